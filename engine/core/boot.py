@@ -1,0 +1,119 @@
+"""Starts a declared list of subsystems in order, and stops them in reverse."""
+
+import traceback
+from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .errors import FatalError
+from .jobs import Job
+from .log import Log
+
+SubsystemState = Literal["pending", "ok", "degraded", "skipped", "failed"]
+
+
+@dataclass
+class Step:
+    """One subsystem's start-up, as it went. The subsystem fills in the detail and says how to undo it."""
+
+    name: str
+    state: SubsystemState = "pending"
+    began_ms: float = 0.0
+    ms: float = 0.0
+    detail: str = ""
+    facts: dict[str, str] = field(default_factory=dict)
+    cleanup: ExitStack = field(default_factory=ExitStack)
+
+    def degrade(self, reason: str) -> None:
+        self.state, self.detail = "degraded", reason
+
+
+@dataclass(frozen=True)
+class Subsystem:
+    name: str
+    start: Callable[[Step], Job[None] | None]
+    per_run: bool = False  # stopped and started again by `restart`
+    on_demand: bool = False  # skipped until something asks for it
+
+
+class Boot:
+    def __init__(self, subsystems: Sequence[Subsystem], log: Log, real_ms: Callable[[], float]) -> None:
+        self.steps = {subsystem.name: Step(subsystem.name) for subsystem in subsystems}
+        self.failure = ""
+        self._subsystems = subsystems
+        self._log = log
+        self._real_ms = real_ms
+        self._origin_ms = real_ms()
+        self._job: Job[None] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return not self.failure and any(step.state == "pending" for step in self.steps.values())
+
+    def advance(self, until: str = "") -> None:
+        """Start what is pending, up to a step that has to wait, one that fails, or the one named UNTIL."""
+        for subsystem in self._subsystems:
+            step = self.steps[subsystem.name]
+            if self.failure or subsystem.name == until:
+                return
+            if step.state != "pending":
+                continue
+            if subsystem.on_demand:
+                step.state, step.detail = "skipped", "starts when it is first needed"
+                continue
+            self._job = self._job or self._start(subsystem, step)
+            if next(self._job, None) is not None:
+                return
+            self._job = None
+            if step.state == "failed":  # type: ignore[comparison-overlap]
+                self.failure = f"{step.name} failed to start: {step.detail}"
+
+    def demand(self, name: str) -> None:
+        """Start an on-demand subsystem now. Raise `FatalError` if it is not running afterwards."""
+        step = self.steps[name]
+        if step.state == "skipped":
+            next(self._start(next(entry for entry in self._subsystems if entry.name == name), step), None)
+        if step.state == "failed":
+            raise FatalError(step.detail)
+        if step.state == "pending":
+            raise FatalError(f"{name} has not started")
+
+    def restart(self) -> None:
+        """Stop the per-run subsystems, and make them and any that failed pending again."""
+        self._stop(lambda subsystem: subsystem.per_run or self.steps[subsystem.name].state == "failed")
+        self.failure = ""
+        kept_until = max((step.began_ms + step.ms for step in self.steps.values()), default=0.0)
+        self._origin_ms = self._real_ms() - kept_until  # The waterfall closes up, whenever the restart came.
+
+    def shut_down(self) -> None:
+        self._stop(lambda _: True)
+        self.failure = "the engine has shut down"
+
+    def _start(self, subsystem: Subsystem, step: Step) -> Job[None]:
+        began = self._real_ms()
+        step.began_ms, step.detail = began - self._origin_ms, ""
+        try:
+            if isinstance(job := subsystem.start(step), Generator):
+                yield from job
+            step.state = "degraded" if step.state == "degraded" else "ok"
+        except FatalError as error:
+            step.state, step.detail = "failed", str(error)
+        except Exception as error:
+            self._log.error(traceback.format_exc().rstrip())
+            step.state, step.detail = "failed", f"a bug in Framescope: {error!r}"
+        step.ms = self._real_ms() - began
+        if step.state == "degraded":
+            self._log.warning(f"{step.name}: {step.detail}")
+
+    def _stop(self, wanted: Callable[[Subsystem], bool]) -> None:
+        if self._job is not None:
+            self._job.close()
+            self._job = None
+        for subsystem in reversed(self._subsystems):
+            if wanted(subsystem):
+                try:
+                    self.steps[subsystem.name].cleanup.close()
+                except Exception:  # The ones before it must still stop.
+                    self._log.error(f"{subsystem.name} failed to stop:\n{traceback.format_exc().rstrip()}")
+                self.steps[subsystem.name] = Step(subsystem.name)

@@ -1,0 +1,195 @@
+"""The command buffer: one ordered queue for each source, advanced by ticks.
+
+A command that takes time holds up only its own queue.
+"""
+
+import json
+import traceback
+from collections import deque
+from collections.abc import Callable, Generator, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from . import script
+from .commands import Call, Commands, Source
+from .cvars import Cvars
+from .errors import CommandError, FatalError, near_matches
+from .jobs import Job, Pause
+from .log import Log
+from .script import CvarReference, Statement
+
+MOST_QUEUED = 65536
+_STATEMENTS_PER_BREATH = 200
+
+
+@dataclass(frozen=True)
+class Reply:
+    ok: bool
+    frame: int
+    result: Any = None
+    error: str = ""
+    text: str = ""  # the result, for people
+
+
+@dataclass
+class _Request:
+    statements: Sequence[Statement]
+    call: Call
+    on_reply: Callable[[Reply], None] | None
+
+
+@dataclass
+class _Queue:
+    requests: deque[_Request] = field(default_factory=deque)
+    job: Job[Reply] | None = None  # of the first request
+
+
+class CommandBuffer:
+    def __init__(
+        self, commands: Commands, cvars: Cvars, log: Log, frame: Callable[[], int], between_frames: Callable[[], bool]
+    ) -> None:
+        self._commands = commands
+        self._cvars = cvars
+        self._log = log
+        self._frame = frame
+        self._between_frames = between_frames
+        self._queues: dict[Hashable, _Queue] = {}
+        self._cancelling = False
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._queues)
+
+    def parse(self, text: str) -> list[Statement]:
+        if len(text) > script.LONGEST_SCRIPT:
+            return [Statement((), error=f"the text is longer than {script.LONGEST_SCRIPT:,} characters")]
+        return list(script.parse(text, self._commands.takes_expression))
+
+    def submit(
+        self,
+        statements: Sequence[Statement],
+        source: Source,
+        on_reply: Callable[[Reply], None] | None = None,
+        *,
+        own_queue: bool = False,
+    ) -> None:
+        """Queue STATEMENTS as one request, with one reply."""
+        request = _Request(statements, Call(source), on_reply)
+        queue = self._queues.get(source)
+        if queue is not None and len(queue.requests) >= MOST_QUEUED:
+            self._reply(request, Reply(False, self._frame(), error=f"the {source} queue is full"))
+            return
+        # A script's `pause` means "when you get here"; a person's means "now".
+        overtakes = queue is not None and queue.job is not None and source is not Source.COMMAND_LINE
+        key = object() if own_queue or (overtakes and self._interrupts(statements)) else source
+        self._queues.setdefault(key, _Queue()).requests.append(request)
+
+    def cancel_waiting(self) -> None:
+        """Drop every other request, once the one that asked for this is done."""
+        self._cancelling = True
+
+    def run(self) -> bool:
+        """Advance each queue as far as it goes. Say whether to come straight back."""
+        more = False
+        for key, queue in list(self._queues.items()):
+            more |= self._advance(queue)
+            if not queue.requests:
+                self._queues.pop(key, None)
+        return more
+
+    def execute(self, statement: Statement, call: Call) -> Job[tuple[Any, str]]:
+        """Run one statement in place. Return its result, and that as text."""
+        if statement.error:
+            raise CommandError(statement.error)
+        name = self._expand(statement.words[0])
+        found = self._commands.find(name)
+        while not (found is not None and found.options.any_time) and not self._between_frames():
+            yield Pause.WAITING
+        words = [self._expand(word) for word in statement.words[1:]]
+        if found is None:
+            # A cvar's name alone is `get`, and with words after it `set`.
+            if self._cvars.find(name) is None:
+                known = [*(other.name for other in self._commands), *(variable.name for variable in self._cvars)]
+                raise CommandError(f"no command or cvar named {name}{near_matches(name, known)}")
+            return (yield from self.execute(Statement(("set" if words else "help", name, *words)), call))
+        result = found.invoke(call, words)
+        if isinstance(result, Generator):
+            result = yield from result
+        return result, (found.options.show or _as_text)(result)
+
+    def execute_all(
+        self, statements: Sequence[Statement], call: Call, on_error: Callable[[Statement, str], None]
+    ) -> Job[tuple[Any, str]]:
+        """Run STATEMENTS in place, going on after any that fails. Only the last one's text is left unlogged."""
+        result, text = None, ""
+        for count, statement in enumerate(statements, 1):
+            if text:
+                self._log.write("result", text)
+            try:
+                result, text = yield from self.execute(statement, call)
+            except (CommandError, FatalError) as error:
+                result, text = None, ""
+                on_error(statement, str(error))
+            if count % _STATEMENTS_PER_BREATH == 0:
+                yield Pause.BREATHING
+        return result, text
+
+    def _advance(self, queue: _Queue) -> bool:
+        progressed = False
+        while queue.requests:
+            queue.job = queue.job or self._serve(queue.requests[0])
+            try:
+                return next(queue.job) is Pause.BREATHING or progressed
+            except StopIteration as done:
+                queue.job, progressed = None, True
+                self._reply(queue.requests.popleft(), done.value)
+            if self._cancelling:
+                self._cancel_all()
+        return progressed
+
+    def _serve(self, request: _Request) -> Job[Reply]:
+        errors: list[str] = []
+        result, text = None, ""
+        try:
+            result, text = yield from self.execute_all(
+                request.statements, request.call, lambda _, error: errors.append(error)
+            )
+        except Exception as error:
+            self._log.error(traceback.format_exc().rstrip())
+            errors.append(f"a bug in Framescope: {error!r}")
+        return Reply(not errors, self._frame(), result, "; ".join(errors), text)
+
+    def _reply(self, request: _Request, reply: Reply) -> None:
+        if reply.text and request.call.source in (Source.CONSOLE, Source.COMMAND_LINE):
+            self._log.write("result", reply.text)
+        if not reply.ok:
+            self._log.error(reply.error)
+        if request.on_reply is not None:
+            request.on_reply(reply)
+
+    def _cancel_all(self) -> None:
+        self._cancelling = False
+        for queue in list(self._queues.values()):
+            if queue.job is not None:
+                queue.job.close()
+            dropped, queue.job = list(queue.requests), None
+            queue.requests.clear()
+            for request in dropped:
+                if request.on_reply is not None:
+                    request.on_reply(Reply(False, self._frame(), error="cancelled"))
+
+    def _interrupts(self, statements: Sequence[Statement]) -> bool:
+        found = self._commands.find(statements[0].words[0]) if len(statements) == 1 and statements[0].words else None
+        return found is not None and found.options.interrupts
+
+    def _expand(self, word: str) -> str:
+        if not isinstance(word, CvarReference):
+            return word
+        variable = self._cvars.find(word)
+        return "" if variable is None else variable.type.format(variable.value)
+
+
+def _as_text(result: Any) -> str:
+    if result is None:
+        return ""
+    return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)

@@ -1,0 +1,68 @@
+"""Time, in whole milliseconds: when a frame is due, and what dt it gets."""
+
+from collections.abc import Callable
+
+UNCAPPED_TICK_MS = 16
+LONGEST_DT_MS = 200
+_UNCAPPED_REPLACEMENT_MS = 10
+_FPS_WINDOW_MS = 1000
+
+
+def fixed_delta_ms(fps: float) -> int:
+    """0 for unlimited (0), vsync (-1) and caps above 1000."""
+    return int(1000 // fps) if fps > 0 else 0
+
+
+class FrameClock:
+    """HGE's frame timing. Lateness is never carried over, so there are no catch-up frames."""
+
+    def __init__(self, now_ms: int) -> None:
+        self.dt_ms = 0
+        self.time_ms = 0
+        self.fps = 0
+        self.fps_count = 0
+        self.replaced = False
+        self._last_frame_ms = now_ms
+        self._window_began_ms = now_ms
+
+    def remaining_ms(self, now_ms: float, fixed_ms: int) -> float:
+        """How long until the next frame is due; 0 when it is."""
+        return max(0.0, self._last_frame_ms + max(1, fixed_ms) - now_ms)
+
+    def advance(self, now_ms: int, fixed_ms: int) -> None:
+        """Begin a frame that lasts as long as really passed."""
+        elapsed = now_ms - self._last_frame_ms
+        self.replaced = elapsed > LONGEST_DT_MS
+        self._begin(now_ms, (fixed_ms or _UNCAPPED_REPLACEMENT_MS) if self.replaced else elapsed)
+        if now_ms - self._window_began_ms <= _FPS_WINDOW_MS:
+            self.fps_count += 1
+        else:
+            self.fps, self.fps_count, self._window_began_ms = self.fps_count, 0, now_ms
+
+    def step(self, now_ms: int, dt_ms: int) -> None:
+        """Begin a frame of a given length, whatever really passed."""
+        self.replaced = False
+        self._begin(now_ms, dt_ms)
+        self.fps_count, self._window_began_ms = 0, now_ms
+
+    def _begin(self, now_ms: int, dt_ms: int) -> None:
+        self.dt_ms = dt_ms
+        self.time_ms += dt_ms
+        self._last_frame_ms = now_ms
+
+
+class ScaledTime:
+    """Real time at the speed control's rate. A change of speed does not move it."""
+
+    def __init__(self, real_ms: Callable[[], float]) -> None:
+        self.real_ms = real_ms
+        self.speed = 1.0
+        self._real_origin = real_ms()
+        self._origin = 0.0
+
+    def at(self, real_ms: float) -> float:
+        return self._origin + (real_ms - self._real_origin) * self.speed
+
+    def set_speed(self, speed: float) -> None:
+        now = self.real_ms()
+        self._origin, self._real_origin, self.speed = self.at(now), now, speed

@@ -1,0 +1,246 @@
+"""The loop. The host owns the event loop and calls `tick`, which runs at most one frame and never waits."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import Literal
+
+from .boot import Boot, Subsystem
+from .buffer import CommandBuffer
+from .clock import UNCAPPED_TICK_MS, FrameClock, ScaledTime
+from .commands import Commands
+from .cvar import CvarFlag, Variable
+from .cvars import Cvars
+from .errors import FatalError
+from .events import EventQueue
+from .game import Failure, GameLibrary, Outcome
+from .jobs import Job, Pause
+from .journal import Edit, FrameInput, Journal
+from .log import Log
+from .timings import Timings
+
+RunState = Literal["running", "paused", "ended", "crashed", "hung"]
+
+_IDLE_MS = 250.0  # Often enough to notice a hang; commands and the game's own news wake the host sooner.
+
+
+class TickStatus(Enum):
+    RAN = "ran"
+    NOT_DUE = "not due"
+    WAITING = "waiting for the game"
+    SUSPENDED = "suspended"  # inactive, paused, or stopped by a failure
+    QUIT = "quit"
+
+
+@dataclass(frozen=True)
+class Tick:
+    status: TickStatus
+    wait_ms: float  # real time until the next call is of use
+    wake_on: tuple[int, ...] = ()  # call sooner if one of these descriptors becomes readable
+
+
+def _real_ms() -> float:
+    return time.perf_counter() * 1000
+
+
+class Engine:
+    def __init__(self, real_ms: Callable[[], float] = _real_ms, *, real_time: bool = True) -> None:
+        """Without REAL_TIME, frames run only when they are stepped."""
+        self.real_time = real_time
+        self.time = ScaledTime(real_ms)
+        self.log = Log(lambda: self.frame + self._in_frame)
+        self.commands = Commands()
+        self.cvars = Cvars(self.log, self._journal_edit)
+        self.buffer = CommandBuffer(self.commands, self.cvars, self.log, lambda: self.frame, self._between_frames)
+        self.boot = Boot((), self.log, real_ms)
+        self.has_window = False
+        self.game: GameLibrary | None = None
+        self.paused = False
+        self.steps_left = 0
+        self.active = True
+        self.dont_suspend = False
+        self.mouse_over = False
+        self.quit_requested = False
+        self.ever_failed = False
+        self._ticking = False
+        self.new_run(Journal(0, 0))
+
+    def declare(self, subsystems: Sequence[Subsystem]) -> None:
+        self.boot = Boot(subsystems, self.log, self.time.real_ms)
+
+    def new_run(self, journal: Journal) -> None:
+        self.journal = journal
+        self.events = EventQueue()
+        self.clock = FrameClock(int(self.time.at(self.time.real_ms())))
+        self.timings = Timings()
+        self.frame = 0
+        self.failure: Failure | None = None
+        self._stopped: Literal["ended", "crashed", "hung"] | None = None
+        self._loading = False
+        self._in_frame = False
+        self._continuous = True  # whether the last frame, or initiation, lies just behind us in real time
+
+    @property
+    def state(self) -> RunState:
+        if self._stopped is not None:
+            return self._stopped
+        if self.boot.failure:
+            return "crashed"
+        return "paused" if self.paused else "running"
+
+    @property
+    def frame_in_flight(self) -> bool:
+        return self._in_frame and self._stopped is None
+
+    def load(self, game: GameLibrary) -> Job[None]:
+        """Take GAME to frame 0. Raise `FatalError` if it cannot start."""
+        if not self.has_window:
+            raise FatalError("there is no window to run in")
+        self.game, self._loading = game, True
+        game.begin_load()
+        self._collect()
+        while self._loading and self._stopped is None:
+            yield Pause.WAITING
+        if self.failure is not None:
+            raise FatalError(self.failure.headline)
+        if not game.has_frame_callback:
+            raise FatalError("the game has no frame callback: give its class a `frame(self, engine)` method")
+
+    def unload(self) -> None:
+        game, self.game = self.game, None
+        if game is not None:
+            game.unload()
+        self._in_frame = self._loading = False
+        self.log.finish_streams()
+        self.cvars.remove_games()
+
+    def until_between_frames(self) -> Job[None]:
+        while not self._between_frames():
+            yield Pause.WAITING
+
+    def skip_gap(self) -> None:
+        """Make the next dt one tick, however much real time passes before it."""
+        self._continuous = False
+
+    def set_active(self, active: bool) -> None:
+        if active != self.active:
+            self.active = active
+            if self.game is not None and self._stopped is None:
+                self.journal.record_edit(self.frame, Edit("focus", value=active))
+                self.game.focus_changed(active)
+
+    def request_exit(self) -> None:
+        """End the game, unless its exit callback says no."""
+        if self.game is not None and self._stopped is None:
+            self.journal.record_edit(self.frame, Edit("close"))
+            if self.game.allows_exit():
+                self._stop(Outcome("ended"))
+
+    def tick(self) -> Tick:
+        if self._ticking:  # Game code has pumped the host's events.
+            return Tick(TickStatus.WAITING, _IDLE_MS)
+        self._ticking = True
+        try:
+            return self._tick()
+        finally:
+            self._ticking = False
+
+    def _tick(self) -> Tick:
+        ran = self._collect()
+        self.advance_boot()
+        more = self.buffer.run()
+        if not ran and self._wait_ms() == 0:
+            self._begin_frame()
+            ran = self._collect()
+            more = more or (ran and self.buffer.busy)
+        wait_ms = 0.0 if more else self._wait_ms()
+        return Tick(self._status(ran), wait_ms, self.game.descriptors() if self.game else ())
+
+    def advance_boot(self, until: str = "") -> None:
+        if self.boot.busy:
+            self.boot.advance(until)
+            if self.boot.failure and self.failure is None:
+                self.failure, self.ever_failed = Failure(self.boot.failure), True
+                self.log.error(self.boot.failure)
+
+    def _status(self, ran: bool) -> TickStatus:
+        if self.quit_requested or self._stopped == "ended":
+            return TickStatus.QUIT
+        if ran and self._stopped is None:
+            return TickStatus.RAN
+        if not self._between_frames():
+            return TickStatus.WAITING
+        return TickStatus.NOT_DUE if self._free_running() else TickStatus.SUSPENDED
+
+    def _between_frames(self) -> bool:
+        return not self.boot.busy and not self.frame_in_flight
+
+    def _can_run(self) -> bool:
+        stopped = self.quit_requested or self._stopped is not None or bool(self.boot.failure)
+        return self.game is not None and not stopped and self._between_frames()
+
+    def _free_running(self) -> bool:
+        return self._can_run() and self.real_time and not self.paused and (self.active or self.dont_suspend)
+
+    def _wait_ms(self) -> float:
+        if self.steps_left and self._can_run():
+            return 0.0
+        if self.game is None or not self._free_running():
+            return _IDLE_MS
+        if not self._continuous:
+            return 0.0
+        return self.clock.remaining_ms(self.time.at(self.time.real_ms()), self.game.wait_ms or 0) / self.time.speed
+
+    def _begin_frame(self) -> None:
+        assert self.game is not None
+        real_ms = self.time.real_ms()
+        now_ms, wait_ms = int(self.time.at(real_ms)), self.game.wait_ms
+        paced = self._continuous and not self.steps_left
+        if paced:
+            self.clock.advance(now_ms, wait_ms or 0)
+        else:
+            self.clock.step(now_ms, UNCAPPED_TICK_MS if wait_ms is None else wait_ms)
+        self.timings.frame_began(real_ms, paced, self.clock.replaced)
+        self._continuous = not self.steps_left
+        self.steps_left = max(0, self.steps_left - 1)
+        clock, events = self.clock, self.events.take()
+        entered = FrameInput(self.frame + 1, clock.dt_ms, clock.time_ms, events, self.mouse_over, clock.fps)
+        self.journal.record_input(entered)
+        self._in_frame = True
+        self.game.begin_frame(entered)
+
+    def _collect(self) -> bool:
+        """Take the game's news. Say whether a frame came to an end."""
+        outcome = self.game.poll() if self.game is not None else None
+        if outcome is None:
+            return False
+        self.log.finish_streams()
+        was_in_frame = self._in_frame
+        if outcome.state == "ran":
+            self._stopped = self.failure = None  # It may have been taken for hung.
+        else:
+            self._stop(outcome)
+        if outcome.state == "hung":  # A hosted game may yet finish what it began.
+            return was_in_frame
+        self._in_frame = self._loading = False
+        if was_in_frame and outcome.state != "crashed":
+            self.frame += 1
+            self.journal.hashes.append(outcome.digest)
+            self.timings.frame_ran(self.frame, outcome.update_ms, outcome.render_ms)
+        return was_in_frame
+
+    def _stop(self, outcome: Outcome) -> None:
+        assert outcome.state != "ran"
+        self._stopped, self.failure, self.steps_left = outcome.state, outcome.failure, 0
+        self.skip_gap()
+        if outcome.failure is None:
+            self.log.info("The game has ended.")
+        else:
+            self.ever_failed = True
+            self.log.error(outcome.failure.text or outcome.failure.summary)
+
+    def _journal_edit(self, variable: Variable) -> None:
+        if CvarFlag.GAME in variable.flags:
+            after_frame = None if self._loading else self.frame
+            self.journal.record_edit(after_frame, Edit("set", variable.name, variable.value))

@@ -1,0 +1,79 @@
+"""Input events, and the queue in which they wait for the next frame."""
+
+from collections import deque
+from typing import Any, Literal, NamedTuple
+
+EventKind = Literal[
+    "keydown", "keyup", "mousedown", "mouseup", "mousemove", "wheel", "focusgained", "focuslost", "quit"
+]
+
+CAPACITY = 4096
+
+_FIELDS: dict[str, tuple[str, ...]] = {
+    "keydown": ("key", "text", "repeat"),
+    "keyup": ("key",),
+    "mousedown": ("button", "x", "y"),
+    "mouseup": ("button", "x", "y"),
+    "mousemove": ("x", "y"),
+    "wheel": ("wheel", "x", "y"),
+}
+
+
+class Event(NamedTuple):
+    kind: EventKind
+    key: str = ""  # for a mouse button: mouse1, mouse2 or mouse3
+    text: str = ""
+    repeat: bool = False
+    button: str = ""
+    x: int = 0
+    y: int = 0
+    wheel: int = 0
+
+    def plain(self) -> dict[str, Any]:
+        """The kind, and the fields that mean something for it."""
+        return {"kind": self.kind, **{name: getattr(self, name) for name in _FIELDS.get(self.kind, ())}}
+
+
+class EventQueue:
+    """When it is full the oldest event is dropped, but a key's release is never lost: the key would stick."""
+
+    def __init__(self) -> None:
+        self.dropped = 0
+        self.down: dict[str, None] = {}  # the keys and buttons that are held once all that waits has been taken
+        self.pointer = (0, 0)
+        self._events: deque[Event] = deque()
+        self._rescued: dict[str, Event] = {}
+
+    @property
+    def pending(self) -> tuple[Event, ...]:
+        return (*self._rescued.values(), *self._events)
+
+    def post(self, event: Event, merge_moves: bool = False) -> None:
+        """Pressing a held key or releasing a free one is no event."""
+        if event.kind in ("keydown", "mousedown"):
+            if (event.key in self.down) != event.repeat:
+                return
+            self.down[event.key] = None
+        elif event.kind in ("keyup", "mouseup"):
+            if event.key not in self.down:
+                return
+            del self.down[event.key]
+        elif event.kind == "mousemove":
+            self.pointer = (event.x, event.y)
+            if merge_moves and self._events and self._events[-1].kind == "mousemove":
+                self._events.pop()
+        if len(self._events) >= CAPACITY:
+            self._drop(self._events.popleft())
+        self._events.append(event)
+
+    def take(self) -> tuple[Event, ...]:
+        events = self.pending
+        self._events.clear()
+        self._rescued.clear()
+        return events
+
+    def _drop(self, event: Event) -> None:
+        if event.kind in ("keyup", "mouseup") and event.key not in self._rescued:
+            self._rescued[event.key] = event
+        else:
+            self.dropped += 1

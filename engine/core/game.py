@@ -1,0 +1,133 @@
+"""The one interface behind which both kinds of game stand, and the plain data that crosses it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from .jobs import Job, finished
+from .journal import FrameInput
+
+GameKind = Literal["native", "pygame"]
+
+LOADING_PATIENCE = 6  # Loading may take this many times as long as a frame may.
+
+
+@dataclass(frozen=True)
+class GameSpec:
+    """How to start a game: a script, a module, or a function in a module."""
+
+    kind: GameKind
+    cwd: Path
+    python: Path
+    script: Path | None = None
+    module: str = ""
+    function: str = ""
+    entry_file: Path | None = None  # None for a module that only the game's own interpreter can find
+    arguments: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        if self.script is None:
+            return self.module.rpartition(".")[2]
+        return self.script.parent.name if self.script.stem in ("main", "__main__") else self.script.stem
+
+
+@dataclass(frozen=True)
+class SourceFrame:
+    file: str
+    line: int
+    function: str
+    first_line: int  # of `source`
+    source: str
+
+
+@dataclass(frozen=True)
+class Failure:
+    summary: str
+    text: str = ""
+    frames: tuple[SourceFrame, ...] = ()
+
+    @classmethod
+    def from_probe(cls, report: dict[str, Any]) -> "Failure":
+        return cls(report["summary"], report["text"], tuple(SourceFrame(**frame) for frame in report["frames"]))
+
+    @property
+    def headline(self) -> str:
+        return f"{self.summary} ({self.frames[-1].file}:{self.frames[-1].line})" if self.frames else self.summary
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How loading, or a frame, turned out."""
+
+    state: Literal["ran", "ended", "crashed", "hung"]
+    failure: Failure | None = None
+    digest: int = 0
+    update_ms: float = 0.0
+    render_ms: float = 0.0
+
+
+@dataclass(frozen=True)
+class Picture:
+    """The game's pixels: a GL texture, bottom row first, or else BGRX bytes, top row first."""
+
+    width: int
+    height: int
+    serial: int  # differs whenever the pixels may
+    texture: int = 0
+    pixels: memoryview | None = None
+
+
+class GameLibrary(ABC):
+    """No method may block on another process. What the game does is learnt from `poll`."""
+
+    title = ""
+    size = (0, 0)
+    has_frame_callback = True
+    wait_ms: int | None = None  # how long the last frame asks to last; None if it is uncapped
+    budget_ms = 0  # a frame's length at the rate that the game aims for; 0 if it has none
+
+    @abstractmethod
+    def begin_load(self) -> None: ...
+
+    @abstractmethod
+    def begin_frame(self, entered: FrameInput) -> None: ...
+
+    @abstractmethod
+    def poll(self) -> Outcome | None:
+        """The outcome of what was begun, once. A game can also die between frames, or recover from a hang."""
+
+    @abstractmethod
+    def unload(self) -> None: ...
+
+    @abstractmethod
+    def picture(self) -> Picture | None: ...
+
+    @abstractmethod
+    def read_pixels(self) -> tuple[int, int, bytes]:
+        """Width, height and RGB rows, top first."""
+
+    @abstractmethod
+    def evaluate(self, expression: str) -> Job[Any]: ...
+
+    @abstractmethod
+    def focus_changed(self, active: bool) -> None: ...
+
+    @abstractmethod
+    def allows_exit(self) -> bool:
+        """The user asks to close the game. True ends it now."""
+
+    @abstractmethod
+    def facts(self) -> dict[str, str]: ...
+
+    def sync_cvars(self) -> Job[None]:
+        """Wait until the registry and the game agree on the cvars and their values."""
+        return finished(None)
+
+    def refresh_cvars(self) -> None:  # noqa: B027
+        """Ask for the same, without waiting."""
+
+    def descriptors(self) -> tuple[int, ...]:
+        """Those that become readable when `poll` has news."""
+        return ()

@@ -1,0 +1,70 @@
+"""The engine's messages and the game's own output, each line stamped with its frame."""
+
+import itertools
+from collections import deque
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+Channel = Literal["info", "warning", "error", "command", "result", "stdout", "stderr"]
+
+KEPT_LINES = 5000
+LONGEST_LINE = 4000
+
+
+class LogLine(NamedTuple):
+    serial: int
+    frame: int
+    channel: Channel
+    text: str
+
+
+class Log:
+    def __init__(self, current_frame: Callable[[], int]) -> None:
+        self.sinks: list[Callable[[LogLine], None]] = []
+        self.cleared_at = 0
+        self._current_frame = current_frame
+        self._lines: deque[LogLine] = deque(maxlen=KEPT_LINES)
+        self._serial = 0
+        self._unfinished: dict[Channel, str] = {}
+
+    def write(self, channel: Channel, text: str) -> None:
+        for part in text.split("\n"):
+            self._serial += 1
+            line = LogLine(self._serial, self._current_frame(), channel, part.rstrip("\r"))
+            for sink in self.sinks:
+                sink(line)
+            if len(line.text) > LONGEST_LINE:
+                line = line._replace(text=line.text[:LONGEST_LINE] + "...")
+            self._lines.append(line)
+
+    def info(self, text: str) -> None:
+        self.write("info", text)
+
+    def warning(self, text: str) -> None:
+        self.write("warning", text)
+
+    def error(self, text: str) -> None:
+        self.write("error", text)
+
+    def stream(self, channel: Channel, text: str) -> None:
+        """Take a game's output, which comes in pieces that need not end with a line."""
+        whole, newline, rest = (self._unfinished.pop(channel, "") + text).rpartition("\n")
+        if newline:
+            self.write(channel, whole)
+        if len(rest) > LONGEST_LINE:
+            self.write(channel, rest)
+        elif rest:
+            self._unfinished[channel] = rest
+
+    def finish_streams(self) -> None:
+        while self._unfinished:
+            self.write(*self._unfinished.popitem())
+
+    def since(self, serial: int) -> list[LogLine]:
+        newer = itertools.takewhile(lambda line: line.serial > serial, reversed(self._lines))
+        return list(newer)[::-1]
+
+    def clear(self) -> None:
+        self._lines.clear()
+        self._serial += 1
+        self.cleared_at = self._serial

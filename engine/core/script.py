@@ -1,0 +1,91 @@
+"""Splits console text into statements and words, and writes words so that they read back the same.
+
+A statement ends at a line break or `;`. Words are split on white space. `"..."` and `'...'` are one word with no
+escapes; `e"..."` is one word with JSON's escapes. `//` and `/* */` are comments wherever a word could begin.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+LONGEST_SCRIPT = 1 << 20
+
+_GAP = re.compile(r"(?:[^\S\n]|[\x00-\x09\x0b-\x1f\ufeff]|//[^\n]*|/\*.*?\*/)*+", re.DOTALL)
+_WORD = re.compile(
+    r"""(?P<escaped>e"(?:[^"\\\n]|\\.)*+")
+      | (?P<quoted>"[^"\n]*+"|'[^'\n]*+')
+      | (?P<unclosed>e?"|'|/\*)
+      | (?P<bare>[^\s;\x00-\x1f]++)""",
+    re.VERBOSE,
+)
+_EXPRESSION = re.compile(r"""(?:"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|[^;\n])*+""")
+_REST_OF_LINE = re.compile(r"[^\n]*")
+_NEEDS_NO_QUOTES = re.compile(r"""(?!//|/\*|\$)[^\s;"']+""")
+
+
+class CvarReference(str):
+    """A bare `$name`, to be replaced by that cvar's value when the statement runs."""
+
+
+@dataclass(frozen=True)
+class Statement:
+    words: tuple[str, ...]
+    line: int = 1
+    error: str = ""  # why it could not be read
+
+
+def parse(text: str, takes_expression: Callable[[str], bool]) -> Iterator[Statement]:
+    """After a command that TAKES_EXPRESSION, the rest of the statement is one word, taken as typed."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    position, line, counted_to = 0, 1, 0
+    while position < len(text):
+        position = _skip(_GAP, text, position)
+        line, counted_to = line + text.count("\n", counted_to, position), position
+        words: list[str] = []
+        error = ""
+        while not error and (match := _WORD.match(text, position)):
+            position = match.end()
+            try:
+                words.append(_decode(match))
+            except ValueError as problem:
+                error = str(problem)
+                position = len(text) if match[0] == "/*" else _skip(_REST_OF_LINE, text, position)
+            if not error and len(words) == 1 and takes_expression(words[0]):
+                start, position = position, _skip(_EXPRESSION, text, position)
+                words += [text[start:position].strip()] if text[start:position].strip() else []
+            position = _skip(_GAP, text, position)
+        if words or error:
+            yield Statement(tuple(words), line, error)
+        position += 1
+
+
+def quote(word: str) -> str:
+    if word.isprintable() and _NEEDS_NO_QUOTES.fullmatch(word):
+        return word
+    if word.isprintable() and '"' not in word:
+        return f'"{word}"'
+    return "e" + json.dumps(word)
+
+
+def join(words: Sequence[str]) -> str:
+    return " ".join(map(quote, words))
+
+
+def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
+    match = pattern.match(text, position)
+    return match.end() if match else position
+
+
+def _decode(match: re.Match[str]) -> str:
+    word = match[0]
+    if match.lastgroup == "unclosed":
+        raise ValueError("a /* comment is never closed" if word == "/*" else f"a {word[-1]} quote is never closed")
+    if match.lastgroup == "escaped":
+        try:
+            return str(json.loads(word[1:], strict=False))
+        except ValueError:
+            raise ValueError('a \\ in e"..." must begin one of JSON\'s escapes') from None
+    if match.lastgroup == "quoted":
+        return word[1:-1]
+    return CvarReference(word[1:]) if word.startswith("$") and len(word) > 1 else word

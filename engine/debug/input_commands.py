@@ -1,0 +1,111 @@
+"""The commands through which all input reaches the game, the viewport's included."""
+
+from typing import Any, Literal
+
+from ..core.commands import Call, KeyName, Source, command
+from ..core.engine import Engine
+from ..core.errors import CommandError
+from ..core.events import Event
+from ..core.keys import MOUSE_BUTTONS, WHEEL_KEYS, canonical_key, typed_text
+
+_ACTIONS = ("down", "up", "repeat")
+_BUTTON_KEYS = {button: key for key, button in MOUSE_BUTTONS.items()}
+
+
+def _listing(events: list[dict[str, Any]]) -> str:
+    return "\n".join(" ".join(f"{name}={value!r}" for name, value in event.items()) for event in events) or "no events"
+
+
+class InputCommands:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    @command("key", any_time=True)
+    def key(self, name: KeyName, action: str, text: str | None = None) -> None:
+        """Press (down), release (up) or auto-repeat (repeat) a key for the next frame. TEXT is what it types."""
+        if action.lower() not in _ACTIONS and text is not None and text.lower() in _ACTIONS:
+            name, action, text = f"{name} {action}", text, None  # As in `key left shift down`.
+        action = action.lower()
+        if action not in _ACTIONS:
+            raise CommandError(f"key ACTION: expected one of {', '.join(_ACTIONS)}, got {action!r}")
+        try:
+            key = canonical_key(name)
+        except ValueError as error:
+            raise CommandError(str(error)) from None
+        events = self._engine.events
+        if key in MOUSE_BUTTONS:
+            self._click(MOUSE_BUTTONS[key], action != "up")
+        elif key in WHEEL_KEYS:
+            self.wheel(WHEEL_KEYS[key] if action != "up" else 0)
+        elif action == "up":
+            events.post(Event("keyup", key))
+        else:
+            text = typed_text(key, "lshift" in events.down or "rshift" in events.down) if text is None else text
+            events.post(Event("keydown", key, text, repeat=action == "repeat"))
+
+    @command("mouse", any_time=True)
+    def mouse(
+        self,
+        call: Call,
+        x: float,
+        y: float,
+        button: Literal["left", "middle", "right"] | None = None,
+        action: Literal["down", "up"] | None = None,
+    ) -> None:
+        """Move the pointer to a game pixel for the next frame, and perhaps press or release a button there."""
+        engine = self._engine
+        if button is not None and action is None:
+            raise CommandError(f"say whether the {button} button goes down or up")
+        width, height = engine.game.size if engine.game is not None else (0, 0)
+        column, row = _clamp(x, width), _clamp(y, height)
+        by_hand = call.source is Source.VIEWPORT
+        if not by_hand:
+            engine.mouse_over = True
+        if (column, row) != engine.events.pointer:
+            # A hand moves all the time, and during a pause that would flood the queue.
+            engine.events.post(Event("mousemove", x=column, y=row), merge_moves=by_hand)
+        if button is not None:
+            self._click(button, action == "down")
+
+    @command("wheel", any_time=True)
+    def wheel(self, notches: int) -> None:
+        """Turn the mouse wheel for the next frame. Away from you is positive."""
+        if notches:
+            x, y = self._engine.events.pointer
+            self._engine.events.post(Event("wheel", x=x, y=y, wheel=notches))
+
+    @command("hover", any_time=True)
+    def hover(self, over: bool) -> None:
+        """Say whether the pointer is over the game."""
+        self._engine.mouse_over = over
+
+    @command("focus")
+    def focus(self, active: bool) -> None:
+        """Tell the game that its window has gained or lost the focus. The inspector never suspends it for that."""
+        self._engine.set_active(active)
+
+    @command("close")
+    def close(self) -> None:
+        """Ask the game to end, as its window's close button would. It may refuse."""
+        self._engine.request_exit()
+
+    @command("events", show=_listing)
+    def events(self, count: int = 100) -> list[dict[str, Any]]:
+        """List the last COUNT events, with the frame that took each, or that will take it if it is `pending`."""
+        if count < 0:
+            raise CommandError(f"events COUNT: expected 0 or more, got {count}")
+        engine = self._engine
+        listed = [{"frame": frame, **event.plain()} for frame, event in engine.journal.last_events(count)]
+        listed += [{"frame": engine.frame + 1, **event.plain(), "pending": True} for event in engine.events.pending]
+        return listed[max(0, len(listed) - count) :]
+
+    def _click(self, button: str, down: bool) -> None:
+        x, y = self._engine.events.pointer
+        self._engine.events.post(
+            Event("mousedown" if down else "mouseup", _BUTTON_KEYS[button], button=button, x=x, y=y)
+        )
+
+
+def _clamp(position: float, side: int) -> int:
+    """A SIDE of 0 is not known yet."""
+    return int(max(0, min(position, side - 1 if side else 1 << 15)))

@@ -1,0 +1,81 @@
+"""The commands that look at the game and the engine."""
+
+import hashlib
+import io
+import json
+from pathlib import Path
+from typing import Any
+
+from ..core.commands import Expression, FileName, command
+from ..core.engine import Engine
+from ..core.errors import CommandError
+from ..core.game import GameLibrary
+from ..core.jobs import Job
+from ..systems.files import reason
+from .console_commands import user_path
+
+
+def _boot_listing(steps: list[dict[str, Any]]) -> str:
+    return "\n".join("{name:<10}{state:<10}{ms:>8.1f} ms  {detail}".format(**step) for step in steps)
+
+
+def _value_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+class InspectCommands:
+    def __init__(self, engine: Engine, start_folder: Path) -> None:
+        self._engine = engine
+        self._start_folder = start_folder
+
+    @command("eval", show=_value_text)
+    def evaluate(self, expression: Expression) -> Job[Any]:
+        """Evaluate Python among the game's variables. A native game's instance is `game`."""
+        return (yield from self._game().evaluate(expression))
+
+    @command("hash")
+    def hash(self) -> str:
+        """A hash of the game's pixels, at its own size."""
+        width, height, pixels = self._game().read_pixels()
+        return hashlib.sha256(b"%dx%d" % (width, height) + pixels).hexdigest()[:16]
+
+    @command("screenshot")
+    def screenshot(self, file: FileName) -> str:
+        """Save the game's pixels, at its own size. The file's extension picks the format, and PNG is the default."""
+        from PIL import Image
+
+        path = user_path(self._start_folder, file)
+        width, height, pixels = self._game().read_pixels()
+        encoded = io.BytesIO()
+        try:
+            is_png = path.suffix.lower() in ("", ".png")
+            image_format = "PNG" if is_png else Image.registered_extensions()[path.suffix.lower()]
+            Image.frombytes("RGB", (width, height), pixels).save(encoded, image_format)
+        except (KeyError, OSError, ValueError):
+            raise CommandError(f"cannot save a picture as {path.suffix}; try .png") from None
+        try:
+            if not path.parent.exists():
+                path.parent.mkdir(parents=True)
+            path.write_bytes(encoded.getvalue())
+        except OSError as error:
+            raise CommandError(f"cannot write {path}: {reason(error)}") from None
+        return str(path)
+
+    @command("subsystems", any_time=True, show=_boot_listing)
+    def subsystems(self) -> list[dict[str, Any]]:
+        """List the subsystems in boot order, each with its state, start-up time and detail."""
+        return [
+            {"name": step.name, "state": step.state, "ms": round(step.ms, 3), "detail": step.detail}
+            for step in self._engine.boot.steps.values()
+        ]
+
+    @command("glConfig", show=lambda config: "\n".join(f"{name}: {value}" for name, value in config.items()))
+    def gl_config(self) -> dict[str, str]:
+        """Show what the OpenGL driver offers."""
+        self._engine.boot.demand("gl")
+        return dict(self._engine.boot.steps["gl"].facts)
+
+    def _game(self) -> GameLibrary:
+        if self._engine.game is None:
+            raise CommandError(self._engine.boot.failure or "no game is loaded")
+        return self._engine.game

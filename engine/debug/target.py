@@ -1,0 +1,116 @@
+"""All that a panel may know: commands go in, and plain data comes out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from ..core.boot import SubsystemState
+from ..core.buffer import Reply
+from ..core.commands import Source
+from ..core.events import Event, EventKind
+from ..core.game import Failure, Picture, SourceFrame
+from ..core.log import LogLine
+from ..core.timings import FrameTiming
+
+__all__ = [
+    "CvarView",
+    "Event",
+    "EventKind",
+    "EventsView",
+    "Failure",
+    "FrameTiming",
+    "LogLine",
+    "Picture",
+    "Reply",
+    "Source",
+    "SourceFrame",
+    "Status",
+    "SubsystemView",
+    "Target",
+]
+
+
+@dataclass(frozen=True)
+class Status:
+    state: str  # running, paused, ended, crashed or hung
+    kind: str
+    title: str
+    loading: bool
+    stepping: bool
+    frame: int
+    time_ms: int
+    size: tuple[int, int]
+    speed: float
+    budget_ms: int
+    engine_fps: int
+    seed: int
+    held_keys: tuple[str, ...]
+    focused: bool
+    can_undo: bool
+    can_redo: bool
+    failure: Failure | None
+
+
+@dataclass(frozen=True)
+class CvarView:
+    name: str
+    group: str
+    type: str  # bool, int, float, string, choice, color or vector
+    value: Any
+    text: str
+    default: Any
+    default_text: str
+    minimum: float | None
+    maximum: float | None
+    choices: tuple[str, ...]
+    help: str
+    flags: tuple[str, ...]
+    origin: str
+    changed: bool  # by the user; a game may also change its own values
+    editable: bool
+
+
+@dataclass(frozen=True)
+class SubsystemView:
+    name: str
+    state: SubsystemState
+    began_ms: float
+    ms: float
+    detail: str
+    facts: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class EventsView:
+    pending: tuple[Event, ...]
+    consumed: tuple[tuple[int, Event], ...]  # with their frames, oldest first
+    dropped: int
+
+
+class Target(Protocol):
+    def send(
+        self, *words: str, source: Source = Source.PANELS, on_reply: Callable[[Reply], None] | None = None
+    ) -> None:
+        """Queue one command. Its words are never split or unquoted again."""
+
+    def enter(self, text: str) -> None:
+        """Queue a line as it was typed in the console."""
+
+    def complete(self, text: str) -> list[str]:
+        """The lines that TEXT could become by finishing its last word."""
+
+    def status(self) -> Status: ...
+
+    def picture(self) -> Picture | None:
+        """Valid until the engine's next tick. Getting it may change the current GL context."""
+
+    def timings(self) -> list[FrameTiming]: ...
+
+    def cvars(self) -> list[CvarView]: ...
+
+    def subsystems(self) -> list[SubsystemView]: ...
+
+    def events(self, most: int) -> EventsView: ...
+
+    def log(self, after_serial: int) -> tuple[int, list[LogLine]]:
+        """The serial at which the log was last cleared, and the lines after AFTER_SERIAL."""

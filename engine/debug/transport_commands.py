@@ -1,0 +1,85 @@
+"""The commands that pause, step and restart the game."""
+
+from ..core.commands import command
+from ..core.engine import Engine
+from ..core.errors import CommandError
+from ..core.game import GameKind
+from ..core.jobs import Job, Pause
+
+
+class TransportCommands:
+    def __init__(self, engine: Engine, kind: GameKind) -> None:
+        self._engine = engine
+        self._kind = kind
+
+    @command("pause", interrupts=True)
+    def pause(self) -> Job[None]:
+        """Stop running frames. This also ends a `step` that is under way."""
+        self._engine.paused, self._engine.steps_left = True, 0
+        self._engine.skip_gap()
+        while self._engine.frame_in_flight:
+            yield Pause.WAITING
+
+    @command("resume")
+    def resume(self) -> None:
+        """Run in real time again. Headless, frames still run only when they are stepped."""
+        self._require_no_failure()
+        self._engine.paused, self._engine.steps_left = False, 0
+
+    @command("step")
+    def step(self, frames: int = 1) -> Job[None]:
+        """Pause, then run FRAMES frames as fast as they go, each one tick long. It stops early if the game does."""
+        engine = self._engine
+        if frames < 0:
+            raise CommandError(f"step FRAMES: expected 0 or more, got {frames}")
+        self._require_no_failure()
+        engine.paused = True
+        engine.skip_gap()
+        if engine.state != "ended":
+            engine.steps_left += frames
+        while engine.steps_left or engine.frame_in_flight:
+            yield Pause.WAITING
+        self._require_no_failure()
+
+    @command("wait")
+    def wait(self, frames: int = 1) -> Job[None]:
+        """Hold the commands behind this one until FRAMES more frames have run. Headless, it is `step`."""
+        engine, run = self._engine, self._engine.journal
+        if frames < 0:
+            raise CommandError(f"wait FRAMES: expected 0 or more, got {frames}")
+        if not engine.real_time:
+            yield from self.step(frames)
+            return
+        until = engine.frame + frames
+        while engine.frame < until and engine.state in ("running", "paused") and engine.journal is run:
+            yield Pause.WAITING
+
+    @command("restart", interrupts=True)
+    def restart(self) -> Job[None]:
+        """Load the game again from its files, with the same seed and the cvars that you changed."""
+        engine = self._engine
+        engine.steps_left = 0
+        engine.boot.restart()
+        engine.advance_boot()
+        while engine.boot.busy:
+            yield Pause.WAITING
+        if engine.boot.failure:
+            raise CommandError(engine.boot.failure)
+
+    @command("cancel", interrupts=True)
+    def cancel(self) -> None:
+        """Stop the commands that are under way, and drop those that wait behind them."""
+        self._engine.steps_left = 0
+        self._engine.buffer.cancel_waiting()
+
+    @command("status", any_time=True, show=lambda status: "{state} ({kind})".format(**status))
+    def status(self) -> dict[str, str]:
+        """Say whether the game is running, paused, ended, crashed or hung, and which kind it is."""
+        return {"state": self._engine.state, "kind": self._kind}
+
+    def _require_no_failure(self) -> None:
+        engine = self._engine
+        if engine.boot.failure:
+            raise CommandError(engine.boot.failure)
+        if engine.failure is not None:
+            raise CommandError(f"the game {engine.state} in frame {engine.frame + 1}: {engine.failure.headline}")

@@ -1,0 +1,1 @@
+"""The engine's end of a game that runs in a process of its own."""

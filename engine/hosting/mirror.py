@@ -1,0 +1,71 @@
+"""Mirrors a hosted game's constants and class attributes as cvars."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from ..core.cvar import CvarFlag, Variable
+from ..core.cvars import Cvars
+from ..core.values import Color, Integer, Number, ValueType, Vector, type_of
+
+
+class CvarMirror:
+    def __init__(self, cvars: Cvars, write: Callable[[str, Any], None]) -> None:
+        self._cvars = cvars
+        self._write = write
+        self._names: dict[str, None] = {}
+
+    def overridden(self, names: list[str]) -> list[str]:
+        """A module is about to run. Which of its NAMES has the user set?"""
+        self._names.update(dict.fromkeys(names))
+        return [name for name in self._cvars.overridden_among(list(self._names)) if name in names]
+
+    def starting_value(self, tunable: dict[str, Any]) -> Any:
+        """The game has just assigned one of those, and waits to hear what it should be instead."""
+        variable = self._variable(tunable)
+        self._cvars.add(variable)
+        self._cvars.apply_override(variable, self._names)
+        variable.on_change = partial(self._write, variable.name)
+        return variable.value
+
+    def update(self, changes: list[dict[str, Any]]) -> None:
+        for tunable in changes:
+            if tunable["value"] is None:
+                self._cvars.remove(tunable["name"])
+            else:
+                variable = self._variable(tunable)
+                variable.on_change = partial(self._write, variable.name)
+                self._cvars.add(variable)
+
+    @staticmethod
+    def _variable(tunable: dict[str, Any]) -> Variable:
+        name, value = tunable["name"], tunable["value"]
+        default = value if tunable["default"] is None else tunable["default"]
+        value_type = _common_type(default, value)
+        if value_type is None:  # The game has put something quite different there.
+            default, value_type = value, type_of(value)
+        variable = Variable(
+            name, _frozen(default), value_type, tunable["help"], name.rpartition(".")[0],
+            flags=CvarFlag.GAME, origin=tunable["origin"],
+        )  # fmt: skip
+        variable.value = _frozen(value)
+        return variable
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value
+
+
+def _common_type(default: Any, value: Any) -> ValueType | None:
+    """Python lets `x = 0` become 0.5, and then the cvar must hold both."""
+    first, second = type_of(default), type_of(value)
+    if first == second:
+        return first
+    if {first, second} == {Integer(), Number()}:
+        return Number()
+    if isinstance(default, str) and isinstance(value, str):
+        return ValueType()
+    if isinstance(first, Color | Vector) and isinstance(default, list) and isinstance(value, list):
+        whole = all(isinstance(part, int) for part in default + value)
+        return Vector(len(value), Integer() if whole else Number()) if len(default) == len(value) else None
+    return None

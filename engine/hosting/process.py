@@ -1,0 +1,118 @@
+"""A hosted game's process, its channels, and the guarantee that none of them outlives us."""
+
+import codecs
+import contextlib
+import mmap
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from ..core.errors import FatalError
+from ..core.game import GameSpec
+from ..core.log import Channel
+from ..probe.wire import Wire
+from ..systems.files import reason
+
+_LAUNCHER = Path(__file__).resolve().parents[1] / "probe" / "launch.py"
+_GRACE_SECONDS = 0.5  # for a parked game to flush its files; it takes a few milliseconds
+_CHUNK = 1 << 16
+
+# Leads the game's process group, and kills it when our end of its pipe closes, as it does even if we are killed.
+_WARDEN = ("/bin/sh", "-c", "trap '' INT TERM HUP; read _; kill -s KILL 0")
+
+
+class GameProcess:
+    def __init__(self, spec: GameSpec, seed: int) -> None:
+        if sys.platform == "win32":
+            raise FatalError("pygame games cannot be hosted on Windows yet; native games can")
+        with contextlib.ExitStack() as resources:
+            ours, theirs = socket.socketpair()
+            resources.enter_context(ours).setblocking(False)
+            self.wire = Wire(ours)
+            self._pixel_descriptor = _nameless_file()
+            resources.callback(os.close, self._pixel_descriptor)
+            self._memory: mmap.mmap | None = None
+            warden = resources.enter_context(
+                subprocess.Popen(_WARDEN, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, process_group=0)
+            )
+            with theirs:
+                self._process = resources.enter_context(self._spawn(spec, seed, theirs.fileno(), warden.pid))
+            resources.callback(self._kill, warden.pid)
+            self._resources = resources.pop_all()
+        self.pid = self._process.pid
+        self._outputs: dict[int, tuple[Channel, codecs.IncrementalDecoder]] = {}
+        channels: tuple[Channel, Channel] = ("stdout", "stderr")
+        for channel in channels:
+            descriptor = getattr(self._process, channel).fileno()
+            os.set_blocking(descriptor, False)
+            self._outputs[descriptor] = channel, codecs.getincrementaldecoder("utf-8")("replace")
+
+    def descriptors(self) -> tuple[int, ...]:
+        return (*self._outputs, *(() if self.wire.closed else (self.wire.connection.fileno(),)))
+
+    def read_output(self, write: Callable[[Channel, str], None]) -> None:
+        """One pipeful from each stream: all that the game printed before its last message, and no more of a flood."""
+        for descriptor, (channel, decoder) in list(self._outputs.items()):
+            with contextlib.suppress(BlockingIOError):
+                if data := os.read(descriptor, _CHUNK):
+                    write(channel, decoder.decode(data))
+                else:
+                    del self._outputs[descriptor]
+
+    def pixels(self, offset: int, length: int) -> memoryview:
+        if self._memory is None or len(self._memory) < offset + length:
+            self._memory = mmap.mmap(self._pixel_descriptor, offset + length)
+        return memoryview(self._memory)[offset : offset + length]
+
+    def exit_status(self) -> int | None:
+        return self._process.poll()
+
+    def stop(self, is_parked: bool) -> None:
+        self.wire.connection.close()
+        if is_parked:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(_GRACE_SECONDS)
+        self._memory = None
+        self._resources.close()
+
+    def _kill(self, group: int) -> None:
+        self._process.kill()  # It may have left the group.
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, signal.SIGKILL)
+
+    def _spawn(self, spec: GameSpec, seed: int, socket_descriptor: int, group: int) -> "subprocess.Popen[bytes]":
+        descriptors = (socket_descriptor, self._pixel_descriptor)
+        environment = {
+            **os.environ,
+            "SDL_VIDEODRIVER": "dummy",
+            "SDL_AUDIODRIVER": "dummy",
+            "PYGAME_HIDE_SUPPORT_PROMPT": "1",
+            "PYTHONHASHSEED": str(seed),
+            "PYTHONIOENCODING": "utf-8:backslashreplace",
+        }
+        try:
+            return subprocess.Popen(
+                [spec.python, "-u", _LAUNCHER, *map(str, descriptors)],
+                cwd=spec.cwd,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                pass_fds=descriptors,
+                process_group=group,
+            )
+        except OSError as error:
+            raise FatalError(f"cannot run {spec.python}: {reason(error)}. Choose another with --python.") from None
+
+
+def _nameless_file() -> int:
+    """Shared memory that has no name cannot be left behind."""
+    if hasattr(os, "memfd_create"):
+        return os.memfd_create("framescope-pixels")
+    with tempfile.TemporaryFile() as file:
+        return os.dup(file.fileno())

@@ -1,0 +1,210 @@
+"""Stands in for a hosted game: each frame is a message to its process, and one back."""
+
+import itertools
+import signal
+from collections.abc import Callable
+from typing import Any
+
+from ..core.cvar import Variable
+from ..core.engine import Engine
+from ..core.errors import CommandError
+from ..core.events import Event
+from ..core.game import LOADING_PATIENCE, Failure, GameLibrary, GameSpec, Outcome, Picture
+from ..core.jobs import Job, Pause
+from ..core.journal import FrameInput
+from ..probe.wire import Message
+from .mirror import CvarMirror
+from .process import GameProcess
+
+_serials = itertools.count(1)
+
+
+class HostedGame(GameLibrary):
+    def __init__(self, spec: GameSpec, engine: Engine, hang_seconds: Variable) -> None:
+        self.title = spec.name
+        self._spec = spec
+        self._engine = engine
+        self._hang_seconds = hang_seconds
+        self._process = GameProcess(spec, engine.journal.seed)
+        self._mirror = CvarMirror(engine.cvars, self._write_cvar)
+        self._facts = {"kind": "pygame", "entry": str(spec.entry_file or spec.module), "interpreter": str(spec.python)}
+        self._picture: Picture | None = None
+        self._digest = 0
+        self._loaded = False
+        self._finished = False  # its loop has ended or crashed, though the process may still answer
+        self._dead = False
+        self._hung = False
+        self._busy_since_ms: float | None = None
+        self._request_ids = itertools.count()
+        self._awaited: dict[int, Callable[[Message], None]] = {}
+        self._cvars_stale = True
+        self._sync_id: int | None = None
+
+    def begin_load(self) -> None:
+        spec, journal = self._spec, self._engine.journal
+        self._begin(
+            "launch", script=str(spec.script or ""), module=spec.module, function=spec.function,
+            arguments=spec.arguments, seed=journal.seed, epoch_ms=journal.epoch_ms,
+        )  # fmt: skip
+
+    def begin_frame(self, entered: FrameInput) -> None:
+        events = [event.plain() for event in entered.events]
+        self._begin("frame", dt_ms=entered.dt_ms, events=events, mouse_over=entered.mouse_over)
+
+    def poll(self) -> Outcome | None:
+        if self._dead:
+            self._process.read_output(self._engine.log.stream)
+            return None
+        wire = self._process.wire
+        status = self._process.exit_status()  # Asked first, so that its last words are read before it counts.
+        wire.flush()
+        while wire.receive():
+            pass
+        self._process.read_output(self._engine.log.stream)
+        while wire.inbox:
+            if (outcome := self._handle(wire.inbox.popleft())) is not None:
+                return outcome
+        return self._died(status) if status is not None else self._check_for_hang()
+
+    def unload(self) -> None:
+        self._dead, self._picture = True, None
+        self._process.stop(is_parked=self._busy_since_ms is None)
+
+    def descriptors(self) -> tuple[int, ...]:
+        return self._process.descriptors()
+
+    def picture(self) -> Picture | None:
+        return self._picture
+
+    def read_pixels(self) -> tuple[int, int, bytes]:
+        from PIL import Image
+
+        if self._picture is None or self._picture.pixels is None:
+            raise CommandError("there is no picture, because the game has not opened a display")
+        return *self.size, Image.frombytes("RGB", self.size, self._picture.pixels, "raw", "BGRX").tobytes()
+
+    def evaluate(self, expression: str) -> Job[Any]:
+        answers: list[Message] = []
+        self._cvars_stale = True
+        yield from self._await(
+            self._request("eval", answers.append, expression=expression, seconds=self._hang_seconds.value)
+        )
+        self._engine.log.finish_streams()
+        if not answers:
+            raise CommandError(f"the game cannot answer, because {'it hangs' if self._hung else 'its process is gone'}")
+        if "error" in answers[0]:
+            raise CommandError(answers[0]["error"])
+        return answers[0]["value"]
+
+    def sync_cvars(self) -> Job[None]:
+        self.refresh_cvars()
+        while self._sync_id is not None and self._can_answer():
+            yield from self._await(self._sync_id)
+            self.refresh_cvars()
+
+    def refresh_cvars(self) -> None:
+        if self._cvars_stale and self._sync_id is None and self._loaded and self._can_answer():
+            self._cvars_stale = False
+            self._sync_id = self._request("changes", self._cvars_arrived)
+
+    def focus_changed(self, active: bool) -> None:
+        self._engine.events.post(Event("focusgained" if active else "focuslost"))
+
+    def allows_exit(self) -> bool:
+        self._engine.events.post(Event("quit"))  # A pygame game decides for itself, at its next read.
+        return False
+
+    def facts(self) -> dict[str, str]:
+        return {**self._facts, "process": str(self._process.pid), "size": "{}x{}".format(*self.size)}
+
+    def _begin(self, kind: str, **fields: Any) -> None:
+        self._busy_since_ms = self._engine.time.real_ms()
+        self._process.wire.send(kind, **fields)
+
+    def _can_answer(self) -> bool:
+        return not self._dead and not self._hung
+
+    def _request(self, kind: str, on_answer: Callable[[Message], None], **fields: Any) -> int:
+        request_id = next(self._request_ids)
+        if self._can_answer():
+            self._awaited[request_id] = on_answer
+            self._process.wire.send(kind, id=request_id, **fields)
+        return request_id
+
+    def _await(self, request_id: int) -> Job[None]:
+        # The game stops an endless Python loop by itself; this is for a call into C that never returns.
+        deadline_ms = self._engine.time.real_ms() + (self._hang_seconds.value + 2) * 1000
+        while request_id in self._awaited and self._can_answer():
+            if self._engine.time.real_ms() > deadline_ms:
+                raise CommandError("the game does not answer; `restart` starts it again")
+            yield Pause.WAITING
+
+    def _write_cvar(self, name: str, value: Any) -> None:
+        if not self._can_answer():
+            return  # The override applies at the next restart.
+
+        def check(answer: Message) -> None:
+            if "error" in answer:
+                self._engine.log.warning(f"the game refused a new value for {name}: {answer['error']}")
+
+        self._request("write", check, name=name, value=value)
+        self._cvars_stale = True
+
+    def _cvars_arrived(self, answer: Message) -> None:
+        self._sync_id = None
+        self._mirror.update(answer.get("value", []))
+
+    def _handle(self, message: Message) -> Outcome | None:
+        match message["kind"]:
+            case "hello":
+                self._facts |= {"python": message["python"], "library": message["library"]}
+            case "overridden":
+                self._process.wire.send("reply", value=self._mirror.overridden(message["names"]))
+            case "starting_value":
+                self._process.wire.send("reply", value=self._mirror.starting_value(message["tunable"]))
+            case "answer":
+                self._awaited.pop(message["id"])(message)
+            case "refused":
+                self._finished, self._busy_since_ms = True, None
+                return Outcome("crashed", Failure(message["reason"]))
+            case _:
+                return self._stopped_running(message)
+        return None
+
+    def _stopped_running(self, report: Message) -> Outcome:
+        self._busy_since_ms, self._hung, self._loaded, self._cvars_stale = None, False, True, True
+        self._finished = report["kind"] != "parked"
+        self.title = report["title"] or self.title
+        self.wait_ms = report.get("asked_ms")
+        self.budget_ms = report["budget_ms"] or self.wait_ms or 0
+        if report["kind"] == "crashed":
+            return Outcome("crashed", Failure.from_probe(report["crash"]))
+        if (picture := report["picture"]) is not None:
+            self.size = width, height = picture["width"], picture["height"]
+            pixels = self._process.pixels(picture["offset"], width * height * 4)
+            self._picture, self._digest = Picture(width, height, next(_serials), pixels=pixels), picture["crc"]
+        update_ms = report["busy_ms"] - report["present_ms"]
+        return Outcome("ended" if self._finished else "ran", None, self._digest, update_ms, report["present_ms"])
+
+    def _check_for_hang(self) -> Outcome | None:
+        seconds = self._hang_seconds.value * (1 if self._loaded else LOADING_PATIENCE)
+        if self._hung or self._busy_since_ms is None:
+            return None
+        if self._engine.time.real_ms() - self._busy_since_ms < seconds * 1000:
+            return None
+        self._hung, self._dead = True, not self._loaded
+        doing = "finished a frame" if self._loaded else "read input or waited"
+        return Outcome("hung", Failure(f"the game has not {doing} in {seconds:g} s (see com_hangSeconds)"))
+
+    def _died(self, status: int) -> Outcome | None:
+        self._dead = True
+        if self._finished:
+            return None
+        if status == 0 and "library" in self._facts:
+            return Outcome("ended")
+        how = f"exited with status {status}"
+        if status < 0:
+            how = f"was killed by signal {-status} ({signal.strsignal(-status)})"
+        if "library" not in self._facts:
+            how += f" before the game was reached. Check that {self._spec.python} is Python 3.10 or later"
+        return Outcome("crashed", Failure(f"the game's process {how}"))

@@ -1,0 +1,1 @@
+"""Games written against `framescope.engine`, which run in our own process."""

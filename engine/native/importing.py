@@ -1,0 +1,70 @@
+"""Imports a native game so that it can be forgotten again, and finds its `Game`."""
+
+import importlib
+import importlib.util
+import sys
+from types import ModuleType
+
+from ..core.errors import FatalError
+from ..core.game import GameSpec
+from ..probe.ownership import is_games_own
+from .api import Game
+
+
+class GameModules:
+    def __init__(self, spec: GameSpec) -> None:
+        self.entry = ModuleType("game")
+        self._spec = spec
+        self._modules_before = set(sys.modules)
+        self._path_before, self._argv_before = list(sys.path), sys.argv
+
+    def load(self) -> Game:
+        """Run the entry file, which is game code, and return the game."""
+        spec = self._spec
+        assert spec.entry_file is not None
+        sys.path.insert(0, str(spec.script.parent if spec.script else spec.cwd))
+        sys.argv = [str(spec.entry_file), *spec.arguments]
+        importlib.invalidate_caches()
+        if spec.script is None:
+            is_package = spec.entry_file.stem == "__main__" and not spec.module.endswith("__main__")
+            self.entry = importlib.import_module(spec.module + ".__main__" * is_package)
+        else:
+            self._run_script()
+        return self._instantiate()
+
+    def forget(self) -> None:
+        """The next load then reads the game's files afresh, edits included."""
+        for name in set(sys.modules) - self._modules_before:
+            file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
+            if isinstance(file, str) and is_games_own(file, str(self._spec.entry_file)):
+                del sys.modules[name]
+        sys.path[:], sys.argv = self._path_before, self._argv_before
+
+    def _run_script(self) -> None:
+        script = self._spec.script
+        assert script is not None
+        # A game called platform.py or random.py must not displace the module that we, and it, rely on.
+        taken = script.stem in sys.modules or script.stem in sys.stdlib_module_names
+        self.entry = ModuleType(script.stem + "_game" * taken)
+        self.entry.__file__ = str(script)
+        sys.modules[self.entry.__name__] = self.entry
+        exec(compile(script.read_bytes(), script, "exec", dont_inherit=True), vars(self.entry))
+
+    def _instantiate(self) -> Game:
+        if self._spec.function:
+            maker = vars(self.entry).get(self._spec.function)
+            game = maker() if callable(maker) else None
+            game = game() if isinstance(game, type) else game
+            if not isinstance(game, Game):
+                raise FatalError(f"{self._spec.module}:{self._spec.function} must be a Game class, or return a Game")
+            return game
+        found = {value for value in vars(self.entry).values() if isinstance(value, type) and issubclass(value, Game)}
+        leaves = [kind for kind in found - {Game} if not any(kind in other.__mro__[1:] for other in found)]
+        leaves = [kind for kind in leaves if kind.__module__ == self.entry.__name__] or leaves
+        if not leaves:
+            raise FatalError(f"{self._spec.entry_file} imports framescope, but has no subclass of Game to run")
+        if len(leaves) > 1:
+            names = sorted(kind.__name__ for kind in leaves)
+            module = self._spec.module or self._spec.name
+            raise FatalError(f"there are several games ({', '.join(names)}); choose one, as in {module}:{names[0]}")
+        return leaves[0]()

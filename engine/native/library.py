@@ -1,0 +1,216 @@
+"""Runs a native game's callbacks, and contains their exceptions and endless loops."""
+
+import numbers
+import random
+import sys
+import time
+import traceback
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from typing import Any
+
+import numpy as np
+
+from ..core.clock import fixed_delta_ms
+from ..core.cvar import Variable, declaring_into
+from ..core.engine import Engine
+from ..core.errors import CommandError, FatalError
+from ..core.game import LOADING_PATIENCE, Failure, GameLibrary, GameSpec, Outcome, Picture
+from ..core.jobs import Job, finished
+from ..core.journal import FrameInput
+from ..probe.evaluate import EvaluationError, evaluate, stack_locals
+from ..probe.tracebacks import describe
+from ..probe.watchdog import Hung, call_with_deadline
+from ..render.canvas import Canvas
+from ..render.draw import Draw
+from ..render.graphics import Graphics
+from ..render.image import LARGEST_SIDE
+from .api import Game, GameEngine
+from .importing import GameModules
+from .output import log_stream
+
+
+class NativeGame(GameLibrary):
+    def __init__(self, spec: GameSpec, engine: Engine, graphics: Graphics, hang_seconds: Variable) -> None:
+        assert spec.entry_file is not None
+        self.title = spec.name
+        self._spec = spec
+        self._engine = engine
+        self._graphics = graphics
+        self._hang_seconds = hang_seconds
+        self._api = GameEngine(engine.journal.seed, spec.entry_file.parent)
+        self._modules = GameModules(spec)
+        self._stdout, self._stderr = log_stream(engine.log, "stdout"), log_stream(engine.log, "stderr")
+        self._game = Game()
+        self._uses_gl = False
+        self._canvas: Canvas | None = None
+        self._outcome: Outcome | None = None
+        self._locals_at_crash: dict[str, Any] = {}
+
+    def begin_load(self) -> None:
+        self._outcome = self._contained(self._load, LOADING_PATIENCE)
+        if self._outcome.state == "ran" and self.has_frame_callback:
+            # Frame 0 gets a picture if it can. `render` may rightly rely on what only `frame` sets.
+            first = self._contained(self._render)
+            self._outcome = self._outcome if first.state == "crashed" else first
+            self._locals_at_crash = {}
+
+    def begin_frame(self, entered: FrameInput) -> None:
+        api = self._api
+        api.dt, api.time, api.frame, api.fps = entered.dt_ms / 1000, entered.time_ms / 1000, entered.number, entered.fps
+        api.input._begin(entered.events, entered.mouse_over)
+        self._outcome = self._contained(self._frame)
+        api.input._clear()
+
+    def poll(self) -> Outcome | None:
+        outcome, self._outcome = self._outcome, None
+        return outcome
+
+    def unload(self) -> None:
+        self._modules.forget()
+        if self._canvas is not None:
+            self._canvas.delete()
+
+    def picture(self) -> Picture | None:
+        return None if self._canvas is None else self._canvas.picture()
+
+    def read_pixels(self) -> tuple[int, int, bytes]:
+        if self._canvas is None:
+            raise CommandError("there is no picture, because the game did not start")
+        return *self.size, self._canvas.read()
+
+    def evaluate(self, expression: str) -> Job[Any]:
+        scope = {**vars(self._modules.entry), "game": self._game, **self._locals_at_crash}
+        try:
+            with self._as_game():
+                return finished(evaluate(expression, scope, self._hang_seconds.value))
+        except EvaluationError as error:
+            raise CommandError(str(error)) from None
+        finally:
+            self._engine.log.finish_streams()
+
+    def focus_changed(self, active: bool) -> None:
+        self._notify(self._game.focus_gained if active else self._game.focus_lost)
+
+    def allows_exit(self) -> bool:
+        return self._notify(self._game.exit_requested) is not False and self._outcome is None
+
+    def facts(self) -> dict[str, str]:
+        return {
+            "kind": "native",
+            "entry": str(self._spec.entry_file),
+            "class": type(self._game).__name__,
+            "size": "{}x{}".format(*self.size),
+            "rate": f"{1000 / self.budget_ms:.1f} FPS ({self.budget_ms} ms)" if self.budget_ms else "unlimited",
+            "uses_gl": "yes" if self._uses_gl else "no",
+        }
+
+    def _load(self) -> Outcome:
+        seed = self._engine.journal.seed
+        random.seed(seed)
+        np.random.seed(seed)
+        game = self._game = self._modules.load()
+        self.title = type(game).__name__
+        self.has_frame_callback = type(game).frame is not Game.frame
+        self.size, self._uses_gl = _checked_size(game), bool(game.uses_gl)
+        self._read_cap()
+        canvas = Canvas(self._graphics, self.size, self._uses_gl, self._engine.timings.add_render)
+        if self._uses_gl:
+            self._api.framebuffer = canvas.bind().name
+            canvas.clear_for_game()
+        self._canvas = canvas
+        if self.has_frame_callback:
+            game.start(self._api)
+            self._read_cap()
+        return Outcome("ran")
+
+    def _frame(self) -> Outcome:
+        began = time.perf_counter()
+        quits = self._game.frame(self._api)
+        updated = time.perf_counter()
+        if quits:
+            return Outcome("ended", update_ms=(updated - began) * 1000)
+        digest = self._render().digest
+        self._read_cap()
+        return Outcome("ran", None, digest, (updated - began) * 1000, (time.perf_counter() - updated) * 1000)
+
+    def _render(self) -> Outcome:
+        assert self._canvas is not None
+        draw = Draw()
+        if self._uses_gl:
+            self._canvas.clear_for_game()
+        self._game.render(draw)
+        self._canvas.show(draw._list)
+        if not self._uses_gl:
+            return Outcome("ran", digest=draw._list.digest())
+        self._blame_gl_errors()
+        return Outcome("ran", digest=zlib.crc32(self._canvas.read()))
+
+    def _read_cap(self) -> None:
+        if not isinstance(self._game.fps, numbers.Real):
+            raise FatalError(f"the game's `fps` must be a number, got {self._game.fps!r}")
+        self.budget_ms = fixed_delta_ms(self._game.fps)
+        self.wait_ms = self.budget_ms or None
+
+    def _notify(self, callback: Callable[[GameEngine], object]) -> object:
+        results: list[object] = []
+
+        def call() -> Outcome:
+            results.append(callback(self._api))
+            return Outcome("ran")
+
+        outcome = self._contained(call)
+        self._outcome = None if outcome.state == "ran" else outcome
+        return results[0] if results else None
+
+    def _contained(self, work: Callable[[], Outcome], patience: int = 1) -> Outcome:
+        try:
+            with self._as_game():
+                return call_with_deadline(self._hang_seconds.value * patience, work)
+        except SystemExit as request:
+            if request.code is not None and not isinstance(request.code, int):
+                self._engine.log.write("stderr", str(request.code))
+            return Outcome("ended")
+        except FatalError as error:
+            return Outcome("crashed", Failure(str(error)))
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            self._locals_at_crash = stack_locals(frame for frame, _ in traceback.walk_tb(error.__traceback__))
+            return Outcome("hung" if isinstance(error, Hung) else "crashed", Failure.from_probe(describe(error)))
+
+    @contextmanager
+    def _as_game(self) -> Iterator[None]:
+        # A .pyc is dated to the second, so one of the game's could hide an edit made just before a restart.
+        wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+        if self._uses_gl and self._canvas is not None:
+            self._canvas.bind()
+        try:
+            with (
+                declaring_into(self._engine.cvars.declare),
+                redirect_stdout(self._stdout),
+                redirect_stderr(self._stderr),
+            ):
+                yield
+        finally:
+            sys.dont_write_bytecode = wrote_bytecode
+            if self._uses_gl and self._canvas is not None:
+                self._blame_gl_errors()
+
+    def _blame_gl_errors(self) -> None:
+        """Before our own next call can be the one that reports them."""
+        from ..render.gl import drain_errors
+
+        if errors := drain_errors():
+            self._engine.log.warning(f"the game's GL calls left {', '.join(errors)}")
+
+
+def _checked_size(game: Game) -> tuple[int, int]:
+    try:
+        width, height = game.size
+        if all(isinstance(side, numbers.Integral) and 0 < side <= LARGEST_SIDE for side in (width, height)):
+            return int(width), int(height)
+    except (TypeError, ValueError):
+        pass
+    raise FatalError(f"the game's `size` must be two whole numbers from 1 to {LARGEST_SIDE}, got {game.size!r}")

@@ -1,0 +1,78 @@
+"""Starts a game's entry point with `sys.argv`, `sys.path` and `__main__` as Python would set them."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import os
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+from .tunables import Tunables
+
+
+class LaunchError(Exception):
+    """The game could not be started, for a reason that needs no traceback."""
+
+
+class Entry:
+    def __init__(self, request: dict[str, Any], tunables: Tunables) -> None:
+        self.namespace: dict[str, Any] = {}
+        self._request = request
+        self._tunables = tunables
+
+    def run(self) -> None:
+        script, module, function = (self._request[key] for key in ("script", "module", "function"))
+        sys.path.insert(0, os.path.dirname(script) if script else os.getcwd())
+        if script:
+            self._run_as_main(script, os.path.splitext(os.path.basename(script))[0], None)
+            return
+        spec = self._find(module)
+        if function:
+            self._call(spec, function)
+            return
+        if spec.submodule_search_locations is not None:
+            spec = self._find(module + ".__main__")
+        self._run_as_main(str(spec.origin), spec.name, spec)
+
+    def _find(self, module: str) -> ModuleSpec:
+        # Finding a submodule imports its packages, so they must be known as the game's own before that.
+        top = module.partition(".")[0]
+        try:
+            spec = importlib.util.find_spec(top)
+            if spec is not None:
+                self._tunables.entry_file = spec.origin or ""
+                spec = importlib.util.find_spec(module)
+        except ModuleNotFoundError as error:
+            if not (module + ".").startswith(f"{error.name}."):
+                raise
+            spec = None
+        if spec is None:
+            raise LaunchError(
+                f"{sys.executable} has no module named {module}. "
+                "Choose the interpreter with --python, or the folder that holds the module with --cwd."
+            )
+        self._tunables.entry_file = spec.origin or ""
+        return spec
+
+    def _run_as_main(self, filename: str, name: str, spec: ModuleSpec | None) -> None:
+        module = sys.modules["__main__"] = ModuleType("__main__")
+        self.namespace = vars(module)
+        self.namespace.update(__file__=filename, __cached__=None)
+        if spec is not None:
+            self.namespace.update(__spec__=spec, __package__=spec.parent, __loader__=spec.loader)
+        sys.argv = [filename, *self._request["arguments"]]
+        self._tunables.entry_file = filename
+        self._tunables.adopt(name, self.namespace)
+        with open(filename, "rb") as source:
+            code = self._tunables.compile(source.read(), filename, name)
+        exec(code, self.namespace)
+
+    def _call(self, spec: ModuleSpec, function: str) -> None:
+        sys.argv = [spec.origin or spec.name, *self._request["arguments"]]
+        self.namespace = vars(importlib.import_module(spec.name))
+        if not callable(self.namespace.get(function)):
+            raise LaunchError(f"module {spec.name} has no function named {function}.")
+        self.namespace[function]()

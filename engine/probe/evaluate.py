@@ -1,0 +1,76 @@
+"""Evaluates a user's expression among a game's variables."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from types import FrameType
+from typing import Any
+
+from .ownership import is_plumbing
+from .tracebacks import summarise
+from .watchdog import call_with_deadline
+
+_MOST_ITEMS = 1_000_000
+_LONGEST_TEXT = 4_000_000
+_DEEPEST = 100
+
+
+class EvaluationError(Exception):
+    """The expression is faulty, raised, or did not finish."""
+
+
+class _NotPlain(Exception):
+    pass
+
+
+def stack_locals(frames: Iterable[FrameType]) -> dict[str, Any]:
+    """Merge the local variables of FRAMES, given outermost first, so that the innermost win."""
+    merged: dict[str, Any] = {}
+    for frame in frames:
+        if not is_plumbing(frame.f_code.co_filename) and frame.f_locals is not frame.f_globals:
+            merged.update(frame.f_locals)
+    return merged
+
+
+def evaluate(expression: str, scope: dict[str, Any], seconds: float) -> Any:
+    """Return the value if JSON can hold it, else its repr. SCOPE is one dict so that comprehensions see all of it."""
+
+    def run() -> Any:
+        value = eval(compile(expression.strip(), "<eval>", "eval"), scope)
+        try:
+            return _plain(value, [_MOST_ITEMS], 0)
+        except _NotPlain:
+            return _shortened(repr(value))
+
+    try:
+        return call_with_deadline(seconds, run)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        raise EvaluationError(summarise(error)) from None
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "..."
+
+
+def _plain(value: Any, allowance: list[int], depth: int) -> Any:
+    allowance[0] -= 1
+    if allowance[0] < 0 or depth > _DEEPEST:
+        raise _NotPlain
+    if type(value).__module__ == "numpy" and getattr(value, "shape", None) == ():
+        value = value.item()
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, str):
+        return _shortened(str.__str__(value))
+    if isinstance(value, int) and value.bit_length() < 10_000:  # Python refuses to print much longer ones.
+        return int(value)
+    if isinstance(value, float) and math.isfinite(value):
+        return float(value)
+    if isinstance(value, (list, tuple)):
+        return [_plain(item, allowance, depth + 1) for item in value]
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        return {key: _plain(item, allowance, depth + 1) for key, item in value.items()}
+    raise _NotPlain

@@ -1,0 +1,35 @@
+"""Tells a game's own source files from the libraries that it uses."""
+
+from __future__ import annotations
+
+import os
+
+_ENGINE_FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
+_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+
+
+def is_plumbing(filename: str) -> bool:
+    """Whether code in this file only serves to run the game."""
+    return filename.startswith((_ENGINE_FOLDER, "<frozen "))
+
+
+def _is_installed(filename: str) -> bool:
+    return not _LIBRARY_FOLDERS.isdisjoint(filename.split(os.sep))
+
+
+def is_standard_library(filename: str) -> bool:
+    return filename.startswith("<frozen ") or (filename.startswith(_STANDARD_LIBRARY) and not _is_installed(filename))
+
+
+def is_games_own(filename: str, entry_file: str) -> bool:
+    """Installed files count only beside or below the entry file, as for a game that pip put there."""
+    if filename == entry_file:
+        return True
+    if not filename.endswith(".py") or is_plumbing(filename) or is_standard_library(filename):
+        return False
+    if not _is_installed(filename):
+        return True
+    folder = os.path.dirname(entry_file)
+    in_package = _is_installed(os.path.dirname(folder))
+    return in_package and filename.startswith(folder + os.sep)

@@ -1,0 +1,39 @@
+"""The game's end of the shared memory that carries its picture."""
+
+from __future__ import annotations
+
+import mmap
+import os
+import zlib
+from typing import Any
+
+
+class PixelWriter:
+    """Never writes over the published picture, which the engine may be showing while the next frame runs."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+        self._memory: mmap.mmap | None = None
+        self._published: dict[str, int] | None = None
+        self._written: dict[str, int] | None = None
+
+    def write(self, pixels: Any, width: int, height: int) -> None:
+        """PIXELS is a buffer of BGRX rows, top first, without padding."""
+        length, offset = width * height * 4, 0
+        if self._published is not None and self._published["offset"] < length:
+            offset = self._published["offset"] + self._published["width"] * self._published["height"] * 4
+        if self._memory is None or len(self._memory) < offset + length:
+            os.ftruncate(self._descriptor, offset + length)
+            self._memory = mmap.mmap(self._descriptor, offset + length)
+        self._memory[offset : offset + length] = pixels
+        self._written = {"offset": offset, "width": width, "height": height}
+
+    def publish(self) -> dict[str, int] | None:
+        """Describe the picture written since the last call, if there is one."""
+        written, self._written = self._written, None
+        if written is not None and self._memory is not None:
+            start = written["offset"]
+            with memoryview(self._memory) as view:
+                written["crc"] = zlib.crc32(view[start : start + written["width"] * written["height"] * 4])
+            self._published = written
+        return written

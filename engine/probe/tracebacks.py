@@ -1,0 +1,54 @@
+"""Describes a game's exception as plain data, with its source and without Framescope's own frames."""
+
+from __future__ import annotations
+
+import linecache
+import traceback
+from typing import Any
+
+from .ownership import is_plumbing, is_standard_library
+
+_CONTEXT_LINES = 30
+_MOST_FRAMES = 100
+_LONGEST_SUMMARY = 2000
+
+
+def summarise(error: BaseException) -> str:
+    """The exception's type and message."""
+    try:
+        text = error.msg if isinstance(error, SyntaxError) else str(error)
+    except Exception:
+        text = "(its message could not be printed)"
+    return (f"{type(error).__name__}: {text}" if text else type(error).__name__)[:_LONGEST_SUMMARY]
+
+
+def describe(error: BaseException) -> dict[str, Any]:
+    """Return `summary`, `text` as Python would print it, and `frames`, outermost first."""
+    linecache.checkcache()
+    report = traceback.TracebackException.from_exception(error)
+    _drop_plumbing(report)
+    places = [(entry.filename, entry.lineno or 1, entry.name) for entry in report.stack]
+    if isinstance(error, SyntaxError) and error.filename:
+        places.append((error.filename, error.lineno or 1, "<module>"))
+    return {
+        "summary": summarise(error),
+        "text": "".join(report.format()).rstrip(),
+        "frames": [_with_source(*place) for place in places[-_MOST_FRAMES:]],
+    }
+
+
+def _drop_plumbing(report: traceback.TracebackException) -> None:
+    pending = [report]
+    while pending:
+        current = pending.pop()
+        current.stack[:] = [entry for entry in current.stack if not is_plumbing(entry.filename)]
+        while current.stack and is_standard_library(current.stack[0].filename):
+            del current.stack[0]  # As `importlib`, on our way in.
+        pending += [linked for linked in (current.__cause__, current.__context__) if linked is not None]
+        pending += getattr(current, "exceptions", None) or []
+
+
+def _with_source(filename: str, line: int, function: str) -> dict[str, Any]:
+    first = max(1, line - _CONTEXT_LINES)
+    source = "".join(linecache.getlines(filename)[first - 1 : line + _CONTEXT_LINES])
+    return {"file": filename, "line": line, "function": function, "first_line": first, "source": source}

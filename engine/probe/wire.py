@@ -1,0 +1,58 @@
+"""Length-prefixed JSON messages over a socket, for both ends of a hosted game."""
+
+from __future__ import annotations
+
+import json
+import socket
+import struct
+from collections import deque
+from typing import Any
+
+Message = dict[str, Any]
+
+_LENGTH = struct.Struct("<I")
+
+
+class Wire:
+    """Works on a blocking socket (the game's end) and on a non-blocking one (the engine's)."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self.connection = connection
+        self.closed = False
+        self.inbox: deque[Message] = deque()
+        self._received = bytearray()
+        self._unsent = bytearray()
+
+    def send(self, kind: str, **fields: Any) -> None:
+        body = json.dumps({"kind": kind, **fields}).encode()
+        self._unsent += _LENGTH.pack(len(body)) + body
+        self.flush()
+
+    def flush(self) -> None:
+        try:
+            while self._unsent:
+                del self._unsent[: self.connection.send(self._unsent)]
+        except BlockingIOError:
+            pass
+        except OSError:
+            self._unsent.clear()  # The other end is gone; `receive` finds that out after its last words.
+
+    def receive(self) -> bool:
+        """Read once, moving whole messages to `inbox`. Say whether anything came."""
+        try:
+            chunk = self.connection.recv(1 << 16)
+        except BlockingIOError:
+            return False
+        except OSError:
+            chunk = b""
+        if not chunk:
+            self.closed = True
+            return False
+        self._received += chunk
+        while len(self._received) >= _LENGTH.size:
+            end = _LENGTH.size + _LENGTH.unpack_from(self._received)[0]
+            if len(self._received) < end:
+                break
+            self.inbox.append(json.loads(self._received[_LENGTH.size : end]))
+            del self._received[:end]
+        return True

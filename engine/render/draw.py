@@ -1,0 +1,188 @@
+"""What a native game's `render` calls. It records a list, and touches no GL.
+
+Every shape is one quad, so that a whole frame is one array and a batch ends only where the texture changes.
+"""
+
+import math
+import struct
+import zlib
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+from ..core.values import parse_color
+from .image import Image, Sheet
+
+ColorLike = str | Sequence[float]
+
+QUAD = np.dtype(
+    [("centre", "f4", 2), ("size", "f4", 2), ("uv", "f4", 4), ("angle", "f4"), ("shape", "f4"), ("color", "u1", 4)]
+)
+SOLID, TEXTURED, DISC = 0, 1, 2
+LARGEST_TEXT = 256
+LONGEST_TEXT = 10_000
+
+_PACKED = struct.Struct("=10f4s")
+_ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
+
+
+class Text(NamedTuple):
+    text: str
+    size: int
+    alignment: float
+
+
+class Mark(NamedTuple):
+    """From quad number `first` on, textured quads use `source`. For a text, that quad stands for all its glyphs."""
+
+    first: int
+    source: Sheet | Text
+
+
+class DrawList:
+    def __init__(self) -> None:
+        self.background = b"\0\0\0\xff"
+        self.quads = bytearray()
+        self.marks: list[Mark] = []
+        self._sources = 0
+
+    def use(self, source: Sheet | Text, identity: bytes) -> None:
+        if not self.marks or self.marks[-1].source is not source:
+            first = len(self.quads) // QUAD.itemsize
+            self.marks.append(Mark(first, source))
+            self._sources = zlib.crc32(first.to_bytes(4) + identity, self._sources)
+
+    def digest(self) -> int:
+        """The same on any GPU, since no pixel is involved."""
+        return zlib.crc32(self.quads, zlib.crc32(self.background, self._sources))
+
+
+class Draw:
+    """Positions are in game pixels from the top left. Angles are in degrees, clockwise.
+
+    A colour is a CSS name, "#rrggbb", "#rrggbbaa", or three or four numbers from 0 to 255.
+    """
+
+    def __init__(self) -> None:
+        self._list = DrawList()
+
+    def clear(self, color: ColorLike = "black") -> None:
+        """Start again from a background of COLOR."""
+        background = _rgba(color)
+        self._list = DrawList()
+        self._list.background = background
+
+    def rect(
+        self, x: float, y: float, width: float, height: float, color: ColorLike = "white", *, angle: float = 0
+    ) -> None:
+        self._list.quads += _quad(x + width / 2, y + height / 2, width, height, 0, 0, 0, 0, angle, SOLID, _rgba(color))
+
+    def circle(self, x: float, y: float, radius: float, color: ColorLike = "white") -> None:
+        """X and Y are the centre."""
+        if radius > 0:
+            side = 2 * radius + 2  # With a pixel all round for the smooth edge.
+            self._list.quads += _quad(x, y, side, side, radius, 0, 0, 0, 0, DISC, _rgba(color))
+
+    def line(self, x1: float, y1: float, x2: float, y2: float, color: ColorLike = "white", width: float = 1) -> None:
+        """Both ends are included."""
+        angle, length = math.degrees(math.atan2(y2 - y1, x2 - x1)), math.hypot(x2 - x1, y2 - y1) + 1
+        x, y = (x1 + x2 + 1) / 2, (y1 + y2 + 1) / 2  # A pixel's centre is half a pixel in.
+        self._list.quads += _quad(x, y, length, width, 0, 0, 0, 0, angle, SOLID, _rgba(color))
+
+    def text(
+        self,
+        text: object,
+        x: float,
+        y: float,
+        color: ColorLike = "white",
+        *,
+        size: int = 16,
+        align: Literal["left", "center", "right"] = "left",
+    ) -> None:
+        """Y is the top of the first line, and ALIGN says which part of each line is at X."""
+        quad = _quad(x, y, 0, 0, 0, 0, 0, 0, 0, TEXTURED, _rgba(color))
+        if align not in _ALIGNMENTS:
+            raise ValueError(f"align is left, center or right, got {align!r}")
+        source = Text(str(text), round(size), _ALIGNMENTS[align])
+        if not 1 <= source.size <= LARGEST_TEXT:
+            raise ValueError(f"a text's size is from 1 to {LARGEST_TEXT}, got {size}")
+        if len(source.text) > LONGEST_TEXT:
+            raise ValueError(f"a text has at most {LONGEST_TEXT:,} characters, got {len(source.text):,}")
+        self._list.use(source, ascii(source).encode())
+        self._list.quads += quad
+
+    def sprite(
+        self,
+        image: Image,
+        x: float,
+        y: float,
+        *,
+        scale: float | tuple[float, float] = 1,
+        angle: float = 0,
+        flip_x: bool = False,
+        color: ColorLike = "white",
+    ) -> None:
+        """X and Y are the top left before it is turned about its centre. COLOR tints it."""
+        self._use(image)
+        scale_x, scale_y = scale if isinstance(scale, tuple) else (scale, scale)
+        width, height = image.width * scale_x, image.height * scale_y
+        signed_width = -width if flip_x else width
+        self._list.quads += _quad(
+            x + width / 2, y + height / 2, signed_width, height, *image._uv, angle, TEXTURED, _rgba(color)
+        )
+
+    def sprites(
+        self,
+        image: Image,
+        positions: npt.ArrayLike,
+        *,
+        scale: npt.ArrayLike = 1,
+        angle: npt.ArrayLike = 0,
+        color: ColorLike | npt.ArrayLike = "white",
+    ) -> None:
+        """Draw IMAGE at each row of POSITIONS (N x 2). The others take one value for all, or one for each."""
+        corners = np.asarray(positions, np.float32)
+        if corners.size == 0:
+            return
+        if corners.ndim != 2 or corners.shape[1] != 2:
+            raise ValueError(f"positions must have the shape (N, 2), got {corners.shape}")
+        self._use(image)
+        quads = np.empty(len(corners), QUAD)
+        quads["size"] = np.asarray(scale, np.float32).reshape(-1, 1) * np.array((image.width, image.height), np.float32)
+        quads["centre"] = corners + quads["size"] / 2
+        quads["uv"], quads["angle"], quads["shape"] = image._uv, angle, TEXTURED
+        if isinstance(color, str) or np.ndim(color) == 1:
+            quads["color"] = tuple(_rgba(color))
+        else:
+            tints = np.clip(np.asarray(color), 0, 255)
+            quads["color"] = 255
+            quads["color"][:, : tints.shape[1]] = tints
+        self._list.quads += quads.tobytes()
+
+    def _use(self, image: Image) -> None:
+        if not isinstance(image, Image):
+            raise TypeError(f"a sprite needs an Image, such as engine.image('hero.png'); got {type(image).__name__}")
+        self._list.use(image._sheet, image._digest.to_bytes(4))
+
+
+def _quad(*fields: Any) -> bytes:
+    try:
+        return _PACKED.pack(*fields)
+    except (struct.error, OverflowError):
+        raise TypeError("positions, sizes and angles must be numbers within the range of a 32-bit float") from None
+
+
+def _rgba(color: Any) -> bytes:
+    return _convert_color(color if isinstance(color, str | tuple) or not hasattr(color, "__iter__") else tuple(color))
+
+
+@lru_cache(maxsize=4096)
+def _convert_color(color: Any) -> bytes:
+    if isinstance(color, str):
+        return bytes(parse_color(color))
+    if not isinstance(color, tuple) or len(color) not in (3, 4):
+        raise ValueError(f"expected a colour name, #rrggbb, or 3 or 4 numbers from 0 to 255, got {color!r}")
+    return bytes(min(255, max(0, round(float(channel)))) for channel in (*color, 255)[:4])

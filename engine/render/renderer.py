@@ -1,0 +1,145 @@
+"""Rasterises a draw list: one instanced draw for each run of quads that share a texture."""
+
+import ctypes
+import weakref
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.resources import files
+
+import numpy as np
+
+from ..core.errors import FatalError
+from .draw import QUAD, DrawList, Text
+from .framebuffer import Framebuffer
+from .gl import address_of, delete, generate, gl, new_texture
+from .image import Sheet
+from .text import GlyphAtlas, Quads
+
+# For each shader input in order: the field that it starts at, its components and their type.
+_ATTRIBUTES = (("centre", 4, "FLOAT"), ("uv", 4, "FLOAT"), ("angle", 2, "FLOAT"), ("color", 4, "UNSIGNED_BYTE"))
+
+
+@dataclass
+class _Texture:
+    name: int
+    version: int = -1
+
+
+class Renderer:
+    def __init__(self) -> None:
+        self.batches = 0  # of the last list
+        self._atlas = GlyphAtlas()
+        self._textures: weakref.WeakKeyDictionary[Sheet, _Texture] = weakref.WeakKeyDictionary()
+        self._texture_names: set[int] = set()
+        self._blank = Sheet(np.zeros((1, 1, 4), np.uint8))
+        self._vertex_array = generate(gl.glGenVertexArrays)
+        self._buffer = generate(gl.glGenBuffers)
+        gl.glBindVertexArray(self._vertex_array)
+        self._program = _link("quad")
+        self._screen_uniform = gl.glGetUniformLocation(self._program, b"screen")
+        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._buffer)
+        assert QUAD.fields is not None
+        for index, (field, components, kind) in enumerate(_ATTRIBUTES):
+            offset = ctypes.c_void_p(QUAD.fields[field][1])
+            gl.glEnableVertexAttribArray(index)
+            gl.glVertexAttribPointer(index, components, getattr(gl, "GL_" + kind), True, QUAD.itemsize, offset)
+            gl.glVertexAttribDivisor(index, 1)
+        gl.glBindVertexArray(0)
+
+    def rasterise(self, drawn: DrawList, target: Framebuffer, clear: bool) -> None:
+        target.bind()
+        if clear:
+            gl.glClearColor(*(channel / 255 for channel in drawn.background))
+            gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+        self._atlas.begin_frame()
+        gl.glUseProgram(self._program)
+        gl.glUniform2f(self._screen_uniform, *target.size)
+        gl.glBindVertexArray(self._vertex_array)
+        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._buffer)
+        gl.glEnable(gl.GL_BLEND)
+        gl.glBlendFunc(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA)
+        self.batches = 0
+        for sheet, parts in self._batched(drawn):
+            data = bytearray().join(parts)
+            if data:
+                self._bind(sheet or self._blank)
+                gl.glBufferData(gl.GL_ARRAY_BUFFER, len(data), address_of(data), gl.GL_STREAM_DRAW)
+                gl.glDrawArraysInstanced(gl.GL_TRIANGLE_STRIP, 0, 4, len(data) // QUAD.itemsize)
+                self.batches += 1
+        self._free_unused_textures()
+        target.finish()
+
+    def delete(self) -> None:
+        self._textures.clear()
+        self._free_unused_textures()
+        gl.glDeleteProgram(self._program)
+        delete(gl.glDeleteBuffers, self._buffer)
+        delete(gl.glDeleteVertexArrays, self._vertex_array)
+
+    def _batched(self, drawn: DrawList) -> Iterator[tuple[Sheet | None, list[bytes]]]:
+        current: Sheet | None = None
+        parts: list[bytes] = []
+        for sheet, quads in self._runs(drawn):
+            if sheet is not None and current is not None and sheet is not current:
+                yield current, parts
+                parts = []
+            current = sheet or current  # Shapes need no texture, so they join any batch.
+            parts.append(quads.tobytes())
+        yield current, parts
+
+    def _runs(self, drawn: DrawList) -> Iterator[tuple[Sheet | None, Quads]]:
+        quads = np.frombuffer(bytes(drawn.quads), QUAD)
+        starts = [mark.first for mark in drawn.marks] + [len(quads)]
+        yield None, quads[: starts[0]]
+        for (first, source), end in zip(drawn.marks, starts[1:], strict=True):
+            if isinstance(source, Text):
+                for page, layout in self._atlas.layout(source):
+                    glyphs = layout.copy()
+                    glyphs["centre"] += np.round(quads[first]["centre"])
+                    glyphs["color"] = quads[first]["color"]
+                    yield page, glyphs
+                yield None, quads[first + 1 : end]
+            else:
+                yield source, quads[first:end]
+
+    def _bind(self, sheet: Sheet) -> None:
+        if sheet not in self._textures:
+            self._textures[sheet] = _Texture(new_texture())
+            self._texture_names.add(self._textures[sheet].name)
+        texture = self._textures[sheet]
+        gl.glBindTexture(gl.GL_TEXTURE_2D, texture.name)
+        if texture.version != sheet.version:
+            height, width = sheet.pixels.shape[:2]
+            pixels = address_of(sheet.pixels)
+            gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, width, height, 0, gl.GL_RGBA, gl.GL_UNSIGNED_BYTE, pixels)
+            texture.version = sheet.version
+
+    def _free_unused_textures(self) -> None:
+        # Here rather than in a finalizer, which could run with another context current.
+        if len(self._textures) < len(self._texture_names):
+            used = {texture.name for texture in self._textures.values()}
+            for name in self._texture_names - used:
+                delete(gl.glDeleteTextures, name)
+            self._texture_names = used
+
+
+def _link(name: str) -> int:
+    program: int = gl.glCreateProgram()
+    status, log = ctypes.c_int(), ctypes.create_string_buffer(4096)
+    for suffix, stage in ((".vert", gl.GL_VERTEX_SHADER), (".frag", gl.GL_FRAGMENT_SHADER)):
+        source = ctypes.create_string_buffer(files("framescope.resources.shaders").joinpath(name + suffix).read_bytes())
+        shader = gl.glCreateShader(stage)
+        gl.glShaderSource(shader, 1, ctypes.pointer(ctypes.cast(source, ctypes.POINTER(ctypes.c_char))), None)
+        gl.glCompileShader(shader)
+        gl.glGetShaderiv(shader, gl.GL_COMPILE_STATUS, ctypes.byref(status))
+        if not status.value:
+            gl.glGetShaderInfoLog(shader, len(log), None, log)
+            raise FatalError(f"the driver could not compile {name}{suffix}: {log.value.decode(errors='replace')}")
+        gl.glAttachShader(program, shader)
+        gl.glDeleteShader(shader)
+    gl.glLinkProgram(program)
+    gl.glGetProgramiv(program, gl.GL_LINK_STATUS, ctypes.byref(status))
+    if not status.value:
+        gl.glGetProgramInfoLog(program, len(log), None, log)
+        raise FatalError(f"the driver could not link the {name} shaders: {log.value.decode(errors='replace')}")
+    return program

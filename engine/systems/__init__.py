@@ -1,0 +1,1 @@
+"""Subsystems that serve the core: files and stored settings."""

@@ -1,0 +1,1 @@
+"""Shaders, icons and the games that come with Framescope."""

@@ -1,0 +1,1 @@
+"""The viewport and the panels. They see the engine only as a `Target`."""
