@@ -1,0 +1,1 @@
+"""The command line, the main window and the headless runner: wiring only."""

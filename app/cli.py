@@ -1,0 +1,59 @@
+"""The `framescope` command."""
+
+import faulthandler
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from .arguments import Arguments, UsageError, parse_arguments
+from .locate import locate
+
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    faulthandler.enable()
+    try:
+        if words == ["doctor"]:
+            from .doctor import run_doctor
+
+            return run_doctor()
+        return _inspect(parse_arguments(words), words)
+    except UsageError as error:
+        print(f"framescope: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+
+
+def _inspect(arguments: Arguments, words: list[str]) -> int:
+    spec = locate(arguments)
+    seed = arguments.seed
+    if seed is None:
+        seed = 0 if arguments.headless else int.from_bytes(os.urandom(4))
+    start_folder = Path.cwd()
+    if spec.kind == "native":
+        if os.environ.get("PYTHONHASHSEED") != str(seed):
+            return _start_again_with(seed, words if arguments.seed is not None else ["--seed", str(seed), *words])
+        os.chdir(spec.cwd)
+    if arguments.headless:
+        from .headless import run_headless
+
+        return run_headless(arguments, spec, seed, start_folder)
+    from .windowed import run_in_window
+
+    return run_in_window(arguments, spec, seed, start_folder)
+
+
+def _start_again_with(seed: int, words: list[str]) -> int:
+    """A native game shares our interpreter, whose string hashing can be seeded only as it starts."""
+    environment = {**os.environ, "PYTHONHASHSEED": str(seed)}
+    # -P keeps the working directory off sys.path, where a game's own random.py would be taken for Python's.
+    command = [sys.executable, "-P", "-m", "framescope.app", *words]
+    if sys.platform == "win32":  # There, exec would hand the prompt back while we still run.
+        import subprocess
+
+        return subprocess.call(command, env=environment)
+    os.execve(sys.executable, command, environment)

@@ -1,0 +1,43 @@
+"""Runs the +commands with no window, as fast as they go."""
+
+import select
+import time
+from pathlib import Path
+
+from framescope.engine.core.engine import Tick
+from framescope.engine.core.game import GameSpec
+from framescope.engine.render.egl import EglContext
+from framescope.engine.startup import Session, Settings
+
+from .arguments import Arguments
+from .script_runner import ScriptRunner, Terminal
+
+
+def run_headless(arguments: Arguments, spec: GameSpec, seed: int, start_folder: Path) -> int:
+    terminal = Terminal(arguments.json, show_results=True)
+    runner = ScriptRunner(arguments.commands, terminal)
+    session = Session(
+        Settings(
+            spec, seed, start_folder, EglContext, headless=True, log_sinks=[terminal.log], boot_sets=runner.boot_sets
+        )
+    )
+    engine = session.engine
+    try:
+        while not engine.quit_requested:
+            tick = engine.tick()
+            if runner.finished and not engine.boot.busy:
+                break
+            if not runner.advance(engine):
+                wait_for(tick)
+        runner.abandon(engine.frame)
+    finally:
+        session.close()
+    return int(runner.any_failed or engine.ever_failed)
+
+
+def wait_for(tick: Tick) -> None:
+    """Sleep until the engine wants its next tick."""
+    if tick.wait_ms and tick.wake_on:
+        select.select(tick.wake_on, (), (), tick.wait_ms / 1000)
+    elif tick.wait_ms:
+        time.sleep(tick.wait_ms / 1000)

@@ -1,0 +1,122 @@
+"""Finds the game that the command line names, and tells its kind without running any of it."""
+
+import ast
+import importlib.util
+import os
+import re
+import shutil
+import sys
+import warnings
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from framescope.engine.core.errors import near_matches
+from framescope.engine.core.game import GameSpec
+from framescope.engine.systems.files import reason
+
+from .arguments import Arguments, UsageError
+
+BUNDLED_PACKAGE = "framescope.resources.games"
+_DEMO = "platformer"
+_MODULE = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
+_LARGEST_SOURCE = 32 << 20
+_IMPORTS_US = re.compile(rb"^[ \t]*(?:from|import)[ \t]+framescope\b", re.MULTILINE)
+
+
+def locate(arguments: Arguments) -> GameSpec:
+    cwd = Path(arguments.cwd or ".").absolute()
+    if not os.path.isdir(cwd):
+        raise UsageError(f"--cwd {arguments.cwd}: there is no such folder.")
+    script, module, function = _entry_point(arguments, cwd)
+    beside = script.parent if script else cwd
+    python = _interpreter(arguments.python, beside)
+    entry_file = script or _find_module(module, cwd, as_main=not function)
+    if entry_file is None and python == Path(sys.executable):
+        raise UsageError(_no_module(module))
+    native = entry_file is not None and imports_framescope(entry_file)
+    if native and arguments.python and python != Path(sys.executable):
+        raise UsageError("--python is for pygame games. A native game runs in Framescope's own interpreter.")
+    kind = "native" if native else "pygame"
+    return GameSpec(kind, cwd, python, script, module, function, entry_file, arguments.game_arguments)  # type: ignore[arg-type]
+
+
+def imports_framescope(file: Path) -> bool:
+    try:
+        if file.stat().st_size > _LARGEST_SOURCE:
+            raise UsageError(f"{file} is larger than {_LARGEST_SOURCE >> 20} MB, so it cannot be a game's source.")
+        source = file.read_bytes()
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {reason(error)}.") from None
+    if b"framescope" not in source:
+        return False
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError):  # Loading it will show the error, with its source.
+        return bool(_IMPORTS_US.search(source.removeprefix(b"\xef\xbb\xbf")))
+    imported = [alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names]
+    imported += [node.module or "" for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and not node.level]
+    return any(name.partition(".")[0] == "framescope" for name in imported)
+
+
+def _entry_point(arguments: Arguments, cwd: Path) -> tuple[Path | None, str, str]:
+    if arguments.module is not None:
+        if not re.fullmatch(_MODULE, arguments.module):
+            raise UsageError(f"-m {arguments.module}: that is not a module's name. Give a file without -m.")
+        return None, arguments.module, ""
+    game = arguments.game
+    if game is None:
+        return None, f"{BUNDLED_PACKAGE}.{_DEMO}", ""
+    for base in dict.fromkeys((Path.cwd(), cwd)):
+        path = Path(os.path.abspath(base / game))
+        for candidate in (path, Path(f"{path}.py"), path / "__main__.py", path / "main.py"):
+            if os.path.isfile(candidate):
+                return candidate.resolve(), "", ""
+    if match := re.fullmatch(rf"({_MODULE}):(\w+)", game):
+        return None, match[1], match[2]
+    if game.isidentifier() and not os.path.isdir(game) and _find_module(f"{BUNDLED_PACKAGE}.{game}", cwd, True):
+        return None, f"{BUNDLED_PACKAGE}.{game}", ""
+    path = Path(os.path.abspath(game))
+    if os.path.isdir(path):
+        raise UsageError(f"the folder {game} has no __main__.py or main.py. Name the game's script instead.")
+    neighbours = (file.name for file in path.parent.glob("*.py")) if os.path.isdir(path.parent) else ()
+    hint = near_matches(path.name, neighbours) or ". Check the path, or use -m for a module."
+    raise UsageError(f"cannot find the game {game} (looked for {path}){hint}")
+
+
+def _interpreter(chosen: str | None, beside: Path) -> Path:
+    """Links are not resolved: a virtual environment's interpreter is a link, and where it lies is what counts."""
+    folders = [Path(chosen)] if chosen else [beside / ".venv", beside / "venv"]
+    for folder in folders:
+        for inside in ("bin/python", "Scripts/python.exe"):
+            if os.path.isfile(folder / inside):
+                return (folder / inside).absolute()
+    if not chosen:
+        return Path(sys.executable)
+    if found := shutil.which(chosen):
+        return Path(found).absolute()
+    raise UsageError(f"--python {chosen}: there is no such program. Give the path of a Python interpreter.")
+
+
+def _find_module(module: str, cwd: Path, as_main: bool) -> Path | None:
+    """As the import system would, but without importing its packages on the way."""
+    top, *inner = module.split(".")
+    if top == "framescope" and inner:  # Our own folders may be installed as links to a checkout.
+        spec = importlib.util.find_spec(f"{top}.{inner.pop(0)}")
+    else:
+        spec = PathFinder.find_spec(top, [str(cwd), *sys.path]) or importlib.util.find_spec(top)
+    for part in inner:
+        if spec is not None:
+            spec = PathFinder.find_spec(part, list(spec.submodule_search_locations or ()))
+    if spec is not None and as_main and spec.submodule_search_locations is not None:
+        spec = PathFinder.find_spec("__main__", list(spec.submodule_search_locations))
+    return Path(spec.origin) if spec is not None and spec.origin and spec.has_location else None
+
+
+def _no_module(module: str) -> str:
+    if module.partition(".")[0] == "pygame" and importlib.util.find_spec("pygame") is None:
+        return f"pygame is not installed. Run `{sys.executable} -m pip install pygame-ce`, or choose --python."
+    return (
+        f"{sys.executable} has no module named {module} that can be run. "
+        "Choose the interpreter with --python, or the folder that holds the module with --cwd."
+    )
