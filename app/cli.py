@@ -37,6 +37,8 @@ def _inspect(arguments: Arguments, words: list[str]) -> int:
     if spec.kind == "native":
         if os.environ.get("PYTHONHASHSEED") != str(seed):
             return _start_again_with(seed, words if arguments.seed is not None else ["--seed", str(seed), *words])
+        if home := os.environ.get("FRAMESCOPE_HOME"):
+            os.environ["FRAMESCOPE_HOME"] = os.path.abspath(os.path.expanduser(home))
         os.chdir(spec.cwd)
     if arguments.headless:
         from .headless import run_headless

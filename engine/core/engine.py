@@ -63,6 +63,7 @@ class Engine:
         self.mouse_over = False
         self.quit_requested = False
         self.ever_failed = False
+        self.run = -1
         self._ticking = False
         self.new_run(Journal(0, 0))
 
@@ -70,6 +71,7 @@ class Engine:
         self.boot = Boot(subsystems, self.log, self.time.real_ms)
 
     def new_run(self, journal: Journal) -> None:
+        self.run += 1
         self.journal = journal
         self.events = EventQueue()
         self.clock = FrameClock(int(self.time.at(self.time.real_ms())))

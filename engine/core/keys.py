@@ -73,3 +73,8 @@ def typed_text(key: str, shift: bool) -> str:
     """What the key types on a US layout, for input that comes from a script."""
     text = key if len(key) == 1 else _TEXT.get(key, "")
     return _SHIFTED.get(text, text.upper()) if shift and not key.startswith("kp_") else text
+
+
+def unshifted(character: str) -> str:
+    """The key that types CHARACTER with Shift on a US layout."""
+    return next((key for key, shifted in _SHIFTED.items() if shifted == character), character)

@@ -24,6 +24,7 @@ class LocalTarget:
         self._spec = spec
         self._cvar_commands = cvar_commands
         self._picture_error = ""
+        self._views: dict[Variable, CvarView] = {}
 
     def send(
         self, *words: str, source: Source = Source.PANELS, on_reply: Callable[[Reply], None] | None = None
@@ -54,6 +55,7 @@ class LocalTarget:
             budget_ms=game.budget_ms if game else 0,
             engine_fps=engine.clock.fps,
             seed=engine.journal.seed,
+            run=engine.run,
             held_keys=tuple(engine.events.down),
             focused=engine.active,
             can_undo=bool(self._cvar_commands.undoable),
@@ -76,7 +78,13 @@ class LocalTarget:
     def cvars(self) -> list[CvarView]:
         if self._engine.game is not None:
             self._engine.game.refresh_cvars()  # The answer shows in the next snapshot.
-        return [self._view(variable) for variable in self._engine.cvars]
+        # A hosted game may have thousands, so only those that changed are described again.
+        earlier, self._views = self._views, {}
+        for variable in self._engine.cvars:
+            view, changed = earlier.get(variable), variable.name in self._engine.cvars.overrides
+            is_current = view is not None and view.value == variable.value and view.changed == changed
+            self._views[variable] = view if view and is_current else self._view(variable)
+        return list(self._views.values())
 
     def subsystems(self) -> list[SubsystemView]:
         return [

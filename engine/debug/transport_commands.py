@@ -44,14 +44,14 @@ class TransportCommands:
     @command("wait")
     def wait(self, frames: int = 1) -> Job[None]:
         """Hold the commands behind this one until FRAMES more frames have run. Headless, it is `step`."""
-        engine, run = self._engine, self._engine.journal
+        engine, run = self._engine, self._engine.run
         if frames < 0:
             raise CommandError(f"wait FRAMES: expected 0 or more, got {frames}")
         if not engine.real_time:
             yield from self.step(frames)
             return
         until = engine.frame + frames
-        while engine.frame < until and engine.state in ("running", "paused") and engine.journal is run:
+        while engine.frame < until and engine.state in ("running", "paused") and engine.run == run:
             yield Pause.WAITING
 
     @command("restart", interrupts=True)

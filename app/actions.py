@@ -1,0 +1,116 @@
+"""The one table from which the menus, the buttons and the shortcuts are made."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from framescope.engine.debug.target import Status
+from framescope.widgets.parts import tooltip
+from framescope.widgets.placement import SCALINGS
+
+if TYPE_CHECKING:
+    from .main_window import MainWindow
+
+_SCALING_TIPS = {
+    "fit": "Scale the game to fill the viewport",
+    "integer": "Scale the game by a whole number",
+    "actual": "One game pixel to one screen pixel",
+}
+
+
+def _is_alive(status: Status) -> bool:
+    return status.state in ("running", "paused")
+
+
+@dataclass(frozen=True)
+class ActionSpec:
+    id: str
+    menu: str
+    title: str
+    run: Callable[["MainWindow"], object]
+    shortcut: str = ""
+    icon: str = ""
+    tip: str = ""
+    checkable: bool = False
+    enabled: Callable[[Status], bool] | None = None
+    starts_section: bool = False
+
+
+def _scaling(name: str) -> ActionSpec:
+    return ActionSpec(
+        name, "View", SCALINGS[name], lambda window: window.set_scaling(name), tip=_SCALING_TIPS[name],
+        checkable=True, starts_section=name == "fit",
+    )  # fmt: skip
+
+
+# fmt: off
+ACTIONS = (
+    ActionSpec("screenshot", "File", "Save Screenshot...", lambda window: window.ask_for_screenshot(), "Ctrl+S",
+               "camera", "Save the game's pixels, at its own size"),
+    ActionSpec("quit", "File", "Quit", lambda window: window.close(), "Ctrl+Q", starts_section=True),
+
+    ActionSpec("undo", "Edit", "Undo Cvar Change", lambda window: window.command("undo"), "Ctrl+Z", "undo",
+               enabled=lambda status: status.can_undo),
+    ActionSpec("redo", "Edit", "Redo Cvar Change", lambda window: window.command("redo"), "Ctrl+Shift+Z", "redo",
+               enabled=lambda status: status.can_redo),
+    ActionSpec("clear", "Edit", "Clear Console", lambda window: window.command("clear"), "Ctrl+L", "clear",
+               starts_section=True),
+
+    ActionSpec("pause", "Game", "Pause", lambda window: window.toggle_pause(), "F5", "pause", "Pause or resume",
+               enabled=_is_alive),
+    ActionSpec("step", "Game", "Step", lambda window: window.transport_command("step"), "F6", "step",
+               "Run one frame", enabled=_is_alive),
+    ActionSpec("step_many", "Game", "Step N", lambda window: window.step_many(), "F7", "step-many",
+               "Run the number of frames beside this button", enabled=_is_alive),
+    ActionSpec("restart", "Game", "Restart", lambda window: window.transport_command("restart"), "F9", "restart",
+               "Load the game again from its files, keeping your cvars"),
+    ActionSpec("slower", "Game", "Slower", lambda window: window.shift_speed(-1), "Ctrl+-", starts_section=True),
+    ActionSpec("faster", "Game", "Faster", lambda window: window.shift_speed(1), "Ctrl+="),
+    ActionSpec("latch", "Game", "Latch Keys", lambda window: window.apply_latching(), "F8", "latch",
+               "A key stays down until you press it again", checkable=True, starts_section=True),
+    ActionSpec("focus", "Game", "Simulate Lost Focus", lambda window: window.apply_focus(), checkable=True,
+               enabled=_is_alive),
+    ActionSpec("close", "Game", "Ask the Game to Close", lambda window: window.command("close"), enabled=_is_alive),
+
+    ActionSpec("console", "View", "Go to Console", lambda window: window.go_to("console"), "F2"),
+    ActionSpec("search", "View", "Search Cvars", lambda window: window.go_to("cvars"), "F3", "search"),
+    ActionSpec("game", "View", "Give Keys to the Game", lambda window: window.viewport.take_keyboard(), "F4",
+               "keyboard"),
+    *map(_scaling, SCALINGS),
+    ActionSpec("theme", "View", "Switch Theme", lambda window: window.switch_theme(), "Ctrl+T", "theme",
+               "Switch between the dark and the light theme", starts_section=True),
+
+    ActionSpec("reset_layout", "Panels", "Reset Layout", lambda window: window.docks.reset()),
+)
+# fmt: on
+
+
+def build_actions(window: "MainWindow") -> tuple[dict[str, QAction], dict[str, QMenu]]:
+    actions: dict[str, QAction] = {}
+    menus: dict[str, QMenu] = {}
+    for spec in ACTIONS:
+        action = actions[spec.id] = QAction(spec.title, window)
+        action.setCheckable(spec.checkable)
+        action.setProperty("iconName", spec.icon)
+        action.setToolTip(tooltip((spec.tip or spec.title) + f" ({spec.shortcut})" * bool(spec.shortcut)))
+        # A function key must work while the other hand holds a modifier down for the game.
+        prefixes = ("", "Shift+", "Ctrl+", "Ctrl+Shift+") if spec.shortcut.startswith("F") else ("",)
+        action.setShortcuts([QKeySequence(prefix + spec.shortcut) for prefix in prefixes if spec.shortcut])
+        action.setShortcutContext(Qt.ShortcutContext.ApplicationShortcut)  # Also from a floating panel.
+        action.setAutoRepeat(spec.id in ("step", "undo", "redo"))
+        action.triggered.connect(partial(_run, spec, window))
+        if spec.menu not in menus:
+            menus[spec.menu] = window.menuBar().addMenu("&" + spec.menu)
+        if spec.starts_section:
+            menus[spec.menu].addSeparator()
+        menus[spec.menu].addAction(action)
+    return actions, menus
+
+
+def _run(spec: ActionSpec, window: "MainWindow", _checked: bool = False) -> None:
+    spec.run(window)

@@ -1,0 +1,135 @@
+"""The window's panels: which there are, where they go by default, and when each is refreshed."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QApplication, QMainWindow, QTabWidget
+
+from framescope.engine.debug.target import Status, Target
+from framescope.widgets.dock import PanelDock
+from framescope.widgets.parts import Panel
+from framescope.widgets.theme import Theme
+
+PANELS = {
+    "cvars": ("Cvars", "CvarsPanel"),
+    "fps": ("Frame times", "FpsPanel"),
+    "console": ("Console", "ConsolePanel"),
+    "events": ("Events", "EventsPanel"),
+    "subsystems": ("Subsystems", "SubsystemsPanel"),
+    "traceback": ("Traceback", "TracebackPanel"),
+}
+_TABS = ("console", "events", "subsystems", "traceback")
+_REFRESH_SECONDS = 0.08
+_SETTLE_MS = 45
+
+
+class Docks(QObject):
+    built = Signal()  # Building a panel took time that the game should not be charged for.
+
+    def __init__(self, window: QMainWindow, target: Target, history: list[str], theme: Theme) -> None:
+        super().__init__(window)
+        self.started = False  # Nothing is built before the game's first picture is on screen.
+        self.by_name = {
+            name: PanelDock(name, title, partial(_build, name, target, history), theme)
+            for name, (title, _) in PANELS.items()
+        }
+        self.also_refresh: Callable[[Status], None] = lambda status: None
+        self._window = window
+        self._target = target
+        self._refreshed_at = dict.fromkeys(["", *PANELS], 0.0)  # "" is the window's own bars.
+        self._stale: set[str] = set()
+        self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self._settle.timeout.connect(self._refresh_stale)
+        window.setDockNestingEnabled(True)
+        window.setAnimated(False)
+        window.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+        window.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
+        for dock in self.by_name.values():
+            for signal in (dock.visibilityChanged, dock.topLevelChanged, dock.dockLocationChanged):
+                signal.connect(self.changed)
+
+    def reset(self) -> None:
+        window, docks = self._window, self.by_name
+        for dock in docks.values():
+            dock.setFloating(False)
+            window.removeDockWidget(dock)
+        window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, docks["cvars"])
+        window.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, docks["fps"])
+        window.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, docks["console"])
+        for name in _TABS[1:]:
+            window.tabifyDockWidget(docks["console"], docks[name])
+        for dock in docks.values():
+            dock.show()
+        docks["console"].raise_()
+        width, height = window.width(), window.height()
+        window.resizeDocks([docks["cvars"]], [max(340, int(width * 0.26))], Qt.Orientation.Horizontal)
+        window.resizeDocks(
+            [docks["fps"], docks["console"]], [int(width * 0.31), int(width * 0.43)], Qt.Orientation.Horizontal
+        )
+        window.resizeDocks([docks["fps"]], [int(height * 0.3)], Qt.Orientation.Vertical)
+        self.fit_headings()
+
+    def fit_headings(self) -> None:
+        if QApplication.mouseButtons() == Qt.MouseButton.NoButton:  # Not under a hand that is dragging one.
+            for dock in self.by_name.values():
+                dock.fit_heading(self._window)
+
+    def start(self) -> None:
+        self.started = True
+        self.refresh_all()
+
+    def stop(self) -> None:
+        self.started = False
+        self._settle.stop()
+
+    def changed(self) -> None:
+        """Have everything refreshed soon."""
+        self._stale = set(self._refreshed_at)
+        if not self._settle.isActive():
+            self._settle.start()
+
+    def frame_ran(self) -> None:
+        """Refresh the one part that has waited longest, so that no frame pays for them all."""
+        self._stale = set(self._refreshed_at)
+        name = min(self._on_screen(), key=self._refreshed_at.__getitem__)
+        if time.monotonic() - self._refreshed_at[name] >= _REFRESH_SECONDS:
+            self._refresh(name, self._target.status())
+        self._settle.start()
+
+    def refresh_all(self) -> None:
+        self._stale = set(self._refreshed_at)
+        self._refresh_stale()
+
+    def _refresh_stale(self) -> None:
+        status = self._target.status()
+        for name in self._on_screen():
+            if name in self._stale:
+                self._refresh(name, status)
+
+    def _on_screen(self) -> list[str]:
+        return ["", *(name for name, dock in self.by_name.items() if dock.on_screen and self.started)]
+
+    def _refresh(self, name: str, status: Status) -> None:
+        self._stale.discard(name)
+        self._refreshed_at[name] = time.monotonic()
+        if not name:
+            self.fit_headings()
+            self.also_refresh(status)
+            return
+        dock = self.by_name[name]
+        was_built = dock.is_built
+        if dock.panel.refresh(status):
+            self._stale.add(name)
+            self._settle.start()
+        if not was_built:
+            self.built.emit()
+
+
+def _build(name: str, target: Target, history: list[str]) -> Panel:
+    # Imported late: pyqtgraph alone takes as long to load as an empty window takes to open.
+    panel_type = getattr(import_module(f"framescope.widgets.{name}_panel"), PANELS[name][1])
+    panel: Panel = panel_type(target, history) if name == "console" else panel_type(target)
+    return panel

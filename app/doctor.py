@@ -1,0 +1,109 @@
+"""`framescope doctor`: checks what Framescope needs from the machine, and says how to mend each fault."""
+
+import os
+import subprocess
+import sys
+from typing import Literal, NamedTuple
+
+from . import system_libraries
+from .windowed import has_display, start_qt
+
+_PATIENCE_SECONDS = 60
+_PYGAME_CHECK = (
+    "import pygame; print('pygame-ce' if getattr(pygame, 'IS_CE', 0) else 'pygame', pygame.version.ver, "
+    "'with SDL %d.%d.%d' % pygame.get_sdl_version())"
+)
+_SOUND_CHECK = "import pygame; pygame.mixer.init(); print('a device opened at %d Hz' % pygame.mixer.get_init()[0])"
+
+
+class Finding(NamedTuple):
+    verdict: Literal["ok", "note", "FAIL"]
+    subject: str
+    detail: str
+
+
+def run_doctor() -> int:
+    failed = False
+    for check in (_python, _libraries, _window_gl, _headless_gl, _pygame, _sound):
+        finding = check()
+        failed |= finding.verdict == "FAIL"
+        print(f"{finding.verdict:<6}{finding.subject:<18}{finding.detail}", flush=True)
+    return int(failed)
+
+
+def _python() -> Finding:
+    return Finding("ok", "Python", f"{sys.version.split()[0]} at {sys.executable}")
+
+
+def _libraries() -> Finding:
+    advice = system_libraries.advice()
+    return Finding("FAIL" if advice else "ok", "Qt's libraries", advice or "none is missing")
+
+
+def _window_gl() -> Finding:
+    if not has_display():
+        return Finding(
+            "note", "GL in a window", "there is no display. Use a desktop session, `xvfb-run` or --headless."
+        )
+    worked, said = _in_new_process("-m", __name__, "window")
+    return Finding("ok" if worked else "FAIL", "GL in a window", said)
+
+
+def _headless_gl() -> Finding:
+    worked, said = _in_new_process("-m", __name__, "headless")
+    # With a display there is still a use for Framescope, and macOS and Windows have no EGL.
+    return Finding("ok" if worked else "note" if has_display() else "FAIL", "GL, headless", said)
+
+
+def _pygame() -> Finding:
+    worked, said = _in_new_process("-c", _PYGAME_CHECK)
+    mend = f"Run `{sys.executable} -m pip install pygame-ce`, or give a game's own interpreter with --python."
+    return Finding("ok", "pygame", said) if worked else Finding("note", "pygame", f"{said}. {mend}")
+
+
+def _sound() -> Finding:
+    worked, said = _in_new_process("-c", _SOUND_CHECK)
+    silent = "Games are silent in Framescope for now."
+    if worked:
+        return Finding("ok", "sound", f"{said}. {silent}")
+    if "pygame" in said.partition("No module named")[2]:
+        return Finding("note", "sound", f"not checked, since that needs pygame. {silent}")
+    return Finding("note", "sound", f"no device ({said}). Connect one, or start PipeWire or PulseAudio. {silent}")
+
+
+def _in_new_process(*arguments: str) -> tuple[bool, str]:
+    """A broken driver may well abort the process that tries it. Return success and the last line said."""
+    environment = {**os.environ, "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
+    try:
+        done = subprocess.run(
+            [sys.executable, "-P", *arguments],
+            capture_output=True, text=True, errors="replace", env=environment, timeout=_PATIENCE_SECONDS,
+        )  # fmt: skip
+    except subprocess.TimeoutExpired:
+        return False, f"no answer in {_PATIENCE_SECONDS} s"
+    lines = (done.stdout.strip() or done.stderr.strip()).splitlines() or [f"exit status {done.returncode}"]
+    return done.returncode == 0, lines[-1].removeprefix("framescope: ")
+
+
+def _try_gl(where: str) -> int:
+    from framescope.engine.core.boot import Subsystem
+    from framescope.engine.core.engine import Engine
+    from framescope.engine.render.egl import EglContext
+    from framescope.engine.render.graphics import Graphics
+
+    engine = Engine()
+    if where == "window":
+        start_qt()
+        from framescope.widgets.qt_context import QtContext
+
+    graphics = Graphics(engine, QtContext if where == "window" else EglContext)
+    engine.declare([Subsystem("gl", graphics.start_gl), Subsystem("renderer", graphics.start_renderer)])
+    engine.advance_boot()
+    failure = engine.boot.failure
+    print(failure or engine.boot.steps["gl"].detail)
+    engine.boot.shut_down()
+    return int(bool(failure))
+
+
+if __name__ == "__main__":
+    sys.exit(_try_gl(sys.argv[1]))

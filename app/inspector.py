@@ -1,0 +1,66 @@
+"""Joins an engine to a window."""
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from framescope.engine.startup import Session
+
+from .main_window import MainWindow
+from .preferences import Preferences
+from .script_runner import ScriptRunner
+from .ticker import Ticker
+
+_LONGEST_WAIT_FOR_PICTURE_MS = 400
+
+
+class Inspector(QObject):
+    finished = Signal()
+
+    def __init__(self, session: Session, preferences: Preferences, runner: ScriptRunner | None = None) -> None:
+        super().__init__()
+        self.session = session
+        self._runner = runner
+        self._closed = False
+        if preferences.file.problem:
+            session.engine.log.warning(preferences.file.problem)
+        self.window = window = MainWindow(session.target, preferences)
+        self.ticker = Ticker(session.engine, self)
+        session.target.wake = self.ticker.wake
+        self.ticker.ticked.connect(self._ticked)
+        window.docks.built.connect(self._forgive_gap)
+        window.closed.connect(self._shut_down)
+        # The game's picture comes first and the panels straight after, unless the game is slow to load.
+        self._panels_timer = QTimer(self, singleShot=True)
+        self._panels_timer.timeout.connect(window.docks.start)
+        if window.viewport.view is not None:
+            window.viewport.view.frameSwapped.connect(self._picture_shown)
+
+    def open(self) -> None:
+        self.window.docks.refresh_all()
+        self.window.show()
+        self._panels_timer.start(_LONGEST_WAIT_FOR_PICTURE_MS)
+        self.ticker.wake()
+
+    def _picture_shown(self) -> None:
+        view = self.window.viewport.view
+        if view is not None and view.game_size is not None:
+            view.frameSwapped.disconnect(self._picture_shown)
+            self._panels_timer.start(0)
+
+    def _forgive_gap(self) -> None:
+        self.session.engine.skip_gap()
+
+    def _ticked(self, frame_ran: bool) -> None:
+        if self.session.engine.quit_requested:
+            self.window.close()
+            return
+        if self._runner is not None and self._runner.advance(self.session.engine):
+            self.ticker.wake()
+        self.window.engine_ticked(frame_ran)
+
+    def _shut_down(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self._panels_timer.stop()
+            self.ticker.stop()
+            self.session.close()
+            self.finished.emit()

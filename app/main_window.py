@@ -1,0 +1,192 @@
+"""The inspector's window: the viewport in the centre, with the transport bar and the panels round it."""
+
+import time
+
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QFileDialog, QMainWindow
+
+from framescope.engine.debug.target import Failure, Reply, Source, Status, Target
+from framescope.widgets.parts import label, recolor_icons
+from framescope.widgets.placement import SCALINGS
+from framescope.widgets.theme import DARK, LIGHT, THEMES, Theme, apply_theme, icon
+from framescope.widgets.transport import SPEEDS, TransportBar
+from framescope.widgets.viewport import Viewport
+
+from .actions import ACTIONS, build_actions
+from .docks import Docks
+from .preferences import Preferences
+
+_DEFAULT_SIZE = QSize(1366, 768)
+_SHORTEST_REPAINT_SECONDS = 0.011  # A game that runs faster than this is not shown at every frame.
+_MESSAGE_MS = 8000
+
+
+class MainWindow(QMainWindow):
+    closed = Signal()
+
+    def __init__(self, target: Target, preferences: Preferences) -> None:
+        super().__init__()
+        self.target = target
+        self._preferences = preferences
+        self._remembered = remembered = preferences.values
+        self._failure: Failure | None = None
+        self._run = 0
+        self._shown_at = 0.0
+        self.theme = THEMES.get(remembered.theme, DARK)
+        apply_theme(self.theme)
+        self.setWindowIcon(icon("framescope", ""))
+        self.docks = Docks(self, target, remembered.history, self.theme)
+        self.docks.also_refresh = self._present
+        self.action, menus = build_actions(self)
+        for dock in self.docks.by_name.values():
+            menus["Panels"].insertAction(self.action["reset_layout"], dock.toggleViewAction())
+        menus["Panels"].insertSeparator(self.action["reset_layout"])
+        has_gl = all(step.state != "failed" for step in target.subsystems())
+        self.viewport = Viewport(target, has_gl, self.action["latch"], [self.action[name] for name in SCALINGS])
+        self.setCentralWidget(self.viewport)
+        self.transport = TransportBar(target, self.action)
+        self.transport.count_entered.connect(self.viewport.take_keyboard)
+        self.addToolBar(self.transport)
+        self._about_run = label(tone="dim")
+        self.statusBar().addPermanentWidget(self._about_run)
+        self.statusBar().setSizeGripEnabled(False)
+        self._late_picture = QTimer(self, singleShot=True, interval=round(_SHORTEST_REPAINT_SECONDS * 2000))
+        self._late_picture.timeout.connect(self._show_picture)
+        self._recolor(self.theme)
+        self.set_scaling(remembered.scaling if remembered.scaling in SCALINGS else "fit")
+        self._restore_layout()
+        self.viewport.take_keyboard()
+
+    def engine_ticked(self, frame_ran: bool) -> None:
+        if time.monotonic() - self._shown_at >= _SHORTEST_REPAINT_SECONDS:
+            self._show_picture()
+        elif frame_ran or not self._late_picture.isActive():
+            self._late_picture.start()
+        if frame_ran:
+            self.docks.frame_ran()
+        else:
+            self.docks.changed()
+
+    def command(self, *words: str) -> None:
+        self.target.send(*words, on_reply=self._show_reply)
+
+    def transport_command(self, *words: str) -> None:
+        self.target.send(*words, source=Source.TRANSPORT, on_reply=self._show_reply)
+
+    def toggle_pause(self) -> None:
+        status = self.target.status()
+        self.transport_command("pause" if status.state == "running" or status.stepping else "resume")
+
+    def step_many(self) -> None:
+        self.transport.count.interpretText()
+        self.transport_command("step", str(self.transport.count.value()))
+
+    def shift_speed(self, direction: int) -> None:
+        speed = self.target.status().speed
+        beyond = [option for option in SPEEDS[::direction] if (option - speed) * direction > 0]
+        self.command("set", "timescale", str(beyond[0] if beyond else speed))
+
+    def apply_latching(self) -> None:
+        if self.viewport.input is not None:
+            self.viewport.input.set_latching(self.action["latch"].isChecked())
+            self.viewport.take_keyboard()
+
+    def apply_focus(self) -> None:
+        self.command("focus", str(not self.action["focus"].isChecked()))
+
+    def set_scaling(self, scaling: str) -> None:
+        self._remembered.scaling = scaling
+        for name in SCALINGS:
+            self.action[name].setChecked(name == scaling)
+        if self.viewport.view is not None:
+            self.viewport.view.set_scaling(scaling)
+
+    def switch_theme(self) -> None:
+        self.theme = LIGHT if self.theme is DARK else DARK
+        self._remembered.theme = self.theme.name
+        apply_theme(self.theme)
+        self._recolor(self.theme)
+        self.docks.refresh_all()
+
+    def go_to(self, name: str) -> None:
+        dock = self.docks.by_name[name]
+        dock.bring_forward()
+        dock.activateWindow()
+        dock.panel.setFocus()
+
+    def ask_for_screenshot(self) -> None:
+        dialog = QFileDialog(self, "Save Screenshot", filter="PNG pictures (*.png)")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix("png")
+        dialog.selectFile(f"frame-{self.target.status().frame}.png")
+        dialog.fileSelected.connect(self._save_screenshot)
+        dialog.open()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._remembered.geometry = _as_text(self.saveGeometry())
+        self._remembered.docks = _as_text(self.saveState())
+        self._preferences.save()
+        self.docks.stop()
+        self._late_picture.stop()
+        if self.viewport.view is not None:
+            self.viewport.view.release_gl()
+        self.closed.emit()
+
+    def _restore_layout(self) -> None:
+        if not self.restoreGeometry(_from_text(self._remembered.geometry)):
+            self.resize(self.screen().availableSize().boundedTo(_DEFAULT_SIZE))
+        self.docks.reset()
+        self.restoreState(_from_text(self._remembered.docks))
+        self.docks.fit_headings()
+
+    def _recolor(self, theme: Theme) -> None:
+        recolor_icons(self, theme)
+        self.viewport.set_theme(theme)
+        for dock in self.docks.by_name.values():
+            dock.set_theme(theme)
+
+    def _show_picture(self) -> None:
+        self._late_picture.stop()
+        if self.viewport.view is not None and not self.isMinimized() and self.viewport.view.show_newest():
+            self._shown_at = time.monotonic()
+
+    def _present(self, status: Status) -> None:
+        # "[*]" is Qt's mark for a modified document, unless it is doubled.
+        self.setWindowTitle(f"{status.title.replace('[*]', '[*][*]')} - Framescope")
+        self._about_run.setText(f"{status.kind} game · seed {status.seed} ")
+        self.transport.present(status)
+        self.viewport.refresh(status)
+        for spec in ACTIONS:
+            if spec.enabled is not None:
+                self.action[spec.id].setEnabled(spec.enabled(status))
+        self.action["focus"].setChecked(not status.focused)
+        title, icon_name = ("Pause", "pause") if status.state == "running" or status.stepping else ("Resume", "play")
+        if self.action["pause"].text() != title:
+            self.action["pause"].setText(title)
+            self.action["pause"].setProperty("iconName", icon_name)
+            self.action["pause"].setIcon(icon(icon_name, self.theme.text))
+        if status.run != self._run and self.viewport.input is not None:
+            self._run = status.run
+            self.viewport.input.run_restarted()
+        if status.failure != self._failure:
+            self._failure = status.failure
+            self.statusBar().clearMessage()
+            if status.failure is not None:
+                self.docks.by_name["traceback"].bring_forward()
+
+    def _save_screenshot(self, path: str) -> None:
+        self.command("screenshot", path)
+
+    def _show_reply(self, reply: Reply) -> None:
+        if message := reply.error or reply.text:
+            self.statusBar().showMessage(" ".join(message.split()), _MESSAGE_MS)
+
+
+def _as_text(data: QByteArray) -> str:
+    return bytes(data.toBase64().data()).decode()
+
+
+def _from_text(text: str) -> QByteArray:
+    return QByteArray.fromBase64(text.encode(errors="replace"))

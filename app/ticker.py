@@ -1,0 +1,57 @@
+"""Calls `Engine.tick` from Qt's event loop: when it asked to be, when the game has news, and when a command comes."""
+
+import math
+
+from PySide6.QtCore import QObject, QSocketNotifier, Qt, QTimer, Signal
+
+from framescope.engine.core.engine import Engine, TickStatus
+
+
+class Ticker(QObject):
+    ticked = Signal(bool)  # Something may have changed. True if a frame ran.
+
+    def __init__(self, engine: Engine, parent: QObject) -> None:
+        super().__init__(parent)
+        self._engine = engine
+        self._notifiers: dict[int, QSocketNotifier] = {}
+        self._notified_run = -1
+        self._status: TickStatus | None = None
+        self._has_news = False
+        self._stopped = False
+        self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+
+    def wake(self) -> None:
+        self._has_news = True
+        if not self._stopped:
+            self._timer.start(0)
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._timer.stop()
+        self._watch(())
+
+    def _tick(self) -> None:
+        has_news, self._has_news = self._has_news, False
+        tick = self._engine.tick()
+        self._watch(tick.wake_on)
+        if not self._has_news:
+            self._has_news = tick.wait_ms == 0
+            self._timer.start(math.ceil(tick.wait_ms))
+        ran, resting = tick.status is TickStatus.RAN, tick.status in (TickStatus.SUSPENDED, TickStatus.QUIT)
+        changed, self._status = resting and tick.status is not self._status, tick.status
+        if ran or has_news or changed:
+            self.ticked.emit(ran)
+
+    def _watch(self, descriptors: tuple[int, ...]) -> None:
+        # After a restart the same numbers may stand for other files.
+        kept = descriptors if self._notified_run == self._engine.run else ()
+        self._notified_run = self._engine.run
+        for descriptor in [descriptor for descriptor in self._notifiers if descriptor not in kept]:
+            notifier = self._notifiers.pop(descriptor)
+            notifier.setEnabled(False)
+            notifier.deleteLater()
+        for descriptor in descriptors:
+            if descriptor not in self._notifiers:
+                self._notifiers[descriptor] = QSocketNotifier(descriptor, QSocketNotifier.Type.Read, self)
+                self._notifiers[descriptor].activated.connect(self.wake)

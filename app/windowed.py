@@ -1,0 +1,97 @@
+"""Starts Qt, and runs the inspector until its window closes."""
+
+import gc
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from framescope.engine.core.game import GameSpec
+
+from . import system_libraries
+from .arguments import Arguments
+from .script_runner import ScriptRunner, Terminal
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+_NO_DISPLAY = "Run Framescope in a desktop session, under `xvfb-run`, or with --headless."
+
+
+def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder: Path) -> int:
+    if not has_display():
+        return _refuse(f"there is no display: neither DISPLAY nor WAYLAND_DISPLAY is set. {_NO_DISPLAY}")
+    gc.disable()  # Start-up makes a great many objects, and no garbage to speak of.
+    try:
+        application = start_qt()
+    except ImportError as error:
+        return _refuse(f"Qt cannot be loaded ({error}). {system_libraries.advice() or 'Try `framescope doctor`.'}")
+
+    from framescope.engine.startup import Session, Settings
+    from framescope.engine.systems.storage import home_folder
+    from framescope.widgets.qt_context import QtContext
+
+    from .inspector import Inspector
+    from .preferences import Preferences
+
+    terminal = Terminal(arguments.json, show_results=False)
+    runner, home = ScriptRunner(arguments.commands, terminal), home_folder()
+    settings = Settings(
+        spec, seed, start_folder, QtContext, headless=False, paused=arguments.paused, home=home,
+        log_sinks=[terminal.log], boot_sets=runner.boot_sets,
+    )  # fmt: skip
+    inspector = Inspector(Session(settings), Preferences(home), runner)
+    inspector.finished.connect(application.quit)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # Only a flag: the handler may run in the middle of a frame.
+        signal.signal(number, lambda *_: setattr(inspector.session.engine, "quit_requested", True))
+    inspector.open()
+    gc.freeze()  # So that no later collection spends a frame looking through them.
+    gc.enable()
+    application.exec()
+    engine = inspector.session.engine
+    runner.abandon(engine.frame)
+    return int(runner.any_failed)
+
+
+def has_display() -> bool:
+    needs_one = sys.platform not in ("win32", "darwin") and not os.environ.get("QT_QPA_PLATFORM")
+    return not needs_one or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
+def start_qt() -> "QApplication":
+    """Where Qt would abort, for want of a display or a library, say how to mend it and exit."""
+    from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+    from PySide6.QtWidgets import QApplication
+
+    from framescope.widgets.qt_context import prepare_for_gl
+
+    said: list[str] = []
+
+    def hear(kind: QtMsgType, _: object, message: str) -> None:
+        said.append(message.strip())
+        if kind == QtMsgType.QtFatalMsg:
+            os._exit(_refuse(_why_qt_stopped(said)))
+
+    os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"
+    qInstallMessageHandler(hear)
+    prepare_for_gl()
+    application = QApplication(["framescope"])
+    application.setStyle("Fusion")
+    qInstallMessageHandler(None)
+    return application
+
+
+def _why_qt_stopped(said: list[str]) -> str:
+    if advice := system_libraries.advice():
+        return f"Qt cannot start. {advice}"
+    if any("could not connect to display" in message or "wl_display" in message for message in said):
+        name = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY") or "(none is set)"
+        return f"cannot connect to the display {name}. {_NO_DISPLAY}"
+    return f"Qt cannot start: {said[0].splitlines()[0]} Run `framescope doctor` to see why, or use --headless."
+
+
+def _refuse(message: str) -> int:
+    print(f"framescope: {message}", file=sys.stderr, flush=True)
+    return 1

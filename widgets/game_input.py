@@ -1,0 +1,129 @@
+"""Turns what the user does on the game view into input commands."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
+
+from framescope.engine.debug.target import Source, Target
+
+from .qt_keys import key_name
+
+if TYPE_CHECKING:
+    from .game_view import GameView
+
+_Type = QEvent.Type
+_BUTTONS = {
+    Qt.MouseButton.LeftButton: "mouse1",
+    Qt.MouseButton.RightButton: "mouse2",
+    Qt.MouseButton.MiddleButton: "mouse3",
+}
+_INSPECTOR_KEYS = range(Qt.Key.Key_F2, Qt.Key.Key_F9 + 1)
+_WHEEL_NOTCH = 120
+
+
+class GameInput(QObject):
+    keyboard_changed = Signal(bool)
+
+    def __init__(self, view: "GameView", target: Target) -> None:
+        super().__init__(view)
+        self._view = view
+        self._target = target
+        self._latching = False
+        self._latched: set[str] = set()
+        self._held: dict[int, str] = {}  # By physical key, since Shift may change its name before it comes up.
+        self._buttons: set[str] = set()
+        self._hovering = False
+        self._wheel_remainder = 0
+        view.installEventFilter(self)
+
+    def set_latching(self, latching: bool) -> None:
+        """While it is on, a key goes down at one press and up at the next. Keys that are down now are latched."""
+        self._latching = latching
+        if latching:
+            self._latched, self._held = set(self._held.values()), {}
+        for key in [] if latching else sorted(self._latched):
+            self.release(key)
+
+    def release(self, key: str) -> None:
+        self._latched.discard(key)
+        self._send("key", key, "up")
+
+    def run_restarted(self) -> None:
+        """A new run begins with no key down."""
+        self._latched.clear()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        kind = event.type()
+        if isinstance(event, QKeyEvent):
+            return self._key(event)
+        if isinstance(event, QMouseEvent):
+            self._mouse(event)
+            return True
+        if isinstance(event, QWheelEvent):
+            self._wheel_remainder += event.angleDelta().y()
+            notches = int(self._wheel_remainder / _WHEEL_NOTCH)
+            self._wheel_remainder -= notches * _WHEEL_NOTCH
+            self._send("wheel", str(notches))
+            return True
+        if kind == _Type.Leave:
+            self._hover(False)
+        elif kind in (_Type.FocusIn, _Type.FocusOut):
+            self._release_physical()  # We would never hear of their release.
+            self.keyboard_changed.emit(kind == _Type.FocusIn)
+        return False
+
+    def _key(self, event: QKeyEvent) -> bool:
+        if event.type() == _Type.ShortcutOverride:
+            is_quit = event.key() == Qt.Key.Key_Q and event.modifiers() == Qt.KeyboardModifier.ControlModifier
+            event.setAccepted(event.key() not in _INSPECTOR_KEYS and not is_quit)
+            return True
+        physical, name = event.nativeScanCode() or event.key(), key_name(event)
+        if event.type() == _Type.KeyRelease:
+            if not event.isAutoRepeat() and physical in self._held:
+                self._send("key", self._held.pop(physical), "up")
+        elif name is None or event.key() in _INSPECTOR_KEYS:
+            pass
+        elif event.isAutoRepeat():
+            if physical in self._held and self._target.status().state == "running":
+                self._send("key", self._held[physical], "repeat", event.text())
+        elif name in self._latched:
+            self.release(name)
+        else:
+            if self._latching:
+                self._latched.add(name)
+            else:
+                self._held[physical] = name
+            self._send("key", name, "down", event.text())
+        return True
+
+    def _mouse(self, event: QMouseEvent) -> None:
+        found = self._view.pixel_at(event.position())
+        if found is None:
+            return
+        (x, y), inside = found
+        self._hover(inside or bool(self._buttons))  # A press captures the mouse until its release.
+        if self._hovering:
+            self._send("mouse", str(x), str(y))
+        button = _BUTTONS.get(event.button())
+        if event.type() == _Type.MouseButtonRelease and button in self._buttons:
+            self._buttons.remove(button)
+            self._send("key", button, "up")
+            self._hover(inside or bool(self._buttons))
+        elif event.type() != _Type.MouseButtonRelease and button is not None and self._hovering:
+            self._buttons.add(button)
+            self._send("key", button, "down")
+
+    def _hover(self, hovering: bool) -> None:
+        if hovering != self._hovering:
+            self._hovering = hovering
+            self._send("hover", str(hovering))
+
+    def _release_physical(self) -> None:
+        for key in (*self._held.values(), *sorted(self._buttons)):
+            self._send("key", key, "up")
+        self._held.clear()
+        self._buttons.clear()
+
+    def _send(self, *words: str) -> None:
+        self._target.send(*words, source=Source.VIEWPORT)

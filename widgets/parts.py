@@ -1,0 +1,106 @@
+"""Small pieces that the panels share. A game's text goes through these, so that Qt never reads it as markup."""
+
+import html
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QLineEdit, QToolButton, QVBoxLayout, QWidget
+
+from framescope.engine.debug.target import Status, Target
+
+from .theme import DARK, Theme, icon
+
+
+class Panel(QWidget):
+    """Draws snapshots of a `Target`. The window calls `refresh` only while the panel can be seen."""
+
+    def __init__(self, target: Target) -> None:
+        super().__init__()
+        self.target = target
+        self.theme = DARK
+        self.setObjectName("panel")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+
+    def refresh(self, status: Status) -> bool | None:
+        """Return True to be called again soon, even if nothing more happens."""
+        raise NotImplementedError
+
+    def set_theme(self, theme: Theme) -> None:
+        self.theme = theme
+        recolor_icons(self, theme)
+
+
+def label(text: str = "", tone: str = "") -> QLabel:
+    made = QLabel()
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setText(text)
+    made.setProperty("tone", tone)
+    return made
+
+
+def tooltip(*lines: str) -> str:
+    """Qt guesses whether a tooltip is markup, so always give it some, with the text escaped."""
+    return "".join(f"<div style='white-space: pre-wrap'>{html.escape(line)}</div>" for line in lines if line)
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Change a property that the style sheet selects on."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+        widget.update()
+
+
+def tool_button(icon_name: str, tip: str, text: str = "", checkable: bool = False) -> QToolButton:
+    button = QToolButton()
+    button.setProperty("iconName", icon_name)
+    button.setText(text)
+    button.setToolTip(tooltip(tip))
+    button.setAccessibleName(text or tip)
+    button.setCheckable(checkable)
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A click leaves the keyboard where it was.
+    if text and icon_name:
+        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return button
+
+
+def search_field(placeholder: str) -> QLineEdit:
+    field = QLineEdit()
+    field.setPlaceholderText(placeholder)
+    field.setAccessibleName(placeholder)
+    field.setClearButtonEnabled(True)
+    field.addAction(QAction(field), QLineEdit.ActionPosition.LeadingPosition)
+    field.actions()[-1].setProperty("iconName", "search")
+    return field
+
+
+def recolor_icons(widget: QWidget, theme: Theme) -> None:
+    holders: list[QToolButton | QAction] = [*widget.findChildren(QToolButton), *widget.findChildren(QAction)]
+    for holder in holders:
+        if name := holder.property("iconName"):
+            holder.setIcon(icon(name, theme.text))
+
+
+def row(*items: QWidget | None, margins: tuple[int, int, int, int] = (6, 5, 6, 5), spacing: int = 5) -> QHBoxLayout:
+    """None stands for stretch."""
+    layout = QHBoxLayout()
+    layout.setContentsMargins(*margins)
+    layout.setSpacing(spacing)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        else:
+            layout.addWidget(item)
+    return layout
+
+
+def stack(parent: QWidget, *items: QWidget | QBoxLayout, grows: QWidget) -> None:
+    layout = QVBoxLayout(parent)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(0)
+    for item in items:
+        if isinstance(item, QWidget):
+            layout.addWidget(item, int(item is grows))
+        else:
+            layout.addLayout(item)

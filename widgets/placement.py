@@ -1,0 +1,30 @@
+"""Where the game's picture goes in the viewport. Everything here is in device pixels."""
+
+import math
+from typing import NamedTuple
+
+SCALINGS = {"fit": "Fit", "integer": "Integer", "actual": "1:1"}
+
+
+class Placement(NamedTuple):
+    left: int
+    top: int
+    width: int
+    height: int
+
+
+def place(game: tuple[int, int], area: tuple[int, int], scaling: str) -> Placement:
+    scale = max(1e-6, min(area[0] / game[0], area[1] / game[1]))
+    if scaling == "actual":
+        scale = 1
+    elif scaling == "integer":
+        scale = math.floor(scale) if scale >= 1 else 1 / math.ceil(1 / scale)
+    width, height = max(1, round(game[0] * scale)), max(1, round(game[1] * scale))
+    return Placement((area[0] - width) // 2, (area[1] - height) // 2, width, height)
+
+
+def game_pixel(x: float, y: float, game: tuple[int, int], placed: Placement) -> tuple[int, int]:
+    """The game's pixel under the middle of the device pixel at X, Y, or the nearest one if that is outside."""
+    column = math.floor((x + 0.5 - placed.left) * game[0] / placed.width)
+    row = math.floor((y + 0.5 - placed.top) * game[1] / placed.height)
+    return min(max(column, 0), game[0] - 1), min(max(row, 0), game[1] - 1)

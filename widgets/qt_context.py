@@ -1,0 +1,42 @@
+"""The engine's GL context in the inspector.
+
+It shares textures with the viewport but is not the viewport's own, which Qt may destroy at any time. So a game's GL
+objects and state survive that, and GL can start before the window does.
+"""
+
+from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtGui import QOffscreenSurface, QOpenGLContext, QSurfaceFormat
+
+from framescope.engine.core.errors import FatalError
+
+
+def prepare_for_gl() -> None:
+    """Must come before the `QApplication`."""
+    surface_format = QSurfaceFormat()
+    surface_format.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
+    surface_format.setVersion(3, 3)
+    surface_format.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
+    surface_format.setSwapInterval(0)  # Waiting for the display would hold up the engine, which shares the thread.
+    QSurfaceFormat.setDefaultFormat(surface_format)
+    QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
+
+
+class QtContext:
+    api = "Qt, shared with the viewport"
+
+    def __init__(self) -> None:
+        self._surface = QOffscreenSurface()
+        self._surface.create()
+        self._context = QOpenGLContext()
+        self._context.setShareContext(QOpenGLContext.globalShareContext())
+        if not self._context.create() or not self._context.makeCurrent(self._surface):
+            raise FatalError("Qt could not make an OpenGL 3.3 core context")
+
+    def make_current(self) -> None:
+        if QOpenGLContext.currentContext() is not self._context:
+            self._context.makeCurrent(self._surface)
+
+    def destroy(self) -> None:
+        self._context.doneCurrent()
+        del self._context
+        self._surface.destroy()

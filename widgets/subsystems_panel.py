@@ -1,0 +1,83 @@
+"""The boot sequence: each subsystem's state, a waterfall of their times, and their details."""
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
+
+from framescope.engine.debug.target import Status, SubsystemView, Target
+
+from .parts import Panel, label, row, stack, tooltip
+from .theme import Theme
+
+NAME, STATE, TIME, WATERFALL, DETAIL = range(5)
+
+_BAR = Qt.ItemDataRole.UserRole
+_STATE_COLORS = {"ok": "good", "degraded": "warning", "failed": "bad", "pending": "dim", "skipped": "dim"}
+
+
+class _Waterfall(QStyledItemDelegate):
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        super().paint(painter, option, index)
+        if bar := index.data(_BAR):
+            start, length, color = bar
+            cell = QRectF(option.rect).adjusted(4, 4, -6, -4)
+            span = QRectF(cell.left() + start * cell.width(), cell.top(), max(2, length * cell.width()), cell.height())
+            painter.fillRect(span, QColor(color))
+
+
+class SubsystemsPanel(Panel):
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self._shown: list[SubsystemView] = []
+        self.rows: dict[str, QTreeWidgetItem] = {}
+        self.tree = QTreeWidget(uniformRowHeights=True, indentation=14)
+        self.tree.setHeaderLabels(["Subsystem", "State", "ms", "Timeline", "Detail"])
+        self.tree.setItemDelegateForColumn(WATERFALL, _Waterfall(self))
+        for column, characters in ((NAME, 16), (STATE, 12), (TIME, 8), (WATERFALL, 16)):
+            self.tree.setColumnWidth(column, characters * self.fontMetrics().horizontalAdvance("0"))
+        self.summary = label(tone="dim")
+        self.summary.setMinimumWidth(1)
+        stack(self, self.tree, row(self.summary, margins=(8, 3, 6, 3)), grows=self.tree)
+
+    def set_theme(self, theme: Theme) -> None:
+        super().set_theme(theme)
+        self._present(self._shown)
+
+    def refresh(self, status: Status) -> None:
+        if (steps := self.target.subsystems()) != self._shown:
+            self._present(steps)
+
+    def _present(self, steps: list[SubsystemView]) -> None:
+        self._shown = steps
+        span = max((step.began_ms + step.ms for step in steps), default=0) or 1
+        for number, step in enumerate(steps, 1):
+            if step.name not in self.rows:
+                self.rows[step.name] = QTreeWidgetItem(self.tree, [f"{number}  {step.name}"])
+            item, has_run = self.rows[step.name], step.state not in ("pending", "skipped")
+            color = getattr(self.theme, _STATE_COLORS[step.state])
+            item.setText(STATE, f"● {step.state}")
+            item.setForeground(STATE, QColor(color))
+            item.setText(TIME, f"{step.ms:.1f}" if has_run else "")
+            item.setTextAlignment(TIME, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            bar = (step.began_ms / span, step.ms / span, self.theme.accent if step.state == "ok" else color)
+            item.setData(WATERFALL, _BAR, bar if has_run else None)
+            item.setText(DETAIL, step.detail)
+            item.setToolTip(DETAIL, tooltip(step.detail))
+            self._list_facts(item, step)
+        failed = next((step for step in steps if step.state == "failed"), None)
+        total = f"{sum(step.ms for step in steps):.0f} ms in all. Open a row for its details; gl holds glConfig."
+        self.summary.setText(f"{failed.name} failed: {failed.detail}" if failed else total)
+        if failed:
+            self.tree.scrollToItem(self.rows[failed.name])
+
+    @staticmethod
+    def _list_facts(item: QTreeWidgetItem, step: SubsystemView) -> None:
+        item.takeChildren()
+        for name, value in step.facts:
+            parts = value.split() if name == "extensions" else []
+            fact = QTreeWidgetItem(item, [f"{name}: {len(parts) if parts else value}"])
+            fact.setFirstColumnSpanned(True)
+            for part in parts:
+                QTreeWidgetItem(fact, [part]).setFirstColumnSpanned(True)

@@ -1,0 +1,92 @@
+"""The two themes, and icons in their colours."""
+
+from dataclasses import asdict, dataclass
+from functools import cache
+from importlib.resources import files
+from string import Template
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QApplication
+
+_ICON_SIDES = (16, 24, 32, 48)
+
+
+@dataclass(frozen=True)
+class Theme:
+    name: str
+    window: str
+    panel: str
+    field: str
+    raised: str
+    border: str
+    backdrop: str  # round the game
+    text: str
+    dim: str
+    accent: str
+    selection: str
+    good: str
+    warning: str
+    bad: str
+    update: str
+    render: str
+    idle: str
+    code_style: str  # one of Pygments'
+
+
+DARK = Theme(
+    name="dark", window="#1a1d23", panel="#22262e", field="#181b21", raised="#2e333d", border="#3a404c",
+    backdrop="#101216", text="#d9dde5", dim="#939cac", accent="#6aa6f8", selection="#2b3d59", good="#72c78f",
+    warning="#e6b455", bad="#f47f7f", update="#6aa6f8", render="#f2a65a", idle="#434b5a", code_style="github-dark",
+)  # fmt: skip
+LIGHT = Theme(
+    name="light", window="#e9ebef", panel="#fafbfc", field="#ffffff", raised="#dde1e7", border="#c5cad3",
+    backdrop="#cfd3da", text="#20242c", dim="#5d6675", accent="#1f66d0", selection="#d5e4fa", good="#1c7a43",
+    warning="#8f5f00", bad="#c22f2f", update="#3b7ddd", render="#e08a2e", idle="#ccd2db", code_style="default",
+)  # fmt: skip
+THEMES = {theme.name: theme for theme in (DARK, LIGHT)}
+
+
+def apply_theme(theme: Theme) -> None:
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(theme.raised), QColor(theme.window))
+    for color, roles in (
+        (theme.text, (role.WindowText, role.Text, role.ButtonText, role.HighlightedText, role.ToolTipText)),
+        (theme.field, (role.Base,)),
+        (theme.raised, (role.AlternateBase, role.ToolTipBase)),
+        (theme.selection, (role.Highlight,)),
+        (theme.accent, (role.Accent, role.Link)),
+        (theme.dim, (role.PlaceholderText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(color))
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.dim))
+    application.setPalette(palette)
+    sheet = files("framescope.resources").joinpath("theme.qss").read_text()
+    application.setStyleSheet(Template(sheet).substitute(asdict(theme)))
+
+
+@cache
+def icon(name: str, color: str) -> QIcon:
+    drawing = files("framescope.resources.icons").joinpath(f"{name}.svg").read_text()
+    renderer = QSvgRenderer(drawing.replace("currentColor", color).encode())
+    made = QIcon()
+    for side in _ICON_SIDES:
+        for mode, opacity in ((QIcon.Mode.Normal, 1.0), (QIcon.Mode.Disabled, 0.3)):
+            pixmap = QPixmap(side, side)
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with QPainter(pixmap) as painter:
+                painter.setOpacity(opacity)
+                renderer.render(painter)
+            made.addPixmap(pixmap, mode)
+    return made
+
+
+def fixed_font() -> QFont:
+    font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    font.setPointSizeF(QApplication.font().pointSizeF())
+    return font

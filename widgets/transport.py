@@ -1,0 +1,83 @@
+"""The transport bar: pause, step, speed and restart, with the frame number and the game's time."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QComboBox, QSizePolicy, QSpinBox, QToolBar, QToolButton, QWidget
+
+from framescope.engine.debug.target import Status, Target
+
+from .parts import label, restyle, tooltip
+from .theme import fixed_font
+
+SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0)
+
+_TONES = {"Running": "good", "Paused": "warning", "Stepping": "warning", "Crashed": "bad", "Hung": "bad"}
+
+
+def clock_text(time_ms: int) -> str:
+    minutes, milliseconds = divmod(time_ms, 60_000)
+    return f"{minutes}:{milliseconds / 1000:06.3f}"
+
+
+class TransportBar(QToolBar):
+    count_entered = Signal()
+
+    def __init__(self, target: Target, actions: Mapping[str, QAction]) -> None:
+        super().__init__("Transport")
+        self._target = target
+        self.setObjectName("transport")
+        self.setMovable(False)
+        self.setIconSize(QSize(16, 16))
+        self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.toggleViewAction().setVisible(False)
+        self.count = QSpinBox(minimum=1, maximum=1_000_000, value=10)
+        self.count.setToolTip(tooltip("How many frames Step N runs"))
+        self.count.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.count.lineEdit().returnPressed.connect(self.count_entered)
+        self.speed = QComboBox()
+        self.speed.addItems([f"{speed:g}x" for speed in SPEEDS])
+        self.speed.setToolTip(tooltip("Speed (Ctrl+- and Ctrl+=)"))
+        self.speed.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.speed.activated.connect(self._speed_chosen)
+        self.state, self.frame, self.time = label(), label(), label()
+        for readout, widest in ((self.state, "Stepping  "), (self.frame, "0000000"), (self.time, "000:00.000")):
+            readout.setFont(fixed_font())
+            readout.setFixedWidth(readout.fontMetrics().horizontalAdvance(widest) + 8)  # So no frame causes a layout.
+        gap = QWidget()
+        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self._add(actions["pause"], actions["step"], actions["step_many"], self.count, actions["restart"], None)
+        self._add(label("Speed ", "dim"), self.speed, None)
+        self._add(self.state, label("Frame ", "dim"), self.frame, label("Time ", "dim"), self.time, gap)
+        self._add(actions["screenshot"], actions["theme"])
+        self._button(actions["pause"]).setMinimumWidth(self.fontMetrics().horizontalAdvance("Resume") + 44)
+        for name in ("screenshot", "theme"):
+            self._button(actions[name]).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
+
+    def present(self, status: Status) -> None:
+        state = "Loading" if status.loading else "Stepping" if status.stepping else status.state.capitalize()
+        self.state.setText(state)
+        restyle(self.state, "tone", _TONES.get(state, "dim"))
+        self.frame.setText(str(status.frame))
+        self.time.setText(clock_text(status.time_ms))
+        if not self.speed.view().isVisible():
+            self.speed.setPlaceholderText(f"{status.speed:g}x")
+            self.speed.setCurrentIndex(SPEEDS.index(status.speed) if status.speed in SPEEDS else -1)
+
+    def _speed_chosen(self, index: int) -> None:
+        self._target.send("set", "timescale", str(SPEEDS[index]))
+
+    def _add(self, *items: QAction | QWidget | None) -> None:
+        for item in items:
+            if item is None:
+                self.addSeparator()
+            elif isinstance(item, QAction):
+                self.addAction(item)
+            else:
+                self.addWidget(item)
+
+    def _button(self, action: QAction) -> QToolButton:
+        button = self.widgetForAction(action)
+        assert isinstance(button, QToolButton)
+        return button

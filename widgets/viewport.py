@@ -1,0 +1,111 @@
+"""The window's centre: the game view, and under it who has the keyboard, which keys are down, and the scale."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QColor
+from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QToolButton, QWidget
+
+from framescope.engine.debug.target import Status, Target
+
+from .game_input import GameInput
+from .parts import Panel, label, restyle, row, stack, tool_button
+from .theme import Theme, icon
+
+if TYPE_CHECKING:
+    from .game_view import GameView
+
+_MOST_CHIPS = 6
+
+
+class Viewport(Panel):
+    def __init__(self, target: Target, has_gl: bool, latch: QAction, scalings: list[QAction]) -> None:
+        super().__init__(target)
+        self.view: GameView | None = None
+        self.input: GameInput | None = None
+        self.keyboard = label()
+        self.keyboard.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.keyboard.setMinimumWidth(60)
+        self.scale = label(tone="dim")
+        self.chips: dict[str, QToolButton] = {}
+        self._keyboard_icon = label()
+        self._chip_row = row(margins=(0, 0, 0, 0), spacing=3)
+        self._frame = QFrame()
+        self._frame.setObjectName("gameFrame")
+        self._area = QScrollArea()
+        self._area.setWidgetResizable(True)
+        self._area.setFrameShape(QFrame.Shape.NoFrame)
+        self._area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._area.setWidget(self._make_view() if has_gl else self._make_notice())
+        stack(self._frame, self._area, grows=self._area)
+        buttons = [_button_for(action) for action in (latch, *scalings)]
+        strip = row(
+            self._keyboard_icon, self.keyboard, buttons[0], None, self.scale, *buttons[1:], margins=(8, 2, 6, 2)
+        )
+        strip.insertLayout(3, self._chip_row)
+        stack(self, self._frame, strip, grows=self._frame)
+        self.setMinimumSize(320, 200)
+        self._show_keyboard(False)
+
+    def take_keyboard(self) -> None:
+        if self.view is not None:
+            self.view.activateWindow()
+            self.view.setFocus()
+
+    def set_theme(self, theme: Theme) -> None:
+        super().set_theme(theme)
+        self._show_keyboard(self.view is not None and self.view.hasFocus())
+        if self.view is not None:
+            self.view.backdrop = QColor(theme.backdrop)
+            self.view.update()
+
+    def refresh(self, status: Status) -> None:
+        if self.input is None:
+            return
+        shown = status.held_keys[:_MOST_CHIPS]
+        for key in [key for key in self.chips if key not in shown]:
+            self.chips[key].hide()
+            self.chips.pop(key).deleteLater()
+        for key in shown:
+            if key not in self.chips:
+                chip = self.chips[key] = tool_button("", f"{key} is down. Click to release it.", key)
+                chip.setProperty("chip", True)
+                chip.clicked.connect(partial(self.input.release, key))
+                self._chip_row.addWidget(chip)
+
+    def _make_view(self) -> QWidget:
+        from .game_view import GameView  # It loads GL, which may be what is missing.
+
+        self.view = GameView(self.target)
+        self.view.placed.connect(self._show_scale)
+        self.input = GameInput(self.view, self.target)
+        self.input.keyboard_changed.connect(self._show_keyboard)
+        return self.view
+
+    def _make_notice(self) -> QWidget:
+        notice = label(
+            "The game cannot be shown without OpenGL 3.3.\nThe Traceback panel says how to mend that.", "dim"
+        )
+        notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        return notice
+
+    def _show_keyboard(self, game_has_it: bool) -> None:
+        self.keyboard.setText("Keys go to the game" if game_has_it else "Click the game to play (F4)")
+        restyle(self.keyboard, "tone", "accent" if game_has_it else "dim")
+        restyle(self._frame, "keyboard", game_has_it)
+        color = self.theme.accent if game_has_it else self.theme.dim
+        self._keyboard_icon.setPixmap(icon("keyboard", color).pixmap(16, 16))
+
+    def _show_scale(self) -> None:
+        assert self.view is not None
+        placed, size = self.view.placement(), self.view.game_size
+        self.scale.setText(f"{size[0]}x{size[1]} at {placed.width / size[0]:.0%}" if placed and size else "")
+
+
+def _button_for(action: QAction) -> QToolButton:
+    button = QToolButton()
+    button.setDefaultAction(action)
+    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    return button
