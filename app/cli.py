@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NoReturn
 
 from .arguments import Arguments, UsageError, parse_arguments
 from .locate import locate
@@ -36,7 +37,7 @@ def _inspect(arguments: Arguments, words: list[str]) -> int:
     start_folder = Path.cwd()
     if spec.kind == "native":
         if os.environ.get("PYTHONHASHSEED") != str(seed):
-            return _start_again_with(seed, words if arguments.seed is not None else ["--seed", str(seed), *words])
+            _start_again_with(seed, words if arguments.seed is not None else ["--seed", str(seed), *words])
         if home := os.environ.get("FRAMESCOPE_HOME"):
             os.environ["FRAMESCOPE_HOME"] = os.path.abspath(os.path.expanduser(home))
         os.chdir(spec.cwd)
@@ -49,7 +50,7 @@ def _inspect(arguments: Arguments, words: list[str]) -> int:
     return run_in_window(arguments, spec, seed, start_folder)
 
 
-def _start_again_with(seed: int, words: list[str]) -> int:
+def _start_again_with(seed: int, words: list[str]) -> NoReturn:
     """A native game shares our interpreter, whose string hashing can be seeded only as it starts."""
     environment = {**os.environ, "PYTHONHASHSEED": str(seed)}
     # -P keeps the working directory off sys.path, where a game's own random.py would be taken for Python's.
@@ -57,5 +58,5 @@ def _start_again_with(seed: int, words: list[str]) -> int:
     if sys.platform == "win32":  # There, exec would hand the prompt back while we still run.
         import subprocess
 
-        return subprocess.call(command, env=environment)
+        sys.exit(subprocess.call(command, env=environment))
     os.execve(sys.executable, command, environment)

@@ -32,19 +32,19 @@ class Inspector(QObject):
         self._panels_timer = QTimer(self, singleShot=True)
         self._panels_timer.timeout.connect(window.docks.start)
         if window.viewport.view is not None:
-            window.viewport.view.frameSwapped.connect(self._picture_shown)
+            window.viewport.view.picture_shown.connect(self._picture_shown)
 
     def open(self) -> None:
         self.window.docks.refresh_all()
         self.window.show()
+        self.window.activateWindow()  # With no window manager, nothing else would.
         self._panels_timer.start(_LONGEST_WAIT_FOR_PICTURE_MS)
         self.ticker.wake()
 
     def _picture_shown(self) -> None:
-        view = self.window.viewport.view
-        if view is not None and view.game_size is not None:
-            view.frameSwapped.disconnect(self._picture_shown)
-            self._panels_timer.start(0)
+        assert self.window.viewport.view is not None
+        self.window.viewport.view.picture_shown.disconnect(self._picture_shown)
+        self._panels_timer.start(0)
 
     def _forgive_gap(self) -> None:
         self.session.engine.skip_gap()

@@ -18,7 +18,7 @@ from .docks import Docks
 from .preferences import Preferences
 
 _DEFAULT_SIZE = QSize(1366, 768)
-_SHORTEST_REPAINT_SECONDS = 0.011  # A game that runs faster than this is not shown at every frame.
+_SHORTEST_REPAINT_SECONDS = 0.010  # A game that runs faster than this is not shown at every frame.
 _MESSAGE_MS = 8000
 
 
@@ -61,7 +61,7 @@ class MainWindow(QMainWindow):
     def engine_ticked(self, frame_ran: bool) -> None:
         if time.monotonic() - self._shown_at >= _SHORTEST_REPAINT_SECONDS:
             self._show_picture()
-        elif frame_ran or not self._late_picture.isActive():
+        elif not self._late_picture.isActive():
             self._late_picture.start()
         if frame_ran:
             self.docks.frame_ran()
@@ -131,7 +131,7 @@ class MainWindow(QMainWindow):
         self.docks.stop()
         self._late_picture.stop()
         if self.viewport.view is not None:
-            self.viewport.view.release_gl()
+            self.viewport.view.picture_window.release_gl()
         self.closed.emit()
 
     def _restore_layout(self) -> None:
@@ -149,8 +149,9 @@ class MainWindow(QMainWindow):
 
     def _show_picture(self) -> None:
         self._late_picture.stop()
-        if self.viewport.view is not None and not self.isMinimized() and self.viewport.view.show_newest():
-            self._shown_at = time.monotonic()
+        began = time.monotonic()
+        if self.viewport.view is not None and self.viewport.view.show_newest():
+            self._shown_at = began
 
     def _present(self, status: Status) -> None:
         # "[*]" is Qt's mark for a modified document, unless it is doubled.

@@ -1,10 +1,13 @@
 """Calls `Engine.tick` from Qt's event loop: when it asked to be, when the game has news, and when a command comes."""
 
-import math
+import time
 
 from PySide6.QtCore import QObject, QSocketNotifier, Qt, QTimer, Signal
 
 from framescope.engine.core.engine import Engine, TickStatus
+
+# Qt's timers count whole milliseconds and round up, which would lengthen most frames by one.
+_EARLY_MS = 1.0
 
 
 class Ticker(QObject):
@@ -34,10 +37,13 @@ class Ticker(QObject):
     def _tick(self) -> None:
         has_news, self._has_news = self._has_news, False
         tick = self._engine.tick()
+        if tick.status is TickStatus.NOT_DUE and 0 < tick.wait_ms < _EARLY_MS + 1:
+            time.sleep(tick.wait_ms / 1000)
+            tick = self._engine.tick()
         self._watch(tick.wake_on)
         if not self._has_news:
             self._has_news = tick.wait_ms == 0
-            self._timer.start(math.ceil(tick.wait_ms))
+            self._timer.start(max(0, int(tick.wait_ms - _EARLY_MS)))
         ran, resting = tick.status is TickStatus.RAN, tick.status in (TickStatus.SUSPENDED, TickStatus.QUIT)
         changed, self._status = resting and tick.status is not self._status, tick.status
         if ran or has_news or changed:

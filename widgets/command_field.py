@@ -70,7 +70,7 @@ class CommandField(QLineEdit):
         if len(offers) == 1:
             self._take(offers[0])
         elif offers:
-            shared = os.path.commonprefix(offers)
+            shared = os.path.commonprefix(offers)  # noqa: RUF071 (they are not paths)
             if self.text().lower() in shared.lower():
                 self.setText(shared)
             self._offer(offers)

@@ -1,7 +1,7 @@
 """The engine's GL context in the inspector.
 
-It shares textures with the viewport but is not the viewport's own, which Qt may destroy at any time. So a game's GL
-objects and state survive that, and GL can start before the window does.
+It shares textures with the viewport but is not the viewport's own. So showing a picture never disturbs a game's GL
+state, and GL can start, or fail, before there is a window.
 """
 
 from PySide6.QtCore import QCoreApplication, Qt

@@ -4,8 +4,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QColor
-from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QToolButton, QWidget
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QToolButton, QWidget
 
 from framescope.engine.debug.target import Status, Target
 
@@ -33,12 +33,13 @@ class Viewport(Panel):
         self._chip_row = row(margins=(0, 0, 0, 0), spacing=3)
         self._frame = QFrame()
         self._frame.setObjectName("gameFrame")
-        self._area = QScrollArea()
-        self._area.setWidgetResizable(True)
-        self._area.setFrameShape(QFrame.Shape.NoFrame)
-        self._area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._area.setWidget(self._make_view() if has_gl else self._make_notice())
-        stack(self._frame, self._area, grows=self._area)
+        grid = QGridLayout(self._frame)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(0)
+        grid.addWidget(self._make_view() if has_gl else self._make_notice(), 0, 0)
+        if self.view is not None:
+            grid.addWidget(self.view.scroll_bars[0], 1, 0)
+            grid.addWidget(self.view.scroll_bars[1], 0, 1)
         buttons = [_button_for(action) for action in (latch, *scalings)]
         strip = row(
             self._keyboard_icon, self.keyboard, buttons[0], None, self.scale, *buttons[1:], margins=(8, 2, 6, 2)
@@ -57,8 +58,7 @@ class Viewport(Panel):
         super().set_theme(theme)
         self._show_keyboard(self.view is not None and self.view.hasFocus())
         if self.view is not None:
-            self.view.backdrop = QColor(theme.backdrop)
-            self.view.update()
+            self.view.set_backdrop(theme.backdrop)
 
     def refresh(self, status: Status) -> None:
         if self.input is None:
@@ -99,7 +99,7 @@ class Viewport(Panel):
 
     def _show_scale(self) -> None:
         assert self.view is not None
-        placed, size = self.view.placement(), self.view.game_size
+        placed, size = self.view.placement, self.view.game_size
         self.scale.setText(f"{size[0]}x{size[1]} at {placed.width / size[0]:.0%}" if placed and size else "")
 
 

@@ -99,7 +99,7 @@ class Draw:
         y: float,
         color: ColorLike = "white",
         *,
-        size: int = 16,
+        size: float = 16,
         align: Literal["left", "center", "right"] = "left",
     ) -> None:
         """Y is the top of the first line, and ALIGN says which part of each line is at X."""

@@ -1,0 +1,120 @@
+#!/usr/bin/env python3
+"""Runs, tests and checks Framescope from a checkout. Each verb sets up whatever it needs first.
+
+python3 dev.py run [ARGUMENTS]     open the demo, or pass ARGUMENTS to `framescope`
+python3 dev.py test [ARGUMENTS]    run the tests, passing ARGUMENTS to pytest
+python3 dev.py check               run ruff, strict mypy and import-linter
+python3 dev.py bench [NAME...]     run the benchmarks
+"""
+
+import sys
+
+if sys.version_info[:2] < (3, 11):
+    sys.exit("Framescope needs Python 3.11 or later; this is " + sys.version.split()[0] + ".")
+
+import hashlib
+import importlib.util
+import os
+import runpy
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PROGRAMS = VENV / ("Scripts" if sys.platform == "win32" else "bin")
+PYTHON = PROGRAMS / "python"
+SOURCE_FOLDERS = ("app", "widgets", "engine", "resources")
+
+
+def call(*command: str | Path, environment: dict[str, str] | None = None) -> int:
+    return subprocess.call(command, cwd=ROOT, env={**os.environ, **(environment or {})})
+
+
+def install_as_root(command: list[str]) -> bool:
+    """Only where that needs no password: asking for one is the user's decision."""
+    prefix = [] if os.geteuid() == 0 else ["sudo", "-n"]
+    if prefix and (not shutil.which("sudo") or subprocess.call([*prefix, "true"], stderr=subprocess.DEVNULL)):
+        return False
+    print("Installing system packages:", " ".join(command), file=sys.stderr, flush=True)
+    prefix += ["env", "DEBIAN_FRONTEND=noninteractive"]
+    if command[0] == "apt-get":
+        subprocess.call([*prefix, "apt-get", "update", "-qq"], stdout=sys.stderr)
+    return subprocess.call([*prefix, *command], stdout=sys.stderr) == 0
+
+
+def prepare_system(programs: Sequence[str], required: bool) -> None:
+    libraries = runpy.run_path(str(ROOT / "app" / "system_libraries.py"))
+    if absent := libraries["missing"](programs):
+        command = libraries["install_command"](absent.values())
+        if not (command and install_as_root(command)):
+            print(libraries["advice"](absent), file=sys.stderr)
+            if required:
+                sys.exit(1)
+
+
+def prepare_environment() -> None:
+    recipe = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
+    wanted, stamp = hashlib.sha256(recipe + os.fsencode(ROOT)).hexdigest(), VENV / "installed"
+    if stamp.is_file() and stamp.read_text() == wanted and shutil.which(PYTHON):
+        return
+    if not shutil.which(PROGRAMS / "pip") or not shutil.which(PYTHON):
+        # Debian and Ubuntu ship this part of Python separately.
+        command = ["apt-get", "install", "-y", "python{}.{}-venv".format(*sys.version_info)]
+        if not importlib.util.find_spec("ensurepip") and not (shutil.which("apt-get") and install_as_root(command)):
+            sys.exit(f"This Python cannot make a virtual environment. Run: sudo {' '.join(command)}")
+        if call(sys.executable, "-m", "venv", "--clear", VENV):
+            sys.exit(f"Could not make a virtual environment in {VENV}.")
+    print(f"Installing Framescope and its tools into {VENV} ...", file=sys.stderr, flush=True)
+    if call(PYTHON, "-m", "pip", "install", "--quiet", "-c", "constraints.txt", "-e", ".[dev,pygame]"):
+        sys.exit("pip could not install the dependencies; its messages are above.")
+    stamp.write_text(wanted)
+
+
+def run(arguments: list[str]) -> int:
+    prepare_system((), required=False)  # A driver that we do not know of may do; if not, Framescope says so.
+    prepare_environment()
+    return subprocess.call([PROGRAMS / "framescope", *arguments])
+
+
+def test(arguments: list[str]) -> int:
+    prepare_system(("Xvfb", "xdotool", "git"), required=True)
+    prepare_environment()
+    return call(PROGRAMS / "pytest", *arguments)
+
+
+def bench(arguments: list[str]) -> int:
+    prepare_system(("Xvfb",), required=True)
+    prepare_environment()
+    return call(PYTHON, "-P", "tests/benchmarks/run.py", *arguments, environment={"PYTHONPATH": str(ROOT / "tests")})
+
+
+def check(_: list[str]) -> int:
+    prepare_environment()
+    failures = [call(PROGRAMS / "ruff", "check"), call(PROGRAMS / "ruff", "format", "--check")]
+    with tempfile.TemporaryDirectory() as scratch:
+        # mypy cannot see through the editable install, so it is shown the folders as they are once installed.
+        Path(scratch, "framescope").mkdir()
+        for folder in SOURCE_FOLDERS:
+            Path(scratch, "framescope", folder).symlink_to(ROOT / folder, target_is_directory=True)
+        failures.append(call(PROGRAMS / "mypy", "-p", "framescope", "-m", "dev", environment={"MYPYPATH": scratch}))
+    failures.append(call(PROGRAMS / "lint-imports", "--no-logo"))
+    return int(any(failures))
+
+
+def main() -> int:
+    verbs = {"run": run, "test": test, "check": check, "bench": bench}
+    verb = sys.argv[1] if len(sys.argv) > 1 else ""
+    if verb not in verbs:
+        print(__doc__)
+        return 0 if verb in ("-h", "--help") else 2
+    try:
+        return verbs[verb](sys.argv[2:])
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())
