@@ -9,7 +9,7 @@ python3 dev.py bench [NAME...]     run the benchmarks
 
 import sys
 
-if sys.version_info[:2] < (3, 11):
+if sys.version_info[:2] < (3, 11):  # noqa: UP036 (whatever `python3` is will run this file)
     sys.exit("Framescope needs Python 3.11 or later; this is " + sys.version.split()[0] + ".")
 
 import hashlib

@@ -36,14 +36,16 @@ class MainWindow(QMainWindow):
         self.theme = THEMES.get(remembered.theme, DARK)
         apply_theme(self.theme)
         self.setWindowIcon(icon("framescope", ""))
-        self.docks = Docks(self, target, remembered.history, self.theme)
+        self.docks: Docks = Docks(self, target, remembered.history, self.theme)
         self.docks.also_refresh = self._present
         self.action, menus = build_actions(self)
         for dock in self.docks.by_name.values():
             menus["Panels"].insertAction(self.action["reset_layout"], dock.toggleViewAction())
         menus["Panels"].insertSeparator(self.action["reset_layout"])
         has_gl = all(step.state != "failed" for step in target.subsystems())
-        self.viewport = Viewport(target, has_gl, self.action["latch"], [self.action[name] for name in SCALINGS])
+        self.viewport: Viewport = Viewport(
+            target, has_gl, self.action["latch"], [self.action[name] for name in SCALINGS]
+        )
         self.setCentralWidget(self.viewport)
         self.transport = TransportBar(target, self.action)
         self.transport.count_entered.connect(self.viewport.take_keyboard)

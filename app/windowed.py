@@ -52,7 +52,7 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
     application.exec()
     engine = inspector.session.engine
     runner.abandon(engine.frame)
-    return int(runner.any_failed)
+    return int(runner.any_failed or engine.failure is not None)
 
 
 def has_display() -> bool:

@@ -49,7 +49,7 @@ class Session:
         self.engine = engine = engine or Engine(real_time=not settings.headless)
         self._settings = settings
         self._cvar_commands = CvarCommands(engine)
-        self._graphics = Graphics(engine, settings.new_context)
+        self.graphics = Graphics(engine, settings.new_context)
         self._hang_seconds = Variable(
             "com_hangSeconds", 5.0, Number(),
             f"A frame that takes longer counts as a hang. Loading may take {LOADING_PATIENCE} times as long.",
@@ -66,8 +66,8 @@ class Session:
                 Subsystem("config", self._start_config),
                 Subsystem("input", self._start_input),
                 Subsystem("journal", self._start_journal, per_run=True),
-                Subsystem("gl", self._graphics.start_gl, per_run=True, on_demand=settings.headless),
-                Subsystem("renderer", self._graphics.start_renderer, per_run=True, on_demand=settings.headless),
+                Subsystem("gl", self.graphics.start_gl, per_run=True, on_demand=settings.headless),
+                Subsystem("renderer", self.graphics.start_renderer, per_run=True, on_demand=settings.headless),
                 Subsystem("game", self._start_game, per_run=True),
             ]
         )
@@ -96,7 +96,7 @@ class Session:
             "timescale", 1.0, Number(), "How fast game time passes in the window.", "Engine", 0.1, 10.0,
             CvarFlag.TEMPORARY, on_change=engine.time.set_speed,
         )  # fmt: skip
-        for variable in (timescale, self._hang_seconds, self._graphics.samples):
+        for variable in (timescale, self._hang_seconds, self.graphics.samples):
             engine.cvars.declare(variable)
         step.detail = f"{len(engine.cvars)} engine cvars, {engine.commands.add_from(self._cvar_commands)} commands"
 
@@ -145,7 +145,7 @@ class Session:
         if spec.kind == "native":
             from .native.library import NativeGame
 
-            return NativeGame(spec, self.engine, self._graphics, self._hang_seconds)
+            return NativeGame(spec, self.engine, self.graphics, self._hang_seconds)
         from .hosting.proxy import HostedGame
 
         return HostedGame(spec, self.engine, self._hang_seconds)

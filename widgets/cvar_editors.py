@@ -3,9 +3,19 @@
 import math
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor, QFocusEvent, QIcon, QKeyEvent, QPixmap, QWheelEvent
-from PySide6.QtWidgets import QApplication, QCheckBox, QColorDialog, QComboBox, QLineEdit, QSizePolicy, QSlider, QWidget
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QColor, QFocusEvent, QIcon, QKeyEvent, QMouseEvent, QPixmap, QWheelEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QColorDialog,
+    QComboBox,
+    QLineEdit,
+    QSizePolicy,
+    QSlider,
+    QStyle,
+    QStyleOptionSlider,
+    QWidget,
+)
 from shiboken6 import isValid
 
 from framescope.engine.debug.target import CvarView, Reply, Target
@@ -63,6 +73,24 @@ class ValueField(QLineEdit):
 
 
 class _Slider(QSlider):
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """A press anywhere takes the handle there, where Qt would only move it by a page."""
+        option = QStyleOptionSlider()
+        self.initStyleOption(option)
+        control, part = QStyle.ComplexControl.CC_Slider, QStyle.SubControl.SC_SliderHandle
+        handle, point = self.style().subControlRect(control, option, part, self), event.position().toPoint()
+        if event.button() == Qt.MouseButton.LeftButton:
+            if not handle.left() <= point.x() <= handle.right():
+                along, span = point.x() - handle.width() // 2, self.width() - handle.width()
+                self.setSliderDown(True)
+                self.setSliderPosition(QStyle.sliderValueFromPosition(0, self.maximum(), along, span))
+                self.initStyleOption(option)
+                handle = self.style().subControlRect(control, option, part, self)
+            point = QPoint(min(max(point.x(), handle.left()), handle.right()), handle.center().y())
+        super().mousePressEvent(
+            QMouseEvent(event.type(), point, event.globalPosition(), event.button(), event.buttons(), event.modifiers())
+        )
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # Scrolling the list must not change what passes under the pointer.
 
@@ -158,8 +186,7 @@ class NumberEditor(TextEditor):
         return str(round(value)) if self.view.type == "int" else f"{round(value / self._step, 6) * self._step:.10g}"
 
     def _slid(self) -> None:
-        # A click on the groove moves the handle before the slider counts as down.
-        self._moved = QApplication.mouseButtons() != Qt.MouseButton.NoButton or self.slider.isSliderDown()
+        self._moved = self.slider.isSliderDown()
         self.send(self._slider_text(), sliding=self._moved)
 
     def _released(self) -> None:

@@ -2,12 +2,12 @@
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QResizeEvent
-from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTreeWidgetItem, QWidget
 
 from framescope.engine.debug.target import CvarView, Reply, Status, Target
 
 from .cvar_editors import EDITORS, Editor, TextEditor
-from .parts import Panel, label, recolor_icons, restyle, row, search_field, stack, tool_button, tooltip
+from .parts import Panel, label, recolor_icons, restyle, row, search_field, stack, tool_button, tooltip, tree
 from .theme import Theme
 
 _NAME = Qt.ItemDataRole.UserRole
@@ -34,7 +34,8 @@ class CvarsPanel(Panel):
         self.changed_only = tool_button("changed", "Show only the cvars that you changed", "Changed", checkable=True)
         self.undo = tool_button("undo", "Undo the last change (Ctrl+Z)")
         self.redo = tool_button("redo", "Redo it (Ctrl+Shift+Z)")
-        self.tree = QTreeWidget(columnCount=2, headerHidden=True, uniformRowHeights=True, indentation=12)
+        self.tree = tree()
+        self.tree.setColumnCount(2)
         self.tree.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.tree.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)

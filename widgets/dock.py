@@ -19,7 +19,7 @@ class PanelDock(QDockWidget):
         self._panel: Panel | None = None
         self._holder = QWidget()
         self._holder.setObjectName("panel")
-        self._holder.setMinimumSize(200, 90)
+        self._holder.setMinimumSize(260, 140)
         self.setWidget(self._holder)
         self._heading, self._no_heading = self._make_heading(title), QWidget(self)
         self._no_heading.setLayout(row(margins=(0, 0, 0, 0)))
@@ -36,7 +36,6 @@ class PanelDock(QDockWidget):
         if self._panel is None:
             self._panel = self._build()
             self._panel.set_theme(self._theme)
-            self._holder.setMinimumSize(0, 0)
             stack(self._holder, self._panel, grows=self._panel)
             self._panel.show()
         return self._panel

@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QWidget
 
 from framescope.engine.debug.target import Source, Target
 
@@ -25,7 +26,8 @@ _WHEEL_NOTCH = 120
 class GameInput(QObject):
     keyboard_changed = Signal(bool)
 
-    def __init__(self, view: "GameView", target: Target) -> None:
+    def __init__(self, view: "GameView", border: QWidget, target: Target) -> None:
+        """On a scaled screen, Qt rounds a click on the view's last device pixel onto the BORDER round it."""
         super().__init__(view)
         self._view = view
         self._target = target
@@ -36,6 +38,7 @@ class GameInput(QObject):
         self._hovering = False
         self._wheel_remainder = 0
         view.installEventFilter(self)
+        border.installEventFilter(self)
 
     def set_latching(self, latching: bool) -> None:
         """While it is on, a key goes down at one press and up at the next. Keys that are down now are latched."""
@@ -55,11 +58,13 @@ class GameInput(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         kind = event.type()
+        if isinstance(event, QMouseEvent):
+            self._mouse(event, event.position() - (QPoint() if watched is self._view else self._view.pos()))
+            return True
+        if watched is not self._view:
+            return False
         if isinstance(event, QKeyEvent):
             return self._key(event)
-        if isinstance(event, QMouseEvent):
-            self._mouse(event)
-            return True
         if isinstance(event, QWheelEvent):
             self._wheel_remainder += event.angleDelta().y()
             notches = int(self._wheel_remainder / _WHEEL_NOTCH)
@@ -97,8 +102,8 @@ class GameInput(QObject):
             self._send("key", name, "down", event.text())
         return True
 
-    def _mouse(self, event: QMouseEvent) -> None:
-        found = self._view.pixel_at(event.position())
+    def _mouse(self, event: QMouseEvent, position: QPointF) -> None:
+        found = self._view.pixel_at(position)
         if found is None:
             return
         (x, y), inside = found

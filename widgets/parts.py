@@ -4,7 +4,7 @@ import html
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QLineEdit, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QLineEdit, QToolButton, QTreeWidget, QVBoxLayout, QWidget
 
 from framescope.engine.debug.target import Status, Target
 
@@ -73,6 +73,15 @@ def search_field(placeholder: str) -> QLineEdit:
     field.addAction(QAction(field), QLineEdit.ActionPosition.LeadingPosition)
     field.actions()[-1].setProperty("iconName", "search")
     return field
+
+
+def tree(*headings: str, indentation: int = 12) -> QTreeWidget:
+    made = QTreeWidget()
+    made.setHeaderLabels(headings)
+    made.setHeaderHidden(not headings)
+    made.setUniformRowHeights(True)
+    made.setIndentation(indentation)
+    return made
 
 
 def recolor_icons(widget: QWidget, theme: Theme) -> None:

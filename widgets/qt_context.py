@@ -4,7 +4,7 @@ It shares textures with the viewport but is not the viewport's own. So showing a
 state, and GL can start, or fail, before there is a window.
 """
 
-from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtCore import QCoreApplication, Qt, qInstallMessageHandler
 from PySide6.QtGui import QOffscreenSurface, QOpenGLContext, QSurfaceFormat
 
 from framescope.engine.core.errors import FatalError
@@ -25,12 +25,18 @@ class QtContext:
     api = "Qt, shared with the viewport"
 
     def __init__(self) -> None:
-        self._surface = QOffscreenSurface()
-        self._surface.create()
-        self._context = QOpenGLContext()
-        self._context.setShareContext(QOpenGLContext.globalShareContext())
-        if not self._context.create() or not self._context.makeCurrent(self._surface):
-            raise FatalError("Qt could not make an OpenGL 3.3 core context")
+        said: list[str] = []  # Qt's complaints belong in our one message, not on the terminal before it.
+        handler = qInstallMessageHandler(lambda _kind, _context, message: said.append(message.strip()))
+        try:
+            self._surface = QOffscreenSurface()
+            self._surface.create()
+            self._context = QOpenGLContext()
+            self._context.setShareContext(QOpenGLContext.globalShareContext())
+            made = self._context.create() and self._context.makeCurrent(self._surface)
+        finally:
+            qInstallMessageHandler(handler)  # type: ignore[arg-type]
+        if not made:
+            raise FatalError("Qt could not make an OpenGL 3.3 core context" + (f" ({said[-1][:200]})" if said else ""))
 
     def make_current(self) -> None:
         if QOpenGLContext.currentContext() is not self._context:

@@ -2,11 +2,11 @@
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidgetItem
 
 from framescope.engine.debug.target import Status, SubsystemView, Target
 
-from .parts import Panel, label, row, stack, tooltip
+from .parts import Panel, label, row, stack, tooltip, tree
 from .theme import Theme
 
 NAME, STATE, TIME, WATERFALL, DETAIL = range(5)
@@ -32,8 +32,7 @@ class SubsystemsPanel(Panel):
         super().__init__(target)
         self._shown: list[SubsystemView] = []
         self.rows: dict[str, QTreeWidgetItem] = {}
-        self.tree = QTreeWidget(uniformRowHeights=True, indentation=14)
-        self.tree.setHeaderLabels(["Subsystem", "State", "ms", "Timeline", "Detail"])
+        self.tree = tree("Subsystem", "State", "ms", "Timeline", "Detail")
         self.tree.setItemDelegateForColumn(WATERFALL, _Waterfall(self))
         for column, characters in ((NAME, 16), (STATE, 12), (TIME, 8), (WATERFALL, 16)):
             self.tree.setColumnWidth(column, characters * self.fontMetrics().horizontalAdvance("0"))

@@ -3,11 +3,11 @@
 import os
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QSizePolicy, QSplitter, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QApplication, QSizePolicy, QSplitter, QTreeWidgetItem
 
 from framescope.engine.debug.target import Failure, Source, Status, Target
 
-from .parts import Panel, label, restyle, row, stack, tool_button, tooltip
+from .parts import Panel, label, restyle, row, stack, tool_button, tooltip, tree
 from .source_view import SourceView
 from .theme import Theme
 
@@ -26,7 +26,7 @@ class TracebackPanel(Panel):
         self.copy.clicked.connect(self._copy)
         self.restart = tool_button("restart", "Load the game again from its files (F9)", "Restart")
         self.restart.clicked.connect(self._restart)
-        self.frames = QTreeWidget(headerHidden=True, rootIsDecorated=False)
+        self.frames = tree(indentation=0)
         self.frames.currentItemChanged.connect(self._show_source)
         self.source = SourceView()
         self._body = QSplitter()

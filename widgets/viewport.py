@@ -79,7 +79,7 @@ class Viewport(Panel):
 
         self.view = GameView(self.target)
         self.view.placed.connect(self._show_scale)
-        self.input = GameInput(self.view, self.target)
+        self.input = GameInput(self.view, self._frame, self.target)
         self.input.keyboard_changed.connect(self._show_keyboard)
         return self.view
 

@@ -17,9 +17,16 @@ from .values import ValueType
 class Override:
     text: str
     answered: bool = False  # a command is waiting to report how it went
+    earlier: "Override | None" = None  # for the same name; it stays in force if this one is refused
     refusal: str = ""  # why it could not be applied when its name appeared
     target: str = ""  # the full name that it was applied to
     value: Any = None  # what it came to there
+
+    def in_order(self) -> "list[Override]":
+        chain = [self]
+        while chain[-1].earlier is not None:
+            chain.append(chain[-1].earlier)
+        return chain[::-1]
 
 
 def matching(name: str, known: Iterable[str]) -> list[str]:
@@ -96,10 +103,10 @@ class Cvars:
             if CvarFlag.GAME in variable.flags:
                 self.remove(variable.name)
 
-    def hold(self, name: str, text: str) -> Override:
+    def hold(self, name: str, text: str, answered: bool = False) -> Override:
         """Keep TEXT for the cvar that NAME will turn out to mean."""
-        self.waiting.pop(name, None)  # The newest goes last, and so wins.
-        override = self.waiting[name] = Override(text)
+        earlier = self.waiting.pop(name, None)  # The newest goes last, and so wins.
+        override = self.waiting[name] = Override(text, answered, earlier if answered else None)
         return override
 
     def restore(self, stored: dict[str, str]) -> None:
@@ -119,7 +126,7 @@ class Cvars:
         candidates = [self.overrides.pop(variable.name)] if variable.name in self.overrides else []
         for typed in list(self.waiting):
             if matching(typed, declared) == [variable.name]:
-                candidates.append(self.waiting.pop(typed))
+                candidates += self.waiting.pop(typed).in_order()
                 if typed != variable.name:
                     self.typed_as.setdefault(variable.name, []).append(typed)
                 if typed != variable.name and self._is_user_made(typed):

@@ -12,6 +12,7 @@ class Input:
     def __init__(self) -> None:
         self.mouse = (0, 0)
         self.mouse_over = False
+        self.events: tuple[Event, ...] = ()
         self._held: set[str] = set()
         self._clear()
 
@@ -43,7 +44,7 @@ class Input:
             self.wheel += event.wheel
 
     def _clear(self) -> None:
-        self.events: tuple[Event, ...] = ()
+        self.events = ()
         self.wheel = 0
         self.text = ""
         self.last_key = ""

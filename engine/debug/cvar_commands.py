@@ -152,8 +152,7 @@ class CvarCommands:
         if variable is not None and CvarFlag.USER not in variable.flags:
             self._cvars.edit(variable, text, at_boot=True)
             return variable.value
-        held = self._cvars.hold(name, text)
-        held.answered = True
+        held = self._cvars.hold(name, text, answered=True)
         while self._engine.boot.busy:
             yield Pause.WAITING
         yield from self.sync()

@@ -1,7 +1,6 @@
 """Runs a native game's callbacks, and contains their exceptions and endless loops."""
 
 import numbers
-import random
 import sys
 import time
 import traceback
@@ -9,8 +8,6 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
-
-import numpy as np
 
 from ..core.clock import fixed_delta_ms
 from ..core.cvar import Variable, declaring_into
@@ -20,6 +17,7 @@ from ..core.game import LOADING_PATIENCE, Failure, GameLibrary, GameSpec, Outcom
 from ..core.jobs import Job, finished
 from ..core.journal import FrameInput
 from ..probe.evaluate import EvaluationError, evaluate, stack_locals
+from ..probe.seeding import seed_generators
 from ..probe.tracebacks import describe
 from ..probe.watchdog import Hung, call_with_deadline
 from ..render.canvas import Canvas
@@ -107,9 +105,7 @@ class NativeGame(GameLibrary):
         }
 
     def _load(self) -> Outcome:
-        seed = self._engine.journal.seed
-        random.seed(seed)
-        np.random.seed(seed)
+        seed_generators(self._engine.journal.seed)
         game = self._game = self._modules.load()
         self.title = type(game).__name__
         self.has_frame_callback = type(game).frame is not Game.frame

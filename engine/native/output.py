@@ -7,6 +7,7 @@ from ..core.log import Channel, Log
 
 class _Bytes(io.RawIOBase):
     def __init__(self, log: Log, channel: Channel) -> None:
+        self.name = f"<{channel}>"
         self._log = log
         self._channel = channel
 
@@ -26,4 +27,4 @@ class _Bytes(io.RawIOBase):
 
 def log_stream(log: Log, channel: Channel) -> io.TextIOWrapper:
     """A real text stream, since games call `reconfigure` and use `buffer`."""
-    return io.TextIOWrapper(_Bytes(log, channel), "utf-8", "backslashreplace", "\n", write_through=True)  # type: ignore[type-var]
+    return io.TextIOWrapper(_Bytes(log, channel), "utf-8", "backslashreplace", "\n", write_through=True)

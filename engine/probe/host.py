@@ -8,7 +8,6 @@ import faulthandler
 import gc
 import io
 import os
-import random
 import socket
 import sys
 import threading
@@ -23,6 +22,7 @@ from .entry import Entry, LaunchError
 from .evaluate import EvaluationError, evaluate, stack_locals
 from .lockstep import Lockstep
 from .pixels import PixelWriter
+from .seeding import seed_generators
 from .tracebacks import describe, summarise
 from .tunables import Tunables
 from .wire import Message, Wire
@@ -54,7 +54,7 @@ class Host:
             return
         self._hooks = PygameHooks(self._lockstep, self._pixels)
         time_hooks.install(self._lockstep, request["epoch_ms"])
-        _seed(request["seed"])
+        seed_generators(request["seed"])
         self._tunables = Tunables(self, self._hooks.sequence_types)
         self._tunables.install()
         self._entry = Entry(request, self._tunables)
@@ -148,12 +148,6 @@ def _no_pygame(error: ImportError) -> str:
         f"{sys.executable} cannot import pygame ({error}). Install it with "
         f"`{sys.executable} -m pip install pygame-ce`, or choose the game's own interpreter with --python."
     )
-
-
-def _seed(seed: int) -> None:
-    random.seed(seed)
-    if "numpy" in sys.modules:  # pygame has imported it, if it is installed.
-        sys.modules["numpy"].random.seed(seed)
 
 
 def _flush_open_files() -> None:

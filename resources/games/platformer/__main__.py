@@ -72,12 +72,12 @@ class Ember(Game):
         fading[:, 3] = 255 * (1 - self.sparks[:, 4] / SPARK_SECONDS)
         draw.sprites(SPRITES["spark"], self.sparks[:, :2] - scroll, scale=1.5, color=fading)
         if tuning.show_boxes.value:
-            for x, y, width, height in [
+            for box_x, box_y, width, height in [
                 *SPIKES,
                 *self.gems,
                 (self.player.x, self.player.y, player.WIDTH, player.HEIGHT),
             ]:
-                outline(draw, round(x) - left, round(y), width, height)
+                outline(draw, round(box_x) - left, round(box_y), width, height)
         self.draw_hud(draw)
 
     def draw_sky(self, draw: Draw) -> None:

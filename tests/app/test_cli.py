@@ -1,0 +1,163 @@
+import json
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import pygame
+import pytest
+from support import headless, hosted, native, private_display, results, run
+
+BOTH_KINDS = pytest.mark.parametrize("make", [native, hosted], ids=["native", "pygame"])
+
+
+def assert_one_message(done, status, *parts):
+    assert (done.returncode, len(done.stderr.splitlines())) == (status, 1), done.stderr
+    assert all(part in done.stderr for part in parts), done.stderr
+
+
+def test_aliens_moves_exactly_90_pixels():
+    line = "+step 5 +set aliens.Player.speed 30 +eval player.rect.x +key right down +step 3 +eval player.rect.x"
+    values = results("-m", "pygame.examples.aliens", *line.split())
+    assert values[5] - values[2] == 90
+
+
+@BOTH_KINDS
+def test_json_has_one_line_for_each_command_and_nothing_else(write, make):
+    game = write(make(header="import os\nprint('printed')\nos.write(1, b'written\\n')"))
+    done, replies = headless(game, "+step", "60", "+get nope", "+wait 2", "+status")
+    assert replies == [
+        {"command": "step 60", "ok": True, "frame": 60, "result": None},
+        {"command": "get nope", "ok": False, "frame": 60, "error": "no cvar named nope"},
+        {"command": "wait 2", "ok": True, "frame": 62, "result": None},
+        {
+            "command": "status",
+            "ok": True,
+            "frame": 62,
+            "result": {"state": "paused", "kind": replies[3]["result"]["kind"]},
+        },
+    ]
+    assert replies[3]["result"]["kind"] == ("native" if make is native else "pygame")
+    assert (done.returncode, done.stderr.splitlines()[:2]) == (1, ["printed", "written"])
+
+
+def test_without_json_results_are_plain_text(write):
+    assert run(write(native()), "--headless", "+step 2", "+eval game.count", "+status").stdout == "2\npaused (native)\n"
+
+
+def test_a_commands_words_are_never_split_or_unquoted_again(write):
+    game = write(native(header="text = Cvar('text', '')"))
+    odd = '"a b"; quit // $text'
+    words = ["+set", "text", odd, "+get text", "+echo", "++x", "+5", "-3", "+eval", "7", "//", "2", "+eval 'a;b'"]
+    assert results(game, *words) == [odd, odd, "+x +5 -3", 3, "a;b"]
+
+
+def test_only_the_leading_sets_apply_at_boot_and_they_apply_once(write):
+    game = write(native("def start(self, engine): n.value += 10", "n = Cvar('n', 0)"))
+    assert results(game, "+set n 1", "+set n 2", "+get n", "+set n 3", "+get n") == [1, 2, 12, 3, 3]
+
+
+@BOTH_KINDS
+def test_the_seed_covers_random_numpy_and_string_hashing(write, make):
+    game = write(make(header="import random, numpy\ndrawn = random.random(), numpy.random.rand(), hash('a')"))
+    first, again, other = (results(game, *seed, "+eval drawn")[0] for seed in ([], ["--seed", 0], ["--seed", 1]))
+    assert first == again
+    assert all(a != b for a, b in zip(first, other, strict=True))
+
+
+def test_headless_neither_reads_nor_writes_stored_cvars(start, home):
+    start(home=home).ok("set g_gravity 5")
+    stored = {path: path.read_bytes() for path in home.rglob("*.json")}
+    assert results("+get g_gravity", "+set g_gravity 6") == [1300, 6]
+    assert {path: path.read_bytes() for path in home.rglob("*.json")} == stored
+
+
+@BOTH_KINDS
+@pytest.mark.parametrize(
+    ("file", "words"),
+    [("d/toy.py", "d/toy"), ("d/main.py", "d"), ("d/__main__.py", "d"), ("d/p/toy.py", "-m p.toy --cwd d"),
+     ("d/p/__main__.py", "-m p --cwd d")],
+)  # fmt: skip
+def test_every_form_of_game(write, tmp_path, make, file, words):
+    write(make(header="import os, sys"), file)
+    cwd = tmp_path / "d" if "--cwd" in words else tmp_path
+    look = "+eval __file__, sys.path[0], os.getcwd(), sys.argv[1:]"
+    seen = results(*words.split(), look, "+screenshot a.png", "--", "+x", "--y")
+    assert seen == [[str(tmp_path / file), str(tmp_path / "d"), str(cwd), ["+x", "--y"]], str(tmp_path / "a.png")]
+
+
+def test_module_and_function(write):
+    write(native(), "one.py")
+    write("import pygame\ndef main():\n    clue = 7\n    pygame.time.wait(5)", "two.py")
+    assert results("one:Test", "+step", "+eval game.count")[1] == 1
+    assert results("two:main", "+eval clue") == [7]
+
+
+def test_a_venv_beside_the_game_is_used_and_needs_only_pygame(write, tmp_path):
+    game = write(hosted(header="import sys, importlib.util"))
+    venv.create(".venv", symlinks=True)
+    done, _ = headless(game, "+status")
+    assert_one_message(done, 1, str(tmp_path / ".venv/bin/python"), "pip install pygame-ce")
+    (site,) = tmp_path.glob(".venv/lib/*/site-packages")
+    for folder in Path(pygame.__file__).parents[1].glob("pygame*"):
+        (site / folder.name).symlink_to(folder)
+    look = "+eval sys.prefix, importlib.util.find_spec('framescope')"
+    assert results(game, "+step 2", look)[1] == [str(tmp_path / ".venv"), None]
+    assert results(game, "--python", sys.executable, "+eval sys.prefix") == [sys.prefix]
+
+
+@pytest.mark.parametrize(
+    ("words", "part"),
+    [("gmae.py", "did you mean game.py?"), ("empty", "no __main__.py or main.py"), ("-m nope", "no module named nope"),
+     ("--seed x", "whole number"), ("--nope", "--help"), ("game.py --cwd nope", "no such folder"),
+     ("game.py --python nope", "no such program"), ("+step 1 --headless", "before the first"),
+     ("game.py -m game", "either GAME or -m")],
+)  # fmt: skip
+def test_a_wrong_call_gets_one_message(write, tmp_path, words, part):
+    write(hosted())
+    (tmp_path / "empty").mkdir()
+    assert_one_message(run(*words.split()), 2, part)
+
+
+@BOTH_KINDS
+def test_a_syntax_error_shows_its_line_and_none_of_ours(write, make):
+    done, replies = headless(write(make(header="if x\n")), "+status")
+    assert (done.returncode, replies[0]["result"]["state"]) == (1, "crashed")
+    assert (done.stderr.count("SyntaxError"), done.stderr.count("File "), "if x" in done.stderr) == (1, 1, True)
+
+
+def test_a_crash_sets_the_exit_status_even_after_a_restart(write):
+    game = write(native("def focus_lost(self, engine): 1 / 0"))
+    done, replies = headless(game, "+focus off", "+restart", "+status")
+    assert (done.returncode, replies[2]["result"]["state"]) == (1, "paused")
+
+
+@pytest.mark.parametrize("display", [None, ":4999"], ids=["unset", "dead"])
+def test_a_missing_display_gets_one_message(display):
+    assert_one_message(run(DISPLAY=display, QT_QPA_PLATFORM=None), 1, "display", "--headless")
+
+
+def test_missing_gl_gets_one_message_headless(write):
+    done, replies = headless(write(native()), "+hash", "+step", __EGL_VENDOR_LIBRARY_FILENAMES="/nonexistent")
+    assert_one_message(done, 1, "needs OpenGL 3.3", "apt-get install")
+    assert [reply["ok"] for reply in replies] == [False, True]
+
+
+def test_missing_gl_leaves_the_window_up_to_answer():
+    with private_display("-extension", "GLX") as display:
+        done = run("--json", "+subsystems", "+quit", DISPLAY=display, QT_XCB_GL_INTEGRATION="none")
+    states = {step["name"]: step["state"] for step in json.loads(done.stdout.splitlines()[0])["result"]}
+    assert (states["gl"], states["game"]) == ("failed", "pending")
+    assert_one_message(done, 1, "gl failed to start", "needs OpenGL 3.3")
+
+
+def test_doctor_passes_here_and_fails_without_gl():
+    done = run("doctor")
+    assert (done.returncode, done.stdout.count("OpenGL "), "pygame-ce" in done.stdout) == (0, 2, True), done.stdout
+    done = run("doctor", MESA_GL_VERSION_OVERRIDE="2.1")
+    assert (done.returncode, "FAIL  GL in a window" in done.stdout, "apt-get install" in done.stdout) == (1, True, True)
+
+
+def test_the_public_api_imports_no_qt():
+    code = "import sys; from framescope.engine import *; print(Cvar, Game, 'PySide6' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("False\n")

@@ -1,0 +1,63 @@
+"""Installs outside the checkout. The dependencies are borrowed from this environment, so no network is needed."""
+
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+import zipfile
+
+import pytest
+from support import ROOT, hosted, native, results, run
+
+
+def call(*words, cwd=None):
+    done = subprocess.run([str(word) for word in words], cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    copy = tmp_path_factory.mktemp("source") / "framescope"
+    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "tests"))
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+    for words in (["init"], ["add", "."], [*identity, "commit", "-m", "Copy"]):
+        call("git", *words, cwd=copy)
+    return copy
+
+
+@pytest.fixture(scope="module")
+def wheel(repository):
+    call(sys.executable, "-m", "build", "--no-isolation", "--outdir", repository.parent, cwd=repository)
+    return next(repository.parent.glob("*.whl"))
+
+
+def test_the_wheel_holds_every_source_file_under_one_namespace(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        names = {name for name in archive.namelist() if ".dist-info/" not in name}
+        metadata = archive.read(next(name for name in archive.namelist() if name.endswith("/METADATA"))).decode()
+    files = [path for folder in ("app", "widgets", "engine", "resources") for path in (ROOT / folder).rglob("*.*")]
+    assert names == {f"framescope/{path.relative_to(ROOT)}" for path in files if path.suffix != ".pyc"}
+    assert [line for line in metadata.splitlines() if line.startswith("Requires-Dist: pygame")] == [
+        'Requires-Dist: pygame-ce>=2.5; extra == "pygame"'
+    ]
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_it_installs_and_runs_beside_a_games_own_modules(source, wheel, repository, tmp_path, write):
+    venv.create(tmp_path / "env", symlinks=True)
+    (site,) = tmp_path.glob("env/lib/*/site-packages")
+    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    what = wheel if source == "wheel" else f"git+{repository.as_uri()}"
+    options = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
+    call(tmp_path / "env/bin/python", "-m", "pip", "install", *options, what)
+    program, folder = tmp_path / "env/bin/framescope", tmp_path / "mine"
+    names = ["engine", "app", "widgets", "resources"]
+    for name in names:
+        write(f"NAME = {name!r}", f"mine/{name}.py")
+    for make in (native, hosted):
+        game = write(make(header=f"import {', '.join(names)}"), "mine/game.py")
+        look = f"+eval [module.NAME for module in ({', '.join(names)})]"
+        assert results(game, "+step", look, "+hash", program=program, cwd=folder)[1] == names
+    done = run("+wait 5", "+eval __file__", "+quit", program=program, cwd=folder)
+    assert (done.returncode, done.stdout.startswith(str(site)), done.stderr) == (0, True, "")

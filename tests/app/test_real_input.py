@@ -1,0 +1,93 @@
+"""The real program in its own process, with key presses and clicks that come through the X server."""
+
+import contextlib
+import json
+import os
+import subprocess
+
+import pytest
+from support import FRAMESCOPE, hosted, native, run, wait_until
+from window_driver import area_of, screen_pixels
+
+RED = (255, 0, 0)
+NATIVE = native(
+    """
+    size = (320, 240)
+    def frame(self, engine):
+        for event in engine.input.events:
+            if event.kind == "mousedown": print("click", event.x, event.y)
+            if event.kind.startswith("key") and not event.repeat: print(event.kind, event.key)
+    def render(self, draw): draw.clear("red")
+    """,
+    "speed = Cvar('speed', 1)",
+)
+HOSTED = hosted(
+    """
+    for event in pygame.event.get():
+        if event.type == pygame.MOUSEBUTTONDOWN: print("click", *event.pos)
+    screen.fill("red")
+    pygame.display.flip()
+    clock.tick(60)
+    """,
+    "screen = pygame.display.set_mode((320, 240))\nspeed = 1",
+)
+
+
+def xdotool(*words):
+    subprocess.run(["xdotool", *map(str, words)], check=True)
+
+
+@pytest.fixture
+def launch(write, tmp_path):
+    @contextlib.contextmanager
+    def launch(source, **environment):
+        output = tmp_path / "output.txt"
+        words = [FRAMESCOPE, write(source), "+wait 30", "+echo ready"]
+        with (
+            output.open("w") as file,
+            subprocess.Popen(words, stdout=file, env={**os.environ, **environment}) as process,
+        ):
+            try:
+                process.lines = lambda: output.read_text().splitlines()[1:]
+                wait_until(output.read_text, "the game to run")
+                yield process
+            finally:
+                process.kill()
+
+    return launch
+
+
+@pytest.mark.parametrize(
+    ("source", "scale"), [(NATIVE, 1), (NATIVE, 1.5), (NATIVE, 2), (HOSTED, 1.5)], ids=[1, 1.5, 2, "pygame"]
+)
+def test_corner_clicks_land_within_one_game_pixel_when_letterboxed(launch, source, scale):
+    with launch(source, QT_SCALE_FACTOR=str(scale)) as process:
+        left, top, width, height = wait_until(lambda: area_of(screen_pixels(), RED), "the picture")
+        assert left > 50
+        for x, y in ((0, 0), (width - 1, 0), (0, height - 1), (width - 1, height - 1)):
+            xdotool("mousemove", left + x, top + y, "click", 1)
+        wait_until(lambda: len(process.lines()) == 4, "four clicks")
+        landed = [int(word) for line in process.lines() for word in line.split()[1:]]
+    assert landed == pytest.approx([0, 0, 319, 0, 0, 239, 319, 239], abs=1)
+
+
+def test_real_keys_reach_the_game_and_come_up_once(launch):
+    with launch(NATIVE) as process:
+        xdotool("keydown", "Shift_R", "keydown", "1", "keyup", "Shift_R", "keyup", "1", "key", "Alt_L", "key", "Tab")
+        xdotool("keydown", "Right", "key", "F3", "keyup", "Right", "key", "F4", "key", "z")
+        wait_until(lambda: "keyup z" in process.lines(), "the last key")
+        lines = [line for line in process.lines() if line != "keydown lshift" and line != "keyup lshift"]
+    ordered = ["down rshift", "down 1", "up rshift", "up 1"]
+    ordered += [f"{action} {key}" for key in ("lalt", "tab", "right", "z") for action in ("down", "up")]
+    assert lines == [f"key{line}" for line in ordered]
+
+
+@pytest.mark.parametrize("source", [NATIVE, HOSTED], ids=["native", "pygame"])
+def test_a_tuned_cvar_is_kept_after_a_kill(launch, source, home):
+    with launch(source):
+        xdotool("key", "F2")
+        xdotool("type", "set speed 42")
+        xdotool("key", "Return")
+        wait_until(lambda: list(home.glob("games/*/cvars.json")), "the override to be stored")
+    done = run("game.py", "--paused", "--json", "+get speed", "+quit")
+    assert (json.loads(done.stdout.splitlines()[0])["result"], done.returncode, done.stderr) == (42, 0, "")

@@ -1,0 +1,69 @@
+"""`python3 dev.py bench [startup] [running]`. The exit status is 1 if a target is missed."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from support import private_display, use_display
+
+PROBE = Path(__file__).with_name("window_probe.py")
+STARTS = 11
+
+
+def probe(mode):
+    with tempfile.TemporaryDirectory() as home:
+        began = time.monotonic()
+        environment = {**os.environ, "FRAMESCOPE_HOME": home, "LIBGL_ALWAYS_SOFTWARE": "1"}
+        output = subprocess.check_output([sys.executable, "-P", PROBE, mode], env=environment, timeout=120)
+    return began, json.loads(output.splitlines()[-1])
+
+
+def report(what, figure, met):
+    print(f"{'ok' if met else 'MISSED':<8}{what}: {figure}")
+    return met
+
+
+def startup():
+    rounds = [(probe("empty"), probe("startup")) for _ in range(STARTS + 1)][1:]  # The first only warms the caches.
+
+    def median(side, name):
+        return statistics.median(pair[side][1][name] - pair[side][0] for pair in rounds)
+
+    empty, first, ready = median(0, "first_frame"), median(1, "first_frame"), median(1, "ready")
+    figure = (
+        f"{first / empty:.2f}x an empty GL window ({first:.2f} s and {empty:.2f} s); "
+        f"the panels are filled in at {ready / empty:.2f}x ({ready:.2f} s)"
+    )
+    return report("first frame within 2x", figure, first <= 2 * empty)
+
+
+def running():
+    _, seen = probe("running")
+    rate = f"{seen['fps']:.1f} run, {seen['shown_fps']:.1f} shown at {seen['picture']}"
+    rest = f"{seen['paused_cpu']:.2%} of one core, {seen['paused_cpu'] / seen['cpu']:.4f}x what running uses"
+    return all(
+        [
+            report("60 FPS with every panel on screen", rate, min(seen["fps"], seen["shown_fps"]) >= 60),
+            report("under 1% CPU while paused", rest, seen["paused_cpu"] < 0.01),
+        ]
+    )
+
+
+def main():
+    benchmarks = {"startup": startup, "running": running}
+    if unknown := set(sys.argv[1:]) - set(benchmarks):
+        sys.exit(f"no benchmark named {', '.join(unknown)}; there are: {', '.join(benchmarks)}")
+    os.environ.pop("PYTHONHASHSEED", None)
+    with private_display() as display:
+        use_display(display)
+        met = [benchmarks[name]() for name in sys.argv[1:] or benchmarks]
+    return int(not all(met))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

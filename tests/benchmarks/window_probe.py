@@ -1,0 +1,101 @@
+"""Runs in a process of its own, and prints what `run.py` measures.
+
+empty:    an empty PySide6 GL window.
+startup:  the real command line, watched from the side.
+running:  the same, with every panel on screen; then paused.
+"""
+
+import json
+import os
+import sys
+import time
+
+WARM_UP_MS, SAMPLE_MS = 2000, 10_000
+
+
+def finish(**figures):
+    print(json.dumps(figures), flush=True)
+    os._exit(0)
+
+
+def empty():
+    from PySide6.QtOpenGLWidgets import QOpenGLWidget
+    from PySide6.QtWidgets import QApplication
+
+    application, window = QApplication([]), QOpenGLWidget()
+    window.resize(1366, 768)
+    window.frameSwapped.connect(lambda: finish(first_frame=time.monotonic()))
+    window.show()
+    application.exec()
+
+
+def watch(on_open):
+    """Run `framescope` as its script does, and call ON_OPEN with the inspector."""
+    import gc
+
+    from framescope.app import cli
+
+    if "PYTHONHASHSEED" not in os.environ:  # Have the real restart for the hash seed come back through this file.
+        execute = os.execve
+        os.execve = lambda path, words, environment: execute(path, [*sys.orig_argv[:4], *words[4:]], environment)
+    enable = gc.enable
+
+    def opened():  # Collection is turned back on once the window is open, and nothing is imported any earlier for us.
+        enable()
+        on_open(sys._getframe(1).f_locals["inspector"])
+
+    gc.enable = opened
+    cli.main(sys.argv[2:])
+
+
+def startup(inspector):
+    shown = []
+    inspector.window.viewport.view.picture_shown.connect(lambda: shown.append(time.monotonic()))
+    inspector.ticker.ticked.connect(
+        lambda _: inspector.window.docks.started and shown and finish(first_frame=shown[0], ready=time.monotonic())
+    )
+
+
+def running(inspector):
+    from PySide6.QtCore import QEventLoop, Qt, QTimer
+
+    window, engine, shown = inspector.window, inspector.session.engine, []
+
+    def run_for(milliseconds):
+        loop = QEventLoop()
+        QTimer.singleShot(milliseconds, Qt.TimerType.PreciseTimer, loop.quit)
+        began = time.monotonic(), time.process_time(), engine.frame, len(shown)
+        loop.exec()
+        seconds = time.monotonic() - began[0]
+        return [
+            (now - then) / seconds
+            for now, then in zip((time.process_time(), engine.frame, len(shown)), began[1:], strict=True)
+        ]
+
+    def play():
+        words = ["key", ("right", "space")[engine.frame % 2], ("down", "up")[engine.frame // 40 % 2]]
+        window.target.send(*words)
+
+    def measure():
+        window.resize(1920, 1080)
+        docks = window.docks.by_name
+        for name, area in (("events", "Left"), ("subsystems", "Left"), ("traceback", "Right")):
+            window.addDockWidget(getattr(Qt.DockWidgetArea, f"{area}DockWidgetArea"), docks[name])
+        window.viewport.view.picture_shown.connect(lambda: shown.append(None))
+        player = QTimer(interval=150)
+        player.timeout.connect(play)
+        player.start()
+        run_for(WARM_UP_MS)
+        assert all(dock.on_screen and dock.is_built for dock in docks.values())
+        cpu, fps, shown_fps = run_for(SAMPLE_MS)
+        player.stop()
+        window.target.send("pause")
+        run_for(WARM_UP_MS)
+        picture = "{2}x{3}".format(*window.viewport.view.placement)
+        finish(fps=fps, shown_fps=shown_fps, cpu=cpu, paused_cpu=run_for(SAMPLE_MS)[0], picture=picture)
+
+    QTimer.singleShot(0, measure)
+
+
+if __name__ == "__main__":
+    empty() if sys.argv[1] == "empty" else watch({"startup": startup, "running": running}[sys.argv[1]])

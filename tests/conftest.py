@@ -1,0 +1,93 @@
+import contextlib
+import sys
+import textwrap
+
+import pytest
+from hypothesis import settings
+from support import Rig, private_display, use_display
+
+from framescope.app.arguments import parse_arguments
+from framescope.app.locate import locate
+from framescope.app.windowed import start_qt
+from framescope.engine.startup import Session, Settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def display(request):
+    if sys.platform == "linux":
+        cleanup = contextlib.ExitStack()
+        use_display(cleanup.enter_context(private_display()))
+        request.config.add_cleanup(cleanup.close)
+
+
+@pytest.fixture(scope="session")
+def qapp(display):
+    application = start_qt()
+    yield application
+    application.shutdown()  # While its display is still there.
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("FRAMESCOPE_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(source, name="game.py"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(textwrap.dedent(source), encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def start(write):
+    """Start a game from its source, or from command-line words. One that was started before is closed first."""
+    rigs = []
+
+    def close():
+        while rigs:
+            rigs.pop().session.close()
+
+    def start(source=None, words=(), **options):
+        close()
+        rigs.append(Rig(*([write(source)] if source else []), *words, **options))
+        return rigs[-1]
+
+    yield start
+    close()
+
+
+@pytest.fixture
+def inspect(qapp, qtbot, write, home):
+    """Open the real window on a game, paused. A widget that outlives its window fails the test."""
+    from PySide6.QtCore import QEvent
+    from window_driver import Driver
+
+    from framescope.widgets.qt_context import QtContext
+
+    drivers = []
+
+    def close():
+        while drivers:
+            drivers.pop().close()
+        qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def inspect(source=None, words=(), new_context=QtContext):
+        close()
+        spec = locate(parse_arguments([*([str(write(source))] if source else []), *words]))
+        session = Session(Settings(spec, 0, home.parent, new_context, headless=False, paused=True, home=home))
+        drivers.append(Driver(session, home, qtbot))
+        return drivers[-1]
+
+    yield inspect
+    close()
+    assert [widget for widget in qapp.topLevelWidgets() if widget.isVisible()] == []

@@ -1,0 +1,216 @@
+import pytest
+from support import hosted, native
+
+from framescope.engine.core.boot import Subsystem
+from framescope.engine.core.commands import Source
+from framescope.engine.core.engine import Engine, TickStatus
+from framescope.engine.core.game import GameLibrary, Outcome
+
+
+class Idle(GameLibrary):
+    """A game whose callbacks take no time, as the clock examples assume."""
+
+    outcome = None
+    on_frame = None
+    unload = picture = read_pixels = evaluate = focus_changed = allows_exit = facts = None
+
+    def begin_load(self):
+        self.outcome = Outcome("ran")
+
+    def begin_frame(self, entered):
+        self.outcome = Outcome("ran")
+        if self.on_frame:
+            self.on_frame()
+
+    def poll(self):
+        outcome, self.outcome = self.outcome, None
+        return outcome
+
+
+def initiate(cap, has_window=True):
+    from framescope.engine.core.clock import fixed_delta_ms
+
+    clock, game = [0], Idle()
+    game.wait_ms = fixed_delta_ms(cap) or None
+    engine = Engine(lambda: clock[0])
+    engine.has_window = has_window
+    engine.declare([Subsystem("game", lambda step: engine.load(game))])
+    engine.advance_boot()
+
+    def poll_at(now):
+        clock[0] = now
+        return engine.tick()
+
+    return engine, poll_at
+
+
+@pytest.mark.parametrize(
+    ("cap", "polls", "frames", "dt_ms", "time_ms", "fps", "count"),
+    [
+        (0, [0], 0, 0, 0, 0, 0),
+        (0, [5, 12], 2, 7, 12, 0, 2),
+        (0, [200], 1, 200, 200, 0, 1),
+        (0, [201], 1, 10, 10, 0, 1),
+        (60, [20, 35, 36], 2, 16, 36, 0, 2),
+        (60, [16, 516], 2, 16, 32, 0, 2),
+        (60, range(1, 1001), 62, 16, 992, 0, 62),
+        (60, range(1, 1009), 63, 16, 1008, 62, 0),
+        (100, range(1, 1001), 100, 10, 1000, 0, 100),
+        (100, range(1, 1011), 101, 10, 1010, 100, 0),
+        (2, [500, 1000, 1500], 3, 500, 1500, 2, 0),
+        (0, [1500], 1, 10, 10, 0, 0),
+    ],
+    ids=range(1, 13),
+)
+def test_clock_examples(cap, polls, frames, dt_ms, time_ms, fps, count):
+    engine, poll_at = initiate(cap)
+    for now in polls:
+        poll_at(now)
+    clock = engine.clock
+    assert (engine.frame, clock.dt_ms, clock.time_ms, clock.fps, clock.fps_count) == (
+        frames,
+        dt_ms,
+        time_ms,
+        fps,
+        count,
+    )
+
+
+@pytest.mark.parametrize(("cap", "wait_ms"), [(60, 16), (30, 33), (144, 6), (0, 1), (-1, 1), (1001, 1)])
+def test_a_tick_that_is_not_due_says_how_long_remains(cap, wait_ms):
+    _, poll_at = initiate(cap)
+    tick = poll_at(0.25)
+    assert (tick.status, tick.wait_ms) == (TickStatus.NOT_DUE, wait_ms - 0.25)
+    assert poll_at(wait_ms).status is TickStatus.RAN
+
+
+def test_game_time_keeps_counting_milliseconds_after_many_hours():
+    engine, poll_at = initiate(0)
+    engine.clock.time_ms = 40_000_000
+    poll_at(1)
+    assert engine.clock.time_ms == 40_000_001
+
+
+def test_an_inactive_engine_is_suspended_unless_told_not_to_be():
+    engine, poll_at = initiate(60)
+    engine.active = False
+    assert (poll_at(16).status, engine.frame) == (TickStatus.SUSPENDED, 0)
+    engine.dont_suspend = True
+    assert (poll_at(32).status, engine.active) == (TickStatus.RAN, False)
+
+
+def test_a_tick_from_inside_a_frame_runs_nothing():
+    engine, poll_at = initiate(0)
+    inner = []
+    engine.game.on_frame = lambda: inner.append(poll_at(100).status)
+    poll_at(5)
+    assert (inner, engine.frame) == ([TickStatus.WAITING], 1)
+
+
+def test_it_refuses_to_start_with_no_window_before_it_looks_for_a_frame_callback(monkeypatch):
+    monkeypatch.setattr(Idle, "has_frame_callback", False)
+    engine, poll_at = initiate(60, has_window=False)
+    assert "no window" in engine.boot.failure
+    assert (poll_at(100).status, engine.frame) == (TickStatus.SUSPENDED, 0)
+
+
+def test_it_refuses_to_start_with_no_frame_callback(start):
+    rig = start("from framescope.engine import Game\nclass Empty(Game): pass")
+    assert "no frame callback" in rig.fails("step")
+
+
+def test_a_true_result_quits_without_rendering(start):
+    body = """
+        renders = 0
+        def frame(self, engine): return engine.frame == 2
+        def render(self, draw): self.renders += 1
+    """
+    rig = start(native(body), live=True)
+    rig.ok("resume")
+    assert rig.tick_at(16).status is TickStatus.QUIT
+    assert (rig.engine.frame, rig.ok("eval game.renders"), rig.ok("status")["state"]) == (2, 2, "ended")
+
+
+def test_focus_callbacks_run_only_on_a_real_change_and_never_suspend_the_inspector(start):
+    body = """
+        calls = ""
+        def focus_gained(self, engine): self.calls += "+"
+        def focus_lost(self, engine): self.calls += "-"
+    """
+    rig = start(native(body), live=True)
+    rig.ok("focus on; focus off; focus off; focus on; focus off; resume")
+    assert rig.ok("eval game.calls") == "-+-"
+    assert rig.tick_at(16).status is TickStatus.RAN
+
+
+def test_the_exit_callback_can_veto(start):
+    rig = start(native("def exit_requested(self, engine): return self.count > 0"))
+    assert rig.ok("close; status")["state"] == "paused"
+    assert rig.ok("step; close; status")["state"] == "ended"
+
+
+BOTH_KINDS = pytest.mark.parametrize("source", [native("fps = 50"), hosted()], ids=["native", "pygame"])
+
+
+@BOTH_KINDS
+def test_after_a_long_pause_the_next_dt_is_one_tick_with_no_catch_up_and_no_spike(start, source):
+    rig = start(source, live=True)
+    rig.ok("resume")
+    for now in (0, 20, 40):
+        rig.tick_at(now)
+    rig.ok("pause")
+    frame, rig.now = rig.engine.frame, 60_040
+    rig.ok("resume")
+    for _ in range(5):
+        rig.tick_at(60_040)
+    assert (rig.engine.frame, rig.engine.clock.dt_ms) == (frame + 1, 20)
+    assert not rig.target.timings()[frame - 1].paced
+    assert max(timing.idle_ms for timing in rig.target.timings()) <= 20
+
+
+@BOTH_KINDS
+@pytest.mark.parametrize(("speed", "real_ms"), [(0.1, 200), (10, 2)])
+def test_speed_changes_how_often_frames_come_and_not_their_dt(start, source, speed, real_ms):
+    rig = start(source, live=True)
+    rig.ok(f"set timescale {speed}; resume")
+    rig.tick_at(0)
+    assert rig.tick_at(real_ms / 2).wait_ms == pytest.approx(real_ms / 2)
+    rig.tick_at(real_ms)
+    assert (rig.engine.frame, rig.engine.clock.dt_ms) == (2, 20)
+
+
+def test_a_frame_whose_dt_was_replaced_is_marked_with_its_real_length(start):
+    rig = start(native(), live=True)
+    rig.ok("resume")
+    rig.tick_at(900)
+    timing = rig.target.timings()[0]
+    assert (timing.replaced, round(timing.total_ms), rig.engine.clock.dt_ms) == (True, 900, 16)
+
+
+def test_a_slow_command_holds_up_only_its_own_queue_and_pause_overtakes_it(start):
+    rig = start(native())
+    stepping, behind = rig.submit("step 1000000"), rig.submit("echo behind")
+    rig.until(lambda: rig.engine.frame == 3)
+    assert rig.ok("echo other", Source.PANELS) == "other"
+    assert (stepping, behind) == ([], [])
+    rig.ok("pause")
+    rig.until(lambda: behind)
+    assert stepping[0].ok
+    assert rig.engine.frame < 10
+
+
+def test_cancel_drops_what_waits(start):
+    rig = start(native())
+    stepping, behind = rig.submit("step 1000000"), rig.submit("set later 1")
+    rig.until(lambda: rig.engine.frame == 3)
+    rig.ok("cancel")
+    assert [reply.error for reply in stepping + behind] == ["cancelled", "cancelled"]
+    assert rig.do("get later").frame == 3
+
+
+def test_wait_counts_frames_in_a_window(start):
+    rig = start(native(), live=True)
+    replies = rig.submit("resume; wait 3; pause")
+    for now in range(0, 200, 4):
+        rig.tick_at(now)
+    assert (replies[0].frame, rig.engine.frame) == (3, 3)

@@ -1,0 +1,69 @@
+import pytest
+from support import hosted
+
+CALLS = {
+    "get": "pygame.event.get()",
+    "poll": "while pygame.event.poll(): pass",
+    "keys": "[pygame.key.get_pressed() for _ in range(20)]",
+    "update": "passes += 1",
+    "flip": "pygame.display.flip()",
+    "flips": "for _ in range(8): pygame.display.update()",
+    "tick": "clock.tick(50)",
+    "uncapped": "clock.tick()",
+    "sleep": "time.sleep(0.005)",
+    "wait": "pygame.time.wait(20)",
+    "spin": "until = pygame.time.get_ticks() + 20\nwhile pygame.time.get_ticks() < until: pass",
+    "subprocess": "subprocess.Popen(['sleep', '0.01']).wait(5)",
+}
+
+
+@pytest.mark.parametrize(
+    ("shape", "period_ms"),
+    [("get update flip tick", 20), ("tick get update flip", 20), ("get update tick flip", 20),
+     ("update flip get tick", 20), ("get update tick", 20), ("get tick update", 20), ("update flip wait", 20),
+     ("poll keys update flips tick", 20), ("get update flip wait sleep", 25), ("get sleep update flip tick", 20),
+     ("get update flip", 16), ("get update flip uncapped", 16), ("get update", 16), ("poll update", 16),
+     ("update sleep", 5), ("update flip", 16), ("get update subprocess flip tick", 20), ("get update flip spin", 20)],
+)  # fmt: skip
+def test_one_step_is_one_pass_of_the_loop(start, shape, period_ms):
+    rig = start(hosted("\n".join(CALLS[name] for name in shape.split()), "import subprocess\npasses = 0"))
+    look = "eval [passes, pygame.time.get_ticks()]"
+    passes, ticks = rig.ok(f"step 2; {look}")
+    assert [rig.ok(f"step; {look}") for _ in range(3)] == [[passes + n, ticks + n * period_ms] for n in (1, 2, 3)]
+
+
+def test_frame_0_is_the_first_read_and_a_loading_screen_comes_before_it(start):
+    loop = "pygame.event.get()\npasses += 1\npygame.display.flip()\nclock.tick(60)"
+    rig = start(hosted(loop, "passes = 0\nfor _ in range(30): screen.fill('red'); pygame.display.flip()"))
+    assert (rig.ok("eval passes"), rig.pixels()[0, 0].tolist()) == (0, [255, 0, 0])
+    assert rig.ok("step 7; eval passes") == 7
+
+
+def test_every_time_source_shares_the_virtual_clock(start):
+    loop = "pygame.event.get()\npygame.display.flip()\ndts.append(other.tick(40))"
+    rig = start(hosted(loop, "dts = []\nother = pygame.Clock()\nclass Holder: now = time.perf_counter"))
+    clocks = "pygame.time.get_ticks(), time.monotonic(), Holder().now(), time.time_ns(), other.get_fps(), dts"
+    assert rig.ok(f"step 5; eval {clocks}") == [100, 0.1, 0.1, 1_704_067_200_100_000_000, 40, [25] * 4]
+
+
+def test_in_a_window_tick_returns_the_time_that_really_passed(start):
+    rig = start(hosted("pygame.event.get()\npygame.display.flip()\ndts.append(clock.tick(50))", "dts = []"), live=True)
+    rig.ok("resume")
+    for now in (0, 20, 39, 53, 900):
+        rig.tick_at(now)
+    assert rig.ok("eval dts") == [20, 33, 20]
+
+
+def test_event_wait_idles_frame_by_frame_until_a_timer_or_input(start):
+    header = "seen = []\npygame.time.set_timer(pygame.USEREVENT, 100, 2)"
+    rig = start(
+        hosted("event = pygame.event.wait()\nseen.append((event.type == pygame.USEREVENT, time.monotonic()))", header)
+    )
+    assert rig.ok("step 20; key f1 down; step; eval seen") == [[True, 0.112], [True, 0.208], [False, 0.32]]
+
+
+def test_hooks_called_from_eval_or_a_thread_end_no_frame(start):
+    header = "import threading\nthreading.Thread(target=lambda: [time.sleep(0.001) for _ in iter(int, 1)]).start()"
+    rig = start(hosted(header=header))
+    rig.ok("step 3; eval pygame.display.flip(), pygame.event.wait(), clock.tick(1), time.sleep(0)")
+    assert (rig.engine.frame, rig.ok("eval pygame.time.get_ticks()")) == (3, 40)

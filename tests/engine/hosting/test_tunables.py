@@ -1,0 +1,86 @@
+import pytest
+from support import hosted
+
+SETTINGS = """
+    import enum, pygame
+    TILE = 16  # pixels on a side
+    WIDTH = TILE * 10
+    SPEED, speed = 1, 2.5
+    SKY = (1, 2, 3)
+    WIND = pygame.Vector2(1, 0)
+    INK = pygame.Color("red")
+    LEVELS = ["a"]
+    _private = 1
+    class Mode(enum.Enum): EASY = 1
+    class Player:
+        "Its docstring."
+        jump = 3
+        class Gun: ammo = 6
+    class Enemy(Player):
+        jump: int = 1
+"""
+LOOP = "pygame.event.get()\nscore += 0.5\nif score == 2: import boss\npygame.display.flip()"
+GAME = hosted(LOOP, "from settings import *\nscore = 0")
+
+
+@pytest.fixture(autouse=True)
+def modules(write):
+    write(SETTINGS, "settings.py")
+    write("HEALTH = 10\nDOUBLE = HEALTH * 2", "boss.py")
+
+
+def test_constants_and_class_attributes_are_found_with_their_comments(start):
+    rig = start(GAME)
+    assert {row["name"]: row["value"] for row in rig.ok("listCvars .")} == {
+        "game.score": 0, "settings.TILE": 16, "settings.WIDTH": 160, "settings.SPEED": 1, "settings.speed": 2.5,
+        "settings.SKY": (1, 2, 3), "settings.WIND": (1, 0), "settings.INK": (255, 0, 0, 255),
+        "settings.Player.jump": 3, "settings.Player.Gun.ammo": 6, "settings.Enemy.jump": 1,
+    }  # fmt: skip
+    tile = next(view for view in rig.target.cvars() if view.name == "settings.TILE")
+    assert (tile.help, tile.origin.rpartition("/")[2]) == ("pixels on a side", "settings.py:3")
+    assert rig.ok("eval Player.__doc__") == "Its docstring."
+
+
+def test_any_unique_suffix_will_do_and_exact_case_wins(start):
+    rig = start(GAME)
+    assert [rig.ok(f"get {name}") for name in ("ammo", "gun.AMMO", "SPEED", "speed", "Enemy.jump")] == [6, 6, 1, 2.5, 1]
+    assert rig.fails("get jump") == "jump could be settings.Player.jump, settings.Enemy.jump; give more of the name"
+    assert "could be" in rig.fails("set Speed 1")
+    assert "did you mean settings.Player.jump" in rig.fails("step; set Player.jmp 1")
+
+
+def test_an_edit_reaches_the_game_and_its_copies_with_the_same_types(start):
+    rig = start(GAME)
+    rig.ok("set TILE 8; set Player.jump 9; set SKY blue; set WIND 0.5 2; set INK lime")
+    assert rig.ok("eval TILE, Player().jump, Enemy.jump, SKY, WIND.x, INK.g") == [8, 9, 1, [0, 0, 255], 0.5, 255]
+
+
+def test_a_boot_set_is_in_force_for_the_next_line_and_again_after_a_restart(start):
+    rig = start(GAME, sets=["tile 4", "speed 7", "ammo 1"])
+    for _ in range(2):
+        assert rig.ok("eval WIDTH, SPEED, speed, Player.Gun.ammo") == [40, 1, 7, 1]
+        assert rig.ok("listCvars TILE") == [{"name": "settings.TILE", "value": 4, "default": 16}]
+        rig.ok("restart")
+
+
+def test_a_bad_or_ambiguous_boot_set_fails_and_changes_nothing(start):
+    rig = start(GAME, sets=["TILE wide", "jump 9"])
+    assert "whole number" in rig.boot_replies["TILE wide"].error
+    assert "could be" in rig.boot_replies["jump 9"].error
+    assert rig.ok("eval TILE, Player.jump, Enemy.jump") == [16, 3, 1]
+
+
+def test_a_set_at_frame_0_waits_for_a_module_that_is_imported_later(start):
+    assert start(GAME).ok("set boss.HEALTH 3; step 5; get DOUBLE") == 6
+
+
+def test_what_the_game_changes_itself_is_seen_but_is_no_override(start):
+    rig = start(GAME)
+    assert rig.ok("step 3; get score") == 1.5
+    assert rig.engine.cvars.overrides == {}
+    assert rig.ok("set score 0.25; step; get score") == 0.75
+
+
+def test_no_planted_call_reaches_a_bytecode_file(start, tmp_path):
+    start(GAME).ok("step")
+    assert list(tmp_path.rglob("*.pyc")) == []

@@ -1,0 +1,89 @@
+import sys
+
+import pytest
+from support import native
+
+CRASHING = native(
+    """
+    def frame(self, engine):
+        print("frame", engine.frame)
+        if engine.frame == 3: helper(41)
+    """,
+    "def helper(clue): raise ValueError('boom')",
+)
+
+
+def test_an_exception_stops_the_game_with_its_own_frames_and_their_source(start):
+    rig = start(CRASHING)
+    assert rig.fails("step 10").startswith("the game crashed in frame 3: ValueError: boom (")
+    assert (rig.engine.frame, rig.ok("status"), rig.ok("eval clue")) == (2, {"state": "crashed", "kind": "native"}, 41)
+    frames = rig.engine.failure.frames
+    assert [frame.function for frame in frames] == ["frame", "helper"]
+    assert "raise ValueError" in frames[1].source.splitlines()[frames[1].line - frames[1].first_line]
+    assert "crashed" in rig.fails("resume")
+
+
+def test_output_is_stamped_with_its_frame(start):
+    rig = start(CRASHING)
+    rig.ok("step 2; eval print('no newline', end='')")
+    printed = [(line.frame, line.text) for line in rig.lines if line.channel == "stdout"]
+    assert printed == [(1, "frame 1"), (2, "frame 2"), (2, "no newline")]
+
+
+def test_restart_reads_edited_files_even_within_the_same_second(start, write):
+    write("LIMIT = 0", "rules.py")
+    rig = start(native("def frame(self, engine): self.ratio = 8 / rules.LIMIT", "import rules"))
+    rig.fails("step")
+    write("LIMIT = 2", "rules.py")
+    assert rig.ok("restart; step; eval game.ratio") == 4
+
+
+def test_a_syntax_error_fails_the_game_step_with_its_line_until_it_is_mended(start, write):
+    rig = start(native(header="x = (1,"))
+    step = rig.ok("subsystems")[-1]
+    assert (step["name"], step["state"], rig.engine.failure.frames[-1].line) == ("game", "failed", 2)
+    assert "SyntaxError" in step["detail"]
+    write(native())
+    assert rig.ok("restart; step; eval game.count") == 1
+
+
+@pytest.mark.parametrize(
+    "loop",
+    ["while True: pass", "while True:\n        try: time.sleep(9)\n        except: pass"],
+    ids=["plain", "bare except"],
+)
+def test_an_endless_loop_is_contained(start, loop):
+    rig = start(native(f"def frame(self, engine):\n    {loop}", "import time"))
+    assert "hung in frame 1" in rig.fails("set com_hangSeconds 0.05; step")
+    assert (rig.ok("status")["state"], rig.engine.failure.frames[-1].function) == ("hung", "frame")
+    assert "no answer" in rig.fails("eval [0 for _ in iter(int, 1) if False]")
+
+
+def test_sys_exit_is_a_normal_end(start):
+    rig = start(native("def frame(self, engine): sys.exit('bye')", "import sys"))
+    assert (rig.ok("step 5; step; status")["state"], rig.engine.frame, rig.logged("stderr")) == ("ended", 1, ["bye"])
+
+
+def test_endless_recursion_is_a_crash(start):
+    assert "RecursionError" in start(native("def frame(self, engine): self.frame(engine)")).fails("step")
+
+
+def test_render_may_rely_on_what_only_frame_sets(start):
+    assert start(native("def render(self, draw): draw.rect(0, 0, self.dt, 1)")).ok("step; eval game.dt") == 0.016
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [("import framescope.engine", "no subclass of Game"), (native() + "\nclass Other(Game): pass", "game:Other"),
+     (native("size = (0, 5)"), "`size` must be"), (native("size = 640"), "`size` must be"),
+     (native("fps = '60'"), "`fps` must be")],
+    ids=range(5),
+)  # fmt: skip
+def test_a_game_that_cannot_run_says_why(start, source, reason):
+    assert reason in start(source).fails("step")
+
+
+def test_a_game_named_like_a_standard_module_does_not_displace_it(start, write):
+    rig = start(words=[write(native(header="import random"), "random.py")])
+    assert rig.ok("eval random.Random(1).randrange(1)") == 0
+    assert hasattr(sys.modules["random"], "Random")

@@ -1,0 +1,171 @@
+"""What the tests and benchmarks share: an engine on a hand-turned clock, the real program, and a private display."""
+
+import contextlib
+import json
+import os
+import select
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import numpy as np
+
+from framescope.app.arguments import parse_arguments
+from framescope.app.locate import locate
+from framescope.engine.core.commands import Source
+from framescope.engine.core.engine import Engine, TickStatus
+from framescope.engine.render.egl import EglContext
+from framescope.engine.startup import Session, Settings
+
+ROOT = Path(__file__).resolve().parents[1]
+FRAMESCOPE = str(Path(sys.executable).with_name("framescope"))
+PATIENCE_SECONDS = 12  # Only so that a fault fails instead of hanging; no test measures time.
+
+
+def native(body="", header=""):
+    """The source of a 64x48 native game that has BODY in its class. It counts frames unless BODY says otherwise."""
+    return (
+        "from framescope.engine import Cvar, Game, Image\n"
+        + textwrap.dedent(header)
+        + "\nclass Test(Game):\n    size = (64, 48)\n    count = 0\n"
+        + "    def frame(self, engine):\n        self.count += 1\n        self.dt = engine.dt\n"
+        + textwrap.indent(textwrap.dedent(body), "    ")
+    )
+
+
+def hosted(loop="pygame.event.get()\npygame.display.flip()\nclock.tick(50)", header=""):
+    """The source of a 64x48 pygame game that runs LOOP for ever."""
+    return (
+        "import pygame, time\npygame.init()\nscreen = pygame.display.set_mode((64, 48))\nclock = pygame.time.Clock()\n"
+        + textwrap.dedent(header)
+        + "\nwhile True:\n"
+        + textwrap.indent(textwrap.dedent(loop), "    ")
+    )
+
+
+class Rig:
+    """A real session whose clock moves only when the test moves it."""
+
+    def __init__(self, *words, live=False, seed=0, home=None, sets=(), new_context=EglContext):
+        self.now = 0.0
+        self.lines = []
+        self.boot_replies = {}
+        self.engine = Engine(lambda: self.now, real_time=live)
+        boot_sets = [
+            (
+                self.engine.buffer.parse(f"set {text}")[0],
+                lambda reply, text=text: self.boot_replies.update({text: reply}),
+            )
+            for text in sets
+        ]
+        spec = locate(parse_arguments([str(word) for word in words]))
+        settings = Settings(
+            spec, seed, Path.cwd(), new_context, headless=not live, paused=True, home=home,
+            log_sinks=[self.lines.append], boot_sets=boot_sets,
+        )  # fmt: skip
+        self.session = Session(settings, self.engine)
+        self.target = self.session.target
+        self.until(lambda: not self.engine.boot.busy and len(self.boot_replies) == len(sets))
+
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not condition():
+            assert time.monotonic() < deadline, "the engine never got there"
+            tick = self.engine.tick()
+            if tick.wake_on and tick.wait_ms and not condition():
+                select.select(tick.wake_on, (), (), 0.02)
+
+    def submit(self, text, source=Source.CONSOLE):
+        replies = []
+        self.engine.buffer.submit(self.engine.buffer.parse(text), source, replies.append)
+        return replies
+
+    def do(self, text, source=Source.CONSOLE):
+        replies = self.submit(text, source)
+        self.until(lambda: replies)
+        return replies[0]
+
+    def ok(self, text, source=Source.CONSOLE):
+        reply = self.do(text, source)
+        assert reply.ok, reply.error
+        return reply.result
+
+    def fails(self, text):
+        reply = self.do(text)
+        assert not reply.ok
+        assert "a bug in Framescope" not in reply.error
+        return reply.error
+
+    def tick_at(self, now):
+        """Tick at NOW, and see a frame that this begins to its end."""
+        self.now = now
+        tick = self.engine.tick()
+        if tick.status is TickStatus.WAITING:
+            self.until(lambda: not self.engine.frame_in_flight)
+        return tick
+
+    def pixels(self):
+        width, height, data = self.engine.game.read_pixels()
+        return np.frombuffer(data, np.uint8).reshape(height, width, 3)
+
+    def logged(self, channel):
+        return [line.text for line in self.lines if line.channel == channel]
+
+
+def run(*words, program=FRAMESCOPE, cwd=None, **environment):
+    """Run the real program. An environment value of None unsets it."""
+    merged = {name: value for name, value in {**os.environ, **environment}.items() if value is not None}
+    return subprocess.run(
+        [program, *map(str, words)],
+        capture_output=True, text=True, cwd=cwd, env=merged, stdin=subprocess.DEVNULL, timeout=PATIENCE_SECONDS,
+    )  # fmt: skip
+
+
+def headless(*words, **options):
+    """Run with no display at all, and return the finished process and its replies."""
+    words = [str(word) for word in words]
+    done = run("--headless", "--json", *words, DISPLAY=None, **options)
+    return done, [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def results(*words, **options):
+    done, replies = headless(*words, **options)
+    assert done.returncode == 0, done.stderr
+    return [reply["result"] for reply in replies]
+
+
+def wait_until(condition, what):
+    """For other processes, which cannot be handed a clock."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.02)
+    return value
+
+
+@contextlib.contextmanager
+def private_display(*options):
+    """Start an Xvfb, and yield its name."""
+    read_end, write_end = os.pipe()
+    server = subprocess.Popen(
+        [*f"Xvfb -displayfd {write_end} -screen 0 1920x1200x24 -nolisten tcp -noreset".split(), *options],
+        pass_fds=[write_end], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+    )  # fmt: skip
+    os.close(write_end)
+    try:
+        with os.fdopen(read_end) as pipe:
+            number = pipe.readline().strip()
+        assert number, "Xvfb did not start"
+        yield f":{number}"
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def use_display(name):
+    """Make Qt, here and in child processes, use that display whatever the desktop's settings are."""
+    for variable in [key for key in os.environ if key.startswith(("QT_", "WAYLAND_"))]:
+        del os.environ[variable]
+    os.environ.update(DISPLAY=name, QT_QPA_PLATFORM="xcb")

@@ -1,0 +1,136 @@
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtTest import QTest
+from support import hosted, native
+from window_driver import area_of
+
+Key, LEFT, CONTROL = Qt.Key, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
+GAME = native(
+    """
+    def frame(self, engine): count.value += 1
+    def render(self, draw): draw.clear(tint.value)
+    """,
+    """
+    Cvar("g_gravity", 900.0, min=0, max=3000, help="<b>Downward</b> pull.", group="Physics", archive=True)
+    count = Cvar("g_count", 0)
+    Cvar("g_god", False)
+    Cvar("g_sky", "dusk", choices=["dusk", "noon"])
+    tint = Cvar("g_tint", (255, 0, 0))
+    Cvar("g_name", "Ember")
+    Cvar("g_build", 7, readonly=True)
+    """,
+)
+
+
+@pytest.fixture
+def app(inspect):
+    app = inspect(GAME)
+    app.cvars = app.panel("cvars")
+    return app
+
+
+def shown(panel):
+    return [name for name, row in panel.rows.items() if not row.isHidden()]
+
+
+def type_into(app, name, text):
+    field = app.cvars.editors[name].field
+    field.setFocus()
+    field.selectAll()
+    app.type(text)
+    return field
+
+
+def test_a_slider_changes_the_game_as_it_is_dragged_and_one_undo_takes_it_back(app):
+    slider = app.cvars.editors["g_gravity"].slider
+    QTest.mousePress(slider, LEFT, pos=slider.rect().center())
+    QTest.mouseMove(slider, QPoint(slider.width() + 20, 5))
+    app.settle()
+    assert app.ok("get", "g_gravity") == 3000
+    QTest.mouseMove(slider, QPoint(-20, 5))
+    QTest.mouseRelease(slider, LEFT, pos=QPoint(-20, 5))
+    app.settle()
+    assert (app.ok("get", "g_gravity"), app.cvars.editors["g_gravity"].field.text()) == (0, "0")
+    app.press(Key.Key_Z, CONTROL)
+    assert (app.ok("get", "g_gravity"), app.cvars.undo.isEnabled()) == (900, False)
+    slider.setFocus()
+    app.press(Key.Key_Right)
+    assert app.ok("get", "g_gravity") == 910
+
+
+def test_each_type_has_its_editor(app):
+    editors = app.cvars.editors
+    app.click(editors["g_god"].box, QPoint(6, editors["g_god"].box.height() // 2))
+    editors["g_sky"].list.setFocus()
+    app.press(Key.Key_Down)
+    type_into(app, "g_name", 'a "b"; quit')
+    app.press(Key.Key_Return)
+    assert [app.ok("get", name) for name in ("g_god", "g_sky", "g_name")] == [True, "noon", 'a "b"; quit']
+    assert not editors["g_build"].field.isEnabled()
+
+
+def test_the_colour_picker_previews_and_cancel_goes_back(app):
+    editor = app.cvars.editors["g_tint"]
+    app.click(editor.swatch)
+    editor.dialog.setCurrentColor(QColor("blue"))
+    assert app.ok("get", "g_tint") == (0, 0, 255)
+    editor.dialog.reject()
+    assert (app.ok("get", "g_tint"), app.target.status().can_undo) == ((255, 0, 0), False)
+    app.click(editor.swatch)
+    editor.dialog.setCurrentColor(QColor("lime"))
+    editor.dialog.accept()
+    app.ok("step")
+    app.wait(lambda: area_of(app.on_screen(app.view), (0, 255, 0)))
+
+
+def test_a_refused_entry_says_why_and_a_clamped_one_shows_its_value(app):
+    field = type_into(app, "g_gravity", "heavy")
+    app.press(Key.Key_Return)
+    assert (app.cvars.help.text(), field.text()) == ("g_gravity: expected a number, got 'heavy'", "heavy")
+    app.press(Key.Key_Escape)
+    assert field.text() == "900"
+    for _ in range(2):
+        type_into(app, "g_gravity", "99999")
+        app.press(Key.Key_Return)
+        assert field.text() == "3000"
+
+
+def test_search_changed_only_and_revert(app):
+    app.press(Key.Key_F3)
+    app.type("PULL physics")
+    assert shown(app.cvars) == ["g_gravity"]
+    app.cvars.search.clear()
+    app.ok("set", "g_sky", "noon")
+    app.ok("step")
+    app.click(app.cvars.changed_only)
+    assert shown(app.cvars) == ["g_sky"]
+    app.click(app.cvars.editors["g_sky"].revert)
+    assert (app.ok("get", "g_sky"), shown(app.cvars)) == ("dusk", [])
+
+
+def test_help_and_flags_are_shown_as_text(app):
+    app.cvars.tree.setCurrentItem(app.cvars.rows["g_gravity"])
+    assert app.cvars.help.text().splitlines()[1:] == [
+        "float · default 900 · 0 to 3000 · archive",
+        "<b>Downward</b> pull.",
+    ]
+    assert app.cvars.help.textFormat() == Qt.TextFormat.PlainText
+    assert "&lt;b&gt;Downward" in app.cvars.rows["g_gravity"].toolTip(0)
+
+
+def test_a_refresh_leaves_typing_the_caret_and_the_scroll_position_alone(inspect):
+    header = "\n".join(f"V{index} = {index}" for index in range(2000))
+    app = inspect(hosted("pygame.event.get()\nV1001 += 1\nV1002 += 1\npygame.display.flip()", header))
+    app.cvars = panel = app.panel("cvars")
+    panel.tree.scrollToItem(panel.rows["game.V1000"], panel.tree.ScrollHint.PositionAtTop)
+    position = panel.tree.verticalScrollBar().value()
+    field = type_into(app, "game.V1001", "1234")
+    field.setCursorPosition(2)
+    for words, neighbour in ((["step", 5], "1007"), (["restart"], "1002")):
+        app.ok(*words)
+        app.settle()
+        assert panel.editors["game.V1002"].field.text() == neighbour
+        assert (field.text(), field.cursorPosition(), field.hasFocus()) == ("1234", 2, True)
+        assert panel.tree.verticalScrollBar().value() == position > 0
+    assert len(panel.editors) < 100

@@ -1,0 +1,82 @@
+"""Drives the real window in this process, and looks at the screen."""
+
+import numpy as np
+from PIL import ImageGrab
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+from support import PATIENCE_SECONDS
+
+from framescope.app.inspector import Inspector
+from framescope.app.preferences import Preferences
+
+
+def screen_pixels():
+    return np.asarray(ImageGrab.grab().convert("RGB"))
+
+
+def area_of(pixels, color):
+    """The left, top, width and height of what has COLOR, or None."""
+    rows, columns = np.nonzero((pixels == color).all(axis=2))
+    if not len(rows):
+        return None
+    return int(columns.min()), int(rows.min()), int(np.ptp(columns)) + 1, int(np.ptp(rows)) + 1
+
+
+class Driver:
+    def __init__(self, session, home, qtbot):
+        self.inspector = Inspector(session, Preferences(home))
+        self.window, self.engine, self.target = self.inspector.window, session.engine, session.target
+        self.view = self.window.viewport.view
+        self._qtbot = qtbot
+        self.inspector.open()
+        self.wait(lambda: self.window.isActiveWindow() and self.window.docks.started and not self.engine.boot.busy)
+        self.settle()
+
+    def close(self):
+        self.window.close()
+        self.window.deleteLater()
+        self.inspector.deleteLater()
+
+    def wait(self, condition):
+        self._qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_SECONDS * 1000)
+
+    def settle(self):
+        """Let every command finish, and refresh the panels twice: a hosted game's cvars come with the second."""
+        for _ in range(2):
+            self.wait(lambda: not self.engine.buffer.busy)
+            self.window.docks.refresh_all()
+            self.ok("get", "timescale")
+
+    def ok(self, *words):
+        replies = []
+        self.target.send(*map(str, words), on_reply=replies.append)
+        self.wait(lambda: replies)
+        assert replies[0].ok, replies[0].error
+        return replies[0].result
+
+    def panel(self, name):
+        dock = self.window.docks.by_name[name]
+        dock.bring_forward()
+        self.wait(lambda: dock.on_screen)
+        self.settle()
+        return dock.panel
+
+    def press(self, key, modifier=Qt.KeyboardModifier.NoModifier):
+        """To whatever has the keyboard, shortcuts included."""
+        QTest.keyClick(QApplication.focusWidget(), key, modifier)
+        self.settle()
+
+    def type(self, text):
+        QTest.keyClicks(QApplication.focusWidget(), text)
+
+    def click(self, widget, position=None):
+        QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=position or widget.rect().center())
+        self.settle()
+
+    def on_screen(self, widget):
+        corner = widget.mapToGlobal(QPoint(0, 0))
+        return screen_pixels()[corner.y() : corner.y() + widget.height(), corner.x() : corner.x() + widget.width()]
+
+    def consumed(self):
+        return [(frame, event.kind, event.key) for frame, event in self.engine.journal.last_events(100)]
