@@ -88,6 +88,7 @@ def test(arguments: list[str]) -> int:
 def bench(arguments: list[str]) -> int:
     prepare_system(("Xvfb",), required=True)
     prepare_environment()
+    call(PYTHON, "-m", "compileall", "-q", *SOURCE_FOLDERS)  # As pip does when it installs us.
     return call(PYTHON, "-P", "tests/benchmarks/run.py", *arguments, environment={"PYTHONPATH": str(ROOT / "tests")})
 
 

@@ -2,8 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 LARGEST_SEED = 2**32 - 1  # As PYTHONHASHSEED and numpy allow.
 
@@ -20,8 +19,7 @@ class UsageError(Exception):
     """A wrong call: one message, and exit status 2."""
 
 
-@dataclass(frozen=True)
-class PlusCommand:
+class PlusCommand(NamedTuple):
     head: str  # the argument that opened it, less its `+`; it may hold the whole command
     words: tuple[str, ...]  # the arguments after it, which are never split or unquoted
 
@@ -29,8 +27,7 @@ class PlusCommand:
         return " ".join((self.head, *self.words))
 
 
-@dataclass(frozen=True)
-class Arguments:
+class Arguments(NamedTuple):
     game: str | None
     module: str | None
     python: str | None

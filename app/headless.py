@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from framescope.engine.core.engine import Tick
-from framescope.engine.core.game import GameSpec
+from framescope.engine.core.spec import GameSpec
 from framescope.engine.render.egl import EglContext
 from framescope.engine.startup import Session, Settings
 

@@ -11,7 +11,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 from framescope.engine.core.errors import near_matches
-from framescope.engine.core.game import GameSpec
+from framescope.engine.core.spec import GameSpec
 from framescope.engine.systems.files import reason
 
 from .arguments import Arguments, UsageError

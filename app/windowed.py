@@ -1,13 +1,15 @@
 """Starts Qt, and runs the inspector until its window closes."""
 
+import contextlib
 import gc
 import os
 import signal
 import sys
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from framescope.engine.core.game import GameSpec
+from framescope.engine.core.spec import GameSpec
 
 from . import system_libraries
 from .arguments import Arguments
@@ -23,13 +25,17 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
     if not has_display():
         return _refuse(f"there is no display: neither DISPLAY nor WAYLAND_DISPLAY is set. {_NO_DISPLAY}")
     gc.disable()  # Start-up makes a great many objects, and no garbage to speak of.
+    # Before Qt, since PySide then reads the source of each module that is imported, to look for its feature flags.
+    from framescope.engine.startup import Session, Settings
+    from framescope.engine.systems.storage import home_folder
+
+    with contextlib.suppress(Exception):  # If GL is missing, its boot step says so.
+        import_module("framescope.engine.render.renderer")
     try:
         application = start_qt()
     except ImportError as error:
         return _refuse(f"Qt cannot be loaded ({error}). {system_libraries.advice() or 'Try `framescope doctor`.'}")
 
-    from framescope.engine.startup import Session, Settings
-    from framescope.engine.systems.storage import home_folder
     from framescope.widgets.qt_context import QtContext
 
     from .inspector import Inspector

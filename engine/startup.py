@@ -11,11 +11,12 @@ from .core.commands import Source
 from .core.cvar import CvarFlag, Variable
 from .core.engine import Engine
 from .core.events import CAPACITY
-from .core.game import LOADING_PATIENCE, GameLibrary, GameSpec
+from .core.game import LOADING_PATIENCE, GameLibrary
 from .core.jobs import Job
 from .core.journal import Journal
 from .core.log import KEPT_LINES, LogLine
 from .core.script import Statement
+from .core.spec import GameSpec
 from .core.values import Number
 from .debug.console_commands import ConsoleCommands
 from .debug.cvar_commands import CvarCommands

@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QExposeEvent, QOpenGLContext, QResizeEvent, QS
 
 from framescope.engine.debug.target import Picture
 from framescope.engine.render.gl import address_of, delete, generate, gl, new_texture
+from framescope.engine.render.shaders import link_program
 
 from .placement import Placement
 
@@ -19,8 +20,8 @@ class PictureWindow(QWindow):
     def __init__(self) -> None:
         super().__init__()
         self._context: QOpenGLContext | None = None
-        self._source = self._upload = 0  # A framebuffer to copy from, and a texture for pictures that come as bytes.
-        self._attached_serial = 0
+        self._program = self._flip_uniform = 0
+        self._upload = self._uploaded_serial = 0  # A texture for pictures that come as bytes.
         self._upload_size = (0, 0)
         self.setSurfaceType(QSurface.SurfaceType.OpenGLSurface)
         # The widget beneath takes the mouse and the keyboard, so focus works as it does for any other.
@@ -38,22 +39,20 @@ class PictureWindow(QWindow):
         gl.glClearColor(backdrop.redF(), backdrop.greenF(), backdrop.blueF(), 1)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT)
         if picture is not None and placed is not None:
-            gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._source)
-            if picture.serial != self._attached_serial:
-                self._attach(picture)
-            top = self.device_size()[1] - placed.top
-            rows = (top - placed.height, top) if picture.pixels is None else (top, top - placed.height)
-            gl.glBlitFramebuffer(
-                0, 0, picture.width, picture.height, placed.left, rows[0], placed.left + placed.width, rows[1],
-                gl.GL_COLOR_BUFFER_BIT, gl.GL_LINEAR if placed.width % picture.width else gl.GL_NEAREST,
-            )  # fmt: skip
+            self._bind(picture)
+            smoothing = gl.GL_LINEAR if placed.width % picture.width else gl.GL_NEAREST
+            for parameter in (gl.GL_TEXTURE_MIN_FILTER, gl.GL_TEXTURE_MAG_FILTER):
+                gl.glTexParameteri(gl.GL_TEXTURE_2D, parameter, smoothing)
+            gl.glUniform1i(self._flip_uniform, picture.pixels is not None)
+            gl.glViewport(placed.left, self.device_size()[1] - placed.top - placed.height, placed.width, placed.height)
+            gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
         context.swapBuffers(self)
         return True
 
     def release_gl(self) -> None:
         """Drop the context. The next `draw` makes another."""
         if self._context is not None and self._context.makeCurrent(self):
-            delete(gl.glDeleteFramebuffers, self._source)
+            gl.glDeleteProgram(self._program)
             delete(gl.glDeleteTextures, self._upload)
             self._context.doneCurrent()
         self._context = None
@@ -71,18 +70,19 @@ class PictureWindow(QWindow):
         context.setShareContext(QOpenGLContext.globalShareContext())
         self._context = context if context.create() and context.makeCurrent(self) else None
         if self._context is not None:
-            self._source, self._upload = generate(gl.glGenFramebuffers), new_texture()
-            self._attached_serial, self._upload_size = 0, (0, 0)
+            gl.glBindVertexArray(generate(gl.glGenVertexArrays))
+            self._program = link_program("picture")
+            self._flip_uniform = gl.glGetUniformLocation(self._program, b"top_row_first")
+            gl.glUseProgram(self._program)
+            self._upload, self._uploaded_serial, self._upload_size = new_texture(), 0, (0, 0)
         return self._context
 
-    def _attach(self, picture: Picture) -> None:
-        self._attached_serial = picture.serial
-        if picture.pixels is not None:
+    def _bind(self, picture: Picture) -> None:
+        for texture in (0, picture.texture or self._upload):  # Binding afresh shows the other context's drawing.
+            gl.glBindTexture(gl.GL_TEXTURE_2D, texture)
+        if picture.pixels is not None and picture.serial != self._uploaded_serial:
             size, layout = (picture.width, picture.height), (gl.GL_BGRA, gl.GL_UNSIGNED_BYTE)
-            gl.glBindTexture(gl.GL_TEXTURE_2D, self._upload)
             if size != self._upload_size:
-                self._upload_size = size
                 gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGB8, *size, 0, *layout, None)
             gl.glTexSubImage2D(gl.GL_TEXTURE_2D, 0, 0, 0, *size, *layout, address_of(picture.pixels))
-        for texture in (0, picture.texture or self._upload):  # Attaching afresh shows the other context's drawing.
-            gl.glFramebufferTexture2D(gl.GL_READ_FRAMEBUFFER, gl.GL_COLOR_ATTACHMENT0, gl.GL_TEXTURE_2D, texture, 0)
+            self._uploaded_serial, self._upload_size = picture.serial, size

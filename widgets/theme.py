@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, dataclass
 from functools import cache
-from importlib.resources import files
 from string import Template
 
 from PySide6.QtCore import Qt
@@ -10,7 +9,9 @@ from PySide6.QtGui import QColor, QFont, QFontDatabase, QIcon, QPainter, QPalett
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
-_ICON_SIDES = (16, 24, 32, 48)
+from framescope import resources
+
+_ICON_SIDES = (16, 32)
 
 
 @dataclass(frozen=True)
@@ -66,13 +67,13 @@ def apply_theme(theme: Theme) -> None:
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.dim))
     application.setPalette(palette)
-    sheet = files("framescope.resources").joinpath("theme.qss").read_text()
+    sheet = resources.FOLDER.joinpath("theme.qss").read_text()
     application.setStyleSheet(Template(sheet).substitute(asdict(theme)))
 
 
 @cache
 def icon(name: str, color: str) -> QIcon:
-    drawing = files("framescope.resources.icons").joinpath(f"{name}.svg").read_text()
+    drawing = resources.FOLDER.joinpath("icons", f"{name}.svg").read_text()
     renderer = QSvgRenderer(drawing.replace("currentColor", color).encode())
     made = QIcon()
     for side in _ICON_SIDES:

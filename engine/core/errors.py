@@ -1,6 +1,5 @@
 """The failures that have a cause to show. Any other exception in the engine is a bug, and gets a traceback."""
 
-import difflib
 from collections.abc import Iterable
 
 
@@ -14,6 +13,8 @@ class FatalError(Exception):
 
 def near_matches(name: str, known: Iterable[str]) -> str:
     """A suffix for an error message, or "" when nothing is close."""
+    import difflib
+
     name = name[:100].lower()
     depth = name.count(".") + 1
     by_tail: dict[str, list[str]] = {}

@@ -2,35 +2,12 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal
 
 from .jobs import Job, finished
 from .journal import FrameInput
 
-GameKind = Literal["native", "pygame"]
-
 LOADING_PATIENCE = 6  # Loading may take this many times as long as a frame may.
-
-
-@dataclass(frozen=True)
-class GameSpec:
-    """How to start a game: a script, a module, or a function in a module."""
-
-    kind: GameKind
-    cwd: Path
-    python: Path
-    script: Path | None = None
-    module: str = ""
-    function: str = ""
-    entry_file: Path | None = None  # None for a module that only the game's own interpreter can find
-    arguments: tuple[str, ...] = ()
-
-    @property
-    def name(self) -> str:
-        if self.script is None:
-            return self.module.rpartition(".")[2]
-        return self.script.parent.name if self.script.stem in ("main", "__main__") else self.script.stem
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ _ALIASES = {
     **{side + key: side + "meta" for side in "lr" for key in ("gui", "super", "win")},
     **{key: "l" + key for key in ("shift", "ctrl", "alt", "meta")},
     **{key + "arrow": key for key in ("up", "down", "left", "right")},
+    "break": "pause", "sysreq": "printscreen", "compose": "menu",
     "enter": "return", "esc": "escape", "ins": "insert", "del": "delete", "pgup": "pageup", "pgdn": "pagedown",
     "apostrophe": "quote", "scroll": "scrolllock", "scrollock": "scrolllock", "print": "printscreen",
     "printscr": "printscreen", "command": "lmeta", "kphome": "kp_7", "kpuparrow": "kp_8", "kppgup": "kp_9",

@@ -7,9 +7,10 @@ from ..core.commands import Source
 from ..core.cvar import CvarFlag, Variable
 from ..core.engine import Engine
 from ..core.errors import FatalError
-from ..core.game import GameSpec, Picture
+from ..core.game import Picture
 from ..core.log import LogLine
 from ..core.script import Statement
+from ..core.spec import GameSpec
 from ..core.timings import FrameTiming
 from ..core.values import Choice
 from .completion import complete

@@ -3,8 +3,8 @@
 from ..core.commands import command
 from ..core.engine import Engine
 from ..core.errors import CommandError
-from ..core.game import GameKind
 from ..core.jobs import Job, Pause
+from ..core.spec import GameKind
 
 
 class TransportCommands:

@@ -13,8 +13,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..core.errors import FatalError
-from ..core.game import GameSpec
 from ..core.log import Channel
+from ..core.spec import GameSpec
 from ..probe.wire import Wire
 from ..systems.files import reason
 

@@ -9,9 +9,10 @@ from ..core.cvar import Variable
 from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.events import Event
-from ..core.game import LOADING_PATIENCE, Failure, GameLibrary, GameSpec, Outcome, Picture
+from ..core.game import LOADING_PATIENCE, Failure, GameLibrary, Outcome, Picture
 from ..core.jobs import Job, Pause
 from ..core.journal import FrameInput
+from ..core.spec import GameSpec
 from ..probe.wire import Message
 from .mirror import CvarMirror
 from .process import GameProcess

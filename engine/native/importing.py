@@ -6,7 +6,7 @@ import sys
 from types import ModuleType
 
 from ..core.errors import FatalError
-from ..core.game import GameSpec
+from ..core.spec import GameSpec
 from ..probe.ownership import is_games_own
 from .api import Game
 

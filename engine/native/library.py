@@ -13,9 +13,10 @@ from ..core.clock import fixed_delta_ms
 from ..core.cvar import Variable, declaring_into
 from ..core.engine import Engine
 from ..core.errors import CommandError, FatalError
-from ..core.game import LOADING_PATIENCE, Failure, GameLibrary, GameSpec, Outcome, Picture
+from ..core.game import LOADING_PATIENCE, Failure, GameLibrary, Outcome, Picture
 from ..core.jobs import Job, finished
 from ..core.journal import FrameInput
+from ..core.spec import GameSpec
 from ..probe.evaluate import EvaluationError, evaluate, stack_locals
 from ..probe.seeding import seed_generators
 from ..probe.tracebacks import describe

@@ -16,6 +16,7 @@ class EglContext:
     def __init__(self) -> None:
         os.environ.setdefault("EGL_LOG_LEVEL", "fatal")  # Mesa warns about each GPU that it does not find.
         try:
+            import_module(".gl", __package__)  # It sets PyOpenGL's options, which must precede any other use.
             self._egl: Any = import_module("OpenGL.EGL")
             self._display = self._open_display()
             self._context = self._create_context()

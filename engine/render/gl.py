@@ -5,6 +5,11 @@ from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
 
+import OpenGL
+
+# Errors are then found with glGetError. Listening for debug output would import all of `OpenGL.GL` after all.
+OpenGL.ERROR_DEBUG_OUTPUT = False
+
 gl: Any = SimpleNamespace(
     **{
         name: value
@@ -55,6 +60,8 @@ def new_texture() -> int:
     gl.glBindTexture(gl.GL_TEXTURE_2D, texture)
     for parameter in (gl.GL_TEXTURE_MIN_FILTER, gl.GL_TEXTURE_MAG_FILTER):
         gl.glTexParameteri(gl.GL_TEXTURE_2D, parameter, gl.GL_NEAREST)
+    for parameter in (gl.GL_TEXTURE_WRAP_S, gl.GL_TEXTURE_WRAP_T):
+        gl.glTexParameteri(gl.GL_TEXTURE_2D, parameter, gl.GL_CLAMP_TO_EDGE)
     return texture
 
 

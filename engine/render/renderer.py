@@ -4,15 +4,14 @@ import ctypes
 import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib.resources import files
 
 import numpy as np
 
-from ..core.errors import FatalError
 from .draw import QUAD, DrawList, Text
 from .framebuffer import Framebuffer
 from .gl import address_of, delete, generate, gl, new_texture
 from .image import Sheet
+from .shaders import link_program
 from .text import GlyphAtlas, Quads
 
 # For each shader input in order: the field that it starts at, its components and their type.
@@ -35,7 +34,7 @@ class Renderer:
         self._vertex_array = generate(gl.glGenVertexArrays)
         self._buffer = generate(gl.glGenBuffers)
         gl.glBindVertexArray(self._vertex_array)
-        self._program = _link("quad")
+        self._program = link_program("quad")
         self._screen_uniform = gl.glGetUniformLocation(self._program, b"screen")
         gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._buffer)
         assert QUAD.fields is not None
@@ -121,25 +120,3 @@ class Renderer:
             for name in self._texture_names - used:
                 delete(gl.glDeleteTextures, name)
             self._texture_names = used
-
-
-def _link(name: str) -> int:
-    program: int = gl.glCreateProgram()
-    status, log = ctypes.c_int(), ctypes.create_string_buffer(4096)
-    for suffix, stage in ((".vert", gl.GL_VERTEX_SHADER), (".frag", gl.GL_FRAGMENT_SHADER)):
-        source = ctypes.create_string_buffer(files("framescope.resources.shaders").joinpath(name + suffix).read_bytes())
-        shader = gl.glCreateShader(stage)
-        gl.glShaderSource(shader, 1, ctypes.pointer(ctypes.cast(source, ctypes.POINTER(ctypes.c_char))), None)
-        gl.glCompileShader(shader)
-        gl.glGetShaderiv(shader, gl.GL_COMPILE_STATUS, ctypes.byref(status))
-        if not status.value:
-            gl.glGetShaderInfoLog(shader, len(log), None, log)
-            raise FatalError(f"the driver could not compile {name}{suffix}: {log.value.decode(errors='replace')}")
-        gl.glAttachShader(program, shader)
-        gl.glDeleteShader(shader)
-    gl.glLinkProgram(program)
-    gl.glGetProgramiv(program, gl.GL_LINK_STATUS, ctypes.byref(status))
-    if not status.value:
-        gl.glGetProgramInfoLog(program, len(log), None, log)
-        raise FatalError(f"the driver could not link the {name} shaders: {log.value.decode(errors='replace')}")
-    return program

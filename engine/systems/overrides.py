@@ -6,8 +6,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..core.game import GameSpec
+from framescope import resources
+
 from ..core.log import Log
+from ..core.spec import GameSpec
 from .storage import StoredFile
 
 FORMAT_VERSION = 1
@@ -16,9 +18,8 @@ FORMAT_VERSION = 1
 def game_identity(spec: GameSpec) -> str:
     """A game is its entry file. An installed or bundled one is its name, so that a reinstall does not lose it."""
     file = spec.entry_file
-    bundled = Path(__file__).resolve().parents[2] / "resources"
-    if file is not None and file.resolve().is_relative_to(bundled):
-        return "bundled:" + file.resolve().relative_to(bundled).as_posix()
+    if file is not None and file.resolve().is_relative_to(resources.FOLDER):
+        return "bundled:" + file.resolve().relative_to(resources.FOLDER).as_posix()
     if spec.module and (file is None or {"site-packages", "dist-packages"} & set(file.parts)):
         return " ".join(["module:" + spec.module, *(word for word in spec.arguments if word.endswith(".py"))])
     return str(file.resolve() if file else spec.name)

@@ -63,7 +63,7 @@ def running(inspector):
 
     def run_for(milliseconds):
         loop = QEventLoop()
-        QTimer.singleShot(milliseconds, Qt.TimerType.PreciseTimer, loop.quit)
+        QTimer.singleShot(milliseconds, loop.quit)
         began = time.monotonic(), time.process_time(), engine.frame, len(shown)
         loop.exec()
         seconds = time.monotonic() - began[0]

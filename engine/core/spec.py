@@ -1,0 +1,25 @@
+"""Which game to run. It is read before a native game's interpreter starts again, so it imports little."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+GameKind = Literal["native", "pygame"]
+
+
+class GameSpec(NamedTuple):
+    """How to start a game: a script, a module, or a function in a module."""
+
+    kind: GameKind
+    cwd: Path
+    python: Path
+    script: Path | None = None
+    module: str = ""
+    function: str = ""
+    entry_file: Path | None = None  # None for a module that only the game's own interpreter can find
+    arguments: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        if self.script is None:
+            return self.module.rpartition(".")[2]
+        return self.script.parent.name if self.script.stem in ("main", "__main__") else self.script.stem
