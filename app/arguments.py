@@ -6,6 +6,7 @@ from typing import NamedTuple, NoReturn
 
 LARGEST_SEED = 2**32 - 1  # As PYTHONHASHSEED and numpy allow.
 
+_OPTIONS = ("--python", "--cwd", "--seed", "--paused", "--headless", "--json")
 _USAGE = """framescope [GAME] [options] [+command args ...] [-- the game's own arguments]
        framescope doctor"""
 _EPILOG = """examples:
@@ -86,7 +87,7 @@ def parse_arguments(argv: Sequence[str]) -> Arguments:
     commands = []
     for start, end in zip(starts, [*starts[1:], len(ours)], strict=False):
         words = ours[start + 1 : end]
-        if late := next((word for word in words if word in ("--headless", "--json", "--paused", "--seed")), None):
+        if late := next((word for word in words if word in _OPTIONS), None):
             raise UsageError(f"{late} comes after a +command, but options must come before the first one.")
         commands.append(PlusCommand(ours[start][1:], tuple(word[word.startswith("++") :] for word in words)))
     return Arguments(**vars(options), commands=tuple(commands), game_arguments=tuple(argv[len(ours) + 1 :]))

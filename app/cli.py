@@ -21,12 +21,25 @@ def main(argv: Sequence[str] | None = None) -> int:
             from .doctor import run_doctor
 
             return run_doctor()
-        return _inspect(parse_arguments(words), words)
+        status = _inspect(parse_arguments(words), words)
     except UsageError as error:
         print(f"framescope: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        status = _INTERRUPTED
+    _leave_threads_behind(status)
+    return status
+
+
+def _leave_threads_behind(status: int) -> None:
+    """Python would wait for a native game's threads, which nothing has told to stop."""
+    import threading
+
+    if any(not thread.daemon for thread in threading.enumerate() if thread is not threading.current_thread()):
+        from framescope.engine.probe.leaving import finish_up
+
+        finish_up()
+        os._exit(status)
 
 
 def _inspect(arguments: Arguments, words: list[str]) -> int:
@@ -35,12 +48,8 @@ def _inspect(arguments: Arguments, words: list[str]) -> int:
     if seed is None:
         seed = 0 if arguments.headless else int.from_bytes(os.urandom(4))
     start_folder = Path.cwd()
-    if spec.kind == "native":
-        if os.environ.get("PYTHONHASHSEED") != str(seed):
-            _start_again_with(seed, words if arguments.seed is not None else ["--seed", str(seed), *words])
-        if home := os.environ.get("FRAMESCOPE_HOME"):
-            os.environ["FRAMESCOPE_HOME"] = os.path.abspath(os.path.expanduser(home))
-        os.chdir(spec.cwd)
+    if spec.kind == "native" and os.environ.get("PYTHONHASHSEED") != str(seed):
+        _start_again_with(seed, words if arguments.seed is not None else ["--seed", str(seed), *words])
     if arguments.headless:
         from .headless import run_headless
 

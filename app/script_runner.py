@@ -77,8 +77,8 @@ class ScriptRunner:
     def abandon(self, frame: int) -> None:
         """After `quit`, each command still gets its line."""
         for index in range(self._reported, len(self._commands)):
-            reply = self._replies.get(index, Reply(False, frame, error="not run, because Framescope has quit"))
-            self._terminal.reply(self._commands[index], reply)
+            if index >= self._reported and index not in self._replies:
+                self._answered(index, Reply(False, frame, error="Framescope quit before this was done"))
 
     def _answered(self, index: int, reply: Reply) -> None:
         self.any_failed |= not reply.ok

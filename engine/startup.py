@@ -108,7 +108,7 @@ class Session:
             stored = StoredOverrides(settings.home, settings.spec, engine.log)
             overrides = stored.read()
             engine.cvars.restore(overrides)
-            self._cvar_commands.keep = stored.keep
+            self._cvar_commands.keep, engine.cvars.on_claimed = stored.keep, stored.rename
             step.detail, step.facts = f"{len(overrides)} stored overrides", {"file": str(stored.file.path), **overrides}
             if stored.file.problem:
                 step.degrade(stored.file.problem)

@@ -55,6 +55,7 @@ class CommandBuffer:
         self._between_frames = between_frames
         self._queues: dict[Hashable, _Queue] = {}
         self._cancelling = False
+        self.closed = False  # After `quit`, no further statement runs.
 
     @property
     def busy(self) -> bool:
@@ -123,6 +124,8 @@ class CommandBuffer:
         """Run STATEMENTS in place, going on after any that fails. Only the last one's text is left unlogged."""
         result, text = None, ""
         for count, statement in enumerate(statements, 1):
+            if self.closed:
+                break
             if text:
                 self._log.write("result", text)
             try:
@@ -136,7 +139,7 @@ class CommandBuffer:
 
     def _advance(self, queue: _Queue) -> bool:
         progressed = False
-        while queue.requests:
+        while queue.requests and not self.closed:
             queue.job = queue.job or self._serve(queue.requests[0])
             try:
                 return next(queue.job) is Pause.BREATHING or progressed

@@ -20,6 +20,7 @@ class Override:
     earlier: "Override | None" = None  # for the same name; it stays in force if this one is refused
     refusal: str = ""  # why it could not be applied when its name appeared
     target: str = ""  # the full name that it was applied to
+    displaced: "Override | None" = None  # the override that that one had
     value: Any = None  # what it came to there
 
     def in_order(self) -> "list[Override]":
@@ -50,7 +51,7 @@ class Cvars:
     def __init__(self, log: Log, on_edit: Callable[[Variable], None]) -> None:
         self.overrides: dict[str, Override] = {}
         self.waiting: dict[str, Override] = {}  # by the name as it was typed
-        self.typed_as: dict[str, list[str]] = {}  # the other names under which a cvar's value has waited
+        self.on_claimed: Callable[[str, str], None] = lambda typed, name: None  # A short name has found its cvar.
         self._log = log
         self._on_edit = on_edit
         self._variables: dict[str, Variable] = {}
@@ -112,7 +113,7 @@ class Cvars:
     def restore(self, stored: dict[str, str]) -> None:
         """Take overrides from an earlier run, by their full names."""
         for name, text in stored.items():
-            self.hold(name, text)
+            self.overrides[name] = Override(text)
             if name in self._variables:
                 self.apply_override(self._variables[name], self._variables)
 
@@ -123,16 +124,16 @@ class Cvars:
     def apply_override(self, variable: Variable, rivals: Iterable[str]) -> None:
         """Give a new cvar the value that was kept for it. RIVALS are the names that a short name might also mean."""
         declared = [name for name in rivals if not self._is_user_made(name)]
-        candidates = [self.overrides.pop(variable.name)] if variable.name in self.overrides else []
+        candidates = self.overrides.pop(variable.name).in_order() if variable.name in self.overrides else []
         for typed in list(self.waiting):
             if matching(typed, declared) == [variable.name]:
                 candidates += self.waiting.pop(typed).in_order()
                 if typed != variable.name:
-                    self.typed_as.setdefault(variable.name, []).append(typed)
-                if typed != variable.name and self._is_user_made(typed):
-                    self.remove(typed)
+                    self.on_claimed(typed, variable.name)
+                    if self._is_user_made(typed):
+                        self.remove(typed)
         for override in candidates:
-            override.target = variable.name
+            override.target, override.displaced = variable.name, self.overrides.get(variable.name)
             try:
                 self._write(variable, self._checked(variable, override.text, at_boot=True))
                 override.value = variable.value
@@ -140,6 +141,15 @@ class Cvars:
                 override.refusal = str(error)
                 if not override.answered:
                     self._log.warning(f"the value kept for {error}")
+
+    def take_back(self, override: Override, rightful: str | None) -> None:
+        """Keep OVERRIDE for the RIGHTFUL name, if any, not the one that took it. The game must then load again."""
+        self.overrides.pop(override.target, None)
+        if override.displaced is not None:
+            self.overrides[override.target] = override.displaced
+        if rightful is not None:
+            override.earlier, override.refusal = self.overrides.get(rightful), ""
+            self.overrides[rightful] = override
 
     def create(self, name: str, text: str) -> Variable:
         """Make a user cvar. A later declaration takes it over, keeping the value."""
@@ -150,8 +160,8 @@ class Cvars:
 
     def create_unclaimed(self) -> None:
         """Stored values with a plain name that the game did not declare were user cvars."""
-        for name, override in list(self.waiting.items()):
-            if "." not in name and not override.answered and not matching(name, self._variables):
+        for name, override in list(self.overrides.items()):
+            if "." not in name and name not in self.waiting and not matching(name, self._variables):
                 self.create(name, override.text)
 
     def edit(self, variable: Variable, text: str, at_boot: bool = False) -> None:

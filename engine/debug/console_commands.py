@@ -87,4 +87,4 @@ class ConsoleCommands:
     @command("quit", interrupts=True)
     def quit(self) -> None:
         """Close Framescope."""
-        self._engine.quit_requested = True
+        self._engine.quit_requested = self._engine.buffer.closed = True

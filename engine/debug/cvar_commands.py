@@ -153,21 +153,28 @@ class CvarCommands:
             self._cvars.edit(variable, text, at_boot=True)
             return variable.value
         held = self._cvars.hold(name, text, answered=True)
-        while self._engine.boot.busy:
-            yield Pause.WAITING
-        yield from self.sync()
+        yield from self._until_loaded()
+        matches = matching(name, (variable.name for variable in self._cvars))
+        if held.target and matches not in ([held.target], []):
+            # A name that was declared early took it, and a better match came later. Now that all are known, load again.
+            self._cvars.take_back(held, matches[0] if len(matches) == 1 else None)
+            self._engine.boot.restart()
+            self._engine.advance_boot()
+            yield from self._until_loaded()
+        if len(matches) > 1:
+            self._cvars.waiting.pop(name, None)
+            raise CommandError(ambiguity(name, matches))
         if held.refusal:
             raise CommandError(held.refusal)
-        matches = matching(name, (variable.name for variable in self._cvars))
-        if len(matches) > 1:
-            # It was unique among the modules imported by then, so one of them may have taken it.
-            self._cvars.waiting.pop(name, None)
-            if (taken := self._cvars.exactly(held.target)) is not None:
-                self._cvars.edit(taken, taken.type.format(taken.default))
-            raise CommandError(ambiguity(name, matches))
         if held.target:
             return held.value
         return self._set_unknown(call, name, text) if self._cvars.waiting.get(name) is held else text
+
+    def _until_loaded(self) -> Job[None]:
+        yield from self.sync()
+        while self._engine.boot.busy:
+            yield Pause.WAITING
+            yield from self.sync()
 
     def _set_unknown(self, call: Call, name: str, text: str) -> str:
         near = self._cvars.near(name)
@@ -203,8 +210,6 @@ class CvarCommands:
         if CvarFlag.TEMPORARY not in variable.flags:
             overridden = variable.name in self._cvars.overrides
             self._store(call, variable.name, variable.type.format(variable.value) if overridden else None)
-            for short_name in self._cvars.typed_as.get(variable.name, ()):
-                self._store(call, short_name, None)
 
     def _store(self, call: Call, name: str, text: str | None) -> None:
         if call.source is not Source.COMMAND_LINE:

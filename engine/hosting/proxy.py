@@ -39,6 +39,7 @@ class HostedGame(GameLibrary):
         self._request_ids = itertools.count()
         self._awaited: dict[int, Callable[[Message], None]] = {}
         self._cvars_stale = True
+        self._warned_of_stale = False
         self._sync_id: int | None = None
 
     def begin_load(self) -> None:
@@ -102,6 +103,9 @@ class HostedGame(GameLibrary):
         while self._sync_id is not None and self._can_answer():
             yield from self._await(self._sync_id)
             self.refresh_cvars()
+        if self._loaded and self._cvars_stale and not self._can_answer() and not self._warned_of_stale:
+            self._warned_of_stale = True
+            self._engine.log.warning("the game cannot answer, so its cvars are shown as they were last read")
 
     def refresh_cvars(self) -> None:
         if self._cvars_stale and self._sync_id is None and self._loaded and self._can_answer():

@@ -1,8 +1,11 @@
 """Imports a native game so that it can be forgotten again, and finds its `Game`."""
 
 import importlib
-import importlib.util
+import os
 import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
 from types import ModuleType
 
 from ..core.errors import FatalError
@@ -15,6 +18,7 @@ class GameModules:
     def __init__(self, spec: GameSpec) -> None:
         self.entry = ModuleType("game")
         self._spec = spec
+        self._folder = spec.script.parent if spec.script else spec.cwd
         self._modules_before = set(sys.modules)
         self._path_before, self._argv_before = list(sys.path), sys.argv
 
@@ -22,7 +26,9 @@ class GameModules:
         """Run the entry file, which is game code, and return the game."""
         spec = self._spec
         assert spec.entry_file is not None
-        sys.path.insert(0, str(spec.script.parent if spec.script else spec.cwd))
+        os.chdir(spec.cwd)
+        sys.path.insert(0, str(self._folder))
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
         sys.argv = [str(spec.entry_file), *spec.arguments]
         importlib.invalidate_caches()
         if spec.script is None:
@@ -32,12 +38,22 @@ class GameModules:
             self._run_script()
         return self._instantiate()
 
+    def hidden_files(self) -> list[Path]:
+        """The game's modules that cannot be imported, because they are named like standard ones."""
+        files = sorted(self._folder.glob("*.py"))
+        return [file for file in files if file.stem in sys.stdlib_module_names and file != self._spec.script]
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        """The game shares our interpreter, so its own logging.py must not become ours."""
+        return PathFinder.find_spec(name, self._path_before) if name in sys.stdlib_module_names else None
+
     def forget(self) -> None:
         """The next load then reads the game's files afresh, edits included."""
         for name in set(sys.modules) - self._modules_before:
             file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
             if isinstance(file, str) and is_games_own(file, str(self._spec.entry_file)):
                 del sys.modules[name]
+        sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not self]
         sys.path[:], sys.argv = self._path_before, self._argv_before
 
     def _run_script(self) -> None:

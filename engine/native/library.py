@@ -107,6 +107,8 @@ class NativeGame(GameLibrary):
 
     def _load(self) -> Outcome:
         seed_generators(self._engine.journal.seed)
+        for file in self._modules.hidden_files():
+            self._engine.log.warning(f"{file} is named like a standard module, which `import` finds first; rename it")
         game = self._game = self._modules.load()
         self.title = type(game).__name__
         self.has_frame_callback = type(game).frame is not Game.frame

@@ -22,11 +22,13 @@ class Declaration:
     comment: str
 
 
-def instrument(source: bytes, filename: str, module: str) -> tuple[CodeType, list[Declaration]]:
+def instrument(source: bytes, filename: str, module: str) -> tuple[CodeType, list[Declaration], set[str]]:
+    """Return the code, its declarations, and the names that it takes by `from ... import`, `*` included."""
     tree = compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
     assert isinstance(tree, ast.Module)
     lines = source.splitlines()
     found: dict[str, Declaration] = {}
+    imported: set[str] = set()
 
     def visit(body: list[ast.stmt], classes: tuple[str, ...]) -> None:
         rewritten = []
@@ -41,6 +43,8 @@ def instrument(source: bytes, filename: str, module: str) -> tuple[CodeType, lis
                 )
             if names:
                 rewritten.append(_hook_call(names, statement))
+            elif isinstance(statement, ast.ImportFrom):
+                imported.update(alias.name for alias in statement.names)
             elif isinstance(statement, ast.ClassDef):
                 visit(statement.body, (*classes, statement.name))
             elif isinstance(statement, (ast.If, ast.Try, ast.With)):  # Not loops: what they assign is state.
@@ -50,7 +54,7 @@ def instrument(source: bytes, filename: str, module: str) -> tuple[CodeType, lis
         body[:] = rewritten
 
     visit(tree.body, ())
-    return compile(tree, filename, "exec", dont_inherit=True), list(found.values())
+    return compile(tree, filename, "exec", dont_inherit=True), list(found.values()), imported
 
 
 def _assigned_names(statement: ast.stmt) -> list[str]:

@@ -26,6 +26,7 @@ class Entry:
     def run(self) -> None:
         script, module, function = (self._request[key] for key in ("script", "module", "function"))
         sys.path.insert(0, os.path.dirname(script) if script else os.getcwd())
+        _forget_shadowed_modules(sys.path[0])
         if script:
             self._run_as_main(script, os.path.splitext(os.path.basename(script))[0], None)
             return
@@ -76,3 +77,11 @@ class Entry:
         if not callable(self.namespace.get(function)):
             raise LaunchError(f"module {spec.name} has no function named {function}.")
         self.namespace[function]()
+
+
+def _forget_shadowed_modules(folder: str) -> None:
+    """Without the probe's own imports, a game's select.py would be found before the standard one."""
+    for name in {name.partition(".")[0] for name in sys.modules} - {"__main__", "pygame", *sys.builtin_module_names}:
+        if any(os.path.isfile(os.path.join(folder, name + ending)) for ending in (".py", os.sep + "__init__.py")):
+            for loaded in [other for other in sys.modules if other.partition(".")[0] == name]:
+                del sys.modules[loaded]

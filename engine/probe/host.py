@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-import atexit
-import contextlib
 import faulthandler
-import gc
-import io
 import os
 import socket
 import sys
@@ -20,6 +16,7 @@ from typing import Any, NoReturn
 from . import time_hooks
 from .entry import Entry, LaunchError
 from .evaluate import EvaluationError, evaluate, stack_locals
+from .leaving import finish_up, flush_open_files
 from .lockstep import Lockstep
 from .pixels import PixelWriter
 from .seeding import seed_generators
@@ -75,8 +72,7 @@ class Host:
             crash = describe(error)
             self._stack = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
         self._lockstep.suspended = True
-        atexit._run_exitfuncs()
-        _flush_open_files()
+        finish_up()
         if self._forked:
             os._exit(0 if crash is None else 1)
         self._report("ended" if crash is None else "crashed", crash=crash)
@@ -150,14 +146,6 @@ def _no_pygame(error: ImportError) -> str:
     )
 
 
-def _flush_open_files() -> None:
-    """The interpreter never gets to its own exit, and a save that the game left open must not be lost."""
-    for candidate in gc.get_objects():
-        if type(candidate) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
-            with contextlib.suppress(OSError, ValueError):
-                candidate.flush()
-
-
 def _leave() -> NoReturn:
-    _flush_open_files()
+    flush_open_files()
     os._exit(0)  # Not an exception: many games have a bare `except:`.

@@ -32,6 +32,7 @@ class Tunables:
         self._declared: dict[str, Declaration] = {}
         self._module_of: dict[str, dict[str, Any]] = {}
         self._modules: dict[str, dict[str, Any]] = {}
+        self._imported: dict[str, set[str]] = {}
         self._overridden: set[str] = set()
         self._defaults: dict[str, Any] = {}
         self._reported: dict[str, Any] = {}
@@ -41,7 +42,7 @@ class Tunables:
         sys.meta_path.insert(sys.meta_path.index(PathFinder), _OwnModuleFinder(self))
 
     def compile(self, source: bytes, filename: str, module: str) -> CodeType:
-        code, declarations = instrument(source, filename, module)
+        code, declarations, self._imported[module] = instrument(source, filename, module)
         self._declared.update({declaration.name: declaration for declaration in declarations})
         if declarations:
             self._overridden.update(self._overrides.overridden([declaration.name for declaration in declarations]))
@@ -59,6 +60,7 @@ class Tunables:
         return changed
 
     def write(self, name: str, plain: Any) -> None:
+        self._reported.pop(name, None)  # However this goes, the engine hears next what is really there.
         declaration, old = self._declared[name], self._read(name)
         new = self._rebuild(old, plain)
         if declaration.classes:
@@ -67,10 +69,10 @@ class Tunables:
             self._module_of[name][declaration.attribute] = new
             # `from settings import *` left copies in other modules.
             for module, namespace in self._modules.items():
-                is_copy = f"{module}.{declaration.attribute}" not in self._declared
+                imports_it = not self._imported.get(module, set()).isdisjoint(("*", declaration.attribute))
+                is_copy = imports_it and f"{module}.{declaration.attribute}" not in self._declared
                 if is_copy and namespace.get(declaration.attribute, self) is old:
                     namespace[declaration.attribute] = new
-        self._reported[name] = self._plain(new)
 
     def adopt(self, module: str, namespace: dict[str, Any]) -> None:
         self._modules[module] = namespace

@@ -22,7 +22,7 @@ def read_text(path: Path, most_bytes: int) -> str:
     try:
         text = _decode(data)
     except UnicodeDecodeError as error:
-        raise CommandError(f"{path} is not valid {error.encoding} text, at byte {error.start}") from None
+        raise CommandError(f"{path} is not a text file that can be read, from byte {error.start} on") from None
     if "\0" in text.rstrip("\0"):
         raise CommandError(f"{path} is not a text file")
     return text

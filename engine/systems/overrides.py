@@ -47,6 +47,12 @@ class StoredOverrides:
             self._warned = self.file.problem
             self._log.warning(f"this change will not be kept: {self.file.problem}")
 
+    def rename(self, typed: str, name: str) -> None:
+        """What was stored under a short name, before its cvar appeared, moves to the full one."""
+        if (text := self.read().get(typed)) is not None:
+            self.keep(name, text)
+            self.keep(typed, None)
+
 
 def _is_sound(contents: dict[str, Any]) -> bool:
     cvars = contents.get("cvars")

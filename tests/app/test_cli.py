@@ -126,6 +126,28 @@ def test_a_syntax_error_shows_its_line_and_none_of_ours(write, make):
     assert (done.stderr.count("SyntaxError"), done.stderr.count("File "), "if x" in done.stderr) == (1, 1, True)
 
 
+def test_quit_ends_a_script_without_hiding_its_failures(write):
+    write("step\nquit\nstep", "good.cfg")
+    write("bogus\nquit", "bad.cfg")
+    done, replies = headless(write(native()), "+exec good")
+    assert (done.returncode, replies[0]["ok"], replies[0]["frame"]) == (0, True, 1)
+    done, replies = headless("game.py", "+exec bad", "+step")
+    assert (done.returncode, "bogus" in replies[0]["error"], replies[1]["ok"]) == (1, True, False)
+
+
+def test_a_native_games_modules_do_not_become_ours(write):
+    write("raise SystemExit", "logging.py")
+    done, replies = headless(write(native()), "+hash")
+    assert replies[0]["ok"]
+    assert_one_message(done, 0, "logging.py is named like a standard module")
+
+
+def test_a_native_games_thread_does_not_keep_us_running(write):
+    assert results(
+        write(native(header="import threading\nthreading.Thread(target=threading.Event().wait).start()")), "+step"
+    ) == [None]
+
+
 def test_a_crash_sets_the_exit_status_even_after_a_restart(write):
     game = write(native("def focus_lost(self, engine): 1 / 0"))
     done, replies = headless(game, "+focus off", "+restart", "+status")

@@ -134,3 +134,8 @@ def test_a_cvar_works_without_an_engine():
 def test_a_wrong_declaration_says_why(name, default, options, reason):
     with pytest.raises(ValueError, match=reason):
         Cvar(name, default, **options)
+
+
+def test_a_boot_set_goes_to_the_exact_name_even_if_a_longer_one_is_declared_first(start):
+    rig = start(native(header="a = Cvar('enemy.speed', 1)\nb = Cvar('speed', 2)"), sets=["speed 9"])
+    assert rig.ok("eval a.value, b.value") == [1, 9]

@@ -13,6 +13,11 @@ CALLS = {
     "sleep": "time.sleep(0.005)",
     "wait": "pygame.time.wait(20)",
     "spin": "until = pygame.time.get_ticks() + 20\nwhile pygame.time.get_ticks() < until: pass",
+    "one-line": "pygame.event.get(); passes += 1; pygame.display.flip(); clock.tick(50)",
+    "gets": "for kind in (pygame.QUIT, pygame.KEYDOWN): pygame.event.get(kind)",
+    "peeks": "[pygame.event.peek(pygame.QUIT) for _ in range(4)]",
+    "busy": "for _ in range(12_000): pygame.mouse.get_pos(), pygame.time.get_ticks()",
+    "dirty": "for _ in range(600): pygame.display.update((0, 0, 1, 1))",
     "subprocess": "subprocess.Popen(['sleep', '0.01']).wait(5)",
 }
 
@@ -23,12 +28,15 @@ CALLS = {
      ("update flip get tick", 20), ("get update tick", 20), ("get tick update", 20), ("update flip wait", 20),
      ("poll keys update flips tick", 20), ("get update flip wait sleep", 25), ("get sleep update flip tick", 20),
      ("get update flip", 16), ("get update flip uncapped", 16), ("get update", 16), ("poll update", 16),
-     ("update sleep", 5), ("update flip", 16), ("get update subprocess flip tick", 20), ("get update flip spin", 20)],
+     ("update sleep", 5), ("update flip", 16), ("get update subprocess flip tick", 20), ("get update flip spin", 20),
+     ("one-line", 20), ("gets update flip tick", 20), ("gets update tick", 20), ("get peeks update flip tick", 20),
+     ("get busy update dirty tick", 20)],
 )  # fmt: skip
 def test_one_step_is_one_pass_of_the_loop(start, shape, period_ms):
     rig = start(hosted("\n".join(CALLS[name] for name in shape.split()), "import subprocess\npasses = 0"))
     look = "eval [passes, pygame.time.get_ticks()]"
     passes, ticks = rig.ok(f"step 2; {look}")
+    assert passes <= 4
     assert [rig.ok(f"step; {look}") for _ in range(3)] == [[passes + n, ticks + n * period_ms] for n in (1, 2, 3)]
 
 
@@ -67,3 +75,7 @@ def test_hooks_called_from_eval_or_a_thread_end_no_frame(start):
     rig = start(hosted(header=header))
     rig.ok("step 3; eval pygame.display.flip(), pygame.event.wait(), clock.tick(1), time.sleep(0)")
     assert (rig.engine.frame, rig.ok("eval pygame.time.get_ticks()")) == (3, 40)
+
+
+def test_an_uncapped_tick_gives_16_ms_from_the_first(start):
+    assert start(hosted("dts.append(clock.tick())", "dts = []")).ok("step 2; eval dts") == [16, 16]

@@ -70,6 +70,24 @@ def test_a_bad_or_ambiguous_boot_set_fails_and_changes_nothing(start):
     assert rig.ok("eval TILE, Player.jump, Enemy.jump") == [16, 3, 1]
 
 
+def test_a_boot_set_goes_to_the_best_match_even_if_that_is_imported_last(start, write):
+    write("tile = 1\nWIDTH = 2\nAREA = tile * WIDTH", "late.py")
+    rig = start(hosted(header="import settings, late"), sets=["tile 5", "WIDTH 7", "ammo 1"])
+    assert [rig.boot_replies[text].ok for text in ("tile 5", "WIDTH 7", "ammo 1")] == [True, False, True]
+    assert rig.ok("eval settings.WIDTH, late.AREA, settings.Player.Gun.ammo") == [160, 10, 1]
+
+
+def test_an_edit_leaves_an_equal_global_in_another_module_alone(start, write):
+    write("def start():\n    global SPEED\n    SPEED = 1", "other.py")
+    rig = start(hosted(header="import settings, other\nother.start()"))
+    assert rig.ok("set SPEED 5; eval settings.SPEED, other.SPEED") == [5, 1]
+
+
+def test_a_games_own_module_wins_over_one_that_the_probe_imported(start, write):
+    write("LEVEL = 3", "select.py")
+    assert start(hosted(header="import select")).ok("step; get select.LEVEL") == 3
+
+
 def test_a_set_at_frame_0_waits_for_a_module_that_is_imported_later(start):
     assert start(GAME).ok("set boss.HEALTH 3; step 5; get DOUBLE") == 6
 

@@ -87,3 +87,10 @@ def test_a_game_named_like_a_standard_module_does_not_displace_it(start, write):
     rig = start(words=[write(native(header="import random"), "random.py")])
     assert rig.ok("eval random.Random(1).randrange(1)") == 0
     assert hasattr(sys.modules["random"], "Random")
+
+
+def test_restart_goes_back_to_the_working_directory(start, write, tmp_path):
+    write("", "assets/a.txt")
+    assert start(native(header="import os\nos.chdir('assets')")).ok("restart; eval os.getcwd()") == str(
+        tmp_path / "assets"
+    )

@@ -39,6 +39,19 @@ def test_the_command_line_wins_and_is_never_stored(start, home, source):
     assert [rig.ok("get speed"), rig.ok("get name")] == [5, "a"]
 
 
+def test_a_stored_value_goes_to_its_own_name_and_not_to_a_longer_one(start, home):
+    source = native(header="a = Cvar('enemy.speed', 1)\nb = Cvar('speed', 2)")
+    start(source, home=home).ok("set speed 9")
+    assert start(source, home=home).ok("eval a.value, b.value") == [1, 9]
+
+
+def test_a_held_short_name_is_stored_in_full_once_it_appears(start, home):
+    source = native("def frame(self, engine): self.late = Cvar('boss.health', 1)")
+    start(source, home=home).ok("set health 9; step")
+    assert json.loads(stored_file(home).read_text())["cvars"] == {"boss.health": "9"}
+    assert start(source, home=home).ok("step; get health") == 9
+
+
 def test_each_game_has_its_own(start, write, home):
     start(NATIVE, home=home).ok("set speed 5")
     assert start(words=[write(NATIVE, "other/game.py")], home=home).ok("get speed") == 1
