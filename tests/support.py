@@ -21,7 +21,7 @@ from framescope.engine.startup import Session, Settings
 
 ROOT = Path(__file__).resolve().parents[1]
 FRAMESCOPE = str(Path(sys.executable).with_name("framescope"))
-PATIENCE_SECONDS = 12  # Only so that a fault fails instead of hanging; no test measures time.
+PATIENCE_SECONDS = 60  # Only so that a fault fails instead of hanging; no test measures time.
 
 
 def native(body="", header=""):

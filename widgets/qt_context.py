@@ -34,7 +34,7 @@ class QtContext:
             self._context.setShareContext(QOpenGLContext.globalShareContext())
             made = self._context.create() and self._context.makeCurrent(self._surface)
         finally:
-            qInstallMessageHandler(handler)  # type: ignore[arg-type]
+            qInstallMessageHandler(handler)
         if not made:
             raise FatalError("Qt could not make an OpenGL 3.3 core context" + (f" ({said[-1][:200]})" if said else ""))
 
