@@ -43,8 +43,8 @@ class Docks(QObject):
         self._stale: set[str] = set()
         self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settle.timeout.connect(self._refresh_stale)
-        window.setDockNestingEnabled(True)
-        window.setAnimated(False)
+        option = QMainWindow.DockOption  # Only with grouped dragging can a tab be pulled out.
+        window.setDockOptions(option.AllowNestedDocks | option.AllowTabbedDocks | option.GroupedDragging)
         window.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
         window.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
         for dock in self.by_name.values():

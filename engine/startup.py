@@ -107,6 +107,8 @@ class Session:
         if settings.home is not None:
             stored = StoredOverrides(settings.home, settings.spec, engine.log)
             overrides = stored.read()
+            if overrides:  # Or a game that they break would seem broken by itself.
+                engine.log.info(f"Kept from last time: {', '.join(overrides)}")
             engine.cvars.restore(overrides)
             self._cvar_commands.keep, engine.cvars.on_claimed = stored.keep, stored.rename
             step.detail, step.facts = f"{len(overrides)} stored overrides", {"file": str(stored.file.path), **overrides}

@@ -45,7 +45,7 @@ class FpsPanel(Panel):
             plot.hideButtons()
             plot.setXRange(*x_range, padding=0)
         self.graph.getAxis("bottom").setTicks([[(-back, f"-{back}") for back in range(30, SHOWN_FRAMES, 30)]])
-        self.graph.getAxis("left").setWidth(48)
+        self.graph.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("1000 ms") + 8)
         self._distribution.getAxis("bottom").setTicks([[(0.5, "share")]])
         self._distribution.hideAxis("left")
         self.figures = {name: label() for name in _FIGURES}
@@ -116,6 +116,6 @@ class FpsPanel(Panel):
         decade = 10 ** np.floor(np.log10(needed))
         self._top_ms = next(step * decade for step in (1, 2, 3, 4, 6, 10) if step * decade >= needed)
         for plot in (self.graph, self._distribution):
-            plot.setYRange(0, self._top_ms * 1.06, padding=0)
+            plot.setYRange(0, self._top_ms * 1.12, padding=0)
         marks = [(self._top_ms * share, f"{self._top_ms * share:g} ms") for share in (0.5, 1)]
         self.graph.getAxis("left").setTicks([marks])

@@ -34,7 +34,7 @@ class SubsystemsPanel(Panel):
         self.rows: dict[str, QTreeWidgetItem] = {}
         self.tree = tree("Subsystem", "State", "ms", "Timeline", "Detail")
         self.tree.setItemDelegateForColumn(WATERFALL, _Waterfall(self))
-        for column, characters in ((NAME, 16), (STATE, 12), (TIME, 8), (WATERFALL, 16)):
+        for column, characters in ((NAME, 14), (STATE, 11), (TIME, 7), (WATERFALL, 13)):
             self.tree.setColumnWidth(column, characters * self.fontMetrics().horizontalAdvance("0"))
         self.summary = label(tone="dim")
         self.summary.setMinimumWidth(1)

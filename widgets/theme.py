@@ -68,7 +68,7 @@ def apply_theme(theme: Theme) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.dim))
     application.setPalette(palette)
     sheet = resources.FOLDER.joinpath("theme.qss").read_text()
-    application.setStyleSheet(Template(sheet).substitute(asdict(theme)))
+    application.setStyleSheet(Template(sheet).substitute(asdict(theme), icons=(resources.FOLDER / "icons").as_posix()))
 
 
 @cache

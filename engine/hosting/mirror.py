@@ -14,6 +14,7 @@ class CvarMirror:
         self._cvars = cvars
         self._write = write
         self._names: dict[str, None] = {}
+        self._added_early: set[str] = set()
 
     def overridden(self, names: list[str]) -> list[str]:
         """A module is about to run. Which of its NAMES has the user set?"""
@@ -24,6 +25,7 @@ class CvarMirror:
         """The game has just assigned one of those, and waits to hear what it should be instead."""
         variable = self._variable(tunable)
         self._cvars.add(variable)
+        self._added_early.add(variable.name)
         self._cvars.apply_override(variable, self._names)
         variable.on_change = partial(self._write, variable.name)
         return variable.value
@@ -34,6 +36,9 @@ class CvarMirror:
                 self._cvars.remove(tunable["name"])
             else:
                 variable = self._variable(tunable)
+                if variable.name in self._added_early:  # So that the cvars are listed in the order of the source.
+                    self._added_early.remove(variable.name)
+                    self._cvars.remove(variable.name)
                 variable.on_change = partial(self._write, variable.name)
                 self._cvars.add(variable)
 

@@ -90,7 +90,6 @@ class Tunables:
             if value is not None and name in self._overridden:
                 starting = self._overrides.starting_value(self._describe(name, value))
                 namespace[attribute] = self._rebuild(old, starting)
-                self._reported[name] = starting
 
     def _describe(self, name: str, value: Any) -> dict[str, Any]:
         declaration = self._declared[name]

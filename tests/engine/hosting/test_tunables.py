@@ -60,6 +60,7 @@ def test_a_boot_set_is_in_force_for_the_next_line_and_again_after_a_restart(star
     for _ in range(2):
         assert rig.ok("eval WIDTH, SPEED, speed, Player.Gun.ammo") == [40, 1, 7, 1]
         assert rig.ok("listCvars TILE") == [{"name": "settings.TILE", "value": 4, "default": 16}]
+        assert [view.name for view in rig.target.cvars()][3:6] == ["settings.TILE", "settings.WIDTH", "settings.SPEED"]
         rig.ok("restart")
 
 
