@@ -1,7 +1,8 @@
 """Splits console text into statements and words, and writes words so that they read back the same.
 
 A statement ends at a line break or `;`. Words are split on white space. `"..."` and `'...'` are one word with no
-escapes; `e"..."` is one word with JSON's escapes. `//` and `/* */` are comments wherever a word could begin.
+escapes; `e"..."` is one word with JSON's escapes. `//` and `/* */` are comments wherever a word could begin, and
+so is `#` where a statement could: later on it may begin a colour.
 """
 
 import json
@@ -42,6 +43,8 @@ def parse(text: str, takes_expression: Callable[[str], bool]) -> Iterator[Statem
     while position < len(text):
         position = _skip(_GAP, text, position)
         line, counted_to = line + text.count("\n", counted_to, position), position
+        if text.startswith("#", position):
+            position = _skip(_REST_OF_LINE, text, position)
         words: list[str] = []
         error = ""
         while not error and (match := _WORD.match(text, position)):

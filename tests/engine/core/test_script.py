@@ -15,6 +15,7 @@ def words(text):
     [
         ("a b; c\r\nd\re", [["a", "b"], ["c"], ["d"], ["e"]]),
         ("// a; quit", []),
+        ("  # don't; quit\nset ink #fff", [["set", "ink", "#fff"]]),
         ("a /* one;\ntwo */b", [["a", "b"]]),
         ('set a "x; y"// why', [["set", "a", "x; y"]]),
         ('set a \'say "hi"\' ""', [["set", "a", 'say "hi"', ""]]),
