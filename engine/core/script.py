@@ -12,15 +12,16 @@ from dataclasses import dataclass
 
 LONGEST_SCRIPT = 1 << 20
 
-_GAP = re.compile(r"(?:[^\S\n]|[\x00-\x09\x0b-\x1f\ufeff]|//[^\n]*|/\*.*?\*/)*+", re.DOTALL)
+# No possessive quantifiers: Python before 3.11.5 matches them wrongly.
+_GAP = re.compile(r"(?:[^\S\n]|[\x00-\x09\x0b-\x1f\ufeff]|//[^\n]*|/\*.*?\*/)*", re.DOTALL)
 _WORD = re.compile(
-    r"""(?P<escaped>e"(?:[^"\\\n]|\\.)*+")
-      | (?P<quoted>"[^"\n]*+"|'[^'\n]*+')
+    r"""(?P<escaped>e"(?:[^"\\\n]|\\.)*")
+      | (?P<quoted>"[^"\n]*"|'[^'\n]*')
       | (?P<unclosed>e?"|'|/\*)
-      | (?P<bare>[^\s;\x00-\x1f]++)""",
+      | (?P<bare>[^\s;\x00-\x1f]+)""",
     re.VERBOSE,
 )
-_EXPRESSION = re.compile(r"""(?:"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|[^;\n])*+""")
+_EXPRESSION = re.compile(r"""(?:"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|[^;\n])*""")
 _REST_OF_LINE = re.compile(r"[^\n]*")
 _NEEDS_NO_QUOTES = re.compile(r"""(?!//|/\*|\$)[^\s;"']+""")
 

@@ -80,7 +80,7 @@ class Entry:
 
 
 def _forget_shadowed_modules(folder: str) -> None:
-    """Without the probe's own imports, a game's select.py would be found before the standard one."""
+    """Without the probe's own imports, a game's socket.py would be found before the standard one."""
     for name in {name.partition(".")[0] for name in sys.modules} - {"__main__", "pygame", *sys.builtin_module_names}:
         if any(os.path.isfile(os.path.join(folder, name + ending)) for ending in (".py", os.sep + "__init__.py")):
             for loaded in [other for other in sys.modules if other.partition(".")[0] == name]:

@@ -85,8 +85,8 @@ def test_an_edit_leaves_an_equal_global_in_another_module_alone(start, write):
 
 
 def test_a_games_own_module_wins_over_one_that_the_probe_imported(start, write):
-    write("LEVEL = 3", "select.py")
-    assert start(hosted(header="import select")).ok("step; get select.LEVEL") == 3
+    write("LEVEL = 3", "socket.py")
+    assert start(hosted(header="import socket")).ok("step; get socket.LEVEL") == 3
 
 
 def test_a_set_at_frame_0_waits_for_a_module_that_is_imported_later(start):
