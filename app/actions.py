@@ -51,7 +51,7 @@ def _scaling(name: str) -> ActionSpec:
 # fmt: off
 ACTIONS = (
     ActionSpec("screenshot", "File", "Save Screenshot...", lambda window: window.ask_for_screenshot(), "Ctrl+S",
-               "camera", "Save the game's pixels, at its own size"),
+               "camera", "Pause, and save the game's pixels at its own size"),
     ActionSpec("quit", "File", "Quit", lambda window: window.close(), "Ctrl+Q", starts_section=True),
 
     ActionSpec("undo", "Edit", "Undo Cvar Change", lambda window: window.command("undo"), "Ctrl+Z", "undo",

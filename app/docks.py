@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
-from PySide6.QtWidgets import QApplication, QMainWindow, QTabWidget
+from PySide6.QtWidgets import QMainWindow
 
 from framescope.engine.debug.target import Status, Target
 from framescope.widgets.dock import PanelDock
@@ -43,13 +43,11 @@ class Docks(QObject):
         self._stale: set[str] = set()
         self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._settle.timeout.connect(self._refresh_stale)
-        option = QMainWindow.DockOption  # Only with grouped dragging can a tab be pulled out.
-        window.setDockOptions(option.AllowNestedDocks | option.AllowTabbedDocks | option.GroupedDragging)
-        window.setTabPosition(Qt.DockWidgetArea.AllDockWidgetAreas, QTabWidget.TabPosition.North)
+        option = QMainWindow.DockOption  # Not GroupedDragging: Qt can crash when a floating group is rearranged.
+        window.setDockOptions(option.AllowNestedDocks | option.AllowTabbedDocks)
         window.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
         for dock in self.by_name.values():
-            for signal in (dock.visibilityChanged, dock.topLevelChanged, dock.dockLocationChanged):
-                signal.connect(self.changed)
+            dock.visibilityChanged.connect(self.changed)
 
     def reset(self) -> None:
         window, docks = self._window, self.by_name
@@ -69,13 +67,13 @@ class Docks(QObject):
         window.resizeDocks(
             [docks["fps"], docks["console"]], [int(width * 0.31), int(width * 0.43)], Qt.Orientation.Horizontal
         )
-        window.resizeDocks([docks["fps"]], [int(height * 0.3)], Qt.Orientation.Vertical)
-        self.fit_headings()
+        window.resizeDocks([docks["fps"]], [int(height * 0.31)], Qt.Orientation.Vertical)
 
-    def fit_headings(self) -> None:
-        if QApplication.mouseButtons() == Qt.MouseButton.NoButton:  # Not under a hand that is dragging one.
-            for dock in self.by_name.values():
-                dock.fit_heading(self._window)
+    def put_traceback_away(self) -> None:
+        """With nothing to show, it gives way to the console if they share tabs."""
+        console, traceback = self.by_name["console"], self.by_name["traceback"]
+        if traceback.on_screen and console in self._window.tabifiedDockWidgets(traceback):
+            console.raise_()
 
     def start(self) -> None:
         self.started = True
@@ -116,7 +114,6 @@ class Docks(QObject):
         self._stale.discard(name)
         self._refreshed_at[name] = time.monotonic()
         if not name:
-            self.fit_headings()
             self.also_refresh(status)
             return
         dock = self.by_name[name]

@@ -35,9 +35,7 @@ class Inspector(QObject):
             window.viewport.view.picture_shown.connect(self._picture_shown)
 
     def open(self) -> None:
-        self.window.docks.refresh_all()
-        self.window.show()
-        self.window.activateWindow()  # With no window manager, nothing else would.
+        self.window.open()
         self._panels_timer.start(_LONGEST_WAIT_FOR_PICTURE_MS)
         self.ticker.wake()
 

@@ -31,7 +31,6 @@ class MainWindow(QMainWindow):
         self._preferences = preferences
         self._remembered = remembered = preferences.values
         self._failure: Failure | None = None
-        self._run = 0
         self._shown_at = 0.0
         self.theme = THEMES.get(remembered.theme, DARK)
         apply_theme(self.theme)
@@ -57,8 +56,17 @@ class MainWindow(QMainWindow):
         self._late_picture.timeout.connect(self._show_picture)
         self._recolor(self.theme)
         self.set_scaling(remembered.scaling if remembered.scaling in SCALINGS else "fit")
-        self._restore_layout()
+
+    def open(self) -> None:
+        if not self.restoreGeometry(_from_text(self._remembered.geometry)):
+            self.resize(self.screen().availableSize().boundedTo(_DEFAULT_SIZE))
+        self.docks.reset()
+        self.show()
+        self.restoreState(_from_text(self._remembered.docks))  # Only now, or floating panels would come up behind.
+        self.docks.put_traceback_away()
+        self.docks.refresh_all()
         self.viewport.take_keyboard()
+        self.activateWindow()  # With no window manager, nothing else would.
 
     def engine_ticked(self, frame_ran: bool) -> None:
         if time.monotonic() - self._shown_at >= _SHORTEST_REPAINT_SECONDS:
@@ -118,11 +126,15 @@ class MainWindow(QMainWindow):
         dock.panel.setFocus()
 
     def ask_for_screenshot(self) -> None:
+        """Pause first, so that the frame saved is the one that was on screen."""
+        self.target.send("pause", source=Source.TRANSPORT, on_reply=self._choose_screenshot_file)
+
+    def _choose_screenshot_file(self, paused: Reply) -> None:
         dialog = QFileDialog(self, "Save Screenshot", filter="PNG pictures (*.png)")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix("png")
-        dialog.selectFile(f"frame-{self.target.status().frame}.png")
+        dialog.selectFile(f"frame-{paused.frame}.png")
         dialog.fileSelected.connect(self._save_screenshot)
         dialog.open()
 
@@ -135,13 +147,6 @@ class MainWindow(QMainWindow):
         if self.viewport.view is not None:
             self.viewport.view.picture_window.release_gl()
         self.closed.emit()
-
-    def _restore_layout(self) -> None:
-        if not self.restoreGeometry(_from_text(self._remembered.geometry)):
-            self.resize(self.screen().availableSize().boundedTo(_DEFAULT_SIZE))
-        self.docks.reset()
-        self.restoreState(_from_text(self._remembered.docks))
-        self.docks.fit_headings()
 
     def _recolor(self, theme: Theme) -> None:
         recolor_icons(self, theme)
@@ -170,14 +175,13 @@ class MainWindow(QMainWindow):
             self.action["pause"].setText(title)
             self.action["pause"].setProperty("iconName", icon_name)
             self.action["pause"].setIcon(icon(icon_name, self.theme.text))
-        if status.run != self._run and self.viewport.input is not None:
-            self._run = status.run
-            self.viewport.input.run_restarted()
         if status.failure != self._failure:
             self._failure = status.failure
             self.statusBar().clearMessage()
             if status.failure is not None:
                 self.docks.by_name["traceback"].bring_forward()
+            else:
+                self.docks.put_traceback_away()
 
     def _save_screenshot(self, path: str) -> None:
         self.command("screenshot", path)

@@ -4,16 +4,17 @@ import os
 
 from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QCompleter, QLineEdit
+from PySide6.QtWidgets import QCompleter
 
 from framescope.engine.debug.target import Target
 
+from .parts import EntryField
 from .theme import fixed_font
 
 HISTORY_LENGTH = 200
 
 
-class CommandField(QLineEdit):
+class CommandField(EntryField):
     def __init__(self, target: Target, history: list[str]) -> None:
         """HISTORY is added to in place, so that its owner can store it."""
         super().__init__()
@@ -27,7 +28,6 @@ class CommandField(QLineEdit):
         self.offers.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
         self.offers.activated[str].connect(self._take)  # type: ignore[index]
         self.setFont(fixed_font())
-        self.setMaxLength(1 << 20)
         self.setPlaceholderText("Type a command (F2). Tab completes; try help")
         self.setAccessibleName("Command")
         self.textEdited.connect(self._narrow)
@@ -58,7 +58,7 @@ class CommandField(QLineEdit):
                 self._history[:] = [*self._history, text][-HISTORY_LENGTH:]
             self._target.enter(text)
         self._recalled = 0
-        self.clear()
+        self.setText("")  # Unlike `clear`, this forgets the text for Undo too.
 
     def _recall(self, step: int) -> None:
         self._draft = self._draft if self._recalled else self.text()

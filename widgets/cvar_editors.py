@@ -4,12 +4,11 @@ import math
 from collections.abc import Callable
 
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtGui import QColor, QFocusEvent, QIcon, QKeyEvent, QMouseEvent, QPixmap, QWheelEvent
+from PySide6.QtGui import QColor, QEnterEvent, QFocusEvent, QIcon, QKeyEvent, QMouseEvent, QPixmap, QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QColorDialog,
     QComboBox,
-    QLineEdit,
     QSizePolicy,
     QSlider,
     QStyle,
@@ -20,12 +19,13 @@ from shiboken6 import isValid
 
 from framescope.engine.debug.target import CvarView, Reply, Target
 
-from .parts import restyle, row, tool_button
+from .parts import EntryField, restyle, row, tool_button
 
 _SLIDER_STEPS = 500
+_USUAL_DIGITS = 7
 
 
-class ValueField(QLineEdit):
+class ValueField(EntryField):
     """Enter or leaving it commits, and Escape goes back. Refused text stays, marked, until the user moves on."""
 
     committed = Signal(str)
@@ -33,7 +33,6 @@ class ValueField(QLineEdit):
     def __init__(self) -> None:
         super().__init__()
         self._current = ""
-        self.setMaxLength(1 << 20)
         self.editingFinished.connect(self._commit)
 
     def show_text(self, text: str) -> None:
@@ -68,7 +67,7 @@ class ValueField(QLineEdit):
 
     def _commit(self) -> None:
         if self.isModified():
-            self.setModified(False)
+            self.setText(self.text())  # It is no longer modified, and Qt's own Undo forgets it.
             self.committed.emit(self.text())
 
 
@@ -101,6 +100,8 @@ class _List(QComboBox):
 
 
 class Editor(QWidget):
+    pointed_at = Signal(str)
+
     def __init__(self, view: CvarView, target: Target, report: Callable[[Reply], None]) -> None:
         super().__init__()
         self.view = view
@@ -128,6 +129,9 @@ class Editor(QWidget):
         self.view = view
         self.revert.setVisible(view.changed and view.editable)
         self.show_value()
+
+    def enterEvent(self, event: QEnterEvent) -> None:
+        self.pointed_at.emit(self.view.name)
 
     def send(self, text: str, sliding: bool = False) -> None:
         self._target.send("slide" if sliding else "set", self.view.name, text, on_reply=self.answered)
@@ -157,7 +161,7 @@ class TextEditor(Editor):
 class NumberEditor(TextEditor):
     def build(self) -> list[QWidget]:
         super().build()
-        self.field.setFixedWidth(self.field.fontMetrics().horizontalAdvance("0000000") + 12)
+        self._digits = _USUAL_DIGITS
         self.slider = _Slider(Qt.Orientation.Horizontal)
         self.slider.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.slider.valueChanged.connect(self._slid)
@@ -170,8 +174,13 @@ class NumberEditor(TextEditor):
         super().show_value()
         if self.slider.isSliderDown():
             return
+        # The field and the range only grow, so that they keep still, until the value is back at its default.
+        at_default = self.view.value == self.view.default
+        must_show = self.view.text if "e" in self.view.text else self.view.text.partition(".")[0]
+        self._digits = max(_USUAL_DIGITS if at_default else self._digits, len(must_show))
+        self.field.setFixedWidth(self.field.fontMetrics().horizontalAdvance("0" * self._digits) + 14)
         self.slider.blockSignals(True)
-        if not self._low <= self.view.value <= self._high:
+        if at_default or not self._low <= self.view.value <= self._high:
             self._low, self._high = slider_range(self.view)
             span = self._high - self._low
             self._step = 10 ** math.floor(math.log10(span / _SLIDER_STEPS * 5)) if span else 1
@@ -182,8 +191,10 @@ class NumberEditor(TextEditor):
         self.slider.blockSignals(False)
 
     def _slider_text(self) -> str:
-        value = min(self._high, self._low + self.slider.value() * self._step)
-        return str(round(value)) if self.view.type == "int" else f"{round(value / self._step, 6) * self._step:.10g}"
+        position = self.slider.value()
+        value = min(self._high, (round(self._low / self._step) + position) * self._step) if position else self._low
+        value = self._high if position == self.slider.maximum() else value
+        return str(round(value)) if self.view.type == "int" else f"{value:.10g}"
 
     def _slid(self) -> None:
         self._moved = self.slider.isSliderDown()
@@ -242,6 +253,9 @@ class ColorEditor(TextEditor):
         return tuple(bytes.fromhex(value[1:]) if isinstance(value, str) else value)
 
     def _pick(self) -> None:
+        if self.dialog is not None and isValid(self.dialog) and self.dialog.isVisible():
+            self.dialog.activateWindow()
+            return
         self._before = self.view.text
         self.dialog = QColorDialog(self)
         self.dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -251,7 +265,7 @@ class ColorEditor(TextEditor):
         self.dialog.currentColorChanged.connect(self._previewed)
         self.dialog.colorSelected.connect(self._chosen)
         self.dialog.rejected.connect(self._cancelled)
-        self.dialog.open()
+        self.dialog.show()  # Not modal: the game can be played and paused while a colour is tried.
 
     def _previewed(self, color: QColor) -> None:
         self.send(_color_text(color), sliding=True)

@@ -165,12 +165,17 @@ class CvarsPanel(Panel):
             if name in self.views and name not in self.editors:
                 view = self.views[name]
                 editor = self.editors[name] = EDITORS.get(view.type, TextEditor)(view, self.target, self._report)
+                editor.pointed_at.connect(self._explain_cvar)
                 recolor_icons(editor, self.theme)
                 self.tree.setItemWidget(item, 1, editor)
             item = self.tree.itemBelow(item)
 
     def _explain(self, item: QTreeWidgetItem | None) -> None:
-        if item is not None and (view := self.views.get(item.data(0, _NAME))) is not None:
+        if item is not None:
+            self._explain_cvar(item.data(0, _NAME))
+
+    def _explain_cvar(self, cvar: str) -> None:
+        if (view := self.views.get(cvar)) is not None:
             name, help_text, traits, origin = details(view)
             where = origin.replace("\\", "/").rpartition("/")[2]
             self._say("\n".join(filter(None, (f"{name}  {where}", traits, help_text))), "dim")

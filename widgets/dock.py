@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
+from PySide6.QtWidgets import QDockWidget, QWidget
 
 from .parts import Panel, label, recolor_icons, row, stack, tool_button
 from .theme import Theme
@@ -19,11 +19,9 @@ class PanelDock(QDockWidget):
         self._panel: Panel | None = None
         self._holder = QWidget()
         self._holder.setObjectName("panel")
-        self._holder.setMinimumSize(260, 140)
+        self._holder.setMinimumSize(260, 120)
         self.setWidget(self._holder)
-        self._heading, self._no_heading = self._make_heading(title), QWidget(self)
-        self._no_heading.setLayout(row(margins=(0, 0, 0, 0)))
-        self._no_heading.hide()
+        self._heading = self._make_heading(title)
         self.setTitleBarWidget(self._heading)
         self.visibilityChanged.connect(self._seen)
 
@@ -45,15 +43,6 @@ class PanelDock(QDockWidget):
         recolor_icons(self._heading, theme)
         if self._panel is not None:
             self._panel.set_theme(theme)
-
-    def fit_heading(self, window: QMainWindow) -> None:
-        """A tab already names its panel and can be dragged, so a heading there would only take room."""
-        has_tab = not self.isFloating() and any(not other.isHidden() for other in window.tabifiedDockWidgets(self))
-        wanted = self._no_heading if has_tab else self._heading
-        if self.titleBarWidget() is not wanted:
-            self.titleBarWidget().hide()
-            self.setTitleBarWidget(wanted)
-            wanted.show()
 
     def bring_forward(self) -> None:
         self.show()

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from framescope.engine.debug.target import Source, Target
+from framescope.engine.debug.target import Reply, Source, Target
 
 from .qt_keys import key_name
 
@@ -36,6 +36,7 @@ class GameInput(QObject):
         self._held: dict[int, str] = {}  # By physical key, since Shift may change its name before it comes up.
         self._buttons: set[str] = set()
         self._hovering = False
+        self._unanswered = 0
         self._wheel_remainder = 0
         view.installEventFilter(self)
         border.installEventFilter(self)
@@ -52,9 +53,12 @@ class GameInput(QObject):
         self._latched.discard(key)
         self._send("key", key, "up")
 
-    def run_restarted(self) -> None:
-        """A new run begins with no key down."""
-        self._latched.clear()
+    def agree_with(self, down: tuple[str, ...]) -> None:
+        """A command or a restart may have released keys. Those that a hand still holds go down again."""
+        if not self._unanswered:
+            self._latched &= set(down)
+            for key in set(self._held.values()) - set(down):
+                self._send("key", key, "down")
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         kind = event.type()
@@ -131,4 +135,8 @@ class GameInput(QObject):
         self._buttons.clear()
 
     def _send(self, *words: str) -> None:
-        self._target.send(*words, source=Source.VIEWPORT)
+        self._unanswered += 1
+        self._target.send(*words, source=Source.VIEWPORT, on_reply=self._answered)
+
+    def _answered(self, _: Reply) -> None:
+        self._unanswered -= 1

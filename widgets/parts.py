@@ -2,8 +2,8 @@
 
 import html
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QLineEdit, QToolButton, QTreeWidget, QVBoxLayout, QWidget
 
 from framescope.engine.debug.target import Status, Target
@@ -28,6 +28,22 @@ class Panel(QWidget):
     def set_theme(self, theme: Theme) -> None:
         self.theme = theme
         recolor_icons(self, theme)
+
+
+class EntryField(QLineEdit):
+    """Until something is typed in it, Undo and Redo are the window's, and act on the cvars."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setMaxLength(1 << 20)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and not self.isModified():
+            assert isinstance(event, QKeyEvent)
+            if event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo):
+                event.ignore()
+                return True
+        return super().event(event)
 
 
 def label(text: str = "", tone: str = "") -> QLabel:

@@ -63,6 +63,7 @@ class Viewport(Panel):
     def refresh(self, status: Status) -> None:
         if self.input is None:
             return
+        self.input.agree_with(status.held_keys)
         shown = status.held_keys[:_MOST_CHIPS]
         for key in [key for key in self.chips if key not in shown]:
             self.chips[key].hide()

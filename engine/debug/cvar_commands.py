@@ -78,7 +78,7 @@ class CvarCommands:
 
     @command("slide", show=lambda _: "")
     def slide(self, call: Call, name: CvarName, *value: CvarValue) -> Job[Any]:
-        """Like `set`, but `undo` takes back a run of these, and the `set` that ends it, as one change."""
+        """Like `set`, but not stored. `undo` takes back a run of these, and the `set` that ends it, as one change."""
         return (yield from self._change(call, self._cvars.require(name), " ".join(value), sliding=True))
 
     @command("reset")
@@ -189,7 +189,10 @@ class CvarCommands:
 
     def _change(self, call: Call, variable: Variable, text: str, sliding: bool = False) -> Job[Any]:
         before = variable.type.format(variable.value)
-        self._edit(call, variable, text)
+        if sliding:
+            self._cvars.edit(variable, text)
+        else:
+            self._edit(call, variable, text)
         after = variable.type.format(variable.value)
         last = self.undoable[-1] if self.undoable else None
         if last is not None and last.sliding and last.name == variable.name:

@@ -56,7 +56,6 @@ class LocalTarget:
             budget_ms=game.budget_ms if game else 0,
             engine_fps=engine.clock.fps,
             seed=engine.journal.seed,
-            run=engine.run,
             held_keys=tuple(engine.events.down),
             focused=engine.active,
             can_undo=bool(self._cvar_commands.undoable),

@@ -44,7 +44,6 @@ class Status:
     budget_ms: int
     engine_fps: int
     seed: int
-    run: int  # goes up at each restart
     held_keys: tuple[str, ...]
     focused: bool
     can_undo: bool

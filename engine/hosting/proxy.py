@@ -54,15 +54,15 @@ class HostedGame(GameLibrary):
         self._begin("frame", dt_ms=entered.dt_ms, events=events, mouse_over=entered.mouse_over)
 
     def poll(self) -> Outcome | None:
-        if self._dead:
-            self._process.read_output(self._engine.log.stream)
-            return None
         wire = self._process.wire
         status = self._process.exit_status()  # Asked first, so that its last words are read before it counts.
         wire.flush()
         while wire.receive():
             pass
         self._process.read_output(self._engine.log.stream)
+        if self._dead:  # Whatever still comes has been read, or it would wake the host for ever.
+            wire.inbox.clear()
+            return None
         while wire.inbox:
             if (outcome := self._handle(wire.inbox.popleft())) is not None:
                 return outcome
@@ -181,7 +181,8 @@ class HostedGame(GameLibrary):
         self._finished = report["kind"] != "parked"
         self.title = report["title"] or self.title
         self.wait_ms = report.get("asked_ms")
-        self.budget_ms = report["budget_ms"] or self.wait_ms or 0
+        if not self._finished:
+            self.budget_ms = report["budget_ms"] or self.wait_ms or 0
         if report["kind"] == "crashed":
             return Outcome("crashed", Failure.from_probe(report["crash"]))
         if (picture := report["picture"]) is not None:

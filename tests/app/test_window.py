@@ -1,7 +1,9 @@
 import shutil
 
 import pytest
+from PIL import Image
 from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QFileDialog
 from support import ROOT, native
 from window_driver import area_of
 
@@ -46,6 +48,19 @@ def test_pause_interrupts_a_long_step(inspect):
     app.wait(lambda: app.window.transport.state.text() == "Stepping")
     app.press(Key.Key_F5)
     assert (app.window.transport.state.text(), app.engine.frame < 1_000_000) == ("Paused", True)
+
+
+def test_a_screenshot_is_of_the_frame_at_which_it_was_asked_for(inspect, tmp_path):
+    app = inspect(native("def render(self, draw): draw.clear((self.count % 256, 0, 0))"))
+    app.ok("resume")
+    app.wait(lambda: app.engine.frame > 2)
+    app.window.action["screenshot"].trigger()
+    app.wait(lambda: app.window.findChild(QFileDialog))
+    app.window.findChild(QFileDialog).accept()
+    app.settle()
+    (saved,) = tmp_path.glob("frame-*.png")
+    assert saved.stem == f"frame-{app.engine.frame}"
+    assert Image.open(saved).getpixel((0, 0)) == (app.engine.frame % 256, 0, 0)
 
 
 def test_it_runs_though_its_window_is_inactive(inspect):

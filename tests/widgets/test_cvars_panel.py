@@ -59,6 +59,23 @@ def test_a_slider_changes_the_game_as_it_is_dragged_and_one_undo_takes_it_back(a
     assert app.ok("get", "g_gravity") == 910
 
 
+def test_undo_after_a_typed_entry_changes_the_cvar_and_not_just_its_field(app):
+    field = type_into(app, "g_gravity", "2000")
+    app.press(Key.Key_Return)
+    app.press(Key.Key_Z, CONTROL)
+    assert (app.ok("get", "g_gravity"), field.text()) == (900, "900")
+
+
+def test_a_huge_value_is_shown_whole_and_does_not_spoil_the_slider(app):
+    editor = app.cvars.editors["g_count"]
+    app.ok("set", "g_count", 10**12)
+    app.settle()
+    assert editor.field.width() > editor.field.fontMetrics().horizontalAdvance(str(10**12))
+    app.click(editor.revert)
+    app.click(editor.slider)
+    assert app.ok("get", "g_count") == 5
+
+
 def test_each_type_has_its_editor(app):
     editors = app.cvars.editors
     app.click(editors["g_god"].box, QPoint(6, editors["g_god"].box.height() // 2))

@@ -151,6 +151,7 @@ def test_an_exception_shows_its_source_and_restart_runs_the_mended_game(inspect,
     app.click(dock.panel.restart)
     app.wait(lambda: app.engine.frame > 3)
     assert app.target.status().failure is None
+    app.wait(lambda: app.window.docks.by_name["console"].on_screen)
 
 
 def test_a_hidden_panel_is_never_asked_to_refresh(inspect, monkeypatch):

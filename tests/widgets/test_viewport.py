@@ -120,6 +120,18 @@ def test_a_latched_key_is_pressed_on_one_frame_and_held_after(inspect):
     assert app.target.status().held_keys == ()
 
 
+def test_the_keys_follow_a_release_by_command_and_a_restart(inspect):
+    app = inspect(NATIVE)
+    QTest.keyPress(app.view, Key.Key_A)
+    app.press(Key.Key_F9)
+    assert app.target.status().held_keys == ("a",)
+    app.press(Key.Key_F8)
+    app.ok("key", "a", "up")
+    app.settle()
+    app.press(Key.Key_A)
+    assert app.target.status().held_keys == ("a",)
+
+
 def test_a_click_on_the_letterbox_is_no_click_but_a_drag_is_captured(inspect):
     app = inspect(NATIVE)
     app.click(app.view, QPoint(2, 100))
