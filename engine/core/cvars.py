@@ -62,9 +62,6 @@ class Cvars:
     def __len__(self) -> int:
         return len(self._variables)
 
-    def exactly(self, name: str) -> Variable | None:
-        return self._variables.get(name)
-
     def find(self, name: str) -> Variable | None:
         if name in self._variables:
             return self._variables[name]
