@@ -27,6 +27,8 @@ class Inspector(QObject):
         session.target.wake = self.ticker.wake
         self.ticker.ticked.connect(self._ticked)
         window.docks.built.connect(self._forgive_gap)
+        self._first_paint = QTimer(self, singleShot=True, interval=1)  # A new panel's is slow too.
+        self._first_paint.timeout.connect(self._forgive_first_paint)
         window.closed.connect(self._shut_down)
         # The game's picture comes first and the panels straight after, unless the game is slow to load.
         self._panels_timer = QTimer(self, singleShot=True)
@@ -45,6 +47,10 @@ class Inspector(QObject):
         self._panels_timer.start(0)
 
     def _forgive_gap(self) -> None:
+        self.session.engine.skip_gap()
+        self._first_paint.start()
+
+    def _forgive_first_paint(self) -> None:
         self.session.engine.skip_gap()
 
     def _ticked(self, frame_ran: bool) -> None:

@@ -69,10 +69,12 @@ class MainWindow(QMainWindow):
         self.activateWindow()  # With no window manager, nothing else would.
 
     def engine_ticked(self, frame_ran: bool) -> None:
-        if time.monotonic() - self._shown_at >= _SHORTEST_REPAINT_SECONDS:
-            self._show_picture()
-        elif not self._late_picture.isActive():
+        now = time.monotonic()
+        if now - self._shown_at < _SHORTEST_REPAINT_SECONDS:
+            # In case this frame is the last. That showing does not count, or it would put off the next one in turn.
             self._late_picture.start()
+        elif self._show_picture():
+            self._shown_at = now
         if frame_ran:
             self.docks.frame_ran()
         else:
@@ -154,11 +156,9 @@ class MainWindow(QMainWindow):
         for dock in self.docks.by_name.values():
             dock.set_theme(theme)
 
-    def _show_picture(self) -> None:
+    def _show_picture(self) -> bool:
         self._late_picture.stop()
-        began = time.monotonic()
-        if self.viewport.view is not None and self.viewport.view.show_newest():
-            self._shown_at = began
+        return self.viewport.view is not None and self.viewport.view.show_newest()
 
     def _present(self, status: Status) -> None:
         # "[*]" is Qt's mark for a modified document, unless it is doubled.
