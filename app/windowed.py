@@ -50,8 +50,8 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
     inspector = Inspector(Session(settings), Preferences(home), runner)
     inspector.finished.connect(application.quit)
     for number in (signal.SIGINT, signal.SIGTERM):
-        # Only a flag: the handler may run in the middle of a frame.
-        signal.signal(number, lambda *_: setattr(inspector.session.engine, "quit_requested", True))
+        # A command, because the handler may run in the middle of a frame.
+        signal.signal(number, lambda *_: inspector.session.target.send("quit"))
     inspector.open()
     gc.freeze()  # So that no later collection spends a frame looking through them.
     gc.enable()

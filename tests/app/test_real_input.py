@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import signal
 import subprocess
 
 import pytest
@@ -91,3 +92,10 @@ def test_a_tuned_cvar_is_kept_after_a_kill(launch, source, home):
         wait_until(lambda: list(home.glob("games/*/cvars.json")), "the override to be stored")
     done = run("game.py", "--paused", "--json", "+get speed", "+quit")
     assert (json.loads(done.stdout.splitlines()[0])["result"], done.returncode, done.stderr) == (42, 0, "")
+
+
+def test_an_interrupt_closes_the_window_even_after_the_game_has_ended(launch):
+    with launch(native("def frame(self, engine): return True")) as process:
+        process.send_signal(signal.SIGINT)
+        wait_until(lambda: process.poll() is not None, "the window to close")
+    assert process.returncode == 0
