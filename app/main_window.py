@@ -87,8 +87,7 @@ class MainWindow(QMainWindow):
         self.target.send(*words, source=Source.TRANSPORT, on_reply=self._show_reply)
 
     def toggle_pause(self) -> None:
-        status = self.target.status()
-        self.transport_command("pause" if status.state == "running" or status.stepping else "resume")
+        self.transport_command("pause" if self.target.status().advancing else "resume")
 
     def step_many(self) -> None:
         self.transport.count.interpretText()
@@ -170,7 +169,7 @@ class MainWindow(QMainWindow):
             if spec.enabled is not None:
                 self.action[spec.id].setEnabled(spec.enabled(status))
         self.action["focus"].setChecked(not status.focused)
-        title, icon_name = ("Pause", "pause") if status.state == "running" or status.stepping else ("Resume", "play")
+        title, icon_name = ("Pause", "pause") if status.advancing else ("Resume", "play")
         if self.action["pause"].text() != title:
             self.action["pause"].setText(title)
             self.action["pause"].setProperty("iconName", icon_name)

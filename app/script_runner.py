@@ -76,9 +76,8 @@ class ScriptRunner:
 
     def abandon(self, frame: int) -> None:
         """After `quit`, each command still gets its line."""
-        for index in range(self._reported, len(self._commands)):
-            if index >= self._reported and index not in self._replies:
-                self._answered(index, Reply(False, frame, error="Framescope quit before this was done"))
+        while not self.finished:
+            self._answered(self._reported, Reply(False, frame, error="Framescope quit before this was done"))
 
     def _answered(self, index: int, reply: Reply) -> None:
         self.any_failed |= not reply.ok

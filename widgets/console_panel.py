@@ -1,15 +1,15 @@
 """The log, with the game's own output, and a line for commands."""
 
-from PySide6.QtGui import QColor, QTextCharFormat, QTextCursor
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
 
+from framescope.engine.core.log import KEPT_LINES
 from framescope.engine.debug.target import LogLine, Status, Target
 
 from .command_field import CommandField
 from .parts import Panel, row, stack, tool_button
-from .theme import Theme, fixed_font
+from .theme import Theme, colored, fixed_font
 
-_KEPT_LINES = 5000
 _LINES_PER_REFRESH = 200  # So that a flood of output cannot hold up the game.
 _COLORS = {"info": "dim", "warning": "warning", "error": "bad", "stderr": "warning", "command": "accent"}
 
@@ -19,7 +19,7 @@ class ConsolePanel(Panel):
         super().__init__(target)
         self._serial = 0
         self._cleared_at = 0
-        self.output = QPlainTextEdit(readOnly=True, maximumBlockCount=_KEPT_LINES, undoRedoEnabled=False)
+        self.output = QPlainTextEdit(readOnly=True, maximumBlockCount=KEPT_LINES, undoRedoEnabled=False)
         self.output.setFont(fixed_font())
         self.output.setPlaceholderText("The game's output appears here, after the number of its frame.")
         self.field = CommandField(target, history)
@@ -47,8 +47,8 @@ class ConsolePanel(Panel):
         following = bar.value() >= bar.maximum()
         if missed := lines[0].serial - self._serial - 1:
             lines = [lines[0]._replace(channel="info", text=f"({missed:,} lines are no longer kept)"), *lines]
-        formats = {channel: self._format(color) for channel, color in _COLORS.items()}
-        plain = self._format("text")
+        formats = {channel: colored(getattr(self.theme, color)) for channel, color in _COLORS.items()}
+        plain = colored(self.theme.text)
         cursor = QTextCursor(self.output.document())
         cursor.movePosition(QTextCursor.MoveOperation.End)
         cursor.beginEditBlock()
@@ -61,11 +61,6 @@ class ConsolePanel(Panel):
         self._serial = lines[-1].serial
         if following or any(line.channel == "command" for line in lines):
             bar.setValue(bar.maximum())
-
-    def _format(self, color: str) -> QTextCharFormat:
-        made = QTextCharFormat()
-        made.setForeground(QColor(getattr(self.theme, color)))
-        return made
 
     def _clear(self) -> None:
         self.target.send("clear")

@@ -2,12 +2,12 @@
 
 from pygments.lexers.python import PythonLexer
 from pygments.styles import get_style_by_name
-from PySide6.QtGui import QColor, QResizeEvent, QTextCharFormat, QTextCursor, QTextFormat
+from PySide6.QtGui import QColor, QResizeEvent, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from framescope.engine.debug.target import SourceFrame
 
-from .theme import Theme, fixed_font
+from .theme import Theme, colored, fixed_font
 
 
 class SourceView(QPlainTextEdit):
@@ -22,14 +22,14 @@ class SourceView(QPlainTextEdit):
         if not frame.source:
             return
         style, cursor, number = get_style_by_name(theme.code_style), QTextCursor(self.document()), frame.first_line
-        cursor.insertText(f"{number:>5}  ", _colored(theme.dim))
+        cursor.insertText(f"{number:>5}  ", colored(theme.dim))
         for token, text in PythonLexer(stripnl=False, ensurenl=False).get_tokens(frame.source.removesuffix("\n")):
             color = style.style_for_token(token)["color"]
             for index, part in enumerate(text.split("\n")):
                 if index:
                     number += 1
-                    cursor.insertText(f"\n{number:>5}  ", _colored(theme.dim))
-                cursor.insertText(part, _colored(f"#{color}" if color else theme.text))
+                    cursor.insertText(f"\n{number:>5}  ", colored(theme.dim))
+                cursor.insertText(part, colored(f"#{color}" if color else theme.text))
         tint = QColor(theme.bad)
         tint.setAlpha(60)
         marked = QTextEdit.ExtraSelection()
@@ -43,9 +43,3 @@ class SourceView(QPlainTextEdit):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self.centerCursor()
-
-
-def _colored(color: str) -> QTextCharFormat:
-    made = QTextCharFormat()
-    made.setForeground(QColor(color))
-    return made

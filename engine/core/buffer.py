@@ -98,6 +98,13 @@ class CommandBuffer:
                 self._queues.pop(key, None)
         return more
 
+    def names(self) -> list[str]:
+        """All that a statement can begin with."""
+        return [*(command.name for command in self._commands), *(variable.name for variable in self._cvars)]
+
+    def unknown(self, name: str) -> CommandError:
+        return CommandError(f"no command or cvar named {name}{near_matches(name, self.names())}")
+
     def execute(self, statement: Statement, call: Call) -> Job[tuple[Any, str]]:
         """Run one statement in place. Return its result, and that as text."""
         if statement.error:
@@ -108,10 +115,9 @@ class CommandBuffer:
             yield Pause.WAITING
         words = [self._expand(word) for word in statement.words[1:]]
         if found is None:
-            # A cvar's name alone is `get`, and with words after it `set`.
+            # A cvar's name alone is `help`, and with words after it `set`.
             if self._cvars.find(name) is None:
-                known = [*(other.name for other in self._commands), *(variable.name for variable in self._cvars)]
-                raise CommandError(f"no command or cvar named {name}{near_matches(name, known)}")
+                raise self.unknown(name)
             return (yield from self.execute(Statement(("set" if words else "help", name, *words)), call))
         result = found.invoke(call, words)
         if isinstance(result, Generator):
@@ -192,7 +198,9 @@ class CommandBuffer:
         return "" if variable is None else variable.type.format(variable.value)
 
 
+def value_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
 def _as_text(result: Any) -> str:
-    if result is None:
-        return ""
-    return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+    return "" if result is None else value_text(result)

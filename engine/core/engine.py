@@ -61,7 +61,6 @@ class Engine:
         self.active = True
         self.dont_suspend = False
         self.mouse_over = False
-        self.quit_requested = False
         self.ever_failed = False
         self.run = -1
         self._ticking = False
@@ -92,6 +91,10 @@ class Engine:
         return "paused" if self.paused else "running"
 
     @property
+    def quit_requested(self) -> bool:
+        return self.buffer.closed
+
+    @property
     def frame_in_flight(self) -> bool:
         return self._in_frame and self._stopped is None
 
@@ -108,6 +111,12 @@ class Engine:
             raise FatalError(self.failure.headline)
         if not game.has_frame_callback:
             raise FatalError("the game has no frame callback: give its class a `frame(self, engine)` method")
+
+    def restart(self) -> None:
+        """Begin a new run. The game may still be loading when this returns."""
+        self.steps_left = 0
+        self.boot.restart()
+        self.advance_boot()
 
     def unload(self) -> None:
         game, self.game = self.game, None

@@ -25,7 +25,7 @@ def complete(engine: Engine, text: str) -> list[str]:
 
 def _candidates(engine: Engine, words: list[str], partial: str) -> Iterable[str]:
     cvars = [variable.name for variable in engine.cvars]
-    everything = [*(command.name for command in engine.commands), *cvars]
+    everything = engine.buffer.names()
     if not words:
         return everything
     command = engine.commands.find(words[0])

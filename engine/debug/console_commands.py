@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..core.commands import Call, CommandName, FileName, command
 from ..core.engine import Engine
-from ..core.errors import CommandError, near_matches
+from ..core.errors import CommandError
 from ..core.jobs import Job
 from ..core.script import LONGEST_SCRIPT, Statement
 from ..systems.files import read_text
@@ -69,8 +69,7 @@ class ConsoleCommands:
         yield from self._cvar_commands.sync()
         if (variable := self._engine.cvars.find(name)) is not None:
             return self._cvar_commands.describe(variable)
-        known = [*(other.name for other in self._engine.commands), *(other.name for other in self._engine.cvars)]
-        raise CommandError(f"no command or cvar named {name}{near_matches(name, known)}")
+        raise self._engine.buffer.unknown(name)
 
     @command("listCmds", any_time=True)
     def list_commands(self, pattern: str = "") -> str:
@@ -87,4 +86,4 @@ class ConsoleCommands:
     @command("quit", interrupts=True)
     def quit(self) -> None:
         """Close Framescope."""
-        self._engine.quit_requested = self._engine.buffer.closed = True
+        self._engine.buffer.closed = True

@@ -158,8 +158,7 @@ class CvarCommands:
         if held.target and matches not in ([held.target], []):
             # A name that was declared early took it, and a better match came later. Now that all are known, load again.
             self._cvars.take_back(held, matches[0] if len(matches) == 1 else None)
-            self._engine.boot.restart()
-            self._engine.advance_boot()
+            self._engine.restart()
             yield from self._until_loaded()
         if len(matches) > 1:
             self._cvars.waiting.pop(name, None)

@@ -2,10 +2,10 @@
 
 import hashlib
 import io
-import json
 from pathlib import Path
 from typing import Any
 
+from ..core.buffer import value_text
 from ..core.commands import Expression, FileName, command
 from ..core.engine import Engine
 from ..core.errors import CommandError
@@ -19,16 +19,12 @@ def _boot_listing(steps: list[dict[str, Any]]) -> str:
     return "\n".join("{name:<10}{state:<10}{ms:>8.1f} ms  {detail}".format(**step) for step in steps)
 
 
-def _value_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
 class InspectCommands:
     def __init__(self, engine: Engine, start_folder: Path) -> None:
         self._engine = engine
         self._start_folder = start_folder
 
-    @command("eval", show=_value_text)
+    @command("eval", show=value_text)
     def evaluate(self, expression: Expression) -> Job[Any]:
         """Evaluate Python among the game's variables. A native game's instance is `game`."""
         return (yield from self._game().evaluate(expression))

@@ -50,6 +50,10 @@ class Status:
     can_redo: bool
     failure: Failure | None
 
+    @property
+    def advancing(self) -> bool:
+        return self.state == "running" or self.stepping
+
 
 @dataclass(frozen=True)
 class CvarView:

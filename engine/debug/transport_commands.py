@@ -58,9 +58,7 @@ class TransportCommands:
     def restart(self) -> Job[None]:
         """Load the game again from its files, with the same seed and the cvars that you changed."""
         engine = self._engine
-        engine.steps_left = 0
-        engine.boot.restart()
-        engine.advance_boot()
+        engine.restart()
         while engine.boot.busy:
             yield Pause.WAITING
         if engine.boot.failure:

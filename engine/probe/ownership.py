@@ -14,12 +14,12 @@ def is_plumbing(filename: str) -> bool:
     return filename.startswith((_ENGINE_FOLDER, "<frozen "))
 
 
-def _is_installed(filename: str) -> bool:
+def is_installed(filename: str) -> bool:
     return not _LIBRARY_FOLDERS.isdisjoint(filename.split(os.sep))
 
 
 def is_standard_library(filename: str) -> bool:
-    return filename.startswith("<frozen ") or (filename.startswith(_STANDARD_LIBRARY) and not _is_installed(filename))
+    return filename.startswith("<frozen ") or (filename.startswith(_STANDARD_LIBRARY) and not is_installed(filename))
 
 
 def is_games_own(filename: str, entry_file: str) -> bool:
@@ -28,8 +28,8 @@ def is_games_own(filename: str, entry_file: str) -> bool:
         return True
     if not filename.endswith(".py") or is_plumbing(filename) or is_standard_library(filename):
         return False
-    if not _is_installed(filename):
+    if not is_installed(filename):
         return True
     folder = os.path.dirname(entry_file)
-    in_package = _is_installed(os.path.dirname(folder))
+    in_package = is_installed(os.path.dirname(folder))
     return in_package and filename.startswith(folder + os.sep)

@@ -10,6 +10,7 @@ from framescope import resources
 
 from ..core.log import Log
 from ..core.spec import GameSpec
+from ..probe.ownership import is_installed
 from .storage import StoredFile
 
 FORMAT_VERSION = 1
@@ -20,7 +21,7 @@ def game_identity(spec: GameSpec) -> str:
     file = spec.entry_file
     if file is not None and file.resolve().is_relative_to(resources.FOLDER):
         return "bundled:" + file.resolve().relative_to(resources.FOLDER).as_posix()
-    if spec.module and (file is None or {"site-packages", "dist-packages"} & set(file.parts)):
+    if spec.module and (file is None or is_installed(str(file))):
         return " ".join(["module:" + spec.module, *(word for word in spec.arguments if word.endswith(".py"))])
     return str(file.resolve() if file else spec.name)
 
