@@ -4,6 +4,7 @@
 python3 dev.py run [ARGUMENTS]     open the demo, or pass ARGUMENTS to `framescope`
 python3 dev.py test [ARGUMENTS]    run the tests, passing ARGUMENTS to pytest
 python3 dev.py check               run ruff, strict mypy and import-linter
+python3 dev.py fuzz [ARGUMENTS]    run the property tests for much longer, with new random input
 python3 dev.py bench [NAME...]     run the benchmarks
 """
 
@@ -85,11 +86,17 @@ def test(arguments: list[str]) -> int:
     return call(PROGRAMS / "pytest", *arguments)
 
 
+def fuzz(arguments: list[str]) -> int:
+    os.environ["HYPOTHESIS_PROFILE"] = "fuzz"
+    return test(["-m", "hypothesis", "-o", "faulthandler_timeout=0", *arguments])
+
+
 def bench(arguments: list[str]) -> int:
     prepare_system(("Xvfb",), required=True)
     prepare_environment()
     call(PYTHON, "-m", "compileall", "-q", *SOURCE_FOLDERS)  # As pip does when it installs us.
-    return call(PYTHON, "-P", "tests/benchmarks/run.py", *arguments, environment={"PYTHONPATH": str(ROOT / "tests")})
+    path = os.pathsep.join([str(ROOT / "tests"), str(ROOT / "tests" / "benchmarks")])
+    return call(PYTHON, "-P", "tests/benchmarks/run.py", *arguments, environment={"PYTHONPATH": path})
 
 
 def check(_: list[str]) -> int:
@@ -106,7 +113,7 @@ def check(_: list[str]) -> int:
 
 
 def main() -> int:
-    verbs = {"run": run, "test": test, "check": check, "bench": bench}
+    verbs = {"run": run, "test": test, "fuzz": fuzz, "check": check, "bench": bench}
     verb = sys.argv[1] if len(sys.argv) > 1 else ""
     if verb not in verbs:
         print(__doc__)

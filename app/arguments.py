@@ -2,18 +2,39 @@
 
 import argparse
 from collections.abc import Sequence
-from typing import NamedTuple, NoReturn
+from typing import Literal, NamedTuple, NoReturn
 
 LARGEST_SEED = 2**32 - 1  # As PYTHONHASHSEED and numpy allow.
 
-_OPTIONS = ("--python", "--cwd", "--seed", "--paused", "--headless", "--json")
+_OPTIONS = (
+    "--python",
+    "--cwd",
+    "--seed",
+    "--paused",
+    "--headless",
+    "--json",
+    "--listen",
+    "--dedicated",
+    "--token-file",
+)
+_MODES: dict[str, Literal["inspect", "play", "attach"]] = {"play": "play", "attach": "attach"}
+_FOR_PLAY = dict.fromkeys(("listen", "dedicated"), "play GAME")
+_NOT_FOR = {
+    "inspect": {**_FOR_PLAY, "token_file": "attach"},
+    "play": {"token_file": "attach"},
+    "attach": {**_FOR_PLAY, **dict.fromkeys(("module", "python", "cwd", "seed"), "GAME")},
+}
 _USAGE = """framescope [GAME] [options] [+command args ...] [-- the game's own arguments]
+       framescope play GAME [options] [+command args ...] [-- the game's own arguments]
+       framescope attach [PORT] [options] [+command args ...]
        framescope doctor"""
 _EPILOG = """examples:
   framescope                                      open the demo
   framescope -m pygame.examples.aliens            open a pygame game
   framescope game.py --headless +step 60 +hash    run it with no window
-  framescope --headless +help                     list the commands"""
+  framescope --headless +help                     list the commands
+  framescope play game.py --listen                run it in a window of its own
+  framescope attach                               inspect that game as it runs"""
 
 
 class UsageError(Exception):
@@ -29,6 +50,11 @@ class PlusCommand(NamedTuple):
 
 
 class Arguments(NamedTuple):
+    mode: Literal["inspect", "play", "attach"]
+    port: int | None  # to attach to
+    listen: int | None  # 0 for the usual port, or else any that is free
+    dedicated: bool
+    token_file: str | None
     game: str | None
     module: str | None
     python: str | None
@@ -60,6 +86,12 @@ def _seed(text: str) -> int:
     return int(text)
 
 
+def _port(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 6 and int(text) < 65536):
+        raise argparse.ArgumentTypeError(f"expected a port from 1 to 65535, got {text!r}")
+    return int(text)
+
+
 def _parser() -> _Parser:
     parser = _Parser(
         "framescope", _USAGE, "Inspect, step and tune a running Python game.", _EPILOG,
@@ -74,6 +106,9 @@ def _parser() -> _Parser:
     add("--paused", action="store_true", help="open paused at frame 0")
     add("--headless", action="store_true", help="run the commands with no window, then exit")
     add("--json", action="store_true", help="print one line of JSON for each +command")
+    add("--listen", type=_port, nargs="?", const=0, metavar="PORT", help="play: let an inspector attach, on loopback")
+    add("--dedicated", action="store_true", help="play: with no window, GL or sound")
+    add("--token-file", metavar="FILE", help="attach: the game's token, if it is on another machine")
     add("--version", action=_ShowVersion, nargs=0, default=argparse.SUPPRESS, help="show the version and exit")
     return parser
 
@@ -81,7 +116,7 @@ def _parser() -> _Parser:
 def parse_arguments(argv: Sequence[str]) -> Arguments:
     ours = list(argv[: argv.index("--")] if "--" in argv else argv)
     starts = [index for index, word in enumerate(ours) if word[:1] == "+" and word[1:2].isalpha()]
-    options = _parser().parse_args(ours[: starts[0]] if starts else ours)
+    mode, options = _read_options(ours[: starts[0]] if starts else ours)
     if options.game is not None and options.module is not None:
         raise UsageError("give either GAME or -m MODULE. The game's own arguments go after `--`.")
     commands = []
@@ -90,4 +125,30 @@ def parse_arguments(argv: Sequence[str]) -> Arguments:
         if late := next((word for word in words if word in _OPTIONS), None):
             raise UsageError(f"{late} comes after a +command, but options must come before the first one.")
         commands.append(PlusCommand(ours[start][1:], tuple(word[word.startswith("++") :] for word in words)))
-    return Arguments(**vars(options), commands=tuple(commands), game_arguments=tuple(argv[len(ours) + 1 :]))
+    if mode == "attach" and len(ours) < len(argv):
+        raise UsageError("a game that is running already takes no arguments.")
+    return Arguments(mode, **vars(options), commands=tuple(commands), game_arguments=tuple(argv[len(ours) + 1 :]))
+
+
+def _read_options(words: list[str]) -> tuple[Literal["inspect", "play", "attach"], argparse.Namespace]:
+    mode = _MODES.get(words[0], "inspect") if words else "inspect"
+    words = words[mode != "inspect" :]
+    # In `--listen game.py`, the word after it is no port.
+    words = [
+        "--listen=0" if word == "--listen" and not following.isdigit() else word
+        for word, following in zip(words, [*words[1:], ""], strict=False)
+    ]
+    options = _parser().parse_args(words)
+    given = {name for name, value in vars(options).items() if value is not None and value is not False}
+    if wrong := sorted(given & set(_NOT_FOR[mode])):
+        flag = "-m" if wrong[0] == "module" else "--" + wrong[0].replace("_", "-")
+        raise UsageError(f"{flag} is for `framescope {_NOT_FOR[mode][wrong[0]]}`.")
+    options.port = None
+    if mode == "attach" and options.game is not None:
+        try:
+            options.port, options.game = _port(options.game), None
+        except argparse.ArgumentTypeError as error:
+            raise UsageError(f"attach: {error}. For another machine, use an SSH tunnel.") from None
+    if options.listen is not None and options.headless:  # There is no other way to go on listening with no window.
+        options.headless, options.dedicated = False, True
+    return mode, options

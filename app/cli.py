@@ -21,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             from .doctor import run_doctor
 
             return run_doctor()
-        status = _inspect(parse_arguments(words), words)
+        status = _run(parse_arguments(words), words)
     except UsageError as error:
         print(f"framescope: {error}", file=sys.stderr)
         return 2
@@ -42,18 +42,27 @@ def _leave_threads_behind(status: int) -> None:
         os._exit(status)
 
 
-def _inspect(arguments: Arguments, words: list[str]) -> int:
+def _run(arguments: Arguments, words: list[str]) -> int:
+    if arguments.mode == "attach":
+        from .attach import run_attached
+
+        return run_attached(arguments)
     spec = locate(arguments)
     seed = arguments.seed
     if seed is None:
         seed = 0 if arguments.headless else int.from_bytes(os.urandom(4))
     start_folder = Path.cwd()
     if spec.kind == "native" and os.environ.get("PYTHONHASHSEED") != str(seed):
-        _start_again_with(seed, words if arguments.seed is not None else ["--seed", str(seed), *words])
+        at = int(arguments.mode == "play")
+        _start_again_with(seed, [*words[:at], *["--seed", str(seed)] * (arguments.seed is None), *words[at:]])
     if arguments.headless:
         from .headless import run_headless
 
         return run_headless(arguments, spec, seed, start_folder)
+    if arguments.mode == "play":
+        from .play import run_standalone
+
+        return run_standalone(arguments, spec, seed, start_folder)
     from .windowed import run_in_window
 
     return run_in_window(arguments, spec, seed, start_folder)

@@ -19,9 +19,11 @@ PANELS = {
     "console": ("Console", "ConsolePanel"),
     "events": ("Events", "EventsPanel"),
     "subsystems": ("Subsystems", "SubsystemsPanel"),
+    "files": ("Files", "FilesPanel"),
+    "decls": ("Decls", "DeclsPanel"),
     "traceback": ("Traceback", "TracebackPanel"),
 }
-_TABS = ("console", "events", "subsystems", "traceback")
+_TABS = ("console", "events", "subsystems", "files", "decls", "traceback")
 _REFRESH_SECONDS = 0.08
 _SETTLE_MS = 45
 

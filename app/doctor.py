@@ -13,7 +13,6 @@ _PYGAME_CHECK = (
     "import pygame; print('pygame-ce' if getattr(pygame, 'IS_CE', 0) else 'pygame', pygame.version.ver, "
     "'with SDL %d.%d.%d' % pygame.get_sdl_version())"
 )
-_SOUND_CHECK = "import pygame; pygame.mixer.init(); print('a device opened at %d Hz' % pygame.mixer.get_init()[0])"
 
 
 class Finding(NamedTuple):
@@ -62,13 +61,10 @@ def _pygame() -> Finding:
 
 
 def _sound() -> Finding:
-    worked, said = _in_new_process("-c", _SOUND_CHECK)
-    silent = "Games are silent in Framescope for now."
+    worked, said = _in_new_process("-m", __name__, "sound")
     if worked:
-        return Finding("ok", "sound", f"{said}. {silent}")
-    if "pygame" in said.partition("No module named")[2]:
-        return Finding("note", "sound", f"not checked, since that needs pygame. {silent}")
-    return Finding("note", "sound", f"no device ({said}). Connect one, or start PipeWire or PulseAudio. {silent}")
+        return Finding("ok", "sound", said)
+    return Finding("note", "sound", f"{said}, so games are silent. Connect one, or start PipeWire or PulseAudio.")
 
 
 def _in_new_process(*arguments: str) -> tuple[bool, str]:
@@ -97,7 +93,7 @@ def _try_gl(where: str) -> int:
         from framescope.widgets.qt_context import QtContext
 
     graphics = Graphics(engine, QtContext if where == "window" else EglContext)
-    engine.declare([Subsystem("gl", graphics.start_gl), Subsystem("renderer", graphics.start_renderer)])
+    engine.declare([Subsystem("gl", graphics.start)])
     engine.advance_boot()
     failure = engine.boot.failure
     print(failure or engine.boot.steps["gl"].detail)
@@ -105,5 +101,19 @@ def _try_gl(where: str) -> int:
     return int(bool(failure))
 
 
+def _try_sound() -> int:
+    from framescope.engine.core.errors import CommandError
+    from framescope.engine.systems.speakers import Speakers
+
+    try:
+        speakers = Speakers("best")
+    except CommandError as error:
+        print(error)
+        return 1
+    print(f"a device opened with {speakers.driver}")
+    speakers.close()
+    return 0
+
+
 if __name__ == "__main__":
-    sys.exit(_try_gl(sys.argv[1]))
+    sys.exit(_try_sound() if sys.argv[1] == "sound" else _try_gl(sys.argv[1]))

@@ -16,16 +16,17 @@ from .script_runner import ScriptRunner, Terminal
 def run_headless(arguments: Arguments, spec: GameSpec, seed: int, start_folder: Path) -> int:
     terminal = Terminal(arguments.json, show_results=True)
     runner = ScriptRunner(arguments.commands, terminal)
-    session = Session(
-        Settings(
-            spec, seed, start_folder, EglContext, headless=True, log_sinks=[terminal.log], boot_sets=runner.boot_sets
-        )
-    )
+    settings = Settings(
+        spec, seed, start_folder, EglContext, headless=True, log_sinks=[terminal.log], boot_sets=runner.boot_sets,
+        command_names=runner.names, standalone=arguments.mode == "play", dedicated=arguments.dedicated,
+    )  # fmt: skip
+    session = Session(settings)
     engine = session.engine
+    terminal.follow(session)
     try:
         while not engine.quit_requested:
             tick = engine.tick()
-            if runner.finished and not engine.boot.busy:
+            if runner.finished and not engine.boot.busy and not engine.buffer.busy:
                 break
             if not runner.advance(engine):
                 wait_for(tick)

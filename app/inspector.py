@@ -1,5 +1,7 @@
 """Joins an engine to a window."""
 
+import sys
+
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from framescope.engine.startup import Session
@@ -22,7 +24,7 @@ class Inspector(QObject):
         self._closed = False
         if preferences.file.problem:
             session.engine.log.warning(preferences.file.problem)
-        self.window = window = MainWindow(session.target, preferences)
+        self.window = window = MainWindow(session.target, preferences, _has_gl(session))
         self.ticker = Ticker(session.engine, self)
         session.target.wake = self.ticker.wake
         self.ticker.ticked.connect(self._ticked)
@@ -68,3 +70,10 @@ class Inspector(QObject):
             self.ticker.stop()
             self.session.close()
             self.finished.emit()
+
+
+def _has_gl(session: Session) -> bool:
+    state = session.engine.boot.steps["gl"].state
+    if state == "pending":  # An earlier step failed. Once that is mended, a restart needs the viewport.
+        return "framescope.engine.render.renderer" in sys.modules
+    return state in ("ok", "degraded")

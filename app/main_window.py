@@ -6,7 +6,7 @@ from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QFileDialog, QMainWindow
 
-from framescope.engine.debug.target import Failure, Reply, Source, Status, Target
+from framescope.engine.debug.target import Failure, Reply, Source, Status, Target, Tool
 from framescope.widgets.parts import label, recolor_icons
 from framescope.widgets.placement import SCALINGS
 from framescope.widgets.theme import DARK, LIGHT, THEMES, Theme, apply_theme, icon
@@ -25,13 +25,14 @@ _MESSAGE_MS = 8000
 class MainWindow(QMainWindow):
     closed = Signal()
 
-    def __init__(self, target: Target, preferences: Preferences) -> None:
+    def __init__(self, target: Target, preferences: Preferences, has_gl: bool = True) -> None:
         super().__init__()
         self.target = target
         self._preferences = preferences
         self._remembered = remembered = preferences.values
         self._failure: Failure | None = None
         self._shown_at = 0.0
+        self._tool_serial = 0
         self.theme = THEMES.get(remembered.theme, DARK)
         apply_theme(self.theme)
         self.setWindowIcon(icon("framescope", ""))
@@ -41,7 +42,6 @@ class MainWindow(QMainWindow):
         for dock in self.docks.by_name.values():
             menus["Panels"].insertAction(self.action["reset_layout"], dock.toggleViewAction())
         menus["Panels"].insertSeparator(self.action["reset_layout"])
-        has_gl = all(step.state != "failed" for step in target.subsystems())
         self.viewport: Viewport = Viewport(
             target, has_gl, self.action["latch"], [self.action[name] for name in SCALINGS]
         )
@@ -162,7 +162,7 @@ class MainWindow(QMainWindow):
     def _present(self, status: Status) -> None:
         # "[*]" is Qt's mark for a modified document, unless it is doubled.
         self.setWindowTitle(f"{status.title.replace('[*]', '[*][*]')} - Framescope")
-        self._about_run.setText(f"{status.kind} game · seed {status.seed} ")
+        self._about_run.setText(" · ".join(filter(None, (status.note, f"{status.kind} game", f"seed {status.seed} "))))
         self.transport.present(status)
         self.viewport.refresh(status)
         for spec in ACTIONS:
@@ -174,6 +174,9 @@ class MainWindow(QMainWindow):
             self.action["pause"].setText(title)
             self.action["pause"].setProperty("iconName", icon_name)
             self.action["pause"].setIcon(icon(icon_name, self.theme.text))
+        if status.tool.serial != self._tool_serial and self.docks.started:
+            self._tool_serial = status.tool.serial
+            self._open_tool(status.tool)
         if status.failure != self._failure:
             self._failure = status.failure
             self.statusBar().clearMessage()
@@ -181,6 +184,12 @@ class MainWindow(QMainWindow):
                 self.docks.by_name["traceback"].bring_forward()
             else:
                 self.docks.put_traceback_away()
+
+    def _open_tool(self, tool: Tool) -> None:
+        if tool.panel in self.docks.by_name:
+            self.go_to(tool.panel)
+            if (search := getattr(self.docks.by_name[tool.panel].panel, "search", None)) is not None:
+                search.setText(tool.search)
 
     def _save_screenshot(self, path: str) -> None:
         self.command("screenshot", path)

@@ -19,6 +19,7 @@ class Ticker(QObject):
         self._notifiers: dict[int, QSocketNotifier] = {}
         self._notified_run = -1
         self._status: TickStatus | None = None
+        self._revision = -1
         self._has_news = False
         self._stopped = False
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
@@ -46,7 +47,8 @@ class Ticker(QObject):
             self._timer.start(max(0, int(tick.wait_ms - _EARLY_MS)))
         ran, resting = tick.status is TickStatus.RAN, tick.status in (TickStatus.SUSPENDED, TickStatus.QUIT)
         changed, self._status = resting and tick.status is not self._status, tick.status
-        if ran or has_news or changed:
+        revision, self._revision = self._revision, self._engine.revision
+        if ran or has_news or changed or revision != self._revision:
             self.ticked.emit(ran)
 
     def _watch(self, descriptors: tuple[int, ...]) -> None:

@@ -22,8 +22,6 @@ _NO_DISPLAY = "Run Framescope in a desktop session, under `xvfb-run`, or with --
 
 
 def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder: Path) -> int:
-    if not has_display():
-        return _refuse(f"there is no display: neither DISPLAY nor WAYLAND_DISPLAY is set. {_NO_DISPLAY}")
     gc.disable()  # Start-up makes a great many objects, and no garbage to speak of.
     # Before Qt, since PySide then reads the source of each module that is imported, to look for its feature flags.
     from framescope.engine.startup import Session, Settings
@@ -31,10 +29,9 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
 
     with contextlib.suppress(Exception):  # If GL is missing, its boot step says so.
         import_module("framescope.engine.render.renderer")
-    try:
-        application = start_qt()
-    except ImportError as error:
-        return _refuse(f"Qt cannot be loaded ({error}). {system_libraries.advice() or 'Try `framescope doctor`.'}")
+    if why := why_qt_cannot_start("--headless"):
+        return refuse(why)
+    application = start_qt()
 
     from framescope.widgets.qt_context import QtContext
 
@@ -45,9 +42,10 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
     runner, home = ScriptRunner(arguments.commands, terminal), home_folder()
     settings = Settings(
         spec, seed, start_folder, QtContext, headless=False, paused=arguments.paused, home=home,
-        log_sinks=[terminal.log], boot_sets=runner.boot_sets,
+        log_sinks=[terminal.log], boot_sets=runner.boot_sets, command_names=runner.names,
     )  # fmt: skip
     inspector = Inspector(Session(settings), Preferences(home), runner)
+    terminal.follow(inspector.session, has_window=True)
     inspector.finished.connect(application.quit)
     for number in (signal.SIGINT, signal.SIGTERM):
         # A command, because the handler may run in the middle of a frame.
@@ -59,6 +57,17 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
     engine = inspector.session.engine
     runner.abandon(engine.frame)
     return int(runner.any_failed or engine.failure is not None)
+
+
+def why_qt_cannot_start(way_round: str) -> str:
+    if not has_display():
+        advice = _NO_DISPLAY.replace("--headless", way_round)
+        return f"there is no display: neither DISPLAY nor WAYLAND_DISPLAY is set. {advice}"
+    try:
+        import_module("PySide6.QtWidgets")
+    except ImportError as error:
+        return f"Qt cannot be loaded ({error}). {system_libraries.advice() or 'Try `framescope doctor`.'}"
+    return ""
 
 
 def has_display() -> bool:
@@ -78,7 +87,7 @@ def start_qt() -> "QApplication":
     def hear(kind: QtMsgType, _: object, message: str) -> None:
         said.append(message.strip())
         if kind == QtMsgType.QtFatalMsg:
-            os._exit(_refuse(_why_qt_stopped(said)))
+            os._exit(refuse(_why_qt_stopped(said)))
 
     os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"
     qInstallMessageHandler(hear)
@@ -98,6 +107,6 @@ def _why_qt_stopped(said: list[str]) -> str:
     return f"Qt cannot start: {said[0].splitlines()[0]} Run `framescope doctor` to see why, or use --headless."
 
 
-def _refuse(message: str) -> int:
+def refuse(message: str) -> int:
     print(f"framescope: {message}", file=sys.stderr, flush=True)
     return 1

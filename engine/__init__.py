@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .core.cvar import Cvar
-    from .native.api import Game, GameEngine
+    from .native.api import Decl, Game, GameEngine
     from .render.draw import Draw
     from .render.image import Image
 
-__all__ = ["Cvar", "Draw", "Game", "GameEngine", "Image"]
+__all__ = ["Cvar", "Decl", "Draw", "Game", "GameEngine", "Image"]
 
 _HOMES = {
     "Cvar": ".core.cvar",
+    "Decl": ".native.api",
     "Draw": ".render.draw",
     "Game": ".native.api",
     "GameEngine": ".native.api",

@@ -2,30 +2,31 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from .boot_line import BootLine
 from .core.boot import Step, Subsystem
 from .core.buffer import Reply
-from .core.commands import Source
-from .core.cvar import CvarFlag, Variable
+from .core.cvar import CvarFlag
 from .core.engine import Engine
+from .core.errors import FatalError, counted
 from .core.events import CAPACITY
-from .core.game import LOADING_PATIENCE, GameLibrary
+from .core.game import GameLibrary
 from .core.jobs import Job
 from .core.journal import Journal
-from .core.log import KEPT_LINES, LogLine
+from .core.log import LogLine
 from .core.script import Statement
 from .core.spec import GameSpec
-from .core.values import Number
-from .debug.console_commands import ConsoleCommands
-from .debug.cvar_commands import CvarCommands
-from .debug.input_commands import InputCommands
-from .debug.inspect_commands import InspectCommands
-from .debug.local_target import LocalTarget
-from .debug.transport_commands import TransportCommands
-from .render.graphics import GLContext, Graphics
-from .systems.overrides import StoredOverrides
+from .render.graphics import GLContext
+from .render.screen import MODES
+from .subsystems import Subsystems
+from .systems.storage import game_folder, home_folder
+
+if TYPE_CHECKING:
+    from .native.scenes import Scenes
+    from .network.server import Server
 
 FIXED_EPOCH_MS = 1_704_067_200_000  # 2024-01-01 00:00 UTC
 
@@ -38,9 +39,14 @@ class Settings:
     new_context: Callable[[], GLContext]
     headless: bool
     paused: bool = False
-    home: Path | None = None  # where overrides are kept; None to neither read nor write them
+    home: Path | None = None  # where cvars and binds are kept; None to neither read nor write them
     log_sinks: Sequence[Callable[[LogLine], None]] = ()
-    boot_sets: Sequence[tuple[Statement, Callable[[Reply], None]]] = field(default=())
+    boot_sets: Sequence[tuple[Statement, Callable[[Reply], None]]] = ()
+    command_names: Sequence[str] = ()  # of every +command
+    standalone: bool = False
+    dedicated: bool = False
+    listen: int | None = None  # the port; 0 for the usual one, or else any that is free
+    desktop_size: Callable[[], tuple[int, int] | None] = lambda: None
 
 
 class Session:
@@ -48,86 +54,164 @@ class Session:
 
     def __init__(self, settings: Settings, engine: Engine | None = None) -> None:
         self.engine = engine = engine or Engine(real_time=not settings.headless)
+        self.server: Server | None = None
         self._settings = settings
-        self._cvar_commands = CvarCommands(engine)
-        self.graphics = Graphics(engine, settings.new_context)
-        self._hang_seconds = Variable(
-            "com_hangSeconds", 5.0, Number(),
-            f"A frame that takes longer counts as a hang. Loading may take {LOADING_PATIENCE} times as long.",
-            "Engine", 0.05, 3600.0,
+        self._home = settings.home or home_folder()
+        self.parts = parts = Subsystems(
+            engine, settings.spec, settings.start_folder, game_folder(self._home, settings.spec),
+            settings.new_context, settings.standalone,
         )  # fmt: skip
-        self.target = LocalTarget(engine, settings.spec, self._cvar_commands)
-        engine.paused = settings.paused or settings.headless
-        engine.has_window = engine.dont_suspend = True
+        self.graphics, self.target = parts.graphics, parts.target
+        self._boot_line = BootLine(engine, settings.boot_sets, settings.command_names)
+        self._scenes: Scenes | None = None
+        self.graphics.desktop_size = settings.desktop_size
+        parts.faults.recover = self._recover
+        parts.router.menu_is_open = lambda: self._scenes is not None and bool(self._scenes.menus.open)
+        engine.paused, engine.has_window = settings.paused or settings.headless, True
+        engine.may_suspend = self._may_suspend
         engine.declare(
             [
                 Subsystem("log", self._start_log),
                 Subsystem("commands", self._start_commands),
                 Subsystem("cvars", self._start_cvars),
-                Subsystem("config", self._start_config),
                 Subsystem("input", self._start_input),
+                Subsystem("console", parts.console.start),
+                Subsystem("system", parts.machine.start),
+                Subsystem("network", self._start_network),
+                Subsystem("SIMD", parts.simd.start),
+                Subsystem("file", self._start_files, per_run=True),
+                Subsystem("decl", parts.decls.start, per_run=True),
+                Subsystem("renderer", self._start_renderer, per_run=True),
+                Subsystem("language", parts.language.start, per_run=True),
+                Subsystem("event", self._start_events, per_run=True),
                 Subsystem("journal", self._start_journal, per_run=True),
-                Subsystem("gl", self.graphics.start_gl, per_run=True, on_demand=settings.headless),
-                Subsystem("renderer", self.graphics.start_renderer, per_run=True, on_demand=settings.headless),
+                Subsystem("config", self._start_config, per_reload=True),
+                Subsystem("sound", parts.sound.start, per_reload=True),
+                Subsystem("tic", parts.tics.start, per_run=True),
+                Subsystem("gl", self.graphics.start, per_run=True, on_demand=settings.headless),
+                Subsystem("UI", self._start_ui, per_run=True),
                 Subsystem("game", self._start_game, per_run=True),
+                Subsystem("scene", self._start_scene, per_run=True),
             ]
         )
+        engine.boot.on_starting, engine.boot.on_finished = self._announce, self._boot_finished
         engine.advance_boot(until="game")
+
+    @property
+    def is_dedicated(self) -> bool:
+        return bool(self.parts.dedicated.value == 1)
+
+    @property
+    def is_over(self) -> bool:
+        """For a standalone game. After a failure it stays for as long as someone is looking at it."""
+        engine = self.engine
+        # A hosted game may recover from a hang.
+        has_failed = engine.state == "crashed" or (engine.state == "hung" and not engine.is_still_trying)
+        return engine.state == "ended" or (has_failed and not self._is_inspected)
+
+    @property
+    def _is_inspected(self) -> bool:
+        return self.parts.tools.is_open or (self.server is not None and self.server.attached > 0)
 
     def close(self) -> None:
         self.engine.boot.shut_down()
 
+    def _announce(self, name: str) -> None:
+        is_off = {"gl": self.graphics.is_off, "sound": self.parts.sound.disabled.value}.get(name, False)
+        if self.parts.language.has(key := f"#str_boot_{name}") and not is_off:
+            self.engine.log.info(self.parts.language.text(key))
+
+    def _boot_finished(self) -> None:
+        self._boot_line.answer()  # If boot failed before their turn.
+        self.parts.early_console.sum_up()
+
     def _start_log(self, step: Step) -> None:
         self.engine.log.sinks += self._settings.log_sinks
         step.cleanup.callback(self.engine.log.sinks.clear)
-        step.detail = f"keeps the last {KEPT_LINES:,} lines"
+        self.parts.early_console.start(step)
 
     def _start_commands(self, step: Step) -> None:
-        engine, settings = self.engine, self._settings
-        providers = (
-            ConsoleCommands(engine, self._cvar_commands, settings.start_folder),
-            TransportCommands(engine, settings.spec.kind),
-            InspectCommands(engine, settings.start_folder),
-        )
-        step.detail = f"{sum(map(engine.commands.add_from, providers))} console, transport and inspection commands"
+        step.detail = counted(sum(map(self.engine.commands.add_from, self.parts.command_providers)), "command")
 
     def _start_cvars(self, step: Step) -> None:
-        engine = self.engine
-        timescale = Variable(
-            "timescale", 1.0, Number(), "How fast game time passes in the window.", "Engine", 0.1, 10.0,
-            CvarFlag.TEMPORARY, on_change=engine.time.set_speed,
-        )  # fmt: skip
-        for variable in (timescale, self._hang_seconds, self.graphics.samples):
-            engine.cvars.declare(variable)
-        step.detail = f"{len(engine.cvars)} engine cvars, {engine.commands.add_from(self._cvar_commands)} commands"
-
-    def _start_config(self, step: Step) -> None:
-        engine, settings = self.engine, self._settings
-        step.detail = "stored overrides are not used"
-        if settings.home is not None:
-            stored = StoredOverrides(settings.home, settings.spec, engine.log)
-            overrides = stored.read()
-            if overrides:  # Or a game that they break would seem broken by itself.
-                engine.log.info(f"Kept from last time: {', '.join(overrides)}")
-            engine.cvars.restore(overrides)
-            self._cvar_commands.keep, engine.cvars.on_claimed = stored.keep, stored.rename
-            step.detail, step.facts = f"{len(overrides)} stored overrides", {"file": str(stored.file.path), **overrides}
-            if stored.file.problem:
-                step.degrade(stored.file.problem)
-        step.detail += f"; {len(settings.boot_sets)} from the command line"
-        # Each has a queue of its own, since it is answered only once the game has had the chance to declare it.
-        for statement, on_reply in settings.boot_sets:
-            engine.buffer.submit([statement], Source.COMMAND_LINE, on_reply, own_queue=True)
-        engine.buffer.run()
+        for group in self.parts.cvar_groups:
+            for variable in group:
+                self.engine.cvars.declare(variable)
+        step.detail = counted(len(self.engine.cvars), "engine cvar")
+        self._boot_line.apply_early()
+        if self._settings.dedicated:
+            self.parts.dedicated.assign(1)
 
     def _start_input(self, step: Step) -> None:
-        count = self.engine.commands.add_from(InputCommands(self.engine))
-        step.detail = f"{count} commands; the queue holds {CAPACITY:,} events"
+        step.detail = "keys go to the console, then a menu, then the binds and the game"
+        step.live_facts = lambda: {f"bind {key}": text for key, text in sorted(self.parts.binds.texts.items())}
+
+    def _start_network(self, step: Step) -> None:
+        if self._settings.listen is None:
+            step.skip("not listening; `framescope play GAME --listen` lets an inspector attach")
+            return
+        from .network.server import Server
+
+        self.server = Server(self.engine, self.target, self._home, self._settings.listen)
+        step.cleanup.callback(self.server.close)
+        self.engine.services.append(self.server)
+        step.detail, step.live_facts = f"listening on 127.0.0.1:{self.server.port}", self.server.facts
+        self.engine.log.write("notice", f"Listening. To inspect the game, run: framescope attach {self.server.port}")
+
+    def _start_files(self, step: Step) -> None:
+        try:
+            self.parts.early_console.boot_began(is_first=self.engine.run == 0)
+            self.parts.files.start(step)
+        finally:
+            self.parts.early_console.files_are_known()
+
+    def _start_renderer(self, step: Step) -> None:
+        materials = self.parts.decls.defined
+        step.cleanup.callback(self.parts.call_log.close)
+        step.detail = f"{counted(len(materials('material')), 'material')} and {len(MODES)} modes; GL starts later"
+        step.live_facts = lambda: {
+            "materials loaded": str(sum(record.state == "parsed" for record in materials("material"))),
+            "mode": "{}x{}".format(*self.graphics.mode.size) if self.graphics.mode.size else "the game's own size",
+            "samples": str(self.graphics.samples_in_use),
+        }
+
+    def _start_events(self, step: Step) -> None:
+        engine = self.engine
+        epoch_ms = FIXED_EPOCH_MS if self._settings.headless else time.time_ns() // 1_000_000
+        engine.new_run(Journal(self._settings.seed, epoch_ms))
+        step.detail = f"the queue holds {CAPACITY:,} events"
+        step.live_facts = lambda: {"waiting": str(len(engine.events.pending)), "dropped": str(engine.events.dropped)}
 
     def _start_journal(self, step: Step) -> None:
-        epoch_ms = FIXED_EPOCH_MS if self._settings.headless else time.time_ns() // 1_000_000
-        self.engine.new_run(Journal(self._settings.seed, epoch_ms))
-        step.detail = f"seed {self._settings.seed}; records each frame's time, input, edits and hash"
+        journal = self.engine.journal
+        step.detail = f"seed {journal.seed}; records each frame's time, input, edits and hash"
+        step.live_facts = lambda: {
+            "frames with input": str(len(journal.events)),
+            "frames with edits": str(len(journal.edits)),
+        }
+
+    def _start_config(self, step: Step) -> None:
+        parts, line = self.parts, self._boot_line
+        parts.configs.start(step, self._settings.spec, self._settings.home, line.is_safe, line.apply_again)
+        line.apply()
+        if line.opens_a_tool:
+            self.graphics.cvars.fullscreen.assign(False)
+        if self._settings.dedicated:
+            parts.dedicated.assign(1)
+        if self.is_dedicated:
+            parts.sound.disabled.assign(True)
+            self.graphics.why_off, parts.tools.can_open = "the game is dedicated", False
+        step.facts["from the command line"] = str(len(self._settings.boot_sets))
+
+    def _start_ui(self, step: Step) -> None:
+        guis = [self.parts.decls.parsed(record) for record in self.parts.decls.defined("gui")]
+        step.facts = {record.name: record.problem or record.where for record in guis}
+        if self._settings.spec.kind != "native":
+            step.detail = "the drop-down console; a pygame game draws its own menus"
+        elif faulty := next((record for record in guis if record.problem), None):
+            step.degrade(faulty.problem, warn=False)
+        else:
+            step.detail = f"the drop-down console, and {counted(len(guis), 'gui')} for menus and the HUD"
 
     def _start_game(self, step: Step) -> Job[None]:
         game = self._new_game()
@@ -138,9 +222,28 @@ class Session:
             step.facts = game.facts()
         yield from game.sync_cvars()
         self.engine.cvars.create_unclaimed()
+        self.parts.configs.report_unknown()
         self.engine.skip_gap()
         count = sum(CvarFlag.GAME in variable.flags for variable in self.engine.cvars)
         step.detail = f"{game.title}: {self._settings.spec.kind}, {step.facts['size']}, {count} cvars"
+
+    def _start_scene(self, step: Step) -> None:
+        scenes: Scenes | None = getattr(self.engine.game, "scenes", None)
+        if scenes is None:
+            step.skip("a pygame game runs its own scenes")
+            return
+        self._use_scenes(scenes)
+        step.cleanup.callback(self._use_scenes, None)
+        if self.engine.state != "ended":
+            scenes.begin(with_menu=self._boot_line.opens_the_menu and not self.is_dedicated)
+        if self.engine.failure is not None:
+            raise FatalError(self.engine.failure.headline)
+        saves = "saves" if scenes.provides("save_state") else "no saves"
+        step.detail = f"{counted(len(self.parts.decls.defined('mapDef')), 'map')}, {saves}"
+        step.live_facts = lambda: {"map": scenes.map or "none", "menus": " > ".join(scenes.menus.open) or "none"}
+
+    def _use_scenes(self, scenes: "Scenes | None") -> None:
+        self._scenes = self.parts.scene_commands.scenes = scenes
 
     def _new_game(self) -> GameLibrary:
         """The one place that asks which kind of game this is. Each kind imports only what it needs."""
@@ -148,7 +251,23 @@ class Session:
         if spec.kind == "native":
             from .native.library import NativeGame
 
-            return NativeGame(spec, self.engine, self.graphics, self._hang_seconds)
+            return NativeGame(spec, self.engine, self.parts.supplies, self.parts.hang_seconds)
         from .hosting.proxy import HostedGame
 
-        return HostedGame(spec, self.engine, self._hang_seconds)
+        return HostedGame(spec, self.engine, self.parts.hang_seconds)
+
+    def _recover(self, message: str) -> None:
+        engine = self.engine
+        self.parts.sound.stop()
+        if self._scenes is not None and self._scenes.abandon(message):
+            return
+        engine.paused, engine.steps_left = True, 0
+        engine.skip_gap()
+        if self._settings.standalone and engine.real_time:
+            self.parts.console.is_open = True
+            engine.log.info("The game is paused. `resume` goes on.")
+
+    def _may_suspend(self) -> bool:
+        """Someone who is looking at the inspector has taken the focus from the game, and still wants it to run."""
+        wants_to_run = self.parts.dont_suspend.value or self.parts.dedicated.value
+        return self._settings.standalone and not self._is_inspected and not wants_to_run

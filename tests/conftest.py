@@ -1,4 +1,5 @@
 import contextlib
+import os
 import sys
 import textwrap
 
@@ -12,7 +13,8 @@ from framescope.app.windowed import start_qt
 from framescope.engine.startup import Session, Settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
-settings.load_profile("seeded")
+settings.register_profile("fuzz", deadline=None, database=None, max_examples=30_000)  # `dev.py fuzz`
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -34,6 +36,10 @@ def qapp(display):
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("FRAMESCOPE_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
+    # No test may be heard, or depend on whether the machine has a sound card.
+    monkeypatch.setenv("PULSE_SERVER", f"unix:{tmp_path}/no-server")
+    monkeypatch.setenv("ALSA_CONFIG_PATH", os.devnull)
+    monkeypatch.setenv("JACK_DEFAULT_SERVER", "none-for-tests")
     return tmp_path / "home"
 
 
@@ -84,7 +90,9 @@ def inspect(qapp, qtbot, write, home):
     def inspect(source=None, words=(), new_context=QtContext):
         close()
         spec = locate(parse_arguments([*([str(write(source))] if source else []), *words]))
-        session = Session(Settings(spec, 0, home.parent, new_context, headless=False, paused=True, home=home))
+        session = Session(
+            Settings(spec, 0, home.parent, new_context, headless=False, paused=True, home=home, command_names=["step"])
+        )
         drivers.append(Driver(session, home, qtbot))
         return drivers[-1]
 

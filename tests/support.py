@@ -4,10 +4,12 @@ import contextlib
 import json
 import os
 import select
+import socket
 import subprocess
 import sys
 import textwrap
 import time
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +24,9 @@ from framescope.engine.startup import Session, Settings
 ROOT = Path(__file__).resolve().parents[1]
 FRAMESCOPE = str(Path(sys.executable).with_name("framescope"))
 PATIENCE_SECONDS = 60  # Only so that a fault fails instead of hanging; no test measures time.
+
+
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
 def native(body="", header=""):
@@ -48,7 +53,8 @@ def hosted(loop="pygame.event.get()\npygame.display.flip()\nclock.tick(50)", hea
 class Rig:
     """A real session whose clock moves only when the test moves it."""
 
-    def __init__(self, *words, live=False, seed=0, home=None, sets=(), new_context=EglContext):
+    def __init__(self, *words, live=False, seed=0, home=None, sets=(), new_context=EglContext, **settings):
+        settings.setdefault("command_names", ["step"])  # As for any script, the main menu stays shut.
         self.now = 0.0
         self.lines = []
         self.boot_replies = {}
@@ -63,7 +69,7 @@ class Rig:
         spec = locate(parse_arguments([str(word) for word in words]))
         settings = Settings(
             spec, seed, Path.cwd(), new_context, headless=not live, paused=True, home=home,
-            log_sinks=[self.lines.append], boot_sets=boot_sets,
+            log_sinks=[self.lines.append], boot_sets=boot_sets, **settings,
         )  # fmt: skip
         self.session = Session(settings, self.engine)
         self.target = self.session.target
@@ -110,8 +116,20 @@ class Rig:
         width, height, data = self.engine.game.read_pixels()
         return np.frombuffer(data, np.uint8).reshape(height, width, 3)
 
+    def step(self, name):
+        return self.engine.boot.steps[name]
+
     def logged(self, channel):
         return [line.text for line in self.lines if line.channel == channel]
+
+
+def pack(path, files):
+    """Write a .pk4 of FILES, which maps names to contents."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, contents in files.items():
+            archive.writestr(name, contents)
+    return path
 
 
 def run(*words, program=FRAMESCOPE, cwd=None, **environment):
@@ -134,6 +152,15 @@ def results(*words, **options):
     done, replies = headless(*words, **options)
     assert done.returncode == 0, done.stderr
     return [reply["result"] for reply in replies]
+
+
+def xdotool(*words, check=True):
+    return subprocess.run(["xdotool", *map(str, words)], check=check, stdout=subprocess.PIPE).stdout
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def wait_until(condition, what):

@@ -1,6 +1,7 @@
 """The console's input line, with history and completion."""
 
 import os
+from functools import partial
 
 from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtGui import QKeyEvent
@@ -66,7 +67,11 @@ class CommandField(EntryField):
         self.setText(self._history[-self._recalled] if self._recalled else self._draft)
 
     def _complete(self) -> None:
-        offers = self._target.complete(self.text())
+        self._target.complete(self.text(), partial(self._take_or_offer, self.text()))
+
+    def _take_or_offer(self, asked_about: str, offers: list[str]) -> None:
+        if asked_about != self.text():  # An attached game's answer takes a moment.
+            return
         if len(offers) == 1:
             self._take(offers[0])
         elif offers:
@@ -78,7 +83,7 @@ class CommandField(EntryField):
     def _narrow(self, text: str) -> None:
         popup = self.offers.popup()
         if popup is not None and popup.isVisible():
-            self._offer(self._target.complete(text))
+            self._target.complete(text, self._offer)
 
     def _offer(self, offers: list[str]) -> None:
         self._offers.setStringList(offers)

@@ -8,10 +8,9 @@ from framescope.engine.debug.target import LogLine, Status, Target
 
 from .command_field import CommandField
 from .parts import Panel, row, stack, tool_button
-from .theme import Theme, colored, fixed_font
+from .theme import LOG_COLORS, Theme, colored, fixed_font
 
 _LINES_PER_REFRESH = 200  # So that a flood of output cannot hold up the game.
-_COLORS = {"info": "dim", "warning": "warning", "error": "bad", "stderr": "warning", "command": "accent"}
 
 
 class ConsolePanel(Panel):
@@ -47,7 +46,7 @@ class ConsolePanel(Panel):
         following = bar.value() >= bar.maximum()
         if missed := lines[0].serial - self._serial - 1:
             lines = [lines[0]._replace(channel="info", text=f"({missed:,} lines are no longer kept)"), *lines]
-        formats = {channel: colored(getattr(self.theme, color)) for channel, color in _COLORS.items()}
+        formats = {channel: colored(getattr(self.theme, color)) for channel, color in LOG_COLORS.items()}
         plain = colored(self.theme.text)
         cursor = QTextCursor(self.output.document())
         cursor.movePosition(QTextCursor.MoveOperation.End)

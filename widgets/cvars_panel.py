@@ -11,7 +11,7 @@ from .parts import Panel, label, recolor_icons, restyle, row, search_field, stac
 from .theme import Theme
 
 _NAME = Qt.ItemDataRole.UserRole
-_LAST_GROUPS = ("User", "Engine", "Renderer")  # A game's own cvars come first.
+_LAST_GROUPS = ("User", "Engine", "Renderer", "Sound", "Language", "Files")  # A game's own cvars come first.
 _HELP_LINES = 4
 
 
@@ -119,7 +119,9 @@ class CvarsPanel(Panel):
             font.setBold(True)
             group.setFont(0, font)
             own = sum(name not in _LAST_GROUPS for name in self._groups)
-            self.tree.insertTopLevelItem(len(self._groups) - 1 if view.group in _LAST_GROUPS else own - 1, group)
+            self.tree.insertTopLevelItem(
+                len(self._groups) - 1 if view.group in _LAST_GROUPS[1:] else own - (view.group != "User"), group
+            )
             group.setFirstColumnSpanned(True)
             group.setExpanded(True)
         item = self.rows[view.name] = QTreeWidgetItem(

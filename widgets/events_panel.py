@@ -37,7 +37,12 @@ class Row(NamedTuple):
         if column == 1:
             return event.kind
         if event.kind in _FAMILIES["Keys"]:
-            return event.key + f"  types {event.text!r}" * bool(event.text) + "  (repeat)" * event.repeat
+            return (
+                event.key
+                + f"  types {event.text!r}" * bool(event.text)
+                + "  (repeat)" * event.repeat
+                + f"  {event.action}" * bool(event.action)
+            )
         if event.kind in _FAMILIES["Window"]:
             return ""
         return f"{event.button or (f'{event.wheel:+}' if event.wheel else '')} at {event.x}, {event.y}".strip()

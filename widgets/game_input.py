@@ -1,5 +1,6 @@
 """Turns what the user does on the game view into input commands."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, Signal
@@ -19,16 +20,18 @@ _BUTTONS = {
     Qt.MouseButton.RightButton: "mouse2",
     Qt.MouseButton.MiddleButton: "mouse3",
 }
-_INSPECTOR_KEYS = range(Qt.Key.Key_F2, Qt.Key.Key_F9 + 1)
 _WHEEL_NOTCH = 120
 
 
 class GameInput(QObject):
     keyboard_changed = Signal(bool)
 
-    def __init__(self, view: "GameView", border: QWidget, target: Target) -> None:
+    def __init__(
+        self, view: "GameView", border: QWidget, target: Target, is_for_window: Callable[[QKeyEvent], bool]
+    ) -> None:
         """On a scaled screen, Qt rounds a click on the view's last device pixel onto the BORDER round it."""
         super().__init__(view)
+        self._is_for_window = is_for_window
         self._view = view
         self._target = target
         self._latching = False
@@ -84,17 +87,16 @@ class GameInput(QObject):
 
     def _key(self, event: QKeyEvent) -> bool:
         if event.type() == _Type.ShortcutOverride:
-            is_quit = event.key() == Qt.Key.Key_Q and event.modifiers() == Qt.KeyboardModifier.ControlModifier
-            event.setAccepted(event.key() not in _INSPECTOR_KEYS and not is_quit)
+            event.setAccepted(not self._is_for_window(event))
             return True
         physical, name = event.nativeScanCode() or event.key(), key_name(event)
         if event.type() == _Type.KeyRelease:
             if not event.isAutoRepeat() and physical in self._held:
                 self._send("key", self._held.pop(physical), "up")
-        elif name is None or event.key() in _INSPECTOR_KEYS:
+        elif self._is_for_window(event) or name is None:
             pass
         elif event.isAutoRepeat():
-            if physical in self._held and self._target.status().state == "running":
+            if physical in self._held and (self._target.status().state == "running" or self._target.display().console):
                 self._send("key", self._held[physical], "repeat", event.text())
         elif name in self._latched:
             self.release(name)

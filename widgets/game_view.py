@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QScrollBar, QWidget
 
-from framescope.engine.debug.target import Target
+from framescope.engine.debug.target import Display, Target
 
 from .parts import stack
 from .picture_window import PictureWindow
@@ -23,7 +23,7 @@ class GameView(QWidget):
         self._target = target
         self._backdrop = QColor("black")
         self._scaling = "fit"
-        self._shown_serial = 0
+        self._shown = (0, Display())
         self.picture_window = PictureWindow()
         self.picture_window.needs_drawing.connect(self._redraw)
         container = QWidget.createWindowContainer(self.picture_window, self)
@@ -40,14 +40,14 @@ class GameView(QWidget):
         """Say whether anything was drawn."""
         if not self.picture_window.isExposed():
             return False
-        picture = self._target.picture()
-        serial = picture.serial if picture else 0
-        if serial == self._shown_serial and not even_if_shown:
+        picture, display = self._target.picture(), self._target.display()
+        newest = (picture.serial if picture else 0, display)
+        if newest == self._shown and not even_if_shown:
             return False
         self._place((picture.width, picture.height) if picture else None)
-        if not self.picture_window.draw(picture, self.placement, self._backdrop):
+        if not self.picture_window.draw(picture, self.placement, self._backdrop, display):
             return False
-        self._shown_serial = serial
+        self._shown = newest
         if picture is not None:
             self.picture_shown.emit()
         return True

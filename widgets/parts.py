@@ -10,6 +10,8 @@ from framescope.engine.debug.target import Status, Target
 
 from .theme import DARK, Theme, icon
 
+MOST_ROWS = 2000  # in a list that is built whole; its search finds the others
+
 
 class Panel(QWidget):
     """Draws snapshots of a `Target`. The window calls `refresh` only while the panel can be seen."""

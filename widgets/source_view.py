@@ -1,5 +1,6 @@
-"""A piece of Python source, highlighted, with one line marked."""
+"""A piece of source, highlighted, perhaps with one line marked."""
 
+from pygments.lexer import Lexer
 from pygments.lexers.python import PythonLexer
 from pygments.styles import get_style_by_name
 from PySide6.QtGui import QColor, QResizeEvent, QTextCursor, QTextFormat
@@ -11,8 +12,9 @@ from .theme import Theme, colored, fixed_font
 
 
 class SourceView(QPlainTextEdit):
-    def __init__(self) -> None:
+    def __init__(self, lexer: type[Lexer] = PythonLexer) -> None:
         super().__init__(readOnly=True, undoRedoEnabled=False)
+        self._lexer = lexer(stripnl=False, ensurenl=False)
         self.setFont(fixed_font())
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.setPlaceholderText("The source of this frame is not available.")
@@ -23,13 +25,18 @@ class SourceView(QPlainTextEdit):
             return
         style, cursor, number = get_style_by_name(theme.code_style), QTextCursor(self.document()), frame.first_line
         cursor.insertText(f"{number:>5}  ", colored(theme.dim))
-        for token, text in PythonLexer(stripnl=False, ensurenl=False).get_tokens(frame.source.removesuffix("\n")):
+        for token, text in self._lexer.get_tokens(frame.source.removesuffix("\n")):
             color = style.style_for_token(token)["color"]
             for index, part in enumerate(text.split("\n")):
                 if index:
                     number += 1
                     cursor.insertText(f"\n{number:>5}  ", colored(theme.dim))
                 cursor.insertText(part, colored(f"#{color}" if color else theme.text))
+        self.moveCursor(QTextCursor.MoveOperation.Start)
+        if frame.line:
+            self._mark(frame, theme)
+
+    def _mark(self, frame: SourceFrame, theme: Theme) -> None:
         tint = QColor(theme.bad)
         tint.setAlpha(60)
         marked = QTextEdit.ExtraSelection()

@@ -1,5 +1,7 @@
 """The boot sequence: each subsystem's state, a waterfall of their times, and their details."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidgetItem
@@ -34,7 +36,7 @@ class SubsystemsPanel(Panel):
         self.rows: dict[str, QTreeWidgetItem] = {}
         self.tree = tree("Subsystem", "State", "ms", "Timeline", "Detail")
         self.tree.setItemDelegateForColumn(WATERFALL, _Waterfall(self))
-        for column, characters in ((NAME, 14), (STATE, 11), (TIME, 7), (WATERFALL, 13)):
+        for column, characters in ((NAME, 15), (STATE, 11), (TIME, 7), (WATERFALL, 13)):
             self.tree.setColumnWidth(column, characters * self.fontMetrics().horizontalAdvance("0"))
         self.summary = label(tone="dim")
         self.summary.setMinimumWidth(1)
@@ -42,14 +44,20 @@ class SubsystemsPanel(Panel):
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)
-        self._present(self._shown)
+        shown, self._shown = self._shown, []
+        self._present(shown)
 
     def refresh(self, status: Status) -> None:
         if (steps := self.target.subsystems()) != self._shown:
             self._present(steps)
 
     def _present(self, steps: list[SubsystemView]) -> None:
-        self._shown = steps
+        earlier, self._shown = self._shown, steps
+        if [replace(step, facts=()) for step in earlier] == [replace(step, facts=()) for step in steps]:
+            for before, step in zip(earlier, steps, strict=True):
+                if before.facts != step.facts:
+                    self._list_facts(self.rows[step.name], step)
+            return
         span = max((step.began_ms + step.ms for step in steps), default=0) or 1
         for number, step in enumerate(steps, 1):
             if step.name not in self.rows:
@@ -73,10 +81,16 @@ class SubsystemsPanel(Panel):
 
     @staticmethod
     def _list_facts(item: QTreeWidgetItem, step: SubsystemView) -> None:
-        item.takeChildren()
-        for name, value in step.facts:
+        """The rows are used again, since some facts change all the time and may be selected."""
+        while item.childCount() > len(step.facts):
+            item.takeChild(item.childCount() - 1)
+        for index, (name, value) in enumerate(step.facts):
             parts = value.split() if name == "extensions" else []
-            fact = QTreeWidgetItem(item, [f"{name}: {len(parts) if parts else value}"])
+            fact, text = item.child(index) or QTreeWidgetItem(item), f"{name}: {len(parts) if parts else value}"
+            if fact.text(0) == text:
+                continue
+            fact.setText(0, text)
             fact.setFirstColumnSpanned(True)
+            fact.takeChildren()
             for part in parts:
                 QTreeWidgetItem(fact, [part]).setFirstColumnSpanned(True)

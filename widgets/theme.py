@@ -48,6 +48,8 @@ LIGHT = Theme(
 )  # fmt: skip
 THEMES = {theme.name: theme for theme in (DARK, LIGHT)}
 
+LOG_COLORS = {"info": "dim", "warning": "warning", "error": "bad", "stderr": "warning", "command": "accent"}
+
 
 def apply_theme(theme: Theme) -> None:
     application = QApplication.instance()

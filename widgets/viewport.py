@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QToolButton, QWidget
 
 from framescope.engine.debug.target import Status, Target
@@ -80,13 +80,13 @@ class Viewport(Panel):
 
         self.view = GameView(self.target)
         self.view.placed.connect(self._show_scale)
-        self.input = GameInput(self.view, self._frame, self.target)
+        self.input = GameInput(self.view, self._frame, self.target, _is_for_inspector)
         self.input.keyboard_changed.connect(self._show_keyboard)
         return self.view
 
     def _make_notice(self) -> QWidget:
         notice = label(
-            "The game cannot be shown without OpenGL 3.3.\nThe Traceback panel says how to mend that.", "dim"
+            "The game cannot be shown without OpenGL 3.3.\nThe gl row in Subsystems says why there is none.", "dim"
         )
         notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
         return notice
@@ -102,6 +102,11 @@ class Viewport(Panel):
         assert self.view is not None
         placed, size = self.view.placement, self.view.game_size
         self.scale.setText(f"{size[0]}x{size[1]} at {placed.width / size[0]:.0%}" if placed and size else "")
+
+
+def _is_for_inspector(event: QKeyEvent) -> bool:
+    is_quit = event.key() == Qt.Key.Key_Q and event.modifiers() == Qt.KeyboardModifier.ControlModifier
+    return is_quit or Qt.Key.Key_F2 <= event.key() <= Qt.Key.Key_F9
 
 
 def _button_for(action: QAction) -> QToolButton:

@@ -23,10 +23,15 @@ class Step:
     ms: float = 0.0
     detail: str = ""
     facts: dict[str, str] = field(default_factory=dict)
+    live_facts: Callable[[], dict[str, str]] = dict  # those that change as it runs
     cleanup: ExitStack = field(default_factory=ExitStack)
+    is_reported: bool = False
 
-    def degrade(self, reason: str) -> None:
-        self.state, self.detail = "degraded", reason
+    def degrade(self, reason: str, warn: bool = True) -> None:
+        self.state, self.detail, self.is_reported = "degraded", reason, not warn
+
+    def skip(self, reason: str) -> None:
+        self.state, self.detail = "skipped", reason
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,7 @@ class Subsystem:
     name: str
     start: Callable[[Step], Job[None] | None]
     per_run: bool = False  # stopped and started again by `restart`
+    per_reload: bool = False  # only by `reloadEngine`, which takes the per-run ones too
     on_demand: bool = False  # skipped until something asks for it
 
 
@@ -41,6 +47,8 @@ class Boot:
     def __init__(self, subsystems: Sequence[Subsystem], log: Log, real_ms: Callable[[], float]) -> None:
         self.steps = {subsystem.name: Step(subsystem.name) for subsystem in subsystems}
         self.failure = ""
+        self.on_starting: Callable[[str], None] = lambda name: None
+        self.on_finished: Callable[[], None] = lambda: None  # whether or not it failed
         self._subsystems = subsystems
         self._log = log
         self._real_ms = real_ms
@@ -55,7 +63,9 @@ class Boot:
         """Start what is pending, up to a step that has to wait, one that fails, or the one named UNTIL."""
         for subsystem in self._subsystems:
             step = self.steps[subsystem.name]
-            if self.failure or subsystem.name == until:
+            if self.failure:
+                break
+            if subsystem.name == until:
                 return
             if step.state != "pending":
                 continue
@@ -68,20 +78,32 @@ class Boot:
             self._job = None
             if step.state == "failed":  # type: ignore[comparison-overlap]
                 self.failure = f"{step.name} failed to start: {step.detail}"
+        self.on_finished()
 
     def demand(self, name: str) -> None:
         """Start an on-demand subsystem now. Raise `FatalError` if it is not running afterwards."""
         step = self.steps[name]
         if step.state == "skipped":
+            step.state = "pending"
             next(self._start(next(entry for entry in self._subsystems if entry.name == name), step), None)
-        if step.state == "failed":
+        if step.state in ("failed", "skipped"):
             raise FatalError(step.detail)
         if step.state == "pending":
             raise FatalError(f"{name} has not started")
 
-    def restart(self) -> None:
+    def start_again(self, name: str) -> Step:
+        """Stop and start one subsystem that does not wait, under those that came after it."""
+        subsystem, began_ms = next(entry for entry in self._subsystems if entry.name == name), self.steps[name].began_ms
+        self._stop(lambda entry: entry is subsystem)
+        next(self._start(subsystem, self.steps[name]), None)
+        self.steps[name].began_ms = began_ms
+        return self.steps[name]
+
+    def restart(self, reload: bool = False) -> None:
         """Stop the per-run subsystems, and make them and any that failed pending again."""
-        self._stop(lambda subsystem: subsystem.per_run or self.steps[subsystem.name].state == "failed")
+        self._stop(
+            lambda entry: entry.per_run or (reload and entry.per_reload) or self.steps[entry.name].state == "failed"
+        )
         self.failure = ""
         kept_until = max((step.began_ms + step.ms for step in self.steps.values()), default=0.0)
         self._origin_ms = self._real_ms() - kept_until  # The waterfall closes up, whenever the restart came.
@@ -94,16 +116,17 @@ class Boot:
         began = self._real_ms()
         step.began_ms, step.detail = began - self._origin_ms, ""
         try:
+            self.on_starting(step.name)
             if isinstance(job := subsystem.start(step), Generator):
                 yield from job
-            step.state = "degraded" if step.state == "degraded" else "ok"
+            step.state = "ok" if step.state == "pending" else step.state
         except FatalError as error:
             step.state, step.detail = "failed", str(error)
         except Exception as error:
             self._log.error(traceback.format_exc().rstrip())
             step.state, step.detail = "failed", f"a bug in Framescope: {error!r}"
         step.ms = self._real_ms() - began
-        if step.state == "degraded":
+        if step.state == "degraded" and not step.is_reported:
             self._log.warning(f"{step.name}: {step.detail}")
 
     def _stop(self, wanted: Callable[[Subsystem], bool]) -> None:

@@ -7,19 +7,22 @@ import json
 import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from . import script
-from .commands import Call, Commands, Source
+from .commands import Call, Client, Commands, Source
 from .cvars import Cvars
-from .errors import CommandError, FatalError, near_matches
+from .errors import CommandError, FatalError, UnknownNameError
 from .jobs import Job, Pause
 from .log import Log
 from .script import CvarReference, Statement
 
 MOST_QUEUED = 65536
 _STATEMENTS_PER_BREATH = 200
+_MOST_ERRORS_IN_A_REPLY = 20
+_FIRST_QUEUES = ((Source.GAME, None), (Source.BINDS, None))
+_SHOWN_SOURCES = (Source.CONSOLE, Source.COMMAND_LINE, Source.BINDS)
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class _Request:
     statements: Sequence[Statement]
     call: Call
     on_reply: Callable[[Reply], None] | None
+    begun: Job[None] | None = None  # stands in for the statements
 
 
 @dataclass
@@ -55,11 +59,17 @@ class CommandBuffer:
         self._between_frames = between_frames
         self._queues: dict[Hashable, _Queue] = {}
         self._cancelling = False
+        self.served = 0
+        self.is_catching_up = False  # A long script has stopped for breath.
+        self.hold_for_game: Callable[[Call, str, str], bool] = lambda call, name, text: False
         self.closed = False  # After `quit`, no further statement runs.
 
     @property
     def busy(self) -> bool:
         return bool(self._queues)
+
+    def is_serving(self, source: Source) -> bool:
+        return (source, None) in self._queues
 
     def parse(self, text: str) -> list[Statement]:
         if len(text) > script.LONGEST_SCRIPT:
@@ -73,17 +83,30 @@ class CommandBuffer:
         on_reply: Callable[[Reply], None] | None = None,
         *,
         own_queue: bool = False,
+        client: Client | None = None,
     ) -> None:
         """Queue STATEMENTS as one request, with one reply."""
-        request = _Request(statements, Call(source), on_reply)
-        queue = self._queues.get(source)
+        request = _Request(statements, Call(source, client), on_reply)
+        queue = self._queues.get((source, client))
         if queue is not None and len(queue.requests) >= MOST_QUEUED:
             self._reply(request, Reply(False, self._frame(), error=f"the {source} queue is full"))
             return
         # A script's `pause` means "when you get here"; a person's means "now".
         overtakes = queue is not None and queue.job is not None and source is not Source.COMMAND_LINE
-        key = object() if own_queue or (overtakes and self._interrupts(statements)) else source
+        key = object() if own_queue or (overtakes and self._interrupts(statements)) else (source, client)
         self._queues.setdefault(key, _Queue()).requests.append(request)
+
+    def adopt(self, job: Job[None], source: Source) -> None:
+        """Go on with a JOB that was begun elsewhere, and has to wait."""
+        self._queues.setdefault((source, None), _Queue()).requests.append(_Request((), Call(source), None, job))
+
+    def drop(self, client: Client) -> None:
+        """Forget what CLIENT asked for. Not for use from inside a command."""
+        for key, queue in list(self._queues.items()):
+            if queue.requests and queue.requests[0].call.client is client:
+                if queue.job is not None:
+                    queue.job.close()
+                del self._queues[key]
 
     def cancel_waiting(self) -> None:
         """Drop every other request, once the one that asked for this is done."""
@@ -91,8 +114,9 @@ class CommandBuffer:
 
     def run(self) -> bool:
         """Advance each queue as far as it goes. Say whether to come straight back."""
-        more = False
-        for key, queue in list(self._queues.items()):
+        more = self.is_catching_up = False
+        # What the last frame set off comes before a script that was waiting for that frame.
+        for key, queue in sorted(self._queues.items(), key=lambda entry: entry[0] not in _FIRST_QUEUES):
             more |= self._advance(queue)
             if not queue.requests:
                 self._queues.pop(key, None)
@@ -103,7 +127,7 @@ class CommandBuffer:
         return [*(command.name for command in self._commands), *(variable.name for variable in self._cvars)]
 
     def unknown(self, name: str) -> CommandError:
-        return CommandError(f"no command or cvar named {name}{near_matches(name, self.names())}")
+        return UnknownNameError("command or cvar", name, self.names)
 
     def execute(self, statement: Statement, call: Call) -> Job[tuple[Any, str]]:
         """Run one statement in place. Return its result, and that as text."""
@@ -111,12 +135,16 @@ class CommandBuffer:
             raise CommandError(statement.error)
         name = self._expand(statement.words[0])
         found = self._commands.find(name)
-        while not (found is not None and found.options.any_time) and not self._between_frames():
+        # A config runs before the game is loaded, and that is what it would be waiting for.
+        any_time = found.options.any_time if found is not None else call.source is Source.CONFIG
+        while not any_time and not self._between_frames():
             yield Pause.WAITING
         words = [self._expand(word) for word in statement.words[1:]]
         if found is None:
             # A cvar's name alone is `help`, and with words after it `set`.
             if self._cvars.find(name) is None:
+                if words and self.hold_for_game(call, name, " ".join(words)):
+                    return None, ""
                 raise self.unknown(name)
             return (yield from self.execute(Statement(("set" if words else "help", name, *words)), call))
         result = found.invoke(call, words)
@@ -125,30 +153,42 @@ class CommandBuffer:
         return result, (found.options.show or _as_text)(result)
 
     def execute_all(
-        self, statements: Sequence[Statement], call: Call, on_error: Callable[[Statement, str], None]
+        self, statements: Sequence[Statement], call: Call, on_error: Callable[[Call, Exception], None]
     ) -> Job[tuple[Any, str]]:
         """Run STATEMENTS in place, going on after any that fails. Only the last one's text is left unlogged."""
         result, text = None, ""
         for count, statement in enumerate(statements, 1):
-            if self.closed:
+            if self.closed or (call.client is not None and call.client.has_quit):
                 break
+            call = replace(call, line=statement.line) if call.file else call
             if text:
                 self._log.write("result", text)
             try:
                 result, text = yield from self.execute(statement, call)
             except (CommandError, FatalError) as error:
                 result, text = None, ""
-                on_error(statement, str(error))
+                on_error(call, error)
             if count % _STATEMENTS_PER_BREATH == 0:
                 yield Pause.BREATHING
         return result, text
+
+    def execute_appended(self, call: Call, on_error: Callable[[Call, Exception], None]) -> Job[None]:
+        """Run what `vstr` has put behind the rest of CALL's request."""
+        while call.scripting.appended:
+            _, text = yield from self.execute_all(*call.scripting.appended.popleft(), on_error)
+            if text:
+                self._log.write("result", text)
+            if call.scripting.scripts_run % _STATEMENTS_PER_BREATH == 0:
+                yield Pause.BREATHING
 
     def _advance(self, queue: _Queue) -> bool:
         progressed = False
         while queue.requests and not self.closed:
             queue.job = queue.job or self._serve(queue.requests[0])
             try:
-                return next(queue.job) is Pause.BREATHING or progressed
+                breathing = next(queue.job) is Pause.BREATHING
+                self.is_catching_up |= breathing
+                return breathing or progressed
             except StopIteration as done:
                 queue.job, progressed = None, True
                 self._reply(queue.requests.popleft(), done.value)
@@ -157,19 +197,28 @@ class CommandBuffer:
         return progressed
 
     def _serve(self, request: _Request) -> Job[Reply]:
-        errors: list[str] = []
+        errors: dict[str, None] = {}
         result, text = None, ""
+
+        def note(call: Call, error: Exception) -> None:
+            if len(errors) < _MOST_ERRORS_IN_A_REPLY:
+                errors[f"{call.where}: {error}" if call.where else str(error)] = None
+
         try:
-            result, text = yield from self.execute_all(
-                request.statements, request.call, lambda _, error: errors.append(error)
-            )
+            yield from request.begun or ()
+            result, text = yield from self.execute_all(request.statements, request.call, note)
+            if text and request.call.scripting.appended:
+                self._log.write("result", text)
+                text = ""
+            yield from self.execute_appended(request.call, note)
         except Exception as error:
             self._log.error(traceback.format_exc().rstrip())
-            errors.append(f"a bug in Framescope: {error!r}")
+            errors[f"a bug in Framescope: {error!r}"] = None
         return Reply(not errors, self._frame(), result, "; ".join(errors), text)
 
     def _reply(self, request: _Request, reply: Reply) -> None:
-        if reply.text and request.call.source in (Source.CONSOLE, Source.COMMAND_LINE):
+        self.served += 1
+        if reply.text and request.call.source in _SHOWN_SOURCES:
             self._log.write("result", reply.text)
         if not reply.ok:
             self._log.error(reply.error)
@@ -195,7 +244,7 @@ class CommandBuffer:
         if not isinstance(word, CvarReference):
             return word
         variable = self._cvars.find(word)
-        return "" if variable is None else variable.type.format(variable.value)
+        return "" if variable is None else variable.text
 
 
 def value_text(value: Any) -> str:

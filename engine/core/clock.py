@@ -29,11 +29,11 @@ class FrameClock:
         """How long until the next frame is due; 0 when it is."""
         return max(0.0, self._last_frame_ms + max(1, fixed_ms) - now_ms)
 
-    def advance(self, now_ms: int, fixed_ms: int) -> None:
-        """Begin a frame that lasts as long as really passed."""
+    def advance(self, now_ms: int, fixed_ms: int, forced_dt_ms: int = 0) -> None:
+        """Begin a frame that lasts as long as really passed, unless its length is forced."""
         elapsed = now_ms - self._last_frame_ms
         self.replaced = elapsed > LONGEST_DT_MS
-        self._begin(now_ms, (fixed_ms or _UNCAPPED_REPLACEMENT_MS) if self.replaced else elapsed)
+        self._begin(now_ms, forced_dt_ms or ((fixed_ms or _UNCAPPED_REPLACEMENT_MS) if self.replaced else elapsed))
         if now_ms - self._window_began_ms <= _FPS_WINDOW_MS:
             self.fps_count += 1
         else:

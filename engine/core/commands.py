@@ -6,13 +6,16 @@ of type `Call` is filled in by the engine. A handler that needs time is a genera
 
 import inspect
 import typing
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar
 
 from .errors import CommandError
+from .script import Statement
 from .values import Boolean, Choice, Integer, Number, ValueType
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -24,6 +27,11 @@ CvarValue = Annotated[str, "value"]
 CommandName = Annotated[str, "command"]
 KeyName = Annotated[str, "key"]
 FileName = Annotated[str, "file"]
+DeclType = Annotated[str, "decl type"]
+MapName = Annotated[str, "map"]
+MenuName = Annotated[str, "menu"]
+SoundName = Annotated[str, "sound"]
+SaveName = Annotated[str, "save"]
 
 _TYPES = {str: ValueType(), int: Integer(), float: Number(), bool: Boolean()}
 
@@ -36,12 +44,52 @@ class Source(StrEnum):
     PANELS = "panels"
     TRANSPORT = "transport"
     VIEWPORT = "viewport"
+    CONFIG = "config"  # the files that run at boot
+    BINDS = "binds"
+    GAME = "game"  # its code and its menus
+
+
+@dataclass(eq=False)
+class Client:
+    """An attached inspector. It has queues of its own."""
+
+    folder: Path | None = None  # where it was started, if that is on this machine
+    has_quit: bool = False
+
+
+@dataclass
+class Scripting:
+    """What the scripts of one request share."""
+
+    appended: "deque[tuple[Sequence[Statement], Call]]" = field(default_factory=deque)  # by `vstr`
+    scripts_run: int = 0
+    characters_run: int = 0
 
 
 @dataclass(frozen=True)
 class Call:
     source: Source
-    scripts: tuple[str, ...] = ()  # the files that `exec` is in the middle of
+    client: Client | None = None
+    scripts: tuple[str, ...] = ()  # the files and cvars that `exec` and `vstr` are in the middle of
+    file: str = ""
+    line: int = 0
+    unknown: dict[str, str] | None = None  # A file gathers the names that we lack here, with where each is.
+    is_archive: bool = False
+    scripting: Scripting = field(default_factory=Scripting)
+
+    @property
+    def where(self) -> str:
+        return f"{self.file}:{self.line}" if self.file else ""
+
+    @property
+    def config_line(self) -> str:
+        """Where it is, if that is in one of the game's own configs. The archive is the user's."""
+        return self.where if self.source is Source.CONFIG and not self.is_archive else ""
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether its changes are the user's own, to be kept for the next run."""
+        return self.source not in (Source.COMMAND_LINE, Source.CONFIG)
 
 
 @dataclass(frozen=True)

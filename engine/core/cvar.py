@@ -21,6 +21,7 @@ class CvarFlag(Flag):
     USER = auto()  # made by `set`, not declared
     TEMPORARY = auto()  # never stored
     GAME = auto()  # the game's, so it goes when the game is unloaded
+    RESERVED = auto()  # the engine's, even if a game declares the name too
 
 
 @dataclass(eq=False)
@@ -36,7 +37,8 @@ class Variable:
     maximum: float | None = None
     flags: CvarFlag = field(default_factory=lambda: CvarFlag(0))
     origin: str = ""
-    on_change: Callable[[Any], None] | None = None
+    on_change: Callable[[Any], object] | None = None
+    on_code_edit: Callable[["Variable"], None] | None = None
     modified: bool = True
     value: Any = field(init=False)
 
@@ -50,11 +52,39 @@ class Variable:
             return self.maximum
         return value
 
+    @property
+    def text(self) -> str:
+        return self.type.format(self.value)
+
     def assign(self, value: Any) -> None:
         self.modified = self.modified or value != self.value
         self.value = value
         if self.on_change is not None:
             self.on_change(value)
+
+
+class CvarGroup(list[Variable]):
+    """A subsystem's own cvars, declared beside the code that reads them."""
+
+    def __init__(self, heading: str) -> None:
+        self._heading = heading
+
+    def add(
+        self,
+        name: str,
+        default: Any,
+        help: str,
+        *,
+        limits: tuple[float | None, float | None] = (None, None),
+        choices: Sequence[Any] = (),
+        flags: CvarFlag | None = None,
+        on_change: Callable[[Any], object] | None = None,
+    ) -> Variable:
+        value_type = Choice(tuple(choices)) if choices else type_of(default)
+        self.append(
+            Variable(name, default, value_type, help, self._heading, *limits, flags or CvarFlag(0), "", on_change)
+        )
+        return self[-1]
 
 
 _registrars: list[Callable[[Variable], Variable]] = []
@@ -111,7 +141,10 @@ class Cvar(Generic[T]):
 
     @value.setter
     def value(self, value: T) -> None:
-        self._variable.assign(self._variable.clamp(self._variable.type.accept(value)))
+        variable, before = self._variable, self._variable.value
+        variable.assign(variable.clamp(variable.type.accept(value)))
+        if variable.on_code_edit is not None and variable.value != before:
+            variable.on_code_edit(variable)
 
     @property
     def default(self) -> T:

@@ -1,60 +1,27 @@
-"""All the cvars, and the user's overrides of them.
-
-An override outlives its cvar: it waits for a name that has not appeared yet, and applies again after a restart.
-"""
+"""All the cvars, and the rules for changing them."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from .cvar import CvarFlag, Variable
 from .errors import CommandError, near_matches
 from .log import Log
+from .names import NameIndex, ambiguity
+from .overrides import Override, Overrides
 from .values import ValueType
-
-
-@dataclass
-class Override:
-    text: str
-    answered: bool = False  # a command is waiting to report how it went
-    earlier: "Override | None" = None  # for the same name; it stays in force if this one is refused
-    refusal: str = ""  # why it could not be applied when its name appeared
-    target: str = ""  # the full name that it was applied to
-    displaced: "Override | None" = None  # the override that that one had
-    value: Any = None  # what it came to there
-
-    def in_order(self) -> "list[Override]":
-        chain = [self]
-        while chain[-1].earlier is not None:
-            chain.append(chain[-1].earlier)
-        return chain[::-1]
-
-
-def matching(name: str, known: Iterable[str]) -> list[str]:
-    """The best matches: exact case before any case, and a whole name before a dotted suffix."""
-    names = list(known)
-    for fold in (str, str.lower):
-        wanted = fold(name)
-        whole = [other for other in names if fold(other) == wanted]
-        found = whole or [other for other in names if fold(other).endswith("." + wanted)]
-        if found:
-            return found
-    return []
-
-
-def ambiguity(name: str, matches: list[str]) -> str:
-    more = f" and {len(matches) - 6} more" if len(matches) > 6 else ""
-    return f"{name} could be {', '.join(matches[:6])}{more}; give more of the name"
 
 
 class Cvars:
     def __init__(self, log: Log, on_edit: Callable[[Variable], None]) -> None:
-        self.overrides: dict[str, Override] = {}
-        self.waiting: dict[str, Override] = {}  # by the name as it was typed
+        self.overrides = Overrides()
+        self.configured: dict[str, Any] = {}  # what the game's own configs made of a cvar
         self.on_claimed: Callable[[str, str], None] = lambda typed, name: None  # A short name has found its cvar.
+        self.on_code_edit: Callable[[Variable], None] = lambda variable: None
         self._log = log
         self._on_edit = on_edit
         self._variables: dict[str, Variable] = {}
+        self._index = NameIndex()
+        self._hidden: list[Variable] = []  # the engine's, while the game has one of the same name
 
     def __iter__(self) -> Iterator[Variable]:
         return iter(list(self._variables.values()))
@@ -62,10 +29,13 @@ class Cvars:
     def __len__(self) -> int:
         return len(self._variables)
 
+    def matching(self, name: str) -> list[str]:
+        return self._index.matching(name)
+
     def find(self, name: str) -> Variable | None:
         if name in self._variables:
             return self._variables[name]
-        matches = matching(name, self._variables)
+        matches = self.matching(name)
         if len(matches) > 1:
             raise CommandError(ambiguity(name, matches))
         return self._variables[matches[0]] if matches else None
@@ -77,97 +47,106 @@ class Cvars:
         return variable
 
     def near(self, name: str) -> str:
-        return near_matches(name, self._variables)
+        return near_matches(name, (other for other in self._variables if other != name))
+
+    def is_declared(self, name: str) -> bool:
+        return not all(map(self._is_user_made, self.matching(name)))
 
     def declare(self, variable: Variable) -> Variable:
         """Register VARIABLE with its override applied. If the name is declared already, the first one serves both."""
-        earlier = next((other for other in self if other.name.lower() == variable.name.lower()), None)
-        if earlier is None or CvarFlag.USER in earlier.flags:
-            self.add(variable)
-            self.apply_override(variable, self._variables)
-            return variable
-        if _signature(earlier) != _signature(variable):
-            self._log.warning(f"{variable.name} is declared twice, with another default, type or range; the first wins")
-        return earlier
+        alike = self._index.like(variable.name)
+        earlier = next((self._variables[name] for name in alike if name.lower() == variable.name.lower()), None)
+        if earlier is not None and not earlier.flags & (CvarFlag.USER | CvarFlag.GAME | CvarFlag.RESERVED):
+            self._hide(earlier, variable.name)
+        elif earlier is not None and CvarFlag.USER not in earlier.flags:
+            if _signature(earlier) != _signature(variable):
+                self._log.warning(
+                    f"{variable.name} is declared twice, with another default, type or range; the first wins"
+                )
+            return earlier
+        self.remove(variable.name)  # A user cvar's place in the order is not the one that the game chose.
+        self.add(variable)
+        self.apply_override(variable, self._index.like(variable.name))
+        variable.on_code_edit = self._edited_by_code
+        return variable
 
     def add(self, variable: Variable) -> None:
         self._variables[variable.name] = variable
+        self._index.add(variable.name)
 
     def remove(self, name: str) -> None:
         self._variables.pop(name, None)
+        self._index.discard(name)
 
     def remove_games(self) -> None:
         for variable in self:
             if CvarFlag.GAME in variable.flags:
                 self.remove(variable.name)
-
-    def hold(self, name: str, text: str, answered: bool = False) -> Override:
-        """Keep TEXT for the cvar that NAME will turn out to mean."""
-        earlier = self.waiting.pop(name, None)  # The newest goes last, and so wins.
-        override = self.waiting[name] = Override(text, answered, earlier if answered else None)
-        return override
+        while self._hidden:
+            self.add(self._hidden.pop())
 
     def restore(self, stored: dict[str, str]) -> None:
         """Take overrides from an earlier run, by their full names."""
         for name, text in stored.items():
-            self.overrides[name] = Override(text)
+            self.overrides.in_force[name] = Override(text)
             if name in self._variables:
-                self.apply_override(self._variables[name], self._variables)
-
-    def overridden_among(self, names: list[str]) -> list[str]:
-        awaited = {match for typed in self.waiting for match in matching(typed, names)}
-        return [name for name in names if name in awaited or name in self.overrides]
+                self.apply_override(self._variables[name], [name])
+            if self._is_user_made(name):
+                self.overrides.hold(name, Override(text))
 
     def apply_override(self, variable: Variable, rivals: Iterable[str]) -> None:
         """Give a new cvar the value that was kept for it. RIVALS are the names that a short name might also mean."""
-        declared = [name for name in rivals if not self._is_user_made(name)]
-        candidates = self.overrides.pop(variable.name).in_order() if variable.name in self.overrides else []
-        for typed in list(self.waiting):
-            if matching(typed, declared) == [variable.name]:
-                candidates += self.waiting.pop(typed).in_order()
-                if typed != variable.name:
-                    self.on_claimed(typed, variable.name)
-                    if self._is_user_made(typed):
-                        self.remove(typed)
+        candidates, spellings = self.overrides.claim(
+            variable.name, [name for name in rivals if not self._is_user_made(name)]
+        )
+        for typed in spellings:
+            self.on_claimed(typed, variable.name)
+            if self._is_user_made(typed):
+                self.remove(typed)
         for override in candidates:
-            override.target, override.displaced = variable.name, self.overrides.get(variable.name)
+            override.target, override.displaced = variable.name, self.overrides.in_force.get(variable.name)
             try:
-                self._write(variable, self._checked(variable, override.text, at_boot=True))
+                self._write(variable, override.text, at_boot=True, config_line=override.config_line)
                 override.value = variable.value
             except CommandError as error:
                 override.refusal = str(error)
-                if not override.answered:
+                if override.config_line:
+                    self._log.error(f"{override.config_line}: {error}")
+                elif not override.answered:
                     self._log.warning(f"the value kept for {error}")
 
-    def take_back(self, override: Override, rightful: str | None) -> None:
-        """Keep OVERRIDE for the RIGHTFUL name, if any, not the one that took it. The game must then load again."""
-        self.overrides.pop(override.target, None)
-        if override.displaced is not None:
-            self.overrides[override.target] = override.displaced
-        if rightful is not None:
-            override.earlier, override.refusal = self.overrides.get(rightful), ""
-            self.overrides[rightful] = override
-
-    def create(self, name: str, text: str) -> Variable:
+    def create(self, name: str, text: str, config_line: str = "") -> Variable:
         """Make a user cvar. A later declaration takes it over, keeping the value."""
         variable = Variable(name, text, ValueType(), "Made by `set`.", "User", flags=CvarFlag.USER)
         self.add(variable)
-        self.hold(name, text)
+        self.overrides.hold(name, Override(text, config_line=config_line))
         return variable
+
+    def forget(self, variable: Variable) -> None:
+        """Delete a user cvar."""
+        self.remove(variable.name)
+        self.overrides.waiting.pop(variable.name, None)
+        self.overrides.in_force.pop(variable.name, None)
 
     def create_unclaimed(self) -> None:
         """Stored values with a plain name that the game did not declare were user cvars."""
-        for name, override in list(self.overrides.items()):
-            if "." not in name and name not in self.waiting and not matching(name, self._variables):
+        for name, override in list(self.overrides.in_force.items()):
+            if "." not in name and name not in self.overrides.waiting and not self.matching(name):
                 self.create(name, override.text)
 
-    def edit(self, variable: Variable, text: str, at_boot: bool = False) -> None:
+    def edit(self, variable: Variable, text: str, at_boot: bool = False, config_line: str = "") -> None:
         """A user's change. It is refused or clamped as need be, and becomes an override."""
-        self._write(variable, self._checked(variable, text, at_boot))
+        self._write(variable, text, at_boot, config_line)
         if CvarFlag.USER in variable.flags:
-            self.hold(variable.name, text)
+            self.overrides.hold(variable.name, Override(text, config_line=config_line))
 
-    def _checked(self, variable: Variable, text: str, at_boot: bool) -> Any:
+    def set_by_engine(self, variable: Variable, value: Any) -> None:
+        """A change that is not a user's, such as safe mode's. A standalone game archives it."""
+        if value != variable.value:
+            self.edit(variable, variable.type.format(value), at_boot=True)
+            self.on_code_edit(variable)
+
+    def _write(self, variable: Variable, text: str, at_boot: bool, config_line: str) -> None:
         if CvarFlag.READONLY in variable.flags:
             raise CommandError(f"{variable.name} is read-only")
         if CvarFlag.INIT in variable.flags and not at_boot:
@@ -179,16 +158,29 @@ class Cvars:
         value = variable.clamp(wanted)
         if value != wanted:
             shown, limit = variable.type.format(wanted), variable.type.format(value)
-            self._log.warning(f"{variable.name}: {shown} is out of range, so it is clamped to {limit}")
-        return value
-
-    def _write(self, variable: Variable, value: Any) -> None:
+            where = f"{config_line}: " if config_line else ""
+            self._log.warning(f"{where}{variable.name}: {shown} is out of range, so it is clamped to {limit}")
         variable.assign(value)
-        if value == variable.default:
-            self.overrides.pop(variable.name, None)
+        if config_line:
+            self.configured[variable.name] = value
+        is_held = CvarFlag.USER in variable.flags  # It is waiting too, and a refusal is reported from there.
+        if value == variable.default and value == wanted:
+            self.overrides.in_force.pop(variable.name, None)
         else:
-            self.overrides[variable.name] = Override(variable.type.format(value))
+            self.overrides.in_force[variable.name] = Override(variable.text, answered=is_held, as_given=text)
         self._on_edit(variable)
+
+    def _hide(self, engines: Variable, games_name: str) -> None:
+        """The game may be older than this cvar of the engine's, so the name and its override stay the game's."""
+        self._log.info(f"The game declares {games_name}, which hides the engine's cvar of that name.")
+        self.remove(engines.name)
+        self._hidden.append(engines)
+        engines.assign(engines.default)
+        if (override := self.overrides.in_force.pop(engines.name, None)) is not None:
+            self.overrides.in_force[games_name] = Override(override.as_given or override.text)
+
+    def _edited_by_code(self, variable: Variable) -> None:
+        self.on_code_edit(variable)
 
     def _is_user_made(self, name: str) -> bool:
         return name in self._variables and CvarFlag.USER in self._variables[name].flags

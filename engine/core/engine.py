@@ -18,11 +18,13 @@ from .game import Failure, GameLibrary, Outcome
 from .jobs import Job, Pause
 from .journal import Edit, FrameInput, Journal
 from .log import Log
+from .service import Service
 from .timings import Timings
 
 RunState = Literal["running", "paused", "ended", "crashed", "hung"]
 
 _IDLE_MS = 250.0  # Often enough to notice a hang; commands and the game's own news wake the host sooner.
+_FRAMES_TO_CLOSE = 3
 
 
 class TickStatus(Enum):
@@ -54,16 +56,20 @@ class Engine:
         self.cvars = Cvars(self.log, self._journal_edit)
         self.buffer = CommandBuffer(self.commands, self.cvars, self.log, lambda: self.frame, self._between_frames)
         self.boot = Boot((), self.log, real_ms)
+        self.services: list[Service] = []
+        self.fixed_dt_ms = 0  # every frame's length, whatever really passed; 0 leaves it to the clock
+        self.on_error: Callable[[str], None] = self.fail  # what a recoverable error leads to
         self.has_window = False
         self.game: GameLibrary | None = None
         self.paused = False
         self.steps_left = 0
         self.active = True
-        self.dont_suspend = False
+        self.may_suspend: Callable[[], bool] = lambda: True  # when it is not active
         self.mouse_over = False
         self.ever_failed = False
         self.run = -1
         self._ticking = False
+        self._frames_ever = 0
         self.new_run(Journal(0, 0))
 
     def declare(self, subsystems: Sequence[Subsystem]) -> None:
@@ -79,7 +85,8 @@ class Engine:
         self.failure: Failure | None = None
         self._stopped: Literal["ended", "crashed", "hung"] | None = None
         self._loading = False
-        self._in_frame = False
+        self._in_frame = self._stepped = False
+        self._closing_until = 0  # Up to this frame a suspended game runs on, to answer a request to close.
         self._continuous = True  # whether the last frame, or initiation, lies just behind us in real time
 
     @property
@@ -98,13 +105,30 @@ class Engine:
     def frame_in_flight(self) -> bool:
         return self._in_frame and self._stopped is None
 
+    @property
+    def is_still_trying(self) -> bool:
+        """Whether a game that counts as hung may yet finish its frame."""
+        return self._in_frame
+
+    @property
+    def is_running_freely(self) -> bool:
+        """Whether frames come by themselves, in real time."""
+        stopped = self.quit_requested or self._stopped is not None or self.boot.failure or self.boot.busy
+        awake = self.active or self.frame < self._closing_until or not self.may_suspend()
+        return self.real_time and awake and self.game is not None and not stopped and not self.paused
+
+    @property
+    def revision(self) -> int:
+        """Grows whenever something that a panel shows may have changed."""
+        return self.log.serial + self.buffer.served + self._frames_ever
+
     def load(self, game: GameLibrary) -> Job[None]:
         """Take GAME to frame 0. Raise `FatalError` if it cannot start."""
         if not self.has_window:
             raise FatalError("there is no window to run in")
         self.game, self._loading = game, True
         game.begin_load()
-        self._collect()
+        self.collect()
         while self._loading and self._stopped is None:
             yield Pause.WAITING
         if self.failure is not None:
@@ -112,10 +136,11 @@ class Engine:
         if not game.has_frame_callback:
             raise FatalError("the game has no frame callback: give its class a `frame(self, engine)` method")
 
-    def restart(self) -> None:
+    def restart(self, reload: bool = False) -> None:
         """Begin a new run. The game may still be loading when this returns."""
         self.steps_left = 0
-        self.boot.restart()
+        self.failure = self._stopped = None
+        self.boot.restart(reload)
         self.advance_boot()
 
     def unload(self) -> None:
@@ -130,6 +155,16 @@ class Engine:
         while not self._between_frames():
             yield Pause.WAITING
 
+    def sync_cvars(self) -> Job[None]:
+        """Wait until the registry and the game agree on the cvars and their values."""
+        if self.game is not None:
+            yield from self.game.sync_cvars()
+
+    def redraw_if_still(self) -> None:
+        """Something that the game draws has changed, and no frame may be coming to show it."""
+        if self.game is not None and not self.is_running_freely and not self.steps_left:
+            self.game.redraw()
+
     def skip_gap(self) -> None:
         """Make the next dt one tick, however much real time passes before it."""
         self._continuous = False
@@ -137,6 +172,8 @@ class Engine:
     def set_active(self, active: bool) -> None:
         if active != self.active:
             self.active = active
+            if self.may_suspend():
+                self.skip_gap()
             if self.game is not None and self._stopped is None:
                 self.journal.record_edit(self.frame, Edit("focus", value=active))
                 self.game.focus_changed(active)
@@ -147,6 +184,11 @@ class Engine:
             self.journal.record_edit(self.frame, Edit("close"))
             if self.game.allows_exit():
                 self._stop(Outcome("ended"))
+            self._closing_until = self.frame + _FRAMES_TO_CLOSE
+
+    def fail(self, message: str, state: Literal["crashed", "hung"] = "crashed") -> None:
+        """A fatal error: no more frames run until a restart."""
+        self._stop(Outcome(state, Failure(f"fatal error: {message}")))
 
     def tick(self) -> Tick:
         if self._ticking:  # Game code has pumped the host's events.
@@ -158,15 +200,21 @@ class Engine:
             self._ticking = False
 
     def _tick(self) -> Tick:
-        ran = self._collect()
+        for service in self.services:
+            service.tick_began()
+        ran = self.collect()
         self.advance_boot()
         more = self.buffer.run()
         if not ran and self._wait_ms() == 0:
             self._begin_frame()
-            ran = self._collect()
+            ran = self.collect()
             more = more or (ran and self.buffer.busy)
         wait_ms = 0.0 if more else self._wait_ms()
-        return Tick(self._status(ran), wait_ms, self.game.descriptors() if self.game else ())
+        descriptors = self.game.descriptors() if self.game else ()
+        for service in self.services:
+            service.tick_ended()
+            wait_ms, descriptors = min(wait_ms, service.wait_ms), descriptors + service.descriptors()
+        return Tick(self._status(ran), wait_ms, descriptors)
 
     def advance_boot(self, until: str = "") -> None:
         if self.boot.busy:
@@ -192,7 +240,7 @@ class Engine:
         return self.game is not None and not stopped and self._between_frames()
 
     def _free_running(self) -> bool:
-        return self._can_run() and self.real_time and not self.paused and (self.active or self.dont_suspend)
+        return self.is_running_freely and not self.frame_in_flight
 
     def _wait_ms(self) -> float:
         if self.steps_left and self._can_run():
@@ -208,10 +256,11 @@ class Engine:
         real_ms = self.time.real_ms()
         now_ms, wait_ms = int(self.time.at(real_ms)), self.game.wait_ms
         paced = self._continuous and not self.steps_left
+        self._stepped = self.steps_left > 0
         if paced:
-            self.clock.advance(now_ms, wait_ms or 0)
+            self.clock.advance(now_ms, wait_ms or 0, self.fixed_dt_ms)
         else:
-            self.clock.step(now_ms, UNCAPPED_TICK_MS if wait_ms is None else wait_ms)
+            self.clock.step(now_ms, self.fixed_dt_ms or (UNCAPPED_TICK_MS if wait_ms is None else wait_ms))
         self.timings.frame_began(real_ms, paced, self.clock.replaced)
         self._continuous = not self.steps_left
         self.steps_left = max(0, self.steps_left - 1)
@@ -221,7 +270,7 @@ class Engine:
         self._in_frame = True
         self.game.begin_frame(entered)
 
-    def _collect(self) -> bool:
+    def collect(self) -> bool:
         """Take the game's news. Say whether a frame came to an end."""
         outcome = self.game.poll() if self.game is not None else None
         if outcome is None:
@@ -239,6 +288,11 @@ class Engine:
             self.frame += 1
             self.journal.hashes.append(outcome.digest)
             self.timings.frame_ran(self.frame, outcome.update_ms, outcome.render_ms)
+            self._frames_ever += 1
+            for service in self.services:
+                service.frame_ended(self._stepped)
+        if outcome.error:
+            self.on_error(outcome.error)
         return was_in_frame
 
     def _stop(self, outcome: Outcome) -> None:

@@ -28,10 +28,12 @@ class Event(NamedTuple):
     x: int = 0
     y: int = 0
     wheel: int = 0
+    action: str = ""  # what the key was bound to as it went down, so that a replay needs no binds
 
     def plain(self) -> dict[str, Any]:
         """The kind, and the fields that mean something for it."""
-        return {"kind": self.kind, **{name: getattr(self, name) for name in _FIELDS.get(self.kind, ())}}
+        names = _FIELDS.get(self.kind, ()) + ("action",) * bool(self.action)
+        return {"kind": self.kind, **{name: getattr(self, name) for name in names}}
 
 
 class EventQueue:

@@ -43,6 +43,7 @@ class Outcome:
     digest: int = 0
     update_ms: float = 0.0
     render_ms: float = 0.0
+    error: str = ""  # a recoverable one, which cut the frame short
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class GameLibrary(ABC):
     title = ""
     size = (0, 0)
     has_frame_callback = True
+    wants_vsync = False
     wait_ms: int | None = None  # how long the last frame asks to last; None if it is uncapped
     budget_ms = 0  # a frame's length at the rate that the game aims for; 0 if it has none
 
@@ -104,6 +106,9 @@ class GameLibrary(ABC):
 
     def refresh_cvars(self) -> None:  # noqa: B027
         """Ask for the same, without waiting."""
+
+    def redraw(self) -> None:  # noqa: B027
+        """Show a change that was made between frames, if the game can."""
 
     def descriptors(self) -> tuple[int, ...]:
         """Those that become readable when `poll` has news."""

@@ -23,7 +23,7 @@ class FrameInput:
 class Edit(NamedTuple):
     """Something done to the game between two frames, as data."""
 
-    kind: Literal["set", "focus", "close"]
+    kind: Literal["set", "focus", "close", "map", "load", "menu", "decls", "language"]
     name: str = ""
     value: Any = None
 

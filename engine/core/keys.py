@@ -1,5 +1,6 @@
 """Key names. The engine's own are pygame's `K_` constants in lower case; other spellings map to them."""
 
+import re
 import string
 from functools import lru_cache
 
@@ -54,6 +55,7 @@ _TEXT = {
     **{name: sign for table in (_PUNCTUATION, _KEYPAD_SIGNS) for sign, name in table.items()},
     "return": "\r", "kp_enter": "\r", "tab": "\t", "backspace": "\b", "escape": "\x1b", "delete": "\x7f",
 }  # fmt: skip
+_ACTION = re.compile(r"_[A-Za-z]\w*")
 _SHIFTED = dict(zip("`1234567890-=[]\\;',./", '~!@#$%^&*()_+{}|:"<>?', strict=True))
 
 
@@ -68,6 +70,10 @@ def canonical_key(name: str) -> str:
     if squeezed not in _ALIASES:
         raise ValueError(f"no key named {name}{near_matches(name, KEY_NAMES)}")
     return _ALIASES[squeezed]
+
+
+def is_action(text: object) -> bool:
+    return isinstance(text, str) and _ACTION.fullmatch(text) is not None
 
 
 def typed_text(key: str, shift: bool) -> str:

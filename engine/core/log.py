@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-Channel = Literal["info", "warning", "error", "command", "result", "stdout", "stderr"]
+Channel = Literal["info", "notice", "warning", "error", "command", "result", "stdout", "stderr"]
 
 KEPT_LINES = 5000
 LONGEST_LINE = 4000
@@ -24,14 +24,14 @@ class Log:
         self.cleared_at = 0
         self._current_frame = current_frame
         self._lines: deque[LogLine] = deque(maxlen=KEPT_LINES)
-        self._serial = 0
+        self.serial = 0
         self._unfinished: dict[Channel, str] = {}
 
     def write(self, channel: Channel, text: str) -> None:
         for part in text.split("\n"):
-            self._serial += 1
-            line = LogLine(self._serial, self._current_frame(), channel, part.rstrip("\r"))
-            for sink in self.sinks:
+            self.serial += 1
+            line = LogLine(self.serial, self._current_frame(), channel, part.rstrip("\r"))
+            for sink in tuple(self.sinks):
                 sink(line)
             if len(line.text) > LONGEST_LINE:
                 line = line._replace(text=line.text[:LONGEST_LINE] + "...")
@@ -64,7 +64,10 @@ class Log:
         newer = itertools.takewhile(lambda line: line.serial > serial, reversed(self._lines))
         return list(newer)[::-1]
 
+    def last(self, count: int) -> list[LogLine]:
+        return list(itertools.islice(reversed(self._lines), count))[::-1]
+
     def clear(self) -> None:
         self._lines.clear()
-        self._serial += 1
-        self.cleared_at = self._serial
+        self.serial += 1
+        self.cleared_at = self.serial

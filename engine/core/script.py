@@ -64,8 +64,17 @@ def parse(text: str, takes_expression: Callable[[str], bool]) -> Iterator[Statem
         position += 1
 
 
-def quote(word: str) -> str:
-    if word.isprintable() and _NEEDS_NO_QUOTES.fullmatch(word):
+def plus_statements(head: str, words: Sequence[str], takes_expression: Callable[[str], bool]) -> list[Statement]:
+    """A +command. Its HEAD may hold all of it, and the WORDS after that are never split or unquoted."""
+    name, *rest = head.split(maxsplit=1) or [""]
+    if takes_expression(name):
+        return [Statement((name, *rest, *words))]
+    *earlier, last = list(parse(head, takes_expression)) or [Statement((name,))]
+    return [*earlier, Statement((*last.words, *words), last.line, last.error)]
+
+
+def quote(word: str, always: bool = False) -> str:
+    if not always and word.isprintable() and _NEEDS_NO_QUOTES.fullmatch(word):
         return word
     if word.isprintable() and '"' not in word:
         return f'"{word}"'

@@ -22,6 +22,7 @@ class FrameTiming(NamedTuple):
 class Timings:
     def __init__(self) -> None:
         self.recent: deque[FrameTiming] = deque(maxlen=KEPT_FRAMES)
+        self.rasterising_ms = 0.0  # of the last picture that was wanted
         self._began_ms = 0.0
 
     def frame_began(self, real_ms: float, follows_in_real_time: bool, replaced: bool) -> None:
@@ -36,5 +37,6 @@ class Timings:
 
     def add_render(self, milliseconds: float) -> None:
         """Charge the newest frame for being rasterised, which happens only if its picture is wanted."""
+        self.rasterising_ms = milliseconds
         if self.recent:
             self.recent[-1] = self.recent[-1]._replace(render_ms=self.recent[-1].render_ms + milliseconds)

@@ -1,63 +1,32 @@
-"""The commands that serve the console and scripts themselves."""
+"""The commands that serve the console itself."""
 
-import os
-from dataclasses import replace
 from pathlib import Path
 
 from ..core.commands import Call, CommandName, FileName, command
 from ..core.engine import Engine
-from ..core.errors import CommandError
 from ..core.jobs import Job
-from ..core.script import LONGEST_SCRIPT, Statement
-from ..systems.files import read_text
-from .cvar_commands import CvarCommands, name_matches
-
-DEEPEST_EXEC = 16
-
-
-def user_path(start_folder: Path, text: str) -> Path:
-    """A FILE argument. It is relative to where Framescope was started, wherever the game has moved since."""
-    if not text or "\0" in text:
-        raise CommandError(f"{text!r} is not a file name")
-    return start_folder / os.path.expanduser(text)
+from ..systems.early_console import EarlyConsole, plain_text
+from ..systems.files import user_path, write_for_user
+from ..systems.scripts import start_folder_of
+from .cvar_listing import CvarListing, name_matches
 
 
 class ConsoleCommands:
-    def __init__(self, engine: Engine, cvar_commands: CvarCommands, start_folder: Path) -> None:
+    def __init__(self, engine: Engine, listing: CvarListing, early: EarlyConsole, start_folder: Path) -> None:
         self._engine = engine
-        self._cvar_commands = cvar_commands
+        self._listing = listing
+        self._early = early
         self._start_folder = start_folder
-
-    @command("exec")
-    def run_file(self, call: Call, file: FileName) -> Job[None]:
-        """Run the commands in FILE (or FILE.cfg). It fails if any of them did, but the others still run."""
-        path = user_path(self._start_folder, file)
-        if not os.path.isfile(path) and os.path.isfile(f"{path}.cfg"):
-            path = Path(f"{path}.cfg")
-        identity = os.path.realpath(path)
-        if identity in call.scripts:
-            raise CommandError(f"{file} runs itself")
-        if len(call.scripts) >= DEEPEST_EXEC:
-            raise CommandError(f"files may run each other at most {DEEPEST_EXEC} deep")
-        errors: list[str] = []
-
-        def note(statement: Statement, error: str) -> None:
-            errors.append(f"{file}:{statement.line}: {error}")
-
-        statements = self._engine.buffer.parse(read_text(path, LONGEST_SCRIPT))
-        inner = replace(call, scripts=(*call.scripts, identity))
-        _, text = yield from self._engine.buffer.execute_all(statements, inner, note)
-        if text:
-            self._engine.log.write("result", text)
-        for error in errors[1:]:
-            self._engine.log.error(error)
-        if errors:
-            raise CommandError(errors[0] + f" (and {len(errors) - 1} more, in the log)" * (len(errors) > 1))
 
     @command("echo", any_time=True)
     def echo(self, *words: str) -> str:
         """Print WORDS."""
         return " ".join(words)
+
+    @command("parse", any_time=True, show=lambda words: "\n".join(f"{n}: {word!r}" for n, word in enumerate(words)))
+    def parse(self, *words: str) -> list[str]:
+        """Show the words that the rest of the command was split into."""
+        return list(words)
 
     @command("help", any_time=True)
     def help(self, name: CommandName = "") -> Job[str]:
@@ -66,16 +35,28 @@ class ConsoleCommands:
             return self.list_commands()
         if (found := self._engine.commands.find(name)) is not None:
             return f"{found.usage}\n{found.help}"
-        yield from self._cvar_commands.sync()
+        yield from self._engine.sync_cvars()
         if (variable := self._engine.cvars.find(name)) is not None:
-            return self._cvar_commands.describe(variable)
+            return self._listing.describe(variable)
         raise self._engine.buffer.unknown(name)
 
     @command("listCmds", any_time=True)
     def list_commands(self, pattern: str = "") -> str:
         """List the commands whose names contain PATTERN, or match it if it has * or ?."""
         found = [entry for entry in self._engine.commands if name_matches(pattern, entry.name)]
-        return "\n".join(f"{entry.name:<12}{entry.help.splitlines()[0]}" for entry in found)
+        return "\n".join(f"{entry.name:<15} {entry.help.splitlines()[0]}" for entry in found)
+
+    @command("listWarnings", any_time=True, show=lambda warnings: "\n".join(warnings) or "no warnings")
+    def list_warnings(self) -> list[str]:
+        """List the first 256 different warnings since boot began, sorted."""
+        return sorted(self._early.warnings)
+
+    @command("conDump", any_time=True)
+    def dump(self, call: Call, file: FileName) -> str:
+        """Write what the console holds to FILE."""
+        text = "".join(plain_text(line) + "\n" for line in self._engine.log.since(0))
+        path = user_path(start_folder_of(call, self._start_folder), file)
+        return write_for_user(path, text.encode(errors="backslashreplace"))
 
     @command("clear", any_time=True)
     def clear(self) -> None:
@@ -84,6 +65,9 @@ class ConsoleCommands:
 
     @command("exit", interrupts=True)
     @command("quit", interrupts=True)
-    def quit(self) -> None:
-        """Close Framescope."""
-        self._engine.buffer.closed = True
+    def quit(self, call: Call) -> None:
+        """Close Framescope. From an attached inspector, leave the game as it is."""
+        if call.client is not None:
+            call.client.has_quit = True
+        else:
+            self._engine.buffer.closed = True

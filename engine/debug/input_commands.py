@@ -7,6 +7,7 @@ from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.events import Event
 from ..core.keys import MOUSE_BUTTONS, WHEEL_KEYS, canonical_key, typed_text
+from ..systems.routing import Router
 
 _ACTIONS = ("down", "up", "repeat")
 _BUTTON_KEYS = {button: key for key, button in MOUSE_BUTTONS.items()}
@@ -17,11 +18,12 @@ def _listing(events: list[dict[str, Any]]) -> str:
 
 
 class InputCommands:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, router: Router) -> None:
         self._engine = engine
+        self._router = router
 
     @command("key", any_time=True)
-    def key(self, name: KeyName, action: str, text: str | None = None) -> None:
+    def key(self, call: Call, name: KeyName, action: str, text: str | None = None) -> None:
         """Press (down), release (up) or auto-repeat (repeat) a key for the next frame. TEXT is what it types."""
         if action.lower() not in _ACTIONS and text is not None and text.lower() in _ACTIONS:
             name, action, text = f"{name} {action}", text, None  # As in `key left shift down`.
@@ -34,14 +36,14 @@ class InputCommands:
             raise CommandError(str(error)) from None
         events = self._engine.events
         if key in MOUSE_BUTTONS:
-            self._click(MOUSE_BUTTONS[key], action != "up")
+            self._click(call, MOUSE_BUTTONS[key], action != "up")
         elif key in WHEEL_KEYS:
-            self.wheel(WHEEL_KEYS[key] if action != "up" else 0)
+            self.wheel(call, WHEEL_KEYS[key] if action != "up" else 0)
         elif action == "up":
-            events.post(Event("keyup", key))
+            self._router.post(Event("keyup", key), call)
         else:
             text = typed_text(key, "lshift" in events.down or "rshift" in events.down) if text is None else text
-            events.post(Event("keydown", key, text, repeat=action == "repeat"))
+            self._router.post(Event("keydown", key, text, repeat=action == "repeat"), call)
 
     @command("mouse", any_time=True)
     def mouse(
@@ -65,14 +67,14 @@ class InputCommands:
             # A hand moves all the time, and during a pause that would flood the queue.
             engine.events.post(Event("mousemove", x=column, y=row), merge_moves=by_hand)
         if button is not None:
-            self._click(button, action == "down")
+            self._click(call, button, action == "down")
 
     @command("wheel", any_time=True)
-    def wheel(self, notches: int) -> None:
+    def wheel(self, call: Call, notches: int) -> None:
         """Turn the mouse wheel for the next frame. Away from you is positive."""
         if notches:
             x, y = self._engine.events.pointer
-            self._engine.events.post(Event("wheel", x=x, y=y, wheel=notches))
+            self._router.post(Event("wheel", x=x, y=y, wheel=notches), call)
 
     @command("hover", any_time=True)
     def hover(self, over: bool) -> None:
@@ -81,7 +83,7 @@ class InputCommands:
 
     @command("focus")
     def focus(self, active: bool) -> None:
-        """Tell the game that its window has gained or lost the focus. The inspector never suspends it for that."""
+        """Tell the game that its window has gained or lost the focus. Only a standalone game is suspended."""
         self._engine.set_active(active)
 
     @command("close")
@@ -99,11 +101,10 @@ class InputCommands:
         listed += [{"frame": engine.frame + 1, **event.plain(), "pending": True} for event in engine.events.pending]
         return listed[max(0, len(listed) - count) :]
 
-    def _click(self, button: str, down: bool) -> None:
+    def _click(self, call: Call, button: str, down: bool) -> None:
         x, y = self._engine.events.pointer
-        self._engine.events.post(
-            Event("mousedown" if down else "mouseup", _BUTTON_KEYS[button], button=button, x=x, y=y)
-        )
+        event = Event("mousedown" if down else "mouseup", _BUTTON_KEYS[button], button=button, x=x, y=y)
+        self._router.post(event, call)
 
 
 def _clamp(position: float, side: int) -> int:

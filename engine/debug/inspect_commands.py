@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from ..core.buffer import value_text
-from ..core.commands import Expression, FileName, command
+from ..core.commands import Call, Expression, FileName, command
 from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.game import GameLibrary
 from ..core.jobs import Job
-from ..systems.files import reason
-from .console_commands import user_path
+from ..systems.files import user_path, write_for_user
+from ..systems.scripts import start_folder_of
 
 
 def _boot_listing(steps: list[dict[str, Any]]) -> str:
@@ -36,11 +36,11 @@ class InspectCommands:
         return hashlib.sha256(b"%dx%d" % (width, height) + pixels).hexdigest()[:16]
 
     @command("screenshot")
-    def screenshot(self, file: FileName) -> str:
+    def screenshot(self, call: Call, file: FileName) -> str:
         """Save the game's pixels, at its own size. The file's extension picks the format, and PNG is the default."""
         from PIL import Image
 
-        path = user_path(self._start_folder, file)
+        path = user_path(start_folder_of(call, self._start_folder), file)
         width, height, pixels = self._game().read_pixels()
         encoded = io.BytesIO()
         try:
@@ -49,13 +49,7 @@ class InspectCommands:
             Image.frombytes("RGB", (width, height), pixels).save(encoded, image_format)
         except (KeyError, OSError, ValueError):
             raise CommandError(f"cannot save a picture as {path.suffix}; try .png") from None
-        try:
-            if not path.parent.exists():
-                path.parent.mkdir(parents=True)
-            path.write_bytes(encoded.getvalue())
-        except OSError as error:
-            raise CommandError(f"cannot write {path}: {reason(error)}") from None
-        return str(path)
+        return write_for_user(path, encoded.getvalue())
 
     @command("subsystems", any_time=True, show=_boot_listing)
     def subsystems(self) -> list[dict[str, Any]]:
@@ -64,12 +58,6 @@ class InspectCommands:
             {"name": step.name, "state": step.state, "ms": round(step.ms, 3), "detail": step.detail}
             for step in self._engine.boot.steps.values()
         ]
-
-    @command("glConfig", show=lambda config: "\n".join(f"{name}: {value}" for name, value in config.items()))
-    def gl_config(self) -> dict[str, str]:
-        """Show what the OpenGL driver offers."""
-        self._engine.boot.demand("gl")
-        return dict(self._engine.boot.steps["gl"].facts)
 
     def _game(self) -> GameLibrary:
         if self._engine.game is None:

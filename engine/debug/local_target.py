@@ -13,19 +13,45 @@ from ..core.script import Statement
 from ..core.spec import GameSpec
 from ..core.timings import FrameTiming
 from ..core.values import Choice
-from .completion import complete
-from .cvar_commands import CvarCommands, flag_names
-from .target import CvarView, EventsView, Status, SubsystemView
+from ..native.supplies import Supplies
+from ..systems.decls import Record
+from ..systems.drop_down import DropDown, enter_line
+from ..systems.routing import Router
+from .completion import Completer
+from .cvar_commands import CvarCommands
+from .cvar_listing import flag_names
+from .target import CvarView, DeclView, Display, EventsView, FileView, Status, SubsystemView
+from .tools import Tools
+
+_LONGEST_SOURCE = 20_000
+_FILES_KEPT_MS = 1000
 
 
 class LocalTarget:
-    def __init__(self, engine: Engine, spec: GameSpec, cvar_commands: CvarCommands) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        spec: GameSpec,
+        supplies: Supplies,
+        console: DropDown,
+        router: Router,
+        tools: Tools,
+        cvar_commands: CvarCommands,
+        completer: Completer,
+    ) -> None:
         self.wake: Callable[[], None] = lambda: None  # The host's way to be told that a tick is wanted.
+        self.router = router
         self._engine = engine
         self._spec = spec
+        self._supplies = supplies
+        self._console = console
+        self._tools = tools
         self._cvar_commands = cvar_commands
+        self._completer = completer
         self._picture_error = ""
         self._views: dict[Variable, CvarView] = {}
+        self._files: list[FileView] = []
+        self._files_read: tuple[int, float] | None = None
 
     def send(
         self, *words: str, source: Source = Source.PANELS, on_reply: Callable[[Reply], None] | None = None
@@ -34,12 +60,11 @@ class LocalTarget:
         self.wake()
 
     def enter(self, text: str) -> None:
-        self._engine.log.write("command", text)
-        self._engine.buffer.submit(self._engine.buffer.parse(text), Source.CONSOLE)
+        enter_line(self._engine, text)
         self.wake()
 
-    def complete(self, text: str) -> list[str]:
-        return complete(self._engine, text)
+    def complete(self, text: str, on_offers: Callable[[list[str]], None]) -> None:
+        on_offers(self._completer.complete(text))
 
     def status(self) -> Status:
         engine, game = self._engine, self._engine.game
@@ -56,11 +81,12 @@ class LocalTarget:
             budget_ms=game.budget_ms if game else 0,
             engine_fps=engine.clock.fps,
             seed=engine.journal.seed,
-            held_keys=tuple(engine.events.down),
+            held_keys=(*engine.events.down, *self.router.swallowed),
             focused=engine.active,
             can_undo=bool(self._cvar_commands.undoable),
             can_redo=bool(self._cvar_commands.redoable),
             failure=engine.failure,
+            tool=self._tools.asked_for,
         )
 
     def picture(self) -> Picture | None:
@@ -71,6 +97,10 @@ class LocalTarget:
                 self._picture_error = str(error)
                 self._engine.log.error(f"the game cannot be shown: {error}")
             return None
+
+    def display(self) -> Display:
+        screen = self._supplies.graphics.cvars
+        return Display(screen.gamma.value, screen.brightness.value, self._console.view(), self._console.fps_text())
 
     def timings(self) -> list[FrameTiming]:
         return list(self._engine.timings.recent)
@@ -83,14 +113,32 @@ class LocalTarget:
         for variable in self._engine.cvars:
             view, changed = earlier.get(variable), variable.name in self._engine.cvars.overrides
             is_current = view is not None and view.value == variable.value and view.changed == changed
+            is_current = (
+                is_current and view is not None and ("archive" in view.flags) == (CvarFlag.ARCHIVE in variable.flags)
+            )
             self._views[variable] = view if view and is_current else self._view(variable)
         return list(self._views.values())
 
     def subsystems(self) -> list[SubsystemView]:
         return [
-            SubsystemView(step.name, step.state, step.began_ms, step.ms, step.detail, tuple(step.facts.items()))
+            SubsystemView(step.name, step.state, step.began_ms, step.ms, step.detail, tuple(facts.items()))
             for step in self._engine.boot.steps.values()
+            for facts in [step.facts | step.live_facts()]
         ]
+
+    def files(self) -> list[FileView]:
+        run, now_ms = self._engine.run, self._engine.time.real_ms()
+        if self._files_read is None or self._files_read[0] != run or now_ms >= self._files_read[1]:
+            self._files = [
+                FileView(name, copies[0].size, tuple(str(copy.place.path) for copy in copies))
+                for name, copies in self._supplies.files.under().items()
+            ]
+            spent_ms = self._engine.time.real_ms() - now_ms
+            self._files_read = run, now_ms + max(_FILES_KEPT_MS, 100 * spent_ms)
+        return self._files
+
+    def decls(self) -> list[DeclView]:
+        return [_decl_view(record) for record in self._supplies.decls]
 
     def events(self, most: int) -> EventsView:
         queue = self._engine.events
@@ -106,7 +154,7 @@ class LocalTarget:
             group=variable.group,
             type=kind.name,
             value=variable.value,
-            text=kind.format(variable.value),
+            text=variable.text,
             default=variable.default,
             default_text=kind.format(variable.default),
             minimum=variable.minimum,
@@ -118,3 +166,14 @@ class LocalTarget:
             changed=variable.name in self._engine.cvars.overrides,
             editable=not variable.flags & (CvarFlag.READONLY | CvarFlag.INIT),
         )
+
+
+def _decl_view(record: Record) -> DeclView:
+    problems = (
+        *filter(None, [record.problem]),
+        *(f"It wins over the duplicate at {at}" for at in record.duplicates[:5]),
+    )
+    line, source = (record.block.line, record.block.text[:_LONGEST_SOURCE]) if record.block else (0, "")
+    return DeclView(
+        record.type, record.name, record.state, record.copy.where if record.copy else "", line, source, problems
+    )

@@ -11,13 +11,18 @@ from ..core.events import Event, EventKind
 from ..core.game import Failure, Picture, SourceFrame
 from ..core.log import LogLine
 from ..core.timings import FrameTiming
+from ..systems.console_view import ConsoleView
 
 __all__ = [
+    "ConsoleView",
     "CvarView",
+    "DeclView",
+    "Display",
     "Event",
     "EventKind",
     "EventsView",
     "Failure",
+    "FileView",
     "FrameTiming",
     "LogLine",
     "Picture",
@@ -27,7 +32,17 @@ __all__ = [
     "Status",
     "SubsystemView",
     "Target",
+    "Tool",
 ]
+
+
+@dataclass(frozen=True)
+class Tool:
+    """The panel that a tool command last asked for."""
+
+    serial: int
+    panel: str
+    search: str
 
 
 @dataclass(frozen=True)
@@ -49,6 +64,8 @@ class Status:
     can_undo: bool
     can_redo: bool
     failure: Failure | None
+    tool: Tool
+    note: str = ""  # for the status bar, such as where the game is attached
 
     @property
     def advancing(self) -> bool:
@@ -91,6 +108,34 @@ class EventsView:
     dropped: int
 
 
+@dataclass(frozen=True)
+class FileView:
+    name: str
+    size: int
+    places: tuple[str, ...]  # The first one's copy wins, and hides the others.
+
+
+@dataclass(frozen=True)
+class DeclView:
+    type: str
+    name: str
+    state: str  # unparsed, parsed or defaulted
+    file: str
+    line: int
+    source: str
+    problems: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Display:
+    """What goes between the game's picture and the screen."""
+
+    gamma: float = 1.0
+    brightness: float = 1.0
+    console: ConsoleView | None = None
+    corner_text: str = ""
+
+
 class Target(Protocol):
     def send(
         self, *words: str, source: Source = Source.PANELS, on_reply: Callable[[Reply], None] | None = None
@@ -100,19 +145,25 @@ class Target(Protocol):
     def enter(self, text: str) -> None:
         """Queue a line as it was typed in the console."""
 
-    def complete(self, text: str) -> list[str]:
-        """The lines that TEXT could become by finishing its last word."""
+    def complete(self, text: str, on_offers: Callable[[list[str]], None]) -> None:
+        """Find the lines that TEXT could become by finishing its last word."""
 
     def status(self) -> Status: ...
 
     def picture(self) -> Picture | None:
         """Valid until the engine's next tick. Getting it may change the current GL context."""
 
+    def display(self) -> Display: ...
+
     def timings(self) -> list[FrameTiming]: ...
 
     def cvars(self) -> list[CvarView]: ...
 
     def subsystems(self) -> list[SubsystemView]: ...
+
+    def files(self) -> list[FileView]: ...
+
+    def decls(self) -> list[DeclView]: ...
 
     def events(self, most: int) -> EventsView: ...
 

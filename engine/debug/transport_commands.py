@@ -1,6 +1,6 @@
 """The commands that pause, step and restart the game."""
 
-from ..core.commands import command
+from ..core.commands import Call, Source, command
 from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.jobs import Job, Pause
@@ -37,8 +37,12 @@ class TransportCommands:
         engine.skip_gap()
         if engine.state != "ended":
             engine.steps_left += frames
-        while engine.steps_left or engine.frame_in_flight:
-            yield Pause.WAITING
+        try:
+            while engine.steps_left or engine.frame_in_flight:
+                yield Pause.WAITING
+        except GeneratorExit:  # Whoever asked has left.
+            engine.steps_left = 0
+            raise
         self._require_no_failure()
 
     @command("wait")
@@ -55,14 +59,14 @@ class TransportCommands:
             yield Pause.WAITING
 
     @command("restart", interrupts=True)
-    def restart(self) -> Job[None]:
+    def restart(self, call: Call) -> Job[None]:
         """Load the game again from its files, with the same seed and the cvars that you changed."""
-        engine = self._engine
-        engine.restart()
-        while engine.boot.busy:
-            yield Pause.WAITING
-        if engine.boot.failure:
-            raise CommandError(engine.boot.failure)
+        return self._start_again(call, reload=False)
+
+    @command("reloadEngine", interrupts=True)
+    def reload_engine(self, call: Call) -> Job[None]:
+        """Like `restart`, and also run the configs again and reopen the sound device."""
+        return self._start_again(call, reload=True)
 
     @command("cancel", interrupts=True)
     def cancel(self) -> None:
@@ -74,6 +78,16 @@ class TransportCommands:
     def status(self) -> dict[str, str]:
         """Say whether the game is running, paused, ended, crashed or hung, and which kind it is."""
         return {"state": self._engine.state, "kind": self._kind}
+
+    def _start_again(self, call: Call, reload: bool) -> Job[None]:
+        engine = self._engine
+        if call.source is Source.CONFIG:
+            raise CommandError("a config that runs at boot cannot begin boot again")
+        engine.restart(reload)
+        while engine.boot.busy:
+            yield Pause.WAITING
+        if engine.boot.failure:
+            raise CommandError(engine.boot.failure)
 
     def _require_no_failure(self) -> None:
         engine = self._engine

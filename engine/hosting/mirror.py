@@ -19,7 +19,7 @@ class CvarMirror:
     def overridden(self, names: list[str]) -> list[str]:
         """A module is about to run. Which of its NAMES has the user set?"""
         self._names.update(dict.fromkeys(names))
-        return [name for name in self._cvars.overridden_among(list(self._names)) if name in names]
+        return [name for name in self._cvars.overrides.among(list(self._names)) if name in names]
 
     def starting_value(self, tunable: dict[str, Any]) -> Any:
         """The game has just assigned one of those, and waits to hear what it should be instead."""

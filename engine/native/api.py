@@ -1,34 +1,152 @@
 """What a native game subclasses, and what it is handed."""
 
+import io
 import os
 import random
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, NoReturn, TypeVar
 
+from ..core.commands import Source
+from ..core.engine import Engine
+from ..core.errors import CommandError, GameError
 from ..core.input import Input
+from ..core.values import ValueType, type_of
 from ..render.draw import Draw
 from ..render.image import Image, load_image
+from ..systems.decls import Record, decl_type
+from ..systems.files import as_text
+from ..systems.places import Copy
+from .supplies import Supplies
+
+API_VERSION = 2
+
+_MOST_REMEMBERED = 1000
+
+T = TypeVar("T")
+
+
+class Decl:
+    """A named block of keys and values from the game's files. It follows them as they are saved."""
+
+    def __init__(self, record: Record, engine: "GameEngine") -> None:
+        self.name = record.name
+        self._record = record
+        self._engine = engine
+
+    def get(self, key: str, default: T) -> T:
+        """KEY's value, of the same type as DEFAULT. DEFAULT stands in if there is none, or it is of another type."""
+        record = self._engine._supplies.decls.parsed(self._record)
+        if (found := record.values.get(key.lower())) is None:
+            return default
+        asked = (found, repr(default))  # A game asks in every frame.
+        if asked not in record.converted:
+            kind = ValueType() if default is None else type_of(default)
+            if len(record.converted) > _MOST_REMEMBERED:
+                record.converted.clear()
+            try:
+                record.converted[asked] = kind.parse(found[0])
+            except ValueError as error:
+                record.converted[asked] = None
+                self._engine._core.log.warning(f"{found[1]}: {key}: {error}")
+        value: T | None = record.converted[asked]
+        return default if value is None else value
+
+    def __repr__(self) -> str:
+        return f"<{self._record.type} {self.name}>"
 
 
 class GameEngine:
     """The `engine` argument of a game's callbacks."""
 
-    def __init__(self, seed: int, folder: Path) -> None:
+    def __init__(self, core: Engine, supplies: Supplies, folder: Path) -> None:
         self.dt = 0.0  # this frame's length in seconds
         self.time = 0.0  # the sum of every dt so far
         self.frame = 0
         self.fps = 0  # frames in the last whole second of running; 0 until there has been one
         self.framebuffer = 0  # for `uses_gl`: bind this where a program with a window would bind 0
         self.input = Input()
-        self.random = random.Random(seed)
+        self.random = random.Random(core.journal.seed)
+        self.hud: dict[str, object] = {}  # what the $names in the game's menus and HUD stand for
+        self._core = core
+        self._supplies = supplies
         self._folder = folder
-        self._images: dict[Path, Image] = {}
+        self._images: dict[str, Image] = {}
 
     def image(self, path: str | os.PathLike[str]) -> Image:
-        """Load a picture file, once. A relative PATH starts at the game's folder."""
-        file = self._folder / path
-        if file not in self._images:
-            self._images[file] = load_image(file)
-        return self._images[file]
+        """Load a picture file, once: from the search path, or else relative to the game's entry file."""
+        name = os.fspath(path)
+        if name not in self._images:
+            try:
+                copy = None if os.path.isabs(name) else self._supplies.files.find(name)
+            except CommandError:
+                copy = None
+            self._images[name] = load_image(io.BytesIO(self.read_bytes(name)) if copy else self._folder / name)
+        return self._images[name]
+
+    def read_bytes(self, name: str) -> bytes:
+        """A file from the search path. Raises `OSError` if it is missing, too large, or outside."""
+        return self._read(name)[1]
+
+    def read_text(self, name: str) -> str:
+        """The same, as text with LF line ends, however it was saved."""
+        copy, data = self._read(name)
+        try:
+            return as_text(data, copy.where)
+        except CommandError as error:
+            raise OSError(str(error)) from None
+
+    def decl(self, type: str, name: str) -> Decl:
+        """If there is no such decl, an empty stand-in, with a warning."""
+        return Decl(self._supplies.decls.find(_checked_type(type), name), self)
+
+    def decls(self, type: str) -> list[Decl]:
+        """All of one type, in the order of their files."""
+        return [Decl(record, self) for record in self._supplies.decls.defined(_checked_type(type))]
+
+    def material(self, name: str) -> Image:
+        """A material decl's image, which follows its files as they are saved."""
+        return self._supplies.materials.image(name)
+
+    def play(self, name: str, volume: float = 1.0) -> None:
+        """Start a sound decl."""
+        self._supplies.sound.play(name, volume)
+
+    def stop(self, name: str | None = None) -> None:
+        """Stop a sound decl, or all of them."""
+        self._supplies.sound.stop(name)
+
+    def text(self, key: str) -> str:
+        """A key such as "#str_100" in the current language. Any other text comes back as it is."""
+        return self._supplies.language.text(key)
+
+    def command(self, text: str) -> None:
+        """Run console commands once this frame is over."""
+        self._command(text, lambda error: None)
+
+    def error(self, message: str) -> NoReturn:
+        """Abandon this frame and go to the main menu, or else pause. Unlike an exception, it needs no restart."""
+        raise GameError(message)
+
+    def _command(self, text: str, on_done: Callable[[str], None]) -> None:
+        buffer = self._core.buffer
+        buffer.submit(buffer.parse(text), Source.GAME, lambda reply: on_done(reply.error))
+
+    def _read(self, name: str) -> tuple[Copy, bytes]:
+        files = self._supplies.files
+        try:
+            if (copy := files.find(name)) is None:
+                raise FileNotFoundError(f"there is no {name} on the search path")
+            return copy, files.read(copy)
+        except CommandError as error:
+            raise OSError(str(error)) from None
+
+
+def _checked_type(text: str) -> str:
+    try:
+        return decl_type(text)
+    except CommandError as error:
+        raise ValueError(str(error)) from None
 
 
 class Game:
@@ -37,6 +155,7 @@ class Game:
     size: tuple[int, int] = (640, 480)
     fps: float = 60  # 0 is unlimited
     uses_gl = False
+    framescope_api = 1  # the version of this API that the game needs
 
     def start(self, engine: GameEngine) -> None:
         """Called once, before the first frame."""
@@ -57,3 +176,15 @@ class Game:
     def exit_requested(self, engine: GameEngine) -> bool | None:
         """The user asks to close the game. Return False to refuse."""
         return True
+
+    def start_map(self, engine: GameEngine, map: Decl) -> None:
+        """Begin the level that a mapDef describes."""
+        raise NotImplementedError
+
+    def save_state(self) -> Any:
+        """All that `load_state` needs, as data that JSON can hold."""
+        raise NotImplementedError
+
+    def load_state(self, engine: GameEngine, state: Any) -> None:
+        """Go back to STATE. Its map has just been started."""
+        raise NotImplementedError

@@ -12,7 +12,7 @@ from typing import Any
 from ..core.clock import fixed_delta_ms
 from ..core.cvar import Variable, declaring_into
 from ..core.engine import Engine
-from ..core.errors import CommandError, FatalError
+from ..core.errors import CommandError, FatalError, GameError
 from ..core.game import LOADING_PATIENCE, Failure, GameLibrary, Outcome, Picture
 from ..core.jobs import Job, finished
 from ..core.journal import FrameInput
@@ -22,23 +22,25 @@ from ..probe.seeding import seed_generators
 from ..probe.tracebacks import describe
 from ..probe.watchdog import Hung, call_with_deadline
 from ..render.canvas import Canvas
-from ..render.draw import Draw
-from ..render.graphics import Graphics
+from ..render.draw import Draw, DrawList
 from ..render.image import LARGEST_SIDE
-from .api import Game, GameEngine
+from .api import API_VERSION, Game, GameEngine
 from .importing import GameModules
+from .menus import Menus
 from .output import log_stream
+from .scenes import Scenes
+from .supplies import Supplies
 
 
 class NativeGame(GameLibrary):
-    def __init__(self, spec: GameSpec, engine: Engine, graphics: Graphics, hang_seconds: Variable) -> None:
+    def __init__(self, spec: GameSpec, engine: Engine, supplies: Supplies, hang_seconds: Variable) -> None:
         assert spec.entry_file is not None
         self.title = spec.name
         self._spec = spec
         self._engine = engine
-        self._graphics = graphics
+        self._supplies = supplies
         self._hang_seconds = hang_seconds
-        self._api = GameEngine(engine.journal.seed, spec.entry_file.parent)
+        self._api = GameEngine(engine, supplies, spec.entry_file.parent)
         self._modules = GameModules(spec)
         self._stdout, self._stderr = log_stream(engine.log, "stdout"), log_stream(engine.log, "stderr")
         self._game = Game()
@@ -46,14 +48,24 @@ class NativeGame(GameLibrary):
         self._canvas: Canvas | None = None
         self._outcome: Outcome | None = None
         self._locals_at_crash: dict[str, Any] = {}
+        self.scenes = self._new_scenes()
+
+    @property
+    def drawn(self) -> DrawList | None:
+        """The whole picture, if it is one that any renderer can make."""
+        return None if self._canvas is None or self._uses_gl else self._canvas.drawn
 
     def begin_load(self) -> None:
         self._outcome = self._contained(self._load, LOADING_PATIENCE)
-        if self._outcome.state == "ran" and self.has_frame_callback:
-            # Frame 0 gets a picture if it can. `render` may rightly rely on what only `frame` sets.
-            first = self._contained(self._render)
-            self._outcome = self._outcome if first.state == "crashed" else first
-            self._locals_at_crash = {}
+        if self._outcome.error:
+            self._outcome = Outcome("crashed", Failure(self._outcome.error))
+        elif self._outcome.state == "ran" and self.has_frame_callback:
+            self._outcome = self._render_between_frames() or self._outcome
+
+    def redraw(self) -> None:
+        """Show a change that was made between frames."""
+        if self._canvas is not None and self._engine.state in ("running", "paused"):
+            self._outcome = self._outcome or self._render_between_frames()
 
     def begin_frame(self, entered: FrameInput) -> None:
         api = self._api
@@ -68,11 +80,12 @@ class NativeGame(GameLibrary):
 
     def unload(self) -> None:
         self._modules.forget()
+        self._supplies.sound.stop()
         if self._canvas is not None:
             self._canvas.delete()
 
     def picture(self) -> Picture | None:
-        return None if self._canvas is None else self._canvas.picture()
+        return None if self._canvas is None or self._supplies.graphics.is_off else self._canvas.picture()
 
     def read_pixels(self) -> tuple[int, int, bytes]:
         if self._canvas is None:
@@ -102,6 +115,7 @@ class NativeGame(GameLibrary):
             "class": type(self._game).__name__,
             "size": "{}x{}".format(*self.size),
             "rate": f"{1000 / self.budget_ms:.1f} FPS ({self.budget_ms} ms)" if self.budget_ms else "unlimited",
+            "api": f"needs {self._game.framescope_api}; the engine has {API_VERSION}",
             "uses_gl": "yes" if self._uses_gl else "no",
         }
 
@@ -111,14 +125,19 @@ class NativeGame(GameLibrary):
             self._engine.log.warning(f"{file} is named like a standard module, which `import` finds first; rename it")
         game = self._game = self._modules.load()
         self.title = type(game).__name__
+        _check_version(game)
         self.has_frame_callback = type(game).frame is not Game.frame
         self.size, self._uses_gl = _checked_size(game), bool(game.uses_gl)
         self._read_cap()
-        canvas = Canvas(self._graphics, self.size, self._uses_gl, self._engine.timings.add_render)
+        graphics = self._supplies.graphics
+        if self._uses_gl and graphics.is_off:
+            raise FatalError(
+                f"the game sets uses_gl, but {graphics.why_off or 'com_skipRenderer is on'}, so there is no GL"
+            )
+        canvas = Canvas(graphics, self.size, self._uses_gl, self._engine.timings.add_render)
         if self._uses_gl:
-            self._api.framebuffer = canvas.bind().name
-            canvas.clear_for_game()
-        self._canvas = canvas
+            self._api.framebuffer = canvas.clear_for_game()
+        self._canvas, self.scenes = canvas, self._new_scenes()
         if self.has_frame_callback:
             game.start(self._api)
             self._read_cap()
@@ -126,7 +145,7 @@ class NativeGame(GameLibrary):
 
     def _frame(self) -> Outcome:
         began = time.perf_counter()
-        quits = self._game.frame(self._api)
+        quits = not self.scenes.menus.take(self._api.input.events) and self._game.frame(self._api)
         updated = time.perf_counter()
         if quits:
             return Outcome("ended", update_ms=(updated - began) * 1000)
@@ -137,20 +156,42 @@ class NativeGame(GameLibrary):
     def _render(self) -> Outcome:
         assert self._canvas is not None
         draw = Draw()
+        draw._bulk = self._supplies.simd.path
         if self._uses_gl:
-            self._canvas.clear_for_game()
+            self._api.framebuffer = self._canvas.clear_for_game()
         self._game.render(draw)
+        self.scenes.menus.draw(draw)
         self._canvas.show(draw._list)
         if not self._uses_gl:
             return Outcome("ran", digest=draw._list.digest())
         self._blame_gl_errors()
         return Outcome("ran", digest=zlib.crc32(self._canvas.read()))
 
+    def _render_between_frames(self) -> Outcome | None:
+        """Return a hang or an exit. An exception is no failure: `render` may rely on what only `frame` sets."""
+        outcome = self._contained(self._render)
+        self._locals_at_crash = {}
+        return outcome if outcome.state in ("hung", "ended") else None
+
+    def _new_scenes(self) -> Scenes:
+        def contain(work: Callable[[], object]) -> Outcome:
+            return self._contained(lambda: (work(), Outcome("ran"))[1], LOADING_PATIENCE)
+
+        def finish(outcome: Outcome) -> None:
+            self._engine.log.finish_streams()
+            if outcome != Outcome("ran"):
+                self._outcome = outcome
+            elif self._engine.boot.busy or not self._engine.is_running_freely:
+                self.redraw()
+            self._engine.collect()
+
+        return Scenes(self._game, self._api, Menus(self._api, self.size), contain, finish)
+
     def _read_cap(self) -> None:
         if not isinstance(self._game.fps, numbers.Real):
             raise FatalError(f"the game's `fps` must be a number, got {self._game.fps!r}")
         self.budget_ms = fixed_delta_ms(self._game.fps)
-        self.wait_ms = self.budget_ms or None
+        self.wait_ms, self.wants_vsync = self.budget_ms or None, self._game.fps == -1
 
     def _notify(self, callback: Callable[[GameEngine], object]) -> object:
         results: list[object] = []
@@ -160,7 +201,7 @@ class NativeGame(GameLibrary):
             return Outcome("ran")
 
         outcome = self._contained(call)
-        self._outcome = None if outcome.state == "ran" else outcome
+        self._outcome = None if outcome == Outcome("ran") else outcome
         return results[0] if results else None
 
     def _contained(self, work: Callable[[], Outcome], patience: int = 1) -> Outcome:
@@ -171,6 +212,8 @@ class NativeGame(GameLibrary):
             if request.code is not None and not isinstance(request.code, int):
                 self._engine.log.write("stderr", str(request.code))
             return Outcome("ended")
+        except GameError as error:
+            return Outcome("ran", error=str(error) or "the game reported an error")
         except FatalError as error:
             return Outcome("crashed", Failure(str(error)))
         except KeyboardInterrupt:
@@ -213,3 +256,13 @@ def _checked_size(game: Game) -> tuple[int, int]:
     except (TypeError, ValueError):
         pass
     raise FatalError(f"the game's `size` must be two whole numbers from 1 to {LARGEST_SIDE}, got {game.size!r}")
+
+
+def _check_version(game: Game) -> None:
+    needed = game.framescope_api
+    if type(needed) is not int or needed < 1:
+        raise FatalError(f"the game's `framescope_api` must be a whole number from 1, got {needed!r}")
+    if needed > API_VERSION:
+        raise FatalError(
+            f"the game needs version {needed} of the API, and this Framescope has {API_VERSION}: upgrade it"
+        )

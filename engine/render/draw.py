@@ -14,6 +14,7 @@ import numpy as np
 import numpy.typing as npt
 
 from ..core.values import parse_color
+from ..systems.simd import VectorPath
 from .image import Image, Sheet
 
 ColorLike = str | Sequence[float]
@@ -68,6 +69,7 @@ class Draw:
 
     def __init__(self) -> None:
         self._list = DrawList()
+        self._bulk = VectorPath()
 
     def clear(self, color: ColorLike = "black") -> None:
         """Start again from a background of COLOR."""
@@ -151,8 +153,8 @@ class Draw:
             raise ValueError(f"positions must have the shape (N, 2), got {corners.shape}")
         self._use(image)
         quads = np.empty(len(corners), QUAD)
-        quads["size"] = np.asarray(scale, np.float32).reshape(-1, 1) * np.array((image.width, image.height), np.float32)
-        quads["centre"] = corners + quads["size"] / 2
+        scales = np.asarray(scale, np.float32).reshape(-1, 1)
+        quads["centre"], quads["size"] = self._bulk.place(corners, scales, (image.width, image.height))
         quads["uv"], quads["angle"], quads["shape"] = image._uv, angle, TEXTURED
         if isinstance(color, str) or np.ndim(color) == 1:
             quads["color"] = tuple(_rgba(color))

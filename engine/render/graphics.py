@@ -1,13 +1,14 @@
 """GL start-up: the requested settings, then safe mode, then a clear error."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
 from ..core.boot import Step
-from ..core.cvar import CvarFlag, Variable
+from ..core.cvar import CvarFlag
 from ..core.engine import Engine
 from ..core.errors import FatalError
-from ..core.values import Integer
+from .screen import SAFE_MODE, Mode, ScreenCvars
 
 if TYPE_CHECKING:
     from .renderer import Renderer
@@ -32,78 +33,130 @@ class Graphics:
     """GL modules are imported inside these methods, so that a missing library is a failed step."""
 
     def __init__(self, engine: Engine, new_context: Callable[[], GLContext]) -> None:
+        self.cvars = ScreenCvars()
+        self.mode = Mode(None, False, False)  # as it was last applied
+        self.samples_in_use = 0
+        self.restarts = 0
+        self.why_off = ""  # the reason that GL must not start, if there is one
+        self.desktop_size: Callable[[], tuple[int, int] | None] = lambda: None  # A standalone window must fit it.
+        self.before_stopping: Callable[[], None] = lambda: None  # For whoever else owns GL objects.
+        self.keeps_context = False  # A game's own GL objects live in it.
         self._engine = engine
         self._new_context = new_context
-        self._context: GLContext
+        self._context: GLContext | None = None
         self._renderer: Renderer
-        self.samples = Variable(
-            "r_multiSamples", 0, Integer(), "Samples for each pixel of a native game. Applies at the next restart.",
-            "Renderer", 0, 64, CvarFlag.ARCHIVE,
-        )  # fmt: skip
-        self.samples_in_use = 0
+        self._skipped = self.cvars.add(
+            "com_skipRenderer", False, "Start no GL, and show no picture.", flags=CvarFlag.INIT
+        )
+
+    @property
+    def is_off(self) -> bool:
+        return bool(self.why_off or self._skipped.value)
 
     def renderer(self) -> "Renderer":
         """Start GL if it has not started, and make its context current."""
         self._engine.boot.demand("gl")
-        self._engine.boot.demand("renderer")
-        self._context.make_current()
+        self.make_current()
         return self._renderer
 
-    def start_gl(self, step: Step) -> None:
+    def make_current(self) -> None:
+        if self._context is not None:
+            self._context.make_current()
+
+    def start(self, step: Step) -> None:
+        cvars = self.cvars
+        if self.is_off:
+            step.skip(f"there is no GL, because {self.why_off or 'com_skipRenderer is on'}")
+            return
         try:
-            self._attempt(step, self.samples.value)
+            self._attempt(step, cvars.requested(), cvars.samples.value)
         except FatalError as refusal:
             try:
-                self._attempt(step, 0)
+                self._attempt(step, None, 0)
             except FatalError as error:
                 raise FatalError(f"{error}. {_HOW_TO_MEND}") from None
-            step.degrade(f"safe mode, with no multisampling: {refusal}")
-            self.samples.assign(0)
-        step.cleanup.callback(self._context.destroy)
+            step.degrade(f"safe mode (r_mode {SAFE_MODE}, in a window, with no multisampling): {refusal}")
+            for variable, value in ((cvars.mode, SAFE_MODE), (cvars.fullscreen, False), (cvars.samples, 0)):
+                self._engine.cvars.set_by_engine(variable, value)
+        step.cleanup.callback(self._stop)
+        self.apply_mode()
 
-    def start_renderer(self, step: Step) -> None:
-        from .renderer import Renderer
+    def apply_mode(self, windowed: bool = False) -> None:
+        self.mode = self.cvars.requested()
+        self.mode = replace(self.mode, fullscreen=False) if windowed else self.mode
+        self.restarts += 1
 
-        self._context.make_current()
-        self._renderer = Renderer()
-        step.cleanup.callback(self._renderer.delete)
-        step.cleanup.callback(self._context.make_current)
-        step.detail = "quad shader linked; shapes, text and sprites are batched by texture"
+    def check_fits(self, mode: Mode) -> None:
+        from .gl import gl, integers
 
-    def _attempt(self, step: Step, samples: int) -> None:
-        self._context = self._new_context()
+        limits = [
+            ("the driver allows", tuple(integers(gl.GL_MAX_VIEWPORT_DIMS, 2))),
+            ("the desktop is", self.desktop_size()),
+        ]
+        for who, most in limits:
+            if mode.size and most and (mode.size[0] > most[0] or mode.size[1] > most[1]):
+                raise FatalError("a {}x{} window is too large: {} {}x{}".format(*mode.size, who, *most))
+
+    def _attempt(self, step: Step, mode: Mode | None, samples: int) -> None:
+        self._context = self._context or self._new_context()
         try:
-            step.facts = self._try_out(samples)
+            from .renderer import Renderer
+            from .state import default_state
+
+            self._context.make_current()
+            step.facts = self._describe_driver(self._context)
+            with default_state():
+                step.facts |= _try_out(samples)
+                if mode is not None:
+                    self.check_fits(mode)
+                self._renderer = Renderer()
         except Exception as error:
-            self._context.destroy()
+            self._release_context()
             raise FatalError(str(error)) from None
         self.samples_in_use = samples
+        step.facts["extensions"] = step.facts.pop("extensions")
         step.detail = f"{step.facts['renderer']}, OpenGL {step.facts['version']}"
 
-    def _try_out(self, samples: int) -> dict[str, str]:
-        """Return `glConfig`, as seen on a small framebuffer with these settings."""
-        from .framebuffer import Framebuffer
+    def _stop(self) -> None:
+        self.make_current()
+        self.before_stopping()
+        self._renderer.delete()
+        self._release_context()
+
+    def _release_context(self) -> None:
+        if self._context is not None and not self.keeps_context:
+            self._context.destroy()
+            self._context = None
+
+    @staticmethod
+    def _describe_driver(context: GLContext) -> dict[str, str]:
         from .gl import gl, integer, string
 
         version = string(gl.glGetString(gl.GL_VERSION))
         if not version[:1].isdigit() or tuple(map(int, version.split()[0].split(".")[:2])) < (3, 3):
             raise FatalError(f"the driver offers only OpenGL {version}")
-        trial = Framebuffer(16, 16, samples, with_depth=True)
         extensions = [
             string(gl.glGetStringi(gl.GL_EXTENSIONS, index)) for index in range(integer(gl.GL_NUM_EXTENSIONS))
         ]
-        config = {
+        return {
             "vendor": string(gl.glGetString(gl.GL_VENDOR)),
             "renderer": string(gl.glGetString(gl.GL_RENDERER)),
             "version": version,
             "shadingLanguage": string(gl.glGetString(gl.GL_SHADING_LANGUAGE_VERSION)),
-            "context": self._context.api,
+            "context": context.api,
             "maxTextureSize": str(integer(gl.GL_MAX_TEXTURE_SIZE)),
             "maxTextureUnits": str(integer(gl.GL_MAX_TEXTURE_IMAGE_UNITS)),
             "maxSamples": str(integer(gl.GL_MAX_SAMPLES)),
-            "samples": str(integer(gl.GL_SAMPLES)),
-            **{name: str(bits) for name, bits in trial.bits().items()},
             "extensions": " ".join(extensions),
         }
-        trial.delete()
-        return config
+
+
+def _try_out(samples: int) -> dict[str, str]:
+    """What a small framebuffer with these settings really gets."""
+    from .framebuffer import Framebuffer
+    from .gl import gl, integer
+
+    trial = Framebuffer(16, 16, samples, with_depth=True)
+    found = {"samples": integer(gl.GL_SAMPLES), **trial.bits()}
+    trial.delete()
+    return {name: str(number) for name, number in found.items()}

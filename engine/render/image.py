@@ -2,7 +2,9 @@
 
 import copy
 import os
+import warnings
 import zlib
+from typing import BinaryIO
 
 import numpy as np
 import numpy.typing as npt
@@ -49,10 +51,10 @@ class Image:
         return f"<Image {self.width}x{self.height}>"
 
 
-def load_image(path: str | os.PathLike[str]) -> Image:
+def load_image(path: str | os.PathLike[str] | BinaryIO) -> Image:
     from PIL import Image as Pillow
 
-    with Pillow.open(path) as opened:
+    with warnings.catch_warnings(action="ignore"), Pillow.open(path) as opened:
         _check_size(*opened.size)  # Before it is decoded.
         return Image(np.asarray(opened.convert("RGBA")))
 

@@ -45,6 +45,10 @@ class Renderer:
             gl.glVertexAttribDivisor(index, 1)
         gl.glBindVertexArray(0)
 
+    @property
+    def texture_count(self) -> int:
+        return len(self._textures)
+
     def rasterise(self, drawn: DrawList, target: Framebuffer, clear: bool) -> None:
         target.bind()
         if clear:

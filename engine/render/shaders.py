@@ -8,18 +8,19 @@ from ..core.errors import FatalError
 from .gl import gl
 
 
-def link_program(name: str) -> int:
+def link_program(name: str, fragment_name: str = "") -> int:
     program: int = gl.glCreateProgram()
     status, log = ctypes.c_int(), ctypes.create_string_buffer(4096)
-    for suffix, stage in ((".vert", gl.GL_VERTEX_SHADER), (".frag", gl.GL_FRAGMENT_SHADER)):
-        source = ctypes.create_string_buffer(resources.FOLDER.joinpath("shaders", name + suffix).read_bytes())
+    stages = {f"{name}.vert": gl.GL_VERTEX_SHADER, f"{fragment_name or name}.frag": gl.GL_FRAGMENT_SHADER}
+    for file, stage in stages.items():
+        source = ctypes.create_string_buffer(resources.FOLDER.joinpath("shaders", file).read_bytes())
         shader = gl.glCreateShader(stage)
         gl.glShaderSource(shader, 1, ctypes.pointer(ctypes.cast(source, ctypes.POINTER(ctypes.c_char))), None)
         gl.glCompileShader(shader)
         gl.glGetShaderiv(shader, gl.GL_COMPILE_STATUS, ctypes.byref(status))
         if not status.value:
             gl.glGetShaderInfoLog(shader, len(log), None, log)
-            raise FatalError(f"the driver could not compile {name}{suffix}: {log.value.decode(errors='replace')}")
+            raise FatalError(f"the driver could not compile {file}: {log.value.decode(errors='replace')}")
         gl.glAttachShader(program, shader)
         gl.glDeleteShader(shader)
     gl.glLinkProgram(program)

@@ -1,1 +1,1 @@
-"""Subsystems that serve the core: files and stored settings."""
+"""The subsystems that serve a game: files, decls, language, configs, binds, sound and the rest."""

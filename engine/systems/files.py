@@ -1,6 +1,7 @@
 """Reads the text files that people write, and writes ours so that a kill cannot leave half of one."""
 
 import codecs
+import contextlib
 import os
 import stat
 from pathlib import Path
@@ -8,34 +9,76 @@ from pathlib import Path
 from ..core.errors import CommandError
 
 
-def read_text(path: Path, most_bytes: int) -> str:
-    """Read UTF-8, UTF-16, UTF-32 or cp1252, whichever it is."""
+def read_bytes(path: Path, most_bytes: int) -> bytes:
     try:
         if not stat.S_ISREG(path.stat().st_mode):  # Opening a pipe would block the engine.
             raise CommandError(f"{path} is not an ordinary file")
         with path.open("rb") as file:
-            data = file.read(most_bytes + 1)
+            size = os.fstat(file.fileno()).st_size
+            data = file.read(most_bytes + 1) if size <= most_bytes else b""
     except (OSError, ValueError) as error:
         raise CommandError(f"cannot read {path}: {reason(error)}") from None
-    if len(data) > most_bytes:
+    if max(size, len(data)) > most_bytes:
         raise CommandError(f"{path} is larger than the limit of {most_bytes:,} bytes")
+    return data
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    return as_text(read_bytes(path, most_bytes), str(path))
+
+
+def as_text(data: bytes, name: str) -> str:
+    """Read UTF-8, UTF-16, UTF-32 or cp1252, whichever it is. Every line then ends in LF."""
     try:
         text = _decode(data)
     except UnicodeDecodeError as error:
-        raise CommandError(f"{path} is not a text file that can be read, from byte {error.start} on") from None
-    if "\0" in text.rstrip("\0"):
-        raise CommandError(f"{path} is not a text file")
-    return text
+        raise CommandError(f"{name} is not a text file that can be read, from byte {error.start} on") from None
+    text = text.rstrip("\0\x1a")
+    if "\0" in text:
+        raise CommandError(f"{name} is not a text file")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+def user_path(folder: Path, text: str) -> Path:
+    """A FILE argument. It is relative to where Framescope was started, wherever the game has moved since."""
+    if not text or "\0" in text:
+        raise CommandError(f"{text!r} is not a file name")
+    return folder / os.path.expanduser(text)
+
+
+def write_for_user(path: Path, data: bytes) -> str:
+    """Write a file that a command asked for, and return its path."""
     try:
-        scratch.write_bytes(data)
+        if path.exists() and not path.is_file():  # A device or a pipe must not be replaced, and may block.
+            raise CommandError(f"cannot write {path}: it is not an ordinary file")
+        write_atomically(Path(os.path.realpath(path)), data)
+    except (OSError, ValueError) as error:
+        raise CommandError(f"cannot write {path}: {reason(error)}") from None
+    return str(path)
+
+
+def set_aside(path: Path) -> Path:
+    """Rename a damaged file, so that the next write does not destroy what may be saved from it."""
+    number = 1
+    while (kept := path.with_name(f"{path.name}.damaged-{number}")).exists():
+        number += 1
+    return path.rename(kept)
+
+
+def write_atomically(path: Path, data: bytes, durably: bool = False) -> None:
+    if not path.parent.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name[:50]}.{os.getpid()}.tmp")
+    try:
+        with scratch.open("wb") as file:
+            file.write(data)
+            if durably:  # It can take tens of milliseconds, so only for what cannot be made again.
+                file.flush()
+                os.fsync(file.fileno())
         scratch.replace(path)
     finally:
-        scratch.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            scratch.unlink()
 
 
 def reason(error: Exception) -> str:

@@ -1,13 +1,19 @@
 """Where Framescope keeps things, and the versioned JSON files that it keeps them in."""
 
+import hashlib
 import json
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from framescope import resources
+
 from ..core.errors import CommandError
-from .files import read_text, reason, write_atomically
+from ..core.spec import GameSpec
+from ..probe.ownership import is_installed
+from .files import read_text, reason, set_aside, write_atomically
 
 _LARGEST_FILE = 16 << 20
 
@@ -18,6 +24,22 @@ def home_folder() -> Path:
     import platformdirs
 
     return platformdirs.user_config_path("framescope", appauthor=False)
+
+
+def game_identity(spec: GameSpec) -> str:
+    """A game is its entry file. An installed or bundled one is its name, so that a reinstall does not lose it."""
+    file = spec.entry_file
+    if file is not None and file.resolve().is_relative_to(resources.FOLDER):
+        return "bundled:" + file.resolve().relative_to(resources.FOLDER).as_posix()
+    if spec.module and (file is None or is_installed(str(file))):
+        return " ".join(["module:" + spec.module, *(word for word in spec.arguments if word.endswith(".py"))])
+    return str(file.resolve() if file else spec.name)
+
+
+def game_folder(home: Path, spec: GameSpec) -> Path:
+    """Where all that is kept for one game goes."""
+    digest = hashlib.sha256(os.fsencode(game_identity(spec))).hexdigest()[:12]
+    return home / "games" / f"{re.sub(r'[^A-Za-z0-9_-]', '_', spec.name)[:40]}-{digest}"
 
 
 class StoredFile:
@@ -59,11 +81,8 @@ class StoredFile:
         return True
 
     def _set_aside(self, why: str) -> dict[str, Any]:
-        number = 1
-        while (kept := self.path.with_name(f"{self.path.name}.damaged-{number}")).exists():
-            number += 1
         try:
-            self.path.rename(kept)
+            kept = set_aside(self.path)
             self.problem = f"{self.path} could not be read ({why}); it is kept as {kept.name}"
         except OSError:
             self._writable = False

@@ -16,11 +16,12 @@ def test_the_reference_is_current(start):
     lines = ["# Commands and cvars", "", "Generated from the code. `help NAME` shows the same in the console.", ""]
     lines += ["| Command | Does |", "|---|---|"]
     lines += [f"| `{cell(command.usage)}` | {cell(command.help)} |" for command in rig.engine.commands]
-    lines += ["", "| Cvar | Default | Range | Means |", "|---|---|---|---|"]
-    lines += [
-        f"| `{view.name}` | {view.default_text} | {view.minimum:g} to {view.maximum:g} | {view.help} |"
-        for view in rig.target.cvars()
-    ]
+    lines += ["", "| Cvar | Default | Takes | Flags | Means |", "|---|---|---|---|---|"]
+    for view in sorted(rig.target.cvars(), key=lambda view: view.name.lower()):
+        takes = ", ".join(view.choices) or (
+            view.type if view.minimum is None else f"{view.minimum:g} to {view.maximum:g}"
+        )
+        lines.append(f"| `{view.name}` | {view.default_text} | {takes} | {', '.join(view.flags)} | {view.help} |")
     generated = "\n".join(lines) + "\n"
     if os.environ.get("UPDATE_DOCS"):
         (DOCS / "reference.md").write_text(generated)

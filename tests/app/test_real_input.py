@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 import pytest
-from support import FRAMESCOPE, hosted, native, run, wait_until
+from support import FRAMESCOPE, hosted, native, run, wait_until, xdotool
 from window_driver import area_of, screen_pixels
 
 RED = (255, 0, 0)
@@ -32,10 +32,6 @@ HOSTED = hosted(
     """,
     "screen = pygame.display.set_mode((320, 240))\nspeed = 1",
 )
-
-
-def xdotool(*words):
-    subprocess.run(["xdotool", *map(str, words)], check=True)
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""`python3 dev.py bench [startup] [running]`. The exit status is 1 if a target is missed."""
+"""`python3 dev.py bench [NAME...]`. The exit status is 1 if a target is missed."""
 
 import json
 import os
@@ -9,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from engine_probe import attach_costs, parser_times
 from support import private_display, use_display
 
 PROBE = Path(__file__).with_name("window_probe.py")
@@ -54,8 +55,34 @@ def running():
     )
 
 
+def parsers():
+    met = [
+        report(
+            f"{what} in linear time",
+            f"{ten / one:.1f}x for 10x the text ({one:.3f} s and {ten:.3f} s)",
+            ten < 15 * one,
+        )
+        for what, (one, ten) in parser_times().items()
+    ]
+    return all(met)
+
+
+def attach():
+    costs = attach_costs()
+    alone = costs.pop("not listening")
+    met = [
+        report(
+            what,
+            f"{cost / alone:.2f}x the CPU of not listening ({cost:.2f} and {alone:.2f} ms a frame)",
+            cost < most * alone,
+        )
+        for (what, cost), most in zip(costs.items(), (1.15, 1.15, float("inf")), strict=True)
+    ]
+    return all(met)
+
+
 def main():
-    benchmarks = {"startup": startup, "running": running}
+    benchmarks = {"startup": startup, "running": running, "parsers": parsers, "attach": attach}
     if unknown := set(sys.argv[1:]) - set(benchmarks):
         sys.exit(f"no benchmark named {', '.join(unknown)}; there are: {', '.join(benchmarks)}")
     os.environ.pop("PYTHONHASHSEED", None)

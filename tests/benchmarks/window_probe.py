@@ -79,9 +79,16 @@ def running(inspector):
     def measure():
         window.resize(1920, 1080)
         docks = window.docks.by_name
-        for name, area in (("events", "Left"), ("subsystems", "Left"), ("traceback", "Right")):
+        for name, area in (
+            ("events", "Left"),
+            ("subsystems", "Left"),
+            ("traceback", "Right"),
+            ("files", "Left"),
+            ("decls", "Right"),
+        ):
             window.addDockWidget(getattr(Qt.DockWidgetArea, f"{area}DockWidgetArea"), docks[name])
         window.viewport.view.picture_shown.connect(lambda: shown.append(None))
+        window.target.send("map", "meadow")
         player = QTimer(interval=150)
         player.timeout.connect(play)
         player.start()

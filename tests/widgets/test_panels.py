@@ -60,7 +60,7 @@ def test_the_console_runs_completes_and_recalls_commands(inspect):
     app.press(Key.Key_Tab)
     app.type("2")
     app.press(Key.Key_Return)
-    assert console.output.toPlainText().splitlines() == [
+    assert console.output.toPlainText().splitlines()[-3:] == [
         "     0  ] step 2",
         "     1  <i>hello</i>",
         "     2  <i>hello</i>",

@@ -4,17 +4,17 @@ import math
 
 from framescope.engine import GameEngine
 
-from . import level, tuning
+from . import tuning
+from .level import TILE, Level
 
 WIDTH, HEIGHT = 16, 20
-_JUMP_KEYS = ("space", "up", "w")
 _FASTEST_FALL = 900.0
 
 
 class Player:
-    def __init__(self) -> None:
-        x, y = level.places("@")[0]
-        self.x, self.y = float(x), float(y + level.TILE - HEIGHT)
+    def __init__(self, level: Level) -> None:
+        x, y = level.start
+        self.x, self.y = float(x), float(y + TILE - HEIGHT)
         self.vx = self.vy = 0.0
         self.facing = 1
         self.on_ground = True
@@ -22,29 +22,28 @@ class Player:
         self.since_ground = 0.0
         self.since_press = math.inf
 
-    def update(self, engine: GameEngine) -> bool:
-        """Say whether Ember jumped or landed, either of which throws sparks."""
+    def update(self, engine: GameEngine, level: Level) -> str:
+        """Return "jump" or "land" if Ember did, which is also the name of its sound."""
         self._run(engine)
         jumped = self._jump(engine)
-        rising = self.vy < 0 and any(map(engine.input.held, _JUMP_KEYS))
+        rising = self.vy < 0 and engine.input.held("_jump")
         pull = tuning.gravity.value * (1 if rising else tuning.fall_boost.value)
         self.vy = min(self.vy + pull * engine.dt, _FASTEST_FALL)
         was_on_ground = self.on_ground
-        self._move(self.vx * engine.dt, self.vy * engine.dt)
-        return jumped or (self.on_ground and not was_on_ground)
+        self._move(level, self.vx * engine.dt, self.vy * engine.dt)
+        return "jump" if jumped else "land" if self.on_ground and not was_on_ground else ""
 
     def touches(self, x: float, y: float, width: float, height: float) -> bool:
         return x - WIDTH < self.x < x + width and y - HEIGHT < self.y < y + height
 
     def _run(self, engine: GameEngine) -> None:
-        held = engine.input.held
-        direction = (held("right") or held("d")) - (held("left") or held("a"))
+        direction = engine.input.held("_right") - engine.input.held("_left")
         self.facing = direction or self.facing
         most = tuning.acceleration.value * (1 if self.on_ground else tuning.air_control.value) * engine.dt
         self.vx += max(-most, min(most, direction * tuning.run_speed.value - self.vx))
 
     def _jump(self, engine: GameEngine) -> bool:
-        pressed = any(map(engine.input.pressed, _JUMP_KEYS))
+        pressed = engine.input.pressed("_jump")
         self.since_press = 0.0 if pressed else self.since_press + engine.dt
         self.since_ground = 0.0 if self.on_ground else self.since_ground + engine.dt
         if self.on_ground:
@@ -57,9 +56,9 @@ class Player:
         self.since_ground = self.since_press = math.inf
         return True
 
-    def _move(self, dx: float, dy: float) -> None:
+    def _move(self, level: Level, dx: float, dy: float) -> None:
         # In hops shorter than a tile, so that no setting lets Ember pass through a wall.
-        hops = int(max(abs(dx), abs(dy)) // (level.TILE / 2)) + 1
+        hops = int(max(abs(dx), abs(dy)) // (TILE / 2)) + 1
         for _ in range(hops):
             self.x += dx / hops
             if level.hits_ground(self.x, self.y, WIDTH, HEIGHT):
@@ -72,5 +71,5 @@ class Player:
 
 def _against_tile(position: float, size: int, direction: float) -> float:
     if direction > 0:
-        return float((position + size) // level.TILE * level.TILE - size)
-    return float(math.ceil(position / level.TILE) * level.TILE)
+        return float((position + size) // TILE * TILE - size)
+    return float(math.ceil(position / TILE) * TILE)

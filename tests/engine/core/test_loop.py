@@ -95,7 +95,7 @@ def test_an_inactive_engine_is_suspended_unless_told_not_to_be():
     engine, poll_at = initiate(60)
     engine.active = False
     assert (poll_at(16).status, engine.frame) == (TickStatus.SUSPENDED, 0)
-    engine.dont_suspend = True
+    engine.may_suspend = lambda: False
     assert (poll_at(32).status, engine.active) == (TickStatus.RAN, False)
 
 

@@ -80,4 +80,6 @@ def test_exec_refuses_what_it_cannot_run(start, write, tmp_path):
      ("get hang", ["get com_hangSeconds"]), ("nope x", [])],
 )  # fmt: skip
 def test_completion_follows_the_signature(start, text, offers):
-    assert start(GAME).target.complete(text) == offers
+    found = []
+    start(GAME).target.complete(text, found.extend)
+    assert found == offers

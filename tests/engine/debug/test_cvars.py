@@ -68,7 +68,7 @@ def test_boot_sets_are_in_force_before_start_and_each_is_answered(start):
 def test_an_unknown_name_is_held_at_frame_0_until_it_is_declared(start):
     rig = start(native("def frame(self, engine): self.late = Cvar('a.late', 1, max=9), Cvar('plain', 1)"))
     assert rig.ok("set late 12; set PLAIN 4; step 2; eval [cvar.value for cvar in game.late]") == [9, 4]
-    assert [row["name"] for row in rig.ok("listCvars la")] == ["a.late", "plain"]
+    assert [row["name"] for row in rig.ok("listCvars *la[ti]*")] == ["a.late", "plain"]
 
 
 def test_later_an_unknown_dotted_name_fails_and_a_plain_one_makes_a_user_cvar(start):

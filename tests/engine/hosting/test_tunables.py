@@ -60,7 +60,8 @@ def test_a_boot_set_is_in_force_for_the_next_line_and_again_after_a_restart(star
     for _ in range(2):
         assert rig.ok("eval WIDTH, SPEED, speed, Player.Gun.ammo") == [40, 1, 7, 1]
         assert rig.ok("listCvars TILE") == [{"name": "settings.TILE", "value": 4, "default": 16}]
-        assert [view.name for view in rig.target.cvars()][3:6] == ["settings.TILE", "settings.WIDTH", "settings.SPEED"]
+        names = [view.name for view in rig.target.cvars() if view.origin]
+        assert names[:3] == ["settings.TILE", "settings.WIDTH", "settings.SPEED"]
         rig.ok("restart")
 
 
@@ -96,7 +97,7 @@ def test_a_set_at_frame_0_waits_for_a_module_that_is_imported_later(start):
 def test_what_the_game_changes_itself_is_seen_but_is_no_override(start):
     rig = start(GAME)
     assert rig.ok("step 3; get score") == 1.5
-    assert rig.engine.cvars.overrides == {}
+    assert rig.engine.cvars.overrides.in_force == {}
     assert rig.ok("set score 0.25; step; get score") == 0.75
 
 

@@ -34,4 +34,4 @@ def test_the_demo_holds_at_the_ends_of_every_range(start):
             if view.name.startswith("g_") and view.maximum is not None:
                 rig.ok(f"set {view.name} {getattr(view, end)}")
         rig.ok("set g_showHitboxes 1; restart; key right down; key space down; step 200; hash")
-        assert rig.ok("eval level.hits_ground(game.player.x, game.player.y, player.WIDTH, player.HEIGHT)") is False
+        assert rig.ok("eval game.level.hits_ground(game.player.x, game.player.y, player.WIDTH, player.HEIGHT)") is False

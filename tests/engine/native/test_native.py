@@ -40,7 +40,7 @@ def test_restart_reads_edited_files_even_within_the_same_second(start, write):
 
 def test_a_syntax_error_fails_the_game_step_with_its_line_until_it_is_mended(start, write):
     rig = start(native(header="x = (1,"))
-    step = rig.ok("subsystems")[-1]
+    step = rig.ok("subsystems")[-2]
     assert (step["name"], step["state"], rig.engine.failure.frames[-1].line) == ("game", "failed", 2)
     assert "SyntaxError" in step["detail"]
     write(native())

@@ -129,7 +129,7 @@ def test_when_safe_mode_fails_too_the_step_says_how_to_mend_it_and_a_restart_rec
 
     rig = start(native(), live=True, new_context=new_context)
     assert rig.fails("step").startswith("gl failed to start: no driver. Framescope needs OpenGL 3.3. Install")
-    assert [step["state"] for step in rig.ok("subsystems")[-3:]] == ["failed", "pending", "pending"]
+    assert [step["state"] for step in rig.ok("subsystems")[-4:]] == ["failed", "pending", "pending", "pending"]
     assert rig.ok("restart; step; eval game.count") == 1
 
 

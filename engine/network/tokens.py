@@ -1,0 +1,23 @@
+"""The secret that an inspector must know to attach. It is in a file that only the user can read, one for each port."""
+
+import os
+import secrets
+from pathlib import Path
+
+
+def token_path(home: Path, port: int) -> Path:
+    return home / "attach" / f"{port}.token"
+
+
+def write_token(home: Path, port: int) -> str:
+    path, token = token_path(home, port), secrets.token_hex(32)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)  # A killed game's, since the port is ours now.
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+        file.write(token + "\n")
+    return token
+
+
+def ports_with_tokens(home: Path) -> list[int]:
+    stems = (path.stem for path in token_path(home, 0).parent.glob("*.token"))
+    return sorted(int(stem) for stem in stems if stem.isascii() and stem.isdigit() and 0 < int(stem) < 65536)

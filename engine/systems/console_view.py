@@ -1,0 +1,12 @@
+"""The drop-down console as it is to be drawn."""
+
+from dataclasses import dataclass
+
+COLUMNS, ROWS = 78, 14
+
+
+@dataclass(frozen=True)
+class ConsoleView:
+    rows: tuple[tuple[str, str], ...]  # each one's channel and text, oldest first
+    typed: str
+    cursor: int

@@ -1,0 +1,248 @@
+"""The decl manager. Loading only notes where each decl is; its body is parsed when it is first looked up."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ..core.boot import Step
+from ..core.errors import CommandError, counted, near_matches
+from ..core.log import Log
+from .decl_syntax import FOLDERS, TYPES, Block, DeclError, Field, decl_name, parse_body, scan
+from .places import Copy
+from .search_path import SearchPath
+
+LARGEST_FILE = 4 << 20
+MOST_TEXT = 32 << 20
+DEEPEST_INHERITANCE = 32
+_MOST_WARNINGS_A_FILE = 20
+
+DeclState = Literal["unparsed", "parsed", "defaulted"]
+
+
+@dataclass(eq=False)
+class Record:
+    """One decl. A reload changes it in place, so whoever holds it sees the change."""
+
+    type: str
+    name: str
+    copy: Copy | None = None  # None for a stand-in that no file defines
+    block: Block | None = None
+    state: DeclState = "unparsed"
+    problem: str = ""
+    duplicates: list[str] = field(default_factory=list)  # where the definitions that lost are
+    fields: list[Field] = field(default_factory=list)
+    values: dict[str, tuple[str, str]] = field(default_factory=dict)  # each key's text, and where that is
+    product: Any = None  # what its type's builder made of it
+    assets: dict[str, object] = field(default_factory=dict)  # the files that went into that, with their versions
+    converted: dict[object, Any] = field(default_factory=dict)
+
+    @property
+    def where(self) -> str:
+        return self.at(self.block.line) if self.block else ""
+
+    def at(self, line: int) -> str:
+        return f"{self.copy.where}:{line}" if self.copy else ""
+
+
+@dataclass
+class _File:
+    version: object
+    blocks: list[Block]
+    warnings: list[str]
+
+
+class Decls:
+    def __init__(self, log: Log, files: SearchPath) -> None:
+        # A builder sets a record's `product`, or raises `DeclError`. For a defaulted record it makes the stand-in.
+        self.builders: dict[str, Callable[[Record], None]] = {}
+        self._log = log
+        self._search_path = files
+        self._records: dict[tuple[str, str], Record] = {}
+        self._files: dict[str, _File] = {}
+        self._warnings: dict[str, None] = {}
+        self._parsing: list[Record] = []
+
+    def __iter__(self) -> Iterator[Record]:
+        return iter(list(self._records.values()))
+
+    def start(self, step: Step) -> None:
+        self._records, self._files, self._warnings = {}, {}, {}
+        self._read_files(self._winners())
+        step.detail = f"{counted(len(self._records), 'decl')} in {counted(len(self._files), 'file')}"
+        step.live_facts = self._counts
+        if self._warnings:
+            step.degrade(f"{step.detail}; {counted(len(self._warnings), 'warning')}, in the log", warn=False)
+
+    def defined(self, kind: str) -> list[Record]:
+        """In the order of their files, and not yet parsed unless they were before."""
+        return [record for record in self._records.values() if record.type == kind and record.block is not None]
+
+    def is_defined(self, kind: str, name: str) -> bool:
+        record = self._records.get((kind, decl_name(name)))
+        return record is not None and record.block is not None
+
+    def require(self, kind: str, name: str) -> Record:
+        """Like `find`, but with an error in place of a stand-in."""
+        if not self.is_defined(kind, name):
+            known = [record.name for record in self.defined(kind)]
+            raise CommandError(f"no {kind} named {name}{near_matches(name, known)}")
+        return self.find(kind, name)
+
+    def find(self, kind: str, name: str) -> Record:
+        key = (kind, decl_name(name))
+        if key not in self._records:
+            self._records[key] = Record(*key)
+        return self.parsed(self._records[key])
+
+    def parsed(self, record: Record) -> Record:
+        if record.state == "unparsed":
+            self._parse(record)
+        return record
+
+    def read_asset(self, record: Record, name: str, line: int) -> Copy:
+        """For a builder. When that file changes, RECORD is built again."""
+        try:
+            record.assets[name] = self._version_of(name)
+            return self._search_path.require(name)
+        except CommandError as error:
+            raise DeclError(line, str(error)) from None
+
+    def reload(self, everything: bool = False) -> list[Record]:
+        """Read the files that changed, and parse again what is in use. Return the decls that changed."""
+        winners = self._winners()
+        in_use = [record for record in self if record.state != "unparsed"]
+        versions = {name: self._version_of(name) for name in {name for record in in_use for name in record.assets}}
+        stale = {record for record in in_use if any(versions[name] != old for name, old in record.assets.items())}
+        same_files = {name: file.version for name, file in self._files.items()} == {
+            copy.name: version(copy) for copy, _ in winners
+        }
+        if same_files and not stale and not everything:
+            return []
+        if everything:
+            self._files, self._warnings = {}, {}
+        before = {record: _meaning(record) for record in self}
+        self._read_files(winners)
+        for record in in_use:
+            record.state = "unparsed"
+        for record in in_use:
+            self.parsed(record)
+        changed = [record for record in self if record in stale or before.get(record) != _meaning(record)]
+        return changed + [record for record in before if (record.type, record.name) not in self._records]
+
+    def _winners(self) -> list[tuple[Copy, str]]:
+        return [
+            (copies[0], kind)
+            for folder, (ending, kind) in FOLDERS.items()
+            for copies in self._search_path.under(folder, ending).values()
+        ]
+
+    def _version_of(self, name: str) -> object:
+        return (copy := self._search_path.find(name)) and version(copy)
+
+    def _read_files(self, winners: list[tuple[Copy, str]]) -> None:
+        earlier, self._files, total = self._files, {}, 0
+        known, self._records = self._records, {}
+        warnings: list[str] = []
+        for copy, usual_type in winners:
+            total += min(copy.size, LARGEST_FILE)
+            file = earlier.get(copy.name)
+            if total > MOST_TEXT:
+                file = _File(version(copy), [], [f"decl files past {MOST_TEXT >> 20} MiB in all are left out"])
+            elif file is None or file.version != version(copy):
+                file = self._read_file(copy, usual_type)
+            self._files[copy.name] = file
+            notes = list(file.warnings)
+            for block in file.blocks:
+                key = (block.type, block.name)
+                if (first := self._records.get(key)) is not None:
+                    first.duplicates.append(f"{copy.where}:{block.line}")
+                    what = f"{block.type} {block.name}"
+                    notes.append(f"{first.duplicates[-1]}: {what} is a duplicate; the one at {first.where} wins")
+                    continue
+                record = self._records[key] = known.pop(key) if key in known else Record(*key)
+                record.copy, record.block, record.duplicates = copy, block, []
+            warnings += notes[:_MOST_WARNINGS_A_FILE]
+            if len(notes) > _MOST_WARNINGS_A_FILE:
+                warnings.append(f"{copy.where}: {len(notes) - _MOST_WARNINGS_A_FILE:,} more faults")
+        for key, vanished in known.items():
+            vanished.copy, vanished.block, vanished.duplicates = None, None, []
+            if vanished.state != "unparsed":
+                self._records[key] = vanished
+        for warning in dict.fromkeys(warnings):
+            if warning not in self._warnings:
+                self._log.warning(warning)
+        self._warnings = dict.fromkeys(warnings)
+
+    def _read_file(self, copy: Copy, usual_type: str) -> _File:
+        file = _File(version(copy), [], [])
+        try:
+            text = self._search_path.read_text(copy, LARGEST_FILE)
+            file.blocks += scan(text, usual_type, lambda line, why: file.warnings.append(f"{copy.where}:{line}: {why}"))
+        except CommandError as error:
+            file.warnings.append(str(error))
+        return file
+
+    def _parse(self, record: Record) -> None:
+        build = self.builders.get(record.type, lambda _: None)
+        known_problem = record.problem
+        record.assets, record.converted, record.problem = {}, {}, ""
+        self._parsing.append(record)
+        try:
+            if record.block is None:
+                hint = near_matches(record.name, (other.name for other in self.defined(record.type)[:1000]))
+                record.problem = f"no {record.type} named {record.name}, so a stand-in is used{hint}"
+            else:
+                record.fields = parse_body(record.block)
+                record.values = self._values(record)
+                record.state = "parsed"
+                build(record)
+        except DeclError as error:
+            record.problem = f"{record.at(error.line)}: {error}; a stand-in is used for {record.type} {record.name}"
+        finally:
+            self._parsing.pop()
+        if record.problem:
+            record.state, record.fields, record.values = "defaulted", [], {}
+            build(record)
+            if record.problem != known_problem:
+                self._log.warning(record.problem)
+
+    def _values(self, record: Record) -> dict[str, tuple[str, str]]:
+        values: dict[str, tuple[str, str]] = {}
+        for each in record.fields:
+            if each.key != "inherit":
+                continue
+            parent = self._records.get((record.type, decl_name(each.values[0])))
+            if parent is None or parent.block is None:
+                raise DeclError(each.line, f"there is no {record.type} {each.values[0]} to inherit from")
+            if parent in self._parsing or len(self._parsing) > DEEPEST_INHERITANCE:
+                raise DeclError(
+                    each.line, f"it inherits from itself, or through more than {DEEPEST_INHERITANCE} others"
+                )
+            if self.parsed(parent).state == "defaulted":
+                raise DeclError(each.line, f"it inherits from {parent.name}, which has a fault")
+            values |= parent.values
+        return values | {each.key: (" ".join(each.values), record.at(each.line)) for each in record.fields}
+
+    def _counts(self) -> dict[str, str]:
+        counts: dict[str, dict[str, int]] = {}
+        for record in self._records.values():
+            states = counts.setdefault(record.type, {})
+            states[record.state] = states.get(record.state, 0) + 1
+        return {
+            kind: ", ".join(f"{n} {state}" for state, n in sorted(states.items())) for kind, states in counts.items()
+        }
+
+
+def decl_type(text: str) -> str:
+    if text.lower() not in TYPES:
+        raise CommandError(f"no decl type named {text}; there are {', '.join(TYPES.values())}")
+    return TYPES[text.lower()]
+
+
+def version(copy: Copy) -> object:
+    return copy.where, copy.size, copy.stamp
+
+
+def _meaning(record: Record) -> object:
+    values = {key: text for key, (text, _) in record.values.items()}
+    return record.block and record.block.text, record.state, values
