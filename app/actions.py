@@ -50,6 +50,7 @@ def _scaling(name: str) -> ActionSpec:
 
 # fmt: off
 ACTIONS = (
+    ActionSpec("open", "File", "Open Game...", lambda window: window.opener.ask(), "Ctrl+O"),
     ActionSpec("screenshot", "File", "Save Screenshot...", lambda window: window.ask_for_screenshot(), "Ctrl+S",
                "camera", "Pause, and save the game's pixels at its own size"),
     ActionSpec("quit", "File", "Quit", lambda window: window.close(), "Ctrl+Q", starts_section=True),
@@ -58,6 +59,8 @@ ACTIONS = (
                enabled=lambda status: status.can_undo),
     ActionSpec("redo", "Edit", "Redo Cvar Change", lambda window: window.command("redo"), "Ctrl+Shift+Z", "redo",
                enabled=lambda status: status.can_redo),
+    ActionSpec("flip", "Edit", "Flip Presets", lambda window: window.command("flipPresets"), "Ctrl+B",
+               enabled=lambda status: len(status.presets) == 2),
     ActionSpec("clear", "Edit", "Clear Console", lambda window: window.command("clear"), "Ctrl+L", "clear",
                starts_section=True),
 
@@ -75,6 +78,7 @@ ACTIONS = (
                "A key stays down until you press it again", checkable=True, starts_section=True),
     ActionSpec("focus", "Game", "Simulate Lost Focus", lambda window: window.apply_focus(), checkable=True,
                enabled=_is_alive),
+    ActionSpec("resize", "Game", "Resize the Game to the Viewport", lambda window: window.resize_game()),
     ActionSpec("close", "Game", "Ask the Game to Close", lambda window: window.command("close"), enabled=_is_alive),
 
     ActionSpec("console", "View", "Go to Console", lambda window: window.go_to("console"), "F2"),

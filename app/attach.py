@@ -12,7 +12,7 @@ from framescope.engine.systems.storage import home_folder
 
 from .arguments import Arguments
 from .script_runner import ScriptRunner, Terminal
-from .windowed import refuse, start_qt, why_qt_cannot_start
+from .windowed import quit_signals, refuse, start_qt, why_qt_cannot_start
 
 
 def run_attached(arguments: Arguments) -> int:
@@ -21,7 +21,7 @@ def run_attached(arguments: Arguments) -> int:
     home = home_folder()
     try:
         token_file = Path(arguments.token_file) if arguments.token_file else None
-        target = RemoteTarget(*connect(home, arguments.port, token_file), Path.cwd())
+        target = RemoteTarget(*connect(home, arguments.port, token_file), Path.cwd(), arguments.headless)
         target.greet()
     except CommandError as error:
         return refuse(str(error))
@@ -43,7 +43,10 @@ def run_attached(arguments: Arguments) -> int:
         runner.abandon(target.status().frame)
     finally:
         target.close()
-    return int(runner.any_failed)
+    failure = target.status().failure
+    if failure is not None and arguments.headless:
+        print(failure.text or failure.summary, file=sys.stderr)
+    return int(runner.any_failed or failure is not None)
 
 
 def _run_commands(target: RemoteTarget, runner: ScriptRunner) -> None:
@@ -52,7 +55,7 @@ def _run_commands(target: RemoteTarget, runner: ScriptRunner) -> None:
             target.wait(0.25)
     # The warnings of the last command come with a view that was asked for after it.
     last_view = target.views + 2
-    while target.is_open and target.views < last_view:
+    while target.is_open and not target.is_silent and target.views < last_view:
         target.subsystems()
         target.wait(0.25)
 
@@ -69,7 +72,7 @@ def _run_window(target: RemoteTarget, runner: ScriptRunner, home: Path) -> None:
         print(f"framescope: {target.pictures.failure}", file=sys.stderr)
     inspector = AttachedInspector(target, Preferences(home), runner)
     inspector.finished.connect(application.quit)
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in quit_signals():
         signal.signal(number, lambda *_: inspector.leave())
     inspector.open()
     application.exec()

@@ -51,7 +51,7 @@ class AttachedInspector(QObject):
         self._timer.start(2 if target.has_unsent else _IDLE_MS)
         if self._runner is not None:
             self._runner.advance_remotely(target)
-        if heard:
+        if heard or target.is_silent:
             frame, earlier = target.status().frame, self._frame
             self._frame = frame
             self.window.engine_ticked(frame != earlier)

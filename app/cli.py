@@ -5,10 +5,10 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
 
 from .arguments import Arguments, UsageError, parse_arguments
 from .locate import locate
+from .relaunch import start_again
 
 _INTERRUPTED = 130
 
@@ -54,7 +54,9 @@ def _run(arguments: Arguments, words: list[str]) -> int:
     start_folder = Path.cwd()
     if spec.kind == "native" and os.environ.get("PYTHONHASHSEED") != str(seed):
         at = int(arguments.mode == "play")
-        _start_again_with(seed, [*words[:at], *["--seed", str(seed)] * (arguments.seed is None), *words[at:]])
+        # A native game shares our interpreter, whose string hashing can be seeded only as it starts.
+        seeded = [*words[:at], *["--seed", str(seed)] * (arguments.seed is None), *words[at:]]
+        start_again(seeded, PYTHONHASHSEED=str(seed))
     if arguments.headless:
         from .headless import run_headless
 
@@ -66,15 +68,3 @@ def _run(arguments: Arguments, words: list[str]) -> int:
     from .windowed import run_in_window
 
     return run_in_window(arguments, spec, seed, start_folder)
-
-
-def _start_again_with(seed: int, words: list[str]) -> NoReturn:
-    """A native game shares our interpreter, whose string hashing can be seeded only as it starts."""
-    environment = {**os.environ, "PYTHONHASHSEED": str(seed)}
-    # -P keeps the working directory off sys.path, where a game's own random.py would be taken for Python's.
-    command = [sys.executable, "-P", "-m", "framescope.app", *words]
-    if sys.platform == "win32":  # There, exec would hand the prompt back while we still run.
-        import subprocess
-
-        sys.exit(subprocess.call(command, env=environment))
-    os.execve(sys.executable, command, environment)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from framescope.engine.core.errors import near_matches
 from framescope.engine.core.spec import GameSpec
+from framescope.engine.probe.unsupported import TOOLKITS
 from framescope.engine.systems.files import reason
 
 from .arguments import Arguments, UsageError
@@ -33,30 +34,34 @@ def locate(arguments: Arguments) -> GameSpec:
     entry_file = script or _find_module(module, cwd, as_main=not function)
     if entry_file is None and python == Path(sys.executable):
         raise UsageError(_no_module(module))
-    native = entry_file is not None and imports_framescope(entry_file)
+    imported = toolkits_imported(entry_file) if entry_file is not None else set()
+    native = "framescope" in imported
+    others = [name for name in TOOLKITS if name in imported and not any(beside.glob(name + "*"))]
+    toolkit = others[0] if others and imported.isdisjoint(("framescope", "pygame")) else ""
     if native and arguments.python and python != Path(sys.executable):
         raise UsageError("--python is for pygame games. A native game runs in Framescope's own interpreter.")
     kind = "native" if native else "pygame"
-    return GameSpec(kind, cwd, python, script, module, function, entry_file, arguments.game_arguments)  # type: ignore[arg-type]
+    return GameSpec(kind, cwd, python, script, module, function, entry_file, arguments.game_arguments, toolkit)  # type: ignore[arg-type]
 
 
-def imports_framescope(file: Path) -> bool:
+def toolkits_imported(file: Path) -> set[str]:
+    """Among other modules. It is read only if it may be for Framescope, or for a toolkit that cannot be hosted."""
     try:
         if file.stat().st_size > _LARGEST_SOURCE:
             raise UsageError(f"{file} is larger than {_LARGEST_SOURCE >> 20} MB, so it cannot be a game's source.")
         source = file.read_bytes()
     except OSError as error:
         raise UsageError(f"cannot read {file}: {reason(error)}.") from None
-    if b"framescope" not in source:
-        return False
+    if not any(name.encode() in source for name in ("framescope", *TOOLKITS)):
+        return set()
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError):  # Loading it will show the error, with its source.
-        return bool(_IMPORTS_US.search(source.removeprefix(b"\xef\xbb\xbf")))
+        return {"framescope"} if _IMPORTS_US.search(source.removeprefix(b"\xef\xbb\xbf")) else set()
     imported = [alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names]
     imported += [node.module or "" for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and not node.level]
-    return any(name.partition(".")[0] == "framescope" for name in imported)
+    return {name.partition(".")[0] for name in imported}
 
 
 def _entry_point(arguments: Arguments, cwd: Path) -> tuple[Path | None, str, str]:

@@ -3,18 +3,20 @@
 import time
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtGui import QCloseEvent, QIcon
 from PySide6.QtWidgets import QFileDialog, QMainWindow
 
-from framescope.engine.debug.target import Failure, Reply, Source, Status, Target, Tool
+from framescope.engine.debug.target import Bitmap, Failure, Reply, Source, Status, Target, Tool
 from framescope.widgets.parts import label, recolor_icons
 from framescope.widgets.placement import SCALINGS
+from framescope.widgets.pointer import as_pixmap
 from framescope.widgets.theme import DARK, LIGHT, THEMES, Theme, apply_theme, icon
 from framescope.widgets.transport import SPEEDS, TransportBar
 from framescope.widgets.viewport import Viewport
 
 from .actions import ACTIONS, build_actions
 from .docks import Docks
+from .opener import Opener
 from .preferences import Preferences
 
 _DEFAULT_SIZE = QSize(1366, 768)
@@ -39,6 +41,10 @@ class MainWindow(QMainWindow):
         self.docks: Docks = Docks(self, target, remembered.history, self.theme)
         self.docks.also_refresh = self._present
         self.action, menus = build_actions(self)
+        self.opener: Opener = Opener(self, remembered.recent)
+        menus["File"].insertMenu(self.action["screenshot"], self.opener.recent_menu)
+        menus["File"].insertSeparator(self.action["screenshot"])
+        self._game_icon: Bitmap | None = None
         for dock in self.docks.by_name.values():
             menus["Panels"].insertAction(self.action["reset_layout"], dock.toggleViewAction())
         menus["Panels"].insertSeparator(self.action["reset_layout"])
@@ -106,6 +112,10 @@ class MainWindow(QMainWindow):
     def apply_focus(self) -> None:
         self.command("focus", str(not self.action["focus"].isChecked()))
 
+    def resize_game(self) -> None:
+        if self.viewport.view is not None:
+            self.command("resize", *map(str, self.viewport.view.picture_window.device_size()))
+
     def set_scaling(self, scaling: str) -> None:
         self._remembered.scaling = scaling
         for name in SCALINGS:
@@ -168,6 +178,11 @@ class MainWindow(QMainWindow):
         for spec in ACTIONS:
             if spec.enabled is not None:
                 self.action[spec.id].setEnabled(spec.enabled(status))
+        wishes = self.target.display().wishes
+        self.action["resize"].setEnabled(wishes.is_resizable)
+        if wishes.icon is not None and wishes.icon != self._game_icon:
+            self._game_icon = wishes.icon
+            self.setWindowIcon(QIcon(as_pixmap(wishes.icon)))
         self.action["focus"].setChecked(not status.focused)
         title, icon_name = ("Pause", "pause") if status.advancing else ("Resume", "play")
         if self.action["pause"].text() != title:

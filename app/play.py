@@ -12,7 +12,7 @@ from framescope.engine.systems.storage import home_folder
 from .arguments import Arguments
 from .headless import wait_for
 from .script_runner import ScriptRunner, Terminal
-from .windowed import refuse, start_qt, why_qt_cannot_start
+from .windowed import quit_signals, refuse, start_qt, why_qt_cannot_start
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
@@ -53,7 +53,7 @@ def run_standalone(arguments: Arguments, spec: GameSpec, seed: int, start_folder
     session = Session(settings)
     engine = session.engine
     terminal.follow(session)
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in quit_signals():
         signal.signal(number, lambda *_: session.target.send("quit"))
     try:
         if session.graphics.is_off or engine.boot.failure:

@@ -70,6 +70,13 @@ class Player(QObject):
         graphics, game = self.session.graphics, self.session.engine.game
         if self._applied == (graphics.restarts, game_size):
             return
+        if (
+            self._applied is not None
+            and self._applied[0] == graphics.restarts
+            and game_size == self.window.asked_of_game
+        ):
+            self._applied = graphics.restarts, game_size  # The game has only followed its window.
+            return
         self._applied = graphics.restarts, game_size
         position = graphics.cvars.left, graphics.cvars.top
         is_placed = any(each.name in self.session.engine.cvars.overrides for each in position)
@@ -86,12 +93,10 @@ class Player(QObject):
         self.session.engine.cvars.set_by_engine(cvars.top, top)
 
     def _ask_to_close(self) -> None:
-        engine = self.session.engine
-        # A game that is stopped, or that is paused and reads its events only in frames, could never answer.
-        can_answer = engine.state == "running" or (
-            engine.state == "paused" and self.session.target.status().kind == "native"
-        )
-        self.session.target.send("close" if can_answer else "quit")
+        target, status = self.session.target, self.session.target.status()
+        if status.state == "paused" and status.kind != "native":  # It hears of it only in a frame.
+            target.send("resume")
+        target.send("close" if status.state in ("running", "paused") else "quit")
 
     def _open_tool(self) -> None:
         if self.tool is not None or not self.session.parts.tools.is_wanted_here:

@@ -16,6 +16,7 @@ class Remembered:
     geometry: str = ""  # This and `docks` are Qt's own encodings, in base 64.
     docks: str = ""
     history: list[str] = field(default_factory=list)
+    recent: list[list[str]] = field(default_factory=list)  # for each game its title, and then the words that open it
 
 
 class Preferences:
@@ -30,4 +31,5 @@ class Preferences:
 
 def _is_sound(contents: dict[str, Any]) -> bool:
     typed = all(isinstance(contents.get(name, default), type(default)) for name, default in vars(Remembered()).items())
-    return typed and all(isinstance(line, str) for line in contents.get("history", ()))
+    lists = [contents.get("history", []), *contents.get("recent", ())] if typed else []
+    return typed and all(isinstance(each, list) and all(isinstance(text, str) for text in each) for each in lists)

@@ -38,6 +38,9 @@ class Terminal:
         if as_json:
             os.dup2(2, 1)
 
+    def restore(self) -> None:
+        os.dup2(self._out, 1)
+
     def follow(self, session: "Session", has_window: bool = False) -> None:
         """The early console is shown if boot failed with no window to show it in, and stays if it was asked for."""
         asked_for, is_blind = session.parts.early_console.on_terminal, session.graphics.is_off and not has_window

@@ -13,6 +13,7 @@ from framescope.engine.core.spec import GameSpec
 
 from . import system_libraries
 from .arguments import Arguments
+from .relaunch import start_again
 from .script_runner import ScriptRunner, Terminal
 
 if TYPE_CHECKING:
@@ -45,9 +46,11 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
         log_sinks=[terminal.log], boot_sets=runner.boot_sets, command_names=runner.names,
     )  # fmt: skip
     inspector = Inspector(Session(settings), Preferences(home), runner)
+    opener = inspector.window.opener
+    opener.enable(spec)
     terminal.follow(inspector.session, has_window=True)
     inspector.finished.connect(application.quit)
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in quit_signals():
         # A command, because the handler may run in the middle of a frame.
         signal.signal(number, lambda *_: inspector.session.target.send("quit"))
     inspector.open()
@@ -56,7 +59,17 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
     application.exec()
     engine = inspector.session.engine
     runner.abandon(engine.frame)
+    if opener.chosen is not None:  # Nothing of this game, such as a native one's modules, may be left for that one.
+        terminal.restore()
+        os.chdir(start_folder)
+        start_again(opener.chosen)
     return int(runner.any_failed or engine.failure is not None)
+
+
+def quit_signals() -> list[signal.Signals]:
+    """A closed terminal is one too, unless `nohup` has said otherwise."""
+    hangs_up = hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
+    return [signal.SIGINT, signal.SIGTERM, *([signal.SIGHUP] if hangs_up else [])]
 
 
 def why_qt_cannot_start(way_round: str) -> str:

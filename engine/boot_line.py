@@ -28,9 +28,9 @@ class BootLine:
     def apply_early(self) -> None:
         """The steps before the configs need theirs, such as fs_game. A fault is reported when the set is answered."""
         for name, text in self._values:
-            with contextlib.suppress(CommandError, ValueError):
+            with contextlib.suppress(CommandError):
                 if (variable := self._engine.cvars.find(name)) is not None:
-                    variable.assign(variable.clamp(variable.type.parse(text)))
+                    variable.try_text(text)
 
     def apply(self) -> None:
         """Once the configs have run, so that the command line wins."""

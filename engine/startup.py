@@ -254,7 +254,7 @@ class Session:
             return NativeGame(spec, self.engine, self.parts.supplies, self.parts.hang_seconds)
         from .hosting.proxy import HostedGame
 
-        return HostedGame(spec, self.engine, self.parts.hang_seconds)
+        return HostedGame(spec, self.engine, self.parts.sound, self.parts.hang_seconds, self.parts.made_up_pads.value)
 
     def _recover(self, message: str) -> None:
         engine = self.engine

@@ -13,8 +13,9 @@ from .debug.content_commands import ContentCommands
 from .debug.cvar_commands import CvarCommands
 from .debug.cvar_listing import CvarListing
 from .debug.faults import Faults
-from .debug.input_commands import InputCommands
+from .debug.input_commands import MOST_PADS, InputCommands
 from .debug.inspect_commands import InspectCommands
+from .debug.keeping_commands import KeepingCommands
 from .debug.local_target import LocalTarget
 from .debug.render_commands import RenderCommands
 from .debug.scene_commands import SceneCommands
@@ -34,6 +35,7 @@ from .systems.drop_down import DropDown
 from .systems.early_console import EarlyConsole
 from .systems.language import Language
 from .systems.machine import Machine
+from .systems.presets import Presets
 from .systems.routing import Router
 from .systems.saves import Saves
 from .systems.scripts import Scripts
@@ -75,15 +77,16 @@ class Subsystems:
         self.faults, self.tools = Faults(engine, self.graphics, self.hang_seconds), Tools(engine)
         self.scene_commands, cvar_commands = SceneCommands(engine, saves), CvarCommands(engine, self.configs)
         listing, completer = CvarListing(engine), Completer(engine)
+        keeping = KeepingCommands(engine, Presets(save_folder), self.configs, start_folder)
         self.target = LocalTarget(
-            engine, spec, self.supplies, self.console, self.router, self.tools, cvar_commands, completer
+            engine, spec, self.supplies, self.console, self.router, self.tools, cvar_commands, keeping, completer
         )
         self.command_providers = (
             ConsoleCommands(engine, listing, self.early_console, start_folder), cvar_commands, listing, scripts,
             TransportCommands(engine, spec.kind), InspectCommands(engine, start_folder), self.binds, self.console,
             InputCommands(engine, self.router), ContentCommands(files, decls, self.language, watcher),
             RenderCommands(engine, self.graphics, standalone), SoundCommands(engine, self.sound, decls, start_folder),
-            self.scene_commands, self.faults, self.tools, self.machine, self.simd, self.tics, self.configs,
+            self.scene_commands, self.faults, self.tools, self.machine, self.simd, self.tics, self.configs, keeping,
         )  # fmt: skip
         self.cvar_groups = (
             own, self.tics.cvars, self.simd.cvars, self.console.cvars, self.early_console.cvars, self.graphics.cvars,
@@ -99,6 +102,7 @@ class Subsystems:
             "menu": lambda: self._names_of("gui"),
             "sound": lambda: self._names_of("sound"),
             "save": saves.names,
+            "preset": keeping.names,
         }
 
     def _names_of(self, kind: str) -> list[str]:
@@ -119,5 +123,10 @@ class Subsystems:
         self.dedicated = cvars.add(
             "net_serverDedicated", 0, "1 runs with no GL or sound. 2 has both, and never suspends.", limits=(0, 2),
             flags=CvarFlag.INIT,
+        )  # fmt: skip
+        self.made_up_pads = cvars.add(
+            "in_gamepads", 0,
+            "How many gamepads a pygame game finds at its start besides real ones. `pad` works them.",
+            limits=(0, MOST_PADS),
         )  # fmt: skip
         return cvars

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import textwrap
 import time
+import wave
 import zipfile
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from framescope.engine.core.commands import Source
 from framescope.engine.core.engine import Engine, TickStatus
 from framescope.engine.render.egl import EglContext
 from framescope.engine.startup import Session, Settings
+from framescope.engine.systems.mixer import RATE
 
 ROOT = Path(__file__).resolve().parents[1]
 FRAMESCOPE = str(Path(sys.executable).with_name("framescope"))
@@ -130,6 +132,18 @@ def pack(path, files):
         for name, contents in files.items():
             archive.writestr(name, contents)
     return path
+
+
+def write_wave(path, samples, rate=RATE):
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, rate, 0, "NONE", ""))
+        file.writeframes(np.asarray(samples, "<i2").tobytes())
+
+
+def heard(rig, script, side=0):
+    """One side of all that has been mixed by the end of SCRIPT."""
+    with wave.open(rig.ok(f"{script}; writeSound out.wav")) as file:
+        return np.frombuffer(file.readframes(10**9), "<i2")[side::2].astype(int)
 
 
 def run(*words, program=FRAMESCOPE, cwd=None, **environment):

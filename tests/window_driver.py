@@ -79,4 +79,4 @@ class Driver:
         return screen_pixels()[corner.y() : corner.y() + widget.height(), corner.x() : corner.x() + widget.width()]
 
     def consumed(self):
-        return [(frame, event.kind, event.key) for frame, event in self.engine.journal.last_events(100)]
+        return [(frame, event.kind, event.key) for frame, _, event in self.engine.journal.last_events(100)]

@@ -21,6 +21,9 @@ class ConsolePanel(Panel):
         self.output = QPlainTextEdit(readOnly=True, maximumBlockCount=KEPT_LINES, undoRedoEnabled=False)
         self.output.setFont(fixed_font())
         self.output.setPlaceholderText("The game's output appears here, after the number of its frame.")
+        self._following = True
+        self.output.verticalScrollBar().valueChanged.connect(self._scrolled)
+        self.output.verticalScrollBar().rangeChanged.connect(self._follow)  # Long lines are wrapped only later.
         self.field = CommandField(target, history)
         clear = tool_button("clear", "Clear the console (Ctrl+L)")
         clear.clicked.connect(self._clear)
@@ -42,8 +45,7 @@ class ConsolePanel(Panel):
         return len(lines) > _LINES_PER_REFRESH
 
     def _append(self, lines: list[LogLine]) -> None:
-        bar = self.output.verticalScrollBar()
-        following = bar.value() >= bar.maximum()
+        following = self._following
         if missed := lines[0].serial - self._serial - 1:
             lines = [lines[0]._replace(channel="info", text=f"({missed:,} lines are no longer kept)"), *lines]
         formats = {channel: colored(getattr(self.theme, color)) for channel, color in LOG_COLORS.items()}
@@ -58,8 +60,15 @@ class ConsolePanel(Panel):
             cursor.insertText("] " * (line.channel == "command") + line.text, formats.get(line.channel, plain))
         cursor.endEditBlock()
         self._serial = lines[-1].serial
-        if following or any(line.channel == "command" for line in lines):
-            bar.setValue(bar.maximum())
+        self._following = following or any(line.channel == "command" for line in lines)
+        self._follow()
+
+    def _scrolled(self, position: int) -> None:
+        self._following = position >= self.output.verticalScrollBar().maximum()
+
+    def _follow(self) -> None:
+        if self._following:
+            self.output.verticalScrollBar().setValue(self.output.verticalScrollBar().maximum())
 
     def _clear(self) -> None:
         self.target.send("clear")

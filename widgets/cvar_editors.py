@@ -289,6 +289,8 @@ EDITORS: dict[str, type[Editor]] = {
 def slider_range(view: CvarView) -> tuple[float, float]:
     """Where no limit is declared, a round one at about four times the default. Typing can go beyond it."""
     reach = min(1e300, max(abs(view.default) * 4, abs(view.value) * 1.5)) or (10 if view.type == "int" else 1)
+    if 0.25 <= view.default < 1 and 0 <= view.value <= 1:  # A friction, a chance or a volume, most likely.
+        reach = 1
     decade = 10.0 ** math.floor(math.log10(max(reach, 1e-300)))
     reach = math.ceil(reach / decade) * decade
     low = view.minimum if view.minimum is not None else -reach if min(view.default, view.value) < 0 else 0

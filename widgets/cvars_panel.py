@@ -7,11 +7,13 @@ from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTre
 from framescope.engine.debug.target import CvarView, Reply, Status, Target
 
 from .cvar_editors import EDITORS, Editor, TextEditor
+from .keeping_bar import KeepingBar, RestartBar
 from .parts import Panel, label, recolor_icons, restyle, row, search_field, stack, tool_button, tooltip, tree
 from .theme import Theme
 
 _NAME = Qt.ItemDataRole.UserRole
-_LAST_GROUPS = ("User", "Engine", "Renderer", "Sound", "Language", "Files")  # A game's own cvars come first.
+_ENGINES_GROUPS = ("Engine", "Renderer", "Sound", "Language", "Files")  # They start shut.
+_LAST_GROUPS = ("User", *_ENGINES_GROUPS)  # A game's own cvars come first.
 _HELP_LINES = 4
 
 
@@ -48,7 +50,9 @@ class CvarsPanel(Panel):
         self.help.setMinimumWidth(260)
         self.help.setText("Point at a cvar to see its help, range and flags.")
         self._row_size = QSize(0, self.search.sizeHint().height() + 4)
-        stack(self, row(self.search, self.changed_only, self.undo, self.redo), self.tree, self.help, grows=self.tree)
+        self.keeping, self.restart_bar = KeepingBar(target, self._report), RestartBar(target)
+        top = row(self.search, self.changed_only, self.undo, self.redo)
+        stack(self, top, self.tree, self.restart_bar, self.keeping, self.help, grows=self.tree)
         self.tree.setMouseTracking(True)
         self.tree.itemEntered.connect(self._explain)
         self.tree.currentItemChanged.connect(self._explain)
@@ -81,6 +85,8 @@ class CvarsPanel(Panel):
         if status.loading:  # The rows stay as they are through a restart.
             return
         earlier, self.views = self.views, {view.name: view for view in self.target.cvars()}
+        self.keeping.present(status)
+        self.restart_bar.present([view for view in self.views.values() if view.restart_note])
         regroup = earlier.keys() != self.views.keys()
         for name in earlier.keys() - self.views.keys():
             self._remove_row(name)
@@ -120,10 +126,10 @@ class CvarsPanel(Panel):
             group.setFont(0, font)
             own = sum(name not in _LAST_GROUPS for name in self._groups)
             self.tree.insertTopLevelItem(
-                len(self._groups) - 1 if view.group in _LAST_GROUPS[1:] else own - (view.group != "User"), group
+                len(self._groups) - 1 if view.group in _ENGINES_GROUPS else own - (view.group != "User"), group
             )
             group.setFirstColumnSpanned(True)
-            group.setExpanded(True)
+            group.setExpanded(view.group not in _ENGINES_GROUPS)
         item = self.rows[view.name] = QTreeWidgetItem(
             self._groups[view.group], [view.name.removeprefix(view.group + ".")]
         )
@@ -157,6 +163,8 @@ class CvarsPanel(Panel):
             in_use |= {view.group} if shown else set()
         for name, group in self._groups.items():
             group.setHidden(name not in in_use)
+            if words or self.changed_only.isChecked():
+                group.setExpanded(True)
         self._make_visible_editors()
 
     def _make_visible_editors(self) -> None:

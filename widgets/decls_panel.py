@@ -7,7 +7,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QColor, QDesktopServices
 from PySide6.QtWidgets import QSizePolicy, QSplitter, QTreeWidgetItem, QWidget
 
-from framescope.engine.debug.target import DeclView, SourceFrame, Status, Target
+from framescope.engine.debug.target import DeclView, Status, Target
 
 from .parts import MOST_ROWS, Panel, label, restyle, row, search_field, stack, tool_button, tooltip, tree
 from .source_view import SourceView
@@ -94,7 +94,7 @@ class DeclsPanel(Panel):
         lines = [f"{decl.file}:{decl.line}"] * (bool(decl.file) and decl.state != "defaulted") + list(decl.problems)
         self.where.setText("\n".join(lines).replace(folder, "") if decl.file else "\n".join(lines))
         self.where.setToolTip(tooltip(*lines))
-        self.source.show_frame(SourceFrame(decl.file, 0, decl.name, decl.line, decl.source), self.theme)
+        self.source.show_text(decl.source, self.theme, decl.line)
 
     def _open_file(self) -> None:
         if self._chosen is not None:

@@ -13,12 +13,30 @@ from .theme import Theme
 
 SHOWN_EVENTS = 1000
 
-_COLUMNS = ("Frame", "Kind", "Detail")
+_COLUMNS = ("Frame", "Kind", "Detail", "The game")
 _FAMILIES = {
-    "Keys": ("keydown", "keyup"),
+    "Keys": ("keydown", "keyup", "text"),
     "Buttons": ("mousedown", "mouseup", "wheel"),
-    "Motion": ("mousemove",),
-    "Window": ("focusgained", "focuslost", "quit"),
+    "Motion": ("mousemove", "mousedelta"),
+    "Other": (
+        "focusgained",
+        "focuslost",
+        "resize",
+        "quit",
+        "own",
+        "padadded",
+        "padremoved",
+        "padbutton",
+        "padaxis",
+        "padhat",
+    ),
+}
+_FATES = {
+    "read": "read it",
+    "unread": "never read it",
+    "cleared": "cleared it",
+    "blocked": "blocks it",
+    "dropped": "had no room",
 }
 _Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -29,23 +47,26 @@ _DISPLAY, _FOREGROUND = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.Fo
 class Row(NamedTuple):
     frame: int | None  # None while it is pending
     event: Event
+    fate: str = ""
 
     def cell(self, column: int) -> str:
+        event = self.event
         if column == 0:
             return "pending" if self.frame is None else str(self.frame)
-        event = self.event
         if column == 1:
-            return event.kind
-        if event.kind in _FAMILIES["Keys"]:
-            return (
-                event.key
-                + f"  types {event.text!r}" * bool(event.text)
-                + "  (repeat)" * event.repeat
-                + f"  {event.action}" * bool(event.action)
-            )
-        if event.kind in _FAMILIES["Window"]:
-            return ""
+            return event.key if event.kind == "own" else event.kind
+        return _detail(event) if column == 2 else _FATES.get(self.fate, "")
+
+
+def _detail(event: Event) -> str:
+    if event.kind in _FAMILIES["Keys"]:
+        parts = (event.key, f"types {event.text!r}" * bool(event.text), "(repeat)" * event.repeat, event.action)
+        return "  ".join(filter(None, parts))
+    if event.kind in (*_FAMILIES["Buttons"], "mousemove"):
         return f"{event.button or (f'{event.wheel:+}' if event.wheel else '')} at {event.x}, {event.y}".strip()
+    if event.kind == "own":
+        return event.text
+    return "  ".join(f"{name} {value:g}" for name, value in event.plain().items() if name != "kind")
 
 
 class _Model(QAbstractTableModel):
@@ -60,8 +81,11 @@ class _Model(QAbstractTableModel):
             (index for index, old in enumerate(self.rows) if rows and old.event is rows[0].event), len(self.rows)
         )
         self._remove(0, gone)
-        pairs = enumerate(zip(self.rows, rows, strict=False))
-        kept = next((index for index, (old, new) in pairs if old != new), min(len(self.rows), len(rows)))
+        pairs = list(enumerate(zip(self.rows, rows, strict=False)))
+        kept = next((index for index, (old, new) in pairs if old[:2] != new[:2]), len(pairs))
+        if read_since := [index for index, (old, new) in pairs[:kept] if old.fate != new.fate]:
+            self.rows[:kept] = rows[:kept]
+            self.dataChanged.emit(self.index(read_since[0], 3), self.index(read_since[-1], 3))
         self._remove(kept, len(self.rows))
         if len(rows) > kept:
             self.beginInsertRows(_ROOT, kept, len(rows) - 1)
@@ -81,7 +105,9 @@ class _Model(QAbstractTableModel):
     def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == _DISPLAY:
             return self.rows[index.row()].cell(index.column())
-        return self.pending_color if role == _FOREGROUND and self.rows[index.row()].frame is None else None
+        entry = self.rows[index.row()]
+        is_waiting = entry.frame is None or (entry.fate == "unread" and index.column() == 3)
+        return self.pending_color if role == _FOREGROUND and is_waiting else None
 
     def _remove(self, first: int, end: int) -> None:
         if end > first:
@@ -115,6 +141,8 @@ class EventsPanel(Panel):
         self.table.horizontalHeader().setStretchLastSection(True)
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.table.horizontalHeader().setHighlightSections(False)
+        for column, characters in enumerate((9, 13, 26)):
+            self.table.setColumnWidth(column, characters * self.fontMetrics().horizontalAdvance("0"))
         stack(self, row(self.search, *self.families.values(), self.pending, self.dropped), self.table, grows=self.table)
 
     def set_theme(self, theme: Theme) -> None:
@@ -122,6 +150,7 @@ class EventsPanel(Panel):
         self.model.pending_color = QColor(theme.warning)
 
     def refresh(self, status: Status) -> None:
+        self.table.setColumnHidden(3, status.kind == "native")  # A native game is handed every event.
         if (events := self.target.events(SHOWN_EVENTS)) != self._shown:
             self._shown = events
             self._present()
@@ -129,10 +158,10 @@ class EventsPanel(Panel):
     def _present(self) -> None:
         events, words = self._shown, self.search.text().lower().split()
         kinds = {kind for name, button in self.families.items() if button.isChecked() for kind in _FAMILIES[name]}
-        rows = [Row(*entry) for entry in (*events.consumed, *((None, event) for event in events.pending))]
+        rows = [*(Row(*entry) for entry in events.consumed), *(Row(None, event) for event in events.pending)]
         rows = [entry for entry in rows if entry.event.kind in kinds]
         for word in words:
-            rows = [entry for entry in rows if any(word in entry.cell(column).lower() for column in range(3))]
+            rows = [entry for entry in rows if any(word in entry.cell(column).lower() for column in range(4))]
         bar = self.table.verticalScrollBar()
         following, position = bar.value() == bar.maximum(), bar.value()
         gone = self.model.replace(rows)

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
+from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from framescope.engine.debug.target import Reply, Source, Target
 
+from .pointer import Pointer
 from .qt_keys import key_name
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class GameInput(QObject):
         self._is_for_window = is_for_window
         self._view = view
         self._target = target
+        self._kind = target.status().kind
         self._latching = False
         self._latched: set[str] = set()
         self._held: dict[int, str] = {}  # By physical key, since Shift may change its name before it comes up.
@@ -41,6 +43,8 @@ class GameInput(QObject):
         self._hovering = False
         self._unanswered = 0
         self._wheel_remainder = 0
+        self.pointer = Pointer(view, target, self._send)
+        view.looked.connect(self._follow_game)
         view.installEventFilter(self)
         border.installEventFilter(self)
 
@@ -72,6 +76,9 @@ class GameInput(QObject):
             return False
         if isinstance(event, QKeyEvent):
             return self._key(event)
+        if isinstance(event, QInputMethodEvent) and event.commitString():
+            self._send("text", event.commitString())
+            return True
         if isinstance(event, QWheelEvent):
             self._wheel_remainder += event.angleDelta().y()
             notches = int(self._wheel_remainder / _WHEEL_NOTCH)
@@ -82,6 +89,7 @@ class GameInput(QObject):
             self._hover(False)
         elif kind in (_Type.FocusIn, _Type.FocusOut):
             self._release_physical()  # We would never hear of their release.
+            self.pointer.follow()
             self.keyboard_changed.emit(kind == _Type.FocusIn)
         return False
 
@@ -96,8 +104,13 @@ class GameInput(QObject):
         elif self._is_for_window(event) or name is None:
             pass
         elif event.isAutoRepeat():
-            if physical in self._held and (self._target.status().state == "running" or self._target.display().console):
+            status, is_typing = self._target.status(), self._view.display.console is not None
+            if physical not in self._held or not (status.state == "running" or is_typing):
+                return True
+            if status.kind == "native" or is_typing:
                 self._send("key", self._held[physical], "repeat", event.text())
+            elif event.text().isprintable() and event.text():  # pygame repeats keys at a rate of its own.
+                self._send("text", event.text())
         elif name in self._latched:
             self.release(name)
         else:
@@ -109,12 +122,14 @@ class GameInput(QObject):
         return True
 
     def _mouse(self, event: QMouseEvent, position: QPointF) -> None:
+        is_taken = self.pointer.takes(position, event.type() == _Type.MouseMove)
         found = self._view.pixel_at(position)
         if found is None:
             return
         (x, y), inside = found
+        inside = inside or self.pointer.is_held
         self._hover(inside or bool(self._buttons))  # A press captures the mouse until its release.
-        if self._hovering:
+        if self._hovering and not is_taken:
             self._send("mouse", str(x), str(y))
         button = _BUTTONS.get(event.button())
         if event.type() == _Type.MouseButtonRelease and button in self._buttons:
@@ -124,6 +139,13 @@ class GameInput(QObject):
         elif event.type() != _Type.MouseButtonRelease and button is not None and self._hovering:
             self._buttons.add(button)
             self._send("key", button, "down")
+
+    def _follow_game(self) -> None:
+        self.pointer.follow()
+        # An input method may swallow keys, so a native game has one only while the console is open.
+        takes_text = self._view.display.console is not None or self._kind != "native"
+        if takes_text != self._view.testAttribute(Qt.WidgetAttribute.WA_InputMethodEnabled):
+            self._view.setAttribute(Qt.WidgetAttribute.WA_InputMethodEnabled, takes_text)
 
     def _hover(self, hovering: bool) -> None:
         if hovering != self._hovering:

@@ -1,6 +1,6 @@
 """The child widget in which the game is seen and played."""
 
-from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtCore import QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QScrollBar, QWidget
 
@@ -14,6 +14,7 @@ from .placement import Placement, game_pixel, place
 class GameView(QWidget):
     placed = Signal()  # The picture's size or place has changed.
     picture_shown = Signal()
+    looked = Signal()  # `display` is as new as it can be.
 
     def __init__(self, target: Target) -> None:
         super().__init__()
@@ -23,7 +24,8 @@ class GameView(QWidget):
         self._target = target
         self._backdrop = QColor("black")
         self._scaling = "fit"
-        self._shown = (0, Display())
+        self.display = Display()
+        self._shown = (0, self.display)
         self.picture_window = PictureWindow()
         self.picture_window.needs_drawing.connect(self._redraw)
         container = QWidget.createWindowContainer(self.picture_window, self)
@@ -41,6 +43,8 @@ class GameView(QWidget):
         if not self.picture_window.isExposed():
             return False
         picture, display = self._target.picture(), self._target.display()
+        self.display = display
+        self.looked.emit()
         newest = (picture.serial if picture else 0, display)
         if newest == self._shown and not even_if_shown:
             return False
@@ -69,6 +73,14 @@ class GameView(QWidget):
         slack = ratio - 1  # An edge may fall inside a logical pixel.
         inside = -slack <= x - placed.left < placed.width + slack and -slack <= y - placed.top < placed.height + slack
         return game_pixel(x, y, self.game_size, placed), inside
+
+    def point_of(self, x: int, y: int) -> QPoint | None:
+        """The middle of one of the game's pixels."""
+        placed, ratio = self.placement, self.devicePixelRatioF()
+        if placed is None or self.game_size is None:
+            return None
+        across, down = placed.width / self.game_size[0], placed.height / self.game_size[1]
+        return QPoint(int((placed.left + (x + 0.5) * across) / ratio), int((placed.top + (y + 0.5) * down) / ratio))
 
     def focusNextPrevChild(self, next: bool) -> bool:
         return False  # Tab is the game's.

@@ -61,6 +61,11 @@ def tooltip(*lines: str) -> str:
     return "".join(f"<div style='white-space: pre-wrap'>{html.escape(line)}</div>" for line in lines if line)
 
 
+def menu_text(text: str) -> str:
+    """In a menu or on a button, Qt takes & for a mnemonic and a tab for the start of a shortcut."""
+    return text.replace("&", "&&").replace("\t", " ")
+
+
 def restyle(widget: QWidget, name: str, value: object) -> None:
     """Change a property that the style sheet selects on."""
     if widget.property(name) != value:

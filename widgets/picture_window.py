@@ -153,8 +153,11 @@ class PictureWindow(QWindow):
         for texture in (0, picture.texture or self._upload):  # Binding afresh shows the other context's drawing.
             gl.glBindTexture(gl.GL_TEXTURE_2D, texture)
         if picture.pixels is not None and picture.serial != self._uploaded_serial:
-            size, layout = (picture.width, picture.height), (gl.GL_BGRA, gl.GL_UNSIGNED_BYTE)
+            size, layout = (picture.width, picture.height), (gl.GL_RGBA, gl.GL_UNSIGNED_BYTE)
             if size != self._upload_size:
-                gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGB8, *size, 0, *layout, None)
+                gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, *size, 0, *layout, None)
+                # The bytes are BGRX. Reordering them as they are read spares a software driver a conversion.
+                for channel, source in (("R", gl.GL_BLUE), ("B", gl.GL_RED), ("A", gl.GL_ONE)):
+                    gl.glTexParameteri(gl.GL_TEXTURE_2D, getattr(gl, f"GL_TEXTURE_SWIZZLE_{channel}"), source)
             gl.glTexSubImage2D(gl.GL_TEXTURE_2D, 0, 0, 0, *size, *layout, address_of(picture.pixels))
             self._uploaded_serial, self._upload_size = picture.serial, size

@@ -1,15 +1,18 @@
 """A standalone game's window: nothing but its picture."""
 
-from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeyEvent, QMoveEvent
+from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QIcon, QKeyEvent, QMoveEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from framescope.engine.debug.target import Source, Status, Target
+from framescope.engine.debug.target import Bitmap, Source, Status, Target
 
 from .game_input import GameInput
 from .game_view import GameView
 from .parts import stack
+from .pointer import as_pixmap
 from .theme import icon
+
+_SETTLE_MS = 300
 
 
 def onto_a_screen(window: QRect, screens: list[QRect]) -> QPoint:
@@ -30,8 +33,12 @@ class PlayWindow(QWidget):
         super().__init__()
         self._target = target
         self._is_finished = False
-        self._placed_at: QPoint | None = None
-        self._size = QSize()
+        self.asked_of_game = (0, 0)  # the size that it was last told its window has
+        self._wanted: tuple[QSize, QPoint | None] | None = None
+        self._windowed = QRect()  # its frame's corner, and its size inside the frame
+        self._icon: Bitmap | None = None
+        self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self._settling.timeout.connect(self._settle)
         self.view = GameView(target)
         self.input = GameInput(self.view, self, target, self._is_for_window)
         self.setWindowIcon(icon("framescope", ""))
@@ -39,32 +46,43 @@ class PlayWindow(QWidget):
         stack(self, self.view, grows=self.view)
 
     def apply(self, size: tuple[int, int], position: tuple[int, int] | None, fullscreen: bool, vsync: bool) -> None:
-        """With no POSITION, it is centred."""
+        """With no POSITION, it is centred. A size that has not changed leaves the one that the user chose."""
         self.view.picture_window.set_vsync(vsync)
-        wanted = QSize(*size).boundedTo(self.screen().virtualSize())
-        if self._placed_at is None or (not fullscreen and (wanted != self._size or self.isFullScreen())):
-            frame = QRect(QPoint(*position or (0, 0)), wanted)
-            if position is None:
-                frame.moveCenter(self.screen().availableGeometry().center())
-            self._size = wanted
-            self._placed_at = onto_a_screen(frame, [screen.availableGeometry() for screen in QGuiApplication.screens()])
-            self.setWindowState(Qt.WindowState.WindowNoState)
-            self.resize(wanted)
-            self.move(self._placed_at)
-        if fullscreen:
+        earlier, is_first = self._wanted, self._wanted is None
+        self._wanted = wanted_size, corner = (
+            QSize(*size).boundedTo(self.screen().virtualSize()),
+            position and QPoint(*position),
+        )
+        frame = QRect(self._windowed)
+        if earlier is None or earlier[0] != wanted_size:
+            frame.setSize(wanted_size)
+        if corner is not None:
+            frame.moveTopLeft(corner)
+        elif frame.size() != self._windowed.size():
+            frame.moveCenter(self.screen().availableGeometry().center())
+        if frame != self._windowed:
+            frame.moveTopLeft(
+                onto_a_screen(frame, [screen.availableGeometry() for screen in QGuiApplication.screens()])
+            )
+            self._windowed = frame
             if not self.isFullScreen():
-                self.setGeometry(self.screen().geometry())  # With no window manager, nothing else would.
-            self.showFullScreen()
-        else:
-            self.show()
-        self.activateWindow()  # With no window manager, nothing else would.
-        self.view.setFocus()
+                self._place()
+        if is_first or fullscreen != self.isFullScreen():
+            if fullscreen or not is_first:
+                self._settling.start()
+            self.showFullScreen() if fullscreen else self.showNormal()
+        if is_first:
+            self.activateWindow()  # With no window manager, nothing else would.
+            self.view.setFocus()
 
     def present(self, status: Status) -> None:
         title = status.title.replace("[*]", "[*][*]") + " (paused)" * (status.state == "paused")
         if title != self.windowTitle():
             self.setWindowTitle(title)
         self.view.show_newest()
+        if (wanted := self.view.display.wishes.icon) is not None and wanted != self._icon:
+            self._icon = wanted
+            self.setWindowIcon(QIcon(as_pixmap(wanted)))
 
     def finish(self) -> None:
         self._is_finished = True
@@ -78,15 +96,35 @@ class PlayWindow(QWidget):
             self._target.send("focus", str(self.isActiveWindow() and not self.isMinimized()), source=Source.VIEWPORT)
 
     def moveEvent(self, event: QMoveEvent) -> None:
-        is_a_window = self.windowState() == Qt.WindowState.WindowNoState and self.size() != self.screen().size()
-        if event.spontaneous() and is_a_window and self.isVisible() and self.pos() != self._placed_at:
-            self._placed_at = self.pos()
+        if event.spontaneous() and self._is_the_users_doing() and self.pos() != self._windowed.topLeft():
+            self._windowed.moveTopLeft(self.pos())
             self.moved.emit(self.x(), self.y())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.spontaneous() and self._is_the_users_doing():
+            self._windowed.setSize(self.size())
+        if self.view.display.wishes.is_resizable and self.size().toTuple() != self.view.game_size:
+            self.asked_of_game = (self.width(), self.height())
+            self._target.send("resize", *map(str, self.asked_of_game), source=Source.VIEWPORT)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self._is_finished)
         if not self._is_finished:
             self.close_requested.emit()
+
+    def _is_the_users_doing(self) -> bool:
+        return self.windowState() == Qt.WindowState.WindowNoState and self.isVisible() and not self._settling.isActive()
+
+    def _place(self) -> None:
+        self.resize(self._windowed.size())
+        self.move(self._windowed.topLeft())
+
+    def _settle(self) -> None:
+        """A window manager has had its say by now, and the frame's width is known again. There may be none."""
+        if self.isFullScreen():
+            self.windowHandle().setGeometry(self.screen().geometry())
+        elif self.windowState() == Qt.WindowState.WindowNoState and QRect(self.pos(), self.size()) != self._windowed:
+            self._place()
 
     def _is_for_window(self, event: QKeyEvent) -> bool:
         if (

@@ -1,5 +1,7 @@
 """Qt's key events as the engine's key names."""
 
+import sys
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 
@@ -20,12 +22,15 @@ _NAMED: dict[int, str] = {
 # Qt has one code for both of a pair of modifiers. These are X11's and Wayland's keysyms for the right-hand ones.
 _RIGHT_HAND = {0xFFE2: "rshift", 0xFFE4: "rctrl", 0xFFEA: "ralt", 0xFFEC: "rmeta"}
 _FIRST_NON_CHARACTER = 0x110000
+_UNDER_ESCAPE = 49
 
 
 def key_name(event: QKeyEvent) -> str | None:
     key, modifiers = event.key(), event.modifiers()
     if key in _NAMED:
         return _RIGHT_HAND.get(event.nativeVirtualKey(), _NAMED[key])
+    if key > 127 and event.nativeScanCode() == _UNDER_ESCAPE and sys.platform == "linux":
+        return "backquote"  # Other layouts have a dead key there, or a sign that no bind would name.
     if not 0 < key < _FIRST_NON_CHARACTER or not chr(key).isprintable():
         return None
     character = chr(key)

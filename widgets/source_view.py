@@ -1,5 +1,7 @@
 """A piece of source, highlighted, perhaps with one line marked."""
 
+import itertools
+
 from pygments.lexer import Lexer
 from pygments.lexers.python import PythonLexer
 from pygments.styles import get_style_by_name
@@ -20,21 +22,26 @@ class SourceView(QPlainTextEdit):
         self.setPlaceholderText("The source of this frame is not available.")
 
     def show_frame(self, frame: SourceFrame, theme: Theme) -> None:
+        self.show_text(frame.source, theme, frame.first_line)
+        if frame.source:
+            self._mark(frame, theme)
+
+    def show_text(self, source: str, theme: Theme, first_line: int | None = None) -> None:
+        """Its lines are numbered from FIRST_LINE, if there is one."""
         self.clear()
-        if not frame.source:
+        self.setExtraSelections([])
+        if not source:
             return
-        style, cursor, number = get_style_by_name(theme.code_style), QTextCursor(self.document()), frame.first_line
-        cursor.insertText(f"{number:>5}  ", colored(theme.dim))
-        for token, text in self._lexer.get_tokens(frame.source.removesuffix("\n")):
+        style, cursor = get_style_by_name(theme.code_style), QTextCursor(self.document())
+        numbers = (f"{number:>5}  " * (first_line is not None) for number in itertools.count(first_line or 0))
+        cursor.insertText(next(numbers), colored(theme.dim))
+        for token, text in self._lexer.get_tokens(source.removesuffix("\n")):
             color = style.style_for_token(token)["color"]
             for index, part in enumerate(text.split("\n")):
                 if index:
-                    number += 1
-                    cursor.insertText(f"\n{number:>5}  ", colored(theme.dim))
+                    cursor.insertText("\n" + next(numbers), colored(theme.dim))
                 cursor.insertText(part, colored(f"#{color}" if color else theme.text))
         self.moveCursor(QTextCursor.MoveOperation.Start)
-        if frame.line:
-            self._mark(frame, theme)
 
     def _mark(self, frame: SourceFrame, theme: Theme) -> None:
         tint = QColor(theme.bad)

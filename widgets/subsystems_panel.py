@@ -36,7 +36,7 @@ class SubsystemsPanel(Panel):
         self.rows: dict[str, QTreeWidgetItem] = {}
         self.tree = tree("Subsystem", "State", "ms", "Timeline", "Detail")
         self.tree.setItemDelegateForColumn(WATERFALL, _Waterfall(self))
-        for column, characters in ((NAME, 15), (STATE, 11), (TIME, 7), (WATERFALL, 13)):
+        for column, characters in ((NAME, 24), (STATE, 11), (TIME, 7), (WATERFALL, 13)):
             self.tree.setColumnWidth(column, characters * self.fontMetrics().horizontalAdvance("0"))
         self.summary = label(tone="dim")
         self.summary.setMinimumWidth(1)
@@ -58,10 +58,17 @@ class SubsystemsPanel(Panel):
                 if before.facts != step.facts:
                     self._list_facts(self.rows[step.name], step)
             return
-        span = max((step.began_ms + step.ms for step in steps), default=0) or 1
+        if list(self.rows) != [step.name for step in steps[: len(self.rows)]]:  # A restart has taken the game's rows.
+            self.tree.clear()
+            self.rows.clear()
+        engines = next((number for number, step in enumerate(steps, 1) if step.name == "scene"), len(steps))
+        span = max((step.began_ms + step.ms for step in steps[:engines]), default=0) or 1
         for number, step in enumerate(steps, 1):
             if step.name not in self.rows:
-                self.rows[step.name] = QTreeWidgetItem(self.tree, [f"{number}  {step.name}"])
+                self.rows[step.name] = QTreeWidgetItem(
+                    self.tree, [f"{number if number <= engines else '   '}  {step.name}"]
+                )
+                self.rows[step.name].setToolTip(NAME, tooltip(step.name))
             item, has_run = self.rows[step.name], step.state not in ("pending", "skipped")
             color = getattr(self.theme, _STATE_COLORS[step.state])
             item.setText(STATE, f"● {step.state}")
@@ -69,12 +76,14 @@ class SubsystemsPanel(Panel):
             item.setText(TIME, f"{step.ms:.1f}" if has_run else "")
             item.setTextAlignment(TIME, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             bar = (step.began_ms / span, step.ms / span, self.theme.accent if step.state == "ok" else color)
-            item.setData(WATERFALL, _BAR, bar if has_run else None)
+            item.setData(WATERFALL, _BAR, bar if has_run and step.began_ms <= span else None)
             item.setText(DETAIL, step.detail)
             item.setToolTip(DETAIL, tooltip(step.detail))
             self._list_facts(item, step)
-        failed = next((step for step in steps if step.state == "failed"), None)
-        total = f"{sum(step.ms for step in steps):.0f} ms in all. Open a row for its details; gl holds glConfig."
+        failed = next((step for step in steps[:engines] if step.state == "failed"), None)
+        total = (
+            f"{sum(step.ms for step in steps[:engines]):.0f} ms in all. Open a row for its details; gl holds glConfig."
+        )
         self.summary.setText(f"{failed.name} failed: {failed.detail}" if failed else total)
         if failed:
             self.tree.scrollToItem(self.rows[failed.name])

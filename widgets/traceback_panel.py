@@ -1,4 +1,4 @@
-"""Why the game stopped: its exception, its stack, and the source of each frame."""
+"""Why the game stopped: its exception, its stack, and the source and locals of each frame."""
 
 import os
 
@@ -29,10 +29,12 @@ class TracebackPanel(Panel):
         self.frames = tree(indentation=0)
         self.frames.currentItemChanged.connect(self._show_source)
         self.source = SourceView()
+        self.locals = tree("Local", "Value", indentation=0)
         self._body = QSplitter()
         self._body.addWidget(self.frames)
         self._body.addWidget(self.source)
-        self._body.setSizes([280, 720])
+        self._body.addWidget(self.locals)
+        self._body.setSizes([220, 460, 320])
         policy = self._body.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
         self._body.setSizePolicy(policy)
@@ -66,6 +68,11 @@ class TracebackPanel(Panel):
         index = self.frames.currentIndex().row()
         if self._failure is not None and 0 <= index < len(self._failure.frames):
             self.source.show_frame(self._failure.frames[index], self.theme)
+            self.locals.clear()
+            self.locals.setVisible(bool(self._failure.frames[index].locals))
+            for name, text in self._failure.frames[index].locals:
+                QTreeWidgetItem(self.locals, [name, text]).setToolTip(1, tooltip(text))
+            self.locals.resizeColumnToContents(0)
 
     def _copy(self) -> None:
         if self._failure is not None:

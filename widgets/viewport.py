@@ -82,6 +82,7 @@ class Viewport(Panel):
         self.view.placed.connect(self._show_scale)
         self.input = GameInput(self.view, self._frame, self.target, _is_for_inspector)
         self.input.keyboard_changed.connect(self._show_keyboard)
+        self.input.pointer.held_changed.connect(self._show_hold)
         return self.view
 
     def _make_notice(self) -> QWidget:
@@ -97,6 +98,11 @@ class Viewport(Panel):
         restyle(self._frame, "keyboard", game_has_it)
         color = self.theme.accent if game_has_it else self.theme.dim
         self._keyboard_icon.setPixmap(icon("keyboard", color).pixmap(16, 16))
+
+    def _show_hold(self, is_held: bool) -> None:
+        self._show_keyboard(self.view is not None and self.view.hasFocus())
+        if is_held:
+            self.keyboard.setText("The game has the pointer (F5 frees it)")
 
     def _show_scale(self) -> None:
         assert self.view is not None

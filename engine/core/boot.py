@@ -49,6 +49,7 @@ class Boot:
         self.failure = ""
         self.on_starting: Callable[[str], None] = lambda name: None
         self.on_finished: Callable[[], None] = lambda: None  # whether or not it failed
+        self._is_finished = not subsystems
         self._subsystems = subsystems
         self._log = log
         self._real_ms = real_ms
@@ -57,7 +58,7 @@ class Boot:
 
     @property
     def busy(self) -> bool:
-        return not self.failure and any(step.state == "pending" for step in self.steps.values())
+        return not self.failure and not self._is_finished
 
     def advance(self, until: str = "") -> None:
         """Start what is pending, up to a step that has to wait, one that fails, or the one named UNTIL."""
@@ -78,6 +79,7 @@ class Boot:
             self._job = None
             if step.state == "failed":  # type: ignore[comparison-overlap]
                 self.failure = f"{step.name} failed to start: {step.detail}"
+        self._is_finished = True
         self.on_finished()
 
     def demand(self, name: str) -> None:
@@ -104,7 +106,7 @@ class Boot:
         self._stop(
             lambda entry: entry.per_run or (reload and entry.per_reload) or self.steps[entry.name].state == "failed"
         )
-        self.failure = ""
+        self.failure, self._is_finished = "", False
         kept_until = max((step.began_ms + step.ms for step in self.steps.values()), default=0.0)
         self._origin_ms = self._real_ms() - kept_until  # The waterfall closes up, whenever the restart came.
 

@@ -12,6 +12,7 @@ from typing import Any
 
 from . import script
 from .commands import Call, Client, Commands, Source
+from .cvar import CvarFlag
 from .cvars import Cvars
 from .errors import CommandError, FatalError, UnknownNameError
 from .jobs import Job, Pause
@@ -22,6 +23,10 @@ MOST_QUEUED = 65536
 _STATEMENTS_PER_BREATH = 200
 _MOST_ERRORS_IN_A_REPLY = 20
 _FIRST_QUEUES = ((Source.GAME, None), (Source.BINDS, None))
+_OLDEST_COMMANDS = frozenset(
+    "cancel clear close echo eval events exec exit focus get glConfig hash help hover key listCmds listCvars mouse "  # noqa: SIM905
+    "pause quit redo reset restart resume screenshot set slide status step subsystems toggle undo wait wheel".split()
+)
 _SHOWN_SOURCES = (Source.CONSOLE, Source.COMMAND_LINE, Source.BINDS)
 
 
@@ -46,6 +51,7 @@ class _Request:
 class _Queue:
     requests: deque[_Request] = field(default_factory=deque)
     job: Job[Reply] | None = None  # of the first request
+    pause: Pause | None = None
 
 
 class CommandBuffer:
@@ -66,7 +72,12 @@ class CommandBuffer:
 
     @property
     def busy(self) -> bool:
-        return bool(self._queues)
+        """Whether anything is under way that will finish by itself."""
+        return any(queue.pause is not Pause.COUNTING for queue in self._queues.values())
+
+    @property
+    def queue_count(self) -> int:
+        return len(self._queues)
 
     def is_serving(self, source: Source) -> bool:
         return (source, None) in self._queues
@@ -134,7 +145,7 @@ class CommandBuffer:
         if statement.error:
             raise CommandError(statement.error)
         name = self._expand(statement.words[0])
-        found = self._commands.find(name)
+        found = None if self._means_a_games_cvar(name) else self._commands.find(name)
         # A config runs before the game is loaded, and that is what it would be waiting for.
         any_time = found.options.any_time if found is not None else call.source is Source.CONFIG
         while not any_time and not self._between_frames():
@@ -186,11 +197,12 @@ class CommandBuffer:
         while queue.requests and not self.closed:
             queue.job = queue.job or self._serve(queue.requests[0])
             try:
-                breathing = next(queue.job) is Pause.BREATHING
+                queue.pause = next(queue.job)
+                breathing = queue.pause is Pause.BREATHING
                 self.is_catching_up |= breathing
                 return breathing or progressed
             except StopIteration as done:
-                queue.job, progressed = None, True
+                queue.job, queue.pause, progressed = None, None, True
                 self._reply(queue.requests.popleft(), done.value)
             if self._cancelling:
                 self._cancel_all()
@@ -239,6 +251,20 @@ class CommandBuffer:
     def _interrupts(self, statements: Sequence[Statement]) -> bool:
         found = self._commands.find(statements[0].words[0]) if len(statements) == 1 and statements[0].words else None
         return found is not None and found.options.interrupts
+
+    def _means_a_games_cvar(self, name: str) -> bool:
+        """A game may be older than a command, and have a cvar of that name.
+
+        pygame games are full of names like `text` and `path`, so one of theirs wins only by its own spelling, as MENU.
+        """
+        command = self._commands.find(name)
+        if command is None or command.name in _OLDEST_COMMANDS or len(matches := self._cvars.matching(name)) != 1:
+            return False
+        is_whole, is_spelt = (
+            matches[0].lower() == name.lower(),
+            matches[0].endswith("." + name) and name != command.name,
+        )
+        return CvarFlag.GAME in self._cvars.require(name).flags and (is_whole or is_spelt)
 
     def _expand(self, word: str) -> str:
         if not isinstance(word, CvarReference):

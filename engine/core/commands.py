@@ -31,6 +31,7 @@ DeclType = Annotated[str, "decl type"]
 MapName = Annotated[str, "map"]
 MenuName = Annotated[str, "menu"]
 SoundName = Annotated[str, "sound"]
+PresetName = Annotated[str, "preset"]
 SaveName = Annotated[str, "save"]
 
 _TYPES = {str: ValueType(), int: Integer(), float: Number(), bool: Boolean()}
@@ -54,6 +55,7 @@ class Client:
     """An attached inspector. It has queues of its own."""
 
     folder: Path | None = None  # where it was started, if that is on this machine
+    is_headless: bool = False
     has_quit: bool = False
 
 
@@ -73,6 +75,7 @@ class Call:
     scripts: tuple[str, ...] = ()  # the files and cvars that `exec` and `vstr` are in the middle of
     file: str = ""
     line: int = 0
+    folder: str = ""  # that file's, if it is on the search path
     unknown: dict[str, str] | None = None  # A file gathers the names that we lack here, with where each is.
     is_archive: bool = False
     scripting: Scripting = field(default_factory=Scripting)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from enum import Flag, auto
 from typing import Any, Generic, TypeVar
@@ -55,6 +55,16 @@ class Variable:
     @property
     def text(self) -> str:
         return self.type.format(self.value)
+
+    @property
+    def yields_its_name(self) -> bool:
+        """A game may be older than one of the engine's cvars, so where the two collide the name is the game's."""
+        return not self.flags & (CvarFlag.USER | CvarFlag.GAME | CvarFlag.RESERVED)
+
+    def try_text(self, text: str) -> None:
+        """Take TEXT if it will do, with no word either way."""
+        with suppress(ValueError):
+            self.assign(self.clamp(self.type.parse(text)))
 
     def assign(self, value: Any) -> None:
         self.modified = self.modified or value != self.value

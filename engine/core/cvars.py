@@ -1,12 +1,13 @@
 """All the cvars, and the rules for changing them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from .cvar import CvarFlag, Variable
 from .errors import CommandError, near_matches
 from .log import Log
-from .names import NameIndex, ambiguity
+from .names import NameIndex, ambiguity, matching
 from .overrides import Override, Overrides
 from .values import ValueType
 
@@ -14,6 +15,7 @@ from .values import ValueType
 class Cvars:
     def __init__(self, log: Log, on_edit: Callable[[Variable], None]) -> None:
         self.overrides = Overrides()
+        self.edits = 0
         self.configured: dict[str, Any] = {}  # what the game's own configs made of a cvar
         self.on_claimed: Callable[[str, str], None] = lambda typed, name: None  # A short name has found its cvar.
         self.on_code_edit: Callable[[Variable], None] = lambda variable: None
@@ -30,11 +32,11 @@ class Cvars:
         return len(self._variables)
 
     def matching(self, name: str) -> list[str]:
-        return self._index.matching(name)
+        alike = self._index.like(name)
+        games = matching(name, (other for other in alike if CvarFlag.GAME in self._variables[other].flags))
+        return matching(name, (other for other in alike if not (games and self._variables[other].yields_its_name)))
 
     def find(self, name: str) -> Variable | None:
-        if name in self._variables:
-            return self._variables[name]
         matches = self.matching(name)
         if len(matches) > 1:
             raise CommandError(ambiguity(name, matches))
@@ -56,7 +58,7 @@ class Cvars:
         """Register VARIABLE with its override applied. If the name is declared already, the first one serves both."""
         alike = self._index.like(variable.name)
         earlier = next((self._variables[name] for name in alike if name.lower() == variable.name.lower()), None)
-        if earlier is not None and not earlier.flags & (CvarFlag.USER | CvarFlag.GAME | CvarFlag.RESERVED):
+        if earlier is not None and earlier.yields_its_name:
             self._hide(earlier, variable.name)
         elif earlier is not None and CvarFlag.USER not in earlier.flags:
             if _signature(earlier) != _signature(variable):
@@ -161,6 +163,7 @@ class Cvars:
             where = f"{config_line}: " if config_line else ""
             self._log.warning(f"{where}{variable.name}: {shown} is out of range, so it is clamped to {limit}")
         variable.assign(value)
+        self.edits += 1
         if config_line:
             self.configured[variable.name] = value
         is_held = CvarFlag.USER in variable.flags  # It is waiting too, and a refusal is reported from there.
@@ -171,13 +174,12 @@ class Cvars:
         self._on_edit(variable)
 
     def _hide(self, engines: Variable, games_name: str) -> None:
-        """The game may be older than this cvar of the engine's, so the name and its override stay the game's."""
         self._log.info(f"The game declares {games_name}, which hides the engine's cvar of that name.")
         self.remove(engines.name)
         self._hidden.append(engines)
         engines.assign(engines.default)
         if (override := self.overrides.in_force.pop(engines.name, None)) is not None:
-            self.overrides.in_force[games_name] = Override(override.as_given or override.text)
+            self.overrides.in_force[games_name] = replace(override, text=override.as_given or override.text)
 
     def _edited_by_code(self, variable: Variable) -> None:
         self.on_code_edit(variable)

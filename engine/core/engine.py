@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Literal
 
-from .boot import Boot, Subsystem
+from .boot import Boot, Step, Subsystem
 from .buffer import CommandBuffer
 from .clock import UNCAPPED_TICK_MS, FrameClock, ScaledTime
 from .commands import Commands
 from .cvar import CvarFlag, Variable
 from .cvars import Cvars
 from .errors import FatalError
-from .events import EventQueue
+from .events import Event, EventQueue
 from .game import Failure, GameLibrary, Outcome
 from .jobs import Job, Pause
 from .journal import Edit, FrameInput, Journal
@@ -144,6 +144,7 @@ class Engine:
         self.advance_boot()
 
     def unload(self) -> None:
+        self.journal.settle()
         game, self.game = self.game, None
         if game is not None:
             game.unload()
@@ -154,6 +155,18 @@ class Engine:
     def until_between_frames(self) -> Job[None]:
         while not self._between_frames():
             yield Pause.WAITING
+
+    def startup_steps(self) -> list[Step]:
+        """The engine's, and then the game's own."""
+        return [*self.boot.steps.values(), *(self.game.own_startup() if self.game else ())]
+
+    def last_events(self, count: int, with_own: bool) -> list[tuple[int, Event, str]]:
+        """The newest COUNT that frames took, oldest first, each with its frame and what became of it."""
+        found, game = self.journal.last_events(count), self.game
+        if with_own and game is not None and game.own_events():
+            found = sorted([*found, *game.own_events()], key=lambda each: (each[0], each[1] < 0, abs(each[1])))
+        newest = found[max(0, len(found) - count) :]
+        return [(frame, event, game.fate_of(frame, index) if game else "") for frame, index, event in newest]
 
     def sync_cvars(self) -> Job[None]:
         """Wait until the registry and the game agree on the cvars and their values."""
@@ -269,6 +282,7 @@ class Engine:
         self.journal.record_input(entered)
         self._in_frame = True
         self.game.begin_frame(entered)
+        self.journal.settle()
 
     def collect(self) -> bool:
         """Take the game's news. Say whether a frame came to an end."""
@@ -286,14 +300,26 @@ class Engine:
         self._in_frame = self._loading = False
         if was_in_frame and outcome.state != "crashed":
             self.frame += 1
-            self.journal.hashes.append(outcome.digest)
             self.timings.frame_ran(self.frame, outcome.update_ms, outcome.render_ms)
             self._frames_ever += 1
+            stepped = self._stepped
+            self.journal.record_hash(outcome.digest)
+            if self._may_step_straight_on(outcome):
+                self._begin_frame()
             for service in self.services:
-                service.frame_ended(self._stepped)
+                service.frame_ended(stepped)
+        if outcome.breakpoint and outcome.state == "ran":
+            self.paused, self.steps_left = True, 0
+            self.skip_gap()
+            self.log.write("notice", f"Paused by breakpoint() at {outcome.breakpoint}. `eval` sees its locals.")
         if outcome.error:
             self.on_error(outcome.error)
         return was_in_frame
+
+    def _may_step_straight_on(self, outcome: Outcome) -> bool:
+        """In a long step that no other command is waiting on, a hosted game need not stand idle for our bookkeeping."""
+        is_plain = self.game is not None and self.game.runs_apart and not outcome.breakpoint
+        return is_plain and self.steps_left > 0 and self.buffer.queue_count == 1 and self._can_run()
 
     def _stop(self, outcome: Outcome) -> None:
         assert outcome.state != "ran"

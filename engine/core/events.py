@@ -4,8 +4,10 @@ from collections import deque
 from typing import Any, Literal, NamedTuple
 
 EventKind = Literal[
-    "keydown", "keyup", "mousedown", "mouseup", "mousemove", "wheel", "focusgained", "focuslost", "quit"
-]
+    "keydown", "keyup", "text", "mousedown", "mouseup", "mousemove", "mousedelta", "wheel", "focusgained", "focuslost",
+    "resize", "quit", "padadded", "padremoved", "padbutton", "padaxis", "padhat",
+    "own",  # not input: one that a hosted game posted, or that its timers or sounds did
+]  # fmt: skip
 
 CAPACITY = 4096
 
@@ -16,6 +18,14 @@ _FIELDS: dict[str, tuple[str, ...]] = {
     "mouseup": ("button", "x", "y"),
     "mousemove": ("x", "y"),
     "wheel": ("wheel", "x", "y"),
+    "text": ("text",),
+    "mousedelta": ("x", "y"),
+    "resize": ("x", "y"),
+    "padadded": ("pad",),
+    "padremoved": ("pad",),
+    "padbutton": ("pad", "control", "value"),
+    "padaxis": ("pad", "control", "value"),
+    "padhat": ("pad", "control", "x", "y"),
 }
 
 
@@ -29,9 +39,14 @@ class Event(NamedTuple):
     y: int = 0
     wheel: int = 0
     action: str = ""  # what the key was bound to as it went down, so that a replay needs no binds
+    pad: int = 0
+    control: int = 0  # which of a pad's buttons, axes or hats
+    value: float = 0.0
 
     def plain(self) -> dict[str, Any]:
         """The kind, and the fields that mean something for it."""
+        if self.kind == "own":
+            return {"kind": self.key, "name": self.text}
         names = _FIELDS.get(self.kind, ()) + ("action",) * bool(self.action)
         return {"kind": self.kind, **{name: getattr(self, name) for name in names}}
 

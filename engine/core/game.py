@@ -1,11 +1,15 @@
 """The one interface behind which both kinds of game stand, and the plain data that crosses it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
+from .boot import Step
+from .events import Event
 from .jobs import Job, finished
 from .journal import FrameInput
+from .window import Wishes
 
 LOADING_PATIENCE = 6  # Loading may take this many times as long as a frame may.
 
@@ -17,6 +21,7 @@ class SourceFrame:
     function: str
     first_line: int  # of `source`
     source: str
+    locals: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -27,27 +32,27 @@ class Failure:
 
     @classmethod
     def from_probe(cls, report: dict[str, Any]) -> "Failure":
-        return cls(report["summary"], report["text"], tuple(SourceFrame(**frame) for frame in report["frames"]))
+        frames = (frame | {"locals": tuple(map(tuple, frame.get("locals", ())))} for frame in report["frames"])
+        return cls(report["summary"], report["text"], tuple(SourceFrame(**frame) for frame in frames))
 
     @property
     def headline(self) -> str:
         return f"{self.summary} ({self.frames[-1].file}:{self.frames[-1].line})" if self.frames else self.summary
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     """How loading, or a frame, turned out."""
 
     state: Literal["ran", "ended", "crashed", "hung"]
     failure: Failure | None = None
-    digest: int = 0
+    digest: Callable[[], int] = int  # of its picture; asked for once the next frame is under way
     update_ms: float = 0.0
     render_ms: float = 0.0
     error: str = ""  # a recoverable one, which cut the frame short
+    breakpoint: str = ""  # where the game called `breakpoint()`
 
 
-@dataclass(frozen=True)
-class Picture:
+class Picture(NamedTuple):
     """The game's pixels: a GL texture, bottom row first, or else BGRX bytes, top row first."""
 
     width: int
@@ -63,7 +68,9 @@ class GameLibrary(ABC):
     title = ""
     size = (0, 0)
     has_frame_callback = True
+    runs_apart = False  # in another process, so that the engine can work meanwhile
     wants_vsync = False
+    wishes = Wishes()
     wait_ms: int | None = None  # how long the last frame asks to last; None if it is uncapped
     budget_ms = 0  # a frame's length at the rate that the game aims for; 0 if it has none
 
@@ -106,6 +113,22 @@ class GameLibrary(ABC):
 
     def refresh_cvars(self) -> None:  # noqa: B027
         """Ask for the same, without waiting."""
+
+    def own_startup(self) -> list[Step]:
+        """What the game did to start, as far as that can be seen."""
+        return []
+
+    def own_events(self) -> Sequence[tuple[int, int, Event]]:
+        """Those that did not come from the engine, each with its frame and a negative index."""
+        return ()
+
+    def fate_of(self, frame: int, index: int) -> str:
+        """Whether an event was read, is unread, or was cleared, blocked or dropped. Nothing if that is not known."""
+        return ""
+
+    def restart_notes(self) -> dict[str, str]:
+        """For each cvar whose edit has not reached all of the game, why not."""
+        return {}
 
     def redraw(self) -> None:  # noqa: B027
         """Show a change that was made between frames, if the game can."""

@@ -44,6 +44,8 @@ class Input:
                 self._released |= {event.key} if action in self._held.values() else {event.key, action}
             elif event.kind == "mousemove":
                 self.mouse = (event.x, event.y)
+            elif event.kind == "text":
+                self.text += event.text
             elif event.kind == "wheel":
                 self.wheel += event.wheel
                 self._pressed.add(event.action)

@@ -9,6 +9,7 @@ T = TypeVar("T")
 
 class Pause(Enum):
     WAITING = auto()  # for a frame, or for the game's process
+    COUNTING = auto()  # frames, which come only if someone else runs them
     BREATHING = auto()  # only to let the host run: come straight back
 
 

@@ -4,14 +4,13 @@ Giving a game the same journal gives the same frames, and each frame's hash show
 """
 
 from array import array
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from .events import Event
 
 
-@dataclass(frozen=True)
-class FrameInput:
+class FrameInput(NamedTuple):
     number: int
     dt_ms: int
     time_ms: int
@@ -23,7 +22,7 @@ class FrameInput:
 class Edit(NamedTuple):
     """Something done to the game between two frames, as data."""
 
-    kind: Literal["set", "focus", "close", "map", "load", "menu", "decls", "language"]
+    kind: Literal["set", "focus", "close", "map", "load", "menu", "decls", "language", "pads"]
     name: str = ""
     value: Any = None
 
@@ -35,13 +34,30 @@ class Journal:
         self.boot_edits: list[Edit] = []
         self.edits: dict[int, list[Edit]] = {}  # by the frame that they follow
         self.events: dict[int, tuple[Event, ...]] = {}  # only for the frames that had any
-        self.hashes = array("I")  # of frame 1 onwards; a frame that crashed has its input, but no hash
+        self._hashes = array("I")
+        self._unhashed: Callable[[], int] | None = None
         self._times_ms = array("Q", [0])
         self._fps = array("I")
         self._mouse_over = bytearray()
 
     def __len__(self) -> int:
         return len(self._fps)
+
+    @property
+    def hashes(self) -> "array[int]":
+        """Of frame 1 onwards. A frame that crashed has its input, but no hash."""
+        self.settle()
+        return self._hashes
+
+    def record_hash(self, digest: Callable[[], int]) -> None:
+        """It is worked out at the next `settle`, so that a hosted game can be busy with its next frame meanwhile."""
+        self.settle()
+        self._unhashed = digest
+
+    def settle(self) -> None:
+        digest, self._unhashed = self._unhashed, None
+        if digest is not None:
+            self._hashes.append(digest())
 
     def record_input(self, entered: FrameInput) -> None:
         self._times_ms.append(entered.time_ms)
@@ -62,11 +78,11 @@ class Journal:
         events, mouse_over = self.events.get(frame, ()), bool(self._mouse_over[frame - 1])
         return FrameInput(frame, time_ms - self._times_ms[frame - 1], time_ms, events, mouse_over, self._fps[frame - 1])
 
-    def last_events(self, count: int) -> list[tuple[int, Event]]:
-        """The newest COUNT events with their frames, oldest first."""
-        found: list[tuple[int, Event]] = []
+    def last_events(self, count: int) -> list[tuple[int, int, Event]]:
+        """The newest COUNT events with their frames and their places in those, oldest first."""
+        found: list[tuple[int, int, Event]] = []
         for frame in reversed(self.events):
             if len(found) >= count:
                 break
-            found += [(frame, event) for event in reversed(self.events[frame])]
+            found += [(frame, index, event) for index, event in enumerate(self.events[frame])][::-1]
         return found[:count][::-1]

@@ -46,6 +46,8 @@ class Overrides:
         earlier = self.waiting.pop(name, None)
         if override.answered or override.config_line:
             override.earlier = earlier
+        elif earlier is not None:  # What the game's own configs say must still be known.
+            override.earlier = next((each for each in earlier.with_earlier() if each.config_line), None)
         self.waiting[name] = override
         return override
 

@@ -22,6 +22,7 @@ _WORD = re.compile(
     re.VERBOSE,
 )
 _EXPRESSION = re.compile(r"""(?:"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|[^;\n])*""")
+_APOSTROPHE_KEY = re.compile(r"'(?=\s|$)(?! ')")
 _REST_OF_LINE = re.compile(r"[^\n]*")
 _NEEDS_NO_QUOTES = re.compile(r"""(?!//|/\*|\$)[^\s;"']+""")
 
@@ -49,6 +50,10 @@ def parse(text: str, takes_expression: Callable[[str], bool]) -> Iterator[Statem
         words: list[str] = []
         error = ""
         while not error and (match := _WORD.match(text, position)):
+            if _APOSTROPHE_KEY.match(text, position) and [word.lower() for word in words] in (["bind"], ["unbind"]):
+                words.append("'")  # Quake 3 writes that key with no quotes round it.
+                position = _skip(_GAP, text, position + 1)
+                continue
             position = match.end()
             try:
                 words.append(_decode(match))

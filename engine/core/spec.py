@@ -17,6 +17,7 @@ class GameSpec(NamedTuple):
     function: str = ""
     entry_file: Path | None = None  # None for a module that only the game's own interpreter can find
     arguments: tuple[str, ...] = ()
+    toolkit: str = ""  # one that it is written for, and that cannot be hosted
 
     @property
     def name(self) -> str:

@@ -148,15 +148,25 @@ class CvarCommands:
 
     def _set_at_boot(self, call: Call, name: str, text: str) -> Job[Any]:
         variable = self._cvars.find(name)
-        is_declared = variable is not None and CvarFlag.USER not in variable.flags
-        if variable is not None and (is_declared or call.source is Source.CONFIG):
+        is_engines = variable is not None and variable.yields_its_name
+        if variable is not None and variable.group == "Files" and CvarFlag.INIT in variable.flags and call.file:
+            raise CommandError(f"{variable.name} decides which configs run, so start with +set {variable.name} VALUE")
+        if variable is not None and (CvarFlag.RESERVED in variable.flags or call.source is Source.CONFIG):
             self._cvars.edit(variable, text, at_boot=True, config_line=call.config_line)
             return variable.value
         if call.source is Source.CONFIG:
             return self._set_unknown(call, name, text)
+        if variable is not None and is_engines:
+            variable.try_text(text)  # Boot needs it now, though the name may yet turn out to be the game's.
         overrides = self._cvars.overrides
         held = overrides.hold(name, Override(text, answered=True))
         yield from self._until_loaded()
+        if variable is not None and is_engines:
+            if not held.target:
+                overrides.waiting.pop(name, None)
+                self._cvars.edit(variable, text, at_boot=True)
+                return variable.value
+            variable.assign(variable.default)
         matches = self._cvars.matching(name)
         if held.target and matches not in ([held.target], []):
             # A name that was declared early took it, and a better match came later. Now that all are known, load again.

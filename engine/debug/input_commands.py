@@ -7,7 +7,11 @@ from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.events import Event
 from ..core.keys import MOUSE_BUTTONS, WHEEL_KEYS, canonical_key, typed_text
+from ..core.values import Choice, Integer, Number
+from ..render.image import LARGEST_SIDE
 from ..systems.routing import Router
+
+MOST_PADS = 16
 
 _ACTIONS = ("down", "up", "repeat")
 _BUTTON_KEYS = {button: key for key, button in MOUSE_BUTTONS.items()}
@@ -76,6 +80,38 @@ class InputCommands:
             x, y = self._engine.events.pointer
             self._router.post(Event("wheel", x=x, y=y, wheel=notches), call)
 
+    @command("mouseBy", any_time=True)
+    def mouse_by(self, right: int, down: int) -> None:
+        """Move the mouse by so much for the next frame, for a game that takes relative motion."""
+        self._engine.events.post(Event("mousedelta", x=_clamp_step(right), y=_clamp_step(down)))
+
+    @command("text", any_time=True)
+    def text(self, call: Call, *words: str) -> None:
+        """Type WORDS for the next frame, as an input method would: with no key."""
+        if words:
+            self._router.post(Event("text", text=" ".join(words)), call)
+
+    @command("resize", any_time=True)
+    def resize(self, width: int, height: int) -> None:
+        """Resize the window of a pygame game that allows it, for the next frame."""
+        if self._engine.game is None or not self._engine.game.wishes.is_resizable:
+            raise CommandError("this game's window is not resizable")
+        if not (0 < width <= LARGEST_SIDE and 0 < height <= LARGEST_SIDE):
+            raise CommandError(f"a window's sides are from 1 to {LARGEST_SIDE} pixels, got {width}x{height}")
+        self._engine.events.post(Event("resize", x=width, y=height))
+
+    @command("pad", any_time=True)
+    def pad(self, number: int, what: Literal["connect", "disconnect", "button", "axis", "hat"], *words: str) -> None:
+        """Work a gamepad for the next frame: `button 0 down`, `axis 1 -0.5` or `hat 0 X Y`. See also in_gamepads."""
+        counts = {"connect": 0, "disconnect": 0, "button": 2, "axis": 2, "hat": 3}
+        try:
+            if len(words) != counts[what] or not 0 <= number < MOST_PADS:
+                raise ValueError(f"expected a pad from 0 to {MOST_PADS - 1}, and {counts[what]} words after {what}")
+            event = _pad_event(what, words)
+        except ValueError as error:
+            raise CommandError(f"pad: {error}") from None
+        self._engine.events.post(event._replace(pad=number))
+
     @command("hover", any_time=True)
     def hover(self, over: bool) -> None:
         """Say whether the pointer is over the game."""
@@ -92,12 +128,15 @@ class InputCommands:
         self._engine.request_exit()
 
     @command("events", show=_listing)
-    def events(self, count: int = 100) -> list[dict[str, Any]]:
-        """List the last COUNT events, with the frame that took each, or that will take it if it is `pending`."""
+    def events(self, count: int = 100, which: Literal["all"] | None = None) -> list[dict[str, Any]]:
+        """List the last COUNT events, with the frame that took each or will. `all` adds a pygame game's own."""
         if count < 0:
             raise CommandError(f"events COUNT: expected 0 or more, got {count}")
         engine = self._engine
-        listed = [{"frame": frame, **event.plain()} for frame, event in engine.journal.last_events(count)]
+        listed = [
+            {"frame": frame, **event.plain(), **({"read": fate == "read", "fate": fate} if fate else {})}
+            for frame, event, fate in engine.last_events(count, which is not None)
+        ]
         listed += [{"frame": engine.frame + 1, **event.plain(), "pending": True} for event in engine.events.pending]
         return listed[max(0, len(listed) - count) :]
 
@@ -105,6 +144,23 @@ class InputCommands:
         x, y = self._engine.events.pointer
         event = Event("mousedown" if down else "mouseup", _BUTTON_KEYS[button], button=button, x=x, y=y)
         self._router.post(event, call)
+
+
+def _pad_event(what: str, words: tuple[str, ...]) -> Event:
+    if not words:
+        return Event("padadded" if what == "connect" else "padremoved")
+    if not 0 <= (control := Integer().parse(words[0])) < 256:
+        raise ValueError(f"expected a {what} from 0 to 255, got {control}")
+    if what == "button":
+        return Event("padbutton", control=control, value=float(Choice(("down", "up")).parse(words[1]) == "down"))
+    if what == "axis":
+        return Event("padaxis", control=control, value=min(max(Number().parse(words[1]), -1.0), 1.0))
+    x, y = map(Choice((-1, 0, 1)).parse, words[1:])
+    return Event("padhat", control=control, x=x, y=y)
+
+
+def _clamp_step(pixels: int) -> int:
+    return min(max(pixels, -(1 << 15)), 1 << 15)
 
 
 def _clamp(position: float, side: int) -> int:

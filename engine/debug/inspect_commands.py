@@ -16,7 +16,7 @@ from ..systems.scripts import start_folder_of
 
 
 def _boot_listing(steps: list[dict[str, Any]]) -> str:
-    return "\n".join("{name:<10}{state:<10}{ms:>8.1f} ms  {detail}".format(**step) for step in steps)
+    return "\n".join("{name:<9} {state:<10}{ms:>8.1f} ms  {detail}".format(**step) for step in steps)
 
 
 class InspectCommands:
@@ -53,10 +53,10 @@ class InspectCommands:
 
     @command("subsystems", any_time=True, show=_boot_listing)
     def subsystems(self) -> list[dict[str, Any]]:
-        """List the subsystems in boot order, each with its state, start-up time and detail."""
+        """List the subsystems in boot order, and then a pygame game's own start-up, with states, times and details."""
         return [
             {"name": step.name, "state": step.state, "ms": round(step.ms, 3), "detail": step.detail}
-            for step in self._engine.boot.steps.values()
+            for step in self._engine.startup_steps()
         ]
 
     def _game(self) -> GameLibrary:

@@ -13,6 +13,7 @@ from ..core.script import Statement
 from ..core.spec import GameSpec
 from ..core.timings import FrameTiming
 from ..core.values import Choice
+from ..core.window import Wishes
 from ..native.supplies import Supplies
 from ..systems.decls import Record
 from ..systems.drop_down import DropDown, enter_line
@@ -20,6 +21,7 @@ from ..systems.routing import Router
 from .completion import Completer
 from .cvar_commands import CvarCommands
 from .cvar_listing import flag_names
+from .keeping_commands import KeepingCommands
 from .target import CvarView, DeclView, Display, EventsView, FileView, Status, SubsystemView
 from .tools import Tools
 
@@ -37,6 +39,7 @@ class LocalTarget:
         router: Router,
         tools: Tools,
         cvar_commands: CvarCommands,
+        keeping: KeepingCommands,
         completer: Completer,
     ) -> None:
         self.wake: Callable[[], None] = lambda: None  # The host's way to be told that a tick is wanted.
@@ -47,9 +50,10 @@ class LocalTarget:
         self._console = console
         self._tools = tools
         self._cvar_commands = cvar_commands
+        self._keeping = keeping
         self._completer = completer
         self._picture_error = ""
-        self._views: dict[Variable, CvarView] = {}
+        self._views: dict[Variable, tuple[object, CvarView]] = {}
         self._files: list[FileView] = []
         self._files_read: tuple[int, float] | None = None
 
@@ -87,6 +91,7 @@ class LocalTarget:
             can_redo=bool(self._cvar_commands.redoable),
             failure=engine.failure,
             tool=self._tools.asked_for,
+            presets=self._keeping.recent,
         )
 
     def picture(self) -> Picture | None:
@@ -99,8 +104,9 @@ class LocalTarget:
             return None
 
     def display(self) -> Display:
-        screen = self._supplies.graphics.cvars
-        return Display(screen.gamma.value, screen.brightness.value, self._console.view(), self._console.fps_text())
+        screen, console = self._supplies.graphics.cvars, self._console
+        wishes = self._engine.game.wishes if self._engine.game else Wishes()
+        return Display(screen.gamma.value, screen.brightness.value, console.view(), console.fps_text(), wishes)
 
     def timings(self) -> list[FrameTiming]:
         return list(self._engine.timings.recent)
@@ -110,19 +116,23 @@ class LocalTarget:
             self._engine.game.refresh_cvars()  # The answer shows in the next snapshot.
         # A hosted game may have thousands, so only those that changed are described again.
         earlier, self._views = self._views, {}
+        notes = self._engine.game.restart_notes() if self._engine.game else {}
         for variable in self._engine.cvars:
-            view, changed = earlier.get(variable), variable.name in self._engine.cvars.overrides
-            is_current = view is not None and view.value == variable.value and view.changed == changed
-            is_current = (
-                is_current and view is not None and ("archive" in view.flags) == (CvarFlag.ARCHIVE in variable.flags)
+            name, known = variable.name, earlier.get(variable)
+            state = (
+                variable.value,
+                variable.default,
+                variable.flags,
+                name in self._engine.cvars.overrides,
+                notes.get(name, ""),
             )
-            self._views[variable] = view if view and is_current else self._view(variable)
-        return list(self._views.values())
+            self._views[variable] = known if known and known[0] == state else (state, self._view(variable, state[-1]))
+        return [view for _, view in self._views.values()]
 
     def subsystems(self) -> list[SubsystemView]:
         return [
             SubsystemView(step.name, step.state, step.began_ms, step.ms, step.detail, tuple(facts.items()))
-            for step in self._engine.boot.steps.values()
+            for step in self._engine.startup_steps()
             for facts in [step.facts | step.live_facts()]
         ]
 
@@ -142,12 +152,12 @@ class LocalTarget:
 
     def events(self, most: int) -> EventsView:
         queue = self._engine.events
-        return EventsView(queue.pending, tuple(self._engine.journal.last_events(most)), queue.dropped)
+        return EventsView(queue.pending, tuple(self._engine.last_events(most, with_own=True)), queue.dropped)
 
     def log(self, after_serial: int) -> tuple[int, list[LogLine]]:
         return self._engine.log.cleared_at, self._engine.log.since(after_serial)
 
-    def _view(self, variable: Variable) -> CvarView:
+    def _view(self, variable: Variable, restart_note: str) -> CvarView:
         kind = variable.type
         return CvarView(
             name=variable.name,
@@ -165,6 +175,7 @@ class LocalTarget:
             origin=variable.origin,
             changed=variable.name in self._engine.cvars.overrides,
             editable=not variable.flags & (CvarFlag.READONLY | CvarFlag.INIT),
+            restart_note=restart_note,
         )
 
 

@@ -1,7 +1,7 @@
 """All that a panel may know: commands go in, and plain data comes out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from ..core.boot import SubsystemState
@@ -11,9 +11,11 @@ from ..core.events import Event, EventKind
 from ..core.game import Failure, Picture, SourceFrame
 from ..core.log import LogLine
 from ..core.timings import FrameTiming
+from ..core.window import Bitmap, Wishes
 from ..systems.console_view import ConsoleView
 
 __all__ = [
+    "Bitmap",
     "ConsoleView",
     "CvarView",
     "DeclView",
@@ -33,6 +35,7 @@ __all__ = [
     "SubsystemView",
     "Target",
     "Tool",
+    "Wishes",
 ]
 
 
@@ -65,6 +68,7 @@ class Status:
     can_redo: bool
     failure: Failure | None
     tool: Tool
+    presets: tuple[str, ...]  # the one in use, and the one before it
     note: str = ""  # for the status bar, such as where the game is attached
 
     @property
@@ -89,6 +93,7 @@ class CvarView:
     origin: str
     changed: bool  # by the user; a game may also change its own values
     editable: bool
+    restart_note: str = ""  # why the edit needs a restart to reach all of the game
 
 
 @dataclass(frozen=True)
@@ -104,7 +109,7 @@ class SubsystemView:
 @dataclass(frozen=True)
 class EventsView:
     pending: tuple[Event, ...]
-    consumed: tuple[tuple[int, Event], ...]  # with their frames, oldest first
+    consumed: tuple[tuple[int, Event, str], ...]  # oldest first, with their frames and what became of them
     dropped: int
 
 
@@ -134,6 +139,7 @@ class Display:
     brightness: float = 1.0
     console: ConsoleView | None = None
     corner_text: str = ""
+    wishes: Wishes = field(default_factory=Wishes)
 
 
 class Target(Protocol):

@@ -46,17 +46,21 @@ class TransportCommands:
         self._require_no_failure()
 
     @command("wait")
-    def wait(self, frames: int = 1) -> Job[None]:
+    def wait(self, call: Call, frames: int = 1) -> Job[None]:
         """Hold the commands behind this one until FRAMES more frames have run. Headless, it is `step`."""
         engine, run = self._engine, self._engine.run
         if frames < 0:
             raise CommandError(f"wait FRAMES: expected 0 or more, got {frames}")
-        if not engine.real_time:
+        is_script = call.client is not None and call.client.is_headless
+        # What a bind or the game set off must not add frames to a script's own.
+        if (is_script and engine.paused) or not (engine.real_time or call.source in (Source.BINDS, Source.GAME)):
             yield from self.step(frames)
             return
         until = engine.frame + frames
         while engine.frame < until and engine.state in ("running", "paused") and engine.run == run:
-            yield Pause.WAITING
+            yield Pause.COUNTING
+        if is_script:
+            self._require_no_failure()
 
     @command("restart", interrupts=True)
     def restart(self, call: Call) -> Job[None]:

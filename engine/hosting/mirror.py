@@ -7,10 +7,14 @@ from typing import Any
 from ..core.cvar import CvarFlag, Variable
 from ..core.cvars import Cvars
 from ..core.values import Color, Integer, Number, ValueType, Vector, type_of
+from .source_edits import Literal
 
 
 class CvarMirror:
     def __init__(self, cvars: Cvars, write: Callable[[str, Any], None]) -> None:
+        self.literals: dict[str, Literal] = {}
+        self.at_start: dict[str, Any] = {}  # what each was as its line ran
+        self.written: dict[str, Any] = {}  # into the source, which makes it the default
         self._cvars = cvars
         self._write = write
         self._names: dict[str, None] = {}
@@ -28,6 +32,7 @@ class CvarMirror:
         self._added_early.add(variable.name)
         self._cvars.apply_override(variable, self._names)
         variable.on_change = partial(self._write, variable.name)
+        self.at_start[variable.name] = variable.value
         return variable.value
 
     def update(self, changes: list[dict[str, Any]]) -> None:
@@ -42,16 +47,17 @@ class CvarMirror:
                 variable.on_change = partial(self._write, variable.name)
                 self._cvars.add(variable)
 
-    @staticmethod
-    def _variable(tunable: dict[str, Any]) -> Variable:
-        name, value = tunable["name"], tunable["value"]
+    def _variable(self, tunable: dict[str, Any]) -> Variable:
+        name, value, file, line = (tunable[key] for key in ("name", "value", "file", "line"))
+        self.literals[name] = Literal(file, line, tunable["digest"], tuple(map(tuple, tunable["literals"])))
         default = value if tunable["default"] is None else tunable["default"]
+        self.at_start.setdefault(name, _frozen(default))
         value_type = _common_type(default, value)
         if value_type is None:  # The game has put something quite different there.
             default, value_type = value, type_of(value)
         variable = Variable(
-            name, _frozen(default), value_type, tunable["help"], name.rpartition(".")[0],
-            flags=CvarFlag.GAME, origin=tunable["origin"],
+            name, self.written.get(name, _frozen(default)), value_type, tunable["help"], name.rpartition(".")[0],
+            flags=CvarFlag.GAME, origin=f"{file}:{line}",
         )  # fmt: skip
         variable.value = _frozen(value)
         return variable

@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import mmap
 import os
+import select
 import signal
 import socket
 import subprocess
@@ -36,20 +37,26 @@ class GameProcess:
             self.wire = Wire(ours)
             self._pixel_descriptor = _nameless_file()
             resources.callback(os.close, self._pixel_descriptor)
+            self._stack_descriptor, their_stack = os.pipe()
+            resources.callback(os.close, self._stack_descriptor)
+            os.set_blocking(self._stack_descriptor, False)
             self._memory: mmap.mmap | None = None
             warden = resources.enter_context(
                 subprocess.Popen(_WARDEN, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, process_group=0)
             )
-            with theirs:
-                self._process = resources.enter_context(self._spawn(spec, seed, theirs.fileno(), warden.pid))
+            with theirs, open(their_stack, "wb"):
+                descriptors = (theirs.fileno(), self._pixel_descriptor, their_stack)
+                self._process = resources.enter_context(self._spawn(spec, seed, descriptors, warden.pid))
             resources.callback(self._kill, warden.pid)
             self._resources = resources.pop_all()
         self.pid = self._process.pid
+        self._stack = ""
         self._outputs: dict[int, tuple[Channel, codecs.IncrementalDecoder]] = {}
+        self._readable = select.poll()
         channels: tuple[Channel, Channel] = ("stdout", "stderr")
         for channel in channels:
             descriptor = getattr(self._process, channel).fileno()
-            os.set_blocking(descriptor, False)
+            self._readable.register(descriptor, select.POLLIN)
             self._outputs[descriptor] = channel, codecs.getincrementaldecoder("utf-8")("replace")
 
     def descriptors(self) -> tuple[int, ...]:
@@ -57,12 +64,24 @@ class GameProcess:
 
     def read_output(self, write: Callable[[Channel, str], None]) -> None:
         """One pipeful from each stream: all that the game printed before its last message, and no more of a flood."""
-        for descriptor, (channel, decoder) in list(self._outputs.items()):
-            with contextlib.suppress(BlockingIOError):
-                if data := os.read(descriptor, _CHUNK):
-                    write(channel, decoder.decode(data))
-                else:
-                    del self._outputs[descriptor]
+        for descriptor, _ in self._readable.poll(0):
+            channel, decoder = self._outputs[descriptor]
+            if data := os.read(descriptor, _CHUNK):
+                write(channel, decoder.decode(data))
+            else:
+                self._readable.unregister(descriptor)
+                del self._outputs[descriptor]
+
+    def ask_for_stack(self) -> None:
+        self.read_stack()
+        self._stack = ""
+        self._process.send_signal(signal.SIGURG)
+
+    def read_stack(self) -> str:
+        """All that it has written since it was last asked, as it also does when a signal kills it."""
+        with contextlib.suppress(BlockingIOError):
+            self._stack += os.read(self._stack_descriptor, _CHUNK).decode(errors="replace")
+        return self._stack
 
     def pixels(self, offset: int, length: int) -> memoryview:
         if self._memory is None or len(self._memory) < offset + length:
@@ -85,12 +104,13 @@ class GameProcess:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(group, signal.SIGKILL)
 
-    def _spawn(self, spec: GameSpec, seed: int, socket_descriptor: int, group: int) -> "subprocess.Popen[bytes]":
-        descriptors = (socket_descriptor, self._pixel_descriptor)
+    def _spawn(self, spec: GameSpec, seed: int, descriptors: tuple[int, ...], group: int) -> "subprocess.Popen[bytes]":
         environment = {
             **os.environ,
             "SDL_VIDEODRIVER": "dummy",
             "SDL_AUDIODRIVER": "dummy",
+            "SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS": "1",  # Its window never has the focus.
+            "SDL_NO_SIGNAL_HANDLERS": "1",
             "PYGAME_HIDE_SUPPORT_PROMPT": "1",
             "PYTHONHASHSEED": str(seed),
             "PYTHONIOENCODING": "utf-8:backslashreplace",

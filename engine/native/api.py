@@ -22,6 +22,7 @@ from .supplies import Supplies
 API_VERSION = 2
 
 _MOST_REMEMBERED = 1000
+_MOST_COMMANDS = 256
 
 T = TypeVar("T")
 
@@ -71,6 +72,7 @@ class GameEngine:
         self._core = core
         self._supplies = supplies
         self._folder = folder
+        self._commands_given = (0, 0)  # in which frame, and how many
         self._images: dict[str, Image] = {}
 
     def image(self, path: str | os.PathLike[str]) -> Image:
@@ -130,6 +132,12 @@ class GameEngine:
 
     def _command(self, text: str, on_done: Callable[[str], None]) -> None:
         buffer = self._core.buffer
+        frame, count = self._commands_given
+        self._commands_given = self.frame, count + 1 if frame == self.frame else 1
+        if self._commands_given[1] > _MOST_COMMANDS:
+            raise RuntimeError(
+                f"the game gave over {_MOST_COMMANDS} commands in one frame; do they set each other off?"
+            )
         buffer.submit(buffer.parse(text), Source.GAME, lambda reply: on_done(reply.error))
 
     def _read(self, name: str) -> tuple[Copy, bytes]:

@@ -1,6 +1,6 @@
 """Imports a native game so that it can be forgotten again, and finds its `Game`."""
 
-import importlib
+import importlib.util
 import os
 import sys
 from collections.abc import Sequence
@@ -63,6 +63,8 @@ class GameModules:
         taken = script.stem in sys.modules or script.stem in sys.stdlib_module_names
         self.entry = ModuleType(script.stem + "_game" * taken)
         self.entry.__file__ = str(script)
+        if script.name == "__main__.py" and script.with_name("__init__.py").is_file():
+            self.entry.__package__ = _import_package(script.parent)
         sys.modules[self.entry.__name__] = self.entry
         exec(compile(script.read_bytes(), script, "exec", dont_inherit=True), vars(self.entry))
 
@@ -84,3 +86,11 @@ class GameModules:
             module = self._spec.module or self._spec.name
             raise FatalError(f"there are several games ({', '.join(names)}); choose one, as in {module}:{names[0]}")
         return leaves[0]()
+
+
+def _import_package(folder: Path) -> str:
+    """So that a game which is a package may use relative imports, whatever its folder is called."""
+    spec = importlib.util.spec_from_file_location("framescope_game", folder / "__init__.py")
+    assert spec is not None and spec.loader is not None  # noqa: PT018
+    spec.loader.exec_module(sys.modules.setdefault(spec.name, importlib.util.module_from_spec(spec)))
+    return spec.name

@@ -7,6 +7,7 @@ import traceback
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from functools import partial
 from typing import Any
 
 from ..core.clock import fixed_delta_ms
@@ -17,6 +18,7 @@ from ..core.game import LOADING_PATIENCE, Failure, GameLibrary, Outcome, Picture
 from ..core.jobs import Job, finished
 from ..core.journal import FrameInput
 from ..core.spec import GameSpec
+from ..probe.breakpoints import Breakpoints
 from ..probe.evaluate import EvaluationError, evaluate, stack_locals
 from ..probe.seeding import seed_generators
 from ..probe.tracebacks import describe
@@ -43,6 +45,7 @@ class NativeGame(GameLibrary):
         self._api = GameEngine(engine, supplies, spec.entry_file.parent)
         self._modules = GameModules(spec)
         self._stdout, self._stderr = log_stream(engine.log, "stdout"), log_stream(engine.log, "stderr")
+        self._breakpoints = Breakpoints()
         self._game = Game()
         self._uses_gl = False
         self._canvas: Canvas | None = None
@@ -71,12 +74,13 @@ class NativeGame(GameLibrary):
         api = self._api
         api.dt, api.time, api.frame, api.fps = entered.dt_ms / 1000, entered.time_ms / 1000, entered.number, entered.fps
         api.input._begin(entered.events, entered.mouse_over)
+        self._breakpoints.frame_began()
         self._outcome = self._contained(self._frame)
         api.input._clear()
 
     def poll(self) -> Outcome | None:
         outcome, self._outcome = self._outcome, None
-        return outcome
+        return outcome and outcome._replace(breakpoint=self._breakpoints.take())
 
     def unload(self) -> None:
         self._modules.forget()
@@ -93,7 +97,7 @@ class NativeGame(GameLibrary):
         return *self.size, self._canvas.read()
 
     def evaluate(self, expression: str) -> Job[Any]:
-        scope = {**vars(self._modules.entry), "game": self._game, **self._locals_at_crash}
+        scope = {**vars(self._modules.entry), "game": self._game, **self._breakpoints.locals, **self._locals_at_crash}
         try:
             with self._as_game():
                 return finished(evaluate(expression, scope, self._hang_seconds.value))
@@ -163,9 +167,9 @@ class NativeGame(GameLibrary):
         self.scenes.menus.draw(draw)
         self._canvas.show(draw._list)
         if not self._uses_gl:
-            return Outcome("ran", digest=draw._list.digest())
+            return Outcome("ran", digest=draw._list.digest)
         self._blame_gl_errors()
-        return Outcome("ran", digest=zlib.crc32(self._canvas.read()))
+        return Outcome("ran", digest=partial(zlib.crc32, self._canvas.read()))
 
     def _render_between_frames(self) -> Outcome | None:
         """Return a hang or an exit. An exception is no failure: `render` may rely on what only `frame` sets."""
@@ -226,6 +230,7 @@ class NativeGame(GameLibrary):
     def _as_game(self) -> Iterator[None]:
         # A .pyc is dated to the second, so one of the game's could hide an edit made just before a restart.
         wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+        our_hook, sys.breakpointhook = sys.breakpointhook, self._breakpoints.hook
         if self._uses_gl and self._canvas is not None:
             self._canvas.bind()
         try:
@@ -236,7 +241,7 @@ class NativeGame(GameLibrary):
             ):
                 yield
         finally:
-            sys.dont_write_bytecode = wrote_bytecode
+            sys.dont_write_bytecode, sys.breakpointhook = wrote_bytecode, our_hook
             if self._uses_gl and self._canvas is not None:
                 self._blame_gl_errors()
 

@@ -27,6 +27,7 @@ from .tokens import ports_with_tokens, token_path
 T = TypeVar("T")
 
 _PATIENCE_SECONDS = 30  # The game may be loading, and hears nothing meanwhile.
+_LONGEST_SILENCE_SECONDS = 3
 _PARTS = ("timings", "cvars", "subsystems", "events", "files", "decls")
 
 
@@ -62,7 +63,7 @@ def _try_port(port: int) -> socket.socket | None:
 
 
 class RemoteTarget:
-    def __init__(self, connection: socket.socket, token: str, folder: Path) -> None:
+    def __init__(self, connection: socket.socket, token: str, folder: Path, is_headless: bool = False) -> None:
         """Call `greet` next, or `poll` until `is_welcome`."""
         self.wake: Callable[[], None] = lambda: None  # The host's way to be told that `poll` is wanted.
         self.on_log: Callable[[LogLine], None] = lambda line: None  # for those after we attached
@@ -70,6 +71,8 @@ class RemoteTarget:
         self.has_quit = False
         self.lost = ""  # why the connection has closed
         self.views = 0
+        self.clock: Callable[[], float] = time.monotonic
+        self._heard_at = self.clock()
         self._port = connection.getpeername()[1]
         self._link: Link[wire.Response] = Link(connection, wire.Response, wire.LARGEST_RESPONSE)
         self._status: Status | None = None
@@ -81,7 +84,7 @@ class RemoteTarget:
         self._lines: list[LogLine] = []
         self._ids = itertools.count()
         self._awaited: dict[int, Callable[[Reply], None] | None] = {}
-        self._link.queue(wire.Hello(token, wire.PROTOCOL, os.fsencode(folder)), wire.LARGEST_REQUEST)
+        self._link.queue(wire.Hello(token, wire.PROTOCOL, os.fsencode(folder), is_headless), wire.LARGEST_REQUEST)
 
     @property
     def is_welcome(self) -> bool:
@@ -94,6 +97,11 @@ class RemoteTarget:
     @property
     def has_unsent(self) -> bool:
         return self.is_open and self._link.unsent > 0
+
+    @property
+    def is_silent(self) -> bool:
+        """A game that is well sends a view twice a second."""
+        return self.is_open and self.clock() - self._heard_at > _LONGEST_SILENCE_SECONDS
 
     def fileno(self) -> int:
         return self._link.connection.fileno()
@@ -118,7 +126,7 @@ class RemoteTarget:
         heard = False
         try:
             while self.is_open and (response := self._link.receive()) is not None:
-                heard = True
+                heard, self._heard_at = True, self.clock()
                 self._take(response)
             if self.is_open:
                 self._look()
@@ -155,6 +163,8 @@ class RemoteTarget:
         if self.lost:
             state = self._status.state if self._status.failure else "ended"
             return replace(self._status, state=state, loading=False, stepping=False, note=f"detached: {self.lost}")
+        if self.is_silent:
+            return replace(self._status, state="hung", stepping=False, note="attached, but the game does not answer")
         return replace(self._status, note=self._status.note or f"attached on port {self._port}")
 
     def picture(self) -> Picture | None:
@@ -261,8 +271,10 @@ class RemoteTarget:
 
 def _with_known_events(new: EventsView, old: EventsView | None) -> EventsView:
     """The panels take an object that they have seen before for a row that has not changed."""
-    known = {pair: pair for pair in old.consumed} if old else {}
-    return replace(new, consumed=tuple(known.get(pair, pair) for pair in new.consumed))
+    known = {(frame, event): event for frame, event, _ in old.consumed} if old else {}
+    return replace(
+        new, consumed=tuple((frame, known.get((frame, event), event), fate) for frame, event, fate in new.consumed)
+    )
 
 
 def _with_known_cvars(new: list[CvarView], old: list[CvarView]) -> list[CvarView]:

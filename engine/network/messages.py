@@ -31,6 +31,7 @@ class Hello(Message):
     token: str
     protocol: int
     folder: bytes
+    is_headless: bool
 
 
 class Send(Message):

@@ -136,10 +136,8 @@ class Server(Service):
             self._drop(peer, f"{MOST_CLIENTS} inspectors are attached already")
         else:
             folder = os.fsdecode(hello.folder)
-            peer.client, peer.link.largest = (
-                Client(Path(folder) if os.path.isdir(folder) else None),
-                wire.LARGEST_REQUEST,
-            )
+            peer.client = Client(Path(folder) if os.path.isdir(folder) else None, hello.is_headless)
+            peer.link.largest = wire.LARGEST_REQUEST
             self._engine.log.info("An inspector has attached.")
             peer.link.queue(wire.Welcome(self._target.status(), self._engine.log.serial), wire.LARGEST_RESPONSE)
 

@@ -11,21 +11,35 @@ from types import CodeType, FrameType
 
 from .ownership import is_plumbing
 
-Site = tuple[object, ...]
+Site = tuple[tuple[int, int], ...]  # each frame's code and line, innermost first
+
+_codes: dict[int, CodeType] = {}  # A code object is slow to hash, so a site holds its id.
 
 
-def call_site(hook: str) -> Site:
+def call_site() -> Site:
     """The whole stack, so that a helper called from two places gives two sites."""
-    return hook, *((id(frame.f_code), frame.f_lineno) for frame in _game_frames())
+    site = []
+    frame: FrameType | None = sys._getframe(2)
+    while frame is not None:  # Several times in each frame of the game, so without `_game_frames`.
+        code = frame.f_code
+        if id(code) in _codes or not is_plumbing(code.co_filename):
+            _codes[id(code)] = code
+            site.append((id(code), frame.f_lineno or 0))
+        frame = frame.f_back
+    return tuple(site)
+
+
+def code_of(code_id: int) -> CodeType:
+    return _codes[code_id]
 
 
 def in_for_loop() -> bool:
     """Whether the innermost loop round the call is a `for`, which goes over sprites or cells, not over frames."""
-    for frame in _game_frames():
-        around = [loop for loop in _loops(frame.f_code) if loop[1] <= frame.f_lasti <= loop[1] + loop[0]]
-        if around:
-            return min(around)[2]
-    return False
+    return next((min(around)[2] for frame in _game_frames() if (around := loops_round(frame))), False)
+
+
+def loops_round(frame: FrameType) -> list[tuple[int, int, bool]]:
+    return [loop for loop in _loops(frame.f_code) if loop[1] <= frame.f_lasti <= loop[1] + loop[0]]
 
 
 def _game_frames() -> Iterator[FrameType]:

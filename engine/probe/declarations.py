@@ -1,50 +1,73 @@
 """Finds the names that a module assigns at its top level and in its classes, by reading its source.
 
 A call is planted after each such assignment, so that a value set at boot is in place before the next line runs.
+Classes, and functions whose defaults are such names, get a decorator.
 """
 
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass
+import hashlib
+import importlib.util
+from dataclasses import dataclass, field
 from types import CodeType
+from typing import TypeVar
 
-HOOK_NAME = "__framescope_assigned__"
+ASSIGNED_HOOK, CLASS_HOOK, DEFAULTS_HOOK = (f"__framescope_{name}__" for name in ("assigned", "class", "defaults"))
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+Node = TypeVar("Node", bound=ast.AST)
+Span = tuple[int, int, int, int]  # first line and column, last line and column; columns count UTF-8 bytes
 
 
 @dataclass(frozen=True)
 class Declaration:
     name: str  # module.NAME or module.Class.attr
+    module: str
     classes: tuple[str, ...]
     attribute: str
     file: str
     line: int
     comment: str
+    literals: tuple[Span, ...]  # one, or one for each component; none if the value is computed
 
 
-def instrument(source: bytes, filename: str, module: str) -> tuple[CodeType, list[Declaration], set[str]]:
-    """Return the code, its declarations, and the names that it takes by `from ... import`, `*` included."""
+@dataclass
+class Instrumented:
+    code: CodeType
+    source: bytes
+    digest: str
+    declarations: list[Declaration]  # A planted call gives indexes into this.
+    imported: dict[str, set[str]] = field(default_factory=dict)  # each name taken by `from ... import`, and its aliases
+
+
+def source_digest(source: bytes) -> str:
+    return hashlib.sha256(source).hexdigest()
+
+
+def instrument(source: bytes, filename: str, module: str, key: int) -> Instrumented:
+    """The planted calls pass KEY, to say which module they are in."""
     tree = compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
     assert isinstance(tree, ast.Module)
-    lines = source.splitlines()
-    found: dict[str, Declaration] = {}
-    imported: set[str] = set()
+    lines = importlib.util.decode_source(b"\n".join(source.splitlines())).encode(errors="replace").split(b"\n")
+    found: list[Declaration] = []
+    imported: dict[str, set[str]] = {}
 
     def visit(body: list[ast.stmt], classes: tuple[str, ...]) -> None:
         rewritten = []
         for statement in body:
             rewritten.append(statement)
-            names = []
-            for attribute in _assigned_names(statement):
-                names.append(".".join((module, *classes, attribute)))
-                comment = _comment_beside(statement, lines)
-                found.setdefault(
-                    names[-1], Declaration(names[-1], classes, attribute, filename, statement.lineno, comment)
+            first = len(found)
+            for attribute, value in _assignments(statement):
+                name, comment = ".".join((module, *classes, attribute)), _comment_beside(statement, lines)
+                found.append(
+                    Declaration(name, module, classes, attribute, filename, statement.lineno, comment, _literals(value))
                 )
-            if names:
-                rewritten.append(_hook_call(names, statement))
+            if len(found) > first:
+                rewritten.append(_located(ast.Expr(_call(ASSIGNED_HOOK, key, *range(first, len(found)))), statement))
             elif isinstance(statement, ast.ImportFrom):
-                imported.update(alias.name for alias in statement.names)
+                for alias in statement.names:
+                    imported.setdefault(alias.name, set()).add(alias.asname or alias.name)
             elif isinstance(statement, ast.ClassDef):
                 visit(statement.body, (*classes, statement.name))
             elif isinstance(statement, (ast.If, ast.Try, ast.With)):  # Not loops: what they assign is state.
@@ -54,21 +77,69 @@ def instrument(source: bytes, filename: str, module: str) -> tuple[CodeType, lis
         body[:] = rewritten
 
     visit(tree.body, ())
-    return compile(tree, filename, "exec", dont_inherit=True), list(found.values()), imported
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ClassDef):
+            node.decorator_list.insert(0, _located(ast.Name(CLASS_HOOK, ast.Load()), (*node.decorator_list, node)[0]))
+        elif isinstance(node, FUNCTIONS) and (defaults := plain_defaults(node)):
+            pairs = [
+                (argument, getattr(value, "id", None) or getattr(value, "attr", "")) for argument, value in defaults
+            ]
+            node.decorator_list.append(_located(_call(DEFAULTS_HOOK, *pairs), node))
+    code = compile(tree, filename, "exec", dont_inherit=True)
+    return Instrumented(code, source, source_digest(source), found, imported)
 
 
-def _assigned_names(statement: ast.stmt) -> list[str]:
-    targets: list[ast.expr] = []
+def plain_defaults(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[tuple[str, ast.expr]]:
+    """The arguments whose default is just a name, as in `speed=SPEED` or `speed=settings.SPEED`."""
+    arguments = function.args
+    positional = zip(reversed([*arguments.posonlyargs, *arguments.args]), reversed(arguments.defaults), strict=False)
+    pairs = [*positional, *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)]
+    return [(argument.arg, value) for argument, value in pairs if isinstance(value, (ast.Name, ast.Attribute))]
+
+
+def _assignments(statement: ast.stmt) -> list[tuple[str, ast.expr | None]]:
+    """Each name, with its value where that is its alone."""
     if isinstance(statement, ast.Assign):
-        targets = statement.targets
+        value = statement.value if len(statement.targets) == 1 else None
+        pairs = [pair for target in statement.targets for pair in _paired(target, value)]
     elif isinstance(statement, ast.AnnAssign) and statement.value is not None:
-        targets = [statement.target]
-    return [
-        node.id
-        for target in targets
-        for node in ast.walk(target)
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and not node.id.startswith("_")
-    ]
+        pairs = _paired(statement.target, statement.value)
+    else:
+        return []
+    return [(name, value) for name, value in pairs if not name.startswith("_")]
+
+
+def _paired(target: ast.expr, value: ast.expr | None) -> list[tuple[str, ast.expr | None]]:
+    if isinstance(target, ast.Name):
+        return [(target.id, value)]
+    if isinstance(target, ast.Starred):
+        return _paired(target.value, None)
+    if not isinstance(target, (ast.Tuple, ast.List)):
+        return []
+    values: list[ast.expr | None] = [*value.elts] if isinstance(value, (ast.Tuple, ast.List)) else []
+    if len(values) != len(target.elts) or any(isinstance(part, ast.Starred) for part in (*values, *target.elts)):
+        values = [None] * len(target.elts)
+    return [pair for part, each in zip(target.elts, values, strict=True) for pair in _paired(part, each)]
+
+
+def _literals(value: ast.expr | None) -> tuple[Span, ...]:
+    if (
+        isinstance(value, ast.Call)
+        and not value.keywords
+        and ast.unparse(value.func).endswith(("Color", "Vector2", "Vector3"))
+    ):
+        parts = value.args[0].elts if len(value.args) == 1 and isinstance(value.args[0], ast.Tuple) else value.args
+    elif isinstance(value, (ast.Tuple, ast.List)):
+        parts = value.elts
+    else:
+        parts = [] if value is None else [value]
+    if not all(isinstance(part.operand if _is_signed(part) else part, ast.Constant) for part in parts):  # type: ignore[attr-defined]
+        return ()
+    return tuple((part.lineno, part.col_offset, part.end_lineno or 0, part.end_col_offset or 0) for part in parts)
+
+
+def _is_signed(node: ast.expr) -> bool:
+    return isinstance(node, ast.UnaryOp) and isinstance(node.op, (ast.USub, ast.UAdd))
 
 
 def _comment_beside(statement: ast.stmt, lines: list[bytes]) -> str:
@@ -78,6 +149,9 @@ def _comment_beside(statement: ast.stmt, lines: list[bytes]) -> str:
     return "" if ";" in before else comment.strip()
 
 
-def _hook_call(names: list[str], after: ast.stmt) -> ast.stmt:
-    call = ast.Expr(ast.Call(ast.Name(HOOK_NAME, ast.Load()), [ast.Constant(name) for name in names], []))
-    return ast.fix_missing_locations(ast.copy_location(call, after))
+def _call(hook: str, *constants: object) -> ast.expr:
+    return ast.Call(ast.Name(hook, ast.Load()), [ast.Constant(each) for each in constants], [])  # type: ignore[arg-type]
+
+
+def _located(node: Node, like: ast.AST) -> Node:
+    return ast.fix_missing_locations(ast.copy_location(node, like))

@@ -11,10 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from .tunables import Tunables
-
-
-class LaunchError(Exception):
-    """The game could not be started, for a reason that needs no traceback."""
+from .unsupported import LaunchError
 
 
 class Entry:
@@ -27,8 +24,12 @@ class Entry:
         script, module, function = (self._request[key] for key in ("script", "module", "function"))
         sys.path.insert(0, os.path.dirname(script) if script else os.getcwd())
         _forget_shadowed_modules(sys.path[0])
+        arguments = self._request["arguments"]
+        if module == "pgzero" and not function and len(arguments) == 1 and os.path.isfile(arguments[0]):
+            script, self._request["arguments"] = os.path.abspath(arguments[0]), []
+            sys.path.insert(1, os.path.dirname(script))
         if script:
-            self._run_as_main(script, os.path.splitext(os.path.basename(script))[0], None)
+            self._run_as_main(script, os.path.splitext(os.path.basename(script))[0], None, is_zero=module == "pgzero")
             return
         spec = self._find(module)
         if function:
@@ -58,7 +59,7 @@ class Entry:
         self._tunables.entry_file = spec.origin or ""
         return spec
 
-    def _run_as_main(self, filename: str, name: str, spec: ModuleSpec | None) -> None:
+    def _run_as_main(self, filename: str, name: str, spec: ModuleSpec | None, is_zero: bool = False) -> None:
         module = sys.modules["__main__"] = ModuleType("__main__")
         self.namespace = vars(module)
         self.namespace.update(__file__=filename, __cached__=None)
@@ -66,10 +67,15 @@ class Entry:
             self.namespace.update(__spec__=spec, __package__=spec.parent, __loader__=spec.loader)
         sys.argv = [filename, *self._request["arguments"]]
         self._tunables.entry_file = filename
-        self._tunables.adopt(name, self.namespace)
-        with open(filename, "rb") as source:
-            code = self._tunables.compile(source.read(), filename, name)
-        exec(code, self.namespace)
+        with open(filename, "rb") as file:
+            source = file.read()
+        code = self._tunables.compile(source, filename, name, self.namespace)
+        from .pygame import zero
+
+        if is_zero or zero.needs_runner(source):
+            zero.run(module, name, code)
+        else:
+            exec(code, self.namespace)
 
     def _call(self, spec: ModuleSpec, function: str) -> None:
         sys.argv = [spec.origin or spec.name, *self._request["arguments"]]

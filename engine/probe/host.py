@@ -4,31 +4,41 @@ from __future__ import annotations
 
 import faulthandler
 import os
+import signal
 import socket
 import sys
 import threading
 import traceback
 from collections.abc import Collection
+from importlib import import_module
 from time import perf_counter
 from types import FrameType
 from typing import Any, NoReturn
 
 from . import time_hooks
-from .entry import Entry, LaunchError
+from .breakpoints import Breakpoints
+from .entry import Entry
 from .evaluate import EvaluationError, evaluate, stack_locals
+from .imports import after_import
 from .leaving import finish_up, flush_open_files
 from .lockstep import Lockstep
 from .pixels import PixelWriter
-from .seeding import seed_generators
+from .seeding import seed_entropy, seed_generators
+from .startup_log import StartupLog
 from .tracebacks import describe, summarise
 from .tunables import Tunables
+from .unsupported import LaunchError, ToolkitGuard, explain_missing
 from .wire import Message, Wire
 
+_EAGER_SECONDS = 0.001  # In a long step the next frame comes sooner than a process that slept would wake.
 
-def main(socket_descriptor: int, pixel_descriptor: int) -> None:
-    for descriptor in (socket_descriptor, pixel_descriptor):
+
+def main(socket_descriptor: int, pixel_descriptor: int, stack_descriptor: int) -> None:
+    for descriptor in (socket_descriptor, pixel_descriptor, stack_descriptor):
         os.set_inheritable(descriptor, False)
-    faulthandler.enable()
+    # Both write the stack from C, so they work in a process that is dying, or stuck outside Python.
+    faulthandler.enable(stack_descriptor)
+    faulthandler.register(signal.SIGURG, stack_descriptor)
     Host(Wire(socket.socket(fileno=socket_descriptor)), PixelWriter(pixel_descriptor)).run()
 
 
@@ -37,62 +47,107 @@ class Host:
         self._wire = wire
         self._pixels = pixels
         self._lockstep = Lockstep(self._park)
+        self._startup = StartupLog()
+        self._breakpoints = Breakpoints()
         self._resumed_at = perf_counter()
         self._stack: list[FrameType] | None = None
-        self._forked = False
+        self._crash: dict[str, Any] | None = None
+        self._forked = self._expects_more = False
         os.register_at_fork(after_in_child=self._leave_lockstep)
 
     def run(self) -> None:
         request = self._next(("launch",))
         try:
-            from .pygame import PygameHooks
+            pygame = self._startup.timed("import pygame", lambda: import_module(".pygame", __package__), _version)
         except ImportError as error:
             self._wire.send("refused", reason=_no_pygame(error))
             return
-        self._hooks = PygameHooks(self._lockstep, self._pixels)
+        self._hooks = pygame.PygameHooks(self._lockstep, self._pixels, self._startup, self.ask, request)
         time_hooks.install(self._lockstep, request["epoch_ms"])
+        seed_entropy(request["seed"])
         seed_generators(request["seed"])
         self._tunables = Tunables(self, self._hooks.sequence_types)
         self._tunables.install()
+        sys.meta_path.insert(0, ToolkitGuard())
+        sys.breakpointhook = self._breakpoints.hook
+        after_import("pdb", lambda pdb: setattr(pdb, "set_trace", self._breakpoints.hook))
+        threading.excepthook = self._thread_failed
         self._entry = Entry(request, self._tunables)
         self._wire.send("hello", library=self._hooks.version, python=sys.version.split()[0])
+        self._startup.watch_imports(self._tunables.is_own)
         self._play()
         self._serve(())  # Stay, so that `eval` and `get` still work on what the game left behind.
 
     def _play(self) -> None:
-        crash = None
         try:
             self._entry.run()
-        except SystemExit as request:
-            if request.code is not None and not isinstance(request.code, int):
-                print(request.code, file=sys.stderr)
-        except LaunchError as error:
-            crash = {"summary": str(error), "text": str(error), "frames": []}
         except BaseException as error:
-            crash = describe(error)
-            self._stack = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+            self._note(error)
+        self._outlast_threads()
         self._lockstep.suspended = True
         finish_up()
         if self._forked:
-            os._exit(0 if crash is None else 1)
-        self._report("ended" if crash is None else "crashed", crash=crash)
+            os._exit(0 if self._crash is None else 1)
+        self._report("ended" if self._crash is None else "crashed", crash=self._crash)
+
+    def _outlast_threads(self) -> None:
+        """A script may start its loop in a thread, and end."""
+        lockstep, main = self._lockstep, threading.current_thread()
+        while not self._forked and self._crash is None and not lockstep.has_started:
+            if not (others := [each for each in threading.enumerate() if each is not main and not each.daemon]):
+                break
+            others[0].join(0.01)
+        if lockstep.game_thread is not main and not self._forked:
+            lockstep.game_thread.join()
+
+    def _note(self, error: BaseException) -> None:
+        if isinstance(error, SystemExit):
+            if error.code is not None and not isinstance(error.code, int):
+                print(error.code, file=sys.stderr)
+        elif isinstance(error, LaunchError):
+            self._crash = {"summary": str(error), "text": str(error), "frames": []}
+        else:
+            self._crash = crash = describe(error)
+            if advice := explain_missing(error):
+                crash.update(summary=f"{crash['summary']}. {advice}", text=f"{crash['text']}\n{advice}")
+            self._stack = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+
+    def _thread_failed(self, failure: Any) -> None:
+        if failure.thread is self._lockstep.game_thread:
+            self._note(failure.exc_value)
+        elif not isinstance(failure.exc_value, SystemExit):
+            print(f"Exception in thread {failure.thread.name}:\n{describe(failure.exc_value)['text']}", file=sys.stderr)
 
     def _leave_lockstep(self) -> None:
-        self._forked = self._lockstep.suspended = True
+        self._forked = True
+        self._lockstep.leave()
+        faulthandler.disable()
 
     def _park(self, asked_ms: int | None) -> int:
-        self._report("parked", asked_ms=asked_ms)
         self._lockstep.suspended = True
+        self._report("parked", asked_ms=asked_ms)
+        if self._expects_more:
+            self._wire.await_briefly(_EAGER_SECONDS)
         frame = self._serve(("frame",))
+        self._expects_more = frame["has_more"]
         self._lockstep.suspended = False
-        self._hooks.deliver(frame["events"], frame["mouse_over"])
+        self._breakpoints.frame_began()
+        self._hooks.deliver(
+            frame["number"], frame["events"], frame["mouse_over"], self._lockstep.now_ms + frame["dt_ms"]
+        )
         self._resumed_at = perf_counter()
         return int(frame["dt_ms"])
 
     def _report(self, kind: str, **fields: Any) -> None:
-        picture = self._pixels.publish()
-        busy_ms = (perf_counter() - self._resumed_at) * 1000
-        self._wire.send(kind, picture=picture, busy_ms=busy_ms, **self._hooks.frame_report(), **fields)
+        self._startup.stop_watching_imports()
+        fields |= self._hooks.frame_report()
+        if rows := self._startup.take_changes():
+            fields["startup"] = rows
+        if where := self._breakpoints.take():
+            fields["breakpoint"] = where
+        self._wire.send(
+            kind, picture=self._pixels.publish(), busy_ms=(perf_counter() - self._resumed_at) * 1000, **fields
+        )
 
     def _serve(self, until: Collection[str]) -> Message:
         while True:
@@ -107,24 +162,23 @@ class Host:
                 self._wire.send("answer", id=message["id"], error=summarise(error))
 
     def _answer(self, request: Message) -> Any:
+        frames = self._stack or [frame for frame, _ in traceback.walk_stack(sys._getframe())][::-1]
         if request["kind"] == "eval":
-            frames = self._stack or [frame for frame, _ in traceback.walk_stack(sys._getframe())][::-1]
-            scope = {**self._entry.namespace, **stack_locals(frames)}
+            scope = {**self._entry.namespace, **stack_locals(frames), **self._breakpoints.locals}
             return evaluate(request["expression"], scope, request["seconds"])
         if request["kind"] == "write":
-            self._tunables.write(request["name"], request["value"])
-            return None
+            return self._tunables.write(request["name"], request["value"], frames)
         return self._tunables.changes()
 
     def overridden(self, names: list[str]) -> list[str]:
-        return list(self._ask("overridden", [], names=names))
+        return list(self.ask("overridden", [], names=names))
 
     def starting_value(self, tunable: dict[str, Any]) -> Any:
-        return self._ask("starting_value", tunable["value"], tunable=tunable)
+        return self.ask("starting_value", tunable["value"], tunable=tunable)
 
-    def _ask(self, question: str, otherwise: Any, **fields: Any) -> Any:
-        if self._forked or threading.current_thread() is not threading.main_thread():
-            return otherwise  # The wire is the main thread's.
+    def ask(self, question: str, otherwise: Any, **fields: Any) -> Any:
+        if not self._lockstep.is_game_thread:
+            return otherwise  # The wire is that thread's.
         self._wire.send(question, **fields)
         return self._next(("reply",))["value"]
 
@@ -137,6 +191,10 @@ class Host:
                     return message
             if not self._wire.receive():
                 _leave()
+
+
+def _version(module: Any) -> str:
+    return str(module.PygameHooks.version)
 
 
 def _no_pygame(error: ImportError) -> str:

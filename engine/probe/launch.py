@@ -16,7 +16,7 @@ def _main() -> None:
     spec = importlib.util.spec_from_file_location("_framescope_probe", os.path.join(folder, "__init__.py"))
     assert spec is not None
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    importlib.import_module(spec.name + ".host").main(int(sys.argv[1]), int(sys.argv[2]))
+    importlib.import_module(spec.name + ".host").main(*map(int, sys.argv[1:]))
 
 
 if __name__ == "__main__":

@@ -1,22 +1,25 @@
 """Decides where one frame of a hosted game ends, and keeps its virtual clock.
 
-Hooks report input reads, waits and presents. A frame ends at the first read or wait after a present, or when the
-loop comes round to a call that it has already made in this frame. The game then stays inside that call until the
-engine sends the next frame, with the time that has passed since the last one began.
+Hooks report input reads, waits and presents. A frame ends at the first read or wait after a pass's last present, or
+when the loop comes round to a call that it has already made in this frame. The game then stays inside that call until
+the engine sends the next frame, with the time that has passed since the last one began.
 """
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from time import monotonic, sleep
 
 from .call_sites import Site, call_site, in_for_loop
+from .loops import in_order, surely_presents_after
 
 # A `while` loop that makes this many calls of one kind within a frame is spinning, not drawing a busy one.
 _SPINNING_CALLS = 5000
 _SPINNING_PRESENTS = 500
 _CLOCK_READS_PER_MS = 100
 _LONGEST_SPIN_MS = 1000
+_LONGEST_UNSEEN_MS = 50  # A picture that is left up for longer is there to be seen, so it gets a frame of its own.
 
 
 class Lockstep:
@@ -24,18 +27,34 @@ class Lockstep:
         """PARK reports how long the frame asks to last (None: no wait), blocks, and returns how long it did."""
         self.now_ms = 0
         self.suspended = False
+        self.shortest_frame_ms = 0  # as vsync imposes
+        self.game_thread = threading.current_thread()
         self._park = park
-        self._game_thread = threading.get_ident()
-        self._started = False
+        self._game_ident = threading.get_ident()
+        self.has_started = False
         self._only_presents = True  # No read or wait has been seen, ever or since a long run of presents.
         self._frame_began_ms = 0
-        self._presents = self._waits = self._reads = self._clock_reads = 0
-        self._visited: dict[Site, int] = {}  # with the number of waits before it
+        self._presents = self._waits = self._reads = self._clock_reads = self._rested_ms = 0
+        self._visited: dict[tuple[str, Site], int] = {}  # with the number of waits before it
+        self._has_drained = False
+        self._last_present: Site = ()
+        self._ended_between: tuple[Site, Site] | None = None  # the present and the call that ended the last frame
+        self._mid_pass: set[tuple[Site, Site]] = set()  # such pairs that turned out to have another present after them
+        self._passed_over: tuple[Site, Site] | None = None
+        self._elsewhere = threading.local()
+
+    @property
+    def is_game_thread(self) -> bool:
+        return threading.get_ident() == self._game_ident
 
     @property
     def in_charge(self) -> bool:
         """False in other threads and inside `eval`, where a hook must neither end a frame nor move the clock."""
-        return not self.suspended and threading.get_ident() == self._game_thread
+        return not self.suspended and threading.get_ident() == self._game_ident
+
+    def leave(self) -> None:
+        """In a process that the game forked, which has no frames."""
+        self.suspended, self._game_ident = True, 0
 
     def read_state(self) -> None:
         """The game polls keys or the mouse, which it may well do once for each sprite."""
@@ -44,24 +63,39 @@ class Lockstep:
 
     def read_queue(self) -> None:
         """The game is about to read its event queue."""
+        if not self.has_started and not self.suspended:  # The loop need not be in the main thread.
+            self.game_thread, self._game_ident = threading.current_thread(), threading.get_ident()
         if self.in_charge and (self._read_ends_frame() or self._came_round_to_read()):
             self._end_frame()
 
     def queue_drained(self) -> None:
         """That read left nothing for its caller, so coming back to it may mean another pass."""
         if self.in_charge:
-            self._visited[call_site("read")] = self._waits
+            self._visited["read", call_site()], self._has_drained = self._waits, True
 
     def wait(self, milliseconds: int) -> None:
-        if not self.in_charge:
+        if not self.is_game_thread:
+            self._wait_elsewhere(max(0, milliseconds))
             return
-        site = call_site("wait")
+        if self.suspended:
+            return
+        site = call_site()
         self._only_presents = False
         self.now_ms += max(0, milliseconds)
-        if self._presents or not self._started or site in self._visited:
+        has_presented = self._presents and (milliseconds > _LONGEST_UNSEEN_MS or not self._is_mid_pass(site))
+        if has_presented or not self.has_started or ("wait", site) in self._visited:
             self._end_frame(at_wait=True)
         self._waits += 1
-        self._visited[site] = self._waits
+        self._visited["wait", site] = self._waits
+
+    def rest(self, milliseconds: int, is_real: bool) -> None:
+        """An event loop waits for whichever of its tasks is next, so the place of the call says nothing."""
+        self._only_presents = False
+        self.now_ms += milliseconds
+        self._rested_ms += milliseconds
+        if self._presents or not self.has_started or self._rested_ms >= (1 if is_real else _LONGEST_SPIN_MS):
+            self._end_frame(at_wait=True)
+        self._waits += 1
 
     def idle(self) -> None:
         """The game can do nothing until an event comes."""
@@ -71,16 +105,19 @@ class Lockstep:
         if not self.in_charge:
             return
         self._presents += 1
+        site = self._last_present = call_site()
+        self._learn_from(site)
         if self._presents % _SPINNING_PRESENTS == 0 and not in_for_loop():
             self._only_presents = True
         if self._only_presents:
-            site = call_site("present")
-            if site in self._visited and not in_for_loop():
+            if ("present", site) in self._visited and not in_for_loop():
                 self._end_frame()
-            self._visited[site] = self._waits
+            self._visited["present", site] = self._waits
 
     def read_clock(self) -> int:
-        if self.in_charge:
+        if not self.is_game_thread:
+            return self._clock_elsewhere()
+        if not self.suspended:
             self._clock_reads += 1
             often = self._clock_reads > _SPINNING_CALLS and self._clock_reads % _CLOCK_READS_PER_MS == 0
             if often and not in_for_loop():
@@ -89,24 +126,65 @@ class Lockstep:
                     self._end_frame()
         return self.now_ms
 
+    def _wait_elsewhere(self, milliseconds: int) -> None:
+        """Another thread's waits are real, since the game may be waiting for that thread in turn."""
+        until_ms = self._clock_elsewhere() + milliseconds
+        sleep(milliseconds / 1000)
+        self._elsewhere.ms = until_ms
+
+    def _clock_elsewhere(self) -> int:
+        """The game's time, or later if this thread has waited or spun since that last moved."""
+        own = vars(self._elsewhere)
+        own["reads"] = own.get("reads", 0) + 1 if own.get("ms", -1) >= self.now_ms else 0
+        own["ms"] = max(own.get("ms", 0), self.now_ms)
+        if own["reads"] <= _SPINNING_CALLS or own["reads"] % _CLOCK_READS_PER_MS:
+            own.setdefault("real", monotonic())
+        else:
+            passed_ms = int((monotonic() - own["real"]) * 1000)
+            own["ms"], own["real"] = own["ms"] + min(passed_ms, _LONGEST_UNSEEN_MS), own["real"] + passed_ms / 1000
+        return int(own["ms"])
+
     def _read_ends_frame(self) -> bool:
         self._reads += 1
         self._only_presents = False
-        return bool(self._presents) or not self._started
+        return not self.has_started or (self._presents > 0 and not self._is_mid_pass(call_site()))
 
     def _came_round_to_read(self) -> bool:
-        waits_then = self._visited.get(call_site("read")) if self._visited else None
+        waits_then = self._visited.get(("read", call_site())) if self._has_drained else None
         return waits_then is not None and (
             waits_then < self._waits or self._reads > _SPINNING_CALLS or not in_for_loop()
         )
 
+    def _is_mid_pass(self, site: Site) -> bool:
+        """Whether the pass that presented is still under way at SITE, and is going to present again."""
+        pair = (self._last_present, site)
+        has_come_round = self._passed_over is not None and not (
+            site == self._passed_over[1] or in_order(self._passed_over[1], site)
+        )
+        if not has_come_round and in_order(*pair):
+            if pair in self._mid_pass or surely_presents_after(site):
+                self._passed_over = pair
+                return True
+            self._ended_between = pair
+        elif self._passed_over is not None:
+            self._mid_pass.discard(self._passed_over)
+        return False
+
+    def _learn_from(self, present: Site) -> None:
+        if self._ended_between is not None and in_order(*self._ended_between, present):
+            self._mid_pass.add(self._ended_between)
+        elif self._passed_over is not None and not in_order(self._passed_over[1], present):
+            self._mid_pass.discard(self._passed_over)
+        self._ended_between = self._passed_over = None
+
     def _end_frame(self, at_wait: bool = False) -> None:
-        asked = self.now_ms - self._frame_began_ms
+        asked = max(self.now_ms - self._frame_began_ms, self.shortest_frame_ms if self._presents else 0)
         # The clock shows the frame's own time while it is parked, for `eval`.
         self.now_ms = self._frame_began_ms
         # No time passes between loading and a first frame that begins at a read.
-        self.now_ms += self._park(asked or (None if at_wait or self._started else 0))
+        self.now_ms += self._park(asked or (None if at_wait or self.has_started else 0))
         self._frame_began_ms = self.now_ms
-        self._started = True
-        self._presents = self._waits = self._reads = self._clock_reads = 0
+        self.has_started = True
+        self._presents = self._waits = self._reads = self._clock_reads = self._rested_ms = 0
+        self._passed_over, self._has_drained = None, False
         self._visited.clear()

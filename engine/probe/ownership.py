@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 _ENGINE_FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
@@ -20,6 +21,14 @@ def is_installed(filename: str) -> bool:
 
 def is_standard_library(filename: str) -> bool:
     return filename.startswith("<frozen ") or (filename.startswith(_STANDARD_LIBRARY) and not is_installed(filename))
+
+
+def called_by_game(through: str = "") -> bool:
+    """Whether the hook that asks was called by the game or one of its libraries, perhaps THROUGH one standard file."""
+    caller = sys._getframe(1).f_back
+    while caller is not None and caller.f_code.co_filename == through:
+        caller = caller.f_back
+    return caller is not None and not is_standard_library(caller.f_code.co_filename)
 
 
 def is_games_own(filename: str, entry_file: str) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import mmap
 import os
-import zlib
 from typing import Any
 
 
@@ -28,12 +27,14 @@ class PixelWriter:
         self._memory[offset : offset + length] = pixels
         self._written = {"offset": offset, "width": width, "height": height}
 
+    def newest(self) -> bytes:
+        picture = self._written or self._published
+        if picture is None or self._memory is None:
+            return b""
+        return self._memory[picture["offset"] : picture["offset"] + picture["width"] * picture["height"] * 4]
+
     def publish(self) -> dict[str, int] | None:
         """Describe the picture written since the last call, if there is one."""
         written, self._written = self._written, None
-        if written is not None and self._memory is not None:
-            start = written["offset"]
-            with memoryview(self._memory) as view:
-                written["crc"] = zlib.crc32(view[start : start + written["width"] * written["height"] * 4])
-            self._published = written
+        self._published = written or self._published
         return written

@@ -2,36 +2,31 @@
 
 from __future__ import annotations
 
+import functools
 import random
-import sys
-from collections.abc import Sequence
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from types import ModuleType
+from typing import Any
 
-_NUMPY = "numpy.random"
+from .imports import after_import
+from .ownership import called_by_game
 
 
 def seed_generators(seed: int) -> None:
-    """numpy's is seeded when it is imported, since most games never do and importing it takes time."""
     random.seed(seed)
-    _SeedingFinder.seed = seed
-    if _NUMPY in sys.modules:
-        sys.modules[_NUMPY].seed(seed)
-    elif not any(isinstance(finder, _SeedingFinder) for finder in sys.meta_path):
-        sys.meta_path.insert(0, _SeedingFinder())
+    after_import("numpy.random", lambda module: module.seed(seed))
 
 
-class _SeedingLoader(SourceFileLoader):
-    def exec_module(self, module: ModuleType) -> None:
-        super().exec_module(module)
-        module.seed(_SeedingFinder.seed)
+def seed_entropy(seed: int) -> None:
+    """For a process that is the game's alone: a generator that is given no seed gets the next of a fixed series.
 
+    `os.urandom`, `secrets` and `uuid` stay as they are, since something may rely on them to be unguessable.
+    """
+    series, real_seed = random.Random(f"entropy {seed}"), random.Random.seed
 
-class _SeedingFinder:
-    seed = 0
+    @functools.wraps(real_seed)
+    def reseed(self: random.Random, a: Any = None, version: int = 2) -> None:
+        is_games = a is None and called_by_game(through=random.__file__)
+        real_seed(self, series.getrandbits(128) if is_games else a, version)
 
-    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path, target) if name == _NUMPY else None
-        if spec is not None and spec.origin:
-            spec.loader = _SeedingLoader(name, spec.origin)
-        return spec
+    random.Random.seed = reseed  # type: ignore[method-assign]
+    random.seed = random.seed.__self__.seed  # type: ignore[attr-defined]
+    after_import("numpy.random.bit_generator", lambda module: setattr(module, "randbits", series.getrandbits))

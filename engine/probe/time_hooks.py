@@ -1,41 +1,129 @@
-"""Puts the `time` module on the virtual clock, for the game but not for the standard library."""
+"""Puts `time`, `datetime` and asyncio on the virtual clock, for the game but not for the standard library.
+
+`subprocess` and `threading` sleep and time out against things that really take time.
+"""
 
 from __future__ import annotations
 
-import sys
+import gc
+import math
 import time
 from collections.abc import Callable
+from typing import Any
 
+from .imports import after_import
 from .lockstep import Lockstep
-from .ownership import is_standard_library
+from .ownership import called_by_game
 
-
-def _called_by_game() -> bool:
-    # `subprocess` and `threading` sleep and time out against things that really take time.
-    caller = sys._getframe(1).f_back
-    return caller is not None and not is_standard_library(caller.f_code.co_filename)
+_SLICE_MS = 16
 
 
 def install(lockstep: Lockstep, epoch_ms: int) -> None:
-    def reader(real: Callable[[], float], origin_ms: int, nanoseconds: bool) -> Callable[[], float]:
-        def read() -> float:
-            if not _called_by_game():
-                return real()
+    def now() -> float:
+        return (epoch_ms + lockstep.read_clock()) / 1000
+
+    _hook_clocks(lockstep, epoch_ms)
+    _hook_sleep(lockstep)
+    _hook_calendar(now)
+    after_import("datetime", lambda module: _hook_datetime(module, now))
+    after_import("asyncio.selector_events", lambda module: _hook_asyncio(module, lockstep))
+
+
+def _replace(name: str, function: Callable[..., Any]) -> None:
+    function.__name__ = function.__qualname__ = name
+    setattr(time, name, staticmethod(function))  # Like the built-in, it must not bind when stored on a class.
+
+
+def _hook_clocks(lockstep: Lockstep, epoch_ms: int) -> None:
+    def reader(real: Callable[..., float], origin_of: Callable[..., int | None], scale: float) -> Callable[..., float]:
+        def read(*which: int) -> float:
+            origin_ms = origin_of(*which)
+            if origin_ms is None or not called_by_game():
+                return real(*which)
             milliseconds = origin_ms + lockstep.read_clock()
-            return milliseconds * 1_000_000 if nanoseconds else milliseconds / 1000
+            return milliseconds * 1_000_000 if scale > 1 else milliseconds / 1000
 
-        return staticmethod(read)  # Like the built-in, it must not bind when stored on a class.
+        return read
 
-    for name, origin_ms in (("time", epoch_ms), ("monotonic", 0), ("perf_counter", 0)):
-        setattr(time, name, reader(getattr(time, name), origin_ms, False))
-        setattr(time, name + "_ns", reader(getattr(time, name + "_ns"), origin_ms, True))
+    by_id = {getattr(time, "CLOCK_REALTIME", None): epoch_ms, getattr(time, "CLOCK_MONOTONIC", None): 0}
+    origins: dict[str, Callable[..., int | None]] = {
+        "time": lambda: epoch_ms, "monotonic": lambda: 0, "perf_counter": lambda: 0, "process_time": lambda: 0,
+        "clock_gettime": by_id.get,
+    }  # fmt: skip
+    for name, origin_of in origins.items():
+        for suffix, scale in (("", 1), ("_ns", 1e9)):
+            if hasattr(time, name + suffix):
+                _replace(name + suffix, reader(getattr(time, name + suffix), origin_of, scale))
 
+
+def _hook_sleep(lockstep: Lockstep) -> None:
     real_sleep = time.sleep
 
     def sleep(seconds: float) -> None:
-        if seconds >= 0 and lockstep.in_charge and _called_by_game():
-            lockstep.wait(max(1, round(seconds * 1000)) if seconds else 0)
-        else:
+        if not (seconds >= 0 and called_by_game()):
             real_sleep(seconds)
+        else:
+            lockstep.wait(max(1, round(seconds * 1000)) if seconds else 0)
 
-    time.sleep = staticmethod(sleep)  # type: ignore[assignment]
+    _replace("sleep", sleep)
+
+
+def _hook_calendar(now: Callable[[], float]) -> None:
+    real_localtime = time.localtime
+
+    def of_seconds(real: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda seconds=None: real(now() if seconds is None and called_by_game() else seconds)
+
+    def of_fields(real: Callable[..., Any], count: int) -> Callable[..., Any]:
+        return lambda *given: real(*given, *[real_localtime(now())] * (len(given) < count and called_by_game()))
+
+    for name in ("localtime", "gmtime", "ctime"):
+        _replace(name, of_seconds(getattr(time, name)))
+    for name, count in (("asctime", 1), ("strftime", 2)):
+        _replace(name, of_fields(getattr(time, name), count))
+
+
+def _hook_datetime(module: Any, now: Callable[[], float]) -> None:
+    """The types are changed in place. A subclass in their stead would upset `isinstance` and pickle."""
+    import ctypes
+
+    def hook(kind: type, name: str, virtual: Callable[..., Any]) -> None:
+        real = vars(kind)[name]
+
+        def either(cls: type, *arguments: Any, **named: Any) -> Any:
+            return (virtual if called_by_game() else real)(cls, *arguments, **named)
+
+        gc.get_referents(vars(kind))[0][name] = classmethod(either)
+        ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
+
+    if hasattr(ctypes, "pythonapi") and hasattr(module, "datetime_CAPI"):
+        utc = module.timezone.utc
+        hook(module.datetime, "now", lambda cls, tz=None: cls.fromtimestamp(now(), tz))
+        hook(module.datetime, "utcnow", lambda cls: cls.fromtimestamp(now(), utc).replace(tzinfo=None))
+        hook(module.date, "today", lambda cls: cls.fromtimestamp(now()))
+
+
+def _hook_asyncio(module: Any, lockstep: Lockstep) -> None:
+    kind = module.BaseSelectorEventLoop
+    real_init = kind.__init__
+
+    def __init__(loop: Any, *arguments: Any, **named: Any) -> None:
+        real_init(loop, *arguments, **named)
+        selector, real_select, real_time = loop._selector, loop._selector.select, loop.time
+
+        def select(timeout: float | None = None) -> Any:
+            if not timeout or not lockstep.in_charge:
+                return real_select(timeout)
+            # What is awaited may really take time, so its timeout must not pass in one stride.
+            is_waiting_on_the_world = len(selector.get_map()) > 1 or loop._default_executor is not None
+            asked_ms = max(1, math.ceil(timeout * 1000 - 1e-6))
+            if not (ready := real_select(0)):
+                lockstep.rest(
+                    min(asked_ms, _SLICE_MS) if is_waiting_on_the_world else asked_ms, is_waiting_on_the_world
+                )
+            return ready or real_select(0)
+
+        selector.select = select
+        loop.time = lambda: lockstep.now_ms / 1000 if lockstep.is_game_thread else real_time()
+
+    kind.__init__ = __init__

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import linecache
 import traceback
+from types import FrameType
 from typing import Any
 
+from .glimpse import glimpse
 from .ownership import is_plumbing, is_standard_library
 
 _CONTEXT_LINES = 30
 _MOST_FRAMES = 100
+_MOST_LOCALS = 200
 _LONGEST_SUMMARY = 2000
 
 
@@ -30,11 +33,26 @@ def describe(error: BaseException) -> dict[str, Any]:
     places = [(entry.filename, entry.lineno or 1, entry.name) for entry in report.stack]
     if isinstance(error, SyntaxError) and error.filename:
         places.append((error.filename, error.lineno or 1, "<module>"))
+    frames = [with_source(*place) for place in places[-_MOST_FRAMES:]]
+    running = [
+        frame for frame, _ in traceback.walk_tb(error.__traceback__) if not is_plumbing(frame.f_code.co_filename)
+    ]
+    if not (isinstance(error, SyntaxError) and error.filename):
+        for described, frame in zip(reversed(frames), reversed(running), strict=False):
+            described["locals"] = locals_of(frame)
     return {
         "summary": summarise(error),
         "text": "".join(report.format()).rstrip(),
-        "frames": [_with_source(*place) for place in places[-_MOST_FRAMES:]],
+        "frames": frames,
     }
+
+
+def locals_of(frame: FrameType) -> list[tuple[str, str]]:
+    """At a module's top level, what its code names: `import *` brings in hundreds more."""
+    variables, code = dict(frame.f_locals), frame.f_code
+    names = code.co_names if frame.f_locals is frame.f_globals else variables
+    shown = ((name, glimpse(variables[name])) for name in names if name in variables and not str(name).startswith("__"))
+    return [(str(name), text) for name, text in shown if text][:_MOST_LOCALS]
 
 
 def _drop_plumbing(report: traceback.TracebackException) -> None:
@@ -48,7 +66,7 @@ def _drop_plumbing(report: traceback.TracebackException) -> None:
         pending += getattr(current, "exceptions", None) or []
 
 
-def _with_source(filename: str, line: int, function: str) -> dict[str, Any]:
+def with_source(filename: str, line: int, function: str) -> dict[str, Any]:
     first = max(1, line - _CONTEXT_LINES)
     source = "".join(linecache.getlines(filename)[first - 1 : line + _CONTEXT_LINES])
     return {"file": filename, "line": line, "function": function, "first_line": first, "source": source}

@@ -6,12 +6,18 @@ import builtins
 import math
 import sys
 from collections.abc import Sequence
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
-from types import CodeType, ModuleType
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.machinery import PathFinder
+from types import CodeType, FrameType, FunctionType
 from typing import Any, Protocol
 
-from .declarations import HOOK_NAME, Declaration, instrument
+from .declarations import ASSIGNED_HOOK, CLASS_HOOK, DEFAULTS_HOOK, Declaration, Instrumented, instrument
+from .defaults import Defaults, replace_default
+from .hashing import hash_by_counter
+from .own_modules import OwnModuleFinder
 from .ownership import is_games_own
+from .uses import Use, index_uses, why_stale
 
 _LONGEST_TEXT = 200
 
@@ -24,99 +30,140 @@ class Overrides(Protocol):
     def starting_value(self, tunable: dict[str, Any]) -> Any: ...
 
 
+@dataclass(eq=False)
+class _Module:
+    name: str
+    file: str
+    namespace: dict[str, Any]
+    compiled: Instrumented
+
+    @cached_property
+    def uses(self) -> dict[str, list[Use]]:
+        return index_uses(self.compiled.source)
+
+    def declares(self, attribute: str) -> bool:
+        return any(each.attribute == attribute and not each.classes for each in self.compiled.declarations)
+
+
+@dataclass
+class _Tunable:
+    declaration: Declaration  # the assignment that ran last
+    module: _Module
+    default: Any
+    reported: Any = None
+
+
 class Tunables:
     def __init__(self, overrides: Overrides, sequence_types: Sequence[type] = ()) -> None:
         self.entry_file = ""
         self._overrides = overrides
         self._sequence_types = (tuple, list, *sequence_types)
-        self._declared: dict[str, Declaration] = {}
-        self._module_of: dict[str, dict[str, Any]] = {}
-        self._modules: dict[str, dict[str, Any]] = {}
-        self._imported: dict[str, set[str]] = {}
+        self._modules: list[_Module] = []
+        self._tunables: dict[str, _Tunable] = {}
         self._overridden: set[str] = set()
-        self._defaults: dict[str, Any] = {}
-        self._reported: dict[str, Any] = {}
+        self._defaults = Defaults()
 
     def install(self) -> None:
-        setattr(builtins, HOOK_NAME, self._assigned)
-        sys.meta_path.insert(sys.meta_path.index(PathFinder), _OwnModuleFinder(self))
+        hooks = {ASSIGNED_HOOK: self._assigned, CLASS_HOOK: hash_by_counter, DEFAULTS_HOOK: self._defaults.decorator}
+        vars(builtins).update(hooks)
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), OwnModuleFinder(self.is_own, self.compile))
 
-    def compile(self, source: bytes, filename: str, module: str) -> CodeType:
-        code, declarations, self._imported[module] = instrument(source, filename, module)
-        self._declared.update({declaration.name: declaration for declaration in declarations})
-        if declarations:
-            self._overridden.update(self._overrides.overridden([declaration.name for declaration in declarations]))
-        return code
+    def is_own(self, filename: str) -> bool:
+        return is_games_own(filename, self.entry_file)
+
+    def compile(self, source: bytes, filename: str, module: str, namespace: dict[str, Any]) -> CodeType:
+        compiled = instrument(source, filename, module, len(self._modules))
+        self._modules.append(_Module(module, filename, namespace, compiled))
+        if names := list(dict.fromkeys(declaration.name for declaration in compiled.declarations)):
+            self._overridden.update(self._overrides.overridden(names))
+        return compiled.code
 
     def changes(self) -> list[dict[str, Any]]:
         """Describe each tunable that is new or differs since the last call. A null value means it is gone."""
         changed = []
-        for name in list(self._module_of):
-            value = self._plain(self._read(name))
-            previous = self._reported.get(name)
-            if value != previous or type(value) is not type(previous):
-                self._reported[name] = value
-                changed.append(self._describe(name, value))
+        for tunable in list(self._tunables.values()):
+            value = self._plain(self._read(tunable))
+            if value != tunable.reported or type(value) is not type(tunable.reported):
+                tunable.reported = value
+                changed.append(_describe(tunable, value))
         return changed
 
-    def write(self, name: str, plain: Any) -> None:
-        self._reported.pop(name, None)  # However this goes, the engine hears next what is really there.
-        declaration, old = self._declared[name], self._read(name)
-        new = self._rebuild(old, plain)
-        if declaration.classes:
-            setattr(self._owning_class(name), declaration.attribute, new)
+    def write(self, name: str, plain: Any, stack: list[FrameType]) -> list[str]:
+        """Return the reasons why some of the game still has the old value."""
+        tunable = self._tunables[name]
+        tunable.reported = self  # However this goes, the engine hears next what is really there.
+        attribute, old = tunable.declaration.attribute, self._read(tunable)
+        new = _rebuild(old, plain)
+        if (owner := self._owning_class(tunable)) is not None:
+            setattr(owner, attribute, new)
+            _follow_in_dataclasses(owner, attribute, old, new)
+            spellings = {module: {attribute} for module in self._modules}
         else:
-            self._module_of[name][declaration.attribute] = new
-            # `from settings import *` left copies in other modules.
-            for module, namespace in self._modules.items():
-                imports_it = not self._imported.get(module, set()).isdisjoint(("*", declaration.attribute))
-                is_copy = imports_it and f"{module}.{declaration.attribute}" not in self._declared
-                if is_copy and namespace.get(declaration.attribute, self) is old:
-                    namespace[declaration.attribute] = new
+            spellings = self._spellings(tunable, old)
+            for module, names in spellings.items():
+                module.namespace.update(dict.fromkeys(names, new))
 
-    def adopt(self, module: str, namespace: dict[str, Any]) -> None:
-        self._modules[module] = namespace
+        def is_copy(function: FunctionType, written: str) -> bool:
+            home = next(
+                (module for module in self._modules if module.namespace is function.__globals__), tunable.module
+            )
+            return written in spellings.get(home, ()) or (written == attribute and not home.declares(attribute))
 
-    def _assigned(self, *names: str) -> None:
-        frame = sys._getframe(1)
-        namespace = frame.f_locals
+        self._defaults.follow(is_copy, old, new)
+        return list(dict.fromkeys(self._stale_uses(tunable, spellings, stack)))
+
+    def _spellings(self, tunable: _Tunable, old: Any) -> dict[_Module, set[str]]:
+        """The names that a module's variable has in each module, since `from settings import *` leaves copies."""
+        attribute, found = tunable.declaration.attribute, {}
+        for module in self._modules:
+            imported = module.compiled.imported
+            names = imported.get(attribute, set()) | ({attribute} if "*" in imported else set())
+            found[module] = {
+                name for name in names if module.namespace.get(name, self) is old and not module.declares(name)
+            }
+        return found | {tunable.module: {attribute}}
+
+    def _stale_uses(self, tunable: _Tunable, spellings: dict[_Module, set[str]], stack: list[FrameType]) -> list[str]:
+        declaration, reasons = tunable.declaration, []
+        owners = {"self", "cls", declaration.classes[-1]} if declaration.classes else set()
+        for module in self._modules:
+            owners |= {name for name, value in list(module.namespace.items()) if _is_module_of(value, tunable.module)}
+            uses = [use for use in module.uses.get(declaration.attribute, ()) if use.owner in owners]
+            if not declaration.classes:
+                uses += [use for name in spellings[module] for use in module.uses.get(name, ()) if not use.owner]
+            elif module is tunable.module:
+                named = module.uses.get(declaration.attribute, ())
+                uses += [use for use in named if not use.owner and use.classes == declaration.classes]
+            reasons += [why_stale(use, module.file, stack) for use in sorted(uses, key=lambda use: use.line)]
+        return list(filter(None, reasons))
+
+    def _assigned(self, key: int, *indexes: int) -> None:
+        namespace, module = sys._getframe(1).f_locals, self._modules[key]
         if type(namespace) is not dict:  # An Enum's members cannot be assigned twice.
             return
-        for name in names:
-            attribute = self._declared[name].attribute
-            self._module_of[name] = frame.f_globals
-            old = namespace.get(attribute)
-            value = self._defaults[name] = self._plain(old)
-            if value is not None and name in self._overridden:
-                starting = self._overrides.starting_value(self._describe(name, value))
-                namespace[attribute] = self._rebuild(old, starting)
+        for declaration in (module.compiled.declarations[index] for index in indexes):
+            old = namespace.get(declaration.attribute)
+            tunable = self._tunables[declaration.name] = _Tunable(declaration, module, self._plain(old), self)
+            if tunable.default is not None and declaration.name in self._overridden:
+                starting = self._overrides.starting_value(_describe(tunable, tunable.default))
+                namespace[declaration.attribute] = _rebuild(old, starting)
 
-    def _describe(self, name: str, value: Any) -> dict[str, Any]:
-        declaration = self._declared[name]
-        return {
-            "name": name,
-            "value": value,
-            "default": self._defaults[name],
-            "help": declaration.comment,
-            "origin": f"{declaration.file}:{declaration.line}",
-        }
-
-    def _owning_class(self, name: str) -> type | None:
-        namespace: Any = self._module_of[name]
+    @staticmethod
+    def _owning_class(tunable: _Tunable) -> type | None:
+        namespace: Any = tunable.module.namespace
         owner = None
-        for class_name in self._declared[name].classes:
+        for class_name in tunable.declaration.classes:
             owner = namespace.get(class_name)
             if not isinstance(owner, type):
                 return None
             namespace = vars(owner)
         return owner
 
-    def _read(self, name: str) -> Any:
-        declaration = self._declared[name]
-        if not declaration.classes:
-            return self._module_of[name].get(declaration.attribute)
-        owner = self._owning_class(name)
-        return None if owner is None else vars(owner).get(declaration.attribute)
+    def _read(self, tunable: _Tunable) -> Any:
+        if not tunable.declaration.classes:
+            return tunable.module.namespace.get(tunable.declaration.attribute)
+        owner = self._owning_class(tunable)
+        return None if owner is None else vars(owner).get(tunable.declaration.attribute)
 
     def _plain(self, value: Any) -> Any:
         """The value as JSON holds it, or None if it is not of a tunable kind."""
@@ -126,37 +173,38 @@ class Tunables:
             return list(value)
         return None
 
-    @staticmethod
-    def _rebuild(old: Any, plain: Any) -> Any:
-        return type(old)(plain) if isinstance(plain, list) else plain
+
+def _describe(tunable: _Tunable, value: Any) -> dict[str, Any]:
+    declaration = tunable.declaration
+    return {
+        "name": declaration.name,
+        "value": value,
+        "default": tunable.default,
+        "help": declaration.comment,
+        "file": declaration.file,
+        "line": declaration.line,
+        "literals": declaration.literals,
+        "digest": tunable.module.compiled.digest,
+    }
+
+
+def _follow_in_dataclasses(owner: type, attribute: str, old: Any, new: Any) -> None:
+    """A field's default lives on in `__init__`."""
+    if "__dataclass_fields__" in vars(owner) and isinstance(init := vars(owner).get("__init__"), FunctionType):
+        replace_default(init, attribute, old, new)
+    subclasses: list[type] = type.__subclasses__(owner)
+    for subclass in subclasses:
+        if attribute not in vars(subclass):
+            _follow_in_dataclasses(subclass, attribute, old, new)
+
+
+def _is_module_of(value: object, module: _Module) -> bool:
+    return type(value) is type(sys) and vars(value) is module.namespace
+
+
+def _rebuild(old: Any, plain: Any) -> Any:
+    return type(old)(plain) if isinstance(plain, list) else plain
 
 
 def _is_number(value: Any) -> bool:
     return (type(value) is int and value.bit_length() < 64) or (type(value) is float and math.isfinite(value))
-
-
-class _InstrumentingLoader(SourceFileLoader):
-    def __init__(self, name: str, path: str, tunables: Tunables) -> None:
-        super().__init__(name, path)
-        self._tunables = tunables
-
-    def create_module(self, spec: ModuleSpec) -> ModuleType:
-        module = ModuleType(spec.name)
-        self._tunables.adopt(spec.name, vars(module))
-        return module
-
-    def get_code(self, fullname: str) -> CodeType:
-        # Never through a .pyc: planted calls must not reach a run without Framescope.
-        return self._tunables.compile(self.get_data(self.path), self.path, fullname)
-
-
-class _OwnModuleFinder:
-    def __init__(self, tunables: Tunables) -> None:
-        self._tunables = tunables
-
-    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path, target)
-        origin = spec.origin if spec is not None and type(spec.loader) is SourceFileLoader else None
-        if spec is not None and origin and is_games_own(origin, self._tunables.entry_file):
-            spec.loader = _InstrumentingLoader(name, origin, self._tunables)
-        return spec

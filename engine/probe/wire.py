@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import json
+import os
+import select
 import socket
 import struct
 from collections import deque
+from time import perf_counter
 from typing import Any
 
 Message = dict[str, Any]
@@ -37,6 +40,13 @@ class Wire:
         except OSError:
             self._unsent.clear()  # The other end is gone; `receive` finds that out after its last words.
 
+    def await_briefly(self, seconds: float) -> None:
+        """Until something has come, without sleeping."""
+        watcher, deadline = select.poll(), perf_counter() + seconds
+        watcher.register(self.connection, select.POLLIN)
+        while not watcher.poll(0) and perf_counter() < deadline:
+            os.sched_yield()  # With one core, the other end needs it.
+
     def receive(self) -> bool:
         """Read once, moving whole messages to `inbox`. Say whether anything came."""
         try:
@@ -53,6 +63,6 @@ class Wire:
             end = _LENGTH.size + _LENGTH.unpack_from(self._received)[0]
             if len(self._received) < end:
                 break
-            self.inbox.append(json.loads(self._received[_LENGTH.size : end]))
+            self.inbox.append(json.loads(self._received[_LENGTH.size : end].decode()))
             del self._received[:end]
         return True

@@ -49,7 +49,7 @@ class Configs(Service):
     def start(self, step: Step, spec: GameSpec, home: Path | None, safe: bool, when_late: Callable[[], None]) -> None:
         """With no HOME nothing stored is read or written, and SAFE only skips the reading.
 
-        A config may wait for the game or for frames. WHEN_LATE is then called once it is done.
+        A config may wait for the game or for frames. WHEN_LATE is then called whenever it has changed a cvar.
         """
         self._binds.texts.clear()
         self._engine.cvars.configured.clear()
@@ -63,8 +63,8 @@ class Configs(Service):
         step.cleanup.callback(self.flush)
         step.detail = ""
         job = self._run(step, safe)
-        if any(pause is Pause.WAITING for pause in job):
-            self._engine.buffer.adopt(_then(job, when_late), Source.CONFIG)
+        if any(pause is not Pause.BREATHING for pause in job):
+            self._engine.buffer.adopt(self._late(job, when_late), Source.CONFIG)
 
     def report_unknown(self) -> None:
         """Once the game has declared its cvars."""
@@ -85,6 +85,9 @@ class Configs(Service):
             self._overrides.keep(name, text)
         elif self._archive is not None and archived:
             self._archive.keep_value(name, text)
+
+    def forget(self, name: str) -> None:
+        self.keep(Call(Source.CONSOLE), name, None, archived=True)
 
     def text_to_keep(self, variable: Variable) -> str | None:
         """None if the next run would have this value anyway."""
@@ -192,7 +195,11 @@ class Configs(Service):
         if self._standalone and self._archive is not None and CvarFlag.ARCHIVE in variable.flags:
             self._archive.keep_value(variable.name, self.text_to_keep(variable))
 
-
-def _then(job: Job[None], afterwards: Callable[[], None]) -> Job[None]:
-    yield from job
-    afterwards()
+    def _late(self, job: Job[None], after_an_edit: Callable[[], None]) -> Job[None]:
+        while True:
+            edits, pause = self._engine.cvars.edits, next(job, None)
+            if self._engine.cvars.edits != edits:
+                after_an_edit()
+            if pause is None:
+                return
+            yield pause

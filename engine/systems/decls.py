@@ -15,6 +15,7 @@ LARGEST_FILE = 4 << 20
 MOST_TEXT = 32 << 20
 DEEPEST_INHERITANCE = 32
 _MOST_WARNINGS_A_FILE = 20
+_MOST_HINTS = 10
 
 DeclState = Literal["unparsed", "parsed", "defaulted"]
 
@@ -60,13 +61,14 @@ class Decls:
         self._records: dict[tuple[str, str], Record] = {}
         self._files: dict[str, _File] = {}
         self._warnings: dict[str, None] = {}
+        self._hints = 0
         self._parsing: list[Record] = []
 
     def __iter__(self) -> Iterator[Record]:
         return iter(list(self._records.values()))
 
     def start(self, step: Step) -> None:
-        self._records, self._files, self._warnings = {}, {}, {}
+        self._records, self._files, self._warnings, self._hints = {}, {}, {}, 0
         self._read_files(self._winners())
         step.detail = f"{counted(len(self._records), 'decl')} in {counted(len(self._files), 'file')}"
         step.live_facts = self._counts
@@ -78,7 +80,7 @@ class Decls:
         return [record for record in self._records.values() if record.type == kind and record.block is not None]
 
     def is_defined(self, kind: str, name: str) -> bool:
-        record = self._records.get((kind, decl_name(name)))
+        record = self._records.get(self._key(kind, name))
         return record is not None and record.block is not None
 
     def require(self, kind: str, name: str) -> Record:
@@ -89,7 +91,7 @@ class Decls:
         return self.find(kind, name)
 
     def find(self, kind: str, name: str) -> Record:
-        key = (kind, decl_name(name))
+        key = self._key(kind, name)
         if key not in self._records:
             self._records[key] = Record(*key)
         return self.parsed(self._records[key])
@@ -128,6 +130,10 @@ class Decls:
             self.parsed(record)
         changed = [record for record in self if record in stale or before.get(record) != _meaning(record)]
         return changed + [record for record in before if (record.type, record.name) not in self._records]
+
+    def _key(self, kind: str, name: str) -> tuple[str, str]:
+        """A name that has been cut at its last dot already must not be cut again."""
+        return (kind, name.lower()) if (kind, name.lower()) in self._records else (kind, decl_name(name))
 
     def _winners(self) -> list[tuple[Copy, str]]:
         return [
@@ -184,12 +190,14 @@ class Decls:
 
     def _parse(self, record: Record) -> None:
         build = self.builders.get(record.type, lambda _: None)
-        known_problem = record.problem
+        known_problem, was_missing = record.problem, record.problem.startswith("no ")
         record.assets, record.converted, record.problem = {}, {}, ""
         self._parsing.append(record)
         try:
             if record.block is None:
-                hint = near_matches(record.name, (other.name for other in self.defined(record.type)[:1000]))
+                self._hints += 1  # Each costs a search of all the names.
+                known = self.defined(record.type) if self._hints <= _MOST_HINTS else []
+                hint = near_matches(record.name, (other.name for other in known))
                 record.problem = f"no {record.type} named {record.name}, so a stand-in is used{hint}"
             else:
                 record.fields = parse_body(record.block)
@@ -203,7 +211,7 @@ class Decls:
         if record.problem:
             record.state, record.fields, record.values = "defaulted", [], {}
             build(record)
-            if record.problem != known_problem:
+            if record.problem != known_problem and not (record.block is None and was_missing):
                 self._log.warning(record.problem)
 
     def _values(self, record: Record) -> dict[str, tuple[str, str]]:
@@ -211,7 +219,7 @@ class Decls:
         for each in record.fields:
             if each.key != "inherit":
                 continue
-            parent = self._records.get((record.type, decl_name(each.values[0])))
+            parent = self._records.get(self._key(record.type, each.values[0]))
             if parent is None or parent.block is None:
                 raise DeclError(each.line, f"there is no {record.type} {each.values[0]} to inherit from")
             if parent in self._parsing or len(self._parsing) > DEEPEST_INHERITANCE:

@@ -88,6 +88,8 @@ class EarlyConsole:
         if path is None:
             return
         try:
+            if os.path.basename(self._name.value) in ("", ".", ".."):
+                raise OSError("logFileName names no file")
             if path.exists() and not path.is_file():
                 raise OSError("it is not an ordinary file")
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import os
 import stat
+from collections.abc import Callable
 from pathlib import Path
 
 from ..core.errors import CommandError
@@ -65,7 +66,9 @@ def set_aside(path: Path) -> Path:
     return path.rename(kept)
 
 
-def write_atomically(path: Path, data: bytes, durably: bool = False) -> None:
+def write_atomically(
+    path: Path, data: bytes, durably: bool = False, before_replacing: Callable[[Path], None] = lambda new: None
+) -> None:
     if not path.parent.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name[:50]}.{os.getpid()}.tmp")
@@ -75,6 +78,7 @@ def write_atomically(path: Path, data: bytes, durably: bool = False) -> None:
             if durably:  # It can take tens of milliseconds, so only for what cannot be made again.
                 file.flush()
                 os.fsync(file.fileno())
+        before_replacing(scratch)
         scratch.replace(path)
     finally:
         with contextlib.suppress(OSError):
@@ -96,4 +100,4 @@ def _decode(data: bytes) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
-        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252")
+        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")

@@ -4,6 +4,8 @@ Names match in any letter case and with either slash, so that a game made on Win
 """
 
 import os
+import stat
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +16,8 @@ from .files import read_bytes, reason
 LARGEST_FILE = 64 << 20
 MOST_IN_AN_ARCHIVE = 1 << 30
 MOST_FILES = 50_000
+
+_CLOCK_TICK_NS = 50_000_000
 
 
 class Copy(NamedTuple):
@@ -45,6 +49,7 @@ def asset_name(text: str) -> str:
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._listings: dict[str, tuple[int, dict[str, str]]] = {}
 
     def find(self, name: str) -> Copy | None:
         spelling = self._spell(name)
@@ -77,24 +82,35 @@ class Folder:
         pass
 
     def _spell(self, name: str) -> str | None:
-        spelt: list[str] = []
+        spelt = ""
         for part in filter(None, name.split("/")):
-            try:
-                found = [entry for entry in os.listdir(self.path.joinpath(*spelt)) if entry.lower() == part]
-            except OSError:
+            if (found := self._entries(spelt).get(part)) is None:
                 return None
-            if not found:
-                return None
-            spelt.append(min(found))
-        return "/".join(spelt)
+            spelt = f"{spelt}/{found}" if spelt else found
+        return spelt
+
+    def _entries(self, folder: str) -> dict[str, str]:
+        """By their names in lower case. A listing is kept until the folder changes."""
+        path = os.path.join(self.path, folder)
+        try:
+            changed_at = os.stat(path).st_mtime_ns
+            known = self._listings.get(folder)
+            if known is None or known[0] != changed_at:
+                # A second change in the same tick of the file system's clock would leave the time as it is.
+                is_settled = abs(time.time_ns() - changed_at) > _CLOCK_TICK_NS
+                entries = {entry.lower(): entry for entry in sorted(os.listdir(path), reverse=True)}
+                known = self._listings[folder] = changed_at if is_settled else -1, entries
+        except OSError:
+            return {}
+        return known[1]
 
     def _copy(self, spelling: str) -> Copy | None:
         try:
-            path = self.path / spelling
-            status = path.stat()
+            status = os.stat(os.path.join(self.path, spelling))
         except OSError:
             return None
-        return Copy(spelling.lower(), self, spelling, status.st_size, status.st_mtime_ns) if path.is_file() else None
+        is_file = stat.S_ISREG(status.st_mode)
+        return Copy(spelling.lower(), self, spelling, status.st_size, status.st_mtime_ns) if is_file else None
 
 
 class Archive:

@@ -34,6 +34,12 @@ class Router:
             self.held_by.pop(event.key, None)
             events.post(event)
             return
+        if event.kind == "text":
+            if self._console.is_open:
+                self._console.press("", event.text)
+            else:
+                events.post(event)
+            return
         key = event.key if event.kind != "wheel" else "mwheelup" if event.wheel > 0 else "mwheeldown"
         is_press = not event.repeat and key not in events.down and key not in self.swallowed
         if is_press and event.key and call.client is not None:

@@ -76,4 +76,5 @@ class Saves:
     def _path(self, name: str) -> Path:
         if not _NAME.fullmatch(name):
             raise CommandError(f"a saved game's name is up to 64 letters, digits, spaces, _ and -; got {quoted(name)}")
-        return self._folder() / (name.lower() + _ENDING)
+        spelt = next((known for known in self.names() if known.lower() == name.lower()), name.lower())
+        return self._folder() / (spelt + _ENDING)

@@ -1,6 +1,7 @@
 """Runs scripts from files and from cvars, within limits that stop recursion and runaway growth."""
 
 import os
+import posixpath
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -38,7 +39,9 @@ class Scripts:
         self._check_limits(call, "", file, 0)
         found = self._locate(call, file)
         if isinstance(found, Path):
-            yield from self.run_text(call, read_text(found, LONGEST_SCRIPT), file, os.path.realpath(found))
+            yield from self.run_text(
+                replace(call, folder=""), read_text(found, LONGEST_SCRIPT), file, os.path.realpath(found)
+            )
         else:
             yield from self.run_copy(call, found)
 
@@ -53,7 +56,9 @@ class Scripts:
 
     def run_copy(self, call: Call, copy: Copy) -> Job[None]:
         text = self._files.read_text(copy, LONGEST_SCRIPT)
-        yield from self.run_text(call, text, copy.where, os.path.realpath(copy.where))
+        yield from self.run_text(
+            replace(call, folder=posixpath.dirname(copy.name)), text, copy.where, os.path.realpath(copy.where)
+        )
 
     def run_text(self, call: Call, text: str, label: str, identity: str) -> Job[None]:
         self._check_limits(call, identity, label, len(text))
@@ -97,15 +102,16 @@ class Scripts:
         beside = [user_path(Path(call.scripts[-1]).parent, file)] if call.scripts and call.file else []
         ordinary = (each for base in (path, *beside) for each in (base, Path(f"{base}.cfg")) if os.path.isfile(each))
         # What a game's own config runs must not depend on where the game was started.
-        order: tuple[Iterable[Path | Copy], ...] = (self._on_search_path(file), ordinary)
+        order: tuple[Iterable[Path | Copy], ...] = (self._on_search_path(call.folder, file), ordinary)
         for candidates in order if call.source is Source.CONFIG else order[::-1]:
             if (found := next(iter(candidates), None)) is not None:
                 return found
         return path  # Reading it gives the reason.
 
-    def _on_search_path(self, file: str) -> Iterable[Copy]:
+    def _on_search_path(self, folder: str, file: str) -> Iterable[Copy]:
         try:
-            return [copy for name in (file, f"{file}.cfg") if (copy := self._files.find(name))]
+            names = [posixpath.join(base, file) + ending for base in (folder, "") for ending in ("", ".cfg")]
+            return [copy for name in names if (copy := self._files.find(name))]
         except CommandError:  # It is an ordinary path, then.
             return []
 

@@ -45,7 +45,8 @@ class SearchPath:
     @property
     def save_folder(self) -> Path:
         """Where writes go."""
-        return self._root_paths()[0] / self._game_folders()[0]
+        root, name = self._root_paths()[0], self._game_folders()[0].lower()
+        return root / next((entry for entry in _entries(root) if entry.lower() == name), name)
 
     def start(self, step: Step) -> None:
         for mod in self._mods:

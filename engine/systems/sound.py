@@ -22,6 +22,7 @@ from .speakers import DRIVERS, Speakers, decode
 LOUDEST = 4.0
 
 _BLOCKS_AHEAD = 4  # 64 ms, to ride out a late tic
+_STALLED_WAKES = 250  # A sleeping device, such as a wireless one, may take a second or two to start.
 _QUIET_WAKES = 125  # The device rests after two seconds with nothing to play.
 
 
@@ -52,6 +53,7 @@ class Sound(Service):
         self._device_lock = threading.Lock()
         self._device_failure = ""
         self._quiet_wakes = _QUIET_WAKES
+        self._taken = self._stalled_wakes = 0
         self._step = Step("")
         decls.builders["sound"] = self._build
         self.cvars = cvars = CvarGroup("Sound")
@@ -91,7 +93,7 @@ class Sound(Service):
         samples = shader.takes[shader.plays % len(shader.takes)]
         shader.plays += 1
         gain = shader.gain * min(max(0.0, volume), LOUDEST)
-        self.mixer.play(Voice(record.name, samples, min(gain, LOUDEST), shader.looping, shader.is_music))
+        self.mixer.play(Voice(record.name, samples, min(gain, LOUDEST), -shader.looping, shader.is_music))
 
     def stop(self, name: str | None = None) -> None:
         self.mixer.stop(None if name is None else decl_name(name))
@@ -108,7 +110,11 @@ class Sound(Service):
             audible = playing and self._quiet_wakes < _QUIET_WAKES
             while audible and speakers.queued < _BLOCKS_AHEAD * BLOCK:
                 speakers.write(self.mixer.mix())
+            taken, earlier = speakers.played + speakers.starved, self._taken
+            self._taken, self._stalled_wakes = taken, self._stalled_wakes + 1 if audible and taken == earlier else 0
             try:
+                if self._stalled_wakes > _STALLED_WAKES:
+                    raise CommandError("the sound device has stopped taking samples")
                 speakers.run(audible)
             except CommandError as error:
                 self._device_failure = str(error)
@@ -128,7 +134,7 @@ class Sound(Service):
         with self._device_lock:
             if self.speakers is not None:
                 self.speakers.close()
-            self.speakers, self._device_failure = None, ""
+            self.speakers, self._device_failure, self._stalled_wakes = None, "", 0
 
     def _follow_volumes(self, _: float) -> None:
         self.mixer.effects_gain = self._master.value * self._effects.value

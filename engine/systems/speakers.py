@@ -1,9 +1,11 @@
 """The sound device, and the decoding of sound files. Both are miniaudio's."""
 
 import contextlib
+import io
 import os
 import threading
 from collections.abc import Generator, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +35,59 @@ def decode(data: bytes) -> Samples:
     if not decoded:
         raise CommandError("it has no samples")
     return np.frombuffer(decoded, np.int16).reshape(-1, 2)
+
+
+def length_in_seconds(data: bytes) -> float | None:
+    """None if it is in no format that `Stream` reads."""
+    import miniaudio
+
+    is_mp3 = data.startswith(b"ID3") or (len(data) > 1 and data[0] == 0xFF and data[1] >= 0xE0)
+    kind = "mp3" if is_mp3 else {b"RIFF": "wav", b"OggS": "vorbis", b"fLaC": "flac"}.get(data[:4])
+    try:
+        return float(getattr(miniaudio, f"{kind}_get_info")(data).duration) if kind else None
+    except (miniaudio.MiniaudioError, ZeroDivisionError):
+        return None
+
+
+class Stream:
+    """Music, decoded as it plays, so that starting a long piece is no hitch."""
+
+    def __init__(self, data: bytes, start_seconds: float) -> None:
+        self._data = data
+        self._first_frame = round(start_seconds * RATE)
+        self._chunks: Iterator[Any] | None = None
+        self._decoded = bytearray()
+
+    def read(self, count: int) -> Samples:
+        import miniaudio
+
+        with contextlib.suppress(miniaudio.MiniaudioError):  # Where it is damaged, it ends.
+            if self._chunks is None:
+                first_frame, self._first_frame = self._first_frame, 0
+                self._chunks = miniaudio.stream_any(_in_memory(self._data), sample_rate=RATE, seek_frame=first_frame)
+            while len(self._decoded) < count * _FRAME_BYTES and (chunk := next(self._chunks, None)) is not None:
+                self._decoded += chunk
+        samples = np.frombuffer(self._decoded[: count * _FRAME_BYTES], np.int16).reshape(-1, 2)
+        del self._decoded[: count * _FRAME_BYTES]
+        self._chunks = self._chunks if len(samples) == count else None
+        return samples
+
+
+def _in_memory(data: bytes) -> Any:
+    """miniaudio seeks only in a source of this kind."""
+    import miniaudio
+
+    file = io.BytesIO(data)
+
+    class Source(miniaudio.StreamableSource):  # type: ignore[misc]
+        def read(self, count: int) -> bytes:
+            return file.read(count)
+
+        def seek(self, offset: int, origin: Any) -> bool:
+            file.seek(offset, origin.value)
+            return True
+
+    return Source()
 
 
 class Speakers:

@@ -118,7 +118,7 @@ class Tics(Service):
     def frame_ended(self, stepped: bool) -> None:
         engine = self._engine
         if stepped:
-            tics, self._owed_ms = divmod(self._owed_ms + engine.clock.dt_ms, TIC_MS)
+            tics, self._owed_ms = divmod(self._owed_ms + engine.journal.input_of(engine.frame).dt_ms, TIC_MS)
             for _ in range(min(tics, KEPT_TICS)):
                 self._sound.pass_over_a_tic()
             self._count([TicRecord(TIC_MS, 0.0, 0.0)] * tics)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import signal
 import subprocess
 from functools import partial
 from pathlib import Path
@@ -177,3 +178,26 @@ def test_attaching_to_a_dedicated_game_tunes_steps_and_leaves_it(play, launch, s
 def test_a_wrong_call_gets_one_line(words, status, message):
     done = run(*words, DISPLAY=None, QT_QPA_PLATFORM=None)
     assert (done.returncode, message in done.stderr, len(done.stderr.splitlines())) == (status, True, 1)
+
+
+def test_a_headless_wait_steps_a_paused_game_and_fails_with_its_crash(play):
+    with play(native("def frame(self, engine): 1 / (not self.count)"), "--dedicated") as game:
+        paused, waited, _ = attached("+pause", "+wait 3", "+resume")
+        assert waited["frame"] == paused["frame"] + 3
+        done = run("attach", "--headless", "+eval setattr(game, 'count', 1)", "+wait 9")
+        assert (done.returncode, "ZeroDivisionError" in done.stderr, game.wait()) == (1, True, 1)
+
+
+def test_a_restart_of_the_renderer_moves_the_window_and_a_hang_up_shuts_down(play, home):
+    with play(NATIVE) as game:
+        attached("+set win_xpos 50", "+set win_ypos 60", "+vid_restart")
+        wait_until(lambda: picture() == (50, 60, 320, 240), "the new place")
+        game.send_signal(signal.SIGHUP)
+        assert (game.wait(), list(home.glob("attach/*"))) == (0, [])
+
+
+def test_a_resizable_game_follows_its_window(play):
+    with play(HOSTED.replace("(320, 240))", "(320, 240), pygame.RESIZABLE)\npygame.display.set_caption('Mine')")):
+        wait_until(picture, "the picture")
+        xdotool("search", "--name", "^Mine$", "windowsize", 500, 200)
+        wait_until(lambda: attached("+eval screen.get_size()")[0]["result"] == [500, 200], "the game to follow")

@@ -95,3 +95,18 @@ def test_an_interrupt_closes_the_window_even_after_the_game_has_ended(launch):
         process.send_signal(signal.SIGINT)
         wait_until(lambda: process.poll() is not None, "the window to close")
     assert process.returncode == 0
+
+
+def test_file_open_starts_another_game_in_its_own_folder(launch, write):
+    other = write(hosted(header="import os\nprint('in', os.path.basename(os.getcwd()))"), "other/play.py")
+    with launch(NATIVE) as process:
+        xdotool("key", "F3", "key", "ctrl+o")
+        wait_until(
+            lambda: xdotool(
+                "search", "--onlyvisible", "--name", "Open Game", "windowfocus", "getwindowname", check=False
+            ),
+            "the dialog",
+        )
+        xdotool("type", other)
+        xdotool("key", "Return")
+        wait_until(lambda: "in other" in process.lines(), "the other game")

@@ -10,17 +10,18 @@ import time
 from pathlib import Path
 
 from engine_probe import attach_costs, parser_times
+from hosted_probe import frame_times, memory_growth, window_game
 from support import private_display, use_display
 
 PROBE = Path(__file__).with_name("window_probe.py")
 STARTS = 11
 
 
-def probe(mode):
+def probe(mode, *words):
     with tempfile.TemporaryDirectory() as home:
         began = time.monotonic()
         environment = {**os.environ, "FRAMESCOPE_HOME": home, "LIBGL_ALWAYS_SOFTWARE": "1"}
-        output = subprocess.check_output([sys.executable, "-P", PROBE, mode], env=environment, timeout=120)
+        output = subprocess.check_output([sys.executable, "-P", PROBE, mode, *words], env=environment, timeout=120)
     return began, json.loads(output.splitlines()[-1])
 
 
@@ -81,8 +82,27 @@ def attach():
     return all(met)
 
 
+def hosted():
+    bare, ours = frame_times()
+    with window_game() as game:
+        _, seen = probe("hosted", game)
+    growth = memory_growth()
+    grown = ", ".join(f"{who} {megabytes:+.1f} MB" for who, megabytes in growth.items())
+    return all(
+        [
+            report(
+                "a 4 ms frame within 1.15x", f"{ours / bare:.3f}x ({ours:.2f} and {bare:.2f} ms)", ours <= 1.15 * bare
+            ),
+            report(
+                "58 FPS at 1280x720", "{fps:.1f} run, {shown_fps:.1f} shown".format(**seen), min(seen.values()) >= 58
+            ),
+            report("level memory over 100,000 frames", grown, max(growth.values()) < 5),
+        ]
+    )
+
+
 def main():
-    benchmarks = {"startup": startup, "running": running, "parsers": parsers, "attach": attach}
+    benchmarks = {"startup": startup, "running": running, "parsers": parsers, "attach": attach, "hosted": hosted}
     if unknown := set(sys.argv[1:]) - set(benchmarks):
         sys.exit(f"no benchmark named {', '.join(unknown)}; there are: {', '.join(benchmarks)}")
     os.environ.pop("PYTHONHASHSEED", None)

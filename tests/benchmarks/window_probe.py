@@ -3,6 +3,7 @@
 empty:    an empty PySide6 GL window.
 startup:  the real command line, watched from the side.
 running:  the same, with every panel on screen; then paused.
+hosted:   the same, on a pygame game with the default panels.
 """
 
 import json
@@ -56,21 +57,37 @@ def startup(inspector):
     )
 
 
+def run_for(milliseconds, engine, shown):
+    """The CPU time, the frames run and the pictures shown, for each second."""
+    from PySide6.QtCore import QEventLoop, QTimer
+
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    began = time.monotonic(), time.process_time(), engine.frame, len(shown)
+    loop.exec()
+    seconds = time.monotonic() - began[0]
+    ended = time.process_time(), engine.frame, len(shown)
+    return [(now - then) / seconds for now, then in zip(ended, began[1:], strict=True)]
+
+
+def hosted(inspector):
+    from PySide6.QtCore import QTimer
+
+    engine, shown = inspector.session.engine, []
+
+    def measure():
+        inspector.window.viewport.view.picture_shown.connect(lambda: shown.append(None))
+        run_for(2 * WARM_UP_MS, engine, shown)
+        _, fps, shown_fps = run_for(SAMPLE_MS, engine, shown)
+        finish(fps=fps, shown_fps=shown_fps)
+
+    QTimer.singleShot(0, measure)
+
+
 def running(inspector):
-    from PySide6.QtCore import QEventLoop, Qt, QTimer
+    from PySide6.QtCore import Qt, QTimer
 
     window, engine, shown = inspector.window, inspector.session.engine, []
-
-    def run_for(milliseconds):
-        loop = QEventLoop()
-        QTimer.singleShot(milliseconds, loop.quit)
-        began = time.monotonic(), time.process_time(), engine.frame, len(shown)
-        loop.exec()
-        seconds = time.monotonic() - began[0]
-        return [
-            (now - then) / seconds
-            for now, then in zip((time.process_time(), engine.frame, len(shown)), began[1:], strict=True)
-        ]
 
     def play():
         words = ["key", ("right", "space")[engine.frame % 2], ("down", "up")[engine.frame // 40 % 2]]
@@ -92,17 +109,19 @@ def running(inspector):
         player = QTimer(interval=150)
         player.timeout.connect(play)
         player.start()
-        run_for(WARM_UP_MS)
+        run_for(WARM_UP_MS, engine, shown)
         assert all(dock.on_screen and dock.is_built for dock in docks.values())
-        cpu, fps, shown_fps = run_for(SAMPLE_MS)
+        cpu, fps, shown_fps = run_for(SAMPLE_MS, engine, shown)
         player.stop()
         window.target.send("pause")
-        run_for(WARM_UP_MS)
+        run_for(WARM_UP_MS, engine, shown)
         picture = "{2}x{3}".format(*window.viewport.view.placement)
-        finish(fps=fps, shown_fps=shown_fps, cpu=cpu, paused_cpu=run_for(SAMPLE_MS)[0], picture=picture)
+        finish(fps=fps, shown_fps=shown_fps, cpu=cpu, paused_cpu=run_for(SAMPLE_MS, engine, shown)[0], picture=picture)
 
     QTimer.singleShot(0, measure)
 
 
 if __name__ == "__main__":
-    empty() if sys.argv[1] == "empty" else watch({"startup": startup, "running": running}[sys.argv[1]])
+    empty() if sys.argv[1] == "empty" else watch(
+        {"startup": startup, "running": running, "hosted": hosted}[sys.argv[1]]
+    )

@@ -54,9 +54,10 @@ def test_the_log_file_has_all_from_the_start_and_follows_its_cvars(start, tmp_pa
     rig.ok(f"step; logFileName {tmp_path}/my.log; logFile 2; step; logFile 0; step; logFile 2")
     lines = (tmp_path / "my.log").read_text(encoding="utf-8").splitlines()
     assert (lines[0][:10], [line for line in lines if line[0] == "é"]) == ("Framescope", ["é 1", "é 2", "é 3"])
+    assert rig.ok('logFileName ""; listWarnings')[0].endswith("logFileName names no file")
     os.mkfifo(tmp_path / "pipe")
     rig.ok(f"logFileName {tmp_path}/pipe")
-    assert "cannot be copied" in rig.logged("warning")[0]
+    assert "cannot be copied" in rig.logged("warning")[1]
     assert "not an ordinary file" in rig.fails("conDump pipe")
 
 

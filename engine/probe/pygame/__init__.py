@@ -2,34 +2,71 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import pygame
 
+from ..hashing import hash_by_counter
+from ..imports import after_import
 from ..lockstep import Lockstep
 from ..pixels import PixelWriter
-from .devices import Devices
+from ..startup_log import StartupLog
 from .display import Display
 from .events import EventQueue
+from .keyboard import Keyboard
+from .loading import Loading
+from .mouse import Mouse
+from .pads import Pads
 from .timing import Timing
+from .windows import hook_windows
 
 
 class PygameHooks:
     sequence_types = (pygame.Color, pygame.math.Vector2, pygame.math.Vector3)
     version = f"{'pygame-ce' if getattr(pygame, 'IS_CE', False) else 'pygame'} {pygame.version.ver}"
 
-    def __init__(self, lockstep: Lockstep, pixels: PixelWriter) -> None:
-        self._queue = EventQueue(lockstep)
-        self._devices = Devices(lockstep, self._queue)
-        self._display = Display(lockstep, pixels)
-        self._timing = Timing(lockstep, self._queue)
+    def __init__(
+        self,
+        lockstep: Lockstep,
+        pixels: PixelWriter,
+        startup: StartupLog,
+        ask: Callable[..., Any],
+        launch: dict[str, Any],
+    ) -> None:
+        self._queue = queue = EventQueue(lockstep)
+        self._display = display = Display(lockstep, pixels, startup)
+        self._keyboard, self._mouse = Keyboard(lockstep, queue, display), Mouse(lockstep, queue, display)
+        pads = Pads(lockstep, queue, launch["pads"], launch["real_pads"])
+        self._timing = Timing(lockstep, queue)
+        self._takers = {kind: taker for taker in (display, self._keyboard, self._mouse, pads) for kind in taker.kinds}
+        self._reporters: list[Any] = [queue, display, self._timing, self._mouse, pads]
+        loading = Loading(startup)
+        loading.on_quit += [queue.reset, self._keyboard.reset]
+        hook_windows(display)
+        if pygame.mixer:  # A build may lack it.
+            from .mixer import Mixer
+            from .music import Music
+            from .voices import Voices
 
-    def deliver(self, events: list[dict[str, Any]], mouse_over: bool) -> None:
-        self._devices.deliver(events, mouse_over)
+            voices = Voices()
+            mixer, music = Mixer(lockstep, queue, voices, startup), Music(lockstep, queue, voices, startup, ask)
+            loading.on_mixer_quit += [mixer.reset, music.reset]
+            self._reporters += [mixer, music, voices]
+        for kind in (pygame.sprite.Sprite, pygame.sprite.AbstractGroup):
+            hash_by_counter(kind)
+        after_import("pgzero.actor", lambda module: hash_by_counter(module.Actor))
+
+    def deliver(self, number: int, events: list[dict[str, Any]], mouse_over: bool, now_ms: int) -> None:
+        self._queue.frame = number
+        self._keyboard.frame_began(now_ms)
+        self._mouse.frame_began(mouse_over)
+        for index, event in enumerate(events):
+            self._queue.post_input(self._takers[event["kind"]].translate(event), index)
 
     def frame_report(self) -> dict[str, Any]:
-        return {
-            "present_ms": self._display.take_present_ms(),
-            "budget_ms": self._timing.take_budget_ms(),
-            "title": self._display.title,
-        }
+        """Most parts add to it only what has changed."""
+        report: dict[str, Any] = {}
+        for reporter in self._reporters:
+            reporter.report(report)
+        return report

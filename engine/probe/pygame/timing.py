@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from typing import Any
 
 import pygame
 
@@ -22,18 +23,17 @@ class Timing:
         for module in (pygame, pygame.time):
             vars(module)["Clock"] = clock
 
-    def take_budget_ms(self) -> int:
-        """How long a frame lasts at the rate that the game last asked `Clock.tick` for."""
-        budget, self.budget_ms = self.budget_ms, 0
-        return budget
+    def report(self, report: dict[str, Any]) -> None:
+        """The budget is how long a frame lasts at the rate that the game last asked `Clock.tick` for."""
+        report["budget_ms"], self.budget_ms = self.budget_ms, 0
 
     def get_ticks(self) -> int:
         return self.lockstep.read_clock()
 
     def wait(self, milliseconds: int) -> int:
-        began = self.lockstep.now_ms
+        began = self.lockstep.read_clock()
         self.lockstep.wait(int(milliseconds))
-        return self.lockstep.now_ms - began
+        return self.lockstep.read_clock() - began
 
     delay = wait
 
@@ -42,17 +42,19 @@ class _Clock:
     _timing: Timing
 
     def __init__(self) -> None:
-        self._last_tick_ms = self._timing.lockstep.now_ms
+        self._last_tick_ms = self._timing.lockstep.read_clock()
         self._raw_ms = 0
         self._recent_ms: deque[int] = deque(maxlen=10)
 
     def tick(self, framerate: float = 0) -> int:
         lockstep = self._timing.lockstep
-        period = self._timing.budget_ms = int(1000 // framerate) if framerate > 0 else 0
-        self._raw_ms = lockstep.now_ms - self._last_tick_ms
+        period = int(1000 // framerate) if framerate > 0 else 0
+        self._timing.budget_ms = period if lockstep.in_charge else self._timing.budget_ms
+        self._raw_ms = max(0, lockstep.read_clock() - self._last_tick_ms)
         lockstep.wait(period - self._raw_ms)
-        self._recent_ms.append(lockstep.now_ms - self._last_tick_ms)
-        self._last_tick_ms = lockstep.now_ms
+        now_ms = lockstep.read_clock()
+        self._recent_ms.append(max(0, now_ms - self._last_tick_ms))
+        self._last_tick_ms = now_ms
         return self._recent_ms[-1]
 
     tick_busy_loop = tick

@@ -40,5 +40,5 @@ def test_the_journal_of_a_live_run_is_enough_to_repeat_it(start, source):
         game.begin_frame(journal.input_of(frame))
         while (outcome := game.poll()) is None:
             pass
-        hashes.append(outcome.digest)
+        hashes.append(outcome.digest())
     assert hashes == list(journal.hashes)

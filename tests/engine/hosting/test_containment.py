@@ -8,6 +8,8 @@ import psutil
 import pytest
 from support import FRAMESCOPE, ROOT, hosted, wait_until
 
+from framescope.engine.core.commands import Source
+
 
 def at_frame_3(statement, header=""):
     loop = (
@@ -113,3 +115,65 @@ def test_the_probe_imports_only_the_standard_library_pygame_and_itself():
                 assert node.level <= len(file.relative_to(probe).parts), file
                 names = [] if node.level else [node.module]
             assert {name.partition(".")[0] for name in names} <= {*sys.stdlib_module_names, "pygame"}, file
+
+
+def test_an_exceptions_locals_are_shown_without_running_the_games_code(start):
+    header = "class Orc:\n    def __init__(self): self.hp = 3\n    def __repr__(self): os._exit(1)\n"
+    header += "def fail(orc, many, box): 1 / 0"
+    rig = start(at_frame_3("fail(Orc(), [*range(10**6)], pygame.Rect(1, 2, 3, 4))", header))
+    rig.fails("step 9")
+    outer, inner = (dict(frame.locals) for frame in rig.engine.failure.frames)
+    assert (outer["n"], "pygame" in outer) == ("3", False)
+    assert inner == {"orc": "<Orc hp=3>", "many": "[0, 1, 2, 3, 4, 5, ... 1,000,000 in all]", "box": "Rect(1, 2, 3, 4)"}
+
+
+def test_a_segfault_says_where_it_happened(start, write):
+    game = write(at_frame_3("boom()", "import ctypes\ndef boom(): ctypes.string_at(1)"), "é/game.py")
+    rig = start(words=[game])
+    assert "signal 11" in rig.fails("step 9")
+    assert [(frame.file, frame.function) for frame in rig.engine.failure.frames[:2]] == [
+        (str(game), "<module>"),
+        (str(game), "boom"),
+    ]
+
+
+@pytest.mark.parametrize("stuck", ["while True: pass", "sum(iter(int, 1))", "threading.Event().wait()"])
+def test_a_hang_says_where_the_game_is_stuck(start, stuck):
+    rig = start(at_frame_3("stall()", f"import threading\ndef stall():\n    print('stuck')\n    {stuck}"))
+    replies = rig.submit("step 9")
+    rig.until(lambda: "stuck" in rig.logged("stdout"))
+    rig.now += 5001
+    rig.until(lambda: replies)
+    assert [frame.function for frame in rig.engine.failure.frames[:2]] == ["<module>", "stall"]
+
+
+@pytest.mark.parametrize("call", ["breakpoint()", "__import__('pdb').set_trace()"])
+def test_a_breakpoint_pauses_after_its_frame_and_keeps_its_locals(start, call):
+    rig = start(at_frame_3("look(41)", f"def look(clue): {call}"))
+    assert (rig.do("step 9").frame, rig.ok("eval clue"), rig.do("step 2").frame) == (3, 41, 5)
+    assert rig.logged("notice")[0].startswith("Paused by breakpoint() at ")
+
+
+def test_threads_and_subprocesses_keep_working(start):
+    header = """
+import multiprocessing, subprocess, threading
+def square(number):
+    until = time.time() + 0.01
+    while time.time() < until: time.sleep(0.002)
+    return number * number
+def work():
+    with multiprocessing.get_context("fork").Pool(1) as pool: squares = pool.map(square, [2, 3])
+    event = pygame.event.Event(pygame.USEREVENT)
+    threading.Thread(target=lambda: [pygame.event.post(event) for _ in range(500)]).start()
+    posted = 0
+    while posted < 500: posted += len(pygame.event.get(pygame.USEREVENT))
+    return squares, subprocess.check_output(["echo", "hi"], text=True), posted
+"""
+    assert start(hosted(header=header)).ok("step; eval work()") == [[4, 9], "hi\n", 500]
+
+
+def test_a_flood_of_output_leaves_room_for_commands(start):
+    rig = start(at_frame_3("[print('x' * 50) for _ in iter(int, 1)]"))
+    rig.submit("step 9")
+    rig.until(lambda: len(rig.lines) > 20_000)
+    assert (rig.ok("status", Source.PANELS)["state"], len(rig.target.log(0)[1])) == ("paused", 5000)

@@ -86,4 +86,133 @@ def test_the_shown_picture_is_not_written_over_by_the_next_frame(start):
 
 
 def test_opengl_is_refused_clearly(start):
-    assert "cannot host yet" in start("import pygame\npygame.display.set_mode((9, 9), pygame.OPENGL)").fails("step")
+    assert "not supported yet" in start("import pygame\npygame.display.set_mode((9, 9), pygame.OPENGL)").fails("step")
+
+
+def names(events):
+    return [name for name, _ in events]
+
+
+def test_keys_repeat_on_the_virtual_clock_at_the_games_rate(start):
+    loop = "downs += [pygame.time.get_ticks() for _ in pygame.event.get(pygame.KEYDOWN)]\n"
+    loop += "pygame.display.flip()\nclock.tick(50)"
+    rig = start(hosted(loop, "downs = []\npygame.key.set_repeat(100, 40)"))
+    assert rig.ok("key a down; step 10; key a up; step 10; eval downs") == [0, 100, 140, 180]
+
+
+def test_modifiers_locks_and_text_input(start):
+    rig = start(RECORDER)
+    events = rig.ok("key capslock down; key capslock up; key rctrl down; key s down; key rctrl up; step; eval events")
+    assert (events[3][1]["mod"], "TextInput" in names(events)) == (pygame.KMOD_CAPS | pygame.KMOD_RCTRL, False)
+    assert rig.ok("text 日本 é; step; eval events") == [["TextInput", {"text": "日本 é", "window": None}]]
+    assert names(rig.ok("eval pygame.key.stop_text_input(); text x; key b down; step; eval events")) == ["KeyDown"]
+
+
+def test_relative_motion_goes_on_past_the_edge_and_a_warp_is_no_motion(start):
+    rig = start(RECORDER)
+    rig.ok("eval pygame.event.set_grab(True), pygame.mouse.set_visible(False); mouseBy 500 -3; mouseBy 20 0; step")
+    assert (rig.ok("eval mouse[0], mouse[2]"), rig.engine.game.wishes.is_relative) == ([[63, 0], [520, -3]], True)
+    assert rig.ok("eval pygame.mouse.set_pos(10, 10); step; mouse 12 9; step; eval mouse[2]") == [2, -1]
+
+
+@pytest.mark.parametrize(
+    ("cursor", "shown"),
+    [("pygame.SYSTEM_CURSOR_HAND", 11), ("*pygame.cursors.arrow", (16, 16, (0, 0))),
+     ("(1, 2), pygame.Surface((5, 4))", (5, 4, (1, 2)))],
+)  # fmt: skip
+def test_every_kind_of_cursor_is_passed_on(start, cursor, shown):
+    rig = start(hosted(header=f"pygame.mouse.set_cursor({cursor})"))
+    wanted = rig.engine.game.wishes.cursor
+    assert (wanted if isinstance(wanted, int) else (wanted.width, wanted.height, wanted.hotspot)) == shown
+    assert rig.ok(f"eval repr(pygame.mouse.get_cursor()) == repr(pygame.cursors.Cursor({cursor}))") is True
+
+
+def test_focus_and_the_pointer_leaving(start):
+    rig = start(RECORDER)
+    events = rig.ok("mouse 1 1; step; hover off; focus off; step; eval events")
+    assert names(events) == ["ActiveEvent", "WindowLeave", "ActiveEvent", "WindowFocusLost"]
+    assert rig.ok("eval pygame.key.get_focused(), pygame.mouse.get_focused()") == [False, False]
+
+
+def test_only_a_resizable_game_is_resized_and_it_keeps_its_surface(start):
+    assert "not resizable" in start(RECORDER).fails("resize 80 60")
+    rig = start(RECORDER.replace("(64, 48))", "(64, 48), pygame.RESIZABLE)"))
+    events = rig.ok("resize 80 60; step; eval events")
+    assert (events[0], rig.ok("eval screen.get_size()")) == (
+        ["VideoResize", {"size": [80, 60], "w": 80, "h": 60}],
+        [80, 60],
+    )
+    assert rig.pixels().shape == (60, 80, 3)
+
+
+def test_a_made_up_gamepad_is_there_at_the_start_and_another_can_be_plugged_in(start):
+    rig = start(RECORDER.replace("clock =", "pygame.joystick.Joystick(0).init()\nclock ="), sets=["in_gamepads 1"])
+    events = rig.ok("step; pad 0 button 2 down; pad 0 axis 1 -0.5; pad 0 hat 0 1 -1; pad 1 connect; step; eval events")
+    assert names(events) == ["JoyButtonDown", "JoyAxisMotion", "JoyHatMotion", "JoyDeviceAdded"]
+    look = "[(pad.get_button(2), pad.get_axis(1), pad.get_hat(0)) for pad in map(pygame.joystick.Joystick, (0, 1))]"
+    assert rig.ok(f"eval {look}") == [[True, -0.5, [1, -1]], [False, 0, [0, 0]]]
+    assert rig.ok("pad 0 disconnect; step; eval pygame.joystick.get_count()") == 1
+    assert "expected one of down, up" in rig.fails("pad 0 button 1 sideways")
+
+
+@pytest.mark.parametrize("live", [True, False], ids=["window", "headless"])
+def test_a_real_gamepad_comes_through_the_journal_but_never_headless(start, live):
+    """The pad is one of SDL's own virtual devices, which it treats as it does hardware."""
+    header = """
+        import ctypes, re
+        sdl = ctypes.CDLL(re.search(r"/\\S*libSDL2-2\\S*", open("/proc/self/maps").read())[0])
+        sdl.SDL_JoystickOpen.restype = ctypes.c_void_p
+        device = ctypes.c_void_p(sdl.SDL_JoystickOpen(sdl.SDL_JoystickAttachVirtual(0, 2, 4, 0)))
+        pads = []
+    """
+    loop = """
+        pads += [pygame.joystick.Joystick(event.device_index) for event in pygame.event.get(pygame.JOYDEVICEADDED)]
+        pygame.display.flip()
+    """
+    rig = start(hosted(loop, header), live=live)
+    rig.ok("step 3; eval sdl.SDL_JoystickSetVirtualButton(device, 3, 1); step 3")
+    assert rig.ok("eval [(pad.get_numbuttons(), pad.get_button(3)) for pad in pads][-1:]") == [[4, True]] * live
+    assert [event["kind"] for event in rig.ok("events")][-2:] == ["padadded", "padbutton"] * live
+
+
+def test_what_became_of_each_event_is_known(start):
+    loop = "pygame.event.get([pygame.KEYDOWN, pygame.USEREVENT + 1])\npygame.event.clear(pygame.KEYUP)\nclock.tick(50)"
+    rig = start(
+        hosted(loop, "pygame.event.set_blocked(pygame.MOUSEMOTION)\npygame.time.set_timer(pygame.USEREVENT + 1, 30, 1)")
+    )
+    events = rig.ok("key a down; key a up; mouse 3 3 left down; step 4; events 9 all")
+    assert [(event["kind"], event["fate"]) for event in events] == [
+        ("keydown", "read"), ("keyup", "cleared"), ("mousemove", "blocked"), ("mousedown", "unread"), ("timer", "read"),
+    ]  # fmt: skip
+    assert [event["read"] for event in rig.ok("eval pygame.event.get(); step; events")] == [True, False, False, True]
+
+
+@pytest.mark.parametrize("parts", ["(2, 3, 4, 5)", "2, 3, 4, 5", "[pygame.Rect(2, 3, 4, 2), None, ((2, 5), (4, 3))]"])
+def test_a_partial_update_shows_only_those_parts_over_what_was_there(start, parts):
+    loop = f"pygame.event.get()\nscreen.fill('red')\npygame.display.update({parts})\npygame.display.update(None)"
+    rig = start(hosted(loop, "screen.fill('blue'); pygame.display.flip(); screen.set_alpha(9)"))
+    rig.ok("step 2")
+    assert [area_of(rig.pixels(), color) for color in ((255, 0, 0), (0, 0, 255))] == [(2, 3, 4, 5), (0, 0, 64, 48)]
+
+
+def test_an_8_bit_surface_follows_its_palette(start):
+    loop = "pygame.event.get()\nart.set_palette_at(7, (n := n + 100, 0, 0))\n"
+    loop += "screen.blit(art, (0, 0))\npygame.display.flip()"
+    rig = start(hosted(loop, "n = 0\nart = pygame.Surface((9, 9), 0, 8)\nart.fill(7)"))
+    assert [(rig.ok("step"), rig.pixels()[0, 0, 0])[1] for _ in range(2)] == [100, 200]
+
+
+@pytest.mark.parametrize(
+    ("setup", "draw"),
+    [("window = pygame.Window('Mine', (30, 20), fullscreen=True)", "window.get_surface().fill('red'); window.flip()"),
+     ("from pygame._sdl2.video import Window, Renderer\n"
+      "window = Window('Mine', (30, 20))\nr = Renderer(window, accelerated=1)",
+      "r.draw_color = (255, 0, 0, 255); r.clear(); r.present()")],
+    ids=["surface", "renderer"],
+)  # fmt: skip
+def test_a_window_object_is_shown_with_its_title_and_icon(start, setup, draw):
+    source = f"import pygame\npygame.init()\n{setup}\nwindow.set_icon(pygame.Surface((256, 128)))\nn = 0\n"
+    rig = start(source + f"while not pygame.event.get(pygame.WINDOWCLOSE):\n    n += 1; {draw}")
+    assert (rig.ok("step 3; eval n"), area_of(rig.pixels(), (255, 0, 0))) == (3, (0, 0, 30, 20))
+    assert (rig.target.status().title, rig.engine.game.wishes.icon.width) == ("Mine", 64)
+    assert rig.ok("close; step; status")["state"] == "ended"

@@ -18,6 +18,7 @@ CALLS = {
     "peeks": "[pygame.event.peek(pygame.QUIT) for _ in range(4)]",
     "busy": "for _ in range(12_000): pygame.mouse.get_pos(), pygame.time.get_ticks()",
     "dirty": "for _ in range(600): pygame.display.update((0, 0, 1, 1))",
+    "present": "pygame.display.update()",
     "subprocess": "subprocess.Popen(['sleep', '0.01']).wait(5)",
 }
 
@@ -30,7 +31,8 @@ CALLS = {
      ("get update flip", 16), ("get update flip uncapped", 16), ("get update", 16), ("poll update", 16),
      ("update sleep", 5), ("update flip", 16), ("get update subprocess flip tick", 20), ("get update flip spin", 20),
      ("one-line", 20), ("gets update flip tick", 20), ("gets update tick", 20), ("get peeks update flip tick", 20),
-     ("get busy update dirty tick", 20)],
+     ("get busy update dirty tick", 20), ("get update flip get present tick", 20),
+     ("get flip sleep update present tick", 20), ("get flip keys update present", 16)],
 )  # fmt: skip
 def test_one_step_is_one_pass_of_the_loop(start, shape, period_ms):
     rig = start(hosted("\n".join(CALLS[name] for name in shape.split()), "import subprocess\npasses = 0"))
@@ -79,3 +81,116 @@ def test_hooks_called_from_eval_or_a_thread_end_no_frame(start):
 
 def test_an_uncapped_tick_gives_16_ms_from_the_first(start):
     assert start(hosted("dts.append(clock.tick())", "dts = []")).ok("step 2; eval dts") == [16, 16]
+
+
+def test_a_second_round_in_helpers_is_learnt_from_the_first_pass(start):
+    header = "passes = 0\ndef half():\n    pygame.event.get()\n    pygame.display.flip()"
+    rig = start(hosted("half()\npasses += 1\nhalf()\nclock.tick(50)", header))
+    first = rig.ok("step 2; eval passes")
+    assert [rig.ok("step; eval passes") for _ in range(3)] == [first + 1, first + 2, first + 3]
+
+
+def test_a_picture_that_is_left_up_in_mid_pass_gets_its_own_frame(start):
+    loop = """
+        pygame.event.get()
+        screen.fill("red"); pygame.display.flip()
+        pygame.time.wait(500)
+        screen.fill("blue")
+        pygame.display.flip()
+        clock.tick(50)
+    """
+    rig = start(hosted(loop))
+    assert [(rig.ok("step"), int(rig.pixels()[0, 0].argmax()))[1] for _ in range(4)] == [0, 2, 0, 2]
+
+
+def test_nested_menu_loops_step_one_pass_at_a_time(start):
+    header = """
+        seen = []
+        def menu():
+            while not pygame.event.get(pygame.KEYUP):
+                seen.append("menu")
+                pygame.display.flip()
+                clock.tick(30)
+    """
+    rig = start(
+        hosted(
+            "if pygame.event.get(pygame.KEYDOWN): menu()\nseen.append('game')\npygame.display.flip()\nclock.tick(60)",
+            header,
+        )
+    )
+    seen = rig.ok("step 2; key m down; step 2; key m up; step 2; " * 2 + "eval seen")
+    assert seen == ["game", "game", "menu", "menu", "game", "game"] * 2
+
+
+@pytest.mark.parametrize(
+    ("wait", "beats"), [("clock.tick(50); await asyncio.sleep(0)", 7), ("await asyncio.sleep(0.02)", 10)]
+)
+def test_asyncio_runs_on_the_virtual_clock_and_other_tasks_end_no_frame(start, wait, beats):
+    source = hosted("break", f"""
+        import asyncio
+        passes = beats = 0
+        async def beat():
+            global beats
+            while True:
+                await asyncio.sleep(0.1)
+                beats += 1
+        async def main():
+            global passes
+            task = asyncio.create_task(beat())
+            while True:
+                pygame.event.get()
+                passes += 1
+                pygame.display.flip()
+                {wait}
+        asyncio.run(main())
+    """)  # fmt: skip
+    # A task takes two rounds of the event loop to wake, and with `tick` each of those is a frame.
+    assert start(source).ok("step 53; eval passes, pygame.time.get_ticks(), beats") == [53, 1040, beats]
+
+
+def test_vsync_paces_a_game_that_has_no_clock(start):
+    rig = start(
+        hosted("pygame.event.get()\npygame.display.flip()", "pygame.display.set_mode((9, 9), pygame.SCALED, vsync=1)")
+    )
+    assert (rig.ok("step 2"), rig.engine.game.wait_ms) == (None, 16)
+
+
+def test_the_date_follows_the_virtual_clock_and_keeps_its_types(start, monkeypatch):
+    monkeypatch.setenv("TZ", "UTC")
+    rig = start(
+        hosted("pygame.event.get()\nclock.tick(1)", "import pickle\nfrom datetime import date, datetime, timezone")
+    )
+    look = """str(datetime.now()), str(datetime.now(timezone.utc)), str(datetime.today()), str(date.today()),
+        time.strftime('%X'), time.gmtime().tm_sec, time.ctime(), time.clock_gettime(time.CLOCK_MONOTONIC),
+        type(pickle.loads(pickle.dumps(datetime.now()))) is datetime"""
+    now = "2024-01-01 00:00:03"
+    expected = [now, now + "+00:00", now, now[:10], now[11:], 3, "Mon Jan  1 00:00:03 2024", 3, True]
+    assert rig.ok("step 4; eval " + " ".join(look.split())) == expected
+
+
+@pytest.mark.parametrize("waiting", ["time.sleep(0.005)", "pygame.time.wait(5)", "pass"])
+def test_a_thread_that_the_game_waits_for_sees_time_pass(start, waiting):
+    header = f"""
+        import threading
+        def load():
+            until = time.time() + 0.02
+            while time.time() < until: {waiting}
+        thread = threading.Thread(target=load); thread.start(); thread.join()
+    """
+    assert start(hosted(header=header)).do("step 2").frame == 2
+
+
+def test_the_loop_may_be_in_another_thread(start):
+    header = """
+        import threading
+        passes = 0
+        def loop():
+            global passes
+            while True:
+                pygame.event.get()
+                passes += 0 // (3 - passes) + 1
+                pygame.display.flip()
+        threading.Thread(target=loop).start()
+    """
+    rig = start(hosted("break", header))
+    assert (rig.ok("step 2; eval passes"), "ZeroDivisionError" in rig.fails("step 5")) == (2, True)

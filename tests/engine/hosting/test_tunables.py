@@ -104,3 +104,49 @@ def test_what_the_game_changes_itself_is_seen_but_is_no_override(start):
 def test_no_planted_call_reaches_a_bytecode_file(start, tmp_path):
     start(GAME).ok("step")
     assert list(tmp_path.rglob("*.pyc")) == []
+
+
+REACH = """
+    import dataclasses, settings
+    from settings import SPEED as PACE, TILE
+    def walk(speed=PACE, *, far=settings.SPEED, same=1): return speed, far, same
+    class Orc:
+        armour = 2
+        def hit(self, armour=armour): return armour
+    @dataclasses.dataclass
+    class Shot:
+        damage: int = 5
+    class BigShot(Shot): pass
+"""
+
+
+def test_an_edit_reaches_aliases_default_arguments_and_dataclass_fields(start):
+    rig = start(hosted(header=REACH))
+    rig.ok("set SPEED 7; set armour 8; set damage 9")
+    assert rig.ok("eval PACE, walk(), Orc().hit(), Shot().damage, BigShot().damage") == [7, [7, 7, 1], 8, 9, 9]
+    assert rig.logged("warning") == []
+
+
+@pytest.mark.parametrize(
+    ("header", "note"),
+    [("DOUBLE = SIZE * 2", "game.py:6 read it once, at start-up"),
+     ("def grow(by=SIZE * 2): pass", "game.py:6 read it once"),
+     ("class A:\n    def __init__(self): self.size = SIZE", "objects that exist already took it at game.py:7"),
+     ("def main():\n    size = SIZE\n    while True: pygame.event.get()\nmain()",
+      "game.py:7 read it once, before the loop"),
+     ("def main():\n    while True: pygame.event.get(); SIZE\nmain()", ""), ("def later(): return SIZE", ""),
+     ("def main():\n    SIZE = 1\n    print(SIZE)\n    while True: pygame.event.get()\nmain()", ""),
+     ("def half():\n    SIZE\n    pygame.event.get()\nwhile True: half()", "")],
+)  # fmt: skip
+def test_an_edit_that_cannot_reach_everywhere_says_so_until_a_restart(start, header, note):
+    def notes():
+        return [view.restart_note for view in rig.target.cvars() if view.restart_note]
+
+    rig = start(hosted("pygame.event.get(); SIZE", "SIZE = 4\n" + header))
+    rig.ok("step; set SIZE 5; set SIZE 6")
+    assert [note.replace("at start-up", "")[:20] in text for text in notes() + rig.logged("warning")] == [
+        True,
+        True,
+    ] * bool(note)
+    assert (rig.ok("reset SIZE"), notes()) == (4, [])
+    assert (rig.ok("set SIZE 6; restart; get SIZE"), notes()) == (6, [])

@@ -1,7 +1,10 @@
+import shutil
 import sys
 
 import pytest
 from support import native
+
+from framescope import resources
 
 CRASHING = native(
     """
@@ -94,3 +97,13 @@ def test_restart_goes_back_to_the_working_directory(start, write, tmp_path):
     assert start(native(header="import os\nos.chdir('assets')")).ok("restart; eval os.getcwd()") == str(
         tmp_path / "assets"
     )
+
+
+def test_a_breakpoint_pauses_after_its_frame_and_keeps_its_locals(start):
+    rig = start(native("def frame(self, engine):\n    clue = engine.frame\n    if clue == 3: breakpoint()"))
+    assert (rig.do("step 9").frame, rig.ok("eval clue"), rig.do("step 2").frame) == (3, 3, 5)
+
+
+def test_a_copy_of_the_demos_folder_runs(start, tmp_path):
+    rig = start(words=[shutil.copytree(resources.FOLDER / "games/platformer", tmp_path / "my game")])
+    assert rig.ok("step 2; restart; step 3; eval game.time") == pytest.approx(0.048)

@@ -143,3 +143,19 @@ def test_a_games_text_stays_text_in_the_hud_and_a_faulty_gui_is_degraded(start, 
         "degraded",
         True,
     )
+
+
+def test_a_maps_name_may_have_dots_and_a_save_any_letter_case(start, write, home):
+    write("mapDef world1.1.map { x 10 }", "base/def/a.def")
+    rig = start(SAVES + "    def start_map(self, engine, map): self.x = map.get('x', 0)\n")
+    rig.ok("map world1.1.map; saveGame")
+    (path,) = home.glob("games/*/base/savegames/quick.save")
+    path.rename(path.with_name("Big.save"))
+    assert (rig.ok("loadGame big; eval game.x"), rig.logged("warning")) == (10, [])
+
+
+def test_maps_that_start_each_other_for_ever_are_the_games_crash(start, write):
+    write("mapDef a { }", "base/def/a.def")
+    rig = start(native("def start_map(self, engine, map): engine.command('map a')"))
+    rig.until(lambda: rig.engine.failure)
+    assert "set each other off" in rig.engine.failure.summary

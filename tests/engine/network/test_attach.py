@@ -34,7 +34,7 @@ class Attached:
 
     def until(self, condition):
         def turn():
-            self.rig.now += 1
+            self.rig.now += 50
             self.target.poll()
             return condition()
 
@@ -281,3 +281,14 @@ def test_no_message_from_a_client_that_was_let_in_breaks_the_server(serve, home)
         assert not any("Traceback" in line for line in rig.logged("error"))
 
     survives()
+
+
+def test_a_game_that_stops_answering_is_shown_as_hung(serve, attach):
+    client = attach(serve())
+    now = client.target.clock()
+    client.target.clock = lambda: now + 10
+    assert (client.target.status().state, client.do("echo").ok, client.target.status().state) == (
+        "hung",
+        True,
+        "paused",
+    )

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from support import ROOT, hosted, native
+from support import ROOT, hosted, native, pack
 
 from framescope.engine.core import script
 from framescope.engine.core.commands import Source
@@ -213,3 +213,50 @@ def test_a_games_own_cvar_keeps_its_name_and_its_stored_value_over_one_of_the_en
     assert start(source, home=home).ok("set s_volume 80; eval volume.value") == 80
     rig = start(source, home=home)
     assert (rig.ok("eval volume.value"), rig.ok("restart; get s_volume")) == (80, 80)
+
+
+def test_a_player_can_go_back_to_the_declared_default_over_a_config(play, write):
+    write("set speed 2", "base/default.cfg")
+    play().ok("set speed 5")
+    play().ok("set speed 1")
+    assert play().ok("get speed") == 1
+
+
+def test_a_games_names_win_over_newer_cvars_and_commands_of_the_engines(start):
+    source = native(header="a, b, c = Cvar('sys_lang', 'en'), Cvar('s_volume', 50), Cvar('freeze', False)")
+    rig = start(source, sets=["sys_lang fr", "s_volume 70"])
+    assert [reply.result for reply in rig.boot_replies.values()] == ["fr", 70]
+    assert (rig.ok("freeze 1; eval a.value, b.value, c.value"), rig.logged("warning")) == (["fr", 70, True], [])
+    rig = start(hosted(header="LOGFILE, R_MODE, MENU, path = 'a.txt', 1, 1, 'x'"), sets=["r_mode 22"])
+    assert [rig.ok("get logfile"), rig.ok("MENU 0; eval R_MODE, MENU"), type(rig.ok("path"))] == [
+        "a.txt",
+        [22, 0],
+        list,
+    ]
+
+
+def test_a_wait_in_a_bind_or_in_the_game_counts_frames_and_adds_none(start):
+    rig = start(GAME)
+    assert rig.do('bind b "wait 5; set plain 2"; key b down; step 2').frame == 2
+    assert [rig.ok("step 2; get plain"), rig.ok("step 2; get plain"), rig.engine.frame] == [1, 2, 6]
+
+
+def test_a_config_that_was_put_off_never_runs_a_frame_against_the_command_line(start, write):
+    write("listSaves\nset speed 3\nwait 5", "base/autoexec.cfg")
+    rig = start(native("def frame(self, engine): print(speed.value)", "speed = Cvar('speed', 1)"), sets=["speed 9"])
+    rig.until(lambda: rig.engine.frame == 5)
+    assert set(rig.logged("stdout")) == {"9"}
+
+
+def test_a_config_cannot_choose_the_mod(start, write):
+    write("set fs_game other", "base/autoexec.cfg")
+    rig = start(GAME)
+    assert (rig.ok("get fs_game"), "start with +set fs_game" in rig.logged("error")[0]) == ("", True)
+
+
+def test_odd_corners_of_old_configs(start, tmp_path):
+    pack(
+        tmp_path / "base/a.pk4", {"sub/a.cfg": b"// \x81\xe9\nbind ' \"say it's\"\nexec b", "sub/b.cfg": "set plain 4"}
+    )
+    rig = start(GAME)
+    assert [rig.ok("exec sub/a; get plain"), rig.ok("bind quote")] == [4, "say it's"]

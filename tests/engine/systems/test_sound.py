@@ -1,8 +1,6 @@
-import wave
-
 import numpy as np
 import pytest
-from support import native, wait_until
+from support import heard, native, wait_until, write_wave
 
 from framescope.engine.systems import speakers
 from framescope.engine.systems.mixer import BLOCK, MOST_VOICES, RATE
@@ -20,25 +18,12 @@ DECLS = """
 """
 
 
-def write_wave(path, samples, rate=RATE):
-    with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, rate, 0, "NONE", ""))
-        file.writeframes(np.asarray(samples, "<i2").tobytes())
-
-
 @pytest.fixture
 def game(start, write, tmp_path):
     write(DECLS, "base/sound/a.sndshd")
     write_wave(tmp_path / "base/ramp.wav", RAMP)
     write_wave(tmp_path / "base/flat.wav", [10_000] * 500)
     return lambda **options: start(GAME, **options)
-
-
-def heard(rig, script):
-    with wave.open(rig.ok(f"{script}; writeSound out.wav")) as file:
-        left, right = np.frombuffer(file.readframes(10**9), "<i2").reshape(-1, 2).T
-    assert np.array_equal(left, right)
-    return left.astype(int)
 
 
 @pytest.mark.parametrize("generic", [0, 1])

@@ -1,0 +1,17 @@
+"""Replaces this process with a new Framescope."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+
+def start_again(words: Sequence[str], **variables: str) -> NoReturn:
+    environment = {**os.environ, **variables}
+    # -P keeps the working directory off sys.path, where a game's own random.py would be taken for Python's.
+    command = [sys.executable, "-P", "-m", "framescope.app", *words]
+    if sys.platform == "win32":  # There, exec would hand the prompt back while we still run.
+        import subprocess
+
+        sys.exit(subprocess.call(command, env=environment))
+    os.execve(sys.executable, command, environment)

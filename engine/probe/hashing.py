@@ -1,0 +1,54 @@
+"""Makes the order of a set of a game's objects repeat. Python hashes them by address, which differs in every run."""
+
+from __future__ import annotations
+
+import itertools
+import weakref
+from typing import Any
+
+_serials = itertools.count(1)
+_hashes: dict[int, int] = {}  # Not on the objects, whose attributes a game may save or copy.
+_watchers: dict[int, weakref.ref[Any]] = {}
+
+
+def _hash(self: object) -> int:
+    try:
+        return _hashes[id(self)]
+    except KeyError:
+        address = id(self)
+        if type(self).__weakrefoffset__:
+            _watchers[address] = weakref.ref(self, lambda _: _forget(address))
+        return _hashes.setdefault(address, next(_serials))
+
+
+def _forget(address: int, tables: tuple[dict[int, Any], ...] = (_hashes, _watchers)) -> None:
+    for table in tables:  # The globals may be gone, as the interpreter exits.
+        table.pop(address, None)
+
+
+def _forget_self(self: object) -> None:
+    _forget(id(self))
+
+
+def hash_by_counter(kind: Any) -> Any:
+    """A class decorator. It goes outermost, so that `dataclass` and its like have had their say."""
+    if not isinstance(kind, type):
+        return kind
+    inherited: Any = kind.__hash__
+    if inherited is _hash:
+        # Ours, from one base, must not hide the one that another base would have given.
+        own = (vars(base)["__hash__"] for base in kind.__mro__ if "__hash__" in vars(base))
+        if (rightful := next(each for each in own if each is not _hash)) is not object.__hash__:
+            _set(kind, "__hash__", rightful)
+    elif inherited is object.__hash__ and (kind.__weakrefoffset__ or not hasattr(kind, "__del__")):
+        _set(kind, "__hash__", _hash)
+        if not kind.__weakrefoffset__:
+            _set(kind, "__del__", _forget_self)
+    return kind
+
+
+def _set(kind: type, name: str, value: object) -> None:
+    try:
+        type.__setattr__(kind, name, value)
+    except TypeError:  # A decorator returned a built-in type, or a C metaclass has its own rules.
+        return

@@ -1,0 +1,68 @@
+"""What the source says of the loops round a call: enough to tell a second round in one pass from the next pass."""
+
+from __future__ import annotations
+
+import ast
+import linecache
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from .call_sites import Site, code_of
+
+
+class Place(NamedTuple):
+    """Where a call is, within the innermost `while` loop on its stack."""
+
+    loop: tuple[object, ...]
+    lines: tuple[int, ...]  # from the loop's function inwards
+    presents_at: tuple[int, ...]  # the lines on which every pass is sure to present
+
+
+@lru_cache(maxsize=1024)
+def place_of(site: Site) -> Place | None:
+    for depth, (code_id, line) in enumerate(site):
+        code = code_of(code_id)
+        around = [loop for loop in _while_loops(code.co_filename) if code.co_firstlineno <= loop[0] <= line <= loop[1]]
+        if around:
+            first, _, presents_at = max(around)
+            lines = tuple(line for _, line in reversed(site[: depth + 1]))
+            return Place((code_id, first, site[depth + 1 :]), lines, presents_at)
+    return None
+
+
+def in_order(*sites: Site) -> bool:
+    """Whether one pass of one loop makes these calls in this order."""
+    places = [place for site in sites if (place := place_of(site)) is not None]
+    pairs = pairwise(places)
+    return len(places) == len(sites) and all(one.loop == other.loop and one.lines < other.lines for one, other in pairs)
+
+
+def surely_presents_after(site: Site) -> bool:
+    place = place_of(site)
+    return place is not None and any(line > place.lines[0] for line in place.presents_at)
+
+
+@lru_cache(maxsize=64)
+def _while_loops(filename: str) -> list[tuple[int, int, tuple[int, ...]]]:
+    source = "".join(linecache.getlines(filename))
+    try:
+        tree = ast.parse(source) if "while" in source else ast.Module([], [])
+    except (SyntaxError, ValueError, RecursionError):  # The file has changed since it was run.
+        return []
+    return [
+        (node.lineno, node.end_lineno or node.lineno, _sure_presents(node))
+        for node in ast.walk(tree)
+        if isinstance(node, ast.While)
+    ]
+
+
+def _sure_presents(loop: ast.While) -> tuple[int, ...]:
+    lines = []
+    for statement in loop.body:
+        if any(isinstance(node, ast.Continue) for node in ast.walk(statement)):
+            break
+        call = statement.value if isinstance(statement, ast.Expr) else None
+        if isinstance(call, ast.Call) and ast.unparse(call.func).endswith(("display.flip", "display.update")):
+            lines.append(statement.lineno)
+    return tuple(lines)

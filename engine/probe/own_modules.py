@@ -1,0 +1,34 @@
+"""Has the game's own modules compiled with the planted calls, and all others as they are."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import CodeType, ModuleType
+from typing import Any
+
+# Takes the source, its file, the module's name and its namespace.
+Compile = Callable[[bytes, str, str, dict[str, Any]], CodeType]
+
+
+class _Loader(SourceFileLoader):
+    def __init__(self, name: str, path: str, compile: Compile) -> None:
+        super().__init__(name, path)
+        self._compile = compile
+
+    def exec_module(self, module: ModuleType) -> None:
+        # Never through a .pyc: planted calls must not reach a run without Framescope.
+        exec(self._compile(self.get_data(self.path), self.path, self.name, vars(module)), vars(module))
+
+
+class OwnModuleFinder:
+    def __init__(self, is_own: Callable[[str], bool], compile: Compile) -> None:
+        self._is_own = is_own
+        self._compile = compile
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path, target)
+        origin = spec.origin if spec is not None and type(spec.loader) is SourceFileLoader else None
+        if spec is not None and origin and self._is_own(origin):
+            spec.loader = _Loader(name, origin, self._compile)
+        return spec

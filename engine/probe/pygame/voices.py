@@ -1,0 +1,106 @@
+"""What is sounding, as the engine is told of it. The game's process never plays anything itself."""
+
+from __future__ import annotations
+
+import base64
+import itertools
+import math
+import weakref
+import zlib
+from dataclasses import dataclass, field
+from typing import Any
+
+import pygame
+
+_LARGEST_CHECKED = (
+    4 << 20
+)  # A game may change a sound's samples through `sndarray`, so short ones are checked at each play.
+_ids = itertools.count(1)
+
+
+@dataclass(eq=False)
+class Playing:
+    """One playing of a sound or of music, on the virtual clock."""
+
+    source: int
+    began_ms: float
+    lasts_ms: float  # infinite if it loops for ever
+    loops: int = 0
+    fade_in_ms: int = 0
+    start_seconds: float = 0.0
+    fade_out: tuple[float, float] | None = None  # when it began, as time played, and how long it takes
+    paused_at_ms: float | None = None
+    id: int = field(default_factory=lambda: next(_ids))
+
+    @property
+    def ends_ms(self) -> float:
+        lasts_ms = min(self.lasts_ms, sum(self.fade_out)) if self.fade_out else self.lasts_ms
+        return math.inf if self.paused_at_ms is not None else self.began_ms + lasts_ms
+
+    def played_ms(self, now_ms: float) -> float:
+        return max(0, (now_ms if self.paused_at_ms is None else self.paused_at_ms) - self.began_ms)
+
+    def fade(self, now_ms: float) -> float:
+        played_ms = self.played_ms(now_ms)
+        rising = played_ms / self.fade_in_ms if self.fade_in_ms > 0 else 1
+        falling = 1 - (played_ms - self.fade_out[0]) / self.fade_out[1] if self.fade_out else 1
+        return max(0, min(1, rising) * min(1, falling))
+
+    def pause(self, now_ms: float) -> None:
+        self.paused_at_ms = now_ms if self.paused_at_ms is None else self.paused_at_ms
+
+    def resume(self, now_ms: float) -> None:
+        if self.paused_at_ms is not None:
+            self.began_ms, self.paused_at_ms = self.began_ms + now_ms - self.paused_at_ms, None
+
+    def begin_fade_out(self, now_ms: float, milliseconds: int) -> None:
+        self.fade_out = self.fade_out or (self.played_ms(now_ms), max(milliseconds, 1e-9))
+
+
+class Voices:
+    def __init__(self) -> None:
+        self._sent: weakref.WeakKeyDictionary[Any, tuple[int, int]] = weakref.WeakKeyDictionary()  # checksum and id
+        self._at_engine: dict[int, weakref.ref[Any]] = {}
+        self._sources: list[dict[str, Any]] = []
+        self._sounding: list[list[Any]] = []
+        self._reported: list[list[Any]] = []
+        self._finished: list[list[Any]] = []
+
+    def source_of(self, sound: Any) -> int:
+        """Send SOUND's samples to the engine, unless it has them as they are now."""
+        checksum, source = self._sent.get(sound, (None, 0))
+        with memoryview(sound) as view:
+            if checksum is not None and (view.nbytes > _LARGEST_CHECKED or zlib.crc32(view) == checksum):
+                return source
+            self._at_engine.pop(source, None)
+            source = self.add_source(sound, format=pygame.mixer.get_init(), samples=base64.b64encode(view).decode())
+            self._sent[sound] = zlib.crc32(view), source
+        return source
+
+    def add_source(self, owner: Any, **description: Any) -> int:
+        """The engine keeps it for as long as OWNER lives."""
+        source = next(_ids)
+        self._sources.append({"id": source, **description})
+        self._at_engine[source] = weakref.ref(owner)
+        return source
+
+    def sound(self, playing: Playing, left: float, right: float, is_music: bool = False) -> None:
+        """Say, for this frame's report, that PLAYING goes on."""
+        self._sounding.append(_voice(playing, left, right, is_music))
+
+    def finish(self, playing: Playing, left: float, right: float) -> None:
+        """It has played to its end. The speakers lag a little, so it is left to ring out."""
+        self._finished.append(_voice(playing, left, right, False))
+
+    def report(self, report: dict[str, Any]) -> None:
+        sounding, self._sounding = self._sounding, []
+        if sounding != self._reported or self._sources or self._finished:
+            alive = [source for source, owner in self._at_engine.items() if owner() is not None]
+            self._at_engine = {source: self._at_engine[source] for source in alive}
+            report["sound"] = {"sources": self._sources, "voices": sounding, "finished": self._finished, "alive": alive}
+            self._reported, self._sources, self._finished = sounding, [], []
+
+
+def _voice(playing: Playing, left: float, right: float, is_music: bool) -> list[Any]:
+    is_paused = playing.paused_at_ms is not None
+    return [playing.id, playing.source, left, right, playing.loops, playing.start_seconds, is_paused, is_music]

@@ -1,0 +1,42 @@
+"""The toolkits that cannot be hosted yet, which would otherwise open a window of their own and never end a frame."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from importlib.machinery import PathFinder
+from types import ModuleType
+
+TOOLKITS = ("arcade", "pyglet")
+
+
+class LaunchError(Exception):
+    """The game could not be started, for a reason that needs no traceback."""
+
+
+def not_supported(what: str) -> str:
+    return f"this game uses {what}, which is not supported yet: Framescope hosts games that draw on pygame's surfaces."
+
+
+class ToolkitGuard:
+    """A finder. pyglet's other parts, such as its audio, are let through."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> None:
+        if name == "pyglet.window" and "pyglet" in sys.modules:
+            raise LaunchError(not_supported("pyglet"))
+        # The game may have an arcade.py of its own.
+        spec = PathFinder.find_spec(name, path) if name == "arcade" else None
+        if spec is not None and spec.submodule_search_locations and PathFinder.find_spec("pyglet"):
+            raise LaunchError(not_supported("arcade"))
+
+
+def explain_missing(error: BaseException) -> str:
+    """Advice for a module that could not be found."""
+    if not isinstance(error, ModuleNotFoundError) or not error.name:
+        return ""
+    if (top := error.name.partition(".")[0]) in TOOLKITS:
+        return not_supported(top).capitalize()
+    return (
+        f"The interpreter was {sys.executable}. Install what has {top} there (`{sys.executable} -m pip install ...`), "
+        "or choose the game's own with --python."
+    )

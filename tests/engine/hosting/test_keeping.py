@@ -1,0 +1,121 @@
+import os
+import shutil
+
+import pytest
+from support import ROOT, hosted, native
+
+SOURCE = """# -*- coding: {coding} -*-
+import pygame
+TITLE, SPEED = "café",   -3   # é: both; SPEED = 1
+MASK: int = 0x0F
+SKY = ( 1,2,  # red and green
+        3 )
+INK = pygame.Color("red"); WIND = pygame.Vector2(1.50, 0)
+WIDTH = SPEED * 10
+A = B = 2
+class Player:
+\tjump = 2.5
+\tgod = False"""
+WRITTEN = """# -*- coding: {coding} -*-
+import pygame
+TITLE, SPEED = "l'été {snow}",   40   # é: both; SPEED = 1
+MASK: int = 0xff
+SKY = ( 1,20,  # red and green
+        255 )
+INK = pygame.Color(0, 255, 0); WIND = pygame.Vector2(1.50, -0.25)
+WIDTH = SPEED * 10
+A = B = 2
+class Player:
+\tjump = 3.0
+\tgod = True"""
+EDITS = 'TITLE "l\'été ☃"; SPEED 40; MASK 255; SKY 1 20 255; INK lime; WIND 1.5 -0.25; jump 3; god on'
+GAME = hosted(header="import settings")
+BOTH_KINDS = pytest.mark.parametrize(
+    "source",
+    [native(header="a, b = Cvar('speed', 1), Cvar('name', 'x')"), hosted(header="speed, name = 1, 'x'")],
+    ids=["native", "pygame"],
+)
+
+
+@pytest.fixture
+def settings(write):
+    return write(SOURCE.format(coding="utf-8"), "settings.py")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"], ids=["lf", "crlf", "cr"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252"])
+def test_writing_changes_only_the_literals(start, settings, encoding, newline):
+    def saved(text):
+        filled = text.format(coding=encoding.removesuffix("-sig"), snow="\\u2603" if encoding == "cp1252" else "☃")
+        return filled.replace("\n", newline).encode(encoding)
+
+    settings.write_bytes(saved(SOURCE))
+    settings.chmod(0o754)
+    rig = start(GAME)
+    diff = rig.ok(f"{EDITS}; diffSource")
+    assert ("\n-MASK: int = 0x0F\n" in diff, "\n+MASK: int = 0xff\n" in diff, settings.read_bytes()) == (
+        True,
+        True,
+        saved(SOURCE),
+    )
+    assert rig.ok("writeSource SPEED; writeSource") != diff
+    assert (settings.read_bytes(), settings.stat().st_mode & 0o777) == (saved(WRITTEN), 0o754)
+    assert rig.ok("restart; eval settings.WIDTH, settings.TITLE") == [400, "l'été ☃"]
+
+
+def test_a_written_value_is_no_longer_an_override_that_would_hide_the_next_edit(start, settings, home):
+    rig = start(GAME, home=home)
+    assert rig.ok("set MASK 1; writeSource; step; listCvars MASK") == [
+        {"name": "settings.MASK", "value": 1, "default": 1}
+    ]
+    settings.write_text(settings.read_text().replace("0x1", "7"))
+    assert start(GAME, home=home).ok("get MASK") == 7
+
+
+def test_what_is_computed_shared_or_changed_meanwhile_is_refused(start, settings):
+    rig = start(GAME)
+    assert "no cvar that is a literal" in rig.fails("writeSource")
+    assert "not a literal of its own" in rig.fails("set WIDTH 5; writeSource WIDTH")
+    assert "not a literal of its own" in rig.fails("set A 5; writeSource A")
+    assert "not the game's" in rig.fails("writeSource timescale")
+    rig.ok("set MASK 1; diffSource")
+    settings.write_text(edited := settings.read_text() + "\n# more")
+    assert ("has changed since" in rig.fails("writeSource"), settings.read_text()) == (True, edited)
+    assert "only a pygame game" in start(native()).fails("writeSource")
+
+
+def test_the_assignment_that_ran_is_the_one_that_is_written_and_a_link_stays_one(start, write, tmp_path):
+    real = write("if False:\n    SIZE = 1\nelse:\n    SIZE = 2\n", "elsewhere/real.py")
+    os.symlink(real, tmp_path / "settings.py")
+    start(GAME).ok("set SIZE 9; writeSource")
+    assert (real.read_text(), (tmp_path / "settings.py").is_symlink()) == (
+        "if False:\n    SIZE = 1\nelse:\n    SIZE = 9\n",
+        True,
+    )
+
+
+@BOTH_KINDS
+def test_presets_are_kept_flipped_and_exported(start, source):
+    def values(script):
+        return [rig.ok(f"{script}; get speed"), rig.ok("get name")]
+
+    rig = start(source)
+    assert "first save or load two" in rig.fails("flipPresets")
+    rig.ok("""set speed 5; timescale 2; savePreset "<b>Fast"; reset speed; set name 'a "b"'; savePreset named""")
+    assert [values("flipPresets"), values("flipPresets")] == [[5, "x"], [1, 'a "b"']]
+    rig = start(source)
+    assert (values("loadPreset <B>FAST"), rig.ok("get timescale")) == ([5, "x"], 1)
+    assert values("flipPresets <b>fast named; exportPreset named out; reset name; exec out") == [1, 'a "b"']
+    assert [row["name"] for row in rig.ok("deletePreset NAMED; listPresets")] == ["<b>Fast"]
+    assert rig.fails("loadPreset named") == "no preset named named"
+
+
+def test_a_preset_that_no_longer_fits_loads_as_far_as_it_can(start):
+    start(hosted(header="speed, gone = 1, 1")).ok("set gone 2; set speed 3; savePreset old")
+    rig = start(hosted(header="speed = 1"))
+    assert ("no cvar named game.gone" in rig.fails("step; loadPreset old"), rig.ok("get speed")) == (True, 3)
+
+
+def test_version_1_of_the_presets_opens(start, home):
+    shutil.copytree(ROOT / "tests" / "stored" / "v1", home)
+    assert start().ok("loadPreset moon; get g_gravity") == 200

@@ -1,0 +1,101 @@
+import sys
+
+import pytest
+from support import hosted
+
+# What the runner of Pygame Zero offers, since the tests do not depend on that package.
+RUNNER = """
+    import pygame
+    def prepare_mod(module):
+        pygame.init()
+        module.screen = pygame.display.set_mode((32, 32))
+    def run_mod(module):
+        while True:
+            pygame.event.get(); module.update(); module.draw(); pygame.display.flip()
+"""
+ZERO = "SPEED = 2\nx = 0\ndef update():\n    global x\n    x += SPEED\ndef draw(): screen.fill('red')"
+
+
+@pytest.fixture
+def library(write, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"))
+    return lambda name, source="": write(source, f"site-packages/{name}")
+
+
+@pytest.mark.parametrize(
+    "words", [["zero.py"], ["-m", "pgzero", "--python", "python", "--", "zero.py"]], ids=["script", "runner"]
+)
+def test_a_pygame_zero_script_opens_with_its_cvars_and_its_globals(start, write, library, tmp_path, monkeypatch, words):
+    library("pgzero/__init__.py")
+    library("pgzero/__main__.py")
+    library("pgzero/runner.py", RUNNER)
+    monkeypatch.syspath_prepend(tmp_path / "site-packages")
+    write(ZERO, "zero.py")
+    rig = start(words=[sys.executable if word == "python" else word for word in words], sets=["zero.SPEED 5"])
+    assert (rig.ok("step 3; eval x"), rig.pixels()[0, 0, 0]) == (15, 255)
+
+
+def test_a_game_with_a_draw_function_of_its_own_is_no_pygame_zero_script(start):
+    assert start(hosted("draw(); clock.tick(60)", "def draw(): keys\ndef update(): pass\nkeys = 1")).do("step").ok
+
+
+@pytest.mark.parametrize(("source", "missing"), [("import pygame, nosuchthing.part", "nosuchthing"), (ZERO, "pgzero")])
+def test_a_missing_module_names_the_interpreter_and_the_way_to_choose_another(start, source, missing):
+    error = start(source).fails("step")
+    assert all(part in error for part in (f"No module named '{missing}'", sys.executable, "--python"))
+
+
+@pytest.mark.parametrize(
+    ("source", "toolkit"),
+    [("import arcade", "arcade"), ("from pyglet import app", "pyglet"), ("import pygame, helper", "pyglet"),
+     ("import pygame\npygame.Window(opengl=True)", "OpenGL"), ("import pygame\nimport arcade", "arcade")],
+)  # fmt: skip
+def test_other_toolkits_are_refused_clearly(start, write, library, source, toolkit):
+    library("pyglet/__init__.py")
+    library("pyglet/window.py", "raise SystemError('it would open a window')")
+    write("import pyglet.window", "helper.py")
+    error = start(source).fails("step")
+    assert (toolkit in error, "not supported yet" in error) == (True, True)
+
+
+def test_a_game_may_have_its_own_arcade_module_and_choose_its_own_drivers(start, write):
+    write("import pygame", "arcade.py")
+    assert start("import os, arcade\nos.environ['SDL_VIDEODRIVER'] = 'directx'\n" + hosted()).do("step").ok
+    assert start("import arcade\nwhile True: arcade.pygame.time.wait(9)").do("step").ok
+
+
+def test_the_games_own_start_up_follows_the_engines_with_its_failures(start, write):
+    write("import json.tool", "helper.py")
+    header = """
+        import helper
+        try: import nosuchthing
+        except ImportError: pass
+        pygame.image.save(pygame.Surface((5, 4)), "hero.png"); pygame.image.load("hero.png")
+        try: pygame.mixer.Sound("art/gone.wav")
+        except Exception: pass
+    """
+    rig = start(hosted("pygame.event.get()\nfont = pygame.font.Font(None, 9)", header))
+    rows = rig.ok("step 3; subsystems")
+    own = {row["name"]: row for row in rows[[row["name"] for row in rows].index("scene") + 1 :]}
+    assert list(own) == [
+        "import pygame", "pygame.display", "pygame.joystick", "pygame.font", "pygame.mixer", "display mode",
+        "import helper", "import json.tool", "import nosuchthing", "image hero.png", "sound art/gone.wav",
+        "font (the default)",
+    ]  # fmt: skip
+    assert [name for name, row in own.items() if row["state"] == "failed"] == [
+        "import nosuchthing",
+        "sound art/gone.wav",
+    ]
+    assert [own[name]["detail"] for name in ("display mode", "image hero.png", "font (the default)")] == [
+        "64x48",
+        "5x4",
+        "3 times",
+    ]
+    assert own["import helper"]["ms"] >= own["import json.tool"]["ms"] > 0
+    assert rig.ok("eval isinstance(pygame.font.SysFont('none', 9), pygame.font.Font)") is True
+
+
+def test_loads_without_end_take_a_bounded_number_of_rows(start):
+    loop = "pygame.event.get()\nfor n in range(400):\n    try: pygame.image.load(f'{n}.png')\n    except OSError: pass"
+    rows = start(hosted(loop)).ok("step 2; subsystems")
+    assert (len(rows) < 330, rows[-1]["name"]) == (True, "more loads")
