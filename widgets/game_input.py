@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
@@ -22,6 +22,7 @@ _BUTTONS = {
     Qt.MouseButton.MiddleButton: "mouse3",
 }
 _WHEEL_NOTCH = 120
+_DOUBT_MS = 8
 
 
 class GameInput(QObject):
@@ -39,6 +40,10 @@ class GameInput(QObject):
         self._latching = False
         self._latched: set[str] = set()
         self._held: dict[int, str] = {}  # By physical key, since Shift may change its name before it comes up.
+        # X11 repeats a key as a release and a press. On a busy machine Qt may see the first alone, and believe it.
+        self._repeating = 0
+        self._doubtful_release = QTimer(self, singleShot=True, interval=_DOUBT_MS)
+        self._doubtful_release.timeout.connect(self._release_repeating)
         self._buttons: set[str] = set()
         self._hovering = False
         self._unanswered = 0
@@ -99,18 +104,16 @@ class GameInput(QObject):
             return True
         physical, name = event.nativeScanCode() or event.key(), key_name(event)
         if event.type() == _Type.KeyRelease:
-            if not event.isAutoRepeat() and physical in self._held:
+            if event.isAutoRepeat() or physical not in self._held:
+                return True
+            if physical == self._repeating:
+                self._doubtful_release.start()
+            else:
                 self._send("key", self._held.pop(physical), "up")
         elif self._is_for_window(event) or name is None:
             pass
-        elif event.isAutoRepeat():
-            status, is_typing = self._target.status(), self._view.display.console is not None
-            if physical not in self._held or not (status.state == "running" or is_typing):
-                return True
-            if status.kind == "native" or is_typing:
-                self._send("key", self._held[physical], "repeat", event.text())
-            elif event.text().isprintable() and event.text():  # pygame repeats keys at a rate of its own.
-                self._send("text", event.text())
+        elif event.isAutoRepeat() or (physical == self._repeating and self._doubtful_release.isActive()):
+            self._repeat(physical, event.text())
         elif name in self._latched:
             self.release(name)
         else:
@@ -120,6 +123,24 @@ class GameInput(QObject):
                 self._held[physical] = name
             self._send("key", name, "down", event.text())
         return True
+
+    def _repeat(self, physical: int, text: str) -> None:
+        if physical != self._repeating and self._doubtful_release.isActive():
+            self._release_repeating()
+        self._doubtful_release.stop()
+        self._repeating = physical
+        status, is_typing = self._target.status(), self._view.display.console is not None
+        if physical not in self._held or not (status.state == "running" or is_typing):
+            return
+        if status.kind == "native" or is_typing:
+            self._send("key", self._held[physical], "repeat", text)
+        elif text.isprintable() and text:  # pygame repeats keys at a rate of its own.
+            self._send("text", text)
+
+    def _release_repeating(self) -> None:
+        if self._repeating in self._held:
+            self._send("key", self._held.pop(self._repeating), "up")
+        self._repeating = 0
 
     def _mouse(self, event: QMouseEvent, position: QPointF) -> None:
         is_taken = self.pointer.takes(position, event.type() == _Type.MouseMove)

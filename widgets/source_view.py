@@ -16,7 +16,7 @@ from .theme import Theme, colored, fixed_font
 class SourceView(QPlainTextEdit):
     def __init__(self, lexer: type[Lexer] = PythonLexer) -> None:
         super().__init__(readOnly=True, undoRedoEnabled=False)
-        self._lexer = lexer(stripnl=False, ensurenl=False)
+        self._lexer = lexer(stripnl=False)
         self.setFont(fixed_font())
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.setPlaceholderText("The source of this frame is not available.")
@@ -35,7 +35,8 @@ class SourceView(QPlainTextEdit):
         style, cursor = get_style_by_name(theme.code_style), QTextCursor(self.document())
         numbers = (f"{number:>5}  " * (first_line is not None) for number in itertools.count(first_line or 0))
         cursor.insertText(next(numbers), colored(theme.dim))
-        for token, text in self._lexer.get_tokens(source.removesuffix("\n")):
+        *tokens, (last_token, last_text) = self._lexer.get_tokens(source)  # A lexer needs each line to be ended.
+        for token, text in (*tokens, (last_token, last_text.removesuffix("\n"))):
             color = style.style_for_token(token)["color"]
             for index, part in enumerate(text.split("\n")):
                 if index:

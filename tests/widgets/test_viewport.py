@@ -140,3 +140,22 @@ def test_a_click_on_the_letterbox_is_no_click_but_a_drag_is_captured(inspect):
     QTest.mouseRelease(app.view, Qt.MouseButton.LeftButton, pos=QPoint(2, 0))
     app.settle()
     assert [(event.kind, event.x) for event in app.engine.events.pending][-1] == ("mouseup", 0)
+
+
+def test_a_repeat_that_qt_takes_for_a_release_and_a_press_does_not_let_the_key_up(inspect):
+    def send(kind, repeats):
+        QApplication.sendEvent(app.view, QKeyEvent(kind, Qt.Key.Key_A, Qt.KeyboardModifier.NoModifier, "a", repeats))
+
+    app = inspect(native())
+    press, release = QEvent.Type.KeyPress, QEvent.Type.KeyRelease
+    for kind, repeats in (
+        (press, False),
+        (release, True),
+        (press, True),
+        (release, False),
+        (press, False),
+        (release, False),
+    ):
+        send(kind, repeats)
+    app.wait(lambda: len(app.engine.events.pending) > 1)
+    assert [event.kind for event in app.engine.events.pending] == ["keydown", "keyup"]
