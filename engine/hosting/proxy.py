@@ -273,8 +273,7 @@ class HostedGame(GameLibrary):
         self._readings.update(report)
         for row in report.get("startup", ()):
             self._startup[row["name"]] = startup_step(row, self._engine.boot.steps["game"].began_ms)
-        if "sound" in report:
-            self._sounds.update(report["sound"])
+        self._sounds.frame_ended(report.get("sound"), is_stepped=not self._engine.is_running_freely)
         if "warp" in report:
             events.pointer = (report["warp"][0], report["warp"][1])
         for fields in report.get("pads", ()):
@@ -286,6 +285,11 @@ class HostedGame(GameLibrary):
             return None
         if self._engine.time.real_ms() - self._busy_since_ms < seconds * 1000:
             return None
+        if self._process.wire.closed:
+            self._dead = True
+            return Outcome(
+                "crashed", Failure("the game's process has left Framescope, as `os.execv` does; `restart` it")
+            )
         if self._stack_deadline is None:
             self._stack_deadline = time.monotonic() + _STACK_PATIENCE_SECONDS
             self._process.ask_for_stack()

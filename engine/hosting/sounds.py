@@ -1,11 +1,12 @@
 """Plays what a hosted game says is sounding, through the engine's mixer."""
 
 import base64
+import math
 from typing import Any
 
 import numpy as np
 
-from ..systems.mixer import RATE, Voice
+from ..systems.mixer import BLOCK, RATE, Voice
 from ..systems.simd import Samples
 from ..systems.sound import Sound
 from ..systems.speakers import Stream
@@ -33,16 +34,24 @@ class HostedSounds:
         self._sound = sound
         self._sources: dict[int, Samples | bytes] = {}  # bytes are a file to be streamed
         self._voices: dict[int, Voice] = {}
+        self._waiting: dict[str, Any] | None = None
 
-    def update(self, report: dict[str, Any]) -> None:
+    def frame_ended(self, report: dict[str, Any] | None, is_stepped: bool) -> None:
+        """A stepped frame's time is mixed after this. That time passed before its code ran, so its report waits."""
+        earlier, self._waiting = self._waiting, report if is_stepped else None
+        for each in filter(None, (earlier, None if is_stepped else report)):
+            self._update(each)
+
+    def _update(self, report: dict[str, Any]) -> None:
         if self._sound.disabled.value:
             return
         for source in report["sources"]:
             data = base64.b64decode(source.get("encoded") or source["samples"])
             self._sources[source["id"]] = data if "encoded" in source else converted(data, *source["format"])
         earlier, self._voices = self._voices, {}
-        for described in report["finished"]:
-            self._play(earlier.pop(described[0], None), *described[1:])
+        for *described, left_ms in report["finished"]:
+            if (voice := self._play(earlier.pop(described[0], None), *described[1:])) and left_ms is not None:
+                voice.blocks_left = math.ceil(left_ms * RATE / 1000 / BLOCK)
         for described in report["voices"]:
             if voice := self._play(earlier.pop(described[0], None), *described[1:]):
                 self._voices[described[0]] = voice

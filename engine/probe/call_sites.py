@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import dis
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from types import CodeType, FrameType
 
 from .ownership import is_plumbing
 
-Site = tuple[tuple[int, int], ...]  # each frame's code and line, innermost first
+Site = tuple[tuple[int, int], ...]  # each frame's code and position, innermost first
+
+COLUMNS = 100_000  # A position is its line times this, plus its column.
 
 _codes: dict[int, CodeType] = {}  # A code object is slow to hash, so a site holds its id.
+_places: dict[tuple[int, int], tuple[int, int] | None] = {}
 
 
 def call_site() -> Site:
@@ -22,9 +25,13 @@ def call_site() -> Site:
     frame: FrameType | None = sys._getframe(2)
     while frame is not None:  # Several times in each frame of the game, so without `_game_frames`.
         code = frame.f_code
-        if id(code) in _codes or not is_plumbing(code.co_filename):
-            _codes[id(code)] = code
-            site.append((id(code), frame.f_lineno or 0))
+        if (key := (id(code), frame.f_lasti)) not in _places:
+            _codes[id(code)], _places[key] = (
+                code,
+                None if is_plumbing(code.co_filename) else (id(code), _position(frame)),
+            )
+        if (place := _places[key]) is not None:
+            site.append(place)
         frame = frame.f_back
     return tuple(site)
 
@@ -40,6 +47,13 @@ def in_for_loop() -> bool:
 
 def loops_round(frame: FrameType) -> list[tuple[int, int, bool]]:
     return [loop for loop in _loops(frame.f_code) if loop[1] <= frame.f_lasti <= loop[1] + loop[0]]
+
+
+def _position(frame: FrameType) -> int:
+    """Not its instruction: the compiler makes two copies of some calls, such as a `while` loop's test."""
+    positions: Iterable[tuple[int, ...]] = getattr(frame.f_code, "co_positions", tuple)()  # Python 3.10 has only lines.
+    column = next(islice(positions, frame.f_lasti // 2, None), (0, 0, 0, 0))[3]
+    return (frame.f_lineno or 0) * COLUMNS + min(column or 0, COLUMNS - 1)
 
 
 def _game_frames() -> Iterator[FrameType]:

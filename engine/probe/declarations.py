@@ -49,7 +49,10 @@ def instrument(source: bytes, filename: str, module: str, key: int) -> Instrumen
     """The planted calls pass KEY, to say which module they are in."""
     tree = compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
     assert isinstance(tree, ast.Module)
-    lines = importlib.util.decode_source(b"\n".join(source.splitlines())).encode(errors="replace").split(b"\n")
+    try:
+        lines = importlib.util.decode_source(b"\n".join(source.splitlines())).encode().split(b"\n")
+    except (UnicodeError, SyntaxError):  # Python lets an imported file have any bytes in a comment.
+        lines = source.splitlines()
     found: list[Declaration] = []
     imported: dict[str, set[str]] = {}
 

@@ -38,3 +38,34 @@ def replace_default(function: FunctionType, argument: str, old: Any, new: Any) -
         function.__defaults__ = tuple(new if name == argument and value is old else value for name, value in pairs)
     elif function.__kwdefaults__ and function.__kwdefaults__.get(argument, function) is old:
         function.__kwdefaults__ = {**function.__kwdefaults__, argument: new}
+
+
+def is_slot(owner: type, attribute: str) -> bool:
+    """As the fields of a `NamedTuple` or of a dataclass with slots are, whose defaults live only in the constructor."""
+    return _constructor(owner) is not None and hasattr(type(vars(owner).get(attribute)), "__get__")
+
+
+def class_value(owner: type, attribute: str) -> Any:
+    constructor = _constructor(owner)
+    if constructor is None or not is_slot(owner, attribute):
+        return vars(owner).get(attribute)
+    names = constructor.__code__.co_varnames[: constructor.__code__.co_argcount]
+    defaults = dict(zip(reversed(names), reversed(constructor.__defaults__ or ()), strict=False))
+    return {**defaults, **(constructor.__kwdefaults__ or {})}.get(attribute)
+
+
+def follow_in_constructors(owner: type, attribute: str, old: Any, new: Any) -> None:
+    if (constructor := _constructor(owner)) is not None:
+        replace_default(constructor, attribute, old, new)
+    subclasses: list[type] = type.__subclasses__(owner)
+    for subclass in subclasses:
+        if attribute not in vars(subclass):
+            follow_in_constructors(subclass, attribute, old, new)
+
+
+def _constructor(owner: type) -> FunctionType | None:
+    """The one that was generated from the class's fields, if it has such."""
+    members = vars(owner)
+    made = members.get("__init__") if "__dataclass_fields__" in members else None
+    made = getattr(members.get("__new__"), "__func__", None) if "_field_defaults" in members else made
+    return made if isinstance(made, FunctionType) else None

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import builtins
 import importlib
 import importlib.util
 import os
 import sys
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import CoroutineType, ModuleType
 from typing import Any
 
 from .tunables import Tunables
@@ -62,7 +63,7 @@ class Entry:
     def _run_as_main(self, filename: str, name: str, spec: ModuleSpec | None, is_zero: bool = False) -> None:
         module = sys.modules["__main__"] = ModuleType("__main__")
         self.namespace = vars(module)
-        self.namespace.update(__file__=filename, __cached__=None)
+        self.namespace.update(__file__=filename, __cached__=None, __builtins__=builtins)
         if spec is not None:
             self.namespace.update(__spec__=spec, __package__=spec.parent, __loader__=spec.loader)
         sys.argv = [filename, *self._request["arguments"]]
@@ -82,7 +83,8 @@ class Entry:
         self.namespace = vars(importlib.import_module(spec.name))
         if not callable(self.namespace.get(function)):
             raise LaunchError(f"module {spec.name} has no function named {function}.")
-        self.namespace[function]()
+        if isinstance(result := self.namespace[function](), CoroutineType):
+            importlib.import_module("asyncio").run(result)
 
 
 def _forget_shadowed_modules(folder: str) -> None:

@@ -20,7 +20,7 @@ from .breakpoints import Breakpoints
 from .entry import Entry
 from .evaluate import EvaluationError, evaluate, stack_locals
 from .imports import after_import
-from .leaving import finish_up, flush_open_files
+from .leaving import await_threads, finish_up, flush_open_files
 from .lockstep import Lockstep
 from .pixels import PixelWriter
 from .seeding import seed_entropy, seed_generators
@@ -30,6 +30,7 @@ from .tunables import Tunables
 from .unsupported import LaunchError, ToolkitGuard, explain_missing
 from .wire import Message, Wire
 
+_PATIENCE_FOR_THREADS_SECONDS = 2
 _EAGER_SECONDS = 0.001  # In a long step the next frame comes sooner than a process that slept would wake.
 
 
@@ -85,6 +86,7 @@ class Host:
             self._note(error)
         self._outlast_threads()
         self._lockstep.suspended = True
+        await_threads(_PATIENCE_FOR_THREADS_SECONDS)
         finish_up()
         if self._forked:
             os._exit(0 if self._crash is None else 1)

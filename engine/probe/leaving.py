@@ -6,6 +6,7 @@ import atexit
 import contextlib
 import gc
 import io
+import threading
 
 
 def finish_up() -> None:
@@ -19,3 +20,19 @@ def flush_open_files() -> None:
         if type(candidate) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
             with contextlib.suppress(OSError, ValueError):
                 candidate.flush()
+
+
+def await_threads(seconds: float) -> None:
+    """As the interpreter would, for one that is still writing a save. But one that never ends is no hang."""
+
+    def wind_down() -> None:
+        for callback in reversed(getattr(threading, "_threading_atexits", ())):  # Such as the thread pools' own.
+            callback()
+        for thread in threading.enumerate():
+            if not thread.daemon and thread is not threading.main_thread():
+                thread.join()
+
+    if threading.active_count() > 1:
+        waiter = threading.Thread(target=wind_down, daemon=True)
+        waiter.start()
+        waiter.join(seconds)

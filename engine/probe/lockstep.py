@@ -7,18 +7,22 @@ the engine sends the next frame, with the time that has passed since the last on
 
 from __future__ import annotations
 
+import sys
 import threading
+import traceback
 from collections.abc import Callable
 from time import monotonic, sleep
 
 from .call_sites import Site, call_site, in_for_loop
-from .loops import in_order, surely_presents_after
+from .loops import in_order, is_in_inner_loop, surely_presents_after
 
 # A `while` loop that makes this many calls of one kind within a frame is spinning, not drawing a busy one.
 _SPINNING_CALLS = 5000
 _SPINNING_PRESENTS = 500
 _CLOCK_READS_PER_MS = 100
 _LONGEST_SPIN_MS = 1000
+_LONGEST_LIMITING_WAIT_MS, _LONGEST_LIMITED_MS = 20, 250
+_PATIENCE_FOR_MAIN_SECONDS = 0.25
 _LONGEST_UNSEEN_MS = 50  # A picture that is left up for longer is there to be seen, so it gets a frame of its own.
 
 
@@ -33,10 +37,11 @@ class Lockstep:
         self._game_ident = threading.get_ident()
         self.has_started = False
         self._only_presents = True  # No read or wait has been seen, ever or since a long run of presents.
-        self._frame_began_ms = 0
+        self.frame_began_ms = 0
         self._presents = self._waits = self._reads = self._clock_reads = self._rested_ms = 0
         self._visited: dict[tuple[str, Site], int] = {}  # with the number of waits before it
         self._has_drained = False
+        self._reads_at_last_wait, self._fine_us = 0, -1
         self._last_present: Site = ()
         self._ended_between: tuple[Site, Site] | None = None  # the present and the call that ended the last frame
         self._mid_pass: set[tuple[Site, Site]] = set()  # such pairs that turned out to have another present after them
@@ -63,8 +68,8 @@ class Lockstep:
 
     def read_queue(self) -> None:
         """The game is about to read its event queue."""
-        if not self.has_started and not self.suspended:  # The loop need not be in the main thread.
-            self.game_thread, self._game_ident = threading.current_thread(), threading.get_ident()
+        if not self.suspended and not self.is_game_thread:
+            self._take_charge()
         if self.in_charge and (self._read_ends_frame() or self._came_round_to_read()):
             self._end_frame()
 
@@ -83,9 +88,10 @@ class Lockstep:
         self._only_presents = False
         self.now_ms += max(0, milliseconds)
         has_presented = self._presents and (milliseconds > _LONGEST_UNSEEN_MS or not self._is_mid_pass(site))
-        if has_presented or not self.has_started or ("wait", site) in self._visited:
+        has_come_round = ("wait", site) in self._visited and not self._is_limiting_the_rate(site, milliseconds)
+        if has_presented or has_come_round or not self.has_started:
             self._end_frame(at_wait=True)
-        self._waits += 1
+        self._waits, self._reads_at_last_wait = self._waits + 1, self._reads
         self._visited["wait", site] = self._waits
 
     def rest(self, milliseconds: int, is_real: bool) -> None:
@@ -122,9 +128,45 @@ class Lockstep:
             often = self._clock_reads > _SPINNING_CALLS and self._clock_reads % _CLOCK_READS_PER_MS == 0
             if often and not in_for_loop():
                 self.now_ms += 1
-                if self.now_ms - self._frame_began_ms > _LONGEST_SPIN_MS:
+                if self.now_ms - self.frame_began_ms > _LONGEST_SPIN_MS:
                     self._end_frame()
         return self.now_ms
+
+    def read_fine_clock(self) -> int:
+        """In microseconds. No two reads are quite the same, since a game may divide by the time between them."""
+        now_ms = self.read_clock()
+        if not self.in_charge:
+            return now_ms * 1000
+        self._fine_us = min(max(self._fine_us + 1, now_ms * 1000), now_ms * 1000 + 999)
+        return self._fine_us
+
+    def _take_charge(self) -> None:
+        """The loop may be in another thread, while the main one only waits for that."""
+        this, main = threading.current_thread(), threading.main_thread()
+        if this is main:
+            is_ours = not self.game_thread.is_alive()
+        else:
+            is_ours = not self.has_started and not vars(self._elsewhere).get("has_tried") and self._sees_main_joining()
+            self._elsewhere.has_tried = True
+        if is_ours:
+            self.game_thread, self._game_ident = this, threading.get_ident()
+
+    def _sees_main_joining(self) -> bool:
+        deadline = monotonic() + _PATIENCE_FOR_MAIN_SECONDS
+        while not self.has_started and monotonic() < deadline:
+            frames = traceback.walk_stack(sys._current_frames()[self._game_ident])
+            if any(frame.f_code is threading.Thread.join.__code__ for frame, _ in frames):
+                return True
+            sleep(0.001)
+        return False
+
+    def _is_limiting_the_rate(self, site: Site, milliseconds: int) -> bool:
+        """As in `while get_ticks() < due: wait(1)`, inside the game's loop."""
+        only_reads_the_clock = self._clock_reads > 0 and not self._presents and self._reads == self._reads_at_last_wait
+        is_short = (
+            milliseconds <= _LONGEST_LIMITING_WAIT_MS and self.now_ms - self.frame_began_ms <= _LONGEST_LIMITED_MS
+        )
+        return only_reads_the_clock and is_short and is_in_inner_loop(site)
 
     def _wait_elsewhere(self, milliseconds: int) -> None:
         """Another thread's waits are real, since the game may be waiting for that thread in turn."""
@@ -178,12 +220,12 @@ class Lockstep:
         self._ended_between = self._passed_over = None
 
     def _end_frame(self, at_wait: bool = False) -> None:
-        asked = max(self.now_ms - self._frame_began_ms, self.shortest_frame_ms if self._presents else 0)
+        asked = max(self.now_ms - self.frame_began_ms, self.shortest_frame_ms if self._presents else 0)
         # The clock shows the frame's own time while it is parked, for `eval`.
-        self.now_ms = self._frame_began_ms
+        self.now_ms = self.frame_began_ms
         # No time passes between loading and a first frame that begins at a read.
         self.now_ms += self._park(asked or (None if at_wait or self.has_started else 0))
-        self._frame_began_ms = self.now_ms
+        self.frame_began_ms = self.now_ms
         self.has_started = True
         self._presents = self._waits = self._reads = self._clock_reads = self._rested_ms = 0
         self._passed_over, self._has_drained = None, False

@@ -4,43 +4,54 @@ from __future__ import annotations
 
 import ast
 import linecache
+import sys
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from .call_sites import Site, code_of
+from .call_sites import COLUMNS, Site, code_of
 
 
 class Place(NamedTuple):
     """Where a call is, within the innermost `while` loop on its stack."""
 
     loop: tuple[object, ...]
-    lines: tuple[int, ...]  # from the loop's function inwards
-    presents_at: tuple[int, ...]  # the lines on which every pass is sure to present
+    positions: tuple[int, ...]  # from the loop's function inwards
+    presents_at: tuple[int, ...]  # the positions at which every pass is sure to present
 
 
 @lru_cache(maxsize=1024)
 def place_of(site: Site) -> Place | None:
-    for depth, (code_id, line) in enumerate(site):
-        code = code_of(code_id)
-        around = [loop for loop in _while_loops(code.co_filename) if code.co_firstlineno <= loop[0] <= line <= loop[1]]
-        if around:
+    for depth, (code_id, position) in enumerate(site):
+        if around := _loops_round(code_id, position):
             first, _, presents_at = max(around)
-            lines = tuple(line for _, line in reversed(site[: depth + 1]))
-            return Place((code_id, first, site[depth + 1 :]), lines, presents_at)
+            positions = tuple(position for _, position in reversed(site[: depth + 1]))
+            return Place((code_id, first, site[depth + 1 :]), positions, presents_at)
     return None
+
+
+@lru_cache(maxsize=1024)
+def is_in_inner_loop(site: Site) -> bool:
+    return sum(len(_loops_round(*frame)) for frame in site) > 1
 
 
 def in_order(*sites: Site) -> bool:
     """Whether one pass of one loop makes these calls in this order."""
     places = [place for site in sites if (place := place_of(site)) is not None]
     pairs = pairwise(places)
-    return len(places) == len(sites) and all(one.loop == other.loop and one.lines < other.lines for one, other in pairs)
+    return len(places) == len(sites) and all(
+        one.loop == other.loop and one.positions < other.positions for one, other in pairs
+    )
 
 
 def surely_presents_after(site: Site) -> bool:
     place = place_of(site)
-    return place is not None and any(line > place.lines[0] for line in place.presents_at)
+    return place is not None and any(position > place.positions[0] for position in place.presents_at)
+
+
+def _loops_round(code_id: int, position: int) -> list[tuple[int, int, tuple[int, ...]]]:
+    code, line = code_of(code_id), position // COLUMNS
+    return [loop for loop in _while_loops(code.co_filename) if code.co_firstlineno <= loop[0] <= line <= loop[1]]
 
 
 @lru_cache(maxsize=64)
@@ -58,11 +69,11 @@ def _while_loops(filename: str) -> list[tuple[int, int, tuple[int, ...]]]:
 
 
 def _sure_presents(loop: ast.While) -> tuple[int, ...]:
-    lines = []
+    positions = []
     for statement in loop.body:
         if any(isinstance(node, ast.Continue) for node in ast.walk(statement)):
             break
         call = statement.value if isinstance(statement, ast.Expr) else None
         if isinstance(call, ast.Call) and ast.unparse(call.func).endswith(("display.flip", "display.update")):
-            lines.append(statement.lineno)
-    return tuple(lines)
+            positions.append(statement.lineno * COLUMNS + statement.col_offset * (sys.version_info >= (3, 11)))
+    return tuple(positions)

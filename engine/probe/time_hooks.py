@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from .hooks import install_hook
 from .imports import after_import
 from .lockstep import Lockstep
 from .ownership import called_by_game
@@ -29,19 +30,14 @@ def install(lockstep: Lockstep, epoch_ms: int) -> None:
     after_import("asyncio.selector_events", lambda module: _hook_asyncio(module, lockstep))
 
 
-def _replace(name: str, function: Callable[..., Any]) -> None:
-    function.__name__ = function.__qualname__ = name
-    setattr(time, name, staticmethod(function))  # Like the built-in, it must not bind when stored on a class.
-
-
 def _hook_clocks(lockstep: Lockstep, epoch_ms: int) -> None:
     def reader(real: Callable[..., float], origin_of: Callable[..., int | None], scale: float) -> Callable[..., float]:
         def read(*which: int) -> float:
             origin_ms = origin_of(*which)
             if origin_ms is None or not called_by_game():
                 return real(*which)
-            milliseconds = origin_ms + lockstep.read_clock()
-            return milliseconds * 1_000_000 if scale > 1 else milliseconds / 1000
+            microseconds = origin_ms * 1000 + lockstep.read_fine_clock()
+            return microseconds * 1000 if scale > 1 else microseconds / 1e6
 
         return read
 
@@ -53,7 +49,7 @@ def _hook_clocks(lockstep: Lockstep, epoch_ms: int) -> None:
     for name, origin_of in origins.items():
         for suffix, scale in (("", 1), ("_ns", 1e9)):
             if hasattr(time, name + suffix):
-                _replace(name + suffix, reader(getattr(time, name + suffix), origin_of, scale))
+                install_hook(time, name + suffix, reader(getattr(time, name + suffix), origin_of, scale))
 
 
 def _hook_sleep(lockstep: Lockstep) -> None:
@@ -65,7 +61,7 @@ def _hook_sleep(lockstep: Lockstep) -> None:
         else:
             lockstep.wait(max(1, round(seconds * 1000)) if seconds else 0)
 
-    _replace("sleep", sleep)
+    install_hook(time, "sleep", sleep)
 
 
 def _hook_calendar(now: Callable[[], float]) -> None:
@@ -78,9 +74,9 @@ def _hook_calendar(now: Callable[[], float]) -> None:
         return lambda *given: real(*given, *[real_localtime(now())] * (len(given) < count and called_by_game()))
 
     for name in ("localtime", "gmtime", "ctime"):
-        _replace(name, of_seconds(getattr(time, name)))
+        install_hook(time, name, of_seconds(getattr(time, name)))
     for name, count in (("asctime", 1), ("strftime", 2)):
-        _replace(name, of_fields(getattr(time, name), count))
+        install_hook(time, name, of_fields(getattr(time, name), count))
 
 
 def _hook_datetime(module: Any, now: Callable[[], float]) -> None:

@@ -27,6 +27,18 @@ def summarise(error: BaseException) -> str:
 
 def describe(error: BaseException) -> dict[str, Any]:
     """Return `summary`, `text` as Python would print it, and `frames`, outermost first."""
+    try:
+        return _describe(error)
+    except Exception:  # The game's exception is too odd for the `traceback` module, but its stack is still of use.
+        plain = _describe(Exception().with_traceback(error.__traceback__))
+        return {
+            **plain,
+            "summary": summarise(error),
+            "text": plain["text"].removesuffix("Exception") + summarise(error),
+        }
+
+
+def _describe(error: BaseException) -> dict[str, Any]:
     linecache.checkcache()
     report = traceback.TracebackException.from_exception(error)
     _drop_plumbing(report)

@@ -13,13 +13,14 @@ from types import CodeType, FrameType, FunctionType
 from typing import Any, Protocol
 
 from .declarations import ASSIGNED_HOOK, CLASS_HOOK, DEFAULTS_HOOK, Declaration, Instrumented, instrument
-from .defaults import Defaults, replace_default
+from .defaults import Defaults, class_value, follow_in_constructors, is_slot
 from .hashing import hash_by_counter
 from .own_modules import OwnModuleFinder
 from .ownership import is_games_own
 from .uses import Use, index_uses, why_stale
 
-_LONGEST_TEXT = 200
+_LONGEST_TEXT = 200  # A longer one is data, not a setting.
+_LONGEST_EDIT = 1 << 20
 
 
 class Overrides(Protocol):
@@ -41,9 +42,6 @@ class _Module:
     def uses(self) -> dict[str, list[Use]]:
         return index_uses(self.compiled.source)
 
-    def declares(self, attribute: str) -> bool:
-        return any(each.attribute == attribute and not each.classes for each in self.compiled.declarations)
-
 
 @dataclass
 class _Tunable:
@@ -51,6 +49,7 @@ class _Tunable:
     module: _Module
     default: Any
     reported: Any = None
+    twin: _Tunable | None = None  # in the same file, if that is both run and imported
 
 
 class Tunables:
@@ -82,7 +81,7 @@ class Tunables:
         """Describe each tunable that is new or differs since the last call. A null value means it is gone."""
         changed = []
         for tunable in list(self._tunables.values()):
-            value = self._plain(self._read(tunable))
+            value = self._plain(self._read(tunable), is_known=tunable.default is not None)
             if value != tunable.reported or type(value) is not type(tunable.reported):
                 tunable.reported = value
                 changed.append(_describe(tunable, value))
@@ -92,11 +91,20 @@ class Tunables:
         """Return the reasons why some of the game still has the old value."""
         tunable = self._tunables[name]
         tunable.reported = self  # However this goes, the engine hears next what is really there.
+        if tunable.twin is not None:
+            self._write(tunable.twin, plain, stack)
+        return self._write(tunable, plain, stack)
+
+    def _declares(self, module: _Module, attribute: str) -> bool:
+        return f"{module.name}.{attribute}" in self._tunables
+
+    def _write(self, tunable: _Tunable, plain: Any, stack: list[FrameType]) -> list[str]:
         attribute, old = tunable.declaration.attribute, self._read(tunable)
         new = _rebuild(old, plain)
         if (owner := self._owning_class(tunable)) is not None:
-            setattr(owner, attribute, new)
-            _follow_in_dataclasses(owner, attribute, old, new)
+            if not is_slot(owner, attribute):
+                setattr(owner, attribute, new)
+            follow_in_constructors(owner, attribute, old, new)
             spellings = {module: {attribute} for module in self._modules}
         else:
             spellings = self._spellings(tunable, old)
@@ -107,7 +115,7 @@ class Tunables:
             home = next(
                 (module for module in self._modules if module.namespace is function.__globals__), tunable.module
             )
-            return written in spellings.get(home, ()) or (written == attribute and not home.declares(attribute))
+            return written in spellings.get(home, ()) or (written == attribute and not self._declares(home, attribute))
 
         self._defaults.follow(is_copy, old, new)
         return list(dict.fromkeys(self._stale_uses(tunable, spellings, stack)))
@@ -119,7 +127,7 @@ class Tunables:
             imported = module.compiled.imported
             names = imported.get(attribute, set()) | ({attribute} if "*" in imported else set())
             found[module] = {
-                name for name in names if module.namespace.get(name, self) is old and not module.declares(name)
+                name for name in names if module.namespace.get(name, self) is old and not self._declares(module, name)
             }
         return found | {tunable.module: {attribute}}
 
@@ -134,8 +142,16 @@ class Tunables:
             elif module is tunable.module:
                 named = module.uses.get(declaration.attribute, ())
                 uses += [use for use in named if not use.owner and use.classes == declaration.classes]
-            reasons += [why_stale(use, module.file, stack) for use in sorted(uses, key=lambda use: use.line)]
+            reasons += [
+                why_stale(use, module.file, stack, self._uses_of) for use in sorted(uses, key=lambda use: use.line)
+            ]
         return list(filter(None, reasons))
+
+    def _uses_of(self, name: str) -> list[tuple[Use, str]]:
+        return [(use, module.file) for module in self._modules for use in module.uses.get(name, ())]
+
+    def _main(self) -> _Module | None:
+        return next((module for module in self._modules if module.namespace is vars(sys.modules["__main__"])), None)
 
     def _assigned(self, key: int, *indexes: int) -> None:
         namespace, module = sys._getframe(1).f_locals, self._modules[key]
@@ -143,7 +159,11 @@ class Tunables:
             return
         for declaration in (module.compiled.declarations[index] for index in indexes):
             old = namespace.get(declaration.attribute)
-            tunable = self._tunables[declaration.name] = _Tunable(declaration, module, self._plain(old), self)
+            tunable, first = _Tunable(declaration, module, self._plain(old), self), self._tunables.get(declaration.name)
+            if first is not None and first.module.namespace is not module.namespace and first.module is self._main():
+                first.twin = tunable
+            else:
+                self._tunables[declaration.name] = tunable
             if tunable.default is not None and declaration.name in self._overridden:
                 starting = self._overrides.starting_value(_describe(tunable, tunable.default))
                 namespace[declaration.attribute] = _rebuild(old, starting)
@@ -163,11 +183,15 @@ class Tunables:
         if not tunable.declaration.classes:
             return tunable.module.namespace.get(tunable.declaration.attribute)
         owner = self._owning_class(tunable)
-        return None if owner is None else vars(owner).get(tunable.declaration.attribute)
+        return None if owner is None else class_value(owner, tunable.declaration.attribute)
 
-    def _plain(self, value: Any) -> Any:
+    def _plain(self, value: Any, is_known: bool = False) -> Any:
         """The value as JSON holds it, or None if it is not of a tunable kind."""
-        if type(value) is bool or _is_number(value) or (type(value) is str and len(value) <= _LONGEST_TEXT):
+        if (
+            type(value) is bool
+            or _is_number(value)
+            or (type(value) is str and len(value) <= (_LONGEST_EDIT if is_known else _LONGEST_TEXT))
+        ):
             return value
         if type(value) in self._sequence_types and 2 <= len(value) <= 4 and all(map(_is_number, value)):
             return list(value)
@@ -186,16 +210,6 @@ def _describe(tunable: _Tunable, value: Any) -> dict[str, Any]:
         "literals": declaration.literals,
         "digest": tunable.module.compiled.digest,
     }
-
-
-def _follow_in_dataclasses(owner: type, attribute: str, old: Any, new: Any) -> None:
-    """A field's default lives on in `__init__`."""
-    if "__dataclass_fields__" in vars(owner) and isinstance(init := vars(owner).get("__init__"), FunctionType):
-        replace_default(init, attribute, old, new)
-    subclasses: list[type] = type.__subclasses__(owner)
-    for subclass in subclasses:
-        if attribute not in vars(subclass):
-            _follow_in_dataclasses(subclass, attribute, old, new)
 
 
 def _is_module_of(value: object, module: _Module) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ class Use(NamedTuple):
     scope_line: int
     classes: tuple[str, ...]
     loop: tuple[int, int] | None  # the lines of the outermost loop round it, in that scope
+    is_call: bool = False
 
 
 def index_uses(source: bytes) -> dict[str, list[Use]]:
@@ -31,7 +32,9 @@ def index_uses(source: bytes) -> dict[str, list[Use]]:
     return found
 
 
-def why_stale(use: Use, file: str, stack: list[FrameType]) -> str:
+def why_stale(
+    use: Use, file: str, stack: list[FrameType], uses_of: Callable[[str], list[tuple[Use, str]]], depth: int = 3
+) -> str:
     """Nothing, if the game may yet come to USE again."""
     where = f"{os.path.basename(file)}:{use.line}"
     running = next(
@@ -45,8 +48,14 @@ def why_stale(use: Use, file: str, stack: list[FrameType]) -> str:
     )
     if use.scope in ("__init__", "__post_init__") and running is None:
         return f"objects that exist already took it at {where}"
-    if running is None:
-        return f"{where} read it once, at start-up" if use.scope == "<module>" else ""
+    if running is None and use.scope == "<module>":
+        return f"{where} read it once, at start-up"
+    if running is None:  # It may be a helper that only set-up calls.
+        callers = uses_of(use.scope) if depth else []
+        is_set_up = callers and all(
+            each.is_call and why_stale(each, its, stack, uses_of, depth - 1) for each, its in callers
+        )
+        return f"{where} read it in {use.scope}(), which is called only to set things up" if is_set_up else ""
     is_past = (use.loop[1] if use.loop else use.line) < running.f_lineno
     # A function that a loop further out calls will run again from its top.
     is_outermost = use.scope == "<module>" or not any(_is_looping(frame) for frame in _callers(running))
@@ -85,7 +94,7 @@ def _walk(node: ast.AST, at: Use, hidden: frozenset[str]) -> Iterator[tuple[str,
     elif isinstance(node, _LOOPS) and at.loop is None:
         at = at._replace(loop=(node.lineno, node.end_lineno or node.lineno))
     for child in ast.iter_child_nodes(node):
-        yield from _walk(child, at, hidden)
+        yield from _walk(child, at._replace(is_call=isinstance(node, ast.Call) and child is node.func), hidden)
 
 
 def _locals_of(function: ast.AST) -> set[str]:

@@ -49,6 +49,8 @@ def user_path(folder: Path, text: str) -> Path:
 
 def write_for_user(path: Path, data: bytes) -> str:
     """Write a file that a command asked for, and return its path."""
+    if path.suffix.lower() in (".py", ".pyw"):  # Completing a name may well pick the game's own file.
+        raise CommandError(f"{path} is named like Python source, so it is not written")
     try:
         if path.exists() and not path.is_file():  # A device or a pipe must not be replaced, and may block.
             raise CommandError(f"cannot write {path}: it is not an ordinary file")

@@ -33,6 +33,7 @@ class Voice:
     position: int = 0
     pan: tuple[float, float] = (1.0, 1.0)
     is_paused: bool = False
+    blocks_left: int = -1  # before it is cut off; negative for never
     has_ended: bool = False
 
 
@@ -103,6 +104,8 @@ class Mixer:
 
     def _add(self, sums: Sums, voice: Voice) -> None:
         samples = _advance(voice)
+        voice.blocks_left -= 1
+        voice.has_ended |= voice.blocks_left == 0
         volume = voice.gain * (self.music_gain if voice.is_music else self.effects_gain)
         left, right = (round(volume * side * (1 << GAIN_BITS)) for side in voice.pan)
         for columns, gain in ((slice(2), left),) if left == right else ((slice(0, 1), left), (slice(1, 2), right)):

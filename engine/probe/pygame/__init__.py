@@ -38,6 +38,7 @@ class PygameHooks:
         self._display = display = Display(lockstep, pixels, startup)
         self._keyboard, self._mouse = Keyboard(lockstep, queue, display), Mouse(lockstep, queue, display)
         pads = Pads(lockstep, queue, launch["pads"], launch["real_pads"])
+        queue.before_blocking = display.take_exposure
         self._timing = Timing(lockstep, queue)
         self._takers = {kind: taker for taker in (display, self._keyboard, self._mouse, pads) for kind in taker.kinds}
         self._reporters: list[Any] = [queue, display, self._timing, self._mouse, pads]
@@ -49,7 +50,7 @@ class PygameHooks:
             from .music import Music
             from .voices import Voices
 
-            voices = Voices()
+            voices = Voices(lockstep)
             mixer, music = Mixer(lockstep, queue, voices, startup), Music(lockstep, queue, voices, startup, ask)
             loading.on_mixer_quit += [mixer.reset, music.reset]
             self._reporters += [mixer, music, voices]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import sys
+import warnings
 from time import perf_counter
 from typing import Any
 
@@ -40,6 +41,7 @@ class Display:
         self.window: Any = None  # the `Window` that is shown, if the game uses those
         self.has_focus = True
         self.grabs = False
+        self.is_blank = False  # Nothing has been presented since the mode was set.
         self.startup = startup
         self._lockstep = lockstep
         self._pixels = pixels
@@ -70,6 +72,11 @@ class Display:
         change = Event(pygame.WINDOWFOCUSGAINED if self.has_focus else pygame.WINDOWFOCUSLOST, window=self.window)
         return [Event(pygame.ACTIVEEVENT, gain=int(self.has_focus), state=pygame.APPINPUTFOCUS), change]
 
+    def take_exposure(self) -> Event | None:
+        """A game that waits for an event before it first draws relies on the window system to send one."""
+        was_blank, self.is_blank = self.is_blank and not self._is_shown_newer, False
+        return Event(pygame.VIDEOEXPOSE) if was_blank else None
+
     def set_mode(
         self, size: Any = (0, 0), flags: int = 0, depth: int = 0, display: int = 0, vsync: int = 0
     ) -> pygame.Surface:
@@ -78,8 +85,11 @@ class Display:
                 raise LaunchError(not_supported("pygame.OPENGL"))
             if not pygame.display.get_init():
                 pygame.display.init()
-            # The viewport does the scaling, and the dummy driver would change the size to its made-up desktop's.
-            return self._sdl_set_mode(size, flags & ~(pygame.FULLSCREEN | pygame.SCALED), depth)
+            # The viewport does the scaling. SCALED keeps the dummy driver from imposing its made-up desktop's size.
+            is_scaled = flags & pygame.FULLSCREEN and min(size) > 0
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "no fast renderer")
+                return self._sdl_set_mode(size, flags | (pygame.SCALED if is_scaled else 0), depth)
 
         names = [name for name in ("FULLSCREEN", "SCALED", "RESIZABLE") if flags & getattr(pygame, name)]
         screen = self.startup.timed(
@@ -88,6 +98,7 @@ class Display:
         self._flags = flags
         self.wait_for_vsync(bool(vsync))
         self.show(screen)
+        self.is_blank = True
         return screen
 
     def wait_for_vsync(self, waits: bool) -> None:
@@ -170,6 +181,7 @@ class Display:
 
     def _write(self, surface: pygame.Surface) -> None:
         began = perf_counter()
+        self.is_blank = False
         self.size = width, height = surface.get_size()
         if surface.get_pitch() != width * 4 or tuple(surface.get_masks()[:3]) != _BGRX_MASKS[:3]:
             converted = pygame.Surface(self.size, 0, 32, _BGRX_MASKS)

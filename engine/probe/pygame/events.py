@@ -34,6 +34,7 @@ class EventQueue:
         self.frame = 0
         self.sources: list[Callable[[], Iterable[Due]]] = [self._timers_due]  # of events that time brings
         self.on_sdl_event: Callable[[Event], None] = lambda event: None
+        self.before_blocking: Callable[[], Event | None] = lambda: None
         self._lockstep = lockstep
         self._lock = threading.RLock()  # Threads post.
         self._events: deque[tuple[Event, Tag | None]] = deque()
@@ -117,7 +118,9 @@ class EventQueue:
             is_in_eval = self._lockstep.suspended and self._lockstep.is_game_thread
             if is_in_eval or (timeout and self._lockstep.now_ms >= deadline):
                 return Event(pygame.NOEVENT)
-            if self._lockstep.in_charge:
+            if (exposure := self.before_blocking()) is not None:
+                self._post_own(exposure, "window")
+            elif self._lockstep.in_charge:
                 self._lockstep.idle()
                 self._gather()
             else:

@@ -10,6 +10,7 @@ from typing import Any
 
 import pygame
 
+from ..hooks import install_hook
 from ..imports import after_import
 from ..startup_log import StartupLog
 
@@ -33,14 +34,12 @@ class Loading:
         self._sdl_init = pygame.init
         self._modules = [module for name in _MODULES if (module := getattr(pygame, name))]
         for module in self._modules:
-            module.init = self._timed_init(module, module.init)
-        pygame.init = self._init
-        pygame.quit = _after(lambda: [*self.on_quit, *self.on_mixer_quit], pygame.quit)
+            install_hook(module, "init", self._timed_init(module, module.init))
+        install_hook(pygame, "init", self._init)
+        install_hook(pygame, "quit", _after(lambda: [*self.on_quit, *self.on_mixer_quit], pygame.quit))
         if pygame.mixer:
-            pygame.mixer.quit = _after(lambda: self.on_mixer_quit, pygame.mixer.quit)
-        pygame.image.load = self._timed_load(
-            "image", pygame.image.load, lambda image: "{}x{}".format(*image.get_size())
-        )
+            install_hook(pygame.mixer, "quit", _after(lambda: self.on_mixer_quit, pygame.mixer.quit))
+        self._time_loads(pygame.image, "load", "image", lambda image: "{}x{}".format(*image.get_size()))
         if pygame.font:
             self._hook_fonts(pygame.font, pygame.sysfont, pygame)
         after_import("pygame.freetype", self._hook_fonts)
@@ -67,13 +66,15 @@ class Loading:
 
         return init
 
-    def _timed_load(self, what: str, real: Callable[..., Any], describe: Callable[[Any], str]) -> Any:
+    def _time_loads(self, module: Any, function: str, what: str, describe: Callable[[Any], str]) -> None:
+        real = getattr(module, function)
+
         @functools.wraps(real)
         def load(*arguments: Any, **named: Any) -> Any:
             name = asset_name(next(iter((*arguments, *named.values())), None))
             return self._startup.timed(f"{what} {name}", lambda: real(*arguments, **named), describe)
 
-        return staticmethod(load)  # Like the built-in, it must not bind when stored on a class.
+        install_hook(module, function, load)
 
     def _hook_fonts(self, home: Any, *others: Any) -> None:
         real, startup = home.Font, self._startup
@@ -86,7 +87,7 @@ class Loading:
         Font.__module__, Font.__qualname__ = real.__module__, "Font"
         for module in (home, *others):
             vars(module).update({name: Font for name, value in vars(module).items() if value is real})
-        home.SysFont = self._timed_load("system font", home.SysFont, lambda _: "")
+        self._time_loads(home, "SysFont", "system font", lambda _: "")
 
 
 def _after(callbacks: Callable[[], list[Callable[[], None]]], real: Callable[[], None]) -> Callable[[], None]:

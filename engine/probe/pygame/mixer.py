@@ -26,6 +26,11 @@ def require_mixer() -> None:
         raise pygame.error("mixer not initialized")
 
 
+def _require_sound(sound: object) -> None:
+    if not isinstance(sound, SDL_SOUND):
+        raise TypeError(f"argument 1 must be pygame.mixer.Sound, not {type(sound).__name__}")
+
+
 def as_sdl_volume(volume: float) -> float:
     return min(128, int(volume * 128)) / 128
 
@@ -84,8 +89,7 @@ class Mixer:
     def start(
         self, slot: _Slot, sound: Any, loops: int = 0, maxtime: int = 0, fade_ms: int = 0, at_ms: float | None = None
     ) -> None:
-        if not isinstance(sound, SDL_SOUND):
-            raise TypeError(f"argument 1 must be pygame.mixer.Sound, not {type(sound).__name__}")
+        _require_sound(sound)
         slot.queued = None
         self.halt(slot)
         lasts_ms = math.inf if loops < 0 else round(sound.get_length() * 1000, 3) * (loops + 1)
@@ -102,6 +106,8 @@ class Mixer:
         if slot.playing is None:
             return
         at_ms = self.lockstep.now_ms if at_ms is None else at_ms
+        if slot.is_cut or at_ms < slot.playing.ends_ms:
+            self._voices.cut(slot.playing, at_ms, *self._gains(slot, 1))
         if slot.end_event and len(self._ended) < 10_000:
             self._ended.append(Due(int(at_ms), Event(slot.end_event, code=slot.number), "sound end"))
         slot.sound, slot.playing, slot.pan = None, None, (1.0, 1.0)
@@ -220,6 +226,7 @@ class _Channel:
         self._mixer.start(self._slot, Sound, loops, maxtime, fade_ms)
 
     def queue(self, sound: Any) -> None:
+        _require_sound(sound)
         if (slot := self._slot).playing is None:
             self._mixer.start(slot, sound)
         else:

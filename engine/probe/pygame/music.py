@@ -76,6 +76,7 @@ class Music:
     def stop(self) -> None:
         playing, self._queued = self._current(), None
         if playing is not None:
+            self._voices.cut(playing, self._lockstep.now_ms, self._volume, self._volume, is_music=True)
             self._end(self._lockstep.now_ms)
 
     def pause(self) -> None:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from types import ModuleType
 
+from ..hooks import install_hook
 
-def replace(module: ModuleType, provider: object, names: str, prefix: str = "") -> None:
-    """Replace each of NAMES that this pygame has with PROVIDER's method PREFIX + name."""
+
+def replace(module: ModuleType, provider: object, names: str) -> None:
+    """Replace each of NAMES that this pygame has with PROVIDER's method of that name."""
     for name in names.split():
         if hasattr(module, name):
-            setattr(module, name, getattr(provider, prefix + name))
+            install_hook(module, name, getattr(provider, name))

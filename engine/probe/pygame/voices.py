@@ -12,6 +12,8 @@ from typing import Any
 
 import pygame
 
+from ..lockstep import Lockstep
+
 _LARGEST_CHECKED = (
     4 << 20
 )  # A game may change a sound's samples through `sndarray`, so short ones are checked at each play.
@@ -58,8 +60,9 @@ class Playing:
 
 
 class Voices:
-    def __init__(self) -> None:
-        self._sent: weakref.WeakKeyDictionary[Any, tuple[int, int]] = weakref.WeakKeyDictionary()  # checksum and id
+    def __init__(self, lockstep: Lockstep) -> None:
+        self._lockstep = lockstep
+        self._sent: dict[int, tuple[int, int]] = {}  # checksum and source, by address: a subclass may have no hash
         self._at_engine: dict[int, weakref.ref[Any]] = {}
         self._sources: list[dict[str, Any]] = []
         self._sounding: list[list[Any]] = []
@@ -68,13 +71,15 @@ class Voices:
 
     def source_of(self, sound: Any) -> int:
         """Send SOUND's samples to the engine, unless it has them as they are now."""
-        checksum, source = self._sent.get(sound, (None, 0))
+        checksum, source = self._sent.get(id(sound), (None, 0))
+        if source not in self._at_engine or self._at_engine[source]() is not sound:
+            checksum, source = None, 0
         with memoryview(sound) as view:
             if checksum is not None and (view.nbytes > _LARGEST_CHECKED or zlib.crc32(view) == checksum):
                 return source
             self._at_engine.pop(source, None)
             source = self.add_source(sound, format=pygame.mixer.get_init(), samples=base64.b64encode(view).decode())
-            self._sent[sound] = zlib.crc32(view), source
+            self._sent[id(sound)] = zlib.crc32(view), source
         return source
 
     def add_source(self, owner: Any, **description: Any) -> int:
@@ -88,15 +93,22 @@ class Voices:
         """Say, for this frame's report, that PLAYING goes on."""
         self._sounding.append(_voice(playing, left, right, is_music))
 
-    def finish(self, playing: Playing, left: float, right: float) -> None:
+    def finish(self, playing: Playing, left: float, right: float, is_music: bool = False) -> None:
         """It has played to its end. The speakers lag a little, so it is left to ring out."""
-        self._finished.append(_voice(playing, left, right, False))
+        self._finished.append([*_voice(playing, left, right, is_music), None])
+
+    def cut(self, playing: Playing, at_ms: float, left: float, right: float, is_music: bool = False) -> None:
+        """It was stopped. If the game waited in this frame before that, the wait is yet to pass, and to be heard."""
+        left_ms = at_ms - max(playing.began_ms, self._lockstep.frame_began_ms)
+        if left_ms > 0 and playing.paused_at_ms is None and playing.fade_out is None:
+            self._finished.append([*_voice(playing, left, right, is_music), left_ms])
 
     def report(self, report: dict[str, Any]) -> None:
         sounding, self._sounding = self._sounding, []
         if sounding != self._reported or self._sources or self._finished:
             alive = [source for source, owner in self._at_engine.items() if owner() is not None]
             self._at_engine = {source: self._at_engine[source] for source in alive}
+            self._sent = {address: sent for address, sent in self._sent.items() if sent[1] in self._at_engine}
             report["sound"] = {"sources": self._sources, "voices": sounding, "finished": self._finished, "alive": alive}
             self._reported, self._sources, self._finished = sounding, [], []
 

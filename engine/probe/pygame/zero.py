@@ -7,13 +7,13 @@ import sys
 from importlib import import_module
 from types import CodeType, ModuleType
 
-_CALLBACKS = {"draw", "update", "on_key_down", "on_mouse_down"}
+_CALLBACKS = {"draw", "update", "on_key_down", "on_key_up", "on_mouse_down", "on_mouse_up", "on_mouse_move"}
 _BUILT_INS = {"screen", "Actor", "keyboard", "keys", "animate", "images", "sounds", "music", "clock", "Rect"}
 
 
 def needs_runner(source: bytes) -> bool:
-    """Whether it defines callbacks that it never mentions again, and uses names that only the runner provides."""
-    if not any(name.encode() in source for name in _CALLBACKS) or b"pgzrun" in source:
+    """Whether it defines callbacks that it never mentions again, and that only the runner could call."""
+    if not any(name.encode() in source for name in _CALLBACKS):
         return False
     tree = ast.parse(source)
     nodes = list(ast.walk(tree))
@@ -22,14 +22,14 @@ def needs_runner(source: bytes) -> bool:
     bound = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     bound |= {node.arg for node in nodes if isinstance(node, ast.arg)}
     bound |= {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
-    imports_zero = any((getattr(node, "module", "") or "").startswith("pgzero") for node in nodes)
+    imported = {
+        node.name.partition(".")[0] for parent in nodes if isinstance(parent, ast.Import) for node in parent.names
+    }
+    imported |= {(node.module or ".").partition(".")[0] for node in nodes if isinstance(node, ast.ImportFrom)}
     has_loop = any(isinstance(node, ast.While) for node in tree.body) or b"set_mode" in source
-    return (
-        bool(callbacks)
-        and not callbacks <= used
-        and not has_loop
-        and (imports_zero or bool((used - bound) & _BUILT_INS))
-    )
+    # With nothing but the standard library, no other code could be what calls them.
+    looks_like_one = "pgzero" in imported or bool((used - bound) & _BUILT_INS) or imported <= sys.stdlib_module_names
+    return bool(callbacks - used) and not has_loop and "pgzrun" not in imported and looks_like_one
 
 
 def run(module: ModuleType, name: str, code: CodeType) -> None:

@@ -177,3 +177,17 @@ def test_a_flood_of_output_leaves_room_for_commands(start):
     rig.submit("step 9")
     rig.until(lambda: len(rig.lines) > 20_000)
     assert (rig.ok("status", Source.PANELS)["state"], len(rig.target.log(0)[1])) == ("paused", 5000)
+
+
+def test_a_thread_that_is_saving_as_the_game_ends_gets_to_finish(start, tmp_path):
+    header = "import concurrent.futures as futures\ndef save(): time.sleep(0.1); open('saved', 'w').write('x')"
+    start(at_frame_3("futures.ThreadPoolExecutor().submit(save); sys.exit()", header)).ok("step 9")
+    assert (tmp_path / "saved").read_text() == "x"
+
+
+@pytest.mark.parametrize("error", ["SyntaxError('odd', ('level.txt', '3', 1, 'x'))", "Odd('odd')"])
+def test_an_exception_too_odd_to_format_still_has_its_stack(start, error):
+    rig = start(
+        at_frame_3(f"raise {error}", "class Odd(Exception):\n    def __getattr__(self, name): raise KeyError(name)")
+    )
+    assert (": odd (" in rig.fails("step 9"), rig.ok("eval n"), rig.logged("stderr")) == (True, 3, [])

@@ -216,3 +216,9 @@ def test_a_window_object_is_shown_with_its_title_and_icon(start, setup, draw):
     assert (rig.ok("step 3; eval n"), area_of(rig.pixels(), (255, 0, 0))) == (3, (0, 0, 30, 20))
     assert (rig.target.status().title, rig.engine.game.wishes.icon.width) == ("Mine", 64)
     assert rig.ok("close; step; status")["state"] == "ended"
+
+
+def test_a_game_that_asked_for_fullscreen_is_told_that_it_has_it(start):
+    rig = start(hosted())
+    look = "eval (made := pygame.display.set_mode((90, 50), {})).get_size(), bool(made.get_flags() & pygame.FULLSCREEN)"
+    assert [rig.ok(look.format(flags)) for flags in ("pygame.FULLSCREEN", "0")] == [[[90, 50], True], [[90, 50], False]]

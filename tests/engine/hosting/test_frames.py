@@ -18,6 +18,8 @@ CALLS = {
     "peeks": "[pygame.event.peek(pygame.QUIT) for _ in range(4)]",
     "busy": "for _ in range(12_000): pygame.mouse.get_pos(), pygame.time.get_ticks()",
     "dirty": "for _ in range(600): pygame.display.update((0, 0, 1, 1))",
+    "limit": "due = pygame.time.get_ticks() + 20\nwhile pygame.time.get_ticks() < due: pygame.time.wait(1)",
+    "two-ticks": "clock.tick(50); pygame.event.get(); passes += 1; pygame.display.flip(); clock.tick(50)",
     "present": "pygame.display.update()",
     "subprocess": "subprocess.Popen(['sleep', '0.01']).wait(5)",
 }
@@ -32,7 +34,8 @@ CALLS = {
      ("update sleep", 5), ("update flip", 16), ("get update subprocess flip tick", 20), ("get update flip spin", 20),
      ("one-line", 20), ("gets update flip tick", 20), ("gets update tick", 20), ("get peeks update flip tick", 20),
      ("get busy update dirty tick", 20), ("get update flip get present tick", 20),
-     ("get flip sleep update present tick", 20), ("get flip keys update present", 16)],
+     ("get flip sleep update present tick", 20), ("get flip keys update present", 16),
+     ("get update flip limit", 20), ("two-ticks", 40)],
 )  # fmt: skip
 def test_one_step_is_one_pass_of_the_loop(start, shape, period_ms):
     rig = start(hosted("\n".join(CALLS[name] for name in shape.split()), "import subprocess\npasses = 0"))
@@ -65,7 +68,7 @@ def test_in_a_window_tick_returns_the_time_that_really_passed(start):
 
 
 def test_event_wait_idles_frame_by_frame_until_a_timer_or_input(start):
-    header = "seen = []\npygame.time.set_timer(pygame.USEREVENT, 100, 2)"
+    header = "seen = []\npygame.display.flip()\npygame.time.set_timer(pygame.USEREVENT, 100, 2)"
     rig = start(
         hosted("event = pygame.event.wait()\nseen.append((event.type == pygame.USEREVENT, time.monotonic()))", header)
     )
@@ -194,3 +197,35 @@ def test_the_loop_may_be_in_another_thread(start):
     """
     rig = start(hosted("break", header))
     assert (rig.ok("step 2; eval passes"), "ZeroDivisionError" in rig.fails("step 5")) == (2, True)
+
+
+def test_a_thread_that_only_reads_input_does_not_take_over_the_frames(start):
+    header = "import threading\npasses = 0\ndef read():\n    while True: pygame.event.get(); time.sleep(0.01)\n"
+    header += "threading.Thread(target=read, daemon=True).start()"
+    assert start(hosted("clock.tick(60)\npasses += 1\npygame.display.flip()", header)).ok("step 30; eval passes") == 30
+
+
+def test_the_main_thread_takes_over_from_a_loader_that_pumped_events(start):
+    header = "import threading\npasses = 0\n"
+    header += "loader = threading.Thread(target=pygame.event.pump)\nloader.start(); loader.join()"
+    rig = start(hosted("pygame.event.get()\npasses += 1\npygame.display.flip()\nclock.tick(60)", header))
+    assert rig.ok("step 5; eval passes") == 5
+
+
+def test_a_game_may_divide_by_the_time_that_its_frame_took(start):
+    loop = "began = time.time()\npygame.event.get()\nmiddle = time.time()\n"
+    loop += "rate = 1 / (time.time() - middle)\nclock.tick(60)"
+    assert start(hosted(loop)).ok("step 5; eval rate") == pytest.approx(1e6, rel=0.3)
+
+
+def test_a_game_that_draws_only_after_an_event_is_sent_one(start):
+    rig = start(hosted("pygame.event.wait()\ndraws += 1\npygame.display.flip()", "draws = 0"))
+    assert rig.ok("step 9; eval draws") == 1
+
+
+def test_hooked_functions_are_copied_and_pickled_as_the_built_ins_are(start):
+    header = "import copy, pickle\n"
+    header += "held = [time.time, time.sleep, pygame.time.get_ticks, pygame.image.load, pygame.mixer.music.play]"
+    assert (
+        start(hosted(header=header)).ok("eval copy.deepcopy(held) == pickle.loads(pickle.dumps(held)) == held") is True
+    )

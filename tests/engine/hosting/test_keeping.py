@@ -119,3 +119,28 @@ def test_a_preset_that_no_longer_fits_loads_as_far_as_it_can(start):
 def test_version_1_of_the_presets_opens(start, home):
     shutil.copytree(ROOT / "tests" / "stored" / "v1", home)
     assert start().ok("loadPreset moon; get g_gravity") == 200
+
+
+def test_a_file_that_the_game_has_loaded_again_is_written_as_it_now_is(start, write):
+    settings = write("A = 1\nB = 2\n", "settings.py")
+    rig = start(GAME)
+    rig.ok("set A 1000; writeSource; eval __import__('importlib').reload(settings); step; set B 7; writeSource")
+    rig.ok("set A 5; writeSource")
+    assert settings.read_text() == "A = 5\nB = 7\n"
+
+
+@pytest.mark.parametrize(
+    "start_of_file", [b"# coding: cp932\nX = '\xfb\xfc'; ", b"\n\n# caf\xe9\n"], ids=["cp932", "stray"]
+)
+def test_bytes_that_would_not_be_written_back_the_same_are_left_alone(start, write, tmp_path, start_of_file):
+    write("", "settings.py").write_bytes(start_of_file + b"A = 1\n")
+    os.link("settings.py", "other-name")
+    start(GAME).ok("set A 25; writeSource")
+    assert (tmp_path / "other-name").read_bytes() == start_of_file + b"A = 25\n"
+
+
+def test_no_comment_and_no_source_file_is_lost(start, write):
+    write("A = ('a'  # first\n     'b')", "settings.py")
+    rig = start(GAME)
+    assert "could lose a comment" in rig.fails("set A c; writeSource")
+    assert "named like Python source" in rig.fails("savePreset p; exportPreset p settings.py")

@@ -13,7 +13,9 @@ RUNNER = """
         while True:
             pygame.event.get(); module.update(); module.draw(); pygame.display.flip()
 """
-ZERO = "SPEED = 2\nx = 0\ndef update():\n    global x\n    x += SPEED\ndef draw(): screen.fill('red')"
+ZERO = (
+    "# Run with pgzrun\nSPEED = 2\nx = 0\ndef update():\n    global x\n    x += SPEED\ndef draw(): screen.fill('red')"
+)
 
 
 @pytest.fixture
@@ -99,3 +101,9 @@ def test_loads_without_end_take_a_bounded_number_of_rows(start):
     loop = "pygame.event.get()\nfor n in range(400):\n    try: pygame.image.load(f'{n}.png')\n    except OSError: pass"
     rows = start(hosted(loop)).ok("step 2; subsystems")
     assert (len(rows) < 330, rows[-1]["name"]) == (True, "more loads")
+
+
+def test_an_async_entry_point_runs_and_a_scripts_builtins_are_the_module(start, write):
+    write("import pygame\nasync def main():\n    while True: pygame.time.wait(9)", "mine.py")
+    assert start(words=["mine:main"]).do("step 3").frame == 3
+    assert start(hosted(header="__builtins__.shared = 4")).ok("eval shared") == 4

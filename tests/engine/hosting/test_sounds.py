@@ -57,8 +57,8 @@ def rig(start, tmp_path):
 
 
 def levels(rig, script, side=0):
-    """One sample of each 16 ms."""
-    return heard(rig, script, side)[BLOCK // 2 :: BLOCK].tolist()
+    """One sample of each 16 ms. What a frame starts is heard in the time before the next, so one more is run."""
+    return heard(rig, f"{script}; step", side)[BLOCK + BLOCK // 2 :: BLOCK].tolist()
 
 
 def test_the_mixer_answers_as_sdls_own_does(start, write, tmp_path):
@@ -71,9 +71,9 @@ def test_the_mixer_answers_as_sdls_own_does(start, write, tmp_path):
 
 
 def test_a_sound_is_heard_and_ends_on_the_virtual_clock(rig):
-    script = "step; eval beep.play(1).set_endevent(pygame.USEREVENT + 3); step 5"
-    assert (levels(rig, script), rig.ok("eval mixer.get_busy(), ends")) == ([0] + [8000] * 5, [True, []])
-    assert (levels(rig, "step 3")[6:], rig.ok("eval mixer.get_busy(), ends")) == ([8000, 0, 0], [False, [[3, 112]]])
+    script = "step; eval beep.play(1).set_endevent(pygame.USEREVENT + 3); step 4"
+    assert (levels(rig, script), rig.ok("eval mixer.get_busy(), ends")) == ([0] + [8000] * 4, [True, []])
+    assert (levels(rig, "step 2")[5:], rig.ok("eval mixer.get_busy(), ends")) == ([8000] * 2 + [0], [False, [[3, 112]]])
 
 
 def test_volume_pan_pause_fade_and_stop(rig):
@@ -131,3 +131,13 @@ def test_music_that_only_sdl_can_read_is_heard_too(rig, tmp_path):
 def test_a_game_that_spins_until_a_sound_ends_gets_there(start, tmp_path):
     write_wave(tmp_path / "beep.wav", [8000] * BLOCK)
     assert start(hosted(LOOP, HEADER + "    beep.play()\n    while mixer.get_busy(): pass")).do("step").ok
+
+
+@pytest.mark.parametrize("source", ["beep", "music"])
+def test_a_sound_is_heard_through_a_wait_after_which_it_is_stopped(rig, source):
+    begin = f"music.set_volume(1), music.load('beep.wav'), {source}.play(-1), pygame.time.wait(160), {source}.stop()"
+    assert levels(rig, f"eval in_next_frame.append(lambda: ({begin})); step 2") == [8000] * 10 + [0]
+
+
+def test_a_subclass_of_sound_need_not_be_hashable(rig):
+    assert levels(rig, "eval type('Mine', (mixer.Sound,), {'__eq__': None})('beep.wav').play(); step") == [8000]

@@ -150,3 +150,26 @@ def test_an_edit_that_cannot_reach_everywhere_says_so_until_a_restart(start, hea
     ] * bool(note)
     assert (rig.ok("reset SIZE"), notes()) == (4, [])
     assert (rig.ok("set SIZE 6; restart; get SIZE"), notes()) == (6, [])
+
+
+def test_an_edit_reaches_both_copies_of_a_script_that_is_also_imported(start, write):
+    write("import game", "helper.py")
+    rig = start("SIZE = 1\nif __name__ == '__main__':\n    import helper, time\n    while True: time.sleep(1)")
+    assert rig.ok("step; set SIZE 5; eval SIZE, helper.game.SIZE") == [5, 5]
+
+
+def test_an_assignment_that_never_ran_does_not_make_a_copy_the_modules_own(start):
+    assert start(hosted(header="from settings import *\nif False: TILE = 1")).ok("set TILE 7; eval TILE") == 7
+
+
+@pytest.mark.parametrize("heading", ["@dataclasses.dataclass(slots=True)\nclass Orc:", "class Orc(typing.NamedTuple):"])
+def test_fields_that_are_slots_are_cvars_too(start, heading):
+    rig = start(hosted(header=f"import dataclasses, typing\n{heading}\n    hp: int = 3"), sets=["hp 7"])
+    assert [rig.ok("get hp"), rig.ok("set hp 9; eval Orc().hp"), rig.ok("step; get hp")] == [7, 9, 9]
+
+
+def test_a_helper_that_only_set_up_calls_needs_a_restart_but_a_callback_does_not(start):
+    header = "A = 1\nB = 'b'\ndef make(): return A\ndef clicked(): return B\nmade, button = make(), [clicked]"
+    rig = start(hosted(header=header))
+    assert rig.ok(f"step; set A 2; set B {'x' * 300}; step; get B") == "x" * 300
+    assert ["in make(), which is called only to set things up" in text for text in rig.logged("warning")] == [True]
