@@ -22,13 +22,12 @@ def words_for(spec: GameSpec) -> list[str]:
     """The command line that opens the same game from any folder."""
     if spec.module.startswith(BUNDLED_PACKAGE):
         return ["-m", spec.module]
-    game = (
-        [str(spec.script)]
-        if spec.script
-        else [f"{spec.module}:{spec.function}"]
-        if spec.function
-        else ["-m", spec.module]
-    )
+    if spec.script:
+        game = [str(spec.script)]
+    elif spec.function:
+        game = [f"{spec.module}:{spec.function}"]
+    else:
+        game = ["-m", spec.module]
     python = ["--python", str(spec.python)] if spec.kind != "native" and spec.python != Path(sys.executable) else []
     return [*game, "--cwd", str(spec.cwd), *python, *(("--", *spec.arguments) if spec.arguments else ())]
 

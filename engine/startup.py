@@ -200,7 +200,7 @@ class Session:
             parts.dedicated.assign(1)
         if self.is_dedicated:
             parts.sound.disabled.assign(True)
-            self.graphics.why_off, parts.tools.can_open = "the game is dedicated", False
+            self.graphics.forbidden_because, parts.tools.can_open = "the game is dedicated", False
         step.facts["from the command line"] = str(len(self._settings.boot_sets))
 
     def _start_ui(self, step: Step) -> None:

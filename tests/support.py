@@ -210,3 +210,17 @@ def use_display(name):
     for variable in [key for key in os.environ if key.startswith(("QT_", "WAYLAND_"))]:
         del os.environ[variable]
     os.environ.update(DISPLAY=name, QT_QPA_PLATFORM="xcb")
+
+
+@contextlib.contextmanager
+def launched(folder, *words, **environment):
+    """The real program, once its +commands have run. `lines()` gives what it has printed since."""
+    output = folder / f"output-{len(list(folder.iterdir()))}.txt"
+    command = [FRAMESCOPE, *map(str, words), "+echo ready"]
+    with output.open("w") as file, subprocess.Popen(command, stdout=file, env={**os.environ, **environment}) as process:
+        try:
+            process.lines = lambda: output.read_text().splitlines()[1:]
+            wait_until(output.read_text, "it to start")
+            yield process
+        finally:
+            process.kill()

@@ -208,3 +208,8 @@ def _parameter(declared: inspect.Parameter) -> Parameter:
         raise TypeError(f"a command's parameter cannot be {declared}")
     repeats = declared.kind is declared.VAR_POSITIONAL
     return Parameter(declared.name, value_type, role, declared.default is declared.empty and not repeats, repeats)
+
+
+def facts_text(facts: dict[str, Any]) -> str:
+    """A `show` for a command whose result is names and values."""
+    return "\n".join(f"{name}: {value}" for name, value in facts.items())

@@ -181,3 +181,8 @@ def _hex(channels: Sequence[int]) -> str:
 
 def _components(text: str) -> list[str]:
     return text.strip().strip("()[]").replace(",", " ").split()
+
+
+def frozen(value: Any) -> Any:
+    """A value that has crossed a socket, where tuples become lists."""
+    return tuple(value) if isinstance(value, list) else value

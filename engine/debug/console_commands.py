@@ -6,8 +6,8 @@ from ..core.commands import Call, CommandName, FileName, command
 from ..core.engine import Engine
 from ..core.jobs import Job
 from ..systems.early_console import EarlyConsole, plain_text
-from ..systems.files import user_path, write_for_user
-from ..systems.scripts import start_folder_of
+from ..systems.files import write_for_user
+from ..systems.scripts import file_argument
 from .cvar_listing import CvarListing, name_matches
 
 
@@ -55,7 +55,7 @@ class ConsoleCommands:
     def dump(self, call: Call, file: FileName) -> str:
         """Write what the console holds to FILE."""
         text = "".join(plain_text(line) + "\n" for line in self._engine.log.since(0))
-        path = user_path(start_folder_of(call, self._start_folder), file)
+        path = file_argument(call, self._start_folder, file)
         return write_for_user(path, text.encode(errors="backslashreplace"))
 
     @command("clear", any_time=True)

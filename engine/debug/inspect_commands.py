@@ -11,8 +11,8 @@ from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.game import GameLibrary
 from ..core.jobs import Job
-from ..systems.files import user_path, write_for_user
-from ..systems.scripts import start_folder_of
+from ..systems.files import write_for_user
+from ..systems.scripts import file_argument
 
 
 def _boot_listing(steps: list[dict[str, Any]]) -> str:
@@ -40,7 +40,7 @@ class InspectCommands:
         """Save the game's pixels, at its own size. The file's extension picks the format, and PNG is the default."""
         from PIL import Image
 
-        path = user_path(start_folder_of(call, self._start_folder), file)
+        path = file_argument(call, self._start_folder, file)
         width, height, pixels = self._game().read_pixels()
         encoded = io.BytesIO()
         try:

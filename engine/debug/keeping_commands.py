@@ -10,9 +10,9 @@ from ..core.errors import CommandError
 from ..core.jobs import Job
 from ..core.script import Statement, quote
 from ..systems.configs import Configs
-from ..systems.files import user_path, write_for_user
+from ..systems.files import write_for_user
 from ..systems.presets import Presets
-from ..systems.scripts import start_folder_of
+from ..systems.scripts import file_argument
 
 if TYPE_CHECKING:
     from ..hosting.proxy import HostedGame
@@ -84,7 +84,7 @@ class KeepingCommands:
         text = "".join(
             f"set {quote(cvar)} {quote(value, True)}\n" for cvar, value in self._presets.find(name)[1].items()
         )
-        path = user_path(start_folder_of(call, self._start_folder), file)
+        path = file_argument(call, self._start_folder, file)
         return write_for_user(path if path.suffix else Path(f"{path}.cfg"), text.encode())
 
     @command("diffSource")

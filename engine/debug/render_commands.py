@@ -2,15 +2,11 @@
 
 from typing import Any, Literal
 
-from ..core.commands import command
+from ..core.commands import command, facts_text
 from ..core.engine import Engine
 from ..core.errors import CommandError, FatalError
 from ..render.graphics import Graphics
 from ..render.screen import CUSTOM_SIZE, MODES, OWN_SIZE
-
-
-def facts_text(facts: dict[str, Any]) -> str:
-    return "\n".join(f"{name}: {value}" for name, value in facts.items())
 
 
 def _mode_listing(rows: list[dict[str, int]]) -> str:

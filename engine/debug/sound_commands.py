@@ -7,9 +7,9 @@ from ..core.commands import Call, FileName, SoundName, command
 from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..systems.decls import Decls
-from ..systems.files import user_path, write_for_user
+from ..systems.files import write_for_user
 from ..systems.mixer import RATE
-from ..systems.scripts import start_folder_of
+from ..systems.scripts import file_argument
 from ..systems.sound import Sound
 
 
@@ -42,7 +42,7 @@ class SoundCommands:
         with wave.open(encoded := io.BytesIO(), "wb") as writer:
             writer.setparams((2, 2, RATE, 0, "NONE", ""))
             writer.writeframes(self._sound.mixer.recent().tobytes())
-        return write_for_user(user_path(start_folder_of(call, self._start_folder), file), encoded.getvalue())
+        return write_for_user(file_argument(call, self._start_folder, file), encoded.getvalue())
 
     @command("s_restart")
     def restart(self) -> str:

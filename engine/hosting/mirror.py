@@ -6,7 +6,7 @@ from typing import Any
 
 from ..core.cvar import CvarFlag, Variable
 from ..core.cvars import Cvars
-from ..core.values import Color, Integer, Number, ValueType, Vector, type_of
+from ..core.values import Color, Integer, Number, ValueType, Vector, frozen, type_of
 from .source_edits import Literal
 
 
@@ -51,20 +51,16 @@ class CvarMirror:
         name, value, file, line = (tunable[key] for key in ("name", "value", "file", "line"))
         self.literals[name] = Literal(file, line, tunable["digest"], tuple(map(tuple, tunable["literals"])))
         default = value if tunable["default"] is None else tunable["default"]
-        self.at_start.setdefault(name, _frozen(default))
+        self.at_start.setdefault(name, frozen(default))
         value_type = _common_type(default, value)
         if value_type is None:  # The game has put something quite different there.
             default, value_type = value, type_of(value)
         variable = Variable(
-            name, self.written.get(name, _frozen(default)), value_type, tunable["help"], name.rpartition(".")[0],
+            name, self.written.get(name, frozen(default)), value_type, tunable["help"], name.rpartition(".")[0],
             flags=CvarFlag.GAME, origin=f"{file}:{line}",
         )  # fmt: skip
-        variable.value = _frozen(value)
+        variable.value = frozen(value)
         return variable
-
-
-def _frozen(value: Any) -> Any:
-    return tuple(value) if isinstance(value, list) else value
 
 
 def _common_type(default: Any, value: Any) -> ValueType | None:

@@ -135,9 +135,7 @@ class NativeGame(GameLibrary):
         self._read_cap()
         graphics = self._supplies.graphics
         if self._uses_gl and graphics.is_off:
-            raise FatalError(
-                f"the game sets uses_gl, but {graphics.why_off or 'com_skipRenderer is on'}, so there is no GL"
-            )
+            raise FatalError(f"the game sets uses_gl, but {graphics.why_off}, so there is no GL")
         canvas = Canvas(graphics, self.size, self._uses_gl, self._engine.timings.add_render)
         if self._uses_gl:
             self._api.framebuffer = canvas.clear_for_game()

@@ -17,6 +17,7 @@ from ..core.errors import CommandError
 from ..core.game import Picture
 from ..core.log import KEPT_LINES, LogLine
 from ..core.timings import FrameTiming
+from ..core.values import frozen
 from ..debug.target import CvarView, DeclView, Display, EventsView, FileView, Status, SubsystemView
 from ..systems.files import read_text, reason
 from . import messages as wire
@@ -279,9 +280,5 @@ def _with_known_events(new: EventsView, old: EventsView | None) -> EventsView:
 
 def _with_known_cvars(new: list[CvarView], old: list[CvarView]) -> list[CvarView]:
     known = {view.name: view for view in old}
-    frozen = (replace(view, value=_frozen(view.value), default=_frozen(view.default)) for view in new)
-    return [known[view.name] if known.get(view.name) == view else view for view in frozen]
-
-
-def _frozen(value: Any) -> Any:
-    return tuple(value) if isinstance(value, list) else value
+    views = (replace(view, value=frozen(view.value), default=frozen(view.default)) for view in new)
+    return [known[view.name] if known.get(view.name) == view else view for view in views]

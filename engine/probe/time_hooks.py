@@ -31,13 +31,13 @@ def install(lockstep: Lockstep, epoch_ms: int) -> None:
 
 
 def _hook_clocks(lockstep: Lockstep, epoch_ms: int) -> None:
-    def reader(real: Callable[..., float], origin_of: Callable[..., int | None], scale: float) -> Callable[..., float]:
+    def reader(real: Callable[..., float], origin_of: Callable[..., int | None], in_ns: bool) -> Callable[..., float]:
         def read(*which: int) -> float:
             origin_ms = origin_of(*which)
             if origin_ms is None or not called_by_game():
                 return real(*which)
             microseconds = origin_ms * 1000 + lockstep.read_fine_clock()
-            return microseconds * 1000 if scale > 1 else microseconds / 1e6
+            return microseconds * 1000 if in_ns else microseconds / 1e6
 
         return read
 
@@ -47,9 +47,9 @@ def _hook_clocks(lockstep: Lockstep, epoch_ms: int) -> None:
         "clock_gettime": by_id.get,
     }  # fmt: skip
     for name, origin_of in origins.items():
-        for suffix, scale in (("", 1), ("_ns", 1e9)):
+        for suffix in ("", "_ns"):
             if hasattr(time, name + suffix):
-                install_hook(time, name + suffix, reader(getattr(time, name + suffix), origin_of, scale))
+                install_hook(time, name + suffix, reader(getattr(time, name + suffix), origin_of, suffix == "_ns"))
 
 
 def _hook_sleep(lockstep: Lockstep) -> None:

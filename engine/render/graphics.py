@@ -37,7 +37,7 @@ class Graphics:
         self.mode = Mode(None, False, False)  # as it was last applied
         self.samples_in_use = 0
         self.restarts = 0
-        self.why_off = ""  # the reason that GL must not start, if there is one
+        self.forbidden_because = ""  # the host's reason that GL must not start, if it has one
         self.desktop_size: Callable[[], tuple[int, int] | None] = lambda: None  # A standalone window must fit it.
         self.before_stopping: Callable[[], None] = lambda: None  # For whoever else owns GL objects.
         self.keeps_context = False  # A game's own GL objects live in it.
@@ -50,8 +50,12 @@ class Graphics:
         )
 
     @property
+    def why_off(self) -> str:
+        return self.forbidden_because or ("com_skipRenderer is on" if self._skipped.value else "")
+
+    @property
     def is_off(self) -> bool:
-        return bool(self.why_off or self._skipped.value)
+        return bool(self.why_off)
 
     def renderer(self) -> "Renderer":
         """Start GL if it has not started, and make its context current."""
@@ -66,7 +70,7 @@ class Graphics:
     def start(self, step: Step) -> None:
         cvars = self.cvars
         if self.is_off:
-            step.skip(f"there is no GL, because {self.why_off or 'com_skipRenderer is on'}")
+            step.skip(f"there is no GL, because {self.why_off}")
             return
         try:
             self._attempt(step, cvars.requested(), cvars.samples.value)

@@ -19,8 +19,8 @@ from ..core.service import Service
 from ..core.spec import GameSpec
 from .archive import ConfigArchive, config_text
 from .binds import Binds
-from .files import user_path, write_for_user
-from .scripts import Scripts, start_folder_of
+from .files import write_for_user
+from .scripts import Scripts, file_argument
 from .search_path import SearchPath
 from .stored_overrides import StoredOverrides
 
@@ -105,7 +105,7 @@ class Configs(Service):
         """Write every bind, every archive cvar and each other cvar that you changed to FILE, for `exec`."""
         engine = self._engine
         yield from engine.sync_cvars()
-        path = user_path(start_folder_of(call, self._start_folder), file)
+        path = file_argument(call, self._start_folder, file)
         fixed = CvarFlag.READONLY | CvarFlag.INIT | CvarFlag.TEMPORARY
         values = {
             each.name: each.text

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.boot import Step
-from ..core.commands import command
+from ..core.commands import command, facts_text
 
 _REFRESH_MS = 1000
 
@@ -49,7 +49,7 @@ class Machine:
         step.live_facts = self._recent
         step.detail = "{os}; {cpu}, {cores} cores".format(**step.facts)
 
-    @command("sysInfo", any_time=True, show=lambda facts: "\n".join(f"{name}: {text}" for name, text in facts.items()))
+    @command("sysInfo", any_time=True, show=facts_text)
     def info(self) -> dict[str, str]:
         """Show the system, the processor, memory at start and now, and the battery."""
         self._read()

@@ -22,9 +22,9 @@ _MOST_ERRORS_LOGGED = 20
 _MOST_NAMES_LISTED = 12
 
 
-def start_folder_of(call: Call, ours: Path) -> Path:
-    """What a FILE is relative to."""
-    return (call.client and call.client.folder) or ours
+def file_argument(call: Call, start_folder: Path, text: str) -> Path:
+    """An attached inspector's FILE is relative to its own folder, if that is on this machine."""
+    return user_path((call.client and call.client.folder) or start_folder, text)
 
 
 class Scripts:
@@ -98,7 +98,7 @@ class Scripts:
         self._engine.log.warning(f"{where}: {counted(len(found), 'unknown name')} from here on: {listed}{more}{hint}")
 
     def _locate(self, call: Call, file: str) -> Path | Copy:
-        path = user_path(start_folder_of(call, self._start_folder), file)
+        path = file_argument(call, self._start_folder, file)
         beside = [user_path(Path(call.scripts[-1]).parent, file)] if call.scripts and call.file else []
         ordinary = (each for base in (path, *beside) for each in (base, Path(f"{base}.cfg")) if os.path.isfile(each))
         # What a game's own config runs must not depend on where the game was started.

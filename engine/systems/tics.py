@@ -9,7 +9,7 @@ from collections import deque
 from typing import Any, NamedTuple
 
 from ..core.boot import Step
-from ..core.commands import command
+from ..core.commands import command, facts_text
 from ..core.cvar import CvarGroup
 from ..core.engine import Engine
 from ..core.service import Service
@@ -55,10 +55,6 @@ class TicClock:
         return [now_ms - self._paid_until_ms + behind * length for behind in reversed(range(run))]
 
 
-def _listing(figures: dict[str, Any]) -> str:
-    return "\n".join(f"{name}: {value}" for name, value in figures.items())
-
-
 class Tics(Service):
     def __init__(self, engine: Engine, sound: Sound) -> None:
         self.number = 0
@@ -95,7 +91,7 @@ class Tics(Service):
             step.cleanup.callback(self._stop, thread)
             step.detail = f"every {TIC_MS} ms, on a thread that rests while the game does"
 
-    @command("tics", any_time=True, show=_listing)
+    @command("tics", any_time=True, show=facts_text)
     def statistics(self) -> dict[str, Any]:
         """Show the async tic's number, and the times of the last 1,024 tics in milliseconds."""
         with self._lock:

@@ -1,15 +1,13 @@
 """`play` and `attach` as real processes, with key presses that come through the X server."""
 
-import contextlib
 import json
 import signal
-import subprocess
 from functools import partial
 from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QPoint, QRect
-from support import FRAMESCOPE, free_port, hosted, native, run, wait_until, xdotool
+from support import free_port, hosted, launched, native, run, wait_until, xdotool
 from window_driver import area_of, screen_pixels
 
 from framescope.widgets.play_window import onto_a_screen
@@ -54,21 +52,7 @@ def attached(*commands):
 
 @pytest.fixture
 def launch(tmp_path):
-    @contextlib.contextmanager
-    def launch(*words):
-        output = tmp_path / f"output-{len(list(tmp_path.iterdir()))}.txt"
-        with (
-            output.open("w") as file,
-            subprocess.Popen([FRAMESCOPE, *map(str, words), "+echo ready"], stdout=file) as process,
-        ):
-            try:
-                process.lines = lambda: output.read_text().splitlines()[1:]
-                wait_until(output.read_text, "it to start")
-                yield process
-            finally:
-                process.kill()
-
-    return launch
+    return partial(launched, tmp_path)
 
 
 @pytest.fixture

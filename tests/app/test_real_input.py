@@ -1,13 +1,10 @@
 """The real program in its own process, with key presses and clicks that come through the X server."""
 
-import contextlib
 import json
-import os
 import signal
-import subprocess
 
 import pytest
-from support import FRAMESCOPE, hosted, native, run, wait_until, xdotool
+from support import hosted, launched, native, run, wait_until, xdotool
 from window_driver import area_of, screen_pixels
 
 RED = (255, 0, 0)
@@ -36,22 +33,7 @@ HOSTED = hosted(
 
 @pytest.fixture
 def launch(write, tmp_path):
-    @contextlib.contextmanager
-    def launch(source, **environment):
-        output = tmp_path / "output.txt"
-        words = [FRAMESCOPE, write(source), "+wait 30", "+echo ready"]
-        with (
-            output.open("w") as file,
-            subprocess.Popen(words, stdout=file, env={**os.environ, **environment}) as process,
-        ):
-            try:
-                process.lines = lambda: output.read_text().splitlines()[1:]
-                wait_until(output.read_text, "the game to run")
-                yield process
-            finally:
-                process.kill()
-
-    return launch
+    return lambda source, **environment: launched(tmp_path, write(source), "+wait 30", **environment)
 
 
 @pytest.mark.parametrize(
