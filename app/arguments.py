@@ -16,13 +16,15 @@ _OPTIONS = (
     "--listen",
     "--dedicated",
     "--token-file",
+    "--replay",
+    "--record",
 )
 _MODES: dict[str, Literal["inspect", "play", "attach"]] = {"play": "play", "attach": "attach"}
 _FOR_PLAY = dict.fromkeys(("listen", "dedicated"), "play GAME")
 _NOT_FOR = {
     "inspect": {**_FOR_PLAY, "token_file": "attach"},
-    "play": {"token_file": "attach"},
-    "attach": {**_FOR_PLAY, **dict.fromkeys(("module", "python", "cwd", "seed"), "GAME")},
+    "play": {"token_file": "attach", "replay": "GAME"},
+    "attach": {**_FOR_PLAY, **dict.fromkeys(("module", "python", "cwd", "seed", "replay", "record"), "GAME")},
 }
 _USAGE = """framescope [GAME] [options] [+command args ...] [-- the game's own arguments]
        framescope play GAME [options] [+command args ...] [-- the game's own arguments]
@@ -34,6 +36,7 @@ _EPILOG = """examples:
   framescope game.py --headless +step 60 +hash    run it with no window
   framescope --headless +help                     list the commands
   framescope play game.py --listen                run it in a window of its own
+  framescope game.py --replay crash.fsrec         open it just before a recorded crash
   framescope attach                               inspect that game as it runs"""
 
 
@@ -63,6 +66,8 @@ class Arguments(NamedTuple):
     paused: bool
     headless: bool
     json: bool
+    replay: str | None
+    record: str | None
     commands: tuple[PlusCommand, ...]
     game_arguments: tuple[str, ...]
 
@@ -106,6 +111,8 @@ def _parser() -> _Parser:
     add("--paused", action="store_true", help="open paused at frame 0")
     add("--headless", action="store_true", help="run the commands with no window, then exit")
     add("--json", action="store_true", help="print one line of JSON for each +command")
+    add("--replay", metavar="FILE", help="load a recording (.fsrec) as the history")
+    add("--record", metavar="FILE", help="write a recording as the game runs, which survives a crash")
     add("--listen", type=_port, nargs="?", const=0, metavar="PORT", help="play: let an inspector attach, on loopback")
     add("--dedicated", action="store_true", help="play: with no window, GL or sound")
     add("--token-file", metavar="FILE", help="attach: the game's token, if it is on another machine")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .arguments import Arguments, UsageError, parse_arguments
 from .locate import locate
+from .recordings import recorded_seed
 from .relaunch import start_again
 
 _INTERRUPTED = 130
@@ -48,7 +49,7 @@ def _run(arguments: Arguments, words: list[str]) -> int:
 
         return run_attached(arguments)
     spec = locate(arguments)
-    seed = arguments.seed
+    seed = arguments.seed if arguments.replay is None else recorded_seed(arguments.replay)
     if seed is None:
         seed = 0 if arguments.headless else int.from_bytes(os.urandom(4))
     start_folder = Path.cwd()

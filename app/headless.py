@@ -10,6 +10,7 @@ from framescope.engine.render.egl import EglContext
 from framescope.engine.startup import Session, Settings
 
 from .arguments import Arguments
+from .recordings import recording_settings
 from .script_runner import ScriptRunner, Terminal
 
 
@@ -19,6 +20,7 @@ def run_headless(arguments: Arguments, spec: GameSpec, seed: int, start_folder: 
     settings = Settings(
         spec, seed, start_folder, EglContext, headless=True, log_sinks=[terminal.log], boot_sets=runner.boot_sets,
         command_names=runner.names, standalone=arguments.mode == "play", dedicated=arguments.dedicated,
+        **recording_settings(arguments, spec, start_folder),
     )  # fmt: skip
     session = Session(settings)
     engine = session.engine

@@ -11,6 +11,7 @@ from framescope.engine.systems.storage import home_folder
 
 from .arguments import Arguments
 from .headless import wait_for
+from .recordings import recording_settings
 from .script_runner import ScriptRunner, Terminal
 from .windowed import quit_signals, refuse, start_qt, why_qt_cannot_start
 
@@ -49,6 +50,7 @@ def run_standalone(arguments: Arguments, spec: GameSpec, seed: int, start_folder
         spec, seed, start_folder, qt.new_context, headless=False, paused=arguments.paused, home=home,
         log_sinks=[terminal.log], boot_sets=runner.boot_sets, command_names=runner.names, standalone=True,
         dedicated=arguments.dedicated, listen=arguments.listen, desktop_size=qt.desktop_size,
+        **recording_settings(arguments, spec, start_folder),
     )  # fmt: skip
     session = Session(settings)
     engine = session.engine

@@ -13,6 +13,7 @@ from framescope.engine.core.spec import GameSpec
 
 from . import system_libraries
 from .arguments import Arguments
+from .recordings import recording_settings
 from .relaunch import start_again
 from .script_runner import ScriptRunner, Terminal
 
@@ -28,6 +29,7 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
     from framescope.engine.startup import Session, Settings
     from framescope.engine.systems.storage import home_folder
 
+    recordings = recording_settings(arguments, spec, start_folder)
     with contextlib.suppress(Exception):  # If GL is missing, its boot step says so.
         import_module("framescope.engine.render.renderer")
     if why := why_qt_cannot_start("--headless"):
@@ -42,7 +44,8 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
     terminal = Terminal(arguments.json, show_results=False)
     runner, home = ScriptRunner(arguments.commands, terminal), home_folder()
     settings = Settings(
-        spec, seed, start_folder, QtContext, headless=False, paused=arguments.paused, home=home,
+        spec, seed, start_folder, QtContext, headless=False, paused=arguments.paused,
+        home=home if arguments.replay is None else None, **recordings,
         log_sinks=[terminal.log], boot_sets=runner.boot_sets, command_names=runner.names,
     )  # fmt: skip
     inspector = Inspector(Session(settings), Preferences(home), runner)

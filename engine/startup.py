@@ -47,6 +47,8 @@ class Settings:
     dedicated: bool = False
     listen: int | None = None  # the port; 0 for the usual one, or else any that is free
     desktop_size: Callable[[], tuple[int, int] | None] = lambda: None
+    recording: Journal | None = None  # to replay
+    record_to: Path | None = None
 
 
 class Session:
@@ -63,11 +65,12 @@ class Session:
         )  # fmt: skip
         self.graphics, self.target = parts.graphics, parts.target
         self._boot_line = BootLine(engine, settings.boot_sets, settings.command_names)
-        self._scenes: Scenes | None = None
+        self._recording = settings.recording
+        parts.history.is_inspected = lambda: not settings.standalone or settings.headless or self._is_inspected
         self.graphics.desktop_size = settings.desktop_size
         parts.faults.recover = self._recover
         parts.router.menu_is_open = lambda: self._scenes is not None and bool(self._scenes.menus.open)
-        engine.paused, engine.has_window = settings.paused or settings.headless, True
+        engine.paused, engine.has_window = settings.paused or settings.headless or self._recording is not None, True
         engine.may_suspend = self._may_suspend
         engine.declare(
             [
@@ -110,6 +113,10 @@ class Session:
         return engine.state == "ended" or (has_failed and not self._is_inspected)
 
     @property
+    def _scenes(self) -> "Scenes | None":
+        return getattr(self.engine.game, "scenes", None)
+
+    @property
     def _is_inspected(self) -> bool:
         return self.parts.tools.is_open or (self.server is not None and self.server.attached > 0)
 
@@ -124,6 +131,9 @@ class Session:
     def _boot_finished(self) -> None:
         self._boot_line.answer()  # If boot failed before their turn.
         self.parts.early_console.sum_up()
+        if not self.engine.boot.failure:  # Until then, `restart` tries the recording again.
+            self._recording = None
+            self.parts.history.game_loaded()
 
     def _start_log(self, step: Step) -> None:
         self.engine.log.sinks += self._settings.log_sinks
@@ -178,17 +188,17 @@ class Session:
     def _start_events(self, step: Step) -> None:
         engine = self.engine
         epoch_ms = FIXED_EPOCH_MS if self._settings.headless else time.time_ns() // 1_000_000
-        engine.new_run(Journal(self._settings.seed, epoch_ms))
+        if self._recording is None:
+            engine.new_run(Journal(self._settings.seed, epoch_ms))
+        else:
+            engine.new_run(self.parts.history.open(self._recording), is_foreign=True)
         step.detail = f"the queue holds {CAPACITY:,} events"
         step.live_facts = lambda: {"waiting": str(len(engine.events.pending)), "dropped": str(engine.events.dropped)}
 
     def _start_journal(self, step: Step) -> None:
-        journal = self.engine.journal
-        step.detail = f"seed {journal.seed}; records each frame's time, input, edits and hash"
-        step.live_facts = lambda: {
-            "frames with input": str(len(journal.events)),
-            "frames with edits": str(len(journal.edits)),
-        }
+        settings = self._settings
+        keeps_crash_files = not settings.standalone and settings.recording is None
+        self.parts.history.start(step, settings.record_to, keeps_crash_files)
 
     def _start_config(self, step: Step) -> None:
         parts, line = self.parts, self._boot_line
@@ -228,22 +238,18 @@ class Session:
         step.detail = f"{game.title}: {self._settings.spec.kind}, {step.facts['size']}, {count} cvars"
 
     def _start_scene(self, step: Step) -> None:
-        scenes: Scenes | None = getattr(self.engine.game, "scenes", None)
-        if scenes is None:
+        if (scenes := self._scenes) is None:
             step.skip("a pygame game runs its own scenes")
             return
-        self._use_scenes(scenes)
-        step.cleanup.callback(self._use_scenes, None)
+        if not self.engine.replay.is_foreign:
+            self.engine.journal.note("setup", "menu", self._boot_line.opens_the_menu and not self.is_dedicated)
         if self.engine.state != "ended":
-            scenes.begin(with_menu=self._boot_line.opens_the_menu and not self.is_dedicated)
+            scenes.begin()
         if self.engine.failure is not None:
             raise FatalError(self.engine.failure.headline)
         saves = "saves" if scenes.provides("save_state") else "no saves"
         step.detail = f"{counted(len(self.parts.decls.defined('mapDef')), 'map')}, {saves}"
-        step.live_facts = lambda: {"map": scenes.map or "none", "menus": " > ".join(scenes.menus.open) or "none"}
-
-    def _use_scenes(self, scenes: "Scenes | None") -> None:
-        self._scenes = self.parts.scene_commands.scenes = scenes
+        step.live_facts = lambda: self._scenes.facts() if self._scenes else {}
 
     def _new_game(self) -> GameLibrary:
         """The one place that asks which kind of game this is. Each kind imports only what it needs."""

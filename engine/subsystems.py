@@ -12,7 +12,9 @@ from .debug.console_commands import ConsoleCommands
 from .debug.content_commands import ContentCommands
 from .debug.cvar_commands import CvarCommands
 from .debug.cvar_listing import CvarListing
+from .debug.export_commands import ExportCommands
 from .debug.faults import Faults
+from .debug.history_commands import HistoryCommands
 from .debug.input_commands import MOST_PADS, InputCommands
 from .debug.inspect_commands import InspectCommands
 from .debug.keeping_commands import KeepingCommands
@@ -22,6 +24,7 @@ from .debug.scene_commands import SceneCommands
 from .debug.sound_commands import SoundCommands
 from .debug.tools import Tools
 from .debug.transport_commands import TransportCommands
+from .history.history import History
 from .native.guis import build_gui
 from .native.supplies import Supplies
 from .render.call_log import CallLog
@@ -75,22 +78,35 @@ class Subsystems:
             files, decls, self.language, Materials(files, decls), self.sound, saves, self.simd, self.graphics
         )
         self.faults, self.tools = Faults(engine, self.graphics, self.hang_seconds), Tools(engine)
-        self.scene_commands, cvar_commands = SceneCommands(engine, saves), CvarCommands(engine, self.configs)
+        scene_commands, cvar_commands = SceneCommands(engine, saves), CvarCommands(engine, self.configs)
         listing, completer = CvarListing(engine), Completer(engine)
         keeping = KeepingCommands(engine, Presets(save_folder), self.configs, start_folder)
+        self.history = history = History(engine, spec, save_folder)
+        history.loop.is_sliding, moves = cvar_commands.is_sliding, HistoryCommands(engine, history)
         self.target = LocalTarget(
-            engine, spec, self.supplies, self.console, self.router, self.tools, cvar_commands, keeping, completer
+            engine,
+            spec,
+            self.supplies,
+            self.console,
+            self.router,
+            self.tools,
+            cvar_commands,
+            keeping,
+            completer,
+            history,
         )
         self.command_providers = (
             ConsoleCommands(engine, listing, self.early_console, start_folder), cvar_commands, listing, scripts,
-            TransportCommands(engine, spec.kind), InspectCommands(engine, start_folder), self.binds, self.console,
+            TransportCommands(engine, spec.kind, history.travel), InspectCommands(engine, start_folder), self.binds,
+            self.console, moves, ExportCommands(engine, history, moves, start_folder),
             InputCommands(engine, self.router), ContentCommands(files, decls, self.language, watcher),
             RenderCommands(engine, self.graphics, standalone), SoundCommands(engine, self.sound, decls, start_folder),
-            self.scene_commands, self.faults, self.tools, self.machine, self.simd, self.tics, self.configs, keeping,
+            scene_commands, self.faults, self.tools, self.machine, self.simd, self.tics, self.configs, keeping,
         )  # fmt: skip
         self.cvar_groups = (
             own, self.tics.cvars, self.simd.cvars, self.console.cvars, self.early_console.cvars, self.graphics.cvars,
             self.call_log.cvars, self.sound.cvars, self.language.cvars, files.cvars, watcher.cvars,
+            history.travel.cvars, history.previews.cvars,
         )  # fmt: skip
         engine.services += [watcher, self.tics, self.sound, self.call_log, self.configs]
         decls.builders["gui"] = build_gui

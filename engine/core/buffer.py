@@ -66,6 +66,7 @@ class CommandBuffer:
         self._queues: dict[Hashable, _Queue] = {}
         self._cancelling = False
         self.served = 0
+        self.source: Source | None = None  # of the request that is being advanced
         self.is_catching_up = False  # A long script has stopped for breath.
         self.hold_for_game: Callable[[Call, str, str], bool] = lambda call, name, text: False
         self.closed = False  # After `quit`, no further statement runs.
@@ -113,11 +114,12 @@ class CommandBuffer:
 
     def drop(self, client: Client) -> None:
         """Forget what CLIENT asked for. Not for use from inside a command."""
-        for key, queue in list(self._queues.items()):
-            if queue.requests and queue.requests[0].call.client is client:
-                if queue.job is not None:
-                    queue.job.close()
-                del self._queues[key]
+        self._drop(lambda call: call.client is client)
+
+    def drop_games(self) -> None:
+        """Forget what the game asked for, unless that is what is running."""
+        if self.source is not Source.GAME:
+            self._drop(lambda call: call.source is Source.GAME)
 
     def cancel_waiting(self) -> None:
         """Drop every other request, once the one that asked for this is done."""
@@ -129,6 +131,7 @@ class CommandBuffer:
         # What the last frame set off comes before a script that was waiting for that frame.
         for key, queue in sorted(self._queues.items(), key=lambda entry: entry[0] not in _FIRST_QUEUES):
             more |= self._advance(queue)
+            self.source = None
             if not queue.requests:
                 self._queues.pop(key, None)
         return more
@@ -195,7 +198,7 @@ class CommandBuffer:
     def _advance(self, queue: _Queue) -> bool:
         progressed = False
         while queue.requests and not self.closed:
-            queue.job = queue.job or self._serve(queue.requests[0])
+            queue.job, self.source = queue.job or self._serve(queue.requests[0]), queue.requests[0].call.source
             try:
                 queue.pause = next(queue.job)
                 breathing = queue.pause is Pause.BREATHING
@@ -236,6 +239,14 @@ class CommandBuffer:
             self._log.error(reply.error)
         if request.on_reply is not None:
             request.on_reply(reply)
+
+    def _drop(self, is_dropped: Callable[[Call], bool]) -> None:
+        for key, queue in list(self._queues.items()):
+            if queue.requests and is_dropped(queue.requests[0].call):
+                if queue.job is not None:
+                    queue.job.close()
+                queue.requests.clear()
+                del self._queues[key]
 
     def _cancel_all(self) -> None:
         self._cancelling = False

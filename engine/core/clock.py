@@ -18,7 +18,6 @@ class FrameClock:
 
     def __init__(self, now_ms: int) -> None:
         self.dt_ms = 0
-        self.time_ms = 0
         self.fps = 0
         self.fps_count = 0
         self.replaced = False
@@ -47,7 +46,6 @@ class FrameClock:
 
     def _begin(self, now_ms: int, dt_ms: int) -> None:
         self.dt_ms = dt_ms
-        self.time_ms += dt_ms
         self._last_frame_ms = now_ms
 
 

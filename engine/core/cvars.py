@@ -9,11 +9,12 @@ from .errors import CommandError, near_matches
 from .log import Log
 from .names import NameIndex, ambiguity, matching
 from .overrides import Override, Overrides
-from .values import ValueType
+from .replay import Replay
+from .values import ValueType, frozen
 
 
 class Cvars:
-    def __init__(self, log: Log, on_edit: Callable[[Variable], None]) -> None:
+    def __init__(self, log: Log, on_edit: Callable[[Variable], None], replay: Callable[[], Replay]) -> None:
         self.overrides = Overrides()
         self.edits = 0
         self.configured: dict[str, Any] = {}  # what the game's own configs made of a cvar
@@ -21,6 +22,7 @@ class Cvars:
         self.on_code_edit: Callable[[Variable], None] = lambda variable: None
         self._log = log
         self._on_edit = on_edit
+        self._replay = replay
         self._variables: dict[str, Variable] = {}
         self._index = NameIndex()
         self._hidden: list[Variable] = []  # the engine's, while the game has one of the same name
@@ -98,9 +100,19 @@ class Cvars:
 
     def apply_override(self, variable: Variable, rivals: Iterable[str]) -> None:
         """Give a new cvar the value that was kept for it. RIVALS are the names that a short name might also mean."""
+        replay, is_games = self._replay(), CvarFlag.GAME in variable.flags
+        starting, is_replayed = replay.journal.tables["starting"], is_games and replay.mode != "live"
+        # In a replay it starts as it did then. What was set since must neither apply nor be lost.
+        later = self.overrides.in_force.pop(variable.name, None) if is_replayed else None
         candidates, spellings = self.overrides.claim(
             variable.name, [name for name in rivals if not self._is_user_made(name)]
         )
+        if later is not None:
+            self.overrides.in_force[variable.name] = later
+        if is_replayed:
+            candidates = [each for each in candidates if not each.config_line]
+            if variable.name in starting:
+                self.put_back(variable, starting[variable.name])
         for typed in spellings:
             self.on_claimed(typed, variable.name)
             if self._is_user_made(typed):
@@ -116,6 +128,16 @@ class Cvars:
                     self._log.error(f"{override.config_line}: {error}")
                 elif not override.answered:
                     self._log.warning(f"the value kept for {error}")
+        if is_games and (candidates or (variable.name in starting and not is_replayed)):
+            replay.record_start(variable.name, variable.value)
+
+    def put_back(self, variable: Variable, value: Any) -> None:
+        """Give one of the game's a value from the journal. The game's code may have changed since."""
+        try:
+            if CvarFlag.GAME in variable.flags:
+                variable.assign(variable.clamp(variable.type.accept(frozen(value))))
+        except (ValueError, TypeError) as error:
+            self._log.warning(f"the value recorded for {variable.name} no longer fits: {error}")
 
     def create(self, name: str, text: str, config_line: str = "") -> Variable:
         """Make a user cvar. A later declaration takes it over, keeping the value."""
@@ -139,6 +161,7 @@ class Cvars:
     def edit(self, variable: Variable, text: str, at_boot: bool = False, config_line: str = "") -> None:
         """A user's change. It is refused or clamped as need be, and becomes an override."""
         self._write(variable, text, at_boot, config_line)
+        self._on_edit(variable)
         if CvarFlag.USER in variable.flags:
             self.overrides.hold(variable.name, Override(text, config_line=config_line))
 
@@ -171,7 +194,6 @@ class Cvars:
             self.overrides.in_force.pop(variable.name, None)
         else:
             self.overrides.in_force[variable.name] = Override(variable.text, answered=is_held, as_given=text)
-        self._on_edit(variable)
 
     def _hide(self, engines: Variable, games_name: str) -> None:
         self._log.info(f"The game declares {games_name}, which hides the engine's cvar of that name.")

@@ -9,15 +9,16 @@ from typing import Literal
 from .boot import Boot, Step, Subsystem
 from .buffer import CommandBuffer
 from .clock import UNCAPPED_TICK_MS, FrameClock, ScaledTime
-from .commands import Commands
+from .commands import Commands, Source
 from .cvar import CvarFlag, Variable
 from .cvars import Cvars
 from .errors import FatalError
 from .events import Event, EventQueue
 from .game import Failure, GameLibrary, Outcome
 from .jobs import Job, Pause
-from .journal import Edit, FrameInput, Journal
+from .journal import Edit, Ending, Journal
 from .log import Log
+from .replay import Divergence, Hands, Replay
 from .service import Service
 from .timings import Timings
 
@@ -51,10 +52,10 @@ class Engine:
         """Without REAL_TIME, frames run only when they are stepped."""
         self.real_time = real_time
         self.time = ScaledTime(real_ms)
-        self.log = Log(lambda: self.frame + self._in_frame)
+        self.log = Log(lambda: self.frame + self._in_frame, lambda: self.replay.is_heard_already)
         self.commands = Commands()
-        self.cvars = Cvars(self.log, self._journal_edit)
-        self.buffer = CommandBuffer(self.commands, self.cvars, self.log, lambda: self.frame, self._between_frames)
+        self.cvars = Cvars(self.log, self._journal_set, lambda: self.replay)
+        self.buffer = CommandBuffer(self.commands, self.cvars, self.log, lambda: self.frame, self._takes_commands)
         self.boot = Boot((), self.log, real_ms)
         self.services: list[Service] = []
         self.fixed_dt_ms = 0  # every frame's length, whatever really passed; 0 leaves it to the clock
@@ -68,26 +69,42 @@ class Engine:
         self.mouse_over = False
         self.ever_failed = False
         self.run = -1
-        self._ticking = False
+        self._ticking = self._is_recovering = False
+        self.frames_seen = 0  # in all runs, and not counting those that a seek passes through
         self._frames_ever = 0
         self.new_run(Journal(0, 0))
 
     def declare(self, subsystems: Sequence[Subsystem]) -> None:
         self.boot = Boot(subsystems, self.log, self.time.real_ms)
 
-    def new_run(self, journal: Journal) -> None:
+    def new_run(self, journal: Journal, is_foreign: bool = False) -> None:
         self.run += 1
-        self.journal = journal
-        self.events = EventQueue()
+        self.replay = Replay(journal, is_foreign)
+        self.goal: int | None = None  # the frame that a seek is making for
+        self.is_rerouting = False  # No frame may run until the way there has been chosen.
+        self._edits_done = 0  # of those that follow the frame that the game is being put back to
+        self._on_lost: Callable[[], None] | None = None
         self.clock = FrameClock(int(self.time.at(self.time.real_ms())))
         self.timings = Timings()
-        self.frame = 0
         self.failure: Failure | None = None
         self._stopped: Literal["ended", "crashed", "hung"] | None = None
         self._loading = False
-        self._in_frame = self._stepped = False
+        self._in_frame = self._stepped = self._is_seeking_frame = False
         self._closing_until = 0  # Up to this frame a suspended game runs on, to answer a request to close.
         self._continuous = True  # whether the last frame, or initiation, lies just behind us in real time
+
+    @property
+    def frame(self) -> int:
+        """The cursor: how many frames the live game has behind it."""
+        return self.replay.frame
+
+    @property
+    def journal(self) -> Journal:
+        return self.replay.journal
+
+    @property
+    def events(self) -> EventQueue:
+        return self.replay.events
 
     @property
     def state(self) -> RunState:
@@ -98,12 +115,18 @@ class Engine:
         return "paused" if self.paused else "running"
 
     @property
+    def why_stopped(self) -> str:
+        """Nothing, unless boot or the game has failed."""
+        in_game = self.failure and f"the game {self.state} in frame {self.frame + 1}: {self.failure.headline}"
+        return self.boot.failure or in_game or ""
+
+    @property
     def quit_requested(self) -> bool:
         return self.buffer.closed
 
     @property
     def frame_in_flight(self) -> bool:
-        return self._in_frame and self._stopped is None
+        return (self._in_frame or (self._loading and not self.boot.busy)) and self._stopped is None
 
     @property
     def is_still_trying(self) -> bool:
@@ -115,7 +138,7 @@ class Engine:
         """Whether frames come by themselves, in real time."""
         stopped = self.quit_requested or self._stopped is not None or self.boot.failure or self.boot.busy
         awake = self.active or self.frame < self._closing_until or not self.may_suspend()
-        return self.real_time and awake and self.game is not None and not stopped and not self.paused
+        return self.real_time and awake and self.game is not None and not (stopped or self.paused) and self.goal is None
 
     @property
     def revision(self) -> int:
@@ -127,6 +150,7 @@ class Engine:
         if not self.has_window:
             raise FatalError("there is no window to run in")
         self.game, self._loading = game, True
+        self.replay.begin_load()
         game.begin_load()
         self.collect()
         while self._loading and self._stopped is None:
@@ -136,15 +160,33 @@ class Engine:
         if not game.has_frame_callback:
             raise FatalError("the game has no frame callback: give its class a `frame(self, engine)` method")
 
+    def rewind(
+        self, begin: Callable[[], None], frame: int, hands: Hands, edits_done: int, on_lost: Callable[[], None] | None
+    ) -> None:
+        """BEGIN puts the game back to FRAME. If that fails and there is another way, ON_LOST is all that happens."""
+        self.buffer.drop_games()
+        self.replay.go_to(frame, hands)
+        self.failure = self._stopped = None
+        self._in_frame, self._loading, self._edits_done, self._on_lost = False, True, edits_done, on_lost
+        if not self.real_time:
+            self.mouse_over = frame > 0 and self.journal.input_of(frame).mouse_over
+        self.skip_gap()
+        begin()
+        self.collect()
+
+    def record_edit(self, edit: Edit, by_game: bool = False) -> None:
+        self.replay.record(edit._replace(by_game=by_game or self._is_recovering or self.buffer.source is Source.GAME))
+
     def restart(self, reload: bool = False) -> None:
         """Begin a new run. The game may still be loading when this returns."""
-        self.steps_left = 0
+        self.steps_left, self.goal, self.is_rerouting = 0, None, False
         self.failure = self._stopped = None
+        self.log.outdate(-1)
         self.boot.restart(reload)
         self.advance_boot()
 
     def unload(self) -> None:
-        self.journal.settle()
+        self.replay.settle()
         game, self.game = self.game, None
         if game is not None:
             game.unload()
@@ -153,7 +195,7 @@ class Engine:
         self.cvars.remove_games()
 
     def until_between_frames(self) -> Job[None]:
-        while not self._between_frames():
+        while not self._takes_commands():
             yield Pause.WAITING
 
     def startup_steps(self) -> list[Step]:
@@ -162,9 +204,13 @@ class Engine:
 
     def last_events(self, count: int, with_own: bool) -> list[tuple[int, Event, str]]:
         """The newest COUNT that frames took, oldest first, each with its frame and what became of it."""
-        found, game = self.journal.last_events(count), self.game
-        if with_own and game is not None and game.own_events():
-            found = sorted([*found, *game.own_events()], key=lambda each: (each[0], each[1] < 0, abs(each[1])))
+        found, game = self.journal.last_events(count, self.frame + self._in_frame), self.game
+        if (
+            with_own
+            and game is not None
+            and (own := [each for each in game.own_events() if each[0] <= self.frame + self._in_frame])
+        ):
+            found = sorted([*found, *own], key=lambda each: (each[0], each[1] < 0, abs(each[1])))
         newest = found[max(0, len(found) - count) :]
         return [(frame, event, game.fate_of(frame, index) if game else "") for frame, index, event in newest]
 
@@ -188,13 +234,13 @@ class Engine:
             if self.may_suspend():
                 self.skip_gap()
             if self.game is not None and self._stopped is None:
-                self.journal.record_edit(self.frame, Edit("focus", value=active))
+                self.record_edit(Edit("focus", value=active))
                 self.game.focus_changed(active)
 
     def request_exit(self) -> None:
         """End the game, unless its exit callback says no."""
         if self.game is not None and self._stopped is None:
-            self.journal.record_edit(self.frame, Edit("close"))
+            self.record_edit(Edit("close"))
             if self.game.allows_exit():
                 self._stop(Outcome("ended"))
             self._closing_until = self.frame + _FRAMES_TO_CLOSE
@@ -215,23 +261,34 @@ class Engine:
     def _tick(self) -> Tick:
         for service in self.services:
             service.tick_began()
-        ran = self.collect()
+        had_goal, ran = self.goal is not None, self.collect()
         self.advance_boot()
+        self._give_turns()
         more = self.buffer.run()
+        had_goal |= self.goal is not None
+        self._give_turns()
         if not ran and self._wait_ms() == 0:
             self._begin_frame()
             ran = self.collect()
+            self._give_turns()
             more = more or (ran and self.buffer.busy)
-        wait_ms = 0.0 if more else self._wait_ms()
+        wait_ms = 0.0 if more or (had_goal and self.goal is None) else self._wait_ms()
         descriptors = self.game.descriptors() if self.game else ()
         for service in self.services:
             service.tick_ended()
             wait_ms, descriptors = min(wait_ms, service.wait_ms), descriptors + service.descriptors()
         return Tick(self._status(ran), wait_ms, descriptors)
 
+    def _give_turns(self) -> None:
+        for service in self.services:
+            if self._between_frames():
+                service.between_frames()
+
     def advance_boot(self, until: str = "") -> None:
         if self.boot.busy:
             self.boot.advance(until)
+            if not self.boot.busy:
+                self._settle(is_whole=not self.boot.failure)
             if self.boot.failure and self.failure is None:
                 self.failure, self.ever_failed = Failure(self.boot.failure), True
                 self.log.error(self.boot.failure)
@@ -248,41 +305,57 @@ class Engine:
     def _between_frames(self) -> bool:
         return not self.boot.busy and not self.frame_in_flight
 
+    def _takes_commands(self) -> bool:
+        """What the game asks for belongs to the frames that a seek works out. All else waits for the seek."""
+        return self._between_frames() and (self.goal is None or self.buffer.source is Source.GAME)
+
     def _can_run(self) -> bool:
-        stopped = self.quit_requested or self._stopped is not None or bool(self.boot.failure)
+        stopped = self.quit_requested or self._stopped is not None or bool(self.boot.failure) or self.is_rerouting
         return self.game is not None and not stopped and self._between_frames()
 
     def _free_running(self) -> bool:
         return self.is_running_freely and not self.frame_in_flight
 
+    def _has_steps(self) -> bool:
+        return self.steps_left > 0 if self.goal is None else self.frame < self.goal
+
     def _wait_ms(self) -> float:
-        if self.steps_left and self._can_run():
+        if self._has_steps() and self._can_run():
             return 0.0
-        if self.game is None or not self._free_running():
+        if self.game is None or not self._free_running() or self.is_rerouting:
             return _IDLE_MS
         if not self._continuous:
             return 0.0
-        return self.clock.remaining_ms(self.time.at(self.time.real_ms()), self.game.wait_ms or 0) / self.time.speed
+        recorded = self.replay.recorded_input(may_branch=True)
+        wait_ms = recorded.dt_ms if recorded else self.game.wait_ms or 0
+        return self.clock.remaining_ms(self.time.at(self.time.real_ms()), wait_ms) / self.time.speed
 
     def _begin_frame(self) -> None:
         assert self.game is not None
+        replay, is_seeking = self.replay, self.goal is not None
+        entered = replay.recorded_input(may_branch=not is_seeking)
+        if not is_seeking:
+            self._advance_clock(self.game.wait_ms, entered.dt_ms if entered else self.fixed_dt_ms)
+        if entered is None:
+            entered = replay.begin_live(self.clock.dt_ms, self.clock.fps, self.mouse_over)
+        else:
+            replay.begin_recorded(entered)
+            self.mouse_over = self.mouse_over if self.real_time else entered.mouse_over
+        self._in_frame, self._is_seeking_frame = True, is_seeking
+        self.game.begin_frame(entered)
+        replay.settle()
+
+    def _advance_clock(self, wait_ms: int | None, forced_dt_ms: int) -> None:
         real_ms = self.time.real_ms()
-        now_ms, wait_ms = int(self.time.at(real_ms)), self.game.wait_ms
-        paced = self._continuous and not self.steps_left
+        now_ms, paced = int(self.time.at(real_ms)), self._continuous and not self.steps_left
         self._stepped = self.steps_left > 0
         if paced:
-            self.clock.advance(now_ms, wait_ms or 0, self.fixed_dt_ms)
+            self.clock.advance(now_ms, wait_ms or 0, forced_dt_ms)
         else:
-            self.clock.step(now_ms, self.fixed_dt_ms or (UNCAPPED_TICK_MS if wait_ms is None else wait_ms))
+            self.clock.step(now_ms, forced_dt_ms or (UNCAPPED_TICK_MS if wait_ms is None else wait_ms))
         self.timings.frame_began(real_ms, paced, self.clock.replaced)
         self._continuous = not self.steps_left
         self.steps_left = max(0, self.steps_left - 1)
-        clock, events = self.clock, self.events.take()
-        entered = FrameInput(self.frame + 1, clock.dt_ms, clock.time_ms, events, self.mouse_over, clock.fps)
-        self.journal.record_input(entered)
-        self._in_frame = True
-        self.game.begin_frame(entered)
-        self.journal.settle()
 
     def collect(self) -> bool:
         """Take the game's news. Say whether a frame came to an end."""
@@ -290,48 +363,99 @@ class Engine:
         if outcome is None:
             return False
         self.log.finish_streams()
-        was_in_frame = self._in_frame
+        was_in_frame, was_rewinding = self._in_frame, self._loading and not self.boot.busy
+        on_lost, self._on_lost = self._on_lost, None
+        if outcome.state != "ran" and on_lost is not None:
+            self._loading = self.replay.is_running = self.replay.is_loading = False
+            on_lost()
+            return False
+        is_counted = was_in_frame and outcome.state in ("ran", "ended")
+        if is_counted:
+            self.replay.frame_ended(outcome.digest, outcome.update_ms + outcome.render_ms)
         if outcome.state == "ran":
             self._stopped = self.failure = None  # It may have been taken for hung.
         else:
-            self._stop(outcome)
-        if outcome.state == "hung":  # A hosted game may yet finish what it began.
-            return was_in_frame
+            self._stop(outcome, is_games_doing=was_in_frame or was_rewinding)
+        if outcome.state == "hung" and self.game is not None and self.game.runs_apart:
+            return was_in_frame  # It may yet finish what it began.
         self._in_frame = self._loading = False
-        if was_in_frame and outcome.state != "crashed":
-            self.frame += 1
-            self.timings.frame_ran(self.frame, outcome.update_ms, outcome.render_ms)
-            self._frames_ever += 1
-            stepped = self._stepped
-            self.journal.record_hash(outcome.digest)
-            if self._may_step_straight_on(outcome):
-                self._begin_frame()
-            for service in self.services:
-                service.frame_ended(stepped)
-        if outcome.breakpoint and outcome.state == "ran":
+        was_repeated, was_seeking = self.replay.is_repeating, self.goal is not None
+        if was_in_frame or was_rewinding:
+            self._settle(is_whole=outcome.state == "ran")
+        if is_counted:
+            self._frame_counted(outcome)
+        if outcome.breakpoint and outcome.state == "ran" and not was_seeking:
             self.paused, self.steps_left = True, 0
             self.skip_gap()
             self.log.write("notice", f"Paused by breakpoint() at {outcome.breakpoint}. `eval` sees its locals.")
-        if outcome.error:
-            self.on_error(outcome.error)
+        if outcome.error and not was_repeated:
+            self._recover(outcome.error)
         return was_in_frame
 
-    def _may_step_straight_on(self, outcome: Outcome) -> bool:
-        """In a long step that no other command is waiting on, a hosted game need not stand idle for our bookkeeping."""
-        is_plain = self.game is not None and self.game.runs_apart and not outcome.breakpoint
-        return is_plain and self.steps_left > 0 and self.buffer.queue_count == 1 and self._can_run()
+    def _settle(self, is_whole: bool) -> None:
+        """A frame, or loading, is over. Unless the game broke off, do again the edits that followed it."""
+        replay, done, self._edits_done = self.replay, self._edits_done, 0
+        replay.is_running = replay.is_loading = False
+        if is_whole and self.game is not None and self._stopped is None:
+            for service in self.services if not done else ():
+                service.frame_settled()
+            if replay.mode != "live" and (edits := self.journal.edits.get(self.frame, ())[done:]):
+                with replay.applying():
+                    for edit in edits:
+                        self.game.apply(edit)
+                    self.log.finish_streams()
+                    if not self.game.runs_apart:
+                        self.collect()
+        if is_whole:
+            replay.arrive(releases_keys=self.real_time)
 
-    def _stop(self, outcome: Outcome) -> None:
+    def _frame_counted(self, outcome: Outcome) -> None:
+        assert self.game is not None
+        self._frames_ever += 1
+        stepped, is_seen = self._stepped, not self._is_seeking_frame
+        if is_seen:
+            self.frames_seen += 1
+            self.timings.frame_ran(self.frame, outcome.update_ms, outcome.render_ms)
+        if self.game.runs_apart and not outcome.breakpoint and self._may_step_straight_on():
+            self._begin_frame()
+        elif not self.game.runs_apart or self.replay.mode != "live":
+            self.replay.settle()
+        for service in self.services if is_seen else ():
+            service.frame_ended(stepped)
+
+    def _may_step_straight_on(self) -> bool:
+        """In a long step that no other command is waiting on, a hosted game need not stand idle for our bookkeeping."""
+        is_alone = self.goal is not None or (self.buffer.queue_count == 1 and self.replay.mode == "live")
+        return (
+            is_alone and (self.goal is not None or self.replay.loop is None) and self._has_steps() and self._can_run()
+        )
+
+    def _recover(self, error: str) -> None:
+        self._is_recovering = True
+        try:
+            self.on_error(error)
+        finally:
+            self._is_recovering = False
+
+    def _stop(self, outcome: Outcome, is_games_doing: bool = False) -> None:
         assert outcome.state != "ran"
+        replay, failure = self.replay, outcome.failure or Failure("")
         self._stopped, self.failure, self.steps_left = outcome.state, outcome.failure, 0
         self.skip_gap()
+        replay.settle()
+        if replay.divergence is None and self.frame >= len(self.journal.hashes):
+            self.journal.record_ending(Ending(self.frame + 1, outcome.state, failure.headline, failure.text))
+        elif replay.divergence is None and is_games_doing and outcome.state != "hung":
+            how = f"{outcome.state}: {failure.headline}".removesuffix(": ")
+            replay.diverge(Divergence(self.frame + 1, failure=how))
+        if self.is_rerouting and replay.divergence is not None:
+            return  # That was not the game as it really went, and it is being put back.
         if outcome.failure is None:
             self.log.info("The game has ended.")
         else:
             self.ever_failed = True
             self.log.error(outcome.failure.text or outcome.failure.summary)
 
-    def _journal_edit(self, variable: Variable) -> None:
+    def _journal_set(self, variable: Variable) -> None:
         if CvarFlag.GAME in variable.flags:
-            after_frame = None if self._loading else self.frame
-            self.journal.record_edit(after_frame, Edit("set", variable.name, variable.value))
+            self.record_edit(Edit("set", variable.name, variable.value))

@@ -1,7 +1,10 @@
 """Input events, and the queue in which they wait for the next frame."""
 
 from collections import deque
+from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
+
+from .keys import MOUSE_BUTTONS
 
 EventKind = Literal[
     "keydown", "keyup", "text", "mousedown", "mouseup", "mousemove", "mousedelta", "wheel", "focusgained", "focuslost",
@@ -50,14 +53,18 @@ class Event(NamedTuple):
         names = _FIELDS.get(self.kind, ()) + ("action",) * bool(self.action)
         return {"kind": self.kind, **{name: getattr(self, name) for name in names}}
 
+    def fields(self) -> dict[str, Any]:
+        """All that it takes to make this event again."""
+        return {name: value for name, value in self._asdict().items() if value}
+
 
 class EventQueue:
     """When it is full the oldest event is dropped, but a key's release is never lost: the key would stick."""
 
-    def __init__(self) -> None:
+    def __init__(self, down: Iterable[str] = (), pointer: tuple[int, int] = (0, 0)) -> None:
         self.dropped = 0
-        self.down: dict[str, None] = {}  # the keys and buttons that are held once all that waits has been taken
-        self.pointer = (0, 0)
+        self.down = dict.fromkeys(down)  # the keys and buttons that are held once all that waits has been taken
+        self.pointer = pointer
         self._events: deque[Event] = deque()
         self._rescued: dict[str, Event] = {}
 
@@ -82,6 +89,11 @@ class EventQueue:
         if len(self._events) >= CAPACITY:
             self._drop(self._events.popleft())
         self._events.append(event)
+
+    def release_of(self, key: str) -> Event:
+        if key not in MOUSE_BUTTONS:
+            return Event("keyup", key)
+        return Event("mouseup", key, button=MOUSE_BUTTONS[key], x=self.pointer[0], y=self.pointer[1])
 
     def take(self) -> tuple[Event, ...]:
         events = self.pending

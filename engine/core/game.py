@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from .boot import Step
 from .events import Event
 from .jobs import Job, finished
-from .journal import FrameInput
+from .journal import Edit, FrameInput
 from .window import Wishes
 
 LOADING_PATIENCE = 6  # Loading may take this many times as long as a frame may.
@@ -62,6 +62,28 @@ class Picture(NamedTuple):
     pixels: memoryview | None = None
 
 
+class Thumbnail(NamedTuple):
+    frame: int
+    width: int
+    height: int
+    rgb: bytes
+
+
+class Checkpoint(ABC):
+    """The whole of a game between two frames, to be put back any number of times."""
+
+    @property
+    def is_lost(self) -> bool:
+        return False
+
+    @abstractmethod
+    def weigh(self) -> int:
+        """The bytes of memory that it takes up now."""
+
+    def discard(self) -> None:  # noqa: B027
+        pass
+
+
 class GameLibrary(ABC):
     """No method may block on another process. What the game does is learnt from `poll`."""
 
@@ -72,6 +94,7 @@ class GameLibrary(ABC):
     wants_vsync = False
     wishes = Wishes()
     wait_ms: int | None = None  # how long the last frame asks to last; None if it is uncapped
+    why_no_checkpoints = ""  # as it was when one was last asked for
     budget_ms = 0  # a frame's length at the rate that the game aims for; 0 if it has none
 
     @abstractmethod
@@ -79,6 +102,28 @@ class GameLibrary(ABC):
 
     @abstractmethod
     def begin_frame(self, entered: FrameInput) -> None: ...
+
+    @abstractmethod
+    def begin_reload(self) -> None:
+        """Go back to frame 0 by starting again, as the journal says that the game was started."""
+
+    @abstractmethod
+    def checkpoint(self) -> Checkpoint | None: ...
+
+    @abstractmethod
+    def begin_restore(self, checkpoint: Checkpoint) -> None: ...
+
+    @abstractmethod
+    def apply(self, edit: Edit) -> None:
+        """Do again what the journal says was done."""
+
+    @abstractmethod
+    def sources(self) -> list[str]:
+        """The files of its own that it has imported."""
+
+    @abstractmethod
+    def thumbnail(self, step: int) -> tuple[int, int, bytes]:
+        """Like `read_pixels`, with only every STEPth row and column."""
 
     @abstractmethod
     def poll(self) -> Outcome | None:
@@ -113,6 +158,9 @@ class GameLibrary(ABC):
 
     def refresh_cvars(self) -> None:  # noqa: B027
         """Ask for the same, without waiting."""
+
+    def forget(self, frame: int) -> None:  # noqa: B027
+        """What came after FRAME no longer holds."""
 
     def own_startup(self) -> list[Step]:
         """What the game did to start, as far as that can be seen."""

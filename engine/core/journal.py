@@ -1,13 +1,24 @@
 """Everything that enters a frame: the seed, one time for each frame, input and edits.
 
-Giving a game the same journal gives the same frames, and each frame's hash shows whether it did.
+Giving a game the same journal gives the same frames, and each frame's hash shows whether it did. Every change is also
+told to `on_record` as a row of plain data, which is all that a recording is.
 """
 
+import bisect
+import copy
+import itertools
 from array import array
-from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, NamedTuple, get_args
 
 from .events import Event
+
+EditKind = Literal["set", "focus", "close", "map", "load", "menu", "notice", "redraw", "decls", "language"]
+EndingState = Literal["ended", "crashed", "hung", "cut"]  # "cut": the recording stops there, without a word
+
+# about: versions. setup: how the game was started. starting: each overridden cvar's value as it appeared.
+# code: each source file's hash. files: each file that the game wrote, as it was before. bookmarks: names, by frame.
+Table = Literal["about", "setup", "starting", "code", "files", "bookmarks"]
 
 
 class FrameInput(NamedTuple):
@@ -22,53 +33,126 @@ class FrameInput(NamedTuple):
 class Edit(NamedTuple):
     """Something done to the game between two frames, as data."""
 
-    kind: Literal["set", "focus", "close", "map", "load", "menu", "decls", "language", "pads"]
+    kind: EditKind
     name: str = ""
     value: Any = None
+    by_game: bool = False  # It came of the frame before it, so it lapses if that frame is worked out again.
+
+
+class Ending(NamedTuple):
+    frame: int  # the first that did not come to pass
+    state: EndingState
+    summary: str = ""
+    text: str = ""
 
 
 class Journal:
     def __init__(self, seed: int, epoch_ms: int) -> None:
+        self.on_record: Callable[[list[Any]], None] = lambda row: None
         self.seed = seed
         self.epoch_ms = epoch_ms
-        self.boot_edits: list[Edit] = []
-        self.edits: dict[int, list[Edit]] = {}  # by the frame that they follow
+        self.tables: dict[Table, dict[str, Any]] = {table: {} for table in get_args(Table)}
+        self.edits: dict[int, tuple[Edit, ...]] = {}  # by the frame that they follow
         self.events: dict[int, tuple[Event, ...]] = {}  # only for the frames that had any
-        self._hashes = array("I")
-        self._unhashed: Callable[[], int] | None = None
+        self.hashes = array("I")  # of frame 1 onwards, as far as they are known
+        self.busy_ms = array("f")  # how long each frame really took when it was first run
+        self.ending: Ending | None = None
+        self.revision = 0
+        self._seen: dict[str, tuple[tuple[int, str], ...]] = {}  # with the moment from which each text held
         self._times_ms = array("Q", [0])
         self._fps = array("I")
         self._mouse_over = bytearray()
 
     def __len__(self) -> int:
+        """How many frames have input. A frame that crashed has its input, but no hash."""
         return len(self._fps)
 
     @property
-    def hashes(self) -> "array[int]":
-        """Of frame 1 onwards. A frame that crashed has its input, but no hash."""
-        self.settle()
-        return self._hashes
+    def newest(self) -> int:
+        """The last frame that can be gone to."""
+        return min(len(self), self.ending.frame - 1) if self.ending else len(self)
 
-    def record_hash(self, digest: Callable[[], int]) -> None:
-        """It is worked out at the next `settle`, so that a hosted game can be busy with its next frame meanwhile."""
-        self.settle()
-        self._unhashed = digest
+    def copy(self) -> "Journal":
+        twin = Journal(0, 0)
+        vars(twin).update({name: copy.copy(value) for name, value in vars(self).items() if name != "on_record"})
+        twin.tables = copy.deepcopy(self.tables)
+        return twin
 
-    def settle(self) -> None:
-        digest, self._unhashed = self._unhashed, None
-        if digest is not None:
-            self._hashes.append(digest())
+    def note(self, table: Table, key: str, value: Any) -> None:
+        if key not in self.tables[table] or self.tables[table][key] != value:
+            self.tables[table][key] = value
+            self._tell("note", table, key, value)
 
-    def record_input(self, entered: FrameInput) -> None:
-        self._times_ms.append(entered.time_ms)
-        self._fps.append(entered.fps)
-        self._mouse_over.append(entered.mouse_over)
-        if entered.events:
-            self.events[entered.number] = entered.events
+    def record_input(self, dt_ms: int, fps: int, mouse_over: bool, events: tuple[Event, ...]) -> None:
+        self._times_ms.append(self._times_ms[-1] + dt_ms)
+        self._fps.append(fps)
+        self._mouse_over.append(mouse_over)
+        if events:
+            self.events[len(self)] = events
+        self._tell(*self._input_row(len(self)))
 
-    def record_edit(self, after_frame: int | None, edit: Edit) -> None:
-        """AFTER_FRAME is None for an edit that applies while the game loads."""
-        (self.boot_edits if after_frame is None else self.edits.setdefault(after_frame, [])).append(edit)
+    def record_hash(self, digest: int, busy_ms: float) -> None:
+        self.hashes.append(digest)
+        if len(self.hashes) > len(self.busy_ms):
+            self.busy_ms.append(busy_ms)
+        if self.ending is not None and self.ending.frame <= len(self.hashes):
+            self.ending = None
+        self._tell("hash", digest, round(busy_ms, 2))
+
+    def record_edit(self, after_frame: int, edit: Edit) -> None:
+        earlier = self.edits.get(after_frame, ())
+        # A slider's drag is kept as its two ends.
+        is_sliding = len(earlier) > 1 and all(_is_same_set(edit, each) for each in earlier[-2:])
+        self.edits[after_frame] = (*earlier[: len(earlier) - is_sliding], edit)
+        self._tell("edit", after_frame, *edit)
+
+    def record_ending(self, ending: Ending) -> None:
+        self.ending = ending
+        self._tell("ending", *ending)
+
+    def record_seen(self, moment: int, key: str, text: str) -> None:
+        """A text from outside the game that a frame showed. Frame N is moment 2N, and what follows it is 2N + 1."""
+        if self.seen(moment, key) != text:
+            self._seen[key] = (*(each for each in self._seen.get(key, ()) if each[0] < moment), (moment, text))
+            self._tell("seen", moment, key, text)
+
+    def seen(self, moment: int, key: str) -> str | None:
+        texts = self._seen.get(key, ())
+        index = bisect.bisect_right(texts, moment, key=lambda each: each[0])
+        return texts[index - 1][1] if index else None
+
+    def forget(self, frame: int, name: str = "") -> None:
+        """Drop all that came of the frames after FRAME, and the later edits to NAME. Their input stays."""
+        del self.hashes[frame:]
+        self.ending = None if self.ending is not None and self.ending.frame > frame else self.ending
+        self._drop_edits(frame, lambda edit: edit.by_game or _is_same_set(edit, Edit("set", name)))
+        self._seen = {key: tuple(at for at in texts if at[0] <= 2 * frame + 1) for key, texts in self._seen.items()}
+        self._tell("forget", frame, name)
+
+    def cut(self, frame: int) -> None:
+        """Drop the frames after FRAME."""
+        self.forget(frame)
+        del self._times_ms[frame + 1 :], self._fps[frame:], self._mouse_over[frame:], self.busy_ms[frame:]
+        self._drop_edits(frame, lambda _: True)
+        self.events = {number: events for number, events in self.events.items() if number <= frame}
+        bookmarks = self.tables["bookmarks"]
+        self.tables["bookmarks"] = {at: name for at, name in bookmarks.items() if int(at) <= frame}
+        self._tell("cut", frame)
+
+    def rows(self) -> Iterator[list[Any]]:
+        """The fewest that add up to this journal."""
+        for table, notes in self.tables.items():
+            yield from (["note", table, key, value] for key, value in notes.items())
+        for frame in range(len(self) + 1):
+            if frame:
+                yield self._input_row(frame)
+            if 0 < frame <= len(self.hashes):
+                yield ["hash", self.hashes[frame - 1], round(self.busy_ms[frame - 1], 2)]
+            yield from (["edit", frame, *edit] for edit in self.edits.get(frame, ()))
+        for key, texts in self._seen.items():
+            yield from (["seen", moment, key, text] for moment, text in texts)
+        if self.ending is not None:
+            yield ["ending", *self.ending]
 
     def time_ms(self, frame: int) -> int:
         return self._times_ms[frame]
@@ -78,11 +162,28 @@ class Journal:
         events, mouse_over = self.events.get(frame, ()), bool(self._mouse_over[frame - 1])
         return FrameInput(frame, time_ms - self._times_ms[frame - 1], time_ms, events, mouse_over, self._fps[frame - 1])
 
-    def last_events(self, count: int) -> list[tuple[int, int, Event]]:
-        """The newest COUNT events with their frames and their places in those, oldest first."""
+    def last_events(self, count: int, until: int | None = None) -> list[tuple[int, int, Event]]:
+        """The newest COUNT events up to frame UNTIL, with their frames and their places in those, oldest first."""
         found: list[tuple[int, int, Event]] = []
-        for frame in reversed(self.events):
+        for frame in itertools.dropwhile(lambda frame: until is not None and frame > until, reversed(self.events)):
             if len(found) >= count:
                 break
             found += [(frame, index, event) for index, event in enumerate(self.events[frame])][::-1]
         return found[:count][::-1]
+
+    def _input_row(self, frame: int) -> list[Any]:
+        entered = self.input_of(frame)
+        return ["frame", entered.dt_ms, entered.fps, entered.mouse_over, [each.fields() for each in entered.events]]
+
+    def _drop_edits(self, after_frame: int, is_dropped: Callable[[Edit], bool]) -> None:
+        for frame in [frame for frame in self.edits if frame > after_frame]:
+            if kept := tuple(itertools.filterfalse(is_dropped, self.edits.pop(frame))):
+                self.edits[frame] = kept
+
+    def _tell(self, *row: Any) -> None:
+        self.revision += 1
+        self.on_record(list(row))
+
+
+def _is_same_set(one: Edit, other: Edit) -> bool:
+    return one.kind == other.kind == "set" and one.name == other.name and one.by_game == other.by_game

@@ -21,6 +21,7 @@ _NAMED = (
     "return escape tab backspace up down left right insert delete home end pageup pagedown lshift rshift lctrl rctrl "
     "lalt ralt lmeta rmeta capslock numlock scrolllock pause printscreen menu help clear kp_enter"
 )
+MODIFIERS = {side + key for side in "lr" for key in ("shift", "ctrl", "alt", "meta")}
 MOUSE_BUTTONS = {"mouse1": "left", "mouse2": "right", "mouse3": "middle"}
 WHEEL_KEYS = {"mwheelup": 1, "mwheeldown": -1}
 

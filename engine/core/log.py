@@ -17,9 +17,16 @@ class LogLine(NamedTuple):
     channel: Channel
     text: str
 
+    def is_outdated(self, outdated: tuple[tuple[int, int], ...]) -> bool:
+        """Whether it comes from an earlier run, or from a future that has been replaced."""
+        return any(self.serial <= serial and self.frame > frame for serial, frame in outdated)
+
 
 class Log:
-    def __init__(self, current_frame: Callable[[], int]) -> None:
+    def __init__(self, current_frame: Callable[[], int], is_muted: Callable[[], bool] = bool) -> None:
+        """It IS_MUTED while the game says again what it has said before."""
+        self.outdated: tuple[tuple[int, int], ...] = ()  # The lines up to a serial, after a frame, no longer hold.
+        self._is_muted = is_muted
         self.sinks: list[Callable[[LogLine], None]] = []
         self.cleared_at = 0
         self._current_frame = current_frame
@@ -48,6 +55,8 @@ class Log:
 
     def stream(self, channel: Channel, text: str) -> None:
         """Take a game's output, which comes in pieces that need not end with a line."""
+        if self._is_muted():
+            return
         whole, newline, rest = (self._unfinished.pop(channel, "") + text).rpartition("\n")
         if newline:
             self.write(channel, whole)
@@ -59,6 +68,9 @@ class Log:
     def finish_streams(self) -> None:
         while self._unfinished:
             self.write(*self._unfinished.popitem())
+
+    def outdate(self, after_frame: int) -> None:
+        self.outdated = (*(each for each in self.outdated[-50:] if each[1] < after_frame), (self.serial, after_frame))
 
     def since(self, serial: int) -> list[LogLine]:
         newer = itertools.takewhile(lambda line: line.serial > serial, reversed(self._lines))

@@ -11,6 +11,12 @@ class Service:
     def tick_began(self) -> None:
         pass
 
+    def frame_settled(self) -> None:
+        """The game stands just after a frame, or after loading, and no edit has followed yet."""
+
+    def between_frames(self) -> None:
+        """Before and after the commands of a tick, unless the game is busy."""
+
     def frame_ended(self, stepped: bool) -> None:
         pass
 

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+VERSION = "0.1.0"  # Looking it up in the metadata would slow every start.
+
 GameKind = Literal["native", "pygame"]
 
 

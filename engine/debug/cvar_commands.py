@@ -34,6 +34,9 @@ class CvarCommands:
         self._cvars = engine.cvars
         self._configs = configs
 
+    def is_sliding(self) -> bool:
+        return bool(self.undoable) and self.undoable[-1].sliding
+
     @command("get", show=repr)
     def get(self, name: CvarName) -> Job[Any]:
         """Show a cvar's value. Any unique dotted suffix of a hosted game's name will do."""
@@ -207,6 +210,7 @@ class CvarCommands:
         return text
 
     def _change(self, call: Call, variable: Variable, text: str, sliding: bool = False) -> Job[Any]:
+        variable = yield from self._between_frames(variable.name)
         before = variable.text
         self._cvars.edit(variable, text, at_boot=self._engine.game is None)  # A boot that failed can be mended.
         if not sliding:
@@ -222,10 +226,15 @@ class CvarCommands:
 
     def _restore(self, call: Call, name: str, text: str) -> Job[str]:
         yield from self._engine.sync_cvars()
-        variable = self._cvars.require(name)
+        variable = yield from self._between_frames(name)
         self._cvars.edit(variable, text)
         self._store(call, variable)
         return f"{name} is {quote(text)}"
+
+    def _between_frames(self, name: str) -> Job[Variable]:
+        """A hosted game may have begun a frame while it was being asked, and an edit belongs between two."""
+        yield from self._engine.until_between_frames()
+        return self._cvars.require(name)
 
     def _store(self, call: Call, variable: Variable) -> None:
         if CvarFlag.TEMPORARY not in variable.flags:

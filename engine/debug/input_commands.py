@@ -68,8 +68,7 @@ class InputCommands:
         if not by_hand:
             engine.mouse_over = True
         if (column, row) != engine.events.pointer:
-            # A hand moves all the time, and during a pause that would flood the queue.
-            engine.events.post(Event("mousemove", x=column, y=row), merge_moves=by_hand)
+            self._post(call, Event("mousemove", x=column, y=row))
         if button is not None:
             self._click(call, button, action == "down")
 
@@ -81,9 +80,9 @@ class InputCommands:
             self._router.post(Event("wheel", x=x, y=y, wheel=notches), call)
 
     @command("mouseBy", any_time=True)
-    def mouse_by(self, right: int, down: int) -> None:
+    def mouse_by(self, call: Call, right: int, down: int) -> None:
         """Move the mouse by so much for the next frame, for a game that takes relative motion."""
-        self._engine.events.post(Event("mousedelta", x=_clamp_step(right), y=_clamp_step(down)))
+        self._post(call, Event("mousedelta", x=_clamp_step(right), y=_clamp_step(down)))
 
     @command("text", any_time=True)
     def text(self, call: Call, *words: str) -> None:
@@ -139,6 +138,9 @@ class InputCommands:
         ]
         listed += [{"frame": engine.frame + 1, **event.plain(), "pending": True} for event in engine.events.pending]
         return listed[max(0, len(listed) - count) :]
+
+    def _post(self, call: Call, event: Event) -> None:
+        (self._engine.replay.post_by_hand if call.source is Source.VIEWPORT else self._engine.events.post)(event)
 
     def _click(self, call: Call, button: str, down: bool) -> None:
         x, y = self._engine.events.pointer

@@ -27,6 +27,8 @@ class InspectCommands:
     @command("eval", show=value_text)
     def evaluate(self, expression: Expression) -> Job[Any]:
         """Evaluate Python among the game's variables. A native game's instance is `game`."""
+        if "(" in expression or ":=" in expression:
+            self._engine.replay.evaluated.add(self._engine.frame)
         return (yield from self._game().evaluate(expression))
 
     @command("hash")

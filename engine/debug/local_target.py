@@ -14,6 +14,7 @@ from ..core.spec import GameSpec
 from ..core.timings import FrameTiming
 from ..core.values import Choice
 from ..core.window import Wishes
+from ..history.history import History
 from ..native.supplies import Supplies
 from ..systems.decls import Record
 from ..systems.drop_down import DropDown, enter_line
@@ -22,7 +23,8 @@ from .completion import Completer
 from .cvar_commands import CvarCommands
 from .cvar_listing import flag_names
 from .keeping_commands import KeepingCommands
-from .target import CvarView, DeclView, Display, EventsView, FileView, Status, SubsystemView
+from .target import CvarView, DeclView, Display, EventsView, FileView, Span, Status, SubsystemView, TimelineView
+from .timeline import Timeline
 from .tools import Tools
 
 _LONGEST_SOURCE = 20_000
@@ -41,6 +43,7 @@ class LocalTarget:
         cvar_commands: CvarCommands,
         keeping: KeepingCommands,
         completer: Completer,
+        history: History,
     ) -> None:
         self.wake: Callable[[], None] = lambda: None  # The host's way to be told that a tick is wanted.
         self.router = router
@@ -52,6 +55,8 @@ class LocalTarget:
         self._cvar_commands = cvar_commands
         self._keeping = keeping
         self._completer = completer
+        self._history = history
+        self._timeline = Timeline(engine, history)
         self._picture_error = ""
         self._views: dict[Variable, tuple[object, CvarView]] = {}
         self._files: list[FileView] = []
@@ -79,7 +84,7 @@ class LocalTarget:
             loading=engine.boot.busy,
             stepping=engine.steps_left > 0,
             frame=engine.frame,
-            time_ms=engine.journal.time_ms(engine.frame),
+            time_ms=engine.journal.time_ms(min(engine.frame, len(engine.journal))),
             size=game.size if game else (0, 0),
             speed=engine.time.speed,
             budget_ms=game.budget_ms if game else 0,
@@ -92,11 +97,22 @@ class LocalTarget:
             failure=engine.failure,
             tool=self._tools.asked_for,
             presets=self._keeping.recent,
+            newest=engine.journal.newest - (engine.frame_in_flight and engine.replay.mode == "live"),
+            seeking=None if engine.goal is None else (self._history.travel.origin, engine.goal),
+            loop=engine.replay.loop,
+            divergence=str(divergence) if (divergence := engine.replay.divergence) and divergence.cause else "",
+            outdated=engine.log.outdated,
         )
+
+    def stand_in(self) -> Picture | None:
+        return self._history.previews.stand_in()
+
+    def timeline(self, span: Span) -> TimelineView:
+        return self._timeline.view(span)
 
     def picture(self) -> Picture | None:
         try:
-            return self._engine.game.picture() if self._engine.game else None
+            return self.stand_in() or (self._engine.game.picture() if self._engine.game else None)
         except FatalError as error:
             if str(error) != self._picture_error:
                 self._picture_error = str(error)
@@ -112,7 +128,7 @@ class LocalTarget:
         return list(self._engine.timings.recent)
 
     def cvars(self) -> list[CvarView]:
-        if self._engine.game is not None:
+        if self._engine.game is not None and self._engine.goal is None:
             self._engine.game.refresh_cvars()  # The answer shows in the next snapshot.
         # A hosted game may have thousands, so only those that changed are described again.
         earlier, self._views = self._views, {}
@@ -123,7 +139,7 @@ class LocalTarget:
                 variable.value,
                 variable.default,
                 variable.flags,
-                name in self._engine.cvars.overrides,
+                self._is_changed(variable),
                 notes.get(name, ""),
             )
             self._views[variable] = known if known and known[0] == state else (state, self._view(variable, state[-1]))
@@ -157,6 +173,11 @@ class LocalTarget:
     def log(self, after_serial: int) -> tuple[int, list[LogLine]]:
         return self._engine.log.cleared_at, self._engine.log.since(after_serial)
 
+    def _is_changed(self, variable: Variable) -> bool:
+        """The cursor may be before the change."""
+        is_yet_to_come = self._engine.replay.is_behind and variable.value == variable.default
+        return variable.name in self._engine.cvars.overrides and not is_yet_to_come
+
     def _view(self, variable: Variable, restart_note: str) -> CvarView:
         kind = variable.type
         return CvarView(
@@ -173,7 +194,7 @@ class LocalTarget:
             help=variable.help,
             flags=flag_names(variable),
             origin=variable.origin,
-            changed=variable.name in self._engine.cvars.overrides,
+            changed=self._is_changed(variable),
             editable=not variable.flags & (CvarFlag.READONLY | CvarFlag.INIT),
             restart_note=restart_note,
         )

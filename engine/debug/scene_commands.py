@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
 class SceneCommands:
     def __init__(self, engine: Engine, saves: Saves) -> None:
-        self.scenes: Scenes | None = None  # while a native game is loaded
         self._engine = engine
         self._saves = saves
 
@@ -54,6 +53,7 @@ class SceneCommands:
         engine = self._engine
         if engine.state not in ("running", "paused"):
             raise CommandError(engine.boot.failure or f"the game has {engine.state}; `restart` starts it again")
-        if self.scenes is None:
+        scenes: Scenes | None = getattr(engine.game, "scenes", None)
+        if scenes is None:
             raise CommandError("a pygame game has maps, menus and saves of its own making")
-        return self.scenes
+        return scenes

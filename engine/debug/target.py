@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from ..core.boot import SubsystemState
 from ..core.buffer import Reply
 from ..core.commands import Source
 from ..core.events import Event, EventKind
-from ..core.game import Failure, Picture, SourceFrame
+from ..core.game import Failure, Picture, SourceFrame, Thumbnail
 from ..core.log import LogLine
 from ..core.timings import FrameTiming
 from ..core.window import Bitmap, Wishes
@@ -27,13 +27,17 @@ __all__ = [
     "FileView",
     "FrameTiming",
     "LogLine",
+    "Mark",
     "Picture",
     "Reply",
     "Source",
     "SourceFrame",
+    "Span",
     "Status",
     "SubsystemView",
     "Target",
+    "Thumbnail",
+    "TimelineView",
     "Tool",
     "Wishes",
 ]
@@ -70,10 +74,15 @@ class Status:
     tool: Tool
     presets: tuple[str, ...]  # the one in use, and the one before it
     note: str = ""  # for the status bar, such as where the game is attached
+    newest: int = 0
+    seeking: tuple[int, int] | None = None  # the frames that a seek is going from and to
+    loop: tuple[int, int] | None = None
+    divergence: str = ""  # while the game is not as it was recorded
+    outdated: tuple[tuple[int, int], ...] = ()  # for `LogLine.is_outdated`
 
     @property
     def advancing(self) -> bool:
-        return self.state == "running" or self.stepping
+        return self.state == "running" or self.stepping or self.seeking is not None
 
 
 @dataclass(frozen=True)
@@ -142,6 +151,34 @@ class Display:
     wishes: Wishes = field(default_factory=Wishes)
 
 
+class Span(NamedTuple):
+    """What a timeline wants to know."""
+
+    first: int
+    last: int
+    columns: int
+    thumbnails: int
+    pointed: int | None = None  # the frame under the pointer
+
+
+class Mark(NamedTuple):
+    frame: int
+    kind: Literal["edit", "bookmark", "crash", "divergence"]
+    text: str
+
+
+@dataclass(frozen=True)
+class TimelineView:
+    span: Span
+    busy_ms: bytes = b""  # of the slowest frame in each column, as 32-bit floats
+    lanes: tuple[tuple[str, bytes], ...] = ()  # an input's name, and whether it is in use in each column
+    marks: tuple[Mark, ...] = ()
+    thumbnails: tuple[Thumbnail | None, ...] = ()
+    pointed: Thumbnail | None = None
+    known: int = 0  # The frames after this one are yet to be worked out again.
+    futures: tuple[tuple[int, int], ...] = ()  # where each parts from this one, and its newest frame
+
+
 class Target(Protocol):
     def send(
         self, *words: str, source: Source = Source.PANELS, on_reply: Callable[[Reply], None] | None = None
@@ -172,6 +209,9 @@ class Target(Protocol):
     def decls(self) -> list[DeclView]: ...
 
     def events(self, most: int) -> EventsView: ...
+
+    def timeline(self, span: Span) -> TimelineView:
+        """It may be for an earlier SPAN."""
 
     def log(self, after_serial: int) -> tuple[int, list[LogLine]]:
         """The serial at which the log was last cleared, and the lines after AFTER_SERIAL."""

@@ -5,20 +5,23 @@ from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.jobs import Job, Pause
 from ..core.spec import GameKind
+from ..history.travel import Travel
 
 
 class TransportCommands:
-    def __init__(self, engine: Engine, kind: GameKind) -> None:
+    def __init__(self, engine: Engine, kind: GameKind, travel: Travel) -> None:
+        self._travel = travel
         self._engine = engine
         self._kind = kind
 
     @command("pause", interrupts=True)
     def pause(self) -> Job[None]:
-        """Stop running frames. This also ends a `step` that is under way."""
+        """Stop running frames. This also ends a `step` or a `seek` that is under way."""
         self._engine.paused, self._engine.steps_left = True, 0
         self._engine.skip_gap()
-        while self._engine.frame_in_flight:
-            yield Pause.WAITING
+        if self._engine.replay.loop is None:  # A loop's seeks are short, and would otherwise end on any frame.
+            self._travel.stop()
+        yield from self._travel.arrival()
 
     @command("resume")
     def resume(self) -> None:
@@ -37,12 +40,15 @@ class TransportCommands:
         engine.skip_gap()
         if engine.state != "ended":
             engine.steps_left += frames
+        earlier = engine.replay.divergence
         try:
-            while engine.steps_left or engine.frame_in_flight:
+            while engine.steps_left or engine.frame_in_flight or engine.goal is not None:
                 yield Pause.WAITING
         except GeneratorExit:  # Whoever asked has left.
             engine.steps_left = 0
             raise
+        if engine.replay.divergence not in (None, earlier):
+            raise CommandError(str(engine.replay.divergence))
         self._require_no_failure()
 
     @command("wait")
@@ -56,8 +62,8 @@ class TransportCommands:
         if (is_script and engine.paused) or not (engine.real_time or call.source in (Source.BINDS, Source.GAME)):
             yield from self.step(frames)
             return
-        until = engine.frame + frames
-        while engine.frame < until and engine.state in ("running", "paused") and engine.run == run:
+        until = engine.frames_seen + frames
+        while engine.frames_seen < until and engine.state in ("running", "paused") and engine.run == run:
             yield Pause.COUNTING
         if is_script:
             self._require_no_failure()
@@ -76,6 +82,7 @@ class TransportCommands:
     def cancel(self) -> None:
         """Stop the commands that are under way, and drop those that wait behind them."""
         self._engine.steps_left = 0
+        self._travel.stop()
         self._engine.buffer.cancel_waiting()
 
     @command("status", any_time=True, show=lambda status: "{state} ({kind})".format(**status))
@@ -94,8 +101,5 @@ class TransportCommands:
             raise CommandError(engine.boot.failure)
 
     def _require_no_failure(self) -> None:
-        engine = self._engine
-        if engine.boot.failure:
-            raise CommandError(engine.boot.failure)
-        if engine.failure is not None:
-            raise CommandError(f"the game {engine.state} in frame {engine.frame + 1}: {engine.failure.headline}")
+        if why := self._engine.why_stopped:
+            raise CommandError(why)

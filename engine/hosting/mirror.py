@@ -1,6 +1,6 @@
 """Mirrors a hosted game's constants and class attributes as cvars."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
@@ -20,10 +20,11 @@ class CvarMirror:
         self._names: dict[str, None] = {}
         self._added_early: set[str] = set()
 
-    def overridden(self, names: list[str]) -> list[str]:
-        """A module is about to run. Which of its NAMES has the user set?"""
+    def overridden(self, names: list[str], recorded: Collection[str]) -> list[str]:
+        """A module is about to run. Which of its NAMES has the user set, now or when it was RECORDED?"""
         self._names.update(dict.fromkeys(names))
-        return [name for name in self._cvars.overrides.among(list(self._names)) if name in names]
+        overridden = {*self._cvars.overrides.among(list(self._names)), *recorded}
+        return [name for name in names if name in overridden]
 
     def starting_value(self, tunable: dict[str, Any]) -> Any:
         """The game has just assigned one of those, and waits to hear what it should be instead."""
@@ -35,7 +36,9 @@ class CvarMirror:
         self.at_start[variable.name] = variable.value
         return variable.value
 
-    def update(self, changes: list[dict[str, Any]]) -> None:
+    def update(self, changes: list[dict[str, Any]], is_everything: bool) -> None:
+        for name in self.literals.keys() - {each["name"] for each in changes} if is_everything else ():
+            self._cvars.remove(name)
         for tunable in changes:
             if tunable["value"] is None:
                 self._cvars.remove(tunable["name"])

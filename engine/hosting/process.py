@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import ctypes
 import mmap
 import os
 import select
@@ -10,6 +11,8 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
+import weakref
 from collections.abc import Callable
 from pathlib import Path
 
@@ -22,6 +25,7 @@ from ..systems.files import reason
 _LAUNCHER = Path(__file__).resolve().parents[1] / "probe" / "launch.py"
 _GRACE_SECONDS = 0.5  # for a parked game to flush its files; it takes a few milliseconds
 _CHUNK = 1 << 16
+_PR_SET_CHILD_SUBREAPER = 36
 
 # Leads the game's process group, and kills it when our end of its pipe closes, as it does even if we are killed.
 _WARDEN = ("/bin/sh", "-c", "trap '' INT TERM HUP; read _; kill -s KILL 0")
@@ -33,8 +37,10 @@ class GameProcess:
             raise FatalError("pygame games cannot be hosted on Windows yet; native games can")
         with contextlib.ExitStack() as resources:
             ours, theirs = socket.socketpair()
-            resources.enter_context(ours).setblocking(False)
+            ours.setblocking(False)
             self.wire = Wire(ours)
+            self._wires = weakref.WeakSet([self.wire])
+            resources.callback(self._close_wires)
             self._pixel_descriptor = _nameless_file()
             resources.callback(os.close, self._pixel_descriptor)
             self._stack_descriptor, their_stack = os.pipe()
@@ -47,9 +53,11 @@ class GameProcess:
             with theirs, open(their_stack, "wb"):
                 descriptors = (theirs.fileno(), self._pixel_descriptor, their_stack)
                 self._process = resources.enter_context(self._spawn(spec, seed, descriptors, warden.pid))
-            resources.callback(self._kill, warden.pid)
+            self._group, self.pid = warden.pid, self._process.pid  # PID is 0 while a checkpoint is waking.
+            self._status: int | None = None
+            self._has_forked = False
+            resources.callback(self._kill)
             self._resources = resources.pop_all()
-        self.pid = self._process.pid
         self._stack = ""
         self._outputs: dict[int, tuple[Channel, codecs.IncrementalDecoder]] = {}
         self._readable = select.poll()
@@ -75,7 +83,7 @@ class GameProcess:
     def ask_for_stack(self) -> None:
         self.read_stack()
         self._stack = ""
-        self._process.send_signal(signal.SIGURG)
+        self._signal(signal.SIGURG)
 
     def read_stack(self) -> str:
         """All that it has written since it was last asked, as it also does when a signal kills it."""
@@ -88,21 +96,58 @@ class GameProcess:
             self._memory = mmap.mmap(self._pixel_descriptor, offset + length)
         return memoryview(self._memory)[offset : offset + length]
 
+    def fork(self, kind: str, **fields: object) -> Wire:
+        """Send a message that the process answers by forking. Return the wire to the copy."""
+        if not self._has_forked:
+            self._has_forked = True
+            _adopt_orphans(True)
+        ours, theirs = socket.socketpair()
+        ours.setblocking(False)
+        self._wires.add(wire := Wire(ours))
+        self.wire.enclose(theirs)
+        self.wire.send(kind, **fields)
+        return wire
+
+    def switch_to(self, wire: Wire, may_flush: bool) -> None:
+        """The live process goes, and its copies become our children. The one at WIRE takes its place."""
+        self.wire.close()
+        if not may_flush:
+            self._signal(signal.SIGKILL)
+        self.wire, self.pid, self._status, self._stack = wire, 0, None, ""
+
     def exit_status(self) -> int | None:
-        return self._process.poll()
+        for whose in (-self._group, self.pid) if self.pid and self._status is None else (-self._group,):
+            with contextlib.suppress(ChildProcessError):
+                while (ended := os.waitpid(whose, os.WNOHANG))[0]:
+                    self._status = os.waitstatus_to_exitcode(ended[1]) if ended[0] == self.pid else self._status
+        return self._status
 
     def stop(self, is_parked: bool) -> None:
-        self.wire.connection.close()
-        if is_parked:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                self._process.wait(_GRACE_SECONDS)
+        self._close_wires()
+        deadline = time.monotonic() + _GRACE_SECONDS * is_parked
+        while self.pid and self.exit_status() is None and time.monotonic() < deadline:
+            time.sleep(0.001)
         self._memory = None
         self._resources.close()
 
-    def _kill(self, group: int) -> None:
-        self._process.kill()  # It may have left the group.
+    def _close_wires(self) -> None:
+        for wire in self._wires:
+            wire.close()
+
+    def _signal(self, number: int) -> None:
+        if self.pid and self.exit_status() is None:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+
+    def _kill(self) -> None:
+        self._signal(signal.SIGKILL)  # It may have left the group.
         with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(group, signal.SIGKILL)
+            os.killpg(self._group, signal.SIGKILL)
+        if self._has_forked:
+            with contextlib.suppress(ChildProcessError):
+                while os.waitpid(-self._group, 0):
+                    pass
+            _adopt_orphans(False)
 
     def _spawn(self, spec: GameSpec, seed: int, descriptors: tuple[int, ...], group: int) -> "subprocess.Popen[bytes]":
         environment = {
@@ -128,6 +173,11 @@ class GameProcess:
             )
         except OSError as error:
             raise FatalError(f"cannot run {spec.python}: {reason(error)}. Choose another with --python.") from None
+
+
+def _adopt_orphans(adopts: bool) -> None:
+    """Only a parent learns how a process died, and a checkpoint outlives the one that forked it."""
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, int(adopts), 0, 0, 0)
 
 
 def _nameless_file() -> int:

@@ -1,35 +1,44 @@
 """Stands in for a hosted game: each frame is a message to its process, and one back."""
 
 import base64
+import copy
 import itertools
 import signal
+import sys
 import time
 import zlib
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
+
+import numpy as np
 
 from ..core.boot import Step
 from ..core.cvar import Variable
 from ..core.engine import Engine
 from ..core.errors import CommandError, FatalError
 from ..core.events import Event
-from ..core.game import LOADING_PATIENCE, Failure, GameLibrary, Outcome, Picture
-from ..core.jobs import Job, Pause
+from ..core.game import LOADING_PATIENCE, Checkpoint, Failure, GameLibrary, Outcome, Picture
+from ..core.jobs import Job
 from ..core.journal import Edit, FrameInput
 from ..core.spec import GameSpec
+from ..core.window import Wishes
 from ..probe.unsupported import not_supported
 from ..probe.wire import Message
+from ..systems.shadow_folders import ShadowFolders
 from ..systems.sound import Sound
 from ..systems.speakers import length_in_seconds
+from .checkpoints import Dormant
 from .mirror import CvarMirror
 from .news import startup_step, with_news
 from .process import GameProcess
 from .readings import Readings
+from .requests import Requests
 from .sounds import HostedSounds
 from .source_edits import SourceEdits
 from .stacks import failure_with_stack, is_whole
 
 _STACK_PATIENCE_SECONDS = 1
+_KNOWN = ("title", "size", "wait_ms", "budget_ms", "wishes", "_restart_notes")  # They go back with a checkpoint.
 _serials = itertools.count(1)
 
 
@@ -46,6 +55,7 @@ class _Checksum:
 
 class HostedGame(GameLibrary):
     runs_apart = True
+    why_no_checkpoints = "" if sys.platform == "linux" else "forking is safe only on Linux"
 
     def __init__(self, spec: GameSpec, engine: Engine, sound: Sound, hang_seconds: Variable, made_up_pads: int) -> None:
         if spec.toolkit:
@@ -70,31 +80,71 @@ class HostedGame(GameLibrary):
         self._dead = False
         self._hung = False
         self._busy_since_ms: float | None = None
-        self._request_ids = itertools.count()
-        self._awaited: dict[int, Callable[[Message], None]] = {}
+        self._requests = Requests(lambda: self._process.wire if self._can_answer() else None, engine.time.real_ms)
+        self._shadows = ShadowFolders()
+        self._sources: dict[str, None] = {}
+        self._published: dict[str, int] | None = None
         self._cvars_stale = True
+        self._cvars_unknown = False  # The process is another, so what it last reported is not what we last heard.
         self._warned_of_stale = False
         self._sync_id: int | None = None
 
     def begin_load(self) -> None:
-        spec, journal = self._spec, self._engine.journal
-        if self._made_up_pads:
-            journal.record_edit(None, Edit("pads", value=self._made_up_pads))
+        spec, replay, journal = self._spec, self._engine.replay, self._engine.journal
+        if replay.mode == "live":
+            journal.note("setup", "pads", self._made_up_pads)
+        else:
+            self._sounds.silence()
+        # On another machine, made-up pads stand in for the real ones too.
+        pads = max(journal.tables["setup"].get(name, 0) for name in ("pads", "allPads")[: 1 + replay.is_foreign])
         self._begin(
             "launch", script=str(spec.script or ""), module=spec.module, function=spec.function,
             arguments=spec.arguments, seed=journal.seed, epoch_ms=journal.epoch_ms,
-            pads=self._made_up_pads, real_pads=self._engine.real_time,
+            pads=pads, real_pads=self._engine.real_time and not replay.is_foreign,
+            shadow="" if replay.mode == "live" else self._shadows.fresh(), originals=journal.tables["files"],
         )  # fmt: skip
 
+    def begin_reload(self) -> None:
+        self._process.stop(is_parked=self._busy_since_ms is None)
+        self._leave_process()
+        self._published, self._restart_notes, self.wishes = None, {}, Wishes()
+        self._process = GameProcess(self._spec, self._engine.journal.seed)
+        self.begin_load()
+
+    def checkpoint(self) -> Checkpoint | None:
+        if sys.platform != "linux" or self._finished or not self._can_answer():
+            return None
+        known = {name: copy.copy(getattr(self, name)) for name in _KNOWN}
+        return Dormant(self._process.fork("checkpoint"), known, self._sounds.keep())
+
+    def begin_restore(self, checkpoint: Checkpoint) -> None:
+        assert isinstance(checkpoint, Dormant)
+        originals = self._engine.journal.tables["files"]
+        self._process.switch_to(checkpoint.wire, may_flush=bool(originals) and self._busy_since_ms is None)
+        self._leave_process()
+        vars(self).update({name: copy.copy(value) for name, value in checkpoint.known.items()})
+        self._sounds.silence(checkpoint.sounds)
+        self._busy_since_ms = self._engine.time.real_ms()
+        checkpoint.replace(
+            self._process.fork("wake", shadow=self._shadows.fresh(), originals=originals, shown=self._published)
+        )
+
+    def apply(self, edit: Edit) -> None:
+        if edit.kind == "set":  # The others reach a hosted game as input, or not at all.
+            self._write_cvar(edit.name, edit.value, warns=False)
+
     def begin_frame(self, entered: FrameInput) -> None:
-        events = [event.plain() for event in entered.events]
+        events, replay = [event.plain() for event in entered.events], self._engine.replay
+        if replay.mode == "live":
+            self._sounds.resume(entered.time_ms - entered.dt_ms)
         self._begin(
             "frame",
             number=entered.number,
             dt_ms=entered.dt_ms,
             events=events,
             mouse_over=entered.mouse_over,
-            has_more=self._engine.steps_left > 0,
+            has_more=self._engine.steps_left > 0 or self._engine.goal is not None,
+            is_live=replay.may_write,
         )
 
     def poll(self) -> Outcome | None:
@@ -112,12 +162,16 @@ class HostedGame(GameLibrary):
         while wire.inbox:
             if (outcome := self._handle(wire.inbox.popleft())) is not None:
                 return outcome
+        if wire.closed and not self._process.pid:
+            self._dead = True
+            return Outcome("crashed", Failure("a checkpoint did not wake"))
         return self._died(status) if status is not None else self._check_for_hang()
 
     def unload(self) -> None:
         self._dead, self._picture = True, None
-        self._sounds.stop()
+        self._sounds.silence()
         self._process.stop(is_parked=self._busy_since_ms is None)
+        self._shadows.close()
 
     def descriptors(self) -> tuple[int, ...]:
         return self._process.descriptors()
@@ -135,9 +189,9 @@ class HostedGame(GameLibrary):
     def evaluate(self, expression: str) -> Job[Any]:
         answers: list[Message] = []
         self._cvars_stale = True
-        yield from self._await(
-            self._request("eval", answers.append, expression=expression, seconds=self._hang_seconds.value)
-        )
+        seconds = self._hang_seconds.value
+        request = self._requests.send("eval", answers.append, expression=expression, seconds=seconds)
+        yield from self._requests.await_answer(request, seconds)
         self._engine.log.finish_streams()
         if not answers:
             raise CommandError(f"the game cannot answer, because {'it hangs' if self._hung else 'its process is gone'}")
@@ -148,7 +202,7 @@ class HostedGame(GameLibrary):
     def sync_cvars(self) -> Job[None]:
         self.refresh_cvars()
         while self._sync_id is not None and self._can_answer():
-            yield from self._await(self._sync_id)
+            yield from self._requests.await_answer(self._sync_id, self._hang_seconds.value)
             self.refresh_cvars()
         if self._loaded and self._cvars_stale and not self._can_answer() and not self._warned_of_stale:
             self._warned_of_stale = True
@@ -157,7 +211,7 @@ class HostedGame(GameLibrary):
     def refresh_cvars(self) -> None:
         if self._cvars_stale and self._sync_id is None and self._loaded and self._can_answer():
             self._cvars_stale = False
-            self._sync_id = self._request("changes", self._cvars_arrived)
+            self._sync_id = self._requests.send("changes", self._cvars_arrived, everything=self._cvars_unknown)
 
     def focus_changed(self, active: bool) -> None:
         self._engine.events.post(Event("focusgained" if active else "focuslost"))
@@ -169,11 +223,23 @@ class HostedGame(GameLibrary):
     def facts(self) -> dict[str, str]:
         return {**self._facts, "process": str(self._process.pid), "size": "{}x{}".format(*self.size)}
 
+    def forget(self, frame: int) -> None:
+        self._readings.forget(frame)
+
+    def sources(self) -> list[str]:
+        return list(self._sources)
+
+    def thumbnail(self, step: int) -> tuple[int, int, bytes]:
+        if step == 1 or self._picture is None or self._picture.pixels is None:
+            return self.read_pixels()
+        few = np.frombuffer(self._picture.pixels, np.uint8).reshape(*self.size[::-1], 4)[::step, ::step, 2::-1]
+        return few.shape[1], few.shape[0], few.tobytes()
+
     def own_startup(self) -> list[Step]:
         return list(self._startup.values())
 
     def own_events(self) -> Sequence[tuple[int, int, Event]]:
-        return self._readings.own
+        return list(self._readings.own.values())
 
     def fate_of(self, frame: int, index: int) -> str:
         return self._readings.fate(frame, index)
@@ -188,22 +254,14 @@ class HostedGame(GameLibrary):
     def _can_answer(self) -> bool:
         return not self._dead and not self._hung
 
-    def _request(self, kind: str, on_answer: Callable[[Message], None], **fields: Any) -> int:
-        request_id = next(self._request_ids)
-        if self._can_answer():
-            self._awaited[request_id] = on_answer
-            self._process.wire.send(kind, id=request_id, **fields)
-        return request_id
+    def _leave_process(self) -> None:
+        """Another is about to take its place."""
+        self._requests.give_up()
+        self._finished = self._dead = self._hung = self._loaded = False
+        self._picture, self._digest, self._sync_id, self._stack_deadline = None, int, None, None
+        self._cvars_stale = self._cvars_unknown = True
 
-    def _await(self, request_id: int) -> Job[None]:
-        # The game stops an endless Python loop by itself; this is for a call into C that never returns.
-        deadline_ms = self._engine.time.real_ms() + (self._hang_seconds.value + 2) * 1000
-        while request_id in self._awaited and self._can_answer():
-            if self._engine.time.real_ms() > deadline_ms:
-                raise CommandError("the game does not answer; `restart` starts it again")
-            yield Pause.WAITING
-
-    def _write_cvar(self, name: str, value: Any) -> None:
+    def _write_cvar(self, name: str, value: Any, warns: bool = True) -> None:
         if not self._can_answer():
             return  # The override applies at the next restart.
 
@@ -215,29 +273,44 @@ class HostedGame(GameLibrary):
             elif name not in self._restart_notes:
                 first, *others = answer["value"]
                 note = self._restart_notes[name] = first + f" (and {len(others)} more)" * bool(others)
-                self._engine.log.warning(
-                    f"{name} has not changed everywhere: {note}. `restart` applies it from the start."
-                )
+                if warns:
+                    advice = "`restart` applies it from the start."
+                    self._engine.log.warning(f"{name} has not changed everywhere: {note}. {advice}")
 
-        self._request("write", check, name=name, value=value)
+        self._requests.send("write", check, name=name, value=value)
         self._cvars_stale = True
 
     def _cvars_arrived(self, answer: Message) -> None:
         self._sync_id = None
-        self.mirror.update(answer.get("value", []))
+        self.mirror.update(answer.get("value", []), self._cvars_unknown)
+        self._cvars_unknown = False
 
     def _handle(self, message: Message) -> Outcome | None:
         match message["kind"]:
             case "hello":
                 self._facts |= {"python": message["python"], "library": message["library"]}
+            case "code":
+                self._sources[message["file"]] = None
+                self._engine.replay.note_code(message["module"], message["file"], message["digest"])
+            case "original":
+                self._engine.replay.note_original(message["path"], message["state"])
+            case "forked":
+                self.why_no_checkpoints = message["why_not"]
+            case "dormant":
+                pass
+            case "woke":
+                self._process.pid, self._busy_since_ms, self._loaded = message["pid"], None, True
+                self._take_picture(message["picture"])
+                return Outcome("ran")
             case "overridden":
-                self._process.wire.send("reply", value=self.mirror.overridden(message["names"]))
+                recorded = self._engine.journal.tables["starting"]
+                self._process.wire.send("reply", value=self.mirror.overridden(message["names"], recorded))
             case "starting_value":
                 self._process.wire.send("reply", value=self.mirror.starting_value(message["tunable"]))
             case "music_length":
                 self._process.wire.send("reply", value=length_in_seconds(base64.b64decode(message["data"])))
             case "answer":
-                self._awaited.pop(message["id"])(message)
+                self._requests.take(message)
             case "refused":
                 self._finished, self._busy_since_ms = True, None
                 return Outcome("crashed", Failure(message["reason"]))
@@ -255,20 +328,23 @@ class HostedGame(GameLibrary):
             self.budget_ms = report["budget_ms"] or self.wait_ms or 0
         if report["kind"] == "crashed":
             return Outcome("crashed", Failure.from_probe(report["crash"]))
-        if (picture := report["picture"]) is not None:
-            self.size = width, height = picture["width"], picture["height"]
-            pixels = self._process.pixels(picture["offset"], width * height * 4)
-            self._picture = Picture(width, height, next(_serials), pixels=pixels)
-            # Worked out here while the game is busy with its next frame, which never writes over this picture.
-            self._digest = _Checksum(pixels)
+        self._take_picture(report["picture"])
         update_ms = report["busy_ms"] - report["present_ms"]
         state: Literal["ended", "ran"] = "ended" if self._finished else "ran"
         return Outcome(
             state, None, self._digest, update_ms, report["present_ms"], breakpoint=report.get("breakpoint", "")
         )
 
+    def _take_picture(self, picture: dict[str, int] | None) -> None:
+        if picture is not None:
+            self.size = width, height = picture["width"], picture["height"]
+            pixels = self._process.pixels(picture["offset"], width * height * 4)
+            self._picture, self._published = Picture(width, height, next(_serials), pixels=pixels), picture
+            # Worked out here while the game is busy with its next frame, which never writes over this picture.
+            self._digest = _Checksum(pixels)
+
     def _take_news(self, report: Message) -> None:
-        events = self._engine.events
+        events, replay = self._engine.events, self._engine.replay
         self.wishes = with_news(self.wishes, report)
         self._readings.update(report)
         for row in report.get("startup", ()):
@@ -276,7 +352,9 @@ class HostedGame(GameLibrary):
         self._sounds.frame_ended(report.get("sound"), is_stepped=not self._engine.is_running_freely)
         if "warp" in report:
             events.pointer = (report["warp"][0], report["warp"][1])
-        for fields in report.get("pads", ()):
+        if replay.is_loading and replay.mode == "live" and report.get("pads"):
+            replay.journal.note("setup", "allPads", max(each["pad"] for each in report["pads"]) + 1)
+        for fields in report.get("pads", ()) if replay.mode == "live" else ():  # A replay has them as its input.
             events.post(Event(**fields))
 
     def _check_for_hang(self) -> Outcome | None:

@@ -8,21 +8,27 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from ..core.commands import Source
+from ..core.cvar import CvarFlag
 from ..core.engine import Engine
 from ..core.errors import CommandError, GameError
 from ..core.input import Input
+from ..core.script import Statement
 from ..core.values import ValueType, type_of
+from ..probe.declarations import portable_digest
 from ..render.draw import Draw
 from ..render.image import Image, load_image
 from ..systems.decls import Record, decl_type
 from ..systems.files import as_text
 from ..systems.places import Copy
+from .sounds import NativeSounds
 from .supplies import Supplies
 
 API_VERSION = 2
 
 _MOST_REMEMBERED = 1000
 _MOST_COMMANDS = 256
+_SCENE_COMMANDS = ("map", "menu", "closemenu", "loadgame")
+_CVAR_COMMANDS = ("set", "seta", "reset", "toggle")
 
 T = TypeVar("T")
 
@@ -72,6 +78,7 @@ class GameEngine:
         self._core = core
         self._supplies = supplies
         self._folder = folder
+        self._sounds = NativeSounds(core, supplies.sound)
         self._commands_given = (0, 0)  # in which frame, and how many
         self._images: dict[str, Image] = {}
 
@@ -112,15 +119,16 @@ class GameEngine:
 
     def play(self, name: str, volume: float = 1.0) -> None:
         """Start a sound decl."""
-        self._supplies.sound.play(name, volume)
+        self._sounds.play(name, volume)
 
     def stop(self, name: str | None = None) -> None:
         """Stop a sound decl, or all of them."""
-        self._supplies.sound.stop(name)
+        self._sounds.stop(name)
 
     def text(self, key: str) -> str:
         """A key such as "#str_100" in the current language. Any other text comes back as it is."""
-        return self._supplies.language.text(key)
+        found = self._supplies.language.text(key)
+        return self._core.replay.recall(key, found) if key.startswith("#") else found
 
     def command(self, text: str) -> None:
         """Run console commands once this frame is over."""
@@ -138,14 +146,28 @@ class GameEngine:
             raise RuntimeError(
                 f"the game gave over {_MOST_COMMANDS} commands in one frame; do they set each other off?"
             )
-        buffer.submit(buffer.parse(text), Source.GAME, lambda reply: on_done(reply.error))
+        replay, statements = self._core.replay, buffer.parse(text)
+        if replay.is_repeating or replay.divergence is not None:
+            return  # What they did is in the journal.
+        if replay.mode != "live":
+            statements = list(filter(self._only_changes_the_game, statements))
+        buffer.submit(statements, Source.GAME, lambda reply: on_done(reply.error))
+
+    def _only_changes_the_game(self, statement: Statement) -> bool:
+        """Frames that are worked out again must not save, quit or change a setting again."""
+        first, second, *_ = (*statement.words, "", "")
+        cvars = self._core.cvars
+        names = cvars.matching(second if first.lower() in _CVAR_COMMANDS else first)
+        return first.lower() in _SCENE_COMMANDS or (len(names) == 1 and CvarFlag.GAME in cvars.require(names[0]).flags)
 
     def _read(self, name: str) -> tuple[Copy, bytes]:
         files = self._supplies.files
         try:
             if (copy := files.find(name)) is None:
                 raise FileNotFoundError(f"there is no {name} on the search path")
-            return copy, files.read(copy)
+            data = files.read(copy)
+            self._core.replay.note_code(f"file {copy.name}", copy.where, portable_digest(data))
+            return copy, data
         except CommandError as error:
             raise OSError(str(error)) from None
 

@@ -1,25 +1,36 @@
 """Imports a native game so that it can be forgotten again, and finds its `Game`."""
 
+import builtins
 import importlib.util
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
+from typing import Any
 
 from ..core.errors import FatalError
 from ..core.spec import GameSpec
+from ..probe.declarations import CLASS_HOOK, portable_digest, with_class_hook
+from ..probe.hashing import hash_by_counter
+from ..probe.own_modules import OwnModuleFinder
 from ..probe.ownership import is_games_own
 from .api import Game
 
 
 class GameModules:
-    def __init__(self, spec: GameSpec) -> None:
+    def __init__(
+        self, spec: GameSpec, is_running: Callable[[], bool], on_read: Callable[[str, str, str], None]
+    ) -> None:
+        """ON_READ is told each module's name, file and hash."""
         self.entry = ModuleType("game")
+        self.own: dict[str, ModuleType] = {}
+        self._is_running = is_running
+        self._on_read = on_read
+        self._finder = OwnModuleFinder(lambda file: is_games_own(file, str(spec.entry_file)), self._compile)
         self._spec = spec
         self._folder = spec.script.parent if spec.script else spec.cwd
-        self._modules_before = set(sys.modules)
         self._path_before, self._argv_before = list(sys.path), sys.argv
 
     def load(self) -> Game:
@@ -31,6 +42,7 @@ class GameModules:
         sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
         sys.argv = [str(spec.entry_file), *spec.arguments]
         importlib.invalidate_caches()
+        vars(builtins)[CLASS_HOOK] = hash_by_counter
         if spec.script is None:
             is_package = spec.entry_file.stem == "__main__" and not spec.module.endswith("__main__")
             self.entry = importlib.import_module(spec.module + ".__main__" * is_package)
@@ -45,14 +57,15 @@ class GameModules:
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         """The game shares our interpreter, so its own logging.py must not become ours."""
-        return PathFinder.find_spec(name, self._path_before) if name in sys.stdlib_module_names else None
+        if name in sys.stdlib_module_names:
+            return PathFinder.find_spec(name, self._path_before)
+        is_ours = name.startswith("framescope.") and not name.startswith("framescope.resources.games.")
+        return self._finder.find_spec(name, path) if self._is_running() and not is_ours else None
 
     def forget(self) -> None:
         """The next load then reads the game's files afresh, edits included."""
-        for name in set(sys.modules) - self._modules_before:
-            file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
-            if isinstance(file, str) and is_games_own(file, str(self._spec.entry_file)):
-                del sys.modules[name]
+        while self.own:
+            sys.modules.pop(self.own.popitem()[0], None)
         sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not self]
         sys.path[:], sys.argv = self._path_before, self._argv_before
 
@@ -64,9 +77,23 @@ class GameModules:
         self.entry = ModuleType(script.stem + "_game" * taken)
         self.entry.__file__ = str(script)
         if script.name == "__main__.py" and script.with_name("__init__.py").is_file():
-            self.entry.__package__ = _import_package(script.parent)
+            self.entry.__package__ = self._import_package(script.parent)
         sys.modules[self.entry.__name__] = self.entry
-        exec(compile(script.read_bytes(), script, "exec", dont_inherit=True), vars(self.entry))
+        exec(self._compile(script.read_bytes(), str(script), self.entry.__name__, vars(self.entry)), vars(self.entry))
+
+    def _compile(self, source: bytes, filename: str, name: str, namespace: dict[str, Any]) -> CodeType:
+        if name in sys.modules:
+            self.own[name] = sys.modules[name]
+        self._on_read("__main__" if namespace is vars(self.entry) else name, filename, portable_digest(source))
+        return with_class_hook(source, filename)
+
+    def _import_package(self, folder: Path) -> str:
+        """So that a game which is a package may use relative imports, whatever its folder is called."""
+        spec = importlib.util.spec_from_file_location("framescope_game", file := folder / "__init__.py")
+        assert spec is not None
+        namespace = vars(sys.modules.setdefault(spec.name, importlib.util.module_from_spec(spec)))
+        exec(self._compile(file.read_bytes(), str(file), spec.name, namespace), namespace)
+        return spec.name
 
     def _instantiate(self) -> Game:
         if self._spec.function:
@@ -86,11 +113,3 @@ class GameModules:
             module = self._spec.module or self._spec.name
             raise FatalError(f"there are several games ({', '.join(names)}); choose one, as in {module}:{names[0]}")
         return leaves[0]()
-
-
-def _import_package(folder: Path) -> str:
-    """So that a game which is a package may use relative imports, whatever its folder is called."""
-    spec = importlib.util.spec_from_file_location("framescope_game", folder / "__init__.py")
-    assert spec is not None and spec.loader is not None  # noqa: PT018
-    spec.loader.exec_module(sys.modules.setdefault(spec.name, importlib.util.module_from_spec(spec)))
-    return spec.name

@@ -1,37 +1,41 @@
 """Runs a native game's callbacks, and contains their exceptions and endless loops."""
 
 import numbers
-import sys
 import time
 import traceback
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ..core.clock import fixed_delta_ms
-from ..core.cvar import Variable, declaring_into
+from ..core.cvar import Variable
 from ..core.engine import Engine
 from ..core.errors import CommandError, FatalError, GameError
-from ..core.game import LOADING_PATIENCE, Failure, GameLibrary, Outcome, Picture
+from ..core.game import LOADING_PATIENCE, Checkpoint, Failure, GameLibrary, Outcome, Picture
 from ..core.jobs import Job, finished
-from ..core.journal import FrameInput
+from ..core.journal import Edit, FrameInput
 from ..core.spec import GameSpec
-from ..probe.breakpoints import Breakpoints
+from ..probe.declarations import portable_digest
 from ..probe.evaluate import EvaluationError, evaluate, stack_locals
-from ..probe.seeding import seed_generators
+from ..probe.ownership import is_games_own
 from ..probe.tracebacks import describe
 from ..probe.watchdog import Hung, call_with_deadline
 from ..render.canvas import Canvas
 from ..render.draw import Draw, DrawList
 from ..render.image import LARGEST_SIDE
 from .api import API_VERSION, Game, GameEngine
+from .checkpoints import NativeCheckpoint
 from .importing import GameModules
 from .menus import Menus
-from .output import log_stream
 from .scenes import Scenes
 from .supplies import Supplies
+from .surroundings import Surroundings
+
+_API_STATE = ("dt", "time", "frame", "fps", "input", "random", "hud", "_commands_given")
 
 
 class NativeGame(GameLibrary):
@@ -43,9 +47,9 @@ class NativeGame(GameLibrary):
         self._supplies = supplies
         self._hang_seconds = hang_seconds
         self._api = GameEngine(engine, supplies, spec.entry_file.parent)
-        self._modules = GameModules(spec)
-        self._stdout, self._stderr = log_stream(engine.log, "stdout"), log_stream(engine.log, "stderr")
-        self._breakpoints = Breakpoints()
+        self._around = Surroundings(engine, lambda file: is_games_own(file, str(spec.entry_file)))
+        self._modules = GameModules(spec, lambda: self._around.is_entered, engine.replay.note_code)
+        self._breakpoints = self._around.breakpoints
         self._game = Game()
         self._uses_gl = False
         self._canvas: Canvas | None = None
@@ -59,19 +63,87 @@ class NativeGame(GameLibrary):
         return None if self._canvas is None or self._uses_gl else self._canvas.drawn
 
     def begin_load(self) -> None:
+        self._around.begin_load()
         self._outcome = self._contained(self._load, LOADING_PATIENCE)
         if self._outcome.error:
             self._outcome = Outcome("crashed", Failure(self._outcome.error))
         elif self._outcome.state == "ran" and self.has_frame_callback:
             self._outcome = self._render_between_frames() or self._outcome
 
+    def begin_reload(self) -> None:
+        self._modules.forget()
+        self._engine.cvars.remove_games()
+        self._api = GameEngine(self._engine, self._supplies, self._api._folder)
+        self._api._sounds.silence()
+        self._locals_at_crash, self._breakpoints.locals = {}, {}
+        self.begin_load()
+        if self._outcome == Outcome("ran"):
+            self._outcome = None
+            self.scenes.begin()
+            self._outcome = self._outcome or Outcome("ran")
+
+    def checkpoint(self) -> Checkpoint | None:
+        made: list[Checkpoint] = []
+        if self._uses_gl or self._canvas is None:
+            self.why_no_checkpoints = "the game's GL state cannot be copied"
+            return None
+        anchors = [
+            (self._game, None), (self._api, _API_STATE), (self._api._sounds, ["lasting"]), (self._around, ["entropy"]),
+            (self.scenes, ["map"]), (self.scenes.menus, ["open", "notice", "can_close", "_rows"]),
+        ]  # fmt: skip
+        parts = self._modules.own, self._engine.cvars, self._around.files, self._canvas.drawn
+        outcome = self._quietly(lambda: made.append(NativeCheckpoint(anchors, *parts)))
+        why = outcome.failure.summary if outcome.failure else outcome.state
+        self.why_no_checkpoints = "" if made else f"the game's state cannot be copied ({why})"
+        return made[0] if made else None
+
+    def begin_restore(self, checkpoint: Checkpoint) -> None:
+        assert isinstance(checkpoint, NativeCheckpoint) and self._canvas is not None  # noqa: PT018
+        self._locals_at_crash, self._breakpoints.locals = {}, {}
+        self._note_decls()
+        self._around.rewind_files(checkpoint.written)
+        self._canvas.show(checkpoint.drawn)
+        self._api._sounds.silence()
+
+        def put_back() -> None:
+            checkpoint.put_back(self._modules.own, self._engine.cvars, self._engine.journal.seed)
+            self._read_cap()
+
+        self._outcome = self._quietly(put_back)
+
+    def apply(self, edit: Edit) -> None:
+        if self._outcome is not None:  # An earlier one has stopped the game.
+            return
+        if edit.kind == "set" and edit.name in self._engine.cvars.matching(edit.name):
+            self._engine.cvars.put_back(self._engine.cvars.require(edit.name), edit.value)
+        elif edit.kind == "focus":
+            self.focus_changed(edit.value)
+        elif edit.kind == "close" and self.allows_exit():
+            self._outcome = Outcome("ended")
+        elif edit.kind == "redraw":
+            self.redraw()
+        elif edit.kind in ("map", "load", "menu", "notice"):
+            with suppress(CommandError):  # It failed then too, or else the next frame's hash tells.
+                self.scenes.apply(edit)
+
+    def sources(self) -> list[str]:
+        return [str(vars(module).get("__file__")) for module in self._modules.own.values()]
+
+    def thumbnail(self, step: int) -> tuple[int, int, bytes]:
+        width, height, pixels = self.read_pixels()
+        few = np.frombuffer(pixels, np.uint8).reshape(height, width, 3)[::step, ::step]
+        return few.shape[1], few.shape[0], few.tobytes()
+
     def redraw(self) -> None:
         """Show a change that was made between frames."""
         if self._canvas is not None and self._engine.state in ("running", "paused"):
+            self._engine.record_edit(Edit("redraw"))  # `render` may change the game.
             self._outcome = self._outcome or self._render_between_frames()
 
     def begin_frame(self, entered: FrameInput) -> None:
         api = self._api
+        if self._engine.replay.mode == "live":
+            api._sounds.resume()
         api.dt, api.time, api.frame, api.fps = entered.dt_ms / 1000, entered.time_ms / 1000, entered.number, entered.fps
         api.input._begin(entered.events, entered.mouse_over)
         self._breakpoints.frame_began()
@@ -84,6 +156,7 @@ class NativeGame(GameLibrary):
 
     def unload(self) -> None:
         self._modules.forget()
+        self._around.close()
         self._supplies.sound.stop()
         if self._canvas is not None:
             self._canvas.delete()
@@ -124,8 +197,8 @@ class NativeGame(GameLibrary):
         }
 
     def _load(self) -> Outcome:
-        seed_generators(self._engine.journal.seed)
-        for file in self._modules.hidden_files():
+        self._note_decls()
+        for file in self._modules.hidden_files() if self._canvas is None else ():
             self._engine.log.warning(f"{file} is named like a standard module, which `import` finds first; rename it")
         game = self._game = self._modules.load()
         self.title = type(game).__name__
@@ -136,6 +209,8 @@ class NativeGame(GameLibrary):
         graphics = self._supplies.graphics
         if self._uses_gl and graphics.is_off:
             raise FatalError(f"the game sets uses_gl, but {graphics.why_off}, so there is no GL")
+        if self._canvas is not None:
+            self._canvas.delete()
         canvas = Canvas(graphics, self.size, self._uses_gl, self._engine.timings.add_render)
         if self._uses_gl:
             self._api.framebuffer = canvas.clear_for_game()
@@ -144,6 +219,10 @@ class NativeGame(GameLibrary):
             game.start(self._api)
             self._read_cap()
         return Outcome("ran")
+
+    def _note_decls(self) -> None:
+        if texts := [record.block.text for record in self._supplies.decls if record.block is not None]:
+            self._engine.replay.note_code("decls", "a decl", portable_digest("\n".join(texts).encode(errors="replace")))
 
     def _frame(self) -> Outcome:
         began = time.perf_counter()
@@ -180,12 +259,14 @@ class NativeGame(GameLibrary):
             return self._contained(lambda: (work(), Outcome("ran"))[1], LOADING_PATIENCE)
 
         def finish(outcome: Outcome) -> None:
+            replay = self._engine.replay
             self._engine.log.finish_streams()
             if outcome != Outcome("ran"):
                 self._outcome = outcome
-            elif self._engine.boot.busy or not self._engine.is_running_freely:
+            elif not replay.is_applying and (replay.is_loading or not self._engine.is_running_freely):
                 self.redraw()
-            self._engine.collect()
+            if self._engine.boot.busy or not (replay.is_applying or replay.is_loading):
+                self._engine.collect()
 
         return Scenes(self._game, self._api, Menus(self._api, self.size), contain, finish)
 
@@ -205,6 +286,13 @@ class NativeGame(GameLibrary):
         outcome = self._contained(call)
         self._outcome = None if outcome == Outcome("ran") else outcome
         return results[0] if results else None
+
+    def _quietly(self, work: Callable[[], object]) -> Outcome:
+        """Our own work, which may run the game's code, and whose failure is no crash."""
+        at_crash = self._locals_at_crash
+        outcome = self._contained(lambda: (work(), Outcome("ran"))[1], LOADING_PATIENCE)
+        self._locals_at_crash = at_crash
+        return outcome
 
     def _contained(self, work: Callable[[], Outcome], patience: int = 1) -> Outcome:
         try:
@@ -226,20 +314,12 @@ class NativeGame(GameLibrary):
 
     @contextmanager
     def _as_game(self) -> Iterator[None]:
-        # A .pyc is dated to the second, so one of the game's could hide an edit made just before a restart.
-        wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-        our_hook, sys.breakpointhook = sys.breakpointhook, self._breakpoints.hook
         if self._uses_gl and self._canvas is not None:
             self._canvas.bind()
         try:
-            with (
-                declaring_into(self._engine.cvars.declare),
-                redirect_stdout(self._stdout),
-                redirect_stderr(self._stderr),
-            ):
+            with self._around.entered():
                 yield
         finally:
-            sys.dont_write_bytecode, sys.breakpointhook = wrote_bytecode, our_hook
             if self._uses_gl and self._canvas is not None:
                 self._blame_gl_errors()
 

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from ..core.cvar import Variable
+from ..core.cvar import CvarFlag, Variable
 from ..core.errors import CommandError
 from ..core.events import Event
+from ..core.journal import Edit
 from ..core.script import join
 from ..render.draw import LARGEST_TEXT, LONGEST_TEXT, Draw
 from .api import GameEngine
@@ -93,7 +94,9 @@ class Menus:
         self._api._command(commands, self._report)
 
     def _report(self, error: str) -> None:
-        self.notice = error if self.open else ""
+        if (notice := error if self.open else "") != self.notice:
+            self.notice = notice
+            self._api._core.record_edit(Edit("notice", value=notice), by_game=True)
 
     def _gui(self, name: str) -> Gui:
         gui: Gui = self._decls.find("gui", name).product
@@ -137,7 +140,9 @@ class Menus:
         except CommandError:
             return "?"
         translated = f"#str_{variable.name}_{variable.text}"
-        return self._api.text(translated) if self._api._supplies.language.has(translated) else variable.text
+        text = self._api.text(translated) if self._api._supplies.language.has(translated) else variable.text
+        # The engine's own settings do not go back in time.
+        return text if CvarFlag.GAME in variable.flags else self._api._core.replay.recall(f"cvar {cvar}", text)
 
 
 def _text_size(pixels: float) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 from ..core.errors import CommandError
 from ..core.game import Outcome
 from ..core.journal import Edit
-from ..systems.saves import Save, as_plain_data
+from ..systems.saves import Save, as_plain_data, as_save
 from .api import Decl, Game, GameEngine
 from .menus import MAIN, Menus
 
@@ -31,14 +31,17 @@ class Scenes:
     def provides(self, callback: str) -> bool:
         return getattr(type(self._game), callback) is not getattr(Game, callback)
 
-    def begin(self, with_menu: bool) -> None:
+    def begin(self) -> None:
         """The first map is always started, so that there is something behind the menu."""
         maps = self._supplies.decls.defined("mapDef")
         outcome = self._start(maps[0].name) if maps and self.provides("start_map") else Outcome("ran")
-        if with_menu and self.menus.exists(MAIN):
+        if self._api._core.journal.tables["setup"].get("menu") and self.menus.exists(MAIN):
             self.to_main_menu()
         if self.map or self.menus.open or outcome != Outcome("ran"):
             self._finish(outcome)
+
+    def facts(self) -> dict[str, str]:
+        return {"map": self.map or "none", "menus": " > ".join(self.menus.open) or "none"}
 
     def to_main_menu(self, notice: str = "") -> None:
         self.menus.show(MAIN)
@@ -79,12 +82,27 @@ class Scenes:
     def load(self, name: str) -> None:
         self._require("load_state(self, engine, state)", "saves")
         self._require("save_state(self)", "saves")
-        save = self._supplies.saves.read(name)
+        self._load(name, self._supplies.saves.read(name))
+
+    def apply(self, edit: Edit) -> None:
+        """Do again what the journal has. Raise `CommandError` as the command did, or would now."""
+        if edit.kind == "map":
+            self.start_map(edit.name)
+        elif edit.kind == "load":
+            self._load(edit.name, as_save(edit.value))
+        elif edit.kind == "notice":
+            self.menus.notice = edit.value
+        elif edit.value is None:
+            self.show_menu(edit.name)
+        else:
+            self.abandon(edit.value)
+
+    def _load(self, name: str, save: Save) -> None:
         if save.map:
             self._require("start_map(self, engine, map)", "maps")
             self._supplies.decls.require("mapDef", save.map)
         before = self._snapshot()
-        self._journal(Edit("load", name, save))
+        self._journal(Edit("load", name, save._asdict()))
         outcome = self._restore(save)
         if why := outcome.error or (outcome.failure and outcome.failure.headline):
             # The save is as likely to be at fault as the game, so the game goes on from where it was.
@@ -122,5 +140,4 @@ class Scenes:
             raise CommandError(f"this game has no {feature}: its class has no method {method}")
 
     def _journal(self, edit: Edit) -> None:
-        core = self._api._core
-        core.journal.record_edit(core.frame, edit)
+        self._api._core.record_edit(edit)

@@ -18,7 +18,7 @@ from ..core.game import Picture
 from ..core.log import KEPT_LINES, LogLine
 from ..core.timings import FrameTiming
 from ..core.values import frozen
-from ..debug.target import CvarView, DeclView, Display, EventsView, FileView, Status, SubsystemView
+from ..debug.target import CvarView, DeclView, Display, EventsView, FileView, Span, Status, SubsystemView, TimelineView
 from ..systems.files import read_text, reason
 from . import messages as wire
 from .link import Link, LinkError
@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 _PATIENCE_SECONDS = 30  # The game may be loading, and hears nothing meanwhile.
 _LONGEST_SILENCE_SECONDS = 3
-_PARTS = ("timings", "cvars", "subsystems", "events", "files", "decls")
+_PARTS = ("timings", "cvars", "subsystems", "events", "files", "decls", "timeline")
 
 
 def connect(home: Path, port: int | None, token_file: Path | None) -> tuple[socket.socket, str]:
@@ -82,6 +82,7 @@ class RemoteTarget:
         self._wanted: set[str] = set()
         self._asked: set[str] | None = None  # in the looks that are not yet answered
         self._most_events = self._cleared_at = self._log_after = self._attached_at = 0
+        self._span: Span | None = None
         self._lines: list[LogLine] = []
         self._ids = itertools.count()
         self._awaited: dict[int, Callable[[Reply], None] | None] = {}
@@ -163,7 +164,9 @@ class RemoteTarget:
         assert self._status is not None
         if self.lost:
             state = self._status.state if self._status.failure else "ended"
-            return replace(self._status, state=state, loading=False, stepping=False, note=f"detached: {self.lost}")
+            return replace(
+                self._status, state=state, loading=False, stepping=False, seeking=None, note=f"detached: {self.lost}"
+            )
         if self.is_silent:
             return replace(self._status, state="hung", stepping=False, note="attached, but the game does not answer")
         return replace(self._status, note=self._status.note or f"attached on port {self._port}")
@@ -192,6 +195,12 @@ class RemoteTarget:
     def events(self, most: int) -> EventsView:
         self._most_events = most
         return self._part("events", EventsView((), (), 0))
+
+    def timeline(self, span: Span) -> TimelineView:
+        if span != self._span and self._asked is not None:
+            self._asked.discard("timeline")
+        self._span = span
+        return self._part("timeline", TimelineView(span))
 
     def log(self, after_serial: int) -> tuple[int, list[LogLine]]:
         newer = itertools.takewhile(lambda line: line.serial > after_serial, reversed(self._lines))
@@ -226,7 +235,7 @@ class RemoteTarget:
     def _look(self) -> None:
         if self.is_welcome and (self._asked is None or self._wanted - self._asked):
             parts = self._wanted | ({"picture"} if self.pictures else set())
-            self._link.queue(wire.Look(parts, self._log_after, self._most_events), wire.LARGEST_REQUEST)
+            self._link.queue(wire.Look(parts, self._log_after, self._most_events, self._span), wire.LARGEST_REQUEST)
             self._asked, self._wanted = (self._asked or set()) | parts, set()
 
     def _take(self, response: wire.Response) -> None:

@@ -13,8 +13,10 @@ from ..debug.target import (
     FileView,
     FrameTiming,
     LogLine,
+    Span,
     Status,
     SubsystemView,
+    TimelineView,
 )
 
 PROTOCOL = 1
@@ -58,6 +60,7 @@ class Look(Message):
     parts: set[str]
     log_after: int
     most_events: int = 0
+    span: Span | None = None
 
 
 Request = Hello | Send | Enter | Complete | Look
@@ -120,6 +123,7 @@ class View(Message):
     events: EventsView | None = None
     files: list[FileView] | None = None
     decls: list[DeclView] | None = None
+    timeline: TimelineView | None = None
 
 
 Response = Welcome | Goodbye | Answer | View

@@ -26,10 +26,10 @@ class PictureSender:
         self._at_client: set[int] = set()
         self._new_ids = itertools.count()
 
-    def next(self, game: GameLibrary | None) -> Drawing | Pixels | Blank | None:
-        drawn: DrawList | None = getattr(game, "drawn", None)
+    def next(self, game: GameLibrary | None, stand_in: Picture | None) -> Drawing | Pixels | Blank | None:
+        drawn: DrawList | None = None if stand_in else getattr(game, "drawn", None)
         try:
-            picture = game.picture() if game is not None and drawn is None else None
+            picture = stand_in or (game.picture() if game is not None and drawn is None else None)
             identity = drawn or (picture and picture.serial)
             if identity == self._sent:
                 return None
@@ -39,7 +39,7 @@ class PictureSender:
             if drawn is not None:
                 return self._drawing(drawn, game.size)
             if picture is not None and picture.pixels is not None:
-                return Pixels(game.size, "BGRX", bytes(picture.pixels))
+                return Pixels((picture.width, picture.height), "BGRX", bytes(picture.pixels))
             return Pixels(game.size, "RGB", game.read_pixels()[2])
         except (CommandError, FatalError):
             return Blank()

@@ -16,8 +16,6 @@ from ..core.buffer import Reply
 from ..core.commands import Call, Client, Source
 from ..core.engine import Engine
 from ..core.errors import FatalError
-from ..core.events import Event
-from ..core.keys import MOUSE_BUTTONS
 from ..core.script import Statement, plus_statements
 from ..core.service import Service
 from ..debug.local_target import LocalTarget
@@ -200,12 +198,13 @@ class Server(Service):
         getters: dict[str, Callable[[], Any]] = {
             "timings": target.timings, "cvars": target.cvars, "subsystems": target.subsystems, "files": target.files,
             "decls": target.decls, "events": lambda: target.events(max(0, min(look.most_events, 5000))),
+            "timeline": lambda: look.span and target.timeline(look.span),
         }  # fmt: skip
         for name in look.parts & getters.keys():
             if (part := getters[name]()) != peer.sent.get(name):
                 peer.sent[name] = part
                 setattr(view, name, part)
-        view.picture = peer.pictures.next(engine.game) if "picture" in look.parts else None
+        view.picture = peer.pictures.next(engine.game, target.stand_in()) if "picture" in look.parts else None
         try:
             peer.link.queue(view, wire.LARGEST_RESPONSE)
         except ValueError as error:
@@ -228,13 +227,7 @@ class Server(Service):
         self._engine.buffer.drop(peer.client)
         router = self._target.router
         for key in [key for key, holder in router.held_by.items() if holder is peer.client]:
-            x, y = self._engine.events.pointer
-            release = (
-                Event("mouseup", key, button=MOUSE_BUTTONS[key], x=x, y=y)
-                if key in MOUSE_BUTTONS
-                else Event("keyup", key)
-            )
-            router.post(release, Call(Source.VIEWPORT))
+            router.post(self._engine.events.release_of(key), Call(Source.VIEWPORT))
         self._engine.log.info("An inspector has left.")
 
 

@@ -7,6 +7,7 @@ Classes, and functions whose defaults are such names, get a decorator.
 from __future__ import annotations
 
 import ast
+import codecs
 import hashlib
 import importlib.util
 from dataclasses import dataclass, field
@@ -43,6 +44,25 @@ class Instrumented:
 
 def source_digest(source: bytes) -> str:
     return hashlib.sha256(source).hexdigest()
+
+
+def portable_digest(source: bytes) -> str:
+    """The same however the file's lines end."""
+    return source_digest(b"\n".join(source.removeprefix(codecs.BOM_UTF8).splitlines()))[:16]
+
+
+def with_class_hook(source: bytes, filename: str) -> CodeType:
+    """With only the classes' decorator planted."""
+    tree = compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+    assert isinstance(tree, ast.Module)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ClassDef):
+            _decorate_class(node)
+    return compile(tree, filename, "exec", dont_inherit=True)
+
+
+def _decorate_class(node: ast.ClassDef) -> None:
+    node.decorator_list.insert(0, _located(ast.Name(CLASS_HOOK, ast.Load()), (*node.decorator_list, node)[0]))
 
 
 def instrument(source: bytes, filename: str, module: str, key: int) -> Instrumented:
@@ -82,7 +102,7 @@ def instrument(source: bytes, filename: str, module: str, key: int) -> Instrumen
     visit(tree.body, ())
     for node in ast.walk(tree):
         if isinstance(node, ast.ClassDef):
-            node.decorator_list.insert(0, _located(ast.Name(CLASS_HOOK, ast.Load()), (*node.decorator_list, node)[0]))
+            _decorate_class(node)
         elif isinstance(node, FUNCTIONS) and (defaults := plain_defaults(node)):
             pairs = [
                 (argument, getattr(value, "id", None) or getattr(value, "attr", "")) for argument, value in defaults

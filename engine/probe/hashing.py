@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import itertools
 import weakref
 from typing import Any
 
-_serials = itertools.count(1)
+counter = [0]  # the last hash that was given out
 _hashes: dict[int, int] = {}  # Not on the objects, whose attributes a game may save or copy.
 _watchers: dict[int, weakref.ref[Any]] = {}
 
@@ -15,10 +14,19 @@ def _hash(self: object) -> int:
     try:
         return _hashes[id(self)]
     except KeyError:
-        address = id(self)
-        if type(self).__weakrefoffset__:
-            _watchers[address] = weakref.ref(self, lambda _: _forget(address))
-        return _hashes.setdefault(address, next(_serials))
+        counter[0] += 1
+        return give_hash(self, counter[0])
+
+
+def given_hash(instance: object) -> int | None:
+    return _hashes.get(id(instance))
+
+
+def give_hash(instance: object, serial: int) -> int:
+    address = id(instance)
+    if type(instance).__weakrefoffset__:
+        _watchers[address] = weakref.ref(instance, lambda _: _forget(address))
+    return _hashes.setdefault(address, serial)
 
 
 def _forget(address: int, tables: tuple[dict[int, Any], ...] = (_hashes, _watchers)) -> None:

@@ -17,13 +17,17 @@ from typing import Any, NoReturn
 
 from . import time_hooks
 from .breakpoints import Breakpoints
+from .declarations import portable_digest
 from .entry import Entry
 from .evaluate import EvaluationError, evaluate, stack_locals
+from .file_hooks import watch_files
+from .files import GameFiles
+from .forking import Forks, Unsafe
 from .imports import after_import
 from .leaving import await_threads, finish_up, flush_open_files
 from .lockstep import Lockstep
 from .pixels import PixelWriter
-from .seeding import seed_entropy, seed_generators
+from .seeding import entropy_series, seed_entropy, seed_generators
 from .startup_log import StartupLog
 from .tracebacks import describe, summarise
 from .tunables import Tunables
@@ -54,10 +58,16 @@ class Host:
         self._stack: list[FrameType] | None = None
         self._crash: dict[str, Any] | None = None
         self._forked = self._expects_more = False
+        self._files = GameFiles(lambda path, state: self._tell("original", path=path, state=state))
+        self._forks = Forks(self._files)
+        self._untold: list[Message] = []
         os.register_at_fork(after_in_child=self._leave_lockstep)
 
     def run(self) -> None:
         request = self._next(("launch",))
+        watch_files(self._files)
+        if request["shadow"]:
+            self._files.rewind(request["shadow"], request["originals"], {})
         try:
             pygame = self._startup.timed("import pygame", lambda: import_module(".pygame", __package__), _version)
         except ImportError as error:
@@ -65,7 +75,8 @@ class Host:
             return
         self._hooks = pygame.PygameHooks(self._lockstep, self._pixels, self._startup, self.ask, request)
         time_hooks.install(self._lockstep, request["epoch_ms"])
-        seed_entropy(request["seed"])
+        entropy = entropy_series(request["seed"])
+        seed_entropy(lambda: entropy)
         seed_generators(request["seed"])
         self._tunables = Tunables(self, self._hooks.sequence_types)
         self._tunables.install()
@@ -121,6 +132,8 @@ class Host:
             print(f"Exception in thread {failure.thread.name}:\n{describe(failure.exc_value)['text']}", file=sys.stderr)
 
     def _leave_lockstep(self) -> None:
+        if self._forks.is_forking:
+            return
         self._forked = True
         self._lockstep.leave()
         faulthandler.disable()
@@ -132,6 +145,7 @@ class Host:
             self._wire.await_briefly(_EAGER_SECONDS)
         frame = self._serve(("frame",))
         self._expects_more = frame["has_more"]
+        self._files.begin_frame(frame["is_live"])
         self._lockstep.suspended = False
         self._breakpoints.frame_began()
         self._hooks.deliver(
@@ -142,6 +156,9 @@ class Host:
 
     def _report(self, kind: str, **fields: Any) -> None:
         self._startup.stop_watching_imports()
+        self._files.end_frame()
+        while self._untold:
+            self._wire.send(**self._untold.pop(0))
         fields |= self._hooks.frame_report()
         if rows := self._startup.take_changes():
             fields["startup"] = rows
@@ -156,12 +173,58 @@ class Host:
             message = self._next()
             if message["kind"] in until:
                 return message
+            if message["kind"] == "checkpoint":
+                self._leave_checkpoint()
+                continue
             try:
                 self._wire.send("answer", id=message["id"], value=self._answer(message))
             except EvaluationError as error:
                 self._wire.send("answer", id=message["id"], error=str(error))
             except Exception as error:  # A game's metaclass or property may refuse a write.
                 self._wire.send("answer", id=message["id"], error=summarise(error))
+
+    def _leave_checkpoint(self) -> None:
+        """Fork. The copy waits here, on a socket of its own. When it is woken, it leaves another in its place."""
+        try:
+            open_files, written = self._forks.survey()
+        except Unsafe as why:
+            os.close(self._wire.descriptors.popleft())
+            self._wire.send("forked", why_not=str(why))
+            return
+        picture, waking = self._pixels.keep(), None
+        while self._fork():
+            self._files.is_live = False
+            self._wire.send("dormant", pid=os.getpid())
+            while not self._wire.inbox:
+                if not self._wire.receive():
+                    os._exit(0)  # With no flush: what its files have buffered is the live process's to write.
+            waking = self._wire.inbox.popleft()
+        if waking is None:
+            self._hooks.after_checkpoint()
+            return
+        self._files.rewind(waking["shadow"], waking["originals"], written)
+        self._forks.reopen(open_files)
+        self._pixels.put_back(picture, waking["shown"])
+        self._wire.send("woke", pid=os.getpid(), picture=self._pixels.publish())
+
+    def _fork(self) -> bool:
+        """The copy takes the socket that came with the last message."""
+        descriptor = self._wire.descriptors.popleft()
+        os.set_inheritable(descriptor, False)
+        try:
+            is_copy, why_not = self._forks.fork(self._hooks.take_locks), ""
+        except Unsafe as why:
+            is_copy, why_not = False, str(why)
+        if is_copy:
+            for unread in self._wire.descriptors:
+                os.close(unread)
+            self._wire.close()
+            self._wire = Wire(socket.socket(fileno=descriptor))
+            self._wire.connection.setblocking(True)
+        else:
+            os.close(descriptor)
+            self._wire.send("forked", why_not=why_not)
+        return is_copy
 
     def _answer(self, request: Message) -> Any:
         frames = self._stack or [frame for frame, _ in traceback.walk_stack(sys._getframe())][::-1]
@@ -170,13 +233,22 @@ class Host:
             return evaluate(request["expression"], scope, request["seconds"])
         if request["kind"] == "write":
             return self._tunables.write(request["name"], request["value"], frames)
-        return self._tunables.changes()
+        return self._tunables.changes(request["everything"])
 
     def overridden(self, names: list[str]) -> list[str]:
         return list(self.ask("overridden", [], names=names))
 
     def starting_value(self, tunable: dict[str, Any]) -> Any:
         return self.ask("starting_value", tunable["value"], tunable=tunable)
+
+    def compiled(self, module: str, filename: str, source: bytes) -> None:
+        self._tell("code", module=module, file=filename, digest=portable_digest(source))
+
+    def _tell(self, kind: str, **fields: Any) -> None:
+        if self._lockstep.is_game_thread:
+            self._wire.send(kind, **fields)
+        else:
+            self._untold.append({"kind": kind, **fields})
 
     def ask(self, question: str, otherwise: Any, **fields: Any) -> Any:
         if not self._lockstep.is_game_thread:
@@ -192,7 +264,12 @@ class Host:
                     self._wire.inbox.remove(message)
                     return message
             if not self._wire.receive():
-                _leave()
+                self._leave()
+
+    def _leave(self) -> NoReturn:
+        flush_open_files()
+        self._files.end_frame()
+        os._exit(0)  # Not an exception: many games have a bare `except:`.
 
 
 def _version(module: Any) -> str:
@@ -204,8 +281,3 @@ def _no_pygame(error: ImportError) -> str:
         f"{sys.executable} cannot import pygame ({error}). Install it with "
         f"`{sys.executable} -m pip install pygame-ce`, or choose the game's own interpreter with --python."
     )
-
-
-def _leave() -> NoReturn:
-    flush_open_files()
-    os._exit(0)  # Not an exception: many games have a bare `except:`.

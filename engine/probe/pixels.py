@@ -22,7 +22,8 @@ class PixelWriter:
         if self._published is not None and self._published["offset"] < length:
             offset = self._published["offset"] + self._published["width"] * self._published["height"] * 4
         if self._memory is None or len(self._memory) < offset + length:
-            os.ftruncate(self._descriptor, offset + length)
+            # It never shrinks: another copy of this process may have made it larger, and the engine may be reading.
+            os.ftruncate(self._descriptor, max(offset + length, os.fstat(self._descriptor).st_size))
             self._memory = mmap.mmap(self._descriptor, offset + length)
         self._memory[offset : offset + length] = pixels
         self._written = {"offset": offset, "width": width, "height": height}
@@ -32,6 +33,18 @@ class PixelWriter:
         if picture is None or self._memory is None:
             return b""
         return self._memory[picture["offset"] : picture["offset"] + picture["width"] * picture["height"] * 4]
+
+    def keep(self) -> tuple[bytes, int, int] | None:
+        """For a checkpoint, since the memory is shared with the process that runs on."""
+        return (self._published and (self.newest(), self._published["width"], self._published["height"])) or None
+
+    def put_back(self, kept: tuple[bytes, int, int] | None, shown: dict[str, int] | None) -> None:
+        """SHOWN is the picture that the engine has."""
+        self._published, self._written = shown, None
+        if kept is None:
+            self._published = None
+        else:
+            self.write(*kept)
 
     def publish(self) -> dict[str, int] | None:
         """Describe the picture written since the last call, if there is one."""

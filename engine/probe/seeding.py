@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import random
+from collections.abc import Callable
 from typing import Any
 
 from .imports import after_import
@@ -15,18 +16,29 @@ def seed_generators(seed: int) -> None:
     after_import("numpy.random", lambda module: module.seed(seed))
 
 
-def seed_entropy(seed: int) -> None:
-    """For a process that is the game's alone: a generator that is given no seed gets the next of a fixed series.
+def entropy_series(seed: int) -> random.Random:
+    return random.Random(f"entropy {seed}")
+
+
+def seed_entropy(series: Callable[[], random.Random | None]) -> Callable[[], None]:
+    """A generator that is given no seed gets the next of SERIES, whenever there is one. Return what ends it.
 
     `os.urandom`, `secrets` and `uuid` stay as they are, since something may rely on them to be unguessable.
     """
-    series, real_seed = random.Random(f"entropy {seed}"), random.Random.seed
+    real_seed, real_global_seed = random.Random.seed, random.seed
 
     @functools.wraps(real_seed)
     def reseed(self: random.Random, a: Any = None, version: int = 2) -> None:
-        is_games = a is None and called_by_game(through=random.__file__)
-        real_seed(self, series.getrandbits(128) if is_games else a, version)
+        source = series() if a is None and called_by_game(through=random.__file__) else None
+        real_seed(self, source.getrandbits(128) if source else a, version)
+
+    def random_bits(count: int) -> int:
+        return (series() or random.SystemRandom()).getrandbits(count)
+
+    def undo() -> None:
+        random.Random.seed, random.seed = real_seed, real_global_seed  # type: ignore[method-assign]
 
     random.Random.seed = reseed  # type: ignore[method-assign]
     random.seed = random.seed.__self__.seed  # type: ignore[attr-defined]
-    after_import("numpy.random.bit_generator", lambda module: setattr(module, "randbits", series.getrandbits))
+    after_import("numpy.random.bit_generator", lambda module: setattr(module, "randbits", random_bits))
+    return undo

@@ -30,6 +30,8 @@ class Overrides(Protocol):
 
     def starting_value(self, tunable: dict[str, Any]) -> Any: ...
 
+    def compiled(self, module: str, filename: str, source: bytes) -> None: ...
+
 
 @dataclass(eq=False)
 class _Module:
@@ -71,18 +73,19 @@ class Tunables:
         return is_games_own(filename, self.entry_file)
 
     def compile(self, source: bytes, filename: str, module: str, namespace: dict[str, Any]) -> CodeType:
+        self._overrides.compiled("__main__" if namespace.get("__name__") == "__main__" else module, filename, source)
         compiled = instrument(source, filename, module, len(self._modules))
         self._modules.append(_Module(module, filename, namespace, compiled))
         if names := list(dict.fromkeys(declaration.name for declaration in compiled.declarations)):
             self._overridden.update(self._overrides.overridden(names))
         return compiled.code
 
-    def changes(self) -> list[dict[str, Any]]:
+    def changes(self, everything: bool) -> list[dict[str, Any]]:
         """Describe each tunable that is new or differs since the last call. A null value means it is gone."""
         changed = []
         for tunable in list(self._tunables.values()):
             value = self._plain(self._read(tunable), is_known=tunable.default is not None)
-            if value != tunable.reported or type(value) is not type(tunable.reported):
+            if everything or value != tunable.reported or type(value) is not type(tunable.reported):
                 tunable.reported = value
                 changed.append(_describe(tunable, value))
         return changed

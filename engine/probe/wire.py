@@ -23,6 +23,8 @@ class Wire:
         self.connection = connection
         self.closed = False
         self.inbox: deque[Message] = deque()
+        self.descriptors: deque[int] = deque()  # Each comes no later than the message that it goes with.
+        self._enclosures: list[socket.socket] = []
         self._received = bytearray()
         self._unsent = bytearray()
 
@@ -31,8 +33,22 @@ class Wire:
         self._unsent += _LENGTH.pack(len(body)) + body
         self.flush()
 
+    def enclose(self, connection: socket.socket) -> None:
+        """Hand over CONNECTION with the next message."""
+        self._enclosures.append(connection)
+
+    def close(self) -> None:
+        self.closed = True
+        for connection in (self.connection, *self._enclosures):
+            connection.close()
+
     def flush(self) -> None:
         try:
+            if self._enclosures and self._unsent:
+                numbers = [each.fileno() for each in self._enclosures]
+                del self._unsent[: socket.send_fds(self.connection, [self._unsent[:1]], numbers)]
+                while self._enclosures:
+                    self._enclosures.pop().close()
             while self._unsent:
                 del self._unsent[: self.connection.send(self._unsent)]
         except BlockingIOError:
@@ -50,7 +66,8 @@ class Wire:
     def receive(self) -> bool:
         """Read once, moving whole messages to `inbox`. Say whether anything came."""
         try:
-            chunk = self.connection.recv(1 << 16)
+            chunk, descriptors, _, _ = socket.recv_fds(self.connection, 1 << 16, 16)
+            self.descriptors += descriptors
         except BlockingIOError:
             return False
         except OSError:

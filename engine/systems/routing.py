@@ -6,12 +6,11 @@ from collections.abc import Callable
 from ..core.commands import Call, Client, Source
 from ..core.engine import Engine
 from ..core.events import Event
-from ..core.keys import is_action
+from ..core.keys import MODIFIERS, is_action
 from .binds import Binds
 from .drop_down import DropDown
 
 _FUNCTION_KEY = re.compile(r"f([1-9]|1[0-2])")
-_MODIFIERS = {side + key for side in "lr" for key in ("shift", "ctrl", "alt", "meta")}
 _TOGGLE = "toggleconsole"
 
 
@@ -29,16 +28,17 @@ class Router:
 
     def post(self, event: Event, call: Call) -> None:
         events = self._engine.events
+        post = self._engine.replay.post_by_hand if call.source is Source.VIEWPORT else events.post
         if event.kind in ("keyup", "mouseup"):
             self.swallowed.pop(event.key, None)
             self.held_by.pop(event.key, None)
-            events.post(event)
+            post(event)
             return
         if event.kind == "text":
             if self._console.is_open:
                 self._console.press("", event.text)
             else:
-                events.post(event)
+                post(event)
             return
         key = event.key if event.kind != "wheel" else "mwheelup" if event.wheel > 0 else "mwheeldown"
         is_press = not event.repeat and key not in events.down and key not in self.swallowed
@@ -47,10 +47,10 @@ class Router:
         text = self._binds.texts.get(key, "")
         # With no inspector there must be a way to the console, whatever a config has unbound.
         toggles = text.lower() == _TOGGLE or (key == "backquote" and self._standalone and not text)
-        if toggles or (self._console.is_open and key not in _MODIFIERS):
+        if toggles or (self._console.is_open and key not in MODIFIERS):
             self._swallow(event, key, is_press, toggles)
         elif key not in self.swallowed:
-            events.post(event._replace(action=text.lower()) if is_action(text) else event)
+            post(event._replace(action=text.lower()) if is_action(text) else event)
         is_busy = self._console.is_open or self.menu_is_open()
         # A bind that presses keys could otherwise set itself off for ever.
         fires = is_press and not toggles and not is_action(text) and call.source is not Source.BINDS

@@ -23,6 +23,13 @@ class Save(NamedTuple):
     state: Any
 
 
+def as_save(contents: Any) -> Save:
+    kind, words, spare = contents["random"]
+    save = Save(str(contents["map"]), (kind, tuple(words), spare), contents["state"])
+    random.Random(0).setstate(save.random)
+    return save
+
+
 def as_plain_data(state: object) -> Any:
     """STATE as it would come back from a file. Raise `CommandError` if something would be lost on the way."""
     try:
@@ -63,12 +70,9 @@ class Saves:
             contents = json.loads(read_text(path, LARGEST_SAVE))
             if contents["version"] > FORMAT_VERSION:
                 raise CommandError(f"{path} is from a newer Framescope")
-            kind, words, spare = contents["random"]
-            save = Save(str(contents["map"]), (kind, tuple(words), spare), contents["state"])
-            random.Random().setstate(save.random)
+            return as_save(contents)
         except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
             raise CommandError(f"{path} is damaged, or is not a saved game") from None
-        return save
 
     def _folder(self) -> Path:
         return self._files.save_folder / "savegames"

@@ -86,14 +86,18 @@ class Sound(Service):
         step.detail = f"{self.speakers.driver}, {RATE // 1000} kHz stereo"
 
     def play(self, name: str, volume: float = 1.0) -> None:
+        if (voice := self.voice(name, volume)) is not None:
+            self.mixer.play(voice)
+
+    def voice(self, name: str, volume: float) -> Voice | None:
         if self.disabled.value:
-            return
+            return None
         record = self._decls.find("sound", name)
         shader: Shader = record.product
         samples = shader.takes[shader.plays % len(shader.takes)]
         shader.plays += 1
         gain = shader.gain * min(max(0.0, volume), LOUDEST)
-        self.mixer.play(Voice(record.name, samples, min(gain, LOUDEST), -shader.looping, shader.is_music))
+        return Voice(record.name, samples, min(gain, LOUDEST), -shader.looping, shader.is_music)
 
     def stop(self, name: str | None = None) -> None:
         self.mixer.stop(None if name is None else decl_name(name))

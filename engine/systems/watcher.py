@@ -36,7 +36,7 @@ class Watcher(Service):
         engine = self._engine
         if not (engine.real_time and self._watching.value) or engine.boot.busy or engine.frame_in_flight:
             return
-        if engine.game is None or engine.time.real_ms() < self._next_ms:
+        if engine.game is None or engine.goal is not None or engine.time.real_ms() < self._next_ms:
             return
         began = time.perf_counter()
         changed = bool(self.reload_decls()) | self._language.reload()
@@ -57,5 +57,5 @@ class Watcher(Service):
 
     def _journal(self, edit: Edit) -> None:
         if not self._engine.boot.busy:
-            self._engine.journal.record_edit(self._engine.frame, edit)
+            self._engine.record_edit(edit)
             self.on_change()

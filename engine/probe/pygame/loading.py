@@ -10,6 +10,7 @@ from typing import Any
 
 import pygame
 
+from ..file_hooks import redirected
 from ..hooks import install_hook
 from ..imports import after_import
 from ..startup_log import StartupLog
@@ -40,6 +41,8 @@ class Loading:
         if pygame.mixer:
             install_hook(pygame.mixer, "quit", _after(lambda: self.on_mixer_quit, pygame.mixer.quit))
         self._time_loads(pygame.image, "load", "image", lambda image: "{}x{}".format(*image.get_size()))
+        install_hook(pygame.image, "load", _with_file(pygame.image.load, 0, writes=False))
+        install_hook(pygame.image, "save", _with_file(pygame.image.save, 1, writes=True))
         if pygame.font:
             self._hook_fonts(pygame.font, pygame.sysfont, pygame)
         after_import("pygame.freetype", self._hook_fonts)
@@ -88,6 +91,16 @@ class Loading:
         for module in (home, *others):
             vars(module).update({name: Font for name, value in vars(module).items() if value is real})
         self._time_loads(home, "SysFont", "system font", lambda _: "")
+
+
+def _with_file(real: Callable[..., Any], index: int, writes: bool) -> Callable[..., Any]:
+    """SDL opens these files itself."""
+
+    @functools.wraps(real)
+    def call(*given: Any, **named: Any) -> Any:
+        return real(*(redirected(each, writes) if at == index else each for at, each in enumerate(given)), **named)
+
+    return call
 
 
 def _after(callbacks: Callable[[], list[Callable[[], None]]], real: Callable[[], None]) -> Callable[[], None]:

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import pygame
 from pygame.event import Event
 
+from ..file_hooks import redirected
 from ..lockstep import Lockstep
 from ..startup_log import StartupLog
 from .events import Due, EventQueue
@@ -183,9 +184,10 @@ class _Sound(SDL_SOUND):
 
     def __init__(self, *arguments: Any, **named: Any) -> None:
         source = arguments[0] if arguments and not isinstance(arguments[0], bytes) else named.get("file", 0)
+        is_file = bool(arguments) and source is arguments[0]
         self._mixer.startup.timed(
             f"sound {asset_name(source)}",
-            lambda: SDL_SOUND.__init__(self, *arguments, **named),
+            lambda: SDL_SOUND.__init__(self, *[redirected(source)] * is_file, *arguments[is_file:], **named),
             lambda _: f"{SDL_SOUND.get_length(self):.2f} s",
         )
 

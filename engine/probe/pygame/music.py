@@ -12,6 +12,7 @@ from typing import Any
 import pygame
 from pygame.event import Event
 
+from ..file_hooks import redirected
 from ..lockstep import Lockstep
 from ..startup_log import StartupLog
 from .events import Due, EventQueue
@@ -131,7 +132,9 @@ class Music:
                 data = source.read()
                 self._sdl_load(io.BytesIO(data), *[namehint] * bool(namehint))
                 return _Track(data)
-            self._sdl_load(source)  # It raises what the game expects for a file that is missing or is no music.
+            self._sdl_load(
+                redirected(source)
+            )  # It raises what the game expects for a file that is missing or no music.
             with open(os.fspath(source), "rb") as file:
                 return _Track(file.read())
 
@@ -142,7 +145,7 @@ class Music:
             return
         encoded = base64.b64encode(track.data).decode()
         if seconds := self._ask("music_length", None, data=encoded):
-            track.source, track.seconds = self._voices.add_source(track, encoded=encoded), seconds
+            track.source, track.seconds = self._voices.add_source(track, encoded=encoded, seconds=seconds), seconds
             return
         try:
             track.decoded = SDL_SOUND(file=io.BytesIO(track.data))

@@ -114,5 +114,5 @@ class Voices:
 
 
 def _voice(playing: Playing, left: float, right: float, is_music: bool) -> list[Any]:
-    is_paused = playing.paused_at_ms is not None
-    return [playing.id, playing.source, left, right, playing.loops, playing.start_seconds, is_paused, is_music]
+    times = playing.start_seconds, playing.began_ms, playing.paused_at_ms
+    return [playing.id, playing.source, left, right, playing.loops, *times, is_music]

@@ -13,6 +13,7 @@ class Idle(GameLibrary):
     outcome = None
     on_frame = None
     unload = picture = read_pixels = evaluate = focus_changed = allows_exit = facts = None
+    apply = begin_reload = begin_restore = checkpoint = sources = thumbnail = None
 
     def begin_load(self):
         self.outcome = Outcome("ran")
@@ -67,7 +68,7 @@ def test_clock_examples(cap, polls, frames, dt_ms, time_ms, fps, count):
     for now in polls:
         poll_at(now)
     clock = engine.clock
-    assert (engine.frame, clock.dt_ms, clock.time_ms, clock.fps, clock.fps_count) == (
+    assert (engine.frame, clock.dt_ms, engine.journal.time_ms(frames), clock.fps, clock.fps_count) == (
         frames,
         dt_ms,
         time_ms,
@@ -86,9 +87,11 @@ def test_a_tick_that_is_not_due_says_how_long_remains(cap, wait_ms):
 
 def test_game_time_keeps_counting_milliseconds_after_many_hours():
     engine, poll_at = initiate(0)
-    engine.clock.time_ms = 40_000_000
+    engine.fixed_dt_ms = 40_000_000
     poll_at(1)
-    assert engine.clock.time_ms == 40_000_001
+    engine.fixed_dt_ms = 0
+    poll_at(2)
+    assert engine.journal.time_ms(engine.frame) == 40_000_001
 
 
 def test_an_inactive_engine_is_suspended_unless_told_not_to_be():

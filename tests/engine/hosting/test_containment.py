@@ -100,8 +100,8 @@ def test_nothing_outlives_the_inspector_even_with_the_game_stuck_in_c(write, how
     with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as inspector:
         assert "frame 3\n" in inspector.stdout
         family = psutil.Process(inspector.pid).children(recursive=True)
-        assert len(family) == 3
         inspector.send_signal(how)
+    assert len(family) >= 4  # its warden, the game, what that started, and a checkpoint
     wait_until(lambda: all(map(is_gone, family)), "the game's processes to end")
     assert set(os.listdir("/dev/shm")) <= shared_before
 

@@ -107,7 +107,7 @@ def test_a_save_holds_the_state_and_the_random_numbers(start):
     rig = start(SAVES, seed=9)
     assert rig.ok("eval game.state.clear(); loadGame 'slot 1'; eval game.random.random()") == number
     assert (rig.ok("eval repr(game.state)"), rig.ok("listSaves")) == ("{'a': [1, 2.5, inf]}", ["slot 1"])
-    assert [edit.kind for edit in rig.engine.journal.edits[0]] == ["load"]
+    assert [edit.kind for edit in rig.engine.journal.edits[0]] == ["load", "redraw"]
 
 
 @pytest.mark.parametrize(

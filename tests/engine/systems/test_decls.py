@@ -112,7 +112,7 @@ def test_reloading_changes_what_the_game_holds_and_turns_what_vanished_into_a_st
     assert sorted(rig.ok("reloadDecls")) == ["a", "b", "c", "idle", "new"]
     assert rig.ok("eval [each.get('hp', 0) for each in game.held]") == [22, 0]
     assert states(rig) == {"a": "parsed", "b": "parsed", "new": "unparsed", "c": "defaulted"}
-    assert [edit.kind for edit in rig.engine.journal.edits[0]] == ["decls"]
+    assert [edit.kind for edit in rig.engine.journal.edits[0]] == ["decls", "redraw"]
 
 
 def test_reload_all_reads_even_a_file_that_looks_unchanged(start, write):

@@ -1,0 +1,49 @@
+"""What --replay and --record come to."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from framescope.engine.core.errors import CommandError
+from framescope.engine.core.spec import GameSpec
+
+from .arguments import Arguments, UsageError
+
+if TYPE_CHECKING:
+    from framescope.engine.core.journal import Journal
+
+
+def recorded_seed(file: str) -> int:
+    return _read(Path.cwd(), file, only_its_start=True).seed
+
+
+def recording_settings(arguments: Arguments, spec: GameSpec, start_folder: Path) -> dict[str, Any]:
+    """The fields of `Settings` that they fill."""
+    record_to = None if arguments.record is None else _path(start_folder, arguments.record)
+    if arguments.replay is None:
+        return {"record_to": record_to}
+    recording = _read(start_folder, arguments.replay)
+    game, kind = (recording.tables["about"].get(*pair) for pair in (("game", spec.name), ("kind", spec.kind)))
+    if kind != spec.kind or (game != spec.name and arguments.game is None and arguments.module is None):
+        raise UsageError(
+            f"{arguments.replay} is a recording of a {kind[:20]} game called {game[:60]!r}. "
+            "Name that game: framescope GAME --replay FILE."
+        )
+    return {"record_to": record_to, "recording": recording}
+
+
+def _path(folder: Path, file: str) -> Path:
+    from framescope.engine.systems.files import user_path
+
+    try:
+        return user_path(folder, file)
+    except CommandError as error:
+        raise UsageError(str(error)) from None
+
+
+def _read(folder: Path, file: str, only_its_start: bool = False) -> "Journal":
+    from framescope.engine.history.reading import read_recording
+
+    try:
+        return read_recording(_path(folder, file), only_its_start)
+    except CommandError as error:
+        raise UsageError(f"{error}.") from None

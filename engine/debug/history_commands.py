@@ -1,0 +1,127 @@
+"""The commands that move the cursor through the history."""
+
+from typing import Any
+
+from ..core.commands import command, facts_text
+from ..core.engine import Engine
+from ..core.errors import CommandError
+from ..core.jobs import Job
+from ..history.history import History
+
+_LONGEST_NAME = 200
+
+
+class HistoryCommands:
+    def __init__(self, engine: Engine, history: History) -> None:
+        self._engine = engine
+        self._history = history
+        self._travel = history.travel
+
+    @command("seek", interrupts=True)
+    def seek(self, frame: int) -> Job[None]:
+        """Pause, and put the live game back or forward to FRAME. `pause` or `cancel` stops a long seek."""
+        engine = self._engine
+        yield from self._until_booted()
+        self.require_frame(frame)
+        engine.paused, engine.steps_left = True, 0
+        self._travel.go(frame)
+        yield from self._travel.arrival()
+        self.require_true_frame(frame)
+
+    @command("back", interrupts=True)
+    def back(self, frames: int = 1) -> Job[None]:
+        """Pause, and go back FRAMES frames, or as far as frame 0."""
+        engine = self._engine
+        if frames < 0:
+            raise CommandError(f"back FRAMES: expected 0 or more, got {frames}")
+        yield from self.seek(max(0, (engine.frame if engine.goal is None else engine.goal) - frames))
+
+    @command("verify")
+    def verify(self) -> Job[None]:
+        """Load the game again and replay all history. It fails at a crash or a divergence, on the last good frame."""
+        engine, ending = self._engine, self._engine.journal.ending
+        yield from self._until_booted()
+        engine.paused, engine.steps_left, engine.replay.loop = True, 0, None
+        self._travel.verify()
+        yield from self._travel.arrival()
+        if self._travel.found is not None:
+            crash = self._travel.found.failure
+            raise CommandError(f"{self._travel.found}" + f". In that frame the game {crash}" * bool(crash))
+        self._require_no_failure()
+        if engine.frame < len(engine.journal) and engine.state != "ended":
+            raise CommandError(f"stopped at frame {engine.frame} of {len(engine.journal)}")
+        if ending is not None and ending.state in ("crashed", "hung") and engine.frame >= ending.frame:
+            engine.log.write("notice", f"Frame {ending.frame} no longer fails with {ending.summary}")
+
+    @command("loop", interrupts=True)
+    def loop(self, first: int | None = None, last: int | None = None) -> Job[None]:
+        """Play from frame FIRST to LAST (or the cursor) over and over. A `set` then applies at FIRST. Alone: stop."""
+        engine = self._engine
+        if first is None:
+            engine.replay.loop = None
+            return
+        yield from self._until_booted()
+        last = engine.frame if last is None else last
+        self.require_frame(first)
+        self.require_frame(last)
+        if first >= last:
+            raise CommandError(f"a loop must end after it begins, got {first} and {last}")
+        engine.replay.loop, engine.paused, engine.steps_left = (first, last), not engine.real_time, 0
+        self._travel.go(first)
+        yield from self._travel.arrival()
+
+    @command("future")
+    def future(self, number: int = 1) -> Job[None]:
+        """Bring back a future that new input replaced, and go to where it parts. 1 is the latest; see `history`."""
+        yield from self._until_booted()
+        self._history.bring_back(number)
+        self._engine.paused, self._engine.steps_left = True, 0
+        yield from self._travel.arrival()
+
+    @command("bookmark", any_time=True)
+    def bookmark(self, *name: str) -> None:
+        """Mark this frame on the timeline. With no NAME, a mark that is there already is taken away."""
+        journal, key = self._engine.journal, str(self._engine.frame)
+        if len(text := " ".join(name)) > _LONGEST_NAME:
+            raise CommandError(f"a bookmark's name has at most {_LONGEST_NAME} characters")
+        journal.note("bookmarks", key, text or ("" if journal.tables["bookmarks"].get(key) else "bookmark"))
+
+    @command("history", show=facts_text)
+    def describe(self) -> dict[str, Any]:
+        """Show the newest frame, how going back is done, the checkpoints, bookmarks and replaced futures."""
+        journal, checkpoints, recorder = self._engine.journal, self._travel.checkpoints, self._history.recorder
+        checkpoints.weigh(everything=True)
+        return {
+            "newest": journal.newest,
+            "method": "restart" if self._travel.why_restarts else "checkpoints",
+            "why": self._travel.why_restarts,
+            "checkpoints": [each.frame for each in checkpoints.kept],
+            "megabytes": round(checkpoints.weight / 1e6, 1),
+            "diverged": self._travel.found and self._travel.found.frame,
+            "loop": self._engine.replay.loop and list(self._engine.replay.loop),
+            "bookmarks": {frame: name for frame, name in journal.tables["bookmarks"].items() if name},
+            "futures": [{"from": each.shared_until, "to": each.journal.newest} for each in self._history.futures.kept],
+            "file": recorder and str(recorder.path),
+        }
+
+    def require_frame(self, frame: int) -> None:
+        if not 0 <= frame <= (newest := self._engine.journal.newest):
+            raise CommandError(f"there is no frame {frame}: the history goes from 0 to {newest}")
+
+    def require_true_frame(self, wanted: int) -> None:
+        engine = self._engine
+        if engine.replay.divergence is not None:
+            raise CommandError(str(engine.replay.divergence))
+        self._require_no_failure()
+        if engine.state == "ended" and engine.frame < wanted:
+            raise CommandError(f"the game now ends at frame {engine.frame}, before frame {wanted}")
+
+    def _require_no_failure(self) -> None:
+        if why := self._engine.why_stopped:
+            raise CommandError(why)
+
+    def _until_booted(self) -> Job[None]:
+        while self._engine.boot.busy:
+            yield from self._engine.until_between_frames()
+        if self._engine.boot.failure:
+            raise CommandError(self._engine.boot.failure)

@@ -1,0 +1,1 @@
+"""Three uses of the journal: going back in time, recordings, and crash files."""

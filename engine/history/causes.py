@@ -1,0 +1,56 @@
+"""Guesses why a replay differs from what was recorded."""
+
+import ast
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..core.engine import Engine
+
+_LARGEST_SOURCE = 2 << 20
+_MOST_NAMED = 3
+_ALWAYS = {
+    "id": "id(), which differs in every process",
+    **dict.fromkeys(("Thread", "Timer", "ThreadPoolExecutor", "start_new_thread", "to_thread"), "a thread"),
+    **dict.fromkeys(("socket", "create_connection", "create_server", "open_connection", "urlopen"), "a socket"),
+    **dict.fromkeys(("Popen", "check_output", "popen", "Process", "Pool"), "another process"),
+    **dict.fromkeys(("urandom", "SystemRandom", "uuid1", "uuid4", "secrets"), "the system's own randomness"),
+    "getpid": "the process's number",
+}
+_IF_NATIVE = dict.fromkeys(
+    ("time.time", "time_ns", "perf_counter", "monotonic", "datetime.now", "date.today"), "real time; use engine.time"
+)
+_UNKNOWN = "something that is not in the journal, such as a file that has changed, a library's own clock, or a thread"
+
+
+def likely_causes(engine: Engine, frame: int, differences: list[str]) -> list[str]:
+    """The likeliest first. DIFFERENCES are between this run's surroundings and the recording's."""
+    assert engine.game is not None
+    replay, found = engine.replay, []
+    if evaluated := [at for at in replay.evaluated if at < frame]:
+        found.append(f"the `eval` at frame {max(evaluated)} may have changed the game, and is not journalled")
+    reloads = [at for at, edits in engine.journal.edits.items() if any(each.kind == "decls" for each in edits)]
+    if reloads and max(reloads) >= frame:
+        found.append(f"the game's files were reloaded at frame {max(reloads)}, and a replay has only the new ones")
+    suspects = _ALWAYS if engine.game.runs_apart else _ALWAYS | _IF_NATIVE
+    uses: dict[str, str] = {}
+    for file in engine.game.sources():
+        for line, what in sorted(_uses(Path(file), suspects)):
+            uses.setdefault(what, f"{Path(file).name}:{line} uses {what}")
+    return [*found, *differences, *uses.values()]
+
+
+def as_cause(causes: list[str]) -> str:
+    return f"likely cause: {'; or '.join(causes[:_MOST_NAMED]) or _UNKNOWN}"
+
+
+def _uses(file: Path, suspects: dict[str, str]) -> Iterator[tuple[int, str]]:
+    with contextlib.suppress(OSError, SyntaxError, ValueError, RecursionError):
+        tree = ast.parse(file.read_bytes() if file.stat().st_size <= _LARGEST_SOURCE else b"")
+        for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
+            for used in (call.func, *(each.value for each in call.keywords if each.arg == "key")):
+                if not isinstance(used, ast.Name | ast.Attribute):
+                    continue
+                parts = ast.unparse(used).split(".")
+                names = (parts[0], ".".join(parts[-2:]), parts[-1] if parts[-1] != "id" else "")
+                yield from ((used.lineno, suspects[name]) for name in names if name in suspects)

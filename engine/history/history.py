@@ -1,0 +1,153 @@
+"""Joins the parts of one game's history to the engine's journal, for each run."""
+
+import os
+import platform
+from collections.abc import Callable
+from pathlib import Path
+
+from ..core.boot import Step
+from ..core.engine import Engine
+from ..core.errors import CommandError, FatalError, counted
+from ..core.journal import Journal
+from ..core.spec import VERSION, GameSpec
+from ..systems.files import reason
+from .futures import Futures
+from .loop import Loop
+from .originals import Originals
+from .previews import Previews
+from .recorder import Recorder, file_away, make_way, new_crash_file, prune
+from .travel import Travel
+
+
+class History:
+    def __init__(self, engine: Engine, spec: GameSpec, save_folder: Path) -> None:
+        self.is_inspected: Callable[[], bool] = lambda: True
+        self.travel = Travel(engine, lambda: self.is_inspected())
+        self.loop = Loop(engine, self.travel)
+        self.previews = Previews(engine, self.loop, lambda: engine.real_time and self.is_inspected())
+        self.futures = Futures()
+        self.recorder: Recorder | None = None
+        self.on_cut: Callable[[], None] = lambda: None  # The journal's input is no longer only growing.
+        self._folder = save_folder / "recordings"
+        game_folder = spec.entry_file.parent if spec.entry_file else spec.cwd
+        self.originals = Originals(game_folder, spec.cwd, self._folder / "files")
+        self._engine = engine
+        self._spec = spec
+        self.travel.on_leaving = self.previews.leave
+        engine.services += [self.loop, self.travel, self.previews]
+
+    def open(self, recorded: Journal) -> Journal:
+        """A journal for a run that replays a recording."""
+        journal = recorded.copy()
+        journal.tables["files"], missing = self.originals.from_recording(journal.tables["files"])
+        self.travel.differences = [f"{path} is not as it was when this was recorded" for path in missing]
+        return journal
+
+    def start(self, step: Step, record_to: Path | None, keeps_crash_files: bool) -> None:
+        engine, replay = self._engine, self._engine.replay
+        replay.on_forget, replay.on_branch, replay.on_diverged = self._forget, self._branch, self.travel.diverged
+        replay.on_code_changed = lambda file: engine.log.warning(f"the code differs from what was recorded: {file}")
+        self.futures, self.recorder = Futures(), None
+        self.travel.differences *= replay.is_foreign
+        self.previews.reset()
+        self.on_cut()
+        step.cleanup.callback(self.travel.reset)
+        step.detail = f"seed {replay.journal.seed}; records each frame's time, input, edits and hash"
+        step.live_facts = self._facts
+        self._note_about(
+            game=self._spec.name, kind=self._spec.kind, framescope=VERSION, system=platform.system(),
+            arguments=" ".join(self._spec.arguments),
+        )  # fmt: skip
+        if record_to is not None or keeps_crash_files:
+            self._record(step, record_to)
+
+    def game_loaded(self) -> None:
+        engine, ending = self._engine, self._engine.journal.ending
+        facts = engine.game.facts() if engine.game else {}
+        self._note_about(python=facts.get("python", platform.python_version()), library=facts.get("library", ""))
+        if not engine.replay.is_foreign:
+            return
+        for difference in self.travel.differences:
+            engine.log.warning(difference)
+        how = "" if ending is None or ending.state == "ended" else f". In frame {ending.frame} "
+        if ending is not None and how:
+            how += "it is cut off" if ending.state == "cut" else f"the game {ending.state}: {ending.summary}"
+        engine.log.write("notice", f"The recording has {counted(engine.journal.newest, 'frame')}{how}")
+        if engine.real_time:
+            self.travel.go(engine.journal.newest)
+
+    def bring_back(self, number: int) -> None:
+        engine = self._engine
+        if not 0 < number <= len(self.futures.kept):
+            count = len(self.futures.kept)
+            raise CommandError(
+                f"expected a future from 1 to {count}, got {number}" if count else "no future has been replaced"
+            )
+        engine.replay.settle()
+        future = self.futures.swap(number - 1, engine.journal)
+        engine.replay.loop = None
+        self.travel.go(min(future.shared_until, future.journal.newest), must_restore=True)
+        engine.replay.take_journal(future.journal, future.shared_until)
+        self.on_cut()
+        if self.recorder is not None:
+            try:
+                self.recorder.start(future.journal)
+            except OSError as error:
+                engine.log.warning(f"no more is written to {self.recorder.path}: {reason(error)}")
+
+    def _note_about(self, **facts: str) -> None:
+        journal = self._engine.journal
+        for name, value in facts.items():
+            if not self._engine.replay.is_foreign:
+                journal.note("about", name, value)
+            elif (recorded := journal.tables["about"].get(name, value)) != value and name != "game":
+                self.travel.differences.append(f"it was recorded with {name} {recorded!r}, and this is {value!r}")
+
+    def _record(self, step: Step, path: Path | None) -> None:
+        recorder = Recorder(path or new_crash_file(self._folder), self.originals, self._engine.log)
+        try:
+            if path is not None:
+                make_way(path)
+            recorder.start(self._engine.journal)
+        except OSError as error:
+            if path is not None:
+                raise FatalError(f"cannot write {path}: {reason(error)}") from None
+            step.degrade(f"a crash will leave no recording: cannot write {recorder.path}: {reason(error)}", warn=False)
+            return
+        self.recorder = recorder
+        step.cleanup.callback(self._finish_recording, recorder, path is None)
+
+    def _finish_recording(self, recorder: Recorder, is_crash_file: bool) -> None:
+        engine, ending = self._engine, self._engine.journal.ending
+        recorder.finish()
+        has_failed = ending is not None and ending.state != "ended"
+        if has_failed and len(engine.journal):
+            engine.log.write("notice", f"To see this failure again, add: --replay {os.fspath(recorder.path)}")
+        elif is_crash_file:
+            file_away(recorder.path, is_kept=engine.real_time and len(engine.journal) > 0)
+        if is_crash_file:
+            prune(self._folder)
+
+    def _facts(self) -> dict[str, str]:
+        journal, checkpoints = self._engine.journal, self.travel.checkpoints
+        return {
+            "frames with input": str(len(journal.events)),
+            "frames with edits": str(len(journal.edits)),
+            "checkpoints": self.travel.why_restarts or f"{len(checkpoints.kept)}, in {checkpoints.weight / 1e6:.0f} MB",
+            "written to": str(self.recorder.path) if self.recorder else "no file",
+        }
+
+    def _forget(self, frame: int) -> None:
+        engine = self._engine
+        engine.log.outdate(frame)
+        for part in (self.travel, self.futures, self.previews, self.loop):
+            part.forget(frame)
+        if engine.game is not None:
+            engine.game.forget(frame)
+
+    def _branch(self, frame: int) -> None:
+        self.futures.keep(self._engine.journal, frame)
+        self.on_cut()
+        self._engine.log.info(
+            f"A new future begins after frame {frame}. `future` brings back the one that it replaces."
+        )

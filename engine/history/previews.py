@@ -1,0 +1,124 @@
+"""The pictures that stand in for the game's own: thumbnails, what is shown during a seek, and a loop's ghost."""
+
+import contextlib
+import itertools
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ..core.cvar import CvarFlag, CvarGroup
+from ..core.engine import Engine
+from ..core.errors import CommandError, FatalError
+from ..core.game import Picture, Thumbnail
+from ..core.service import Service
+from .loop import Loop
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_THUMBNAIL_SIDE = 160
+_MOST_THUMBNAILS = 256
+_FIRST_INTERVAL = 15
+_SHORT_SEEK = 30  # frames; the old picture stays up for one of these
+_GHOST_BYTES = 128 << 20
+_serials = itertools.count(-1, -1)  # A game's own are positive.
+
+
+class Previews(Service):
+    def __init__(self, engine: Engine, loop: Loop, is_watched: Callable[[], bool]) -> None:
+        self._engine = engine
+        self._loop = loop
+        self._is_watched = is_watched
+        self.cvars = CvarGroup("History")
+        self._opacity = self.cvars.add(
+            "com_ghost", 0.35, "How strongly the previous attempt shows through a loop.", limits=(0.0, 1.0),
+            flags=CvarFlag.RESERVED,
+        )  # fmt: skip
+        self.reset()
+
+    def reset(self) -> None:
+        self.thumbnails: dict[int, Thumbnail] = {}
+        self._interval = _FIRST_INTERVAL
+        self._left: Thumbnail | None = None  # the picture that a seek set out from, at full size
+        self._made: tuple[object, Picture] | None = None
+        self._looped: tuple[int, int] | None = None
+        self._attempts: dict[int, list[tuple[int, Image]]] = {}  # by frame: the last two that were shown
+
+    def frame_settled(self) -> None:
+        frame, replay = self._engine.frame, self._engine.replay
+        if frame % self._interval != 1 or frame in self.thumbnails or not self._is_watched():
+            return
+        replay.settle()
+        assert self._engine.game is not None
+        if replay.divergence is None and (
+            taken := self._take(math.ceil(max(self._engine.game.size) / _THUMBNAIL_SIDE))
+        ):
+            self.thumbnails[frame] = taken
+        if len(self.thumbnails) > _MOST_THUMBNAILS:
+            self._interval *= 2
+            self.thumbnails = {at: each for at, each in self.thumbnails.items() if at % self._interval == 1}
+
+    def forget(self, frame: int) -> None:
+        self.thumbnails = {at: each for at, each in self.thumbnails.items() if at <= frame}
+
+    def leave(self) -> None:
+        self._left = self._take(1) if self._is_watched() else None
+
+    def thumbnail_near(self, frame: int) -> Thumbnail | None:
+        return self.thumbnails.get(round((frame - 1) / self._interval) * self._interval + 1) or self.thumbnails.get(
+            (frame - 1) // self._interval * self._interval + 1
+        )
+
+    def stand_in(self) -> Picture | None:
+        """None if the game's own picture is the one to show."""
+        engine = self._engine
+        if engine.replay.loop != self._looped:
+            self._looped, self._attempts = engine.replay.loop, {}
+        if engine.goal is not None:
+            return self._during_seek(engine.goal)
+        is_looping = self._looped is not None and self._looped[0] <= engine.frame <= self._looped[1]
+        return self._with_ghost() if is_looping and self._opacity.value else None
+
+    def _take(self, step: int) -> Thumbnail | None:
+        with contextlib.suppress(CommandError, FatalError):
+            if self._engine.game is not None and step:
+                return Thumbnail(self._engine.frame, *self._engine.game.thumbnail(step))
+        return None
+
+    def _during_seek(self, goal: int) -> Picture | None:
+        from PIL import Image
+
+        left = self._left
+        if left is None or left.frame in self._attempts:  # A loop keeps its last picture up, ghost and all.
+            return self._made and self._made[1]
+        shown = (self.thumbnail_near(goal) if abs(goal - left.frame) > _SHORT_SEEK else None) or left
+        if self._made is None or self._made[0] is not shown:
+            image = Image.frombytes("RGB", (shown.width, shown.height), shown.rgb)
+            self._made = shown, _as_picture(image.resize((left.width, left.height), Image.Resampling.BILINEAR))
+        return self._made[1]
+
+    def _with_ghost(self) -> Picture | None:
+        from PIL import Image
+
+        engine, attempt = self._engine, self._loop.attempt
+        assert self._looped is not None
+        wanted = (engine.frame, engine.journal.revision if engine.paused else attempt, self._opacity.value)
+        if self._made is not None and self._made[0] == wanted:
+            return self._made[1]
+        if (taken := self._take(1)) is None:
+            return None
+        image = Image.frombytes("RGB", (taken.width, taken.height), taken.rgb)
+        frames = self._looped[1] - self._looped[0] + 1
+        shrink = math.ceil(math.sqrt(2 * frames * 4 * taken.width * taken.height / _GHOST_BYTES))
+        earlier = [each for each in self._attempts.get(engine.frame, ()) if each[0] != attempt][-1:]
+        self._attempts[engine.frame] = [*earlier, (attempt, image.reduce(shrink))]
+        # A frame that was never on screen has no ghost of its own.
+        near = (each for at in (0, -1, 1) for each in self._attempts.get(engine.frame + at, ())[::-1])
+        if ghost := next((ghost for its_attempt, ghost in near if its_attempt != attempt), None):
+            image = Image.blend(image, ghost.resize(image.size, Image.Resampling.NEAREST), self._opacity.value)
+        self._made = wanted, _as_picture(image)
+        return self._made[1]
+
+
+def _as_picture(image: "Image") -> Picture:
+    return Picture(*image.size, next(_serials), pixels=memoryview(bytearray(image.tobytes("raw", "BGRX"))))

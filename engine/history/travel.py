@@ -1,0 +1,228 @@
+"""Takes the live game to any frame: from a checkpoint or from a restart, and then by replaying."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+from ..core.cvar import CvarFlag, CvarGroup
+from ..core.engine import Engine
+from ..core.jobs import Job, Pause
+from ..core.replay import Divergence, Hands
+from ..core.service import Service
+from .causes import as_cause, likely_causes
+from .checkpoints import Checkpoints, Kept
+
+_OUR_MS_A_FRAME = {True: 0.5, False: 0.1}  # by whether the game runs apart
+_FEWEST_FRAMES_IN_PLAY = 20
+_HITCH_MS = 4
+_LONGEST_WAIT_FRAMES = 3600
+
+
+class Travel(Service):
+    def __init__(self, engine: Engine, is_wanted: Callable[[], bool]) -> None:
+        """Checkpoints are taken only while time travel IS_WANTED, as it is not by someone who only plays."""
+        self.checkpoints = Checkpoints()
+        self.on_leaving: Callable[[], None] = lambda: None
+        self.differences: list[str] = []  # between this run's surroundings and a recording's
+        self._engine = engine
+        self._is_wanted = is_wanted
+        self.cvars = cvars = CvarGroup("History")
+        self._method = cvars.add(
+            "com_rewind", "checkpoints", "How to go back. `restart` loads the game again and replays it from frame 0.",
+            choices=("checkpoints", "restart"), flags=CvarFlag.RESERVED, on_change=self._trim,
+        )  # fmt: skip
+        self._budget = cvars.add(
+            "com_historyMB", 512, "The memory that checkpoints may take up, in megabytes.", limits=(0, 1 << 20),
+            flags=CvarFlag.RESERVED, on_change=self._trim,
+        )  # fmt: skip
+        self.reset()
+
+    def reset(self) -> None:
+        self.checkpoints.drop_after(-1)
+        self.origin = 0  # where the replay that is under way began
+        self.found: Divergence | None = None  # the latest, whether or not the game is still in it
+        self._must_restore = self._is_verifying = self._is_from_copy = self._has_grown = self._has_run = False
+        self._copies_fail = self._told_why = ""
+        self._wait_frames = self._next_try = 0
+
+    @property
+    def why_restarts(self) -> str:
+        """Why no checkpoints are being taken, if so."""
+        if self._method.value == "restart" or not self._budget.value:
+            return "com_rewind is restart" if self._budget.value else "com_historyMB is 0"
+        return self._copies_fail or (self._engine.game.why_no_checkpoints if self._engine.game else "")
+
+    def go(self, frame: int, must_restore: bool = False) -> None:
+        """With MUST_RESTORE, the live game is no longer what the journal says, and so is no place to go on from."""
+        engine = self._engine
+        if engine.goal is None:
+            self.origin = engine.frame
+            self.on_leaving()
+        engine.goal, engine.is_rerouting = frame, True
+        self._must_restore |= must_restore
+
+    def verify(self) -> None:
+        """Replay all from a fresh start, and stop short of a divergence."""
+        self.go(len(self._engine.journal))
+        self._is_verifying, self.found = True, None
+
+    def stop(self) -> None:
+        """Stay wherever the seek has got to, if that is a true frame."""
+        engine = self._engine
+        if engine.goal is not None and not self._must_restore:
+            engine.goal, engine.is_rerouting, self._is_verifying = None, False, False
+
+    def arrival(self) -> Job[None]:
+        try:
+            while self._engine.goal is not None or self._engine.frame_in_flight:
+                yield Pause.WAITING
+        except GeneratorExit:  # Whoever asked has left.
+            self.stop()
+            raise
+
+    def forget(self, frame: int) -> None:
+        self.checkpoints.drop_after(frame)
+        self.found = self.found if self.found and self.found.frame <= frame else None
+
+    def diverged(self, divergence: Divergence) -> None:
+        engine, replay = self._engine, self._engine.replay
+        goal = engine.goal if engine.goal is not None else divergence.frame
+        if replay.changed_code:
+            engine.log.warning(
+                f"the replay differs from frame {divergence.frame} on, as the game's code has changed. "
+                "Those frames are worked out again from the recorded input"
+            )
+            replay.forget(divergence.frame - 1)
+            replay.accept_changed_code()
+            self._has_run = True
+            self._go_again(goal)
+            return
+        causes = likely_causes(engine, divergence.frame, self.differences)
+        if self._is_from_copy and not causes:
+            self._copies_fail = f"a copy of the game's state went another way in frame {divergence.frame}"
+            self.checkpoints.drop_after(-1)
+            self._go_again(goal)
+            return
+        divergence.cause, self.found = as_cause(causes), divergence
+        if self._is_verifying:
+            self._go_again(divergence.frame - 1)
+        elif engine.goal is None:
+            if not engine.steps_left and not engine.paused:  # No command is there to say it.
+                engine.log.error(str(divergence))
+            engine.paused, engine.steps_left = True, 0
+            engine.skip_gap()
+
+    def between_frames(self) -> None:
+        engine = self._engine
+        if engine.goal is not None and not engine.is_rerouting:
+            has_arrived = engine.frame >= engine.goal or engine.state not in ("running", "paused")
+            if has_arrived:
+                engine.replay.settle()
+            if has_arrived and not engine.is_rerouting:
+                engine.goal, self._is_verifying = None, False
+                engine.skip_gap()
+        while engine.is_rerouting and not engine.frame_in_flight:
+            self._choose_route()
+            self.wait_ms = 0
+        if not engine.is_running_freely and not engine.steps_left and engine.goal is None:
+            engine.replay.settle()
+
+    def tick_began(self) -> None:
+        self.wait_ms = Service.wait_ms
+
+    def frame_settled(self) -> None:
+        engine, checkpoints = self._engine, self.checkpoints
+        assert engine.game is not None
+        self._has_run |= engine.frame > 0
+        if busy_ms := engine.journal.busy_ms[max(0, engine.frame - 2) : engine.frame]:
+            frame_ms = min(busy_ms) + _OUR_MS_A_FRAME[engine.game.runs_apart]
+            checkpoints.frame_ms += (frame_ms - checkpoints.frame_ms) / min(engine.frame, 100)
+        behind, gap = checkpoints.gap_at(engine.frame)
+        spacing = checkpoints.spacing(engine.steps_left if engine.goal is None else engine.goal - engine.frame)
+        if engine.is_running_freely:
+            spacing = max(spacing, _FEWEST_FRAMES_IN_PLAY, self._wait_frames)
+        is_pinned = engine.replay.loop is not None and engine.frame == engine.replay.loop[0] and behind > 0
+        if is_pinned or (behind >= spacing and gap > spacing * 1.5 and engine.frame >= self._next_try):
+            self._take(has_edits=False)
+
+    def tick_ended(self) -> None:
+        engine = self._engine
+        if self._has_grown:
+            self._has_grown = False
+            self.checkpoints.weigh()
+            self._thin_out()
+        if engine.game is not None and (why := self.why_restarts) != self._told_why:
+            self._told_why = why
+            if why:
+                engine.log.info(f"No checkpoints are taken, because {why}. Going back may mean a restart and a replay.")
+
+    def _take(self, has_edits: bool) -> None:
+        engine, replay = self._engine, self._engine.replay
+        assert engine.game is not None
+        if self._method.value == "restart" or not self._budget.value or self._copies_fail or not self._is_wanted():
+            return
+        if replay.mode != "live":
+            replay.settle()
+        if replay.divergence is not None or self._must_restore:
+            return
+        was_refused, began = bool(engine.game.why_no_checkpoints), time.perf_counter()
+        checkpoint = engine.game.checkpoint()
+        # Copying a large state would show as a hitch, and trying in vain is a waste, so both grow ever rarer.
+        is_costly = was_refused or (not engine.game.runs_apart and (time.perf_counter() - began) * 1000 > _HITCH_MS)
+        self._wait_frames = min(2 * self._wait_frames + _FEWEST_FRAMES_IN_PLAY, _LONGEST_WAIT_FRAMES) * is_costly
+        self._next_try = engine.frame + self._wait_frames if was_refused else 0
+        if checkpoint is not None:
+            edits = engine.journal.edits.get(engine.frame, ()) if has_edits else ()
+            hands = Hands(
+                replay.hands.down, engine.events.pointer if not engine.events.pending else replay.hands.pointer
+            )
+            self.checkpoints.add(Kept(engine.frame, edits, hands, checkpoint))
+            self._has_grown = True
+
+    def _go_again(self, frame: int) -> None:
+        self.go(frame, must_restore=True)
+
+    def _choose_route(self) -> None:
+        engine, replay, game = self._engine, self._engine.replay, self._engine.game
+        assert engine.goal is not None and game is not None  # noqa: PT018
+        replay.settle()
+        is_true = engine.state in ("running", "paused") and replay.divergence is None and not self._must_restore
+        is_from_start = self._is_verifying and not self._must_restore
+        kept = None if is_from_start else self.checkpoints.best_for(engine.goal, engine.journal)
+        if is_from_start:
+            goes_on = is_true and replay.is_foreign and not self._has_run and not replay.evaluated
+        else:
+            is_near = kept is None or kept.frame <= engine.frame + self.checkpoints.spacing(0)
+            goes_on = is_true and engine.frame <= engine.goal and is_near
+        if not goes_on and kept is not None and is_true and self._is_at_a_clean_end():
+            self._take(has_edits=True)  # So that it can be come back to, even if the game does not repeat.
+        engine.is_rerouting = self._must_restore = False
+        if goes_on:
+            return
+        self._is_from_copy, self._next_try = kept is not None and not game.runs_apart, 0
+        if kept is None:
+            self.checkpoints.drop_after(-1)
+            self.origin = 0
+            engine.rewind(game.begin_reload, 0, Hands(), 0, None)
+        else:
+            self.origin = kept.frame
+            restore, on_lost = partial(game.begin_restore, kept.checkpoint), partial(self._lost, kept)
+            engine.rewind(restore, kept.frame, kept.hands, len(kept.edits), on_lost)
+
+    def _is_at_a_clean_end(self) -> bool:
+        engine = self._engine
+        is_new = self.checkpoints.gap_at(engine.frame)[0] > 0
+        return is_new and not engine.replay.is_behind and engine.frame not in engine.replay.evaluated
+
+    def _lost(self, kept: Kept) -> None:
+        self.checkpoints.drop(kept)
+        self._go_again(kept.frame if self._engine.goal is None else self._engine.goal)
+
+    def _trim(self, _: object) -> None:
+        self.checkpoints.weigh(everything=True)
+        self._thin_out()
+
+    def _thin_out(self) -> None:
+        engine, budget = self._engine, self._budget.value * 10**6 * (self._method.value != "restart")
+        cursor = engine.frame if engine.goal is None else engine.goal
+        self.checkpoints.thin_out(cursor, engine.replay.loop and engine.replay.loop[0], budget)

@@ -1,0 +1,51 @@
+"""A native game's checkpoint: its objects, and all round them that a frame can read."""
+
+import random
+import sys
+from collections.abc import Iterable
+from types import ModuleType
+
+from ..core.cvar import CvarFlag
+from ..core.cvars import Cvars
+from ..core.game import Checkpoint
+from ..probe import hashing
+from ..probe.files import GameFiles
+from ..render.draw import DrawList
+from .copying import Anchor, StateCopy
+
+
+class NativeCheckpoint(Checkpoint):
+    def __init__(
+        self, anchors: Iterable[Anchor], modules: dict[str, ModuleType], cvars: Cvars, files: GameFiles, drawn: DrawList
+    ) -> None:
+        self.drawn = drawn
+        self.written = files.snapshot()
+        self._modules = dict(modules)
+        self._cvars = {each: (each.value, each.modified) for each in cvars if CvarFlag.GAME in each.flags}
+        self._last_hash = hashing.counter[0]
+        self._random = random.getstate()
+        numpy_random = sys.modules.get("numpy.random")
+        self._numpy_random = numpy_random and numpy_random.get_state()
+        # `from random import choice` holds a method of the one generator that every module shares.
+        generators = [vars(random)["_inst"], *([numpy_random.mtrand._rand] if numpy_random else ())]
+        self._state = StateCopy([*anchors, *((each, None) for each in modules.values())], generators, modules)
+
+    def weigh(self) -> int:
+        return len(self._state) + len(self.drawn.quads) + sum(map(len, self.written.values())) + (30 << 10)
+
+    def put_back(self, modules: dict[str, ModuleType], cvars: Cvars, seed: int) -> None:
+        self._state.put_back()
+        for name in modules.keys() - self._modules.keys():
+            del modules[name]
+            sys.modules.pop(name, None)
+        modules.update(self._modules)
+        sys.modules.update(self._modules)
+        for variable in cvars:
+            if CvarFlag.GAME in variable.flags and variable not in self._cvars:
+                cvars.remove(variable.name)
+        for variable, (variable.value, variable.modified) in self._cvars.items():
+            cvars.add(variable)
+        hashing.counter[0] = self._last_hash
+        random.setstate(self._random)
+        if (numpy_random := sys.modules.get("numpy.random")) is not None:
+            numpy_random.set_state(self._numpy_random) if self._numpy_random else numpy_random.seed(seed)

@@ -1,0 +1,42 @@
+"""One small game in both kinds, for the tests of time travel. `x` is its whole state, and its picture shows it."""
+
+import textwrap
+
+import pytest
+from support import hosted, native
+
+KINDS = ["native", "pygame"]
+each_kind = pytest.mark.parametrize("kind", KINDS)
+each_path = pytest.mark.parametrize("path", ["checkpoints", "restart"])
+
+
+def walker(kind, each_frame="", header=""):
+    """It walks at `pace`, faster with the right key down. EACH_FRAME sees `n`, the frame's number, and may change x."""
+    header = f"import os, random\nx = n = 0\n{textwrap.dedent(header)}\n"
+    header += (
+        "def update(held, pace):\n    global x, n\n    n += 1\n    x += pace * (1 + 2 * held) + random.randrange(3)\n"
+    )
+    header += textwrap.indent(textwrap.dedent(each_frame), "    ") + "\n"
+    if kind == "native":
+        body = """
+            def frame(self, engine): update(engine.input.held("right"), pace.value)
+            def render(self, draw): draw.rect(0, 0, 64, 48, tuple((x % 2**24).to_bytes(3, "big")))
+            """
+        return native(body, header + "pace = Cvar('pace', 10)")
+    loop = """
+        pygame.event.get()
+        update(pygame.key.get_pressed()[pygame.K_RIGHT], pace)
+        screen.fill(tuple((x % 2**24).to_bytes(3, "big")))
+        pygame.display.flip()
+        clock.tick(60)
+        """
+    return hosted(loop, header + "pace = 10")
+
+
+def look(rig):
+    return rig.engine.frame, rig.ok("eval x"), rig.ok("get pace"), rig.ok("hash")
+
+
+def walk(rig, frames):
+    """Step, and return what each frame looked like, by its number."""
+    return {rig.ok("step") or rig.engine.frame: look(rig) for _ in range(frames)}
