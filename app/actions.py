@@ -13,6 +13,8 @@ from framescope.engine.debug.target import Status
 from framescope.widgets.parts import tooltip
 from framescope.widgets.placement import SCALINGS
 
+from . import history_actions
+
 if TYPE_CHECKING:
     from .main_window import MainWindow
 
@@ -25,6 +27,10 @@ _SCALING_TIPS = {
 
 def _is_alive(status: Status) -> bool:
     return status.state in ("running", "paused")
+
+
+def _has_past(status: Status) -> bool:
+    return status.newest > 0 or status.failure is not None
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,12 @@ ACTIONS = (
     ActionSpec("open", "File", "Open Game...", lambda window: window.opener.ask(), "Ctrl+O"),
     ActionSpec("screenshot", "File", "Save Screenshot...", lambda window: window.ask_for_screenshot(), "Ctrl+S",
                "camera", "Pause, and save the game's pixels at its own size"),
+    ActionSpec("open_recording", "File", "Open Recording...", lambda window: window.opener.ask_for_recording(),
+               starts_section=True),
+    ActionSpec("save_recording", "File", "Save Recording...", history_actions.save_recording, "Ctrl+Shift+S"),
+    ActionSpec("gif", "File", "Export GIF...", lambda window: history_actions.export(window, "gif"), enabled=_has_past),
+    ActionSpec("png", "File", "Export PNG Frames...", lambda window: history_actions.export(window, "png"),
+               enabled=_has_past),
     ActionSpec("quit", "File", "Quit", lambda window: window.close(), "Ctrl+Q", starts_section=True),
 
     ActionSpec("undo", "Edit", "Undo Cvar Change", lambda window: window.command("undo"), "Ctrl+Z", "undo",
@@ -68,7 +80,7 @@ ACTIONS = (
                enabled=_is_alive),
     ActionSpec("step", "Game", "Step", lambda window: window.transport_command("step"), "F6", "step",
                "Run one frame", enabled=_is_alive),
-    ActionSpec("step_many", "Game", "Step N", lambda window: window.step_many(), "F7", "step-many",
+    ActionSpec("step_many", "Game", "Step N", lambda window: window.go_many("step"), "F7", "step-many",
                "Run the number of frames beside this button", enabled=_is_alive),
     ActionSpec("restart", "Game", "Restart", lambda window: window.transport_command("restart"), "F9", "restart",
                "Load the game again from its files, keeping your cvars"),
@@ -80,6 +92,21 @@ ACTIONS = (
                enabled=_is_alive),
     ActionSpec("resize", "Game", "Resize the Game to the Viewport", lambda window: window.resize_game()),
     ActionSpec("close", "Game", "Ask the Game to Close", lambda window: window.command("close"), enabled=_is_alive),
+
+    ActionSpec("back", "History", "Back", lambda window: window.transport_command("back"), "Alt+Left", "back",
+               "Go back one frame", enabled=_has_past),
+    ActionSpec("back_many", "History", "Back N", lambda window: window.go_many("back"), "Alt+Shift+Left", "back-many",
+               "Go back by the number of frames beside Step N", enabled=_has_past),
+    ActionSpec("first", "History", "Go to the Start", lambda window: window.transport_command("seek", "0"), "Alt+Home",
+               enabled=_has_past),
+    ActionSpec("newest", "History", "Go to the Newest Frame",
+               lambda window: window.transport_command("seek", str(window.target.status().newest)), "Alt+End",
+               enabled=_has_past),
+    ActionSpec("loop", "History", "Loop", history_actions.toggle_loop, "Alt+L", "loop",
+               "Play 120 frames round and round while you tune. Shift+drag on the timeline marks any range",
+               checkable=True, enabled=lambda status: status.newest > 0, starts_section=True),
+    ActionSpec("bookmark", "History", "Bookmark", lambda window: window.command("bookmark"), "Alt+B", "bookmark",
+               "Mark this frame, or take its mark away"),
 
     ActionSpec("console", "View", "Go to Console", lambda window: window.go_to("console"), "F2"),
     ActionSpec("search", "View", "Search Cvars", lambda window: window.go_to("cvars"), "F3", "search"),
@@ -106,7 +133,7 @@ def build_actions(window: "MainWindow") -> tuple[dict[str, QAction], dict[str, Q
         prefixes = ("", "Shift+", "Ctrl+", "Ctrl+Shift+") if spec.shortcut.startswith("F") else ("",)
         action.setShortcuts([QKeySequence(prefix + spec.shortcut) for prefix in prefixes if spec.shortcut])
         action.setShortcutContext(Qt.ShortcutContext.ApplicationShortcut)  # Also from a floating panel.
-        action.setAutoRepeat(spec.id in ("step", "undo", "redo"))
+        action.setAutoRepeat(spec.id in ("step", "back", "back_many", "undo", "redo"))
         action.triggered.connect(partial(_run, spec, window))
         if spec.menu not in menus:
             menus[spec.menu] = window.menuBar().addMenu("&" + spec.menu)

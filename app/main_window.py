@@ -2,20 +2,22 @@
 
 import time
 
-from PySide6.QtCore import QByteArray, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QSize, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QIcon
-from PySide6.QtWidgets import QFileDialog, QMainWindow
+from PySide6.QtWidgets import QMainWindow, QWidget
 
 from framescope.engine.debug.target import Bitmap, Failure, Reply, Source, Status, Target, Tool
-from framescope.widgets.parts import label, recolor_icons
+from framescope.widgets.parts import label, recolor_icons, stack
 from framescope.widgets.placement import SCALINGS
 from framescope.widgets.pointer import as_pixmap
 from framescope.widgets.theme import DARK, LIGHT, THEMES, Theme, apply_theme, icon
+from framescope.widgets.timeline import Timeline
 from framescope.widgets.transport import SPEEDS, TransportBar
 from framescope.widgets.viewport import Viewport
 
 from .actions import ACTIONS, build_actions
 from .docks import Docks
+from .history_actions import ask_where_to_save
 from .opener import Opener
 from .preferences import Preferences
 
@@ -29,7 +31,7 @@ class MainWindow(QMainWindow):
 
     def __init__(self, target: Target, preferences: Preferences, has_gl: bool = True) -> None:
         super().__init__()
-        self.target = target
+        self.target: Target = target
         self._preferences = preferences
         self._remembered = remembered = preferences.values
         self._failure: Failure | None = None
@@ -51,7 +53,10 @@ class MainWindow(QMainWindow):
         self.viewport: Viewport = Viewport(
             target, has_gl, self.action["latch"], [self.action[name] for name in SCALINGS]
         )
-        self.setCentralWidget(self.viewport)
+        self.timeline: Timeline = Timeline(target, self.action, self.transport_command)
+        self.timeline.track.replied.connect(self._show_reply)
+        stack(centre := QWidget(), self.viewport, self.timeline, grows=self.viewport)
+        self.setCentralWidget(centre)
         self.transport = TransportBar(target, self.action)
         self.transport.count_entered.connect(self.viewport.take_keyboard)
         self.addToolBar(self.transport)
@@ -95,9 +100,9 @@ class MainWindow(QMainWindow):
     def toggle_pause(self) -> None:
         self.transport_command("pause" if self.target.status().advancing else "resume")
 
-    def step_many(self) -> None:
+    def go_many(self, command: str) -> None:
         self.transport.count.interpretText()
-        self.transport_command("step", str(self.transport.count.value()))
+        self.transport_command(command, str(self.transport.count.value()))
 
     def shift_speed(self, direction: int) -> None:
         speed = self.target.status().speed
@@ -141,13 +146,9 @@ class MainWindow(QMainWindow):
         self.target.send("pause", source=Source.TRANSPORT, on_reply=self._choose_screenshot_file)
 
     def _choose_screenshot_file(self, paused: Reply) -> None:
-        dialog = QFileDialog(self, "Save Screenshot", filter="PNG pictures (*.png)")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("png")
-        dialog.selectFile(f"frame-{paused.frame}.png")
-        dialog.fileSelected.connect(self._save_screenshot)
-        dialog.open()
+        ask_where_to_save(
+            self, "Save Screenshot", "PNG pictures (*.png)", f"frame-{paused.frame}.png", self._save_screenshot
+        )
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._remembered.geometry = _as_text(self.saveGeometry())
@@ -162,6 +163,7 @@ class MainWindow(QMainWindow):
     def _recolor(self, theme: Theme) -> None:
         recolor_icons(self, theme)
         self.viewport.set_theme(theme)
+        self.timeline.set_theme(theme)
         for dock in self.docks.by_name.values():
             dock.set_theme(theme)
 
@@ -175,6 +177,8 @@ class MainWindow(QMainWindow):
         self._about_run.setText(" · ".join(filter(None, (status.note, f"{status.kind} game", f"seed {status.seed} "))))
         self.transport.present(status)
         self.viewport.refresh(status)
+        self.timeline.refresh(status)
+        self.action["loop"].setChecked(status.loop is not None)
         for spec in ACTIONS:
             if spec.enabled is not None:
                 self.action[spec.id].setEnabled(spec.enabled(status))

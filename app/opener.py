@@ -14,6 +14,7 @@ from framescope.widgets.parts import menu_text, tooltip
 
 from .arguments import UsageError, parse_arguments
 from .locate import BUNDLED_PACKAGE, locate
+from .recordings import recording_settings
 
 MOST_RECENT = 10
 
@@ -43,10 +44,11 @@ class Opener(QObject):
         self._window = window
         self._recent = recent
         self._folder: Path | None = None
+        self._current: list[str] = []
 
     def enable(self, current: GameSpec) -> None:
         """Only where the window has a game of its own, to give up for another."""
-        words = words_for(current)
+        self._current = words = words_for(current)
         self._recent[:] = [[current.name, *words], *(each for each in self._recent if each[1:] not in (words, []))][
             :MOST_RECENT
         ]
@@ -62,17 +64,26 @@ class Opener(QObject):
         self._window.installEventFilter(self)
 
     def ask(self) -> None:
+        self._ask("Open Game", "Python scripts (*.py *.pyw)")
+
+    def ask_for_recording(self) -> None:
+        self._ask("Open a Recording of This Game", "Recordings (*.fsrec)")
+
+    def _ask(self, title: str, kinds: str) -> None:
         if self._folder is None:
             self._window.statusBar().showMessage("This window belongs to a running game. Start another Framescope.")
             return
-        dialog = QFileDialog(self._window, "Open Game", str(self._folder), "Python scripts (*.py *.pyw);;All files (*)")
+        dialog = QFileDialog(self._window, title, str(self._folder), f"{kinds};;All files (*)")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
         dialog.fileSelected.connect(self.open_path)
         dialog.open()
 
     def open_path(self, path: str) -> None:
-        """It runs in its own folder, as after a double click."""
+        """A game runs in its own folder, as after a double click. A recording is of the game that is open."""
+        if path.lower().endswith(".fsrec"):
+            self._open(["--replay", path, *self._current])
+            return
         self._open([path, "--cwd", path if os.path.isdir(path) else os.path.dirname(path)])
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -80,7 +91,7 @@ class Opener(QObject):
             return False
         paths = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
         if len(paths) != 1 or not (
-            os.path.isdir(paths[0]) or os.path.splitext(paths[0])[1].lower() in ("", ".py", ".pyw")
+            os.path.isdir(paths[0]) or os.path.splitext(paths[0])[1].lower() in ("", ".py", ".pyw", ".fsrec")
         ):
             return False
         event.acceptProposedAction()
@@ -90,7 +101,8 @@ class Opener(QObject):
 
     def _open(self, words: list[str], _checked: bool = False) -> None:
         try:
-            locate(parse_arguments(words))
+            arguments = parse_arguments(words)
+            recording_settings(arguments, locate(arguments), Path.cwd())
         except UsageError as error:
             self._window.statusBar().showMessage(f"Cannot open that: {error}")
             return

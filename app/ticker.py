@@ -1,13 +1,17 @@
 """Calls `Engine.tick` from Qt's event loop: when it asked to be, when the game has news, and when a command comes."""
 
 import time
+from dataclasses import replace
 
 from PySide6.QtCore import QObject, QSocketNotifier, Qt, QTimer, Signal
 
 from framescope.engine.core.engine import Engine, TickStatus
 
+from .headless import wait_for
+
 # Qt's timers count whole milliseconds and round up, which would lengthen most frames by one.
 _EARLY_MS = 1.0
+_SEEKING_SLICE_SECONDS = 0.025
 
 
 class Ticker(QObject):
@@ -41,6 +45,11 @@ class Ticker(QObject):
         if tick.status is TickStatus.NOT_DUE and 0 < tick.wait_ms < _EARLY_MS + 1:
             time.sleep(tick.wait_ms / 1000)
             tick = self._engine.tick()
+        # A seek's frames are not for showing, so they need not each go round Qt's loop.
+        deadline = time.monotonic() + _SEEKING_SLICE_SECONDS
+        while self._engine.goal is not None and (left := deadline - time.monotonic()) > 0:
+            wait_for(replace(tick, wait_ms=min(tick.wait_ms, left * 1000)))
+            tick, has_news = self._engine.tick(), True
         self._watch(tick.wake_on)
         if not self._has_news:
             self._has_news = tick.wait_ms == 0

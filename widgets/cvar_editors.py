@@ -167,7 +167,7 @@ class NumberEditor(TextEditor):
         self.slider.valueChanged.connect(self._slid)
         self.slider.sliderReleased.connect(self._released)
         self._low, self._high, self._step = 0.0, -1.0, 1.0
-        self._moved = False
+        self._moved = self._is_waiting = self._has_moved_on = False
         return [self.slider, self.field]
 
     def show_value(self) -> None:
@@ -198,7 +198,17 @@ class NumberEditor(TextEditor):
 
     def _slid(self) -> None:
         self._moved = self.slider.isSliderDown()
-        self.send(self._slider_text(), sliding=self._moved)
+        # In a loop each value is worked out through many frames, so those that pass meanwhile are left out.
+        self._has_moved_on = self._moved and self._is_waiting
+        if not self._has_moved_on:
+            self._is_waiting = True
+            self.send(self._slider_text(), sliding=self._moved)
+
+    def answered(self, reply: Reply) -> None:
+        super().answered(reply)
+        self._is_waiting = False
+        if self._has_moved_on and isValid(self) and self.slider.isSliderDown():
+            self._slid()
 
     def _released(self) -> None:
         if self._moved:

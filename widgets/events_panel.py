@@ -6,7 +6,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTableView
 
-from framescope.engine.debug.target import Event, EventsView, Status, Target
+from framescope.engine.debug.target import Event, EventsView, Source, Status, Target
 
 from .parts import Panel, label, restyle, row, search_field, stack, tool_button, tooltip
 from .theme import Theme
@@ -131,6 +131,7 @@ class EventsPanel(Panel):
         self.dropped.setToolTip(tooltip("When the queue is full, its oldest event is dropped"))
         self.table = QTableView()
         self.table.setModel(self.model)
+        self.table.clicked.connect(self._go_to)
         self.table.setShowGrid(False)
         self.table.setWordWrap(False)
         self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -154,6 +155,10 @@ class EventsPanel(Panel):
         if (events := self.target.events(SHOWN_EVENTS)) != self._shown:
             self._shown = events
             self._present()
+
+    def _go_to(self, index: QModelIndex) -> None:
+        if (frame := self.model.rows[index.row()].frame) is not None:
+            self.target.send("seek", str(min(frame, self.target.status().newest)), source=Source.TRANSPORT)
 
     def _present(self) -> None:
         events, words = self._shown, self.search.text().lower().split()

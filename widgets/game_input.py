@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, QTimer, Signal
-from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QMouseEvent, QWheelEvent
+from PySide6.QtGui import QFocusEvent, QInputMethodEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from framescope.engine.debug.target import Reply, Source, Target
@@ -45,7 +45,7 @@ class GameInput(QObject):
         self._doubtful_release = QTimer(self, singleShot=True, interval=_DOUBT_MS)
         self._doubtful_release.timeout.connect(self._release_repeating)
         self._buttons: set[str] = set()
-        self._hovering = False
+        self._hovering = self._is_only_focusing = False
         self._unanswered = 0
         self._wheel_remainder = 0
         self.pointer = Pointer(view, target, self._send)
@@ -92,7 +92,10 @@ class GameInput(QObject):
             return True
         if kind == _Type.Leave:
             self._hover(False)
-        elif kind in (_Type.FocusIn, _Type.FocusOut):
+        elif isinstance(event, QFocusEvent) and kind in (_Type.FocusIn, _Type.FocusOut):
+            # In the past, the click that gives the game the keyboard must not replace the future.
+            status, is_by_click = self._target.status(), event.reason() == Qt.FocusReason.MouseFocusReason
+            self._is_only_focusing = kind == _Type.FocusIn and is_by_click and status.frame < status.newest
             self._release_physical()  # We would never hear of their release.
             self.pointer.follow()
             self.keyboard_changed.emit(kind == _Type.FocusIn)
@@ -152,7 +155,8 @@ class GameInput(QObject):
         self._hover(inside or bool(self._buttons))  # A press captures the mouse until its release.
         if self._hovering and not is_taken:
             self._send("mouse", str(x), str(y))
-        button = _BUTTONS.get(event.button())
+        button = None if self._is_only_focusing else _BUTTONS.get(event.button())
+        self._is_only_focusing &= event.type() == _Type.MouseMove
         if event.type() == _Type.MouseButtonRelease and button in self._buttons:
             self._buttons.remove(button)
             self._send("key", button, "up")

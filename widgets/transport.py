@@ -1,4 +1,4 @@
-"""The transport bar: pause, step, speed and restart, with the frame number and the game's time."""
+"""The transport bar: pause, back, step, speed and restart, with the frame number and the game's time."""
 
 from collections.abc import Mapping
 
@@ -13,7 +13,14 @@ from .theme import fixed_font
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0)
 
-_TONES = {"Running": "good", "Paused": "warning", "Stepping": "warning", "Crashed": "bad", "Hung": "bad"}
+_TONES = {
+    "Running": "good",
+    "Paused": "warning",
+    "Stepping": "warning",
+    "Seeking": "accent",
+    "Crashed": "bad",
+    "Hung": "bad",
+}
 
 
 def clock_text(time_ms: int) -> str:
@@ -33,7 +40,7 @@ class TransportBar(QToolBar):
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.toggleViewAction().setVisible(False)
         self.count = QSpinBox(minimum=1, maximum=1_000_000, value=10)
-        self.count.setToolTip(tooltip("How many frames Step N runs"))
+        self.count.setToolTip(tooltip("How many frames Step N and Back N go"))
         self.count.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.count.lineEdit().returnPressed.connect(self.count_entered)
         self.speed = QComboBox()
@@ -47,7 +54,8 @@ class TransportBar(QToolBar):
             readout.setFixedWidth(readout.fontMetrics().horizontalAdvance(widest) + 8)  # So no frame causes a layout.
         gap = QWidget()
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self._add(actions["pause"], actions["step"], actions["step_many"], self.count, actions["restart"], None)
+        self._add(*(actions[name] for name in ("pause", "back_many", "back", "step", "step_many")))
+        self._add(self.count, actions["restart"], None)
         self._add(label("Speed ", "dim"), self.speed, None)
         self._add(self.state, label("Frame ", "dim"), self.frame, label("Time ", "dim"), self.time, gap)
         self._add(actions["screenshot"], actions["theme"])
@@ -57,10 +65,12 @@ class TransportBar(QToolBar):
 
     def present(self, status: Status) -> None:
         state = "Loading" if status.loading else "Stepping" if status.stepping else status.state.capitalize()
+        state = "Seeking" if status.seeking and not status.loop else state
         self.state.setText(state)
         restyle(self.state, "tone", _TONES.get(state, "dim"))
-        self.frame.setText(str(status.frame))
-        self.time.setText(clock_text(status.time_ms))
+        if not (status.seeking and status.loop):  # It is coming straight back.
+            self.frame.setText(str(status.frame))
+            self.time.setText(clock_text(status.time_ms))
         if not self.speed.view().isVisible():
             self.speed.setPlaceholderText(f"{status.speed:g}x")
             self.speed.setCurrentIndex(SPEEDS.index(status.speed) if status.speed in SPEEDS else -1)

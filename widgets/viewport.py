@@ -10,13 +10,14 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QToolButton, QWi
 from framescope.engine.debug.target import Status, Target
 
 from .game_input import GameInput
-from .parts import Panel, label, restyle, row, stack, tool_button
+from .parts import Panel, action_button, label, restyle, row, stack, tool_button
 from .theme import Theme, icon
 
 if TYPE_CHECKING:
     from .game_view import GameView
 
 _MOST_CHIPS = 6
+_HISTORY_KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Home, Qt.Key.Key_End, Qt.Key.Key_L, Qt.Key.Key_B)  # with Alt
 
 
 class Viewport(Panel):
@@ -40,13 +41,13 @@ class Viewport(Panel):
         if self.view is not None:
             grid.addWidget(self.view.scroll_bars[0], 1, 0)
             grid.addWidget(self.view.scroll_bars[1], 0, 1)
-        buttons = [_button_for(action) for action in (latch, *scalings)]
+        buttons = [action_button(action) for action in (latch, *scalings)]
         strip = row(
             self._keyboard_icon, self.keyboard, buttons[0], None, self.scale, *buttons[1:], margins=(8, 2, 6, 2)
         )
         strip.insertLayout(3, self._chip_row)
         stack(self, self._frame, strip, grows=self._frame)
-        self.setMinimumSize(320, 200)
+        self.setMinimumSize(320, 160)
         self._show_keyboard(False)
 
     def take_keyboard(self) -> None:
@@ -61,7 +62,8 @@ class Viewport(Panel):
             self.view.set_backdrop(theme.backdrop)
 
     def refresh(self, status: Status) -> None:
-        if self.input is None:
+        restyle(self._frame, "diverged", bool(status.divergence))
+        if self.input is None or status.seeking:
             return
         self.input.agree_with(status.held_keys)
         shown = status.held_keys[:_MOST_CHIPS]
@@ -80,10 +82,17 @@ class Viewport(Panel):
 
         self.view = GameView(self.target)
         self.view.placed.connect(self._show_scale)
-        self.input = GameInput(self.view, self._frame, self.target, _is_for_inspector)
+        self.input = GameInput(self.view, self._frame, self.target, self._is_for_inspector)
         self.input.keyboard_changed.connect(self._show_keyboard)
         self.input.pointer.held_changed.connect(self._show_hold)
         return self.view
+
+    def _is_for_inspector(self, event: QKeyEvent) -> bool:
+        if event.key() in _HISTORY_KEYS and event.modifiers() & Qt.KeyboardModifier.AltModifier:
+            status = self.target.status()  # Whoever is playing may be holding Alt for the game.
+            return status.state != "running" or status.loop is not None
+        is_quit = event.key() == Qt.Key.Key_Q and event.modifiers() == Qt.KeyboardModifier.ControlModifier
+        return is_quit or Qt.Key.Key_F2 <= event.key() <= Qt.Key.Key_F9
 
     def _make_notice(self) -> QWidget:
         notice = label(
@@ -108,16 +117,3 @@ class Viewport(Panel):
         assert self.view is not None
         placed, size = self.view.placement, self.view.game_size
         self.scale.setText(f"{size[0]}x{size[1]} at {placed.width / size[0]:.0%}" if placed and size else "")
-
-
-def _is_for_inspector(event: QKeyEvent) -> bool:
-    is_quit = event.key() == Qt.Key.Key_Q and event.modifiers() == Qt.KeyboardModifier.ControlModifier
-    return is_quit or Qt.Key.Key_F2 <= event.key() <= Qt.Key.Key_F9
-
-
-def _button_for(action: QAction) -> QToolButton:
-    button = QToolButton()
-    button.setDefaultAction(action)
-    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    return button

@@ -82,7 +82,7 @@ class Status:
 
     @property
     def advancing(self) -> bool:
-        return self.state == "running" or self.stepping or self.seeking is not None
+        return self.state == "running" or self.stepping or (self.seeking is not None and self.loop is None)
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from framescope.engine.systems.mixer import RATE
 
 REPEATED = {
     "unseeded generators": (
-        "x += random.Random().randrange(999) + int(numpy.random.default_rng().integers(999) + numpy.random.rand() * 99)",
-        "import numpy.random",
+        "x += random.Random().randrange(999) + int(default_rng().integers(999) + rand() * 99)",
+        "from numpy.random import default_rng, rand",
     ),
     "a captured function of random": ("x += choice(range(999))", "from random import choice"),
     "sets of objects": (
@@ -23,12 +23,12 @@ REPEATED = {
     ),
     "a file that is open for reading": ("x += level.read(1)[0]", "level = open(__file__, 'rb', buffering=0)"),
     "class attributes, closures, defaults and views": (
-        "Tally.count += 1; views[0] += 1; x += Tally.count + bump() + len(grown()) + int(whole.sum()) + Mood.GLAD.value",
+        "Tally.count += 1; views[0] += 1; x += Tally.count + bump() + len(grown()) + int(whole.sum()) + Mood.UP.value",
         """
         import enum, numpy
         with open(__file__) as closed: pass
         class Tally: count = 0
-        class Mood(enum.Enum): GLAD = 1
+        class Mood(enum.Enum): UP = 1
         def counter(total=0):
             def bump():
                 nonlocal total
@@ -216,7 +216,7 @@ def test_a_file_that_stays_open_for_writing_gets_each_line_once(start, kind, pat
 def test_a_database_and_a_temporary_file_replay_too(start, kind):
     each_frame = """
         with base: base.execute("insert into scores values (?)", [n])
-        with tempfile.NamedTemporaryFile() as scratch: scratch.write(b"abc"); scratch.flush(); x += os.path.getsize(scratch.name)
+        with tempfile.NamedTemporaryFile() as file: file.write(b"abc"); file.flush(); x += os.path.getsize(file.name)
         x += base.execute("select count(*) from scores").fetchone()[0]
         """
     header = "import sqlite3, tempfile\nbase = sqlite3.connect('scores.db')\nbase.execute('create table scores (n)')"

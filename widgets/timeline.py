@@ -1,0 +1,89 @@
+"""The timeline under the game: where the cursor stands in the history, and the buttons that act on that."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QProgressBar, QSizePolicy, QToolButton
+
+from framescope.engine.core.errors import counted
+from framescope.engine.debug.target import Status, Target
+
+from .parts import Panel, action_button, label, restyle, row, stack, tool_button, tooltip
+from .theme import Theme
+from .timeline_track import Track
+
+_HINT = "Drag to go back. Shift+drag loops a range, and the wheel zooms."
+_FRAMES_WORTH_A_BAR = 120
+
+
+class Timeline(Panel):
+    def __init__(self, target: Target, actions: Mapping[str, QAction], command: Callable[..., None]) -> None:
+        super().__init__(target)
+        self._command = command
+        self.track = Track(target)
+        self.track.marked.connect(self._loop)
+        self.note = label()
+        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setFixedSize(120, 8)
+        self.cancel = tool_button("", "Stop at the frame that it has got to", "Cancel")
+        self.cancel.clicked.connect(partial(self._run, "pause"))
+        self.futures = tool_button("future", "Bring back a future that new input replaced", "Futures")
+        self.futures.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.futures.setMenu(menu := QMenu(self))
+        menu.aboutToShow.connect(self._list_futures)
+        self.fit = tool_button("fit", "Show the whole history")
+        self.fit.clicked.connect(self.track.fit)
+        buttons = [action_button(actions[name]) for name in ("loop", "bookmark")]
+        heading = row(self.note, self.progress, self.cancel, *buttons, self.futures, self.fit, margins=(8, 0, 6, 0))
+        heading.setStretch(0, 1)
+        stack(self, heading, self.track, grows=self.track)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # So that after a scrub the keys still go to the game.
+
+    def set_theme(self, theme: Theme) -> None:
+        super().set_theme(theme)
+        self.track.theme = theme
+        self.track.update()
+
+    def refresh(self, status: Status) -> None:
+        self.track.refresh(status)
+        origin, goal = status.seeking or (0, 0)
+        is_long = goal - origin > _FRAMES_WORTH_A_BAR
+        self.progress.setVisible(is_long)
+        self.cancel.setVisible(is_long)
+        if is_long:
+            self.progress.setValue(round(100 * (status.frame - origin) / (goal - origin)))
+        text, tone = (f"Replaying to frame {goal:,}", "accent") if is_long else _note(status)
+        if text != self.note.text():
+            self.note.setText(text)
+            self.note.setToolTip(tooltip(text))
+        restyle(self.note, "tone", tone)
+        self.futures.setEnabled(bool(self.track.view.futures))
+
+    def _loop(self, first: int, last: int) -> None:
+        self._run("loop", str(first), str(last))
+
+    def _run(self, *words: object) -> None:
+        self._command(*(word for word in words if isinstance(word, str)))  # Qt adds whether the button is checked.
+
+    def _list_futures(self) -> None:
+        menu = self.futures.menu()
+        menu.clear()
+        for number, (first, last) in enumerate(self.track.view.futures, 1):
+            menu.addAction(f"Frames {first:,} to {last:,}").triggered.connect(partial(self._run, "future", str(number)))
+
+
+def _note(status: Status) -> tuple[str, str]:
+    if status.divergence:
+        return f"Not what happened: {status.divergence}", "bad"
+    if status.loop:
+        return "Looping {:,} to {:,}. A cvar that you change applies from its start.".format(*status.loop), "accent"
+    if status.frame < status.newest:
+        return (
+            f"{counted(status.newest - status.frame, 'frame')} back. Set a cvar, or press a key for a new future.",
+            "warning",
+        )
+    return _HINT, "dim"
