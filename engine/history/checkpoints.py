@@ -3,14 +3,19 @@
 import bisect
 from dataclasses import dataclass
 from operator import attrgetter
+from typing import Any
+
+import numpy as np
 
 from ..core.game import Checkpoint
 from ..core.journal import Edit, Journal
 from ..core.replay import Hands
 
-MOST_KEPT = 200  # A forked one holds a descriptor, and `select` takes none above 1,023.
+MOST_FORKS = 200  # Each holds a descriptor, and `select` takes none above 1,023.
+MOST_COPIES = 3000
 
-_NEAR_MS, _FAR_MS = 10, 200  # how long the replay from one to the next should take
+# How long the replay from one to the next should take. A copy is usually so small that there can be many more.
+_NEAR_MS, _FAR_MS_FOR_FORKS, _FAR_MS_FOR_COPIES = 10, 150, 25
 _FEWEST_FRAMES, _MOST_NEAR_FRAMES = 4, 30
 _BUDGET_USED = 0.85  # The weights are never quite up to date.
 _frame_of = attrgetter("frame")
@@ -23,12 +28,15 @@ class Kept:
     hands: Hands
     checkpoint: Checkpoint
     weight: int = 0
+    is_weighed: bool = False
 
 
 class Checkpoints:
     def __init__(self) -> None:
         self.kept: list[Kept] = []  # by frame
         self.frame_ms = 1.0  # what it takes to replay one
+        self.are_forks = True
+        self._latest: Kept | None = None
         self._turn = 0
 
     @property
@@ -37,8 +45,14 @@ class Checkpoints:
 
     def spacing(self, distance: int) -> int:
         """How many frames apart they should be, at DISTANCE frames from the cursor."""
+        return int(self._spacings(distance))
+
+    def _spacings(self, distances: Any) -> Any:
         near = min(max(_FEWEST_FRAMES, _NEAR_MS / self.frame_ms), _MOST_NEAR_FRAMES)
-        return int(max(near, min(abs(distance) / 2, _FAR_MS / self.frame_ms)))
+        far = (_FAR_MS_FOR_FORKS if self.are_forks else _FAR_MS_FOR_COPIES) / self.frame_ms
+        if isinstance(distances, int):  # In every frame, where numpy would be slow.
+            return max(near, min(abs(distances) / 2, far))
+        return np.clip(abs(distances) / 2, near, max(near, far))
 
     def gap_at(self, frame: int) -> tuple[float, float]:
         """How far back the one before FRAME is, and how far apart that and the next one are."""
@@ -48,6 +62,7 @@ class Checkpoints:
 
     def add(self, new: Kept) -> None:
         bisect.insort(self.kept, new, key=_frame_of)
+        self._latest = new
 
     def best_for(self, frame: int, journal: Journal) -> Kept | None:
         for each in self.kept[: bisect.bisect_right(self.kept, frame, key=_frame_of)][::-1]:
@@ -62,30 +77,34 @@ class Checkpoints:
             unwanted.checkpoint.discard()
 
     def drop_after(self, frame: int) -> None:
+        self._latest = None
         while self.kept and self.kept[-1].frame > frame:
             self.kept.pop().checkpoint.discard()
 
     def weigh(self, everything: bool = False) -> None:
-        """Weighing a process takes a millisecond, so they take turns, and the new ones go first."""
+        """Weighing a process takes a millisecond, so they take turns.
+
+        The latest still shares its pages with the live game, and will not for long, so it is taken for the heaviest.
+        """
         self._turn += 1
-        turns = [self.kept[(2 * self._turn + offset) % len(self.kept)] for offset in (0, 1) if self.kept]
-        for each in [each for each in self.kept if everything or not each.weight or each in turns]:
-            each.weight = each.checkpoint.weigh()
+        settled = [each for each in self.kept if each is not self._latest]
+        turns = [*(each for each in settled if not each.is_weighed), *settled[self._turn % max(1, len(settled)) :][:1]]
+        for each in [*self.kept] if everything else turns:
+            each.weight, each.is_weighed = each.checkpoint.weigh(), each is not self._latest
             if each.checkpoint.is_lost:
                 self.drop(each)
+        if self._latest is not None and not everything:
+            self._latest.weight = max((each.weight for each in settled[-8:]), default=0)
 
     def thin_out(self, cursor: int, pinned: int | None, budget: int) -> None:
+        frames, weight = np.fromiter(map(_frame_of, self.kept), int), self.weight
         while self.kept:
-            frames = [each.frame for each in self.kept]
-            nearest = frames[max(0, bisect.bisect_right(frames, cursor) - 1)]
             # How much of the wanted spacing the gap would be, without each. The two ends have no gap to judge by.
-            gaps = {
-                each: (after - before) / self.spacing(each.frame - cursor)
-                for before, each, after in zip(frames, self.kept[1:], frames[2:], strict=False)
-                if each.frame not in (pinned, nearest)
-            }
-            spare = min(gaps, key=gaps.__getitem__, default=None)
-            is_over = self.weight > budget * _BUDGET_USED or len(frames) > MOST_KEPT or not budget
-            if not is_over and (spare is None or gaps[spare] > 1):
+            gaps = np.full(len(frames), np.inf)
+            gaps[1:-1] = (frames[2:] - frames[:-2]) / self._spacings(frames[1:-1] - cursor)
+            gaps[frames == pinned] = gaps[max(0, np.searchsorted(frames, cursor, "right") - 1)] = np.inf
+            spare, most = int(gaps.argmin()), MOST_FORKS if self.are_forks else MOST_COPIES
+            if gaps[spare] > 1 and budget and weight <= budget * _BUDGET_USED and len(frames) <= most:
                 return
-            self.drop(spare or self.kept[0])
+            frames, weight = np.delete(frames, spare), weight - self.kept[spare].weight
+            self.kept.pop(spare).checkpoint.discard()

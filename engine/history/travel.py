@@ -133,7 +133,7 @@ class Travel(Service):
     def frame_settled(self) -> None:
         engine, checkpoints = self._engine, self.checkpoints
         assert engine.game is not None
-        self._has_run |= engine.frame > 0
+        self._has_run, checkpoints.are_forks = self._has_run or engine.frame > 0, engine.game.runs_apart
         if busy_ms := engine.journal.busy_ms[max(0, engine.frame - 2) : engine.frame]:
             frame_ms = min(busy_ms) + _OUR_MS_A_FRAME[engine.game.runs_apart]
             checkpoints.frame_ms += (frame_ms - checkpoints.frame_ms) / min(engine.frame, 100)

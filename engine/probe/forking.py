@@ -56,7 +56,7 @@ class Forks:
         except OSError as error:
             raise Unsafe(str(error)) from None
 
-    def fork(self, take_sdls_locks: Callable[[], None]) -> bool:
+    def fork(self, in_copy: Callable[[], object], take_sdls_locks: Callable[[], None]) -> bool:
         """Say whether this is the copy."""
         for child in list(self._children):
             with contextlib.suppress(ChildProcessError):
@@ -77,6 +77,7 @@ class Forks:
         if child:
             self._children.add(child)
             return False
+        in_copy()
         self._children.clear()
         random.setstate(state)  # Python reseeds it in a child, and forgets the event loop.
         if asyncio is not None and loop is not None:

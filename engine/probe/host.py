@@ -9,7 +9,7 @@ import socket
 import sys
 import threading
 import traceback
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from importlib import import_module
 from time import perf_counter
 from types import FrameType
@@ -191,28 +191,30 @@ class Host:
             os.close(self._wire.descriptors.popleft())
             self._wire.send("forked", why_not=str(why))
             return
-        picture, waking = self._pixels.keep(), None
-        while self._fork():
-            self._files.is_live = False
+        write_picture, sparing = self._hooks.keep_picture()
+        with self._files.unwatched(), sparing as fill_in_screen:
+            is_copy = self._fork(fill_in_screen)
+        del sparing, fill_in_screen  # They hold the screen locked.
+        if not is_copy:
+            return
+        while is_copy:
             self._wire.send("dormant", pid=os.getpid())
             while not self._wire.inbox:
                 if not self._wire.receive():
                     os._exit(0)  # With no flush: what its files have buffered is the live process's to write.
-            waking = self._wire.inbox.popleft()
-        if waking is None:
-            self._hooks.after_checkpoint()
-            return
+            waking, is_copy = self._wire.inbox.popleft(), self._fork(int)
         self._files.rewind(waking["shadow"], waking["originals"], written)
         self._forks.reopen(open_files)
-        self._pixels.put_back(picture, waking["shown"])
+        self._pixels.start_from(waking["shown"])
+        write_picture()
         self._wire.send("woke", pid=os.getpid(), picture=self._pixels.publish())
 
-    def _fork(self) -> bool:
+    def _fork(self, in_copy: Callable[[], object]) -> bool:
         """The copy takes the socket that came with the last message."""
         descriptor = self._wire.descriptors.popleft()
         os.set_inheritable(descriptor, False)
         try:
-            is_copy, why_not = self._forks.fork(self._hooks.take_locks), ""
+            is_copy, why_not = self._forks.fork(in_copy, self._hooks.take_locks), ""
         except Unsafe as why:
             is_copy, why_not = False, str(why)
         if is_copy:

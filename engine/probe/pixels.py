@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
+import ctypes
+import fcntl
 import mmap
 import os
+from collections.abc import Callable, Iterator
 from typing import Any
+
+_MADV_WIPEONFORK, _MADV_KEEPONFORK = 18, 19
 
 
 class PixelWriter:
@@ -25,6 +31,8 @@ class PixelWriter:
             # It never shrinks: another copy of this process may have made it larger, and the engine may be reading.
             os.ftruncate(self._descriptor, max(offset + length, os.fstat(self._descriptor).st_size))
             self._memory = mmap.mmap(self._descriptor, offset + length)
+        fcntl.flock(self._descriptor, fcntl.LOCK_EX)  # A new checkpoint may still be reading: see `sparing`.
+        fcntl.flock(self._descriptor, fcntl.LOCK_UN)
         self._memory[offset : offset + length] = pixels
         self._written = {"offset": offset, "width": width, "height": height}
 
@@ -34,17 +42,48 @@ class PixelWriter:
             return b""
         return self._memory[picture["offset"] : picture["offset"] + picture["width"] * picture["height"] * 4]
 
-    def keep(self) -> tuple[bytes, int, int] | None:
-        """For a checkpoint, since the memory is shared with the process that runs on."""
-        return (self._published and (self.newest(), self._published["width"], self._published["height"])) or None
+    def holds(self, pixels: Any) -> bool:
+        """Whether the published picture is just what the buffer PIXELS has."""
+        picture = self._published
+        if picture is None or self._memory is None:
+            return False
+        length = picture["width"] * picture["height"] * 4
+        with memoryview(self._memory) as memory, memoryview(pixels) as other:
+            unit: Any = "I" if length % 8 else "Q"  # Views are compared an item at a time.
+            return len(other) == length and memory[picture["offset"] :][:length].cast(unit) == other.cast(unit)
 
-    def put_back(self, kept: tuple[bytes, int, int] | None, shown: dict[str, int] | None) -> None:
-        """SHOWN is the picture that the engine has."""
+    @contextlib.contextmanager
+    def sparing(self, pixels: Any) -> Iterator[Callable[[], None]]:
+        """Round a fork, for a buffer that `holds` the picture. Yield what the copy must call.
+
+        After a fork each page is copied as it is next written, which for a large screen makes a frame late. So the
+        copy gets those pages blank, and fills them from the shared memory in its own time.
+        """
+        assert self._published is not None and self._memory is not None  # noqa: PT018
+        offset, memory = self._published["offset"], self._memory
+        with memoryview(pixels) as view, open(f"/proc/self/fd/{self._descriptor}", "rb", 0) as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH)
+            address = ctypes.addressof(ctypes.c_char.from_buffer(view))
+            first, end = address + -address % mmap.PAGESIZE, (address + len(view)) // mmap.PAGESIZE * mmap.PAGESIZE
+            pages = ctypes.c_void_p(first), ctypes.c_size_t(max(0, end - first))
+
+            def fill_in() -> None:
+                view[:] = memoryview(memory)[offset : offset + len(view)]
+                lock.close()
+
+            ctypes.pythonapi.madvise(*pages, _MADV_WIPEONFORK)
+            try:
+                yield fill_in
+            finally:
+                ctypes.pythonapi.madvise(*pages, _MADV_KEEPONFORK)
+
+    @property
+    def size(self) -> tuple[int, int] | None:
+        return None if self._published is None else (self._published["width"], self._published["height"])
+
+    def start_from(self, shown: dict[str, int] | None) -> None:
+        """A checkpoint has woken, and SHOWN is the picture that the engine has."""
         self._published, self._written = shown, None
-        if kept is None:
-            self._published = None
-        else:
-            self.write(*kept)
 
     def publish(self) -> dict[str, int] | None:
         """Describe the picture written since the last call, if there is one."""

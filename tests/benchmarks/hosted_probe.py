@@ -49,7 +49,7 @@ print(taken_ms)
 
 
 @contextlib.contextmanager
-def _game(size=(640, 480), balls=200, work=0, cap=0, frames=FRAMES):
+def game_file(size=(640, 480), balls=200, work=0, cap=0, frames=FRAMES):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "game.py")
         path.write_text(GAME.format(size=size, balls=balls, work=work, cap=cap, frames=frames))
@@ -65,28 +65,28 @@ def _work_for(milliseconds, **settings):
     """The length of the idle loop that brings a frame to MILLISECONDS."""
     work = 100_000
     for _ in range(3):
-        with _game(work=work, **settings) as game:
+        with game_file(work=work, **settings) as game:
             work = round(work * milliseconds / _bare_ms(game))
     return work
 
 
-def frame_times():
+def frame_times(*settings):
     """Bare on SDL's dummy driver, where a present costs nothing, and headless under Framescope, in turn."""
     rounds, work = [], _work_for(4)
     for _ in range(ROUNDS):
-        with _game(work=work) as game:
-            rounds.append((_bare_ms(game), results(game, f"+step {FRAMES + 99}", "+eval taken_ms")[1]))
+        with game_file(work=work) as game:
+            rounds.append((_bare_ms(game), results(game, *settings, f"+step {FRAMES + 99}", "+eval taken_ms")[-1]))
         work = round(work * 4 / rounds[-1][0])  # The machine's speed drifts.
     return sorted(rounds, key=lambda pair: pair[1] / pair[0])[ROUNDS // 2]
 
 
 def window_game():
-    return _game((1280, 720), work=_work_for(4, size=(1280, 720)), cap=60, frames=10**9)
+    return game_file((1280, 720), work=_work_for(4, size=(1280, 720)), cap=60, frames=10**9)
 
 
 def memory_growth():
-    """In megabytes, from frame 10,000 to frame 110,000. The journal's own arrays take 1.7 of the engine's."""
-    with _game((160, 120), balls=5, frames=10**9) as game:
+    """In megabytes, from frame 10,000 to frame 110,000. The journal's own arrays take 2.1 of the engine's."""
+    with game_file((160, 120), balls=5, frames=10**9) as game:
         rig = Rig(game)
         processes = {"engine": psutil.Process(), "game": psutil.Process(int(rig.engine.game.facts()["process"]))}
         sizes = []

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 from engine_probe import attach_costs, parser_times
+from history_probe import GAMES, checkpoint_hitch, travel_times
 from hosted_probe import frame_times, memory_growth, window_game
 from support import private_display, use_display
 
@@ -83,7 +84,7 @@ def attach():
 
 
 def hosted():
-    bare, ours = frame_times()
+    bare, ours = frame_times("+set com_historyMB 0")
     with window_game() as game:
         _, seen = probe("hosted", game)
     growth = memory_growth()
@@ -101,12 +102,31 @@ def hosted():
     )
 
 
+def history():
+    bare, ours = frame_times()
+    figure = f"{ours / bare:.3f}x ({ours:.2f} and {bare:.2f} ms)"
+    met = [report("a 4 ms frame with history within 1.2x", figure, ours <= 1.2 * bare)]
+    for size in ((640, 480), (1920, 1080)):
+        near, usual = checkpoint_hitch(size)
+        figure = f"{near / usual:.2f}x the usual frame ({near:.1f} and {usual:.1f} ms)"
+        met.append(report("no hitch from a checkpoint at {}x{}".format(*size), figure, near < 1.5 * usual))
+    for name in GAMES:
+        frames, backs, seeks, megabytes, busy_ms = travel_times(name)
+        for what, times, most in (("a step back", backs, 50), (f"a seek in {frames:,} frames", seeks, 500)):
+            median, worst = statistics.median(times), max(times)
+            figure = f"median {median:.0f} ms; worst {worst:.0f} ms, {worst / busy_ms:.4f}x the run's own frame times"
+            met.append(report(f"{name}: {what} within {most} ms", figure, worst <= most))
+        met.append(report(f"{name}: checkpoints within 512 MB", f"{megabytes:.0f} MB", megabytes <= 512))
+    return all(met)
+
+
 def main():
-    benchmarks = {"startup": startup, "running": running, "parsers": parsers, "attach": attach, "hosted": hosted}
+    benchmarks = {each.__name__: each for each in (startup, running, parsers, attach, hosted, history)}
     if unknown := set(sys.argv[1:]) - set(benchmarks):
         sys.exit(f"no benchmark named {', '.join(unknown)}; there are: {', '.join(benchmarks)}")
     os.environ.pop("PYTHONHASHSEED", None)
-    with private_display() as display:
+    with private_display() as display, tempfile.TemporaryDirectory() as home:
+        os.environ["FRAMESCOPE_HOME"] = home
         use_display(display)
         met = [benchmarks[name]() for name in sys.argv[1:] or benchmarks]
     return int(not all(met))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import mmap
 from collections.abc import Callable
 from typing import Any
 
@@ -38,6 +37,7 @@ class PygameHooks:
         self._sdl_stop = pygame.mixer.stop if pygame.mixer else None
         self._queue = queue = EventQueue(lockstep)
         self._display = display = Display(lockstep, pixels, startup)
+        self.keep_picture = display.keep_picture
         self._keyboard, self._mouse = Keyboard(lockstep, queue, display), Mouse(lockstep, queue, display)
         pads = Pads(lockstep, queue, launch["pads"], launch["real_pads"])
         queue.before_blocking = display.take_exposure
@@ -71,13 +71,6 @@ class PygameHooks:
         """Take and release each lock that one of SDL's own threads uses."""
         if self._sdl_stop is not None and pygame.mixer.get_init():
             self._sdl_stop()
-
-    def after_checkpoint(self) -> None:
-        """Each page is copied as it is first written. The screen's are written now, and not in the next frame."""
-        if (screen := pygame.display.get_surface()) is not None:
-            buffer: Any = screen.get_buffer()
-            with memoryview(buffer) as pixels:
-                pixels[:: mmap.PAGESIZE] = bytes(pixels[:: mmap.PAGESIZE])
 
     def frame_report(self) -> dict[str, Any]:
         """Most parts add to it only what has changed."""

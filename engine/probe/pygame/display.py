@@ -5,6 +5,9 @@ from __future__ import annotations
 import base64
 import sys
 import warnings
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -135,6 +138,15 @@ class Display:
     def show(self, surface: pygame.Surface) -> None:
         self._shown = None
         self._write(surface)
+
+    def keep_picture(self) -> tuple[Callable[[], None], AbstractContextManager[Callable[[], object]]]:
+        """For a checkpoint: what writes the published picture again, and what goes round its fork."""
+        size, screen = self._pixels.size, self._shown or pygame.display.get_surface()
+        if size is None:
+            return lambda: None, nullcontext(int)
+        if screen is not None and self._pixels.holds(screen.get_buffer()):  # As usual, and then it needs no copy.
+            return lambda: self._pixels.write(screen.get_buffer(), *size), self._pixels.sparing(screen.get_buffer())
+        return partial(self._pixels.write, self._pixels.newest(), *size), nullcontext(int)
 
     def get_active(self) -> bool:
         return pygame.display.get_surface() is not None

@@ -11,7 +11,7 @@ from timed_games import each_kind, each_path, look, walk, walker
 from framescope.engine.core.commands import Source
 from framescope.engine.core.journal import Journal
 from framescope.engine.core.replay import Hands
-from framescope.engine.history.checkpoints import MOST_KEPT, Checkpoints, Kept
+from framescope.engine.history.checkpoints import MOST_FORKS, Checkpoints, Kept
 
 MOVES = st.lists(
     st.tuples(st.just("step"), st.integers(1, 45))
@@ -284,7 +284,7 @@ def test_checkpoints_are_dense_near_the_cursor_and_thin_out_away_from_it(cursor)
     def replayed(frame):
         return frame - checkpoints.best_for(frame, Journal(0, 0)).frame
 
-    assert len(checkpoints.kept) < MOST_KEPT
+    assert len(checkpoints.kept) < MOST_FORKS
     assert replayed(17_100) == 0
     assert max(map(replayed, range(cursor - 30, cursor))) < 20
-    assert 200 < max(map(replayed, range(0, 36_000, 7))) <= 400
+    assert 150 < max(map(replayed, range(0, 36_000, 7))) <= 300
