@@ -65,6 +65,11 @@ class GameInput(QObject):
         self._latched.discard(key)
         self._send("key", key, "up")
 
+    def let_go_of(self, key: str) -> None:
+        """On purpose, so that in the past it is new input. A hand's release there is not."""
+        self._latched.discard(key)
+        self._target.send("key", key, "up")
+
     def agree_with(self, down: tuple[str, ...]) -> None:
         """A command or a restart may have released keys. Those that a hand still holds go down again."""
         if not self._unanswered:

@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QProgressBar, QSizePolicy, QToolButton
 
 from framescope.engine.core.errors import counted
-from framescope.engine.debug.target import Status, Target
+from framescope.engine.debug.target import Mark, Status, Target
 
 from .parts import Panel, action_button, label, restyle, row, stack, tool_button, tooltip
 from .theme import Theme
@@ -29,7 +29,7 @@ class Timeline(Panel):
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedSize(120, 8)
         self.cancel = tool_button("", "Stop at the frame that it has got to", "Cancel")
-        self.cancel.clicked.connect(partial(self._run, "pause"))
+        self.cancel.clicked.connect(partial(self._run, "cancel"))
         self.futures = tool_button("future", "Bring back a future that new input replaced", "Futures")
         self.futures.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.futures.setMenu(menu := QMenu(self))
@@ -56,7 +56,7 @@ class Timeline(Panel):
         self.cancel.setVisible(is_long)
         if is_long:
             self.progress.setValue(round(100 * (status.frame - origin) / (goal - origin)))
-        text, tone = (f"Replaying to frame {goal:,}", "accent") if is_long else _note(status)
+        text, tone = (f"Replaying to frame {goal:,}", "accent") if is_long else _note(status, self.track.view.marks)
         if text != self.note.text():
             self.note.setText(text)
             self.note.setToolTip(tooltip(text))
@@ -76,7 +76,7 @@ class Timeline(Panel):
             menu.addAction(f"Frames {first:,} to {last:,}").triggered.connect(partial(self._run, "future", str(number)))
 
 
-def _note(status: Status) -> tuple[str, str]:
+def _note(status: Status, marks: tuple[Mark, ...]) -> tuple[str, str]:
     if status.divergence:
         return f"Not what happened: {status.divergence}", "bad"
     if status.loop:
@@ -86,4 +86,6 @@ def _note(status: Status) -> tuple[str, str]:
             f"{counted(status.newest - status.frame, 'frame')} back. Set a cvar, or press a key for a new future.",
             "warning",
         )
+    if crash := next((mark.text for mark in marks if mark.kind == "crash"), ""):
+        return f"This is the last good frame. {crash}", "bad"
     return _HINT, "dim"

@@ -74,7 +74,7 @@ class Viewport(Panel):
             if key not in self.chips:
                 chip = self.chips[key] = tool_button("", f"{key} is down. Click to release it.", key)
                 chip.setProperty("chip", True)
-                chip.clicked.connect(partial(self.input.release, key))
+                chip.clicked.connect(partial(self.input.let_go_of, key))
                 self._chip_row.addWidget(chip)
 
     def _make_view(self) -> QWidget:

@@ -6,21 +6,21 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Literal
 
-from .boot import Boot, Step, Subsystem
+from .boot import Boot, Subsystem
 from .buffer import CommandBuffer
-from .clock import UNCAPPED_TICK_MS, FrameClock, ScaledTime
+from .clock import ScaledTime
 from .commands import Commands, Source
 from .cvar import CvarFlag, Variable
 from .cvars import Cvars
 from .errors import FatalError
-from .events import Event, EventQueue
+from .events import EventQueue
 from .game import Failure, GameLibrary, Outcome
 from .jobs import Job, Pause
 from .journal import Edit, Ending, Journal
 from .log import Log
+from .pacer import Pacer
 from .replay import Divergence, Hands, Replay
 from .service import Service
-from .timings import Timings
 
 RunState = Literal["running", "paused", "ended", "crashed", "hung"]
 
@@ -84,14 +84,13 @@ class Engine:
         self.is_rerouting = False  # No frame may run until the way there has been chosen.
         self._edits_done = 0  # of those that follow the frame that the game is being put back to
         self._on_lost: Callable[[], None] | None = None
-        self.clock = FrameClock(int(self.time.at(self.time.real_ms())))
-        self.timings = Timings()
+        self._pacer = Pacer(self.time)
+        self.clock, self.timings = self._pacer.clock, self._pacer.timings
         self.failure: Failure | None = None
         self._stopped: Literal["ended", "crashed", "hung"] | None = None
         self._loading = False
         self._in_frame = self._stepped = self._is_seeking_frame = False
         self._closing_until = 0  # Up to this frame a suspended game runs on, to answer a request to close.
-        self._continuous = True  # whether the last frame, or initiation, lies just behind us in real time
 
     @property
     def frame(self) -> int:
@@ -198,22 +197,6 @@ class Engine:
         while not self._takes_commands():
             yield Pause.WAITING
 
-    def startup_steps(self) -> list[Step]:
-        """The engine's, and then the game's own."""
-        return [*self.boot.steps.values(), *(self.game.own_startup() if self.game else ())]
-
-    def last_events(self, count: int, with_own: bool) -> list[tuple[int, Event, str]]:
-        """The newest COUNT that frames took, oldest first, each with its frame and what became of it."""
-        found, game = self.journal.last_events(count, self.frame + self._in_frame), self.game
-        if (
-            with_own
-            and game is not None
-            and (own := [each for each in game.own_events() if each[0] <= self.frame + self._in_frame])
-        ):
-            found = sorted([*found, *own], key=lambda each: (each[0], each[1] < 0, abs(each[1])))
-        newest = found[max(0, len(found) - count) :]
-        return [(frame, event, game.fate_of(frame, index) if game else "") for frame, index, event in newest]
-
     def sync_cvars(self) -> Job[None]:
         """Wait until the registry and the game agree on the cvars and their values."""
         if self.game is not None:
@@ -226,7 +209,7 @@ class Engine:
 
     def skip_gap(self) -> None:
         """Make the next dt one tick, however much real time passes before it."""
-        self._continuous = False
+        self._pacer.is_continuous = False
 
     def set_active(self, active: bool) -> None:
         if active != self.active:
@@ -324,18 +307,16 @@ class Engine:
             return 0.0
         if self.game is None or not self._free_running() or self.is_rerouting:
             return _IDLE_MS
-        if not self._continuous:
-            return 0.0
         recorded = self.replay.recorded_input(may_branch=True)
-        wait_ms = recorded.dt_ms if recorded else self.game.wait_ms or 0
-        return self.clock.remaining_ms(self.time.at(self.time.real_ms()), wait_ms) / self.time.speed
+        return self._pacer.remaining_ms(recorded.dt_ms if recorded else self.game.wait_ms or 0)
 
     def _begin_frame(self) -> None:
         assert self.game is not None
         replay, is_seeking = self.replay, self.goal is not None
         entered = replay.recorded_input(may_branch=not is_seeking)
         if not is_seeking:
-            self._advance_clock(self.game.wait_ms, entered.dt_ms if entered else self.fixed_dt_ms)
+            self._stepped, self.steps_left = self.steps_left > 0, max(0, self.steps_left - 1)
+            self._pacer.begin_frame(self.game.wait_ms, entered.dt_ms if entered else self.fixed_dt_ms, self._stepped)
         if entered is None:
             entered = replay.begin_live(self.clock.dt_ms, self.clock.fps, self.mouse_over)
         else:
@@ -344,18 +325,6 @@ class Engine:
         self._in_frame, self._is_seeking_frame = True, is_seeking
         self.game.begin_frame(entered)
         replay.settle()
-
-    def _advance_clock(self, wait_ms: int | None, forced_dt_ms: int) -> None:
-        real_ms = self.time.real_ms()
-        now_ms, paced = int(self.time.at(real_ms)), self._continuous and not self.steps_left
-        self._stepped = self.steps_left > 0
-        if paced:
-            self.clock.advance(now_ms, wait_ms or 0, forced_dt_ms)
-        else:
-            self.clock.step(now_ms, forced_dt_ms or (UNCAPPED_TICK_MS if wait_ms is None else wait_ms))
-        self.timings.frame_began(real_ms, paced, self.clock.replaced)
-        self._continuous = not self.steps_left
-        self.steps_left = max(0, self.steps_left - 1)
 
     def collect(self) -> bool:
         """Take the game's news. Say whether a frame came to an end."""
@@ -375,7 +344,7 @@ class Engine:
         if outcome.state == "ran":
             self._stopped = self.failure = None  # It may have been taken for hung.
         else:
-            self._stop(outcome, is_games_doing=was_in_frame or was_rewinding)
+            self._stop(outcome, is_in_frame=was_in_frame)
         if outcome.state == "hung" and self.game is not None and self.game.runs_apart:
             return was_in_frame  # It may yet finish what it began.
         self._in_frame = self._loading = False
@@ -437,15 +406,16 @@ class Engine:
         finally:
             self._is_recovering = False
 
-    def _stop(self, outcome: Outcome, is_games_doing: bool = False) -> None:
+    def _stop(self, outcome: Outcome, is_in_frame: bool = False) -> None:
         assert outcome.state != "ran"
         replay, failure = self.replay, outcome.failure or Failure("")
         self._stopped, self.failure, self.steps_left = outcome.state, outcome.failure, 0
         self.skip_gap()
         replay.settle()
-        if replay.divergence is None and self.frame >= len(self.journal.hashes):
+        is_reloading = self._loading and not self.boot.busy  # Its source may be half edited. The history stays whole.
+        if replay.divergence is None and self.frame >= len(self.journal.hashes) and not is_reloading:
             self.journal.record_ending(Ending(self.frame + 1, outcome.state, failure.headline, failure.text))
-        elif replay.divergence is None and is_games_doing and outcome.state != "hung":
+        elif replay.divergence is None and is_in_frame and outcome.state != "hung":
             how = f"{outcome.state}: {failure.headline}".removesuffix(": ")
             replay.diverge(Divergence(self.frame + 1, failure=how))
         if self.is_rerouting and replay.divergence is not None:

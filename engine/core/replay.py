@@ -179,6 +179,8 @@ class Replay:
                 self.accept_divergence()
             self.forget(frame, edit.name if edit.kind == "set" and not edit.by_game else "")
             self.mode = "recompute"
+        if edit.kind == "decls" and frame:  # A replay of the frames before it has only the new files.
+            self.changed_code["reloaded"] = "", ""
         self.journal.record_edit(frame, edit)
 
     def record_start(self, name: str, value: object) -> None:

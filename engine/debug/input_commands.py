@@ -10,6 +10,7 @@ from ..core.keys import MOUSE_BUTTONS, WHEEL_KEYS, canonical_key, typed_text
 from ..core.values import Choice, Integer, Number
 from ..render.image import LARGEST_SIDE
 from ..systems.routing import Router
+from .listings import last_events
 
 MOST_PADS = 16
 
@@ -134,7 +135,7 @@ class InputCommands:
         engine = self._engine
         listed = [
             {"frame": frame, **event.plain(), **({"read": fate == "read", "fate": fate} if fate else {})}
-            for frame, event, fate in engine.last_events(count, which is not None)
+            for frame, event, fate in last_events(engine, count, which is not None)
         ]
         listed += [{"frame": engine.frame + 1, **event.plain(), "pending": True} for event in engine.events.pending]
         return listed[max(0, len(listed) - count) :]

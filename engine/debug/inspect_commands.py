@@ -13,6 +13,7 @@ from ..core.game import GameLibrary
 from ..core.jobs import Job
 from ..systems.files import write_for_user
 from ..systems.scripts import file_argument
+from .listings import startup_steps
 
 
 def _boot_listing(steps: list[dict[str, Any]]) -> str:
@@ -58,7 +59,7 @@ class InspectCommands:
         """List the subsystems in boot order, and then a pygame game's own start-up, with states, times and details."""
         return [
             {"name": step.name, "state": step.state, "ms": round(step.ms, 3), "detail": step.detail}
-            for step in self._engine.startup_steps()
+            for step in startup_steps(self._engine)
         ]
 
     def _game(self) -> GameLibrary:

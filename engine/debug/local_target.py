@@ -23,6 +23,7 @@ from .completion import Completer
 from .cvar_commands import CvarCommands
 from .cvar_listing import flag_names
 from .keeping_commands import KeepingCommands
+from .listings import last_events, startup_steps
 from .target import CvarView, DeclView, Display, EventsView, FileView, Span, Status, SubsystemView, TimelineView
 from .timeline import Timeline
 from .tools import Tools
@@ -148,7 +149,7 @@ class LocalTarget:
     def subsystems(self) -> list[SubsystemView]:
         return [
             SubsystemView(step.name, step.state, step.began_ms, step.ms, step.detail, tuple(facts.items()))
-            for step in self._engine.startup_steps()
+            for step in startup_steps(self._engine)
             for facts in [step.facts | step.live_facts()]
         ]
 
@@ -168,7 +169,7 @@ class LocalTarget:
 
     def events(self, most: int) -> EventsView:
         queue = self._engine.events
-        return EventsView(queue.pending, tuple(self._engine.last_events(most, with_own=True)), queue.dropped)
+        return EventsView(queue.pending, tuple(last_events(self._engine, most, with_own=True)), queue.dropped)
 
     def log(self, after_serial: int) -> tuple[int, list[LogLine]]:
         return self._engine.log.cleared_at, self._engine.log.since(after_serial)

@@ -29,9 +29,6 @@ def likely_causes(engine: Engine, frame: int, differences: list[str]) -> list[st
     replay, found = engine.replay, []
     if evaluated := [at for at in replay.evaluated if at < frame]:
         found.append(f"the `eval` at frame {max(evaluated)} may have changed the game, and is not journalled")
-    reloads = [at for at, edits in engine.journal.edits.items() if any(each.kind == "decls" for each in edits)]
-    if reloads and max(reloads) >= frame:
-        found.append(f"the game's files were reloaded at frame {max(reloads)}, and a replay has only the new ones")
     suspects = _ALWAYS if engine.game.runs_apart else _ALWAYS | _IF_NATIVE
     uses: dict[str, str] = {}
     for file in engine.game.sources():

@@ -102,7 +102,7 @@ class Checkpoints:
             # How much of the wanted spacing the gap would be, without each. The two ends have no gap to judge by.
             gaps = np.full(len(frames), np.inf)
             gaps[1:-1] = (frames[2:] - frames[:-2]) / self._spacings(frames[1:-1] - cursor)
-            gaps[frames == pinned] = gaps[max(0, np.searchsorted(frames, cursor, "right") - 1)] = np.inf
+            gaps[frames == pinned] = gaps[max(0, int(np.searchsorted(frames, cursor, "right")) - 1)] = np.inf
             spare, most = int(gaps.argmin()), MOST_FORKS if self.are_forks else MOST_COPIES
             if gaps[spare] > 1 and budget and weight <= budget * _BUDGET_USED and len(frames) <= most:
                 return

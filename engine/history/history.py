@@ -115,6 +115,8 @@ class History:
             step.degrade(f"a crash will leave no recording: cannot write {recorder.path}: {reason(error)}", warn=False)
             return
         self.recorder = recorder
+        if path is None:
+            prune(self._folder)  # A run that is killed cannot do it at its end.
         step.cleanup.callback(self._finish_recording, recorder, path is None)
 
     def _finish_recording(self, recorder: Recorder, is_crash_file: bool) -> None:

@@ -1,7 +1,6 @@
 """Stands in for a hosted game: each frame is a message to its process, and one back."""
 
 import base64
-import copy
 import itertools
 import signal
 import sys
@@ -28,7 +27,6 @@ from ..systems.shadow_folders import ShadowFolders
 from ..systems.sound import Sound
 from ..systems.speakers import length_in_seconds
 from .checkpoints import Dormant
-from .mirror import CvarMirror
 from .news import startup_step, with_news
 from .process import GameProcess
 from .readings import Readings
@@ -36,9 +34,10 @@ from .requests import Requests
 from .sounds import HostedSounds
 from .source_edits import SourceEdits
 from .stacks import failure_with_stack, is_whole
+from .tuning import Tuning
 
 _STACK_PATIENCE_SECONDS = 1
-_KNOWN = ("title", "size", "wait_ms", "budget_ms", "wishes", "_restart_notes")  # They go back with a checkpoint.
+_KNOWN = ("title", "size", "wait_ms", "budget_ms", "wishes")  # They go back with a checkpoint.
 _serials = itertools.count(1)
 
 
@@ -65,12 +64,10 @@ class HostedGame(GameLibrary):
         self._engine = engine
         self._hang_seconds = hang_seconds
         self._process = GameProcess(spec, engine.journal.seed)
-        self.mirror = CvarMirror(engine.cvars, self._write_cvar)
         self.source_edits = SourceEdits()
         self._sounds, self._readings = HostedSounds(sound), Readings()
         self._made_up_pads = made_up_pads
         self._startup: dict[str, Step] = {}
-        self._restart_notes: dict[str, str] = {}
         self._stack_deadline: float | None = None  # in real seconds, while it is being asked where it is stuck
         self._facts = {"kind": "pygame", "entry": str(spec.entry_file or spec.module), "interpreter": str(spec.python)}
         self._picture: Picture | None = None
@@ -84,10 +81,8 @@ class HostedGame(GameLibrary):
         self._shadows = ShadowFolders()
         self._sources: dict[str, None] = {}
         self._published: dict[str, int] | None = None
-        self._cvars_stale = True
-        self._cvars_unknown = False  # The process is another, so what it last reported is not what we last heard.
-        self._warned_of_stale = False
-        self._sync_id: int | None = None
+        self._tuning = Tuning(engine, self._requests, hang_seconds, lambda: self._loaded)
+        self.mirror = self._tuning.mirror
 
     def begin_load(self) -> None:
         spec, replay, journal = self._spec, self._engine.replay, self._engine.journal
@@ -106,23 +101,23 @@ class HostedGame(GameLibrary):
 
     def begin_reload(self) -> None:
         self._process.stop(is_parked=self._busy_since_ms is None)
-        self._leave_process()
-        self._published, self._restart_notes, self.wishes = None, {}, Wishes()
+        self._leave_process(restart_notes={})
+        self._published, self.wishes = None, Wishes()
         self._process = GameProcess(self._spec, self._engine.journal.seed)
         self.begin_load()
 
     def checkpoint(self) -> Checkpoint | None:
         if sys.platform != "linux" or self._finished or not self._can_answer():
             return None
-        known = {name: copy.copy(getattr(self, name)) for name in _KNOWN}
-        return Dormant(self._process.fork("checkpoint"), known, self._sounds.keep())
+        known, notes = {name: getattr(self, name) for name in _KNOWN}, dict(self._tuning.restart_notes)
+        return Dormant(self._process.fork("checkpoint"), known, notes, self._sounds.keep())
 
     def begin_restore(self, checkpoint: Checkpoint) -> None:
         assert isinstance(checkpoint, Dormant)
         originals = self._engine.journal.tables["files"]
         self._process.switch_to(checkpoint.wire, may_flush=bool(originals) and self._busy_since_ms is None)
-        self._leave_process()
-        vars(self).update({name: copy.copy(value) for name, value in checkpoint.known.items()})
+        self._leave_process(checkpoint.restart_notes)
+        vars(self).update(checkpoint.known)
         self._sounds.silence(checkpoint.sounds)
         self._busy_since_ms = self._engine.time.real_ms()
         checkpoint.replace(
@@ -131,7 +126,7 @@ class HostedGame(GameLibrary):
 
     def apply(self, edit: Edit) -> None:
         if edit.kind == "set":  # The others reach a hosted game as input, or not at all.
-            self._write_cvar(edit.name, edit.value, warns=False)
+            self._tuning.write(edit.name, edit.value, warns=False)
 
     def begin_frame(self, entered: FrameInput) -> None:
         events, replay = [event.plain() for event in entered.events], self._engine.replay
@@ -188,7 +183,7 @@ class HostedGame(GameLibrary):
 
     def evaluate(self, expression: str) -> Job[Any]:
         answers: list[Message] = []
-        self._cvars_stale = True
+        self._tuning.is_stale = True
         seconds = self._hang_seconds.value
         request = self._requests.send("eval", answers.append, expression=expression, seconds=seconds)
         yield from self._requests.await_answer(request, seconds)
@@ -200,18 +195,10 @@ class HostedGame(GameLibrary):
         return answers[0]["value"]
 
     def sync_cvars(self) -> Job[None]:
-        self.refresh_cvars()
-        while self._sync_id is not None and self._can_answer():
-            yield from self._requests.await_answer(self._sync_id, self._hang_seconds.value)
-            self.refresh_cvars()
-        if self._loaded and self._cvars_stale and not self._can_answer() and not self._warned_of_stale:
-            self._warned_of_stale = True
-            self._engine.log.warning("the game cannot answer, so its cvars are shown as they were last read")
+        return self._tuning.sync()
 
     def refresh_cvars(self) -> None:
-        if self._cvars_stale and self._sync_id is None and self._loaded and self._can_answer():
-            self._cvars_stale = False
-            self._sync_id = self._requests.send("changes", self._cvars_arrived, everything=self._cvars_unknown)
+        self._tuning.refresh()
 
     def focus_changed(self, active: bool) -> None:
         self._engine.events.post(Event("focusgained" if active else "focuslost"))
@@ -245,7 +232,7 @@ class HostedGame(GameLibrary):
         return self._readings.fate(frame, index)
 
     def restart_notes(self) -> dict[str, str]:
-        return self._restart_notes
+        return self._tuning.restart_notes
 
     def _begin(self, kind: str, **fields: Any) -> None:
         self._busy_since_ms = self._engine.time.real_ms()
@@ -254,36 +241,12 @@ class HostedGame(GameLibrary):
     def _can_answer(self) -> bool:
         return not self._dead and not self._hung
 
-    def _leave_process(self) -> None:
+    def _leave_process(self, restart_notes: dict[str, str]) -> None:
         """Another is about to take its place."""
         self._requests.give_up()
         self._finished = self._dead = self._hung = self._loaded = False
-        self._picture, self._digest, self._sync_id, self._stack_deadline = None, int, None, None
-        self._cvars_stale = self._cvars_unknown = True
-
-    def _write_cvar(self, name: str, value: Any, warns: bool = True) -> None:
-        if not self._can_answer():
-            return  # The override applies at the next restart.
-
-        def check(answer: Message) -> None:
-            if "error" in answer:
-                self._engine.log.warning(f"the game refused a new value for {name}: {answer['error']}")
-            elif not answer["value"] or value == self.mirror.at_start.get(name):
-                self._restart_notes.pop(name, None)
-            elif name not in self._restart_notes:
-                first, *others = answer["value"]
-                note = self._restart_notes[name] = first + f" (and {len(others)} more)" * bool(others)
-                if warns:
-                    advice = "`restart` applies it from the start."
-                    self._engine.log.warning(f"{name} has not changed everywhere: {note}. {advice}")
-
-        self._requests.send("write", check, name=name, value=value)
-        self._cvars_stale = True
-
-    def _cvars_arrived(self, answer: Message) -> None:
-        self._sync_id = None
-        self.mirror.update(answer.get("value", []), self._cvars_unknown)
-        self._cvars_unknown = False
+        self._picture, self._digest, self._stack_deadline = None, int, None
+        self._tuning.start_again(restart_notes)
 
     def _handle(self, message: Message) -> Outcome | None:
         match message["kind"]:
@@ -319,7 +282,7 @@ class HostedGame(GameLibrary):
         return None
 
     def _stopped_running(self, report: Message) -> Outcome:
-        self._busy_since_ms, self._hung, self._loaded, self._cvars_stale = None, False, True, True
+        self._busy_since_ms, self._hung, self._loaded, self._tuning.is_stale = None, False, True, True
         self._finished, self._stack_deadline = report["kind"] != "parked", None
         self._take_news(report)
         self.title = report["title"] or self.title

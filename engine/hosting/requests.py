@@ -17,6 +17,10 @@ class Requests:
         self._ids = itertools.count()
         self._awaited: dict[int, Callable[[Message], None]] = {}
 
+    @property
+    def can_be_answered(self) -> bool:
+        return self._wire() is not None
+
     def send(self, kind: str, on_answer: Callable[[Message], None], **fields: Any) -> int:
         request_id = next(self._ids)
         if (wire := self._wire()) is not None:

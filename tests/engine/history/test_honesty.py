@@ -250,3 +250,26 @@ def test_a_replay_is_silent_and_the_music_is_taken_up_where_it_has_got_to(start,
     assert not heard(rig, "seek 20; step 10")[len(live) :].any()
     again = heard(rig, "key right down; step 5")
     assert abs(again[-1] - 35 * 0.016 * RATE / 4) < 450
+
+
+@each_kind
+def test_a_source_that_is_half_edited_costs_none_of_the_history(start, write, kind):
+    rig = start(walker(kind), sets=["com_rewind restart"])
+    seen = walk(rig, 9)
+    write(walker(kind) + "\ndef unfinished(")
+    assert "SyntaxError" in rig.fails("back")
+    write(walker(kind))
+    assert (rig.ok("seek 8") or look(rig), len(rig.engine.journal.hashes)) == (seen[8], 9)
+
+
+def test_after_a_decl_is_reloaded_earlier_frames_are_worked_out_again(start, write):
+    write("entityDef hero { width 4 }", "base/def/all.def")
+    body = """
+        def start(self, engine): self.hero = engine.decl("entityDef", "hero")
+        def render(self, draw): draw.rect(0, 0, self.hero.get("width", 1), 4)
+        """
+    rig = start(native(body))
+    rig.ok("step 9")
+    write("entityDef hero { width 12 }", "base/def/all.def")
+    rig.ok("reloadDecls; step 2; seek 5")
+    assert (rig.pixels()[0].any(axis=1).sum(), "worked out again" in rig.logged("warning")[-1]) == (12, True)

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from support import free_port, hosted, native
 
 from framescope.engine.core.errors import CommandError
+from framescope.engine.debug.target import Span
 from framescope.engine.network import messages
 from framescope.engine.network.client import RemoteTarget, connect
 from framescope.engine.network.pictures import PictureReceiver
@@ -292,3 +293,14 @@ def test_a_game_that_stops_answering_is_shown_as_hung(serve, attach):
         True,
         "paused",
     )
+
+
+@pytest.mark.parametrize("source", [GAME, hosted()], ids=["native", "pygame"])
+def test_an_attached_inspector_has_the_timeline_and_can_go_back(serve, attach, source):
+    attached, span = attach(rig := serve(source)), Span(0, 100, 50, 4, pointed=30)
+    for words in ("step 20", "key a down", "step 40", "bookmark", "back 15"):
+        assert attached.do(*words.split()).ok
+    attached.catch_up(lambda: attached.target.timeline(span))
+    view, status = attached.target.timeline(span), attached.target.status()
+    assert (view, view.pointed.frame) == (rig.target.timeline(span), 31)
+    assert (status.frame, status.newest, view.marks[-1].frame, view.lanes[0][0]) == (45, 60, 60, "a")

@@ -1,0 +1,28 @@
+"""When the next frame is due in real time, and how long it lasts."""
+
+from .clock import UNCAPPED_TICK_MS, FrameClock, ScaledTime
+from .timings import Timings
+
+
+class Pacer:
+    def __init__(self, time: ScaledTime) -> None:
+        self.clock = FrameClock(int(time.at(time.real_ms())))
+        self.timings = Timings()
+        self.is_continuous = True  # whether the last frame, or initiation, lies just behind us in real time
+        self._time = time
+
+    def remaining_ms(self, wait_ms: int) -> float:
+        """Real time until a frame that asks to last WAIT_MS is over."""
+        if not self.is_continuous:
+            return 0.0
+        return self.clock.remaining_ms(self._time.at(self._time.real_ms()), wait_ms) / self._time.speed
+
+    def begin_frame(self, wait_ms: int | None, forced_dt_ms: int, is_stepped: bool) -> None:
+        real_ms = self._time.real_ms()
+        now_ms, paced = int(self._time.at(real_ms)), self.is_continuous and not is_stepped
+        if paced:
+            self.clock.advance(now_ms, wait_ms or 0, forced_dt_ms)
+        else:
+            self.clock.step(now_ms, forced_dt_ms or (UNCAPPED_TICK_MS if wait_ms is None else wait_ms))
+        self.timings.frame_began(real_ms, paced, self.clock.replaced)
+        self.is_continuous = not is_stepped
