@@ -72,6 +72,8 @@ class Thumbnail(NamedTuple):
 class Checkpoint(ABC):
     """The whole of a game between two frames, to be put back any number of times."""
 
+    is_exact = True  # If not, only frames that have a hash to be held to may follow from it.
+
     @property
     def is_lost(self) -> bool:
         return False

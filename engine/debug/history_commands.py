@@ -48,8 +48,11 @@ class HistoryCommands:
             crash = self._travel.found.failure
             raise CommandError(f"{self._travel.found}" + f". In that frame the game {crash}" * bool(crash))
         self._require_no_failure()
-        if engine.frame < len(engine.journal) and engine.state != "ended":
-            raise CommandError(f"stopped at frame {engine.frame} of {len(engine.journal)}")
+        if engine.frame < len(engine.journal):
+            where = f"at frame {engine.frame} of {len(engine.journal)}"
+            if engine.state != "ended":
+                raise CommandError(f"stopped {where}")
+            engine.log.warning(f"the game now ends {where}, so the rest was not tried")
         if ending is not None and ending.state in ("crashed", "hung") and engine.frame >= ending.frame:
             engine.log.write("notice", f"Frame {ending.frame} no longer fails with {ending.summary}")
 
@@ -105,7 +108,8 @@ class HistoryCommands:
         }
 
     def require_frame(self, frame: int) -> None:
-        if not 0 <= frame <= (newest := self._engine.journal.newest):
+        newest = self._engine.journal.newest
+        if not 0 <= frame <= newest:
             raise CommandError(f"there is no frame {frame}: the history goes from 0 to {newest}")
 
     def require_true_frame(self, wanted: int) -> None:

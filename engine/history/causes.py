@@ -23,18 +23,19 @@ _IF_NATIVE = dict.fromkeys(
 _UNKNOWN = "something that is not in the journal, such as a file that has changed, a library's own clock, or a thread"
 
 
-def likely_causes(engine: Engine, frame: int, differences: list[str]) -> list[str]:
-    """The likeliest first. DIFFERENCES are between this run's surroundings and the recording's."""
+def suspect_evals(engine: Engine, frame: int) -> list[str]:
+    last = sorted(at for at in engine.replay.evaluated if at < frame)[-1:]
+    return [f"the `eval` at frame {at} may have changed the game, and is not journalled" for at in last]
+
+
+def suspect_code(engine: Engine) -> list[str]:
     assert engine.game is not None
-    replay, found = engine.replay, []
-    if evaluated := [at for at in replay.evaluated if at < frame]:
-        found.append(f"the `eval` at frame {max(evaluated)} may have changed the game, and is not journalled")
     suspects = _ALWAYS if engine.game.runs_apart else _ALWAYS | _IF_NATIVE
     uses: dict[str, str] = {}
     for file in engine.game.sources():
         for line, what in sorted(_uses(Path(file), suspects)):
             uses.setdefault(what, f"{Path(file).name}:{line} uses {what}")
-    return [*found, *differences, *uses.values()]
+    return list(uses.values())
 
 
 def as_cause(causes: list[str]) -> str:

@@ -64,11 +64,12 @@ class Checkpoints:
         bisect.insort(self.kept, new, key=_frame_of)
         self._latest = new
 
-    def best_for(self, frame: int, journal: Journal) -> Kept | None:
+    def best_for(self, frame: int, journal: Journal, exactly: bool = False) -> Kept | None:
         for each in self.kept[: bisect.bisect_right(self.kept, frame, key=_frame_of)][::-1]:
-            if journal.edits.get(each.frame, ())[: len(each.edits)] == each.edits and not each.checkpoint.is_lost:
+            if journal.edits.get(each.frame, ())[: len(each.edits)] != each.edits or each.checkpoint.is_lost:
+                self.drop(each)
+            elif not exactly or each.checkpoint.is_exact:
                 return each
-            self.drop(each)
         return None
 
     def drop(self, unwanted: Kept) -> None:

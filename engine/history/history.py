@@ -104,6 +104,8 @@ class History:
                 self.travel.differences.append(f"it was recorded with {name} {recorded!r}, and this is {value!r}")
 
     def _record(self, step: Step, path: Path | None) -> None:
+        if path is None:
+            prune(self._folder)  # A run that is killed cannot do it at its end.
         recorder = Recorder(path or new_crash_file(self._folder), self.originals, self._engine.log)
         try:
             if path is not None:
@@ -115,8 +117,6 @@ class History:
             step.degrade(f"a crash will leave no recording: cannot write {recorder.path}: {reason(error)}", warn=False)
             return
         self.recorder = recorder
-        if path is None:
-            prune(self._folder)  # A run that is killed cannot do it at its end.
         step.cleanup.callback(self._finish_recording, recorder, path is None)
 
     def _finish_recording(self, recorder: Recorder, is_crash_file: bool) -> None:

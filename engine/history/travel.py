@@ -6,10 +6,11 @@ from functools import partial
 
 from ..core.cvar import CvarFlag, CvarGroup
 from ..core.engine import Engine
+from ..core.events import EventQueue
 from ..core.jobs import Job, Pause
 from ..core.replay import Divergence, Hands
 from ..core.service import Service
-from .causes import as_cause, likely_causes
+from .causes import as_cause, suspect_code, suspect_evals
 from .checkpoints import Checkpoints, Kept
 
 _OUR_MS_A_FRAME = {True: 0.5, False: 0.1}  # by whether the game runs apart
@@ -43,7 +44,9 @@ class Travel(Service):
         self.found: Divergence | None = None  # the latest, whether or not the game is still in it
         self._must_restore = self._is_verifying = self._is_from_copy = self._has_grown = self._has_run = False
         self._copies_fail = self._told_why = ""
-        self._wait_frames = self._next_try = 0
+        self._is_inexact = self._must_be_exact = False
+        self._set_aside: tuple[EventQueue, bool] | None = None  # new input, while the game is put back exactly
+        self._wait_frames = self._next_try = self._failed_at = 0
 
     @property
     def why_restarts(self) -> str:
@@ -70,7 +73,7 @@ class Travel(Service):
         """Stay wherever the seek has got to, if that is a true frame."""
         engine = self._engine
         if engine.goal is not None and not self._must_restore:
-            engine.goal, engine.is_rerouting, self._is_verifying = None, False, False
+            engine.goal, engine.is_rerouting, self._is_verifying, self._set_aside = None, False, False, None
 
     def arrival(self) -> Job[None]:
         try:
@@ -97,23 +100,31 @@ class Travel(Service):
             self._has_run = True
             self._go_again(goal)
             return
-        causes = likely_causes(engine, divergence.frame, self.differences)
+        causes = [*self.differences, *suspect_code(engine)]
         if self._is_from_copy and not causes:
             self._copies_fail = f"a copy of the game's state went another way in frame {divergence.frame}"
+            self._failed_at = divergence.frame
             self.checkpoints.drop_after(-1)
             self._go_again(goal)
             return
-        divergence.cause, self.found = as_cause(causes), divergence
+        if self._copies_fail and self._failed_at == divergence.frame:  # It was not the copy's fault after all.
+            self._copies_fail = ""
+        divergence.cause, self.found = as_cause([*suspect_evals(engine, divergence.frame), *causes]), divergence
         if self._is_verifying:
             self._go_again(divergence.frame - 1)
-        elif engine.goal is None:
-            if not engine.steps_left and not engine.paused:  # No command is there to say it.
+        elif engine.goal is None or engine.steps_left or not engine.paused:
+            if not engine.paused:  # No command is there to say it.
                 engine.log.error(str(divergence))
             engine.paused, engine.steps_left = True, 0
             engine.skip_gap()
 
     def between_frames(self) -> None:
         engine = self._engine
+        if self._is_inexact and not engine.is_rerouting and self._is_about_to_run_unchecked():
+            if engine.goal is None and engine.replay.is_behind:
+                self._set_aside = engine.events, engine.replay.is_taken_over
+            self._must_be_exact = True
+            self._go_again(engine.frame if engine.goal is None else engine.goal)
         if engine.goal is not None and not engine.is_rerouting:
             has_arrived = engine.frame >= engine.goal or engine.state not in ("running", "paused")
             if has_arrived:
@@ -121,6 +132,8 @@ class Travel(Service):
             if has_arrived and not engine.is_rerouting:
                 engine.goal, self._is_verifying = None, False
                 engine.skip_gap()
+                if self._set_aside is not None:
+                    (engine.replay.events, engine.replay.is_taken_over), self._set_aside = self._set_aside, None
         while engine.is_rerouting and not engine.frame_in_flight:
             self._choose_route()
             self.wait_ms = 0
@@ -176,6 +189,7 @@ class Travel(Service):
             hands = Hands(
                 replay.hands.down, engine.events.pointer if not engine.events.pending else replay.hands.pointer
             )
+            checkpoint.is_exact &= not self._is_inexact
             self.checkpoints.add(Kept(engine.frame, edits, hands, checkpoint))
             self._has_grown = True
 
@@ -188,7 +202,8 @@ class Travel(Service):
         replay.settle()
         is_true = engine.state in ("running", "paused") and replay.divergence is None and not self._must_restore
         is_from_start = self._is_verifying and not self._must_restore
-        kept = None if is_from_start else self.checkpoints.best_for(engine.goal, engine.journal)
+        exactly = self._must_be_exact or engine.goal > len(engine.journal.hashes)
+        kept = None if is_from_start else self.checkpoints.best_for(engine.goal, engine.journal, exactly)
         if is_from_start:
             goes_on = is_true and replay.is_foreign and not self._has_run and not replay.evaluated
         else:
@@ -196,10 +211,11 @@ class Travel(Service):
             goes_on = is_true and engine.frame <= engine.goal and is_near
         if not goes_on and kept is not None and is_true and self._is_at_a_clean_end():
             self._take(has_edits=True)  # So that it can be come back to, even if the game does not repeat.
-        engine.is_rerouting = self._must_restore = False
+        engine.is_rerouting = self._must_restore = self._must_be_exact = False
         if goes_on:
             return
         self._is_from_copy, self._next_try = kept is not None and not game.runs_apart, 0
+        self._is_inexact = kept is not None and not kept.checkpoint.is_exact
         if kept is None:
             self.checkpoints.drop_after(-1)
             self.origin = 0
@@ -208,6 +224,15 @@ class Travel(Service):
             self.origin = kept.frame
             restore, on_lost = partial(game.begin_restore, kept.checkpoint), partial(self._lost, kept)
             engine.rewind(restore, kept.frame, kept.hands, len(kept.edits), on_lost)
+
+    def _is_about_to_run_unchecked(self) -> bool:
+        engine, replay = self._engine, self._engine.replay
+        is_seeking = engine.goal is not None
+        is_due = (
+            engine.frame < engine.goal if engine.goal is not None else engine.steps_left or engine.is_running_freely
+        )
+        has_no_hash = engine.frame >= len(engine.journal.hashes) or replay.recorded_input(not is_seeking) is None
+        return bool(is_due) and has_no_hash and replay.divergence is None and engine.state in ("running", "paused")
 
     def _is_at_a_clean_end(self) -> bool:
         engine = self._engine

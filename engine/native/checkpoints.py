@@ -12,6 +12,7 @@ from ..probe import hashing
 from ..probe.files import GameFiles
 from ..render.draw import DrawList
 from .copying import Anchor, StateCopy
+from .open_files import flush_all, log_handlers
 
 
 class NativeCheckpoint(Checkpoint):
@@ -19,6 +20,8 @@ class NativeCheckpoint(Checkpoint):
         self, anchors: Iterable[Anchor], modules: dict[str, ModuleType], cvars: Cvars, files: GameFiles, drawn: DrawList
     ) -> None:
         self.drawn = drawn
+        self.log_handlers = log_handlers()
+        flush_all(files)
         self.written = files.snapshot()
         self._modules = dict(modules)
         self._cvars = {each: (each.value, each.modified) for each in cvars if CvarFlag.GAME in each.flags}
@@ -29,6 +32,7 @@ class NativeCheckpoint(Checkpoint):
         # `from random import choice` holds a method of the one generator that every module shares.
         generators = [vars(random)["_inst"], *([numpy_random.mtrand._rand] if numpy_random else ())]
         self._state = StateCopy([*anchors, *((each, None) for each in modules.values())], generators, modules)
+        self.is_exact = self._state.is_exact
 
     def weigh(self) -> int:
         return len(self._state) + len(self.drawn.quads) + sum(map(len, self.written.values())) + (30 << 10)

@@ -3,8 +3,10 @@
 Modules, classes, functions and a few chosen objects are anchors: they keep their identity, and get their contents back.
 """
 
+import ctypes
 import enum
 import functools
+import gc
 import io
 import pickle
 import sys
@@ -20,10 +22,11 @@ from ..render.draw import Draw
 from ..render.image import Image
 from .api import Decl
 
+_Cached: Any = type(functools.cache(int))
 _NEVER_COPIED = (
     type, types.ModuleType, types.FunctionType, types.CodeType, types.MemberDescriptorType, types.GetSetDescriptorType,
     types.GenericAlias, types.UnionType, property, staticmethod, classmethod, functools.cached_property, enum.Enum,
-    type(functools.cache(int)), Image, Cvar, Decl, Draw,
+    _Cached, Image, Cvar, Decl, Draw,
 )  # fmt: skip
 _EMPTY = object()  # as a cell's contents
 
@@ -45,6 +48,8 @@ def _is_special(name: str) -> bool:
 
 
 def _contents(anchor: Any, names: Collection[str] | None) -> dict[str, Any]:
+    if type(anchor) is dict:
+        return dict(anchor)
     if isinstance(anchor, types.CellType):
         try:
             return {"cell_contents": anchor.cell_contents}
@@ -59,6 +64,10 @@ def _contents(anchor: Any, names: Collection[str] | None) -> dict[str, Any]:
 
 
 def _refill(anchor: Any, names: Collection[str] | None, contents: dict[str, Any]) -> None:
+    if type(anchor) is dict:
+        anchor.clear()
+        anchor.update(contents)
+        return
     # Not through the game's own __setattr__, nor an Enum's.
     kind: Any = type if isinstance(anchor, type) else object
     now = _contents(anchor, names)
@@ -96,12 +105,27 @@ class _Pickler(pickle.Pickler):
 
     def _share(self, value: Any) -> Any:
         self.shared.append(value)
-        is_new = id(value) not in self._kept and isinstance(value, type | types.FunctionType)
+        is_new = id(value) not in self._kept and isinstance(value, (type, types.FunctionType, _Cached))
         if is_new and value.__module__ in self._modules:
             cells = [cell for cell in getattr(value, "__closure__", None) or () if id(cell) not in self._kept]
+            cells += _cache_of(value) if isinstance(value, _Cached) else ()
             self._kept.update(map(id, cells))
             self._anchors += [(each, None) for each in (value, *cells)]
         return _shared, (len(self.shared) - 1,)
+
+
+def _cache_of(function: Any) -> list[dict[Any, Any]]:
+    """That of `functools.cache`. One with a size limit has links that cannot be copied."""
+    dicts = [each for each in gc.get_referents(function) if type(each) is dict and each is not vars(function)]
+    return dicts if function.cache_info().maxsize is None else []
+
+
+def _keeps_its_order(original: Any) -> bool:
+    """Whether a set that is made again from its items is laid out as it is. That depends on all that it has held."""
+    again = type(original)(list(original))
+    slots_used = ctypes.c_ssize_t.from_address(id(original) + object.__basicsize__).value  # Removed items count too.
+    is_alike = list(map(id, again)) == list(map(id, original)) and sys.getsizeof(again) == sys.getsizeof(original)
+    return is_alike and (slots_used == len(original) or len(original) < 2)
 
 
 def _as_view(view: Any, base: Any) -> Any:
@@ -126,6 +150,8 @@ class StateCopy:
         for anchor in self._anchors:  # It grows as classes and functions are met.
             pickler.dump(_contents(*anchor))
         self._data, self._shared = file.getvalue(), pickler.shared
+        copied = (each for _, each in pickler.memo.copy().values())
+        self.is_exact = all(_keeps_its_order(each) for each in copied if type(each) in (set, frozenset))
 
     def __len__(self) -> int:
         return len(self._data) + 8 * len(self._shared) + 64 * len(self._anchors)

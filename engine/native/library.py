@@ -101,7 +101,7 @@ class NativeGame(GameLibrary):
         assert isinstance(checkpoint, NativeCheckpoint) and self._canvas is not None  # noqa: PT018
         self._locals_at_crash, self._breakpoints.locals = {}, {}
         self._note_decls()
-        self._around.rewind_files(checkpoint.written)
+        self._around.rewind_files(checkpoint.written, checkpoint.log_handlers)
         self._canvas.show(checkpoint.drawn)
         self._api._sounds.silence()
 

@@ -5,6 +5,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from typing import Any
 
 from ..core.cvar import declaring_into
 from ..core.engine import Engine
@@ -14,6 +15,7 @@ from ..probe.file_hooks import watch_files
 from ..probe.files import GameFiles
 from ..probe.seeding import entropy_series, seed_entropy, seed_generators
 from ..systems.shadow_folders import ShadowFolders
+from .open_files import flush_all, log_handlers, move_into_shadow, remove_log_handlers
 from .output import log_stream
 
 
@@ -26,6 +28,7 @@ class Surroundings:
         self.is_entered = self.files.is_active = False
         self._engine = engine
         self._shadows = ShadowFolders()
+        self._our_handlers = log_handlers()
         self._stdout, self._stderr = log_stream(engine.log, "stdout"), log_stream(engine.log, "stderr")
         self._undo: list[Callable[[], None]] = [self._shadows.close, watch_files(self.files)]
         self._undo.append(seed_entropy(self._entropy_for_game))
@@ -34,13 +37,17 @@ class Surroundings:
         seed_generators(seed := self._engine.journal.seed)
         self.entropy, hashing.counter[0] = entropy_series(seed), 0
         if self._engine.replay.mode != "live":
-            self.rewind_files({})
+            self.rewind_files({}, self._our_handlers)
 
-    def rewind_files(self, written: dict[str, str]) -> None:
+    def rewind_files(self, written: dict[str, str], handlers: set[tuple[Any, Any]]) -> None:
+        flush_all(self.files)
+        remove_log_handlers(but=handlers)
         self.files.rewind(self._shadows.fresh(), self._engine.journal.tables["files"], written)
+        move_into_shadow(self.files)
 
     def close(self) -> None:
-        self.files.end_frame()
+        flush_all(self.files)
+        remove_log_handlers(but=self._our_handlers)
         while self._undo:
             self._undo.pop()()
 

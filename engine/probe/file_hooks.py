@@ -104,13 +104,19 @@ def _os_open(path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = N
 
 def _opening(real: Callable[..., Any]) -> Callable[..., Any]:
     def open(file: Any, mode: Any = "r", *arguments: Any, **named: Any) -> Any:
-        if len(arguments) < 6 and named.get("opener") is None:  # An opener calls `os.open` itself.
-            place = redirected(file, not set(str(mode)).isdisjoint("wax+"))
-            if place is not file:
-                named["opener"] = lambda _, flags: _real_open(place, flags, 0o666)
-                with _naming(file):
-                    return real(file, mode, *arguments, **named)
-        return real(file, mode, *arguments, **named)
+        if len(arguments) > 5 or named.get("opener") is not None:  # An opener calls `os.open` itself.
+            return real(file, mode, *arguments, **named)
+        place = redirected(file, writes := not set(str(mode)).isdisjoint("wax+"))
+        if place is file:
+            opened = real(file, mode, *arguments, **named)
+        else:
+            with _naming(file):
+                opened = real(
+                    file, mode, *arguments, **named | {"opener": lambda _, flags: _real_open(place, flags, 0o666)}
+                )
+        if writes and _current and _current[0].is_watching and (full := _full_path(file, None)) in _current[0].written:
+            _current[0].opened[opened] = full or ""
+        return opened
 
     return open
 
@@ -195,13 +201,19 @@ def _listing(real: Callable[..., Any], gives_entries: bool) -> Callable[..., Any
 
 
 def _hook_sqlite(module: Any) -> list[tuple[Any, str, Any]]:
+    from urllib.parse import quote, unquote, urlsplit
+
     real = module.connect
 
     def connect(database: Any, *arguments: Any, **named: Any) -> Any:
-        if database not in ("", ":memory:") and not named.get("uri") and _current:
+        text = os.fsdecode(database)
+        uri = urlsplit(text) if text.startswith("file:") and named.get("uri") else None
+        path = unquote(uri.path) if uri else text
+        if path not in ("", ":memory:") and not (uri and "mode=memory" in uri.query) and _current:
             _current[0].has_database = True
-            redirected(os.fsdecode(database) + "-wal", writes=True)
-            database = redirected(database, writes=True)
+            redirected(path + "-wal", writes=True)
+            if (place := redirected(path, writes=True)) is not path:
+                database = f"file:{quote(place)}?{uri.query}" if uri else place
         return real(database, *arguments, **named)
 
     holders: list[Any] = [

@@ -10,7 +10,9 @@ import contextlib
 import os
 import sys
 import threading
+import weakref
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from .shadow import ABSENT, LARGEST_KEPT, Shadow, Stamp, is_among, is_special, stamp, states
 
@@ -24,6 +26,7 @@ class GameFiles:
         self.has_database = False
         self.shadow = Shadow("", {})
         self.written: set[str] = set()  # by the frames that led up to this one
+        self.opened: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()  # for writing, with their paths
         self._on_original = on_original
         self._stamps: dict[str, Stamp] = {}  # of what is in the shadow, as the live frame began
         self._changed: set[str] = set()

@@ -118,5 +118,5 @@ class Forks:
         link = os.readlink(f"/proc/self/fd/{descriptor}")
         path = self._files.shadow.real_path(link) if status.st_nlink else ""
         if flags != os.O_RDONLY and path not in self._files.written:
-            raise Unsafe(f"the game is writing {link} in a way that cannot be followed")
+            raise Unsafe(f"the game is writing {path or 'a nameless file'} in a way that cannot be followed")
         return OpenFile(descriptor, path, flags, os.lseek(descriptor, 0, os.SEEK_CUR))

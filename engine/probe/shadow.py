@@ -122,7 +122,8 @@ class Shadow:
             os.makedirs(path, exist_ok=True)
         elif os.path.isfile(place):
             os.makedirs(os.path.dirname(real := os.path.realpath(path)), exist_ok=True)
-            shutil.copy(place, scratch := f"{real}.{os.getpid()}.tmp")
+            shutil.copyfile(place, scratch := f"{real}.{os.getpid()}.tmp")
+            shutil.copymode(real if os.path.exists(real) else place, scratch)
             os.replace(scratch, real)
         elif os.path.isfile(path):
             os.remove(path)

@@ -41,6 +41,10 @@ REPEATED = {
         """,
     ),
     "a module that is imported late": ("if n > 20: import late; late.count += 1; x += late.count", ""),
+    "a cache": (
+        "chunk(n % 2).append(n); x += len(chunk(0))",
+        "import functools\nchunk = functools.cache(lambda _: [])",
+    ),
     "a generator": ("x += next(steps)", "steps = (step * step for step in range(999))"),
 }
 ONLY_HOSTED = {
@@ -106,7 +110,7 @@ def test_a_copy_that_is_not_true_to_the_state_is_given_up_for_a_restart(start):
     header = "class Forgetful:\n    total = 0\n    def __getstate__(self): return {}\nit = Forgetful()"
     rig = start(walker("native", "it.total += 1; x += it.total", header))
     seen = walk(rig, 70)
-    assert (rig.ok("seek 65") or look(rig)) == seen[65]
+    assert (rig.ok("seek 0; eval abs(x); seek 65") or look(rig)) == seen[65]
     assert "a copy of the game's state went another way" in rig.ok("history")["why"]
 
 
@@ -213,13 +217,14 @@ def test_a_file_that_stays_open_for_writing_gets_each_line_once(start, kind, pat
 
 
 @each_kind
-def test_a_database_and_a_temporary_file_replay_too(start, kind):
+@pytest.mark.parametrize("name", ["'scores.db'", "'file:scores.db?mode=rwc', uri=True"])
+def test_a_database_and_a_temporary_file_replay_too(start, kind, name):
     each_frame = """
         with base: base.execute("insert into scores values (?)", [n])
         with tempfile.NamedTemporaryFile() as file: file.write(b"abc"); file.flush(); x += os.path.getsize(file.name)
         x += base.execute("select count(*) from scores").fetchone()[0]
         """
-    header = "import sqlite3, tempfile\nbase = sqlite3.connect('scores.db')\nbase.execute('create table scores (n)')"
+    header = f"import sqlite3, tempfile\nbase = sqlite3.connect({name})\nbase.execute('create table scores (n)')"
     rig = start(walker(kind, each_frame, header))
     rig.ok("step 40; seek 35; seek 8; step 34")
     base = sqlite3.connect("scores.db")
@@ -273,3 +278,37 @@ def test_after_a_decl_is_reloaded_earlier_frames_are_worked_out_again(start, wri
     write("entityDef hero { width 12 }", "base/def/all.def")
     rig.ok("reloadDecls; step 2; seek 5")
     assert (rig.pixels()[0].any(axis=1).sum(), "worked out again" in rig.logged("warning")[-1]) == (12, True)
+
+
+@pytest.mark.parametrize("then", ["seek 200; step 50", "set pace 3; step 60", "key right down; step 60"])
+def test_no_new_frame_comes_of_a_copy_whose_sets_are_in_another_order(start, then):
+    each_frame = """
+        cells.add((random.randrange(30), random.randrange(30)))
+        if len(cells) > 40: cells.discard(min(cells))
+        if n > 215: x += next(iter(cells))[0] * 7 + list(cells)[9][1]
+        """
+    rig = start(walker("native", each_frame, "cells = set()"))
+    rig.ok(f"step 200; back 10; {then}")
+    assert (rig.engine.frame, rig.ok("events 1") != [], rig.ok("history")["why"]) == (250, "key" in then, "")
+    rig.ok("verify")
+
+
+@each_kind
+@each_path
+@pytest.mark.parametrize(
+    ("header", "write_it"),
+    [
+        (
+            "import logging; log = logging.getLogger('game'); log.addHandler(logging.FileHandler('log.txt'))",
+            "log.error(n)",
+        ),
+        ("log = open('log.txt', 'a')", "print(n, file=log)"),
+    ],
+    ids=["logging", "never flushed"],
+)
+def test_a_log_ends_up_with_each_line_once_and_keeps_its_permissions(start, write, kind, path, header, write_it):
+    (log := write("", "log.txt")).chmod(0o600)
+    rig = start(walker(kind, f"if n % 10 == 0: {write_it}", header), sets=[f"com_rewind {path}"])
+    rig.ok("step 60; back 15; back 40; step 75")
+    rig.session.close()
+    assert (log.read_text().split(), log.stat().st_mode & 0o777) == ([f"{n}0" for n in range(1, 9)], 0o600)

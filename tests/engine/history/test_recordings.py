@@ -54,6 +54,8 @@ def test_a_crash_comes_back_on_its_frame_and_passes_once_it_is_fixed(write, kind
     assert f"the code differs from what was recorded: {game}" in done.stderr
     assert "no longer fails" in done.stderr
     assert_replays(game, "crash.fsrec")
+    write(walker(kind, "if n == 3: raise SystemExit"))
+    assert "so the rest was not tried" in headless(game, "--replay", "crash.fsrec", "+verify")[0].stderr
 
 
 @each_kind

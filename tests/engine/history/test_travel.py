@@ -74,6 +74,7 @@ def test_cvars_events_and_the_log_go_back_with_the_game(start, kind, path):
     assert (rig.engine.frame, rig.ok("events"), rig.target.status().held_keys) == (4, [], ())
     assert (rig.ok("back 99"), rig.engine.frame) == (None, 0)
     assert rig.fails("seek 16") == "there is no frame 16: the history goes from 0 to 15"
+    assert "there is no frame -1" in rig.fails("seek -1")
     rig.ok("step 15")
     assert look(rig) == newest
     assert rig.logged("stdout") == [f"frame {n}" for n in range(1, 16)]
