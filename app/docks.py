@@ -69,7 +69,7 @@ class Docks(QObject):
         window.resizeDocks(
             [docks["fps"], docks["console"]], [int(width * 0.31), int(width * 0.43)], Qt.Orientation.Horizontal
         )
-        window.resizeDocks([docks["fps"]], [int(height * 0.26)], Qt.Orientation.Vertical)
+        window.resizeDocks([docks["fps"]], [int(height * 0.225)], Qt.Orientation.Vertical)
 
     def put_traceback_away(self) -> None:
         """With nothing to show, it gives way to the console if they share tabs."""

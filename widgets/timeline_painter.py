@@ -12,8 +12,8 @@ from framescope.engine.debug.target import Status, Thumbnail, TimelineView
 from .theme import Theme
 
 GUTTER, RIGHT_MARGIN = 58, 8
-RULER, FILM, TIMES, LANE = 14, 32, 14, 9
-HEIGHT = RULER + FILM + TIMES + 4 * LANE + 2
+RULER, FILM, TIMES, LANE = 13, 27, 11, 9
+HEIGHT = RULER + FILM + TIMES + 4 * LANE
 COLUMN_WIDTH = 2
 MARK_COLORS = {"edit": "warning", "bookmark": "good", "crash": "bad", "divergence": "bad"}
 

@@ -43,7 +43,7 @@ class Viewport(Panel):
             grid.addWidget(self.view.scroll_bars[1], 0, 1)
         buttons = [action_button(action) for action in (latch, *scalings)]
         strip = row(
-            self._keyboard_icon, self.keyboard, buttons[0], None, self.scale, *buttons[1:], margins=(8, 2, 6, 2)
+            self._keyboard_icon, self.keyboard, buttons[0], None, self.scale, *buttons[1:], margins=(8, 1, 6, 0)
         )
         strip.insertLayout(3, self._chip_row)
         stack(self, self._frame, strip, grows=self._frame)

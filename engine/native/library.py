@@ -26,9 +26,9 @@ from ..probe.tracebacks import describe
 from ..probe.watchdog import Hung, call_with_deadline
 from ..render.canvas import Canvas
 from ..render.draw import Draw, DrawList
-from ..render.image import LARGEST_SIDE
 from .api import API_VERSION, Game, GameEngine
 from .checkpoints import NativeCheckpoint
+from .checks import check_version, checked_size
 from .importing import GameModules
 from .menus import Menus
 from .scenes import Scenes
@@ -202,9 +202,9 @@ class NativeGame(GameLibrary):
             self._engine.log.warning(f"{file} is named like a standard module, which `import` finds first; rename it")
         game = self._game = self._modules.load()
         self.title = type(game).__name__
-        _check_version(game)
+        check_version(game)
         self.has_frame_callback = type(game).frame is not Game.frame
-        self.size, self._uses_gl = _checked_size(game), bool(game.uses_gl)
+        self.size, self._uses_gl = checked_size(game), bool(game.uses_gl)
         self._read_cap()
         graphics = self._supplies.graphics
         if self._uses_gl and graphics.is_off:
@@ -255,9 +255,6 @@ class NativeGame(GameLibrary):
         return outcome if outcome.state in ("hung", "ended") else None
 
     def _new_scenes(self) -> Scenes:
-        def contain(work: Callable[[], object]) -> Outcome:
-            return self._contained(lambda: (work(), Outcome("ran"))[1], LOADING_PATIENCE)
-
         def finish(outcome: Outcome) -> None:
             replay = self._engine.replay
             self._engine.log.finish_streams()
@@ -268,7 +265,7 @@ class NativeGame(GameLibrary):
             if self._engine.boot.busy or not (replay.is_applying or replay.is_loading):
                 self._engine.collect()
 
-        return Scenes(self._game, self._api, Menus(self._api, self.size), contain, finish)
+        return Scenes(self._game, self._api, Menus(self._api, self.size), self._patiently, finish)
 
     def _read_cap(self) -> None:
         if not isinstance(self._game.fps, numbers.Real):
@@ -287,10 +284,13 @@ class NativeGame(GameLibrary):
         self._outcome = None if outcome == Outcome("ran") else outcome
         return results[0] if results else None
 
+    def _patiently(self, work: Callable[[], object]) -> Outcome:
+        return self._contained(lambda: (work(), Outcome("ran"))[1], LOADING_PATIENCE)
+
     def _quietly(self, work: Callable[[], object]) -> Outcome:
         """Our own work, which may run the game's code, and whose failure is no crash."""
         at_crash = self._locals_at_crash
-        outcome = self._contained(lambda: (work(), Outcome("ran"))[1], LOADING_PATIENCE)
+        outcome = self._patiently(work)
         self._locals_at_crash = at_crash
         return outcome
 
@@ -329,23 +329,3 @@ class NativeGame(GameLibrary):
 
         if errors := drain_errors():
             self._engine.log.warning(f"the game's GL calls left {', '.join(errors)}")
-
-
-def _checked_size(game: Game) -> tuple[int, int]:
-    try:
-        width, height = game.size
-        if all(isinstance(side, numbers.Integral) and 0 < side <= LARGEST_SIDE for side in (width, height)):
-            return int(width), int(height)
-    except (TypeError, ValueError):
-        pass
-    raise FatalError(f"the game's `size` must be two whole numbers from 1 to {LARGEST_SIDE}, got {game.size!r}")
-
-
-def _check_version(game: Game) -> None:
-    needed = game.framescope_api
-    if type(needed) is not int or needed < 1:
-        raise FatalError(f"the game's `framescope_api` must be a whole number from 1, got {needed!r}")
-    if needed > API_VERSION:
-        raise FatalError(
-            f"the game needs version {needed} of the API, and this Framescope has {API_VERSION}: upgrade it"
-        )

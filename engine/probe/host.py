@@ -9,7 +9,7 @@ import socket
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from importlib import import_module
 from time import perf_counter
 from types import FrameType
@@ -18,11 +18,11 @@ from typing import Any, NoReturn
 from . import time_hooks
 from .breakpoints import Breakpoints
 from .declarations import portable_digest
+from .dormancy import Dormancy
 from .entry import Entry
 from .evaluate import EvaluationError, evaluate, stack_locals
 from .file_hooks import watch_files
 from .files import GameFiles
-from .forking import Forks, Unsafe
 from .imports import after_import
 from .leaving import await_threads, finish_up, flush_open_files
 from .lockstep import Lockstep
@@ -59,7 +59,7 @@ class Host:
         self._crash: dict[str, Any] | None = None
         self._forked = self._expects_more = False
         self._files = GameFiles(lambda path, state: self._tell("original", path=path, state=state))
-        self._forks = Forks(self._files)
+        self._dormancy = Dormancy(wire, self._files, pixels)
         self._untold: list[Message] = []
         os.register_at_fork(after_in_child=self._leave_lockstep)
 
@@ -132,7 +132,7 @@ class Host:
             print(f"Exception in thread {failure.thread.name}:\n{describe(failure.exc_value)['text']}", file=sys.stderr)
 
     def _leave_lockstep(self) -> None:
-        if self._forks.is_forking:
+        if self._dormancy.forks.is_forking:
             return
         self._forked = True
         self._lockstep.leave()
@@ -174,7 +174,7 @@ class Host:
             if message["kind"] in until:
                 return message
             if message["kind"] == "checkpoint":
-                self._leave_checkpoint()
+                self._dormancy.leave_checkpoint(self._hooks)
                 continue
             try:
                 self._wire.send("answer", id=message["id"], value=self._answer(message))
@@ -182,51 +182,6 @@ class Host:
                 self._wire.send("answer", id=message["id"], error=str(error))
             except Exception as error:  # A game's metaclass or property may refuse a write.
                 self._wire.send("answer", id=message["id"], error=summarise(error))
-
-    def _leave_checkpoint(self) -> None:
-        """Fork. The copy waits here, on a socket of its own. When it is woken, it leaves another in its place."""
-        try:
-            open_files, written = self._forks.survey()
-        except Unsafe as why:
-            os.close(self._wire.descriptors.popleft())
-            self._wire.send("forked", why_not=str(why))
-            return
-        write_picture, sparing = self._hooks.keep_picture()
-        with self._files.unwatched(), sparing as fill_in_screen:
-            is_copy = self._fork(fill_in_screen)
-        del sparing, fill_in_screen  # They hold the screen locked.
-        if not is_copy:
-            return
-        while is_copy:
-            self._wire.send("dormant", pid=os.getpid())
-            while not self._wire.inbox:
-                if not self._wire.receive():
-                    os._exit(0)  # With no flush: what its files have buffered is the live process's to write.
-            waking, is_copy = self._wire.inbox.popleft(), self._fork(int)
-        self._files.rewind(waking["shadow"], waking["originals"], written)
-        self._forks.reopen(open_files)
-        self._pixels.start_from(waking["shown"])
-        write_picture()
-        self._wire.send("woke", pid=os.getpid(), picture=self._pixels.publish())
-
-    def _fork(self, in_copy: Callable[[], object]) -> bool:
-        """The copy takes the socket that came with the last message."""
-        descriptor = self._wire.descriptors.popleft()
-        os.set_inheritable(descriptor, False)
-        try:
-            is_copy, why_not = self._forks.fork(in_copy, self._hooks.take_locks), ""
-        except Unsafe as why:
-            is_copy, why_not = False, str(why)
-        if is_copy:
-            for unread in self._wire.descriptors:
-                os.close(unread)
-            self._wire.close()
-            self._wire = Wire(socket.socket(fileno=descriptor))
-            self._wire.connection.setblocking(True)
-        else:
-            os.close(descriptor)
-            self._wire.send("forked", why_not=why_not)
-        return is_copy
 
     def _answer(self, request: Message) -> Any:
         frames = self._stack or [frame for frame, _ in traceback.walk_stack(sys._getframe())][::-1]

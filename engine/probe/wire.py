@@ -37,6 +37,13 @@ class Wire:
         """Hand over CONNECTION with the next message."""
         self._enclosures.append(connection)
 
+    def move_to(self, connection: socket.socket) -> None:
+        """In a fork. What has come and not been read is the other process's."""
+        self.connection.close()
+        while self.descriptors:
+            os.close(self.descriptors.pop())
+        self.connection, self.inbox, self._received = connection, deque(), bytearray()
+
     def close(self) -> None:
         self.closed = True
         for connection in (self.connection, *self._enclosures):

@@ -3,6 +3,7 @@
 import json
 import signal
 
+import numpy as np
 import pytest
 from support import hosted, launched, native, run, wait_until, xdotool
 from window_driver import area_of, screen_pixels
@@ -31,6 +32,13 @@ HOSTED = hosted(
 )
 
 
+def above_the_timeline(pixels):
+    """Its thumbnails are red too."""
+    rows = np.nonzero((pixels == RED).all(axis=2).any(axis=1))[0]
+    gaps = rows[:-1][np.diff(rows) > 1]
+    return pixels[: gaps[0] + 1] if len(gaps) else pixels
+
+
 @pytest.fixture
 def launch(write, tmp_path):
     return lambda source, **environment: launched(tmp_path, write(source), "+wait 30", **environment)
@@ -41,7 +49,7 @@ def launch(write, tmp_path):
 )
 def test_corner_clicks_land_within_one_game_pixel_when_letterboxed(launch, source, scale):
     with launch(source, QT_SCALE_FACTOR=str(scale)) as process:
-        left, top, width, height = wait_until(lambda: area_of(screen_pixels(), RED), "the picture")
+        left, top, width, height = wait_until(lambda: area_of(above_the_timeline(screen_pixels()), RED), "the picture")
         assert left > 50
         for x, y in ((0, 0), (width - 1, 0), (0, height - 1), (width - 1, height - 1)):
             xdotool("mousemove", left + x, top + y, "click", 1)
