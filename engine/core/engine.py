@@ -394,10 +394,8 @@ class Engine:
 
     def _may_step_straight_on(self) -> bool:
         """In a long step that no other command is waiting on, a hosted game need not stand idle for our bookkeeping."""
-        is_alone = self.goal is not None or (self.buffer.queue_count == 1 and self.replay.mode == "live")
-        return (
-            is_alone and (self.goal is not None or self.replay.loop is None) and self._has_steps() and self._can_run()
-        )
+        is_plain_step = self.buffer.queue_count == 1 and self.replay.mode == "live" and self.replay.loop is None
+        return (self.goal is not None or is_plain_step) and self._has_steps() and self._can_run()
 
     def _recover(self, error: str) -> None:
         self._is_recovering = True

@@ -82,7 +82,7 @@ class Replay:
     def go_to(self, frame: int, hands: Hands) -> None:
         """The game is being put back as it was just after FRAME."""
         self.settle()
-        self._newest_events = self._newest_events or self.events
+        self._newest_events = self.events if self.mode == "live" else self._newest_events
         self.frame, self.hands, self.events = frame, hands, EventQueue(*hands)
         self.mode, self.divergence, self.is_taken_over = "repeat", None, False
         self.begin_load()
@@ -116,12 +116,11 @@ class Replay:
         self._heard_until = max(self._heard_until, self.frame)
         if self.is_behind or self.mode == "live":
             return
-        waiting, self.events = self.events.pending, self._newest_events or self.events
-        # The hand that held them is not here.
-        stuck = (
-            list(map(self.events.release_of, self.events.down)) if releases_keys and self._newest_events is None else ()
-        )
-        for event in (*stuck, *waiting * (self._newest_events is not None)):
+        if self._newest_events is not None:
+            late, self.events = self.events.pending, self._newest_events
+        else:  # The frames are a recording's or another future's, and the hand that held those keys is not here.
+            late = tuple(map(self.events.release_of, self.events.down)) * releases_keys
+        for event in late:
             self.events.post(event)
         self._newest_events, self.mode = None, "live"
 
@@ -202,7 +201,7 @@ class Replay:
     def take_journal(self, journal: Journal, shared_until: int) -> None:
         """Go on with another future. The game must then be put back to SHARED_UNTIL, or before."""
         self.settle()
-        self.journal, self._newest_events, self.divergence = journal, None, None
+        self.journal, self.mode, self._newest_events, self.divergence = journal, "repeat", None, None
         self.outdate(shared_until)
 
     def recall(self, key: str, current: str) -> str:

@@ -17,6 +17,7 @@ MOST_COPIES = 3000
 # How long the replay from one to the next should take. A copy is usually so small that there can be many more.
 _NEAR_MS, _FAR_MS_FOR_FORKS, _FAR_MS_FOR_COPIES = 10, 150, 25
 _FEWEST_FRAMES, _MOST_NEAR_FRAMES = 4, 30
+_SPREAD = 4  # In between, the gap is this part of the distance from the cursor.
 _BUDGET_USED = 0.85  # The weights are never quite up to date.
 _frame_of = attrgetter("frame")
 
@@ -51,8 +52,8 @@ class Checkpoints:
         near = min(max(_FEWEST_FRAMES, _NEAR_MS / self.frame_ms), _MOST_NEAR_FRAMES)
         far = (_FAR_MS_FOR_FORKS if self.are_forks else _FAR_MS_FOR_COPIES) / self.frame_ms
         if isinstance(distances, int):  # In every frame, where numpy would be slow.
-            return max(near, min(abs(distances) / 2, far))
-        return np.clip(abs(distances) / 2, near, max(near, far))
+            return max(near, min(abs(distances) / _SPREAD, far))
+        return np.clip(abs(distances) / _SPREAD, near, max(near, far))
 
     def gap_at(self, frame: int) -> tuple[float, float]:
         """How far back the one before FRAME is, and how far apart that and the next one are."""

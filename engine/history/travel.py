@@ -63,6 +63,8 @@ class Travel(Service):
             self.on_leaving()
         engine.goal, engine.is_rerouting = frame, True
         self._must_restore |= must_restore
+        if not must_restore:  # It takes the place of whatever was under way.
+            self._is_verifying, self._set_aside = False, None
 
     def verify(self) -> None:
         """Replay all from a fresh start, and stop short of a divergence."""
@@ -98,20 +100,20 @@ class Travel(Service):
             replay.forget(divergence.frame - 1)
             replay.accept_changed_code()
             self._has_run = True
-            self._go_again(goal)
+            self.go(goal, must_restore=True)
             return
         causes = [*self.differences, *suspect_code(engine)]
         if self._is_from_copy and not causes:
             self._copies_fail = f"a copy of the game's state went another way in frame {divergence.frame}"
             self._failed_at = divergence.frame
             self.checkpoints.drop_after(-1)
-            self._go_again(goal)
+            self.go(goal, must_restore=True)
             return
         if self._copies_fail and self._failed_at == divergence.frame:  # It was not the copy's fault after all.
             self._copies_fail = ""
         divergence.cause, self.found = as_cause([*suspect_evals(engine, divergence.frame), *causes]), divergence
         if self._is_verifying:
-            self._go_again(divergence.frame - 1)
+            self.go(divergence.frame - 1, must_restore=True)
         elif engine.goal is None or engine.steps_left or not engine.paused:
             if not engine.paused:  # No command is there to say it.
                 engine.log.error(str(divergence))
@@ -124,7 +126,7 @@ class Travel(Service):
             if engine.goal is None and engine.replay.is_behind:
                 self._set_aside = engine.events, engine.replay.is_taken_over
             self._must_be_exact = True
-            self._go_again(engine.frame if engine.goal is None else engine.goal)
+            self.go(engine.frame if engine.goal is None else engine.goal, must_restore=True)
         if engine.goal is not None and not engine.is_rerouting:
             has_arrived = engine.frame >= engine.goal or engine.state not in ("running", "paused")
             if has_arrived:
@@ -186,15 +188,11 @@ class Travel(Service):
         self._next_try = engine.frame + self._wait_frames if was_refused else 0
         if checkpoint is not None:
             edits = engine.journal.edits.get(engine.frame, ()) if has_edits else ()
-            hands = Hands(
-                replay.hands.down, engine.events.pointer if not engine.events.pending else replay.hands.pointer
-            )
+            # A hosted game may have moved the pointer itself, which no event tells.
+            hands = replay.hands if engine.events.pending else Hands(replay.hands.down, engine.events.pointer)
             checkpoint.is_exact &= not self._is_inexact
             self.checkpoints.add(Kept(engine.frame, edits, hands, checkpoint))
             self._has_grown = True
-
-    def _go_again(self, frame: int) -> None:
-        self.go(frame, must_restore=True)
 
     def _choose_route(self) -> None:
         engine, replay, game = self._engine, self._engine.replay, self._engine.game
@@ -228,9 +226,7 @@ class Travel(Service):
     def _is_about_to_run_unchecked(self) -> bool:
         engine, replay = self._engine, self._engine.replay
         is_seeking = engine.goal is not None
-        is_due = (
-            engine.frame < engine.goal if engine.goal is not None else engine.steps_left or engine.is_running_freely
-        )
+        is_due = engine.frame < (engine.goal or 0) if is_seeking else engine.steps_left or engine.is_running_freely
         has_no_hash = engine.frame >= len(engine.journal.hashes) or replay.recorded_input(not is_seeking) is None
         return bool(is_due) and has_no_hash and replay.divergence is None and engine.state in ("running", "paused")
 
@@ -241,7 +237,7 @@ class Travel(Service):
 
     def _lost(self, kept: Kept) -> None:
         self.checkpoints.drop(kept)
-        self._go_again(kept.frame if self._engine.goal is None else self._engine.goal)
+        self.go(kept.frame if self._engine.goal is None else self._engine.goal, must_restore=True)
 
     def _trim(self, _: object) -> None:
         self.checkpoints.weigh(everything=True)

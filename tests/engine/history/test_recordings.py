@@ -105,6 +105,7 @@ def test_the_file_follows_edits_to_the_past_and_changes_of_future(start, kind):
     rig = start(walker(kind), recording=read_recording(Path("run.fsrec")))
     assert (rig.engine.frame, rig.ok("history")["bookmarks"]) == (0, {"30": "the"})
     assert (rig.ok("verify") or look(rig), rig.logged("warning")) == (seen, [])
+    assert (rig.ok("seek 0; seek 30"), rig.target.status().held_keys) == (None, ())
 
 
 @each_kind

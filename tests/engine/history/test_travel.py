@@ -105,7 +105,9 @@ def test_new_input_starts_a_future_and_the_one_it_replaced_comes_back(start, kin
     assert (rig.ok("history")["newest"], rig.ok("history")["futures"]) == (30, [{"from": 20, "to": 50}])
     assert (rig.ok("future"), rig.engine.frame) == (None, 20)
     assert (rig.ok("seek 50") or look(rig)) == old
+    assert rig.target.status().held_keys == ()
     assert (rig.ok("future 1; step 10") or look(rig)) == new
+    assert rig.target.status().held_keys == ("right",)
     rig.ok("verify")
 
 
