@@ -153,7 +153,8 @@ class Travel(Service):
             frame_ms = min(busy_ms) + _OUR_MS_A_FRAME[engine.game.runs_apart]
             checkpoints.frame_ms += (frame_ms - checkpoints.frame_ms) / min(engine.frame, 100)
         behind, gap = checkpoints.gap_at(engine.frame)
-        spacing = checkpoints.spacing(engine.steps_left if engine.goal is None else engine.goal - engine.frame)
+        # A step is less likely than a seek to be followed by going back, so it leaves half as many.
+        spacing = checkpoints.spacing(2 * engine.steps_left if engine.goal is None else engine.goal - engine.frame)
         if engine.is_running_freely:
             spacing = max(spacing, _FEWEST_FRAMES_IN_PLAY, self._wait_frames)
         is_pinned = engine.replay.loop is not None and engine.frame == engine.replay.loop[0] and behind > 0
