@@ -16,6 +16,7 @@ from ..probe.declarations import CLASS_HOOK, portable_digest, with_class_hook
 from ..probe.hashing import hash_by_counter
 from ..probe.own_modules import OwnModuleFinder
 from ..probe.ownership import is_games_own
+from ..probe.reloading.codebase import Codebase, OwnModule
 from .api import Game
 
 
@@ -26,6 +27,7 @@ class GameModules:
         """ON_READ is told each module's name, file and hash."""
         self.entry = ModuleType("game")
         self.own: dict[str, ModuleType] = {}
+        self.codebase = Codebase()
         self._is_running = is_running
         self._on_read = on_read
         self._finder = OwnModuleFinder(lambda file: is_games_own(file, str(spec.entry_file)), self._compile)
@@ -64,6 +66,7 @@ class GameModules:
 
     def forget(self) -> None:
         """The next load then reads the game's files afresh, edits included."""
+        self.codebase.forget()
         while self.own:
             sys.modules.pop(self.own.popitem()[0], None)
         sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not self]
@@ -84,8 +87,11 @@ class GameModules:
     def _compile(self, source: bytes, filename: str, name: str, namespace: dict[str, Any]) -> CodeType:
         if name in sys.modules:
             self.own[name] = sys.modules[name]
+        source = self.codebase.substitutes.get(filename, source)
         self._on_read("__main__" if namespace is vars(self.entry) else name, filename, portable_digest(source))
-        return with_class_hook(source, filename)
+        code = with_class_hook(source, filename)
+        self.codebase.modules.append(OwnModule(name, filename, namespace, source, code))
+        return code
 
     def _import_package(self, folder: Path) -> str:
         """So that a game which is a package may use relative imports, whatever its folder is called."""

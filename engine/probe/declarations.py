@@ -53,22 +53,24 @@ def portable_digest(source: bytes) -> str:
 
 def with_class_hook(source: bytes, filename: str) -> CodeType:
     """With only the classes' decorator planted."""
+    return compile(hooked_tree(source, filename), filename, "exec", dont_inherit=True)
+
+
+def hooked_tree(source: bytes, filename: str, follows_defaults: bool = False) -> ast.Module:
+    """With the decorators planted, but not the calls."""
     tree = compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
     assert isinstance(tree, ast.Module)
     for node in ast.walk(tree):
         if isinstance(node, ast.ClassDef):
-            _decorate_class(node)
-    return compile(tree, filename, "exec", dont_inherit=True)
-
-
-def _decorate_class(node: ast.ClassDef) -> None:
-    node.decorator_list.insert(0, _located(ast.Name(CLASS_HOOK, ast.Load()), (*node.decorator_list, node)[0]))
+            node.decorator_list.insert(0, _located(ast.Name(CLASS_HOOK, ast.Load()), (*node.decorator_list, node)[0]))
+        elif follows_defaults and isinstance(node, FUNCTIONS) and (pairs := named_defaults(node)):
+            node.decorator_list.append(_located(_call(DEFAULTS_HOOK, *pairs), node))
+    return tree
 
 
 def instrument(source: bytes, filename: str, module: str, key: int) -> Instrumented:
     """The planted calls pass KEY, to say which module they are in."""
-    tree = compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
-    assert isinstance(tree, ast.Module)
+    tree = hooked_tree(source, filename, follows_defaults=True)
     try:
         lines = importlib.util.decode_source(b"\n".join(source.splitlines())).encode().split(b"\n")
     except (UnicodeError, SyntaxError):  # Python lets an imported file have any bytes in a comment.
@@ -100,24 +102,27 @@ def instrument(source: bytes, filename: str, module: str, key: int) -> Instrumen
         body[:] = rewritten
 
     visit(tree.body, ())
-    for node in ast.walk(tree):
-        if isinstance(node, ast.ClassDef):
-            _decorate_class(node)
-        elif isinstance(node, FUNCTIONS) and (defaults := plain_defaults(node)):
-            pairs = [
-                (argument, getattr(value, "id", None) or getattr(value, "attr", "")) for argument, value in defaults
-            ]
-            node.decorator_list.append(_located(_call(DEFAULTS_HOOK, *pairs), node))
     code = compile(tree, filename, "exec", dont_inherit=True)
     return Instrumented(code, source, source_digest(source), found, imported)
 
 
-def plain_defaults(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[tuple[str, ast.expr]]:
-    """The arguments whose default is just a name, as in `speed=SPEED` or `speed=settings.SPEED`."""
-    arguments = function.args
+def written_defaults(arguments: ast.arguments) -> dict[str, ast.expr]:
     positional = zip(reversed([*arguments.posonlyargs, *arguments.args]), reversed(arguments.defaults), strict=False)
     pairs = [*positional, *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)]
-    return [(argument.arg, value) for argument, value in pairs if isinstance(value, (ast.Name, ast.Attribute))]
+    return {argument.arg: value for argument, value in pairs if value is not None}
+
+
+def plain_defaults(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[tuple[str, ast.expr]]:
+    """The arguments whose default is just a name, as in `speed=SPEED` or `speed=settings.SPEED`."""
+    pairs = written_defaults(function.args).items()
+    return [(argument, value) for argument, value in pairs if isinstance(value, (ast.Name, ast.Attribute))]
+
+
+def named_defaults(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[tuple[str, str]]:
+    """The same, each with the last part of that name."""
+    return [
+        (name, getattr(value, "id", None) or getattr(value, "attr", "")) for name, value in plain_defaults(function)
+    ]
 
 
 def _assignments(statement: ast.stmt) -> list[tuple[str, ast.expr | None]]:

@@ -17,6 +17,7 @@ from .defaults import Defaults, class_value, follow_in_constructors, is_slot
 from .hashing import hash_by_counter
 from .own_modules import OwnModuleFinder
 from .ownership import is_games_own
+from .reloading.codebase import Codebase, OwnModule
 from .uses import Use, index_uses, why_stale
 
 _LONGEST_TEXT = 200  # A longer one is data, not a setting.
@@ -57,6 +58,7 @@ class _Tunable:
 class Tunables:
     def __init__(self, overrides: Overrides, sequence_types: Sequence[type] = ()) -> None:
         self.entry_file = ""
+        self.codebase = Codebase()
         self._overrides = overrides
         self._sequence_types = (tuple, list, *sequence_types)
         self._modules: list[_Module] = []
@@ -73,9 +75,11 @@ class Tunables:
         return is_games_own(filename, self.entry_file)
 
     def compile(self, source: bytes, filename: str, module: str, namespace: dict[str, Any]) -> CodeType:
+        source = self.codebase.substitutes.get(filename, source)
         self._overrides.compiled("__main__" if namespace.get("__name__") == "__main__" else module, filename, source)
         compiled = instrument(source, filename, module, len(self._modules))
         self._modules.append(_Module(module, filename, namespace, compiled))
+        self.codebase.modules.append(OwnModule(module, filename, namespace, source, compiled.code))
         if names := list(dict.fromkeys(declaration.name for declaration in compiled.declarations)):
             self._overridden.update(self._overrides.overridden(names))
         return compiled.code

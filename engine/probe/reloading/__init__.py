@@ -1,0 +1,1 @@
+"""Puts edited source into a game that is running, without running its modules again."""
