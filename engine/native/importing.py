@@ -18,6 +18,7 @@ from ..probe.own_modules import OwnModuleFinder
 from ..probe.ownership import is_games_own
 from ..probe.reloading.codebase import Codebase, OwnModule
 from .api import Game
+from .redeclaring import NativeFlavour
 
 
 class GameModules:
@@ -27,7 +28,7 @@ class GameModules:
         """ON_READ is told each module's name, file and hash."""
         self.entry = ModuleType("game")
         self.own: dict[str, ModuleType] = {}
-        self.codebase = Codebase()
+        self.codebase = Codebase(NativeFlavour(self.own))
         self._is_running = is_running
         self._on_read = on_read
         self._finder = OwnModuleFinder(lambda file: is_games_own(file, str(spec.entry_file)), self._compile)

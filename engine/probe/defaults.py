@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import FunctionType
 from typing import Any
 
@@ -23,6 +23,9 @@ class Defaults:
 
         return note
 
+    def pairs_of(self, function: FunctionType) -> tuple[tuple[str, str], ...]:
+        return self._functions.get(function, ())
+
     def follow(self, is_copy: Callable[[FunctionType, str], bool], old: Any, new: Any) -> None:
         for function, pairs in list(self._functions.items()):
             for argument, written in pairs:
@@ -30,14 +33,17 @@ class Defaults:
                     replace_default(function, argument, old, new)
 
 
-def replace_default(function: FunctionType, argument: str, old: Any, new: Any) -> None:
+def replace_default(
+    function: FunctionType, argument: str, old: Any, new: Any, write: Callable[[Any, str, Any], None] = setattr
+) -> None:
     code, positional = function.__code__, function.__defaults__ or ()
     names = code.co_varnames[code.co_argcount - len(positional) : code.co_argcount]
     if argument in names:
         pairs = zip(names, positional, strict=True)
-        function.__defaults__ = tuple(new if name == argument and value is old else value for name, value in pairs)
+        values = tuple(new if name == argument and value is old else value for name, value in pairs)
+        write(function, "__defaults__", values)
     elif function.__kwdefaults__ and function.__kwdefaults__.get(argument, function) is old:
-        function.__kwdefaults__ = {**function.__kwdefaults__, argument: new}
+        write(function, "__kwdefaults__", {**function.__kwdefaults__, argument: new})
 
 
 def is_slot(owner: type, attribute: str) -> bool:
@@ -49,18 +55,28 @@ def class_value(owner: type, attribute: str) -> Any:
     constructor = _constructor(owner)
     if constructor is None or not is_slot(owner, attribute):
         return vars(owner).get(attribute)
-    names = constructor.__code__.co_varnames[: constructor.__code__.co_argcount]
-    defaults = dict(zip(reversed(names), reversed(constructor.__defaults__ or ()), strict=False))
-    return {**defaults, **(constructor.__kwdefaults__ or {})}.get(attribute)
+    return default_of(constructor, attribute)
+
+
+def default_of(function: FunctionType, argument: str) -> Any:
+    names = function.__code__.co_varnames[: function.__code__.co_argcount]
+    defaults = dict(zip(reversed(names), reversed(function.__defaults__ or ()), strict=False))
+    return {**defaults, **(function.__kwdefaults__ or {})}.get(argument)
 
 
 def follow_in_constructors(owner: type, attribute: str, old: Any, new: Any) -> None:
-    if (constructor := _constructor(owner)) is not None:
+    for constructor in constructors(owner, attribute):
         replace_default(constructor, attribute, old, new)
+
+
+def constructors(owner: type, attribute: str) -> Iterator[FunctionType]:
+    """The generated ones that may hold a copy of the attribute."""
+    if (constructor := _constructor(owner)) is not None:
+        yield constructor
     subclasses: list[type] = type.__subclasses__(owner)
     for subclass in subclasses:
         if attribute not in vars(subclass):
-            follow_in_constructors(subclass, attribute, old, new)
+            yield from constructors(subclass, attribute)
 
 
 def _constructor(owner: type) -> FunctionType | None:

@@ -6,19 +6,19 @@ import builtins
 import math
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
 from importlib.machinery import PathFinder
 from types import CodeType, FrameType, FunctionType
 from typing import Any, Protocol
 
-from .declarations import ASSIGNED_HOOK, CLASS_HOOK, DEFAULTS_HOOK, Declaration, Instrumented, instrument
+from .declarations import ASSIGNED_HOOK, CLASS_HOOK, DEFAULTS_HOOK, instrument
 from .defaults import Defaults, class_value, follow_in_constructors, is_slot
 from .hashing import hash_by_counter
 from .own_modules import OwnModuleFinder
 from .ownership import is_games_own
 from .reloading.codebase import Codebase, OwnModule
-from .uses import Use, index_uses, why_stale
+from .reloading.tuning import HostedFlavour, Tunable, TunedModule
+from .uses import Use, why_stale
 
 _LONGEST_TEXT = 200  # A longer one is data, not a setting.
 _LONGEST_EDIT = 1 << 20
@@ -34,37 +34,16 @@ class Overrides(Protocol):
     def compiled(self, module: str, filename: str, source: bytes) -> None: ...
 
 
-@dataclass(eq=False)
-class _Module:
-    name: str
-    file: str
-    namespace: dict[str, Any]
-    compiled: Instrumented
-
-    @cached_property
-    def uses(self) -> dict[str, list[Use]]:
-        return index_uses(self.compiled.source)
-
-
-@dataclass
-class _Tunable:
-    declaration: Declaration  # the assignment that ran last
-    module: _Module
-    default: Any
-    reported: Any = None
-    twin: _Tunable | None = None  # in the same file, if that is both run and imported
-
-
 class Tunables:
     def __init__(self, overrides: Overrides, sequence_types: Sequence[type] = ()) -> None:
         self.entry_file = ""
-        self.codebase = Codebase()
         self._overrides = overrides
         self._sequence_types = (tuple, list, *sequence_types)
-        self._modules: list[_Module] = []
-        self._tunables: dict[str, _Tunable] = {}
+        self._modules: list[TunedModule] = []
+        self._tunables: dict[str, Tunable] = {}
         self._overridden: set[str] = set()
         self._defaults = Defaults()
+        self.codebase = Codebase(HostedFlavour(self._modules, self._tunables, self._defaults, self._read, self._plain))
 
     def install(self) -> None:
         hooks = {ASSIGNED_HOOK: self._assigned, CLASS_HOOK: hash_by_counter, DEFAULTS_HOOK: self._defaults.decorator}
@@ -78,7 +57,7 @@ class Tunables:
         source = self.codebase.substitutes.get(filename, source)
         self._overrides.compiled("__main__" if namespace.get("__name__") == "__main__" else module, filename, source)
         compiled = instrument(source, filename, module, len(self._modules))
-        self._modules.append(_Module(module, filename, namespace, compiled))
+        self._modules.append(TunedModule(module, filename, namespace, compiled, compiled.declarations))
         self.codebase.modules.append(OwnModule(module, filename, namespace, source, compiled.code))
         if names := list(dict.fromkeys(declaration.name for declaration in compiled.declarations)):
             self._overridden.update(self._overrides.overridden(names))
@@ -102,12 +81,12 @@ class Tunables:
             self._write(tunable.twin, plain, stack)
         return self._write(tunable, plain, stack)
 
-    def _declares(self, module: _Module, attribute: str) -> bool:
+    def _declares(self, module: TunedModule, attribute: str) -> bool:
         return f"{module.name}.{attribute}" in self._tunables
 
-    def _write(self, tunable: _Tunable, plain: Any, stack: list[FrameType]) -> list[str]:
+    def _write(self, tunable: Tunable, plain: Any, stack: list[FrameType]) -> list[str]:
         attribute, old = tunable.declaration.attribute, self._read(tunable)
-        new = _rebuild(old, plain)
+        new, tunable.tuned = _rebuild(old, plain), plain
         if (owner := self._owning_class(tunable)) is not None:
             if not is_slot(owner, attribute):
                 setattr(owner, attribute, new)
@@ -127,7 +106,7 @@ class Tunables:
         self._defaults.follow(is_copy, old, new)
         return list(dict.fromkeys(self._stale_uses(tunable, spellings, stack)))
 
-    def _spellings(self, tunable: _Tunable, old: Any) -> dict[_Module, set[str]]:
+    def _spellings(self, tunable: Tunable, old: Any) -> dict[TunedModule, set[str]]:
         """The names that a module's variable has in each module, since `from settings import *` leaves copies."""
         attribute, found = tunable.declaration.attribute, {}
         for module in self._modules:
@@ -138,7 +117,9 @@ class Tunables:
             }
         return found | {tunable.module: {attribute}}
 
-    def _stale_uses(self, tunable: _Tunable, spellings: dict[_Module, set[str]], stack: list[FrameType]) -> list[str]:
+    def _stale_uses(
+        self, tunable: Tunable, spellings: dict[TunedModule, set[str]], stack: list[FrameType]
+    ) -> list[str]:
         declaration, reasons = tunable.declaration, []
         owners = {"self", "cls", declaration.classes[-1]} if declaration.classes else set()
         for module in self._modules:
@@ -157,16 +138,17 @@ class Tunables:
     def _uses_of(self, name: str) -> list[tuple[Use, str]]:
         return [(use, module.file) for module in self._modules for use in module.uses.get(name, ())]
 
-    def _main(self) -> _Module | None:
+    def _main(self) -> TunedModule | None:
         return next((module for module in self._modules if module.namespace is vars(sys.modules["__main__"])), None)
 
     def _assigned(self, key: int, *indexes: int) -> None:
         namespace, module = sys._getframe(1).f_locals, self._modules[key]
         if type(namespace) is not dict:  # An Enum's members cannot be assigned twice.
             return
-        for declaration in (module.compiled.declarations[index] for index in indexes):
+        for planted in (module.planted[index] for index in indexes):
+            declaration = module.in_force(planted, module.planted) or replace(planted, literals=())
             old = namespace.get(declaration.attribute)
-            tunable, first = _Tunable(declaration, module, self._plain(old), self), self._tunables.get(declaration.name)
+            tunable, first = Tunable(declaration, module, self._plain(old), self), self._tunables.get(declaration.name)
             if first is not None and first.module.namespace is not module.namespace and first.module is self._main():
                 first.twin = tunable
             else:
@@ -174,9 +156,10 @@ class Tunables:
             if tunable.default is not None and declaration.name in self._overridden:
                 starting = self._overrides.starting_value(_describe(tunable, tunable.default))
                 namespace[declaration.attribute] = _rebuild(old, starting)
+                tunable.tuned = self._plain(namespace[declaration.attribute], is_known=True)
 
     @staticmethod
-    def _owning_class(tunable: _Tunable) -> type | None:
+    def _owning_class(tunable: Tunable) -> type | None:
         namespace: Any = tunable.module.namespace
         owner = None
         for class_name in tunable.declaration.classes:
@@ -186,7 +169,7 @@ class Tunables:
             namespace = vars(owner)
         return owner
 
-    def _read(self, tunable: _Tunable) -> Any:
+    def _read(self, tunable: Tunable) -> Any:
         if not tunable.declaration.classes:
             return tunable.module.namespace.get(tunable.declaration.attribute)
         owner = self._owning_class(tunable)
@@ -205,7 +188,7 @@ class Tunables:
         return None
 
 
-def _describe(tunable: _Tunable, value: Any) -> dict[str, Any]:
+def _describe(tunable: Tunable, value: Any) -> dict[str, Any]:
     declaration = tunable.declaration
     return {
         "name": declaration.name,
@@ -219,7 +202,7 @@ def _describe(tunable: _Tunable, value: Any) -> dict[str, Any]:
     }
 
 
-def _is_module_of(value: object, module: _Module) -> bool:
+def _is_module_of(value: object, module: TunedModule) -> bool:
     return type(value) is type(sys) and vars(value) is module.namespace
 
 

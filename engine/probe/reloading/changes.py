@@ -14,7 +14,7 @@ MISSING: Any = object()
 
 class Changes:
     def __init__(self, earlier: Changes | None) -> None:
-        self.history: tuple[Changes, ...] = (*(earlier.history if earlier else ()), self)
+        self.earlier = earlier
         self._steps: list[tuple[Callable[[Any], object], Any, Any]] = []
 
     def __len__(self) -> int:
@@ -55,6 +55,16 @@ class Changes:
 def members(holder: Any) -> Any:
     """Past any metaclass of the game's."""
     return holder if type(holder) is dict else vars(type)["__dict__"].__get__(holder)
+
+
+def ancestors(kind: type) -> tuple[type, ...]:
+    found: tuple[type, ...] = vars(type)["__mro__"].__get__(kind)
+    return found
+
+
+def is_class(value: object) -> bool:
+    """`isinstance` would ask the object for its `__class__`."""
+    return issubclass(type(value), type)
 
 
 def _bind(holder: Any, name: str, value: Any) -> None:

@@ -2,36 +2,151 @@
 
 from __future__ import annotations
 
+import sys
 from types import CodeType, FrameType
 from typing import Any
 
+from .bodies import Body
 from .changes import Changes
-from .modules import OwnModule, ReloadError
+from .heap import Heap
+from .imports import imported_namespaces
+from .modules import Flavour, OwnModule, ReloadError
+from .places import Place, is_module, namespace_of
+from .progress import Progress, blaming
+from .swapping import Swap
+from .unreached import note_running, note_set_up
+from .versions import Version
 
 __all__ = ["Codebase", "OwnModule", "ReloadError"]
 
 
 class Codebase:
-    def __init__(self) -> None:
-        self.modules: list[OwnModule] = []
-        self.substitutes: dict[str, bytes] = {}
+    def __init__(self, flavour: Flavour | None = None) -> None:
+        self.modules: list[OwnModule] = []  # One file is here twice if it is both run and imported.
+        self.substitutes: dict[str, bytes] = {}  # by file, what to compile in place of what is on disk
+        self._flavour = flavour or Flavour()
         self._last: Changes | None = None
+        self._outdated: dict[int, tuple[Version, Version]] = {}  # by code: its version, and the one in force
 
     def forget(self) -> None:
         self.modules.clear()
-        self._last = None
+        self._last, self._outdated = None, {}
 
     def source_of(self, file: str) -> bytes | None:
         return next((module.source for module in self.modules if module.file == file), None)
 
     def reload(self, sources: dict[str, bytes], stack: list[FrameType]) -> dict[str, Any]:
-        raise NotImplementedError
+        """Put SOURCES in force, by file: all of them, or else none and raise `ReloadError`."""
+        progress = Progress(self._flavour, Changes(self._last))
+        edited = [module for module in self.modules if sources.get(module.file, module.source) != module.source]
+        if not edited:
+            return progress.report()
+        count, substitutes = len(self.modules), self.substitutes
+        with blaming(edited[0].file, 1):
+            try:
+                self.substitutes = {**substitutes, **sources}  # for a module that this reload is the first to import
+                with self._flavour.attempt():
+                    self._apply({each: self._compile(each, sources[each.file]) for each in edited}, stack, progress)
+            except BaseException:
+                progress.changes.undo()
+                while len(self.modules) > count:
+                    self._drop(self.modules.pop())
+                raise
+            finally:
+                self.substitutes = substitutes
+        self._last = progress.changes
+        self._index()
+        return progress.report()
 
     def line_now(self, code: CodeType, line: int) -> int:
-        return line
+        """A frame that was running at a reload still counts its lines as the file did before."""
+        versions = self._outdated.get(id(code))
+        return line if versions is None else versions[1].line_from(versions[0], line)
 
     def snapshot(self) -> object:
         return tuple(self.modules), self._last
 
     def restore(self, snapshot: Any) -> None:
-        self.modules[:], self._last = snapshot
+        self.modules[:], wanted = snapshot
+        if wanted is self._last:
+            return
+        here, there = _history(self._last), _history(wanted)
+        for changes in here:
+            if changes not in there:
+                changes.undo()
+        for changes in reversed(there):
+            if changes not in here:
+                changes.redo()
+        self._last = wanted
+        self._index()
+
+    def _version(self, module: OwnModule) -> Version:
+        if module.version is None:
+            tree = self._flavour.parse(module.source, module.file)
+            module.version = Version(module.source, tree, module.first_code, None)
+        return module.version
+
+    def _compile(self, module: OwnModule, source: bytes) -> Version:
+        with blaming(module.file, 1):
+            tree = self._flavour.parse(source, module.file)
+            return Version(source, tree, compile(tree, module.file, "exec", dont_inherit=True), self._version(module))
+
+    def _apply(self, edited: dict[OwnModule, Version], stack: list[FrameType], progress: Progress) -> None:
+        heap, changes = Heap(), progress.changes
+        swaps = [
+            Swap(module, self._version(module), edited.get(module) or self._version(module), progress, heap)
+            for module in self._in_order_of_import(edited)
+        ]
+        for swap in swaps:
+            swap.swap_code()
+            note_running(swap, [*stack, *heap.suspended], progress)
+            note_set_up(swap, heap, progress)
+        progress.first_binding = len(changes)
+        for swap in swaps:
+            module = swap.module
+            if module in edited or progress.replaced:
+                at_line = next((frame.f_lineno for frame in stack if frame.f_code is module.first_code), 0)
+                Body(
+                    Place(module, module.namespace), swap.before.root, swap.after.root, swap, progress, at_line
+                ).apply()
+        for module, version in edited.items():
+            changes.set_attribute(module, "version", version)
+            changes.set_attribute(module, "source", version.source)
+        for swap in swaps:
+            self._flavour.follow_module(swap.module, progress.starts.get(swap.module, {}), changes)
+            swap.clear_caches()
+
+    def _in_order_of_import(self, edited: dict[OwnModule, Version]) -> list[OwnModule]:
+        """Each comes after those that it imports, whose constants it may have copied."""
+        waiting, ordered = {id(module.namespace): module for module in self.modules}, []
+
+        def visit(namespace: dict[str, Any]) -> None:
+            if (module := waiting.pop(id(namespace), None)) is not None:
+                for imported in imported_namespaces((edited.get(module) or self._version(module)).tree, namespace):
+                    visit(imported)
+                ordered.append(module)
+
+        for module in self.modules:
+            visit(module.namespace)
+        return ordered
+
+    def _drop(self, module: OwnModule) -> None:
+        loaded = sys.modules.get(module.name)
+        if is_module(loaded) and namespace_of(loaded) is module.namespace:
+            del sys.modules[module.name]
+            package, _, name = module.name.rpartition(".")
+            if is_module(parent := sys.modules.get(package)) and namespace_of(parent).get(name) is loaded:
+                del namespace_of(parent)[name]
+        self._flavour.drop_module(module)
+
+    def _index(self) -> None:
+        versions = [module.version for module in self.modules if module.version is not None]
+        self._outdated = {id(code): (old, now) for now in versions for old in now.earlier for code in old.codes}
+
+
+def _history(last: Changes | None) -> dict[Changes, None]:
+    """The latest first."""
+    found: dict[Changes, None] = {}
+    while last is not None:
+        found[last], last = None, last.earlier
+    return found

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import ast
 import os
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 
 from ..declarations import hooked_tree
+from .changes import Changes
+from .versions import Version
 
 
 class ReloadError(Exception):
@@ -24,11 +28,37 @@ class OwnModule:
     namespace: dict[str, Any]
     source: bytes  # the version in force
     first_code: CodeType
-    version: Any = None
+    version: Version | None = None  # made at the first reload, as most runs have none
 
 
 class Flavour:
-    """What a hosted game and a native one each add to a reload."""
+    """What a hosted game and a native one each add to a reload. A name here is module.NAME or module.Class.attr."""
+
+    declarer: type | None = None  # The class of a setting that is declared, rather than assigned.
 
     def parse(self, source: bytes, file: str) -> ast.Module:
         return hooked_tree(source, file)
+
+    def attempt(self) -> AbstractContextManager[object]:
+        """Entered round all that a reload runs."""
+        return nullcontext()
+
+    def redeclare(self, made: Any, neighbours: Iterable[object], changes: Changes) -> object:
+        """An edited line has made a `declarer`. Return what its name should hold."""
+        return made
+
+    def is_left_alone(self, module: OwnModule, name: str, line: int) -> bool:
+        """Whether it is known that NAME is as LINE set it, or as the user has since."""
+        return False
+
+    def runs_once(self, owner: type, method: str) -> bool:
+        return False
+
+    def follow_function(self, function: FunctionType, node: ast.AST, changes: Changes) -> None:
+        """FUNCTION now has the code of NODE."""
+
+    def follow_module(self, module: OwnModule, starts: dict[str, Any], changes: Changes) -> None:
+        """The reload has got through. STARTS is what each edited assignment gives now."""
+
+    def drop_module(self, module: OwnModule) -> None:
+        """It was imported by a reload that then failed."""

@@ -1,0 +1,209 @@
+"""Goes through the body of a module or class, and runs the statements that are safe to run now."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import replace
+from typing import Any
+
+from .changes import MISSING, members
+from .constants import add_member, assign_new, reassign
+from .imports import follow_copies
+from .pairing import pair
+from .places import Place, names_read
+from .plain import is_data, is_plain
+from .progress import Progress, blaming
+from .scopes import Scope, decorators_of
+from .steps import BLOCKS, DEFINITIONS, IMPORTS, Step, steps_of
+from .swapping import Swap
+from .unreached import TOP_LEVEL_RUNNING, first_difference
+
+_RAN_ONCE = "this ran once, at the start"
+
+
+class Body:
+    def __init__(self, place: Place, old: Scope, new: Scope, swap: Swap, progress: Progress, at_line: int = 0) -> None:
+        """AT_LINE is where the body has got to, in its first version, if it is still running."""
+        self._place, self._scope, self._swap, self._progress = place, new, swap, progress
+        self._olds = list(steps_of(old.node.body, swap.before))
+        self._news = self._olds if old is new else list(steps_of(new.node.body, swap.after))
+        self._pairs = (
+            {step: step for step in self._olds} if old is new else pair(self._olds, self._news, lambda _: True)
+        )
+        first = (*swap.after.earlier, swap.after)[0]
+        self._reached = {each: each.line_from(first, at_line) for each in (swap.before, swap.after) if at_line}
+        self._is_frozen = False
+
+    def apply(self, is_frozen: bool = False) -> None:
+        """The assignments of a class that IS_FROZEN are left alone."""
+        self._is_frozen, done = is_frozen, set[Step]()
+        for step in self._news:
+            if done.isdisjoint(step.blocks):
+                with blaming(self._place.module.file, step.line):
+                    if self._run_new_block(step):
+                        done.add(step)
+                    else:
+                        self._apply(step)
+        kept = set(self._pairs.values())
+        for old in self._olds:
+            if (
+                old not in kept
+                and not old.is_binding
+                and not isinstance(old.node, BLOCKS)
+                and self._ran(old) is not False
+            ):
+                why = TOP_LEVEL_RUNNING if self._is_ahead(old) else "what was removed here ran once, at the start"
+                self._note(self._swap.after.line_from(old.version, old.line), why)
+        for scope in self._scope.walk():
+            self._swap.set_defaults(scope, self._place if scope.parent is self._scope else self._place.top)
+
+    def _apply(self, step: Step) -> None:
+        old, node, ran = self._pairs.get(step), step.node, self._ran(step)
+        is_edited = old is None or old.shape != step.shape
+        if ran is False:
+            return
+        if self._is_ahead(old or step):
+            if is_edited:
+                line = first_difference(old.version, old.node, step.version, node) if old else step.line
+                self._note(line, TOP_LEVEL_RUNNING)
+        elif isinstance(node, ast.ClassDef) and old is not None:
+            self._update_class(old, step)
+        elif isinstance(node, (*DEFINITIONS, *IMPORTS)):
+            self._define(step, ran, is_edited or self._progress.is_outdated(self._place, *decorators_of(node)))
+        elif is_edited or self._progress.is_outdated(self._place_of(step), *step.parts):
+            if step.names:
+                self._assign(old, step, ran)
+            elif not (old and self._goes_the_same_way(old, step)):
+                self._note(step.line, _RAN_ONCE if is_edited else f"{_RAN_ONCE}, with the old values")
+
+    def _define(self, step: Step, ran: bool | None, must_run: bool) -> None:
+        node = step.node
+        if isinstance(node, DEFINITIONS) and not isinstance(node, ast.ClassDef):
+            self._swap.set_defaults(step.version.by_node[id(node)], self._place)
+        if must_run and ran:
+            self._run(step)
+        elif must_run:
+            self._note(step.line, _RAN_ONCE)
+        elif isinstance(node, ast.ImportFrom):
+            own = {name for each in self._later(step) for name in each.binds}
+            follow_copies(self._place, node, own, self._progress)
+
+    def _run(self, step: Step) -> None:
+        for name, value in self._place.run(step.node, step.version).items():
+            if isinstance(step.node, IMPORTS) and self._is_assigned_later(step, name):
+                continue
+            if value is not self._place.get(name):
+                add_member(self._place, name, value, self._progress)
+
+    def _run_new_block(self, step: Step) -> bool:
+        """As `try: import x` is, when all of it is new and only binds names."""
+        if not isinstance(step.node, BLOCKS) or step in self._pairs or self._is_ahead(step) or self._is_frozen:
+            return False
+        inside = [each for each in self._news if step in each.blocks]
+        for each in inside:
+            if each in self._pairs or not (each.is_binding or isinstance(each.node, BLOCKS)) or self._is_state(each):
+                return False
+        if not self._ran(step):
+            return False
+        self._run(step)
+        return True
+
+    def _assign(self, old: Step | None, step: Step, ran: bool | None) -> None:
+        place, names = self._place_of(step), set(step.names)
+        if self._is_frozen:
+            return
+        old = old or next((each for each in reversed(self._olds) if names.intersection(each.names)), None)
+        read = {name.id for name in names_read(step.node.value) if isinstance(name, ast.Name)}
+        builds_on_itself = not read.isdisjoint(names.difference(place.unbound))
+        if builds_on_itself or "__slots__" in names or any(self._is_assigned_later(step, name) for name in names):
+            self._note(step.line, _RAN_ONCE)
+        elif old is not None:
+            reassign(place, old, step, self._progress)
+        elif self._is_state(step):
+            self._note(step.line, f"the game has set {', '.join(step.names)} already, so its value is kept")
+        elif ran:
+            assign_new(place, step, self._progress)
+        else:
+            self._note(step.line, _RAN_ONCE)
+
+    def _update_class(self, old: Step, step: Step) -> None:
+        was, now, inside = old.node, step.node, self._place.inside(step.node.name)
+        if old.version.shape(_heading(was)) != step.version.shape(_heading(now)):
+            self._note(step.line, f"the bases and decorators of {now.name} cannot change while the game runs")
+        if inside is None:
+            if old.shape != step.shape:
+                self._note(step.line, _RAN_ONCE)
+            return
+        held = members(inside.holder)
+        if "_member_map_" in held:
+            is_frozen = _assigned(old) != _assigned(step)
+        else:
+            is_frozen = ("__dataclass_fields__" in held or "_fields" in held) and _fields(was) != _fields(now)
+        if is_frozen:
+            self._note(step.line, f"the fields of {now.name} cannot change while the game runs")
+        scopes = old.version.by_node[id(was)], step.version.by_node[id(now)]
+        Body(inside, *scopes, self._swap, self._progress).apply(is_frozen or "_member_map_" in held)
+
+    def _goes_the_same_way(self, old: Step, step: Step) -> bool:
+        if not isinstance(step.node, ast.If):
+            return False
+        with self._progress.as_before():
+            before = self._outcome(old.node.test, old)
+        return before is not None and before == self._outcome(step.node.test, step)
+
+    def _ran(self, step: Step) -> bool | None:
+        """Whether a start from this version would come to STEP. None if there is no telling."""
+        outcomes = [(test and self._outcome(test, step), wanted) for test, wanted in step.guards]
+        if any(outcome is (not wanted) for outcome, wanted in outcomes):
+            return False
+        return None if any(outcome is None for outcome, _ in outcomes) else True
+
+    def _outcome(self, test: ast.expr, step: Step) -> bool | None:
+        try:
+            value = self._place.evaluate(test, step.version) if is_plain(test, self._place) else MISSING
+            return bool(value) if is_data(value) else None
+        except Exception:
+            return None
+
+    def _is_ahead(self, step: Step) -> bool:
+        if not self._reached:
+            return False
+        reached = self._reached[step.version]
+        return step.last_line >= reached if step.version is self._swap.before else step.line > reached
+
+    def _is_state(self, step: Step) -> bool:
+        shared = () if self._place.classes else step.version.global_names
+        return any(name in shared and self._place.get(name) is not MISSING for name in step.names)
+
+    def _place_of(self, step: Step) -> Place:
+        if not self._place.classes:
+            return self._place
+        index = self._news.index(step)
+        earlier, later = (
+            {name for each in part for name in each.binds} for part in (self._news[:index], self._news[index:])
+        )
+        return replace(self._place, unbound=frozenset(later - earlier))
+
+    def _later(self, step: Step) -> list[Step]:
+        return self._news[self._news.index(step) + 1 :]
+
+    def _is_assigned_later(self, step: Step, name: str) -> bool:
+        later = (each for each in self._later(step) if name in each.binds)
+        return any(self._ran(each) and not self._is_ahead(self._pairs.get(each, each)) for each in later)
+
+    def _note(self, line: int, why: str) -> None:
+        self._progress.needs_restart(self._place.module, line, why)
+
+
+def _heading(node: ast.ClassDef) -> list[Any]:
+    return [node.bases, node.keywords, decorators_of(node)]
+
+
+def _fields(node: ast.ClassDef) -> list[tuple[str, bool]]:
+    annotated = [each for each in node.body if isinstance(each, ast.AnnAssign)]
+    fields = [each for each in annotated if "ClassVar" not in ast.unparse(each.annotation)]
+    return [(ast.unparse(each.target), each.value is None) for each in fields]
+
+
+def _assigned(step: Step) -> list[Any]:
+    return [each.shape for each in steps_of(step.node.body, step.version) if each.names]

@@ -1,0 +1,56 @@
+"""Finds the live objects that a reload has to do with, by their types alone, so that none of the game's code runs."""
+
+from __future__ import annotations
+
+import functools
+import gc
+from types import AsyncGeneratorType, CoroutineType, FrameType, FunctionType, GeneratorType
+from typing import Any
+
+from .changes import ancestors, is_class
+
+_FRAMES = {GeneratorType: "gi_frame", CoroutineType: "cr_frame", AsyncGeneratorType: "ag_frame"}
+
+
+class Heap:
+    def __init__(self) -> None:
+        self._by_type: dict[int, list[Any]] = {}
+        for each in _all_objects():
+            self._by_type.setdefault(id(type(each)), []).append(each)
+
+    @property
+    def functions(self) -> list[FunctionType]:
+        return self._of(FunctionType)
+
+    @property
+    def caches(self) -> list[Any]:
+        return self._of(type(functools.cache(int)))
+
+    @property
+    def suspended(self) -> list[FrameType]:
+        frames = (getattr(each, name) for kind, name in _FRAMES.items() for each in self._of(kind))
+        return [frame for frame in frames if frame is not None]
+
+    @functools.cached_property
+    def classes(self) -> list[type]:
+        return [each for group in self._by_type.values() if is_class(group[0]) for each in group]
+
+    def has_instance(self, owner: type) -> bool:
+        return any(base is owner for group in self._by_type.values() for base in ancestors(type(group[0])))
+
+    def _of(self, kind: type) -> list[Any]:
+        return self._by_type.get(id(kind), [])
+
+
+def _all_objects() -> list[Any]:
+    gc.collect()  # What is found must not depend on when the collector last ran.
+    objects = gc.get_objects()
+    if any(each is _all_objects for each in objects):
+        return objects
+    del objects
+    gc.unfreeze()  # Frozen objects are not listed.
+    try:
+        gc.collect()
+        return gc.get_objects()
+    finally:
+        gc.freeze()
