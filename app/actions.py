@@ -1,5 +1,6 @@
 """The one table from which the menus, the buttons and the shortcuts are made."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -51,6 +52,17 @@ def _scaling(name: str) -> ActionSpec:
     return ActionSpec(
         name, "View", SCALINGS[name], lambda window: window.set_scaling(name), tip=_SCALING_TIPS[name],
         checkable=True, starts_section=name == "fit",
+    )  # fmt: skip
+
+
+def _line_step(command: str) -> Callable[["MainWindow"], None]:
+    return lambda window: window.transport_command(command)
+
+
+def _overlay(name: str, title: str, cvar: str, icon: str) -> ActionSpec:
+    return ActionSpec(
+        name, "Debug", title, lambda window: window.command("set", cvar, str(window.action[name].isChecked())),
+        icon=icon, checkable=True,
     )  # fmt: skip
 
 
@@ -108,6 +120,23 @@ ACTIONS = (
     ActionSpec("bookmark", "History", "Bookmark", lambda window: window.command("bookmark"), "Alt+B", "bookmark",
                "Mark this frame, or take its mark away"),
 
+    ActionSpec("trace", "Debug", "Run This Frame Line by Line", _line_step("traceFrame"), "Alt+T", "trace",
+               enabled=_has_past),
+    ActionSpec("over", "Debug", "Step Over", _line_step("stepOver"), "F10", "step-over", enabled=_is_alive),
+    ActionSpec("into", "Debug", "Step Into", _line_step("stepInto"), "F11", "step-into", enabled=_is_alive),
+    ActionSpec("out", "Debug", "Step Out", _line_step("stepOut"), "Shift+F11", "step-out", enabled=_is_alive),
+    ActionSpec("reload", "Debug", "Reload Code", lambda window: window.transport_command("reload"), "Ctrl+R",
+               tip="Swap in the edited code at this frame, keeping the state", starts_section=True),
+    ActionSpec("replay", "Debug", "Restart and Replay", lambda window: window.transport_command("reload", "restart"),
+               tip="Start the edited code afresh, and replay the same input up to this frame"),
+    ActionSpec("pick", "Debug", "Pick", lambda window: window.apply_picking(), "Alt+P", "pick",
+               "Click an object to select it. The wheel zooms and a drag pans", checkable=True, starts_section=True),
+    _overlay("rects", "Show Rects", "com_showRects", "rects"),
+    _overlay("velocities", "Show Velocities", "com_showVelocities", "velocity"),
+    ActionSpec("deselect", "Debug", "Select Nothing", lambda window: window.command("select"),
+               enabled=lambda status: bool(status.selected)),
+
+    ActionSpec("palette", "View", "Command Palette...", lambda window: window.open_palette(), "Ctrl+Shift+P"),
     ActionSpec("console", "View", "Go to Console", lambda window: window.go_to("console"), "F2"),
     ActionSpec("search", "View", "Search Cvars", lambda window: window.go_to("cvars"), "F3", "search"),
     ActionSpec("game", "View", "Give Keys to the Game", lambda window: window.viewport.take_keyboard(), "F4",
@@ -130,10 +159,10 @@ def build_actions(window: "MainWindow") -> tuple[dict[str, QAction], dict[str, Q
         action.setProperty("iconName", spec.icon)
         action.setToolTip(tooltip((spec.tip or spec.title) + f" ({spec.shortcut})" * bool(spec.shortcut)))
         # A function key must work while the other hand holds a modifier down for the game.
-        prefixes = ("", "Shift+", "Ctrl+", "Ctrl+Shift+") if spec.shortcut.startswith("F") else ("",)
+        prefixes = ("", "Shift+", "Ctrl+", "Ctrl+Shift+") if re.fullmatch("F[2-9]", spec.shortcut) else ("",)
         action.setShortcuts([QKeySequence(prefix + spec.shortcut) for prefix in prefixes if spec.shortcut])
         action.setShortcutContext(Qt.ShortcutContext.ApplicationShortcut)  # Also from a floating panel.
-        action.setAutoRepeat(spec.id in ("step", "back", "back_many", "undo", "redo"))
+        action.setAutoRepeat(spec.id in ("step", "back", "back_many", "undo", "redo", "over", "into"))
         action.triggered.connect(partial(_run, spec, window))
         if spec.menu not in menus:
             menus[spec.menu] = window.menuBar().addMenu("&" + spec.menu)

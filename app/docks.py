@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QMainWindow
 
 from framescope.engine.debug.target import Status, Target
@@ -15,15 +15,19 @@ from framescope.widgets.theme import Theme
 
 PANELS = {
     "cvars": ("Cvars", "CvarsPanel"),
+    "objects": ("Objects", "ObjectsPanel"),
+    "source": ("Source", "SourcePanel"),
     "fps": ("Frame times", "FpsPanel"),
     "console": ("Console", "ConsolePanel"),
+    "watches": ("Watches", "WatchesPanel"),
     "events": ("Events", "EventsPanel"),
     "subsystems": ("Subsystems", "SubsystemsPanel"),
     "files": ("Files", "FilesPanel"),
     "decls": ("Decls", "DeclsPanel"),
     "traceback": ("Traceback", "TracebackPanel"),
 }
-_TABS = ("console", "events", "subsystems", "files", "decls", "traceback")
+_TABS = ("console", "watches", "events", "subsystems", "files", "decls", "traceback")
+_NEIGHBOURS = {"objects": "cvars", "watches": "console"}
 _REFRESH_SECONDS = 0.08
 _SETTLE_MS = 45
 
@@ -57,12 +61,15 @@ class Docks(QObject):
             dock.setFloating(False)
             window.removeDockWidget(dock)
         window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, docks["cvars"])
+        window.tabifyDockWidget(docks["cvars"], docks["objects"])
+        window.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, docks["source"])
         window.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, docks["fps"])
         window.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, docks["console"])
         for name in _TABS[1:]:
             window.tabifyDockWidget(docks["console"], docks[name])
-        for dock in docks.values():
-            dock.show()
+        for name, dock in docks.items():
+            dock.setVisible(name != "source")
+        docks["cvars"].raise_()
         docks["console"].raise_()
         width, height = window.width(), window.height()
         window.resizeDocks([docks["cvars"]], [max(340, int(width * 0.26))], Qt.Orientation.Horizontal)
@@ -70,6 +77,26 @@ class Docks(QObject):
             [docks["fps"], docks["console"]], [int(width * 0.31), int(width * 0.43)], Qt.Orientation.Horizontal
         )
         window.resizeDocks([docks["fps"]], [int(height * 0.225)], Qt.Orientation.Vertical)
+
+    def restore(self, state: QByteArray) -> None:
+        """A panel that is newer than the stored layout joins its usual neighbour, wherever that has been put."""
+        if not self._window.restoreState(state):
+            return
+        for name, neighbour in _NEIGHBOURS.items():
+            dock, other = self.by_name[name], self.by_name[neighbour]
+            if not state.contains(name.encode("utf-16-be")):
+                if other.isFloating() or other.isHidden():
+                    dock.hide()
+                else:
+                    self._window.tabifyDockWidget(other, dock)
+                    other.raise_()
+
+    def show_source(self) -> None:
+        """It needs room, which it takes from the viewport."""
+        dock, was_hidden = self.by_name["source"], self.by_name["source"].isHidden()
+        dock.bring_forward()
+        if was_hidden and not dock.isFloating():
+            self._window.resizeDocks([dock], [int(self._window.width() * 0.36)], Qt.Orientation.Horizontal)
 
     def put_traceback_away(self) -> None:
         """With nothing to show, it gives way to the console if they share tabs."""

@@ -1,25 +1,13 @@
 """What the History menu does beyond sending a command: choosing ranges and files."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QWidget
+from framescope.widgets.parts import ask_where_to_save
 
 if TYPE_CHECKING:
     from .main_window import MainWindow
 
 _USUAL_LOOP_FRAMES = 120
-
-
-def ask_where_to_save(parent: QWidget, title: str, kinds: str, name: str, on_chosen: Callable[[str], None]) -> None:
-    dialog = QFileDialog(parent, title, filter=kinds)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(name.rpartition(".")[2])
-    dialog.selectFile(name)
-    dialog.fileSelected.connect(on_chosen)
-    dialog.open()
 
 
 def toggle_loop(window: "MainWindow") -> None:

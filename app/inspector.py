@@ -26,7 +26,7 @@ class Inspector(QObject):
             session.engine.log.warning(preferences.file.problem)
         self.window = window = MainWindow(session.target, preferences, _has_gl(session))
         self.ticker = Ticker(session.engine, self)
-        session.target.wake = self.ticker.wake
+        session.target.wake, session.target.nudge = self.ticker.wake, self.ticker.nudge
         self.ticker.ticked.connect(self._ticked)
         window.docks.built.connect(self._forgive_gap)
         self._first_paint = QTimer(self, singleShot=True, interval=1)  # A new panel's is slow too.

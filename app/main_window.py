@@ -7,7 +7,7 @@ from PySide6.QtGui import QCloseEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from framescope.engine.debug.target import Bitmap, Failure, Reply, Source, Status, Target, Tool
-from framescope.widgets.parts import label, recolor_icons, stack
+from framescope.widgets.parts import ask_where_to_save, label, recolor_icons, stack
 from framescope.widgets.placement import SCALINGS
 from framescope.widgets.pointer import as_pixmap
 from framescope.widgets.theme import DARK, LIGHT, THEMES, Theme, apply_theme, icon
@@ -17,7 +17,6 @@ from framescope.widgets.viewport import Viewport
 
 from .actions import ACTIONS, build_actions
 from .docks import Docks
-from .history_actions import ask_where_to_save
 from .opener import Opener
 from .preferences import Preferences
 
@@ -37,6 +36,7 @@ class MainWindow(QMainWindow):
         self._failure: Failure | None = None
         self._shown_at = 0.0
         self._tool_serial = 0
+        self._was_stopped = False
         self.theme = THEMES.get(remembered.theme, DARK)
         apply_theme(self.theme)
         self.setWindowIcon(icon("framescope", ""))
@@ -50,9 +50,9 @@ class MainWindow(QMainWindow):
         for dock in self.docks.by_name.values():
             menus["Panels"].insertAction(self.action["reset_layout"], dock.toggleViewAction())
         menus["Panels"].insertSeparator(self.action["reset_layout"])
-        self.viewport: Viewport = Viewport(
-            target, has_gl, self.action["latch"], [self.action[name] for name in SCALINGS]
-        )
+        self.viewport: Viewport = Viewport(target, has_gl, self.action)
+        if self.viewport.pick_tool is not None:
+            self.viewport.pick_tool.picked.connect(self._show_picked)
         self.timeline: Timeline = Timeline(target, self.action, self.transport_command)
         self.timeline.track.replied.connect(self._show_reply)
         stack(centre := QWidget(), self.viewport, self.timeline, grows=self.viewport)
@@ -73,7 +73,7 @@ class MainWindow(QMainWindow):
             self.resize(self.screen().availableSize().boundedTo(_DEFAULT_SIZE))
         self.docks.reset()
         self.show()
-        self.restoreState(_from_text(self._remembered.docks))  # Only now, or floating panels would come up behind.
+        self.docks.restore(_from_text(self._remembered.docks))  # Only now, or floating panels would come up behind.
         self.docks.put_traceback_away()
         self.docks.refresh_all()
         self.viewport.take_keyboard()
@@ -114,6 +114,15 @@ class MainWindow(QMainWindow):
             self.viewport.input.set_latching(self.action["latch"].isChecked())
             self.viewport.take_keyboard()
 
+    def apply_picking(self) -> None:
+        if self.viewport.pick_tool is not None:
+            self.viewport.pick_tool.set_on(self.action["pick"].isChecked())
+
+    def open_palette(self) -> None:
+        from .palette_entries import open_palette
+
+        open_palette(self)
+
     def apply_focus(self) -> None:
         self.command("focus", str(not self.action["focus"].isChecked()))
 
@@ -137,7 +146,7 @@ class MainWindow(QMainWindow):
 
     def go_to(self, name: str) -> None:
         dock = self.docks.by_name[name]
-        dock.bring_forward()
+        self.docks.show_source() if name == "source" else dock.bring_forward()
         dock.activateWindow()
         dock.panel.setFocus()
 
@@ -187,6 +196,11 @@ class MainWindow(QMainWindow):
         if wishes.icon is not None and wishes.icon != self._game_icon:
             self._game_icon = wishes.icon
             self.setWindowIcon(QIcon(as_pixmap(wishes.icon)))
+        for name, is_on in zip(("rects", "velocities"), status.overlays, strict=True):
+            self.action[name].setChecked(is_on)
+        if status.stop is not None and not self._was_stopped and self.docks.started:
+            self.go_to("source")
+        self._was_stopped = status.stop is not None and self.docks.started
         self.action["focus"].setChecked(not status.focused)
         title, icon_name = ("Pause", "pause") if status.advancing else ("Resume", "play")
         if self.action["pause"].text() != title:
@@ -209,6 +223,11 @@ class MainWindow(QMainWindow):
             self.go_to(tool.panel)
             if (search := getattr(self.docks.by_name[tool.panel].panel, "search", None)) is not None:
                 search.setText(tool.search)
+
+    def _show_picked(self, reply: Reply) -> None:
+        self._show_reply(reply)
+        if reply.result:
+            self.docks.by_name["objects"].bring_forward()
 
     def _save_screenshot(self, path: str) -> None:
         self.command("screenshot", path)

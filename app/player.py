@@ -32,7 +32,7 @@ class Player(QObject):
         self.window.close_requested.connect(self._ask_to_close)
         self.ticker = Ticker(session.engine, self)
         self.ticker.ticked.connect(self._ticked)
-        session.target.wake = self.ticker.wake
+        session.target.wake, session.target.nudge = self.ticker.wake, self.ticker.nudge
 
     def open(self) -> None:
         """The window comes up once the game has said how large it is."""

@@ -24,7 +24,7 @@ class Ticker(QObject):
         self._notified_run = -1
         self._status: TickStatus | None = None
         self._revision = -1
-        self._has_news = False
+        self._has_news = self._is_nudged = False
         self._stopped = False
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -34,13 +34,19 @@ class Ticker(QObject):
         if not self._stopped:
             self._timer.start(0)
 
+    def nudge(self) -> None:
+        """For a panel's question. To tell the panels of its answer would have them ask again, for ever."""
+        self._is_nudged = True
+        if not self._stopped:
+            self._timer.start(0)
+
     def stop(self) -> None:
         self._stopped = True
         self._timer.stop()
         self._watch(())
 
     def _tick(self) -> None:
-        has_news, self._has_news = self._has_news, False
+        has_news, self._has_news, self._is_nudged = self._has_news, False, False
         tick = self._engine.tick()
         if tick.status is TickStatus.NOT_DUE and 0 < tick.wait_ms < _EARLY_MS + 1:
             time.sleep(tick.wait_ms / 1000)
@@ -53,7 +59,7 @@ class Ticker(QObject):
         self._watch(tick.wake_on)
         if not self._has_news:
             self._has_news = tick.wait_ms == 0
-            self._timer.start(max(0, int(tick.wait_ms - _EARLY_MS)))
+            self._timer.start(0 if self._is_nudged else max(0, int(tick.wait_ms - _EARLY_MS)))
         ran, resting = tick.status is TickStatus.RAN, tick.status in (TickStatus.SUSPENDED, TickStatus.QUIT)
         changed, self._status = resting and tick.status is not self._status, tick.status
         revision, self._revision = self._revision, self._engine.revision
@@ -71,4 +77,4 @@ class Ticker(QObject):
         for descriptor in descriptors:
             if descriptor not in self._notifiers:
                 self._notifiers[descriptor] = QSocketNotifier(descriptor, QSocketNotifier.Type.Read, self)
-                self._notifiers[descriptor].activated.connect(self.wake)
+                self._notifiers[descriptor].activated.connect(self.nudge)

@@ -67,6 +67,8 @@ class Session:
         self._boot_line = BootLine(engine, settings.boot_sets, settings.command_names)
         self._recording = settings.recording
         parts.history.is_inspected = lambda: not settings.standalone or settings.headless or self._is_inspected
+        if settings.home is not None and not settings.headless and settings.recording is None:
+            parts.debugger.keep_in(game_folder(settings.home, settings.spec))
         self.graphics.desktop_size = settings.desktop_size
         parts.faults.recover = self._recover
         parts.router.menu_is_open = lambda: self._scenes is not None and bool(self._scenes.menus.open)
@@ -134,6 +136,8 @@ class Session:
         if not self.engine.boot.failure:  # Until then, `restart` tries the recording again.
             self._recording = None
             self.parts.history.game_loaded()
+            if not self._settings.standalone:
+                self.parts.debugger.recall()
 
     def _start_log(self, step: Step) -> None:
         self.engine.log.sinks += self._settings.log_sinks
@@ -267,8 +271,7 @@ class Session:
         self.parts.sound.stop()
         if self._scenes is not None and self._scenes.abandon(message):
             return
-        engine.paused, engine.steps_left = True, 0
-        engine.skip_gap()
+        engine.halt()
         if self._settings.standalone and engine.real_time:
             self.parts.console.is_open = True
             engine.log.info("The game is paused. `resume` goes on.")

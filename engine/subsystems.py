@@ -7,6 +7,7 @@ from .core.cvar import CvarFlag, CvarGroup
 from .core.engine import Engine
 from .core.game import LOADING_PATIENCE
 from .core.spec import GameSpec
+from .debug.break_commands import BreakCommands
 from .debug.completion import Completer
 from .debug.console_commands import ConsoleCommands
 from .debug.content_commands import ContentCommands
@@ -19,11 +20,15 @@ from .debug.input_commands import MOST_PADS, InputCommands
 from .debug.inspect_commands import InspectCommands
 from .debug.keeping_commands import KeepingCommands
 from .debug.local_target import LocalTarget
+from .debug.object_commands import ObjectCommands
+from .debug.questions import Questions
 from .debug.render_commands import RenderCommands
 from .debug.scene_commands import SceneCommands
 from .debug.sound_commands import SoundCommands
 from .debug.tools import Tools
 from .debug.transport_commands import TransportCommands
+from .debug.watch_commands import WatchCommands
+from .debugger.debugger import Debugger
 from .history.history import History
 from .native.guis import build_gui
 from .native.supplies import Supplies
@@ -60,8 +65,7 @@ class Subsystems:
         standalone: bool,
     ) -> None:
         own = self._declare_own_cvars(engine)
-        game_folder = spec.entry_file.parent if spec.entry_file else spec.cwd
-        self.files = files = SearchPath(engine.log, start_folder, game_folder, save_folder)
+        self.files = files = SearchPath(engine.log, start_folder, spec.folder, save_folder)
         self.early_console = EarlyConsole(engine.log, files)
         self.binds, self.console = Binds(), DropDown(engine)
         self.router = Router(engine, self.binds, self.console, standalone)
@@ -83,6 +87,8 @@ class Subsystems:
         keeping = KeepingCommands(engine, Presets(save_folder), self.configs, start_folder)
         self.history = history = History(engine, spec, save_folder)
         history.loop.is_sliding, moves = cvar_commands.is_sliding, HistoryCommands(engine, history)
+        self.debugger = debugger = Debugger(engine, history, self.hang_seconds)
+        questions, transport = Questions(engine, debugger), TransportCommands(engine, spec.kind, history.travel)
         self.target = LocalTarget(
             engine,
             spec,
@@ -94,21 +100,25 @@ class Subsystems:
             keeping,
             completer,
             history,
+            debugger,
+            questions,
         )
         self.command_providers = (
             ConsoleCommands(engine, listing, self.early_console, start_folder), cvar_commands, listing, scripts,
-            TransportCommands(engine, spec.kind, history.travel), InspectCommands(engine, start_folder), self.binds,
+            transport, InspectCommands(engine, start_folder), self.binds,
             self.console, moves, ExportCommands(engine, history, moves, start_folder),
             InputCommands(engine, self.router), ContentCommands(files, decls, self.language, watcher),
             RenderCommands(engine, self.graphics, standalone), SoundCommands(engine, self.sound, decls, start_folder),
             scene_commands, self.faults, self.tools, self.machine, self.simd, self.tics, self.configs, keeping,
+            ObjectCommands(engine, debugger), WatchCommands(engine, debugger, history.travel, start_folder),
+            BreakCommands(engine, debugger, transport, moves),
         )  # fmt: skip
         self.cvar_groups = (
             own, self.tics.cvars, self.simd.cvars, self.console.cvars, self.early_console.cvars, self.graphics.cvars,
             self.call_log.cvars, self.sound.cvars, self.language.cvars, files.cvars, watcher.cvars,
-            history.travel.cvars, history.previews.cvars,
+            history.travel.cvars, history.previews.cvars, debugger.selection.cvars, debugger.reloader.cvars,
         )  # fmt: skip
-        engine.services += [watcher, self.tics, self.sound, self.call_log, self.configs]
+        engine.services += [watcher, self.tics, self.sound, self.call_log, self.configs, questions]
         decls.builders["gui"] = build_gui
         watcher.on_change = engine.redraw_if_still
         self.console.complete = completer.complete

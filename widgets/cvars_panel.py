@@ -12,7 +12,7 @@ from .parts import Panel, label, recolor_icons, restyle, row, search_field, stac
 from .theme import Theme
 
 _NAME = Qt.ItemDataRole.UserRole
-_ENGINES_GROUPS = ("Engine", "Renderer", "Sound", "Language", "Files", "History")  # They start shut.
+_ENGINES_GROUPS = ("Engine", "Renderer", "Sound", "Language", "Files", "History", "Debugger")  # They start shut.
 _LAST_GROUPS = ("User", *_ENGINES_GROUPS)  # A game's own cvars come first.
 _HELP_LINES = 4
 

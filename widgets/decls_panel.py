@@ -3,12 +3,12 @@
 import os
 
 from pygments.lexers.c_cpp import CLexer
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QColor, QDesktopServices
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QSizePolicy, QSplitter, QTreeWidgetItem, QWidget
 
 from framescope.engine.debug.target import DeclView, Status, Target
 
+from .editor import open_in_editor
 from .parts import MOST_ROWS, Panel, label, restyle, row, search_field, stack, tool_button, tooltip, tree
 from .source_view import SourceView
 from .theme import Theme
@@ -98,7 +98,7 @@ class DeclsPanel(Panel):
 
     def _open_file(self) -> None:
         if self._chosen is not None:
-            QDesktopServices.openUrl(QUrl.fromLocalFile(self._chosen.file))
+            self.where.setText(open_in_editor(self._chosen.file, self._chosen.line) or self.where.text())
 
     def _reload(self) -> None:
         self.target.send("reloadDecls")

@@ -1,5 +1,7 @@
 """The child widget in which the game is seen and played."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QScrollBar, QWidget
@@ -9,6 +11,9 @@ from framescope.engine.debug.target import Display, Target
 from .parts import stack
 from .picture_window import PictureWindow
 from .placement import Placement, game_pixel, place
+
+_LARGEST_SIDE = 16_000  # GL's viewport may not be larger than 16,384.
+_MOST_ZOOM = 32
 
 
 class GameView(QWidget):
@@ -21,6 +26,8 @@ class GameView(QWidget):
         self.game_size: tuple[int, int] | None = None
         self.placement: Placement | None = None
         self.scroll_bars = QScrollBar(Qt.Orientation.Horizontal), QScrollBar(Qt.Orientation.Vertical)  # for 1:1
+        self.shows_outlines = False
+        self._zoomed: tuple[float, float, float] | None = None  # the picture's left, top and scale
         self._target = target
         self._backdrop = QColor("black")
         self._scaling = "fit"
@@ -43,6 +50,8 @@ class GameView(QWidget):
         if not self.picture_window.isExposed():
             return False
         picture, display = self._target.picture(), self._target.display()
+        if display.outlines is not None and not self.shows_outlines:
+            display = replace(display, outlines=None)
         self.display = display
         self.looked.emit()
         newest = (picture.serial if picture else 0, display)
@@ -57,7 +66,29 @@ class GameView(QWidget):
         return True
 
     def set_scaling(self, scaling: str) -> None:
-        self._scaling = scaling
+        self._scaling, self._zoomed = scaling, None
+        self._redraw()
+
+    def zoom_by(self, factor: float, pivot: QPointF) -> None:
+        """Zooming out ends at the scaling that was chosen."""
+        placed, size = self.placement, self.game_size
+        if placed is None or size is None:
+            return
+        left, top, scale = self._zoomed or (placed.left, placed.top, placed.width / size[0])
+        wanted = min(scale * factor, _MOST_ZOOM, _LARGEST_SIDE / max(size))
+        x, y = (pivot * self.devicePixelRatioF()).toTuple()
+        self._zoomed = x - (x - left) * wanted / scale, y - (y - top) * wanted / scale, wanted
+        if wanted * size[0] <= place(size, self.picture_window.device_size(), self._scaling).width + 1:
+            self._zoomed = None
+        self._redraw()
+
+    def pan_by(self, shift: QPointF) -> None:
+        if self._zoomed is None or self.placement is None:
+            return
+        (left, top, scale), (width, height) = self._zoomed, self.picture_window.device_size()
+        x, y = (shift * self.devicePixelRatioF()).toTuple()
+        left = min(max(left + x, width / 2 - self.placement.width), width / 2)  # Some of it stays in the middle.
+        self._zoomed = left, min(max(top + y, height / 2 - self.placement.height), height / 2), scale
         self._redraw()
 
     def set_backdrop(self, color: str) -> None:
@@ -91,9 +122,12 @@ class GameView(QWidget):
     def _place(self, size: tuple[int, int] | None) -> None:
         area = self.picture_window.device_size()
         placement = size and place(size, area, self._scaling)
+        if size is not None and self._zoomed is not None:
+            left, top, scale = self._zoomed
+            placement = Placement(round(left), round(top), round(size[0] * scale), round(size[1] * scale))
         corner = list(placement[:2]) if placement else []
         for axis, bar in enumerate(self.scroll_bars):
-            overflow = max(0, placement[2 + axis] - area[axis]) if placement else 0
+            overflow = max(0, placement[2 + axis] - area[axis]) if placement and self._zoomed is None else 0
             if overflow != bar.maximum():
                 bar.blockSignals(True)
                 bar.setRange(0, overflow)

@@ -1,10 +1,21 @@
 """Small pieces that the panels share. A game's text goes through these, so that Qt never reads it as markup."""
 
 import html
+from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QLineEdit, QToolButton, QTreeWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFileDialog,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QToolButton,
+    QTreeWidget,
+    QVBoxLayout,
+    QWidget,
+)
 
 from framescope.engine.debug.target import Status, Target
 
@@ -144,3 +155,13 @@ def stack(parent: QWidget, *items: QWidget | QBoxLayout, grows: QWidget) -> None
             layout.addWidget(item, int(item is grows))
         else:
             layout.addLayout(item)
+
+
+def ask_where_to_save(parent: QWidget, title: str, kinds: str, name: str, on_chosen: Callable[[str], None]) -> None:
+    dialog = QFileDialog(parent, title, filter=kinds)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(name.rpartition(".")[2])
+    dialog.selectFile(name)
+    dialog.fileSelected.connect(on_chosen)
+    dialog.open()

@@ -17,6 +17,7 @@ from framescope.engine.render.gl import address_of, delete, generate, gl, new_te
 from framescope.engine.render.screen import gamma_ramp
 from framescope.engine.render.shaders import link_program
 
+from .outline_layer import OutlineLayer
 from .overlay import paint_console, paint_corner
 from .placement import Placement
 
@@ -39,6 +40,7 @@ class PictureWindow(QWindow):
         self._programs: dict[str, tuple[int, int]] = {}  # each with its uniform for which row is first
         self._ramp = 0
         self._ramp_of: tuple[float, float] | None = None
+        self._outlines: OutlineLayer | None = None
         self._layers: dict[object, _Layer] = {}
         self._upload = self._uploaded_serial = 0  # A texture for pictures that come as bytes.
         self._upload_size = (0, 0)
@@ -70,11 +72,16 @@ class PictureWindow(QWindow):
         if picture is not None and placed is not None:
             self._use("ramp" if self._bind_ramp(display) else "picture", top_row_first=picture.pixels is not None)
             self._bind(picture)
-            smoothing = gl.GL_LINEAR if placed.width % picture.width else gl.GL_NEAREST
+            smoothing = (
+                gl.GL_LINEAR if placed.width % picture.width and placed.width < 3 * picture.width else gl.GL_NEAREST
+            )
             for parameter in (gl.GL_TEXTURE_MIN_FILTER, gl.GL_TEXTURE_MAG_FILTER):
                 gl.glTexParameteri(gl.GL_TEXTURE_2D, parameter, smoothing)
             gl.glViewport(placed.left, self.device_size()[1] - placed.top - placed.height, placed.width, placed.height)
             gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
+            if display.outlines is not None:
+                self._outlines = self._outlines or OutlineLayer()
+                self._outlines.draw(display.outlines, picture[:2], placed, self.device_size())
         self._draw_overlay(display.console, paint_console)
         self._draw_overlay(display.corner_text, paint_corner)
         context.swapBuffers(self)
@@ -87,6 +94,8 @@ class PictureWindow(QWindow):
                 gl.glDeleteProgram(program)
             for texture in (self._upload, self._ramp, *(layer.texture for layer in self._layers.values())):
                 delete(gl.glDeleteTextures, texture)
+            if self._outlines is not None:
+                self._outlines.delete()
             self._context.doneCurrent()
         self._context = None
 
@@ -104,7 +113,7 @@ class PictureWindow(QWindow):
         self._context = context if context.create() and context.makeCurrent(self) else None
         if self._context is not None:
             gl.glBindVertexArray(generate(gl.glGenVertexArrays))
-            self._programs = {}
+            self._programs, self._outlines = {}, None
             gl.glBlendFuncSeparate(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
             self._ramp, self._ramp_of, self._layers = new_texture(), None, {}
             self._upload, self._uploaded_serial, self._upload_size = new_texture(), 0, (0, 0)

@@ -8,9 +8,10 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QProgressBar, QSizePolicy, QToolButton
 
 from framescope.engine.core.errors import counted
-from framescope.engine.debug.target import Mark, Status, Target
+from framescope.engine.debug.target import Mark, Notice, Status, Target
 
 from .parts import Panel, action_button, label, restyle, row, stack, tool_button, tooltip
+from .plots import Plots
 from .theme import Theme
 from .timeline_track import Track
 
@@ -24,11 +25,18 @@ class Timeline(Panel):
         self._command = command
         self.track = Track(target)
         self.track.marked.connect(self._loop)
+        self.plots = Plots(target, self.track)
+        self._notice: Notice | None = None
+        self._dismissed = 0
+        self.offer, self.dismiss = tool_button("", ""), tool_button("close", "Dismiss")
+        self.offer.setProperty("chip", True)
+        self.offer.clicked.connect(self._take_offer)
+        self.dismiss.clicked.connect(self._dismiss)
         self.note = label()
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedSize(120, 8)
-        self.cancel = tool_button("", "Stop at the frame that it has got to", "Cancel")
+        self.cancel = tool_button("", "Stop a seek where it has got to, or give up a search", "Cancel")
         self.cancel.clicked.connect(partial(self._run, "cancel"))
         self.futures = tool_button("future", "Bring back a future that new input replaced", "Futures")
         self.futures.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -37,9 +45,19 @@ class Timeline(Panel):
         self.fit = tool_button("fit", "Show the whole history")
         self.fit.clicked.connect(self.track.fit)
         buttons = [action_button(actions[name]) for name in ("loop", "bookmark")]
-        heading = row(self.note, self.progress, self.cancel, *buttons, self.futures, self.fit, margins=(8, 0, 6, 0))
+        heading = row(
+            self.note,
+            self.offer,
+            self.dismiss,
+            self.progress,
+            self.cancel,
+            *buttons,
+            self.futures,
+            self.fit,
+            margins=(8, 0, 6, 0),
+        )
         heading.setStretch(0, 1)
-        stack(self, heading, self.track, grows=self.track)
+        stack(self, heading, self.track, self.plots, grows=self.track)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # So that after a scrub the keys still go to the game.
 
@@ -49,19 +67,38 @@ class Timeline(Panel):
         self.track.update()
 
     def refresh(self, status: Status) -> None:
+        self.plots.refresh(status)
         self.track.refresh(status)
         origin, goal = status.seeking or (0, 0)
-        is_long = goal - origin > _FRAMES_WORTH_A_BAR
-        self.progress.setVisible(is_long)
-        self.cancel.setVisible(is_long)
-        if is_long:
-            self.progress.setValue(round(100 * (status.frame - origin) / (goal - origin)))
-        text, tone = (f"Replaying to frame {goal:,}", "accent") if is_long else _note(status, self.track.view.marks)
+        task = status.search
+        if goal - origin > _FRAMES_WORTH_A_BAR:
+            task = f"Replaying to frame {goal:,}", (status.frame - origin) / (goal - origin)
+        self.progress.setVisible(task is not None)
+        self.cancel.setVisible(task is not None)
+        is_news = status.notice is not None and status.notice.serial != self._dismissed
+        notice = self._notice = status.notice if is_news and task is None and not status.divergence else None
+        self.offer.setText(notice.offer if notice else "")
+        self.offer.setVisible(bool(self.offer.text()))
+        self.dismiss.setVisible(notice is not None)
+        if task is not None:
+            self.progress.setValue(round(100 * task[1]))
+            text, tone = task[0], "accent"
+        else:
+            text, tone = (notice.text, notice.tone) if notice else _note(status, self.track.view.marks)
         if text != self.note.text():
             self.note.setText(text)
             self.note.setToolTip(tooltip(text))
         restyle(self.note, "tone", tone)
         self.futures.setEnabled(bool(self.track.view.futures))
+
+    def _take_offer(self) -> None:
+        if self._notice is not None:
+            self._run(*self._notice.command)
+            self._dismiss()
+
+    def _dismiss(self) -> None:
+        self._dismissed = self._notice.serial if self._notice else 0
+        self.refresh(self.target.status())
 
     def _loop(self, first: int, last: int) -> None:
         self._run("loop", str(first), str(last))
@@ -79,6 +116,8 @@ class Timeline(Panel):
 def _note(status: Status, marks: tuple[Mark, ...]) -> tuple[str, str]:
     if status.divergence:
         return f"Not what happened: {status.divergence}", "bad"
+    if status.stop is not None:
+        return f"Stopped at a line in frame {status.frame + 1:,}. The picture is of the frame before.", "warning"
     if status.loop:
         return "Looping {:,} to {:,}. A cvar that you change applies from its start.".format(*status.loop), "accent"
     if status.frame < status.newest:

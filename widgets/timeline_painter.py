@@ -77,12 +77,14 @@ def paint_track(painter: QPainter, scale: Scale, view: TimelineView, status: Sta
             painter.fillRect(QRectF(x - 0.5, RULER, 1, FILM), painter.brush())
 
 
-def paint_cursor(painter: QPainter, scale: Scale, frame: int, marked: tuple[int, int] | None, theme: Theme) -> None:
+def paint_cursor(
+    painter: QPainter, scale: Scale, frame: int, marked: tuple[int, int] | None, theme: Theme, height: int = HEIGHT
+) -> None:
     if marked is not None:
         painter.fillRect(scale.band(*marked), _faded(theme.accent, 45))
         painter.fillRect(scale.band(*marked, height=3), QColor(theme.accent))
     if scale.first <= frame <= scale.last:
-        painter.fillRect(QRectF(scale.x(frame) - 1, 0, 2, HEIGHT), QColor(theme.text))
+        painter.fillRect(QRectF(scale.x(frame) - 1, 0, 2, height), QColor(theme.text))
 
 
 def _paint_ruler(painter: QPainter, scale: Scale, theme: Theme) -> None:

@@ -36,6 +36,7 @@ class _Popup(QFrame):
 class Track(QWidget):
     replied = Signal(Reply)
     marked = Signal(int, int)
+    rescaled = Signal()  # perhaps
 
     def __init__(self, target: Target) -> None:
         super().__init__()
@@ -64,6 +65,11 @@ class Track(QWidget):
         steps = math.ceil(math.log(max(1, self._status.newest / _FIRST_SPAN), _GROWTH))
         return Scale(0, math.ceil(_FIRST_SPAN * _GROWTH**steps), self.width())
 
+    @property
+    def shown_cursor(self) -> int:
+        cursor = self._status.seeking[1] if self._status.seeking else self._status.frame
+        return cursor if self._scrubbed is None else self._scrubbed
+
     def refresh(self, status: Status) -> None:
         has_moved, self._status = status.frame != self._status.frame and not status.seeking, status
         if has_moved and self.zoom is not None and not self.zoom[0] <= status.frame <= self.zoom[1]:
@@ -76,11 +82,10 @@ class Track(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         status = self._status
-        cursor = status.seeking[1] if status.seeking else status.frame
         marked = (min(self._marking), max(self._marking)) if self._marking else status.loop
         with QPainter(self) as painter:
             paint_track(painter, self.scale, self.view, status, self.theme)
-            paint_cursor(painter, self.scale, cursor if self._scrubbed is None else self._scrubbed, marked, self.theme)
+            paint_cursor(painter, self.scale, self.shown_cursor, marked, self.theme)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pointer_x = event.position().x()
@@ -151,6 +156,7 @@ class Track(QWidget):
         slots = round(scale.room / (FILM * width / height)) if width and height else 0
         self.view = self._target.timeline(Span(*scale[:2], scale.room // COLUMN_WIDTH + 1, slots, self._pointed))
         self.update()
+        self.rescaled.emit()
         if self._pointed is None:
             self.popup.hide()
         else:

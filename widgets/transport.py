@@ -17,7 +17,9 @@ _TONES = {
     "Running": "good",
     "Paused": "warning",
     "Stepping": "warning",
+    "At a line": "warning",
     "Seeking": "accent",
+    "Searching": "accent",
     "Crashed": "bad",
     "Hung": "bad",
 }
@@ -66,6 +68,7 @@ class TransportBar(QToolBar):
     def present(self, status: Status) -> None:
         state = "Loading" if status.loading else "Stepping" if status.stepping else status.state.capitalize()
         state = "Seeking" if status.seeking and not status.loop else state
+        state = "Searching" if status.search else "At a line" if status.stop else state
         self.state.setText(state)
         restyle(self.state, "tone", _TONES.get(state, "dim"))
         if not (status.seeking and status.loop):  # It is coming straight back.

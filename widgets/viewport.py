@@ -1,5 +1,6 @@
 """The window's centre: the game view, and under it who has the keyboard, which keys are down, and the scale."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -11,20 +12,34 @@ from framescope.engine.debug.target import Status, Target
 
 from .game_input import GameInput
 from .parts import Panel, action_button, label, restyle, row, stack, tool_button
-from .theme import Theme, icon
+from .placement import SCALINGS
+from .theme import Theme, fixed_font, icon
 
 if TYPE_CHECKING:
     from .game_view import GameView
+    from .pick_tool import PickTool
 
 _MOST_CHIPS = 6
-_HISTORY_KEYS = (Qt.Key.Key_Left, Qt.Key.Key_Home, Qt.Key.Key_End, Qt.Key.Key_L, Qt.Key.Key_B)  # with Alt
+_CONTROL = Qt.KeyboardModifier.ControlModifier
+_HISTORY_KEYS = (
+    Qt.Key.Key_Left,
+    Qt.Key.Key_Home,
+    Qt.Key.Key_End,
+    Qt.Key.Key_L,
+    Qt.Key.Key_B,
+    Qt.Key.Key_P,
+    Qt.Key.Key_T,
+)  # with Alt
 
 
 class Viewport(Panel):
-    def __init__(self, target: Target, has_gl: bool, latch: QAction, scalings: list[QAction]) -> None:
+    def __init__(self, target: Target, has_gl: bool, actions: Mapping[str, QAction]) -> None:
         super().__init__(target)
         self.view: GameView | None = None
         self.input: GameInput | None = None
+        self.pick_tool: PickTool | None = None
+        self.readout = label()
+        self.readout.setFont(fixed_font())
         self.keyboard = label()
         self.keyboard.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.keyboard.setMinimumWidth(60)
@@ -41,10 +56,15 @@ class Viewport(Panel):
         if self.view is not None:
             grid.addWidget(self.view.scroll_bars[0], 1, 0)
             grid.addWidget(self.view.scroll_bars[1], 0, 1)
-        buttons = [action_button(action) for action in (latch, *scalings)]
+        latch, *buttons = (action_button(actions[name]) for name in ("latch", "pick", "rects", "velocities", *SCALINGS))
+        for button in buttons[1:3]:
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
+        for readout in (self.readout, self.scale):
+            readout.setMinimumWidth(1)
         strip = row(
-            self._keyboard_icon, self.keyboard, buttons[0], None, self.scale, *buttons[1:], margins=(8, 1, 6, 0)
-        )
+            self._keyboard_icon, self.keyboard, latch, None, self.readout, *buttons[:3], self.scale, *buttons[3:],
+            margins=(8, 1, 6, 0), spacing=3,
+        )  # fmt: skip
         strip.insertLayout(3, self._chip_row)
         stack(self, self._frame, strip, grows=self._frame)
         self.setMinimumSize(320, 160)
@@ -63,6 +83,8 @@ class Viewport(Panel):
 
     def refresh(self, status: Status) -> None:
         restyle(self._frame, "diverged", bool(status.divergence))
+        if self.pick_tool is not None:
+            self.pick_tool.refresh(status.revision)
         if self.input is None or status.seeking:
             return
         self.input.agree_with(status.held_keys)
@@ -79,19 +101,26 @@ class Viewport(Panel):
 
     def _make_view(self) -> QWidget:
         from .game_view import GameView  # It loads GL, which may be what is missing.
+        from .pick_tool import PickTool
 
         self.view = GameView(self.target)
         self.view.placed.connect(self._show_scale)
         self.input = GameInput(self.view, self._frame, self.target, self._is_for_inspector)
         self.input.keyboard_changed.connect(self._show_keyboard)
         self.input.pointer.held_changed.connect(self._show_hold)
+        self.view.shows_outlines, self.pick_tool = True, PickTool(self.view, self.target)
+        self.pick_tool.read.connect(self.readout.setText)
         return self.view
 
     def _is_for_inspector(self, event: QKeyEvent) -> bool:
         if event.key() in _HISTORY_KEYS and event.modifiers() & Qt.KeyboardModifier.AltModifier:
             status = self.target.status()  # Whoever is playing may be holding Alt for the game.
             return status.state != "running" or status.loop is not None
-        is_quit = event.key() == Qt.Key.Key_Q and event.modifiers() == Qt.KeyboardModifier.ControlModifier
+        if event.key() in (Qt.Key.Key_F10, Qt.Key.Key_F11):
+            return self.target.status().stop is not None
+        if event.key() == Qt.Key.Key_P and event.modifiers() == _CONTROL | Qt.KeyboardModifier.ShiftModifier:
+            return True
+        is_quit = event.key() == Qt.Key.Key_Q and event.modifiers() == _CONTROL
         return is_quit or Qt.Key.Key_F2 <= event.key() <= Qt.Key.Key_F9
 
     def _make_notice(self) -> QWidget:

@@ -56,13 +56,14 @@ class _Queue:
 
 class CommandBuffer:
     def __init__(
-        self, commands: Commands, cvars: Cvars, log: Log, frame: Callable[[], int], between_frames: Callable[[], bool]
+        self, commands: Commands, cvars: Cvars, log: Log, frame: Callable[[], int], may_run: Callable[[bool], bool]
     ) -> None:
+        """MAY_RUN is told whether the command can run at a line."""
         self._commands = commands
         self._cvars = cvars
         self._log = log
         self._frame = frame
-        self._between_frames = between_frames
+        self._may_run = may_run
         self._queues: dict[Hashable, _Queue] = {}
         self._cancelling = False
         self.served = 0
@@ -151,7 +152,7 @@ class CommandBuffer:
         found = None if self._means_a_games_cvar(name) else self._commands.find(name)
         # A config runs before the game is loaded, and that is what it would be waiting for.
         any_time = found.options.any_time if found is not None else call.source is Source.CONFIG
-        while not any_time and not self._between_frames():
+        while not any_time and not self._may_run(found is None or found.options.at_line):
             yield Pause.WAITING
         words = [self._expand(word) for word in statement.words[1:]]
         if found is None:

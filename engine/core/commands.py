@@ -115,20 +115,27 @@ class Options:
     name: str
     any_time: bool
     interrupts: bool
+    at_line: bool
     show: Callable[[Any], str] | None
 
 
 def command(
-    name: str, *, any_time: bool = False, interrupts: bool = False, show: Callable[[Any], str] | None = None
+    name: str,
+    *,
+    any_time: bool = False,
+    interrupts: bool = False,
+    at_line: bool = False,
+    show: Callable[[Any], str] | None = None,
 ) -> Callable[[Handler], Handler]:
     """Mark a method as a command.
 
-    Commands run between frames, unless ANY_TIME. One that INTERRUPTS overtakes a queue that is held up.
-    SHOW turns the result into text for people.
+    Commands run between frames, unless ANY_TIME; with AT_LINE, also while a frame is stopped at a line.
+    One that INTERRUPTS overtakes a queue that is held up. SHOW turns the result into text for people.
     """
 
     def mark(handler: Handler) -> Handler:
-        vars(handler).setdefault("command_options", []).append(Options(name, any_time or interrupts, interrupts, show))
+        options = Options(name, any_time or interrupts, interrupts, at_line, show)
+        vars(handler).setdefault("command_options", []).append(options)
         return handler
 
     return mark

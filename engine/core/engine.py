@@ -6,19 +6,21 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Literal
 
+from ..probe.probe import Plan
 from .boot import Boot, Subsystem
 from .buffer import CommandBuffer
 from .clock import ScaledTime
 from .commands import Commands, Source
 from .cvar import CvarFlag, Variable
 from .cvars import Cvars
-from .errors import FatalError
+from .errors import CommandError, FatalError
 from .events import EventQueue
-from .game import Failure, GameLibrary, Outcome
+from .game import Failure, GameLibrary, LineStop, Outcome
 from .jobs import Job, Pause
 from .journal import Edit, Ending, Journal
 from .log import Log
 from .pacer import Pacer
+from .redoing import redo
 from .replay import Divergence, Hands, Replay
 from .service import Service
 
@@ -60,6 +62,9 @@ class Engine:
         self.services: list[Service] = []
         self.fixed_dt_ms = 0  # every frame's length, whatever really passed; 0 leaves it to the clock
         self.on_error: Callable[[str], None] = self.fail  # what a recoverable error leads to
+        self.plan: Callable[[], Plan] = dict  # what the probe is to do in the frame that is about to run, or to go on
+        self.on_spoilt: Callable[[], None] = lambda: None
+        self.changes = 0  # to what a panel shows, that no frame, log line or reply tells of
         self.has_window = False
         self.game: GameLibrary | None = None
         self.paused = False
@@ -84,6 +89,7 @@ class Engine:
         self.is_rerouting = False  # No frame may run until the way there has been chosen.
         self._edits_done = 0  # of those that follow the frame that the game is being put back to
         self._on_lost: Callable[[], None] | None = None
+        self._halted_at: LineStop | None = None
         self._pacer = Pacer(self.time)
         self.clock, self.timings = self._pacer.clock, self._pacer.timings
         self.failure: Failure | None = None
@@ -128,6 +134,15 @@ class Engine:
         return (self._in_frame or (self._loading and not self.boot.busy)) and self._stopped is None
 
     @property
+    def stop(self) -> LineStop | None:
+        return self.game.stop if self.game is not None else None
+
+    @property
+    def is_on_its_way(self) -> bool:
+        """Whether a seek, or a frame that is not stopped at a line, has yet to end."""
+        return self.goal is not None or (self.frame_in_flight and self.stop is None)
+
+    @property
     def is_still_trying(self) -> bool:
         """Whether a game that counts as hung may yet finish its frame."""
         return self._in_frame
@@ -142,7 +157,7 @@ class Engine:
     @property
     def revision(self) -> int:
         """Grows whenever something that a panel shows may have changed."""
-        return self.log.serial + self.buffer.served + self._frames_ever
+        return self.log.serial + self.buffer.served + self._frames_ever + self.changes
 
     def load(self, game: GameLibrary) -> Job[None]:
         """Take GAME to frame 0. Raise `FatalError` if it cannot start."""
@@ -175,6 +190,30 @@ class Engine:
 
     def record_edit(self, edit: Edit, by_game: bool = False) -> None:
         self.replay.record(edit._replace(by_game=by_game or self._is_recovering or self.buffer.source is Source.GAME))
+        self.tell_of_change(is_ready=False)
+
+    def put_back(self) -> None:
+        """Something that we did has left the live game unusable."""
+        self._in_frame = self.replay.is_running = False
+        self.on_spoilt()
+
+    def tell_of_change(self, is_ready: bool) -> None:
+        for service in self.services:
+            service.game_changed(is_ready)
+
+    def halt(self) -> None:
+        """Pause, and drop the steps that are left."""
+        self.paused, self.steps_left = True, 0
+        self.skip_gap()
+
+    def require_game(self) -> GameLibrary:
+        if self.game is None:
+            raise CommandError(self.boot.failure or "no game is loaded")
+        return self.game
+
+    def require_no_failure(self) -> None:
+        if why := self.why_stopped:
+            raise CommandError(why)
 
     def restart(self, reload: bool = False) -> None:
         """Begin a new run. The game may still be loading when this returns."""
@@ -193,8 +232,8 @@ class Engine:
         self.log.finish_streams()
         self.cvars.remove_games()
 
-    def until_between_frames(self) -> Job[None]:
-        while not self._takes_commands():
+    def until_between_frames(self, at_line: bool = False) -> Job[None]:
+        while not self._takes_commands(at_line):
             yield Pause.WAITING
 
     def sync_cvars(self) -> Job[None]:
@@ -204,7 +243,7 @@ class Engine:
 
     def redraw_if_still(self) -> None:
         """Something that the game draws has changed, and no frame may be coming to show it."""
-        if self.game is not None and not self.is_running_freely and not self.steps_left:
+        if self.game is not None and not (self.is_running_freely or self.steps_left or self.stop):
             self.game.redraw()
 
     def skip_gap(self) -> None:
@@ -250,11 +289,11 @@ class Engine:
         more = self.buffer.run()
         had_goal |= self.goal is not None
         self._give_turns()
-        if not ran and self._wait_ms() == 0:
-            self._begin_frame()
+        if (goes_on := self._is_due_to_go_on()) or (not ran and self._wait_ms() == 0):
+            self._go_on() if goes_on else self._begin_frame()
             ran = self.collect()
             self._give_turns()
-            more = more or (ran and self.buffer.busy)
+            more = more or ((ran or self.stop is not None) and self.buffer.busy)
         wait_ms = 0.0 if more or (had_goal and self.goal is None) else self._wait_ms()
         descriptors = self.game.descriptors() if self.game else ()
         for service in self.services:
@@ -286,10 +325,16 @@ class Engine:
         return TickStatus.NOT_DUE if self._free_running() else TickStatus.SUSPENDED
 
     def _between_frames(self) -> bool:
-        return not self.boot.busy and not self.frame_in_flight
+        return not self.boot.busy and not self.frame_in_flight and not (self.game is not None and self.game.is_held)
 
-    def _takes_commands(self) -> bool:
+    def _takes_commands(self, at_line: bool) -> bool:
         """What the game asks for belongs to the frames that a seek works out. All else waits for the seek."""
+        if self.stop is not None and not self._is_due_to_go_on():
+            if not at_line and self.buffer.source not in (Source.GAME, Source.BINDS, Source.VIEWPORT):
+                raise CommandError(
+                    f"frame {self.frame + 1} is stopped at a line; `step` finishes it, and `back` undoes it"
+                )
+            return at_line
         return self._between_frames() and (self.goal is None or self.buffer.source is Source.GAME)
 
     def _can_run(self) -> bool:
@@ -323,13 +368,26 @@ class Engine:
             replay.begin_recorded(entered)
             self.mouse_over = self.mouse_over if self.real_time else entered.mouse_over
         self._in_frame, self._is_seeking_frame = True, is_seeking
-        self.game.begin_frame(entered)
+        self.game.begin_frame(entered, self.plan())
         replay.settle()
+
+    def _is_due_to_go_on(self) -> bool:
+        is_wanted = self.goal is not None or self.steps_left > 0 or (self.real_time and not self.paused)
+        return is_wanted and self.stop is not None
+
+    def _go_on(self) -> None:
+        assert self.game is not None
+        self.steps_left, self.changes = max(0, self.steps_left - 1), self.changes + 1
+        self.game.go_on(self.plan().get("lines"))
 
     def collect(self) -> bool:
         """Take the game's news. Say whether a frame came to an end."""
         outcome = self.game.poll() if self.game is not None else None
         if outcome is None:
+            if self.stop is not None and self.stop is not self._halted_at and self.goal is None:
+                self._halted_at, self.changes = self.stop, self.changes + 1
+                self.log.finish_streams()
+                self.halt()
             return False
         self.log.finish_streams()
         was_in_frame, was_rewinding = self._in_frame, self._loading and not self.boot.busy
@@ -341,6 +399,8 @@ class Engine:
         is_counted = was_in_frame and outcome.state in ("ran", "ended")
         if is_counted:
             self.replay.frame_ended(outcome.digest, outcome.update_ms + outcome.render_ms)
+            for service in self.services:
+                service.frame_looked_at(outcome.seen)
         if outcome.state == "ran":
             self._stopped = self.failure = None  # It may have been taken for hung.
         else:
@@ -354,8 +414,7 @@ class Engine:
         if is_counted:
             self._frame_counted(outcome)
         if outcome.breakpoint and outcome.state == "ran" and not was_seeking:
-            self.paused, self.steps_left = True, 0
-            self.skip_gap()
+            self.halt()
             self.log.write("notice", f"Paused by breakpoint() at {outcome.breakpoint}. `eval` sees its locals.")
         if outcome.error and not was_repeated:
             self._recover(outcome.error)
@@ -364,19 +423,22 @@ class Engine:
     def _settle(self, is_whole: bool) -> None:
         """A frame, or loading, is over. Unless the game broke off, do again the edits that followed it."""
         replay, done, self._edits_done = self.replay, self._edits_done, 0
-        replay.is_running = replay.is_loading = False
+        has_changed, replay.is_running, replay.is_loading = replay.is_loading, False, False
         if is_whole and self.game is not None and self._stopped is None:
             for service in self.services if not done else ():
                 service.frame_settled()
             if replay.mode != "live" and (edits := self.journal.edits.get(self.frame, ())[done:]):
                 with replay.applying():
                     for edit in edits:
-                        self.game.apply(edit)
+                        redo(edit, self.game, replay, self.log)
                     self.log.finish_streams()
                     if not self.game.runs_apart:
                         self.collect()
+                has_changed = True
         if is_whole:
             replay.arrive(releases_keys=self.real_time)
+            if has_changed:
+                self.tell_of_change(is_ready=True)
 
     def _frame_counted(self, outcome: Outcome) -> None:
         assert self.game is not None

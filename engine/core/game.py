@@ -5,11 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from ..probe.probe import Plan
+from ..probe.tracing import Order
 from .boot import Step
+from .errors import CommandError
 from .events import Event
-from .jobs import Job, finished
+from .jobs import Job, Pause, finished
 from .journal import Edit, FrameInput
 from .window import Wishes
+
+Answer = dict[str, Any]  # the probe's: a `value`, or an `error`
 
 LOADING_PATIENCE = 6  # Loading may take this many times as long as a frame may.
 
@@ -40,6 +45,25 @@ class Failure:
         return f"{self.summary} ({self.frames[-1].file}:{self.frames[-1].line})" if self.frames else self.summary
 
 
+class Place(NamedTuple):
+    file: str
+    line: int
+    function: str
+    variables: str  # their path
+
+
+@dataclass(frozen=True)
+class LineStop:
+    """Where a frame stands, in the middle of the game's code."""
+
+    why: str
+    stack: tuple[Place, ...]  # outermost first
+
+    @classmethod
+    def from_probe(cls, report: dict[str, Any]) -> "LineStop":
+        return cls(report["why"], tuple(Place(**place) for place in report["stack"]))
+
+
 class Outcome(NamedTuple):
     """How loading, or a frame, turned out."""
 
@@ -50,6 +74,7 @@ class Outcome(NamedTuple):
     render_ms: float = 0.0
     error: str = ""  # a recoverable one, which cut the frame short
     breakpoint: str = ""  # where the game called `breakpoint()`
+    seen: dict[str, Any] | None = None  # what the frame's plan asked for
 
 
 class Picture(NamedTuple):
@@ -99,11 +124,24 @@ class GameLibrary(ABC):
     why_no_checkpoints = ""  # as it was when one was last asked for
     budget_ms = 0  # a frame's length at the rate that the game aims for; 0 if it has none
 
+    @property
+    @abstractmethod
+    def stop(self) -> LineStop | None: ...
+
+    @property
+    def is_held(self) -> bool:
+        """Whether it has yet to answer a question that nothing may overtake."""
+        return False
+
     @abstractmethod
     def begin_load(self) -> None: ...
 
     @abstractmethod
-    def begin_frame(self, entered: FrameInput) -> None: ...
+    def begin_frame(self, entered: FrameInput, plan: Plan) -> None: ...
+
+    @abstractmethod
+    def go_on(self, order: Order | None) -> None:
+        """From a `stop`."""
 
     @abstractmethod
     def begin_reload(self) -> None:
@@ -142,7 +180,8 @@ class GameLibrary(ABC):
         """Width, height and RGB rows, top first."""
 
     @abstractmethod
-    def evaluate(self, expression: str) -> Job[Any]: ...
+    def ask(self, question: str, on_answer: Callable[[Answer], None], holds: bool = False, **fields: Any) -> None:
+        """Put a question to the probe. ON_ANSWER is always called, perhaps at once."""
 
     @abstractmethod
     def focus_changed(self, active: bool) -> None: ...
@@ -153,6 +192,15 @@ class GameLibrary(ABC):
 
     @abstractmethod
     def facts(self) -> dict[str, str]: ...
+
+    def answer_to(self, question: str, **fields: Any) -> Job[Any]:
+        answers: list[Answer] = []
+        self.ask(question, answers.append, **fields)
+        while not answers:
+            yield Pause.WAITING
+        if "error" in answers[0]:
+            raise CommandError(answers[0]["error"])
+        return answers[0]["value"]
 
     def sync_cvars(self) -> Job[None]:
         """Wait until the registry and the game agree on the cvars and their values."""

@@ -13,7 +13,10 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from .events import Event
 
-EditKind = Literal["set", "focus", "close", "map", "load", "menu", "notice", "redraw", "decls", "language"]
+EditKind = Literal[
+    "set", "focus", "close", "map", "load", "menu", "notice", "redraw", "decls", "language", "poke", "reload"
+]
+NAMED_EDITS = ("set", "poke", "reload")  # One in the past takes the place of the later ones of its name.
 EndingState = Literal["ended", "crashed", "hung", "cut"]  # "cut": the recording stops there, without a word
 
 # about: versions. setup: how the game was started. starting: each overridden cvar's value as it appeared.
@@ -125,7 +128,7 @@ class Journal:
         """Drop all that came of the frames after FRAME, and the later edits to NAME. Their input stays."""
         del self.hashes[frame:]
         self.ending = None if self.ending is not None and self.ending.frame > frame else self.ending
-        self._drop_edits(frame, lambda edit: edit.by_game or _is_same_set(edit, Edit("set", name)))
+        self._drop_edits(frame, lambda edit: edit.by_game or (edit.kind in NAMED_EDITS and edit.name == name))
         self._seen = {key: tuple(at for at in texts if at[0] <= 2 * frame + 1) for key, texts in self._seen.items()}
         self._tell("forget", frame, name)
 

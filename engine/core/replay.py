@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from .events import Event, EventQueue
-from .journal import Edit, FrameInput, Journal
+from .journal import NAMED_EDITS, Edit, FrameInput, Journal
 from .keys import MODIFIERS
 from .values import frozen
+from .versions import CodeVersions
 
 # A frame that is repeated has a hash to be held to. One that is recomputed has only its input.
 Mode = Literal["live", "repeat", "recompute"]
@@ -48,6 +49,7 @@ class Replay:
         self.mode: Mode = "repeat" if is_foreign else "live"
         self.divergence: Divergence | None = None  # while the live game is not what the journal says
         self.changed_code: dict[str, tuple[str, str]] = {}  # file and hash of what differs from when it was recorded
+        self.versions = CodeVersions()
         self.evaluated: set[int] = set()  # the frames at which an `eval` may have changed the game
         self.loop: tuple[int, int] | None = None
         self.is_running = False  # the game's code, for a frame or to load
@@ -171,12 +173,12 @@ class Replay:
             return
         self.settle()
         frame = self.frame + self.is_running  # A hosted game hears of it only once its frame is over.
-        if self.loop is not None and edit.kind == "set" and not edit.by_game:
+        if self.loop is not None and edit.kind in ("set", "reload") and not edit.by_game:
             frame = min(frame, self.loop[0])
         if frame < len(self.journal) and not (edit.by_game and frame >= len(self.journal.hashes)):
             if self.divergence is not None and self.divergence.frame <= frame:
                 self.accept_divergence()
-            self.forget(frame, edit.name if edit.kind == "set" and not edit.by_game else "")
+            self.forget(frame, edit.name if edit.kind in NAMED_EDITS and not edit.by_game else "")
             self.mode = "recompute"
         if edit.kind == "decls" and frame:  # A replay of the frames before it has only the new files.
             self.changed_code["reloaded"] = "", ""

@@ -1,6 +1,7 @@
 """How a subsystem takes a turn in the loop."""
 
 import math
+from typing import Any
 
 
 class Service:
@@ -13,6 +14,12 @@ class Service:
 
     def frame_settled(self) -> None:
         """The game stands just after a frame, or after loading, and no edit has followed yet."""
+
+    def frame_looked_at(self, seen: dict[str, Any] | None) -> None:
+        """A frame has been counted, and SEEN is what its plan asked for."""
+
+    def game_changed(self, is_ready: bool) -> None:
+        """By loading, going back or an edit. Unless it IS_READY, the change may not be complete yet."""
 
     def between_frames(self) -> None:
         """Before and after the commands of a tick, unless the game is busy."""

@@ -22,6 +22,10 @@ class GameSpec(NamedTuple):
     toolkit: str = ""  # one that it is written for, and that cannot be hosted
 
     @property
+    def folder(self) -> Path:
+        return self.entry_file.parent if self.entry_file else self.cwd
+
+    @property
     def name(self) -> str:
         if self.script is None:
             return self.module.rpartition(".")[2]

@@ -37,7 +37,7 @@ class CvarCommands:
     def is_sliding(self) -> bool:
         return bool(self.undoable) and self.undoable[-1].sliding
 
-    @command("get", show=repr)
+    @command("get", at_line=True, show=repr)
     def get(self, name: CvarName) -> Job[Any]:
         """Show a cvar's value. Any unique dotted suffix of a hosted game's name will do."""
         yield from self._engine.sync_cvars()

@@ -37,7 +37,7 @@ class CvarListing:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
-    @command("listCvars", show=_listing)
+    @command("listCvars", at_line=True, show=_listing)
     def list_cvars(self, *pattern: str) -> Job[list[dict[str, Any]]]:
         """List the cvars whose names contain PATTERN, or match its * and ?. -help, -type or -flags shows that."""
         columns = [word[1:].lower() for word in pattern if word[:1] == "-" and word[1:].lower() in _COLUMNS]

@@ -23,7 +23,7 @@ class ExportCommands:
         self._moves = moves
         self._start_folder = start_folder
 
-    @command("saveRecording")
+    @command("saveRecording", at_line=True)
     def save_recording(self, call: Call, file: FileName) -> str:
         """Save the whole history as a recording, for --replay."""
         path, recorder = file_argument(call, self._start_folder, file), self._history.recorder

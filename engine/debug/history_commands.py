@@ -23,7 +23,7 @@ class HistoryCommands:
         engine = self._engine
         yield from self._until_booted()
         self.require_frame(frame)
-        engine.paused, engine.steps_left = True, 0
+        engine.halt()
         self._travel.go(frame)
         yield from self._travel.arrival()
         self.require_true_frame(frame)
@@ -34,7 +34,7 @@ class HistoryCommands:
         engine = self._engine
         if frames < 0:
             raise CommandError(f"back FRAMES: expected 0 or more, got {frames}")
-        yield from self.seek(max(0, (engine.frame if engine.goal is None else engine.goal) - frames))
+        yield from self.seek(max(0, self._travel.destination + (engine.stop is not None and frames > 0) - frames))
 
     @command("verify")
     def verify(self) -> Job[None]:
@@ -47,7 +47,7 @@ class HistoryCommands:
         if self._travel.found is not None:
             crash = self._travel.found.failure
             raise CommandError(f"{self._travel.found}" + f". In that frame the game {crash}" * bool(crash))
-        self._require_no_failure()
+        self._engine.require_no_failure()
         if engine.frame < len(engine.journal):
             where = f"at frame {engine.frame} of {len(engine.journal)}"
             if engine.state != "ended":
@@ -78,7 +78,7 @@ class HistoryCommands:
         """Bring back a future that new input replaced, and go to where it parts. 1 is the latest; see `history`."""
         yield from self._until_booted()
         self._history.bring_back(number)
-        self._engine.paused, self._engine.steps_left = True, 0
+        self._engine.halt()
         yield from self._travel.arrival()
 
     @command("bookmark", any_time=True)
@@ -89,7 +89,7 @@ class HistoryCommands:
             raise CommandError(f"a bookmark's name has at most {_LONGEST_NAME} characters")
         journal.note("bookmarks", key, text or ("" if journal.tables["bookmarks"].get(key) else "bookmark"))
 
-    @command("history", show=facts_text)
+    @command("history", at_line=True, show=facts_text)
     def describe(self) -> dict[str, Any]:
         """Show the newest frame, how going back is done, the checkpoints, bookmarks and replaced futures."""
         journal, checkpoints, recorder = self._engine.journal, self._travel.checkpoints, self._history.recorder
@@ -116,13 +116,9 @@ class HistoryCommands:
         engine = self._engine
         if engine.replay.divergence is not None:
             raise CommandError(str(engine.replay.divergence))
-        self._require_no_failure()
+        self._engine.require_no_failure()
         if engine.state == "ended" and engine.frame < wanted:
             raise CommandError(f"the game now ends at frame {engine.frame}, before frame {wanted}")
-
-    def _require_no_failure(self) -> None:
-        if why := self._engine.why_stopped:
-            raise CommandError(why)
 
     def _until_booted(self) -> Job[None]:
         while self._engine.boot.busy:

@@ -127,7 +127,7 @@ class InputCommands:
         """Ask the game to end, as its window's close button would. It may refuse."""
         self._engine.request_exit()
 
-    @command("events", show=_listing)
+    @command("events", at_line=True, show=_listing)
     def events(self, count: int = 100, which: Literal["all"] | None = None) -> list[dict[str, Any]]:
         """List the last COUNT events, with the frame that took each or will. `all` adds a pygame game's own."""
         if count < 0:

@@ -9,7 +9,6 @@ from ..core.buffer import value_text
 from ..core.commands import Call, Expression, FileName, command
 from ..core.engine import Engine
 from ..core.errors import CommandError
-from ..core.game import GameLibrary
 from ..core.jobs import Job
 from ..systems.files import write_for_user
 from ..systems.scripts import file_argument
@@ -25,26 +24,29 @@ class InspectCommands:
         self._engine = engine
         self._start_folder = start_folder
 
-    @command("eval", show=value_text)
+    @command("eval", at_line=True, show=value_text)
     def evaluate(self, expression: Expression) -> Job[Any]:
         """Evaluate Python among the game's variables. A native game's instance is `game`."""
         if "(" in expression or ":=" in expression:
             self._engine.replay.evaluated.add(self._engine.frame)
-        return (yield from self._game().evaluate(expression))
+        try:
+            return (yield from self._engine.require_game().answer_to("eval", expression=expression))
+        finally:
+            self._engine.tell_of_change(is_ready=False)
 
-    @command("hash")
+    @command("hash", at_line=True)
     def hash(self) -> str:
         """A hash of the game's pixels, at its own size."""
-        width, height, pixels = self._game().read_pixels()
+        width, height, pixels = self._engine.require_game().read_pixels()
         return hashlib.sha256(b"%dx%d" % (width, height) + pixels).hexdigest()[:16]
 
-    @command("screenshot")
+    @command("screenshot", at_line=True)
     def screenshot(self, call: Call, file: FileName) -> str:
         """Save the game's pixels, at its own size. The file's extension picks the format, and PNG is the default."""
         from PIL import Image
 
         path = file_argument(call, self._start_folder, file)
-        width, height, pixels = self._game().read_pixels()
+        width, height, pixels = self._engine.require_game().read_pixels()
         encoded = io.BytesIO()
         try:
             is_png = path.suffix.lower() in ("", ".png")
@@ -61,8 +63,3 @@ class InspectCommands:
             {"name": step.name, "state": step.state, "ms": round(step.ms, 3), "detail": step.detail}
             for step in startup_steps(self._engine)
         ]
-
-    def _game(self) -> GameLibrary:
-        if self._engine.game is None:
-            raise CommandError(self._engine.boot.failure or "no game is loaded")
-        return self._engine.game

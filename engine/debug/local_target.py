@@ -1,6 +1,7 @@
 """The `Target` for an engine in this process."""
 
 from collections.abc import Callable
+from typing import Any
 
 from ..core.buffer import Reply
 from ..core.commands import Source
@@ -14,6 +15,7 @@ from ..core.spec import GameSpec
 from ..core.timings import FrameTiming
 from ..core.values import Choice
 from ..core.window import Wishes
+from ..debugger.debugger import Debugger
 from ..history.history import History
 from ..native.supplies import Supplies
 from ..systems.decls import Record
@@ -24,6 +26,7 @@ from .cvar_commands import CvarCommands
 from .cvar_listing import flag_names
 from .keeping_commands import KeepingCommands
 from .listings import last_events, startup_steps
+from .questions import Questions
 from .target import CvarView, DeclView, Display, EventsView, FileView, Span, Status, SubsystemView, TimelineView
 from .timeline import Timeline
 from .tools import Tools
@@ -45,8 +48,11 @@ class LocalTarget:
         keeping: KeepingCommands,
         completer: Completer,
         history: History,
+        debugger: Debugger,
+        questions: Questions,
     ) -> None:
         self.wake: Callable[[], None] = lambda: None  # The host's way to be told that a tick is wanted.
+        self.nudge: Callable[[], None] = lambda: None  # The same, for a tick that will change nothing.
         self.router = router
         self._engine = engine
         self._spec = spec
@@ -57,6 +63,8 @@ class LocalTarget:
         self._keeping = keeping
         self._completer = completer
         self._history = history
+        self._debugger = debugger
+        self._questions = questions
         self._timeline = Timeline(engine, history)
         self._picture_error = ""
         self._views: dict[Variable, tuple[object, CvarView]] = {}
@@ -76,16 +84,25 @@ class LocalTarget:
     def complete(self, text: str, on_offers: Callable[[list[str]], None]) -> None:
         on_offers(self._completer.complete(text))
 
+    def ask(self, question: str, fields: dict[str, Any], on_reply: Callable[[Reply], None]) -> None:
+        self._questions.ask(question, fields, on_reply)
+        self.nudge()
+
     def status(self) -> Status:
-        engine, game = self._engine, self._engine.game
+        engine, game, debugger = self._engine, self._engine.game, self._debugger
+        # A search leaves the cursor where it was, so the frames that it goes through are not shown.
+        errand = debugger.scanner if debugger.scanner.is_away else None
+        frame, seeking = engine.frame, None if engine.goal is None else (self._history.travel.origin, engine.goal)
+        if errand is not None:
+            frame, seeking = errand.home, (errand.home, errand.home)
         return Status(
             state=engine.state,
             kind=self._spec.kind,
             title=game.title if game else self._spec.name,
             loading=engine.boot.busy,
             stepping=engine.steps_left > 0,
-            frame=engine.frame,
-            time_ms=engine.journal.time_ms(min(engine.frame, len(engine.journal))),
+            frame=frame,
+            time_ms=engine.journal.time_ms(min(frame, len(engine.journal))),
             size=game.size if game else (0, 0),
             speed=engine.time.speed,
             budget_ms=game.budget_ms if game else 0,
@@ -95,14 +112,21 @@ class LocalTarget:
             focused=engine.active,
             can_undo=bool(self._cvar_commands.undoable),
             can_redo=bool(self._cvar_commands.redoable),
-            failure=engine.failure,
+            failure=errand.failure_at_home if errand else engine.failure,
             tool=self._tools.asked_for,
             presets=self._keeping.recent,
             newest=engine.journal.newest - (engine.frame_in_flight and engine.replay.mode == "live"),
-            seeking=None if engine.goal is None else (self._history.travel.origin, engine.goal),
+            seeking=seeking,
             loop=engine.replay.loop,
             divergence=str(divergence) if (divergence := engine.replay.divergence) and divergence.cause else "",
             outdated=engine.log.outdated,
+            revision=engine.revision,
+            stop=engine.stop,
+            search=(errand.title, errand.progress) if errand else None,
+            notice=debugger.notices.current,
+            selected=debugger.selection.path,
+            overlays=debugger.selection.overlays,
+            has_watches=bool(debugger.watches),
         )
 
     def stand_in(self) -> Picture | None:
@@ -123,7 +147,10 @@ class LocalTarget:
     def display(self) -> Display:
         screen, console = self._supplies.graphics.cvars, self._console
         wishes = self._engine.game.wishes if self._engine.game else Wishes()
-        return Display(screen.gamma.value, screen.brightness.value, console.view(), console.fps_text(), wishes)
+        outlines = self._debugger.selection.outlines(self._history.travel.destination)
+        return Display(
+            screen.gamma.value, screen.brightness.value, console.view(), console.fps_text(), wishes, outlines
+        )
 
     def timings(self) -> list[FrameTiming]:
         return list(self._engine.timings.recent)

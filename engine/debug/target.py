@@ -8,10 +8,11 @@ from ..core.boot import SubsystemState
 from ..core.buffer import Reply
 from ..core.commands import Source
 from ..core.events import Event, EventKind
-from ..core.game import Failure, Picture, SourceFrame, Thumbnail
+from ..core.game import Failure, LineStop, Picture, Place, SourceFrame, Thumbnail
 from ..core.log import LogLine
 from ..core.timings import FrameTiming
 from ..core.window import Bitmap, Wishes
+from ..debugger.shown import Notice, Outlines
 from ..systems.console_view import ConsoleView
 
 __all__ = [
@@ -26,9 +27,13 @@ __all__ = [
     "Failure",
     "FileView",
     "FrameTiming",
+    "LineStop",
     "LogLine",
     "Mark",
+    "Notice",
+    "Outlines",
     "Picture",
+    "Place",
     "Reply",
     "Source",
     "SourceFrame",
@@ -79,6 +84,13 @@ class Status:
     loop: tuple[int, int] | None = None
     divergence: str = ""  # while the game is not as it was recorded
     outdated: tuple[tuple[int, int], ...] = ()  # for `LogLine.is_outdated`
+    revision: int = 0  # The answer to a question may be another once this is.
+    stop: LineStop | None = None
+    search: tuple[str, float] | None = None  # what the history is being replayed for, and how far that has got
+    notice: Notice | None = None
+    selected: str = ""  # an object's path
+    overlays: tuple[bool, bool] = (False, False)  # rects and velocities
+    has_watches: bool = False
 
     @property
     def advancing(self) -> bool:
@@ -149,6 +161,7 @@ class Display:
     console: ConsoleView | None = None
     corner_text: str = ""
     wishes: Wishes = field(default_factory=Wishes)
+    outlines: Outlines | None = None
 
 
 class Span(NamedTuple):
@@ -190,6 +203,9 @@ class Target(Protocol):
 
     def complete(self, text: str, on_offers: Callable[[list[str]], None]) -> None:
         """Find the lines that TEXT could become by finishing its last word."""
+
+    def ask(self, question: str, fields: dict[str, Any], on_reply: Callable[[Reply], None]) -> None:
+        """One of `Questions`, with plain data both ways."""
 
     def status(self) -> Status: ...
 

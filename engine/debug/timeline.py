@@ -103,4 +103,5 @@ class Timeline:
 
 
 def _edit_text(edit: Edit) -> str:
-    return " ".join(filter(None, (edit.kind, edit.name, repr(edit.value) if edit.kind == "set" else "")))
+    value = repr(edit.value) if edit.kind == "set" else edit.value["literal"] if edit.kind == "poke" else ""
+    return " ".join(filter(None, (edit.kind, edit.name * (edit.kind != "reload"), value)))

@@ -17,41 +17,40 @@ class TransportCommands:
     @command("pause", interrupts=True)
     def pause(self) -> Job[None]:
         """Stop running frames. This also ends a `step` or a `seek` that is under way."""
-        self._engine.paused, self._engine.steps_left = True, 0
-        self._engine.skip_gap()
+        self._engine.halt()
         if self._engine.replay.loop is None:  # A loop's seeks are short, and would otherwise end on any frame.
             self._travel.stop()
         yield from self._travel.arrival()
 
-    @command("resume")
+    @command("resume", at_line=True)
     def resume(self) -> None:
         """Run in real time again. Headless, frames still run only when they are stepped."""
-        self._require_no_failure()
+        self._engine.require_no_failure()
         self._engine.paused, self._engine.steps_left = False, 0
 
-    @command("step")
+    @command("step", at_line=True)
     def step(self, frames: int = 1) -> Job[None]:
         """Pause, then run FRAMES frames as fast as they go, each one tick long. It stops early if the game does."""
         engine = self._engine
         if frames < 0:
             raise CommandError(f"step FRAMES: expected 0 or more, got {frames}")
-        self._require_no_failure()
+        self._engine.require_no_failure()
         engine.paused = True
         engine.skip_gap()
         if engine.state != "ended":
             engine.steps_left += frames
         earlier = engine.replay.divergence
         try:
-            while engine.steps_left or engine.frame_in_flight or engine.goal is not None:
+            while engine.steps_left or engine.is_on_its_way:
                 yield Pause.WAITING
         except GeneratorExit:  # Whoever asked has left.
             engine.steps_left = 0
             raise
         if engine.replay.divergence not in (None, earlier):
             raise CommandError(str(engine.replay.divergence))
-        self._require_no_failure()
+        self._engine.require_no_failure()
 
-    @command("wait")
+    @command("wait", at_line=True)
     def wait(self, call: Call, frames: int = 1) -> Job[None]:
         """Hold the commands behind this one until FRAMES more frames have run. Headless, it is `step`."""
         engine, run = self._engine, self._engine.run
@@ -66,7 +65,7 @@ class TransportCommands:
         while engine.frames_seen < until and engine.state in ("running", "paused") and engine.run == run:
             yield Pause.COUNTING
         if is_script:
-            self._require_no_failure()
+            self._engine.require_no_failure()
 
     @command("restart", interrupts=True)
     def restart(self, call: Call) -> Job[None]:
@@ -99,7 +98,3 @@ class TransportCommands:
             yield Pause.WAITING
         if engine.boot.failure:
             raise CommandError(engine.boot.failure)
-
-    def _require_no_failure(self) -> None:
-        if why := self._engine.why_stopped:
-            raise CommandError(why)

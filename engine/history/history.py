@@ -24,13 +24,13 @@ class History:
         self.is_inspected: Callable[[], bool] = lambda: True
         self.travel = Travel(engine, lambda: self.is_inspected())
         self.loop = Loop(engine, self.travel)
-        self.previews = Previews(engine, self.loop, lambda: engine.real_time and self.is_inspected())
+        self.previews = Previews(engine, self.loop, self.travel, lambda: engine.real_time and self.is_inspected())
         self.futures = Futures()
         self.recorder: Recorder | None = None
         self.on_cut: Callable[[], None] = lambda: None  # The journal's input is no longer only growing.
+        self.on_forget: Callable[[int], None] = lambda frame: None
         self._folder = save_folder / "recordings"
-        game_folder = spec.entry_file.parent if spec.entry_file else spec.cwd
-        self.originals = Originals(game_folder, spec.cwd, self._folder / "files")
+        self.originals = Originals(spec.folder, spec.cwd, self._folder / "files")
         self._engine = engine
         self._spec = spec
         self.travel.on_leaving = self.previews.leave
@@ -144,6 +144,7 @@ class History:
         engine.log.outdate(frame)
         for part in (self.travel, self.futures, self.previews, self.loop):
             part.forget(frame)
+        self.on_forget(frame)
         if engine.game is not None:
             engine.game.forget(frame)
 

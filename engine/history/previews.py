@@ -12,6 +12,7 @@ from ..core.errors import CommandError, FatalError
 from ..core.game import Picture, Thumbnail
 from ..core.service import Service
 from .loop import Loop
+from .travel import Travel
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -25,7 +26,8 @@ _serials = itertools.count(-1, -1)  # A game's own are positive.
 
 
 class Previews(Service):
-    def __init__(self, engine: Engine, loop: Loop, is_watched: Callable[[], bool]) -> None:
+    def __init__(self, engine: Engine, loop: Loop, travel: Travel, is_watched: Callable[[], bool]) -> None:
+        self._travel = travel
         self._engine = engine
         self._loop = loop
         self._is_watched = is_watched
@@ -75,7 +77,7 @@ class Previews(Service):
         if engine.replay.loop != self._looped:
             self._looped, self._attempts = engine.replay.loop, {}
         if engine.goal is not None:
-            return self._during_seek(engine.goal)
+            return self._during_seek(self._travel.destination)
         is_looping = self._looped is not None and self._looped[0] <= engine.frame <= self._looped[1]
         return self._with_ghost() if is_looping and self._opacity.value else None
 

@@ -4,7 +4,7 @@ import json
 import re
 import zlib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 import msgspec
 from msgspec import Meta
@@ -13,6 +13,8 @@ from ..core.errors import CommandError
 from ..core.events import CAPACITY, Event, EventKind
 from ..core.journal import Edit, EditKind, Ending, EndingState, Journal, Table
 from ..core.keys import canonical_key
+from ..probe.looking.paths import LONGEST_PATH
+from ..probe.looking.poking import LONGEST_LITERAL
 from ..render.image import LARGEST_SIDE
 from ..systems.files import as_text, read_bytes
 from ..systems.saves import as_save
@@ -53,7 +55,17 @@ _ROWS: dict[str, Any] = {
     "end": tuple[()],
 }
 _NOTES: dict[str, Any] = {"starting": _CvarValue, "setup": bool | _Small}
-_EDITS: dict[str, Any] = {"set": _CvarValue, "focus": bool, "notice": str, "menu": str | None}
+_Step = tuple[Literal["name", "object", "attr", "item", "member", "value"], Any]
+
+
+class _Poke(TypedDict):
+    steps: Annotated[list[_Step], Meta(min_length=1, max_length=LONGEST_PATH)]
+    literal: Annotated[str, Meta(max_length=LONGEST_LITERAL)]
+
+
+_EDITS: dict[str, Any] = {
+    "set": _CvarValue, "focus": bool, "notice": str, "menu": str | None, "poke": _Poke, "reload": list[str],
+}  # fmt: skip
 
 
 def read_recording(path: Path, only_its_start: bool = False) -> Journal:

@@ -8,7 +8,7 @@ from typing import Any
 from ..core.journal import Journal
 from .originals import Originals
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FIRST_WORDS = "Framescope recording"
 ENDING = ".fsrec"
 LARGEST = 64 << 20

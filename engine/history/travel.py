@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import Protocol
 
 from ..core.cvar import CvarFlag, CvarGroup
 from ..core.engine import Engine
@@ -19,11 +20,24 @@ _HITCH_MS = 4
 _LONGEST_WAIT_FRAMES = 3600
 
 
+class Errand(Protocol):
+    """A journey that comes back to the cursor, and so is not the user's."""
+
+    home: int
+    may_spoil: bool  # the game, so that no checkpoint must be taken
+
+    def stop(self) -> None: ...
+
+    def give_way(self) -> None: ...
+
+
 class Travel(Service):
     def __init__(self, engine: Engine, is_wanted: Callable[[], bool]) -> None:
         """Checkpoints are taken only while time travel IS_WANTED, as it is not by someone who only plays."""
         self.checkpoints = Checkpoints()
         self.on_leaving: Callable[[], None] = lambda: None
+        self.wants_last_frame: Callable[[], bool] = bool  # whether someone must see the goal's own frame run
+        self.errand: Errand | None = None
         self.differences: list[str] = []  # between this run's surroundings and a recording's
         self._engine = engine
         self._is_wanted = is_wanted
@@ -36,9 +50,13 @@ class Travel(Service):
             "com_historyMB", 512, "The memory that checkpoints may take up, in megabytes.", limits=(0, 1 << 20),
             flags=CvarFlag.RESERVED, on_change=self._trim,
         )  # fmt: skip
+        engine.on_spoilt = lambda: self.go(self.destination, must_restore=True)
         self.reset()
 
     def reset(self) -> None:
+        if self.errand is not None:
+            self.errand.give_way()
+        self.via: int | None = None  # The replay must begin no later than this.
         self.checkpoints.drop_after(-1)
         self.origin = 0  # where the replay that is under way began
         self.found: Divergence | None = None  # the latest, whether or not the game is still in it
@@ -55,10 +73,22 @@ class Travel(Service):
             return "com_rewind is restart" if self._budget.value else "com_historyMB is 0"
         return self._copies_fail or (self._engine.game.why_no_checkpoints if self._engine.game else "")
 
+    @property
+    def destination(self) -> int:
+        """Where the cursor will be once all is done."""
+        engine = self._engine
+        return self.errand.home if self.errand else engine.frame if engine.goal is None else engine.goal
+
     def go(self, frame: int, must_restore: bool = False) -> None:
         """With MUST_RESTORE, the live game is no longer what the journal says, and so is no place to go on from."""
         engine = self._engine
-        if engine.goal is None:
+        if not must_restore:
+            if self.errand is not None:
+                must_restore = self.errand.may_spoil
+                self.errand.give_way()
+            is_between = frame != engine.frame and 0 < frame < engine.journal.newest
+            self.via = frame - 1 if is_between and self.wants_last_frame() else None
+        if engine.goal is None and self.errand is None:
             self.origin = engine.frame
             self.on_leaving()
         engine.goal, engine.is_rerouting = frame, True
@@ -66,20 +96,30 @@ class Travel(Service):
         if not must_restore:  # It takes the place of whatever was under way.
             self._is_verifying, self._set_aside = False, None
 
+    def run_errand(self, errand: Errand, via: int | None, frame: int, must_restore: bool = False) -> None:
+        """Go to FRAME, by way of every frame after VIA."""
+        if self.errand is None:
+            self.on_leaving()
+        self.errand, self.via, self._engine.goal, self._engine.is_rerouting = errand, via, frame, True
+        self._must_restore |= must_restore
+
     def verify(self) -> None:
         """Replay all from a fresh start, and stop short of a divergence."""
+        self._engine.replay.versions.clear()
         self.go(len(self._engine.journal))
         self._is_verifying, self.found = True, None
 
     def stop(self) -> None:
         """Stay wherever the seek has got to, if that is a true frame."""
         engine = self._engine
-        if engine.goal is not None and not self._must_restore:
+        if self.errand is not None:
+            self.errand.stop()
+        elif engine.goal is not None and not self._must_restore:
             engine.goal, engine.is_rerouting, self._is_verifying, self._set_aside = None, False, False, None
 
     def arrival(self) -> Job[None]:
         try:
-            while self._engine.goal is not None or self._engine.frame_in_flight:
+            while self._engine.is_on_its_way:
                 yield Pause.WAITING
         except GeneratorExit:  # Whoever asked has left.
             self.stop()
@@ -117,8 +157,7 @@ class Travel(Service):
         elif engine.goal is None or engine.steps_left or not engine.paused:
             if not engine.paused:  # No command is there to say it.
                 engine.log.error(str(divergence))
-            engine.paused, engine.steps_left = True, 0
-            engine.skip_gap()
+            engine.halt()
 
     def between_frames(self) -> None:
         engine = self._engine
@@ -132,7 +171,7 @@ class Travel(Service):
             if has_arrived:
                 engine.replay.settle()
             if has_arrived and not engine.is_rerouting:
-                engine.goal, self._is_verifying = None, False
+                engine.goal, self._is_verifying, self.via = None, False, None
                 engine.skip_gap()
                 if self._set_aside is not None:
                     (engine.replay.events, engine.replay.is_taken_over), self._set_aside = self._set_aside, None
@@ -179,7 +218,7 @@ class Travel(Service):
             return
         if replay.mode != "live":
             replay.settle()
-        if replay.divergence is not None or self._must_restore:
+        if replay.divergence is not None or self._must_restore or (self.errand and self.errand.may_spoil):
             return
         was_refused, began = bool(engine.game.why_no_checkpoints), time.perf_counter()
         checkpoint = engine.game.checkpoint()
@@ -202,12 +241,13 @@ class Travel(Service):
         is_true = engine.state in ("running", "paused") and replay.divergence is None and not self._must_restore
         is_from_start = self._is_verifying and not self._must_restore
         exactly = self._must_be_exact or engine.goal > len(engine.journal.hashes)
-        kept = None if is_from_start else self.checkpoints.best_for(engine.goal, engine.journal, exactly)
+        latest = engine.goal if self.via is None else min(engine.goal, self.via)
+        kept = None if is_from_start else self.checkpoints.best_for(latest, engine.journal, exactly)
         if is_from_start:
             goes_on = is_true and replay.is_foreign and not self._has_run and not replay.evaluated
         else:
             is_near = kept is None or kept.frame <= engine.frame + self.checkpoints.spacing(0)
-            goes_on = is_true and engine.frame <= engine.goal and is_near
+            goes_on = is_true and engine.frame <= latest and is_near
         if not goes_on and kept is not None and is_true and self._is_at_a_clean_end():
             self._take(has_edits=True)  # So that it can be come back to, even if the game does not repeat.
         engine.is_rerouting = self._must_restore = self._must_be_exact = False
@@ -246,5 +286,4 @@ class Travel(Service):
 
     def _thin_out(self) -> None:
         engine, budget = self._engine, self._budget.value * 10**6 * (self._method.value != "restart")
-        cursor = engine.frame if engine.goal is None else engine.goal
-        self.checkpoints.thin_out(cursor, engine.replay.loop and engine.replay.loop[0], budget)
+        self.checkpoints.thin_out(self.destination, engine.replay.loop and engine.replay.loop[0], budget)

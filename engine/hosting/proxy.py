@@ -16,11 +16,14 @@ from ..core.cvar import Variable
 from ..core.engine import Engine
 from ..core.errors import CommandError, FatalError
 from ..core.events import Event
-from ..core.game import LOADING_PATIENCE, Checkpoint, Failure, GameLibrary, Outcome, Picture
+from ..core.game import LOADING_PATIENCE, Answer, Checkpoint, Failure, GameLibrary, LineStop, Outcome, Picture
 from ..core.jobs import Job
 from ..core.journal import Edit, FrameInput
 from ..core.spec import GameSpec
+from ..core.versions import encoded
 from ..core.window import Wishes
+from ..probe.probe import Plan
+from ..probe.tracing import Order
 from ..probe.unsupported import not_supported
 from ..probe.wire import Message
 from ..systems.shadow_folders import ShadowFolders
@@ -29,6 +32,7 @@ from ..systems.speakers import length_in_seconds
 from .checkpoints import Dormant
 from .news import startup_step, with_news
 from .process import GameProcess
+from .questions import Questions
 from .readings import Readings
 from .requests import Requests
 from .sounds import HostedSounds
@@ -38,6 +42,7 @@ from .tuning import Tuning
 
 _STACK_PATIENCE_SECONDS = 1
 _KNOWN = ("title", "size", "wait_ms", "budget_ms", "wishes")  # They go back with a checkpoint.
+_MAY_CHANGE_THE_GAME = ("eval", "poke", "reload")
 _serials = itertools.count(1)
 
 
@@ -76,13 +81,24 @@ class HostedGame(GameLibrary):
         self._finished = False  # its loop has ended or crashed, though the process may still answer
         self._dead = False
         self._hung = False
+        self._is_stuck = False  # in one of our questions
         self._busy_since_ms: float | None = None
         self._requests = Requests(lambda: self._process.wire if self._can_answer() else None, engine.time.real_ms)
+        self._questions = Questions(self._requests, engine.time.real_ms)
+        self._stop: LineStop | None = None
         self._shadows = ShadowFolders()
         self._sources: dict[str, None] = {}
         self._published: dict[str, int] | None = None
         self._tuning = Tuning(engine, self._requests, hang_seconds, lambda: self._loaded)
         self.mirror = self._tuning.mirror
+
+    @property
+    def stop(self) -> LineStop | None:
+        return self._stop
+
+    @property
+    def is_held(self) -> bool:
+        return self._questions.holds
 
     def begin_load(self) -> None:
         spec, replay, journal = self._spec, self._engine.replay, self._engine.journal
@@ -97,10 +113,11 @@ class HostedGame(GameLibrary):
             arguments=spec.arguments, seed=journal.seed, epoch_ms=journal.epoch_ms,
             pads=pads, real_pads=self._engine.real_time and not replay.is_foreign,
             shadow="" if replay.mode == "live" else self._shadows.fresh(), originals=journal.tables["files"],
+            sources=encoded(replay.versions.originals),
         )  # fmt: skip
 
     def begin_reload(self) -> None:
-        self._process.stop(is_parked=self._busy_since_ms is None)
+        self._process.stop(self._is_parked)
         self._leave_process(restart_notes={})
         self._published, self.wishes = None, Wishes()
         self._process = GameProcess(self._spec, self._engine.journal.seed)
@@ -115,7 +132,7 @@ class HostedGame(GameLibrary):
     def begin_restore(self, checkpoint: Checkpoint) -> None:
         assert isinstance(checkpoint, Dormant)
         originals = self._engine.journal.tables["files"]
-        self._process.switch_to(checkpoint.wire, may_flush=bool(originals) and self._busy_since_ms is None)
+        self._process.switch_to(checkpoint.wire, may_flush=bool(originals) and self._is_parked)
         self._leave_process(checkpoint.restart_notes)
         vars(self).update(checkpoint.known)
         self._sounds.silence(checkpoint.sounds)
@@ -128,7 +145,7 @@ class HostedGame(GameLibrary):
         if edit.kind == "set":  # The others reach a hosted game as input, or not at all.
             self._tuning.write(edit.name, edit.value, warns=False)
 
-    def begin_frame(self, entered: FrameInput) -> None:
+    def begin_frame(self, entered: FrameInput, plan: Plan) -> None:
         events, replay = [event.plain() for event in entered.events], self._engine.replay
         if replay.mode == "live":
             self._sounds.resume(entered.time_ms - entered.dt_ms)
@@ -140,9 +157,25 @@ class HostedGame(GameLibrary):
             mouse_over=entered.mouse_over,
             has_more=self._engine.steps_left > 0 or self._engine.goal is not None,
             is_live=replay.may_write,
+            plan=plan,
         )
 
+    def go_on(self, order: Order | None) -> None:
+        self._stop = None
+        self._begin("go_on", order=order)
+
     def poll(self) -> Outcome | None:
+        outcome = self._news()
+        if not self._can_answer():
+            self._stop = None
+            self._give_up_asking()
+        elif self._questions.is_overdue(self._busy_since_ms is not None):
+            self._questions.give_up("it never came to an end, so the game was put back as it was", is_endless=True)
+            self._is_stuck, self._stop = True, None
+            self._engine.put_back()
+        return outcome
+
+    def _news(self) -> Outcome | None:
         wire = self._process.wire
         wire.flush()
         wire.receive()
@@ -163,9 +196,10 @@ class HostedGame(GameLibrary):
         return self._died(status) if status is not None else self._check_for_hang()
 
     def unload(self) -> None:
-        self._dead, self._picture = True, None
+        self._dead, self._picture, self._stop = True, None, None
+        self._give_up_asking()
         self._sounds.silence()
-        self._process.stop(is_parked=self._busy_since_ms is None)
+        self._process.stop(self._is_parked)
         self._shadows.close()
 
     def descriptors(self) -> tuple[int, ...]:
@@ -181,18 +215,17 @@ class HostedGame(GameLibrary):
             raise CommandError("there is no picture, because the game has not opened a display")
         return *self.size, Image.frombytes("RGB", self.size, self._picture.pixels, "raw", "BGRX").tobytes()
 
-    def evaluate(self, expression: str) -> Job[Any]:
-        answers: list[Message] = []
-        self._tuning.is_stale = True
-        seconds = self._hang_seconds.value
-        request = self._requests.send("eval", answers.append, expression=expression, seconds=seconds)
-        yield from self._requests.await_answer(request, seconds)
-        self._engine.log.finish_streams()
-        if not answers:
-            raise CommandError(f"the game cannot answer, because {'it hangs' if self._hung else 'its process is gone'}")
-        if "error" in answers[0]:
-            raise CommandError(answers[0]["error"])
-        return answers[0]["value"]
+    def ask(self, question: str, on_answer: Callable[[Answer], None], holds: bool = False, **fields: Any) -> None:
+        def take(answer: Answer) -> None:
+            if question in _MAY_CHANGE_THE_GAME:
+                self._engine.log.finish_streams()
+            on_answer(answer)
+
+        self._tuning.is_stale |= question in _MAY_CHANGE_THE_GAME
+        seconds = self._hang_seconds.value * (LOADING_PATIENCE if question == "reload" else 1)
+        self._questions.ask(question, take, holds, seconds, fields)
+        if not self._can_answer():
+            self._give_up_asking()
 
     def sync_cvars(self) -> Job[None]:
         return self._tuning.sync()
@@ -238,14 +271,24 @@ class HostedGame(GameLibrary):
         self._busy_since_ms = self._engine.time.real_ms()
         self._process.wire.send(kind, **fields)
 
+    @property
+    def _is_parked(self) -> bool:
+        return self._busy_since_ms is None and not self._is_stuck
+
     def _can_answer(self) -> bool:
         return not self._dead and not self._hung
+
+    def _give_up_asking(self) -> None:
+        self._questions.give_up(
+            f"the game cannot answer, because {'it hangs' if self._hung else 'its process is gone'}"
+        )
 
     def _leave_process(self, restart_notes: dict[str, str]) -> None:
         """Another is about to take its place."""
         self._requests.give_up()
-        self._finished = self._dead = self._hung = self._loaded = False
-        self._picture, self._digest, self._stack_deadline = None, int, None
+        self._questions.give_up("the game has gone to another frame")
+        self._finished = self._dead = self._hung = self._loaded = self._is_stuck = False
+        self._picture, self._digest, self._stack_deadline, self._stop = None, int, None, None
         self._tuning.start_again(restart_notes)
 
     def _handle(self, message: Message) -> Outcome | None:
@@ -259,6 +302,8 @@ class HostedGame(GameLibrary):
                 self._engine.replay.note_original(message["path"], message["state"])
             case "forked":
                 self.why_no_checkpoints = message["why_not"]
+            case "stopped":
+                self._stop, self._busy_since_ms, self._tuning.is_stale = LineStop.from_probe(message), None, True
             case "dormant":
                 pass
             case "woke":
@@ -294,9 +339,8 @@ class HostedGame(GameLibrary):
         self._take_picture(report["picture"])
         update_ms = report["busy_ms"] - report["present_ms"]
         state: Literal["ended", "ran"] = "ended" if self._finished else "ran"
-        return Outcome(
-            state, None, self._digest, update_ms, report["present_ms"], breakpoint=report.get("breakpoint", "")
-        )
+        where, seen = report.get("breakpoint", ""), report.get("seen")
+        return Outcome(state, None, self._digest, update_ms, report["present_ms"], breakpoint=where, seen=seen)
 
     def _take_picture(self, picture: dict[str, int] | None) -> None:
         if picture is not None:

@@ -8,6 +8,8 @@ from ..core.errors import CommandError
 from ..core.jobs import Job, Pause
 from ..probe.wire import Message, Wire
 
+GRACE_SECONDS = 2
+
 
 class Requests:
     def __init__(self, wire: Callable[[], Wire | None], real_ms: Callable[[], float]) -> None:
@@ -30,7 +32,7 @@ class Requests:
 
     def await_answer(self, request_id: int, seconds: float) -> Job[None]:
         # The game stops an endless Python loop by itself; this is for a call into C that never returns.
-        deadline_ms = self._real_ms() + (seconds + 2) * 1000
+        deadline_ms = self._real_ms() + (seconds + GRACE_SECONDS) * 1000
         while request_id in self._awaited and self._wire() is not None:
             if self._real_ms() > deadline_ms:
                 raise CommandError("the game does not answer; `restart` starts it again")

@@ -18,6 +18,7 @@ class Tuning:
         self.mirror = CvarMirror(engine.cvars, self.write)
         self.restart_notes: dict[str, str] = {}
         self.is_stale = True
+        self._engine = engine
         self._log = engine.log
         self._requests = requests
         self._hang_seconds = hang_seconds
@@ -67,3 +68,4 @@ class Tuning:
     def _arrived(self, answer: Message) -> None:
         self.mirror.update(answer.get("value", []), self._is_unknown)
         self._asked, self._is_unknown = None, False
+        self._engine.changes += bool(answer.get("value"))

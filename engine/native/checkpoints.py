@@ -3,7 +3,6 @@
 import random
 import sys
 from collections.abc import Iterable
-from types import ModuleType
 
 from ..core.cvar import CvarFlag
 from ..core.cvars import Cvars
@@ -12,18 +11,20 @@ from ..probe import hashing
 from ..probe.files import GameFiles
 from ..render.draw import DrawList
 from .copying import Anchor, StateCopy
+from .importing import GameModules
 from .open_files import flush_all, log_handlers
 
 
 class NativeCheckpoint(Checkpoint):
     def __init__(
-        self, anchors: Iterable[Anchor], modules: dict[str, ModuleType], cvars: Cvars, files: GameFiles, drawn: DrawList
+        self, anchors: Iterable[Anchor], own: GameModules, cvars: Cvars, files: GameFiles, drawn: DrawList
     ) -> None:
         self.drawn = drawn
         self.log_handlers = log_handlers()
         flush_all(files)
         self.written = files.snapshot()
-        self._modules = dict(modules)
+        self._modules = modules = dict(own.own)
+        self._code = own.codebase.snapshot()
         self._cvars = {each: (each.value, each.modified) for each in cvars if CvarFlag.GAME in each.flags}
         self._last_hash = hashing.counter[0]
         self._random = random.getstate()
@@ -37,7 +38,10 @@ class NativeCheckpoint(Checkpoint):
     def weigh(self) -> int:
         return len(self._state) + len(self.drawn.quads) + sum(map(len, self.written.values())) + (30 << 10)
 
-    def put_back(self, modules: dict[str, ModuleType], cvars: Cvars, seed: int) -> None:
+    def put_back(self, own: GameModules, cvars: Cvars, seed: int) -> None:
+        modules = own.own
+        own.codebase.restore(self._code)
+        hashing.addresses.clear()  # The objects that are being replaced may linger.
         self._state.put_back()
         for name in modules.keys() - self._modules.keys():
             del modules[name]

@@ -15,14 +15,14 @@ from ..core.clock import fixed_delta_ms
 from ..core.cvar import Variable
 from ..core.engine import Engine
 from ..core.errors import CommandError, FatalError, GameError
-from ..core.game import LOADING_PATIENCE, Checkpoint, Failure, GameLibrary, Outcome, Picture
-from ..core.jobs import Job, finished
+from ..core.game import LOADING_PATIENCE, Answer, Checkpoint, Failure, GameLibrary, LineStop, Outcome, Picture
 from ..core.journal import Edit, FrameInput
 from ..core.spec import GameSpec
 from ..probe.declarations import portable_digest
-from ..probe.evaluate import EvaluationError, evaluate, stack_locals
 from ..probe.ownership import is_games_own
+from ..probe.probe import Plan
 from ..probe.tracebacks import describe
+from ..probe.tracing import Order
 from ..probe.watchdog import Hung, call_with_deadline
 from ..render.canvas import Canvas
 from ..render.draw import Draw, DrawList
@@ -32,8 +32,10 @@ from .checks import check_version, checked_size
 from .importing import GameModules
 from .menus import Menus
 from .scenes import Scenes
+from .subject import NativeSubject
 from .supplies import Supplies
 from .surroundings import Surroundings
+from .views import NativeScreen
 
 _API_STATE = ("dt", "time", "frame", "fps", "input", "random", "hud", "_commands_given")
 
@@ -54,7 +56,10 @@ class NativeGame(GameLibrary):
         self._uses_gl = False
         self._canvas: Canvas | None = None
         self._outcome: Outcome | None = None
-        self._locals_at_crash: dict[str, Any] = {}
+        self._subject = NativeSubject(
+            self._modules, self._breakpoints, lambda: NativeScreen(self.drawn or DrawList(), self.size)
+        )
+        self._plan: Plan = {}
         self.scenes = self._new_scenes()
 
     @property
@@ -62,7 +67,12 @@ class NativeGame(GameLibrary):
         """The whole picture, if it is one that any renderer can make."""
         return None if self._canvas is None or self._uses_gl else self._canvas.drawn
 
+    @property
+    def stop(self) -> LineStop | None:
+        return self._subject.stop
+
     def begin_load(self) -> None:
+        self._modules.codebase.substitutes = dict(self._engine.replay.versions.originals)
         self._around.begin_load()
         self._outcome = self._contained(self._load, LOADING_PATIENCE)
         if self._outcome.error:
@@ -75,7 +85,7 @@ class NativeGame(GameLibrary):
         self._engine.cvars.remove_games()
         self._api = GameEngine(self._engine, self._supplies, self._api._folder)
         self._api._sounds.silence()
-        self._locals_at_crash, self._breakpoints.locals = {}, {}
+        self._subject.replaced()
         self.begin_load()
         if self._outcome == Outcome("ran"):
             self._outcome = None
@@ -91,7 +101,7 @@ class NativeGame(GameLibrary):
             (self._game, None), (self._api, _API_STATE), (self._api._sounds, ["lasting"]), (self._around, ["entropy"]),
             (self.scenes, ["map"]), (self.scenes.menus, ["open", "notice", "can_close", "_rows"]),
         ]  # fmt: skip
-        parts = self._modules.own, self._engine.cvars, self._around.files, self._canvas.drawn
+        parts = self._modules, self._engine.cvars, self._around.files, self._canvas.drawn
         outcome = self._quietly(lambda: made.append(NativeCheckpoint(anchors, *parts)))
         why = outcome.failure.summary if outcome.failure else outcome.state
         self.why_no_checkpoints = "" if made else f"the game's state cannot be copied ({why})"
@@ -99,14 +109,14 @@ class NativeGame(GameLibrary):
 
     def begin_restore(self, checkpoint: Checkpoint) -> None:
         assert isinstance(checkpoint, NativeCheckpoint) and self._canvas is not None  # noqa: PT018
-        self._locals_at_crash, self._breakpoints.locals = {}, {}
+        self._subject.replaced()
         self._note_decls()
         self._around.rewind_files(checkpoint.written, checkpoint.log_handlers)
         self._canvas.show(checkpoint.drawn)
         self._api._sounds.silence()
 
         def put_back() -> None:
-            checkpoint.put_back(self._modules.own, self._engine.cvars, self._engine.journal.seed)
+            checkpoint.put_back(self._modules, self._engine.cvars, self._engine.journal.seed)
             self._read_cap()
 
         self._outcome = self._quietly(put_back)
@@ -140,21 +150,27 @@ class NativeGame(GameLibrary):
             self._engine.record_edit(Edit("redraw"))  # `render` may change the game.
             self._outcome = self._outcome or self._render_between_frames()
 
-    def begin_frame(self, entered: FrameInput) -> None:
+    def begin_frame(self, entered: FrameInput, plan: Plan) -> None:
         api = self._api
         if self._engine.replay.mode == "live":
             api._sounds.resume()
         api.dt, api.time, api.frame, api.fps = entered.dt_ms / 1000, entered.time_ms / 1000, entered.number, entered.fps
         api.input._begin(entered.events, entered.mouse_over)
         self._breakpoints.frame_began()
-        self._outcome = self._contained(self._frame)
-        api.input._clear()
+        self._plan, subject = plan, self._subject
+        subject.probe.before_frame(entered.number, plan)
+        self._run(partial(subject.trace, self._frame, plan["lines"]) if "lines" in plan else self._frame)
+
+    def go_on(self, order: Order | None) -> None:
+        self._run(partial(self._subject.go_on, order))
 
     def poll(self) -> Outcome | None:
         outcome, self._outcome = self._outcome, None
         return outcome and outcome._replace(breakpoint=self._breakpoints.take())
 
     def unload(self) -> None:
+        if self.stop is not None:
+            self.go_on(None)
         self._modules.forget()
         self._around.close()
         self._supplies.sound.stop()
@@ -169,15 +185,12 @@ class NativeGame(GameLibrary):
             raise CommandError("there is no picture, because the game did not start")
         return *self.size, self._canvas.read()
 
-    def evaluate(self, expression: str) -> Job[Any]:
-        scope = {**vars(self._modules.entry), "game": self._game, **self._breakpoints.locals, **self._locals_at_crash}
-        try:
-            with self._as_game():
-                return finished(evaluate(expression, scope, self._hang_seconds.value))
-        except EvaluationError as error:
-            raise CommandError(str(error)) from None
-        finally:
-            self._engine.log.finish_streams()
+    def ask(self, question: str, on_answer: Callable[[Answer], None], holds: bool = False, **fields: Any) -> None:
+        seconds = self._hang_seconds.value * (LOADING_PATIENCE if question == "reload" else 1)
+        with self._as_game():
+            answer = self._subject.probe.answer(question, seconds, fields)
+        self._engine.log.finish_streams()
+        on_answer(answer)
 
     def focus_changed(self, active: bool) -> None:
         self._notify(self._game.focus_gained if active else self._game.focus_lost)
@@ -200,7 +213,7 @@ class NativeGame(GameLibrary):
         self._note_decls()
         for file in self._modules.hidden_files() if self._canvas is None else ():
             self._engine.log.warning(f"{file} is named like a standard module, which `import` finds first; rename it")
-        game = self._game = self._modules.load()
+        game = self._game = self._subject.game = self._modules.load()
         self.title = type(game).__name__
         check_version(game)
         self.has_frame_callback = type(game).frame is not Game.frame
@@ -224,15 +237,31 @@ class NativeGame(GameLibrary):
         if texts := [record.block.text for record in self._supplies.decls if record.block is not None]:
             self._engine.replay.note_code("decls", "a decl", portable_digest("\n".join(texts).encode(errors="replace")))
 
+    def _run(self, work: Callable[[], Outcome]) -> None:
+        def run_and_look() -> Outcome:
+            outcome = work()
+            if self.stop is not None or not self._plan:
+                return outcome
+            return outcome._replace(seen=self._subject.probe.after_frame(self._api.frame, self._plan))
+
+        outcome = self._contained(run_and_look)
+        if self.stop is None:
+            self._outcome = outcome
+            self._api.input._clear()
+
+    def _clock(self) -> float:
+        """It stands still while a frame is stopped at a line."""
+        return time.perf_counter() - self._subject.probe.tracer.stopped_seconds
+
     def _frame(self) -> Outcome:
-        began = time.perf_counter()
+        began = self._clock()
         quits = not self.scenes.menus.take(self._api.input.events) and self._game.frame(self._api)
-        updated = time.perf_counter()
+        updated = self._clock()
         if quits:
             return Outcome("ended", update_ms=(updated - began) * 1000)
         digest = self._render().digest
         self._read_cap()
-        return Outcome("ran", None, digest, (updated - began) * 1000, (time.perf_counter() - updated) * 1000)
+        return Outcome("ran", None, digest, (updated - began) * 1000, (self._clock() - updated) * 1000)
 
     def _render(self) -> Outcome:
         assert self._canvas is not None
@@ -251,7 +280,7 @@ class NativeGame(GameLibrary):
     def _render_between_frames(self) -> Outcome | None:
         """Return a hang or an exit. An exception is no failure: `render` may rely on what only `frame` sets."""
         outcome = self._contained(self._render)
-        self._locals_at_crash = {}
+        self._subject.crashed_in = ()
         return outcome if outcome.state in ("hung", "ended") else None
 
     def _new_scenes(self) -> Scenes:
@@ -289,9 +318,9 @@ class NativeGame(GameLibrary):
 
     def _quietly(self, work: Callable[[], object]) -> Outcome:
         """Our own work, which may run the game's code, and whose failure is no crash."""
-        at_crash = self._locals_at_crash
+        at_crash = self._subject.crashed_in
         outcome = self._patiently(work)
-        self._locals_at_crash = at_crash
+        self._subject.crashed_in = at_crash
         return outcome
 
     def _contained(self, work: Callable[[], Outcome], patience: int = 1) -> Outcome:
@@ -309,7 +338,7 @@ class NativeGame(GameLibrary):
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            self._locals_at_crash = stack_locals(frame for frame, _ in traceback.walk_tb(error.__traceback__))
+            self._subject.crashed_in = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
             return Outcome("hung" if isinstance(error, Hung) else "crashed", Failure.from_probe(describe(error)))
 
     @contextmanager

@@ -36,6 +36,7 @@ class Surroundings:
     def begin_load(self) -> None:
         seed_generators(seed := self._engine.journal.seed)
         self.entropy, hashing.counter[0] = entropy_series(seed), 0
+        hashing.addresses.clear()
         if self._engine.replay.mode != "live":
             self.rewind_files({}, self._our_handlers)
 

@@ -160,12 +160,22 @@ class RemoteTarget:
     def complete(self, text: str, on_offers: Callable[[list[str]], None]) -> None:
         self._request(wire.Complete(next(self._ids), wire.to_wire(text)), lambda reply: on_offers(reply.result or []))
 
+    def ask(self, question: str, fields: dict[str, Any], on_reply: Callable[[Reply], None]) -> None:
+        self._request(wire.Ask(next(self._ids), question, json.dumps(fields)), on_reply)
+
     def status(self) -> Status:
         assert self._status is not None
         if self.lost:
             state = self._status.state if self._status.failure else "ended"
             return replace(
-                self._status, state=state, loading=False, stepping=False, seeking=None, note=f"detached: {self.lost}"
+                self._status,
+                state=state,
+                loading=False,
+                stepping=False,
+                seeking=None,
+                search=None,
+                stop=None,
+                note=f"detached: {self.lost}",
             )
         if self.is_silent:
             return replace(self._status, state="hung", stepping=False, note="attached, but the game does not answer")
@@ -214,7 +224,7 @@ class RemoteTarget:
         return part
 
     def _request(
-        self, request: wire.Send | wire.Enter | wire.Complete, on_reply: Callable[[Reply], None] | None
+        self, request: wire.Send | wire.Enter | wire.Complete | wire.Ask, on_reply: Callable[[Reply], None] | None
     ) -> None:
         try:
             if not self.is_open:

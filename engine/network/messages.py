@@ -19,7 +19,7 @@ from ..debug.target import (
     TimelineView,
 )
 
-PROTOCOL = 1
+PROTOCOL = 2
 LARGEST_HELLO = 8 << 10
 LARGEST_REQUEST = 2 << 20
 LARGEST_RESPONSE = 128 << 20
@@ -54,6 +54,12 @@ class Complete(Message):
     text: bytes
 
 
+class Ask(Message):
+    id: int
+    question: str
+    fields: str  # JSON
+
+
 class Look(Message):
     """Asks for the next `View`. The server sends none unasked, so a client that stalls is sent nothing."""
 
@@ -63,7 +69,7 @@ class Look(Message):
     span: Span | None = None
 
 
-Request = Hello | Send | Enter | Complete | Look
+Request = Hello | Send | Enter | Complete | Ask | Look
 
 
 class Welcome(Message):

@@ -152,6 +152,9 @@ class Server(Service):
                 wire.from_wire(request.text),
                 lambda offers: self._answer(peer, request.id, Reply(True, engine.frame, offers)),
             )
+        elif isinstance(request, wire.Ask):
+            peer.unanswered += 1
+            self._target.ask(request.question, _fields_of(request), partial(self._answer, peer, request.id))
         elif isinstance(request, wire.Send) and request.source in _SOURCES and (request.words or request.head):
             words = tuple(map(wire.from_wire, request.words))
             statements = [Statement(words)]
@@ -229,6 +232,13 @@ class Server(Service):
         for key in [key for key, holder in router.held_by.items() if holder is peer.client]:
             router.post(self._engine.events.release_of(key), Call(Source.VIEWPORT))
         self._engine.log.info("An inspector has left.")
+
+
+def _fields_of(request: wire.Ask) -> dict[str, Any]:
+    try:
+        return dict(json.loads(request.fields))
+    except (ValueError, TypeError, RecursionError):
+        raise LinkError("it broke the protocol") from None
 
 
 def _listen(port: int) -> socket.socket:

@@ -6,7 +6,7 @@ import os
 import sys
 from typing import Any
 
-from .evaluate import stack_locals
+from .looking.scope import stack_locals
 
 
 class Breakpoints:

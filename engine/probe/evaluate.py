@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
-from types import FrameType
 from typing import Any
 
-from .ownership import is_plumbing
 from .tracebacks import summarise
 from .watchdog import call_with_deadline
 
@@ -22,15 +19,6 @@ class EvaluationError(Exception):
 
 class _NotPlain(Exception):
     pass
-
-
-def stack_locals(frames: Iterable[FrameType]) -> dict[str, Any]:
-    """Merge the local variables of FRAMES, given outermost first, so that the innermost win."""
-    merged: dict[str, Any] = {}
-    for frame in frames:
-        if not is_plumbing(frame.f_code.co_filename) and frame.f_locals is not frame.f_globals:
-            merged.update(frame.f_locals)
-    return merged
 
 
 def evaluate(expression: str, scope: dict[str, Any], seconds: float) -> Any:

@@ -8,6 +8,7 @@ from typing import Any
 counter = [0]  # the last hash that was given out
 _hashes: dict[int, int] = {}  # Not on the objects, whose attributes a game may save or copy.
 _watchers: dict[int, weakref.ref[Any]] = {}
+addresses: dict[int, int] = {}  # by hash, which is the same in every replay and so can name an object
 
 
 def _hash(self: object) -> int:
@@ -22,16 +23,30 @@ def given_hash(instance: object) -> int | None:
     return _hashes.get(id(instance))
 
 
+def object_with(serial: int) -> Any:
+    watcher = _watchers.get(addresses.get(serial, 0))
+    return None if watcher is None else watcher()
+
+
+def take_back(last: int) -> None:
+    """Those after LAST were given out only because someone looked."""
+    while counter[0] > last:
+        _forget(addresses.get(counter[0], 0))
+        counter[0] -= 1
+
+
 def give_hash(instance: object, serial: int) -> int:
-    address = id(instance)
+    address = addresses[serial] = id(instance)
     if type(instance).__weakrefoffset__:
         _watchers[address] = weakref.ref(instance, lambda _: _forget(address))
     return _hashes.setdefault(address, serial)
 
 
-def _forget(address: int, tables: tuple[dict[int, Any], ...] = (_hashes, _watchers)) -> None:
-    for table in tables:  # The globals may be gone, as the interpreter exits.
-        table.pop(address, None)
+def _forget(address: int, tables: tuple[dict[int, Any], ...] = (_hashes, _watchers, addresses)) -> None:
+    hashes, watchers, by_hash = tables  # The globals may be gone, as the interpreter exits.
+    watchers.pop(address, None)
+    if by_hash.get(serial := hashes.pop(address, 0)) == address:
+        del by_hash[serial]
 
 
 def _forget_self(self: object) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import faulthandler
 import os
 import signal
@@ -20,16 +21,18 @@ from .breakpoints import Breakpoints
 from .declarations import portable_digest
 from .dormancy import Dormancy
 from .entry import Entry
-from .evaluate import EvaluationError, evaluate, stack_locals
 from .file_hooks import watch_files
 from .files import GameFiles
 from .imports import after_import
 from .leaving import await_threads, finish_up, flush_open_files
 from .lockstep import Lockstep
+from .looking.camera import Screen
 from .pixels import PixelWriter
+from .probe import Plan, Probe
 from .seeding import entropy_series, seed_entropy, seed_generators
 from .startup_log import StartupLog
 from .tracebacks import describe, summarise
+from .tracing import Order, frames_round
 from .tunables import Tunables
 from .unsupported import LaunchError, ToolkitGuard, explain_missing
 from .wire import Message, Wire
@@ -61,6 +64,8 @@ class Host:
         self._files = GameFiles(lambda path, state: self._tell("original", path=path, state=state))
         self._dormancy = Dormancy(wire, self._files, pixels)
         self._untold: list[Message] = []
+        self._number = 0
+        self._plan: Plan = {}
         os.register_at_fork(after_in_child=self._leave_lockstep)
 
     def run(self) -> None:
@@ -80,6 +85,10 @@ class Host:
         seed_generators(request["seed"])
         self._tunables = Tunables(self, self._hooks.sequence_types)
         self._tunables.install()
+        self._tunables.codebase.substitutes = {
+            file: base64.b64decode(text) for file, text in request["sources"].items()
+        }
+        self._probe = Probe(self, self._tunables.codebase)
         sys.meta_path.insert(0, ToolkitGuard())
         sys.breakpointhook = self._breakpoints.hook
         after_import("pdb", lambda pdb: setattr(pdb, "set_trace", self._breakpoints.hook))
@@ -95,6 +104,7 @@ class Host:
             self._entry.run()
         except BaseException as error:
             self._note(error)
+        self._probe.tracer.end()
         self._outlast_threads()
         self._lockstep.suspended = True
         await_threads(_PATIENCE_FOR_THREADS_SECONDS)
@@ -136,15 +146,18 @@ class Host:
             return
         self._forked = True
         self._lockstep.leave()
+        self._probe.tracer.end()
         faulthandler.disable()
 
     def _park(self, asked_ms: int | None) -> int:
         self._lockstep.suspended = True
+        self._probe.tracer.end()
         self._report("parked", asked_ms=asked_ms)
         if self._expects_more:
             self._wire.await_briefly(_EAGER_SECONDS)
         frame = self._serve(("frame",))
-        self._expects_more = frame["has_more"]
+        self._expects_more, self._number, self._plan = frame["has_more"], frame["number"], frame["plan"]
+        self._probe.before_frame(self._number, self._plan)
         self._files.begin_frame(frame["is_live"])
         self._lockstep.suspended = False
         self._breakpoints.frame_began()
@@ -152,10 +165,15 @@ class Host:
             frame["number"], frame["events"], frame["mouse_over"], self._lockstep.now_ms + frame["dt_ms"]
         )
         self._resumed_at = perf_counter()
+        if "lines" in self._plan:
+            self._probe.tracer.begin(self._plan["lines"])
         return int(frame["dt_ms"])
 
     def _report(self, kind: str, **fields: Any) -> None:
         self._startup.stop_watching_imports()
+        busy_ms = (perf_counter() - self._resumed_at) * 1000
+        if self._plan and kind != "crashed":
+            fields["seen"] = self._probe.after_frame(self._number, self._plan)
         self._files.end_frame()
         while self._untold:
             self._wire.send(**self._untold.pop(0))
@@ -164,9 +182,7 @@ class Host:
             fields["startup"] = rows
         if where := self._breakpoints.take():
             fields["breakpoint"] = where
-        self._wire.send(
-            kind, picture=self._pixels.publish(), busy_ms=(perf_counter() - self._resumed_at) * 1000, **fields
-        )
+        self._wire.send(kind, picture=self._pixels.publish(), busy_ms=busy_ms, **fields)
 
     def _serve(self, until: Collection[str]) -> Message:
         while True:
@@ -176,21 +192,34 @@ class Host:
             if message["kind"] == "checkpoint":
                 self._dormancy.leave_checkpoint(self._hooks)
                 continue
-            try:
-                self._wire.send("answer", id=message["id"], value=self._answer(message))
-            except EvaluationError as error:
-                self._wire.send("answer", id=message["id"], error=str(error))
-            except Exception as error:  # A game's metaclass or property may refuse a write.
-                self._wire.send("answer", id=message["id"], error=summarise(error))
+            self._wire.send("answer", id=message["id"], **self._answer(message))
 
-    def _answer(self, request: Message) -> Any:
-        frames = self._stack or [frame for frame, _ in traceback.walk_stack(sys._getframe())][::-1]
-        if request["kind"] == "eval":
-            scope = {**self._entry.namespace, **stack_locals(frames), **self._breakpoints.locals}
-            return evaluate(request["expression"], scope, request["seconds"])
-        if request["kind"] == "write":
-            return self._tunables.write(request["name"], request["value"], frames)
-        return self._tunables.changes(request["everything"])
+    def _answer(self, request: Message) -> dict[str, Any]:
+        if request["kind"] == "probe":
+            return self._probe.answer(request["question"], request["seconds"], request["fields"])
+        try:
+            if request["kind"] == "write":
+                return {"value": self._tunables.write(request["name"], request["value"], self.stack())}
+            return {"value": self._tunables.changes(request["everything"])}
+        except Exception as error:  # A game's metaclass or property may refuse a write.
+            return {"error": summarise(error)}
+
+    def variables(self) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        return self._entry.namespace, {}, self._breakpoints.locals
+
+    def stack(self) -> list[FrameType]:
+        return self._stack or frames_round(sys._getframe(1))
+
+    def screen(self) -> Screen:
+        screen: Screen = self._hooks.screen()
+        return screen
+
+    def stopped(self, where: dict[str, Any]) -> Order | None:
+        was_suspended, self._lockstep.suspended, began = self._lockstep.suspended, True, perf_counter()
+        self._wire.send("stopped", **where)
+        order: Order | None = self._serve(("go_on",))["order"]
+        self._lockstep.suspended, self._resumed_at = was_suspended, self._resumed_at + perf_counter() - began
+        return order
 
     def overridden(self, names: list[str]) -> list[str]:
         return list(self.ask("overridden", [], names=names))

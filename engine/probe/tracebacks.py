@@ -7,7 +7,8 @@ import traceback
 from types import FrameType
 from typing import Any
 
-from .glimpse import glimpse
+from .looking.glimpse import glimpse
+from .looking.views import is_code
 from .ownership import is_plumbing, is_standard_library
 
 _CONTEXT_LINES = 30
@@ -63,8 +64,8 @@ def locals_of(frame: FrameType) -> list[tuple[str, str]]:
     """At a module's top level, what its code names: `import *` brings in hundreds more."""
     variables, code = dict(frame.f_locals), frame.f_code
     names = code.co_names if frame.f_locals is frame.f_globals else variables
-    shown = ((name, glimpse(variables[name])) for name in names if name in variables and not str(name).startswith("__"))
-    return [(str(name), text) for name, text in shown if text][:_MOST_LOCALS]
+    shown = [name for name in names if name in variables and not str(name).startswith("__")]
+    return [(str(name), glimpse(variables[name])) for name in shown if not is_code(variables[name])][:_MOST_LOCALS]
 
 
 def _drop_plumbing(report: traceback.TracebackException) -> None:

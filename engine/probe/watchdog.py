@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import signal
+import _signal  # type: ignore[import-not-found]
 import sys
 import threading
 from collections.abc import Callable
@@ -20,7 +20,7 @@ class Hung(BaseException):
 
 def call_with_deadline(seconds: float, function: Callable[..., T], *arguments: Any) -> T:
     """Call FUNCTION, and raise `Hung` in it after SECONDS. Needs the main thread and an interval timer."""
-    if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
+    if not hasattr(_signal, "setitimer") or threading.current_thread() is not threading.main_thread():
         return function(*arguments)
     caller = sys._getframe()
     previous_tracer = sys.gettrace()
@@ -37,8 +37,7 @@ def call_with_deadline(seconds: float, function: Callable[..., T], *arguments: A
         while frame is not None and frame is not caller:
             overrunning.append(frame)
             frame = frame.f_back
-        # The outermost may be a helper of `signal` that is setting up or clearing this very timer.
-        if frame is None or not overrunning or overrunning[-1].f_globals is vars(signal):
+        if not overrunning:
             return
         if fired:
             # A bare `except:` swallowed the first one, so raise from the handler's first line too.
@@ -48,12 +47,15 @@ def call_with_deadline(seconds: float, function: Callable[..., T], *arguments: A
         fired = True
         raise Hung(f"no answer in {seconds:g} s")
 
-    previous_handler = signal.signal(signal.SIGALRM, on_alarm)
-    signal.setitimer(signal.ITIMER_REAL, seconds, _RETRY_SECONDS)
+    # Not through `signal`, whose wrapper takes ten times as long.
+    previous_handler = _signal.signal(_signal.SIGALRM, on_alarm)
+    outer_timer = _signal.setitimer(_signal.ITIMER_REAL, seconds, _RETRY_SECONDS)
     try:
         return function(*arguments)
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous_handler or signal.SIG_DFL)
+        _signal.setitimer(_signal.ITIMER_REAL, 0)
+        _signal.signal(_signal.SIGALRM, previous_handler or _signal.SIG_DFL)
+        if outer_timer[0]:
+            _signal.setitimer(_signal.ITIMER_REAL, *outer_timer)
         if fired:
             sys.settrace(previous_tracer)

@@ -19,11 +19,13 @@ from .loading import Loading
 from .mouse import Mouse
 from .pads import Pads
 from .timing import Timing
+from .views import PygameScreen
 from .windows import hook_windows
 
 
 class PygameHooks:
     sequence_types = (pygame.Color, pygame.math.Vector2, pygame.math.Vector3)
+    screen = PygameScreen
     version = f"{'pygame-ce' if getattr(pygame, 'IS_CE', False) else 'pygame'} {pygame.version.ver}"
 
     def __init__(

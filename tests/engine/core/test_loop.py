@@ -12,13 +12,13 @@ class Idle(GameLibrary):
 
     outcome = None
     on_frame = None
-    unload = picture = read_pixels = evaluate = focus_changed = allows_exit = facts = None
+    unload = picture = read_pixels = ask = go_on = stop = focus_changed = allows_exit = facts = None
     apply = begin_reload = begin_restore = checkpoint = sources = thumbnail = None
 
     def begin_load(self):
         self.outcome = Outcome("ran")
 
-    def begin_frame(self, entered):
+    def begin_frame(self, entered, plan):
         self.outcome = Outcome("ran")
         if self.on_frame:
             self.on_frame()

@@ -1,0 +1,31 @@
+"""The sources that hot reloads put in force. A journal has only their hashes, since a recording holds no code."""
+
+import base64
+import hashlib
+import os
+
+
+class CodeVersions:
+    def __init__(self) -> None:
+        self.originals: dict[str, bytes] = {}  # by file: what it was at frame 0, for a replay from the start
+        self._reloaded: dict[str, tuple[str, bytes]] = {}
+
+    def keep(self, sources: dict[str, bytes]) -> list[str]:
+        kept = {
+            hashlib.sha256(os.fsencode(file) + b"\0" + source).hexdigest()[:16]: (file, source)
+            for file, source in sources.items()
+        }
+        self._reloaded |= kept
+        return list(kept)
+
+    def recall(self, digests: list[str]) -> dict[str, bytes]:
+        return dict(self._reloaded[each] for each in digests if each in self._reloaded)
+
+    def clear(self) -> None:
+        """The next replay from the start has the files as they are now, and its reloads do nothing."""
+        self.originals, self._reloaded = {}, {}
+
+
+def encoded(sources: dict[str, bytes]) -> dict[str, str]:
+    """As the probe takes them."""
+    return {file: base64.b64encode(source).decode() for file, source in sources.items()}

@@ -1,0 +1,147 @@
+"""The commands that follow an expression through the history: watches, and searches."""
+
+from pathlib import Path
+from typing import Any
+
+from ..core.commands import Call, Expression, FileName, command
+from ..core.engine import Engine
+from ..core.errors import CommandError, quoted
+from ..core.jobs import Job
+from ..debugger.debugger import Debugger
+from ..debugger.samples import as_plain, as_text, checked, error_in
+from ..debugger.searches import FirstTrue, LastChange, Search
+from ..debugger.watches import UNKNOWN, Watch, as_csv
+from ..history.causes import suspect_code
+from ..history.travel import Travel
+from ..systems.files import write_for_user
+from ..systems.scripts import file_argument
+
+
+def is_kept(call: Call) -> bool:
+    return call.is_stored and not (call.client is not None and call.client.is_headless)
+
+
+def describe_watch(watch: Watch, frame: int) -> dict[str, Any]:
+    result = watch.at(frame)
+    return {
+        "expression": watch.expression,
+        "style": watch.style,
+        "value": None if result is UNKNOWN else as_plain(result),
+        "text": "" if result is UNKNOWN else as_text(result),
+        "error": watch.endless or error_in(result),
+    }
+
+
+def _listing(watches: list[dict[str, Any]]) -> str:
+    return "\n".join(f"{each['expression']} = {each['error'] or each['text']}" for each in watches) or "no watches"
+
+
+def _frame_text(frame: int | None) -> str:
+    return "never" if frame is None else f"frame {frame}"
+
+
+class WatchCommands:
+    def __init__(self, engine: Engine, debugger: Debugger, travel: Travel, start_folder: Path) -> None:
+        self._engine = engine
+        self._debugger = debugger
+        self._travel = travel
+        self._start_folder = start_folder
+
+    @command("watch", at_line=True, show=lambda watch: _listing([watch]))
+    def watch(self, call: Call, expression: Expression) -> Job[dict[str, Any]]:
+        """Evaluate EXPRESSION after every frame, the past ones too, and plot it under the timeline if it is numbers."""
+        return self._add(call, expression, "plot")
+
+    @command("watchValue", at_line=True, show=lambda watch: _listing([watch]))
+    def watch_value(self, call: Call, expression: Expression) -> Job[dict[str, Any]]:
+        """Like `watch`, with no plot."""
+        return self._add(call, expression, "value")
+
+    @command("trail", at_line=True, show=lambda watch: _listing([watch]))
+    def trail(self, call: Call, expression: Expression) -> Job[dict[str, Any]]:
+        """Like `watch`, for an x and a y or a rect, and draw its last 180 places over the game."""
+        return self._add(call, expression, "trail")
+
+    @command("unwatch", any_time=True)
+    def unwatch(self, expression: Expression = "") -> None:
+        """Drop a watch. Alone: drop them all."""
+        debugger = self._debugger
+        if expression and debugger.watch_of(expression) is None:
+            raise CommandError(f"there is no watch of {quoted(expression)}; `watches` lists them")
+        debugger.watches[:] = [
+            each for each in debugger.watches if expression and each.expression != expression.strip()
+        ]
+        debugger.sampler.game_changed(is_ready=False)
+        debugger.store()
+
+    @command("watches", at_line=True, show=_listing)
+    def watches(self) -> Job[list[dict[str, Any]]]:
+        """List the watches, with their values at the cursor."""
+        yield from self._debugger.sampler.looked()
+        return [describe_watch(watch, self._engine.frame) for watch in self._debugger.watches]
+
+    @command("fillWatches")
+    def fill_watches(self) -> Job[None]:
+        """Replay the frames for which a watch has no value, as after an edit in the past."""
+        yield from self._debugger.sampler.looked()
+        yield from self._engine.until_between_frames()
+        newest = self._engine.journal.newest
+        first = min((each.first_unknown() for each in self._debugger.watches if not each.endless), default=newest + 1)
+        if first <= newest:
+            yield from self._debugger.scanner.run(Search("Filling in the watches", max(0, first - 1), newest))
+
+    @command("exportWatches")
+    def export_watches(self, call: Call, file: FileName) -> Job[str]:
+        """Save every watch's value at every frame, as CSV."""
+        path, journal = file_argument(call, self._start_folder, file), self._engine.journal
+        if not self._debugger.watches:
+            raise CommandError("there are no watches; add one with `watch EXPRESSION`")
+        yield from self.fill_watches()
+        return write_for_user(path, as_csv(self._debugger.watches, journal.newest, journal.time_ms))
+
+    @command("when", show=_frame_text)
+    def when(self, expression: Expression) -> Job[int | None]:
+        """Find the first frame of the history at which EXPRESSION is true. The cursor stays where it is."""
+        expression = checked(expression)
+        search = FirstTrue(f"Searching for {expression}", 0, self._engine.journal.newest, expression)
+        return (yield from self._find(search, f"{expression} is first true at", f"{expression} is never true"))
+
+    @command("lastChange", show=_frame_text)
+    def last_change(self, expression: Expression) -> Job[int | None]:
+        """Find the last frame up to the cursor that changed the value of EXPRESSION. The cursor stays where it is."""
+        expression = checked(expression)
+        search = LastChange(f"Searching for a change in {expression}", 0, self._engine.frame, expression)
+        return (yield from self._find(search, f"{expression} last changed in", f"{expression} has never changed"))
+
+    def _find(self, search: Search, if_found: str, if_not: str) -> Job[int | None]:
+        frame, notices = (yield from self._debugger.scanner.run(search)), self._debugger.notices
+        if frame is None:
+            notices.tell(f"{if_not}.", "warning", is_logged=False)
+        else:
+            notices.tell(f"{if_found} frame {frame:,}.", "accent", "Go There", ("seek", str(frame)), is_logged=False)
+        return frame
+
+    def _add(self, call: Call, expression: str, style: str) -> Job[dict[str, Any]]:
+        engine, debugger = self._engine, self._debugger
+        engine.require_game()
+        watch = debugger.add_watch(checked(expression), is_kept(call))
+        watch.style = style
+        yield from debugger.sampler.looked()
+        if watch.endless:
+            debugger.watches[:] = [each for each in debugger.watches if each is not watch]
+            raise CommandError(watch.endless)
+        debugger.store()
+        if why := self._why_not_fill():
+            engine.log.warning(f"the past is not filled in, because {why}. `fillWatches` does it.")
+        else:
+            yield from self.fill_watches()
+        return describe_watch(watch, engine.frame)
+
+    def _why_not_fill(self) -> str:
+        """With no checkpoint to come back to, a game that does not repeat would be lost."""
+        engine = self._engine
+        if engine.stop is not None or engine.boot.failure:
+            return "a frame is stopped at a line" if engine.stop else "the game did not start"
+        if self._travel.found is not None or (self._travel.why_restarts and engine.frame and suspect_code(engine)):
+            return "the game may not replay the same"
+        return ""

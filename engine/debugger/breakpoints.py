@@ -1,0 +1,71 @@
+"""The three kinds of breakpoint: on an expression, on an event, and at a line."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ..core.events import Event
+from .samples import Sampled, error_in
+
+MOST_BREAKPOINTS = 200
+
+
+@dataclass(eq=False)
+class Breakpoint:
+    kind: str  # expression, event or line
+    text: str  # the expression; the event's kind; or a line's condition
+    key: str = ""  # an event's
+    file: str = ""
+    line: int = 0
+    is_stored: bool = True
+    number: int = 0
+    hits: int = 0
+    condition: "Condition | None" = None
+
+    def __str__(self) -> str:
+        if self.kind == "line":
+            return f"{os.path.basename(self.file)}:{self.line}" + f" if {self.text}" * bool(self.text)
+        return f"{self.text} {self.key}".strip()
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        return (self.file, self.line) if self.kind == "line" else (self.kind, self.text, self.key)
+
+    def matches(self, event: Event) -> bool:
+        kind, names = (event.key, [event.text]) if event.kind == "own" else (event.kind, [event.key, event.button])
+        is_named = not self.key or self.key.lower() in (name.lower() for name in (*names, event.action))
+        return self.kind == "event" and is_named and kind.lower() == self.text.lower()
+
+    def described(self) -> dict[str, Any]:
+        problem = self.condition.endless or self.condition.error if self.condition else ""
+        place = {"file": self.file, "line": self.line} if self.kind == "line" else {}
+        return {
+            "number": self.number,
+            "kind": self.kind,
+            "text": str(self),
+            **place,
+            "hits": self.hits,
+            "error": problem,
+        }
+
+
+class Condition(Sampled):
+    """An error counts as false, since what it names may not exist yet."""
+
+    how = "truth"
+
+    def __init__(self, expression: str, on_true: Callable[[], None], on_first_error: Callable[[str], None]) -> None:
+        super().__init__(expression)
+        self.error = ""
+        self.is_true = False
+        self._on_true = on_true
+        self._on_first_error: Callable[[str], None] | None = on_first_error
+
+    def take(self, frame: int, result: Any, has_just_run: bool) -> None:
+        was_true, self.is_true, self.error = self.is_true, result is True, error_in(result)
+        if self.error and not self.endless and self._on_first_error is not None:
+            self._on_first_error(self.error)
+            self._on_first_error = None
+        if self.is_true and has_just_run and not was_true:
+            self._on_true()

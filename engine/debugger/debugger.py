@@ -1,0 +1,157 @@
+"""Holds one game's watches and breakpoints, and makes each frame's plan for the probe from them."""
+
+import itertools
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..core.cvar import Variable
+from ..core.engine import Engine
+from ..core.errors import CommandError
+from ..core.service import Service
+from ..history.history import History
+from ..probe.probe import Plan
+from .breakpoints import MOST_BREAKPOINTS, Breakpoint, Condition
+from .notices import Notices
+from .reloader import Reloader
+from .sampler import Sampler
+from .samples import Sampled
+from .scanner import Scanner
+from .selection import Selection
+from .watches import MOST_WATCHES, Watch
+
+if TYPE_CHECKING:
+    from .keeping import Keeping
+
+_FRAMES_A_TREE_IS_KEPT = 120  # A panel that is in sight asks again long before that.
+_SPARE_FIELDS = 2000
+
+
+class Debugger(Service):
+    def __init__(self, engine: Engine, history: History, hang_seconds: Variable) -> None:
+        self.watches: list[Watch] = []
+        self.breakpoints: list[Breakpoint] = []
+        self.step_mode = ""  # into, over or out, for the next frame or the rest of this one
+        self.notices = Notices(engine)
+        self.selection = Selection(self.watches, lambda: self.sampler.game_changed(is_ready=False))
+        self.sampler: Sampler = Sampler(engine, self.selection, hang_seconds, self._sampled)
+        self.scanner = Scanner(engine, history.travel, self.sampler.look)
+        self.reloader = Reloader(engine, history.travel, self.notices, lambda: history.is_inspected())
+        self._engine = engine
+        self._numbers = itertools.count(1)
+        self._folder: Path | None = None
+        self._keeping: Keeping | None = None
+        self._tree: list[Any] = []
+        self._tree_until = -1
+        self._run = engine.run
+        engine.plan, history.on_forget = self._plan, self._forget
+        history.travel.wants_last_frame = lambda: engine.frames_seen < self._tree_until
+        engine.services += [self, self.sampler, self.scanner, self.reloader]
+
+    def keep_in(self, folder: Path) -> None:
+        self._folder = folder
+
+    def recall(self) -> None:
+        """Take up what was kept. Someone who only plays is never stopped by it."""
+        if self._folder is None or self._keeping is not None or not (self._folder / "debugger.json").exists():
+            return
+        watches, breakpoints = self._kept().read()
+        if self._kept().file.problem:
+            self._engine.log.warning(self._kept().file.problem)
+        self.watches += [each for each in watches if self.watch_of(each.expression) is None]
+        for each in breakpoints:
+            self._add(each)
+        self.sampler.game_changed(is_ready=False)
+
+    def store(self) -> None:
+        self._engine.changes += 1
+        if self._folder is not None:
+            self.recall()
+            if not self._kept().write(self.watches, self.breakpoints):
+                self._engine.log.warning(self._kept().file.problem)
+
+    def watch_of(self, expression: str) -> Watch | None:
+        return next((each for each in self.watches if each.expression == expression.strip()), None)
+
+    def add_watch(self, expression: str, is_stored: bool) -> Watch:
+        if (watch := self.watch_of(expression)) is None:
+            if len(self.watches) >= MOST_WATCHES:
+                raise CommandError(f"there can be at most {MOST_WATCHES} watches")
+            self.watches.append(watch := Watch(expression, is_stored))
+        watch.endless = ""
+        return watch
+
+    def add_breakpoint(self, new: Breakpoint) -> Breakpoint:
+        if len(self.breakpoints) >= MOST_BREAKPOINTS:
+            raise CommandError(f"there can be at most {MOST_BREAKPOINTS} breakpoints")
+        return self._add(new)
+
+    def follow_tree(self, nodes: list[Any]) -> None:
+        """So that what a frame changes in those nodes can be told."""
+        self._tree, self._tree_until = nodes, self._engine.frames_seen + _FRAMES_A_TREE_IS_KEPT
+
+    def game_changed(self, is_ready: bool) -> None:
+        if self._run != self._engine.run:
+            self._run = self._engine.run
+            self._forget(-1)
+
+    def frame_looked_at(self, seen: dict[str, Any] | None) -> None:
+        engine = self._engine
+        waiting = [each for each in self.breakpoints if each.kind == "event"]
+        if waiting and engine.goal is None and engine.game is not None:
+            own = [event for frame, _, event in engine.game.own_events()[-100:] if frame == engine.frame]
+            for each in waiting:
+                if any(map(each.matches, (*engine.journal.events.get(engine.frame, ()), *own))):
+                    self._hit(each, f"took the event {each}")
+
+    def _kept(self) -> "Keeping":
+        from .keeping import Keeping  # msgspec is slow to load, and most runs have nothing kept.
+
+        assert self._folder is not None
+        self._keeping = self._keeping or Keeping(self._folder)
+        return self._keeping
+
+    def _add(self, new: Breakpoint) -> Breakpoint:
+        """It takes the place of one that is like it."""
+        alike = next((each for each in self.breakpoints if each.identity == new.identity), None)
+        new.number = alike.number if alike else next(self._numbers)
+        if new.kind == "expression":
+            hit = partial(self._hit, new, f"turned {new.text} true")
+            new.condition = Condition(new.text, hit, partial(self._warn_of, new))
+        self.breakpoints[:] = [*(each for each in self.breakpoints if each is not alike), new]
+        return new
+
+    def _hit(self, breakpoint: Breakpoint, how: str) -> None:
+        breakpoint.hits += 1
+        self._engine.halt()
+        self.notices.tell(f"Paused: frame {self._engine.frame:,} {how}.", "accent", "Step Through It", ("traceFrame",))
+
+    def _warn_of(self, breakpoint: Breakpoint, error: str) -> None:
+        self._engine.log.warning(f"break {breakpoint}: {error}. That counts as false.")
+
+    def _sampled(self) -> Iterator[Sampled]:
+        yield from self.watches
+        yield from (each.condition for each in self.breakpoints if each.condition is not None)
+        if (search := self.scanner.search) is not None and search.expression:
+            yield search
+
+    def _plan(self) -> Plan:
+        engine = self._engine
+        frame, is_seeking = engine.frame + 1, engine.goal is not None
+        is_passed_through = is_seeking and (frame != engine.goal or self.scanner.search is not None)
+        plan = {} if engine.stop is not None else self.sampler.plan(frame, is_passed_through)
+        if engine.frames_seen < self._tree_until and not is_passed_through:
+            is_last = engine.paused and not engine.steps_left
+            plan |= {"tree": self._tree, "spare": _SPARE_FIELDS * is_last}
+        lines = [each for each in self.breakpoints if each.kind == "line"]
+        if not is_seeking and (lines or self.step_mode):
+            breaks: dict[str, list[Any]] = {}
+            for each in lines:
+                breaks.setdefault(each.file, []).append([each.line, each.text])
+            plan["lines"], self.step_mode = {"breaks": breaks, "mode": self.step_mode}, ""
+        return plan
+
+    def _forget(self, frame: int) -> None:
+        for watch in self.watches:
+            watch.forget(frame)

@@ -1,0 +1,99 @@
+"""Has the probe evaluate expressions and find outlines after each frame, and again whenever the game is changed."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+from ..core.cvar import Variable
+from ..core.engine import Engine
+from ..core.game import Answer
+from ..core.jobs import Job, Pause
+from ..core.service import Service
+from ..probe.probe import Plan
+from .samples import Sampled, error_in
+from .selection import Selection
+
+_LONGEST_SECONDS = 1.0
+
+
+class Sampler(Service):
+    def __init__(
+        self, engine: Engine, selection: Selection, hang_seconds: Variable, wanted: Callable[[], Iterable[Sampled]]
+    ) -> None:
+        self._engine = engine
+        self._selection = selection
+        self._hang_seconds = hang_seconds
+        self._wanted = wanted
+        self._planned: list[Sampled] = []
+        self._is_in_sight = self._is_stale = False
+        self._unanswered = 0
+
+    def plan(self, frame: int, is_passed_through: bool) -> Plan:
+        self._planned, plan = self._ask_for(frame, is_passed_through)
+        self._is_in_sight = self._engine.goal is None
+        return plan
+
+    def look(self) -> None:
+        """At the cursor, with no frame run."""
+        engine, self._is_stale = self._engine, False
+        is_passing = engine.goal is not None and engine.goal != engine.frame
+        taking, plan = self._ask_for(engine.frame, is_passing, is_again=True)
+        if plan and engine.game is not None and engine.failure is None and not engine.boot.busy:
+            self._unanswered += 1
+            on_answer = partial(self._looked, taking, engine.frame, engine.run)
+            engine.game.ask("look", on_answer, holds=True, frame=engine.frame, plan=plan)
+
+    def looked(self) -> Job[None]:
+        """In the middle of a frame, the values stay those of the frame before it."""
+        if not self._engine.frame_in_flight:
+            self.look()
+        while self._unanswered:
+            yield Pause.WAITING
+
+    def frame_looked_at(self, seen: dict[str, Any] | None) -> None:
+        engine = self._engine
+        if seen and (engine.replay.divergence is None or engine.goal is None):
+            self._hand_out(self._planned, engine.frame, seen, self._is_in_sight and engine.goal is None)
+
+    def game_changed(self, is_ready: bool) -> None:
+        self._is_stale = True
+        if is_ready:
+            self.look()
+
+    def between_frames(self) -> None:
+        if self._is_stale and not self._engine.is_rerouting:
+            self.look()
+
+    def _ask_for(self, frame: int, is_passed_through: bool, is_again: bool = False) -> tuple[list[Sampled], Plan]:
+        taking = [
+            each
+            for each in self._wanted()
+            if not each.endless and (is_again or not is_passed_through or each.wants(frame))
+        ]
+        plan: Plan = {}
+        if taking:
+            plan["samples"] = [[each.how, each.expression] for each in taking]
+            plan["seconds"] = min(_LONGEST_SECONDS, self._hang_seconds.value / 4)
+        if not is_passed_through and (outlines := self._selection.wanted()):
+            plan["outlines"] = outlines
+        return taking, plan
+
+    def _looked(self, taking: list[Sampled], frame: int, run: int, answer: Answer) -> None:
+        self._unanswered, self._engine.changes = self._unanswered - 1, self._engine.changes + 1
+        if answer.get("is_endless"):  # There is no telling which it was, and the newest is the likeliest.
+            for each in sorted(taking, key=lambda each: each.serial)[-1:]:
+                self._give(each, frame, answer, False)
+        elif "value" in answer and run == self._engine.run:
+            self._hand_out(taking, frame, answer["value"], False)
+
+    def _hand_out(self, taking: list[Sampled], frame: int, seen: dict[str, Any], has_just_run: bool) -> None:
+        if "outlines" in seen:
+            self._selection.take(seen["outlines"])
+        for each, result in zip(taking, seen.get("samples", ()), strict=False):
+            self._give(each, frame, result, has_just_run)
+
+    def _give(self, sampled: Sampled, frame: int, result: Any, has_just_run: bool) -> None:
+        if isinstance(result, dict) and result.get("is_endless"):
+            sampled.endless = error_in(result)
+            self._engine.log.warning(f"{sampled.expression} is no longer evaluated: {sampled.endless}")
+        sampled.take(frame, result, has_just_run)

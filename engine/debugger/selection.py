@@ -1,0 +1,66 @@
+"""The selected object, and what is drawn over the game: outlines, velocities and trails."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..core.cvar import CvarFlag, CvarGroup
+from .shown import Outlines
+from .watches import Watch
+
+TRAIL_FRAMES = 180
+
+
+class Selection:
+    def __init__(self, watches: Sequence[Watch], on_change: Callable[[], None]) -> None:
+        self.path = ""
+        self._watches = watches
+        self._on_change = on_change
+        self._seen: dict[str, Any] = {}
+        self._made: tuple[int, Outlines] | None = None
+        self.cvars = cvars = CvarGroup("Debugger")
+        options: dict[str, Any] = {"flags": CvarFlag.RESERVED, "on_change": lambda _: on_change()}
+        self._rects = cvars.add("com_showRects", False, "Outline every object that has a place.", **options)
+        self._velocities = cvars.add(
+            "com_showVelocities", False, "Show where each object would be after ten more frames like the last.",
+            **options,
+        )  # fmt: skip
+        self.camera = cvars.add(
+            "com_camera", "",
+            "An expression for the world's x, y and perhaps zoom at the screen's top left. Empty finds it by itself.",
+            **options,
+        )  # fmt: skip
+
+    @property
+    def overlays(self) -> tuple[bool, bool]:
+        return self._rects.value, self._velocities.value
+
+    def select(self, path: str) -> None:
+        self.path, self._seen = path, {}
+        self._on_change()
+
+    def wanted(self) -> dict[str, Any]:
+        rects, velocities = self.overlays
+        if not (self.path or rects or velocities or (self._watches and self._trailed())):
+            return {}
+        return {"selected": self.path, "rects": rects, "velocities": velocities, "camera": self.camera.value}
+
+    def take(self, seen: dict[str, Any]) -> None:
+        self._seen, self._made = seen, None
+
+    def outlines(self, frame: int) -> Outlines | None:
+        if not self._seen or not self.wanted():
+            return None
+        if self._made is None or self._made[0] != frame:
+            seen, (left, top, zoom) = self._seen, self._seen["lens"]
+            trails = (watch.places(max(0, frame - TRAIL_FRAMES), frame) for watch in self._trailed())
+            outlines = Outlines(
+                seen["selected"] and tuple(seen["selected"]),
+                tuple(map(tuple, seen["rects"])),
+                tuple(map(tuple, seen["velocities"])),
+                tuple(tuple(((x - left) * zoom, (y - top) * zoom) for x, y in trail) for trail in trails),
+            )
+            self._made = frame, outlines
+        return self._made[1]
+
+    def _trailed(self) -> list[Watch]:
+        return [watch for watch in self._watches if watch.style == "trail"]

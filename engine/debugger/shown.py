@@ -1,0 +1,25 @@
+"""The plain data in which the debugger reaches the window."""
+
+from dataclasses import dataclass
+
+Four = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Notice:
+    serial: int
+    text: str
+    tone: str  # good, warning, bad or accent
+    offer: str = ""
+    command: tuple[str, ...] = ()
+    place: tuple[str, int] = ("", 0)  # a file and a line that it is about
+
+
+@dataclass(frozen=True)
+class Outlines:
+    """In the game's pixels."""
+
+    selected: Four | None = None
+    rects: tuple[Four, ...] = ()
+    velocities: tuple[Four, ...] = ()  # a centre, and how far the last frame moved it
+    trails: tuple[tuple[tuple[float, float], ...], ...] = ()

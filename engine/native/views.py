@@ -1,0 +1,54 @@
+"""How the probe shows a native game's own kinds of value, and what its draw list says of where things are."""
+
+import base64
+from typing import Any
+
+import numpy as np
+
+from ..core.cvar import Cvar
+from ..probe.looking.boxes import Box
+from ..probe.looking.views import View, register
+from ..render.draw import DISC, QUAD, DrawList
+from ..render.image import Image
+from .api import Decl, GameEngine
+
+_NEAR = 6  # pixels between an object's place and a corner or the centre of what is drawn for it
+
+
+def _picture(image: Image, most: int) -> list[Any]:
+    (left, top), step = image._corner, -(-max(image.width, image.height) // most)
+    pixels = image._sheet.pixels[top : top + image.height : step, left : left + image.width : step]
+    return [pixels.shape[1], pixels.shape[0], base64.b64encode(pixels.tobytes()).decode()]
+
+
+register(Image, View("image", Image.__repr__, picture=_picture, hidden=("_sheet", "_digest", "_corner", "_uv")))
+register(Cvar, View("setting", Cvar.__repr__, lambda cvar: {"value": cvar._variable.value}, hidden=("_variable",)))
+register(Decl, View("", Decl.__repr__))
+register(GameEngine, View("", lambda _: "<the engine>"))
+
+
+class NativeScreen:
+    def __init__(self, drawn: DrawList, size: tuple[int, int]) -> None:
+        quads = np.frombuffer(bytes(drawn.quads), QUAD)
+        self.size = size
+        self._centres, self._sides = quads["centre"], abs(quads["size"]) - 2 * (quads["shape"] == DISC)[:, None]
+        self._corners = self._centres - self._sides / 2
+
+    def shows(self, value: Any, box: Box) -> bool:
+        middle = (box.x + box.width / 2, box.y + box.height / 2)
+        return bool(
+            (_distances(self._corners, box[:2]) <= _NEAR).any() or (_distances(self._centres, middle) <= _NEAR).any()
+        )
+
+    def fit(self, point: Box) -> Box | None:
+        distances = np.minimum(_distances(self._corners, point[:2]), _distances(self._centres, point[:2]))
+        near = np.flatnonzero((distances <= 2 * _NEAR) & (self._sides.min(axis=1, initial=np.inf) > _NEAR))
+        near = near[self._sides[near].prod(axis=1) < self.size[0] * self.size[1] / 4]
+        if not len(near):
+            return None
+        best = near[::-1][(distances[near][::-1] // _NEAR).argmin()]  # Of those as near, the topmost.
+        return Box(*self._corners[best].tolist(), *self._sides[best].tolist())
+
+
+def _distances(points: Any, place: tuple[float, ...]) -> Any:
+    return abs(points - place).max(axis=1, initial=0)

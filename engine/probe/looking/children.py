@@ -1,0 +1,65 @@
+"""What lies directly under a value, and a walk through all that the game holds."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from .paths import path_to, roots
+from .scope import Names, Scope
+from .views import Step, fields_of, is_code, is_scalar, items_of, library_constants, module_of, view_of
+
+_MOST_ITEMS_WALKED = 2000  # of one container
+_LEAVES = ("rect", "vector", "color", "image", "array", "number", "setting")
+
+
+class Found(NamedTuple):
+    value: Any
+    step: Step
+    parent: Found | None  # A root has none, and its step is its path.
+
+    def path(self, scope: Scope) -> str:
+        if self.parent is None:
+            return str(self.step[1])
+        return path_to(self.value, self.step, self.parent.value, self.parent.path(scope), scope)
+
+
+def named_children(value: Any, scope: Scope) -> list[tuple[Step, Any]]:
+    """Among variables, not the functions, modules and constants of libraries that would bury the game's own."""
+    fields = fields_of(value)
+    if type(value) is not Names:
+        return [(("attr", name), each) for name, each in fields.items()]
+    return [
+        (("attr", name), each)
+        for name, each in fields.items()
+        if library_constants.get(name, fields) is not each and (not is_code(each) or _has_own_data(each, scope))
+    ]
+
+
+def is_opaque(value: Any, scope: Scope) -> bool:
+    return is_scalar(value) or (is_code(value) and not _has_own_data(value, scope))
+
+
+def _has_own_data(value: Any, scope: Scope) -> bool:
+    is_own = issubclass(type(value), type) and (module_of(value) in scope.modules or module_of(value) == "__main__")
+    return is_own and bool(fields_of(value))
+
+
+def walk(scope: Scope, most: int) -> Iterator[Found]:
+    """Up to MOST values, the nearest to a name first. Each object comes once, and each scalar wherever it is."""
+    waiting = deque(Found(value, ("name", path), None) for _, path, value in roots(scope))
+    seen = {id(each.value): each.value for each in waiting}
+    yield from list(waiting)
+    while waiting and most > 0:
+        parent = waiting.popleft()
+        children = named_children(parent.value, scope) + items_of(parent.value, 0, _MOST_ITEMS_WALKED)
+        most -= len(children)
+        for step, value in children:
+            if is_scalar(value):
+                yield Found(value, step, parent)
+            elif id(value) not in seen:
+                seen[id(value)] = value
+                yield (found := Found(value, step, parent))
+                if view_of(value).shape not in _LEAVES and not is_opaque(value, scope):
+                    waiting.append(found)

@@ -1,0 +1,80 @@
+"""A short text for a value, and a token that differs when the value does."""
+
+from __future__ import annotations
+
+import enum
+from itertools import islice
+from types import FunctionType, MethodType, ModuleType
+from typing import Any
+
+from .views import count_of, fields_of, follow_imports, is_code, is_scalar, items_of, name_of, view_of
+
+_LONGEST = 200
+_MOST_ITEMS = 6
+
+
+def glimpse(value: Any) -> str:
+    follow_imports()
+    try:
+        text = _text(value, 2)
+    except Exception:  # Such as a surface whose display has been closed.
+        text = f"<{name_of(type(value))}>"
+    return text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
+
+
+def token(value: Any, depth: int, width: int) -> Any:
+    """It holds on to none of the game's objects. It goes DEPTH levels down, and WIDTH items along each."""
+    if is_scalar(value):
+        return "nan" if value != value else value
+    view = view_of(value)
+    if view.numbers is not None or view.checksum is not None:
+        return view.checksum(value) if view.checksum else tuple(view.numbers(value) if view.numbers else ())
+    if view.shape in ("number", "setting") or issubclass(type(value), enum.Enum):
+        return glimpse(value)
+    count = count_of(value)
+    if is_code(value) or (depth <= 0 and not (depth == 0 and 0 < count <= 4)):
+        return name_of(type(value)), count
+    parts = [*islice(fields_of(value).items(), width), *items_of(value, 0, width)]
+    return name_of(type(value)), count, [(name, token(part, depth - 1, width)) for name, part in parts]
+
+
+def _text(value: Any, depth: int) -> str:
+    kind, view = type(value), view_of(value)
+    if kind is str or kind is bytes:
+        return repr(value[:_LONGEST])
+    if is_scalar(value):
+        return repr(value) if kind is not int or value.bit_length() < 600 else "<a very large int>"
+    if view.text is not None:
+        return view.text(value)
+    if is_code(value):
+        return _code_text(value)
+    if issubclass(kind, enum.Enum):
+        return f"{name_of(kind)}.{fields_of(value).get('_name_')}"
+    for base in (int, float, str):
+        if issubclass(kind, base):
+            return f"{name_of(kind)}({base.__repr__(value)[:_LONGEST]})"
+    fields = fields_of(value) if depth == 2 or view.shape == "()" else {}
+    if view.length is not None and not (view.shape == "()" and fields):
+        return _contents(value, view.shape, depth)
+    shown = ((name, each) for name, each in fields.items() if not name.startswith("_"))
+    return f"<{name_of(kind)}{''.join(f' {name}={_text(each, 0)}' for name, each in islice(shown, _MOST_ITEMS))}>"
+
+
+def _contents(value: Any, shape: str, depth: int) -> str:
+    count = count_of(value)
+    most = _MOST_ITEMS if depth or count <= 4 else 0
+    parts = [_text(item, depth - 1) for _, item in items_of(value, 0, most if depth >= 0 else 0)]
+    if shape == "{:}":
+        parts = [f"{_text(key, 0)}: {part}" for key, part in zip(dict.keys(value), parts, strict=False)]
+    parts += [f"... {count:,} in all"] * (count > len(parts))
+    return shape[0] + ", ".join(parts) + "," * (shape == "()" and count == 1) + shape[-1]
+
+
+def _code_text(value: Any) -> str:
+    kind = type(value)
+    if issubclass(kind, type):
+        return f"<class {name_of(value)}>"
+    if issubclass(kind, ModuleType):
+        return f"<module {vars(ModuleType)['__dict__'].__get__(value).get('__name__')}>"
+    function = value.__func__ if kind is MethodType else value
+    return f"<function {function.__qualname__}>" if type(function) is FunctionType else "<function>"

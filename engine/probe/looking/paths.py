@@ -1,0 +1,120 @@
+"""A path names one of a game's values. It is a Python expression, and also a list of steps that is only data."""
+
+from __future__ import annotations
+
+import ast
+import keyword
+from types import ModuleType
+from typing import Any
+
+from ..hashing import given_hash
+from .scope import Names, Scope, variables_of
+from .views import Step, bases_of, count_of, fields_of, is_literal_key, items_of, name_of, view_of
+
+LONGEST_PATH = 2000
+
+
+class PathError(Exception):
+    pass
+
+
+def parse_path(text: str) -> list[Step]:
+    if len(text) > LONGEST_PATH:
+        raise PathError(f"a path has at most {LONGEST_PATH:,} characters")
+    try:
+        return _steps(ast.parse(text.strip(), mode="eval").body)
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        raise PathError(f"{text[:80]!r} is not a path: a name, and then .attribute or [item] steps") from None
+
+
+def _steps(node: ast.expr) -> list[Step]:
+    match node:
+        case ast.Name(id=name):
+            return [("name", name)]
+        case ast.Call(func=ast.Name(id="_object"), args=[ast.Constant(value=int(serial))], keywords=[]):
+            return [("object", serial)]
+        case ast.Attribute(value=owner, attr=name):
+            return [*_steps(owner), ("attr", name)]
+        case ast.Subscript(value=ast.Call(func=ast.Name(id="vars"), args=[owner]), slice=ast.Constant(value=str(name))):
+            return [*_steps(owner), ("attr", name)]
+        case ast.Subscript(value=ast.List(elts=[ast.Starred(value=inner)]), slice=ast.Constant(value=int(index))):
+            match inner:
+                case ast.Call(func=ast.Attribute(value=owner, attr="values"), args=[]):
+                    return [*_steps(owner), ("value", index)]
+            return [*_steps(inner), ("member", index)]
+        case ast.Subscript(value=ast.Call(func=ast.Attribute(value=owner, attr="sprites"), args=[]), slice=index_node):
+            return [*_steps(owner), ("member", int(ast.literal_eval(index_node)))]
+        case ast.Subscript(value=owner, slice=key_node) if is_literal_key(key := ast.literal_eval(key_node)):
+            return [*_steps(owner), ("item", key)]
+    raise ValueError
+
+
+def spelt(path: str, step: Step) -> str:
+    how, what = step
+    if how == "attr":
+        return f"{path}.{what}" if what.isidentifier() and not keyword.iskeyword(what) else f"vars({path})[{what!r}]"
+    if how == "item":
+        return f"{path}[{what!r}]"
+    if how in ("member", "value"):
+        return f"[*{path}{'.values()' * (how == 'value')}][{what}]"
+    return str(what) if how == "name" else f"_object({what})"
+
+
+def path_to(child: Any, step: Step, parent: Any, path: str, scope: Scope) -> str:
+    """The shortest spelling, and one that lasts: a member of a group changes its place as others leave."""
+    if type(parent) is Names and scope.home_of(step[1]) is parent and step[1].isidentifier():
+        return str(step[1])
+    return lasting_path(child, spelt(path, step)) if step[0] == "member" else spelt(path, step)
+
+
+def lasting_path(value: Any, path: str) -> str:
+    serial = given_hash(value)
+    return path if serial is None or not type(value).__weakrefoffset__ else f"_object({serial})"
+
+
+def roots(scope: Scope) -> list[tuple[str, str, Any]]:
+    """The label, path and value of each place to start from, the nearest first."""
+    found: list[tuple[str, str, Any]] = [(name, name, value) for name, value in variables_of(scope.homes[1]).items()]
+    for index in reversed(range(len(scope.stack))):
+        found.append((f"{scope.frames[index].f_code.co_name}()", f"_stack[{index}]", scope.stack[index]))
+    for name, names in sorted(scope.modules.items(), key=lambda each: (each[1] is not scope.globals, each[0])):
+        named = scope.variables.get(name)
+        is_named = named is names or (type(named) is ModuleType and vars(named) is variables_of(names))
+        found.append((name, name if is_named and name.isidentifier() else f"_modules[{name!r}]", names))
+    return found
+
+
+def resolve(steps: list[Step], scope: Scope) -> Any:
+    value = None
+    for step in steps:
+        value = follow(value, step, scope)
+    return value
+
+
+def follow(value: Any, step: Step, scope: Scope) -> Any:
+    """Without running the game's code, so not through a property."""
+    how, what = step
+    try:
+        if how in ("name", "object"):
+            return scope.variables[what] if how == "name" else scope.variables["_object"](what)
+        if how == "attr":
+            return _attribute(value, what)
+        if how == "item" and view_of(value).shape == "{:}":
+            if not dict.__contains__(value, what):  # A `defaultdict` would add it.
+                raise KeyError
+            return dict.get(value, what)
+        index = range(count_of(value))[what]
+        return items_of(value, index, index + 1)[0][1]
+    except (LookupError, TypeError):
+        if how in ("name", "object"):
+            raise PathError(f"{spelt('', step)} does not exist at this frame") from None
+        wanted = f"field {what}" if how == "attr" else f"item {what!r}"
+        raise PathError(f"the {name_of(type(value))} has no {wanted}") from None
+
+
+def _attribute(value: Any, name: str) -> Any:
+    fields = fields_of(value)
+    if name in fields:
+        return fields[name]
+    owner = value if issubclass(type(value), type) else type(value)
+    return {key: each for base in reversed(bases_of(owner)) for key, each in fields_of(base).items()}[name]

@@ -1,0 +1,154 @@
+"""The rows of the object tree, a page at a time, with what the last frame changed."""
+
+from __future__ import annotations
+
+from collections import deque
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from .boxes import box_of
+from .children import is_opaque, named_children, walk
+from .glimpse import glimpse, token
+from .paths import PathError, parse_path, path_to, resolve, roots
+from .scope import Names, Scope
+from .views import Step, count_of, fields_of, is_scalar, items_of, name_of, numbers_in, properties_of, unboxed, view_of
+
+PAGE = 100
+MOST_FIELDS = 1000
+MOST_SEARCHED, MOST_FOUND = 30_000, 200
+
+_ICON = 20
+_TOKEN_WIDTH = 40
+_LONGEST_EDITED = 2000
+
+Node = list[Any]  # a path ("" for the top), and which of its items: the first, and the end or None
+
+
+class Tree:
+    def __init__(self) -> None:
+        self._before: dict[tuple[str, int], dict[Step, Any]] = {}
+        self._depth = 0
+
+    def remember(self, nodes: list[Node], spare: int, scope: Scope) -> None:
+        """Just before a frame. With SPARE fields to spend, also the nodes that are not open yet."""
+        self._before, self._depth = {}, int(spare > 0)
+        waiting: deque[tuple[str, int, int | None, Any]] = deque()
+        for path, start, stop in nodes:
+            with suppress(PathError):
+                waiting.append((path, start, stop, resolve(parse_path(path), scope)))
+        open_count = len(waiting)
+        waiting += [(path, 0, None, value) for _, path, value in roots(scope) if spare]
+        while waiting and (open_count > 0 or spare > 0):
+            (path, start, stop, value), open_count = waiting.popleft(), open_count - 1
+            if (path, start) in self._before and stop is None:
+                continue
+            children = _children(value, start, stop, scope)
+            tokens = {step: token(child, self._depth, _TOKEN_WIDTH) for step, child in children}
+            self._before.setdefault((path, start), {}).update(tokens)
+            spare -= sum(len(each[2]) + 1 if _has_parts(each) else 1 for each in tokens.values())
+            for step, child in children if spare > 0 else ():
+                if not is_opaque(child, scope):
+                    waiting.append((path_to(child, step, value, path, scope), 0, None, child))
+
+    def forget(self) -> None:
+        self._before = {}
+
+    def rows(self, node: Node, scope: Scope) -> list[dict[str, Any]]:
+        path, start, stop = node
+        if not path:
+            return [{**_row(label, its, value, scope), "more": True} for label, its, value in roots(scope)]
+        value = resolve(parse_path(path), scope)
+        before = self._before.get((path, start))
+        rows = []
+        for step, child in _children(value, start, stop, scope):
+            rows.append(row := _row(_label(value, step), path_to(child, step, value, path, scope), child, scope))
+            if before is not None and before.get(step, before) != token(child, self._depth, _TOKEN_WIDTH):
+                row["changed"] = True
+        if stop is None and type(value) is not Names:
+            shown = {row["name"] for row in rows}
+            rows += [
+                {"name": name, "path": f"{path}.{name}", "type": "property", "text": ""}
+                for name in properties_of(value)
+                if name not in shown
+            ]
+        return rows + _ranges(path, start, _end(value, stop))
+
+    def row_at(self, path: str, scope: Scope) -> dict[str, Any]:
+        try:
+            return describe(path, _ICON, scope)
+        except PathError as error:
+            return {"name": path, "path": path, "type": "", "text": f"<{error}>"}
+
+
+def search(text: str, scope: Scope) -> dict[str, Any]:
+    """By name, by type, or in a string."""
+    wanted, count, rows = text.lower(), 0, []
+    for count, each in enumerate(walk(scope, MOST_SEARCHED) if text else ()):  # noqa: B007
+        value, name = each.value, each.step[1]
+        texts = (name if type(name) is str else "", value[:1000] if type(value) is str else "", name_of(type(value)))
+        if each.parent is not None and wanted in "\n".join(texts).lower():
+            rows.append(_row(path := each.path(scope), path, value, scope))
+            if len(rows) == MOST_FOUND:
+                break
+    return {"rows": rows, "is_whole": len(rows) < MOST_FOUND and count < MOST_SEARCHED}
+
+
+def describe(path: str, side: int, scope: Scope) -> dict[str, Any]:
+    return _row(path, path, resolve(parse_path(path), scope), scope, side)
+
+
+def _has_parts(made: Any) -> bool:
+    return type(made) is tuple and len(made) == 3 and type(made[2]) is list
+
+
+def _end(value: Any, stop: int | None) -> int:
+    is_named_tuple = view_of(value).shape == "()" and fields_of(value)
+    return 0 if is_named_tuple else count_of(value) if stop is None else min(stop, count_of(value))
+
+
+def _children(value: Any, start: int, stop: int | None, scope: Scope) -> list[tuple[Step, Any]]:
+    named, end = named_children(value, scope)[:MOST_FIELDS] if stop is None else [], _end(value, stop)
+    return named + (items_of(value, start, end) if 0 < end - start <= PAGE else [])
+
+
+def _ranges(path: str, start: int, end: int) -> list[dict[str, Any]]:
+    size = PAGE
+    while end - start > size * PAGE:
+        size *= PAGE
+    return [
+        {"name": f"[{first}:{last}]", "path": path, "type": "", "text": "", "more": True, "items": [first, last]}
+        for first in (range(start, end, size) if end - start > PAGE else ())
+        for last in [min(first + size, end)]
+    ]
+
+
+def _label(parent: Any, step: Step) -> str:
+    how, what = step
+    if how == "value":
+        return f"{what}: {glimpse(next(islice(dict.keys(parent), what, None)))}"
+    return what if how == "attr" else f"[{what!r}]"
+
+
+def _row(name: str, path: str, value: Any, scope: Scope, side: int = _ICON) -> dict[str, Any]:
+    value = unboxed(value)
+    row: dict[str, Any] = {"name": name, "path": path, "type": name_of(type(value)), "text": glimpse(value)}
+    if is_opaque(value, scope):
+        is_short = len(value) <= _LONGEST_EDITED if type(value) in (str, bytes) else not row["text"].startswith("<")
+        return {**row, "literal": repr(value)} if is_scalar(value) and is_short else row
+    fields, numbers = fields_of(value), numbers_in(value)
+    row["type"] = "" if type(value) is Names else row["type"]
+    row["more"] = bool(fields or count_of(value) or properties_of(value))
+    row["has_place"] = box_of(value) is not None
+    if numbers is not None:
+        row["literal"] = repr(numbers if type(value) is list else tuple(numbers))
+        is_bytes = len(numbers) > 2 and all(type(each) is int and 0 <= each < 256 for each in numbers)
+        if view_of(value).shape == "color" or (
+            is_bytes and type(value) is tuple and (len(numbers) == 3 or "col" in name)
+        ):
+            row["color"] = numbers
+    pictured = fields.get("image", value) if type(value) is not Names else None
+    if (picture := view_of(pictured).picture) is not None:
+        with suppress(Exception):  # Its display may have been closed.
+            row["picture"] = picture(pictured, side)
+    return row

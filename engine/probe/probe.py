@@ -1,0 +1,158 @@
+"""The one probe: all that is asked about a game's objects and code, whichever kind of game it is."""
+
+from __future__ import annotations
+
+import base64
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from types import FrameType
+from typing import Any, Protocol
+
+from .evaluate import EvaluationError, evaluate
+from .looking import tree
+from .looking.camera import Screen
+from .looking.paths import PathError
+from .looking.picking import Picker
+from .looking.poking import poke
+from .looking.sampling import sample
+from .looking.scope import Scope
+from .reloading.codebase import Codebase, ReloadError
+from .tracebacks import summarise
+from .tracing import Order, Tracer
+from .watchdog import call_with_deadline
+
+# What is wanted of one frame. Each part is optional: `samples`, `outlines`, `tree` with `spare`, and `lines`.
+Plan = dict[str, Any]
+
+_SHORTEST_PATIENCE_SECONDS = 5  # for our own looking, which is bounded, however quick a frame must be
+
+
+class Subject(Protocol):
+    """The game, as its library or its host knows it."""
+
+    def variables(self) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        """Its globals, the names that lie between those and its stack's locals, and those that lie over all."""
+
+    def stack(self) -> Sequence[FrameType]: ...
+
+    def screen(self) -> Screen: ...
+
+    def stopped(self, where: dict[str, Any]) -> Order | None: ...
+
+
+class Probe:
+    def __init__(self, subject: Subject, codebase: Codebase) -> None:
+        self.tracer = Tracer(codebase, lambda where: subject.stopped({**where, "stack": self._places()}))
+        self._subject = subject
+        self._codebase = codebase
+        self._tree = tree.Tree()
+        self._picker = Picker(subject.screen)
+        self._answers: dict[str, Callable[..., Any]] = {
+            "rows": self._rows, "search": tree.search, "describe": tree.describe, "pick": self._picker.pick,
+            "poke": lambda steps, literal, scope: poke([(how, _frozen(what)) for how, what in steps], literal, scope),
+            "source": self._source, "reload": self._reload, "check": _check, "stack": lambda scope: self._places(),
+        }  # fmt: skip
+
+    def answer(self, kind: str, seconds: float, fields: dict[str, Any]) -> dict[str, Any]:
+        """With a `value`, or an `error`."""
+        try:
+            if kind == "look":
+                return {"value": self.after_frame(**fields)}
+            with self._scope() as scope:
+                if kind == "eval":
+                    return {"value": evaluate(fields["expression"], scope.variables, seconds)}
+                patience = seconds if kind in ("poke", "reload") else max(seconds, _SHORTEST_PATIENCE_SECONDS)
+                return {"value": call_with_deadline(patience, lambda: self._answers[kind](**fields, scope=scope))}
+        except ReloadError as error:
+            return {"error": str(error), "file": error.file, "line": error.line}
+        except (EvaluationError, PathError) as error:
+            return {"error": str(error)}
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # A game's metaclass or property may refuse a write.
+            return {"error": summarise(error)}
+
+    def before_frame(self, frame: int, plan: Plan) -> None:
+        self._tree.forget()
+        if "tree" in plan or plan.get("outlines", {}).get("velocities"):
+            with self._scope() as scope, suppress(Exception):  # Such as a dict that one of its threads is changing.
+                if "tree" in plan:
+                    self._tree.remember(plan["tree"], plan["spare"], scope)
+                if "outlines" in plan:
+                    self._picker.remember(frame, plan["outlines"], scope)
+
+    def after_frame(self, frame: int, plan: Plan) -> dict[str, Any]:
+        seen: dict[str, Any] = {}
+        if "samples" in plan or "outlines" in plan:
+            with self._scope() as scope:
+                if "samples" in plan:
+                    seen["samples"] = sample(plan["samples"], scope, plan["seconds"])
+                if "outlines" in plan:
+                    with suppress(Exception):
+                        seen["outlines"] = self._picker.outlines(frame, plan["outlines"], scope)
+        return seen
+
+    def forget(self) -> None:
+        """The game's objects have been replaced."""
+        self._tree.forget()
+        self._picker.forget()
+
+    def _scope(self) -> Scope:
+        namespace, *layers = self._subject.variables()
+        return Scope(namespace, self._stack(), self._codebase.modules, *layers)
+
+    def _stack(self) -> Sequence[FrameType]:
+        return self.tracer.stack or self._subject.stack()
+
+    def _places(self) -> list[dict[str, Any]]:
+        """The stack in the game's own files, outermost first, each with the path of its variables."""
+        with self._scope() as scope:
+            paths = {id(frame): f"_stack[{index}]" for index, frame in enumerate(scope.frames)}
+        modules = {id(module.namespace): module.name for module in self._codebase.modules}
+        own = {module.file for module in self._codebase.modules}
+        return [
+            {
+                "file": code.co_filename,
+                "line": self._codebase.line_now(code, frame.f_lineno or code.co_firstlineno),
+                "function": code.co_name,
+                "variables": paths.get(id(frame)) or f"_modules[{modules.get(id(frame.f_globals))!r}]",
+            }
+            for frame in self._stack()
+            if (code := frame.f_code).co_filename in own
+        ]
+
+    def _rows(self, nodes: list[tree.Node], paths: list[str], scope: Scope) -> dict[str, Any]:
+        """A page for each of NODES, or why there is none, and one row for each of PATHS."""
+        pages: list[Any] = []
+        for node in nodes:
+            try:
+                pages.append(self._tree.rows(node, scope))
+            except PathError as error:
+                pages.append(str(error))
+        return {"pages": pages, "rows": [self._tree.row_at(path, scope) for path in paths]}
+
+    def _source(self, files: list[str], scope: Scope) -> dict[str, str]:
+        """As the game has them now, in base 64."""
+        sources = {file: self._codebase.source_of(file) for file in files}
+        return {file: base64.b64encode(source).decode() for file, source in sources.items() if source is not None}
+
+    def _reload(self, sources: dict[str, str], scope: Scope) -> dict[str, Any]:
+        changed = {file: base64.b64decode(text) for file, text in sources.items()}
+        changed = {
+            file: source for file, source in changed.items() if self._codebase.source_of(file) not in (None, source)
+        }
+        return self._codebase.reload(changed, list(self._stack()))
+
+
+def _check(sources: dict[str, str], scope: Scope) -> None:
+    """Only the game's own Python can say whether they compile."""
+    for file, text in sources.items():
+        try:
+            compile(base64.b64decode(text), file, "exec", dont_inherit=True)
+        except (SyntaxError, ValueError) as error:
+            raise PathError(f"{os.path.basename(file)}:{getattr(error, 'lineno', 1)}: {summarise(error)}") from None
+
+
+def _frozen(key: Any) -> Any:
+    return tuple(map(_frozen, key)) if type(key) is list else key

@@ -1,0 +1,157 @@
+"""A whole source file, with a gutter for line numbers and breakpoints. A line is highlighted when first seen."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pygments.lexers.python import PythonLexer
+from pygments.styles import get_style_by_name
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QTextBlock,
+    QTextCursor,
+    QTextFormat,
+    QTextLayout,
+)
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
+
+from .theme import DARK, Theme, colored, fixed_font
+
+_DOT = 9
+_MOST_LEXED_LINES = 20_000
+
+_Spans = list[tuple[int, int, Any]]
+
+
+def _spans_by_line(text: str) -> Iterator[_Spans]:
+    spans: _Spans = []
+    column = 0
+    for _, token, piece in PythonLexer().get_tokens_unprocessed(text + "\n"):
+        for index, part in enumerate(piece.split("\n")):
+            if index:
+                yield spans
+                spans, column = [], 0
+            length = len(part.encode("utf-16-le", "surrogatepass")) // 2  # as Qt counts
+            spans.append((column, length, token))
+            column += length
+
+
+class _Gutter(QWidget):
+    def __init__(self, view: "CodeView") -> None:
+        super().__init__(view)
+        self._view = view
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        view, theme = self._view, self._view.theme
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setFont(view.font())
+            for block, area in view.blocks_in_sight():
+                line = block.blockNumber() + 1
+                painter.setPen(QColor(theme.text if line == view.marked else theme.faded))
+                number = QRectF(0, area.top(), self.width() - 4, area.height())
+                painter.drawText(number, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop, str(line))
+                if line in view.breakpoints:
+                    painter.setPen(Qt.PenStyle.NoPen)
+                    painter.setBrush(QColor(theme.bad))
+                    painter.drawEllipse(QPointF(_DOT, area.top() + view.fontMetrics().height() / 2), _DOT / 2, _DOT / 2)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        for block, area in self._view.blocks_in_sight():
+            if area.top() <= event.position().y() < area.bottom():
+                self._view.gutter_clicked.emit(block.blockNumber() + 1)
+
+
+class CodeView(QPlainTextEdit):
+    gutter_clicked = Signal(int)
+
+    def __init__(self) -> None:
+        super().__init__(readOnly=True, undoRedoEnabled=False)
+        self.theme = DARK
+        self.marked = 0
+        self.breakpoints: set[int] = set()
+        self.gutter = _Gutter(self)
+        self._unlexed: Iterator[_Spans] = iter(())
+        self._spans: list[_Spans] = []
+        self._highlighted: set[int] = set()
+        self._tone = "accent"
+        self.setFont(fixed_font())
+        self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
+        self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.setTextInteractionFlags(self.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard)
+        self.updateRequest.connect(self._follow)
+
+    @property
+    def current_line(self) -> int:
+        return self.textCursor().blockNumber() + 1
+
+    def show_text(self, text: str, keeps_place: bool) -> None:
+        text = text.translate({0x2028: " ", 0x2029: " ", 0xFDD0: " ", 0xFDD1: " "})  # Qt would end a line at these.
+        scrolled = self.verticalScrollBar().value()
+        self._unlexed, self._spans, self._highlighted = _spans_by_line(text), [], set()
+        self.setPlainText(text)
+        self.verticalScrollBar().setValue(scrolled * keeps_place)
+        self._place_gutter()
+        self.mark(self.marked * keeps_place, self._tone, goes_there=False)
+
+    def set_theme(self, theme: Theme) -> None:
+        self.theme, self._highlighted = theme, set()
+        self.mark(self.marked, self._tone, goes_there=False)
+
+    def mark(self, line: int, tone: str, goes_there: bool = True) -> None:
+        """A LINE of 0 is none."""
+        self.marked, self._tone, block = line, tone, self.document().findBlockByNumber(line - 1)
+        marked, tint = QTextEdit.ExtraSelection(), QColor(getattr(self.theme, tone))
+        tint.setAlpha(60)
+        marked.cursor = QTextCursor(block)
+        marked.format.setBackground(tint)
+        marked.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
+        self.setExtraSelections([marked] * block.isValid())
+        if goes_there and block.isValid():
+            is_in_sight = block in [each for each, _ in self.blocks_in_sight()][2:-3]
+            self.setTextCursor(marked.cursor)
+            if not is_in_sight:
+                self.centerCursor()
+        self._follow()
+
+    def blocks_in_sight(self) -> Iterator[tuple[QTextBlock, QRectF]]:
+        block = self.firstVisibleBlock()
+        while block.isValid():
+            area = self.blockBoundingGeometry(block).translated(self.contentOffset())
+            if area.top() > self.viewport().height():
+                return
+            yield block, area
+            block = block.next()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._place_gutter()
+        if self.marked and self.marked == self.current_line:
+            self.mark(self.marked, self._tone)
+
+    def _place_gutter(self) -> None:
+        width = 2 * _DOT + self.fontMetrics().horizontalAdvance(str(max(99, self.blockCount()))) + 4
+        self.setViewportMargins(width, 0, 0, 0)
+        self.gutter.setGeometry(0, self.viewport().y(), width, self.viewport().height())
+
+    def _follow(self) -> None:
+        self.gutter.update()
+        style = get_style_by_name(self.theme.code_style)
+        for block, _ in list(self.blocks_in_sight()):
+            if (number := block.blockNumber()) in self._highlighted or number >= _MOST_LEXED_LINES:
+                continue
+            self._highlighted.add(number)
+            while len(self._spans) <= number:
+                self._spans.append(next(self._unlexed, []))
+            ranges = []
+            for start, length, token in self._spans[number]:
+                if color := style.style_for_token(token)["color"]:
+                    ranges.append(each := QTextLayout.FormatRange())
+                    each.start, each.length, each.format = start, length, colored(f"#{color}")
+            block.layout().setFormats(ranges)
+            self.document().markContentsDirty(block.position(), block.length())

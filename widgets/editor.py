@@ -1,0 +1,42 @@
+"""Opens a file in the user's editor, at a line."""
+
+import os
+import shlex
+import shutil
+
+from PySide6.QtCore import QProcess, QUrl
+from PySide6.QtGui import QDesktopServices
+
+# Those with a window of their own, in the order in which they are looked for.
+_ARGUMENTS = {
+    **dict.fromkeys(("code", "codium", "cursor"), "--goto {file}:{line}"),
+    **dict.fromkeys(("subl", "zed"), "{file}:{line}"),
+    **dict.fromkeys(("pycharm", "charm", "kate"), "--line {line} {file}"),
+    **dict.fromkeys(("gedit", "gnome-text-editor", "geany", "gvim", "mvim", "emacsclient", "emacs"), "+{line} {file}"),
+}
+
+
+def editor_command(file: str, line: int) -> list[str]:
+    """Nothing, if no editor is known. Raise `ValueError` if FRAMESCOPE_EDITOR cannot be split into words."""
+    words = shlex.split(os.environ.get("FRAMESCOPE_EDITOR", ""))
+    if len(words) == 1 or (words and not any("{file}" in word for word in words)):
+        words += _ARGUMENTS.get(os.path.basename(words[0]), "{file}").split()
+    chosen = (os.environ.get(name, "").partition(" ")[0] for name in ("VISUAL", "EDITOR"))
+    for program in () if words else (*chosen, *_ARGUMENTS):
+        if os.path.basename(program) in _ARGUMENTS and shutil.which(program):
+            words = [program, *_ARGUMENTS[os.path.basename(program)].split()]
+            break
+    return [word.replace("{line}", str(line)).replace("{file}", file) for word in words]
+
+
+def open_in_editor(file: str, line: int) -> str:
+    """Return what went wrong, if anything did."""
+    advice = "Set FRAMESCOPE_EDITOR to a command such as `code --goto {file}:{line}`."
+    try:
+        words = editor_command(file, line)
+    except ValueError as error:
+        return f"FRAMESCOPE_EDITOR: {error}. {advice}"
+    if not words:
+        QDesktopServices.openUrl(QUrl.fromLocalFile(file))
+        return f"No editor is known that can go to line {line}. {advice}"
+    return "" if QProcess.startDetached(words[0], words[1:])[0] else f"{words[0]} could not be started. {advice}"
