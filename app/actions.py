@@ -129,7 +129,7 @@ ACTIONS = (
                tip="Swap in the edited code at this frame, keeping the state", starts_section=True),
     ActionSpec("replay", "Debug", "Restart and Replay", lambda window: window.transport_command("reload", "restart"),
                tip="Start the edited code afresh, and replay the same input up to this frame"),
-    ActionSpec("pick", "Debug", "Pick", lambda window: window.apply_picking(), "Alt+P", "pick",
+    ActionSpec("pick", "Debug", "Pick", lambda window: window.apply_picking(), "Alt+I", "pick",
                "Click an object to select it. The wheel zooms and a drag pans", checkable=True, starts_section=True),
     _overlay("rects", "Show Rects", "com_showRects", "rects"),
     _overlay("velocities", "Show Velocities", "com_showVelocities", "velocity"),

@@ -7,6 +7,7 @@ from PySide6.QtGui import QCloseEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QWidget
 
 from framescope.engine.debug.target import Bitmap, Failure, Reply, Source, Status, Target, Tool
+from framescope.widgets.notice_bar import NoticeBar
 from framescope.widgets.parts import ask_where_to_save, label, recolor_icons, stack
 from framescope.widgets.placement import SCALINGS
 from framescope.widgets.pointer import as_pixmap
@@ -61,6 +62,8 @@ class MainWindow(QMainWindow):
         self.transport.count_entered.connect(self.viewport.take_keyboard)
         self.addToolBar(self.transport)
         self._about_run = label(tone="dim")
+        self.notice = NoticeBar(self.transport_command)
+        self.statusBar().addPermanentWidget(self.notice)
         self.statusBar().addPermanentWidget(self._about_run)
         self.statusBar().setSizeGripEnabled(False)
         self._late_picture = QTimer(self, singleShot=True, interval=round(_SHORTEST_REPAINT_SECONDS * 2000))
@@ -185,6 +188,7 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(f"{status.title.replace('[*]', '[*][*]')} - Framescope")
         self._about_run.setText(" · ".join(filter(None, (status.note, f"{status.kind} game", f"seed {status.seed} "))))
         self.transport.present(status)
+        self.notice.present(status)
         self.viewport.refresh(status)
         self.timeline.refresh(status)
         self.action["loop"].setChecked(status.loop is not None)

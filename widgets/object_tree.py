@@ -194,6 +194,8 @@ class ObjectTree(QTreeWidget):
         text = self._run_properties.get(row["path"], _NOT_RUN) if is_property else row["text"]
         item.setText(NAME, row["name"])
         item.setText(VALUE, text)
+        if not old and not text:
+            item.setFirstColumnSpanned(True)
         for column in (NAME, VALUE):
             item.setToolTip(column, tooltip(row["path"], row["type"], text))
         is_dim = is_property or not row["path"] or text.startswith("<")

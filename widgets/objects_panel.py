@@ -35,7 +35,7 @@ class ObjectsPanel(Panel):
         self.note.setFixedHeight(3 * self.fontMetrics().lineSpacing())
         self.buttons = {
             "watch": tool_button("watch", "Plot it under the timeline, for the past too", "Watch"),
-            "trail": tool_button("trail", "Draw where this place or rect has been", "Trail"),
+            "trail": tool_button("trail", "Draw where it has been", "Trail"),
             "lastChange": tool_button("search", "When did it last change?", "Last Change"),
         }
         for name, button in self.buttons.items():

@@ -33,7 +33,8 @@ def triangles(outlines: Outlines, game: tuple[int, int], placed: Placement, area
         tail, tip = shown([(x, y), (x + across * _FRAMES_AHEAD, y + down * _FRAMES_AHEAD)])
         parts.append(_strokes(_arrow(tail, tip, 6), 1.5, VELOCITY))
     if outlines.selected is not None:
-        lines = shown(_sides([outlines.selected]))
+        margin = 3 / scale  # It goes round the object, and hides none of it.
+        lines = shown(_sides([np.add(outlines.selected, [*-margin, *2 * margin])]))
         least, most = np.maximum(corner, 0), np.minimum(corner + placed[2:], area)
         if (lines.max(axis=(0, 1)) < least).any() or (lines.min(axis=(0, 1)) > most).any():
             lines = _pointer_to(lines.mean(axis=(0, 1)), least, most)

@@ -23,6 +23,8 @@ from .theme import DARK, Theme, icon
 
 MOST_ROWS = 2000  # in a list that is built whole; its search finds the others
 
+_NARROW = 720
+
 
 class Panel(QWidget):
     """Draws snapshots of a `Target`. The window calls `refresh` only while the panel can be seen."""
@@ -105,6 +107,13 @@ def action_button(action: QAction) -> QToolButton:
     button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     return button
+
+
+def show_texts(buttons: list[QToolButton], room: int) -> None:
+    """In a narrow strip, buttons have only their icons."""
+    styles = Qt.ToolButtonStyle
+    for button in buttons:
+        button.setToolButtonStyle(styles.ToolButtonTextBesideIcon if room > _NARROW else styles.ToolButtonIconOnly)
 
 
 def search_field(placeholder: str) -> QLineEdit:

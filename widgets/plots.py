@@ -85,7 +85,9 @@ class Plots(QWidget):
             painter.setPen(QColor(theme.dim))
             for value, side in ((most, Qt.AlignmentFlag.AlignTop), (least, Qt.AlignmentFlag.AlignBottom)):
                 painter.drawText(
-                    QRectF(0, lane.top(), GUTTER - 5, lane.height()), side | Qt.AlignmentFlag.AlignRight, f"{value:.4g}"
+                    QRectF(0, lane.top(), GUTTER - 5, lane.height()),
+                    side | Qt.AlignmentFlag.AlignRight,
+                    f"{value:.4g}" if abs(value) >= 0.1 else f"{value:.2g}",
                 )
         caption = f" {plot['expression']} = {plot['error'] or plot['text']} "[:120]
         box = painter.boundingRect(lane, Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextSingleLine, caption)

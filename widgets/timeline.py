@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QMenu, QProgressBar, QSizePolicy, QToolButton
 
 from framescope.engine.core.errors import counted
-from framescope.engine.debug.target import Mark, Notice, Status, Target
+from framescope.engine.debug.target import Mark, Status, Target
 
-from .parts import Panel, action_button, label, restyle, row, stack, tool_button, tooltip
+from .parts import Panel, action_button, label, restyle, row, show_texts, stack, tool_button, tooltip
 from .plots import Plots
 from .theme import Theme
 from .timeline_track import Track
@@ -26,12 +26,6 @@ class Timeline(Panel):
         self.track = Track(target)
         self.track.marked.connect(self._loop)
         self.plots = Plots(target, self.track)
-        self._notice: Notice | None = None
-        self._dismissed = 0
-        self.offer, self.dismiss = tool_button("", ""), tool_button("close", "Dismiss")
-        self.offer.setProperty("chip", True)
-        self.offer.clicked.connect(self._take_offer)
-        self.dismiss.clicked.connect(self._dismiss)
         self.note = label()
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.progress = QProgressBar(textVisible=False)
@@ -44,18 +38,8 @@ class Timeline(Panel):
         menu.aboutToShow.connect(self._list_futures)
         self.fit = tool_button("fit", "Show the whole history")
         self.fit.clicked.connect(self.track.fit)
-        buttons = [action_button(actions[name]) for name in ("loop", "bookmark")]
-        heading = row(
-            self.note,
-            self.offer,
-            self.dismiss,
-            self.progress,
-            self.cancel,
-            *buttons,
-            self.futures,
-            self.fit,
-            margins=(8, 0, 6, 0),
-        )
+        buttons = self._buttons = [action_button(actions[name]) for name in ("loop", "bookmark")]
+        heading = row(self.note, self.progress, self.cancel, *buttons, self.futures, self.fit, margins=(8, 0, 6, 0))
         heading.setStretch(0, 1)
         stack(self, heading, self.track, self.plots, grows=self.track)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -75,30 +59,19 @@ class Timeline(Panel):
             task = f"Replaying to frame {goal:,}", (status.frame - origin) / (goal - origin)
         self.progress.setVisible(task is not None)
         self.cancel.setVisible(task is not None)
-        is_news = status.notice is not None and status.notice.serial != self._dismissed
-        notice = self._notice = status.notice if is_news and task is None and not status.divergence else None
-        self.offer.setText(notice.offer if notice else "")
-        self.offer.setVisible(bool(self.offer.text()))
-        self.dismiss.setVisible(notice is not None)
         if task is not None:
             self.progress.setValue(round(100 * task[1]))
             text, tone = task[0], "accent"
         else:
-            text, tone = (notice.text, notice.tone) if notice else _note(status, self.track.view.marks)
+            text, tone = _note(status, self.track.view.marks)
         if text != self.note.text():
             self.note.setText(text)
             self.note.setToolTip(tooltip(text))
         restyle(self.note, "tone", tone)
         self.futures.setEnabled(bool(self.track.view.futures))
 
-    def _take_offer(self) -> None:
-        if self._notice is not None:
-            self._run(*self._notice.command)
-            self._dismiss()
-
-    def _dismiss(self) -> None:
-        self._dismissed = self._notice.serial if self._notice else 0
-        self.refresh(self.target.status())
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        show_texts([*self._buttons, self.futures], self.width())
 
     def _loop(self, first: int, last: int) -> None:
         self._run("loop", str(first), str(last))

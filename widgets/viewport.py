@@ -5,13 +5,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeyEvent
+from PySide6.QtGui import QAction, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QToolButton, QWidget
 
 from framescope.engine.debug.target import Status, Target
 
 from .game_input import GameInput
-from .parts import Panel, action_button, label, restyle, row, stack, tool_button
+from .parts import Panel, action_button, label, restyle, row, show_texts, stack, tool_button
 from .placement import SCALINGS
 from .theme import Theme, fixed_font, icon
 
@@ -27,7 +27,7 @@ _HISTORY_KEYS = (
     Qt.Key.Key_End,
     Qt.Key.Key_L,
     Qt.Key.Key_B,
-    Qt.Key.Key_P,
+    Qt.Key.Key_I,
     Qt.Key.Key_T,
 )  # with Alt
 
@@ -59,6 +59,7 @@ class Viewport(Panel):
         latch, *buttons = (action_button(actions[name]) for name in ("latch", "pick", "rects", "velocities", *SCALINGS))
         for button in buttons[1:3]:
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
+        self._labelled = [latch, buttons[0]]
         for readout in (self.readout, self.scale):
             readout.setMinimumWidth(1)
         strip = row(
@@ -69,6 +70,9 @@ class Viewport(Panel):
         stack(self, self._frame, strip, grows=self._frame)
         self.setMinimumSize(320, 160)
         self._show_keyboard(False)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        show_texts(self._labelled, self.width())
 
     def take_keyboard(self) -> None:
         if self.view is not None:

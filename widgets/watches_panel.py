@@ -156,7 +156,7 @@ class WatchesPanel(Panel):
         is_search = words[0] in ("when", "lastChange")
         self._found = reply.result if is_search else None
         self.go.setVisible(self._found is not None)
-        text = f"{words[1]}: {reply.text}" if is_search else reply.text * (words[0] == "exportWatches")
+        text = f"{reply.text.capitalize()}: {words[1]}" if is_search else reply.text * (words[0] == "exportWatches")
         self.note.setText(reply.error or text)
         self.note.setToolTip(tooltip(self.note.text()))
         restyle(self.note, "tone", "accent" if reply.ok else "bad")

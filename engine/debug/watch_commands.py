@@ -59,7 +59,7 @@ class WatchCommands:
 
     @command("trail", at_line=True, show=lambda watch: _listing([watch]))
     def trail(self, call: Call, expression: Expression) -> Job[dict[str, Any]]:
-        """Like `watch`, for an x and a y or a rect, and draw its last 180 places over the game."""
+        """Like `watch`, for an object, a rect, or an x and a y, and draw its last 180 places over the game."""
         return self._add(call, expression, "trail")
 
     @command("unwatch", any_time=True)
@@ -104,28 +104,28 @@ class WatchCommands:
         """Find the first frame of the history at which EXPRESSION is true. The cursor stays where it is."""
         expression = checked(expression)
         search = FirstTrue(f"Searching for {expression}", 0, self._engine.journal.newest, expression)
-        return (yield from self._find(search, f"{expression} is first true at", f"{expression} is never true"))
+        return (yield from self._find(search, f"first turned this true: {expression}", f"No frame has {expression}"))
 
     @command("lastChange", show=_frame_text)
     def last_change(self, expression: Expression) -> Job[int | None]:
         """Find the last frame up to the cursor that changed the value of EXPRESSION. The cursor stays where it is."""
         expression = checked(expression)
         search = LastChange(f"Searching for a change in {expression}", 0, self._engine.frame, expression)
-        return (yield from self._find(search, f"{expression} last changed in", f"{expression} has never changed"))
+        return (yield from self._find(search, f"last changed {expression}", f"No frame so far changed {expression}"))
 
     def _find(self, search: Search, if_found: str, if_not: str) -> Job[int | None]:
         frame, notices = (yield from self._debugger.scanner.run(search)), self._debugger.notices
         if frame is None:
-            notices.tell(f"{if_not}.", "warning", is_logged=False)
+            notices.tell(if_not, "warning", is_logged=False)
         else:
-            notices.tell(f"{if_found} frame {frame:,}.", "accent", "Go There", ("seek", str(frame)), is_logged=False)
+            notices.tell(f"Frame {frame:,} {if_found}", "accent", "Go There", ("seek", str(frame)), is_logged=False)
         return frame
 
     def _add(self, call: Call, expression: str, style: str) -> Job[dict[str, Any]]:
         engine, debugger = self._engine, self._debugger
         engine.require_game()
         watch = debugger.add_watch(checked(expression), is_kept(call))
-        watch.style = style
+        watch.set_style(style)
         yield from debugger.sampler.looked()
         if watch.endless:
             debugger.watches[:] = [each for each in debugger.watches if each is not watch]

@@ -75,7 +75,7 @@ class Sampler(Service):
             plan["samples"] = [[each.how, each.expression] for each in taking]
             plan["seconds"] = min(_LONGEST_SECONDS, self._hang_seconds.value / 4)
         if not is_passed_through and (outlines := self._selection.wanted()):
-            plan["outlines"] = outlines
+            plan["outlines"] = {**outlines, "is_playing": self._engine.is_running_freely or self._engine.steps_left > 0}
         return taking, plan
 
     def _looked(self, taking: list[Sampled], frame: int, run: int, answer: Answer) -> None:

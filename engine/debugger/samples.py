@@ -14,7 +14,7 @@ _serials = itertools.count()
 
 
 class Sampled(ABC):
-    how = "value"  # or "truth", or "change": see the probe's `sampling`
+    how = "value"  # or place, truth or change: see the probe's `sampling`
 
     def __init__(self, expression: str) -> None:
         self.expression = expression

@@ -112,4 +112,4 @@ class Scanner(Service):
     def _turn_back(self) -> None:
         self.search, journal = None, self._engine.journal
         home = self.home + 1 if self._crashes_again and self.home < len(journal) else min(self.home, journal.newest)
-        self._travel.run_errand(self, None, home, must_restore=self.may_spoil)
+        self._travel.run_errand(self, self._travel.usual_via(home), home, must_restore=self.may_spoil)

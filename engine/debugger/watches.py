@@ -24,11 +24,18 @@ class Watch(Sampled):
     def __init__(self, expression: str, is_stored: bool, style: str = "plot") -> None:
         super().__init__(expression)
         self.is_stored = is_stored
-        self.style = style  # value, plot or trail
         self.parts = 0  # the most numbers that a value has had
         self._results: list[Any] = []
         self._numbers = array("d")
         self._known_until = 0
+        self.set_style(style)
+
+    def set_style(self, style: str) -> None:
+        """Value, plot or trail."""
+        self.style, how = style, "place" if style == "trail" else "value"
+        if how != self.how:
+            self.how, self.parts = how, 0
+            self.forget(-1)
 
     def at(self, frame: int) -> Any:
         return self._results[frame] if frame < len(self._results) else UNKNOWN

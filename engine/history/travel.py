@@ -86,8 +86,7 @@ class Travel(Service):
             if self.errand is not None:
                 must_restore = self.errand.may_spoil
                 self.errand.give_way()
-            is_between = frame != engine.frame and 0 < frame < engine.journal.newest
-            self.via = frame - 1 if is_between and self.wants_last_frame() else None
+            self.via = self.usual_via(frame)
         if engine.goal is None and self.errand is None:
             self.origin = engine.frame
             self.on_leaving()
@@ -95,6 +94,11 @@ class Travel(Service):
         self._must_restore |= must_restore
         if not must_restore:  # It takes the place of whatever was under way.
             self._is_verifying, self._set_aside = False, None
+
+    def usual_via(self, frame: int) -> int | None:
+        """A game that does not repeat is only ever to be found in the checkpoint of that very frame."""
+        is_wanted = frame not in (0, self._engine.frame) and self.found is None and self.wants_last_frame()
+        return frame - 1 if is_wanted else None
 
     def run_errand(self, errand: Errand, via: int | None, frame: int, must_restore: bool = False) -> None:
         """Go to FRAME, by way of every frame after VIA."""

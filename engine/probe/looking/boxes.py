@@ -14,6 +14,7 @@ _PAIRS = (("x", "y"), ("_x", "_y"), ("left", "top"), ("pos_x", "pos_y"), ("posx"
 _SIDES = (("width", "height"), ("w", "h"))
 _IMAGES = ("image", "_surf", "surf", "surface", "img", "sprite")
 PLACE_NAMES = (*_RECTS, *_CORNERS, *_CENTRES)
+_TELLING = frozenset((*PLACE_NAMES, *(x for x, _ in _PAIRS)))
 
 
 class Box(NamedTuple):
@@ -29,7 +30,8 @@ def box_of(value: Any) -> Box | None:
     shape, numbers = view_of(value).shape, numbers_in(value)
     if numbers is not None and (shape == "rect" or (len(numbers) == 2 and shape != "color")):
         return Box(*numbers)
-    return None if shape in ("color", "image") else _from_fields(fields_of(value))
+    fields = {} if shape in ("color", "image", "event") else fields_of(value)
+    return None if _TELLING.isdisjoint(fields) else _from_fields(fields)
 
 
 def paired_name(name: Any) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
 from .boxes import Box, box_of, pair_in, paired_name
@@ -54,7 +55,12 @@ def box_at(path: str, scope: Scope) -> tuple[Any, Box | None]:
 
 
 def is_camera_name(found: Found) -> bool:
-    return found.step[0] == "attr" and bool(_CAMERA_NAME.search(found.step[1]))
+    return found.step[0] == "attr" and sounds_like_a_camera(found.step[1])
+
+
+@lru_cache(maxsize=4096)
+def sounds_like_a_camera(name: str) -> bool:
+    return bool(_CAMERA_NAME.search(name))
 
 
 class Camera:

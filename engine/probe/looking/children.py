@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from .paths import path_to, roots
@@ -18,6 +18,10 @@ class Found(NamedTuple):
     value: Any
     step: Step
     parent: Found | None  # A root has none, and its step is its path.
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return (self.step,) if self.parent is None else (*self.parent.steps, self.step)
 
     def path(self, scope: Scope) -> str:
         if self.parent is None:
@@ -46,18 +50,26 @@ def _has_own_data(value: Any, scope: Scope) -> bool:
     return is_own and bool(fields_of(value))
 
 
-def walk(scope: Scope, most: int) -> Iterator[Found]:
-    """Up to MOST values, the nearest to a name first. Each object comes once, and each scalar wherever it is."""
+def walk(
+    scope: Scope,
+    most: int,
+    wants_scalar: Callable[[Any], object] = lambda name: True,
+    may_enter: Callable[[Found], object] = lambda found: True,
+) -> Iterator[Found]:
+    """Up to MOST values, the nearest to a name first. Each object comes once, and a scalar wherever it is."""
     waiting = deque(Found(value, ("name", path), None) for _, path, value in roots(scope))
     seen = {id(each.value): each.value for each in waiting}
     yield from list(waiting)
     while waiting and most > 0:
         parent = waiting.popleft()
+        if not may_enter(parent):
+            continue
         children = named_children(parent.value, scope) + items_of(parent.value, 0, _MOST_ITEMS_WALKED)
         most -= len(children)
         for step, value in children:
             if is_scalar(value):
-                yield Found(value, step, parent)
+                if wants_scalar(step[1]):
+                    yield Found(value, step, parent)
             elif id(value) not in seen:
                 seen[id(value)] = value
                 yield (found := Found(value, step, parent))

@@ -42,6 +42,8 @@ def _text(value: Any, depth: int) -> str:
     kind, view = type(value), view_of(value)
     if kind is str or kind is bytes:
         return repr(value[:_LONGEST])
+    if kind is float and depth < 2:
+        return repr(float(f"{value:.6g}"))
     if is_scalar(value):
         return repr(value) if kind is not int or value.bit_length() < 600 else "<a very large int>"
     if view.text is not None:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from .boxes import PLACE_NAMES, Box, box_of, pair_in, paired_name
-from .camera import Camera, Lens, Screen, box_at, is_camera_name
+from .camera import Camera, Lens, Screen, box_at, is_camera_name, sounds_like_a_camera
 from .children import Found, walk
 from .paths import PathError, lasting_path
 from .sampling import sample
 from .scope import Scope
-from .views import as_number, is_scalar, numbers_in
+from .views import Step, as_number, is_scalar, numbers_in, view_of
 
 MOST_WALKED = 30_000
 MOST_WALKED_IN_PLAY = 5000
@@ -20,7 +21,7 @@ MOST_OUTLINED = 1000
 
 _POINT_SIDE = 16
 _MOST_PICKED = 10
-_FRAMES_BETWEEN_CHOICES = 300
+_FRAMES_BETWEEN_WALKS, _FRAMES_BETWEEN_CHOICES = 60, 300
 
 
 class Picker:
@@ -30,10 +31,11 @@ class Picker:
         self._chosen_at: int | None = None
         self._centres: dict[Any, tuple[float, float]] = {}  # in the world, just before a frame
         self._centres_frame = -1
+        self._holders: set[tuple[Step, ...]] | None = None  # all that lies on the way to an object with a place
 
     def pick(self, x: float, y: float, camera: str, scope: Scope) -> list[str]:
         """The likeliest first: what is seen to be drawn there, then whole objects, then the smallest."""
-        screen, placed = self._screen(), self._survey(scope, MOST_WALKED, chooses=True)
+        screen, placed = self._screen(), self._survey(scope, MOST_WALKED, chooses=True, wants_points=True)
         lens, hits = self._lens(camera, scope), []
         for order, (found, box) in enumerate(placed):
             shown = _place(found.value, box, lens, screen)
@@ -46,7 +48,7 @@ class Picker:
 
     def remember(self, frame: int, wanted: dict[str, Any], scope: Scope) -> None:
         if wanted["velocities"] and self._centres_frame != frame:
-            placed = self._survey(scope, MOST_WALKED_IN_PLAY, chooses=False)
+            placed = self._survey(scope, MOST_WALKED_IN_PLAY, chooses=False, is_brief=wanted["is_playing"])
             self._centres, self._centres_frame = {_identity(each): _centre(box) for each, box in placed}, frame
 
     def forget(self) -> None:
@@ -58,13 +60,14 @@ class Picker:
         is_due = self._chosen_at is None or abs(frame - self._chosen_at) > _FRAMES_BETWEEN_CHOICES
         chooses = is_due or self._camera.is_in_doubt(scope)
         self._chosen_at = frame if chooses else self._chosen_at
-        placed = self._survey(scope, MOST_WALKED_IN_PLAY, chooses) if chooses or is_for_all else []
+        is_brief = wanted["is_playing"] and not chooses and frame % _FRAMES_BETWEEN_WALKS > 0
+        placed = self._survey(scope, MOST_WALKED_IN_PLAY, chooses, is_brief) if chooses or is_for_all else []
         lens = self._lens(wanted["camera"], scope)
         answer: dict[str, Any] = {"lens": lens, "selected": None, "rects": [], "velocities": []}
         with suppress(PathError):  # It does not exist at this frame.
             value, box = box_at(wanted["selected"], scope) if wanted["selected"] else (None, None)
             answer["selected"] = box and _place(value, box, lens, screen)
-        for found, box in [each for each in placed if each[1].width or not _is_bare(each[0])] if is_for_all else ():
+        for found, box in placed if is_for_all else ():
             shown = lens.on_screen(box)
             if len(answer["rects"]) < MOST_OUTLINED and _is_near(shown, screen):
                 answer["rects"] += [_place(found.value, box, lens, screen)] * wanted["rects"]
@@ -74,9 +77,16 @@ class Picker:
                     answer["velocities"].append([*_centre(_place(found.value, box, lens, screen)), *moved])
         return answer
 
-    def _survey(self, scope: Scope, most: int, chooses: bool) -> list[tuple[Found, Box]]:
-        placed, cameras, owners = [], [], set()
-        for found in walk(scope, most):
+    def _survey(
+        self, scope: Scope, most: int, chooses: bool, is_brief: bool = False, wants_points: bool = False
+    ) -> list[tuple[Found, Box]]:
+        """One that IS_BRIEF looks only in groups, and where the last whole one found something."""
+        placed, cameras, owners, holders = [], [], set(), self._holders if is_brief else None
+
+        def may_enter(found: Found) -> bool:
+            return holders is None or view_of(found.value).shape == "group" or found.steps in holders
+
+        for found in walk(scope, most, _may_be_a_place, may_enter):
             value, parent = found.value, found.parent
             if chooses and is_camera_name(found):
                 cameras.append(found)
@@ -89,10 +99,14 @@ class Picker:
                 owners.add(id(value))
             if box is not None and abs(sum(box)) < 1e9 and not is_camera_name(found):
                 placed.append((found, box))
+        whole = [(found, box) for found, box in placed if box.width or not _is_bare(found)]
+        if holders is None:
+            ways = {found.parent.steps for found, _ in whole if found.parent is not None}
+            self._holders = {way[:length] for way in ways for length in range(1, len(way) + 1)}
         if chooses:
-            witnesses = [(found.value, box) for found, box in placed if box.width or not _is_bare(found)]
+            witnesses = [(found.value, box) for found, box in whole]
             self._camera.choose(cameras, witnesses, self._screen(), scope)
-        return placed
+        return placed if wants_points else whole
 
     def _lens(self, expression: str, scope: Scope) -> Lens:
         if not expression:
@@ -101,6 +115,11 @@ class Picker:
         if type(given) is list and len(given) in (2, 3):
             return Lens(*given)
         return Lens(*given[:2]) if type(given) is list else Lens(as_number(given) or 0)
+
+
+@lru_cache(maxsize=4096)
+def _may_be_a_place(name: Any) -> bool:
+    return type(name) is str and (bool(paired_name(name)) or sounds_like_a_camera(name))
 
 
 def _is_own_place(found: Found) -> bool:

@@ -12,6 +12,7 @@ from typing import Any
 from .. import hashing
 from ..tracebacks import summarise
 from ..watchdog import Hung, call_with_deadline
+from .boxes import box_of
 from .glimpse import glimpse, token
 from .scope import Scope
 from .views import numbers_in, unboxed
@@ -19,8 +20,9 @@ from .views import numbers_in, unboxed
 _LONGEST_TEXT = 500
 _CHANGE_DEPTH, _CHANGE_WIDTH = 2, 1000
 
-# How, and what. A `value` comes as JSON or as {"text"}, a `truth` as a bool, a `change` as a number that differs when
-# the value does. Any may come as {"error"} instead, with "is_endless" if it must not be tried again.
+# How, and what. A `value` comes as JSON or as {"text"}, and so does a `place`, which is an object's if it has one. A
+# `truth` is a bool, and a `change` a number that differs when the value does. Any may come as {"error"} instead, with
+# "is_endless" if it must not be tried again.
 Sampled = list[str]
 
 
@@ -57,6 +59,8 @@ def _as(how: str, value: Any) -> Any:
         return bool(value)
     if how == "change":
         return zlib.crc32(ascii(token(value, _CHANGE_DEPTH, _CHANGE_WIDTH)).encode())
+    if how == "place" and numbers_in(value) is None and (box := box_of(value)) is not None:
+        value = list(box) if box.width else [box.x, box.y]
     kind = type(value := unboxed(value))
     if (
         value is None

@@ -13,7 +13,7 @@ from typing import Any
 from .. import hashing
 from ..ownership import is_plumbing
 from ..reloading.codebase import OwnModule
-from .views import View, follow_imports, register
+from .views import View, follow_imports, forget_types, register
 
 
 def stack_locals(frames: Iterable[FrameType]) -> dict[str, Any]:
@@ -100,6 +100,7 @@ class Scope:
 
     def __exit__(self, *_: object) -> None:
         """Before Python 3.13 a frame keeps the copy of its locals that we read, and with it objects that it drops."""
+        forget_types()
         for frame, names in zip(self.frames, self.stack, strict=True):
             code, variables = frame.f_code, variables_of(names)
             if type(variables) is dict and frame.f_trace is None:  # A tracer's return writes the copy back.

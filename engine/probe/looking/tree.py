@@ -57,7 +57,8 @@ class Tree:
     def rows(self, node: Node, scope: Scope) -> list[dict[str, Any]]:
         path, start, stop = node
         if not path:
-            return [{**_row(label, its, value, scope), "more": True} for label, its, value in roots(scope)]
+            filled = (each for each in roots(scope) if type(each[2]) is not Names or named_children(each[2], scope))
+            return [{**_row(label, its, value, scope), "more": True} for label, its, value in filled]
         value = resolve(parse_path(path), scope)
         before = self._before.get((path, start))
         rows = []

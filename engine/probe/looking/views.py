@@ -7,6 +7,7 @@ import sys
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from importlib import import_module
 from itertools import islice
 from types import (
@@ -45,22 +46,49 @@ class View(NamedTuple):
     hidden: tuple[str, ...] = ()  # fields that `parts` or `items` stand for
 
 
+class _Layout(NamedTuple):
+    kind: type
+    view: View
+    read_dict: Callable[[Any], dict[str, Any]] | None
+    slots: list[tuple[str, Callable[[Any], Any]]]
+    private: str  # how the names begin that are not shown
+
+
 NO_VIEW = View("")
 library_constants: dict[str, Any] = {}  # what `import *` brings in from a toolkit
 
 _views: dict[int, View] = {}
+_layouts: dict[int, _Layout] = {}
 _followed: set[str] = set()
 
 
 def register(kind: type, view: View) -> None:
     _views[id(kind)] = view
+    forget_types()
 
 
 def view_of(value: object) -> View:
-    for base in bases_of(type(value)):
-        if (view := _views.get(id(base))) is not None:
-            return view
-    return NO_VIEW
+    return (_layouts.get(id(type(value))) or _layout_of(type(value))).view
+
+
+def forget_types() -> None:
+    """What is known of them keeps them alive, and a reload may have changed them."""
+    _layouts.clear()
+
+
+def _layout_of(kind: type) -> _Layout:
+    view = next((_views[id(base)] for base in bases_of(kind) if id(base) in _views), NO_VIEW)
+    every = [members_of(base) for base in bases_of(kind)[:-1]]
+    readers = (each["__dict__"].__get__ for each in every if type(each.get("__dict__")) in _C_DESCRIPTORS)
+    slots = [
+        (name, member.__get__)
+        for members in every
+        for name, member in (members.items() if "__slots__" in members else ())
+        if type(member) is MemberDescriptorType or name_of(type(member)) == "_tuplegetter"
+    ]
+    is_ours = module_of(kind).startswith(("framescope.engine", "_framescope_probe")) and not view.shape
+    layout = _layouts[id(kind)] = _Layout(kind, view, next(readers, None), slots, "_" if is_ours else "__")
+    return layout
 
 
 def follow_imports() -> None:
@@ -90,7 +118,7 @@ def unboxed(value: Any) -> Any:
 
 
 def as_number(value: Any) -> float | None:
-    value = unboxed(value)
+    value = value if value is None or id(type(value)) in _NUMBERS else unboxed(value)
     return value if id(type(value)) in _NUMBERS and -1e300 < value < 1e300 else None
 
 
@@ -117,24 +145,24 @@ def items_of(value: Any, start: int, stop: int) -> list[tuple[Step, Any]]:
 
 def fields_of(value: Any) -> dict[str, Any]:
     """What it stores under names: in its `__dict__`, its slots, or a named tuple's items."""
-    kind, view = type(value), view_of(value)
-    found: dict[Any, Any] = view.parts(value) if view.parts is not None else {}
+    kind, view, read_dict, slots, private = _layouts.get(id(type(value))) or _layout_of(type(value))
     if issubclass(kind, type):
         return {name: each for name, each in members_of(value).items() if _is_data(name, each)}
-    has_read_dict = False
-    for base in bases_of(kind)[:-1]:
-        members = members_of(base)
-        if not has_read_dict and type(reader := members.get("__dict__")) in _C_DESCRIPTORS:
-            has_read_dict = True
-            found.update(dict.items(reader.__get__(value)) if issubclass(type(reader.__get__(value)), dict) else ())
-        if "__slots__" in members:
-            found.update(_slots(value, members))
+    found: dict[Any, Any] = view.parts(value) if view.parts is not None else {}
+    if read_dict is not None:
+        found.update(dict.items(read_dict(value)))
+    for name, read in slots:
+        with suppress(AttributeError):  # It has not been set.
+            found[name] = read(value)
     for name in view.hidden:
         found.pop(name, None)
-    is_ours = module_of(kind).startswith(("framescope.engine", "_framescope_probe")) and not view.shape
-    return {
-        name: each for name, each in found.items() if type(name) is str and not name.startswith("_" * (2 - is_ours))
-    }
+    return found and {name: each for name, each in found.items() if type(name) is str and not name.startswith(private)}
+
+
+def stored_in(value: Any) -> dict[str, Any]:
+    """Its own `__dict__`, not a copy."""
+    read_dict = (_layouts.get(id(type(value))) or _layout_of(type(value))).read_dict
+    return {} if read_dict is None else read_dict(value)
 
 
 def properties_of(value: Any) -> list[str]:
@@ -147,15 +175,6 @@ def properties_of(value: Any) -> list[str]:
 def _is_data(name: object, value: object) -> bool:
     is_descriptor = any("__get__" in members_of(base) for base in bases_of(type(value)))
     return type(name) is str and not name.startswith(("__", "_abc_")) and not is_descriptor
-
-
-def _slots(value: Any, members: Any) -> Iterable[tuple[str, Any]]:
-    for name, member in members.items():
-        if type(member) is MemberDescriptorType or name_of(type(member)) == "_tuplegetter":
-            try:
-                yield name, member.__get__(value)
-            except AttributeError:  # It has not been set.
-                continue
 
 
 def numbered(items: Iterable[Any], start: int, how: str = "item") -> Iterable[tuple[Step, Any]]:

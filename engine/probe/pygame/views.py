@@ -12,7 +12,7 @@ from pygame.math import Vector2, Vector3
 
 from ..looking import views
 from ..looking.boxes import Box, image_in
-from ..looking.views import Step, View, fields_of, name_of, numbered, register
+from ..looking.views import Step, View, fields_of, name_of, numbered, register, stored_in
 from .display import small_image
 
 _EDGES = ("left", "top", "right", "bottom", "centerx", "centery")
@@ -38,6 +38,7 @@ def install() -> None:
             hidden=("spritedict", "lostsprites", "_spritelist", "_spritelayers", "_GroupSingle__sprite"),
         ),
     )  # fmt: skip
+    register(pygame.event.EventType, View("event"))
     views.library_constants.update(vars(pygame.locals))
 
 
@@ -79,19 +80,13 @@ def _picture(surface: Surface, most: int) -> list[Any] | None:
     return small_image(pygame.transform.scale(surface, smaller), most)
 
 
-def _own(value: Any) -> dict[str, Any]:
-    base = next(base for base in views.bases_of(type(value))[::-1] if "__dict__" in views.members_of(base))
-    own: dict[str, Any] = views.members_of(base)["__dict__"].__get__(value)
-    return own
-
-
 def _sprite_parts(sprite: Any) -> dict[str, Any]:
-    own = _own(sprite)
+    own = stored_in(sprite)
     return {name: own[stored] for name, stored in _SPRITE_PROPERTIES.items() if own.get(stored) is not None}
 
 
 def _members(group: Any) -> Any:
-    own = _own(group)
+    own = stored_in(group)
     if "_GroupSingle__sprite" in own:
         return [own["_GroupSingle__sprite"]] * (own["_GroupSingle__sprite"] is not None)
     return own.get("_spritelist", own.get("spritedict", ()))
