@@ -47,7 +47,7 @@ class Sampler(Service):
         """In the middle of a frame, the values stay those of the frame before it."""
         if not self._engine.frame_in_flight:
             self.look()
-        while self._unanswered:
+        while self._unanswered or self._engine.goal is not None:  # The game may have had to be put back.
             yield Pause.WAITING
 
     def frame_looked_at(self, seen: dict[str, Any] | None) -> None:

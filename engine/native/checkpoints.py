@@ -32,7 +32,10 @@ class NativeCheckpoint(Checkpoint):
         self._numpy_random = numpy_random and numpy_random.get_state()
         # `from random import choice` holds a method of the one generator that every module shares.
         generators = [vars(random)["_inst"], *([numpy_random.mtrand._rand] if numpy_random else ())]
-        self._state = StateCopy([*anchors, *((each, None) for each in modules.values())], generators, modules)
+        try:
+            self._state = StateCopy([*anchors, *((each, None) for each in modules.values())], generators, modules)
+        finally:
+            hashing.take_back(self._last_hash)  # Pickle hashes classes, and one may have a metaclass of the game's.
         self.is_exact = self._state.is_exact
 
     def weigh(self) -> int:

@@ -22,7 +22,7 @@ def call_with_deadline(seconds: float, function: Callable[..., T], *arguments: A
     """Call FUNCTION, and raise `Hung` in it after SECONDS. Needs the main thread and an interval timer."""
     if not hasattr(_signal, "setitimer") or threading.current_thread() is not threading.main_thread():
         return function(*arguments)
-    caller = sys._getframe()
+    caller: FrameType | None = sys._getframe()
     previous_tracer = sys.gettrace()
     fired = False
 
@@ -55,6 +55,7 @@ def call_with_deadline(seconds: float, function: Callable[..., T], *arguments: A
     finally:
         _signal.setitimer(_signal.ITIMER_REAL, 0)
         _signal.signal(_signal.SIGALRM, previous_handler or _signal.SIG_DFL)
+        caller = None  # Else this frame is in a cycle, and keeps alive whatever FUNCTION holds.
         if outer_timer[0]:
             _signal.setitimer(_signal.ITIMER_REAL, *outer_timer)
         if fired:

@@ -14,7 +14,7 @@ SEEKS, BACKS = 60, 60
 GAMES = {"the demo": ([], []), "aliens": (["-m", "pygame.examples.aliens"], ["BOMB_ODDS 1000000000", "MAX_SHOTS 40"])}
 
 
-def _timed_ms(rig, text):
+def timed_ms(rig, text):
     began = time.perf_counter()
     rig.ok(text)
     return (time.perf_counter() - began) * 1000
@@ -40,10 +40,10 @@ def travel_times(name):
     _play(rig, RUN_MS, chance)
     newest = rig.engine.frame
     megabytes = _checkpoint_megabytes(rig)
-    backs, seeks = [_timed_ms(rig, "back") for _ in range(BACKS)], []
+    backs, seeks = [timed_ms(rig, "back") for _ in range(BACKS)], []
     for _ in range(SEEKS):
-        seeks.append(_timed_ms(rig, f"seek {chance.randrange(1, newest)}"))
-        backs.append(_timed_ms(rig, "back"))
+        seeks.append(timed_ms(rig, f"seek {chance.randrange(1, newest)}"))
+        backs.append(timed_ms(rig, "back"))
     megabytes = max(megabytes, _checkpoint_megabytes(rig))
     bare_ms = sum(rig.engine.journal.busy_ms)
     rig.session.close()

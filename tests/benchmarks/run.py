@@ -9,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from debugger_probe import opening_times, search_speed
 from engine_probe import attach_costs, parser_times
 from history_probe import GAMES, checkpoint_hitch, travel_times
 from hosted_probe import frame_times, memory_growth, window_game
@@ -120,8 +121,25 @@ def history():
     return all(met)
 
 
+def debugger():
+    met = []
+    with window_game() as game:
+        for name, words in (("the demo", []), ("a pygame game", [game])):
+            without, used = probe("debugging", *words)[1].values()
+            figure = f"{used - without:+.2f} ms, {used / without:.3f}x ({used:.1f} and {without:.1f} ms)"
+            met.append(report(f"{name}: p99 frame time grows by under 1 ms", figure, used - without < 1))
+    for name in GAMES:
+        bare, searching = search_speed(name)
+        figure = f"{bare / searching:.2f}x ({searching:.0f} and {bare:.0f} ms)"
+        met.append(report(f"{name}: `when` at 0.8x the speed of a replay", figure, bare >= 0.8 * searching))
+    for name, (opening, listing) in opening_times().items():
+        figure = f"{opening:.0f} ms, {opening / listing:.1f}x going through it once"
+        met.append(report(f"{name} opens within 100 ms", figure, opening < 100))
+    return all(met)
+
+
 def main():
-    benchmarks = {each.__name__: each for each in (startup, running, parsers, attach, hosted, history)}
+    benchmarks = {each.__name__: each for each in (startup, running, parsers, attach, hosted, history, debugger)}
     if unknown := set(sys.argv[1:]) - set(benchmarks):
         sys.exit(f"no benchmark named {', '.join(unknown)}; there are: {', '.join(benchmarks)}")
     os.environ.pop("PYTHONHASHSEED", None)

@@ -4,6 +4,7 @@ empty:    an empty PySide6 GL window.
 startup:  the real command line, watched from the side.
 running:  the same, with every panel on screen; then paused.
 hosted:   the same, on a pygame game with the default panels.
+debugging: the same, by turns with the default panels and with the debugger's in use as well.
 """
 
 import json
@@ -121,7 +122,48 @@ def running(inspector):
     QTimer.singleShot(0, measure)
 
 
+def debugging(inspector):
+    import numpy as np
+    from PySide6.QtCore import Qt, QTimer
+    from PySide6.QtWidgets import QTreeWidgetItemIterator
+
+    window, engine = inspector.window, inspector.session.engine
+    is_native, docks = not sys.argv[2:], inspector.window.docks.by_name
+    thing = "game.player" if is_native else "[*balls][150]"
+    place = f"{thing}.x" if is_native else f"{thing}.rect.x"
+
+    def turn_on(is_on):
+        uses = [f"watch {place}", f"watch {place} * 2", f"watch {thing}", f"break {place} > 1e9", f"select {thing}"]
+        window.target.enter("; ".join(uses if is_on else ["unwatch", "unbreak", "select"]))
+        for name in ("objects", "watches", "source"):
+            docks[name].setVisible(is_on)
+        run_for(WARM_UP_MS, engine, [])
+        if is_on:
+            rows = QTreeWidgetItemIterator(docks["objects"].panel.tree)
+            while rows.value() is not None and len(rows.value().key) < 3:
+                rows.value().setExpanded(rows.value().row["path"] != "balls")
+                rows += 1
+        while engine.goal is not None or engine.buffer.busy:
+            run_for(200, engine, [])
+        run_for(WARM_UP_MS // 4, engine, [])
+
+    def measure():
+        window.resize(1920, 1080)
+        for name, area in (("objects", "Right"), ("watches", "Left")):
+            window.addDockWidget(getattr(Qt.DockWidgetArea, f"{area}DockWidgetArea"), docks[name])
+        window.target.enter("map meadow" if is_native else "")
+        lengths = {False: [], True: []}
+        for is_on in (False, True) * 4:
+            turn_on(is_on)
+            first = engine.frame
+            run_for(SAMPLE_MS // 2, engine, [])
+            lengths[is_on] += [each.total_ms for each in engine.timings.recent if each.frame > first and each.paced]
+        finish(without=np.percentile(lengths[False], 99), used=np.percentile(lengths[True], 99))
+
+    QTimer.singleShot(0, measure)
+
+
 if __name__ == "__main__":
     empty() if sys.argv[1] == "empty" else watch(
-        {"startup": startup, "running": running, "hosted": hosted}[sys.argv[1]]
+        {"startup": startup, "running": running, "hosted": hosted, "debugging": debugging}[sys.argv[1]]
     )

@@ -75,13 +75,15 @@ def lasting_path(value: Any, path: str) -> str:
 def roots(scope: Scope) -> list[tuple[str, str, Any]]:
     """The label, path and value of each place to start from, the nearest first."""
     found: list[tuple[str, str, Any]] = [(name, name, value) for name, value in variables_of(scope.homes[1]).items()]
-    for index in reversed(range(len(scope.stack))):
-        found.append((f"{scope.frames[index].f_code.co_name}()", f"_stack[{index}]", scope.stack[index]))
+    libraries: list[tuple[str, str, Any]] = []
+    for index, frame in reversed(list(enumerate(scope.frames))):
+        among = found if frame.f_code.co_filename in scope.own_files else libraries
+        among.append((f"{frame.f_code.co_name}()", f"_stack[{index}]", scope.stack[index]))
     for name, names in sorted(scope.modules.items(), key=lambda each: (each[1] is not scope.globals, each[0])):
         named = scope.variables.get(name)
         is_named = named is names or (type(named) is ModuleType and vars(named) is variables_of(names))
         found.append((name, name if is_named and name.isidentifier() else f"_modules[{name!r}]", names))
-    return found
+    return found + libraries
 
 
 def resolve(steps: list[Step], scope: Scope) -> Any:

@@ -78,6 +78,7 @@ class Scope:
             if not is_plumbing(frame.f_code.co_filename) and frame.f_code.co_flags & inspect.CO_OPTIMIZED
         ]
         self.stack = [Names(frame.f_locals, frame) for frame in self.frames]
+        self.own_files = {each.file for each in modules}
         self.globals = Names(namespace)
         self.modules = {each.name: Names(each.namespace) for each in modules}
         self.modules |= {each.name: self.globals for each in modules if each.namespace is namespace}

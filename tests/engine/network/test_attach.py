@@ -304,3 +304,25 @@ def test_an_attached_inspector_has_the_timeline_and_can_go_back(serve, attach, s
     view, status = attached.target.timeline(span), attached.target.status()
     assert (view, view.pointed.frame) == (rig.target.timeline(span), 31)
     assert (status.frame, status.newest, view.marks[-1].frame, view.lanes[0][0]) == (45, 60, 60, "a")
+
+
+@pytest.mark.parametrize(
+    "source", [GAME, hosted("pygame.event.get()\ncount += 1\npygame.display.flip()\nclock.tick(50)", "count = 0")]
+)
+def test_the_debugger_works_through_the_socket(serve, attach, source):
+    attached = attach(serve(source))
+    count = "game.count" if source is GAME else "count"
+    attached.do("step", "9")
+    assert attached.do("when", f"{count} == 4").result == 4
+    assert attached.do("poke", count, "50").ok
+    place = attached.do("stepInto").result
+    attached.catch_up()
+    assert attached.target.status().stop.stack[-1].line == place["line"]
+    replies = []
+    attached.target.ask("rows", {"nodes": [], "paths": [count], "marks": False}, replies.append)
+    attached.target.ask("rows", {"nodes": 3}, replies.append)
+    attached.until(lambda: len(replies) == 2)
+    assert [reply.result and reply.result["rows"][0]["text"] for reply in sorted(replies, key=lambda each: each.ok)] == [
+        None, "50",
+    ]  # fmt: skip
+    assert (attached.do("step").frame, attached.do("eval", count).result) == (10, 51)

@@ -1,0 +1,200 @@
+import re
+import shutil
+import sys
+
+import pytest
+from support import ROOT, hosted, results
+from timed_games import each_kind, each_path, look, walk, walker
+
+HELPER = "def twice(value):\n    doubled = value * 2\n    return doubled\nBONUS = 0"
+FRAME = "y = twice(n)\nx += y + BONUS"
+
+
+@pytest.fixture
+def line_of(tmp_path):
+    return lambda text: (
+        1 + next(number for number, line in enumerate((tmp_path / "game.py").read_text().splitlines()) if text in line)
+    )
+
+
+@pytest.fixture
+def edit(tmp_path):
+    def edit(old, new):
+        source = (tmp_path / "game.py").read_text()
+        assert old in source
+        (tmp_path / "game.py").write_text(source.replace(old, new))
+
+    return edit
+
+
+@each_kind
+def test_a_breakpoint_stops_a_frame_and_steps_go_over_into_and_out(start, kind, line_of):
+    seen = walk(start(walker(kind, FRAME, HELPER)), 6)
+    rig = start(walker(kind, FRAME, HELPER))
+    rig.ok(f"breakAt game:{line_of('y = twice')} if n == 4; step 100")
+    assert (rig.engine.frame, rig.ok("eval n, held")) == (3, [4, False])
+    assert rig.ok("stepInto")["line"] == line_of("doubled =")
+    assert rig.ok("stepOver")["line"] == line_of("return doubled")
+    stack = rig.ok("where")
+    assert [place["function"] for place in stack[-2:]] == ["update", "twice"]
+    assert [(row["name"], row["text"]) for row in rig.ok(f"objects {stack[-1]['variables']}")] == [
+        ("value", "4"), ("doubled", "8"),
+    ]  # fmt: skip
+    assert "stopped at a line" in rig.fails("poke x 1") and "stopped at a line" in rig.fails("set pace 1")  # noqa: PT018
+    assert rig.ok("stepOut")["line"] == line_of("x += y")
+    assert walk(rig, 3) == {frame: seen[frame] for frame in (4, 5, 6)}
+    assert rig.ok("verify") is None
+
+
+@each_kind
+@each_path
+def test_a_frame_is_run_again_line_by_line_and_can_be_left_by_any_road(start, kind, path, line_of):
+    rig = start(walker(kind, FRAME, HELPER), sets=[f"com_rewind {path}"])
+    seen = walk(rig, 10)
+    rig.ok("seek 6; traceFrame")
+    lines = []
+    while (place := rig.ok("stepInto")) is not None:
+        lines.append(place["line"])
+    assert (line_of("return doubled") in lines, look(rig)) == (True, seen[6])
+    for command, frame in (("back", 5), ("seek 9", 9), ("traceFrame; step", 9), ("step 2", 10)):
+        rig.ok(f"traceFrame; stepOver; {command}")
+        assert look(rig) == seen[frame]
+    assert (rig.ok("traceFrame; restart; eval n"), rig.engine.stop) == (0, None)
+
+
+@each_kind
+def test_the_frame_that_crashed_can_be_stepped_through(start, kind, line_of):
+    rig = start(walker(kind, "assert n < 3"))
+    rig.fails("step 9")
+    rig.ok(f"breakAt game.py:{line_of('assert n')}; traceFrame; step")
+    assert rig.ok("eval n") == 3
+    assert "AssertionError" in rig.fails("stepOver")
+
+
+@each_kind
+def test_nothing_is_traced_without_a_breakpoint(start, kind, line_of):
+    rig = start(walker(kind, "traced.append(sys.gettrace() is not None)", "import sys; traced = []"))
+    rig.ok(f"step; breakAt game.py:{line_of('n += 1')} if False; step; unbreak; step")
+    assert (rig.ok("eval traced"), sys.gettrace()) == ([False, True, False], None)
+
+
+@each_kind
+def test_time_at_a_line_is_no_hang_but_an_endless_loop_after_it_is(start, kind):
+    rig = start(walker(kind, "while n == 2: pass"), sets=["com_hangSeconds 0.5"])
+    rig.ok("stepInto")
+    rig.now = 60_000
+    rig.engine.tick()
+    rig.ok("step; stepInto")
+    replies = rig.submit("step")
+    rig.until(lambda: setattr(rig, "now", rig.now + 50) or replies)
+    assert (rig.engine.frame, rig.engine.state) == (1, "hung")
+
+
+def test_a_bad_place_is_refused_and_a_line_with_no_code_gives_the_next(start, line_of):
+    rig = start(walker("native", FRAME, HELPER))
+    assert "FILE:LINE" in rig.fails("breakAt game.py")
+    assert "did you mean game.py" in rig.fails("breakAt gane.py:3")
+    assert "no code at or after" in rig.fails("breakAt game.py:999")
+    assert rig.ok(f"breakAt game.py:{line_of('global x')}")["line"] == line_of("n += 1")
+    rig.ok(f"breakAt game.py:{line_of('n += 1')} if nope; step")
+    assert "NameError" in rig.engine.stop.why
+
+
+@each_kind
+@each_path
+def test_a_reload_is_an_edit_in_the_history(start, kind, path, edit):
+    rig = start(walker(kind, FRAME, HELPER), sets=[f"com_rewind {path}"])
+    old = walk(rig, 12)
+    rig.ok("seek 8")
+    edit("value * 2", "value * 2 + 1000")
+    edit("BONUS = 0", "BONUS = 100")
+    done = rig.ok("reload")
+    assert (done["functions"], done["constants"], done["needs_restart"]) == (["game.twice"], ["game.BONUS"], [])
+    for frame in (12, 3, 9, 8, 11):
+        assert rig.ok(f"seek {frame}; eval x") == old[frame][1] + 1100 * max(0, frame - 8)
+    assert rig.ok("reload")["files"] == []
+    assert rig.ok("seek 2; reload; seek 12; eval x") == old[12][1] + 11_000
+    assert rig.logged("warning") == []
+    assert rig.ok("verify; eval x") == old[12][1] + 13_200
+
+
+@each_kind
+def test_a_broken_edit_keeps_the_old_code(start, kind, edit, line_of):
+    seen = walk(start(walker(kind, FRAME, HELPER)), 3)
+    rig = start(walker(kind, FRAME, HELPER))
+    edit("value * 2", "value *")
+    assert f"game.py:{line_of('doubled =')}" in rig.fails("reload")
+    assert "SyntaxError" in rig.fails("reload restart")
+    assert (walk(rig, 3), rig.target.status().notice.tone) == (seen, "bad")
+
+
+@each_path
+def test_an_edit_to_the_main_loop_offers_a_restart_and_replay(start, path, edit, line_of):
+    rig = start(walker("pygame"), sets=[f"com_rewind {path}"])
+    rig.ok("step 3; key right down; step 9")
+    edit("    pygame.event.get()", "    pygame.event.get()\n    x += 1000")
+    before = rig.ok("eval x")
+    assert "still running" in rig.ok("reload")["needs_restart"][0]
+    rig.ok(f"breakAt game.py:{line_of('screen.fill')}; step")
+    assert rig.engine.stop.stack[-1].line == line_of("screen.fill")
+    rig.ok("unbreak; " + " ".join(rig.target.status().notice.command or ("reload", "restart")))
+    assert (rig.engine.frame, rig.ok("eval x")) == (12, before + 12_000)
+
+
+@each_kind
+@each_path
+def test_a_reload_after_a_crash_gives_that_frame_another_try(start, kind, path, edit):
+    rig = start(walker(kind, "assert n < 5"), sets=[f"com_rewind {path}"])
+    rig.fails("step 9")
+    edit("n < 5", "n < 50")
+    assert (rig.ok("reload; status")["state"], rig.ok("step 3; eval n")) == ("paused", 7)
+
+
+@each_kind
+def test_saving_a_file_reloads_it_in_a_window_and_in_a_loop_from_its_start(start, kind, edit):
+    rig = start(walker(kind, FRAME, HELPER), live=True)
+    old = walk(rig, 10)
+    rig.ok("loop 4 10; pause; seek 7")
+    rig.tick_at(1000)
+    edit("BONUS = 0", "BONUS = 100")
+    rig.until(lambda: setattr(rig, "now", rig.now + 100) or rig.target.status().notice)
+    assert rig.ok("eval x") == old[7][1] + 300
+
+
+@each_kind
+def test_a_recording_has_pokes_as_data_and_none_of_the_reloaded_code(start, kind, edit, tmp_path):
+    rig = start(walker(kind, FRAME, HELPER))
+    rig.ok("step 3; poke x 5000; step 3")
+    edit("value * 2", "value * 2  # secret")
+    last = rig.ok("reload; step 3; saveRecording run.fsrec; eval x")
+    assert "secret" not in (tmp_path / "run.fsrec").read_text()
+    assert results("game.py", "--replay", "run.fsrec", "+verify", "+eval x")[-1] == last
+
+
+def test_stepping_follows_an_asyncio_game(start, line_of):
+    header = """
+        import asyncio
+        async def main():
+            count = 0
+            while True:
+                pygame.event.get()
+                count += 1
+                pygame.display.flip()
+                await asyncio.sleep(0.02)
+        """
+    rig = start(hosted("asyncio.run(main())", header))
+    rig.ok(f"step 2; breakAt game.py:{line_of('count += 1')}; step 5")
+    assert rig.ok("eval count") == 2
+
+
+def test_the_guide_finds_and_mends_the_bug(start, tmp_path):
+    shutil.copy(ROOT / "resources" / "games" / "bounce.py", game := tmp_path / "bounce.py")
+    rig, guide = start(words=[game]), (ROOT / "docs" / "find-a-bug.md").read_text()
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", guide, re.DOTALL):
+        if language == "diff":
+            old, new = (line[1:] for line in block.splitlines())
+            game.write_text(game.read_text().replace(old, new))
+        for command, shown in re.findall(r"^\] (.*)\n((?:(?!\] ).*\n)*)", block, re.MULTILINE):
+            reply = rig.do(command)
+            assert (command, reply.error, reply.text) == (command, "", shown.strip())
+    assert rig.ok("seek 600; eval game.lost") == 0

@@ -1,0 +1,224 @@
+import json
+
+import pytest
+from support import hosted, native
+from timed_games import each_kind, each_path, look, walk, walker
+
+TOUCHY = """
+    import collections, itertools, numpy
+    touched = []
+    def trap(name):
+        return lambda *arguments: touched.append(name) or 1 / 0
+    class Meta(type):
+        __repr__ = trap("meta repr")
+    class Touchy(metaclass=Meta):
+        def __init__(self): self.x, self.y = 5, 5
+        __repr__, __str__, __len__, __iter__, __bool__ = map(trap, "repr str len iter bool".split())
+        __getattr__, __eq__ = trap("getattr"), trap("eq")
+        __class__, lazy = property(trap("class")), property(lambda self: touched.append("lazy") or 7)
+    class Sly(list):
+        __len__, __iter__, __getitem__, __repr__ = map(trap, "len iter getitem repr".split())
+    class Plain: pass
+    class Slotted: __slots__ = ("one", "unset")
+    slotted = Slotted(); slotted.one = 1
+    cycle = []; cycle.append(cycle)
+    things = {
+        "touchy": Touchy(), "sly": Sly([1, 2]), "generator": (each for each in range(9)), "counter": itertools.count(),
+        "lazy": collections.defaultdict(list, a=[]), "plain": [Plain()], "slotted": slotted, "cycle": cycle,
+        "array": numpy.arange(6).reshape(3, 2), (1, 2): {Plain(): {3}}, "point": collections.namedtuple("P", "x y")(1, 2),
+    }
+    """
+
+
+def names(rig, path=""):
+    return {row["name"]: row for row in rig.ok(f"objects {path}")}
+
+
+@each_kind
+def test_opening_everything_runs_none_of_the_game_and_leaves_later_frames_alone(start, kind):
+    source = walker(kind, "x += next(things['generator'], 0) + next(things['counter']) + hash(Plain())", TOUCHY)
+    untouched = walk(start(source), 6)
+    rig = start(
+        source, sets=["com_rewind restart"]
+    )  # A native game's checkpoint is a pickle, which asks for `__class__`.
+    rig.ok("step 3")
+    waiting, seen = ["things"], []
+    while waiting and len(seen) < 80:
+        rows = rig.ok(f"objects {waiting.pop(0)}")
+        seen += [row["path"] for row in rows]
+        waiting += [row["path"] for row in rows if row["type"] != "property"]
+    rig.ok("find x; pick 5 5; set com_showRects 1; set com_showVelocities 1; lastChange things")
+    assert {"things['touchy'].lazy", "things['sly'][1]", "things['array'][2][1]", "things['point'].y"} <= {*seen}
+    assert {"things['slotted'].one", "[*[*things[(1, 2)].values()][0]][0]", "things['cycle'][0][0]"} <= {*seen}
+    assert "no item 'b'" in rig.fails("objects things['lazy']['b']")
+    assert walk(rig, 3) == {frame: untouched[frame] for frame in (4, 5, 6)}
+    assert rig.ok("eval touched, list(things['lazy'])") == [[], ["a"]]
+    assert rig.ok("eval things['touchy'].lazy, touched") == [7, ["lazy"]]
+
+
+def test_looking_does_not_keep_a_local_alive(start):
+    header = """
+        gone = []
+        class Thing:
+            def __del__(self): gone.append(1)
+        def main():
+            while True:
+                thing = Thing()
+                pygame.event.get(); pygame.display.flip(); clock.tick(50)
+                del thing
+                assert gone.pop()
+        """
+    rig = start(hosted("main()", header))
+    rig.ok("step; objects _stack[0]; step; watch thing; step 2")
+    assert rig.engine.frame == 4
+
+
+@each_kind
+def test_a_million_items_come_in_ranges(start, kind):
+    rig = start(walker(kind, header="many = list(range(10**6)); table = dict.fromkeys(range(250), 'a')"))
+    assert list(names(rig, "many"))[::99] == ["[0:10000]", "[990000:1000000]"]
+    assert list(names(rig, "many[990000:1000000]"))[-1] == "[999900:1000000]"
+    assert rig.ok("objects many[999900:1000000]")[-1] == {
+        "name": "[999999]", "path": "many[999999]", "type": "int", "text": "999999",
+    }  # fmt: skip
+    assert (list(names(rig, "table")), len(names(rig, "table[200:250]"))) == (["[0:100]", "[100:200]", "[200:250]"], 50)
+
+
+SPRITES = """
+    from pygame.locals import *
+    class Foe(pygame.sprite.Sprite):
+        def __init__(self, x, color):
+            super().__init__(foes)
+            self.image, self.rect = pygame.Surface((8, 8)), pygame.Rect(x, 20, 8, 8)
+            self.image.fill(color)
+    foes, camera, frames = pygame.sprite.Group(), pygame.Vector2(), 0
+    for number in range(3):
+        Foe(20 + 15 * number, ("red", "green", "blue")[number])
+    tint, size = pygame.Color("gold"), (3, 4)
+    """
+SCROLLING = """
+    pygame.event.get()
+    frames += 1
+    camera.x += 1
+    if frames == 25:
+        foes.sprites()[0].kill()
+    screen.fill("black")
+    for foe in foes:
+        screen.blit(foe.image, foe.rect.move(-camera))
+    del foe
+    pygame.display.flip()
+    clock.tick(50)
+    """
+
+
+def test_pygames_types_have_views_and_its_constants_are_left_out(start):
+    rig = start(hosted(SCROLLING, SPRITES))
+    shown = {name: row["text"] for name, row in names(rig, "game").items()}
+    assert {
+        "foes": "<Group of 3>",
+        "camera": "Vector2(0, 0)",
+        "tint": "Color(255, 215, 0, 255)",
+    }.items() <= shown.items()
+    assert "K_SPACE" not in shown
+    sprite = names(rig, rig.ok("objects foes")[1]["path"])
+    assert (sprite["rect"]["text"], sprite["image"]["text"]) == ("Rect(35, 20, 8, 8)", "<Surface 8x8, 32 bits>")
+    assert [row["type"] for row in rig.ok("find FOE")] == ["Group", *["Foe"] * 3]
+
+
+@each_path
+def test_a_pick_allows_for_the_camera_and_follows_the_object_through_seeks(start, path):
+    rig = start(hosted(SCROLLING, SPRITES), sets=[f"com_rewind {path}"])
+    picked = rig.ok("step 20; pick 33 23")
+    assert rig.ok(f"eval {picked}.rect.x") == 50
+    for frame, command in ((30, "step 10"), (5, "seek 5"), (28, "seek 28")):
+        rig.ok(command)
+        assert rig.target.display().outlines.selected == (50 - frame, 20, 8, 8)
+    assert rig.ok("pick 60 2") is None
+    assert rig.target.display().outlines is None
+
+
+def test_a_native_pick_takes_its_size_from_what_was_drawn_and_goes_deeper_each_time(start):
+    body = """
+        def start(self, engine): self.dots, self.scroll = [Dot(130, 10), Dot(132, 12)], 100
+        def frame(self, engine): self.dots[0].x += 2
+        def render(self, draw):
+            for dot, side in zip(self.dots, (20, 10)):
+                draw.rect(dot.x - self.scroll, dot.y, side, side)
+        """
+    rig = start(native(body, "class Dot:\n    def __init__(self, x, y): self.x, self.y = x, y"))
+    rig.ok("poke game.dots[1].y 30; set com_showVelocities 1; step")
+    assert rig.ok("pick 35 15") == "game.dots[0]"
+    rig.ok("step")
+    outlines = rig.target.display().outlines
+    assert (outlines.selected, outlines.velocities) == ((34, 10, 20, 20), ((44, 20, 2, 0),))
+    rig.ok("poke game.dots[1].y 12; step")
+    assert {rig.ok("pick 38 15"), rig.ok("pick 38 15")} == {"game.dots[0]", "game.dots[1]"}
+
+
+def test_a_pair_of_variables_is_picked_and_the_camera_can_be_given(start):
+    rig = start(hosted(header="ball_x, ball_y = 110, 210"))
+    assert rig.ok("set com_camera 100, 200, 2; pick 21 22") == "ball_x"
+
+
+@each_kind
+@each_path
+def test_a_poke_is_an_edit_in_the_history(start, kind, path):
+    rig = start(walker(kind), sets=[f"com_rewind {path}"])
+    plain = walk(rig, 12)
+    rig.ok("seek 8; poke x 5000; seek 4; poke n 77; seek 12")
+    poked = look(rig)
+    assert poked[1] == plain[12][1] - plain[8][1] + 5000
+    assert [rig.ok(f"seek {frame}; eval x") for frame in (7, 8)] == [plain[7][1], 5000]
+    rig.ok("verify; saveRecording run.fsrec")
+    assert look(rig) == poked
+    rig.ok("seek 6; poke x 0; seek 12")  # It takes the place of the later one.
+    assert (rig.ok("eval x"), rig.ok("eval n")) == (plain[12][1] - plain[6][1], 85)
+
+
+def test_a_poke_reaches_locals_and_keeps_types(start):
+    header = SPRITES + (
+        "\n    table, name = {'a b': (1, [2])}, 'x'\n    def main():\n        lives = 3\n        while True:\n"
+        "            pygame.event.get(); pygame.display.flip(); clock.tick(50); table['lives'] = lives"
+    )
+    rig = start(hosted("main()", header))
+    for text in (
+        "lives 9", "camera (1, 2)", "tint red", "size[1] = -4", "foes.sprites()[1].rect.centerx 0", "name Bob Smith",
+        "table['a b'][1][0] true", "table[3] 'new'",
+    ):  # fmt: skip
+        rig.ok(f"poke {text}")
+    assert rig.ok("step 2; eval repr(camera), tuple(tint), size, foes.sprites()[1].rect.x, name, str(table)") == [
+        "Vector2(1, 2)", [255, 0, 0, 255], [3, -4], -4, "Bob Smith", "{'a b': (1, [True]), 3: 'new', 'lives': 9}",
+    ]  # fmt: skip
+
+
+@each_kind
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("x", "VALUE is missing"), ("x() 3", "is not a path"), ("nope 1", "does not exist"),
+        ("x os.getcwd()", "is not a literal"), ("box.sise 1", "did you mean size?"), ("box.items[5] 1", "IndexError"),
+        ("os.environ['A'] 'b'", "not the game's own"), ("box.__class__ 1", "begins with __"),
+        ("update 1", "cannot be replaced"), ("x " + "1" * 20_000, "at most 10,000"),
+    ],
+    ids=lambda text: text[:20],
+)  # fmt: skip
+def test_a_bad_poke_is_refused_and_not_journalled(start, kind, text, said):
+    rig = start(walker(kind, header="class Box: pass\nbox = Box(); box.size, box.items = 1, []"))
+    assert said in rig.fails(f"poke {text}")
+    assert not rig.engine.journal.edits
+
+
+@each_kind
+def test_rows_say_what_the_last_frame_changed_after_a_step_and_after_a_seek(start, kind):
+    rig = start(walker(kind, "bag['odd'] += n % 2", "bag = {'odd': 0, 'same': 1}"))
+
+    def changed():
+        replies = []
+        rig.target.ask("rows", {"nodes": [["bag", 0, None]], "paths": [], "marks": True}, replies.append)
+        rig.until(lambda: replies)
+        return [row["name"] for row in json.loads(json.dumps(replies[0].result))["pages"][0] if row.get("changed")]
+
+    assert changed() == []
+    for command in ("step", "step", "step 39", *(f"seek {frame}" for frame in range(38, 20, -1))):
+        rig.ok(command)
+        assert changed() == ["['odd']"] * (rig.engine.frame % 2)
