@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QSizePolicy, QSplitter, QTreeWidgetItem
 from shiboken6 import isValid
 
 from framescope.engine.debug.target import Notice, Place, Reply, Source, Status, Target
+from framescope.engine.probe.anchors import anchored_line, anchors_in
 
 from .asker import Asker
 from .code_view import CodeView
@@ -33,6 +34,7 @@ class SourcePanel(Panel):
         self._status = target.status()
         self._files: list[str] = []
         self._stamp = ""
+        self._lines: list[str] = []
         self._places: tuple[Place, ...] = ()
         self._wanted_line: tuple[int, str] | None = None  # until its file's text has come
         self._breakpoints: list[dict[str, Any]] = []
@@ -135,7 +137,7 @@ class SourcePanel(Panel):
         self._problem = self._problem if reply.ok else reply.error
         if reply.ok and reply.result["text"] is not None:
             self.code.show_text(reply.result["text"], keeps_place=bool(self._stamp))
-            self._stamp = reply.result["stamp"]
+            self._stamp, self._lines = reply.result["stamp"], anchors_in(reply.result["text"])
             self._show_breakpoints()
             if self._wanted_line is not None:
                 self.code.mark(*self._wanted_line)
@@ -148,8 +150,12 @@ class SourcePanel(Panel):
             self._show_breakpoints()
 
     def _show_breakpoints(self) -> None:
-        self.code.breakpoints = {each["line"] for each in self._breakpoints if each.get("file") == self.file}
+        self.code.breakpoints = set(self._numbers_by_line())
         self.code.gutter.update()
+
+    def _numbers_by_line(self) -> dict[int, int]:
+        here = [each for each in self._breakpoints if each.get("file") == self.file]
+        return {anchored_line(each["line"], each["anchor"], self._lines): each["number"] for each in here}
 
     def _take_stack(self, reply: Reply) -> None:
         places = tuple(Place(**each) for each in reply.result or ())
@@ -180,8 +186,8 @@ class SourcePanel(Panel):
         self._open(self._files[index])
 
     def _toggle_breakpoint(self, line: int) -> None:
-        there = [each for each in self._breakpoints if (each.get("file"), each.get("line")) == (self.file, line)]
-        words = ("unbreak", str(there[0]["number"])) if there else ("breakAt", f"{self.file}:{line}")
+        there = self._numbers_by_line().get(line)
+        words = ("unbreak", str(there)) if there else ("breakAt", f"{self.file}:{line}")
         self.target.send(*words, on_reply=self._report)
 
     def _edit(self) -> None:

@@ -193,9 +193,9 @@ class GameLibrary(ABC):
     @abstractmethod
     def facts(self) -> dict[str, str]: ...
 
-    def answer_to(self, question: str, **fields: Any) -> Job[Any]:
+    def answer_to(self, question: str, holds: bool = True, **fields: Any) -> Job[Any]:
         answers: list[Answer] = []
-        self.ask(question, answers.append, **fields)
+        self.ask(question, answers.append, holds, **fields)
         while not answers:
             yield Pause.WAITING
         if "error" in answers[0]:

@@ -51,6 +51,7 @@ class Replay:
         self.changed_code: dict[str, tuple[str, str]] = {}  # file and hash of what differs from when it was recorded
         self.versions = CodeVersions()
         self.evaluated: set[int] = set()  # the frames at which an `eval` may have changed the game
+        self.watched: dict[str, None] = {}  # the same for watches and conditions, by their text
         self.loop: tuple[int, int] | None = None
         self.is_running = False  # the game's code, for a frame or to load
         self.is_loading = False

@@ -1,8 +1,10 @@
 """The sources that hot reloads put in force. A journal has only their hashes, since a recording holds no code."""
 
 import base64
+import contextlib
 import hashlib
 import os
+from pathlib import Path
 
 
 class CodeVersions:
@@ -20,6 +22,14 @@ class CodeVersions:
 
     def recall(self, digests: list[str]) -> dict[str, bytes]:
         return dict(self._reloaded[each] for each in digests if each in self._reloaded)
+
+    def clear_if_outdated(self) -> None:
+        """If a file has been edited since it was last reloaded, then it is the edit that is to be tried."""
+        for file in self.originals:
+            with contextlib.suppress(OSError):
+                if (file, Path(file).read_bytes()) not in self._reloaded.values():
+                    self.clear()
+                    return
 
     def clear(self) -> None:
         """The next replay from the start has the files as they are now, and its reloads do nothing."""

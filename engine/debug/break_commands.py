@@ -51,6 +51,19 @@ def _lines_of(code: CodeType) -> Iterator[int]:
             yield from _lines_of(constant)
 
 
+def _next_line_of_code(file: str, source: bytes, line: int) -> int:
+    if not source:  # It is imported only at a later frame.
+        return line
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            code = compile(source, file, "exec", dont_inherit=True)
+    except SyntaxError:  # It is for a later Python than ours.
+        return line
+    if (found := min((each for each in _lines_of(code) if each >= line), default=None)) is None:
+        raise CommandError(f"{os.path.basename(file)} has no code at or after line {line}")
+    return found
+
+
 class BreakCommands:
     def __init__(
         self, engine: Engine, debugger: Debugger, transport: TransportCommands, moves: HistoryCommands
@@ -92,8 +105,11 @@ class BreakCommands:
         if not (found := _PLACE.fullmatch(place.strip())):
             raise CommandError(f"expected FILE:LINE, as in game.py:12, got {quoted(place)}")
         file, condition = self._own_file(found["file"]), checked(found["condition"]) if found["condition"] else ""
-        line = yield from self._next_line_of_code(file, int(found["line"]))
-        return self._keep(Breakpoint("line", condition, file=file, line=line, is_stored=is_kept(call)))
+        sources = yield from self._engine.require_game().answer_to("source", files=[file])
+        source = base64.b64decode(sources.get(file, ""))
+        line = _next_line_of_code(file, source, int(found["line"]))
+        (added := Breakpoint("line", condition, file=file, line=line, is_stored=is_kept(call))).follow(source)
+        return self._keep(added)
 
     @command("unbreak", any_time=True)
     def unbreak(self, number: int | None = None) -> None:
@@ -128,7 +144,11 @@ class BreakCommands:
     def trace_frame(self) -> Job[dict[str, Any] | None]:
         """Run the frame at the cursor again, or the one that crashed, and stop at its first line."""
         engine = self._engine
-        is_unfinished = engine.stop is not None or (engine.failure is not None and engine.frame < len(engine.journal))
+        ending = engine.journal.ending
+        has_failed = ending is not None and ending.state in ("crashed", "hung") and ending.frame == engine.frame + 1
+        is_lost = engine.state == "paused" and ending is not None and ending.state == "hung"  # to a search
+        is_unfinished = engine.stop is not None or (has_failed and (engine.failure is not None or is_lost))
+        is_unfinished &= engine.frame < len(engine.journal)
         if engine.frame == 0 and not is_unfinished:
             raise CommandError("no frame has run yet; `stepInto` stops in the first")
         yield from self._moves.seek(engine.frame - (not is_unfinished))
@@ -174,14 +194,3 @@ class BreakCommands:
             near = near_matches(name, map(os.path.basename, files))
             raise CommandError(f"the game has not imported a file of its own named {quoted(name)}{near}")
         return matches[0]
-
-    def _next_line_of_code(self, file: str, line: int) -> Job[int]:
-        sources = yield from self._engine.require_game().answer_to("source", files=[file])
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                code = compile(base64.b64decode(sources[file]), file, "exec", dont_inherit=True)
-        except (SyntaxError, KeyError):  # It is for a later Python than ours, or is imported only at a later frame.
-            return line
-        if (found := min((each for each in _lines_of(code) if each >= line), default=None)) is None:
-            raise CommandError(f"{os.path.basename(file)} has no code at or after line {line}")
-        return found

@@ -1,7 +1,6 @@
 """What the debugger's panels ask. Unlike commands, questions change nothing, are not logged, and wait for no queue."""
 
 import base64
-import importlib.util
 from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from ..core.jobs import Job, Pause, finished
 from ..core.service import Service
 from ..debugger.debugger import Debugger
 from ..debugger.reloader import LARGEST_SOURCE
+from ..probe.anchors import text_of
 from ..systems.files import read_bytes
 from .watch_commands import describe_watch
 
@@ -58,7 +58,7 @@ class Questions(Service):
 
     def _of_probe(self, question: str, **fields: Any) -> Job[Any]:
         yield from self._arrival()
-        return (yield from self._engine.require_game().answer_to(question, **fields))
+        return (yield from self._engine.require_game().answer_to(question, holds=False, **fields))
 
     def _arrival(self) -> Job[None]:
         """The frames that a seek passes through are not for showing."""
@@ -96,12 +96,8 @@ class Questions(Service):
                 raise
             on_disk = base64.b64decode(in_force[file])
         source = base64.b64decode(in_force[file]) if file in in_force else on_disk
-        try:
-            text = importlib.util.decode_source(source)
-        except (SyntaxError, UnicodeError):
-            text = source.decode(errors="replace")
         stamp = f"{file} {hash(source)}"
-        return {"stamp": stamp, "text": None if stamp == known else text, "is_outdated": source != on_disk}
+        return {"stamp": stamp, "text": None if stamp == known else text_of(source), "is_outdated": source != on_disk}
 
     def _overview(self) -> Job[dict[str, Any]]:
         debugger = self._debugger

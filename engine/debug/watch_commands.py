@@ -133,15 +133,18 @@ class WatchCommands:
         debugger.store()
         if why := self._why_not_fill():
             engine.log.warning(f"the past is not filled in, because {why}. `fillWatches` does it.")
-        else:
+            return describe_watch(watch, engine.frame)
+        try:
             yield from self.fill_watches()
+        except CommandError as error:
+            engine.log.warning(f"the past is not all filled in: {error}")
         return describe_watch(watch, engine.frame)
 
     def _why_not_fill(self) -> str:
         """With no checkpoint to come back to, a game that does not repeat would be lost."""
         engine = self._engine
-        if engine.stop is not None or engine.boot.failure:
-            return "a frame is stopped at a line" if engine.stop else "the game did not start"
+        if engine.stop is not None or engine.boot.failure or engine.state == "hung":
+            return "a frame is stopped at a line" if engine.stop else "the game cannot run"
         if self._travel.found is not None or (self._travel.why_restarts and engine.frame and suspect_code(engine)):
             return "the game may not replay the same"
         return ""

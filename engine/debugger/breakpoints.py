@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core.events import Event
+from ..probe.anchors import anchored_line, lines_in
 from .samples import Sampled, error_in
 
 MOST_BREAKPOINTS = 200
@@ -18,9 +19,11 @@ class Breakpoint:
     key: str = ""  # an event's
     file: str = ""
     line: int = 0
+    anchor: str = ""  # the text of that line
     is_stored: bool = True
     number: int = 0
     hits: int = 0
+    error: str = ""  # in a line's condition
     condition: "Condition | None" = None
 
     def __str__(self) -> str:
@@ -32,14 +35,19 @@ class Breakpoint:
     def identity(self) -> tuple[object, ...]:
         return (self.file, self.line) if self.kind == "line" else (self.kind, self.text, self.key)
 
+    def follow(self, source: bytes) -> None:
+        lines = lines_in(source)
+        self.line = anchored_line(self.line, self.anchor, lines)
+        self.anchor = "".join(lines[self.line - 1 : self.line])
+
     def matches(self, event: Event) -> bool:
         kind, names = (event.key, [event.text]) if event.kind == "own" else (event.kind, [event.key, event.button])
         is_named = not self.key or self.key.lower() in (name.lower() for name in (*names, event.action))
         return self.kind == "event" and is_named and kind.lower() == self.text.lower()
 
     def described(self) -> dict[str, Any]:
-        problem = self.condition.endless or self.condition.error if self.condition else ""
-        place = {"file": self.file, "line": self.line} if self.kind == "line" else {}
+        problem = self.condition.endless or self.condition.error if self.condition else self.error
+        place = {"file": self.file, "line": self.line, "anchor": self.anchor} if self.kind == "line" else {}
         return {
             "number": self.number,
             "kind": self.kind,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ..core.cvar import Variable
 from ..core.engine import Engine
 from ..core.errors import CommandError
+from ..core.game import LineStop
 from ..core.service import Service
 from ..history.history import History
 from ..probe.probe import Plan
@@ -36,8 +37,8 @@ class Debugger(Service):
         self.notices = Notices(engine)
         self.selection = Selection(self.watches, lambda: self.sampler.game_changed(is_ready=False))
         self.sampler: Sampler = Sampler(engine, self.selection, hang_seconds, self._sampled)
-        self.scanner = Scanner(engine, history.travel, self.sampler.look)
         self.reloader = Reloader(engine, history.travel, self.notices, lambda: history.is_inspected())
+        self.scanner = Scanner(engine, history.travel, self.sampler.look, self.reloader.pin_code)
         self._engine = engine
         self._numbers = itertools.count(1)
         self._folder: Path | None = None
@@ -45,6 +46,8 @@ class Debugger(Service):
         self._tree: list[Any] = []
         self._tree_until = -1
         self._run = engine.run
+        self._counted: LineStop | None = None
+        self.reloader.on_reloaded = self._follow_lines
         engine.plan, history.on_forget = self._plan, self._forget
         history.travel.wants_last_frame = lambda: engine.frames_seen < self._tree_until
         engine.services += [self, self.sampler, self.scanner, self.reloader]
@@ -80,6 +83,7 @@ class Debugger(Service):
                 raise CommandError(f"there can be at most {MOST_WATCHES} watches")
             self.watches.append(watch := Watch(expression, is_stored))
         watch.endless = ""
+        self._suspect(expression)
         return watch
 
     def add_breakpoint(self, new: Breakpoint) -> Breakpoint:
@@ -105,6 +109,23 @@ class Debugger(Service):
                 if any(map(each.matches, (*engine.journal.events.get(engine.frame, ()), *own))):
                     self._hit(each, f"took the event {each}")
 
+    def tick_ended(self) -> None:
+        stop = self._engine.stop
+        if stop is None or stop is self._counted or stop.why == "step":
+            return
+        self._counted, error = stop, "" if stop.why == "breakpoint" else stop.why
+        here = [each for each in self.breakpoints if each.kind == "line" and each.file == stop.stack[-1].file]
+        if hit := min(here, key=lambda each: abs(each.line - stop.stack[-1].line), default=None):
+            hit.hits, hit.error = hit.hits + 1, error
+            self._engine.log.write("warning" if error else "notice", f"Stopped at {hit}" + f": {error}" * bool(error))
+
+    def _follow_lines(self, sources: dict[str, bytes]) -> None:
+        moved = [each for each in self.breakpoints if each.file in sources]
+        for each in moved:
+            each.follow(sources[each.file])
+        if moved:
+            self.store()
+
     def _kept(self) -> "Keeping":
         from .keeping import Keeping  # msgspec is slow to load, and most runs have nothing kept.
 
@@ -116,11 +137,16 @@ class Debugger(Service):
         """It takes the place of one that is like it."""
         alike = next((each for each in self.breakpoints if each.identity == new.identity), None)
         new.number = alike.number if alike else next(self._numbers)
+        self._suspect(new.text)
         if new.kind == "expression":
             hit = partial(self._hit, new, f"turned {new.text} true")
             new.condition = Condition(new.text, hit, partial(self._warn_of, new))
         self.breakpoints[:] = [*(each for each in self.breakpoints if each is not alike), new]
         return new
+
+    def _suspect(self, expression: str) -> None:
+        if "(" in expression:
+            self._engine.replay.watched[expression] = None
 
     def _hit(self, breakpoint: Breakpoint, how: str) -> None:
         breakpoint.hits += 1
@@ -148,7 +174,7 @@ class Debugger(Service):
         if not is_seeking and (lines or self.step_mode):
             breaks: dict[str, list[Any]] = {}
             for each in lines:
-                breaks.setdefault(each.file, []).append([each.line, each.text])
+                breaks.setdefault(each.file, []).append([each.line, each.anchor, each.text])
             plan["lines"], self.step_mode = {"breaks": breaks, "mode": self.step_mode}, ""
         return plan
 

@@ -28,6 +28,7 @@ class _Breakpoint(Struct, omit_defaults=True):
     key: str = ""
     file: str = ""
     line: Annotated[int, Meta(ge=0, lt=2**31)] = 0
+    anchor: str = ""
 
 
 class _Kept(Struct):

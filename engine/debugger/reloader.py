@@ -28,6 +28,7 @@ _GAP_MS, _GAP_MS_FOR_EACH_FILE = 200, 2
 
 class Reloader(Service):
     def __init__(self, engine: Engine, travel: Travel, notices: Notices, is_inspected: Callable[[], bool]) -> None:
+        self.on_reloaded: Callable[[dict[str, bytes]], None] = lambda sources: None
         self._engine = engine
         self._travel = travel
         self._notices = notices
@@ -42,16 +43,19 @@ class Reloader(Service):
             flags=CvarFlag.RESERVED,
         )  # fmt: skip
 
+    def pin_code(self) -> Job[None]:
+        """So that a replay from the start has the code that is in force, even if its files have been edited."""
+        yield from self._differences()
+        yield from self._engine.until_between_frames()
+
     def reload(self) -> Job[dict[str, Any]]:
         engine, versions = self._engine, self._engine.replay.versions
-        files = self._files_on_disk()
-        in_force = yield from self._sources_in_force(list(files))
-        changed = [file for file, source in in_force.items() if source != files[file]]
-        if not changed and in_force:
+        files, changed, can_answer = yield from self._differences()
+        if can_answer and not changed:
             return {"files": [], "functions": [], "constants": [], "needs_restart": []}
-        for file in changed:
-            versions.originals.setdefault(file, in_force[file])
         if engine.stop is not None or engine.failure is not None:  # The frame gets another try, on the new code.
+            if can_answer:
+                yield from self._check({file: files[file] for file in changed})
             engine.halt()
             self._travel.go(engine.frame, must_restore=True)
             yield from self._travel.arrival()
@@ -65,6 +69,7 @@ class Reloader(Service):
         def take(answer: Answer) -> None:
             if "value" in answer:
                 engine.record_edit(Edit("reload", _NAME, versions.keep(sources)))
+                self.on_reloaded(sources)
             answers.append(answer)
 
         engine.require_game().ask("reload", take, holds=True, sources=encoded(sources))
@@ -75,10 +80,9 @@ class Reloader(Service):
     def restart_and_replay(self) -> Job[None]:
         engine, replay = self._engine, self._engine.replay
         frame = engine.frame
-        if engine.state not in ("crashed", "hung") or (
-            yield from self._sources_in_force(engine.require_game().sources())
-        ):
-            yield from engine.require_game().answer_to("check", sources=encoded(self._files_on_disk()))
+        files, _, can_answer = yield from self._differences()
+        if can_answer:
+            yield from self._check(files)
         if engine.stop is not None:
             self._travel.go(frame)
             yield from self._travel.arrival()
@@ -90,6 +94,7 @@ class Reloader(Service):
         self._travel.go(frame, must_restore=True)
         yield from self._travel.arrival()
         replay.accept_changed_code()
+        self.on_reloaded(files)
         engine.require_no_failure()
         self._notices.tell(f"Restarted on the new code, and replayed the same input to frame {engine.frame:,}.", "good")
 
@@ -109,20 +114,24 @@ class Reloader(Service):
         if was_settling and not self._is_settling:
             engine.buffer.submit([Statement(("reload",))], Source.PANELS, own_queue=True)
 
-    def _files_on_disk(self) -> dict[str, bytes]:
-        """One that has gone keeps the code that it had."""
-        files = self._engine.require_game().sources()
-        return {file: read_bytes(Path(file), LARGEST_SOURCE) for file in files if os.path.isfile(file)}
-
-    def _sources_in_force(self, files: list[str]) -> Job[dict[str, bytes]]:
-        """Nothing, from a game that has died or hangs."""
+    def _differences(self) -> Job[tuple[dict[str, bytes], list[str], bool]]:
+        """The files, those that are not as the game has them, and whether it could say: it may have died or hang."""
+        game = self._engine.require_game()
+        files = {file: read_bytes(Path(file), LARGEST_SOURCE) for file in game.sources() if os.path.isfile(file)}
         try:
-            texts = yield from self._engine.require_game().answer_to("source", files=files)
+            texts = yield from game.answer_to("source", files=list(files))
         except CommandError:
             if self._engine.failure is None:
                 raise
-            return {}
-        return {file: base64.b64decode(text) for file, text in texts.items()}
+            return files, [], False
+        changed = {file: source for file, text in texts.items() if (source := base64.b64decode(text)) != files[file]}
+        for file, source in changed.items():
+            self._engine.replay.versions.originals.setdefault(file, source)
+        return files, list(changed), True
+
+    def _check(self, sources: dict[str, bytes]) -> Job[None]:
+        if problem := (yield from self._engine.require_game().answer_to("check", sources=encoded(sources))):
+            self._told([], problem)
 
     def _told(self, files: list[str], answer: Answer) -> dict[str, Any]:
         if "error" in answer:

@@ -14,7 +14,9 @@ from .searches import Search
 class Scanner(Service):
     """It is the `Errand` that `Travel` runs."""
 
-    def __init__(self, engine: Engine, travel: Travel, look: Callable[[], None]) -> None:
+    def __init__(
+        self, engine: Engine, travel: Travel, look: Callable[[], None], pin_code: Callable[[], Job[None]]
+    ) -> None:
         self.search: Search | None = None  # while it is on its way out
         self.title = ""
         self.home = 0
@@ -23,6 +25,7 @@ class Scanner(Service):
         self._engine = engine
         self._travel = travel
         self._look = look
+        self._pin_code = pin_code
         self._stretches: Iterator[tuple[int, int]] = iter(())
         self._crashes_again = False
         self._problems: list[str] = []
@@ -32,6 +35,10 @@ class Scanner(Service):
         return self._travel.errand is self
 
     @property
+    def is_returning(self) -> bool:
+        return self.search is None
+
+    @property
     def progress(self) -> float:
         if (search := self.search) is None:
             return 1.0
@@ -39,6 +46,8 @@ class Scanner(Service):
 
     def run(self, search: Search) -> Job[int | None]:
         engine = self._engine
+        if engine.game is not None and not engine.boot.failure:
+            yield from self._pin_code()
         if engine.boot.failure or engine.replay.divergence is not None:
             raise CommandError(engine.boot.failure or f"{engine.replay.divergence}. Go back to a true frame first")
         self.search, self.title, self._stretches = search, search.title, search.stretches()
@@ -66,7 +75,8 @@ class Scanner(Service):
 
     def give_way(self) -> None:
         self._problems += ["the search gave way to another command"] * (self.search is not None)
-        self.search = self._travel.errand = None
+        self.search = None
+        self._travel.end_errand()
 
     def frame_looked_at(self, seen: dict[str, Any] | None) -> None:
         if (search := self.search) is not None:
@@ -79,9 +89,10 @@ class Scanner(Service):
             self._check(self.search)
         if self.is_away and engine.goal is None:
             if self.search is None:
-                self._travel.errand, engine.changes = None, engine.changes + 1
-            elif engine.state == "hung":
-                self._problems.append(engine.why_stopped)
+                self._travel.end_errand()
+                engine.changes += 1
+            elif engine.failure is not None and engine.frame < self.search.stretch[1]:
+                self._problems.append(f"the search ended early, as {engine.why_stopped}")
                 self._turn_back()
             else:
                 self._go_on()
@@ -112,4 +123,5 @@ class Scanner(Service):
     def _turn_back(self) -> None:
         self.search, journal = None, self._engine.journal
         home = self.home + 1 if self._crashes_again and self.home < len(journal) else min(self.home, journal.newest)
-        self._travel.run_errand(self, self._travel.usual_via(home), home, must_restore=self.may_spoil)
+        is_evaluated = self.home in self._engine.replay.evaluated  # What that did is only in the checkpoint.
+        self._travel.run_errand(self, self._travel.usual_via(home), home, self.may_spoil or is_evaluated)

@@ -28,6 +28,10 @@ def suspect_evals(engine: Engine, frame: int) -> list[str]:
     return [f"the `eval` at frame {at} may have changed the game, and is not journalled" for at in last]
 
 
+def suspect_watches(engine: Engine) -> list[str]:
+    return [f"evaluating {text[:80]} may have changed the game" for text in reversed(engine.replay.watched)]
+
+
 def suspect_code(engine: Engine) -> list[str]:
     assert engine.game is not None
     suspects = _ALWAYS if engine.game.runs_apart else _ALWAYS | _IF_NATIVE

@@ -11,7 +11,7 @@ from ..core.events import EventQueue
 from ..core.jobs import Job, Pause
 from ..core.replay import Divergence, Hands
 from ..core.service import Service
-from .causes import as_cause, suspect_code, suspect_evals
+from .causes import as_cause, suspect_code, suspect_evals, suspect_watches
 from .checkpoints import Checkpoints, Kept
 
 _OUR_MS_A_FRAME = {True: 0.5, False: 0.1}  # by whether the game runs apart
@@ -26,6 +26,9 @@ class Errand(Protocol):
     home: int
     may_spoil: bool  # the game, so that no checkpoint must be taken
 
+    @property
+    def is_returning(self) -> bool: ...
+
     def stop(self) -> None: ...
 
     def give_way(self) -> None: ...
@@ -38,6 +41,7 @@ class Travel(Service):
         self.on_leaving: Callable[[], None] = lambda: None
         self.wants_last_frame: Callable[[], bool] = bool  # whether someone must see the goal's own frame run
         self.errand: Errand | None = None
+        self._at_home: Kept | None = None
         self.differences: list[str] = []  # between this run's surroundings and a recording's
         self._engine = engine
         self._is_wanted = is_wanted
@@ -62,7 +66,7 @@ class Travel(Service):
         self.found: Divergence | None = None  # the latest, whether or not the game is still in it
         self._must_restore = self._is_verifying = self._is_from_copy = self._has_grown = self._has_run = False
         self._copies_fail = self._told_why = ""
-        self._is_inexact = self._must_be_exact = False
+        self._is_inexact = self._must_be_exact = self._is_leaving = False
         self._set_aside: tuple[EventQueue, bool] | None = None  # new input, while the game is put back exactly
         self._wait_frames = self._next_try = self._failed_at = 0
 
@@ -97,19 +101,27 @@ class Travel(Service):
 
     def usual_via(self, frame: int) -> int | None:
         """A game that does not repeat is only ever to be found in the checkpoint of that very frame."""
-        is_wanted = frame not in (0, self._engine.frame) and self.found is None and self.wants_last_frame()
-        return frame - 1 if is_wanted else None
+        is_plain = frame not in (0, self._engine.frame) and frame not in self._engine.replay.evaluated
+        return frame - 1 if is_plain and self.found is None and self.wants_last_frame() else None
 
     def run_errand(self, errand: Errand, via: int | None, frame: int, must_restore: bool = False) -> None:
         """Go to FRAME, by way of every frame after VIA."""
         if self.errand is None:
             self.on_leaving()
+            if self._engine.state in ("running", "paused") and self._engine.replay.divergence is None:
+                self._at_home = self._take_to_come_back_to()
         self.errand, self.via, self._engine.goal, self._engine.is_rerouting = errand, via, frame, True
         self._must_restore |= must_restore
 
+    def end_errand(self) -> None:
+        """The checkpoint that it came back to is of no further use, if it is not as the journal says."""
+        self.errand, kept, self._at_home = None, self._at_home, None
+        if kept is not None and kept.frame in self._engine.replay.evaluated:
+            self.checkpoints.drop(kept)
+
     def verify(self) -> None:
         """Replay all from a fresh start, and stop short of a divergence."""
-        self._engine.replay.versions.clear()
+        self._engine.replay.versions.clear_if_outdated()
         self.go(len(self._engine.journal))
         self._is_verifying, self.found = True, None
 
@@ -146,6 +158,14 @@ class Travel(Service):
             self._has_run = True
             self.go(goal, must_restore=True)
             return
+        if (
+            self.via == goal - 1
+            and (self.errand is None or self.errand.is_returning)
+            and self.checkpoints.gap_at(goal)[0] == 0
+        ):
+            self.via = None  # It was only for show.
+            self.go(goal, must_restore=True)
+            return
         causes = [*self.differences, *suspect_code(engine)]
         if self._is_from_copy and not causes:
             self._copies_fail = f"a copy of the game's state went another way in frame {divergence.frame}"
@@ -155,7 +175,10 @@ class Travel(Service):
             return
         if self._copies_fail and self._failed_at == divergence.frame:  # It was not the copy's fault after all.
             self._copies_fail = ""
-        divergence.cause, self.found = as_cause([*suspect_evals(engine, divergence.frame), *causes]), divergence
+        divergence.cause, self.found = (
+            as_cause([*suspect_evals(engine, divergence.frame), *causes, *suspect_watches(engine)]),
+            divergence,
+        )
         if self._is_verifying:
             self.go(divergence.frame - 1, must_restore=True)
         elif engine.goal is None or engine.steps_left or not engine.paused:
@@ -179,7 +202,7 @@ class Travel(Service):
                 engine.skip_gap()
                 if self._set_aside is not None:
                     (engine.replay.events, engine.replay.is_taken_over), self._set_aside = self._set_aside, None
-        while engine.is_rerouting and not engine.frame_in_flight:
+        while engine.is_rerouting and not engine.frame_in_flight and not (engine.game and engine.game.is_held):
             self._choose_route()
             self.wait_ms = 0
         if not engine.is_running_freely and not engine.steps_left and engine.goal is None:
@@ -215,28 +238,36 @@ class Travel(Service):
             if why:
                 engine.log.info(f"No checkpoints are taken, because {why}. Going back may mean a restart and a replay.")
 
-    def _take(self, has_edits: bool) -> None:
+    def _take(self, has_edits: bool) -> Kept | None:
         engine, replay = self._engine, self._engine.replay
         assert engine.game is not None
         if self._method.value == "restart" or not self._budget.value or self._copies_fail or not self._is_wanted():
-            return
+            return None
         if replay.mode != "live":
             replay.settle()
         if replay.divergence is not None or self._must_restore or (self.errand and self.errand.may_spoil):
-            return
+            return None
         was_refused, began = bool(engine.game.why_no_checkpoints), time.perf_counter()
         checkpoint = engine.game.checkpoint()
         # Copying a large state would show as a hitch, and trying in vain is a waste, so both grow ever rarer.
         is_costly = was_refused or (not engine.game.runs_apart and (time.perf_counter() - began) * 1000 > _HITCH_MS)
         self._wait_frames = min(2 * self._wait_frames + _FEWEST_FRAMES_IN_PLAY, _LONGEST_WAIT_FRAMES) * is_costly
         self._next_try = engine.frame + self._wait_frames if was_refused else 0
-        if checkpoint is not None:
-            edits = engine.journal.edits.get(engine.frame, ()) if has_edits else ()
-            # A hosted game may have moved the pointer itself, which no event tells.
-            hands = replay.hands if engine.events.pending else Hands(replay.hands.down, engine.events.pointer)
-            checkpoint.is_exact &= not self._is_inexact
-            self.checkpoints.add(Kept(engine.frame, edits, hands, checkpoint))
-            self._has_grown = True
+        if checkpoint is None:
+            return None
+        edits = engine.journal.edits.get(engine.frame, ()) if has_edits else ()
+        # A hosted game may have moved the pointer itself, which no event tells.
+        hands = replay.hands if engine.events.pending else Hands(replay.hands.down, engine.events.pointer)
+        checkpoint.is_exact &= not self._is_inexact
+        self.checkpoints.add(kept := Kept(engine.frame, edits, hands, checkpoint))
+        self._has_grown = True
+        return kept
+
+    def _take_to_come_back_to(self) -> Kept | None:
+        """Even if the game does not repeat. A process must have forked before it is left, so it is asked something."""
+        if (kept := self._take(has_edits=True)) is not None:
+            self._engine.require_game().ask("source", lambda _: None, holds=True, files=[])
+        return kept
 
     def _choose_route(self) -> None:
         engine, replay, game = self._engine, self._engine.replay, self._engine.game
@@ -252,9 +283,17 @@ class Travel(Service):
         else:
             is_near = kept is None or kept.frame <= engine.frame + self.checkpoints.spacing(0)
             goes_on = is_true and engine.frame <= latest and is_near
-        if not goes_on and kept is not None and is_true and self._is_at_a_clean_end():
-            self._take(has_edits=True)  # So that it can be come back to, even if the game does not repeat.
-        engine.is_rerouting = self._must_restore = self._must_be_exact = False
+        if (
+            not goes_on
+            and kept is not None
+            and is_true
+            and not (self.errand or self._is_leaving)
+            and self._is_at_a_clean_end()
+        ):
+            self._is_leaving = True
+            self._take_to_come_back_to()
+            return
+        engine.is_rerouting = self._is_leaving = self._must_restore = self._must_be_exact = False
         if goes_on:
             return
         self._is_from_copy, self._next_try = kept is not None and not game.runs_apart, 0

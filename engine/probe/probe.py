@@ -87,7 +87,7 @@ class Probe:
         if "samples" in plan or "outlines" in plan:
             with self._scope() as scope:
                 if "samples" in plan:
-                    seen["samples"] = sample(plan["samples"], scope, plan["seconds"])
+                    seen["samples"] = sample(plan["samples"], scope.variables, plan["seconds"])
                 if "outlines" in plan:
                     with suppress(Exception):
                         seen["outlines"] = self._picker.outlines(frame, plan["outlines"], scope)
@@ -145,13 +145,15 @@ class Probe:
         return self._codebase.reload(changed, list(self._stack()))
 
 
-def _check(sources: dict[str, str], scope: Scope) -> None:
-    """Only the game's own Python can say whether they compile."""
+def _check(sources: dict[str, str], scope: Scope) -> dict[str, Any] | None:
+    """The first that does not compile. Only the game's own Python can say."""
     for file, text in sources.items():
         try:
             compile(base64.b64decode(text), file, "exec", dont_inherit=True)
         except (SyntaxError, ValueError) as error:
-            raise PathError(f"{os.path.basename(file)}:{getattr(error, 'lineno', 1)}: {summarise(error)}") from None
+            line = getattr(error, "lineno", None) or 1
+            return {"error": f"{os.path.basename(file)}:{line}: {summarise(error)}", "file": file, "line": line}
+    return None
 
 
 def _frozen(key: Any) -> Any:

@@ -8,12 +8,11 @@ from time import perf_counter
 from types import CodeType, FrameType
 from typing import Any
 
-from .looking.sampling import compiled
+from .anchors import anchored_line, lines_in
+from .looking.sampling import sample
 from .reloading.codebase import Codebase
-from .tracebacks import summarise
-from .watchdog import Hung, call_with_deadline
 
-# `breaks`: for each file, its lines and their conditions. `mode`: into, over, out, or nothing to run to a breakpoint.
+# `breaks`: for each file, their lines, anchors and conditions. `mode`: into, over, out, or nothing.
 Order = dict[str, Any]
 
 
@@ -55,11 +54,15 @@ class Tracer:
     def _obey(self, order: Order, innermost: FrameType) -> None:
         self._order, self._has_breaks = dict(order), {}
         self._own = {module.file for module in self._codebase.modules}
-        self._breaks = {file: dict(lines) for file, lines in order["breaks"].items()}
+        self._breaks = {file: self._lines_now(file, lines) for file, lines in order["breaks"].items()}
         frames = self._own_frames(innermost)
         self._awaited = {"over": frames, "out": frames[:-1]}.get(order["mode"], [])
         for frame in frames:
             frame.f_trace = self._on_event
+
+    def _lines_now(self, file: str, breaks: list[Any]) -> dict[int, str]:
+        lines = lines_in(self._codebase.source_of(file) or b"")
+        return {anchored_line(line, anchor, lines): condition for line, anchor, condition in breaks}
 
     def _own_frames(self, innermost: FrameType | None) -> list[FrameType]:
         return [frame for frame in frames_round(innermost) if frame.f_code.co_filename in self._own]
@@ -91,11 +94,8 @@ class Tracer:
         condition = self._breaks.get(code.co_filename, {}).get(self._codebase.line_now(code, frame.f_lineno))
         if not condition:
             return "" if condition is None else "breakpoint"
-        variables = {**frame.f_globals, **frame.f_locals}
-        try:
-            return "breakpoint" if call_with_deadline(1, lambda: bool(eval(compiled(condition), variables))) else ""
-        except (Exception, SystemExit, Hung) as error:
-            return f"its condition failed: {summarise(error)}"
+        (result,) = sample([["truth", condition]], {**frame.f_globals, **frame.f_locals}, 1)
+        return f"its condition failed: {result['error']}" if type(result) is dict else "breakpoint" * result
 
     def _wait(self, frame: FrameType, why: str) -> None:
         self.stack, began = frames_round(frame), perf_counter()

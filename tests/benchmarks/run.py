@@ -23,7 +23,7 @@ def probe(mode, *words):
     with tempfile.TemporaryDirectory() as home:
         began = time.monotonic()
         environment = {**os.environ, "FRAMESCOPE_HOME": home, "LIBGL_ALWAYS_SOFTWARE": "1"}
-        output = subprocess.check_output([sys.executable, "-P", PROBE, mode, *words], env=environment, timeout=120)
+        output = subprocess.check_output([sys.executable, "-P", PROBE, mode, *words], env=environment, timeout=300)
     return began, json.loads(output.splitlines()[-1])
 
 

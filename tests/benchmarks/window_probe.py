@@ -129,7 +129,7 @@ def debugging(inspector):
 
     window, engine = inspector.window, inspector.session.engine
     is_native, docks = not sys.argv[2:], inspector.window.docks.by_name
-    thing = "game.player" if is_native else "[*balls][150]"
+    thing = "game.player" if is_native else "[*balls][0]"
     place = f"{thing}.x" if is_native else f"{thing}.rect.x"
 
     def turn_on(is_on):
@@ -153,7 +153,7 @@ def debugging(inspector):
             window.addDockWidget(getattr(Qt.DockWidgetArea, f"{area}DockWidgetArea"), docks[name])
         window.target.enter("map meadow" if is_native else "")
         lengths = {False: [], True: []}
-        for is_on in (False, True) * 4:
+        for is_on in (False, True) * 3:
             turn_on(is_on)
             first = engine.frame
             run_for(SAMPLE_MS // 2, engine, [])

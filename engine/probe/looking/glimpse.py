@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 import enum
+import zlib
 from itertools import islice
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 from .views import count_of, fields_of, follow_imports, is_code, is_scalar, items_of, name_of, view_of
 
+MOST_FINGERPRINTED = 20_000
+
 _LONGEST = 200
 _MOST_ITEMS = 6
+_LARGEST_CHECKSUMMED = 1 << 18
+
+
+class TooLarge(Exception):
+    pass
 
 
 def glimpse(value: Any) -> str:
@@ -27,8 +35,11 @@ def token(value: Any, depth: int, width: int) -> Any:
     if is_scalar(value):
         return "nan" if value != value else value
     view = view_of(value)
-    if view.numbers is not None or view.checksum is not None:
-        return view.checksum(value) if view.checksum else tuple(view.numbers(value) if view.numbers else ())
+    if view.numbers is not None:
+        return tuple(view.numbers(value))
+    if view.shape == "array" and view.contents is not None and depth >= 0:
+        contents = view.contents(value)
+        return zlib.crc32(contents) if contents.nbytes <= _LARGEST_CHECKSUMMED else contents.nbytes
     if view.shape in ("number", "setting") or issubclass(type(value), enum.Enum):
         return glimpse(value)
     count = count_of(value)
@@ -36,6 +47,27 @@ def token(value: Any, depth: int, width: int) -> Any:
         return name_of(type(value)), count
     parts = [*islice(fields_of(value).items(), width), *items_of(value, 0, width)]
     return name_of(type(value)), count, [(name, token(part, depth - 1, width)) for name, part in parts]
+
+
+def fingerprint(value: Any) -> int:
+    """Of all that it holds, however deep."""
+    waiting, seen, digest, left = [value], {}, 0, MOST_FINGERPRINTED
+    while waiting:
+        value = waiting.pop()
+        view, part = view_of(value), token(value, -1, 0)
+        if view.contents is not None:
+            digest = zlib.crc32(view.contents(value), digest)
+        elif not (is_scalar(value) or is_code(value) or view.numbers or view.shape in ("number", "setting")):
+            if id(value) in seen:
+                continue
+            seen[id(value)] = value
+            children = [*fields_of(value).items(), *items_of(value, 0, left + 1)]
+            waiting += [child for _, child in children]
+            part, left = (part, [name for name, _ in children]), left - len(children)
+        if left < 0:
+            raise TooLarge(f"it holds over {MOST_FINGERPRINTED:,} values; name a part of it")
+        digest = zlib.crc32(ascii(part).encode(), digest)
+    return digest
 
 
 def _text(value: Any, depth: int) -> str:

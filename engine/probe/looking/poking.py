@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import difflib
+import enum
 from types import FrameType, GeneratorType, ModuleType
 from typing import Any
 
@@ -78,9 +79,12 @@ def _write(owner: Any, step: Step, value: Any) -> None:
 
 
 def _fitted(literal: str, old: Any) -> Any:
-    """A rect, a vector or a colour stays one, and a text needs no quotes."""
+    """A rect, a vector, a colour or an enum's member stays one, and a text needs no quotes."""
     if is_code(old):
         raise PathError("a function, a class or a module cannot be replaced; edit its file instead")
+    is_member = issubclass(type(old), enum.Enum)
+    if is_member and (name := literal.rpartition(".")[2]) in type(old).__members__:
+        return type(old)[name]
     try:
         value = ast.literal_eval(literal)
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
@@ -90,7 +94,9 @@ def _fitted(literal: str, old: Any) -> Any:
             value = _WORDS[literal.lower()]
         else:
             raise PathError(f"{literal[:60]!r} is not a literal, such as 3, 'text', True or (1, 2)") from None
-    if view_of(old).shape in _REBUILT and isinstance(value, (tuple, list, str)):
+    if value is not None and (is_member or view_of(old).shape in _REBUILT):
+        if not is_member and not isinstance(value, (tuple, list, str)):
+            raise PathError(f"a {name_of(type(old))} takes several numbers, such as (1, 2)")
         return type(old)(value)
     if view_of(old).shape == "array":
         (value, given) = old.copy(), value

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 import math
 import random
-import zlib
+import sys
+from collections import defaultdict
 from functools import lru_cache
 from types import CodeType
 from typing import Any
@@ -13,12 +15,11 @@ from .. import hashing
 from ..tracebacks import summarise
 from ..watchdog import Hung, call_with_deadline
 from .boxes import box_of
-from .glimpse import glimpse, token
-from .scope import Scope
+from .glimpse import TooLarge, fingerprint, glimpse
 from .views import numbers_in, unboxed
 
 _LONGEST_TEXT = 500
-_CHANGE_DEPTH, _CHANGE_WIDTH = 2, 1000
+_PEEK = "__framescope_peek__"
 
 # How, and what. A `value` comes as JSON or as {"text"}, and so does a `place`, which is an object's if it has one. A
 # `truth` is a bool, and a `change` a number that differs when the value does. Any may come as {"error"} instead, with
@@ -26,23 +27,45 @@ _CHANGE_DEPTH, _CHANGE_WIDTH = 2, 1000
 Sampled = list[str]
 
 
+class _Peeking(ast.NodeTransformer):
+    def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
+        self.generic_visit(node)
+        if not isinstance(node.ctx, ast.Load) or any(isinstance(part, ast.Slice) for part in ast.walk(node.slice)):
+            return node
+        return ast.copy_location(ast.Call(ast.Name(_PEEK, ast.Load()), [node.value, node.slice], []), node)
+
+
+def _peek(container: Any, key: Any) -> Any:
+    """`container[key]`, except that a `defaultdict` gains no item."""
+    if issubclass(type(container), defaultdict) and key not in container and container.default_factory is not None:
+        return container.default_factory()
+    return container[key]
+
+
 @lru_cache(maxsize=256)
-def compiled(expression: str) -> CodeType:
-    return compile(expression.strip(), "<eval>", "eval")
+def _compiled(expression: str) -> CodeType:
+    tree = _Peeking().visit(ast.parse(expression.strip(), "<eval>", "eval"))
+    return compile(ast.fix_missing_locations(tree), "<eval>", "eval")
 
 
-def sample(wanted: list[Sampled], scope: Scope, seconds: float) -> list[Any]:
+def sample(wanted: list[Sampled], variables: dict[str, Any], seconds: float) -> list[Any]:
     results: list[Any] = []
+    variables[_PEEK] = _peek
 
     def take_the_rest() -> None:
         for how, expression in wanted[len(results) :]:
             try:
-                results.append(_as(how, eval(compiled(expression), scope.variables)))
+                results.append(_as(how, eval(_compiled(expression), variables)))
+            except TooLarge as error:
+                results.append({"error": str(error), "is_endless": True})
             except (Exception, SystemExit) as error:
                 results.append({"error": summarise(error)[:_LONGEST_TEXT]})
 
-    # The two ways in which an expression that only asks would still change later frames.
-    last_hash, drawn = hashing.counter[0], random.getstate() if any("(" in text for _, text in wanted) else None
+    # An expression that only asks could still use up hashes and random numbers.
+    texts, last_hash = "".join(text for _, text in wanted), hashing.counter[0]
+    drawn = random.getstate() if "(" in texts else None
+    numpy = sys.modules.get("numpy.random") if "rand" in texts else None
+    drawn_by_numpy = numpy and numpy.get_state()
     while len(results) < len(wanted):
         try:
             call_with_deadline(seconds, take_the_rest)
@@ -51,6 +74,8 @@ def sample(wanted: list[Sampled], scope: Scope, seconds: float) -> list[Any]:
     hashing.take_back(last_hash)
     if drawn is not None:
         random.setstate(drawn)
+    if numpy is not None:
+        numpy.set_state(drawn_by_numpy)
     return results[: len(wanted)]
 
 
@@ -58,7 +83,7 @@ def _as(how: str, value: Any) -> Any:
     if how == "truth":
         return bool(value)
     if how == "change":
-        return zlib.crc32(ascii(token(value, _CHANGE_DEPTH, _CHANGE_WIDTH)).encode())
+        return fingerprint(value)
     if how == "place" and numbers_in(value) is None and (box := box_of(value)) is not None:
         value = list(box) if box.width else [box.x, box.y]
     kind = type(value := unboxed(value))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import array
 import sys
-import zlib
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -23,7 +22,6 @@ from typing import Any, NamedTuple
 Step = tuple[str, Any]  # attr and a name, item and a key, or member or value and a position
 
 CODE_TYPES = (ModuleType, type, FunctionType, BuiltinFunctionType, MethodType)
-LARGEST_CHECKSUMMED = 1 << 20
 
 bases_of: Callable[[type], tuple[type, ...]] = vars(type)["__mro__"].__get__
 members_of: Callable[[type], Any] = vars(type)["__dict__"].__get__
@@ -42,7 +40,7 @@ class View(NamedTuple):
     length: Callable[[Any], int] | None = None
     items: Callable[[Any, int, int], Iterable[tuple[Step, Any]]] | None = None
     picture: Callable[[Any, int], list[Any] | None] | None = None  # width, height and RGBA in base 64
-    checksum: Callable[[Any], int] | None = None
+    contents: Callable[[Any], Any] | None = None  # a buffer
     hidden: tuple[str, ...] = ()  # fields that `parts` or `items` stand for
 
 
@@ -222,15 +220,15 @@ def _install_numpy() -> None:
         shown = f" {value.tolist()}" if value.size <= 6 and value.dtype.kind in "biuf" else ""
         return f"<{value.dtype} array {value.shape}{shown}>"
 
-    def checksum(value: Any) -> int:
+    def contents(value: Any) -> Any:
         value = plain(value)
-        return zlib.crc32(value.tobytes()) if value.nbytes <= LARGEST_CHECKSUMMED else 0
+        return numpy.zeros(0) if value.dtype.hasobject else numpy.ascontiguousarray(value).reshape(-1).view("u1")
 
     register(numpy.generic, View("number", text=lambda value: str(numpy.generic.item(value))))
     register(
         numpy.ndarray,
         View(
-            "array", text, length=lambda value: len(plain(value)) if plain(value).ndim else 0, checksum=checksum,
+            "array", text, length=lambda value: len(plain(value)) if plain(value).ndim else 0, contents=contents,
             items=lambda value, start, stop: numbered(plain(value)[start:stop] if plain(value).ndim else (), start),
         ),
     )  # fmt: skip

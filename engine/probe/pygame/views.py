@@ -26,7 +26,7 @@ def install() -> None:
     register(Vector2, _numeric("vector", Vector2, ("x", "y")))
     register(Vector3, _numeric("vector", Vector3, ("x", "y", "z")))
     register(Color, _numeric("color", Color, ("r", "g", "b", "a")))
-    register(Surface, View("image", _surface_text, _surface_parts, picture=_picture))
+    register(Surface, View("image", _surface_text, _surface_parts, picture=_picture, contents=_pixels))
     register(
         pygame.sprite.Sprite, View("sprite", parts=_sprite_parts, hidden=(*_SPRITE_PROPERTIES.values(), "_Sprite__g"))
     )
@@ -66,6 +66,10 @@ def _surface_text(surface: Surface) -> str:
     notes = [f"{Surface.get_bitsize(surface)} bits", *["per-pixel alpha"] * bool(Surface.get_masks(surface)[3])]
     notes += [f"alpha {alpha}"] * (alpha not in (None, 255)) + [f"colorkey {key}"] * (key is not None)
     return f"<Surface {width}x{height}, {', '.join(notes)}>"
+
+
+def _pixels(surface: Surface) -> Any:
+    return Surface.get_buffer(surface) if _surface_parts(surface) else b""
 
 
 def _picture(surface: Surface, most: int) -> list[Any] | None:

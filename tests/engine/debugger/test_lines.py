@@ -98,6 +98,18 @@ def test_a_bad_place_is_refused_and_a_line_with_no_code_gives_the_next(start, li
     assert rig.ok(f"breakAt game.py:{line_of('global x')}")["line"] == line_of("n += 1")
     rig.ok(f"breakAt game.py:{line_of('n += 1')} if nope; step")
     assert "NameError" in rig.engine.stop.why
+    assert [(each["hits"], "NameError" in each["error"]) for each in rig.ok("breakpoints")] == [(1, True)]
+
+
+@each_kind
+def test_a_breakpoint_follows_its_line_through_a_reload_and_back(start, kind, edit, line_of):
+    rig = start(walker(kind, FRAME, HELPER))
+    before = line_of("return doubled")
+    rig.ok(f"step 5; breakAt game.py:{before} if random.random() < 2")
+    edit("def twice", "# One,\n# two.\ndef twice")
+    assert rig.ok("reload; breakpoints")[0]["line"] == rig.ok("step 3; where")[-1]["line"] == before + 2
+    assert rig.ok("seek 2; step; where")[-1]["line"] == before
+    assert rig.ok("unbreak; step 9; verify") is None
 
 
 @each_kind
@@ -115,7 +127,9 @@ def test_a_reload_is_an_edit_in_the_history(start, kind, path, edit):
     assert rig.ok("reload")["files"] == []
     assert rig.ok("seek 2; reload; seek 12; eval x") == old[12][1] + 11_000
     assert rig.logged("warning") == []
-    assert rig.ok("verify; eval x") == old[12][1] + 13_200
+    assert rig.ok("verify; eval x") == old[12][1] + 11_000
+    edit("BONUS = 100", "BONUS = 200")
+    assert rig.ok("verify; eval x") == old[12][1] + 14_400
 
 
 @each_kind
@@ -146,7 +160,9 @@ def test_an_edit_to_the_main_loop_offers_a_restart_and_replay(start, path, edit,
 def test_a_reload_after_a_crash_gives_that_frame_another_try(start, kind, path, edit):
     rig = start(walker(kind, "assert n < 5"), sets=[f"com_rewind {path}"])
     rig.fails("step 9")
-    edit("n < 5", "n < 50")
+    edit("n < 5", "n <")
+    assert ("SyntaxError" in rig.fails("reload"), rig.engine.state) == (True, "crashed")
+    edit("n <", "n < 50")
     assert (rig.ok("reload; status")["state"], rig.ok("step 3; eval n")) == ("paused", 7)
 
 

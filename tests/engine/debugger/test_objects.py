@@ -25,7 +25,8 @@ TOUCHY = """
     things = {
         "touchy": Touchy(), "sly": Sly([1, 2]), "generator": (each for each in range(9)), "counter": itertools.count(),
         "lazy": collections.defaultdict(list, a=[]), "plain": [Plain()], "slotted": slotted, "cycle": cycle,
-        "array": numpy.arange(6).reshape(3, 2), (1, 2): {Plain(): {3}}, "point": collections.namedtuple("P", "x y")(1, 2),
+        "array": numpy.arange(6).reshape(3, 2), (1, 2): {Plain(): {3}},
+        "point": collections.namedtuple("P", "x y")(1, 2),
     }
     """
 
@@ -206,6 +207,12 @@ def test_a_bad_poke_is_refused_and_not_journalled(start, kind, text, said):
     rig = start(walker(kind, header="class Box: pass\nbox = Box(); box.size, box.items = 1, []"))
     assert said in rig.fails(f"poke {text}")
     assert not rig.engine.journal.edits
+
+
+@each_kind
+def test_an_enum_member_stays_one(start, kind):
+    rig = start(walker(kind, header="import enum\nState = enum.Enum('State', 'IDLE RUN')\nstate = State.IDLE"))
+    assert [rig.ok(f"poke state {text}; eval state.name") for text in ("2", "State.IDLE")] == ["RUN", "IDLE"]
 
 
 @each_kind

@@ -87,7 +87,10 @@ def test_break_on_a_pygame_games_own_event(start):
 @each_kind
 @each_path
 def test_when_and_last_change_search_without_moving_the_cursor(start, kind, path):
-    rig = start(walker(kind, "bag[0]['k'] = n >= 9", "bag = [{'k': False}]"), sets=[f"com_rewind {path}"])
+    rig = start(
+        walker(kind, "bag[-1][0][0]['k'] = n >= 9", "bag = [*range(1500), [[{'k': False}]]]"),
+        sets=[f"com_rewind {path}"],
+    )
     seen = walk(rig, 60)
     rig.ok("seek 55")
     for text, frame in (
@@ -168,6 +171,39 @@ def test_a_search_after_a_crash_comes_back_to_the_crash(start, kind):
     rig = start(walker(kind, "assert n < 12"))
     rig.fails("step 20")
     assert (rig.ok("when n == 4"), rig.engine.state, rig.engine.frame) == (4, "crashed", 11)
+
+
+@each_kind
+def test_a_search_leaves_a_game_that_does_not_repeat_as_it_was(start, kind):
+    rig = start(walker(kind, "x += os.urandom(1)[0]"))
+    before = rig.ok("step 50; eval abs(x)")
+    assert "differs" in rig.fails("when x < 0")
+    assert (rig.ok("watch x")["value"], rig.ok("eval x"), rig.engine.frame) == (before, before, 50)
+
+
+@each_kind
+def test_expressions_that_only_ask_leave_the_history_true(start, kind):
+    header = "import collections, numpy.random\ncounts = collections.defaultdict(int)"
+    rig = start(walker(kind, "x += len(counts) + numpy.random.randint(99)", header))
+    rig.ok("step 5; break counts['k'] > 3; watch numpy.random.rand(); step 5; unbreak; unwatch; verify")
+    assert rig.ok("eval len(counts)") == 0
+
+
+@each_kind
+def test_a_search_has_the_code_in_force_and_tells_of_a_crash_on_its_way(start, kind, write):
+    rig = start(walker(kind, "assert x >= 0"), sets=["com_rewind restart"])
+    rig.ok("step 20")
+    write("this is ( broken")
+    assert (rig.ok("when n == 9"), rig.ok("eval n")) == (9, 20)
+    rig.ok("seek 3; poke x -99")
+    assert "crashed in frame 4" in rig.fails("when n == 9")
+
+
+def test_last_change_sees_a_surface_and_refuses_what_is_too_large(start):
+    loop = "pygame.event.get()\nn += 1\nimage.fill((n // 7, 0, 0))\npygame.display.flip()\nclock.tick(50)"
+    rig = start(hosted(loop, "n, image, many = 0, pygame.Surface((4, 4)), list(range(30_000))"))
+    assert rig.ok("step 10; lastChange image") == 7
+    assert "name a part of it" in rig.fails("lastChange many")
 
 
 def test_watches_and_breakpoints_are_kept_for_each_game_but_not_headless(start, home, write):

@@ -322,7 +322,6 @@ def test_the_debugger_works_through_the_socket(serve, attach, source):
     attached.target.ask("rows", {"nodes": [], "paths": [count], "marks": False}, replies.append)
     attached.target.ask("rows", {"nodes": 3}, replies.append)
     attached.until(lambda: len(replies) == 2)
-    assert [reply.result and reply.result["rows"][0]["text"] for reply in sorted(replies, key=lambda each: each.ok)] == [
-        None, "50",
-    ]  # fmt: skip
+    refused, answered = sorted(replies, key=lambda reply: reply.ok)
+    assert (refused.ok, answered.result["rows"][0]["text"]) == (False, "50")
     assert (attached.do("step").frame, attached.do("eval", count).result) == (10, 51)
