@@ -82,6 +82,7 @@ class ObjectTree(QTreeWidget):
         self.asker = Asker(self, target, "rows", self._take)
         self._revision = -1
         self._frame = -1
+        self._is_playing = False  # Only the rows in sight then keep up.
         self._top: dict[str, Item] = {}
         self._open: set[Key] = set()
         self._asked: list[Key] = []
@@ -113,11 +114,12 @@ class ObjectTree(QTreeWidget):
     def refresh(self, status: Status) -> None:
         if status.frame != self._frame:
             self._frame, self._run_properties = status.frame, {}
-        self._revision = status.revision
+        self._revision, self._is_playing = status.revision, status.state == "running"
         self.ask()
 
     def ask(self) -> None:
-        shown = list(self._open_items(self._top))[:MOST_OPEN]
+        shown = [item for item in self._open_items(self._top) if not self._is_playing or self._is_in_sight(item)]
+        del shown[MOST_OPEN:]
         self._asked = [item.key for item in shown]
         nodes = [[item.row["path"], *item.row.get("items", (0, None))] for item in shown]
         nodes += [[self.top, 0, None]] * (self.top is not None)
@@ -148,6 +150,12 @@ class ObjectTree(QTreeWidget):
             if item.key in self._open and item.row.get("more"):
                 yield item
                 yield from self._open_items(item.under)
+
+    def _is_in_sight(self, item: Item) -> bool:
+        """Whether any of the rows under it are, or it has none yet."""
+        if not (count := item.childCount()) or (last := item.child(count - 1)) is None:
+            return True
+        return self.visualItemRect(item).top() < self.viewport().height() and self.visualItemRect(last).bottom() > 0
 
     def _all_items(self, items: dict[str, Item]) -> Iterator[Item]:
         for item in items.values():

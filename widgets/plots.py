@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QEvent, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPaintEvent, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QApplication, QWidget
+from shiboken6 import VoidPtr
 
 from framescope.engine.debug.target import Reply, Status, Target
 
@@ -74,9 +75,7 @@ class Plots(QWidget):
                 - 2
                 - (lane.height() - 4) * ((ranges - least) / (most - least) if most > least else ranges * 0 + 0.5)
             )
-            places = np.repeat(
-                [scale.x(first + at * (last - first + 1) // columns) for at in range(ranges.shape[2])], 2
-            )
+            places = scale.x(first + np.repeat(np.arange(ranges.shape[2]), 2) * (last - first + 1) // columns)
             painter.setClipRect(lane)
             for color, ends in zip(_COLORS, heights, strict=False):
                 painter.setPen(QColor(getattr(theme, color)))
@@ -101,5 +100,8 @@ class Plots(QWidget):
 def _draw_runs(painter: QPainter, across: Any, down: Any) -> None:
     """With a gap wherever there is no value."""
     edges = np.flatnonzero(np.diff(np.isfinite(down), prepend=False, append=False))
-    for start, end in edges.reshape(-1, 2):
-        painter.drawPolyline(list(map(QPointF, across[start:end].tolist(), down[start:end].tolist())))
+    for start, end in edges.reshape(-1, 2).tolist():
+        (line := QPolygonF()).resize(end - start)  # Filled in place, since a QPointF for each is slow.
+        points = np.frombuffer(VoidPtr(line.data(), 16 * (end - start), True), np.float64).reshape(-1, 2)
+        points[:, 0], points[:, 1] = across[start:end], down[start:end]
+        painter.drawPolyline(line)

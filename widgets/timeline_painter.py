@@ -1,7 +1,7 @@
 """Paints the timeline's track: a ruler with marks, thumbnails, frame times and input lanes."""
 
 import itertools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -29,7 +29,7 @@ class Scale(NamedTuple):
     def room(self) -> int:
         return max(1, self.width - GUTTER - RIGHT_MARGIN)
 
-    def x(self, frame: float) -> float:
+    def x(self, frame: Any) -> Any:
         return GUTTER + (frame - self.first) * self.room / (self.last - self.first)
 
     def frame(self, x: float) -> float:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from .keeping import Keeping
 
 _FRAMES_A_TREE_IS_KEPT = 120  # A panel that is in sight asks again long before that.
-_SPARE_FIELDS = 2000
+_SPARE_FIELDS = 500
 
 
 class Debugger(Service):

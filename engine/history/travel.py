@@ -243,9 +243,11 @@ class Travel(Service):
         assert engine.game is not None
         if self._method.value == "restart" or not self._budget.value or self._copies_fail or not self._is_wanted():
             return None
+        if self.errand is not None and self.errand.may_spoil:
+            return None
         if replay.mode != "live":
             replay.settle()
-        if replay.divergence is not None or self._must_restore or (self.errand and self.errand.may_spoil):
+        if replay.divergence is not None or self._must_restore:
             return None
         was_refused, began = bool(engine.game.why_no_checkpoints), time.perf_counter()
         checkpoint = engine.game.checkpoint()

@@ -87,7 +87,7 @@ class Probe:
         if "samples" in plan or "outlines" in plan:
             with self._scope() as scope:
                 if "samples" in plan:
-                    seen["samples"] = sample(plan["samples"], scope.variables, plan["seconds"])
+                    seen["samples"] = sample(plan["samples"], scope.variables_named, plan["seconds"])
                 if "outlines" in plan:
                     with suppress(Exception):
                         seen["outlines"] = self._picker.outlines(frame, plan["outlines"], scope)

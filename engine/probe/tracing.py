@@ -94,7 +94,7 @@ class Tracer:
         condition = self._breaks.get(code.co_filename, {}).get(self._codebase.line_now(code, frame.f_lineno))
         if not condition:
             return "" if condition is None else "breakpoint"
-        (result,) = sample([["truth", condition]], {**frame.f_globals, **frame.f_locals}, 1)
+        (result,) = sample([["truth", condition]], lambda _: {**frame.f_globals, **frame.f_locals}, 1)
         return f"its condition failed: {result['error']}" if type(result) is dict else "breakpoint" * result
 
     def _wait(self, frame: FrameType, why: str) -> None:

@@ -7,7 +7,7 @@ from history_probe import GAMES, timed_ms
 from hosted_probe import game_file
 from support import Rig
 
-FRAMES, ROUNDS = 3000, 7
+FRAMES, ROUNDS = 2000, 5
 NEVER = {"the demo": "game.player.y > 9000", "aliens": "player.rect.y < 0 and len(aliens) > 3"}
 LARGE = {
     "a list": ("list(range(10**6))", "[999900:1000000]"),

@@ -128,7 +128,7 @@ def debugging(inspector):
     from PySide6.QtWidgets import QTreeWidgetItemIterator
 
     window, engine = inspector.window, inspector.session.engine
-    is_native, docks = not sys.argv[2:], inspector.window.docks.by_name
+    is_native, docks = window.target.status().kind == "native", inspector.window.docks.by_name
     thing = "game.player" if is_native else "[*balls][0]"
     place = f"{thing}.x" if is_native else f"{thing}.rect.x"
 
@@ -136,7 +136,7 @@ def debugging(inspector):
         uses = [f"watch {place}", f"watch {place} * 2", f"watch {thing}", f"break {place} > 1e9", f"select {thing}"]
         window.target.enter("; ".join(uses if is_on else ["unwatch", "unbreak", "select"]))
         for name in ("objects", "watches", "source"):
-            docks[name].setVisible(is_on)
+            docks[name].bring_forward() if is_on else docks[name].hide()
         run_for(WARM_UP_MS, engine, [])
         if is_on:
             rows = QTreeWidgetItemIterator(docks["objects"].panel.tree)
@@ -148,9 +148,7 @@ def debugging(inspector):
         run_for(WARM_UP_MS // 4, engine, [])
 
     def measure():
-        window.resize(1920, 1080)
-        for name, area in (("objects", "Right"), ("watches", "Left")):
-            window.addDockWidget(getattr(Qt.DockWidgetArea, f"{area}DockWidgetArea"), docks[name])
+        window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, docks["objects"])  # Under the cvars.
         window.target.enter("map meadow" if is_native else "")
         lengths = {False: [], True: []}
         for is_on in (False, True) * 3:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import keyword
+from functools import lru_cache
 from types import ModuleType
 from typing import Any
 
@@ -19,6 +20,11 @@ class PathError(Exception):
 
 
 def parse_path(text: str) -> list[Step]:
+    return list(_parsed(text))
+
+
+@lru_cache(maxsize=1024)
+def _parsed(text: str) -> list[Step]:
     if len(text) > LONGEST_PATH:
         raise PathError(f"a path has at most {LONGEST_PATH:,} characters")
     try:

@@ -111,7 +111,7 @@ class Picker:
     def _lens(self, expression: str, scope: Scope) -> Lens:
         if not expression:
             return self._camera.lens(scope)
-        (given,) = sample([["value", expression]], scope.variables, 0.1)
+        (given,) = sample([["value", expression]], scope.variables_named, 0.1)
         if type(given) is list and len(given) in (2, 3):
             return Lens(*given)
         return Lens(*given[:2]) if type(given) is list else Lens(as_number(given) or 0)

@@ -7,6 +7,8 @@ import math
 import random
 import sys
 from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from types import CodeType
 from typing import Any
@@ -19,6 +21,7 @@ from .glimpse import TooLarge, fingerprint, glimpse
 from .views import numbers_in, unboxed
 
 _LONGEST_TEXT = 500
+_HARMLESS_CALLS = {"len", "abs", "min", "max", "sum", "any", "all", "round", "int", "float", "bool", "_object"}
 _PEEK = "__framescope_peek__"
 
 # How, and what. A `value` comes as JSON or as {"text"}, and so does a `place`, which is an object's if it has one. A
@@ -48,7 +51,22 @@ def _compiled(expression: str) -> CodeType:
     return compile(ast.fix_missing_locations(tree), "<eval>", "eval")
 
 
-def sample(wanted: list[Sampled], variables: dict[str, Any], seconds: float) -> list[Any]:
+@lru_cache(maxsize=64)
+def _survey(expressions: tuple[str, ...]) -> tuple[frozenset[str], bool]:
+    """The names in them, and whether they call anything that might draw a random number."""
+    nodes: list[ast.AST] = []
+    for expression in expressions:
+        with suppress(SyntaxError, ValueError):
+            nodes += ast.walk(ast.parse(expression.strip(), mode="eval"))
+    calls = {getattr(node.func, "id", "") for node in nodes if isinstance(node, ast.Call)}
+    return frozenset(node.id for node in nodes if isinstance(node, ast.Name)), not calls <= _HARMLESS_CALLS
+
+
+def sample(
+    wanted: list[Sampled], variables_named: Callable[[frozenset[str]], dict[str, Any]], seconds: float
+) -> list[Any]:
+    names, may_draw = _survey(tuple(text for _, text in wanted))
+    variables = variables_named(names)
     results: list[Any] = []
     variables[_PEEK] = _peek
 
@@ -62,9 +80,8 @@ def sample(wanted: list[Sampled], variables: dict[str, Any], seconds: float) -> 
                 results.append({"error": summarise(error)[:_LONGEST_TEXT]})
 
     # An expression that only asks could still use up hashes and random numbers.
-    texts, last_hash = "".join(text for _, text in wanted), hashing.counter[0]
-    drawn = random.getstate() if "(" in texts else None
-    numpy = sys.modules.get("numpy.random") if "rand" in texts else None
+    last_hash, drawn = hashing.counter[0], random.getstate() if may_draw else None
+    numpy = sys.modules.get("numpy.random") if may_draw else None
     drawn_by_numpy = numpy and numpy.get_state()
     while len(results) < len(wanted):
         try:

@@ -7,13 +7,16 @@ import ctypes
 import inspect
 import sys
 from collections.abc import Iterable, Sequence
-from types import FrameType
+from functools import cached_property
+from types import CodeType, FrameType
 from typing import Any
 
 from .. import hashing
 from ..ownership import is_plumbing
 from ..reloading.codebase import OwnModule
 from .views import View, follow_imports, forget_types, register
+
+_PLAIN_BUILTINS = vars(builtins).keys() - {"globals", "locals", "vars", "dir", "eval", "exec"}
 
 
 def stack_locals(frames: Iterable[FrameType]) -> dict[str, Any]:
@@ -75,26 +78,60 @@ class Scope:
         self.frames = [
             frame
             for frame in stack
-            if not is_plumbing(frame.f_code.co_filename) and frame.f_code.co_flags & inspect.CO_OPTIMIZED
+            if frame.f_code.co_flags & inspect.CO_OPTIMIZED and not is_plumbing(frame.f_code.co_filename)
         ]
-        self.stack = [Names(frame.f_locals, frame) for frame in self.frames]
-        self.own_files = {each.file for each in modules}
-        self.globals = Names(namespace)
-        self.modules = {each.name: Names(each.namespace) for each in modules}
-        self.modules |= {each.name: self.globals for each in modules if each.namespace is namespace}
-        self.homes = [self.globals, Names(layers[0]), *self.stack, *map(Names, layers[1:])]
-        tops = {name.partition(".")[0] for name in self.modules}
-        self.variables: dict[str, Any] = {
+        self._namespace, self._own, self._layers = namespace, modules, layers
+        self._read: dict[FrameType, Any] = {}
+
+    @cached_property
+    def stack(self) -> list[Names]:
+        return [Names(self._locals_of(frame), frame) for frame in self.frames]
+
+    @cached_property
+    def own_files(self) -> set[str]:
+        return {each.file for each in self._own}
+
+    @cached_property
+    def globals(self) -> Names:
+        return Names(self._namespace)
+
+    @cached_property
+    def modules(self) -> dict[str, Names]:
+        modules = {each.name: Names(each.namespace) for each in self._own}
+        return modules | {each.name: self.globals for each in self._own if each.namespace is self._namespace}
+
+    @cached_property
+    def homes(self) -> list[Names]:
+        return [self.globals, Names(self._layers[0]), *self.stack, *map(Names, self._layers[1:])]
+
+    @cached_property
+    def variables(self) -> dict[str, Any]:
+        variables: dict[str, Any] = {
             top: self.modules.get(top) or sys.modules[top]
-            for top in tops
+            for top in {name.partition(".")[0] for name in self.modules}
             if not hasattr(builtins, top) and (top in self.modules or top in sys.modules)
         }
-        self.variables |= {"_stack": self.stack, "_modules": self.modules, "_object": _object}
+        variables |= {"_stack": self.stack, "_modules": self.modules, "_object": _object}
         for home in self.homes:
-            self.variables.update(variables_of(home))
+            variables.update(variables_of(home))
+        return variables
+
+    def variables_named(self, names: frozenset[str]) -> dict[str, Any]:
+        """For an expression that is evaluated in every frame, where gathering them all would tell."""
+        found = {}
+        reached = [self._locals_of(frame) for frame in self.frames if not names.isdisjoint(_local_names(frame.f_code))]
+        for home in (self._namespace, self._layers[0], *reached, *self._layers[1:]):
+            for name in names:
+                if name in home:
+                    found[name] = home[name]
+        return found if names - found.keys() <= _PLAIN_BUILTINS else self.variables
 
     def home_of(self, name: str) -> Names | None:
         return next((home for home in reversed(self.homes) if name in variables_of(home)), None)
+
+    def _locals_of(self, frame: FrameType) -> Any:
+        self._read[frame] = variables = frame.f_locals
+        return variables
 
     def __enter__(self) -> Scope:
         return self
@@ -102,8 +139,11 @@ class Scope:
     def __exit__(self, *_: object) -> None:
         """Before Python 3.13 a frame keeps the copy of its locals that we read, and with it objects that it drops."""
         forget_types()
-        for frame, names in zip(self.frames, self.stack, strict=True):
-            code, variables = frame.f_code, variables_of(names)
+        for frame, variables in self._read.items():
             if type(variables) is dict and frame.f_trace is None:  # A tracer's return writes the copy back.
-                for name in (*code.co_varnames, *code.co_cellvars, *code.co_freevars):
+                for name in _local_names(frame.f_code):
                     variables.pop(name, None)
+
+
+def _local_names(code: CodeType) -> tuple[str, ...]:
+    return code.co_varnames + code.co_cellvars + code.co_freevars

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from contextlib import suppress
 from itertools import islice
+from time import perf_counter
 from typing import Any
 
 from .boxes import box_of
@@ -18,6 +19,7 @@ PAGE = 100
 MOST_FIELDS = 1000
 MOST_SEARCHED, MOST_FOUND = 30_000, 200
 
+_SECONDS_IN_PLAY = 0.0003
 _ICON = 20
 _TOKEN_WIDTH = 40
 _LONGEST_EDITED = 2000
@@ -31,25 +33,30 @@ class Tree:
         self._depth = 0
 
     def remember(self, nodes: list[Node], spare: int, scope: Scope) -> None:
-        """Just before a frame. With SPARE fields to spend, also the nodes that are not open yet."""
+        """Just before a frame. With SPARE fields to spend, also the nodes that are not open yet. Else it hurries."""
         self._before, self._depth = {}, int(spare > 0)
-        waiting: deque[tuple[str, int, int | None, Any]] = deque()
+        deadline = perf_counter() + _SECONDS_IN_PLAY
         for path, start, stop in nodes:
+            if not spare and perf_counter() > deadline:
+                return
             with suppress(PathError):
-                waiting.append((path, start, stop, resolve(parse_path(path), scope)))
-        open_count = len(waiting)
-        waiting += [(path, 0, None, value) for _, path, value in roots(scope) if spare]
-        while waiting and (open_count > 0 or spare > 0):
-            (path, start, stop, value), open_count = waiting.popleft(), open_count - 1
-            if (path, start) in self._before and stop is None:
-                continue
-            children = _children(value, start, stop, scope)
-            tokens = {step: token(child, self._depth, _TOKEN_WIDTH) for step, child in children}
-            self._before.setdefault((path, start), {}).update(tokens)
-            spare -= sum(len(each[2]) + 1 if _has_parts(each) else 1 for each in tokens.values())
-            for step, child in children if spare > 0 else ():
-                if not is_opaque(child, scope):
-                    waiting.append((path_to(child, step, value, path, scope), 0, None, child))
+                self._remember(path, start, stop, resolve(parse_path(path), scope), scope)
+        waiting = deque((path, value) for _, path, value in (roots(scope) if spare else ()))
+        while waiting and spare > 0:
+            path, value = waiting.popleft()
+            children = self._remember(path, 0, None, value, scope)
+            spare -= len(children) + 1
+            waiting += [
+                (path_to(child, step, value, path, scope), child)
+                for step, child in children
+                if not is_opaque(child, scope)
+            ]
+
+    def _remember(self, path: str, start: int, stop: int | None, value: Any, scope: Scope) -> list[tuple[Step, Any]]:
+        children = _children(value, start, stop, scope)
+        tokens = {step: token(child, self._depth, _TOKEN_WIDTH) for step, child in children}
+        self._before.setdefault((path, start), {}).update(tokens)
+        return children
 
     def forget(self) -> None:
         self._before = {}
@@ -97,10 +104,6 @@ def search(text: str, scope: Scope) -> dict[str, Any]:
 
 def describe(path: str, side: int, scope: Scope) -> dict[str, Any]:
     return _row(path, path, resolve(parse_path(path), scope), scope, side)
-
-
-def _has_parts(made: Any) -> bool:
-    return type(made) is tuple and len(made) == 3 and type(made[2]) is list
 
 
 def _end(value: Any, stop: int | None) -> int:
