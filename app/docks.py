@@ -17,6 +17,7 @@ PANELS = {
     "cvars": ("Cvars", "CvarsPanel"),
     "objects": ("Objects", "ObjectsPanel"),
     "source": ("Source", "SourcePanel"),
+    "draws": ("Draws", "DrawsPanel"),
     "fps": ("Frame times", "FpsPanel"),
     "console": ("Console", "ConsolePanel"),
     "watches": ("Watches", "WatchesPanel"),
@@ -27,7 +28,7 @@ PANELS = {
     "traceback": ("Traceback", "TracebackPanel"),
 }
 _TABS = ("console", "watches", "events", "subsystems", "files", "decls", "traceback")
-_NEIGHBOURS = {"objects": "cvars", "watches": "console"}
+_NEIGHBOURS = {"objects": "cvars", "draws": "cvars", "watches": "console"}
 _REFRESH_SECONDS = 0.08
 _SETTLE_MS = 45
 
@@ -62,6 +63,7 @@ class Docks(QObject):
             window.removeDockWidget(dock)
         window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, docks["cvars"])
         window.tabifyDockWidget(docks["cvars"], docks["objects"])
+        window.tabifyDockWidget(docks["cvars"], docks["draws"])
         window.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, docks["source"])
         window.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, docks["fps"])
         window.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, docks["console"])

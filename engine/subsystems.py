@@ -13,6 +13,7 @@ from .debug.console_commands import ConsoleCommands
 from .debug.content_commands import ContentCommands
 from .debug.cvar_commands import CvarCommands
 from .debug.cvar_listing import CvarListing
+from .debug.draw_commands import DrawCommands
 from .debug.export_commands import ExportCommands
 from .debug.faults import Faults
 from .debug.history_commands import HistoryCommands
@@ -112,6 +113,7 @@ class Subsystems:
             scene_commands, self.faults, self.tools, self.machine, self.simd, self.tics, self.configs, keeping,
             ObjectCommands(engine, debugger), WatchCommands(engine, debugger, history.travel, start_folder),
             BreakCommands(engine, debugger, transport, moves),
+            DrawCommands(engine, debugger, history, self.graphics, questions),
         )  # fmt: skip
         self.cvar_groups = (
             own, self.tics.cvars, self.simd.cvars, self.console.cvars, self.early_console.cvars, self.graphics.cvars,

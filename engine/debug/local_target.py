@@ -125,6 +125,7 @@ class LocalTarget:
             search=(errand.title, errand.progress) if errand else None,
             notice=debugger.notices.current,
             selected=debugger.selection.path,
+            picked_pixel=debugger.selection.pixel,
             overlays=debugger.selection.overlays,
             has_watches=bool(debugger.watches),
         )

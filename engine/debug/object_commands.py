@@ -68,6 +68,7 @@ class ObjectCommands:
         """Select the object at a pixel, and give its path. Again at the same place, it takes the one beneath."""
         selection, game = self._selection, self._engine.require_game()
         paths = yield from game.answer_to("pick", x=x, y=y, camera=selection.camera.value)
+        selection.pixel = int(min(max(-1, x), 1 << 20)), int(min(max(-1, y), 1 << 20))
         after = paths.index(selection.path) + 1 if selection.path in paths else 0
         selection.select(paths[after % len(paths)] if paths else "")
         return selection.path or None

@@ -35,6 +35,10 @@ class Questions(Service):
             "pixel": self._pixel, "names": self._names,
         }  # fmt: skip
 
+    def add(self, question: str, answer: Callable[..., Any]) -> None:
+        """ANSWER takes the question's fields. It returns plain data, or is a job that does."""
+        self._answers[question] = answer
+
     def ask(self, question: str, fields: dict[str, Any], on_reply: Callable[[Reply], None]) -> None:
         if len(self._waiting) >= _MOST_WAITING:
             on_reply(Reply(False, self._engine.frame, error="too many questions are waiting"))

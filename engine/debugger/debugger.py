@@ -10,6 +10,7 @@ from ..core.cvar import Variable
 from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.game import LineStop
+from ..core.jobs import Job
 from ..core.service import Service
 from ..history.history import History
 from ..probe.probe import Plan
@@ -19,6 +20,7 @@ from .reloader import Reloader
 from .sampler import Sampler
 from .samples import Sampled
 from .scanner import Scanner
+from .searches import Rerun
 from .selection import Selection
 from .watches import MOST_WATCHES, Watch
 
@@ -90,6 +92,15 @@ class Debugger(Service):
         if len(self.breakpoints) >= MOST_BREAKPOINTS:
             raise CommandError(f"there can be at most {MOST_BREAKPOINTS} breakpoints")
         return self._add(new)
+
+    def rerun(self, title: str, frame: int, plan: Plan) -> Job[dict[str, Any]]:
+        """What the probe sees of FRAME when it is run again with PLAN. The game is then as it was."""
+        if not 0 < frame <= (newest := self._engine.journal.newest):
+            raise CommandError(f"expected a frame from 1 to {newest}, got {frame}" if newest else "step a frame first")
+        yield from self.scanner.run(rerun := Rerun(title, frame, plan))
+        if rerun.seen is None:
+            raise CommandError(f"frame {frame} did not run to its end")
+        return rerun.seen
 
     def follow_tree(self, nodes: list[Any]) -> None:
         """So that what a frame changes in those nodes can be told."""
@@ -170,6 +181,8 @@ class Debugger(Service):
         if engine.frames_seen < self._tree_until and not is_passed_through:
             is_last = engine.paused and not engine.steps_left
             plan |= {"tree": self._tree, "spare": _SPARE_FIELDS * is_last}
+        if isinstance(rerun := self.scanner.search, Rerun) and frame == rerun.stretch[1]:
+            plan |= rerun.plan
         lines = [each for each in self.breakpoints if each.kind == "line"]
         if not is_seeking and (lines or self.step_mode):
             breaks: dict[str, list[Any]] = {}

@@ -8,7 +8,7 @@ from ..core.errors import CommandError
 from ..core.jobs import Job, Pause
 from ..core.service import Service
 from ..history.travel import Travel
-from .searches import Search
+from .searches import Rerun, Search
 
 
 class Scanner(Service):
@@ -51,7 +51,7 @@ class Scanner(Service):
         if engine.boot.failure or engine.replay.divergence is not None:
             raise CommandError(engine.boot.failure or f"{engine.replay.divergence}. Go back to a true frame first")
         self.search, self.title, self._stretches = search, search.title, search.stretches()
-        self.home, self.failure_at_home, self.may_spoil = engine.frame, engine.failure, "(" in search.expression
+        self.home, self.failure_at_home, self.may_spoil = engine.frame, engine.failure, search.may_spoil
         problems = self._problems = []
         ending = engine.journal.ending
         self._crashes_again = engine.state == "crashed" and ending is not None and ending.frame == len(engine.journal)
@@ -81,6 +81,8 @@ class Scanner(Service):
     def frame_looked_at(self, seen: dict[str, Any] | None) -> None:
         if (search := self.search) is not None:
             self._travel.via = max(search.stretch[0], self._engine.frame)
+            if isinstance(search, Rerun) and self._engine.frame == search.stretch[1]:
+                search.seen, search.is_over = seen, True
             self._check(search)
 
     def between_frames(self) -> None:

@@ -16,6 +16,7 @@ class Search(Sampled):
         self.title = title
         self.found: int | None = None
         self.is_over = False
+        self.may_spoil = "(" in expression
         self.stretch = first, last
         self.total = last - first
         self.passed = 0  # in earlier stretches
@@ -41,6 +42,15 @@ class Search(Sampled):
     def _consider(self, frame: int, result: Any) -> bool:
         """Say whether that settles it."""
         return False
+
+
+class Rerun(Search):
+    """Runs one frame again with more in its plan, and then throws that game away."""
+
+    def __init__(self, title: str, frame: int, plan: dict[str, Any]) -> None:
+        super().__init__(title, frame - 1, frame)
+        self.plan, self.may_spoil = plan, True
+        self.seen: dict[str, Any] | None = None
 
 
 class FirstTrue(Search):

@@ -13,6 +13,7 @@ TRAIL_FRAMES = 180
 class Selection:
     def __init__(self, watches: Sequence[Watch], on_change: Callable[[], None]) -> None:
         self.path = ""
+        self.pixel: tuple[int, int] | None = None  # of the last `pick`
         self._watches = watches
         self._on_change = on_change
         self._seen: dict[str, Any] = {}

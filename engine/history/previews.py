@@ -28,6 +28,7 @@ _serials = itertools.count(-1, -1)  # A game's own are positive.
 class Previews(Service):
     def __init__(self, engine: Engine, loop: Loop, travel: Travel, is_watched: Callable[[], bool]) -> None:
         self._travel = travel
+        self.instead: Callable[[], Picture | None] = lambda: None  # such as a frame that is only half drawn
         self._engine = engine
         self._loop = loop
         self._is_watched = is_watched
@@ -78,6 +79,8 @@ class Previews(Service):
             self._looped, self._attempts = engine.replay.loop, {}
         if engine.goal is not None:
             return self._during_seek(self._travel.destination)
+        if (instead := self.instead()) is not None:
+            return instead
         is_looping = self._looped is not None and self._looped[0] <= engine.frame <= self._looped[1]
         return self._with_ghost() if is_looping and self._opacity.value else None
 
@@ -96,7 +99,7 @@ class Previews(Service):
         shown = (self.thumbnail_near(goal) if abs(goal - left.frame) > _SHORT_SEEK else None) or left
         if self._made is None or self._made[0] is not shown:
             image = Image.frombytes("RGB", (shown.width, shown.height), shown.rgb)
-            self._made = shown, _as_picture(image.resize((left.width, left.height), Image.Resampling.BILINEAR))
+            self._made = shown, as_picture(image.resize((left.width, left.height), Image.Resampling.BILINEAR))
         return self._made[1]
 
     def _with_ghost(self) -> Picture | None:
@@ -118,9 +121,9 @@ class Previews(Service):
         near = (each for at in (0, -1, 1) for each in self._attempts.get(engine.frame + at, ())[::-1])
         if ghost := next((ghost for its_attempt, ghost in near if its_attempt != attempt), None):
             image = Image.blend(image, ghost.resize(image.size, Image.Resampling.NEAREST), self._opacity.value)
-        self._made = wanted, _as_picture(image)
+        self._made = wanted, as_picture(image)
         return self._made[1]
 
 
-def _as_picture(image: "Image") -> Picture:
+def as_picture(image: "Image") -> Picture:
     return Picture(*image.size, next(_serials), pixels=memoryview(bytearray(image.tobytes("raw", "BGRX"))))

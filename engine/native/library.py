@@ -25,7 +25,7 @@ from ..probe.tracebacks import describe
 from ..probe.tracing import Order
 from ..probe.watchdog import Hung, call_with_deadline
 from ..render.canvas import Canvas
-from ..render.draw import Draw, DrawList
+from ..render.draw import DrawList
 from .api import API_VERSION, Game, GameEngine
 from .checkpoints import NativeCheckpoint
 from .checks import check_version, checked_size
@@ -265,7 +265,7 @@ class NativeGame(GameLibrary):
 
     def _render(self) -> Outcome:
         assert self._canvas is not None
-        draw = Draw()
+        draw = self._subject.take_draw()
         draw._bulk = self._supplies.simd.path
         if self._uses_gl:
             self._api.framebuffer = self._canvas.clear_for_game()

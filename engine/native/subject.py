@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.game import LineStop, Outcome
 from ..probe.breakpoints import Breakpoints
-from ..probe.probe import Probe
+from ..probe.looking.scope import Scope
+from ..probe.probe import Capture, Probe
 from ..probe.tracing import Order
+from ..render.draw import Draw
 from .api import Game
 from .importing import GameModules
 from .views import NativeScreen
@@ -25,6 +27,7 @@ class NativeSubject:
         self.probe = Probe(self, modules.codebase)
         self._modules = modules
         self._breakpoints = breakpoints
+        self._draw: Draw | None = None
         self._frame: greenlet | None = None
 
     def variables(self) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
@@ -32,6 +35,18 @@ class NativeSubject:
 
     def stack(self) -> Sequence[FrameType]:
         return self.crashed_in
+
+    def capture_draws(self, wanted: dict[str, Any], scope: Scope) -> Capture:
+        from .capture import DrawCapture
+
+        capture = DrawCapture(wanted, scope)
+        self._draw = capture.draw
+        return capture
+
+    def take_draw(self) -> Draw:
+        """For the next `render`."""
+        draw, self._draw = self._draw, None
+        return draw or Draw()
 
     def stopped(self, where: dict[str, Any]) -> Order | None:
         assert self._frame is not None and self._frame.parent is not None  # noqa: PT018
@@ -41,7 +56,7 @@ class NativeSubject:
 
     def replaced(self) -> None:
         """Other objects have taken the place of the game's."""
-        self.crashed_in, self._breakpoints.locals = (), {}
+        self.crashed_in, self._breakpoints.locals, self._draw = (), {}, None
         self.probe.forget()
 
     def trace(self, work: Callable[[], Outcome], order: Order) -> Outcome:

@@ -27,8 +27,9 @@ from .imports import after_import
 from .leaving import await_threads, finish_up, flush_open_files
 from .lockstep import Lockstep
 from .looking.camera import Screen
+from .looking.scope import Scope
 from .pixels import PixelWriter
-from .probe import Plan, Probe
+from .probe import Capture, Plan, Probe
 from .seeding import entropy_series, seed_entropy, seed_generators
 from .startup_log import StartupLog
 from .tracebacks import describe, summarise
@@ -213,6 +214,10 @@ class Host:
     def screen(self) -> Screen:
         screen: Screen = self._hooks.screen()
         return screen
+
+    def capture_draws(self, wanted: dict[str, Any], scope: Scope) -> Capture:
+        capture: Capture = import_module(".pygame.capture", __package__).DrawCapture(wanted, scope)
+        return capture
 
     def stopped(self, where: dict[str, Any]) -> Order | None:
         was_suspended, self._lockstep.suspended, began = self._lockstep.suspended, True, perf_counter()

@@ -22,10 +22,15 @@ from .tracebacks import summarise
 from .tracing import Order, Tracer
 from .watchdog import call_with_deadline
 
-# What is wanted of one frame. Each part is optional: `samples`, `outlines`, `tree` with `spare`, and `lines`.
+# What is wanted of one frame. Each part is optional: `samples`, `outlines`, `tree` with `spare`, `lines`, and in
+# a replay that is thrown away `draws` or `calls`.
 Plan = dict[str, Any]
 
 _SHORTEST_PATIENCE_SECONDS = 5  # for our own looking, which is bounded, however quick a frame must be
+
+
+class Capture(Protocol):
+    def finish(self, scope: Scope) -> dict[str, Any]: ...
 
 
 class Subject(Protocol):
@@ -38,6 +43,8 @@ class Subject(Protocol):
 
     def screen(self) -> Screen: ...
 
+    def capture_draws(self, wanted: dict[str, Any], scope: Scope) -> Capture: ...
+
     def stopped(self, where: dict[str, Any]) -> Order | None: ...
 
 
@@ -46,6 +53,7 @@ class Probe:
         self.tracer = Tracer(codebase, lambda where: subject.stopped({**where, "stack": self._places()}))
         self._subject = subject
         self._codebase = codebase
+        self._capture: Capture | None = None
         self._tree = tree.Tree()
         self._picker = Picker(subject.screen)
         self._answers: dict[str, Callable[..., Any]] = {
@@ -75,6 +83,9 @@ class Probe:
 
     def before_frame(self, frame: int, plan: Plan) -> None:
         self._tree.forget()
+        if "draws" in plan:
+            with self._scope() as scope:
+                self._capture = self._subject.capture_draws(plan["draws"], scope)
         if "tree" in plan or plan.get("outlines", {}).get("velocities"):
             with self._scope() as scope, suppress(Exception):  # Such as a dict that one of its threads is changing.
                 if "tree" in plan:
@@ -84,6 +95,10 @@ class Probe:
 
     def after_frame(self, frame: int, plan: Plan) -> dict[str, Any]:
         seen: dict[str, Any] = {}
+        capture, self._capture = self._capture, None
+        if capture is not None and "draws" in plan:
+            with self._scope() as scope:
+                seen["draws"] = capture.finish(scope)
         if "samples" in plan or "outlines" in plan:
             with self._scope() as scope:
                 if "samples" in plan:

@@ -1,0 +1,1 @@
+"""What one frame drew: its calls in order, the pixels that each touched, and why an object is not to be seen."""
