@@ -2,17 +2,17 @@
 
 import ctypes
 import weakref
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from .draw import QUAD, DrawList, Text
+from .batches import batches_of
+from .draw import QUAD, DrawList
 from .framebuffer import Framebuffer
 from .gl import address_of, delete, generate, gl, new_texture
 from .image import Sheet
 from .shaders import link_program
-from .text import GlyphAtlas, Quads
+from .text import ATLAS
 
 # For each shader input in order: the field that it starts at, its components and their type.
 _ATTRIBUTES = (("centre", 4, "FLOAT"), ("uv", 4, "FLOAT"), ("angle", 2, "FLOAT"), ("color", 4, "UNSIGNED_BYTE"))
@@ -27,7 +27,7 @@ class _Texture:
 class Renderer:
     def __init__(self) -> None:
         self.batches = 0  # of the last list
-        self._atlas = GlyphAtlas()
+        self.gpu_ms: float | None = None
         self._textures: weakref.WeakKeyDictionary[Sheet, _Texture] = weakref.WeakKeyDictionary()
         self._texture_names: set[int] = set()
         self._blank = Sheet(np.zeros((1, 1, 4), np.uint8))
@@ -54,56 +54,29 @@ class Renderer:
         if clear:
             gl.glClearColor(*(channel / 255 for channel in drawn.background))
             gl.glClear(gl.GL_COLOR_BUFFER_BIT)
-        self._atlas.begin_frame()
         gl.glUseProgram(self._program)
         gl.glUniform2f(self._screen_uniform, *target.size)
         gl.glBindVertexArray(self._vertex_array)
         gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._buffer)
         gl.glEnable(gl.GL_BLEND)
         gl.glBlendFunc(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA)
-        self.batches = 0
-        for sheet, parts in self._batched(drawn):
-            data = bytearray().join(parts)
-            if data:
-                self._bind(sheet or self._blank)
-                gl.glBufferData(gl.GL_ARRAY_BUFFER, len(data), address_of(data), gl.GL_STREAM_DRAW)
-                gl.glDrawArraysInstanced(gl.GL_TRIANGLE_STRIP, 0, 4, len(data) // QUAD.itemsize)
-                self.batches += 1
+        batches = batches_of(drawn)
+        for batch in batches:
+            data = bytearray().join(part.tobytes() for part in batch.parts)
+            self._bind(batch.texture or self._blank)
+            gl.glBufferData(gl.GL_ARRAY_BUFFER, len(data), address_of(data), gl.GL_STREAM_DRAW)
+            gl.glDrawArraysInstanced(gl.GL_TRIANGLE_STRIP, 0, 4, len(data) // QUAD.itemsize)
+        self.batches = len(batches)
         self._free_unused_textures()
         target.finish()
 
     def delete(self) -> None:
+        ATLAS.forget()
         self._textures.clear()
         self._free_unused_textures()
         gl.glDeleteProgram(self._program)
         delete(gl.glDeleteBuffers, self._buffer)
         delete(gl.glDeleteVertexArrays, self._vertex_array)
-
-    def _batched(self, drawn: DrawList) -> Iterator[tuple[Sheet | None, list[bytes]]]:
-        current: Sheet | None = None
-        parts: list[bytes] = []
-        for sheet, quads in self._runs(drawn):
-            if sheet is not None and current is not None and sheet is not current:
-                yield current, parts
-                parts = []
-            current = sheet or current  # Shapes need no texture, so they join any batch.
-            parts.append(quads.tobytes())
-        yield current, parts
-
-    def _runs(self, drawn: DrawList) -> Iterator[tuple[Sheet | None, Quads]]:
-        quads = np.frombuffer(bytes(drawn.quads), QUAD)
-        starts = [mark.first for mark in drawn.marks] + [len(quads)]
-        yield None, quads[: starts[0]]
-        for (first, source), end in zip(drawn.marks, starts[1:], strict=True):
-            if isinstance(source, Text):
-                for page, layout in self._atlas.layout(source):
-                    glyphs = layout.copy()
-                    glyphs["centre"] += np.round(quads[first]["centre"])
-                    glyphs["color"] = quads[first]["color"]
-                    yield page, glyphs
-                yield None, quads[first + 1 : end]
-            else:
-                yield source, quads[first:end]
 
     def _bind(self, sheet: Sheet) -> None:
         if sheet not in self._textures:

@@ -43,11 +43,11 @@ def _font(size: int) -> "FreeTypeFont":
 
 class GlyphAtlas:
     def __init__(self) -> None:
-        self._forget()
+        self.forget()
 
     def begin_frame(self) -> None:
         if len(self._pages) > _MOST_PAGES:
-            self._forget()
+            self.forget()
         elif len(self._layouts) > _MOST_LAYOUTS:
             self._layouts.clear()
 
@@ -67,7 +67,7 @@ class GlyphAtlas:
             self._layouts[text] = [(page, np.array(rows, QUAD)) for page, rows in by_page.items()]
         return self._layouts[text]
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
         self._pages: list[Sheet] = []
         self._glyphs: dict[tuple[str, int], _Glyph] = {}
         self._layouts: dict[Text, list[tuple[Sheet, Quads]]] = {}
@@ -101,3 +101,7 @@ class GlyphAtlas:
         x, self._x = self._x, self._x + width
         self._row_height = max(self._row_height, height)
         return self._pages[-1], x, self._y
+
+
+# One for the process, so that whoever lists a frame's batches finds its glyphs on the pages that were drawn.
+ATLAS = GlyphAtlas()
