@@ -15,6 +15,7 @@ from framescope.widgets.parts import tooltip
 from framescope.widgets.placement import SCALINGS
 
 from . import history_actions
+from .layouts import LAYOUTS
 
 if TYPE_CHECKING:
     from .main_window import MainWindow
@@ -57,6 +58,13 @@ def _scaling(name: str) -> ActionSpec:
 
 def _line_step(command: str) -> Callable[["MainWindow"], None]:
     return lambda window: window.transport_command(command)
+
+
+def _layout(name: str, number: int) -> ActionSpec:
+    return ActionSpec(
+        f"layout_{name}", "Panels", f"{LAYOUTS[name].title} Layout", lambda window: window.docks.arrange(name),
+        f"Ctrl+{number}", tip=LAYOUTS[name].tip,
+    )  # fmt: skip
 
 
 def _overlay(name: str, title: str, cvar: str, icon: str) -> ActionSpec:
@@ -135,6 +143,8 @@ ACTIONS = (
     _overlay("velocities", "Show Velocities", "com_showVelocities", "velocity"),
     ActionSpec("deselect", "Debug", "Select Nothing", lambda window: window.command("select"),
                enabled=lambda status: bool(status.selected)),
+    ActionSpec("spike", "Debug", "Next Spike", lambda window: window.go_to_next_spike(), "Alt+N",
+               tip="Go to the next slow frame, and show where its time went", enabled=_has_past, starts_section=True),
 
     ActionSpec("palette", "View", "Command Palette...", lambda window: window.open_palette(), "Ctrl+Shift+P"),
     ActionSpec("console", "View", "Go to Console", lambda window: window.go_to("console"), "F2"),
@@ -145,7 +155,7 @@ ACTIONS = (
     ActionSpec("theme", "View", "Switch Theme", lambda window: window.switch_theme(), "Ctrl+T", "theme",
                "Switch between the dark and the light theme", starts_section=True),
 
-    ActionSpec("reset_layout", "Panels", "Reset Layout", lambda window: window.docks.reset()),
+    *(_layout(name, number) for number, name in enumerate(LAYOUTS, 1)),
 )
 # fmt: on
 

@@ -1,4 +1,4 @@
-"""The window's panels: which there are, where they go by default, and when each is refreshed."""
+"""The window's panels: which there are, how each is built, and when each is refreshed."""
 
 import time
 from collections.abc import Callable
@@ -13,6 +13,8 @@ from framescope.widgets.dock import PanelDock
 from framescope.widgets.parts import Panel
 from framescope.widgets.theme import Theme
 
+from .layouts import LAYOUTS, SOURCE_SHARE, arrange, usual_neighbour
+
 PANELS = {
     "cvars": ("Cvars", "CvarsPanel"),
     "objects": ("Objects", "ObjectsPanel"),
@@ -21,26 +23,26 @@ PANELS = {
     "fps": ("Frame times", "FpsPanel"),
     "console": ("Console", "ConsolePanel"),
     "watches": ("Watches", "WatchesPanel"),
+    "profiler": ("Profiler", "ProfilerPanel"),
     "events": ("Events", "EventsPanel"),
     "subsystems": ("Subsystems", "SubsystemsPanel"),
     "files": ("Files", "FilesPanel"),
     "decls": ("Decls", "DeclsPanel"),
     "traceback": ("Traceback", "TracebackPanel"),
 }
-_TABS = ("console", "watches", "events", "subsystems", "files", "decls", "traceback")
-_NEIGHBOURS = {"objects": "cvars", "draws": "cvars", "watches": "console"}
 _REFRESH_SECONDS = 0.08
 _SETTLE_MS = 45
 
 
 class Docks(QObject):
+    source_wanted = Signal(str, int)
     built = Signal()  # Building a panel took time that the game should not be charged for.
 
     def __init__(self, window: QMainWindow, target: Target, history: list[str], theme: Theme) -> None:
         super().__init__(window)
         self.started = False  # Nothing is built before the game's first picture is on screen.
         self.by_name = {
-            name: PanelDock(name, title, partial(_build, name, target, history), theme)
+            name: PanelDock(name, title, partial(self._build, name, history), theme)
             for name, (title, _) in PANELS.items()
         }
         self.also_refresh: Callable[[Status], None] = lambda status: None
@@ -56,37 +58,16 @@ class Docks(QObject):
         for dock in self.by_name.values():
             dock.visibilityChanged.connect(self.changed)
 
-    def reset(self) -> None:
-        window, docks = self._window, self.by_name
-        for dock in docks.values():
-            dock.setFloating(False)
-            window.removeDockWidget(dock)
-        window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, docks["cvars"])
-        window.tabifyDockWidget(docks["cvars"], docks["objects"])
-        window.tabifyDockWidget(docks["cvars"], docks["draws"])
-        window.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, docks["source"])
-        window.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, docks["fps"])
-        window.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, docks["console"])
-        for name in _TABS[1:]:
-            window.tabifyDockWidget(docks["console"], docks[name])
-        for name, dock in docks.items():
-            dock.setVisible(name != "source")
-        docks["cvars"].raise_()
-        docks["console"].raise_()
-        width, height = window.width(), window.height()
-        window.resizeDocks([docks["cvars"]], [max(340, int(width * 0.26))], Qt.Orientation.Horizontal)
-        window.resizeDocks(
-            [docks["fps"], docks["console"]], [int(width * 0.31), int(width * 0.43)], Qt.Orientation.Horizontal
-        )
-        window.resizeDocks([docks["fps"]], [int(height * 0.225)], Qt.Orientation.Vertical)
+    def arrange(self, layout: str = "tune") -> None:
+        arrange(self._window, dict(self.by_name), LAYOUTS[layout])
 
     def restore(self, state: QByteArray) -> None:
         """A panel that is newer than the stored layout joins its usual neighbour, wherever that has been put."""
         if not self._window.restoreState(state):
             return
-        for name, neighbour in _NEIGHBOURS.items():
-            dock, other = self.by_name[name], self.by_name[neighbour]
-            if not state.contains(name.encode("utf-16-be")):
+        for name, dock in self.by_name.items():
+            other = self.by_name[usual_neighbour(name)]
+            if other is not dock and not state.contains(name.encode("utf-16-be")):
                 if other.isFloating() or other.isHidden():
                     dock.hide()
                 else:
@@ -98,7 +79,7 @@ class Docks(QObject):
         dock, was_hidden = self.by_name["source"], self.by_name["source"].isHidden()
         dock.bring_forward()
         if was_hidden and not dock.isFloating():
-            self._window.resizeDocks([dock], [int(self._window.width() * 0.36)], Qt.Orientation.Horizontal)
+            self._window.resizeDocks([dock], [int(self._window.width() * SOURCE_SHARE)], Qt.Orientation.Horizontal)
 
     def put_traceback_away(self) -> None:
         """With nothing to show, it gives way to the console if they share tabs."""
@@ -155,9 +136,10 @@ class Docks(QObject):
         if not was_built:
             self.built.emit()
 
-
-def _build(name: str, target: Target, history: list[str]) -> Panel:
-    # Imported late: pyqtgraph alone takes as long to load as an empty window takes to open.
-    panel_type = getattr(import_module(f"framescope.widgets.{name}_panel"), PANELS[name][1])
-    panel: Panel = panel_type(target, history) if name == "console" else panel_type(target)
-    return panel
+    def _build(self, name: str, history: list[str]) -> Panel:
+        # Imported late: pyqtgraph alone takes as long to load as an empty window takes to open.
+        panel_type = getattr(import_module(f"framescope.widgets.{name}_panel"), PANELS[name][1])
+        panel: Panel = panel_type(self._target, history) if name == "console" else panel_type(self._target)
+        if (source_wanted := getattr(panel, "source_wanted", None)) is not None:
+            source_wanted.connect(self.source_wanted)
+        return panel

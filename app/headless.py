@@ -1,5 +1,6 @@
 """Runs the +commands with no window, as fast as they go."""
 
+import gc
 import select
 import time
 from pathlib import Path
@@ -23,6 +24,7 @@ def run_headless(arguments: Arguments, spec: GameSpec, seed: int, start_folder: 
         **recording_settings(arguments, spec, start_folder),
     )  # fmt: skip
     session = Session(settings)
+    gc.freeze()  # Else a collection in a native game's frame would go through all of our objects too.
     engine = session.engine
     terminal.follow(session)
     try:

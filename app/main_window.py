@@ -18,6 +18,7 @@ from framescope.widgets.viewport import Viewport
 
 from .actions import ACTIONS, build_actions
 from .docks import Docks
+from .layouts import LAYOUTS
 from .opener import Opener
 from .preferences import Preferences
 
@@ -43,14 +44,15 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(icon("framescope", ""))
         self.docks: Docks = Docks(self, target, remembered.history, self.theme)
         self.docks.also_refresh = self._present
+        self.docks.source_wanted.connect(self._show_source)
         self.action, menus = build_actions(self)
         self.opener: Opener = Opener(self, remembered.recent)
         menus["File"].insertMenu(self.action["screenshot"], self.opener.recent_menu)
         menus["File"].insertSeparator(self.action["screenshot"])
         self._game_icon: Bitmap | None = None
+        menus["Panels"].addSeparator()
         for dock in self.docks.by_name.values():
-            menus["Panels"].insertAction(self.action["reset_layout"], dock.toggleViewAction())
-        menus["Panels"].insertSeparator(self.action["reset_layout"])
+            menus["Panels"].addAction(dock.toggleViewAction())
         self.viewport: Viewport = Viewport(target, has_gl, self.action)
         if self.viewport.pick_tool is not None:
             self.viewport.pick_tool.picked.connect(self._show_picked)
@@ -58,7 +60,7 @@ class MainWindow(QMainWindow):
         self.timeline.track.replied.connect(self._show_reply)
         stack(centre := QWidget(), self.viewport, self.timeline, grows=self.viewport)
         self.setCentralWidget(centre)
-        self.transport = TransportBar(target, self.action)
+        self.transport = TransportBar(target, self.action, [self.action[f"layout_{name}"] for name in LAYOUTS])
         self.transport.count_entered.connect(self.viewport.take_keyboard)
         self.addToolBar(self.transport)
         self._about_run = label(tone="dim")
@@ -74,7 +76,7 @@ class MainWindow(QMainWindow):
     def open(self) -> None:
         if not self.restoreGeometry(_from_text(self._remembered.geometry)):
             self.resize(self.screen().availableSize().boundedTo(_DEFAULT_SIZE))
-        self.docks.reset()
+        self.docks.arrange()
         self.show()
         self.docks.restore(_from_text(self._remembered.docks))  # Only now, or floating panels would come up behind.
         self.docks.put_traceback_away()
@@ -125,6 +127,12 @@ class MainWindow(QMainWindow):
         from .palette_entries import open_palette
 
         open_palette(self)
+
+    def go_to_next_spike(self) -> None:
+        if (profiler := self.docks.by_name["profiler"]).isHidden():
+            self.docks.arrange("profile")
+        profiler.bring_forward()
+        self.transport_command("nextSpike")
 
     def apply_focus(self) -> None:
         self.command("focus", str(not self.action["focus"].isChecked()))
@@ -228,9 +236,13 @@ class MainWindow(QMainWindow):
             if (search := getattr(self.docks.by_name[tool.panel].panel, "search", None)) is not None:
                 search.setText(tool.search)
 
+    def _show_source(self, file: str, line: int) -> None:
+        self.docks.show_source()
+        self.docks.by_name["source"].panel.show_line(file, line)  # type: ignore[attr-defined]
+
     def _show_picked(self, reply: Reply) -> None:
         self._show_reply(reply)
-        if reply.result:
+        if reply.result and not self.docks.by_name["draws"].on_screen:
             self.docks.by_name["objects"].bring_forward()
 
     def _save_screenshot(self, path: str) -> None:

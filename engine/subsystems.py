@@ -22,6 +22,7 @@ from .debug.inspect_commands import InspectCommands
 from .debug.keeping_commands import KeepingCommands
 from .debug.local_target import LocalTarget
 from .debug.object_commands import ObjectCommands
+from .debug.profile_commands import ProfileCommands
 from .debug.questions import Questions
 from .debug.render_commands import RenderCommands
 from .debug.scene_commands import SceneCommands
@@ -114,6 +115,7 @@ class Subsystems:
             ObjectCommands(engine, debugger), WatchCommands(engine, debugger, history.travel, start_folder),
             BreakCommands(engine, debugger, transport, moves),
             DrawCommands(engine, debugger, history, self.graphics, questions),
+            ProfileCommands(engine, debugger, moves, questions, start_folder),
         )  # fmt: skip
         self.cvar_groups = (
             own, self.tics.cvars, self.simd.cvars, self.console.cvars, self.early_console.cvars, self.graphics.cvars,
@@ -121,6 +123,7 @@ class Subsystems:
             history.travel.cvars, history.previews.cvars, debugger.selection.cvars, debugger.reloader.cvars,
         )  # fmt: skip
         engine.services += [watcher, self.tics, self.sound, self.call_log, self.configs, questions]
+        engine.on_rasterised = lambda: debugger.profiler.note_gpu(self.graphics.gpu_ms)
         decls.builders["gui"] = build_gui
         watcher.on_change = engine.redraw_if_still
         self.console.complete = completer.complete

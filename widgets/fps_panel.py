@@ -14,7 +14,14 @@ from .theme import Theme
 
 SHOWN_FRAMES = 150
 _BINS = 40
-_PARTS = ("update", "render", "idle")
+_PARTS = {  # from the bottom up, each with its name and what it is
+    "update": ("update", "The game's own code, other than drawing"),
+    "render": ("draw", "A native game's `render`. For a pygame game it is estimated from samples"),
+    "gc": ("GC", "Python's garbage collector, during the frame"),
+    "present": ("present", "Rasterising a native game's picture, or copying a pygame game's out"),
+    "own": ("ours", "Framescope's own processor time: the history, the viewport and the panels"),
+    "idle": ("wait", "The rest, until the next frame"),
+}
 _FIGURES = {
     "FPS": "Frames shown in the graph, divided by the time that they took",
     "p99": "99% of the frames in the graph took this long or less",
@@ -49,7 +56,10 @@ class FpsPanel(Panel):
         self._distribution.getAxis("bottom").setTicks([[(0.5, "share")]])
         self._distribution.hideAxis("left")
         self.figures = {name: label() for name in _FIGURES}
-        self._legend = {part: label(f"■ {part}") for part in _PARTS}
+        self._legend = {part: label(f"■ {name}") for part, (name, _) in _PARTS.items()}
+        for part, (_, about) in _PARTS.items():
+            self._legend[part].setToolTip(tooltip(about))
+            self._legend[part].setMinimumWidth(12)
         self._budget_text = label()
         heading: list[QLabel] = []
         for name, figure in self.figures.items():
@@ -59,7 +69,7 @@ class FpsPanel(Panel):
             )
             heading += [label(name, "dim"), figure]
         self._budget_text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        legend = row(*self._legend.values(), self._budget_text, margins=(8, 0, 6, 4), spacing=10)
+        legend = row(*self._legend.values(), self._budget_text, margins=(8, 0, 6, 4), spacing=7)
         legend.setStretch(len(_PARTS), 1)
         stack(self, row(*heading, None, margins=(8, 5, 6, 2)), self._plots, legend, grows=self._plots)
         self._plots.setMinimumHeight(70)
@@ -70,7 +80,7 @@ class FpsPanel(Panel):
         self._plots.setBackground(theme.panel)
         for part in _PARTS:
             self.bars[part].setOpts(brush=getattr(theme, part))
-            self._legend[part].setStyleSheet(f"color: {theme.dim if part == 'idle' else getattr(theme, part)}")
+            self._legend[part].setStyleSheet(f"color: {theme.faded if part == 'idle' else getattr(theme, part)}")
         self._budget_text.setStyleSheet(f"color: {theme.good}")
         self.histogram.setOpts(brush=theme.dim)
         self.budget.setPen(pg.mkPen(theme.good, style=Qt.PenStyle.DashLine))
@@ -87,16 +97,25 @@ class FpsPanel(Panel):
         if (timings, budget_ms) == self._shown:
             return
         self._shown = timings, budget_ms
-        _, update, render, idle, paced, replaced = np.array(timings, float).reshape(-1, len(FrameTiming._fields)).T
-        totals, x = update + render + idle, np.arange(1 - len(timings), 1)
-        self._fit(max(budget_ms, totals.max(initial=1)))
-        for part, base, height in zip(_PARTS, (0, update, update + render), (update, render, idle), strict=True):
-            self.bars[part].setOpts(x=x, y0=base, height=height)
+        columns = dict(
+            zip(FrameTiming._fields, np.array(timings, float).reshape(-1, len(FrameTiming._fields)).T, strict=True)
+        )
+        heights, paced, replaced = (
+            np.array([columns[f"{part}_ms"] for part in _PARTS]),
+            columns["paced"],
+            columns["replaced"],
+        )
+        tops, x = heights.cumsum(axis=0), np.arange(1 - len(timings), 1)
+        self._fit(max(budget_ms, (totals := tops[-1]).max(initial=1)))
+        for part, top, height in zip(_PARTS, tops, heights, strict=True):
+            self.bars[part].setVisible(bool(height.any()))
+            self.bars[part].setOpts(x=x, y0=top - height, height=height)
         if replaced.any() or len(self.replaced.data):
             self.replaced.setData(x=x[replaced > 0], y=totals[replaced > 0])
         self.budget.setVisible(budget_ms > 0)
         self.budget.setValue(budget_ms)
-        self._budget_text.setText(f"- - budget {budget_ms:.3g} ms ({1000 / budget_ms:.1f} FPS)" if budget_ms else "")
+        self._budget_text.setText(f"- - {budget_ms:.3g} ms" if budget_ms else "")
+        self._budget_text.setToolTip(tooltip(f"The budget, for {1000 / budget_ms:.1f} FPS" if budget_ms else ""))
         self._show_figures(totals, totals[paced > 0], status)
 
     def _show_figures(self, totals: Any, paced: Any, status: Status) -> None:

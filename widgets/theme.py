@@ -33,6 +33,9 @@ class Theme:
     bad: str
     update: str
     render: str
+    present: str
+    gc: str
+    own: str
     idle: str
     code_style: str  # one of Pygments'
 
@@ -41,13 +44,13 @@ DARK = Theme(
     name="dark", window="#1a1d23", panel="#22262e", field="#181b21", raised="#2e333d", border="#3a404c",
     backdrop="#101216", text="#d9dde5", dim="#939cac", accent="#6aa6f8", selection="#2b3d59", good="#72c78f",
     warning="#e6b455", bad="#f47f7f", update="#6aa6f8", render="#f2a65a", idle="#434b5a", code_style="github-dark",
-    faded="#5a6272",
+    faded="#5a6272", present="#5cc8b8", gc="#d98ae6", own="#8a93a5",
 )  # fmt: skip
 LIGHT = Theme(
     name="light", window="#e9ebef", panel="#fafbfc", field="#ffffff", raised="#dde1e7", border="#c5cad3",
     backdrop="#cfd3da", text="#20242c", dim="#5d6675", accent="#1f66d0", selection="#d5e4fa", good="#1c7a43",
     warning="#8f5f00", bad="#c22f2f", update="#3b7ddd", render="#e08a2e", idle="#ccd2db", code_style="default",
-    faded="#a9b0bc",
+    faded="#a9b0bc", present="#2a9d8f", gc="#a845b8", own="#8b94a3",
 )  # fmt: skip
 THEMES = {theme.name: theme for theme in (DARK, LIGHT)}
 

@@ -15,7 +15,7 @@ GUTTER, RIGHT_MARGIN = 58, 8
 RULER, FILM, TIMES, LANE = 13, 27, 11, 9
 HEIGHT = RULER + FILM + TIMES + 4 * LANE
 COLUMN_WIDTH = 2
-MARK_COLORS = {"edit": "warning", "bookmark": "good", "crash": "bad", "divergence": "bad"}
+MARK_COLORS = {"edit": "warning", "bookmark": "good", "crash": "bad", "divergence": "bad", "spike": "gc"}
 
 _LABEL_GAP = 70
 

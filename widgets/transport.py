@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QSizePolicy, QSpinBox, QToolBar, QToolB
 
 from framescope.engine.debug.target import Status, Target
 
-from .parts import label, restyle, tooltip
+from .parts import label, restyle, tool_button, tooltip
 from .theme import fixed_font
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0)
@@ -33,7 +33,7 @@ def clock_text(time_ms: int) -> str:
 class TransportBar(QToolBar):
     count_entered = Signal()
 
-    def __init__(self, target: Target, actions: Mapping[str, QAction]) -> None:
+    def __init__(self, target: Target, actions: Mapping[str, QAction], layouts: list[QAction]) -> None:
         super().__init__("Transport")
         self._target = target
         self.setObjectName("transport")
@@ -60,7 +60,11 @@ class TransportBar(QToolBar):
         self._add(self.count, actions["restart"], None)
         self._add(label("Speed ", "dim"), self.speed, None)
         self._add(self.state, label("Frame ", "dim"), self.frame, label("Time ", "dim"), self.time, gap)
-        self._add(actions["screenshot"], actions["theme"])
+        self.layouts = tool_button("layout", "Arrange the panels for a job", "Layout")
+        self.layouts.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.layouts.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.layouts.addActions(layouts)
+        self._add(self.layouts, actions["screenshot"], actions["theme"])
         self._button(actions["pause"]).setMinimumWidth(self.fontMetrics().horizontalAdvance("Resume") + 44)
         for name in ("screenshot", "theme"):
             self._button(actions[name]).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)

@@ -21,15 +21,7 @@ if TYPE_CHECKING:
 
 _MOST_CHIPS = 6
 _CONTROL = Qt.KeyboardModifier.ControlModifier
-_HISTORY_KEYS = (
-    Qt.Key.Key_Left,
-    Qt.Key.Key_Home,
-    Qt.Key.Key_End,
-    Qt.Key.Key_L,
-    Qt.Key.Key_B,
-    Qt.Key.Key_I,
-    Qt.Key.Key_T,
-)  # with Alt
+_HISTORY_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in ("Left", "Home", "End", *"LBITN")]  # with Alt
 
 
 class Viewport(Panel):

@@ -23,6 +23,7 @@ from .pacer import Pacer
 from .redoing import redo
 from .replay import Divergence, Hands, Replay
 from .service import Service
+from .timings import FrameTiming
 
 RunState = Literal["running", "paused", "ended", "crashed", "hung"]
 
@@ -64,6 +65,7 @@ class Engine:
         self.on_error: Callable[[str], None] = self.fail  # what a recoverable error leads to
         self.plan: Callable[[], Plan] = dict  # what the probe is to do in the frame that is about to run, or to go on
         self.on_spoilt: Callable[[], None] = lambda: None
+        self.on_rasterised: Callable[[], None] = lambda: None
         self.changes = 0  # to what a panel shows, that no frame, log line or reply tells of
         self.has_window = False
         self.game: GameLibrary | None = None
@@ -180,6 +182,7 @@ class Engine:
         """BEGIN puts the game back to FRAME. If that fails and there is another way, ON_LOST is all that happens."""
         self.buffer.drop_games()
         self.replay.go_to(frame, hands)
+        self.timings.leave()
         self.failure = self._stopped = None
         self._in_frame, self._loading, self._edits_done, self._on_lost = False, True, edits_done, on_lost
         if not self.real_time:
@@ -205,6 +208,16 @@ class Engine:
         """Pause, and drop the steps that are left."""
         self.paused, self.steps_left = True, 0
         self.skip_gap()
+
+    def rasterised(self, milliseconds: float) -> None:
+        self.timings.add_present(milliseconds)
+        self.on_rasterised()
+
+    def original_timing(self, frame: int) -> FrameTiming:
+        """A frame lasts until the next begins, so it is that one's dt that says how long."""
+        journal = self.journal
+        dt_ms = journal.time_ms(frame + 1) - journal.time_ms(frame) if frame < len(journal) else 0
+        return self.timings.original(frame, journal.busy_ms, dt_ms)
 
     def require_game(self) -> GameLibrary:
         if self.game is None:
@@ -397,8 +410,9 @@ class Engine:
             on_lost()
             return False
         is_counted = was_in_frame and outcome.state in ("ran", "ended")
+        was_a_repeat = self.replay.mode == "repeat"
         if is_counted:
-            self.replay.frame_ended(outcome.digest, outcome.update_ms + outcome.render_ms)
+            self.replay.frame_ended(outcome.digest, outcome.update_ms + outcome.render_ms + outcome.present_ms)
             for service in self.services:
                 service.frame_looked_at(outcome.seen)
         if outcome.state == "ran":
@@ -412,7 +426,7 @@ class Engine:
         if was_in_frame or was_rewinding:
             self._settle(is_whole=outcome.state == "ran")
         if is_counted:
-            self._frame_counted(outcome)
+            self._frame_counted(outcome, is_original=not was_a_repeat)
         if outcome.breakpoint and outcome.state == "ran" and not was_seeking:
             self.halt()
             self.log.write("notice", f"Paused by breakpoint() at {outcome.breakpoint}. `eval` sees its locals.")
@@ -440,17 +454,19 @@ class Engine:
             if has_changed:
                 self.tell_of_change(is_ready=True)
 
-    def _frame_counted(self, outcome: Outcome) -> None:
+    def _frame_counted(self, outcome: Outcome, is_original: bool) -> None:
         assert self.game is not None
         self._frames_ever += 1
         stepped, is_seen = self._stepped, not self._is_seeking_frame
-        if is_seen:
-            self.frames_seen += 1
-            self.timings.frame_ran(self.frame, outcome.update_ms, outcome.render_ms)
+        self.frames_seen += is_seen
         if self.game.runs_apart and not outcome.breakpoint and self._may_step_straight_on():
             self._begin_frame()
         elif not self.game.runs_apart or self.replay.mode != "live":
             self.replay.settle()
+        self.timings.frame_ran(outcome.timing(self.frame), is_seen, is_original)
+        if is_original and outcome.cost is not None:
+            for service in self.services:
+                service.frame_measured(self.frame, outcome.cost)
         for service in self.services if is_seen else ():
             service.frame_ended(stepped)
 

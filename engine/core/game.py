@@ -12,6 +12,7 @@ from .errors import CommandError
 from .events import Event
 from .jobs import Job, Pause, finished
 from .journal import Edit, FrameInput
+from .timings import FrameTiming
 from .window import Wishes
 
 Answer = dict[str, Any]  # the probe's: a `value`, or an `error`
@@ -74,7 +75,17 @@ class Outcome(NamedTuple):
     render_ms: float = 0.0
     error: str = ""  # a recoverable one, which cut the frame short
     breakpoint: str = ""  # where the game called `breakpoint()`
+    present_ms: float = 0.0
+    cost: dict[str, Any] | None = None  # from the probe's meter
     seen: dict[str, Any] | None = None  # what the frame's plan asked for
+
+    def timing(self, frame: int) -> FrameTiming:
+        """The collector may have run in either part, so each gives up its share."""
+        busy_ms, gc_ms = self.update_ms + self.render_ms, self.cost.get("gc", 0.0) if self.cost else 0.0
+        share = max(0.0, 1 - gc_ms / busy_ms) if gc_ms and busy_ms else 1.0
+        return FrameTiming(
+            frame, self.update_ms * share, self.render_ms * share, present_ms=self.present_ms, gc_ms=gc_ms
+        )
 
 
 class Picture(NamedTuple):

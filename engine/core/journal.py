@@ -21,7 +21,9 @@ EndingState = Literal["ended", "crashed", "hung", "cut"]  # "cut": the recording
 
 # about: versions. setup: how the game was started. starting: each overridden cvar's value as it appeared.
 # code: each source file's hash. files: each file that the game wrote, as it was before. bookmarks: names, by frame.
-Table = Literal["about", "setup", "starting", "code", "files", "bookmarks"]
+# spikes: the length and the cause of slow frames, by frame.
+Table = Literal["about", "setup", "starting", "code", "files", "bookmarks", "spikes"]
+BY_FRAME: tuple[Table, ...] = ("bookmarks", "spikes")
 
 
 class FrameInput(NamedTuple):
@@ -138,8 +140,8 @@ class Journal:
         del self._times_ms[frame + 1 :], self._fps[frame:], self._mouse_over[frame:], self.busy_ms[frame:]
         self._drop_edits(frame, lambda _: True)
         self.events = {number: events for number, events in self.events.items() if number <= frame}
-        bookmarks = self.tables["bookmarks"]
-        self.tables["bookmarks"] = {at: name for at, name in bookmarks.items() if int(at) <= frame}
+        for table in BY_FRAME:
+            self.tables[table] = {at: note for at, note in self.tables[table].items() if int(at) <= frame}
         self._tell("cut", frame)
 
     def rows(self) -> Iterator[list[Any]]:

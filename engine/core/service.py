@@ -18,6 +18,9 @@ class Service:
     def frame_looked_at(self, seen: dict[str, Any] | None) -> None:
         """A frame has been counted, and SEEN is what its plan asked for."""
 
+    def frame_measured(self, frame: int, cost: dict[str, Any]) -> None:
+        """As it first ran, or was worked out again. A hosted game may be busy with the next."""
+
     def game_changed(self, is_ready: bool) -> None:
         """By loading, going back or an edit. Unless it IS_READY, the change may not be complete yet."""
 

@@ -1,42 +1,93 @@
-"""Where each recent frame's real time went."""
+"""Where each frame's real time went: in full for the last ones seen, and in brief for all, as they first ran."""
 
+import time
+from array import array
 from collections import deque
+from collections.abc import Sequence
 from typing import NamedTuple
 
 KEPT_FRAMES = 600
+
+_PARTS = ("update_ms", "render_ms", "present_ms", "gc_ms", "own_ms")
+_UNITS_A_MS, _MOST_UNITS = 50, 0xFFFF  # Two bytes for each part. The journal has the exact sum.
 
 
 class FrameTiming(NamedTuple):
     frame: int
     update_ms: float
     render_ms: float
-    idle_ms: float  # from the end of its work to the start of the next frame
-    paced: bool  # False when no frame followed in real time, so its length says nothing of the frame rate
-    replaced: bool  # the next dt was replaced, because this frame took over 0.2 s
+    idle_ms: float = 0.0  # from the end of all work to the start of the next frame
+    paced: bool = False  # False when no frame followed in real time, so its length says nothing of the frame rate
+    replaced: bool = False  # the next dt was replaced, because this frame took over 0.2 s
+    present_ms: float = 0.0
+    gc_ms: float = 0.0
+    own_ms: float = 0.0  # Framescope's
+
+    @property
+    def work_ms(self) -> float:
+        return self.update_ms + self.render_ms + self.present_ms + self.gc_ms
 
     @property
     def total_ms(self) -> float:
-        return self.update_ms + self.render_ms + self.idle_ms
+        return self.work_ms + self.own_ms + self.idle_ms
 
 
 class Timings:
     def __init__(self) -> None:
         self.recent: deque[FrameTiming] = deque(maxlen=KEPT_FRAMES)
         self.rasterising_ms = 0.0  # of the last picture that was wanted
-        self._began_ms = 0.0
+        self.shares_our_thread = False  # whether the game's work is in our processor time
+        self._began_ms = self._cpu_ms = 0.0
+        self._kept = array("H")
+        self._is_original = False
 
     def frame_began(self, real_ms: float, follows_in_real_time: bool, replaced: bool) -> None:
+        cpu_ms = time.thread_time() * 1000
         if follows_in_real_time and self.recent:
             last = self.recent[-1]
-            idle = max(0.0, real_ms - self._began_ms - last.update_ms - last.render_ms)
-            self.recent[-1] = last._replace(idle_ms=idle, paced=True, replaced=replaced)
-        self._began_ms = real_ms
+            rest = max(0.0, real_ms - self._began_ms - last.work_ms)
+            own = min(rest, max(0.0, cpu_ms - self._cpu_ms - last.work_ms * self.shares_our_thread))
+            self._amend(last._replace(idle_ms=rest - own, own_ms=own, paced=True, replaced=replaced))
+        self._began_ms, self._cpu_ms = real_ms, cpu_ms
 
-    def frame_ran(self, frame: int, update_ms: float, render_ms: float) -> None:
-        self.recent.append(FrameTiming(frame, update_ms, render_ms, 0.0, False, False))
+    def frame_ran(self, timing: FrameTiming, is_seen: bool, is_original: bool) -> None:
+        self._is_original = is_seen and is_original
+        if is_seen:
+            self.recent.append(timing)
+        if is_original:
+            self._keep(timing)
 
-    def add_render(self, milliseconds: float) -> None:
+    def add_present(self, milliseconds: float) -> None:
         """Charge the newest frame for being rasterised, which happens only if its picture is wanted."""
         self.rasterising_ms = milliseconds
         if self.recent:
-            self.recent[-1] = self.recent[-1]._replace(render_ms=self.recent[-1].render_ms + milliseconds)
+            self._amend(self.recent[-1]._replace(present_ms=self.recent[-1].present_ms + milliseconds))
+
+    def leave(self) -> None:
+        """The game is going to another frame, so what happens next is not the newest frame's."""
+        self._is_original = False
+
+    def cut(self, frame: int) -> None:
+        del self._kept[frame * len(_PARTS) :]
+
+    def original(self, frame: int, busy_ms: Sequence[float], dt_ms: int) -> FrameTiming:
+        """A recording has only BUSY_MS, which then all counts as update."""
+        units = self._kept[(frame - 1) * len(_PARTS) : frame * len(_PARTS)]
+        if not any(units):
+            units = array("H", [0] * len(_PARTS))
+        update, render, present, gc, own = (each / _UNITS_A_MS for each in units)
+        if (not any(units) or units[0] == _MOST_UNITS) and frame <= len(busy_ms):
+            update = max(update, busy_ms[frame - 1] - render - gc)
+        timing = FrameTiming(frame, update, render, present_ms=present, gc_ms=gc, own_ms=own)
+        return timing._replace(idle_ms=max(0.0, dt_ms - timing.total_ms), paced=dt_ms > 0)
+
+    def _amend(self, timing: FrameTiming) -> None:
+        self.recent[-1] = timing
+        if self._is_original:
+            self._keep(timing)
+
+    def _keep(self, timing: FrameTiming) -> None:
+        start = (timing.frame - 1) * len(_PARTS)
+        self._kept.frombytes(bytes(2 * max(0, start - len(self._kept))))
+        units = [min(_MOST_UNITS, int(getattr(timing, part) * _UNITS_A_MS + 0.5)) for part in _PARTS]
+        self._kept[start : start + len(_PARTS)] = array("H", units)

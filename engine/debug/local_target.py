@@ -33,6 +33,7 @@ from .tools import Tools
 
 _LONGEST_SOURCE = 20_000
 _FILES_KEPT_MS = 1000
+_FRAMES_IN_THE_PAST = 150
 
 
 class LocalTarget:
@@ -154,7 +155,13 @@ class LocalTarget:
         )
 
     def timings(self) -> list[FrameTiming]:
-        return list(self._engine.timings.recent)
+        """At rest in the past, they are those up to the cursor as they first ran."""
+        engine, cursor = self._engine, self._history.travel.destination
+        if (engine.replay.is_behind or engine.goal is not None) and engine.paused and engine.replay.loop is None:
+            return [
+                engine.original_timing(frame) for frame in range(max(1, cursor + 1 - _FRAMES_IN_THE_PAST), cursor + 1)
+            ]
+        return list(engine.timings.recent)
 
     def cvars(self) -> list[CvarView]:
         if self._engine.game is not None and self._engine.goal is None:

@@ -177,7 +177,7 @@ class Span(NamedTuple):
 
 class Mark(NamedTuple):
     frame: int
-    kind: Literal["edit", "bookmark", "crash", "divergence"]
+    kind: Literal["edit", "bookmark", "crash", "divergence", "spike"]
     text: str
 
 

@@ -91,6 +91,8 @@ class Timeline:
 
     def _marks(self) -> Iterator[Mark]:
         journal, found = self._engine.journal, self._history.travel.found
+        for at, note in journal.tables["spikes"].items():
+            yield from (Mark(int(at), "spike", "{} ms in {}".format(*note)) for _ in note[:1])
         for frame, edits in journal.edits.items():
             if texts := {(each.kind, each.name): _edit_text(each) for each in edits if each.kind not in _UNMARKED}:
                 yield Mark(frame, "edit", "; ".join(texts.values())[:300])

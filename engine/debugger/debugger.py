@@ -16,6 +16,7 @@ from ..history.history import History
 from ..probe.probe import Plan
 from .breakpoints import MOST_BREAKPOINTS, Breakpoint, Condition
 from .notices import Notices
+from .profiler import Profiler
 from .reloader import Reloader
 from .sampler import Sampler
 from .samples import Sampled
@@ -37,6 +38,7 @@ class Debugger(Service):
         self.breakpoints: list[Breakpoint] = []
         self.step_mode = ""  # into, over or out, for the next frame or the rest of this one
         self.notices = Notices(engine)
+        self.profiler = Profiler(engine)
         self.selection = Selection(self.watches, lambda: self.sampler.game_changed(is_ready=False))
         self.sampler: Sampler = Sampler(engine, self.selection, hang_seconds, self._sampled)
         self.reloader = Reloader(engine, history.travel, self.notices, lambda: history.is_inspected())
@@ -52,7 +54,8 @@ class Debugger(Service):
         self.reloader.on_reloaded = self._follow_lines
         engine.plan, history.on_forget = self._plan, self._forget
         history.travel.wants_last_frame = lambda: engine.frames_seen < self._tree_until
-        engine.services += [self, self.sampler, self.scanner, self.reloader]
+        engine.services += [self, self.sampler, self.scanner, self.reloader, self.profiler]
+        history.on_parting = self.profiler.cut
 
     def keep_in(self, folder: Path) -> None:
         self._folder = folder
@@ -110,6 +113,7 @@ class Debugger(Service):
         if self._run != self._engine.run:
             self._run = self._engine.run
             self._forget(-1)
+            self.profiler.cut(-1)
 
     def frame_looked_at(self, seen: dict[str, Any] | None) -> None:
         engine = self._engine

@@ -29,6 +29,7 @@ class History:
         self.recorder: Recorder | None = None
         self.on_cut: Callable[[], None] = lambda: None  # The journal's input is no longer only growing.
         self.on_forget: Callable[[int], None] = lambda frame: None
+        self.on_parting: Callable[[int], None] = lambda frame: None  # Other frames are to follow that one.
         self._folder = save_folder / "recordings"
         self.originals = Originals(spec.folder, spec.cwd, self._folder / "files")
         self._engine = engine
@@ -89,6 +90,7 @@ class History:
         self.travel.go(min(future.shared_until, future.journal.newest), must_restore=True)
         engine.replay.take_journal(future.journal, future.shared_until)
         self.on_cut()
+        self.on_parting(future.shared_until)
         if self.recorder is not None:
             try:
                 self.recorder.start(future.journal)
@@ -151,6 +153,7 @@ class History:
     def _branch(self, frame: int) -> None:
         self.futures.keep(self._engine.journal, frame)
         self.on_cut()
+        self.on_parting(self._engine.frame)
         self._engine.log.info(
             f"A new future begins after frame {frame}. `future` brings back the one that it replaces."
         )

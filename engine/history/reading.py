@@ -11,7 +11,7 @@ from msgspec import Meta
 
 from ..core.errors import CommandError
 from ..core.events import CAPACITY, Event, EventKind
-from ..core.journal import Edit, EditKind, Ending, EndingState, Journal, Table
+from ..core.journal import BY_FRAME, Edit, EditKind, Ending, EndingState, Journal, Table
 from ..core.keys import canonical_key
 from ..probe.looking.paths import LONGEST_PATH
 from ..probe.looking.poking import LONGEST_LITERAL
@@ -23,6 +23,7 @@ from .recording import FIRST_WORDS, FORMAT_VERSION, LARGEST
 _Count = Annotated[int, Meta(ge=0, lt=2**32)]
 _Small = Annotated[int, Meta(ge=0, lt=256)]
 _Signed = Annotated[int, Meta(ge=-(2**31), lt=2**31)]
+_Ms = Annotated[float, Meta(ge=0, le=1e12)]
 _Number = bool | int | float
 _CvarValue = _Number | str | Annotated[list[int | float], Meta(max_length=16)]
 
@@ -45,7 +46,7 @@ class _Event(msgspec.Struct, forbid_unknown_fields=True):
 _ROWS: dict[str, Any] = {
     "run": tuple[_Count, Annotated[int, Meta(ge=0, lt=2**47)]],
     "frame": tuple[_Count, _Count, bool, Annotated[list[_Event], Meta(max_length=2 * CAPACITY)]],
-    "hash": tuple[_Count, Annotated[float, Meta(ge=0, le=1e12)]],
+    "hash": tuple[_Count, _Ms],
     "edit": tuple[_Count, EditKind, str, Any, bool],
     "note": tuple[Table, str, Any],
     "seen": tuple[_Count, str, str],
@@ -54,7 +55,7 @@ _ROWS: dict[str, Any] = {
     "ending": tuple[Annotated[int, Meta(ge=1, lt=2**32)], EndingState, str, str],
     "end": tuple[()],
 }
-_NOTES: dict[str, Any] = {"starting": _CvarValue, "setup": bool | _Small}
+_NOTES: dict[str, Any] = {"starting": _CvarValue, "setup": bool | _Small, "spikes": tuple[_Ms, str]}
 _Step = tuple[Literal["name", "object", "attr", "item", "member", "value"], Any]
 
 
@@ -126,8 +127,12 @@ def _take(journal: Journal | None, kind: str, given: list[Any]) -> Journal:
             journal.record_edit(fields[0], _checked(Edit(*fields[1:])))
         case "note":
             table, key, value = fields
-            key = str(abs(int(key))) if table == "bookmarks" else key
-            journal.note(table, key, msgspec.convert(value, _NOTES.get(table, str)))
+            key = str(abs(int(key))) if table in BY_FRAME else key
+            journal.note(
+                table,
+                key,
+                value if table == "spikes" and value == [] else msgspec.convert(value, _NOTES.get(table, str)),
+            )
         case "seen":
             journal.record_seen(*fields)
         case "forget":

@@ -7,7 +7,7 @@ import sys
 import time
 import zlib
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -337,10 +337,12 @@ class HostedGame(GameLibrary):
         if report["kind"] == "crashed":
             return Outcome("crashed", Failure.from_probe(report["crash"]))
         self._take_picture(report["picture"])
-        update_ms = report["busy_ms"] - report["present_ms"]
-        state: Literal["ended", "ran"] = "ended" if self._finished else "ran"
-        where, seen = report.get("breakpoint", ""), report.get("seen")
-        return Outcome(state, None, self._digest, update_ms, report["present_ms"], breakpoint=where, seen=seen)
+        busy_ms, cost = report["busy_ms"] - report["present_ms"], report["cost"]
+        draw_ms = busy_ms * cost["drawing"] if cost else 0.0
+        return Outcome(
+            "ended" if self._finished else "ran", None, self._digest, busy_ms - draw_ms, draw_ms,
+            breakpoint=report.get("breakpoint", ""), present_ms=report["present_ms"], cost=cost, seen=report.get("seen"),
+        )  # fmt: skip
 
     def _take_picture(self, picture: dict[str, int] | None) -> None:
         if picture is not None:

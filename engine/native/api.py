@@ -1,9 +1,11 @@
 """What a native game subclasses, and what it is handed."""
 
 import io
+import numbers
 import os
 import random
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
@@ -20,10 +22,11 @@ from ..render.image import Image, load_image
 from ..systems.decls import Record, decl_type
 from ..systems.files import as_text
 from ..systems.places import Copy
+from . import zones
 from .sounds import NativeSounds
 from .supplies import Supplies
 
-API_VERSION = 2
+API_VERSION = 3
 
 _MOST_REMEMBERED = 1000
 _MOST_COMMANDS = 256
@@ -133,6 +136,16 @@ class GameEngine:
     def command(self, text: str) -> None:
         """Run console commands once this frame is over."""
         self._command(text, lambda error: None)
+
+    def zone(self, name: str) -> AbstractContextManager[None]:
+        """For `with`. The profiler shows the block under NAME, and plots its time in each frame."""
+        return zones.Zone(name)
+
+    def counter(self, name: str, value: float) -> None:
+        """The profiler plots VALUE, under NAME."""
+        if not isinstance(value, numbers.Real) or not abs(value) < 1e300:
+            raise ValueError(f"a counter's value is a finite number, got {value!r}")
+        zones.meters[-1].count(zones.checked_name(name), float(value))
 
     def error(self, message: str) -> NoReturn:
         """Abandon this frame and go to the main menu, or else pause. Unlike an exception, it needs no restart."""

@@ -26,6 +26,7 @@ from ..probe.tracing import Order
 from ..probe.watchdog import Hung, call_with_deadline
 from ..render.canvas import Canvas
 from ..render.draw import DrawList
+from . import zones
 from .api import API_VERSION, Game, GameEngine
 from .checkpoints import NativeCheckpoint
 from .checks import check_version, checked_size
@@ -60,6 +61,8 @@ class NativeGame(GameLibrary):
             self._modules, self._breakpoints, lambda: NativeScreen(self.drawn or DrawList(), self.size)
         )
         self._plan: Plan = {}
+        zones.meters.append(self._subject.probe.meter)
+        engine.timings.shares_our_thread = True
         self.scenes = self._new_scenes()
 
     @property
@@ -173,6 +176,7 @@ class NativeGame(GameLibrary):
             self.go_on(None)
         self._modules.forget()
         self._around.close()
+        zones.meters.pop().close()
         self._supplies.sound.stop()
         if self._canvas is not None:
             self._canvas.delete()
@@ -224,7 +228,7 @@ class NativeGame(GameLibrary):
             raise FatalError(f"the game sets uses_gl, but {graphics.why_off}, so there is no GL")
         if self._canvas is not None:
             self._canvas.delete()
-        canvas = Canvas(graphics, self.size, self._uses_gl, self._engine.timings.add_render)
+        canvas = Canvas(graphics, self.size, self._uses_gl, self._engine.rasterised)
         if self._uses_gl:
             self._api.framebuffer = canvas.clear_for_game()
         self._canvas, self.scenes = canvas, self._new_scenes()
@@ -238,11 +242,16 @@ class NativeGame(GameLibrary):
             self._engine.replay.note_code("decls", "a decl", portable_digest("\n".join(texts).encode(errors="replace")))
 
     def _run(self, work: Callable[[], Outcome]) -> None:
+        probe = self._subject.probe
+
         def run_and_look() -> Outcome:
-            outcome = work()
-            if self.stop is not None or not self._plan:
-                return outcome
-            return outcome._replace(seen=self._subject.probe.after_frame(self._api.frame, self._plan))
+            probe.start_timing(self._api.frame, self._plan)
+            try:
+                outcome = work()
+            finally:
+                cost = probe.stop_timing()
+            seen = probe.after_frame(self._api.frame, self._plan) if self.stop is None and self._plan else None
+            return outcome._replace(seen=seen, cost=cost)
 
         outcome = self._contained(run_and_look)
         if self.stop is None:

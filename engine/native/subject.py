@@ -24,7 +24,7 @@ class NativeSubject:
         self.screen = screen
         self.crashed_in: Sequence[FrameType] = ()
         self.stop: LineStop | None = None
-        self.probe = Probe(self, modules.codebase)
+        self.probe = Probe(self, modules.codebase, is_native=True)
         self._modules = modules
         self._breakpoints = breakpoints
         self._draw: Draw | None = None

@@ -89,7 +89,9 @@ class Host:
         self._tunables.codebase.substitutes = {
             file: base64.b64decode(text) for file, text in request["sources"].items()
         }
-        self._probe = Probe(self, self._tunables.codebase)
+        self._probe = Probe(self, self._tunables.codebase, is_native=False)
+        self._lockstep.on_wait = self._probe.meter.waited
+        self._cost: dict[str, Any] | None = None
         sys.meta_path.insert(0, ToolkitGuard())
         sys.breakpointhook = self._breakpoints.hook
         after_import("pdb", lambda pdb: setattr(pdb, "set_trace", self._breakpoints.hook))
@@ -105,7 +107,7 @@ class Host:
             self._entry.run()
         except BaseException as error:
             self._note(error)
-        self._probe.tracer.end()
+        self._end_frame()
         self._outlast_threads()
         self._lockstep.suspended = True
         await_threads(_PATIENCE_FOR_THREADS_SECONDS)
@@ -148,11 +150,12 @@ class Host:
         self._forked = True
         self._lockstep.leave()
         self._probe.tracer.end()
+        self._probe.meter.stop()
         faulthandler.disable()
 
     def _park(self, asked_ms: int | None) -> int:
         self._lockstep.suspended = True
-        self._probe.tracer.end()
+        self._end_frame()
         self._report("parked", asked_ms=asked_ms)
         if self._expects_more:
             self._wire.await_briefly(_EAGER_SECONDS)
@@ -168,7 +171,12 @@ class Host:
         self._resumed_at = perf_counter()
         if "lines" in self._plan:
             self._probe.tracer.begin(self._plan["lines"])
+        self._probe.start_timing(self._number, self._plan)
         return int(frame["dt_ms"])
+
+    def _end_frame(self) -> None:
+        self._cost = self._probe.stop_timing()
+        self._probe.tracer.end()
 
     def _report(self, kind: str, **fields: Any) -> None:
         self._startup.stop_watching_imports()
@@ -183,7 +191,7 @@ class Host:
             fields["startup"] = rows
         if where := self._breakpoints.take():
             fields["breakpoint"] = where
-        self._wire.send(kind, picture=self._pixels.publish(), busy_ms=busy_ms, **fields)
+        self._wire.send(kind, picture=self._pixels.publish(), busy_ms=busy_ms, cost=self._cost, **fields)
 
     def _serve(self, until: Collection[str]) -> Message:
         while True:

@@ -33,6 +33,7 @@ class Lockstep:
         self.suspended = False
         self.shortest_frame_ms = 0  # as vsync imposes
         self.game_thread = threading.current_thread()
+        self.on_wait: Callable[[int, Site], None] = lambda milliseconds, site: None  # other than `Clock.tick`
         self._park = park
         self._game_ident = threading.get_ident()
         self.has_started = False
@@ -78,7 +79,7 @@ class Lockstep:
         if self.in_charge:
             self._visited["read", call_site()], self._has_drained = self._waits, True
 
-    def wait(self, milliseconds: int) -> None:
+    def wait(self, milliseconds: int, is_tick: bool = False) -> None:
         if not self.is_game_thread:
             self._wait_elsewhere(max(0, milliseconds))
             return
@@ -87,6 +88,8 @@ class Lockstep:
         site = call_site()
         self._only_presents = False
         self.now_ms += max(0, milliseconds)
+        if milliseconds > 0 and not is_tick:
+            self.on_wait(milliseconds, site)
         has_presented = self._presents and (milliseconds > _LONGEST_UNSEEN_MS or not self._is_mid_pass(site))
         has_come_round = ("wait", site) in self._visited and not self._is_limiting_the_rate(site, milliseconds)
         if has_presented or has_come_round or not self.has_started:
@@ -128,6 +131,7 @@ class Lockstep:
             often = self._clock_reads > _SPINNING_CALLS and self._clock_reads % _CLOCK_READS_PER_MS == 0
             if often and not in_for_loop():
                 self.now_ms += 1
+                self.on_wait(1, call_site()[1:])  # The loop that spins may read the clock in several places.
                 if self.now_ms - self.frame_began_ms > _LONGEST_SPIN_MS:
                     self._end_frame()
         return self.now_ms

@@ -18,6 +18,8 @@ from .looking.poking import poke
 from .looking.sampling import sample
 from .looking.scope import Scope
 from .reloading.codebase import Codebase, ReloadError
+from .timing.calls import CallTracer, games_frames
+from .timing.meter import Meter
 from .tracebacks import summarise
 from .tracing import Order, Tracer
 from .watchdog import call_with_deadline
@@ -49,7 +51,11 @@ class Subject(Protocol):
 
 
 class Probe:
-    def __init__(self, subject: Subject, codebase: Codebase) -> None:
+    def __init__(self, subject: Subject, codebase: Codebase, is_native: bool) -> None:
+        self.meter = Meter(is_native)
+        self._is_native = is_native
+        self._calls: CallTracer | None = None
+        self._traced: dict[str, Any] | None = None
         self.tracer = Tracer(codebase, lambda where: subject.stopped({**where, "stack": self._places()}))
         self._subject = subject
         self._codebase = codebase
@@ -93,8 +99,22 @@ class Probe:
                 if "outlines" in plan:
                     self._picker.remember(frame, plan["outlines"], scope)
 
+    def start_timing(self, frame: int, plan: Plan) -> None:
+        """Last of all before the game's code. A frame that is being looked into is not as quick as it would be."""
+        if "calls" in plan:
+            self._calls = CallTracer(self.meter, [] if self._is_native else games_frames())
+        elif "lines" not in plan and "draws" not in plan:
+            self.meter.begin(frame)
+
+    def stop_timing(self) -> dict[str, Any] | None:
+        calls, self._calls = self._calls, None
+        self._traced = calls and calls.finish()
+        return self.meter.end()
+
     def after_frame(self, frame: int, plan: Plan) -> dict[str, Any]:
         seen: dict[str, Any] = {}
+        if "calls" in plan:
+            seen["calls"] = self._traced
         capture, self._capture = self._capture, None
         if capture is not None and "draws" in plan:
             with self._scope() as scope:

@@ -57,6 +57,11 @@ class Graphics:
     def is_off(self) -> bool:
         return bool(self.why_off)
 
+    @property
+    def gpu_ms(self) -> float | None:
+        """For the last picture, by the driver's own timer."""
+        return self._renderer.gpu_ms if self._context is not None else None
+
     def renderer(self) -> "Renderer":
         """Start GL if it has not started, and make its context current."""
         self._engine.boot.demand("gl")

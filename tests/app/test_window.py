@@ -8,6 +8,7 @@ from support import ROOT, native
 from window_driver import area_of
 
 from framescope.app.actions import ACTIONS
+from framescope.app.layouts import LAYOUTS
 from framescope.widgets.theme import DARK, LIGHT
 
 Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
@@ -91,7 +92,7 @@ def test_the_layout_theme_and_history_are_remembered_and_the_layout_can_be_reset
     app.press(Key.Key_F2)
     app.press(Key.Key_Up)
     assert app.panel("console").field.text() == "status"
-    window.action["reset_layout"].trigger()
+    window.action["layout_tune"].trigger()
     app.wait(lambda: docks["fps"].on_screen and docks["cvars"].x() > 600)
 
 
@@ -100,6 +101,7 @@ def test_version_1_of_the_layout_opens(inspect, home):
     window = inspect(native()).window
     assert (window.theme, window.size()) == (LIGHT, QSize(1200, 700))
     assert window.dockWidgetArea(window.docks.by_name["cvars"]) == Qt.DockWidgetArea.LeftDockWidgetArea
+    assert window.docks.by_name["objects"] in window.tabifiedDockWidgets(window.docks.by_name["cvars"])
 
 
 @pytest.mark.parametrize(
@@ -121,11 +123,25 @@ def test_both_themes_reach_the_panels_and_the_letterbox(inspect):
 
 def test_everything_fits_a_1366_by_768_screen(inspect):
     app = inspect()
-    for name in app.window.docks.by_name:
+    for name in LAYOUTS["tune"].shown.split():
+        app.panel(name)
+    assert app.view.placement.width >= 640
+    for name in app.window.docks.by_name.keys() - {"source"}:
         app.panel(name)
     assert app.window.size() == QSize(1366, 768)
     assert app.window.minimumSizeHint().boundedTo(QSize(1024, 600)) == app.window.minimumSizeHint()
-    assert app.view.placement.width >= 640
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_each_layout_shows_its_panels_and_leaves_the_game_room(inspect, name):
+    app = inspect()
+    docks, shown = app.window.docks.by_name, LAYOUTS[name].shown.split()
+    for each in ("debug", name):
+        app.window.action[f"layout_{each}"].trigger()
+        app.settle()
+    app.wait(lambda: docks[shown[0]].on_screen and docks[shown[0]].is_built)
+    assert {each for each, dock in docks.items() if not dock.isHidden()} == set(shown)
+    assert (app.window.size(), app.view.placement.width > 340) == (QSize(1366, 768), True)
 
 
 def test_each_tooltip_gives_its_shortcut_and_each_icon_loads(inspect):

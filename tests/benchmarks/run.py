@@ -13,6 +13,7 @@ from debugger_probe import opening_times, search_speed
 from engine_probe import attach_costs, parser_times
 from history_probe import GAMES, checkpoint_hitch, travel_times
 from hosted_probe import frame_times, memory_growth, window_game
+from sprites import sprites
 from support import private_display, use_display
 
 PROBE = Path(__file__).with_name("window_probe.py")
@@ -52,7 +53,7 @@ def running():
     rest = f"{seen['paused_cpu']:.2%} of one core, {seen['paused_cpu'] / seen['cpu']:.4f}x what running uses"
     return all(
         [
-            report("60 FPS with every panel on screen", rate, min(seen["fps"], seen["shown_fps"]) >= 60),
+            report("60 FPS with eight panels on screen", rate, min(seen["fps"], seen["shown_fps"]) >= 60),
             report("under 1% CPU while paused", rest, seen["paused_cpu"] < 0.01),
         ]
     )
@@ -106,7 +107,7 @@ def hosted():
 def history():
     bare, ours = frame_times()
     figure = f"{ours / bare:.3f}x ({ours:.2f} and {bare:.2f} ms)"
-    met = [report("a 4 ms frame with history within 1.2x", figure, ours <= 1.2 * bare)]
+    met = [report("a 4 ms frame with history and the profiler within 1.2x", figure, ours <= 1.2 * bare)]
     for size in ((640, 480), (1920, 1080)):
         near, usual = checkpoint_hitch(size)
         figure = f"{near / usual:.2f}x the usual frame ({near:.1f} and {usual:.1f} ms)"
@@ -140,6 +141,7 @@ def debugger():
 
 def main():
     benchmarks = {each.__name__: each for each in (startup, running, parsers, attach, hosted, history, debugger)}
+    benchmarks["sprites"] = lambda: sprites(report)
     if unknown := set(sys.argv[1:]) - set(benchmarks):
         sys.exit(f"no benchmark named {', '.join(unknown)}; there are: {', '.join(benchmarks)}")
     os.environ.pop("PYTHONHASHSEED", None)

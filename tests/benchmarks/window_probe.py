@@ -2,7 +2,7 @@
 
 empty:    an empty PySide6 GL window.
 startup:  the real command line, watched from the side.
-running:  the same, with every panel on screen; then paused.
+running:  the same, with eight panels on screen; then paused.
 hosted:   the same, on a pygame game with the default panels.
 debugging: the same, by turns with the default panels and with the debugger's in use as well.
 """
@@ -105,13 +105,14 @@ def running(inspector):
             ("decls", "Right"),
         ):
             window.addDockWidget(getattr(Qt.DockWidgetArea, f"{area}DockWidgetArea"), docks[name])
+            docks[name].show()
         window.viewport.view.picture_shown.connect(lambda: shown.append(None))
         window.target.send("map", "meadow")
         player = QTimer(interval=150)
         player.timeout.connect(play)
         player.start()
         run_for(WARM_UP_MS, engine, shown)
-        assert all(dock.on_screen and dock.is_built for dock in docks.values())
+        assert sum(dock.on_screen and dock.is_built for dock in docks.values()) == 8
         cpu, fps, shown_fps = run_for(SAMPLE_MS, engine, shown)
         player.stop()
         window.target.send("pause")

@@ -21,7 +21,21 @@ from .glimpse import TooLarge, fingerprint, glimpse
 from .views import numbers_in, unboxed
 
 _LONGEST_TEXT = 500
-_HARMLESS_CALLS = {"len", "abs", "min", "max", "sum", "any", "all", "round", "int", "float", "bool", "_object"}
+_HARMLESS_CALLS = {
+    "len",
+    "abs",
+    "min",
+    "max",
+    "sum",
+    "any",
+    "all",
+    "round",
+    "int",
+    "float",
+    "bool",
+    "_object",
+    "_count",
+}
 _PEEK = "__framescope_peek__"
 
 # How, and what. A `value` comes as JSON or as {"text"}, and so does a `place`, which is an object's if it has one. A

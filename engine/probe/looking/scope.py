@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import ctypes
+import gc
 import inspect
 import sys
 from collections.abc import Iterable, Sequence
@@ -69,6 +70,11 @@ def _object(serial: int) -> Any:
     return found
 
 
+def _count(kind: type) -> int:
+    """Those that are garbage count until they are collected."""
+    return sum(issubclass(type(each), kind) for each in gc.get_objects())
+
+
 class Scope:
     def __init__(
         self, namespace: dict[str, Any], stack: Sequence[FrameType], modules: Sequence[OwnModule], *layers: Any
@@ -111,7 +117,7 @@ class Scope:
             for top in {name.partition(".")[0] for name in self.modules}
             if not hasattr(builtins, top) and (top in self.modules or top in sys.modules)
         }
-        variables |= {"_stack": self.stack, "_modules": self.modules, "_object": _object}
+        variables |= {"_stack": self.stack, "_modules": self.modules, "_object": _object, "_count": _count}
         for home in self.homes:
             variables.update(variables_of(home))
         return variables

@@ -51,7 +51,7 @@ class _Clock:
         period = int(1000 // framerate) if framerate > 0 else 0
         self._timing.budget_ms = period if lockstep.in_charge else self._timing.budget_ms
         self._raw_ms = max(0, lockstep.read_clock() - self._last_tick_ms)
-        lockstep.wait(period - self._raw_ms)
+        lockstep.wait(period - self._raw_ms, is_tick=True)
         now_ms = lockstep.read_clock()
         self._recent_ms.append(max(0, now_ms - self._last_tick_ms))
         self._last_tick_ms = now_ms

@@ -1,0 +1,117 @@
+"""The commands that say why a frame was slow."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from ..core.commands import Call, FileName, command
+from ..core.engine import Engine
+from ..core.errors import CommandError
+from ..core.jobs import Job
+from ..debugger.chrome_trace import chrome_trace
+from ..debugger.debugger import Debugger
+from ..debugger.spikes import Tree, list_spikes
+from ..systems.files import write_for_user
+from ..systems.scripts import file_argument
+from .history_commands import HistoryCommands
+from .questions import Questions
+
+_MOST_TRACED = 8
+_MOST_LISTED = 500
+_MEDIAN_OF = 300  # frames on each side
+_SMALLEST_SHOWN = 0.01  # of the frame
+
+
+def _spikes_text(spikes: list[dict[str, Any]]) -> str:
+    lines = ["frame {frame}: {ms} ms in {cause}".format(**each) for each in spikes]
+    periods = {each["cause"].partition(" (")[0]: each for each in spikes if each["period_ms"]}
+    lines += [
+        f"{name} recurs every {each['period_ms'] / 1000:.3g} s ({each['period_frames']} frames)"
+        for name, each in periods.items()
+    ]
+    return "\n".join(lines) or "no spikes"
+
+
+def _tree_text(tree: Tree) -> str:
+    def lines(node: Tree, depth: int) -> Iterator[str]:
+        place = f"  {os.path.basename(node['file'])}:{node['line']}" * bool(node["file"])
+        yield f"{node['ms']:9.2f} ms  {'  ' * depth}{node['name']}{place}" + f"  x{node.get('calls')}" * (
+            node.get("calls", 0) > 1
+        )
+        for child in node["children"]:
+            yield from lines(child, depth + 1) if child["ms"] >= tree["ms"] * _SMALLEST_SHOWN else ()
+
+    return "\n".join(lines({**tree, "name": f"{tree['name']}, {tree['method']}"}, 0))
+
+
+class ProfileCommands:
+    def __init__(
+        self, engine: Engine, debugger: Debugger, moves: HistoryCommands, questions: Questions, start_folder: Path
+    ) -> None:
+        self._engine = engine
+        self._debugger = debugger
+        self._profiler = debugger.profiler
+        self._moves = moves
+        self._start_folder = start_folder
+        self._listed: tuple[object, list[dict[str, Any]]] = (None, [])
+        questions.add("spikes", self._overview)
+        questions.add("series", self._series)
+
+    @command("spikes", at_line=True, show=_spikes_text)
+    def spikes(self) -> list[dict[str, Any]]:
+        """List the frames that were slow when they ran, what is to blame for each, and its period if it recurs."""
+        self._engine.replay.settle()
+        return list_spikes(self._engine.journal)
+
+    @command("nextSpike", at_line=True, show=lambda spike: _spikes_text([spike]))
+    def next_spike(self, direction: Literal["forward", "back"] = "forward") -> Job[dict[str, Any]]:
+        """Go to the next slow frame, or the one before. From the last it goes round to the first."""
+        engine = self._engine
+        spikes = [each for each in self.spikes() if each["frame"] <= engine.journal.newest]
+        if not spikes:
+            raise CommandError("no frame has been slow")
+        sign = 1 if direction == "forward" else -1
+        spike = next((each for each in spikes[::sign] if (each["frame"] - engine.frame) * sign > 0), spikes[::sign][0])
+        yield from self._moves.seek(spike["frame"])
+        return spike
+
+    @command("profile", show=_tree_text)
+    def profile(self, frame: int | None = None, method: Literal["sampled", "traced"] | None = None) -> Job[Tree]:
+        """Show where FRAME's time went: a spike as it was sampled, and any other by tracing its calls in a replay."""
+        frame, profiler = self._engine.frame if frame is None else frame, self._profiler
+        tree = None if method == "traced" else profiler.sampled(frame)
+        if tree is not None and (tree["children"] or method):
+            return {**tree, "name": f"frame {frame}", "frame": frame, "method": "sampled"}
+        if method == "sampled":
+            raise CommandError(f"frame {frame} has no samples, as only slow frames do")
+        tree = (yield from self._debugger.rerun(f"Tracing frame {frame:,}", frame, {"calls": True}))["calls"]
+        profiler.traced = dict([*profiler.traced.items(), (frame, tree)][-_MOST_TRACED:])
+        return {**tree, "name": f"frame {frame}", "frame": frame, "method": "traced"}
+
+    @command("exportTrace", at_line=True)
+    def export_trace(self, call: Call, file: FileName) -> str:
+        """Save the frames' timings, the spikes' stacks and the counters in Chrome's trace format, for Perfetto."""
+        self._engine.replay.settle()
+        data = chrome_trace(self._engine, self._profiler, self._engine.require_game().title)
+        return write_for_user(file_argument(call, self._start_folder, file), data)
+
+    def _overview(self, frame: int) -> dict[str, Any]:
+        """With FRAME's samples, and the frame near it whose time is the median."""
+        journal = self._engine.journal
+        if self._listed[0] != (stamp := (self._engine.run, len(journal) // 30, dict(journal.tables["spikes"]))):
+            self._listed = stamp, list_spikes(journal)
+        first = max(0, frame - _MEDIAN_OF)
+        near = np.argsort(journal.busy_ms[first : min(frame + _MEDIAN_OF, journal.newest)])
+        return {
+            "spikes": self._listed[1][-_MOST_LISTED:],
+            "sampled": self._profiler.sampled(frame),
+            "median": int(first + 1 + near[len(near) // 2]) if len(near) else None,
+        }
+
+    def _series(self, name: str) -> dict[str, Any]:
+        series = self._profiler.series
+        frames, values = series[name].thinned(600) if name in series else ([], [])
+        return {"names": sorted(series, key=str.lower), "frames": frames, "values": values}

@@ -1,0 +1,49 @@
+"""Interrupts a frame now and then by signal, since a thread would keep a game from being forked."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]  # `signal`'s wrappers take ten times as long.
+from collections.abc import Callable
+from time import perf_counter
+from types import FrameType
+from typing import Any
+
+_INTERVAL_SECONDS = 0.001
+
+
+class Alarm:
+    def __init__(self, on_ring: Callable[[FrameType | None], None], shares_with_watchdog: bool) -> None:
+        self._on_ring = on_ring
+        self._shares = shares_with_watchdog
+        self._handler = self._ring
+        self._theirs: tuple[Any, float, float] | None = None  # a handler, when it is due, and its interval
+
+    def start(self, seconds: float) -> None:
+        """Not in another thread than the main one, nor if the game has a use for the signal."""
+        if not hasattr(_signal, "setitimer") or not (self._shares or _signal.getsignal(_signal.SIGALRM) == 0):
+            return
+        try:
+            handler = _signal.signal(_signal.SIGALRM, self._handler)
+        except ValueError:
+            return
+        self._theirs = handler, 0.0, 0.0
+        left, interval = _signal.setitimer(_signal.ITIMER_REAL, seconds, _INTERVAL_SECONDS)
+        self._theirs = handler, left and perf_counter() + left, interval
+
+    def postpone(self, seconds: float) -> None:
+        _signal.setitimer(_signal.ITIMER_REAL, seconds, _INTERVAL_SECONDS)
+
+    def stop(self) -> None:
+        theirs, self._theirs = self._theirs, None
+        if theirs is not None and _signal.getsignal(_signal.SIGALRM) is self._handler:
+            handler, due, interval = theirs
+            _signal.setitimer(_signal.ITIMER_REAL, 0)
+            _signal.signal(_signal.SIGALRM, handler or _signal.SIG_DFL)
+            if due:
+                _signal.setitimer(_signal.ITIMER_REAL, max(_INTERVAL_SECONDS, due - perf_counter()), interval)
+
+    def _ring(self, _: int, frame: FrameType | None) -> None:
+        if self._theirs is not None and 0 < self._theirs[1] < perf_counter():
+            self.stop()
+        elif self._theirs is not None:
+            self._on_ring(frame)

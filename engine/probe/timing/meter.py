@@ -1,0 +1,184 @@
+"""Measures every frame cheaply. Stacks are sampled only once a frame has gone on for longer than usual."""
+
+from __future__ import annotations
+
+import gc
+import linecache
+import re
+import sys
+from collections import deque
+from collections.abc import Hashable
+from functools import lru_cache
+from time import perf_counter, thread_time
+from types import CodeType, FrameType
+from typing import Any
+
+from ..ownership import is_plumbing
+from .alarm import Alarm
+from .tree import COLLECTOR, Node
+from .usage import blocked_count, memory
+
+MOST_NAMES = 32  # of zones and counters
+
+_USUAL_FRAMES = 31
+_FRAMES_BETWEEN_GLANCES, _GLANCES_KEPT = 5, 60
+_FRAMES_BETWEEN_WEIGHINGS = 60
+_MOST_SAMPLES, _DEEPEST = 5000, 200
+_HABIT_FRAMES = 3
+_DRAWS = re.compile(r"blit|\.fill\(|draw|render|paint|transform\.", re.IGNORECASE)
+_PRESENTS = re.compile(r"display\.(flip|update)\(")
+
+_Stack = list[tuple[CodeType, int] | str]  # innermost first; a text is a zone, the collector or a wait
+
+
+def is_slow(ms: float, usual_ms: float) -> bool:
+    return ms > 1.5 * usual_ms + 8
+
+
+class Meter:
+    def __init__(self, is_native: bool) -> None:
+        self.is_on = False
+        self.waited_seconds = 0.0  # on the virtual clock, in all frames
+        self.zones: list[tuple[str, FrameType, float]] = []  # those that are open
+        self.figures: dict[str, float] = {}
+        self._is_native = is_native
+        self._alarm = Alarm(self._sample, shares_with_watchdog=is_native)
+        self._frame = 0
+        self._recent_ms: deque[float] = deque(maxlen=_USUAL_FRAMES)
+        self._usual_ms = 0.0
+        self._glances: deque[bool] = deque(maxlen=_GLANCES_KEPT)  # whether it was drawing, at moments all over frames
+        self._is_glancing = self._is_habit = False
+        self._samples: list[tuple[float, _Stack]] = []
+        self._waits: dict[Hashable, tuple[float, _Stack]] = {}
+        self._wait_frames: dict[Hashable, int] = {}  # the last in which each place waited
+        self._began = self._sampled_until = self._collecting_since = self._collected = 0.0
+        self._usage = (0.0, 0)
+        gc.callbacks.append(self._collecting)
+
+    def close(self) -> None:
+        gc.callbacks.remove(self._collecting)
+
+    def begin(self, frame: int) -> None:
+        self._frame, self._samples, self._waits, self.figures, self.zones = frame, [], {}, {}, []
+        self._is_glancing, self._is_habit = not self._is_native and frame % _FRAMES_BETWEEN_GLANCES == 0, False
+        self._collected, self.is_on, self._usage = 0.0, True, (thread_time(), blocked_count())
+        self._began = perf_counter()
+        self._sampled_until = self._began + (self._usual_ms * 1.2 + 1) / 1000
+        share = frame * 0.618034 % 1  # The golden ratio spreads the glances evenly.
+        self._alarm.start(
+            share * self._usual_ms / 1000 + 1e-5 if self._is_glancing else self._sampled_until - self._began
+        )
+
+    def stop(self) -> None:
+        self._alarm.stop()
+        self.is_on = False
+
+    def end(self) -> dict[str, Any] | None:
+        """Times are in ms. `own` leaves out what other programs took, and has waits that are not the usual ones."""
+        if not self.is_on:
+            return None
+        self.stop()
+        own_ms = (perf_counter() - self._began) * 1000
+        if own_ms > self._usual_ms + 2 and blocked_count() == self._usage[1] >= 0:
+            own_ms = min(own_ms, (thread_time() - self._usage[0]) * 1000)
+        usual_ms = self._usual_ms
+        self._recent_ms.append(own_ms)
+        if len(self._recent_ms) < _USUAL_FRAMES or self._frame % 8 == 0:
+            self._usual_ms = sorted(self._recent_ms)[(len(self._recent_ms) - 1) // 2]
+        cost: dict[str, Any] = {"drawing": sum(self._glances) / max(1, len(self._glances))}
+        if self._collected:
+            cost["gc"] = self._collected * 1000
+        if self._is_habit:
+            cost["waits_again"] = True
+        if self._waits:
+            cost["waited"] = 1000 * sum(seconds for seconds, _ in self._waits.values())
+            own_ms = max(own_ms, usual_ms + cost["waited"])
+        if is_slow(own_ms, usual_ms):
+            cost |= {"own": own_ms, "usual": usual_ms, "tree": self._tree(own_ms), **self._drawing(own_ms, usual_ms)}
+        if self._frame % _FRAMES_BETWEEN_WEIGHINGS == 1:
+            self.figures |= memory()
+        return {**cost, "figures": self.figures} if self.figures else cost
+
+    def waited(self, milliseconds: int, place: Hashable) -> None:
+        """On the virtual clock. A place that does so in frame after frame only sets the pace."""
+        self.waited_seconds += milliseconds / 1000
+        last, self._wait_frames[place] = self._wait_frames.get(place, -_HABIT_FRAMES - 1), self._frame
+        if place in self._waits:
+            self._waits[place] = self._waits[place][0] + milliseconds / 1000, self._waits[place][1]
+        elif 0 <= self._frame - last <= _HABIT_FRAMES:
+            self._is_habit |= last < self._frame
+        elif self.is_on:
+            self._waits[place] = milliseconds / 1000, ["waiting", *self._stack(sys._getframe())]
+
+    def count(self, name: str, value: float, adds: bool = False) -> None:
+        if name in self.figures or len(self.figures) < MOST_NAMES:
+            self.figures[name] = value + self.figures.get(name, 0) * adds
+
+    def _sample(self, frame: FrameType | None) -> None:
+        now = perf_counter()
+        if self._collecting_since or len(self._samples) >= _MOST_SAMPLES:
+            return
+        stack = self._stack(frame)
+        if self._is_glancing:
+            self._is_glancing = False
+            if (draws := _draws(stack)) is not None:
+                self._glances.append(draws)
+            self._alarm.postpone(max(1e-4, self._sampled_until - now))
+        if now > self._sampled_until:  # A call into C is seen only as it returns, so it counts for all since the last.
+            self._samples.append((now - self._sampled_until, stack))
+            self._sampled_until = now
+
+    def _stack(self, frame: FrameType | None) -> _Stack:
+        stack: _Stack = []
+        while frame is not None:
+            if not is_plumbing(frame.f_code.co_filename):
+                stack += [name for name, opener, _ in reversed(self.zones) if opener is frame]
+                stack.append((frame.f_code, frame.f_lineno or 0))
+            elif self._is_native and frame.f_code.co_name == "_frame":  # All that lies further out is the inspector's.
+                break
+            frame = frame.f_back
+        return stack[-_DEEPEST:]
+
+    def _collecting(self, phase: str, info: dict[str, int]) -> None:
+        if phase == "start":
+            self._collecting_since = perf_counter() * self.is_on
+        elif self._collecting_since:
+            now = perf_counter()
+            seconds = now - self._collecting_since
+            self._collected += seconds
+            if seconds > 0.0005:
+                self._samples.append((seconds, [COLLECTOR, *self._stack(sys._getframe())]))
+                self._sampled_until = max(self._sampled_until, min(now, self._sampled_until + seconds))
+            self._collecting_since = 0.0
+
+    def _tree(self, own_ms: float) -> dict[str, Any]:
+        root = Node("")
+        waited_in = [stack[1:] for _, stack in self._waits.values()]  # Spinning on the clock would count twice.
+        for seconds, stack in [*(each for each in self._samples if each[1] not in waited_in), *self._waits.values()]:
+            node = root
+            for place in reversed(stack):
+                node = node.named(place) if isinstance(place, str) else node.of_code(place[0])
+                node.seconds += seconds
+                if not isinstance(place, str):
+                    node.lines[place[1]] = node.lines.get(place[1], 0) + seconds
+        root.seconds = max(own_ms / 1000, sum(each.seconds for each in root.children.values()))
+        return root.plain()
+
+    def _drawing(self, own_ms: float, usual_ms: float) -> dict[str, float]:
+        sampled_ms = 1000 * sum(
+            seconds for seconds, stack in self._samples if stack[:1] != [COLLECTOR] and _draws(stack)
+        )
+        usual_share = sum(self._glances) / max(1, len(self._glances))
+        return {"drawing": min(1, (sampled_ms + usual_share * usual_ms) / max(1e-3, own_ms - self._collected * 1000))}
+
+
+def _draws(stack: _Stack) -> bool | None:
+    """Going by the words on the lines that it is at. None while it presents."""
+    kinds = [_line_kind(each[0].co_filename, each[1]) for each in stack if not isinstance(each, str)]
+    return None if "presents" in kinds else "draws" in kinds
+
+
+@lru_cache(maxsize=4096)
+def _line_kind(file: str, line: int) -> str:
+    text = linecache.getline(file, line).partition("#")[0]
+    return "presents" if _PRESENTS.search(text) else "draws" if _DRAWS.search(text) else ""

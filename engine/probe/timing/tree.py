@@ -1,0 +1,42 @@
+"""The tree that both kinds of profile come as. Calls of one function from one place in it are merged."""
+
+from __future__ import annotations
+
+from types import CodeType
+from typing import Any
+
+COLLECTOR = "garbage collector"
+
+_MOST_CHILDREN, _DEEPEST = 60, 80
+
+
+class Node:
+    __slots__ = ("calls", "children", "file", "line", "lines", "name", "seconds")
+
+    def __init__(self, name: str, file: str = "", line: int = 0) -> None:
+        self.name, self.file, self.line = name, file, line
+        self.seconds, self.calls = 0.0, 0
+        self.children: dict[Any, Node] = {}
+        self.lines: dict[int, float] = {}  # how long it was seen at each
+
+    def of_code(self, code: CodeType) -> Node:
+        if (key := id(code)) not in self.children:
+            self.children[key] = Node(getattr(code, "co_qualname", code.co_name), code.co_filename, code.co_firstlineno)
+        return self.children[key]
+
+    def named(self, name: str) -> Node:
+        if name not in self.children:
+            self.children[name] = Node(name)
+        return self.children[name]
+
+    def plain(self, depth: int = 0) -> dict[str, Any]:
+        """The longest first. A sampled function's line is the one that it spent longest at."""
+        children = sorted(self.children.values(), key=lambda each: -each.seconds)[: _MOST_CHILDREN * (depth < _DEEPEST)]
+        return {
+            "name": self.name,
+            "file": self.file,
+            "line": max(self.lines, key=self.lines.__getitem__, default=self.line),
+            "ms": round(self.seconds * 1000, 4),
+            **({"calls": self.calls} if self.calls else {}),
+            "children": [each.plain(depth + 1) for each in children],
+        }
