@@ -27,6 +27,7 @@ LARGEST_TEXT = 256
 LONGEST_TEXT = 10_000
 
 _PACKED = struct.Struct("=10f4s")
+_HASHABLE = (str, tuple)
 _ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
 
 
@@ -152,22 +153,32 @@ class Draw:
         if corners.ndim != 2 or corners.shape[1] != 2:
             raise ValueError(f"positions must have the shape (N, 2), got {corners.shape}")
         self._use(image)
-        quads = np.empty(len(corners), QUAD)
+        packed = bytearray(_quad(0, 0, 0, 0, *image._uv, 0, TEXTURED, b"\xff" * 4)) * len(corners)
+        quads = np.frombuffer(packed, QUAD)
         scales = np.asarray(scale, np.float32).reshape(-1, 1)
-        quads["centre"], quads["size"] = self._bulk.place(corners, scales, (image.width, image.height))
-        quads["uv"], quads["angle"], quads["shape"] = image._uv, angle, TEXTURED
+        centres, sizes = self._bulk.place(corners, scales, (image.width, image.height))
+        _fill(quads["centre"], centres)
+        _fill(quads["size"], sizes)
+        quads["angle"] = angle
         if isinstance(color, str) or np.ndim(color) == 1:
-            quads["color"] = tuple(_rgba(color))
+            _fill(quads["color"], np.frombuffer(_rgba(color), np.uint8)[None])
         else:
             tints = np.clip(np.asarray(color), 0, 255)
-            quads["color"] = 255
             quads["color"][:, : tints.shape[1]] = tints
-        self._list.quads += quads.tobytes()
+        self._list.quads += packed
 
     def _use(self, image: Image) -> None:
         if not isinstance(image, Image):
             raise TypeError(f"a sprite needs an Image, such as engine.image('hero.png'); got {type(image).__name__}")
         self._list.use(image._sheet, image._digest.to_bytes(4))
+
+
+def _fill(field: npt.NDArray[Any], rows: npt.NDArray[Any]) -> None:
+    """`field[:] = rows`, with each row as one number: numpy is several times slower at many short rows."""
+    if len(rows) in (1, len(field)):
+        whole = f"u{field[0].nbytes}"
+        field, rows = field.view(whole), np.ascontiguousarray(rows, field.dtype).view(whole)
+    field[:] = rows
 
 
 def _quad(*fields: Any) -> bytes:
@@ -178,7 +189,7 @@ def _quad(*fields: Any) -> bytes:
 
 
 def _rgba(color: Any) -> bytes:
-    return _convert_color(color if isinstance(color, str | tuple) or not hasattr(color, "__iter__") else tuple(color))
+    return _convert_color(color if isinstance(color, _HASHABLE) or not hasattr(color, "__iter__") else tuple(color))
 
 
 @lru_cache(maxsize=4096)

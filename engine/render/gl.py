@@ -45,6 +45,11 @@ def string(pointer: Any) -> str:
     return (ctypes.cast(pointer, ctypes.c_char_p).value or b"").decode(errors="replace")
 
 
+def is_llvmpipe() -> bool:
+    """Whether the driver is Mesa's software one."""
+    return string(gl.glGetString(gl.GL_RENDERER)).startswith("llvmpipe")
+
+
 def drain_errors() -> list[str]:
     names = ("INVALID_ENUM", "INVALID_VALUE", "INVALID_OPERATION", "OUT_OF_MEMORY", "INVALID_FRAMEBUFFER_OPERATION")
     known = {int(getattr(gl, "GL_" + name)): "GL_" + name for name in names}

@@ -28,7 +28,10 @@ class VectorPath:
     def place(self, corners: Floats, scales: Floats, size: tuple[int, int]) -> tuple[Floats, Floats]:
         """The centres and sizes of sprites. SCALES has one row, or one for each corner."""
         sizes = scales * np.array(size, np.float32)
-        return corners + sizes / np.float32(2), sizes
+        halves = sizes / np.float32(2)
+        if len(halves) == 1:  # numpy adds two long arrays many times faster than it adds one short row to each row.
+            halves = halves.repeat(len(corners), axis=0)
+        return corners + halves, sizes
 
     def mix(self, sums: Sums, samples: Samples, gain: int) -> None:
         sums += (samples.astype(np.int32) * gain) >> GAIN_BITS

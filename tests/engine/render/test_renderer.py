@@ -1,3 +1,7 @@
+import subprocess
+import sys
+import time
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -5,6 +9,7 @@ from support import native
 from window_driver import area_of
 
 from framescope.engine.core.errors import FatalError
+from framescope.engine.render.batches import batches_of
 from framescope.engine.render.egl import EglContext
 
 RED, GREEN, BLUE, WHITE, BLACK = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255), (0, 0, 0)
@@ -88,6 +93,50 @@ def test_a_batch_ends_only_where_the_texture_changes(draw):
 
 
 @pytest.mark.parametrize(
+    ("calls", "expected"),
+    [("pass", []), ("draw.text(' ', 0, 0)", []),
+     ("draw.rect(0, 0, 1, 1); draw.circle(0, 0, 1)", [(0, 2, False, "")]),
+     ("draw.rect(0, 0, 1, 1); draw.sprites(FOUR, [(0, 0)] * 3); draw.sprite(Image([[(1, 2, 3)]]), 0, 0)",
+      [(0, 4, True, ""), (4, 5, True, "another texture")]),
+     ("draw.sprite(FOUR, 0, 0); draw.text('ab', 0, 0); draw.rect(0, 0, 1, 1); draw.sprite(FOUR, 0, 0)",
+      [(0, 1, True, ""), (1, 3, False, "text after a sprite"), (3, 4, True, "a sprite after text")]),
+     ("draw.sprite(FOUR, 0, 0); draw.text('', 0, 0); draw.sprite(FOUR, 0, 0)", [(0, 3, True, "")]),
+     ("draw.text('ABCDEGHK', 0, 0, size=256)", [(0, 1, False, ""), (0, 1, False, "another page of glyphs")])],
+)  # fmt: skip
+def test_the_listed_batches_are_the_draws_that_reach_gl(draw, monkeypatch, calls, expected):
+    from framescope.engine.render.gl import gl
+
+    draw(calls)
+    draws = []
+    monkeypatch.setattr(gl, "glDrawArrays", lambda *arguments: draws.append(arguments))
+    draw.rig.ok("step")
+    draw.rig.pixels()
+    batches = batches_of(draw.rig.engine.game.drawn)
+    assert [(each.first, each.end, each.sheet is not None, each.reason) for each in batches] == expected
+    assert len(draws) == len(batches)
+
+
+def test_batches_are_listed_without_gl():
+    code = "import sys, framescope.engine.render.batches; sys.exit('OpenGL' in sys.modules)"
+    assert subprocess.call([sys.executable, "-P", "-c", code]) == 0
+
+
+def test_a_list_longer_than_the_drivers_buffer_texture_is_drawn_whole(draw):
+    whole = draw("[(draw.sprites(FOUR, [(i, 0), (i, 3)]), draw.text('abcd', i, 9)) for i in range(0, 40, 9)]")
+    draw.rig.session.graphics.renderer()._most_quads = 5
+    draw.rig.ok("step")
+    assert np.array_equal(draw.rig.pixels(), whole)
+
+
+def test_the_drivers_time_is_in_milliseconds(draw):
+    draw("draw.sprites(FOUR, np.zeros((2000, 2)), scale=32)")
+    draw.rig.ok("step")
+    began = time.perf_counter()
+    draw.rig.pixels()
+    assert 0.001 < draw.rig.session.graphics.renderer().gpu_ms < (time.perf_counter() - began) * 1000
+
+
+@pytest.mark.parametrize(
     ("calls", "reason"),
     [("draw.rect(0, 0, 1, 1, 'tomatoe')", "expected a colour"), ("draw.sprite('a.png', 0, 0)", "needs an Image"),
      ("draw.sprites(FOUR, [1, 2, 3])", "shape (N, 2)"), ("draw.text(0, 0, 'swapped')", "must be numbers"),
@@ -148,3 +197,24 @@ def test_a_gl_game_keeps_its_state_and_the_draw_list_goes_on_top(start):
     assert areas == [(1, 1, 2, 2), (0, 40, 64, 8), (0, 0, 64, 40)]
     assert rig.ok("eval bool(GL.glIsEnabled(GL.GL_DEPTH_TEST))") is True
     assert len(set(rig.engine.journal.hashes)) == 2
+
+
+def test_a_gl_game_keeps_its_timer_query_and_its_buffer_texture(start):
+    body = """
+        uses_gl = True
+        def start(self, engine):
+            GL.glBeginQuery(GL.GL_TIME_ELAPSED, int(np.ravel(GL.glGenQueries(1))[0]))
+            GL.glActiveTexture(GL.GL_TEXTURE1); GL.glBindTexture(GL.GL_TEXTURE_BUFFER, GL.glGenTextures(1))
+            self.before = self.bound()
+        def bound(self):
+            texture, unit = map(GL.glGetIntegerv, (GL.GL_TEXTURE_BINDING_BUFFER, GL.GL_ACTIVE_TEXTURE))
+            return int(GL.glGetQueryiv(GL.GL_TIME_ELAPSED, GL.GL_CURRENT_QUERY)), int(texture), int(unit)
+        def render(self, draw): draw.rect(1, 1, 2, 2, "red")
+    """
+    rig = start(native(body, "import numpy as np\nfrom OpenGL import GL"))
+    assert rig.ok("step 2; eval all(game.before) and game.bound() == game.before") is True
+    assert area_of(rig.pixels(), RED) == (1, 1, 2, 2)
+    renderer = rig.session.graphics.renderer()
+    assert renderer.gpu_ms > 0
+    rig.ok("eval GL.glBindBuffer(GL.GL_QUERY_BUFFER, GL.glGenBuffers(1)); step")
+    assert renderer.gpu_ms is None
