@@ -1,1 +1,1 @@
-"""What one frame drew: its calls in order, the pixels that each touched, and why an object is not to be seen."""
+"""A captured frame's draw calls, in one form for both kinds of game, and what can be worked out from them."""

@@ -1,14 +1,87 @@
 """Notes where in a native game's source each of a frame's draw calls was made."""
 
+import importlib.util
+import inspect
+import sys
+from collections.abc import Callable
+from functools import cache, wraps
+from pathlib import Path
 from typing import Any
 
+from .. import probe
+from ..drawing.frame import Call
+from ..drawing.from_native import Noted, Reader
 from ..probe.looking.scope import Scope
-from ..render.draw import Draw
+from ..render.draw import QUAD, Draw
+from ..render.image import Image
+from .views import NativeScreen
+
+_KINDS = ("clear", "rect", "circle", "line", "text", "sprite", "sprites")
+
+
+@cache
+def _ties() -> Any:
+    """By its file, since importing its package would import pygame."""
+    file = Path(probe.__file__).with_name("pygame") / "capture_ties.py"
+    spec = importlib.util.spec_from_file_location(f"{probe.__name__}.pygame.capture_ties", file)
+    assert spec is not None and spec.loader is not None  # noqa: PT018
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    return module
 
 
 class DrawCapture:
     def __init__(self, wanted: dict[str, Any], scope: Scope) -> None:
         self.draw = Draw()  # what `render` is handed
+        self._wanted, self._own_files = wanted, scope.own_files
+        self._noted: list[Noted] = []
+        self._hands: list[tuple[Any, tuple[Image, ...]]] = []
+        self._is_inside = False
+        for kind in _KINDS:
+            setattr(self.draw, kind, self._noting(kind, getattr(self.draw, kind)))
 
     def finish(self, scope: Scope) -> dict[str, Any]:
-        raise NotImplementedError
+        wanted, drawn, size = self._wanted, self.draw._list, tuple(self._wanted["size"])
+        for kind in _KINDS:
+            delattr(self.draw, kind)
+        if len(self._noted) > wanted["most"]:
+            return {"refusal": f"it has more than {wanted['most']:,} draw calls"}
+        reader = Reader(self._noted, size)
+        frame = reader.frame(drawn)
+
+        def clues(subject: Any) -> list[Any]:
+            for index, call in enumerate(frame.calls):
+                if call.notes.get("count", 1) > 1 and subject.places:
+                    frame.parts[index] = reader.part(index, *subject.places[0][:2])
+            calls: list[Call] = [frame.parts.get(index, call) for index, call in enumerate(frame.calls)]
+            return [
+                _ties().Clue(held, call.rect, images) for call, (held, images) in zip(calls, self._hands, strict=True)
+            ]
+
+        if wanted["path"]:
+            frame.ties = _ties().tie(wanted, scope, NativeScreen(drawn, size), clues)
+        return {"frame": frame}
+
+    def _noting(self, kind: str, real: Callable[..., None]) -> Callable[..., None]:
+        @wraps(real)
+        def call(*given: Any, **named: Any) -> None:
+            if self._is_inside or len(self._noted) > self._wanted["most"]:
+                return real(*given, **named)
+            first, self._is_inside = self._count() * (kind != "clear"), True
+            try:
+                real(*given, **named)
+            finally:
+                self._is_inside = False
+            drawn, end, caller, rect = self.draw._list, self._count(), sys._getframe(1), None
+            image = named.get("image", given[0] if given else None) if kind.startswith("sprite") else None
+            source = drawn.marks[-1].source if kind == "text" else image._sheet if isinstance(image, Image) else None
+            if kind == "circle" and end == first:
+                rect = (*inspect.signature(real).bind(*given, **named).args[:2], 0, 0)
+            self._noted.append(Noted(kind, *_ties().site_of(caller, self._own_files), drawn, first, end, source, rect))
+            if self._wanted["path"]:
+                self._hands.append((_ties().held_by(caller), (image,) if isinstance(image, Image) else ()))
+            return None
+
+        return call
+
+    def _count(self) -> int:
+        return len(self.draw._list.quads) // QUAD.itemsize

@@ -2,14 +2,216 @@
 
 from __future__ import annotations
 
+import sys
+import threading
+import zlib
+from collections.abc import Callable
+from functools import partial
+from time import perf_counter
+from types import FrameType
 from typing import Any
 
+import pygame
+from pygame import Surface
+
 from ..looking.scope import Scope
+from ..ownership import is_plumbing
+from . import display
+from .capture_calls import Call, Describer, Real
+from .capture_patches import Patches
+from .capture_pixels import Store, TooMuchError, rgba_of, whole
+from .capture_ties import Clue, held_by, site_of, tie
+from .loading import asset_name
+from .views import PygameScreen
+
+_RESIZES = ("size", "dest_surface")
+_TRANSFORMS = {
+    "scale": _RESIZES, "smoothscale": _RESIZES, "scale_by": ("factor", "dest_surface"),
+    "smoothscale_by": ("factor", "dest_surface"), "scale2x": ("dest_surface",), "flip": ("flip_x", "flip_y"),
+    "rotate": ("angle",), "rotozoom": ("angle", "scale"),
+}  # fmt: skip
+_MOST_WORK = 5000
 
 
 class DrawCapture:
     def __init__(self, wanted: dict[str, Any], scope: Scope) -> None:
-        self._wanted = wanted
+        self._wanted, self._own_files = wanted, scope.own_files
+        self._store = Store()
+        self._describer = Describer(self._store)
+        self._calls: list[Call] = []
+        self._clues: list[Clue] = []
+        self._work: list[dict[str, Any]] = []
+        self._screen: Surface | None = None
+        self._shown = 0  # how many calls came before the last present
+        self._updated: list[list[int]] | None = []  # None once all of the screen has been presented
+        self._refusal = ""
+        self._thread, self._is_busy = threading.get_ident(), True
+        self._reals: dict[str, Real] = {}
+        self._install(scope)
+        self._is_busy = False
 
     def finish(self, scope: Scope) -> dict[str, Any]:
-        raise NotImplementedError
+        self._is_busy, store = True, self._store
+        if self._refusal:
+            return {"refusal": self._refusal}
+        screen = self._screen or pygame.display.get_surface()
+        try:
+            index = store.target(screen or Surface((1, 1)))
+        except (pygame.error, TooMuchError) as error:
+            return {"refusal": str(error)}
+        ties = tie(self._wanted, scope, PygameScreen(), lambda _: self._clues) if self._wanted["path"] else None
+        return {
+            "calls": self._calls, "surfaces": store.surfaces, "textures": store.textures, "images": store.images,
+            "blobs": store.blobs(), "screen": index, "shown": self._shown, "updated": self._updated,
+            "work": self._work, "ties": ties,
+        }  # fmt: skip
+
+    def _install(self, scope: Scope) -> None:
+        patches, describer = Patches(), self._describer
+        methods: dict[str, Callable[..., Any]] = {
+            "blit": partial(self._draw, describer.blit), "fill": partial(self._draw, describer.fill),
+            "blits": self._blits, "fblits": self._blits,
+            "copy": self._derive, "convert": self._derive, "convert_alpha": self._derive,
+        }  # fmt: skip
+        for name in methods.keys() & vars(Surface).keys():
+            patches.method(name, self._wrapper(name, vars(Surface)[name], methods[name]))
+        functions: list[tuple[Any, str, Callable[..., Any]]] = [
+            (pygame.draw, name, partial(self._draw, partial(describer.shape, name)))
+            for name in vars(pygame.draw)
+            if not name.startswith("_")
+        ]
+        functions += [(pygame.transform, name, self._derive) for name in _TRANSFORMS]
+        functions += [(pygame.image, "load", self._load), (pygame.font, "SysFont", self._load)]
+        for module, name, handler in functions:
+            if module and hasattr(module, name):
+                kind = f"{module.__name__.rpartition('.')[2]}.{name}"
+                patches.function(module, name, self._wrapper(kind, getattr(module, name), handler))
+        if pygame.font:
+            font: Any = pygame.font.Font
+            font.__init__ = self._wrapper("font.Font", font.__init__, self._load)
+            font.render = self._wrapper("Font.render", font.render, self._render)
+        patches.reach_references(scope, self._reals)
+        self._hear_presents()
+
+    def _wrapper(self, kind: str, real: Real, handler: Callable[..., Any]) -> Real:
+        reals = self._reals
+        reals[kind] = real
+
+        def wrapper(*given: Any, **named: Any) -> Any:
+            caller = sys._getframe(1)
+            is_ours = self._is_busy or self._refusal or is_plumbing(caller.f_code.co_filename)
+            if is_ours or threading.get_ident() != self._thread:
+                return reals[kind](*given, **named)
+            return handler(kind, caller, given, named)
+
+        return wrapper
+
+    def _hear_presents(self) -> None:
+        present, rectangles = display.Display.present, display._rectangles
+
+        def present_whole(owner: display.Display, surface: Surface) -> None:
+            self._screen, self._shown, self._updated = surface, len(self._calls), None
+            present(owner, surface)
+
+        def present_parts(parts: tuple[Any, ...]) -> list[pygame.Rect]:
+            found, self._shown = rectangles(parts), len(self._calls)
+            if self._updated is not None:
+                self._updated += [list(each) for each in found]
+            return found
+
+        vars(display)["_rectangles"] = present_parts
+        setattr(display.Display, "present", present_whole)  # noqa: B010
+
+    def _draw(
+        self, describe: Real, kind: str, caller: FrameType, given: Any, named: Any, items: Any = None, as_kind: str = ""
+    ) -> Any:
+        """Whatever goes wrong in describing it, the game's call is made once, and gives or raises what it would."""
+        results = []
+
+        def real(*arguments: Any, **keywords: Any) -> Any:
+            results.append(self._reals[kind](*arguments, **keywords))
+            return results[-1]
+
+        self._is_busy = True
+        try:
+            self._note(as_kind or kind, describe(real, *given, **named)[1], caller, getattr(items, "gi_frame", None))
+        except TooMuchError as error:
+            self._refusal = str(error)
+        except Exception:  # Its arguments are wrong, as pygame is about to say.
+            pass
+        finally:
+            self._is_busy = False
+        return results[0] if results else self._reals[kind](*given, **named)
+
+    def _note(self, kind: str, call: Call, caller: FrameType, generator: FrameType | None = None) -> None:
+        if len(self._calls) >= self._wanted["most"]:
+            raise TooMuchError(f"it has more than {self._wanted['most']:,} draw calls")
+        place, drawn = call.pop("place", None), call.pop("drawn", None)
+        call["kind"], (call["file"], call["line"]) = kind, site_of(caller, self._own_files)
+        self._calls.append(call)
+        self._store.changed(call["surface"])
+        if self._wanted["path"]:
+            images = () if drawn is None else self._store.origins.get(id(drawn), (drawn,))
+            self._clues.append(Clue(held_by(caller, generator), call["rect"], images * ("texture" in call), place))
+
+    def _blits(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
+        """One at a time, so that each has a row, and a generator's variables tell whose it is."""
+        option = "doreturn" if kind == "blits" else "special_flags"
+        asked = dict(zip(("target", "blit_sequence", option), given, strict=False)) | named
+        if not hasattr(items := asked.get("blit_sequence"), "__iter__"):
+            return self._reals[kind](*given, **named)
+        flags, rects = (None, asked.get(option, 0)) * (kind == "fblits"), []
+        # A group's use of `blits` is not the game's own spelling.
+        spelt = "blit" if caller.f_globals.get("__name__") == "pygame.sprite" else kind
+        for item in items:
+            arguments = (asked["target"], *item, *flags)
+            if self._refusal:
+                rects.append(self._reals["blit"](*arguments))
+            else:
+                rects.append(self._draw(self._describer.blit, "blit", caller, arguments, {}, items, spelt))
+        return rects if kind == "blits" and asked.get(option, True) else None
+
+    def _derive(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
+        name, store = kind.rpartition(".")[2], self._store
+        asked = dict(zip(("surface", *_TRANSFORMS.get(name, ())), given, strict=False)) | named
+        made, ms = self._timed(kind, given, named)
+        source, into = asked.pop("surface"), asked.pop("dest_surface", None)
+        store.origins[id(made)] = (made, *store.origins.get(id(source), (source,)))
+        self._is_busy = True
+        try:
+            if into is not None or store.drawn_on(source) is not None:
+                self._note(kind, self._describer.derived(name, source, made, asked), caller)
+            elif name in _TRANSFORMS and len(self._work) < _MOST_WORK:
+                size = "{}x{}".format(*Surface.get_size(source))
+                self._did(kind, f"a {size} image", (zlib.crc32(rgba_of(source, whole(source))), asked), ms, caller)
+        except TooMuchError as error:
+            self._refusal = str(error)
+        finally:
+            self._is_busy = False
+        return made
+
+    def _load(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
+        made, ms = self._timed(kind, given, named)
+        asked = [*given[kind == "font.Font" :], *named.values(), None]
+        name = asset_name(asked[0])
+        self._did(kind, name, [each for each in asked[1:] if isinstance(each, int)], ms, caller)
+        return made
+
+    def _render(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
+        made, ms = self._timed(kind, given, named)
+        asked = [*given[1:], *named.values()]
+        self._did(kind, repr(asked[0])[:60], (asked, made.get_size()), ms, caller)
+        return made
+
+    def _timed(self, kind: str, given: Any, named: Any) -> tuple[Any, float]:
+        self._is_busy, began = True, perf_counter()
+        try:
+            return self._reals[kind](*given, **named), (perf_counter() - began) * 1000
+        finally:
+            self._is_busy = False
+
+    def _did(self, kind: str, what: str, inputs: Any, ms: float, caller: FrameType) -> None:
+        """Work that a game might have done once and kept."""
+        if len(self._work) < _MOST_WORK:
+            (file, line), key = site_of(caller, self._own_files), zlib.crc32(ascii((what, inputs)).encode())
+            self._work.append({"kind": kind, "what": what, "key": key, "ms": ms, "file": file, "line": line})

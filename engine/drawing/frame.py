@@ -1,0 +1,178 @@
+"""A frame as the calls that drew it. Each call leaves stamps on the screen, or on a surface that may reach it."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+MOST_CALLS = 50_000
+
+Pixels = npt.NDArray[np.uint8]
+Mask = npt.NDArray[np.bool_]
+
+
+class Area(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+    def __bool__(self) -> bool:
+        return self.width > 0 and self.height > 0
+
+    def __and__(self, other: "Area") -> "Area":
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        right = min(self.x + self.width, other.x + other.width)
+        return Area(x, y, max(0, right - x), max(0, min(self.y + self.height, other.y + other.height) - y))
+
+    def within(self, outer: "Area") -> tuple[slice, slice]:
+        """Its rows and columns in an array that covers OUTER."""
+        x, y = self.x - outer.x, self.y - outer.y
+        return slice(y, y + self.height), slice(x, x + self.width)
+
+
+class Ink(NamedTuple):
+    """Each pixel goes from what it was to `color`, as far as `cover` says."""
+
+    color: Pixels  # rows of RGBA
+    cover: Pixels
+    hides: bool = True  # whether full cover leaves no trace of what was there, as it may when colours are added
+
+    @classmethod
+    def solid(cls, rgba: Iterable[int], width: int, height: int, cover: int = 255) -> "Ink":
+        color = np.broadcast_to(np.array(list(rgba), np.uint8), (height, width, 4))
+        return cls(color, np.broadcast_to(np.uint8(cover), (height, width)))
+
+
+class Stamp(NamedTuple):
+    area: Area
+    ink: Ink
+
+    def cut(self, area: Area) -> "Stamp | None":
+        if (both := self.area & area) == self.area:
+            return self
+        part = both.within(self.area)
+        return Stamp(both, Ink(self.ink.color[part], self.ink.cover[part], self.ink.hides)) if both else None
+
+
+class Link(NamedTuple):
+    """How a call's pixels come from a surface that this frame drew on: an affine map from its target back to that."""
+
+    surface: int
+    back: tuple[float, ...]
+
+    def source_of(self, x: Any, y: Any) -> tuple[Any, Any]:
+        a, b, c, d, e, f = self.back
+        return np.floor(a * (x + 0.5) + b * (y + 0.5) + c), np.floor(d * (x + 0.5) + e * (y + 0.5) + f)
+
+    def image_of(self, area: Area) -> Area:
+        a, b, c, d, e, f = self.back
+        corners = [(x - c, y - f) for x in (area.x, area.x + area.width) for y in (area.y, area.y + area.height)]
+        across = [round((e * x - b * y) / (a * e - b * d), 3) for x, y in corners]
+        down = [round((a * y - d * x) / (a * e - b * d), 3) for x, y in corners]
+        left, top = math.floor(min(across)), math.floor(min(down))
+        return Area(left, top, math.ceil(max(across)) - left, math.ceil(max(down)) - top)
+
+
+@dataclass(eq=False)
+class Call:
+    number: int  # from 1
+    kind: str
+    rect: list[float]  # as it was asked for
+    file: str
+    line: int
+    surface: int
+    clip: Area
+    reach: Area  # No stamp lies outside it.
+    stamp: Callable[[Area], Iterable[Stamp]]  # at least those that overlap an area
+    fault: Callable[[], tuple[str, str] | None]  # a verdict and its detail, if it could leave no mark anywhere
+    preview: Callable[[], Ink | None]
+    texture: int | None = None
+    link: Link | None = None
+    notes: dict[str, Any] = field(default_factory=dict)  # more fields for its row
+
+    def stamps(self, area: Area | None = None) -> Iterable[Stamp]:
+        if area := self.reach if area is None else self.reach & area:
+            yield from filter(None, (stamp.cut(area) for stamp in self.stamp(area)))
+
+    def __str__(self) -> str:
+        return f"call {self.number} ({self.kind} at {self.file.rpartition('/')[2]}:{self.line})"
+
+
+class Surface(NamedTuple):
+    area: Area
+    base: Callable[[], Pixels | None] = lambda: None  # as it was before the frame first drew on it
+
+
+@dataclass(eq=False)
+class Frame:
+    calls: list[Call]
+    surfaces: list[Surface]
+    screen: int
+    shown: int  # how many of the calls came before the last present
+    textures: list[dict[str, Any]]
+    updated: list[Area] | None = None  # if only parts of the screen were presented
+    batches: list[dict[str, Any]] = field(default_factory=list)
+    work: list[dict[str, Any]] = field(default_factory=list)  # loading, scaling and making text
+    ties: dict[str, Any] | None = None  # the calls of the object that was asked about
+    parts: dict[int, Call] = field(default_factory=dict)  # by index: its share of a call that drew many
+
+    @cached_property
+    def carriers(self) -> dict[int, list[Call]]:
+        """For each surface, the calls before the present that copy from it."""
+        found: dict[int, list[Call]] = {}
+        for call in self.calls[: self.shown]:
+            if call.link is not None and call.link.surface != call.surface:
+                found.setdefault(call.link.surface, []).append(call)
+        return found
+
+    def on_screen(self, surface: int, area: Area, after: int) -> Area | None:
+        """Where AREA of that surface goes, by the first way that it has to the screen after call number AFTER."""
+        todo, seen = [(surface, area, after)], set()
+        while todo:
+            surface, area, after = todo.pop()
+            if surface == self.screen:
+                return area
+            if surface not in seen:
+                seen.add(surface)
+                later = [call for call in self.carriers.get(surface, ()) if call.number > after][:8]
+                todo += [(call.surface, call.link.image_of(area), call.number) for call in later[::-1] if call.link]
+        return None
+
+    def row(self, call: Call) -> dict[str, Any]:
+        row = {"number": call.number, "kind": call.kind, "rect": call.rect, "file": call.file, "line": call.line}
+        row["target"] = self.name_of(call.surface)
+        if call.surface != self.screen:
+            shown = self.on_screen(call.surface, Area(*map(int, call.rect)), call.number)
+            row["screen_rect"] = None if shown is None else list(shown)
+        if call.texture is not None:
+            row["texture"] = call.texture + 1
+        return row | ({"after_present": True} if call.number > self.shown else {}) | call.notes
+
+    def name_of(self, surface: int) -> str:
+        return "screen" if surface == self.screen else "a {2}x{3} surface".format(*self.surfaces[surface].area)
+
+    def touching(self, x: int, y: int) -> list[Call]:
+        """In the order that they lie there. A call that copies a surface follows those that drew on that."""
+        found: list[Call] = []
+        todo, seen = [(self.screen, x, y, self.shown)], set()
+        while todo:
+            surface, x, y, end = todo.pop()
+            if end == 0:
+                continue
+            pixel = Area(x, y, 1, 1)
+            for call in reversed(self.calls[:end]):
+                if call.surface == surface and any(stamp.ink.cover[0, 0] for stamp in call.stamps(pixel)):
+                    found += [call] * (call not in seen)
+                    was_seen = call in seen
+                    seen.add(call)
+                    if call.link is not None and not was_seen:
+                        across, down = call.link.source_of(x, y)
+                        before = call.number - 1
+                        todo += [(surface, x, y, before), (call.link.surface, int(across), int(down), before)]
+                        break
+        return found[::-1]

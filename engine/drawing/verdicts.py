@@ -1,0 +1,170 @@
+"""Why an object cannot be seen: follows the pixels of its calls through all that the frame drew after them."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .frame import Area, Call, Frame, Mask, Pixels
+from .painter import Painter, box_of
+
+_MOST_JUDGED = 20  # of one object's calls, the last
+_MOST_PIECES = 64
+# Of an object's several calls, the one that got furthest speaks for it.
+_FURTHEST = ("visible", "covered", "never shown", "clipped", "off screen")
+
+
+class Verdict(NamedTuple):
+    verdict: str
+    detail: str
+    call: int | None = None  # the object's own; for `covered`, the one that covers it
+
+
+class _Piece(NamedTuple):
+    """Those of a call's pixels that are still to be seen on one surface."""
+
+    surface: int
+    area: Area
+    mask: Mask
+
+
+def why_hidden(frame: Frame, painter: Painter, presented: Pixels | None) -> dict[str, Any]:
+    """PRESENTED is the picture's RGB, which is needed if only parts of the screen were updated."""
+    assert frame.ties is not None
+    calls = [frame.parts.get(index, frame.calls[index]) for index in frame.ties["calls"]]
+    verdicts = []
+    for call in calls[::-1][:_MOST_JUDGED]:
+        verdicts.append(_judge(frame, painter, call, presented))
+        if verdicts[-1].verdict == "visible":
+            break
+    best = min(verdicts, key=lambda each: (*_FURTHEST, each.verdict).index(each.verdict)) if calls else _undrawn(frame)
+    return {**best._asdict(), "calls": [call.number for call in calls[:1000]]}
+
+
+def _undrawn(frame: Frame) -> Verdict:
+    assert frame.ties is not None
+    place = frame.ties["place"]
+    if place is None:
+        return Verdict("never drawn", "It has no place that can be read, and no call in this frame was made for it.")
+    area = Area(*map(math.floor, place))
+    is_drawn_over = any(call.surface == frame.screen and call.reach & area for call in frame.calls[: frame.shown])
+    if frame.ties["lingers"] and not is_drawn_over:
+        return Verdict("visible", "An earlier frame drew it, and this one left that part of the screen alone.")
+    return Verdict("never drawn", f"None of this frame's {len(frame.calls):,} draw calls was made for it.")
+
+
+def _judge(frame: Frame, painter: Painter, call: Call, presented: Pixels | None) -> Verdict:
+    def said(verdict: str, detail: str, by: Call = call) -> Verdict:
+        subject = str(call)
+        return Verdict(verdict, f"{subject[0].upper()}{subject[1:]} {detail}.", by.number)
+
+    if fault := call.fault():
+        return said(*fault)
+    mask = _covered_by(call, call.reach, 1)
+    if not mask.any():
+        return said(*_why_it_missed(frame, call, Area(*map(math.floor, call.rect))))
+    if call.number > frame.shown:
+        when = "after the frame's last present" if frame.shown else "in a frame that presents nothing after it"
+        return said("never shown", f"comes {when}, so it is not on this picture")
+    pieces, ending = _follow(frame, call, _Piece(call.surface, call.reach, mask.copy()))
+    if not (shown := [piece for piece in pieces if piece.surface == frame.screen]):
+        if ending is None:
+            return said("never shown", f"draws on {frame.name_of(call.surface)} that does not then reach the screen")
+        verdict, detail, by = ending
+        return said(verdict, detail, by if verdict == "covered" else call)
+    if presented is not None and all(_is_stale(frame, painter, piece, presented) for piece in shown):
+        return said("never shown", "draws outside the rectangles that `display.update` was given")
+    before, after = (
+        np.asarray(painter.surface_after(call.surface, count).crop(box_of(call.reach)))[mask]
+        for count in (call.number - 1, call.number)
+    )
+    is_alike = bool((before == after).all())
+    if is_alike and call.texture is not None and not after[:, :3].any():
+        return said("blank image", "draws an image that is all black, on black")
+    pixels = sum(int(piece.mask.sum()) for piece in shown)
+    return said("visible", f"shows in {pixels:,} pixels" + ", but in the colours that were there already" * is_alike)
+
+
+def _why_it_missed(frame: Frame, call: Call, area: Area) -> tuple[str, str]:
+    """AREA is where it should have drawn."""
+    whole, screen = frame.surfaces[call.surface].area, frame.surfaces[frame.screen].area
+    where = "draws at ({}, {}, {}, {})".format(*area)
+    if (area & whole) and (area & call.clip) != (area & whole):
+        return "clipped", "{}, outside the clip area ({}, {}, {}, {})".format(where, *call.clip)
+    if (area & whole) == area:
+        return "transparent", f"{where}, and changes no pixel there"
+    placed = frame.on_screen(call.surface, whole, call.number)
+    if placed is not None and (placed & screen) == screen:
+        return "off screen", f"{where}, outside the {whole.width}x{whole.height} " + (
+            "screen" if call.surface == frame.screen else "surface that fills the screen"
+        )
+    return "clipped", f"{where}, beyond the edge of {frame.name_of(call.surface)}"
+
+
+def _covered_by(call: Call, area: Area, least: int) -> Mask:
+    mask = np.zeros((area.height, area.width), bool)
+    for part, ink in call.stamps(area):
+        if ink.hides or least == 1:
+            mask[part.within(area)] |= ink.cover >= least
+    return mask
+
+
+def _follow(frame: Frame, call: Call, first: _Piece) -> tuple[list[_Piece], tuple[str, str, Call] | None]:
+    """What is left of it at the present, and what last happened to it on its way to the screen."""
+    pieces, ending, has_arrived = [first], None, first.surface == frame.screen
+    for later in frame.calls[call.number : frame.shown]:
+        carried = []
+        for piece in pieces if later.link is not None and len(pieces) < _MOST_PIECES else ():
+            if later.link is not None and piece.surface == later.link.surface:
+                if (moved := _carried(later, piece)).mask.any():
+                    carried.append(moved)
+                elif not has_arrived and frame.on_screen(later.surface, piece.area, later.number) is not None:
+                    ending = _lost_in(frame, later, piece)
+        for piece in [each for each in pieces if each.surface == later.surface and later.reach & each.area]:
+            piece.mask[_covered_by(later, piece.area, 255)] = False
+            if not piece.mask.any():
+                pieces = [each for each in pieces if each is not piece]
+                is_on_its_way = not has_arrived and frame.on_screen(piece.surface, piece.area, call.number) is not None
+                if piece.surface == frame.screen or (is_on_its_way and ending is None):
+                    ending = "covered", f"is covered by {later}", later
+        pieces += carried
+        has_arrived |= any(piece.surface == frame.screen for piece in carried)
+        if not pieces:
+            break
+    return pieces, ending
+
+
+def _carried(carrier: Call, piece: _Piece) -> _Piece:
+    assert carrier.link is not None
+    area = carrier.link.image_of(piece.area) & carrier.reach
+    x, y = carrier.link.source_of(np.arange(area.width)[None] + area.x, np.arange(area.height)[:, None] + area.y)
+    x, y = x.astype(int) - piece.area.x, y.astype(int) - piece.area.y
+    inside = (x >= 0) & (x < piece.area.width) & (y >= 0) & (y < piece.area.height)
+    return _Piece(carrier.surface, area, inside & piece.mask[y * inside, x * inside] & _covered_by(carrier, area, 1))
+
+
+def _lost_in(frame: Frame, carrier: Call, piece: _Piece) -> tuple[str, str, Call]:
+    assert carrier.link is not None
+    area = carrier.link.image_of(piece.area)
+    if fault := carrier.fault():
+        verdict, detail = fault
+    elif area & carrier.reach:
+        is_keyed = carrier.texture is not None and "colour key" in frame.textures[carrier.texture]["format"]
+        verdict, detail = "colour-keyed away" if is_keyed else "transparent", "leaves those pixels out"
+    elif area & carrier.clip:
+        verdict, detail = "clipped", "takes another part of it"
+    else:
+        verdict, detail = _why_it_missed(frame, carrier, area)
+    return verdict, f"draws on {frame.name_of(piece.surface)}, which goes on by {carrier}. That {detail}", carrier
+
+
+def _is_stale(frame: Frame, painter: Painter, piece: _Piece, presented: Pixels) -> bool:
+    screen = frame.surfaces[frame.screen].area
+    if (
+        frame.updated is None
+        or any(piece.area & each for each in frame.updated)
+        or presented.shape[1::-1] != screen[2:]
+    ):
+        return False
+    drawn = np.asarray(painter.surface_after(frame.screen, frame.shown).crop(box_of(piece.area)))[..., :3]
+    return bool((abs(drawn.astype(int) - presented[piece.area.within(screen)])[piece.mask] > 4).any())

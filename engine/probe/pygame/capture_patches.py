@@ -1,0 +1,73 @@
+"""Puts wrappers in the place of pygame's built-in functions and methods, and of the game's own references to them."""
+
+from __future__ import annotations
+
+import ctypes
+import gc
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from types import BuiltinFunctionType, CellType, FunctionType, MethodType
+from typing import Any
+
+from pygame import Surface
+
+from ..looking.scope import Scope, variables_of
+from ..looking.views import stored_in
+
+
+class Patches:
+    def __init__(self) -> None:
+        self._methods: dict[str, Callable[..., Any]] = {}
+        self._swaps: dict[int, tuple[Any, Any]] = {}
+
+    def method(self, name: str, wrapper: Callable[..., Any]) -> None:
+        """Of `Surface`, which refuses `setattr`."""
+        members = gc.get_referents(vars(Surface))[0]
+        self._swaps[id(members[name])] = members[name], wrapper
+        members[name] = self._methods[name] = wrapper
+        ctypes.pythonapi.PyType_Modified(ctypes.py_object(Surface))
+
+    def function(self, owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
+        real, unbinding = getattr(owner, name), staticmethod(wrapper)  # As a built-in, it must not bind in a class.
+        self._swaps[id(real)] = real, unbinding
+        setattr(owner, name, unbinding)
+
+    def reach_references(self, scope: Scope, spared: Any) -> None:
+        """Such as `from pygame.draw import rect` and `blit = screen.blit`. The dict SPARED keeps the originals."""
+        gc.unfreeze()
+        for each in gc.get_objects():
+            if type(each) is BuiltinFunctionType and issubclass(type(each.__self__), Surface):  # noqa: SIM102
+                if each.__name__ in self._methods:
+                    self._swaps[id(each)] = each, MethodType(self._methods[each.__name__], each.__self__)
+        pairs, tuples = {id(pair) for pair in self._swaps.values()}, []
+        originals = tuple(real for real, _ in self._swaps.values())
+        for holder in gc.get_referrers(*originals):
+            if type(holder) is tuple:
+                tuples += [holder] * (id(holder) not in pairs and holder is not originals)
+            elif holder is not spared:
+                self._swap_in(holder)
+        for holder in gc.get_referrers(*tuples) if tuples else ():
+            if type(holder) is FunctionType and holder.__defaults__:
+                holder.__defaults__ = tuple(map(self._swapped, holder.__defaults__))
+        for names in scope.stack:
+            for name, value in list(variables_of(names).items()):
+                if id(value) in self._swaps:
+                    setattr(names, name, self._swapped(value))
+
+    def _swapped(self, value: Any) -> Any:
+        return self._swaps[id(value)][1] if id(value) in self._swaps else value
+
+    def _swap_in(self, holder: Any) -> None:
+        if type(holder) is list:
+            holder[:] = map(self._swapped, holder)
+        elif type(holder) is CellType:
+            holder.cell_contents = self._swapped(holder.cell_contents)
+        elif type(holder) is partial:
+            state = self._swapped(holder.func), holder.args, holder.keywords, vars(holder)
+            holder.__setstate__(state)  # type: ignore[attr-defined]
+        else:
+            with suppress(TypeError):
+                stored = holder if type(holder) is dict else stored_in(holder)
+                if "__wrapped__" not in stored:
+                    stored.update({key: self._swapped(each) for key, each in stored.items() if id(each) in self._swaps})

@@ -1,0 +1,129 @@
+"""Keeps the surfaces of a captured frame, and their pixels as they were when each call used them."""
+
+from __future__ import annotations
+
+import base64
+import zlib
+from collections.abc import Callable
+from typing import Any
+
+import pygame
+from pygame import Rect, Surface
+
+MOST_BYTES = 400_000_000
+_LARGEST_BASE = 4096 * 4096  # pixels
+_GREYS = [(level, level, level) for level in range(256)]
+_to_bytes = getattr(pygame.image, "tobytes", None) or pygame.image.tostring
+
+
+class TooMuchError(Exception):
+    pass
+
+
+def rgba_of(surface: Surface, area: Rect) -> bytes:
+    """As they are stored, whatever its colour key and its alpha."""
+    if not area.w or not area.h:
+        return b""
+    part = Surface.subsurface(surface, area)
+    Surface.set_colorkey(part, None)
+    return _to_bytes(part, "RGBA")
+
+
+def whole(surface: Surface) -> Rect:
+    return Rect((0, 0), Surface.get_size(surface))
+
+
+def has_alpha(surface: Surface) -> bool:
+    return bool(Surface.get_masks(surface)[3])
+
+
+def format_of(surface: Surface) -> str:
+    masks, alpha, key = Surface.get_masks(surface), Surface.get_alpha(surface), Surface.get_colorkey(surface)
+    order = "".join(name for mask, name in sorted(zip((m & 0xFFFFFFFF for m in masks), "RGBA", strict=True)) if mask)
+    notes = [f"{Surface.get_bitsize(surface)}-bit {order or 'palette'}", *["colour key"] * (key is not None)]
+    return ", ".join(notes + [f"alpha {alpha}"] * (alpha not in (None, 255)))
+
+
+class Store:
+    """Every surface that it has seen stays alive, so that no two have the same id."""
+
+    def __init__(self) -> None:
+        self.surfaces: list[dict[str, Any]] = []  # those that were drawn on; a subsurface counts as its parent
+        self.textures: list[dict[str, Any]] = []  # those that were drawn from
+        self.images: list[dict[str, Any]] = []
+        self.origins: dict[int, tuple[Any, ...]] = {}  # a surface that was made in this frame, and what from
+        self._blobs: dict[bytes, int] = {}
+        self._bytes = 0
+        self._targets: dict[int, tuple[int, Surface]] = {}
+        self._sources: dict[int, tuple[int, Surface]] = {}
+        self._known: dict[Any, int] = {}
+        self._versions: dict[int, int] = {}
+        self._scratch: Surface | None = None
+
+    def blobs(self) -> list[str]:
+        return [base64.b64encode(blob).decode() for blob in self._blobs]
+
+    def target(self, surface: Surface, is_new: bool = False) -> int:
+        """Before it is drawn on."""
+        root = Surface.get_abs_parent(surface)
+        if id(root) not in self._targets:
+            area = whole(root)
+            base = None if is_new or area.w * area.h > _LARGEST_BASE else self.blob(rgba_of(root, area))
+            self._targets[id(root)] = len(self.surfaces), root
+            self.surfaces.append({"size": area.size, "base": base})
+        return self._targets[id(root)][0]
+
+    def changed(self, index: int) -> None:
+        self._versions[index] = self._versions.get(index, 0) + 1
+
+    def drawn_on(self, surface: Surface) -> int | None:
+        known = self._targets.get(id(Surface.get_abs_parent(surface)))
+        return None if known is None else known[0]
+
+    def texture(self, surface: Surface) -> int:
+        if id(surface) not in self._sources:
+            self._sources[id(surface)] = len(self.textures), surface
+            self.textures.append({"size": Surface.get_size(surface), "format": format_of(surface), "ms": 0.0})
+        return self._sources[id(surface)][0]
+
+    def image(self, surface: Surface, area: Rect) -> int:
+        """That part, as a blit would use it now."""
+        alpha, key, drawn_on = Surface.get_alpha(surface), Surface.get_colorkey(surface), self.drawn_on(surface)
+        key = key and tuple(key)[:3]
+        known = id(surface), *area, alpha, key, drawn_on is not None and self._versions.get(drawn_on)
+        if known not in self._known:
+            self._known[known] = self._add(area, rgba_of(surface, area), how="blit", alpha=alpha, key=key)
+        return self._known[known]
+
+    def copy(self, surface: Surface, area: Rect, before: bytes | None = None) -> int:
+        """Pixels that take the place of others. With those from BEFORE, only the ones that differ count."""
+        earlier = None if before is None else self.blob(before)
+        return self._add(area, rgba_of(surface, area), how="copy", before=earlier)
+
+    def shape(self, target: Surface, draw: Callable[[Surface], Rect]) -> tuple[Rect, int | None]:
+        """Which of TARGET's pixels DRAW would touch. Comparing them would miss those that had its colour already."""
+        size, had = Surface.get_size(target), self._scratch.get_size() if self._scratch else (0, 0)
+        if self._scratch is None or had[0] < size[0] or had[1] < size[1]:
+            self._scratch = Surface((max(had[0], size[0]), max(had[1], size[1])), 0, 8)
+            self._scratch.set_palette(_GREYS)
+        self._scratch.set_clip(clip := Surface.get_clip(target))
+        area = draw(self._scratch).clip(clip)
+        if not area.w or not area.h:
+            return area, None
+        mask = _to_bytes(self._scratch.subsurface(area), "P")
+        self._scratch.fill(0, area)
+        known = area.size, self.blob(mask)
+        if known not in self._known:
+            self._known[known] = len(self.images)
+            self.images.append({"size": area.size, "blob": known[1], "how": "mask"})
+        return area, self._known[known]
+
+    def blob(self, data: bytes) -> int:
+        self._bytes += len(data)
+        if self._bytes > MOST_BYTES:
+            raise TooMuchError(f"its calls use more than {MOST_BYTES // 10**6} MB of pixels")
+        return self._blobs.setdefault(zlib.compress(data, 1), len(self._blobs))
+
+    def _add(self, area: Rect, data: bytes, **fields: Any) -> int:
+        self.images.append({"size": area.size, "blob": self.blob(data), **fields})
+        return len(self.images) - 1

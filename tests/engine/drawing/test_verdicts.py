@@ -1,0 +1,133 @@
+import pytest
+from support import hosted, native
+
+PLANTED = hosted(
+    """
+    pygame.event.get()
+    screen.fill("black")
+    group.draw(screen)
+    screen.set_clip((0, 0, 5, 5)); clipped.draw(screen); screen.set_clip(None)
+    lost.draw(spare)
+    layer.fill((0, 0, 0, 0))
+    for each in (layered, under_layer, beyond_layer):
+        each.draw(layer)
+    screen.blit(layer, (0, 30))
+    screen.fill("blue", (20, 0, 10, 10))
+    screen.fill("blue", (10, 30, 10, 10))
+    pygame.draw.rect(screen, "green", (missing.rect.x, missing.rect.y - 2, 8, 1))
+    pygame.draw.rect(screen, "white", paddle)
+    pygame.draw.circle(screen, "white", (ball_x, ball_y), 3)
+    pygame.display.flip()
+    late.draw(screen)
+    clock.tick(50)
+    """,
+    """
+    def square(color="red", size=8, flags=0, alpha=255, key=None):
+        image = pygame.Surface((size, size), flags)
+        image.fill(color); image.set_alpha(alpha); image.set_colorkey(key)
+        return image
+    class Thing(pygame.sprite.Sprite):
+        def __init__(self, x, y, image, *groups):
+            super().__init__(*groups)
+            self.image, self.rect = image, image.get_rect(topleft=(x, y))
+        def draw(self, surface): surface.blit(self.image, (self.rect.x, self.rect.y))
+    shared, group = square(), pygame.sprite.Group()
+    seen, away, under = Thing(0, 0, shared, group), Thing(200, 0, shared, group), Thing(21, 1, shared, group)
+    half = Thing(26, 1, shared, group)
+    missing, clipped, lost, late = Thing(0, 0, shared), Thing(40, 0, shared), Thing(0, 0, shared), Thing(9, 9, shared)
+    tiny, faded = Thing(0, 10, square(size=0), group), Thing(10, 10, square(alpha=0), group)
+    keyed = Thing(20, 10, square(key="red"), group)
+    blank, black = Thing(30, 10, square((0, 0, 0, 0), flags=pygame.SRCALPHA), group), Thing(40, 10, square(0), group)
+    layered, under_layer, beyond_layer = Thing(0, 0, shared), Thing(11, 1, shared), Thing(40, 0, shared)
+    spare, layer = pygame.Surface((20, 20)), pygame.Surface((30, 10), pygame.SRCALPHA)
+    paddle, ball_x, ball_y = pygame.Rect(50, 40, 0, 5), -30, 20
+    """,
+)
+
+
+def verdicts(rig, paths):
+    return {path: rig.ok(f"whyHidden {path}")["verdict"] for path in paths}
+
+
+def test_each_planted_pygame_sprite_gets_its_verdict(start):
+    rig = start(PLANTED)
+    rig.ok("step 3")
+    expected = {
+        "seen": "visible", "half": "visible", "away": "off screen", "under": "covered", "missing": "never drawn",
+        "clipped": "clipped", "lost": "never shown", "late": "never shown", "tiny": "zero size", "faded": "transparent",
+        "keyed": "colour-keyed away", "blank": "blank image", "black": "blank image", "layered": "visible",
+        "under_layer": "covered", "beyond_layer": "clipped", "paddle": "zero size", "ball_x": "off screen",
+    }  # fmt: skip
+    assert verdicts(rig, expected) == expected
+    said = rig.ok("select under; whyHidden")
+    assert rig.ok("draws")[said["call"] - 1]["rect"] == [20, 0, 10, 10]
+    assert f"covered by call {said['call']}" in said["detail"]
+    rig.ok("step 2; verify")
+
+
+def test_each_planted_native_sprite_gets_its_verdict(start):
+    header = """
+        import numpy as np
+        RED, CLEAR = Image(np.full((8, 8, 3), (255, 0, 0))), Image(np.zeros((8, 8, 4)))
+        class Thing:
+            def __init__(self, x, y, image=RED, **how): self.x, self.y, self.image, self.how = x, y, image, how
+        class Dot:
+            def __init__(self, x, y, radius): self.x, self.y, self.radius = x, y, radius
+            def draw(self, draw): draw.circle(self.x, self.y, self.radius)
+        seen, away, under, missing, wiped = Thing(0, 0), Thing(0, -50), Thing(21, 1), Thing(0, 0), Thing(9, 9)
+        tiny, faded, blank = Thing(0, 9, scale=0), Thing(9, 9, color=(9, 9, 9, 0)), Thing(30, 9, CLEAR)
+        dot, speck, crowd = Dot(50, 40, 3), Dot(40, 40, 0), [Thing(0, 30), Thing(300, 30)]
+        """
+    body = """
+        def render(self, draw):
+            draw.sprite(wiped.image, wiped.x, wiped.y)
+            draw.clear()
+            for each in (seen, away, under, tiny, faded, blank):
+                draw.sprite(each.image, each.x, each.y, **each.how)
+            draw.rect(20, 0, 10, 10, "blue")
+            dot.draw(draw); speck.draw(draw)
+            draw.sprites(RED, [(one.x, one.y) for one in crowd])
+        """
+    rig = start(native(body, header))
+    rig.ok("step 2")
+    expected = {
+        "seen": "visible", "away": "off screen", "under": "covered", "missing": "never drawn", "wiped": "covered",
+        "tiny": "zero size", "faded": "transparent", "blank": "blank image", "dot": "visible", "speck": "zero size",
+        "crowd[0]": "visible", "crowd[1]": "off screen",
+    }  # fmt: skip
+    assert verdicts(rig, expected) == expected
+    assert "nothing is selected" in rig.fails("whyHidden")
+    assert "does not exist" in rig.fails("whyHidden nobody")
+    assert "not a path" in rig.fails("whyHidden 1 +")
+
+
+SCROLLING = """
+    class Thing:
+        def __init__(self, x): self.image, self.rect = image, pygame.Rect(x, 5, 8, 8)
+    image = pygame.Surface((8, 8)); image.fill("red")
+    near, far, missing, camera = Thing(510), Thing(40), Thing(530), pygame.Vector2(500, 0)
+    things = [near, far]
+    """
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        "screen.blits([(each.image, each.rect.move(-camera)) for each in things])",
+        "for each in things: at = each.rect.move(-camera); screen.blit(pygame.transform.flip(image, 1, 0), at)",
+    ],
+)
+def test_sprites_that_share_an_image_are_told_apart_in_a_scrolled_world(start, draw):
+    rig = start(hosted(f"pygame.event.get()\nscreen.fill(0)\n{draw}\npygame.display.flip()", SCROLLING))
+    rig.ok("step 2")
+    expected = {"near": "visible", "far": "off screen", "missing": "never drawn"}
+    assert verdicts(rig, expected) == expected
+
+
+def test_a_game_that_updates_only_parts_of_the_screen(start):
+    header = SCROLLING + "near.rect.x = 20; screen.blit(image, near.rect); pygame.display.flip()"
+    rig = start(
+        hosted("pygame.event.get()\nscreen.blit(far.image, far.rect)\npygame.display.update((0, 0, 4, 4))", header)
+    )
+    rig.ok("step 3")
+    assert verdicts(rig, ["near", "far"]) == {"near": "visible", "far": "never shown"}
