@@ -120,7 +120,7 @@ class Subsystems:
         self.cvar_groups = (
             own, self.tics.cvars, self.simd.cvars, self.console.cvars, self.early_console.cvars, self.graphics.cvars,
             self.call_log.cvars, self.sound.cvars, self.language.cvars, files.cvars, watcher.cvars,
-            history.travel.cvars, history.previews.cvars, debugger.selection.cvars, debugger.reloader.cvars,
+            history.travel.keeper.cvars, history.previews.cvars, debugger.selection.cvars, debugger.reloader.cvars,
         )  # fmt: skip
         engine.services += [watcher, self.tics, self.sound, self.call_log, self.configs, questions]
         engine.on_rasterised = lambda: debugger.profiler.note_gpu(self.graphics.gpu_ms)

@@ -102,6 +102,7 @@ def _draw_runs(painter: QPainter, across: Any, down: Any) -> None:
     edges = np.flatnonzero(np.diff(np.isfinite(down), prepend=False, append=False))
     for start, end in edges.reshape(-1, 2).tolist():
         (line := QPolygonF()).resize(end - start)  # Filled in place, since a QPointF for each is slow.
-        points = np.frombuffer(VoidPtr(line.data(), 16 * (end - start), True), np.float64).reshape(-1, 2)
+        memory: Any = VoidPtr(line.data(), 16 * (end - start), True)  # type: ignore[call-arg, arg-type]
+        points = np.frombuffer(memory, np.float64).reshape(-1, 2)
         points[:, 0], points[:, 1] = across[start:end], down[start:end]
         painter.drawPolyline(line)

@@ -17,7 +17,7 @@ from .theme import Theme
 
 _METHODS = {
     "sampled": "sampled as it ran",
-    "traced": "traced in a replay, which slows small calls",
+    "traced": "traced in a replay",
 }
 
 
@@ -122,7 +122,8 @@ class ProfilerPanel(Panel):
 
     def _show(self, side: int, profile: Node) -> None:
         self.graphs[side].show_tree(profile)
-        title = "A median frame, {frame:,}" if side else "Frame {frame:,}"
+        title = "Median frame {frame:,}" if side else "Frame {frame:,}"
+        self.captions[side].setToolTip(tooltip("Tracing makes small calls slower than they were."))
         self.captions[side].setText(f"{title.format(**profile)}: {_METHODS[profile['method']]}")
 
     def _trace(self) -> None:

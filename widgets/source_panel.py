@@ -163,7 +163,7 @@ class SourcePanel(Panel):
             self._show_stack(places, goes_there=self._status.failure is not None)
 
     def _show_stack(self, places: tuple[Place, ...], goes_there: bool) -> None:
-        self._places, self._wanted_line = places, None
+        self._places = places
         self.stack.clear()
         for place in reversed(places):
             item = QTreeWidgetItem(self.stack, [f"{place.function}  {os.path.basename(place.file)}:{place.line}"])
@@ -173,7 +173,8 @@ class SourcePanel(Panel):
         self.variables.ask()
         if places and goes_there:
             self.show_line(places[-1].file, places[-1].line, "bad" if self._status.failure else "warning")
-        else:
+        elif self._wanted_line is not None and self._wanted_line[1] != "accent":  # The frame is no longer there.
+            self._wanted_line = None
             self.code.mark(0, "accent")
 
     def _chose_place(self, item: QTreeWidgetItem) -> None:

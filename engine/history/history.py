@@ -35,7 +35,7 @@ class History:
         self._engine = engine
         self._spec = spec
         self.travel.on_leaving = self.previews.leave
-        engine.services += [self.loop, self.travel, self.previews]
+        engine.services += [self.loop, self.travel, self.travel.keeper, self.previews]
 
     def open(self, recorded: Journal) -> Journal:
         """A journal for a run that replays a recording."""

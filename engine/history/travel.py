@@ -1,23 +1,17 @@
 """Takes the live game to any frame: from a checkpoint or from a restart, and then by replaying."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Protocol
 
-from ..core.cvar import CvarFlag, CvarGroup
 from ..core.engine import Engine
 from ..core.events import EventQueue
 from ..core.jobs import Job, Pause
 from ..core.replay import Divergence, Hands
 from ..core.service import Service
 from .causes import as_cause, suspect_code, suspect_evals, suspect_watches
-from .checkpoints import Checkpoints, Kept
-
-_OUR_MS_A_FRAME = {True: 0.5, False: 0.1}  # by whether the game runs apart
-_FEWEST_FRAMES_IN_PLAY = 20
-_HITCH_MS = 4
-_LONGEST_WAIT_FRAMES = 3600
+from .checkpoints import Kept
+from .keeper import Keeper
 
 
 class Errand(Protocol):
@@ -37,7 +31,8 @@ class Errand(Protocol):
 class Travel(Service):
     def __init__(self, engine: Engine, is_wanted: Callable[[], bool]) -> None:
         """Checkpoints are taken only while time travel IS_WANTED, as it is not by someone who only plays."""
-        self.checkpoints = Checkpoints()
+        self.keeper = Keeper(engine, self._may_keep, lambda: self.destination)
+        self.checkpoints = self.keeper.checkpoints
         self.on_leaving: Callable[[], None] = lambda: None
         self.wants_last_frame: Callable[[], bool] = bool  # whether someone must see the goal's own frame run
         self.errand: Errand | None = None
@@ -45,15 +40,6 @@ class Travel(Service):
         self.differences: list[str] = []  # between this run's surroundings and a recording's
         self._engine = engine
         self._is_wanted = is_wanted
-        self.cvars = cvars = CvarGroup("History")
-        self._method = cvars.add(
-            "com_rewind", "checkpoints", "How to go back. `restart` loads the game again and replays it from frame 0.",
-            choices=("checkpoints", "restart"), flags=CvarFlag.RESERVED, on_change=self._trim,
-        )  # fmt: skip
-        self._budget = cvars.add(
-            "com_historyMB", 512, "The memory that checkpoints may take up, in megabytes.", limits=(0, 1 << 20),
-            flags=CvarFlag.RESERVED, on_change=self._trim,
-        )  # fmt: skip
         engine.on_spoilt = lambda: self.go(self.destination, must_restore=True)
         self.reset()
 
@@ -61,21 +47,13 @@ class Travel(Service):
         if self.errand is not None:
             self.errand.give_way()
         self.via: int | None = None  # The replay must begin no later than this.
-        self.checkpoints.drop_after(-1)
+        self.keeper.reset()
         self.origin = 0  # where the replay that is under way began
         self.found: Divergence | None = None  # the latest, whether or not the game is still in it
-        self._must_restore = self._is_verifying = self._is_from_copy = self._has_grown = self._has_run = False
-        self._copies_fail = self._told_why = ""
-        self._is_inexact = self._must_be_exact = self._is_leaving = False
+        self._must_restore = self._is_verifying = self._is_from_copy = self._has_run = False
+        self._must_be_exact = self._is_leaving = False
         self._set_aside: tuple[EventQueue, bool] | None = None  # new input, while the game is put back exactly
-        self._wait_frames = self._next_try = self._failed_at = 0
-
-    @property
-    def why_restarts(self) -> str:
-        """Why no checkpoints are being taken, if so."""
-        if self._method.value == "restart" or not self._budget.value:
-            return "com_rewind is restart" if self._budget.value else "com_historyMB is 0"
-        return self._copies_fail or (self._engine.game.why_no_checkpoints if self._engine.game else "")
+        self._failed_at = 0
 
     @property
     def destination(self) -> int:
@@ -109,7 +87,7 @@ class Travel(Service):
         if self.errand is None:
             self.on_leaving()
             if self._engine.state in ("running", "paused") and self._engine.replay.divergence is None:
-                self._at_home = self._take_to_come_back_to()
+                self._at_home = self.keeper.take_to_come_back_to()
         self.errand, self.via, self._engine.goal, self._engine.is_rerouting = errand, via, frame, True
         self._must_restore |= must_restore
 
@@ -168,13 +146,13 @@ class Travel(Service):
             return
         causes = [*self.differences, *suspect_code(engine)]
         if self._is_from_copy and not causes:
-            self._copies_fail = f"a copy of the game's state went another way in frame {divergence.frame}"
+            self.keeper.copies_fail = f"a copy of the game's state went another way in frame {divergence.frame}"
             self._failed_at = divergence.frame
             self.checkpoints.drop_after(-1)
             self.go(goal, must_restore=True)
             return
-        if self._copies_fail and self._failed_at == divergence.frame:  # It was not the copy's fault after all.
-            self._copies_fail = ""
+        if self.keeper.copies_fail and self._failed_at == divergence.frame:  # It was not the copy's fault after all.
+            self.keeper.copies_fail = ""
         divergence.cause, self.found = (
             as_cause([*suspect_evals(engine, divergence.frame), *causes, *suspect_watches(engine)]),
             divergence,
@@ -188,7 +166,7 @@ class Travel(Service):
 
     def between_frames(self) -> None:
         engine = self._engine
-        if self._is_inexact and not engine.is_rerouting and self._is_about_to_run_unchecked():
+        if self.keeper.is_inexact and not engine.is_rerouting and self._is_about_to_run_unchecked():
             if engine.goal is None and engine.replay.is_behind:
                 self._set_aside = engine.events, engine.replay.is_taken_over
             self._must_be_exact = True
@@ -211,65 +189,15 @@ class Travel(Service):
     def tick_began(self) -> None:
         self.wait_ms = Service.wait_ms
 
+    @property
+    def why_restarts(self) -> str:
+        return self.keeper.why_restarts
+
     def frame_settled(self) -> None:
-        engine, checkpoints = self._engine, self.checkpoints
-        assert engine.game is not None
-        self._has_run, checkpoints.are_forks = self._has_run or engine.frame > 0, engine.game.runs_apart
-        if busy_ms := engine.journal.busy_ms[max(0, engine.frame - 2) : engine.frame]:
-            frame_ms = min(busy_ms) + _OUR_MS_A_FRAME[engine.game.runs_apart]
-            checkpoints.frame_ms += (frame_ms - checkpoints.frame_ms) / min(engine.frame, 100)
-        behind, gap = checkpoints.gap_at(engine.frame)
-        # A step is less likely than a seek to be followed by going back, so it leaves half as many.
-        spacing = checkpoints.spacing(2 * engine.steps_left if engine.goal is None else engine.goal - engine.frame)
-        if engine.is_running_freely:
-            spacing = max(spacing, _FEWEST_FRAMES_IN_PLAY, self._wait_frames)
-        is_pinned = engine.replay.loop is not None and engine.frame == engine.replay.loop[0] and behind > 0
-        if is_pinned or (behind >= spacing and gap > spacing * 1.5 and engine.frame >= self._next_try):
-            self._take(has_edits=False)
+        self._has_run |= self._engine.frame > 0
 
-    def tick_ended(self) -> None:
-        engine = self._engine
-        if self._has_grown:
-            self._has_grown = False
-            self.checkpoints.weigh()
-            self._thin_out()
-        if engine.game is not None and (why := self.why_restarts) != self._told_why:
-            self._told_why = why
-            if why:
-                engine.log.info(f"No checkpoints are taken, because {why}. Going back may mean a restart and a replay.")
-
-    def _take(self, has_edits: bool) -> Kept | None:
-        engine, replay = self._engine, self._engine.replay
-        assert engine.game is not None
-        if self._method.value == "restart" or not self._budget.value or self._copies_fail or not self._is_wanted():
-            return None
-        if self.errand is not None and self.errand.may_spoil:
-            return None
-        if replay.mode != "live":
-            replay.settle()
-        if replay.divergence is not None or self._must_restore:
-            return None
-        was_refused, began = bool(engine.game.why_no_checkpoints), time.perf_counter()
-        checkpoint = engine.game.checkpoint()
-        # Copying a large state would show as a hitch, and trying in vain is a waste, so both grow ever rarer.
-        is_costly = was_refused or (not engine.game.runs_apart and (time.perf_counter() - began) * 1000 > _HITCH_MS)
-        self._wait_frames = min(2 * self._wait_frames + _FEWEST_FRAMES_IN_PLAY, _LONGEST_WAIT_FRAMES) * is_costly
-        self._next_try = engine.frame + self._wait_frames if was_refused else 0
-        if checkpoint is None:
-            return None
-        edits = engine.journal.edits.get(engine.frame, ()) if has_edits else ()
-        # A hosted game may have moved the pointer itself, which no event tells.
-        hands = replay.hands if engine.events.pending else Hands(replay.hands.down, engine.events.pointer)
-        checkpoint.is_exact &= not self._is_inexact
-        self.checkpoints.add(kept := Kept(engine.frame, edits, hands, checkpoint))
-        self._has_grown = True
-        return kept
-
-    def _take_to_come_back_to(self) -> Kept | None:
-        """Even if the game does not repeat. A process must have forked before it is left, so it is asked something."""
-        if (kept := self._take(has_edits=True)) is not None:
-            self._engine.require_game().ask("source", lambda _: None, holds=True, files=[])
-        return kept
+    def _may_keep(self) -> bool:
+        return self._is_wanted() and not self._must_restore and not (self.errand is not None and self.errand.may_spoil)
 
     def _choose_route(self) -> None:
         engine, replay, game = self._engine, self._engine.replay, self._engine.game
@@ -293,13 +221,13 @@ class Travel(Service):
             and self._is_at_a_clean_end()
         ):
             self._is_leaving = True
-            self._take_to_come_back_to()
+            self.keeper.take_to_come_back_to()
             return
         engine.is_rerouting = self._is_leaving = self._must_restore = self._must_be_exact = False
         if goes_on:
             return
-        self._is_from_copy, self._next_try = kept is not None and not game.runs_apart, 0
-        self._is_inexact = kept is not None and not kept.checkpoint.is_exact
+        self._is_from_copy, self.keeper.next_try = kept is not None and not game.runs_apart, 0
+        self.keeper.is_inexact = kept is not None and not kept.checkpoint.is_exact
         if kept is None:
             self.checkpoints.drop_after(-1)
             self.origin = 0
@@ -324,11 +252,3 @@ class Travel(Service):
     def _lost(self, kept: Kept) -> None:
         self.checkpoints.drop(kept)
         self.go(kept.frame if self._engine.goal is None else self._engine.goal, must_restore=True)
-
-    def _trim(self, _: object) -> None:
-        self.checkpoints.weigh(everything=True)
-        self._thin_out()
-
-    def _thin_out(self) -> None:
-        engine, budget = self._engine, self._budget.value * 10**6 * (self._method.value != "restart")
-        self.checkpoints.thin_out(self.destination, engine.replay.loop and engine.replay.loop[0], budget)

@@ -21,9 +21,11 @@ from ..core.log import Channel
 from ..core.spec import GameSpec
 from ..probe.wire import Wire
 from ..systems.files import reason
+from .stacks import is_whole
 
 _LAUNCHER = Path(__file__).resolve().parents[1] / "probe" / "launch.py"
 _GRACE_SECONDS = 0.5  # for a parked game to flush its files; it takes a few milliseconds
+_STACK_PATIENCE_SECONDS = 1
 _CHUNK = 1 << 16
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -59,6 +61,7 @@ class GameProcess:
             resources.callback(self._kill)
             self._resources = resources.pop_all()
         self._stack = ""
+        self._stack_deadline: float | None = None  # in real seconds
         self._outputs: dict[int, tuple[Channel, codecs.IncrementalDecoder]] = {}
         self._readable = select.poll()
         channels: tuple[Channel, Channel] = ("stdout", "stderr")
@@ -80,10 +83,17 @@ class GameProcess:
                 self._readable.unregister(descriptor)
                 del self._outputs[descriptor]
 
-    def ask_for_stack(self) -> None:
-        self.read_stack()
-        self._stack = ""
-        self._signal(signal.SIGURG)
+    def stack_when_stuck(self) -> str | None:
+        """The first call asks it where it is. None until it has said, or has had time to."""
+        if self._stack_deadline is None:
+            self.read_stack()
+            self._stack, self._stack_deadline = "", time.monotonic() + _STACK_PATIENCE_SECONDS
+            self._signal(signal.SIGURG)
+        stack = self.read_stack()
+        return stack if is_whole(stack) or time.monotonic() >= self._stack_deadline else None
+
+    def unstuck(self) -> None:
+        self._stack_deadline = None
 
     def read_stack(self) -> str:
         """All that it has written since it was last asked, as it also does when a signal kills it."""
@@ -113,7 +123,7 @@ class GameProcess:
         self.wire.close()
         if not may_flush:
             self._signal(signal.SIGKILL)
-        self.wire, self.pid, self._status, self._stack = wire, 0, None, ""
+        self.wire, self.pid, self._status, self._stack, self._stack_deadline = wire, 0, None, "", None
 
     def exit_status(self) -> int | None:
         for whose in (-self._group, self.pid) if self.pid and self._status is None else (-self._group,):

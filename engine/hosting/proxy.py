@@ -1,20 +1,14 @@
 """Stands in for a hosted game: each frame is a message to its process, and one back."""
 
 import base64
-import itertools
-import signal
 import sys
-import time
-import zlib
 from collections.abc import Callable, Sequence
 from typing import Any
-
-import numpy as np
 
 from ..core.boot import Step
 from ..core.cvar import Variable
 from ..core.engine import Engine
-from ..core.errors import CommandError, FatalError
+from ..core.errors import FatalError
 from ..core.events import Event
 from ..core.game import LOADING_PATIENCE, Answer, Checkpoint, Failure, GameLibrary, LineStop, Outcome, Picture
 from ..core.jobs import Job
@@ -35,26 +29,14 @@ from .process import GameProcess
 from .questions import Questions
 from .readings import Readings
 from .requests import Requests
+from .screen import HostedScreen
 from .sounds import HostedSounds
 from .source_edits import SourceEdits
-from .stacks import failure_with_stack, is_whole
+from .stacks import death, failure_with_stack
 from .tuning import Tuning
 
-_STACK_PATIENCE_SECONDS = 1
 _KNOWN = ("title", "size", "wait_ms", "budget_ms", "wishes")  # They go back with a checkpoint.
 _MAY_CHANGE_THE_GAME = ("eval", "poke", "reload")
-_serials = itertools.count(1)
-
-
-class _Checksum:
-    def __init__(self, pixels: memoryview) -> None:
-        self._pixels: memoryview | None = pixels
-        self._value = 0
-
-    def __call__(self) -> int:
-        if self._pixels is not None:  # Frames with no present share it.
-            self._value, self._pixels = zlib.crc32(self._pixels), None
-        return self._value
 
 
 class HostedGame(GameLibrary):
@@ -73,10 +55,8 @@ class HostedGame(GameLibrary):
         self._sounds, self._readings = HostedSounds(sound), Readings()
         self._made_up_pads = made_up_pads
         self._startup: dict[str, Step] = {}
-        self._stack_deadline: float | None = None  # in real seconds, while it is being asked where it is stuck
         self._facts = {"kind": "pygame", "entry": str(spec.entry_file or spec.module), "interpreter": str(spec.python)}
-        self._picture: Picture | None = None
-        self._digest: Callable[[], int] = int
+        self._screen = HostedScreen()
         self._loaded = False
         self._finished = False  # its loop has ended or crashed, though the process may still answer
         self._dead = False
@@ -196,7 +176,7 @@ class HostedGame(GameLibrary):
         return self._died(status) if status is not None else self._check_for_hang()
 
     def unload(self) -> None:
-        self._dead, self._picture, self._stop = True, None, None
+        self._dead, self._screen, self._stop = True, HostedScreen(), None
         self._give_up_asking()
         self._sounds.silence()
         self._process.stop(self._is_parked)
@@ -206,14 +186,13 @@ class HostedGame(GameLibrary):
         return self._process.descriptors()
 
     def picture(self) -> Picture | None:
-        return self._picture
+        return self._screen.picture
 
     def read_pixels(self) -> tuple[int, int, bytes]:
-        from PIL import Image
+        return self._screen.read()
 
-        if self._picture is None or self._picture.pixels is None:
-            raise CommandError("there is no picture, because the game has not opened a display")
-        return *self.size, Image.frombytes("RGB", self.size, self._picture.pixels, "raw", "BGRX").tobytes()
+    def thumbnail(self, step: int) -> tuple[int, int, bytes]:
+        return self._screen.read(step)
 
     def ask(self, question: str, on_answer: Callable[[Answer], None], holds: bool = False, **fields: Any) -> None:
         def take(answer: Answer) -> None:
@@ -249,12 +228,6 @@ class HostedGame(GameLibrary):
     def sources(self) -> list[str]:
         return list(self._sources)
 
-    def thumbnail(self, step: int) -> tuple[int, int, bytes]:
-        if step == 1 or self._picture is None or self._picture.pixels is None:
-            return self.read_pixels()
-        few = np.frombuffer(self._picture.pixels, np.uint8).reshape(*self.size[::-1], 4)[::step, ::step, 2::-1]
-        return few.shape[1], few.shape[0], few.tobytes()
-
     def own_startup(self) -> list[Step]:
         return list(self._startup.values())
 
@@ -288,7 +261,7 @@ class HostedGame(GameLibrary):
         self._requests.give_up()
         self._questions.give_up("the game has gone to another frame")
         self._finished = self._dead = self._hung = self._loaded = self._is_stuck = False
-        self._picture, self._digest, self._stack_deadline, self._stop = None, int, None, None
+        self._screen, self._stop = HostedScreen(), None
         self._tuning.start_again(restart_notes)
 
     def _handle(self, message: Message) -> Outcome | None:
@@ -328,7 +301,8 @@ class HostedGame(GameLibrary):
 
     def _stopped_running(self, report: Message) -> Outcome:
         self._busy_since_ms, self._hung, self._loaded, self._tuning.is_stale = None, False, True, True
-        self._finished, self._stack_deadline = report["kind"] != "parked", None
+        self._finished = report["kind"] != "parked"
+        self._process.unstuck()
         self._take_news(report)
         self.title = report["title"] or self.title
         self.wait_ms = report.get("asked_ms")
@@ -338,19 +312,20 @@ class HostedGame(GameLibrary):
             return Outcome("crashed", Failure.from_probe(report["crash"]))
         self._take_picture(report["picture"])
         busy_ms, cost = report["busy_ms"] - report["present_ms"], report["cost"]
+        if cost and "own" in cost and "waited" not in cost:
+            cost["own"] -= report["present_ms"]  # Copying the picture out is our doing.
         draw_ms = busy_ms * cost["drawing"] if cost else 0.0
         return Outcome(
-            "ended" if self._finished else "ran", None, self._digest, busy_ms - draw_ms, draw_ms,
-            breakpoint=report.get("breakpoint", ""), present_ms=report["present_ms"], cost=cost, seen=report.get("seen"),
+            "ended" if self._finished else "ran", None, self._screen.digest, busy_ms - draw_ms, draw_ms,
+            breakpoint=report.get("breakpoint", ""), present_ms=report["present_ms"], cost=cost,
+            seen=report.get("seen"),
         )  # fmt: skip
 
     def _take_picture(self, picture: dict[str, int] | None) -> None:
         if picture is not None:
             self.size = width, height = picture["width"], picture["height"]
             pixels = self._process.pixels(picture["offset"], width * height * 4)
-            self._picture, self._published = Picture(width, height, next(_serials), pixels=pixels), picture
-            # Worked out here while the game is busy with its next frame, which never writes over this picture.
-            self._digest = _Checksum(pixels)
+            self._screen, self._published = HostedScreen(pixels, width, height), picture
 
     def _take_news(self, report: Message) -> None:
         events, replay = self._engine.events, self._engine.replay
@@ -377,11 +352,7 @@ class HostedGame(GameLibrary):
             return Outcome(
                 "crashed", Failure("the game's process has left Framescope, as `os.execv` does; `restart` it")
             )
-        if self._stack_deadline is None:
-            self._stack_deadline = time.monotonic() + _STACK_PATIENCE_SECONDS
-            self._process.ask_for_stack()
-        stack = self._process.read_stack()
-        if not is_whole(stack) and time.monotonic() < self._stack_deadline:
+        if (stack := self._process.stack_when_stuck()) is None:
             return None
         self._hung, self._dead = True, not self._loaded
         doing = "finished a frame" if self._loaded else "read input or waited"
@@ -396,10 +367,5 @@ class HostedGame(GameLibrary):
         if status == 0 and "library" in self._facts:
             self._engine.log.write("notice", "The game's process left at once, with status 0, as `os._exit` does.")
             return Outcome("ended")
-        stack = "Fatal" + self._process.read_stack().partition("Fatal")[2] if status < 0 else ""
-        how = f"exited with status {status}"
-        if status < 0:
-            how = f"was killed by signal {-status} ({signal.strsignal(-status)})"
-        if "library" not in self._facts:
-            how += f" before the game was reached. Check that {self._spec.python} is Python 3.10 or later"
-        return Outcome("crashed", failure_with_stack(f"the game's process {how}", stack, True))
+        advice = f" before the game was reached. Check that {self._spec.python} is Python 3.10 or later"
+        return Outcome("crashed", death(status, self._process.read_stack(), advice * ("library" not in self._facts)))

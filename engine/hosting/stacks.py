@@ -2,6 +2,7 @@
 
 import linecache
 import re
+import signal
 
 from ..core.game import Failure, SourceFrame
 from ..probe.ownership import is_plumbing
@@ -15,6 +16,13 @@ _ESCAPE = re.compile(r"\\x([0-9a-f]{2})|\\u([0-9a-f]{4})|\\U([0-9a-f]{8})")
 def is_whole(dump: str) -> bool:
     """The main thread comes last, and ends at our launcher unless it is too deep to be written out."""
     return dump.endswith("...\n") or bool(re.search(r'launch\.py", line \d+ in <module>\n', dump))
+
+
+def death(status: int, dump: str, advice: str) -> Failure:
+    if status >= 0:
+        return failure_with_stack(f"the game's process exited with status {status}{advice}", "", True)
+    how = f"was killed by signal {-status} ({signal.strsignal(-status)})"
+    return failure_with_stack(f"the game's process {how}{advice}", "Fatal" + dump.partition("Fatal")[2], True)
 
 
 def failure_with_stack(summary: str, dump: str, is_fatal: bool) -> Failure:

@@ -1,11 +1,10 @@
-"""Runs a native game's callbacks, and contains their exceptions and endless loops."""
+"""Loads a native game, and calls its callbacks."""
 
 import numbers
 import time
-import traceback
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -14,22 +13,21 @@ import numpy as np
 from ..core.clock import fixed_delta_ms
 from ..core.cvar import Variable
 from ..core.engine import Engine
-from ..core.errors import CommandError, FatalError, GameError
+from ..core.errors import CommandError, FatalError
 from ..core.game import LOADING_PATIENCE, Answer, Checkpoint, Failure, GameLibrary, LineStop, Outcome, Picture
 from ..core.journal import Edit, FrameInput
 from ..core.spec import GameSpec
 from ..probe.declarations import portable_digest
 from ..probe.ownership import is_games_own
 from ..probe.probe import Plan
-from ..probe.tracebacks import describe
 from ..probe.tracing import Order
-from ..probe.watchdog import Hung, call_with_deadline
 from ..render.canvas import Canvas
 from ..render.draw import DrawList
 from . import zones
 from .api import API_VERSION, Game, GameEngine
 from .checkpoints import NativeCheckpoint
 from .checks import check_version, checked_size
+from .containment import Containment
 from .importing import GameModules
 from .menus import Menus
 from .scenes import Scenes
@@ -60,6 +58,9 @@ class NativeGame(GameLibrary):
         self._subject = NativeSubject(
             self._modules, self._breakpoints, lambda: NativeScreen(self.drawn or DrawList(), self.size)
         )
+        self._guard = Containment(
+            engine, self._around, self._subject, hang_seconds, lambda: self._canvas if self._uses_gl else None
+        )
         self._plan: Plan = {}
         zones.meters.append(self._subject.probe.meter)
         engine.timings.shares_our_thread = True
@@ -77,7 +78,7 @@ class NativeGame(GameLibrary):
     def begin_load(self) -> None:
         self._modules.codebase.substitutes = dict(self._engine.replay.versions.originals)
         self._around.begin_load()
-        self._outcome = self._contained(self._load, LOADING_PATIENCE)
+        self._outcome = self._guard.run(self._load, LOADING_PATIENCE)
         if self._outcome.error:
             self._outcome = Outcome("crashed", Failure(self._outcome.error))
         elif self._outcome.state == "ran" and self.has_frame_callback:
@@ -105,7 +106,7 @@ class NativeGame(GameLibrary):
             (self.scenes, ["map"]), (self.scenes.menus, ["open", "notice", "can_close", "_rows"]),
         ]  # fmt: skip
         parts = self._modules, self._engine.cvars, self._around.files, self._canvas.drawn
-        outcome = self._quietly(lambda: made.append(NativeCheckpoint(anchors, *parts)))
+        outcome = self._guard.quietly(lambda: made.append(NativeCheckpoint(anchors, *parts)))
         why = outcome.failure.summary if outcome.failure else outcome.state
         self.why_no_checkpoints = "" if made else f"the game's state cannot be copied ({why})"
         return made[0] if made else None
@@ -122,7 +123,7 @@ class NativeGame(GameLibrary):
             checkpoint.put_back(self._modules, self._engine.cvars, self._engine.journal.seed)
             self._read_cap()
 
-        self._outcome = self._quietly(put_back)
+        self._outcome = self._guard.quietly(put_back)
 
     def apply(self, edit: Edit) -> None:
         if self._outcome is not None:  # An earlier one has stopped the game.
@@ -191,7 +192,7 @@ class NativeGame(GameLibrary):
 
     def ask(self, question: str, on_answer: Callable[[Answer], None], holds: bool = False, **fields: Any) -> None:
         seconds = self._hang_seconds.value * (LOADING_PATIENCE if question == "reload" else 1)
-        with self._as_game():
+        with self._guard.as_game():
             answer = self._subject.probe.answer(question, seconds, fields)
         self._engine.log.finish_streams()
         on_answer(answer)
@@ -253,7 +254,7 @@ class NativeGame(GameLibrary):
             seen = probe.after_frame(self._api.frame, self._plan) if self.stop is None and self._plan else None
             return outcome._replace(seen=seen, cost=cost)
 
-        outcome = self._contained(run_and_look)
+        outcome = self._guard.run(run_and_look)
         if self.stop is None:
             self._outcome = outcome
             self._api.input._clear()
@@ -283,12 +284,12 @@ class NativeGame(GameLibrary):
         self._canvas.show(draw._list)
         if not self._uses_gl:
             return Outcome("ran", digest=draw._list.digest)
-        self._blame_gl_errors()
+        self._guard.blame_gl_errors()
         return Outcome("ran", digest=partial(zlib.crc32, self._canvas.read()))
 
     def _render_between_frames(self) -> Outcome | None:
         """Return a hang or an exit. An exception is no failure: `render` may rely on what only `frame` sets."""
-        outcome = self._contained(self._render)
+        outcome = self._guard.run(self._render)
         self._subject.crashed_in = ()
         return outcome if outcome.state in ("hung", "ended") else None
 
@@ -303,7 +304,7 @@ class NativeGame(GameLibrary):
             if self._engine.boot.busy or not (replay.is_applying or replay.is_loading):
                 self._engine.collect()
 
-        return Scenes(self._game, self._api, Menus(self._api, self.size), self._patiently, finish)
+        return Scenes(self._game, self._api, Menus(self._api, self.size), self._guard.patiently, finish)
 
     def _read_cap(self) -> None:
         if not isinstance(self._game.fps, numbers.Real):
@@ -318,52 +319,6 @@ class NativeGame(GameLibrary):
             results.append(callback(self._api))
             return Outcome("ran")
 
-        outcome = self._contained(call)
+        outcome = self._guard.run(call)
         self._outcome = None if outcome == Outcome("ran") else outcome
         return results[0] if results else None
-
-    def _patiently(self, work: Callable[[], object]) -> Outcome:
-        return self._contained(lambda: (work(), Outcome("ran"))[1], LOADING_PATIENCE)
-
-    def _quietly(self, work: Callable[[], object]) -> Outcome:
-        """Our own work, which may run the game's code, and whose failure is no crash."""
-        at_crash = self._subject.crashed_in
-        outcome = self._patiently(work)
-        self._subject.crashed_in = at_crash
-        return outcome
-
-    def _contained(self, work: Callable[[], Outcome], patience: int = 1) -> Outcome:
-        try:
-            with self._as_game():
-                return call_with_deadline(self._hang_seconds.value * patience, work)
-        except SystemExit as request:
-            if request.code is not None and not isinstance(request.code, int):
-                self._engine.log.write("stderr", str(request.code))
-            return Outcome("ended")
-        except GameError as error:
-            return Outcome("ran", error=str(error) or "the game reported an error")
-        except FatalError as error:
-            return Outcome("crashed", Failure(str(error)))
-        except KeyboardInterrupt:
-            raise
-        except BaseException as error:
-            self._subject.crashed_in = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-            return Outcome("hung" if isinstance(error, Hung) else "crashed", Failure.from_probe(describe(error)))
-
-    @contextmanager
-    def _as_game(self) -> Iterator[None]:
-        if self._uses_gl and self._canvas is not None:
-            self._canvas.bind()
-        try:
-            with self._around.entered():
-                yield
-        finally:
-            if self._uses_gl and self._canvas is not None:
-                self._blame_gl_errors()
-
-    def _blame_gl_errors(self) -> None:
-        """Before our own next call can be the one that reports them."""
-        from ..render.gl import drain_errors
-
-        if errors := drain_errors():
-            self._engine.log.warning(f"the game's GL calls left {', '.join(errors)}")

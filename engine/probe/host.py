@@ -200,6 +200,7 @@ class Host:
                 return message
             if message["kind"] == "checkpoint":
                 self._dormancy.leave_checkpoint(self._hooks)
+                self._probe.meter.has_forked = True
                 continue
             self._wire.send("answer", id=message["id"], **self._answer(message))
 

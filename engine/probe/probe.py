@@ -108,7 +108,7 @@ class Probe:
 
     def stop_timing(self) -> dict[str, Any] | None:
         calls, self._calls = self._calls, None
-        self._traced = calls and calls.finish()
+        self._traced = None if calls is None else calls.finish()
         return self.meter.end()
 
     def after_frame(self, frame: int, plan: Plan) -> dict[str, Any]:

@@ -4,11 +4,14 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 import zipfile
 
 import pytest
 from support import ROOT, hosted, native, results, run
+
+from framescope.engine.core.spec import VERSION
 
 
 def call(*words, cwd=None):
@@ -61,3 +64,7 @@ def test_it_installs_and_runs_beside_a_games_own_modules(source, wheel, reposito
         assert results(game, "+step", look, "+hash", program=program, cwd=folder)[1] == names
     done = run("+wait 5", "+eval __file__", "+quit", program=program, cwd=folder)
     assert (done.returncode, done.stdout.startswith(str(site)), done.stderr) == (0, True, "")
+
+
+def test_the_version_in_recordings_is_the_packages():
+    assert tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"] == VERSION

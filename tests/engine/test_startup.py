@@ -112,7 +112,7 @@ def test_a_freeze_past_the_limit_is_a_hang_and_a_hitch_is_not(start):
     assert ("has hung" in rig.fails("freeze 60"), rig.engine.state) == (True, "hung")
 
 
-@pytest.mark.parametrize(("needed", "why"), [(3, "needs version 3 of the API"), ("'2'", "whole number")])
+@pytest.mark.parametrize(("needed", "why"), [(99, "needs version 99 of the API"), ("'2'", "whole number")])
 def test_a_game_that_needs_another_api_is_refused_before_it_starts(start, needed, why):
     rig = start(native(f"framescope_api = {needed}\ndef start(self, engine): print('started')"))
     assert (why in rig.fails("step"), rig.logged("stdout")) == (True, [])

@@ -62,4 +62,6 @@ def test_a_layout_from_before_these_panels_puts_them_among_its_tabs(inspect, hom
     shutil.copytree(ROOT / "tests" / "stored" / "v1", home)
     app = inspect(GAME)
     docks = app.window.docks.by_name
+    for name in ("files", "decls"):
+        docks[name].show()
     assert {docks["files"], docks["decls"]} <= set(app.window.tabifiedDockWidgets(docks["subsystems"]))

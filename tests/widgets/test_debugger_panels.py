@@ -198,3 +198,29 @@ def test_the_palette_finds_every_action_command_and_cvar(inspect):
     assert app.panel("console").field.text() == "lastChange "
     QTest.keyClick(find("lift").search, Key.Key_Return)
     assert app.panel("cvars").search.text() == "g_lift"
+
+
+def test_next_spike_opens_the_profiler_on_its_flame_graph_which_leads_to_the_source(inspect):
+    header = """
+        import time
+        def autosave():
+            until = time.thread_time() + 0.2
+            while time.thread_time() < until: pass
+        """
+    app = inspect(walker("pygame", "if n == 9: autosave()", header))
+    app.ok("step", 30)
+    app.ok("seek", 8)
+    app.press(Key.Key_N, Modifier.AltModifier)
+    panel = app.panel("profiler")
+    app.wait(lambda: panel.graphs[1].tree)
+    assert (app.engine.frame, panel.captions[0].text()) == (9, "Frame 9: sampled as it ran")
+    graph = panel.graphs[0]
+    box = next(box for box, path in graph.boxes() if path[-1]["name"] == "autosave")
+    app.click(graph, box.center().toPoint())
+    QTest.mouseDClick(graph, Qt.MouseButton.LeftButton, pos=box.center().toPoint())
+    source = app.window.docks.by_name["source"].panel
+    app.wait(lambda: "thread_time() < until" in source.code.textCursor().block().text())
+    app.click(panel.buttons["trace"])
+    app.wait(lambda: "traced" in panel.captions[0].text())
+    app.click(panel.buttons["series"])
+    app.wait(lambda: "memory MB" in panel.series.chooser.currentText() and panel.series.latest.text())

@@ -47,9 +47,9 @@ def test_the_graph_splits_a_frame_and_marks_its_budget(inspect):
     app.ok("step", 3)
     panel, newest = app.panel("fps"), app.target.timings()[-1]
     assert panel.budget.value() == 20
-    assert min(newest.update_ms, newest.render_ms) > 0
-    drawn = [panel.bars[part].opts["height"][-1] for part in ("update", "render", "idle")]
-    assert drawn == [newest.update_ms, newest.render_ms, 0]
+    assert min(newest.update_ms, newest.present_ms) > 0
+    drawn = [panel.bars[part].opts["height"][-1] for part in ("update", "present", "idle")]
+    assert drawn == [newest.update_ms, newest.present_ms, 0]
 
 
 def test_the_console_runs_completes_and_recalls_commands(inspect):
@@ -58,7 +58,7 @@ def test_the_console_runs_completes_and_recalls_commands(inspect):
     app.press(Key.Key_F2)
     app.type("ste")
     app.press(Key.Key_Tab)
-    app.type("2")
+    app.type(" 2")
     app.press(Key.Key_Return)
     assert console.output.toPlainText().splitlines()[-3:] == [
         "     0  ] step 2",

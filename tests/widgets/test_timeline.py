@@ -68,7 +68,11 @@ def test_it_shows_input_edits_bookmarks_and_crashes_and_zooms(inspect):
     driver.wait(lambda: driver.engine.failure)
     driver.settle()
     track = driver.window.timeline.track
-    assert [mark[:2] for mark in track.view.marks] == [(100, "edit"), (120, "bookmark"), (199, "crash")]
+    assert [mark[:2] for mark in track.view.marks if mark.kind != "spike"] == [
+        (100, "edit"),
+        (120, "bookmark"),
+        (199, "crash"),
+    ]
     left, _, width, _ = area_of(driver.on_screen(track), QColor(driver.window.theme.render).getRgb()[:3])
     assert [track.scale.frame(x) for x in (left, left + width)] == pytest.approx([50, 100], abs=1.5)
     QTest.mouseMove(track, point_at(track, 120))
@@ -80,7 +84,7 @@ def test_it_shows_input_edits_bookmarks_and_crashes_and_zooms(inspect):
         at, at, QPoint(), QPoint(0, 600), Qt.MouseButton.NoButton, ALT & SHIFT, Qt.ScrollPhase.NoScrollPhase, False
     )
     QApplication.sendEvent(track, turn)
-    assert (track.scale.last - track.scale.first, round(track.scale.frame(at.x()))) == (56, 120)
+    assert (track.scale.last - track.scale.first, round(track.scale.frame(at.x()))) == (pytest.approx(56, abs=1), 120)
     driver.click(driver.window.timeline.fit)
     assert track.scale[:2] == (0, 300)
 

@@ -9,14 +9,14 @@ import sys
 from collections import deque
 from collections.abc import Hashable
 from functools import lru_cache
-from time import perf_counter, thread_time
+from time import perf_counter
 from types import CodeType, FrameType
 from typing import Any
 
 from ..ownership import is_plumbing
 from .alarm import Alarm
 from .tree import COLLECTOR, Node
-from .usage import blocked_count, memory
+from .usage import memory, usage
 
 MOST_NAMES = 32  # of zones and counters
 
@@ -38,6 +38,7 @@ def is_slow(ms: float, usual_ms: float) -> bool:
 class Meter:
     def __init__(self, is_native: bool) -> None:
         self.is_on = False
+        self.has_forked = False  # The next frame then pays for copying the pages that it writes, which is our doing.
         self.waited_seconds = 0.0  # on the virtual clock, in all frames
         self.zones: list[tuple[str, FrameType, float]] = []  # those that are open
         self.figures: dict[str, float] = {}
@@ -52,7 +53,8 @@ class Meter:
         self._waits: dict[Hashable, tuple[float, _Stack]] = {}
         self._wait_frames: dict[Hashable, int] = {}  # the last in which each place waited
         self._began = self._sampled_until = self._collecting_since = self._collected = 0.0
-        self._usage = (0.0, 0)
+        self._at_start = self._at_sample = usage()
+        self._lost = 0.0
         gc.callbacks.append(self._collecting)
 
     def close(self) -> None:
@@ -61,8 +63,9 @@ class Meter:
     def begin(self, frame: int) -> None:
         self._frame, self._samples, self._waits, self.figures, self.zones = frame, [], {}, {}, []
         self._is_glancing, self._is_habit = not self._is_native and frame % _FRAMES_BETWEEN_GLANCES == 0, False
-        self._collected, self.is_on, self._usage = 0.0, True, (thread_time(), blocked_count())
-        self._began = perf_counter()
+        self._collected, self._lost, self.is_on = 0.0, 0.0, True
+        self._at_start = self._at_sample = usage()
+        self._began = self._at_start.real
         self._sampled_until = self._began + (self._usual_ms * 1.2 + 1) / 1000
         share = frame * 0.618034 % 1  # The golden ratio spreads the glances evenly.
         self._alarm.start(
@@ -79,9 +82,11 @@ class Meter:
             return None
         self.stop()
         own_ms = (perf_counter() - self._began) * 1000
-        if own_ms > self._usual_ms + 2 and blocked_count() == self._usage[1] >= 0:
-            own_ms = min(own_ms, (thread_time() - self._usage[0]) * 1000)
-        usual_ms = self._usual_ms
+        if own_ms > self._usual_ms + 2:
+            now = usage()
+            copying = (now.in_kernel - self._at_start.in_kernel) * self.has_forked
+            own_ms = max(0.0, own_ms - (self._lost + now.lost_since(self._at_sample) + copying) * 1000)
+        usual_ms, self.has_forked = self._usual_ms, False
         self._recent_ms.append(own_ms)
         if len(self._recent_ms) < _USUAL_FRAMES or self._frame % 8 == 0:
             self._usual_ms = sorted(self._recent_ms)[(len(self._recent_ms) - 1) // 2]
@@ -115,9 +120,11 @@ class Meter:
             self.figures[name] = value + self.figures.get(name, 0) * adds
 
     def _sample(self, frame: FrameType | None) -> None:
-        now = perf_counter()
         if self._collecting_since or len(self._samples) >= _MOST_SAMPLES:
             return
+        earlier, self._at_sample = self._at_sample, usage()
+        now, lost = self._at_sample.real, self._at_sample.lost_since(earlier)
+        self._lost += lost
         stack = self._stack(frame)
         if self._is_glancing:
             self._is_glancing = False
@@ -125,7 +132,7 @@ class Meter:
                 self._glances.append(draws)
             self._alarm.postpone(max(1e-4, self._sampled_until - now))
         if now > self._sampled_until:  # A call into C is seen only as it returns, so it counts for all since the last.
-            self._samples.append((now - self._sampled_until, stack))
+            self._samples.append((max(0.0, now - self._sampled_until - lost), stack))
             self._sampled_until = now
 
     def _stack(self, frame: FrameType | None) -> _Stack:

@@ -6,18 +6,34 @@ import mmap
 import os
 import sys
 from contextlib import suppress
+from time import perf_counter, thread_time
+from typing import NamedTuple
 
-try:
+if sys.platform == "linux":
     from resource import RUSAGE_THREAD, getrusage
-except ImportError:  # Only Linux has it.
-    RUSAGE_THREAD = -1
 
 _open, _read, _close = os.open, os.read, os.close  # from before the game's files were watched
 
 
-def blocked_count() -> int:
-    """How often this thread has given up the processor of its own accord, or -1 if that is not known."""
-    return -1 if RUSAGE_THREAD < 0 else getrusage(RUSAGE_THREAD).ru_nvcsw
+class Usage(NamedTuple):
+    """This thread's, so far."""
+
+    real: float
+    on_processor: float
+    in_kernel: float
+    blocks: int  # how often it has given up the processor of its own accord, or -1 if that is not known
+
+    def lost_since(self, earlier: Usage) -> float:
+        """The seconds that other programs took. A thread that has blocked may have been waiting for a disk instead."""
+        is_known = self.blocks == earlier.blocks >= 0
+        return max(0.0, self.real - earlier.real - (self.on_processor - earlier.on_processor)) * is_known
+
+
+def usage() -> Usage:
+    if sys.platform != "linux":
+        return Usage(perf_counter(), 0.0, 0.0, -1)
+    used = getrusage(RUSAGE_THREAD)
+    return Usage(perf_counter(), thread_time(), used.ru_stime, used.ru_nvcsw)
 
 
 def memory() -> dict[str, float]:

@@ -1,0 +1,42 @@
+"""A hosted game's picture, which lies in shared memory."""
+
+import itertools
+import zlib
+from collections.abc import Callable
+
+import numpy as np
+
+from ..core.errors import CommandError
+from ..core.game import Picture
+
+_serials = itertools.count(1)
+
+
+class _Checksum:
+    def __init__(self, pixels: memoryview) -> None:
+        self._pixels: memoryview | None = pixels
+        self._value = 0
+
+    def __call__(self) -> int:
+        if self._pixels is not None:  # Frames with no present share it.
+            self._value, self._pixels = zlib.crc32(self._pixels), None
+        return self._value
+
+
+class HostedScreen:
+    def __init__(self, pixels: memoryview | None = None, width: int = 0, height: int = 0) -> None:
+        self.picture = None if pixels is None else Picture(width, height, next(_serials), pixels=pixels)
+        # Worked out while the game is busy with its next frame, which never writes over this picture.
+        self.digest: Callable[[], int] = int if pixels is None else _Checksum(pixels)
+
+    def read(self, step: int = 1) -> tuple[int, int, bytes]:
+        """Every STEPth row and column, as RGB."""
+        from PIL import Image
+
+        if self.picture is None or self.picture.pixels is None:
+            raise CommandError("there is no picture, because the game has not opened a display")
+        width, height, pixels = self.picture.width, self.picture.height, self.picture.pixels
+        if step == 1:
+            return width, height, Image.frombytes("RGB", (width, height), pixels, "raw", "BGRX").tobytes()
+        few = np.frombuffer(pixels, np.uint8).reshape(height, width, 4)[::step, ::step, 2::-1]
+        return few.shape[1], few.shape[0], few.tobytes()

@@ -1,0 +1,145 @@
+"""The stalls are planted in processor time, which neither the virtual clock nor a busy machine changes."""
+
+import json
+
+import pytest
+from support import ROOT, hosted, native, results
+from timed_games import each_kind, walker
+
+STALLS = """
+    import gc, time
+    def stall(ms):
+        until = time.thread_time() + ms / 1000
+        while time.thread_time() < until: pass
+    def autosave():
+        until = time.thread_time() + 0.04
+        while sum([1 for _ in range(99)]) and time.thread_time() < until: pass
+    def collect():
+        gc.callbacks.append(slow := lambda phase, _: phase == "start" and stall(40))
+        gc.collect(0)
+        gc.callbacks.remove(slow)
+    def nap():
+        time.sleep(0.04)
+    """
+
+
+def line_of(source, text):
+    return 1 + next(number for number, line in enumerate(source.splitlines()) if text in line)
+
+
+def find(tree, name):
+    return tree if tree["name"] == name else next(filter(None, (find(each, name) for each in tree["children"])), None)
+
+
+@each_kind
+def test_a_stall_every_two_seconds_is_named_on_its_frames_and_told_from_the_collector(write, kind):
+    source = walker(kind, "if n % 125 == 0: autosave()\nif n == 200: collect()\nif n == 300: nap()", STALLS)
+    *_, spikes, _, after_scrubbing = results(write(source), "+step 510", "+spikes", "+seek 9; step 400", "+spikes")
+    saving = f"autosave (game.py:{line_of(source, 'while sum')})"
+    assert [(each["frame"], each["cause"], each["period_ms"], each["period_frames"]) for each in spikes] == [
+        (125, saving, 2000, 125),
+        (200, "the garbage collector", None, None),
+        (250, saving, 2000, 125),
+        (300, f"nap (game.py:{line_of(source, 'time.sleep')})", None, None),
+        (375, saving, 2000, 125),
+        (500, saving, 2000, 125),
+    ]
+    assert after_scrubbing == spikes
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        walker("native"),
+        walker("pygame"),
+        hosted("pygame.event.get()\npygame.display.flip()\ntime.sleep(0.05)"),
+        hosted("pygame.event.get()\npygame.display.flip()\nn += 1\nif n > 20: pygame.time.wait(50)", "n = 0"),
+    ],
+    ids=["native", "pygame", "paced by sleep", "paced from frame 21"],
+)
+def test_a_clean_game_has_no_spikes(write, source):
+    assert results(write(source), "+step 200", "+spikes")[-1] == []
+
+
+@each_kind
+def test_a_spike_is_sampled_any_frame_can_be_traced_and_each_says_which(start, kind):
+    source = walker(kind, "if n == 7: autosave()\nfor _ in range(5): stall(0)", STALLS)
+    rig = start(source)
+    before = rig.ok("step 20; hash")
+    sampled, traced, plain = rig.ok("profile 7"), rig.ok("profile 7 traced"), rig.ok("profile")
+    assert [(each["frame"], each["method"]) for each in (sampled, traced, plain)] == [
+        (7, "sampled"), (7, "traced"), (20, "traced"),
+    ]  # fmt: skip
+    assert find(sampled, "autosave")["line"] == line_of(source, "while sum")
+    assert (find(plain, "stall")["calls"], find(plain, "autosave"), find(traced, "autosave")["calls"]) == (5, None, 1)
+    assert str(ROOT / "engine") not in json.dumps(traced)
+    assert (rig.engine.frame, rig.ok("hash"), rig.ok("verify")) == (20, before, None)
+    assert "from 1 to 20" in rig.fails("profile 21")
+    assert "no samples" in rig.fails("profile 0 sampled")
+
+
+@each_kind
+def test_spikes_are_gone_to_kept_in_a_recording_and_dropped_once_mended(start, kind, write):
+    source = walker(kind, "if n in (5, 12): autosave()", STALLS)
+    rig = start(source)
+    spikes = [each for each in rig.ok("step 20; saveRecording run.fsrec; spikes") if "autosave" in each["cause"]]
+    kept = results("game.py", "--replay", "run.fsrec", "+spikes")[-1]
+    assert [each for each in kept if "autosave" in each["cause"]] == spikes
+    assert 12 in [rig.do("nextSpike").frame for _ in kept]
+    first = rig.engine.original_timing(12)
+    rig.ok("seek 0; step 12; seek 13")
+    assert (rig.target.timings()[11], first.work_ms >= 39) == (first, True)
+    write(source.replace("+ 0.04", "+ 0"))
+    assert [each["frame"] for each in rig.ok("seek 8; reload; seek 20; spikes") if "autosave" in each["cause"]] == [5]
+
+
+def test_each_frame_is_split_into_its_parts(start):
+    loop = """
+        pygame.event.get()
+        stall(1)
+        for _ in range(5): draw_all()
+        if (n := n + 1) == 90: collect()
+        pygame.display.flip()
+        """
+    rig = start(hosted(loop, STALLS + "n = 0\n    def draw_all(): stall(1)"))
+    rig.ok("step 100")
+    last, collected = rig.engine.original_timing(100), rig.engine.original_timing(90)
+    assert (last.render_ms > last.update_ms > 0, last.present_ms > 0, collected.gc_ms >= 40) == (True, True, True)
+
+
+def test_zones_and_counters_reach_the_profile_and_the_trace(start, tmp_path):
+    body = """
+        framescope_api = 3
+        def frame(self, engine):
+            with engine.zone("physics"):
+                with engine.zone("<walls>"):
+                    stall(40 * (engine.frame == 4))
+            engine.counter("enemies", engine.frame * 2)
+        """
+    rig = start(native(body, STALLS))
+    for tree in (rig.ok("step 9; profile 4"), rig.ok("profile 4 traced")):
+        assert find(find(find(tree, "physics"), "<walls>"), "stall")
+    events = json.loads((tmp_path / rig.ok("exportTrace t.json")).read_text())["traceEvents"]
+    counters = {event["name"] for event in events if event["ph"] == "C"}
+    assert {"physics ms", "enemies", "memory MB", "Python objects"} <= counters
+    assert [event["args"]["value"] for event in events if event["name"] == "enemies"] == list(range(2, 20, 2))
+    for track in (1, 2, 3):  # Perfetto drops a slice that overlaps another and is not inside it.
+        spans = [(each["ts"], each["ts"] + each["dur"]) for each in events if (each["ph"], each["tid"]) == ("X", track)]
+        assert len(spans) > 3
+        assert not [(one, other) for one in spans for other in spans if one[0] < other[0] < one[1] < other[1]]
+
+
+@pytest.mark.parametrize("call", ["zone(3)", "counter('a', 'b')", "counter('a', float('nan'))"])
+def test_a_bad_zone_or_counter_is_the_games_error(start, call):
+    assert "ValueError" in start(native(f"def frame(self, engine): engine.{call}")).fails("step")
+
+
+def test_instances_can_be_counted_over_time(start):
+    rig = start(walker("pygame", "shots.append(Shot())", "class Shot: pass\nshots = []"))
+    assert rig.ok("step 6; when _count(Shot) == 4") == 4
+
+
+def test_a_game_that_uses_the_alarm_keeps_it(start):
+    header = STALLS + "import signal\n    rang = []\n    signal.signal(signal.SIGALRM, lambda *_: rang.append(1))"
+    rig = start(hosted("pygame.event.get()\nstall(5)\npygame.display.flip()\nclock.tick(50)", header))
+    assert rig.ok("step 10; eval rang") == []
