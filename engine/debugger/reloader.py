@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.commands import Source
-from ..core.cvar import CvarFlag, CvarGroup
+from ..core.cvar import CvarGroup
 from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.game import Answer
@@ -40,7 +40,6 @@ class Reloader(Service):
         self.cvars = CvarGroup("Debugger")
         self._on_save = self.cvars.add(
             "com_hotReload", True, "Reload the game's code when one of its files is saved. Never when headless.",
-            flags=CvarFlag.RESERVED,
         )  # fmt: skip
 
     def pin_code(self) -> Job[None]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..core.cvar import CvarFlag, CvarGroup
+from ..core.cvar import CvarGroup
 from .shown import Outlines
 from .watches import Watch
 
@@ -19,7 +19,7 @@ class Selection:
         self._seen: dict[str, Any] = {}
         self._made: tuple[int, Outlines] | None = None
         self.cvars = cvars = CvarGroup("Debugger")
-        options: dict[str, Any] = {"flags": CvarFlag.RESERVED, "on_change": lambda _: on_change()}
+        options: dict[str, Any] = {"on_change": lambda _: on_change()}
         self._rects = cvars.add("com_showRects", False, "Outline every object that has a place.", **options)
         self._velocities = cvars.add(
             "com_showVelocities", False, "Show where each object would be after ten more frames like the last.",
