@@ -14,15 +14,27 @@ from .gl import address_of, delete, generate, gl, integer, is_llvmpipe, new_text
 from .gpu_timer import GpuTimer
 from .image import Sheet
 from .shaders import link_program
-from .text import ATLAS
+from .text import ATLAS, Quads
 
 _VERTICES = 6  # of a quad
+_MANY_QUADS = 256  # Fewer do not repay a change of program.
 
 
 @dataclass
 class _Texture:
     name: int
     version: int = -1
+
+
+class _Program:
+    def __init__(self, fragment_name: str) -> None:
+        self.name = link_program("quad", fragment_name)
+        self._screen, self._quads = (gl.glGetUniformLocation(self.name, each) for each in (b"screen", b"quads"))
+
+    def use(self, screen: tuple[int, int]) -> None:
+        gl.glUseProgram(self.name)
+        gl.glUniform2f(self._screen, *screen)
+        gl.glUniform1i(self._quads, 1)
 
 
 class Renderer:
@@ -38,11 +50,11 @@ class Renderer:
         self._buffer_texture = generate(gl.glGenTextures)
         self._most_quads = min(integer(gl.GL_MAX_TEXTURE_BUFFER_SIZE), 1 << 27) * 4 // QUAD.itemsize
         gl.glBindVertexArray(self._vertex_array)
-        self._program = link_program("quad")
-        self._screen_uniform = gl.glGetUniformLocation(self._program, b"screen")
-        self._quads_uniform = gl.glGetUniformLocation(self._program, b"quads")
+        self._general = _Program("quad")
+        self._for_whole_images: _Program | None = None  # Linked when it is first needed.
+        self._is_llvmpipe = is_llvmpipe()
         gl.glBindVertexArray(0)
-        if is_llvmpipe():
+        if self._is_llvmpipe:
             _keep_freed_memory()
 
     @property
@@ -52,8 +64,6 @@ class Renderer:
     def rasterise(self, drawn: DrawList, target: Framebuffer, clear: bool) -> None:
         batches = batches_of(drawn)
         target.bind()
-        gl.glUseProgram(self._program)
-        gl.glUniform2f(self._screen_uniform, *target.size)
         gl.glBindVertexArray(self._vertex_array)
         gl.glEnable(gl.GL_BLEND)
         gl.glBlendFunc(gl.GL_SRC_ALPHA, gl.GL_ONE_MINUS_SRC_ALPHA)
@@ -62,7 +72,7 @@ class Renderer:
             gl.glClearColor(*(channel / 255 for channel in drawn.background))
             gl.glClear(gl.GL_COLOR_BUFFER_BIT)
         with self._buffer_bound():
-            self._draw(batches)
+            self._draw(batches, target.size)
         self._timer.end()
         self._free_unused_textures()
         target.finish()
@@ -73,7 +83,8 @@ class Renderer:
         self._textures.clear()
         self._free_unused_textures()
         self._timer.delete()
-        gl.glDeleteProgram(self._program)
+        for program in filter(None, (self._general, self._for_whole_images)):
+            gl.glDeleteProgram(program.name)
         delete(gl.glDeleteTextures, self._buffer_texture)
         delete(gl.glDeleteBuffers, self._buffer)
         delete(gl.glDeleteVertexArrays, self._vertex_array)
@@ -82,10 +93,10 @@ class Renderer:
     def _buffer_bound(self) -> Iterator[None]:
         """The shader reads the quads through texture unit 1, which `default_state` does not give back to a game."""
         gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._buffer)
-        gl.glUniform1i(self._quads_uniform, 1)
         gl.glActiveTexture(gl.GL_TEXTURE1)
         before = integer(gl.GL_TEXTURE_BINDING_BUFFER)
         gl.glBindTexture(gl.GL_TEXTURE_BUFFER, self._buffer_texture)
+        gl.glActiveTexture(gl.GL_TEXTURE0)
         try:
             yield
         finally:
@@ -93,22 +104,31 @@ class Renderer:
             gl.glBindTexture(gl.GL_TEXTURE_BUFFER, before)
             gl.glActiveTexture(gl.GL_TEXTURE0)
 
-    def _draw(self, batches: list[Batch]) -> None:
+    def _draw(self, batches: list[Batch], screen: tuple[int, int]) -> None:
         data = bytearray().join(part.tobytes() for batch in batches for part in batch.parts)
-        done = 0
+        quads = np.frombuffer(data, QUAD)
+        done, in_use = 0, None
         for batch in batches:
             end = done + sum(map(len, batch.parts))
+            if (program := self._program_for(quads[done:end])) is not in_use:
+                (in_use := program).use(screen)
+            self._bind(batch.texture or self._blank)
             while done < end:  # Once, unless the list is longer than a buffer texture can be.
                 first = done % self._most_quads
                 count = min(end - done, self._most_quads - first)
                 if first == 0:
-                    self._upload(memoryview(data)[done * QUAD.itemsize :][: self._most_quads * QUAD.itemsize])
-                self._bind(batch.texture or self._blank)
+                    self._upload(quads[done : done + self._most_quads])
                 gl.glDrawArrays(gl.GL_TRIANGLES, first * _VERTICES, count * _VERTICES)
                 done += count
 
-    def _upload(self, quads: memoryview) -> None:
-        gl.glBufferData(gl.GL_ARRAY_BUFFER, len(quads), address_of(quads), gl.GL_STREAM_DRAW)
+    def _program_for(self, quads: Quads) -> _Program:
+        if self._is_llvmpipe and len(quads) >= _MANY_QUADS and _are_whole_images(quads):
+            self._for_whole_images = self._for_whole_images or _Program("whole_image")
+            return self._for_whole_images
+        return self._general
+
+    def _upload(self, quads: Quads) -> None:
+        gl.glBufferData(gl.GL_ARRAY_BUFFER, quads.nbytes, address_of(quads), gl.GL_STREAM_DRAW)
         gl.glActiveTexture(gl.GL_TEXTURE1)
         gl.glTexBuffer(gl.GL_TEXTURE_BUFFER, gl.GL_R32UI, self._buffer)  # Again, since its storage is new.
         gl.glActiveTexture(gl.GL_TEXTURE0)
@@ -132,6 +152,11 @@ class Renderer:
             for name in self._texture_names - used:
                 delete(gl.glDeleteTextures, name)
             self._texture_names = used
+
+
+def _are_whole_images(quads: Quads) -> bool:
+    """No shape has these bounds."""
+    return all((edges == whole).all() for edges, whole in zip(quads["uv"].T, (0, 0, 1, 1), strict=True))
 
 
 def _keep_freed_memory() -> None:
