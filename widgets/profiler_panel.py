@@ -85,7 +85,7 @@ class ProfilerPanel(Panel):
             self.series.refresh(status)
 
     def _rest_at(self, frame: int | None) -> None:
-        self._frame = frame
+        self._frame, self._has_opened = frame, False
         self.buttons["trace"].setEnabled(bool(frame))
         hint = "Trace times every call of this frame." if frame else "Pause, or go to a spike, to see a frame's calls."
         self.graphs[0].show_tree(None, hint)
@@ -101,7 +101,12 @@ class ProfilerPanel(Panel):
             self._list(reply.result["spikes"])
         rows = [at for at, each in enumerate(self._spikes or ()) if each["frame"] == self._frame]
         self.list.setCurrentIndex(self.list.model().index(rows[0] if rows else -1, 0))
-        if reply.result["sampled"] and self.graphs[0].tree is None:
+        if not rows or self._has_opened:
+            return
+        self._has_opened = True
+        if not reply.result["sampled"]:  # It is a recording's.
+            self._trace()
+        else:
             self._show(
                 0,
                 {**reply.result["sampled"], "name": f"frame {self._frame}", "frame": self._frame, "method": "sampled"},

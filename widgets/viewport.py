@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 _MOST_CHIPS = 6
 _CONTROL = Qt.KeyboardModifier.ControlModifier
-_HISTORY_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in ("Left", "Home", "End", *"LBITN")]  # with Alt
+_CONTROL_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in "123456R"]
+_ALT_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in ("Left", "Home", "End", *"LBITN")]
 
 
 class Viewport(Panel):
@@ -109,8 +110,9 @@ class Viewport(Panel):
         return self.view
 
     def _is_for_inspector(self, event: QKeyEvent) -> bool:
-        if event.key() in _HISTORY_KEYS and event.modifiers() & Qt.KeyboardModifier.AltModifier:
-            status = self.target.status()  # Whoever is playing may be holding Alt for the game.
+        is_with_alt = event.key() in _ALT_KEYS and event.modifiers() & Qt.KeyboardModifier.AltModifier
+        if is_with_alt or (event.key() in _CONTROL_KEYS and event.modifiers() == _CONTROL):
+            status = self.target.status()  # Whoever is playing may be holding that modifier for the game.
             return status.state != "running" or status.loop is not None
         if event.key() in (Qt.Key.Key_F10, Qt.Key.Key_F11):
             return self.target.status().stop is not None

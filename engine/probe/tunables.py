@@ -124,11 +124,11 @@ class Tunables:
         owners = {"self", "cls", declaration.classes[-1]} if declaration.classes else set()
         for module in self._modules:
             owners |= {name for name, value in list(module.namespace.items()) if _is_module_of(value, tunable.module)}
-            uses = [use for use in module.uses.get(declaration.attribute, ()) if use.owner in owners]
+            uses = [use for use in module.uses_of(declaration.attribute) if use.owner in owners]
             if not declaration.classes:
-                uses += [use for name in spellings[module] for use in module.uses.get(name, ()) if not use.owner]
+                uses += [use for name in spellings[module] for use in module.uses_of(name) if not use.owner]
             elif module is tunable.module:
-                named = module.uses.get(declaration.attribute, ())
+                named = module.uses_of(declaration.attribute)
                 uses += [use for use in named if not use.owner and use.classes == declaration.classes]
             reasons += [
                 why_stale(use, module.file, stack, self._uses_of) for use in sorted(uses, key=lambda use: use.line)
@@ -136,7 +136,7 @@ class Tunables:
         return list(filter(None, reasons))
 
     def _uses_of(self, name: str) -> list[tuple[Use, str]]:
-        return [(use, module.file) for module in self._modules for use in module.uses.get(name, ())]
+        return [(use, module.file) for module in self._modules for use in module.uses_of(name)]
 
     def _main(self) -> TunedModule | None:
         return next((module for module in self._modules if module.namespace is vars(sys.modules["__main__"])), None)

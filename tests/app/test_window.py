@@ -149,3 +149,10 @@ def test_each_tooltip_gives_its_shortcut_and_each_icon_loads(inspect):
     for spec in ACTIONS:
         assert spec.shortcut in actions[spec.id].toolTip()
         assert actions[spec.id].icon().isNull() == (not spec.icon)
+
+
+def test_a_paused_game_that_has_the_keyboard_leaves_the_layout_keys_to_the_window(inspect):
+    app = inspect(native())
+    app.press(Key.Key_3, CONTROL)
+    assert not app.window.docks.by_name["profiler"].isHidden()
+    assert "3" not in [event.key for event in app.engine.events.pending]

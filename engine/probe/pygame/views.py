@@ -62,6 +62,8 @@ def _surface_parts(surface: Surface) -> dict[str, Any]:
 
 
 def _surface_text(surface: Surface) -> str:
+    if not _surface_parts(surface):
+        return "<Surface, closed>"
     (width, height), alpha, key = Surface.get_size(surface), Surface.get_alpha(surface), Surface.get_colorkey(surface)
     notes = [f"{Surface.get_bitsize(surface)} bits", *["per-pixel alpha"] * bool(Surface.get_masks(surface)[3])]
     notes += [f"alpha {alpha}"] * (alpha not in (None, 255)) + [f"colorkey {key}"] * (key is not None)

@@ -28,6 +28,10 @@ class TunedModule:
     def uses(self) -> dict[str, list[Use]]:
         return index_uses(self.compiled.source)
 
+    def uses_of(self, name: str) -> list[Use]:
+        """Parsing every module would make the first change to a cvar a hitch."""
+        return self.uses.get(name, []) if not name.isascii() or name.encode() in self.compiled.source else []
+
     def in_force(self, declaration: Declaration, among: list[Declaration]) -> Declaration | None:
         """What has become of one from the version that AMONG is of."""
         if among is self.compiled.declarations:
