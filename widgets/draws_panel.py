@@ -134,7 +134,6 @@ class DrawsPanel(Panel):
         self.tabs.setTabText(
             [*PAGES].index("hints"), f"Hints ({n})" if (n := len(capture.get("hints") or ())) else "Hints"
         )
-        self._show_verdict()
         name = [*PAGES][self.tabs.currentIndex()]
         rows = capture.get(name) or []
         if (listed := (name, capture["serial"], len(rows), self._at_pixel)) != self._listed:
@@ -142,6 +141,7 @@ class DrawsPanel(Panel):
             self.table.list_rows(PAGES[name], [calls[at - 1] for at in self._at_pixel or ()] if is_narrowed else rows)
             self.table.point_at(self._count)
             self._describe()
+        self._show_verdict()
 
     def _show_verdict(self) -> None:
         capture = self.capturer.capture
@@ -152,8 +152,7 @@ class DrawsPanel(Panel):
         self.verdict.setVisible(bool(text))
         restyle(self.verdict, "tone", "good" if said and said["verdict"] == "visible" else "warning")
         if (marked := set(said["calls"] if said else ())) != self.table.marked:
-            self.table.marked = marked
-            self.table.viewport().update()
+            self.table.mark(marked)
 
     def _narrow(self, reply: Reply) -> None:
         if reply.ok and self._serial and self._pixel is not None:

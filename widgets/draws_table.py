@@ -164,6 +164,13 @@ class DrawsTable(QTableView):
         calls = map(self.page.call, self.rows[first : first + count] if self.page.pictured is not None else ())
         return [call for call in calls if call is not None and call not in self.icons]
 
+    def mark(self, calls: set[int]) -> None:
+        self.marked = calls
+        at = next((at for at, row in enumerate(self.rows) if "target" in row and row["number"] in calls), None)
+        if at is not None and self.chosen_row is None:
+            self.scrollTo(self._model.index(at, 0))
+        self.viewport().update()
+
     def point_at(self, call: int | None) -> None:
         """Without `chosen`."""
         at = next((at for at, row in enumerate(self.rows) if self.page.call(row) == call), None) if call else None

@@ -119,7 +119,8 @@ class Frame:
     batches: list[dict[str, Any]] = field(default_factory=list)
     work: list[dict[str, Any]] = field(default_factory=list)  # loading, scaling and making text
     ties: dict[str, Any] | None = None  # the calls of the object that was asked about
-    parts: dict[int, Call] = field(default_factory=dict)  # by index: its share of a call that drew many
+    # By the index of a call that drew many sprites: that object's, and those after it.
+    parts: dict[int, tuple[Call, ...]] = field(default_factory=dict)
 
     @cached_property
     def carriers(self) -> dict[int, list[Call]]:

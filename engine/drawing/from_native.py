@@ -66,8 +66,7 @@ class Shapes:
         return None
 
     def preview(self) -> Ink | None:
-        sheet, quads = self.runs[0] if self.runs else (None, ())
-        if sheet is None or not len(quads):
+        if not self.runs or (sheet := self.runs[0][0]) is None or not len(quads := self.runs[0][1]):
             return None
         left, top, right, bottom = np.round(quads[0]["uv"] * (sheet.pixels.shape[1::-1] * 2)).astype(int)
         pixels = sheet.pixels[top:bottom, left:right]
@@ -95,13 +94,14 @@ class Reader:
         self._sheets: dict[Sheet, int] = {}
         self.calls = [self._call(index, each) for index, each in enumerate(noted)]
 
-    def part(self, index: int, x: float, y: float) -> Call:
-        """Of a call that drew many sprites, the one that is nearest to a place."""
+    def part(self, index: int, x: float, y: float) -> tuple[Call, Call]:
+        """Of a call that drew many sprites, the one that is nearest to a place, and those after it."""
         noted = self._noted[index]
         edges = self._edges[noted.drawn][noted.first : noted.end]
         distances = (abs(at - (x, y)).max(axis=1) for at in (edges[:, :2], (edges[:, :2] + edges[:, 2:]) / 2))
         first = noted.first + int(np.minimum(*distances).argmin())
-        return self._call(index, noted._replace(first=first, end=first + 1))
+        own, rest = noted._replace(first=first, end=first + 1), noted._replace(first=first + 1)
+        return self._call(index, own), self._call(index, rest)
 
     def frame(self, drawn: DrawList) -> Frame:
         """DRAWN is the list that was shown."""

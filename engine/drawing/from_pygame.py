@@ -87,7 +87,7 @@ class _Reader:
             return "zero size", "has a size of {2}x{3}".format(*seen["rect"])
         if seen.get("color", [255])[-1] == 0:
             return "transparent", "has a colour whose alpha is 0"
-        image = self._images[seen["image"]] if "image" in seen else {"how": ""}
+        image: Any = self._images[seen["image"]] if "image" in seen else {"how": ""}
         if image["how"] != "blit" or self._ink(seen["image"], ()).cover.any():
             return None
         if image["alpha"] == 0:

@@ -7,14 +7,34 @@ import numpy as np
 import numpy.typing as npt
 from PIL import Image, ImageDraw
 
-from .frame import Area, Call, Frame, Ink
+from .frame import Area, Call, Frame, Ink, Pixels
 
 # By the number of calls that touched a pixel; the last stands for any more.
 HEAT = ((0, 0, 0), (28, 52, 120), (32, 140, 110), (210, 200, 60), (235, 130, 40), (220, 50, 50), (255, 255, 255))
 
 _MOST_KEPT = 12  # pictures to go on from, so that going back need not begin again
+_SMALL_INK, _MOST_INKS = 128 * 128, 512
 _LARGEST = 8192 * 8192
-_OUTLINE = (255, 0, 255, 255)
+_OUTLINE = (0, 255, 255)
+
+
+class _Brush:
+    """Paints on an image that stands for AREA. A frame uses a few small inks many times, so it converts each once."""
+
+    def __init__(self, image: Image.Image, area: Area) -> None:
+        self._image, self._area = image, area
+        self._made: dict[int, tuple[Ink, Any, Image.Image]] = {}
+
+    def paint(self, call: Call) -> None:
+        for (x, y, width, height), ink in call.stamps(self._area):
+            if (made := self._made.get(id(ink))) is None:
+                color = Image.fromarray(ink.color) if any(ink.color.strides[:2]) else tuple(ink.color[0, 0].tolist())
+                made = ink, color, Image.fromarray(ink.cover)
+                if ink.cover.size <= _SMALL_INK:
+                    self._made = self._made if len(self._made) < _MOST_INKS else {}
+                    self._made[id(ink)] = made
+            x, y = x - self._area.x, y - self._area.y
+            self._image.paste(made[1], (x, y, x + width, y + height), made[2])
 
 
 class Painter:
@@ -34,18 +54,26 @@ class Painter:
             image = Image.fromarray(pixels).copy()
         else:
             image = Image.new("RGBA", area[2:] if area.width * area.height <= _LARGEST else (1, 1), (0, 0, 0, 255))
-        made: dict[int, tuple[Ink, Any, Image.Image]] = {}
+        brush = _Brush(image, area)
         for call in self._frame.calls[start:count]:
-            for (x, y, width, height), ink in call.stamps() if call.surface == surface else ():
-                if id(ink) not in made:
-                    made = made if len(made) < 256 else {}
-                    is_plain = not any(ink.color.strides[:2])
-                    color = tuple(ink.color[0, 0].tolist()) if is_plain else Image.fromarray(ink.color)
-                    made[id(ink)] = ink, color, Image.fromarray(ink.cover)
-                image.paste(made[id(ink)][1], (x, y, x + width, y + height), made[id(ink)][2])
+            if call.surface == surface:
+                brush.paint(call)
             if call.number % self._spacing == 0 or call.number == count:
                 self._keep(surface, call.number, image)
         return image
+
+    def part_after(self, surface: int, area: Area, calls: list[Call]) -> Pixels:
+        """One AREA of a surface, once CALLS have been made."""
+        whole, base = self._frame.surfaces[surface]
+        if (pixels := base()) is None:
+            image = Image.new("RGBA", area[2:], (0, 0, 0, 255))
+        else:
+            image = Image.fromarray(pixels[area.within(whole)].copy()).copy()
+        brush = _Brush(image, area)
+        for call in calls:
+            if call.surface == surface:
+                brush.paint(call)
+        return np.asarray(image)
 
     def picture(self, count: int, overdraw: bool) -> Image.Image:
         """The last of those calls is outlined. If it drew on another surface, that one is laid over the screen."""
@@ -104,7 +132,3 @@ def preview_of(call: Call, side: int) -> list[Any] | None:
     image = Image.fromarray(pixels)
     image.thumbnail((side, side))
     return [*image.size, base64.b64encode(image.tobytes()).decode()]
-
-
-def box_of(area: Area) -> tuple[int, int, int, int]:
-    return area.x, area.y, area.x + area.width, area.y + area.height

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .frame import Area, Call, Frame, Mask, Pixels
-from .painter import Painter, box_of
+from .painter import Painter
 
 _MOST_JUDGED = 20  # of one object's calls, the last
 _MOST_PIECES = 64
+_BACKDROP = 4  # times an object's area
 # Of an object's several calls, the one that got furthest speaks for it.
 _FURTHEST = ("visible", "covered", "never shown", "clipped", "off screen")
 
@@ -31,13 +32,15 @@ class _Piece(NamedTuple):
 def why_hidden(frame: Frame, painter: Painter, presented: Pixels | None) -> dict[str, Any]:
     """PRESENTED is the picture's RGB, which is needed if only parts of the screen were updated."""
     assert frame.ties is not None
-    calls = [frame.parts.get(index, frame.calls[index]) for index in frame.ties["calls"]]
+    calls = [frame.parts[index][0] if index in frame.parts else frame.calls[index] for index in frame.ties["calls"]]
     verdicts = []
     for call in calls[::-1][:_MOST_JUDGED]:
         verdicts.append(_judge(frame, painter, call, presented))
         if verdicts[-1].verdict == "visible":
             break
     best = min(verdicts, key=lambda each: (*_FURTHEST, each.verdict).index(each.verdict)) if calls else _undrawn(frame)
+    if sign := frame.ties["only_by"]:
+        best = best._replace(detail=f"{best.detail} Only its {sign} ties it to that call.")
     return {**best._asdict(), "calls": [call.number for call in calls[:1000]]}
 
 
@@ -47,10 +50,17 @@ def _undrawn(frame: Frame) -> Verdict:
     if place is None:
         return Verdict("never drawn", "It has no place that can be read, and no call in this frame was made for it.")
     area = Area(*map(math.floor, place))
-    is_drawn_over = any(call.surface == frame.screen and call.reach & area for call in frame.calls[: frame.shown])
-    if frame.ties["lingers"] and not is_drawn_over:
-        return Verdict("visible", "An earlier frame drew it, and this one left that part of the screen alone.")
-    return Verdict("never drawn", f"None of this frame's {len(frame.calls):,} draw calls was made for it.")
+    if frame.ties["lingers"]:
+        over = frame.touching(area.x + area.width // 2, area.y + area.height // 2)[-1:]
+        if not over:
+            return Verdict("visible", "An earlier frame drew it, and this one left that part of the screen alone.")
+        if over[0].texture is not None and over[0].rect[2] * over[0].rect[3] >= _BACKDROP * area.width * area.height:
+            detail = f"No call was made for it, but its image is at its place in the larger one of {over[0]}."
+            return Verdict("visible", detail, over[0].number)
+    return Verdict(
+        "never drawn",
+        "No call in this frame was made for it, going by its image, its place and the caller's variables.",
+    )
 
 
 def _judge(frame: Frame, painter: Painter, call: Call, presented: Pixels | None) -> Verdict:
@@ -74,10 +84,8 @@ def _judge(frame: Frame, painter: Painter, call: Call, presented: Pixels | None)
         return said(verdict, detail, by if verdict == "covered" else call)
     if presented is not None and all(_is_stale(frame, painter, piece, presented) for piece in shown):
         return said("never shown", "draws outside the rectangles that `display.update` was given")
-    before, after = (
-        np.asarray(painter.surface_after(call.surface, count).crop(box_of(call.reach)))[mask]
-        for count in (call.number - 1, call.number)
-    )
+    earlier = frame.calls[: call.number - 1]
+    before, after = (painter.part_after(call.surface, call.reach, each)[mask] for each in (earlier, [*earlier, call]))
     is_alike = bool((before == after).all())
     if is_alike and call.texture is not None and not after[:, :3].any():
         return said("blank image", "draws an image that is all black, on black")
@@ -112,7 +120,7 @@ def _covered_by(call: Call, area: Area, least: int) -> Mask:
 def _follow(frame: Frame, call: Call, first: _Piece) -> tuple[list[_Piece], tuple[str, str, Call] | None]:
     """What is left of it at the present, and what last happened to it on its way to the screen."""
     pieces, ending, has_arrived = [first], None, first.surface == frame.screen
-    for later in frame.calls[call.number : frame.shown]:
+    for later in (*frame.parts.get(call.number - 1, ())[1:], *frame.calls[call.number : frame.shown]):
         carried = []
         for piece in pieces if later.link is not None and len(pieces) < _MOST_PIECES else ():
             if later.link is not None and piece.surface == later.link.surface:
@@ -126,7 +134,8 @@ def _follow(frame: Frame, call: Call, first: _Piece) -> tuple[list[_Piece], tupl
                 pieces = [each for each in pieces if each is not piece]
                 is_on_its_way = not has_arrived and frame.on_screen(piece.surface, piece.area, call.number) is not None
                 if piece.surface == frame.screen or (is_on_its_way and ending is None):
-                    ending = "covered", f"is covered by {later}", later
+                    by = "its own later sprites" if later.number == call.number else later
+                    ending = "covered", f"is covered by {by}", later
         pieces += carried
         has_arrived |= any(piece.surface == frame.screen for piece in carried)
         if not pieces:
@@ -166,5 +175,5 @@ def _is_stale(frame: Frame, painter: Painter, piece: _Piece, presented: Pixels) 
         or presented.shape[1::-1] != screen[2:]
     ):
         return False
-    drawn = np.asarray(painter.surface_after(frame.screen, frame.shown).crop(box_of(piece.area)))[..., :3]
+    drawn = painter.part_after(frame.screen, piece.area, frame.calls[: frame.shown])[..., :3]
     return bool((abs(drawn.astype(int) - presented[piece.area.within(screen)])[piece.mask] > 4).any())

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from .. import probe
-from ..drawing.frame import Call
 from ..drawing.from_native import Noted, Reader
 from ..probe.looking.scope import Scope
 from ..render.draw import QUAD, Draw
@@ -52,13 +51,14 @@ class DrawCapture:
             for index, call in enumerate(frame.calls):
                 if call.notes.get("count", 1) > 1 and subject.places:
                     frame.parts[index] = reader.part(index, *subject.places[0][:2])
-            calls: list[Call] = [frame.parts.get(index, call) for index, call in enumerate(frame.calls)]
+            calls = [frame.parts.get(index, [call])[0] for index, call in enumerate(frame.calls)]
             return [
                 _ties().Clue(held, call.rect, images) for call, (held, images) in zip(calls, self._hands, strict=True)
             ]
 
         if wanted["path"]:
-            frame.ties = _ties().tie(wanted, scope, NativeScreen(drawn, size), clues)
+            ties = _ties().tie(wanted, scope, NativeScreen(drawn, size), clues)
+            frame.ties = ties | {"lingers": False}  # Every frame begins from an empty picture.
         return {"frame": frame}
 
     def _noting(self, kind: str, real: Callable[..., None]) -> Callable[..., None]:
@@ -76,7 +76,8 @@ class DrawCapture:
             source = drawn.marks[-1].source if kind == "text" else image._sheet if isinstance(image, Image) else None
             if kind == "circle" and end == first:
                 rect = (*inspect.signature(real).bind(*given, **named).args[:2], 0, 0)
-            self._noted.append(Noted(kind, *_ties().site_of(caller, self._own_files), drawn, first, end, source, rect))
+            file, line = _ties().site_of(caller, self._own_files)
+            self._noted.append(Noted(kind, file, line, drawn, first, end, source, rect))
             if self._wanted["path"]:
                 self._hands.append((_ties().held_by(caller), (image,) if isinstance(image, Image) else ()))
             return None

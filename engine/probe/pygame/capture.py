@@ -199,7 +199,7 @@ class DrawCapture:
 
     def _render(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
         made, ms = self._timed(kind, given, named)
-        asked = [*given[1:], *named.values()]
+        asked, self._store.texts[id(made)] = [*given[1:], *named.values()], made
         self._did(kind, repr(asked[0])[:60], (asked, made.get_size()), ms, caller)
         return made
 

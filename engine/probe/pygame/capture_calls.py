@@ -53,7 +53,8 @@ class Describer:
         result = real(target, *given, **named)
         texture = store.textures[call["texture"]]
         texture["ms"] += (perf_counter() - began) * 1000
-        if Surface.get_masks(source)[:3] != Surface.get_masks(target)[:3] or Surface.get_bitsize(source) == 24:
+        is_unlike = Surface.get_masks(source)[:3] != Surface.get_masks(target)[:3] or Surface.get_bitsize(source) == 24
+        if is_unlike and id(source) not in store.texts:  # Converting what is used once would save nothing.
             texture["unlike"] = call["surface"]
         if before:
             self._put(call, target, lands, store.copy(target, lands, before))
@@ -99,7 +100,7 @@ class Describer:
         store, area = self._store, whole(made)
         drawn_on, (width, height) = store.drawn_on(source), Surface.get_size(source)
         store.target(made, is_new=True)
-        call = self._begin(made, area) | {"drawn": source}
+        call: Call = {**self._begin(made, area), "drawn": source}
         if not area.w or not area.h:
             return call
         self._put(call, made, area, store.copy(made, area))

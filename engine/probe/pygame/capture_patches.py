@@ -13,7 +13,7 @@ from typing import Any
 from pygame import Surface
 
 from ..looking.scope import Scope, variables_of
-from ..looking.views import stored_in
+from ..looking.views import members_of, stored_in
 
 
 class Patches:
@@ -36,10 +36,18 @@ class Patches:
     def reach_references(self, scope: Scope, spared: Any) -> None:
         """Such as `from pygame.draw import rect` and `blit = screen.blit`. The dict SPARED keeps the originals."""
         gc.unfreeze()
+        classes = []
         for each in gc.get_objects():
-            if type(each) is BuiltinFunctionType and issubclass(type(each.__self__), Surface):  # noqa: SIM102
+            if issubclass(type(each), type):
+                classes.append(each)
+            elif type(each) is BuiltinFunctionType and issubclass(type(each.__self__), Surface):  # noqa: SIM102
                 if each.__name__ in self._methods:
                     self._swaps[id(each)] = each, MethodType(self._methods[each.__name__], each.__self__)
+        for kind in classes:  # Not through its dict, as Python would go on using what it has cached.
+            for name, value in list(members_of(kind).items()):
+                if id(value) in self._swaps:
+                    with suppress(TypeError):
+                        type.__setattr__(kind, name, self._swapped(value))
         pairs, tuples = {id(pair) for pair in self._swaps.values()}, []
         originals = tuple(real for real, _ in self._swaps.values())
         for holder in gc.get_referrers(*originals):

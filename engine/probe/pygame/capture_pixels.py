@@ -26,7 +26,12 @@ def rgba_of(surface: Surface, area: Rect) -> bytes:
         return b""
     part = Surface.subsurface(surface, area)
     Surface.set_colorkey(part, None)
-    return _to_bytes(part, "RGBA")
+    data: bytes = _to_bytes(part, "RGBA")
+    if has_alpha(part) or data[3] == 255 or Surface.get_bitsize(part) != 32:
+        return data
+    opaque = bytearray(data)  # For some widths, upstream pygame gives such a surface an alpha of 0.
+    opaque[3::4] = b"\xff" * (area.w * area.h)
+    return bytes(opaque)
 
 
 def whole(surface: Surface) -> Rect:
@@ -52,6 +57,7 @@ class Store:
         self.textures: list[dict[str, Any]] = []  # those that were drawn from
         self.images: list[dict[str, Any]] = []
         self.origins: dict[int, tuple[Any, ...]] = {}  # a surface that was made in this frame, and what from
+        self.texts: dict[int, Surface] = {}  # those that a font rendered in this frame
         self._blobs: dict[bytes, int] = {}
         self._bytes = 0
         self._targets: dict[int, tuple[int, Surface]] = {}
@@ -88,8 +94,8 @@ class Store:
 
     def image(self, surface: Surface, area: Rect) -> int:
         """That part, as a blit would use it now."""
-        alpha, key, drawn_on = Surface.get_alpha(surface), Surface.get_colorkey(surface), self.drawn_on(surface)
-        key = key and tuple(key)[:3]
+        alpha, color, drawn_on = Surface.get_alpha(surface), Surface.get_colorkey(surface), self.drawn_on(surface)
+        key = color and tuple(color)[:3]
         known = id(surface), *area, alpha, key, drawn_on is not None and self._versions.get(drawn_on)
         if known not in self._known:
             self._known[known] = self._add(area, rgba_of(surface, area), how="blit", alpha=alpha, key=key)

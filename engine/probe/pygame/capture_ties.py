@@ -6,6 +6,7 @@ import dis
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from operator import is_
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
@@ -16,10 +17,11 @@ from ..looking.children import walk
 from ..looking.paths import PathError, parse_path
 from ..looking.picking import MOST_WALKED, Picker
 from ..looking.scope import Scope
-from ..looking.views import bases_of, fields_of, is_code, is_scalar, stored_in, view_of
+from ..looking.views import bases_of, fields_of, is_code, is_scalar, items_of, stored_in, view_of
 from ..ownership import is_installed, is_plumbing
 
 _MOST_FRAMES = 4
+_LONGEST_RECORD = 20
 _NEAR = 1.5  # pixels
 
 
@@ -28,7 +30,8 @@ class Held(NamedTuple):
 
     near: list[Any]  # named in the calling line, or a `self` or a loop's variable
     far: list[Any]  # named in the lines that led to it
-    names: set[str]
+    names: set[str]  # of the numbers in the calling line
+    unpacked: list[list[Any]]  # as by `for kind, x, y in things`
 
 
 class Clue(NamedTuple):
@@ -51,15 +54,15 @@ def site_of(frame: FrameType, own_files: set[str]) -> tuple[str, int]:
 
 def held_by(frame: FrameType, generator: FrameType | None = None) -> Held:
     """GENERATOR is the one that gave `blits` this item."""
-    held, depth = Held([], [], set()), 0
+    held, depth = Held([], [], set(), []), 0
     if generator is not None:
         held.near.extend(each for each in generator.f_locals.values() if not is_scalar(each))
     each: FrameType | None = frame
     while each is not None and depth < _MOST_FRAMES and not is_plumbing(each.f_code.co_filename):
         key, variables = (id(each.f_code), each.f_lasti), each.f_locals
         if key not in _readings:
-            _readings[key] = each.f_code, _chains(each.f_code, each.f_lineno), _subjects(each)
-        _, chains, subjects = _readings[key]
+            _readings[key] = each.f_code, _chains(each.f_code, each.f_lineno), _loop_variables(each)
+        _, chains, loops = _readings[key]
         for chain in chains:
             value = variables.get(chain[0], each.f_globals.get(chain[0]))
             for name in (*chain[1:], ""):
@@ -68,12 +71,14 @@ def held_by(frame: FrameType, generator: FrameType | None = None) -> Held:
                     break
                 (held.far if depth else held.near).append(value)
                 value = stored_in(value).get(name)
-        held.near.extend(variables[name] for name in subjects if name in variables)
+        for names in (*loops, ["self"]):
+            held.near.extend(values := [variables[name] for name in names if name in variables])
+            held.unpacked.extend([values] * (len(values) > 1))
         each, depth = each.f_back, depth + 1
     return held
 
 
-_readings: dict[tuple[int, int], tuple[CodeType, list[list[str]], list[str]]] = {}
+_readings: dict[tuple[int, int], tuple[CodeType, list[list[str]], list[list[str]]]] = {}
 
 
 @lru_cache(maxsize=256)
@@ -105,18 +110,19 @@ def _chains(code: CodeType, line: int | None) -> list[list[str]]:
     return chains
 
 
-def _subjects(frame: FrameType) -> list[str]:
-    """The variables of the `for` loops round the call, innermost first, and `self`."""
-    names: list[str] = []
+def _loop_variables(frame: FrameType) -> list[list[str]]:
+    """Of each `for` loop round the call, innermost first."""
+    loops: list[list[str]] = []
     for _, start, _ in sorted(loop for loop in loops_round(frame) if loop[2]):
+        loops.append([])
         for _, instruction in _instructions(frame.f_code):
             name, value = instruction.opname, instruction.argval
             if instruction.offset < start or name.startswith(("FOR_ITER", "UNPACK", "EXTENDED")):
                 continue
             if not name.startswith("STORE"):
                 break
-            names += value[: name.count("STORE")] if type(value) is tuple else [value]
-    return [*names, "self"]
+            loops[-1] += value[: name.count("STORE")] if type(value) is tuple else [value]
+    return loops
 
 
 class Subject:
@@ -129,7 +135,9 @@ class Subject:
         self._images = [each for each in (self.value, *fields.values()) if view_of(each).shape == "image"]
         self._has_image = image_in(fields) is not None or view_of(self.value).shape == "image"
         self._rects = [each for each in (self.value, *fields.values()) if view_of(each).shape in ("rect", "vector")]
-        lens = Lens()
+        is_record = view_of(self.value).shape in ("[]", "()") or issubclass(type(self.value), tuple)
+        self._items = [item for _, item in items_of(self.value, 0, _LONGEST_RECORD)] if is_record else []
+        lens, self._backdrop = Lens(), screen.size[0] * screen.size[1] / 4
         with suppress(Exception):  # Such as a dict that one of the game's threads is changing.
             asked = {"selected": "", "rects": False, "velocities": False, "is_playing": False}
             lens = Picker(lambda: screen).outlines(0, asked | {"camera": wanted["camera"]}, scope)["lens"]
@@ -143,14 +151,19 @@ class Subject:
         if best == 1 and self._shares_its_image():
             best = 0
         calls = [index for index, rank in enumerate(ranks) if best and rank == best]
-        return {"calls": calls, "place": list(self.places[0]) if self.places else None, "lingers": self._lingers}
+        place, sign = list(self.places[0]) if self.places else None, {1: "image", 2: "place"}.get(best, "")
+        return {"calls": calls, "place": place, "lingers": self._lingers, "only_by": sign}
 
     def _rank(self, clue: Clue) -> int:
         value, near = self.value, clue.held.near
         uses_image = any(drawn is own for drawn in clue.images for own in self._images)
         if self._has_image and not clue.images:
             return 0  # Such as its health bar.
-        is_placed = any(_is_at(clue.rect, place) for place in self.places)
+        is_small = clue.rect[2] * clue.rect[3] < self._backdrop
+        is_placed = any(_is_at(clue.rect, place) for place in self.places if is_small or place.width)
+        for values in clue.held.unpacked:
+            if [*map(type, values)] == [*map(type, self._items)]:
+                return 6 * all(map(is_, values, self._items))
         if is_scalar(value):
             return 2 * is_placed + 3 * (self._name in clue.held.names)
         if view_of(value).shape == "image":
@@ -170,9 +183,8 @@ class Subject:
     def _is_alike(self, other: Any) -> bool:
         """Whether a call for it could be taken for one of ours."""
         if type(other) is type(self.value):
-            return True
-        is_object = bool(self._images) and not is_code(other) and view_of(other).shape in ("", "sprite")
-        return is_object and view_of(self.value).shape == "sprite" == view_of(other).shape
+            return type(other) is not tuple  # More likely a colour or a size.
+        return view_of(self.value).shape == "sprite" == view_of(other).shape
 
     def _is_image_of_another(self, clue: Clue) -> bool:
         others = (each for each in clue.held.near if each is not self.value and not is_code(each))

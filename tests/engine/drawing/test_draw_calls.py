@@ -2,10 +2,11 @@ import textwrap
 
 import numpy as np
 import pytest
-from support import hosted, native
+from support import free_port, hosted, native
 from timed_games import each_kind, look, walker
 
 from framescope.engine.drawing import frame as frames
+from framescope.engine.network.client import RemoteTarget, connect
 
 
 def drawing(body, header="", end="pygame.display.flip()"):
@@ -247,3 +248,25 @@ def test_hints_tell_of_many_batches(start):
     body = "def render(self, draw):\n    for image in IMAGES * 2: draw.sprite(image, 1, 1)"
     rig = start(native(body, "import numpy as np\nIMAGES = [Image(np.full((1, 1, 3), n)) for n in range(200)]"))
     assert kinds(rig, "step; hints") == ["many batches"]
+
+
+@each_kind
+def test_an_attached_inspector_gets_the_same_calls(start, home, kind):
+    rig = start(EVERYTHING if kind == "pygame" else SHAPES, live=True, home=home, standalone=True, listen=free_port())
+    target, replies = RemoteTarget(*connect(home, None, None), home), []
+
+    def until(condition):
+        rig.until(lambda: (setattr(rig, "now", rig.now + 50), target.poll(), condition())[-1])
+
+    try:
+        until(lambda: target.is_welcome)
+        for words in (["step", "3"], ["captureDraws"], ["pixel", "2", "2"]):
+            target.send(*words, on_reply=replies.append)
+        until(lambda: len(replies) == 3)
+        target.ask("draws", {"known": 0}, replies.append)
+        target.ask("drawPreviews", {"calls": [1, 2, 6], "side": 16}, replies.append)
+        until(lambda: len(replies) == 5)
+    finally:
+        target.close()
+    assert [reply.error for reply in replies] == [""] * 5
+    assert (replies[2].result, replies[3].result["calls"]) == (rig.ok("pixel 2 2"), rig.ok("draws"))

@@ -76,7 +76,9 @@ def test_each_planted_native_sprite_gets_its_verdict(start):
             def draw(self, draw): draw.circle(self.x, self.y, self.radius)
         seen, away, under, missing, wiped = Thing(0, 0), Thing(0, -50), Thing(21, 1), Thing(0, 0), Thing(9, 9)
         tiny, faded, blank = Thing(0, 9, scale=0), Thing(9, 9, color=(9, 9, 9, 0)), Thing(30, 9, CLEAR)
-        dot, speck, crowd = Dot(50, 40, 3), Dot(40, 40, 0), [Thing(0, 30), Thing(300, 30)]
+        gems = [("ruby", 40, 20), ("ruby", 400, 20), ("opal", 40, 20)]
+        dot, speck, crowd = Dot(50, 40, 3), Dot(40, 40, 0), [Thing(0, 30), Thing(300, 30), Thing(20, 30)]
+        crowd += [Thing(16, 30), Thing(24, 30)]
         """
     body = """
         def render(self, draw):
@@ -85,6 +87,7 @@ def test_each_planted_native_sprite_gets_its_verdict(start):
             for each in (seen, away, under, tiny, faded, blank):
                 draw.sprite(each.image, each.x, each.y, **each.how)
             draw.rect(20, 0, 10, 10, "blue")
+            for kind, x, y in gems[:2]: draw.rect(x + 4, y + 4, 3, 3)
             dot.draw(draw); speck.draw(draw)
             draw.sprites(RED, [(one.x, one.y) for one in crowd])
         """
@@ -93,7 +96,8 @@ def test_each_planted_native_sprite_gets_its_verdict(start):
     expected = {
         "seen": "visible", "away": "off screen", "under": "covered", "missing": "never drawn", "wiped": "covered",
         "tiny": "zero size", "faded": "transparent", "blank": "blank image", "dot": "visible", "speck": "zero size",
-        "crowd[0]": "visible", "crowd[1]": "off screen",
+        "crowd[0]": "visible", "crowd[1]": "off screen", "crowd[2]": "covered", "gems[0]": "visible",
+        "gems[1]": "off screen", "gems[2]": "never drawn",
     }  # fmt: skip
     assert verdicts(rig, expected) == expected
     assert "nothing is selected" in rig.fails("whyHidden")
@@ -131,3 +135,10 @@ def test_a_game_that_updates_only_parts_of_the_screen(start):
     )
     rig.ok("step 3")
     assert verdicts(rig, ["near", "far"]) == {"near": "visible", "far": "never shown"}
+
+
+def test_a_tile_that_was_drawn_into_the_background_earlier_is_visible(start):
+    header = SCROLLING + "backdrop = pygame.Surface((64, 48)); backdrop.blit(image, far.rect)"
+    rig = start(hosted("pygame.event.get()\nscreen.blit(backdrop, (0, 0))\npygame.display.flip()", header))
+    rig.ok("step 3")
+    assert verdicts(rig, ["far", "missing"]) == {"far": "visible", "missing": "never drawn"}
