@@ -53,8 +53,10 @@ class Questions(Service):
                 self._waiting.append((job, on_reply))
             except StopIteration as done:
                 on_reply(Reply(True, self._engine.frame, done.value))
-            except (CommandError, FatalError, LookupError, TypeError, ValueError) as error:  # It may be a socket's.
+            except (CommandError, FatalError) as error:
                 on_reply(Reply(False, self._engine.frame, error=str(error)))
+            except Exception as error:  # It may have come over a socket, and must not stop the ticks.
+                on_reply(Reply(False, self._engine.frame, error=f"the question cannot be answered: {error!r}"))
 
     def _answer(self, question: str, fields: dict[str, Any]) -> Job[Any]:
         answer = self._answers[question](**fields)

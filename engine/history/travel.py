@@ -86,6 +86,8 @@ class Travel(Service):
         """Go to FRAME, by way of every frame after VIA."""
         if self.errand is None:
             self.on_leaving()
+            if (replay := self._engine.replay).is_behind:  # New input that is waiting there must still be, afterwards.
+                self._set_aside = replay.events, replay.is_taken_over
             if self._engine.state in ("running", "paused") and self._engine.replay.divergence is None:
                 self._at_home = self.keeper.take_to_come_back_to()
         self.errand, self.via, self._engine.goal, self._engine.is_rerouting = errand, via, frame, True
@@ -178,7 +180,7 @@ class Travel(Service):
             if has_arrived and not engine.is_rerouting:
                 engine.goal, self._is_verifying, self.via = None, False, None
                 engine.skip_gap()
-                if self._set_aside is not None:
+                if self._set_aside is not None and (self.errand is None or self.errand.is_returning):
                     (engine.replay.events, engine.replay.is_taken_over), self._set_aside = self._set_aside, None
         while engine.is_rerouting and not engine.frame_in_flight and not (engine.game and engine.game.is_held):
             self._choose_route()

@@ -311,7 +311,7 @@ class HostedGame(GameLibrary):
         if report["kind"] == "crashed":
             return Outcome("crashed", Failure.from_probe(report["crash"]))
         self._take_picture(report["picture"])
-        busy_ms, cost = report["busy_ms"] - report["present_ms"], report["cost"]
+        busy_ms, cost = max(0.0, report["busy_ms"] - report["present_ms"]), report["cost"]
         if cost and "own" in cost and "waited" not in cost:
             cost["own"] -= report["present_ms"]  # Copying the picture out is our doing.
         draw_ms = busy_ms * cost["drawing"] if cost else 0.0

@@ -180,9 +180,10 @@ class Host:
 
     def _report(self, kind: str, **fields: Any) -> None:
         self._startup.stop_watching_imports()
-        busy_ms = (perf_counter() - self._resumed_at) * 1000
         if self._plan and kind != "crashed":
+            began = perf_counter()
             fields["seen"] = self._probe.after_frame(self._number, self._plan)
+            self._resumed_at += perf_counter() - began
         self._files.end_frame()
         while self._untold:
             self._wire.send(**self._untold.pop(0))
@@ -191,6 +192,7 @@ class Host:
             fields["startup"] = rows
         if where := self._breakpoints.take():
             fields["breakpoint"] = where
+        busy_ms = (perf_counter() - self._resumed_at) * 1000
         self._wire.send(kind, picture=self._pixels.publish(), busy_ms=busy_ms, cost=self._cost, **fields)
 
     def _serve(self, until: Collection[str]) -> Message:

@@ -107,6 +107,13 @@ def test_each_frame_is_split_into_its_parts(start):
     assert (last.render_ms > last.update_ms > 0, last.present_ms > 0, collected.gc_ms >= 40) == (True, True, True)
 
 
+def test_a_partial_update_is_part_of_its_frames_time(start):
+    header = "screen = pygame.display.set_mode((1920, 1080))"
+    rig = start(hosted("pygame.event.get()\npygame.display.update((0, 0, 4, 4))\nclock.tick(50)", header))
+    rig.ok("step 5")
+    assert all(0 < each.present_ms < each.work_ms for each in rig.target.timings())
+
+
 def test_zones_and_counters_reach_the_profile_and_the_trace(start, tmp_path):
     body = """
         framescope_api = 3

@@ -167,6 +167,13 @@ def test_other_commands_wait_for_a_search_and_a_seek_takes_its_place(start, kind
 
 
 @each_kind
+@pytest.mark.parametrize("frame", [5, 20])
+def test_input_that_is_waiting_outlasts_a_search(start, kind, frame):
+    rig = start(walker(kind, "global was_held; was_held = held"))
+    assert rig.ok(f"step 20; seek {frame}; key right down; when x < 0; lastChange update; step; eval was_held")
+
+
+@each_kind
 def test_a_search_after_a_crash_comes_back_to_the_crash(start, kind):
     rig = start(walker(kind, "assert n < 12"))
     rig.fails("step 20")
