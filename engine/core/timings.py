@@ -89,5 +89,5 @@ class Timings:
     def _keep(self, timing: FrameTiming) -> None:
         start = (timing.frame - 1) * len(_PARTS)
         self._kept.frombytes(bytes(2 * max(0, start - len(self._kept))))
-        units = [min(_MOST_UNITS, int(getattr(timing, part) * _UNITS_A_MS + 0.5)) for part in _PARTS]
+        units = [min(_MOST_UNITS, int(max(0, getattr(timing, part)) * _UNITS_A_MS + 0.5)) for part in _PARTS]
         self._kept[start : start + len(_PARTS)] = array("H", units)

@@ -1,31 +1,19 @@
 """Notes where in a native game's source each of a frame's draw calls was made."""
 
-import importlib.util
 import inspect
 import sys
 from collections.abc import Callable
-from functools import cache, wraps
-from pathlib import Path
+from functools import wraps
 from typing import Any
 
-from .. import probe
 from ..drawing.from_native import Noted, Reader
 from ..probe.looking.scope import Scope
+from ..probe.looking.ties import Clue, held_by, site_of, tie
 from ..render.draw import QUAD, Draw
 from ..render.image import Image
 from .views import NativeScreen
 
 _KINDS = ("clear", "rect", "circle", "line", "text", "sprite", "sprites")
-
-
-@cache
-def _ties() -> Any:
-    """By its file, since importing its package would import pygame."""
-    file = Path(probe.__file__).with_name("pygame") / "capture_ties.py"
-    spec = importlib.util.spec_from_file_location(f"{probe.__name__}.pygame.capture_ties", file)
-    assert spec is not None and spec.loader is not None  # noqa: PT018
-    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
-    return module
 
 
 class DrawCapture:
@@ -52,12 +40,10 @@ class DrawCapture:
                 if call.notes.get("count", 1) > 1 and subject.places:
                     frame.parts[index] = reader.part(index, *subject.places[0][:2])
             calls = [frame.parts.get(index, [call])[0] for index, call in enumerate(frame.calls)]
-            return [
-                _ties().Clue(held, call.rect, images) for call, (held, images) in zip(calls, self._hands, strict=True)
-            ]
+            return [Clue(held, call.rect, images) for call, (held, images) in zip(calls, self._hands, strict=True)]
 
         if wanted["path"]:
-            ties = _ties().tie(wanted, scope, NativeScreen(drawn, size), clues)
+            ties = tie(wanted, scope, NativeScreen(drawn, size), clues)
             frame.ties = ties | {"lingers": False}  # Every frame begins from an empty picture.
         return {"frame": frame}
 
@@ -76,10 +62,10 @@ class DrawCapture:
             source = drawn.marks[-1].source if kind == "text" else image._sheet if isinstance(image, Image) else None
             if kind == "circle" and end == first:
                 rect = (*inspect.signature(real).bind(*given, **named).args[:2], 0, 0)
-            file, line = _ties().site_of(caller, self._own_files)
+            file, line = site_of(caller, self._own_files)
             self._noted.append(Noted(kind, file, line, drawn, first, end, source, rect))
             if self._wanted["path"]:
-                self._hands.append((_ties().held_by(caller), (image,) if isinstance(image, Image) else ()))
+                self._hands.append((held_by(caller), (image,) if isinstance(image, Image) else ()))
             return None
 
         return call

@@ -15,12 +15,12 @@ import pygame
 from pygame import Surface
 
 from ..looking.scope import Scope
+from ..looking.ties import Clue, held_by, site_of, tie
 from ..ownership import is_plumbing
 from . import display
 from .capture_calls import Call, Describer, Real
 from .capture_patches import Patches
 from .capture_pixels import Store, TooMuchError, rgba_of, whole
-from .capture_ties import Clue, held_by, site_of, tie
 from .loading import asset_name
 from .views import PygameScreen
 

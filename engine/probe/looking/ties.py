@@ -1,4 +1,4 @@
-"""Where a draw call was made, and which object it was made for. It needs no pygame, as native games use it too."""
+"""Where a draw call was made, and which object it was made for."""
 
 from __future__ import annotations
 
@@ -11,14 +11,14 @@ from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from ..call_sites import loops_round
-from ..looking.boxes import Box, image_in
-from ..looking.camera import Lens, Screen, box_at
-from ..looking.children import walk
-from ..looking.paths import PathError, parse_path
-from ..looking.picking import MOST_WALKED, Picker
-from ..looking.scope import Scope
-from ..looking.views import bases_of, fields_of, is_code, is_scalar, items_of, stored_in, view_of
 from ..ownership import is_installed, is_plumbing
+from .boxes import Box, image_in
+from .camera import Lens, Screen, box_at
+from .children import walk
+from .paths import PathError, parse_path
+from .picking import MOST_WALKED, Picker
+from .scope import Scope
+from .views import bases_of, fields_of, is_code, is_scalar, items_of, stored_in, view_of
 
 _MOST_FRAMES = 4
 _LONGEST_RECORD = 20
