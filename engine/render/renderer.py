@@ -50,8 +50,7 @@ class Renderer:
         self._buffer_texture = generate(gl.glGenTextures)
         self._most_quads = min(integer(gl.GL_MAX_TEXTURE_BUFFER_SIZE), 1 << 27) * 4 // QUAD.itemsize
         gl.glBindVertexArray(self._vertex_array)
-        self._general = _Program("quad")
-        self._for_whole_images: _Program | None = None  # Linked when it is first needed.
+        self._programs = {"quad": _Program("quad")}  # The others are linked when they are first needed.
         self._is_llvmpipe = is_llvmpipe()
         gl.glBindVertexArray(0)
         if self._is_llvmpipe:
@@ -83,7 +82,7 @@ class Renderer:
         self._textures.clear()
         self._free_unused_textures()
         self._timer.delete()
-        for program in filter(None, (self._general, self._for_whole_images)):
+        for program in self._programs.values():
             gl.glDeleteProgram(program.name)
         delete(gl.glDeleteTextures, self._buffer_texture)
         delete(gl.glDeleteBuffers, self._buffer)
@@ -122,10 +121,10 @@ class Renderer:
                 done += count
 
     def _program_for(self, quads: Quads) -> _Program:
-        if self._is_llvmpipe and len(quads) >= _MANY_QUADS and _are_whole_images(quads):
-            self._for_whole_images = self._for_whole_images or _Program("whole_image")
-            return self._for_whole_images
-        return self._general
+        name = _shortest_shader(quads) if self._is_llvmpipe and len(quads) >= _MANY_QUADS else "quad"
+        if name not in self._programs:
+            self._programs[name] = _Program(name)
+        return self._programs[name]
 
     def _upload(self, quads: Quads) -> None:
         gl.glBufferData(gl.GL_ARRAY_BUFFER, quads.nbytes, address_of(quads), gl.GL_STREAM_DRAW)
@@ -154,9 +153,11 @@ class Renderer:
             self._texture_names = used
 
 
-def _are_whole_images(quads: Quads) -> bool:
-    """No shape has these bounds."""
-    return all((edges == whole).all() for edges, whole in zip(quads["uv"].T, (0, 0, 1, 1), strict=True))
+def _shortest_shader(quads: Quads) -> str:
+    # Only a sprite that uses all of its texture has these bounds.
+    if not all((edges == whole).all() for edges, whole in zip(quads["uv"].T, (0, 0, 1, 1), strict=True)):
+        return "quad"
+    return "plain_image" if (quads["color"].view(np.uint32) == 0xFFFFFFFF).all() else "whole_image"
 
 
 def _keep_freed_memory() -> None:

@@ -69,15 +69,16 @@ def test_bulk_sprites_match_single_ones(draw):
 
 
 @pytest.mark.parametrize("samples", [0, 4])
-def test_the_shader_for_many_whole_images_changes_no_pixel(draw, samples):
+@pytest.mark.parametrize("color", ["'white'", "g.integers(0, 256, (300, 4))"])
+def test_the_shaders_for_many_whole_images_change_no_pixel(draw, samples, color):
     calls = (
         "g = np.random.default_rng(0); draw.sprites(Image(g.integers(0, 256, (7, 5, 4))), "
         "g.integers(-20, 128, (300, 2)) / 2, scale=g.choice([0.3, 1, 1.5, -2], 300), "
-        "angle=g.choice([0, 90, 33], 300), color=g.integers(0, 256, (300, 4)))"
+        f"angle=g.choice([0, 90, 33], 300), color={color})"
     )
     sets = [f"r_multiSamples {samples}"]
     general = draw(calls + "; draw.rect(0, 0, 0, 0)", sets=sets)
-    assert draw.rig.session.graphics.renderer()._for_whole_images is None
+    assert list(draw.rig.session.graphics.renderer()._programs) == ["quad"]
     assert np.array_equal(draw(calls, sets=sets), general)
 
 
