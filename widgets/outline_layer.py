@@ -23,7 +23,7 @@ class OutlineLayer:
         gl.glBindVertexArray(self._others)
 
     def draw(self, outlines: Outlines, game: tuple[int, int], placed: Placement, area: tuple[int, int]) -> None:
-        if not (data := bytearray(triangles(outlines, game, placed, area).tobytes())):
+        if not (data := bytearray(triangles(outlines, game, placed, area))):
             return
         gl.glViewport(0, 0, *area)
         gl.glUseProgram(self._program)

@@ -1,6 +1,8 @@
 """Turns what the debugger draws over the game into coloured triangles, in the viewport's device pixels."""
 
 import math
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,15 +18,18 @@ RECT, VELOCITY, TRAIL = (64, 255, 128, 255), (255, 220, 64, 255), (64, 220, 255,
 _SHADOW = (0, 0, 0, 255)
 _FRAMES_AHEAD = 10
 _MARGIN, _ARROW = 14, 26
+_GAP = 3  # The outline goes round the object, and hides none of it.
+_FARTHEST = 1e6
+_MODEL_SIDE = 100
 
 
-def triangles(outlines: Outlines, game: tuple[int, int], placed: Placement, area: tuple[int, int]) -> Any:
-    scale, corner = np.array([placed.width / game[0], placed.height / game[1]]), np.array(placed[:2])
+def triangles(outlines: Outlines, game: tuple[int, int], placed: Placement, area: tuple[int, int]) -> bytes:
+    scale, corner = (placed.width / game[0], placed.height / game[1]), placed[:2]
 
     def shown(points: Any) -> Any:
-        return np.clip(np.asarray(points, float) * scale + corner, -1e6, 1e6)
+        return np.clip(np.asarray(points, float) * scale + corner, -_FARTHEST, _FARTHEST)
 
-    parts = [_strokes(shown(_sides(outlines.rects)), 1, RECT)]
+    parts = [_strokes(shown(_sides(outlines.rects)), 1, RECT)] if outlines.rects else []
     for trail in outlines.trails:
         points = shown(np.reshape(trail, (-1, 2)))
         parts.append(_strokes(np.stack([points[:-1], points[1:]], axis=1), 1, TRAIL))
@@ -33,13 +38,36 @@ def triangles(outlines: Outlines, game: tuple[int, int], placed: Placement, area
         tail, tip = shown([(x, y), (x + across * _FRAMES_AHEAD, y + down * _FRAMES_AHEAD)])
         parts.append(_strokes(_arrow(tail, tip, 6), 1.5, VELOCITY))
     if outlines.selected is not None:
-        margin = 3 / scale  # It goes round the object, and hides none of it.
-        lines = shown(_sides([np.add(outlines.selected, [*-margin, *2 * margin])]))
-        least, most = np.maximum(corner, 0), np.minimum(corner + placed[2:], area)
-        if (lines.max(axis=(0, 1)) < least).any() or (lines.min(axis=(0, 1)) > most).any():
-            lines = _pointer_to(lines.mean(axis=(0, 1)), least, most)
-        parts += [_strokes(lines, 4, _SHADOW), _strokes(lines, 2, SELECTED)]
-    return np.concatenate(parts)
+        parts.append(_selection(outlines.selected, scale, placed, area))
+    return b"".join(part.tobytes() for part in parts)
+
+
+def _selection(box: Sequence[float], scale: tuple[float, float], placed: Placement, area: tuple[int, int]) -> Any:
+    """It is drawn on every frame of a running game, and each call to numpy costs more than all this arithmetic."""
+    near, far, least, most = [], [], [], []
+    for axis in (0, 1):
+        ends = [end * scale[axis] + placed[axis] for end in (box[axis], box[axis] + box[axis + 2])]
+        near.append(max(-_FARTHEST, min(*ends, _FARTHEST)) - _GAP)
+        far.append(min(_FARTHEST, max(*ends, -_FARTHEST)) + _GAP)
+        least.append(max(placed[axis], 0))
+        most.append(min(placed[axis] + placed[axis + 2], area[axis]))
+    if any(far[axis] < least[axis] or near[axis] > most[axis] for axis in (0, 1)):
+        return _selected(_pointer_to(np.add(near, far) / 2, np.array(least), np.array(most)))
+    model, is_far = _model_frame()
+    made = model.copy()
+    made["place"] += np.where(is_far, (far[0] - _MODEL_SIDE, far[1] - _MODEL_SIDE), near)
+    return made
+
+
+@cache
+def _model_frame() -> tuple[Any, Any]:
+    """A selected square's vertices, and which of their coordinates are on its right or bottom side."""
+    model = _selected(_sides([(0, 0, _MODEL_SIDE, _MODEL_SIDE)]))
+    return model, model["place"] > _MODEL_SIDE / 2
+
+
+def _selected(lines: Any) -> Any:
+    return np.concatenate([_strokes(lines, 4, _SHADOW), _strokes(lines, 2, SELECTED)])
 
 
 def _sides(boxes: Any) -> Any:

@@ -149,6 +149,14 @@ def test_version_1_still_opens(kind):
     assert "differs" not in done.stderr
 
 
+@each_kind
+def test_version_2_still_opens_with_its_poke_reload_and_spike(kind):
+    stored, x = ROOT / "tests" / "stored" / "v2" / "recordings", "game.x" if kind == "native" else "x"
+    words = stored / f"walker_{kind}.py", "--replay", stored / f"{kind}.fsrec"
+    *_, last, _, poked, spikes = results(*words, "+verify", f"+eval {x}", "+seek 17", f"+eval {x}", "+spikes")
+    assert (last, poked, [each["frame"] for each in spikes]) == (222, 7, [13])
+
+
 def test_a_file_that_is_cut_anywhere_opens_up_to_its_last_whole_frame():
     data, whole = (STORED / "native.fsrec").read_bytes(), read_recording(STORED / "native.fsrec")
     for end in range(data.index(b'["note"'), len(data), 7):
