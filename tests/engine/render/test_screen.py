@@ -68,4 +68,4 @@ def test_gl_calls_are_logged_for_so_many_frames_to_the_first_unused_file(start, 
     assert rig.ok("r_logFile 2; step 3; r_logFile 1; step 2; get r_logFile") == 0
     first, second = (path.read_text() for path in sorted(home.glob("games/*/base/renderlog_*.txt")))
     assert [line for line in (first + second).splitlines() if line[0] == "/"] == [f"// frame {n}" for n in (1, 2, 4)]
-    assert second.count("glDrawArraysInstanced(GL_TRIANGLE_STRIP, 0, 4, ") == 2
+    assert second.count("glDrawArrays(GL_TRIANGLES, ") == 2
