@@ -283,7 +283,7 @@ class Engine(EngineState):
         elif not self.game.runs_apart or self.replay.mode != "live":
             self.replay.settle()
         self.timings.frame_ran(outcome.timing(self.frame), is_seen, is_original)
-        if is_original and outcome.cost is not None:
+        if is_original and outcome.cost is not None and outcome.state == "ran":  # Shutting down is no hitch.
             for service in self.services:
                 service.frame_measured(self.frame, outcome.cost)
         for service in self.services if is_seen else ():

@@ -98,7 +98,8 @@ class Debugger(Service):
 
     def rerun(self, title: str, frame: int, plan: Plan) -> Job[dict[str, Any]]:
         """What the probe sees of FRAME when it is run again with PLAN. The game is then as it was."""
-        if not 0 < frame <= (newest := self._engine.journal.newest):
+        newest = self._engine.journal.newest
+        if not 0 < frame <= newest:
             raise CommandError(f"expected a frame from 1 to {newest}, got {frame}" if newest else "step a frame first")
         yield from self.scanner.run(rerun := Rerun(title, frame, plan))
         if rerun.seen is None:

@@ -99,6 +99,8 @@ def _why_it_missed(frame: Frame, call: Call, area: Area) -> tuple[str, str]:
     where = "draws at ({}, {}, {}, {})".format(*area)
     if (area & whole) and (area & call.clip) != (area & whole):
         return "clipped", "{}, outside the clip area ({}, {}, {}, {})".format(where, *call.clip)
+    if (area & whole) == area and call.texture is None:
+        return "zero size", f"{where}, but covers no pixel, as with a negative size or line width"
     if (area & whole) == area:
         return "transparent", f"{where}, and changes no pixel there"
     placed = frame.on_screen(call.surface, whole, call.number)

@@ -48,9 +48,14 @@ class PixelWriter:
         if picture is None or self._memory is None:
             return False
         length = picture["width"] * picture["height"] * 4
-        with memoryview(self._memory) as memory, memoryview(pixels) as other:
-            unit: Any = "I" if length % 8 else "Q"  # Views are compared an item at a time.
-            return len(other) == length and memory[picture["offset"] :][:length].cast(unit) == other.cast(unit)
+        with memoryview(pixels) as view:
+            if len(view) != length or not length:
+                return False
+            # Views are compared an item at a time, which takes milliseconds for a large screen.
+            starts = ctypes.c_char.from_buffer(self._memory, picture["offset"]), ctypes.c_char.from_buffer(view)
+            is_same: bool = ctypes.pythonapi.memcmp(*map(ctypes.byref, starts), ctypes.c_size_t(length)) == 0
+            del starts  # The view cannot be released while it is held.
+            return is_same
 
     @contextlib.contextmanager
     def sparing(self, pixels: Any) -> Iterator[Callable[[], None]]:

@@ -105,6 +105,8 @@ def _chains(code: CodeType, line: int | None) -> list[list[str]]:
             is_open = True
         elif name == "LOAD_ATTR" and is_open:
             chains[-1].append(value)
+        elif name == "FOR_ITER":  # In a loop on one line, what it goes through is not what this call is for.
+            chains, is_open = [], False
         else:
             is_open &= name == "EXTENDED_ARG"
     return chains
@@ -176,7 +178,8 @@ class Subject:
             return 0
         if uses_image and is_placed:
             return 5
-        if _is_in(value, near):
+        is_caption = bool(self.places) and not is_placed and any(type(each).__name__ == "Font" for each in near)
+        if _is_in(value, near) and not is_caption:  # Such as its score.
             return 3
         return 2 if is_placed and not self._has_image else int(uses_image)
 

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]  # `signal`'s wrappers take ten times as long.
+import os
+import signal
 from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
 from time import perf_counter
 from types import FrameType
 from typing import Any
@@ -27,6 +31,8 @@ class Alarm:
         except ValueError:
             return
         self._theirs = handler, 0.0, 0.0
+        if not self._shares:  # A watchdog must break into a blocked read. We must not, since C code may not retry it.
+            _signal.siginterrupt(_signal.SIGALRM, False)
         left, interval = _signal.setitimer(_signal.ITIMER_REAL, seconds, _INTERVAL_SECONDS)
         self._theirs = handler, left and perf_counter() + left, interval
 
@@ -41,6 +47,22 @@ class Alarm:
             _signal.signal(_signal.SIGALRM, handler or _signal.SIG_DFL)
             if due:
                 _signal.setitimer(_signal.ITIMER_REAL, max(_INTERVAL_SECONDS, due - perf_counter()), interval)
+
+    def give_way_to_the_game(self) -> None:
+        """Else its own handler would get our signals, and the program that `exec` starts would die of one."""
+
+        def stopping_first(real: Callable[..., Any]) -> Callable[..., Any]:
+            @wraps(real)
+            def call(*given: Any, **named: Any) -> Any:
+                with suppress(ValueError):  # In another thread only the timer can be stopped.
+                    self.stop()
+                return real(*given, **named)
+
+            return call
+
+        for module, names in ((signal, ("signal", "alarm", "setitimer")), (os, ("execv", "execve"))):
+            for name in names:
+                setattr(module, name, stopping_first(getattr(module, name)))
 
     def _ring(self, _: int, frame: FrameType | None) -> None:
         if self._theirs is not None and 0 < self._theirs[1] < perf_counter():

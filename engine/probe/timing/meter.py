@@ -24,7 +24,8 @@ _USUAL_FRAMES = 31
 _FRAMES_BETWEEN_GLANCES, _GLANCES_KEPT = 5, 60
 _FRAMES_BETWEEN_WEIGHINGS = 60
 _MOST_SAMPLES, _DEEPEST = 5000, 200
-_HABIT_FRAMES = 3
+_HABIT_FRAMES, _SLOWEST_PACE_MS = 3, 100  # A longer wait sets the pace only if it is in every frame.
+_LEEWAY_MS = 33  # A wait for the rest of the frame's time varies by this much.
 _DRAWS = re.compile(r"blit|\.fill\(|draw|render|paint|transform\.", re.IGNORECASE)
 _PRESENTS = re.compile(r"display\.(flip|update)\(")
 
@@ -44,6 +45,8 @@ class Meter:
         self.figures: dict[str, float] = {}
         self._is_native = is_native
         self._alarm = Alarm(self._sample, shares_with_watchdog=is_native)
+        if not is_native:
+            self._alarm.give_way_to_the_game()
         self._frame = 0
         self._recent_ms: deque[float] = deque(maxlen=_USUAL_FRAMES)
         self._usual_ms = 0.0
@@ -51,7 +54,8 @@ class Meter:
         self._is_glancing = self._is_habit = False
         self._samples: list[tuple[float, _Stack]] = []
         self._waits: dict[Hashable, tuple[float, _Stack]] = {}
-        self._wait_frames: dict[Hashable, int] = {}  # the last in which each place waited
+        self._new_waits: set[Hashable] = set()  # the places whose last wait was taken for a hitch
+        self._last_waits: dict[Hashable, tuple[int, int]] = {}  # each place's frame and milliseconds
         self._began = self._sampled_until = self._collecting_since = self._collected = 0.0
         self._at_start = self._at_sample = usage()
         self._lost = 0.0
@@ -105,14 +109,18 @@ class Meter:
         return {**cost, "figures": self.figures} if self.figures else cost
 
     def waited(self, milliseconds: int, place: Hashable) -> None:
-        """On the virtual clock. A place that does so in frame after frame only sets the pace."""
+        """On the virtual clock. A place that waits about as long in frame after frame only sets the pace."""
         self.waited_seconds += milliseconds / 1000
-        last, self._wait_frames[place] = self._wait_frames.get(place, -_HABIT_FRAMES - 1), self._frame
+        last, last_ms = self._last_waits.get(place, (-_HABIT_FRAMES - 1, 0))
+        self._last_waits[place] = self._frame, milliseconds
+        is_soon = 0 <= self._frame - last <= (_HABIT_FRAMES if milliseconds <= _SLOWEST_PACE_MS else 1)
         if place in self._waits:
             self._waits[place] = self._waits[place][0] + milliseconds / 1000, self._waits[place][1]
-        elif 0 <= self._frame - last <= _HABIT_FRAMES:
-            self._is_habit |= last < self._frame
+        elif is_soon and milliseconds <= 2 * last_ms + _LEEWAY_MS:
+            self._is_habit |= place in self._new_waits and last_ms <= 2 * milliseconds + _LEEWAY_MS
+            self._new_waits.discard(place)
         elif self.is_on:
+            self._new_waits.add(place)
             self._waits[place] = milliseconds / 1000, ["waiting", *self._stack(sys._getframe())]
 
     def count(self, name: str, value: float, adds: bool = False) -> None:

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support import ROOT, hosted, native, results
+from support import ROOT, headless, hosted, native, results
 from timed_games import each_kind, walker
 
 STALLS = """
@@ -150,3 +150,52 @@ def test_a_game_that_uses_the_alarm_keeps_it(start):
     header = STALLS + "import signal\n    rang = []\n    signal.signal(signal.SIGALRM, lambda *_: rang.append(1))"
     rig = start(hosted("pygame.event.get()\nstall(5)\npygame.display.flip()\nclock.tick(50)", header))
     assert rig.ok("step 10; eval rang") == []
+
+
+def counting(line, header=""):
+    return hosted(
+        f"pygame.event.get()\nn += 1\n{line}\npygame.display.flip()\nclock.tick(50)", STALLS + "n = 0\n" + header
+    )
+
+
+def test_a_handler_that_is_set_in_the_middle_of_a_frame_gets_none_of_our_alarms(start):
+    line = "if n == 9: before = signal.signal(signal.SIGALRM, lambda *_: rang.append(1)); stall(30)"
+    rig = start(counting(line, "    import signal; rang = []"))
+    assert rig.ok("step 12; eval [rang, before == signal.SIG_DFL]") == [[], True]
+
+
+def test_a_program_that_the_game_turns_into_inherits_no_alarm(write, tmp_path):
+    program = f"import signal; open({str(tmp_path / 'timer')!r}, 'w').write(str(signal.getitimer(signal.ITIMER_REAL)))"
+    line = f"if n == 9: os.execl(sys.executable, sys.executable, '-c', {program!r})"
+    headless(write(counting(line, "    import os, sys")), "+step 12")
+    assert (tmp_path / "timer").read_text() == "(0.0, 0.0)"
+
+
+def test_a_read_in_c_is_not_broken_off_by_a_sample(start):
+    line = (
+        "if n == 9: child = Popen('sleep .05; echo', shell=True, stdout=-1); got = read(child.stdout.fileno(), to, 1)"
+    )
+    header = "    from ctypes import *; from subprocess import Popen; read, to = CDLL(None).read, c_buffer(1)"
+    assert start(counting(line, header)).ok("step 12; eval got") == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "frames"),
+    [
+        ("if n in (20, 23, 50): pygame.time.wait(500)", 3),
+        ("pygame.time.wait(500 if n == 40 else 1)", 1),
+        ("pygame.time.wait(1)\nif n == 40: pygame.time.wait(500)", 1),
+        ("if n == 40: stall(40); raise SystemExit", 0),
+    ],
+    ids=["soon again", "on a line that always waits a little", "beside such a line", "quitting"],
+)
+def test_which_long_frames_are_spikes(start, line, frames):
+    rig = start(counting(line))
+    rig.do("step 70")
+    assert [each["ms"] > 400 for each in rig.ok("spikes")] == [True] * frames
+
+
+def test_there_is_nothing_to_profile_before_the_first_frame(start):
+    rig = start(walker("native"))
+    assert "step a frame first" in rig.fails("profile")
+    assert "from 1 to 1, got 0" in rig.fails("step; profile 0")

@@ -142,3 +142,27 @@ def test_a_tile_that_was_drawn_into_the_background_earlier_is_visible(start):
     rig = start(hosted("pygame.event.get()\nscreen.blit(backdrop, (0, 0))\npygame.display.flip()", header))
     rig.ok("step 3")
     assert verdicts(rig, ["far", "missing"]) == {"far": "visible", "missing": "never drawn"}
+
+
+def test_a_score_is_not_its_owner_and_an_inside_out_shape_has_no_size(start):
+    loop = """
+        pygame.event.get(); screen.fill(0)
+        screen.blit(font.render(f"{missing.score}", True, "white"), (5, 5))
+        pygame.draw.rect(screen, "white", hollow, -1)
+        pygame.display.flip()
+        """
+    header = SCROLLING + "missing.score, font, hollow = 3, pygame.font.Font(None, 20), pygame.Rect(30, 30, 9, 9)"
+    rig = start(hosted(loop, header))
+    rig.ok("step 2")
+    assert verdicts(rig, ["missing", "hollow"]) == {"missing": "never drawn", "hollow": "zero size"}
+
+
+def test_a_loop_on_one_line_is_for_each_in_turn(start):
+    header = """
+        class Thing:
+            def __init__(self, x): self.x, self.y = x, 5
+        away, seen = Thing(-500), Thing(5)
+        """
+    rig = start(native("def render(self, draw):\n    for each in (away, seen): draw.rect(each.x, 5, 8, 8)", header))
+    rig.ok("step 2")
+    assert verdicts(rig, ["away", "seen"]) == {"away": "off screen", "seen": "visible"}
