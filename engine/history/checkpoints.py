@@ -18,7 +18,7 @@ MOST_COPIES = 3000
 _NEAR_MS, _FAR_MS_FOR_FORKS, _FAR_MS_FOR_COPIES = 10, 150, 25
 _FEWEST_FRAMES, _MOST_NEAR_FRAMES = 4, 30
 _SPREAD = 4  # In between, the gap is this part of the distance from the cursor.
-_BUDGET_USED = 0.85  # The weights are never quite up to date.
+_BUDGET_USED = 0.92  # The weights are never quite up to date.
 _frame_of = attrgetter("frame")
 
 

@@ -137,6 +137,7 @@ class HostedGame(GameLibrary):
             mouse_over=entered.mouse_over,
             has_more=self._engine.steps_left > 0 or self._engine.goal is not None,
             is_live=replay.may_write,
+            is_timed=replay.mode != "repeat" or self._engine.goal is None,  # A seek has no use for a second timing.
             plan=plan,
         )
 

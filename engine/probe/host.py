@@ -171,7 +171,10 @@ class Host:
         self._resumed_at = perf_counter()
         if "lines" in self._plan:
             self._probe.tracer.begin(self._plan["lines"])
-        self._probe.start_timing(self._number, self._plan)
+        if frame["is_timed"] or "calls" in self._plan:
+            self._probe.start_timing(self._number, self._plan)
+        else:
+            self._probe.meter.pass_over(self._number)
         return int(frame["dt_ms"])
 
     def _end_frame(self) -> None:

@@ -76,6 +76,10 @@ class Meter:
             share * self._usual_ms / 1000 + 1e-5 if self._is_glancing else self._sampled_until - self._began
         )
 
+    def pass_over(self, frame: int) -> None:
+        """It is not timed, but its waits still show which places only set the pace."""
+        self._frame, self._waits = frame, {}
+
     def stop(self) -> None:
         self._alarm.stop()
         self.is_on = False

@@ -195,6 +195,11 @@ def test_which_long_frames_are_spikes(start, line, frames):
     assert [each["ms"] > 400 for each in rig.ok("spikes")] == [True] * frames
 
 
+def test_a_games_pacing_is_no_spike_after_a_seek(start):
+    rig = start(hosted("pygame.event.get()\npygame.display.flip()\ntime.sleep(0.05)"), sets=["com_rewind restart"])
+    assert rig.ok("step 40; seek 10; seek 40; step; spikes") == []
+
+
 def test_there_is_nothing_to_profile_before_the_first_frame(start):
     rig = start(walker("native"))
     assert "step a frame first" in rig.fails("profile")
