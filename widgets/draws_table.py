@@ -56,7 +56,7 @@ PAGES = {
         {
             "#": (42, lambda row: str(row["number"])),
             "Call": (96, lambda row: row["kind"].removeprefix("transform.")),
-            "Rectangle": (102, lambda row: "{:.0f},{:.0f} {:.0f}x{:.0f}".format(*row["rect"])),
+            "Rectangle": (124, lambda row: "{:.0f},{:.0f} {:.0f}x{:.0f}".format(*row["rect"])),
             "Line": (0, site_of),
         },
         _about_call, lambda row: row["number"], 1,
