@@ -4,8 +4,8 @@ A command that takes time holds up only its own queue.
 """
 
 import json
-import traceback
 import re
+import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Sequence
 from dataclasses import dataclass, field, replace
