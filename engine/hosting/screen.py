@@ -1,10 +1,10 @@
 """A hosted game's picture, which lies in shared memory."""
 
 import itertools
-import zlib
 from collections.abc import Callable
 
 import numpy as np
+from zlib_ng import zlib_ng  # The same checksum as zlib's, many times as fast.
 
 from ..core.errors import CommandError
 from ..core.game import Picture
@@ -19,7 +19,7 @@ class _Checksum:
 
     def __call__(self) -> int:
         if self._pixels is not None:  # Frames with no present share it.
-            self._value, self._pixels = zlib.crc32(self._pixels), None
+            self._value, self._pixels = zlib_ng.crc32(self._pixels), None
         return self._value
 
 
