@@ -11,6 +11,7 @@ from .errors import FatalError
 from .game import Failure, GameLibrary, Outcome
 from .jobs import Job, Pause
 from .journal import Edit, Ending
+from .pacer import stepped_dt_ms
 from .redoing import redo
 from .replay import Divergence, Hands
 from .state import EngineState
@@ -140,6 +141,8 @@ class Engine(EngineState):
             self._ticking = False
 
     def _tick(self) -> Tick:
+        if self.game is not None:
+            self.game.withdraw_ticket()  # So that nothing in a tick has to reckon with one.
         for service in self.services:
             service.tick_began()
         had_goal, ran = self.goal is not None, self.collect()
@@ -158,6 +161,10 @@ class Engine(EngineState):
         for service in self.services:
             service.tick_ended()
             wait_ms, descriptors = min(wait_ms, service.wait_ms), descriptors + service.descriptors()
+        if self.game is not None and self.game.has_news:
+            wait_ms = 0.0
+        elif self.game is not None and self._may_run_ahead():
+            self.game.issue_ticket(stepped_dt_ms(self.game.wait_ms, self.fixed_dt_ms))
         return Tick(self._status(ran), wait_ms, descriptors)
 
     def _give_turns(self) -> None:
@@ -206,6 +213,17 @@ class Engine(EngineState):
         self._in_frame, self._is_seeking_frame = True, is_seeking
         self.game.begin_frame(entered, self.plan())
         replay.settle()
+
+    def _catch_up(self, dt_ms: int) -> None:
+        """Record the frame that the game has begun by itself. Input that has come since is left for the next."""
+        assert self.game is not None
+        self._stepped, self.steps_left = True, max(0, self.steps_left - 1)
+        self._pacer.begin_frame(dt_ms, 0, is_stepped=True)
+        mouse_over = self.journal.input_of(self.frame).mouse_over
+        entered = self.replay.begin_live(self.clock.dt_ms, self.clock.fps, mouse_over, takes_events=False)
+        self._in_frame = True
+        self.game.begin_frame(entered, {})
+        self.replay.settle()
 
     def _go_on(self) -> None:
         assert self.game is not None
@@ -278,7 +296,9 @@ class Engine(EngineState):
         self._frames_ever += 1
         stepped, is_seen = self._stepped, not self._is_seeking_frame
         self.frames_seen += is_seen
-        if self.game.runs_apart and not outcome.breakpoint and self._may_step_straight_on():
+        if self.game.ahead_ms is not None:
+            self._catch_up(self.game.ahead_ms)
+        elif self.game.runs_apart and not outcome.breakpoint and self._may_step_straight_on():
             self._begin_frame()
         elif not self.game.runs_apart or self.replay.mode != "live":
             self.replay.settle()
@@ -291,8 +311,17 @@ class Engine(EngineState):
 
     def _may_step_straight_on(self) -> bool:
         """In a long step that no other command is waiting on, a hosted game need not stand idle for our bookkeeping."""
-        is_plain_step = self.buffer.queue_count == 1 and self.replay.mode == "live" and self.replay.loop is None
-        return (self.goal is not None or is_plain_step) and self._has_steps() and self._can_run()
+        return (self.goal is not None or self._is_plain_step()) and self._has_steps() and self._can_run()
+
+    def _may_run_ahead(self) -> bool:
+        """Whether all that enters the frame after the one in flight is known already."""
+        if not (self.steps_left and self._in_frame and self._is_plain_step()) or self._stopped or self.goal is not None:
+            return False
+        has_input = self.events.pending or self.mouse_over != self.journal.input_of(self.frame + 1).mouse_over
+        return not has_input and not any(service.needs_game_after(self.frame + 1) for service in self.services)
+
+    def _is_plain_step(self) -> bool:
+        return self.buffer.queue_count == 1 and self.replay.mode == "live" and self.replay.loop is None
 
     def _recover(self, error: str) -> None:
         self._is_recovering = True

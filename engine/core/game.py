@@ -134,6 +134,7 @@ class GameLibrary(ABC):
     wait_ms: int | None = None  # how long the last frame asks to last; None if it is uncapped
     why_no_checkpoints = ""  # as it was when one was last asked for
     budget_ms = 0  # a frame's length at the rate that the game aims for; 0 if it has none
+    ahead_ms: int | None = None  # the length of a frame that it has begun unasked: see `issue_ticket`
 
     @property
     @abstractmethod
@@ -142,6 +143,11 @@ class GameLibrary(ABC):
     @property
     def is_held(self) -> bool:
         """Whether it has yet to answer a question that nothing may overtake."""
+        return False
+
+    @property
+    def has_news(self) -> bool:
+        """Whether `poll` has more to tell that no descriptor shows."""
         return False
 
     @abstractmethod
@@ -216,6 +222,12 @@ class GameLibrary(ABC):
     def sync_cvars(self) -> Job[None]:
         """Wait until the registry and the game agree on the cvars and their values."""
         return finished(None)
+
+    def issue_ticket(self, dt_ms: int) -> None:  # noqa: B027
+        """Let it go from the frame that it is in straight to one that lasts DT_MS and has no input."""
+
+    def withdraw_ticket(self) -> None:  # noqa: B027
+        """If it is too late, `ahead_ms` has that length until `begin_frame`, which must follow the next outcome."""
 
     def refresh_cvars(self) -> None:  # noqa: B027
         """Ask for the same, without waiting."""

@@ -4,6 +4,10 @@ from .clock import UNCAPPED_TICK_MS, FrameClock, ScaledTime
 from .timings import Timings
 
 
+def stepped_dt_ms(wait_ms: int | None, forced_dt_ms: int) -> int:
+    return forced_dt_ms or (UNCAPPED_TICK_MS if wait_ms is None else wait_ms)
+
+
 class Pacer:
     def __init__(self, time: ScaledTime) -> None:
         self.clock = FrameClock(int(time.at(time.real_ms())))
@@ -23,6 +27,6 @@ class Pacer:
         if paced:
             self.clock.advance(now_ms, wait_ms or 0, forced_dt_ms)
         else:
-            self.clock.step(now_ms, forced_dt_ms or (UNCAPPED_TICK_MS if wait_ms is None else wait_ms))
+            self.clock.step(now_ms, stepped_dt_ms(wait_ms, forced_dt_ms))
         self.timings.frame_began(real_ms, paced, self.clock.replaced)
         self.is_continuous = not is_stepped

@@ -100,11 +100,11 @@ class Replay:
         self._follow(entered.events)
         self.events, self.is_taken_over = EventQueue(*self.hands), False
 
-    def begin_live(self, dt_ms: int, fps: int, mouse_over: bool) -> FrameInput:
+    def begin_live(self, dt_ms: int, fps: int, mouse_over: bool, takes_events: bool = True) -> FrameInput:
         if self.is_behind or self.divergence is not None:
             self._branch()
         self.is_running, self.mode, self.is_taken_over, self._newest_events = True, "live", False, None
-        self.journal.record_input(dt_ms, fps, mouse_over, events := self.events.take())
+        self.journal.record_input(dt_ms, fps, mouse_over, events := self.events.take() if takes_events else ())
         self._follow(events)
         return self.journal.input_of(self.frame + 1)
 

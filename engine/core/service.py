@@ -15,6 +15,10 @@ class Service:
     def frame_settled(self) -> None:
         """The game stands just after a frame, or after loading, and no edit has followed yet."""
 
+    def needs_game_after(self, frame: int) -> bool:
+        """Whether the game must wait for us when FRAME, which it is in, is over."""
+        return False
+
     def frame_looked_at(self, seen: dict[str, Any] | None) -> None:
         """A frame has been counted, and SEEN is what its plan asked for."""
 

@@ -116,6 +116,11 @@ class Debugger(Service):
             self._forget(-1)
             self.profiler.cut(-1)
 
+    def needs_game_after(self, frame: int) -> bool:
+        """Whether the next frame may have a plan, or this one may hit a breakpoint."""
+        is_looked_at = self.selection.wanted() or self._engine.frames_seen < self._tree_until
+        return bool(self.watches or self.breakpoints or self.step_mode or is_looked_at)
+
     def frame_looked_at(self, seen: dict[str, Any] | None) -> None:
         engine = self._engine
         waiting = [each for each in self.breakpoints if each.kind == "event"]

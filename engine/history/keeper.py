@@ -50,17 +50,23 @@ class Keeper(Service):
         engine, checkpoints = self._engine, self.checkpoints
         assert engine.game is not None
         checkpoints.are_forks = engine.game.runs_apart
-        if busy_ms := engine.journal.busy_ms[max(0, engine.frame - 2) : engine.frame]:
+        if busy_ms := engine.journal.busy_ms[max(0, engine.frame - 3) : engine.frame]:  # The last may not be in yet.
             frame_ms = min(busy_ms) + _OUR_MS_A_FRAME[engine.game.runs_apart]
             checkpoints.frame_ms += (frame_ms - checkpoints.frame_ms) / min(engine.frame, 100)
-        behind, gap = checkpoints.gap_at(engine.frame)
+        if engine.game.ahead_ms is None and self.needs_game_after(engine.frame):
+            self._take(has_edits=False)
+
+    def needs_game_after(self, frame: int) -> bool:
+        engine, checkpoints = self._engine, self.checkpoints
+        if not self._may_take():
+            return False
+        behind, gap = checkpoints.gap_at(frame)
         # A step is less likely than a seek to be followed by going back, so it leaves half as many.
-        spacing = checkpoints.spacing(2 * engine.steps_left if engine.goal is None else engine.goal - engine.frame)
+        spacing = checkpoints.spacing(2 * engine.steps_left if engine.goal is None else engine.goal - frame)
         if engine.is_running_freely:
             spacing = max(spacing, _FEWEST_FRAMES_IN_PLAY, self._wait_frames)
-        is_pinned = engine.replay.loop is not None and engine.frame == engine.replay.loop[0] and behind > 0
-        if is_pinned or (behind >= spacing and gap > spacing * 1.5 and engine.frame >= self.next_try):
-            self._take(has_edits=False)
+        is_pinned = engine.replay.loop is not None and frame == engine.replay.loop[0] and behind > 0
+        return is_pinned or (behind >= spacing and gap > spacing * 1.5 and frame >= self.next_try)
 
     def tick_ended(self) -> None:
         engine = self._engine
@@ -73,10 +79,14 @@ class Keeper(Service):
             if why:
                 engine.log.info(f"No checkpoints are taken, because {why}. Going back may mean a restart and a replay.")
 
+    def _may_take(self) -> bool:
+        is_wanted = self._method.value != "restart" and self._budget.value > 0
+        return is_wanted and not self.copies_fail and self._is_allowed()
+
     def _take(self, has_edits: bool) -> Kept | None:
         engine, replay = self._engine, self._engine.replay
         assert engine.game is not None
-        if self._method.value == "restart" or not self._budget.value or self.copies_fail or not self._is_allowed():
+        if not self._may_take():
             return None
         if replay.mode != "live":
             replay.settle()

@@ -19,6 +19,7 @@ from pathlib import Path
 from ..core.errors import FatalError
 from ..core.log import Channel
 from ..core.spec import GameSpec
+from ..probe.tickets import TicketOffice
 from ..probe.wire import Wire
 from ..systems.files import reason
 from .stacks import is_whole
@@ -48,12 +49,13 @@ class GameProcess:
             self._stack_descriptor, their_stack = os.pipe()
             resources.callback(os.close, self._stack_descriptor)
             os.set_blocking(self._stack_descriptor, False)
+            self.tickets = resources.enter_context(contextlib.closing(TicketOffice()))
             self._memory: mmap.mmap | None = None
             warden = resources.enter_context(
                 subprocess.Popen(_WARDEN, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, process_group=0)
             )
             with theirs, open(their_stack, "wb"):
-                descriptors = (theirs.fileno(), self._pixel_descriptor, their_stack)
+                descriptors = (theirs.fileno(), self._pixel_descriptor, their_stack, self.tickets.counter)
                 self._process = resources.enter_context(self._spawn(spec, seed, descriptors, warden.pid))
             self._group, self.pid = warden.pid, self._process.pid  # PID is 0 while a checkpoint is waking.
             self._status: int | None = None
@@ -121,6 +123,7 @@ class GameProcess:
     def switch_to(self, wire: Wire, may_flush: bool) -> None:
         """The live process goes, and its copies become our children. The one at WIRE takes its place."""
         self.wire.close()
+        self.tickets.withdraw()
         if not may_flush:
             self._signal(signal.SIGKILL)
         self.wire, self.pid, self._status, self._stack, self._stack_deadline = wire, 0, None, "", None

@@ -129,6 +129,9 @@ class HostedGame(GameLibrary):
         events, replay = [event.plain() for event in entered.events], self._engine.replay
         if replay.mode == "live":
             self._sounds.resume(entered.time_ms - entered.dt_ms)
+        if self.ahead_ms is not None:
+            self.ahead_ms, self._busy_since_ms = None, self._engine.time.real_ms()
+            return
         self._begin(
             "frame",
             number=entered.number,
@@ -140,6 +143,18 @@ class HostedGame(GameLibrary):
             is_timed=replay.mode != "repeat" or self._engine.goal is None,  # A seek has no use for a second timing.
             plan=plan,
         )
+
+    def issue_ticket(self, dt_ms: int) -> None:
+        if self.ahead_ms is None and self._can_answer() and self._stop is None and self._requests.are_answered:
+            self._process.tickets.issue(dt_ms)
+
+    def withdraw_ticket(self) -> None:
+        if (dt_ms := self._process.tickets.withdraw()) is not None:
+            self.ahead_ms = dt_ms
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self._process.wire.inbox)
 
     def go_on(self, order: Order | None) -> None:
         self._stop = None
@@ -164,7 +179,8 @@ class HostedGame(GameLibrary):
         status = None if wire.inbox else self._process.exit_status()
         while not wire.inbox and wire.receive():
             pass
-        self._process.read_output(self._engine.log.stream)
+        if self.ahead_ms is None:  # Else all that there is comes of the next frame.
+            self._process.read_output(self._engine.log.stream)
         if self._dead:  # Whatever still comes has been read, or it would wake the host for ever.
             wire.inbox.clear()
             return None
@@ -177,7 +193,7 @@ class HostedGame(GameLibrary):
         return self._died(status) if status is not None else self._check_for_hang()
 
     def unload(self) -> None:
-        self._dead, self._screen, self._stop = True, HostedScreen(), None
+        self._dead, self._screen, self._stop, self.ahead_ms = True, HostedScreen(), None, None
         self._give_up_asking()
         self._sounds.silence()
         self._process.stop(self._is_parked)
@@ -262,7 +278,7 @@ class HostedGame(GameLibrary):
         self._requests.give_up()
         self._questions.give_up("the game has gone to another frame")
         self._finished = self._dead = self._hung = self._loaded = self._is_stuck = False
-        self._screen, self._stop = HostedScreen(), None
+        self._screen, self._stop, self.ahead_ms = HostedScreen(), None, None
         self._tuning.start_again(restart_notes)
 
     def _handle(self, message: Message) -> Outcome | None:
@@ -362,7 +378,7 @@ class HostedGame(GameLibrary):
         )
 
     def _died(self, status: int) -> Outcome | None:
-        self._dead = True
+        self._dead, self.ahead_ms = True, None
         if self._finished:
             return None
         if status == 0 and "library" in self._facts:

@@ -32,6 +32,7 @@ from .pixels import PixelWriter
 from .probe import Capture, Plan, Probe
 from .seeding import entropy_series, seed_entropy, seed_generators
 from .startup_log import StartupLog
+from .tickets import Tickets
 from .tracebacks import describe, summarise
 from .tracing import Order, frames_round
 from .tunables import Tunables
@@ -40,19 +41,21 @@ from .wire import Message, Wire
 
 _PATIENCE_FOR_THREADS_SECONDS = 2
 _EAGER_SECONDS = 0.001  # In a long step the next frame comes sooner than a process that slept would wake.
+_CONSEQUENTIAL = ("seen", "breakpoint", "pads")  # They may pause the game, or be the next frame's input.
 
 
-def main(socket_descriptor: int, pixel_descriptor: int, stack_descriptor: int) -> None:
-    for descriptor in (socket_descriptor, pixel_descriptor, stack_descriptor):
+def main(socket_descriptor: int, pixel_descriptor: int, stack_descriptor: int, ticket_descriptor: int) -> None:
+    for descriptor in (socket_descriptor, pixel_descriptor, stack_descriptor, ticket_descriptor):
         os.set_inheritable(descriptor, False)
     # Both write the stack from C, so they work in a process that is dying, or stuck outside Python.
     faulthandler.enable(stack_descriptor)
     faulthandler.register(signal.SIGURG, stack_descriptor)
-    Host(Wire(socket.socket(fileno=socket_descriptor)), PixelWriter(pixel_descriptor)).run()
+    Host(Wire(socket.socket(fileno=socket_descriptor)), PixelWriter(pixel_descriptor), Tickets(ticket_descriptor)).run()
 
 
 class Host:
-    def __init__(self, wire: Wire, pixels: PixelWriter) -> None:
+    def __init__(self, wire: Wire, pixels: PixelWriter, tickets: Tickets) -> None:
+        self._tickets = tickets
         self._wire = wire
         self._pixels = pixels
         self._lockstep = Lockstep(self._park)
@@ -61,11 +64,12 @@ class Host:
         self._resumed_at = perf_counter()
         self._stack: list[FrameType] | None = None
         self._crash: dict[str, Any] | None = None
-        self._forked = self._expects_more = False
+        self._forked = False
         self._files = GameFiles(lambda path, state: self._tell("original", path=path, state=state))
         self._dormancy = Dormancy(wire, self._files, pixels)
         self._untold: list[Message] = []
-        self._number = 0
+        self._frame: Message = {"number": 0, "has_more": False}  # what the engine said of the latest
+        self._asked_ms: int | None = None
         self._plan: Plan = {}
         os.register_at_fork(after_in_child=self._leave_lockstep)
 
@@ -114,7 +118,7 @@ class Host:
         finish_up()
         if self._forked:
             os._exit(0 if self._crash is None else 1)
-        self._report("ended" if self._crash is None else "crashed", crash=self._crash)
+        self._wire.send(**self._report("ended" if self._crash is None else "crashed", crash=self._crash))
 
     def _outlast_threads(self) -> None:
         """A script may start its loop in a thread, and end."""
@@ -156,12 +160,9 @@ class Host:
     def _park(self, asked_ms: int | None) -> int:
         self._lockstep.suspended = True
         self._end_frame()
-        self._report("parked", asked_ms=asked_ms)
-        if self._expects_more:
-            self._wire.await_briefly(_EAGER_SECONDS)
-        frame = self._serve(("frame",))
-        self._expects_more, self._number, self._plan = frame["has_more"], frame["number"], frame["plan"]
-        self._probe.before_frame(self._number, self._plan)
+        self._frame = frame = self._next_frame(self._report("parked", asked_ms=asked_ms))
+        self._plan = frame["plan"]
+        self._probe.before_frame(frame["number"], self._plan)
         self._files.begin_frame(frame["is_live"])
         self._lockstep.suspended = False
         self._breakpoints.frame_began()
@@ -172,20 +173,33 @@ class Host:
         if "lines" in self._plan:
             self._probe.tracer.begin(self._plan["lines"])
         if frame["is_timed"] or "calls" in self._plan:
-            self._probe.start_timing(self._number, self._plan)
+            self._probe.start_timing(frame["number"], self._plan)
         else:
-            self._probe.meter.pass_over(self._number)
+            self._probe.meter.pass_over(frame["number"])
         return int(frame["dt_ms"])
+
+    def _next_frame(self, report: Message) -> Message:
+        """A ticket was issued before the engine had heard of this frame, so it holds only if there is no news."""
+        is_uneventful = report["asked_ms"] == self._asked_ms and report.keys().isdisjoint(_CONSEQUENTIAL)
+        self._asked_ms = report["asked_ms"]
+        # Before the report, which may have the engine issue the one for a frame later.
+        dt_ms = self._tickets.take() if is_uneventful and self._frame["has_more"] else None
+        self._wire.send(**report)
+        if dt_ms is not None:
+            return {**self._frame, "number": self._frame["number"] + 1, "dt_ms": dt_ms, "events": []}
+        if self._frame["has_more"]:
+            self._wire.await_briefly(_EAGER_SECONDS)
+        return self._serve(("frame",))
 
     def _end_frame(self) -> None:
         self._cost = self._probe.stop_timing()
         self._probe.tracer.end()
 
-    def _report(self, kind: str, **fields: Any) -> None:
+    def _report(self, kind: str, **fields: Any) -> Message:
         self._startup.stop_watching_imports()
         if self._plan and kind != "crashed":
             began = perf_counter()
-            fields["seen"] = self._probe.after_frame(self._number, self._plan)
+            fields["seen"] = self._probe.after_frame(self._frame["number"], self._plan)
             self._resumed_at += perf_counter() - began
         self._files.end_frame()
         while self._untold:
@@ -196,7 +210,7 @@ class Host:
         if where := self._breakpoints.take():
             fields["breakpoint"] = where
         busy_ms = (perf_counter() - self._resumed_at) * 1000
-        self._wire.send(kind, picture=self._pixels.publish(), busy_ms=busy_ms, cost=self._cost, **fields)
+        return {"kind": kind, "picture": self._pixels.publish(), "busy_ms": busy_ms, "cost": self._cost, **fields}
 
     def _serve(self, until: Collection[str]) -> Message:
         while True:

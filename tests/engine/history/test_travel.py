@@ -5,13 +5,14 @@ import psutil
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from support import native, wait_until
+from support import hosted, native, wait_until
 from timed_games import each_kind, each_path, look, walk, walker
 
 from framescope.engine.core.commands import Source
 from framescope.engine.core.journal import Journal
 from framescope.engine.core.replay import Hands
 from framescope.engine.history.checkpoints import MOST_FORKS, Checkpoints, Kept
+from framescope.engine.history.keeper import Keeper
 
 MOVES = st.lists(
     st.tuples(st.just("step"), st.integers(1, 45))
@@ -291,3 +292,12 @@ def test_checkpoints_are_dense_near_the_cursor_and_thin_out_away_from_it(cursor)
     assert replayed(17_100) == 0
     assert max(map(replayed, range(cursor - 30, cursor))) < 20
     assert 150 < max(map(replayed, range(0, 36_000, 7))) <= 300
+
+
+def test_one_slow_frame_does_not_bring_checkpoints_closer_together(start):
+    rig = start(hosted())
+    rig.ok("step 50")
+    rig.engine.journal.busy_ms[-1] = 1e6
+    rig.ok("step 5")
+    [keeper] = [each for each in rig.engine.services if isinstance(each, Keeper)]
+    assert keeper.checkpoints.frame_ms < 1000
