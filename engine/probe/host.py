@@ -28,6 +28,7 @@ from .leaving import await_threads, finish_up, flush_open_files
 from .lockstep import Lockstep
 from .looking.camera import Screen
 from .looking.scope import Scope
+from .output import finish_short_writes
 from .pixels import PixelWriter
 from .probe import Capture, Plan, Probe
 from .seeding import entropy_series, seed_entropy, seed_generators
@@ -50,6 +51,7 @@ def main(socket_descriptor: int, pixel_descriptor: int, stack_descriptor: int, t
     # Both write the stack from C, so they work in a process that is dying, or stuck outside Python.
     faulthandler.enable(stack_descriptor)
     faulthandler.register(signal.SIGURG, stack_descriptor)
+    finish_short_writes()
     Host(Wire(socket.socket(fileno=socket_descriptor)), PixelWriter(pixel_descriptor), Tickets(ticket_descriptor)).run()
 
 

@@ -41,6 +41,13 @@ def test_output_is_stamped_with_its_frame(start):
     assert "".join(rig.logged("stderr")) == "é" * 100_000
 
 
+@pytest.mark.parametrize("statement", ["print('x' * 10**7)", "sys.stdout.buffer.write(bytearray(b'x') * 10**7)"])
+def test_the_profilers_signals_cut_no_output_short(start, statement):
+    rig = start(at_frame_3(statement))
+    rig.ok("step 4")
+    assert "".join(rig.logged("stdout")).count("x") == 10**7
+
+
 @pytest.mark.parametrize("statement", ["break", "sys.exit(3)", "os._exit(0)"])
 def test_a_normal_end_does_not_fail_the_step(start, statement):
     rig = start(at_frame_3(statement))
