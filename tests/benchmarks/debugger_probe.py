@@ -39,7 +39,7 @@ def search_speed(name):
 
 def opening_times():
     """For each large value, the longer in ms of opening it and opening its last page; and copying it, to compare."""
-    with game_file(frames=10**9) as game:
+    with game_file() as game:
         rig, times = Rig(game), {}
         for name, (value, page) in LARGE.items():
             rig.ok(f"eval setattr(Ball, 'large', {value})")

@@ -2,18 +2,20 @@
 
 import contextlib
 import os
+import socket
+import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import psutil
-from support import Rig, results
+from support import FRAMESCOPE, PATIENCE_SECONDS, Rig
 
-FRAMES = 300
-ROUNDS = 11
+FRAMES_A_TURN, TURNS, WARM_TURNS = 20, 150, 3
 
-# A frame is sprites that move and are drawn. `os.times` is the one clock that is not virtual.
+# A frame is sprites that move and are drawn.
 GAME = """
 import os, random, pygame
 pygame.init()
@@ -29,64 +31,97 @@ class Ball(pygame.sprite.Sprite):
         self.rect.x = (self.rect.x + 3) % {size}[0]
 balls = pygame.sprite.Group()
 for _ in range({balls}): Ball()
+work = {work}
 def frame():
     if pygame.event.get(pygame.USEREVENT):
         beep.play(); balls.sprites()[0].kill(); Ball()
     pygame.key.get_pressed()
-    for _ in range({work}): pass
+    for _ in range(work): pass
     balls.update()
     screen.fill("navy")
     balls.draw(screen)
     pygame.display.flip()
     clock.tick({cap})
-def real_ms(): return os.times().elapsed * 1000
-for _ in range(30): frame()
-began = real_ms()
-for _ in range({frames}): frame()
-taken_ms = (real_ms() - began) / {frames}
-print(taken_ms)
+{loop}
+"""
+ENDLESS = "while True: frame()"
+# A turn is told how much work a frame has. It starts on the next core, since shared cores differ in speed, runs one
+# frame to warm up, and says when it begins and ends.
+IN_TURNS = f"""
+import itertools, socket
+cores = sorted(os.sched_getaffinity(0))
+core = itertools.cycle(cores)
+referee = socket.socket(socket.AF_UNIX)
+referee.connect(os.path.join(os.path.dirname(__file__), "referee"))
+while work := int.from_bytes(referee.recv(4), "big"):
+    os.sched_setaffinity(0, [next(core)]); os.sched_setaffinity(0, cores)
+    frame()
+    referee.send(b"<")
+    for _ in range({FRAMES_A_TURN}): frame()
+    referee.send(b">")
 """
 
 
 @contextlib.contextmanager
-def game_file(size=(640, 480), balls=200, work=0, cap=0, frames=FRAMES):
+def game_file(size=(640, 480), balls=200, work=0, cap=0, loop=ENDLESS):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "game.py")
-        path.write_text(GAME.format(size=size, balls=balls, work=work, cap=cap, frames=frames))
+        path.write_text(GAME.format(size=size, balls=balls, work=work, cap=cap, loop=loop))
         yield path
 
 
-def _bare_ms(game):
+@contextlib.contextmanager
+def _player(game, *command):
+    """Yield what has the game take a turn, and gives the length of its mean frame in ms."""
+
+    def take_turn(work):
+        connection.send(work.to_bytes(4))
+        assert connection.recv(1) == b"<"
+        began = time.perf_counter()
+        assert connection.recv(1) == b">"
+        return (time.perf_counter() - began) * 1000 / FRAMES_A_TURN
+
     environment = {**os.environ, "SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
-    return float(subprocess.check_output([sys.executable, game], env=environment).split()[-1])
+    address = game.with_name("referee")
+    with socket.create_server(str(address), family=socket.AF_UNIX) as server:
+        server.settimeout(PATIENCE_SECONDS)
+        with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL), server.accept()[0] as connection:
+            address.unlink()
+            yield take_turn
 
 
-def _work_for(milliseconds, **settings):
-    """The length of the idle loop that brings a frame to MILLISECONDS."""
-    work = 100_000
-    for _ in range(3):
-        with game_file(work=work, **settings) as game:
-            work = round(work * milliseconds / _bare_ms(game))
+def _work_for_4_ms(take_turn, work=100_000, turns=10):
+    """The length of the idle loop that brings a frame to that."""
+    for _ in range(turns):
+        work = round(work * 4 / take_turn(work))
     return work
 
 
 def frame_times(*settings):
-    """Bare on SDL's dummy driver, where a present costs nothing, and headless under Framescope, in turn."""
-    rounds, work = [], _work_for(4)
-    for _ in range(ROUNDS):
-        with game_file(work=work) as game:
-            rounds.append((_bare_ms(game), results(game, *settings, f"+step {FRAMES + 99}", "+eval taken_ms")[-1]))
-        work = round(work * 4 / rounds[-1][0])  # The machine's speed drifts.
-    return sorted(rounds, key=lambda pair: pair[1] / pair[0])[ROUNDS // 2]
+    """The mean frame, bare on SDL's dummy driver, where a present costs nothing, and headless under Framescope.
+
+    They take short turns, because the machine's speed may change by half from one second to the next.
+    """
+    with (
+        game_file(loop=IN_TURNS) as game,
+        _player(game, sys.executable, game) as bare,
+        _player(game, FRAMESCOPE, "--headless", game, *settings, "+set com_hangSeconds 60", "+step 1000000") as hosted,
+    ):
+        work, turns = _work_for_4_ms(bare), []
+        for _ in range(WARM_TURNS + TURNS):
+            turns.append((bare(work), hosted(work)))
+            work = round(work * (4 / turns[-1][0]) ** 0.1)
+    return tuple(map(statistics.mean, zip(*turns[WARM_TURNS:], strict=True)))
 
 
 def window_game():
-    return game_file((1280, 720), work=_work_for(4, size=(1280, 720)), cap=60, frames=10**9)
+    with game_file((1280, 720), loop=IN_TURNS) as game, _player(game, sys.executable, game) as bare:
+        return game_file((1280, 720), work=_work_for_4_ms(bare), cap=60)
 
 
 def memory_growth():
     """In megabytes, from frame 10,000 to frame 110,000. The journal's own arrays take 2.1 of the engine's."""
-    with game_file((160, 120), balls=5, frames=10**9) as game:
+    with game_file((160, 120), balls=5) as game:
         rig = Rig(game)
         processes = {"engine": psutil.Process(), "game": psutil.Process(int(rig.engine.game.facts()["process"]))}
         sizes = []
