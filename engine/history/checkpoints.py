@@ -44,16 +44,18 @@ class Checkpoints:
     def weight(self) -> int:
         return sum(each.weight for each in self.kept)
 
-    def spacing(self, distance: int) -> int:
-        """How many frames apart they should be, at DISTANCE frames from the cursor."""
-        return int(self._spacings(distance))
+    def spacing(self, distance: int, thinning: int = 1) -> int:
+        """How many frames apart they should be at DISTANCE from the cursor. THINNING spares those nearest to it."""
+        near, far = self._extremes()
+        return int(max(near, thinning * min(abs(distance) / _SPREAD, far)))
 
     def _spacings(self, distances: Any) -> Any:
-        near = min(max(_FEWEST_FRAMES, _NEAR_MS / self.frame_ms), _MOST_NEAR_FRAMES)
-        far = (_FAR_MS_FOR_FORKS if self.are_forks else _FAR_MS_FOR_COPIES) / self.frame_ms
-        if isinstance(distances, int):  # In every frame, where numpy would be slow.
-            return max(near, min(abs(distances) / _SPREAD, far))
+        near, far = self._extremes()
         return np.clip(abs(distances) / _SPREAD, near, max(near, far))
+
+    def _extremes(self) -> tuple[float, float]:
+        near = min(max(_FEWEST_FRAMES, _NEAR_MS / self.frame_ms), _MOST_NEAR_FRAMES)
+        return near, (_FAR_MS_FOR_FORKS if self.are_forks else _FAR_MS_FOR_COPIES) / self.frame_ms
 
     def gap_at(self, frame: int) -> tuple[float, float]:
         """How far back the one before FRAME is, and how far apart that and the next one are."""

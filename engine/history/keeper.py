@@ -61,8 +61,10 @@ class Keeper(Service):
         if not self._may_take():
             return False
         behind, gap = checkpoints.gap_at(frame)
-        # A step is less likely than a seek to be followed by going back, so it leaves half as many.
-        spacing = checkpoints.spacing(2 * engine.steps_left if engine.goal is None else engine.goal - frame)
+        if engine.goal is None:  # A step is less likely than a seek to be followed by going back.
+            spacing = checkpoints.spacing(engine.steps_left, thinning=2)
+        else:
+            spacing = checkpoints.spacing(engine.goal - frame)
         if engine.is_running_freely:
             spacing = max(spacing, _FEWEST_FRAMES_IN_PLAY, self._wait_frames)
         is_pinned = engine.replay.loop is not None and frame == engine.replay.loop[0] and behind > 0

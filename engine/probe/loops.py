@@ -35,6 +35,7 @@ def is_in_inner_loop(site: Site) -> bool:
     return sum(len(_loops_round(*frame)) for frame in site) > 1
 
 
+@lru_cache(maxsize=1024)
 def in_order(*sites: Site) -> bool:
     """Whether one pass of one loop makes these calls in this order."""
     places = [place for site in sites if (place := place_of(site)) is not None]

@@ -21,9 +21,10 @@ class PixelWriter:
         self._memory: mmap.mmap | None = None
         self._published: dict[str, int] | None = None
         self._written: dict[str, int] | None = None
+        self._may_be_read = False  # by a new checkpoint: see `sparing`
 
-    def write(self, pixels: Any, width: int, height: int) -> None:
-        """PIXELS is a buffer of BGRX rows, top first, without padding."""
+    def room_for(self, width: int, height: int) -> memoryview:
+        """The caller fills it with BGRX rows, top first, without padding."""
         length, offset = width * height * 4, 0
         if self._published is not None and self._published["offset"] < length:
             offset = self._published["offset"] + self._published["width"] * self._published["height"] * 4
@@ -31,10 +32,15 @@ class PixelWriter:
             # It never shrinks: another copy of this process may have made it larger, and the engine may be reading.
             os.ftruncate(self._descriptor, max(offset + length, os.fstat(self._descriptor).st_size))
             self._memory = mmap.mmap(self._descriptor, offset + length)
-        fcntl.flock(self._descriptor, fcntl.LOCK_EX)  # A new checkpoint may still be reading: see `sparing`.
-        fcntl.flock(self._descriptor, fcntl.LOCK_UN)
-        self._memory[offset : offset + length] = pixels
+        if self._may_be_read:
+            fcntl.flock(self._descriptor, fcntl.LOCK_EX)
+            fcntl.flock(self._descriptor, fcntl.LOCK_UN)
+            self._may_be_read = False
         self._written = {"offset": offset, "width": width, "height": height}
+        return memoryview(self._memory)[offset : offset + length]
+
+    def write(self, pixels: Any, width: int, height: int) -> None:
+        self.room_for(width, height)[:] = pixels
 
     def newest(self) -> bytes:
         picture = self._written or self._published
@@ -65,7 +71,7 @@ class PixelWriter:
         copy gets those pages blank, and fills them from the shared memory in its own time.
         """
         assert self._published is not None and self._memory is not None  # noqa: PT018
-        offset, memory = self._published["offset"], self._memory
+        offset, memory, self._may_be_read = self._published["offset"], self._memory, True
         with memoryview(pixels) as view, open(f"/proc/self/fd/{self._descriptor}", "rb", 0) as lock:
             fcntl.flock(lock, fcntl.LOCK_SH)
             address = ctypes.addressof(ctypes.c_char.from_buffer(view))
@@ -88,7 +94,7 @@ class PixelWriter:
 
     def start_from(self, shown: dict[str, int] | None) -> None:
         """A checkpoint has woken, and SHOWN is the picture that the engine has."""
-        self._published, self._written = shown, None
+        self._published, self._written, self._may_be_read = shown, None, True
 
     def publish(self) -> dict[str, int] | None:
         """Describe the picture written since the last call, if there is one."""

@@ -14,7 +14,6 @@ if sys.platform == "linux":
     from termios import FIONREAD
 
 _DT_MS = struct.Struct("<q")
-_NO_BYTES = bytes(4)
 
 
 def _take(counter: int) -> int | None:
@@ -52,7 +51,7 @@ class Tickets:
     """The game's end."""
 
     def __init__(self, counter: int) -> None:
-        self._counter = counter
+        self._counter, self._unread = counter, bytearray(4)
         self._outputs = os.dup(1), os.dup(2)  # The game may put other files in their place.
 
     def take(self) -> int | None:
@@ -60,6 +59,7 @@ class Tickets:
         if sys.platform != "linux":  # Elsewhere the writer of a pipe cannot ask what is in it.
             return None
         for output in self._outputs:
-            if ioctl(output, FIONREAD, _NO_BYTES) != _NO_BYTES:
+            ioctl(output, FIONREAD, self._unread)
+            if any(self._unread):
                 return None
         return _take(self._counter)

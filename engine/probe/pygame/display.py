@@ -13,6 +13,7 @@ from typing import Any
 
 import pygame
 from pygame.event import Event
+from pygame.image import frombuffer
 
 from ..lockstep import Lockstep
 from ..pixels import PixelWriter
@@ -199,7 +200,9 @@ class Display:
             converted = pygame.Surface(self.size, 0, 32, _BGRX_MASKS)
             _copy_parts(surface, converted, [surface.get_rect()])
             surface = converted
-        self._pixels.write(surface.get_buffer(), width, height)
+        # Between surfaces of one format SDL copies every byte, and past the cache, which is quicker than `memcpy`.
+        room = frombuffer(self._pixels.room_for(width, height), self.size, "RGBX")
+        room.blit(frombuffer(surface.get_buffer(), self.size, "RGBX"), (0, 0))
         self._is_shown_newer = False
         self._present_seconds += perf_counter() - began
 
