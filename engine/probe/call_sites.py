@@ -32,6 +32,8 @@ def call_site() -> Site:
             )
         if (place := _places[key]) is not None:
             site.append(place)
+        elif code.co_name == "_run_as_main":  # All that lies further out is ours.
+            break
         frame = frame.f_back
     return tuple(site)
 

@@ -42,6 +42,7 @@ from .wire import Message, Wire
 
 _PATIENCE_FOR_THREADS_SECONDS = 2
 _EAGER_SECONDS = 0.001  # In a long step the next frame comes sooner than a process that slept would wake.
+_ROUTINE = {"kind", "picture", "busy_ms", "cost", "asked_ms", "present_ms", "title", "resizable", "budget_ms"}
 _CONSEQUENTIAL = ("seen", "breakpoint", "pads")  # They may pause the game, or be the next frame's input.
 
 
@@ -186,7 +187,10 @@ class Host:
         self._asked_ms = report["asked_ms"]
         # Before the report, which may have the engine issue the one for a frame later.
         dt_ms = self._tickets.take() if is_uneventful and self._frame["has_more"] else None
-        self._wire.send(**report)
+        if report.keys() <= _ROUTINE and len(report["cost"] or ()) <= 1:
+            self._wire.send_plain(report)
+        else:
+            self._wire.send(**report)
         if dt_ms is not None:
             return {**self._frame, "number": self._frame["number"] + 1, "dt_ms": dt_ms, "events": []}
         if self._frame["has_more"]:

@@ -1,8 +1,9 @@
-"""Length-prefixed JSON messages over a socket, for both ends of a hosted game."""
+"""Length-prefixed messages, mostly in JSON, over a socket, for both ends of a hosted game."""
 
 from __future__ import annotations
 
 import json
+import marshal
 import os
 import select
 import socket
@@ -14,6 +15,7 @@ from typing import Any
 Message = dict[str, Any]
 
 _LENGTH = struct.Struct("<I")
+_PLAIN, _MARSHAL_VERSION = b"\0", 4  # All the Pythons that we support write and read this one.
 
 
 class Wire:
@@ -29,7 +31,13 @@ class Wire:
         self._unsent = bytearray()
 
     def send(self, kind: str, **fields: Any) -> None:
-        body = json.dumps({"kind": kind, **fields}).encode()
+        self._send(json.dumps({"kind": kind, **fields}).encode())
+
+    def send_plain(self, message: Message) -> None:
+        """Much quicker, for one that holds only numbers, texts and such dicts, which JSON would not change."""
+        self._send(_PLAIN + marshal.dumps(message, _MARSHAL_VERSION))
+
+    def _send(self, body: bytes) -> None:
         self._unsent += _LENGTH.pack(len(body)) + body
         self.flush()
 
@@ -87,6 +95,7 @@ class Wire:
             end = _LENGTH.size + _LENGTH.unpack_from(self._received)[0]
             if len(self._received) < end:
                 break
-            self.inbox.append(json.loads(self._received[_LENGTH.size : end].decode()))
+            body = self._received[_LENGTH.size : end]
+            self.inbox.append(marshal.loads(body[1:]) if body.startswith(_PLAIN) else json.loads(body.decode()))
             del self._received[:end]
         return True

@@ -110,7 +110,7 @@ class Display:
 
     def set_caption(self, title: str, *icon_title: Any, **named: Any) -> None:
         self._sdl_set_caption(title, *icon_title, **named)
-        self.title = title
+        self.title = str.__str__(title)  # It may be of a class of the game's.
 
     def set_icon(self, surface: pygame.Surface) -> None:
         self._icon = small_image(surface, _LARGEST_ICON) if min(surface.get_size()) else None
