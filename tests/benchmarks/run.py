@@ -108,6 +108,8 @@ def history():
     bare, ours = frame_times()
     figure = f"{ours / bare:.3f}x ({ours:.2f} and {bare:.2f} ms)"
     met = [report("a 4 ms frame with history and the profiler within 1.2x", figure, ours <= 1.2 * bare)]
+    bare, ours = frame_times("+breakOn quit")  # With a breakpoint, as in play, the game never runs ahead.
+    print(f"{'':<8}the same when each frame is asked for: {ours / bare:.3f}x ({ours:.2f} and {bare:.2f} ms)")
     for size in ((640, 480), (1920, 1080)):
         near, usual = checkpoint_hitch(size)
         figure = f"{near / usual:.2f}x the usual frame ({near:.1f} and {usual:.1f} ms)"
