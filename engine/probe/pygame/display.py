@@ -202,7 +202,8 @@ class Display:
             surface = converted
         # Between surfaces of one format SDL copies every byte, and past the cache, which is quicker than `memcpy`.
         room = frombuffer(self._pixels.room_for(width, height), self.size, "RGBX")
-        room.blit(frombuffer(surface.get_buffer(), self.size, "RGBX"), (0, 0))
+        pixels: Any = surface.get_buffer()  # pygame's stubs do not know it for a buffer.
+        room.blit(frombuffer(pixels, self.size, "RGBX"), (0, 0))
         self._is_shown_newer = False
         self._present_seconds += perf_counter() - began
 
