@@ -108,7 +108,7 @@ class Scanner(Service):
         if search.is_over:
             replay.settle()
         if replay.divergence is not None and not self._engine.is_rerouting:
-            blame = ". The expression may have changed the game" * self.may_spoil
+            blame = ". The expression may have changed the game" * (self.may_spoil and not isinstance(search, Rerun))
             self._problems.append(f"{replay.divergence}{blame}")
             self._turn_back()
         elif search.is_over and replay.divergence is None:

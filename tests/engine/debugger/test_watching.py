@@ -142,6 +142,15 @@ def test_a_search_that_changes_the_game_says_so_and_is_undone(start, kind):
 
 
 @each_kind
+def test_a_frame_that_does_not_repeat_blames_no_expression_when_there_is_none(start, kind):
+    rig = start(walker(kind, "x += len(bag)", "bag = list(range(50))"))
+    rig.ok("step 10; eval bag.pop(); step 1")
+    error = rig.fails("profile 11 traced")
+    assert "the `eval` at frame 10" in error
+    assert "The expression" not in error
+
+
+@each_kind
 @pytest.mark.parametrize("command", ["cancel", "pause"])
 def test_a_search_shows_progress_and_can_be_given_up(start, kind, command):
     rig = start(walker(kind))
