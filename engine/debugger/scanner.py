@@ -91,6 +91,8 @@ class Scanner(Service):
             self._check(self.search)
         if self.is_away and engine.goal is None:
             if self.search is None:
+                if engine.replay.divergence is not None:  # It may show only on the way back.
+                    self._problems.append(str(engine.replay.divergence))
                 self._travel.end_errand()
                 engine.changes += 1
             elif engine.failure is not None and engine.frame < self.search.stretch[1]:
