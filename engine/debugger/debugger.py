@@ -124,7 +124,8 @@ class Debugger(Service):
     def frame_looked_at(self, seen: dict[str, Any] | None) -> None:
         engine = self._engine
         waiting = [each for each in self.breakpoints if each.kind == "event"]
-        if waiting and engine.goal is None and engine.game is not None:
+        # If the game is ahead, this frame was over before they were set.
+        if waiting and engine.goal is None and engine.game is not None and engine.game.ahead_ms is None:
             own = [event for frame, _, event in engine.game.own_events()[-100:] if frame == engine.frame]
             for each in waiting:
                 if any(map(each.matches, (*engine.journal.events.get(engine.frame, ()), *own))):

@@ -9,6 +9,7 @@ from support import PATIENCE_SECONDS, hosted, wait_until
 
 from framescope.engine.core.events import Event
 from framescope.engine.core.service import Service
+from framescope.engine.debugger.breakpoints import Breakpoint
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere each frame is asked for")
 
@@ -115,6 +116,20 @@ def test_a_breakpoint_is_not_overrun(start):
     rig = start(hosted(LOOP.format("pass"), HEADER))
     rig.ok("break passes == 9")
     assert (step_eagerly(rig, 30)[1], rig.engine.frame, rig.ok("eval passes")) == ([], 9, 9)
+
+
+def test_a_breakpoint_that_is_set_while_the_game_is_ahead_is_not_overrun(start):
+    rig = start(hosted(LOOP.format("pygame.event.post(pygame.event.Event(pygame.USEREVENT))"), HEADER))
+    game, debugger = rig.engine.game, rig.session.parts.debugger
+
+    def set_it():
+        game.withdraw_ticket()
+        if game.ahead_ms is not None and not debugger.breakpoints:
+            debugger.add_breakpoint(Breakpoint("event", "posted"))
+
+    step_eagerly(rig, 100, set_it)
+    assert [each["hits"] for each in rig.ok("breakpoints")] == [1]
+    assert rig.logged("notice")[-1] == f"Paused: frame {rig.ok('eval passes')} took the event posted."
 
 
 def test_it_waits_where_a_checkpoint_is_due(start):
