@@ -13,7 +13,7 @@ from pathlib import Path
 import psutil
 from support import FRAMESCOPE, PATIENCE_SECONDS, Rig
 
-FRAMES_A_TURN, TURNS, WARM_TURNS = 20, 150, 3
+FRAMES_A_TURN, TURNS, WARM_TURNS, STARTS = 20, 40, 3, 9
 
 # A frame is sprites that move and are drawn.
 GAME = """
@@ -100,8 +100,13 @@ def _work_for_4_ms(take_turn, work=100_000, turns=10):
 def frame_times(*settings):
     """The mean frame, bare on SDL's dummy driver, where a present costs nothing, and headless under Framescope.
 
-    They take short turns, because the machine's speed may change by half from one second to the next.
+    The same loop is quicker in one process than in another, so there are several starts, in order of their ratios.
     """
+    return sorted((_frame_times_of_one_start(settings) for _ in range(STARTS)), key=lambda pair: pair[1] / pair[0])
+
+
+def _frame_times_of_one_start(settings):
+    """They take short turns, because the machine's speed may change by half from one second to the next."""
     with (
         game_file(loop=IN_TURNS) as game,
         _player(game, sys.executable, game) as bare,

@@ -85,17 +85,23 @@ def attach():
     return all(met)
 
 
+def hosted_frame(*settings):
+    """The ratio of the median start, and that as a figure."""
+    starts = frame_times(*settings)
+    (bare, ours), ratios = starts[len(starts) // 2], [ours / bare for bare, ours in starts]
+    spread = f"{len(starts)} starts from {ratios[0]:.2f}x to {ratios[-1]:.2f}x"
+    return ours / bare, f"{ours / bare:.3f}x ({ours:.2f} and {bare:.2f} ms; {spread})"
+
+
 def hosted():
-    bare, ours = frame_times("+set com_historyMB 0")
+    ratio, figure = hosted_frame("+set com_historyMB 0")
     with window_game() as game:
         _, seen = probe("hosted", game)
     growth = memory_growth()
     grown = ", ".join(f"{who} {megabytes:+.1f} MB" for who, megabytes in growth.items())
     return all(
         [
-            report(
-                "a 4 ms frame within 1.15x", f"{ours / bare:.3f}x ({ours:.2f} and {bare:.2f} ms)", ours <= 1.15 * bare
-            ),
+            report("a 4 ms frame within 1.15x", figure, ratio <= 1.15),
             report(
                 "58 FPS at 1280x720", "{fps:.1f} run, {shown_fps:.1f} shown".format(**seen), min(seen.values()) >= 58
             ),
@@ -105,11 +111,10 @@ def hosted():
 
 
 def history():
-    bare, ours = frame_times()
-    figure = f"{ours / bare:.3f}x ({ours:.2f} and {bare:.2f} ms)"
-    met = [report("a 4 ms frame with history and the profiler within 1.2x", figure, ours <= 1.2 * bare)]
-    bare, ours = frame_times("+breakOn quit")  # With a breakpoint, as in play, the game never runs ahead.
-    print(f"{'':<8}the same when each frame is asked for: {ours / bare:.3f}x ({ours:.2f} and {bare:.2f} ms)")
+    ratio, figure = hosted_frame()
+    met = [report("a 4 ms frame with history and the profiler within 1.2x", figure, ratio <= 1.2)]
+    _, figure = hosted_frame("+breakOn quit")  # With a breakpoint, as in play, the game never runs ahead.
+    print(f"{'':<8}the same when each frame is asked for: {figure}")
     for size in ((640, 480), (1920, 1080)):
         near, usual = checkpoint_hitch(size)
         figure = f"{near / usual:.2f}x the usual frame ({near:.1f} and {usual:.1f} ms)"
