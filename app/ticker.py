@@ -11,6 +11,7 @@ from .headless import wait_for
 
 # Qt's timers count whole milliseconds and round up, which would lengthen most frames by one.
 _EARLY_MS = 1.0
+_LONGEST_SLEEP_MS = 60_000  # A game may ask for more than a timer can hold.
 _SEEKING_SLICE_SECONDS = 0.025
 
 
@@ -59,7 +60,7 @@ class Ticker(QObject):
         self._watch(tick.wake_on)
         if not self._has_news:
             self._has_news = tick.wait_ms == 0
-            self._timer.start(0 if self._is_nudged else max(0, int(tick.wait_ms - _EARLY_MS)))
+            self._timer.start(0 if self._is_nudged else max(0, int(min(tick.wait_ms, _LONGEST_SLEEP_MS) - _EARLY_MS)))
         ran, resting = tick.status is TickStatus.RAN, tick.status in (TickStatus.SUSPENDED, TickStatus.QUIT)
         changed, self._status = resting and tick.status is not self._status, tick.status
         revision, self._revision = self._revision, self._engine.revision

@@ -22,6 +22,7 @@ _SPINNING_PRESENTS = 500
 _CLOCK_READS_PER_MS = 100
 _LONGEST_SPIN_MS = 1000
 _LONGEST_LIMITING_WAIT_MS, _LONGEST_LIMITED_MS = 20, 250
+LONGEST_WAIT_MS = 2**31 - 1  # As SDL's. A recording could not hold a much longer frame.
 _PATIENCE_FOR_MAIN_SECONDS = 0.25
 _LONGEST_UNSEEN_MS = 50  # A picture that is left up for longer is there to be seen, so it gets a frame of its own.
 
@@ -85,7 +86,7 @@ class Lockstep:
             return
         if self.suspended:
             return
-        site = call_site()
+        site, milliseconds = call_site(), min(milliseconds, LONGEST_WAIT_MS)
         self._only_presents = False
         self.now_ms += max(0, milliseconds)
         if milliseconds > 0 and not is_tick:
@@ -224,7 +225,8 @@ class Lockstep:
         self._ended_between = self._passed_over = None
 
     def _end_frame(self, at_wait: bool = False) -> None:
-        asked = max(self.now_ms - self.frame_began_ms, self.shortest_frame_ms if self._presents else 0)
+        waited = min(self.now_ms - self.frame_began_ms, LONGEST_WAIT_MS)
+        asked = max(waited, self.shortest_frame_ms if self._presents else 0)
         # The clock shows the frame's own time while it is parked, for `eval`.
         self.now_ms = self.frame_began_ms
         # No time passes between loading and a first frame that begins at a read.

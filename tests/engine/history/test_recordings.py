@@ -12,7 +12,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageSequence
-from support import ENCODINGS, FRAMESCOPE, ROOT, headless, results, run
+from support import ENCODINGS, FRAMESCOPE, ROOT, headless, hosted, native, results, run
 from timed_games import each_kind, look, walker
 
 from framescope.app.testing import assert_replays
@@ -134,6 +134,23 @@ def test_replayed_input_reaches_neither_the_console_nor_a_bind(start):
     assert "echo" not in Path("run.fsrec").read_text()
     rig = start(walker("native"), recording=read_recording(Path("run.fsrec")))
     assert (rig.ok('bind p "set pace 99"; verify') or look(rig)) == seen
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        native("fps = 1e-17"),
+        *(
+            hosted(f"pygame.event.get(); {wait}; pygame.display.flip(); clock.tick(60)", "import time")
+            for wait in ("clock.tick(1e-17)", "time.sleep(9e9)", "time.sleep(2e6); time.sleep(2e6); time.sleep(2e6)")
+        ),
+    ],
+)
+def test_an_endless_wait_is_cut_to_what_a_recording_holds(write, source):
+    game = write(source)
+    results(game, "+step 6", "+saveRecording run.fsrec")
+    _, (reply,) = headless(game, "--replay", "run.fsrec", "+verify")
+    assert (reply["ok"], reply["frame"]) == (True, 6)
 
 
 def test_a_set_at_boot_changes_a_recordings_past(write):
