@@ -115,9 +115,9 @@ class Tics(Service):
         engine = self._engine
         if stepped:
             tics, self._owed_ms = divmod(self._owed_ms + engine.journal.input_of(engine.frame).dt_ms, TIC_MS)
-            for _ in range(min(tics, KEPT_TICS)):
+            for _ in range(kept := min(tics, KEPT_TICS)):
                 self._sound.pass_over_a_tic()
-            self._count([TicRecord(TIC_MS, 0.0, 0.0)] * tics)
+            self._count([TicRecord(TIC_MS, 0.0, 0.0)] * kept, unkept=tics - kept)
         seen, self._number_at_last_frame = self.number - self._number_at_last_frame, self.number
         if self._show.value:
             engine.log.info(f"tics: {seen}")
@@ -139,9 +139,9 @@ class Tics(Service):
             self._last_wake_ms = now_ms
         self._count(records)
 
-    def _count(self, records: list[TicRecord]) -> None:
+    def _count(self, records: list[TicRecord], unkept: int = 0) -> None:
         with self._lock:
-            self.number += len(records)
+            self.number += len(records) + unkept
             self._recent += records
 
     def _run(self) -> None:
