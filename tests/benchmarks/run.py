@@ -1,6 +1,7 @@
 """`python3 dev.py bench [NAME...]`. The exit status is 1 if a target is missed."""
 
 import json
+import multiprocessing
 import os
 import statistics
 import subprocess
@@ -97,7 +98,9 @@ def hosted():
     ratio, figure = hosted_frame("+set com_historyMB 0")
     with window_game() as game:
         _, seen = probe("hosted", game)
-    growth = memory_growth()
+    # In a process of its own, since this one would grow into the room that earlier benchmarks have left.
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        growth = pool.apply(memory_growth)
     grown = ", ".join(f"{who} {megabytes:+.1f} MB" for who, megabytes in growth.items())
     return all(
         [
