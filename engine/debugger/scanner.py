@@ -110,7 +110,7 @@ class Scanner(Service):
         if search.is_over:
             replay.settle()
         if replay.divergence is not None and not self._engine.is_rerouting:
-            blame = ". The expression may have changed the game" * (self.may_spoil and not isinstance(search, Rerun))
+            blame = ". The expression may have changed the game" * bool(search.expression and self.may_spoil)
             self._problems.append(f"{replay.divergence}{blame}")
             self._turn_back()
         elif search.is_over and replay.divergence is None:
