@@ -2,17 +2,10 @@
 
 from collections.abc import Callable
 
-from ..probe.lockstep import LONGEST_WAIT_MS
-
 UNCAPPED_TICK_MS = 16
 LONGEST_DT_MS = 200
 _UNCAPPED_REPLACEMENT_MS = 10
 _FPS_WINDOW_MS = 1000
-
-
-def fixed_delta_ms(fps: float) -> int:
-    """0 for unlimited (0), vsync (-1) and caps above 1000."""
-    return int(min(1000 // fps, LONGEST_WAIT_MS)) if fps > 0 else 0
 
 
 class FrameClock:

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from ..core.clock import fixed_delta_ms
 from ..core.cvar import Variable
 from ..core.engine import Engine
 from ..core.errors import CommandError, FatalError
@@ -18,6 +17,7 @@ from ..core.game import LOADING_PATIENCE, Answer, Checkpoint, Failure, GameLibra
 from ..core.journal import Edit, FrameInput
 from ..core.spec import GameSpec
 from ..probe.declarations import portable_digest
+from ..probe.durations import fixed_delta_ms
 from ..probe.ownership import is_games_own
 from ..probe.probe import Plan
 from ..probe.tracing import Order

@@ -14,6 +14,7 @@ from collections.abc import Callable
 from time import monotonic, sleep
 
 from .call_sites import Site, call_site, in_for_loop
+from .durations import LONGEST_WAIT_MS
 from .loops import in_order, is_in_inner_loop, surely_presents_after
 
 # A `while` loop that makes this many calls of one kind within a frame is spinning, not drawing a busy one.
@@ -22,7 +23,6 @@ _SPINNING_PRESENTS = 500
 _CLOCK_READS_PER_MS = 100
 _LONGEST_SPIN_MS = 1000
 _LONGEST_LIMITING_WAIT_MS, _LONGEST_LIMITED_MS = 20, 250
-LONGEST_WAIT_MS = 2**31 - 1  # As SDL's. A recording could not hold a much longer frame.
 _PATIENCE_FOR_MAIN_SECONDS = 0.25
 _LONGEST_UNSEEN_MS = 50  # A picture that is left up for longer is there to be seen, so it gets a frame of its own.
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import pygame
 
-from ..lockstep import LONGEST_WAIT_MS, Lockstep
+from ..durations import fixed_delta_ms
+from ..lockstep import Lockstep
 from .events import EventQueue
 from .patching import replace
 
@@ -48,7 +49,7 @@ class _Clock:
 
     def tick(self, framerate: float = 0) -> int:
         lockstep = self._timing.lockstep
-        period = int(min(1000 // framerate, LONGEST_WAIT_MS)) if framerate > 0 else 0
+        period = fixed_delta_ms(framerate)
         self._timing.budget_ms = period if lockstep.in_charge else self._timing.budget_ms
         self._raw_ms = max(0, lockstep.read_clock() - self._last_tick_ms)
         lockstep.wait(period - self._raw_ms, is_tick=True)

@@ -29,7 +29,7 @@ class Idle(GameLibrary):
 
 
 def initiate(cap, has_window=True):
-    from framescope.engine.core.clock import fixed_delta_ms
+    from framescope.engine.probe.durations import fixed_delta_ms
 
     clock, game = [0], Idle()
     game.wait_ms = fixed_delta_ms(cap) or None
