@@ -36,13 +36,16 @@ class Playing:
 
     @property
     def ends_ms(self) -> float:
-        lasts_ms = min(self.lasts_ms, sum(self.fade_out)) if self.fade_out else self.lasts_ms
-        return math.inf if self.paused_at_ms is not None else self.began_ms + lasts_ms
+        if self.paused_at_ms is not None:
+            return math.inf
+        return self.began_ms + (min(self.lasts_ms, sum(self.fade_out)) if self.fade_out else self.lasts_ms)
 
     def played_ms(self, now_ms: float) -> float:
         return max(0, (now_ms if self.paused_at_ms is None else self.paused_at_ms) - self.began_ms)
 
     def fade(self, now_ms: float) -> float:
+        if not (self.fade_in_ms or self.fade_out):
+            return 1
         played_ms = self.played_ms(now_ms)
         rising = played_ms / self.fade_in_ms if self.fade_in_ms > 0 else 1
         falling = 1 - (played_ms - self.fade_out[0]) / self.fade_out[1] if self.fade_out else 1
@@ -101,7 +104,7 @@ class Voices:
         """It was stopped. If the game waited in this frame before that, the wait is yet to pass, and to be heard."""
         left_ms = at_ms - max(playing.began_ms, self._lockstep.frame_began_ms)
         if left_ms > 0 and playing.paused_at_ms is None and playing.fade_out is None:
-            self._finished.append([*_voice(playing, left, right, is_music), left_ms])
+            self._finished.append([*_voice(playing, left, right, is_music), float(left_ms)])
 
     def report(self, report: dict[str, Any]) -> None:
         sounding, self._sounding = self._sounding, []
@@ -114,5 +117,8 @@ class Voices:
 
 
 def _voice(playing: Playing, left: float, right: float, is_music: bool) -> list[Any]:
-    times = playing.start_seconds, playing.began_ms, playing.paused_at_ms
-    return [playing.id, playing.source, left, right, playing.loops, *times, is_music]
+    """In Python's own numbers, though the game may have given numpy's."""
+    return [
+        playing.id, playing.source, float(left), float(right), int(playing.loops),
+        float(playing.start_seconds), float(playing.began_ms), playing.paused_at_ms, is_music,
+    ]  # fmt: skip

@@ -86,6 +86,12 @@ def test_volume_pan_pause_fade_and_stop(rig):
     assert levels(rig, "echo", side=1)[1] == 4000
 
 
+def test_numpys_numbers_will_do_for_a_sound(rig):
+    play = "beep.play(np.int64(-1), np.int32(900)).set_volume(np.float32(0.25), np.float64(0.5))"
+    script = f"eval (lambda np: {play})(__import__('numpy')); step 2"
+    assert (levels(rig, script), levels(rig, "echo", side=1)[-1]) == ([2000, 2000], 4000)
+
+
 def test_samples_made_or_changed_through_sndarray_are_what_is_heard(rig):
     make = "globals().update(made=pygame.sndarray.make_sound(__import__('numpy').full((700, 2), 500, 'int16')))"
     script = f"eval {make.replace('globals()', 'vars(mixer)')}; eval mixer.made.play(); step; "
