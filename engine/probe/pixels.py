@@ -23,8 +23,8 @@ class PixelWriter:
         self._written: dict[str, int] | None = None
         self._may_be_read = False  # by a new checkpoint: see `sparing`
 
-    def room_for(self, width: int, height: int) -> memoryview:
-        """The caller fills it with BGRX rows, top first, without padding."""
+    def claim(self, width: int, height: int) -> int:
+        """The offset of room for the next picture. The caller fills it with BGRX rows, top first, without padding."""
         length, offset = width * height * 4, 0
         if self._published is not None and self._published["offset"] < length:
             offset = self._published["offset"] + self._published["width"] * self._published["height"] * 4
@@ -37,16 +37,21 @@ class PixelWriter:
             fcntl.flock(self._descriptor, fcntl.LOCK_UN)
             self._may_be_read = False
         self._written = {"offset": offset, "width": width, "height": height}
-        return memoryview(self._memory)[offset : offset + length]
+        return offset
 
-    def write(self, pixels: Any, width: int, height: int) -> None:
-        self.room_for(width, height)[:] = pixels
-
-    def newest(self) -> bytes:
+    def claimed(self) -> memoryview:
+        """The room for the newest picture. It stays good for any later one of that size and offset."""
         picture = self._written or self._published
         if picture is None or self._memory is None:
-            return b""
-        return self._memory[picture["offset"] : picture["offset"] + picture["width"] * picture["height"] * 4]
+            return memoryview(b"")
+        return memoryview(self._memory)[picture["offset"] :][: picture["width"] * picture["height"] * 4]
+
+    def write(self, pixels: Any, width: int, height: int) -> None:
+        self.claim(width, height)
+        self.claimed()[:] = pixels
+
+    def newest(self) -> bytes:
+        return self.claimed().tobytes()
 
     def holds(self, pixels: Any) -> bool:
         """Whether the published picture is just what the buffer PIXELS has."""

@@ -13,15 +13,14 @@ from typing import Any
 
 import pygame
 from pygame.event import Event
-from pygame.image import frombuffer
 
 from ..lockstep import Lockstep
 from ..pixels import PixelWriter
 from ..startup_log import StartupLog
 from ..unsupported import LaunchError, not_supported
+from .copying import Copier, copy_parts, plain_surface
 from .patching import replace
 
-_BGRX_MASKS = (0xFF0000, 0xFF00, 0xFF, 0)
 _REFRESH_MS = 16
 _LARGEST_ICON = 64
 
@@ -48,7 +47,7 @@ class Display:
         self.is_blank = False  # Nothing has been presented since the mode was set.
         self.startup = startup
         self._lockstep = lockstep
-        self._pixels = pixels
+        self._pixels, self._copier = pixels, Copier(pixels)
         self._present_seconds = 0.0
         self._flags = 0
         self._icon: list[Any] | None = None
@@ -60,10 +59,12 @@ class Display:
         replace(pygame.display, self, "is_fullscreen is_vsync iconify message_box")
 
     def report(self, report: dict[str, Any]) -> None:
-        if self._is_shown_newer and self._shown is not None:
-            self._write(self._shown)
-        report.update(present_ms=self._present_seconds * 1000, title=self.title, resizable=self._is_resizable())
-        self._present_seconds = 0.0
+        if self._is_shown_newer and (shown := self._shown) is not None:
+            self.show(shown)
+            self._shown = shown
+        report["present_ms"], self._present_seconds = self._present_seconds * 1000, 0.0
+        report["title"] = self.title
+        report["resizable"] = bool(self.window or self._flags) and self._is_resizable()
         if self._icon is not None:
             report["icon"], self._icon = self._icon, None
 
@@ -125,9 +126,9 @@ class Display:
             return
         began, rectangles = perf_counter(), _rectangles(parts)
         if self._shown is None:
-            self._shown = pygame.Surface(self.size, 0, 32, _BGRX_MASKS)
+            self._shown = plain_surface(self.size)
             self._shown.get_buffer().write(self._pixels.newest())
-        _copy_parts(screen, self._shown, rectangles)
+        copy_parts(screen, self._shown, rectangles)
         self._is_shown_newer |= bool(rectangles)
         self._present_seconds += perf_counter() - began
         self._lockstep.presented()
@@ -137,8 +138,11 @@ class Display:
         self._lockstep.presented()
 
     def show(self, surface: pygame.Surface) -> None:
-        self._shown = None
-        self._write(surface)
+        began = perf_counter()
+        self._copier.copy(surface)
+        self._shown, self.size = None, surface.get_size()
+        self.is_blank = self._is_shown_newer = False
+        self._present_seconds += perf_counter() - began
 
     def keep_picture(self) -> tuple[Callable[[], None], AbstractContextManager[Callable[[], object]]]:
         """For a checkpoint: what writes the published picture again, and what goes round its fork."""
@@ -192,21 +196,6 @@ class Display:
         )
         return [Event(pygame.VIDEORESIZE, size=(width, height), w=width, h=height), *changes]
 
-    def _write(self, surface: pygame.Surface) -> None:
-        began = perf_counter()
-        self.is_blank = False
-        self.size = width, height = surface.get_size()
-        if surface.get_pitch() != width * 4 or tuple(surface.get_masks()[:3]) != _BGRX_MASKS[:3]:
-            converted = pygame.Surface(self.size, 0, 32, _BGRX_MASKS)
-            _copy_parts(surface, converted, [surface.get_rect()])
-            surface = converted
-        # Between surfaces of one format SDL copies every byte, and past the cache, which is quicker than `memcpy`.
-        room = frombuffer(self._pixels.room_for(width, height), self.size, "RGBX")
-        pixels: Any = surface.get_buffer()  # pygame's stubs do not know it for a buffer.
-        room.blit(frombuffer(pixels, self.size, "RGBX"), (0, 0))
-        self._is_shown_newer = False
-        self._present_seconds += perf_counter() - began
-
 
 def _rectangles(parts: tuple[Any, ...]) -> list[pygame.Rect]:
     """`update` takes one rectangle in any form, None, or several."""
@@ -217,13 +206,3 @@ def _rectangles(parts: tuple[Any, ...]) -> list[pygame.Rect]:
             return [pygame.Rect(part) for part in parts[0] or () if part is not None]
         except TypeError:
             raise ValueError("update requires a rectstyle or sequence of rectstyles") from None
-
-
-def _copy_parts(source: pygame.Surface, target: pygame.Surface, rectangles: list[pygame.Rect]) -> None:
-    """A window shows its surface as it is, whatever that would blend like."""
-    alpha, key = source.get_alpha(), source.get_colorkey()
-    if key is not None or alpha not in (None, 255) or source.get_locked():
-        source = source.copy()
-        source.set_alpha(None)
-        source.set_colorkey(None)
-    target.blits([(source, rectangle, rectangle) for rectangle in rectangles], False)

@@ -76,6 +76,26 @@ def test_the_picture_is_what_was_presented_in_any_mode(start, mode):
     )
 
 
+@pytest.mark.parametrize(
+    "change",
+    ["screen = pygame.display.set_mode((48, 64))", "screen = pygame.display.set_mode((900, 700))",
+     "pygame.quit(); pygame.init(); screen = pygame.display.set_mode((64, 48))",
+     "screen.set_colorkey('green', pygame.RLEACCEL); pygame.Surface((9, 9)).blit(screen, (0, 0))"],
+)  # fmt: skip
+def test_the_picture_follows_a_screen_that_changes_and_leaves_it_unlocked(start, change):
+    loop = f"""
+        pygame.event.get()
+        n += 1
+        screen.fill((n, 0, 0))
+        if n % 3 == 0: {change}; screen.fill((n, 0, 0))
+        pygame.display.flip()
+    """
+    rig = start(hosted(loop, "n = 0"))
+    for frame in range(1, 9):
+        size, is_locked = rig.ok("step; eval screen.get_size(), screen.get_locked()")
+        assert (area_of(rig.pixels(), (frame, 0, 0)), is_locked) == ((0, 0, *size), False)
+
+
 def test_the_shown_picture_is_not_written_over_by_the_next_frame(start):
     rig = start(hosted("pygame.event.get()\nn += 1\nscreen.fill((n, n, n))\npygame.display.flip()", "n = 0"))
     for frame in (1, 2, 3):
