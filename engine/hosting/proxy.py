@@ -134,6 +134,7 @@ class HostedGame(GameLibrary):
             return
         self._begin(
             "frame",
+            is_plain=not (events or plan),
             number=entered.number,
             dt_ms=entered.dt_ms,
             events=events,
@@ -257,9 +258,12 @@ class HostedGame(GameLibrary):
     def restart_notes(self) -> dict[str, str]:
         return self._tuning.restart_notes
 
-    def _begin(self, kind: str, **fields: Any) -> None:
-        self._busy_since_ms = self._engine.time.real_ms()
-        self._process.wire.send(kind, **fields)
+    def _begin(self, kind: str, is_plain: bool = False, **fields: Any) -> None:
+        self._busy_since_ms, wire = self._engine.time.real_ms(), self._process.wire
+        if is_plain:
+            wire.send_plain({"kind": kind, **fields})
+        else:
+            wire.send(kind, **fields)
 
     @property
     def _is_parked(self) -> bool:

@@ -16,7 +16,7 @@ Site = tuple[tuple[int, int], ...]  # each frame's code and position, innermost 
 COLUMNS = 100_000  # A position is its line times this, plus its column.
 
 _codes: dict[int, CodeType] = {}  # A code object is slow to hash, so a site holds its id.
-_places: dict[tuple[int, int], tuple[int, int] | None] = {}
+_places: dict[int, dict[int, tuple[int, int]] | None] = {}  # by code and instruction; None for our own code
 
 
 def call_site() -> Site:
@@ -25,13 +25,10 @@ def call_site() -> Site:
     frame: FrameType | None = sys._getframe(2)
     while frame is not None:  # Several times in each frame of the game, so without `_game_frames`.
         code = frame.f_code
-        if (key := (id(code), frame.f_lasti)) not in _places:
-            _codes[id(code)], _places[key] = (
-                code,
-                None if is_plumbing(code.co_filename) else (id(code), _position(frame)),
-            )
-        if (place := _places[key]) is not None:
-            site.append(place)
+        if (key := id(code)) not in _places:
+            _codes[key], _places[key] = code, None if is_plumbing(code.co_filename) else {}
+        if (places := _places[key]) is not None:
+            site.append(places.get(frame.f_lasti) or places.setdefault(frame.f_lasti, (key, _position(frame))))
         elif code.co_name == "_run_as_main":  # All that lies further out is ours.
             break
         frame = frame.f_back

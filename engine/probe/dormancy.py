@@ -60,5 +60,5 @@ class Dormancy:
             self._wire.move_to(connection)
         else:
             os.close(descriptor)
-            self._wire.send("forked", why_not=why_not)
+            self._wire.send_plain({"kind": "forked", "why_not": why_not})
         return is_copy

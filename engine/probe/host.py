@@ -42,8 +42,11 @@ from .wire import Message, Wire
 
 _PATIENCE_FOR_THREADS_SECONDS = 2
 _EAGER_SECONDS = 0.001  # In a long step the next frame comes sooner than a process that slept would wake.
-_ROUTINE = {"kind", "picture", "busy_ms", "cost", "asked_ms", "present_ms", "title", "resizable", "budget_ms"}
-_CONSEQUENTIAL = ("seen", "breakpoint", "pads")  # They may pause the game, or be the next frame's input.
+_ROUTINE = {
+    "kind", "picture", "busy_ms", "cost", "asked_ms", "present_ms", "title", "resizable", "budget_ms",
+    "sound", "own_events", "fates",
+}  # fmt: skip
+_CONSEQUENTIAL = {"seen", "breakpoint", "pads"}  # They may pause the game, or be the next frame's input.
 
 
 def main(socket_descriptor: int, pixel_descriptor: int, stack_descriptor: int, ticket_descriptor: int) -> None:
@@ -87,6 +90,7 @@ class Host:
             self._wire.send("refused", reason=_no_pygame(error))
             return
         self._hooks = pygame.PygameHooks(self._lockstep, self._pixels, self._startup, self.ask, request)
+        self._reporters = [*self._hooks.reporters, self._startup.report]
         time_hooks.install(self._lockstep, request["epoch_ms"])
         entropy = entropy_series(request["seed"])
         seed_entropy(lambda: entropy)
@@ -121,7 +125,7 @@ class Host:
         finish_up()
         if self._forked:
             os._exit(0 if self._crash is None else 1)
-        self._wire.send(**self._report("ended" if self._crash is None else "crashed", crash=self._crash))
+        self._wire.send(**self._report({"kind": "crashed" if self._crash else "ended", "crash": self._crash}))
 
     def _outlast_threads(self) -> None:
         """A script may start its loop in a thread, and end."""
@@ -161,17 +165,16 @@ class Host:
         faulthandler.disable()
 
     def _park(self, asked_ms: int | None) -> int:
+        """It runs after every frame with cold caches, where even a call that finds nothing to do takes 2 µs."""
         self._lockstep.suspended = True
-        self._end_frame()
-        self._frame = frame = self._next_frame(self._report("parked", asked_ms=asked_ms))
-        self._plan = frame["plan"]
-        self._probe.before_frame(frame["number"], self._plan)
-        self._files.begin_frame(frame["is_live"])
+        if self._frame["has_more"] and not self._plan:  # The next may follow at once, so the alarm is left set.
+            self._cost = self._probe.meter.end()
+        else:
+            self._end_frame()
+        self._frame = frame = self._next_frame(self._report({"kind": "parked", "asked_ms": asked_ms}))
+        dt_ms: int = frame["dt_ms"]
         self._lockstep.suspended = False
-        self._breakpoints.frame_began()
-        self._hooks.deliver(
-            frame["number"], frame["events"], frame["mouse_over"], self._lockstep.now_ms + frame["dt_ms"]
-        )
+        self._hooks.deliver(frame["number"], frame["events"], frame["mouse_over"], self._lockstep.now_ms + dt_ms)
         self._resumed_at = perf_counter()
         if "lines" in self._plan:
             self._probe.tracer.begin(self._plan["lines"])
@@ -179,44 +182,56 @@ class Host:
             self._probe.start_timing(frame["number"], self._plan)
         else:
             self._probe.meter.pass_over(frame["number"])
-        return int(frame["dt_ms"])
+        return dt_ms
 
     def _next_frame(self, report: Message) -> Message:
         """A ticket was issued before the engine had heard of this frame, so it holds only if there is no news."""
-        is_uneventful = report["asked_ms"] == self._asked_ms and report.keys().isdisjoint(_CONSEQUENTIAL)
+        frame, is_routine = self._frame, _ROUTINE.issuperset(report)
+        is_uneventful = report["asked_ms"] == self._asked_ms and (is_routine or _CONSEQUENTIAL.isdisjoint(report))
         self._asked_ms = report["asked_ms"]
         # Before the report, which may have the engine issue the one for a frame later.
-        dt_ms = self._tickets.take() if is_uneventful and self._frame["has_more"] else None
-        if report.keys() <= _ROUTINE and len(report["cost"] or ()) <= 1:
+        dt_ms = self._tickets.take() if is_uneventful and frame["has_more"] else None
+        if is_routine and len(self._cost or ()) <= 1:
             self._wire.send_plain(report)
         else:
             self._wire.send(**report)
-        if dt_ms is not None:
-            return {**self._frame, "number": self._frame["number"] + 1, "dt_ms": dt_ms, "events": []}
+        if dt_ms is None:
+            return self._await_frame()
+        frame["number"], frame["dt_ms"], frame["events"] = frame["number"] + 1, dt_ms, ()
+        return frame
+
+    def _await_frame(self) -> Message:
+        self._probe.meter.stop()
         if self._frame["has_more"]:
             self._wire.await_briefly(_EAGER_SECONDS)
-        return self._serve(("frame",))
+        frame = self._serve(("frame",))
+        self._plan = frame["plan"]
+        self._probe.before_frame(frame["number"], self._plan)
+        self._files.begin_frame(frame["is_live"])
+        self._breakpoints.frame_began()
+        return frame
 
     def _end_frame(self) -> None:
         self._cost = self._probe.stop_timing()
         self._probe.tracer.end()
 
-    def _report(self, kind: str, **fields: Any) -> Message:
-        self._startup.stop_watching_imports()
-        if self._plan and kind != "crashed":
+    def _report(self, report: Message) -> Message:
+        if not self._lockstep.has_started:
+            self._startup.stop_watching_imports()
+        if self._plan and report["kind"] != "crashed":
             began = perf_counter()
-            fields["seen"] = self._probe.after_frame(self._frame["number"], self._plan)
+            report["seen"] = self._probe.after_frame(self._frame["number"], self._plan)
             self._resumed_at += perf_counter() - began
         self._files.end_frame()
         while self._untold:
             self._wire.send(**self._untold.pop(0))
-        fields |= self._hooks.frame_report()
-        if rows := self._startup.take_changes():
-            fields["startup"] = rows
+        for add_news in self._reporters:
+            add_news(report)
         if where := self._breakpoints.take():
-            fields["breakpoint"] = where
-        busy_ms = (perf_counter() - self._resumed_at) * 1000
-        return {"kind": kind, "picture": self._pixels.publish(), "busy_ms": busy_ms, "cost": self._cost, **fields}
+            report["breakpoint"] = where
+        report["busy_ms"] = (perf_counter() - self._resumed_at) * 1000
+        report["picture"], report["cost"] = self._pixels.publish(), self._cost
+        return report
 
     def _serve(self, until: Collection[str]) -> Message:
         while True:

@@ -11,6 +11,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
+from threading import get_ident
 from time import monotonic, sleep
 
 from .call_sites import Site, call_site, in_for_loop
@@ -36,7 +37,7 @@ class Lockstep:
         self.game_thread = threading.current_thread()
         self.on_wait: Callable[[int, Site], None] = lambda milliseconds, site: None  # other than `Clock.tick`
         self._park = park
-        self._game_ident = threading.get_ident()
+        self._game_ident = get_ident()
         self.has_started = False
         self._only_presents = True  # No read or wait has been seen, ever or since a long run of presents.
         self.frame_began_ms = 0
@@ -52,12 +53,12 @@ class Lockstep:
 
     @property
     def is_game_thread(self) -> bool:
-        return threading.get_ident() == self._game_ident
+        return get_ident() == self._game_ident
 
     @property
     def in_charge(self) -> bool:
         """False in other threads and inside `eval`, where a hook must neither end a frame nor move the clock."""
-        return not self.suspended and threading.get_ident() == self._game_ident
+        return not self.suspended and get_ident() == self._game_ident
 
     def leave(self) -> None:
         """In a process that the game forked, which has no frames."""
@@ -70,7 +71,7 @@ class Lockstep:
 
     def read_queue(self) -> None:
         """The game is about to read its event queue."""
-        if not self.suspended and not self.is_game_thread:
+        if not self.suspended and get_ident() != self._game_ident:
             self._take_charge()
         if self.in_charge and (self._read_ends_frame() or self._came_round_to_read()):
             self._end_frame()
@@ -81,7 +82,7 @@ class Lockstep:
             self._visited["read", call_site()], self._has_drained = self._waits, True
 
     def wait(self, milliseconds: int, is_tick: bool = False) -> None:
-        if not self.is_game_thread:
+        if get_ident() != self._game_ident:
             self._wait_elsewhere(max(0, milliseconds))
             return
         if self.suspended:
@@ -125,7 +126,7 @@ class Lockstep:
             self._visited["present", site] = self._waits
 
     def read_clock(self) -> int:
-        if not self.is_game_thread:
+        if get_ident() != self._game_ident:
             return self._clock_elsewhere()
         if not self.suspended:
             self._clock_reads += 1
@@ -154,7 +155,7 @@ class Lockstep:
             is_ours = not self.has_started and not vars(self._elsewhere).get("has_tried") and self._sees_main_joining()
             self._elsewhere.has_tried = True
         if is_ours:
-            self.game_thread, self._game_ident = this, threading.get_ident()
+            self.game_thread, self._game_ident = this, get_ident()
 
     def _sees_main_joining(self) -> bool:
         deadline = monotonic() + _PATIENCE_FOR_MAIN_SECONDS

@@ -109,7 +109,9 @@ class Probe:
     def stop_timing(self) -> dict[str, Any] | None:
         calls, self._calls = self._calls, None
         self._traced = None if calls is None else calls.finish()
-        return self.meter.end()
+        cost = self.meter.end()
+        self.meter.stop()
+        return cost
 
     def after_frame(self, frame: int, plan: Plan) -> dict[str, Any]:
         seen: dict[str, Any] = {}

@@ -58,9 +58,10 @@ class StartupLog:
             builtins.__import__ = self._real_import
         self._is_own = None
 
-    def take_changes(self) -> list[dict[str, Any]]:
-        changed, self._changed = self._changed, {}
-        return [dict(self._rows[name]) for name in list(changed)]
+    def report(self, report: dict[str, Any]) -> None:
+        if self._changed:
+            changed, self._changed = self._changed, {}
+            report["startup"] = [dict(self._rows[name]) for name in list(changed)]
 
     def _import(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
         def work() -> Any:

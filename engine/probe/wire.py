@@ -34,7 +34,7 @@ class Wire:
         self._send(json.dumps({"kind": kind, **fields}).encode())
 
     def send_plain(self, message: Message) -> None:
-        """Much quicker, for one that holds only numbers, texts and such dicts, which JSON would not change."""
+        """Much quicker, for one that holds only built-in numbers, texts and collections. A tuple stays a tuple."""
         self._send(_PLAIN + marshal.dumps(message, _MARSHAL_VERSION))
 
     def _send(self, body: bytes) -> None:

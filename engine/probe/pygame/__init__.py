@@ -45,7 +45,8 @@ class PygameHooks:
         queue.before_blocking = display.take_exposure
         self._timing = Timing(lockstep, queue)
         self._takers = {kind: taker for taker in (display, self._keyboard, self._mouse, pads) for kind in taker.kinds}
-        self._reporters: list[Any] = [queue, display, self._timing, self._mouse, pads]
+        # Each adds to a frame's report, most of them only what has changed.
+        self.reporters = [queue.report, display.report, self._timing.report, self._mouse.report, pads.report]
         loading = Loading(startup)
         loading.on_quit += [queue.reset, self._keyboard.reset]
         hook_windows(display)
@@ -57,7 +58,7 @@ class PygameHooks:
             voices = Voices(lockstep)
             mixer, music = Mixer(lockstep, queue, voices, startup), Music(lockstep, queue, voices, startup, ask)
             loading.on_mixer_quit += [mixer.reset, music.reset]
-            self._reporters += [mixer, music, voices]
+            self.reporters += [mixer.report, music.report, voices.report]
         for kind in (pygame.sprite.Sprite, pygame.sprite.AbstractGroup):
             hash_by_counter(kind)
         after_import("pgzero.actor", lambda module: hash_by_counter(module.Actor))
@@ -73,10 +74,3 @@ class PygameHooks:
         """Take and release each lock that one of SDL's own threads uses."""
         if self._sdl_stop is not None and pygame.mixer.get_init():
             self._sdl_stop()
-
-    def frame_report(self) -> dict[str, Any]:
-        """Most parts add to it only what has changed."""
-        report: dict[str, Any] = {}
-        for reporter in self._reporters:
-            reporter.report(report)
-        return report

@@ -8,6 +8,7 @@ from __future__ import annotations
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
+from operator import attrgetter
 from time import sleep
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ from .patching import replace
 
 _CAPACITY = 65535  # As SDL's.
 _MOST_REPORTED = 100  # of the game's own events in one frame
+_at_ms = attrgetter("at_ms")
 
 Tag = tuple[int, int]  # the frame, and the index in its input; one of the game's own has a negative index
 
@@ -32,7 +34,7 @@ class Due(NamedTuple):
 class EventQueue:
     def __init__(self, lockstep: Lockstep) -> None:
         self.frame = 0
-        self.sources: list[Callable[[], Iterable[Due]]] = [self._timers_due]  # of events that time brings
+        self.sources: list[Callable[[], list[Due]]] = [self._timers_due]  # of events that time brings
         self.on_sdl_event: Callable[[Event], None] = lambda event: None
         self.before_blocking: Callable[[], Event | None] = lambda: None
         self._lockstep = lockstep
@@ -49,6 +51,8 @@ class EventQueue:
             replace(old_module, self, "get poll wait pump post")
 
     def report(self, report: dict[str, Any]) -> None:
+        if not (self._own or self._fates):
+            return
         with self._lock:
             if self._own:
                 report["own_events"], self._own = self._own, []
@@ -143,17 +147,22 @@ class EventQueue:
 
     def _gather(self) -> None:
         self.hear_sdl()
-        for due in sorted((due for source in self.sources for due in source()), key=lambda due: due.at_ms):
+        dues: list[Due] = []
+        for source in self.sources:
+            dues += source()
+        for due in sorted(dues, key=_at_ms) if dues else ():
             self._post_own(due.event, due.origin)
 
-    def _timers_due(self) -> Iterable[Due]:
-        for kind, (event, at, interval, loops) in list(self._timers.items()):
+    def _timers_due(self) -> list[Due]:
+        dues = []
+        for kind, (event, at, interval, loops) in self._timers.copy().items():
             while at <= self._lockstep.now_ms and kind in self._timers:
-                yield Due(at, Event(kind, dict(event.dict)), "timer")
+                dues.append(Due(at, Event(kind, dict(event.dict)), "timer"))
                 at, loops = at + interval, loops - 1
                 self._timers[kind] = (event, at, interval, loops)
                 if loops == 0:
                     del self._timers[kind]
+        return dues
 
     def _post_own(self, event: Event, origin: str) -> bool:
         with self._lock:
@@ -185,11 +194,12 @@ class EventQueue:
             return event
 
     def _take(self, eventtype: Any, exclude: Any, fate: str) -> list[Event]:
-        wanted, unwanted = _types(eventtype), _types(exclude) or set()
+        wanted, unwanted = _types(eventtype), _types(exclude) or ()
+        if not self._events:
+            return []
         with self._lock:
-            kinds = {
-                kind for kind, count in self._counts.items() if count and (wanted is None or kind in wanted)
-            } - unwanted
+            kinds = {kind for kind, count in self._counts.items() if count and (wanted is None or kind in wanted)}
+            kinds.difference_update(unwanted)
             if not kinds:  # What a game never reads piles up, and must not be searched in every frame.
                 return []
             taken = [entry for entry in self._events if entry[0].type in kinds]

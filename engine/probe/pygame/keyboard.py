@@ -141,15 +141,17 @@ class Keyboard:
         self._held_states, bit = None, _MODIFIERS.get(codes[0], 0)
         self._modifiers = (self._modifiers | bit) ^ _LOCKS.get(codes[0], 0) if down else self._modifiers & ~bit
 
-    def _repeats_due(self) -> Iterable[Due]:
+    def _repeats_due(self) -> list[Due]:
         """pygame makes its own repeats, at the rate of `set_repeat`, and so they follow the game's clock."""
-        delay, interval = _repeat_rate()
-        while delay and self._repeating is not None:
+        dues = []
+        while self._repeating is not None:
+            delay, interval = _repeat_rate()
             fields, began_ms, count = self._repeating
-            if (at_ms := began_ms + delay + count * (interval or delay)) > self._lockstep.now_ms:
-                return
+            if not delay or (at_ms := began_ms + delay + count * (interval or delay)) > self._lockstep.now_ms:
+                break
             self._repeating = fields, began_ms, count + 1
-            yield Due(at_ms, Event(pygame.KEYDOWN, dict(fields)), "repeat")
+            dues.append(Due(at_ms, Event(pygame.KEYDOWN, dict(fields)), "repeat"))
+        return dues
 
 
 def _repeat_rate() -> tuple[int, int]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -173,7 +172,7 @@ class Mixer:
         gain = slot.sound.get_volume() * slot.volume * fade
         return gain * slot.pan[0], gain * slot.pan[1]
 
-    def _take_ended(self) -> Iterable[Due]:
+    def _take_ended(self) -> list[Due]:
         self._settle()
         ended, self._ended = self._ended, []
         return ended

@@ -51,7 +51,8 @@ class Mouse:
         self._is_over = is_over
 
     def report(self, report: dict[str, Any]) -> None:
-        if (wanted := (self._visible, self.get_grab(), self.get_relative_mode())) != self._reported:
+        grabs = self._display.grabs if self._display.window is None else self.get_grab()
+        if (wanted := (self._visible, grabs, self._is_relative or (grabs and not self._visible))) != self._reported:
             report["pointer"] = self._reported = wanted
         if self._warp is not None:
             report["warp"], self._warp = self._warp, None

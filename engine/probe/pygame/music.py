@@ -6,7 +6,7 @@ import base64
 import io
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import pygame
@@ -54,7 +54,7 @@ class Music:
         self._volume = 127 / 128
 
     def report(self, report: dict[str, Any]) -> None:
-        if playing := self._settle():
+        if self._playing is not None and (playing := self._settle()):
             gain = self._volume * playing.fade(self._lockstep.now_ms)
             self._voices.sound(playing, gain, gain, is_music=True)
 
@@ -181,7 +181,8 @@ class Music:
             (self._track, loops), self._queued = self._queued, None
             self._begin(at_ms, loops, 0, 0)
 
-    def _take_ended(self) -> Iterable[Due]:
-        self._settle()
+    def _take_ended(self) -> list[Due]:
+        if self._playing is not None:
+            self._settle()
         ended, self._ended = self._ended, []
         return ended

@@ -67,8 +67,8 @@ class Pads:
     def report(self, report: dict[str, Any]) -> None:
         if self._real and pygame.display.get_init():
             self._queue.hear_sdl()
-        self._heard += [{"kind": "padadded", "pad": number} for number in self._unannounced]
-        if self._heard:
+        if self._heard or self._unannounced:
+            self._heard += [{"kind": "padadded", "pad": number} for number in self._unannounced]
             report["pads"], self._heard, self._unannounced = self._heard, [], []
 
     def translate(self, event: dict[str, Any]) -> list[Event]:

@@ -24,6 +24,9 @@ class Alarm:
 
     def start(self, seconds: float) -> None:
         """Not in another thread than the main one, nor if the game has a use for the signal."""
+        if self._theirs is not None and _signal.getsignal(_signal.SIGALRM) is self._handler:
+            _signal.setitimer(_signal.ITIMER_REAL, seconds, _INTERVAL_SECONDS)  # It has not been stopped.
+            return
         if not hasattr(_signal, "setitimer") or not (self._shares or _signal.getsignal(_signal.SIGALRM) == 0):
             return
         try:

@@ -51,6 +51,7 @@ class Meter:
         self._recent_ms: deque[float] = deque(maxlen=_USUAL_FRAMES)
         self._usual_ms = 0.0
         self._glances: deque[bool] = deque(maxlen=_GLANCES_KEPT)  # whether it was drawing, at moments all over frames
+        self._drawing_share = 0.0  # of those
         self._is_glancing = self._is_habit = False
         self._samples: list[tuple[float, _Stack]] = []
         self._waits: dict[Hashable, tuple[float, _Stack]] = {}
@@ -85,10 +86,13 @@ class Meter:
         self.is_on = False
 
     def end(self) -> dict[str, Any] | None:
-        """Times are in ms. `own` leaves out what other programs took, and has waits that are not the usual ones."""
+        """Times are in ms. `own` leaves out what other programs took, and has waits that are not the usual ones.
+
+        The alarm goes on until `stop`, which can be spared if the next frame begins at once.
+        """
         if not self.is_on:
             return None
-        self.stop()
+        self.is_on = False
         own_ms = (perf_counter() - self._began) * 1000
         if own_ms > self._usual_ms + 2:
             now = usage()
@@ -98,7 +102,7 @@ class Meter:
         self._recent_ms.append(own_ms)
         if len(self._recent_ms) < _USUAL_FRAMES or self._frame % 8 == 0:
             self._usual_ms = sorted(self._recent_ms)[(len(self._recent_ms) - 1) // 2]
-        cost: dict[str, Any] = {"drawing": sum(self._glances) / max(1, len(self._glances))}
+        cost: dict[str, Any] = {"drawing": self._drawing_share}
         if self._collected:
             cost["gc"] = self._collected * 1000
         if self._is_habit:
@@ -132,7 +136,7 @@ class Meter:
             self.figures[name] = value + self.figures.get(name, 0) * adds
 
     def _sample(self, frame: FrameType | None) -> None:
-        if self._collecting_since or len(self._samples) >= _MOST_SAMPLES:
+        if not self.is_on or self._collecting_since or len(self._samples) >= _MOST_SAMPLES:
             return
         earlier, self._at_sample = self._at_sample, usage()
         now, lost = self._at_sample.real, self._at_sample.lost_since(earlier)
@@ -142,6 +146,7 @@ class Meter:
             self._is_glancing = False
             if (draws := _draws(stack)) is not None:
                 self._glances.append(draws)
+                self._drawing_share = sum(self._glances) / len(self._glances)
             self._alarm.postpone(max(1e-4, self._sampled_until - now))
         if now > self._sampled_until:  # A call into C is seen only as it returns, so it counts for all since the last.
             self._samples.append((max(0.0, now - self._sampled_until - lost), stack))
@@ -187,8 +192,8 @@ class Meter:
         sampled_ms = 1000 * sum(
             seconds for seconds, stack in self._samples if stack[:1] != [COLLECTOR] and _draws(stack)
         )
-        usual_share = sum(self._glances) / max(1, len(self._glances))
-        return {"drawing": min(1, (sampled_ms + usual_share * usual_ms) / max(1e-3, own_ms - self._collected * 1000))}
+        drawing_ms = sampled_ms + self._drawing_share * usual_ms
+        return {"drawing": min(1, drawing_ms / max(1e-3, own_ms - self._collected * 1000))}
 
 
 def _draws(stack: _Stack) -> bool | None:

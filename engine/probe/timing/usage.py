@@ -33,7 +33,7 @@ def usage() -> Usage:
     if sys.platform != "linux":
         return Usage(perf_counter(), 0.0, 0.0, -1)
     used = getrusage(RUSAGE_THREAD)
-    return Usage(perf_counter(), thread_time(), used.ru_stime, used.ru_nvcsw)
+    return tuple.__new__(Usage, (perf_counter(), thread_time(), used.ru_stime, used.ru_nvcsw))  # with no Python call
 
 
 def memory() -> dict[str, float]:

@@ -1,7 +1,10 @@
 """In a long step, a hosted game may begin a frame before the engine has heard of the one before."""
 
+import re
 import select
+import signal
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -140,6 +143,15 @@ def test_it_waits_where_a_checkpoint_is_due(start):
     assert len(kept) > 2
     for frame in kept:
         assert rig.ok(f"seek {frame}; eval passes") == frame
+
+
+def test_a_game_that_has_come_to_rest_is_not_woken_by_the_profiler(start):
+    rig = start(hosted(LOOP.format("if passes == 17: breakpoint()"), HEADER))
+    assert step_eagerly(rig, 30)[1]
+    status = Path(f"/proc/{rig.engine.game.facts()['process']}/status")
+    handled = lambda: int(re.search(r"SigCgt:\s*(\w+)", status.read_text())[1], 16)  # noqa: E731
+    wait_until(lambda: not handled() >> (signal.SIGALRM - 1) & 1, "the alarm to be taken off")
+    assert rig.engine.frame == 17
 
 
 def test_no_frame_is_lost_or_doubled_when_the_two_processes_race(start):
