@@ -10,7 +10,7 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
-_MADV_WIPEONFORK, _MADV_KEEPONFORK = 18, 19
+_MADV_WIPEONFORK, _MADV_KEEPONFORK, _MADV_POPULATE_WRITE = 18, 19, 23
 
 
 class PixelWriter:
@@ -21,21 +21,20 @@ class PixelWriter:
         self._memory: mmap.mmap | None = None
         self._published: dict[str, int] | None = None
         self._written: dict[str, int] | None = None
-        self._may_be_read = False  # by a new checkpoint: see `sparing`
+        self._being_read: list[dict[str, int]] = []  # by new checkpoints: see `sparing`
 
     def claim(self, width: int, height: int) -> int:
         """The offset of room for the next picture. The caller fills it with BGRX rows, top first, without padding."""
         length, offset = width * height * 4, 0
-        if self._published is not None and self._published["offset"] < length:
-            offset = self._published["offset"] + self._published["width"] * self._published["height"] * 4
+        if self._being_read:  # One is gone round. Going round more would take ever more memory.
+            self._note_readers(waits=len(self._being_read) > 1)
+        for start, end in sorted(map(_extent, filter(None, (self._published, *self._being_read)))):
+            if start < offset + length:
+                offset = max(offset, end)
         if self._memory is None or len(self._memory) < offset + length:
             # It never shrinks: another copy of this process may have made it larger, and the engine may be reading.
             os.ftruncate(self._descriptor, max(offset + length, os.fstat(self._descriptor).st_size))
             self._memory = mmap.mmap(self._descriptor, offset + length)
-        if self._may_be_read:
-            fcntl.flock(self._descriptor, fcntl.LOCK_EX)
-            fcntl.flock(self._descriptor, fcntl.LOCK_UN)
-            self._may_be_read = False
         self._written = {"offset": offset, "width": width, "height": height}
         return offset
 
@@ -44,7 +43,7 @@ class PixelWriter:
         picture = self._written or self._published
         if picture is None or self._memory is None:
             return memoryview(b"")
-        return memoryview(self._memory)[picture["offset"] :][: picture["width"] * picture["height"] * 4]
+        return memoryview(self._memory)[slice(*_extent(picture))]
 
     def write(self, pixels: Any, width: int, height: int) -> None:
         self.claim(width, height)
@@ -76,7 +75,9 @@ class PixelWriter:
         copy gets those pages blank, and fills them from the shared memory in its own time.
         """
         assert self._published is not None and self._memory is not None  # noqa: PT018
-        offset, memory, self._may_be_read = self._published["offset"], self._memory, True
+        self._note_readers(waits=False)
+        self._being_read.append(self._published)
+        offset, memory = self._published["offset"], self._memory
         with memoryview(pixels) as view, open(f"/proc/self/fd/{self._descriptor}", "rb", 0) as lock:
             fcntl.flock(lock, fcntl.LOCK_SH)
             address = ctypes.addressof(ctypes.c_char.from_buffer(view))
@@ -84,6 +85,7 @@ class PixelWriter:
             pages = ctypes.c_void_p(first), ctypes.c_size_t(max(0, end - first))
 
             def fill_in() -> None:
+                ctypes.pythonapi.madvise(*pages, _MADV_POPULATE_WRITE)  # Quicker than a fault for each page.
                 view[:] = memoryview(memory)[offset : offset + len(view)]
                 lock.close()
 
@@ -99,10 +101,22 @@ class PixelWriter:
 
     def start_from(self, shown: dict[str, int] | None) -> None:
         """A checkpoint has woken, and SHOWN is the picture that the engine has."""
-        self._published, self._written, self._may_be_read = shown, None, True
+        self._published, self._written = shown, None
+        self._note_readers(waits=True)  # It cannot know which pictures the later checkpoints are reading.
 
     def publish(self) -> dict[str, int] | None:
         """Describe the picture written since the last call, if there is one."""
         written, self._written = self._written, None
         self._published = written or self._published
         return written
+
+    def _note_readers(self, waits: bool) -> None:
+        """Each holds a shared lock until it is done."""
+        with contextlib.suppress(BlockingIOError):
+            fcntl.flock(self._descriptor, fcntl.LOCK_EX | (0 if waits else fcntl.LOCK_NB))
+            fcntl.flock(self._descriptor, fcntl.LOCK_UN)
+            self._being_read = []
+
+
+def _extent(picture: dict[str, int]) -> tuple[int, int]:
+    return picture["offset"], picture["offset"] + picture["width"] * picture["height"] * 4
