@@ -54,6 +54,7 @@ def run_standalone(arguments: Arguments, spec: GameSpec, seed: int, start_folder
     )  # fmt: skip
     session = Session(settings)
     engine = session.engine
+    runner.go_before_frames(engine)
     terminal.follow(session)
     for number in quit_signals():
         signal.signal(number, lambda *_: session.target.send("quit"))

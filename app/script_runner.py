@@ -90,6 +90,10 @@ class ScriptRunner:
     def finished(self) -> bool:
         return self._reported == len(self._commands)
 
+    def go_before_frames(self, engine: Engine) -> None:
+        """Else a running game would get a frame in ahead of a command, and `+step 12` would end at 13."""
+        engine.feed_script = partial(self.advance, engine)
+
     def advance(self, engine: Engine) -> bool:
         """Submit the next command if all before it are answered. Say whether one was submitted."""
         # Headless, what a bind or a menu has set off is finished first too, so that a script always runs the same.

@@ -49,6 +49,7 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
         log_sinks=[terminal.log], boot_sets=runner.boot_sets, command_names=runner.names,
     )  # fmt: skip
     inspector = Inspector(Session(settings), Preferences(home), runner)
+    runner.go_before_frames(inspector.session.engine)
     opener = inspector.window.opener
     opener.enable(spec)
     terminal.follow(inspector.session, has_window=True)

@@ -151,7 +151,10 @@ class Engine(EngineState):
         more = self.buffer.run()
         had_goal |= self.goal is not None
         self._give_turns()
-        if (goes_on := self._is_due_to_go_on()) or (not ran and self._wait_ms() == 0):
+        goes_on, is_frame_due = self._is_due_to_go_on(), not ran and self._wait_ms() == 0
+        if is_frame_due and self.is_running_freely and self.feed_script():
+            more = True
+        elif goes_on or is_frame_due:
             self._go_on() if goes_on else self._begin_frame()
             ran = self.collect()
             self._give_turns()

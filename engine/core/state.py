@@ -36,6 +36,7 @@ class EngineState:
         self.services: list[Service] = []
         self.fixed_dt_ms = 0  # every frame's length, whatever really passed; 0 leaves it to the clock
         self.plan: Callable[[], Plan] = dict  # what the probe is to do in the frame that is about to run, or to go on
+        self.feed_script: Callable[[], bool] = lambda: False  # Queues a command that must come before the next frame.
         self.on_spoilt: Callable[[], None] = lambda: None
         self.on_rasterised: Callable[[], None] = lambda: None
         self.changes = 0  # to what a panel shows, that no frame, log line or reply tells of

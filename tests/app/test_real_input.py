@@ -100,3 +100,10 @@ def test_file_open_starts_another_game_in_its_own_folder(launch, write):
         xdotool("type", other)
         xdotool("key", "Return")
         wait_until(lambda: "in other" in process.lines(), "the other game")
+
+
+@pytest.mark.parametrize("mode", [[], ["play"]], ids=["inspector", "play"])
+@pytest.mark.parametrize("source", [NATIVE, HOSTED], ids=["native", "pygame"])
+def test_no_frame_gets_in_ahead_of_the_command_lines_commands(write, mode, source):
+    done = run(*mode, write(source), "--json", "+echo a", "+echo b", "+step 12", "+quit")
+    assert [json.loads(line)["frame"] for line in done.stdout.splitlines()] == [0, 0, 12, 12]
