@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QInputMethodEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
+from framescope.engine.core.keys import MODIFIERS
 from framescope.engine.debug.target import Reply, Source, Target
 
 from .pointer import Pointer
@@ -21,6 +22,7 @@ _BUTTONS = {
     Qt.MouseButton.RightButton: "mouse2",
     Qt.MouseButton.MiddleButton: "mouse3",
 }
+_OF_SHORTCUTS = Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.ControlModifier
 _WHEEL_NOTCH = 120
 _DOUBT_MS = 8
 
@@ -40,6 +42,7 @@ class GameInput(QObject):
         self._latching = False
         self._latched: set[str] = set()
         self._held: dict[int, str] = {}  # By physical key, since Shift may change its name before it comes up.
+        self._modifiers: dict[int, str] = {}  # those under a finger, latched or not
         # X11 repeats a key as a release and a press. On a busy machine Qt may see the first alone, and believe it.
         self._repeating = 0
         self._doubtful_release = QTimer(self, singleShot=True, interval=_DOUBT_MS)
@@ -109,9 +112,13 @@ class GameInput(QObject):
     def _key(self, event: QKeyEvent) -> bool:
         if event.type() == _Type.ShortcutOverride:
             event.setAccepted(not self._is_for_window(event))
+            # Whoever presses F5 may be holding Ctrl for the game.
+            if not event.isAccepted() and event.modifiers() & _OF_SHORTCUTS and not _is_function_key(event):
+                self._take_back_modifiers()
             return True
         physical, name = event.nativeScanCode() or event.key(), key_name(event)
         if event.type() == _Type.KeyRelease:
+            self._modifiers.pop(physical, None)
             if event.isAutoRepeat() or physical not in self._held:
                 return True
             if physical == self._repeating:
@@ -129,8 +136,18 @@ class GameInput(QObject):
                 self._latched.add(name)
             else:
                 self._held[physical] = name
+            if name in MODIFIERS:
+                self._modifiers[physical] = name
             self._send("key", name, "down", event.text())
         return True
+
+    def _take_back_modifiers(self) -> None:
+        """They have turned out to be part of a shortcut."""
+        while self._modifiers:
+            physical, name = self._modifiers.popitem()
+            self._held.pop(physical, None)
+            self._latched.discard(name)
+            self._send("key", name, "cancel")
 
     def _repeat(self, physical: int, text: str) -> None:
         if physical != self._repeating and self._doubtful_release.isActive():
@@ -186,6 +203,7 @@ class GameInput(QObject):
         for key in (*self._held.values(), *sorted(self._buttons)):
             self._send("key", key, "up")
         self._held.clear()
+        self._modifiers.clear()
         self._buttons.clear()
 
     def _send(self, *words: str) -> None:
@@ -194,3 +212,7 @@ class GameInput(QObject):
 
     def _answered(self, _: Reply) -> None:
         self._unanswered -= 1
+
+
+def _is_function_key(event: QKeyEvent) -> bool:
+    return Qt.Key.Key_F1 <= event.key() <= Qt.Key.Key_F12

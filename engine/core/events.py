@@ -90,6 +90,13 @@ class EventQueue:
             self._drop(self._events.popleft())
         self._events.append(event)
 
+    def take_back(self, key: str) -> None:
+        """Forget the press that holds KEY down, if it is still waiting."""
+        presses = [index for index, each in enumerate(self._events) if each.key == key and not each.repeat]
+        if presses and key in self.down:
+            self._events = deque(e for index, e in enumerate(self._events) if index < presses[-1] or e.key != key)
+            del self.down[key]
+
     def release_of(self, key: str) -> Event:
         if key not in MOUSE_BUTTONS:
             return Event("keyup", key)

@@ -143,6 +143,10 @@ class Replay:
         elif event.kind == "mousemove":
             self.events.pointer = event.x, event.y
 
+    def take_back(self, key: str) -> None:
+        for queue in filter(None, (self.events, self._newest_events)):
+            queue.take_back(key)
+
     def settle(self) -> None:
         if self._unhashed is None:
             return

@@ -14,7 +14,7 @@ from .listings import last_events
 
 MOST_PADS = 16
 
-_ACTIONS = ("down", "up", "repeat")
+_ACTIONS = ("down", "up", "repeat", "cancel")
 _BUTTON_KEYS = {button: key for key, button in MOUSE_BUTTONS.items()}
 
 
@@ -29,7 +29,7 @@ class InputCommands:
 
     @command("key", any_time=True)
     def key(self, call: Call, name: KeyName, action: str, text: str | None = None) -> None:
-        """Press (down), release (up) or auto-repeat (repeat) a key for the next frame. TEXT is what it types."""
+        """Give the next frame a key's down, up or repeat, or cancel a press that is waiting. TEXT is what it types."""
         if action.lower() not in _ACTIONS and text is not None and text.lower() in _ACTIONS:
             name, action, text = f"{name} {action}", text, None  # As in `key left shift down`.
         action = action.lower()
@@ -39,6 +39,9 @@ class InputCommands:
             key = canonical_key(name)
         except ValueError as error:
             raise CommandError(str(error)) from None
+        if action == "cancel":
+            self._engine.replay.take_back(key)
+            action = "up"
         events = self._engine.events
         if key in MOUSE_BUTTONS:
             self._click(call, MOUSE_BUTTONS[key], action != "up")

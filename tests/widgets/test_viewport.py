@@ -121,6 +121,30 @@ def test_a_latched_key_is_pressed_on_one_frame_and_held_after(inspect):
     assert app.target.status().held_keys == ()
 
 
+@pytest.mark.parametrize("latches", [False, True])
+def test_the_modifier_of_a_shortcut_is_no_input_but_one_that_is_tapped_is(inspect, latches):
+    app = inspect(NATIVE)
+    app.ok("step", 3)
+    if latches:
+        app.press(Key.Key_F8)
+    for key in (Key.Key_Left, Key.Key_End, Key.Key_B):
+        app.press(key, Qt.KeyboardModifier.AltModifier)
+    app.press(Key.Key_F6)
+    assert (app.target.status().frame, app.consumed()) == (4, [])
+    app.press(Key.Key_Control)
+    app.press(Key.Key_F6)
+    assert app.consumed()[0] == (5, "keydown", "lctrl")
+
+
+def test_a_press_that_a_frame_has_seen_is_released_and_not_forgotten(inspect):
+    app = inspect(NATIVE)
+    QTest.keyPress(app.view, Key.Key_Alt)
+    app.press(Key.Key_F6)
+    app.press(Key.Key_B, Qt.KeyboardModifier.AltModifier)
+    app.press(Key.Key_F6)
+    assert app.consumed() == [(1, "keydown", "lalt"), (2, "keyup", "lalt")]
+
+
 def test_the_keys_follow_a_release_by_command_and_a_restart(inspect):
     app = inspect(NATIVE)
     QTest.keyPress(app.view, Key.Key_A)
