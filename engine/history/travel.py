@@ -147,7 +147,9 @@ class Travel(Service):
             self.go(goal, must_restore=True)
             return
         causes = [*self.differences, *suspect_code(engine)]
-        if self._is_from_copy and not causes:
+        # Trying a restart instead would lose the one checkpoint that has what an `eval` did.
+        is_evals = self._at_home is not None and any(self.origin <= at < divergence.frame for at in replay.evaluated)
+        if self._is_from_copy and not causes and not is_evals:
             self.keeper.copies_fail = f"a copy of the game's state went another way in frame {divergence.frame}"
             self._failed_at = divergence.frame
             self.checkpoints.drop_after(-1)

@@ -151,6 +151,16 @@ def test_a_frame_that_does_not_repeat_blames_no_expression_when_there_is_none(st
 
 
 @each_kind
+@pytest.mark.parametrize("looking", ["profile 11 traced", "draws", "when x < 0"])
+def test_a_replay_that_an_eval_has_spoilt_does_not_undo_that_eval(start, kind, looking):
+    rig = start(walker(kind, "x += len(bag)", "bag = list(range(50))"))
+    rig.ok("step 10; eval bag.pop(); step 1")
+    before = look(rig)
+    assert "the `eval` at frame 10" in rig.fails(looking)
+    assert (look(rig), rig.ok("eval len(bag)")) == (before, 49)
+
+
+@each_kind
 @pytest.mark.parametrize("command", ["cancel", "pause"])
 def test_a_search_shows_progress_and_can_be_given_up(start, kind, command):
     rig = start(walker(kind))
