@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QToolButton, QWi
 from framescope.engine.debug.target import Status, Target
 
 from .game_input import GameInput
-from .parts import Panel, action_button, label, restyle, row, show_texts, stack, tool_button
+from .parts import Panel, action_button, label, restyle, row, show_texts, stack, tool_button, tooltip
 from .placement import SCALINGS
 from .theme import Theme, fixed_font, icon
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .pick_tool import PickTool
 
 _MOST_CHIPS = 6
+_ROOM_FOR_SIZE = 600
 _CONTROL = Qt.KeyboardModifier.ControlModifier
 _CONTROL_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in "123456R"]
 _ALT_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in ("Left", "Home", "End", *"LBITN")]
@@ -66,6 +67,8 @@ class Viewport(Panel):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         show_texts(self._labelled, self.width())
+        if self.view is not None:
+            self._show_scale()
 
     def take_keyboard(self) -> None:
         if self.view is not None:
@@ -143,4 +146,10 @@ class Viewport(Panel):
     def _show_scale(self) -> None:
         assert self.view is not None
         placed, size = self.view.placement, self.view.game_size
-        self.scale.setText(f"{size[0]}x{size[1]} at {placed.width / size[0]:.0%}" if placed and size else "")
+        if not (placed and size):
+            self.scale.clear()
+            return
+        percent = f"{placed.width / size[0]:.0%}"
+        whole = f"{size[0]}x{size[1]} at {percent}"
+        self.scale.setText(whole if self.width() > _ROOM_FOR_SIZE else percent)
+        self.scale.setToolTip(tooltip(whole))
