@@ -1,15 +1,21 @@
 """A frame as the calls that drew it. Each call leaves stamps on the screen, or on a surface that may reach it."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
 
 MOST_CALLS = 50_000
+
+_MOST_WAYS = 8  # of the calls that copy from one surface
+_MOST_REVISITS = 32
+_NUMBER = attrgetter("number")
 
 Pixels = npt.NDArray[np.uint8]
 Mask = npt.NDArray[np.bool_]
@@ -106,6 +112,7 @@ class Call:
 class Surface(NamedTuple):
     area: Area
     base: Callable[[], Pixels | None] = lambda: None  # as it was before the frame first drew on it
+    is_known: bool = True  # False if that is taken to be black only for want of knowing
 
 
 @dataclass(eq=False)
@@ -131,6 +138,25 @@ class Frame:
                 found.setdefault(call.link.surface, []).append(call)
         return found
 
+    @cached_property
+    def _drawn_on(self) -> dict[int, list[int]]:
+        """For each surface, the numbers of its calls."""
+        found: dict[int, list[int]] = {}
+        for call in self.calls:
+            found.setdefault(call.surface, []).append(call.number)
+        return found
+
+    def _ways_on(self, surface: int, area: Area, after: int) -> list[tuple[int, Area, int]]:
+        """Where the next calls that copy from that surface put AREA. Of several views of it, one that has it leads."""
+        carriers, drawn = self.carriers.get(surface, []), self._drawn_on.get(surface, [])
+        first = bisect_right(carriers, after, key=_NUMBER)
+        ways = [(call, call.link.image_of(area)) for call in carriers[first : first + _MOST_WAYS] if call.link]
+        if len(ways) > 1:
+            index = bisect_right(drawn, ways[0][0].number)
+            redrawn = drawn[index] if index < len(drawn) else math.inf
+            ways.sort(key=lambda way: not (way[0].number < redrawn and way[1] & way[0].reach))
+        return [(call.surface, there, call.number) for call, there in ways]
+
     def on_screen(self, surface: int, area: Area, after: int) -> Area | None:
         """Where AREA of that surface goes, by the first way that it has to the screen after call number AFTER."""
         todo, seen = [(surface, area, after)], set()
@@ -140,8 +166,7 @@ class Frame:
                 return area
             if surface not in seen:
                 seen.add(surface)
-                later = [call for call in self.carriers.get(surface, ()) if call.number > after][:8]
-                todo += [(call.surface, call.link.image_of(area), call.number) for call in later[::-1] if call.link]
+                todo += self._ways_on(surface, area, after)[::-1]
         return None
 
     def row(self, call: Call) -> dict[str, Any]:
@@ -159,8 +184,8 @@ class Frame:
 
     def touching(self, x: int, y: int) -> list[Call]:
         """In the order that they lie there. A call that copies a surface follows those that drew on that."""
-        found: list[Call] = []
-        todo, seen = [(self.screen, x, y, self.shown)], set()
+        found: dict[Call, None] = {}  # from the top down; one that lies there twice is at its lower place
+        todo, revisits = [(self.screen, x, y, self.shown)], 0
         while todo:
             surface, x, y, end = todo.pop()
             if end == 0:
@@ -168,12 +193,13 @@ class Frame:
             pixel = Area(x, y, 1, 1)
             for call in reversed(self.calls[:end]):
                 if call.surface == surface and any(stamp.ink.cover[0, 0] for stamp in call.stamps(pixel)):
-                    found += [call] * (call not in seen)
-                    was_seen = call in seen
-                    seen.add(call)
-                    if call.link is not None and not was_seen:
+                    if call in found and call.link is not None and (revisits := revisits + 1) > _MOST_REVISITS:
+                        continue
+                    found.pop(call, None)
+                    found[call] = None
+                    if call.link is not None:
                         across, down = call.link.source_of(x, y)
                         before = call.number - 1
                         todo += [(surface, x, y, before), (call.link.surface, int(across), int(down), before)]
                         break
-        return found[::-1]
+        return [*reversed(found)]

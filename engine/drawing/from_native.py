@@ -135,8 +135,10 @@ class Reader:
             edges = self._edges[noted.drawn][noted.first].tolist() if len(quads) == 1 else None
             shapes = Shapes([(source, quads)], edges)
             texture = None if source is None else self._sheets.setdefault(source, len(self._sheets))
+        is_empty_text = isinstance(source, Text) and not any(shapes.rect)
+        rect = (*quads[0]["centre"], 0, 0) if is_empty_text else noted.rect
         call = begun(
-            [*map(_tidy, noted.rect)] if noted.rect else shapes.rect, reach=shapes.reach & screen, stamp=shapes.stamps,
+            [*map(_tidy, rect)] if rect else shapes.rect, reach=shapes.reach & screen, stamp=shapes.stamps,
             fault=shapes.fault, preview=(lambda: None) if texture is None else shapes.preview, texture=texture,
         )  # fmt: skip
         call.notes = {"count": len(quads)} if noted.kind == "sprites" else {}

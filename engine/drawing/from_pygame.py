@@ -15,7 +15,7 @@ _INKS_KEPT = 128
 def frame_of(seen: dict[str, Any]) -> Frame:
     reader = _Reader(seen)
     surfaces = [
-        Surface(Area(0, 0, *each["size"]), partial(reader.pixels, each["base"], each["size"]))
+        Surface(Area(0, 0, *each["size"]), partial(reader.pixels, each["base"], each["size"]), each["base"] is not None)
         for each in seen["surfaces"]
     ]
     calls = [reader.call(number, each) for number, each in enumerate(seen["calls"], 1)]
@@ -78,7 +78,9 @@ class _Reader:
             cover = ((cover * np.uint16(image["alpha"]) + 127) // 255).astype(np.uint8)
         opaque = pixels.copy()
         opaque[..., 3] = 255
-        if image["key"] is not None:
+        if image["unkeyed"] is not None:
+            cover = cover * (self._read(image["unkeyed"], image["size"])[..., 0] > 0)
+        elif image["key"] is not None:
             cover = cover * (opaque.view(np.uint32)[..., 0] != np.array([*image["key"], 255], np.uint8).view(np.uint32))
         return Ink(opaque, cover)
 
@@ -92,6 +94,8 @@ class _Reader:
             return None
         if image["alpha"] == 0:
             return "transparent", "draws a surface whose alpha is 0"
+        if seen.get("has_ink"):  # in the part of a large image that did not land
+            return None
         if not self._read(image["blob"], image["size"])[..., 3].any():
             return "blank image", "draws an image in which every pixel has an alpha of 0"
         if image["key"] is not None:

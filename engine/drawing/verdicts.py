@@ -1,6 +1,7 @@
 """Why an object cannot be seen: follows the pixels of its calls through all that the frame drew after them."""
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from .frame import Area, Call, Frame, Mask, Pixels
 from .painter import Painter
 
-_MOST_JUDGED = 20  # of one object's calls, the last
+_MOST_JUDGED = 20  # of one object's calls
 _MOST_PIECES = 64
 _BACKDROP = 4  # times an object's area
 # Of an object's several calls, the one that got furthest speaks for it.
@@ -31,17 +32,31 @@ class _Piece(NamedTuple):
 
 def why_hidden(frame: Frame, painter: Painter, presented: Pixels | None) -> dict[str, Any]:
     """PRESENTED is the picture's RGB, which is needed if only parts of the screen were updated."""
-    assert frame.ties is not None
-    calls = [frame.parts[index][0] if index in frame.parts else frame.calls[index] for index in frame.ties["calls"]]
-    verdicts = []
-    for call in calls[::-1][:_MOST_JUDGED]:
+    ties = frame.ties
+    assert ties is not None
+    calls = [frame.parts[index][0] if index in frame.parts else frame.calls[index] for index in ties["calls"]]
+    # A loop that presents first and draws afterwards shows each frame's calls in the next.
+    is_late = frame.updated is None and not any(call.surface == frame.screen for call in frame.calls[: frame.shown])
+    if is_late := is_late and bool(calls) and frame.shown < len(frame.calls):
+        frame = replace(frame, shown=len(frame.calls))
+    verdicts, landing = [], [call for call in calls if _lands(frame, call)]
+    for call in [*dict.fromkeys((*landing[::-1], *calls[::-1]))][:_MOST_JUDGED]:
         verdicts.append(_judge(frame, painter, call, presented))
         if verdicts[-1].verdict == "visible":
             break
     best = min(verdicts, key=lambda each: (*_FURTHEST, each.verdict).index(each.verdict)) if calls else _undrawn(frame)
-    if sign := frame.ties["only_by"]:
+    if is_late and best.verdict == "visible":
+        best = best._replace(detail=f"{best.detail} It comes after the present, so the next frame's picture has it.")
+    if len(landing) > _MOST_JUDGED and best.verdict != "visible":
+        best = best._replace(detail=f"{best.detail} Only {_MOST_JUDGED} of its {len(calls):,} calls were followed.")
+    if sign := ties["only_by"]:
         best = best._replace(detail=f"{best.detail} Only its {sign} ties it to that call.")
     return {**best._asdict(), "calls": [call.number for call in calls[:1000]]}
+
+
+def _lands(frame: Frame, call: Call) -> bool:
+    there = frame.on_screen(call.surface, call.reach, call.number) if call.reach else None
+    return there is not None and bool(there & frame.surfaces[frame.screen].area)
 
 
 def _undrawn(frame: Frame) -> Verdict:
@@ -87,28 +102,43 @@ def _judge(frame: Frame, painter: Painter, call: Call, presented: Pixels | None)
     earlier = frame.calls[: call.number - 1]
     before, after = (painter.part_after(call.surface, call.reach, each)[mask] for each in (earlier, [*earlier, call]))
     is_alike = bool((before == after).all())
-    if is_alike and call.texture is not None and not after[:, :3].any():
+    if is_alike and call.texture is not None and not after[:, :3].any() and _is_amid_black(frame, painter, shown[-1]):
         return said("blank image", "draws an image that is all black, on black")
+    is_alike &= frame.surfaces[call.surface].is_known
     pixels = sum(int(piece.mask.sum()) for piece in shown)
     return said("visible", f"shows in {pixels:,} pixels" + ", but in the colours that were there already" * is_alike)
+
+
+def _is_amid_black(frame: Frame, painter: Painter, piece: _Piece) -> bool:
+    """The black that was under it may be its own, from the frame before."""
+    x, y, width, height = piece.area
+    area = Area(x - 1, y - 1, width + 2, height + 2) & frame.surfaces[frame.screen].area
+    is_round = np.ones((area.height, area.width), bool)
+    is_round[piece.area.within(area)] = False
+    is_lit = painter.part_after(frame.screen, area, frame.calls[: frame.shown])[is_round][:, :3].any(axis=1)
+    return bool(2 * is_lit.sum() <= is_lit.size)
 
 
 def _why_it_missed(frame: Frame, call: Call, area: Area) -> tuple[str, str]:
     """AREA is where it should have drawn."""
     whole, screen = frame.surfaces[call.surface].area, frame.surfaces[frame.screen].area
     where = "draws at ({}, {}, {}, {})".format(*area)
+    is_thin, area = not area, Area(area.x, area.y, max(1, area.width), max(1, area.height))
     if (area & whole) and (area & call.clip) != (area & whole):
         return "clipped", "{}, outside the clip area ({}, {}, {}, {})".format(where, *call.clip)
+    if (area & whole) and is_thin:
+        return "zero size", "has a size of {2}x{3}, which covers no pixel".format(*call.rect)
     if (area & whole) == area and call.texture is None:
         return "zero size", f"{where}, but covers no pixel, as with a negative size or line width"
     if (area & whole) == area:
         return "transparent", f"{where}, and changes no pixel there"
+    where += ", but all that could be seen of it lies" if area & whole else ","
     placed = frame.on_screen(call.surface, whole, call.number)
     if placed is not None and (placed & screen) == screen:
-        return "off screen", f"{where}, outside the {whole.width}x{whole.height} " + (
+        return "off screen", f"{where} outside the {whole.width}x{whole.height} " + (
             "screen" if call.surface == frame.screen else "surface that fills the screen"
         )
-    return "clipped", f"{where}, beyond the edge of {frame.name_of(call.surface)}"
+    return "clipped", f"{where} beyond the edge of {frame.name_of(call.surface)}"
 
 
 def _covered_by(call: Call, area: Area, least: int) -> Mask:
@@ -159,8 +189,10 @@ def _lost_in(frame: Frame, carrier: Call, piece: _Piece) -> tuple[str, str, Call
     area = carrier.link.image_of(piece.area)
     if fault := carrier.fault():
         verdict, detail = fault
-    elif area & carrier.reach:
-        is_keyed = carrier.texture is not None and "colour key" in frame.textures[carrier.texture]["format"]
+    elif area & carrier.reach and carrier.texture is None:
+        verdict, detail = "zero size", "leaves less than a pixel of it"
+    elif area & carrier.reach and carrier.texture is not None:
+        is_keyed = "colour key" in frame.textures[carrier.texture]["format"]
         verdict, detail = "colour-keyed away" if is_keyed else "transparent", "leaves those pixels out"
     elif area & carrier.clip:
         verdict, detail = "clipped", "takes another part of it"

@@ -6,6 +6,7 @@ import sys
 import threading
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from time import perf_counter
 from types import FrameType
@@ -20,15 +21,19 @@ from ..ownership import is_plumbing
 from . import display
 from .capture_calls import Call, Describer, Real
 from .capture_patches import Patches
-from .capture_pixels import Store, TooMuchError, rgba_of, whole
+from .capture_pixels import Store, TooMuchError, is_spoilt_by_reading, rgba_of, whole
 from .loading import asset_name
 from .views import PygameScreen
 
 _RESIZES = ("size", "dest_surface")
+_BLURS = ("radius", "repeat_edge_pixels", "dest_surface")
+_COPIES = ("copy", "__copy__", "__deepcopy__", "convert", "convert_alpha", "premul_alpha")
 _TRANSFORMS = {
     "scale": _RESIZES, "smoothscale": _RESIZES, "scale_by": ("factor", "dest_surface"),
     "smoothscale_by": ("factor", "dest_surface"), "scale2x": ("dest_surface",), "flip": ("flip_x", "flip_y"),
-    "rotate": ("angle",), "rotozoom": ("angle", "scale"),
+    "rotate": ("angle",), "rotozoom": ("angle", "scale"), "grayscale": ("dest_surface",), "invert": ("dest_surface",),
+    "box_blur": _BLURS, "gaussian_blur": _BLURS, "hsl": ("hue", "saturation", "lightness", "dest_surface"),
+    "pixelate": ("pixel_size", "dest_surface"), "solid_overlay": ("color", "dest_surface", "keep_alpha"),
 }  # fmt: skip
 _MOST_WORK = 5000
 
@@ -70,8 +75,7 @@ class DrawCapture:
         patches, describer = Patches(), self._describer
         methods: dict[str, Callable[..., Any]] = {
             "blit": partial(self._draw, describer.blit), "fill": partial(self._draw, describer.fill),
-            "blits": self._blits, "fblits": self._blits,
-            "copy": self._derive, "convert": self._derive, "convert_alpha": self._derive,
+            "blits": self._blits, "fblits": self._blits, **dict.fromkeys(_COPIES, self._derive),
         }  # fmt: skip
         for name in methods.keys() & vars(Surface).keys():
             patches.method(name, self._wrapper(name, vars(Surface)[name], methods[name]))
@@ -104,6 +108,7 @@ class DrawCapture:
                 return reals[kind](*given, **named)
             return handler(kind, caller, given, named)
 
+        wrapper.__name__ = getattr(real, "__name__", kind)
         return wrapper
 
     def _hear_presents(self) -> None:
@@ -174,14 +179,18 @@ class DrawCapture:
     def _derive(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
         name, store = kind.rpartition(".")[2], self._store
         asked = dict(zip(("surface", *_TRANSFORMS.get(name, ())), given, strict=False)) | named
+        source, into = asked.pop("surface", None), asked.pop("dest_surface", None)
+        if into is not None:
+            with suppress(TypeError, pygame.error, TooMuchError):  # Each is met again below.
+                store.target(into)
         made, ms = self._timed(kind, given, named)
-        source, into = asked.pop("surface"), asked.pop("dest_surface", None)
         store.origins[id(made)] = (made, *store.origins.get(id(source), (source,)))
         self._is_busy = True
         try:
             if into is not None or store.drawn_on(source) is not None:
-                self._note(kind, self._describer.derived(name, source, made, asked), caller)
-            elif name in _TRANSFORMS and len(self._work) < _MOST_WORK:
+                spelt = "copy" if kind.startswith("__") else kind
+                self._note(spelt, self._describer.derived(name, source, made, asked), caller)
+            elif name in _TRANSFORMS and len(self._work) < _MOST_WORK and not is_spoilt_by_reading(source):
                 size = "{}x{}".format(*Surface.get_size(source))
                 self._did(kind, f"a {size} image", (zlib.crc32(rgba_of(source, whole(source))), asked), ms, caller)
         except TooMuchError as error:
@@ -192,15 +201,19 @@ class DrawCapture:
 
     def _load(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
         made, ms = self._timed(kind, given, named)
-        asked = [*given[kind == "font.Font" :], *named.values(), None]
-        name = asset_name(asked[0])
-        self._did(kind, name, [each for each in asked[1:] if isinstance(each, int)], ms, caller)
+        file = next((named[key] for key in ("file", "filename", "name") if key in named), None)
+        asked = [*(given[kind == "font.Font" :] or [file]), *named.values()]
+        inputs: list[Any] = [each for each in asked if isinstance(each, (int, str, list, tuple))]
+        if kind == "image.load":  # A stream has no name, and a file may have been written again.
+            inputs.append(zlib.crc32(rgba_of(made, whole(made))))
+        is_names = isinstance(asked[0], (list, tuple))  # as `SysFont` takes
+        self._did(kind, ", ".join(map(asset_name, asked[0] if is_names else asked[:1])), inputs, ms, caller)
         return made
 
     def _render(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
         made, ms = self._timed(kind, given, named)
         asked, self._store.texts[id(made)] = [*given[1:], *named.values()], made
-        self._did(kind, repr(asked[0])[:60], (asked, made.get_size()), ms, caller)
+        self._did(kind, repr(named.get("text", asked[0]))[:60], (asked, made.get_size()), ms, caller)
         return made
 
     def _timed(self, kind: str, given: Any, named: Any) -> tuple[Any, float]:

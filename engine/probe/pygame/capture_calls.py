@@ -9,12 +9,13 @@ from typing import Any
 
 from pygame import Color, Rect, Surface
 
-from .capture_pixels import Store, has_alpha, rgba_of, whole
+from .capture_pixels import Store, has_alpha, is_spoilt_by_reading, rgba_of, whole
 
 Call = dict[str, Any]
 Real = Callable[..., Any]
 
 _LARGEST_KEPT_WHOLE = 256 * 256  # Of a larger image, only the part that lands is kept.
+_FAR = 10**9  # Rect's own sums overflow not far beyond it.
 _SHAPE_ARGUMENTS = {
     "rect": ("rect", "width"), "ellipse": ("rect",), "arc": ("rect",), "circle": ("center", "radius"),
     "aacircle": ("center", "radius"), "line": ("start_pos", "end_pos"), "aaline": ("start_pos", "end_pos"),
@@ -31,7 +32,7 @@ class Describer:
     def blit(self, real: Real, target: Surface, /, *given: Any, **named: Any) -> tuple[Any, Call]:
         asked = dict(zip(("source", "dest", "area", "special_flags"), given, strict=False)) | named
         source, dest, store = asked["source"], asked.get("dest", (0, 0)), self._store
-        x, y = (int(each) for each in (Rect(dest).topleft if _is_rect(dest) else dest))
+        x, y = _point(dest)
         area = whole(source)
         if asked.get("area") is not None:
             wanted = Rect(asked["area"])
@@ -45,10 +46,12 @@ class Describer:
             call.update(
                 source=drawn_on, back=[1, 0, left + area.x - call["rect"][0], 0, 1, top + area.y - call["rect"][1]]
             )
-        before = rgba_of(target, lands) if asked.get("special_flags") else None
+        before = rgba_of(target, lands) if asked.get("special_flags") or is_spoilt_by_reading(source) else None
         kept = rect if rect.w * rect.h <= _LARGEST_KEPT_WHOLE else lands
         if before is None and kept.w and kept.h:
             self._put(call, target, kept, store.image(source, kept.move(area.x - x, area.y - y)))
+            if kept != rect and store.has_ink(source, area):
+                call["has_ink"] = True
         began = perf_counter()
         result = real(target, *given, **named)
         texture = store.textures[call["texture"]]
@@ -86,7 +89,7 @@ class Describer:
             return result, call
         rect, others = _bounds(asked), {key: each for key, each in named.items() if key not in ("surface", "color")}
         color, result = _color(target, asked["color"]), real(*given, **named)
-        call = self._begin(target, result if result and ("points" in asked or "end_pos" in asked) else rect)
+        call = self._begin(target, rect.union(result) if result and ("points" in asked or "end_pos" in asked) else rect)
         call.update(color=color, place=asked.get("rect", asked.get("center")))
         if name == "rect" and len(given) + len(named) == 3:
             call["solid"] = _moved(target, result)
@@ -100,7 +103,7 @@ class Describer:
         store, area = self._store, whole(made)
         drawn_on, (width, height) = store.drawn_on(source), Surface.get_size(source)
         store.target(made, is_new=True)
-        call: Call = {**self._begin(made, area), "drawn": source}
+        call: Call = {**self._begin(made, area), "drawn": source, "clip": _moved(made, area)}  # It heeds none.
         if not area.w or not area.h:
             return call
         self._put(call, made, area, store.copy(made, area))
@@ -133,11 +136,18 @@ def _moved(target: Surface, rect: Rect) -> list[int]:
     return [rect.x + left, rect.y + top, rect.w, rect.h]
 
 
-def _is_rect(value: Any) -> bool:
-    return hasattr(value, "rect") or len(value) != 2 or hasattr(value[0], "__len__")
+def _point(value: Any) -> tuple[int, int]:
+    """As pygame reads it, for which a NaN is far away. Of a rectangle, its top left."""
+    try:
+        x, y = Rect(value, (0, 0)).topleft
+    except TypeError:
+        x, y = Rect(value).topleft
+    return max(-_FAR, min(x, _FAR)), max(-_FAR, min(y, _FAR))
 
 
 def _color(target: Surface, color: Any) -> list[int]:
+    if isinstance(color, tuple) and len(color) == 1:  # As after `RED = (255, 0, 0),`.
+        color = color[0]
     if isinstance(color, int):
         color = Surface.unmap_rgb(target, color)
     red, green, blue, alpha = Color(color) if isinstance(color, (str, Color)) else (*map(int, color), 255)[:4]
@@ -151,8 +161,8 @@ def _bounds(asked: dict[str, Any]) -> Rect:
         rect.normalize()
         return rect
     if "radius" in asked:
-        radius = max(0, int(asked["radius"]))
-        return Rect(int(asked["center"][0]) - radius, int(asked["center"][1]) - radius, 2 * radius, 2 * radius)
+        (x, y), radius = _point(asked["center"]), max(0, _point((asked["radius"], 0))[0])
+        return Rect(x - radius, y - radius, 2 * radius, 2 * radius)
     points = asked["points"] if "points" in asked else (asked["start_pos"], asked["end_pos"])
-    across, down = ([int(point[axis]) for point in points] for axis in (0, 1))
+    across, down = zip(*map(_point, points), strict=True)
     return Rect(min(across), min(down), max(across) - min(across) + 1, max(down) - min(down) + 1)

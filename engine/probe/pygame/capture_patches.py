@@ -16,6 +16,19 @@ from ..looking.scope import Scope, variables_of
 from ..looking.views import members_of, stored_in
 
 
+class _StandIn(staticmethod):  # type: ignore[type-arg]
+    """Like the built-in, it does not bind in a class. It also equals it, which may be a dict's key or in a tuple."""
+
+    __slots__ = ("real",)
+    real: Any
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or other is self.real
+
+    def __hash__(self) -> int:
+        return hash(self.real)
+
+
 class Patches:
     def __init__(self) -> None:
         self._methods: dict[str, Callable[..., Any]] = {}
@@ -29,9 +42,10 @@ class Patches:
         ctypes.pythonapi.PyType_Modified(ctypes.py_object(Surface))
 
     def function(self, owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
-        real, unbinding = getattr(owner, name), staticmethod(wrapper)  # As a built-in, it must not bind in a class.
-        self._swaps[id(real)] = real, unbinding
-        setattr(owner, name, unbinding)
+        stand_in = _StandIn(wrapper)
+        stand_in.real = real = getattr(owner, name)
+        self._swaps[id(real)] = real, stand_in
+        setattr(owner, name, stand_in)
 
     def reach_references(self, scope: Scope, spared: Any) -> None:
         """Such as `from pygame.draw import rect` and `blit = screen.blit`. The dict SPARED keeps the originals."""
@@ -53,7 +67,7 @@ class Patches:
         for holder in gc.get_referrers(*originals):
             if type(holder) is tuple:
                 tuples += [holder] * (id(holder) not in pairs and holder is not originals)
-            elif holder is not spared:
+            elif holder is not spared and type(holder) is not _StandIn:
                 self._swap_in(holder)
         for holder in gc.get_referrers(*tuples) if tuples else ():
             if type(holder) is FunctionType and holder.__defaults__:

@@ -42,11 +42,26 @@ def has_alpha(surface: Surface) -> bool:
     return bool(Surface.get_masks(surface)[3])
 
 
+def is_encoded(surface: Surface) -> bool:
+    return bool(Surface.get_flags(surface) & (pygame.RLEACCEL | pygame.RLEACCELOK))
+
+
+def is_spoilt_by_reading(surface: Surface) -> bool:
+    """SDL decodes such a surface by blending it over its colour key, and keeps the result."""
+    is_faded = Surface.get_alpha(surface) not in (None, 255)
+    return is_faded and is_encoded(surface) and Surface.get_colorkey(surface) is not None and not has_alpha(surface)
+
+
 def format_of(surface: Surface) -> str:
     masks, alpha, key = Surface.get_masks(surface), Surface.get_alpha(surface), Surface.get_colorkey(surface)
     order = "".join(name for mask, name in sorted(zip((m & 0xFFFFFFFF for m in masks), "RGBA", strict=True)) if mask)
     notes = [f"{Surface.get_bitsize(surface)}-bit {order or 'palette'}", *["colour key"] * (key is not None)]
     return ", ".join(notes + [f"alpha {alpha}"] * (alpha not in (None, 255)))
+
+
+def _identity(root: Surface) -> tuple[int, tuple[int, int]]:
+    """`set_mode` gives the same object again, at another size."""
+    return id(root), Surface.get_size(root)
 
 
 class Store:
@@ -60,7 +75,7 @@ class Store:
         self.texts: dict[int, Surface] = {}  # those that a font rendered in this frame
         self._blobs: dict[bytes, int] = {}
         self._bytes = 0
-        self._targets: dict[int, tuple[int, Surface]] = {}
+        self._targets: dict[Any, tuple[int, Surface]] = {}
         self._sources: dict[int, tuple[int, Surface]] = {}
         self._known: dict[Any, int] = {}
         self._versions: dict[int, int] = {}
@@ -72,18 +87,18 @@ class Store:
     def target(self, surface: Surface, is_new: bool = False) -> int:
         """Before it is drawn on."""
         root = Surface.get_abs_parent(surface)
-        if id(root) not in self._targets:
+        if (known := _identity(root)) not in self._targets:
             area = whole(root)
             base = None if is_new or area.w * area.h > _LARGEST_BASE else self.blob(rgba_of(root, area))
-            self._targets[id(root)] = len(self.surfaces), root
+            self._targets[known] = len(self.surfaces), root
             self.surfaces.append({"size": area.size, "base": base})
-        return self._targets[id(root)][0]
+        return self._targets[known][0]
 
     def changed(self, index: int) -> None:
         self._versions[index] = self._versions.get(index, 0) + 1
 
     def drawn_on(self, surface: Surface) -> int | None:
-        known = self._targets.get(id(Surface.get_abs_parent(surface)))
+        known = self._targets.get(_identity(Surface.get_abs_parent(surface)))
         return None if known is None else known[0]
 
     def texture(self, surface: Surface) -> int:
@@ -94,12 +109,26 @@ class Store:
 
     def image(self, surface: Surface, area: Rect) -> int:
         """That part, as a blit would use it now."""
-        alpha, color, drawn_on = Surface.get_alpha(surface), Surface.get_colorkey(surface), self.drawn_on(surface)
+        alpha, color, bits = Surface.get_alpha(surface), Surface.get_colorkey(surface), Surface.get_bitsize(surface)
         key = color and tuple(color)[:3]
-        known = id(surface), *area, alpha, key, drawn_on is not None and self._versions.get(drawn_on)
+        if alpha == 255 and has_alpha(surface) and is_encoded(surface):  # SDL then ignores the key.
+            key = None
+        palette = tuple(map(int, Surface.get_palette(surface))) if bits == 8 else None
+        known = *self._state(surface, area), alpha, key, palette
         if known not in self._known:
-            self._known[known] = self._add(area, rgba_of(surface, area), how="blit", alpha=alpha, key=key)
+            unkeyed = None
+            if key and bits <= 16 and not has_alpha(surface):  # Its key is a pixel's value, which no colour tells.
+                unkeyed = self.blob(_to_bytes(Surface.subsurface(surface, area), "RGBA")[3::4])
+            data = rgba_of(surface, area)
+            self._known[known] = self._add(area, data, how="blit", alpha=alpha, key=key, unkeyed=unkeyed)
         return self._known[known]
+
+    def has_ink(self, surface: Surface, area: Rect) -> bool:
+        """Whether any pixel of that part is neither transparent nor of the colour key."""
+        known = *self._state(surface, area), "ink"
+        if known not in self._known:
+            self._known[known] = Surface.get_bounding_rect(Surface.subsurface(surface, area)).w
+        return bool(self._known[known])
 
     def copy(self, surface: Surface, area: Rect, before: bytes | None = None) -> int:
         """Pixels that take the place of others. With those from BEFORE, only the ones that differ count."""
@@ -129,6 +158,10 @@ class Store:
         if self._bytes > MOST_BYTES:
             raise TooMuchError(f"its calls use more than {MOST_BYTES // 10**6} MB of pixels")
         return self._blobs.setdefault(zlib.compress(data, 1), len(self._blobs))
+
+    def _state(self, surface: Surface, area: Rect) -> tuple[Any, ...]:
+        drawn_on = self.drawn_on(surface)
+        return id(surface), *area, drawn_on is not None and self._versions.get(drawn_on)
 
     def _add(self, area: Rect, data: bytes, **fields: Any) -> int:
         self.images.append({"size": area.size, "blob": self.blob(data), **fields})

@@ -270,3 +270,104 @@ def test_an_attached_inspector_gets_the_same_calls(start, home, kind):
         target.close()
     assert [reply.error for reply in replies] == [""] * 5
     assert (replies[2].result, replies[3].result["calls"]) == (rig.ok("pixel 2 2"), rig.ok("draws"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "onto"),
+    [
+        ("transform.grayscale", "screen.blit(pygame.transform.grayscale(low), (0, 0))"),
+        ("transform.box_blur", "pygame.transform.box_blur(low, 1, True, screen)"),
+        ("transform.invert", "pygame.transform.invert(low, dest_surface=screen)"),
+        ("copy", "screen.blit(copy.copy(low), (0, 0))"),
+    ],
+)
+def test_a_filtered_or_copied_surface_is_followed(start, kind, onto):
+    header = RING + "import copy; low = pygame.Surface((64, 48))"
+    rig = start(drawing(f"low.fill('blue')\nlow.blit(ring, (4, 2))\n{onto}", header))
+    assert kinds(rig, "step 2; pixel 5 3")[:3] == ["fill", "blit", kind]
+
+
+def test_a_split_screen_places_a_call_in_the_view_that_has_it(start):
+    body = """
+        world.blit(ring, (305, 5))
+        screen.blit(world, (0, 0), (0, 0, 32, 48)); screen.blit(world, (32, 0), (300, 0, 32, 48))
+        for x in (100, 20): scratch.fill("red"); screen.blit(scratch, (x, 30))
+        """
+    rig = start(drawing(body, RING + "world, scratch = pygame.Surface((500, 48)), pygame.Surface((4, 4))"))
+    places = [row["screen_rect"] for row in rig.ok("step 2; draws") if "screen_rect" in row]
+    assert places == [[37, 5, 10, 10], [100, 30, 4, 4], [20, 30, 4, 4]]
+
+
+def test_a_screen_that_is_blitted_on_itself_keeps_the_order(start):
+    rig = start(drawing("screen.fill('blue')\nscreen.fill('red', (5, 5, 8, 8))\nscreen.blit(screen, (10, 0))"))
+    rig.ok("step 2")
+    assert [[row["number"] for row in rig.ok(f"pixel {x} 6")] for x in (11, 16, 30)] == [[1, 2, 3], [1, 2, 3], [1, 3]]
+
+
+def test_a_call_with_odd_arguments_is_listed_as_it_was_asked_for(start):
+    body = """
+        screen.blit(ring, pygame.Vector2(float("nan"), 3))
+        screen.blit(ring, ((30, 10),))
+        pygame.draw.rect(screen, ((0, 255, 0),), (1, 2, 3, 4))
+        pygame.draw.line(screen, "red", (-50, 5), (10, 5))
+        """
+    rects = [row["rect"] for row in start(drawing(body, RING)).ok("step 2; draws")]
+    assert abs(rects[0][0]) > 64 or rects[0][0] == 0  # What a NaN becomes depends on the processor.
+    assert rects[1:] == [[30, 10, 10, 10], [1, 2, 3, 4], [-50, 5, 61, 1]]
+
+
+def test_the_built_picture_is_right_for_unusual_surfaces(start):
+    header = """
+        def half(flags, depth, color):
+            image = pygame.Surface((8, 8), flags, depth); image.fill("red"); image.fill(color, (0, 0, 4, 8))
+            return image
+        indexed = pygame.Surface((8, 8), 0, 8); indexed.set_palette([(0, 0, 0)] * 2)
+        indexed.fill(1, (0, 0, 4, 8)); indexed.set_colorkey(0)
+        short = half(0, 16, (13, 77, 250)); short.set_colorkey((13, 77, 250))
+        faded = half(0, 32, "blue"); faded.set_colorkey("blue", pygame.RLEACCEL); faded.set_alpha(128, pygame.RLEACCEL)
+        clear = half(pygame.SRCALPHA, 32, "blue"); clear.set_colorkey("blue", pygame.RLEACCEL)
+        low = pygame.Surface((4, 4)); screen.fill("orange")
+        """
+    body = """
+        low.fill("green"); pygame.transform.scale(low, (8, 8), screen.subsurface((0, 20, 8, 8)))
+        screen.fill("white", (0, 0, 64, 10))
+        for x, image in enumerate((short, faded, clear)): screen.blit(image, (10 * x, 0))
+        for x, color in ((30, (0, 0, 0)), (40, (0, 255, 0))):
+            indexed.set_palette_at(1, color); screen.blit(indexed, (x, 0))
+        screen.fill("black", (63, 47, 1, 1))
+        """
+    rig = start(drawing(body, header))
+    count = len(rig.ok("step 3; draws"))
+    assert abs(built(rig, count) - rig.pixels())[:-2, :-2].max() <= 8
+
+
+def test_a_capture_does_not_decode_a_faded_run_length_surface(start):
+    header = RING + "keyed.set_colorkey('black', pygame.RLEACCEL); keyed.set_alpha(128, pygame.RLEACCEL)"
+    body = "screen.fill('white'); pygame.transform.flip(keyed, True, False); screen.blit(keyed, (0, 0))"
+    assert kinds(start(drawing(body, header)), "step 2; pixel 1 1") == ["fill", "blit"]
+
+
+def test_a_mode_that_is_set_in_the_middle_of_a_frame_has_its_own_calls(start):
+    body = "screen.fill('red')\nn += 1\nif n == 3: pygame.display.set_mode((100, 60))\nscreen.fill('blue')"
+    rig = start(drawing(body, "n = 0"))
+    assert [row["target"] for row in rig.ok("step 3; draws")] == ["a 64x48 surface", "screen"]
+    assert built(rig, 2).shape == (60, 100, 3)
+
+
+def test_a_game_may_look_up_and_name_a_drawing_function(start):
+    body = "pygame.draw.rect(screen, 'red', (0, 0, WIDTHS[pygame.draw.rect], len(pygame.draw.rect.__name__)))"
+    assert start(drawing(body, "WIDTHS = {pygame.draw.rect: 7}")).ok("step 2; draws")[0]["rect"] == [0, 0, 7, 4]
+
+
+def test_hints_tell_one_stream_from_another_and_name_the_text(start):
+    body = """
+        n += 1; image.fill((n, 0, 0)); stream = io.BytesIO(); pygame.image.save(image, stream, "x.bmp")
+        pygame.image.load(io.BytesIO(stream.getvalue()))
+        font.render(antialias=False, text="Score", color="red")
+        """
+    rig = start(drawing(body, "import io\nn, image, font = 0, pygame.Surface((4, 4)), pygame.font.Font(None, 12)"))
+    assert [hint["text"].partition(",")[0] for hint in rig.ok("step 3; hints")] == ["Font.render renders 'Score'"]
+
+
+def test_an_empty_native_text_is_listed_at_its_place(start):
+    assert start(native("def render(self, draw): draw.text('', 7, 9)")).ok("step; draws")[0]["rect"] == [7, 9, 0, 0]

@@ -166,3 +166,61 @@ def test_a_loop_on_one_line_is_for_each_in_turn(start):
     rig = start(native("def render(self, draw):\n    for each in (away, seen): draw.rect(each.x, 5, 8, 8)", header))
     rig.ok("step 2")
     assert verdicts(rig, ["away", "seen"]) == {"away": "off screen", "seen": "visible"}
+
+
+THING = """
+    class Thing:
+        def __init__(self, x, y, color="red", size=8):
+            self.image, self.rect = pygame.Surface((size, size)), pygame.Rect(x, y, size, size)
+            self.image.fill(color)
+        def draw(self, surface): surface.blit(self.image, self.rect)
+    """
+
+
+@pytest.mark.parametrize(
+    ("header", "body", "verdict"),
+    [
+        ("it = Thing(5, 5, 'black'); screen.fill('white')", "it.draw(screen)", "visible"),
+        ("it = Thing(5, 5, 'black')", "screen.fill('green', (0, 13, 64, 9)); it.draw(screen)", "blank image"),
+        (
+            "it, layer = Thing(500, 5), pygame.Surface((900, 300), pygame.SRCALPHA)",
+            "it.draw(layer); screen.blit(layer, (0, 0))", "off screen",
+        ),
+        (
+            "it = Thing(0, 0, size=300); it.image.fill(0, (0, 0, 99, 99)); it.image.set_colorkey(0)",
+            "it.draw(screen)", "off screen",
+        ),
+        ("it = Thing(0, 0, size=300); it.image.set_colorkey('red')", "it.draw(screen)", "colour-keyed away"),
+        (
+            "it, world = Thing(101, 101, size=2), pygame.Surface((640, 480))",
+            "it.draw(world); pygame.transform.scale(world, (64, 48), screen)", "zero size",
+        ),
+        ("it = Thing(5, 5)", "for n in range(30): screen.blit(it.image, it.rect.move(100 * n, 0))", "visible"),
+    ],
+)  # fmt: skip
+def test_a_verdict_is_not_misled_by_what_lies_round_a_sprite(start, header, body, verdict):
+    rig = start(hosted(f"pygame.event.get()\n{body}\npygame.display.flip()", THING + header))
+    assert rig.ok("step 3; whyHidden it")["verdict"] == verdict
+
+
+def test_a_loop_that_presents_first_is_judged_by_the_next_picture(start):
+    loop = "pygame.event.get(); pygame.display.flip(); under.draw(screen); screen.fill('blue'); seen.draw(screen)"
+    rig = start(hosted(loop + "; clock.tick(50)", THING + "seen, under = Thing(5, 5), Thing(20, 5)"))
+    rig.ok("step 3")
+    assert verdicts(rig, ["seen", "under"]) == {"seen": "visible", "under": "covered"}
+    assert "next frame's picture" in rig.ok("whyHidden seen")["detail"]
+
+
+def test_a_native_sprite_that_is_very_far_or_very_small(start):
+    header = """
+        import numpy as np
+        class Thing:
+            def __init__(self, y, scale): self.x, self.y, self.scale = 5, y, scale
+        RED, fallen, speck = Image(np.full((8, 8, 3), 255)), Thing(1e12, 1), Thing(5, 0.01)
+        """
+    body = (
+        "def render(self, draw):\n    for each in (fallen, speck): draw.sprite(RED, each.x, each.y, scale=each.scale)"
+    )
+    rig = start(native(body, header))
+    rig.ok("step")
+    assert verdicts(rig, ["fallen", "speck"]) == {"fallen": "off screen", "speck": "zero size"}
