@@ -13,6 +13,7 @@ from pygame.math import Vector2, Vector3
 from ..looking import views
 from ..looking.boxes import Box, image_in
 from ..looking.views import Step, View, fields_of, name_of, numbered, register, stored_in
+from .capture_pixels import is_spoilt_by_reading
 from .display import small_image
 
 _EDGES = ("left", "top", "right", "bottom", "centerx", "centery")
@@ -70,13 +71,17 @@ def _surface_text(surface: Surface) -> str:
     return f"<Surface {width}x{height}, {', '.join(notes)}>"
 
 
+def _may_read(surface: Surface) -> bool:
+    return bool(_surface_parts(surface)) and not is_spoilt_by_reading(surface)
+
+
 def _pixels(surface: Surface) -> Any:
-    return Surface.get_buffer(surface) if _surface_parts(surface) else b""
+    return Surface.get_buffer(surface) if _may_read(surface) else b""
 
 
 def _picture(surface: Surface, most: int) -> list[Any] | None:
     size = Surface.get_size(surface)
-    if not min(size):
+    if not min(size) or not _may_read(surface):
         return None
     smaller = [max(1, side * min(most, max(size)) // max(size)) for side in size]
     if type(surface) is not Surface:  # Scaling makes another of its class.
@@ -110,7 +115,7 @@ class PygameScreen:
     def shows(self, value: Any, box: Box) -> bool:
         """Whether most of its image's solid pixels are on the screen there."""
         image = None if views.is_scalar(value) else image_in(fields_of(value))
-        if self._surface is None or image is None or not issubclass(type(image), Surface) or not _surface_parts(image):
+        if self._surface is None or image is None or not issubclass(type(image), Surface) or not _may_read(image):
             return False
         (width, height), key, alike = Surface.get_size(image), Surface.get_colorkey(image), []
         for across, down in _PROBED if width and height else ():

@@ -1,0 +1,18 @@
+import pytest
+from support import hosted
+
+SPRITE = """
+    hero = pygame.sprite.Sprite()
+    hero.image, hero.rect = pygame.Surface((16, 16)).convert(), pygame.Rect(8, 8, 16, 16)
+    hero.image.fill("magenta"); hero.image.fill("green", (2, 2, 12, 12))
+    hero.image.set_colorkey("magenta", pygame.RLEACCEL); hero.image.set_alpha(128, pygame.RLEACCEL)
+"""
+
+
+@pytest.mark.parametrize("looking", ["pick 12 12", "select hero", "objects hero", "watch hero.image", "draws"])
+def test_looking_does_not_decode_an_image_that_sdl_would_spoil(start, looking):
+    loop = "pygame.event.get()\nscreen.fill('white')\nscreen.blit(hero.image, hero.rect)\npygame.display.flip()"
+    rig = start(hosted(loop, SPRITE))
+    before = rig.ok("step 3; hash")
+    rig.ok(looking)
+    assert rig.ok("step 2; hash") == before
