@@ -9,7 +9,6 @@ from typing import Any
 from .bodies import Body
 from .changes import Changes
 from .heap import Heap
-from .imports import imported_namespaces
 from .modules import Flavour, OwnModule, ReloadError
 from .places import Place, is_module, namespace_of
 from .progress import Progress, blaming
@@ -95,40 +94,31 @@ class Codebase:
         heap, changes = Heap(), progress.changes
         swaps = [
             Swap(module, self._version(module), edited.get(module) or self._version(module), progress, heap)
-            for module in self._in_order_of_import(edited)
+            for module in self.modules
         ]
+        progress.versions = [swap.after for swap in swaps]
         for swap in swaps:
             swap.swap_code()
             note_running(swap, [*stack, *heap.suspended], progress)
             note_set_up(swap, heap, progress)
         progress.first_binding = len(changes)
+        waiting = {id(swap.module.namespace): swap for swap in swaps}
+
+        def visit(namespace: dict[str, Any]) -> None:
+            """As Python does, a module is gone through where it is first imported, ahead of what copies from it."""
+            if (swap := waiting.pop(id(namespace), None)) is not None:
+                at_line = next((frame.f_lineno for frame in stack if frame.f_code is swap.module.first_code), 0)
+                place = Place(swap.module, namespace)
+                Body(place, swap.before.root, swap.after.root, swap, progress, visit, at_line).apply()
+
         for swap in swaps:
-            module = swap.module
-            if module in edited or progress.replaced:
-                at_line = next((frame.f_lineno for frame in stack if frame.f_code is module.first_code), 0)
-                Body(
-                    Place(module, module.namespace), swap.before.root, swap.after.root, swap, progress, at_line
-                ).apply()
+            visit(swap.module.namespace)
         for module, version in edited.items():
             changes.set_attribute(module, "version", version)
             changes.set_attribute(module, "source", version.source)
         for swap in swaps:
             self._flavour.follow_module(swap.module, progress.starts.get(swap.module, {}), changes)
             swap.clear_caches()
-
-    def _in_order_of_import(self, edited: dict[OwnModule, Version]) -> list[OwnModule]:
-        """Each comes after those that it imports, whose constants it may have copied."""
-        waiting, ordered = {id(module.namespace): module for module in self.modules}, []
-
-        def visit(namespace: dict[str, Any]) -> None:
-            if (module := waiting.pop(id(namespace), None)) is not None:
-                for imported in imported_namespaces((edited.get(module) or self._version(module)).tree, namespace):
-                    visit(imported)
-                ordered.append(module)
-
-        for module in self.modules:
-            visit(module.namespace)
-        return ordered
 
     def _drop(self, module: OwnModule) -> None:
         loaded = sys.modules.get(module.name)

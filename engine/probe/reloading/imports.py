@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import importlib.util
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .changes import MISSING
@@ -14,17 +14,24 @@ from .plain import is_same
 from .progress import Progress
 
 
-def imported_namespaces(tree: ast.AST, importer: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    for node in ast.walk(tree):
-        if isinstance(node, (ast.Import, ast.ImportFrom)):
-            prefix = _source_name(node, importer) + "." if isinstance(node, ast.ImportFrom) else ""
-            for parts in ((prefix + alias.name).split(".") for alias in node.names):
-                names = (".".join(parts[:length]) for length in range(len(parts), 0, -1))
-                yield from (namespace_of(sys.modules[name]) for name in names if is_module(sys.modules.get(name)))
+def imported_namespaces(node: ast.Import | ast.ImportFrom, importer: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """A package comes before its modules."""
+    prefix = _source_name(node, importer) + "." if isinstance(node, ast.ImportFrom) else ""
+    parts = (prefix + node.names[0].name).split(".")
+    names = (".".join(parts[: length + 1]) for length in range(len(parts)))
+    return (namespace_of(sys.modules[name]) for name in names if is_module(sys.modules.get(name)))
 
 
-def follow_copies(place: Place, node: ast.ImportFrom, own_names: Collection[str], progress: Progress) -> None:
-    """`from settings import X` left a copy. OWN_NAMES are those that the importer goes on to bind for itself."""
+def imports_name(node: ast.Import | ast.ImportFrom, name: str, importer: dict[str, Any]) -> bool:
+    alias = node.names[0]
+    if isinstance(node, ast.ImportFrom) and alias.name == "*":
+        module = sys.modules.get(_source_name(node, importer))
+        return is_module(module) and name in namespace_of(module) and _is_public(name, namespace_of(module))
+    return name == (alias.asname or alias.name.partition(".")[0])
+
+
+def follow_copies(place: Place, node: ast.ImportFrom, is_own: Callable[[str], bool], progress: Progress) -> None:
+    """`from settings import X` left a copy. A name IS_OWN if the importer goes on to bind it again."""
     module = sys.modules.get(_source_name(node, place.module.namespace))
     if not is_module(module):
         return
@@ -33,7 +40,7 @@ def follow_copies(place: Place, node: ast.ImportFrom, own_names: Collection[str]
         if holder == id(source) and (_is_public(name, source) if alias.name == "*" else alias.name == name):
             copy = alias.asname or name
             # By value, as a checkpoint does not keep two numbers one object.
-            if copy not in own_names and (is_same(place.get(copy), old) or place.get(copy) is MISSING):
+            if (is_same(place.get(copy), old) or place.get(copy) is MISSING) and not is_own(copy):
                 progress.bind(place, copy, source[name])
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from types import CodeType, FunctionType
@@ -49,6 +49,10 @@ class Flavour:
 
     def is_left_alone(self, module: OwnModule, name: str, line: int) -> bool:
         """Whether it is known that NAME is as LINE set it, or as the user has since."""
+        return False
+
+    def could_start_as(self, module: OwnModule, name: str, value: Any, inputs: Collection[str]) -> bool:
+        """Whether NAME's line gave VALUE, or gives it now only because the user has tuned one of its INPUTS."""
         return False
 
     def runs_once(self, owner: type, method: str) -> bool:

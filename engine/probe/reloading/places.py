@@ -107,6 +107,17 @@ def names_read(node: ast.AST) -> Iterator[ast.Name | ast.Attribute]:
             yield from names_read(child)
 
 
+def called_by(node: ast.AST) -> Iterator[ast.expr]:
+    """What NODE calls as it runs. A definition calls its decorators."""
+    if isinstance(node, ast.Call):
+        yield node.func
+    if isinstance(node, (ast.Lambda, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+        yield from (getattr(each, "func", each) for each in getattr(node, "decorator_list", ()))
+    else:
+        for child in ast.iter_child_nodes(node):
+            yield from called_by(child)
+
+
 def _holders(value: Any) -> list[Any]:
     if is_class(value):
         enumerated = members(value).get("_member_map_")

@@ -74,7 +74,7 @@ def _is_pure(node: ast.expr, place: Place, own: frozenset[str]) -> bool:
 def is_data(value: Any, depth: int = _DEEPEST) -> bool:
     """Classes, functions and an Enum's members count, as a table may list them."""
     kind = type(value)
-    if _is_one_of(kind, _SCALARS) or _is_value_type(kind) or is_class(value) or is_module(value) or _is_array(value):
+    if _is_one_of(kind, _SCALARS) or _is_value_type(kind) or is_class(value) or is_module(value) or _is_numeric(value):
         return True
     if (items := _items(value)) is not None:
         return depth > 0 and all(is_data(item, depth - 1) for item in items)
@@ -90,10 +90,12 @@ def is_same(first: Any, second: Any, depth: int = _DEEPEST) -> bool:
         return repr(first) == repr(second)
     if _is_one_of(kind, _SCALARS) or _is_value_type(kind):
         return bool(first == second)
-    if _is_array(first) and _is_array(second):
+    if _is_numeric(first) and _is_numeric(second):
         return bool((first.shape, first.dtype, first.tobytes()) == (second.shape, second.dtype, second.tobytes()))
     if _is_one_of(kind, (set, frozenset)):
         return is_data(first) and is_data(second) and bool(first == second)
+    if kind is deque and first.maxlen != second.maxlen:
+        return False
     if kind is FunctionType:  # A line makes a new lambda each time it is worked out.
         return bool(first.__name__ == second.__name__ == "<lambda>")
     items, others = _items(first), _items(second)
@@ -129,5 +131,10 @@ def _is_named_tuple(kind: type) -> bool:
     return issubclass(kind, tuple) and "_fields" in members(kind)
 
 
-def _is_array(value: Any) -> bool:
-    return _origin(type(value)) == ("numpy", "ndarray") and not value.dtype.hasobject
+def _is_numeric(value: Any) -> bool:
+    """One of numpy's arrays or numbers."""
+    package, name = _origin(kind := type(value))
+    if package != "numpy":
+        return False
+    is_number = any(_origin(base) == ("numpy", "generic") for base in ancestors(kind))
+    return (is_number or name == "ndarray") and not value.dtype.hasobject

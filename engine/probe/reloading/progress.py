@@ -11,7 +11,8 @@ from typing import Any
 
 from .changes import Changes
 from .modules import Flavour, OwnModule, ReloadError
-from .places import Place, names_read
+from .places import Place, called_by, names_read
+from .versions import Version
 
 
 class Progress:
@@ -21,6 +22,8 @@ class Progress:
         self.constants: list[str] = []
         self.starts: dict[OwnModule, dict[str, Any]] = {}
         self.replaced: dict[tuple[int, str], Any] = {}  # by holder and name, what each name held before
+        self.recoded: set[int] = set()  # the live functions that now do something else
+        self.versions: list[Version] = []  # of every module, as they are to be
         self.first_binding = 0  # as an index into the changes
         self._notes: set[tuple[str, int, str]] = set()
 
@@ -35,6 +38,10 @@ class Progress:
     def is_outdated(self, place: Place, *nodes: ast.AST) -> bool:
         found = (place.locate(name) for node in nodes for name in names_read(node)) if self.replaced else ()
         return any(each is not None and (id(each[0]), each[1]) in self.replaced for each in found)
+
+    def calls_new_code(self, place: Place, *nodes: ast.AST) -> bool:
+        called = (place.resolve(each) for node in nodes for each in called_by(node)) if self.recoded else ()
+        return any(id(_function_in(each)) in self.recoded for each in called)
 
     @contextmanager
     def as_before(self) -> Iterator[None]:
@@ -65,6 +72,10 @@ def blaming(file: str, line: int) -> Iterator[None]:
     except BaseException as error:  # The watchdog's too, and `sys.exit`.
         lines = [at for frame, at in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == file]
         raise ReloadError(file, (lines and lines[0]) or line, _describe(error)) from None
+
+
+def _function_in(value: Any) -> Any:
+    return value.__func__ if type(value) is staticmethod or type(value) is classmethod else value
 
 
 def _describe(error: BaseException) -> str:

@@ -15,7 +15,7 @@ from .places import Place, names_read
 from .plain import is_plain
 from .progress import Progress, blaming
 from .scopes import Scope
-from .versions import Version
+from .versions import Version, all_code
 
 
 @dataclass
@@ -34,7 +34,6 @@ class Swap:
         self._known = {
             key: (version, scope) for version in (*after.earlier, after) for key, scope in version.by_code.items()
         }
-        self._changed: set[int] = set()
 
     def origin(self, code: object) -> tuple[Version, Scope] | None:
         return self._known.get(id(code))
@@ -58,6 +57,9 @@ class Swap:
                 if name not in values or (is_stale and is_plain(written, place)):
                     with blaming(self.module.file, written.lineno):
                         values[name], is_same = place.evaluate(written, self.after), False
+                elif is_stale:
+                    why = f"the default of {name} was made once, at the start, and is kept as it is"
+                    progress.needs_restart(self.module, written.lineno, why)
             if not is_same:
                 positional = tuple(values[name] for name in _positional(arguments) if name in values)
                 keywords = {
@@ -67,10 +69,39 @@ class Swap:
                 progress.changes.set_attribute(live.function, "__kwdefaults__", keywords or None)
 
     def clear_caches(self) -> None:
-        """What `functools.cache` holds came from the old code."""
-        for cache in self._heap.caches if self._changed else ():
-            if id(vars(cache).get("__wrapped__")) in self._changed:
-                self._progress.changes.make(type(cache).cache_clear, cache, cache)
+        """What `functools.cache` holds came from the old code, or from the old constants."""
+        progress = self._progress
+        for cache in self._heap.caches:
+            function = vars(cache).get("__wrapped__")
+            if type(function) is not FunctionType or (origin := self.origin(function.__code__)) is None:
+                continue
+            if id(function) not in progress.recoded and not self._reads_what_changed(function):
+                continue
+            if id(function) in progress.recoded or ast.unparse(origin[1].node.args):
+                progress.changes.make(type(cache).cache_clear, cache, cache)
+            elif type(cache).cache_info(cache).currsize:  # With no arguments, it may well hold the game's one world.
+                why = f"{origin[1].name}() has cached what it made, which is kept as it is"
+                progress.needs_restart(self.module, self.after.line_from(origin[0], origin[1].node.lineno), why)
+
+    def has_instance(self, owner: type) -> bool:
+        return self._heap.has_instance(owner)
+
+    def _reads_what_changed(self, function: FunctionType) -> bool:
+        """Going by names, in it and in the game's functions that it names."""
+        replaced = {name for _, name in self._progress.replaced}
+        waiting, seen = [function], {id(function)}
+        while waiting:
+            each = waiting.pop()
+            names = {name for code in all_code(each.__code__) for name in code.co_names}
+            if id(each) in self._progress.recoded or not replaced.isdisjoint(names):
+                return True
+            for called in map(each.__globals__.get, names):
+                if type(called) is not FunctionType or id(called) in seen:
+                    continue
+                if any(id(called.__code__) in version.by_code for version in self._progress.versions):
+                    seen.add(id(called))
+                    waiting.append(called)
+        return False
 
     def class_of(self, scope: Scope | None) -> type | None:
         """The live class that SCOPE made, unless it is in a function."""
@@ -109,7 +140,7 @@ class Swap:
                 return
             self._progress.changes.set_code(function, new.code, cells)
             self._progress.flavour.follow_function(function, new.node, self._progress.changes)
-            self._changed.update([id(function)] if new in self.edited else ())
+            self._progress.recoded.update([id(function)] if new in self.edited else ())
         is_same = version.shape(old.node.args) == self.after.shape(new.node.args)
         self._waiting.setdefault(new, []).append(_Live(function, kept, is_same))
 

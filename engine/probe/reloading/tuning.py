@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from types import FunctionType
@@ -71,6 +71,11 @@ class HostedFlavour(Flavour):
             return False
         value = self.plain(self.read(tunable))
         return value is not None and value in (tunable.default, tunable.tuned)
+
+    def could_start_as(self, module: OwnModule, name: str, value: Any, inputs: Collection[str]) -> bool:
+        tunable = self._find(name, module.namespace)
+        tuned = (key.rpartition(".")[2] for key, each in self.tunables.items() if each.tuned is not None)
+        return tunable is not None and (self.plain(value) == tunable.default or any(each in inputs for each in tuned))
 
     def follow_function(self, function: FunctionType, node: ast.AST, changes: Changes) -> None:
         old, new = self.defaults.pairs_of(function), tuple(named_defaults(node)) if isinstance(node, FUNCTIONS) else ()

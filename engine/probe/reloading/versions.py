@@ -39,13 +39,24 @@ class Version:
         self.adopt(code, tree.body)
 
     @cached_property
-    def global_names(self) -> set[str]:
-        """Those that a function may assign."""
-        return {name for node in ast.walk(self.tree) if isinstance(node, ast.Global) for name in node.names}
+    def changing_names(self) -> set[str]:
+        """The globals that a function, or a loop at the top level, may assign."""
+        declared = {name for node in ast.walk(self.tree) if isinstance(node, ast.Global) for name in node.names}
+        loops = (node for node in _top_level(self.tree) if isinstance(node, (ast.While, ast.For)))
+        names = (node for loop in loops for node in _top_level(loop) if isinstance(node, ast.Name))
+        return declared | {name.id for name in names if isinstance(name.ctx, ast.Store)}
+
+    @cached_property
+    def changing_attributes(self) -> set[str]:
+        """Those that it may assign in a module or a class, as `state.best = 3` does."""
+        stored = (
+            node for node in ast.walk(self.tree) if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+        )
+        return {node.attr for node in stored if getattr(node.value, "id", "") != "self"}
 
     def adopt(self, code: CodeType, nodes: list[Any]) -> None:
         """CODE was compiled from NODES, which are all or part of this version."""
-        self.codes += _all_code(code)
+        self.codes += all_code(code)
         self._attach(code, nodes)
 
     def shape(self, node: Any) -> Hashable:
@@ -88,6 +99,13 @@ class Version:
                     self._attach(by_key[key], body_of(node))
 
 
+def _top_level(node: ast.AST) -> Iterator[ast.AST]:
+    yield node
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, (*CALLABLES, ast.ClassDef, ast.comprehension)):
+            yield from _top_level(child)
+
+
 def _inherit(new: Scope, old: Scope | None) -> None:
     olds = old.children if old else []
     pairs = pair(olds, new.children, lambda scope: scope.name != "<lambda>")
@@ -107,10 +125,10 @@ def inner_code(code: CodeType) -> list[CodeType]:
     return [constant for constant in code.co_consts if type(constant) is CodeType]
 
 
-def _all_code(code: CodeType) -> Iterator[CodeType]:
+def all_code(code: CodeType) -> Iterator[CodeType]:
     yield code
     for inner in inner_code(code):
-        yield from _all_code(inner)
+        yield from all_code(inner)
 
 
 def _defined_by(code: CodeType) -> Iterator[CodeType]:

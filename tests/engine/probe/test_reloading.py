@@ -302,6 +302,144 @@ def test_constants_reach_what_is_derived_from_them_in_every_module(project):
     assert tuple(toy.SKY) == (4, 5, 6, 255)
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    import world\nSPEED = 1",
+        "SPEED = 1\ndef reset():\n    import world",
+        "SPEED = 1\nimport world",
+    ],
+)
+def test_a_constant_reaches_a_module_that_its_own_module_imports(project, settings):
+    toy = project.load("import settings, world", settings=settings, world="from settings import *\nFAST = SPEED * 2")
+    assert project.edit("= 1", "= 2", name="settings")["needs_restart"] == []
+    assert (toy.world.SPEED, toy.world.FAST) == (2, 4)
+
+
+def test_a_constant_reaches_the_rest_of_its_package(project):
+    (project.folder / "pack").mkdir()
+    files = {
+        "pack/__init__": "from .settings import *\nfrom .ship import *", "pack/base": "Z = 0",
+        "pack/settings": "from .base import Z\nW = 1", "pack/ship": "from .settings import W\nP = W * 2",
+    }  # fmt: skip
+    toy = project.load("from pack.settings import W\nimport pack", **files)
+    project.edit("= 1", "= 2", name="pack/settings")
+    assert (toy.W, toy.pack.W, toy.pack.P) == (2, 2, 4)
+
+
+def test_a_module_that_is_new_copies_the_new_constants(project):
+    toy = project.load("import settings", settings="W = 1", fresh="from settings import W")
+    sources = project.edited("import", "from fresh import W\nimport") | project.edited("1", "2", name="settings")
+    project.codebase.reload(sources, [])
+    assert toy.W == 2
+
+
+@pytest.mark.parametrize(
+    ("source", "edit", "expression", "wanted"),
+    [
+        ("X = 1\nX = 2\nY = X * 2", ("X = 2\n", ""), "X, Y", (1, 2)),
+        ("from parts import *\nX = 2", ("X = 2", ""), "X", 7),
+        ("def f(): return 1\ndef f(): return 2", ("def f(): return 2", ""), "f()", 1),
+        ("def f(): return 2", ("def", "def f(): return 1\ndef"), "f()", 2),
+        ("from other import X", ("from", "from parts import *\nfrom"), "X", 8),
+        ("ON = False\nX = 1\nif ON:\n    X = 2", ("    X = 2", "    pass\nX = 2"), "X", 2),
+        ("import collections\nN = 1\nq = collections.deque(maxlen=N)", ("= 1", "= 2"), "q.maxlen", 2),
+        ("import numpy\nG = numpy.array([0, 1.0])\nH = G[1]\nI = H * 2", ("1.0", "3.0"), "H, I", (3, 6)),
+        (
+            "import abc\nclass A(abc.ABC):\n    @abc.abstractmethod\n    def f(self): ...\n"
+            "class B(A): pass\nclass C(B): pass",
+            ("B(A): pass", "B(A):\n    def f(self): return 3"), "C().f()", 3,
+        ),
+        (
+            "from dataclasses import dataclass\n@dataclass\nclass A:\n    x: int = 1",
+            ("= 1", "= 2\n@dataclass\nclass B(A): pass"), "B().x", 2,
+        ),
+    ],
+)  # fmt: skip
+def test_an_edit_gives_what_a_fresh_start_would(project, source, edit, expression, wanted):
+    toy = project.load(source, parts="X = 7", other="X = 8")
+    assert project.edit(*edit)["needs_restart"] == []
+    assert eval(expression, vars(toy)) == wanted
+
+
+def test_a_copy_follows_the_import_that_gave_it(project):
+    toy = project.load("from a import *\nfrom b import *\nON = False\nif ON:\n    X = 0", a="X = 1", b="X = 1")
+    project.edit("1", "2", name="a")
+    assert toy.X == 1
+    project.edit("1", "3", name="b")
+    assert toy.X == 3
+
+
+@pytest.mark.parametrize(
+    ("source", "edit", "line"),
+    [
+        ("import enum\nN = 1\nclass A(enum.Enum):\n    B = N", ("= 1", "= 2"), 4),
+        ("N = 1\nclass V:\n    def __init__(self, x): pass\ndef f(v=V(N)): pass", ("= 1", "= 2"), 4),
+        ("N = 1\ndef cost(n): return lambda kind: kind\n@cost(N)\nclass A: pass", ("= 1", "= 2"), 4),
+        ("def make(): return [1]\nLEVEL = make()", ("1", "2"), 2),
+        ("def cost(f):\n    f.cost = 1\n    return f\n@cost\ndef g(): pass", ("1", "2"), 5),
+        ("class A:\n    def f(s): pass\nclass B(A):\n    def f(self): pass", ("def f(self): pass", "pass"), 4),
+        ("class Old: pass\nthings = []\nthings.append(Old())", ("Old: pass", "New: pass"), 1),
+        (
+            "import dataclasses\n@dataclasses.dataclass\nclass A:\n    x: int = 1",
+            ("= 1", "= 1\n    def __post_init__(self): pass"), 3,
+        ),
+    ],
+)  # fmt: skip
+def test_an_edit_that_cannot_take_effect_is_reported(project, source, edit, line):
+    project.load(source)
+    assert [note.split(": ")[0] for note in project.edit(*edit)["needs_restart"]] == [f"toy.py:{line}"]
+
+
+def test_a_cache_follows_what_it_was_filled_from_unless_it_holds_one_object(project):
+    toy = project.load(
+        """
+        from functools import cache
+        TILE = 1
+        def side(): return TILE
+        @cache
+        def size(n): return n * side()
+        @cache
+        def world(): return [TILE]
+        @cache
+        def other(n): return [n]
+        """
+    )
+    _, world, other = toy.size(3), toy.world(), toy.other(1)
+    (note,) = project.edit("= 1", "= 2")["needs_restart"]
+    assert (toy.size(3), note.startswith("toy.py:7: world() has cached")) == (6, True)
+    project.edit("return TILE", "return -TILE")
+    assert (toy.size(3), toy.world() is world, toy.other(1) is other) == (-6, True, True)
+
+
+def test_a_constant_is_not_worked_out_again_from_state(project):
+    toy = project.load("x = 10\nFAR = 100\nGOAL = x + FAR")
+    toy.x = 13
+    (note,) = project.edit("100", "200")["needs_restart"]
+    assert (toy.GOAL, note.startswith("toy.py:3: the game has changed GOAL, or what")) == (110, True)
+
+
+def test_a_new_line_does_not_overwrite_state(project):
+    toy = project.load(
+        """
+        import parts
+        from parts import lives
+        class Ship: pass
+        def play():
+            global lives
+            lives, Ship.made, parts.best = 1, 2, 3
+        for turn in range(5):
+            last = turn
+        """,
+        parts="lives = 9\n#end",
+    )
+    toy.play()
+    notes = project.edit("import lives", "import *", "Ship: pass", "Ship:\n    made = 0", "for", "last = 0\nfor")
+    assert len(notes["needs_restart"]) == 3
+    assert len(project.edit("#end", "best = 0", name="parts")["needs_restart"]) == 1
+    assert (toy.lives, toy.Ship.made, toy.parts.best, toy.last) == (1, 2, 3, 4)
+
+
 def test_only_the_branch_that_ran_applies(project):
     toy = project.load("HARD = False\nif HARD:\n    LIVES = 1\nelse:\n    LIVES = 3\n")
     assert project.edit("= 1", "= 2") == NOTHING
@@ -560,6 +698,12 @@ def test_a_tuned_value_that_is_written_to_the_source_reaches_what_is_derived(hos
     hosted.tunables.write("toy.G", 500, [])
     assert hosted.edit("900", "500") == {**NOTHING, "constants": ["toy.HALF"]}
     assert toy.HALF == 250
+
+
+def test_an_edited_formula_takes_the_tuned_value(hosted):
+    toy = hosted.load("G = 900\nHALF = G / 2")
+    hosted.tunables.write("toy.G", 500, [])
+    assert (hosted.edit("/ 2", "/ 4")["needs_restart"], toy.HALF) == ([], 125)
 
 
 def test_a_file_that_is_both_run_and_imported_changes_in_both(hosted, monkeypatch):
