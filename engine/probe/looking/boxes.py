@@ -62,7 +62,7 @@ def _from_fields(fields: dict[str, Any]) -> Box | None:
     centre = _first_vector(fields, _CENTRES)
     if (point := _first_pair(fields, _PAIRS) or _first_vector(fields, _CORNERS) or centre) is None:
         return None
-    if radius := as_number(fields.get("radius", fields.get("r"))):
+    if radius := as_number(fields.get("radius", None if "g" in fields and "b" in fields else fields.get("r"))):
         return Box(point[0] - radius, point[1] - radius, 2 * radius, 2 * radius)
     image = image_in(fields)
     size = _first_pair(fields, _SIDES) or (image is not None and _first_pair(fields_of(image), _SIDES)) or (0, 0)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from typing import Any, NamedTuple
 
 from .paths import path_to, roots
 from .scope import Names, Scope
-from .views import Step, fields_of, is_code, is_scalar, items_of, library_constants, module_of, view_of
+from .views import Step, fields_of, is_code, is_scalar, items_of, library_constants, module_of, stored_in, view_of
 
 _MOST_ITEMS_WALKED = 2000  # of one container
 _LEAVES = ("rect", "vector", "color", "image", "array", "number", "setting")
@@ -55,8 +55,8 @@ def walk(
     most: int,
     wants_scalar: Callable[[Any], object] = lambda name: True,
     may_enter: Callable[[Found], object] = lambda found: True,
-) -> Iterator[Found]:
-    """Up to MOST values, the nearest to a name first. Each object comes once, and a scalar wherever it is."""
+) -> Generator[Found, None, bool]:
+    """Up to MOST values, the nearest first: an object once, a scalar wherever it is. Return whether that was all."""
     waiting = deque(Found(value, ("name", path), None) for _, path, value in roots(scope))
     seen = {id(each.value): each.value for each in waiting}
     yield from list(waiting)
@@ -73,5 +73,8 @@ def walk(
             elif id(value) not in seen:
                 seen[id(value)] = value
                 yield (found := Found(value, step, parent))
-                if view_of(value).shape not in _LEAVES and not is_opaque(value, scope):
+                view = view_of(value)
+                is_leaf = view.shape in _LEAVES and not (view.numbers and stored_in(value))  # Not `class Ball(Rect)`.
+                if not is_leaf and not is_opaque(value, scope):
                     waiting.append(found)
+    return not waiting

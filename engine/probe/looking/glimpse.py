@@ -4,11 +4,23 @@ from __future__ import annotations
 
 import enum
 import zlib
+from dataclasses import dataclass
 from itertools import islice
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
-from .views import count_of, fields_of, follow_imports, is_code, is_scalar, items_of, name_of, view_of
+from .views import (
+    count_of,
+    fields_of,
+    follow_imports,
+    is_code,
+    is_literal_key,
+    is_scalar,
+    items_of,
+    name_of,
+    stored_in,
+    view_of,
+)
 
 MOST_FINGERPRINTED = 20_000
 
@@ -19,6 +31,15 @@ _LARGEST_CHECKSUMMED = 1 << 18
 
 class TooLarge(Exception):
     pass
+
+
+@dataclass(slots=True)
+class _Open:
+    """A value that `fingerprint` is part of the way through."""
+
+    key: int
+    waiting: list[Any]
+    digest: int
 
 
 def glimpse(value: Any) -> str:
@@ -40,34 +61,61 @@ def token(value: Any, depth: int, width: int) -> Any:
     if view.shape == "array" and view.contents is not None and depth >= 0:
         contents = view.contents(value)
         return zlib.crc32(contents) if contents.nbytes <= _LARGEST_CHECKSUMMED else contents.nbytes
-    if view.shape in ("number", "setting") or issubclass(type(value), enum.Enum):
+    if view.shape in ("number", "setting") or issubclass(type(value), (enum.Enum, int, float, str)):
         return glimpse(value)
+    if is_code(value):
+        is_lambda = type(value) is FunctionType and value.__name__ == "<lambda>"
+        return _code_text(value), is_lambda and value.__code__.co_firstlineno
     count = count_of(value)
-    if is_code(value) or (depth <= 0 and not (depth == 0 and 0 < count <= 4)):
+    if depth <= 0 and not (depth == 0 and 0 < count <= 4):
         return name_of(type(value)), count
     parts = [*islice(fields_of(value).items(), width), *items_of(value, 0, width)]
     return name_of(type(value)), count, [(name, token(part, depth - 1, width)) for name, part in parts]
 
 
 def fingerprint(value: Any) -> int:
-    """Of all that it holds, however deep."""
-    waiting, seen, digest, left = [value], {}, 0, MOST_FINGERPRINTED
-    while waiting:
-        value = waiting.pop()
-        view, part = view_of(value), token(value, -1, 0)
-        if view.contents is not None:
-            digest = zlib.crc32(view.contents(value), digest)
-        elif not (is_scalar(value) or is_code(value) or view.numbers or view.shape in ("number", "setting")):
-            if id(value) in seen:
+    """Of all that it holds, however deep. What is held twice is gone through once, and counts in both places."""
+    digests: dict[int, int] = {}
+    kept: list[Any] = []  # so that their ids stay theirs
+    left = MOST_FINGERPRINTED
+    top = _Open(0, [value], 0)
+    stack = [top]
+    while stack:
+        holder = stack[-1]
+        if holder.waiting:
+            value = holder.waiting.pop()
+            if is_scalar(value):
+                holder.digest = zlib.crc32(ascii(value).encode() + b",", holder.digest)
                 continue
-            seen[id(value)] = value
-            children = [*fields_of(value).items(), *items_of(value, 0, left + 1)]
-            waiting += [child for _, child in children]
-            part, left = (part, [name for name, _ in children]), left - len(children)
-        if left < 0:
-            raise TooLarge(f"it holds over {MOST_FINGERPRINTED:,} values; name a part of it")
-        digest = zlib.crc32(ascii(part).encode(), digest)
-    return digest
+            if id(value) not in digests:
+                digest, children = _opened(value, left + 1)
+                if (left := left - len(children)) < 0:
+                    raise TooLarge(f"it holds over {MOST_FINGERPRINTED:,} values; name a part of it")
+                kept.append(value)
+                digests[id(value)] = len(stack)  # Until it is done, for what leads back to it.
+                stack.append(_Open(id(value), children, digest))
+                continue
+            digest = digests[id(value)]
+        else:
+            digest = digests[holder.key] = stack.pop().digest
+        if stack:
+            stack[-1].digest = zlib.crc32(b"#%d," % digest, stack[-1].digest)
+    return top.digest
+
+
+def _opened(value: Any, most: int) -> tuple[int, list[Any]]:
+    """A checksum of what it is in itself, and the values that it holds."""
+    view = view_of(value)
+    digest = zlib.crc32(ascii(token(value, -1, 0)).encode())
+    if is_code(value) or view.shape in ("number", "setting"):
+        return digest, []
+    if view.contents is not None:
+        digest = zlib.crc32(contents := view.contents(value), digest)
+        if view.shape != "array" or contents.nbytes:  # An array of objects has none.
+            return digest, []
+    children = [*(stored_in(value) if view.numbers else fields_of(value)).items(), *items_of(value, 0, most)]
+    keys = [key for key in islice(dict.keys(value), most) if not is_literal_key(key)] if view.shape == "{:}" else []
+    return zlib.crc32(ascii([name for name, _ in children]).encode(), digest), [*keys, *(each for _, each in children)]
 
 
 def _text(value: Any, depth: int) -> str:
@@ -83,7 +131,8 @@ def _text(value: Any, depth: int) -> str:
     if is_code(value):
         return _code_text(value)
     if issubclass(kind, enum.Enum):
-        return f"{name_of(kind)}.{fields_of(value).get('_name_')}"
+        name, held = map(fields_of(value).get, ("_name_", "_value_"))  # Flags that are combined may have no name.
+        return f"{name_of(kind)}.{name}" if name else f"{name_of(kind)}({_text(held, 0)})"
     for base in (int, float, str):
         if issubclass(kind, base):
             return f"{name_of(kind)}({base.__repr__(value)[:_LONGEST]})"

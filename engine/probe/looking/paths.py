@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import ast
 import keyword
-from functools import lru_cache
+from collections import OrderedDict
+from functools import lru_cache, reduce
+from itertools import islice
 from types import ModuleType
 from typing import Any
 
 from ..hashing import given_hash
 from .scope import Names, Scope, variables_of
-from .views import Step, bases_of, count_of, fields_of, is_literal_key, items_of, name_of, view_of
+from .views import Step, bases_of, count_of, fields_of, is_literal_key, items_of, members_of, name_of, view_of
 
 LONGEST_PATH = 2000
 
@@ -47,6 +49,8 @@ def _steps(node: ast.expr) -> list[Step]:
             match inner:
                 case ast.Call(func=ast.Attribute(value=owner, attr="values"), args=[]):
                     return [*_steps(owner), ("value", index)]
+                case ast.Call(func=ast.Attribute(value=ast.Name(id="dict"), attr="values"), args=[owner]):
+                    return [*_steps(owner), ("value", index)]
             return [*_steps(inner), ("member", index)]
         case ast.Subscript(value=ast.Call(func=ast.Attribute(value=owner, attr="sprites"), args=[]), slice=index_node):
             return [*_steps(owner), ("member", int(ast.literal_eval(index_node)))]
@@ -70,6 +74,8 @@ def path_to(child: Any, step: Step, parent: Any, path: str, scope: Scope) -> str
     """The shortest spelling, and one that lasts: a member of a group changes its place as others leave."""
     if type(parent) is Names and scope.home_of(step[1]) is parent and step[1].isidentifier():
         return str(step[1])
+    if step[0] == "value" and issubclass(type(parent), OrderedDict):  # To go in its own order would hash its keys.
+        return f"[*dict.values({path})][{step[1]}]"
     return lasting_path(child, spelt(path, step)) if step[0] == "member" else spelt(path, step)
 
 
@@ -107,11 +113,18 @@ def follow(value: Any, step: Step, scope: Scope) -> Any:
             return scope.variables[what] if how == "name" else scope.variables["_object"](what)
         if how == "attr":
             return _attribute(value, what)
-        if how == "item" and view_of(value).shape == "{:}":
+        view = view_of(value)
+        if how == "item" and view.numbers is not None:
+            return view.numbers(value)[what]
+        if how == "item" and view.shape == "array" and type(what) is tuple:
+            return reduce(lambda part, index: follow(part, ("item", index), scope), what, value)
+        if how == "item" and view.shape == "{:}":
             if not dict.__contains__(value, what):  # A `defaultdict` would add it.
                 raise KeyError
             return dict.get(value, what)
         index = range(count_of(value))[what]
+        if how == "member" and view.shape == "{:}":
+            return next(islice(dict.keys(value), index, None))
         return items_of(value, index, index + 1)[0][1]
     except (LookupError, TypeError):
         if how in ("name", "object"):
@@ -125,4 +138,4 @@ def _attribute(value: Any, name: str) -> Any:
     if name in fields:
         return fields[name]
     owner = value if issubclass(type(value), type) else type(value)
-    return {key: each for base in reversed(bases_of(owner)) for key, each in fields_of(base).items()}[name]
+    return fields_of(next((base for base in bases_of(owner) if name in members_of(base)), owner))[name]

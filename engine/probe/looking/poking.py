@@ -10,7 +10,7 @@ from typing import Any
 
 from .paths import PathError, follow
 from .scope import Names, Scope, variables_of
-from .views import Step, fields_of, is_code, module_of, name_of, unboxed, view_of
+from .views import Step, bases_of, fields_of, is_code, is_registered, module_of, name_of, unboxed, view_of
 
 LONGEST_LITERAL = 10_000
 
@@ -27,12 +27,18 @@ def poke(steps: list[Step], literal: str, scope: Scope) -> None:
         raise PathError("only its attributes and items can be changed")
     if any(type(what) is str and what.startswith(("__", "_Names")) and kind != "item" for kind, what in steps):
         raise PathError("a name that begins with __ cannot be poked")
+    owners: list[Any]
     owners, steps = ([home], [("attr", first), *rest]) if home else ([follow(None, steps[0], scope)], rest)
     for step in steps[:-1]:
-        owners.append(_read(_checked(owners[-1], scope), step, scope))
+        # A folder with no __init__.py is none of the game's modules, but leads to them.
+        inner: Any = vars(owners[-1]).get(step[1]) if type(owners[-1]) is ModuleType and step[0] == "attr" else None
+        owners.append(inner if _is_own_module(inner, scope) else _read(_checked(owners[-1], scope), step, scope))
     owner, last = _checked(owners[-1], scope), steps[-1]
     is_new_key = last[0] == "item" and view_of(owner).shape == "{:}" and not dict.__contains__(owner, last[1])
-    value = _fitted(literal, None if is_new_key else _read(owner, last, scope))
+    old: Any = None if is_new_key else _read(owner, last, scope)
+    if view_of(old).shape == "setting":  # The game goes on to read its `value`.
+        owners, steps, old = [old], [("attr", "value")], old.value
+    value = _fitted(literal, old)
     while len(owners) > 1 and issubclass(type(owners[-1]), tuple):  # It cannot change, so another takes its place.
         old, (how, what) = owners.pop(), steps.pop()
         items = list(old)
@@ -41,13 +47,18 @@ def poke(steps: list[Step], literal: str, scope: Scope) -> None:
     _write(owners[-1], steps[-1], value)
 
 
+def _is_own_module(value: Any, scope: Scope) -> bool:
+    return type(value) is ModuleType and any(variables_of(names) is vars(value) for names in scope.modules.values())
+
+
 def _checked(owner: Any, scope: Scope) -> Any:
     if type(owner) is ModuleType:
-        is_foreign = not any(variables_of(names) is vars(owner) for names in scope.modules.values())
+        is_foreign = not _is_own_module(owner, scope)
     elif issubclass(type(owner), type):
         is_foreign = module_of(owner) not in (*scope.modules, "__main__")
     else:
-        is_ours = module_of(type(owner)).startswith(("framescope.engine", "_framescope_probe", "os"))
+        module = module_of(type(owner))
+        is_ours = module == "os" or module.startswith(("framescope.engine", "_framescope_probe"))
         is_running = issubclass(type(owner), (FrameType, GeneratorType))
         is_foreign = is_code(owner) or is_running or (is_ours and view_of(owner).shape not in ("names", "setting"))
     if is_foreign:
@@ -75,11 +86,16 @@ def _write(owner: Any, step: Step, value: Any) -> None:
     elif how == "member":
         raise PathError("a member of a set or a group cannot be replaced; poke one of its attributes")
     else:
-        owner[list(owner)[what] if how == "value" else what] = value
+        owner[list(dict.keys(owner))[what] if how == "value" else what] = value
+
+
+def _library_base(value: Any) -> Any:
+    """The one of pygame's types that makes it a rect, a vector or a colour."""
+    return next(base for base in bases_of(type(value)) if is_registered(base))
 
 
 def _fitted(literal: str, old: Any) -> Any:
-    """A rect, a vector, a colour or an enum's member stays one, and a text needs no quotes."""
+    """A rect, a vector, a colour, a named tuple or an enum's member stays one, and a text needs no quotes."""
     if is_code(old):
         raise PathError("a function, a class or a module cannot be replaced; edit its file instead")
     is_member = issubclass(type(old), enum.Enum)
@@ -97,7 +113,12 @@ def _fitted(literal: str, old: Any) -> Any:
     if value is not None and (is_member or view_of(old).shape in _REBUILT):
         if not is_member and not isinstance(value, (tuple, list, str)):
             raise PathError(f"a {name_of(type(old))} takes several numbers, such as (1, 2)")
-        return type(old)(value)
+        if is_member or (base := _library_base(old)) is type(old):
+            return type(old)(value)
+        base.update(old, base(value))  # The game's own subclass has its own `__init__`, and more to it than numbers.
+        return old
+    if isinstance(value, (tuple, list)) and issubclass(type(old), tuple) and hasattr(old, "_make"):
+        return old._make(value)
     if view_of(old).shape == "array":
         (value, given) = old.copy(), value
         value[...] = given

@@ -91,15 +91,18 @@ class Tree:
 
 def search(text: str, scope: Scope) -> dict[str, Any]:
     """By name, by type, or in a string."""
-    wanted, count, rows = text.lower(), 0, []
-    for count, each in enumerate(walk(scope, MOST_SEARCHED) if text else ()):  # noqa: B007
+    wanted, walking = text.lower(), walk(scope, MOST_SEARCHED)
+    rows: list[dict[str, Any]] = []
+    while text and len(rows) < MOST_FOUND:
+        try:
+            each = next(walking)
+        except StopIteration as end:
+            return {"rows": rows, "is_whole": end.value}
         value, name = each.value, each.step[1]
         texts = (name if type(name) is str else "", value[:1000] if type(value) is str else "", name_of(type(value)))
         if each.parent is not None and wanted in "\n".join(texts).lower():
             rows.append(_row(path := each.path(scope), path, value, scope))
-            if len(rows) == MOST_FOUND:
-                break
-    return {"rows": rows, "is_whole": len(rows) < MOST_FOUND and count < MOST_SEARCHED}
+    return {"rows": rows, "is_whole": not text}
 
 
 def describe(path: str, side: int, scope: Scope) -> dict[str, Any]:

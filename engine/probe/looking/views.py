@@ -65,6 +65,10 @@ def register(kind: type, view: View) -> None:
     forget_types()
 
 
+def is_registered(kind: type) -> bool:
+    return id(kind) in _views
+
+
 def view_of(value: object) -> View:
     return (_layouts.get(id(type(value))) or _layout_of(type(value))).view
 

@@ -217,6 +217,91 @@ def test_an_enum_member_stays_one(start, kind):
     assert [rig.ok(f"poke state {text}; eval state.name") for text in ("2", "State.IDLE")] == ["RUN", "IDLE"]
 
 
+KINDS_OF_STATE = """
+    import collections, dataclasses, enum, numpy, pygame, types, typing
+    Cell, Keys = enum.Enum("Cell", "EMPTY FULL"), enum.Flag("Keys", "UP DOWN")
+    class Ball(pygame.Rect):
+        def __init__(self): super().__init__(10, 10, 5, 5); self.spin = 1
+        def update(self): self.x += self.spin
+    class Health(int): pass
+    class Point(typing.NamedTuple):
+        x: int
+        y: int
+    class Foe:
+        speed = 1
+        def __init__(self, n): self.n, self.me = n, self
+        def walk(self): pass
+        def run(self): pass
+    class Boss(Foe):
+        speed = property(lambda self: 9)
+    BLACK, RED = (0, 0, 0), (255, 0, 0)
+    foes = [Foe(1), Foe(2)]
+    s = types.SimpleNamespace(
+        grid=[BLACK, BLACK, RED], cells=[Cell.EMPTY, Cell.EMPTY, Cell.FULL], aim={"target": foes[0], "all": foes},
+        state=foes[0].walk, scene=Foe, keyed={Cell.EMPTY: 1}, ball=Ball(), health=Health(3),
+        tiles=numpy.array([[1, "a"]], dtype=object),
+    )
+    boss, point, keys, same, table = Boss(3), Point(1, 2), Keys(0), [BLACK, BLACK], {foes[0]: foes[1]}
+    queue = collections.OrderedDict({Cell.EMPTY: 1, Cell.FULL: 2}); queue.move_to_end(Cell.EMPTY)
+    """
+
+
+@each_kind
+def test_the_last_change_is_found_in_every_kind_of_state(start, kind):
+    each_frame = """
+        same[1] = tuple(list(BLACK))
+        if n == 3:
+            s.grid[1], s.cells[1], s.aim["target"], s.ball.spin, s.tiles[0, 0] = RED, Cell.FULL, foes[1], 2, 2
+            s.state, s.scene, s.keyed, s.health = foes[0].run, Boss, {Cell.FULL: 1}, Health(2)
+        """
+    rig = start(walker(kind, each_frame, KINDS_OF_STATE))
+    parts = rig.ok("step 5; eval list(vars(s))")
+    assert {part: rig.ok(f"lastChange s.{part}") for part in parts} == dict.fromkeys(parts, 3)
+    assert rig.ok("lastChange [same, foes]") is None
+
+
+@each_kind
+def test_a_path_leads_where_python_would_go(start, kind):
+    rig = start(walker(kind, header=KINDS_OF_STATE))
+    assert [(row["text"], rig.ok(f"eval {row['path']}")) for row in rig.ok("objects queue")] == [("1", 1), ("2", 2)]
+    assert rig.ok(f"poke {rig.ok('objects queue')[0]['path']} 7; eval queue[Cell.EMPTY]") == 7
+    assert rig.ok("poke [*table][0].n 5; eval [foe.n for foe in foes]") == [5, 2]
+    assert rig.ok("objects s.tiles[0, 1]") == rig.ok("objects s.ball[0]") == []
+    assert "no field speed" in rig.fails("objects boss.speed")
+    assert [row["path"] for row in rig.ok("find spin")] == ["s.ball.spin"]
+    assert names(rig, "game" if kind == "pygame" else "_modules['game']")["keys"]["text"] == "Keys(0)"
+
+
+@each_kind
+def test_a_poke_leaves_the_games_own_types_as_they_are(start, kind):
+    rig = start(walker(kind, header=KINDS_OF_STATE))
+    rig.ok("poke s.ball.spin 4; poke s.ball (1, 2, 3, 4); poke point (5, 6); poke pace 3; step")
+    assert rig.ok("eval tuple(s.ball), s.ball.spin, point.y") == [[1, 2, 3, 4], 4, 6]
+    assert rig.ok("get pace") == 3
+
+
+@each_kind
+def test_a_poke_reaches_any_of_the_games_modules(start, write, kind):
+    write("class Wave: pass\nwave = Wave()\nwave.phase = 0", "oscillator.py")
+    write("lives = 3", "folder/rules.py")
+    rig = start(walker(kind, header="import oscillator, folder.rules"))
+    rig.ok("poke oscillator.wave.phase 2; poke folder.rules.lives 9")
+    assert rig.ok("eval oscillator.wave.phase, folder.rules.lives") == [2, 9]
+
+
+def test_a_search_that_was_cut_short_says_so(start):
+    rig = start(hosted(header="WALL = (1, 1)\ngrid = [[WALL] * 200 for _ in range(200)]"))
+    replies = []
+    rig.target.ask("search", {"text": "needle"}, replies.append)
+    rig.until(lambda: replies)
+    assert replies[0].result == {"rows": [], "is_whole": False}
+
+
+def test_a_colours_red_is_not_taken_for_a_radius(start):
+    rig = start(hosted(header="import types\nspark = types.SimpleNamespace(x=10, y=10, r=255, g=0, b=0)"))
+    assert (rig.ok("pick 50 40"), rig.ok("pick 10 10")) == (None, "spark")
+
+
 @each_kind
 def test_rows_say_what_the_last_frame_changed_after_a_step_and_after_a_seek(start, kind):
     rig = start(walker(kind, "bag['odd'] += n % 2", "bag = {'odd': 0, 'same': 1}"))
