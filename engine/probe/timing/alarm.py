@@ -8,11 +8,12 @@ import signal
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
-from time import perf_counter
+from time import perf_counter, thread_time
 from types import FrameType
 from typing import Any
 
 _INTERVAL_SECONDS = 0.001
+_REST = 4  # times what a ring took, which in a deep stack is more than the interval
 
 
 class Alarm:
@@ -20,10 +21,13 @@ class Alarm:
         self._on_ring = on_ring
         self._shares = shares_with_watchdog
         self._handler = self._ring
+        self._is_ringing = False
+        self._resting_until = 0.0
         self._theirs: tuple[Any, float, float] | None = None  # a handler, when it is due, and its interval
 
     def start(self, seconds: float) -> None:
         """Not in another thread than the main one, nor if the game has a use for the signal."""
+        self._resting_until = 0.0
         if self._theirs is not None and _signal.getsignal(_signal.SIGALRM) is self._handler:
             _signal.setitimer(_signal.ITIMER_REAL, seconds, _INTERVAL_SECONDS)  # It has not been stopped.
             return
@@ -68,7 +72,19 @@ class Alarm:
                 setattr(module, name, stopping_first(getattr(module, name)))
 
     def _ring(self, _: int, frame: FrameType | None) -> None:
-        if self._theirs is not None and 0 < self._theirs[1] < perf_counter():
-            self.stop()
-        elif self._theirs is not None:
-            self._on_ring(frame)
+        """Python lets a handler interrupt itself, and what it raises lands in the game."""
+        if self._is_ringing or self._theirs is None:
+            return
+        self._is_ringing = True
+        try:
+            now = perf_counter()
+            if 0 < self._theirs[1] < now:
+                self.stop()
+            elif now >= self._resting_until:
+                began = thread_time()
+                self._on_ring(frame)
+                self._resting_until = perf_counter() + _REST * (thread_time() - began)
+        except RecursionError:  # The game is near the limit, and may yet stay within it.
+            pass
+        finally:
+            self._is_ringing = False

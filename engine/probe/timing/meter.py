@@ -164,16 +164,21 @@ class Meter:
         return stack[-_DEEPEST:]
 
     def _collecting(self, phase: str, info: dict[str, int]) -> None:
-        if phase == "start":
-            self._collecting_since = perf_counter() * self.is_on
-        elif self._collecting_since:
-            now = perf_counter()
-            seconds = now - self._collecting_since
-            self._collected += seconds
-            if seconds > 0.0005:
-                self._samples.append((seconds, [COLLECTOR, *self._stack(sys._getframe())]))
-                self._sampled_until = max(self._sampled_until, min(now, self._sampled_until + seconds))
+        try:
+            if phase == "start":
+                self._collecting_since = perf_counter() * self.is_on
+            elif self._collecting_since:
+                self._note_collection(perf_counter())
+                self._collecting_since = 0.0
+        except RecursionError:  # The game is near the limit, and Python would print our traceback.
             self._collecting_since = 0.0
+
+    def _note_collection(self, now: float) -> None:
+        seconds = now - self._collecting_since
+        self._collected += seconds
+        if seconds > 0.0005:
+            self._samples.append((seconds, [COLLECTOR, *self._stack(sys._getframe())]))
+            self._sampled_until = max(self._sampled_until, min(now, self._sampled_until + seconds))
 
     def _tree(self, own_ms: float) -> dict[str, Any]:
         root = Node("")

@@ -146,6 +146,25 @@ def test_instances_can_be_counted_over_time(start):
     assert rig.ok("step 6; when _count(Shot) == 4") == 4
 
 
+@each_kind
+def test_a_slow_frame_at_the_bottom_of_a_deep_stack_is_sampled_and_ends(write, kind):
+    header = "import sys\n    sys.setrecursionlimit(30_000)\n    def dive(left): dive(left - 1) if left else stall(200)"
+    *_, spikes = results(write(walker(kind, "if n == 40: dive(20_000)", STALLS + header)), "+step 45", "+spikes")
+    assert [(each["frame"], each["cause"].split()[0]) for each in spikes] == [(40, "dive")]
+
+
+@each_kind
+def test_a_sample_does_not_push_a_game_over_the_recursion_limit(write, kind):
+    header = """
+    def room(depth=0):
+        try: return room(depth + 1)
+        except RecursionError: return depth
+    def dive(left): dive(left - 1) if left else stall(30)
+    """
+    source = walker(kind, "if n == 1: global most; most = room()\nif n == 40: dive(most - 3)", STALLS + header)
+    assert results(write(source), "+step 45", "+status")[-1]["state"] == "paused"
+
+
 def test_a_game_that_uses_the_alarm_keeps_it(start):
     header = STALLS + "import signal\n    rang = []\n    signal.signal(signal.SIGALRM, lambda *_: rang.append(1))"
     rig = start(hosted("pygame.event.get()\nstall(5)\npygame.display.flip()\nclock.tick(50)", header))
