@@ -35,9 +35,8 @@ def why_hidden(frame: Frame, painter: Painter, presented: Pixels | None) -> dict
     ties = frame.ties
     assert ties is not None
     calls = [frame.parts[index][0] if index in frame.parts else frame.calls[index] for index in ties["calls"]]
-    # A loop that presents first and draws afterwards shows each frame's calls in the next.
-    is_late = frame.updated is None and not any(call.surface == frame.screen for call in frame.calls[: frame.shown])
-    if is_late := is_late and bool(calls) and frame.shown < len(frame.calls):
+    is_late = bool(calls) and _presents_first(frame)
+    if is_late:
         frame = replace(frame, shown=len(frame.calls))
     verdicts, landing = [], [call for call in calls if _lands(frame, call)]
     for call in [*dict.fromkeys((*landing[::-1], *calls[::-1]))][:_MOST_JUDGED]:
@@ -52,6 +51,12 @@ def why_hidden(frame: Frame, painter: Painter, presented: Pixels | None) -> dict
     if sign := ties["only_by"]:
         best = best._replace(detail=f"{best.detail} Only its {sign} ties it to that call.")
     return {**best._asdict(), "calls": [call.number for call in calls[:1000]]}
+
+
+def _presents_first(frame: Frame) -> bool:
+    """A loop that presents and then draws shows each frame's calls in the next."""
+    has_drawn = any(call.surface == frame.screen for call in frame.calls[: frame.shown])
+    return frame.updated is None and not has_drawn and frame.shown < len(frame.calls)
 
 
 def _lands(frame: Frame, call: Call) -> bool:

@@ -148,8 +148,8 @@ class Travel(Service):
             return
         causes = [*self.differences, *suspect_code(engine)]
         # Trying a restart instead would lose the one checkpoint that has what an `eval` did.
-        is_evals = self._at_home is not None and any(self.origin <= at < divergence.frame for at in replay.evaluated)
-        if self._is_from_copy and not causes and not is_evals:
+        has_passed_eval = any(self.origin <= at < divergence.frame for at in replay.evaluated)
+        if self._is_from_copy and not causes and not (has_passed_eval and self._at_home is not None):
             self.keeper.copies_fail = f"a copy of the game's state went another way in frame {divergence.frame}"
             self._failed_at = divergence.frame
             self.checkpoints.drop_after(-1)

@@ -26,7 +26,7 @@ class PixelWriter:
     def claim(self, width: int, height: int) -> int:
         """The offset of room for the next picture. The caller fills it with BGRX rows, top first, without padding."""
         length, offset = width * height * 4, 0
-        if self._being_read:  # One is gone round. Going round more would take ever more memory.
+        if self._being_read:  # Avoiding more than one such picture would take ever more memory.
             self._note_readers(waits=len(self._being_read) > 1)
         for start, end in sorted(map(_extent, filter(None, (self._published, *self._being_read)))):
             if start < offset + length:
@@ -57,12 +57,13 @@ class PixelWriter:
         picture = self._published
         if picture is None or self._memory is None:
             return False
-        length = picture["width"] * picture["height"] * 4
+        start, end = _extent(picture)
+        length = end - start
         with memoryview(pixels) as view:
             if len(view) != length or not length:
                 return False
             # Views are compared an item at a time, which takes milliseconds for a large screen.
-            starts = ctypes.c_char.from_buffer(self._memory, picture["offset"]), ctypes.c_char.from_buffer(view)
+            starts = ctypes.c_char.from_buffer(self._memory, start), ctypes.c_char.from_buffer(view)
             is_same: bool = ctypes.pythonapi.memcmp(*map(ctypes.byref, starts), ctypes.c_size_t(length)) == 0
             del starts  # The view cannot be released while it is held.
             return is_same
