@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.commands import Call, FileName, command
 from ..core.engine import Engine
-from ..core.errors import CommandError
+from ..core.errors import CommandError, counted
 from ..core.jobs import Job
 from ..debugger.chrome_trace import chrome_trace
 from ..debugger.debugger import Debugger
@@ -29,7 +29,7 @@ def _spikes_text(spikes: list[dict[str, Any]]) -> str:
     lines = ["frame {frame}: {ms} ms in {cause}".format(**each) for each in spikes]
     periods = {each["cause"].partition(" (")[0]: each for each in spikes if each["period_ms"]}
     lines += [
-        f"{name} recurs every {each['period_ms'] / 1000:.3g} s ({each['period_frames']} frames)"
+        f"{name} recurs every {each['period_ms'] / 1000:.3g} s ({counted(each['period_frames'], 'frame')})"
         for name, each in periods.items()
     ]
     return "\n".join(lines) or "no spikes"

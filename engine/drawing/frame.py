@@ -126,6 +126,7 @@ class Frame:
     batches: list[dict[str, Any]] = field(default_factory=list)
     work: list[dict[str, Any]] = field(default_factory=list)  # loading, scaling and making text
     ties: dict[str, Any] | None = None  # the calls of the object that was asked about
+    dots: dict[str, Any] | None = None  # if it set more single pixels than are listed: how many, and where
     # By the index of a call that drew many sprites: that object's, and those after it.
     parts: dict[int, tuple[Call, ...]] = field(default_factory=dict)
 

@@ -29,7 +29,8 @@ def frame_of(seen: dict[str, Any]) -> Frame:
         for each in seen["textures"]
     ]
     updated = None if seen["updated"] is None else [Area(*each) for each in seen["updated"]]
-    return Frame(calls, surfaces, seen["screen"], seen["shown"], textures, updated, [], seen["work"], seen["ties"])
+    extras = {name: seen[name] for name in ("work", "ties", "dots")}
+    return Frame(calls, surfaces, seen["screen"], seen["shown"], textures, updated, **extras)
 
 
 class _Reader:

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from ..core.errors import counted
 from .frame import Call, Frame
 
 MANY_BATCHES = 20
@@ -33,15 +34,11 @@ def textures_of(frame: Frame) -> list[Row]:
 
 def hints_of(frame: Frame, work_before: list[Row]) -> list[Row]:
     """WORK_BEFORE is that of the frame before."""
-    return [*_redone(frame.work, work_before), *_unconverted(frame), *_batches(frame), *_overdraw(frame)]
+    return [*_redone(frame.work, work_before), *_unconverted(frame), *_dots(frame), *_batches(frame), *_overdraw(frame)]
 
 
 def _place(call: Call) -> Row:
     return {"call": call.number, "file": call.file, "line": call.line}
-
-
-def _times(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _redone(work: list[Row], work_before: list[Row]) -> list[Row]:
@@ -53,7 +50,7 @@ def _redone(work: list[Row], work_before: list[Row]) -> list[Row]:
     for (function, file, line), rows in by_line.items():
         (kind, verb, advice), ms = _REDONE[function.partition(".")[0]], sum(each["ms"] for each in rows)
         text = f"{function} {verb} {rows[0]['what']}, as it did in the frame before: "
-        text += f"{_times(len(rows), 'call')}, {ms:.2f} ms. {advice}."
+        text += f"{counted(len(rows), 'call')}, {ms:.2f} ms. {advice}."
         hints.append({"kind": kind, "text": text, "ms": round(ms, 3), "call": None, "file": file, "line": line})
     return sorted(hints, key=lambda hint: -hint["ms"])[: 3 * _MOST_OF_A_KIND]
 
@@ -66,13 +63,23 @@ def _unconverted(frame: Frame) -> list[Row]:
     hints = []
     for rows in by_line.values():
         worst, ms = max(rows, key=lambda each: each["ms"]), sum(each["ms"] for each in rows)
-        others = f", like {_times(len(rows) - 1, 'other')} at this line," * (len(rows) > 1)
+        others = f", like {counted(len(rows) - 1, 'other')} at this line," * (len(rows) > 1)
         text = "A {}x{} surface ({})".format(*worst["size"], worst["format"]) + f"{others} is not in the screen's "
-        text += f"format: {_times(sum(each['uses'] for each in rows), 'blit')}, {ms:.2f} ms. "
+        text += f"format: {counted(sum(each['uses'] for each in rows), 'blit')}, {ms:.2f} ms. "
         text += "Call convert() or convert_alpha() on it once."
         place = _place(frame.calls[worst["call"] - 1])
         hints.append({"kind": "unconverted surface", "text": text, "ms": round(ms, 3), **place})
     return sorted(hints, key=lambda hint: -hint["ms"])[:_MOST_OF_A_KIND]
+
+
+def _dots(frame: Frame) -> list[Row]:
+    if (dots := frame.dots) is None:
+        return []
+    text = "{count:,} calls set one pixel each; only the first {listed:,} are listed. ".format(**dots)
+    text += "Write them all at once with surfarray."
+    return [
+        {"kind": "pixel by pixel", "text": text, "ms": None, "call": None, "file": dots["file"], "line": dots["line"]}
+    ]
 
 
 def _batches(frame: Frame) -> list[Row]:

@@ -48,6 +48,8 @@ def why_hidden(frame: Frame, painter: Painter, presented: Pixels | None) -> dict
         best = best._replace(detail=f"{best.detail} It comes after the present, so the next frame's picture has it.")
     if len(landing) > _MOST_JUDGED and best.verdict != "visible":
         best = best._replace(detail=f"{best.detail} Only {_MOST_JUDGED} of its {len(calls):,} calls were followed.")
+    if frame.dots is not None:
+        best = best._replace(detail=f"{best.detail} Only {frame.dots['listed']:,} of the single pixels were followed.")
     if sign := ties["only_by"]:
         best = best._replace(detail=f"{best.detail} Only its {sign} ties it to that call.")
     return {**best._asdict(), "calls": [call.number for call in calls[:1000]]}

@@ -36,6 +36,7 @@ _TRANSFORMS = {
     "pixelate": ("pixel_size", "dest_surface"), "solid_overlay": ("color", "dest_surface", "keep_alpha"),
 }  # fmt: skip
 _MOST_WORK = 5000
+_MOST_DOTS = 10_000
 
 
 class DrawCapture:
@@ -49,6 +50,8 @@ class DrawCapture:
         self._screen: Surface | None = None
         self._shown = 0  # how many calls came before the last present
         self._updated: list[list[int]] | None = []  # None once all of the screen has been presented
+        self._dots = 0  # calls that set one pixel
+        self._unlisted: dict[str, Any] | None = None  # where the first was made that there was no room for
         self._refusal = ""
         self._thread, self._is_busy = threading.get_ident(), True
         self._reals: dict[str, Real] = {}
@@ -68,22 +71,33 @@ class DrawCapture:
         return {
             "calls": self._calls, "surfaces": store.surfaces, "textures": store.textures, "images": store.images,
             "blobs": store.blobs(), "screen": index, "shown": self._shown, "updated": self._updated,
-            "work": self._work, "ties": ties,
+            "work": self._work, "ties": ties, "dots": self._unlisted and self._unlisted | {"count": self._dots},
         }  # fmt: skip
 
     def _install(self, scope: Scope) -> None:
         patches, describer = Patches(), self._describer
         methods: dict[str, Callable[..., Any]] = {
             "blit": partial(self._draw, describer.blit), "fill": partial(self._draw, describer.fill),
+            "scroll": partial(self._draw, describer.scroll), "set_at": partial(self._dot, describer.set_at),
             "blits": self._blits, "fblits": self._blits, **dict.fromkeys(_COPIES, self._derive),
         }  # fmt: skip
         for name in methods.keys() & vars(Surface).keys():
-            patches.method(name, self._wrapper(name, vars(Surface)[name], methods[name]))
+            patches.method(Surface, name, self._wrapper(name, vars(Surface)[name], methods[name]))
+        if freetype := sys.modules.get("pygame._freetype"):
+            wrapper = self._wrapper("render_to", freetype.Font.render_to, partial(self._draw, describer.text))
+            patches.method(freetype.Font, "render_to", wrapper)
         functions: list[tuple[Any, str, Callable[..., Any]]] = [
             (pygame.draw, name, partial(self._draw, partial(describer.shape, name)))
             for name in vars(pygame.draw)
             if not name.startswith("_")
         ]
+        if gfx := sys.modules.get("pygame.gfxdraw"):
+            functions += [
+                (gfx, name, partial(self._dot if name == "pixel" else self._draw, partial(describer.gfx_shape, name)))
+                for name in vars(gfx)
+                if not name.startswith("_")
+            ]
+        functions += [(sys.modules.get("pygame.pixelcopy"), "array_to_surface", self._array)]
         functions += [(pygame.transform, name, self._derive) for name in _TRANSFORMS]
         functions += [(pygame.image, "load", self._load), (pygame.font, "SysFont", self._load)]
         for module, name, handler in functions:
@@ -147,6 +161,20 @@ class DrawCapture:
         finally:
             self._is_busy = False
         return results[0] if results else self._reals[kind](*given, **named)
+
+    def _dot(self, describe: Real, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
+        """A picture that is set pixel by pixel is not to crowd out the other calls."""
+        self._dots += 1
+        if self._dots <= _MOST_DOTS:
+            return self._draw(describe, kind, caller, given, named)
+        if self._unlisted is None:
+            file, line = site_of(caller, self._own_files)
+            self._unlisted = {"file": file, "line": line, "listed": _MOST_DOTS}
+        return self._reals[kind](*given, **named)
+
+    def _array(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
+        spelt = f"surfarray.{caller.f_code.co_name}" * (caller.f_globals.get("__name__") == "pygame.surfarray")
+        return self._draw(self._describer.array, kind, caller, given, named, as_kind=spelt)
 
     def _note(self, kind: str, call: Call, caller: FrameType, generator: FrameType | None = None) -> None:
         if len(self._calls) >= self._wanted["most"]:

@@ -7,15 +7,15 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
-from pygame import Color, Rect, Surface
+from pygame import SRCALPHA, Rect, Surface
 
-from .capture_pixels import Store, has_alpha, is_spoilt_by_reading, rgba_of, whole
+from .capture_arguments import bounds_of, channels_of, color_of, gfx_bounds_of, point_of
+from .capture_pixels import Store, is_spoilt_by_reading, rgba_of, whole
 
 Call = dict[str, Any]
 Real = Callable[..., Any]
 
 _LARGEST_KEPT_WHOLE = 256 * 256  # Of a larger image, only the part that lands is kept.
-_FAR = 10**9  # Rect's own sums overflow not far beyond it.
 _SHAPE_ARGUMENTS = {
     "rect": ("rect", "width"), "ellipse": ("rect",), "arc": ("rect",), "circle": ("center", "radius"),
     "aacircle": ("center", "radius"), "line": ("start_pos", "end_pos"), "aaline": ("start_pos", "end_pos"),
@@ -32,7 +32,7 @@ class Describer:
     def blit(self, real: Real, target: Surface, /, *given: Any, **named: Any) -> tuple[Any, Call]:
         asked = dict(zip(("source", "dest", "area", "special_flags"), given, strict=False)) | named
         source, dest, store = asked["source"], asked.get("dest", (0, 0)), self._store
-        x, y = _point(dest)
+        x, y = point_of(dest)
         area = whole(source)
         if asked.get("area") is not None:
             wanted = Rect(asked["area"])
@@ -75,7 +75,7 @@ class Describer:
         if before:
             self._put(call, target, reach, self._store.copy(target, reach, before))
         elif before is None and min(rect.size) > 0:
-            call.update(color=_color(target, asked["color"]), solid=_moved(target, result.clip(clip)))
+            call.update(color=color_of(target, asked["color"]), solid=_moved(target, result.clip(clip)))
         return result, call
 
     def shape(self, name: str, real: Real, /, *given: Any, **named: Any) -> tuple[Any, Call]:
@@ -87,8 +87,8 @@ class Describer:
             call = self._begin(target, result := real(*given, **named))
             self._put(call, target, clip, store.copy(target, clip, before))
             return result, call
-        rect, others = _bounds(asked), {key: each for key, each in named.items() if key not in ("surface", "color")}
-        color, result = _color(target, asked["color"]), real(*given, **named)
+        rect, others = bounds_of(asked), {key: each for key, each in named.items() if key not in ("surface", "color")}
+        color, result = color_of(target, asked["color"]), real(*given, **named)
         call = self._begin(target, rect.union(result) if result and ("points" in asked or "end_pos" in asked) else rect)
         call.update(color=color, place=asked.get("rect", asked.get("center")))
         if name == "rect" and len(given) + len(named) == 3:
@@ -96,6 +96,62 @@ class Describer:
         else:
             area, image = store.shape(target, lambda scratch: real(scratch, (255, 255, 255), *given[2:], **others))
             self._put(call, target, area, image)
+        return result, call
+
+    def gfx_shape(self, name: str, real: Real, target: Surface, /, *given: Any) -> tuple[Any, Call]:
+        """Unlike `pygame.draw`, these blend by their colour's alpha, and do not say where they drew."""
+        call, store = self._begin(target, rect := gfx_bounds_of(name, given[:-1])), self._store
+        reach = rect.inflate(4, 4).clip(Surface.get_clip(target))  # for smoothed edges
+        if name == "textured_polygon":
+            before = rgba_of(target, reach)
+            result = real(target, *given)
+            self._put(call, target, reach, store.copy(target, reach, before) if before else None)
+            return result, call
+        *rgb, alpha = channels_of(given[-1])
+        result = real(target, *given)
+        call.update(color=[*rgb, 255 * bool(alpha)], place=given[0] if name in ("box", "rectangle") else None)
+
+        def draw(scratch: Surface) -> Rect:
+            real(scratch, *given[:-1], (255, 255, 255, alpha))
+            return reach
+
+        self._put(call, target, *store.shape(target, draw))
+        return result, call
+
+    def set_at(self, real: Real, target: Surface, place: Any, color: Any, /) -> tuple[Any, Call]:
+        call = self._begin(target, Rect(point_of(place), (1, 1)))
+        call.update(place=place, color=color_of(target, color), solid=call["rect"])
+        return real(target, place, color), call
+
+    def scroll(self, real: Real, target: Surface, /, *given: Any, **named: Any) -> tuple[Any, Call]:
+        asked = dict(zip(("dx", "dy", "scroll_flag"), given, strict=False)) | named
+        (dx, dy), clip = point_of((asked.get("dx", 0), asked.get("dy", 0))), Surface.get_clip(target)
+        area = clip if asked.get("scroll_flag") else clip.move(dx, dy).clip(clip)  # A flag fills the rest too.
+        call, result = self._begin(target, area), real(target, *given, **named)
+        call.update(source=call["surface"], back=[1, 0, -dx, 0, 1, -dy])
+        self._put(call, target, area, self._store.copy(target, area) if area.w and area.h else None)
+        return result, call
+
+    def array(self, real: Real, target: Surface, /, *given: Any) -> tuple[Any, Call]:
+        call = self._begin(target, area := whole(target)) | {"clip": _moved(target, area)}  # It heeds none.
+        result = real(target, *given)
+        self._put(call, target, area, self._store.copy(target, area) if area.w and area.h else None)
+        return result, call
+
+    def text(self, real: Real, font: Any, /, *given: Any, **named: Any) -> tuple[Any, Call]:
+        """Of `freetype`. It is drawn again on a clear surface, for a picture of the text alone."""
+        asked = dict(zip(("surf", "dest"), given, strict=False)) | named
+        target, others = asked.pop("surf"), {key: each for key, each in named.items() if key not in ("surf", "dest")}
+        self._store.target(target)
+        result = real(font, *given, **named)
+        (x, y), (width, height) = point_of(asked["dest"]), result.size
+        margin = 2 * max(result.size) if font.origin else 0  # DEST is then on the baseline.
+        sheet = Surface((width + 2 * margin, height + 2 * margin), SRCALPHA)
+        self._store.texts[id(sheet)] = sheet
+        real(font, sheet, (margin, margin), *given[2:], **others)
+        area = (sheet.get_bounding_rect() if margin else None) or whole(sheet)
+        call = self._begin(target, rect := area.move(x - margin, y - margin)) | {"place": asked["dest"]}
+        self._put(call, target, rect, self._store.image(sheet, area) if area.w and area.h else None)
         return result, call
 
     def derived(self, name: str, source: Surface, made: Surface, asked: dict[str, Any]) -> Call:
@@ -134,35 +190,3 @@ def _moved(target: Surface, rect: Rect) -> list[int]:
     """From a subsurface to its parent."""
     left, top = Surface.get_abs_offset(target)
     return [rect.x + left, rect.y + top, rect.w, rect.h]
-
-
-def _point(value: Any) -> tuple[int, int]:
-    """As pygame reads it, for which a NaN is far away. Of a rectangle, its top left."""
-    try:
-        x, y = Rect(value, (0, 0)).topleft
-    except TypeError:
-        x, y = Rect(value).topleft
-    return max(-_FAR, min(x, _FAR)), max(-_FAR, min(y, _FAR))
-
-
-def _color(target: Surface, color: Any) -> list[int]:
-    if isinstance(color, tuple) and len(color) == 1:  # As after `RED = (255, 0, 0),`.
-        color = color[0]
-    if isinstance(color, int):
-        color = Surface.unmap_rgb(target, color)
-    red, green, blue, alpha = Color(color) if isinstance(color, (str, Color)) else (*map(int, color), 255)[:4]
-    return [red & 255, green & 255, blue & 255, alpha & 255 if has_alpha(target) else 255]
-
-
-def _bounds(asked: dict[str, Any]) -> Rect:
-    """From its arguments, since pygame gives only the part that landed."""
-    if "rect" in asked:
-        rect = Rect(asked["rect"])
-        rect.normalize()
-        return rect
-    if "radius" in asked:
-        (x, y), radius = _point(asked["center"]), max(0, _point((asked["radius"], 0))[0])
-        return Rect(x - radius, y - radius, 2 * radius, 2 * radius)
-    points = asked["points"] if "points" in asked else (asked["start_pos"], asked["end_pos"])
-    across, down = zip(*map(_point, points), strict=True)
-    return Rect(min(across), min(down), max(across) - min(across) + 1, max(down) - min(down) + 1)

@@ -10,8 +10,6 @@ from functools import partial
 from types import BuiltinFunctionType, CellType, FunctionType, MethodType
 from typing import Any
 
-from pygame import Surface
-
 from ..looking.scope import Scope, variables_of
 from ..looking.views import members_of, stored_in
 
@@ -31,15 +29,15 @@ class _StandIn(staticmethod):  # type: ignore[type-arg]
 
 class Patches:
     def __init__(self) -> None:
-        self._methods: dict[str, Callable[..., Any]] = {}
+        self._methods: dict[str, tuple[type, Callable[..., Any]]] = {}
         self._swaps: dict[int, tuple[Any, Any]] = {}
 
-    def method(self, name: str, wrapper: Callable[..., Any]) -> None:
-        """Of `Surface`, which refuses `setattr`."""
-        members = gc.get_referents(vars(Surface))[0]
+    def method(self, owner: type, name: str, wrapper: Callable[..., Any]) -> None:
+        """Of a built-in type, which refuses `setattr`."""
+        members = gc.get_referents(vars(owner))[0]
         self._swaps[id(members[name])] = members[name], wrapper
-        members[name] = self._methods[name] = wrapper
-        ctypes.pythonapi.PyType_Modified(ctypes.py_object(Surface))
+        members[name], self._methods[name] = wrapper, (owner, wrapper)
+        ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
 
     def function(self, owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
         stand_in = _StandIn(wrapper)
@@ -54,9 +52,10 @@ class Patches:
         for each in gc.get_objects():
             if issubclass(type(each), type):
                 classes.append(each)
-            elif type(each) is BuiltinFunctionType and issubclass(type(each.__self__), Surface):  # noqa: SIM102
-                if each.__name__ in self._methods:
-                    self._swaps[id(each)] = each, MethodType(self._methods[each.__name__], each.__self__)
+            elif type(each) is BuiltinFunctionType and each.__name__ in self._methods:
+                owner, wrapper = self._methods[each.__name__]
+                if issubclass(type(each.__self__), owner):
+                    self._swaps[id(each)] = each, MethodType(wrapper, each.__self__)
         for kind in classes:  # Not through its dict, as Python would go on using what it has cached.
             for name, value in list(members_of(kind).items()):
                 if id(value) in self._swaps:

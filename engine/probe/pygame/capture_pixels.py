@@ -10,10 +10,11 @@ from typing import Any
 import pygame
 from pygame import Rect, Surface
 
+from .copying import to_bytes
+
 MOST_BYTES = 400_000_000
 _LARGEST_BASE = 4096 * 4096  # pixels
 _GREYS = [(level, level, level) for level in range(256)]
-_to_bytes = getattr(pygame.image, "tobytes", None) or pygame.image.tostring
 
 
 class TooMuchError(Exception):
@@ -26,7 +27,7 @@ def rgba_of(surface: Surface, area: Rect) -> bytes:
         return b""
     part = Surface.subsurface(surface, area)
     Surface.set_colorkey(part, None)
-    data: bytes = _to_bytes(part, "RGBA")
+    data: bytes = to_bytes(part, "RGBA")
     if has_alpha(part) or data[3] == 255 or Surface.get_bitsize(part) != 32:
         return data
     opaque = bytearray(data)  # For some widths, upstream pygame gives such a surface an alpha of 0.
@@ -118,7 +119,7 @@ class Store:
         if known not in self._known:
             unkeyed = None
             if key and bits <= 16 and not has_alpha(surface):  # Its key is a pixel's value, which no colour tells.
-                unkeyed = self.blob(_to_bytes(Surface.subsurface(surface, area), "RGBA")[3::4])
+                unkeyed = self.blob(to_bytes(Surface.subsurface(surface, area), "RGBA")[3::4])
             data = rgba_of(surface, area)
             self._known[known] = self._add(area, data, how="blit", alpha=alpha, key=key, unkeyed=unkeyed)
         return self._known[known]
@@ -145,7 +146,7 @@ class Store:
         area = draw(self._scratch).clip(clip)
         if not area.w or not area.h:
             return area, None
-        mask = _to_bytes(self._scratch.subsurface(area), "P")
+        mask = to_bytes(self._scratch.subsurface(area), "P")
         self._scratch.fill(0, area)
         known = area.size, self.blob(mask)
         if known not in self._known:

@@ -12,6 +12,8 @@ from ..pixels import PixelWriter
 
 _BGRX_MASKS = (0xFF0000, 0xFF00, 0xFF, 0)
 
+to_bytes = getattr(pygame.image, "tobytes", None) or pygame.image.tostring  # its name before pygame 2.1.3
+
 
 class Copier:
     """To the shared memory. Wrapping both ends costs a fifth as much as a small copy, so the wrappers are kept."""

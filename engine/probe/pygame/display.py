@@ -18,7 +18,7 @@ from ..lockstep import Lockstep
 from ..pixels import PixelWriter
 from ..startup_log import StartupLog
 from ..unsupported import LaunchError, not_supported
-from .copying import Copier, copy_parts, plain_surface
+from .copying import Copier, copy_parts, plain_surface, to_bytes
 from .patching import replace
 
 _REFRESH_MS = 16
@@ -31,7 +31,6 @@ def small_image(surface: pygame.Surface, most: int) -> list[Any]:
     clear.blit(surface, (0, 0))
     if (longest := max(clear.get_size())) > most:
         clear = pygame.transform.smoothscale(clear, [max(1, side * most // longest) for side in clear.get_size()])
-    to_bytes = getattr(pygame.image, "tobytes", None) or pygame.image.tostring
     return [*clear.get_size(), base64.b64encode(to_bytes(clear, "RGBA")).decode()]
 
 
