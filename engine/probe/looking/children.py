@@ -8,10 +8,21 @@ from typing import Any, NamedTuple
 
 from .paths import path_to, roots
 from .scope import Names, Scope
-from .views import Step, fields_of, is_code, is_scalar, items_of, library_constants, module_of, stored_in, view_of
+from .views import (
+    SINGLE_SHAPES,
+    Step,
+    fields_of,
+    is_code,
+    is_scalar,
+    items_of,
+    library_constants,
+    module_of,
+    stored_in,
+    view_of,
+)
 
 _MOST_ITEMS_WALKED = 2000  # of one container
-_LEAVES = ("rect", "vector", "color", "image", "array", "number", "setting")
+_LEAVES = ("rect", "vector", "color", "image", "array", *SINGLE_SHAPES)
 
 
 class Found(NamedTuple):

@@ -9,10 +9,11 @@ from itertools import islice
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
+from .libraries import follow_imports
 from .views import (
+    SINGLE_SHAPES,
     count_of,
     fields_of,
-    follow_imports,
     is_code,
     is_literal_key,
     is_scalar,
@@ -61,7 +62,7 @@ def token(value: Any, depth: int, width: int) -> Any:
     if view.shape == "array" and view.contents is not None and depth >= 0:
         contents = view.contents(value)
         return zlib.crc32(contents) if contents.nbytes <= _LARGEST_CHECKSUMMED else contents.nbytes
-    if view.shape in ("number", "setting") or issubclass(type(value), (enum.Enum, int, float, str)):
+    if view.shape in SINGLE_SHAPES or issubclass(type(value), (enum.Enum, int, float, str)):
         return glimpse(value)
     if is_code(value):
         is_lambda = type(value) is FunctionType and value.__name__ == "<lambda>"
@@ -107,7 +108,7 @@ def _opened(value: Any, most: int) -> tuple[int, list[Any]]:
     """A checksum of what it is in itself, and the values that it holds."""
     view = view_of(value)
     digest = zlib.crc32(ascii(token(value, -1, 0)).encode())
-    if is_code(value) or view.shape in ("number", "setting"):
+    if is_code(value) or view.shape in SINGLE_SHAPES:
         return digest, []
     if view.contents is not None:
         digest = zlib.crc32(contents := view.contents(value), digest)

@@ -15,7 +15,8 @@ from typing import Any
 from .. import hashing
 from ..ownership import is_plumbing
 from ..reloading.codebase import OwnModule
-from .views import View, follow_imports, forget_types, register
+from .libraries import follow_imports
+from .views import View, forget_types, register
 
 _PLAIN_BUILTINS = vars(builtins).keys() - {"globals", "locals", "vars", "dir", "eval", "exec"}
 

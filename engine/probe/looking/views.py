@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import array
-import sys
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from importlib import import_module
 from itertools import islice
 from types import (
     BuiltinFunctionType,
@@ -22,6 +20,7 @@ from typing import Any, NamedTuple
 Step = tuple[str, Any]  # attr and a name, item and a key, or member or value and a position
 
 CODE_TYPES = (ModuleType, type, FunctionType, BuiltinFunctionType, MethodType)
+SINGLE_SHAPES = ("number", "setting", "value")  # Their text says all there is to them.
 
 bases_of: Callable[[type], tuple[type, ...]] = vars(type)["__mro__"].__get__
 members_of: Callable[[type], Any] = vars(type)["__dict__"].__get__
@@ -57,7 +56,6 @@ library_constants: dict[str, Any] = {}  # what `import *` brings in from a toolk
 
 _views: dict[int, View] = {}
 _layouts: dict[int, _Layout] = {}
-_followed: set[str] = set()
 
 
 def register(kind: type, view: View) -> None:
@@ -91,14 +89,6 @@ def _layout_of(kind: type) -> _Layout:
     is_ours = module_of(kind).startswith(("framescope.engine", "_framescope_probe")) and not view.shape
     layout = _layouts[id(kind)] = _Layout(kind, view, next(readers, None), slots, "_" if is_ours else "__")
     return layout
-
-
-def follow_imports() -> None:
-    """A library's types are known only once the game has imported it."""
-    for library, install in (("numpy", _install_numpy), ("pygame.sprite", _install_pygame)):
-        if library not in _followed and library in sys.modules:
-            _followed.add(library)
-            install()
 
 
 def is_scalar(value: object) -> bool:
@@ -211,35 +201,6 @@ def is_literal_key(key: Any) -> bool:
 def _dict_items(value: Any, start: int, stop: int) -> Iterable[tuple[Step, Any]]:
     for index, (key, item) in enumerate(islice(dict.items(value), start, stop), start):
         yield ("item", key) if is_literal_key(key) else ("value", index), item
-
-
-def _install_numpy() -> None:
-    numpy = sys.modules["numpy"]
-
-    def plain(value: Any) -> Any:
-        return numpy.ndarray.view(value, numpy.ndarray)
-
-    def text(value: Any) -> str:
-        value = plain(value)
-        shown = f" {value.tolist()}" if value.size <= 6 and value.dtype.kind in "biuf" else ""
-        return f"<{value.dtype} array {value.shape}{shown}>"
-
-    def contents(value: Any) -> Any:
-        value = plain(value)
-        return numpy.zeros(0) if value.dtype.hasobject else numpy.ascontiguousarray(value).reshape(-1).view("u1")
-
-    register(numpy.generic, View("number", text=lambda value: str(numpy.generic.item(value))))
-    register(
-        numpy.ndarray,
-        View(
-            "array", text, length=lambda value: len(plain(value)) if plain(value).ndim else 0, contents=contents,
-            items=lambda value, start, stop: numbered(plain(value)[start:stop] if plain(value).ndim else (), start),
-        ),
-    )  # fmt: skip
-
-
-def _install_pygame() -> None:
-    import_module("..pygame.views", __package__).install()
 
 
 register(list, _sequence(list, "[]"))

@@ -59,6 +59,31 @@ def test_opening_everything_runs_none_of_the_game_and_leaves_later_frames_alone(
     assert rig.ok("eval things['touchy'].lazy, touched") == [7, ["lazy"]]
 
 
+@each_kind
+def test_dates_decimals_and_paths_show_their_values_and_their_changes(start, kind):
+    header = """
+        import datetime, decimal, fractions, pathlib
+        class Zone(datetime.tzinfo):
+            def utcoffset(self, when): raise SystemExit
+        def values(n):
+            return {
+                "day": datetime.date(2000, 1, n), "moment": datetime.datetime(2000, 1, 2, n, tzinfo=Zone()),
+                "hour": datetime.time(n, 30, tzinfo=Zone()), "wait": datetime.timedelta(seconds=n),
+                "gold": decimal.Decimal(n) / 4, "share": fractions.Fraction(n, 7),
+                "save": pathlib.PurePosixPath(f"a/{n}"),
+            }
+        stock = values(1)
+        """
+    rig = start(walker(kind, "if n == 4: stock.update(values(2))", header))
+    rig.ok("step 8")
+    rows = rig.ok("objects stock")
+    assert [row["text"] for row in rows] == [
+        "date(2000-01-02)", "datetime(2000-01-02 02:00:00)", "time(02:30:00)", "timedelta(0:00:02)", "Decimal(0.5)",
+        "Fraction(2/7)", "PurePosixPath('a/2')",
+    ]  # fmt: skip
+    assert {rig.ok(f"lastChange {row['path']}") for row in rows} == {rig.ok("when n == 4")}
+
+
 def test_looking_does_not_keep_a_local_alive(start):
     header = """
         gone = []
