@@ -10,6 +10,7 @@ from typing import Any
 
 from .changes import MISSING, ancestors, members
 from .constants import add_member, assign_new, reassign
+from .definitions import fixed_in_class, has_frozen_body, heading_of, lasting_decoration
 from .imports import follow_copies, imported_namespaces, imports_name
 from .pairing import pair
 from .places import Place, names_read
@@ -123,6 +124,8 @@ class Body:
             self._update_class(old, step)
         elif isinstance(node, (*DEFINITIONS, *IMPORTS)):
             must_run = is_edited or self._progress.is_outdated(self._place, *decorators_of(node))
+            if old is not None and (why := lasting_decoration(self._place, old, step)):
+                self._note(step.line, why)
             self._define(step, ran, must_run)
             if hiding and ran and not must_run:
                 self._run(step, {name for each in hiding for name in each.binds})
@@ -195,23 +198,16 @@ class Body:
     def _update_class(self, old: Step, step: Step) -> None:
         was, now, inside = old.node, step.node, self._place.inside(step.node.name)
         is_outdated = self._progress.is_outdated(self._place, *now.bases, *now.keywords, *decorators_of(now))
-        if is_outdated or old.version.shape(_heading(was)) != step.version.shape(_heading(now)):
+        if is_outdated or heading_of(old) != heading_of(step):
             self._note(step.line, f"the bases and decorators of {now.name} cannot change while the game runs")
         if inside is None:
             if old.shape != step.shape:
                 self._note(step.line, _RAN_ONCE)
             return
-        held = members(inside.holder)
-        if "_member_map_" in held:
-            is_frozen = _assigned(old) != _assigned(step)
-        else:
-            is_frozen = ("__dataclass_fields__" in held or "_fields" in held) and _fields(was) != _fields(now)
-        if is_frozen:
-            self._note(step.line, f"the fields of {now.name} cannot change while the game runs")
-        if "__dataclass_fields__" in held and _gains_post_init(inside.holder, now):
-            self._note(step.line, f"{now.name}() was made without a __post_init__, and does not call it")
+        for why in fixed_in_class(inside.holder, old, step):
+            self._note(step.line, why)
         scopes = old.version.by_node[id(was)], step.version.by_node[id(now)]
-        Body(inside, *scopes, self._swap, self._progress, self._visit).apply(is_frozen or "_member_map_" in held)
+        Body(inside, *scopes, self._swap, self._progress, self._visit).apply(has_frozen_body(inside.holder, old, step))
 
     def _goes_the_same_way(self, old: Step, step: Step) -> bool:
         if not isinstance(step.node, ast.If):
@@ -283,22 +279,3 @@ class Body:
 
     def _note(self, line: int, why: str) -> None:
         self._progress.needs_restart(self._place.module, line, why)
-
-
-def _heading(node: ast.ClassDef) -> list[Any]:
-    return [node.bases, node.keywords, decorators_of(node)]
-
-
-def _fields(node: ast.ClassDef) -> list[tuple[str, bool]]:
-    annotated = [each for each in node.body if isinstance(each, ast.AnnAssign)]
-    fields = [each for each in annotated if "ClassVar" not in ast.unparse(each.annotation)]
-    return [(ast.unparse(each.target), each.value is None) for each in fields]
-
-
-def _gains_post_init(owner: type, node: ast.ClassDef) -> bool:
-    is_written = any(isinstance(each, ast.FunctionDef) and each.name == "__post_init__" for each in node.body)
-    return is_written and not any("__post_init__" in members(base) for base in ancestors(owner))
-
-
-def _assigned(step: Step) -> list[Any]:
-    return [each.shape for each in steps_of(step.node.body, step.version) if each.names]

@@ -57,6 +57,15 @@ class Place:
             return None
         return next(((holder, name) for holder in holders if name in members(holder)), None)
 
+    def sources(self, node: ast.Name | ast.Attribute) -> list[tuple[Any, str]]:
+        """Where its value may have come from. For `config.speed`, that is the classes of `config`."""
+        if (found := self.locate(node)) is not None:
+            return [found]
+        if isinstance(node, ast.Name) or (instance := self.resolve(node.value)) is MISSING:
+            return []
+        name = self.mangled(node.attr)
+        return [(holder, name) for holder in ancestors(type(instance)) if name in members(holder)][:1]
+
     def resolve(self, node: ast.AST) -> Any:
         found = self.locate(node)
         return MISSING if found is None else members(found[0])[found[1]]

@@ -182,6 +182,43 @@ def test_defaults_and_decorators_apply(project):
     assert toy.g() == 4
 
 
+REGISTERED = """
+    import abc, functools
+    table = {}
+    def on(key): return lambda f: table.setdefault(key, f)
+    def only(f): table["only"] = f
+    def tagged(f):
+        f.tag = 1
+        return f
+    @on("up")
+    def jump(): pass
+    @only
+    def shoot(): pass
+    @tagged
+    def duck(): pass
+    @functools.lru_cache(9)
+    def slow(n): pass
+    @functools.singledispatch
+    def show(thing): pass
+    @show.register
+    def _(thing: int): return 1
+    """
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "lasting"),
+    [
+        ('"up"', '"w"', "@on('up') did with jump()"), ("@only\n", "", "@only did with shoot()"),
+        ("thing: int", "thing: str", "@show.register did with _()"), ("return 1\n", "return 2\n", ""),
+        ("@tagged\n", "", ""), ("(9)", "(5)", ""), ('@on("up")', '@on("w")\n@on("up")', ""),
+    ],
+)  # fmt: skip
+def test_a_registration_that_an_edit_cannot_take_back_is_reported(project, old, new, lasting):
+    project.load(REGISTERED)
+    notes = [note.partition(": ")[2] for note in project.edit(old, new)["needs_restart"]]
+    assert notes == [f"what {lasting} at the start is still in force"] * bool(lasting)
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

@@ -232,3 +232,10 @@ def test_a_default_of_a_field_applies_but_fields_bases_and_members_do_not(projec
     notes = project.edit("= 10", "= 10\n    z: int = 0", "= 3", "= 4", "D:", "D(A):")["needs_restart"]
     assert [note.split(": ")[0] for note in notes] == ["toy.py:3", "toy.py:8", "toy.py:10"]
     assert (toy.C.ONE.value, hasattr(toy.A, "z")) == (3, False)
+
+
+def test_what_was_read_through_an_instance_is_reported_as_kept(project):
+    toy = project.load("class Config:\n    speed = 3\nconfig = Config()\nDASH = config.speed * 2\n")
+    (note,) = project.edit("= 3", "= 4")["needs_restart"]
+    assert note == "toy.py:4: DASH was made once, at the start, and is kept as it is"
+    assert (toy.config.speed, toy.DASH) == (4, 6)
