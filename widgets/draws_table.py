@@ -1,6 +1,7 @@
 """The Draws panel's lists. Only the rows in sight are ever looked at, since a frame may have thousands."""
 
 import os
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ Index = QModelIndex | QPersistentModelIndex
 
 ICON_SIDE = 16
 _TOP = QModelIndex()
+_LONG_MODULES = re.compile(r"^(transform|gfxdraw|surfarray|pixelcopy)\.")  # They would crowd out the name.
 
 
 def site_of(row: Row) -> str:
@@ -55,7 +57,7 @@ PAGES = {
     "calls": Page(
         {
             "#": (42, lambda row: str(row["number"])),
-            "Call": (96, lambda row: row["kind"].removeprefix("transform.")),
+            "Call": (116, lambda row: _LONG_MODULES.sub("", row["kind"])),
             "Rectangle": (124, lambda row: "{:.0f},{:.0f} {:.0f}x{:.0f}".format(*row["rect"])),
             "Line": (0, site_of),
         },

@@ -115,7 +115,7 @@ class Describer:
             real(scratch, *given[:-1], (255, 255, 255, alpha))
             return reach
 
-        self._put(call, target, *store.shape(target, draw))
+        self._put(call, target, *store.shape(target, draw, blends=True))
         return result, call
 
     def set_at(self, real: Real, target: Surface, place: Any, color: Any, /) -> tuple[Any, Call]:

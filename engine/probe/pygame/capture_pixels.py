@@ -80,7 +80,7 @@ class Store:
         self._sources: dict[int, tuple[int, Surface]] = {}
         self._known: dict[Any, int] = {}
         self._versions: dict[int, int] = {}
-        self._scratch: Surface | None = None
+        self._scratches: dict[int, Surface] = {}  # by depth
 
     def blobs(self) -> list[str]:
         return [base64.b64encode(blob).decode() for blob in self._blobs]
@@ -136,18 +136,16 @@ class Store:
         earlier = None if before is None else self.blob(before)
         return self._add(area, rgba_of(surface, area), how="copy", before=earlier)
 
-    def shape(self, target: Surface, draw: Callable[[Surface], Rect]) -> tuple[Rect, int | None]:
+    def shape(self, target: Surface, draw: Callable[[Surface], Rect], blends: bool = False) -> tuple[Rect, int | None]:
         """Which of TARGET's pixels DRAW would touch. Comparing them would miss those that had its colour already."""
-        size, had = Surface.get_size(target), self._scratch.get_size() if self._scratch else (0, 0)
-        if self._scratch is None or had[0] < size[0] or had[1] < size[1]:
-            self._scratch = Surface((max(had[0], size[0]), max(had[1], size[1])), 0, 8)
-            self._scratch.set_palette(_GREYS)
-        self._scratch.set_clip(clip := Surface.get_clip(target))
-        area = draw(self._scratch).clip(clip)
+        scratch = self._scratch_for(target, 32 if blends else 8)  # Blending searches a palette for each pixel.
+        scratch.set_clip(clip := Surface.get_clip(target))
+        area = draw(scratch).clip(clip)
         if not area.w or not area.h:
             return area, None
-        mask = to_bytes(self._scratch.subsurface(area), "P")
-        self._scratch.fill(0, area)
+        part = scratch.subsurface(area)
+        mask = to_bytes(part, "RGBA")[::4] if blends else to_bytes(part, "P")
+        scratch.fill(0, area)
         known = area.size, self.blob(mask)
         if known not in self._known:
             self._known[known] = len(self.images)
@@ -159,6 +157,15 @@ class Store:
         if self._bytes > MOST_BYTES:
             raise TooMuchError(f"its calls use more than {MOST_BYTES // 10**6} MB of pixels")
         return self._blobs.setdefault(zlib.compress(data, 1), len(self._blobs))
+
+    def _scratch_for(self, target: Surface, depth: int) -> Surface:
+        size = Surface.get_size(target)
+        had = self._scratches[depth].get_size() if depth in self._scratches else (-1, -1)
+        if had[0] < size[0] or had[1] < size[1]:
+            self._scratches[depth] = Surface((max(had[0], size[0]), max(had[1], size[1])), 0, depth)
+            if depth == 8:
+                self._scratches[depth].set_palette(_GREYS)
+        return self._scratches[depth]
 
     def _state(self, surface: Surface, area: Rect) -> tuple[Any, ...]:
         drawn_on = self.drawn_on(surface)
