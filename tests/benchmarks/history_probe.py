@@ -62,7 +62,7 @@ def _checkpoint_megabytes(rig):
 
 def checkpoint_hitch(size):
     """In real time at 60 FPS: the median length in ms of the frames round a checkpoint, and of the others."""
-    with game_file(size, work=50_000, cap=60) as game:
+    with game_file(size, work=125_000, cap=60) as game:
         rig = Rig(game, live=True, sets=["s_noSound 1"])
         engine, ended, taken, began = rig.engine, [0.0], set(), time.perf_counter()
         rig.ok("resume")

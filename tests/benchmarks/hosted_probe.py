@@ -1,6 +1,7 @@
 """What `run.py` measures of a pygame game, beside the same game run bare."""
 
 import contextlib
+import math
 import os
 import socket
 import statistics
@@ -15,9 +16,10 @@ from support import FRAMESCOPE, PATIENCE_SECONDS, Rig
 
 FRAMES_A_TURN, TURNS, WARM_TURNS, STARTS = 20, 40, 3, 9
 
-# A frame is sprites that move and are drawn.
+# A frame is sprites that move and are drawn, and an idle loop. That loop must not allocate, as `range` does: its speed
+# would then depend by up to a fifth on how full one of CPython's pools happens to be, which differs between processes.
 GAME = """
-import os, random, pygame
+import itertools, os, random, pygame
 pygame.init()
 screen, clock = pygame.display.set_mode({size}), pygame.time.Clock()
 beep = pygame.mixer.Sound(buffer=bytes(20_000))
@@ -36,7 +38,7 @@ def frame():
     if pygame.event.get(pygame.USEREVENT):
         beep.play(); balls.sprites()[0].kill(); Ball()
     pygame.key.get_pressed()
-    for _ in range(work): pass
+    for _ in itertools.repeat(None, work): pass
     balls.update()
     screen.fill("navy")
     balls.draw(screen)
@@ -48,7 +50,7 @@ ENDLESS = "while True: frame()"
 # A turn is told how much work a frame has. It starts on the next core, since shared cores differ in speed, runs one
 # frame to warm up, and says when it begins and ends.
 IN_TURNS = f"""
-import itertools, socket
+import socket
 cores = sorted(os.sched_getaffinity(0))
 core = itertools.cycle(cores)
 referee = socket.socket(socket.AF_UNIX)
@@ -90,32 +92,33 @@ def _player(game, *command):
             yield take_turn
 
 
-def _work_for_4_ms(take_turn, work=100_000, turns=10):
+def _work_for_4_ms(take_turn, work=250_000, turns=10):
     """The length of the idle loop that brings a frame to that."""
     for _ in range(turns):
-        work = round(work * 4 / take_turn(work))
+        work = math.ceil(work * 4 / take_turn(work))
     return work
 
 
-def frame_times(*settings):
+def frame_times(*settings, balls=200, is_control=False):
     """The mean frame, bare on SDL's dummy driver, where a present costs nothing, and headless under Framescope.
 
-    The same loop is quicker in one process than in another, so there are several starts, in order of their ratios.
+    There are several starts, in order of their ratios. In a control both games are bare, so it shows the error.
     """
-    return sorted((_frame_times_of_one_start(settings) for _ in range(STARTS)), key=lambda pair: pair[1] / pair[0])
+    starts = (_frame_times_of_one_start(settings, balls, is_control) for _ in range(STARTS))
+    return sorted(starts, key=lambda pair: pair[1] / pair[0])
 
 
-def _frame_times_of_one_start(settings):
+def _frame_times_of_one_start(settings, balls, is_control):
     """They take short turns, because the machine's speed may change by half from one second to the next."""
-    with (
-        game_file(loop=IN_TURNS) as game,
-        _player(game, sys.executable, game) as bare,
-        _player(game, FRAMESCOPE, "--headless", game, *settings, "+set com_hangSeconds 60", "+step 1000000") as hosted,
-    ):
-        work, turns = _work_for_4_ms(bare), []
-        for _ in range(WARM_TURNS + TURNS):
-            turns.append((bare(work), hosted(work)))
-            work = round(work * (4 / turns[-1][0]) ** 0.1)
+    with game_file(balls=balls, loop=IN_TURNS) as game:
+        plainly = sys.executable, game
+        hosting = FRAMESCOPE, "--headless", game, *settings, "+set com_hangSeconds 60", "+step 1000000"
+        with _player(game, *plainly) as bare, _player(game, *(plainly if is_control else hosting)) as hosted:
+            work, turns = _work_for_4_ms(bare), []
+            for turn in range(WARM_TURNS + TURNS):
+                order = 1 if turn // 2 % 2 else -1  # Each goes first as often, on each core.
+                turns.append([take_turn(work) for take_turn in (bare, hosted)[::order]][::order])
+                work = math.ceil(work * (4 / turns[-1][0]) ** 0.1)
     return tuple(map(statistics.mean, zip(*turns[WARM_TURNS:], strict=True)))
 
 

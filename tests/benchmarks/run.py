@@ -86,9 +86,9 @@ def attach():
     return all(met)
 
 
-def hosted_frame(*settings):
+def hosted_frame(*settings, **how):
     """The ratio of the median start, and that as a figure."""
-    starts = frame_times(*settings)
+    starts = frame_times(*settings, **how)
     (bare, ours), ratios = starts[len(starts) // 2], [ours / bare for bare, ours in starts]
     spread = f"{len(starts)} starts from {ratios[0]:.2f}x to {ratios[-1]:.2f}x"
     return ours / bare, f"{ours / bare:.3f}x ({ours:.2f} and {bare:.2f} ms; {spread})"
@@ -118,6 +118,8 @@ def history():
     met = [report("a 4 ms frame with history and the profiler within 1.2x", figure, ratio <= 1.2)]
     _, figure = hosted_frame("+breakOn quit")  # With a breakpoint, as in play, the game never runs ahead.
     print(f"{'':<8}the same when each frame is asked for: {figure}")
+    print(f"{'':<8}the same with 2,000 sprites: {hosted_frame(balls=2000)[1]}")
+    print(f"{'':<8}a control, with both games bare: {hosted_frame(is_control=True)[1]}")
     for size in ((640, 480), (1920, 1080)):
         near, usual = checkpoint_hitch(size)
         figure = f"{near / usual:.2f}x the usual frame ({near:.1f} and {usual:.1f} ms)"
