@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import array
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -78,6 +79,8 @@ def forget_types() -> None:
 
 def _layout_of(kind: type) -> _Layout:
     view = next((_views[id(base)] for base in bases_of(kind) if id(base) in _views), NO_VIEW)
+    if view.shape == "value" and module_of(kind).partition(".")[0] not in sys.stdlib_module_names:
+        view = NO_VIEW  # A game's own kind of date or path has fields, which that view would hide.
     every = [members_of(base) for base in bases_of(kind)[:-1]]
     readers = (each["__dict__"].__get__ for each in every if type(each.get("__dict__")) in _C_DESCRIPTORS)
     slots = [

@@ -84,6 +84,14 @@ def test_dates_decimals_and_paths_show_their_values_and_their_changes(start, kin
     assert {rig.ok(f"lastChange {row['path']}") for row in rows} == {rig.ok("when n == 4")}
 
 
+@each_kind
+def test_the_fields_of_a_games_own_kind_of_date_count(start, kind):
+    header = "import datetime\nclass Deadline(datetime.date): pass\ndue = Deadline(2000, 1, 1)\ndue.misses = 0"
+    rig = start(walker(kind, "due.misses += n == 4", header))
+    assert rig.ok("step 8; lastChange due") == rig.ok("when n == 4")
+    assert [row["path"] for row in rig.ok("find misses")] == ["due.misses"]
+
+
 def test_looking_does_not_keep_a_local_alive(start):
     header = """
         gone = []
