@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QPainter, QPixmap
 from PySide6.QtWidgets import QDockWidget, QLabel, QSizePolicy, QSlider, QTabBar
 
+from framescope.engine.core.errors import counted
 from framescope.engine.debug.target import Reply, Status, Target
 
 from .asker import Asker
@@ -130,7 +131,7 @@ class DrawsPanel(Panel):
         self.widen.setVisible(self._at_pixel is not None)
         count = len(calls if self._at_pixel is None else self._at_pixel)
         where = "" if self._at_pixel is None or self._pixel is None else " at {}, {}".format(*self._pixel)
-        self.summary.setText(capturer.note or f"{count:,} call{'s' * (count != 1)}{where}")
+        self.summary.setText(capturer.note or counted(count, "call") + where)
         self.tabs.setTabText(
             [*PAGES].index("hints"), f"Hints ({n})" if (n := len(capture.get("hints") or ())) else "Hints"
         )

@@ -29,8 +29,10 @@ def frame_of(seen: dict[str, Any]) -> Frame:
         for each in seen["textures"]
     ]
     updated = None if seen["updated"] is None else [Area(*each) for each in seen["updated"]]
-    extras = {name: seen[name] for name in ("work", "ties", "dots")}
-    return Frame(calls, surfaces, seen["screen"], seen["shown"], textures, updated, **extras)
+    return Frame(
+        calls, surfaces, seen["screen"], seen["shown"], textures, updated,
+        work=seen["work"], ties=seen["ties"], dots=seen["dots"],
+    )  # fmt: skip
 
 
 class _Reader:

@@ -86,17 +86,13 @@ class DrawCapture:
         if freetype := sys.modules.get("pygame._freetype"):
             wrapper = self._wrapper("render_to", freetype.Font.render_to, partial(self._draw, describer.text))
             patches.method(freetype.Font, "render_to", wrapper)
+        shapes = (pygame.draw, describer.shape), (sys.modules.get("pygame.gfxdraw"), describer.gfx_shape)
         functions: list[tuple[Any, str, Callable[..., Any]]] = [
-            (pygame.draw, name, partial(self._draw, partial(describer.shape, name)))
-            for name in vars(pygame.draw)
+            (module, name, partial(self._dot if name == "pixel" else self._draw, partial(describe, name)))
+            for module, describe in shapes
+            for name in (vars(module) if module else ())
             if not name.startswith("_")
         ]
-        if gfx := sys.modules.get("pygame.gfxdraw"):
-            functions += [
-                (gfx, name, partial(self._dot if name == "pixel" else self._draw, partial(describer.gfx_shape, name)))
-                for name in vars(gfx)
-                if not name.startswith("_")
-            ]
         functions += [(sys.modules.get("pygame.pixelcopy"), "array_to_surface", self._array)]
         functions += [(pygame.transform, name, self._derive) for name in _TRANSFORMS]
         functions += [(pygame.image, "load", self._load), (pygame.font, "SysFont", self._load)]

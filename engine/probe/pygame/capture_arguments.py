@@ -42,7 +42,7 @@ def bounds_of(asked: dict[str, Any]) -> Rect:
     if "radius" in asked:
         (x, y), radius = point_of(asked["center"]), max(0, point_of((asked["radius"], 0))[0])
         return Rect(x - radius, y - radius, 2 * radius, 2 * radius)
-    return _round(asked["points"] if "points" in asked else (asked["start_pos"], asked["end_pos"]))
+    return _box_round(asked["points"] if "points" in asked else (asked["start_pos"], asked["end_pos"]))
 
 
 def gfx_bounds_of(name: str, given: tuple[Any, ...]) -> Rect:
@@ -50,7 +50,7 @@ def gfx_bounds_of(name: str, given: tuple[Any, ...]) -> Rect:
     if name in ("box", "rectangle"):
         return Rect(given[0])
     if name.endswith(("polygon", "bezier")):
-        return _round(given[0])
+        return _box_round(given[0])
     if name.endswith(("circle", "ellipse", "arc", "pie")):  # A radius of 0 still leaves a pixel.
         (x, y), (across, down) = point_of(given[:2]), point_of((given[2], given[2 + name.endswith("ellipse")]))
         return Rect(x - across, y - down, max(0, 2 * across + 1), max(0, 2 * down + 1))
@@ -58,7 +58,7 @@ def gfx_bounds_of(name: str, given: tuple[Any, ...]) -> Rect:
         given = given[0], given[2], given[1], given[2]
     elif name == "vline":
         given = given[0], given[1], given[0], given[2]
-    return _round(zip(given[::2], given[1::2], strict=True))
+    return _box_round(zip(given[::2], given[1::2], strict=True))
 
 
 def _unwrapped(color: Any) -> Any:
@@ -66,6 +66,6 @@ def _unwrapped(color: Any) -> Any:
     return color[0] if isinstance(color, tuple) and len(color) == 1 else color
 
 
-def _round(points: Any) -> Rect:
+def _box_round(points: Any) -> Rect:
     across, down = zip(*map(point_of, points), strict=True)
     return Rect(min(across), min(down), max(across) - min(across) + 1, max(down) - min(down) + 1)

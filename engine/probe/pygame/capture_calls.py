@@ -105,7 +105,7 @@ class Describer:
         if name == "textured_polygon":
             before = rgba_of(target, reach)
             result = real(target, *given)
-            self._put(call, target, reach, store.copy(target, reach, before) if before else None)
+            self._put(call, target, reach, store.copy(target, reach, before))
             return result, call
         *rgb, alpha = channels_of(given[-1])
         result = real(target, *given)
@@ -129,13 +129,13 @@ class Describer:
         area = clip if asked.get("scroll_flag") else clip.move(dx, dy).clip(clip)  # A flag fills the rest too.
         call, result = self._begin(target, area), real(target, *given, **named)
         call.update(source=call["surface"], back=[1, 0, -dx, 0, 1, -dy])
-        self._put(call, target, area, self._store.copy(target, area) if area.w and area.h else None)
+        self._put(call, target, area, self._store.copy(target, area))
         return result, call
 
     def array(self, real: Real, target: Surface, /, *given: Any) -> tuple[Any, Call]:
         call = self._begin(target, area := whole(target)) | {"clip": _moved(target, area)}  # It heeds none.
         result = real(target, *given)
-        self._put(call, target, area, self._store.copy(target, area) if area.w and area.h else None)
+        self._put(call, target, area, self._store.copy(target, area))
         return result, call
 
     def text(self, real: Real, font: Any, /, *given: Any, **named: Any) -> tuple[Any, Call]:
@@ -147,7 +147,7 @@ class Describer:
         (x, y), (width, height) = point_of(asked["dest"]), result.size
         margin = 2 * max(result.size) if font.origin else 0  # DEST is then on the baseline.
         sheet = Surface((width + 2 * margin, height + 2 * margin), SRCALPHA)
-        self._store.texts[id(sheet)] = sheet
+        self._store.texts[id(sheet)] = sheet  # Kept alive, as the store knows an image by its id.
         real(font, sheet, (margin, margin), *given[2:], **others)
         area = (sheet.get_bounding_rect() if margin else None) or whole(sheet)
         call = self._begin(target, rect := area.move(x - margin, y - margin)) | {"place": asked["dest"]}

@@ -131,8 +131,10 @@ class Store:
             self._known[known] = Surface.get_bounding_rect(Surface.subsurface(surface, area)).w
         return bool(self._known[known])
 
-    def copy(self, surface: Surface, area: Rect, before: bytes | None = None) -> int:
+    def copy(self, surface: Surface, area: Rect, before: bytes | None = None) -> int | None:
         """Pixels that take the place of others. With those from BEFORE, only the ones that differ count."""
+        if not area.w or not area.h:
+            return None
         earlier = None if before is None else self.blob(before)
         return self._add(area, rgba_of(surface, area), how="copy", before=earlier)
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from .changes import MISSING, ancestors, members
 from .constants import add_member, assign_new, reassign
-from .definitions import fixed_in_class, has_frozen_body, heading_of, lasting_decoration
+from .definitions import gains_post_init, has_other_fields, heading_of, lasting_decoration
 from .imports import follow_copies, imported_namespaces, imports_name
 from .pairing import pair
 from .places import Place, names_read
@@ -204,10 +204,13 @@ class Body:
             if old.shape != step.shape:
                 self._note(step.line, _RAN_ONCE)
             return
-        for why in fixed_in_class(inside.holder, old, step):
-            self._note(step.line, why)
+        if is_frozen := has_other_fields(inside.holder, old, step):
+            self._note(step.line, f"the fields of {now.name} cannot change while the game runs")
+        if gains_post_init(inside.holder, now):
+            self._note(step.line, f"{now.name}() was made without a __post_init__, and does not call it")
+        is_frozen |= "_member_map_" in members(inside.holder)
         scopes = old.version.by_node[id(was)], step.version.by_node[id(now)]
-        Body(inside, *scopes, self._swap, self._progress, self._visit).apply(has_frozen_body(inside.holder, old, step))
+        Body(inside, *scopes, self._swap, self._progress, self._visit).apply(is_frozen)
 
     def _goes_the_same_way(self, old: Step, step: Step) -> bool:
         if not isinstance(step.node, ast.If):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from types import FunctionType
 from typing import Any
 
@@ -17,21 +17,9 @@ def heading_of(step: Step) -> Hashable:
     return step.version.shape([step.node.bases, step.node.keywords, decorators_of(step.node)])
 
 
-def has_frozen_body(owner: type, old: Step, new: Step) -> bool:
-    """Whether its assignments are to be left alone."""
-    return "_member_map_" in members(owner) or _has_other_fields(owner, old, new)
-
-
-def fixed_in_class(owner: type, old: Step, new: Step) -> Iterator[str]:
-    if _has_other_fields(owner, old, new):
-        yield f"the fields of {new.node.name} cannot change while the game runs"
-    if "__dataclass_fields__" in members(owner) and _gains_post_init(owner, new.node):
-        yield f"{new.node.name}() was made without a __post_init__, and does not call it"
-
-
 def lasting_decoration(place: Place, old: Step, new: Step) -> str:
     """A decorator that gives back its function untouched, or nothing, has filed it somewhere, and it is there still."""
-    if not (decorators := decorators_of(old.node) if isinstance(old.node, ast.FunctionDef) else ()):
+    if old is new or not isinstance(old.node, ast.FunctionDef) or not (decorators := decorators_of(old.node)):
         return ""
     kept = {ast.dump(each) for each in decorators_of(new.node)}
     gone = [each for each in decorators if ast.dump(each) not in kept]
@@ -49,7 +37,7 @@ def _first_annotation(step: Step) -> str:
     return next((ast.dump(each.annotation) for each in arguments if each.annotation), "")
 
 
-def _has_other_fields(owner: type, old: Step, new: Step) -> bool:
+def has_other_fields(owner: type, old: Step, new: Step) -> bool:
     held = members(owner)
     if "_member_map_" in held:
         return _assigned(old) != _assigned(new)
@@ -62,7 +50,9 @@ def _fields(node: ast.ClassDef) -> list[tuple[str, bool]]:
     return [(ast.unparse(each.target), each.value is None) for each in fields]
 
 
-def _gains_post_init(owner: type, node: ast.ClassDef) -> bool:
+def gains_post_init(owner: type, node: ast.ClassDef) -> bool:
+    if "__dataclass_fields__" not in members(owner):
+        return False
     is_written = any(isinstance(each, ast.FunctionDef) and each.name == "__post_init__" for each in node.body)
     return is_written and not any("__post_init__" in members(base) for base in ancestors(owner))
 

@@ -46,25 +46,18 @@ class Place:
         owner = self.classes[-1].lstrip("_") if self.classes else ""
         return f"_{owner}{name}" if owner and name.startswith("__") and not name.endswith("__") else name
 
-    def locate(self, node: ast.AST) -> tuple[Any, str] | None:
+    def locate(self, node: ast.AST, through_instances: bool = False) -> tuple[Any, str] | None:
         """What holds a name such as `SPEED` or `settings.Player.speed`, and under which key."""
         if isinstance(node, ast.Name):
             name, holders = self.mangled(node.id), [self.holder, self.module.namespace, vars(builtins)]
             holders = holders[node.id in self.unbound :]
         elif isinstance(node, ast.Attribute):
-            name, holders = self.mangled(node.attr), _holders(self.resolve(node.value))
+            name, holders = self.mangled(node.attr), _holders(owner := self.resolve(node.value))
+            if through_instances and owner is not MISSING:  # `config.speed` may come from the class of `config`.
+                holders += ancestors(type(owner))
         else:
             return None
         return next(((holder, name) for holder in holders if name in members(holder)), None)
-
-    def sources(self, node: ast.Name | ast.Attribute) -> list[tuple[Any, str]]:
-        """Where its value may have come from. For `config.speed`, that is the classes of `config`."""
-        if (found := self.locate(node)) is not None:
-            return [found]
-        if isinstance(node, ast.Name) or (instance := self.resolve(node.value)) is MISSING:
-            return []
-        name = self.mangled(node.attr)
-        return [(holder, name) for holder in ancestors(type(instance)) if name in members(holder)][:1]
 
     def resolve(self, node: ast.AST) -> Any:
         found = self.locate(node)

@@ -37,7 +37,8 @@ class Progress:
 
     def is_outdated(self, place: Place, *nodes: ast.AST) -> bool:
         names = (name for node in nodes for name in names_read(node)) if self.replaced else ()
-        return any((id(holder), key) in self.replaced for name in names for holder, key in place.sources(name))
+        found = (place.locate(name, through_instances=True) for name in names)
+        return any(each is not None and (id(each[0]), each[1]) in self.replaced for each in found)
 
     def calls_new_code(self, place: Place, *nodes: ast.AST) -> bool:
         called = (place.resolve(each) for node in nodes for each in called_by(node)) if self.recoded else ()
