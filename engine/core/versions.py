@@ -10,7 +10,12 @@ from pathlib import Path
 class CodeVersions:
     def __init__(self) -> None:
         self.originals: dict[str, bytes] = {}  # by file: what it was at frame 0, for a replay from the start
+        self.edited: set[str] = set()  # the files that have been seen to differ from that
         self._reloaded: dict[str, tuple[str, bytes]] = {}
+
+    def note_loaded(self, file: str, source: bytes) -> None:
+        """The game has compiled FILE from SOURCE. The first source of each file is what replays are given."""
+        self.originals.setdefault(file, source)
 
     def keep(self, sources: dict[str, bytes]) -> list[str]:
         kept = {
@@ -25,15 +30,19 @@ class CodeVersions:
 
     def clear_if_outdated(self) -> None:
         """If a file has been edited since it was last reloaded, then it is the edit that is to be tried."""
-        for file in self.originals:
+        for file, original in self.originals.items():
             with contextlib.suppress(OSError):
-                if (file, Path(file).read_bytes()) not in self._reloaded.values():
+                source = Path(file).read_bytes()
+                is_untouched = source == original and file not in self.edited
+                if not is_untouched and (file, source) not in self._reloaded.values():
                     self.clear()
                     return
 
     def clear(self) -> None:
         """The next replay from the start has the files as they are now, and its reloads do nothing."""
-        self.originals, self._reloaded = {}, {}
+        self.originals = {}
+        self.edited = set()
+        self._reloaded = {}
 
 
 def encoded(sources: dict[str, bytes]) -> dict[str, str]:

@@ -62,7 +62,7 @@ class Reloader(Service):
             return (yield from self.reload())
         yield from engine.until_between_frames()
         # In a loop the edit goes further back, where the files that were reloaded since are older too.
-        sources = {file: source for file, source in files.items() if file in versions.originals}
+        sources = {file: source for file, source in files.items() if file in versions.edited}
         answers: list[Answer] = []
 
         def take(answer: Answer) -> None:
@@ -125,7 +125,8 @@ class Reloader(Service):
             return files, [], False
         changed = {file: source for file, text in texts.items() if (source := base64.b64decode(text)) != files[file]}
         for file, source in changed.items():
-            self._engine.replay.versions.originals.setdefault(file, source)
+            self._engine.replay.versions.note_loaded(file, source)
+            self._engine.replay.versions.edited.add(file)
         return files, list(changed), True
 
     def _check(self, sources: dict[str, bytes]) -> Job[None]:
