@@ -3,6 +3,7 @@
 
 python3 dev.py run [ARGUMENTS]     open the demo, or pass ARGUMENTS to `framescope`
 python3 dev.py test [ARGUMENTS]    run the tests, passing ARGUMENTS to pytest
+python3 dev.py test --python PATH  run the tests of hosted games, with the games under that interpreter
 python3 dev.py check               run ruff, strict mypy and import-linter
 python3 dev.py fuzz [ARGUMENTS]    run the property tests for much longer, with new random input
 python3 dev.py bench [NAME...]     run the benchmarks
@@ -13,6 +14,7 @@ import sys
 if sys.version_info[:2] < (3, 11):  # noqa: UP036 (whatever `python3` is will run this file)
     sys.exit("Framescope needs Python 3.11 or later; this is " + sys.version.split()[0] + ".")
 
+import argparse
 import hashlib
 import importlib.util
 import os
@@ -74,6 +76,32 @@ def prepare_environment() -> None:
     stamp.write_text(wanted)
 
 
+def prepare_game_python(wanted: str) -> Path:
+    """Return WANTED if it has pygame and numpy, or else the interpreter of an environment made from it that has."""
+    if (found := shutil.which(os.path.expanduser(wanted))) is None:
+        sys.exit(f"--python {wanted}: there is no such program. Give the path of a Python interpreter.")
+    python = Path(found).absolute()
+    if not can_run(python, "import sys; assert sys.version_info >= (3, 10)"):
+        sys.exit(f"--python {wanted}: a hosted game needs Python 3.10 or later.")
+    if can_run(python, "import pygame, numpy"):
+        return python
+    pins = [line for line in (ROOT / "constraints.txt").read_text().split() if line.startswith("pygame-ce==")]
+    folder = VENV / "games" / hashlib.sha256(os.fsencode(f"{python.resolve()} {pins}")).hexdigest()[:12]
+    made = folder / PYTHON.relative_to(VENV)
+    if not (shutil.which(made) and can_run(made, "import pygame, numpy")):
+        print(f"Installing pygame-ce and numpy for {python} into {folder} ...", file=sys.stderr, flush=True)
+        if call(python, "-m", "venv", "--clear", folder):
+            sys.exit(f"Could not make a virtual environment in {folder}.")
+        # numpy is not pinned, since no one release of it supports all these Pythons.
+        if call(made, "-m", "pip", "install", "--quiet", *pins, "numpy"):
+            sys.exit("pip could not install pygame-ce and numpy; its messages are above.")
+    return made
+
+
+def can_run(python: Path, code: str) -> bool:
+    return subprocess.run([python, "-c", code], capture_output=True, stdin=subprocess.DEVNULL).returncode == 0
+
+
 def run(arguments: list[str]) -> int:
     prepare_system((), required=False)  # A driver that we do not know of may do; if not, Framescope says so.
     prepare_environment()
@@ -81,9 +109,13 @@ def run(arguments: list[str]) -> int:
 
 
 def test(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser("dev.py test", add_help=False, allow_abbrev=False)
+    parser.add_argument("--python", metavar="PATH")
+    options, for_pytest = parser.parse_known_args(arguments)
     prepare_system(("Xvfb", "xdotool", "git"), required=True)
     prepare_environment()
-    return call(PROGRAMS / "pytest", *arguments)
+    environment = {"FRAMESCOPE_TEST_PYTHON": str(prepare_game_python(options.python))} if options.python else {}
+    return call(PROGRAMS / "pytest", *for_pytest, environment=environment)
 
 
 def fuzz(arguments: list[str]) -> int:

@@ -3,6 +3,7 @@ import os
 import sys
 import textwrap
 
+import other_python
 import pytest
 from hypothesis import settings
 from support import Rig, private_display, use_display
@@ -15,6 +16,22 @@ from framescope.engine.startup import Session, Settings
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.register_profile("fuzz", deadline=None, database=None, max_examples=30_000)  # `dev.py fuzz`
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
+
+
+def pytest_report_header():
+    return f"hosted games run under {other_python.GAME_PYTHON}"
+
+
+def pytest_collection_modifyitems(config, items):
+    if other_python.CHOSEN:
+        others = [item for item in items if not other_python.may_start_a_game(item)]
+        config.hook.pytest_deselected(items=others)
+        items[:] = [item for item in items if item not in others]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    other_python.begin_test(item)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -89,7 +106,7 @@ def inspect(qapp, qtbot, write, home):
 
     def inspect(source=None, words=(), new_context=QtContext):
         close()
-        spec = locate(parse_arguments([*([str(write(source))] if source else []), *words]))
+        spec = locate(parse_arguments(other_python.with_game_python([*([write(source)] if source else []), *words])))
         session = Session(
             Settings(spec, 0, home.parent, new_context, headless=False, paused=True, home=home, command_names=["step"])
         )

@@ -14,6 +14,8 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+from other_python import GAME_PYTHON as GAME_PYTHON
+from other_python import with_game_python
 
 from framescope.app.arguments import parse_arguments
 from framescope.app.locate import locate
@@ -68,7 +70,7 @@ class Rig:
             )
             for text in sets
         ]
-        spec = locate(parse_arguments([str(word) for word in words]))
+        spec = locate(parse_arguments(with_game_python(words)))
         settings = Settings(
             spec, seed, Path.cwd(), new_context, headless=not live, paused=True, home=home,
             log_sinks=[self.lines.append], boot_sets=boot_sets, **settings,
@@ -150,7 +152,7 @@ def run(*words, program=FRAMESCOPE, cwd=None, **environment):
     """Run the real program. An environment value of None unsets it."""
     merged = {name: value for name, value in {**os.environ, **environment}.items() if value is not None}
     return subprocess.run(
-        [program, *map(str, words)],
+        [program, *(with_game_python(words, cwd) if program == FRAMESCOPE else map(str, words))],
         capture_output=True, text=True, cwd=cwd, env=merged, stdin=subprocess.DEVNULL, timeout=PATIENCE_SECONDS,
     )  # fmt: skip
 
@@ -216,7 +218,7 @@ def use_display(name):
 def launched(folder, *words, **environment):
     """The real program, once its +commands have run. `lines()` gives what it has printed since."""
     output = folder / f"output-{len(list(folder.iterdir()))}.txt"
-    command = [FRAMESCOPE, *map(str, words), "+echo ready"]
+    command = [FRAMESCOPE, *with_game_python(words), "+echo ready"]
     with output.open("w") as file, subprocess.Popen(command, stdout=file, env={**os.environ, **environment}) as process:
         try:
             process.lines = lambda: output.read_text().splitlines()[1:]
