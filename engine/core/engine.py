@@ -261,6 +261,8 @@ class Engine(EngineState):
             self._stop(outcome, is_in_frame=was_in_frame)
         if outcome.state == "hung" and self.game is not None and self.game.runs_apart:
             return was_in_frame  # It may yet finish what it began.
+        if was_rewinding:
+            self.replay.versions.end_trial(has_loaded=outcome.state == "ran")
         self._in_frame = self._loading = False
         was_repeated, was_seeking = self.replay.is_repeating, self.goal is not None
         if was_in_frame or was_rewinding:

@@ -72,8 +72,11 @@ class Replay:
 
     @property
     def may_write(self) -> bool:
-        """A recording's files are someone else's, so nothing that comes of them may reach the user's own."""
-        return self.mode == "live" and not self.is_foreign
+        """A recording's files are someone else's, so nothing that comes of them may reach the user's own.
+
+        A loop's passes are replays, even at the moment when one arrives at the newest frame.
+        """
+        return self.mode == "live" and not self.is_foreign and self.loop is None
 
     @property
     def is_heard_already(self) -> bool:
@@ -221,6 +224,7 @@ class Replay:
         return current
 
     def note_original(self, path: str, state: str) -> None:
+        self.versions.note_written(path)
         if path not in self.journal.tables["files"]:
             self.journal.note("files", path, state)
 
@@ -234,6 +238,12 @@ class Replay:
         elif self.changed_code.get(name) != (file, digest):
             self.changed_code[name] = file, digest
             self.on_code_changed(file)
+
+    def try_new_code(self) -> None:
+        """The next replay from the start has the files as they are now."""
+        if self.versions.has_reloads:  # They will do nothing, which is a change even if each file is as it began.
+            self.changed_code["reloaded"] = "", ""
+        self.versions.begin_trial()
 
     def accept_changed_code(self) -> None:
         """Every hash that is left holds for the code as it is now."""

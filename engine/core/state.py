@@ -189,7 +189,8 @@ class EngineState:
         return self.game is not None and not stopped and self._between_frames()
 
     def _free_running(self) -> bool:
-        return self.is_running_freely and not self.frame_in_flight
+        """Whether the next frame waits only for its time. One must not overtake an edit that is yet to be answered."""
+        return self.is_running_freely and self._between_frames()
 
     def _has_steps(self) -> bool:
         return self.steps_left > 0 if self.goal is None else self.frame < self.goal

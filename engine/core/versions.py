@@ -1,4 +1,7 @@
-"""The sources that hot reloads put in force. A journal has only their hashes, since a recording holds no code."""
+"""The game's source files as they were at each point of its history.
+
+A journal has only the hashes of the sources that were reloaded, since a recording holds no code.
+"""
 
 import base64
 import contextlib
@@ -9,40 +12,69 @@ from pathlib import Path
 
 class CodeVersions:
     def __init__(self) -> None:
-        self.originals: dict[str, bytes] = {}  # by file: what it was at frame 0, for a replay from the start
-        self.edited: set[str] = set()  # the files that have been seen to differ from that
-        self._reloaded: dict[str, tuple[str, bytes]] = {}
+        self.originals: dict[str, bytes] = {}  # by file: what the game first compiled. Replays compile this too.
+        self._reloaded: dict[str, tuple[str, bytes]] = {}  # by hash: the file and the source
+        self._latest: dict[str, bytes] = {}  # by file: what the last reload put in force
+        self._written_by_game: set[str] = set()
+        self._before_trial: tuple[dict[str, bytes], dict[str, tuple[str, bytes]], dict[str, bytes]] | None = None
 
     def note_loaded(self, file: str, source: bytes) -> None:
         """The game has compiled FILE from SOURCE. The first source of each file is what replays are given."""
-        self.originals.setdefault(file, source)
+        if os.path.realpath(file) not in self._written_by_game:
+            self.originals.setdefault(file, source)
+
+    def note_written(self, path: str) -> None:
+        """The game writes PATH. If it also imports it, it must get what it wrote, so no source is kept for it."""
+        self._written_by_game.add(path := os.path.realpath(path))
+        if path.endswith(".py"):
+            self.originals = {file: text for file, text in self.originals.items() if os.path.realpath(file) != path}
+
+    def is_edited(self, file: str, source: bytes) -> bool:
+        """Whether SOURCE is not what FILE began as, or FILE has been reloaded."""
+        return file in self._latest or self.originals.get(file, source) != source
+
+    def is_unseen(self, file: str, source: bytes) -> bool:
+        """Whether SOURCE differs from what was last loaded or reloaded from FILE."""
+        return self._latest.get(file, self.originals.get(file, source)) != source
 
     def keep(self, sources: dict[str, bytes]) -> list[str]:
+        """Store the SOURCES of a reload, and return their hashes."""
         kept = {
             hashlib.sha256(os.fsencode(file) + b"\0" + source).hexdigest()[:16]: (file, source)
             for file, source in sources.items()
         }
         self._reloaded |= kept
+        self._latest |= sources
         return list(kept)
 
     def recall(self, digests: list[str]) -> dict[str, bytes]:
         return dict(self._reloaded[each] for each in digests if each in self._reloaded)
 
-    def clear_if_outdated(self) -> None:
-        """If a file has been edited since it was last reloaded, then it is the edit that is to be tried."""
-        for file, original in self.originals.items():
-            with contextlib.suppress(OSError):
-                source = Path(file).read_bytes()
-                is_untouched = source == original and file not in self.edited
-                if not is_untouched and (file, source) not in self._reloaded.values():
-                    self.clear()
-                    return
+    @property
+    def has_reloads(self) -> bool:
+        return bool(self._reloaded)
 
-    def clear(self) -> None:
+    def is_outdated(self) -> bool:
+        """Whether a file has been edited since it was last loaded or reloaded."""
+        for file in self.originals:
+            with contextlib.suppress(OSError):
+                if self.is_unseen(file, Path(file).read_bytes()):
+                    return True
+        return False
+
+    def begin_trial(self) -> None:
         """The next replay from the start has the files as they are now, and its reloads do nothing."""
+        if self._before_trial is None:
+            self._before_trial = self.originals, self._reloaded, self._latest
         self.originals = {}
-        self.edited = set()
         self._reloaded = {}
+        self._latest = {}
+
+    def end_trial(self, has_loaded: bool) -> None:
+        """New code that does not even load is dropped, so that the history can still be replayed on the old."""
+        if self._before_trial is not None and not has_loaded:
+            self.originals, self._reloaded, self._latest = self._before_trial
+        self._before_trial = None
 
 
 def encoded(sources: dict[str, bytes]) -> dict[str, str]:

@@ -62,7 +62,7 @@ class Reloader(Service):
             return (yield from self.reload())
         yield from engine.until_between_frames()
         # In a loop the edit goes further back, where the files that were reloaded since are older too.
-        sources = {file: source for file, source in files.items() if file in versions.edited}
+        sources = {file: source for file, source in files.items() if versions.is_edited(file, source)}
         answers: list[Answer] = []
 
         def take(answer: Answer) -> None:
@@ -87,7 +87,7 @@ class Reloader(Service):
             yield from self._travel.arrival()
         engine.halt()
         replay.settle()
-        replay.versions.clear()
+        replay.versions.begin_trial()
         replay.forget(0, _NAME)
         self._travel.checkpoints.drop_after(-1)
         self._travel.go(frame, must_restore=True)
@@ -106,7 +106,7 @@ class Reloader(Service):
             self._run = -1
             return
         known = self._stamps if self._run == engine.run else {}
-        self._run, self._stamps = engine.run, {file: _stamp(file) for file in engine.game.sources()}
+        self._run, self._stamps = engine.run, {file: _stamp(file) for file in self._files()}
         self._next_ms = engine.time.real_ms() + _GAP_MS + _GAP_MS_FOR_EACH_FILE * len(self._stamps)
         was_settling = self._is_settling and bool(known)
         self._is_settling = any(known.get(file, stamp) != stamp for file, stamp in self._stamps.items())
@@ -115,8 +115,8 @@ class Reloader(Service):
 
     def _differences(self) -> Job[tuple[dict[str, bytes], list[str], bool]]:
         """The files, those that are not as the game has them, and whether it could say: it may have died or hang."""
-        game = self._engine.require_game()
-        files = {file: read_bytes(Path(file), LARGEST_SOURCE) for file in game.sources() if os.path.isfile(file)}
+        game, versions = self._engine.require_game(), self._engine.replay.versions
+        files = {file: read_bytes(Path(file), LARGEST_SOURCE) for file in self._files() if os.path.isfile(file)}
         try:
             texts = yield from game.answer_to("source", files=list(files))
         except CommandError:
@@ -125,9 +125,12 @@ class Reloader(Service):
             return files, [], False
         changed = {file: source for file, text in texts.items() if (source := base64.b64decode(text)) != files[file]}
         for file, source in changed.items():
-            self._engine.replay.versions.note_loaded(file, source)
-            self._engine.replay.versions.edited.add(file)
+            versions.note_loaded(file, source)
         return files, list(changed), True
+
+    def _files(self) -> list[str]:
+        """The game's source files, with those that it imports only in a later frame than the cursor's."""
+        return list(dict.fromkeys([*self._engine.require_game().sources(), *self._engine.replay.versions.originals]))
 
     def _check(self, sources: dict[str, bytes]) -> Job[None]:
         if problem := (yield from self._engine.require_game().answer_to("check", sources=encoded(sources))):

@@ -101,7 +101,6 @@ class Travel(Service):
 
     def verify(self) -> None:
         """Replay all from a fresh start, and stop short of a divergence."""
-        self._engine.replay.versions.clear_if_outdated()
         self.go(len(self._engine.journal))
         self._is_verifying, self.found = True, None
 
@@ -213,7 +212,10 @@ class Travel(Service):
         latest = engine.goal if self.via is None else min(engine.goal, self.via)
         kept = None if is_from_start else self.checkpoints.best_for(latest, engine.journal, exactly)
         if is_from_start:
-            goes_on = is_true and replay.is_foreign and not self._has_run and not replay.evaluated
+            is_edited = replay.versions.is_outdated()
+            goes_on = is_true and replay.is_foreign and not (self._has_run or replay.evaluated or is_edited)
+            if is_edited:
+                replay.try_new_code()
         else:
             is_near = kept is None or kept.frame <= engine.frame + self.checkpoints.spacing(0)
             goes_on = is_true and engine.frame <= latest and is_near

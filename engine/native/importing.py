@@ -11,6 +11,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from ..core.errors import FatalError
+from ..core.replay import Replay
 from ..core.spec import GameSpec
 from ..probe.declarations import CLASS_HOOK, portable_digest, with_class_hook
 from ..probe.hashing import hash_by_counter
@@ -23,12 +24,17 @@ from .redeclaring import NativeFlavour
 
 class GameModules:
     def __init__(
-        self, spec: GameSpec, is_running: Callable[[], bool], on_read: Callable[[str, str, str], None]
+        self,
+        spec: GameSpec,
+        is_running: Callable[[], bool],
+        on_read: Callable[[str, str, str], None],
+        replay: Replay | None = None,
     ) -> None:
-        """ON_READ is told each module's name, file and hash."""
+        """ON_READ is told each module's name, file and hash. REPLAY keeps the sources, for going back."""
         self.entry = ModuleType("game")
         self.own: dict[str, ModuleType] = {}
         self.codebase = Codebase(NativeFlavour(self.own))
+        self._replay = replay
         self._is_running = is_running
         self._on_read = on_read
         self._finder = OwnModuleFinder(lambda file: is_games_own(file, str(spec.entry_file)), self._compile)
@@ -88,11 +94,20 @@ class GameModules:
     def _compile(self, source: bytes, filename: str, name: str, namespace: dict[str, Any]) -> CodeType:
         if name in sys.modules:
             self.own[name] = sys.modules[name]
-        source = self.codebase.substitutes.get(filename, source)
+        source = self._source_in_force(filename, source)
         self._on_read("__main__" if namespace is vars(self.entry) else name, filename, portable_digest(source))
         code = with_class_hook(source, filename)
         self.codebase.modules.append(OwnModule(name, filename, namespace, source, code))
         return code
+
+    def _source_in_force(self, file: str, on_disk: bytes) -> bytes:
+        if self._replay is None:
+            return self.codebase.source_to_compile(file, on_disk)
+        if self._replay.mode == "live" and any(module.file == file for module in self.codebase.modules):
+            return on_disk  # The game reloads a module by itself.
+        self._replay.versions.note_loaded(file, on_disk)
+        self.codebase.substitutes = self._replay.versions.originals
+        return self.codebase.source_to_compile(file, on_disk)
 
     def _import_package(self, folder: Path) -> str:
         """So that a game which is a package may use relative imports, whatever its folder is called."""

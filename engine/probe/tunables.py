@@ -54,7 +54,7 @@ class Tunables:
         return is_games_own(filename, self.entry_file)
 
     def compile(self, source: bytes, filename: str, module: str, namespace: dict[str, Any]) -> CodeType:
-        source = self.codebase.substitutes.get(filename, source)
+        source = self.codebase.source_to_compile(filename, source)
         self._overrides.compiled("__main__" if namespace.get("__name__") == "__main__" else module, filename, source)
         compiled = instrument(source, filename, module, len(self._modules))
         self._modules.append(TunedModule(module, filename, namespace, compiled, compiled.declarations))

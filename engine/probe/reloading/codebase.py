@@ -23,6 +23,7 @@ class Codebase:
     def __init__(self, flavour: Flavour | None = None) -> None:
         self.modules: list[OwnModule] = []  # One file is here twice if it is both run and imported.
         self.substitutes: dict[str, bytes] = {}  # by file, what to compile in place of what is on disk
+        self._reloaded: dict[str, bytes] = {}  # by file; it wins over `substitutes`. Replaced, never changed in place.
         self._flavour = flavour or Flavour()
         self._last: Changes | None = None
         self._outdated: dict[int, tuple[Version, Version]] = {}  # by code: its version, and the one in force
@@ -30,29 +31,35 @@ class Codebase:
     def forget(self) -> None:
         self.modules.clear()
         self._last, self._outdated = None, {}
+        self._reloaded = {}
 
     def source_of(self, file: str) -> bytes | None:
-        return next((module.source for module in self.modules if module.file == file), None)
+        """The source that is in force, or that will be when FILE is imported. None if that is up to the disk."""
+        loaded = next((module.source for module in self.modules if module.file == file), None)
+        return loaded if loaded is not None else self._reloaded.get(file, self.substitutes.get(file))
+
+    def source_to_compile(self, file: str, on_disk: bytes) -> bytes:
+        return self._reloaded.get(file, self.substitutes.get(file, on_disk))
 
     def reload(self, sources: dict[str, bytes], stack: list[FrameType]) -> dict[str, Any]:
         """Put SOURCES in force, by file: all of them, or else none and raise `ReloadError`."""
         progress = Progress(self._flavour, Changes(self._last))
         edited = [module for module in self.modules if sources.get(module.file, module.source) != module.source]
+        earlier = self._reloaded
+        self._reloaded = {**earlier, **sources}  # A module may be imported by this reload, or in a later frame.
         if not edited:
             return progress.report()
-        count, substitutes = len(self.modules), self.substitutes
+        count = len(self.modules)
         with blaming(edited[0].file, 1):
             try:
-                self.substitutes = {**substitutes, **sources}  # for a module that this reload is the first to import
                 with self._flavour.attempt():
                     self._apply({each: self._compile(each, sources[each.file]) for each in edited}, stack, progress)
             except BaseException:
+                self._reloaded = earlier
                 progress.changes.undo()
                 while len(self.modules) > count:
                     self._drop(self.modules.pop())
                 raise
-            finally:
-                self.substitutes = substitutes
         self._last = progress.changes
         self._index()
         return progress.report()
@@ -63,10 +70,10 @@ class Codebase:
         return line if versions is None else versions[1].line_from(versions[0], line)
 
     def snapshot(self) -> object:
-        return tuple(self.modules), self._last
+        return tuple(self.modules), self._last, self._reloaded
 
     def restore(self, snapshot: Any) -> None:
-        self.modules[:], wanted = snapshot
+        self.modules[:], wanted, self._reloaded = snapshot
         if wanted is self._last:
             return
         here, there = _history(self._last), _history(wanted)
