@@ -30,11 +30,12 @@ _FIELDS: dict[str, tuple[str, ...]] = {
     "padaxis": ("pad", "control", "value"),
     "padhat": ("pad", "control", "x", "y"),
 }
+_FIELDS_IF_SET = ("action", "scancode", "locks", "wheel_x")
 
 
 class Event(NamedTuple):
     kind: EventKind
-    key: str = ""  # for a mouse button: mouse1, mouse2 or mouse3
+    key: str = ""  # for a mouse button: mouse1 to mouse5
     text: str = ""
     repeat: bool = False
     button: str = ""
@@ -45,12 +46,15 @@ class Event(NamedTuple):
     pad: int = 0
     control: int = 0  # which of a pad's buttons, axes or hats
     value: float = 0.0
+    scancode: int = 0  # the key's place, by SDL's numbers; 0 for where a US keyboard has it
+    locks: str = ""  # which of Caps Lock and Num Lock were on before this press: none, caps, num or both, if known
+    wheel_x: int = 0  # notches to the right
 
     def plain(self) -> dict[str, Any]:
         """The kind, and the fields that mean something for it."""
         if self.kind == "own":
             return {"kind": self.key, "name": self.text}
-        names = _FIELDS.get(self.kind, ()) + ("action",) * bool(self.action)
+        names = [*_FIELDS.get(self.kind, ()), *(name for name in _FIELDS_IF_SET if getattr(self, name))]
         return {"kind": self.kind, **{name: getattr(self, name) for name in names}}
 
     def fields(self) -> dict[str, Any]:

@@ -24,6 +24,7 @@ _NAMED = (
 MODIFIERS = {side + key for side in "lr" for key in ("shift", "ctrl", "alt", "meta")}
 MOUSE_BUTTONS = {"mouse1": "left", "mouse2": "right", "mouse3": "middle"}
 WHEEL_KEYS = {"mwheelup": 1, "mwheeldown": -1}
+SCANCODES = 512  # how many SDL has
 
 KEY_NAMES = (
     *string.ascii_lowercase,

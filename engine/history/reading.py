@@ -12,7 +12,7 @@ from msgspec import Meta
 from ..core.errors import CommandError
 from ..core.events import CAPACITY, Event, EventKind
 from ..core.journal import BY_FRAME, Edit, EditKind, Ending, EndingState, Journal, Table
-from ..core.keys import canonical_key
+from ..core.keys import SCANCODES, canonical_key
 from ..probe.looking.paths import LONGEST_PATH
 from ..probe.looking.poking import LONGEST_LITERAL
 from ..render.image import LARGEST_SIDE
@@ -33,7 +33,7 @@ class _Event(msgspec.Struct, forbid_unknown_fields=True):
     key: str = ""
     text: str = ""
     repeat: bool = False
-    button: Literal["", "left", "middle", "right"] = ""
+    button: Literal["", "left", "middle", "right", "back", "forward"] = ""
     x: _Signed = 0
     y: _Signed = 0
     wheel: _Signed = 0
@@ -41,6 +41,9 @@ class _Event(msgspec.Struct, forbid_unknown_fields=True):
     pad: _Small = 0
     control: _Small = 0
     value: Annotated[float, Meta(ge=-1, le=1)] = 0.0
+    scancode: Annotated[int, Meta(ge=0, lt=SCANCODES)] = 0
+    locks: Literal["", "none", "caps", "num", "both"] = ""
+    wheel_x: _Signed = 0
 
 
 _ROWS: dict[str, Any] = {
@@ -70,7 +73,10 @@ _EDITS: dict[str, Any] = {
 
 
 def read_recording(path: Path, only_its_start: bool = False) -> Journal:
-    """Raise `CommandError` if it is not one, is damaged, is too large or is from a later version."""
+    """Raise `CommandError` if it is not one, is damaged, is too large or is from a later version.
+
+    The journal of an older file has that file's version in its `about` table, as "format".
+    """
     first, *lines = _text(path).split("\n", 2 if only_its_start else -1)
     if not (found := re.fullmatch(rf"{FIRST_WORDS} ([1-9]\d{{0,8}})\s*", first)):
         raise CommandError(f"{path} is not a Framescope recording")
@@ -93,6 +99,8 @@ def read_recording(path: Path, only_its_start: bool = False) -> Journal:
             raise CommandError(f"{path} is damaged at line {number:,}: {str(error)[:200]}") from None
     if journal is None:
         raise CommandError(f"{path} is cut off before its first frame")
+    if int(found[1]) < FORMAT_VERSION:
+        journal.note("about", "format", found[1])
     if kind != "end" and journal.ending is None:
         journal.ending = Ending(len(journal) + (len(journal.hashes) == len(journal)), "cut")
     return journal

@@ -8,7 +8,7 @@ from typing import Any
 from ..core.journal import Journal
 from .originals import Originals
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 FIRST_WORDS = "Framescope recording"
 ENDING = ".fsrec"
 LARGEST = 64 << 20
