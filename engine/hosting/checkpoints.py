@@ -12,7 +12,10 @@ from ..probe.wire import Wire
 class Dormant(Checkpoint):
     """A copy of the game's process. It exits when its socket closes, so it cannot outlive us."""
 
-    def __init__(self, wire: Wire, known: dict[str, Any], restart_notes: dict[str, str], sounds: object) -> None:
+    def __init__(
+        self, wire: Wire, known: dict[str, Any], restart_notes: dict[str, str], sounds: object, sources: frozenset[str]
+    ) -> None:
+        self.sources = sources  # the game's files that it has compiled
         self.known = known  # what the engine knew of the game just then
         self.restart_notes = restart_notes
         self.sounds = sounds

@@ -16,6 +16,7 @@ from ..core.journal import Edit, FrameInput
 from ..core.spec import GameSpec
 from ..core.versions import encoded
 from ..core.window import Wishes
+from ..probe.declarations import portable_digest
 from ..probe.probe import Plan
 from ..probe.tracing import Order
 from ..probe.unsupported import not_supported
@@ -63,11 +64,13 @@ class HostedGame(GameLibrary):
         self._hung = False
         self._is_stuck = False  # in one of our questions
         self._busy_since_ms: float | None = None
+        self._extra_seconds = 0.0  # that the frame in flight may take before it counts as hung
         self._requests = Requests(lambda: self._process.wire if self._can_answer() else None, engine.time.real_ms)
         self._questions = Questions(self._requests, engine.time.real_ms)
         self._stop: LineStop | None = None
         self._shadows = ShadowFolders()
         self._sources: dict[str, None] = {}
+        self._compiled: frozenset[str] = frozenset()  # those of them that this process has compiled
         self._published: dict[str, int] | None = None
         self._tuning = Tuning(engine, self._requests, hang_seconds, lambda: self._loaded)
         self.mirror = self._tuning.mirror
@@ -100,6 +103,7 @@ class HostedGame(GameLibrary):
         self._process.stop(self._is_parked)
         self._leave_process(restart_notes={})
         self._published, self.wishes = None, Wishes()
+        self._compiled = frozenset()
         self._process = GameProcess(self._spec, self._engine.journal.seed)
         self.begin_load()
 
@@ -107,7 +111,7 @@ class HostedGame(GameLibrary):
         if sys.platform != "linux" or self._finished or not self._can_answer():
             return None
         known, notes = {name: getattr(self, name) for name in _KNOWN}, dict(self._tuning.restart_notes)
-        return Dormant(self._process.fork("checkpoint"), known, notes, self._sounds.keep())
+        return Dormant(self._process.fork("checkpoint"), known, notes, self._sounds.keep(), self._compiled)
 
     def begin_restore(self, checkpoint: Checkpoint) -> None:
         assert isinstance(checkpoint, Dormant)
@@ -115,17 +119,26 @@ class HostedGame(GameLibrary):
         self._process.switch_to(checkpoint.wire, may_flush=bool(originals) and self._is_parked)
         self._leave_process(checkpoint.restart_notes)
         vars(self).update(checkpoint.known)
+        self._compiled = checkpoint.sources
         self._sounds.silence(checkpoint.sounds)
         self._busy_since_ms = self._engine.time.real_ms()
-        checkpoint.replace(
-            self._process.fork("wake", shadow=self._shadows.fresh(), originals=originals, shown=self._published)
+        sources = self._engine.replay.versions.originals
+        imported_later = {file: source for file, source in sources.items() if file not in checkpoint.sources}
+        wire = self._process.fork(
+            "wake",
+            shadow=self._shadows.fresh(),
+            originals=originals,
+            shown=self._published,
+            sources=encoded(imported_later),
         )
+        checkpoint.replace(wire)
 
     def apply(self, edit: Edit) -> None:
         if edit.kind == "set":  # The others reach a hosted game as input, or not at all.
             self._tuning.write(edit.name, edit.value, warns=False)
 
     def begin_frame(self, entered: FrameInput, plan: Plan) -> None:
+        self._extra_seconds = plan.get("extra_seconds", 0.0)
         events, replay = [event.plain() for event in entered.events], self._engine.replay
         if replay.mode == "live":
             self._sounds.resume(entered.time_ms - entered.dt_ms)
@@ -291,7 +304,10 @@ class HostedGame(GameLibrary):
                 self._facts |= {"python": message["python"], "library": message["library"]}
             case "code":
                 self._sources[message["file"]] = None
-                self._engine.replay.note_code(message["module"], message["file"], message["digest"])
+                self._compiled |= {message["file"]}
+                source = base64.b64decode(message["source"])
+                self._engine.replay.versions.note_loaded(message["file"], source)
+                self._engine.replay.note_code(message["module"], message["file"], portable_digest(source))
             case "original":
                 self._engine.replay.note_original(message["path"], message["state"])
             case "forked":
@@ -363,7 +379,7 @@ class HostedGame(GameLibrary):
             events.post(Event(**fields))
 
     def _check_for_hang(self) -> Outcome | None:
-        seconds = self._hang_seconds.value * (1 if self._loaded else LOADING_PATIENCE)
+        seconds = self._hang_seconds.value * (1 if self._loaded else LOADING_PATIENCE) + self._extra_seconds
         if self._hung or self._busy_since_ms is None:
             return None
         if self._engine.time.real_ms() - self._busy_since_ms < seconds * 1000:

@@ -41,7 +41,7 @@ class Containment:
         self._subject.crashed_in = at_crash
         return outcome
 
-    def run(self, work: Callable[[], Outcome], patience: int = 1) -> Outcome:
+    def run(self, work: Callable[[], Outcome], patience: float = 1) -> Outcome:
         try:
             with self.as_game():
                 return call_with_deadline(self._hang_seconds.value * patience, work)

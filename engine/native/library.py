@@ -49,7 +49,7 @@ class NativeGame(GameLibrary):
         self._hang_seconds = hang_seconds
         self._api = GameEngine(engine, supplies, spec.entry_file.parent)
         self._around = Surroundings(engine, lambda file: is_games_own(file, str(spec.entry_file)))
-        self._modules = GameModules(spec, lambda: self._around.is_entered, engine.replay.note_code)
+        self._modules = GameModules(spec, lambda: self._around.is_entered, engine.replay.note_code, engine.replay)
         self._breakpoints = self._around.breakpoints
         self._game = Game()
         self._uses_gl = False
@@ -76,7 +76,6 @@ class NativeGame(GameLibrary):
         return self._subject.stop
 
     def begin_load(self) -> None:
-        self._modules.codebase.substitutes = dict(self._engine.replay.versions.originals)
         self._around.begin_load()
         self._outcome = self._guard.run(self._load, LOADING_PATIENCE)
         if self._outcome.error:
@@ -254,7 +253,7 @@ class NativeGame(GameLibrary):
             seen = probe.after_frame(self._api.frame, self._plan) if self.stop is None and self._plan else None
             return outcome._replace(seen=seen, cost=cost)
 
-        outcome = self._guard.run(run_and_look)
+        outcome = self._guard.run(run_and_look, 1 + self._plan.get("extra_seconds", 0.0) / self._hang_seconds.value)
         if self.stop is None:
             self._outcome = outcome
             self._api.input._clear()

@@ -10,7 +10,7 @@ from typing import Any
 from .files import GameFiles
 from .forking import Forks, Unsafe
 from .pixels import PixelWriter
-from .wire import Wire
+from .wire import Message, Wire
 
 
 class Dormancy:
@@ -20,20 +20,23 @@ class Dormancy:
         self._files = files
         self._pixels = pixels
 
-    def leave_checkpoint(self, hooks: Any) -> None:
-        """Fork. The copy waits here, on a socket of its own. When it is woken, it leaves another in its place."""
+    def leave_checkpoint(self, hooks: Any) -> Message | None:
+        """Fork. The copy waits here, on a socket of its own. When it is woken, it leaves another in its place.
+
+        Return the message that woke it, or None in the process that runs on.
+        """
         try:
             open_files, written = self.forks.survey()
         except Unsafe as why:
             os.close(self._wire.descriptors.popleft())
             self._wire.send("forked", why_not=str(why))
-            return
+            return None
         write_picture, sparing = hooks.keep_picture()
         with self._files.unwatched(), sparing as fill_in_screen:
             is_copy = self._fork(fill_in_screen, hooks.take_locks)
         del sparing, fill_in_screen  # They hold the screen locked.
         if not is_copy:
-            return
+            return None
         while is_copy:
             self._wire.send("dormant", pid=os.getpid())
             while not self._wire.inbox:
@@ -45,6 +48,7 @@ class Dormancy:
         self._pixels.start_from(waking["shown"])
         write_picture()
         self._wire.send("woke", pid=os.getpid(), picture=self._pixels.publish())
+        return waking
 
     def _fork(self, in_copy: Callable[[], object], take_locks: Callable[[], None]) -> bool:
         """The copy takes the socket that came with the last message."""

@@ -18,7 +18,6 @@ from typing import Any, NoReturn
 
 from . import time_hooks
 from .breakpoints import Breakpoints
-from .declarations import portable_digest
 from .dormancy import Dormancy
 from .entry import Entry
 from .file_hooks import watch_files
@@ -97,9 +96,7 @@ class Host:
         seed_generators(request["seed"])
         self._tunables = Tunables(self, self._hooks.sequence_types)
         self._tunables.install()
-        self._tunables.codebase.substitutes = {
-            file: base64.b64decode(text) for file, text in request["sources"].items()
-        }
+        self._use_sources(request["sources"])
         self._probe = Probe(self, self._tunables.codebase, is_native=False)
         self._lockstep.on_wait = self._probe.meter.waited
         self._cost: dict[str, Any] | None = None
@@ -112,6 +109,10 @@ class Host:
         self._startup.watch_imports(self._tunables.is_own)
         self._play()
         self._serve(())  # Stay, so that `eval` and `get` still work on what the game left behind.
+
+    def _use_sources(self, sources: dict[str, str]) -> None:
+        """Have these compiled in place of the files on disk, which may have been edited since."""
+        self._tunables.codebase.substitutes = {file: base64.b64decode(text) for file, text in sources.items()}
 
     def _play(self) -> None:
         try:
@@ -239,7 +240,8 @@ class Host:
             if message["kind"] in until:
                 return message
             if message["kind"] == "checkpoint":
-                self._dormancy.leave_checkpoint(self._hooks)
+                if (waking := self._dormancy.leave_checkpoint(self._hooks)) is not None:
+                    self._use_sources(waking["sources"])
                 self._probe.meter.has_forked = True
                 continue
             self._wire.send("answer", id=message["id"], **self._answer(message))
@@ -282,7 +284,7 @@ class Host:
         return self.ask("starting_value", tunable["value"], tunable=tunable)
 
     def compiled(self, module: str, filename: str, source: bytes) -> None:
-        self._tell("code", module=module, file=filename, digest=portable_digest(source))
+        self._tell("code", module=module, file=filename, source=base64.b64encode(source).decode())
 
     def _tell(self, kind: str, **fields: Any) -> None:
         if self._lockstep.is_game_thread:

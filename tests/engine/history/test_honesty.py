@@ -262,9 +262,9 @@ def test_a_source_that_is_half_edited_costs_none_of_the_history(start, write, ki
     rig = start(walker(kind), sets=["com_rewind restart"])
     seen = walk(rig, 9)
     write(walker(kind) + "\ndef unfinished(")
-    assert "SyntaxError" in rig.fails("back")
-    write(walker(kind))
-    assert (rig.ok("seek 8") or look(rig), len(rig.engine.journal.hashes)) == (seen[8], 9)
+    assert (rig.ok("back") or look(rig)) == seen[8]
+    assert "SyntaxError" in rig.fails("verify")
+    assert (rig.ok("seek 7") or look(rig), len(rig.engine.journal.hashes)) == (seen[7], 9)
 
 
 def test_after_a_decl_is_reloaded_earlier_frames_are_worked_out_again(start, write):
