@@ -8,16 +8,18 @@ from typing import Literal
 
 from .boot import Boot, Subsystem
 from .errors import FatalError
+from .frame_times import FORCED_CAP, cap_text
 from .game import Failure, GameLibrary, Outcome
 from .jobs import Job, Pause
 from .journal import Edit, Ending
 from .pacer import stepped_dt_ms
 from .redoing import redo
 from .replay import Divergence, Hands
-from .state import EngineState
+from .state import EngineState, HeldHang
 
 _IDLE_MS = 250.0  # Often enough to notice a hang; commands and the game's own news wake the host sooner.
 _FRAMES_TO_CLOSE = 3
+_SLOW_FRAME_MS = 250.0
 
 
 class TickStatus(Enum):
@@ -70,7 +72,7 @@ class Engine(EngineState):
         self.buffer.drop_games()
         self.replay.go_to(frame, hands)
         self.timings.leave()
-        self.failure = self._stopped = None
+        self.failure = self._stopped = self._held_hang = None
         self._in_frame, self._loading, self._edits_done, self._on_lost = False, True, edits_done, on_lost
         if not self.real_time:
             self.mouse_over = frame > 0 and self.journal.input_of(frame).mouse_over
@@ -86,7 +88,7 @@ class Engine(EngineState):
     def restart(self, reload: bool = False) -> None:
         """Begin a new run. The game may still be loading when this returns."""
         self.steps_left, self.goal, self.is_rerouting = 0, None, False
-        self.failure = self._stopped = None
+        self.failure = self._stopped = self._held_hang = None
         self.log.outdate(-1)
         self.boot.restart(reload)
         self.advance_boot()
@@ -198,18 +200,21 @@ class Engine(EngineState):
             return 0.0
         if self.game is None or not self._free_running() or self.is_rerouting:
             return _IDLE_MS
-        recorded = self.replay.recorded_input(may_branch=True)
-        return self._pacer.remaining_ms(recorded.dt_ms if recorded else self.game.wait_ms or 0)
+        if self.replay.recorded_input(may_branch=True) is None:
+            return self._pacer.remaining_ms(self.game.wait_ms or 0)
+        return self._pacer.remaining_ms(self.replay.next_dt_ms(self.game.wait_ms, self.fixed_dt_ms))
 
     def _begin_frame(self) -> None:
         assert self.game is not None
         replay, is_seeking = self.replay, self.goal is not None
         entered = replay.recorded_input(may_branch=not is_seeking)
+        if entered is not None:
+            entered = replay.retime_next(self.game.wait_ms, self.fixed_dt_ms)
         if not is_seeking:
             self._stepped, self.steps_left = self.steps_left > 0, max(0, self.steps_left - 1)
             self._pacer.begin_frame(self.game.wait_ms, entered.dt_ms if entered else self.fixed_dt_ms, self._stepped)
         if entered is None:
-            entered = replay.begin_live(self.clock.dt_ms, self.clock.fps, self.mouse_over)
+            entered = replay.begin_live(self.clock.dt_ms, self._cap(), self.clock.fps, self.mouse_over)
         else:
             replay.begin_recorded(entered)
             self.mouse_over = self.mouse_over if self.real_time else entered.mouse_over
@@ -223,10 +228,14 @@ class Engine(EngineState):
         self._stepped, self.steps_left = True, max(0, self.steps_left - 1)
         self._pacer.begin_frame(dt_ms, 0, is_stepped=True)
         mouse_over = self.journal.input_of(self.frame).mouse_over
-        entered = self.replay.begin_live(self.clock.dt_ms, self.clock.fps, mouse_over, takes_events=False)
+        entered = self.replay.begin_live(self.clock.dt_ms, self._cap(), self.clock.fps, mouse_over, takes_events=False)
         self._in_frame = True
         self.game.begin_frame(entered, {})
         self.replay.settle()
+
+    def _cap(self) -> str:
+        assert self.game is not None
+        return FORCED_CAP if self.fixed_dt_ms else cap_text(self.game.wait_ms)
 
     def _go_on(self) -> None:
         assert self.game is not None
@@ -235,7 +244,7 @@ class Engine(EngineState):
 
     def collect(self) -> bool:
         """Take the game's news. Say whether a frame came to an end."""
-        outcome = self.game.poll() if self.game is not None else None
+        outcome = self._poll()
         if outcome is None:
             if self.stop is not None and self.stop is not self._halted_at and self.goal is None:
                 self._halted_at, self.changes = self.stop, self.changes + 1
@@ -256,7 +265,9 @@ class Engine(EngineState):
             for service in self.services:
                 service.frame_looked_at(outcome.seen)
         if outcome.state == "ran":
-            self._stopped = self.failure = None  # It may have been taken for hung.
+            if self._stopped == "hung":  # A `step` may have been waiting for this frame, which is then its first.
+                self.steps_left = max(0, self.steps_left - 1)
+            self._stopped = self.failure = None
         else:
             self._stop(outcome, is_in_frame=was_in_frame)
         if outcome.state == "hung" and self.game is not None and self.game.runs_apart:
@@ -275,6 +286,23 @@ class Engine(EngineState):
         if outcome.error and not was_repeated:
             self._recover(outcome.error)
         return was_in_frame
+
+    def _poll(self) -> Outcome | None:
+        """The game's news. A frame that was slow when it first ran gets that much more time before it is hung."""
+        if self.game is None:
+            return None
+        outcome, now_ms = self.game.poll(), self.time.real_ms()
+        held, self._held_hang = self._held_hang, None
+        if outcome is None and held is not None:
+            if now_ms >= held.until_ms:
+                return held.outcome
+            self._held_hang = held
+        elif outcome is not None and outcome.state == "hung" and self.game.runs_apart and self._in_frame:
+            busy_ms = self.journal.busy_ms
+            if self.frame < len(busy_ms) and busy_ms[self.frame] >= _SLOW_FRAME_MS:
+                self._held_hang = HeldHang(outcome, now_ms + 2 * busy_ms[self.frame])
+                return None
+        return outcome
 
     def _settle(self, is_whole: bool) -> None:
         """A frame, or loading, is over. Unless the game broke off, do again the edits that followed it."""

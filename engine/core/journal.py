@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, Literal, NamedTuple, get_args
 
 from .events import Event
+from .frame_times import FrameTimes
 
 EditKind = Literal[
     "set", "focus", "close", "map", "load", "menu", "notice", "redraw", "decls", "language", "poke", "reload"
@@ -22,8 +23,9 @@ EndingState = Literal["ended", "crashed", "hung", "cut"]  # "cut": the recording
 # about: versions. setup: how the game was started. starting: each overridden cvar's value as it appeared.
 # code: each source file's hash. files: each file that the game wrote, as it was before. bookmarks: names, by frame.
 # spikes: the length and the cause of slow frames, by frame.
-Table = Literal["about", "setup", "starting", "code", "files", "bookmarks", "spikes"]
-BY_FRAME: tuple[Table, ...] = ("bookmarks", "spikes")
+# caps: the frame cap from that frame on. retimed: the dt of a frame whose cap has been changed since, by frame.
+Table = Literal["about", "setup", "starting", "code", "files", "bookmarks", "spikes", "caps", "retimed"]
+BY_FRAME: tuple[Table, ...] = ("bookmarks", "spikes", "caps", "retimed")
 
 
 class FrameInput(NamedTuple):
@@ -51,6 +53,13 @@ class Ending(NamedTuple):
     text: str = ""
 
 
+class Crash(NamedTuple):
+    """A recorded failure, and the pictures that led up to it. `verify` holds a fix to these."""
+
+    ending: Ending
+    hashes: tuple[int, ...]
+
+
 class Journal:
     def __init__(self, seed: int, epoch_ms: int) -> None:
         self.on_record: Callable[[list[Any]], None] = lambda row: None
@@ -62,9 +71,10 @@ class Journal:
         self.hashes = array("I")  # of frame 1 onwards, as far as they are known
         self.busy_ms = array("f")  # how long each frame really took when it was first run
         self.ending: Ending | None = None
+        self.crash: Crash | None = None  # It outlasts the ending, when the frames before it are worked out again.
+        self.times = FrameTimes()
         self.revision = 0
         self._seen: dict[str, tuple[tuple[int, str], ...]] = {}  # with the moment from which each text held
-        self._times_ms = array("Q", [0])
         self._fps = array("I")
         self._mouse_over = bytearray()
 
@@ -86,10 +96,25 @@ class Journal:
     def note(self, table: Table, key: str, value: Any) -> None:
         if key not in self.tables[table] or self.tables[table][key] != value:
             self.tables[table][key] = value
+            if table == "retimed" and 0 < int(key) <= len(self):
+                self.times.retime(int(key), int(value))
             self._tell("note", table, key, value)
 
+    def record_cap(self, cap: str) -> None:
+        """The frame whose input is recorded next runs under CAP."""
+        caps, key = self.tables["caps"], str(len(self) + 1)
+        if not caps or caps.get(key, self.times.last_cap) != cap:
+            self.note("caps", key, cap)
+
+    def retime(self, frame: int, dt_ms: int) -> None:
+        if dt_ms != self.times.dt_ms(frame):
+            self.note("retimed", str(frame), str(dt_ms))
+
     def record_input(self, dt_ms: int, fps: int, mouse_over: bool, events: tuple[Event, ...]) -> None:
-        self._times_ms.append(self._times_ms[-1] + dt_ms)
+        key = str(len(self) + 1)
+        self.times.append(dt_ms, self.tables["caps"].get(key, self.times.last_cap))
+        if key in self.tables["retimed"]:  # A saved recording has its notes before its frames.
+            self.times.retime(int(key), int(self.tables["retimed"][key]))
         self._fps.append(fps)
         self._mouse_over.append(mouse_over)
         if events:
@@ -115,6 +140,23 @@ class Journal:
         self.ending = ending
         self._tell("ending", *ending)
 
+    def keep_crash(self) -> None:
+        """If the journal ends in a failure, remember how it got there."""
+        ending = self.ending
+        if self.crash is not None or ending is None:
+            return
+        if ending.state in ("crashed", "hung"):
+            self.crash = Crash(ending, tuple(self.hashes))
+        elif ending.state == "cut" and ending.frame == len(self) and self.tables["about"].get("kind") == "native":
+            # A native game's segfault takes the engine with it, so the file stops in the middle of that frame.
+            self.crash = Crash(ending._replace(summary="the end of its process"), tuple(self.hashes))
+
+    def parted_at(self) -> int | None:
+        """The first frame before the crash that no longer comes out as it was recorded."""
+        recorded = self.crash.hashes if self.crash else ()
+        pairs = enumerate(zip(recorded, self.hashes, strict=False), 1)
+        return next((frame for frame, (then, now) in pairs if then != now), None)
+
     def record_seen(self, moment: int, key: str, text: str) -> None:
         """A text from outside the game that a frame showed. Frame N is moment 2N, and what follows it is 2N + 1."""
         if self.seen(moment, key) != text:
@@ -137,7 +179,10 @@ class Journal:
     def cut(self, frame: int) -> None:
         """Drop the frames after FRAME."""
         self.forget(frame)
-        del self._times_ms[frame + 1 :], self._fps[frame:], self._mouse_over[frame:], self.busy_ms[frame:]
+        self.times.cut(frame)
+        if self.crash is not None and frame < self.crash.ending.frame:
+            self.crash = None
+        del self._fps[frame:], self._mouse_over[frame:], self.busy_ms[frame:]
         self._drop_edits(frame, lambda _: True)
         self.events = {number: events for number, events in self.events.items() if number <= frame}
         for table in BY_FRAME:
@@ -160,12 +205,12 @@ class Journal:
             yield ["ending", *self.ending]
 
     def time_ms(self, frame: int) -> int:
-        return self._times_ms[frame]
+        return self.times.time_ms(frame)
 
     def input_of(self, frame: int) -> FrameInput:
-        time_ms = self._times_ms[frame]
+        dt_ms, time_ms = self.times.dt_ms(frame), self.times.time_ms(frame)
         events, mouse_over = self.events.get(frame, ()), bool(self._mouse_over[frame - 1])
-        return FrameInput(frame, time_ms - self._times_ms[frame - 1], time_ms, events, mouse_over, self._fps[frame - 1])
+        return FrameInput(frame, dt_ms, time_ms, events, mouse_over, self._fps[frame - 1])
 
     def last_events(self, count: int, until: int | None = None) -> list[tuple[int, int, Event]]:
         """The newest COUNT events up to frame UNTIL, with their frames and their places in those, oldest first."""
@@ -178,7 +223,8 @@ class Journal:
 
     def _input_row(self, frame: int) -> list[Any]:
         entered = self.input_of(frame)
-        return ["frame", entered.dt_ms, entered.fps, entered.mouse_over, [each.fields() for each in entered.events]]
+        events = [each.fields() for each in entered.events]
+        return ["frame", self.times.recorded_ms(frame), entered.fps, entered.mouse_over, events]
 
     def _drop_edits(self, after_frame: int, is_dropped: Callable[[Edit], bool]) -> None:
         for frame in [frame for frame in self.edits if frame > after_frame]:

@@ -39,6 +39,8 @@ class Replay:
         """A journal IS_FOREIGN if it comes from a recording."""
         self.journal = journal
         self.is_foreign = is_foreign
+        if is_foreign:
+            journal.keep_crash()
         self.on_forget: Callable[[int], None] = lambda frame: None  # What came after that frame no longer holds.
         self.on_branch: Callable[[int], None] = lambda frame: None  # The frames after it are about to be dropped.
         self.on_diverged: Callable[[Divergence], None] = lambda divergence: None
@@ -98,15 +100,32 @@ class Replay:
         has_new_input = may_branch and self.loop is None and (self.events.pending or self.is_taken_over)
         return self.journal.input_of(self.frame + 1) if self.is_behind and not has_new_input else None
 
+    def next_dt_ms(self, wait_ms: int | None, forced_dt_ms: int) -> int:
+        """How long the next recorded frame lasts, now that the game asks for WAIT_MS."""
+        frame, times = self.frame + 1, self.journal.times
+        is_repeat = frame <= len(self.journal.hashes)
+        if is_repeat and not (self.changed_code and times.has_cap(frame)):
+            return times.dt_ms(frame)
+        return times.dt_under(frame, wait_ms, forced_dt_ms)
+
+    def retime_next(self, wait_ms: int | None, forced_dt_ms: int) -> FrameInput:
+        """Give the next recorded frame the length that fits the game's frame cap, and return its input."""
+        frame, journal = self.frame + 1, self.journal
+        if frame <= len(journal.hashes) and not self.changed_code and self.divergence is None:
+            journal.times.learn_cap(frame, wait_ms)
+        journal.retime(frame, self.next_dt_ms(wait_ms, forced_dt_ms))
+        return journal.input_of(frame)
+
     def begin_recorded(self, entered: FrameInput) -> None:
         self.is_running, self.mode = True, "repeat" if entered.number <= len(self.journal.hashes) else "recompute"
         self._follow(entered.events)
         self.events, self.is_taken_over = EventQueue(*self.hands), False
 
-    def begin_live(self, dt_ms: int, fps: int, mouse_over: bool, takes_events: bool = True) -> FrameInput:
+    def begin_live(self, dt_ms: int, cap: str, fps: int, mouse_over: bool, takes_events: bool = True) -> FrameInput:
         if self.is_behind or self.divergence is not None:
             self._branch()
         self.is_running, self.mode, self.is_taken_over, self._newest_events = True, "live", False, None
+        self.journal.record_cap(cap)
         self.journal.record_input(dt_ms, fps, mouse_over, events := self.events.take() if takes_events else ())
         self._follow(events)
         return self.journal.input_of(self.frame + 1)

@@ -1,11 +1,12 @@
 """The commands that move the cursor through the history."""
 
-from typing import Any
+from typing import Any, Literal
 
 from ..core.commands import command, facts_text
 from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.jobs import Job
+from ..core.journal import Ending
 from ..history.history import History
 
 _LONGEST_NAME = 200
@@ -37,9 +38,10 @@ class HistoryCommands:
         yield from self.seek(max(0, self._travel.destination + (engine.stop is not None and frames > 0) - frames))
 
     @command("verify")
-    def verify(self) -> Job[None]:
-        """Load the game again and replay all history. It fails at a crash or a divergence, on the last good frame."""
-        engine, ending = self._engine, self._engine.journal.ending
+    def verify(self, accept: Literal["accept"] | None = None) -> Job[None]:
+        """Replay all history afresh. Fails at a crash or a divergence. `accept`: a fix may change the picture."""
+        engine, journal = self._engine, self._engine.journal
+        ending = journal.ending
         yield from self._until_booted()
         engine.paused, engine.steps_left, engine.replay.loop = True, 0, None
         self._travel.verify()
@@ -47,14 +49,16 @@ class HistoryCommands:
         if self._travel.found is not None:
             crash = self._travel.found.failure
             raise CommandError(f"{self._travel.found}" + f". In that frame the game {crash}" * bool(crash))
-        self._engine.require_no_failure()
-        if engine.frame < len(engine.journal):
-            where = f"at frame {engine.frame} of {len(engine.journal)}"
+        engine.require_no_failure()
+        if engine.frame < len(journal):
+            where = f"at frame {engine.frame} of {len(journal)}"
             if engine.state != "ended":
                 raise CommandError(f"stopped {where}")
             engine.log.warning(f"the game now ends {where}, so the rest was not tried")
-        if ending is not None and ending.state in ("crashed", "hung") and engine.frame >= ending.frame:
-            engine.log.write("notice", f"Frame {ending.frame} no longer fails with {ending.summary}")
+        if journal.crash is not None:
+            yield from self._judge_fix(journal.crash.ending, is_accepted=accept is not None)
+        elif ending is not None and ending.state in ("crashed", "hung") and engine.frame >= ending.frame:
+            self._tell_of_fix(ending)
 
     @command("loop", interrupts=True)
     def loop(self, first: int | None = None, last: int | None = None) -> Job[None]:
@@ -119,6 +123,32 @@ class HistoryCommands:
         self._engine.require_no_failure()
         if engine.state == "ended" and engine.frame < wanted:
             raise CommandError(f"the game now ends at frame {engine.frame}, before frame {wanted}")
+
+    def _judge_fix(self, crash: Ending, is_accepted: bool) -> Job[None]:
+        """The replay has not crashed. That shows a fix only if it came to the crash by the recorded frames."""
+        engine = self._engine
+        parted = engine.journal.parted_at()
+        if parted is None and engine.frame < crash.frame:  # The game has ended too soon.
+            parted = engine.frame
+        if parted is None:
+            if not engine.replay.is_foreign:  # The run goes on from here, and later edits owe nothing to that crash.
+                engine.journal.crash = None
+            self._tell_of_fix(crash)
+            return
+        text = f"the replay parts from the recording at frame {parted}, before frame {crash.frame}"
+        if is_accepted:
+            engine.journal.crash = None
+            engine.log.write("notice", f"Accepted that {text}. On this path it no longer fails with {crash.summary}")
+            return
+        self._travel.go(max(0, parted - 1))
+        yield from self._travel.arrival()
+        raise CommandError(
+            f"{text}, which failed with {crash.summary}. So it proves nothing about that failure. If the fix is meant "
+            "to change the picture, use `verify accept`, or `assert_replays(..., accept=True)`"
+        )
+
+    def _tell_of_fix(self, crash: Ending) -> None:
+        self._engine.log.write("notice", f"Frame {crash.frame} no longer fails with {crash.summary}")
 
     def _until_booted(self) -> Job[None]:
         while self._engine.boot.busy:

@@ -3,6 +3,7 @@
 from ..core.commands import Call, Source, command
 from ..core.engine import Engine
 from ..core.errors import CommandError
+from ..core.game import LOADING_PATIENCE
 from ..core.jobs import Job, Pause
 from ..core.spec import GameKind
 from ..history.travel import Travel
@@ -34,13 +35,15 @@ class TransportCommands:
         engine = self._engine
         if frames < 0:
             raise CommandError(f"step FRAMES: expected 0 or more, got {frames}")
-        self._engine.require_no_failure()
+        if not (frames and self._is_hung_but_working()):
+            engine.require_no_failure()
         engine.paused = True
         engine.skip_gap()
         if engine.state != "ended":
             engine.steps_left += frames
         earlier = engine.replay.divergence
         try:
+            yield from self._wait_for_hung_frame()
             while engine.steps_left or engine.is_on_its_way:
                 yield Pause.WAITING
         except GeneratorExit:  # Whoever asked has left.
@@ -88,6 +91,22 @@ class TransportCommands:
     def status(self) -> dict[str, str]:
         """Say whether the game is running, paused, ended, crashed or hung, and which kind it is."""
         return {"state": self._engine.state, "kind": self._kind}
+
+    def _is_hung_but_working(self) -> bool:
+        return self._engine.state == "hung" and self._engine.is_still_trying
+
+    def _wait_for_hung_frame(self) -> Job[None]:
+        """Wait as long as for loading. If the frame is still not over by then, drop the steps."""
+        engine = self._engine
+        if not self._is_hung_but_working():
+            return
+        seconds = engine.cvars.require("com_hangSeconds").value * LOADING_PATIENCE
+        engine.log.info(f"Frame {engine.frame + 1} is still running. Waiting up to {seconds:g} s more for it.")
+        until_ms = engine.time.real_ms() + seconds * 1000
+        while self._is_hung_but_working() and engine.steps_left:
+            if engine.time.real_ms() >= until_ms:
+                engine.steps_left = 0
+            yield Pause.WAITING
 
     def _start_again(self, call: Call, reload: bool) -> Job[None]:
         engine = self._engine

@@ -132,6 +132,7 @@ class Travel(Service):
                 f"the replay differs from frame {divergence.frame} on, as the game's code has changed. "
                 "Those frames are worked out again from the recorded input"
             )
+            engine.journal.keep_crash()
             replay.forget(divergence.frame - 1)
             replay.accept_changed_code()
             self._has_run = True

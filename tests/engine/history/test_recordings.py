@@ -48,7 +48,7 @@ def test_a_crash_comes_back_on_its_frame_and_passes_once_it_is_fixed(write, kind
     with pytest.raises(AssertionError, match="ValueError: lost at"):
         assert_replays(game, "crash.fsrec")
 
-    write(walker(kind, "x -= x > 800"))
+    write(walker(kind, "if held and x > 900: x = 900"))
     done, (fixed,) = headless(game, "--replay", "crash.fsrec", "+verify")
     assert (done.returncode, fixed["frame"]) == (0, crash["frame"] + 1)
     assert f"the code differs from what was recorded: {game}" in done.stderr

@@ -1,0 +1,97 @@
+"""Going back uses the code of that time. `verify`, `restart` and `reload restart` try the files as they are."""
+
+from pathlib import Path
+
+import pytest
+from timed_games import each_kind, each_path, walker
+
+from framescope.engine.history.reading import read_recording
+
+LATE = "if n >= 10:\n    import late\n    total[0] += late.gain()"
+
+
+def source(kind, gain):
+    """`total` is never drawn, so no hash gives a wrong replay away."""
+    return walker(kind, "total[0] += gain()", f"total = [0]\ndef gain(): return {gain}")
+
+
+@each_kind
+@each_path
+def test_an_edit_that_was_not_reloaded_is_not_in_the_past(start, write, kind, path):
+    rig = start(source(kind, 1), sets=[f"com_rewind {path}"])
+    rig.ok("step 20")
+    write(source(kind, 100))
+    assert rig.ok("back 1; eval total[0]") == 19
+    write("def broken(")
+    assert rig.ok("seek 0; step 25; eval total[0]") == 25
+    assert rig.logged("warning") == []
+
+
+@each_kind
+@pytest.mark.parametrize("command", ["verify", "reload restart", "restart; step 20"])
+def test_the_new_code_is_tried_on_request(start, write, kind, command):
+    rig = start(source(kind, 1), sets=["com_rewind restart"])
+    rig.ok("step 20")
+    write(source(kind, 100))
+    assert rig.ok(f"{command}; eval total[0]") == 2000
+    write(source(kind, 5))
+    assert rig.ok("back 1; eval total[0]") == 1900
+
+
+@each_kind
+def test_verify_tries_an_edit_that_puts_an_earlier_version_back(start, write, kind):
+    rig = start(source(kind, 1))
+    for gain in (2, 3):
+        write(source(kind, gain))
+        rig.ok("step 5; reload")
+    assert rig.ok("step 5; verify; eval total[0]") == 5 + 10 + 15
+    write(source(kind, 2))
+    assert rig.ok("verify; eval total[0]") == 30 == rig.ok("back 5; eval total[0]") + 10
+
+
+@each_kind
+def test_verify_of_a_recording_tries_an_edit_that_came_after_it_was_opened(start, write, kind):
+    start(source(kind, 1)).ok("step 5; saveRecording run.fsrec")
+    rig = start(source(kind, 1), recording=read_recording(Path("run.fsrec")))
+    write(source(kind, 7))
+    assert rig.ok("verify; eval total[0]") == 35
+
+
+@each_kind
+def test_new_code_that_does_not_load_leaves_the_history_on_the_old(start, write, kind):
+    rig = start(source(kind, 1))
+    rig.ok("step 20")
+    write(source(kind, 100).replace("total = [0]", "total = [typo]"))
+    assert "NameError" in rig.fails("verify")
+    assert rig.ok("seek 15; eval total[0]") == 15
+    write(source(kind, 100))
+    assert rig.ok("verify; eval total[0]") == 2000
+
+
+@each_kind
+@each_path
+def test_a_module_that_is_imported_late_has_the_code_of_that_time(start, write, kind, path):
+    write("def gain(): return 1", "late.py")
+    rig = start(walker(kind, LATE, "total = [0]"), sets=[f"com_rewind {path}"])
+    assert rig.ok("step 19; eval total[0]") == 10
+    write("def gain(): return 100", "late.py")
+    assert rig.ok("seek 2; seek 18; eval total[0]") == 9
+    assert rig.ok("seek 2; reload")["files"] == [str(Path("late.py").absolute())]
+    assert rig.ok("seek 19; eval total[0]") == 1000
+    assert rig.ok("seek 0; seek 18; eval total[0]") == 900
+    assert rig.ok("verify; eval total[0]") == 1000
+
+
+@each_kind
+def test_a_module_that_the_game_generates_is_read_as_the_game_wrote_it(start, kind):
+    generate = """
+        if n == 5:
+            with open("made.py", "w") as file: file.write(f"PACE = {pace}")
+            importlib.invalidate_caches()
+            import made
+            total[0] = made.PACE
+        """
+    Path("made.py").touch()
+    rig = start(walker(kind, generate, "import importlib\ntotal = [0]"))
+    assert rig.ok("step 6; eval total[0]") == 10
+    assert rig.ok("seek 0; set pace 3; key a down; step 6; eval total[0]") == 3
