@@ -53,7 +53,7 @@ def portable_digest(source: bytes) -> str:
 
 def with_class_hook(source: bytes, filename: str) -> CodeType:
     """With only the classes' decorator planted."""
-    return compile(hooked_tree(source, filename), filename, "exec", dont_inherit=True)
+    return _compile(hooked_tree(source, filename), filename)
 
 
 def hooked_tree(source: bytes, filename: str, follows_defaults: bool = False) -> ast.Module:
@@ -102,8 +102,16 @@ def instrument(source: bytes, filename: str, module: str, key: int) -> Instrumen
         body[:] = rewritten
 
     visit(tree.body, ())
-    code = compile(tree, filename, "exec", dont_inherit=True)
-    return Instrumented(code, source, source_digest(source), found, imported)
+    return Instrumented(_compile(tree, filename), source, source_digest(source), found, imported)
+
+
+def _compile(tree: ast.Module, filename: str) -> CodeType:
+    # A class body looks a name up in its own namespace first, and a metaclass's `__prepare__` may answer for any name.
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ClassDef):
+            position = 0 if ast.get_docstring(node, clean=False) is None else 1
+            node.body.insert(position, _located(ast.Global([ASSIGNED_HOOK, CLASS_HOOK, DEFAULTS_HOOK]), node.body[0]))
+    return compile(tree, filename, "exec", dont_inherit=True)
 
 
 def written_defaults(arguments: ast.arguments) -> dict[str, ast.expr]:

@@ -155,8 +155,8 @@ except ImportError:
     result = project.edit("class A", imports, "__secret = 4\n", added, 'def gone(): return "here"', "")
     assert result == {**NOTHING, "functions": ["toy.B.f", "toy.B.slow", "toy.New.g"]}
     assert (toy.b.f(), toy.b.slow, toy.New().g(), toy.gone(), toy.no_such_thing) == (9, 6, 3, "here", None)
-    assert (toy.B.f.__qualname__, toy.New.__hash__) == ("B.f", toy.A.__hash__)
-    assert toy.New.__hash__ is not object.__hash__
+    assert toy.B.f.__qualname__ == "B.f"
+    assert hash(toy.New()) == hashing.counter[0]
     project.edit("+ by", "- by", "+ 2", "+ 9")
     assert (toy.b.f(), toy.New().g()) == (1, 4)
 
