@@ -54,12 +54,31 @@ class Playing:
     def pause(self, now_ms: float) -> None:
         self.paused_at_ms = now_ms if self.paused_at_ms is None else self.paused_at_ms
 
-    def resume(self, now_ms: float) -> None:
-        if self.paused_at_ms is not None:
-            self.began_ms, self.paused_at_ms = self.began_ms + now_ms - self.paused_at_ms, None
+    def resume(self, now_ms: float, fades_while_paused: bool = False) -> None:
+        if self.paused_at_ms is None:
+            return
+        paused_ms = now_ms - self.paused_at_ms
+        if fades_while_paused and self.fade_out:  # SDL times a channel's fade by the wall clock.
+            began_ms, length_ms = self.fade_out
+            self.fade_out = max(began_ms - paused_ms, self.played_ms(now_ms) - length_ms), length_ms
+        self.began_ms += paused_ms
+        self.paused_at_ms = None
+
+    def is_fading(self, now_ms: float) -> bool:
+        return self.fade_out is not None or self.played_ms(now_ms) < self.fade_in_ms
+
+    def ends_before_fade(self) -> bool:
+        """Whether its samples run out while it is still fading in or out."""
+        return self.lasts_ms < (sum(self.fade_out) if self.fade_out else self.fade_in_ms)
 
     def begin_fade_out(self, now_ms: float, milliseconds: int) -> None:
         self.fade_out = self.fade_out or (self.played_ms(now_ms), max(milliseconds, 1e-9))
+
+    def restart_fade_out(self, now_ms: float, milliseconds: int) -> None:
+        """Fade on from the present level, at the rate that would take MILLISECONDS from full volume."""
+        already_faded = 1 - self.fade(now_ms)
+        self.fade_in_ms = 0
+        self.fade_out = self.played_ms(now_ms) - already_faded * milliseconds, milliseconds
 
 
 class Voices:

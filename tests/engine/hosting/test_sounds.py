@@ -1,10 +1,9 @@
 import os
 import subprocess
-import sys
 
 import numpy as np
 import pytest
-from support import heard, hosted, write_wave
+from support import GAME_PYTHON, heard, hosted, write_wave
 
 from framescope.engine.systems.mixer import BLOCK, RATE
 
@@ -64,7 +63,7 @@ def levels(rig, script, side=0):
 def test_the_mixer_answers_as_sdls_own_does(start, write, tmp_path):
     write_wave(tmp_path / "long.wav", [0] * 80_000, 8000)
     environment = {**os.environ, "SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
-    expected = subprocess.check_output([sys.executable, write(QUESTIONS)], env=environment, text=True).splitlines()[1:]
+    expected = subprocess.check_output([GAME_PYTHON, write(QUESTIONS)], env=environment, text=True).splitlines()[1:]
     rig = start(QUESTIONS)
     rig.ok("step 99")
     assert rig.logged("stdout") == expected
@@ -122,7 +121,7 @@ def test_music_plays_queues_and_ends_on_the_virtual_clock(rig, tmp_path, source)
 
 def test_music_starts_where_it_is_told_to_and_loops_from_its_beginning(rig, tmp_path):
     write_wave(tmp_path / "steps.wav", np.repeat([100, 200, 300], BLOCK))
-    script = "eval music.set_volume(1), music.load('steps.wav'), music.play(1, 0.032); step 6"
+    script = "eval music.set_volume(1), music.load('steps.wav'), music.play(2, 0.032); step 6"
     assert levels(rig, script) == [300, 100, 200, 300, 0, 0]
 
 
@@ -147,3 +146,31 @@ def test_a_sound_is_heard_through_a_wait_after_which_it_is_stopped(rig, source):
 
 def test_a_subclass_of_sound_need_not_be_hashable(rig):
     assert levels(rig, "eval type('Mine', (mixer.Sound,), {'__eq__': None})('beep.wav').play(); step") == [8000]
+
+
+@pytest.mark.parametrize(("loops", "times"), [(0, 1), (1, 1), (2, 2)])
+@pytest.mark.parametrize("begin", ["music.play({})", "music.play(), music.queue('beep.wav', loops={})"])
+def test_musics_loops_count_the_first_time_too(rig, begin, loops, times):
+    script = f"eval music.set_volume(1), music.load('beep.wav'), {begin.format(loops)}; step 11"
+    assert levels(rig, script).count(8000) == 3 * (times + begin.count("queue"))
+
+
+def test_fades_take_the_time_that_they_take_in_sdl(start, tmp_path):
+    write_wave(tmp_path / "long.wav", [0] * 80_000, 8000)
+    rig = start("""
+        import pygame
+        pygame.init()
+        music, wait, ticks = pygame.mixer.music, pygame.time.wait, pygame.time.get_ticks
+        music.set_endevent(pygame.USEREVENT); wait(1)
+        for then in (lambda: music.load("long.wav"), music.unload, music.play):
+            music.load("long.wav"); music.play(); music.fadeout(450); began = ticks(); then()
+            print(ticks() - began, len(pygame.event.get(pygame.USEREVENT)), music.get_busy())
+        music.fadeout(3000); music.fadeout(100); music.set_pos(2); wait(101); print(music.get_busy())
+        sound, channel = pygame.mixer.Sound("long.wav"), pygame.mixer.Channel(0)
+        channel.play(sound, fade_ms=1000); wait(500); print(channel.get_volume())
+        channel.set_volume(0.25); wait(500); print(channel.get_volume())
+        channel.pause(); channel.fadeout(300); wait(400); channel.unpause(); wait(1); print(channel.get_busy())
+        channel.play(sound); channel.set_volume(0); channel.fadeout(50); wait(200); print(channel.get_busy())
+    """)
+    rig.ok("step 99")
+    assert rig.logged("stdout") == ["500 1 False", "500 1 False", "0 0 True", "False", "0.5", "1.0", "False", "True"]
