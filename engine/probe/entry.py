@@ -7,7 +7,7 @@ import importlib
 import importlib.util
 import os
 import sys
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from types import CoroutineType, ModuleType
 from typing import Any
 
@@ -63,10 +63,15 @@ class Entry:
     def _run_as_main(self, filename: str, name: str, spec: ModuleSpec | None, is_zero: bool = False) -> None:
         module = sys.modules["__main__"] = ModuleType("__main__")
         self.namespace = vars(module)
-        self.namespace.update(__file__=filename, __cached__=None, __builtins__=builtins)
+        loader = SourceFileLoader(spec.name if spec else "__main__", filename)
         if spec is not None:
-            self.namespace.update(__spec__=spec, __package__=spec.parent, __loader__=spec.loader)
+            spec.loader = loader
+        self.namespace.update(__loader__=loader, __spec__=spec, __package__=spec and spec.parent)
+        if sys.version_info < (3, 14):
+            self.namespace["__annotations__"] = {}
+        self.namespace.update(__builtins__=builtins, __file__=filename, __cached__=spec and spec.cached)
         sys.argv = [filename, *self._request["arguments"]]
+        sys.orig_argv = [sys.executable, *(["-m", self._request["module"]] if spec else [filename]), *sys.argv[1:]]
         self._tunables.entry_file = filename
         with open(filename, "rb") as file:
             source = file.read()

@@ -17,6 +17,10 @@ class _Loader(SourceFileLoader):
         self._compile = compile
 
     def exec_module(self, module: ModuleType) -> None:
+        # From here on the module has the loader that it would have had without us.
+        module.__loader__ = loader = SourceFileLoader(self.name, self.path)
+        if module.__spec__ is not None and module.__spec__.loader is self:
+            module.__spec__.loader = loader
         # Never through a .pyc: planted calls must not reach a run without Framescope.
         exec(self._compile(self.get_data(self.path), self.path, self.name, vars(module)), vars(module))
 
