@@ -17,7 +17,7 @@ from .theme import Theme
 
 _METHODS = {
     "sampled": "sampled as it ran",
-    "traced": "traced in a replay",
+    "traced": "timed and traced in replays",
 }
 
 
@@ -33,7 +33,7 @@ class ProfilerPanel(Panel):
         self.buttons = {
             "back": tool_button("back", "Go to the spike before this frame"),
             "forward": tool_button("step", "Go to the next spike (Alt+N)", "Next Spike"),
-            "trace": tool_button("trace", "Replay this frame, and time every call", "Trace"),
+            "trace": tool_button("trace", "Replay this frame, to time it and count its calls", "Trace"),
             "series": tool_button("watch", "Show memory, objects, zones and counters", "Over Time", checkable=True),
             "export": tool_button("", "Save a trace for Perfetto or chrome://tracing", "Export..."),
         }
@@ -87,7 +87,9 @@ class ProfilerPanel(Panel):
     def _rest_at(self, frame: int | None) -> None:
         self._frame, self._has_opened = frame, False
         self.buttons["trace"].setEnabled(bool(frame))
-        hint = "Trace times every call of this frame." if frame else "Pause, or go to a spike, to see a frame's calls."
+        hint = (
+            "Trace shows where this frame's time goes." if frame else "Pause, or go to a spike, to see a frame's calls."
+        )
         self.graphs[0].show_tree(None, hint)
         self.graphs[1].show_tree(None)
         for caption in self.captions:
@@ -104,7 +106,7 @@ class ProfilerPanel(Panel):
         if not rows or self._has_opened:
             return
         self._has_opened = True
-        if not reply.result["sampled"]:  # It is a recording's.
+        if not reply.result["sampled"]:  # It is a recording's, or a slowdown's first frame.
             self._trace()
         else:
             self._show(
@@ -122,13 +124,15 @@ class ProfilerPanel(Panel):
         self.list.executeDelayedItemsLayout()
         self.list.verticalScrollBar().setValue(scrolled)
         periods = {each["cause"].partition(" (")[0]: each["period_ms"] for each in spikes if each["period_ms"]}
-        text = "; ".join(f"{name} recurs every {ms / 1000:.3g} s" for name, ms in periods.items())
-        self.summary.setText(text or ("" if spikes else "No frame has been slow."))
+        slowdowns = [each for each in spikes if "last_frame" in each]
+        texts = [f"{each['ms']:.0f} ms a frame: {each['cause']}" for each in slowdowns[-1:]]
+        texts += [f"{name} recurs every {ms / 1000:.3g} s" for name, ms in periods.items()]
+        self.summary.setText("; ".join(texts) if spikes else "No frame has been slow.")
 
     def _show(self, side: int, profile: Node) -> None:
         self.graphs[side].show_tree(profile)
         title = "Median frame {frame:,}" if side else "Frame {frame:,}"
-        self.captions[side].setToolTip(tooltip("Tracing makes small calls slower than they were."))
+        self.captions[side].setToolTip(tooltip(profile.get("note", "Times come from samples of the stack.")))
         self.captions[side].setText(f"{title.format(**profile)}: {_METHODS[profile['method']]}")
 
     def _trace(self) -> None:

@@ -13,20 +13,28 @@ from ..core.errors import CommandError, counted
 from ..core.jobs import Job
 from ..debugger.chrome_trace import chrome_trace
 from ..debugger.debugger import Debugger
-from ..debugger.spikes import Tree, list_spikes
+from ..debugger.profiles import build_profile, profile_plans
+from ..debugger.spikes import Tree
 from ..systems.files import write_for_user
 from ..systems.scripts import file_argument
 from .history_commands import HistoryCommands
 from .questions import Questions
 
 _MOST_TRACED = 8
+_SAMPLING_MS = 1000  # After this, no further replay is begun only to have more samples.
 _MOST_LISTED = 500
 _MEDIAN_OF = 300  # frames on each side
 _SMALLEST_SHOWN = 0.01  # of the frame
 
 
+def _spike_line(spike: dict[str, Any]) -> str:
+    if "last_frame" in spike:
+        return "{cause}: {ms} ms a frame, with a budget of {budget_ms} ms".format(**spike)
+    return "frame {frame}: {ms} ms in {cause}".format(**spike)
+
+
 def _spikes_text(spikes: list[dict[str, Any]]) -> str:
-    lines = ["frame {frame}: {ms} ms in {cause}".format(**each) for each in spikes]
+    lines = [_spike_line(each) for each in spikes]
     periods = {each["cause"].partition(" (")[0]: each for each in spikes if each["period_ms"]}
     lines += [
         f"{name} recurs every {each['period_ms'] / 1000:.3g} s ({counted(each['period_frames'], 'frame')})"
@@ -44,7 +52,8 @@ def _tree_text(tree: Tree) -> str:
         for child in node["children"]:
             yield from lines(child, depth + 1) if child["ms"] >= tree["ms"] * _SMALLEST_SHOWN else ()
 
-    return "\n".join(lines({**tree, "name": f"{tree['name']}, {tree['method']}"}, 0))
+    text = "\n".join(lines({**tree, "name": f"{tree['name']}, {tree['method']}"}, 0))
+    return f"{text}\n{tree['note']}" if "note" in tree else text
 
 
 class ProfileCommands:
@@ -62,13 +71,13 @@ class ProfileCommands:
 
     @command("spikes", at_line=True, show=_spikes_text)
     def spikes(self) -> list[dict[str, Any]]:
-        """List the frames that were slow when they ran, what is to blame for each, and its period if it recurs."""
+        """List the spikes and the lasting slowdowns, what is to blame for each, and its period if it recurs."""
         self._engine.replay.settle()
-        return list_spikes(self._engine.journal)
+        return self._profiler.slow_frames()
 
     @command("nextSpike", at_line=True, show=lambda spike: _spikes_text([spike]))
     def next_spike(self, direction: Literal["forward", "back"] = "forward") -> Job[dict[str, Any]]:
-        """Go to the next slow frame, or the one before. From the last it goes round to the first."""
+        """Go to the next spike or slowdown, or the one before. From the last it goes round to the first."""
         engine = self._engine
         spikes = [each for each in self.spikes() if each["frame"] <= engine.journal.newest]
         if not spikes:
@@ -80,14 +89,19 @@ class ProfileCommands:
 
     @command("profile", show=_tree_text)
     def profile(self, frame: int | None = None, method: Literal["sampled", "traced"] | None = None) -> Job[Tree]:
-        """Show where FRAME's time went: a spike as it was sampled, and any other by tracing its calls in a replay."""
+        """Show where FRAME's time went: a spike as it was sampled, and any other as measured in replays."""
         frame, profiler = self._engine.frame if frame is None else frame, self._profiler
         tree = None if method == "traced" else profiler.sampled(frame)
         if tree is not None and (tree["children"] or method):
             return {**tree, "name": f"frame {frame}", "frame": frame, "method": "sampled"}
         if method == "sampled":
             raise CommandError(f"frame {frame} has no samples, as only slow frames do")
-        tree = (yield from self._debugger.rerun(f"Tracing frame {frame:,}", frame, {"calls": True}))["calls"]
+        self._debugger.require_frame(frame)
+        busy_ms = self._engine.journal.busy_ms[frame - 1 : frame]
+        until_ms = self._engine.time.real_ms() + _SAMPLING_MS
+        plans = profile_plans(sum(busy_ms), has_time=lambda: self._engine.time.real_ms() < until_ms)
+        replays = yield from self._debugger.reruns(f"Profiling frame {frame:,}", frame, plans)
+        tree = build_profile([seen["calls"] for seen in replays])
         profiler.traced = dict([*profiler.traced.items(), (frame, tree)][-_MOST_TRACED:])
         return {**tree, "name": f"frame {frame}", "frame": frame, "method": "traced"}
 
@@ -101,8 +115,9 @@ class ProfileCommands:
     def _overview(self, frame: int) -> dict[str, Any]:
         """With FRAME's samples, and the frame near it whose time is the median."""
         journal = self._engine.journal
-        if self._listed[0] != (stamp := (self._engine.run, len(journal) // 30, dict(journal.tables["spikes"]))):
-            self._listed = stamp, list_spikes(journal)
+        length = (len(journal.hashes), frame) if frame else len(journal) // 30  # While it runs, FRAME is 0.
+        if self._listed[0] != (stamp := (self._engine.run, length, dict(journal.tables["spikes"]))):
+            self._listed = stamp, self._profiler.slow_frames()
         first = max(0, frame - _MEDIAN_OF)
         near = np.argsort(journal.busy_ms[first : min(frame + _MEDIAN_OF, journal.newest)])
         return {

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..core.engine import Engine
 from .profiler import Profiler
-from .spikes import Tree, list_spikes
+from .spikes import Tree
 
 MOST_FRAMES = 100_000  # the newest
 
@@ -21,7 +21,7 @@ def chrome_trace(engine: Engine, profiler: Profiler, title: str) -> bytes:
 
 def _events(engine: Engine, profiler: Profiler, title: str) -> Iterator[dict[str, Any]]:
     journal, starts, at_ms = engine.journal, {}, 0.0
-    spikes = {each["frame"]: each for each in list_spikes(journal)}
+    spikes = {each["frame"]: each for each in profiler.slow_frames()}
     yield {"ph": "M", "name": "process_name", "args": {"name": title}}
     yield from ({"ph": "M", "name": "thread_name", "tid": tid, "args": {"name": name}} for name, tid in _TRACKS.items())
     for frame in range(max(1, journal.newest + 1 - MOST_FRAMES), journal.newest + 1):

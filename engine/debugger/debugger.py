@@ -1,7 +1,7 @@
 """Holds one game's watches and breakpoints, and makes each frame's plan for the probe from them."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,7 +21,7 @@ from .reloader import Reloader
 from .sampler import Sampler
 from .samples import Sampled
 from .scanner import Scanner
-from .searches import Rerun
+from .searches import Rerun, Reruns
 from .selection import Selection
 from .watches import MOST_WATCHES, Watch
 
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 _FRAMES_A_TREE_IS_KEPT = 120  # A panel that is in sight asks again long before that.
 _SPARE_FIELDS = 500
+_SLOW_FRAME_MS = 50
+_SLOWEST_REPLAY = 10  # times what the frame first took
 
 
 class Debugger(Service):
@@ -98,13 +100,24 @@ class Debugger(Service):
 
     def rerun(self, title: str, frame: int, plan: Plan) -> Job[dict[str, Any]]:
         """What the probe sees of FRAME when it is run again with PLAN. The game is then as it was."""
-        newest = self._engine.journal.newest
-        if not 0 < frame <= newest:
-            raise CommandError(f"expected a frame from 1 to {newest}, got {frame}" if newest else "step a frame first")
+        self.require_frame(frame)
         yield from self.scanner.run(rerun := Rerun(title, frame, plan))
         if rerun.seen is None:
             raise CommandError(f"frame {frame} did not run to its end")
         return rerun.seen
+
+    def reruns(self, title: str, frame: int, plans: Iterable[Plan]) -> Job[list[dict[str, Any]]]:
+        """Like `rerun`, once for each of PLANS."""
+        self.require_frame(frame)
+        yield from self.scanner.run(reruns := Reruns(title, frame, plans))
+        if None in reruns.seen:
+            raise CommandError(f"frame {frame} did not run to its end")
+        return [seen for seen in reruns.seen if seen is not None]
+
+    def require_frame(self, frame: int) -> None:
+        newest = self._engine.journal.newest
+        if not 0 < frame <= newest:
+            raise CommandError(f"expected a frame from 1 to {newest}, got {frame}" if newest else "step a frame first")
 
     def follow_tree(self, nodes: list[Any]) -> None:
         """So that what a frame changes in those nodes can be told."""
@@ -123,6 +136,8 @@ class Debugger(Service):
 
     def frame_looked_at(self, seen: dict[str, Any] | None) -> None:
         engine = self._engine
+        if isinstance(self.scanner.search, Reruns):
+            self.scanner.search.frame_ran(engine.frame, seen)
         waiting = [each for each in self.breakpoints if each.kind == "event"]
         # If the game is ahead, this frame was over before they were set.
         if waiting and engine.goal is None and engine.game is not None and engine.game.ahead_ms is None:
@@ -192,8 +207,11 @@ class Debugger(Service):
         if engine.frames_seen < self._tree_until and not is_passed_through:
             is_last = engine.paused and not engine.steps_left
             plan |= {"tree": self._tree, "spare": _SPARE_FIELDS * is_last}
-        if isinstance(rerun := self.scanner.search, Rerun) and frame == rerun.stretch[1]:
+        if isinstance(rerun := self.scanner.search, Rerun | Reruns) and frame == rerun.stretch[1]:
             plan |= rerun.plan
+        if frame <= len(engine.journal.busy_ms) and (first_ms := engine.journal.busy_ms[frame - 1]) > _SLOW_FRAME_MS:
+            # It came to an end before, so being slow again is no hang.
+            plan["extra_seconds"] = plan.get("extra_seconds", 0) + _SLOWEST_REPLAY * first_ms / 1000
         lines = [each for each in self.breakpoints if each.kind == "line"]
         if not is_seeking and (lines or self.step_mode):
             breaks: dict[str, list[Any]] = {}

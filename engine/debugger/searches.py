@@ -1,11 +1,13 @@
 """What is looked for in the history, and in which frames."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .samples import Sampled, error_in
 
 _FIRST_STRETCH, _GROWTH = 30, 4
+_WARMING_FRAMES = 2
+_USUAL_RERUNS = 6  # only for the progress bar
 
 
 class Search(Sampled):
@@ -51,6 +53,30 @@ class Rerun(Search):
         super().__init__(title, frame - 1, frame)
         self.plan, self.may_spoil = plan, True
         self.seen: dict[str, Any] | None = None
+
+
+class Reruns(Search):
+    """Runs one frame again once for each of several plans, and then throws that game away."""
+
+    def __init__(self, title: str, frame: int, plans: Iterable[dict[str, Any]]) -> None:
+        # A checkpoint wakes with cold caches, and with pages that must be copied. A few frames warm it up.
+        super().__init__(title, max(0, frame - 1 - _WARMING_FRAMES), frame)
+        self.may_spoil = True
+        self.total *= _USUAL_RERUNS
+        self.plan: dict[str, Any] = {}
+        self.seen: list[dict[str, Any] | None] = []  # for each plan; None until its frame has run to its end
+        self._plans = plans
+
+    def stretches(self) -> Iterator[tuple[int, int]]:
+        for plan in self._plans:
+            self.plan = plan
+            self.seen.append(None)
+            yield self.stretch
+            self.passed += self.stretch[1] - self.stretch[0]
+
+    def frame_ran(self, frame: int, seen: dict[str, Any] | None) -> None:
+        if frame == self.stretch[1] and seen is not None:
+            self.seen[-1] = seen
 
 
 class FirstTrue(Search):

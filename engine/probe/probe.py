@@ -18,14 +18,15 @@ from .looking.poking import poke
 from .looking.sampling import sample
 from .looking.scope import Scope
 from .reloading.codebase import Codebase, ReloadError
-from .timing.calls import CallTracer, games_frames
+from .timing.calls import CallCounter
 from .timing.meter import Meter
+from .timing.sampling import StackSampler
 from .tracebacks import summarise
 from .tracing import Order, Tracer
 from .watchdog import call_with_deadline
 
 # What is wanted of one frame. Each part is optional: `samples`, `outlines`, `tree` with `spare`, `lines`, and in
-# a replay that is thrown away `draws` or `calls`.
+# a replay that is thrown away `draws` or `calls`. The engine adds `extra_seconds` to the time that the frame may take.
 Plan = dict[str, Any]
 
 _SHORTEST_PATIENCE_SECONDS = 5  # for our own looking, which is bounded, however quick a frame must be
@@ -53,8 +54,7 @@ class Subject(Protocol):
 class Probe:
     def __init__(self, subject: Subject, codebase: Codebase, is_native: bool) -> None:
         self.meter = Meter(is_native)
-        self._is_native = is_native
-        self._calls: CallTracer | None = None
+        self._calls: CallCounter | StackSampler | None = None
         self._traced: dict[str, Any] | None = None
         self.tracer = Tracer(codebase, lambda where: subject.stopped({**where, "stack": self._places()}))
         self._subject = subject
@@ -102,7 +102,9 @@ class Probe:
     def start_timing(self, frame: int, plan: Plan) -> None:
         """Last of all before the game's code. A frame that is being looked into is not as quick as it would be."""
         if "calls" in plan:
-            self._calls = CallTracer(self.meter, [] if self._is_native else games_frames())
+            self.meter.zones = []
+            kind = StackSampler if "interval" in plan["calls"] else CallCounter
+            self._calls = kind(self.meter, **plan["calls"])
         elif "lines" not in plan and "draws" not in plan:
             self.meter.begin(frame)
 

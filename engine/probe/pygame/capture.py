@@ -8,7 +8,6 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from time import perf_counter
 from types import FrameType
 from typing import Any
 
@@ -18,6 +17,7 @@ from pygame import Surface
 from ..looking.scope import Scope
 from ..looking.ties import Clue, held_by, site_of, tie
 from ..ownership import is_plumbing
+from ..timing.usage import real_seconds
 from . import display
 from .capture_calls import Call, Describer, Real
 from .capture_patches import Patches
@@ -241,9 +241,9 @@ class DrawCapture:
         return made
 
     def _timed(self, kind: str, given: Any, named: Any) -> tuple[Any, float]:
-        self._is_busy, began = True, perf_counter()
+        self._is_busy, began = True, real_seconds()
         try:
-            return self._reals[kind](*given, **named), (perf_counter() - began) * 1000
+            return self._reals[kind](*given, **named), (real_seconds() - began) * 1000
         finally:
             self._is_busy = False
 

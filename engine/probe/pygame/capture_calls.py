@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from time import perf_counter
 from typing import Any
 
 from pygame import SRCALPHA, Rect, Surface
 
+from ..timing.usage import real_seconds
 from .capture_arguments import bounds_of, channels_of, color_of, gfx_bounds_of, point_of
 from .capture_pixels import Store, is_spoilt_by_reading, rgba_of, whole
 
@@ -52,10 +52,10 @@ class Describer:
             self._put(call, target, kept, store.image(source, kept.move(area.x - x, area.y - y)))
             if kept != rect and store.has_ink(source, area):
                 call["has_ink"] = True
-        began = perf_counter()
+        began = real_seconds()
         result = real(target, *given, **named)
         texture = store.textures[call["texture"]]
-        texture["ms"] += (perf_counter() - began) * 1000
+        texture["ms"] += (real_seconds() - began) * 1000
         is_unlike = Surface.get_masks(source)[:3] != Surface.get_masks(target)[:3] or Surface.get_bitsize(source) == 24
         if is_unlike and id(source) not in store.texts:  # Converting what is used once would save nothing.
             texture["unlike"] = call["surface"]

@@ -17,34 +17,38 @@ _REST = 4  # times what a ring took, which in a deep stack is more than the inte
 
 
 class Alarm:
-    def __init__(self, on_ring: Callable[[FrameType | None], None], shares_with_watchdog: bool) -> None:
-        self._on_ring = on_ring
+    def __init__(self, shares_with_watchdog: bool) -> None:
+        self._on_ring: Callable[[FrameType | None], None] = lambda frame: None
         self._shares = shares_with_watchdog
         self._handler = self._ring
-        self._is_ringing = False
+        self._is_ringing = self._is_postponed = False
         self._resting_until = 0.0
         self._theirs: tuple[Any, float, float] | None = None  # a handler, when it is due, and its interval
 
-    def start(self, seconds: float) -> None:
-        """Not in another thread than the main one, nor if the game has a use for the signal."""
+    def start(self, seconds: float, on_ring: Callable[[FrameType | None], None]) -> bool:
+        """Return False if it cannot ring: in another thread than the main one, or if the game uses the signal."""
+        self._on_ring = on_ring
         self._resting_until = 0.0
         if self._theirs is not None and _signal.getsignal(_signal.SIGALRM) is self._handler:
             _signal.setitimer(_signal.ITIMER_REAL, seconds, _INTERVAL_SECONDS)  # It has not been stopped.
-            return
+            return True
         if not hasattr(_signal, "setitimer") or not (self._shares or _signal.getsignal(_signal.SIGALRM) == 0):
-            return
+            return False
         try:
             handler = _signal.signal(_signal.SIGALRM, self._handler)
         except ValueError:
-            return
+            return False
         self._theirs = handler, 0.0, 0.0
         if not self._shares:  # A watchdog must break into a blocked read. We must not, since C code may not retry it.
             _signal.siginterrupt(_signal.SIGALRM, False)
         left, interval = _signal.setitimer(_signal.ITIMER_REAL, seconds, _INTERVAL_SECONDS)
         self._theirs = handler, left and perf_counter() + left, interval
+        return True
 
-    def postpone(self, seconds: float) -> None:
-        _signal.setitimer(_signal.ITIMER_REAL, seconds, _INTERVAL_SECONDS)
+    def postpone(self, seconds: float, interval: float = _INTERVAL_SECONDS) -> None:
+        """Choose when it rings next, and how often after that."""
+        self._is_postponed = True
+        _signal.setitimer(_signal.ITIMER_REAL, seconds, interval)
 
     def stop(self) -> None:
         theirs, self._theirs = self._theirs, None
@@ -77,13 +81,16 @@ class Alarm:
             return
         self._is_ringing = True
         try:
+            while frame is not None and frame.f_code is Alarm._ring.__code__:  # It had only just begun.
+                frame = frame.f_back
             now = perf_counter()
             if 0 < self._theirs[1] < now:
                 self.stop()
             elif now >= self._resting_until:
-                began = thread_time()
+                began, self._is_postponed = thread_time(), False
                 self._on_ring(frame)
-                self._resting_until = perf_counter() + _REST * (thread_time() - began)
+                if not self._is_postponed:
+                    self._resting_until = perf_counter() + _REST * (thread_time() - began)
         except RecursionError:  # The game is near the limit, and may yet stay within it.
             pass
         finally:

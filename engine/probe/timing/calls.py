@@ -1,90 +1,261 @@
-"""Times every call of one frame. That makes the frame slower, so it is only for a replay."""
+"""Traces one frame of a replay, to count its calls and to name the built-ins that samples cannot see into.
+
+Tracing makes small calls many times slower, so the durations that it notes are never shown. They only help to divide
+a sample that was taken late among the calls that it may belong to (see `debugger/profiles.py`).
+"""
 
 from __future__ import annotations
 
+import dis
 import gc
 import sys
+from functools import lru_cache
 from time import perf_counter
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
-from ..ownership import is_plumbing
-from ..tracing import frames_round
+from ..ownership import is_standard_library
+from .hook_names import HookNames, is_hook
 from .meter import Meter
-from .tree import COLLECTOR, Node
+from .stacks import function_key, origin_of, shown_frames
+from .tree import DEEPEST
+from .usage import usage
+
+_LONG_SECONDS = 20e-6  # Tracing adds little to a stretch this long with no event and no loop in it.
+_MOST_NODES = 50_000
 
 
-class CallTracer:
-    def __init__(self, meter: Meter, running: list[FrameType]) -> None:
-        """RUNNING are the game's functions that the frame begins in the middle of."""
+class _Node:
+    """The calls of one function from one place in the tree."""
+
+    def __init__(self, parent: int, key: tuple[str, str, int], kind: str, index: int) -> None:
+        self.parent, self.key, self.index = parent, key, index
+        self.kind = kind  # function, zone, builtin, hook, or api (the engine's, or a frozen module's)
+        self.children: dict[Any, _Node] = {}
+        self.offsets: set[int] = set()  # in its caller's bytecode; not for a function or a zone
+        self.calls = 0
+        self.stretches = 0  # between two events, spent in this function itself
+        self.seconds = 0.0  # of those; for a hook, only what the real function would have taken too
+        self.long_tails = 0.0  # long operations just before it returns, or its last callee does
+        self.other_tails = 0.0  # all other stretches that end in its return
+        self.waited = 0.0  # on the virtual clock
+
+
+class _HookCall:
+    """A call into our code that is under way. It counts as one call, of the function that it stands in for."""
+
+    def __init__(self, frame: FrameType, node: _Node | None, waited_before: float) -> None:
+        self.frame, self.node, self.waited_before = frame, node, waited_before
+        self.real_name = node.key[0].rpartition(".")[2] if node is not None else ""
+        self.real_frame: FrameType | None = None  # while the function that it wraps is running
+        self.is_real_a_builtin = False
+        self.real_seconds: float | None = None  # None if it has wrapped no call that could be seen
+        self.long_seconds = self.all_seconds = 0.0
+
+
+class CallCounter:
+    def __init__(self, meter: Meter, most_seconds: float) -> None:
+        """It gives up after MOST_SECONDS, and the rest of the frame runs untraced."""
         self._meter = meter
-        self._root = Node("")
-        self._open: list[tuple[Node, object, float]] = []  # each with its frame, its function or its zone
-        self._inside_ours: FrameType | None = None  # One of our hooks counts as one call.
-        self._stopped_at = self._waited_before = 0.0
-        for frame in running:
-            self._enter(self._top.of_code(frame.f_code), frame)
+        self._names = HookNames()
+        self._is_whole, self._is_collecting = True, False
+        self._deadline = perf_counter() + most_seconds
+        self._previous = sys.getprofile()
+        self._overhead = self._measure_overhead()
+        self._reset()
+        for frame in [] if meter.is_native else shown_frames(sys._getframe(), False):
+            self._enter(frame)
         gc.callbacks.append(self._collecting)
+        self._last = perf_counter()
         sys.setprofile(self._on_event)
 
     def finish(self) -> dict[str, Any]:
-        sys.setprofile(None)
+        sys.setprofile(self._previous)
         gc.callbacks.remove(self._collecting)
-        if self._open and self._inside_ours is not None:  # The frame ends in it, so the rest of its time is ours.
-            self._stopped_at = self._open[-1][2] + self._meter.waited_seconds - self._waited_before
-        while self._open:
-            self._leave(self._open[-1][1])
-        self._root.seconds = sum(each.seconds for each in self._root.children.values())
-        return self._root.plain()
+        if (hook := self._hook) is not None and hook.node is not None and self._is_whole:
+            hook.node.waited += self._meter.waited_seconds - hook.waited_before  # The frame ends inside this one.
+        rows = [
+            {
+                "parent": node.parent, "key": node.key, "kind": node.kind, "offsets": sorted(node.offsets),
+                "calls": node.calls, "waited": node.waited, "at_most": node.seconds, "long_tails": node.long_tails,
+                "own": max(0.0, node.seconds - node.stretches * self._overhead),
+                "other_tails": max(0.0, node.other_tails - node.calls * self._overhead),
+            }
+            for node in self._nodes
+        ]  # fmt: skip
+        self._reset()
+        return {"nodes": rows, "is_whole": self._is_whole}
 
-    @property
-    def _top(self) -> Node:
-        return self._open[-1][0] if self._open else self._root
+    def _reset(self) -> None:
+        self._top = _Node(-1, ("", "", 0), "function", 0)
+        self._nodes = [self._top]
+        # For each open call: the node round it, what will end it, and the offset that its caller goes on from.
+        self._open: list[tuple[_Node, object, int]] = []
+        self._hook: _HookCall | None = None
+        self._outer_hooks: list[tuple[_HookCall, FrameType]] = []  # those that have called the game back
+        self._resumed_at = 0  # the offset at which the running function's current stretch began
+        self._long_tail = 0.0  # of the functions that have just returned, one after the other
+        self._depth = 0
+        self._usage = usage()
+        self._last = perf_counter()
 
-    def _now(self) -> float:
-        return self._stopped_at or perf_counter() + self._meter.waited_seconds
-
-    def _enter(self, node: Node, key: object) -> None:
-        node.calls += 1
-        self._open.append((node, key, self._now()))
-
-    def _leave(self, key: object) -> None:
-        if any(each[1] is key for each in reversed(self._open)):
-            now, left = self._now(), None
-            while left is not key:
-                node, left, began = self._open.pop()
-                node.seconds += now - began
+    def _measure_overhead(self) -> float:
+        """How long the stretch between two events is when the game does nothing in it."""
+        nothing, tries = eval(compile("lambda: None", "<nothing>", "eval")), []
+        for _ in range(5):
+            self._reset()
+            sys.setprofile(self._on_event)
+            for _ in range(50):
+                nothing()
+            sys.setprofile(None)
+            tries += [node.seconds / node.stretches for node in self._nodes[1:] if node.stretches]
+        return min(tries, default=0.0)
 
     def _on_event(self, frame: FrameType, event: str, function: Any) -> None:
-        if self._inside_ours is not None:
-            if event == "return" and frame is self._inside_ours:
-                self._inside_ours = None
-                self._left_ours(frame)
-        elif event == "return":
-            self._leave(frame)
-        elif event == "call" and not is_plumbing(frame.f_code.co_filename):
-            self._enter(self._top.of_code(frame.f_code), frame)
-        elif event == "call" and self._open:
-            self._inside_ours, self._waited_before = frame, self._meter.waited_seconds
-            if frame.f_code.co_name not in ("__enter__", "__exit__", "_collecting"):
-                self._enter(self._top.named(frame.f_code.co_name), frame)
-        elif event == "c_call" and not is_plumbing(frame.f_code.co_filename):
-            self._enter(self._top.named(function.__qualname__), function)
-        elif event != "call":
-            self._leave(function)
-
-    def _left_ours(self, frame: FrameType) -> None:
-        zones = self._meter.zones
-        if frame.f_code.co_name == "__enter__" and zones and zones[-1][1] is frame.f_back:
-            self._enter(self._top.named(zones[-1][0]), zones[-1])
-        elif frame.f_code.co_name == "__exit__" and self._open and type(zone := self._open[-1][1]) is tuple:
-            self._leave(None if any(each is zone for each in zones) else zone)
+        now = perf_counter()
+        seconds = now - self._last
+        if seconds > _LONG_SECONDS:
+            seconds = self._games_part_of(seconds)
+        if now > self._deadline:
+            self._is_whole = False
+            sys.setprofile(None)
+        elif self._hook is not None:
+            self._in_hook(self._hook, frame, event, function, seconds)
         else:
-            self._leave(frame)
+            top = self._top
+            top.seconds += seconds
+            top.stretches += 1
+            if event == "return":
+                self._returned(frame, seconds)
+            elif event == "call":
+                self._long_tail = 0.0
+                if origin_of(frame.f_code.co_filename) != "ours" and (self._open or _may_be_root(frame)):
+                    self._enter(frame)
+                elif self._open:
+                    self._enter_hook(frame)
+            elif event == "c_call":
+                self._long_tail = 0.0
+                if origin_of(frame.f_code.co_filename) != "ours" and self._open:
+                    name = function.__qualname__
+                    node = top.children.get(name) or self._add(name, (name, "", 0), "builtin")
+                    node.offsets.add(frame.f_lasti)
+                    self._push(node, None, frame.f_lasti)
+            elif self._open and self._open[-1][1] is None:  # From 3.12 on, FUNCTION is not the object that was called.
+                self._top, _, self._resumed_at = self._open.pop()
+        self._last = perf_counter()
+
+    def _games_part_of(self, seconds: float) -> float:
+        """Leave out the collector, and what other programs took."""
+        earlier, self._usage = self._usage, usage()
+        return 0.0 if self._is_collecting else max(0.0, seconds - self._usage.lost_since(earlier))
+
+    def _add(self, identity: object, key: tuple[str, str, int], kind: str) -> _Node:
+        """A new child of the top node. Where the tree may grow no more, one that is counted but not reported."""
+        node = _Node(self._top.index, key, kind, -1)
+        if len(self._nodes) < _MOST_NODES and self._top.index >= 0 and self._depth <= DEEPEST:
+            node.index = len(self._nodes)
+            self._nodes.append(node)
+            self._top.children[identity] = node
+        return node
+
+    def _push(self, node: _Node, ended_by: object, caller_offset: int) -> None:
+        node.calls += 1
+        self._open.append((self._top, ended_by, caller_offset))
+        self._top = node
+
+    def _enter(self, frame: FrameType) -> None:
+        code, caller = frame.f_code, frame.f_back
+        self._depth += 1
+        node = self._top.children.get(id(code)) or self._add(id(code), function_key(code), "function")
+        self._push(node, frame, caller.f_lasti if caller is not None else 0)
+        self._resumed_at = frame.f_lasti
+
+    def _returned(self, frame: FrameType, seconds: float) -> None:
+        opened = self._open
+        while len(opened) > 1 and type(opened[-1][1]) is tuple and opened[-1][1][1] is frame:  # It yields in a zone.
+            self._top = opened.pop()[0]
+        if not opened or opened[-1][1] is not frame:
+            return
+        top, is_long = self._top, seconds > _LONG_SECONDS
+        if (is_long or self._long_tail) and _is_straight(frame.f_code, self._resumed_at, frame.f_lasti):
+            self._long_tail += seconds if is_long else 0.0
+            top.long_tails += self._long_tail
+        else:
+            self._long_tail = 0.0
+            top.other_tails += seconds
+        self._top, _, self._resumed_at = opened.pop()
+        self._depth -= 1
+        if self._outer_hooks and self._outer_hooks[-1][1] is frame:
+            self._hook = self._outer_hooks.pop()[0]
+
+    def _enter_hook(self, frame: FrameType) -> None:
+        node, offset = None, frame.f_back.f_lasti if frame.f_back is not None else 0
+        if name := self._names.of(frame):
+            kind = "hook" if is_hook(frame.f_code.co_filename) else "api"
+            node = self._top.children.get(name) or self._add(name, (name, "", 0), kind)
+            node.offsets.add(offset)
+            self._push(node, frame, offset)
+        self._hook = _HookCall(frame, node, self._meter.waited_seconds)
+
+    def _in_hook(self, hook: _HookCall, frame: FrameType, event: str, function: Any, seconds: float) -> None:
+        hook.all_seconds += seconds
+        if hook.real_frame is not None:
+            hook.real_seconds = (hook.real_seconds or 0.0) + seconds
+        elif seconds > _LONG_SECONDS:
+            hook.long_seconds += seconds
+        if event == "call":
+            origin = origin_of(frame.f_code.co_filename)
+            if origin == "game":
+                self._outer_hooks.append((hook, frame))
+                self._hook = None
+                self._enter(frame)
+            elif origin == "library" and hook.real_frame is None and frame.f_code.co_name == hook.real_name:
+                hook.real_frame, hook.is_real_a_builtin = frame, False
+        elif event == "c_call":
+            if hook.real_frame is None and function.__name__ == hook.real_name and _is_of_a_module(function):
+                hook.real_frame, hook.is_real_a_builtin = frame, True
+        elif frame is hook.frame and event == "return":
+            self._leave_hook(hook)
+        elif frame is hook.real_frame and (event != "return") == hook.is_real_a_builtin:
+            hook.real_frame = None
+
+    def _leave_hook(self, hook: _HookCall) -> None:
+        self._hook = None
+        if (node := hook.node) is not None:
+            # With no wrapped call to go by, as for a constructor, long stretches are taken for the real work.
+            real_seconds = hook.long_seconds if hook.real_seconds is None else hook.real_seconds
+            node.seconds += real_seconds if node.kind == "hook" else hook.all_seconds
+            node.waited += self._meter.waited_seconds - hook.waited_before
+            self._top, _, self._resumed_at = self._open.pop()
+            return
+        zones, innermost = self._meter.zones, self._open[-1][1]
+        if hook.frame.f_code.co_name == "__enter__" and zones and zones[-1][1] is hook.frame.f_back:
+            name = zones[-1][0]
+            self._push(self._top.children.get(name) or self._add(name, (name, "", 0), "zone"), zones[-1], 0)
+        elif type(innermost) is tuple and not any(each is innermost for each in zones):
+            self._top = self._open.pop()[0]
 
     def _collecting(self, phase: str, info: dict[str, int]) -> None:
-        self._enter(self._top.named(COLLECTOR), gc) if phase == "start" else self._leave(gc)
+        self._is_collecting = phase == "start"
 
 
-def games_frames() -> list[FrameType]:
-    return [frame for frame in frames_round(sys._getframe()) if not is_plumbing(frame.f_code.co_filename)]
+def _may_be_root(frame: FrameType) -> bool:
+    """Whether a call that we make, outside all of the game's, is one into the game."""
+    return not is_standard_library(frame.f_code.co_filename) and frame in shown_frames(frame, False)
+
+
+def _is_of_a_module(function: Any) -> bool:
+    """`dict.get` is not the function that a hook on `pygame.event.get` wraps."""
+    return type(getattr(function, "__self__", None)) not in (dict, list, set, str, bytes)
+
+
+@lru_cache(maxsize=4096)
+def _is_straight(code: CodeType, start: int, end: int) -> bool:
+    """Whether there is no loop and no call between those offsets, and so no place for a sample to be taken."""
+    between = [each.opname for each in dis.get_instructions(code) if start < each.offset < end]
+    is_checked = (
+        name.startswith(("FOR_ITER", "JUMP_ABSOLUTE", "CALL")) or "BACKWARD" in name
+        for name in between
+        if "INTRINSIC" not in name
+    )
+    return start <= end and not any(is_checked)

@@ -1,4 +1,8 @@
-"""Measures every frame cheaply. Stacks are sampled only once a frame has gone on for longer than usual."""
+"""Measures every frame cheaply, and samples the stacks of slow ones.
+
+While frames are short, sampling begins only once one has gone on for longer than usual. Where they are long, a stall
+could be over by then, so all of each frame is sampled, and a slow one is compared with those before it.
+"""
 
 from __future__ import annotations
 
@@ -13,14 +17,18 @@ from time import perf_counter
 from types import CodeType, FrameType
 from typing import Any
 
-from ..ownership import is_plumbing
 from .alarm import Alarm
+from .stacks import interrupted, shown_frames
 from .tree import COLLECTOR, Node
 from .usage import memory, usage
 
 MOST_NAMES = 32  # of zones and counters
 
 _USUAL_FRAMES = 31
+_LONG_FRAME_MS = 3
+_SAMPLES_IN_A_LONG_FRAME = 8
+_FRAMES_TO_COMPARE_WITH = 8
+_FRAMES_BETWEEN_USUAL_TREES = 10
 _FRAMES_BETWEEN_GLANCES, _GLANCES_KEPT = 5, 60
 _FRAMES_BETWEEN_WEIGHINGS = 60
 _MOST_SAMPLES, _DEEPEST = 5000, 200
@@ -43,17 +51,19 @@ class Meter:
         self.waited_seconds = 0.0  # on the virtual clock, in all frames
         self.zones: list[tuple[str, FrameType, float]] = []  # those that are open
         self.figures: dict[str, float] = {}
-        self._is_native = is_native
-        self._alarm = Alarm(self._sample, shares_with_watchdog=is_native)
+        self.is_native = is_native
+        self.alarm = Alarm(shares_with_watchdog=is_native)
         if not is_native:
-            self._alarm.give_way_to_the_game()
+            self.alarm.give_way_to_the_game()
         self._frame = 0
         self._recent_ms: deque[float] = deque(maxlen=_USUAL_FRAMES)
         self._usual_ms = 0.0
-        self._glances: deque[bool] = deque(maxlen=_GLANCES_KEPT)  # whether it was drawing, at moments all over frames
+        self._glances: deque[float] = deque(maxlen=_GLANCES_KEPT)  # how much of a moment or a frame was drawing
         self._drawing_share = 0.0  # of those
         self._is_glancing = self._is_habit = False
         self._samples: list[tuple[float, _Stack]] = []
+        self._usual_samples: deque[list[tuple[float, _Stack]]] = deque(maxlen=_FRAMES_TO_COMPARE_WITH)  # by frame
+        self._interval = 0.0  # between samples, if all of this frame is sampled
         self._waits: dict[Hashable, tuple[float, _Stack]] = {}
         self._new_waits: set[Hashable] = set()  # the places whose last wait was taken for a hitch
         self._last_waits: dict[Hashable, tuple[int, int]] = {}  # each place's frame and milliseconds
@@ -67,22 +77,28 @@ class Meter:
 
     def begin(self, frame: int) -> None:
         self._frame, self._samples, self._waits, self.figures, self.zones = frame, [], {}, {}, []
-        self._is_glancing, self._is_habit = not self._is_native and frame % _FRAMES_BETWEEN_GLANCES == 0, False
+        self._is_glancing, self._is_habit = not self.is_native and frame % _FRAMES_BETWEEN_GLANCES == 0, False
         self._collected, self._lost, self.is_on = 0.0, 0.0, True
         self._at_start = self._at_sample = usage()
         self._began = self._at_start.real
-        self._sampled_until = self._began + (self._usual_ms * 1.2 + 1) / 1000
         share = frame * 0.618034 % 1  # The golden ratio spreads the glances evenly.
-        self._alarm.start(
-            share * self._usual_ms / 1000 + 1e-5 if self._is_glancing else self._sampled_until - self._began
-        )
+        glance_in = share * self._usual_ms / 1000
+        if self._usual_ms > _LONG_FRAME_MS:
+            self._interval = max(1, self._usual_ms / _SAMPLES_IN_A_LONG_FRAME) / 1000
+            self._sampled_until = self._began
+            first_in = glance_in % self._interval
+        else:
+            self._interval = 0.0
+            self._sampled_until = self._began + (self._usual_ms * 1.2 + 1) / 1000
+            first_in = glance_in if self._is_glancing else self._sampled_until - self._began
+        self.alarm.start(first_in + 1e-5, self._sample)
 
     def pass_over(self, frame: int) -> None:
         """It is not timed, but its waits still show which places only set the pace."""
         self._frame, self._waits = frame, {}
 
     def stop(self) -> None:
-        self._alarm.stop()
+        self.alarm.stop()
         self.is_on = False
 
     def end(self) -> dict[str, Any] | None:
@@ -94,7 +110,7 @@ class Meter:
             return None
         self.is_on = False
         own_ms = (perf_counter() - self._began) * 1000
-        if own_ms > self._usual_ms + 2:
+        if own_ms > min(self._usual_ms + 2, _LONG_FRAME_MS):
             now = usage()
             copying = (now.in_kernel - self._at_start.in_kernel) * self.has_forked
             own_ms = max(0.0, own_ms - (self._lost + now.lost_since(self._at_sample) + copying) * 1000)
@@ -102,6 +118,8 @@ class Meter:
         self._recent_ms.append(own_ms)
         if len(self._recent_ms) < _USUAL_FRAMES or self._frame % 8 == 0:
             self._usual_ms = sorted(self._recent_ms)[(len(self._recent_ms) - 1) // 2]
+        if self._is_glancing and self._interval:
+            self._glance(self._samples)
         cost: dict[str, Any] = {"drawing": self._drawing_share}
         if self._collected:
             cost["gc"] = self._collected * 1000
@@ -112,6 +130,16 @@ class Meter:
             own_ms = max(own_ms, usual_ms + cost["waited"])
         if is_slow(own_ms, usual_ms):
             cost |= {"own": own_ms, "usual": usual_ms, "tree": self._tree(own_ms), **self._drawing(own_ms, usual_ms)}
+            if self._interval and self._usual_samples:
+                cost["usual_tree"] = self._usual_tree()
+        elif own_ms > _LONG_FRAME_MS and not self._waits:
+            cost["own"] = own_ms
+            if self._interval:
+                self._usual_samples.append(self._samples)
+                if self._frame % _FRAMES_BETWEEN_USUAL_TREES == 0:
+                    cost["usual_tree"] = self._usual_tree()
+        elif self._usual_samples and not self._interval:
+            self._usual_samples.clear()
         if self._frame % _FRAMES_BETWEEN_WEIGHINGS == 1:
             self.figures |= memory()
         return {**cost, "figures": self.figures} if self.figures else cost
@@ -141,26 +169,30 @@ class Meter:
         earlier, self._at_sample = self._at_sample, usage()
         now, lost = self._at_sample.real, self._at_sample.lost_since(earlier)
         self._lost += lost
-        stack = self._stack(frame)
-        if self._is_glancing:
+        stack = self._stack(interrupted(frame))
+        if self._is_glancing and not self._interval:
             self._is_glancing = False
-            if (draws := _draws(stack)) is not None:
-                self._glances.append(draws)
-                self._drawing_share = sum(self._glances) / len(self._glances)
-            self._alarm.postpone(max(1e-4, self._sampled_until - now))
+            self._glance([(1, stack)])
+            self.alarm.postpone(max(1e-4, self._sampled_until - now))
+        if self._interval > 0.001 and len(stack) < _DEEPEST:
+            self.alarm.postpone(self._interval)
         if now > self._sampled_until:  # A call into C is seen only as it returns, so it counts for all since the last.
             self._samples.append((max(0.0, now - self._sampled_until - lost), stack))
             self._sampled_until = now
 
+    def _glance(self, samples: list[tuple[float, _Stack]]) -> None:
+        """Bring the estimate of drawing's share up to date."""
+        kinds = [(seconds, _draws(stack)) for seconds, stack in samples if stack[:1] != [COLLECTOR]]
+        if total := sum(seconds for seconds, draws in kinds if draws is not None):
+            self._glances.append(sum(seconds for seconds, draws in kinds if draws) / total)
+            self._drawing_share = sum(self._glances) / len(self._glances)
+
     def _stack(self, frame: FrameType | None) -> _Stack:
         stack: _Stack = []
-        while frame is not None:
-            if not is_plumbing(frame.f_code.co_filename):
-                stack += [name for name, opener, _ in reversed(self.zones) if opener is frame]
-                stack.append((frame.f_code, frame.f_lineno or 0))
-            elif self._is_native and frame.f_code.co_name == "_frame":  # All that lies further out is the inspector's.
-                break
-            frame = frame.f_back
+        for each in reversed(shown_frames(frame, self.is_native)[:_DEEPEST]):
+            if self.zones:
+                stack += [name for name, opener, _ in reversed(self.zones) if opener is each]
+            stack.append((each.f_code, each.f_lineno or 0))
         return stack[-_DEEPEST:]
 
     def _collecting(self, phase: str, info: dict[str, int]) -> None:
@@ -181,24 +213,34 @@ class Meter:
             self._sampled_until = max(self._sampled_until, min(now, self._sampled_until + seconds))
 
     def _tree(self, own_ms: float) -> dict[str, Any]:
-        root = Node("")
         waited_in = [stack[1:] for _, stack in self._waits.values()]  # Spinning on the clock would count twice.
-        for seconds, stack in [*(each for each in self._samples if each[1] not in waited_in), *self._waits.values()]:
-            node = root
-            for place in reversed(stack):
-                node = node.named(place) if isinstance(place, str) else node.of_code(place[0])
-                node.seconds += seconds
-                if not isinstance(place, str):
-                    node.lines[place[1]] = node.lines.get(place[1], 0) + seconds
-        root.seconds = max(own_ms / 1000, sum(each.seconds for each in root.children.values()))
-        return root.plain()
+        samples = [*(each for each in self._samples if each[1] not in waited_in), *self._waits.values()]
+        return _tree_of(samples, own_ms)
+
+    def _usual_tree(self) -> dict[str, Any]:
+        """The mean of the last few frames that were not slow."""
+        frames = self._usual_samples
+        return _tree_of([(seconds / len(frames), stack) for frame in frames for seconds, stack in frame], 0)
 
     def _drawing(self, own_ms: float, usual_ms: float) -> dict[str, float]:
         sampled_ms = 1000 * sum(
             seconds for seconds, stack in self._samples if stack[:1] != [COLLECTOR] and _draws(stack)
         )
-        drawing_ms = sampled_ms + self._drawing_share * usual_ms
+        drawing_ms = sampled_ms if self._interval else sampled_ms + self._drawing_share * usual_ms
         return {"drawing": min(1, drawing_ms / max(1e-3, own_ms - self._collected * 1000))}
+
+
+def _tree_of(samples: list[tuple[float, _Stack]], least_ms: float) -> dict[str, Any]:
+    root = Node("")
+    for seconds, stack in samples:
+        node = root
+        for place in reversed(stack):
+            node = node.named(place) if isinstance(place, str) else node.of_code(place[0])
+            node.seconds += seconds
+            if not isinstance(place, str):
+                node.lines[place[1]] = node.lines.get(place[1], 0) + seconds
+    root.seconds = max(least_ms / 1000, sum(each.seconds for each in root.children.values()))
+    return root.plain()
 
 
 def _draws(stack: _Stack) -> bool | None:

@@ -7,7 +7,9 @@ from typing import Any
 
 COLLECTOR = "garbage collector"
 
-_MOST_CHILDREN, _DEEPEST = 60, 80
+DEEPEST = 80
+
+_MOST_CHILDREN = 60
 
 
 class Node:
@@ -31,7 +33,8 @@ class Node:
 
     def plain(self, depth: int = 0) -> dict[str, Any]:
         """The longest first. A sampled function's line is the one that it spent longest at."""
-        children = sorted(self.children.values(), key=lambda each: -each.seconds)[: _MOST_CHILDREN * (depth < _DEEPEST)]
+        children = sorted(self.children.values(), key=lambda each: (-each.seconds, -each.calls))
+        children = children[:_MOST_CHILDREN] if depth < DEEPEST else []
         return {
             "name": self.name,
             "file": self.file,

@@ -13,6 +13,7 @@ if sys.platform == "linux":
     from resource import RUSAGE_THREAD, getrusage
 
 _open, _read, _close = os.open, os.read, os.close  # from before the game's files were watched
+real_seconds = perf_counter  # For modules that are imported later, when `time` tells the game's virtual time.
 
 
 class Usage(NamedTuple):

@@ -1,0 +1,107 @@
+"""Samples the stack all through one untraced frame of a replay. A profile's times come from these samples."""
+
+from __future__ import annotations
+
+import gc
+import sys
+import threading
+from time import perf_counter, sleep
+from types import FrameType
+from typing import Any
+
+from .meter import Meter
+from .stacks import call_offset, function_key, interrupted, shown_frames
+from .tree import COLLECTOR, DEEPEST
+from .usage import Usage, usage
+
+_REST = 3  # The game runs for at least this many times what a sample took, which in a deep stack is long.
+_SOONEST_SECONDS, _LATEST_SECONDS = 2e-5, 0.05
+
+
+class StackSampler:
+    """Samples lie on a regular grid of the game's own time.
+
+    Python takes a sample only once a call into C has returned, so it counts for every grid point since the last.
+    """
+
+    def __init__(self, meter: Meter, interval: float, phase: float) -> None:
+        """The first sample is taken after INTERVAL seconds less the share PHASE of them."""
+        self._meter = meter
+        self._interval = interval
+        self._uncounted = interval * phase  # the game's time since the last grid point
+        self._seconds: dict[tuple[Any, ...], float] = {}  # by stack, and whether it ended inside our code
+        self._collecting_since = 0.0
+        self._is_on = False
+        self._thread: threading.Thread | None = None
+        self._game_thread = threading.get_ident()
+        self._switch_interval = sys.getswitchinterval()
+        self._last = usage()
+        gc.callbacks.append(self._collecting)
+        if not meter.alarm.start(1, self._ring):
+            self._thread = threading.Thread(target=self._watch, daemon=True)
+            sys.setswitchinterval(interval / 4)
+            self._thread.start()
+        self._last, self._is_on = usage(), True
+        if self._thread is None:
+            meter.alarm.postpone(interval - self._uncounted, interval)
+
+    def finish(self) -> dict[str, Any]:
+        self._is_on = False
+        self._meter.alarm.stop()
+        gc.callbacks.remove(self._collecting)
+        if (thread := self._thread) is not None:
+            self._thread = None
+            thread.join()
+            sys.setswitchinterval(self._switch_interval)
+        rows = [
+            {"stack": stack, "is_inside_ours": is_inside_ours, "seconds": seconds}
+            for (stack, is_inside_ours), seconds in self._seconds.items()
+        ]
+        return {"samples": rows}
+
+    def _ring(self, frame: FrameType | None) -> None:
+        if self._is_on and not self._collecting_since:
+            now = usage()
+            self._take(frame, now.real - self._last.real - now.lost_since(self._last))
+            rest = _REST * (perf_counter() - now.real)
+            seconds = max(self._interval - self._uncounted, rest if rest > 0.001 else 0, _SOONEST_SECONDS)
+            self._meter.alarm.postpone(min(seconds, _LATEST_SECONDS), self._interval)
+            self._last = usage()
+
+    def _watch(self) -> None:
+        """Sample from another thread, where the signal cannot be had."""
+        while self._thread is not None:
+            sleep(self._interval)
+            if self._is_on and not self._collecting_since:
+                now = perf_counter()
+                self._take(sys._current_frames().get(self._game_thread), now - self._last.real)
+                self._last = Usage(now, 0.0, 0.0, -1)
+
+    def _take(self, frame: FrameType | None, seconds: float) -> None:
+        points, self._uncounted = divmod(self._uncounted + max(0.0, seconds), self._interval)
+        if points:
+            self._add(interrupted(frame), points * self._interval)
+
+    def _add(self, frame: FrameType | None, seconds: float, leaf: str = "") -> None:
+        frames = shown_frames(frame, self._meter.is_native)
+        stack: list[tuple[str, str, int, int]] = []  # each function or zone, with the offset that its frame is at
+        for each in frames[:DEEPEST]:
+            offset = call_offset(each)
+            stack.append((*function_key(each.f_code), offset))
+            stack += [(name, "", 0, offset) for name, opener, _ in self._meter.zones if opener is each]
+        if leaf:
+            stack.append((leaf, "", 0, -1))
+        key = tuple(stack), not leaf and (not frames or frames[-1] is not frame)
+        self._seconds[key] = self._seconds.get(key, 0.0) + seconds
+
+    def _collecting(self, phase: str, info: dict[str, int]) -> None:
+        if phase == "start":
+            self._collecting_since = perf_counter()
+        elif self._collecting_since:
+            seconds = perf_counter() - self._collecting_since
+            self._collecting_since = 0.0
+            if self._is_on and threading.get_ident() == self._game_thread:
+                self._last = self._last._replace(
+                    real=self._last.real + seconds, on_processor=self._last.on_processor + seconds
+                )
+                self._add(sys._getframe(1), seconds, COLLECTOR)
