@@ -149,10 +149,12 @@ def test_a_subclass_of_sound_need_not_be_hashable(rig):
 
 
 @pytest.mark.parametrize(("loops", "times"), [(0, 1), (1, 1), (2, 2)])
-@pytest.mark.parametrize("begin", ["music.play({})", "music.play(), music.queue('beep.wav', loops={})"])
-def test_musics_loops_count_the_first_time_too(rig, begin, loops, times):
-    script = f"eval music.set_volume(1), music.load('beep.wav'), {begin.format(loops)}; step 11"
-    assert levels(rig, script).count(8000) == 3 * (times + begin.count("queue"))
+def test_musics_loops_count_the_first_time_too(rig, loops, times):
+    script = f"eval music.set_volume(1), music.load('beep.wav'), music.play({loops}); step 8"
+    assert levels(rig, script).count(8000) == 3 * times
+    rig.ok(f"eval music.set_endevent(pygame.USEREVENT), music.play(), music.queue('beep.wav', loops={loops}); step 12")
+    (_, first_ended_ms), (_, queued_ended_ms) = rig.ok("eval ends")
+    assert queued_ended_ms - first_ended_ms == 48 * times
 
 
 def test_fades_take_the_time_that_they_take_in_sdl(start, tmp_path):
