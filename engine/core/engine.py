@@ -15,11 +15,10 @@ from .journal import Edit, Ending
 from .pacer import stepped_dt_ms
 from .redoing import redo
 from .replay import Divergence, Hands
-from .state import EngineState, HeldHang
+from .state import EngineState
 
 _IDLE_MS = 250.0  # Often enough to notice a hang; commands and the game's own news wake the host sooner.
 _FRAMES_TO_CLOSE = 3
-_SLOW_FRAME_MS = 250.0
 
 
 class TickStatus(Enum):
@@ -72,7 +71,7 @@ class Engine(EngineState):
         self.buffer.drop_games()
         self.replay.go_to(frame, hands)
         self.timings.leave()
-        self.failure = self._stopped = self._held_hang = None
+        self.failure = self._stopped = None
         self._in_frame, self._loading, self._edits_done, self._on_lost = False, True, edits_done, on_lost
         if not self.real_time:
             self.mouse_over = frame > 0 and self.journal.input_of(frame).mouse_over
@@ -88,7 +87,7 @@ class Engine(EngineState):
     def restart(self, reload: bool = False) -> None:
         """Begin a new run. The game may still be loading when this returns."""
         self.steps_left, self.goal, self.is_rerouting = 0, None, False
-        self.failure = self._stopped = self._held_hang = None
+        self.failure = self._stopped = None
         self.log.outdate(-1)
         self.boot.restart(reload)
         self.advance_boot()
@@ -244,7 +243,7 @@ class Engine(EngineState):
 
     def collect(self) -> bool:
         """Take the game's news. Say whether a frame came to an end."""
-        outcome = self._poll()
+        outcome = self.game.poll() if self.game is not None else None
         if outcome is None:
             if self.stop is not None and self.stop is not self._halted_at and self.goal is None:
                 self._halted_at, self.changes = self.stop, self.changes + 1
@@ -264,8 +263,9 @@ class Engine(EngineState):
             self.replay.frame_ended(outcome.digest, outcome.update_ms + outcome.render_ms + outcome.present_ms)
             for service in self.services:
                 service.frame_looked_at(outcome.seen)
+        was_hung = self._stopped == "hung"
         if outcome.state == "ran":
-            if self._stopped == "hung":  # A `step` may have been waiting for this frame, which is then its first.
+            if was_hung:  # A `step` may have been waiting for this frame, which is then its first.
                 self.steps_left = max(0, self.steps_left - 1)
             self._stopped = self.failure = None
         else:
@@ -277,7 +277,7 @@ class Engine(EngineState):
         self._in_frame = self._loading = False
         was_repeated, was_seeking = self.replay.is_repeating, self.goal is not None
         if was_in_frame or was_rewinding:
-            self._settle(is_whole=outcome.state == "ran")
+            self._settle(is_whole=outcome.state == "ran", was_hung=was_hung)
         if is_counted:
             self._frame_counted(outcome, is_original=not was_a_repeat)
         if outcome.breakpoint and outcome.state == "ran" and not was_seeking:
@@ -287,31 +287,17 @@ class Engine(EngineState):
             self._recover(outcome.error)
         return was_in_frame
 
-    def _poll(self) -> Outcome | None:
-        """The game's news. A frame that was slow when it first ran gets that much more time before it is hung."""
-        if self.game is None:
-            return None
-        outcome, now_ms = self.game.poll(), self.time.real_ms()
-        held, self._held_hang = self._held_hang, None
-        if outcome is None and held is not None:
-            if now_ms >= held.until_ms:
-                return held.outcome
-            self._held_hang = held
-        elif outcome is not None and outcome.state == "hung" and self.game.runs_apart and self._in_frame:
-            busy_ms = self.journal.busy_ms
-            if self.frame < len(busy_ms) and busy_ms[self.frame] >= _SLOW_FRAME_MS:
-                self._held_hang = HeldHang(outcome, now_ms + 2 * busy_ms[self.frame])
-                return None
-        return outcome
+    def _settle(self, is_whole: bool, was_hung: bool = False) -> None:
+        """A frame, or loading, is over. Unless the game broke off, do again the edits that followed it.
 
-    def _settle(self, is_whole: bool) -> None:
-        """A frame, or loading, is over. Unless the game broke off, do again the edits that followed it."""
+        A game that WAS_HUNG could not take the edits that were made meanwhile, so it gets them now, even if it is live.
+        """
         replay, done, self._edits_done = self.replay, self._edits_done, 0
         has_changed, replay.is_running, replay.is_loading = replay.is_loading, False, False
         if is_whole and self.game is not None and self._stopped is None:
             for service in self.services if not done else ():
                 service.frame_settled()
-            if replay.mode != "live" and (edits := self.journal.edits.get(self.frame, ())[done:]):
+            if (was_hung or replay.mode != "live") and (edits := self.journal.edits.get(self.frame, ())[done:]):
                 with replay.applying():
                     for edit in edits:
                         redo(edit, self.game, replay, self.log)

@@ -1,7 +1,7 @@
 """How the engine stands: its parts, its run, and whether a frame or a command may come next. `Engine` moves it on."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from ..probe.probe import Plan
 from .boot import Boot
@@ -12,7 +12,7 @@ from .cvar import CvarFlag, Variable
 from .cvars import Cvars
 from .errors import CommandError
 from .events import EventQueue
-from .game import Failure, GameLibrary, LineStop, Outcome
+from .game import Failure, GameLibrary, LineStop
 from .jobs import Job, Pause
 from .journal import Edit, Journal
 from .log import Log
@@ -22,13 +22,6 @@ from .service import Service
 from .timings import FrameTiming
 
 RunState = Literal["running", "paused", "ended", "crashed", "hung"]
-
-
-class HeldHang(NamedTuple):
-    """A hang that is reported only if the frame has not ended by then."""
-
-    outcome: Outcome
-    until_ms: float
 
 
 class EngineState:
@@ -69,7 +62,6 @@ class EngineState:
         self._edits_done = 0  # of those that follow the frame that the game is being put back to
         self._on_lost: Callable[[], None] | None = None
         self._halted_at: LineStop | None = None
-        self._held_hang: HeldHang | None = None
         self._pacer = Pacer(self.time)
         self.clock, self.timings = self._pacer.clock, self._pacer.timings
         self.failure: Failure | None = None

@@ -55,6 +55,7 @@ class HistoryCommands:
             if engine.state != "ended":
                 raise CommandError(f"stopped {where}")
             engine.log.warning(f"the game now ends {where}, so the rest was not tried")
+        engine.replay.accept_changed_code()  # So that a later divergence is not excused by this change.
         if journal.crash is not None:
             yield from self._judge_fix(journal.crash.ending, is_accepted=accept is not None)
         elif ending is not None and ending.state in ("crashed", "hung") and engine.frame >= ending.frame:

@@ -83,15 +83,22 @@ def test_a_module_that_is_imported_late_has_the_code_of_that_time(start, write, 
 
 
 @each_kind
-def test_a_module_that_the_game_generates_is_read_as_the_game_wrote_it(start, kind):
+def test_a_module_that_the_game_generates_is_not_replaced_by_an_earlier_version(start, kind):
     generate = """
         if n == 5:
             with open("made.py", "w") as file: file.write(f"PACE = {pace}")
-            importlib.invalidate_caches()
             import made
             total[0] = made.PACE
         """
     Path("made.py").touch()
-    rig = start(walker(kind, generate, "import importlib\ntotal = [0]"))
+    rig = start(walker(kind, generate, "total = [0]"))
     assert rig.ok("step 6; eval total[0]") == 10
-    assert rig.ok("seek 0; set pace 3; key a down; step 6; eval total[0]") == 3
+    assert [Path(file).name for file in rig.engine.replay.versions.originals] == ["game.py"]
+
+
+def test_an_edit_that_has_been_verified_does_not_excuse_a_later_divergence(start, write):
+    rig = start(source("pygame", 1))
+    rig.ok("step 5")
+    write(source("pygame", 2))
+    rig.ok("verify; eval random.random(); step 5")
+    assert "differs from what was recorded" in rig.fails("verify")

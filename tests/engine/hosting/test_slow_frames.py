@@ -43,6 +43,14 @@ def test_the_wait_has_an_end_and_pause_ends_it_sooner(start):
     assert rig.ok("eval n") == rig.engine.frame == 3
 
 
+def test_a_cvar_that_is_set_meanwhile_applies_after_that_frame(start):
+    rig = hang(start)
+    rig.ok("set pace 1000")
+    Path("gate").write_text("")
+    assert 1000 < rig.ok("step 2; eval x") < 1100
+    assert list(rig.engine.journal.edits) == [3]
+
+
 def test_a_replay_gives_a_slow_frame_the_time_that_it_took(start):
     slow = "if n == 2: threading.Event().wait(0.6)"
     rig = start(walker("pygame", slow, "import threading"), sets=["com_hangSeconds 0.05"])
