@@ -22,7 +22,7 @@ def is_kept(call: Call) -> bool:
 
 
 def describe_watch(watch: Watch, frame: int) -> dict[str, Any]:
-    result = watch.at(frame)
+    result = watch.at(frame) if watch.at_line is UNKNOWN else watch.at_line
     return {
         "expression": watch.expression,
         "style": watch.style,

@@ -6,12 +6,13 @@ from typing import Any
 
 from ..core.cvar import Variable
 from ..core.engine import Engine
-from ..core.game import Answer
+from ..core.game import Answer, LineStop
 from ..core.jobs import Job, Pause
 from ..core.service import Service
 from ..probe.probe import Plan
 from .samples import Sampled, error_in
 from .selection import Selection
+from .watches import UNKNOWN, Watch
 
 _LONGEST_SECONDS = 1.0
 
@@ -27,6 +28,7 @@ class Sampler(Service):
         self._planned: list[Sampled] = []
         self._is_in_sight = self._is_stale = False
         self._unanswered = 0
+        self._stop: LineStop | None = None  # the one that the watches' `at_line` values are for
 
     def plan(self, frame: int, is_passed_through: bool) -> Plan:
         self._planned, plan = self._ask_for(frame, is_passed_through)
@@ -37,21 +39,23 @@ class Sampler(Service):
         """At the cursor, with no frame run."""
         engine, self._is_stale = self._engine, False
         is_passing = engine.goal is not None and engine.goal != engine.frame
+        self._note_stop()
         taking, plan = self._ask_for(engine.frame, is_passing, is_again=True)
         if plan and engine.game is not None and engine.failure is None and not engine.boot.busy:
             self._unanswered += 1
-            on_answer = partial(self._looked, taking, engine.frame, engine.run)
+            on_answer = partial(self._looked, taking, engine.frame, engine.run, engine.stop)
             engine.game.ask("look", on_answer, holds=True, frame=engine.frame, plan=plan)
 
     def looked(self) -> Job[None]:
-        """In the middle of a frame, the values stay those of the frame before it."""
-        if not self._engine.frame_in_flight:
+        """While a frame is running, the values stay those of the frame before it."""
+        if not self._engine.frame_in_flight or self._is_at_a_line():
             self.look()
         while self._unanswered or self._engine.goal is not None:  # The game may have had to be put back.
             yield Pause.WAITING
 
     def frame_looked_at(self, seen: dict[str, Any] | None) -> None:
         engine = self._engine
+        self._note_stop()
         if seen and (engine.replay.divergence is None or engine.goal is None):
             self._hand_out(self._planned, engine.frame, seen, self._is_in_sight and engine.goal is None)
 
@@ -64,12 +68,33 @@ class Sampler(Service):
         if self._is_stale and not self._engine.is_rerouting:
             self.look()
 
+    def tick_ended(self) -> None:
+        self._is_stale |= self._note_stop() and self._stop is not None
+        if self._is_stale and self._is_at_a_line():
+            self.look()
+
+    def _is_at_a_line(self) -> bool:
+        engine = self._engine
+        return engine.stop is not None and engine.goal is None and engine.paused and not engine.steps_left
+
+    def _note_stop(self) -> bool:
+        """Forget the values of a line that the game has left. Return whether it has come to one, or left one."""
+        if self._stop is self._engine.stop:
+            return False
+        self._stop = self._engine.stop
+        for each in self._wanted():
+            if isinstance(each, Watch):
+                each.at_line = UNKNOWN
+        return True
+
     def _ask_for(self, frame: int, is_passed_through: bool, is_again: bool = False) -> tuple[list[Sampled], Plan]:
         taking = [
             each
             for each in self._wanted()
             if not each.endless and (is_again or not is_passed_through or each.wants(frame))
         ]
+        if self._engine.stop is not None:  # Conditions and searches are about whole frames.
+            taking = [each for each in taking if isinstance(each, Watch)]
         plan: Plan = {}
         if taking:
             plan["samples"] = [[each.how, each.expression] for each in taking]
@@ -78,11 +103,14 @@ class Sampler(Service):
             plan["outlines"] = {**outlines, "is_playing": self._engine.is_running_freely or self._engine.steps_left > 0}
         return taking, plan
 
-    def _looked(self, taking: list[Sampled], frame: int, run: int, answer: Answer) -> None:
+    def _looked(self, taking: list[Sampled], frame: int, run: int, stop: LineStop | None, answer: Answer) -> None:
         self._unanswered, self._engine.changes = self._unanswered - 1, self._engine.changes + 1
         if answer.get("is_endless"):  # There is no telling which it was, and the newest is the likeliest.
             for each in sorted(taking, key=lambda each: each.serial)[-1:]:
                 self._give(each, frame, answer, False)
+        elif "value" in answer and stop is not None:
+            if stop is self._engine.stop:
+                self._hand_out_at_line(taking, frame, answer["value"])
         elif "value" in answer and run == self._engine.run:
             self._hand_out(taking, frame, answer["value"], False)
 
@@ -91,6 +119,15 @@ class Sampler(Service):
             self._selection.take(seen["outlines"])
         for each, result in zip(taking, seen.get("samples", ()), strict=False):
             self._give(each, frame, result, has_just_run)
+
+    def _hand_out_at_line(self, taking: list[Sampled], frame: int, seen: dict[str, Any]) -> None:
+        if "outlines" in seen:
+            self._selection.take(seen["outlines"])
+        for each, result in zip(taking, seen.get("samples", ()), strict=False):
+            if isinstance(result, dict) and result.get("is_endless"):
+                self._give(each, frame, result, False)
+            elif isinstance(each, Watch):
+                each.at_line = result
 
     def _give(self, sampled: Sampled, frame: int, result: Any, has_just_run: bool) -> None:
         if isinstance(result, dict) and result.get("is_endless"):

@@ -25,6 +25,7 @@ class Watch(Sampled):
         super().__init__(expression)
         self.is_stored = is_stored
         self.parts = 0  # the most numbers that a value has had
+        self.at_line: Any = UNKNOWN  # its value at a line stop, which is no frame's
         self._results: list[Any] = []
         self._numbers = array("d")
         self._known_until = 0

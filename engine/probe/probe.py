@@ -15,7 +15,7 @@ from .looking.camera import Screen
 from .looking.paths import PathError
 from .looking.picking import Picker
 from .looking.poking import poke
-from .looking.sampling import sample
+from .looking.sampling import Sampled, sample
 from .looking.scope import Scope
 from .reloading.codebase import Codebase, ReloadError
 from .timing.calls import CallCounter
@@ -126,7 +126,7 @@ class Probe:
         if "samples" in plan or "outlines" in plan:
             with self._scope() as scope:
                 if "samples" in plan:
-                    seen["samples"] = sample(plan["samples"], scope.variables_named, plan["seconds"])
+                    seen["samples"] = _sample_in(scope, plan["samples"], plan["seconds"])
                 if "outlines" in plan:
                     with suppress(Exception):
                         seen["outlines"] = self._picker.outlines(frame, plan["outlines"], scope)
@@ -139,7 +139,10 @@ class Probe:
 
     def _scope(self) -> Scope:
         namespace, *layers = self._subject.variables()
-        return Scope(namespace, self._stack(), self._codebase.modules, *layers)
+        scope = Scope(namespace, self._stack(), self._codebase.modules, *layers)
+        if self.tracer.stack is not None:
+            scope.stopped_inside(self.tracer.outer_stack)
+        return scope
 
     def _stack(self) -> Sequence[FrameType]:
         return self.tracer.stack or self._subject.stack()
@@ -182,6 +185,15 @@ class Probe:
             file: source for file, source in changed.items() if self._codebase.source_of(file) not in (None, source)
         }
         return self._codebase.reload(changed, list(self._stack()))
+
+
+def _sample_in(scope: Scope, wanted: list[Sampled], seconds: float) -> list[Any]:
+    """At a line stop an expression means what it does between frames. If that fails, it sees the line's locals."""
+    results = sample(wanted, scope.outer.variables_named, seconds)
+    for index, result in enumerate(results if scope.outer is not scope else ()):
+        if type(result) is dict and "error" in result and not result.get("is_endless"):
+            (results[index],) = sample([wanted[index]], scope.variables_named, seconds)
+    return results
 
 
 def _check(sources: dict[str, str], scope: Scope) -> dict[str, Any] | None:

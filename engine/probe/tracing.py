@@ -38,9 +38,16 @@ class Tracer:
         self._awaited: list[FrameType] = []  # those whose next line ends a step
         self._has_breaks: dict[int, tuple[CodeType, bool]] = {}
         self._previous: Any = None
+        self._began_in: list[tuple[int, CodeType]] = []  # Not the frames, which would keep their variables alive.
+
+    @property
+    def outer_stack(self) -> list[FrameType]:
+        """While it is stopped: those of the stack's functions that were running before this frame began."""
+        return [frame for frame in self.stack or () if (id(frame), frame.f_code) in self._began_in]
 
     def begin(self, order: Order) -> None:
         self._previous = sys.gettrace()
+        self._began_in = [(id(frame), frame.f_code) for frame in frames_round(sys._getframe())]
         self._obey(order, sys._getframe())
         sys.settrace(self._on_call)
 

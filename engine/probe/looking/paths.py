@@ -72,11 +72,35 @@ def spelt(path: str, step: Step) -> str:
 
 def path_to(child: Any, step: Step, parent: Any, path: str, scope: Scope) -> str:
     """The shortest spelling, and one that lasts: a member of a group changes its place as others leave."""
+    if type(parent) is Names and step[1] == "self":
+        return _other_name_for(child, scope) or spelt(path, step)
     if type(parent) is Names and scope.home_of(step[1]) is parent and step[1].isidentifier():
-        return str(step[1])
+        is_plain = scope.outer is scope or scope.outer.variables.get(step[1], child) is child
+        return str(step[1]) if is_plain else spelt(path, step)
     if step[0] == "value" and issubclass(type(parent), OrderedDict):  # To go in its own order would hash its keys.
         return f"[*dict.values({path})][{step[1]}]"
     return lasting_path(child, spelt(path, step)) if step[0] == "member" else spelt(path, step)
+
+
+def _other_name_for(instance: Any, scope: Scope) -> str:
+    """`self` is another object in each method, so a path that began with it would not survive a line stop."""
+    for home in scope.outer.homes:
+        for name, value in list(variables_of(home).items()):
+            if value is instance and name != "self" and str(name).isidentifier() and scope.variables[name] is value:
+                return str(name)
+    owners = (index for index, names in enumerate(scope.stack) if variables_of(names).get("self") is instance)
+    return next((f"_stack[{index}].self" for index in owners), "")
+
+
+def as_between_frames(path: str, scope: Scope) -> str:
+    """At a line stop, spell PATH so that it names what it did before the frame, though a local now hides that."""
+    (how, name), outer = parse_path(path)[0], scope.outer
+    if outer is scope or how != "name" or (home := outer.home_of(name)) is None:
+        return path
+    if scope.variables[name] is outer.variables[name] or not path.strip().startswith(name):
+        return path
+    prefixes = (prefix for _, prefix, names in roots(outer) if names is home)
+    return next((f"{prefix}.{path.strip()}" for prefix in prefixes), path)
 
 
 def lasting_path(value: Any, path: str) -> str:

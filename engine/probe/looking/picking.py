@@ -10,7 +10,7 @@ from typing import Any
 from .boxes import PLACE_NAMES, Box, box_of, pair_in, paired_name
 from .camera import Camera, Lens, Screen, box_at, is_camera_name, sounds_like_a_camera
 from .children import Found, walk
-from .paths import PathError, lasting_path
+from .paths import PathError, as_between_frames, lasting_path
 from .sampling import sample
 from .scope import Scope
 from .views import Step, as_number, is_scalar, numbers_in, view_of
@@ -35,6 +35,7 @@ class Picker:
 
     def pick(self, x: float, y: float, camera: str, scope: Scope) -> list[str]:
         """The likeliest first: what is seen to be drawn there, then whole objects, then the smallest."""
+        scope = scope.outer  # A path from a line stop's own locals would be of no use after it.
         screen, placed = self._screen(), self._survey(scope, MOST_WALKED, chooses=True, wants_points=True)
         lens, hits = self._lens(camera, scope), []
         for order, (found, box) in enumerate(placed):
@@ -57,6 +58,7 @@ class Picker:
     def outlines(self, frame: int, wanted: dict[str, Any], scope: Scope) -> dict[str, Any]:
         """In the screen's pixels. A velocity is how far the last frame moved an object's centre."""
         screen, is_for_all = self._screen(), wanted["rects"] or wanted["velocities"]
+        line_scope, scope = scope, scope.outer
         is_due = self._chosen_at is None or abs(frame - self._chosen_at) > _FRAMES_BETWEEN_CHOICES
         chooses = is_due or self._camera.is_in_doubt(scope)
         self._chosen_at = frame if chooses else self._chosen_at
@@ -65,7 +67,8 @@ class Picker:
         lens = self._lens(wanted["camera"], scope)
         answer: dict[str, Any] = {"lens": lens, "selected": None, "rects": [], "velocities": []}
         with suppress(PathError):  # It does not exist at this frame.
-            value, box = box_at(wanted["selected"], scope) if wanted["selected"] else (None, None)
+            path = wanted["selected"] and as_between_frames(wanted["selected"], line_scope)
+            value, box = box_at(path, line_scope) if path else (None, None)
             answer["selected"] = box and _place(value, box, lens, screen)
         for found, box in placed if is_for_all else ():
             shown = lens.on_screen(box)

@@ -89,6 +89,12 @@ class Scope:
         ]
         self._namespace, self._own, self._layers = namespace, modules, layers
         self._read: dict[FrameType, Any] = {}
+        self._outer: Scope | None = None
+
+    @property
+    def outer(self) -> Scope:
+        """At a line stop, the scope without the functions that this frame has called. Else this one."""
+        return self._outer or self
 
     @cached_property
     def stack(self) -> list[Names]:
@@ -135,6 +141,10 @@ class Scope:
 
     def home_of(self, name: str) -> Names | None:
         return next((home for home in reversed(self.homes) if name in variables_of(home)), None)
+
+    def stopped_inside(self, outer_stack: Sequence[FrameType]) -> None:
+        self._outer = Scope(self._namespace, outer_stack, self._own, *self._layers)
+        self._outer._read = self._read
 
     def _locals_of(self, frame: FrameType) -> Any:
         self._read[frame] = variables = frame.f_locals

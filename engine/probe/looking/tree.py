@@ -11,7 +11,7 @@ from typing import Any
 from .boxes import box_of
 from .children import is_opaque, named_children, walk
 from .glimpse import glimpse, token
-from .paths import PathError, parse_path, path_to, resolve, roots
+from .paths import PathError, as_between_frames, parse_path, path_to, resolve, roots
 from .scope import Names, Scope
 from .views import Step, count_of, fields_of, is_scalar, items_of, name_of, numbers_in, properties_of, unboxed, view_of
 
@@ -84,7 +84,7 @@ class Tree:
 
     def row_at(self, path: str, scope: Scope) -> dict[str, Any]:
         try:
-            return describe(path, _ICON, scope)
+            return {**describe(as_between_frames(path, scope), _ICON, scope), "name": path}
         except PathError as error:
             return {"name": path, "path": path, "type": "", "text": f"<{error}>"}
 
