@@ -47,7 +47,8 @@ def test_a_cvar_that_is_set_meanwhile_applies_after_that_frame(start):
     rig = hang(start)
     rig.ok("set pace 1000")
     Path("gate").write_text("")
-    assert 1000 < rig.ok("step 2; eval x") < 1100
+    rig.until(lambda: rig.engine.state == "paused")
+    assert 1000 < rig.ok("step; eval x") < 1100
     assert list(rig.engine.journal.edits) == [3]
 
 
