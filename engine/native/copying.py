@@ -21,6 +21,7 @@ from ..probe.hashing import give_hash, given_hash
 from ..render.draw import Draw
 from ..render.image import Image
 from .api import Decl
+from .rebuilding import Rebuilder
 
 _Cached: Any = type(functools.cache(int))
 _NEVER_COPIED = (
@@ -87,6 +88,8 @@ class _Pickler(pickle.Pickler):
         self._anchors = anchors
         self._kept = {id(each) for each in (*kept, *(anchor for anchor, _ in anchors))}
         self._modules = modules
+        self._rebuilder = Rebuilder(modules)
+        self.dispatch_table = self._rebuilder.dispatch_table
 
     def reducer_override(self, value: Any) -> Any:
         kind = type(value)
@@ -98,9 +101,12 @@ class _Pickler(pickle.Pickler):
             return self._share(value)
         if kind is np.ndarray and type(base := value.base) is np.ndarray and value.size:
             return _as_view(value, base)
+        if kind is types.MethodType:  # Pickle would look it up again by its name, and might find another.
+            return types.MethodType, (value.__func__, value.__self__)
+        reduced = self._rebuilder.reduce(value)
         if (serial := given_hash(value)) is None:
-            return NotImplemented
-        make, arguments, *rest = value.__reduce_ex__(pickle.HIGHEST_PROTOCOL)
+            return reduced or NotImplemented
+        make, arguments, *rest = reduced or value.__reduce_ex__(pickle.HIGHEST_PROTOCOL)
         return _with_hash, (serial, make, arguments), *rest
 
     def _share(self, value: Any) -> Any:
@@ -122,10 +128,16 @@ def _cache_of(function: Any) -> list[dict[Any, Any]]:
 
 def _keeps_its_order(original: Any) -> bool:
     """Whether a set that is made again from its items is laid out as it is. That depends on all that it has held."""
-    again = type(original)(list(original))
+    base: Any = set if issubclass(type(original), set) else frozenset
+    items = list(base.__iter__(original))
+    again = base(items)
     slots_used = ctypes.c_ssize_t.from_address(id(original) + object.__basicsize__).value  # Removed items count too.
-    is_alike = list(map(id, again)) == list(map(id, original)) and sys.getsizeof(again) == sys.getsizeof(original)
-    return is_alike and (slots_used == len(original) or len(original) < 2)
+    is_alike = list(map(id, again)) == list(map(id, items)) and _table_size(again, base) == _table_size(original, base)
+    return is_alike and (slots_used == len(items) or len(items) < 2)
+
+
+def _table_size(some_set: Any, base: Any) -> int:
+    return int(base.__sizeof__(some_set) - type(some_set).__basicsize__)
 
 
 def _as_view(view: Any, base: Any) -> Any:
@@ -151,7 +163,7 @@ class StateCopy:
             pickler.dump(_contents(*anchor))
         self._data, self._shared = file.getvalue(), pickler.shared
         copied = (each for _, each in pickler.memo.copy().values())
-        self.is_exact = all(_keeps_its_order(each) for each in copied if type(each) in (set, frozenset))
+        self.is_exact = all(_keeps_its_order(each) for each in copied if issubclass(type(each), (set, frozenset)))
 
     def __len__(self) -> int:
         return len(self._data) + 8 * len(self._shared) + 64 * len(self._anchors)
