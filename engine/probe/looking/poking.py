@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import ast
 import difflib
-import enum
 from types import FrameType, GeneratorType, ModuleType
 from typing import Any
 
+from .fitting import fitted, with_items
 from .paths import PathError, follow
 from .scope import Names, Scope, variables_of
-from .views import Step, bases_of, fields_of, is_code, is_registered, module_of, name_of, unboxed, view_of
+from .views import Step, fields_of, is_code, module_of, name_of, view_of
 
 LONGEST_LITERAL = 10_000
 
-_WORDS = {"true": True, "false": False, "null": None, "none": None}
-_REBUILT = ("rect", "vector", "color")
 _MISSING = object()
 
 
@@ -38,12 +35,12 @@ def poke(steps: list[Step], literal: str, scope: Scope) -> None:
     old: Any = None if is_new_key else _read(owner, last, scope)
     if view_of(old).shape == "setting":  # The game goes on to read its `value`.
         owners, steps, old = [old], [("attr", "value")], old.value
-    value = _fitted(literal, old)
+    value = fitted(literal, old)
     while len(owners) > 1 and issubclass(type(owners[-1]), tuple):  # It cannot change, so another takes its place.
         old, (how, what) = owners.pop(), steps.pop()
         items = list(old)
         items[old._fields.index(what) if how == "attr" else what] = value
-        value = old._make(items) if hasattr(old, "_make") else tuple(items)
+        value = with_items(old, items)
     _write(owners[-1], steps[-1], value)
 
 
@@ -87,39 +84,3 @@ def _write(owner: Any, step: Step, value: Any) -> None:
         raise PathError("a member of a set or a group cannot be replaced; poke one of its attributes")
     else:
         owner[list(dict.keys(owner))[what] if how == "value" else what] = value
-
-
-def _library_base(value: Any) -> Any:
-    """The one of pygame's types that makes it a rect, a vector or a colour."""
-    return next(base for base in bases_of(type(value)) if is_registered(base))
-
-
-def _fitted(literal: str, old: Any) -> Any:
-    """A rect, a vector, a colour, a named tuple or an enum's member stays one, and a text needs no quotes."""
-    if is_code(old):
-        raise PathError("a function, a class or a module cannot be replaced; edit its file instead")
-    is_member = issubclass(type(old), enum.Enum)
-    if is_member and (name := literal.rpartition(".")[2]) in type(old).__members__:
-        return type(old)[name]
-    try:
-        value = ast.literal_eval(literal)
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        if type(unboxed(old)) is str or view_of(old).shape == "color":
-            value = literal
-        elif literal.lower() in _WORDS:
-            value = _WORDS[literal.lower()]
-        else:
-            raise PathError(f"{literal[:60]!r} is not a literal, such as 3, 'text', True or (1, 2)") from None
-    if value is not None and (is_member or view_of(old).shape in _REBUILT):
-        if not is_member and not isinstance(value, (tuple, list, str)):
-            raise PathError(f"a {name_of(type(old))} takes several numbers, such as (1, 2)")
-        if is_member or (base := _library_base(old)) is type(old):
-            return type(old)(value)
-        base.update(old, base(value))  # The game's own subclass has its own `__init__`, and more to it than numbers.
-        return old
-    if isinstance(value, (tuple, list)) and issubclass(type(old), tuple) and hasattr(old, "_make"):
-        return old._make(value)
-    if view_of(old).shape == "array":
-        (value, given) = old.copy(), value
-        value[...] = given
-    return value
