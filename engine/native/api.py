@@ -26,7 +26,7 @@ from . import zones
 from .sounds import NativeSounds
 from .supplies import Supplies
 
-API_VERSION = 3
+API_VERSION = 4
 
 _MOST_REMEMBERED = 1000
 _MOST_COMMANDS = 256
@@ -43,6 +43,12 @@ class Decl:
         self.name = record.name
         self._record = record
         self._engine = engine
+
+    @property
+    def body(self) -> str:
+        """The text between its braces, for a type whose syntax is the game's own. It is empty for a stand-in."""
+        record = self._engine._supplies.decls.parsed(self._record)
+        return record.block.body if record.block is not None and record.state == "parsed" else ""
 
     def get(self, key: str, default: T) -> T:
         """KEY's value, of the same type as DEFAULT. DEFAULT stands in if there is none, or it is of another type."""

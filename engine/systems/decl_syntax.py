@@ -1,5 +1,6 @@
 """Reads decl files: first only where each `[type] name { body }` is, and a body when it is needed."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ TYPES = {
     )
 }
 
-# How many values follow each keyword. A type that is not here is keys and values in pairs.
+# How many values follow each keyword. A type that is not here is read as keys and values in pairs.
 _KEYWORDS = {
     "material": {"map": 1, "diffusemap": 1, "region": 4, "color": 1},
     "sound": {"volume": 1, "looping": 0, "music": 0},
@@ -41,6 +42,12 @@ class Block(NamedTuple):
     line: int
     text: str  # from its heading to its closing brace
 
+    @property
+    def body(self) -> str:
+        """The text between its outer braces, as it is written."""
+        opening = next(token for token in tokens(self.text) if token.kind == "{")
+        return self.text[opening.end :].removesuffix("}")
+
 
 class Field(NamedTuple):
     key: str  # in lower case
@@ -52,6 +59,11 @@ class DeclError(Exception):
     def __init__(self, line: int, reason: str) -> None:
         super().__init__(reason)
         self.line = line
+
+
+def has_known_syntax(kind: str) -> bool:
+    """Whether the engine knows what a body of this type must hold. The body of any other is left to the game."""
+    return kind in _KEYWORDS or kind in ("entityDef", "mapDef")
 
 
 def decl_name(text: str) -> str:
@@ -96,17 +108,33 @@ def scan(text: str, usual_type: str, warn: Callable[[int, str], None]) -> Iterat
 def parse_body(block: Block) -> list[Field]:
     """Raise `DeclError` at the first fault. Inner braces only group, as round a material's stage."""
     words: list[Token] = []
+    outer: list[Token] = []  # all that is not inside inner braces, and those that open them
     depth = 0
     for token in tokens(block.text, block.line):
         if token.kind == "error":
             raise DeclError(token.line, token.text)
+        if depth == 1 and token.kind != "}":
+            outer.append(token)
         if token.kind in ("{", "}"):
             depth += 1 if token.kind == "{" else -1
         elif depth:
             words.append(token)
     if depth:
         raise DeclError(block.line, "its { is never closed")
-    return list(_fields(words, block.type))
+    try:
+        return list(_fields(words, block.type))
+    except DeclError:
+        if has_known_syntax(block.type):
+            raise
+    return list(_lines_of_values(outer))
+
+
+def _lines_of_values(outer: Sequence[Token]) -> Iterator[Field]:
+    """For a body that is not pairs: each line that is a key and its values, with no braces."""
+    for line, on_line in itertools.groupby(outer, lambda token: token.line):
+        key, *values = on_line
+        if values and all(token.kind != "{" for token in (key, *values)):
+            yield Field(key.text.lower(), tuple(value.text for value in values), line)
 
 
 def _fields(words: Sequence[Token], kind: str) -> Iterator[Field]:

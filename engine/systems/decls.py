@@ -7,7 +7,7 @@ from typing import Any, Literal
 from ..core.boot import Step
 from ..core.errors import CommandError, counted, near_matches
 from ..core.log import Log
-from .decl_syntax import FOLDERS, TYPES, Block, DeclError, Field, decl_name, parse_body, scan
+from .decl_syntax import FOLDERS, TYPES, Block, DeclError, Field, decl_name, has_known_syntax, parse_body, scan
 from .places import Copy
 from .search_path import SearchPath
 
@@ -221,7 +221,11 @@ class Decls:
                 continue
             parent = self._records.get(self._key(record.type, each.values[0]))
             if parent is None or parent.block is None:
-                raise DeclError(each.line, f"there is no {record.type} {each.values[0]} to inherit from")
+                problem = f"there is no {record.type} {each.values[0]} to inherit from"
+                if has_known_syntax(record.type):
+                    raise DeclError(each.line, problem)
+                self._log.warning(f"{record.at(each.line)}: {problem}")
+                continue
             if parent in self._parsing or len(self._parsing) > DEEPEST_INHERITANCE:
                 raise DeclError(
                     each.line, f"it inherits from itself, or through more than {DEEPEST_INHERITANCE} others"

@@ -193,3 +193,29 @@ def test_any_text_gives_decls_or_faults_on_its_own_lines(text):
         except DeclError as error:
             lines.append(error.line)
     assert all(1 <= line <= text.count("\n") + 1 for line in lines)
+
+
+OTHER_TYPES = {
+    "model": '\n  mesh m/newt.md5mesh\n  offset ( 0 0 2 )\n  anim hop a.md5anim {\n    frame 3 sound "hop"\n  }\n',
+    "table": " snap { 0, 0.5,\n 1 } ",
+    "particle": "\n  depthHack 0.1\n  {\n    count 20 // a stage\n    color 1 1 1 1\n    oriented\n  }\n",
+    "skin": " old new\n size 3 ",
+}
+
+
+def test_the_body_of_a_type_that_the_engine_has_no_syntax_for_is_kept_whole(start, write):
+    write("\n".join(f"{kind} it {{{body}}}" for kind, body in OTHER_TYPES.items()), "base/def/a.def")
+    write('model child {\n inherit it\n channel eyes ( *eye )\n}\nmodel broken {\n mesh "open\n}', "base/def/b.def")
+    rig = start(GAME)
+    for kind, body in OTHER_TYPES.items():
+        assert rig.ok(f"printDecl {kind} it") == f"{kind} it {{{body}}}"
+        assert rig.ok(f"eval game.engine.decl('{kind}', 'it').body") == body
+    asked = [
+        ("model", "child", "mesh"),
+        ("model", "it", "frame"),
+        ("particle", "it", "depthHack"),
+        ("skin", "it", "old"),
+    ]
+    answers = rig.ok(f"eval [game.engine.decl(kind, name).get(key, '') for kind, name, key in {asked}]")
+    assert (answers, rig.logged("warning")) == (["m/newt.md5mesh", "", "0.1", "new"], [])
+    assert "quote is never closed" in rig.fails("printDecl model broken")
