@@ -14,6 +14,7 @@ from ..core.overrides import Override
 from ..core.script import quote
 from ..core.values import Choice
 from ..systems.configs import Configs
+from .near_misses import near_miss
 
 _UNDO_DEPTH = 1000
 
@@ -58,6 +59,7 @@ class CvarCommands:
             return (yield from self._change(call, variable, text))
         if self._engine.frame and "." in name:
             self._cvars.require(name)
+        self._refuse_near_miss(call, name)
         return self._set_unknown(call, name, text)
 
     @command("seta", any_time=True, show=lambda _: "")
@@ -186,7 +188,22 @@ class CvarCommands:
         if variable is not None and variable is self._cvars.find(name):
             self._cvars.edit(variable, text)
             return text
-        return self._set_unknown(call, name, text) if overrides.waiting.get(name) is held else text
+        if overrides.waiting.get(name) is not held:
+            return text
+        try:
+            self._refuse_near_miss(call, name)
+        except CommandError:
+            del overrides.waiting[name]
+            raise
+        return self._set_unknown(call, name, text)
+
+    def _refuse_near_miss(self, call: Call, name: str) -> None:
+        """A file may be another game's or another version's, so there an unknown name is only a warning."""
+        if call.unknown is not None:
+            return
+        games = [variable.name for variable in self._cvars if CvarFlag.GAME in variable.flags]
+        if hint := near_miss(name, games, self._engine.replay.versions.originals):
+            raise CommandError(f"no cvar named {name}{hint}")
 
     def _until_loaded(self) -> Job[None]:
         yield from self._engine.sync_cvars()

@@ -76,8 +76,7 @@ def test_later_an_unknown_dotted_name_fails_and_a_plain_one_makes_a_user_cvar(st
     rig.ok("step")
     assert rig.fails("set a.b 1") == "no cvar named a.b"
     assert rig.fails("get g_gravty") == "no cvar named g_gravty; did you mean g_gravity?"
-    assert rig.ok("set g_gravty 1; get g_gravty") == "1"
-    assert "did you mean g_gravity?" in rig.logged("warning")[-1]
+    assert rig.ok("set mine 1; get mine") == "1"
 
 
 def test_a_name_alone_describes_and_with_words_sets(start):
