@@ -12,6 +12,7 @@ from pathlib import Path
 
 from framescope.engine.core.errors import near_matches
 from framescope.engine.core.spec import GameSpec
+from framescope.engine.probe.launch_advice import Launch, missing_module_advice
 from framescope.engine.probe.unsupported import TOOLKITS
 from framescope.engine.systems.files import reason
 
@@ -19,7 +20,7 @@ from .arguments import Arguments, UsageError
 
 BUNDLED_PACKAGE = "framescope.resources.games"
 _DEMO = "platformer"
-_MODULE = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
+_MODULE = r"[^./\\:\0]+(?:\.[^./\\:\0]+)*"  # Python runs a module of any name, even one that `import` cannot spell.
 _LARGEST_SOURCE = 32 << 20
 _IMPORTS_US = re.compile(rb"^[ \t]*(?:from|import)[ \t]+framescope\b", re.MULTILINE)
 
@@ -33,7 +34,7 @@ def locate(arguments: Arguments) -> GameSpec:
     python = _interpreter(arguments.python, beside)
     entry_file = script or _find_module(module, cwd, as_main=not function)
     if entry_file is None and python == Path(sys.executable):
-        raise UsageError(_no_module(module))
+        raise UsageError(_no_module(Launch(cwd, cwd, module, function, arguments.game_arguments)))
     imported = toolkits_imported(entry_file) if entry_file is not None else set()
     native = "framescope" in imported
     others = [name for name in TOOLKITS if name in imported and not any(beside.glob(name + "*"))]
@@ -118,10 +119,7 @@ def _find_module(module: str, cwd: Path, as_main: bool) -> Path | None:
     return Path(spec.origin) if spec is not None and spec.origin and spec.has_location else None
 
 
-def _no_module(module: str) -> str:
-    if module.partition(".")[0] == "pygame" and importlib.util.find_spec("pygame") is None:
+def _no_module(launch: Launch) -> str:
+    if launch.module.partition(".")[0] == "pygame" and importlib.util.find_spec("pygame") is None:
         return f"pygame is not installed. Run `{sys.executable} -m pip install pygame-ce`, or choose --python."
-    return (
-        f"{sys.executable} has no module named {module} that can be run. "
-        "Choose the interpreter with --python, or the folder that holds the module with --cwd."
-    )
+    return f"{sys.executable} has no module named {launch.module} that can be run. {missing_module_advice(launch)}"

@@ -8,11 +8,13 @@ import importlib.util
 import os
 import sys
 from importlib.machinery import ModuleSpec, SourceFileLoader
+from pathlib import Path
 from types import CoroutineType, ModuleType
 from typing import Any
 
+from .launch_advice import Launch, missing_module_advice
 from .tunables import Tunables
-from .unsupported import LaunchError
+from .unsupported import LaunchError, note_launch
 
 
 class Entry:
@@ -20,6 +22,7 @@ class Entry:
         self.namespace: dict[str, Any] = {}
         self._request = request
         self._tunables = tunables
+        self._cwd = Path.cwd()
 
     def run(self) -> None:
         script, module, function = (self._request[key] for key in ("script", "module", "function"))
@@ -30,6 +33,7 @@ class Entry:
             script, self._request["arguments"] = os.path.abspath(arguments[0]), []
             sys.path.insert(1, os.path.dirname(script))
         if script:
+            self._enter(script, "")
             self._run_as_main(script, os.path.splitext(os.path.basename(script))[0], None, is_zero=module == "pgzero")
             return
         spec = self._find(module)
@@ -46,19 +50,27 @@ class Entry:
         try:
             spec = importlib.util.find_spec(top)
             if spec is not None:
-                self._tunables.entry_file = spec.origin or ""
+                self._enter(spec.origin or "", module)
                 spec = importlib.util.find_spec(module)
         except ModuleNotFoundError as error:
             if not (module + ".").startswith(f"{error.name}."):
                 raise
             spec = None
         if spec is None:
-            raise LaunchError(
-                f"{sys.executable} has no module named {module}. "
-                "Choose the interpreter with --python, or the folder that holds the module with --cwd."
-            )
-        self._tunables.entry_file = spec.origin or ""
+            advice = missing_module_advice(self._launch(self._cwd, module))
+            raise LaunchError(f"{sys.executable} has no module named {module}. {advice}")
+        self._enter(spec.origin or "", module)
         return spec
+
+    def _enter(self, file: str, module: str) -> None:
+        """Take FILE as the game's entry file."""
+        self._tunables.entry_file = file
+        if file:
+            note_launch(self._launch(Path(file), module))
+
+    def _launch(self, file: Path, module: str) -> Launch:
+        function, arguments = self._request["function"], tuple(self._request["arguments"])
+        return Launch(self._cwd, file, module.removesuffix(".__main__"), function, arguments)
 
     def _run_as_main(self, filename: str, name: str, spec: ModuleSpec | None, is_zero: bool = False) -> None:
         module = sys.modules["__main__"] = ModuleType("__main__")
@@ -72,13 +84,12 @@ class Entry:
         self.namespace.update(__builtins__=builtins, __file__=filename, __cached__=spec and spec.cached)
         sys.argv = [filename, *self._request["arguments"]]
         sys.orig_argv = [sys.executable, *(["-m", self._request["module"]] if spec else [filename]), *sys.argv[1:]]
-        self._tunables.entry_file = filename
         with open(filename, "rb") as file:
             source = file.read()
         code = self._tunables.compile(source, filename, name, self.namespace)
         from .pygame import zero
 
-        if is_zero or zero.needs_runner(source):
+        if is_zero or zero.needs_runner(self._tunables.codebase.source_to_compile(filename, source)):
             zero.run(module, name, code)
         else:
             exec(code, self.namespace)

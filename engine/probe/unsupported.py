@@ -1,4 +1,7 @@
-"""The toolkits that cannot be hosted yet, which would otherwise open a window of their own and never end a frame."""
+"""Explains why a game cannot start: a missing module or file, or a toolkit that cannot be hosted yet.
+
+Such a toolkit would otherwise open a window of its own and never end a frame.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,11 @@ from collections.abc import Sequence
 from importlib.machinery import PathFinder
 from types import ModuleType
 
+from .launch_advice import Launch, launch_advice
+
 TOOLKITS = ("arcade", "pyglet")
+
+_launch: Launch | None = None
 
 
 class LaunchError(Exception):
@@ -30,8 +37,16 @@ class ToolkitGuard:
             raise LaunchError(not_supported("arcade"))
 
 
+def note_launch(launch: Launch) -> None:
+    """Remember how this process's game was started, for `explain_missing`."""
+    global _launch
+    _launch = launch
+
+
 def explain_missing(error: BaseException) -> str:
-    """Advice for a module that could not be found."""
+    """Advice for a module or a file that could not be found, or ""."""
+    if _launch is not None and (advice := launch_advice(error, _launch)):
+        return advice
     if not isinstance(error, ModuleNotFoundError) or not error.name:
         return ""
     if (top := error.name.partition(".")[0]) in TOOLKITS:

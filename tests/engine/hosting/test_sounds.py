@@ -14,7 +14,8 @@ HEADER = f"""
     beep, ends, in_next_frame = mixer.Sound("beep.wav"), [], []
 """
 LOOP = """
-    ends += [(event.type - pygame.USEREVENT, pygame.time.get_ticks()) for event in pygame.event.get()]
+    kinds = [event.type - pygame.USEREVENT for event in pygame.event.get()]
+    ends += [(kind, pygame.time.get_ticks()) for kind in kinds if kind >= 0]
     while in_next_frame: in_next_frame.pop()()
     pygame.display.flip()
     clock.tick(62)
