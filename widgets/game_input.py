@@ -4,14 +4,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, QTimer, Signal
-from PySide6.QtGui import QFocusEvent, QInputMethodEvent, QKeyEvent, QMouseEvent, QWheelEvent
+from PySide6.QtGui import QFocusEvent, QGuiApplication, QInputMethodEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from framescope.engine.core.keys import MODIFIERS
 from framescope.engine.debug.target import Reply, Source, Target
 
 from .pointer import Pointer
-from .qt_keys import key_name
+from .qt_keys import KeyReader, Press
 
 if TYPE_CHECKING:
     from .game_view import GameView
@@ -21,6 +21,8 @@ _BUTTONS = {
     Qt.MouseButton.LeftButton: "mouse1",
     Qt.MouseButton.RightButton: "mouse2",
     Qt.MouseButton.MiddleButton: "mouse3",
+    Qt.MouseButton.BackButton: "mouse4",
+    Qt.MouseButton.ForwardButton: "mouse5",
 }
 _OF_SHORTCUTS = Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.ControlModifier
 _WHEEL_NOTCH = 120
@@ -39,6 +41,8 @@ class GameInput(QObject):
         self._view = view
         self._target = target
         self._kind = target.status().kind
+        self._keys = KeyReader()
+        self._last_presses: dict[str, Press] = {}
         self._latching = False
         self._latched: set[str] = set()
         self._held: dict[int, str] = {}  # By physical key, since Shift may change its name before it comes up.
@@ -50,7 +54,7 @@ class GameInput(QObject):
         self._buttons: set[str] = set()
         self._hovering = self._is_only_focusing = False
         self._unanswered = 0
-        self._wheel_remainder = 0
+        self._wheel_remainder = QPoint()
         self.pointer = Pointer(view, target, self._send)
         view.looked.connect(self._follow_game)
         view.installEventFilter(self)
@@ -78,7 +82,7 @@ class GameInput(QObject):
         if not self._unanswered:
             self._latched &= set(down)
             for key in set(self._held.values()) - set(down):
-                self._send("key", key, "down")
+                self._send("key", *self._last_presses[key].words())
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         kind = event.type()
@@ -93,13 +97,11 @@ class GameInput(QObject):
             self._send("text", event.commitString())
             return True
         if isinstance(event, QWheelEvent):
-            self._wheel_remainder += event.angleDelta().y()
-            notches = int(self._wheel_remainder / _WHEEL_NOTCH)
-            self._wheel_remainder -= notches * _WHEEL_NOTCH
-            self._send("wheel", str(notches))
+            self._wheel(event)
             return True
         if kind == _Type.Leave:
             self._hover(False)
+            self.pointer.left()
         elif isinstance(event, QFocusEvent) and kind in (_Type.FocusIn, _Type.FocusOut):
             # In the past, the click that gives the game the keyboard must not replace the future.
             status, is_by_click = self._target.status(), event.reason() == Qt.FocusReason.MouseFocusReason
@@ -116,7 +118,7 @@ class GameInput(QObject):
             if not event.isAccepted() and event.modifiers() & _OF_SHORTCUTS and not _is_function_key(event):
                 self._take_back_modifiers()
             return True
-        physical, name = event.nativeScanCode() or event.key(), key_name(event)
+        physical = event.nativeScanCode() or event.key()
         if event.type() == _Type.KeyRelease:
             self._modifiers.pop(physical, None)
             if event.isAutoRepeat() or physical not in self._held:
@@ -125,21 +127,27 @@ class GameInput(QObject):
                 self._doubtful_release.start()
             else:
                 self._send("key", self._held.pop(physical), "up")
-        elif self._is_for_window(event) or name is None:
+        elif self._is_for_window(event):
             pass
         elif event.isAutoRepeat() or (physical == self._repeating and self._doubtful_release.isActive()):
             self._repeat(physical, event.text())
-        elif name in self._latched:
-            self.release(name)
-        else:
-            if self._latching:
-                self._latched.add(name)
-            else:
-                self._held[physical] = name
-            if name in MODIFIERS:
-                self._modifiers[physical] = name
-            self._send("key", name, "down", event.text())
+        elif (press := self._keys.read(event, edits_text=self._view.display.console is not None)) is not None:
+            self._press(physical, press)
         return True
+
+    def _press(self, physical: int, press: Press) -> None:
+        name = press.name
+        if name in self._latched:
+            self.release(name)
+            return
+        if self._latching:
+            self._latched.add(name)
+        else:
+            self._held[physical] = name
+        if name in MODIFIERS:
+            self._modifiers[physical] = name
+        self._last_presses[name] = press
+        self._send("key", *press.words())
 
     def _take_back_modifiers(self) -> None:
         """They have turned out to be part of a shortcut."""
@@ -186,6 +194,16 @@ class GameInput(QObject):
         elif event.type() != _Type.MouseButtonRelease and button is not None and self._hovering:
             self._buttons.add(button)
             self._send("key", button, "down")
+
+    def _wheel(self, event: QWheelEvent) -> None:
+        turn = event.angleDelta()
+        if event.modifiers() & Qt.KeyboardModifier.AltModifier and QGuiApplication.platformName() == "xcb":
+            turn = turn.transposed()  # Qt has swapped the two wheels, which SDL does not.
+        self._wheel_remainder += turn
+        left, away = (int(angle / _WHEEL_NOTCH) for angle in (self._wheel_remainder.x(), self._wheel_remainder.y()))
+        self._wheel_remainder -= QPoint(left, away) * _WHEEL_NOTCH
+        if left or away:
+            self._send("wheel", str(away), str(-left))
 
     def _follow_game(self) -> None:
         self.pointer.follow()

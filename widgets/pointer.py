@@ -28,11 +28,12 @@ def as_pixmap(bitmap: Bitmap) -> QPixmap:
 
 
 class Pointer(QObject):
-    held_changed = Signal(bool)
+    hold_changed = Signal()
 
     def __init__(self, view: "GameView", target: Target, send: Callable[..., None]) -> None:
         super().__init__(view)
         self.is_held = False
+        self.is_refused = False  # The game wants to hold the pointer, and the desktop does not let it.
         self._view = view
         self._target = target
         self._send = send
@@ -51,10 +52,7 @@ class Pointer(QObject):
         if (look := (granted.shows_pointer and not granted.is_relative, granted.cursor)) != self._look:
             self._look = look
             view.setCursor(_cursor(granted.cursor) if look[0] else _Shape.BlankCursor)
-        if (is_held := granted.grabs_pointer or granted.is_relative) != self.is_held:
-            self.is_held, self._last, self._warped_to = is_held, None, None
-            view.grabMouse() if is_held else view.releaseMouse()
-            self.held_changed.emit(is_held)
+        self._hold(granted.grabs_pointer or granted.is_relative)
         warps, self._warps = self._warps, wishes.warp[0]
         is_over = self.is_held or view.rect().contains(view.mapFromGlobal(QCursor.pos()))
         if (
@@ -64,6 +62,11 @@ class Pointer(QObject):
             and (point := view.point_of(*granted.warp[1:]))
         ):
             self._warp(point)
+
+    def left(self) -> None:
+        """The pointer has left the view. Where it comes back in is no movement."""
+        if not self.is_held:
+            self._last = None
 
     def takes(self, position: QPointF, has_moved: bool) -> bool:
         """Say whether POSITION is no place of the pointer's that the game should hear of."""
@@ -76,13 +79,32 @@ class Pointer(QObject):
             self._warp(self._view.point_of(*found[0]) or self._view.rect().center())
         return is_our_warp or self._wishes.is_relative
 
+    def _hold(self, is_wanted: bool) -> None:
+        if is_wanted == (self.is_held or self.is_refused):
+            return
+        if self.is_held:
+            self._view.releaseMouse()
+        self.is_held = is_wanted and self._grab()
+        self.is_refused = is_wanted and not self.is_held
+        self._last = self._warped_to = None
+        self.hold_changed.emit()
+
+    def _grab(self) -> bool:
+        """`grabMouse` does not say whether it worked, so the window is asked first. Under Wayland it refuses."""
+        native = self._view if self._view.windowHandle() else self._view.nativeParentWidget()
+        if native is None or not native.windowHandle().setMouseGrabEnabled(True):
+            return False
+        self._view.grabMouse()
+        return True
+
     def _move_by(self, position: QPointF) -> None:
         last, self._last, middle = self._last, position, self._view.rect().center()
         if last is not None and not (step := (position - last).toPoint()).isNull():
             self._send("mouseBy", str(step.x()), str(step.y()))
         # Well before it reaches an edge. Movements that are on their way still count from the last one.
         if (
-            self._warped_to is None
+            self.is_held
+            and self._warped_to is None
             and (position.toPoint() - middle).manhattanLength() > min(self._view.size().toTuple()) / 4
         ):
             self._warp(middle)

@@ -1,11 +1,14 @@
-"""Qt's key events as the engine's key names."""
+"""Qt's key events as the engine's keys, named and placed as SDL does it."""
 
 import sys
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 
 from framescope.engine.core.keys import canonical_key, unshifted
+
+from .x11_keymap import plain_symbols
 
 _Key = Qt.Key
 _NAMED: dict[int, str] = {
@@ -19,21 +22,97 @@ _NAMED: dict[int, str] = {
     _Key.Key_Print: "printscreen", _Key.Key_Menu: "menu", _Key.Key_Clear: "clear",
     **{_Key.Key_F1 + index: f"f{index + 1}" for index in range(15)},
 }  # fmt: skip
-# Qt has one code for both of a pair of modifiers. These are X11's and Wayland's keysyms for the right-hand ones.
-_RIGHT_HAND = {0xFFE2: "rshift", 0xFFE4: "rctrl", 0xFFEA: "ralt", 0xFFEC: "rmeta"}
+# Qt has one code for both of a pair of modifiers. These are X11's and Wayland's keysyms for them.
+_MODIFIER_KEYSYMS = {0xFFE2: "rshift", 0xFFE4: "rctrl", 0xFFE9: "lalt", 0xFFEA: "ralt", 0xFFEC: "rmeta"}
+# What Qt calls the keypad's keys while Num Lock is off.
+_KEYPAD: dict[int, str] = {
+    _Key.Key_Insert: "kp_0", _Key.Key_End: "kp_1", _Key.Key_Down: "kp_2", _Key.Key_PageDown: "kp_3",
+    _Key.Key_Left: "kp_4", _Key.Key_Clear: "kp_5", _Key.Key_Right: "kp_6", _Key.Key_Home: "kp_7", _Key.Key_Up: "kp_8",
+    _Key.Key_PageUp: "kp_9", _Key.Key_Delete: "kp_period",
+}  # fmt: skip
 _FIRST_NON_CHARACTER = 0x110000
-_UNDER_ESCAPE = 49
+_SCANCODE_OF_MENU = 101
+_CAPS_LOCK, _NUM_LOCK = 0x02, 0x10  # in X11's and Wayland's modifier state
+_LOCKS = {0: "none", _CAPS_LOCK: "caps", _NUM_LOCK: "num", _CAPS_LOCK | _NUM_LOCK: "both"}
+_GROUP_SHIFT = 13  # X11's state has the number of the active layout from this bit on.
+_CHANGING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
+_LEVEL_3 = 0x80  # AltGr, in that state
+
+# The keys that layouts differ in, by Linux's keycodes: what a US keyboard has there.
+_US_ROWS = {10: "1234567890-=", 24: "qwertyuiop[]", 38: "asdfghjkl;'`", 51: "\\zxcvbnm,./"}
+_US_CHARACTERS = {first + index: each for first, row in _US_ROWS.items() for index, each in enumerate(row)}
+_US_SCANCODES = {
+    **{each: 4 + index for index, each in enumerate("abcdefghijklmnopqrstuvwxyz1234567890")},
+    **{each: 45 + index for index, each in enumerate("-=[]\\")},
+    **{each: 51 + index for index, each in enumerate(";'`,./")},
+}
+# With the key beside the left Shift of European keyboards, and the two more of Japanese and Brazilian ones.
+_SCANCODES = {**{code: _US_SCANCODES[each] for code, each in _US_CHARACTERS.items()}, 94: 100, 97: 135, 132: 137}
+_NUMBER_ROW = range(10, 20)
 
 
-def key_name(event: QKeyEvent) -> str | None:
-    key, modifiers = event.key(), event.modifiers()
-    if key in _NAMED:
-        return _RIGHT_HAND.get(event.nativeVirtualKey(), _NAMED[key])
-    if key > 127 and event.nativeScanCode() == _UNDER_ESCAPE and sys.platform == "linux":
-        return "backquote"  # Other layouts have a dead key there, or a sign that no bind would name.
-    if not 0 < key < _FIRST_NON_CHARACTER or not chr(key).isprintable():
+class Press(NamedTuple):
+    name: str
+    text: str
+    scancode: int = 0  # 0 for where a US keyboard has that key
+    locks: str = ""  # as the `key` command takes them; empty if they are not known
+
+    def words(self) -> list[str]:
+        """The `key` command's arguments."""
+        return [self.name, "down", self.text, *([str(self.scancode), self.locks] if self.locks else [])]
+
+
+class KeyReader:
+    """A key's name is what the layout has on it with no modifier held: Shift+7 is the key 7 on a German keyboard."""
+
+    def __init__(self) -> None:
+        self._plain: dict[int, str] = {}  # each keycode's character with no modifier, as far as it is known
+
+    def read(self, event: QKeyEvent, edits_text: bool = False) -> Press | None:
+        """None for a key that has no name. While the user EDITS_TEXT, the keypad's arrows are arrows."""
+        keycode, state, text = event.nativeScanCode(), event.nativeModifiers(), event.text()
+        if sys.platform != "linux" or not keycode:
+            name = _name_by_qt(event)
+            return Press(name, text) if name else None
+        locks = _LOCKS[state & (_CAPS_LOCK | _NUM_LOCK)]
+        is_on_keypad = bool(event.modifiers() & Qt.KeyboardModifier.KeypadModifier)
+        if is_on_keypad and event.key() in _KEYPAD and not edits_text:
+            return Press(_KEYPAD[event.key()], "", 0, locks)
+        if keycode in _SCANCODES and event.key() not in _NAMED and not is_on_keypad:
+            return Press(self._name_by_place(event), text, _SCANCODES[keycode], locks)
+        name = _name_by_qt(event)
+        if event.key() == _Key.Key_Meta and (symbol := plain_symbols([keycode], 0).get(keycode)):
+            name = _MODIFIER_KEYSYMS.get(symbol.keysym, name)  # With Shift, Alt is Meta.
+        return Press(name, text, _SCANCODE_OF_MENU if name == "menu" else 0, locks) if name else None
+
+    def _name_by_place(self, event: QKeyEvent) -> str:
+        keycode, state, character = event.nativeScanCode(), event.nativeModifiers(), _character(event).lower()[:1]
+        if symbols := plain_symbols([keycode, *_NUMBER_ROW], state >> _GROUP_SHIFT & 3):
+            self._plain = {code: symbol.character for code, symbol in symbols.items()}
+        elif not (event.modifiers() & _CHANGING or state & _LEVEL_3):
+            self._plain[keycode] = character  # Wayland's keymap is out of reach, so it is learnt from plain presses.
+        # SDL takes the number row for digits even where those need Shift, as on AZERTY.
+        has_digits = any(self._plain.get(code, "").isdecimal() for code in _NUMBER_ROW)
+        if keycode in _NUMBER_ROW and not (has_digits and keycode in self._plain):
+            return _US_CHARACTERS[keycode]
+        if keycode in self._plain:
+            character = self._plain[keycode]
+        elif not character.isalpha():
+            character = _US_CHARACTERS.get(keycode, character)
+        return canonical_key(character) if character else "unknown"
+
+
+def _character(event: QKeyEvent) -> str:
+    key = event.key()
+    return chr(key) if 0 < key < _FIRST_NON_CHARACTER and chr(key).isprintable() else ""
+
+
+def _name_by_qt(event: QKeyEvent) -> str | None:
+    if event.key() in _NAMED:
+        return _MODIFIER_KEYSYMS.get(event.nativeVirtualKey(), _NAMED[event.key()])
+    character, modifiers = _character(event), event.modifiers()
+    if not character:
         return None
-    character = chr(key)
-    if modifiers & Qt.KeyboardModifier.KeypadModifier and character in "0123456789./*-+=":
-        return canonical_key(f"[{character}]")
+    if modifiers & Qt.KeyboardModifier.KeypadModifier and character in "0123456789.,/*-+=":
+        return canonical_key("[.]" if character == "," else f"[{character}]")
     return canonical_key(unshifted(character) if modifiers & Qt.KeyboardModifier.ShiftModifier else character)

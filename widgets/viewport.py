@@ -107,7 +107,7 @@ class Viewport(Panel):
         self.view.placed.connect(self._show_scale)
         self.input = GameInput(self.view, self._frame, self.target, self._is_for_inspector)
         self.input.keyboard_changed.connect(self._show_keyboard)
-        self.input.pointer.held_changed.connect(self._show_hold)
+        self.input.pointer.hold_changed.connect(self._show_hold)
         self.view.shows_outlines, self.pick_tool = True, PickTool(self.view, self.target)
         self.pick_tool.read.connect(self.readout.setText)
         return self.view
@@ -138,10 +138,13 @@ class Viewport(Panel):
         color = self.theme.accent if game_has_it else self.theme.dim
         self._keyboard_icon.setPixmap(icon("keyboard", color).pixmap(16, 16))
 
-    def _show_hold(self, is_held: bool) -> None:
+    def _show_hold(self) -> None:
+        assert self.input is not None
         self._show_keyboard(self.view is not None and self.view.hasFocus())
-        if is_held:
+        if self.input.pointer.is_held:
             self.keyboard.setText("The game has the pointer (F5 frees it)")
+        elif self.input.pointer.is_refused:
+            self.keyboard.setText("This desktop does not let the game hold the pointer")
 
     def _show_scale(self) -> None:
         assert self.view is not None

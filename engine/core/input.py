@@ -7,7 +7,9 @@ from .keys import canonical_key, is_action
 
 
 class Input:
-    """Keys go by pygame's or Doom 3's names. The mouse buttons are mouse1 (left), mouse2 (right) and mouse3.
+    """Keys go by pygame's or Doom 3's names.
+
+    The mouse buttons are mouse1 (left), mouse2 (right), mouse3 (middle), and mouse4 and mouse5 on its side.
 
     A name such as "_jump" is an action, and stands for every key that is bound to it.
     """

@@ -19,10 +19,11 @@ _KEYPAD_SIGNS = {
 }  # fmt: skip
 _NAMED = (
     "return escape tab backspace up down left right insert delete home end pageup pagedown lshift rshift lctrl rctrl "
-    "lalt ralt lmeta rmeta capslock numlock scrolllock pause printscreen menu help clear kp_enter"
+    "lalt ralt lmeta rmeta capslock numlock scrolllock pause printscreen menu help clear kp_enter "
+    "unknown"
 )
 MODIFIERS = {side + key for side in "lr" for key in ("shift", "ctrl", "alt", "meta")}
-MOUSE_BUTTONS = {"mouse1": "left", "mouse2": "right", "mouse3": "middle"}
+MOUSE_BUTTONS = {"mouse1": "left", "mouse2": "right", "mouse3": "middle", "mouse4": "back", "mouse5": "forward"}
 WHEEL_KEYS = {"mwheelup": 1, "mwheeldown": -1}
 SCANCODES = 512  # how many SDL has
 

@@ -6,7 +6,7 @@ from ..core.commands import Call, KeyName, Source, command
 from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.events import Event
-from ..core.keys import MOUSE_BUTTONS, WHEEL_KEYS, canonical_key, typed_text
+from ..core.keys import MOUSE_BUTTONS, SCANCODES, WHEEL_KEYS, canonical_key, typed_text
 from ..core.values import Choice, Integer, Number
 from ..render.image import LARGEST_SIDE
 from ..systems.routing import Router
@@ -28,8 +28,18 @@ class InputCommands:
         self._router = router
 
     @command("key", any_time=True)
-    def key(self, call: Call, name: KeyName, action: str, text: str | None = None) -> None:
+    def key(
+        self,
+        call: Call,
+        name: KeyName,
+        action: str,
+        text: str | None = None,
+        scancode: int = 0,
+        locks: Literal["none", "caps", "num", "both"] | None = None,
+    ) -> None:
         """Give the next frame a key's down, up or repeat, or cancel a press that is waiting. TEXT is what it types."""
+        if not 0 <= scancode < SCANCODES:
+            raise CommandError(f"key SCANCODE: expected a number from 0 to {SCANCODES - 1}, got {scancode}")
         if action.lower() not in _ACTIONS and text is not None and text.lower() in _ACTIONS:
             name, action, text = f"{name} {action}", text, None  # As in `key left shift down`.
         action = action.lower()
@@ -51,7 +61,8 @@ class InputCommands:
             self._router.post(Event("keyup", key), call)
         else:
             text = typed_text(key, "lshift" in events.down or "rshift" in events.down) if text is None else text
-            self._router.post(Event("keydown", key, text, repeat=action == "repeat"), call)
+            event = Event("keydown", key, text, repeat=action == "repeat", scancode=scancode, locks=locks or "")
+            self._router.post(event, call)
 
     @command("mouse", any_time=True)
     def mouse(
@@ -59,7 +70,7 @@ class InputCommands:
         call: Call,
         x: float,
         y: float,
-        button: Literal["left", "middle", "right"] | None = None,
+        button: Literal["left", "middle", "right", "back", "forward"] | None = None,
         action: Literal["down", "up"] | None = None,
     ) -> None:
         """Move the pointer to a game pixel for the next frame, and perhaps press or release a button there."""
@@ -77,11 +88,11 @@ class InputCommands:
             self._click(call, button, action == "down")
 
     @command("wheel", any_time=True)
-    def wheel(self, call: Call, notches: int) -> None:
-        """Turn the mouse wheel for the next frame. Away from you is positive."""
-        if notches:
+    def wheel(self, call: Call, notches: int, right: int = 0) -> None:
+        """Turn the mouse wheel for the next frame. Away from you is positive. RIGHT is notches sideways."""
+        if notches or right:
             x, y = self._engine.events.pointer
-            self._router.post(Event("wheel", x=x, y=y, wheel=notches), call)
+            self._router.post(Event("wheel", x=x, y=y, wheel=_clamp_step(notches), wheel_x=_clamp_step(right)), call)
 
     @command("mouseBy", any_time=True)
     def mouse_by(self, call: Call, right: int, down: int) -> None:

@@ -14,6 +14,7 @@ from collections.abc import Callable
 from threading import get_ident
 from time import monotonic, sleep
 
+from .arrival import InputArrival
 from .call_sites import Site, call_site, in_for_loop
 from .durations import LONGEST_WAIT_MS
 from .loops import in_order, is_in_inner_loop, surely_presents_after
@@ -34,6 +35,7 @@ class Lockstep:
         self.now_ms = 0
         self.suspended = False
         self.shortest_frame_ms = 0  # as vsync imposes
+        self.arrival = InputArrival()
         self.game_thread = threading.current_thread()
         self.on_wait: Callable[[int, Site], None] = lambda milliseconds, site: None  # other than `Clock.tick`
         self._park = park
@@ -90,6 +92,7 @@ class Lockstep:
         site, milliseconds = call_site(), min(milliseconds, LONGEST_WAIT_MS)
         self._only_presents = False
         self.now_ms += max(0, milliseconds)
+        self.arrival.waited(max(0, milliseconds), site)
         if milliseconds > 0 and not is_tick:
             self.on_wait(milliseconds, site)
         has_presented = self._presents and (milliseconds > _LONGEST_UNSEEN_MS or not self._is_mid_pass(site))
@@ -104,6 +107,7 @@ class Lockstep:
         self._only_presents = False
         self.now_ms += milliseconds
         self._rested_ms += milliseconds
+        self.arrival.waited(milliseconds, ())
         if self._presents or not self.has_started or self._rested_ms >= (1 if is_real else _LONGEST_SPIN_MS):
             self._end_frame(at_wait=True)
         self._waits += 1
@@ -133,7 +137,9 @@ class Lockstep:
             often = self._clock_reads > _SPINNING_CALLS and self._clock_reads % _CLOCK_READS_PER_MS == 0
             if often and not in_for_loop():
                 self.now_ms += 1
-                self.on_wait(1, call_site()[1:])  # The loop that spins may read the clock in several places.
+                site = call_site()[1:]  # The loop that spins may read the clock in several places.
+                self.on_wait(1, site)
+                self.arrival.waited(1, site)
                 if self.now_ms - self.frame_began_ms > _LONGEST_SPIN_MS:
                     self._end_frame()
         return self.now_ms
@@ -228,6 +234,7 @@ class Lockstep:
     def _end_frame(self, at_wait: bool = False) -> None:
         waited = min(self.now_ms - self.frame_began_ms, LONGEST_WAIT_MS)
         asked = max(waited, self.shortest_frame_ms if self._presents else 0)
+        self.arrival.frame_ended(at_wait, asked - waited)
         # The clock shows the frame's own time while it is parked, for `eval`.
         self.now_ms = self.frame_began_ms
         # No time passes between loading and a first frame that begins at a read.

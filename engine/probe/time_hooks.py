@@ -5,12 +5,13 @@
 
 from __future__ import annotations
 
-import gc
 import math
+import operator
 import time
 from collections.abc import Callable
 from typing import Any
 
+from .built_in_types import replace_member
 from .hooks import install_hook
 from .imports import after_import
 from .lockstep import Lockstep
@@ -55,7 +56,9 @@ def _hook_clocks(lockstep: Lockstep, epoch_ms: int) -> None:
 def _hook_sleep(lockstep: Lockstep) -> None:
     real_sleep = time.sleep
 
-    def sleep(seconds: float) -> None:
+    def sleep(seconds: float, /) -> None:
+        if not isinstance(seconds, float):
+            seconds = operator.index(seconds)  # The real one takes no `Fraction` or `Decimal` either.
         if not (seconds >= 0 and called_by_game()):
             real_sleep(seconds)
         else:
@@ -68,7 +71,7 @@ def _hook_calendar(now: Callable[[], float]) -> None:
     real_localtime = time.localtime
 
     def of_seconds(real: Callable[..., Any]) -> Callable[..., Any]:
-        return lambda seconds=None: real(now() if seconds is None and called_by_game() else seconds)
+        return lambda seconds=None, /: real(now() if seconds is None and called_by_game() else seconds)
 
     def of_fields(real: Callable[..., Any], count: int) -> Callable[..., Any]:
         return lambda *given: real(*given, *[real_localtime(now())] * (len(given) < count and called_by_game()))
@@ -89,8 +92,7 @@ def _hook_datetime(module: Any, now: Callable[[], float]) -> None:
         def either(cls: type, *arguments: Any, **named: Any) -> Any:
             return (virtual if called_by_game() else real)(cls, *arguments, **named)
 
-        gc.get_referents(vars(kind))[0][name] = classmethod(either)
-        ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
+        replace_member(kind, name, classmethod(either))
 
     if hasattr(ctypes, "pythonapi") and hasattr(module, "datetime_CAPI"):
         utc = module.timezone.utc

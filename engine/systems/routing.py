@@ -12,6 +12,14 @@ from .drop_down import DropDown
 
 _FUNCTION_KEY = re.compile(r"f([1-9]|1[0-2])")
 _TOGGLE = "toggleconsole"
+_UNDER_ESCAPE = 53  # its scancode
+
+
+def _key_of(event: Event) -> str:
+    """The name by which EVENT is bound. A turn of the wheel that is only sideways has none."""
+    if event.kind != "wheel" or not event.wheel:
+        return event.key
+    return "mwheelup" if event.wheel > 0 else "mwheeldown"
 
 
 class Router:
@@ -40,13 +48,16 @@ class Router:
             else:
                 post(event)
             return
-        key = event.key if event.kind != "wheel" else "mwheelup" if event.wheel > 0 else "mwheeldown"
+        key = _key_of(event)
         is_press = not event.repeat and key not in events.down and key not in self.swallowed
         if is_press and event.key and call.client is not None:
             self.held_by[key] = call.client
-        text = self._binds.texts.get(key, "")
+        # Other layouts have a dead key under Escape, or a sign that no bind would name.
+        is_backquote = event.scancode == _UNDER_ESCAPE and (key == "unknown" or not key.isascii())
+        bound = "backquote" if is_backquote and key not in self._binds.texts else key
+        text = self._binds.texts.get(bound, "")
         # With no inspector there must be a way to the console, whatever a config has unbound.
-        toggles = text.lower() == _TOGGLE or (key == "backquote" and self._standalone and not text)
+        toggles = text.lower() == _TOGGLE or (bound == "backquote" and self._standalone and not text)
         if toggles or (self._console.is_open and key not in MODIFIERS):
             self._swallow(event, key, is_press, toggles)
         elif key not in self.swallowed:

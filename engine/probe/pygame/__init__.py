@@ -38,17 +38,21 @@ class PygameHooks:
     ) -> None:
         self._sdl_stop = pygame.mixer.stop if pygame.mixer else None
         self._queue = queue = EventQueue(lockstep)
-        self._display = display = Display(lockstep, pixels, startup)
+        self._display = display = Display(lockstep, queue, pixels, startup)
         self.keep_picture = display.keep_picture
-        self._keyboard, self._mouse = Keyboard(lockstep, queue, display), Mouse(lockstep, queue, display)
+        keyboard = Keyboard(lockstep, queue, display)
+        self._mouse = Mouse(lockstep, queue, display)
         pads = Pads(lockstep, queue, launch["pads"], launch["real_pads"])
         queue.before_blocking = display.take_exposure
         self._timing = Timing(lockstep, queue)
-        self._takers = {kind: taker for taker in (display, self._keyboard, self._mouse, pads) for kind in taker.kinds}
+        for device in (display, keyboard, self._mouse, pads):
+            queue.translators.update(dict.fromkeys(device.kinds, device.translate))
         # Each adds to a frame's report, most of them only what has changed.
         self.reporters = [queue.report, display.report, self._timing.report, self._mouse.report, pads.report]
         loading = Loading(startup)
-        loading.on_quit += [queue.reset, self._keyboard.reset]
+        loading.on_init.append(self._timing.start)
+        loading.on_quit += [queue.stop_timers, pads.close_all]
+        loading.on_display_quit += [queue.empty, keyboard.reset, self._mouse.reset, display.reset]
         hook_windows(display)
         if pygame.mixer:  # A build may lack it.
             from .mixer import Mixer
@@ -65,10 +69,9 @@ class PygameHooks:
 
     def deliver(self, number: int, events: list[dict[str, Any]], mouse_over: bool, now_ms: int) -> None:
         self._queue.frame = number
-        self._keyboard.frame_began(now_ms)
         self._mouse.frame_began(mouse_over)
         for index, event in enumerate(events):
-            self._queue.post_input(self._takers[event["kind"]].translate(event), index)
+            self._queue.expect(event, index)
 
     def take_locks(self) -> None:
         """Take and release each lock that one of SDL's own threads uses."""

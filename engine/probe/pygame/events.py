@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import threading
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from operator import attrgetter
 from time import sleep
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ import pygame
 from pygame.event import Event
 
 from ..lockstep import Lockstep
+from .checks import IS_CE, c_int, require_video
 from .patching import replace
 
 _CAPACITY = 65535  # As SDL's.
@@ -31,21 +32,38 @@ class Due(NamedTuple):
     origin: str
 
 
+class _Incoming(NamedTuple):
+    event: dict[str, Any]
+    frame: int
+    place: int | None  # in that frame's input
+
+
+class _Entry(NamedTuple):
+    event: Event
+    tag: Tag | None
+    is_posted: bool
+
+
 class EventQueue:
     def __init__(self, lockstep: Lockstep) -> None:
         self.frame = 0
         self.sources: list[Callable[[], list[Due]]] = [self._timers_due]  # of events that time brings
+        self.translators: dict[str, Callable[[dict[str, Any]], list[Event]]] = {}  # by the kind of input
+        self.on_pump: list[Callable[[], None]] = []  # They forget what the pump before had just pressed or released.
         self.on_sdl_event: Callable[[Event], None] = lambda event: None
         self.before_blocking: Callable[[], Event | None] = lambda: None
         self._lockstep = lockstep
         self._lock = threading.RLock()  # Threads post.
-        self._events: deque[tuple[Event, Tag | None]] = deque()
+        self._incoming: deque[_Incoming] = deque(maxlen=_CAPACITY)
+        self._has_just_changed = False  # whether the last pump had any input
+        self._events: deque[_Entry] = deque()
         self._counts: Counter[int] = Counter()
-        self._timers: dict[int, tuple[Event, int, int, int]] = {}  # event, next due, interval, loops left
+        self._timers: dict[int, tuple[int | Event, int, int, int]] = {}  # event, next due, interval, loops left
         self._own: list[tuple[Tag, str, str]] = []
         self._own_count = 0
         self._fates: dict[Tag, str] = {}
         self._sdl_get, self._sdl_set_blocked = pygame.event.get, pygame.event.set_blocked
+        self._sdl_peek = pygame.event.peek
         replace(pygame.event, self, "get poll wait peek clear pump post set_blocked")
         if old_module := getattr(pygame, "fastevent", None):
             replace(old_module, self, "get poll wait pump post")
@@ -59,91 +77,139 @@ class EventQueue:
             if self._fates:
                 report["fates"], self._fates = list(self._fates.items()), {}
 
-    def reset(self) -> None:
+    def stop_timers(self) -> None:
         self._timers.clear()
-        self._take(None, None, "cleared")
 
-    def post_input(self, events: Iterable[Event], index: int) -> None:
-        """EVENTS all stand for one of the engine's."""
-        tag = (self.frame, index)
-        if any([self._add(event, tag) for event in events]):  # noqa: C419 (each must be added)
-            self._fates.pop(tag, None)
+    def empty(self) -> None:
+        self._take(None, (), "cleared")
 
-    def post(self, event: Event) -> bool:
+    def expect(self, event: dict[str, Any], index: int | None = None) -> None:
+        """Keep EVENT for the next pump, as a window system would. INDEX is its place in the frame's input."""
+        with self._lock:
+            self._incoming.append(_Incoming(event, self.frame, index))
+
+    def post_from_window(self, events: Iterable[Event]) -> None:
+        """Add events that opening or changing the window brings. They are not reported to the engine."""
+        for event in (*self._sdl_get(pygame.AUDIODEVICEADDED), *events):  # Those of `pygame.init` come first.
+            self._add(event, None)
+
+    def post(self, event: Event, /) -> bool:
+        require_video()
         if not isinstance(event, pygame.event.EventType):
-            raise TypeError(f"argument 1 must be pygame.event.Event, not {type(event).__name__}")
-        _require_video()
-        return self._post_own(event, "posted")
+            raise TypeError("argument must be an Event object")
+        if len(self._events) >= _CAPACITY:
+            raise pygame.error(f"Event queue is full ({_CAPACITY} events)")
+        return self._post_own(_with_same_dict(event), "posted")
 
-    def set_blocked(self, type: Any) -> None:
-        self._sdl_set_blocked(type)
-        self._take(type, None, "blocked")
+    def set_blocked(self, eventtype: Any, /) -> None:
+        self._sdl_set_blocked(eventtype)
+        self._take(self._types(eventtype), (), "blocked")
 
-    def set_timer(self, event: int | Event, millis: int, loops: int = 0) -> None:
-        event = Event(event) if isinstance(event, int) else event
-        self._timers.pop(event.type, None)
-        if int(millis) > 0:
-            self._timers[event.type] = (event, self._lockstep.now_ms + int(millis), int(millis), loops)
+    def set_timer(self, event: int | Event, interval_ms: int, loops: int) -> None:
+        kind = int(event) if isinstance(event, int) else event.type
+        self._timers.pop(kind, None)
+        if interval_ms > 0 and 0 <= kind < pygame.NUMEVENTS:  # Upstream takes any number, and never posts it.
+            self._timers[kind] = (event, self._lockstep.now_ms + interval_ms, interval_ms, loops)
 
     def pump(self) -> None:
         self._read()
         self._lockstep.queue_drained()
 
     def get(self, eventtype: Any = None, pump: bool = True, exclude: Any = None) -> list[Event]:
-        self.pump()
-        return self._take(eventtype, exclude, "read")
+        if eventtype is not None and exclude is not None:
+            raise pygame.error("Invalid combination of excluded and included event type")
+        wanted, unwanted = self._types(eventtype), self._types(exclude)
+        self._read(pump, takes=True)
+        self._lockstep.queue_drained()
+        return self._take(wanted, unwanted or (), "read")
 
     def clear(self, eventtype: Any = None, pump: bool = True) -> None:
         # Games clear the queue while setting up, which is no reason to end a frame.
-        if self._lockstep.in_charge and pygame.display.get_init():
-            self._gather()
-        self._take(eventtype, None, "cleared")
+        require_video()
+        wanted = self._types(eventtype)
+        self._update(pump, takes=True)
+        self._take(wanted, (), "cleared")
 
     def poll(self) -> Event:
-        self._read()
+        self._read(takes=True)
         if (event := self._pop()) is None:
             self._lockstep.queue_drained()
-        return event or Event(pygame.NOEVENT)
+            return Event(pygame.NOEVENT)
+        return event
 
     def peek(self, eventtype: Any = None, pump: bool = True) -> Any:
-        self._read()
-        wanted = _types(eventtype)
+        wanted = self._types(eventtype)
+        self._read(pump)
         found = any(self._counts[kind] for kind in wanted) if wanted is not None else bool(self._events)
         if not found:
             self._lockstep.queue_drained()
-        if wanted is None and not getattr(pygame, "IS_CE", False):
-            return self._events[0][0] if found else Event(pygame.NOEVENT)
+        if wanted is None and not IS_CE:
+            return self._events[0].event if found else Event(pygame.NOEVENT)
         return found
 
     def wait(self, timeout: int = 0) -> Event:
-        self._read()
-        deadline = self._lockstep.now_ms + timeout
+        lockstep, timeout = self._lockstep, c_int(timeout)
+        self._read(takes=True)
+        deadline = lockstep.now_ms + timeout
         while (event := self._pop()) is None:
-            is_in_eval = self._lockstep.suspended and self._lockstep.is_game_thread
-            if is_in_eval or (timeout and self._lockstep.now_ms >= deadline):
+            is_in_eval = lockstep.suspended and lockstep.is_game_thread
+            if is_in_eval or (timeout > 0 and lockstep.now_ms >= deadline):
                 return Event(pygame.NOEVENT)
             if (exposure := self.before_blocking()) is not None:
                 self._post_own(exposure, "window")
-            elif self._lockstep.in_charge:
-                self._lockstep.idle()
-                self._gather()
-            else:
+            elif not lockstep.in_charge:
                 sleep(0.001)
+            elif lockstep.arrival.held_until is not None:
+                lockstep.arrival.held_until = None  # This wait is as good as the one that was expected.
+            else:
+                lockstep.idle()
+            self._update(takes=True)
         return event
-
-    def _read(self) -> None:
-        _require_video()
-        self._lockstep.read_queue()
-        if self._lockstep.in_charge:
-            self._gather()
 
     def hear_sdl(self) -> None:
         """The dummy driver's own events are of no use to the game, but what C code posts is."""
         for event in self._sdl_get():
             if event.type >= pygame.USEREVENT:
                 self._post_own(event, "posted")
+            elif event.type == pygame.AUDIODEVICEADDED:
+                self._add(event, None)
             else:
                 self.on_sdl_event(event)
+
+    def _read(self, pumps: bool = True, takes: bool = False) -> None:
+        require_video()
+        self._lockstep.read_queue()
+        self._update(pumps, takes)
+
+    def _update(self, pumps: bool = True, takes: bool = False) -> None:
+        """Bring the queue up to date for a call that PUMPS the window's events, and TAKES events out."""
+        if pumps and (self._incoming or self._has_just_changed):
+            self._pump()
+        if self._lockstep.in_charge:
+            self._gather()
+            if takes:
+                self._lockstep.arrival.took_events()
+
+    def _pump(self) -> None:
+        """Only here does input become events, and change what the game polls."""
+        with self._lock:
+            for callback in self.on_pump:
+                callback()
+            self._has_just_changed = False
+            is_held = self._lockstep.arrival.held_until is not None
+            while self._incoming and not (is_held and self._incoming[0].frame == self.frame):
+                event, frame, index = self._incoming.popleft()
+                self._has_just_changed = True
+                tag = None if index is None else (frame, index)
+                added = [self._add(each, tag) for each in self.translators[event["kind"]](event)]
+                if tag is not None and any(added):  # One input may be several events, of which only some are blocked.
+                    self._fates.pop(tag, None)
+
+    def _types(self, eventtype: Any) -> list[int] | None:
+        if eventtype is None:
+            return None
+        self._sdl_peek(eventtype, False)  # It raises for what is not a type or a sequence of them.
+        return [eventtype] if isinstance(eventtype, int) else [int(kind) for kind in eventtype]
 
     def _gather(self) -> None:
         self.hear_sdl()
@@ -157,7 +223,7 @@ class EventQueue:
         dues = []
         for kind, (event, at, interval, loops) in self._timers.copy().items():
             while at <= self._lockstep.now_ms and kind in self._timers:
-                dues.append(Due(at, Event(kind, dict(event.dict)), "timer"))
+                dues.append(Due(at, Event(kind) if isinstance(event, int) else _with_same_dict(event), "timer"))
                 at, loops = at + interval, loops - 1
                 self._timers[kind] = (event, at, interval, loops)
                 if loops == 0:
@@ -172,15 +238,15 @@ class EventQueue:
                 tag = (self.frame, -self._own_count)
                 name = f"USEREVENT+{event.type - pygame.USEREVENT}" if event.type >= pygame.USEREVENT else ""
                 self._own.append((tag, origin, name.removesuffix("+0") or pygame.event.event_name(event.type)))
-            return self._add(event, tag)
+            return self._add(event, tag, is_posted=origin in ("posted", "timer"))
 
-    def _add(self, event: Event, tag: Tag | None) -> bool:
+    def _add(self, event: Event, tag: Tag | None, is_posted: bool = False) -> bool:
         with self._lock:
             is_blocked = pygame.display.get_init() and pygame.event.get_blocked(event.type)
             if is_blocked or len(self._events) >= _CAPACITY:
                 self._note(tag, "blocked" if is_blocked else "dropped")
                 return False
-            self._events.append((event, tag))
+            self._events.append(_Entry(event, tag, is_posted))
             self._counts[event.type] += 1
             return True
 
@@ -188,13 +254,12 @@ class EventQueue:
         with self._lock:
             if not self._events:
                 return None
-            event, tag = self._events.popleft()
+            event, tag, _ = self._events.popleft()
             self._counts[event.type] -= 1
             self._note(tag, "read")
             return event
 
-    def _take(self, eventtype: Any, exclude: Any, fate: str) -> list[Event]:
-        wanted, unwanted = _types(eventtype), _types(exclude) or ()
+    def _take(self, wanted: list[int] | None, unwanted: Collection[int], fate: str) -> list[Event]:
         if not self._events:
             return []
         with self._lock:
@@ -202,24 +267,20 @@ class EventQueue:
             kinds.difference_update(unwanted)
             if not kinds:  # What a game never reads piles up, and must not be searched in every frame.
                 return []
-            taken = [entry for entry in self._events if entry[0].type in kinds]
-            self._events = deque(entry for entry in self._events if entry[0].type not in kinds)
-            for event, tag in taken:
+            taken = [entry for entry in self._events if entry.event.type in kinds]
+            self._events = deque(entry for entry in self._events if entry.event.type not in kinds)
+            if wanted is not None:  # pygame fetches one type after the other, and of each the real events first.
+                taken.sort(key=lambda entry: (wanted.index(entry.event.type), entry.is_posted))
+            for event, tag, _ in taken:
                 self._counts[event.type] -= 1
                 self._note(tag, fate)
-            return [event for event, _ in taken]
+            return [entry.event for entry in taken]
 
     def _note(self, tag: Tag | None, fate: str) -> None:
         if tag is not None and self._fates.get(tag) != "read":
             self._fates[tag] = fate
 
 
-def _require_video() -> None:
-    if not pygame.display.get_init():
-        raise pygame.error("video system not initialized")
-
-
-def _types(eventtype: Any) -> set[int] | None:
-    if eventtype is None:
-        return None
-    return {eventtype} if isinstance(eventtype, int) else set(eventtype)
+def _with_same_dict(event: Event) -> Event:
+    """What comes out of pygame's queue is a new, plain `Event` that shares the posted one's attributes."""
+    return Event(event.type, event.dict) if "type" not in event.dict else event

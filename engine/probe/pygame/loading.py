@@ -14,6 +14,7 @@ from ..file_hooks import redirected
 from ..hooks import install_hook
 from ..imports import after_import
 from ..startup_log import StartupLog
+from .stand_ins import StandIn, take_name
 
 _DRIVERS = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
 _MODULES = ("display", "joystick", "font", "mixer")
@@ -29,6 +30,8 @@ def asset_name(source: object) -> str:
 
 class Loading:
     def __init__(self, startup: StartupLog) -> None:
+        self.on_init: list[Callable[[], None]] = []
+        self.on_display_quit: list[Callable[[], None]] = []
         self.on_quit: list[Callable[[], None]] = []
         self.on_mixer_quit: list[Callable[[], None]] = []
         self._startup = startup
@@ -37,7 +40,10 @@ class Loading:
         for module in self._modules:
             install_hook(module, "init", self._timed_init(module, module.init))
         install_hook(pygame, "init", self._init)
-        install_hook(pygame, "quit", _after(lambda: [*self.on_quit, *self.on_mixer_quit], pygame.quit))
+        install_hook(
+            pygame, "quit", _after(lambda: [*self.on_quit, *self.on_display_quit, *self.on_mixer_quit], pygame.quit)
+        )
+        install_hook(pygame.display, "quit", _after(lambda: self.on_display_quit, pygame.display.quit))
         if pygame.mixer:
             install_hook(pygame.mixer, "quit", _after(lambda: self.on_mixer_quit, pygame.mixer.quit))
         self._time_loads(pygame.image, "load", "image", lambda image: "{}x{}".format(*image.get_size()))
@@ -48,6 +54,8 @@ class Loading:
         after_import("pygame.freetype", self._hook_fonts)
 
     def _init(self) -> tuple[int, int]:
+        for callback in self.on_init:
+            callback()
         for module in self._modules:
             with contextlib.suppress(pygame.error):  # `pygame.init` only counts its failures.
                 module.init()
@@ -82,12 +90,14 @@ class Loading:
     def _hook_fonts(self, home: Any, *others: Any) -> None:
         real, startup = home.Font, self._startup
 
-        class Font(real):  # type: ignore[misc, valid-type]
+        class Font(real, metaclass=StandIn):  # type: ignore[misc, valid-type]
+            __slots__ = ()
+
             def __init__(self, *arguments: Any, **named: Any) -> None:
                 name = asset_name(arguments[0] if arguments else named.get("filename"))
                 startup.timed(f"font {name}", lambda: real.__init__(self, *arguments, **named))
 
-        Font.__module__, Font.__qualname__ = real.__module__, "Font"
+        take_name(Font, real)
         for module in (home, *others):
             vars(module).update({name: Font for name, value in vars(module).items() if value is real})
         self._time_loads(home, "SysFont", "system font", lambda _: "")

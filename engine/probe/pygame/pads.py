@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import operator
+from array import array
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -9,6 +11,7 @@ import pygame
 from pygame.event import Event
 
 from ..lockstep import Lockstep
+from .checks import c_int
 from .events import EventQueue
 from .patching import replace
 
@@ -40,10 +43,10 @@ class Pads:
         self._heard: list[dict[str, Any]] = []
         self._unannounced: list[int] = []
         self._sdl_count, self._sdl_open = pygame.joystick.get_count, pygame.joystick.Joystick
-        self._sdl_init = pygame.joystick.init
+        self._sdl_init, self._sdl_quit = pygame.joystick.init, pygame.joystick.quit
         queue.on_sdl_event = self._hear
-        replace(pygame.joystick, self, "init get_count")
-        kind = type("Joystick", (_Joystick,), {"_pads": self})
+        replace(pygame.joystick, self, "init quit get_count")
+        kind = type("Joystick", (_Joystick,), {"_pads": self, "__slots__": (), "__module__": "pygame.joystick"})
         vars(pygame.joystick).update(Joystick=kind, JoystickType=kind)
         if hasattr(pygame, "Joystick"):
             vars(pygame)["Joystick"] = kind
@@ -59,6 +62,14 @@ class Pads:
                 self.connected[pad.number] = pad
                 self._heard.append({"kind": "padadded", "pad": pad.number})
         self._unannounced = [number for number, pad in self.connected.items() if pad.real is None]
+
+    def quit(self) -> None:
+        self.close_all()
+        self._sdl_quit()
+
+    def close_all(self) -> None:
+        for pad in self.connected.values():
+            pad.is_open = False
 
     def get_count(self) -> int:
         self._sdl_count()  # It raises if the module has not been started.
@@ -127,11 +138,12 @@ class Pads:
 
 
 class _Joystick:
+    __slots__ = ("_pad",)
     _pads: ClassVar[Pads]
     _pad: _Pad
 
-    def __new__(cls, id: int) -> Any:
-        if not 0 <= id < cls._pads.get_count():
+    def __new__(cls, id: int, /) -> Any:
+        if not 0 <= c_int(id) < cls._pads.get_count():
             raise pygame.error("Invalid joystick device number")
         pad = list(cls._pads.connected.values())[id]
         if pad.handle is None:
@@ -144,15 +156,17 @@ class _Joystick:
         self._pad.is_open = True
 
     def quit(self) -> None:
+        self._pads.get_count()
         self._pad.is_open = False
 
     def get_init(self) -> bool:
         return self._pad.is_open
 
     def get_instance_id(self) -> int:
-        return self._pad.number
+        return self._opened().number
 
-    get_id = get_instance_id
+    def get_id(self) -> int:
+        return self._pad.number
 
     def get_guid(self) -> str:
         return self._pad.guid
@@ -161,41 +175,55 @@ class _Joystick:
         return self._pad.name
 
     def get_power_level(self) -> str:
+        self._opened()
         return "unknown"
 
     def get_numaxes(self) -> int:
-        return self._pad.counts[0]
+        return self._opened().counts[0]
 
     def get_numbuttons(self) -> int:
-        return self._pad.counts[1]
+        return self._opened().counts[1]
 
     def get_numhats(self) -> int:
-        return self._pad.counts[2]
+        return self._opened().counts[2]
 
     def get_numballs(self) -> int:
+        self._opened()
         return 0
 
-    def get_axis(self, axis: int) -> float:
+    def get_axis(self, axis: int, /) -> float:
         return float(self._read("axis", axis, self.get_numaxes(), 0))
 
-    def get_button(self, button: int) -> bool:
-        return bool(self._read("button", button, self.get_numbuttons(), 0))
+    def get_button(self, button: int, /) -> int:
+        return int(self._read("button", button, self.get_numbuttons(), 0))
 
-    def get_hat(self, hat: int) -> Any:
+    def get_ball(self, ball: int, /) -> Any:
+        return self._read("trackball", ball, self.get_numballs(), (0, 0))
+
+    def get_hat(self, hat: int, /) -> Any:
         return self._read("hat", hat, self.get_numhats(), (0, 0))
 
     def rumble(self, low_frequency: float, high_frequency: float, duration: int) -> bool:
-        return self._pad.real is not None and bool(self._pad.real.rumble(low_frequency, high_frequency, duration))
+        strengths, duration = array("d", [low_frequency, high_frequency]), operator.index(duration)
+        real = self._opened().real
+        return real is not None and bool(real.rumble(*strengths, duration))
 
     def stop_rumble(self) -> None:
         if self._pad.real is not None:
             self._pad.real.stop_rumble()
 
-    def set_led(self, color: Any) -> bool:
-        return self._pad.real is not None and bool(self._pad.real.set_led(color))
+    def set_led(self, color: Any, /) -> bool:
+        real, color = self._opened().real, pygame.Color(color)
+        return real is not None and bool(real.set_led(color))
+
+    def _opened(self) -> _Pad:
+        self._pads.get_count()  # It raises if the module has been stopped.
+        if not self._pad.is_open:
+            raise pygame.error("Joystick not initialized")
+        return self._pad
 
     def _read(self, what: str, control: int, count: int, at_rest: Any) -> Any:
-        if not 0 <= control < count:
+        if not 0 <= c_int(control) < count:
             raise pygame.error(f"Invalid joystick {what}")
         self._pads.lockstep.read_state()
         return self._pad.state.get(("pad" + what, control), at_rest)

@@ -10,7 +10,7 @@ RECORDER = hosted("""
     mouse = pygame.mouse.get_pos(), pygame.mouse.get_pressed(), pygame.mouse.get_rel(), pygame.mouse.get_focused()
     pygame.display.flip()
     clock.tick(60)
-""")
+""", "pygame.event.clear()")  # fmt: skip
 
 
 def test_keys_arrive_as_events_and_as_polled_state(start):
@@ -25,7 +25,7 @@ def test_keys_arrive_as_events_and_as_polled_state(start):
         "window": None,
     }
     assert [fields["key"] for _, fields in events[3:]] == [pygame.K_RETURN, pygame.K_KP_ENTER]
-    look = "events, keys[pygame.K_LSHIFT], keys[pygame.K_a], sum(keys), __import__('copy').deepcopy(keys)[pygame.K_1]"
+    look = "events, keys[pygame.K_LSHIFT], keys[pygame.K_a], keys.count(True), keys[pygame.K_1]"
     assert rig.ok(f"step; eval {look}") == [[], True, False, 4, True]
 
 
@@ -35,9 +35,9 @@ def test_the_mouse_arrives_as_events_and_as_polled_state(start):
     assert [(name, fields.get("button")) for name, fields in events] == [
         ("MouseMotion", None),
         ("MouseButtonDown", 3),
-        ("MouseWheel", None),
         ("MouseButtonDown", 5),
         ("MouseButtonUp", 5),
+        ("MouseWheel", None),
     ]
     assert rig.ok("eval mouse") == [[8, 10], [False, False, True], [3, 4], True]
 
@@ -51,7 +51,7 @@ def test_the_queue_keeps_filters_blocks_and_the_games_own_posts(start):
         pygame.event.clear()
         pygame.display.flip()
     """
-    rig = start(hosted(loop, "pygame.event.set_blocked(pygame.MOUSEMOTION)"))
+    rig = start(hosted(loop, "pygame.event.clear()\npygame.event.set_blocked(pygame.MOUSEMOTION)"))
     seen = rig.ok("key a down; mouse 1 1; close; step; eval has_key, own, rest")
     assert seen == [True, [1], [pygame.KEYDOWN, pygame.QUIT]]
 

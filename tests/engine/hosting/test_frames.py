@@ -55,8 +55,8 @@ def test_frame_0_is_the_first_read_and_a_loading_screen_comes_before_it(start):
 def test_every_time_source_shares_the_virtual_clock(start):
     loop = "pygame.event.get()\npygame.display.flip()\ndts.append(other.tick(40))"
     rig = start(hosted(loop, "dts = []\nother = pygame.Clock()\nclass Holder: now = time.perf_counter"))
-    clocks = "pygame.time.get_ticks(), time.monotonic(), Holder().now(), time.time_ns(), other.get_fps(), dts"
-    assert rig.ok(f"step 5; eval {clocks}") == [100, 0.1, 0.1, 1_704_067_200_100_000_000, 40, [25] * 4]
+    clocks = "pygame.time.get_ticks(), time.monotonic(), Holder().now(), time.time_ns(), other.get_time(), dts"
+    assert rig.ok(f"step 5; eval {clocks}") == [100, 0.1, 0.1, 1_704_067_200_100_000_000, 25, [25] * 4]
 
 
 def test_in_a_window_tick_returns_the_time_that_really_passed(start):
@@ -68,7 +68,7 @@ def test_in_a_window_tick_returns_the_time_that_really_passed(start):
 
 
 def test_event_wait_idles_frame_by_frame_until_a_timer_or_input(start):
-    header = "seen = []\npygame.display.flip()\npygame.time.set_timer(pygame.USEREVENT, 100, 2)"
+    header = "seen = []\npygame.event.clear()\npygame.display.flip()\npygame.time.set_timer(pygame.USEREVENT, 100, 2)"
     rig = start(
         hosted("event = pygame.event.wait()\nseen.append((event.type == pygame.USEREVENT, time.monotonic()))", header)
     )
@@ -219,7 +219,7 @@ def test_a_game_may_divide_by_the_time_that_its_frame_took(start):
 
 
 def test_a_game_that_draws_only_after_an_event_is_sent_one(start):
-    rig = start(hosted("pygame.event.wait()\ndraws += 1\npygame.display.flip()", "draws = 0"))
+    rig = start(hosted("pygame.event.wait()\ndraws += 1\npygame.display.flip()", "draws = 0\npygame.event.clear()"))
     assert rig.ok("step 9; eval draws") == 1
 
 
