@@ -32,6 +32,7 @@ class DrawsPanel(Panel):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self.capturer = Capturer(self, target, self._show)
+        self._remark = ""  # why the calls at that pixel are not the whole story
         self._pixel_asker = Asker(self, target, "drawsAt", self._narrow)
         self._icon_asker = Asker(self, target, "drawPreviews", self._take_icons)
         self._preview_asker = Asker(self, target, "drawPreviews", self._take_preview)
@@ -131,6 +132,8 @@ class DrawsPanel(Panel):
         self.widen.setVisible(self._at_pixel is not None)
         count = len(calls if self._at_pixel is None else self._at_pixel)
         where = "" if self._at_pixel is None or self._pixel is None else " at {}, {}".format(*self._pixel)
+        if where and self._remark:
+            where += f"; {self._remark}"
         self.summary.setText(capturer.note or counted(count, "call") + where)
         self.tabs.setTabText(
             [*PAGES].index("hints"), f"Hints ({n})" if (n := len(capture.get("hints") or ())) else "Hints"
@@ -157,7 +160,8 @@ class DrawsPanel(Panel):
 
     def _narrow(self, reply: Reply) -> None:
         if reply.ok and self._serial and self._pixel is not None:
-            self._at_pixel = [number for number in reply.result if number <= self.slider.maximum()]
+            self._at_pixel = [number for number in reply.result["calls"] if number <= self.slider.maximum()]
+            self._remark = reply.result["remark"]
             self._show()
 
     def _widen(self) -> None:

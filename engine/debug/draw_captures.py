@@ -13,18 +13,22 @@ from ..history.history import History
 from ..history.previews import as_picture
 
 if TYPE_CHECKING:
-    from ..drawing.frame import Frame
+    from ..drawing.frame import Frame, Pixels
+
+_CAPTURING_SECONDS = 30  # Noting each call makes a frame far slower, which is no hang.
 
 _serials = itertools.count(1)
 
 
 class Captured:
-    def __init__(self, frame: "Frame", moment: tuple[int, int, int], path: str) -> None:
+    def __init__(self, frame: "Frame", moment: tuple[int, int, int], path: str, presented: "Pixels | None") -> None:
+        from ..drawing.evidence import Evidence
         from ..drawing.painter import Painter
 
         self.frame, self.moment, self.path = frame, moment, path
         self.serial = next(_serials)
         self.painter = Painter(frame)
+        self.evidence = Evidence(frame, self.painter, presented)
         self.verdict: dict[str, Any] | None = None
         self.hints: list[dict[str, Any]] | None = None
 
@@ -51,7 +55,7 @@ class Captures(Service):
         """With PATH, one that knows which calls are that object's."""
         if (kept := self.current) is None or path not in ("", kept.path):
             frame = yield from self._replay(self._engine.frame, path)
-            earlier, kept = kept, Captured(frame, self.moment, path)
+            earlier, kept = kept, Captured(frame, self.moment, path, self._presented())
             if earlier is not None:
                 kept.serial, kept.hints = earlier.serial, earlier.hints
             self._kept = kept
@@ -69,19 +73,13 @@ class Captures(Service):
         return kept.hints
 
     def verdict(self, path: str) -> Job[dict[str, Any]]:
-        import numpy as np
-
         from ..drawing.verdicts import why_hidden
 
         kept = yield from self.take(path)
         if kept.frame.ties is not None and "error" in kept.frame.ties:
             raise CommandError(kept.frame.ties["error"])
         if kept.verdict is None:
-            presented = None
-            if kept.frame.updated is not None:
-                width, height, pixels = self._engine.require_game().read_pixels()
-                presented = np.frombuffer(pixels, np.uint8).reshape(height, width, 3)
-            kept.verdict = why_hidden(kept.frame, kept.painter, presented)
+            kept.verdict = why_hidden(kept.frame, kept.painter, kept.evidence)
         return kept.verdict
 
     def show(self, count: int | None, overdraw: bool) -> None:
@@ -100,6 +98,15 @@ class Captures(Service):
         if self._picture is not None and not self._is_at_rest():
             self.show(None, overdraw=False)
 
+    def _presented(self) -> "Pixels | None":
+        """The real picture, to check the calls against. A native game's is made from its calls."""
+        import numpy as np
+
+        if not (game := self._engine.require_game()).runs_apart:
+            return None
+        width, height, pixels = game.read_pixels()
+        return np.frombuffer(pixels, np.uint8).reshape(height, width, 3)
+
     def _is_at_rest(self) -> bool:
         engine = self._engine
         return self.current is not None and engine.state != "running" and not engine.steps_left and engine.stop is None
@@ -112,8 +119,11 @@ class Captures(Service):
         if not number:
             raise CommandError("frame 0 is the game's loading; step a frame first")
         wanted = {"path": path, "camera": camera, "most": MOST_CALLS, "size": game.size}
-        seen = (yield from self._debugger.rerun("draw calls", number, {"draws": wanted})).get("draws")
+        plan = {"draws": wanted, "extra_seconds": _CAPTURING_SECONDS}
+        seen = (yield from self._debugger.rerun("draw calls", number, plan)).get("draws")
         if seen is None or "refusal" in seen:
             raise CommandError(f"frame {number} cannot be captured: {seen['refusal'] if seen else 'it did not end'}")
         frame: Frame = seen.get("frame") or frame_of(seen)
+        if game.facts().get("uses_gl") == "yes":
+            frame.hidden_by = "the game's own GL calls"
         return frame

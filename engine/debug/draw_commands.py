@@ -35,6 +35,8 @@ def _site(row: Row) -> str:
 
 
 def _call(row: Row) -> str:
+    if "detail" in row:
+        return str(row["detail"])
     notes = [f"on {row['target']}"] * (row["target"] != "screen") + ["after the present"] * ("after_present" in row)
     notes += [f"begins batch {row['batch']}: {row['batch_reason']}"] if "batch_reason" in row else []
     rect = "{}, {}  {}x{}".format(*row["rect"])
@@ -72,8 +74,8 @@ class DrawCommands:
         width, height = self._engine.require_game().size
         if not (0 <= x < width and 0 <= y < height):
             raise CommandError(f"({x:g}, {y:g}) is outside the {width}x{height} picture")
-        frame = (yield from self._captures.take()).frame
-        return [*map(frame.row, frame.touching(math.floor(x), math.floor(y)))]
+        kept = yield from self._captures.take()
+        return kept.evidence.at_pixel(math.floor(x), math.floor(y))
 
     @command("whyHidden", show=lambda said: f"{said['verdict']}: {said['detail']}")
     def why_hidden(self, path: Expression = "") -> Job[Row]:

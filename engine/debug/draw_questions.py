@@ -38,8 +38,10 @@ class DrawQuestions:
             }
         return answer
 
-    def _at(self, x: int, y: int) -> list[int]:
-        return [call.number for call in self._kept().frame.touching(int(x), int(y))]
+    def _at(self, x: int, y: int) -> dict[str, Any]:
+        rows = self._kept().evidence.at_pixel(int(x), int(y))
+        remarks = [row["detail"] for row in rows if "detail" in row]
+        return {"calls": [row["number"] for row in rows if "detail" not in row], "remark": "".join(remarks)}
 
     def _previews(self, calls: list[int], side: int) -> list[list[Any]]:
         from ..drawing.painter import preview_of

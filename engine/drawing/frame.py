@@ -113,6 +113,16 @@ class Surface(NamedTuple):
     area: Area
     base: Callable[[], Pixels | None] = lambda: None  # as it was before the frame first drew on it
     is_known: bool = True  # False if that is taken to be black only for want of knowing
+    is_read_first: bool = False  # The frame copied from it before drawing on it.
+
+
+class Access(NamedTuple):
+    """The game reached a surface's pixels in a way that the capture cannot follow."""
+
+    what: str
+    surface: int
+    after: int  # how many calls came before the last time
+    may_write: bool
 
 
 @dataclass(eq=False)
@@ -122,13 +132,20 @@ class Frame:
     screen: int
     shown: int  # how many of the calls came before the last present
     textures: list[dict[str, Any]]
-    updated: list[Area] | None = None  # if only parts of the screen were presented
+    presents: list[tuple[int, Area | None]]  # how many calls came before each, and its part of the screen if not all
     batches: list[dict[str, Any]] = field(default_factory=list)
     work: list[dict[str, Any]] = field(default_factory=list)  # loading, scaling and making text
     ties: dict[str, Any] | None = None  # the calls of the object that was asked about
     dots: dict[str, Any] | None = None  # if it set more single pixels than are listed: how many, and where
     # By the index of a call that drew many sprites: that object's, and those after it.
     parts: dict[int, tuple[Call, ...]] = field(default_factory=dict)
+    accesses: list[Access] = field(default_factory=list)
+    hidden_by: str = ""  # what else makes the picture, and cannot be checked for
+
+    def writer_of(self, surface: int, after: int) -> str:
+        """What may have changed that surface, unseen, after call number AFTER."""
+        accesses = (each for each in self.accesses if each.surface == surface and each.may_write)
+        return next((each.what for each in accesses if each.after >= after), "")
 
     @cached_property
     def carriers(self) -> dict[int, list[Call]]:
@@ -183,10 +200,10 @@ class Frame:
     def name_of(self, surface: int) -> str:
         return "screen" if surface == self.screen else "a {2}x{3} surface".format(*self.surfaces[surface].area)
 
-    def touching(self, x: int, y: int) -> list[Call]:
-        """In the order that they lie there. A call that copies a surface follows those that drew on that."""
+    def touching(self, x: int, y: int, count: int | None = None) -> list[Call]:
+        """Of the first COUNT, in the order that they lie there. One that copies a surface follows those on that."""
         found: dict[Call, None] = {}  # from the top down; one that lies there twice is at its lower place
-        todo, revisits = [(self.screen, x, y, self.shown)], 0
+        todo, revisits = [(self.screen, x, y, self.shown if count is None else count)], 0
         while todo:
             surface, x, y, end = todo.pop()
             if end == 0:

@@ -119,7 +119,8 @@ class Reader:
                 row = {"number": number, "calls": [calls[0].number, calls[-1].number], "quads": batch.end - batch.first}
                 batches.append(row | {"texture": texture, "reason": batch.reason})
         textures = [{"size": list(sheet.pixels.shape[1::-1]), "format": "32-bit RGBA"} for sheet in self._sheets]
-        return Frame(self.calls, [Surface(self._screen)], 0, len(self.calls), textures, batches=batches)
+        shown = len(self.calls)
+        return Frame(self.calls, [Surface(self._screen)], 0, shown, textures, [(shown, None)], batches=batches)
 
     def _call(self, index: int, noted: Noted) -> Call:
         screen, source = self._screen, noted.source

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .frame import Area, Call, Frame, Ink, Link, Pixels, Stamp, Surface
+from .frame import Access, Area, Call, Frame, Ink, Link, Pixels, Stamp, Surface
 
 _INKS_KEPT = 128
 
@@ -15,7 +15,12 @@ _INKS_KEPT = 128
 def frame_of(seen: dict[str, Any]) -> Frame:
     reader = _Reader(seen)
     surfaces = [
-        Surface(Area(0, 0, *each["size"]), partial(reader.pixels, each["base"], each["size"]), each["base"] is not None)
+        Surface(
+            Area(0, 0, *each["size"]),
+            partial(reader.pixels, each["base"], each["size"]),
+            each["base"] is not None,
+            each["is_read_first"],
+        )
         for each in seen["surfaces"]
     ]
     calls = [reader.call(number, each) for number, each in enumerate(seen["calls"], 1)]
@@ -28,10 +33,11 @@ def frame_of(seen: dict[str, Any]) -> Frame:
         }
         for each in seen["textures"]
     ]
-    updated = None if seen["updated"] is None else [Area(*each) for each in seen["updated"]]
+    presents = [(count, None if area is None else Area(*area)) for count, area in seen["presents"]]
     return Frame(
-        calls, surfaces, seen["screen"], seen["shown"], textures, updated,
+        calls, surfaces, seen["screen"], seen["shown"], textures, presents,
         work=seen["work"], ties=seen["ties"], dots=seen["dots"],
+        accesses=[Access(**each) for each in seen["accesses"]], hidden_by=seen["hidden_by"],
     )  # fmt: skip
 
 

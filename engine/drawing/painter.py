@@ -46,7 +46,7 @@ class Painter:
 
     def surface_after(self, surface: int, count: int) -> Image.Image:
         """After the frame's first COUNT calls."""
-        area, base, _ = self._frame.surfaces[surface]
+        area, base, *_ = self._frame.surfaces[surface]
         start = max((at for kept, at in self._kept if kept == surface and at <= count), default=0)
         if (surface, start) in self._kept:
             image = self._kept[surface, start].copy()
@@ -64,7 +64,7 @@ class Painter:
 
     def part_after(self, surface: int, area: Area, calls: list[Call]) -> Pixels:
         """One AREA of a surface, once CALLS have been made."""
-        whole, base, _ = self._frame.surfaces[surface]
+        whole, base, *_ = self._frame.surfaces[surface]
         if (pixels := base()) is None:
             image = Image.new("RGBA", area[2:], (0, 0, 0, 255))
         else:

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-import dis
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property
 from operator import is_
-from types import CodeType, FrameType
+from types import CodeType, FrameType, ModuleType
 from typing import Any, NamedTuple
 
-from ..call_sites import loops_round
 from ..ownership import is_installed, is_plumbing
-from .boxes import Box, image_in
+from .boxes import Box, box_of, image_in
+from .bytecode import Chain, chains_at, loop_variables, sources_of
 from .camera import Lens, Screen, box_at
 from .children import walk
-from .paths import PathError, parse_path
+from .paths import PathError, parse_path, resolve
 from .picking import MOST_WALKED, Picker
-from .scope import Scope
+from .scope import Names, Scope, variables_of
 from .views import bases_of, fields_of, is_code, is_scalar, items_of, stored_in, view_of
 
 _MOST_FRAMES = 4
 _LONGEST_RECORD = 20
 _NEAR = 1.5  # pixels
+_NEARBY = 32  # pixels; a sprite is often drawn this far from the point that stands for it
+
+Name = tuple[int, Any]  # of a number: the id of its object, its module's globals or its function's code, and its name
 
 
 class Held(NamedTuple):
@@ -30,7 +32,10 @@ class Held(NamedTuple):
 
     near: list[Any]  # named in the calling line, or a `self` or a loop's variable
     far: list[Any]  # named in the lines that led to it
-    names: set[str]  # of the numbers in the calling line
+    sources: list[Any]  # what earlier lines worked those out from
+    names: set[Name]  # of the numbers in the calling line
+    passed_names: set[Name]  # of the numbers that reached it as arguments
+    source_names: set[Name]  # of all other numbers that may have gone into it
     unpacked: list[list[Any]]  # as by `for kind, x, y in things`
 
 
@@ -54,77 +59,53 @@ def site_of(frame: FrameType, own_files: set[str]) -> tuple[str, int]:
 
 def held_by(frame: FrameType, generator: FrameType | None = None) -> Held:
     """GENERATOR is the one that gave `blits` this item."""
-    held, depth = Held([], [], set(), []), 0
+    held, depth = Held([], [], [], set(), set(), set(), []), 0
     if generator is not None:
         held.near.extend(each for each in generator.f_locals.values() if not is_scalar(each))
+    arguments: list[Any] = []  # the numbers that the call was given by way of its function's parameters
     each: FrameType | None = frame
     while each is not None and depth < _MOST_FRAMES and not is_plumbing(each.f_code.co_filename):
-        key, variables = (id(each.f_code), each.f_lasti), each.f_locals
-        if key not in _readings:
-            _readings[key] = each.f_code, _chains(each.f_code, each.f_lineno), _loop_variables(each)
-        _, chains, loops = _readings[key]
+        code, variables = each.f_code, each.f_locals
+        if (key := (id(code), each.f_lasti)) not in _readings:
+            chains = chains_at(code, each.f_lineno)
+            _readings[key] = code, chains, sources_of(code, each.f_lineno, chains), loop_variables(each)
+        _, chains, sources, loops = _readings[key]
+        parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        passed_on = []
         for chain in chains:
-            value = variables.get(chain[0], each.f_globals.get(chain[0]))
-            for name in (*chain[1:], ""):
-                if is_scalar(value):
-                    held.names.update(chain[-1:] * (not depth))
-                    break
-                (held.far if depth else held.near).append(value)
-                value = stored_in(value).get(name)
+            objects, number, name = _follow(chain, each, variables)
+            (held.far if depth else held.near).extend(objects)
+            is_passed = number is not None and any(number is argument for argument in arguments)
+            (held.passed_names if is_passed else held.source_names if depth else held.names).add(name)
+            if (is_passed or not depth) and not objects and chain[0] in parameters:
+                passed_on.append(number)
+        for chain in sources:
+            objects, _, name = _follow(chain, each, variables)
+            held.sources.extend(objects)
+            held.source_names.add(name)
         for names in (*loops, ["self"]):
             held.near.extend(values := [variables[name] for name in names if name in variables])
             held.unpacked.extend([values] * (len(values) > 1))
-        each, depth = each.f_back, depth + 1
+        each, depth, arguments = each.f_back, depth + 1, passed_on
     return held
 
 
-_readings: dict[tuple[int, int], tuple[CodeType, list[list[str]], list[list[str]]]] = {}
+_readings: dict[tuple[int, int], tuple[CodeType, list[Chain], list[Chain], list[list[str]]]] = {}
 
 
-@lru_cache(maxsize=256)
-def _instructions(code: CodeType) -> list[tuple[int | None, dis.Instruction]]:
-    starts, line, found = dict(dis.findlinestarts(code)), None, []
-    for instruction in dis.get_instructions(code):
-        line = starts.get(instruction.offset, line)
-        found.append((line, instruction))
-    return found
-
-
-def _chains(code: CodeType, line: int | None) -> list[list[str]]:
-    """Such as `self.player.image`, in the call at LINE. Its arguments may go on over later lines."""
-    instructions = _instructions(code)
-    at = [index for index, (its_line, _) in enumerate(instructions) if its_line == line]
-    chains: list[list[str]] = []
-    is_open = False
-    for its_line, instruction in instructions[at[0] : at[-1] + 1] if at else ():
-        name, value = instruction.opname, instruction.argval
-        if not 0 <= (its_line or 0) - (line or 0) < 10:
-            continue
-        if name.startswith(("LOAD_FAST", "LOAD_NAME", "LOAD_GLOBAL", "LOAD_DEREF")):
-            chains += [[each] for each in (value if type(value) is tuple else [value])]
-            is_open = True
-        elif name == "LOAD_ATTR" and is_open:
-            chains[-1].append(value)
-        elif name == "FOR_ITER":  # In a loop on one line, what it goes through is not what this call is for.
-            chains, is_open = [], False
-        else:
-            is_open &= name == "EXTENDED_ARG"
-    return chains
-
-
-def _loop_variables(frame: FrameType) -> list[list[str]]:
-    """Of each `for` loop round the call, innermost first."""
-    loops: list[list[str]] = []
-    for _, start, _ in sorted(loop for loop in loops_round(frame) if loop[2]):
-        loops.append([])
-        for _, instruction in _instructions(frame.f_code):
-            name, value = instruction.opname, instruction.argval
-            if instruction.offset < start or name.startswith(("FOR_ITER", "UNPACK", "EXTENDED")):
-                continue
-            if not name.startswith("STORE"):
-                break
-            loops[-1] += value[: name.count("STORE")] if type(value) is tuple else [value]
-    return loops
+def _follow(chain: Chain, frame: FrameType, variables: Any) -> tuple[list[Any], Any, Name]:
+    """The objects along CHAIN, and the number that it ends in, if it does, with that number's name."""
+    is_local = chain[0] in variables and variables is not frame.f_globals
+    value = variables[chain[0]] if is_local else frame.f_globals.get(chain[0])
+    objects: list[Any] = []
+    name = id(frame.f_code if is_local else frame.f_globals), chain[0]
+    for attribute in (*chain[1:], ""):
+        if is_scalar(value):
+            return objects, value, name
+        objects.append(value)
+        name = id(stored_in(value) if type(value) is ModuleType else value), attribute
+        value = stored_in(value).get(attribute)
+    return objects, None, (0, "")
 
 
 class Subject:
@@ -132,7 +113,10 @@ class Subject:
 
     def __init__(self, wanted: dict[str, Any], scope: Scope, screen: Screen) -> None:
         self.value, self.box = box_at(wanted["path"], scope)
-        self._name, self._scope = parse_path(wanted["path"])[-1][1], scope
+        self._scope = scope
+        steps = parse_path(wanted["path"])
+        self._owner = scope.home_of(steps[0][1]) if len(steps) == 1 else resolve(steps[:-1], scope)
+        self._name = _owner_id(self._owner, scope), steps[-1][1]
         fields = _all_fields(self.value)
         self._images = [each for each in (self.value, *fields.values()) if view_of(each).shape == "image"]
         self._has_image = image_in(fields) is not None or view_of(self.value).shape == "image"
@@ -143,18 +127,77 @@ class Subject:
         with suppress(Exception):  # Such as a dict that one of the game's threads is changing.
             asked = {"selected": "", "rects": False, "velocities": False, "is_playing": False}
             lens = Picker(lambda: screen).outlines(0, asked | {"camera": wanted["camera"]}, scope)["lens"]
+        self._lens = lens
         self.places = [] if self.box is None else [lens.on_screen(self.box), self.box]
         self._lingers = bool(self.places) and screen.shows(self.value, self.places[0])
 
     def report(self, clues: Sequence[Clue]) -> dict[str, Any]:
-        """The indexes of its calls, by the strongest kind of sign that any call has."""
+        """The indexes of its `calls`, by the strongest kind of sign that any call has.
+
+        Its `lesser` calls have a weaker one, as its health bar does. If it has none, the `suspects` may be its own.
+        """
         ranks = [self._rank(clue) for clue in clues]
         best = max(ranks, default=0)
         if best == 1 and self._shares_its_image():
             best = 0
         calls = [index for index, rank in enumerate(ranks) if best and rank == best]
         place, sign = list(self.places[0]) if self.places else None, {1: "image", 2: "place"}.get(best, "")
-        return {"calls": calls, "place": place, "lingers": self._lingers, "only_by": sign}
+        return {
+            "calls": calls, "place": place, "lingers": self._lingers, "only_by": sign, "has_image": self._has_image,
+            "lesser": [index for index, rank in enumerate(ranks) if 3 <= rank < best],
+            "suspects": [] if calls else self._suspects(clues),
+        }  # fmt: skip
+
+    def _suspects(self, clues: Sequence[Clue]) -> list[int]:
+        """The calls that nothing ties to it, though nothing rules it out either."""
+        anothers = [self._is_anothers(clue) for clue in clues]
+        # Where the calls for others of its kind can be told, one for it would have been too.
+        goes_by_place = not any(anothers)
+        return [
+            index
+            for index, clue in enumerate(clues)
+            if not anothers[index] and self._may_be_its_own(clue, goes_by_place)
+        ]
+
+    def _may_be_its_own(self, clue: Clue, goes_by_place: bool) -> bool:
+        held, value = clue.held, self.value
+        if view_of(value).shape == "image":
+            return False  # It would have been seen among the call's images.
+        if any(drawn is own for drawn in clue.images for own in self._images):
+            return not any(_is_at(clue.rect, place) for place in self._places_of_others)
+        if self._has_image and not clue.images:
+            return _is_in(clue.place, self._rects)
+        if self._has_image and _is_text(clue):
+            return False
+        if is_scalar(value):
+            has_flowed = self._name in held.passed_names | held.source_names
+            has_flowed |= view_of(self._owner).shape in ("[]", "()", "{:}") and _is_in(self._owner, held.near)
+        else:
+            has_flowed = _is_in(value, held.far) or _is_in(value, held.sources)
+            has_flowed = has_flowed or any(_is_in(each, held.sources) for each in self._rects)
+        if has_flowed or self._has_image or not goes_by_place or clue.rect[2] * clue.rect[3] >= self._backdrop:
+            return has_flowed
+        if not self.places:
+            return True
+        is_taken = any(_is_at(clue.rect, box) for each in held.near if (box := box_of(each)) and each is not clue.place)
+        return self._is_nearby(clue) and not is_taken
+
+    def _is_nearby(self, clue: Clue) -> bool:
+        x, y, width, height = clue.rect
+        return any(
+            place.x - width - _NEARBY <= x <= place.x + place.width + _NEARBY
+            and place.y - height - _NEARBY <= y <= place.y + place.height + _NEARBY
+            for place in self.places
+        )
+
+    def _is_anothers(self, clue: Clue) -> bool:
+        """Whether it was made for another object of the same kind."""
+        if any([*map(type, values)] == [*map(type, self._items)] for values in clue.held.unpacked):
+            return True
+        if is_scalar(self.value):
+            return False
+        first = next((each for each in (*clue.held.near, *clue.held.far) if self._is_alike(each)), None)
+        return first is not None and first is not self.value
 
     def _rank(self, clue: Clue) -> int:
         value, near = self.value, clue.held.near
@@ -167,7 +210,8 @@ class Subject:
             if [*map(type, values)] == [*map(type, self._items)]:
                 return 6 * all(map(is_, values, self._items))
         if is_scalar(value):
-            return 2 * is_placed + 3 * (self._name in clue.held.names)
+            is_passed = self._name in clue.held.passed_names and (self._is_nearby(clue) or not self.places)
+            return 2 * is_placed + 3 * (is_passed or self._name in clue.held.names)
         if view_of(value).shape == "image":
             return 6 * uses_image
         first = next((each for each in (*near, *clue.held.far) if self._is_alike(each)), None)
@@ -178,7 +222,7 @@ class Subject:
             return 0
         if uses_image and is_placed:
             return 5
-        is_caption = bool(self.places) and not is_placed and any(type(each).__name__ == "Font" for each in near)
+        is_caption = bool(self.places) and not is_placed and _is_text(clue)
         if _is_in(value, near) and not is_caption:  # Such as its score.
             return 3
         return 2 if is_placed and not self._has_image else int(uses_image)
@@ -193,10 +237,17 @@ class Subject:
         others = (each for each in clue.held.near if each is not self.value and not is_code(each))
         return any(_is_in(image_in(fields_of(each)), clue.images) for each in others)
 
-    def _shares_its_image(self) -> bool:
+    @cached_property
+    def _others(self) -> list[Any]:
         found = (each.value for each in walk(self._scope, MOST_WALKED, lambda _: False))
-        others = (each for each in found if each is not self.value and self._is_alike(each))
-        return any(_is_in(field, self._images) for each in others for field in _all_fields(each).values())
+        return [each for each in found if each is not self.value and self._is_alike(each)]
+
+    @cached_property
+    def _places_of_others(self) -> list[Box]:
+        return [place for box in map(box_of, self._others) if box for place in (self._lens.on_screen(box), box)]
+
+    def _shares_its_image(self) -> bool:
+        return any(_is_in(field, self._images) for each in self._others for field in _all_fields(each).values())
 
 
 def tie(
@@ -209,12 +260,26 @@ def tie(
     return subject.report(clues(subject))
 
 
+def _owner_id(owner: Any, scope: Scope) -> int:
+    """As `_follow` gives it for a number that OWNER holds."""
+    if type(owner) is ModuleType:
+        return id(stored_in(owner))
+    if type(owner) is not Names:
+        return id(owner)
+    codes = (frame.f_code for frame, names in zip(scope.frames, scope.stack, strict=True) if names is owner)
+    return id(next(codes, variables_of(owner)))
+
+
 def _all_fields(value: Any) -> dict[str, Any]:
     """With those of its classes, where games often keep an image."""
     if is_scalar(value) or is_code(value):
         return {}
     inherited = {name: each for base in bases_of(type(value))[::-1] for name, each in fields_of(base).items()}
     return inherited | fields_of(value)
+
+
+def _is_text(clue: Clue) -> bool:
+    return any(type(each).__name__ == "Font" for each in clue.held.near)
 
 
 def _is_in(value: Any, values: Sequence[Any]) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import threading
 import zlib
@@ -19,6 +20,7 @@ from ..looking.ties import Clue, held_by, site_of, tie
 from ..ownership import is_plumbing
 from ..timing.usage import real_seconds
 from . import display
+from .capture_access import READERS, WRITERS, Accesses
 from .capture_calls import Call, Describer, Real
 from .capture_patches import Patches
 from .capture_pixels import Store, TooMuchError, is_spoilt_by_reading, rgba_of, whole
@@ -49,12 +51,16 @@ class DrawCapture:
         self._work: list[dict[str, Any]] = []
         self._screen: Surface | None = None
         self._shown = 0  # how many calls came before the last present
-        self._updated: list[list[int]] | None = []  # None once all of the screen has been presented
+        self._presents: list[tuple[int, list[int] | None]] = []  # after how many calls, and which part if not all
+        self._accesses = Accesses()
         self._dots = 0  # calls that set one pixel
         self._unlisted: dict[str, Any] | None = None  # where the first was made that there was no room for
         self._refusal = ""
         self._thread, self._is_busy = threading.get_ident(), True
         self._reals: dict[str, Real] = {}
+        self._first_screen = pygame.display.get_surface()  # Kept alive, as the store knows a surface by its id.
+        if self._first_screen is not None:
+            self._store.keep_base(self._first_screen)
         self._install(scope)
         self._is_busy = False
 
@@ -63,6 +69,9 @@ class DrawCapture:
         if self._refusal:
             return {"refusal": self._refusal}
         screen = self._screen or pygame.display.get_surface()
+        # A `Renderer` presents a new surface each time, and none of the calls drew on that.
+        is_rendered = "pygame._sdl2.video" in sys.modules and screen is not pygame.display.get_surface()
+        is_rendered = is_rendered and screen is not None and store.index_of(screen) is None
         try:
             index = store.target(screen or Surface((1, 1)))
         except (pygame.error, TooMuchError) as error:
@@ -70,7 +79,9 @@ class DrawCapture:
         ties = tie(self._wanted, scope, PygameScreen(), lambda _: self._clues) if self._wanted["path"] else None
         return {
             "calls": self._calls, "surfaces": store.surfaces, "textures": store.textures, "images": store.images,
-            "blobs": store.blobs(), "screen": index, "shown": self._shown, "updated": self._updated,
+            "blobs": store.blobs(), "screen": index, "shown": self._shown, "presents": self._presents,
+            "accesses": self._accesses.report(store, len(self._calls)),
+            "hidden_by": "SDL's Renderer" if is_rendered else "",
             "work": self._work, "ties": ties, "dots": self._unlisted and self._unlisted | {"count": self._dots},
         }  # fmt: skip
 
@@ -81,6 +92,11 @@ class DrawCapture:
             "scroll": partial(self._draw, describer.scroll), "set_at": partial(self._dot, describer.set_at),
             "blits": self._blits, "fblits": self._blits, **dict.fromkeys(_COPIES, self._derive),
         }  # fmt: skip
+        unfollowed: list[tuple[Any, str, Callable[..., Any]]] = []
+        for table, may_write in ((READERS, False), (WRITERS, True)):
+            access = partial(self._access, may_write)
+            methods |= dict.fromkeys(table[""], access)
+            unfollowed += [(sys.modules.get(module), name, access) for module in table for name in table[module]]
         for name in methods.keys() & vars(Surface).keys():
             patches.method(Surface, name, self._wrapper(name, vars(Surface)[name], methods[name]))
         if freetype := sys.modules.get("pygame._freetype"):
@@ -96,7 +112,7 @@ class DrawCapture:
         functions += [(sys.modules.get("pygame.pixelcopy"), "array_to_surface", self._array)]
         functions += [(pygame.transform, name, self._derive) for name in _TRANSFORMS]
         functions += [(pygame.image, "load", self._load), (pygame.font, "SysFont", self._load)]
-        for module, name, handler in functions:
+        for module, name, handler in [*functions, *unfollowed]:
             if module and hasattr(module, name):
                 kind = f"{module.__name__.rpartition('.')[2]}.{name}"
                 patches.function(module, name, self._wrapper(kind, getattr(module, name), handler))
@@ -104,6 +120,7 @@ class DrawCapture:
             font: Any = pygame.font.Font
             font.__init__ = self._wrapper("font.Font", font.__init__, self._load)
             font.render = self._wrapper("Font.render", font.render, self._render)
+        patches.subclass(pygame, "PixelArray", self._pixel_array_type())
         patches.reach_references(scope, self._reals)
         self._hear_presents()
 
@@ -114,24 +131,52 @@ class DrawCapture:
         def wrapper(*given: Any, **named: Any) -> Any:
             caller = sys._getframe(1)
             is_ours = self._is_busy or self._refusal or is_plumbing(caller.f_code.co_filename)
-            if is_ours or threading.get_ident() != self._thread:
+            is_elsewhere = threading.get_ident() != self._thread
+            if is_elsewhere and not is_plumbing(caller.f_code.co_filename):
+                self._accesses.note("drawing in another thread", given, True, len(self._calls))
+            if is_ours or is_elsewhere:
                 return reals[kind](*given, **named)
             return handler(kind, caller, given, named)
 
         wrapper.__name__ = getattr(real, "__name__", kind)
         return wrapper
 
+    def _access(self, may_write: bool, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
+        if caller.f_globals.get("__name__") == "pygame.surfarray":
+            self._note_access(f"surfarray.{caller.f_code.co_name}", caller, given, may_write)
+        else:
+            self._note_access(kind, caller, (*given, *named.values()), may_write)
+        return self._reals[kind](*given, **named)
+
+    def _note_access(self, kind: str, caller: FrameType, arguments: Any, may_write: bool) -> None:
+        file, line = site_of(caller, self._own_files)
+        self._accesses.note(f"{kind} at {os.path.basename(file)}:{line}", arguments, may_write, len(self._calls))
+
+    def _pixel_array_type(self) -> type:
+        real: Any = pygame.PixelArray
+        note = self._note_access
+
+        class Meta(type):
+            def __call__(cls, *given: Any) -> Any:
+                note("PixelArray", sys._getframe(1), given, True)
+                return real(*given)
+
+            def __instancecheck__(cls, instance: Any) -> bool:
+                return isinstance(instance, real)
+
+        return Meta("PixelArray", (real,), {})
+
     def _hear_presents(self) -> None:
         present, rectangles = display.Display.present, display._rectangles
 
         def present_whole(owner: display.Display, surface: Surface) -> None:
-            self._screen, self._shown, self._updated = surface, len(self._calls), None
+            self._screen, self._shown = surface, len(self._calls)
+            self._presents = [(self._shown, None)]
             present(owner, surface)
 
         def present_parts(parts: tuple[Any, ...]) -> list[pygame.Rect]:
             found, self._shown = rectangles(parts), len(self._calls)
-            if self._updated is not None:
-                self._updated += [list(each) for each in found]
+            self._presents += [(self._shown, list(each)) for each in found]
             return found
 
         vars(display)["_rectangles"] = present_parts
@@ -166,6 +211,8 @@ class DrawCapture:
         if self._unlisted is None:
             file, line = site_of(caller, self._own_files)
             self._unlisted = {"file": file, "line": line, "listed": _MOST_DOTS}
+        what = f"the single pixels beyond the first {_MOST_DOTS:,}"
+        self._accesses.note(what, given[:1], True, len(self._calls))
         return self._reals[kind](*given, **named)
 
     def _array(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
@@ -208,6 +255,7 @@ class DrawCapture:
             with suppress(TypeError, pygame.error, TooMuchError):  # Each is met again below.
                 store.target(into)
         made, ms = self._timed(kind, given, named)
+        store.note_read(source)
         store.origins[id(made)] = (made, *store.origins.get(id(source), (source,)))
         self._is_busy = True
         try:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ctypes
 import gc
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from types import BuiltinFunctionType, CellType, FunctionType, MethodType
+from types import BuiltinFunctionType, CellType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from ..looking.scope import Scope, variables_of
@@ -44,6 +45,13 @@ class Patches:
         stand_in.real = real = getattr(owner, name)
         self._swaps[id(real)] = real, stand_in
         setattr(owner, name, stand_in)
+
+    def subclass(self, owner: Any, name: str, stand_in: type) -> None:
+        """Of a built-in type, in every module that has it. Its own methods and its instances are left alone."""
+        real = getattr(owner, name)
+        for module in list(sys.modules.values()):
+            if type(module) is ModuleType and vars(module).get(name) is real:
+                setattr(module, name, stand_in)
 
     def reach_references(self, scope: Scope, spared: Any) -> None:
         """Such as `from pygame.draw import rect` and `blit = screen.blit`. The dict SPARED keeps the originals."""

@@ -80,6 +80,8 @@ class Store:
         self._sources: dict[int, tuple[int, Surface]] = {}
         self._known: dict[Any, int] = {}
         self._versions: dict[int, int] = {}
+        self._read: dict[Any, Surface] = {}  # those that were copied from
+        self._bases: dict[Any, int] = {}
         self._scratches: dict[int, Surface] = {}  # by depth
 
     def blobs(self) -> list[str]:
@@ -89,11 +91,28 @@ class Store:
         """Before it is drawn on."""
         root = Surface.get_abs_parent(surface)
         if (known := _identity(root)) not in self._targets:
-            area = whole(root)
-            base = None if is_new or area.w * area.h > _LARGEST_BASE else self.blob(rgba_of(root, area))
+            base = None if is_new else self.keep_base(root)
             self._targets[known] = len(self.surfaces), root
-            self.surfaces.append({"size": area.size, "base": base})
+            self.surfaces.append({"size": Surface.get_size(root), "base": base, "is_read_first": known in self._read})
         return self._targets[known][0]
+
+    def keep_base(self, root: Surface) -> int | None:
+        """Keep its pixels as they are before the frame has changed them, unless it is too large."""
+        area, known = whole(root), _identity(root)
+        if known not in self._bases and area.w * area.h <= _LARGEST_BASE:
+            self._bases[known] = self.blob(rgba_of(root, area))
+        return self._bases.get(known)
+
+    def note_read(self, surface: Surface) -> None:
+        root = Surface.get_abs_parent(surface)
+        self._read[_identity(root)] = root
+
+    def roots(self) -> list[Surface]:
+        return [root for _, root in self._targets.values()]
+
+    def index_of(self, root: Surface) -> int | None:
+        """Unlike `drawn_on`, it asks nothing of the surface, whose display may have been closed since."""
+        return next((index for index, each in self._targets.values() if each is root), None)
 
     def changed(self, index: int) -> None:
         self._versions[index] = self._versions.get(index, 0) + 1
@@ -104,6 +123,7 @@ class Store:
 
     def texture(self, surface: Surface) -> int:
         if id(surface) not in self._sources:
+            self.note_read(surface)
             self._sources[id(surface)] = len(self.textures), surface
             self.textures.append({"size": Surface.get_size(surface), "format": format_of(surface), "ms": 0.0})
         return self._sources[id(surface)][0]
