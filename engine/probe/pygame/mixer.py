@@ -15,6 +15,7 @@ from ..file_hooks import redirected
 from ..lockstep import Lockstep
 from ..startup_log import StartupLog
 from ..type_slots import copy_c_name
+from .checks import IS_CE
 from .events import Due, EventQueue
 from .loading import asset_name
 from .mixer_arguments import SDL_SOUND, SoundArgument, as_sdl_volume, checked, replace_checked
@@ -23,7 +24,6 @@ from .voices import Playing, Voices
 _USUAL_CHANNELS = 8
 _SDL_CHANNEL = pygame.mixer.ChannelType
 _open_sdl_channel = pygame.mixer.Channel  # In older versions it is a function, and not the type.
-_IS_CE = getattr(pygame, "IS_CE", False)
 
 
 def require_mixer() -> None:
@@ -125,8 +125,8 @@ class Mixer:
 
     def stop_slot(self, slot: _Slot) -> None:
         """What was queued starts. The older SDL_mixer that comes with pygame then stops that too."""
-        self.halt(slot, is_interrupted=not _IS_CE)
-        if not _IS_CE:
+        self.halt(slot, is_interrupted=not IS_CE)
+        if not IS_CE:
             self.halt(slot)
 
     def fade_out(self, slot: _Slot, milliseconds: int) -> None:
@@ -205,7 +205,7 @@ class Mixer:
             while (playing := slot.playing) is not None and playing.ends_ms <= self.lockstep.now_ms:
                 if not slot.is_cut and playing.fade_out is None:
                     self._voices.finish(playing, *self._gains(slot, 1))
-                if _IS_CE and not slot.is_cut and playing.ends_before_fade():
+                if IS_CE and not slot.is_cut and playing.ends_before_fade():
                     slot.volume = self.volume_of(slot, playing.ends_ms)  # SDL leaves it as far as the fade had got.
                 self.halt(slot, playing.ends_ms)
 

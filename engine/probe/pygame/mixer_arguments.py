@@ -6,7 +6,6 @@ import ctypes
 import functools
 import inspect
 import math
-import operator
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
@@ -14,16 +13,10 @@ from typing import Any
 import pygame
 
 from ..hooks import install_hook
+from .checks import c_int
 
 SDL_SOUND = pygame.mixer.Sound
 SoundArgument = Any  # As an annotation, it asks for an instance of pygame's Sound.
-
-
-def _c_int(value: Any) -> int:
-    number = operator.index(value)
-    if not -(2**31) <= number < 2**31:
-        raise OverflowError("signed integer is out of range")
-    return number
 
 
 def _c_float(value: Any) -> float:
@@ -43,7 +36,7 @@ def _sound(value: Any) -> Any:
 
 
 _CONVERTERS: dict[str, Callable[[Any], Any]] = {
-    "int": _c_int,
+    "int": c_int,
     "float": _c_float,
     "float | None": _c_float,
     "str": _c_string,
