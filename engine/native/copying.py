@@ -21,7 +21,7 @@ from ..probe.hashing import give_hash, given_hash
 from ..render.draw import Draw
 from ..render.image import Image
 from .api import Decl
-from .rebuilding import Rebuilder
+from .rebuilding import Rebuilder, filled_slots, slots_of
 
 _Cached: Any = type(functools.cache(int))
 _NEVER_COPIED = (
@@ -61,6 +61,10 @@ def _contents(anchor: Any, names: Collection[str] | None) -> dict[str, Any]:
     found = {name: value for name, value in vars(anchor).items() if not _is_special(name)}
     if isinstance(anchor, types.FunctionType):
         found |= {"__defaults__": anchor.__defaults__, "__kwdefaults__": anchor.__kwdefaults__}
+    elif isinstance(anchor, enum.Enum):  # Its name and value are the class's, but the game may add attributes.
+        found = {name: value for name, value in found.items() if not (name.startswith("_") and name.endswith("_"))}
+    else:
+        found |= {slot.__name__: value for slot, value in filled_slots(anchor, slots_of(type(anchor)))}
     return found
 
 
@@ -111,7 +115,7 @@ class _Pickler(pickle.Pickler):
 
     def _share(self, value: Any) -> Any:
         self.shared.append(value)
-        is_new = id(value) not in self._kept and isinstance(value, (type, types.FunctionType, _Cached))
+        is_new = id(value) not in self._kept and isinstance(value, (type, types.FunctionType, _Cached, enum.Enum))
         if is_new and value.__module__ in self._modules:
             cells = [cell for cell in getattr(value, "__closure__", None) or () if id(cell) not in self._kept]
             cells += _cache_of(value) if isinstance(value, _Cached) else ()

@@ -80,10 +80,7 @@ class Rebuilder:
         # The references are the object's, ours and the argument. With more, it shares its `__dict__`.
         if layout.is_plain and (attributes is None or sys.getrefcount(attributes) <= 3):
             return None
-        slots = []
-        for slot in layout.slots:
-            with suppress(AttributeError):  # It is empty.
-                slots.append((slot, slot.__get__(value)))
+        slots = filled_slots(value, layout.slots)
         make, arguments, fill, contents = _reduce_base(value, layout.base)
         return make, arguments, (fill, contents, layout.dict_descriptor, attributes, slots), None, None, _set_state
 
@@ -106,18 +103,26 @@ class Rebuilder:
         dicts = [each["__dict__"] for each in namespaces if type(each.get("__dict__")) in descriptors]
         if kind.__dictoffset__ and not dicts:
             raise pickle.PicklingError(f"cannot copy a {kind.__name__}, which hides its __dict__")
-        slots = [
-            member
-            for each in namespaces
-            if "__slots__" in each
-            for member in each.values()
-            if type(member) is types.MemberDescriptorType
-        ]
-        return _Layout(base, dicts[0] if dicts else None, slots, is_plain)
+        return _Layout(base, dicts[0] if dicts else None, slots_of(kind), is_plain)
 
     def _is_games(self, code: Any) -> bool:
         code = code.func if isinstance(code, functools.partial) else code
         return getattr(code, "__module__", None) in self._modules
+
+
+def slots_of(kind: type) -> list[types.MemberDescriptorType]:
+    """The descriptors of the `__slots__` of KIND and its bases."""
+    namespaces = [vars(each) for each in kind.__mro__ if "__slots__" in vars(each)]
+    return [member for each in namespaces for member in each.values() if type(member) is types.MemberDescriptorType]
+
+
+def filled_slots(value: Any, slots: list[types.MemberDescriptorType]) -> list[tuple[types.MemberDescriptorType, Any]]:
+    """Those of SLOTS that hold something in VALUE, each with what it holds."""
+    filled = []
+    for slot in slots:
+        with suppress(AttributeError):
+            filled.append((slot, slot.__get__(value)))
+    return filled
 
 
 def _is_written_in_python(kind: type) -> bool:

@@ -97,3 +97,14 @@ def test_a_bound_method_comes_back_as_the_same_function(start):
     """
     rig = start(native("def start(self, engine): self.actions = Child().actions()", header))
     assert rig.ok("step 30; step 30; back 1; eval [act() for act in game.actions]") == ["base", "secret"]
+
+
+def test_the_games_own_slots_and_the_attributes_of_an_enums_members_come_back(start):
+    header = "import enum\nclass Weapon(enum.Enum):\n    BOW = 1\n    def __init__(self, _): self.shots = 0"
+    body = """
+    __slots__ = ("steps",)
+    def start(self, engine): self.steps = 0
+    def frame(self, engine): self.steps += 1; Weapon.BOW.shots += 1
+    """
+    rig = start(native(body, header))
+    assert rig.ok("step 30; step 30; back 1; eval game.steps, Weapon.BOW.shots, Weapon(1).name") == [59, 59, "BOW"]
