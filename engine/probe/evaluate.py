@@ -58,7 +58,8 @@ def _plain(value: Any, allowance: list[int], depth: int) -> Any:
     if isinstance(value, float) and math.isfinite(value):
         return float(value)
     if isinstance(value, (list, tuple)):
-        return [_plain(item, allowance, depth + 1) for item in value]
+        items = tuple.__iter__(value) if isinstance(value, tuple) else value  # pygame-ce's key states refuse `iter`.
+        return [_plain(item, allowance, depth + 1) for item in items]
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         return {key: _plain(item, allowance, depth + 1) for key, item in value.items()}
     raise _NotPlain

@@ -129,6 +129,11 @@ def test_a_key_has_its_layouts_code_and_its_places_scancode(start):
     assert "from 0 to 511" in rig.fails("key a down a 512")
 
 
+def test_key_states_can_be_looked_at_though_the_game_may_not_iterate_over_them(start):
+    rig = start(RECORDER)
+    assert rig.ok("key a down; step; eval keys").index(True) == pygame.KSCAN_A
+
+
 def test_a_key_that_types_nothing_has_pygames_own_unicode(start):
     rig = start(RECORDER)
     rig.ok('key kp_period down ""; key up down; key lctrl down; key s down; step')
