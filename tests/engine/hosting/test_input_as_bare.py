@@ -41,6 +41,17 @@ def test_input_goes_to_the_read_that_follows_the_longest_wait(start, shape, take
     assert rig.ok("seek 2; seek 8; eval first, second") == taken
 
 
+def test_the_read_after_the_wait_gets_a_running_games_input_too(start):
+    rig = start(
+        hosted("\n".join(CALLS[name] for name in ("first", "tick", "second", "flip")), "first = second = 0"), live=True
+    )
+    rig.ok("resume")
+    for now in (0, 21, 42, 62, 85, 106):
+        rig.tick_at(now)
+        rig.ok("key a down; key a up")
+    assert rig.ok("eval first, second") == [0, 5]
+
+
 def test_a_wait_that_happens_once_does_not_delay_the_next_frames_input(start):
     loop = """
         for event in pygame.event.get(pygame.KEYDOWN):
