@@ -104,17 +104,25 @@ class WatchCommands:
         """Find the first frame of the history at which EXPRESSION is true. The cursor stays where it is."""
         expression = checked(expression)
         search = FirstTrue(f"Searching for {expression}", 0, self._engine.journal.newest, expression)
-        return (yield from self._find(search, f"first turned this true: {expression}", f"No frame has {expression}"))
+        frame = yield from self._debugger.scanner.run(search)
+        return self._tell(frame, f"first turned this true: {expression}", f"No frame has {expression}")
 
     @command("lastChange", show=_frame_text)
     def last_change(self, expression: Expression) -> Job[int | None]:
         """Find the last frame up to the cursor that changed the value of EXPRESSION. The cursor stays where it is."""
         expression = checked(expression)
         search = LastChange(f"Searching for a change in {expression}", 0, self._engine.frame, expression)
-        return (yield from self._find(search, f"last changed {expression}", f"No frame so far changed {expression}"))
+        frame = yield from self._debugger.scanner.run(search)
+        if search.unread:
+            reason = f"because the state of a {' or a '.join(sorted(search.unread))} cannot be read"
+            if frame is None:
+                raise CommandError(f"not known, {reason}. Nothing else in {expression} has changed")
+            if frame < self._engine.frame:
+                self._engine.log.warning(f"{expression} may have changed since frame {frame}, {reason}")
+        return self._tell(frame, f"last changed {expression}", f"No frame so far changed {expression}")
 
-    def _find(self, search: Search, if_found: str, if_not: str) -> Job[int | None]:
-        frame, notices = (yield from self._debugger.scanner.run(search)), self._debugger.notices
+    def _tell(self, frame: int | None, if_found: str, if_not: str) -> int | None:
+        notices = self._debugger.notices
         if frame is None:
             notices.tell(if_not, "warning", is_logged=False)
         else:

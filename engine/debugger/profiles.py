@@ -63,7 +63,7 @@ def build_profile(replays: list[dict[str, Any]]) -> Tree:
     *sampled, trace = replays
     root = _traced_tree(trace["nodes"])
     totals = [sum(sample["seconds"] for sample in replay["samples"]) for replay in sampled]
-    limit = _DISTURBED * min(totals) + _SHORTEST_INTERVAL
+    limit = _DISTURBED * min(totals) + 2 * _SHORTEST_INTERVAL
     calm = [replay for replay, total in zip(sampled, totals, strict=True) if total <= limit]
     for replay in calm:
         for sample in replay["samples"]:

@@ -91,6 +91,7 @@ class LastChange(Search):
     """It goes back in ever longer stretches, since the change is usually recent."""
 
     how = "change"
+    unread: frozenset[str] = frozenset()  # the types in the value whose state cannot be read
 
     def stretches(self) -> Iterator[tuple[int, int]]:
         last, length = self.stretch[1], _FIRST_STRETCH
@@ -106,4 +107,6 @@ class LastChange(Search):
 
     def _consider(self, frame: int, result: Any) -> bool:
         self._results[frame] = "error" if error_in(result) else result
+        if not error_in(result):
+            self.unread |= frozenset(result[1:])
         return False

@@ -200,6 +200,20 @@ def test_the_palette_finds_every_action_command_and_cvar(inspect):
     assert app.panel("cvars").search.text() == "g_lift"
 
 
+def test_the_profiler_reports_a_lasting_slowdown(inspect):
+    header = """
+        import time
+        def crawl():
+            until = time.thread_time() + 0.02
+            while time.thread_time() < until: pass
+        """
+    app = inspect(walker("pygame", "if n > 5: crawl()", header))
+    app.ok("step", 25)
+    app.press(Key.Key_N, Modifier.AltModifier)
+    app.wait(lambda: "over budget since frame 6" in app.panel("profiler").summary.text())
+    app.wait(lambda: app.engine.frame == 6)
+
+
 def test_next_spike_opens_the_profiler_on_its_flame_graph_which_leads_to_the_source(inspect):
     header = """
         import time

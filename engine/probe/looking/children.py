@@ -11,6 +11,7 @@ from .scope import Names, Scope
 from .views import (
     SINGLE_SHAPES,
     Step,
+    count_of,
     fields_of,
     is_code,
     is_scalar,
@@ -70,6 +71,7 @@ def walk(
     """Up to MOST values, the nearest first: an object once, a scalar wherever it is. Return whether that was all."""
     waiting = deque(Found(value, ("name", path), None) for _, path, value in roots(scope))
     seen = {id(each.value): each.value for each in waiting}
+    is_whole = True
     yield from list(waiting)
     while waiting and most > 0:
         parent = waiting.popleft()
@@ -77,6 +79,7 @@ def walk(
             continue
         children = named_children(parent.value, scope) + items_of(parent.value, 0, _MOST_ITEMS_WALKED)
         most -= len(children)
+        is_whole = is_whole and count_of(parent.value) <= _MOST_ITEMS_WALKED
         for step, value in children:
             if is_scalar(value):
                 if wants_scalar(step[1]):
@@ -88,4 +91,4 @@ def walk(
                 is_leaf = view.shape in _LEAVES and not (view.numbers and stored_in(value))  # Not `class Ball(Rect)`.
                 if not is_leaf and not is_opaque(value, scope):
                     waiting.append(found)
-    return not waiting
+    return is_whole and not waiting

@@ -9,6 +9,7 @@ from itertools import islice
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
+from .insides import insides_of
 from .libraries import follow_imports
 from .views import (
     SINGLE_SHAPES,
@@ -74,8 +75,12 @@ def token(value: Any, depth: int, width: int) -> Any:
     return name_of(type(value)), count, [(name, token(part, depth - 1, width)) for name, part in parts]
 
 
-def fingerprint(value: Any) -> int:
-    """Of all that it holds, however deep. What is held twice is gone through once, and counts in both places."""
+def fingerprint(value: Any) -> list[Any]:
+    """A checksum of all that it holds, however deep, and then the names of the types whose state cannot be read.
+
+    What is held twice is gone through once, and counts in both places.
+    """
+    unread: set[str] = set()
     digests: dict[int, int] = {}
     kept: list[Any] = []  # so that their ids stay theirs
     left = MOST_FINGERPRINTED
@@ -89,7 +94,7 @@ def fingerprint(value: Any) -> int:
                 holder.digest = zlib.crc32(ascii(value).encode() + b",", holder.digest)
                 continue
             if id(value) not in digests:
-                digest, children = _opened(value, left + 1)
+                digest, children = _opened(value, left + 1, unread)
                 if (left := left - len(children)) < 0:
                     raise TooLarge(f"it holds over {MOST_FINGERPRINTED:,} values; name a part of it")
                 kept.append(value)
@@ -101,21 +106,25 @@ def fingerprint(value: Any) -> int:
             digest = digests[holder.key] = stack.pop().digest
         if stack:
             stack[-1].digest = zlib.crc32(b"#%d," % digest, stack[-1].digest)
-    return top.digest
+    return [top.digest, *sorted(unread)]
 
 
-def _opened(value: Any, most: int) -> tuple[int, list[Any]]:
+def _opened(value: Any, most: int, unread: set[str]) -> tuple[int, list[Any]]:
     """A checksum of what it is in itself, and the values that it holds."""
     view = view_of(value)
     digest = zlib.crc32(ascii(token(value, -1, 0)).encode())
     if is_code(value) or view.shape in SINGLE_SHAPES:
-        return digest, []
+        return digest, (insides_of(value) or [] if view.shape == "value" else [])
     if view.contents is not None:
         digest = zlib.crc32(contents := view.contents(value), digest)
         if view.shape != "array" or contents.nbytes:  # An array of objects has none.
             return digest, []
     children = [*(stored_in(value) if view.numbers else fields_of(value)).items(), *items_of(value, 0, most)]
     keys = [key for key in islice(dict.keys(value), most) if not is_literal_key(key)] if view.shape == "{:}" else []
+    if not view.shape:
+        if (insides := insides_of(value)) is None:
+            unread.add(name_of(type(value)))
+        keys += insides or []
     return zlib.crc32(ascii([name for name, _ in children]).encode(), digest), [*keys, *(each for _, each in children)]
 
 

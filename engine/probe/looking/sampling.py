@@ -39,7 +39,7 @@ _HARMLESS_CALLS = {
 _PEEK = "__framescope_peek__"
 
 # How, and what. A `value` comes as JSON or as {"text"}, and so does a `place`, which is an object's if it has one. A
-# `truth` is a bool, and a `change` a number that differs when the value does. Any may come as {"error"} instead, with
+# `truth` is a bool, and a `change` the value's `fingerprint`. Any may come as {"error"} instead, with
 # "is_endless" if it must not be tried again.
 Sampled = list[str]
 

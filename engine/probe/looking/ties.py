@@ -175,10 +175,10 @@ class Subject:
         else:
             has_flowed = _is_in(value, held.far) or _is_in(value, held.sources)
             has_flowed = has_flowed or any(_is_in(each, held.sources) for each in self._rects)
+        if goes_by_place and not self.places and not self._has_image:
+            return True  # Such as a group, or an object whose place only a property gives.
         if has_flowed or self._has_image or not goes_by_place or clue.rect[2] * clue.rect[3] >= self._backdrop:
             return has_flowed
-        if not self.places:
-            return True
         is_taken = any(_is_at(clue.rect, box) for each in held.near if (box := box_of(each)) and each is not clue.place)
         return self._is_nearby(clue) and not is_taken
 
@@ -194,7 +194,8 @@ class Subject:
         """Whether it was made for another object of the same kind."""
         if any([*map(type, values)] == [*map(type, self._items)] for values in clue.held.unpacked):
             return True
-        if is_scalar(self.value):
+        is_collection = not self.places and view_of(self.value).length is not None  # Two may share their members.
+        if is_scalar(self.value) or is_collection:
             return False
         first = next((each for each in (*clue.held.near, *clue.held.far) if self._is_alike(each)), None)
         return first is not None and first is not self.value

@@ -31,6 +31,7 @@ class StackSampler:
         self._uncounted = interval * phase  # the game's time since the last grid point
         self._seconds: dict[tuple[Any, ...], float] = {}  # by stack, and whether it ended inside our code
         self._collecting_since = 0.0
+        self._cost = 0.0  # of the last sample
         self._is_on = False
         self._thread: threading.Thread | None = None
         self._game_thread = threading.get_ident()
@@ -63,7 +64,8 @@ class StackSampler:
         if self._is_on and not self._collecting_since:
             now = usage()
             self._take(frame, now.real - self._last.real - now.lost_since(self._last))
-            rest = _REST * (perf_counter() - now.real)
+            earlier_cost, self._cost = self._cost, perf_counter() - now.real
+            rest = _REST * min(self._cost, earlier_cost)  # One slow sample may only have met cold caches.
             seconds = max(self._interval - self._uncounted, rest if rest > 0.001 else 0, _SOONEST_SECONDS)
             self._meter.alarm.postpone(min(seconds, _LATEST_SECONDS), self._interval)
             self._last = usage()

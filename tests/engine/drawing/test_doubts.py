@@ -41,6 +41,7 @@ CASES = {
         "not known",
     ),
     "an object worked into a local": ("", CLEAR + "show_far(point)", "point", "not known"),
+    "a list of what is drawn": ("things = [it]", CLEAR + "screen.blit(it.image, it.rect)", "things", "not known"),
     "near its place": ("copy = [24, 24]", CLEAR + "screen.blit(red, copy)", "point", "not known"),
     "a shared image at an unknown offset": (
         "twin = Thing(40, 5); spots = [(9, 30)]",
