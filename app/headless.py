@@ -21,7 +21,7 @@ def run_headless(arguments: Arguments, spec: GameSpec, seed: int, start_folder: 
     settings = Settings(
         spec, seed, start_folder, EglContext, headless=True, log_sinks=[terminal.log], boot_sets=runner.boot_sets,
         command_names=runner.names, standalone=arguments.mode == "play", dedicated=arguments.dedicated,
-        **recording_settings(arguments, spec, start_folder),
+        reads_standard_input=True, **recording_settings(arguments, spec, start_folder),
     )  # fmt: skip
     session = Session(settings)
     gc.freeze()  # Else a collection in a native game's frame would go through all of our objects too.

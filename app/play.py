@@ -50,7 +50,7 @@ def run_standalone(arguments: Arguments, spec: GameSpec, seed: int, start_folder
         spec, seed, start_folder, qt.new_context, headless=False, paused=arguments.paused, home=home,
         log_sinks=[terminal.log], boot_sets=runner.boot_sets, command_names=runner.names, standalone=True,
         dedicated=arguments.dedicated, listen=arguments.listen, desktop_size=qt.desktop_size,
-        **recording_settings(arguments, spec, start_folder),
+        reads_standard_input=True, **recording_settings(arguments, spec, start_folder),
     )  # fmt: skip
     session = Session(settings)
     engine = session.engine

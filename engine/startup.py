@@ -49,6 +49,7 @@ class Settings:
     desktop_size: Callable[[], tuple[int, int] | None] = lambda: None
     recording: Journal | None = None  # to replay
     record_to: Path | None = None
+    reads_standard_input: bool = False  # for a game's `input()`, which is otherwise asked in the console
 
 
 class Session:
@@ -69,6 +70,7 @@ class Session:
         parts.history.is_inspected = lambda: not settings.standalone or settings.headless or self._is_inspected
         if settings.home is not None and not settings.headless and settings.recording is None:
             parts.debugger.keep_in(game_folder(settings.home, settings.spec))
+        parts.typed_lines.reads_standard_input = settings.reads_standard_input
         self.graphics.desktop_size = settings.desktop_size
         parts.faults.recover = self._recover
         parts.router.menu_is_open = lambda: self._scenes is not None and bool(self._scenes.menus.open)
@@ -192,6 +194,7 @@ class Session:
     def _start_events(self, step: Step) -> None:
         engine = self.engine
         epoch_ms = FIXED_EPOCH_MS if self._settings.headless else time.time_ns() // 1_000_000
+        self.parts.store.start(step)
         if self._recording is None:
             engine.new_run(Journal(self._settings.seed, epoch_ms))
         else:
@@ -261,10 +264,13 @@ class Session:
         if spec.kind == "native":
             from .native.library import NativeGame
 
-            return NativeGame(spec, self.engine, self.parts.supplies, self.parts.hang_seconds)
+            return NativeGame(spec, self.engine, self.parts.supplies, self.parts.hang_seconds, self.parts.store)
         from .hosting.proxy import HostedGame
 
-        return HostedGame(spec, self.engine, self.parts.sound, self.parts.hang_seconds, self.parts.made_up_pads.value)
+        parts = self.parts
+        return HostedGame(
+            spec, self.engine, parts.sound, parts.hang_seconds, parts.made_up_pads.value, parts.store, parts.typed_lines
+        )
 
     def _recover(self, message: str) -> None:
         engine = self.engine

@@ -47,12 +47,14 @@ from .systems.language import Language
 from .systems.machine import Machine
 from .systems.presets import Presets
 from .systems.routing import Router
+from .systems.run_store import RunStore
 from .systems.saves import Saves
 from .systems.scripts import Scripts
 from .systems.search_path import SearchPath
 from .systems.simd import Simd
 from .systems.sound import Sound
 from .systems.tics import Tics
+from .systems.typed_lines import TypedLines
 from .systems.watcher import Watcher
 
 
@@ -87,7 +89,8 @@ class Subsystems:
         scene_commands, cvar_commands = SceneCommands(engine, saves), CvarCommands(engine, self.configs)
         listing, completer = CvarListing(engine), Completer(engine)
         keeping = KeepingCommands(engine, Presets(save_folder), self.configs, start_folder)
-        self.history = history = History(engine, spec, save_folder)
+        self.store, self.typed_lines = RunStore(engine, save_folder), TypedLines(engine)
+        self.history = history = History(engine, spec, save_folder, self.store)
         history.loop.is_sliding, moves = cvar_commands.is_sliding, HistoryCommands(engine, history)
         self.debugger = debugger = Debugger(engine, history, self.hang_seconds)
         questions, transport = Questions(engine, debugger), TransportCommands(engine, spec.kind, history.travel)
@@ -112,6 +115,7 @@ class Subsystems:
             InputCommands(engine, self.router), ContentCommands(files, decls, self.language, watcher),
             RenderCommands(engine, self.graphics, standalone), SoundCommands(engine, self.sound, decls, start_folder),
             scene_commands, self.faults, self.tools, self.machine, self.simd, self.tics, self.configs, keeping,
+            self.typed_lines,
             ObjectCommands(engine, debugger), WatchCommands(engine, debugger, history.travel, start_folder),
             BreakCommands(engine, debugger, transport, moves),
             DrawCommands(engine, debugger, history, self.graphics, questions),
@@ -122,7 +126,7 @@ class Subsystems:
             self.call_log.cvars, self.sound.cvars, self.language.cvars, files.cvars, watcher.cvars,
             history.travel.keeper.cvars, history.previews.cvars, debugger.selection.cvars, debugger.reloader.cvars,
         )  # fmt: skip
-        engine.services += [watcher, self.tics, self.sound, self.call_log, self.configs, questions]
+        engine.services += [watcher, self.tics, self.sound, self.call_log, self.configs, questions, self.typed_lines]
         engine.on_rasterised = lambda: debugger.profiler.note_gpu(self.graphics.gpu_ms)
         decls.builders["gui"] = build_gui
         watcher.on_change = engine.redraw_if_still

@@ -54,10 +54,9 @@ class CommandField(EntryField):
             super().keyPressEvent(event)
 
     def _enter(self) -> None:
-        if text := self.text().strip():
-            if self._history[-1:] != [text]:
-                self._history[:] = [*self._history, text][-HISTORY_LENGTH:]
-            self._target.enter(text)
+        if (text := self.text().strip()) and self._history[-1:] != [text]:
+            self._history[:] = [*self._history, text][-HISTORY_LENGTH:]
+        self._target.enter(self.text())  # Even a blank line is an answer, for a game that is waiting in `input()`.
         self._recalled = 0
         self.setText("")  # Unlike `clear`, this forgets the text for Undo too.
 

@@ -132,6 +132,10 @@ class Engine(EngineState):
         """A fatal error: no more frames run until a restart."""
         self._stop(Outcome(state, Failure(f"fatal error: {message}")))
 
+    def fail_to_replay(self, message: str) -> None:
+        """No frame can be reached. Unlike `fail`, this puts no ending in the history."""
+        self._stopped, self.failure, self.steps_left = "crashed", Failure(message), 0
+
     def tick(self) -> Tick:
         if self._ticking:  # Game code has pumped the host's events.
             return Tick(TickStatus.WAITING, _IDLE_MS)
@@ -253,6 +257,8 @@ class Engine(EngineState):
         self.log.finish_streams()
         was_in_frame, was_rewinding = self._in_frame, self._loading and not self.boot.busy
         on_lost, self._on_lost = self._on_lost, None
+        if outcome.state == "blocked":
+            return self._blocked(outcome)
         if outcome.state != "ran" and on_lost is not None:
             self._loading = self.replay.is_running = self.replay.is_loading = False
             on_lost()
@@ -286,6 +292,17 @@ class Engine(EngineState):
         if outcome.error and not was_repeated:
             self._recover(outcome.error)
         return was_in_frame
+
+    def _blocked(self, outcome: Outcome) -> bool:
+        """The game is stuck in the middle of a frame, through no fault of its own, so the history is left alone."""
+        assert outcome.failure is not None
+        frame = 0 if self.replay.is_loading else self.frame + 1
+        self._in_frame = self._loading = self.replay.is_running = self.replay.is_loading = False
+        if self.boot.busy:
+            self.fail_to_replay(f"a replay cannot start: {outcome.failure.summary}")
+        else:
+            self.on_blocked(frame, outcome.failure.summary)
+        return False
 
     def _settle(self, is_whole: bool, was_hung: bool = False) -> None:
         """A frame, or loading, is over. Unless the game broke off, do again the edits that followed it.
@@ -340,7 +357,8 @@ class Engine(EngineState):
         return not has_input and not any(service.needs_game_after(self.frame + 1) for service in self.services)
 
     def _is_plain_step(self) -> bool:
-        return self.buffer.queue_count == 1 and self.replay.mode == "live" and self.replay.loop is None
+        is_live = self.replay.mode == "live" and self.replay.loop is None and not self.has_game_aside()
+        return self.buffer.queue_count == 1 and is_live
 
     def _recover(self, error: str) -> None:
         self._is_recovering = True
@@ -350,7 +368,7 @@ class Engine(EngineState):
             self._is_recovering = False
 
     def _stop(self, outcome: Outcome, is_in_frame: bool = False) -> None:
-        assert outcome.state != "ran"
+        assert outcome.state != "ran" and outcome.state != "blocked"  # noqa: PT018
         replay, failure = self.replay, outcome.failure or Failure("")
         self._stopped, self.failure, self.steps_left = outcome.state, outcome.failure, 0
         self.skip_gap()

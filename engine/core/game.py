@@ -66,9 +66,9 @@ class LineStop:
 
 
 class Outcome(NamedTuple):
-    """How loading, or a frame, turned out."""
+    """How loading, or a frame, turned out. A replay is `blocked` before an effect that it must not have."""
 
-    state: Literal["ran", "ended", "crashed", "hung"]
+    state: Literal["ran", "ended", "crashed", "hung", "blocked"]
     failure: Failure | None = None
     digest: Callable[[], int] = int  # of its picture; asked for once the next frame is under way
     update_ms: float = 0.0
@@ -134,6 +134,9 @@ class GameLibrary(ABC):
     wait_ms: int | None = None  # how long the last frame asks to last; None if it is uncapped
     why_no_checkpoints = ""  # as it was when one was last asked for
     budget_ms = 0  # a frame's length at the rate that the game aims for; 0 if it has none
+    is_tied = False  # to a connection, a program or a database, which only the live process can go on with
+    is_unrepeatable = False  # whether a replay would be blocked in the live frame that has just run
+    is_waiting_for_line = False  # from `input()`
     ahead_ms: int | None = None  # the length of a frame that it has begun unasked: see `issue_ticket`
 
     @property
@@ -218,6 +221,10 @@ class GameLibrary(ABC):
         if "error" in answers[0]:
             raise CommandError(answers[0]["error"])
         return answers[0]["value"]
+
+    def set_aside(self) -> Checkpoint | None:
+        """Keep the live game as it is through the `begin_reload` that follows. It can be restored once."""
+        return None
 
     def sync_cvars(self) -> Job[None]:
         """Wait until the registry and the game agree on the cvars and their values."""

@@ -24,8 +24,12 @@ EndingState = Literal["ended", "crashed", "hung", "cut"]  # "cut": the recording
 # code: each source file's hash. files: each file that the game wrote, as it was before. bookmarks: names, by frame.
 # spikes: the length and the cause of slow frames, by frame.
 # caps: the frame cap from that frame on. retimed: the dt of a frame whose cap has been changed since, by frame.
-Table = Literal["about", "setup", "starting", "code", "files", "bookmarks", "spikes", "caps", "retimed"]
-BY_FRAME: tuple[Table, ...] = ("bookmarks", "spikes", "caps", "retimed")
+# replies: the name of the private file that has what the outside world said, from that frame on.
+# typed: the lines that a frame read from standard input, as a JSON object by their numbers.
+Table = Literal[
+    "about", "setup", "starting", "code", "files", "bookmarks", "spikes", "caps", "retimed", "replies", "typed"
+]
+BY_FRAME: tuple[Table, ...] = ("bookmarks", "spikes", "caps", "retimed", "replies", "typed")
 
 
 class FrameInput(NamedTuple):

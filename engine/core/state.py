@@ -38,6 +38,8 @@ class EngineState:
         self.plan: Callable[[], Plan] = dict  # what the probe is to do in the frame that is about to run, or to go on
         self.feed_script: Callable[[], bool] = lambda: False  # Queues a command that must come before the next frame.
         self.on_spoilt: Callable[[], None] = lambda: None
+        self.on_blocked: Callable[[int, str], None] = lambda frame, why: None  # A replay cannot run that frame.
+        self.has_game_aside: Callable[[], bool] = lambda: False  # whether the live game waits at the newest frame
         self.on_rasterised: Callable[[], None] = lambda: None
         self.changes = 0  # to what a panel shows, that no frame, log line or reply tells of
         self.has_window = False

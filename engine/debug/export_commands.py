@@ -33,7 +33,7 @@ class ExportCommands:
             return str(path)  # It is up to date, and must stay the file that is being written.
         if len(data := whole_recording(self._engine.journal, self._history.originals)) > LARGEST:
             raise CommandError(f"the recording would be larger than the limit of {LARGEST >> 20} MiB")
-        return write_for_user(path, data)
+        return write_for_user(path, data, is_private=True)  # It has the game's saves, and all that was typed.
 
     @command("export")
     def export(self, call: Call, file: FileName, first: int | None = None, last: int | None = None) -> Job[str]:

@@ -61,6 +61,8 @@ class ObjectCommands:
     def find(self, *text: str) -> Job[list[dict[str, Any]]]:
         """List the game's values whose name or type, or whose text, has TEXT in it."""
         found = yield from self._engine.require_game().answer_to("search", text=" ".join(text))
+        if not found["is_whole"]:
+            self._engine.log.warning("only a part of the game's values was searched, so there may be more")
         return [{name: row[name] for name in _LISTED} for row in found["rows"]]
 
     @command("pick", at_line=True, show=lambda path: path or "nothing is there")

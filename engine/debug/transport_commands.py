@@ -41,7 +41,7 @@ class TransportCommands:
         engine.skip_gap()
         if engine.state != "ended":
             engine.steps_left += frames
-        earlier = engine.replay.divergence
+        earlier, blocks = engine.replay.divergence, self._travel.blocks
         try:
             yield from self._wait_for_hung_frame()
             while engine.steps_left or engine.is_on_its_way:
@@ -49,6 +49,7 @@ class TransportCommands:
         except GeneratorExit:  # Whoever asked has left.
             engine.steps_left = 0
             raise
+        self._travel.require_not_blocked_since(blocks)
         if engine.replay.divergence not in (None, earlier):
             raise CommandError(str(engine.replay.divergence))
         self._engine.require_no_failure()

@@ -73,6 +73,11 @@ class Scanner(Service):
             self._problems.append("the search was stopped")
             self._turn_back()
 
+    def blocked(self, why: str) -> None:
+        self._problems.append(why)
+        if self.search is not None:
+            self._turn_back()
+
     def give_way(self) -> None:
         self._problems += ["the search gave way to another command"] * (self.search is not None)
         self.search = None

@@ -30,6 +30,7 @@ class Kept:
     checkpoint: Checkpoint
     weight: int = 0
     is_weighed: bool = False
+    is_pinned: bool = False  # It follows a frame that cannot be replayed.
 
 
 class Checkpoints:
@@ -107,6 +108,7 @@ class Checkpoints:
             gaps = np.full(len(frames), np.inf)
             gaps[1:-1] = (frames[2:] - frames[:-2]) / self._spacings(frames[1:-1] - cursor)
             gaps[frames == pinned] = gaps[max(0, int(np.searchsorted(frames, cursor, "right")) - 1)] = np.inf
+            gaps[[each.is_pinned for each in self.kept]] = np.finfo(float).max
             spare, most = int(gaps.argmin()), MOST_FORKS if self.are_forks else MOST_COPIES
             if gaps[spare] > 1 and budget and weight <= budget * _BUDGET_USED and len(frames) <= most:
                 return

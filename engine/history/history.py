@@ -11,6 +11,7 @@ from ..core.errors import CommandError, FatalError, counted
 from ..core.journal import Journal
 from ..core.spec import VERSION, GameSpec
 from ..systems.files import reason
+from ..systems.run_store import RunStore
 from .futures import Futures
 from .loop import Loop
 from .originals import Originals
@@ -18,9 +19,15 @@ from .previews import Previews
 from .recorder import Recorder, file_away, make_way, new_crash_file, prune
 from .travel import Travel
 
+_CORRECTED = (
+    "it was recorded by an earlier Framescope, and may rest on a result that has since been corrected: "
+    "the opening events, when input is seen, a Clock's statistics, music's loops and fades, a class's hash, "
+    "a poked value's type, or an argument error"
+)
+
 
 class History:
-    def __init__(self, engine: Engine, spec: GameSpec, save_folder: Path) -> None:
+    def __init__(self, engine: Engine, spec: GameSpec, save_folder: Path, store: RunStore) -> None:
         self.is_inspected: Callable[[], bool] = lambda: True
         self.travel = Travel(engine, lambda: self.is_inspected())
         self.loop = Loop(engine, self.travel)
@@ -31,7 +38,8 @@ class History:
         self.on_forget: Callable[[int], None] = lambda frame: None
         self.on_parting: Callable[[int], None] = lambda frame: None  # Other frames are to follow that one.
         self._folder = save_folder / "recordings"
-        self.originals = Originals(spec.folder, spec.cwd, self._folder / "files")
+        self.originals = Originals(spec.folder, spec.cwd, self._folder / "files", store)
+        self._store = store
         self._engine = engine
         self._spec = spec
         self.travel.on_leaving = self.previews.leave
@@ -49,6 +57,9 @@ class History:
         replay.on_forget, replay.on_branch, replay.on_diverged = self._forget, self._branch, self.travel.diverged
         replay.on_code_changed = lambda file: engine.log.warning(f"the code differs from what was recorded: {file}")
         self.futures, self.recorder = Futures(), None
+        for path in replay.journal.tables["files"]:
+            replay.versions.note_written(path)
+        self._store.journal_originals()
         self.travel.differences *= replay.is_foreign
         self.previews.reset()
         self.on_cut()
@@ -74,6 +85,8 @@ class History:
         if ending is not None and how:
             how += "it is cut off" if ending.state == "cut" else f"the game {ending.state}: {ending.summary}"
         engine.log.write("notice", f"The recording has {counted(engine.journal.newest, 'frame')}{how}")
+        if "format" in engine.journal.tables["about"] and self._spec.kind != "native":
+            self.travel.differences.append(_CORRECTED)
         if engine.real_time:
             self.travel.go(engine.journal.newest)
 
@@ -144,7 +157,7 @@ class History:
     def _forget(self, frame: int) -> None:
         engine = self._engine
         engine.log.outdate(frame)
-        for part in (self.travel, self.futures, self.previews, self.loop):
+        for part in (self.travel, self.futures, self.previews, self.loop, self._store):
             part.forget(frame)
         self.on_forget(frame)
         if engine.game is not None:

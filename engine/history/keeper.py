@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from ..core.cvar import CvarFlag, CvarGroup
 from ..core.engine import Engine
+from ..core.game import Checkpoint
 from ..core.replay import Hands
 from ..core.service import Service
 from .checkpoints import Checkpoints, Kept
@@ -53,7 +54,12 @@ class Keeper(Service):
         if busy_ms := engine.journal.busy_ms[max(0, engine.frame - 3) : engine.frame]:  # The last may not be in yet.
             frame_ms = min(busy_ms) + _OUR_MS_A_FRAME[engine.game.runs_apart]
             checkpoints.frame_ms += (frame_ms - checkpoints.frame_ms) / min(engine.frame, 100)
-        if engine.game.ahead_ms is None and self.needs_game_after(engine.frame):
+        if engine.game.ahead_ms is not None:
+            return
+        if engine.game.is_unrepeatable:  # Only a checkpoint can lead to the frames after this one.
+            if (kept := self._take(has_edits=False)) is not None:
+                kept.is_pinned = True
+        elif self.needs_game_after(engine.frame):
             self._take(has_edits=False)
 
     def needs_game_after(self, frame: int) -> bool:
@@ -102,13 +108,18 @@ class Keeper(Service):
         self.next_try = engine.frame + self._wait_frames if was_refused else 0
         if checkpoint is None:
             return None
+        checkpoint.is_exact &= not self.is_inexact
+        self.checkpoints.add(kept := self.entry_for(checkpoint, has_edits))
+        self._has_grown = True
+        return kept
+
+    def entry_for(self, checkpoint: Checkpoint, has_edits: bool) -> Kept:
+        """Describe a CHECKPOINT of the cursor's frame, which HAS_EDITS if they have been applied to it."""
+        engine, replay = self._engine, self._engine.replay
         edits = engine.journal.edits.get(engine.frame, ()) if has_edits else ()
         # A hosted game may have moved the pointer itself, which no event tells.
         hands = replay.hands if engine.events.pending else Hands(replay.hands.down, engine.events.pointer)
-        checkpoint.is_exact &= not self.is_inexact
-        self.checkpoints.add(kept := Kept(engine.frame, edits, hands, checkpoint))
-        self._has_grown = True
-        return kept
+        return Kept(engine.frame, edits, hands, checkpoint)
 
     def take_to_come_back_to(self) -> Kept | None:
         """Even if the game does not repeat. A process must have forked before it is left, so it is asked something."""

@@ -1,22 +1,24 @@
 """How the files that a game overwrote go into a recording, and come out of one.
 
 A game may unpickle or evaluate what it reads. So a recording holds only contents that cannot be code. Others stay in a
-folder on the machine that made it, and it holds their hash.
+private folder on the machine that made it, and it holds their hash.
 """
 
+import base64
 import contextlib
 import hashlib
 import json
 import os
 import re
+import shutil
 from pathlib import Path
 
-from ..core.errors import CommandError
-from ..probe.shadow import ABSENT, FOLDER, LARGEST_KEPT, decoded, encoded
-from ..systems.files import read_bytes, write_atomically
+from ..probe.sandbox.file_states import FileState, describe, require_room
+from ..systems.files import keep_newest, make_private_folder, write_atomically
+from ..systems.run_store import RunStore
 
 _LARGEST_INSIDE = 1 << 20
-_MOST_STORED = 50
+_MOST_STORED, _MOST_BYTES_STORED = 50, 1 << 30
 _INERT_TEXT = re.compile(rb"[\w\s.,:;=+\-/#\[\]{}<>|!?'\"]*")  # Without brackets, neither Python nor pickle can call.
 _HASH = re.compile(r"#[0-9a-f]{64}")
 
@@ -31,45 +33,69 @@ def is_inert(path: str, data: bytes) -> bool:
 
 
 class Originals:
-    def __init__(self, game_folder: Path, working_folder: Path, store: Path) -> None:
+    def __init__(self, game_folder: Path, working_folder: Path, store: Path, run: RunStore) -> None:
         """Paths below the game's folder, its working one or the user's home mean the same on another machine."""
         self._store = store
+        self._run = run
         roots = {"<game>": game_folder, "<cwd>": working_folder, "~": Path(os.path.expanduser("~"))}
         self._roots = {name: os.path.realpath(root) for name, root in roots.items()}
 
     def for_recording(self, path: str, state: str) -> tuple[str, str]:
-        if state not in (ABSENT, FOLDER) and not is_inert(path, data := decoded(state)):
-            state = "#" + hashlib.sha256(data).hexdigest()
+        if _HASH.fullmatch(state):
+            copy = Path(self._run.ledger.scratch, state[1:])
             with contextlib.suppress(OSError):
-                write_atomically(self._store / state[1:], data)
-                for old in sorted(self._store.iterdir(), key=os.path.getmtime)[:-_MOST_STORED]:
-                    old.unlink()
+                if copy.stat().st_size <= _LARGEST_INSIDE and is_inert(path, data := copy.read_bytes()):
+                    state = "=" + base64.b64encode(data).decode()
+                else:
+                    self._keep(copy)
         for name, root in self._roots.items():
             if path.startswith(root + os.sep):
                 return name + path[len(root) :].replace(os.sep, "/"), state
         return path, state
 
     def from_recording(self, notes: dict[str, str]) -> tuple[dict[str, str], list[str]]:
-        """Return those that can be had, and the paths of the others."""
-        found, missing = {}, []
-        for name, state in notes.items():
+        """Give the run's ledger a recording's files. Return their notes by full path, and those that are missing."""
+        by_path, missing = {}, []
+        for name, note in notes.items():
             root, _, rest = name.partition("/")
             path = os.path.abspath(os.path.join(self._roots[root], rest) if root in self._roots else name)
-            if (usable := self._usable(path, state)) is None:
+            if (state := self._state(path, note)) is None:
                 missing.append(path)
+                # The replay may read what is there now, but not build on it.
+                state = describe(path)
+                if state.kind == "file":
+                    why = f"{path} is not as it was when this was recorded"
+                    self._run.ledger.add_original(path, state._replace(kind="unknown", copy=path, detail=why))
+                by_path[path] = note if _HASH.fullmatch(note) else "unknown"
             else:
-                found[path] = usable
-        return found, missing
+                self._run.ledger.add_original(path, state)
+                by_path[path] = f"#{os.path.basename(state.copy)}" if state.kind == "file" else state.kind
+        return by_path, missing
 
-    def _usable(self, path: str, state: str) -> str | None:
-        if state in (ABSENT, FOLDER):
-            return state
-        if not _HASH.fullmatch(state):
-            with contextlib.suppress(ValueError):
-                return state if state.startswith("=") and is_inert(path, decoded(state)) else None
-            return None
-        for candidate in (self._store / state[1:], Path(path)):
-            with contextlib.suppress(CommandError):
-                if hashlib.sha256(data := read_bytes(candidate, LARGEST_KEPT)).hexdigest() == state[1:]:
-                    return encoded(data)
+    def _keep(self, copy: Path) -> None:
+        make_private_folder(self._store)
+        kept = self._store / copy.name
+        if not kept.exists():
+            try:
+                os.link(copy, kept)
+            except OSError:  # They are on different disks.
+                require_room(str(self._store), copy.stat().st_size)
+                shutil.copy(copy, kept)
+        kept.touch()
+        keep_newest(self._store, _MOST_STORED, _MOST_BYTES_STORED)
+
+    def _state(self, path: str, note: str) -> FileState | None:
+        ledger = self._run.ledger
+        if note == "absent":
+            return FileState("absent")
+        if note == "folder":
+            return FileState("folder")
+        if note.startswith("="):
+            with contextlib.suppress(ValueError, OSError):
+                if is_inert(path, data := base64.b64decode(note[1:])):
+                    write_atomically(copy := Path(ledger.scratch, hashlib.sha256(data).hexdigest()), data)
+                    return FileState("file", size=len(data), copy=str(copy))
+        for candidate in (str(self._store / note[1:]), path) if _HASH.fullmatch(note) else ():
+            if os.path.basename((state := ledger.capture(candidate)).copy) == note[1:]:
+                return state
         return None

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from ..core.errors import FatalError
 from ..core.journal import Journal
 from ..core.log import Log
-from ..systems.files import reason
+from ..systems.files import private_opener, reason
 from .originals import Originals
 from .recording import ENDING, FIRST_WORDS, LARGEST, Encoder
 
@@ -31,8 +31,10 @@ class Recorder:
     def start(self, journal: Journal) -> None:
         """Write all of JOURNAL, and then each row as it is added. Raise `OSError` if the file cannot be made."""
         self.stop()
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        self._file, self._encoder, self._size = self.path.open("wb", buffering=0), Encoder(self._originals), 0
+        self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        self._file = open(self.path, "wb", buffering=0, opener=private_opener)  # noqa: SIM115 (`stop` closes it)
+        self._encoder = Encoder(self._originals)
+        self._size = 0
         self._write(self._encoder.start(journal))
         journal.on_record = lambda row: self._write(self._encoder.lines([row])) if self._file else None
 

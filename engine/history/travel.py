@@ -5,6 +5,7 @@ from functools import partial
 from typing import Protocol
 
 from ..core.engine import Engine
+from ..core.errors import CommandError
 from ..core.events import EventQueue
 from ..core.jobs import Job, Pause
 from ..core.replay import Divergence, Hands
@@ -27,6 +28,8 @@ class Errand(Protocol):
 
     def give_way(self) -> None: ...
 
+    def blocked(self, why: str) -> None: ...
+
 
 class Travel(Service):
     def __init__(self, engine: Engine, is_wanted: Callable[[], bool]) -> None:
@@ -40,7 +43,12 @@ class Travel(Service):
         self.differences: list[str] = []  # between this run's surroundings and a recording's
         self._engine = engine
         self._is_wanted = is_wanted
+        self._aside: Kept | None = None  # the live game, while a fresh start replays its past
+        self.blocks = 0  # how often a replay has been stopped short
+        self.why_blocked = ""
         engine.on_spoilt = lambda: self.go(self.destination, must_restore=True)
+        engine.on_blocked = self._blocked
+        engine.has_game_aside = lambda: self._aside is not None
         self.reset()
 
     def reset(self) -> None:
@@ -48,6 +56,7 @@ class Travel(Service):
             self.errand.give_way()
         self.via: int | None = None  # The replay must begin no later than this.
         self.keeper.reset()
+        self._drop_aside()
         self.origin = 0  # where the replay that is under way began
         self.found: Divergence | None = None  # the latest, whether or not the game is still in it
         self._must_restore = self._is_verifying = self._is_from_copy = self._has_run = False
@@ -113,14 +122,23 @@ class Travel(Service):
             engine.goal, engine.is_rerouting, self._is_verifying, self._set_aside = None, False, False, None
 
     def arrival(self) -> Job[None]:
+        """Wait for the cursor to come to rest. Raise `CommandError` if the replay had to stop short."""
+        blocks = self.blocks
         try:
             while self._engine.is_on_its_way:
                 yield Pause.WAITING
         except GeneratorExit:  # Whoever asked has left.
             self.stop()
             raise
+        self.require_not_blocked_since(blocks)
+
+    def require_not_blocked_since(self, blocks: int) -> None:
+        if self.blocks != blocks:
+            raise CommandError(self.why_blocked)
 
     def forget(self, frame: int) -> None:
+        if self._aside is not None and frame < self._aside.frame:
+            self._drop_aside()
         self.checkpoints.drop_after(frame)
         self.found = self.found if self.found and self.found.frame <= frame else None
 
@@ -175,6 +193,8 @@ class Travel(Service):
                 self._set_aside = engine.events, engine.replay.is_taken_over
             self._must_be_exact = True
             self.go(engine.frame if engine.goal is None else engine.goal, must_restore=True)
+        if self._has_caught_up():
+            self.go(engine.frame, must_restore=True)
         if engine.goal is not None and not engine.is_rerouting:
             has_arrived = engine.frame >= engine.goal or engine.state not in ("running", "paused")
             if has_arrived:
@@ -211,7 +231,7 @@ class Travel(Service):
         is_from_start = self._is_verifying and not self._must_restore
         exactly = self._must_be_exact or engine.goal > len(engine.journal.hashes)
         latest = engine.goal if self.via is None else min(engine.goal, self.via)
-        kept = None if is_from_start else self.checkpoints.best_for(latest, engine.journal, exactly)
+        kept = None if is_from_start else self._aside_at(engine.goal) or self._best_for(latest, exactly)
         if is_from_start:
             is_edited = replay.versions.is_outdated()
             goes_on = is_true and replay.is_foreign and not (self._has_run or replay.evaluated or is_edited)
@@ -219,12 +239,15 @@ class Travel(Service):
                 replay.try_new_code()
         else:
             is_near = kept is None or kept.frame <= engine.frame + self.checkpoints.spacing(0)
-            goes_on = is_true and engine.frame <= latest and is_near
+            goes_on = is_true and engine.frame <= latest and is_near and (kept is None or kept is not self._aside)
+        is_leaving_live = is_true and not goes_on and self._is_at_live_end()
+        if is_leaving_live and game.is_tied:  # A checkpoint's process would take the place of the live one.
+            kept = None
         if (
             not goes_on
             and kept is not None
             and is_true
-            and not (self.errand or self._is_leaving)
+            and not (self.errand or self._is_leaving or self._aside)
             and self._is_at_a_clean_end()
         ):
             self._is_leaving = True
@@ -238,11 +261,72 @@ class Travel(Service):
         if kept is None:
             self.checkpoints.drop_after(-1)
             self.origin = 0
+            if is_leaving_live and not replay.changed_code and (live := game.set_aside()) is not None:
+                self._aside = self.keeper.entry_for(live, has_edits=True)
             engine.rewind(game.begin_reload, 0, Hands(), 0, None)
         else:
             self.origin = kept.frame
+            if kept is self._aside:
+                self._aside = None
+                self.checkpoints.drop_after(-1)  # They go with the process that replayed.
             restore, on_lost = partial(game.begin_restore, kept.checkpoint), partial(self._lost, kept)
             engine.rewind(restore, kept.frame, kept.hands, len(kept.edits), on_lost)
+
+    def _best_for(self, frame: int, exactly: bool = False) -> Kept | None:
+        return self.checkpoints.best_for(frame, self._engine.journal, exactly)
+
+    def _is_at_live_end(self) -> bool:
+        replay = self._engine.replay
+        return replay.mode == "live" and not (replay.is_behind or replay.is_foreign) and self._aside is None
+
+    def _aside_at(self, frame: int) -> Kept | None:
+        """The live game, if it is waiting at FRAME and nobody needs to see the frames before it run."""
+        if self._aside is not None and (self._aside.checkpoint.is_lost or self._engine.replay.changed_code):
+            self._drop_aside()
+        is_free = self._engine.replay.loop is None and (self.errand is None or self.errand.is_returning)
+        return self._aside if self._aside is not None and self._aside.frame == frame and is_free else None
+
+    def _has_caught_up(self) -> bool:
+        """Whether a replay has come to the frame where the live game waits, and so should hand back to it."""
+        engine = self._engine
+        if self._aside is None or engine.is_rerouting or engine.goal not in (None, engine.frame):
+            return False
+        engine.replay.settle()
+        return not engine.is_rerouting and self._aside_at(engine.frame) is not None
+
+    def _drop_aside(self) -> None:
+        aside, self._aside = self._aside, None
+        if aside is not None:
+            aside.checkpoint.discard()
+
+    def _blocked(self, frame: int, why: str) -> None:
+        """A replay cannot run FRAME. Go round it by a checkpoint, or else come to rest just before it."""
+        engine, errand, goal = self._engine, self.errand, self._engine.goal
+        needs_every_frame = self._is_verifying or (errand is not None and not errand.is_returning)
+        if goal is not None and not needs_every_frame:
+            kept = self._best_for(goal)
+            if kept is not None and kept.frame >= frame:
+                self.via = None
+                self.go(goal, must_restore=True)
+                return
+        text = f"a replay cannot go through frame {frame}: {why}" if frame else f"a replay cannot start: {why}"
+        if errand is not None and not errand.is_returning:
+            errand.blocked(text)
+            self._must_restore = True
+            return
+        if errand is not None:
+            errand.blocked(text)
+        if goal is None and not engine.paused:  # No command is there to say it.
+            engine.log.error(text)
+        self.blocks, self.why_blocked = self.blocks + 1, text
+        self._is_verifying, self.via, engine.replay.loop = False, None, None
+        engine.halt()
+        reachable = [*self.checkpoints.kept, *filter(None, [self._aside])]
+        if frame or reachable:
+            self.go(frame - 1 if frame else reachable[0].frame, must_restore=True)
+        else:
+            engine.goal, engine.is_rerouting = None, False
+            engine.fail_to_replay(text)
 
     def _is_about_to_run_unchecked(self) -> bool:
         engine, replay = self._engine, self._engine.replay

@@ -1,24 +1,28 @@
-"""The engine's end of a forked checkpoint."""
+"""The engine's end of a hosted game's checkpoints: a forked copy of its process, or the live process set aside."""
 
 import contextlib
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..core.game import Checkpoint
 from ..probe.wire import Wire
+from .process import GameProcess
+
+
+class Known(NamedTuple):
+    """What the engine knew of the game when the checkpoint was taken."""
+
+    attributes: dict[str, Any]
+    restart_notes: dict[str, str]
+    sounds: object
 
 
 class Dormant(Checkpoint):
     """A copy of the game's process. It exits when its socket closes, so it cannot outlive us."""
 
-    def __init__(
-        self, wire: Wire, known: dict[str, Any], restart_notes: dict[str, str], sounds: object, sources: frozenset[str]
-    ) -> None:
-        self.sources = sources  # the game's files that it has compiled
-        self.known = known  # what the engine knew of the game just then
-        self.restart_notes = restart_notes
-        self.sounds = sounds
+    def __init__(self, wire: Wire, known: Known) -> None:
+        self.known = known
         self.wire = wire
         self._pid = 0
 
@@ -44,3 +48,24 @@ class Dormant(Checkpoint):
 
     def discard(self) -> None:
         self.wire.close()
+
+
+class SetAside(Checkpoint):
+    """The live process itself, paused at the newest frame with its connections, while another replays the past."""
+
+    def __init__(self, process: GameProcess, known: Known, picture: dict[str, int] | None) -> None:
+        self.process: GameProcess | None = process  # None once it has been taken back or discarded
+        self.known = known
+        self.picture = picture
+
+    @property
+    def is_lost(self) -> bool:
+        return self.process is None or self.process.exit_status() is not None
+
+    def weigh(self) -> int:
+        return 0
+
+    def discard(self) -> None:
+        process, self.process = self.process, None
+        if process is not None:
+            process.stop(is_parked=True)

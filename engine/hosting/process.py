@@ -112,7 +112,7 @@ class GameProcess:
         """Send a message that the process answers by forking. Return the wire to the copy."""
         if not self._has_forked:
             self._has_forked = True
-            _adopt_orphans(True)
+            _adopt_orphans(self, True)
         ours, theirs = socket.socketpair()
         ours.setblocking(False)
         self._wires.add(wire := Wire(ours))
@@ -160,7 +160,7 @@ class GameProcess:
             with contextlib.suppress(ChildProcessError):
                 while os.waitpid(-self._group, 0):
                     pass
-            _adopt_orphans(False)
+            _adopt_orphans(self, False)
 
     def _spawn(self, spec: GameSpec, seed: int, descriptors: tuple[int, ...], group: int) -> "subprocess.Popen[bytes]":
         environment = {
@@ -188,9 +188,16 @@ class GameProcess:
             raise FatalError(f"cannot run {spec.python}: {reason(error)}. Choose another with --python.") from None
 
 
-def _adopt_orphans(adopts: bool) -> None:
+_with_checkpoints: weakref.WeakSet[GameProcess] = weakref.WeakSet()
+
+
+def _adopt_orphans(process: GameProcess, adopts: bool) -> None:
     """Only a parent learns how a process died, and a checkpoint outlives the one that forked it."""
-    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, int(adopts), 0, 0, 0)
+    if adopts:
+        _with_checkpoints.add(process)
+    else:
+        _with_checkpoints.discard(process)
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, int(bool(_with_checkpoints)), 0, 0, 0)
 
 
 def _nameless_file() -> int:

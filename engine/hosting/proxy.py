@@ -18,13 +18,15 @@ from ..core.versions import encoded
 from ..core.window import Wishes
 from ..probe.declarations import portable_digest
 from ..probe.probe import Plan
+from ..probe.sandbox.sandbox import GoingLive
 from ..probe.tracing import Order
 from ..probe.unsupported import not_supported
 from ..probe.wire import Message
-from ..systems.shadow_folders import ShadowFolders
+from ..systems.run_store import RunStore
 from ..systems.sound import Sound
 from ..systems.speakers import length_in_seconds
-from .checkpoints import Dormant
+from ..systems.typed_lines import TypedLines
+from .checkpoints import Dormant, Known, SetAside
 from .news import startup_step, with_news
 from .process import GameProcess
 from .questions import Questions
@@ -36,7 +38,16 @@ from .source_edits import SourceEdits
 from .stacks import death, failure_with_stack
 from .tuning import Tuning
 
-_KNOWN = ("title", "size", "wait_ms", "budget_ms", "wishes")  # They go back with a checkpoint.
+_KNOWN = (
+    "title",
+    "size",
+    "wait_ms",
+    "budget_ms",
+    "wishes",
+    "is_tied",
+    "_compiled",
+    "_threads_line",
+)  # They go back with a checkpoint.
 _MAY_CHANGE_THE_GAME = ("eval", "poke", "reload")
 
 
@@ -44,7 +55,16 @@ class HostedGame(GameLibrary):
     runs_apart = True
     why_no_checkpoints = "" if sys.platform == "linux" else "forking is safe only on Linux"
 
-    def __init__(self, spec: GameSpec, engine: Engine, sound: Sound, hang_seconds: Variable, made_up_pads: int) -> None:
+    def __init__(
+        self,
+        spec: GameSpec,
+        engine: Engine,
+        sound: Sound,
+        hang_seconds: Variable,
+        made_up_pads: int,
+        store: RunStore,
+        typed_lines: TypedLines,
+    ) -> None:
         if spec.toolkit:
             raise FatalError(not_supported(spec.toolkit))
         self.title = spec.name
@@ -68,7 +88,14 @@ class HostedGame(GameLibrary):
         self._requests = Requests(lambda: self._process.wire if self._can_answer() else None, engine.time.real_ms)
         self._questions = Questions(self._requests, engine.time.real_ms)
         self._stop: LineStop | None = None
-        self._shadows = ShadowFolders()
+        self._store = store
+        self._typed_lines = typed_lines
+        self._wanted_line: int | None = None  # the number of the line that the game's loop is waiting for
+        self._threads_line: int | None = None  # likewise for another thread
+        self._is_live = False  # whether the process uses the real files and the network
+        self._is_flushing = False  # whether the last live process was left time to write out its buffers
+        self._aside: SetAside | None = None
+        self._has_returned = False  # to the process that was set aside, which `poll` has yet to say
         self._sources: dict[str, None] = {}
         self._compiled: frozenset[str] = frozenset()  # those of them that this process has compiled
         self._published: dict[str, int] | None = None
@@ -95,12 +122,15 @@ class HostedGame(GameLibrary):
             "launch", script=str(spec.script or ""), module=spec.module, function=spec.function,
             arguments=spec.arguments, seed=journal.seed, epoch_ms=journal.epoch_ms,
             pads=pads, real_pads=self._engine.real_time and not replay.is_foreign,
-            shadow="" if replay.mode == "live" else self._shadows.fresh(), originals=journal.tables["files"],
+            scratch=self._store.ledger.scratch, stretches=self._store.stretches(),
+            live=self._store.go_live(first_frame=0) if replay.may_write else None,
             sources=encoded(replay.versions.originals),
         )  # fmt: skip
+        self._is_live = replay.may_write
 
     def begin_reload(self) -> None:
-        self._process.stop(self._is_parked)
+        if self._aside is None or self._aside.process is not self._process:
+            self._process.stop(self._is_parked)
         self._leave_process(restart_notes={})
         self._published, self.wishes = None, Wishes()
         self._compiled = frozenset()
@@ -110,26 +140,29 @@ class HostedGame(GameLibrary):
     def checkpoint(self) -> Checkpoint | None:
         if sys.platform != "linux" or self._finished or not self._can_answer():
             return None
-        known, notes = {name: getattr(self, name) for name in _KNOWN}, dict(self._tuning.restart_notes)
-        return Dormant(self._process.fork("checkpoint"), known, notes, self._sounds.keep(), self._compiled)
+        return Dormant(self._process.fork("checkpoint"), self._known())
+
+    def set_aside(self) -> Checkpoint | None:
+        if not (self._is_live and self._is_parked and self._can_answer()) or self._finished:
+            return None
+        self._aside = SetAside(self._process, self._known(), self._published)
+        return self._aside
 
     def begin_restore(self, checkpoint: Checkpoint) -> None:
+        if isinstance(checkpoint, SetAside):
+            self._take_back(checkpoint)
+            return
         assert isinstance(checkpoint, Dormant)
-        originals = self._engine.journal.tables["files"]
-        self._process.switch_to(checkpoint.wire, may_flush=bool(originals) and self._is_parked)
-        self._leave_process(checkpoint.restart_notes)
-        vars(self).update(checkpoint.known)
-        self._compiled = checkpoint.sources
-        self._sounds.silence(checkpoint.sounds)
+        self._store.ledger.refresh()
+        may_flush = self._is_live and bool(self._store.ledger.originals) and self._is_parked and not self._dead
+        self._is_flushing |= may_flush
+        self._process.switch_to(checkpoint.wire, may_flush)
+        self._recall(checkpoint.known)
         self._busy_since_ms = self._engine.time.real_ms()
         sources = self._engine.replay.versions.originals
-        imported_later = {file: source for file, source in sources.items() if file not in checkpoint.sources}
+        imported_later = {file: source for file, source in sources.items() if file not in self._compiled}
         wire = self._process.fork(
-            "wake",
-            shadow=self._shadows.fresh(),
-            originals=originals,
-            shown=self._published,
-            sources=encoded(imported_later),
+            "wake", stretches=self._store.stretches(), shown=self._published, sources=encoded(imported_later)
         )
         checkpoint.replace(wire)
 
@@ -142,6 +175,10 @@ class HostedGame(GameLibrary):
         events, replay = [event.plain() for event in entered.events], self._engine.replay
         if replay.mode == "live":
             self._sounds.resume(entered.time_ms - entered.dt_ms)
+        if (how := self._go_live_if_due(entered.number)) is not None:
+            self._process.wire.send("go_live", how=how)
+        self._store.frame_began(entered.number)
+        self.is_unrepeatable = False
         if self.ahead_ms is not None:
             self.ahead_ms, self._busy_since_ms = None, self._engine.time.real_ms()
             return
@@ -153,7 +190,7 @@ class HostedGame(GameLibrary):
             events=events,
             mouse_over=entered.mouse_over,
             has_more=self._engine.steps_left > 0 or self._engine.goal is not None,
-            is_live=replay.may_write,
+            lines=self._lines_for_thread(entered.number),
             is_timed=replay.mode != "repeat" or self._engine.goal is None,  # A seek has no use for a second timing.
             plan=plan,
         )
@@ -168,14 +205,20 @@ class HostedGame(GameLibrary):
 
     @property
     def has_news(self) -> bool:
-        return bool(self._process.wire.inbox)
+        return self._has_returned or bool(self._process.wire.inbox)
 
     def go_on(self, order: Order | None) -> None:
         self._stop = None
         self._begin("go_on", order=order)
 
     def poll(self) -> Outcome | None:
+        if self._has_returned:
+            self._has_returned = False
+            return Outcome("ran")
         outcome = self._news()
+        if outcome is not None:
+            self._store.ledger.refresh()
+        self._offer_line()
         if not self._can_answer():
             self._stop = None
             self._give_up_asking()
@@ -210,8 +253,11 @@ class HostedGame(GameLibrary):
         self._dead, self._screen, self._stop, self.ahead_ms = True, HostedScreen(), None, None
         self._give_up_asking()
         self._sounds.silence()
+        self._stop_waiting_for_line()
         self._process.stop(self._is_parked)
-        self._shadows.close()
+        if self._aside is not None:
+            self._aside.discard()
+        self._store.ledger.refresh()
 
     def descriptors(self) -> tuple[int, ...]:
         return self._process.descriptors()
@@ -290,12 +336,70 @@ class HostedGame(GameLibrary):
             f"the game cannot answer, because {'it hangs' if self._hung else 'its process is gone'}"
         )
 
+    def _known(self) -> Known:
+        attributes = {name: getattr(self, name) for name in _KNOWN}
+        return Known(attributes, dict(self._tuning.restart_notes), self._sounds.keep())
+
+    def _recall(self, known: Known) -> None:
+        self._leave_process(known.restart_notes)
+        vars(self).update(known.attributes)
+        self._sounds.silence(known.sounds)
+
+    def _take_back(self, aside: SetAside) -> None:
+        assert aside.process is not None
+        self._process.stop(is_parked=False)
+        self._process, aside.process = aside.process, None
+        self._recall(aside.known)
+        self._take_picture(aside.picture)
+        self._busy_since_ms = None
+        self._is_live = self._loaded = self._has_returned = True
+
+    def _go_live_if_due(self, frame: int) -> GoingLive | None:
+        """What to tell a process that a replay has brought to the newest frame, before it has any effect there."""
+        if self._is_live or not self._engine.replay.may_write:
+            return None
+        if self._aside is not None:
+            self._aside.discard()
+        how = self._store.go_live(frame, self._is_flushing)
+        self._is_live, self._is_flushing = True, False
+        return how
+
+    def _offer_line(self) -> None:
+        """Answer the game's `input()`, once the journal or the user has the line."""
+        if self._wanted_line is None:
+            return
+        engine = self._engine
+        line = self._typed_lines.line(self._wanted_line, 0 if engine.replay.is_loading else engine.frame + 1)
+        if line is not None:
+            self._stop_waiting_for_line()
+            self._begin("reply", value=line)
+            engine.skip_gap()
+        elif not self.is_waiting_for_line and not self._typed_lines.reads_standard_input:
+            engine.log.write("notice", "The game is waiting for a line of input. Type it here, and press Enter.")
+        self.is_waiting_for_line = line is None
+
+    def _lines_for_thread(self, frame: int) -> list[str]:
+        if self._threads_line is None:
+            return []
+        if self._engine.replay.mode == "live":
+            line = self._typed_lines.line(self._threads_line, frame)
+        else:
+            line = self._typed_lines.recorded_for(frame).get(str(self._threads_line))
+        return [] if line is None else [line]
+
+    def _stop_waiting_for_line(self) -> None:
+        self._wanted_line, self.is_waiting_for_line = None, False
+        self._typed_lines.give_up()
+
     def _leave_process(self, restart_notes: dict[str, str]) -> None:
         """Another is about to take its place."""
         self._requests.give_up()
         self._questions.give_up("the game has gone to another frame")
         self._finished = self._dead = self._hung = self._loaded = self._is_stuck = False
         self._screen, self._stop, self.ahead_ms = HostedScreen(), None, None
+        self._is_live = self.is_tied = self.is_unrepeatable = self._has_returned = False
+        self._threads_line = None
+        self._stop_waiting_for_line()
         self._tuning.start_again(restart_notes)
 
     def _handle(self, message: Message) -> Outcome | None:
@@ -308,8 +412,16 @@ class HostedGame(GameLibrary):
                 source = base64.b64decode(message["source"])
                 self._engine.replay.versions.note_loaded(message["file"], source)
                 self._engine.replay.note_code(message["module"], message["file"], portable_digest(source))
-            case "original":
-                self._engine.replay.note_original(message["path"], message["state"])
+            case "may_go_live":
+                self._process.wire.send("reply", value=self._go_live_if_due(self._engine.frame + 1))
+            case "notice":
+                self._engine.log.warning(message["text"])
+            case "line":
+                self._engine.log.finish_streams()  # Its prompt.
+                self._wanted_line = message["number"]
+            case "blocked":
+                self._dead = True
+                return Outcome("blocked", Failure(message["why"]))
             case "forked":
                 self.why_no_checkpoints = message["why_not"]
             case "stopped":
@@ -368,6 +480,9 @@ class HostedGame(GameLibrary):
         events, replay = self._engine.events, self._engine.replay
         self.wishes = with_news(self.wishes, report)
         self._readings.update(report)
+        self.is_tied = report.get("is_tied", self.is_tied)
+        self.is_unrepeatable = "is_unrepeatable" in report
+        self._threads_line = report.get("wants_line")
         for row in report.get("startup", ()):
             self._startup[row["name"]] = startup_step(row, self._engine.boot.steps["game"].began_ms)
         self._sounds.frame_ended(report.get("sound"), is_stepped=not self._engine.is_running_freely)
@@ -380,7 +495,7 @@ class HostedGame(GameLibrary):
 
     def _check_for_hang(self) -> Outcome | None:
         seconds = self._hang_seconds.value * (1 if self._loaded else LOADING_PATIENCE) + self._extra_seconds
-        if self._hung or self._busy_since_ms is None:
+        if self._hung or self._busy_since_ms is None or self._wanted_line is not None:
             return None
         if self._engine.time.real_ms() - self._busy_since_ms < seconds * 1000:
             return None
@@ -399,6 +514,7 @@ class HostedGame(GameLibrary):
 
     def _died(self, status: int) -> Outcome | None:
         self._dead, self.ahead_ms = True, None
+        self._stop_waiting_for_line()
         if self._finished:
             return None
         if status == 0 and "library" in self._facts:

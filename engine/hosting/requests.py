@@ -43,7 +43,9 @@ class Requests:
             yield Pause.WAITING
 
     def take(self, answer: Message) -> None:
-        self._awaited.pop(answer["id"])(answer)
+        """It may be late: a process that was set aside answers what it was asked before."""
+        if (on_answer := self._awaited.pop(answer["id"], None)) is not None:
+            on_answer(answer)
 
     def give_up(self) -> None:
         """The process that was asked has been replaced."""

@@ -8,21 +8,20 @@ from ..core.cvar import CvarFlag
 from ..core.cvars import Cvars
 from ..core.game import Checkpoint
 from ..probe import hashing
-from ..probe.files import GameFiles
+from ..probe.sandbox.sandbox import Moment
 from ..render.draw import DrawList
 from .copying import Anchor, StateCopy
 from .importing import GameModules
-from .open_files import flush_all, log_handlers
+from .log_handlers import log_handlers
 
 
 class NativeCheckpoint(Checkpoint):
     def __init__(
-        self, anchors: Iterable[Anchor], own: GameModules, cvars: Cvars, files: GameFiles, drawn: DrawList
+        self, anchors: Iterable[Anchor], own: GameModules, cvars: Cvars, moment: Moment, drawn: DrawList
     ) -> None:
         self.drawn = drawn
         self.log_handlers = log_handlers()
-        flush_all(files)
-        self.written = files.snapshot()
+        self.moment = moment
         self._modules = modules = dict(own.own)
         self._code = own.codebase.snapshot()
         self._cvars = {each: (each.value, each.modified) for each in cvars if CvarFlag.GAME in each.flags}
@@ -39,7 +38,9 @@ class NativeCheckpoint(Checkpoint):
         self.is_exact = self._state.is_exact
 
     def weigh(self) -> int:
-        return len(self._state) + len(self.drawn.quads) + sum(map(len, self.written.values())) + (30 << 10)
+        # The earlier parts of a log are shared with the checkpoints before this one.
+        files = sum(len(state.chunks[-1]) for state in self.moment.files.states.values() if state.chunks)
+        return len(self._state) + len(self.drawn.quads) + files + (30 << 10)
 
     def put_back(self, own: GameModules, cvars: Cvars, seed: int) -> None:
         modules = own.own

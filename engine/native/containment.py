@@ -8,7 +8,8 @@ from ..core.cvar import Variable
 from ..core.engine import Engine
 from ..core.errors import FatalError, GameError
 from ..core.game import LOADING_PATIENCE, Failure, Outcome
-from ..probe.tracebacks import describe
+from ..probe.launch_advice import Launch, launch_advice
+from ..probe.tracebacks import describe, with_advice
 from ..probe.watchdog import Hung, call_with_deadline
 from ..render.canvas import Canvas
 from .subject import NativeSubject
@@ -23,6 +24,7 @@ class Containment:
         subject: NativeSubject,
         hang_seconds: Variable,
         gl_canvas: Callable[[], Canvas | None],
+        launch: Launch,
     ) -> None:
         """There is a GL_CANVAS if the game makes GL calls of its own."""
         self._engine = engine
@@ -30,6 +32,7 @@ class Containment:
         self._subject = subject
         self._hang_seconds = hang_seconds
         self._gl_canvas = gl_canvas
+        self._launch = launch
 
     def patiently(self, work: Callable[[], object]) -> Outcome:
         return self.run(lambda: (work(), Outcome("ran"))[1], LOADING_PATIENCE)
@@ -42,6 +45,12 @@ class Containment:
         return outcome
 
     def run(self, work: Callable[[], Outcome], patience: float = 1) -> Outcome:
+        outcome = self._contain(work, patience)
+        # The game may have caught the exception that was to stop it, or it may have been raised in a thread.
+        why, self._around.why_blocked = self._around.why_blocked, ""
+        return Outcome("blocked", Failure(why)) if why else outcome
+
+    def _contain(self, work: Callable[[], Outcome], patience: float) -> Outcome:
         try:
             with self.as_game():
                 return call_with_deadline(self._hang_seconds.value * patience, work)
@@ -57,7 +66,8 @@ class Containment:
             raise
         except BaseException as error:
             self._subject.crashed_in = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-            return Outcome("hung" if isinstance(error, Hung) else "crashed", Failure.from_probe(describe(error)))
+            crash = with_advice(describe(error), launch_advice(error, self._launch))
+            return Outcome("hung" if isinstance(error, Hung) else "crashed", Failure.from_probe(crash))
 
     @contextmanager
     def as_game(self) -> Iterator[None]:

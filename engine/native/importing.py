@@ -23,20 +23,13 @@ from .redeclaring import NativeFlavour
 
 
 class GameModules:
-    def __init__(
-        self,
-        spec: GameSpec,
-        is_running: Callable[[], bool],
-        on_read: Callable[[str, str, str], None],
-        replay: Replay | None = None,
-    ) -> None:
-        """ON_READ is told each module's name, file and hash. REPLAY keeps the sources, for going back."""
+    def __init__(self, spec: GameSpec, is_running: Callable[[], bool], replay: Replay) -> None:
+        """REPLAY is told of each source, and keeps it for going back."""
         self.entry = ModuleType("game")
         self.own: dict[str, ModuleType] = {}
         self.codebase = Codebase(NativeFlavour(self.own))
         self._replay = replay
         self._is_running = is_running
-        self._on_read = on_read
         self._finder = OwnModuleFinder(lambda file: is_games_own(file, str(spec.entry_file)), self._compile)
         self._spec = spec
         self._folder = spec.script.parent if spec.script else spec.cwd
@@ -95,14 +88,12 @@ class GameModules:
         if name in sys.modules:
             self.own[name] = sys.modules[name]
         source = self._source_in_force(filename, source)
-        self._on_read("__main__" if namespace is vars(self.entry) else name, filename, portable_digest(source))
+        self._replay.note_code("__main__" if namespace is vars(self.entry) else name, filename, portable_digest(source))
         code = with_class_hook(source, filename)
         self.codebase.modules.append(OwnModule(name, filename, namespace, source, code))
         return code
 
     def _source_in_force(self, file: str, on_disk: bytes) -> bytes:
-        if self._replay is None:
-            return self.codebase.source_to_compile(file, on_disk)
         if self._replay.mode == "live" and any(module.file == file for module in self.codebase.modules):
             return on_disk  # The game reloads a module by itself.
         self._replay.versions.note_loaded(file, on_disk)

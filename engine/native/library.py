@@ -18,11 +18,14 @@ from ..core.journal import Edit, FrameInput
 from ..core.spec import GameSpec
 from ..probe.declarations import portable_digest
 from ..probe.durations import fixed_delta_ms
+from ..probe.launch_advice import Launch
 from ..probe.ownership import is_games_own
 from ..probe.probe import Plan
+from ..probe.sandbox.files import NotYet
 from ..probe.tracing import Order
 from ..render.canvas import Canvas
 from ..render.draw import DrawList
+from ..systems.run_store import RunStore
 from . import zones
 from .api import API_VERSION, Game, GameEngine
 from .checkpoints import NativeCheckpoint
@@ -40,7 +43,9 @@ _API_STATE = ("dt", "time", "frame", "fps", "input", "random", "hud", "_commands
 
 
 class NativeGame(GameLibrary):
-    def __init__(self, spec: GameSpec, engine: Engine, supplies: Supplies, hang_seconds: Variable) -> None:
+    def __init__(
+        self, spec: GameSpec, engine: Engine, supplies: Supplies, hang_seconds: Variable, store: RunStore
+    ) -> None:
         assert spec.entry_file is not None
         self.title = spec.name
         self._spec = spec
@@ -48,8 +53,9 @@ class NativeGame(GameLibrary):
         self._supplies = supplies
         self._hang_seconds = hang_seconds
         self._api = GameEngine(engine, supplies, spec.entry_file.parent)
-        self._around = Surroundings(engine, lambda file: is_games_own(file, str(spec.entry_file)))
-        self._modules = GameModules(spec, lambda: self._around.is_entered, engine.replay.note_code, engine.replay)
+        entry_file = str(spec.entry_file)
+        self._around = Surroundings(engine, store, lambda file: is_games_own(file, entry_file), entry_file)
+        self._modules = GameModules(spec, lambda: self._around.is_entered, engine.replay)
         self._breakpoints = self._around.breakpoints
         self._game = Game()
         self._uses_gl = False
@@ -59,7 +65,12 @@ class NativeGame(GameLibrary):
             self._modules, self._breakpoints, lambda: NativeScreen(self.drawn or DrawList(), self.size)
         )
         self._guard = Containment(
-            engine, self._around, self._subject, hang_seconds, lambda: self._canvas if self._uses_gl else None
+            engine,
+            self._around,
+            self._subject,
+            hang_seconds,
+            lambda: self._canvas if self._uses_gl else None,
+            Launch(spec.cwd, spec.entry_file, spec.module, spec.function, tuple(spec.arguments)),
         )
         self._plan: Plan = {}
         zones.meters.append(self._subject.probe.meter)
@@ -82,6 +93,7 @@ class NativeGame(GameLibrary):
             self._outcome = Outcome("crashed", Failure(self._outcome.error))
         elif self._outcome.state == "ran" and self.has_frame_callback:
             self._outcome = self._render_between_frames() or self._outcome
+        self.is_unrepeatable = self._around.sandbox.end_frame()
 
     def begin_reload(self) -> None:
         self._modules.forget()
@@ -104,7 +116,13 @@ class NativeGame(GameLibrary):
             (self._game, None), (self._api, _API_STATE), (self._api._sounds, ["lasting"]), (self._around, ["entropy"]),
             (self.scenes, ["map"]), (self.scenes.menus, ["open", "notice", "can_close", "_rows"]),
         ]  # fmt: skip
-        parts = self._modules, self._engine.cvars, self._around.files, self._canvas.drawn
+        try:
+            parts = self._modules, self._engine.cvars, self._around.moment(), self._canvas.drawn
+        except NotYet:
+            return None
+        except OSError as error:
+            self.why_no_checkpoints = f"the game's state cannot be copied ({error})"
+            return None
         outcome = self._guard.quietly(lambda: made.append(NativeCheckpoint(anchors, *parts)))
         why = outcome.failure.summary if outcome.failure else outcome.state
         self.why_no_checkpoints = "" if made else f"the game's state cannot be copied ({why})"
@@ -114,7 +132,7 @@ class NativeGame(GameLibrary):
         assert isinstance(checkpoint, NativeCheckpoint) and self._canvas is not None  # noqa: PT018
         self._subject.replaced()
         self._note_decls()
-        self._around.rewind_files(checkpoint.written, checkpoint.log_handlers)
+        self._around.rewind(checkpoint.moment, checkpoint.log_handlers)
         self._canvas.show(checkpoint.drawn)
         self._api._sounds.silence()
 
@@ -160,6 +178,7 @@ class NativeGame(GameLibrary):
         api.dt, api.time, api.frame, api.fps = entered.dt_ms / 1000, entered.time_ms / 1000, entered.number, entered.fps
         api.input._begin(entered.events, entered.mouse_over)
         self._breakpoints.frame_began()
+        self._around.begin_frame(entered.number)
         self._plan, subject = plan, self._subject
         subject.probe.before_frame(entered.number, plan)
         self._run(partial(subject.trace, self._frame, plan["lines"]) if "lines" in plan else self._frame)
@@ -193,6 +212,7 @@ class NativeGame(GameLibrary):
         seconds = self._hang_seconds.value * (LOADING_PATIENCE if question == "reload" else 1)
         with self._guard.as_game():
             answer = self._subject.probe.answer(question, seconds, fields)
+        self._around.why_blocked = ""  # The answer says so.
         self._engine.log.finish_streams()
         on_answer(answer)
 
@@ -200,6 +220,7 @@ class NativeGame(GameLibrary):
         self._notify(self._game.focus_gained if active else self._game.focus_lost)
 
     def allows_exit(self) -> bool:
+        self._around.go_live_if_due(self._engine.frame + 1)  # It may save through a file that it has open.
         return self._notify(self._game.exit_requested) is not False and self._outcome is None
 
     def facts(self) -> dict[str, str]:
@@ -255,6 +276,7 @@ class NativeGame(GameLibrary):
 
         outcome = self._guard.run(run_and_look, 1 + self._plan.get("extra_seconds", 0.0) / self._hang_seconds.value)
         if self.stop is None:
+            self.is_unrepeatable = self._around.sandbox.end_frame()
             self._outcome = outcome
             self._api.input._clear()
 
@@ -290,7 +312,7 @@ class NativeGame(GameLibrary):
         """Return a hang or an exit. An exception is no failure: `render` may rely on what only `frame` sets."""
         outcome = self._guard.run(self._render)
         self._subject.crashed_in = ()
-        return outcome if outcome.state in ("hung", "ended") else None
+        return outcome if outcome.state in ("hung", "ended", "blocked") else None
 
     def _new_scenes(self) -> Scenes:
         def finish(outcome: Outcome) -> None:

@@ -7,17 +7,17 @@ import socket
 from collections.abc import Callable
 from typing import Any
 
-from .files import GameFiles
 from .forking import Forks, Unsafe
 from .pixels import PixelWriter
+from .sandbox.sandbox import Sandbox
 from .wire import Message, Wire
 
 
 class Dormancy:
-    def __init__(self, wire: Wire, files: GameFiles, pixels: PixelWriter) -> None:
-        self.forks = Forks(files)
+    def __init__(self, wire: Wire, sandbox: Sandbox, pixels: PixelWriter) -> None:
+        self.forks = Forks(sandbox)
         self._wire = wire
-        self._files = files
+        self._context = sandbox.context
         self._pixels = pixels
 
     def leave_checkpoint(self, hooks: Any) -> Message | None:
@@ -26,13 +26,13 @@ class Dormancy:
         Return the message that woke it, or None in the process that runs on.
         """
         try:
-            open_files, written = self.forks.survey()
+            survey = self.forks.survey()
         except Unsafe as why:
             os.close(self._wire.descriptors.popleft())
             self._wire.send("forked", why_not=str(why))
             return None
         write_picture, sparing = hooks.keep_picture()
-        with self._files.unwatched(), sparing as fill_in_screen:
+        with self._context.unwatched(), sparing as fill_in_screen:
             is_copy = self._fork(fill_in_screen, hooks.take_locks)
         del sparing, fill_in_screen  # They hold the screen locked.
         if not is_copy:
@@ -42,9 +42,10 @@ class Dormancy:
             while not self._wire.inbox:
                 if not self._wire.receive():
                     os._exit(0)  # With no flush: what its files have buffered is the live process's to write.
-            waking, is_copy = self._wire.inbox.popleft(), self._fork(int, hooks.take_locks)
-        self._files.rewind(waking["shadow"], waking["originals"], written)
-        self.forks.reopen(open_files)
+            waking = self._wire.inbox.popleft()
+            with self._context.unwatched():
+                is_copy = self._fork(int, hooks.take_locks)
+        self.forks.rewind(survey, waking["stretches"])
         self._pixels.start_from(waking["shown"])
         write_picture()
         self._wire.send("woke", pid=os.getpid(), picture=self._pixels.publish())

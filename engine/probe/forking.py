@@ -4,55 +4,66 @@ from __future__ import annotations
 
 import _socket
 import contextlib
-import fcntl
 import os
 import random
 import signal
 import stat
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
-from .files import GameFiles
+from .native_threads import NativeThreads
+from .sandbox.descriptors import OpenFile, all_descriptors, open_files, path_of, point_at
+from .sandbox.files import NotYet
+from .sandbox.sandbox import Moment, Sandbox
 
 _LOCK_PATIENCE_SECONDS = 1
+_GPU_DEVICES = ("/dev/dri/", "/dev/nvidia", "/dev/kfd", "/dev/dxg")
 
 
 class Unsafe(Exception):
-    """Why a copy of the process would not go on as the process does."""
+    """Why a copy of the process would not go on as the process does. With no reason, it is only too soon for one."""
 
 
-class OpenFile(NamedTuple):
-    descriptor: int
-    path: str  # empty for one that is only read, and is the same file for ever
-    flags: int
-    offset: int
+class Survey(NamedTuple):
+    """What a copy of the process needs in order to have files of its own."""
 
-
-def _descriptors() -> Iterator[tuple[int, os.stat_result]]:
-    for name in os.listdir("/proc/self/fd"):
-        with contextlib.suppress(OSError):  # The listing's own.
-            yield int(name), os.fstat(int(name))
+    moment: Moment
+    open_files: list[OpenFile]  # under the paths that the game knows
+    mapped: dict[str, str]  # for each file of the game's that is mapped into memory, the path that the game knows
 
 
 class Forks:
-    def __init__(self, files: GameFiles) -> None:
+    def __init__(self, sandbox: Sandbox) -> None:
         self.is_forking = False
-        self._files = files
+        self.native_threads = NativeThreads()
+        self._sandbox = sandbox
         self._children: set[int] = set()
-        self._ours = {(each.st_dev, each.st_ino) for _, each in _descriptors()} if sys.platform == "linux" else set()
+        self._ours = {(each.st_dev, each.st_ino) for _, each in all_descriptors()}
 
-    def survey(self) -> tuple[list[OpenFile], dict[str, str]]:
-        """What a copy needs to have files of its own: the open ones, and the contents of the written ones."""
+    def survey(self) -> Survey:
+        """Raise `Unsafe` if the process is not to be forked now."""
         if len(sys._current_frames()) > 1:
             raise Unsafe("the game has threads")
-        if self._files.has_database:  # SQLite refuses to write to a file that is not the one that it opened.
-            raise Unsafe("the game has opened a database")
+        if tie := self._sandbox.tie:
+            raise Unsafe(tie)
+        files = self._sandbox.files
+        real_path = files.overlay.real_path if files.overlay is not None else str
         try:
-            with self._files.unwatched():
-                found = [self._open_file(*each) for each in _descriptors()]
-            return [each for each in found if each is not None], self._files.snapshot()
+            with self._sandbox.context.unwatched():
+                if why := self.native_threads.why_fork_is_unsafe():
+                    raise Unsafe(why)
+                theirs = {number for number, status in all_descriptors() if self._is_games(number, status)}
+                held = [each._replace(path=real_path(each.path)) for each in open_files() if each.descriptor in theirs]
+                if unknown := next((each for each in held if each.is_writable and each.path not in files.writes), None):
+                    name = unknown.path or "a nameless file"
+                    raise Unsafe(f"the game is writing {name} in a way that cannot be followed")
+            mapped = self._sandbox.mapped() if held and "mmap" in sys.modules else {}
+            mapped = {name: path for name, path in mapped.items() if any(each.path == path for each in held)}
+            return Survey(self._sandbox.moment(), held, mapped)
+        except NotYet:
+            raise Unsafe from None
         except OSError as error:
             raise Unsafe(str(error)) from None
 
@@ -76,6 +87,9 @@ class Forks:
             self.is_forking = False
         if child:
             self._children.add(child)
+            if why := self.native_threads.check_after_fork():
+                os.kill(child, signal.SIGKILL)
+                raise Unsafe(why)
             return False
         in_copy()
         self._children.clear()
@@ -91,32 +105,28 @@ class Forks:
         signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
         return True
 
-    def reopen(self, open_files: list[OpenFile]) -> None:
-        """A fork shares its place in each file with the process that ran on."""
-        with self._files.unwatched():
-            for descriptor, path, flags, offset in open_files:
-                place = self._files.for_reading(path) if path else None
-                fresh = os.open(place or f"/proc/self/fd/{descriptor}", flags)
-                os.lseek(fresh, offset, os.SEEK_SET)
-                os.dup2(fresh, descriptor, os.get_inheritable(descriptor))
-                os.close(fresh)
+    def rewind(self, survey: Survey, stretches: list[list[object]]) -> None:
+        """In a copy that has been woken. It shares its files, and its place in each, with the process that ran on."""
+        with self._sandbox.context.unwatched():
+            for file in survey.open_files:
+                if not file.path:
+                    point_at(file, f"/proc/self/fd/{file.descriptor}")
+        self._sandbox.rewind(survey.moment, stretches, [file for file in survey.open_files if file.path])
+        if survey.mapped:
+            self._sandbox.remap(survey.mapped)
 
-    def _open_file(self, descriptor: int, status: os.stat_result) -> OpenFile | None:
+    def _is_games(self, descriptor: int, status: os.stat_result) -> bool:
+        """Whether the game opened DESCRIPTOR. Raise `Unsafe` if it leads to another process."""
         if (status.st_dev, status.st_ino) in self._ours:
-            return None
+            return False
         if stat.S_ISFIFO(status.st_mode):
             raise Unsafe("the game has a pipe to another process")
+        if stat.S_ISCHR(status.st_mode) and path_of(descriptor).startswith(_GPU_DEVICES):
+            raise Unsafe("the game uses the GPU")
         if stat.S_ISSOCK(status.st_mode):
             connection = _socket.socket(fileno=descriptor)
             family = connection.family
             connection.detach()
             if family in (_socket.AF_INET, _socket.AF_INET6):
                 raise Unsafe("the game has a network socket")
-        if not stat.S_ISREG(status.st_mode):
-            return None
-        flags = fcntl.fcntl(descriptor, fcntl.F_GETFL) & (os.O_ACCMODE | os.O_APPEND)
-        link = os.readlink(f"/proc/self/fd/{descriptor}")
-        path = self._files.shadow.real_path(link) if status.st_nlink else ""
-        if flags != os.O_RDONLY and path not in self._files.written:
-            raise Unsafe(f"the game is writing {path or 'a nameless file'} in a way that cannot be followed")
-        return OpenFile(descriptor, path, flags, os.lseek(descriptor, 0, os.SEEK_CUR))
+        return True

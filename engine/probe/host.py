@@ -20,8 +20,6 @@ from . import time_hooks
 from .breakpoints import Breakpoints
 from .dormancy import Dormancy
 from .entry import Entry
-from .file_hooks import watch_files
-from .files import GameFiles
 from .imports import after_import
 from .leaving import await_threads, finish_up, flush_open_files
 from .lockstep import Lockstep
@@ -30,12 +28,16 @@ from .looking.scope import Scope
 from .output import finish_short_writes
 from .pixels import PixelWriter
 from .probe import Capture, Plan, Probe
+from .sandbox.context import Context
+from .sandbox.ledger import Ledger
+from .sandbox.sandbox import START, Sandbox
 from .seeding import entropy_series, seed_entropy, seed_generators
 from .startup_log import StartupLog
 from .tickets import Tickets
-from .tracebacks import describe, summarise
+from .tracebacks import describe, summarise, with_advice
 from .tracing import Order, frames_round
 from .tunables import Tunables
+from .typed_input import TypedInput
 from .unsupported import LaunchError, ToolkitGuard, explain_missing
 from .wire import Message, Wire
 
@@ -45,7 +47,13 @@ _ROUTINE = {
     "kind", "picture", "busy_ms", "cost", "asked_ms", "present_ms", "title", "resizable", "budget_ms",
     "sound", "own_events", "fates",
 }  # fmt: skip
-_CONSEQUENTIAL = {"seen", "breakpoint", "pads"}  # They may pause the game, or be the next frame's input.
+_CONSEQUENTIAL = {
+    "seen",
+    "breakpoint",
+    "pads",
+    "wants_line",
+    "is_unrepeatable",
+}  # They may pause the game, or be the next frame's input.
 
 
 def main(socket_descriptor: int, pixel_descriptor: int, stack_descriptor: int, ticket_descriptor: int) -> None:
@@ -70,8 +78,12 @@ class Host:
         self._stack: list[FrameType] | None = None
         self._crash: dict[str, Any] | None = None
         self._forked = False
-        self._files = GameFiles(lambda path, state: self._tell("original", path=path, state=state))
-        self._dormancy = Dormancy(wire, self._files, pixels)
+        self._request = self._next(("launch",))
+        self._sandbox = self._new_sandbox(self._request["scratch"])
+        self._is_tied = False
+        self._question = ""  # the one that is being answered
+        self._stdin = TypedInput(self._lockstep, self._ask_for_line)
+        self._dormancy = Dormancy(wire, self._sandbox, pixels)
         self._untold: list[Message] = []
         self._frame: Message = {"number": 0, "has_more": False}  # what the engine said of the latest
         self._asked_ms: int | None = None
@@ -79,23 +91,29 @@ class Host:
         os.register_at_fork(after_in_child=self._leave_lockstep)
 
     def run(self) -> None:
-        request = self._next(("launch",))
-        watch_files(self._files)
-        if request["shadow"]:
-            self._files.rewind(request["shadow"], request["originals"], {})
+        request = self._request
+        self._sandbox.install()
+        self._stdin.install()
+        if request["live"]:
+            self._sandbox.go_live(request["live"])
+        else:
+            self._sandbox.rewind(START, request["stretches"], [])
         try:
             pygame = self._startup.timed("import pygame", lambda: import_module(".pygame", __package__), _version)
         except ImportError as error:
             self._wire.send("refused", reason=_no_pygame(error))
             return
         self._hooks = pygame.PygameHooks(self._lockstep, self._pixels, self._startup, self.ask, request)
-        self._reporters = [*self._hooks.reporters, self._startup.report]
+        self._reporters = [*self._hooks.reporters, self._startup.report, self._stdin.report]
         time_hooks.install(self._lockstep, request["epoch_ms"])
         entropy = entropy_series(request["seed"])
         seed_entropy(lambda: entropy)
         seed_generators(request["seed"])
         self._tunables = Tunables(self, self._hooks.sequence_types)
+        self._tunables.is_live = lambda: self._sandbox.context.is_live
         self._tunables.install()
+        self._sandbox.context.is_own = self._tunables.is_own
+        self._sandbox.workers.entry_file = lambda: self._tunables.entry_file
         self._use_sources(request["sources"])
         self._probe = Probe(self, self._tunables.codebase, is_native=False)
         self._lockstep.on_wait = self._probe.meter.waited
@@ -109,6 +127,37 @@ class Host:
         self._startup.watch_imports(self._tunables.is_own)
         self._play()
         self._serve(())  # Stay, so that `eval` and `get` still work on what the game left behind.
+
+    def _new_sandbox(self, scratch: str) -> Sandbox:
+        context = Context(is_own=lambda file: False)
+        context.is_loop_thread = lambda: self._lockstep.is_game_thread
+        context.on_notice = lambda text: self._tell("notice", text=text)
+        context.on_stop = self._blocked
+        context.on_effect = self._go_live_for_user
+        return Sandbox(context, Ledger(scratch))
+
+    def _go_live_for_user(self) -> None:
+        """What the user has the game do at the newest frame is real, even if a replay has brought it there."""
+        if self._question in ("eval", "poke", "reload") and (how := self.ask("may_go_live", None)):
+            self._sandbox.go_live(how)
+
+    def _blocked(self, why: str) -> None:
+        """Wait for the engine to replace this process, as the game might catch an exception. An `eval` just fails."""
+        if self._question and self._lockstep.is_game_thread:
+            return
+        self._wire.send("blocked", why=why)
+        while self._lockstep.is_game_thread:
+            if not self._wire.receive():
+                os._exit(0)
+        threading.Event().wait()
+
+    def _ask_for_line(self, number: int) -> str:
+        """The time that the user takes is not the frame's."""
+        began = perf_counter()
+        self._probe.meter.stop()
+        line = str(self.ask("line", "", number=number))
+        self._resumed_at += perf_counter() - began
+        return line
 
     def _use_sources(self, sources: dict[str, str]) -> None:
         """Have these compiled in place of the files on disk, which may have been edited since."""
@@ -124,6 +173,8 @@ class Host:
         self._lockstep.suspended = True
         await_threads(_PATIENCE_FOR_THREADS_SECONDS)
         finish_up()
+        self._sandbox.databases.close_shelves()
+        self._sandbox.leave()
         if self._forked:
             os._exit(0 if self._crash is None else 1)
         self._wire.send(**self._report({"kind": "crashed" if self._crash else "ended", "crash": self._crash}))
@@ -142,12 +193,12 @@ class Host:
         if isinstance(error, SystemExit):
             if error.code is not None and not isinstance(error.code, int):
                 print(error.code, file=sys.stderr)
+            if error.code and (advice := explain_missing(error)):  # Many games catch a missing asset, and exit.
+                print(advice, file=sys.stderr)
         elif isinstance(error, LaunchError):
             self._crash = {"summary": str(error), "text": str(error), "frames": []}
         else:
-            self._crash = crash = describe(error)
-            if advice := explain_missing(error):
-                crash.update(summary=f"{crash['summary']}. {advice}", text=f"{crash['text']}\n{advice}")
+            self._crash = with_advice(describe(error), explain_missing(error))
             self._stack = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
 
     def _thread_failed(self, failure: Any) -> None:
@@ -174,8 +225,10 @@ class Host:
             self._end_frame()
         self._frame = frame = self._next_frame(self._report({"kind": "parked", "asked_ms": asked_ms}))
         dt_ms: int = frame["dt_ms"]
+        self._sandbox.begin_frame(frame["number"])
+        self._stdin.deliver(frame["lines"])
         self._lockstep.suspended = False
-        self._hooks.deliver(frame["number"], frame["events"], frame["mouse_over"], self._lockstep.now_ms + dt_ms)
+        self._hooks.deliver(frame["number"], frame["events"], frame["mouse_over"])
         self._resumed_at = perf_counter()
         if "lines" in self._plan:
             self._probe.tracer.begin(self._plan["lines"])
@@ -199,6 +252,7 @@ class Host:
         if dt_ms is None:
             return self._await_frame()
         frame["number"], frame["dt_ms"], frame["events"] = frame["number"] + 1, dt_ms, ()
+        frame["lines"] = ()
         return frame
 
     def _await_frame(self) -> Message:
@@ -208,7 +262,6 @@ class Host:
         frame = self._serve(("frame",))
         self._plan = frame["plan"]
         self._probe.before_frame(frame["number"], self._plan)
-        self._files.begin_frame(frame["is_live"])
         self._breakpoints.frame_began()
         return frame
 
@@ -223,7 +276,10 @@ class Host:
             began = perf_counter()
             report["seen"] = self._probe.after_frame(self._frame["number"], self._plan)
             self._resumed_at += perf_counter() - began
-        self._files.end_frame()
+        if self._sandbox.end_frame():
+            report["is_unrepeatable"] = True
+        if (is_tied := bool(self._sandbox.tie)) != self._is_tied:
+            report["is_tied"] = self._is_tied = is_tied
         while self._untold:
             self._wire.send(**self._untold.pop(0))
         for add_news in self._reporters:
@@ -243,8 +299,14 @@ class Host:
                 if (waking := self._dormancy.leave_checkpoint(self._hooks)) is not None:
                     self._use_sources(waking["sources"])
                 self._probe.meter.has_forked = True
-                continue
-            self._wire.send("answer", id=message["id"], **self._answer(message))
+            elif message["kind"] == "go_live":
+                self._sandbox.go_live(message["how"])
+            else:
+                self._question = str(message.get("question", message["kind"]))
+                answer = self._answer(message)
+                self._question = ""
+                self._sandbox.note_writes()
+                self._wire.send("answer", id=message["id"], **answer)
 
     def _answer(self, request: Message) -> dict[str, Any]:
         if request["kind"] == "probe":
@@ -309,8 +371,11 @@ class Host:
                 self._leave()
 
     def _leave(self) -> NoReturn:
-        flush_open_files()
-        self._files.end_frame()
+        if hasattr(self, "_sandbox") and self._sandbox.context.is_live:
+            self._sandbox.note_others_writes()
+            self._sandbox.databases.close_all()
+            flush_open_files()
+            self._sandbox.leave()
         os._exit(0)  # Not an exception: many games have a bare `except:`.
 
 

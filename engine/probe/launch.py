@@ -8,6 +8,10 @@ def _main() -> None:
         del sys.path[0]  # This folder has a `pygame` of its own, which would hide the real one.
     if tuple(sys.version_info) < (3, 10):
         sys.exit("Framescope needs Python 3.10 or later to host a game. Choose another with --python.")
+    _load("host").main(*map(int, sys.argv[1:]))
+
+
+def _load(module: str):  # type: ignore[no-untyped-def]
     import importlib
     import importlib.util
     import os
@@ -16,8 +20,10 @@ def _main() -> None:
     spec = importlib.util.spec_from_file_location("_framescope_probe", os.path.join(folder, "__init__.py"))
     assert spec is not None
     sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    importlib.import_module(spec.name + ".host").main(*map(int, sys.argv[1:]))
+    return importlib.import_module(f"{spec.name}.{module}")
 
 
 if __name__ == "__main__":
     _main()
+elif __name__ == "__framescope_worker__":  # in a process that the game has spawned with `multiprocessing`
+    _load("sandbox.workers").join(globals()["WORKER_SETTINGS"])

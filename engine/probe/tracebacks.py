@@ -39,6 +39,13 @@ def describe(error: BaseException) -> dict[str, Any]:
         }
 
 
+def with_advice(crash: dict[str, Any], advice: str) -> dict[str, Any]:
+    """Add ADVICE, if there is any, to what `describe` returned."""
+    if not advice:
+        return crash
+    return {**crash, "summary": f"{crash['summary']}. {advice}", "text": f"{crash['text']}\n{advice}"}
+
+
 def _describe(error: BaseException) -> dict[str, Any]:
     linecache.checkcache()
     report = traceback.TracebackException.from_exception(error)

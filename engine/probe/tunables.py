@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib.machinery import PathFinder
 from types import CodeType, FrameType, FunctionType
@@ -37,6 +37,7 @@ class Overrides(Protocol):
 class Tunables:
     def __init__(self, overrides: Overrides, sequence_types: Sequence[type] = ()) -> None:
         self.entry_file = ""
+        self.is_live: Callable[[], bool] = lambda: True
         self._overrides = overrides
         self._sequence_types = (tuple, list, *sequence_types)
         self._modules: list[TunedModule] = []
@@ -54,7 +55,11 @@ class Tunables:
         return is_games_own(filename, self.entry_file)
 
     def compile(self, source: bytes, filename: str, module: str, namespace: dict[str, Any]) -> CodeType:
-        source = self.codebase.source_to_compile(filename, source)
+        reloads_itself = self.is_live() and any(
+            each.file == filename and each.name == module for each in self.codebase.modules
+        )
+        if not reloads_itself:
+            source = self.codebase.source_to_compile(filename, source)
         self._overrides.compiled("__main__" if namespace.get("__name__") == "__main__" else module, filename, source)
         compiled = instrument(source, filename, module, len(self._modules))
         self._modules.append(TunedModule(module, filename, namespace, compiled, compiled.declarations))

@@ -8,6 +8,7 @@ import os
 import select
 import socket
 import struct
+import threading
 from collections import deque
 from time import perf_counter
 from typing import Any
@@ -29,6 +30,7 @@ class Wire:
         self._enclosures: list[socket.socket] = []
         self._received = bytearray()
         self._unsent = bytearray()
+        self._sending = threading.RLock()
 
     def send(self, kind: str, **fields: Any) -> None:
         self._send(json.dumps({"kind": kind, **fields}).encode())
@@ -38,8 +40,9 @@ class Wire:
         self._send(_PLAIN + marshal.dumps(message, _MARSHAL_VERSION))
 
     def _send(self, body: bytes) -> None:
-        self._unsent += _LENGTH.pack(len(body)) + body
-        self.flush()
+        with self._sending:  # Any of a game's threads may have to report that a replay is blocked.
+            self._unsent += _LENGTH.pack(len(body)) + body
+            self.flush()
 
     def enclose(self, connection: socket.socket) -> None:
         """Hand over CONNECTION with the next message."""

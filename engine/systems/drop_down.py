@@ -9,6 +9,7 @@ from ..core.commands import Client, Source, command
 from ..core.cvar import CvarFlag, CvarGroup
 from ..core.engine import Engine
 from ..core.log import KEPT_LINES
+from ..core.script import Statement
 from .console_view import COLUMNS, ROWS, ConsoleView
 from .early_console import plain_text
 
@@ -17,8 +18,14 @@ _LONGEST_ENTRY = 4000
 
 
 def enter_line(engine: Engine, text: str, client: Client | None = None) -> None:
-    engine.log.write("command", text)
-    engine.buffer.submit(engine.buffer.parse(text), Source.CONSOLE, client=client)
+    """Run TEXT as commands. While the game is waiting in `input()`, it is the answer instead."""
+    if engine.game is not None and engine.game.is_waiting_for_line:
+        engine.log.write("command", text)
+        # Not in the console's queue, where the command that set the game going may be waiting for it.
+        engine.buffer.submit([Statement(("answer", text))], Source.CONSOLE, own_queue=True, client=client)
+    elif text := text.strip():
+        engine.log.write("command", text)
+        engine.buffer.submit(engine.buffer.parse(text), Source.CONSOLE, client=client)
 
 
 class DropDown:
@@ -100,10 +107,9 @@ class DropDown:
 
     def _enter(self, line: str) -> None:
         self._recalled = self._scrolled = 0
-        if text := line.strip():
-            if self._history[-1:] != [text]:
-                self._history = [*self._history, text][-HISTORY_LENGTH:]
-            enter_line(self._engine, text)
+        if (text := line.strip()) and self._history[-1:] != [text]:
+            self._history = [*self._history, text][-HISTORY_LENGTH:]
+        enter_line(self._engine, line)
 
     def _completed(self, text: str) -> str:
         offers = self.complete(text)

@@ -3,13 +3,13 @@
 import os
 import platform
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, cast
 
 from ..core.boot import Step
 from ..core.cvar import CvarFlag, CvarGroup
 from ..core.errors import counted
 from ..core.log import KEPT_LINES, Log, LogLine
-from .files import reason
+from .files import private_opener, reason
 from .search_path import SearchPath
 
 VERSION = "0.1.0"  # Asking the installed metadata would add 25 ms to every start.
@@ -92,8 +92,12 @@ class EarlyConsole:
                 raise OSError("logFileName names no file")
             if path.exists() and not path.is_file():
                 raise OSError("it is not an ordinary file")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = path.open("a" if path in self._written else "w", encoding="utf-8", errors="backslashreplace")
+            path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            mode = "a" if path in self._written else "w"
+            self._file = cast(
+                TextIO,
+                open(path, mode, encoding="utf-8", errors="backslashreplace", opener=private_opener),  # noqa: SIM115
+            )
         except (OSError, ValueError) as error:
             self._give_up(path, error)
             return

@@ -47,14 +47,14 @@ def user_path(folder: Path, text: str) -> Path:
     return folder / os.path.expanduser(text)
 
 
-def write_for_user(path: Path, data: bytes) -> str:
+def write_for_user(path: Path, data: bytes, is_private: bool = False) -> str:
     """Write a file that a command asked for, and return its path."""
     if path.suffix.lower() in (".py", ".pyw"):  # Completing a name may well pick the game's own file.
         raise CommandError(f"{path} is named like Python source, so it is not written")
     try:
         if path.exists() and not path.is_file():  # A device or a pipe must not be replaced, and may block.
             raise CommandError(f"cannot write {path}: it is not an ordinary file")
-        write_atomically(Path(os.path.realpath(path)), data)
+        write_atomically(Path(os.path.realpath(path)), data, is_private=is_private)
     except (OSError, ValueError) as error:
         raise CommandError(f"cannot write {path}: {reason(error)}") from None
     return str(path)
@@ -69,13 +69,18 @@ def set_aside(path: Path) -> Path:
 
 
 def write_atomically(
-    path: Path, data: bytes, durably: bool = False, before_replacing: Callable[[Path], None] = lambda new: None
+    path: Path,
+    data: bytes,
+    durably: bool = False,
+    before_replacing: Callable[[Path], None] = lambda new: None,
+    is_private: bool = True,
 ) -> None:
+    """Only the user can read a file that IS_PRIVATE."""
     if not path.parent.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(0o700 if is_private else 0o777, parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name[:50]}.{os.getpid()}.tmp")
     try:
-        with scratch.open("wb") as file:
+        with open(scratch, "wb", opener=private_opener if is_private else None) as file:
             file.write(data)
             if durably:  # It can take tens of milliseconds, so only for what cannot be made again.
                 file.flush()
@@ -85,6 +90,27 @@ def write_atomically(
     finally:
         with contextlib.suppress(OSError):
             scratch.unlink()
+
+
+def private_opener(path: str, flags: int) -> int:
+    """For `open`: a file that it creates can be read by the user alone."""
+    return os.open(path, flags, 0o600)
+
+
+def make_private_folder(path: Path) -> None:
+    """Make PATH if need be, and close it to other users."""
+    path.mkdir(0o700, parents=True, exist_ok=True)
+    path.chmod(0o700)
+
+
+def keep_newest(folder: Path, most_files: int, most_bytes: int) -> None:
+    """Remove the oldest files in FOLDER, until it is within both limits."""
+    with contextlib.suppress(OSError):
+        newest_first = sorted(folder.iterdir(), key=os.path.getmtime, reverse=True)
+        for count, path in enumerate(newest_first, 1):
+            most_bytes -= path.stat().st_size
+            if count > most_files or most_bytes < 0:
+                path.unlink()
 
 
 def reason(error: Exception) -> str:

@@ -67,7 +67,7 @@ class PygameHooks:
             hash_by_counter(kind)
         after_import("pgzero.actor", lambda module: hash_by_counter(module.Actor))
 
-    def deliver(self, number: int, events: list[dict[str, Any]], mouse_over: bool, now_ms: int) -> None:
+    def deliver(self, number: int, events: list[dict[str, Any]], mouse_over: bool) -> None:
         self._queue.frame = number
         self._mouse.frame_began(mouse_over)
         for index, event in enumerate(events):

@@ -10,9 +10,9 @@ from typing import Any
 
 import pygame
 
-from ..file_hooks import redirected
 from ..hooks import install_hook
 from ..imports import after_import
+from ..sandbox.file_hooks import redirected
 from ..startup_log import StartupLog
 from .stand_ins import StandIn, take_name
 

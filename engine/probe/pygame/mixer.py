@@ -11,8 +11,8 @@ from typing import Any, ClassVar
 import pygame
 from pygame.event import Event
 
-from ..file_hooks import redirected
 from ..lockstep import Lockstep
+from ..sandbox.file_hooks import redirected
 from ..startup_log import StartupLog
 from ..type_slots import copy_c_name
 from .checks import IS_CE

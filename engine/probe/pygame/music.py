@@ -13,8 +13,8 @@ from typing import Any
 import pygame
 from pygame.event import Event
 
-from ..file_hooks import redirected
 from ..lockstep import Lockstep
+from ..sandbox.file_hooks import redirected
 from ..startup_log import StartupLog
 from .events import Due, EventQueue
 from .loading import asset_name

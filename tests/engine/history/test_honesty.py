@@ -107,8 +107,8 @@ def test_a_game_that_is_unsafe_to_fork_is_restarted_instead(start, header, why):
 
 
 def test_a_copy_that_is_not_true_to_the_state_is_given_up_for_a_restart(start):
-    header = "class Forgetful:\n    total = 0\n    def __getstate__(self): return {}\nit = Forgetful()"
-    rig = start(walker("native", "it.total += 1; x += it.total", header))
+    header = "import functools\n@functools.lru_cache(8)\ndef it(): return [0]"
+    rig = start(walker("native", "it()[0] += 1; x += it()[0]", header))
     seen = walk(rig, 70)
     assert (rig.ok("seek 0; eval abs(x); seek 65") or look(rig)) == seen[65]
     assert "a copy of the game's state went another way" in rig.ok("history")["why"]
@@ -200,7 +200,7 @@ def test_a_replay_sees_the_files_as_they_were_and_only_live_frames_write_them(st
     rig.ok("step 5")
     assert (Path("best.txt").read_text(), Path("log.txt").read_text().split()) == ("11", [f"{n}0" for n in range(1, 7)])
     rig.ok("seek 15; key right down; step 5")
-    assert (Path("best.txt").read_text(), len(os.listdir("slots"))) == ("7", 6)
+    assert (Path("best.txt").read_text(), len(os.listdir("slots"))) == ("7", 2)
     rig.ok("verify")
 
 

@@ -2,7 +2,7 @@ import shutil
 import sys
 
 import pytest
-from support import native
+from support import headless, native
 
 from framescope import resources
 
@@ -107,3 +107,11 @@ def test_a_breakpoint_pauses_after_its_frame_and_keeps_its_locals(start):
 def test_a_copy_of_the_demos_folder_runs(start, tmp_path):
     rig = start(words=[shutil.copytree(resources.FOLDER / "games/platformer", tmp_path / "my game")])
     assert rig.ok("step 2; restart; step 3; eval game.time") == pytest.approx(0.048)
+
+
+def test_a_game_that_is_started_in_the_wrong_folder_is_told_the_right_one(write):
+    write("1", "game/levels/one.txt")
+    game = write(native(header="open('levels/one.txt').close()"), "game/main.py")
+    done, _ = headless(game, "+step")
+    assert f"--cwd {game.parent}" in done.stderr
+    assert headless(game, "--cwd", game.parent, "+step")[0].returncode == 0

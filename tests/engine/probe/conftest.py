@@ -8,6 +8,8 @@ import textwrap
 
 import pytest
 
+from framescope.engine.core.journal import Journal
+from framescope.engine.core.replay import Replay
 from framescope.engine.core.spec import GameSpec
 from framescope.engine.native.importing import GameModules
 from framescope.engine.probe import hashing
@@ -24,10 +26,13 @@ class Project:
             self.codebase = self.tunables.codebase
         else:
             spec = GameSpec("native", folder, sys.executable, entry_file=folder / "toy.py")
-            self.modules = GameModules(spec, lambda: True, lambda _, file, digest: self.digests.update({file: digest}))
+            replay = Replay(Journal(0, 0))
+            replay.note_code = lambda _, file, digest: self.digests.update({file: digest})
+            self.modules = GameModules(spec, lambda: True, replay)
             sys.meta_path.insert(0, self.modules)
             vars(builtins)[CLASS_HOOK] = hashing.hash_by_counter
             self.codebase = self.modules.codebase
+            replay.versions.originals = self.codebase.substitutes
 
     def overridden(self, names):
         return []

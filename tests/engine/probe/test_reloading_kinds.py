@@ -34,7 +34,7 @@ def test_checkpoints_go_back_and_forward_and_across(native):
     assert [go_to(*each) for each in (second, third, first)] == [(12, True, False), (0, False, True), (2, False, True)]
     native.codebase.substitutes["a"] = b""
     native.modules.forget()
-    assert (native.codebase.modules, native.codebase.substitutes) == ([], {"a": b""})
+    assert (native.codebase.modules, native.codebase.substitutes["a"]) == ([], b"")
 
 
 def test_copies_of_a_constant_follow_after_a_checkpoint_is_put_back(native):

@@ -1,0 +1,111 @@
+"""What a path held at one moment: how to capture that, to recreate it, and to tell that it has changed."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import stat
+from typing import Literal, NamedTuple
+
+_TAIL_BYTES = 256
+
+Stamp = tuple[int, int, int] | None
+
+
+class FileState(NamedTuple):
+    """An `unknown` file is one whose contents could not be kept. If it has a `copy`, that is only a guess."""
+
+    kind: Literal["absent", "folder", "file", "link", "unknown"]
+    mode: int = 0o600
+    mtime_ns: int = 0
+    size: int = 0
+    chunks: tuple[bytes, ...] = ()  # a file's contents, if they are in memory
+    copy: str = ""  # the path of a copy that has them, if they are not
+    detail: str = ""  # a link's target, or why the contents are unknown
+
+
+ABSENT = FileState("absent")
+
+
+class Fingerprint(NamedTuple):
+    """Enough to tell later whether a file has changed, and whether it has only grown."""
+
+    stamp: Stamp
+    tail: bytes
+
+
+def stamp(path: str) -> Stamp:
+    """The modification time, size and inode. None if there is nothing at PATH."""
+    try:
+        status = os.lstat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def read_range(path: str, start: int, end: int) -> bytes:
+    with open(path, "rb") as file:
+        file.seek(start)
+        return file.read(end - start)
+
+
+def tail_before(path: str, size: int) -> bytes:
+    try:
+        return read_range(path, max(0, size - _TAIL_BYTES), size)
+    except OSError:
+        return b""
+
+
+def describe(path: str) -> FileState:
+    """All of the state of PATH but a file's contents."""
+    try:
+        status = os.lstat(path)
+    except (OSError, ValueError):
+        return ABSENT
+    mode = stat.S_IMODE(status.st_mode)
+    if stat.S_ISLNK(status.st_mode):
+        return FileState("link", detail=os.readlink(path))
+    if stat.S_ISDIR(status.st_mode):
+        return FileState("folder", mode)
+    if not stat.S_ISREG(status.st_mode):
+        return FileState("unknown", mode, detail="it is not an ordinary file")
+    return FileState("file", mode, status.st_mtime_ns, status.st_size)
+
+
+def recreate(state: FileState, place: str) -> None:
+    """Make PLACE, which does not exist, as STATE says. An unknown file is all zeros, and takes no room."""
+    if state.kind == "absent":
+        return
+    os.makedirs(os.path.dirname(place), exist_ok=True)
+    if state.kind == "link":
+        os.symlink(state.detail, place)
+        return
+    if state.kind == "folder":
+        os.makedirs(place, exist_ok=True)
+        return
+    try:
+        if state.copy:
+            shutil.copyfile(state.copy, place)
+        else:
+            with open(place, "wb") as file:
+                file.writelines(state.chunks)
+                file.truncate(state.size)
+    except OSError:
+        remove(place)  # Half a file must not pass for the whole.
+        raise
+    os.chmod(place, state.mode)
+    if state.mtime_ns:
+        os.utime(place, ns=(state.mtime_ns, state.mtime_ns))
+
+
+def remove(path: str) -> None:
+    """Remove a file or a link, if there is one."""
+    if os.path.lexists(path):
+        os.remove(path)
+
+
+def require_room(folder: str, size: int) -> None:
+    """Raise `OSError` unless SIZE bytes fit with room to spare. Our copies must never fill the game's disk."""
+    disk = shutil.disk_usage(folder)
+    if disk.free < 2 * size + min(64 << 20, disk.total // 10):
+        raise OSError(f"the disk that holds {folder} is nearly full")

@@ -1,0 +1,206 @@
+"""The game's sockets that lead outside it, and how each stands in for itself during a replay.
+
+A replayed socket's descriptor is one end of a local pair. It is made readable whenever a recorded reply is due, so
+`select`, `poll` and event loops need no hooks.
+"""
+
+from __future__ import annotations
+
+import _socket
+import contextlib
+import errno
+import os
+import socket
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+from .replies import Conversation, Replies, Reply
+
+READ, _SEND_FAILED = "read", "send failed"
+
+
+class Link:
+    def __init__(self, owner: socket.socket, conversation: Conversation) -> None:
+        self.conversation = conversation
+        self.is_replayed = False
+        self.is_stream = False  # whether it has connected to a peer, in a replay
+        self.owners = weakref.WeakSet([owner])
+        self._sends = 0
+        self._bell: _socket.socket | None = None  # the other end of the pair
+        self._is_ringing = False
+        self._unused: _socket.socket | None = None  # the real socket, which has not been bound or connected
+        self._deferred: list[tuple[Callable[..., Any], tuple[Any, ...]]] = []
+
+    @property
+    def socket(self) -> socket.socket | None:
+        """None once the game has closed it."""
+        return next((each for each in list(self.owners) if each.fileno() >= 0), None)
+
+    def exchange(self, operation: str, call: Callable[[], Any]) -> Any:
+        reply = self.conversation.take(operation) if self.is_replayed else None
+        return self.conversation.record(operation, call) if reply is None else reply.give()
+
+    def defer(self, method: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+        """Keep a call that sets the socket up, to be made for real if the game goes live."""
+        if self.is_replayed:
+            self._deferred.append((method, arguments))
+
+    def send(self, call: Callable[[], Any] | None) -> Any:
+        """Make the CALL, or with None only fail as it did live. What is sent is not kept."""
+        self._sends += 1
+        if call is None:
+            failure = self.conversation.peek(_SEND_FAILED)
+            if failure is not None and failure.value[0] <= self._sends:
+                self.conversation.skip(_SEND_FAILED)
+                failure._replace(error=failure.value[1]).give()
+            return None
+        try:
+            return call()
+        except ConnectionError as error:
+            self.conversation.add(_SEND_FAILED, (self._sends, ("builtins", type(error).__name__, error.args)))
+            raise
+
+    def receive(self, may_wait: bool = True, would_block: Callable[[], Exception] | None = None) -> Reply | None:
+        """The next thing that came in. None if the real call is to be made."""
+        if not self.is_replayed or (sock := self.socket) is None:
+            return None
+        if (not may_wait or sock.gettimeout() == 0) and not self.conversation.is_due(READ):
+            raise would_block() if would_block else BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
+        reply = self.conversation.take(READ)
+        self.ring()
+        return reply
+
+    def stand_in(self) -> _socket.socket | None:
+        """Cut the socket off from the world. Return the real one."""
+        self.is_replayed = True
+        if (sock := self.socket) is None or os.name != "posix":
+            return None
+        self._unused = _duplicate(sock)
+        ours, self._bell = _socket.socketpair()
+        self._become(ours)
+        ours.close()
+        self._is_ringing = False
+        self.ring()
+        return self._unused
+
+    def ring(self) -> None:
+        """Make the descriptor readable just when a reply is due."""
+        if self._bell is None or (sock := self.socket) is None:
+            return
+        if (is_due := self.conversation.is_due(READ)) != self._is_ringing:
+            self._is_ringing = is_due
+            with contextlib.suppress(OSError):
+                self._bell.send(b"\0") if is_due else os.read(sock.fileno(), 1)
+
+    def revive(self, still_open: _socket.socket | None) -> bool:
+        """Lead to the world again, through STILL_OPEN if the live run's socket is. Say whether that could be done."""
+        sock, is_revived = self.socket, True
+        if self._is_ringing and sock is not None:
+            os.read(sock.fileno(), 1)
+        if still_open is not None:
+            self._become(still_open)
+        elif sock is not None and self.is_stream:
+            is_revived = False  # The peer knows nothing of this future. With the pair closed, the game sees it hang up.
+        elif sock is not None:
+            self._become(self._unused)
+            try:
+                for method, arguments in self._deferred:
+                    method(sock, *arguments)
+            except OSError:
+                is_revived = False
+        self.release()
+        self.is_replayed = False
+        return is_revived
+
+    def release(self) -> None:
+        for each in filter(None, (self._bell, self._unused)):
+            each.close()
+        self._bell = self._unused = None
+        self._is_ringing = False
+
+    def _become(self, other: _socket.socket | None) -> None:
+        for sock in list(self.owners):
+            if other is not None and sock.fileno() >= 0:
+                os.dup2(other.fileno(), sock.fileno(), inheritable=False)
+                _socket.socket.settimeout(sock, sock.gettimeout())  # That sets the descriptor's blocking mode.
+
+
+class Links:
+    def __init__(self, replies: Replies) -> None:
+        self._replies = replies
+        self._by_descriptor: dict[int, Link] = {}
+        self._expected: dict[int, Conversation] = {}  # accepted connections that have no socket object yet
+        self._live: dict[str, _socket.socket] = {}  # what a native game's live run had open, by conversation
+        replies.on_frame.append(self._ring)
+
+    @property
+    def are_open(self) -> bool:
+        return any(link.socket is not None for link in list(self._by_descriptor.values()))
+
+    def of(self, sock: socket.socket) -> Link | None:
+        return self._by_descriptor.get(sock.fileno())
+
+    def add(self, sock: socket.socket, conversation: Conversation) -> Link:
+        link = self._by_descriptor[sock.fileno()] = Link(sock, conversation)
+        if not self._replies.context.is_live:
+            link.stand_in()
+        return link
+
+    def share(self, link: Link, sock: socket.socket) -> None:
+        link.owners.add(sock)
+        self._by_descriptor[sock.fileno()] = link
+
+    def expect(self, descriptor: int, conversation: Conversation) -> None:
+        self._expected[descriptor] = conversation
+
+    def socket_created(self, sock: socket.socket) -> None:
+        descriptor = sock.fileno()
+        link = self._by_descriptor.pop(descriptor, None)
+        if (conversation := self._expected.pop(descriptor, None)) is not None:
+            self.add(sock, conversation).is_stream = True
+        elif link is not None and any(each.fileno() == descriptor for each in list(link.owners)):
+            self.share(link, sock)  # As `ssl` does, when it wraps a socket.
+
+    def rewind(self) -> None:
+        """A native game is put back inside its process. The live run's sockets are kept open for its return."""
+        for link in self._open_links():
+            if not link.is_replayed and (real := link.stand_in()) is not None:
+                self._live[link.conversation.key] = _duplicate(real)
+            link.release()
+        self._by_descriptor = {}
+
+    def go_live(self, is_same_future: bool) -> list[str]:
+        """Return what could not be taken up again."""
+        live, self._live = self._live, {}
+        if not is_same_future:
+            _close_all(live)  # Their ports are needed.
+        links = [link for link in self._open_links() if link.is_replayed]
+        lost = [link.conversation.action for link in links if not link.revive(live.get(link.conversation.key))]
+        _close_all(live)
+        return lost
+
+    def close(self) -> None:
+        _close_all(self._live)
+        for link in self._by_descriptor.values():
+            link.release()
+
+    def _ring(self) -> None:
+        for link in self._open_links() if self._by_descriptor else ():
+            link.ring()
+
+    def _open_links(self) -> list[Link]:
+        for descriptor, link in list(self._by_descriptor.items()):
+            if link.socket is None:
+                link.release()
+                self._by_descriptor.pop(descriptor, None)
+        return list(dict.fromkeys(self._by_descriptor.values()))
+
+
+def _duplicate(real: _socket.socket) -> _socket.socket:
+    return _socket.socket(fileno=os.dup(real.fileno()))
+
+
+def _close_all(sockets: dict[str, _socket.socket]) -> None:
+    while sockets:
+        sockets.popitem()[1].close()

@@ -1,0 +1,63 @@
+"""A hosted game's standard input. Each line comes from the engine, which asks the user and journals the answer."""
+
+from __future__ import annotations
+
+import io
+import queue
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .lockstep import Lockstep
+
+
+class TypedInput(io.RawIOBase):
+    name = "<stdin>"
+
+    def __init__(self, lockstep: Lockstep, ask: Callable[[int], str]) -> None:
+        """ASK waits for the line of that number, with its line break. An empty one is the end of the input."""
+        self._lockstep = lockstep
+        self._ask = ask
+        self._lines_read = 0
+        self._unread = b""
+        self._is_thread_waiting = False
+        self._for_thread: queue.SimpleQueue[str] = queue.SimpleQueue()
+
+    def install(self) -> None:
+        stream = io.TextIOWrapper(io.BufferedReader(self), "utf-8", "surrogateescape")
+        vars(stream)["mode"] = "r"
+        vars(sys).update(stdin=stream, __stdin__=stream)
+
+    def report(self, report: dict[str, Any]) -> None:
+        """Another thread does not hold the frame up. Its line comes with a later one."""
+        if self._is_thread_waiting:
+            report["wants_line"] = self._lines_read
+
+    def deliver(self, lines: Sequence[str]) -> None:
+        for line in lines:
+            self._is_thread_waiting = False
+            self._for_thread.put(line)
+
+    def readable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return 0
+
+    def readinto(self, buffer: Any) -> int:
+        if not self._unread:
+            self._unread = self._next_line().encode("utf-8", "surrogateescape")
+        size = min(len(buffer), len(self._unread))
+        buffer[:size], self._unread = self._unread[:size], self._unread[size:]
+        return size
+
+    def _next_line(self) -> str:
+        if self._lockstep.in_charge:
+            line = self._ask(self._lines_read)
+        elif self._lockstep.is_game_thread:  # In an `eval`, which must not wait.
+            return ""
+        else:
+            self._is_thread_waiting = True
+            line = self._for_thread.get()
+        self._lines_read += 1
+        return line

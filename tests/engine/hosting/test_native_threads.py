@@ -1,0 +1,28 @@
+"""A fork has none of a C library's threads, so a game that needs them goes back by a restart."""
+
+from timed_games import look, walk, walker
+
+# A thread that Python knows nothing of, which waits in C until the process ends.
+C_THREAD = """
+    import ctypes
+    libc, thread = ctypes.CDLL(None), ctypes.c_ulong()
+    def start(): libc.pthread_create(ctypes.byref(thread), None, libc.pause, None)
+    def has_thread(): return len([task for task in os.listdir('/proc/self/task') if task != str(os.getpid())])
+    """
+
+
+def test_no_checkpoint_is_taken_once_a_c_library_has_a_thread(start):
+    rig = start(walker("pygame", "if n == 20: start()", C_THREAD))
+    seen = walk(rig, 60)
+    history = rig.ok("history")
+    assert ("a C library has threads" in history["why"], max(history["checkpoints"]) < 20) == (True, True)
+    assert (rig.ok("back 9") or look(rig), rig.ok("eval has_thread()") > 0) == (seen[51], True)
+
+
+def test_a_pool_that_is_ready_for_a_fork_costs_no_checkpoints(start, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    rig = start(walker("pygame", "x += int((ones @ ones)[0, 0])", "import numpy\nones = numpy.ones((300, 300))"))
+    seen = walk(rig, 40)
+    history = rig.ok("history")
+    assert (history["why"], max(history["checkpoints"]) > 20) == ("", True)
+    assert (rig.ok("back 9; step") or look(rig)) == seen[32]
