@@ -133,7 +133,8 @@ class ProfilerPanel(Panel):
         self.graphs[side].show_tree(profile)
         title = "Median frame {frame:,}" if side else "Frame {frame:,}"
         self.captions[side].setToolTip(tooltip(profile.get("note", "Times come from samples of the stack.")))
-        self.captions[side].setText(f"{title.format(**profile)}: {_METHODS[profile['method']]}")
+        caption = f"{title.format(**profile)}: {_METHODS[profile['method']]}"
+        self.captions[side].setText(f"{caption}. {profile['note']}" if "note" in profile else caption)
 
     def _trace(self) -> None:
         self.buttons["series"].setChecked(False)

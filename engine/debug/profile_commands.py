@@ -21,6 +21,7 @@ from .history_commands import HistoryCommands
 from .questions import Questions
 
 _MOST_TRACED = 8
+_NOTABLE_MS = 8
 _SAMPLING_MS = 1000  # After this, no further replay is begun only to have more samples.
 _MOST_LISTED = 500
 _MEDIAN_OF = 300  # frames on each side
@@ -102,6 +103,11 @@ class ProfileCommands:
         plans = profile_plans(sum(busy_ms), has_time=lambda: self._engine.time.real_ms() < until_ms)
         replays = yield from self._debugger.reruns(f"Profiling frame {frame:,}", frame, plans)
         tree = build_profile([seen["calls"] for seen in replays])
+        if "note" not in tree and (first_ms := profiler.first_took_ms(frame)) > 2 * tree["ms"] + _NOTABLE_MS:
+            tree["note"] = (
+                f"The frame first took {first_ms:.0f} ms. Where the rest went is not known, because a replay does not "
+                "wait again for the network, a program or a cold disk."
+            )
         profiler.traced = dict([*profiler.traced.items(), (frame, tree)][-_MOST_TRACED:])
         return {**tree, "name": f"frame {frame}", "frame": frame, "method": "traced"}
 

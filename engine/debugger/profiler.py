@@ -106,6 +106,11 @@ class Profiler(Service):
                 column.extend([math.nan] * (frame - len(column)))
             column[frame - 1] = value
 
+    def first_took_ms(self, frame: int) -> float:
+        """Without what other programs took, if that is known. A short frame may be given as 0."""
+        own_ms = self._own_ms[frame - 1] if frame <= len(self._own_ms) else math.nan
+        return sum(self._engine.journal.busy_ms[frame - 1 : frame]) if math.isnan(own_ms) else own_ms
+
     def sampled(self, frame: int) -> Tree | None:
         return self._sampled.get(frame) if self._engine.journal.tables["spikes"].get(str(frame)) else None
 

@@ -145,9 +145,16 @@ def _move(giver: _Call, taker: _Call, seconds: float) -> float:
     return seconds
 
 
+def _is_weak_reference_callback(name: str, file: str) -> bool:
+    """Our hooks keep track of the game's objects in weak containers, which are called back as each one dies."""
+    return file.endswith(("weakref.py", "_weakrefset.py")) and name.endswith("remove")
+
+
 def _as_node(call: _Call, is_counted: bool) -> Node:
     node = Node(*call.key)
-    node.children = {key: _as_node(child, is_counted) for key, child in call.children.items()}
+    for key, child in call.children.items():
+        if not _is_weak_reference_callback(*key[:2]):
+            node.children[key] = _as_node(child, is_counted)
     node.seconds = call.seconds + call.noted("waited") + sum(child.seconds for child in node.children.values())
     node.calls = int(call.noted("calls")) if is_counted else 0
     return node

@@ -30,7 +30,7 @@ class _Node:
 
     def __init__(self, parent: int, key: tuple[str, str, int], kind: str, index: int) -> None:
         self.parent, self.key, self.index = parent, key, index
-        self.kind = kind  # function, zone, builtin, hook, or api (the engine's, or a frozen module's)
+        self.kind = kind  # function, zone, builtin, hook, or api (the engine's, or `import`)
         self.children: dict[Any, _Node] = {}
         self.offsets: set[int] = set()  # in its caller's bytecode; not for a function or a zone
         self.calls = 0
@@ -51,6 +51,10 @@ class _HookCall:
         self.is_real_a_builtin = False
         self.real_seconds: float | None = None  # None if it has wrapped no call that could be seen
         self.long_seconds = self.all_seconds = 0.0
+
+    def begin_real_call(self, frame: FrameType, is_builtin: bool) -> None:
+        """Only the last counts: a hook may first call the same function for its own ends, as to copy a file."""
+        self.real_frame, self.is_real_a_builtin, self.real_seconds = frame, is_builtin, 0.0
 
 
 class CallCounter:
@@ -210,10 +214,10 @@ class CallCounter:
                 self._hook = None
                 self._enter(frame)
             elif origin == "library" and hook.real_frame is None and frame.f_code.co_name == hook.real_name:
-                hook.real_frame, hook.is_real_a_builtin = frame, False
+                hook.begin_real_call(frame, is_builtin=False)
         elif event == "c_call":
             if hook.real_frame is None and function.__name__ == hook.real_name and _is_of_a_module(function):
-                hook.real_frame, hook.is_real_a_builtin = frame, True
+                hook.begin_real_call(frame, is_builtin=True)
         elif frame is hook.frame and event == "return":
             self._leave_hook(hook)
         elif frame is hook.real_frame and (event != "return") == hook.is_real_a_builtin:

@@ -16,7 +16,7 @@ _PROBE_FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os
 
 
 def is_hook(filename: str) -> bool:
-    """Whether code in this file stands in for something, unlike a native game's API or a frozen standard module."""
+    """Whether code in this file stands in for something, unlike a native game's API or Python's own importer."""
     return filename.startswith(_PROBE_FOLDER)
 
 
@@ -36,7 +36,7 @@ class HookNames:
         """The name for the call that FRAME has just begun, or "" if the game never asked for it."""
         code = frame.f_code
         if code.co_filename.startswith("<frozen "):
-            return "import" if "importlib" in code.co_filename else function_key(code)[0]
+            return "import"
         if not is_hook(code.co_filename):
             name = function_key(code)[0]
             return "" if code.co_name in ("__enter__", "__exit__") or name.startswith("_") or "<" in name else name

@@ -15,6 +15,8 @@ _PRECALL = dis.opmap.get("PRECALL")
 @lru_cache(maxsize=4096)
 def origin_of(filename: str) -> str:
     """Whose code a file holds: `ours`, a `library`'s or the `game`'s."""
+    if filename.startswith("<frozen ") and not filename.startswith(("<frozen importlib", "<frozen runpy")):
+        return "library"  # Such as `os.path`.
     if is_plumbing(filename):
         return "ours"
     return "library" if is_standard_library(filename) or is_installed(filename) or filename[:1] == "<" else "game"
@@ -57,4 +59,5 @@ def call_offset(frame: FrameType) -> int:
 
 def function_key(code: CodeType) -> tuple[str, str, int]:
     """A function's name, file and first line, which are the same in every replay."""
-    return getattr(code, "co_qualname", code.co_name), code.co_filename, code.co_firstlineno
+    file = "" if code.co_filename.startswith("<frozen ") else code.co_filename
+    return getattr(code, "co_qualname", code.co_name), file, code.co_firstlineno

@@ -5,6 +5,8 @@ from __future__ import annotations
 from types import CodeType
 from typing import Any
 
+from .stacks import function_key
+
 COLLECTOR = "garbage collector"
 
 DEEPEST = 80
@@ -23,7 +25,7 @@ class Node:
 
     def of_code(self, code: CodeType) -> Node:
         if (key := id(code)) not in self.children:
-            self.children[key] = Node(getattr(code, "co_qualname", code.co_name), code.co_filename, code.co_firstlineno)
+            self.children[key] = Node(*function_key(code))
         return self.children[key]
 
     def named(self, name: str) -> Node:

@@ -102,7 +102,7 @@ LOADER = """
         for _ in range(4): pygame.image.load("tile.png")
         pygame.font.Font(None, 20).render("0", True, "white")
         open(__file__).close()
-        os.path.join("a", "b")
+        os.path.exists("a")
     def ask_the_time():
         for _ in range(1000): pygame.time.get_ticks(); time.monotonic(); time.time()
     """
@@ -112,7 +112,7 @@ def test_hooked_functions_have_their_own_names_and_none_of_our_time(start):
     rig = start(looping("load(); ask_the_time()", LOADER))
     tree = rig.ok("step 5; profile 5 traced")
     loads = {node["name"]: node for node in find(tree, "load")["children"]}
-    assert {"pygame.image.load", "Font", "Font.render", "open"} <= loads.keys()
+    assert {"pygame.image.load", "Font", "Font.render", "open", "exists"} <= loads.keys()
     assert (loads["pygame.image.load"]["calls"], loads["pygame.image.load"]["children"]) == (4, [])
     asked = {node["name"]: node["calls"] for node in find(tree, "ask_the_time")["children"]}
     assert asked == {"pygame.time.get_ticks": 1000, "time.monotonic": 1000, "time.time": 1000}
@@ -184,3 +184,8 @@ def test_neither_profiling_nor_the_replay_that_leads_to_it_is_a_hang(start, kind
     rig = start(walker(kind, "if n == 2: stall(400)\nif n == 3: [trifle() for _ in range(300_000)]", header))
     tree = rig.ok("step 3; set com_hangSeconds 0.25; profile 3 traced")
     assert (find(tree, "trifle")["calls"], rig.engine.state, rig.engine.frame) == (300_000, "paused", 3)
+
+
+def test_a_profile_says_when_the_replay_was_far_quicker_than_the_frame(start):
+    rig = start(looping("n += 1\nif n == 3: subprocess.run(['sleep', '0.3'])", "import subprocess; n = 0"))
+    assert "Where the rest went is not known" in rig.ok("step 4; profile 3 traced")["note"]
