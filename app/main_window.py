@@ -39,6 +39,7 @@ class MainWindow(QMainWindow):
         self._shown_at = 0.0
         self._tool_serial = 0
         self._was_stopped = False
+        self._wanted_line = False
         self.theme = THEMES.get(remembered.theme, DARK)
         apply_theme(self.theme)
         self.setWindowIcon(icon("framescope", ""))
@@ -213,6 +214,7 @@ class MainWindow(QMainWindow):
         if status.stop is not None and not self._was_stopped and self.docks.started:
             self.go_to("source")
         self._was_stopped = status.stop is not None and self.docks.started
+        self._follow_input_prompt(status)
         self.action["focus"].setChecked(not status.focused)
         title, icon_name = ("Pause", "pause") if status.advancing else ("Resume", "play")
         if self.action["pause"].text() != title:
@@ -229,6 +231,17 @@ class MainWindow(QMainWindow):
                 self.docks.by_name["traceback"].bring_forward()
             else:
                 self.docks.put_traceback_away()
+
+    def _follow_input_prompt(self, status: Status) -> None:
+        """The console has the keyboard for as long as the game waits in `input()`."""
+        if status.wants_line == self._wanted_line:
+            return
+        self._wanted_line = status.wants_line
+        if status.wants_line:
+            self.docks.start()  # A game may ask before it has shown a picture.
+            self.go_to("console")
+        else:
+            self.viewport.take_keyboard()
 
     def _open_tool(self, tool: Tool) -> None:
         if tool.panel in self.docks.by_name:

@@ -129,6 +129,7 @@ class LocalTarget:
             picked_pixel=debugger.selection.pixel,
             overlays=debugger.selection.overlays,
             has_watches=bool(debugger.watches),
+            wants_line=game is not None and game.is_waiting_for_line,
         )
 
     def stand_in(self) -> Picture | None:

@@ -92,6 +92,7 @@ class Status:
     picked_pixel: tuple[int, int] | None = None
     overlays: tuple[bool, bool] = (False, False)  # rects and velocities
     has_watches: bool = False
+    wants_line: bool = False  # whether the game is waiting in `input()`
 
     @property
     def advancing(self) -> bool:

@@ -86,6 +86,16 @@ class Checkpoints:
         while self.kept and self.kept[-1].frame > frame:
             self.kept.pop().checkpoint.discard()
 
+    def hand_over(self) -> "Checkpoints":
+        """Move them all to a new collection, which is returned."""
+        other = Checkpoints()
+        other.kept, self.kept, self._latest = self.kept, [], None
+        return other
+
+    def replace_with(self, other: "Checkpoints") -> None:
+        self.drop_after(-1)
+        self.kept, other.kept = other.kept, []
+
     def weigh(self, everything: bool = False) -> None:
         """Weighing a process takes a millisecond, so they take turns.
 

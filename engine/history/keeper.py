@@ -37,6 +37,7 @@ class Keeper(Service):
         self.checkpoints.drop_after(-1)
         self.copies_fail = ""  # why they are no longer trusted
         self.is_inexact = False  # whether the live game comes of a checkpoint that was
+        self.has_unrepeatable = False  # whether a live frame has done something that a replay stops at
         self.next_try = 0
         self._told_why, self._has_grown, self._wait_frames = "", False, 0
 
@@ -57,6 +58,7 @@ class Keeper(Service):
         if engine.game.ahead_ms is not None:
             return
         if engine.game.is_unrepeatable:  # Only a checkpoint can lead to the frames after this one.
+            self.has_unrepeatable = True
             if (kept := self._take(has_edits=False)) is not None:
                 kept.is_pinned = True
         elif self.needs_game_after(engine.frame):

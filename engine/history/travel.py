@@ -11,7 +11,7 @@ from ..core.jobs import Job, Pause
 from ..core.replay import Divergence, Hands
 from ..core.service import Service
 from .causes import as_cause, suspect_code, suspect_evals, suspect_watches
-from .checkpoints import Kept
+from .checkpoints import Checkpoints, Kept
 from .keeper import Keeper
 
 
@@ -44,6 +44,9 @@ class Travel(Service):
         self._engine = engine
         self._is_wanted = is_wanted
         self._aside: Kept | None = None  # the live game, while a fresh start replays its past
+        self._asides_checkpoints = Checkpoints()  # They can be woken only in its place.
+        self._is_aside_tied = False
+        self._goes_by_aside = False
         self.blocks = 0  # how often a replay has been stopped short
         self.why_blocked = ""
         engine.on_spoilt = lambda: self.go(self.destination, must_restore=True)
@@ -231,8 +234,14 @@ class Travel(Service):
         is_from_start = self._is_verifying and not self._must_restore
         exactly = self._must_be_exact or engine.goal > len(engine.journal.hashes)
         latest = engine.goal if self.via is None else min(engine.goal, self.via)
+        if self._goes_by_aside and self._aside is not None:
+            game.begin_restore(self._aside.checkpoint)
+            self._take_back_aside()
+        self._goes_by_aside = False
         kept = None if is_from_start else self._aside_at(engine.goal) or self._best_for(latest, exactly)
-        if is_from_start:
+        if is_from_start and (kept := self._start_for_doomed_verify()) is not None:
+            goes_on = False
+        elif is_from_start:
             is_edited = replay.versions.is_outdated()
             goes_on = is_true and replay.is_foreign and not (self._has_run or replay.evaluated or is_edited)
             if is_edited:
@@ -241,7 +250,10 @@ class Travel(Service):
             is_near = kept is None or kept.frame <= engine.frame + self.checkpoints.spacing(0)
             goes_on = is_true and engine.frame <= latest and is_near and (kept is None or kept is not self._aside)
         is_leaving_live = is_true and not goes_on and self._is_at_live_end()
-        if is_leaving_live and game.is_tied:  # A checkpoint's process would take the place of the live one.
+        is_irreplaceable = game.is_tied or (
+            self.keeper.has_unrepeatable and game.runs_apart and game.why_no_checkpoints
+        )
+        if is_leaving_live and is_irreplaceable:  # A checkpoint's process would take the place of the live one.
             kept = None
         if (
             not goes_on
@@ -259,21 +271,36 @@ class Travel(Service):
         self._is_from_copy, self.keeper.next_try = kept is not None and not game.runs_apart, 0
         self.keeper.is_inexact = kept is not None and not kept.checkpoint.is_exact
         if kept is None:
-            self.checkpoints.drop_after(-1)
             self.origin = 0
             if is_leaving_live and not replay.changed_code and (live := game.set_aside()) is not None:
                 self._aside = self.keeper.entry_for(live, has_edits=True)
+                self._asides_checkpoints, self._is_aside_tied = self.checkpoints.hand_over(), game.is_tied
+            self.checkpoints.drop_after(-1)
             engine.rewind(game.begin_reload, 0, Hands(), 0, None)
         else:
             self.origin = kept.frame
             if kept is self._aside:
-                self._aside = None
-                self.checkpoints.drop_after(-1)  # They go with the process that replayed.
+                self._take_back_aside()
             restore, on_lost = partial(game.begin_restore, kept.checkpoint), partial(self._lost, kept)
             engine.rewind(restore, kept.frame, kept.hands, len(kept.edits), on_lost)
 
     def _best_for(self, frame: int, exactly: bool = False) -> Kept | None:
         return self.checkpoints.best_for(frame, self._engine.journal, exactly)
+
+    def _start_for_doomed_verify(self) -> Kept | None:
+        """The first checkpoint, if a `verify` is bound to stop at a frame that only a later one leads past.
+
+        Loading a native game again would lose them all, and with them the frames after that one.
+        """
+        engine, kept = self._engine, self.checkpoints.kept
+        if engine.require_game().runs_apart or engine.replay.versions.is_outdated():
+            return None
+        return kept[0] if any(each.is_pinned for each in kept) and not kept[0].is_pinned else None
+
+    def _take_back_aside(self) -> None:
+        """The checkpoints of the process that replayed go with it."""
+        self._aside = None
+        self.checkpoints.replace_with(self._asides_checkpoints)
 
     def _is_at_live_end(self) -> bool:
         replay = self._engine.replay
@@ -295,6 +322,7 @@ class Travel(Service):
         return not engine.is_rerouting and self._aside_at(engine.frame) is not None
 
     def _drop_aside(self) -> None:
+        self._asides_checkpoints.drop_after(-1)
         aside, self._aside = self._aside, None
         if aside is not None:
             aside.checkpoint.discard()
@@ -305,6 +333,9 @@ class Travel(Service):
         needs_every_frame = self._is_verifying or (errand is not None and not errand.is_returning)
         if goal is not None and not needs_every_frame:
             kept = self._best_for(goal)
+            if (kept is None or kept.frame < frame) and self._aside is not None and not self._is_aside_tied:
+                kept = self._asides_checkpoints.best_for(goal, engine.journal)
+                self._goes_by_aside = kept is not None and kept.frame >= frame
             if kept is not None and kept.frame >= frame:
                 self.via = None
                 self.go(goal, must_restore=True)

@@ -16,6 +16,7 @@ class Known(NamedTuple):
     attributes: dict[str, Any]
     restart_notes: dict[str, str]
     sounds: object
+    threads_line: int | None  # the number of the line of input that a thread was waiting for
 
 
 class Dormant(Checkpoint):

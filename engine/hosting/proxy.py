@@ -19,6 +19,7 @@ from ..core.window import Wishes
 from ..probe.declarations import portable_digest
 from ..probe.probe import Plan
 from ..probe.sandbox.sandbox import GoingLive
+from ..probe.sandbox.worker_stops import forget_replay, why_worker_stopped
 from ..probe.tracing import Order
 from ..probe.unsupported import not_supported
 from ..probe.wire import Message
@@ -27,6 +28,7 @@ from ..systems.sound import Sound
 from ..systems.speakers import length_in_seconds
 from ..systems.typed_lines import TypedLines
 from .checkpoints import Dormant, Known, SetAside
+from .line_requests import LineRequests
 from .news import startup_step, with_news
 from .process import GameProcess
 from .questions import Questions
@@ -38,16 +40,8 @@ from .source_edits import SourceEdits
 from .stacks import death, failure_with_stack
 from .tuning import Tuning
 
-_KNOWN = (
-    "title",
-    "size",
-    "wait_ms",
-    "budget_ms",
-    "wishes",
-    "is_tied",
-    "_compiled",
-    "_threads_line",
-)  # They go back with a checkpoint.
+# They go back with a checkpoint.
+_KNOWN = ("title", "size", "wait_ms", "budget_ms", "wishes", "is_tied", "_compiled")
 _MAY_CHANGE_THE_GAME = ("eval", "poke", "reload")
 
 
@@ -89,9 +83,7 @@ class HostedGame(GameLibrary):
         self._questions = Questions(self._requests, engine.time.real_ms)
         self._stop: LineStop | None = None
         self._store = store
-        self._typed_lines = typed_lines
-        self._wanted_line: int | None = None  # the number of the line that the game's loop is waiting for
-        self._threads_line: int | None = None  # likewise for another thread
+        self._lines = LineRequests(engine, typed_lines)
         self._is_live = False  # whether the process uses the real files and the network
         self._is_flushing = False  # whether the last live process was left time to write out its buffers
         self._aside: SetAside | None = None
@@ -190,7 +182,7 @@ class HostedGame(GameLibrary):
             events=events,
             mouse_over=entered.mouse_over,
             has_more=self._engine.steps_left > 0 or self._engine.goal is not None,
-            lines=self._lines_for_thread(entered.number),
+            lines=self._lines.lines_for_thread(entered.number),
             is_timed=replay.mode != "repeat" or self._engine.goal is None,  # A seek has no use for a second timing.
             plan=plan,
         )
@@ -215,7 +207,11 @@ class HostedGame(GameLibrary):
         if self._has_returned:
             self._has_returned = False
             return Outcome("ran")
+        was_replaying = not self._is_live and self._busy_since_ms is not None and not self._dead
         outcome = self._news()
+        if was_replaying and (why := why_worker_stopped(self._store.ledger.scratch)):
+            self._dead = True
+            outcome = Outcome("blocked", Failure(why))
         if outcome is not None:
             self._store.ledger.refresh()
         self._offer_line()
@@ -338,11 +334,12 @@ class HostedGame(GameLibrary):
 
     def _known(self) -> Known:
         attributes = {name: getattr(self, name) for name in _KNOWN}
-        return Known(attributes, dict(self._tuning.restart_notes), self._sounds.keep())
+        return Known(attributes, dict(self._tuning.restart_notes), self._sounds.keep(), self._lines.for_thread)
 
     def _recall(self, known: Known) -> None:
         self._leave_process(known.restart_notes)
         vars(self).update(known.attributes)
+        self._lines.for_thread = known.threads_line
         self._sounds.silence(known.sounds)
 
     def _take_back(self, aside: SetAside) -> None:
@@ -365,31 +362,16 @@ class HostedGame(GameLibrary):
         return how
 
     def _offer_line(self) -> None:
-        """Answer the game's `input()`, once the journal or the user has the line."""
-        if self._wanted_line is None:
-            return
-        engine = self._engine
-        line = self._typed_lines.line(self._wanted_line, 0 if engine.replay.is_loading else engine.frame + 1)
-        if line is not None:
-            self._stop_waiting_for_line()
+        if (line := self._lines.line_for_loop()) is not None:
             self._begin("reply", value=line)
-            engine.skip_gap()
-        elif not self.is_waiting_for_line and not self._typed_lines.reads_standard_input:
-            engine.log.write("notice", "The game is waiting for a line of input. Type it here, and press Enter.")
-        self.is_waiting_for_line = line is None
-
-    def _lines_for_thread(self, frame: int) -> list[str]:
-        if self._threads_line is None:
-            return []
-        if self._engine.replay.mode == "live":
-            line = self._typed_lines.line(self._threads_line, frame)
-        else:
-            line = self._typed_lines.recorded_for(frame).get(str(self._threads_line))
-        return [] if line is None else [line]
+            self._engine.skip_gap()
+        if self.is_waiting_for_line != self._lines.is_waiting_for_user:
+            self.is_waiting_for_line = self._lines.is_waiting_for_user
+            self._engine.changes += 1
 
     def _stop_waiting_for_line(self) -> None:
-        self._wanted_line, self.is_waiting_for_line = None, False
-        self._typed_lines.give_up()
+        self._lines.stop_waiting()
+        self.is_waiting_for_line = False
 
     def _leave_process(self, restart_notes: dict[str, str]) -> None:
         """Another is about to take its place."""
@@ -398,7 +380,8 @@ class HostedGame(GameLibrary):
         self._finished = self._dead = self._hung = self._loaded = self._is_stuck = False
         self._screen, self._stop, self.ahead_ms = HostedScreen(), None, None
         self._is_live = self.is_tied = self.is_unrepeatable = self._has_returned = False
-        self._threads_line = None
+        forget_replay(self._store.ledger.scratch)
+        self._lines.for_thread = None
         self._stop_waiting_for_line()
         self._tuning.start_again(restart_notes)
 
@@ -418,7 +401,7 @@ class HostedGame(GameLibrary):
                 self._engine.log.warning(message["text"])
             case "line":
                 self._engine.log.finish_streams()  # Its prompt.
-                self._wanted_line = message["number"]
+                self._lines.for_loop = message["number"]
             case "blocked":
                 self._dead = True
                 return Outcome("blocked", Failure(message["why"]))
@@ -482,7 +465,7 @@ class HostedGame(GameLibrary):
         self._readings.update(report)
         self.is_tied = report.get("is_tied", self.is_tied)
         self.is_unrepeatable = "is_unrepeatable" in report
-        self._threads_line = report.get("wants_line")
+        self._lines.thread_wants(report.get("wants_line"))
         for row in report.get("startup", ()):
             self._startup[row["name"]] = startup_step(row, self._engine.boot.steps["game"].began_ms)
         self._sounds.frame_ended(report.get("sound"), is_stepped=not self._engine.is_running_freely)
@@ -495,7 +478,7 @@ class HostedGame(GameLibrary):
 
     def _check_for_hang(self) -> Outcome | None:
         seconds = self._hang_seconds.value * (1 if self._loaded else LOADING_PATIENCE) + self._extra_seconds
-        if self._hung or self._busy_since_ms is None or self._wanted_line is not None:
+        if self._hung or self._busy_since_ms is None or self._lines.for_loop is not None:
             return None
         if self._engine.time.real_ms() - self._busy_since_ms < seconds * 1000:
             return None

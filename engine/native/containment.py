@@ -9,6 +9,7 @@ from ..core.engine import Engine
 from ..core.errors import FatalError, GameError
 from ..core.game import LOADING_PATIENCE, Failure, Outcome
 from ..probe.launch_advice import Launch, launch_advice
+from ..probe.sandbox.worker_stops import why_worker_stopped
 from ..probe.tracebacks import describe, with_advice
 from ..probe.watchdog import Hung, call_with_deadline
 from ..render.canvas import Canvas
@@ -48,6 +49,8 @@ class Containment:
         outcome = self._contain(work, patience)
         # The game may have caught the exception that was to stop it, or it may have been raised in a thread.
         why, self._around.why_blocked = self._around.why_blocked, ""
+        if not (sandbox := self._around.sandbox).context.is_live:
+            why = why_worker_stopped(sandbox.files.ledger.scratch) or why
         return Outcome("blocked", Failure(why)) if why else outcome
 
     def _contain(self, work: Callable[[], Outcome], patience: float) -> Outcome:

@@ -27,6 +27,7 @@ class Context:
         self.is_own = is_own
         self.is_loop_thread: Callable[[], bool] = lambda: threading.current_thread() is threading.main_thread()
         self.on_stop: Callable[[str], None] = lambda why: None  # It need not return.
+        self.on_worker_stop: Callable[[str], None] = lambda why: None  # Likewise, in a worker.
         self.on_notice: Callable[[str], None] = lambda text: None
         self.on_effect: Callable[[], None] = lambda: None  # It may go live, for an `eval` at the newest frame.
         self.before_each_call: Callable[[], None] | None = None
@@ -87,5 +88,6 @@ class Context:
         why = f"{who} would {action}, and {reason}"
         self.await_frame()
         if not self.is_live:
-            self.on_stop(why)
+            with self.unwatched():
+                (self.on_worker_stop if self.is_worker else self.on_stop)(why)
         raise ReplayStopped(why)

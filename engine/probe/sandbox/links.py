@@ -1,23 +1,17 @@
-"""The game's sockets that lead outside it, and how each stands in for itself during a replay.
-
-A replayed socket's descriptor is one end of a local pair. It is made readable whenever a recorded reply is due, so
-`select`, `poll` and event loops need no hooks.
-"""
+"""The game's sockets that lead outside it, and how each stands in for itself during a replay."""
 
 from __future__ import annotations
 
 import _socket
-import contextlib
 import errno
 import os
 import socket
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from .replies import Conversation, Replies, Reply
-
-READ, _SEND_FAILED = "read", "send failed"
+from .bells import Bell, Bells
+from .replies import READ, Conversation, Replies, Reply
 
 
 class Link:
@@ -26,9 +20,7 @@ class Link:
         self.is_replayed = False
         self.is_stream = False  # whether it has connected to a peer, in a replay
         self.owners = weakref.WeakSet([owner])
-        self._sends = 0
-        self._bell: _socket.socket | None = None  # the other end of the pair
-        self._is_ringing = False
+        self._bell: Bell | None = None  # in a replay
         self._unused: _socket.socket | None = None  # the real socket, which has not been bound or connected
         self._deferred: list[tuple[Callable[..., Any], tuple[Any, ...]]] = []
 
@@ -46,58 +38,51 @@ class Link:
         if self.is_replayed:
             self._deferred.append((method, arguments))
 
-    def send(self, call: Callable[[], Any] | None) -> Any:
-        """Make the CALL, or with None only fail as it did live. What is sent is not kept."""
-        self._sends += 1
-        if call is None:
-            failure = self.conversation.peek(_SEND_FAILED)
-            if failure is not None and failure.value[0] <= self._sends:
-                self.conversation.skip(_SEND_FAILED)
-                failure._replace(error=failure.value[1]).give()
-            return None
-        try:
-            return call()
-        except ConnectionError as error:
-            self.conversation.add(_SEND_FAILED, (self._sends, ("builtins", type(error).__name__, error.args)))
-            raise
+    def send(self, buffers: Sequence[Any], call: Callable[[], Any]) -> Any:
+        return self.conversation.send(buffers, None if self.is_replayed else call)
 
     def receive(self, may_wait: bool = True, would_block: Callable[[], Exception] | None = None) -> Reply | None:
         """The next thing that came in. None if the real call is to be made."""
         if not self.is_replayed or (sock := self.socket) is None:
             return None
-        if (not may_wait or sock.gettimeout() == 0) and not self.conversation.is_due(READ):
-            raise would_block() if would_block else BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
-        reply = self.conversation.take(READ)
-        self.ring()
+        conversation = self.conversation
+        if (not may_wait or sock.gettimeout() == 0) and not conversation.is_readable(READ):
+            conversation.count_poll()
+            if not (conversation.is_spinning and conversation.hurry(READ)):
+                raise would_block() if would_block else BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
+        reply = conversation.take(READ)
+        self._update_bell()
         return reply
 
-    def stand_in(self) -> _socket.socket | None:
+    def record(self, call: Callable[[], Any], plain: Callable[[Any], Any] = lambda value: value) -> Any:
+        """Make the real CALL that receives something."""
+        return self.conversation.record(READ, call, plain, is_polled=True)
+
+    def cut(self, data: bytes, size: int) -> bytes:
+        """No more than SIZE bytes of the DATA that `receive` gave. A stream keeps the rest, and a datagram does not."""
+        if not self.is_stream:
+            return data[:size]
+        data = self.conversation.cut(READ, data, size)
+        self._update_bell()
+        return data
+
+    def stand_in(self, bells: Bells) -> _socket.socket | None:
         """Cut the socket off from the world. Return the real one."""
         self.is_replayed = True
         if (sock := self.socket) is None or os.name != "posix":
             return None
         self._unused = _duplicate(sock)
-        ours, self._bell = _socket.socketpair()
-        self._become(ours)
-        ours.close()
-        self._is_ringing = False
-        self.ring()
+        self._bell = bells.add(self.conversation, READ)
+        self._become(self._bell.heard)
         return self._unused
 
-    def ring(self) -> None:
-        """Make the descriptor readable just when a reply is due."""
-        if self._bell is None or (sock := self.socket) is None:
-            return
-        if (is_due := self.conversation.is_due(READ)) != self._is_ringing:
-            self._is_ringing = is_due
-            with contextlib.suppress(OSError):
-                self._bell.send(b"\0") if is_due else os.read(sock.fileno(), 1)
+    def _update_bell(self) -> None:
+        if (bell := self._bell) is not None:
+            bell.update()
 
     def revive(self, still_open: _socket.socket | None) -> bool:
         """Lead to the world again, through STILL_OPEN if the live run's socket is. Say whether that could be done."""
         sock, is_revived = self.socket, True
-        if self._is_ringing and sock is not None:
-            os.read(sock.fileno(), 1)
         if still_open is not None:
             self._become(still_open)
         elif sock is not None and self.is_stream:
@@ -114,10 +99,11 @@ class Link:
         return is_revived
 
     def release(self) -> None:
-        for each in filter(None, (self._bell, self._unused)):
-            each.close()
+        if self._bell is not None:
+            self._bell.close()
+        if self._unused is not None:
+            self._unused.close()
         self._bell = self._unused = None
-        self._is_ringing = False
 
     def _become(self, other: _socket.socket | None) -> None:
         for sock in list(self.owners):
@@ -127,12 +113,13 @@ class Link:
 
 
 class Links:
-    def __init__(self, replies: Replies) -> None:
+    def __init__(self, replies: Replies, bells: Bells) -> None:
         self._replies = replies
+        self._bells = bells
         self._by_descriptor: dict[int, Link] = {}
         self._expected: dict[int, Conversation] = {}  # accepted connections that have no socket object yet
         self._live: dict[str, _socket.socket] = {}  # what a native game's live run had open, by conversation
-        replies.on_frame.append(self._ring)
+        replies.on_progress.append(self._release_closed)
 
     @property
     def are_open(self) -> bool:
@@ -144,7 +131,7 @@ class Links:
     def add(self, sock: socket.socket, conversation: Conversation) -> Link:
         link = self._by_descriptor[sock.fileno()] = Link(sock, conversation)
         if not self._replies.context.is_live:
-            link.stand_in()
+            link.stand_in(self._bells)
         return link
 
     def share(self, link: Link, sock: socket.socket) -> None:
@@ -161,11 +148,13 @@ class Links:
             self.add(sock, conversation).is_stream = True
         elif link is not None and any(each.fileno() == descriptor for each in list(link.owners)):
             self.share(link, sock)  # As `ssl` does, when it wraps a socket.
+        elif link is not None and link.socket is None:
+            link.release()
 
     def rewind(self) -> None:
         """A native game is put back inside its process. The live run's sockets are kept open for its return."""
         for link in self._open_links():
-            if not link.is_replayed and (real := link.stand_in()) is not None:
+            if not link.is_replayed and (real := link.stand_in(self._bells)) is not None:
                 self._live[link.conversation.key] = _duplicate(real)
             link.release()
         self._by_descriptor = {}
@@ -185,15 +174,14 @@ class Links:
         for link in self._by_descriptor.values():
             link.release()
 
-    def _ring(self) -> None:
-        for link in self._open_links() if self._by_descriptor else ():
-            link.ring()
-
-    def _open_links(self) -> list[Link]:
+    def _release_closed(self) -> None:
         for descriptor, link in list(self._by_descriptor.items()):
             if link.socket is None:
                 link.release()
                 self._by_descriptor.pop(descriptor, None)
+
+    def _open_links(self) -> list[Link]:
+        self._release_closed()
         return list(dict.fromkeys(self._by_descriptor.values()))
 
 

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import io
 import os
 import sys
 import weakref
 from collections.abc import Callable
 from typing import Any
 
+from .bells import Bells
 from .callers import is_for_workers, is_harmless_helper
 from .files import GameFiles
 from .patches import Patches
+from .pipes import Pipes
 from .replies import Conversation, Replies
 
 _SINGLE_CALLS = ("system", "startfile", "posix_spawn", "posix_spawnp", "spawnv", "spawnve", "spawnvp", "spawnvpe")
@@ -29,21 +30,22 @@ class _Program:
 
 
 class Programs:
-    def __init__(self, replies: Replies, files: GameFiles) -> None:
+    def __init__(self, replies: Replies, files: GameFiles, bells: Bells) -> None:
         self._replies = replies
         self._context = replies.context
         self._files = files
         self._started: weakref.WeakKeyDictionary[Any, _Program] = weakref.WeakKeyDictionary()  # by `Popen`
+        self._spawned: dict[int, _Program] = {}  # those that the game has only the process ID of
+        self._pipes = Pipes(self._context, bells)
 
     @property
     def are_running(self) -> bool:
         """Whether the game is still dealing with a program or a worker that it has started."""
         workers = getattr(sys.modules.get("multiprocessing.process"), "_children", ())
         abandoned = getattr(sys.modules.get("subprocess"), "_active", None) or ()
-        started = [each for each, program in list(self._started.items()) if not program.is_replayed]
         return any(_is_alive(each.pid) for each in list(workers)) or any(
-            _has_pipes(each) or (each.returncode is None and _is_alive(each.pid))
-            for each in started
+            _has_pipes(each) or (not program.is_replayed and each.returncode is None and _is_alive(each.pid))
+            for each, program in list(self._started.items())
             if each not in abandoned
         )
 
@@ -54,6 +56,8 @@ class Programs:
         for name in ("kill", "killpg"):
             if hasattr(os, name):
                 patches.function(os, name, self._signalling(getattr(os, name)))
+        patches.function(os, "waitpid", self._waiting(os.waitpid))
+        self._pipes.watch(patches)
         patches.after_import("subprocess", lambda module: self._watch_popen(module.Popen, patches))
         patches.after_import(
             "webbrowser",
@@ -62,6 +66,7 @@ class Programs:
 
     def go_live(self) -> list[str]:
         """A program that was only replayed is not there to go on with. Return those that the game has not seen end."""
+        self._pipes.release()
         lost = []
         for process, program in list(self._started.items()):
             if program.is_replayed and process.returncode is None:
@@ -78,7 +83,8 @@ class Programs:
         """INDEX is the argument that says what is started."""
 
         def call(*arguments: Any, **named: Any) -> Any:
-            if not self._is_for_game():
+            # A library that opens a page as it is imported is no harmless helper.
+            if not (self._context.is_watching if real.__name__ in ("open", "startfile") else self._is_for_game()):
                 with self._context.unwatched():
                     return real(*arguments, **named)
             what = next(iter((*arguments[index:], *named.values())), "")
@@ -87,10 +93,29 @@ class Programs:
             conversation = self._replies.begin(f"{real.__name__} {_command_text(what)} {_command_text(words)}", action)
             program = self._start(conversation)
             result = conversation.exchange("result", lambda: real(*arguments, **named))
-            self._share_files(program)
+            if real.__name__.startswith("posix_spawn") or (index and arguments[0] != os.P_WAIT):
+                self._spawned[result] = program
+            else:
+                self._share_files(program)
             return result
 
         return functools.wraps(real)(call)
+
+    def _waiting(self, real: Callable[[int, int], tuple[int, int]]) -> Callable[[int, int], tuple[int, int]]:
+        def waitpid(pid: int, options: int, /) -> tuple[int, int]:
+            program = self._spawned.get(pid) if self._spawned else None
+            if program is None or not self._context.is_watching:
+                return real(pid, options)
+            is_lost = program.is_replayed and self._context.is_live
+            result: tuple[int, int] = program.conversation.exchange(
+                "waitpid", lambda: (pid, -_KILLED) if is_lost else real(pid, options)
+            )
+            if result[0]:
+                del self._spawned[pid]
+                self._share_files(program)
+            return result
+
+        return waitpid
 
     def _signalling(self, real: Callable[[int, int], None]) -> Callable[[int, int], None]:
         def kill(pid: int, number: int, /) -> None:
@@ -143,8 +168,7 @@ class Programs:
         def __init__(process: Any, *arguments: Any, **named: Any) -> None:
             real_init(process, *arguments, **named)
             if (program := self._started.get(process)) is not None:
-                for name in ("stdin", "stdout", "stderr"):
-                    self._watch_pipe(program, name, getattr(process, name))
+                self._pipes.add(process, program.conversation, lambda: program.is_replayed)
 
         patches.attribute(popen, "_execute_child", _execute_child)
         patches.attribute(popen, "__init__", functools.wraps(real_init)(__init__))
@@ -158,13 +182,16 @@ class Programs:
             if program is None or not self._context.is_watching:
                 return real(process, *arguments, **named)
             was_running = process.returncode is None
+            if was_running and real.__name__ == "poll":
+                program.conversation.count_poll()
             if program.is_replayed:
                 result = replayed(process, program.conversation, *arguments, **named)
             if not program.is_replayed:  # A thread may have been waiting there when the game went live.
                 result = self._call_live(program, real, process, arguments, named)
             if was_running and process.returncode is not None:
                 if not program.is_replayed:
-                    program.conversation.add("exit", process.returncode)
+                    polls_in_vain = program.conversation.polls - (real.__name__ == "poll")
+                    program.conversation.add("exit", (process.returncode, polls_in_vain))
                 self._share_files(program)
             return result
 
@@ -181,33 +208,13 @@ class Programs:
             program.conversation.add(real.__name__, (False, *(result if isinstance(result, tuple) else (None, None))))
         return result
 
-    def _watch_pipe(self, program: _Program, name: str, stream: Any) -> None:
-        """Python's buffers call their raw file's methods by name, so the stream itself stays what it was."""
-        stream = getattr(stream, "buffer", stream)
-        if (raw := getattr(stream, "raw", stream)) is None:
-            return
-        file: Callable[[], Any] = weakref.ref(raw)  # A cycle would put off its closing.
-
-        def read(size: int | None = -1, /) -> Any:
-            call = functools.partial(io.FileIO.read, file(), size)
-            return program.conversation.exchange(name, call) if self._context.is_watching else call()
-
-        def readinto(buffer: Any, /) -> int | None:
-            view = memoryview(buffer).cast("B")
-            if (data := read(len(view))) is None:
-                return None
-            view[: len(data)] = data
-            return len(data)
-
-        def write(data: Any, /) -> Any:
-            return memoryview(data).nbytes if program.is_replayed else io.FileIO.write(file(), data)
-
-        vars(raw).update({"write": write} if name == "stdin" else {"read": read, "readall": read, "readinto": readinto})
-
 
 def _poll(process: Any, conversation: Conversation) -> int | None:
-    if process.returncode is None and conversation.is_due("exit"):
-        _end(process, conversation)
+    if process.returncode is None and (reply := conversation.peek("exit")) is not None:
+        _, polls_in_vain = reply.value
+        is_too_soon = conversation.is_of_this_frame(reply) and conversation.polls <= polls_in_vain
+        if not is_too_soon and (conversation.is_due("exit") or conversation.is_spinning):
+            _end(process, conversation)
     return process.returncode  # type: ignore[no-any-return]
 
 
@@ -236,7 +243,7 @@ def _finish(operation: str, process: Any, conversation: Conversation, timeout: f
 
 def _end(process: Any, conversation: Conversation) -> None:
     if (reply := conversation.peek("exit")) is not None:
-        process.returncode = reply.value
+        process.returncode = reply.value[0]
 
 
 def _pipe_ends(real_execute: Any, arguments: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -7,6 +7,8 @@ import threading
 from time import monotonic, sleep
 from typing import Any, NamedTuple, TypedDict
 
+from .bells import Bells
+from .callers import is_for_workers
 from .context import Context
 from .databases import Databases
 from .descriptors import OpenFile, point_at, remap, shared_mappings
@@ -21,6 +23,8 @@ from .programs import Programs
 from .replies import Replies
 from .sockets import watch_sockets
 from .tls import watch_tls
+from .worker_sockets import watch_worker_sockets
+from .worker_stops import note_replay, stop_worker
 from .workers import Workers
 
 _FLUSH_TIMEOUT_SECONDS = 2
@@ -51,11 +55,13 @@ class Sandbox:
         self.context = context
         self.files = GameFiles(context, ledger)
         self.replies = Replies(context)
-        self.links = Links(self.replies)
-        self.programs = Programs(self.replies, self.files)
+        self._bells = Bells(self.replies)
+        self.links = Links(self.replies, self._bells)
+        self.programs = Programs(self.replies, self.files, self._bells)
         self.databases = Databases(self.files)
         self.workers = Workers(self)
         self._patches = Patches()
+        context.on_worker_stop = self._stop_worker
 
     def install(self) -> None:
         patches = self._patches
@@ -63,9 +69,11 @@ class Sandbox:
         watch_sockets(self.links, self.replies, patches)
         patches.after_import("ssl", lambda ssl: watch_tls(ssl, self.links, self.context, patches))
         patches.after_import("tempfile", self._repeat_temporary_names)
+        self._bells.watch(patches)
         self.programs.watch(patches)
         self.databases.watch(patches)
         self.workers.watch(patches)
+        watch_worker_sockets(self.context, self.files.ledger.scratch, patches)
 
     def uninstall(self) -> None:
         guard(None)
@@ -83,6 +91,7 @@ class Sandbox:
             return "the game has a database open" if self.databases.are_open else ""
 
     def begin_frame(self, number: int) -> None:
+        self.note_writes()
         self.context.frame = number
         self.context.is_in_frame = True
         if not self.context.is_live:
@@ -132,6 +141,7 @@ class Sandbox:
             self.links.rewind()
             overlay = self.files.overlay
             assert overlay is not None
+            note_replay(self.files.ledger.scratch, overlay.folder)
             for file in open_files:
                 if file.is_writable:
                     point_at(file, overlay.take_in(file.path))
@@ -176,6 +186,10 @@ class Sandbox:
         for action in lost:
             context.on_notice(f"What the game began when it chose to {action} cannot go on here. It sees that end.")
 
+    def _stop_worker(self, why: str) -> None:
+        if (overlay := self.files.overlay) is not None:
+            stop_worker(self.files.ledger.scratch, overlay.folder, why)
+
     def _await_flush(self, is_expected: bool) -> None:
         ledger, deadline = self.files.ledger, monotonic() + _FLUSH_TIMEOUT_SECONDS * is_expected
         ledger.refresh()
@@ -188,7 +202,8 @@ class Sandbox:
         real = tempfile._RandomNameSequence.__next__
 
         def __next__(names: Any) -> str:
-            conversation = self.replies.find("a temporary name", "") if self.context.is_watching else None
+            is_for_game = self.context.is_watching and not is_for_workers(self.context)
+            conversation = self.replies.find("a temporary name", "") if is_for_game else None
             if conversation is None or not (self.context.is_live or conversation.peek("name")):
                 return str(real(names))
             if self.context.is_live:

@@ -7,16 +7,16 @@ from __future__ import annotations
 
 import _socket
 import contextlib
-import errno
 import os
 import socket
 from collections.abc import Callable
 from typing import Any
 
 from .callers import is_for_workers, is_harmless_helper
-from .links import READ, Link, Links
+from .links import Link, Links
 from .patches import Patches
 from .replies import Replies
+from .worker_sockets import is_workers_address
 
 _LOOKUPS = ("gethostbyname", "gethostbyname_ex", "gethostbyaddr", "getnameinfo")
 
@@ -24,7 +24,7 @@ _LOOKUPS = ("gethostbyname", "gethostbyname_ex", "gethostbyaddr", "getnameinfo")
 def watch_sockets(links: Links, replies: Replies, patches: Patches) -> None:
     methods = _Methods(links, replies)
     hooks: dict[str, Callable[..., Any]] = {
-        "connect": methods.connect, "connect_ex": methods.connect_ex, "bind": methods.bind, "_accept": methods.accept,
+        "connect": methods.connect, "connect_ex": methods.connect, "bind": methods.bind, "_accept": methods.accept,
         "listen": methods.set_up, "setsockopt": methods.set_up, "shutdown": methods.shutdown,
         "getsockname": methods.ask, "getpeername": methods.ask, "getsockopt": methods.ask,
         "send": methods.send, "sendall": methods.send, "sendto": methods.send, "sendmsg": methods.send,
@@ -85,26 +85,19 @@ class _Methods:
             link.defer(call.real, call.arguments)
         elif link.is_replayed:
             link.is_stream = True
-        # One that does not block says at once that it is under way.
-        if call.socket.gettimeout() == 0 and call.socket.type != socket.SOCK_DGRAM and link.is_replayed:
-            raise BlockingIOError(errno.EINPROGRESS, os.strerror(errno.EINPROGRESS))
-        return link.exchange("connect", call)
-
-    def connect_ex(self, call: _Call) -> int:
-        try:
-            self.connect(_Call(_socket.socket.connect, call.socket, call.arguments, call.named))
-        except OSError as error:
-            if isinstance(error, socket.gaierror):
-                raise
-            return error.errno or errno.EAGAIN  # A timeout has no number.
-        return 0
+        return link.exchange(call.name, call)
 
     def bind(self, call: _Call) -> Any:
         # Binding sends nothing. Libraries do it as they are imported, to see if the machine has IPv6.
         if is_harmless_helper(self._context) or (link := self._link_for(call, "listen on", call.arguments[:1])) is None:
             return self._unrecorded(call)
-        link.defer(call.real, call.arguments)
-        return link.exchange("bind", call)
+
+        def bind() -> Any:
+            call()
+            return call.socket.getsockname()
+
+        link.defer(_bind_again, (link.exchange("bind", bind), call.arguments[0]))
+        return None
 
     def set_up(self, call: _Call) -> Any:
         link = self._links.of(call.socket)
@@ -127,7 +120,7 @@ class _Methods:
             return call()
         key, action = os.urandom(8).hex(), f"use a connection that came when it chose to {link.conversation.action}"
         if (reply := link.receive()) is None:
-            descriptor, address = link.conversation.record(READ, call, lambda result: (key, result[1]))
+            descriptor, address = link.record(call, lambda result: (key, result[1]))
         else:
             key, address = reply.give()
             descriptor = _socket.socket(call.socket.family, call.socket.type).detach()
@@ -139,43 +132,49 @@ class _Methods:
         link = self._link_for(call, "send to", address) if address else self._links.of(call.socket)
         if link is None:
             return self._unrecorded(call)
-        if not link.is_replayed:
-            return link.send(call)
-        link.send(None)
-        buffers = call.arguments[0] if call.name == "sendmsg" else call.arguments[:1]
-        size = sum(memoryview(each).nbytes for each in buffers)
-        return None if call.name == "sendall" else size
+        if not call.arguments:
+            return call()  # It raises.
+        if call.name == "sendmsg":
+            call.arguments = (list(call.arguments[0]), *call.arguments[1:])  # An iterator could be read only once.
+        sent = link.send(call.arguments[0] if call.name == "sendmsg" else call.arguments[:1], call)
+        return None if call.name == "sendall" else sent
 
     def sendfile(self, call: _Call) -> Any:
-        link = self._links.of(call.socket)
-        if link is None or not link.is_replayed:
+        if self._links.of(call.socket) is None:
             return call()
         return call.socket._sendfile_use_send(*call.arguments, **call.named)  # type: ignore[attr-defined]
 
     def receive(self, call: _Call) -> Any:
         if (link := self._links.of(call.socket)) is None:
             return call()
-        into = (
-            memoryview(call.arguments[0] if call.arguments else call.named["buffer"]) if "into" in call.name else None
-        )
+        into = _buffer_of(call) if "into" in call.name else None
         flags = call.arguments[-1] if len(call.arguments) == (2 if into is None else 3) else call.named.get("flags", 0)
-        if (reply := link.receive(may_wait=not flags & getattr(socket, "MSG_DONTWAIT", 0))) is None:
-            if into is None:
-                return link.conversation.record(READ, call)
-            return link.conversation.record(READ, call, lambda result: (result, _filled(into, result)))
+        may_wait = not (isinstance(flags, int) and flags & getattr(socket, "MSG_DONTWAIT", 0))
+        if (reply := link.receive(may_wait)) is None:
+            return link.record(call, lambda result: result if into is None else _filled(into, result))
+        received = reply.give()
+        data, *details = received if isinstance(received, tuple) else (received,)
         if into is None:
-            return reply.give()
-        result, data = reply.give()
-        into.cast("B")[: len(data)] = data
-        return result
+            result: bytes | int = link.cut(data, call.arguments[0])
+        else:
+            view = memoryview(into).cast("B")
+            asked = call.arguments[1] if len(call.arguments) > 1 else call.named.get("nbytes")
+            data = link.cut(data, asked or len(view))
+            view[: len(data)] = data
+            result = len(data)
+        return (result, *details) if details else result
 
     def _link_for(self, call: _Call, verb: str, address: tuple[Any, ...]) -> Link | None:
         """The socket's link, which is made if this call is its first. None if the call is not for us."""
         if (link := self._links.of(call.socket)) is not None:
             return link
-        if not address or call.socket.fileno() < 0 or is_for_workers(self._context):
+        if not address or call.socket.fileno() < 0:
             return None
         action = f"{verb} {address_text(address[0])}"
+        if is_for_workers(self._context):
+            if not is_workers_address(address[0]):  # It goes on by the bare descriptor, where nothing is recorded.
+                self._context.only_live(f"{action} through `multiprocessing`")
+            return None
         return self._links.add(call.socket, self._replies.begin(f"{action} ({int(call.socket.type)})", action))
 
     def _unrecorded(self, call: _Call) -> Any:
@@ -183,8 +182,23 @@ class _Methods:
             return call()
 
 
-def _filled(buffer: memoryview, result: Any) -> bytes:
-    return bytes(buffer.cast("B")[: result[0] if isinstance(result, tuple) else result])
+def _buffer_of(call: _Call) -> Any:
+    return call.arguments[0] if call.arguments else call.named.get("buffer")
+
+
+def _filled(buffer: Any, result: Any) -> Any:
+    """The RESULT of a call that reads into BUFFER, with the bytes in the place of their count."""
+    count, *details = result if isinstance(result, tuple) else (result,)
+    data = bytes(memoryview(buffer).cast("B")[:count])
+    return (data, *details) if details else data
+
+
+def _bind_again(sock: socket.socket, given: Any, asked: Any) -> None:
+    """The game has been told the address that was GIVEN live, which may have a port that the system chose."""
+    try:
+        _socket.socket.bind(sock, given)
+    except OSError:
+        _socket.socket.bind(sock, asked)
 
 
 def _creating(real: Callable[..., None], links: Links) -> Callable[..., None]:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .context import Context
-from .links import READ, Link, Links
+from .links import Link, Links
 from .patches import Patches
 
 _QUESTIONS = ("getpeercert", "cipher", "version", "selected_alpn_protocol", "compression", "get_channel_binding")
@@ -62,10 +62,7 @@ class _Session:
     def write(self, data: Any) -> Any:
         if (link := self._link()) is None:
             return self._real.write(data)
-        if not link.is_replayed:
-            return link.send(lambda: self._real.write(data))
-        link.send(None)
-        return memoryview(data).nbytes
+        return link.send([data], lambda: self._real.write(data))
 
     def read(self, size: int, buffer: Any = None) -> Any:
         def call() -> Any:
@@ -77,8 +74,8 @@ class _Session:
         if (link := self._link()) is None:
             return call()
         if (reply := link.receive(would_block=_want_read)) is None:
-            return link.conversation.record(READ, call, plain)
-        data = reply.give()
+            return link.record(call, plain)
+        data = link.cut(reply.give(), size if buffer is None or size > 0 else memoryview(buffer).nbytes)
         if buffer is None:
             return data
         memoryview(buffer).cast("B")[: len(data)] = data
