@@ -62,6 +62,11 @@ def ancestors(kind: type) -> tuple[type, ...]:
     return found
 
 
+def module_name_of(kind: type) -> str:
+    name = members(kind).get("__module__")
+    return name if type(name) is str else ""
+
+
 def is_class(value: object) -> bool:
     """`isinstance` would ask the object for its `__class__`."""
     return issubclass(type(value), type)

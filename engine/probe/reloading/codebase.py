@@ -6,6 +6,7 @@ import sys
 from types import CodeType, FrameType
 from typing import Any
 
+from .aliases import note_aliases
 from .bodies import Body
 from .changes import Changes
 from .heap import Heap
@@ -126,6 +127,7 @@ class Codebase:
         for swap in swaps:
             self._flavour.follow_module(swap.module, progress.starts.get(swap.module, {}), changes)
             swap.clear_caches()
+        note_aliases(self.modules, stack, heap, progress)
 
     def _drop(self, module: OwnModule) -> None:
         loaded = sys.modules.get(module.name)

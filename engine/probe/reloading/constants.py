@@ -44,6 +44,7 @@ def reassign(place: Place, old: Step, new: Step, progress: Progress) -> None:
             progress.mark(place, name)
         elif is_constant:
             _set_constant(place, name, live, value, progress)
+            progress.remade.append((module, new.line, name, live))
         else:
             changed = name if is_repeatable else f"{name}, or what it was worked out from,"
             why = f"the game has changed {changed} since it started, so its value is kept"

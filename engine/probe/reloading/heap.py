@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import functools
 import gc
+from collections.abc import Collection
 from types import AsyncGeneratorType, CoroutineType, FrameType, FunctionType, GeneratorType
 from typing import Any
 
-from .changes import ancestors, is_class
+from .changes import ancestors, is_class, module_name_of
 
 _FRAMES = {GeneratorType: "gi_frame", CoroutineType: "cr_frame", AsyncGeneratorType: "ag_frame"}
 
@@ -34,6 +35,11 @@ class Heap:
     @functools.cached_property
     def classes(self) -> list[type]:
         return [each for group in self._by_type.values() if is_class(group[0]) for each in group]
+
+    def instances_from(self, module_names: Collection[object]) -> list[Any]:
+        """The instances of the classes that those modules define."""
+        groups = (group for group in self._by_type.values() if module_name_of(type(group[0])) in module_names)
+        return [each for group in groups for each in group]
 
     def has_instance(self, owner: type) -> bool:
         return any(base is owner for group in self._by_type.values() for base in ancestors(type(group[0])))

@@ -104,6 +104,13 @@ def is_same(first: Any, second: Any, depth: int = _DEEPEST) -> bool:
     return all(is_same(item, other, depth - 1) for item, other in zip(items, others, strict=True))
 
 
+def is_mutable(value: Any) -> bool:
+    """Whether a constant can be changed in place, so that it matters who shares it."""
+    package, name = _origin(kind := type(value))
+    is_library_value = package in ("pygame", "pgzero") or (package, name) == ("numpy", "ndarray")
+    return is_library_value or _is_one_of(kind, (list, dict, set, deque, bytearray))
+
+
 def _items(value: Any) -> list[Any] | None:
     kind = type(value)
     if kind is dict:

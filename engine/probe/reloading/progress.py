@@ -22,6 +22,7 @@ class Progress:
         self.constants: list[str] = []
         self.starts: dict[OwnModule, dict[str, Any]] = {}
         self.replaced: dict[tuple[int, str], Any] = {}  # by holder and name, what each name held before
+        self.remade: list[tuple[OwnModule, int, str, Any]] = []  # each constant's line, name and old value
         self.recoded: set[int] = set()  # the live functions that now do something else
         self.versions: list[Version] = []  # of every module, as they are to be
         self.first_binding = 0  # as an index into the changes
