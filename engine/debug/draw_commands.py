@@ -81,6 +81,8 @@ class DrawCommands:
     def why_hidden(self, path: Expression = "") -> Job[Row]:
         """Say why the object at PATH, or the selected one, cannot be seen in this frame."""
         if not (path := path.strip() or self._selection.path):
+            if self._selection.why_lost:
+                raise CommandError(f"the selection is lost: {self._selection.why_lost}")
             raise CommandError("nothing is selected; usage: whyHidden [PATH]")
         try:
             parse_path(path)

@@ -10,6 +10,7 @@ from ..core.game import Answer
 from ..core.jobs import Job, Pause
 from ..core.journal import Edit
 from ..debugger.debugger import Debugger
+from ..debugger.track import Track
 from ..probe.looking.paths import LONGEST_PATH, PathError, parse_path, spelt
 from ..probe.looking.poking import LONGEST_LITERAL
 from ..probe.looking.views import Step
@@ -45,6 +46,7 @@ class ObjectCommands:
     def __init__(self, engine: Engine, debugger: Debugger) -> None:
         self._engine = engine
         self._selection = debugger.selection
+        self._sampler = debugger.sampler
 
     @command("objects", at_line=True, show=_listing)
     def objects(self, path: Expression = "") -> Job[list[dict[str, Any]]]:
@@ -72,15 +74,22 @@ class ObjectCommands:
         paths = yield from game.answer_to("pick", x=x, y=y, camera=selection.camera.value)
         selection.pixel = int(min(max(-1, x), 1 << 20)), int(min(max(-1, y), 1 << 20))
         after = paths.index(selection.path) + 1 if selection.path in paths else 0
-        selection.select(paths[after % len(paths)] if paths else "")
+        yield from self._select(paths[after % len(paths)] if paths else "")
         return selection.path or None
 
     @command("select", at_line=True)
-    def select(self, path: Expression = "") -> None:
+    def select(self, path: Expression = "") -> Job[None]:
         """Outline the object at PATH, at every frame. Alone: select nothing."""
         if path:
             _steps_of(path)
-        self._selection.select(path)
+        yield from self._select(path)
+
+    def _select(self, path: str) -> Job[None]:
+        engine = self._engine
+        edits_done = len(engine.journal.edits.get(engine.frame, ()))
+        self._selection.select(Track(path, engine.frame, edits_done, is_at_line=engine.stop is not None))
+        if engine.stop is not None:  # The probe must take hold of the object before the frame goes on.
+            yield from self._sampler.looked()
 
     @command("poke")
     def poke(self, path_value: Expression) -> Job[None]:

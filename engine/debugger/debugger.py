@@ -23,6 +23,7 @@ from .samples import Sampled
 from .scanner import Scanner
 from .searches import Rerun, Reruns
 from .selection import Selection
+from .tracker import Tracker
 from .watches import MOST_WATCHES, Watch
 
 if TYPE_CHECKING:
@@ -57,6 +58,7 @@ class Debugger(Service):
         engine.plan, history.on_forget = self._plan, self._forget
         history.travel.wants_last_frame = lambda: engine.frames_seen < self._tree_until
         engine.services += [self, self.sampler, self.scanner, self.reloader, self.profiler]
+        engine.services.append(Tracker(engine, history.travel, self.scanner, self.selection, self.sampler.look))
         history.on_parting = self.profiler.cut
 
     def keep_in(self, folder: Path) -> None:
@@ -221,5 +223,6 @@ class Debugger(Service):
         return plan
 
     def _forget(self, frame: int) -> None:
+        self.selection.track.forget(frame)
         for watch in self.watches:
             watch.forget(frame)

@@ -33,7 +33,7 @@ class Sampler(Service):
     def plan(self, frame: int, is_passed_through: bool) -> Plan:
         self._planned, plan = self._ask_for(frame, is_passed_through)
         self._is_in_sight = self._engine.goal is None
-        return plan
+        return plan | self._selection.track.plan(frame)
 
     def look(self) -> None:
         """At the cursor, with no frame run."""
@@ -41,6 +41,8 @@ class Sampler(Service):
         is_passing = engine.goal is not None and engine.goal != engine.frame
         self._note_stop()
         taking, plan = self._ask_for(engine.frame, is_passing, is_again=True)
+        if engine.stop is not None:
+            plan |= self._selection.track.plan(engine.frame + 1, is_at_line=True)
         if plan and engine.game is not None and engine.failure is None and not engine.boot.busy:
             self._unanswered += 1
             on_answer = partial(self._looked, taking, engine.frame, engine.run, engine.stop)
@@ -100,6 +102,7 @@ class Sampler(Service):
             plan["samples"] = [[each.how, each.expression] for each in taking]
             plan["seconds"] = min(_LONGEST_SECONDS, self._hang_seconds.value / 4)
         if not is_passed_through and (outlines := self._selection.wanted()):
+            outlines["selected"] = self._selection.track.path_at(frame) or ""
             plan["outlines"] = {**outlines, "is_playing": self._engine.is_running_freely or self._engine.steps_left > 0}
         return taking, plan
 
@@ -121,6 +124,8 @@ class Sampler(Service):
             self._give(each, frame, result, has_just_run)
 
     def _hand_out_at_line(self, taking: list[Sampled], frame: int, seen: dict[str, Any]) -> None:
+        if "followed" in seen:
+            self._selection.path = seen["followed"]["path"]
         if "outlines" in seen:
             self._selection.take(seen["outlines"])
         for each, result in zip(taking, seen.get("samples", ()), strict=False):

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..core.cvar import CvarGroup
 from .shown import Outlines
+from .track import Track
 from .watches import Watch
 
 TRAIL_FRAMES = 180
@@ -12,7 +13,9 @@ TRAIL_FRAMES = 180
 
 class Selection:
     def __init__(self, watches: Sequence[Watch], on_change: Callable[[], None]) -> None:
-        self.path = ""
+        self.path = ""  # at the cursor
+        self.why_lost = ""  # if something is selected, but has no path at the cursor
+        self.track = Track()
         self.pixel: tuple[int, int] | None = None  # of the last `pick`
         self._watches = watches
         self._on_change = on_change
@@ -35,15 +38,18 @@ class Selection:
     def overlays(self) -> tuple[bool, bool]:
         return self._rects.value, self._velocities.value
 
-    def select(self, path: str) -> None:
-        self.path, self._seen = path, {}
+    def select(self, track: Track) -> None:
+        self.track = track
+        self.path = track.chosen
+        self.why_lost = ""
+        self._seen = {}
         self._on_change()
 
     def wanted(self) -> dict[str, Any]:
         rects, velocities = self.overlays
-        if not (self.path or rects or velocities or (self._watches and self._trailed())):
+        if not (self.track.chosen or rects or velocities or (self._watches and self._trailed())):
             return {}
-        return {"selected": self.path, "rects": rects, "velocities": velocities, "camera": self.camera.value}
+        return {"rects": rects, "velocities": velocities, "camera": self.camera.value}
 
     def take(self, seen: dict[str, Any]) -> None:
         self._seen, self._made = seen, None

@@ -12,6 +12,7 @@ from typing import Any, Protocol
 from .evaluate import EvaluationError, evaluate
 from .looking import tree
 from .looking.camera import Screen
+from .looking.following import Follower
 from .looking.paths import PathError
 from .looking.picking import Picker
 from .looking.poking import poke
@@ -25,8 +26,8 @@ from .tracebacks import summarise
 from .tracing import Order, Tracer
 from .watchdog import call_with_deadline
 
-# What is wanted of one frame. Each part is optional: `samples`, `outlines`, `tree` with `spare`, `lines`, and in
-# a replay that is thrown away `draws` or `calls`. The engine adds `extra_seconds` to the time that the frame may take.
+# What is wanted of one frame. Each part is optional: `samples`, `outlines`, `follow`, `tree` with `spare`, `lines`,
+# and in a replay that is thrown away `draws` or `calls`. The engine adds `extra_seconds` to the time that it may take.
 Plan = dict[str, Any]
 
 _SHORTEST_PATIENCE_SECONDS = 5  # for our own looking, which is bounded, however quick a frame must be
@@ -62,6 +63,7 @@ class Probe:
         self._capture: Capture | None = None
         self._tree = tree.Tree()
         self._picker = Picker(subject.screen)
+        self._follower = Follower()
         self._answers: dict[str, Callable[..., Any]] = {
             "rows": self._rows, "search": tree.search, "describe": tree.describe, "pick": self._picker.pick,
             "poke": lambda steps, literal, scope: poke([(how, _frozen(what)) for how, what in steps], literal, scope),
@@ -89,6 +91,10 @@ class Probe:
 
     def before_frame(self, frame: int, plan: Plan) -> None:
         self._tree.forget()
+        self._follower.forget()
+        if "follow" in plan:
+            with self._scope() as scope, suppress(Exception):
+                self._follower.begin(plan["follow"], scope)
         if "draws" in plan:
             with self._scope() as scope:
                 self._capture = self._subject.capture_draws(plan["draws"], scope)
@@ -123,6 +129,10 @@ class Probe:
         if capture is not None and "draws" in plan:
             with self._scope() as scope:
                 seen["draws"] = capture.finish(scope)
+        if (followed := self._follow(plan)) is not None:
+            seen["followed"] = followed
+            if "outlines" in plan:
+                plan = {**plan, "outlines": {**plan["outlines"], "selected": followed["path"]}}
         if "samples" in plan or "outlines" in plan:
             with self._scope() as scope:
                 if "samples" in plan:
@@ -136,6 +146,21 @@ class Probe:
         """The game's objects have been replaced."""
         self._tree.forget()
         self._picker.forget()
+        self._follower.forget()
+
+    def _follow(self, plan: Plan) -> dict[str, Any] | None:
+        """Where the selected object has got to, at the end of a frame or at a line."""
+        is_at_line = self.tracer.stack is not None
+        if not ("follow" in plan if is_at_line else self._follower.is_following()):
+            return None
+        followed = None
+        with self._scope() as scope, suppress(Exception):  # Such as a list that one of its threads is changing.
+            if is_at_line and not self._follower.is_following(plan["follow"]["serial"]):
+                self._follower.begin(plan["follow"], scope)  # It was selected at this line.
+            followed = self._follower.report(scope)
+        if not is_at_line:
+            self._follower.forget()
+        return followed
 
     def _scope(self) -> Scope:
         namespace, *layers = self._subject.variables()

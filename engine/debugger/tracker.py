@@ -1,0 +1,90 @@
+"""Keeps the selection on its object. After a seek, that can take a replay of the frames that were passed over."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from ..core.engine import Engine
+from ..core.errors import CommandError
+from ..core.jobs import Job
+from ..core.service import Service
+from ..history.travel import Travel
+from .scanner import Scanner
+from .searches import Search
+from .selection import Selection
+
+MOST_FRAMES_REPLAYED = 1200
+
+
+class Tracker(Service):
+    def __init__(
+        self, engine: Engine, travel: Travel, scanner: Scanner, selection: Selection, look: Callable[[], None]
+    ) -> None:
+        self._engine = engine
+        self._travel = travel
+        self._scanner = scanner
+        self._selection = selection
+        self._look = look
+        self._job: Job[None] | None = None
+        self._tried: object = None
+
+    def tick_began(self) -> None:
+        self.wait_ms = Service.wait_ms
+
+    def frame_looked_at(self, seen: dict[str, Any] | None) -> None:
+        engine = self._engine
+        if engine.replay.divergence is None:
+            self._selection.track.take(engine.frame, (seen or {}).get("followed"))
+        if engine.goal is None and self._selection.track.path_at(engine.frame) is not None:
+            self._update()
+
+    def between_frames(self) -> None:
+        engine, track = self._engine, self._selection.track
+        if track.is_fixed and self._job is None:
+            return
+        track.take_edits(engine.frame, engine.journal.edits.get(engine.frame, ()))
+        if self._job is None and self._is_at_rest() and track.path_at(engine.frame) is None:
+            attempt = track, engine.frame, engine.run
+            if attempt != self._tried and not engine.steps_left:
+                self._tried, self._job = attempt, self._fill_gap()
+        if self._job is not None:
+            try:
+                next(self._job)
+                self.wait_ms = 0 if engine.is_rerouting else self.wait_ms
+            except StopIteration:
+                self._job = None
+        if self._job is None and self._is_at_rest():
+            self._update()
+
+    def _is_at_rest(self) -> bool:
+        return self._engine.goal is None and self._travel.errand is None and self._engine.stop is None
+
+    def _fill_gap(self) -> Job[None]:
+        engine, track = self._engine, self._selection.track
+        if (known := track.nearest(engine.frame)) is None or not track.path_at(known):
+            return
+        first, last = sorted((known, engine.frame))
+        replayed = last if self._travel.why_restarts else last - first
+        if replayed > MOST_FRAMES_REPLAYED or self._travel.found is not None or engine.failure is not None:
+            return
+        track.gap = range(first + 1, last + 1) if known == last else range(0)
+        with suppress(CommandError):  # The path then stays unknown, which `_update` reports.
+            yield from self._scanner.run(Search("the selected object", first, last))
+        track.close_gap(engine.journal.edits)
+        if self._is_at_rest():
+            self._look()
+
+    def _update(self) -> None:
+        selection, frame = self._selection, self._engine.frame
+        track, had_path = selection.track, bool(selection.path)
+        path = track.path_at(frame)
+        self._engine.changes += selection.path != (path or "")
+        selection.path = path or ""
+        if path or not track.chosen:
+            selection.why_lost = ""
+        elif path is None:
+            selection.why_lost = f"it is not known where the object that was {track.chosen} is at frame {frame}"
+        else:
+            selection.why_lost = f"the object that was {track.chosen} is not in that list at frame {frame}"
+        if had_path and selection.why_lost:
+            self._engine.log.write("notice", f"The selection is lost: {selection.why_lost}.")
