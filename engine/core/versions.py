@@ -9,10 +9,13 @@ import hashlib
 import os
 from pathlib import Path
 
+from .data_versions import DataVersions
+
 
 class CodeVersions:
     def __init__(self) -> None:
         self.originals: dict[str, bytes] = {}  # by file: what the game first compiled. Replays compile this too.
+        self.data = DataVersions()
         self._reloaded: dict[str, tuple[str, bytes]] = {}  # by hash: the file and the source
         self._latest: dict[str, bytes] = {}  # by file: what the last reload put in force
         self._written_by_game: set[str] = set()
@@ -28,6 +31,9 @@ class CodeVersions:
         self._written_by_game.add(path := os.path.realpath(path))
         if path.endswith(".py"):
             self.originals = {file: text for file, text in self.originals.items() if os.path.realpath(file) != path}
+
+    def is_written_by_game(self, path: str) -> bool:
+        return os.path.realpath(path) in self._written_by_game
 
     def is_edited(self, file: str, source: bytes) -> bool:
         """Whether SOURCE is not what FILE began as, or FILE has been reloaded."""
@@ -60,12 +66,13 @@ class CodeVersions:
             with contextlib.suppress(OSError):
                 if self.is_unseen(file, Path(file).read_bytes()):
                     return True
-        return False
+        return self.data.is_outdated()
 
     def begin_trial(self) -> None:
         """The next replay from the start has the files as they are now, and its reloads do nothing."""
         if self._before_trial is None:
             self._before_trial = self.originals, self._reloaded, self._latest
+        self.data = DataVersions()
         self.originals = {}
         self._reloaded = {}
         self._latest = {}

@@ -11,6 +11,7 @@ from typing import Any, NoReturn, TypeVar
 
 from ..core.commands import Source
 from ..core.cvar import CvarFlag
+from ..core.data_versions import DataFile
 from ..core.engine import Engine
 from ..core.errors import CommandError, GameError
 from ..core.input import Input
@@ -21,7 +22,7 @@ from ..render.draw import Draw
 from ..render.image import Image, load_image
 from ..systems.decls import Record, decl_type
 from ..systems.files import as_text
-from ..systems.places import Copy
+from ..systems.places import Archive, asset_name
 from . import zones
 from .sounds import NativeSounds
 from .supplies import Supplies
@@ -104,13 +105,13 @@ class GameEngine:
 
     def read_bytes(self, name: str) -> bytes:
         """A file from the search path. Raises `OSError` if it is missing, too large, or outside."""
-        return self._read(name)[1]
+        return self._read(name).data
 
     def read_text(self, name: str) -> str:
         """The same, as text with LF line ends, however it was saved."""
-        copy, data = self._read(name)
+        where, data = self._read(name)
         try:
-            return as_text(data, copy.where)
+            return as_text(data, where)
         except CommandError as error:
             raise OSError(str(error)) from None
 
@@ -179,14 +180,26 @@ class GameEngine:
         names = cvars.matching(second if first.lower() in _CVAR_COMMANDS else first)
         return first.lower() in _SCENE_COMMANDS or (len(names) == 1 and CvarFlag.GAME in cvars.require(names[0]).flags)
 
-    def _read(self, name: str) -> tuple[Copy, bytes]:
-        files = self._supplies.files
+    def _read(self, name: str) -> DataFile:
+        """A replay gets the file as it was. The sandbox sees to those that the game itself writes."""
+        files, replay = self._supplies.files, self._core.replay
+        kept = replay.versions.data
+        moment = 0 if replay.is_loading else 2 * replay.frame + 1 + replay.is_running
+        is_replayed = replay.is_applying or (replay.is_running and replay.mode != "live")
         try:
+            earlier = kept.recall(asset_name(name), moment) if is_replayed else None
+            if earlier is not None and not replay.versions.is_written_by_game(earlier.where):
+                return earlier
             if (copy := files.find(name)) is None:
                 raise FileNotFoundError(f"there is no {name} on the search path")
-            data = files.read(copy)
-            self._core.replay.note_code(f"file {copy.name}", copy.where, portable_digest(data))
-            return copy, data
+            file, is_first = DataFile(copy.where, files.read(copy)), not kept.has(copy.name)
+            if replay.mode == "repeat" and not is_replayed:  # An `eval` in the past is no part of the history.
+                return file
+            path = str(copy.place.path) if isinstance(copy.place, Archive) else copy.where
+            is_kept = not replay.versions.is_written_by_game(path) and kept.keep(copy.name, moment, file, path)
+            if is_first or is_replayed or not is_kept:
+                replay.note_code(f"file {copy.name}", copy.where, portable_digest(file.data))
+            return file
         except CommandError as error:
             raise OSError(str(error)) from None
 

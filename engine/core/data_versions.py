@@ -1,0 +1,50 @@
+"""The data files that a native game has read, as they were at each point of its history."""
+
+import os
+from typing import NamedTuple
+
+_MOST_BYTES = 256 << 20
+
+
+class DataFile(NamedTuple):
+    where: str
+    data: bytes
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+class DataVersions:
+    """A moment is 0 for loading, 2N in frame N, and 2N + 1 after it."""
+
+    def __init__(self) -> None:
+        self._versions: dict[str, list[tuple[int, DataFile]]] = {}  # by name: each from its moment on
+        self._stamps: dict[str, tuple[int, int] | None] = {}  # of each file or archive, when it was last read
+        self._bytes = 0
+
+    def has(self, name: str) -> bool:
+        return name in self._versions
+
+    def recall(self, name: str, moment: int) -> DataFile | None:
+        return next((file for since, file in reversed(self._versions.get(name, ())) if since <= moment), None)
+
+    def keep(self, name: str, moment: int, file: DataFile, path: str) -> bool:
+        """FILE was read at MOMENT from PATH, which may be an archive. Say whether there was room for it."""
+        versions = [each for each in self._versions.pop(name, ()) if each[0] < moment]
+        if not versions or versions[-1][1] != file:
+            self._bytes += len(file.data)
+            if self._bytes > _MOST_BYTES:
+                return False
+            versions.append((moment, file))
+        self._versions[name] = versions
+        self._stamps[path] = _stamp(path)
+        return True
+
+    def is_outdated(self) -> bool:
+        """Whether a file has been edited since it was last read."""
+        return any(_stamp(path) != stamp for path, stamp in self._stamps.items())
