@@ -200,15 +200,13 @@ class Replay:
             return
         self.settle()
         frame = self.frame + self.is_running  # A hosted game hears of it only once its frame is over.
-        if self.loop is not None and edit.kind in ("set", "reload") and not edit.by_game:
+        if self.loop is not None and edit.kind in ("set", "reload", "decls") and not edit.by_game:
             frame = min(frame, self.loop[0])
         if frame < len(self.journal) and not (edit.by_game and frame >= len(self.journal.hashes)):
             if self.divergence is not None and self.divergence.frame <= frame:
                 self.accept_divergence()
             self.forget(frame, edit.name if edit.kind in NAMED_EDITS and not edit.by_game else "")
             self.mode = "recompute"
-        if edit.kind == "decls" and frame:  # A replay of the frames before it has only the new files.
-            self.changed_code["reloaded"] = "", ""
         self.journal.record_edit(frame, edit)
 
     def record_start(self, name: str, value: object) -> None:

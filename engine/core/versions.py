@@ -68,6 +68,10 @@ class CodeVersions:
                     return True
         return self.data.is_outdated()
 
+    @property
+    def is_on_trial(self) -> bool:
+        return self._before_trial is not None
+
     def begin_trial(self) -> None:
         """The next replay from the start has the files as they are now, and its reloads do nothing."""
         if self._before_trial is None:

@@ -25,6 +25,7 @@ from ..probe.sandbox.files import NotYet
 from ..probe.tracing import Order
 from ..render.canvas import Canvas
 from ..render.draw import DrawList
+from ..systems.decls import FIRST_EDITION
 from ..systems.run_store import RunStore
 from . import zones
 from .api import API_VERSION, Game, GameEngine
@@ -96,6 +97,10 @@ class NativeGame(GameLibrary):
         self.is_unrepeatable = self._around.sandbox.end_frame()
 
     def begin_reload(self) -> None:
+        decls, replay = self._supplies.decls, self._engine.replay
+        if replay.versions.is_on_trial and decls.start_over():
+            replay.changed_code["reloaded"] = "", ""
+        decls.edition = FIRST_EDITION
         self._modules.forget()
         self._engine.cvars.remove_games()
         self._api = GameEngine(self._engine, self._supplies, self._api._folder)
@@ -115,6 +120,7 @@ class NativeGame(GameLibrary):
         anchors = [
             (self._game, None), (self._api, _API_STATE), (self._api._sounds, ["lasting"]), (self._around, ["entropy"]),
             (self.scenes, ["map"]), (self.scenes.menus, ["open", "notice", "can_close", "_rows"]),
+            (self._supplies.decls, ["edition"]),
         ]  # fmt: skip
         try:
             parts = self._modules, self._engine.cvars, self._around.moment(), self._canvas.drawn
@@ -131,7 +137,6 @@ class NativeGame(GameLibrary):
     def begin_restore(self, checkpoint: Checkpoint) -> None:
         assert isinstance(checkpoint, NativeCheckpoint) and self._canvas is not None  # noqa: PT018
         self._subject.replaced()
-        self._note_decls()
         self._around.rewind(checkpoint.moment, checkpoint.log_handlers)
         self._canvas.show(checkpoint.drawn)
         self._api._sounds.silence()
@@ -151,6 +156,10 @@ class NativeGame(GameLibrary):
             self.focus_changed(edit.value)
         elif edit.kind == "close" and self.allows_exit():
             self._outcome = Outcome("ended")
+        elif edit.kind == "decls" and edit.name and self._supplies.decls.knows_edition(edit.name):
+            self._supplies.decls.edition = edit.name
+        elif edit.kind == "decls":  # A recording does not hold the files that were reloaded.
+            self._engine.replay.changed_code["reloaded"] = "", ""
         elif edit.kind == "redraw":
             self.redraw()
         elif edit.kind in ("map", "load", "menu", "notice"):

@@ -1,5 +1,6 @@
 """The decl manager. Loading only notes where each decl is; its body is parsed when it is first looked up."""
 
+import secrets
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -16,6 +17,7 @@ MOST_TEXT = 32 << 20
 DEEPEST_INHERITANCE = 32
 _MOST_WARNINGS_A_FILE = 20
 _MOST_HINTS = 10
+FIRST_EDITION = ""
 
 DeclState = Literal["unparsed", "parsed", "defaulted"]
 
@@ -52,6 +54,15 @@ class _File:
     warnings: list[str]
 
 
+@dataclass
+class _Edition:
+    """All the decls, as they were between two reloads."""
+
+    files: dict[str, _File]
+    fields: dict[Record, dict[str, Any]]
+    images: dict[Record, dict[str, Any]]  # A reload changes a material's image in place, as the game may hold it.
+
+
 class Decls:
     def __init__(self, log: Log, files: SearchPath) -> None:
         # A builder sets a record's `product`, or raises `DeclError`. For a defaulted record it makes the stand-in.
@@ -63,12 +74,17 @@ class Decls:
         self._warnings: dict[str, None] = {}
         self._hints = 0
         self._parsing: list[Record] = []
+        self._edition = FIRST_EDITION
+        self._editions: dict[str, _Edition | None] = {}  # those that are not in force; None if it was dropped
+        self._seen_files: dict[str, object] = {}  # the versions on disk at the last reload, whatever is in force
+        self._seen_assets: dict[str, object] = {}
 
     def __iter__(self) -> Iterator[Record]:
         return iter(list(self._records.values()))
 
     def start(self, step: Step) -> None:
         self._records, self._files, self._warnings, self._hints = {}, {}, {}, 0
+        self._edition, self._editions, self._seen_assets = FIRST_EDITION, {}, {}
         self._read_files(self._winners())
         step.detail = f"{counted(len(self._records), 'decl')} in {counted(len(self._files), 'file')}"
         step.live_facts = self._counts
@@ -109,6 +125,40 @@ class Decls:
         except CommandError as error:
             raise DeclError(line, str(error)) from None
 
+    @property
+    def edition(self) -> str:
+        """Each reload that changes a decl begins an edition. Assigning an earlier one puts it back in force."""
+        return self._edition
+
+    @edition.setter
+    def edition(self, name: str) -> None:
+        if name != self._edition and (wanted := self._editions.get(name)) is not None:
+            self._editions[self._edition] = self._copy_edition()
+            self._edition = name
+            self._put_back(wanted)
+
+    def knows_edition(self, name: str) -> bool:
+        return name == self._edition or name in self._editions
+
+    def drop_edition(self, name: str) -> None:
+        """Its reload will do nothing when it is replayed."""
+        if name in self._editions:
+            self._editions[name] = None
+
+    def start_over(self) -> bool:
+        """Make the files as they are now the first edition, and drop the others. Say whether there were any."""
+        self._search_path.rescan()
+        self.reload()
+        self._editions = dict.fromkeys({*self._editions, self._edition} - {FIRST_EDITION})
+        self._edition = FIRST_EDITION
+        return bool(self._editions)
+
+    def has_unseen_files(self) -> bool:
+        """Whether a file has been saved since the last reload."""
+        assets = {name: old for record in self for name, old in record.assets.items()} | self._seen_assets
+        files = {copy.name: version(copy) for copy, _ in self._winners()}
+        return files != self._seen_files or any(self._version_of(name) != old for name, old in assets.items())
+
     def reload(self, everything: bool = False) -> list[Record]:
         """Read the files that changed, and parse again what is in use. Return the decls that changed."""
         winners = self._winners()
@@ -120,6 +170,8 @@ class Decls:
         }
         if same_files and not stale and not everything:
             return []
+        earlier = self._copy_edition()
+        self._seen_assets |= versions
         if everything:
             self._files, self._warnings = {}, {}
         before = {record: _meaning(record) for record in self}
@@ -129,7 +181,36 @@ class Decls:
         for record in in_use:
             self.parsed(record)
         changed = [record for record in self if record in stale or before.get(record) != _meaning(record)]
-        return changed + [record for record in before if (record.type, record.name) not in self._records]
+        changed += [record for record in before if (record.type, record.name) not in self._records]
+        if changed:
+            self._editions[self._edition] = earlier
+            self._edition = secrets.token_hex(4)  # Not a count, which a recording's editions would share.
+        return changed
+
+    def _copy_edition(self) -> _Edition:
+        drawn = [record for record in self if record.type == "material" and record.product is not None]
+        return _Edition(
+            dict(self._files),
+            {record: dict(vars(record)) for record in self},
+            {record: dict(vars(record.product)) for record in drawn},
+        )
+
+    def _put_back(self, edition: _Edition) -> None:
+        in_use = [record for record in self if record.state != "unparsed"]
+        self._files = dict(edition.files)
+        self._records = {(record.type, record.name): record for record in edition.fields}
+        for record, fields in edition.fields.items():
+            product = record.product
+            vars(record).update(fields)
+            record.product = product if record.product is None else record.product
+        for record, image in edition.images.items():
+            vars(record.product).update(image)
+        for record in in_use:
+            if record not in edition.fields:  # The game may hold it, so it stays, as a stand-in.
+                record.copy, record.block, record.state = None, None, "unparsed"
+                self._records.setdefault((record.type, record.name), record)
+            elif record.state == "unparsed":
+                self.parsed(record)
 
     def _key(self, kind: str, name: str) -> tuple[str, str]:
         """A name that has been cut at its last dot already must not be cut again."""
@@ -170,6 +251,7 @@ class Decls:
             warnings += notes[:_MOST_WARNINGS_A_FILE]
             if len(notes) > _MOST_WARNINGS_A_FILE:
                 warnings.append(f"{copy.where}: {len(notes) - _MOST_WARNINGS_A_FILE:,} more faults")
+        self._seen_files = {name: file.version for name, file in self._files.items()}
         for key, vanished in known.items():
             vanished.copy, vanished.block, vanished.duplicates = None, None, []
             if vanished.state != "unparsed":

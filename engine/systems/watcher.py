@@ -39,7 +39,7 @@ class Watcher(Service):
         if engine.game is None or engine.goal is not None or engine.time.real_ms() < self._next_ms:
             return
         began = time.perf_counter()
-        changed = bool(self.reload_decls()) | self._language.reload()
+        changed = bool(self._is_reload_due() and self.reload_decls()) | self._language.reload()
         spent_ms = 0.0 if changed else (time.perf_counter() - began) * 1000
         self._next_ms = engine.time.real_ms() + max(_SHORTEST_GAP_MS, spent_ms * _GAP_FOR_EACH_MS_SPENT)
 
@@ -49,8 +49,25 @@ class Watcher(Service):
         if changed:
             names = [f"{record.type} {record.name}" for record in changed]
             self._engine.log.info(f"Reloaded {names[0] if len(names) == 1 else counted(len(names), 'decl')}.")
-            self._journal(Edit("decls", value=names))
+            self._drop_later_reloads()
+            self._journal(Edit("decls", self._decls.edition, names))
         return changed
+
+    def _is_reload_due(self) -> bool:
+        """In the past, the decls of that time differ from the files, and only a new save replaces them."""
+        if not self._engine.replay.is_behind and self._engine.replay.loop is None:
+            return True
+        self._files.rescan()
+        return self._decls.has_unseen_files()
+
+    def _drop_later_reloads(self) -> None:
+        """They would bring older files back."""
+        engine, loop = self._engine, self._engine.replay.loop
+        since = engine.frame if loop is None else min(engine.frame, loop[0])
+        for frame, edits in engine.journal.edits.items():
+            for edit in edits:
+                if frame > since and edit.kind == "decls":
+                    self._decls.drop_edition(edit.name)
 
     def _language_changed(self) -> None:
         self._journal(Edit("language", self._language.chosen.value))

@@ -267,19 +267,6 @@ def test_a_source_that_is_half_edited_costs_none_of_the_history(start, write, ki
     assert (rig.ok("seek 7") or look(rig), len(rig.engine.journal.hashes)) == (seen[7], 9)
 
 
-def test_after_a_decl_is_reloaded_earlier_frames_are_worked_out_again(start, write):
-    write("entityDef hero { width 4 }", "base/def/all.def")
-    body = """
-        def start(self, engine): self.hero = engine.decl("entityDef", "hero")
-        def render(self, draw): draw.rect(0, 0, self.hero.get("width", 1), 4)
-        """
-    rig = start(native(body))
-    rig.ok("step 9")
-    write("entityDef hero { width 12 }", "base/def/all.def")
-    rig.ok("reloadDecls; step 2; seek 5")
-    assert (rig.pixels()[0].any(axis=1).sum(), "worked out again" in rig.logged("warning")[-1]) == (12, True)
-
-
 @pytest.mark.parametrize("then", ["seek 200; step 50", "set pace 3; step 60", "key right down; step 60"])
 def test_no_new_frame_comes_of_a_copy_whose_sets_are_in_another_order(start, then):
     each_frame = """
