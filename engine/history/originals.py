@@ -95,7 +95,7 @@ class Originals:
                 if is_inert(path, data := base64.b64decode(note[1:])):
                     write_atomically(copy := Path(ledger.scratch, hashlib.sha256(data).hexdigest()), data)
                     return FileState("file", size=len(data), copy=str(copy))
-        for candidate in (str(self._store / note[1:]), path) if _HASH.fullmatch(note) else ():
+        for candidate in (os.path.realpath(self._store / note[1:]), path) if _HASH.fullmatch(note) else ():
             if os.path.basename((state := ledger.capture(candidate)).copy) == note[1:]:
                 return state
         return None

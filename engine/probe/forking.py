@@ -59,8 +59,10 @@ class Forks:
                 if unknown := next((each for each in held if each.is_writable and each.path not in files.writes), None):
                     name = unknown.path or "a nameless file"
                     raise Unsafe(f"the game is writing {name} in a way that cannot be followed")
-            mapped = self._sandbox.mapped() if held and "mmap" in sys.modules else {}
-            mapped = {name: path for name, path in mapped.items() if any(each.path == path for each in held)}
+            games_paths = {path for path, write in files.writes.items() if not write.is_append}
+            games_paths |= {each.path for each in held}
+            mapped = self._sandbox.mapped() if games_paths and "mmap" in sys.modules else {}
+            mapped = {name: path for name, path in mapped.items() if path in games_paths}
             return Survey(self._sandbox.moment(), held, mapped)
         except NotYet:
             raise Unsafe from None
@@ -107,13 +109,17 @@ class Forks:
 
     def rewind(self, survey: Survey, stretches: list[list[object]]) -> None:
         """In a copy that has been woken. It shares its files, and its place in each, with the process that ran on."""
+        ledger = self._sandbox.files.ledger
         with self._sandbox.context.unwatched():
+            ledger.refresh()
+            changed = ledger.originals.keys() | survey.moment.files.writes.keys()
             for file in survey.open_files:
-                if not file.path:
+                if file.path not in changed:  # Not by its name, since the user may have replaced or removed it.
                     point_at(file, f"/proc/self/fd/{file.descriptor}")
-        self._sandbox.rewind(survey.moment, stretches, [file for file in survey.open_files if file.path])
+        self._sandbox.rewind(survey.moment, stretches, [file for file in survey.open_files if file.path in changed])
         if survey.mapped:
-            self._sandbox.remap(survey.mapped)
+            # The system adds this word to the name of a file that is gone, as those of an earlier overlay are.
+            self._sandbox.remap(survey.mapped | {f"{name} (deleted)": path for name, path in survey.mapped.items()})
 
     def _is_games(self, descriptor: int, status: os.stat_result) -> bool:
         """Whether the game opened DESCRIPTOR. Raise `Unsafe` if it leads to another process."""

@@ -12,7 +12,7 @@ import pygame
 
 from ..hooks import install_hook
 from ..imports import after_import
-from ..sandbox.file_hooks import redirected
+from ..sandbox.libraries import with_redirected_file
 from ..startup_log import StartupLog
 from .stand_ins import StandIn, take_name
 
@@ -47,8 +47,6 @@ class Loading:
         if pygame.mixer:
             install_hook(pygame.mixer, "quit", _after(lambda: self.on_mixer_quit, pygame.mixer.quit))
         self._time_loads(pygame.image, "load", "image", lambda image: "{}x{}".format(*image.get_size()))
-        install_hook(pygame.image, "load", _with_file(pygame.image.load, 0, writes=False))
-        install_hook(pygame.image, "save", _with_file(pygame.image.save, 1, writes=True))
         if pygame.font:
             self._hook_fonts(pygame.font, pygame.sysfont, pygame)
         after_import("pygame.freetype", self._hook_fonts)
@@ -89,28 +87,19 @@ class Loading:
 
     def _hook_fonts(self, home: Any, *others: Any) -> None:
         real, startup = home.Font, self._startup
+        load = with_redirected_file(real.__init__, 1)
 
         class Font(real, metaclass=StandIn):  # type: ignore[misc, valid-type]
             __slots__ = ()
 
             def __init__(self, *arguments: Any, **named: Any) -> None:
                 name = asset_name(arguments[0] if arguments else named.get("filename"))
-                startup.timed(f"font {name}", lambda: real.__init__(self, *arguments, **named))
+                startup.timed(f"font {name}", lambda: load(self, *arguments, **named))
 
         take_name(Font, real)
         for module in (home, *others):
             vars(module).update({name: Font for name, value in vars(module).items() if value is real})
         self._time_loads(home, "SysFont", "system font", lambda _: "")
-
-
-def _with_file(real: Callable[..., Any], index: int, writes: bool) -> Callable[..., Any]:
-    """SDL opens these files itself."""
-
-    @functools.wraps(real)
-    def call(*given: Any, **named: Any) -> Any:
-        return real(*(redirected(each, writes) if at == index else each for at, each in enumerate(given)), **named)
-
-    return call
 
 
 def _after(callbacks: Callable[[], list[Callable[[], None]]], real: Callable[[], None]) -> Callable[[], None]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import contextlib
+import errno
 import io
 import os
 import sys
@@ -12,6 +13,7 @@ from types import BuiltinFunctionType
 from typing import Any
 
 from .descriptors import path_of
+from .file_states import describe
 from .files import Access, GameFiles, is_harmless_device
 from .overlay import NotKept
 from .patches import Patches
@@ -28,7 +30,6 @@ _ONE_PATH: dict[str, tuple[Access, bool]] = {
     "unlink": ("replace", False),
     "mkdir": ("change", False),
     "mkfifo": ("change", False),
-    "rmdir": ("move", False),
     "truncate": ("change", True),
     "chmod": ("append", True),  # These leave the contents alone.
     "chown": ("append", True),
@@ -56,14 +57,14 @@ def place_for(path: Any, access: Access, folder: int | None = None, follow: bool
     files = _current[0]
     if access not in ("look", "read"):
         files.context.before_effect()
-    with _handling(files, path, access):
+    with _handling(files, path, access), _naming(path):
         if (full := _full_path(files, path, folder, follow)) is None:
             return path
         for rest in list(files.tree(full)) if access == "move" else ():
             files.prepare(full + rest, access)
         place = files.prepare(full, access)
-    if place == full and (files.overlay is None or _absolute(path, folder) == full):
-        return path
+        if place == full and (files.overlay is None or _absolute(path, folder) == full):
+            return path
     if os.fsdecode(path).endswith(os.sep):
         place += os.sep
     return os.fsencode(place) if isinstance(path, bytes) else place
@@ -82,6 +83,8 @@ def watch_files(files: GameFiles, patches: Patches) -> None:
     hooks |= {(os, name): _two_paths(getattr(os, name), name != "link") for name in ("rename", "replace", "link")}
     hooks |= {(os, "open"): _os_open, (os, "symlink"): _linking(os.symlink), (os, "chdir"): _entering(os.chdir)}
     hooks |= {(os, "listdir"): _listing(os.listdir, False), (os, "scandir"): _listing(os.scandir, True)}
+    hooks |= {(os, "rmdir"): _removing_folder(os.rmdir)}
+    hooks |= {(os, name): _naming_working_folder(getattr(os, name)) for name in ("getcwd", "getcwdb")}
     hooks |= dict.fromkeys(((builtins, "open"), (io, "open")), _opening(io.open))
     for name in _PATH_TESTS:
         if isinstance(test := getattr(os.path, name), BuiltinFunctionType):
@@ -97,6 +100,9 @@ def watch_files(files: GameFiles, patches: Patches) -> None:
         able |= {by_real[id(real)] for real in able if id(real) in by_real}
     _replace_references(by_real, patches)
     _current[:] = [files]
+    from .libraries import watch_libraries  # It needs this module.
+
+    watch_libraries(patches)
     patches.on_undo(_current.clear)
 
 
@@ -197,9 +203,10 @@ def _access_of_mode(mode: str) -> Access:
 def _opening(real: Callable[..., Any]) -> Callable[..., Any]:
     def open(file: Any, mode: Any = "r", *arguments: Any, **named: Any) -> Any:
         access = _access_of_mode(str(mode))
-        has_opener = len(arguments) > 5 or named.get("opener") is not None  # It calls `os.open` itself.
-        place = file if has_opener else place_for(file, access)
+        opener = arguments[5] if len(arguments) > 5 else named.get("opener")
+        place = place_for(file, access) if opener is None else file  # An opener calls `os.open` itself.
         if place is not file:
+            arguments = arguments[:5]
             named["opener"] = lambda _, flags: _real_open(place, flags, 0o666)
         with _naming(file) if place is not file else contextlib.nullcontext():
             opened = real(file, mode, *arguments, **named)
@@ -235,7 +242,44 @@ def _one_path(name: str, access: Access, follows: bool) -> Callable[..., Any]:
 
 
 def _is_folder(path: Any, folder: int | None) -> bool:
-    return folder is None and os.path.isdir(path) and not os.path.islink(path)
+    is_path = isinstance(path, (str, bytes, os.PathLike))  # If not, the real function has its own words for that.
+    return is_path and folder is None and os.path.isdir(path) and not os.path.islink(path)
+
+
+def _has_contents(path: Any, folder: int | None) -> bool:
+    """Whether the game would find PATH to be a folder that is not empty."""
+    if not _current or not (files := _current[0]).context.is_watching:
+        return False
+    with _handling(files, path, "look"):
+        full = _full_path(files, path, folder, follow=False)
+        return full is not None and bool(files.names_in(full))
+
+
+def _removing_folder(real: Callable[..., None]) -> Callable[..., None]:
+    def rmdir(path: Any, *, dir_fd: int | None = None) -> None:
+        """`os.removedirs` goes on until this fails, so nothing is copied for a folder that is going to stay."""
+        if not _has_contents(path, dir_fd):
+            place = place_for(path, "change", dir_fd, follow=False)
+        elif _current[0].overlay is None:
+            place = path
+        else:
+            raise OSError(errno.ENOTEMPTY, os.strerror(errno.ENOTEMPTY), os.fspath(path))
+        with _naming(path):
+            real(place, dir_fd=dir_fd)
+
+    return rmdir
+
+
+def _naming_working_folder(real: Callable[[], Any]) -> Callable[[], Any]:
+    def getcwd() -> Any:
+        """A replay may be in a folder that only its overlay has."""
+        found = real()
+        if not _current or (overlay := _current[0].overlay) is None or not _current[0].context.is_watching:
+            return found
+        path = overlay.real_path(os.fsdecode(found))
+        return os.fsencode(path) if isinstance(found, bytes) else path
+
+    return getcwd
 
 
 def _two_paths(real: Callable[..., None], is_move: bool) -> Callable[..., None]:
@@ -260,6 +304,8 @@ def _prepare_arrivals(files: GameFiles, source: tuple[Any, int | None], target: 
         files.prepare(new, "look")
         rests = list(files.tree(old))
         if rests:
+            if describe(files.where(new)).kind not in ("absent", "folder") or files.names_in(new):
+                return  # The call is going to fail.
             files.prepare(new, "move")
         for rest in rests:
             files.prepare(new + rest, "replace")
@@ -344,12 +390,22 @@ class _Entries(contextlib.nullcontext):  # type: ignore[type-arg]
         self._rest = iter(())
 
 
+def _keep_order(files: GameFiles, path: Any, names: list[Any] | None) -> None:
+    with files.lock, files.context.unwatched(), contextlib.suppress(OSError):
+        if (full := _full_path(files, path, None, True)) is not None:
+            files.ledger.add_listing(full, os.listdir(full) if names is None else list(map(os.fsdecode, names)))
+
+
 def _listing(real: Callable[..., Any], gives_entries: bool) -> Callable[..., Any]:
     def hook(path: Any = None) -> Any:
         files = _current[0] if _current else None
-        if files is None or files.overlay is None or not files.context.is_watching or files.overlay is None:
+        if files is None or not files.context.is_watching:
             return real(path)
         given = os.curdir if path is None else path
+        if files.overlay is None:
+            found = real(path)
+            _keep_order(files, given, None if gives_entries else found)
+            return found
         with _handling(files, given, "look"):
             full = _full_path(files, path_of(given) if isinstance(given, int) else given, None, True)
             place = full and files.where(full)
@@ -358,7 +414,7 @@ def _listing(real: Callable[..., Any], gives_entries: bool) -> Callable[..., Any
             if not os.path.isdir(place or ""):
                 with _naming(given):
                     return real(place)
-            names = files.overlay.listing(full)
+            names = files.ledger.in_live_order(full, files.overlay.listing(full))
         prefix = "" if isinstance(given, int) else os.fspath(given)
         encode: Callable[[str], Any] = os.fsencode if isinstance(prefix, bytes) else str
         if not gives_entries:

@@ -7,7 +7,7 @@ import shutil
 import stat
 from typing import Literal, NamedTuple
 
-_TAIL_BYTES = 256
+TAIL_BYTES = 256
 
 Stamp = tuple[int, int, int] | None
 
@@ -36,11 +36,18 @@ class Fingerprint(NamedTuple):
 
 def stamp(path: str) -> Stamp:
     """The modification time, size and inode. None if there is nothing at PATH."""
+    status = _status(path)
+    return status and (status.st_mtime_ns, status.st_size, status.st_ino)
+
+
+def _status(path: str) -> os.stat_result | None:
+    """PATH had no links in it when it was resolved. If a folder in it has become one, PATH itself is gone."""
     try:
         status = os.lstat(path)
     except (OSError, ValueError):
         return None
-    return status.st_mtime_ns, status.st_size, status.st_ino
+    folder = os.path.dirname(path)
+    return status if os.path.realpath(folder) == folder else None
 
 
 def read_range(path: str, start: int, end: int) -> bytes:
@@ -51,16 +58,14 @@ def read_range(path: str, start: int, end: int) -> bytes:
 
 def tail_before(path: str, size: int) -> bytes:
     try:
-        return read_range(path, max(0, size - _TAIL_BYTES), size)
+        return read_range(path, max(0, size - TAIL_BYTES), size)
     except OSError:
         return b""
 
 
 def describe(path: str) -> FileState:
     """All of the state of PATH but a file's contents."""
-    try:
-        status = os.lstat(path)
-    except (OSError, ValueError):
+    if (status := _status(path)) is None:
         return ABSENT
     mode = stat.S_IMODE(status.st_mode)
     if stat.S_ISLNK(status.st_mode):
@@ -82,8 +87,10 @@ def recreate(state: FileState, place: str) -> None:
         return
     if state.kind == "folder":
         os.makedirs(place, exist_ok=True)
+        os.chmod(place, state.mode | stat.S_IRWXU)  # We have yet to fill it.
         return
     try:
+        os.close(private_opener(place, os.O_WRONLY | os.O_CREAT))  # Nobody else may read it before it has its mode.
         if state.copy:
             shutil.copyfile(state.copy, place)
         else:
@@ -96,6 +103,11 @@ def recreate(state: FileState, place: str) -> None:
     os.chmod(place, state.mode)
     if state.mtime_ns:
         os.utime(place, ns=(state.mtime_ns, state.mtime_ns))
+
+
+def private_opener(path: str, flags: int) -> int:
+    """For `open`: a file that it creates can be read by the user alone."""
+    return os.open(path, flags, 0o600)
 
 
 def remove(path: str) -> None:

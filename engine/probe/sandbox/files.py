@@ -17,7 +17,7 @@ from typing import Any, Literal, NamedTuple
 
 from .context import Context
 from .descriptors import OpenFile, open_files
-from .file_states import ABSENT, FileState, Fingerprint, Stamp, describe, read_range, stamp, tail_before
+from .file_states import ABSENT, TAIL_BYTES, FileState, Fingerprint, Stamp, describe, read_range, stamp, tail_before
 from .ledger import Ledger, OutsideChange, Write
 from .overlay import NotKept, Overlay
 
@@ -39,6 +39,7 @@ class Snapshot(NamedTuple):
     states: dict[str, FileState]
     writes: dict[str, Write]
     outside_changes_seen: frozenset[str]
+    working_folder: str = ""
 
 
 NO_FILES = Snapshot({}, {}, frozenset())
@@ -62,6 +63,7 @@ class GameFiles:
         self._states: dict[str, FileState] = {}  # as of the last snapshot
         self._changed: dict[str, bool] = {}  # since then, and whether only by appending
         self._snapshot_frame: int | None = None
+        self._append_offsets: dict[str, set[int]] = {}  # of the logs that the game holds open, at the last look
 
     def where(self, path: str) -> str:
         return path if self.overlay is None else self.overlay.where(path)
@@ -85,6 +87,8 @@ class GameFiles:
         elif _is_special(self.where(path)):
             self.context.only_live(f"write to {path}, which is a pipe or a device")
             return path
+        elif self.overlay is not None and self._is_off_limits(path):
+            return path  # The call fails, as it did live.
         else:
             place = self._prepare_change(path, access)
         if access in ("look", "append"):
@@ -98,13 +102,28 @@ class GameFiles:
                 raise NotKept(unknown.detail)
         return place
 
+    def working_folder(self) -> str:
+        """Under the name that the game knows it by. Empty if it has been removed."""
+        try:
+            return self.overlay.real_path(os.getcwd()) if self.overlay is not None else os.getcwd()
+        except OSError:
+            return ""
+
+    def names_in(self, folder: str) -> list[str]:
+        """What the game would find in the resolved FOLDER. Nothing if that is a file or a link, or cannot be read."""
+        place = self.where(folder)
+        if not os.path.isdir(place) or os.path.islink(place):
+            return []
+        try:
+            return os.listdir(folder) if self.overlay is None else self.overlay.listing(folder)
+        except OSError:
+            return []
+
     def tree(self, path: str) -> Iterator[str]:
         """What follows PATH in the name of each thing below it, parents first."""
-        place = self.where(path)
-        if os.path.isdir(place) and not os.path.islink(place):
-            for name in os.listdir(path) if self.overlay is None else self.overlay.listing(path):
-                yield os.sep + name
-                yield from (os.sep + name + rest for rest in self.tree(os.path.join(path, name)))
+        for name in self.names_in(path):
+            yield os.sep + name
+            yield from (os.sep + name + rest for rest in self.tree(os.path.join(path, name)))
 
     def held(self) -> list[OpenFile]:
         """The files that are open, under the paths that the game knows them by."""
@@ -116,6 +135,7 @@ class GameFiles:
 
     def flush(self) -> None:
         """Write out what the game's open files have buffered."""
+        self.note_writes()  # Afterwards, what another program has appended would look like the game's.
         for file in list(self.opened):
             with contextlib.suppress(OSError, ValueError):
                 file.flush()
@@ -125,15 +145,25 @@ class GameFiles:
         if not self.in_use:
             return
         with self.lock:
-            held = {each.path: each.flags for each in self.held() if each.is_writable and each.path in self.in_use}
-            for path in self.in_use:
-                write, flags = self.writes[path], held.get(path, 0)
-                # Writes through a memory map, which needs O_RDWR, need not change the modification time.
-                if (now := stamp(self.where(path))) != write.fingerprint.stamp or flags & os.O_RDWR:
-                    tail = tail_before(self.where(path), now[1]) if now and write.is_append else b""
-                    self.writes[path] = Write(self.context.frame, Fingerprint(now, tail), write.is_append)
-                    self._changed[path] = self._changed.get(path, True) and write.is_append
-            self.in_use = set(held)
+            stamps = {path: stamp(self.where(path)) for path in self.in_use}
+            held = [each for each in self.held() if each.is_writable and each.path in self.in_use]
+            # Writes through a memory map, which needs O_RDWR, need not change the modification time.
+            maybe_mapped = {each.path for each in held if each.flags & os.O_RDWR}
+            offsets: dict[str, set[int]] = {}
+            for file in held:
+                if file.flags & os.O_APPEND:
+                    offsets.setdefault(file.path, set()).add(file.offset)
+            for path, now in stamps.items():
+                write = self.writes[path]
+                if now == write.fingerprint.stamp and path not in maybe_mapped:
+                    continue
+                if self._has_grown_by_another(path, now, offsets.get(path)):
+                    self.note_outside_change(path)
+                    continue
+                tail = tail_before(self.where(path), now[1]) if now and write.is_append else b""
+                self.writes[path] = Write(self.context.frame, Fingerprint(now, tail), write.is_append)
+                self._changed[path] = self._changed.get(path, True) and write.is_append
+            self.in_use, self._append_offsets = {each.path for each in held}, offsets
 
     def stamps_in_use(self) -> dict[str, Stamp]:
         return {path: stamp(path) for path in list(self.in_use)}
@@ -212,7 +242,9 @@ class GameFiles:
             if self._changed:
                 self._snapshot_frame = self.context.frame
             self._changed = {}
-            return Snapshot(dict(self._states), dict(self.writes), frozenset(self.outside_changes_seen))
+            return Snapshot(
+                dict(self._states), dict(self.writes), frozenset(self.outside_changes_seen), self.working_folder()
+            )
 
     def rewind(self, snapshot: Snapshot) -> None:
         """Begin a replay, in which the files are as SNAPSHOT says, or else as they were before the game ran."""
@@ -229,6 +261,10 @@ class GameFiles:
         self.names = set(map(os.path.basename, self.writes))
         self.outside_changes_seen = set(snapshot.outside_changes_seen)
         self.in_use, self._changed, self._snapshot_frame = set(), {}, None
+        self._append_offsets = {}
+        if working := snapshot.working_folder:
+            with contextlib.suppress(OSError, NotKept):
+                os.chdir(working if os.path.isdir(working) else self.overlay.where(working))
 
     def keep_in_use(self, path: str) -> None:
         """PATH is still open for writing from before the rewind."""
@@ -250,12 +286,29 @@ class GameFiles:
             if self.context.is_worker:
                 self.ledger.add_worker_write(path)
         place = path if self.overlay is None else self.overlay.take_in(path)
+        self._append_offsets.pop(path, None)
         is_append = access == "append" and (path not in self.in_use or self.writes[path].is_append)
         self.writes[path] = Write(self.context.frame, Fingerprint((-1, -1, -1), b""), is_append)
         self.names.add(os.path.basename(path))
         self.in_use.add(path)
         self._changed[path] = self._changed.get(path, True) and is_append
         return place
+
+    def _is_off_limits(self, path: str) -> bool:
+        """Whether the system lets nothing change PATH. The overlay is always writable, so it would hide that error."""
+        folder = os.path.dirname(path)
+        if os.access(folder, os.W_OK) or not os.path.isdir(folder) or self.where(folder) != folder:
+            return False
+        if not os.path.lexists(path):
+            return not os.path.lexists(self.where(path))
+        return hasattr(os, "geteuid") and os.lstat(path).st_uid != os.geteuid() and not os.access(path, os.W_OK)
+
+    def _has_grown_by_another(self, path: str, now: Stamp, offsets: set[int] | None) -> bool:
+        """Whether a log that the game holds open has grown, though the game's own place in it has not moved."""
+        before = self.writes[path].fingerprint.stamp
+        if self.overlay is not None or self.context.is_worker or not (before and now and self.writes[path].is_append):
+            return False
+        return now[1] > before[1] and offsets is not None and offsets == self._append_offsets.get(path)
 
     def _saw_outside_change(self, path: str, key: str) -> None:
         self.outside_changes_seen.add(key)
@@ -276,8 +329,11 @@ class GameFiles:
     def _bytes_unchanged(self, path: str, now: FileState) -> int:
         """How much of PATH the last snapshot has already. A log that only grows is never copied twice."""
         before = self._states.get(path)
-        has_only_grown = self._changed[path] and before is not None and before.kind == now.kind == "file"
-        return before.size if has_only_grown and before is not None and before.size <= now.size else 0
+        if not self._changed[path] or before is None or not before.kind == now.kind == "file" or before.size > now.size:
+            return 0
+        # A file that is open for appending can still be emptied.
+        end = b"".join(chunk[-TAIL_BYTES:] for chunk in before.chunks[-TAIL_BYTES:])[-TAIL_BYTES:]
+        return before.size if tail_before(self.where(path), before.size).endswith(end) else 0
 
     def _require_affordable(self, found: dict[str, FileState], starts: dict[str, int]) -> None:
         in_use = {path: found.get(path) or self._states.get(path, ABSENT) for path in self.in_use}

@@ -10,6 +10,7 @@ import contextlib
 import filecmp
 import os
 import shutil
+import stat
 import time
 from collections.abc import Iterator
 
@@ -32,7 +33,7 @@ def leave_overlay(files: GameFiles, shared_until: int | None, recovery_root: str
     at_end = {each for each in held if each.is_writable and each.offset == os.fstat(each.descriptor).st_size}
     disk = _Disk(files, overlay, recovery_root)
     disk.update(shared_until, {each.path for each in held if each.flags & os.O_RDWR})
-    working_folder = overlay.real_path(os.getcwd()) if os.path.isdir(os.curdir) else None
+    working_folder = files.working_folder()
     files.overlay = None
     for file in held:
         disk.reopen(file, file in at_end and not file.flags & os.O_RDWR)
@@ -143,8 +144,15 @@ class _Disk:
         elif real.kind == wanted.kind == "file":
             filecmp.clear_cache()
             if not filecmp.cmp(place, path, shallow=False):
+                require_room(self._overlay.folder, 0)  # Else the replay's own writes may have been cut short.
                 self._recover(path)
+                if not real.mode & stat.S_IWUSR:
+                    os.chmod(path, real.mode | stat.S_IWUSR)
                 _overwrite(place, path)
+            if describe(path).mode != wanted.mode:
+                os.chmod(path, wanted.mode)
+        elif real.kind == wanted.kind == "folder" and (real.mode ^ wanted.mode) & ~stat.S_IRWXU:
+            os.chmod(path, wanted.mode)
 
     def _recover(self, path: str) -> None:
         """Copy PATH to the recovery folder. If that fails, PATH must not be changed."""

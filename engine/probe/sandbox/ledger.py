@@ -8,11 +8,12 @@ import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from .file_states import FileState, Fingerprint, describe, remove, require_room
+from .file_states import FileState, Fingerprint, describe, private_opener, remove, require_room
 from .records import RecordFile
 
 LARGEST_KEPT = 256 << 20
 _MOST_BYTES_KEPT = 2 << 30
+_MOST_NAMES_KEPT = 500_000
 
 
 class Write(NamedTuple):
@@ -41,6 +42,8 @@ class Ledger:
         self.on_original: Callable[[str, FileState], None] = lambda path, state: None
         self._file = RecordFile(os.path.join(scratch, "ledger"))
         self._bytes_kept = 0
+        self._listings: dict[bytes, list[str]] = {}  # in the order that the system gave a live frame
+        self._names_kept = 0
 
     def refresh(self) -> None:
         """Take in what other processes have added."""
@@ -63,6 +66,15 @@ class Ledger:
     def add_worker_write(self, path: str) -> None:
         if path not in self.written_by_workers:
             self._add("worker", path)
+
+    def add_listing(self, folder: str, names: list[str]) -> None:
+        """A folder's order is the system's secret, and cannot be worked out once one of its files is gone."""
+        has_room = self._names_kept + len(names) <= _MOST_NAMES_KEPT
+        if len(names) > 1 and has_room and self._listings.get(key := _listing_key(folder, names)) != names:
+            self._add("listing", key, names)
+
+    def in_live_order(self, folder: str, names: list[str]) -> list[str]:
+        return list(self._listings.get(_listing_key(folder, names), names))
 
     def set_last_writes(self, writes: dict[str, Write] | None) -> None:
         plain = {path: (frame, tuple(mark), appends) for path, (frame, mark, appends) in (writes or {}).items()}
@@ -87,7 +99,7 @@ class Ledger:
         digest = hashlib.sha256()
         unfinished = os.path.join(self.scratch, f"copying-{os.urandom(8).hex()}")
         try:
-            with open(path, "rb") as source, open(unfinished, "xb", opener=_private) as copy:
+            with open(path, "rb") as source, open(unfinished, "xb", opener=private_opener) as copy:
                 while block := source.read(1 << 20):
                     digest.update(block)
                     copy.write(block)
@@ -112,6 +124,9 @@ class Ledger:
             path, key, frame, appended, whole = fields
             change = OutsideChange(frame, appended, whole and FileState(*whole))
             self.outside_changes.setdefault(path, {})[key] = change
+        elif kind == "listing" and self._listings.get(fields[0]) != fields[1]:
+            self._listings[fields[0]] = fields[1]
+            self._names_kept += len(fields[1])
         elif kind == "worker":
             self.written_by_workers.add(fields[0])
         elif kind == "left":
@@ -120,5 +135,5 @@ class Ledger:
             }
 
 
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
+def _listing_key(folder: str, names: list[str]) -> bytes:
+    return hashlib.sha256(os.fsencode("\0".join([folder, *sorted(names)]))).digest()

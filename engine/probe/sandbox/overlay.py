@@ -97,7 +97,7 @@ class Overlay:
 
     def listing(self, folder: str) -> list[str]:
         """The names in FOLDER as the replay sees it."""
-        real = os.listdir(folder) if os.path.isdir(folder) else []
+        real = os.listdir(folder) if describe(folder).kind == "folder" else []
         names = dict.fromkeys([*real, *sorted(self.names_in(folder))])
         return [name for name in names if self.exists(os.path.join(folder, name))]
 

@@ -1,7 +1,6 @@
 """Live frames use the real files as a bare game would, and a replay never writes one."""
 
 import os
-import shelve
 import signal
 import sqlite3
 import stat
@@ -10,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import FRAMESCOPE, headless, hosted, results, wait_until, with_game_python
+from support import FRAMESCOPE, GAME_PYTHON, headless, hosted, results, wait_until, with_game_python
 from timed_games import each_kind, each_path, look, walk, walker
 
 from framescope.engine.history.reading import read_recording
@@ -206,7 +205,9 @@ def test_a_log_that_only_grows_is_copied_once(start):
 @pytest.mark.parametrize("stays_open", [False, True])
 @pytest.mark.parametrize("module", ["dumb", "ndbm", "gnu"])
 def test_a_shelf_is_written_once(start, kind, path, stays_open, module):
-    dbm = pytest.importorskip(f"dbm.{module}", exc_type=ImportError)
+    python = sys.executable if kind == "native" else GAME_PYTHON
+    if subprocess.run([python, "-c", f"import dbm.{module}"], capture_output=True).returncode:
+        pytest.skip(f"the game's Python has no dbm.{module}")
     header = f"import shelve, dbm.{module}\ndef opened(): return shelve.Shelf(dbm.{module}.open('save', 'c'))"
     spend = "shelf['gold'] = gold = shelf.get('gold', 100) - 10; x += gold"
     each_frame = f"if n % 10 == 0:\n    with opened() as shelf: {spend}"
@@ -215,8 +216,8 @@ def test_a_shelf_is_written_once(start, kind, path, stays_open, module):
     rig = start(walker(kind, each_frame, header), sets=[f"com_rewind {path}"])
     rig.ok("step 35; watch n; step 10; verify")
     rig.session.close()
-    with shelve.Shelf(dbm.open("save", "r")) as shelf:
-        assert shelf["gold"] == 60
+    read_gold = f"import shelve, dbm.{module}; print(shelve.Shelf(dbm.{module}.open('save', 'r'))['gold'])"
+    assert subprocess.check_output([python, "-c", read_gold], text=True) == "60\n"
 
 
 @each_kind
