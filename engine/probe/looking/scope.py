@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import builtins
 import ctypes
-import gc
 import inspect
 import sys
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from types import CodeType, FrameType
 from typing import Any
 
 from .. import hashing
 from ..ownership import is_plumbing
 from ..reloading.codebase import OwnModule
+from ..reloading.holdings import holdings
 from .libraries import follow_imports
 from .views import View, forget_types, register
 
@@ -71,9 +71,11 @@ def _object(serial: int) -> Any:
     return found
 
 
-def _count(kind: type) -> int:
-    """Those that are garbage count until they are collected."""
-    return sum(issubclass(type(each), kind) for each in gc.get_objects())
+def _count(homes: Sequence[Names], modules: Sequence[OwnModule], kind: type) -> int:
+    """Only those that the game holds. The heap also has garbage, and a native game's objects from before a rewind."""
+    namespaces = [*map(variables_of, homes), *(module.namespace for module in modules)]
+    roots = [(value, name) for each in namespaces for name, value in each.items() if name != "__builtins__"]
+    return sum(issubclass(type(value), kind) for value, _ in holdings(roots, modules))
 
 
 class Scope:
@@ -124,7 +126,8 @@ class Scope:
             for top in {name.partition(".")[0] for name in self.modules}
             if not hasattr(builtins, top) and (top in self.modules or top in sys.modules)
         }
-        variables |= {"_stack": self.stack, "_modules": self.modules, "_object": _object, "_count": _count}
+        count = partial(_count, self.homes, self._own)
+        variables |= {"_stack": self.stack, "_modules": self.modules, "_object": _object, "_count": count}
         for home in self.homes:
             variables.update(variables_of(home))
         return variables
