@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import tempfile
 from pathlib import Path
 
 from ..core.boot import Step
@@ -79,10 +80,20 @@ class RunStore:
         self._last_live_frame = max(0, first_frame - 1)
         return GoingLive(
             replies=str(self._replies / name),
-            recovery=str(self._save_folder / "recovered"),
+            recovery=str(self._recovery_folder(is_needed=shared_until is not None)),
             shared_until=shared_until,
             awaits_flush=awaits_flush,
         )
+
+    def _recovery_folder(self, is_needed: bool) -> Path:
+        """It is made only when a file is put there. No later start clears either place."""
+        try:
+            if is_needed:
+                make_private_folder(self._save_folder)
+        except OSError:
+            with contextlib.suppress(OSError):
+                return Path(tempfile.gettempdir(), f"framescope-recovered-{os.urandom(8).hex()}")
+        return self._save_folder / "recovered"
 
     def _note_original(self, path: str, state: FileState) -> None:
         """A file goes by its SHA-256, which is the name of the ledger's copy."""

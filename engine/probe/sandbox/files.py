@@ -160,6 +160,8 @@ class GameFiles:
                 if self._has_grown_by_another(path, now, offsets.get(path)):
                     self.note_outside_change(path)
                     continue
+                if self.overlay is None:
+                    self.ledger.note_write_time(path)
                 tail = tail_before(self.where(path), now[1]) if now and write.is_append else b""
                 self.writes[path] = Write(self.context.frame, Fingerprint(now, tail), write.is_append)
                 self._changed[path] = self._changed.get(path, True) and write.is_append
@@ -283,6 +285,7 @@ class GameFiles:
     def _prepare_change(self, path: str, access: Access) -> str:
         if self.overlay is None:
             self.ledger.keep_original(path)
+            self.ledger.note_write_time(path)
             if self.context.is_worker:
                 self.ledger.add_worker_write(path)
         place = path if self.overlay is None else self.overlay.take_in(path)

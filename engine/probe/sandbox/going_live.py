@@ -15,8 +15,9 @@ import time
 from collections.abc import Iterator
 
 from .descriptors import OpenFile, point_at, remap
-from .file_states import describe, recreate, remove, require_room
+from .file_states import Fingerprint, describe, recreate, remove, require_room
 from .files import GameFiles
+from .ledger import Write
 from .overlay import NotKept, Overlay
 
 _MOST_NAMED = 3
@@ -69,6 +70,7 @@ class _Disk:
         for path in sorted(wanted):
             with self.reporting(path):
                 self._fill(path)
+                self._ledger.note_write_time(path)
 
     def reopen(self, file: OpenFile, at_end: bool) -> None:
         with self.reporting(file.path):
@@ -108,7 +110,11 @@ class _Disk:
         """Whether either future has changed PATH since they parted, and nobody else has the last word on it."""
         ours, left = self._files.writes.get(path), self._ledger.last_writes
         is_ours = ours is not None and ours.frame > shared_until
-        # If the live process died without a word, it may have written any of them.
+        # If the live process died without a word, it may have written any of them. Only the time tells otherwise.
+        if left is None and not is_ours and self._ledger.has_changed_since_last_write(path):
+            unknown_write = Write(shared_until, Fingerprint(None, b""), is_append=False)
+            if self._files.find_outside_change(path, unknown_write) is not None:
+                return False
         is_theirs = left is None or (path in left and left[path].frame > shared_until)
         if not (is_ours or is_theirs or path in self._ledger.written_by_workers):
             return False

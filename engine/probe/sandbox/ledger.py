@@ -6,6 +6,7 @@ import contextlib
 import hashlib
 import os
 from collections.abc import Callable
+from time import time_ns
 from typing import Any, NamedTuple
 
 from .file_states import FileState, Fingerprint, describe, private_opener, remove, require_room
@@ -14,6 +15,7 @@ from .records import RecordFile
 LARGEST_KEPT = 256 << 20
 _MOST_BYTES_KEPT = 2 << 30
 _MOST_NAMES_KEPT = 500_000
+_SECOND_NS = 1_000_000_000
 
 
 class Write(NamedTuple):
@@ -44,6 +46,7 @@ class Ledger:
         self._bytes_kept = 0
         self._listings: dict[bytes, list[str]] = {}  # in the order that the system gave a live frame
         self._names_kept = 0
+        self._written_at_ns: dict[str, int] = {}  # about when the game last wrote each path
 
     def refresh(self) -> None:
         """Take in what other processes have added."""
@@ -66,6 +69,15 @@ class Ledger:
     def add_worker_write(self, path: str) -> None:
         if path not in self.written_by_workers:
             self._add("worker", path)
+
+    def note_write_time(self, path: str) -> None:
+        """For a process that dies before `set_last_writes`. One row a second is enough."""
+        if time_ns() > self._written_at_ns.get(path, 0) + _SECOND_NS:
+            self._add("written", path, time_ns())
+
+    def has_changed_since_last_write(self, path: str) -> bool:
+        """Whether the file PATH was modified well after the game last wrote it."""
+        return describe(path).mtime_ns > self._written_at_ns.get(path, 0) + 2 * _SECOND_NS
 
     def add_listing(self, folder: str, names: list[str]) -> None:
         """A folder's order is the system's secret, and cannot be worked out once one of its files is gone."""
@@ -127,6 +139,8 @@ class Ledger:
         elif kind == "listing" and self._listings.get(fields[0]) != fields[1]:
             self._listings[fields[0]] = fields[1]
             self._names_kept += len(fields[1])
+        elif kind == "written":
+            self._written_at_ns[fields[0]] = fields[1]
         elif kind == "worker":
             self.written_by_workers.add(fields[0])
         elif kind == "left":

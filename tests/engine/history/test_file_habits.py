@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+from support import headless
 from timed_games import each_kind, walker
 
 # Each has the lines that run once, and those that run in every frame.
@@ -122,3 +123,21 @@ def test_a_replay_is_refused_where_the_live_game_was(start, kind):
         pytest.skip("this user may write anywhere")
     rig = start(walker(kind, "try: open('installed/save.txt', 'w')\nexcept OSError as error: x += error.errno"))
     rig.ok("step 3; verify")
+
+
+def test_the_users_edit_after_a_hard_crash_stays_in_the_new_future(start, write):
+    each_frame = "if n == 6: open('save.txt', 'w').close()\nif n == 8 and not held: os.kill(os.getpid(), 9)"
+    rig = start(walker("pygame", each_frame, "with open('settings.txt', 'w') as file: file.write('default')"))
+    rig.fails("step 9")
+    edited = write("mine", "settings.txt")
+    os.utime(edited, (edited.stat().st_mtime + 60,) * 2)
+    rig.ok("seek 3; key right down; step")
+    assert (edited.read_text(), Path("save.txt").exists()) == ("mine", False)
+
+
+def test_a_new_future_reaches_the_disk_when_our_folder_cannot_be_made(write, tmp_path):
+    game, not_a_folder = write(walker("pygame", "open('save.txt', 'w').write(str(n))")), write("", "blocked")
+    os.mkdir(temporary := tmp_path / "temporary")
+    script = "+step 9", "+seek 2", "+key right down", "+step"
+    headless(game, *script, FRAMESCOPE_HOME=str(not_a_folder / "home"), TMPDIR=str(temporary))
+    assert [path.read_text() for path in temporary.rglob("save.txt")] == ["9"]
