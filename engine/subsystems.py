@@ -147,12 +147,12 @@ class Subsystems:
         cvars = CvarGroup("Engine")
         cvars.add(
             "timescale", 1.0, "How fast game time passes in the window.", limits=(0.1, 10.0),
-            flags=CvarFlag.TEMPORARY | CvarFlag.RESERVED, on_change=engine.time.set_speed,
+            flags=CvarFlag.TEMPORARY, on_change=engine.time.set_speed,
         )  # fmt: skip
         self.hang_seconds = cvars.add(
             "com_hangSeconds", 5.0,
             f"A frame that takes longer counts as a hang. Loading may take {LOADING_PATIENCE} times as long.",
-            limits=(0.05, 3600.0), flags=CvarFlag.RESERVED,
+            limits=(0.05, 3600.0),
         )  # fmt: skip
         self.dont_suspend = cvars.add("com_dontSuspend", False, "A standalone game runs on when it loses the focus.")
         self.dedicated = cvars.add(

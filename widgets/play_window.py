@@ -133,6 +133,6 @@ class PlayWindow(QWidget):
         ):
             return False
         if event.type() == QEvent.Type.KeyPress and not event.isAutoRepeat():
-            self._target.send("set", "r_fullscreen", str(not self.isFullScreen()))
+            self._target.send("set", "framescope.r_fullscreen", str(not self.isFullScreen()))
             self._target.send("vid_restart", "partial")
         return True

@@ -83,7 +83,7 @@ class TransportBar(QToolBar):
             self.speed.setCurrentIndex(SPEEDS.index(status.speed) if status.speed in SPEEDS else -1)
 
     def _speed_chosen(self, index: int) -> None:
-        self._target.send("set", "timescale", str(SPEEDS[index]))
+        self._target.send("set", "framescope.timescale", str(SPEEDS[index]))
 
     def _add(self, *items: QAction | QWidget | None) -> None:
         for item in items:

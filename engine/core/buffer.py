@@ -4,7 +4,6 @@ A command that takes time holds up only its own queue.
 """
 
 import json
-import re
 import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Hashable, Sequence
@@ -13,7 +12,6 @@ from typing import Any
 
 from . import script
 from .commands import Call, Client, Commands, Source
-from .cvar import CvarFlag
 from .cvars import Cvars
 from .errors import CommandError, FatalError, UnknownNameError
 from .jobs import Job, Pause
@@ -24,17 +22,6 @@ MOST_QUEUED = 65536
 _STATEMENTS_PER_BREATH = 200
 _MOST_ERRORS_IN_A_REPLY = 20
 _FIRST_QUEUES = ((Source.GAME, None), (Source.BINDS, None))
-_OLDEST_COMMANDS = frozenset(
-    "cancel clear close echo eval events exec exit focus get glConfig hash help hover key listCmds listCvars mouse "  # noqa: SIM905
-    "pause quit redo reset restart resume screenshot set slide status step subsystems toggle undo wait wheel".split()
-)
-# None of these has a use for one number, so that is a value for a pygame game's variable, as in `reload 30`.
-_COMMANDS_WITHOUT_A_NUMBER = frozenset(
-    "batches break breakpoints draws find hints objects pick pixel poke reload select spikes textures trail unwatch "  # noqa: SIM905
-    "watch watches when where".split()
-)
-_PLAIN_VALUE = re.compile(r"[-+]?\.?\d[\d.e+-]*|true|false", re.IGNORECASE)
-_BUTTONS = (Source.PANELS, Source.TRANSPORT, Source.VIEWPORT)
 _SHOWN_SOURCES = (Source.CONSOLE, Source.COMMAND_LINE, Source.BINDS)
 
 
@@ -157,8 +144,7 @@ class CommandBuffer:
         if statement.error:
             raise CommandError(statement.error)
         name = self._expand(statement.words[0])
-        is_cvar = call.source not in _BUTTONS and self._means_a_games_cvar(name, statement.words[1:])
-        found = None if is_cvar else self._commands.find(name)
+        found = self._commands.find(name)
         # A config runs before the game is loaded, and that is what it would be waiting for.
         any_time = found.options.any_time if found is not None else call.source is Source.CONFIG
         while not any_time and not self._may_run(found is None or found.options.at_line):
@@ -272,19 +258,6 @@ class CommandBuffer:
     def _interrupts(self, statements: Sequence[Statement]) -> bool:
         found = self._commands.find(statements[0].words[0]) if len(statements) == 1 and statements[0].words else None
         return found is not None and found.options.interrupts
-
-    def _means_a_games_cvar(self, name: str, words: Sequence[str]) -> bool:
-        """A game may be older than a command, and have a cvar of that name.
-
-        pygame games are full of names like `text` and `path`, so one of theirs wins only by its own spelling, as MENU.
-        """
-        command = self._commands.find(name)
-        if command is None or command.name in _OLDEST_COMMANDS or len(matches := self._cvars.matching(name)) != 1:
-            return False
-        is_whole = matches[0].lower() == name.lower()
-        is_spelt = matches[0].endswith("." + name) and name != command.name
-        is_set = command.name in _COMMANDS_WITHOUT_A_NUMBER and bool(_PLAIN_VALUE.fullmatch(" ".join(words)))
-        return CvarFlag.GAME in self._cvars.require(name).flags and (is_whole or is_spelt or is_set)
 
     def _expand(self, word: str) -> str:
         if not isinstance(word, CvarReference):

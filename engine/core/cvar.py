@@ -21,7 +21,6 @@ class CvarFlag(Flag):
     USER = auto()  # made by `set`, not declared
     TEMPORARY = auto()  # never stored
     GAME = auto()  # the game's, so it goes when the game is unloaded
-    RESERVED = auto()  # the engine's, even if a game declares the name too
 
 
 @dataclass(eq=False)
@@ -57,9 +56,8 @@ class Variable:
         return self.type.format(self.value)
 
     @property
-    def yields_its_name(self) -> bool:
-        """A game may be older than one of the engine's cvars, so where the two collide the name is the game's."""
-        return not self.flags & (CvarFlag.USER | CvarFlag.GAME | CvarFlag.RESERVED)
+    def is_engines(self) -> bool:
+        return not self.flags & (CvarFlag.USER | CvarFlag.GAME)
 
     def try_text(self, text: str) -> None:
         """Take TEXT if it will do, with no word either way."""

@@ -7,10 +7,12 @@ from typing import Any
 from .cvar import CvarFlag, Variable
 from .errors import CommandError, near_matches
 from .log import Log
-from .names import NameIndex, ambiguity, matching
+from .names import NameIndex, ambiguity, last_part, matching
 from .overrides import Override, Overrides
 from .replay import Replay
 from .values import ValueType, frozen
+
+ENGINE_PREFIX = "framescope."
 
 
 class Cvars:
@@ -25,7 +27,7 @@ class Cvars:
         self._replay = replay
         self._variables: dict[str, Variable] = {}
         self._index = NameIndex()
-        self._hidden: list[Variable] = []  # the engine's, while the game has one of the same name
+        self._hidden: list[Variable] = []  # the engine's, renamed while the game has one of the same name
 
     def __iter__(self) -> Iterator[Variable]:
         return iter(list(self._variables.values()))
@@ -34,9 +36,12 @@ class Cvars:
         return len(self._variables)
 
     def matching(self, name: str) -> list[str]:
+        """The cvars that NAME may mean. A game's come before the engine's, which `framescope.NAME` always reaches."""
         alike = self._index.like(name)
+        if name.lower() == ENGINE_PREFIX + last_part(name):
+            return [other for other in alike if self._variables[other].is_engines]
         games = matching(name, (other for other in alike if CvarFlag.GAME in self._variables[other].flags))
-        return matching(name, (other for other in alike if not (games and self._variables[other].yields_its_name)))
+        return matching(name, (other for other in alike if not (games and self._variables[other].is_engines)))
 
     def find(self, name: str) -> Variable | None:
         matches = self.matching(name)
@@ -60,8 +65,8 @@ class Cvars:
         """Register VARIABLE with its override applied. If the name is declared already, the first one serves both."""
         alike = self._index.like(variable.name)
         earlier = next((self._variables[name] for name in alike if name.lower() == variable.name.lower()), None)
-        if earlier is not None and earlier.yields_its_name:
-            self._hide(earlier, variable.name)
+        if earlier is not None and earlier.is_engines:
+            self._hand_over(earlier, variable.name)
         elif earlier is not None and CvarFlag.USER not in earlier.flags:
             if _signature(earlier) != _signature(variable):
                 self._log.warning(
@@ -75,6 +80,10 @@ class Cvars:
         return variable
 
     def add(self, variable: Variable) -> None:
+        if CvarFlag.GAME in variable.flags:
+            for other in (self._variables[name] for name in self._index.like(variable.name)):
+                if other.is_engines and other not in self._hidden:
+                    self._hide(other, variable.name)
         self._variables[variable.name] = variable
         self._index.add(variable.name)
 
@@ -87,7 +96,10 @@ class Cvars:
             if CvarFlag.GAME in variable.flags:
                 self.remove(variable.name)
         while self._hidden:
-            self.add(self._hidden.pop())
+            engines = self._hidden.pop()
+            self.remove(engines.name)
+            engines.name = engines.name.removeprefix(ENGINE_PREFIX)
+            self.add(engines)
 
     def restore(self, stored: dict[str, str]) -> None:
         """Take overrides from an earlier run, by their full names."""
@@ -195,13 +207,22 @@ class Cvars:
         else:
             self.overrides.in_force[variable.name] = Override(variable.text, answered=is_held, as_given=text)
 
-    def _hide(self, engines: Variable, games_name: str) -> None:
-        self._log.info(f"The game declares {games_name}, which hides the engine's cvar of that name.")
-        self.remove(engines.name)
-        self._hidden.append(engines)
+    def _hand_over(self, engines: Variable, games_name: str) -> None:
+        """A native game declares the very name of one of the engine's. What the user gave that name is the game's."""
         engines.assign(engines.default)
         if (override := self.overrides.in_force.pop(engines.name, None)) is not None:
             self.overrides.in_force[games_name] = replace(override, text=override.as_given or override.text)
+        self._hide(engines, games_name)
+
+    def _hide(self, engines: Variable, games_name: str) -> None:
+        """Rename the engine's cvar, so that its plain name means the game's."""
+        self.remove(engines.name)
+        engines.name = ENGINE_PREFIX + engines.name
+        self.add(engines)
+        self._hidden.append(engines)
+        self._log.info(f"The game declares {games_name}, so the engine's cvar of that name is now {engines.name}.")
+        if (override := self.overrides.in_force.get(engines.name)) is not None:
+            engines.try_text(override.text)
 
     def _edited_by_code(self, variable: Variable) -> None:
         self.on_code_edit(variable)

@@ -153,10 +153,10 @@ class CvarCommands:
 
     def _set_at_boot(self, call: Call, name: str, text: str) -> Job[Any]:
         variable = self._cvars.find(name)
-        is_engines = variable is not None and variable.yields_its_name
+        is_engines = variable is not None and variable.is_engines
         if variable is not None and variable.group == "Files" and CvarFlag.INIT in variable.flags and call.file:
             raise CommandError(f"{variable.name} decides which configs run, so start with +set {variable.name} VALUE")
-        if variable is not None and (CvarFlag.RESERVED in variable.flags or call.source is Source.CONFIG):
+        if variable is not None and (call.source is Source.CONFIG):
             self._cvars.edit(variable, text, at_boot=True, config_line=call.config_line)
             return variable.value
         if call.source is Source.CONFIG:

@@ -15,7 +15,7 @@ _COLUMNS = ("help", "type", "flags")
 
 
 def flag_names(variable: Variable) -> tuple[str, ...]:
-    return tuple(str(flag.name).lower() for flag in variable.flags & ~(CvarFlag.GAME | CvarFlag.RESERVED))
+    return tuple(str(flag.name).lower() for flag in variable.flags & ~CvarFlag.GAME)
 
 
 def name_matches(pattern: str, name: str) -> bool:

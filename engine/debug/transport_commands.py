@@ -101,7 +101,7 @@ class TransportCommands:
         engine = self._engine
         if not self._is_hung_but_working():
             return
-        seconds = engine.cvars.require("com_hangSeconds").value * LOADING_PATIENCE
+        seconds = engine.cvars.require("framescope.com_hangSeconds").value * LOADING_PATIENCE
         engine.log.info(f"Frame {engine.frame + 1} is still running. Waiting up to {seconds:g} s more for it.")
         until_ms = engine.time.real_ms() + seconds * 1000
         while self._is_hung_but_working() and engine.steps_left:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from ..core.cvar import CvarFlag, CvarGroup
+from ..core.cvar import CvarGroup
 from ..core.engine import Engine
 from ..core.game import Checkpoint
 from ..core.replay import Hands
@@ -25,11 +25,11 @@ class Keeper(Service):
         self.cvars = cvars = CvarGroup("History")
         self._method = cvars.add(
             "com_rewind", "checkpoints", "How to go back. `restart` loads the game again and replays it from frame 0.",
-            choices=("checkpoints", "restart"), flags=CvarFlag.RESERVED, on_change=self._trim,
+            choices=("checkpoints", "restart"), on_change=self._trim,
         )  # fmt: skip
         self._budget = cvars.add(
             "com_historyMB", 512, "The memory that checkpoints may take up, in megabytes.", limits=(0, 1 << 20),
-            flags=CvarFlag.RESERVED, on_change=self._trim,
+            on_change=self._trim,
         )  # fmt: skip
         self.reset()
 

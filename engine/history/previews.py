@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from ..core.cvar import CvarFlag, CvarGroup
+from ..core.cvar import CvarGroup
 from ..core.engine import Engine
 from ..core.errors import CommandError, FatalError
 from ..core.game import Picture, Thumbnail
@@ -35,7 +35,6 @@ class Previews(Service):
         self.cvars = CvarGroup("History")
         self._opacity = self.cvars.add(
             "com_ghost", 0.35, "How strongly the previous attempt shows through a loop.", limits=(0.0, 1.0),
-            flags=CvarFlag.RESERVED,
         )  # fmt: skip
         self.reset()
 

@@ -46,7 +46,7 @@ class ScreenCvars(CvarGroup):
         self.vsync = self.add("r_swapInterval", False, f"A standalone game waits for vsync, {later}.", flags=kept)
         self.samples = self.add(
             "r_multiSamples", 0, f"Samples for each pixel of a native game, {later}.", limits=(0, 64),
-            flags=kept | CvarFlag.RESERVED,
+            flags=kept,
         )  # fmt: skip
         self.gamma = self.add("r_gamma", 1.0, "Lightens the dark tones on screen.", limits=(0.5, 3.0), flags=kept)
         self.brightness = self.add("r_brightness", 1.0, "Multiplies colours on screen.", limits=(0.5, 2.0), flags=kept)

@@ -4,8 +4,6 @@ import pytest
 from support import hosted, native
 from timed_games import each_kind, each_path, look, walk, walker
 
-from framescope.engine.core.commands import Source
-
 TOUCHY = """
     import collections, itertools, numpy
     touched = []
@@ -349,15 +347,3 @@ def test_rows_say_what_the_last_frame_changed_after_a_step_and_after_a_seek(star
     for command in ("step", "step", "step 39", *(f"seek {frame}" for frame in range(38, 20, -1))):
         rig.ok(command)
         assert changed() == ["['odd']"] * (rig.engine.frame % 2)
-
-
-def test_a_games_variable_that_is_named_like_a_command_can_still_be_set(start):
-    rig = start(hosted(header="reload, trail, hints = 10, False, 3"))
-    assert rig.ok("step; reload 30; trail true; hints 5; eval [reload, trail, hints]") == [30, True, 5]
-    assert rig.ok("reload")["files"] == []
-
-
-def test_a_button_means_the_command_though_a_cvar_has_its_name(start):
-    rig = start(native(header="trail = Cvar('trail', 3)"))
-    assert rig.ok("trail 5; get trail") == 5
-    assert rig.ok("trail (1, 2)", Source.PANELS)["style"] == "trail"

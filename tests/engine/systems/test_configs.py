@@ -222,13 +222,13 @@ def test_a_player_can_go_back_to_the_declared_default_over_a_config(play, write)
     assert play().ok("get speed") == 1
 
 
-def test_a_games_names_win_over_newer_cvars_and_commands_of_the_engines(start):
+def test_a_games_cvars_take_their_names_from_the_engines(start):
     source = native(header="a, b, c = Cvar('sys_lang', 'en'), Cvar('s_volume', 50), Cvar('freeze', False)")
     rig = start(source, sets=["sys_lang fr", "s_volume 70"])
     assert [reply.result for reply in rig.boot_replies.values()] == ["fr", 70]
-    assert (rig.ok("freeze 1; eval a.value, b.value, c.value"), rig.logged("warning")) == (["fr", 70, True], [])
+    assert (rig.ok("set freeze 1; eval a.value, b.value, c.value"), rig.logged("warning")) == (["fr", 70, True], [])
     rig = start(hosted(header="LOGFILE, R_MODE, MENU, path = 'a.txt', 1, 1, 'x'"), sets=["r_mode 22"])
-    assert [rig.ok("get logfile"), rig.ok("MENU 0; eval R_MODE, MENU"), type(rig.ok("path"))] == [
+    assert [rig.ok("get logfile"), rig.ok("set MENU 0; eval R_MODE, MENU"), type(rig.ok("path"))] == [
         "a.txt",
         [22, 0],
         list,
