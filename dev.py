@@ -3,6 +3,7 @@
 
 python3 dev.py run [ARGUMENTS]     open the demo, or pass ARGUMENTS to `framescope`
 python3 dev.py test [ARGUMENTS]    run the tests, passing ARGUMENTS to pytest
+python3 dev.py test --quick        run only those that start no other process and no window
 python3 dev.py test --python PATH  run the tests of hosted games, with the games under that interpreter
 python3 dev.py check               run ruff, strict mypy and import-linter
 python3 dev.py fuzz [ARGUMENTS]    run the property tests for much longer, with new random input
@@ -102,6 +103,11 @@ def can_run(python: Path, code: str) -> bool:
     return subprocess.run([python, "-c", code], capture_output=True, stdin=subprocess.DEVNULL).returncode == 0
 
 
+def compile_source() -> None:
+    """Cache bytecode, as pip does when it installs us. Under PYTHONDONTWRITEBYTECODE, each start would compile anew."""
+    call(PYTHON, "-m", "compileall", "-q", *SOURCE_FOLDERS)
+
+
 def run(arguments: list[str]) -> int:
     prepare_system((), required=False)  # A driver that we do not know of may do; if not, Framescope says so.
     prepare_environment()
@@ -111,11 +117,21 @@ def run(arguments: list[str]) -> int:
 def test(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser("dev.py test", add_help=False, allow_abbrev=False)
     parser.add_argument("--python", metavar="PATH")
+    parser.add_argument("--quick", action="store_true")
     options, for_pytest = parser.parse_known_args(arguments)
     prepare_system(("Xvfb", "xdotool", "git"), required=True)
     prepare_environment()
-    environment = {"FRAMESCOPE_TEST_PYTHON": str(prepare_game_python(options.python))} if options.python else {}
-    return call(PROGRAMS / "pytest", *for_pytest, environment=environment)
+    environment = {}
+    if options.python:
+        python = prepare_game_python(options.python)
+        environment["FRAMESCOPE_TEST_PYTHON"] = str(python)
+        call(python, "-m", "compileall", "-q", "engine/probe")
+    if options.quick:
+        environment["FRAMESCOPE_TEST_QUICK"] = "1"
+    compile_source()
+    # Each worker has a display of its own. A later `-n 0` runs the tests in one process.
+    in_parallel = ["-n", "auto", "--maxprocesses", "8", "--dist", "worksteal"]
+    return call(PROGRAMS / "pytest", *in_parallel, *for_pytest, environment=environment)
 
 
 def fuzz(arguments: list[str]) -> int:
@@ -126,7 +142,7 @@ def fuzz(arguments: list[str]) -> int:
 def bench(arguments: list[str]) -> int:
     prepare_system(("Xvfb",), required=True)
     prepare_environment()
-    call(PYTHON, "-m", "compileall", "-q", *SOURCE_FOLDERS)  # As pip does when it installs us.
+    compile_source()
     path = os.pathsep.join([str(ROOT / "tests"), str(ROOT / "tests" / "benchmarks")])
     return call(PYTHON, "-P", "tests/benchmarks/run.py", *arguments, environment={"PYTHONPATH": path})
 

@@ -5,6 +5,7 @@ import textwrap
 
 import other_python
 import pytest
+import quick
 from hypothesis import settings
 from support import Rig, private_display, use_display
 
@@ -23,6 +24,10 @@ def pytest_report_header():
 
 
 def pytest_collection_modifyitems(config, items):
+    if quick.IS_QUICK:
+        slow = [item for item in items if quick.is_always_slow(item)]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if not quick.is_always_slow(item)]
     if other_python.CHOSEN:
         others = [item for item in items if not other_python.may_start_a_game(item)]
         config.hook.pytest_deselected(items=others)
@@ -36,7 +41,7 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session", autouse=True)
 def display(request):
-    if sys.platform == "linux":
+    if sys.platform == "linux" and not quick.IS_QUICK:
         cleanup = contextlib.ExitStack()
         use_display(cleanup.enter_context(private_display()))
         request.config.add_cleanup(cleanup.close)
@@ -44,6 +49,7 @@ def display(request):
 
 @pytest.fixture(scope="session")
 def qapp(display):
+    quick.skip_if_quick()
     application = start_qt()
     yield application
     application.shutdown()  # While its display is still there.

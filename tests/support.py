@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 from other_python import GAME_PYTHON as GAME_PYTHON
 from other_python import with_game_python
+from quick import skip_if_quick
 
 from framescope.app.arguments import parse_arguments
 from framescope.app.locate import locate
@@ -71,6 +72,8 @@ class Rig:
             for text in sets
         ]
         spec = locate(parse_arguments(with_game_python(words)))
+        if spec.kind != "native":
+            skip_if_quick()
         settings = Settings(
             spec, seed, Path.cwd(), new_context, headless=not live, paused=True, home=home,
             log_sinks=[self.lines.append], boot_sets=boot_sets, **settings,
@@ -150,6 +153,7 @@ def heard(rig, script, side=0):
 
 def run(*words, program=FRAMESCOPE, cwd=None, **environment):
     """Run the real program. An environment value of None unsets it."""
+    skip_if_quick()
     merged = {name: value for name, value in {**os.environ, **environment}.items() if value is not None}
     return subprocess.run(
         [program, *(with_game_python(words, cwd) if program == FRAMESCOPE else map(str, words))],
@@ -217,6 +221,7 @@ def use_display(name):
 @contextlib.contextmanager
 def launched(folder, *words, **environment):
     """The real program, once its +commands have run. `lines()` gives what it has printed since."""
+    skip_if_quick()
     output = folder / f"output-{len(list(folder.iterdir()))}.txt"
     command = [FRAMESCOPE, *with_game_python(words), "+echo ready"]
     with output.open("w") as file, subprocess.Popen(command, stdout=file, env={**os.environ, **environment}) as process:

@@ -1,7 +1,7 @@
 import sys
 
 import pytest
-from support import hosted
+from support import GAME_PYTHON, hosted
 
 # What the runner of Pygame Zero offers, since the tests do not depend on that package.
 RUNNER = """
@@ -44,7 +44,7 @@ def test_a_game_with_a_draw_function_of_its_own_is_no_pygame_zero_script(start):
 @pytest.mark.parametrize(("source", "missing"), [("import pygame, nosuchthing.part", "nosuchthing"), (ZERO, "pgzero")])
 def test_a_missing_module_names_the_interpreter_and_the_way_to_choose_another(start, source, missing):
     error = start(source).fails("step")
-    assert all(part in error for part in (f"No module named '{missing}'", sys.executable, "--python"))
+    assert all(part in error for part in (f"No module named '{missing}'", GAME_PYTHON, "--python"))
 
 
 @pytest.mark.parametrize(
