@@ -32,6 +32,7 @@ from .api import API_VERSION, Game, GameEngine
 from .checkpoints import NativeCheckpoint
 from .checks import check_version, checked_size
 from .containment import Containment
+from .exit_handlers import ExitHandlers
 from .importing import GameModules
 from .menus import Menus
 from .scenes import Scenes
@@ -56,6 +57,8 @@ class NativeGame(GameLibrary):
         self._api = GameEngine(engine, supplies, spec.entry_file.parent)
         entry_file = str(spec.entry_file)
         self._around = Surroundings(engine, store, lambda file: is_games_own(file, entry_file), entry_file)
+        self._around.sandbox.links.are_rewound_in_place = True
+        self._exit_handlers = ExitHandlers(lambda file: self._around.is_entered and is_games_own(file, entry_file))
         self._modules = GameModules(spec, lambda: self._around.is_entered, engine.replay)
         self._breakpoints = self._around.breakpoints
         self._game = Game()
@@ -88,6 +91,7 @@ class NativeGame(GameLibrary):
         return self._subject.stop
 
     def begin_load(self) -> None:
+        self._exit_handlers.registered = []
         self._around.begin_load()
         self._outcome = self._guard.run(self._load, LOADING_PATIENCE)
         if self._outcome.error:
@@ -121,6 +125,7 @@ class NativeGame(GameLibrary):
             (self._game, None), (self._api, _API_STATE), (self._api._sounds, ["lasting"]), (self._around, ["entropy"]),
             (self.scenes, ["map"]), (self.scenes.menus, ["open", "notice", "can_close", "_rows"]),
             (self._supplies.decls, ["edition"]),
+            (self._exit_handlers, ["registered"]),
         ]  # fmt: skip
         try:
             parts = self._modules, self._engine.cvars, self._around.moment(), self._canvas.drawn
@@ -202,12 +207,22 @@ class NativeGame(GameLibrary):
     def unload(self) -> None:
         if self.stop is not None:
             self.go_on(None)
+        self._run_exit_handlers()
         self._modules.forget()
         self._around.close()
         zones.meters.pop().close()
         self._supplies.sound.stop()
         if self._canvas is not None:
             self._canvas.delete()
+
+    def _run_exit_handlers(self) -> None:
+        if self._exit_handlers.registered:
+            self._around.go_live_if_due(self._engine.frame + 1)
+        while self._exit_handlers.registered:
+            outcome = self._guard.quietly(self._exit_handlers.run_next)
+            if outcome.failure is not None and outcome.state != "blocked":
+                self._engine.log.error(f"a function given to `atexit` failed: {outcome.failure.summary}")
+        self._exit_handlers.close()
 
     def picture(self) -> Picture | None:
         return None if self._canvas is None or self._supplies.graphics.is_off else self._canvas.picture()

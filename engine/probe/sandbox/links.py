@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import _socket
+import contextlib
 import errno
 import os
+import select
 import socket
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from .bells import Bell, Bells
@@ -18,6 +20,7 @@ class Link:
     def __init__(self, owner: socket.socket, conversation: Conversation) -> None:
         self.conversation = conversation
         self.is_replayed = False
+        self.is_abandoned = False  # by a native game's rewind, which leaves its old threads running
         self.is_stream = False  # whether it has connected to a peer, in a replay
         self.owners = weakref.WeakSet([owner])
         self._bell: Bell | None = None  # in a replay
@@ -51,12 +54,31 @@ class Link:
             if not (conversation.is_spinning and conversation.hurry(READ)):
                 raise would_block() if would_block else BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
         reply = conversation.take(READ)
+        self._end_if_abandoned()
         self._update_bell()
         return reply
 
     def record(self, call: Callable[[], Any], plain: Callable[[Any], Any] = lambda value: value) -> Any:
         """Make the real CALL that receives something."""
         return self.conversation.record(READ, call, plain, is_polled=True)
+
+    @contextlib.contextmanager
+    def once_readable(self, sock: socket.socket) -> Iterator[_socket.socket]:
+        """Wait for something to come without taking it, since by then it may belong to the game's next load.
+
+        Yield a copy of SOCK, which stays open if another thread closes SOCK, as a call that is waiting does.
+        """
+        with contextlib.closing(_duplicate(sock)) as copy:
+            copy.settimeout(None)
+            waiter = select.poll()
+            waiter.register(copy, select.POLLIN)
+            waiter.poll()
+            self._end_if_abandoned()
+            yield copy
+
+    def _end_if_abandoned(self) -> None:
+        if self.is_abandoned:
+            raise SystemExit  # That ends a thread quietly.
 
     def cut(self, data: bytes, size: int) -> bytes:
         """No more than SIZE bytes of the DATA that `receive` gave. A stream keeps the rest, and a datagram does not."""
@@ -114,6 +136,7 @@ class Link:
 
 class Links:
     def __init__(self, replies: Replies, bells: Bells) -> None:
+        self.are_rewound_in_place = False  # as a native game's are
         self._replies = replies
         self._bells = bells
         self._by_descriptor: dict[int, Link] = {}
@@ -156,6 +179,7 @@ class Links:
         for link in self._open_links():
             if not link.is_replayed and (real := link.stand_in(self._bells)) is not None:
                 self._live[link.conversation.key] = _duplicate(real)
+            link.is_abandoned = True
             link.release()
         self._by_descriptor = {}
 

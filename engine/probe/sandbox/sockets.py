@@ -8,6 +8,7 @@ from __future__ import annotations
 import _socket
 import contextlib
 import os
+import select
 import socket
 from collections.abc import Callable
 from typing import Any
@@ -120,7 +121,7 @@ class _Methods:
             return call()
         key, action = os.urandom(8).hex(), f"use a connection that came when it chose to {link.conversation.action}"
         if (reply := link.receive()) is None:
-            descriptor, address = link.record(call, lambda result: (key, result[1]))
+            descriptor, address = self._receive_live(link, call, lambda result: (key, result[1]))
         else:
             key, address = reply.give()
             descriptor = _socket.socket(call.socket.family, call.socket.type).detach()
@@ -151,7 +152,9 @@ class _Methods:
         flags = call.arguments[-1] if len(call.arguments) == (2 if into is None else 3) else call.named.get("flags", 0)
         may_wait = not (isinstance(flags, int) and flags & getattr(socket, "MSG_DONTWAIT", 0))
         if (reply := link.receive(may_wait)) is None:
-            return link.record(call, lambda result: result if into is None else _filled(into, result))
+            return self._receive_live(
+                link, call, lambda result: result if into is None else _filled(into, result), may_wait
+            )
         received = reply.give()
         data, *details = received if isinstance(received, tuple) else (received,)
         if into is None:
@@ -163,6 +166,13 @@ class _Methods:
             view[: len(data)] = data
             result = len(data)
         return (result, *details) if details else result
+
+    def _receive_live(self, link: Link, call: _Call, plain: Callable[[Any], Any], may_wait: bool = True) -> Any:
+        may_outlast_rewind = self._links.are_rewound_in_place and not self._context.is_loop_thread()
+        if not (may_outlast_rewind and may_wait and call.socket.gettimeout() is None and hasattr(select, "poll")):
+            return link.record(call, plain)
+        with link.once_readable(call.socket) as copy:
+            return link.record(lambda: call.real(copy, *call.arguments, **call.named), plain)
 
     def _link_for(self, call: _Call, verb: str, address: tuple[Any, ...]) -> Link | None:
         """The socket's link, which is made if this call is its first. None if the call is not for us."""

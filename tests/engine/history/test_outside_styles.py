@@ -298,3 +298,26 @@ def test_multiprocessing_does_not_connect_to_another_program_in_a_replay(start, 
     rig = start(walker(kind, each_frame, header + "import multiprocessing.connection"))
     assert "frame 3: game.py:" in rig.fails("step 5; verify")
     assert len(heard) == 1
+
+
+@each_kind
+def test_a_receiving_thread_misses_nothing_after_a_rewind(start, servers, kind):
+    header, heard = servers
+    header += """
+import queue
+link, inbox, got = socket.create_connection(ECHO), queue.Queue(), []
+def listen():
+    while data := link.recv(99): inbox.put(int(data))
+threading.Thread(target=listen, daemon=True).start()
+"""
+    rig = start(walker(kind, "link.sendall(b'%d\\n' % n); got.append(inbox.get())", header))
+    assert rig.ok("step 4; verify; seek 2; step 6; verify; step; eval got") == list(range(1, 10))
+    assert heard == [b"%d" % n for n in range(1, 10)]
+
+
+def test_a_native_games_exit_function_runs_once_and_never_for_a_recording(write, servers):
+    header, heard = servers
+    game = write(walker("native", "", header + "import atexit\natexit.register(lambda: fetch(n))"))
+    results(game, "+step 30", "+verify", "+back 3", "+step 4", "+saveRecording run.fsrec")
+    results(game, "--replay", "run.fsrec", "+verify")
+    assert heard == ["/31"]
