@@ -328,13 +328,16 @@ def test_only_the_user_can_read_what_is_stored(start, write, home, kind):
 
 def test_a_later_start_clears_only_a_dead_runs_scratch_files(write, start, home):
     game = write(walker("pygame", SCORES))
-    script = ["+step 25", "+seek 5", "+key right down", "+step 9", "+back", "+eval open('ready', 'w')", "+echo ready"]
-    words = with_game_python([str(game), "--headless", *script[:5], script[6], "+step 99999999"])
+    script = ["+step 25", "+seek 5", "+key right down", "+step 9", "+back", "+echo ready", "+step 99999999"]
+    words = with_game_python([str(game), "--headless", *script])
     with subprocess.Popen([FRAMESCOPE, *words], stdout=subprocess.PIPE, text=True) as victim:
-        assert "ready\n" in victim.stdout
-        (theirs,) = (home / "scratch").iterdir()
-        assert (headless(game, "+step")[0].returncode, theirs.exists()) == (0, True)
-        victim.send_signal(signal.SIGKILL)
+        try:
+            assert "ready\n" in victim.stdout
+            (theirs,) = (home / "scratch").iterdir()
+            results(game, "+step")
+            assert theirs.exists()
+        finally:
+            victim.send_signal(signal.SIGKILL)
     kept = sorted(path for path in (home / "games").rglob("*") if path.is_file())
     assert {path.name.partition("-")[0] for path in kept} == {"crash", "scores.txt"}
     results(game, "+step")

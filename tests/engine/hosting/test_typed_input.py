@@ -61,12 +61,9 @@ def test_a_thread_that_reads_does_not_hold_the_game_up(start):
         threading.Thread(target=lambda: heard.put(input()), daemon=True).start()
         """
     rig = start(walker("pygame", "if n == 9: x += len(heard.get())", header))
-    rig.until(
-        lambda: rig.ok(
-            "eval sys.modules['sys'].stdin.buffer.raw._is_thread_waiting".replace(
-                "sys.modules['sys']", "__import__('sys')"
-            )
-        )
-    )
+    rig.until(lambda: rig.ok("eval __import__('sys').stdin.buffer.raw._is_thread_waiting"))
     rig.ok("step 3; answer god mode; step 9")
-    assert (rig.ok("eval x") - rig.ok("seek 8; eval x") >= 48, rig.ok("verify")) == (True, None)
+    after_the_line = rig.ok("eval x")
+    before_the_line = rig.ok("seek 8; eval x")
+    assert after_the_line - before_the_line >= 48
+    rig.ok("verify")
