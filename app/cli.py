@@ -37,7 +37,7 @@ def _leave_threads_behind(status: int) -> None:
     import threading
 
     if any(not thread.daemon for thread in threading.enumerate() if thread is not threading.current_thread()):
-        from framescope.engine.probe.leaving import finish_up
+        from framescope.engine.probe.host.shutdown import finish_up
 
         finish_up()
         os._exit(status)
@@ -45,7 +45,7 @@ def _leave_threads_behind(status: int) -> None:
 
 def _run(arguments: Arguments, words: list[str]) -> int:
     if arguments.mode == "attach":
-        from .attach import run_attached
+        from .runners.attach import run_attached
 
         return run_attached(arguments)
     spec = locate(arguments)
@@ -59,13 +59,13 @@ def _run(arguments: Arguments, words: list[str]) -> int:
         seeded = [*words[:at], *["--seed", str(seed)] * (arguments.seed is None), *words[at:]]
         start_again(seeded, PYTHONHASHSEED=str(seed))
     if arguments.headless:
-        from .headless import run_headless
+        from .runners.headless import run_headless
 
         return run_headless(arguments, spec, seed, start_folder)
     if arguments.mode == "play":
-        from .play import run_standalone
+        from .runners.play import run_standalone
 
         return run_standalone(arguments, spec, seed, start_folder)
-    from .windowed import run_in_window
+    from .runners.windowed import run_in_window
 
     return run_in_window(arguments, spec, seed, start_folder)

@@ -6,7 +6,7 @@ import sys
 from typing import Literal, NamedTuple
 
 from . import system_libraries
-from .windowed import has_display, start_qt
+from .runners.windowed import has_display, start_qt
 
 _PATIENCE_SECONDS = 60
 _PYGAME_CHECK = (
@@ -90,7 +90,7 @@ def _try_gl(where: str) -> int:
     engine = Engine()
     if where == "window":
         start_qt()
-        from framescope.widgets.qt_context import QtContext
+        from framescope.widgets.viewport.qt_context import QtContext
 
     graphics = Graphics(engine, QtContext if where == "window" else EglContext)
     engine.declare([Subsystem("gl", graphics.start)])
@@ -103,7 +103,7 @@ def _try_gl(where: str) -> int:
 
 def _try_sound() -> int:
     from framescope.engine.core.errors import CommandError
-    from framescope.engine.systems.speakers import Speakers
+    from framescope.engine.systems.sound.device import Speakers
 
     try:
         speakers = Speakers("best")

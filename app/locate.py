@@ -12,9 +12,9 @@ from pathlib import Path
 
 from framescope.engine.core.errors import near_matches
 from framescope.engine.core.spec import GameSpec
-from framescope.engine.probe.launch_advice import Launch, missing_module_advice
-from framescope.engine.probe.unsupported import TOOLKITS
-from framescope.engine.systems.files import reason
+from framescope.engine.probe.host.launch_advice import Launch, missing_module_advice
+from framescope.engine.probe.host.unsupported import TOOLKITS
+from framescope.engine.systems.storage.file_io import reason
 
 from .arguments import Arguments, UsageError
 

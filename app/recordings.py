@@ -9,7 +9,7 @@ from framescope.engine.core.spec import GameSpec
 from .arguments import Arguments, UsageError
 
 if TYPE_CHECKING:
-    from framescope.engine.core.journal import Journal
+    from framescope.engine.core.journal.journal import Journal
 
 
 def recorded_seed(file: str) -> int:
@@ -32,7 +32,7 @@ def recording_settings(arguments: Arguments, spec: GameSpec, start_folder: Path)
 
 
 def _path(folder: Path, file: str) -> Path:
-    from framescope.engine.systems.files import user_path
+    from framescope.engine.systems.storage.file_io import user_path
 
     try:
         return user_path(folder, file)
@@ -41,7 +41,7 @@ def _path(folder: Path, file: str) -> Path:
 
 
 def _read(folder: Path, file: str, only_its_start: bool = False) -> "Journal":
-    from framescope.engine.history.reading import read_recording
+    from framescope.engine.history.recording.reader import read_recording
 
     try:
         return read_recording(_path(folder, file), only_its_start)

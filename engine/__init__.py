@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .core.cvar import Cvar
+    from .core.cvars.variable import Cvar
     from .native.api import Decl, Game, GameEngine
     from .render.draw import Draw
     from .render.image import Image
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 __all__ = ["Cvar", "Decl", "Draw", "Game", "GameEngine", "Image"]
 
 _HOMES = {
-    "Cvar": ".core.cvar",
+    "Cvar": ".core.cvars.variable",
     "Decl": ".native.api",
     "Draw": ".render.draw",
     "Game": ".native.api",

@@ -11,8 +11,8 @@ from support import Rig, private_display, use_display
 
 from framescope.app.arguments import parse_arguments
 from framescope.app.locate import locate
-from framescope.app.windowed import start_qt
-from framescope.engine.startup import Session, Settings
+from framescope.app.runners.windowed import start_qt
+from framescope.engine.session.session import Session, Settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.register_profile("fuzz", deadline=None, database=None, max_examples=30_000)  # `dev.py fuzz`
@@ -101,7 +101,7 @@ def inspect(qapp, qtbot, write, home):
     from PySide6.QtCore import QEvent
     from window_driver import Driver
 
-    from framescope.widgets.qt_context import QtContext
+    from framescope.widgets.viewport.qt_context import QtContext
 
     drivers = []
 

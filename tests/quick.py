@@ -15,6 +15,6 @@ def skip_if_quick():
 def is_always_slow(item):
     """Whether the test's folder or name shows that already. Such tests may start their processes by other ways."""
     folders = item.path.relative_to(item.config.rootpath).parts[1:-1]
-    is_in_slow_folder = not {"app", "widgets", "hosting", "network"}.isdisjoint(folders)
+    is_in_slow_folder = not {"app", "widgets", "hosted", "remote"}.isdisjoint(folders)
     has_hosted_parameter = "pygame" in item.name.partition("[")[2]
     return is_in_slow_folder or has_hosted_parameter or "FRAMESCOPE" in item.function.__code__.co_names

@@ -20,11 +20,11 @@ from quick import skip_if_quick
 
 from framescope.app.arguments import parse_arguments
 from framescope.app.locate import locate
-from framescope.engine.core.commands import Source
+from framescope.engine.core.commands.registry import Source
 from framescope.engine.core.engine import Engine, TickStatus
 from framescope.engine.render.egl import EglContext
-from framescope.engine.startup import Session, Settings
-from framescope.engine.systems.mixer import RATE
+from framescope.engine.session.session import Session, Settings
+from framescope.engine.systems.sound.mixer import RATE
 
 ROOT = Path(__file__).resolve().parents[1]
 FRAMESCOPE = str(Path(sys.executable).with_name("framescope"))

@@ -7,8 +7,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 from support import PATIENCE_SECONDS
 
-from framescope.app.inspector import Inspector
-from framescope.app.preferences import Preferences
+from framescope.app.runners.inspector import Inspector
+from framescope.app.window.preferences import Preferences
 
 
 def screen_pixels():

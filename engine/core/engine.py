@@ -8,13 +8,13 @@ from typing import Literal
 
 from .boot import Boot, Subsystem
 from .errors import FatalError
-from .frame_times import FORCED_CAP, cap_text
 from .game import Failure, GameLibrary, Outcome
 from .jobs import Job, Pause
-from .journal import Edit, Ending
+from .journal.cursor import Divergence, Hands
+from .journal.frame_times import FORCED_CAP, cap_text
+from .journal.journal import Edit, Ending
+from .journal.redo import redo
 from .pacer import stepped_dt_ms
-from .redoing import redo
-from .replay import Divergence, Hands
 from .state import EngineState
 
 _IDLE_MS = 250.0  # Often enough to notice a hang; commands and the game's own news wake the host sooner.

@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from ..probe.debugging.line_tracer import Order
 from ..probe.probe import Plan
-from ..probe.tracing import Order
 from .boot import Step
 from .errors import CommandError
 from .events import Event
 from .jobs import Job, Pause, finished
-from .journal import Edit, FrameInput
+from .journal.journal import Edit, FrameInput
 from .timings import FrameTiming
-from .window import Wishes
+from .window_requests import Wishes
 
 Answer = dict[str, Any]  # the probe's: a `value`, or an `error`
 

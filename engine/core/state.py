@@ -5,19 +5,19 @@ from typing import Literal
 
 from ..probe.probe import Plan
 from .boot import Boot
-from .buffer import CommandBuffer
 from .clock import ScaledTime
-from .commands import Commands, Source
-from .cvar import CvarFlag, Variable
-from .cvars import Cvars
+from .commands.buffer import CommandBuffer
+from .commands.registry import Commands, Source
+from .cvars.registry import Cvars
+from .cvars.variable import CvarFlag, Variable
 from .errors import CommandError
 from .events import EventQueue
 from .game import Failure, GameLibrary, LineStop
 from .jobs import Job, Pause
-from .journal import Edit, Journal
+from .journal.cursor import Replay
+from .journal.journal import Edit, Journal
 from .log import Log
 from .pacer import Pacer
-from .replay import Replay
 from .service import Service
 from .timings import FrameTiming
 

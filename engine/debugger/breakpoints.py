@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core.events import Event
-from ..probe.anchors import anchored_line, lines_in
+from ..probe.source.anchors import anchored_line, lines_in
 from .samples import Sampled, error_in
 
 MOST_BREAKPOINTS = 200

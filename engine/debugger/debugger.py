@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..core.cvar import Variable
+from ..core.cvars.variable import Variable
 from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.game import LineStop
@@ -14,20 +14,19 @@ from ..core.jobs import Job
 from ..core.service import Service
 from ..history.history import History
 from ..probe.probe import Plan
+from .background_replay import Scanner
 from .breakpoints import MOST_BREAKPOINTS, Breakpoint, Condition
+from .hot_reload import Reloader
 from .notices import Notices
-from .profiler import Profiler
-from .reloader import Reloader
 from .sampler import Sampler
 from .samples import Sampled
-from .scanner import Scanner
 from .searches import Rerun, Reruns
 from .selection import Selection
 from .tracker import Tracker
 from .watches import MOST_WATCHES, Watch
 
 if TYPE_CHECKING:
-    from .keeping import Keeping
+    from .persistence import Keeping
 
 _FRAMES_A_TREE_IS_KEPT = 120  # A panel that is in sight asks again long before that.
 _SPARE_FIELDS = 500
@@ -41,11 +40,10 @@ class Debugger(Service):
         self.breakpoints: list[Breakpoint] = []
         self.step_mode = ""  # into, over or out, for the next frame or the rest of this one
         self.notices = Notices(engine)
-        self.profiler = Profiler(engine)
         self.selection = Selection(self.watches, lambda: self.sampler.game_changed(is_ready=False))
         self.sampler: Sampler = Sampler(engine, self.selection, hang_seconds, self._sampled)
         self.reloader = Reloader(engine, history.travel, self.notices, lambda: history.is_inspected())
-        self.scanner = Scanner(engine, history.travel, self.sampler.look, self.reloader.pin_code)
+        self.scanner = Scanner(engine, history.travel, self.sampler.look)
         self._engine = engine
         self._numbers = itertools.count(1)
         self._folder: Path | None = None
@@ -57,9 +55,8 @@ class Debugger(Service):
         self.reloader.on_reloaded = self._follow_lines
         engine.plan, history.on_forget = self._plan, self._forget
         history.travel.wants_last_frame = lambda: engine.frames_seen < self._tree_until
-        engine.services += [self, self.sampler, self.scanner, self.reloader, self.profiler]
+        engine.services += [self, self.sampler, self.scanner, self.reloader]
         engine.services.append(Tracker(engine, history.travel, self.scanner, self.selection, self.sampler.look))
-        history.on_parting = self.profiler.cut
 
     def keep_in(self, folder: Path) -> None:
         self._folder = folder
@@ -129,7 +126,6 @@ class Debugger(Service):
         if self._run != self._engine.run:
             self._run = self._engine.run
             self._forget(-1)
-            self.profiler.cut(-1)
 
     def needs_game_after(self, frame: int) -> bool:
         """Whether the next frame may have a plan, or this one may hit a breakpoint."""
@@ -166,7 +162,7 @@ class Debugger(Service):
             self.store()
 
     def _kept(self) -> "Keeping":
-        from .keeping import Keeping  # msgspec is slow to load, and most runs have nothing kept.
+        from .persistence import Keeping  # msgspec is slow to load, and most runs have nothing kept.
 
         assert self._folder is not None
         self._keeping = self._keeping or Keeping(self._folder)

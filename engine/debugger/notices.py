@@ -1,7 +1,7 @@
 """The debugger's latest word to the user, perhaps with a command that it offers."""
 
 from ..core.engine import Engine
-from .shown import Notice
+from .views import Notice
 
 _SHOWN_FRAMES = 400
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from ..core.cvar import Variable
+from ..core.cvars.variable import Variable
 from ..core.engine import Engine
 from ..core.game import Answer, LineStop
 from ..core.jobs import Job, Pause

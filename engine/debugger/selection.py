@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ..core.cvar import CvarGroup
-from .shown import Outlines
+from ..core.cvars.variable import CvarGroup
 from .track import Track
+from .views import Outlines
 from .watches import Watch
 
 TRAIL_FRAMES = 180

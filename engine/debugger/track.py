@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..core.journal import Edit
-from ..probe.looking.following import Indices, indices_in, with_indices
+from ..core.journal.journal import Edit
+from ..probe.objects.following import Indices, indices_in, with_indices
 
 _serials = itertools.count(1)
 

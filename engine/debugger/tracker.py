@@ -8,8 +8,8 @@ from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.jobs import Job
 from ..core.service import Service
-from ..history.travel import Travel
-from .scanner import Scanner
+from ..history.seek import Travel
+from .background_replay import Scanner
 from .searches import Search
 from .selection import Selection
 

@@ -8,16 +8,16 @@ from pathlib import Path
 from ..core.boot import Step
 from ..core.engine import Engine
 from ..core.errors import CommandError, FatalError, counted
-from ..core.journal import Journal
+from ..core.journal.journal import Journal
 from ..core.spec import VERSION, GameSpec
-from ..systems.files import reason
-from ..systems.run_store import RunStore
-from .futures import Futures
+from ..systems.storage.file_io import reason
+from ..systems.storage.run_store import RunStore
+from .branches import Futures
 from .loop import Loop
-from .originals import Originals
 from .previews import Previews
-from .recorder import Recorder, file_away, make_way, new_crash_file, prune
-from .travel import Travel
+from .recording.recorder import Recorder, file_away, make_way, new_crash_file, prune
+from .recording.saved_files import Originals
+from .seek import Travel
 
 _CORRECTED = (
     "it was recorded by an earlier Framescope, and may rest on a result that has since been corrected: "

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..core.engine import Engine
 from ..core.service import Service
-from .travel import Travel
+from .seek import Travel
 
 
 class Loop(Service):

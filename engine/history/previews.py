@@ -6,13 +6,13 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from ..core.cvar import CvarGroup
+from ..core.cvars.variable import CvarGroup
 from ..core.engine import Engine
 from ..core.errors import CommandError, FatalError
 from ..core.game import Picture, Thumbnail
 from ..core.service import Service
 from .loop import Loop
-from .travel import Travel
+from .seek import Travel
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -9,23 +9,23 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
-from ..core.commands import Source
-from ..core.cvar import CvarFlag
-from ..core.data_versions import DataFile
+from ..core.commands.parser import Statement
+from ..core.commands.registry import Source
+from ..core.cvars.value_types import ValueType, type_of
+from ..core.cvars.variable import CvarFlag
 from ..core.engine import Engine
 from ..core.errors import CommandError, GameError
-from ..core.input import Input
-from ..core.script import Statement
-from ..core.values import ValueType, type_of
-from ..probe.declarations import portable_digest
+from ..core.journal.data_versions import DataFile
+from ..probe.source.instrument import portable_digest
 from ..render.draw import Draw
 from ..render.image import Image, load_image
-from ..systems.decls import Record, decl_type
-from ..systems.files import as_text
-from ..systems.places import Archive, asset_name
+from ..systems.content.decls import Record, decl_type
+from ..systems.content.mounts import Archive, asset_name
+from ..systems.storage.file_io import as_text
 from . import zones
+from .input import Input
+from .services import Supplies
 from .sounds import NativeSounds
-from .supplies import Supplies
 
 API_VERSION = 4
 

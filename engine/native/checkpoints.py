@@ -4,15 +4,15 @@ import random
 import sys
 from collections.abc import Iterable
 
-from ..core.cvar import CvarFlag
-from ..core.cvars import Cvars
+from ..core.cvars.registry import Cvars
+from ..core.cvars.variable import CvarFlag
 from ..core.game import Checkpoint
-from ..probe import hashing
+from ..probe.determinism import stable_hash
 from ..probe.sandbox.sandbox import Moment
 from ..render.draw import DrawList
-from .copying import Anchor, StateCopy
 from .importing import GameModules
 from .log_handlers import log_handlers
+from .state_copy import Anchor, StateCopy
 
 
 class NativeCheckpoint(Checkpoint):
@@ -25,7 +25,7 @@ class NativeCheckpoint(Checkpoint):
         self._modules = modules = dict(own.own)
         self._code = own.codebase.snapshot()
         self._cvars = {each: (each.value, each.modified) for each in cvars if CvarFlag.GAME in each.flags}
-        self._last_hash = hashing.counter[0]
+        self._last_hash = stable_hash.counter[0]
         self._random = random.getstate()
         numpy_random = sys.modules.get("numpy.random")
         self._numpy_random = numpy_random and numpy_random.get_state()
@@ -34,7 +34,7 @@ class NativeCheckpoint(Checkpoint):
         try:
             self._state = StateCopy([*anchors, *((each, None) for each in modules.values())], generators, modules)
         finally:
-            hashing.take_back(self._last_hash)  # Pickle hashes classes, and one may have a metaclass of the game's.
+            stable_hash.take_back(self._last_hash)  # Pickle hashes classes, and one may have a metaclass of the game's.
         self.is_exact = self._state.is_exact
 
     def weigh(self) -> int:
@@ -45,7 +45,7 @@ class NativeCheckpoint(Checkpoint):
     def put_back(self, own: GameModules, cvars: Cvars, seed: int) -> None:
         modules = own.own
         own.codebase.restore(self._code)
-        hashing.addresses.clear()  # The objects that are being replaced may linger.
+        stable_hash.addresses.clear()  # The objects that are being replaced may linger.
         self._state.put_back()
         for name in modules.keys() - self._modules.keys():
             del modules[name]
@@ -57,7 +57,7 @@ class NativeCheckpoint(Checkpoint):
                 cvars.remove(variable.name)
         for variable, (variable.value, variable.modified) in self._cvars.items():
             cvars.add(variable)
-        hashing.counter[0] = self._last_hash
+        stable_hash.counter[0] = self._last_hash
         random.setstate(self._random)
         if (numpy_random := sys.modules.get("numpy.random")) is not None:
             numpy_random.set_state(self._numpy_random) if self._numpy_random else numpy_random.seed(seed)

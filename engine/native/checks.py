@@ -3,7 +3,7 @@
 import numbers
 
 from ..core.errors import FatalError
-from ..render.image import LARGEST_SIDE
+from ..core.window_requests import LARGEST_SIDE
 from .api import API_VERSION, Game
 
 

@@ -11,15 +11,15 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from ..core.errors import FatalError
-from ..core.replay import Replay
+from ..core.journal.cursor import Replay
 from ..core.spec import GameSpec
-from ..probe.declarations import CLASS_HOOK, portable_digest, with_class_hook
-from ..probe.hashing import hash_by_counter
-from ..probe.own_modules import OwnModuleFinder
+from ..probe.determinism.stable_hash import hash_by_counter
 from ..probe.ownership import is_games_own
-from ..probe.reloading.codebase import Codebase, OwnModule
+from ..probe.reload.codebase import Codebase, OwnModule
+from ..probe.source.instrument import CLASS_HOOK, portable_digest, with_class_hook
+from ..probe.source.own_modules import OwnModuleFinder
 from .api import Game
-from .redeclaring import NativeFlavour
+from .reload_hooks import NativeFlavour
 
 
 class GameModules:

@@ -1,9 +1,9 @@
 """A native game's sounds. A replay is silent, and what would still be playing at its end is taken up there."""
 
 from ..core.engine import Engine
-from ..systems.decl_syntax import decl_name
-from ..systems.mixer import RATE
-from ..systems.sound import Sound
+from ..systems.content.decl_syntax import decl_name
+from ..systems.sound.mixer import RATE
+from ..systems.sound.sound import Sound
 
 
 class NativeSounds:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core.cvar import Cvar
-from ..probe.looking.boxes import Box
-from ..probe.looking.views import View, register
+from ..core.cvars.variable import Cvar
+from ..probe.objects.bounds import Box
+from ..probe.objects.type_adapters import View, register
 from ..render.draw import DISC, QUAD, DrawList
 from ..render.image import Image
 from .api import Decl, GameEngine

@@ -3,7 +3,7 @@
 import sys
 import time
 
-from ..probe.timing.meter import Meter
+from ..probe.profiling.meter import Meter
 
 LONGEST_NAME = 100
 

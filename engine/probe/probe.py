@@ -9,22 +9,22 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any, Protocol
 
-from .evaluate import EvaluationError, evaluate
-from .looking import tree
-from .looking.camera import Screen
-from .looking.following import Follower
-from .looking.paths import PathError
-from .looking.picking import Picker
-from .looking.poking import poke
-from .looking.sampling import Sampled, sample
-from .looking.scope import Scope
-from .reloading.codebase import Codebase, ReloadError
-from .timing.calls import CallCounter
-from .timing.meter import Meter
-from .timing.sampling import StackSampler
-from .tracebacks import summarise
-from .tracing import Order, Tracer
-from .watchdog import call_with_deadline
+from .debugging.evaluate import EvaluationError, evaluate
+from .debugging.line_tracer import Order, Tracer
+from .debugging.tracebacks import summarise
+from .debugging.watchdog import call_with_deadline
+from .objects import tree
+from .objects.camera import Screen
+from .objects.following import Follower
+from .objects.paths import PathError
+from .objects.picking import Picker
+from .objects.poking import poke
+from .objects.sampling import Sampled, sample
+from .objects.scope import Scope
+from .profiling.calls import CallCounter
+from .profiling.meter import Meter
+from .profiling.sampling import StackSampler
+from .reload.codebase import Codebase, ReloadError
 
 # What is wanted of one frame. Each part is optional: `samples`, `outlines`, `follow`, `tree` with `spare`, `lines`,
 # and in a replay that is thrown away `draws` or `calls`. The engine adds `extra_seconds` to the time that it may take.

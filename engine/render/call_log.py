@@ -5,12 +5,12 @@ import itertools
 from collections.abc import Callable
 from typing import Any, TextIO
 
-from ..core.cvar import CvarFlag, CvarGroup
+from ..core.cvars.variable import CvarFlag, CvarGroup
 from ..core.engine import Engine
 from ..core.errors import FatalError
 from ..core.service import Service
-from ..systems.files import reason
-from ..systems.search_path import SearchPath
+from ..systems.content.search_path import SearchPath
+from ..systems.storage.file_io import reason
 
 
 class CallLog(Service):

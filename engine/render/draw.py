@@ -13,8 +13,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from ..core.values import parse_color
-from ..systems.simd import VectorPath
+from ..core.cvars.value_types import parse_color
+from ..systems.machine.simd import VectorPath
 from .image import Image, Sheet
 
 ColorLike = str | Sequence[float]

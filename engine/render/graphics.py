@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
 from ..core.boot import Step
-from ..core.cvar import CvarFlag
+from ..core.cvars.variable import CvarFlag
 from ..core.engine import Engine
 from ..core.errors import FatalError
 from .screen import SAFE_MODE, Mode, ScreenCvars

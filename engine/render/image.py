@@ -9,7 +9,7 @@ from typing import BinaryIO
 import numpy as np
 import numpy.typing as npt
 
-LARGEST_SIDE = 8192
+from ..core.window_requests import LARGEST_SIDE
 
 
 class Sheet:

@@ -4,11 +4,11 @@ import io
 
 import numpy as np
 
+from ..core.cvars.value_types import Integer, parse_color
 from ..core.errors import CommandError
-from ..core.values import Integer, parse_color
-from ..systems.decl_syntax import DeclError, Field
-from ..systems.decls import Decls, Record, version
-from ..systems.search_path import SearchPath
+from ..systems.content.decl_syntax import DeclError, Field
+from ..systems.content.decls import Decls, Record, version
+from ..systems.content.search_path import SearchPath
 from .image import Image, load_image
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ..core.cvar import CvarFlag, CvarGroup
+from ..core.cvars.variable import CvarFlag, CvarGroup
 
 OWN_SIZE, CUSTOM_SIZE, SAFE_MODE = -2, -1, 3
 MODES = (

@@ -63,7 +63,7 @@ class Link:
         return self.conversation.record(READ, call, plain, is_polled=True)
 
     @contextlib.contextmanager
-    def once_readable(self, sock: socket.socket) -> Iterator[_socket.socket]:
+    def once_readable(self, sock: _socket.socket) -> Iterator[_socket.socket]:
         """Wait for something to come without taking it, since by then it may belong to the game's next load.
 
         Yield a copy of SOCK, which stays open if another thread closes SOCK, as a call that is waiting does.

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from ..hooks import install_hook
-from ..imports import after_import
+from ..patching.hooks import install_hook
+from ..patching.imports import after_import
 
 _MISSING = object()
 

@@ -2,7 +2,7 @@ import pygame
 import pytest
 from support import native
 
-from framescope.engine.core.commands import Source
+from framescope.engine.core.commands.registry import Source
 from framescope.engine.core.events import CAPACITY, Event, EventQueue
 from framescope.engine.core.keys import KEY_NAMES, MOUSE_BUTTONS, WHEEL_KEYS, canonical_key
 

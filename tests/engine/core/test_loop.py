@@ -2,7 +2,7 @@ import pytest
 from support import hosted, native
 
 from framescope.engine.core.boot import Subsystem
-from framescope.engine.core.commands import Source
+from framescope.engine.core.commands.registry import Source
 from framescope.engine.core.engine import Engine, TickStatus
 from framescope.engine.core.game import GameLibrary, Outcome
 

@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from framescope.engine.core import script
-from framescope.engine.core.commands import Commands, command
+from framescope.engine.core.commands import parser
+from framescope.engine.core.commands.registry import Commands, command
 
 
 def words(text):
-    return [list(statement.words) for statement in script.parse(text, "eval".__eq__)]
+    return [list(statement.words) for statement in parser.parse(text, "eval".__eq__)]
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_splitting(text, expected):
 
 
 def test_a_faulty_line_is_reported_with_its_number_and_the_others_are_read():
-    statements = list(script.parse('a\n/*\n*/ b "open; x\nc\n/* never', lambda _: False))
+    statements = list(parser.parse('a\n/*\n*/ b "open; x\nc\n/* never', lambda _: False))
     assert [(each.line, each.error) for each in statements] == [
         (1, ""),
         (3, 'a " quote is never closed'),
@@ -44,14 +44,14 @@ def test_a_faulty_line_is_reported_with_its_number_and_the_others_are_read():
 
 @given(st.lists(st.text() | st.text("\"'\\;/*$e \n"), max_size=5))
 def test_any_words_read_back_as_they_were_written(values):
-    (statement,) = script.parse(script.join(["echo", *values]), lambda _: False)
+    (statement,) = parser.parse(parser.join(["echo", *values]), lambda _: False)
     assert list(statement.words[1:]) == values
-    assert not any(isinstance(word, script.CvarReference) for word in statement.words)
+    assert not any(isinstance(word, parser.CvarReference) for word in statement.words)
 
 
 @given(st.lists(st.sampled_from([*"\"'\\;/*$e \n\0a", "eval "])).map("".join))
 def test_any_text_gives_statements_in_line_order(text):
-    lines = [statement.line for statement in script.parse(text, "eval".__eq__)]
+    lines = [statement.line for statement in parser.parse(text, "eval".__eq__)]
     assert lines == sorted(lines)
     assert all(1 <= line <= text.count("\n") + 1 for line in lines)
 

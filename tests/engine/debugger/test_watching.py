@@ -6,7 +6,7 @@ import pytest
 from support import ROOT, hosted, native
 from timed_games import each_kind, each_path, look, walk, walker
 
-from framescope.engine.core.commands import Source
+from framescope.engine.core.commands.registry import Source
 
 ENDLESS = "any(False for _ in iter(int, 1))"
 

@@ -6,7 +6,7 @@ import pytest
 from support import ROOT, hosted, native
 from timed_games import each_kind
 
-from framescope.engine.history.reading import read_recording
+from framescope.engine.history.recording.reader import read_recording
 
 
 def source(kind, rate=50):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from timed_games import each_kind, each_path, walker
 
-from framescope.engine.history.reading import read_recording
+from framescope.engine.history.recording.reader import read_recording
 
 LATE = "if n >= 10:\n    import late\n    total[0] += late.gain()"
 

@@ -7,7 +7,7 @@ from support import headless
 from timed_games import each_kind, walker
 
 from framescope.app.testing import assert_replays
-from framescope.engine.history.reading import read_recording
+from framescope.engine.history.recording.reader import read_recording
 
 BUG = "if x >= 200: [][0]"
 FIX = "x = min(x, 200)"

@@ -1,0 +1,78 @@
+"""`framescope attach`: the inspector, or only the +commands, on a game that is already running."""
+
+import signal
+import sys
+from pathlib import Path
+
+from framescope.engine.core.errors import CommandError
+from framescope.engine.core.log import LogLine
+from framescope.engine.remote.client import RemoteTarget, connect
+from framescope.engine.remote.pictures import PictureReceiver
+from framescope.engine.systems.storage.stored_files import home_folder
+
+from ..arguments import Arguments
+from .script_runner import ScriptRunner, Terminal
+from .windowed import quit_signals, refuse, start_qt, why_qt_cannot_start
+
+
+def run_attached(arguments: Arguments) -> int:
+    if not arguments.headless and (why := why_qt_cannot_start("--headless")):
+        return refuse(why)
+    home = home_folder()
+    try:
+        token_file = Path(arguments.token_file) if arguments.token_file else None
+        target = RemoteTarget(*connect(home, arguments.port, token_file), Path.cwd(), arguments.headless)
+        target.greet()
+    except CommandError as error:
+        return refuse(str(error))
+    terminal = Terminal(arguments.json, show_results=False, show_errors=True)
+    runner = ScriptRunner(arguments.commands, terminal, at_boot=False)
+
+    def show(line: LogLine) -> None:
+        if line.channel == "warning":
+            terminal.log(line)
+
+    target.on_log = show
+    if arguments.paused:
+        target.send("pause")
+    try:
+        if arguments.headless:
+            _run_commands(target, runner)
+        else:
+            _run_window(target, runner, home)
+        runner.abandon(target.status().frame)
+    finally:
+        target.close()
+    failure = target.status().failure
+    if failure is not None and arguments.headless:
+        print(failure.text or failure.summary, file=sys.stderr)
+    return int(runner.any_failed or failure is not None)
+
+
+def _run_commands(target: RemoteTarget, runner: ScriptRunner) -> None:
+    while not runner.finished and not target.has_quit:
+        if not runner.advance_remotely(target):
+            target.wait(0.25)
+    # The warnings of the last command come with a view that was asked for after it.
+    last_view = target.views + 2
+    while target.is_open and not target.is_silent and target.views < last_view:
+        target.subsystems()
+        target.wait(0.25)
+
+
+def _run_window(target: RemoteTarget, runner: ScriptRunner, home: Path) -> None:
+    application = start_qt()
+    from framescope.widgets.viewport.qt_context import QtContext
+
+    from ..window.preferences import Preferences
+    from .attached_inspector import AttachedInspector
+
+    target.pictures = PictureReceiver(QtContext)
+    if target.pictures.failure:
+        print(f"framescope: {target.pictures.failure}", file=sys.stderr)
+    inspector = AttachedInspector(target, Preferences(home), runner)
+    inspector.finished.connect(application.quit)
+    for number in quit_signals():
+        signal.signal(number, lambda *_: inspector.leave())
+    inspector.open()
+    application.exec()

@@ -1,0 +1,65 @@
+"""Joins a game in another process to a window."""
+
+from PySide6.QtCore import QObject, QSocketNotifier, QTimer, Signal
+
+from framescope.engine.remote.client import RemoteTarget
+
+from ..window.main_window import MainWindow
+from ..window.preferences import Preferences
+from .script_runner import ScriptRunner
+
+_IDLE_MS = 250  # Python sees a signal only when it runs.
+
+
+class AttachedInspector(QObject):
+    finished = Signal()
+
+    def __init__(self, target: RemoteTarget, preferences: Preferences, runner: ScriptRunner | None = None) -> None:
+        super().__init__()
+        self._target = target
+        self._runner = runner
+        self._frame = -1
+        self._is_leaving = self._closed = False
+        has_gl = target.pictures is not None and not target.pictures.failure
+        self.window = MainWindow(target, preferences, has_gl)
+        self.window.closed.connect(self._shut_down)
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._poll)
+        self._notifier = QSocketNotifier(target.fileno(), QSocketNotifier.Type.Read, self)
+        self._notifier.activated.connect(self._poll)
+        target.wake = self._wake
+
+    def open(self) -> None:
+        self.window.open()
+        self.window.docks.start()
+        self._wake()
+
+    def leave(self) -> None:
+        self._is_leaving = True
+
+    def _wake(self) -> None:
+        if not self._closed:
+            self._timer.start(0)
+
+    def _poll(self) -> None:
+        target = self._target
+        heard = target.poll()
+        if target.has_quit or self._is_leaving:
+            self.window.close()
+            return
+        self._notifier.setEnabled(target.is_open)
+        self._timer.start(2 if target.has_unsent else _IDLE_MS)
+        if self._runner is not None:
+            self._runner.advance_remotely(target)
+        if heard or target.is_silent:
+            frame, earlier = target.status().frame, self._frame
+            self._frame = frame
+            self.window.engine_ticked(frame != earlier)
+
+    def _shut_down(self) -> None:
+        if not self._closed:
+            self._closed = True
+            self._timer.stop()
+            self._notifier.setEnabled(False)
+            self._target.close()
+            self.finished.emit()

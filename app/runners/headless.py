@@ -1,0 +1,48 @@
+"""Runs the +commands with no window, as fast as they go."""
+
+import gc
+import select
+import time
+from pathlib import Path
+
+from framescope.engine.core.engine import Tick
+from framescope.engine.core.spec import GameSpec
+from framescope.engine.render.egl import EglContext
+from framescope.engine.session.session import Session, Settings
+
+from ..arguments import Arguments
+from ..recordings import recording_settings
+from .script_runner import ScriptRunner, Terminal
+
+
+def run_headless(arguments: Arguments, spec: GameSpec, seed: int, start_folder: Path) -> int:
+    terminal = Terminal(arguments.json, show_results=True)
+    runner = ScriptRunner(arguments.commands, terminal)
+    settings = Settings(
+        spec, seed, start_folder, EglContext, headless=True, log_sinks=[terminal.log], boot_sets=runner.boot_sets,
+        command_names=runner.names, standalone=arguments.mode == "play", dedicated=arguments.dedicated,
+        reads_standard_input=True, **recording_settings(arguments, spec, start_folder),
+    )  # fmt: skip
+    session = Session(settings)
+    gc.freeze()  # Else a collection in a native game's frame would go through all of our objects too.
+    engine = session.engine
+    terminal.follow(session)
+    try:
+        while not engine.quit_requested:
+            tick = engine.tick()
+            if runner.finished and not engine.boot.busy and not engine.buffer.busy:
+                break
+            if not runner.advance(engine):
+                wait_for(tick)
+        runner.abandon(engine.frame)
+    finally:
+        session.close()
+    return int(runner.any_failed or engine.ever_failed)
+
+
+def wait_for(tick: Tick) -> None:
+    """Sleep until the engine wants its next tick."""
+    if tick.wait_ms and tick.wake_on:
+        select.select(tick.wake_on, (), (), tick.wait_ms / 1000)
+    elif tick.wait_ms:
+        time.sleep(tick.wait_ms / 1000)

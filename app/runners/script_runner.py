@@ -1,0 +1,136 @@
+"""Runs the command line's +commands in order, and reports each one on the terminal."""
+
+import contextlib
+import json
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from framescope.engine.core.commands.buffer import Reply
+from framescope.engine.core.commands.parser import Statement, plus_statements
+from framescope.engine.core.commands.registry import Source
+from framescope.engine.core.engine import Engine
+from framescope.engine.core.log import LogLine
+
+from ..arguments import PlusCommand
+
+if TYPE_CHECKING:
+    from framescope.engine.remote.client import RemoteTarget
+    from framescope.engine.session.session import Session
+
+_ENCODING = sys.getfilesystemencoding()
+
+
+class Terminal:
+    """With JSON, standard output is kept for the replies, and all else that writes there goes to standard error."""
+
+    def __init__(self, as_json: bool, show_results: bool, show_errors: bool = False) -> None:
+        """SHOW_RESULTS takes them from the log, not the replies. SHOW_ERRORS takes those from the replies."""
+        self._show_errors = show_errors
+        self._as_json = as_json
+        self._show_results = show_results
+        self._early: list[str] = []  # what was said before it was known whether anyone wants it
+        self._shows_info: Callable[[], bool] | None = None
+        self._out, self._err = os.dup(1), 2
+        if as_json:
+            os.dup2(2, 1)
+
+    def restore(self) -> None:
+        os.dup2(self._out, 1)
+
+    def follow(self, session: "Session", has_window: bool = False) -> None:
+        """The early console is shown if boot failed with no window to show it in, and stays if it was asked for."""
+        asked_for, is_blind = session.parts.early_console.on_terminal, session.graphics.is_off and not has_window
+        self._shows_info = lambda: bool(asked_for.value or (is_blind and session.engine.real_time))
+        if self._shows_info() or (session.engine.boot.failure and not has_window):
+            _write(self._err, "\n".join([*self._early, session.engine.boot.failure]).rstrip())
+
+    def log(self, line: LogLine) -> None:
+        if line.channel == "info" and self._shows_info is None:
+            self._early.append(line.text)
+        elif line.channel == "notice" or (line.channel == "info" and self._shows_info and self._shows_info()):
+            _write(self._err, line.text)
+        elif line.channel == "stdout" or (line.channel == "result" and self._show_results and not self._as_json):
+            _write(self._err if self._as_json else self._out, line.text)
+        elif line.channel in ("stderr", "error"):
+            _write(self._err, line.text)
+        elif line.channel == "warning":
+            _write(self._err, f"warning: {line.text}")
+
+    def reply(self, command: PlusCommand, reply: Reply) -> None:
+        if self._show_errors and not reply.ok:
+            _write(self._err, reply.error)
+        if self._as_json:
+            outcome = {"result": reply.result} if reply.ok else {"error": reply.error}
+            _write(self._out, json.dumps({"command": str(command), "ok": reply.ok, "frame": reply.frame, **outcome}))
+        elif reply.text and not self._show_results:
+            _write(self._out, reply.text)
+
+
+class ScriptRunner:
+    def __init__(self, commands: Sequence[PlusCommand], terminal: Terminal, at_boot: bool = True) -> None:
+        self.any_failed = False
+        self.boot_sets: list[tuple[Statement, Callable[[Reply], None]]] = []
+        self._terminal = terminal
+        self._commands = commands
+        self._replies: dict[int, Reply] = {}
+        self._reported = 0
+        each_ones = [plus_statements(*command, lambda _: False) for command in commands]
+        self.names = [statement.words[0] for statements in each_ones for statement in statements if statement.words]
+        for index, statements in enumerate(each_ones if at_boot else ()):
+            if len(statements) != 1 or len(statements[0].words) < 2 or statements[0].words[0].lower() != "set":
+                break
+            self.boot_sets.append((statements[0], partial(self._answered, index)))
+        self._unsent = deque(range(len(self.boot_sets), len(commands)))
+
+    @property
+    def finished(self) -> bool:
+        return self._reported == len(self._commands)
+
+    def go_before_frames(self, engine: Engine) -> None:
+        """Else a running game would get a frame in ahead of a command, and `+step 12` would end at 13."""
+        engine.feed_script = partial(self.advance, engine)
+
+    def advance(self, engine: Engine) -> bool:
+        """Submit the next command if all before it are answered. Say whether one was submitted."""
+        # Headless, what a bind or a menu has set off is finished first too, so that a script always runs the same.
+        is_busy = engine.buffer.is_serving(Source.CONFIG) if engine.real_time else engine.buffer.busy
+        if not self._is_due() or engine.boot.busy or is_busy:
+            return False
+        index = self._unsent.popleft()
+        statements = plus_statements(*self._commands[index], engine.commands.takes_expression)
+        engine.buffer.submit(statements, Source.COMMAND_LINE, partial(self._answered, index))
+        return True
+
+    def advance_remotely(self, target: "RemoteTarget") -> bool:
+        if not self._is_due():
+            return False
+        index = self._unsent.popleft()
+        target.send_plus(*self._commands[index], partial(self._answered, index))
+        return True
+
+    def abandon(self, frame: int) -> None:
+        """After `quit`, each command still gets its line."""
+        while not self.finished:
+            self._answered(self._reported, Reply(False, frame, error="Framescope quit before this was done"))
+
+    def _is_due(self) -> bool:
+        return bool(self._unsent) and self._reported >= self._unsent[0]
+
+    def _answered(self, index: int, reply: Reply) -> None:
+        self.any_failed |= not reply.ok
+        self._replies[index] = reply
+        while self._reported in self._replies:
+            self._terminal.reply(self._commands[self._reported], self._replies.pop(self._reported))
+            self._reported += 1
+
+
+def _write(descriptor: int, text: str) -> None:
+    # Not through sys.stdout, which leads to the log while a native game runs.
+    data = (text + "\n").encode(_ENCODING, "backslashreplace")
+    with contextlib.suppress(OSError):  # As when `head` has read enough.
+        while data:
+            data = data[os.write(descriptor, data) :]

@@ -1,0 +1,1 @@
+"""The inspector's main window: its menus, docks, layouts and preferences."""

@@ -1,0 +1,110 @@
+"""Opening another game: from a dialog, from the recent ones, or by dropping it on the window."""
+
+import os
+import sys
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QFileDialog, QMainWindow, QMenu
+
+from framescope.engine.core.spec import GameSpec
+from framescope.widgets.common.controls import menu_text, tooltip
+
+from ..arguments import UsageError, parse_arguments
+from ..locate import BUNDLED_PACKAGE, locate
+from ..recordings import recording_settings
+
+MOST_RECENT = 10
+
+
+def words_for(spec: GameSpec) -> list[str]:
+    """The command line that opens the same game from any folder."""
+    if spec.module.startswith(BUNDLED_PACKAGE):
+        return ["-m", spec.module]
+    if spec.script:
+        game = [str(spec.script)]
+    elif spec.function:
+        game = [f"{spec.module}:{spec.function}"]
+    else:
+        game = ["-m", spec.module]
+    python = ["--python", str(spec.python)] if spec.kind != "native" and spec.python != Path(sys.executable) else []
+    return [*game, "--cwd", str(spec.cwd), *python, *(("--", *spec.arguments) if spec.arguments else ())]
+
+
+class Opener(QObject):
+    def __init__(self, window: QMainWindow, recent: list[list[str]]) -> None:
+        """RECENT is changed in place, so that its owner can store it."""
+        super().__init__(window)
+        self.chosen: list[str] | None = None  # the command line to go on with, once the window has closed
+        self.recent_menu = QMenu("Open Recent", window)
+        self.recent_menu.setToolTipsVisible(True)
+        self.recent_menu.setEnabled(False)
+        self._window = window
+        self._recent = recent
+        self._folder: Path | None = None
+        self._current: list[str] = []
+
+    def enable(self, current: GameSpec) -> None:
+        """Only where the window has a game of its own, to give up for another."""
+        self._current = words = words_for(current)
+        self._recent[:] = [[current.name, *words], *(each for each in self._recent if each[1:] not in (words, []))][
+            :MOST_RECENT
+        ]
+        self._folder = current.script.parent if current.script else current.cwd
+        for title, *opening in self._recent:
+            action = self.recent_menu.addAction(
+                menu_text(f"{title}  ({' '.join(opening[: 1 + (opening[0] == '-m')])})")
+            )
+            action.setToolTip(tooltip(" ".join(opening)))
+            action.triggered.connect(partial(self._open, opening))
+        self.recent_menu.setEnabled(True)
+        self._window.setAcceptDrops(True)
+        self._window.installEventFilter(self)
+
+    def ask(self) -> None:
+        self._ask("Open Game", "Python scripts (*.py *.pyw)")
+
+    def ask_for_recording(self) -> None:
+        self._ask("Open a Recording of This Game", "Recordings (*.fsrec)")
+
+    def _ask(self, title: str, kinds: str) -> None:
+        if self._folder is None:
+            self._window.statusBar().showMessage("This window belongs to a running game. Start another Framescope.")
+            return
+        dialog = QFileDialog(self._window, title, str(self._folder), f"{kinds};;All files (*)")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        dialog.fileSelected.connect(self.open_path)
+        dialog.open()
+
+    def open_path(self, path: str) -> None:
+        """A game runs in its own folder, as after a double click. A recording is of the game that is open."""
+        if path.lower().endswith(".fsrec"):
+            self._open(["--replay", path, *self._current])
+            return
+        self._open([path, "--cwd", path if os.path.isdir(path) else os.path.dirname(path)])
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QDropEvent):
+            return False
+        paths = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
+        if len(paths) != 1 or not (
+            os.path.isdir(paths[0]) or os.path.splitext(paths[0])[1].lower() in ("", ".py", ".pyw", ".fsrec")
+        ):
+            return False
+        event.acceptProposedAction()
+        if event.type() == QEvent.Type.Drop:
+            self.open_path(paths[0])
+        return True
+
+    def _open(self, words: list[str], _checked: bool = False) -> None:
+        try:
+            arguments = parse_arguments(words)
+            recording_settings(arguments, locate(arguments), Path.cwd())
+        except UsageError as error:
+            self._window.statusBar().showMessage(f"Cannot open that: {error}")
+            return
+        self.chosen = words
+        self._window.close()

@@ -1,0 +1,1 @@
+"""Parses commands, looks them up and queues them."""

@@ -1,0 +1,274 @@
+"""The command buffer: one ordered queue for each source, advanced by ticks.
+
+A command that takes time holds up only its own queue.
+"""
+
+import json
+import traceback
+from collections import deque
+from collections.abc import Callable, Generator, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..cvars.registry import Cvars
+from ..errors import CommandError, FatalError, UnknownNameError
+from ..jobs import Job, Pause
+from ..log import Log
+from . import parser
+from .parser import CvarReference, Statement
+from .registry import Call, Client, Commands, Source
+
+MOST_QUEUED = 65536
+_STATEMENTS_PER_BREATH = 200
+_MOST_ERRORS_IN_A_REPLY = 20
+_FIRST_QUEUES = ((Source.GAME, None), (Source.BINDS, None))
+_SHOWN_SOURCES = (Source.CONSOLE, Source.COMMAND_LINE, Source.BINDS)
+
+
+@dataclass(frozen=True)
+class Reply:
+    ok: bool
+    frame: int
+    result: Any = None
+    error: str = ""
+    text: str = ""  # the result, for people
+
+
+@dataclass
+class _Request:
+    statements: Sequence[Statement]
+    call: Call
+    on_reply: Callable[[Reply], None] | None
+    begun: Job[None] | None = None  # stands in for the statements
+
+
+@dataclass
+class _Queue:
+    requests: deque[_Request] = field(default_factory=deque)
+    job: Job[Reply] | None = None  # of the first request
+    pause: Pause | None = None
+
+
+class CommandBuffer:
+    def __init__(
+        self, commands: Commands, cvars: Cvars, log: Log, frame: Callable[[], int], may_run: Callable[[bool], bool]
+    ) -> None:
+        """MAY_RUN is told whether the command can run at a line."""
+        self._commands = commands
+        self._cvars = cvars
+        self._log = log
+        self._frame = frame
+        self._may_run = may_run
+        self._queues: dict[Hashable, _Queue] = {}
+        self._cancelling = False
+        self.served = 0
+        self.source: Source | None = None  # of the request that is being advanced
+        self.is_catching_up = False  # A long script has stopped for breath.
+        self.hold_for_game: Callable[[Call, str, str], bool] = lambda call, name, text: False
+        self.closed = False  # After `quit`, no further statement runs.
+
+    @property
+    def busy(self) -> bool:
+        """Whether anything is under way that will finish by itself."""
+        return any(queue.pause is not Pause.COUNTING for queue in self._queues.values())
+
+    @property
+    def queue_count(self) -> int:
+        return len(self._queues)
+
+    def is_serving(self, source: Source) -> bool:
+        return (source, None) in self._queues
+
+    def parse(self, text: str) -> list[Statement]:
+        if len(text) > parser.LONGEST_SCRIPT:
+            return [Statement((), error=f"the text is longer than {parser.LONGEST_SCRIPT:,} characters")]
+        return list(parser.parse(text, self._commands.takes_expression))
+
+    def submit(
+        self,
+        statements: Sequence[Statement],
+        source: Source,
+        on_reply: Callable[[Reply], None] | None = None,
+        *,
+        own_queue: bool = False,
+        client: Client | None = None,
+    ) -> None:
+        """Queue STATEMENTS as one request, with one reply."""
+        request = _Request(statements, Call(source, client), on_reply)
+        queue = self._queues.get((source, client))
+        if queue is not None and len(queue.requests) >= MOST_QUEUED:
+            self._reply(request, Reply(False, self._frame(), error=f"the {source} queue is full"))
+            return
+        # A script's `pause` means "when you get here"; a person's means "now".
+        overtakes = queue is not None and queue.job is not None and source is not Source.COMMAND_LINE
+        key = object() if own_queue or (overtakes and self._interrupts(statements)) else (source, client)
+        self._queues.setdefault(key, _Queue()).requests.append(request)
+
+    def adopt(self, job: Job[None], source: Source) -> None:
+        """Go on with a JOB that was begun elsewhere, and has to wait."""
+        self._queues.setdefault((source, None), _Queue()).requests.append(_Request((), Call(source), None, job))
+
+    def drop(self, client: Client) -> None:
+        """Forget what CLIENT asked for. Not for use from inside a command."""
+        self._drop(lambda call: call.client is client)
+
+    def drop_games(self) -> None:
+        """Forget what the game asked for, unless that is what is running."""
+        if self.source is not Source.GAME:
+            self._drop(lambda call: call.source is Source.GAME)
+
+    def cancel_waiting(self) -> None:
+        """Drop every other request, once the one that asked for this is done."""
+        self._cancelling = True
+
+    def run(self) -> bool:
+        """Advance each queue as far as it goes. Say whether to come straight back."""
+        more = self.is_catching_up = False
+        # What the last frame set off comes before a script that was waiting for that frame.
+        for key, queue in sorted(self._queues.items(), key=lambda entry: entry[0] not in _FIRST_QUEUES):
+            more |= self._advance(queue)
+            self.source = None
+            if not queue.requests:
+                self._queues.pop(key, None)
+        return more
+
+    def names(self) -> list[str]:
+        """All that a statement can begin with."""
+        return [*(command.name for command in self._commands), *(variable.name for variable in self._cvars)]
+
+    def unknown(self, name: str) -> CommandError:
+        return UnknownNameError("command or cvar", name, self.names)
+
+    def execute(self, statement: Statement, call: Call) -> Job[tuple[Any, str]]:
+        """Run one statement in place. Return its result, and that as text."""
+        if statement.error:
+            raise CommandError(statement.error)
+        name = self._expand(statement.words[0])
+        found = self._commands.find(name)
+        # A config runs before the game is loaded, and that is what it would be waiting for.
+        any_time = found.options.any_time if found is not None else call.source is Source.CONFIG
+        while not any_time and not self._may_run(found is None or found.options.at_line):
+            yield Pause.WAITING
+        words = [self._expand(word) for word in statement.words[1:]]
+        if found is None:
+            # A cvar's name alone is `help`, and with words after it `set`.
+            if self._cvars.find(name) is None:
+                if words and self.hold_for_game(call, name, " ".join(words)):
+                    return None, ""
+                raise self.unknown(name)
+            return (yield from self.execute(Statement(("set" if words else "help", name, *words)), call))
+        result = found.invoke(call, words)
+        if isinstance(result, Generator):
+            result = yield from result
+        return result, (found.options.show or _as_text)(result)
+
+    def execute_all(
+        self, statements: Sequence[Statement], call: Call, on_error: Callable[[Call, Exception], None]
+    ) -> Job[tuple[Any, str]]:
+        """Run STATEMENTS in place, going on after any that fails. Only the last one's text is left unlogged."""
+        result, text = None, ""
+        for count, statement in enumerate(statements, 1):
+            if self.closed or (call.client is not None and call.client.has_quit):
+                break
+            call = replace(call, line=statement.line) if call.file else call
+            if text:
+                self._log.write("result", text)
+            try:
+                result, text = yield from self.execute(statement, call)
+            except (CommandError, FatalError) as error:
+                result, text = None, ""
+                on_error(call, error)
+            if count % _STATEMENTS_PER_BREATH == 0:
+                yield Pause.BREATHING
+        return result, text
+
+    def execute_appended(self, call: Call, on_error: Callable[[Call, Exception], None]) -> Job[None]:
+        """Run what `vstr` has put behind the rest of CALL's request."""
+        while call.scripting.appended:
+            _, text = yield from self.execute_all(*call.scripting.appended.popleft(), on_error)
+            if text:
+                self._log.write("result", text)
+            if call.scripting.scripts_run % _STATEMENTS_PER_BREATH == 0:
+                yield Pause.BREATHING
+
+    def _advance(self, queue: _Queue) -> bool:
+        progressed = False
+        while queue.requests and not self.closed:
+            queue.job, self.source = queue.job or self._serve(queue.requests[0]), queue.requests[0].call.source
+            try:
+                queue.pause = next(queue.job)
+                breathing = queue.pause is Pause.BREATHING
+                self.is_catching_up |= breathing
+                return breathing or progressed
+            except StopIteration as done:
+                queue.job, queue.pause, progressed = None, None, True
+                self._reply(queue.requests.popleft(), done.value)
+            if self._cancelling:
+                self._cancel_all()
+        return progressed
+
+    def _serve(self, request: _Request) -> Job[Reply]:
+        errors: dict[str, None] = {}
+        result, text = None, ""
+
+        def note(call: Call, error: Exception) -> None:
+            if len(errors) < _MOST_ERRORS_IN_A_REPLY:
+                errors[f"{call.where}: {error}" if call.where else str(error)] = None
+
+        try:
+            yield from request.begun or ()
+            result, text = yield from self.execute_all(request.statements, request.call, note)
+            if text and request.call.scripting.appended:
+                self._log.write("result", text)
+                text = ""
+            yield from self.execute_appended(request.call, note)
+        except Exception as error:
+            self._log.error(traceback.format_exc().rstrip())
+            errors[f"a bug in Framescope: {error!r}"] = None
+        return Reply(not errors, self._frame(), result, "; ".join(errors), text)
+
+    def _reply(self, request: _Request, reply: Reply) -> None:
+        self.served += 1
+        if reply.text and request.call.source in _SHOWN_SOURCES:
+            self._log.write("result", reply.text)
+        if not reply.ok:
+            self._log.error(reply.error)
+        if request.on_reply is not None:
+            request.on_reply(reply)
+
+    def _drop(self, is_dropped: Callable[[Call], bool]) -> None:
+        for key, queue in list(self._queues.items()):
+            if queue.requests and is_dropped(queue.requests[0].call):
+                if queue.job is not None:
+                    queue.job.close()
+                queue.requests.clear()
+                del self._queues[key]
+
+    def _cancel_all(self) -> None:
+        self._cancelling = False
+        for queue in list(self._queues.values()):
+            if queue.job is not None:
+                queue.job.close()
+            dropped, queue.job = list(queue.requests), None
+            queue.requests.clear()
+            for request in dropped:
+                if request.on_reply is not None:
+                    request.on_reply(Reply(False, self._frame(), error="cancelled"))
+
+    def _interrupts(self, statements: Sequence[Statement]) -> bool:
+        found = self._commands.find(statements[0].words[0]) if len(statements) == 1 and statements[0].words else None
+        return found is not None and found.options.interrupts
+
+    def _expand(self, word: str) -> str:
+        if not isinstance(word, CvarReference):
+            return word
+        variable = self._cvars.find(word)
+        return "" if variable is None else variable.text
+
+
+def value_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _as_text(result: Any) -> str:
+    return "" if result is None else value_text(result)

@@ -1,0 +1,1 @@
+"""Console variables: their types, their registry, and the values that a user has set."""

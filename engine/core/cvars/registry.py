@@ -1,0 +1,244 @@
+"""All the cvars, and the rules for changing them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from ..errors import CommandError, near_matches
+from ..journal.cursor import Replay
+from ..log import Log
+from .names import NameIndex, ambiguity, last_part, matching
+from .overrides import Override, Overrides
+from .value_types import ValueType, frozen
+from .variable import CvarFlag, Variable
+
+ENGINE_PREFIX = "framescope."
+
+
+class Cvars:
+    def __init__(self, log: Log, on_edit: Callable[[Variable], None], replay: Callable[[], Replay]) -> None:
+        self.overrides = Overrides()
+        self.edits = 0
+        self.configured: dict[str, Any] = {}  # what the game's own configs made of a cvar
+        self.on_claimed: Callable[[str, str], None] = lambda typed, name: None  # A short name has found its cvar.
+        self.on_code_edit: Callable[[Variable], None] = lambda variable: None
+        self._log = log
+        self._on_edit = on_edit
+        self._replay = replay
+        self._variables: dict[str, Variable] = {}
+        self._index = NameIndex()
+        self._hidden: list[Variable] = []  # the engine's, renamed while the game has one of the same name
+
+    def __iter__(self) -> Iterator[Variable]:
+        return iter(list(self._variables.values()))
+
+    def __len__(self) -> int:
+        return len(self._variables)
+
+    def matching(self, name: str) -> list[str]:
+        """The cvars that NAME may mean. A game's come before the engine's, which `framescope.NAME` always reaches."""
+        alike = self._index.like(name)
+        if name.lower() == ENGINE_PREFIX + last_part(name):
+            return [other for other in alike if self._variables[other].is_engines]
+        games = matching(name, (other for other in alike if CvarFlag.GAME in self._variables[other].flags))
+        return matching(name, (other for other in alike if not (games and self._variables[other].is_engines)))
+
+    def find(self, name: str) -> Variable | None:
+        matches = self.matching(name)
+        if len(matches) > 1:
+            raise CommandError(ambiguity(name, matches))
+        return self._variables[matches[0]] if matches else None
+
+    def require(self, name: str) -> Variable:
+        variable = self.find(name)
+        if variable is None:
+            raise CommandError(f"no cvar named {name}{self.near(name)}")
+        return variable
+
+    def tuned(self) -> list[Variable]:
+        """Return the game's cvars that the user has changed."""
+        fixed = CvarFlag.READONLY | CvarFlag.INIT
+        return [
+            each
+            for each in self
+            if CvarFlag.GAME in each.flags and not each.flags & fixed and each.name in self.overrides
+        ]
+
+    def near(self, name: str) -> str:
+        return near_matches(name, (other for other in self._variables if other != name))
+
+    def is_declared(self, name: str) -> bool:
+        return not all(map(self._is_user_made, self.matching(name)))
+
+    def declare(self, variable: Variable) -> Variable:
+        """Register VARIABLE with its override applied. If the name is declared already, the first one serves both."""
+        alike = self._index.like(variable.name)
+        earlier = next((self._variables[name] for name in alike if name.lower() == variable.name.lower()), None)
+        if earlier is not None and earlier.is_engines:
+            self._hand_over(earlier, variable.name)
+        elif earlier is not None and CvarFlag.USER not in earlier.flags:
+            if _signature(earlier) != _signature(variable):
+                self._log.warning(
+                    f"{variable.name} is declared twice, with another default, type or range; the first wins"
+                )
+            return earlier
+        self.remove(variable.name)  # A user cvar's place in the order is not the one that the game chose.
+        self.add(variable)
+        self.apply_override(variable, self._index.like(variable.name))
+        variable.on_code_edit = self._edited_by_code
+        return variable
+
+    def add(self, variable: Variable) -> None:
+        if CvarFlag.GAME in variable.flags:
+            for other in (self._variables[name] for name in self._index.like(variable.name)):
+                if other.is_engines and other not in self._hidden:
+                    self._hide(other, variable.name)
+        self._variables[variable.name] = variable
+        self._index.add(variable.name)
+
+    def remove(self, name: str) -> None:
+        self._variables.pop(name, None)
+        self._index.discard(name)
+
+    def remove_games(self) -> None:
+        for variable in self:
+            if CvarFlag.GAME in variable.flags:
+                self.remove(variable.name)
+        while self._hidden:
+            engines = self._hidden.pop()
+            self.remove(engines.name)
+            engines.name = engines.name.removeprefix(ENGINE_PREFIX)
+            self.add(engines)
+
+    def restore(self, stored: dict[str, str]) -> None:
+        """Take overrides from an earlier run, by their full names."""
+        for name, text in stored.items():
+            self.overrides.in_force[name] = Override(text)
+            if name in self._variables:
+                self.apply_override(self._variables[name], [name])
+            if self._is_user_made(name):
+                self.overrides.hold(name, Override(text))
+
+    def apply_override(self, variable: Variable, rivals: Iterable[str]) -> None:
+        """Give a new cvar the value that was kept for it. RIVALS are the names that a short name might also mean."""
+        replay, is_games = self._replay(), CvarFlag.GAME in variable.flags
+        starting, is_replayed = replay.journal.tables["starting"], is_games and replay.mode != "live"
+        # In a replay it starts as it did then. What was set since must neither apply nor be lost.
+        later = self.overrides.in_force.pop(variable.name, None) if is_replayed else None
+        candidates, spellings = self.overrides.claim(
+            variable.name, [name for name in rivals if not self._is_user_made(name)]
+        )
+        if later is not None:
+            self.overrides.in_force[variable.name] = later
+        if is_replayed:
+            candidates = [each for each in candidates if not each.config_line]
+            if variable.name in starting:
+                self.put_back(variable, starting[variable.name])
+        for typed in spellings:
+            self.on_claimed(typed, variable.name)
+            if self._is_user_made(typed):
+                self.remove(typed)
+        for override in candidates:
+            override.target, override.displaced = variable.name, self.overrides.in_force.get(variable.name)
+            try:
+                self._write(variable, override.text, at_boot=True, config_line=override.config_line)
+                override.value = variable.value
+            except CommandError as error:
+                override.refusal = str(error)
+                if override.config_line:
+                    self._log.error(f"{override.config_line}: {error}")
+                elif not override.answered:
+                    self._log.warning(f"the value kept for {error}")
+        if is_games and (candidates or (variable.name in starting and not is_replayed)):
+            replay.record_start(variable.name, variable.value)
+
+    def put_back(self, variable: Variable, value: Any) -> None:
+        """Give one of the game's a value from the journal. The game's code may have changed since."""
+        try:
+            if CvarFlag.GAME in variable.flags:
+                variable.assign(variable.clamp(variable.type.accept(frozen(value))))
+        except (ValueError, TypeError) as error:
+            self._log.warning(f"the value recorded for {variable.name} no longer fits: {error}")
+
+    def create(self, name: str, text: str, config_line: str = "") -> Variable:
+        """Make a user cvar. A later declaration takes it over, keeping the value."""
+        variable = Variable(name, text, ValueType(), "Made by `set`.", "User", flags=CvarFlag.USER)
+        self.add(variable)
+        self.overrides.hold(name, Override(text, config_line=config_line))
+        return variable
+
+    def forget(self, variable: Variable) -> None:
+        """Delete a user cvar."""
+        self.remove(variable.name)
+        self.overrides.waiting.pop(variable.name, None)
+        self.overrides.in_force.pop(variable.name, None)
+
+    def create_unclaimed(self) -> None:
+        """Stored values with a plain name that the game did not declare were user cvars."""
+        for name, override in list(self.overrides.in_force.items()):
+            if "." not in name and name not in self.overrides.waiting and not self.matching(name):
+                self.create(name, override.text)
+
+    def edit(self, variable: Variable, text: str, at_boot: bool = False, config_line: str = "") -> None:
+        """A user's change. It is refused or clamped as need be, and becomes an override."""
+        self._write(variable, text, at_boot, config_line)
+        self._on_edit(variable)
+        if CvarFlag.USER in variable.flags:
+            self.overrides.hold(variable.name, Override(text, config_line=config_line))
+
+    def set_by_engine(self, variable: Variable, value: Any) -> None:
+        """A change that is not a user's, such as safe mode's. A standalone game archives it."""
+        if value != variable.value:
+            self.edit(variable, variable.type.format(value), at_boot=True)
+            self.on_code_edit(variable)
+
+    def _write(self, variable: Variable, text: str, at_boot: bool, config_line: str) -> None:
+        if CvarFlag.READONLY in variable.flags:
+            raise CommandError(f"{variable.name} is read-only")
+        if CvarFlag.INIT in variable.flags and not at_boot:
+            raise CommandError(f"{variable.name} can be set only at boot: start with +set {variable.name} VALUE")
+        try:
+            wanted = variable.type.parse(text)
+        except ValueError as error:
+            raise CommandError(f"{variable.name}: {error}") from None
+        value = variable.clamp(wanted)
+        if value != wanted:
+            shown, limit = variable.type.format(wanted), variable.type.format(value)
+            where = f"{config_line}: " if config_line else ""
+            self._log.warning(f"{where}{variable.name}: {shown} is out of range, so it is clamped to {limit}")
+        variable.assign(value)
+        self.edits += 1
+        if config_line:
+            self.configured[variable.name] = value
+        is_held = CvarFlag.USER in variable.flags  # It is waiting too, and a refusal is reported from there.
+        if value == variable.default and value == wanted:
+            self.overrides.in_force.pop(variable.name, None)
+        else:
+            self.overrides.in_force[variable.name] = Override(variable.text, answered=is_held, as_given=text)
+
+    def _hand_over(self, engines: Variable, games_name: str) -> None:
+        """A native game declares the very name of one of the engine's. What the user gave that name is the game's."""
+        engines.assign(engines.default)
+        if (override := self.overrides.in_force.pop(engines.name, None)) is not None:
+            self.overrides.in_force[games_name] = replace(override, text=override.as_given or override.text)
+        self._hide(engines, games_name)
+
+    def _hide(self, engines: Variable, games_name: str) -> None:
+        """Rename the engine's cvar, so that its plain name means the game's."""
+        self.remove(engines.name)
+        engines.name = ENGINE_PREFIX + engines.name
+        self.add(engines)
+        self._hidden.append(engines)
+        self._log.info(f"The game declares {games_name}, so the engine's cvar of that name is now {engines.name}.")
+        if (override := self.overrides.in_force.get(engines.name)) is not None:
+            engines.try_text(override.text)
+
+    def _edited_by_code(self, variable: Variable) -> None:
+        self.on_code_edit(variable)
+
+    def _is_user_made(self, name: str) -> bool:
+        return name in self._variables and CvarFlag.USER in self._variables[name].flags
+
+
+def _signature(variable: Variable) -> tuple[Any, ...]:
+    return variable.default, variable.type, variable.minimum, variable.maximum

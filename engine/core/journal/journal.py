@@ -1,0 +1,244 @@
+"""Everything that enters a frame: the seed, one time for each frame, input and edits.
+
+Giving a game the same journal gives the same frames, and each frame's hash shows whether it did. Every change is also
+told to `on_record` as a row of plain data, which is all that a recording is.
+"""
+
+import bisect
+import copy
+import itertools
+from array import array
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, NamedTuple, get_args
+
+from ..events import Event
+from .frame_times import FrameTimes
+
+EditKind = Literal[
+    "set", "focus", "close", "map", "load", "menu", "notice", "redraw", "decls", "language", "poke", "reload"
+]
+NAMED_EDITS = ("set", "poke", "reload")  # One in the past takes the place of the later ones of its name.
+EndingState = Literal["ended", "crashed", "hung", "cut"]  # "cut": the recording stops there, without a word
+
+# about: versions. setup: how the game was started. starting: each overridden cvar's value as it appeared.
+# code: each source file's hash. files: each file that the game wrote, as it was before. bookmarks: names, by frame.
+# spikes: the length and the cause of slow frames, by frame.
+# caps: the frame cap from that frame on. retimed: the dt of a frame whose cap has been changed since, by frame.
+# replies: the name of the private file that has what the outside world said, from that frame on.
+# typed: the lines that a frame read from standard input, as a JSON object by their numbers.
+Table = Literal[
+    "about", "setup", "starting", "code", "files", "bookmarks", "spikes", "caps", "retimed", "replies", "typed"
+]
+BY_FRAME: tuple[Table, ...] = ("bookmarks", "spikes", "caps", "retimed", "replies", "typed")
+
+
+class FrameInput(NamedTuple):
+    number: int
+    dt_ms: int
+    time_ms: int
+    events: tuple[Event, ...]
+    mouse_over: bool
+    fps: int  # a game can read it, so it counts as input
+
+
+class Edit(NamedTuple):
+    """Something done to the game between two frames, as data."""
+
+    kind: EditKind
+    name: str = ""
+    value: Any = None
+    by_game: bool = False  # It came of the frame before it, so it lapses if that frame is worked out again.
+
+
+class Ending(NamedTuple):
+    frame: int  # the first that did not come to pass
+    state: EndingState
+    summary: str = ""
+    text: str = ""
+
+
+class Crash(NamedTuple):
+    """A recorded failure, and the pictures that led up to it. `verify` holds a fix to these."""
+
+    ending: Ending
+    hashes: tuple[int, ...]
+
+
+class Journal:
+    def __init__(self, seed: int, epoch_ms: int) -> None:
+        self.on_record: Callable[[list[Any]], None] = lambda row: None
+        self.seed = seed
+        self.epoch_ms = epoch_ms
+        self.tables: dict[Table, dict[str, Any]] = {table: {} for table in get_args(Table)}
+        self.edits: dict[int, tuple[Edit, ...]] = {}  # by the frame that they follow
+        self.events: dict[int, tuple[Event, ...]] = {}  # only for the frames that had any
+        self.hashes = array("I")  # of frame 1 onwards, as far as they are known
+        self.busy_ms = array("f")  # how long each frame really took when it was first run
+        self.ending: Ending | None = None
+        self.crash: Crash | None = None  # It outlasts the ending, when the frames before it are worked out again.
+        self.times = FrameTimes()
+        self.revision = 0
+        self._seen: dict[str, tuple[tuple[int, str], ...]] = {}  # with the moment from which each text held
+        self._fps = array("I")
+        self._mouse_over = bytearray()
+
+    def __len__(self) -> int:
+        """How many frames have input. A frame that crashed has its input, but no hash."""
+        return len(self._fps)
+
+    @property
+    def newest(self) -> int:
+        """The last frame that can be gone to."""
+        return min(len(self), self.ending.frame - 1) if self.ending else len(self)
+
+    def copy(self) -> "Journal":
+        twin = Journal(0, 0)
+        vars(twin).update({name: copy.copy(value) for name, value in vars(self).items() if name != "on_record"})
+        twin.tables = copy.deepcopy(self.tables)
+        return twin
+
+    def note(self, table: Table, key: str, value: Any) -> None:
+        if key not in self.tables[table] or self.tables[table][key] != value:
+            self.tables[table][key] = value
+            if table == "retimed" and 0 < int(key) <= len(self):
+                self.times.retime(int(key), int(value))
+            self._tell("note", table, key, value)
+
+    def record_cap(self, cap: str) -> None:
+        """The frame whose input is recorded next runs under CAP."""
+        caps, key = self.tables["caps"], str(len(self) + 1)
+        if not caps or caps.get(key, self.times.last_cap) != cap:
+            self.note("caps", key, cap)
+
+    def retime(self, frame: int, dt_ms: int) -> None:
+        if dt_ms != self.times.dt_ms(frame):
+            self.note("retimed", str(frame), str(dt_ms))
+
+    def record_input(self, dt_ms: int, fps: int, mouse_over: bool, events: tuple[Event, ...]) -> None:
+        key = str(len(self) + 1)
+        self.times.append(dt_ms, self.tables["caps"].get(key, self.times.last_cap))
+        if key in self.tables["retimed"]:  # A saved recording has its notes before its frames.
+            self.times.retime(int(key), int(self.tables["retimed"][key]))
+        self._fps.append(fps)
+        self._mouse_over.append(mouse_over)
+        if events:
+            self.events[len(self)] = events
+        self._tell(*self._input_row(len(self)))
+
+    def record_hash(self, digest: int, busy_ms: float) -> None:
+        self.hashes.append(digest)
+        if len(self.hashes) > len(self.busy_ms):
+            self.busy_ms.append(busy_ms)
+        if self.ending is not None and self.ending.frame <= len(self.hashes):
+            self.ending = None
+        self._tell("hash", digest, round(busy_ms, 2))
+
+    def record_edit(self, after_frame: int, edit: Edit) -> None:
+        earlier = self.edits.get(after_frame, ())
+        # A slider's drag is kept as its two ends.
+        is_sliding = len(earlier) > 1 and all(_is_same_set(edit, each) for each in earlier[-2:])
+        self.edits[after_frame] = (*earlier[: len(earlier) - is_sliding], edit)
+        self._tell("edit", after_frame, *edit)
+
+    def record_ending(self, ending: Ending) -> None:
+        self.ending = ending
+        self._tell("ending", *ending)
+
+    def keep_crash(self) -> None:
+        """If the journal ends in a failure, remember how it got there."""
+        ending = self.ending
+        if self.crash is not None or ending is None:
+            return
+        if ending.state in ("crashed", "hung"):
+            self.crash = Crash(ending, tuple(self.hashes))
+        elif ending.state == "cut" and ending.frame == len(self) and self.tables["about"].get("kind") == "native":
+            # A native game's segfault takes the engine with it, so the file stops in the middle of that frame.
+            self.crash = Crash(ending._replace(summary="the end of its process"), tuple(self.hashes))
+
+    def parted_at(self) -> int | None:
+        """The first frame before the crash that no longer comes out as it was recorded."""
+        recorded = self.crash.hashes if self.crash else ()
+        pairs = enumerate(zip(recorded, self.hashes, strict=False), 1)
+        return next((frame for frame, (then, now) in pairs if then != now), None)
+
+    def record_seen(self, moment: int, key: str, text: str) -> None:
+        """A text from outside the game that a frame showed. Frame N is moment 2N, and what follows it is 2N + 1."""
+        if self.seen(moment, key) != text:
+            self._seen[key] = (*(each for each in self._seen.get(key, ()) if each[0] < moment), (moment, text))
+            self._tell("seen", moment, key, text)
+
+    def seen(self, moment: int, key: str) -> str | None:
+        texts = self._seen.get(key, ())
+        index = bisect.bisect_right(texts, moment, key=lambda each: each[0])
+        return texts[index - 1][1] if index else None
+
+    def forget(self, frame: int, name: str = "") -> None:
+        """Drop all that came of the frames after FRAME, and the later edits to NAME. Their input stays."""
+        del self.hashes[frame:]
+        self.ending = None if self.ending is not None and self.ending.frame > frame else self.ending
+        self._drop_edits(frame, lambda edit: edit.by_game or (edit.kind in NAMED_EDITS and edit.name == name))
+        self._seen = {key: tuple(at for at in texts if at[0] <= 2 * frame + 1) for key, texts in self._seen.items()}
+        self._tell("forget", frame, name)
+
+    def cut(self, frame: int) -> None:
+        """Drop the frames after FRAME."""
+        self.forget(frame)
+        self.times.cut(frame)
+        if self.crash is not None and frame < self.crash.ending.frame:
+            self.crash = None
+        del self._fps[frame:], self._mouse_over[frame:], self.busy_ms[frame:]
+        self._drop_edits(frame, lambda _: True)
+        self.events = {number: events for number, events in self.events.items() if number <= frame}
+        for table in BY_FRAME:
+            self.tables[table] = {at: note for at, note in self.tables[table].items() if int(at) <= frame}
+        self._tell("cut", frame)
+
+    def rows(self) -> Iterator[list[Any]]:
+        """The fewest that add up to this journal."""
+        for table, notes in self.tables.items():
+            yield from (["note", table, key, value] for key, value in notes.items())
+        for frame in range(len(self) + 1):
+            if frame:
+                yield self._input_row(frame)
+            if 0 < frame <= len(self.hashes):
+                yield ["hash", self.hashes[frame - 1], round(self.busy_ms[frame - 1], 2)]
+            yield from (["edit", frame, *edit] for edit in self.edits.get(frame, ()))
+        for key, texts in self._seen.items():
+            yield from (["seen", moment, key, text] for moment, text in texts)
+        if self.ending is not None:
+            yield ["ending", *self.ending]
+
+    def time_ms(self, frame: int) -> int:
+        return self.times.time_ms(frame)
+
+    def input_of(self, frame: int) -> FrameInput:
+        dt_ms, time_ms = self.times.dt_ms(frame), self.times.time_ms(frame)
+        events, mouse_over = self.events.get(frame, ()), bool(self._mouse_over[frame - 1])
+        return FrameInput(frame, dt_ms, time_ms, events, mouse_over, self._fps[frame - 1])
+
+    def last_events(self, count: int, until: int | None = None) -> list[tuple[int, int, Event]]:
+        """The newest COUNT events up to frame UNTIL, with their frames and their places in those, oldest first."""
+        found: list[tuple[int, int, Event]] = []
+        for frame in itertools.dropwhile(lambda frame: until is not None and frame > until, reversed(self.events)):
+            if len(found) >= count:
+                break
+            found += [(frame, index, event) for index, event in enumerate(self.events[frame])][::-1]
+        return found[:count][::-1]
+
+    def _input_row(self, frame: int) -> list[Any]:
+        entered = self.input_of(frame)
+        events = [each.fields() for each in entered.events]
+        return ["frame", self.times.recorded_ms(frame), entered.fps, entered.mouse_over, events]
+
+    def _drop_edits(self, after_frame: int, is_dropped: Callable[[Edit], bool]) -> None:
+        for frame in [frame for frame in self.edits if frame > after_frame]:
+            if kept := tuple(itertools.filterfalse(is_dropped, self.edits.pop(frame))):
+                self.edits[frame] = kept
+
+    def _tell(self, *row: Any) -> None:
+        self.revision += 1
+        self.on_record(list(row))
+
+
+def _is_same_set(one: Edit, other: Edit) -> bool:
+    return one.kind == other.kind == "set" and one.name == other.name and one.by_game == other.by_game

@@ -1,1 +1,0 @@
-"""The commands that inspect and steer a game, and the `Target` through which panels see it."""

@@ -1,0 +1,196 @@
+"""The commands that set breakpoints, and step through a frame's lines."""
+
+import base64
+import os
+import re
+import warnings
+from collections.abc import Iterator
+from types import CodeType
+from typing import Any, Literal, get_args
+
+from ..core.commands.registry import Call, Expression, command
+from ..core.engine import Engine
+from ..core.errors import CommandError, near_matches, quoted
+from ..core.events import EventKind
+from ..core.jobs import Job
+from ..core.keys import canonical_key
+from ..history.commands import HistoryCommands
+from ..history.transport_commands import TransportCommands
+from .breakpoints import Breakpoint
+from .debugger import Debugger
+from .samples import checked
+from .watch_commands import is_kept
+
+_PLACE = re.compile(r"""["']?(?P<file>.+?)["']?:(?P<line>\d{1,9})(?:\s+if\s+(?P<condition>.+))?""", re.DOTALL)
+
+
+def _listing(breakpoints: list[dict[str, Any]]) -> str:
+    lines = ("{number}  {kind:<10}  {text}  {error}".format(**each).rstrip() for each in breakpoints)
+    return "\n".join(lines) or "no breakpoints"
+
+
+def _one(breakpoint: dict[str, Any]) -> str:
+    return "breakpoint {number}: {text}".format(**breakpoint)
+
+
+def _stack_text(stack: list[dict[str, Any]]) -> str:
+    return "\n".join("{file}:{line} in {function}".format(**each) for each in stack) or "between frames"
+
+
+def _place_text(place: dict[str, Any] | None) -> str:
+    return "the frame is over" if place is None else f"{os.path.basename(place['file'])}:{place['line']}"
+
+
+def _lines_of(code: CodeType) -> Iterator[int]:
+    """Those that a frame can stop at. A function's first is only where it is defined."""
+    yield from (
+        line for *_, line in code.co_lines() if line and (line != code.co_firstlineno or code.co_name[0] == "<")
+    )
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _lines_of(constant)
+
+
+def _next_line_of_code(file: str, source: bytes, line: int) -> int:
+    if not source:  # It is imported only at a later frame.
+        return line
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            code = compile(source, file, "exec", dont_inherit=True)
+    except SyntaxError:  # It is for a later Python than ours.
+        return line
+    if (found := min((each for each in _lines_of(code) if each >= line), default=None)) is None:
+        raise CommandError(f"{os.path.basename(file)} has no code at or after line {line}")
+    return found
+
+
+class BreakCommands:
+    def __init__(
+        self, engine: Engine, debugger: Debugger, transport: TransportCommands, moves: HistoryCommands
+    ) -> None:
+        self._engine = engine
+        self._debugger = debugger
+        self._transport = transport
+        self._moves = moves
+
+    @command("break", at_line=True, show=_one)
+    def on_expression(self, call: Call, expression: Expression) -> Job[dict[str, Any]]:
+        """Pause after each frame that turns EXPRESSION true. An error in it counts as false."""
+        debugger = self._debugger
+        added = debugger.add_breakpoint(Breakpoint("expression", checked(expression), is_stored=is_kept(call)))
+        yield from debugger.sampler.looked()
+        assert added.condition is not None
+        if added.condition.endless:
+            debugger.breakpoints[:] = [each for each in debugger.breakpoints if each is not added]
+            raise CommandError(added.condition.endless)
+        debugger.store()
+        return added.described()
+
+    @command("breakOn", any_time=True, show=_one)
+    def on_event(self, call: Call, kind: str, *name: str) -> dict[str, Any]:
+        """Pause after each frame that takes an event of that KIND, as in `breakOn keydown space`. See `events`."""
+        key, known = " ".join(name), [each for each in get_args(EventKind) if each != "own"]
+        if kind.lower() not in known and not self._engine.require_game().runs_apart:
+            raise CommandError(f"no event is of the kind {quoted(kind)}{near_matches(kind, known)}")
+        if kind.lower() in ("keydown", "keyup") and key and not key.startswith("_"):
+            try:
+                key = canonical_key(key)
+            except ValueError as error:
+                raise CommandError(str(error)) from None
+        return self._keep(Breakpoint("event", kind[:200], key[:200], is_stored=is_kept(call)))
+
+    @command("breakAt", at_line=True, show=_one)
+    def at_line(self, call: Call, place: Expression) -> Job[dict[str, Any]]:
+        """Stop before a line runs. PLACE is FILE:LINE, and perhaps `if CONDITION`. The end of a file's path will do."""
+        if not (found := _PLACE.fullmatch(place.strip())):
+            raise CommandError(f"expected FILE:LINE, as in game.py:12, got {quoted(place)}")
+        file, condition = self._own_file(found["file"]), checked(found["condition"]) if found["condition"] else ""
+        sources = yield from self._engine.require_game().answer_to("source", files=[file])
+        source = base64.b64decode(sources.get(file, ""))
+        line = _next_line_of_code(file, source, int(found["line"]))
+        (added := Breakpoint("line", condition, file=file, line=line, is_stored=is_kept(call))).follow(source)
+        return self._keep(added)
+
+    @command("unbreak", any_time=True)
+    def unbreak(self, number: int | None = None) -> None:
+        """Drop a breakpoint, by its number. Alone: drop them all."""
+        breakpoints = self._debugger.breakpoints
+        if number is not None and all(each.number != number for each in breakpoints):
+            raise CommandError(f"there is no breakpoint {number}; `breakpoints` lists them")
+        breakpoints[:] = [each for each in breakpoints if number not in (None, each.number)]
+        self._debugger.store()
+
+    @command("breakpoints", any_time=True, show=_listing)
+    def breakpoints(self) -> list[dict[str, Any]]:
+        """List the breakpoints, with their numbers."""
+        return [each.described() for each in self._debugger.breakpoints]
+
+    @command("stepOver", at_line=True, show=_place_text)
+    def step_over(self) -> Job[dict[str, Any] | None]:
+        """Run to the next line of this function. Between frames, each of these three stops at the next one's first."""
+        return self._step("over")
+
+    @command("stepInto", at_line=True, show=_place_text)
+    def step_into(self) -> Job[dict[str, Any] | None]:
+        """Run to the next line of the game's own code, wherever that is."""
+        return self._step("into")
+
+    @command("stepOut", at_line=True, show=_place_text)
+    def step_out(self) -> Job[dict[str, Any] | None]:
+        """Run to the next line of the function that called this one."""
+        return self._step("out")
+
+    @command("traceFrame", at_line=True, show=_place_text)
+    def trace_frame(self) -> Job[dict[str, Any] | None]:
+        """Run the frame at the cursor again, or the one that crashed, and stop at its first line."""
+        engine = self._engine
+        ending = engine.journal.ending
+        has_failed = ending is not None and ending.state in ("crashed", "hung") and ending.frame == engine.frame + 1
+        is_lost = engine.state == "paused" and ending is not None and ending.state == "hung"  # to a search
+        is_unfinished = engine.stop is not None or (has_failed and (engine.failure is not None or is_lost))
+        is_unfinished &= engine.frame < len(engine.journal)
+        if engine.frame == 0 and not is_unfinished:
+            raise CommandError("no frame has run yet; `stepInto` stops in the first")
+        yield from self._moves.seek(engine.frame - (not is_unfinished))
+        return (yield from self._step("into"))
+
+    @command("where", at_line=True, show=_stack_text)
+    def where(self) -> Job[list[dict[str, Any]]]:
+        """List the game's stack, outermost first. `objects` lists what is at each one's `variables`."""
+        stack: list[dict[str, Any]] = yield from self._engine.require_game().answer_to("stack")
+        return stack
+
+    @command("reload", at_line=True, show=lambda done: "" if done is None or done["files"] else "no file has changed")
+    def reload(self, how: Literal["restart"] | None = None) -> Job[dict[str, Any] | None]:
+        """Swap in edited code, keeping the state. With `restart`, replay the same input from frame 0 to the cursor."""
+        if self._engine.boot.failure:
+            raise CommandError(f"the game did not start, so use `restart`. {self._engine.boot.failure}")
+        if how is not None:
+            yield from self._debugger.reloader.restart_and_replay()
+            return None
+        return (yield from self._debugger.reloader.reload())
+
+    def _step(self, mode: str) -> Job[dict[str, Any] | None]:
+        engine = self._engine
+        self._debugger.step_mode = mode if engine.stop is not None else "into"
+        try:
+            yield from self._transport.step()
+        finally:
+            self._debugger.step_mode = ""
+        return engine.stop.stack[-1]._asdict() if engine.stop is not None else None
+
+    def _keep(self, breakpoint: Breakpoint) -> dict[str, Any]:
+        self._debugger.add_breakpoint(breakpoint)
+        self._debugger.store()
+        return breakpoint.described()
+
+    def _own_file(self, name: str) -> str:
+        files = self._engine.require_game().sources()
+        endings = (os.sep + os.path.normpath(name), os.sep + os.path.normpath(name) + ".py")
+        matches = [file for file in files if file == name] or [file for file in files if file.endswith(endings)]
+        if len(matches) > 1:
+            raise CommandError(f"{quoted(name)} could be {' or '.join(matches[:5])}")
+        if not matches:
+            near = near_matches(name, map(os.path.basename, files))
+            raise CommandError(f"the game has not imported a file of its own named {quoted(name)}{near}")
+        return matches[0]

@@ -1,0 +1,159 @@
+"""Hot reload: brings the game's code up to its files, as an edit in the journal, and does so when one is saved."""
+
+import base64
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ..core.commands.parser import Statement
+from ..core.commands.registry import Source
+from ..core.cvars.variable import CvarGroup
+from ..core.engine import Engine
+from ..core.errors import CommandError
+from ..core.game import Answer
+from ..core.jobs import Job, Pause
+from ..core.journal.code_versions import encoded
+from ..core.journal.journal import Edit
+from ..core.service import Service
+from ..history.seek import Travel
+from ..systems.storage.file_io import read_bytes
+from .notices import Notices
+
+LARGEST_SOURCE = 8 << 20
+
+_NAME = "<code>"  # of its edits; no cvar or path is spelt so
+_GAP_MS, _GAP_MS_FOR_EACH_FILE = 200, 2
+
+
+class Reloader(Service):
+    def __init__(self, engine: Engine, travel: Travel, notices: Notices, is_inspected: Callable[[], bool]) -> None:
+        self.on_reloaded: Callable[[dict[str, bytes]], None] = lambda sources: None
+        self._engine = engine
+        self._travel = travel
+        self._notices = notices
+        self._is_inspected = is_inspected
+        self._stamps: dict[str, tuple[int, int]] = {}
+        self._is_settling = False
+        self._next_ms = 0.0
+        self._run = -1
+        self.cvars = CvarGroup("Debugger")
+        self._on_save = self.cvars.add(
+            "com_hotReload", True, "Reload the game's code when one of its files is saved. Never when headless.",
+        )  # fmt: skip
+
+    def reload(self) -> Job[dict[str, Any]]:
+        engine, versions = self._engine, self._engine.replay.versions
+        files, changed, can_answer = yield from self._differences()
+        if can_answer and not changed:
+            return {"files": [], "functions": [], "constants": [], "needs_restart": []}
+        if engine.stop is not None or engine.failure is not None:  # The frame gets another try, on the new code.
+            if can_answer:
+                yield from self._check({file: files[file] for file in changed})
+            engine.halt()
+            self._travel.go(engine.frame, must_restore=True)
+            yield from self._travel.arrival()
+            engine.require_no_failure()
+            return (yield from self.reload())
+        yield from engine.until_between_frames()
+        # In a loop the edit goes further back, where the files that were reloaded since are older too.
+        sources = {file: source for file, source in files.items() if versions.is_edited(file, source)}
+        answers: list[Answer] = []
+
+        def take(answer: Answer) -> None:
+            if "value" in answer:
+                engine.record_edit(Edit("reload", _NAME, versions.keep(sources)))
+                self.on_reloaded(sources)
+            answers.append(answer)
+
+        engine.require_game().ask("reload", take, holds=True, sources=encoded(sources))
+        while not answers:
+            yield Pause.WAITING
+        return self._told(changed, answers[0])
+
+    def restart_and_replay(self) -> Job[None]:
+        engine, replay = self._engine, self._engine.replay
+        frame = engine.frame
+        files, _, can_answer = yield from self._differences()
+        if can_answer:
+            yield from self._check(files)
+        if engine.stop is not None:
+            self._travel.go(frame)
+            yield from self._travel.arrival()
+        engine.halt()
+        replay.settle()
+        replay.versions.begin_trial()
+        replay.forget(0, _NAME)
+        self._travel.checkpoints.drop_after(-1)
+        self._travel.go(frame, must_restore=True)
+        yield from self._travel.arrival()
+        replay.accept_changed_code()
+        self.on_reloaded(files)
+        engine.require_no_failure()
+        self._notices.tell(f"Restarted on the new code, and replayed the same input to frame {engine.frame:,}.", "good")
+
+    def tick_ended(self) -> None:
+        """A file counts as saved once it has been left alone between two looks."""
+        engine = self._engine
+        if not engine.real_time or engine.time.real_ms() < self._next_ms or engine.game is None or engine.boot.busy:
+            return
+        if not self._on_save.value or not self._is_inspected() or engine.boot.failure or engine.state == "ended":
+            self._run = -1
+            return
+        known = self._stamps if self._run == engine.run else {}
+        self._run, self._stamps = engine.run, {file: _stamp(file) for file in self._files()}
+        self._next_ms = engine.time.real_ms() + _GAP_MS + _GAP_MS_FOR_EACH_FILE * len(self._stamps)
+        was_settling = self._is_settling and bool(known)
+        self._is_settling = any(known.get(file, stamp) != stamp for file, stamp in self._stamps.items())
+        if was_settling and not self._is_settling:
+            engine.buffer.submit([Statement(("reload",))], Source.PANELS, own_queue=True)
+
+    def _differences(self) -> Job[tuple[dict[str, bytes], list[str], bool]]:
+        """The files, those that are not as the game has them, and whether it could say: it may have died or hang."""
+        game, versions = self._engine.require_game(), self._engine.replay.versions
+        files = {file: read_bytes(Path(file), LARGEST_SOURCE) for file in self._files() if os.path.isfile(file)}
+        try:
+            texts = yield from game.answer_to("source", files=list(files))
+        except CommandError:
+            if self._engine.failure is None:
+                raise
+            return files, [], False
+        changed = {file: source for file, text in texts.items() if (source := base64.b64decode(text)) != files[file]}
+        for file, source in changed.items():
+            versions.note_loaded(file, source)
+        return files, list(changed), True
+
+    def _files(self) -> list[str]:
+        """The game's source files, with those that it imports only in a later frame than the cursor's."""
+        return list(dict.fromkeys([*self._engine.require_game().sources(), *self._engine.replay.versions.originals]))
+
+    def _check(self, sources: dict[str, bytes]) -> Job[None]:
+        if problem := (yield from self._engine.require_game().answer_to("check", sources=encoded(sources))):
+            self._told([], problem)
+
+    def _told(self, files: list[str], answer: Answer) -> dict[str, Any]:
+        if "error" in answer:
+            text = f"The old code stays. {answer['error']}"
+            self._notices.tell(text, "bad", place=(answer.get("file") or "", answer.get("line") or 0), is_logged=False)
+            raise CommandError(text)
+        done: dict[str, Any] = {"files": files, **answer["value"]}
+        names = [*done["functions"], *done["constants"]] or [os.path.basename(file) for file in files]
+        text = f"Reloaded {', '.join(names[:6])}" + f" and {len(names) - 6} more" * (len(names) > 6) + "."
+        if done["needs_restart"]:
+            for reason in done["needs_restart"]:
+                self._engine.log.warning(
+                    f"{reason.rstrip('.')}. `reload restart` replays to this frame on the new code."
+                )
+            text = f"Not all in force: {'; '.join(each.rstrip('.') for each in done['needs_restart'])}."
+            self._notices.tell(text, "warning", "Restart and Replay", ("reload", "restart"), is_logged=False)
+        else:
+            self._notices.tell(text + " Step on to see the same input on it." * self._engine.replay.is_behind, "good")
+        return done
+
+
+def _stamp(file: str) -> tuple[int, int]:
+    try:
+        status = os.stat(file)
+    except OSError:
+        return 0, 0
+    return status.st_mtime_ns, status.st_size

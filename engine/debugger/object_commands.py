@@ -1,0 +1,116 @@
+"""The commands that look at a game's objects, pick one, and change one."""
+
+import re
+from typing import Any
+
+from ..core.commands.registry import Expression, command
+from ..core.engine import Engine
+from ..core.errors import CommandError
+from ..core.game import Answer
+from ..core.jobs import Job, Pause
+from ..core.journal.journal import Edit
+from ..probe.objects.paths import LONGEST_PATH, PathError, parse_path, spelt
+from ..probe.objects.poking import LONGEST_LITERAL
+from ..probe.objects.type_adapters import Step
+from .debugger import Debugger
+from .track import Track
+
+_LISTED = ("name", "path", "type", "text")
+
+
+def _listing(rows: list[dict[str, Any]]) -> str:
+    width = min(40, max((len(row["name"]) for row in rows), default=0))
+    return "\n".join(f"{row['name']:<{width}}  {row['text'] or row['type']}".rstrip() for row in rows) or "nothing"
+
+
+def _steps_of(path: str) -> list[Step]:
+    try:
+        return parse_path(path)
+    except PathError as error:
+        raise CommandError(str(error)) from None
+
+
+def _path_and_literal(text: str) -> tuple[list[Step], str]:
+    """A path may have spaces in it, between brackets."""
+    for gap in re.finditer(r"\s*=\s*|\s+", text[: LONGEST_PATH + 1]):
+        if literal := text[gap.end() :].strip():
+            try:
+                return parse_path(text[: gap.start()]), literal
+            except PathError:
+                continue
+    _steps_of(text.split(maxsplit=1)[0] if text.strip() else "")
+    raise CommandError("VALUE is missing; usage: poke PATH VALUE")
+
+
+class ObjectCommands:
+    def __init__(self, engine: Engine, debugger: Debugger) -> None:
+        self._engine = engine
+        self._selection = debugger.selection
+        self._sampler = debugger.sampler
+
+    @command("objects", at_line=True, show=_listing)
+    def objects(self, path: Expression = "") -> Job[list[dict[str, Any]]]:
+        """List what is in the object at PATH, or the places to start from. It runs none of the game's code."""
+        items = re.fullmatch(r"(.+)\[(\d{1,18}):(\d{1,18})\]", path)
+        node = [items[1], int(items[2]), int(items[3])] if items else [path, 0, None]
+        (rows,) = (yield from self._engine.require_game().answer_to("rows", nodes=[node], paths=[]))["pages"]
+        if isinstance(rows, str):
+            raise CommandError(rows)
+        rows = [{**row, "path": row["path"] + row["name"] * ("items" in row)} for row in rows]
+        return [{name: row[name] for name in _LISTED} for row in rows]
+
+    @command("find", at_line=True, show=_listing)
+    def find(self, *text: str) -> Job[list[dict[str, Any]]]:
+        """List the game's values whose name or type, or whose text, has TEXT in it."""
+        found = yield from self._engine.require_game().answer_to("search", text=" ".join(text))
+        if not found["is_whole"]:
+            self._engine.log.warning("only a part of the game's values was searched, so there may be more")
+        return [{name: row[name] for name in _LISTED} for row in found["rows"]]
+
+    @command("pick", at_line=True, show=lambda path: path or "nothing is there")
+    def pick(self, x: float, y: float) -> Job[str | None]:
+        """Select the object at a pixel, and give its path. Again at the same place, it takes the one beneath."""
+        selection, game = self._selection, self._engine.require_game()
+        paths = yield from game.answer_to("pick", x=x, y=y, camera=selection.camera.value)
+        selection.pixel = int(min(max(-1, x), 1 << 20)), int(min(max(-1, y), 1 << 20))
+        after = paths.index(selection.path) + 1 if selection.path in paths else 0
+        yield from self._select(paths[after % len(paths)] if paths else "")
+        return selection.path or None
+
+    @command("select", at_line=True)
+    def select(self, path: Expression = "") -> Job[None]:
+        """Outline the object at PATH, at every frame. Alone: select nothing."""
+        if path:
+            _steps_of(path)
+        yield from self._select(path)
+
+    def _select(self, path: str) -> Job[None]:
+        engine = self._engine
+        edits_done = len(engine.journal.edits.get(engine.frame, ()))
+        self._selection.select(Track(path, engine.frame, edits_done, is_at_line=engine.stop is not None))
+        if engine.stop is not None:  # The probe must take hold of the object before the frame goes on.
+            yield from self._sampler.looked()
+
+    @command("poke")
+    def poke(self, path_value: Expression) -> Job[None]:
+        """Write a literal into a variable, attribute or item, as in `poke player.rect.x 40`. It is journalled."""
+        engine, answers = self._engine, list[Answer]()
+        steps, literal = _path_and_literal(path_value)
+        if len(literal) > LONGEST_LITERAL:
+            raise CommandError(f"a VALUE has at most {LONGEST_LITERAL:,} characters")
+        engine.require_no_failure()
+        path = ""
+        for step in steps:
+            path = spelt(path, step)
+        edit = Edit("poke", path, {"steps": steps, "literal": literal})
+
+        def take(answer: Answer) -> None:
+            if "value" in answer:
+                engine.record_edit(edit)
+            answers.append(answer)
+
+        engine.require_game().ask("poke", take, holds=True, **edit.value)
+        while not answers:
+            yield Pause.WAITING
+        if "error" in answers[0]:
+            raise CommandError(f"{path}: {answers[0]['error']}")

@@ -1,0 +1,117 @@
+"""The commands that say what a frame drew."""
+
+import math
+import os
+from collections.abc import Callable
+from typing import Any
+
+from ..core.commands.registry import Expression, command
+from ..core.engine import Engine
+from ..core.errors import CommandError
+from ..core.jobs import Job
+from ..debugger.debugger import Debugger
+from ..debugger.queries import Questions
+from ..history.history import History
+from ..probe.objects.paths import PathError, parse_path
+from ..render.graphics import Graphics
+from .capture import Captures
+from .queries import DrawQuestions
+
+Row = dict[str, Any]
+
+_MOST_LINES = 200
+
+
+def _listing(line: Callable[[Row], str], empty: str) -> Callable[[list[Row]], str]:
+    def show(rows: list[Row]) -> str:
+        rest = [f"and {len(rows) - _MOST_LINES:,} more, which --json gives"] * (len(rows) > _MOST_LINES)
+        return "\n".join([*map(line, rows[:_MOST_LINES]), *rest]) or empty
+
+    return show
+
+
+def _site(row: Row) -> str:
+    return f"{os.path.basename(row['file'])}:{row['line']}"
+
+
+def _call(row: Row) -> str:
+    if "detail" in row:
+        return str(row["detail"])
+    notes = [f"on {row['target']}"] * (row["target"] != "screen") + ["after the present"] * ("after_present" in row)
+    notes += [f"begins batch {row['batch']}: {row['batch_reason']}"] if "batch_reason" in row else []
+    rect = "{}, {}  {}x{}".format(*row["rect"])
+    return f"{row['number']:>4}  {row['kind']:<12}  {rect:<20}  {_site(row)}  {', '.join(notes)}".rstrip()
+
+
+def _texture(row: Row) -> str:
+    size = "{}x{}".format(*row["size"])
+    return f"{row['number']:>4}  {size:<10}  {row['format']:<24}  used {row['uses']:,}x, first at {_site(row)}"
+
+
+def _batch(row: Row) -> str:
+    calls = "calls {}-{}".format(*row["calls"])
+    return f"{row['number']:>4}  {calls:<16}  {row['quads']:>6,} quads  {row['reason']}".rstrip()
+
+
+class DrawCommands:
+    def __init__(
+        self, engine: Engine, debugger: Debugger, history: History, graphics: Graphics, questions: Questions
+    ) -> None:
+        self._engine = engine
+        self._selection = debugger.selection
+        self._captures = Captures(engine, debugger, history)
+        DrawQuestions(self._captures, history, questions)
+
+    @command("draws", show=_listing(_call, "this frame drew nothing"))
+    def draws(self) -> Job[list[Row]]:
+        """List this frame's draw calls in order. The frame is replayed to capture them."""
+        frame = (yield from self._captures.take()).frame
+        return [*map(frame.row, frame.calls)]
+
+    @command("pixel", show=_listing(_call, "no call of this frame touched it"))
+    def pixel(self, x: float, y: float) -> Job[list[Row]]:
+        """List this frame's draw calls that touched a pixel. The last is the topmost."""
+        width, height = self._engine.require_game().size
+        if not (0 <= x < width and 0 <= y < height):
+            raise CommandError(f"({x:g}, {y:g}) is outside the {width}x{height} picture")
+        kept = yield from self._captures.take()
+        return kept.evidence.at_pixel(math.floor(x), math.floor(y))
+
+    @command("whyHidden", show=lambda said: f"{said['verdict']}: {said['detail']}")
+    def why_hidden(self, path: Expression = "") -> Job[Row]:
+        """Say why the object at PATH, or the selected one, cannot be seen in this frame."""
+        if not (path := path.strip() or self._selection.path):
+            if self._selection.why_lost:
+                raise CommandError(f"the selection is lost: {self._selection.why_lost}")
+            raise CommandError("nothing is selected; usage: whyHidden [PATH]")
+        try:
+            parse_path(path)
+        except PathError as error:
+            raise CommandError(str(error)) from None
+        return (yield from self._captures.verdict(path))
+
+    @command("textures", show=_listing(_texture, "this frame drew no images"))
+    def textures(self) -> Job[list[Row]]:
+        """List the images that this frame drew, with their sizes, formats and uses."""
+        from .hints import textures_of
+
+        return textures_of((yield from self._captures.take()).frame)
+
+    @command("batches", show=_listing(_batch, "none: only a native game's drawing goes through GL"))
+    def batches(self) -> Job[list[Row]]:
+        """List a native game's GL draws in this frame, and why each could not join the one before."""
+        return (yield from self._captures.take()).frame.batches
+
+    @command("hints", show=_listing(lambda row: f"{_site(row)}  {row['text']}", "nothing to suggest"))
+    def hints(self) -> Job[list[Row]]:
+        """List what could be cheaper in this frame's drawing, as measured in it."""
+        return (yield from self._captures.hints())
+
+    @command("captureDraws")
+    def capture_draws(self) -> Job[None]:
+        """Capture this frame for the Draws panel, with its hints and the selected object's verdict."""
+        kept = yield from self._captures.take(path := self._selection.path)
+        if path and "error" not in (kept.frame.ties or {}):
+            yield from self._captures.verdict(path)
+        yield from self._captures.hints()
+        self._engine.changes += 1

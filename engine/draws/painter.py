@@ -1,0 +1,134 @@
+"""Builds a captured frame's picture call by call, and counts how often each pixel was drawn."""
+
+import base64
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+from PIL import Image, ImageDraw
+
+from .model import Area, Call, Frame, Ink, Pixels
+
+# By the number of calls that touched a pixel; the last stands for any more.
+HEAT = ((0, 0, 0), (28, 52, 120), (32, 140, 110), (210, 200, 60), (235, 130, 40), (220, 50, 50), (255, 255, 255))
+
+_MOST_KEPT = 12  # pictures to go on from, so that going back need not begin again
+_SMALL_INK, _MOST_INKS = 128 * 128, 512
+_LARGEST = 8192 * 8192
+_OUTLINE = (0, 255, 255)
+
+
+class _Brush:
+    """Paints on an image that stands for AREA. A frame uses a few small inks many times, so it converts each once."""
+
+    def __init__(self, image: Image.Image, area: Area) -> None:
+        self._image, self._area = image, area
+        self._made: dict[int, tuple[Ink, Any, Image.Image]] = {}
+
+    def paint(self, call: Call) -> None:
+        for (x, y, width, height), ink in call.stamps(self._area):
+            if (made := self._made.get(id(ink))) is None:
+                color = Image.fromarray(ink.color) if any(ink.color.strides[:2]) else tuple(ink.color[0, 0].tolist())
+                made = ink, color, Image.fromarray(ink.cover)
+                if ink.cover.size <= _SMALL_INK:
+                    self._made = self._made if len(self._made) < _MOST_INKS else {}
+                    self._made[id(ink)] = made
+            x, y = x - self._area.x, y - self._area.y
+            self._image.paste(made[1], (x, y, x + width, y + height), made[2])
+
+
+class Painter:
+    def __init__(self, frame: Frame) -> None:
+        self._frame = frame
+        self._kept: dict[tuple[int, int], Image.Image] = {}  # by surface and number of calls
+        self._spacing = max(200, len(frame.calls) // (_MOST_KEPT - 2))
+        self._counts: tuple[int, npt.NDArray[np.uint16]] | None = None
+
+    def surface_after(self, surface: int, count: int) -> Image.Image:
+        """After the frame's first COUNT calls."""
+        area, base, *_ = self._frame.surfaces[surface]
+        start = max((at for kept, at in self._kept if kept == surface and at <= count), default=0)
+        if (surface, start) in self._kept:
+            image = self._kept[surface, start].copy()
+        elif (pixels := base()) is not None:
+            image = Image.fromarray(pixels).copy()
+        else:
+            image = Image.new("RGBA", area[2:] if area.width * area.height <= _LARGEST else (1, 1), (0, 0, 0, 255))
+        brush = _Brush(image, area)
+        for call in self._frame.calls[start:count]:
+            if call.surface == surface:
+                brush.paint(call)
+            if call.number % self._spacing == 0 or call.number == count:
+                self._keep(surface, call.number, image)
+        return image
+
+    def part_after(self, surface: int, area: Area, calls: list[Call]) -> Pixels:
+        """One AREA of a surface, once CALLS have been made."""
+        whole, base, *_ = self._frame.surfaces[surface]
+        if (pixels := base()) is None:
+            image = Image.new("RGBA", area[2:], (0, 0, 0, 255))
+        else:
+            image = Image.fromarray(pixels[area.within(whole)].copy()).copy()
+        brush = _Brush(image, area)
+        for call in calls:
+            if call.surface == surface:
+                brush.paint(call)
+        return np.asarray(image)
+
+    def picture(self, count: int, overdraw: bool) -> Image.Image:
+        """The last of those calls is outlined. If it drew on another surface, that one is laid over the screen."""
+        frame = self._frame
+        if overdraw:
+            heat = np.array(HEAT, np.uint8)[np.minimum(self.overdraw(min(count, frame.shown)), len(HEAT) - 1)]
+            return Image.fromarray(heat)
+        screen = self.surface_after(frame.screen, count).convert("RGB")
+        if not count:
+            return screen
+        call = frame.calls[count - 1]
+        x, y, width, height = call.rect
+        if call.surface != frame.screen and (whole := frame.surfaces[call.surface].area):
+            place = frame.on_screen(call.surface, whole, count) or whole
+            if both := place & frame.surfaces[frame.screen].area:
+                across, down = whole.width / place.width, whole.height / place.height
+                view = across, 0, (both.x - place.x) * across, 0, down, (both.y - place.y) * down
+                laid = self.surface_after(call.surface, count).transform(both[2:], Image.Transform.AFFINE, view)
+                screen.paste(laid, both[:2], laid)
+                x, y, width, height = place.x + x / across, place.y + y / down, width / across, height / down
+        box = [min(max(each, -2), 1 << 15) for each in (x - 1, y - 1, x + max(0, width), y + max(0, height))]
+        ImageDraw.Draw(screen).rectangle(box, outline=_OUTLINE)
+        return screen
+
+    def overdraw(self, count: int) -> npt.NDArray[np.uint16]:
+        """For each pixel of the screen, how many of the first COUNT calls drew on it."""
+        frame = self._frame
+        screen = frame.surfaces[frame.screen].area
+        if self._counts is None or self._counts[0] > count:
+            self._counts = 0, np.zeros((screen.height, screen.width), np.uint16)
+        start, counts = self._counts
+        for call in frame.calls[start:count]:
+            for area, ink in call.stamps(screen) if call.surface == frame.screen else ():
+                counts[area.within(screen)] += ink.cover > 0
+        self._counts = count, counts
+        return counts
+
+    def _keep(self, surface: int, count: int, image: Image.Image) -> None:
+        if len(self._kept) >= _MOST_KEPT:
+            del self._kept[min(self._kept, key=lambda key: key[1] % self._spacing == 0)]
+        self._kept[surface, count] = image.copy()
+
+
+def preview_of(call: Call, side: int) -> list[Any] | None:
+    """Its width, its height, and its RGBA bytes in base 64."""
+    if (ink := call.preview()) is not None:
+        pixels = ink.color.copy()
+        pixels[..., 3] = ink.cover
+    elif area := call.reach:
+        pixels = np.zeros((area.height, area.width, 4), np.uint8)
+        for part, ink in call.stamps():
+            place = pixels[part.within(area)]
+            place[..., :3], place[..., 3] = ink.color[..., :3], np.maximum(place[..., 3], ink.cover)
+    else:
+        return None
+    image = Image.fromarray(pixels)
+    image.thumbnail((side, side))
+    return [*image.size, base64.b64encode(image.tobytes()).decode()]

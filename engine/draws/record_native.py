@@ -1,0 +1,74 @@
+"""Notes where in a native game's source each of a frame's draw calls was made."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from ..native.views import NativeScreen
+from ..probe.objects.draw_attribution import Clue, held_by, site_of, tie
+from ..probe.objects.scope import Scope
+from ..render.draw import QUAD, Draw
+from ..render.image import Image
+from .from_native import Noted, Reader
+
+_KINDS = ("clear", "rect", "circle", "line", "text", "sprite", "sprites")
+
+
+class DrawCapture:
+    def __init__(self, wanted: dict[str, Any], scope: Scope) -> None:
+        self.draw = Draw()  # what `render` is handed
+        self._wanted, self._own_files = wanted, scope.own_files
+        self._noted: list[Noted] = []
+        self._hands: list[tuple[Any, tuple[Image, ...]]] = []
+        self._is_inside = False
+        for kind in _KINDS:
+            setattr(self.draw, kind, self._noting(kind, getattr(self.draw, kind)))
+
+    def finish(self, scope: Scope) -> dict[str, Any]:
+        wanted, drawn, size = self._wanted, self.draw._list, tuple(self._wanted["size"])
+        for kind in _KINDS:
+            delattr(self.draw, kind)
+        if len(self._noted) > wanted["most"]:
+            return {"refusal": f"it has more than {wanted['most']:,} draw calls"}
+        reader = Reader(self._noted, size)
+        frame = reader.frame(drawn)
+
+        def clues(subject: Any) -> list[Any]:
+            for index, call in enumerate(frame.calls):
+                if call.notes.get("count", 1) > 1 and subject.places:
+                    frame.parts[index] = reader.part(index, *subject.places[0][:2])
+            calls = [frame.parts.get(index, [call])[0] for index, call in enumerate(frame.calls)]
+            return [Clue(held, call.rect, images) for call, (held, images) in zip(calls, self._hands, strict=True)]
+
+        if wanted["path"]:
+            ties = tie(wanted, scope, NativeScreen(drawn, size), clues)
+            frame.ties = ties | {"lingers": False}  # Every frame begins from an empty picture.
+        return {"frame": frame}
+
+    def _noting(self, kind: str, real: Callable[..., None]) -> Callable[..., None]:
+        @wraps(real)
+        def call(*given: Any, **named: Any) -> None:
+            if self._is_inside or len(self._noted) > self._wanted["most"]:
+                return real(*given, **named)
+            first, self._is_inside = self._count() * (kind != "clear"), True
+            try:
+                real(*given, **named)
+            finally:
+                self._is_inside = False
+            drawn, end, caller, rect = self.draw._list, self._count(), sys._getframe(1), None
+            image = named.get("image", given[0] if given else None) if kind.startswith("sprite") else None
+            source = drawn.marks[-1].source if kind == "text" else image._sheet if isinstance(image, Image) else None
+            if kind == "circle" and end == first:
+                rect = (*inspect.signature(real).bind(*given, **named).args[:2], 0, 0)
+            file, line = site_of(caller, self._own_files)
+            self._noted.append(Noted(kind, file, line, drawn, first, end, source, rect))
+            if self._wanted["path"]:
+                self._hands.append((held_by(caller), (image,) if isinstance(image, Image) else ()))
+            return None
+
+        return call
+
+    def _count(self) -> int:
+        return len(self.draw._list.quads) // QUAD.itemsize

@@ -1,0 +1,319 @@
+"""Why an object cannot be seen: follows the pixels of its calls through all that the frame drew after them."""
+
+import math
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .evidence import Evidence
+from .model import Area, Call, Frame, Mask
+from .painter import Painter
+
+_MOST_JUDGED = 20  # of one object's calls
+_MOST_CHECKED = 1000  # for a fault of their own
+_MOST_NOTES = 3
+_MOST_PIECES = 64
+_MARGIN = 4  # pixels round an object
+_BACKDROP = 4  # times an object's area
+# Of an object's several calls, the one that got furthest speaks for it.
+_FURTHEST = ("visible", "not known", "covered", "never shown", "clipped", "off screen")
+_ADJECTIVES = {"blank image": "blank", "zero size": "of zero size", "not known": "in doubt"}
+
+
+class Verdict(NamedTuple):
+    verdict: str
+    detail: str
+    call: int | None = None  # the object's own; for `covered`, the one that covers it
+
+    def with_note(self, note: str) -> "Verdict":
+        return self._replace(detail=f"{self.detail} {note}")
+
+
+class _Piece(NamedTuple):
+    """Those of a call's pixels that are still to be seen on one surface."""
+
+    surface: int
+    area: Area
+    mask: Mask
+
+
+def why_hidden(frame: Frame, painter: Painter, evidence: Evidence) -> dict[str, Any]:
+    ties = frame.ties
+    assert ties is not None
+    calls = _calls_at(frame, ties["calls"])
+    is_late = bool(calls) and _presents_first(frame)
+    if is_late:  # That picture has not been presented yet, so there is nothing to check it against.
+        frame = replace(frame, shown=len(frame.calls), presents=[(len(frame.calls), None)])
+        evidence = Evidence(frame, painter, None)
+    best = _verdict_of_all(frame, painter, evidence, calls) if calls else _undrawn(frame, evidence)
+    if is_late and best.verdict == "visible":
+        best = best.with_note("It comes after the present, so the next frame's picture has it.")
+    if frame.dots is not None:
+        best = best.with_note(f"Only {frame.dots['listed']:,} of the single pixels were followed.")
+    if sign := ties["only_by"]:
+        best = best.with_note(f"Only its {sign} ties it to that call.")
+    return {**best._asdict(), "calls": [call.number for call in calls[:1000]]}
+
+
+def _calls_at(frame: Frame, indexes: list[int]) -> list[Call]:
+    return [frame.parts[index][0] if index in frame.parts else frame.calls[index] for index in indexes]
+
+
+def _verdict_of_all(frame: Frame, painter: Painter, evidence: Evidence, calls: list[Call]) -> Verdict:
+    """The call that got furthest speaks for the object, but one that shows does not hide the fate of the others."""
+    assert frame.ties is not None
+    landing = [call for call in calls if _lands(frame, call)]
+    verdicts: list[Verdict] = []
+    for call in [*dict.fromkeys((*landing[::-1], *calls[::-1]))][:_MOST_JUDGED]:
+        verdicts.append(_judge(frame, painter, evidence, call))
+        if verdicts[-1].verdict == "visible" and len(calls) > _MOST_JUDGED:
+            break
+    best = min(verdicts, key=lambda each: (*_FURTHEST, each.verdict).index(each.verdict))
+    if best.verdict != "visible":
+        if len(landing) > _MOST_JUDGED:
+            return _not_known(f"only {_MOST_JUDGED} of its {len(calls):,} calls were followed").with_note(best.detail)
+        return best
+    every = [*calls, *_calls_at(frame, frame.ties["lesser"])]
+    faulty = [_said(call, *fault) for call in every[:_MOST_CHECKED] if (fault := call.fault())]
+    faulty = [each for each in faulty if each.verdict != "zero size"]  # An empty bar or caption is no fault.
+    others = [each for each in verdicts if each.verdict != "visible" and each not in faulty]
+    for each in [*faulty, *others][:_MOST_NOTES]:
+        adjective = _ADJECTIVES.get(each.verdict, each.verdict)
+        best = best.with_note(f"One of its {len(every):,} calls is {adjective}: {each.detail}")
+    return best._replace(verdict="partly visible", call=faulty[0].call) if faulty else best
+
+
+def _said(call: Call, verdict: str, detail: str, by: Call | None = None) -> Verdict:
+    subject = str(call)
+    return Verdict(verdict, f"{subject[0].upper()}{subject[1:]} {detail}.", (by or call).number)
+
+
+def _not_known(reason: str, call: Call | None = None) -> Verdict:
+    return Verdict("not known", f"It is not known, because {reason}.", None if call is None else call.number)
+
+
+def _presents_first(frame: Frame) -> bool:
+    """A loop that presents and then draws shows each frame's calls in the next."""
+    has_drawn = any(call.surface == frame.screen for call in frame.calls[: frame.shown])
+    is_whole = any(area is None for _, area in frame.presents)
+    return is_whole and not has_drawn and frame.shown < len(frame.calls)
+
+
+def _lands(frame: Frame, call: Call) -> bool:
+    there = frame.on_screen(call.surface, call.reach, call.number) if call.reach else None
+    return there is not None and bool(there & frame.surfaces[frame.screen].area)
+
+
+def _undrawn(frame: Frame, evidence: Evidence) -> Verdict:
+    """No call is tied to it. That means "never drawn" only if there is no other way for it to be on the picture."""
+    ties = frame.ties
+    assert ties is not None
+    area = None if ties["place"] is None else Area(*map(math.floor, ties["place"]))
+    over = [] if area is None else frame.touching(area.x + area.width // 2, area.y + area.height // 2)[-1:]
+    is_in_backdrop = bool(over) and _is_backdrop(over[0], area)
+    if ties["lingers"] and not over:
+        return Verdict("visible", "An earlier frame drew it, and this one left that part of the screen alone.")
+    if ties["lingers"] and is_in_backdrop:
+        detail = f"No call was made for it, but its image is at its place in the larger one of {over[0]}."
+        return Verdict("visible", detail, over[0].number)
+    if suspects := _calls_at(frame, ties["suspects"]):
+        others = f", or one of {len(suspects) - 1:,} others," if len(suspects) > 1 else ""
+        return _not_known(f"{suspects[-1]}{others} may be its own, though nothing shows that it is", suspects[-1])
+    writers = [each.what for each in frame.accesses if each.may_write and each.surface != frame.screen]
+    if culprit := frame.hidden_by or evidence.unseen_drawing() or "".join(writers[:1]):
+        return _not_known(f"no call was made for it, but it may have been drawn by {culprit}")
+    if area is not None and not ties["has_image"] and _may_be_left_over(frame, evidence, area):
+        return _not_known("no call was made for it in this frame, but what an earlier one drew shows at its place")
+    if area is None:
+        return Verdict("never drawn", "It has no place that can be read, and no call in this frame was made for it.")
+    return Verdict(
+        "never drawn",
+        "No call in this frame was made for it, going by its image, its place and the caller's variables.",
+    )
+
+
+def _is_backdrop(call: Call, area: Area | None) -> bool:
+    pixels = max(1, area.width * area.height) if area is not None else 1
+    return call.texture is not None and call.rect[2] * call.rect[3] >= _BACKDROP * pixels
+
+
+def _may_be_left_over(frame: Frame, evidence: Evidence, area: Area) -> bool:
+    """Whether something stands out at its place that no call of this frame has drawn, but as part of a background."""
+    x, y, width, height = area
+    around = Area(x - _MARGIN, y - _MARGIN, width + 2 * _MARGIN, height + 2 * _MARGIN) & evidence.screen
+    if evidence.presented is None or not around:
+        return False
+    is_old = np.ones((around.height, around.width), bool)
+    for call in frame.calls[: frame.shown]:
+        is_background = call.link is not None or _is_backdrop(call, around)
+        if call.surface == frame.screen and not is_background and call.reach & around:
+            is_old &= ~_covered_by(call, around, 1)
+    is_old |= ~evidence.is_updated[around.within(evidence.screen)]
+    colors = evidence.presented[around.within(evidence.screen)][is_old]
+    return bool(len(colors) and (colors != colors[0]).any())
+
+
+def _judge(frame: Frame, painter: Painter, evidence: Evidence, call: Call) -> Verdict:
+    said = partial(_said, call)
+    if fault := call.fault():
+        return said(*fault)
+    mask = _covered_by(call, call.reach, 1)
+    if not mask.any():
+        return said(*_why_it_missed(frame, call, Area(*map(math.floor, call.rect))))
+    pieces, ending = _follow(frame, call, _Piece(call.surface, call.reach, mask.copy()), call.number)
+    shown = [piece for piece in pieces if piece.surface == frame.screen and call.number <= frame.shown]
+    if doubt := _doubt_about(frame, evidence, call, pieces, is_shown=bool(shown)):
+        return _not_known(doubt, call)
+    if call.number > frame.shown:
+        when = "after the frame's last present" if frame.shown else "in a frame that presents nothing after it"
+        return said("never shown", f"comes {when}, so it is not on this picture")
+    if not shown:
+        if ending is None:
+            return said("never shown", f"draws on {frame.name_of(call.surface)} that does not then reach the screen")
+        verdict, detail, by = ending
+        return said(verdict, detail, by if verdict == "covered" else call)
+    if all(_is_stale(evidence, piece) for piece in shown):
+        return said("never shown", "draws outside the rectangles that `display.update` was given")
+    if all(evidence.differs[piece.area.within(evidence.screen)][piece.mask].all() for piece in shown):
+        return _not_known(f"the pixels of {call} were then changed by {evidence.suspect()}", call)
+    earlier = frame.calls[: call.number - 1]
+    before, after = (painter.part_after(call.surface, call.reach, each)[mask] for each in (earlier, [*earlier, call]))
+    is_alike = bool((before == after).all())
+    if is_alike and call.texture is not None and not after[:, :3].any() and _is_amid_black(frame, painter, shown[-1]):
+        return said("blank image", "draws an image that is all black, on black")
+    is_alike &= frame.surfaces[call.surface].is_known
+    pixels = sum(int(piece.mask.sum()) for piece in shown)
+    return said("visible", f"shows in {pixels:,} pixels" + ", but in the colours that were there already" * is_alike)
+
+
+def _is_amid_black(frame: Frame, painter: Painter, piece: _Piece) -> bool:
+    """The black that was under it may be its own, from the frame before."""
+    x, y, width, height = piece.area
+    area = Area(x - 1, y - 1, width + 2, height + 2) & frame.surfaces[frame.screen].area
+    is_round = np.ones((area.height, area.width), bool)
+    is_round[piece.area.within(area)] = False
+    is_lit = painter.part_after(frame.screen, area, frame.calls[: frame.shown])[is_round][:, :3].any(axis=1)
+    return bool(2 * is_lit.sum() <= is_lit.size)
+
+
+def _why_it_missed(frame: Frame, call: Call, area: Area) -> tuple[str, str]:
+    """AREA is where it should have drawn."""
+    whole, screen = frame.surfaces[call.surface].area, frame.surfaces[frame.screen].area
+    where = "draws at ({}, {}, {}, {})".format(*area)
+    is_thin, area = not area, Area(area.x, area.y, max(1, area.width), max(1, area.height))
+    if (area & whole) and (area & call.clip) != (area & whole):
+        return "clipped", "{}, outside the clip area ({}, {}, {}, {})".format(where, *call.clip)
+    if (area & whole) and is_thin:
+        return "zero size", "has a size of {2}x{3}, which covers no pixel".format(*call.rect)
+    if (area & whole) == area and call.texture is None:
+        return "zero size", f"{where}, but covers no pixel, as with a negative size or line width"
+    if (area & whole) == area:
+        return "transparent", f"{where}, and changes no pixel there"
+    where += ", but all that could be seen of it lies" if area & whole else ","
+    placed = frame.on_screen(call.surface, whole, call.number)
+    if placed is not None and (placed & screen) == screen:
+        return "off screen", f"{where} outside the {whole.width}x{whole.height} " + (
+            "screen" if call.surface == frame.screen else "surface that fills the screen"
+        )
+    return "clipped", f"{where} beyond the edge of {frame.name_of(call.surface)}"
+
+
+def _covered_by(call: Call, area: Area, least: int) -> Mask:
+    mask = np.zeros((area.height, area.width), bool)
+    for part, ink in call.stamps(area):
+        if ink.hides or least == 1:
+            mask[part.within(area)] |= ink.cover >= least
+    return mask
+
+
+def _follow(frame: Frame, call: Call, first: _Piece, after: int) -> tuple[list[_Piece], tuple[str, str, Call] | None]:
+    """What the calls from number AFTER to the present leave of it, and what last happened to it on its way."""
+    pieces, ending, has_arrived = [first], None, first.surface == frame.screen
+    for later in (*frame.parts.get(call.number - 1, ())[1:], *frame.calls[after : frame.shown]):
+        carried = []
+        for piece in pieces if later.link is not None and len(pieces) < _MOST_PIECES else ():
+            if later.link is not None and piece.surface == later.link.surface:
+                if (moved := _carried(later, piece)).mask.any():
+                    carried.append(moved)
+                elif not has_arrived and frame.on_screen(later.surface, piece.area, later.number) is not None:
+                    ending = _lost_in(frame, later, piece)
+        for piece in [each for each in pieces if each.surface == later.surface and later.reach & each.area]:
+            piece.mask[_covered_by(later, piece.area, 255)] = False
+            if not piece.mask.any():
+                pieces = [each for each in pieces if each is not piece]
+                is_on_its_way = not has_arrived and frame.on_screen(piece.surface, piece.area, call.number) is not None
+                if piece.surface == frame.screen or (is_on_its_way and ending is None):
+                    by = "its own later sprites" if later.number == call.number else later
+                    ending = "covered", f"is covered by {by}", later
+        pieces += carried
+        has_arrived |= any(piece.surface == frame.screen for piece in carried)
+        if not pieces:
+            break
+    return pieces, ending
+
+
+def _carried(carrier: Call, piece: _Piece) -> _Piece:
+    assert carrier.link is not None
+    area = carrier.link.image_of(piece.area) & carrier.reach
+    x, y = carrier.link.source_of(np.arange(area.width)[None] + area.x, np.arange(area.height)[:, None] + area.y)
+    x, y = x.astype(int) - piece.area.x, y.astype(int) - piece.area.y
+    inside = (x >= 0) & (x < piece.area.width) & (y >= 0) & (y < piece.area.height)
+    return _Piece(carrier.surface, area, inside & piece.mask[y * inside, x * inside] & _covered_by(carrier, area, 1))
+
+
+def _lost_in(frame: Frame, carrier: Call, piece: _Piece) -> tuple[str, str, Call]:
+    assert carrier.link is not None
+    area = carrier.link.image_of(piece.area)
+    if fault := carrier.fault():
+        verdict, detail = fault
+    elif area & carrier.reach and carrier.texture is None:
+        verdict, detail = "zero size", "leaves less than a pixel of it"
+    elif area & carrier.reach and carrier.texture is not None:
+        is_keyed = "colour key" in frame.textures[carrier.texture]["format"]
+        verdict, detail = "colour-keyed away" if is_keyed else "transparent", "leaves those pixels out"
+    elif area & carrier.clip:
+        verdict, detail = "clipped", "takes another part of it"
+    else:
+        verdict, detail = _why_it_missed(frame, carrier, area)
+    return verdict, f"draws on {frame.name_of(piece.surface)}, which goes on by {carrier}. That {detail}", carrier
+
+
+def _is_stale(evidence: Evidence, piece: _Piece) -> bool:
+    """Whether none of it was presented, and the picture does not have the same from an earlier frame."""
+    part = piece.area.within(evidence.screen)
+    return not evidence.is_updated[part][piece.mask].any() and bool(evidence.differs[part][piece.mask].any())
+
+
+def _is_presented_early(frame: Frame, call: Call, area: Area) -> bool:
+    """Whether that part of the screen was last presented after CALL, but before the frame's other calls."""
+    counts = [count for count, part in frame.presents if area and (part is None or part & area)]
+    return bool(counts) and call.number <= counts[-1] < frame.shown
+
+
+def _doubt_about(frame: Frame, evidence: Evidence, call: Call, pieces: list[_Piece], is_shown: bool) -> str:
+    """Why following the calls may not tell what became of CALL, of which PIECES are left. Else ""."""
+    if frame.hidden_by and call.surface != frame.screen:
+        return f"the picture is made by {frame.hidden_by}, which a capture does not see"
+    surfaces = {call.surface, *(piece.surface for piece in pieces)} - {frame.screen}
+    for access in frame.accesses:
+        if access.surface in surfaces and access.after >= call.number and (access.may_write or not is_shown):
+            return f"{call} draws on a surface that then goes through {access.what}, which a capture cannot follow"
+    if is_shown:
+        return ""
+    there = frame.on_screen(call.surface, call.reach, call.number)
+    later_there = [each for each in frame.calls[call.number : frame.shown] if each.surface == call.surface]
+    if culprit := evidence.unseen_drawing(there):
+        return f"the calls do not show {call}, but the picture was also changed by {culprit}"
+    if any(each.kind == "scroll" and each.link is not None and each.reach == each.clip for each in later_there):
+        return f"{call} is then scrolled, and what `scroll` wraps round is not followed"
+    if there is not None and _is_presented_early(frame, call, there & evidence.screen):
+        return f"{call} was presented by a `display.update` of its own, before the frame drew over it"
+    for piece in pieces if frame.shown else ():
+        # Follow it into the next frame, taking that to be like this one.
+        carried_over, _ = _follow(frame, call, piece._replace(mask=piece.mask.copy()), 0)
+        is_read_first = piece.surface != frame.screen and frame.surfaces[piece.surface].is_read_first
+        if is_read_first or any(each.surface == frame.screen for each in carried_over):
+            return f"{call} is too late for this picture, but it is not wiped, so the frame before may have shown it"
+    return ""

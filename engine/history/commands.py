@@ -1,0 +1,158 @@
+"""The commands that move the cursor through the history."""
+
+from typing import Any, Literal
+
+from ..core.commands.registry import command, facts_text
+from ..core.engine import Engine
+from ..core.errors import CommandError
+from ..core.jobs import Job
+from ..core.journal.journal import Ending
+from .history import History
+
+_LONGEST_NAME = 200
+
+
+class HistoryCommands:
+    def __init__(self, engine: Engine, history: History) -> None:
+        self._engine = engine
+        self._history = history
+        self._travel = history.travel
+
+    @command("seek", interrupts=True)
+    def seek(self, frame: int) -> Job[None]:
+        """Pause, and put the live game back or forward to FRAME. `pause` or `cancel` stops a long seek."""
+        engine = self._engine
+        yield from self._until_booted()
+        self.require_frame(frame)
+        engine.halt()
+        self._travel.go(frame)
+        yield from self._travel.arrival()
+        self.require_true_frame(frame)
+
+    @command("back", interrupts=True)
+    def back(self, frames: int = 1) -> Job[None]:
+        """Pause, and go back FRAMES frames, or as far as frame 0."""
+        engine = self._engine
+        if frames < 0:
+            raise CommandError(f"back FRAMES: expected 0 or more, got {frames}")
+        yield from self.seek(max(0, self._travel.destination + (engine.stop is not None and frames > 0) - frames))
+
+    @command("verify")
+    def verify(self, accept: Literal["accept"] | None = None) -> Job[None]:
+        """Replay all history afresh. Fails at a crash or a divergence. `accept`: a fix may change the picture."""
+        engine, journal = self._engine, self._engine.journal
+        ending = journal.ending
+        yield from self._until_booted()
+        engine.paused, engine.steps_left, engine.replay.loop = True, 0, None
+        self._travel.verify()
+        yield from self._travel.arrival()
+        if self._travel.found is not None:
+            crash = self._travel.found.failure
+            raise CommandError(f"{self._travel.found}" + f". In that frame the game {crash}" * bool(crash))
+        engine.require_no_failure()
+        if engine.frame < len(journal):
+            where = f"at frame {engine.frame} of {len(journal)}"
+            if engine.state != "ended":
+                raise CommandError(f"stopped {where}")
+            engine.log.warning(f"the game now ends {where}, so the rest was not tried")
+        engine.replay.accept_changed_code()  # So that a later divergence is not excused by this change.
+        if journal.crash is not None:
+            yield from self._judge_fix(journal.crash.ending, is_accepted=accept is not None)
+        elif ending is not None and ending.state in ("crashed", "hung") and engine.frame >= ending.frame:
+            self._tell_of_fix(ending)
+
+    @command("loop", interrupts=True)
+    def loop(self, first: int | None = None, last: int | None = None) -> Job[None]:
+        """Play from frame FIRST to LAST (or the cursor) over and over. A `set` then applies at FIRST. Alone: stop."""
+        engine = self._engine
+        if first is None:
+            engine.replay.loop = None
+            return
+        yield from self._until_booted()
+        last = engine.frame if last is None else last
+        self.require_frame(first)
+        self.require_frame(last)
+        if first >= last:
+            raise CommandError(f"a loop must end after it begins, got {first} and {last}")
+        engine.replay.loop, engine.paused, engine.steps_left = (first, last), not engine.real_time, 0
+        self._travel.go(first)
+        yield from self._travel.arrival()
+
+    @command("future")
+    def future(self, number: int = 1) -> Job[None]:
+        """Bring back a future that new input replaced, and go to where it parts. 1 is the latest; see `history`."""
+        yield from self._until_booted()
+        self._history.bring_back(number)
+        self._engine.halt()
+        yield from self._travel.arrival()
+
+    @command("bookmark", any_time=True)
+    def bookmark(self, *name: str) -> None:
+        """Mark this frame on the timeline. With no NAME, a mark that is there already is taken away."""
+        journal, key = self._engine.journal, str(self._engine.frame)
+        if len(text := " ".join(name)) > _LONGEST_NAME:
+            raise CommandError(f"a bookmark's name has at most {_LONGEST_NAME} characters")
+        journal.note("bookmarks", key, text or ("" if journal.tables["bookmarks"].get(key) else "bookmark"))
+
+    @command("history", at_line=True, show=facts_text)
+    def describe(self) -> dict[str, Any]:
+        """Show the newest frame, how going back is done, the checkpoints, bookmarks and replaced futures."""
+        journal, checkpoints, recorder = self._engine.journal, self._travel.checkpoints, self._history.recorder
+        checkpoints.weigh(everything=True)
+        return {
+            "newest": journal.newest,
+            "method": "restart" if self._travel.why_restarts else "checkpoints",
+            "why": self._travel.why_restarts,
+            "checkpoints": [each.frame for each in checkpoints.kept],
+            "megabytes": round(checkpoints.weight / 1e6, 1),
+            "diverged": self._travel.found and self._travel.found.frame,
+            "loop": self._engine.replay.loop and list(self._engine.replay.loop),
+            "bookmarks": {frame: name for frame, name in journal.tables["bookmarks"].items() if name},
+            "futures": [{"from": each.shared_until, "to": each.journal.newest} for each in self._history.futures.kept],
+            "file": recorder and str(recorder.path),
+        }
+
+    def require_frame(self, frame: int) -> None:
+        newest = self._engine.journal.newest
+        if not 0 <= frame <= newest:
+            raise CommandError(f"there is no frame {frame}: the history goes from 0 to {newest}")
+
+    def require_true_frame(self, wanted: int) -> None:
+        engine = self._engine
+        if engine.replay.divergence is not None:
+            raise CommandError(str(engine.replay.divergence))
+        self._engine.require_no_failure()
+        if engine.state == "ended" and engine.frame < wanted:
+            raise CommandError(f"the game now ends at frame {engine.frame}, before frame {wanted}")
+
+    def _judge_fix(self, crash: Ending, is_accepted: bool) -> Job[None]:
+        """The replay has not crashed. That shows a fix only if it came to the crash by the recorded frames."""
+        engine = self._engine
+        parted = engine.journal.parted_at()
+        if parted is None and engine.frame < crash.frame:  # The game has ended too soon.
+            parted = engine.frame
+        if parted is None:
+            if not engine.replay.is_foreign:  # The run goes on from here, and later edits owe nothing to that crash.
+                engine.journal.crash = None
+            self._tell_of_fix(crash)
+            return
+        text = f"the replay parts from the recording at frame {parted}, before frame {crash.frame}"
+        if is_accepted:
+            engine.journal.crash = None
+            engine.log.write("notice", f"Accepted that {text}. On this path it no longer fails with {crash.summary}")
+            return
+        self._travel.go(max(0, parted - 1))
+        yield from self._travel.arrival()
+        raise CommandError(
+            f"{text}, which failed with {crash.summary}. So it proves nothing about that failure. If the fix is meant "
+            "to change the picture, use `verify accept`, or `assert_replays(..., accept=True)`"
+        )
+
+    def _tell_of_fix(self, crash: Ending) -> None:
+        self._engine.log.write("notice", f"Frame {crash.frame} no longer fails with {crash.summary}")
+
+    def _until_booted(self) -> Job[None]:
+        while self._engine.boot.busy:
+            yield from self._engine.until_between_frames()
+        if self._engine.boot.failure:
+            raise CommandError(self._engine.boot.failure)

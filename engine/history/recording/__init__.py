@@ -1,0 +1,1 @@
+"""Writes and reads `.fsrec` recordings, and exports pictures."""

@@ -1,0 +1,82 @@
+"""The commands that save the history: as a recording, or as pictures."""
+
+import io
+from pathlib import Path
+
+from ...core.commands.registry import Call, FileName, command
+from ...core.engine import Engine
+from ...core.errors import CommandError
+from ...core.jobs import Job, Pause
+from ...systems.config.scripts import file_argument
+from ...systems.storage.file_io import write_for_user
+from ..commands import HistoryCommands
+from ..history import History
+from .writer import ENDING, LARGEST, whole_recording
+
+MOST_EXPORTED = 10_000
+
+
+class ExportCommands:
+    def __init__(self, engine: Engine, history: History, moves: HistoryCommands, start_folder: Path) -> None:
+        self._engine = engine
+        self._history = history
+        self._moves = moves
+        self._start_folder = start_folder
+
+    @command("saveRecording", at_line=True)
+    def save_recording(self, call: Call, file: FileName) -> str:
+        """Save the whole history as a recording, for --replay."""
+        path, recorder = file_argument(call, self._start_folder, file), self._history.recorder
+        path = path if path.suffix else Path(f"{path}{ENDING}")
+        self._engine.replay.settle()
+        if recorder is not None and path.resolve() == recorder.path.resolve():
+            return str(path)  # It is up to date, and must stay the file that is being written.
+        if len(data := whole_recording(self._engine.journal, self._history.originals)) > LARGEST:
+            raise CommandError(f"the recording would be larger than the limit of {LARGEST >> 20} MiB")
+        return write_for_user(path, data, is_private=True)  # It has the game's saves, and all that was typed.
+
+    @command("export")
+    def export(self, call: Call, file: FileName, first: int | None = None, last: int | None = None) -> Job[str]:
+        """Save frames FIRST to LAST (default: the loop, else all) as a .gif, or as numbered .png files."""
+        engine, path = self._engine, file_argument(call, self._start_folder, file)
+        usual = engine.replay.loop or (0, engine.journal.newest)
+        first, last = usual[0] if first is None else first, usual[1] if last is None else last
+        self._moves.require_frame(first)
+        self._moves.require_frame(last)
+        if path.suffix.lower() not in (".gif", ".png"):
+            raise CommandError(f"expected a file that ends in .gif or .png, got {path.name}")
+        if not 0 <= last - first < MOST_EXPORTED:
+            raise CommandError(f"expected from 1 to {MOST_EXPORTED:,} frames, got those from {first} to {last}")
+        cursor, engine.paused, engine.steps_left = engine.frame, True, 0
+        try:
+            written = yield from self._save_frames(path, first, last)
+        except CommandError:
+            if engine.paused and engine.goal is None and not engine.boot.busy:
+                self._history.travel.go(min(cursor, engine.journal.newest))
+            raise
+        self._history.travel.go(cursor)
+        yield from self._history.travel.arrival()
+        return written
+
+    def _save_frames(self, path: Path, first: int, last: int) -> Job[str]:
+        from PIL import Image
+
+        from .gif import Gif
+
+        engine, travel = self._engine, self._history.travel
+        gif, run, written = Gif() if path.suffix.lower() == ".gif" else None, engine.run, []
+        for frame in range(first, last + 1):
+            travel.go(frame)
+            yield from travel.arrival()
+            yield Pause.BREATHING  # What the game asked for in that frame comes first.
+            self._moves.require_true_frame(frame)
+            if engine.frame != frame or engine.run != run or engine.game is None:
+                raise CommandError(f"the export was stopped at frame {frame}")
+            width, height, pixels = engine.game.read_pixels()
+            image = Image.frombytes("RGB", (width, height), pixels)
+            if gif is not None:
+                gif.add(image, engine.journal.time_ms(frame))
+            else:
+                image.save(encoded := io.BytesIO(), "PNG")
+                written.append(write_for_user(path.with_name(f"{path.stem}-{frame:06}.png"), encoded.getvalue()))
+        return write_for_user(path, gif.finish()) if gif is not None else f"{written[0]} to {written[-1]}"

@@ -1,0 +1,100 @@
+"""Writes the journal to a file as the game runs, so that it survives a segfault or a kill."""
+
+import contextlib
+import itertools
+import os
+import time
+from pathlib import Path
+from typing import BinaryIO
+
+from ...core.errors import FatalError
+from ...core.journal.journal import Journal
+from ...core.log import Log
+from ...systems.storage.file_io import private_opener, reason
+from .saved_files import Originals
+from .writer import ENDING, FIRST_WORDS, LARGEST, Encoder
+
+MOST_KEPT = {"crash": 10, "run": 3}
+
+_ROOM_FOR_THE_END = 1 << 20
+
+
+class Recorder:
+    def __init__(self, path: Path, originals: Originals, log: Log) -> None:
+        self.path = path
+        self._originals = originals
+        self._log = log
+        self._encoder = Encoder(originals)
+        self._file: BinaryIO | None = None
+        self._size = 0
+
+    def start(self, journal: Journal) -> None:
+        """Write all of JOURNAL, and then each row as it is added. Raise `OSError` if the file cannot be made."""
+        self.stop()
+        self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        self._file = open(self.path, "wb", buffering=0, opener=private_opener)  # noqa: SIM115 (`stop` closes it)
+        self._encoder = Encoder(self._originals)
+        self._size = 0
+        self._write(self._encoder.start(journal))
+        journal.on_record = lambda row: self._write(self._encoder.lines([row])) if self._file else None
+
+    def finish(self) -> None:
+        self._write(self._encoder.lines([["end"]]))
+        self.stop()
+
+    def stop(self) -> None:
+        file, self._file = self._file, None
+        if file is not None:
+            with contextlib.suppress(OSError):
+                file.close()
+
+    def _write(self, data: bytes) -> None:
+        self._size += len(data)
+        try:
+            if self._size > LARGEST - _ROOM_FOR_THE_END:
+                raise OSError(f"it has reached the limit of {LARGEST >> 20} MiB")
+            while data and self._file is not None:
+                data = data[self._file.write(data) :]
+        except OSError as error:
+            if self._file is not None:
+                self._log.warning(f"no more is written to {self.path}: {reason(error)}")
+            self.stop()
+
+
+def make_way(path: Path) -> None:
+    """An earlier recording at PATH may be of the very crash that is being chased, so it is renamed."""
+    if not os.path.lexists(path) or (path.is_file() and not path.stat().st_size):
+        return
+    if not path.is_file() or not _begins_with(path, FIRST_WORDS.encode()):
+        raise FatalError(f"{path} is there already and is not a recording, so it is not written over")
+    names = (path.with_name(f"{path.stem}.{number}{path.suffix}") for number in itertools.count(1))
+    path.rename(next(name for name in names if not os.path.lexists(name)))
+
+
+def _begins_with(path: Path, words: bytes) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(words)) == words
+
+
+def new_crash_file(folder: Path) -> Path:
+    """Each is named as a crash until its run has ended well."""
+    stamp = time.strftime("%Y%m%d-%H%M%S")
+    names = (folder / f"crash-{stamp}-{os.getpid()}-{number}{ENDING}" for number in itertools.count(1))
+    return next(name for name in names if not name.exists() and not _as_run(name).exists())
+
+
+def file_away(path: Path, is_kept: bool) -> None:
+    """The run of a crash file has ended well."""
+    with contextlib.suppress(OSError):
+        path.rename(_as_run(path)) if is_kept else path.unlink()
+
+
+def prune(folder: Path) -> None:
+    for kind, most in MOST_KEPT.items():
+        with contextlib.suppress(OSError):
+            for old in sorted(folder.glob(f"{kind}-*{ENDING}"), key=os.path.getmtime)[:-most]:
+                old.unlink()
+
+
+def _as_run(path: Path) -> Path:
+    return path.with_name(path.name.replace("crash", "run", 1))

@@ -1,0 +1,43 @@
+"""Writes a journal as a recording (.fsrec). docs/recordings.md describes the format."""
+
+import json
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+from ...core.journal.journal import Journal
+from .saved_files import Originals
+
+FORMAT_VERSION = 3
+FIRST_WORDS = "Framescope recording"
+ENDING = ".fsrec"
+LARGEST = 64 << 20
+
+_as_json = json.JSONEncoder(separators=(",", ":")).encode
+
+
+class Encoder:
+    """Each line's checksum goes on from the one before it, so that a line cannot be lost or moved unnoticed."""
+
+    def __init__(self, originals: Originals) -> None:
+        self._originals = originals
+        self._checksum = 0
+
+    def start(self, journal: Journal) -> bytes:
+        first = f"{FIRST_WORDS} {FORMAT_VERSION}\n".encode()
+        return first + self.lines([["run", journal.seed, journal.epoch_ms], *journal.rows()])
+
+    def lines(self, rows: Iterable[list[Any]]) -> bytes:
+        return b"".join(map(self._line, rows))
+
+    def _line(self, row: list[Any]) -> bytes:
+        if row[:2] == ["note", "files"]:
+            row = [*row[:2], *self._originals.for_recording(*row[2:])]
+        text = _as_json(row).encode()
+        self._checksum = zlib.crc32(text, self._checksum)
+        return b"%08x %s\n" % (self._checksum, text)
+
+
+def whole_recording(journal: Journal, originals: Originals) -> bytes:
+    encoder = Encoder(originals)
+    return encoder.start(journal) + encoder.lines([["end"]])

@@ -1,0 +1,376 @@
+"""Takes the live game to any frame: from a checkpoint or from a restart, and then by replaying."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Protocol
+
+from ..core.engine import Engine
+from ..core.errors import CommandError
+from ..core.events import EventQueue
+from ..core.jobs import Job, Pause
+from ..core.journal.cursor import Divergence, Hands
+from ..core.service import Service
+from .checkpoint_scheduler import Keeper
+from .checkpoint_store import Checkpoints, Kept
+from .divergence import as_cause, suspect_code, suspect_evals, suspect_watches
+
+
+class Errand(Protocol):
+    """A journey that comes back to the cursor, and so is not the user's."""
+
+    home: int
+    may_spoil: bool  # the game, so that no checkpoint must be taken
+
+    @property
+    def is_returning(self) -> bool: ...
+
+    def stop(self) -> None: ...
+
+    def give_way(self) -> None: ...
+
+    def blocked(self, why: str) -> None: ...
+
+
+class Travel(Service):
+    def __init__(self, engine: Engine, is_wanted: Callable[[], bool]) -> None:
+        """Checkpoints are taken only while time travel IS_WANTED, as it is not by someone who only plays."""
+        self.keeper = Keeper(engine, self._may_keep, lambda: self.destination)
+        self.checkpoints = self.keeper.checkpoints
+        self.on_leaving: Callable[[], None] = lambda: None
+        self.wants_last_frame: Callable[[], bool] = bool  # whether someone must see the goal's own frame run
+        self.errand: Errand | None = None
+        self._at_home: Kept | None = None
+        self.differences: list[str] = []  # between this run's surroundings and a recording's
+        self._engine = engine
+        self._is_wanted = is_wanted
+        self._aside: Kept | None = None  # the live game, while a fresh start replays its past
+        self._asides_checkpoints = Checkpoints()  # They can be woken only in its place.
+        self._is_aside_tied = False
+        self._goes_by_aside = False
+        self.blocks = 0  # how often a replay has been stopped short
+        self.why_blocked = ""
+        engine.on_spoilt = lambda: self.go(self.destination, must_restore=True)
+        engine.on_blocked = self._blocked
+        engine.has_game_aside = lambda: self._aside is not None
+        self.reset()
+
+    def reset(self) -> None:
+        if self.errand is not None:
+            self.errand.give_way()
+        self.via: int | None = None  # The replay must begin no later than this.
+        self.keeper.reset()
+        self._drop_aside()
+        self.origin = 0  # where the replay that is under way began
+        self.found: Divergence | None = None  # the latest, whether or not the game is still in it
+        self._must_restore = self._is_verifying = self._is_from_copy = self._has_run = False
+        self._must_be_exact = self._is_leaving = False
+        self._set_aside: tuple[EventQueue, bool] | None = None  # new input, while the game is put back exactly
+        self._failed_at = 0
+
+    @property
+    def destination(self) -> int:
+        """Where the cursor will be once all is done."""
+        engine = self._engine
+        return self.errand.home if self.errand else engine.frame if engine.goal is None else engine.goal
+
+    def go(self, frame: int, must_restore: bool = False) -> None:
+        """With MUST_RESTORE, the live game is no longer what the journal says, and so is no place to go on from."""
+        engine = self._engine
+        if not must_restore:
+            if self.errand is not None:
+                must_restore = self.errand.may_spoil
+                self.errand.give_way()
+            self.via = self.usual_via(frame)
+        if engine.goal is None and self.errand is None:
+            self.origin = engine.frame
+            self.on_leaving()
+        engine.goal, engine.is_rerouting = frame, True
+        self._must_restore |= must_restore
+        if not must_restore:  # It takes the place of whatever was under way.
+            self._is_verifying, self._set_aside = False, None
+
+    def usual_via(self, frame: int) -> int | None:
+        """A game that does not repeat is only ever to be found in the checkpoint of that very frame."""
+        is_plain = frame not in (0, self._engine.frame) and frame not in self._engine.replay.evaluated
+        return frame - 1 if is_plain and self.found is None and self.wants_last_frame() else None
+
+    def run_errand(self, errand: Errand, via: int | None, frame: int, must_restore: bool = False) -> None:
+        """Go to FRAME, by way of every frame after VIA."""
+        if self.errand is None:
+            self.on_leaving()
+            if (replay := self._engine.replay).is_behind:  # New input that is waiting there must still be, afterwards.
+                self._set_aside = replay.events, replay.is_taken_over
+            if self._engine.state in ("running", "paused") and self._engine.replay.divergence is None:
+                self._at_home = self.keeper.take_to_come_back_to()
+        self.errand, self.via, self._engine.goal, self._engine.is_rerouting = errand, via, frame, True
+        self._must_restore |= must_restore
+
+    def end_errand(self) -> None:
+        """The checkpoint that it came back to is of no further use, if it is not as the journal says."""
+        self.errand, kept, self._at_home = None, self._at_home, None
+        if kept is not None and kept.frame in self._engine.replay.evaluated:
+            self.checkpoints.drop(kept)
+
+    def verify(self) -> None:
+        """Replay all from a fresh start, and stop short of a divergence."""
+        self.go(len(self._engine.journal))
+        self._is_verifying, self.found = True, None
+
+    def stop(self) -> None:
+        """Stay wherever the seek has got to, if that is a true frame."""
+        engine = self._engine
+        if self.errand is not None:
+            self.errand.stop()
+        elif engine.goal is not None and not self._must_restore:
+            engine.goal, engine.is_rerouting, self._is_verifying, self._set_aside = None, False, False, None
+
+    def arrival(self) -> Job[None]:
+        """Wait for the cursor to come to rest. Raise `CommandError` if the replay had to stop short."""
+        blocks = self.blocks
+        try:
+            while self._engine.is_on_its_way:
+                yield Pause.WAITING
+        except GeneratorExit:  # Whoever asked has left.
+            self.stop()
+            raise
+        self.require_not_blocked_since(blocks)
+
+    def require_not_blocked_since(self, blocks: int) -> None:
+        if self.blocks != blocks:
+            raise CommandError(self.why_blocked)
+
+    def forget(self, frame: int) -> None:
+        if self._aside is not None and frame < self._aside.frame:
+            self._drop_aside()
+        self.checkpoints.drop_after(frame)
+        self.found = self.found if self.found and self.found.frame <= frame else None
+
+    def diverged(self, divergence: Divergence) -> None:
+        engine, replay = self._engine, self._engine.replay
+        goal = engine.goal if engine.goal is not None else divergence.frame
+        if replay.changed_code:
+            engine.log.warning(
+                f"the replay differs from frame {divergence.frame} on, as the game's code has changed. "
+                "Those frames are worked out again from the recorded input"
+            )
+            engine.journal.keep_crash()
+            replay.forget(divergence.frame - 1)
+            replay.accept_changed_code()
+            self._has_run = True
+            self.go(goal, must_restore=True)
+            return
+        if (
+            self.via == goal - 1
+            and (self.errand is None or self.errand.is_returning)
+            and self.checkpoints.gap_at(goal)[0] == 0
+        ):
+            self.via = None  # It was only for show.
+            self.go(goal, must_restore=True)
+            return
+        causes = [*self.differences, *suspect_code(engine)]
+        # Trying a restart instead would lose the one checkpoint that has what an `eval` did.
+        has_passed_eval = any(self.origin <= at < divergence.frame for at in replay.evaluated)
+        if self._is_from_copy and not causes and not (has_passed_eval and self._at_home is not None):
+            self.keeper.copies_fail = f"a copy of the game's state went another way in frame {divergence.frame}"
+            self._failed_at = divergence.frame
+            self.checkpoints.drop_after(-1)
+            self.go(goal, must_restore=True)
+            return
+        if self.keeper.copies_fail and self._failed_at == divergence.frame:  # It was not the copy's fault after all.
+            self.keeper.copies_fail = ""
+        divergence.cause, self.found = (
+            as_cause([*suspect_evals(engine, divergence.frame), *causes, *suspect_watches(engine)]),
+            divergence,
+        )
+        if self._is_verifying:
+            self.go(divergence.frame - 1, must_restore=True)
+        elif engine.goal is None or engine.steps_left or not engine.paused:
+            if not engine.paused:  # No command is there to say it.
+                engine.log.error(str(divergence))
+            engine.halt()
+
+    def between_frames(self) -> None:
+        engine = self._engine
+        if self.keeper.is_inexact and not engine.is_rerouting and self._is_about_to_run_unchecked():
+            if engine.goal is None and engine.replay.is_behind:
+                self._set_aside = engine.events, engine.replay.is_taken_over
+            self._must_be_exact = True
+            self.go(engine.frame if engine.goal is None else engine.goal, must_restore=True)
+        if self._has_caught_up():
+            self.go(engine.frame, must_restore=True)
+        if engine.goal is not None and not engine.is_rerouting:
+            has_arrived = engine.frame >= engine.goal or engine.state not in ("running", "paused")
+            if has_arrived:
+                engine.replay.settle()
+            if has_arrived and not engine.is_rerouting:
+                engine.goal, self._is_verifying, self.via = None, False, None
+                engine.skip_gap()
+                if self._set_aside is not None and (self.errand is None or self.errand.is_returning):
+                    (engine.replay.events, engine.replay.is_taken_over), self._set_aside = self._set_aside, None
+        while engine.is_rerouting and not engine.frame_in_flight and not (engine.game and engine.game.is_held):
+            self._choose_route()
+            self.wait_ms = 0
+        if not engine.is_running_freely and not engine.steps_left and engine.goal is None:
+            engine.replay.settle()
+
+    def tick_began(self) -> None:
+        self.wait_ms = Service.wait_ms
+
+    @property
+    def why_restarts(self) -> str:
+        return self.keeper.why_restarts
+
+    def frame_settled(self) -> None:
+        self._has_run |= self._engine.frame > 0
+
+    def _may_keep(self) -> bool:
+        return self._is_wanted() and not self._must_restore and not (self.errand is not None and self.errand.may_spoil)
+
+    def _choose_route(self) -> None:
+        engine, replay, game = self._engine, self._engine.replay, self._engine.game
+        assert engine.goal is not None and game is not None  # noqa: PT018
+        replay.settle()
+        is_true = engine.state in ("running", "paused") and replay.divergence is None and not self._must_restore
+        is_from_start = self._is_verifying and not self._must_restore
+        exactly = self._must_be_exact or engine.goal > len(engine.journal.hashes)
+        latest = engine.goal if self.via is None else min(engine.goal, self.via)
+        if self._goes_by_aside and self._aside is not None:
+            game.begin_restore(self._aside.checkpoint)
+            self._take_back_aside()
+        self._goes_by_aside = False
+        kept = None if is_from_start else self._aside_at(engine.goal) or self._best_for(latest, exactly)
+        if is_from_start and (kept := self._start_for_doomed_verify()) is not None:
+            goes_on = False
+        elif is_from_start:
+            is_edited = replay.versions.is_outdated()
+            goes_on = is_true and replay.is_foreign and not (self._has_run or replay.evaluated or is_edited)
+            if is_edited:
+                replay.try_new_code()
+        else:
+            is_near = kept is None or kept.frame <= engine.frame + self.checkpoints.spacing(0)
+            goes_on = is_true and engine.frame <= latest and is_near and (kept is None or kept is not self._aside)
+        is_leaving_live = is_true and not goes_on and self._is_at_live_end()
+        is_irreplaceable = game.is_tied or (
+            self.keeper.has_unrepeatable and game.runs_apart and game.why_no_checkpoints
+        )
+        if is_leaving_live and is_irreplaceable:  # A checkpoint's process would take the place of the live one.
+            kept = None
+        if (
+            not goes_on
+            and kept is not None
+            and is_true
+            and not (self.errand or self._is_leaving or self._aside)
+            and self._is_at_a_clean_end()
+        ):
+            self._is_leaving = True
+            self.keeper.take_to_come_back_to()
+            return
+        engine.is_rerouting = self._is_leaving = self._must_restore = self._must_be_exact = False
+        if goes_on:
+            return
+        self._is_from_copy, self.keeper.next_try = kept is not None and not game.runs_apart, 0
+        self.keeper.is_inexact = kept is not None and not kept.checkpoint.is_exact
+        if kept is None:
+            self.origin = 0
+            if is_leaving_live and not replay.changed_code and (live := game.set_aside()) is not None:
+                self._aside = self.keeper.entry_for(live, has_edits=True)
+                self._asides_checkpoints, self._is_aside_tied = self.checkpoints.hand_over(), game.is_tied
+            self.checkpoints.drop_after(-1)
+            engine.rewind(game.begin_reload, 0, Hands(), 0, None)
+        else:
+            self.origin = kept.frame
+            if kept is self._aside:
+                self._take_back_aside()
+            restore, on_lost = partial(game.begin_restore, kept.checkpoint), partial(self._lost, kept)
+            engine.rewind(restore, kept.frame, kept.hands, len(kept.edits), on_lost)
+
+    def _best_for(self, frame: int, exactly: bool = False) -> Kept | None:
+        return self.checkpoints.best_for(frame, self._engine.journal, exactly)
+
+    def _start_for_doomed_verify(self) -> Kept | None:
+        """The first checkpoint, if a `verify` is bound to stop at a frame that only a later one leads past.
+
+        Loading a native game again would lose them all, and with them the frames after that one.
+        """
+        engine, kept = self._engine, self.checkpoints.kept
+        if engine.require_game().runs_apart or engine.replay.versions.is_outdated():
+            return None
+        return kept[0] if any(each.is_pinned for each in kept) and not kept[0].is_pinned else None
+
+    def _take_back_aside(self) -> None:
+        """The checkpoints of the process that replayed go with it."""
+        self._aside = None
+        self.checkpoints.replace_with(self._asides_checkpoints)
+
+    def _is_at_live_end(self) -> bool:
+        replay = self._engine.replay
+        return replay.mode == "live" and not (replay.is_behind or replay.is_foreign) and self._aside is None
+
+    def _aside_at(self, frame: int) -> Kept | None:
+        """The live game, if it is waiting at FRAME and nobody needs to see the frames before it run."""
+        if self._aside is not None and (self._aside.checkpoint.is_lost or self._engine.replay.changed_code):
+            self._drop_aside()
+        is_free = self._engine.replay.loop is None and (self.errand is None or self.errand.is_returning)
+        return self._aside if self._aside is not None and self._aside.frame == frame and is_free else None
+
+    def _has_caught_up(self) -> bool:
+        """Whether a replay has come to the frame where the live game waits, and so should hand back to it."""
+        engine = self._engine
+        if self._aside is None or engine.is_rerouting or engine.goal not in (None, engine.frame):
+            return False
+        engine.replay.settle()
+        return not engine.is_rerouting and self._aside_at(engine.frame) is not None
+
+    def _drop_aside(self) -> None:
+        self._asides_checkpoints.drop_after(-1)
+        aside, self._aside = self._aside, None
+        if aside is not None:
+            aside.checkpoint.discard()
+
+    def _blocked(self, frame: int, why: str) -> None:
+        """A replay cannot run FRAME. Go round it by a checkpoint, or else come to rest just before it."""
+        engine, errand, goal = self._engine, self.errand, self._engine.goal
+        needs_every_frame = self._is_verifying or (errand is not None and not errand.is_returning)
+        if goal is not None and not needs_every_frame:
+            kept = self._best_for(goal)
+            if (kept is None or kept.frame < frame) and self._aside is not None and not self._is_aside_tied:
+                kept = self._asides_checkpoints.best_for(goal, engine.journal)
+                self._goes_by_aside = kept is not None and kept.frame >= frame
+            if kept is not None and kept.frame >= frame:
+                self.via = None
+                self.go(goal, must_restore=True)
+                return
+        text = f"a replay cannot go through frame {frame}: {why}" if frame else f"a replay cannot start: {why}"
+        if errand is not None and not errand.is_returning:
+            errand.blocked(text)
+            self._must_restore = True
+            return
+        if errand is not None:
+            errand.blocked(text)
+        if goal is None and not engine.paused:  # No command is there to say it.
+            engine.log.error(text)
+        self.blocks, self.why_blocked = self.blocks + 1, text
+        self._is_verifying, self.via, engine.replay.loop = False, None, None
+        engine.halt()
+        reachable = [*self.checkpoints.kept, *filter(None, [self._aside])]
+        if frame or reachable:
+            self.go(frame - 1 if frame else reachable[0].frame, must_restore=True)
+        else:
+            engine.goal, engine.is_rerouting = None, False
+            engine.fail_to_replay(text)
+
+    def _is_about_to_run_unchecked(self) -> bool:
+        engine, replay = self._engine, self._engine.replay
+        is_seeking = engine.goal is not None
+        is_due = engine.frame < (engine.goal or 0) if is_seeking else engine.steps_left or engine.is_running_freely
+        has_no_hash = engine.frame >= len(engine.journal.hashes) or replay.recorded_input(not is_seeking) is None
+        return bool(is_due) and has_no_hash and replay.divergence is None and engine.state in ("running", "paused")
+
+    def _is_at_a_clean_end(self) -> bool:
+        engine = self._engine
+        is_new = self.checkpoints.gap_at(engine.frame)[0] > 0
+        return is_new and not engine.replay.is_behind and engine.frame not in engine.replay.evaluated
+
+    def _lost(self, kept: Kept) -> None:
+        self.checkpoints.drop(kept)
+        self.go(kept.frame if self._engine.goal is None else self._engine.goal, must_restore=True)

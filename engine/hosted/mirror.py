@@ -1,0 +1,81 @@
+"""Mirrors a hosted game's constants and class attributes as cvars."""
+
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Any
+
+from ..core.cvars.registry import Cvars
+from ..core.cvars.value_types import Color, Integer, Number, ValueType, Vector, frozen, type_of
+from ..core.cvars.variable import CvarFlag, Variable
+from .write_source import Literal
+
+
+class CvarMirror:
+    def __init__(self, cvars: Cvars, write: Callable[[str, Any], None]) -> None:
+        self.literals: dict[str, Literal] = {}
+        self.at_start: dict[str, Any] = {}  # what each was as its line ran
+        self.written: dict[str, Any] = {}  # into the source, which makes it the default
+        self._cvars = cvars
+        self._write = write
+        self._names: dict[str, None] = {}
+        self._added_early: set[str] = set()
+
+    def overridden(self, names: list[str], recorded: Collection[str]) -> list[str]:
+        """A module is about to run. Which of its NAMES has the user set, now or when it was RECORDED?"""
+        self._names.update(dict.fromkeys(names))
+        overridden = {*self._cvars.overrides.among(list(self._names)), *recorded}
+        return [name for name in names if name in overridden]
+
+    def starting_value(self, tunable: dict[str, Any]) -> Any:
+        """The game has just assigned one of those, and waits to hear what it should be instead."""
+        variable = self._variable(tunable)
+        self._cvars.add(variable)
+        self._added_early.add(variable.name)
+        self._cvars.apply_override(variable, self._names)
+        variable.on_change = partial(self._write, variable.name)
+        self.at_start[variable.name] = variable.value
+        return variable.value
+
+    def update(self, changes: list[dict[str, Any]], is_everything: bool) -> None:
+        for name in self.literals.keys() - {each["name"] for each in changes} if is_everything else ():
+            self._cvars.remove(name)
+        for tunable in changes:
+            if tunable["value"] is None:
+                self._cvars.remove(tunable["name"])
+            else:
+                variable = self._variable(tunable)
+                if variable.name in self._added_early:  # So that the cvars are listed in the order of the source.
+                    self._added_early.remove(variable.name)
+                    self._cvars.remove(variable.name)
+                variable.on_change = partial(self._write, variable.name)
+                self._cvars.add(variable)
+
+    def _variable(self, tunable: dict[str, Any]) -> Variable:
+        name, value, file, line = (tunable[key] for key in ("name", "value", "file", "line"))
+        self.literals[name] = Literal(file, line, tunable["digest"], tuple(map(tuple, tunable["literals"])))
+        default = value if tunable["default"] is None else tunable["default"]
+        self.at_start.setdefault(name, frozen(default))
+        value_type = _common_type(default, value)
+        if value_type is None:  # The game has put something quite different there.
+            default, value_type = value, type_of(value)
+        variable = Variable(
+            name, self.written.get(name, frozen(default)), value_type, tunable["help"], name.rpartition(".")[0],
+            flags=CvarFlag.GAME, origin=f"{file}:{line}",
+        )  # fmt: skip
+        variable.value = frozen(value)
+        return variable
+
+
+def _common_type(default: Any, value: Any) -> ValueType | None:
+    """Python lets `x = 0` become 0.5, and then the cvar must hold both."""
+    first, second = type_of(default), type_of(value)
+    if first == second:
+        return first
+    if {first, second} == {Integer(), Number()}:
+        return Number()
+    if isinstance(default, str) and isinstance(value, str):
+        return ValueType()
+    if isinstance(first, Color | Vector) and isinstance(default, list) and isinstance(value, list):
+        whole = all(isinstance(part, int) for part in default + value)
+        return Vector(len(value), Integer() if whole else Number()) if len(default) == len(value) else None
+    return None

@@ -1,0 +1,73 @@
+"""The lines that a hosted game reads with `input()`. They are asked for once, and then come from the journal."""
+
+import json
+import os
+import select
+from collections import deque
+
+from ..core.commands.registry import command
+from ..core.engine import Engine
+from ..core.errors import CommandError
+from ..core.service import Service
+
+LONGEST_LINE = 1 << 16
+_STANDARD_INPUT = 0
+
+
+class TypedLines(Service):
+    def __init__(self, engine: Engine) -> None:
+        self.reads_standard_input = False  # else the console is asked
+        self._engine = engine
+        self._is_wanted = False
+        self._answers: deque[str] = deque()
+        self._unfinished = b""
+
+    @command("answer", any_time=True)
+    def answer(self, *words: str) -> None:
+        """Give WORDS to a pygame game as the next line that it reads with `input()`."""
+        line = " ".join(words)
+        if "\n" in line or len(line) > LONGEST_LINE:
+            raise CommandError(f"an answer is one line of at most {LONGEST_LINE:,} characters")
+        self._answers.append(line + "\n")
+        self.wait_ms = 0
+
+    def line(self, number: int, frame: int) -> str | None:
+        """The game's line of that NUMBER, counted from 0, which FRAME wants. None until the user has given it."""
+        journal = self._engine.journal
+        if self._engine.replay.mode != "live":
+            # After an edit to the past, the game may ask in another frame.
+            for at in sorted(journal.tables["typed"], key=lambda at: (int(at) != frame, -int(at))):
+                if str(number) in (lines := json.loads(journal.tables["typed"][at])):
+                    return str(lines[str(number)])
+        if not self._answers and self.reads_standard_input:
+            self._read_standard_input()
+        self._is_wanted = not self._answers
+        if not self._answers:
+            return None
+        line = self._answers.popleft()
+        earlier = json.loads(journal.tables["typed"].get(str(frame), "{}"))
+        journal.note("typed", str(frame), json.dumps({**earlier, str(number): line}))
+        return line
+
+    def recorded_for(self, frame: int) -> dict[str, str]:
+        """The lines that FRAME was given, by their numbers."""
+        lines: dict[str, str] = json.loads(self._engine.journal.tables["typed"].get(str(frame), "{}"))
+        return lines
+
+    def give_up(self) -> None:
+        """The game is no longer waiting."""
+        self._is_wanted = False
+
+    def tick_began(self) -> None:
+        self.wait_ms = Service.wait_ms
+
+    def descriptors(self) -> tuple[int, ...]:
+        return (_STANDARD_INPUT,) if self._is_wanted and self.reads_standard_input else ()
+
+    def _read_standard_input(self) -> None:
+        """A byte at a time, so that the rest is left for whatever reads it next."""
+        while not self._answers and select.select([_STANDARD_INPUT], [], [], 0)[0]:
+            self._unfinished += (byte := os.read(_STANDARD_INPUT, 1))
+            if byte in (b"", b"\n") or len(self._unfinished) >= LONGEST_LINE:
+                self._answers.append(self._unfinished.decode(errors="surrogateescape"))
+                self._unfinished = b""

@@ -1,0 +1,145 @@
+"""Redirects a native game's output, files, network and random seeds while its code runs in our process."""
+
+import contextlib
+import os
+import random
+import sys
+import threading
+import traceback
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from typing import Any
+
+from ..core.cvars.variable import declaring_into
+from ..core.engine import Engine
+from ..probe.debugging.breakpoint_hook import Breakpoints
+from ..probe.determinism import stable_hash
+from ..probe.determinism.seeding import entropy_series, seed_entropy, seed_generators
+from ..probe.sandbox.context import Context
+from ..probe.sandbox.sandbox import START, Moment, Sandbox
+from ..systems.storage.run_store import RunStore
+from .log_handlers import log_handlers, remove_log_handlers
+from .output import log_stream
+
+
+class Surroundings:
+    def __init__(self, engine: Engine, store: RunStore, is_own: Callable[[str], bool], entry_file: str) -> None:
+        self._is_own = is_own
+        self.breakpoints = Breakpoints()
+        self.entropy = entropy_series(engine.journal.seed)
+        self.is_entered = False
+        self.why_blocked = ""  # set if a replay has come to an effect that it must not have
+        self._engine = engine
+        self._store = store
+        self._our_thread = threading.current_thread()
+        self._games_threads: weakref.WeakSet[threading.Thread] = weakref.WeakSet()
+        self._our_handlers = log_handlers()
+        self._stdout, self._stderr = log_stream(engine.log, "stdout"), log_stream(engine.log, "stderr")
+        self.sandbox = self._new_sandbox(entry_file)
+        self._undo: list[Callable[[], None]] = [self.sandbox.uninstall, self._follow_threads()]
+        self._undo.append(seed_entropy(self._entropy_for_game))
+
+    def begin_load(self) -> None:
+        seed_generators(seed := self._engine.journal.seed)
+        self.entropy, stable_hash.counter[0] = entropy_series(seed), 0
+        stable_hash.addresses.clear()
+        if self._engine.replay.may_write:
+            self.sandbox.go_live(self._store.go_live(first_frame=0))
+        else:
+            self.sandbox.databases.close_all()
+            self.rewind(START, self._our_handlers)
+        self.sandbox.begin_frame(0)
+
+    def begin_frame(self, number: int) -> None:
+        self.go_live_if_due(number)
+        self._store.frame_began(number)
+        self.sandbox.begin_frame(number)
+
+    def go_live_if_due(self, frame: int) -> None:
+        """After a replay has come to the newest frame. FRAME is the next."""
+        if not self.sandbox.context.is_live and self._engine.replay.may_write:
+            self.sandbox.go_live(self._store.go_live(frame))
+
+    def moment(self) -> Moment:
+        """Raise `OSError` or `NotYet` if a copy of the game's state could not be given its files as they are now."""
+        files = self.sandbox.files
+        files.flush()
+        if "mmap" in sys.modules and files.in_use and not files.in_use.isdisjoint(self.sandbox.mapped().values()):
+            raise OSError("it has a file mapped into memory")
+        return self.sandbox.moment()
+
+    def rewind(self, moment: Moment, handlers: set[tuple[Any, Any]]) -> None:
+        """The game's open files stay in our process. Those that it had by MOMENT go to the overlay. Others close."""
+        files = self.sandbox.files
+        remove_log_handlers(but=handlers)
+        for file, path in list(files.opened.items()):
+            with contextlib.suppress(OSError, ValueError):
+                file.flush() if path in moment.files.writes else file.close()
+        self.sandbox.leave()
+        held = [each for each in files.held() if each.is_writable and each.path in moment.files.writes]
+        self.sandbox.rewind(moment, self._store.stretches(), held)
+        for file in list(files.opened):
+            with contextlib.suppress(OSError, ValueError):
+                file.seek(0, os.SEEK_END)
+
+    def close(self) -> None:
+        self.sandbox.databases.close_all()
+        self.sandbox.files.flush()
+        remove_log_handlers(but=self._our_handlers)
+        while self._undo:
+            self._undo.pop()()
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        # A .pyc is dated to the second, so one of the game's could hide an edit made just before a restart.
+        wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+        our_hook, sys.breakpointhook = sys.breakpointhook, self.breakpoints.hook
+        self.is_entered = True
+        try:
+            with (
+                declaring_into(self._engine.cvars.declare),
+                redirect_stdout(self._stdout),
+                redirect_stderr(self._stderr),
+            ):
+                yield
+        finally:
+            self.is_entered = False
+            self.sandbox.note_writes()
+            sys.dont_write_bytecode, sys.breakpointhook = wrote_bytecode, our_hook
+
+    def _new_sandbox(self, entry_file: str) -> Sandbox:
+        context = Context(self._is_own, self._is_games_thread)
+        context.is_loop_thread = lambda: threading.current_thread() is self._our_thread
+        context.on_notice = self._engine.log.warning
+        context.on_stop = self._blocked
+        context.on_effect = lambda: self.go_live_if_due(self._engine.frame + 1)
+        sandbox = Sandbox(context, self._store.ledger)
+        sandbox.workers.entry_file = lambda: entry_file
+        sandbox.install()
+        return sandbox
+
+    def _blocked(self, why: str) -> None:
+        self.why_blocked = self.why_blocked or why
+
+    def _is_games_thread(self) -> bool:
+        thread = threading.current_thread()
+        return self.is_entered if thread is self._our_thread else thread in self._games_threads
+
+    def _follow_threads(self) -> Callable[[], None]:
+        """A thread that the game starts is the game's. Return what ends that."""
+        real_start = threading.Thread.start
+
+        def start(thread: threading.Thread) -> None:
+            if self._is_games_thread():
+                self._games_threads.add(thread)
+            real_start(thread)
+
+        threading.Thread.start = start  # type: ignore[method-assign, assignment]
+        return lambda: setattr(threading.Thread, "start", real_start)
+
+    def _entropy_for_game(self) -> random.Random | None:
+        """A library is imported only once, however often the game is loaded, so its import must not draw on this."""
+        files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
+        asker = next((file for file in files if file.startswith("<frozen importlib") or self._is_own(file)), "")
+        return self.entropy if self.is_entered and not asker.startswith("<") else None

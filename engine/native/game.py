@@ -1,0 +1,372 @@
+"""Loads a native game, and calls its callbacks."""
+
+import numbers
+import time
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..core.cvars.variable import Variable
+from ..core.engine import Engine
+from ..core.errors import CommandError, FatalError
+from ..core.game import LOADING_PATIENCE, Answer, Checkpoint, Failure, GameLibrary, LineStop, Outcome, Picture
+from ..core.journal.journal import Edit, FrameInput
+from ..core.spec import GameSpec
+from ..probe.debugging.line_tracer import Order
+from ..probe.durations import fixed_delta_ms
+from ..probe.host.launch_advice import Launch
+from ..probe.ownership import is_games_own
+from ..probe.probe import Plan
+from ..probe.sandbox.files import NotYet
+from ..probe.source.instrument import portable_digest
+from ..render.canvas import Canvas
+from ..render.draw import DrawList
+from ..systems.content.decls import FIRST_EDITION
+from ..systems.storage.run_store import RunStore
+from . import zones
+from .api import API_VERSION, Game, GameEngine
+from .checkpoints import NativeCheckpoint
+from .checks import check_version, checked_size
+from .environment import Surroundings
+from .exit_handlers import ExitHandlers
+from .guard import Containment
+from .importing import GameModules
+from .probe_adapter import NativeSubject
+from .scenes.menus import Menus
+from .scenes.scenes import Scenes
+from .services import Supplies
+from .views import NativeScreen
+
+_API_STATE = ("dt", "time", "frame", "fps", "input", "random", "hud", "_commands_given")
+
+
+class NativeGame(GameLibrary):
+    def __init__(
+        self, spec: GameSpec, engine: Engine, supplies: Supplies, hang_seconds: Variable, store: RunStore
+    ) -> None:
+        assert spec.entry_file is not None
+        self.title = spec.name
+        self._spec = spec
+        self._engine = engine
+        self._supplies = supplies
+        self._hang_seconds = hang_seconds
+        self._api = GameEngine(engine, supplies, spec.entry_file.parent)
+        entry_file = str(spec.entry_file)
+        self._around = Surroundings(engine, store, lambda file: is_games_own(file, entry_file), entry_file)
+        self._around.sandbox.links.are_rewound_in_place = True
+        self._exit_handlers = ExitHandlers(lambda file: self._around.is_entered and is_games_own(file, entry_file))
+        self._modules = GameModules(spec, lambda: self._around.is_entered, engine.replay)
+        self._breakpoints = self._around.breakpoints
+        self._game = Game()
+        self._uses_gl = False
+        self._canvas: Canvas | None = None
+        self._outcome: Outcome | None = None
+        self._subject = NativeSubject(
+            self._modules,
+            self._breakpoints,
+            lambda: NativeScreen(self.drawn or DrawList(), self.size),
+            supplies.new_draw_capture,
+        )
+        self._guard = Containment(
+            engine,
+            self._around,
+            self._subject,
+            hang_seconds,
+            lambda: self._canvas if self._uses_gl else None,
+            Launch(spec.cwd, spec.entry_file, spec.module, spec.function, tuple(spec.arguments)),
+        )
+        self._plan: Plan = {}
+        zones.meters.append(self._subject.probe.meter)
+        engine.timings.shares_our_thread = True
+        self.scenes = self._new_scenes()
+
+    @property
+    def drawn(self) -> DrawList | None:
+        """The whole picture, if it is one that any renderer can make."""
+        return None if self._canvas is None or self._uses_gl else self._canvas.drawn
+
+    @property
+    def stop(self) -> LineStop | None:
+        return self._subject.stop
+
+    def begin_load(self) -> None:
+        self._exit_handlers.registered = []
+        self._around.begin_load()
+        self._outcome = self._guard.run(self._load, LOADING_PATIENCE)
+        if self._outcome.error:
+            self._outcome = Outcome("crashed", Failure(self._outcome.error))
+        elif self._outcome.state == "ran" and self.has_frame_callback:
+            self._outcome = self._render_between_frames() or self._outcome
+        self.is_unrepeatable = self._around.sandbox.end_frame()
+
+    def begin_reload(self) -> None:
+        decls, replay = self._supplies.decls, self._engine.replay
+        if replay.versions.is_on_trial and decls.start_over():
+            replay.changed_code["reloaded"] = "", ""
+        decls.edition = FIRST_EDITION
+        self._modules.forget()
+        self._engine.cvars.remove_games()
+        self._api = GameEngine(self._engine, self._supplies, self._api._folder)
+        self._api._sounds.silence()
+        self._subject.replaced()
+        self.begin_load()
+        if self._outcome == Outcome("ran"):
+            self._outcome = None
+            self.scenes.begin()
+            self._outcome = self._outcome or Outcome("ran")
+
+    def checkpoint(self) -> Checkpoint | None:
+        made: list[Checkpoint] = []
+        if self._uses_gl or self._canvas is None:
+            self.why_no_checkpoints = "the game's GL state cannot be copied"
+            return None
+        anchors = [
+            (self._game, None), (self._api, _API_STATE), (self._api._sounds, ["lasting"]), (self._around, ["entropy"]),
+            (self.scenes, ["map"]), (self.scenes.menus, ["open", "notice", "can_close", "_rows"]),
+            (self._supplies.decls, ["edition"]),
+            (self._exit_handlers, ["registered"]),
+        ]  # fmt: skip
+        try:
+            parts = self._modules, self._engine.cvars, self._around.moment(), self._canvas.drawn
+        except NotYet:
+            return None
+        except OSError as error:
+            self.why_no_checkpoints = f"the game's state cannot be copied ({error})"
+            return None
+        outcome = self._guard.quietly(lambda: made.append(NativeCheckpoint(anchors, *parts)))
+        why = outcome.failure.summary if outcome.failure else outcome.state
+        self.why_no_checkpoints = "" if made else f"the game's state cannot be copied ({why})"
+        return made[0] if made else None
+
+    def begin_restore(self, checkpoint: Checkpoint) -> None:
+        assert isinstance(checkpoint, NativeCheckpoint) and self._canvas is not None  # noqa: PT018
+        self._subject.replaced()
+        self._around.rewind(checkpoint.moment, checkpoint.log_handlers)
+        self._canvas.show(checkpoint.drawn)
+        self._api._sounds.silence()
+
+        def put_back() -> None:
+            checkpoint.put_back(self._modules, self._engine.cvars, self._engine.journal.seed)
+            self._read_cap()
+
+        self._outcome = self._guard.quietly(put_back)
+
+    def apply(self, edit: Edit) -> None:
+        if self._outcome is not None:  # An earlier one has stopped the game.
+            return
+        if edit.kind == "set" and edit.name in self._engine.cvars.matching(edit.name):
+            self._engine.cvars.put_back(self._engine.cvars.require(edit.name), edit.value)
+        elif edit.kind == "focus":
+            self.focus_changed(edit.value)
+        elif edit.kind == "close" and self.allows_exit():
+            self._outcome = Outcome("ended")
+        elif edit.kind == "decls" and edit.name and self._supplies.decls.knows_edition(edit.name):
+            self._supplies.decls.edition = edit.name
+        elif edit.kind == "decls":  # A recording does not hold the files that were reloaded.
+            self._engine.replay.changed_code["reloaded"] = "", ""
+        elif edit.kind == "redraw":
+            self.redraw()
+        elif edit.kind in ("map", "load", "menu", "notice"):
+            with suppress(CommandError):  # It failed then too, or else the next frame's hash tells.
+                self.scenes.apply(edit)
+
+    def sources(self) -> list[str]:
+        return [str(vars(module).get("__file__")) for module in self._modules.own.values()]
+
+    def thumbnail(self, step: int) -> tuple[int, int, bytes]:
+        width, height, pixels = self.read_pixels()
+        few = np.frombuffer(pixels, np.uint8).reshape(height, width, 3)[::step, ::step]
+        return few.shape[1], few.shape[0], few.tobytes()
+
+    def redraw(self) -> None:
+        """Show a change that was made between frames."""
+        if self._canvas is not None and self._engine.state in ("running", "paused"):
+            self._engine.record_edit(Edit("redraw"))  # `render` may change the game.
+            self._outcome = self._outcome or self._render_between_frames()
+
+    def begin_frame(self, entered: FrameInput, plan: Plan) -> None:
+        api = self._api
+        if self._engine.replay.mode == "live":
+            api._sounds.resume()
+        api.dt, api.time, api.frame, api.fps = entered.dt_ms / 1000, entered.time_ms / 1000, entered.number, entered.fps
+        api.input._begin(entered.events, entered.mouse_over)
+        self._breakpoints.frame_began()
+        self._around.begin_frame(entered.number)
+        self._plan, subject = plan, self._subject
+        subject.probe.before_frame(entered.number, plan)
+        self._run(partial(subject.trace, self._frame, plan["lines"]) if "lines" in plan else self._frame)
+
+    def go_on(self, order: Order | None) -> None:
+        self._run(partial(self._subject.go_on, order))
+
+    def poll(self) -> Outcome | None:
+        outcome, self._outcome = self._outcome, None
+        return outcome and outcome._replace(breakpoint=self._breakpoints.take())
+
+    def unload(self) -> None:
+        if self.stop is not None:
+            self.go_on(None)
+        self._run_exit_handlers()
+        self._modules.forget()
+        self._around.close()
+        zones.meters.pop().close()
+        self._supplies.sound.stop()
+        if self._canvas is not None:
+            self._canvas.delete()
+
+    def _run_exit_handlers(self) -> None:
+        if self._exit_handlers.registered:
+            self._around.go_live_if_due(self._engine.frame + 1)
+        while self._exit_handlers.registered:
+            outcome = self._guard.quietly(self._exit_handlers.run_next)
+            if outcome.failure is not None and outcome.state != "blocked":
+                self._engine.log.error(f"a function given to `atexit` failed: {outcome.failure.summary}")
+        self._exit_handlers.close()
+
+    def picture(self) -> Picture | None:
+        return None if self._canvas is None or self._supplies.graphics.is_off else self._canvas.picture()
+
+    def read_pixels(self) -> tuple[int, int, bytes]:
+        if self._canvas is None:
+            raise CommandError("there is no picture, because the game did not start")
+        return *self.size, self._canvas.read()
+
+    def ask(self, question: str, on_answer: Callable[[Answer], None], holds: bool = False, **fields: Any) -> None:
+        seconds = self._hang_seconds.value * (LOADING_PATIENCE if question == "reload" else 1)
+        with self._guard.as_game():
+            answer = self._subject.probe.answer(question, seconds, fields)
+        self._around.why_blocked = ""  # The answer says so.
+        self._engine.log.finish_streams()
+        on_answer(answer)
+
+    def focus_changed(self, active: bool) -> None:
+        self._notify(self._game.focus_gained if active else self._game.focus_lost)
+
+    def allows_exit(self) -> bool:
+        self._around.go_live_if_due(self._engine.frame + 1)  # It may save through a file that it has open.
+        return self._notify(self._game.exit_requested) is not False and self._outcome is None
+
+    def facts(self) -> dict[str, str]:
+        return {
+            "kind": "native",
+            "entry": str(self._spec.entry_file),
+            "class": type(self._game).__name__,
+            "size": "{}x{}".format(*self.size),
+            "rate": f"{1000 / self.budget_ms:.1f} FPS ({self.budget_ms} ms)" if self.budget_ms else "unlimited",
+            "api": f"needs {self._game.framescope_api}; the engine has {API_VERSION}",
+            "uses_gl": "yes" if self._uses_gl else "no",
+        }
+
+    def _load(self) -> Outcome:
+        self._note_decls()
+        for file in self._modules.hidden_files() if self._canvas is None else ():
+            self._engine.log.warning(f"{file} is named like a standard module, which `import` finds first; rename it")
+        game = self._game = self._subject.game = self._modules.load()
+        self.title = type(game).__name__
+        check_version(game)
+        self.has_frame_callback = type(game).frame is not Game.frame
+        self.size, self._uses_gl = checked_size(game), bool(game.uses_gl)
+        self._read_cap()
+        graphics = self._supplies.graphics
+        if self._uses_gl and graphics.is_off:
+            raise FatalError(f"the game sets uses_gl, but {graphics.why_off}, so there is no GL")
+        if self._canvas is not None:
+            self._canvas.delete()
+        canvas = Canvas(graphics, self.size, self._uses_gl, self._engine.rasterised)
+        if self._uses_gl:
+            self._api.framebuffer = canvas.clear_for_game()
+        self._canvas, self.scenes = canvas, self._new_scenes()
+        if self.has_frame_callback:
+            game.start(self._api)
+            self._read_cap()
+        return Outcome("ran")
+
+    def _note_decls(self) -> None:
+        if texts := [record.block.text for record in self._supplies.decls if record.block is not None]:
+            self._engine.replay.note_code("decls", "a decl", portable_digest("\n".join(texts).encode(errors="replace")))
+
+    def _run(self, work: Callable[[], Outcome]) -> None:
+        probe = self._subject.probe
+
+        def run_and_look() -> Outcome:
+            probe.start_timing(self._api.frame, self._plan)
+            try:
+                outcome = work()
+            finally:
+                cost = probe.stop_timing()
+            seen = probe.after_frame(self._api.frame, self._plan) if self.stop is None and self._plan else None
+            return outcome._replace(seen=seen, cost=cost)
+
+        outcome = self._guard.run(run_and_look, 1 + self._plan.get("extra_seconds", 0.0) / self._hang_seconds.value)
+        if self.stop is None:
+            self.is_unrepeatable = self._around.sandbox.end_frame()
+            self._outcome = outcome
+            self._api.input._clear()
+
+    def _clock(self) -> float:
+        """It stands still while a frame is stopped at a line."""
+        return time.perf_counter() - self._subject.probe.tracer.stopped_seconds
+
+    def _frame(self) -> Outcome:
+        began = self._clock()
+        quits = not self.scenes.menus.take(self._api.input.events) and self._game.frame(self._api)
+        updated = self._clock()
+        if quits:
+            return Outcome("ended", update_ms=(updated - began) * 1000)
+        digest = self._render().digest
+        self._read_cap()
+        return Outcome("ran", None, digest, (updated - began) * 1000, (self._clock() - updated) * 1000)
+
+    def _render(self) -> Outcome:
+        assert self._canvas is not None
+        draw = self._subject.take_draw()
+        draw._bulk = self._supplies.simd.path
+        if self._uses_gl:
+            self._api.framebuffer = self._canvas.clear_for_game()
+        self._game.render(draw)
+        self.scenes.menus.draw(draw)
+        self._canvas.show(draw._list)
+        if not self._uses_gl:
+            return Outcome("ran", digest=draw._list.digest)
+        self._guard.blame_gl_errors()
+        return Outcome("ran", digest=partial(zlib.crc32, self._canvas.read()))
+
+    def _render_between_frames(self) -> Outcome | None:
+        """Return a hang or an exit. An exception is no failure: `render` may rely on what only `frame` sets."""
+        outcome = self._guard.run(self._render)
+        self._subject.crashed_in = ()
+        return outcome if outcome.state in ("hung", "ended", "blocked") else None
+
+    def _new_scenes(self) -> Scenes:
+        def finish(outcome: Outcome) -> None:
+            replay = self._engine.replay
+            self._engine.log.finish_streams()
+            if outcome != Outcome("ran"):
+                self._outcome = outcome
+            elif not replay.is_applying and (replay.is_loading or not self._engine.is_running_freely):
+                self.redraw()
+            if self._engine.boot.busy or not (replay.is_applying or replay.is_loading):
+                self._engine.collect()
+
+        return Scenes(self._game, self._api, Menus(self._api, self.size), self._guard.patiently, finish)
+
+    def _read_cap(self) -> None:
+        if not isinstance(self._game.fps, numbers.Real):
+            raise FatalError(f"the game's `fps` must be a number, got {self._game.fps!r}")
+        self.budget_ms = fixed_delta_ms(self._game.fps)
+        self.wait_ms, self.wants_vsync = self.budget_ms or None, self._game.fps == -1
+
+    def _notify(self, callback: Callable[[GameEngine], object]) -> object:
+        results: list[object] = []
+
+        def call() -> Outcome:
+            results.append(callback(self._api))
+            return Outcome("ran")
+
+        outcome = self._guard.run(call)
+        self._outcome = None if outcome == Outcome("ran") else outcome
+        return results[0] if results else None

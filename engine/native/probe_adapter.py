@@ -1,0 +1,87 @@
+"""A native game as the probe sees it. A frame that may stop at a line runs in a greenlet, so that ticks go on."""
+
+from collections.abc import Callable, Sequence
+from types import FrameType
+from typing import TYPE_CHECKING, Any
+
+from ..core.game import LineStop, Outcome
+from ..probe.debugging.breakpoint_hook import Breakpoints
+from ..probe.debugging.line_tracer import Order
+from ..probe.objects.scope import Scope
+from ..probe.probe import Capture, Probe
+from ..render.draw import Draw
+from .api import Game
+from .importing import GameModules
+from .services import CaptureFactory
+from .views import NativeScreen
+
+if TYPE_CHECKING:
+    from greenlet import greenlet
+
+
+class NativeSubject:
+    def __init__(
+        self,
+        modules: GameModules,
+        breakpoints: Breakpoints,
+        screen: Callable[[], NativeScreen],
+        new_capture: CaptureFactory,
+    ) -> None:
+        self._new_capture = new_capture
+        self.game = Game()
+        self.screen = screen
+        self.crashed_in: Sequence[FrameType] = ()
+        self.stop: LineStop | None = None
+        self.probe = Probe(self, modules.codebase, is_native=True)
+        self._modules = modules
+        self._breakpoints = breakpoints
+        self._draw: Draw | None = None
+        self._frame: greenlet | None = None
+
+    def variables(self) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        return vars(self._modules.entry), {"game": self.game}, self._breakpoints.locals
+
+    def stack(self) -> Sequence[FrameType]:
+        return self.crashed_in
+
+    def capture_draws(self, wanted: dict[str, Any], scope: Scope) -> Capture:
+        capture = self._new_capture(wanted, scope)
+        self._draw = capture.draw
+        return capture
+
+    def take_draw(self) -> Draw:
+        """For the next `render`."""
+        draw, self._draw = self._draw, None
+        return draw or Draw()
+
+    def stopped(self, where: dict[str, Any]) -> Order | None:
+        assert self._frame is not None and self._frame.parent is not None  # noqa: PT018
+        self.stop = LineStop.from_probe(where)
+        order: Order | None = self._frame.parent.switch(Outcome("ran"))
+        return order
+
+    def replaced(self) -> None:
+        """Other objects have taken the place of the game's."""
+        self.crashed_in, self._breakpoints.locals, self._draw = (), {}, None
+        self.probe.forget()
+
+    def trace(self, work: Callable[[], Outcome], order: Order) -> Outcome:
+        """The outcome means nothing if there is a `stop` afterwards."""
+        from greenlet import getcurrent, greenlet
+
+        def traced(_: object) -> Outcome:
+            self.probe.tracer.begin(order)
+            try:
+                return work()
+            finally:
+                self.probe.tracer.end()
+
+        self._frame = greenlet(traced)
+        self._frame.gr_context = getcurrent().gr_context
+        return self.go_on(None)
+
+    def go_on(self, order: Order | None) -> Outcome:
+        assert self._frame is not None
+        self.stop = None
+        outcome: Outcome = self._frame.switch(order)
+        return outcome

@@ -1,0 +1,1 @@
+"""A native game's maps, menus and saves."""

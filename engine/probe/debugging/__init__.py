@@ -1,0 +1,1 @@
+"""Line stepping, `eval`, tracebacks and the hang watchdog."""

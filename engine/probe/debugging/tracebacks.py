@@ -1,0 +1,92 @@
+"""Describes a game's exception as plain data, with its source and without Framescope's own frames."""
+
+from __future__ import annotations
+
+import linecache
+import traceback
+from types import FrameType
+from typing import Any
+
+from ..objects.summary import glimpse
+from ..objects.type_adapters import is_code
+from ..ownership import is_plumbing, is_standard_library
+
+_CONTEXT_LINES = 30
+_MOST_FRAMES = 100
+_MOST_LOCALS = 200
+_LONGEST_SUMMARY = 2000
+
+
+def summarise(error: BaseException) -> str:
+    """The exception's type and message."""
+    try:
+        text = error.msg if isinstance(error, SyntaxError) else str(error)
+    except Exception:
+        text = "(its message could not be printed)"
+    return (f"{type(error).__name__}: {text}" if text else type(error).__name__)[:_LONGEST_SUMMARY]
+
+
+def describe(error: BaseException) -> dict[str, Any]:
+    """Return `summary`, `text` as Python would print it, and `frames`, outermost first."""
+    try:
+        return _describe(error)
+    except Exception:  # The game's exception is too odd for the `traceback` module, but its stack is still of use.
+        plain = _describe(Exception().with_traceback(error.__traceback__))
+        return {
+            **plain,
+            "summary": summarise(error),
+            "text": plain["text"].removesuffix("Exception") + summarise(error),
+        }
+
+
+def with_advice(crash: dict[str, Any], advice: str) -> dict[str, Any]:
+    """Add ADVICE, if there is any, to what `describe` returned."""
+    if not advice:
+        return crash
+    return {**crash, "summary": f"{crash['summary']}. {advice}", "text": f"{crash['text']}\n{advice}"}
+
+
+def _describe(error: BaseException) -> dict[str, Any]:
+    linecache.checkcache()
+    report = traceback.TracebackException.from_exception(error)
+    _drop_plumbing(report)
+    places = [(entry.filename, entry.lineno or 1, entry.name) for entry in report.stack]
+    if isinstance(error, SyntaxError) and error.filename:
+        places.append((error.filename, error.lineno or 1, "<module>"))
+    frames = [with_source(*place) for place in places[-_MOST_FRAMES:]]
+    running = [
+        frame for frame, _ in traceback.walk_tb(error.__traceback__) if not is_plumbing(frame.f_code.co_filename)
+    ]
+    if not (isinstance(error, SyntaxError) and error.filename):
+        for described, frame in zip(reversed(frames), reversed(running), strict=False):
+            described["locals"] = locals_of(frame)
+    return {
+        "summary": summarise(error),
+        "text": "".join(report.format()).rstrip(),
+        "frames": frames,
+    }
+
+
+def locals_of(frame: FrameType) -> list[tuple[str, str]]:
+    """At a module's top level, what its code names: `import *` brings in hundreds more."""
+    variables, code = dict(frame.f_locals), frame.f_code
+    names = code.co_names if frame.f_locals is frame.f_globals else variables
+    shown = [name for name in names if name in variables and not str(name).startswith("__")]
+    return [(str(name), glimpse(variables[name])) for name in shown if not is_code(variables[name])][:_MOST_LOCALS]
+
+
+def _drop_plumbing(report: traceback.TracebackException) -> None:
+    pending = [report]
+    while pending:
+        current = pending.pop()
+        current.stack[:] = [entry for entry in current.stack if not is_plumbing(entry.filename)]
+        while current.stack and is_standard_library(current.stack[0].filename):
+            del current.stack[0]  # As `importlib`, on our way in.
+        pending += [linked for linked in (current.__cause__, current.__context__) if linked is not None]
+        pending += getattr(current, "exceptions", None) or []
+
+
+def with_source(filename: str, line: int, function: str) -> dict[str, Any]:
+    first = max(1, line - _CONTEXT_LINES)
+    source = "".join(linecache.getlines(filename)[first - 1 : line + _CONTEXT_LINES])
+    return {"file": filename, "line": line, "function": function, "first_line": first, "source": source}

@@ -1,0 +1,1 @@
+"""Makes random numbers and hashes repeat in a replay."""

@@ -1,0 +1,214 @@
+"""Makes the order of a set of a game's objects repeat. Python hashes them by address, which differs in every run.
+
+Each object gets the next serial number as its hash, the first time that it is hashed. Nothing is added to the game's
+classes, because dataclasses, Protocols and the like read a class's attributes. Instead `object.__hash__` itself is
+replaced, by a descriptor that gives serial numbers for the game's classes and the usual hash for all others.
+"""
+
+from __future__ import annotations
+
+import functools
+import gc
+import sys
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+from ..patching.type_slots import hash_by_address, replace_builtin_attribute, set_finalized_flag
+
+counter = [0]  # the last hash that was given out
+addresses: dict[int, int] = {}  # by hash, which is the same in every replay and so can name an object
+
+# These are by address, not on the objects, whose attributes a game may save or copy.
+_hashes: dict[int, int] = {}
+_watchers: dict[int, weakref.ref[Any]] = {}
+# An object with __slots__ may take no weak reference, so its entry outlives it. The garbage collector's "finalized"
+# flag, which a new object never has, tells it from a later object at the same address.
+_unwatched_hashes: dict[int, int] = {}
+
+_counted_classes: dict[int, weakref.ref[type]] = {}  # by address, since a metaclass may hash by counter too
+_counted_names: set[tuple[str, str]] = set()  # `dataclass(slots=True)` and attrs replace a class with a copy.
+_classes_hashed_by_address: set[int] = set()
+
+_ADDRESS_HASH: Any = vars(object)["__hash__"]
+_class_namespace: Callable[[type], Any] = vars(type)["__dict__"].__get__  # These bypass a game's metaclass.
+_class_mro: Callable[[type], tuple[type, ...]] = vars(type)["__mro__"].__get__
+_class_qualname: Callable[[type], str] = vars(type)["__qualname__"].__get__
+_class_weakref_offset: Callable[[type], int] = vars(type)["__weakrefoffset__"].__get__
+
+
+class _ObjectHash:
+    """Stands in for the slot wrapper `object.__hash__`, and looks like it."""
+
+    __slots__ = ()
+    # The module's globals may be gone as the interpreter exits, while objects are still being hashed.
+    _watched = _hashes
+    _unwatched = _unwatched_hashes
+    _is_finalized = staticmethod(gc.is_finalized)
+    _id = staticmethod(id)
+    _partial = functools.partial
+    _none_type = type(None)
+    _address_hash = staticmethod(_ADDRESS_HASH)
+    _is_exiting = staticmethod(sys.is_finalizing)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        if instance is None and owner is not self._none_type:
+            return self
+        address = self._id(instance)
+        serial = self._watched.get(address)
+        if serial is None and self._is_finalized(instance):
+            serial = self._unwatched.get(address)
+        if serial is not None:
+            return serial.__hash__  # A method-wrapper, as the real one gives, and quick to call.
+        return self._partial(self, instance).__call__  # Only a call may use up a serial number.
+
+    def __call__(self, /, *arguments: object) -> int:
+        usual: int = self._address_hash(*arguments)  # It also refuses wrong arguments.
+        instance = arguments[0]
+        if self._is_exiting():
+            return self._watched.get(self._id(instance), usual)
+        return given_hash(instance) or _first_hash(instance) or usual
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(_ADDRESS_HASH, name)
+
+    def __repr__(self) -> str:
+        return repr(_ADDRESS_HASH)
+
+    def __reduce__(self) -> Any:
+        return getattr, (object, "__hash__")
+
+    __class__ = property(lambda _: type(_ADDRESS_HASH))
+    __doc__ = _ADDRESS_HASH.__doc__
+
+
+_OBJECT_HASH = _ObjectHash()
+
+
+def hash_by_counter(kind: Any) -> Any:
+    """A class decorator. It goes outermost, so that `dataclass` and its like have had their say."""
+    if not issubclass(type(kind), type) or not _has_default_hash(kind):
+        return kind
+    if not _class_weakref_offset(kind) and _inherited(kind, "__del__") is not None:
+        return kind  # There is no way to tell when such an object has gone.
+    is_first = vars(object)["__hash__"] is not _OBJECT_HASH
+    if is_first:
+        replace_builtin_attribute(object, "__hash__", _OBJECT_HASH)
+    try:
+        _refresh_hash_slot(kind)
+    except TypeError:  # A decorator returned a built-in type, or a C metaclass has its own rules.
+        return kind
+    if is_first or id(kind) in _classes_hashed_by_address:
+        _keep_address_hashes(kind)
+    _note_counted(kind)
+    _counted_names.add(_full_name(kind))
+    return kind
+
+
+def given_hash(instance: object) -> int | None:
+    """INSTANCE's serial number, if it has been hashed."""
+    address = id(instance)
+    if address in _hashes:
+        return _hashes[address]
+    if address not in _unwatched_hashes:
+        return None
+    kind = type(instance)
+    cannot_be_flagged = not _class_weakref_offset(kind) and _inherited(kind, "__del__") is not None
+    is_same_object = gc.is_finalized(instance) or (cannot_be_flagged and _is_counted(kind))
+    return _unwatched_hashes[address] if is_same_object else None
+
+
+def give_hash(instance: object, serial: int) -> int:
+    """Make SERIAL the hash of INSTANCE, unless it has one. Return its hash."""
+    if (earlier := given_hash(instance)) is not None:
+        return earlier
+    address = id(instance)
+    _forget(address)
+    addresses[serial] = address
+    if _class_weakref_offset(type(instance)):
+        _watchers[address] = weakref.ref(instance, lambda _, forget=_forget: forget(address))  # type: ignore[misc]
+        return _hashes.setdefault(address, serial)
+    if _inherited(type(instance), "__del__") is None:
+        set_finalized_flag(instance)
+    return _unwatched_hashes.setdefault(address, serial)
+
+
+def object_with(serial: int) -> Any:
+    """The living object whose hash is SERIAL, or None."""
+    watcher = _watchers.get(addresses.get(serial, 0))
+    return None if watcher is None else watcher()
+
+
+def take_back(last: int) -> None:
+    """Forget the hashes after LAST, which were given out only because someone looked."""
+    while counter[0] > last:
+        _forget(addresses.get(counter[0], 0))
+        counter[0] -= 1
+
+
+def _first_hash(instance: object) -> int | None:
+    """Give INSTANCE the next serial number, if its class is one of the game's."""
+    kind = type(instance)
+    if _is_counted(kind):
+        counter[0] += 1
+        return give_hash(instance, counter[0])
+    _classes_hashed_by_address.add(id(kind))
+    if _has_default_hash(kind):
+        hash_by_address(kind)  # So a library's class comes this slow way only once.
+    return None
+
+
+def _forget(
+    address: int, tables: tuple[dict[int, Any], ...] = (_hashes, _unwatched_hashes, _watchers, addresses)
+) -> None:
+    hashes, unwatched_hashes, watchers, by_hash = tables  # The globals may be gone, as the interpreter exits.
+    watchers.pop(address, None)
+    serial = hashes.pop(address, 0) or unwatched_hashes.pop(address, 0)
+    if by_hash.get(serial) == address:
+        del by_hash[serial]
+
+
+def _inherited(kind: type, name: str) -> Any:
+    for base in _class_mro(kind):
+        if name in (namespace := _class_namespace(base)):
+            return namespace[name]
+    return None
+
+
+def _has_default_hash(kind: type) -> bool:
+    method = _inherited(kind, "__hash__")
+    return method is _OBJECT_HASH or method is _ADDRESS_HASH
+
+
+def _full_name(kind: type) -> tuple[str, str]:
+    module = _class_namespace(kind).get("__module__")
+    return module if type(module) is str else "", _class_qualname(kind)
+
+
+def _is_counted(kind: type) -> bool:
+    if id(kind) in _counted_classes:
+        return True
+    if any(id(base) in _counted_classes or _full_name(base) in _counted_names for base in _class_mro(kind)):
+        _note_counted(kind)
+        return True
+    return False
+
+
+def _note_counted(kind: type) -> None:
+    _counted_classes[id(kind)] = weakref.ref(kind, functools.partial(_counted_classes.pop, id(kind)))
+
+
+def _refresh_hash_slot(kind: type) -> None:
+    """Have CPython look up `__hash__` again for KIND and its subclasses, as it does after any assignment."""
+    is_own = "__hash__" in _class_namespace(kind)
+    type.__setattr__(kind, "__hash__", _OBJECT_HASH)
+    if not is_own:
+        type.__delattr__(kind, "__hash__")
+
+
+def _keep_address_hashes(kind: type) -> None:
+    """A decorator or a metaclass may already have put instances in a set, so their hashes must not change."""
+    _classes_hashed_by_address.discard(id(kind))
+    for instance in gc.get_referrers(kind):
+        if type(instance) is kind:
+            give_hash(instance, _ADDRESS_HASH(instance))

@@ -1,0 +1,79 @@
+"""Where in its own code a game has called a hook from."""
+
+from __future__ import annotations
+
+import dis
+import sys
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import islice, pairwise
+from types import CodeType, FrameType
+
+from ..ownership import is_plumbing
+
+Site = tuple[tuple[int, int], ...]  # each frame's code and position, innermost first
+
+COLUMNS = 100_000  # A position is its line times this, plus its column.
+
+_codes: dict[int, CodeType] = {}  # A code object is slow to hash, so a site holds its id.
+_places: dict[int, dict[int, tuple[int, int]] | None] = {}  # by code and instruction; None for our own code
+
+
+def call_site() -> Site:
+    """The whole stack, so that a helper called from two places gives two sites."""
+    site = []
+    frame: FrameType | None = sys._getframe(2)
+    while frame is not None:  # Several times in each frame of the game, so without `_game_frames`.
+        code = frame.f_code
+        if (key := id(code)) not in _places:
+            _codes[key], _places[key] = code, None if is_plumbing(code.co_filename) else {}
+        if (places := _places[key]) is not None:
+            site.append(places.get(frame.f_lasti) or places.setdefault(frame.f_lasti, (key, _position(frame))))
+        elif code.co_name == "_run_as_main":  # All that lies further out is ours.
+            break
+        frame = frame.f_back
+    return tuple(site)
+
+
+def code_of(code_id: int) -> CodeType:
+    return _codes[code_id]
+
+
+def in_for_loop() -> bool:
+    """Whether the innermost loop round the call is a `for`, which goes over sprites or cells, not over frames."""
+    return next((min(around)[2] for frame in _game_frames() if (around := loops_round(frame))), False)
+
+
+def loops_round(frame: FrameType) -> list[tuple[int, int, bool]]:
+    return [loop for loop in _loops(frame.f_code) if loop[1] <= frame.f_lasti <= loop[1] + loop[0]]
+
+
+def _position(frame: FrameType) -> int:
+    """Not its instruction: the compiler makes two copies of some calls, such as a `while` loop's test."""
+    positions: Iterable[tuple[int, ...]] = getattr(frame.f_code, "co_positions", tuple)()  # Python 3.10 has only lines.
+    column = next(islice(positions, frame.f_lasti // 2, None), (0, 0, 0, 0))[3]
+    return (frame.f_lineno or 0) * COLUMNS + min(column or 0, COLUMNS - 1)
+
+
+def _game_frames() -> Iterator[FrameType]:
+    frame: FrameType | None = sys._getframe()
+    while frame is not None:
+        if not is_plumbing(frame.f_code.co_filename):
+            yield frame
+        frame = frame.f_back
+
+
+@lru_cache(maxsize=256)
+def _loops(code: CodeType) -> list[tuple[int, int, bool]]:
+    """Each backward jump: its length, its target, and whether that begins a `for`."""
+    instructions = list(dis.get_instructions(code))
+    for_starts, start = set(), 0
+    for previous, instruction in pairwise(instructions):
+        start = start if previous.opname == "EXTENDED_ARG" else instruction.offset
+        if instruction.opname == "FOR_ITER":
+            for_starts.add(start)
+    return [
+        (jump.offset - jump.argval, jump.argval, jump.argval in for_starts)
+        for jump in instructions
+        if "JUMP" in jump.opname and jump.argval <= jump.offset
+    ]

@@ -1,0 +1,246 @@
+"""Decides where one frame of a hosted game ends, and keeps its virtual clock.
+
+Hooks report input reads, waits and presents. A frame ends at the first read or wait after a pass's last present, or
+when the loop comes round to a call that it has already made in this frame. The game then stays inside that call until
+the engine sends the next frame, with the time that has passed since the last one began.
+"""
+
+from __future__ import annotations
+
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from threading import get_ident
+from time import monotonic, sleep
+
+from ..durations import LONGEST_WAIT_MS
+from .arrival import InputArrival
+from .call_sites import Site, call_site, in_for_loop
+from .loops import in_order, is_in_inner_loop, surely_presents_after
+
+# A `while` loop that makes this many calls of one kind within a frame is spinning, not drawing a busy one.
+_SPINNING_CALLS = 5000
+_SPINNING_PRESENTS = 500
+_CLOCK_READS_PER_MS = 100
+_LONGEST_SPIN_MS = 1000
+_LONGEST_LIMITING_WAIT_MS, _LONGEST_LIMITED_MS = 20, 250
+_PATIENCE_FOR_MAIN_SECONDS = 0.25
+_LONGEST_UNSEEN_MS = 50  # A picture that is left up for longer is there to be seen, so it gets a frame of its own.
+
+
+class Lockstep:
+    def __init__(self, park: Callable[[int | None], int]) -> None:
+        """PARK reports how long the frame asks to last (None: no wait), blocks, and returns how long it did."""
+        self.now_ms = 0
+        self.suspended = False
+        self.shortest_frame_ms = 0  # as vsync imposes
+        self.arrival = InputArrival()
+        self.game_thread = threading.current_thread()
+        self.on_wait: Callable[[int, Site], None] = lambda milliseconds, site: None  # other than `Clock.tick`
+        self._park = park
+        self._game_ident = get_ident()
+        self.has_started = False
+        self._only_presents = True  # No read or wait has been seen, ever or since a long run of presents.
+        self.frame_began_ms = 0
+        self._presents = self._waits = self._reads = self._clock_reads = self._rested_ms = 0
+        self._visited: dict[tuple[str, Site], int] = {}  # with the number of waits before it
+        self._has_drained = False
+        self._reads_at_last_wait, self._fine_us = 0, -1
+        self._last_present: Site = ()
+        self._ended_between: tuple[Site, Site] | None = None  # the present and the call that ended the last frame
+        self._mid_pass: set[tuple[Site, Site]] = set()  # such pairs that turned out to have another present after them
+        self._passed_over: tuple[Site, Site] | None = None
+        self._elsewhere = threading.local()
+
+    @property
+    def is_game_thread(self) -> bool:
+        return get_ident() == self._game_ident
+
+    @property
+    def in_charge(self) -> bool:
+        """False in other threads and inside `eval`, where a hook must neither end a frame nor move the clock."""
+        return not self.suspended and get_ident() == self._game_ident
+
+    def leave(self) -> None:
+        """In a process that the game forked, which has no frames."""
+        self.suspended, self._game_ident = True, 0
+
+    def read_state(self) -> None:
+        """The game polls keys or the mouse, which it may well do once for each sprite."""
+        if self.in_charge and (self._read_ends_frame() or (self._reads % _SPINNING_CALLS == 0 and not in_for_loop())):
+            self._end_frame()
+
+    def read_queue(self) -> None:
+        """The game is about to read its event queue."""
+        if not self.suspended and get_ident() != self._game_ident:
+            self._take_charge()
+        if self.in_charge and (self._read_ends_frame() or self._came_round_to_read()):
+            self._end_frame()
+
+    def queue_drained(self) -> None:
+        """That read left nothing for its caller, so coming back to it may mean another pass."""
+        if self.in_charge:
+            self._visited["read", call_site()], self._has_drained = self._waits, True
+
+    def wait(self, milliseconds: int, is_tick: bool = False) -> None:
+        if get_ident() != self._game_ident:
+            self._wait_elsewhere(max(0, milliseconds))
+            return
+        if self.suspended:
+            return
+        site, milliseconds = call_site(), min(milliseconds, LONGEST_WAIT_MS)
+        self._only_presents = False
+        self.now_ms += max(0, milliseconds)
+        self.arrival.waited(max(0, milliseconds), site)
+        if milliseconds > 0 and not is_tick:
+            self.on_wait(milliseconds, site)
+        has_presented = self._presents and (milliseconds > _LONGEST_UNSEEN_MS or not self._is_mid_pass(site))
+        has_come_round = ("wait", site) in self._visited and not self._is_limiting_the_rate(site, milliseconds)
+        if has_presented or has_come_round or not self.has_started:
+            self._end_frame(at_wait=True)
+        self._waits, self._reads_at_last_wait = self._waits + 1, self._reads
+        self._visited["wait", site] = self._waits
+
+    def rest(self, milliseconds: int, is_real: bool) -> None:
+        """An event loop waits for whichever of its tasks is next, so the place of the call says nothing."""
+        self._only_presents = False
+        self.now_ms += milliseconds
+        self._rested_ms += milliseconds
+        self.arrival.waited(milliseconds, ())
+        if self._presents or not self.has_started or self._rested_ms >= (1 if is_real else _LONGEST_SPIN_MS):
+            self._end_frame(at_wait=True)
+        self._waits += 1
+
+    def idle(self) -> None:
+        """The game can do nothing until an event comes."""
+        self._end_frame()
+
+    def presented(self) -> None:
+        if not self.in_charge:
+            return
+        self._presents += 1
+        site = self._last_present = call_site()
+        self._learn_from(site)
+        if self._presents % _SPINNING_PRESENTS == 0 and not in_for_loop():
+            self._only_presents = True
+        if self._only_presents:
+            if ("present", site) in self._visited and not in_for_loop():
+                self._end_frame()
+            self._visited["present", site] = self._waits
+
+    def read_clock(self) -> int:
+        if get_ident() != self._game_ident:
+            return self._clock_elsewhere()
+        if not self.suspended:
+            self._clock_reads += 1
+            often = self._clock_reads > _SPINNING_CALLS and self._clock_reads % _CLOCK_READS_PER_MS == 0
+            if often and not in_for_loop():
+                self.now_ms += 1
+                site = call_site()[1:]  # The loop that spins may read the clock in several places.
+                self.on_wait(1, site)
+                self.arrival.waited(1, site)
+                if self.now_ms - self.frame_began_ms > _LONGEST_SPIN_MS:
+                    self._end_frame()
+        return self.now_ms
+
+    def read_fine_clock(self) -> int:
+        """In microseconds. No two reads are quite the same, since a game may divide by the time between them."""
+        now_ms = self.read_clock()
+        if not self.in_charge:
+            return now_ms * 1000
+        self._fine_us = min(max(self._fine_us + 1, now_ms * 1000), now_ms * 1000 + 999)
+        return self._fine_us
+
+    def _take_charge(self) -> None:
+        """The loop may be in another thread, while the main one only waits for that."""
+        this, main = threading.current_thread(), threading.main_thread()
+        if this is main:
+            is_ours = not self.game_thread.is_alive()
+        else:
+            is_ours = not self.has_started and not vars(self._elsewhere).get("has_tried") and self._sees_main_joining()
+            self._elsewhere.has_tried = True
+        if is_ours:
+            self.game_thread, self._game_ident = this, get_ident()
+
+    def _sees_main_joining(self) -> bool:
+        deadline = monotonic() + _PATIENCE_FOR_MAIN_SECONDS
+        while not self.has_started and monotonic() < deadline:
+            frames = traceback.walk_stack(sys._current_frames()[self._game_ident])
+            if any(frame.f_code is threading.Thread.join.__code__ for frame, _ in frames):
+                return True
+            sleep(0.001)
+        return False
+
+    def _is_limiting_the_rate(self, site: Site, milliseconds: int) -> bool:
+        """As in `while get_ticks() < due: wait(1)`, inside the game's loop."""
+        only_reads_the_clock = self._clock_reads > 0 and not self._presents and self._reads == self._reads_at_last_wait
+        is_short = (
+            milliseconds <= _LONGEST_LIMITING_WAIT_MS and self.now_ms - self.frame_began_ms <= _LONGEST_LIMITED_MS
+        )
+        return only_reads_the_clock and is_short and is_in_inner_loop(site)
+
+    def _wait_elsewhere(self, milliseconds: int) -> None:
+        """Another thread's waits are real, since the game may be waiting for that thread in turn."""
+        until_ms = self._clock_elsewhere() + milliseconds
+        sleep(milliseconds / 1000)
+        self._elsewhere.ms = until_ms
+
+    def _clock_elsewhere(self) -> int:
+        """The game's time, or later if this thread has waited or spun since that last moved."""
+        own = vars(self._elsewhere)
+        own["reads"] = own.get("reads", 0) + 1 if own.get("ms", -1) >= self.now_ms else 0
+        own["ms"] = max(own.get("ms", 0), self.now_ms)
+        if own["reads"] <= _SPINNING_CALLS or own["reads"] % _CLOCK_READS_PER_MS:
+            own.setdefault("real", monotonic())
+        else:
+            passed_ms = int((monotonic() - own["real"]) * 1000)
+            own["ms"], own["real"] = own["ms"] + min(passed_ms, _LONGEST_UNSEEN_MS), own["real"] + passed_ms / 1000
+        return int(own["ms"])
+
+    def _read_ends_frame(self) -> bool:
+        self._reads += 1
+        self._only_presents = False
+        return not self.has_started or (self._presents > 0 and not self._is_mid_pass(call_site()))
+
+    def _came_round_to_read(self) -> bool:
+        waits_then = self._visited.get(("read", call_site())) if self._has_drained else None
+        return waits_then is not None and (
+            waits_then < self._waits or self._reads > _SPINNING_CALLS or not in_for_loop()
+        )
+
+    def _is_mid_pass(self, site: Site) -> bool:
+        """Whether the pass that presented is still under way at SITE, and is going to present again."""
+        pair = (self._last_present, site)
+        has_come_round = self._passed_over is not None and not (
+            site == self._passed_over[1] or in_order(self._passed_over[1], site)
+        )
+        if not has_come_round and in_order(*pair):
+            if pair in self._mid_pass or surely_presents_after(site):
+                self._passed_over = pair
+                return True
+            self._ended_between = pair
+        elif self._passed_over is not None:
+            self._mid_pass.discard(self._passed_over)
+        return False
+
+    def _learn_from(self, present: Site) -> None:
+        if self._ended_between is not None and in_order(*self._ended_between, present):
+            self._mid_pass.add(self._ended_between)
+        elif self._passed_over is not None and not in_order(self._passed_over[1], present):
+            self._mid_pass.discard(self._passed_over)
+        self._ended_between = self._passed_over = None
+
+    def _end_frame(self, at_wait: bool = False) -> None:
+        waited = min(self.now_ms - self.frame_began_ms, LONGEST_WAIT_MS)
+        asked = max(waited, self.shortest_frame_ms if self._presents else 0)
+        self.arrival.frame_ended(at_wait, asked - waited)
+        # The clock shows the frame's own time while it is parked, for `eval`.
+        self.now_ms = self.frame_began_ms
+        # No time passes between loading and a first frame that begins at a read.
+        self.now_ms += self._park(asked or (None if at_wait or self.has_started else 0))
+        self.frame_began_ms = self.now_ms
+        self.has_started = True
+        self._presents = self._waits = self._reads = self._clock_reads = self._rested_ms = 0
+        self._passed_over, self._has_drained = None, False
+        self._visited.clear()

@@ -1,0 +1,76 @@
+"""What a game did as it started, and what it has loaded since: for each thing, when, how long, and how it went."""
+
+from __future__ import annotations
+
+import builtins
+import sys
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any, TypeVar
+
+from ..debugging.tracebacks import summarise
+
+T = TypeVar("T")
+
+MOST_ROWS = 300
+
+
+class StartupLog:
+    def __init__(self) -> None:
+        self._origin = perf_counter()
+        self._rows: dict[str, dict[str, Any]] = {}
+        self._changed: dict[str, None] = {}
+        self._real_import = builtins.__import__
+        self._is_own: Callable[[str], bool] | None = None
+
+    def timed(self, name: str, work: Callable[[], T], describe: Callable[[T], str] = lambda _: "") -> T:
+        """What is done more than once, as by a game that loads a font in every frame, is added up in one row."""
+        began = perf_counter()
+        name = name if name in self._rows or len(self._rows) < MOST_ROWS else "more loads"
+        fresh = {
+            "name": name,
+            "began_ms": (began - self._origin) * 1000,
+            "ms": 0.0,
+            "count": 0,
+            "state": "ok",
+            "detail": "",
+        }
+        row = self._rows.setdefault(name, fresh)
+        self._changed[name] = None
+        row["count"] += 1
+        try:
+            result = work()
+            row.update(state="ok", detail=describe(result) if name != "more loads" else "")
+            return result
+        except Exception as error:
+            row.update(state="failed", detail=summarise(error))
+            raise
+        finally:
+            row["ms"] += (perf_counter() - began) * 1000
+            self._changed[name] = None
+
+    def watch_imports(self, is_own: Callable[[str], bool]) -> None:
+        self._is_own, builtins.__import__ = is_own, self._import
+
+    def stop_watching_imports(self) -> None:
+        """An import statement in a function would otherwise cost more in every frame."""
+        if builtins.__import__ == self._import:
+            builtins.__import__ = self._real_import
+        self._is_own = None
+
+    def report(self, report: dict[str, Any]) -> None:
+        if self._changed:
+            changed, self._changed = self._changed, {}
+            report["startup"] = [dict(self._rows[name]) for name in list(changed)]
+
+    def _import(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+        def work() -> Any:
+            return self._real_import(name, globals, locals, fromlist, level)
+
+        package = ((globals or {}).get("__package__") or "").rsplit(".", level - 1)[0] if level else ""
+        full_name = ".".join(filter(None, (package, name)))
+        if full_name in sys.modules or self._is_own is None or not self._is_own(sys._getframe(1).f_code.co_filename):
+            return work()
+        return self.timed(
+            f"import {full_name}", work, lambda _: str(getattr(sys.modules.get(full_name), "__file__", "") or "")
+        )

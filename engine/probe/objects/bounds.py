@@ -1,0 +1,92 @@
+"""Where an object is in its game's world, going by the names that games give such fields."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from .scope import Names
+from .type_adapters import as_number, fields_of, is_code, is_scalar, numbers_in, view_of
+
+_RECTS = ("rect", "_rect", "hitbox", "hit_box", "box", "bounds")
+_CORNERS = ("pos", "position", "_pos", "_position", "location", "loc", "topleft", "xy")
+_CENTRES = ("center", "centre")
+_PAIRS = (("x", "y"), ("_x", "_y"), ("left", "top"), ("pos_x", "pos_y"), ("posx", "posy"), ("xpos", "ypos"))
+_SIDES = (("width", "height"), ("w", "h"))
+_IMAGES = ("image", "_surf", "surf", "surface", "img", "sprite")
+PLACE_NAMES = (*_RECTS, *_CORNERS, *_CENTRES)
+_TELLING = frozenset((*PLACE_NAMES, *(x for x, _ in _PAIRS)))
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float = 0  # Both are 0 if only a point is known.
+    height: float = 0
+
+
+def box_of(value: Any) -> Box | None:
+    if is_scalar(value) or is_code(value) or type(value) is Names:
+        return None
+    shape, numbers = view_of(value).shape, numbers_in(value)
+    if numbers is not None and (shape == "rect" or (len(numbers) == 2 and shape != "color")):
+        return Box(*numbers)
+    fields = {} if shape in ("color", "image", "event") else fields_of(value)
+    return None if _TELLING.isdisjoint(fields) else _from_fields(fields)
+
+
+def paired_name(name: Any) -> str:
+    """The y that goes with a variable such as `ball_x`, `ballX` or `x`."""
+    if type(name) is not str or not name:
+        return ""
+    if name[-1] in "xX":
+        return name[:-1] + chr(ord(name[-1]) + 1)
+    return "y" + name[1:] if name.startswith(("x_", "xpos")) else ""
+
+
+def pair_in(owner: Any, name: str) -> Box | None:
+    fields = fields_of(owner)
+    x, y = as_number(fields.get(name)), as_number(fields.get(paired_name(name)))
+    return None if x is None or y is None else Box(x, y)
+
+
+def image_in(fields: dict[str, Any]) -> Any:
+    return next((fields[name] for name in _IMAGES if name in fields and view_of(fields[name]).shape == "image"), None)
+
+
+def _from_fields(fields: dict[str, Any]) -> Box | None:
+    for name in _RECTS:
+        if name in fields and not is_scalar(rect := fields[name]):
+            numbers = numbers_in(rect) or _four(fields_of(rect))
+            if numbers is not None and len(numbers) == 4:
+                return Box(*numbers)
+    centre = _first_vector(fields, _CENTRES)
+    if (point := _first_pair(fields, _PAIRS) or _first_vector(fields, _CORNERS) or centre) is None:
+        return None
+    if radius := as_number(fields.get("radius", None if "g" in fields and "b" in fields else fields.get("r"))):
+        return Box(point[0] - radius, point[1] - radius, 2 * radius, 2 * radius)
+    image = image_in(fields)
+    size = _first_pair(fields, _SIDES) or (image is not None and _first_pair(fields_of(image), _SIDES)) or (0, 0)
+    share = 0.5 * (point is centre)
+    return Box(point[0] - size[0] * share, point[1] - size[1] * share, *size)
+
+
+def _four(fields: dict[str, Any]) -> list[float] | None:
+    corner, size = _first_pair(fields, _PAIRS), _first_pair(fields, _SIDES)
+    return [*corner, *size] if corner and size else None
+
+
+def _first_pair(fields: dict[str, Any], pairs: tuple[tuple[str, str], ...]) -> tuple[float, float] | None:
+    for first, second in pairs:
+        if first in fields and (x := as_number(fields[first])) is not None:  # noqa: SIM102
+            if (y := as_number(fields.get(second))) is not None:
+                return x, y
+    return None
+
+
+def _first_vector(fields: dict[str, Any], names: tuple[str, ...]) -> tuple[float, float] | None:
+    for name in names:
+        if name in fields and not is_scalar(vector := fields[name]):
+            numbers = numbers_in(vector) or _first_pair(fields_of(vector), _PAIRS)
+            if numbers is not None:
+                return numbers[0], numbers[1]
+    return None

@@ -1,0 +1,95 @@
+"""Reads from a function's bytecode which variables a line uses, and where their values come from."""
+
+from __future__ import annotations
+
+import dis
+from functools import lru_cache
+from types import CodeType, FrameType
+
+from ..host.call_sites import loops_round
+
+Chain = list[str]  # a variable and its attributes, such as `self.player.image`
+
+_VARIABLE_KINDS = ("FAST", "NAME", "GLOBAL", "DEREF")
+_LOADS = tuple(f"LOAD_{kind}" for kind in _VARIABLE_KINDS)
+_STORES = tuple(f"STORE_{kind}" for kind in _VARIABLE_KINDS)
+_MOST_SOURCES = 40
+
+
+@lru_cache(maxsize=256)
+def _instructions(code: CodeType) -> list[tuple[int | None, dis.Instruction]]:
+    starts, line, found = dict(dis.findlinestarts(code)), None, []
+    for instruction in dis.get_instructions(code):
+        line = starts.get(instruction.offset, line)
+        found.append((line, instruction))
+    return found
+
+
+def chains_at(code: CodeType, line: int | None) -> list[Chain]:
+    """Those in the statement at LINE. Its arguments may go on over later lines."""
+    instructions = _instructions(code)
+    at = [index for index, (its_line, _) in enumerate(instructions) if its_line == line]
+    chains: list[Chain] = []
+    is_open = False
+    for its_line, instruction in instructions[at[0] : at[-1] + 1] if at else ():
+        name, value = instruction.opname, instruction.argval
+        if not 0 <= (its_line or 0) - (line or 0) < 10 or name == "LOAD_FAST_AND_CLEAR":
+            continue
+        if name.startswith(_LOADS):
+            chains += [[each] for each in (value if type(value) is tuple else [value])]
+            is_open = True
+        elif name == "STORE_FAST_LOAD_FAST":
+            chains.append([value[1]])
+            is_open = True
+        elif name == "LOAD_ATTR" and is_open:
+            chains[-1].append(value)
+        elif name == "FOR_ITER":  # In a loop on one line, what it goes through is not what this call is for.
+            chains, is_open = [], False
+        else:
+            is_open &= name == "EXTENDED_ARG"
+    return chains
+
+
+def sources_of(code: CodeType, line: int | None, chains: list[Chain]) -> list[Chain]:
+    """The chains that earlier lines of the function have worked CHAINS out from, directly or not."""
+    wanted = {chain[0] for chain in chains}
+    sources: list[Chain] = []
+    for earlier, assigned in reversed(_assignments(code)):
+        if earlier < (line or 0) and not wanted.isdisjoint(assigned) and len(sources) < _MOST_SOURCES:
+            sources += [chain for chain in chains_at(code, earlier) if chain not in sources]
+            wanted.update(chain[0] for chain in sources)
+    return sources
+
+
+@lru_cache(maxsize=256)
+def _assignments(code: CodeType) -> list[tuple[int, set[str]]]:
+    """For each line in order, the variables that it assigns to, or to an attribute of."""
+    lines: dict[int, set[str]] = {}
+    loaded = ""
+    for line, instruction in _instructions(code):
+        name, value = instruction.opname, instruction.argval
+        names = value if type(value) is tuple else (value,)
+        if name.startswith(_STORES):
+            lines.setdefault(line or 0, set()).update(names[: name.count("STORE")])
+        elif name == "STORE_ATTR":
+            lines.setdefault(line or 0, set()).add(loaded)
+        if name.startswith(_LOADS) or name == "STORE_FAST_LOAD_FAST":
+            loaded = names[-1]
+    return sorted(lines.items())
+
+
+def loop_variables(frame: FrameType) -> list[list[str]]:
+    """Of each `for` loop round the call, innermost first."""
+    loops: list[list[str]] = []
+    for _, start, _ in sorted(loop for loop in loops_round(frame) if loop[2]):
+        loops.append([])
+        for _, instruction in _instructions(frame.f_code):
+            name, value = instruction.opname, instruction.argval
+            if instruction.offset < start or name.startswith(("FOR_ITER", "UNPACK", "EXTENDED")):
+                continue
+            if not name.startswith("STORE"):
+                break
+            loops[-1] += value[: name.count("STORE")] if type(value) is tuple else [value]
+            if "LOAD" in name:
+                break
+    return loops

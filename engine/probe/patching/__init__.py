@@ -1,0 +1,1 @@
+"""Replaces functions, imports and type slots in the game's process."""

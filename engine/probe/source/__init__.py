@@ -1,0 +1,1 @@
+"""Finds the game's own source files, and compiles them with our hooks."""

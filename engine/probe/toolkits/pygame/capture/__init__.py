@@ -1,0 +1,1 @@
+"""Records the draw calls that a pygame game makes in one frame."""

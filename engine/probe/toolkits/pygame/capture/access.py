@@ -1,0 +1,52 @@
+"""Notes where a captured frame reaches a surface's pixels in a way that the capture cannot follow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from pygame import Surface
+
+from .pixels import Store
+
+# By module, or "" for `Surface`'s methods: those that only read, and those that may write too.
+READERS = {
+    "": ("get_at", "get_at_mapped"),
+    "pygame.image": ("tobytes", "tostring"),
+    "pygame.mask": ("from_surface", "from_threshold"),
+    "pygame.pixelcopy": ("surface_to_array",),
+    "pygame.transform": ("chop",),
+}
+WRITERS = {
+    "": ("get_view", "get_buffer", "premul_alpha_ip", "set_palette", "set_palette_at"),
+    "pygame.transform": ("laplacian", "threshold", "average_surfaces"),
+}
+
+
+class Accesses:
+    def __init__(self) -> None:
+        self._latest: dict[tuple[int, bool], tuple[Surface, dict[str, Any]]] = {}  # by surface, and whether it writes
+
+    def note(self, what: str, arguments: Iterable[Any], may_write: bool, after: int) -> None:
+        """WHAT has been given the surfaces among ARGUMENTS, AFTER that many draw calls."""
+        for argument in arguments:
+            for each in argument if type(argument) in (list, tuple) else [argument]:
+                if isinstance(each, Surface):
+                    root = Surface.get_abs_parent(each)
+                    self._latest[id(root), may_write] = root, {"what": what, "after": after, "may_write": may_write}
+
+    def report(self, store: Store, calls: int) -> list[dict[str, Any]]:
+        """Only those of surfaces that the frame drew on. One that is locked has an array on it from before."""
+        self.note("a pixel array that the game keeps", filter(_is_locked, store.roots()), True, calls)
+        rows = []
+        for root, row in self._latest.values():
+            if (index := store.index_of(root)) is not None:
+                rows.append({**row, "surface": index})
+        return rows
+
+
+def _is_locked(surface: Surface) -> bool:
+    try:
+        return Surface.get_locked(surface)
+    except RuntimeError:  # Its display has been closed.
+        return False

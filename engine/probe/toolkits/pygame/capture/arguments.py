@@ -1,0 +1,71 @@
+"""Reads the places and colours in a drawing call's arguments, as pygame does."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pygame import Color, Rect, Surface
+
+from .pixels import has_alpha
+
+_FAR = 10**9  # Rect's own sums overflow not far beyond it.
+
+
+def point_of(value: Any) -> tuple[int, int]:
+    """As pygame reads it, for which a NaN is far away. Of a rectangle, its top left."""
+    try:
+        x, y = Rect(value, (0, 0)).topleft
+    except TypeError:
+        x, y = Rect(value).topleft
+    return max(-_FAR, min(x, _FAR)), max(-_FAR, min(y, _FAR))
+
+
+def color_of(target: Surface, color: Any) -> list[int]:
+    """As it is stored in TARGET."""
+    color = _unwrapped(color)
+    *rgb, alpha = channels_of(Surface.unmap_rgb(target, color) if isinstance(color, int) else color)
+    return [*rgb, alpha if has_alpha(target) else 255]
+
+
+def channels_of(color: Any) -> list[int]:
+    color = _unwrapped(color)
+    channels = Color(color) if isinstance(color, (str, int, Color)) else (*map(int, color), 255)[:4]
+    return [each & 255 for each in channels]
+
+
+def bounds_of(asked: dict[str, Any]) -> Rect:
+    """From its arguments, since pygame gives only the part that landed."""
+    if "rect" in asked:
+        rect = Rect(asked["rect"])
+        rect.normalize()
+        return rect
+    if "radius" in asked:
+        (x, y), radius = point_of(asked["center"]), max(0, point_of((asked["radius"], 0))[0])
+        return Rect(x - radius, y - radius, 2 * radius, 2 * radius)
+    return _box_round(asked["points"] if "points" in asked else (asked["start_pos"], asked["end_pos"]))
+
+
+def gfx_bounds_of(name: str, given: tuple[Any, ...]) -> Rect:
+    """GIVEN are the arguments of that function of `gfxdraw`, between its surface and its last."""
+    if name in ("box", "rectangle"):
+        return Rect(given[0])
+    if name.endswith(("polygon", "bezier")):
+        return _box_round(given[0])
+    if name.endswith(("circle", "ellipse", "arc", "pie")):  # A radius of 0 still leaves a pixel.
+        (x, y), (across, down) = point_of(given[:2]), point_of((given[2], given[2 + name.endswith("ellipse")]))
+        return Rect(x - across, y - down, max(0, 2 * across + 1), max(0, 2 * down + 1))
+    if name == "hline":
+        given = given[0], given[2], given[1], given[2]
+    elif name == "vline":
+        given = given[0], given[1], given[0], given[2]
+    return _box_round(zip(given[::2], given[1::2], strict=True))
+
+
+def _unwrapped(color: Any) -> Any:
+    """As after `RED = (255, 0, 0),`."""
+    return color[0] if isinstance(color, tuple) and len(color) == 1 else color
+
+
+def _box_round(points: Any) -> Rect:
+    across, down = zip(*map(point_of, points), strict=True)
+    return Rect(min(across), min(down), max(across) - min(across) + 1, max(down) - min(down) + 1)

@@ -1,0 +1,302 @@
+"""Notes a frame's draw calls. It patches pygame's own types, so it is only for a replay that is thrown away."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from types import FrameType
+from typing import Any
+
+import pygame
+from pygame import Surface
+
+from ....objects.draw_attribution import Clue, held_by, site_of, tie
+from ....objects.scope import Scope
+from ....ownership import is_plumbing
+from ....profiling.usage import real_seconds
+from .. import display
+from ..loading import asset_name
+from ..views import PygameScreen
+from .access import READERS, WRITERS, Accesses
+from .calls import Call, Describer, Real
+from .patches import Patches
+from .pixels import Store, TooMuchError, is_spoilt_by_reading, rgba_of, whole
+
+_RESIZES = ("size", "dest_surface")
+_BLURS = ("radius", "repeat_edge_pixels", "dest_surface")
+_COPIES = ("copy", "__copy__", "__deepcopy__", "convert", "convert_alpha", "premul_alpha")
+_TRANSFORMS = {
+    "scale": _RESIZES, "smoothscale": _RESIZES, "scale_by": ("factor", "dest_surface"),
+    "smoothscale_by": ("factor", "dest_surface"), "scale2x": ("dest_surface",), "flip": ("flip_x", "flip_y"),
+    "rotate": ("angle",), "rotozoom": ("angle", "scale"), "grayscale": ("dest_surface",), "invert": ("dest_surface",),
+    "box_blur": _BLURS, "gaussian_blur": _BLURS, "hsl": ("hue", "saturation", "lightness", "dest_surface"),
+    "pixelate": ("pixel_size", "dest_surface"), "solid_overlay": ("color", "dest_surface", "keep_alpha"),
+}  # fmt: skip
+_MOST_WORK = 5000
+_MOST_DOTS = 10_000
+
+
+class DrawCapture:
+    def __init__(self, wanted: dict[str, Any], scope: Scope) -> None:
+        self._wanted, self._own_files = wanted, scope.own_files
+        self._store = Store()
+        self._describer = Describer(self._store)
+        self._calls: list[Call] = []
+        self._clues: list[Clue] = []
+        self._work: list[dict[str, Any]] = []
+        self._screen: Surface | None = None
+        self._shown = 0  # how many calls came before the last present
+        self._presents: list[tuple[int, list[int] | None]] = []  # after how many calls, and which part if not all
+        self._accesses = Accesses()
+        self._dots = 0  # calls that set one pixel
+        self._unlisted: dict[str, Any] | None = None  # where the first was made that there was no room for
+        self._refusal = ""
+        self._thread, self._is_busy = threading.get_ident(), True
+        self._reals: dict[str, Real] = {}
+        self._first_screen = pygame.display.get_surface()  # Kept alive, as the store knows a surface by its id.
+        if self._first_screen is not None:
+            self._store.keep_base(self._first_screen)
+        self._install(scope)
+        self._is_busy = False
+
+    def finish(self, scope: Scope) -> dict[str, Any]:
+        self._is_busy, store = True, self._store
+        if self._refusal:
+            return {"refusal": self._refusal}
+        screen = self._screen or pygame.display.get_surface()
+        # A `Renderer` presents a new surface each time, and none of the calls drew on that.
+        is_rendered = "pygame._sdl2.video" in sys.modules and screen is not pygame.display.get_surface()
+        is_rendered = is_rendered and screen is not None and store.index_of(screen) is None
+        try:
+            index = store.target(screen or Surface((1, 1)))
+        except (pygame.error, TooMuchError) as error:
+            return {"refusal": str(error)}
+        ties = tie(self._wanted, scope, PygameScreen(), lambda _: self._clues) if self._wanted["path"] else None
+        return {
+            "calls": self._calls, "surfaces": store.surfaces, "textures": store.textures, "images": store.images,
+            "blobs": store.blobs(), "screen": index, "shown": self._shown, "presents": self._presents,
+            "accesses": self._accesses.report(store, len(self._calls)),
+            "hidden_by": "SDL's Renderer" if is_rendered else "",
+            "work": self._work, "ties": ties, "dots": self._unlisted and self._unlisted | {"count": self._dots},
+        }  # fmt: skip
+
+    def _install(self, scope: Scope) -> None:
+        patches, describer = Patches(), self._describer
+        methods: dict[str, Callable[..., Any]] = {
+            "blit": partial(self._draw, describer.blit), "fill": partial(self._draw, describer.fill),
+            "scroll": partial(self._draw, describer.scroll), "set_at": partial(self._dot, describer.set_at),
+            "blits": self._blits, "fblits": self._blits, **dict.fromkeys(_COPIES, self._derive),
+        }  # fmt: skip
+        unfollowed: list[tuple[Any, str, Callable[..., Any]]] = []
+        for table, may_write in ((READERS, False), (WRITERS, True)):
+            access = partial(self._access, may_write)
+            methods |= dict.fromkeys(table[""], access)
+            unfollowed += [(sys.modules.get(module), name, access) for module in table for name in table[module]]
+        for name in methods.keys() & vars(Surface).keys():
+            patches.method(Surface, name, self._wrapper(name, vars(Surface)[name], methods[name]))
+        if freetype := sys.modules.get("pygame._freetype"):
+            wrapper = self._wrapper("render_to", freetype.Font.render_to, partial(self._draw, describer.text))
+            patches.method(freetype.Font, "render_to", wrapper)
+        shapes = (pygame.draw, describer.shape), (sys.modules.get("pygame.gfxdraw"), describer.gfx_shape)
+        functions: list[tuple[Any, str, Callable[..., Any]]] = [
+            (module, name, partial(self._dot if name == "pixel" else self._draw, partial(describe, name)))
+            for module, describe in shapes
+            for name in (vars(module) if module else ())
+            if not name.startswith("_")
+        ]
+        functions += [(sys.modules.get("pygame.pixelcopy"), "array_to_surface", self._array)]
+        functions += [(pygame.transform, name, self._derive) for name in _TRANSFORMS]
+        functions += [(pygame.image, "load", self._load), (pygame.font, "SysFont", self._load)]
+        for module, name, handler in [*functions, *unfollowed]:
+            if module and hasattr(module, name):
+                kind = f"{module.__name__.rpartition('.')[2]}.{name}"
+                patches.function(module, name, self._wrapper(kind, getattr(module, name), handler))
+        if pygame.font:
+            font: Any = pygame.font.Font
+            font.__init__ = self._wrapper("font.Font", font.__init__, self._load)
+            font.render = self._wrapper("Font.render", font.render, self._render)
+        patches.subclass(pygame, "PixelArray", self._pixel_array_type())
+        patches.reach_references(scope, self._reals)
+        self._hear_presents()
+
+    def _wrapper(self, kind: str, real: Real, handler: Callable[..., Any]) -> Real:
+        reals = self._reals
+        reals[kind] = real
+
+        def wrapper(*given: Any, **named: Any) -> Any:
+            caller = sys._getframe(1)
+            is_ours = self._is_busy or self._refusal or is_plumbing(caller.f_code.co_filename)
+            is_elsewhere = threading.get_ident() != self._thread
+            if is_elsewhere and not is_plumbing(caller.f_code.co_filename):
+                self._accesses.note("drawing in another thread", given, True, len(self._calls))
+            if is_ours or is_elsewhere:
+                return reals[kind](*given, **named)
+            return handler(kind, caller, given, named)
+
+        wrapper.__name__ = getattr(real, "__name__", kind)
+        return wrapper
+
+    def _access(self, may_write: bool, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
+        if caller.f_globals.get("__name__") == "pygame.surfarray":
+            self._note_access(f"surfarray.{caller.f_code.co_name}", caller, given, may_write)
+        else:
+            self._note_access(kind, caller, (*given, *named.values()), may_write)
+        return self._reals[kind](*given, **named)
+
+    def _note_access(self, kind: str, caller: FrameType, arguments: Any, may_write: bool) -> None:
+        file, line = site_of(caller, self._own_files)
+        self._accesses.note(f"{kind} at {os.path.basename(file)}:{line}", arguments, may_write, len(self._calls))
+
+    def _pixel_array_type(self) -> type:
+        real: Any = pygame.PixelArray
+        note = self._note_access
+
+        class Meta(type):
+            def __call__(cls, *given: Any) -> Any:
+                note("PixelArray", sys._getframe(1), given, True)
+                return real(*given)
+
+            def __instancecheck__(cls, instance: Any) -> bool:
+                return isinstance(instance, real)
+
+        return Meta("PixelArray", (real,), {})
+
+    def _hear_presents(self) -> None:
+        present, rectangles = display.Display.present, display._rectangles
+
+        def present_whole(owner: display.Display, surface: Surface) -> None:
+            self._screen, self._shown = surface, len(self._calls)
+            self._presents = [(self._shown, None)]
+            present(owner, surface)
+
+        def present_parts(parts: tuple[Any, ...]) -> list[pygame.Rect]:
+            found, self._shown = rectangles(parts), len(self._calls)
+            self._presents += [(self._shown, list(each)) for each in found]
+            return found
+
+        vars(display)["_rectangles"] = present_parts
+        setattr(display.Display, "present", present_whole)  # noqa: B010
+
+    def _draw(
+        self, describe: Real, kind: str, caller: FrameType, given: Any, named: Any, items: Any = None, as_kind: str = ""
+    ) -> Any:
+        """Whatever goes wrong in describing it, the game's call is made once, and gives or raises what it would."""
+        results = []
+
+        def real(*arguments: Any, **keywords: Any) -> Any:
+            results.append(self._reals[kind](*arguments, **keywords))
+            return results[-1]
+
+        self._is_busy = True
+        try:
+            self._note(as_kind or kind, describe(real, *given, **named)[1], caller, getattr(items, "gi_frame", None))
+        except TooMuchError as error:
+            self._refusal = str(error)
+        except Exception:  # Its arguments are wrong, as pygame is about to say.
+            pass
+        finally:
+            self._is_busy = False
+        return results[0] if results else self._reals[kind](*given, **named)
+
+    def _dot(self, describe: Real, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
+        """A picture that is set pixel by pixel is not to crowd out the other calls."""
+        self._dots += 1
+        if self._dots <= _MOST_DOTS:
+            return self._draw(describe, kind, caller, given, named)
+        if self._unlisted is None:
+            file, line = site_of(caller, self._own_files)
+            self._unlisted = {"file": file, "line": line, "listed": _MOST_DOTS}
+        what = f"the single pixels beyond the first {_MOST_DOTS:,}"
+        self._accesses.note(what, given[:1], True, len(self._calls))
+        return self._reals[kind](*given, **named)
+
+    def _array(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
+        spelt = f"surfarray.{caller.f_code.co_name}" * (caller.f_globals.get("__name__") == "pygame.surfarray")
+        return self._draw(self._describer.array, kind, caller, given, named, as_kind=spelt)
+
+    def _note(self, kind: str, call: Call, caller: FrameType, generator: FrameType | None = None) -> None:
+        if len(self._calls) >= self._wanted["most"]:
+            raise TooMuchError(f"it has more than {self._wanted['most']:,} draw calls")
+        place, drawn = call.pop("place", None), call.pop("drawn", None)
+        call["kind"], (call["file"], call["line"]) = kind, site_of(caller, self._own_files)
+        self._calls.append(call)
+        self._store.changed(call["surface"])
+        if self._wanted["path"]:
+            images = () if drawn is None else self._store.origins.get(id(drawn), (drawn,))
+            self._clues.append(Clue(held_by(caller, generator), call["rect"], images * ("texture" in call), place))
+
+    def _blits(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
+        """One at a time, so that each has a row, and a generator's variables tell whose it is."""
+        option = "doreturn" if kind == "blits" else "special_flags"
+        asked = dict(zip(("target", "blit_sequence", option), given, strict=False)) | named
+        if not hasattr(items := asked.get("blit_sequence"), "__iter__"):
+            return self._reals[kind](*given, **named)
+        flags, rects = (None, asked.get(option, 0)) * (kind == "fblits"), []
+        # A group's use of `blits` is not the game's own spelling.
+        spelt = "blit" if caller.f_globals.get("__name__") == "pygame.sprite" else kind
+        for item in items:
+            arguments = (asked["target"], *item, *flags)
+            if self._refusal:
+                rects.append(self._reals["blit"](*arguments))
+            else:
+                rects.append(self._draw(self._describer.blit, "blit", caller, arguments, {}, items, spelt))
+        return rects if kind == "blits" and asked.get(option, True) else None
+
+    def _derive(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
+        name, store = kind.rpartition(".")[2], self._store
+        asked = dict(zip(("surface", *_TRANSFORMS.get(name, ())), given, strict=False)) | named
+        source, into = asked.pop("surface", None), asked.pop("dest_surface", None)
+        if into is not None:
+            with suppress(TypeError, pygame.error, TooMuchError):  # Each is met again below.
+                store.target(into)
+        made, ms = self._timed(kind, given, named)
+        store.note_read(source)
+        store.origins[id(made)] = (made, *store.origins.get(id(source), (source,)))
+        self._is_busy = True
+        try:
+            if into is not None or store.drawn_on(source) is not None:
+                spelt = "copy" if kind.startswith("__") else kind
+                self._note(spelt, self._describer.derived(name, source, made, asked), caller)
+            elif name in _TRANSFORMS and len(self._work) < _MOST_WORK and not is_spoilt_by_reading(source):
+                size = "{}x{}".format(*Surface.get_size(source))
+                self._did(kind, f"a {size} image", (zlib.crc32(rgba_of(source, whole(source))), asked), ms, caller)
+        except TooMuchError as error:
+            self._refusal = str(error)
+        finally:
+            self._is_busy = False
+        return made
+
+    def _load(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
+        made, ms = self._timed(kind, given, named)
+        file = next((named[key] for key in ("file", "filename", "name") if key in named), None)
+        asked = [*(given[kind == "font.Font" :] or [file]), *named.values()]
+        inputs: list[Any] = [each for each in asked if isinstance(each, (int, str, list, tuple))]
+        if kind == "image.load":  # A stream has no name, and a file may have been written again.
+            inputs.append(zlib.crc32(rgba_of(made, whole(made))))
+        is_names = isinstance(asked[0], (list, tuple))  # as `SysFont` takes
+        self._did(kind, ", ".join(map(asset_name, asked[0] if is_names else asked[:1])), inputs, ms, caller)
+        return made
+
+    def _render(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
+        made, ms = self._timed(kind, given, named)
+        asked, self._store.texts[id(made)] = [*given[1:], *named.values()], made
+        self._did(kind, repr(named.get("text", asked[0]))[:60], (asked, made.get_size()), ms, caller)
+        return made
+
+    def _timed(self, kind: str, given: Any, named: Any) -> tuple[Any, float]:
+        self._is_busy, began = True, real_seconds()
+        try:
+            return self._reals[kind](*given, **named), (real_seconds() - began) * 1000
+        finally:
+            self._is_busy = False
+
+    def _did(self, kind: str, what: str, inputs: Any, ms: float, caller: FrameType) -> None:
+        """Work that a game might have done once and kept."""
+        if len(self._work) < _MOST_WORK:
+            (file, line), key = site_of(caller, self._own_files), zlib.crc32(ascii((what, inputs)).encode())
+            self._work.append({"kind": kind, "what": what, "key": key, "ms": ms, "file": file, "line": line})

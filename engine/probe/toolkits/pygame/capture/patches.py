@@ -1,0 +1,102 @@
+"""Puts wrappers in the place of pygame's built-in functions and methods, and of the game's own references to them."""
+
+from __future__ import annotations
+
+import ctypes
+import gc
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from types import BuiltinFunctionType, CellType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from ....objects.scope import Scope, variables_of
+from ....objects.type_adapters import members_of, stored_in
+
+
+class _StandIn(staticmethod):  # type: ignore[type-arg]
+    """Like the built-in, it does not bind in a class. It also equals it, which may be a dict's key or in a tuple."""
+
+    __slots__ = ("real",)
+    real: Any
+
+    def __eq__(self, other: object) -> bool:
+        return other is self or other is self.real
+
+    def __hash__(self) -> int:
+        return hash(self.real)
+
+
+class Patches:
+    def __init__(self) -> None:
+        self._methods: dict[str, tuple[type, Callable[..., Any]]] = {}
+        self._swaps: dict[int, tuple[Any, Any]] = {}
+
+    def method(self, owner: type, name: str, wrapper: Callable[..., Any]) -> None:
+        """Of a built-in type, which refuses `setattr`."""
+        members = gc.get_referents(vars(owner))[0]
+        self._swaps[id(members[name])] = members[name], wrapper
+        members[name], self._methods[name] = wrapper, (owner, wrapper)
+        ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
+
+    def function(self, owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
+        stand_in = _StandIn(wrapper)
+        stand_in.real = real = getattr(owner, name)
+        self._swaps[id(real)] = real, stand_in
+        setattr(owner, name, stand_in)
+
+    def subclass(self, owner: Any, name: str, stand_in: type) -> None:
+        """Of a built-in type, in every module that has it. Its own methods and its instances are left alone."""
+        real = getattr(owner, name)
+        for module in list(sys.modules.values()):
+            if type(module) is ModuleType and vars(module).get(name) is real:
+                setattr(module, name, stand_in)
+
+    def reach_references(self, scope: Scope, spared: Any) -> None:
+        """Such as `from pygame.draw import rect` and `blit = screen.blit`. The dict SPARED keeps the originals."""
+        gc.unfreeze()
+        classes = []
+        for each in gc.get_objects():
+            if issubclass(type(each), type):
+                classes.append(each)
+            elif type(each) is BuiltinFunctionType and each.__name__ in self._methods:
+                owner, wrapper = self._methods[each.__name__]
+                if issubclass(type(each.__self__), owner):
+                    self._swaps[id(each)] = each, MethodType(wrapper, each.__self__)
+        for kind in classes:  # Not through its dict, as Python would go on using what it has cached.
+            for name, value in list(members_of(kind).items()):
+                if id(value) in self._swaps:
+                    with suppress(TypeError):
+                        type.__setattr__(kind, name, self._swapped(value))
+        pairs, tuples = {id(pair) for pair in self._swaps.values()}, []
+        originals = tuple(real for real, _ in self._swaps.values())
+        for holder in gc.get_referrers(*originals):
+            if type(holder) is tuple:
+                tuples += [holder] * (id(holder) not in pairs and holder is not originals)
+            elif holder is not spared and type(holder) is not _StandIn:
+                self._swap_in(holder)
+        for holder in gc.get_referrers(*tuples) if tuples else ():
+            if type(holder) is FunctionType and holder.__defaults__:
+                holder.__defaults__ = tuple(map(self._swapped, holder.__defaults__))
+        for names in scope.stack:
+            for name, value in list(variables_of(names).items()):
+                if id(value) in self._swaps:
+                    setattr(names, name, self._swapped(value))
+
+    def _swapped(self, value: Any) -> Any:
+        return self._swaps[id(value)][1] if id(value) in self._swaps else value
+
+    def _swap_in(self, holder: Any) -> None:
+        if type(holder) is list:
+            holder[:] = map(self._swapped, holder)
+        elif type(holder) is CellType:
+            holder.cell_contents = self._swapped(holder.cell_contents)
+        elif type(holder) is partial:
+            state = self._swapped(holder.func), holder.args, holder.keywords, vars(holder)
+            holder.__setstate__(state)  # type: ignore[attr-defined]
+        else:
+            with suppress(TypeError):
+                stored = holder if type(holder) is dict else stored_in(holder)
+                if "__wrapped__" not in stored:
+                    stored.update({key: self._swapped(each) for key, each in stored.items() if id(each) in self._swaps})

@@ -1,0 +1,198 @@
+"""Keeps the surfaces of a captured frame, and their pixels as they were when each call used them."""
+
+from __future__ import annotations
+
+import base64
+import zlib
+from collections.abc import Callable
+from typing import Any
+
+import pygame
+from pygame import Rect, Surface
+
+from ..copying import to_bytes
+
+MOST_BYTES = 400_000_000
+_LARGEST_BASE = 4096 * 4096  # pixels
+_GREYS = [(level, level, level) for level in range(256)]
+
+
+class TooMuchError(Exception):
+    pass
+
+
+def rgba_of(surface: Surface, area: Rect) -> bytes:
+    """As they are stored, whatever its colour key and its alpha."""
+    if not area.w or not area.h:
+        return b""
+    part = Surface.subsurface(surface, area)
+    Surface.set_colorkey(part, None)
+    data: bytes = to_bytes(part, "RGBA")
+    if has_alpha(part) or data[3] == 255 or Surface.get_bitsize(part) != 32:
+        return data
+    opaque = bytearray(data)  # For some widths, upstream pygame gives such a surface an alpha of 0.
+    opaque[3::4] = b"\xff" * (area.w * area.h)
+    return bytes(opaque)
+
+
+def whole(surface: Surface) -> Rect:
+    return Rect((0, 0), Surface.get_size(surface))
+
+
+def has_alpha(surface: Surface) -> bool:
+    return bool(Surface.get_masks(surface)[3])
+
+
+def is_encoded(surface: Surface) -> bool:
+    return bool(Surface.get_flags(surface) & (pygame.RLEACCEL | pygame.RLEACCELOK))
+
+
+def is_spoilt_by_reading(surface: Surface) -> bool:
+    """SDL decodes such a surface by blending it over its colour key, and keeps the result."""
+    is_faded = Surface.get_alpha(surface) not in (None, 255)
+    return is_faded and is_encoded(surface) and Surface.get_colorkey(surface) is not None and not has_alpha(surface)
+
+
+def format_of(surface: Surface) -> str:
+    masks, alpha, key = Surface.get_masks(surface), Surface.get_alpha(surface), Surface.get_colorkey(surface)
+    order = "".join(name for mask, name in sorted(zip((m & 0xFFFFFFFF for m in masks), "RGBA", strict=True)) if mask)
+    notes = [f"{Surface.get_bitsize(surface)}-bit {order or 'palette'}", *["colour key"] * (key is not None)]
+    return ", ".join(notes + [f"alpha {alpha}"] * (alpha not in (None, 255)))
+
+
+def _identity(root: Surface) -> tuple[int, tuple[int, int]]:
+    """`set_mode` gives the same object again, at another size."""
+    return id(root), Surface.get_size(root)
+
+
+class Store:
+    """Every surface that it has seen stays alive, so that no two have the same id."""
+
+    def __init__(self) -> None:
+        self.surfaces: list[dict[str, Any]] = []  # those that were drawn on; a subsurface counts as its parent
+        self.textures: list[dict[str, Any]] = []  # those that were drawn from
+        self.images: list[dict[str, Any]] = []
+        self.origins: dict[int, tuple[Any, ...]] = {}  # a surface that was made in this frame, and what from
+        self.texts: dict[int, Surface] = {}  # those that a font rendered in this frame
+        self._blobs: dict[bytes, int] = {}
+        self._bytes = 0
+        self._targets: dict[Any, tuple[int, Surface]] = {}
+        self._sources: dict[int, tuple[int, Surface]] = {}
+        self._known: dict[Any, int] = {}
+        self._versions: dict[int, int] = {}
+        self._read: dict[Any, Surface] = {}  # those that were copied from
+        self._bases: dict[Any, int] = {}
+        self._scratches: dict[int, Surface] = {}  # by depth
+
+    def blobs(self) -> list[str]:
+        return [base64.b64encode(blob).decode() for blob in self._blobs]
+
+    def target(self, surface: Surface, is_new: bool = False) -> int:
+        """Before it is drawn on."""
+        root = Surface.get_abs_parent(surface)
+        if (known := _identity(root)) not in self._targets:
+            base = None if is_new else self.keep_base(root)
+            self._targets[known] = len(self.surfaces), root
+            self.surfaces.append({"size": Surface.get_size(root), "base": base, "is_read_first": known in self._read})
+        return self._targets[known][0]
+
+    def keep_base(self, root: Surface) -> int | None:
+        """Keep its pixels as they are before the frame has changed them, unless it is too large."""
+        area, known = whole(root), _identity(root)
+        if known not in self._bases and area.w * area.h <= _LARGEST_BASE:
+            self._bases[known] = self.blob(rgba_of(root, area))
+        return self._bases.get(known)
+
+    def note_read(self, surface: Surface) -> None:
+        root = Surface.get_abs_parent(surface)
+        self._read[_identity(root)] = root
+
+    def roots(self) -> list[Surface]:
+        return [root for _, root in self._targets.values()]
+
+    def index_of(self, root: Surface) -> int | None:
+        """Unlike `drawn_on`, it asks nothing of the surface, whose display may have been closed since."""
+        return next((index for index, each in self._targets.values() if each is root), None)
+
+    def changed(self, index: int) -> None:
+        self._versions[index] = self._versions.get(index, 0) + 1
+
+    def drawn_on(self, surface: Surface) -> int | None:
+        known = self._targets.get(_identity(Surface.get_abs_parent(surface)))
+        return None if known is None else known[0]
+
+    def texture(self, surface: Surface) -> int:
+        if id(surface) not in self._sources:
+            self.note_read(surface)
+            self._sources[id(surface)] = len(self.textures), surface
+            self.textures.append({"size": Surface.get_size(surface), "format": format_of(surface), "ms": 0.0})
+        return self._sources[id(surface)][0]
+
+    def image(self, surface: Surface, area: Rect) -> int:
+        """That part, as a blit would use it now."""
+        alpha, color, bits = Surface.get_alpha(surface), Surface.get_colorkey(surface), Surface.get_bitsize(surface)
+        key = color and tuple(color)[:3]
+        if alpha == 255 and has_alpha(surface) and is_encoded(surface):  # SDL then ignores the key.
+            key = None
+        palette = tuple(map(int, Surface.get_palette(surface))) if bits == 8 else None
+        known = *self._state(surface, area), alpha, key, palette
+        if known not in self._known:
+            unkeyed = None
+            if key and bits <= 16 and not has_alpha(surface):  # Its key is a pixel's value, which no colour tells.
+                unkeyed = self.blob(to_bytes(Surface.subsurface(surface, area), "RGBA")[3::4])
+            data = rgba_of(surface, area)
+            self._known[known] = self._add(area, data, how="blit", alpha=alpha, key=key, unkeyed=unkeyed)
+        return self._known[known]
+
+    def has_ink(self, surface: Surface, area: Rect) -> bool:
+        """Whether any pixel of that part is neither transparent nor of the colour key."""
+        known = *self._state(surface, area), "ink"
+        if known not in self._known:
+            self._known[known] = Surface.get_bounding_rect(Surface.subsurface(surface, area)).w
+        return bool(self._known[known])
+
+    def copy(self, surface: Surface, area: Rect, before: bytes | None = None) -> int | None:
+        """Pixels that take the place of others. With those from BEFORE, only the ones that differ count."""
+        if not area.w or not area.h:
+            return None
+        earlier = None if before is None else self.blob(before)
+        return self._add(area, rgba_of(surface, area), how="copy", before=earlier)
+
+    def shape(self, target: Surface, draw: Callable[[Surface], Rect], blends: bool = False) -> tuple[Rect, int | None]:
+        """Which of TARGET's pixels DRAW would touch. Comparing them would miss those that had its colour already."""
+        scratch = self._scratch_for(target, 32 if blends else 8)  # Blending searches a palette for each pixel.
+        scratch.set_clip(clip := Surface.get_clip(target))
+        area = draw(scratch).clip(clip)
+        if not area.w or not area.h:
+            return area, None
+        part = scratch.subsurface(area)
+        mask = to_bytes(part, "RGBA")[::4] if blends else to_bytes(part, "P")
+        scratch.fill(0, area)
+        known = area.size, self.blob(mask)
+        if known not in self._known:
+            self._known[known] = len(self.images)
+            self.images.append({"size": area.size, "blob": known[1], "how": "mask"})
+        return area, self._known[known]
+
+    def blob(self, data: bytes) -> int:
+        self._bytes += len(data)
+        if self._bytes > MOST_BYTES:
+            raise TooMuchError(f"its calls use more than {MOST_BYTES // 10**6} MB of pixels")
+        return self._blobs.setdefault(zlib.compress(data, 1), len(self._blobs))
+
+    def _scratch_for(self, target: Surface, depth: int) -> Surface:
+        size = Surface.get_size(target)
+        had = self._scratches[depth].get_size() if depth in self._scratches else (-1, -1)
+        if had[0] < size[0] or had[1] < size[1]:
+            self._scratches[depth] = Surface((max(had[0], size[0]), max(had[1], size[1])), 0, depth)
+            if depth == 8:
+                self._scratches[depth].set_palette(_GREYS)
+        return self._scratches[depth]
+
+    def _state(self, surface: Surface, area: Rect) -> tuple[Any, ...]:
+        drawn_on = self.drawn_on(surface)
+        return id(surface), *area, drawn_on is not None and self._versions.get(drawn_on)
+
+    def _add(self, area: Rect, data: bytes, **fields: Any) -> int:
+        self.images.append({"size": area.size, "blob": self.blob(data), **fields})
+        return len(self.images) - 1

@@ -1,0 +1,59 @@
+"""Copies a game's surfaces as a window would show them."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any
+
+import pygame
+from pygame.image import frombuffer
+
+from ...host.pixels import PixelWriter
+
+_BGRX_MASKS = (0xFF0000, 0xFF00, 0xFF, 0)
+
+to_bytes = getattr(pygame.image, "tobytes", None) or pygame.image.tostring  # its name before pygame 2.1.3
+
+
+class Copier:
+    """To the shared memory. Wrapping both ends costs a fifth as much as a small copy, so the wrappers are kept."""
+
+    def __init__(self, pixels: PixelWriter) -> None:
+        self._pixels = pixels
+        self._layout: tuple[Any, ...] = ()
+        self._ends: dict[int, tuple[pygame.Surface, pygame.Surface]] = {}  # by the offset in the shared memory
+
+    def copy(self, surface: pygame.Surface) -> None:
+        # By address, since a buffer would keep the surface locked. An address is used only while a surface has it.
+        layout = surface._pixels_address, surface.get_size(), surface.get_pitch(), surface.get_masks()
+        address, size, pitch, masks = layout
+        if layout != self._layout:
+            if not all(size):
+                return
+            if not address or pitch != size[0] * 4 or tuple(masks[:3]) != _BGRX_MASKS[:3]:
+                copy_parts(surface, converted := plain_surface(size), [surface.get_rect()])
+                self.copy(converted)
+                return
+            self._layout, self._ends = layout, {}
+        offset = self._pixels.claim(*size)
+        if offset not in self._ends:
+            source: Any = (ctypes.c_char * (pitch * size[1])).from_address(address)
+            self._ends[offset] = frombuffer(source, size, "RGBX"), frombuffer(self._pixels.claimed(), size, "RGBX")
+        # Between surfaces of one format SDL copies every byte, and past the cache, which is quicker than `memcpy`.
+        source, room = self._ends[offset]
+        room.blit(source, (0, 0))
+
+
+def plain_surface(size: tuple[int, int]) -> pygame.Surface:
+    """In the format of the shared memory."""
+    return pygame.Surface(size, 0, 32, _BGRX_MASKS)
+
+
+def copy_parts(source: pygame.Surface, target: pygame.Surface, rectangles: list[pygame.Rect]) -> None:
+    """A window shows its surface as it is, whatever that would blend like."""
+    alpha, key = source.get_alpha(), source.get_colorkey()
+    if key is not None or alpha not in (None, 255) or source.get_locked():
+        source = source.copy()
+        source.set_alpha(None)
+        source.set_colorkey(None)
+    target.blits([(source, rectangle, rectangle) for rectangle in rectangles], False)

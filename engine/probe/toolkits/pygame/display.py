@@ -1,0 +1,274 @@
+"""`pygame.display`: each present copies the screen, or the parts that were named, to shared memory."""
+
+from __future__ import annotations
+
+import base64
+import warnings
+from collections.abc import Callable, Iterable, Sized
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
+from time import perf_counter
+from typing import Any, cast
+
+import pygame
+from pygame.event import Event
+
+from ...host.lockstep import Lockstep
+from ...host.pixels import PixelWriter
+from ...host.startup_log import StartupLog
+from ...host.unsupported import LaunchError, not_supported
+from ...patching.built_in_types import replace_member
+from ...patching.hooks import install_hook
+from .checks import IS_CE, c_int, require_video
+from .copying import Copier, copy_parts, plain_surface, to_bytes
+from .events import EventQueue
+from .message_box import message_box
+from .patching import replace
+
+_REFRESH_MS = 16
+# What the dummy driver cannot change on an open window. `pygame.FULLSCREEN` may be negative; `get_flags` is not.
+_WINDOW_FLAGS = (pygame.FULLSCREEN | pygame.RESIZABLE | pygame.NOFRAME) & 0xFFFFFFFF
+_LARGEST_ICON = 64
+
+
+def small_image(surface: pygame.Surface, most: int) -> list[Any]:
+    """Its width, its height, and its RGBA bytes in base 64."""
+    clear = pygame.Surface(surface.get_size(), pygame.SRCALPHA, 32)
+    clear.blit(surface, (0, 0))
+    if (longest := max(clear.get_size())) > most:
+        clear = pygame.transform.smoothscale(clear, [max(1, side * most // longest) for side in clear.get_size()])
+    return [*clear.get_size(), base64.b64encode(to_bytes(clear, "RGBA")).decode()]
+
+
+class Display:
+    kinds = ("focusgained", "focuslost", "resize", "quit")
+
+    def __init__(self, lockstep: Lockstep, queue: EventQueue, pixels: PixelWriter, startup: StartupLog) -> None:
+        self.title = ""
+        self.size = (0, 0)
+        self.window: Any = None  # the `Window` that is shown, if the game uses those
+        self.is_open = False  # whether the game has a window of either kind
+        self.has_focus = True
+        self.grabs = False
+        self.is_blank = False  # Nothing has been presented since the mode was set.
+        self.startup = startup
+        self._lockstep = lockstep
+        self._queue = queue
+        self._pixels, self._copier = pixels, Copier(pixels)
+        self._present_seconds = 0.0
+        self._flags = 0
+        self._icon: list[Any] | None = None
+        self._shown: pygame.Surface | None = None  # what the window would hold, while only parts of it are updated
+        self._is_shown_newer = False
+        self._sdl = dict(vars(pygame.display))
+        replace(pygame.display, self, "set_mode set_caption set_icon flip update toggle_fullscreen")
+        replace(pygame.display, self, "is_fullscreen is_vsync")
+        if hasattr(pygame.display, "message_box"):
+            install_hook(pygame.display, "message_box", message_box)
+
+    def reset(self) -> None:
+        self.is_open = self.grabs = False
+        self.window = None
+
+    def opened(self, window: Any) -> None:
+        """Send what a window system does when a window appears under the pointer, and gets the keyboard."""
+        self.is_open = True
+        self._queue.post_from_window(
+            [
+                Event(pygame.WINDOWSHOWN, window=window),
+                Event(pygame.VIDEOEXPOSE),
+                Event(pygame.WINDOWEXPOSED, window=window),
+                Event(pygame.ACTIVEEVENT, gain=1, state=pygame.APPMOUSEFOCUS),
+                Event(pygame.WINDOWENTER, window=window),
+                Event(pygame.ACTIVEEVENT, gain=1, state=pygame.APPINPUTFOCUS),
+                Event(pygame.WINDOWFOCUSGAINED, window=window),
+            ]
+        )
+
+    def report(self, report: dict[str, Any]) -> None:
+        if self._is_shown_newer and (shown := self._shown) is not None:
+            self.show(shown)
+            self._shown = shown
+        report["present_ms"], self._present_seconds = self._present_seconds * 1000, 0.0
+        report["title"] = self.title
+        report["resizable"] = bool(self.window or self._flags) and self._is_resizable()
+        if self._icon is not None:
+            report["icon"], self._icon = self._icon, None
+
+    def translate(self, event: dict[str, Any]) -> list[Event]:
+        if event["kind"] == "resize":
+            return self._resize(event["x"], event["y"]) if self._is_resizable() else []
+        if event["kind"] == "quit":
+            return [*[Event(pygame.WINDOWCLOSE, window=self.window)] * (self.window is not None), Event(pygame.QUIT)]
+        self.has_focus = event["kind"] == "focusgained"
+        change = Event(pygame.WINDOWFOCUSGAINED if self.has_focus else pygame.WINDOWFOCUSLOST, window=self.window)
+        return [Event(pygame.ACTIVEEVENT, gain=int(self.has_focus), state=pygame.APPINPUTFOCUS), change]
+
+    def take_exposure(self) -> Event | None:
+        """A game that waits for an event before it first draws relies on the window system to send one."""
+        was_blank, self.is_blank = self.is_blank and not self._is_shown_newer, False
+        return Event(pygame.VIDEOEXPOSE) if was_blank else None
+
+    def set_mode(
+        self, size: Any = (0, 0), flags: int = 0, depth: int = 0, display: int = 0, vsync: int = 0
+    ) -> pygame.Surface:
+        flags, depth, vsync = c_int(flags), c_int(depth), c_int(vsync)
+        c_int(display)  # There is only one here, but a bare game may have more.
+        shown = pygame.display.get_surface()
+        size_before = shown.get_size() if shown is not None and not self._flags & pygame.HIDDEN else None
+
+        def work() -> pygame.Surface:
+            if flags & pygame.OPENGL:
+                raise LaunchError(not_supported("pygame.OPENGL"))
+            if vsync == -1 and IS_CE:
+                raise ValueError("requested adaptive vsync without OpenGL")
+            if not pygame.display.get_init():
+                pygame.display.init()
+            return self._make_screen(size, flags, depth)
+
+        names = [name for name in ("FULLSCREEN", "SCALED", "RESIZABLE") if flags & getattr(pygame, name)]
+        screen = self.startup.timed(
+            "display mode", work, lambda made: " ".join(["{}x{}".format(*made.get_size()), *names])
+        )
+        self._set_flags(screen, flags)
+        self.wait_for_vsync(bool(vsync))
+        self.show(screen)
+        self.is_blank = True
+        if size_before is None and not flags & pygame.HIDDEN:
+            self.opened(None)
+        elif size_before not in (None, self.size):
+            width, height = self.size
+            self._queue.post_from_window([Event(pygame.WINDOWSIZECHANGED, x=width, y=height, window=None)])
+        return screen
+
+    def wait_for_vsync(self, waits: bool) -> None:
+        self._lockstep.shortest_frame_ms = _REFRESH_MS if waits else 0
+
+    def set_caption(self, *arguments: Any, **named: Any) -> None:
+        self._sdl["set_caption"](*arguments, **named)
+        title = arguments[0] if arguments else named["title"]
+        self.title = str.__str__(title)  # It may be of a class of the game's.
+
+    def set_icon(self, surface: pygame.Surface, /) -> None:
+        if isinstance(surface, pygame.Surface) and not pygame.display.get_init():
+            pygame.display.init()
+        self._sdl["set_icon"](surface)
+        self.show_icon(surface)
+
+    def show_icon(self, surface: pygame.Surface) -> None:
+        self._icon = small_image(surface, _LARGEST_ICON) if min(surface.get_size()) else None
+
+    def flip(self) -> None:
+        self.present(self._screen())
+
+    def update(self, *parts: Any) -> None:
+        screen = self._screen()
+        if not parts or self._flags & pygame.SCALED:
+            self.present(screen)
+            return
+        began, rectangles = perf_counter(), _rectangles(parts)
+        if screen.get_size() != self.size:
+            self.present(screen)
+            return
+        if self._shown is None:
+            self._shown = plain_surface(self.size)
+            self._shown.get_buffer().write(self._pixels.newest())
+        copy_parts(screen, self._shown, rectangles)
+        self._is_shown_newer |= bool(rectangles)
+        self._present_seconds += perf_counter() - began
+        self._lockstep.presented()
+
+    def present(self, surface: pygame.Surface) -> None:
+        self.show(surface)
+        self._lockstep.presented()
+
+    def show(self, surface: pygame.Surface) -> None:
+        began = perf_counter()
+        self._copier.copy(surface)
+        self._shown, self.size = None, surface.get_size()
+        self.is_blank = self._is_shown_newer = False
+        self._present_seconds += perf_counter() - began
+
+    def keep_picture(self) -> tuple[Callable[[], None], AbstractContextManager[Callable[[], object]]]:
+        """For a checkpoint: what writes the published picture again, and what goes round its fork."""
+        size, screen = self._pixels.size, self._shown or pygame.display.get_surface()
+        if size is None:
+            return lambda: None, nullcontext(int)
+        if screen is not None and self._pixels.holds(screen.get_buffer()):  # As usual, and then it needs no copy.
+            return lambda: self._pixels.write(screen.get_buffer(), *size), self._pixels.sparing(screen.get_buffer())
+        return partial(self._pixels.write, self._pixels.newest(), *size), nullcontext(int)
+
+    def toggle_fullscreen(self) -> int:
+        """The dummy driver cannot. The viewport does the scaling, so only what the game is told has to change."""
+        screen = self._screen("No open window")
+        self._set_flags(screen, self._flags ^ pygame.FULLSCREEN)
+        return 1
+
+    def is_fullscreen(self) -> bool:
+        self._screen("No open window")
+        return bool(self._flags & pygame.FULLSCREEN)
+
+    def is_vsync(self) -> bool:
+        self._screen("No open window")
+        return self._lockstep.shortest_frame_ms > 0
+
+    def _set_flags(self, screen: pygame.Surface, flags: int) -> None:
+        """If SDL's window has other flags, `get_flags` is hooked. A new window would free its subsurfaces' pixels."""
+        self._flags = flags
+        if not (screen.get_flags() ^ flags) & _WINDOW_FLAGS:
+            return
+        real = pygame.Surface.get_flags
+
+        def get_flags(surface: pygame.Surface) -> int:
+            if surface is not pygame.display.get_surface():
+                return real(surface)
+            return real(surface) & ~_WINDOW_FLAGS | self._flags & _WINDOW_FLAGS
+
+        replace_member(pygame.Surface, "get_flags", get_flags)
+
+    def _make_screen(self, size: Any, flags: int, depth: int) -> pygame.Surface:
+        # The viewport does the scaling. In fullscreen, the dummy driver would impose its made-up desktop's size.
+        if not flags & pygame.SCALED:
+            flags &= ~pygame.FULLSCREEN
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "no fast renderer")
+            screen: pygame.Surface = self._sdl["set_mode"](size, flags, depth)
+        return screen
+
+    def _screen(self, otherwise: str = "Display mode not set") -> pygame.Surface:
+        screen = pygame.display.get_surface()
+        if screen is None:
+            require_video()
+            raise pygame.error(otherwise)
+        return screen
+
+    def _is_resizable(self) -> bool:
+        if self.window is not None:
+            return bool(self.window.resizable)
+        return self._flags & (pygame.RESIZABLE | pygame.SCALED) == pygame.RESIZABLE and self.is_open
+
+    def _resize(self, width: int, height: int) -> list[Event]:
+        if self.window is not None:
+            self.window.size = width, height
+        else:
+            self._sdl["set_mode"]((width, height), self._flags & ~pygame.FULLSCREEN)  # It keeps the same Surface.
+        changes = (
+            Event(kind, x=width, y=height, window=self.window)
+            for kind in (pygame.WINDOWSIZECHANGED, pygame.WINDOWRESIZED)
+        )
+        return [Event(pygame.VIDEORESIZE, size=(width, height), w=width, h=height), *changes]
+
+
+def _rectangles(parts: tuple[Any, ...]) -> list[pygame.Rect]:
+    """`update` takes one rectangle in any form, None, or several."""
+    if parts[0] is None:
+        return []
+    with suppress(TypeError):
+        return [pygame.Rect(*parts)]
+    if len(parts) > 1 or not isinstance(parts[0], Iterable if IS_CE else Sized):
+        raise ValueError(f"update requires a rectstyle or {'an iterable' if IS_CE else 'sequence'} of rectstyles")
+    given = [part for part in cast(Any, parts[0]) if part is not None]
+    try:
+        return [pygame.Rect(part) for part in given]
+    except TypeError:
+        raise ValueError("update_rects requires a single list of rects") from None

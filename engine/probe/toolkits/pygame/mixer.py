@@ -1,0 +1,374 @@
+"""`pygame.mixer`'s channels, on the virtual clock. A `Sound` is still SDL's, which decodes it and lends its samples."""
+
+from __future__ import annotations
+
+import math
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import pygame
+from pygame.event import Event
+
+from ...host.lockstep import Lockstep
+from ...host.startup_log import StartupLog
+from ...patching.type_slots import copy_c_name
+from ...sandbox.file_hooks import redirected
+from .checks import IS_CE
+from .events import Due, EventQueue
+from .loading import asset_name
+from .mixer_arguments import SDL_SOUND, SoundArgument, as_sdl_volume, checked, replace_checked
+from .voices import Playing, Voices
+
+_USUAL_CHANNELS = 8
+_SDL_CHANNEL = pygame.mixer.ChannelType
+_open_sdl_channel = pygame.mixer.Channel  # In older versions it is a function, and not the type.
+
+
+def require_mixer() -> None:
+    if not pygame.mixer.get_init():
+        raise pygame.error("mixer not initialized")
+
+
+@dataclass
+class _Slot:
+    number: int
+    sound: Any = None
+    playing: Playing | None = None
+    queued: Any = None
+    volume: float = 1.0  # before any fade
+    overruled_volume: tuple[int, float] = (-1, 0)  # when it was set during a fade, and to what
+    pan: tuple[float, float] = (1.0, 1.0)
+    end_event: int = 0
+    is_cut: bool = False  # by a time limit or a fade, and so not left to ring out
+
+
+class Mixer:
+    def __init__(self, lockstep: Lockstep, queue: EventQueue, voices: Voices, startup: StartupLog) -> None:
+        self.lockstep = lockstep
+        self.startup = startup
+        self._voices = voices
+        self._ended: list[Due] = []
+        self.reset()
+        queue.sources.append(self._take_ended)
+        replace_checked(pygame.mixer, self, "stop pause unpause fadeout get_busy find_channel")
+        replace_checked(pygame.mixer, self, "set_num_channels get_num_channels set_reserved")
+        _Sound._mixer = _Channel._mixer = self
+        self.channel_type = _disguise(_Channel, _SDL_CHANNEL, lambda _: _open_sdl_channel(0))
+        kinds = {SDL_SOUND: _disguise(_Sound, SDL_SOUND, lambda sound: sound), _SDL_CHANNEL: self.channel_type}
+        vars(pygame.mixer)["Channel"] = self.channel_type
+        for module in (pygame.mixer, pygame):
+            vars(module).update(
+                {
+                    name: kinds[value]
+                    for name, value in vars(module).items()
+                    if isinstance(value, type) and value in kinds
+                }
+            )
+
+    def reset(self) -> None:
+        self._slots = [_Slot(number) for number in range(_USUAL_CHANNELS)]
+        self._removed: dict[int, int] = {}  # the end events of channels that are gone, which pygame remembers
+        self._reserved = 0
+
+    @property
+    def slots(self) -> list[_Slot]:
+        """As they are now."""
+        require_mixer()
+        self._settle()
+        return self._slots
+
+    def report(self, report: dict[str, Any]) -> None:
+        self._settle()
+        for slot in self._slots:
+            if slot.playing is not None:
+                self._voices.sound(slot.playing, *self._gains(slot, slot.playing.fade(self.lockstep.now_ms)))
+
+    def start(
+        self, slot: _Slot, sound: Any, loops: int = 0, maxtime: int = 0, fade_ms: int = 0, at_ms: float | None = None
+    ) -> None:
+        if not SDL_SOUND.get_length(sound):  # SDL does not play it.
+            return
+        while slot.playing is not None:  # What was queued starts, and is interrupted too.
+            self.halt(slot, is_interrupted=True)
+        lasts_ms = math.inf if loops < 0 else round(SDL_SOUND.get_length(sound) * 1000, 3) * (loops + 1)
+        slot.is_cut = 0 < maxtime < lasts_ms
+        began_ms = self.lockstep.now_ms if at_ms is None else at_ms
+        source = self._voices.source_of(sound)
+        slot.sound, slot.playing = (
+            sound,
+            Playing(source, began_ms, maxtime if slot.is_cut else lasts_ms, loops, fade_ms),
+        )
+
+    def halt(self, slot: _Slot, at_ms: float | None = None, is_interrupted: bool = False) -> None:
+        """As in SDL, the end event comes however a sound ends, and what was queued follows.
+
+        IS_INTERRUPTED says that SDL tells pygame before it marks the channel as idle. If pygame then frees the sound,
+        SDL stops the channel again, and there are two end events.
+        """
+        if slot.playing is None:
+            return
+        at_ms = self.lockstep.now_ms if at_ms is None else at_ms
+        if slot.is_cut or at_ms < slot.playing.ends_ms:
+            self._voices.cut(slot.playing, at_ms, *self._gains(slot, 1))
+        self._post_end_event(slot, at_ms)
+        sound = weakref.ref(slot.sound)
+        slot.sound = slot.playing = None
+        slot.pan = (1.0, 1.0)
+        slot.overruled_volume = (-1, 0)
+        if is_interrupted and sound() is None:
+            self._post_end_event(slot, at_ms)
+        if (queued := slot.queued) is not None:
+            slot.queued = None
+            self.start(slot, queued, at_ms=at_ms)
+
+    def stop_slot(self, slot: _Slot) -> None:
+        """What was queued starts. The older SDL_mixer that comes with pygame then stops that too."""
+        self.halt(slot, is_interrupted=not IS_CE)
+        if not IS_CE:
+            self.halt(slot)
+
+    def fade_out(self, slot: _Slot, milliseconds: int) -> None:
+        if slot.playing is not None and slot.volume > 0:  # SDL does not fade a silent channel, so that plays on.
+            slot.playing.begin_fade_out(self.lockstep.now_ms, milliseconds % 2**32)
+
+    def volume_of(self, slot: _Slot, at_ms: float) -> float:
+        """SDL fades a channel by changing its volume."""
+        fade = 1 if slot.playing is None else slot.playing.fade(at_ms)
+        return int(slot.volume * fade * 128) / 128
+
+    def set_volume(self, slot: _Slot, volume: float) -> None:
+        now_ms = self.lockstep.now_ms
+        volume = as_sdl_volume(volume, self.volume_of(slot, now_ms))
+        if slot.playing is not None and slot.playing.is_fading(now_ms):
+            slot.overruled_volume = now_ms, volume  # It holds only until the fade's next step.
+        else:
+            slot.volume = volume
+
+    def free_slot(self, spares_reserved: bool = True) -> _Slot | None:
+        first = self._reserved if spares_reserved else 0
+        return next((slot for slot in self.slots[first:] if slot.playing is None), None)
+
+    def playings(self, sound: Any = None) -> list[tuple[_Slot, Playing]]:
+        return [
+            (slot, slot.playing)
+            for slot in self.slots
+            if slot.playing is not None and (sound is None or sound is slot.sound)
+        ]
+
+    def stop(self) -> None:
+        for slot in self.slots:
+            self.stop_slot(slot)
+
+    def pause(self) -> None:
+        for _, playing in self.playings():
+            playing.pause(self.lockstep.now_ms)
+
+    def unpause(self) -> None:
+        for _, playing in self.playings():
+            playing.resume(self.lockstep.now_ms, fades_while_paused=True)
+
+    def fadeout(self, time: int, /) -> None:
+        for slot in self.slots:
+            self.fade_out(slot, time)
+
+    def get_busy(self) -> bool:
+        self.lockstep.read_clock()  # A game may spin on this.
+        return bool(pygame.mixer.get_init() and self.playings())
+
+    def find_channel(self, force: int = 0) -> Any:
+        slot = self.free_slot(spares_reserved=False)  # As pygame does, whatever its manual says.
+        if slot is None and force and self.playings():
+            slot = min(reversed(self.playings()), key=lambda pair: pair[1].began_ms)[0]
+        return slot and self.channel_type(slot.number)
+
+    def set_num_channels(self, count: int, /) -> None:
+        slots = self.slots
+        if count < 0:  # To SDL that is only a question.
+            return
+        for slot in slots[count:]:
+            self.stop_slot(slot)
+            self._removed[slot.number] = slot.end_event
+        added = [_Slot(number, end_event=self._removed.pop(number, 0)) for number in range(len(slots), count)]
+        self._slots = [*slots[:count], *added]
+
+    def get_num_channels(self) -> int:
+        return len(self.slots)
+
+    def set_reserved(self, count: int, /) -> int:
+        self._reserved = max(0, min(count, len(self.slots)))
+        return self._reserved
+
+    def _settle(self) -> None:
+        for slot in self._slots:
+            while (playing := slot.playing) is not None and playing.ends_ms <= self.lockstep.now_ms:
+                if not slot.is_cut and playing.fade_out is None:
+                    self._voices.finish(playing, *self._gains(slot, 1))
+                if IS_CE and not slot.is_cut and playing.ends_before_fade():
+                    slot.volume = self.volume_of(slot, playing.ends_ms)  # SDL leaves it as far as the fade had got.
+                self.halt(slot, playing.ends_ms)
+
+    def _post_end_event(self, slot: _Slot, at_ms: float) -> None:
+        if slot.end_event and len(self._ended) < 10_000:
+            fields = {"code": slot.number} if slot.end_event >= pygame.USEREVENT else {}
+            self._ended.append(Due(int(at_ms), Event(slot.end_event, fields), "sound end"))
+
+    def _gains(self, slot: _Slot, fade: float) -> tuple[float, float]:
+        gain = SDL_SOUND.get_volume(slot.sound) * slot.volume * fade
+        return gain * slot.pan[0], gain * slot.pan[1]
+
+    def _take_ended(self) -> list[Due]:
+        self._settle()
+        ended, self._ended = self._ended, []
+        return ended
+
+
+def _disguise(ours: type, real: type, real_instance: Callable[[Any], Any]) -> type:
+    """Give OURS the name, documentation and argument checks of REAL. REAL_INSTANCE gives an object to check with."""
+
+    def real_method(name: str) -> Callable[..., Any]:
+        return lambda self, /, *given, **named: getattr(real, name)(real_instance(self), *given, **named)
+
+    for name, method in list(vars(ours).items()):
+        if name.startswith("_") or not callable(method):
+            continue
+        if hasattr(real, name):
+            method = checked(method, real_method(name))
+            method.__doc__, method.__qualname__ = getattr(real, name).__doc__, f"{real.__name__}.{name}"
+            setattr(ours, name, method)
+        else:
+            delattr(ours, name)
+    for name in ("__name__", "__qualname__", "__module__", "__doc__"):
+        setattr(ours, name, getattr(real, name))
+    copy_c_name(ours, real)
+    return ours
+
+
+class _Sound(SDL_SOUND):
+    __slots__ = ()
+    _mixer: ClassVar[Mixer]
+
+    def __init__(self, /, *arguments: Any, **named: Any) -> None:
+        source = named.get("file", 0)
+        if arguments and not isinstance(arguments[0], bytes):
+            source = arguments[0]
+            arguments = (redirected(source), *arguments[1:])
+        elif "file" in named:
+            named["file"] = redirected(source)
+        _Sound._mixer.startup.timed(
+            f"sound {asset_name(source)}",
+            lambda: SDL_SOUND.__init__(self, *arguments, **named),
+            lambda _: f"{SDL_SOUND.get_length(self):.2f} s",
+        )
+
+    # A game's subclass may have a `_mixer` of its own, so these name the class.
+    def play(self, /, loops: int = 0, maxtime: int = 0, fade_ms: int = 0) -> Any:
+        mixer = _Sound._mixer
+        if not pygame.mixer.get_init() or not SDL_SOUND.get_length(self) or (slot := mixer.free_slot()) is None:
+            return None
+        slot.pan = (1.0, 1.0)
+        mixer.start(slot, self, loops, maxtime, fade_ms)
+        mixer.set_volume(slot, 1.0)
+        return mixer.channel_type(slot.number)
+
+    def stop(self, /) -> None:
+        for slot, _ in _Sound._mixer.playings(self):
+            _Sound._mixer.stop_slot(slot)
+
+    def fadeout(self, time: int, /) -> None:
+        for slot, _ in _Sound._mixer.playings(self):
+            _Sound._mixer.fade_out(slot, time)
+
+    def get_num_channels(self, /) -> int:
+        _Sound._mixer.lockstep.read_clock()
+        return len(_Sound._mixer.playings(self))
+
+
+def _slot_of(channel: _Channel) -> _Slot:
+    slots, number = _Channel._mixer.slots, channel._channel_number
+    return slots[number] if number < len(slots) else _Slot(number)
+
+
+def _open_channel(number: int, /) -> int:
+    if not 0 <= number < len(_Channel._mixer.slots):
+        raise IndexError("invalid channel index")
+    return number
+
+
+class _Channel:
+    __slots__ = ("_channel_number",)
+    _mixer: ClassVar[Mixer]
+    _open = staticmethod(checked(_open_channel, _open_sdl_channel))
+
+    def __init__(self, /, *arguments: Any, **named: Any) -> None:
+        self._channel_number: int = _Channel._open(*arguments)  # pygame ignores keywords here.
+
+    def __init_subclass__(cls, /, **options: Any) -> None:
+        type("Trial", (_SDL_CHANNEL,), {})  # It raises unless this pygame allows subclasses.
+        super().__init_subclass__(**options)
+
+    if hasattr(_SDL_CHANNEL, "id"):
+
+        @property
+        def id(self) -> int:
+            require_mixer()
+            return self._channel_number
+
+    def play(self, /, Sound: SoundArgument, loops: int = 0, maxtime: int = 0, fade_ms: int = 0) -> None:
+        _Channel._mixer.start(_slot_of(self), Sound, loops, maxtime, fade_ms)
+
+    def queue(self, sound: SoundArgument, /) -> None:
+        if (slot := _slot_of(self)).playing is None:
+            _Channel._mixer.start(slot, sound)
+        else:
+            slot.queued = sound
+
+    def stop(self, /) -> None:
+        _Channel._mixer.stop_slot(_slot_of(self))
+
+    def pause(self, /) -> None:
+        if playing := _slot_of(self).playing:
+            playing.pause(_Channel._mixer.lockstep.now_ms)
+
+    def unpause(self, /) -> None:
+        if playing := _slot_of(self).playing:
+            playing.resume(_Channel._mixer.lockstep.now_ms, fades_while_paused=True)
+
+    def fadeout(self, time: int, /) -> None:
+        _Channel._mixer.fade_out(_slot_of(self), time)
+
+    def set_volume(self, left: float, right: float | None = None, /) -> None:
+        slot = _slot_of(self)
+        slot.pan = (1.0, 1.0) if right is None else (min(max(0.0, left), 1.0), min(max(0.0, right), 1.0))
+        _Channel._mixer.set_volume(slot, left if right is None else 1.0)
+
+    def set_source_location(self, angle: float, distance: float, /) -> None:
+        if not -0.5 < distance < 255.5:
+            raise ValueError("distance out of range, expected (0, 255)")
+        side, nearness = math.sin(math.radians(angle)), 1 - min(max(distance, 0), 255) / 255
+        _slot_of(self).pan = (nearness * min(1, 1 - side), nearness * min(1, 1 + side))
+
+    def get_volume(self, /) -> float:
+        lockstep, slot = _Channel._mixer.lockstep, _slot_of(self)
+        is_fading = slot.playing is not None and slot.playing.is_fading(lockstep.now_ms)
+        now_ms = lockstep.read_clock() if is_fading else lockstep.now_ms  # A game may spin until the fade is over.
+        set_at_ms, volume = slot.overruled_volume
+        return volume if set_at_ms == now_ms else _Channel._mixer.volume_of(slot, now_ms)
+
+    def get_busy(self, /) -> bool:
+        _Channel._mixer.lockstep.read_clock()
+        return _slot_of(self).playing is not None
+
+    def get_sound(self, /) -> Any:
+        return _slot_of(self).sound
+
+    def get_queue(self, /) -> Any:
+        _Channel._mixer.lockstep.read_clock()
+        return _slot_of(self).queued
+
+    def set_endevent(self, event_type: int = 0, /) -> None:
+        _slot_of(self).end_event = event_type
+
+    def get_endevent(self, /) -> int:
+        return _slot_of(self).end_event

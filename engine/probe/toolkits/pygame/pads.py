@@ -1,0 +1,229 @@
+"""`pygame.joystick`. A real pad's changes go to the engine and come back as input, so they are journalled too."""
+
+from __future__ import annotations
+
+import operator
+from array import array
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import pygame
+from pygame.event import Event
+
+from ...host.lockstep import Lockstep
+from .checks import c_int
+from .events import EventQueue
+from .patching import replace
+
+_USUAL_COUNTS = (6, 11, 1)  # axes, buttons and hats, as on an Xbox pad
+
+
+@dataclass
+class _Pad:
+    number: int
+    name: str = "Framescope gamepad"
+    counts: tuple[int, ...] = _USUAL_COUNTS
+    guid: str = "0" * 32
+    real: Any = None
+    handle: Any = None  # the game's, once it has opened the pad
+    is_open: bool = False
+    state: dict[tuple[str, int], Any] = field(default_factory=dict)
+
+
+class Pads:
+    kinds = ("padadded", "padremoved", "padbutton", "padaxis", "padhat")
+
+    def __init__(self, lockstep: Lockstep, queue: EventQueue, made_up: int, uses_real: bool) -> None:
+        self.lockstep = lockstep
+        self.connected = {number: _Pad(number) for number in range(made_up)}
+        self._queue = queue
+        self._uses_real = uses_real
+        self._is_started = False
+        self._real: dict[int, _Pad] = {}  # by SDL's instance id
+        self._heard: list[dict[str, Any]] = []
+        self._unannounced: list[int] = []
+        self._sdl_count, self._sdl_open = pygame.joystick.get_count, pygame.joystick.Joystick
+        self._sdl_init, self._sdl_quit = pygame.joystick.init, pygame.joystick.quit
+        queue.on_sdl_event = self._hear
+        replace(pygame.joystick, self, "init quit get_count")
+        kind = type("Joystick", (_Joystick,), {"_pads": self, "__slots__": (), "__module__": "pygame.joystick"})
+        vars(pygame.joystick).update(Joystick=kind, JoystickType=kind)
+        if hasattr(pygame, "Joystick"):
+            vars(pygame)["Joystick"] = kind
+
+    def init(self) -> None:
+        self._sdl_init()
+        if self._is_started and all(pad.real.get_init() for pad in self._real.values()):
+            return
+        self._is_started, self._real = True, {}
+        self.connected = {number: pad for number, pad in self.connected.items() if pad.real is None}
+        for index in range(self._sdl_count() if self._uses_real else 0):
+            if pad := self._open_real(index):
+                self.connected[pad.number] = pad
+                self._heard.append({"kind": "padadded", "pad": pad.number})
+        self._unannounced = [number for number, pad in self.connected.items() if pad.real is None]
+
+    def quit(self) -> None:
+        self.close_all()
+        self._sdl_quit()
+
+    def close_all(self) -> None:
+        for pad in self.connected.values():
+            pad.is_open = False
+
+    def get_count(self) -> int:
+        self._sdl_count()  # It raises if the module has not been started.
+        return len(self.connected)
+
+    def report(self, report: dict[str, Any]) -> None:
+        if self._real and pygame.display.get_init():
+            self._queue.hear_sdl()
+        if self._heard or self._unannounced:
+            self._heard += [{"kind": "padadded", "pad": number} for number in self._unannounced]
+            report["pads"], self._heard, self._unannounced = self._heard, [], []
+
+    def translate(self, event: dict[str, Any]) -> list[Event]:
+        kind, number = event["kind"], event["pad"]
+        if kind == "padremoved":
+            return [Event(pygame.JOYDEVICEREMOVED, instance_id=number)] if self.connected.pop(number, None) else []
+        made = []
+        if kind == "padadded" or number not in self.connected:
+            known = next((pad for pad in self._real.values() if pad.number == number), None)
+            pad = self.connected.setdefault(number, known or _Pad(number))
+            made.append(Event(pygame.JOYDEVICEADDED, device_index=list(self.connected).index(number), guid=pad.guid))
+        if kind == "padadded":
+            return made
+        pad, control, which = self.connected[number], event["control"], {"joy": number, "instance_id": number}
+        value = pad.state[kind, control] = (event["x"], event["y"]) if kind == "padhat" else event["value"]
+        if not pad.is_open:
+            return made
+        if kind == "padbutton":
+            return [Event(pygame.JOYBUTTONDOWN if value else pygame.JOYBUTTONUP, **which, button=control)]
+        if kind == "padaxis":
+            return [Event(pygame.JOYAXISMOTION, **which, axis=control, value=value)]
+        return [Event(pygame.JOYHATMOTION, **which, hat=control, value=value)]
+
+    def _open_real(self, index: int) -> _Pad | None:
+        """None if it is open already, or has gone again."""
+        try:
+            real = self._sdl_open(index)
+        except pygame.error:
+            return None
+        if real.get_instance_id() in self._real:
+            return None
+        taken = {*self.connected, *(pad.number for pad in self._real.values())}
+        number = next(number for number in range(len(taken) + 1) if number not in taken)
+        counts = (real.get_numaxes(), real.get_numbuttons(), real.get_numhats())
+        pad = self._real[real.get_instance_id()] = _Pad(number, real.get_name(), counts, real.get_guid(), real)
+        return pad
+
+    def _hear(self, event: Event) -> None:
+        if event.type == pygame.JOYDEVICEADDED and self._uses_real and (added := self._open_real(event.device_index)):
+            self._heard.append({"kind": "padadded", "pad": added.number})
+        if (pad := self._real.get(getattr(event, "instance_id", -1))) is None:
+            return
+        fields: dict[str, Any]
+        if event.type == pygame.JOYDEVICEREMOVED:
+            del self._real[event.instance_id]
+            fields = {"kind": "padremoved"}
+        elif event.type in (pygame.JOYBUTTONDOWN, pygame.JOYBUTTONUP):
+            fields = {"kind": "padbutton", "control": event.button, "value": float(event.type == pygame.JOYBUTTONDOWN)}
+        elif event.type == pygame.JOYAXISMOTION:
+            fields = {"kind": "padaxis", "control": event.axis, "value": event.value}
+        elif event.type == pygame.JOYHATMOTION:
+            fields = {"kind": "padhat", "control": event.hat, "x": event.value[0], "y": event.value[1]}
+        else:
+            return
+        self._heard.append({**fields, "pad": pad.number})
+
+
+class _Joystick:
+    __slots__ = ("_pad",)
+    _pads: ClassVar[Pads]
+    _pad: _Pad
+
+    def __new__(cls, id: int, /) -> Any:
+        if not 0 <= c_int(id) < cls._pads.get_count():
+            raise pygame.error("Invalid joystick device number")
+        pad = list(cls._pads.connected.values())[id]
+        if pad.handle is None:
+            pad.handle = super().__new__(cls)
+            pad.handle._pad = pad
+        pad.is_open = True
+        return pad.handle
+
+    def init(self) -> None:
+        self._pad.is_open = True
+
+    def quit(self) -> None:
+        self._pads.get_count()
+        self._pad.is_open = False
+
+    def get_init(self) -> bool:
+        return self._pad.is_open
+
+    def get_instance_id(self) -> int:
+        return self._opened().number
+
+    def get_id(self) -> int:
+        return self._pad.number
+
+    def get_guid(self) -> str:
+        return self._pad.guid
+
+    def get_name(self) -> str:
+        return self._pad.name
+
+    def get_power_level(self) -> str:
+        self._opened()
+        return "unknown"
+
+    def get_numaxes(self) -> int:
+        return self._opened().counts[0]
+
+    def get_numbuttons(self) -> int:
+        return self._opened().counts[1]
+
+    def get_numhats(self) -> int:
+        return self._opened().counts[2]
+
+    def get_numballs(self) -> int:
+        self._opened()
+        return 0
+
+    def get_axis(self, axis: int, /) -> float:
+        return float(self._read("axis", axis, self.get_numaxes(), 0))
+
+    def get_button(self, button: int, /) -> int:
+        return int(self._read("button", button, self.get_numbuttons(), 0))
+
+    def get_ball(self, ball: int, /) -> Any:
+        return self._read("trackball", ball, self.get_numballs(), (0, 0))
+
+    def get_hat(self, hat: int, /) -> Any:
+        return self._read("hat", hat, self.get_numhats(), (0, 0))
+
+    def rumble(self, low_frequency: float, high_frequency: float, duration: int) -> bool:
+        strengths, duration = array("d", [low_frequency, high_frequency]), operator.index(duration)
+        real = self._opened().real
+        return real is not None and bool(real.rumble(*strengths, duration))
+
+    def stop_rumble(self) -> None:
+        if self._pad.real is not None:
+            self._pad.real.stop_rumble()
+
+    def set_led(self, color: Any, /) -> bool:
+        real, color = self._opened().real, pygame.Color(color)
+        return real is not None and bool(real.set_led(color))
+
+    def _opened(self) -> _Pad:
+        self._pads.get_count()  # It raises if the module has been stopped.
+        if not self._pad.is_open:
+            raise pygame.error("Joystick not initialized")
+        return self._pad
+
+    def _read(self, what: str, control: int, count: int, at_rest: Any) -> Any:
+        if not 0 <= c_int(control) < count:
+            raise pygame.error(f"Invalid joystick {what}")
+        self._pads.lockstep.read_state()
+        return self._pad.state.get(("pad" + what, control), at_rest)

@@ -1,0 +1,143 @@
+"""What is sounding, as the engine is told of it. The game's process never plays anything itself."""
+
+from __future__ import annotations
+
+import base64
+import itertools
+import math
+import weakref
+import zlib
+from dataclasses import dataclass, field
+from typing import Any
+
+import pygame
+
+from ...host.lockstep import Lockstep
+
+_LARGEST_CHECKED = (
+    4 << 20
+)  # A game may change a sound's samples through `sndarray`, so short ones are checked at each play.
+_ids = itertools.count(1)
+
+
+@dataclass(eq=False)
+class Playing:
+    """One playing of a sound or of music, on the virtual clock."""
+
+    source: int
+    began_ms: float
+    lasts_ms: float  # infinite if it loops for ever
+    loops: int = 0
+    fade_in_ms: int = 0
+    start_seconds: float = 0.0
+    fade_out: tuple[float, float] | None = None  # when it began, as time played, and how long it takes
+    paused_at_ms: float | None = None
+    id: int = field(default_factory=lambda: next(_ids))
+
+    @property
+    def ends_ms(self) -> float:
+        if self.paused_at_ms is not None:
+            return math.inf
+        return self.began_ms + (min(self.lasts_ms, sum(self.fade_out)) if self.fade_out else self.lasts_ms)
+
+    def played_ms(self, now_ms: float) -> float:
+        return max(0, (now_ms if self.paused_at_ms is None else self.paused_at_ms) - self.began_ms)
+
+    def fade(self, now_ms: float) -> float:
+        if not (self.fade_in_ms or self.fade_out):
+            return 1
+        played_ms = self.played_ms(now_ms)
+        rising = played_ms / self.fade_in_ms if self.fade_in_ms > 0 else 1
+        falling = 1 - (played_ms - self.fade_out[0]) / self.fade_out[1] if self.fade_out else 1
+        return max(0, min(1, rising) * min(1, falling))
+
+    def pause(self, now_ms: float) -> None:
+        self.paused_at_ms = now_ms if self.paused_at_ms is None else self.paused_at_ms
+
+    def resume(self, now_ms: float, fades_while_paused: bool = False) -> None:
+        if self.paused_at_ms is None:
+            return
+        paused_ms = now_ms - self.paused_at_ms
+        if fades_while_paused and self.fade_out:  # SDL times a channel's fade by the wall clock.
+            began_ms, length_ms = self.fade_out
+            self.fade_out = max(began_ms - paused_ms, self.played_ms(now_ms) - length_ms), length_ms
+        self.began_ms += paused_ms
+        self.paused_at_ms = None
+
+    def is_fading(self, now_ms: float) -> bool:
+        return self.fade_out is not None or self.played_ms(now_ms) < self.fade_in_ms
+
+    def ends_before_fade(self) -> bool:
+        """Whether its samples run out while it is still fading in or out."""
+        return self.lasts_ms < (sum(self.fade_out) if self.fade_out else self.fade_in_ms)
+
+    def begin_fade_out(self, now_ms: float, milliseconds: int) -> None:
+        self.fade_out = self.fade_out or (self.played_ms(now_ms), max(milliseconds, 1e-9))
+
+    def restart_fade_out(self, now_ms: float, milliseconds: int) -> None:
+        """Fade on from the present level, at the rate that would take MILLISECONDS from full volume."""
+        already_faded = 1 - self.fade(now_ms)
+        self.fade_in_ms = 0
+        self.fade_out = self.played_ms(now_ms) - already_faded * milliseconds, milliseconds
+
+
+class Voices:
+    def __init__(self, lockstep: Lockstep) -> None:
+        self._lockstep = lockstep
+        self._sent: dict[int, tuple[int, int]] = {}  # checksum and source, by address: a subclass may have no hash
+        self._at_engine: dict[int, weakref.ref[Any]] = {}
+        self._sources: list[dict[str, Any]] = []
+        self._sounding: list[list[Any]] = []
+        self._reported: list[list[Any]] = []
+        self._finished: list[list[Any]] = []
+
+    def source_of(self, sound: Any) -> int:
+        """Send SOUND's samples to the engine, unless it has them as they are now."""
+        checksum, source = self._sent.get(id(sound), (None, 0))
+        if source not in self._at_engine or self._at_engine[source]() is not sound:
+            checksum, source = None, 0
+        with memoryview(sound) as view:
+            if checksum is not None and (view.nbytes > _LARGEST_CHECKED or zlib.crc32(view) == checksum):
+                return source
+            self._at_engine.pop(source, None)
+            source = self.add_source(sound, format=pygame.mixer.get_init(), samples=base64.b64encode(view).decode())
+            self._sent[id(sound)] = zlib.crc32(view), source
+        return source
+
+    def add_source(self, owner: Any, **description: Any) -> int:
+        """The engine keeps it for as long as OWNER lives."""
+        source = next(_ids)
+        self._sources.append({"id": source, **description})
+        self._at_engine[source] = weakref.ref(owner)
+        return source
+
+    def sound(self, playing: Playing, left: float, right: float, is_music: bool = False) -> None:
+        """Say, for this frame's report, that PLAYING goes on."""
+        self._sounding.append(_voice(playing, left, right, is_music))
+
+    def finish(self, playing: Playing, left: float, right: float, is_music: bool = False) -> None:
+        """It has played to its end. The speakers lag a little, so it is left to ring out."""
+        self._finished.append([*_voice(playing, left, right, is_music), None])
+
+    def cut(self, playing: Playing, at_ms: float, left: float, right: float, is_music: bool = False) -> None:
+        """It was stopped. If the game waited in this frame before that, the wait is yet to pass, and to be heard."""
+        left_ms = at_ms - max(playing.began_ms, self._lockstep.frame_began_ms)
+        if left_ms > 0 and playing.paused_at_ms is None and playing.fade_out is None:
+            self._finished.append([*_voice(playing, left, right, is_music), float(left_ms)])
+
+    def report(self, report: dict[str, Any]) -> None:
+        sounding, self._sounding = self._sounding, []
+        if sounding != self._reported or self._sources or self._finished:
+            alive = [source for source, owner in self._at_engine.items() if owner() is not None]
+            self._at_engine = {source: self._at_engine[source] for source in alive}
+            self._sent = {address: sent for address, sent in self._sent.items() if sent[1] in self._at_engine}
+            report["sound"] = {"sources": self._sources, "voices": sounding, "finished": self._finished, "alive": alive}
+            self._reported, self._sources, self._finished = sounding, [], []
+
+
+def _voice(playing: Playing, left: float, right: float, is_music: bool) -> list[Any]:
+    """In Python's own numbers, though the game may have given numpy's."""
+    return [
+        playing.id, playing.source, float(left), float(right), int(playing.loops),
+        float(playing.start_seconds), float(playing.began_ms), playing.paused_at_ms, is_music,
+    ]  # fmt: skip

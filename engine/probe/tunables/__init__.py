@@ -1,0 +1,1 @@
+"""Turns a hosted game's constants into cvars."""

@@ -1,0 +1,104 @@
+"""Finds where a game read a value once and will not read it again, so that a live edit cannot reach."""
+
+from __future__ import annotations
+
+import ast
+import os
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import NamedTuple
+
+from ..host.call_sites import loops_round
+from ..ownership import is_plumbing, is_standard_library
+from ..source.instrument import FUNCTIONS, plain_defaults
+
+_LOOPS = (ast.While, ast.For, ast.AsyncFor)
+
+
+class Use(NamedTuple):
+    owner: str  # what stands before the dot; "" for a bare name
+    line: int
+    scope: str  # the function's name, or <module>
+    scope_line: int
+    classes: tuple[str, ...]
+    loop: tuple[int, int] | None  # the lines of the outermost loop round it, in that scope
+    is_call: bool = False
+
+
+def index_uses(source: bytes) -> dict[str, list[Use]]:
+    found: dict[str, list[Use]] = {}
+    for name, use in _walk(ast.parse(source), Use("", 0, "<module>", 1, (), None), frozenset()):
+        found.setdefault(name, []).append(use)
+    return found
+
+
+def why_stale(
+    use: Use, file: str, stack: list[FrameType], uses_of: Callable[[str], list[tuple[Use, str]]], depth: int = 3
+) -> str:
+    """Nothing, if the game may yet come to USE again."""
+    where = f"{os.path.basename(file)}:{use.line}"
+    running = next(
+        (
+            frame
+            for frame in stack
+            if (frame.f_code.co_filename, frame.f_code.co_name) == (file, use.scope)
+            and (use.scope == "<module>" or frame.f_code.co_firstlineno == use.scope_line)
+        ),
+        None,
+    )
+    if use.scope in ("__init__", "__post_init__") and running is None:
+        return f"objects that exist already took it at {where}"
+    if running is None and use.scope == "<module>":
+        return f"{where} read it once, at start-up"
+    if running is None:  # It may be a helper that only set-up calls.
+        callers = uses_of(use.scope) if depth else []
+        is_set_up = callers and all(
+            each.is_call and why_stale(each, its, stack, uses_of, depth - 1) for each, its in callers
+        )
+        return f"{where} read it in {use.scope}(), which is called only to set things up" if is_set_up else ""
+    is_past = (use.loop[1] if use.loop else use.line) < running.f_lineno
+    # A function that a loop further out calls will run again from its top.
+    is_outermost = use.scope == "<module>" or not any(_is_looping(frame) for frame in _callers(running))
+    return f"{where} read it once, before the loop" if is_past and is_outermost else ""
+
+
+def _callers(frame: FrameType) -> Iterator[FrameType]:
+    while frame.f_back is not None:
+        yield (frame := frame.f_back)
+
+
+def _is_looping(frame: FrameType) -> bool:
+    filename = frame.f_code.co_filename
+    return not is_plumbing(filename) and not is_standard_library(filename) and bool(loops_round(frame))
+
+
+def _walk(node: ast.AST, at: Use, hidden: frozenset[str]) -> Iterator[tuple[str, Use]]:
+    """HIDDEN are the names that are local here."""
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id not in hidden:
+        yield node.id, at._replace(line=node.lineno)
+    elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
+        owner = getattr(node.value, "id", None) or getattr(node.value, "attr", "?")
+        yield node.attr, at._replace(owner=owner, line=node.lineno)
+    if isinstance(node, (*FUNCTIONS, ast.Lambda)):
+        reached = [] if isinstance(node, ast.Lambda) else [default for _, default in plain_defaults(node)]
+        for default in (*node.args.defaults, *filter(None, node.args.kw_defaults)):
+            if default not in reached:
+                yield from _walk(default, at, hidden)
+        first_line = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+        inside = Use("", 0, getattr(node, "name", "<lambda>"), first_line, (), None)
+        for statement in node.body if isinstance(node.body, list) else [node.body]:
+            yield from _walk(statement, inside, hidden | _locals_of(node))
+        return
+    if isinstance(node, ast.ClassDef):
+        at = at._replace(classes=(*at.classes, node.name))
+    elif isinstance(node, _LOOPS) and at.loop is None:
+        at = at._replace(loop=(node.lineno, node.end_lineno or node.lineno))
+    for child in ast.iter_child_nodes(node):
+        yield from _walk(child, at._replace(is_call=isinstance(node, ast.Call) and child is node.func), hidden)
+
+
+def _locals_of(function: ast.AST) -> set[str]:
+    nodes = list(ast.walk(function))
+    assigned = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    shared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+    return (assigned | {node.arg for node in nodes if isinstance(node, ast.arg)}) - shared

@@ -1,0 +1,1 @@
+"""Finds slow frames, and profiles a frame by replaying it."""

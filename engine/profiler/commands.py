@@ -1,0 +1,145 @@
+"""The commands that say why a frame was slow."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from ..core.commands.registry import Call, FileName, command
+from ..core.engine import Engine
+from ..core.errors import CommandError, counted
+from ..core.jobs import Job
+from ..debugger.debugger import Debugger
+from ..debugger.queries import Questions
+from ..history.commands import HistoryCommands
+from ..systems.config.scripts import file_argument
+from ..systems.storage.file_io import write_for_user
+from .chrome_trace import chrome_trace
+from .profiler import Profiler
+from .profiles import build_profile, profile_plans
+from .spikes import Tree
+
+_MOST_TRACED = 8
+_NOTABLE_MS = 8
+_SAMPLING_MS = 1000  # After this, no further replay is begun only to have more samples.
+_MOST_LISTED = 500
+_MEDIAN_OF = 300  # frames on each side
+_SMALLEST_SHOWN = 0.01  # of the frame
+
+
+def _spike_line(spike: dict[str, Any]) -> str:
+    if "last_frame" in spike:
+        return "{cause}: {ms} ms a frame, with a budget of {budget_ms} ms".format(**spike)
+    return "frame {frame}: {ms} ms in {cause}".format(**spike)
+
+
+def _spikes_text(spikes: list[dict[str, Any]]) -> str:
+    lines = [_spike_line(each) for each in spikes]
+    periods = {each["cause"].partition(" (")[0]: each for each in spikes if each["period_ms"]}
+    lines += [
+        f"{name} recurs every {each['period_ms'] / 1000:.3g} s ({counted(each['period_frames'], 'frame')})"
+        for name, each in periods.items()
+    ]
+    return "\n".join(lines) or "no spikes"
+
+
+def _tree_text(tree: Tree) -> str:
+    def lines(node: Tree, depth: int) -> Iterator[str]:
+        place = f"  {os.path.basename(node['file'])}:{node['line']}" * bool(node["file"])
+        yield f"{node['ms']:9.2f} ms  {'  ' * depth}{node['name']}{place}" + f"  x{node.get('calls')}" * (
+            node.get("calls", 0) > 1
+        )
+        for child in node["children"]:
+            yield from lines(child, depth + 1) if child["ms"] >= tree["ms"] * _SMALLEST_SHOWN else ()
+
+    text = "\n".join(lines({**tree, "name": f"{tree['name']}, {tree['method']}"}, 0))
+    return f"{text}\n{tree['note']}" if "note" in tree else text
+
+
+class ProfileCommands:
+    def __init__(
+        self,
+        engine: Engine,
+        debugger: Debugger,
+        profiler: Profiler,
+        moves: HistoryCommands,
+        questions: Questions,
+        start_folder: Path,
+    ) -> None:
+        self._engine = engine
+        self._debugger = debugger
+        self._profiler = profiler
+        self._moves = moves
+        self._start_folder = start_folder
+        self._listed: tuple[object, list[dict[str, Any]]] = (None, [])
+        questions.add("spikes", self._overview)
+        questions.add("series", self._series)
+
+    @command("spikes", at_line=True, show=_spikes_text)
+    def spikes(self) -> list[dict[str, Any]]:
+        """List the spikes and the lasting slowdowns, what is to blame for each, and its period if it recurs."""
+        self._engine.replay.settle()
+        return self._profiler.slow_frames()
+
+    @command("nextSpike", at_line=True, show=lambda spike: _spikes_text([spike]))
+    def next_spike(self, direction: Literal["forward", "back"] = "forward") -> Job[dict[str, Any]]:
+        """Go to the next spike or slowdown, or the one before. From the last it goes round to the first."""
+        engine = self._engine
+        spikes = [each for each in self.spikes() if each["frame"] <= engine.journal.newest]
+        if not spikes:
+            raise CommandError("no frame has been slow")
+        sign = 1 if direction == "forward" else -1
+        spike = next((each for each in spikes[::sign] if (each["frame"] - engine.frame) * sign > 0), spikes[::sign][0])
+        yield from self._moves.seek(spike["frame"])
+        return spike
+
+    @command("profile", show=_tree_text)
+    def profile(self, frame: int | None = None, method: Literal["sampled", "traced"] | None = None) -> Job[Tree]:
+        """Show where FRAME's time went: a spike as it was sampled, and any other as measured in replays."""
+        frame, profiler = self._engine.frame if frame is None else frame, self._profiler
+        tree = None if method == "traced" else profiler.sampled(frame)
+        if tree is not None and (tree["children"] or method):
+            return {**tree, "name": f"frame {frame}", "frame": frame, "method": "sampled"}
+        if method == "sampled":
+            raise CommandError(f"frame {frame} has no samples, as only slow frames do")
+        self._debugger.require_frame(frame)
+        busy_ms = self._engine.journal.busy_ms[frame - 1 : frame]
+        until_ms = self._engine.time.real_ms() + _SAMPLING_MS
+        plans = profile_plans(sum(busy_ms), has_time=lambda: self._engine.time.real_ms() < until_ms)
+        replays = yield from self._debugger.reruns(f"Profiling frame {frame:,}", frame, plans)
+        tree = build_profile([seen["calls"] for seen in replays])
+        if "note" not in tree and (first_ms := profiler.first_took_ms(frame)) > 2 * tree["ms"] + _NOTABLE_MS:
+            tree["note"] = (
+                f"The frame first took {first_ms:.0f} ms. Where the rest went is not known, because a replay does not "
+                "wait again for the network, a program or a cold disk."
+            )
+        profiler.traced = dict([*profiler.traced.items(), (frame, tree)][-_MOST_TRACED:])
+        return {**tree, "name": f"frame {frame}", "frame": frame, "method": "traced"}
+
+    @command("exportTrace", at_line=True)
+    def export_trace(self, call: Call, file: FileName) -> str:
+        """Save the frames' timings, the spikes' stacks and the counters in Chrome's trace format, for Perfetto."""
+        self._engine.replay.settle()
+        data = chrome_trace(self._engine, self._profiler, self._engine.require_game().title)
+        return write_for_user(file_argument(call, self._start_folder, file), data)
+
+    def _overview(self, frame: int) -> dict[str, Any]:
+        """With FRAME's samples, and the frame near it whose time is the median."""
+        journal = self._engine.journal
+        length = (len(journal.hashes), frame) if frame else len(journal) // 30  # While it runs, FRAME is 0.
+        if self._listed[0] != (stamp := (self._engine.run, length, dict(journal.tables["spikes"]))):
+            self._listed = stamp, self._profiler.slow_frames()
+        first = max(0, frame - _MEDIAN_OF)
+        near = np.argsort(journal.busy_ms[first : min(frame + _MEDIAN_OF, journal.newest)])
+        return {
+            "spikes": self._listed[1][-_MOST_LISTED:],
+            "sampled": self._profiler.sampled(frame),
+            "median": int(first + 1 + near[len(near) // 2]) if len(near) else None,
+        }
+
+    def _series(self, name: str) -> dict[str, Any]:
+        series = self._profiler.series
+        frames, values = series[name].thinned(600) if name in series else ([], [])
+        return {"names": sorted(series, key=str.lower), "frames": frames, "values": values}

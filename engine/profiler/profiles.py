@@ -1,0 +1,160 @@
+"""Builds one frame's profile: times from the samples of untraced replays, names and counts from a traced one.
+
+Python takes a sample only as a function starts, at the end of a loop's pass, or after a call into C. What a function
+does after the last of those, its *tail*, is therefore sampled in its caller. The trace says which callees have tails,
+and so how to hand that time back.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from ..probe.profiling.tree import Node
+from .spikes import Tree
+
+_SHORTEST_INTERVAL, _LONGEST_INTERVAL = 1e-4, 1e-3  # seconds
+_WANTED_SAMPLES = 300
+_MOST_REPLAYS = 5
+_LONGEST_TRACE_SECONDS = 20
+_TRACING_SLOWDOWN = 2  # of plain Python code, roughly
+_NOISE = 2  # The same operation may take this many times as long in another replay.
+_DISTURBED = 1.4  # times the quickest replay
+
+
+def profile_plans(frame_ms: float, has_time: Callable[[], bool]) -> Iterator[dict[str, Any]]:
+    """The plan for each replay of a frame that took FRAME_MS. A short frame is sampled again while there is time."""
+    seconds = max(frame_ms, 0.01) / 1000
+    interval = min(max(seconds / _WANTED_SAMPLES, _SHORTEST_INTERVAL), _LONGEST_INTERVAL)
+    for index in range(min(max(1, round(_WANTED_SAMPLES * interval / seconds)), _MOST_REPLAYS)):
+        if index and not has_time():
+            break
+        phase = (0.5 + index * 0.618) % 1  # The golden ratio spreads the replays' samples evenly.
+        yield {"calls": {"interval": interval, "phase": phase}}
+    yield {"calls": {"most_seconds": _LONGEST_TRACE_SECONDS}, "extra_seconds": _LONGEST_TRACE_SECONDS}
+
+
+class _Call:
+    """A node of the call tree, with what the trace and the samples say of it."""
+
+    def __init__(self, key: tuple[str, str, int], traced: dict[str, Any] | None = None) -> None:
+        self.key = key
+        self.traced = traced or {}
+        self.children: dict[tuple[str, str, int], _Call] = {}
+        self.callees: dict[int, list[_Call]] = {}  # the built-ins and hooks, by the offset of the call
+        self.seconds = 0.0  # in itself, without its children
+        self.claim = 0.0  # how much of its caller's time may be its own short tails
+
+    @property
+    def kind(self) -> str:
+        return str(self.traced.get("kind", "function"))
+
+    def noted(self, name: str) -> float:
+        return float(self.traced.get(name, 0.0))
+
+    def child(self, key: tuple[str, str, int], offset: int) -> "_Call":
+        """It may have been called by way of a built-in, such as `sorted`, which a sample does not show."""
+        for callee in self.callees.get(offset, ()):
+            if key in callee.children:
+                return callee.children[key]
+        return self.children.setdefault(key, _Call(key))
+
+
+def build_profile(replays: list[dict[str, Any]]) -> Tree:
+    """REPLAYS are what the probe saw with each of `profile_plans`."""
+    *sampled, trace = replays
+    root = _traced_tree(trace["nodes"])
+    totals = [sum(sample["seconds"] for sample in replay["samples"]) for replay in sampled]
+    limit = _DISTURBED * min(totals) + 2 * _SHORTEST_INTERVAL
+    calm = [replay for replay, total in zip(sampled, totals, strict=True) if total <= limit]
+    for replay in calm:
+        for sample in replay["samples"]:
+            # Beyond the end of a trace, a hook cannot be told from the real function that it wraps.
+            is_inside_ours = sample["is_inside_ours"] and trace["is_whole"]
+            _add_sample(root, sample["stack"], is_inside_ours, sample["seconds"] / len(calm))
+    if trace["is_whole"]:
+        _note_claims(root)
+        _hand_back_tails(root)
+    tree = _as_node(root, trace["is_whole"]).plain()
+    return tree if trace["is_whole"] else {**tree, "note": "It makes too many calls to count them."}
+
+
+def _traced_tree(rows: list[dict[str, Any]]) -> _Call:
+    calls: list[_Call] = []
+    for row in rows:
+        call = _Call(tuple(row["key"]), row)
+        if calls:
+            parent = calls[row["parent"]]
+            if (twin := parent.children.setdefault(call.key, call)) is not call:  # Two lambdas on one line, say.
+                twin.traced["calls"] += row["calls"]
+                call = twin
+            for offset in row["offsets"]:
+                parent.callees.setdefault(offset, []).append(call)
+        calls.append(call)
+    return calls[0]
+
+
+def _add_sample(root: _Call, stack: list[Any], is_inside_ours: bool, seconds: float) -> None:
+    call, offset = root, -1
+    for name, file, line, next_offset in stack:
+        call, offset = call.child((name, file, line), offset), next_offset
+    callees = [each for each in call.callees.get(offset, ()) if not (is_inside_ours and each.kind == "builtin")]
+    if callees:
+        total = sum(callee.noted("at_most") for callee in callees)
+        for callee in callees:
+            callee.seconds += seconds * (callee.noted("at_most") / total if total else 1 / len(callees))
+    elif not is_inside_ours:  # Else it is work that the bare game does not do.
+        call.seconds += seconds
+
+
+def _note_claims(call: _Call) -> None:
+    """A function claims as much of its tails as its own samples do not account for."""
+    for child in call.children.values():
+        _note_claims(child)
+    if call.kind == "function":
+        tails = call.noted("other_tails") + sum(child.claim for child in call.children.values())
+        call.claim = max(0.0, tails - _TRACING_SLOWDOWN * call.seconds)
+
+
+def _hand_back_tails(call: _Call) -> None:
+    children = list(call.children.values())
+    needed = call.noted("own") + sum(child.noted("long_tails") + child.claim for child in children) - call.seconds
+    for child in children:
+        # A built-in cannot have taken much longer than it did when traced. The rest came just before the call.
+        surplus = max(0.0, child.seconds - child.noted("at_most"))
+        if child.kind in ("builtin", "api"):
+            needed -= _move(
+                child, call, surplus if surplus > _NOISE * child.noted("at_most") else min(surplus, max(0, needed))
+            )
+        elif child.kind == "hook":
+            child.seconds -= surplus  # That is our wrapper's time.
+    long_tails = sum(child.noted("long_tails") for child in children)
+    claims = sum(child.claim for child in children)
+    if long_tails:  # Tracing does not slow these down, so they are served first.
+        spare = call.seconds - call.noted("own") - claims
+        share = min(max(min(call.seconds, long_tails), spare) / long_tails, 2 * _NOISE)
+        for child in children:
+            _move(call, child, share * child.noted("long_tails"))
+    share = min(1.0, call.seconds / (claims + call.noted("own"))) if claims else 0.0
+    for child in children:
+        _move(call, child, share * child.claim)
+        _hand_back_tails(child)
+
+
+def _move(giver: _Call, taker: _Call, seconds: float) -> float:
+    giver.seconds = max(0.0, giver.seconds - seconds)
+    taker.seconds += seconds
+    return seconds
+
+
+def _is_weak_reference_callback(name: str, file: str) -> bool:
+    """Our hooks keep track of the game's objects in weak containers, which are called back as each one dies."""
+    return file.endswith(("weakref.py", "_weakrefset.py")) and name.endswith("remove")
+
+
+def _as_node(call: _Call, is_counted: bool) -> Node:
+    node = Node(*call.key)
+    for key, child in call.children.items():
+        if not _is_weak_reference_callback(*key[:2]):
+            node.children[key] = _as_node(child, is_counted)
+    node.seconds = call.seconds + call.noted("waited") + sum(child.seconds for child in node.children.values())
+    node.calls = int(call.noted("calls")) if is_counted else 0
+    return node

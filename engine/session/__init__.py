@@ -1,0 +1,1 @@
+"""Builds one engine from its features, and boots it."""

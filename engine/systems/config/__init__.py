@@ -1,0 +1,1 @@
+"""Setting cvars, and keeping their values: configs, presets and undo."""

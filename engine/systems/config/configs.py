@@ -1,0 +1,205 @@
+"""Boot's configs in their order of precedence, and the keeping of what the user changes afterwards.
+
+Weakest first: the declared default, editor.cfg, default.cfg, what was stored, autoexec.cfg, the command line.
+"""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from ...core.boot import Step
+from ...core.commands.parser import LONGEST_SCRIPT
+from ...core.commands.registry import Call, FileName, Source, command
+from ...core.cvars.overrides import Override
+from ...core.cvars.variable import CvarFlag, Variable
+from ...core.engine import Engine
+from ...core.errors import CommandError, counted
+from ...core.jobs import Job, Pause
+from ...core.service import Service
+from ...core.spec import GameSpec
+from ..content.search_path import SearchPath
+from ..input.binds import Binds
+from ..storage.file_io import write_for_user
+from .config_file import ConfigArchive, config_text
+from .scripts import Scripts, file_argument
+from .stored_overrides import StoredOverrides
+
+_SHORTEST_GAP_MS = 1000  # between two writes of the archive, which a moving window changes all the time
+_REFERENCE = re.compile(r"(?:vstr\s+|\$)(\w+)", re.IGNORECASE)
+
+
+class Configs(Service):
+    def __init__(
+        self, engine: Engine, files: SearchPath, scripts: Scripts, binds: Binds, start_folder: Path, standalone: bool
+    ) -> None:
+        self._engine = engine
+        self._files = files
+        self._scripts = scripts
+        self._binds = binds
+        self._start_folder = start_folder
+        self._standalone = standalone
+        self._overrides: StoredOverrides | None = None
+        self._archive: ConfigArchive | None = None
+        self._flushed_ms = -float(_SHORTEST_GAP_MS)
+        self._unknown: dict[str, str] = {}
+        binds.on_change = self._bind_changed
+        engine.cvars.on_code_edit = self._archive_value
+        engine.buffer.hold_for_game = self._hold_for_game
+
+    def start(self, step: Step, spec: GameSpec, home: Path | None, safe: bool, when_late: Callable[[], None]) -> None:
+        """With no HOME nothing stored is read or written, and SAFE only skips the reading.
+
+        A config may wait for the game or for frames. WHEN_LATE is then called whenever it has changed a cvar.
+        """
+        self._binds.texts.clear()
+        self._engine.cvars.configured.clear()
+        self._overrides = self._archive = None
+        if home is not None:
+            name = "config.cfg" if self._standalone else "inspector.cfg"
+            self._archive = ConfigArchive(self._files.save_folder / name, self._engine.log)
+            if not self._standalone:
+                self._overrides = StoredOverrides(home, spec, self._engine.log)
+                self._engine.cvars.on_claimed = self._overrides.rename
+        step.cleanup.callback(self.flush)
+        step.detail = ""
+        job = self._run(step, safe)
+        if any(pause is not Pause.BREATHING for pause in job):
+            self._engine.buffer.adopt(self._late(job, when_late), Source.CONFIG)
+
+    def report_unknown(self) -> None:
+        """Once the game has declared its cvars."""
+        cvars, unknown, self._unknown = self._engine.cvars, self._unknown, {}
+        texts = [*self._binds.texts.values(), *(each.text for each in cvars if CvarFlag.USER in each.flags)]
+        in_use = {name.lower() for text in texts for name in _REFERENCE.findall(text)}
+        self._scripts.sum_up_unknown(
+            (name, where)
+            for name, where in unknown.items()
+            if not cvars.is_declared(name) and name.lower() not in in_use
+        )
+
+    def keep(self, call: Call, name: str, text: str | None, archived: bool) -> None:
+        """Store a change for the next run. A TEXT of None forgets NAME."""
+        if not call.is_stored:
+            return
+        if self._overrides is not None:
+            self._overrides.keep(name, text)
+        elif self._archive is not None and archived:
+            self._archive.keep_value(name, text)
+
+    def forget(self, name: str) -> None:
+        self.keep(Call(Source.CONSOLE), name, None, archived=True)
+
+    def text_to_keep(self, variable: Variable) -> str | None:
+        """None if the next run would have this value anyway."""
+        usual = self._engine.cvars.configured.get(variable.name, variable.default)
+        return None if variable.value == usual and CvarFlag.USER not in variable.flags else variable.text
+
+    def forget_all(self, call: Call) -> None:
+        """Also what is stored for names that have not appeared in this run."""
+        store = self._overrides or self._archive
+        for name in store.names() if store is not None else ():
+            self.keep(call, name, None, archived=True)
+
+    @command("writeConfig")
+    def write_config(self, call: Call, file: FileName) -> Job[str]:
+        """Write every bind, every archive cvar and each other cvar that you changed to FILE, for `exec`."""
+        engine = self._engine
+        yield from engine.sync_cvars()
+        path = file_argument(call, self._start_folder, file)
+        fixed = CvarFlag.READONLY | CvarFlag.INIT | CvarFlag.TEMPORARY
+        values = {
+            each.name: each.text
+            for each in engine.cvars
+            if not each.flags & fixed
+            and (each.flags & (CvarFlag.ARCHIVE | CvarFlag.USER) or each.name in engine.cvars.overrides)
+        }
+        data = config_text("// Written by Framescope's writeConfig.", True, self._binds.texts, values)
+        if len(data) > LONGEST_SCRIPT:
+            raise CommandError(f"the config would be larger than the {LONGEST_SCRIPT:,} bytes that `exec` reads")
+        return write_for_user(path if path.suffix else Path(f"{path}.cfg"), data)
+
+    def tick_ended(self) -> None:
+        if self._engine.buffer.is_catching_up:  # A long config is written once, not for each part.
+            return
+        if self._overrides is not None:
+            self._overrides.flush()
+        now_ms = self._engine.time.real_ms()
+        if self._archive is not None and self._archive.has_changes and now_ms - self._flushed_ms >= _SHORTEST_GAP_MS:
+            self._flushed_ms = now_ms
+            self._archive.flush()
+
+    def flush(self) -> None:
+        for store in (self._overrides, self._archive):
+            if store is not None:
+                store.flush()
+
+    def _run(self, step: Step, safe: bool) -> Job[None]:
+        ran: list[str] = []
+        problems: list[str] = []
+        for name in ("editor.cfg", "default.cfg", "stored", "autoexec.cfg"):
+            call = Call(Source.CONFIG, unknown=self._unknown)
+            try:
+                if name == "stored":
+                    yield from self._restore(step, ran, problems, safe)
+                elif (copy := self._files.find(name)) is None:
+                    self._engine.log.info(f"There is no {name}.")
+                else:
+                    self._engine.log.info(f"Running {copy.where}")
+                    ran.append(name)
+                    step.facts[name] = copy.where
+                    yield from self._scripts.run_copy(call, copy)
+            except CommandError as error:
+                problems.append(str(error))
+                self._engine.log.error(str(error))
+            yield from self._engine.buffer.execute_appended(
+                call, lambda at, error: self._engine.log.error(f"{at.where}: {error}")
+            )
+            step.detail = ", ".join(ran)
+            if problems:
+                step.degrade(problems[0], warn=False)
+
+    def _restore(self, step: Step, ran: list[str], problems: list[str], safe: bool) -> Job[None]:
+        log = self._engine.log
+        if self._archive is None or safe:
+            ran.append("nothing stored (safe)" if safe else "nothing stored")
+            return
+        text, stored = self._archive.read(), {} if self._overrides is None else self._overrides.read()
+        for problem in filter(None, (self._archive.problem, self._overrides.file.problem if self._overrides else "")):
+            problems.append(problem)
+            log.warning(problem)
+        if stored:  # Or a game that they break would seem broken by itself.
+            log.info(f"Kept from last time: {', '.join(stored)}")
+        if self._overrides is not None:
+            self._engine.cvars.restore(stored)
+            ran.append(counted(len(stored), "stored override"))
+            step.facts |= {"file": str(self._overrides.file.path), **stored}
+        step.facts[self._archive.path.name] = str(self._archive.path)
+        if text:
+            ran.append(self._archive.path.name)
+            path = str(self._archive.path)
+            yield from self._scripts.run_text(Call(Source.CONFIG, unknown={}, is_archive=True), text, path, path)
+
+    def _hold_for_game(self, call: Call, name: str, text: str) -> bool:
+        """In a config, `g_gravity 500` may name a cvar that the game has yet to declare."""
+        if call.source is not Source.CONFIG or self._engine.game is not None or call.unknown is None:
+            return False
+        self._engine.cvars.overrides.hold(name, Override(text, config_line=call.config_line))
+        call.unknown.setdefault(name, call.where)
+        return True
+
+    def _bind_changed(self, call: Call, key: str | None, text: str) -> None:
+        if self._archive is not None and call.is_stored:
+            self._archive.keep_bind(key, text)
+
+    def _archive_value(self, variable: Variable) -> None:
+        if self._standalone and self._archive is not None and CvarFlag.ARCHIVE in variable.flags:
+            self._archive.keep_value(variable.name, self.text_to_keep(variable))
+
+    def _late(self, job: Job[None], after_an_edit: Callable[[], None]) -> Job[None]:
+        while True:
+            edits, pause = self._engine.cvars.edits, next(job, None)
+            if self._engine.cvars.edits != edits:
+                after_an_edit()
+            if pause is None:
+                return
+            yield pause

@@ -1,0 +1,259 @@
+"""The commands that read and change cvars, with undo."""
+
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+from ...core.commands.parser import quote
+from ...core.commands.registry import Call, CvarName, CvarValue, Source, command
+from ...core.cvars.names import ambiguity
+from ...core.cvars.overrides import Override
+from ...core.cvars.value_types import Choice
+from ...core.cvars.variable import CvarFlag, Variable
+from ...core.engine import Engine
+from ...core.errors import CommandError, quoted
+from ...core.jobs import Job, Pause
+from .configs import Configs
+from .near_misses import near_miss
+
+_UNDO_DEPTH = 1000
+
+
+@dataclass
+class _Change:
+    name: str
+    before: str
+    after: str
+    sliding: bool  # the next change to the same cvar belongs with this one
+
+
+class CvarCommands:
+    def __init__(self, engine: Engine, configs: Configs) -> None:
+        self.undoable: deque[_Change] = deque(maxlen=_UNDO_DEPTH)
+        self.redoable: list[_Change] = []
+        self._engine = engine
+        self._cvars = engine.cvars
+        self._configs = configs
+
+    def is_sliding(self) -> bool:
+        return bool(self.undoable) and self.undoable[-1].sliding
+
+    @command("get", at_line=True, show=repr)
+    def get(self, name: CvarName) -> Job[Any]:
+        """Show a cvar's value. Any unique dotted suffix of a hosted game's name will do."""
+        yield from self._engine.sync_cvars()
+        return self._cvars.require(name).value
+
+    @command("set", any_time=True, show=lambda _: "")
+    def set(self, call: Call, name: CvarName, *value: CvarValue) -> Job[Any]:
+        """Change a cvar. At frame 0, a name that has not appeared yet is held until it does."""
+        text = " ".join(value)
+        if not name:
+            raise CommandError("NAME is empty; usage: set NAME [VALUE...]")
+        if self._engine.game is None and (self._engine.boot.busy or call.source is Source.CONFIG):
+            return (yield from self._set_at_boot(call, name, text))
+        yield from self._engine.until_between_frames()
+        yield from self._engine.sync_cvars()
+        variable = self._cvars.find(name)
+        if variable is not None:
+            return (yield from self._change(call, variable, text))
+        if self._engine.frame and "." in name:
+            self._cvars.require(name)
+        self._refuse_near_miss(call, name)
+        return self._set_unknown(call, name, text)
+
+    @command("seta", any_time=True, show=lambda _: "")
+    def set_archived(self, call: Call, name: CvarName, *value: CvarValue) -> Job[Any]:
+        """Like `set`, and mark the cvar `archive`, so that a standalone game keeps it."""
+        result = yield from self.set(call, name, *value)
+        variable = self._cvars.find(name)
+        if variable is None:
+            self._configs.keep(call, name, " ".join(value), archived=True)
+        elif not variable.flags & (CvarFlag.TEMPORARY | CvarFlag.INIT):
+            variable.flags |= CvarFlag.ARCHIVE
+            self._store(call, variable)
+        return result
+
+    @command("setu", any_time=True, show=lambda _: "")
+    @command("sets", any_time=True, show=lambda _: "")
+    def set_shared(self, call: Call, name: CvarName, *value: CvarValue) -> Job[Any]:
+        """The same as `seta`, for configs from Doom 3 and Quake 3."""
+        return (yield from self.set_archived(call, name, *value))
+
+    @command("sett", any_time=True, show=lambda _: "")
+    def set_for_tools(self, call: Call, name: CvarName, *value: CvarValue) -> Job[Any]:
+        """The same as `set`, for configs from Doom 3."""
+        return (yield from self.set(call, name, *value))
+
+    @command("slide", show=lambda _: "")
+    def slide(self, call: Call, name: CvarName, *value: CvarValue) -> Job[Any]:
+        """Like `set`, but not stored. `undo` takes back a run of these, and the `set` that ends it, as one change."""
+        return (yield from self._change(call, self._cvars.require(name), " ".join(value), sliding=True))
+
+    @command("reset")
+    def reset(self, call: Call, name: CvarName) -> Job[Any]:
+        """Put a cvar back to its default."""
+        yield from self._engine.sync_cvars()
+        variable = self._cvars.require(name)
+        return (yield from self._change(call, variable, variable.type.format(variable.default)))
+
+    @command("cvar_restart")
+    def reset_all(self, call: Call) -> Job[None]:
+        """Delete the user cvars and reset the rest, but for read-only and boot ones. See also `safe`."""
+        yield from self._engine.sync_cvars()
+        self._configs.forget_all(call)
+        self._cvars.overrides.waiting.clear()
+        for variable in self._cvars:
+            # A hosted game's own changes to its variables are its state, and not for us to undo.
+            is_changed = variable.name in self._cvars.overrides or (
+                variable.value != variable.default and not variable.origin
+            )
+            if CvarFlag.USER in variable.flags:
+                self._cvars.forget(variable)
+            elif is_changed and not variable.flags & (CvarFlag.READONLY | CvarFlag.INIT):
+                yield from self._change(call, variable, variable.type.format(variable.default))
+
+    @command("safe", any_time=True)
+    def safe(self, call: Call) -> None:
+        """On the command line: boot without the stored cvars and binds. `cvar_restart` there does that too."""
+        if call.source is not Source.COMMAND_LINE or call.file or call.client:
+            raise CommandError("safe works only at boot: start with +safe")
+
+    @command("toggle")
+    def toggle(self, call: Call, name: CvarName, *values: CvarValue) -> Job[Any]:
+        """Flip a cvar between 0 and 1, or 0 and one given value, or step it through several or its own list."""
+        yield from self._engine.sync_cvars()
+        variable = self._cvars.require(name)
+        own_list = variable.type.completions() if isinstance(variable.type, Choice) else ("0", "1")
+        cycle = ("0", *values) if len(values) == 1 else values or tuple(own_list)
+        try:
+            parsed = [variable.type.parse(text) for text in cycle]
+        except ValueError as error:
+            raise CommandError(f"{variable.name}: {error}") from None
+        following = parsed.index(variable.value) + 1 if variable.value in parsed else 0
+        return (yield from self._change(call, variable, cycle[following % len(cycle)]))
+
+    @command("undo")
+    def undo(self, call: Call) -> Job[str]:
+        """Take back the last change to a cvar."""
+        if not self.undoable:
+            raise CommandError("there is nothing to undo")
+        change = self.undoable.pop()
+        change.sliding = False
+        self.redoable.append(change)
+        return (yield from self._restore(call, change.name, change.before))
+
+    @command("redo")
+    def redo(self, call: Call) -> Job[str]:
+        """Make again the change that `undo` took back."""
+        if not self.redoable:
+            raise CommandError("there is nothing to redo")
+        self.undoable.append(change := self.redoable.pop())
+        return (yield from self._restore(call, change.name, change.after))
+
+    def _set_at_boot(self, call: Call, name: str, text: str) -> Job[Any]:
+        variable = self._cvars.find(name)
+        is_engines = variable is not None and variable.is_engines
+        if variable is not None and variable.group == "Files" and CvarFlag.INIT in variable.flags and call.file:
+            raise CommandError(f"{variable.name} decides which configs run, so start with +set {variable.name} VALUE")
+        if variable is not None and (call.source is Source.CONFIG):
+            self._cvars.edit(variable, text, at_boot=True, config_line=call.config_line)
+            return variable.value
+        if call.source is Source.CONFIG:
+            return self._set_unknown(call, name, text)
+        if variable is not None and is_engines:
+            variable.try_text(text)  # Boot needs it now, though the name may yet turn out to be the game's.
+        overrides = self._cvars.overrides
+        held = overrides.hold(name, Override(text, answered=True))
+        yield from self._until_loaded()
+        if variable is not None and is_engines:
+            if not held.target:
+                overrides.waiting.pop(name, None)
+                self._cvars.edit(variable, text, at_boot=True)
+                return variable.value
+            variable.assign(variable.default)
+        matches = self._cvars.matching(name)
+        if held.target and matches not in ([held.target], []):
+            # A name that was declared early took it, and a better match came later. Now that all are known, load again.
+            overrides.take_back(held, matches[0] if len(matches) == 1 else None)
+            self._engine.restart()
+            yield from self._until_loaded()
+        if len(matches) > 1:
+            overrides.waiting.pop(name, None)
+            raise CommandError(ambiguity(name, matches))
+        if held.refusal:
+            raise CommandError(held.refusal)
+        if held.target:
+            return held.value
+        if variable is not None and variable is self._cvars.find(name):
+            self._cvars.edit(variable, text)
+            return text
+        if overrides.waiting.get(name) is not held:
+            return text
+        try:
+            self._refuse_near_miss(call, name)
+        except CommandError:
+            del overrides.waiting[name]
+            raise
+        return self._set_unknown(call, name, text)
+
+    def _refuse_near_miss(self, call: Call, name: str) -> None:
+        """A file may be another game's or another version's, so there an unknown name is only a warning."""
+        if call.unknown is not None:
+            return
+        games = [variable.name for variable in self._cvars if CvarFlag.GAME in variable.flags]
+        if hint := near_miss(name, games, self._engine.replay.versions.originals):
+            raise CommandError(f"no cvar named {name}{hint}")
+
+    def _until_loaded(self) -> Job[None]:
+        yield from self._engine.sync_cvars()
+        while self._engine.boot.busy:
+            yield Pause.WAITING
+            yield from self._engine.sync_cvars()
+
+    def _set_unknown(self, call: Call, name: str, text: str) -> str:
+        if "." in name:
+            self._cvars.overrides.hold(name, Override(text, config_line=call.config_line))
+        else:
+            self._cvars.create(name, text, call.config_line)
+        if call.unknown is not None:
+            call.unknown.setdefault(name, call.where)
+        elif "." in name:
+            near = self._cvars.near(name)
+            self._engine.log.warning(f"no cvar named {name} yet, so {quoted(text)} is held until it appears{near}")
+        else:
+            self._engine.log.warning(f"{name} was not a cvar, so it is now a user cvar{self._cvars.near(name)}")
+        self._configs.keep(call, name, text, archived=False)
+        return text
+
+    def _change(self, call: Call, variable: Variable, text: str, sliding: bool = False) -> Job[Any]:
+        variable = yield from self._between_frames(variable.name)
+        before = variable.text
+        self._cvars.edit(variable, text, at_boot=self._engine.game is None)  # A boot that failed can be mended.
+        if not sliding:
+            self._store(call, variable)
+        last = self.undoable[-1] if self.undoable else None
+        if last is not None and last.sliding and last.name == variable.name:
+            before = self.undoable.pop().before
+        if before != variable.text and CvarFlag.TEMPORARY not in variable.flags:
+            self.undoable.append(_Change(variable.name, before, variable.text, sliding))
+            self.redoable.clear()
+        yield from self._engine.sync_cvars()
+        return variable.value
+
+    def _restore(self, call: Call, name: str, text: str) -> Job[str]:
+        yield from self._engine.sync_cvars()
+        variable = yield from self._between_frames(name)
+        self._cvars.edit(variable, text)
+        self._store(call, variable)
+        return f"{name} is {quote(text)}"
+
+    def _between_frames(self, name: str) -> Job[Variable]:
+        """A hosted game may have begun a frame while it was being asked, and an edit belongs between two."""
+        yield from self._engine.until_between_frames()
+        return self._cvars.require(name)
+
+    def _store(self, call: Call, variable: Variable) -> None:
+        if CvarFlag.TEMPORARY not in variable.flags:
+            archived = CvarFlag.ARCHIVE in variable.flags
+            self._configs.keep(call, variable.name, self._configs.text_to_keep(variable), archived)

@@ -1,0 +1,66 @@
+"""Describes cvars for people."""
+
+import fnmatch
+from typing import Any
+
+from ...core.commands.parser import quote
+from ...core.commands.registry import command
+from ...core.cvars.value_types import Boolean, Integer, Number
+from ...core.cvars.variable import CvarFlag, Variable
+from ...core.engine import Engine
+from ...core.errors import CommandError, counted
+from ...core.jobs import Job
+
+_COLUMNS = ("help", "type", "flags")
+
+
+def flag_names(variable: Variable) -> tuple[str, ...]:
+    return tuple(str(flag.name).lower() for flag in variable.flags & ~CvarFlag.GAME)
+
+
+def name_matches(pattern: str, name: str) -> bool:
+    """A pattern with no wildcard matches anywhere in the name."""
+    return pattern.lower() in name.lower() or fnmatch.fnmatchcase(name.lower(), pattern.lower())
+
+
+def _listing(rows: list[dict[str, Any]]) -> str:
+    width = min(60, max((len(row["name"]) for row in rows), default=0))
+    lines = []
+    for row in rows:
+        value = repr(row["value"]) + f"  (default {row['default']!r})" * (row["value"] != row["default"])
+        asked = [" ".join(row[name]) if name == "flags" else row[name] for name in _COLUMNS if name in row]
+        lines.append(f"{row['name']:<{width}}  {'  '.join(asked or [value])}".rstrip())
+    return "\n".join([*lines, counted(len(rows), "cvar")])
+
+
+class CvarListing:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    @command("listCvars", at_line=True, show=_listing)
+    def list_cvars(self, *pattern: str) -> Job[list[dict[str, Any]]]:
+        """List the cvars whose names contain PATTERN, or match its * and ?. -help, -type or -flags shows that."""
+        columns = [word[1:].lower() for word in pattern if word[:1] == "-" and word[1:].lower() in _COLUMNS]
+        if len(pattern) > len(columns) + 1:
+            raise CommandError("too many arguments; usage: listCvars [-help|-type|-flags] [PATTERN]")
+        wanted = next((word for word in pattern if word[:1] != "-" or word[1:].lower() not in _COLUMNS), "")
+        yield from self._engine.sync_cvars()
+        rows = []
+        for variable in sorted(self._engine.cvars, key=lambda variable: variable.name.lower()):
+            if name_matches(wanted, variable.name):
+                more = {"help": variable.help, "type": variable.type.name, "flags": list(flag_names(variable))}
+                row = {"name": variable.name, "value": variable.value, "default": variable.default}
+                rows.append(row | {column: more[column] for column in columns})
+        return rows
+
+    @staticmethod
+    def describe(variable: Variable) -> str:
+        kind = variable.type
+        traits = [kind.name, f"default {quote(kind.format(variable.default))}"]
+        if isinstance(kind, Integer | Number):
+            limits = (("from", variable.minimum), ("up to", variable.maximum))
+            traits += [f"{word} {kind.format(limit)}" for word, limit in limits if limit is not None]
+        elif not isinstance(kind, Boolean) and kind.completions():
+            traits.append("one of " + " ".join(kind.completions()))
+        heading = f"{variable.name} is {quote(variable.text)} ({', '.join([*traits, *flag_names(variable)])})"
+        return "\n".join(filter(None, (heading, variable.help, variable.origin)))

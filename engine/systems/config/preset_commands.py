@@ -1,0 +1,95 @@
+"""The commands that save, load and compare presets."""
+
+from pathlib import Path
+from typing import Any
+
+from ...core.commands.parser import Statement, quote
+from ...core.commands.registry import Call, FileName, PresetName, command
+from ...core.engine import Engine
+from ...core.errors import CommandError
+from ...core.jobs import Job
+from ..storage.file_io import write_for_user
+from .presets import Presets
+from .scripts import file_argument
+
+
+def _listing(rows: list[dict[str, Any]]) -> str:
+    lines = [
+        f"{row['name']}: " + ", ".join(f"{name} {quote(text)}" for name, text in row["cvars"].items()) for row in rows
+    ]
+    return "\n".join(lines) or "no preset has been saved"
+
+
+class PresetCommands:
+    def __init__(self, engine: Engine, presets: Presets, start_folder: Path) -> None:
+        self.recent: tuple[str, ...] = ()  # the preset in use, and the one before it
+        self._engine = engine
+        self._presets = presets
+        self._start_folder = start_folder
+
+    @command("savePreset")
+    def save(self, name: PresetName) -> Job[None]:
+        """Keep the game's cvars that you have changed as a preset."""
+        yield from self._engine.sync_cvars()
+        overrides = self._engine.cvars.overrides.in_force
+        self._use(
+            self._presets.store(name, {each.name: overrides[each.name].text for each in self._engine.cvars.tuned()})
+        )
+
+    @command("loadPreset")
+    def load(self, call: Call, name: PresetName) -> Job[None]:
+        """Set the game's cvars as a preset has them, and reset its others that you have changed."""
+        spelt, values = self._presets.find(name)
+        yield from self._engine.sync_cvars()
+        words: list[tuple[str, ...]] = [
+            ("reset", each.name) for each in self._engine.cvars.tuned() if each.name not in values
+        ]
+        words += [("set", cvar, text) for cvar, text in values.items()]
+        errors: list[str] = []
+        yield from self._engine.buffer.execute_all(
+            list(map(Statement, words)), call, lambda _, error: errors.append(str(error))
+        )
+        self._use(spelt)
+        if errors:
+            raise CommandError(f"the rest of {spelt} is loaded, but {'; '.join(errors[:5])}")
+
+    @command("flipPresets")
+    def flip(self, call: Call, first: PresetName | None = None, second: PresetName | None = None) -> Job[str]:
+        """Switch between two presets, to compare them: the two that are named, or else the last two that were used."""
+        if first is not None and second is not None:
+            pair = [self._presets.find(name)[0] for name in (first, second)]
+            self.recent = tuple(pair if self.recent[:1] == (pair[0],) else pair[::-1])
+        elif first is not None or len(self.recent) < 2:
+            raise CommandError("name two presets, or first save or load two")
+        yield from self.load(call, self.recent[1])
+        return self.recent[0]
+
+    @command("deletePreset")
+    def delete(self, name: PresetName) -> None:
+        """Delete a preset."""
+        spelt = self._presets.store(self._presets.find(name)[0], None)
+        self.recent = tuple(each for each in self.recent if each != spelt)
+
+    @command("listPresets", any_time=True, show=_listing)
+    def list_presets(self) -> list[dict[str, Any]]:
+        """List the presets, with their cvars."""
+        return [{"name": name, "cvars": values} for name, values in sorted(self._presets.read().items())]
+
+    @command("exportPreset")
+    def export(self, call: Call, name: PresetName, file: FileName) -> str:
+        """Write a preset to FILE, as a config for `exec`."""
+        text = "".join(
+            f"set {quote(cvar)} {quote(value, True)}\n" for cvar, value in self._presets.find(name)[1].items()
+        )
+        path = file_argument(call, self._start_folder, file)
+        return write_for_user(path if path.suffix else Path(f"{path}.cfg"), text.encode())
+
+    def names(self) -> list[str]:
+        try:
+            return sorted(self._presets.read())
+        except CommandError as error:
+            self._engine.log.warning(str(error))
+            return []
+
+    def _use(self, name: str) -> None:
+        self.recent = (name, *(each for each in self.recent if each != name))[:2]

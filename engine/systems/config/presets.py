@@ -1,0 +1,51 @@
+"""Named sets of a game's cvars, kept for each game."""
+
+from pathlib import Path
+from typing import Any
+
+from ...core.errors import CommandError, near_matches, quoted
+from ..storage.stored_files import StoredFile
+
+FORMAT_VERSION = 1
+LONGEST_NAME = 64
+
+
+class Presets:
+    def __init__(self, folder: Path) -> None:
+        self._file = StoredFile(folder / "presets.json", FORMAT_VERSION, _is_sound)
+
+    def read(self) -> dict[str, dict[str, str]]:
+        self._file.problem = ""
+        presets = dict(self._file.read().get("presets", {}))
+        if self._file.problem:
+            raise CommandError(self._file.problem)
+        return presets
+
+    def find(self, name: str) -> tuple[str, dict[str, str]]:
+        presets = self.read()
+        if (spelt := _spelling(name, presets)) not in presets:
+            raise CommandError(f"no preset named {name}{near_matches(name, presets)}")
+        return spelt, presets[spelt]
+
+    def store(self, name: str, values: dict[str, str] | None) -> str:
+        """None deletes it. Return its name as it is spelt."""
+        if not name.strip() or not name.isprintable() or len(name) > LONGEST_NAME:
+            raise CommandError(f"a preset's name is 1 to {LONGEST_NAME} printable characters; got {quoted(name)}")
+        presets = self.read()
+        spelt = _spelling(name, presets)
+        kept = {each: held for each, held in {**presets, spelt: values}.items() if held is not None}
+        if not self._file.write({"presets": kept}):
+            raise CommandError(self._file.problem)
+        return spelt
+
+
+def _spelling(name: str, presets: dict[str, Any]) -> str:
+    return next((known for known in presets if known.lower() == name.lower()), name)
+
+
+def _is_sound(contents: dict[str, Any]) -> bool:
+    presets = contents.get("presets")
+    return isinstance(presets, dict) and all(
+        isinstance(values, dict) and all(isinstance(text, str) for text in values.values())
+        for values in presets.values()
+    )

@@ -1,0 +1,130 @@
+"""Runs scripts from files and from cvars, within limits that stop recursion and runaway growth."""
+
+import os
+import posixpath
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from ...core.commands.parser import LONGEST_SCRIPT
+from ...core.commands.registry import Call, CvarName, FileName, Source, command
+from ...core.engine import Engine
+from ...core.errors import CommandError, UnknownNameError, counted
+from ...core.jobs import Job
+from ..content.mounts import Copy
+from ..content.search_path import SearchPath
+from ..storage.file_io import read_text, user_path
+
+DEEPEST_SCRIPT = 16
+MOST_SCRIPTS = 1000  # for one command, with all that it runs in turn
+MOST_CHARACTERS = 4 * LONGEST_SCRIPT
+_MOST_ERRORS_LOGGED = 20
+_MOST_NAMES_LISTED = 12
+
+
+def file_argument(call: Call, start_folder: Path, text: str) -> Path:
+    """An attached inspector's FILE is relative to its own folder, if that is on this machine."""
+    return user_path((call.client and call.client.folder) or start_folder, text)
+
+
+class Scripts:
+    def __init__(self, engine: Engine, files: SearchPath, start_folder: Path) -> None:
+        self._engine = engine
+        self._files = files
+        self._start_folder = start_folder
+
+    @command("exec", any_time=True)
+    def run_file(self, call: Call, file: FileName) -> Job[None]:
+        """Run the commands in FILE (or FILE.cfg), an ordinary path or else on the search path. It fails if any did."""
+        self._check_limits(call, "", file, 0)
+        found = self._locate(call, file)
+        if isinstance(found, Path):
+            yield from self.run_text(
+                replace(call, folder=""), read_text(found, LONGEST_SCRIPT), file, os.path.realpath(found)
+            )
+        else:
+            yield from self.run_copy(call, found)
+
+    @command("vstr", any_time=True)
+    def run_cvar(self, call: Call, name: CvarName) -> None:
+        """Run a cvar's text as commands, after the rest of the line or file that this is in."""
+        variable = self._engine.cvars.require(name)
+        identity = f"vstr {variable.name}"
+        self._check_limits(call, identity, identity, len(variable.text))
+        statements = [replace(each, line=call.line) for each in self._engine.buffer.parse(variable.text)]
+        call.scripting.appended.append((statements, replace(call, scripts=(*call.scripts, identity), unknown=None)))
+
+    def run_copy(self, call: Call, copy: Copy) -> Job[None]:
+        text = self._files.read_text(copy, LONGEST_SCRIPT)
+        yield from self.run_text(
+            replace(call, folder=posixpath.dirname(copy.name)), text, copy.where, os.path.realpath(copy.where)
+        )
+
+    def run_text(self, call: Call, text: str, label: str, identity: str) -> Job[None]:
+        self._check_limits(call, identity, label, len(text))
+        unknown = {} if call.unknown is None else call.unknown
+        first: list[tuple[str, Exception]] = []
+        failed = logged = 0
+
+        def note(at: Call, error: Exception) -> None:
+            nonlocal failed, logged
+            if isinstance(error, UnknownNameError):
+                unknown.setdefault(error.name, at.where)
+                if error.kind == "key":  # Another game's config binds keys that we lack, as it sets cvars.
+                    return
+            elif first and (logged := logged + 1) <= _MOST_ERRORS_LOGGED:
+                self._engine.log.error(f"{at.where}: {error}")
+            failed += 1
+            first[:] = first or [(at.where, error)]
+
+        inner = replace(call, scripts=(*call.scripts, identity), file=label, unknown=unknown)
+        _, result = yield from self._engine.buffer.execute_all(self._engine.buffer.parse(text), inner, note)
+        if result:
+            self._engine.log.write("result", result)
+        is_all_said = len(unknown) == 1 and bool(first) and isinstance(first[0][1], UnknownNameError)
+        if call.unknown is None and not is_all_said:
+            self.sum_up_unknown(unknown.items())
+        if first:
+            raise CommandError("{}: {}".format(*first[0]) + f" (and {failed - 1:,} more, in the log)" * (failed > 1))
+
+    def sum_up_unknown(self, unknown: Iterable[tuple[str, str]]) -> None:
+        """One warning for all the names that scripts used and that mean nothing here."""
+        if not (found := list(unknown)):
+            return
+        first, where = found[0]
+        listed = ", ".join(name[:40] for name, _ in found[:_MOST_NAMES_LISTED])
+        more = f" and {len(found) - _MOST_NAMES_LISTED:,} more" * (len(found) > _MOST_NAMES_LISTED)
+        hint = self._engine.cvars.near(first) if len(found) == 1 else ""
+        self._engine.log.warning(f"{where}: {counted(len(found), 'unknown name')} from here on: {listed}{more}{hint}")
+
+    def _locate(self, call: Call, file: str) -> Path | Copy:
+        path = file_argument(call, self._start_folder, file)
+        beside = [user_path(Path(call.scripts[-1]).parent, file)] if call.scripts and call.file else []
+        ordinary = (each for base in (path, *beside) for each in (base, Path(f"{base}.cfg")) if os.path.isfile(each))
+        # What a game's own config runs must not depend on where the game was started.
+        order: tuple[Iterable[Path | Copy], ...] = (self._on_search_path(call.folder, file), ordinary)
+        for candidates in order if call.source is Source.CONFIG else order[::-1]:
+            if (found := next(iter(candidates), None)) is not None:
+                return found
+        return path  # Reading it gives the reason.
+
+    def _on_search_path(self, folder: str, file: str) -> Iterable[Copy]:
+        try:
+            names = [posixpath.join(base, file) + ending for base in (folder, "") for ending in ("", ".cfg")]
+            return [copy for name in names if (copy := self._files.find(name))]
+        except CommandError:  # It is an ordinary path, then.
+            return []
+
+    @staticmethod
+    def _check_limits(call: Call, identity: str, label: str, length: int) -> None:
+        shared = call.scripting
+        if identity in call.scripts:
+            raise CommandError(f"{label} runs itself")
+        if len(call.scripts) >= DEEPEST_SCRIPT:
+            raise CommandError(f"scripts may run each other at most {DEEPEST_SCRIPT} deep")
+        shared.scripts_run += bool(identity)
+        shared.characters_run += length
+        if shared.scripts_run > MOST_SCRIPTS or shared.characters_run > MOST_CHARACTERS:
+            raise CommandError(
+                f"one command may run at most {MOST_SCRIPTS:,} scripts, of {MOST_CHARACTERS >> 20} MiB in all"
+            )

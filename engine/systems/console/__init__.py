@@ -1,0 +1,1 @@
+"""The console: its commands, completion, drop-down view and log file."""

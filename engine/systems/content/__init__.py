@@ -1,0 +1,1 @@
+"""A game's data: the search path, decls and language files."""

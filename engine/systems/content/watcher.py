@@ -1,0 +1,78 @@
+"""Reloads decls, their assets and dictionaries when their files are saved."""
+
+import time
+from collections.abc import Callable
+
+from ...core.cvars.variable import CvarGroup
+from ...core.engine import Engine
+from ...core.errors import counted
+from ...core.journal.journal import Edit
+from ...core.service import Service
+from .decls import Decls, Record
+from .language import Language
+from .search_path import SearchPath
+
+_SHORTEST_GAP_MS = 400.0
+_GAP_FOR_EACH_MS_SPENT = 300  # A game with thousands of files is looked at less often.
+
+
+class Watcher(Service):
+    """It looks at the files' times, which works on any file system and needs no thread."""
+
+    def __init__(self, engine: Engine, files: SearchPath, decls: Decls, language: Language) -> None:
+        self.on_change: Callable[[], None] = lambda: None
+        self._engine = engine
+        self._files = files
+        self._decls = decls
+        self._language = language
+        self._next_ms = 0.0
+        self.cvars = CvarGroup("Files")
+        self._watching = self.cvars.add(
+            "fs_watch", True, "Reload decls, their assets and dictionaries when they are saved. Never when headless."
+        )
+        language.on_change = self._language_changed
+
+    def tick_ended(self) -> None:
+        engine = self._engine
+        if not (engine.real_time and self._watching.value) or engine.boot.busy or engine.frame_in_flight:
+            return
+        if engine.game is None or engine.goal is not None or engine.time.real_ms() < self._next_ms:
+            return
+        began = time.perf_counter()
+        changed = bool(self._is_reload_due() and self.reload_decls()) | self._language.reload()
+        spent_ms = 0.0 if changed else (time.perf_counter() - began) * 1000
+        self._next_ms = engine.time.real_ms() + max(_SHORTEST_GAP_MS, spent_ms * _GAP_FOR_EACH_MS_SPENT)
+
+    def reload_decls(self, everything: bool = False) -> list[Record]:
+        self._files.rescan()
+        changed = self._decls.reload(everything)
+        if changed:
+            names = [f"{record.type} {record.name}" for record in changed]
+            self._engine.log.info(f"Reloaded {names[0] if len(names) == 1 else counted(len(names), 'decl')}.")
+            self._drop_later_reloads()
+            self._journal(Edit("decls", self._decls.edition, names))
+        return changed
+
+    def _is_reload_due(self) -> bool:
+        """In the past, the decls of that time differ from the files, and only a new save replaces them."""
+        if not self._engine.replay.is_behind and self._engine.replay.loop is None:
+            return True
+        self._files.rescan()
+        return self._decls.has_unseen_files()
+
+    def _drop_later_reloads(self) -> None:
+        """They would bring older files back."""
+        engine, loop = self._engine, self._engine.replay.loop
+        since = engine.frame if loop is None else min(engine.frame, loop[0])
+        for frame, edits in engine.journal.edits.items():
+            for edit in edits:
+                if frame > since and edit.kind == "decls":
+                    self._decls.drop_edition(edit.name)
+
+    def _language_changed(self) -> None:
+        self._journal(Edit("language", self._language.chosen.value))
+
+    def _journal(self, edit: Edit) -> None:
+        if not self._engine.boot.busy:
+            self._engine.record_edit(edit)
+            self.on_change()

@@ -1,0 +1,1 @@
+"""Key binds, the routing of keys, and the commands that send input."""

@@ -1,0 +1,1 @@
+"""Facts about the machine, and the choice of SIMD code."""

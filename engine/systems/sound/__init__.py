@@ -1,0 +1,1 @@
+"""Sound: the mixer, the audio device and the tics that pace them."""

@@ -1,0 +1,1 @@
+"""Reads and writes files, and keeps the private files of a run."""

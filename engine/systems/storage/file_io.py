@@ -1,0 +1,131 @@
+"""Reads the text files that people write, and writes ours so that a kill cannot leave half of one."""
+
+import codecs
+import contextlib
+import os
+import stat
+from collections.abc import Callable
+from pathlib import Path
+
+from ...core.errors import CommandError
+
+
+def read_bytes(path: Path, most_bytes: int) -> bytes:
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):  # Opening a pipe would block the engine.
+            raise CommandError(f"{path} is not an ordinary file")
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            data = file.read(most_bytes + 1) if size <= most_bytes else b""
+    except (OSError, ValueError) as error:
+        raise CommandError(f"cannot read {path}: {reason(error)}") from None
+    if max(size, len(data)) > most_bytes:
+        raise CommandError(f"{path} is larger than the limit of {most_bytes:,} bytes")
+    return data
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    return as_text(read_bytes(path, most_bytes), str(path))
+
+
+def as_text(data: bytes, name: str) -> str:
+    """Read UTF-8, UTF-16, UTF-32 or cp1252, whichever it is. Every line then ends in LF."""
+    try:
+        text = _decode(data)
+    except UnicodeDecodeError as error:
+        raise CommandError(f"{name} is not a text file that can be read, from byte {error.start} on") from None
+    text = text.rstrip("\0\x1a")
+    if "\0" in text:
+        raise CommandError(f"{name} is not a text file")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def user_path(folder: Path, text: str) -> Path:
+    """A FILE argument. It is relative to where Framescope was started, wherever the game has moved since."""
+    if not text or "\0" in text:
+        raise CommandError(f"{text!r} is not a file name")
+    return folder / os.path.expanduser(text)
+
+
+def write_for_user(path: Path, data: bytes, is_private: bool = False) -> str:
+    """Write a file that a command asked for, and return its path."""
+    if path.suffix.lower() in (".py", ".pyw"):  # Completing a name may well pick the game's own file.
+        raise CommandError(f"{path} is named like Python source, so it is not written")
+    try:
+        if path.exists() and not path.is_file():  # A device or a pipe must not be replaced, and may block.
+            raise CommandError(f"cannot write {path}: it is not an ordinary file")
+        write_atomically(Path(os.path.realpath(path)), data, is_private=is_private)
+    except (OSError, ValueError) as error:
+        raise CommandError(f"cannot write {path}: {reason(error)}") from None
+    return str(path)
+
+
+def set_aside(path: Path) -> Path:
+    """Rename a damaged file, so that the next write does not destroy what may be saved from it."""
+    number = 1
+    while (kept := path.with_name(f"{path.name}.damaged-{number}")).exists():
+        number += 1
+    return path.rename(kept)
+
+
+def write_atomically(
+    path: Path,
+    data: bytes,
+    durably: bool = False,
+    before_replacing: Callable[[Path], None] = lambda new: None,
+    is_private: bool = True,
+) -> None:
+    """Only the user can read a file that IS_PRIVATE."""
+    if not path.parent.exists():
+        path.parent.mkdir(0o700 if is_private else 0o777, parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name[:50]}.{os.getpid()}.tmp")
+    try:
+        with open(scratch, "wb", opener=private_opener if is_private else None) as file:
+            file.write(data)
+            if durably:  # It can take tens of milliseconds, so only for what cannot be made again.
+                file.flush()
+                os.fsync(file.fileno())
+        before_replacing(scratch)
+        scratch.replace(path)
+    finally:
+        with contextlib.suppress(OSError):
+            scratch.unlink()
+
+
+def private_opener(path: str, flags: int) -> int:
+    """For `open`: a file that it creates can be read by the user alone."""
+    return os.open(path, flags, 0o600)
+
+
+def make_private_folder(path: Path) -> None:
+    """Make PATH if need be, and close it to other users."""
+    path.mkdir(0o700, parents=True, exist_ok=True)
+    path.chmod(0o700)
+
+
+def keep_newest(folder: Path, most_files: int, most_bytes: int) -> None:
+    """Remove the oldest files in FOLDER, until it is within both limits."""
+    with contextlib.suppress(OSError):
+        newest_first = sorted(folder.iterdir(), key=os.path.getmtime, reverse=True)
+        for count, path in enumerate(newest_first, 1):
+            most_bytes -= path.stat().st_size
+            if count > most_files or most_bytes < 0:
+                path.unlink()
+
+
+def reason(error: Exception) -> str:
+    """An error from the file system, without its number and path."""
+    return getattr(error, "strerror", None) or str(error)
+
+
+def _decode(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return data.decode("utf-32")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16")
+    if len(data) >= 2 and 0 in data[:2]:  # UTF-16 with no mark: a script begins with an ASCII character.
+        return data.decode("utf-16-le" if data[0] else "utf-16-be")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")

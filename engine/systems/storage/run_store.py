@@ -1,0 +1,101 @@
+"""The engine's side of a game's sandbox: where a run's private data is, and which future the disk belongs to."""
+
+import contextlib
+import os
+import re
+import tempfile
+from pathlib import Path
+
+from ...core.boot import Step
+from ...core.engine import Engine
+from ...core.errors import FatalError
+from ...probe.sandbox.file_states import FileState
+from ...probe.sandbox.ledger import Ledger
+from ...probe.sandbox.sandbox import GoingLive
+from .file_io import keep_newest, make_private_folder, reason
+from .scratch import new_scratch_folder, remove_scratch_folder
+
+_MOST_REPLY_FILES, _MOST_REPLY_BYTES = 200, 1 << 30
+_REPLY_FILE_NAME = re.compile(r"[0-9a-f]{32}")
+
+
+class RunStore:
+    def __init__(self, engine: Engine, save_folder: Path) -> None:
+        self.ledger = Ledger("")
+        self._engine = engine
+        self._save_folder = save_folder
+        self._replies = save_folder / "recordings" / "replies"
+        self._last_live_frame = 0
+        self._shared_until: int | None = None
+
+    def start(self, step: Step) -> None:
+        """Begin a run."""
+        try:
+            scratch = new_scratch_folder()
+        except OSError as error:
+            raise FatalError(f"cannot make a folder for temporary files: {reason(error)}") from None
+        step.cleanup.callback(remove_scratch_folder, scratch)
+        self.ledger = Ledger(str(scratch))
+        self._last_live_frame = 0
+        self._shared_until = None
+        with contextlib.suppress(OSError):
+            if self._save_folder.exists():  # It may have been made open to others.
+                make_private_folder(self._save_folder)
+        keep_newest(self._replies, _MOST_REPLY_FILES, _MOST_REPLY_BYTES)
+
+    def journal_originals(self) -> None:
+        """From now on, note in the journal each file that a live frame is about to change for the first time."""
+        self.ledger.on_original = self._note_original
+
+    def stretches(self) -> list[tuple[str, int]]:
+        """The files that hold the history's replies, each with the last frame for which it counts."""
+        journal = self._engine.journal
+        named = sorted((int(first), name) for first, name in journal.tables["replies"].items())
+        lasts = [*(first - 1 for first, _ in named[1:]), len(journal) + 1]
+        return [
+            (str(self._replies / name), last)
+            for (_, name), last in zip(named, lasts, strict=False)
+            if _REPLY_FILE_NAME.fullmatch(name)
+        ]
+
+    def frame_began(self, number: int) -> None:
+        replay = self._engine.replay
+        if replay.may_write:
+            self._last_live_frame = number
+        elif replay.mode == "recompute":
+            self.forget(number - 1)
+        elif replay.changed_code:
+            self.forget(-1)
+
+    def forget(self, frame: int) -> None:
+        """The frames after FRAME are no longer as they were."""
+        if frame < self._last_live_frame:
+            self._shared_until = frame if self._shared_until is None else min(frame, self._shared_until)
+
+    def go_live(self, first_frame: int, awaits_flush: bool = False) -> GoingLive:
+        """Begin a stretch of live frames."""
+        name = os.urandom(16).hex()
+        self._engine.journal.note("replies", str(first_frame), name)
+        shared_until, self._shared_until = self._shared_until, None
+        self._last_live_frame = max(0, first_frame - 1)
+        return GoingLive(
+            replies=str(self._replies / name),
+            recovery=str(self._recovery_folder(is_needed=shared_until is not None)),
+            shared_until=shared_until,
+            awaits_flush=awaits_flush,
+        )
+
+    def _recovery_folder(self, is_needed: bool) -> Path:
+        """It is made only when a file is put there. No later start clears either place."""
+        try:
+            if is_needed:
+                make_private_folder(self._save_folder)
+        except OSError:
+            with contextlib.suppress(OSError):
+                return Path(tempfile.gettempdir(), f"framescope-recovered-{os.urandom(8).hex()}")
+        return self._save_folder / "recovered"
+
+    def _note_original(self, path: str, state: FileState) -> None:
+        """A file goes by its SHA-256, which is the name of the ledger's copy."""
+        text = f"#{os.path.basename(state.copy)}" if state.kind == "file" else state.kind
+        self._engine.replay.note_original(path, text)

@@ -1,0 +1,68 @@
+"""The private folder that holds one run's temporary files, and the clearing away of those that dead runs have left."""
+
+import contextlib
+import os
+import re
+import shutil
+import stat
+import tempfile
+from pathlib import Path
+
+import psutil
+
+from .file_io import make_private_folder
+
+_NAME = re.compile(r"framescope-(\d+)-(\d+)-\w+")  # with its process's id, and when that began
+
+
+def _parents() -> list[Path]:
+    """The first is preferred, since the system's temporary folder is often small, or in memory."""
+    import platformdirs
+
+    chosen = os.environ.get("FRAMESCOPE_HOME")
+    cache = Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("framescope", appauthor=False)
+    return [cache.absolute() / "scratch", Path(tempfile.gettempdir())]
+
+
+def new_scratch_folder() -> Path:
+    """Clear away what dead runs have left, and make a folder for this one. Raise `OSError` if there is no place."""
+    preferred, fallback = _parents()
+    for parent in (preferred, fallback):
+        with contextlib.suppress(OSError):
+            for folder in filter(_is_abandoned, list(parent.iterdir())):
+                remove_scratch_folder(folder)
+    prefix = f"framescope-{os.getpid()}-{_start_time(os.getpid())}-"
+    try:
+        make_private_folder(preferred)
+        return Path(tempfile.mkdtemp(prefix=prefix, dir=preferred)).resolve()
+    except OSError:
+        return Path(tempfile.mkdtemp(prefix=prefix, dir=fallback)).resolve()
+
+
+def remove_scratch_folder(folder: Path) -> None:
+    for parent, names, _ in os.walk(folder):  # A replay may have made its copy of a folder read-only.
+        for path in (Path(parent, name) for name in names):
+            with contextlib.suppress(OSError):
+                if not path.is_symlink():
+                    path.chmod(0o700)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _is_abandoned(path: Path) -> bool:
+    if not (found := _NAME.fullmatch(path.name)):
+        return False
+    status = path.lstat()
+    is_ours = stat.S_ISDIR(status.st_mode) and (os.name != "posix" or status.st_uid == os.getuid())
+    return is_ours and _start_time(int(found[1])) != int(found[2])
+
+
+def _start_time(pid: int) -> int | None:
+    """It tells a process from a later one with the same id. None if it is dead."""
+    try:
+        process = psutil.Process(pid)
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return None
+        # On Linux `create_time` moves when the clock is set. The time since boot does not.
+        return round((process.create_time() - psutil.boot_time() * psutil.LINUX) * 100)
+    except (psutil.Error, OverflowError):
+        return None

@@ -1,0 +1,109 @@
+"""Boils the history down to what a timeline of so many columns can show."""
+
+from array import array
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..core.engine import Engine
+from ..core.events import Event
+from ..core.journal.journal import Edit
+from ..history.history import History
+from .protocol import Mark, Span, TimelineView
+
+MOST_LANES = 4
+
+_MOST_COLUMNS, _MOST_THUMBNAILS = 2000, 40
+_UNMARKED = ("redraw", "notice", "focus")
+
+
+class _Lanes:
+    """When each key was down. The journal is read only once, however often this is asked."""
+
+    def __init__(self) -> None:
+        self._read_until = 0
+        self._spans: dict[str, tuple[array[int], array[int]]] = {}
+        self._down: dict[str, int] = {}
+
+    def follow(self, events: dict[int, tuple[Event, ...]], until: int) -> None:
+        for frame in range(self._read_until + 1, until + 1):
+            for event in events.get(frame, ()):
+                if event.kind in ("keydown", "mousedown"):
+                    self._down.setdefault(event.key, frame)
+                elif event.kind in ("keyup", "mouseup"):
+                    self._add(event.key, self._down.pop(event.key, frame), frame)
+                elif event.kind.startswith(("mouse", "wheel", "pad")):
+                    self._add("pad" if event.kind.startswith("pad") else "mouse", frame, frame)
+        self._read_until = max(self._read_until, until)
+
+    def masks(self, edges: "np.ndarray") -> list[tuple[str, bytes]]:
+        """For the busiest, whether each column has any of it. A column is from after one edge up to the next."""
+        found = []
+        for name in dict.fromkeys([*self._spans, *self._down]):
+            starts, ends = map(np.array, self._spans.get(name, ((), ())))
+            last = np.maximum(edges[1:], edges[:-1] + 1)
+            mask = np.searchsorted(starts, last, "right") > np.searchsorted(ends, edges[:-1], "right")
+            mask |= (last >= self._down.get(name, np.inf)) & (edges[:-1] < self._read_until)
+            found += [(name, mask)] * bool(mask.any())
+        busiest = {name for name, _ in sorted(found, key=lambda each: -each[1].sum())[: MOST_LANES - 1]}
+        lanes = [(name, mask.tobytes()) for name, mask in found if name in busiest or len(found) <= MOST_LANES]
+        others = [mask for name, mask in found if name not in busiest]
+        return [*lanes, ("others", np.any(others, axis=0).tobytes())] if len(found) > MOST_LANES else lanes
+
+    def _add(self, name: str, down: int, up: int) -> None:
+        starts, ends = self._spans.setdefault(name, (array("I"), array("I")))
+        if ends and ends[-1] >= down - 1 and name in ("mouse", "pad"):
+            ends[-1] = up
+        else:
+            starts.append(down)
+            ends.append(max(down, up - 1))
+
+
+class Timeline:
+    def __init__(self, engine: Engine, history: History) -> None:
+        self._engine = engine
+        self._history = history
+        self._lanes = _Lanes()
+        history.on_cut = self._start_again
+
+    def view(self, span: Span) -> TimelineView:
+        journal, history = self._engine.journal, self._history
+        first = min(max(0, span.first), 1 << 32)
+        last, columns = min(max(first + 1, span.last), 1 << 33), min(max(1, span.columns), _MOST_COLUMNS)
+        edges = first + np.arange(columns + 1) * (last - first) // columns
+        self._lanes.follow(journal.events, len(journal))
+        busy = np.append(np.array(journal.busy_ms[first:last], np.float32), np.float32(0))
+        slots = min(max(0, span.thumbnails), _MOST_THUMBNAILS)
+        middles = [first + round((slot + 0.5) * (last - first) / slots) for slot in range(slots)]
+        return TimelineView(
+            span=Span(first, last, columns, slots, span.pointed),
+            busy_ms=np.maximum.reduceat(busy, np.minimum(edges[:-1] - first, len(busy) - 1)).tobytes(),
+            lanes=tuple(self._lanes.masks(edges)),
+            marks=tuple({(each.kind, each.frame * columns // (last - first)): each for each in self._marks()}.values()),
+            thumbnails=tuple(history.previews.thumbnail_near(at) if at <= len(journal) else None for at in middles),
+            pointed=None if span.pointed is None else history.previews.thumbnail_near(span.pointed),
+            known=len(journal.hashes),
+            futures=tuple((each.shared_until, each.journal.newest) for each in history.futures.kept),
+        )
+
+    def _start_again(self) -> None:
+        self._lanes = _Lanes()
+
+    def _marks(self) -> Iterator[Mark]:
+        journal, found = self._engine.journal, self._history.travel.found
+        for at, note in journal.tables["spikes"].items():
+            yield from (Mark(int(at), "spike", "{} ms in {}".format(*note)) for _ in note[:1])
+        for frame, edits in journal.edits.items():
+            if texts := {(each.kind, each.name): _edit_text(each) for each in edits if each.kind not in _UNMARKED}:
+                yield Mark(frame, "edit", "; ".join(texts.values())[:300])
+        yield from (Mark(int(at), "bookmark", name) for at, name in journal.tables["bookmarks"].items() if name)
+        if (ending := journal.ending) is not None and ending.state != "ended":
+            text = ending.summary or "the recording is cut off"
+            yield Mark(journal.newest, "crash", f"In frame {ending.frame}: {text}")
+        if found is not None:
+            yield Mark(found.frame, "divergence", str(found))
+
+
+def _edit_text(edit: Edit) -> str:
+    value = repr(edit.value) if edit.kind == "set" else edit.value["literal"] if edit.kind == "poke" else ""
+    return " ".join(filter(None, (edit.kind, edit.name * (edit.kind != "reload"), value)))

@@ -1,0 +1,158 @@
+import shutil
+
+import pytest
+from PIL import Image
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QFileDialog
+from support import ROOT, native
+from window_driver import area_of
+
+from framescope.app.window.actions import ACTIONS
+from framescope.app.window.layouts import LAYOUTS
+from framescope.widgets.common.theme import DARK, LIGHT
+
+Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
+
+
+def test_the_transport(inspect):
+    app = inspect(native("fps = 50"))
+    bar = app.window.transport
+
+    def readout():
+        return [label.text() for label in (bar.state, bar.frame, bar.time)]
+
+    app.click(bar.widgetForAction(app.window.action["step"]))
+    app.press(Key.Key_F7)
+    assert (readout(), app.view.hasFocus()) == (["Paused", "11", "0:00.220"], True)
+    app.press(Key.Key_F5)
+    app.wait(lambda: int(bar.frame.text()) > 15)
+    assert (bar.state.text(), app.window.action["pause"].text()) == ("Running", "Pause")
+    app.press(Key.Key_F5, Qt.KeyboardModifier.ShiftModifier)
+    app.press(Key.Key_F9)
+    assert readout() == ["Paused", "0", "0:00.000"]
+
+
+def test_the_speed_control_and_its_cvar_follow_each_other(inspect):
+    app = inspect(native())
+    app.window.transport.speed.activated.emit(0)
+    assert app.ok("get", "timescale") == 0.1
+    app.ok("set", "timescale", 3)
+    app.window.action["faster"].trigger()
+    app.settle()
+    assert app.window.transport.speed.currentText() == "4x"
+
+
+def test_pause_interrupts_a_long_step(inspect):
+    app = inspect(native())
+    app.window.transport.count.setValue(1_000_000)
+    app.window.action["step_many"].trigger()
+    app.wait(lambda: app.window.transport.state.text() == "Stepping")
+    app.press(Key.Key_F5)
+    assert (app.window.transport.state.text(), app.engine.frame < 1_000_000) == ("Paused", True)
+
+
+def test_a_screenshot_is_of_the_frame_at_which_it_was_asked_for(inspect, tmp_path):
+    app = inspect(native("def render(self, draw): draw.clear((self.count % 256, 0, 0))"))
+    app.ok("resume")
+    app.wait(lambda: app.engine.frame > 2)
+    app.window.action["screenshot"].trigger()
+    app.wait(lambda: app.window.findChild(QFileDialog))
+    app.window.findChild(QFileDialog).accept()
+    app.settle()
+    (saved,) = tmp_path.glob("frame-*.png")
+    assert saved.stem == f"frame-{app.engine.frame}"
+    assert Image.open(saved).getpixel((0, 0)) == (app.engine.frame % 256, 0, 0)
+
+
+def test_it_runs_though_its_window_is_inactive(inspect):
+    app = inspect(native())
+    dock = app.window.docks.by_name["console"]
+    dock.setFloating(True)
+    dock.activateWindow()
+    app.ok("resume")
+    app.wait(lambda: app.engine.frame > 3)
+    assert app.target.status().focused
+
+
+def test_the_layout_theme_and_history_are_remembered_and_the_layout_can_be_reset(inspect):
+    app = inspect(native())
+    app.press(Key.Key_F2)
+    app.type("status")
+    app.press(Key.Key_Return)
+    app.press(Key.Key_T, CONTROL)
+    app.window.action["integer"].trigger()
+    app.window.docks.by_name["fps"].close()
+    app.window.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, app.window.docks.by_name["cvars"])
+    app.window.resize(1200, 700)
+
+    app = inspect(native())
+    window, docks = app.window, app.window.docks.by_name
+    assert (window.theme, window.size(), window.action["integer"].isChecked()) == (LIGHT, QSize(1200, 700), True)
+    assert (docks["fps"].isVisible(), docks["cvars"].x()) == (False, 0)
+    app.press(Key.Key_F2)
+    app.press(Key.Key_Up)
+    assert app.panel("console").field.text() == "status"
+    window.action["layout_tune"].trigger()
+    app.wait(lambda: docks["fps"].on_screen and docks["cvars"].x() > 600)
+
+
+def test_version_1_of_the_layout_opens(inspect, home):
+    shutil.copytree(ROOT / "tests" / "stored" / "v1", home)
+    window = inspect(native()).window
+    assert (window.theme, window.size()) == (LIGHT, QSize(1200, 700))
+    assert window.dockWidgetArea(window.docks.by_name["cvars"]) == Qt.DockWidgetArea.LeftDockWidgetArea
+    assert window.docks.by_name["objects"] in window.tabifiedDockWidgets(window.docks.by_name["cvars"])
+
+
+@pytest.mark.parametrize(
+    "contents", ["{", '{"version": 1, "history": [1]}', '{"version": 1, "docks": "é", "theme": "x"}']
+)
+def test_a_damaged_layout_gives_the_default(inspect, write, contents):
+    write(contents, "home/window.json")
+    window = inspect(native()).window
+    assert (window.theme, window.docks.by_name["cvars"].on_screen) == (DARK, True)
+
+
+def test_both_themes_reach_the_panels_and_the_letterbox(inspect):
+    app = inspect(native())
+    for theme in (DARK, LIGHT):
+        for widget, color in ((app.panel("fps"), theme.panel), (app.view, theme.backdrop)):
+            app.wait(lambda w=widget, c=color: area_of(app.on_screen(w), tuple(bytes.fromhex(c[1:]))))
+        app.window.action["theme"].trigger()
+
+
+def test_everything_fits_a_1366_by_768_screen(inspect):
+    app = inspect()
+    for name in LAYOUTS["tune"].shown.split():
+        app.panel(name)
+    assert app.view.placement.width >= 640
+    for name in app.window.docks.by_name.keys() - {"source"}:
+        app.panel(name)
+    assert app.window.size() == QSize(1366, 768)
+    assert app.window.minimumSizeHint().boundedTo(QSize(1024, 600)) == app.window.minimumSizeHint()
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_each_layout_shows_its_panels_and_leaves_the_game_room(inspect, name):
+    app = inspect()
+    docks, shown = app.window.docks.by_name, LAYOUTS[name].shown.split()
+    for each in ("debug", name):
+        app.window.action[f"layout_{each}"].trigger()
+        app.settle()
+    app.wait(lambda: docks[shown[0]].on_screen and docks[shown[0]].is_built)
+    assert {each for each, dock in docks.items() if not dock.isHidden()} == set(shown)
+    assert (app.window.size(), app.view.placement.width > 340) == (QSize(1366, 768), True)
+
+
+def test_each_tooltip_gives_its_shortcut_and_each_icon_loads(inspect):
+    actions = inspect(native()).window.action
+    for spec in ACTIONS:
+        assert spec.shortcut in actions[spec.id].toolTip()
+        assert actions[spec.id].icon().isNull() == (not spec.icon)
+
+
+def test_a_paused_game_that_has_the_keyboard_leaves_the_layout_keys_to_the_window(inspect):
+    app = inspect(native())
+    app.press(Key.Key_3, CONTROL)
+    assert not app.window.docks.by_name["profiler"].isHidden()
+    assert "3" not in [event.key for event in app.engine.events.pending]

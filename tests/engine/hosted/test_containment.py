@@ -1,0 +1,200 @@
+import ast
+import os
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+from support import FRAMESCOPE, ROOT, hosted, wait_until
+
+from framescope.engine.core.commands.registry import Source
+
+
+def at_frame_3(statement, header=""):
+    loop = (
+        f"pygame.event.get()\nn += 1\nprint('frame', n)\nif n == 3: {statement}\npygame.display.flip()\nclock.tick(60)"
+    )
+    return hosted(loop, f"import os, sys\nn = 0\n{header}")
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_an_exception_shows_the_games_frames_and_its_locals_stay_readable(start):
+    rig = start(at_frame_3("fail(41)", "def fail(clue): raise KeyError('boom')"))
+    assert "crashed in frame 3: KeyError: 'boom'" in rig.fails("step 9")
+    assert [frame.function for frame in rig.engine.failure.frames] == ["<module>", "fail"]
+    assert (rig.engine.frame, rig.ok("eval clue"), rig.ok("restart; step 2; eval n")) == (2, 41, 2)
+
+
+def test_output_is_stamped_with_its_frame(start):
+    rig = start(at_frame_3("print('é' * 100_000, file=sys.stderr)"))
+    rig.ok("step 4")
+    assert [(line.frame, line.text) for line in rig.lines if line.channel == "stdout"] == [
+        (n, f"frame {n}") for n in (1, 2, 3, 4)
+    ]
+    assert "".join(rig.logged("stderr")) == "é" * 100_000
+
+
+@pytest.mark.parametrize("statement", ["print('x' * 10**7)", "sys.stdout.buffer.write(bytearray(b'x') * 10**7)"])
+def test_the_profilers_signals_cut_no_output_short(start, statement):
+    rig = start(at_frame_3(statement))
+    rig.ok("step 4")
+    assert "".join(rig.logged("stdout")).count("x") == 10**7
+
+
+@pytest.mark.parametrize("statement", ["break", "sys.exit(3)", "os._exit(0)"])
+def test_a_normal_end_does_not_fail_the_step(start, statement):
+    rig = start(at_frame_3(statement))
+    assert (rig.ok("step 9; step; status")["state"], rig.engine.frame) == ("ended", 3)
+
+
+@pytest.mark.parametrize(("statement", "how"), [("os._exit(7)", "status 7"), ("os.kill(os.getpid(), 9)", "signal 9")])
+def test_a_dead_process_is_a_crash_that_restart_mends(start, statement, how):
+    rig = start(at_frame_3(statement))
+    assert how in rig.fails("step 9")
+    assert "process is gone" in rig.fails("eval n")
+    assert rig.ok("hash; restart; step; eval n") == 1
+
+
+def test_a_hang_is_reported_and_the_game_may_still_recover(start, tmp_path):
+    os.mkfifo("gate")
+    rig = start(at_frame_3("open('gate').close()"))
+    replies = rig.submit("step 9")
+    rig.until(lambda: "frame 3" in rig.logged("stdout"))
+    rig.now += 5001
+    rig.until(lambda: replies)
+    assert ("hung in frame 3" in replies[0].error, rig.ok("status")["state"]) == (True, "hung")
+    assert "it hangs" in rig.fails("eval n")
+    (tmp_path / "gate").write_text("")
+    rig.until(lambda: rig.engine.state == "paused")
+    assert rig.ok("step; eval n") == rig.engine.frame == 4
+
+
+def test_restart_overtakes_a_frame_that_never_ends(start):
+    rig = start(at_frame_3("[0 for _ in iter(int, 1) if False]"))
+    stuck = psutil.Process(int(rig.engine.game.facts()["process"]))
+    rig.submit("step 9")
+    rig.until(lambda: "frame 3" in rig.logged("stdout"))
+    assert rig.do("restart").frame == 0
+    assert is_gone(stuck)
+
+
+def test_files_left_open_are_flushed_and_exit_handlers_run(start, tmp_path):
+    header = "import atexit\nsave = open('save.txt', 'w')\natexit.register(save.write, ' and exit')"
+    start(at_frame_3("save.write('score'); break", header)).ok("step 9")
+    assert (tmp_path / "save.txt").read_text() == "score and exit"
+
+
+def test_closing_leaves_no_process_and_no_descriptor(start):
+    before = psutil.Process().children(), psutil.Process().num_fds()
+    rig = start(hosted())
+    rig.ok("step; restart; step")
+    rig.session.close()
+    assert (psutil.Process().children(), psutil.Process().num_fds()) == before
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT], ids=["killed", "interrupted"])
+def test_nothing_outlives_the_inspector_even_with_the_game_stuck_in_c(write, how):
+    shared_before = set(os.listdir("/dev/shm"))
+    game = write(at_frame_3("sum(iter(int, 1))", "import subprocess\nsubprocess.Popen(['sleep', '600'])"))
+    words = [FRAMESCOPE, game, "--headless", "+set com_hangSeconds 600", "+step 9"]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as inspector:
+        assert "frame 3\n" in inspector.stdout
+        family = psutil.Process(inspector.pid).children(recursive=True)
+        inspector.send_signal(how)
+    assert len(family) >= 4  # its warden, the game, what that started, and a checkpoint
+    wait_until(lambda: all(map(is_gone, family)), "the game's processes to end")
+    assert set(os.listdir("/dev/shm")) <= shared_before
+
+
+def test_the_probe_imports_only_the_standard_library_pygame_and_itself():
+    probe = ROOT / "engine" / "probe"
+    for file in probe.rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text(), feature_version=(3, 10))):
+            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+            if isinstance(node, ast.ImportFrom):
+                assert node.level <= len(file.relative_to(probe).parts), file
+                names = [] if node.level else [node.module]
+            assert {name.partition(".")[0] for name in names} <= {*sys.stdlib_module_names, "pygame"}, file
+
+
+def test_an_exceptions_locals_are_shown_without_running_the_games_code(start):
+    header = "class Orc:\n    def __init__(self): self.hp = 3\n    def __repr__(self): os._exit(1)\n"
+    header += "def fail(orc, many, box): 1 / 0"
+    rig = start(at_frame_3("fail(Orc(), [*range(10**6)], pygame.Rect(1, 2, 3, 4))", header))
+    rig.fails("step 9")
+    outer, inner = (dict(frame.locals) for frame in rig.engine.failure.frames)
+    assert (outer["n"], "pygame" in outer) == ("3", False)
+    assert inner == {"orc": "<Orc hp=3>", "many": "[0, 1, 2, 3, 4, 5, ... 1,000,000 in all]", "box": "Rect(1, 2, 3, 4)"}
+
+
+def test_a_segfault_says_where_it_happened(start, write):
+    game = write(at_frame_3("boom()", "import ctypes\ndef boom(): ctypes.string_at(1)"), "é/game.py")
+    rig = start(words=[game])
+    assert "signal 11" in rig.fails("step 9")
+    assert [(frame.file, frame.function) for frame in rig.engine.failure.frames[:2]] == [
+        (str(game), "<module>"),
+        (str(game), "boom"),
+    ]
+
+
+@pytest.mark.parametrize("stuck", ["while True: pass", "sum(iter(int, 1))", "threading.Event().wait()"])
+def test_a_hang_says_where_the_game_is_stuck(start, stuck):
+    rig = start(at_frame_3("stall()", f"import threading\ndef stall():\n    print('stuck')\n    {stuck}"))
+    replies = rig.submit("step 9")
+    rig.until(lambda: "stuck" in rig.logged("stdout"))
+    rig.now += 5001
+    rig.until(lambda: replies)
+    assert [frame.function for frame in rig.engine.failure.frames[:2]] == ["<module>", "stall"]
+
+
+@pytest.mark.parametrize("call", ["breakpoint()", "__import__('pdb').set_trace()"])
+def test_a_breakpoint_pauses_after_its_frame_and_keeps_its_locals(start, call):
+    rig = start(at_frame_3("look(41)", f"def look(clue): {call}"))
+    assert (rig.do("step 9").frame, rig.ok("eval clue"), rig.do("step 2").frame) == (3, 41, 5)
+    assert rig.logged("notice")[0].startswith("Paused by breakpoint() at ")
+
+
+def test_threads_and_subprocesses_keep_working(start):
+    header = """
+import multiprocessing, subprocess, threading
+def square(number):
+    until = time.time() + 0.01
+    while time.time() < until: time.sleep(0.002)
+    return number * number
+def work():
+    with multiprocessing.get_context("fork").Pool(1) as pool: squares = pool.map(square, [2, 3])
+    event = pygame.event.Event(pygame.USEREVENT)
+    threading.Thread(target=lambda: [pygame.event.post(event) for _ in range(500)]).start()
+    posted = 0
+    while posted < 500: posted += len(pygame.event.get(pygame.USEREVENT))
+    return squares, subprocess.check_output(["echo", "hi"], text=True), posted
+"""
+    assert start(hosted(header=header)).ok("step; eval work()") == [[4, 9], "hi\n", 500]
+
+
+def test_a_flood_of_output_leaves_room_for_commands(start):
+    rig = start(at_frame_3("[print('x' * 50) for _ in iter(int, 1)]"))
+    rig.submit("step 9")
+    rig.until(lambda: len(rig.lines) > 20_000)
+    assert (rig.ok("status", Source.PANELS)["state"], len(rig.target.log(0)[1])) == ("paused", 5000)
+
+
+def test_a_thread_that_is_saving_as_the_game_ends_gets_to_finish(start, tmp_path):
+    header = "import concurrent.futures as futures\ndef save(): time.sleep(0.1); open('saved', 'w').write('x')"
+    start(at_frame_3("futures.ThreadPoolExecutor().submit(save); sys.exit()", header)).ok("step 9")
+    assert (tmp_path / "saved").read_text() == "x"
+
+
+@pytest.mark.parametrize("error", ["SyntaxError('odd', ('level.txt', '3', 1, 'x'))", "Odd('odd')"])
+def test_an_exception_too_odd_to_format_still_has_its_stack(start, error):
+    rig = start(
+        at_frame_3(f"raise {error}", "class Odd(Exception):\n    def __getattr__(self, name): raise KeyError(name)")
+    )
+    assert (": odd (" in rig.fails("step 9"), rig.ok("eval n"), rig.logged("stderr")) == (True, 3, [])

@@ -1,0 +1,327 @@
+"""A real server and real clients, on a loopback port of the test's own, taking turns in one process."""
+
+import contextlib
+import pickle
+import socket
+import stat
+import struct
+
+import msgspec
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from support import free_port, hosted, native
+
+from framescope.engine.core.errors import CommandError
+from framescope.engine.remote import messages
+from framescope.engine.remote.client import RemoteTarget, connect
+from framescope.engine.remote.pictures import PictureReceiver
+from framescope.engine.render.egl import EglContext
+from framescope.engine.target.protocol import Span
+
+GAME = native(
+    "def render(self, draw): draw.sprite(DOT, self.count, 3, scale=9); draw.text('é', 20, 20); print('\\udc80')",
+    "DOT = Image([[(255, 0, 0), (0, 0, 255)]])\nspeed = Cvar('speed', 1)\ntint = Cvar('tint', (1, 2, 3))",
+)
+
+
+class Attached:
+    def __init__(self, rig, home, token=None):
+        self.rig = rig
+        connection, real_token = connect(home, None, None)
+        self.target = RemoteTarget(connection, token or real_token, home.parent / "elsewhere")
+        self.until(lambda: self.target.is_welcome or self.target.lost)
+
+    def until(self, condition):
+        def turn():
+            self.rig.now += 50
+            self.target.poll()
+            return condition()
+
+        self.rig.until(turn)
+
+    def do(self, *words):
+        replies = []
+        self.target.send(*words, on_reply=replies.append)
+        self.until(lambda: replies)
+        return replies[0]
+
+    def catch_up(self, read=lambda: None):
+        seen = self.target.views
+        self.until(lambda: (read(), self.target.views > seen + 2)[1])
+
+
+@pytest.fixture
+def serve(start, home):
+    return lambda source=GAME, **options: start(
+        source, live=True, home=home, standalone=True, listen=free_port(), **options
+    )
+
+
+@pytest.fixture
+def attach(home):
+    with contextlib.ExitStack() as cleanup:
+
+        def attach(rig, **options):
+            attached = Attached(rig, home, **options)
+            cleanup.callback(attached.target.close)
+            return attached
+
+        yield attach
+
+
+@pytest.fixture
+def stranger():
+    with contextlib.ExitStack() as cleanup:
+        yield lambda rig: cleanup.enter_context(socket.create_connection(("127.0.0.1", rig.session.server.port)))
+
+
+def framed(body):
+    return struct.pack("<I", len(body)) + body
+
+
+def test_nothing_listens_unless_asked_and_then_only_on_loopback_with_a_private_token(start, serve, home):
+    assert (start(GAME, live=True, home=home).session.server, (home / "attach").exists()) == (None, False)
+    server = serve().session.server
+    token = home / "attach" / f"{server.port}.token"
+    assert (server._listener.getsockname()[0], stat.S_IMODE(token.stat().st_mode)) == ("127.0.0.1", 0o600)
+    first = token.read_text()
+    other = home / "attach" / f"{serve().session.server.port}.token"
+    assert (token.exists(), len(first), first == other.read_text()) == (False, 65, False)
+
+
+def test_a_port_that_is_taken_fails_the_step_with_advice(start, home):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        rig = start(GAME, live=True, home=home, listen=taken.getsockname()[1])
+    assert "Choose another with --listen PORT" in rig.fails("step")
+
+
+def test_with_no_game_attach_says_how_to_start_one(home):
+    (home / "attach").mkdir(parents=True)
+    (home / "attach" / f"{free_port()}.token").write_text("left by a kill")
+    with pytest.raises(CommandError, match=r"no game is listening\. Start"):
+        connect(home, None, None)
+
+
+@pytest.mark.parametrize("source", [GAME, hosted(header="speed = 1\ntint = (1, 2, 3)")], ids=["native", "pygame"])
+def test_an_attached_target_shows_what_the_local_one_does(serve, attach, write, source):
+    write("a { b c }", "base/def/a.def")
+    rig = serve(source, dedicated=True)
+    client = attach(rig)
+    assert [client.do(*words).ok for words in (("set", "speed", "5"), ("key", "a", "down"), ("step", "3"))] == [
+        True
+    ] * 3
+
+    def everything(target):
+        steps = [(step.name, step.state) for step in target.subsystems()]
+        return (
+            target.cvars(),
+            target.events(9),
+            target.timings(),
+            target.files(),
+            target.decls(),
+            target.display(),
+            steps,
+        )
+
+    client.catch_up(lambda: everything(client.target))
+    client.catch_up(lambda: everything(client.target))
+    assert everything(client.target) == everything(rig.target)
+    assert (client.target.status().frame, len(client.target.log(0)[1])) == (3, len(rig.target.log(0)[1]))
+    assert client.do("eval", "10**30, chr(0xDC80)").result == rig.ok("eval 10**30, chr(0xDC80)")
+    offers = []
+    client.target.complete("set spe", offers.extend)
+    client.until(lambda: offers)
+    assert offers[0].endswith("speed")
+
+
+def test_a_dedicated_games_picture_is_drawn_by_the_client(start, serve, attach):
+    rig = start(GAME)
+    rig.ok("step 4")
+    expected = rig.pixels().copy()
+    rig = serve(dedicated=True)
+    client = attach(rig)
+    client.target.pictures = pictures = PictureReceiver(EglContext)
+    for _ in range(2):
+        client.do("step", "2")
+        client.catch_up()
+    assert np.array_equal(np.frombuffer(pictures._canvas.read(), np.uint8).reshape(48, 64, 3), expected)
+    assert (len(pictures._sheets), rig.step("gl").state) == (1, "skipped")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [hosted("screen.fill((9, 8, 7))\npygame.display.flip()\nclock.tick(50)"),
+     native("uses_gl = True\ndef render(self, draw): draw.rect(0, 0, 64, 48, (9, 8, 7))")],
+    ids=["pygame", "gl"],
+)  # fmt: skip
+def test_other_pictures_come_as_pixels(serve, attach, source):
+    client = attach(serve(source))
+    client.target.pictures = PictureReceiver(EglContext)
+    client.do("step")
+    client.catch_up()
+    assert bytes(client.target.picture().pixels[:3]) == bytes((7, 8, 9))
+
+
+def test_leaving_releases_its_keys_and_ends_its_commands_and_nothing_else(serve, attach):
+    rig = serve()
+    rig.ok("key b down")
+    client = attach(rig)
+    for words in (("key", "a", "down"), ("key", "mouse1", "down"), ("set", "speed", "4"), ("step", "1000000000")):
+        client.target.send(*words)
+    client.until(lambda: rig.engine.frame > 2)
+    client.target.close()
+    rig.until(lambda: not rig.session.server.attached)
+    assert (list(rig.engine.events.down), rig.engine.steps_left, rig.ok("get speed")) == (["b"], 0, 4)
+
+
+def test_quit_leaves_the_game_running_and_a_game_that_goes_is_reported(serve, attach):
+    rig = serve()
+    rig.ok("resume")
+    first, second = attach(rig), attach(rig)
+    assert first.do("quit").ok
+    first.until(lambda: first.target.has_quit)
+    assert (rig.engine.quit_requested, rig.engine.state) == (False, "running")
+    rig.session.close()
+    while not second.target.lost:
+        second.target.wait(1)
+    assert (second.target.status().note, second.do("step").ok) == ("detached: the game has ended", False)
+
+
+def test_a_standalone_game_is_suspended_without_focus_unless_it_is_being_inspected(serve, attach):
+    rig = serve()
+    rig.ok("resume; focus off")
+    assert not rig.engine.is_running_freely
+    assert rig.ok("com_dontSuspend 1") == rig.engine.is_running_freely
+    rig.ok("com_dontSuspend 0")
+    attach(rig)
+    assert rig.engine.is_running_freely
+
+
+def test_a_file_is_relative_to_where_the_inspector_was_started(serve, attach, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    assert attach(serve()).do("screenshot", "a.png").result == str(tmp_path / "elsewhere" / "a.png")
+
+
+def test_a_wrong_token_is_refused_and_runs_nothing(serve, attach, stranger):
+    rig = serve()
+    assert attach(rig, token="é" * 64).target.lost == "the token is wrong"
+    stranger(rig).sendall(framed(msgspec.msgpack.encode(messages.Enter(b"quit"))))
+    rig.until(lambda: rig.session.server.refused >= 3)
+    assert not rig.engine.quit_requested
+
+
+@pytest.mark.parametrize(
+    "garbage",
+    [b"GET / HTTP/1.1\r\n\r\n", framed(pickle.dumps(print)), framed(b""), framed(b"\x91" * 8000), b"\xff" * 4],
+    ids=["http", "pickle", "empty", "deep", "huge"],
+)
+@pytest.mark.parametrize("admitted", [False, True])
+def test_garbage_only_closes_its_own_connection(serve, attach, stranger, garbage, admitted):
+    rig = serve()
+    good = attach(rig)
+    bad = attach(rig).target._link.connection if admitted else stranger(rig)
+    bad.sendall(garbage)
+    rig.engine.tick()
+    rig.until(lambda: len(rig.session.server._peers) == 1)
+    assert (good.do("step").frame, rig.logged("error")) == (1, [])
+
+
+def test_idle_strangers_neither_lock_the_user_out_nor_stay(serve, attach, stranger):
+    rig = serve()
+    for _ in range(50):
+        stranger(rig)
+        rig.engine.tick()
+    assert attach(rig).do("step").ok
+    rig.tick_at(rig.now + 6000)
+    assert len(rig.session.server._peers) == 1
+
+
+def test_a_client_that_stops_reading_is_owed_a_bounded_amount_and_frames_go_on(serve, attach):
+    rig = serve()
+    client = attach(rig)
+    request = framed(msgspec.msgpack.encode(messages.Send(0, "panels", [b"eval", b"'x' * 100_000"])))
+    client.target._link.connection.sendall(request * 500)
+    assert rig.do("step 300").frame == 300
+    (peer,) = rig.session.server._peers
+    assert 0 < peer.link.unsent < 16 << 20
+    assert peer.link.connection.fileno() not in rig.tick_at(rig.now + 60_000).wake_on
+    rig.until(lambda: rig.tick_at(rig.now + 2000).wait_ms >= 250)  # Once the socket takes no more, the game rests.
+
+
+PLAIN = st.recursive(
+    st.none() | st.integers(-(2**63), 2**63) | st.binary(max_size=9) | st.sampled_from(["panels", "events", "x"]),
+    lambda inner: st.lists(inner, max_size=3),
+)
+FIELDS = st.sampled_from(["id", "source", "words", "head", "text", "parts", "log_after", "most_events"])
+
+
+def test_no_message_from_a_client_that_was_let_in_breaks_the_server(serve, home):
+    rig = serve()
+
+    @settings(suppress_health_check=list(HealthCheck), max_examples=settings().max_examples // 2)
+    @given(
+        st.builds(
+            messages.Send,
+            st.just(0),
+            st.just("panels"),
+            st.lists(st.binary(max_size=1)),
+            st.none() | st.binary(max_size=1),
+        )
+        | st.builds(messages.Complete, st.just(0), st.binary())
+        | st.builds(messages.Look, st.just({"events"}), st.integers(-9, 9), st.integers(-9, 2**63 - 1))
+        | st.builds(dict, st.dictionaries(FIELDS, PLAIN), type=st.sampled_from(["Send", "Look", "Enter", "Hello"]))
+    )
+    def survives(message):
+        with contextlib.closing(Attached(rig, home).target) as target:
+            target._link.connection.sendall(framed(msgspec.msgpack.encode(message)))
+            for _ in range(2):
+                rig.tick_at(rig.now + 20)
+        rig.until(lambda: not rig.session.server.attached)
+        assert not any("Traceback" in line for line in rig.logged("error"))
+
+    survives()
+
+
+def test_a_game_that_stops_answering_is_shown_as_hung(serve, attach):
+    client = attach(serve())
+    now = client.target.clock()
+    client.target.clock = lambda: now + 10
+    assert (client.target.status().state, client.do("echo").ok, client.target.status().state) == (
+        "hung",
+        True,
+        "paused",
+    )
+
+
+@pytest.mark.parametrize("source", [GAME, hosted()], ids=["native", "pygame"])
+def test_an_attached_inspector_has_the_timeline_and_can_go_back(serve, attach, source):
+    attached, span = attach(rig := serve(source)), Span(0, 100, 50, 4, pointed=30)
+    for words in ("step 20", "key a down", "step 40", "bookmark", "back 15"):
+        assert attached.do(*words.split()).ok
+    attached.catch_up(lambda: attached.target.timeline(span))
+    view, status = attached.target.timeline(span), attached.target.status()
+    assert (view, view.pointed.frame) == (rig.target.timeline(span), 31)
+    assert (status.frame, status.newest, view.marks[-1].frame, view.lanes[0][0]) == (45, 60, 60, "a")
+
+
+@pytest.mark.parametrize(
+    "source", [GAME, hosted("pygame.event.get()\ncount += 1\npygame.display.flip()\nclock.tick(50)", "count = 0")]
+)
+def test_the_debugger_works_through_the_socket(serve, attach, source):
+    attached = attach(serve(source))
+    count = "game.count" if source is GAME else "count"
+    attached.do("step", "9")
+    assert attached.do("when", f"{count} == 4").result == 4
+    assert attached.do("poke", count, "50").ok
+    place = attached.do("stepInto").result
+    attached.catch_up()
+    assert attached.target.status().stop.stack[-1].line == place["line"]
+    replies = []
+    attached.target.ask("rows", {"nodes": [], "paths": [count], "marks": False}, replies.append)
+    attached.target.ask("rows", {"nodes": 3}, replies.append)
+    attached.until(lambda: len(replies) == 2)
+    refused, answered = sorted(replies, key=lambda reply: reply.ok)
+    assert (refused.ok, answered.result["rows"][0]["text"]) == (False, "50")
+    assert (attached.do("step").frame, attached.do("eval", count).result) == (10, 51)

@@ -1,0 +1,157 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QColor, QTextCursor, QWheelEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog
+from support import native
+from timed_games import each_kind, walker
+from window_driver import area_of
+
+from framescope.widgets.timeline.painter import FILM, RULER
+
+ALT, SHIFT, LEFT = Qt.KeyboardModifier.AltModifier, Qt.KeyboardModifier.ShiftModifier, Qt.MouseButton.LeftButton
+RUNNER = native(
+    """
+    def frame(self, engine): self.count += pace.value
+    def render(self, draw): draw.rect(self.count, 0, 4, 48, "lime")
+    """,
+    "pace = Cvar('pace', 1.0, min=0, max=2)",
+)
+
+
+def point_at(track, frame):
+    return QPoint(round(track.scale.x(frame)), RULER + FILM // 2)
+
+
+def drag(driver, first, last, modifier=Qt.KeyboardModifier.NoModifier):
+    track = driver.window.timeline.track
+    QTest.mousePress(track, LEFT, modifier, point_at(track, first))
+    QTest.mouseMove(track, point_at(track, last))
+    QTest.mouseRelease(track, LEFT, modifier, point_at(track, last))
+
+
+def shows(driver, widget, color):
+    return area_of(driver.on_screen(widget), color) is not None
+
+
+@each_kind
+def test_scrubbing_and_the_keys_move_the_live_game_and_leave_it_the_keyboard(inspect, kind):
+    driver = inspect(walker(kind))
+    colors = {}
+    for frame in (40, 100):
+        driver.ok("step", frame - driver.engine.frame)
+        colors[frame] = tuple(driver.ok("eval", "x").to_bytes(3))
+    driver.settle()
+    drag(driver, 90, 40)
+    assert driver.window.timeline.track.view.pointed.frame == 46
+    driver.wait(lambda: driver.engine.frame == 40 and shows(driver, driver.view, colors[40]))
+    driver.settle()
+    assert (driver.view.hasFocus(), driver.window.timeline.note.text()[:14]) == (True, "60 frames back")
+    for key, modifier, frame in [
+        (Qt.Key.Key_Left, ALT, 39),
+        (Qt.Key.Key_Left, ALT | SHIFT, 29),
+        (Qt.Key.Key_End, ALT, 100),
+    ]:
+        driver.press(key, modifier)
+        assert driver.engine.frame == frame
+    driver.wait(lambda: shows(driver, driver.view, colors[100]))
+
+
+def test_it_shows_input_edits_bookmarks_and_crashes_and_zooms(inspect):
+    driver = inspect(walker("native", "assert n < 200"))
+    for words in ("step 50", "key right down", "step 50", "key right up", "set pace 3", "step 20", "bookmark <b>x"):
+        driver.ok(*words.split())
+    driver.target.send("step", "999")
+    driver.wait(lambda: driver.engine.failure)
+    driver.settle()
+    track = driver.window.timeline.track
+    assert [mark[:2] for mark in track.view.marks if mark.kind != "spike"] == [
+        (100, "edit"),
+        (120, "bookmark"),
+        (199, "crash"),
+    ]
+    left, _, width, _ = area_of(driver.on_screen(track), QColor(driver.window.theme.render).getRgb()[:3])
+    assert [track.scale.frame(x) for x in (left, left + width)] == pytest.approx([50, 100], abs=1.5)
+    QTest.mouseMove(track, point_at(track, 120))
+    driver.wait(lambda: track.popup.text.text() == "Frame 120\n<b>x")
+    assert track.popup.text.textFormat() == Qt.TextFormat.PlainText
+
+    at = QPointF(point_at(track, 120))
+    turn = QWheelEvent(
+        at, at, QPoint(), QPoint(0, 600), Qt.MouseButton.NoButton, ALT & SHIFT, Qt.ScrollPhase.NoScrollPhase, False
+    )
+    QApplication.sendEvent(track, turn)
+    assert (track.scale.last - track.scale.first, round(track.scale.frame(at.x()))) == (pytest.approx(56, abs=1), 120)
+    driver.click(driver.window.timeline.fit)
+    assert track.scale[:2] == (0, 300)
+
+
+def test_a_marked_range_loops_with_a_ghost_of_the_attempt_before(inspect):
+    driver = inspect(RUNNER)
+    driver.ok("step", 40)
+    driver.settle()
+    drag(driver, 10, 30, SHIFT)
+    driver.wait(lambda: driver.target.status().loop == (10, 30) and driver.engine.state == "running")
+    driver.ok("seek", 30)
+    driver.wait(lambda: shows(driver, driver.view, (0, 255, 0)))
+    driver.target.picture()
+    driver.ok("set", "pace", 2)
+    row = np.frombuffer(driver.target.picture().pixels, np.uint8).reshape(48, 64, 4)[9, :, 1]
+    assert (row[31], row[41], row[51]) == (pytest.approx(89, abs=1), 0, pytest.approx(166, abs=1))
+    driver.wait(lambda: shows(driver, driver.view, (0, row[31], 0)))
+    driver.press(Qt.Key.Key_L, ALT)
+    driver.wait(lambda: shows(driver, driver.view, (0, 255, 0)))
+
+
+def test_a_click_on_a_log_line_or_an_event_goes_to_its_frame(inspect):
+    driver = inspect(walker("native", "if n % 10 == 0: print('at', n)"))
+    for words in ("clear", "step 4", "key right down", "step 26"):
+        driver.ok(*words.split())
+    output = driver.panel("console").output
+    driver.click(output.viewport(), output.cursorRect(QTextCursor(output.document().findBlockByNumber(1))).center())
+    assert (driver.engine.frame, [each.cursor.selectedText()[-5:] for each in output.extraSelections()]) == (
+        20,
+        ["at 30"],
+    )
+    table = driver.panel("events").table
+    driver.click(table.viewport(), table.visualRect(table.model().index(0, 1)).center())
+    assert driver.engine.frame == 5
+
+
+def test_a_key_starts_a_new_future_and_the_menu_brings_the_old_one_back(inspect):
+    driver = inspect(walker("native"))
+    driver.ok("step", 30), driver.ok("seek", 10)
+    driver.press(Qt.Key.Key_Right), driver.press(Qt.Key.Key_F6)
+    assert driver.target.status().newest == 11
+    menu = driver.window.timeline.futures.menu()
+    menu.aboutToShow.emit()
+    assert [action.text() for action in menu.actions()] == ["Frames 10 to 30"]
+    menu.actions()[0].trigger()
+    driver.wait(lambda: driver.target.status().newest == 30)
+
+
+def test_a_diverged_frame_is_never_shown_as_true(inspect):
+    driver = inspect(walker("native", "x += int.from_bytes(os.urandom(3))"))
+    driver.ok("step", 3)
+    driver.target.send("seek", "1")
+    driver.settle()
+    bad = QColor(driver.window.theme.bad).getRgb()[:3]
+    assert "Not what happened" in driver.window.timeline.note.text()
+    driver.wait(lambda: shows(driver, driver.window.viewport, bad))
+    driver.ok("seek", 0)
+    driver.wait(lambda: not shows(driver, driver.window.viewport, bad))
+
+
+@pytest.mark.parametrize(("action", "name"), [("save_recording", "run.fsrec"), ("gif", "frames.gif")])
+def test_the_file_menu_saves_the_history(inspect, action, name):
+    driver = inspect(RUNNER)
+    driver.ok("step", 5)
+    driver.settle()
+    driver.window.action[action].trigger()
+    dialog = driver.window.findChild(QFileDialog)
+    dialog.setDirectory(str(Path.cwd()))
+    dialog.accept()
+    driver.wait(Path(name).exists)

@@ -1,0 +1,202 @@
+"""Small pieces that the panels share. A game's text goes through these, so that Qt never reads it as markup."""
+
+import html
+from collections.abc import Callable
+
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QAction, QHelpEvent, QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFileDialog,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QToolButton,
+    QToolTip,
+    QTreeWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from framescope.engine.target.protocol import Status, Target
+
+from .theme import DARK, Theme, icon
+
+MOST_ROWS = 2000  # in a list that is built whole; its search finds the others
+
+_NARROW = 720
+
+
+class Panel(QWidget):
+    """Draws snapshots of a `Target`. The window calls `refresh` only while the panel can be seen."""
+
+    def __init__(self, target: Target) -> None:
+        super().__init__()
+        self.target = target
+        self.theme = DARK
+        self.setObjectName("panel")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+
+    def refresh(self, status: Status) -> bool | None:
+        """Return True to be called again soon, even if nothing more happens."""
+        raise NotImplementedError
+
+    def set_theme(self, theme: Theme) -> None:
+        self.theme = theme
+        recolor_icons(self, theme)
+
+
+class EntryField(QLineEdit):
+    """Until something is typed in it, Undo and Redo are the window's, and act on the cvars."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setMaxLength(1 << 20)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and not self.isModified():
+            assert isinstance(event, QKeyEvent)
+            if event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo):
+                event.ignore()
+                return True
+        return super().event(event)
+
+
+class _Label(QLabel):
+    """A line that does not fit ends in an ellipsis, so that 76% never reads as 7. Its tooltip has the whole."""
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._is_cut():
+            super().paintEvent(event)
+            return
+        with QPainter(self) as painter:
+            self.drawFrame(painter)
+            painter.setPen(self.palette().color(self.foregroundRole()))
+            room = self.contentsRect()
+            shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, room.width())
+            painter.drawText(room, self.alignment(), shown)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and self._is_cut() and not self.toolTip():
+            QToolTip.showText(event.globalPos(), tooltip(self.text()), self)
+            return True
+        return super().event(event)
+
+    def _is_cut(self) -> bool:
+        is_one_line = not self.wordWrap() and "\n" not in self.text()
+        return is_one_line and self.fontMetrics().horizontalAdvance(self.text()) > self.contentsRect().width()
+
+
+def label(text: str = "", tone: str = "") -> QLabel:
+    made = _Label()
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setText(text)
+    made.setProperty("tone", tone)
+    return made
+
+
+def tooltip(*lines: str) -> str:
+    """Qt guesses whether a tooltip is markup, so always give it some, with the text escaped."""
+    return "".join(f"<div style='white-space: pre-wrap'>{html.escape(line)}</div>" for line in lines if line)
+
+
+def menu_text(text: str) -> str:
+    """In a menu or on a button, Qt takes & for a mnemonic and a tab for the start of a shortcut."""
+    return text.replace("&", "&&").replace("\t", " ")
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Change a property that the style sheet selects on."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+        widget.update()
+
+
+def tool_button(icon_name: str, tip: str, text: str = "", checkable: bool = False) -> QToolButton:
+    button = QToolButton()
+    button.setProperty("iconName", icon_name)
+    button.setText(text)
+    button.setToolTip(tooltip(tip))
+    button.setAccessibleName(text or tip)
+    button.setCheckable(checkable)
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A click leaves the keyboard where it was.
+    if text and icon_name:
+        button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return button
+
+
+def action_button(action: QAction) -> QToolButton:
+    button = QToolButton()
+    button.setDefaultAction(action)
+    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    return button
+
+
+def show_texts(buttons: list[QToolButton], room: int) -> None:
+    """In a narrow strip, buttons have only their icons."""
+    styles = Qt.ToolButtonStyle
+    for button in buttons:
+        button.setToolButtonStyle(styles.ToolButtonTextBesideIcon if room > _NARROW else styles.ToolButtonIconOnly)
+
+
+def search_field(placeholder: str) -> QLineEdit:
+    field = QLineEdit()
+    field.setPlaceholderText(placeholder)
+    field.setAccessibleName(placeholder)
+    field.setClearButtonEnabled(True)
+    field.addAction(QAction(field), QLineEdit.ActionPosition.LeadingPosition)
+    field.actions()[-1].setProperty("iconName", "search")
+    return field
+
+
+def tree(*headings: str, indentation: int = 12) -> QTreeWidget:
+    made = QTreeWidget()
+    made.setHeaderLabels(headings)
+    made.setHeaderHidden(not headings)
+    made.setUniformRowHeights(True)
+    made.setIndentation(indentation)
+    return made
+
+
+def recolor_icons(widget: QWidget, theme: Theme) -> None:
+    holders: list[QToolButton | QAction] = [*widget.findChildren(QToolButton), *widget.findChildren(QAction)]
+    for holder in holders:
+        if name := holder.property("iconName"):
+            holder.setIcon(icon(name, theme.text))
+
+
+def row(*items: QWidget | None, margins: tuple[int, int, int, int] = (6, 5, 6, 5), spacing: int = 5) -> QHBoxLayout:
+    """None stands for stretch."""
+    layout = QHBoxLayout()
+    layout.setContentsMargins(*margins)
+    layout.setSpacing(spacing)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        else:
+            layout.addWidget(item)
+    return layout
+
+
+def stack(parent: QWidget, *items: QWidget | QBoxLayout, grows: QWidget) -> None:
+    layout = QVBoxLayout(parent)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(0)
+    for item in items:
+        if isinstance(item, QWidget):
+            layout.addWidget(item, int(item is grows))
+        else:
+            layout.addLayout(item)
+
+
+def ask_where_to_save(parent: QWidget, title: str, kinds: str, name: str, on_chosen: Callable[[str], None]) -> None:
+    dialog = QFileDialog(parent, title, filter=kinds)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(name.rpartition(".")[2])
+    dialog.selectFile(name)
+    dialog.fileSelected.connect(on_chosen)
+    dialog.open()

@@ -1,0 +1,46 @@
+"""The debugger's latest word, in the status bar, with a button for the command that it offers."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QWidget
+
+from framescope.engine.target.protocol import Notice, Status
+
+from .controls import label, restyle, row, tool_button, tooltip
+
+_SHARE_OF_WINDOW = 0.6
+
+
+class NoticeBar(QWidget):
+    def __init__(self, command: Callable[..., None]) -> None:
+        super().__init__()
+        self._command = command
+        self._notice: Notice | None = None
+        self.text = label()
+        self.offer, self.dismiss = tool_button("", ""), tool_button("close", "Dismiss")
+        self.offer.setProperty("chip", True)
+        self.dismiss.setProperty("slim", True)
+        self.offer.clicked.connect(self._take_offer)
+        self.dismiss.clicked.connect(self.hide)
+        self.text.setMinimumWidth(1)
+        self.setLayout(row(self.text, self.offer, self.dismiss, margins=(0, 0, 8, 0)))
+        self.setFixedHeight(self.fontMetrics().height() + 2)  # So that its coming moves nothing.
+        self.hide()
+
+    def present(self, status: Status) -> None:
+        if status.notice == self._notice:
+            return
+        notice = self._notice = status.notice
+        self.setVisible(notice is not None)
+        if notice is not None:
+            self.text.setText(" ".join(notice.text.split()))
+            self.text.setToolTip(tooltip(notice.text))
+            self.text.setMaximumWidth(int(self.window().width() * _SHARE_OF_WINDOW))
+            restyle(self.text, "tone", notice.tone)
+            self.offer.setText(notice.offer)
+            self.offer.setVisible(bool(notice.offer))
+
+    def _take_offer(self) -> None:
+        if self._notice is not None:
+            self._command(*self._notice.command)
+            self.hide()

@@ -1,0 +1,94 @@
+"""The command palette: one search over the window's actions, the commands and the cvars."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtWidgets import QApplication, QFrame, QHeaderView, QTreeWidgetItem, QWidget
+
+from .controls import row, search_field, stack, tooltip, tree
+from .theme import Theme
+
+_MOST_SHOWN = 60
+_LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+
+
+class Entry(NamedTuple):
+    name: str
+    kind: str  # or an action's shortcut
+    about: str
+    run: Callable[[], object]
+    is_enabled: bool = True
+
+
+def ranked(entries: list[Entry], text: str) -> list[Entry]:
+    """Every word must be there. A match in the name counts for more than one in the description."""
+    words = text.lower().split()
+    wanted = " ".join(words)
+
+    def rank(entry: Entry) -> tuple[bool, ...]:
+        name = entry.name.lower()
+        is_in_name = all(word in name for word in words)
+        return not entry.is_enabled, not is_in_name, name != wanted, not name.startswith(wanted)
+
+    found = (each for each in entries if all(word in f"{each.name} {each.kind} {each.about}".lower() for word in words))
+    return sorted(found, key=rank)
+
+
+class Palette(QFrame):
+    """A window of its own, since nothing else can lie over the game's."""
+
+    def __init__(self, parent: QWidget, theme: Theme) -> None:
+        super().__init__(parent, Qt.WindowType.Popup)
+        self.setObjectName("preview")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.shown: list[Entry] = []
+        self._theme = theme
+        self._entries: list[Entry] = []
+        self.search = search_field("Find an action, a command or a cvar")
+        self.list = tree(indentation=0)
+        self.list.setColumnCount(3)
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.list.setColumnWidth(0, 220)
+        self.list.setColumnWidth(1, 105)
+        stack(self, row(self.search), self.list, grows=self.list)
+        self.search.textChanged.connect(self._present)
+        self.search.returnPressed.connect(self._run)
+        self.search.installEventFilter(self)
+        self.list.itemClicked.connect(self._run)
+        self.resize(min(760, parent.width()), 340)
+        self.move(parent.mapToGlobal(QPoint((parent.width() - self.width()) // 2, 60)))
+        self.show()
+        self.search.setFocus()
+
+    def offer(self, entries: list[Entry]) -> None:
+        self._entries = entries
+        self._present()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress and event.key() in _LIST_KEYS:
+            QApplication.sendEvent(self.list, event)
+            return True
+        return False
+
+    def _present(self) -> None:
+        shown = ranked(self._entries, self.search.text())[:_MOST_SHOWN]
+        if [each[:3] for each in shown] == [each[:3] for each in self.shown]:
+            return
+        self.shown = shown
+        self.list.clear()
+        for entry in shown:
+            item = QTreeWidgetItem(self.list, [entry.name, entry.kind, entry.about.partition("\n")[0]])
+            item.setToolTip(2, tooltip(entry.about))
+            for column in range(entry.is_enabled, 3):
+                item.setForeground(column, QColor(self._theme.dim))
+        self.list.setCurrentIndex(self.list.model().index(0, 0))
+
+    def _run(self) -> None:
+        index = self.list.currentIndex().row()
+        if 0 <= index < len(self.shown) and (entry := self.shown[index]).is_enabled:
+            self.close()
+            entry.run()

@@ -1,0 +1,1 @@
+"""The dockable panels. A larger one has a folder."""

@@ -1,0 +1,1 @@
+"""The Console panel: the log and the command line."""

@@ -1,0 +1,115 @@
+"""The log, with the game's own output, and a line for commands."""
+
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QTextCursor
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
+
+from framescope.engine.core.log import KEPT_LINES
+from framescope.engine.target.protocol import LogLine, Source, Status, Target
+
+from ...common.controls import Panel, row, stack, tool_button
+from ...common.theme import LOG_COLORS, Theme, colored, fixed_font
+from .command_field import CommandField
+
+_LINES_PER_REFRESH = 200  # So that a flood of output cannot hold up the game.
+
+
+class _Output(QPlainTextEdit):
+    line_clicked = Signal(int)  # with its serial
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        block, point = self.textCursor().block(), event.position() - self.contentOffset()
+        is_on_it = self.blockBoundingGeometry(block).contains(point)
+        if event.button() == Qt.MouseButton.LeftButton and is_on_it and not self.textCursor().hasSelection():
+            self.line_clicked.emit(block.userState())
+
+
+class ConsolePanel(Panel):
+    def __init__(self, target: Target, history: list[str]) -> None:
+        super().__init__(target)
+        self._serial = 0
+        self._cleared_at = 0
+        self._lines: dict[int, LogLine] = {}  # by serial
+        self._status = target.status()
+        self.output = _Output(readOnly=True, maximumBlockCount=KEPT_LINES, undoRedoEnabled=False)
+        self.output.line_clicked.connect(self._go_to)
+        self.output.setFont(fixed_font())
+        self.output.setPlaceholderText("The game's output appears here, after the number of its frame.")
+        self._following = True
+        self.output.verticalScrollBar().valueChanged.connect(self._scrolled)
+        self.output.verticalScrollBar().rangeChanged.connect(self._follow)  # Long lines are wrapped only later.
+        self.field = CommandField(target, history)
+        clear = tool_button("clear", "Clear the console (Ctrl+L)")
+        clear.clicked.connect(self._clear)
+        self.setFocusProxy(self.field)
+        stack(self, self.output, row(self.field, clear), grows=self.output)
+
+    def set_theme(self, theme: Theme) -> None:
+        super().set_theme(theme)
+        self.output.clear()
+        self._serial = self._cleared_at
+
+    def refresh(self, status: Status) -> bool:
+        cleared_at, lines = self.target.log(self._serial)
+        if cleared_at != self._cleared_at:
+            self._cleared_at, self._serial = cleared_at, max(self._serial, cleared_at)
+            self.output.clear()
+        if lines:
+            self._append(lines[:_LINES_PER_REFRESH])
+        self._status = status
+        self._fade()
+        return len(lines) > _LINES_PER_REFRESH
+
+    def _append(self, lines: list[LogLine]) -> None:
+        following = self._following
+        if missed := lines[0].serial - self._serial - 1:
+            lines = [lines[0]._replace(channel="info", text=f"({missed:,} lines are no longer kept)"), *lines]
+        formats = {channel: colored(getattr(self.theme, color)) for channel, color in LOG_COLORS.items()}
+        plain = colored(self.theme.text)
+        cursor = QTextCursor(self.output.document())
+        cursor.movePosition(QTextCursor.MoveOperation.End)
+        cursor.beginEditBlock()
+        for line in lines:
+            if not cursor.atStart():
+                cursor.insertBlock()
+            cursor.block().setUserState(line.serial)
+            self._lines[line.serial] = line
+            cursor.insertText(f"{line.frame:>6}  ", formats["info"])
+            cursor.insertText("] " * (line.channel == "command") + line.text, formats.get(line.channel, plain))
+        cursor.endEditBlock()
+        self._serial = lines[-1].serial
+        if len(self._lines) > 2 * KEPT_LINES:
+            self._lines = dict(list(self._lines.items())[-KEPT_LINES:])
+        self._following = following or any(line.channel == "command" for line in lines)
+        self._follow()
+
+    def _scrolled(self, position: int) -> None:
+        self._following = position >= self.output.verticalScrollBar().maximum()
+        self._fade()
+
+    def _fade(self) -> None:
+        """Lines from after the cursor have not happened yet, and those of a replaced future never will."""
+        status, faded = self._status, []
+        block, last = self.output.firstVisibleBlock(), self.output.cursorForPosition(QPoint(0, self.output.height()))
+        while block.isValid() and block.blockNumber() <= last.blockNumber() + 1:
+            line = self._lines.get(block.userState())
+            if line and (line.is_outdated(status.outdated) or min(line.frame, status.newest) > status.frame):
+                faded.append(selection := QTextEdit.ExtraSelection())
+                selection.format, selection.cursor = colored(self.theme.faded), QTextCursor(block)
+                selection.cursor.movePosition(QTextCursor.MoveOperation.EndOfBlock, QTextCursor.MoveMode.KeepAnchor)
+            block = block.next()
+        if faded or self.output.extraSelections():
+            self.output.setExtraSelections(faded)
+
+    def _go_to(self, serial: int) -> None:
+        status = self.target.status()
+        if (line := self._lines.get(serial)) is not None and not line.is_outdated(status.outdated):
+            self.target.send("seek", str(min(line.frame, status.newest)), source=Source.TRANSPORT)
+
+    def _follow(self) -> None:
+        if self._following:
+            self.output.verticalScrollBar().setValue(self.output.verticalScrollBar().maximum())
+
+    def _clear(self) -> None:
+        self.target.send("clear")

@@ -1,0 +1,312 @@
+"""An editor for each type of cvar. Showing a new value never disturbs what the user is in the middle of."""
+
+import math
+from collections.abc import Callable
+
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QColor, QEnterEvent, QFocusEvent, QIcon, QKeyEvent, QMouseEvent, QPixmap, QWheelEvent
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QColorDialog,
+    QComboBox,
+    QSizePolicy,
+    QSlider,
+    QStyle,
+    QStyleOptionSlider,
+    QWidget,
+)
+from shiboken6 import isValid
+
+from framescope.engine.target.protocol import CvarView, Reply, Target
+
+from ...common.controls import EntryField, restyle, row, tool_button
+
+_SLIDER_STEPS = 500
+_USUAL_DIGITS = 7
+
+
+class ValueField(EntryField):
+    """Enter or leaving it commits, and Escape goes back. Refused text stays, marked, until the user moves on."""
+
+    committed = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._current = ""
+        self.editingFinished.connect(self._commit)
+
+    def show_text(self, text: str) -> None:
+        self._current = text
+        if not self.isModified() and text != self.text():
+            caret = self.cursorPosition() if self.hasFocus() else 0
+            self.setText(text)
+            self.setCursorPosition(caret)
+
+    def answered(self, accepted: bool) -> None:
+        refused = not accepted and self.hasFocus()
+        restyle(self, "refused", refused)
+        if refused:
+            self.setModified(True)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self._abandon()
+        else:
+            super().keyPressEvent(event)
+            event.accept()  # Or the list would act on Enter and the arrows too.
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if self.property("refused"):
+            self._abandon()
+
+    def _abandon(self) -> None:
+        self.setModified(False)
+        restyle(self, "refused", False)
+        self.show_text(self._current)
+
+    def _commit(self) -> None:
+        if self.isModified():
+            self.setText(self.text())  # It is no longer modified, and Qt's own Undo forgets it.
+            self.committed.emit(self.text())
+
+
+class _Slider(QSlider):
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """A press anywhere takes the handle there, where Qt would only move it by a page."""
+        option = QStyleOptionSlider()
+        self.initStyleOption(option)
+        control, part = QStyle.ComplexControl.CC_Slider, QStyle.SubControl.SC_SliderHandle
+        handle, point = self.style().subControlRect(control, option, part, self), event.position().toPoint()
+        if event.button() == Qt.MouseButton.LeftButton:
+            if not handle.left() <= point.x() <= handle.right():
+                along, span = point.x() - handle.width() // 2, self.width() - handle.width()
+                self.setSliderDown(True)
+                self.setSliderPosition(QStyle.sliderValueFromPosition(0, self.maximum(), along, span))
+                self.initStyleOption(option)
+                handle = self.style().subControlRect(control, option, part, self)
+            point = QPoint(min(max(point.x(), handle.left()), handle.right()), handle.center().y())
+        super().mousePressEvent(
+            QMouseEvent(event.type(), point, event.globalPosition(), event.button(), event.buttons(), event.modifiers())
+        )
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # Scrolling the list must not change what passes under the pointer.
+
+
+class _List(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class Editor(QWidget):
+    pointed_at = Signal(str)
+
+    def __init__(self, view: CvarView, target: Target, report: Callable[[Reply], None]) -> None:
+        super().__init__()
+        self.view = view
+        self._target = target
+        self._report = report
+        self.revert = tool_button("undo", f"Revert to {view.default_text[:200]}")
+        self.revert.clicked.connect(self._reset)
+        policy = self.revert.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.revert.setSizePolicy(policy)
+        controls = self.build()
+        for control in controls:
+            control.setEnabled(view.editable)
+            control.setAccessibleName(view.name)
+        self.setLayout(row(*controls, self.revert, margins=(2, 1, 2, 1), spacing=4))
+        self.present(view)
+
+    def build(self) -> list[QWidget]:
+        raise NotImplementedError
+
+    def show_value(self) -> None:
+        raise NotImplementedError
+
+    def present(self, view: CvarView) -> None:
+        self.view = view
+        self.revert.setVisible(view.changed and view.editable)
+        self.show_value()
+
+    def enterEvent(self, event: QEnterEvent) -> None:
+        self.pointed_at.emit(self.view.name)
+
+    def send(self, text: str, sliding: bool = False) -> None:
+        self._target.send("slide" if sliding else "set", self.view.name, text, on_reply=self.answered)
+
+    def answered(self, reply: Reply) -> None:
+        self._report(reply)
+
+    def _reset(self) -> None:
+        self._target.send("reset", self.view.name, on_reply=self._report)
+
+
+class TextEditor(Editor):
+    def build(self) -> list[QWidget]:
+        self.field = ValueField()
+        self.field.committed.connect(self.send)
+        return [self.field]
+
+    def show_value(self) -> None:
+        self.field.show_text(self.view.text)
+
+    def answered(self, reply: Reply) -> None:
+        super().answered(reply)
+        if isValid(self):  # The row may have gone while the command waited.
+            self.field.answered(reply.ok)
+
+
+class NumberEditor(TextEditor):
+    def build(self) -> list[QWidget]:
+        super().build()
+        self._digits = _USUAL_DIGITS
+        self.slider = _Slider(Qt.Orientation.Horizontal)
+        self.slider.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.slider.valueChanged.connect(self._slid)
+        self.slider.sliderReleased.connect(self._released)
+        self._low, self._high, self._step = 0.0, -1.0, 1.0
+        self._moved = self._is_waiting = self._has_moved_on = False
+        return [self.slider, self.field]
+
+    def show_value(self) -> None:
+        super().show_value()
+        if self.slider.isSliderDown():
+            return
+        # The field and the range only grow, so that they keep still, until the value is back at its default.
+        at_default = self.view.value == self.view.default
+        must_show = self.view.text if "e" in self.view.text else self.view.text.partition(".")[0]
+        self._digits = max(_USUAL_DIGITS if at_default else self._digits, len(must_show))
+        self.field.setFixedWidth(self.field.fontMetrics().horizontalAdvance("0" * self._digits) + 14)
+        self.slider.blockSignals(True)
+        if at_default or not self._low <= self.view.value <= self._high:
+            self._low, self._high = slider_range(self.view)
+            span = self._high - self._low
+            self._step = 10 ** math.floor(math.log10(span / _SLIDER_STEPS * 5)) if span else 1
+            self._step = max(1, self._step) if self.view.type == "int" else self._step
+            self.slider.setRange(0, math.ceil(span / self._step))
+            self.slider.setPageStep(max(1, self.slider.maximum() // 10))
+        self.slider.setValue(round((self.view.value - self._low) / self._step))
+        self.slider.blockSignals(False)
+
+    def _slider_text(self) -> str:
+        position = self.slider.value()
+        value = min(self._high, (round(self._low / self._step) + position) * self._step) if position else self._low
+        value = self._high if position == self.slider.maximum() else value
+        return str(round(value)) if self.view.type == "int" else f"{value:.10g}"
+
+    def _slid(self) -> None:
+        self._moved = self.slider.isSliderDown()
+        # In a loop each value is worked out through many frames, so those that pass meanwhile are left out.
+        self._has_moved_on = self._moved and self._is_waiting
+        if not self._has_moved_on:
+            self._is_waiting = True
+            self.send(self._slider_text(), sliding=self._moved)
+
+    def answered(self, reply: Reply) -> None:
+        super().answered(reply)
+        self._is_waiting = False
+        if self._has_moved_on and isValid(self) and self.slider.isSliderDown():
+            self._slid()
+
+    def _released(self) -> None:
+        if self._moved:
+            self._moved = False
+            self.send(self._slider_text())
+
+
+class BoolEditor(Editor):
+    def build(self) -> list[QWidget]:
+        self.box = QCheckBox()
+        self.box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.box.clicked.connect(self._clicked)
+        return [self.box]
+
+    def show_value(self) -> None:
+        self.box.setChecked(self.view.value)
+        self.box.setText("on" if self.view.value else "off")
+
+    def _clicked(self, checked: bool) -> None:
+        self.send(str(int(checked)))
+
+
+class ChoiceEditor(Editor):
+    def build(self) -> list[QWidget]:
+        self.list = _List()
+        self.list.addItems(self.view.choices)
+        self.list.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.list.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.list.textActivated.connect(self.send)
+        return [self.list]
+
+    def show_value(self) -> None:
+        if not self.list.view().isVisible():
+            self.list.setCurrentText(self.view.text)
+
+
+class ColorEditor(TextEditor):
+    def build(self) -> list[QWidget]:
+        self.swatch = tool_button("", "Pick a colour")
+        self.swatch.clicked.connect(self._pick)
+        self.dialog: QColorDialog | None = None
+        return [self.swatch, *super().build()]
+
+    def show_value(self) -> None:
+        super().show_value()
+        patch = QPixmap(32, 32)
+        patch.fill(QColor(*self._channels()))
+        self.swatch.setIcon(QIcon(patch))
+
+    def _channels(self) -> tuple[int, ...]:
+        value = self.view.value
+        return tuple(bytes.fromhex(value[1:]) if isinstance(value, str) else value)
+
+    def _pick(self) -> None:
+        if self.dialog is not None and isValid(self.dialog) and self.dialog.isVisible():
+            self.dialog.activateWindow()
+            return
+        self._before = self.view.text
+        self.dialog = QColorDialog(self)
+        self.dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.dialog.setWindowTitle(self.view.name)
+        self.dialog.setOption(QColorDialog.ColorDialogOption.ShowAlphaChannel, len(self._channels()) == 4)
+        self.dialog.setCurrentColor(QColor(*self._channels()))
+        self.dialog.currentColorChanged.connect(self._previewed)
+        self.dialog.colorSelected.connect(self._chosen)
+        self.dialog.rejected.connect(self._cancelled)
+        self.dialog.show()  # Not modal: the game can be played and paused while a colour is tried.
+
+    def _previewed(self, color: QColor) -> None:
+        self.send(_color_text(color), sliding=True)
+
+    def _chosen(self, color: QColor) -> None:
+        self.send(_color_text(color))
+
+    def _cancelled(self) -> None:
+        self.send(self._before)
+
+
+EDITORS: dict[str, type[Editor]] = {
+    "int": NumberEditor,
+    "float": NumberEditor,
+    "bool": BoolEditor,
+    "choice": ChoiceEditor,
+    "color": ColorEditor,
+}
+
+
+def slider_range(view: CvarView) -> tuple[float, float]:
+    """Where no limit is declared, a round one at about four times the default. Typing can go beyond it."""
+    reach = min(1e300, max(abs(view.default) * 4, abs(view.value) * 1.5)) or (10 if view.type == "int" else 1)
+    if 0.25 <= view.default < 1 and 0 <= view.value <= 1:  # A friction, a chance or a volume, most likely.
+        reach = 1
+    decade = 10.0 ** math.floor(math.log10(max(reach, 1e-300)))
+    reach = math.ceil(reach / decade) * decade
+    low = view.minimum if view.minimum is not None else -reach if min(view.default, view.value) < 0 else 0
+    high = view.maximum if view.maximum is not None else reach
+    return max(low, -1e300), min(high, 1e300)
+
+
+def _color_text(color: QColor) -> str:
+    return f"{color.red()} {color.green()} {color.blue()} {color.alpha()}"

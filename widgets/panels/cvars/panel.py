@@ -1,0 +1,224 @@
+"""The cvars, by group, each with its editor. Only rows that have been on screen have one: a game may have thousands."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QColor, QResizeEvent
+from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTreeWidgetItem, QWidget
+
+from framescope.engine.target.protocol import CvarView, Reply, Status, Target
+
+from ...common.controls import (
+    Panel,
+    label,
+    recolor_icons,
+    restyle,
+    row,
+    search_field,
+    stack,
+    tool_button,
+    tooltip,
+    tree,
+)
+from ...common.theme import Theme
+from .editors import EDITORS, Editor, TextEditor
+from .presets_bar import KeepingBar, RestartBar
+
+_NAME = Qt.ItemDataRole.UserRole
+_ENGINES_GROUPS = ("Engine", "Renderer", "Sound", "Language", "Files", "History", "Debugger")  # They start shut.
+_LAST_GROUPS = ("User", *_ENGINES_GROUPS)  # A game's own cvars come first.
+_HELP_LINES = 4
+
+
+def details(view: CvarView) -> list[str]:
+    traits = [view.type, f"default {view.default_text[:80]}"]
+    if view.minimum is not None or view.maximum is not None:
+        traits.append(" to ".join("any" if end is None else f"{end:g}" for end in (view.minimum, view.maximum)))
+    return [view.name, view.help, " · ".join([*traits, *view.flags]), view.origin]
+
+
+class CvarsPanel(Panel):
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self.views: dict[str, CvarView] = {}
+        self.rows: dict[str, QTreeWidgetItem] = {}
+        self.editors: dict[str, Editor] = {}
+        self._groups: dict[str, QTreeWidgetItem] = {}
+        self._answered = False
+        self.search = search_field("Search cvars (F3)")
+        self.changed_only = tool_button("changed", "Show only the cvars that you changed", "Changed", checkable=True)
+        self.undo = tool_button("undo", "Undo the last change (Ctrl+Z)")
+        self.redo = tool_button("redo", "Redo it (Ctrl+Shift+Z)")
+        self.tree = tree()
+        self.tree.setColumnCount(2)
+        self.tree.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.tree.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
+        self.help = label(tone="dim")
+        self.help.setWordWrap(True)
+        self.help.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.help.setContentsMargins(8, 6, 8, 4)
+        self.help.setFixedHeight(self.fontMetrics().lineSpacing() * _HELP_LINES + 12)
+        self.help.setMinimumWidth(260)
+        self.help.setText("Point at a cvar to see its help, range and flags.")
+        self._row_size = QSize(0, self.search.sizeHint().height() + 4)
+        self.keeping, self.restart_bar = KeepingBar(target, self._report), RestartBar(target)
+        top = row(self.search, self.changed_only, self.undo, self.redo)
+        stack(self, top, self.tree, self.restart_bar, self.keeping, self.help, grows=self.tree)
+        self.tree.setMouseTracking(True)
+        self.tree.itemEntered.connect(self._explain)
+        self.tree.currentItemChanged.connect(self._explain)
+        self.search.textChanged.connect(self._filter)
+        self.changed_only.toggled.connect(self._filter)
+        self.undo.clicked.connect(self._undo)
+        self.redo.clicked.connect(self._redo)
+        self.tree.verticalScrollBar().valueChanged.connect(self._make_visible_editors)
+        self.tree.itemExpanded.connect(self._make_visible_editors)
+        self.tree.itemCollapsed.connect(self._make_visible_editors)
+
+    def focusInEvent(self, _: object) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.tree.setColumnWidth(0, min(240, int(event.size().width() * 0.42)))
+        self._make_visible_editors()
+
+    def set_theme(self, theme: Theme) -> None:
+        super().set_theme(theme)
+        for view in self.views.values():
+            self._style_row(view)
+        for group in self._groups.values():
+            group.setForeground(0, QColor(theme.dim))
+
+    def refresh(self, status: Status) -> None:
+        self.undo.setEnabled(status.can_undo)
+        self.redo.setEnabled(status.can_redo)
+        if status.loading:  # The rows stay as they are through a restart.
+            return
+        earlier, self.views = self.views, {view.name: view for view in self.target.cvars()}
+        self.keeping.present(status)
+        self.restart_bar.present([view for view in self.views.values() if view.restart_note])
+        regroup = earlier.keys() != self.views.keys()
+        for name in earlier.keys() - self.views.keys():
+            self._remove_row(name)
+        for name, view in self.views.items():
+            before = earlier.get(name)
+            if before is not view:
+                regroup |= self._update_row(before, view)
+        if self._answered:  # A refused or clamped edit may leave the value, and so its view, as it was.
+            self._answered = False
+            for name, editor in self.editors.items():
+                editor.present(self.views[name])
+        if regroup:
+            self._filter()
+
+    def _update_row(self, before: CvarView | None, view: CvarView) -> bool:
+        """Say whether which rows are shown may have changed."""
+        if before is not None and _shape(before) != _shape(view):
+            self._remove_row(view.name)
+            before = None
+        if before is None:
+            self._add_row(view)
+        elif view.name in self.editors:
+            self.editors[view.name].present(view)
+        if before is None or before.changed != view.changed:
+            self._style_row(view)
+            return True
+        return False
+
+    def _add_row(self, view: CvarView) -> None:
+        if view.group not in self._groups:
+            group = self._groups[view.group] = QTreeWidgetItem([view.group])
+            group.setFlags(Qt.ItemFlag.ItemIsEnabled)
+            group.setForeground(0, QColor(self.theme.dim))
+            group.setSizeHint(0, self._row_size)
+            font = self.font()
+            font.setBold(True)
+            group.setFont(0, font)
+            own = sum(name not in _LAST_GROUPS for name in self._groups)
+            self.tree.insertTopLevelItem(
+                len(self._groups) - 1 if view.group in _ENGINES_GROUPS else own - (view.group != "User"), group
+            )
+            group.setFirstColumnSpanned(True)
+            group.setExpanded(view.group not in _ENGINES_GROUPS)
+        item = self.rows[view.name] = QTreeWidgetItem(
+            self._groups[view.group], [view.name.removeprefix(view.group + ".")]
+        )
+        item.setData(0, _NAME, view.name)
+        item.setSizeHint(0, self._row_size)
+        item.setToolTip(0, tooltip(*details(view)))
+
+    def _remove_row(self, name: str) -> None:
+        item = self.rows.pop(name)
+        group = item.parent()
+        assert group is not None
+        self.editors.pop(name, None)
+        group.removeChild(item)
+        if not group.childCount():
+            self.tree.takeTopLevelItem(self.tree.indexOfTopLevelItem(self._groups.pop(group.text(0))))
+
+    def _style_row(self, view: CvarView) -> None:
+        self.rows[view.name].setForeground(0, QColor(self.theme.accent if view.changed else self.theme.text))
+
+    def _filter(self) -> None:
+        words = self.search.text().lower().split()
+        focus: QWidget | None = QApplication.focusWidget()
+        in_use: set[str] = set()
+        for name, view in self.views.items():
+            searched = f"{name} {view.group} {view.help}".lower()
+            being_edited = name in self.editors and focus is not None and self.editors[name].isAncestorOf(focus)
+            wanted = view.changed or being_edited or not self.changed_only.isChecked()
+            shown = wanted and all(word in searched for word in words)
+            if self.rows[name].isHidden() == shown:
+                self.rows[name].setHidden(not shown)
+            in_use |= {view.group} if shown else set()
+        for name, group in self._groups.items():
+            group.setHidden(name not in in_use)
+            if words or self.changed_only.isChecked():
+                group.setExpanded(True)
+        self._make_visible_editors()
+
+    def _make_visible_editors(self) -> None:
+        self.tree.executeDelayedItemsLayout()
+        item = self.tree.itemAt(0, 0)
+        while item is not None and self.tree.visualItemRect(item).top() < self.height():
+            name = item.data(0, _NAME)
+            if name in self.views and name not in self.editors:
+                view = self.views[name]
+                editor = self.editors[name] = EDITORS.get(view.type, TextEditor)(view, self.target, self._report)
+                editor.pointed_at.connect(self._explain_cvar)
+                recolor_icons(editor, self.theme)
+                self.tree.setItemWidget(item, 1, editor)
+            item = self.tree.itemBelow(item)
+
+    def _explain(self, item: QTreeWidgetItem | None) -> None:
+        if item is not None:
+            self._explain_cvar(item.data(0, _NAME))
+
+    def _explain_cvar(self, cvar: str) -> None:
+        if (view := self.views.get(cvar)) is not None:
+            name, help_text, traits, origin = details(view)
+            where = origin.replace("\\", "/").rpartition("/")[2]
+            self._say("\n".join(filter(None, (f"{name}  {where}", traits, help_text))), "dim")
+
+    def _report(self, reply: Reply) -> None:
+        self._answered = True
+        if not reply.ok:
+            self._say(reply.error, "bad")
+        elif self.help.property("tone") == "bad":
+            self._say("", "dim")
+
+    def _say(self, text: str, tone: str) -> None:
+        self.help.setText(text)
+        restyle(self.help, "tone", tone)
+
+    def _undo(self) -> None:
+        self.target.send("undo", on_reply=self._report)
+
+    def _redo(self) -> None:
+        self.target.send("redo", on_reply=self._report)
+
+
+def _shape(view: CvarView) -> tuple[object, ...]:
+    """What a row is built from. If any of it changes, as when the code was edited, the row is made again."""
+    return view.group, view.type, view.choices, view.minimum, view.maximum, view.editable, view.default, view.help

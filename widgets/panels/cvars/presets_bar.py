@@ -1,0 +1,153 @@
+"""Under the cvars: presets, the ways to keep what was tuned, and the offer of a restart where an edit needs one."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QInputDialog,
+    QMenu,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from framescope.engine.target.protocol import CvarView, Reply, Source, Status, Target
+
+from ...common.controls import Panel, label, menu_text, row, tool_button, tooltip
+
+
+class RestartBar(QWidget):
+    def __init__(self, target: Target) -> None:
+        super().__init__()
+        self._target = target
+        self.note = label(tone="warning")
+        self.note.setWordWrap(True)
+        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.restart = tool_button(
+            "restart", "Start the game again with your values in place from the first line (F9)", "Restart"
+        )
+        self.restart.clicked.connect(self._restart)
+        self.setLayout(layout := row(self.note, self.restart, margins=(8, 4, 6, 2)))
+        layout.setStretch(0, 1)
+        self.hide()
+
+    def present(self, views: list[CvarView]) -> None:
+        notes = [f"{view.name.rpartition('.')[2]} needs a restart: {view.restart_note}." for view in views]
+        text = " ".join(
+            [*notes[:1], *[f"So do {len(notes) - 1} more."] * (len(notes) > 2), *notes[1:2] * (len(notes) == 2)]
+        )
+        if text != self.note.text():
+            self.note.setText(text)
+            self.note.setToolTip(tooltip(*notes[:20]))
+            self.setVisible(bool(views))
+
+    def _restart(self) -> None:
+        self._target.send("restart", source=Source.TRANSPORT)
+
+
+class KeepingBar(QWidget):
+    def __init__(self, target: Target, report: Callable[[Reply], None]) -> None:
+        super().__init__()
+        self.dialog: QDialog | None = None
+        self._target = target
+        self._report = report
+        self._in_use = ""
+        self.presets = tool_button("", "Save, load and export presets", "Presets")
+        self.menu = QMenu(self)
+        self.menu.aboutToShow.connect(self._list_presets)
+        self.presets.setMenu(self.menu)
+        self.presets.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.flip = tool_button("", "Switch between the last two presets (Ctrl+B)", "A/B")
+        self.flip.clicked.connect(partial(self._send, ("flipPresets",)))
+        self.write = tool_button("", "Put the values that you changed into the game's files", "Write to Source...")
+        self.write.clicked.connect(self._ask_for_diff)
+        self.setLayout(row(self.presets, self.flip, None, self.write, margins=(6, 3, 6, 0)))
+        self._fill_menu([])
+
+    def present(self, status: Status) -> None:
+        self._in_use = status.presets[0] if status.presets else ""
+        self.presets.setText(menu_text(f"Preset: {self._in_use[:14]}") if self._in_use else "Presets")
+        self.flip.setEnabled(len(status.presets) == 2)
+        self.write.setVisible(status.kind != "native")
+
+    def _send(self, words: tuple[str, ...], _checked: bool = False) -> None:
+        self._target.send(*words, on_reply=self._report)
+
+    def _list_presets(self) -> None:
+        self._target.send("listPresets", on_reply=self._presets_came)
+
+    def _presets_came(self, reply: Reply) -> None:
+        self._report(reply)
+        self._fill_menu([preset["name"] for preset in reply.result or ()])
+
+    def _fill_menu(self, names: list[str]) -> None:
+        self.menu.clear()
+        for name in names:
+            action = self.menu.addAction(menu_text(name))
+            action.setCheckable(True)
+            action.setChecked(name == self._in_use)
+            action.triggered.connect(partial(self._send, ("loadPreset", name)))
+        self.menu.addSeparator()
+        self.menu.addAction("Save Changes as Preset...").triggered.connect(self._ask_for_name)
+        if self._in_use:
+            self.menu.addAction(menu_text(f"Delete {self._in_use}")).triggered.connect(
+                partial(self._send, ("deletePreset", self._in_use))
+            )
+            self.menu.addAction(menu_text(f"Export {self._in_use}...")).triggered.connect(
+                partial(self._ask_for_file, ("exportPreset", self._in_use))
+            )
+        self.menu.addAction("Export All as Config...").triggered.connect(partial(self._ask_for_file, ("writeConfig",)))
+
+    def _ask_for_name(self) -> None:
+        dialog = QInputDialog(self)
+        dialog.setWindowTitle("Save Preset")
+        dialog.setLabelText("Name (one that is taken is replaced)")
+        dialog.textValueSelected.connect(lambda name: self._send(("savePreset", name)))
+        self._open(dialog)
+
+    def _ask_for_file(self, words: tuple[str, ...], _checked: bool = False) -> None:
+        dialog = QFileDialog(self, "Export as Config", filter="Configs (*.cfg)")
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix("cfg")
+        dialog.fileSelected.connect(lambda path: self._send((*words, path)))
+        self._open(dialog)
+
+    def _ask_for_diff(self) -> None:
+        self._target.send("diffSource", on_reply=self._show_diff)
+
+    def _show_diff(self, reply: Reply) -> None:
+        self._report(reply)
+        if not reply.ok:
+            return
+        from pygments.lexers.diff import DiffLexer  # Slow to import, and rarely needed.
+
+        from ...common.source_view import SourceView
+
+        dialog, diff, buttons = (
+            QDialog(self),
+            SourceView(DiffLexer),
+            QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel),
+        )
+        dialog.setWindowTitle("Write to Source")
+        panel = self.parentWidget()
+        assert isinstance(panel, Panel)
+        diff.show_text(reply.result, panel.theme)
+        buttons.addButton("Write", QDialogButtonBox.ButtonRole.AcceptRole)
+        buttons.accepted.connect(dialog.accept)
+        buttons.rejected.connect(dialog.reject)
+        dialog.accepted.connect(partial(self._send, ("writeSource",)))
+        layout = QVBoxLayout(dialog)
+        layout.addWidget(diff)
+        layout.addWidget(buttons)
+        dialog.resize(760, 420)
+        self._open(dialog)
+
+    def _open(self, dialog: QDialog) -> None:
+        self.dialog = dialog
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.open()

@@ -1,0 +1,1 @@
+"""The Draws panel, which lists a frame's draw calls."""

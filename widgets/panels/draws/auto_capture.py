@@ -1,0 +1,85 @@
+"""Has the cursor's frame captured for the Draws panel, once the game is at rest and only if that is cheap."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer
+from shiboken6 import isValid
+
+from framescope.engine.target.protocol import Reply, Status, Target
+
+from ...common.query_client import Asker
+
+_REST_MS = 250  # Someone who is stepping or scrubbing is not to be held up at every frame.
+
+
+def why_not_now(status: Status) -> str:
+    if status.state == "running" or status.stepping:
+        return "Pause the game to see its draw calls."
+    if status.stop is not None:
+        return "The frame is stopped at a line."
+    if status.loading or not status.frame:
+        return "Step a frame to see its draw calls."
+    return "Replaying..." if status.seeking is not None else status.divergence
+
+
+class Capturer(QObject):
+    def __init__(self, owner: QObject, target: Target, on_change: Callable[[], None]) -> None:
+        super().__init__(owner)
+        self.capture: dict[str, Any] = {"serial": 0}  # the last, which may be of another frame
+        self.is_current = False
+        self.note = ""  # why there is none for this frame
+        self.is_wanted = False  # Nothing is being done about that, but the user may.
+        self._target, self._on_change = target, on_change
+        self._asker = Asker(self, target, "draws", self._answered)
+        self._needed: object = None
+        self._tried: object = None
+        self._error = ""
+        self._is_in_sight = self._is_taking = False
+        self._timer = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._timer.timeout.connect(self.take)
+
+    def refresh(self, status: Status) -> None:
+        self._is_in_sight = True
+        if not (why := why_not_now(status)):
+            self._asker.ask(status.revision, known=self.capture["serial"])
+        elif status.search is None:  # A search comes back to the same frame.
+            self._timer.stop()
+            if self.is_current or why != self.note:
+                self.is_current, self.is_wanted, self.note = False, False, why
+                self._on_change()
+
+    def rest(self) -> None:
+        self._is_in_sight = False
+        self._timer.stop()
+
+    def take(self) -> None:
+        if not self._is_taking and not why_not_now(self._target.status()):
+            self._tried, self._error, self._is_taking = self._needed, "", True
+            self._target.send("captureDraws", on_reply=self._taken)
+
+    def _taken(self, reply: Reply) -> None:
+        self._error, self._is_taking = reply.error[:1].upper() + reply.error[1:], False
+        if isValid(self) and self._is_in_sight:
+            self._asker.ask(reply, known=self.capture["serial"])
+
+    def _answered(self, reply: Reply) -> None:
+        status = self._target.status()
+        if not reply.ok or why_not_now(status):
+            return
+        answer = reply.result
+        self.is_current = bool(answer["serial"])
+        self.capture |= answer if self.is_current else {}
+        is_judged = answer.get("path") == status.selected and (answer["verdict"] or answer["problem"])
+        is_whole = self.is_current and answer["hints"] is not None and (is_judged or not status.selected)
+        needed = None if is_whole else (answer["moment"], status.selected)
+        has_failed = needed == self._tried and bool(self._error)
+        self.is_wanted = not is_whole and not self._is_taking and bool(has_failed or answer["why_slow"])
+        if is_whole or self.is_wanted or self._is_taking:
+            self._timer.stop()
+        elif self._is_in_sight and (needed != self._needed or not self._timer.isActive()):
+            self._timer.start()
+        self._needed = needed
+        slow = f"A capture may replay the game from its start, as {answer['why_slow']}."
+        self.note = "" if is_whole else self._error if has_failed else slow if self.is_wanted else "Capturing..."
+        self._on_change()

@@ -1,0 +1,179 @@
+"""The event queue: what each frame consumed, and below that what waits for the next."""
+
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QTableView
+
+from framescope.engine.target.protocol import Event, EventsView, Source, Status, Target
+
+from ..common.controls import Panel, label, restyle, row, search_field, stack, tool_button, tooltip
+from ..common.theme import Theme
+
+SHOWN_EVENTS = 1000
+
+_COLUMNS = ("Frame", "Kind", "Detail", "The game")
+_FAMILIES = {
+    "Keys": ("keydown", "keyup", "text"),
+    "Buttons": ("mousedown", "mouseup", "wheel"),
+    "Motion": ("mousemove", "mousedelta"),
+    "Other": (
+        "focusgained",
+        "focuslost",
+        "resize",
+        "quit",
+        "own",
+        "padadded",
+        "padremoved",
+        "padbutton",
+        "padaxis",
+        "padhat",
+    ),
+}
+_FATES = {
+    "read": "read it",
+    "unread": "never read it",
+    "cleared": "cleared it",
+    "blocked": "blocks it",
+    "dropped": "had no room",
+}
+_Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+# Qt asks for many roles of each cell, and looking up an enum is slow.
+_DISPLAY, _FOREGROUND = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.ForegroundRole)
+
+
+class Row(NamedTuple):
+    frame: int | None  # None while it is pending
+    event: Event
+    fate: str = ""
+
+    def cell(self, column: int) -> str:
+        event = self.event
+        if column == 0:
+            return "pending" if self.frame is None else str(self.frame)
+        if column == 1:
+            return event.key if event.kind == "own" else event.kind
+        return _detail(event) if column == 2 else _FATES.get(self.fate, "")
+
+
+def _detail(event: Event) -> str:
+    if event.kind in _FAMILIES["Keys"]:
+        parts = (event.key, f"types {event.text!r}" * bool(event.text), "(repeat)" * event.repeat, event.action)
+        return "  ".join(filter(None, parts))
+    if event.kind in (*_FAMILIES["Buttons"], "mousemove"):
+        return f"{event.button or (f'{event.wheel:+}' if event.wheel else '')} at {event.x}, {event.y}".strip()
+    if event.kind == "own":
+        return event.text
+    return "  ".join(f"{name} {value:g}" for name, value in event.plain().items() if name != "kind")
+
+
+class _Model(QAbstractTableModel):
+    def __init__(self, parent: Panel) -> None:
+        super().__init__(parent)
+        self.rows: list[Row] = []
+        self.pending_color = QColor()
+
+    def replace(self, rows: list[Row]) -> int:
+        """Change only the two ends, so that selection and scrolling hold. Return how many left the top."""
+        gone = next(
+            (index for index, old in enumerate(self.rows) if rows and old.event is rows[0].event), len(self.rows)
+        )
+        self._remove(0, gone)
+        pairs = list(enumerate(zip(self.rows, rows, strict=False)))
+        kept = next((index for index, (old, new) in pairs if old[:2] != new[:2]), len(pairs))
+        if read_since := [index for index, (old, new) in pairs[:kept] if old.fate != new.fate]:
+            self.rows[:kept] = rows[:kept]
+            self.dataChanged.emit(self.index(read_since[0], 3), self.index(read_since[-1], 3))
+        self._remove(kept, len(self.rows))
+        if len(rows) > kept:
+            self.beginInsertRows(_ROOT, kept, len(rows) - 1)
+            self.rows = rows
+            self.endInsertRows()
+        return gone
+
+    def rowCount(self, parent: _Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def columnCount(self, parent: _Index = _ROOT) -> int:
+        return len(_COLUMNS)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        return _COLUMNS[section] if role == Qt.ItemDataRole.DisplayRole else None
+
+    def data(self, index: _Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role == _DISPLAY:
+            return self.rows[index.row()].cell(index.column())
+        entry = self.rows[index.row()]
+        is_waiting = entry.frame is None or (entry.fate == "unread" and index.column() == 3)
+        return self.pending_color if role == _FOREGROUND and is_waiting else None
+
+    def _remove(self, first: int, end: int) -> None:
+        if end > first:
+            self.beginRemoveRows(_ROOT, first, end - 1)
+            del self.rows[first:end]
+            self.endRemoveRows()
+
+
+class EventsPanel(Panel):
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self._shown = EventsView((), (), -1)
+        self.model = _Model(self)
+        self.search = search_field("Filter")
+        self.search.textChanged.connect(self._present)
+        self.families = {name: tool_button("", ", ".join(kinds), name, True) for name, kinds in _FAMILIES.items()}
+        for button in self.families.values():
+            button.setChecked(True)
+            button.toggled.connect(self._present)
+        self.pending, self.dropped = label(tone="dim"), label(tone="dim")
+        self.dropped.setToolTip(tooltip("When the queue is full, its oldest event is dropped"))
+        self.table = QTableView()
+        self.table.setModel(self.model)
+        self.table.clicked.connect(self._go_to)
+        self.table.setShowGrid(False)
+        self.table.setWordWrap(False)
+        self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.table.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerItem)
+        self.table.verticalHeader().hide()
+        self.table.verticalHeader().setMinimumSectionSize(1)
+        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().lineSpacing() + 4)
+        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.table.horizontalHeader().setHighlightSections(False)
+        for column, characters in enumerate((9, 13, 26)):
+            self.table.setColumnWidth(column, characters * self.fontMetrics().horizontalAdvance("0"))
+        stack(self, row(self.search, *self.families.values(), self.pending, self.dropped), self.table, grows=self.table)
+
+    def set_theme(self, theme: Theme) -> None:
+        super().set_theme(theme)
+        self.model.pending_color = QColor(theme.warning)
+
+    def refresh(self, status: Status) -> None:
+        self.table.setColumnHidden(3, status.kind == "native")  # A native game is handed every event.
+        if (events := self.target.events(SHOWN_EVENTS)) != self._shown:
+            self._shown = events
+            self._present()
+
+    def _go_to(self, index: QModelIndex) -> None:
+        if (frame := self.model.rows[index.row()].frame) is not None:
+            self.target.send("seek", str(min(frame, self.target.status().newest)), source=Source.TRANSPORT)
+
+    def _present(self) -> None:
+        events, words = self._shown, self.search.text().lower().split()
+        kinds = {kind for name, button in self.families.items() if button.isChecked() for kind in _FAMILIES[name]}
+        rows = [*(Row(*entry) for entry in events.consumed), *(Row(None, event) for event in events.pending)]
+        rows = [entry for entry in rows if entry.event.kind in kinds]
+        for word in words:
+            rows = [entry for entry in rows if any(word in entry.cell(column).lower() for column in range(4))]
+        bar = self.table.verticalScrollBar()
+        following, position = bar.value() == bar.maximum(), bar.value()
+        gone = self.model.replace(rows)
+        if following:
+            self.table.scrollToBottom()
+        else:
+            bar.setValue(position - gone)
+        self.pending.setText(f"{len(events.pending)} pending")
+        self.dropped.setText(f"{events.dropped} dropped")
+        restyle(self.dropped, "tone", "bad" if events.dropped > 0 else "dim")

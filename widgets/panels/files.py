@@ -1,0 +1,70 @@
+"""The search path's files: which copy of each wins, and which it hides."""
+
+from pathlib import PurePath
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QTreeWidgetItem
+
+from framescope.engine.core.errors import counted
+from framescope.engine.target.protocol import FileView, Status, Target
+
+from ..common.controls import MOST_ROWS, Panel, label, row, search_field, stack, tool_button, tooltip, tree
+from ..common.theme import Theme
+
+NAME, SIZE, PLACE = range(3)
+
+
+def short_place(place: str) -> str:
+    return "/".join(PurePath(place).parts[-2:])
+
+
+class FilesPanel(Panel):
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self._files: list[FileView] = []
+        self.search = search_field("Search files")
+        self.hiding_only = tool_button(
+            "changed", "Show only the files that hide another copy", "Hiding", checkable=True
+        )
+        self.summary = label(tone="dim")
+        self.tree = tree("File", "Bytes", "From")
+        for column, characters in ((NAME, 30), (SIZE, 10)):
+            self.tree.setColumnWidth(column, characters * self.fontMetrics().horizontalAdvance("0"))
+        self.search.textChanged.connect(self._present)
+        self.hiding_only.toggled.connect(self._present)
+        self.setFocusProxy(self.search)
+        stack(self, row(self.search, self.hiding_only, self.summary), self.tree, grows=self.tree)
+
+    def set_theme(self, theme: Theme) -> None:
+        super().set_theme(theme)
+        self._present()
+
+    def refresh(self, status: Status) -> None:
+        if (files := self.target.files()) != self._files:
+            self._files = files
+            self._present()
+
+    def _present(self) -> None:
+        words, scrolled = self.search.text().lower().split(), self.tree.verticalScrollBar().value()
+        found = [
+            file
+            for file in self._files
+            if len(file.places) > self.hiding_only.isChecked()
+            and all(word in f"{file.name} {short_place(file.places[0])}".lower() for word in words)
+        ]
+        self.tree.clear()
+        for file in found[:MOST_ROWS]:
+            item = QTreeWidgetItem(self.tree, [file.name, f"{file.size:,} ", short_place(file.places[0])])
+            item.setTextAlignment(SIZE, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            item.setToolTip(PLACE, tooltip(file.places[0]))
+            for place in file.places[1:]:
+                item.setForeground(PLACE, QColor(self.theme.accent))
+                hidden = QTreeWidgetItem(item, ["hides the copy in", "", short_place(place)])
+                hidden.setToolTip(PLACE, tooltip(place))
+                for column in (NAME, PLACE):
+                    hidden.setForeground(column, QColor(self.theme.dim))
+        self.tree.expandAll()
+        self.tree.executeDelayedItemsLayout()
+        self.tree.verticalScrollBar().setValue(scrolled)
+        self.summary.setText(f"{MOST_ROWS:,} of " * (len(found) > MOST_ROWS) + counted(len(found), "file"))

@@ -1,0 +1,140 @@
+"""Raw frame times, one bar for each frame and never smoothed, with their histogram."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QSizePolicy
+
+from framescope.engine.target.protocol import FrameTiming, Status, Target
+
+from ..common.controls import Panel, label, row, stack, tooltip
+from ..common.theme import Theme
+
+SHOWN_FRAMES = 150
+_BINS = 40
+_PARTS = {  # from the bottom up, each with its name and what it is
+    "update": ("update", "The game's own code, other than drawing"),
+    "render": ("draw", "A native game's `render`. For a pygame game it is estimated from samples"),
+    "gc": ("GC", "Python's garbage collector, during the frame"),
+    "present": ("present", "Rasterising a native game's picture, or copying a pygame game's out"),
+    "own": ("ours", "Framescope's own processor time: the history, the viewport and the panels"),
+    "idle": ("wait", "The rest, until the next frame"),
+}
+_FIGURES = {
+    "FPS": "Frames shown in the graph, divided by the time that they took",
+    "p99": "99% of the frames in the graph took this long or less",
+    "max": "The longest frame in the graph",
+    "engine": "The engine's own figure: frames in the last whole second of game time",
+}
+
+
+class FpsPanel(Panel):
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self._shown: tuple[list[FrameTiming], float] | None = None
+        self._top_ms = 0.0
+        self._plots = pg.GraphicsLayoutWidget()
+        self._plots.ci.setContentsMargins(2, 4, 8, 0)
+        self.graph, self._distribution = self._plots.addPlot(), self._plots.addPlot()
+        self._plots.ci.layout.setColumnFixedWidth(1, 64)
+        self.bars = {part: pg.BarGraphItem(x=[], height=[], width=1, pen=pg.mkPen(None)) for part in _PARTS}
+        self.histogram = pg.BarGraphItem(x0=0, y0=[], height=1, width=[], pen=pg.mkPen(None))
+        self.budget = pg.InfiniteLine(angle=0)
+        self.replaced = pg.ScatterPlotItem(symbol="t1", size=8, pen=None)
+        for item in (*self.bars.values(), self.budget, self.replaced):
+            self.graph.addItem(item, ignoreBounds=True)
+        self._distribution.addItem(self.histogram, ignoreBounds=True)
+        for plot, x_range in ((self.graph, (0.5 - SHOWN_FRAMES, 0.5)), (self._distribution, (0, 1))):
+            plot.setMouseEnabled(False, False)
+            plot.setMenuEnabled(False)
+            plot.hideButtons()
+            plot.setXRange(*x_range, padding=0)
+        self.graph.getAxis("bottom").setTicks([[(-back, f"-{back}") for back in range(30, SHOWN_FRAMES, 30)]])
+        self.graph.getAxis("left").setWidth(self.fontMetrics().horizontalAdvance("1000 ms") + 8)
+        self._distribution.getAxis("bottom").setTicks([[(0.5, "share")]])
+        self._distribution.hideAxis("left")
+        self.figures = {name: label() for name in _FIGURES}
+        self._legend = {part: label(f"■ {name}") for part, (name, _) in _PARTS.items()}
+        for part, (_, about) in _PARTS.items():
+            self._legend[part].setToolTip(tooltip(about))
+            self._legend[part].setMinimumWidth(12)
+        self._budget_text = label()
+        heading: list[QLabel] = []
+        for name, figure in self.figures.items():
+            figure.setToolTip(tooltip(_FIGURES[name]))
+            figure.setFixedWidth(
+                figure.fontMetrics().horizontalAdvance("000.0 ms" if name in ("p99", "max") else "0000.0")
+            )
+            heading += [label(name, "dim"), figure]
+        self._budget_text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        legend = row(*self._legend.values(), self._budget_text, margins=(8, 0, 6, 4), spacing=7)
+        legend.setStretch(len(_PARTS), 1)
+        stack(self, row(*heading, None, margins=(8, 5, 6, 2)), self._plots, legend, grows=self._plots)
+        self._plots.setMinimumHeight(70)
+        self._plots.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+    def set_theme(self, theme: Theme) -> None:
+        super().set_theme(theme)
+        self._plots.setBackground(theme.panel)
+        for part in _PARTS:
+            self.bars[part].setOpts(brush=getattr(theme, part))
+            self._legend[part].setStyleSheet(f"color: {theme.faded if part == 'idle' else getattr(theme, part)}")
+        self._budget_text.setStyleSheet(f"color: {theme.good}")
+        self.histogram.setOpts(brush=theme.dim)
+        self.budget.setPen(pg.mkPen(theme.good, style=Qt.PenStyle.DashLine))
+        self.replaced.setBrush(theme.bad)
+        for axis in (self.graph.getAxis("left"), self.graph.getAxis("bottom"), self._distribution.getAxis("bottom")):
+            axis.setPen(theme.border)
+            axis.setTextPen(theme.dim)
+
+    def refresh(self, status: Status) -> None:
+        timings = self.target.timings()
+        if status.state == "running":
+            timings = timings[:-1]  # The newest frame's idle time is not over yet.
+        timings, budget_ms = timings[-SHOWN_FRAMES:], status.budget_ms / status.speed
+        if (timings, budget_ms) == self._shown:
+            return
+        self._shown = timings, budget_ms
+        columns = dict(
+            zip(FrameTiming._fields, np.array(timings, float).reshape(-1, len(FrameTiming._fields)).T, strict=True)
+        )
+        heights, paced, replaced = (
+            np.array([columns[f"{part}_ms"] for part in _PARTS]),
+            columns["paced"],
+            columns["replaced"],
+        )
+        tops, x = heights.cumsum(axis=0), np.arange(1 - len(timings), 1)
+        self._fit(max(budget_ms, (totals := tops[-1]).max(initial=1)))
+        for part, top, height in zip(_PARTS, tops, heights, strict=True):
+            self.bars[part].setVisible(bool(height.any()))
+            self.bars[part].setOpts(x=x, y0=top - height, height=height)
+        if replaced.any() or len(self.replaced.data):
+            self.replaced.setData(x=x[replaced > 0], y=totals[replaced > 0])
+        self.budget.setVisible(budget_ms > 0)
+        self.budget.setValue(budget_ms)
+        self._budget_text.setText(f"- - {budget_ms:.3g} ms" if budget_ms else "")
+        self._budget_text.setToolTip(tooltip(f"The budget, for {1000 / budget_ms:.1f} FPS" if budget_ms else ""))
+        self._show_figures(totals, totals[paced > 0], status)
+
+    def _show_figures(self, totals: Any, paced: Any, status: Status) -> None:
+        counts, edges = np.histogram(paced if len(paced) else totals, _BINS, (0, self._top_ms))
+        self.histogram.setOpts(y0=edges[:-1], height=edges[1], width=counts / max(1, counts.max()))
+        self.figures["FPS"].setText(f"{1000 * len(paced) / paced.sum():.1f}" if paced.any() else "-")
+        self.figures["engine"].setText(str(status.engine_fps))
+        for name, share in (("p99", 99), ("max", 100)):
+            value = np.percentile(totals, share, method="higher") if len(totals) else None
+            self.figures[name].setText("-" if value is None else f"{value:.{int(value < 999)}f} ms")
+
+    def _fit(self, tallest_ms: float) -> None:
+        """The range moves in steps, since a steady one is far cheaper to draw, and easier to read."""
+        needed = tallest_ms * 1.1
+        if needed <= self._top_ms < needed * 2.6:
+            return
+        decade = 10 ** np.floor(np.log10(needed))
+        self._top_ms = next(step * decade for step in (1, 2, 3, 4, 6, 10) if step * decade >= needed)
+        for plot in (self.graph, self._distribution):
+            plot.setYRange(0, self._top_ms * 1.12, padding=0)
+        marks = [(self._top_ms * share, f"{self._top_ms * share:g} ms") for share in (0.5, 1)]
+        self.graph.getAxis("left").setTicks([marks])

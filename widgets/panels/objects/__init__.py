@@ -1,0 +1,1 @@
+"""The Objects panel, which shows the game's variables as a tree."""

@@ -1,0 +1,126 @@
+"""The game's objects: a tree with a search, and under it the chosen one's picture and what can be done with it."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSizePolicy
+
+from framescope.engine.target.protocol import Reply, Status, Target
+
+from ...common.controls import Panel, label, restyle, row, search_field, stack, tool_button
+from ...common.query_client import Asker
+from ...common.theme import Theme
+from .tree import ObjectTree, picture_of
+
+_PREVIEW = 96
+_MOST_FOUND = 100
+_HINT = "Double-click a value to change it. Amber ones changed in the last frame."
+
+
+class ObjectsPanel(Panel):
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self._selected = self._picked = ""
+        self._revision = self._resting_revision = 0
+        self._searcher = Asker(self, target, "search", self._found)
+        self._describer = Asker(self, target, "describe", self._described)
+        self.search = search_field("Search by name, type or text")
+        self.tree = ObjectTree(target, marks_changes=True)
+        self.preview, self.note = label(), label(_HINT, "dim")
+        self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.preview.setFixedSize(_PREVIEW, _PREVIEW)
+        self.preview.hide()
+        self.note.setWordWrap(True)
+        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.note.setFixedHeight(3 * self.fontMetrics().lineSpacing())
+        self.buttons = {
+            "watch": tool_button("watch", "Plot it under the timeline, for the past too", "Watch"),
+            "trail": tool_button("trail", "Draw where it has been", "Trail"),
+            "lastChange": tool_button("search", "When did it last change?", "Last Change"),
+        }
+        for name, button in self.buttons.items():
+            button.clicked.connect(partial(self.tree.act, name))
+        about = row(self.preview, self.note, margins=(8, 2, 6, 2))
+        about.setStretch(1, 1)
+        stack(
+            self,
+            row(self.search),
+            self.tree,
+            row(*self.buttons.values(), None, margins=(4, 2, 4, 0)),
+            about,
+            grows=self.tree,
+        )
+        self.setFocusProxy(self.search)
+        self.search.textChanged.connect(self._search)
+        self.tree.currentItemChanged.connect(self._chose)
+        self.tree.replied.connect(self._report)
+        self._chose()
+
+    def set_theme(self, theme: Theme) -> None:
+        super().set_theme(theme)
+        self.tree.theme = theme
+        self.tree.repaint_rows()
+
+    def refresh(self, status: Status) -> None:
+        self._revision = status.revision
+        self._resting_revision = self._resting_revision if status.advancing else status.revision
+        if status.selected != self._selected and status.selected != self.tree.current_row.get("path"):
+            self._picked = status.selected
+            self.search.clear()
+            self.tree.pin([self._picked] * bool(self._picked), is_open=True)
+            self.tree.scrollToTop()
+        self._selected = status.selected
+        self.tree.refresh(status)
+        self._search()
+        self._describe()
+
+    def _search(self) -> None:
+        """It goes through all that the game holds, so not again for every frame."""
+        if text := self.search.text().strip():
+            self._searcher.ask(self._resting_revision, text=text)
+        elif self.tree.top is None:
+            self.tree.top = ""
+            self.tree.pin([self._picked] * bool(self._picked))
+            self._searcher.ask(None, text="")
+            self._tell(_HINT)
+
+    def _found(self, reply: Reply) -> None:
+        if not self.search.text().strip():
+            return
+        paths = [each["path"] for each in reply.result["rows"]] if reply.ok else []
+        if self.tree.top is not None or paths[:_MOST_FOUND] != self.tree.pinned:
+            self.tree.top = None
+            self.tree.pin(paths[:_MOST_FOUND])
+            is_whole = reply.ok and reply.result["is_whole"] and len(paths) <= _MOST_FOUND
+            self._tell(
+                reply.error or f"{len(self.tree.pinned)} found" + ", and there may be more" * (not is_whole) + "."
+            )
+
+    def _chose(self) -> None:
+        chosen = self.tree.current_row
+        for button in self.buttons.values():
+            button.setEnabled(bool(chosen.get("path")))
+        if chosen.get("path") and self.tree.hasFocus():
+            if chosen.get("has_place"):
+                self.target.send("select", chosen["path"])
+            self._tell(f"{chosen['path']}\n{chosen['type']}")
+        self._describe()
+
+    def _describe(self) -> None:
+        chosen = self.tree.current_row
+        self.preview.setVisible("picture" in chosen)
+        if "picture" in chosen:
+            self._describer.ask(self._revision, path=chosen["path"], side=_PREVIEW)
+
+    def _described(self, reply: Reply) -> None:
+        if reply.ok:
+            picture = picture_of(reply.result)
+            scale = max(1, _PREVIEW // max(1, picture.width(), picture.height()))
+            self.preview.setPixmap(picture if picture.isNull() else picture.scaled(picture.size() * scale))
+
+    def _report(self, reply: Reply) -> None:
+        self._tell(reply.error or reply.text or _HINT, "dim" if reply.ok else "bad")
+
+    def _tell(self, text: str, tone: str = "dim") -> None:
+        self.note.setText(text[:400])
+        restyle(self.note, "tone", tone)

@@ -1,0 +1,250 @@
+"""A game's objects as a tree. A refresh changes only the rows that differ, so all that the user did to it stays."""
+
+import base64
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QAction, QBrush, QColor, QIcon, QPixmap
+from PySide6.QtWidgets import QApplication, QLineEdit, QStyledItemDelegate, QTreeWidget, QTreeWidgetItem, QWidget
+from shiboken6 import isValid
+
+from framescope.engine.target.protocol import Bitmap, Reply, Status, Target
+
+from ...common.controls import tooltip
+from ...common.query_client import Asker
+from ...common.theme import DARK
+from ...viewport.pointer import as_pixmap
+
+NAME, VALUE = range(2)
+MOST_OPEN = 400
+
+Row = dict[str, Any]
+Key = tuple[str, ...]
+_Index = QModelIndex | QPersistentModelIndex
+
+_NOT_RUN = "a property: double-click to run it"
+
+
+def picture_of(row: Row) -> QPixmap:
+    if picture := row.get("picture"):
+        return as_pixmap(Bitmap(picture[0], picture[1], base64.b64decode(picture[2])))
+    if not (color := row.get("color")):
+        return QPixmap()
+    swatch = QPixmap(12, 12)
+    swatch.fill(QColor(*color[:3]))
+    return swatch
+
+
+class Item(QTreeWidgetItem):
+    def __init__(self, key: Key) -> None:
+        super().__init__()
+        self.key = key
+        self.row: Row = {}
+        self.under: dict[str, Item] = {}
+
+
+class _Editing(QStyledItemDelegate):
+    def __init__(self, tree: "ObjectTree") -> None:
+        super().__init__(tree)
+        self._tree = tree
+
+    def createEditor(self, parent: QWidget, option: object, index: _Index) -> QWidget:
+        item = self._tree.itemFromIndex(index)
+        if index.column() != VALUE or not isinstance(item, Item):
+            return None  # type: ignore[return-value]
+        editor = QLineEdit(item.row["literal"], parent)
+        editor.setProperty("path", item.row["path"])
+        editor.selectAll()
+        return editor
+
+    def setEditorData(self, editor: QWidget, index: _Index) -> None:
+        """Qt calls this whenever the row changes, which would wipe out what is half typed."""
+
+    def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: _Index) -> None:
+        assert isinstance(editor, QLineEdit)
+        if editor.isModified() and editor.hasFocus():  # A click elsewhere abandons it.
+            editor.setModified(False)
+            self._tree.run("poke", editor.property("path"), editor.text())
+
+
+class ObjectTree(QTreeWidget):
+    replied = Signal(Reply)
+
+    def __init__(self, target: Target, marks_changes: bool) -> None:
+        super().__init__()
+        self.theme = DARK
+        self.top: str | None = ""  # the path whose contents are the top rows; "" for the game's roots
+        self.pinned: list[str] = []  # paths that come before those
+        self._target = target
+        self._marks_changes = marks_changes
+        self.asker = Asker(self, target, "rows", self._take)
+        self._revision = -1
+        self._frame = -1
+        self._is_playing = False  # Only the rows in sight then keep up.
+        self._top: dict[str, Item] = {}
+        self._open: set[Key] = set()
+        self._asked: list[Key] = []
+        self._has_opened_first = False
+        self._run_properties: dict[str, str] = {}
+        self.setHeaderLabels(["Name", "Value"])
+        self.setUniformRowHeights(True)
+        self.setIndentation(12)
+        self.setColumnWidth(NAME, 135)
+        self.setItemDelegate(_Editing(self))
+        self.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.itemExpanded.connect(self._opened)
+        self.itemCollapsed.connect(self._shut)
+        self.itemActivated.connect(self._activate)
+        self.commands = {
+            "watch": "Watch", "trail": "Trail", "lastChange": "When Did It Last Change?", "repr": "Run Its repr",
+            "copy": "Copy Path",
+        }  # fmt: skip
+        for name, title in self.commands.items():
+            self.addAction(action := QAction(title, self))
+            action.triggered.connect(partial(self.act, name))
+
+    @property
+    def current_row(self) -> Row:
+        item = self.currentItem()
+        return item.row if isinstance(item, Item) else {}
+
+    def refresh(self, status: Status) -> None:
+        if status.frame != self._frame:
+            self._frame, self._run_properties = status.frame, {}
+        self._revision, self._is_playing = status.revision, status.state == "running"
+        self.ask()
+
+    def ask(self) -> None:
+        shown = [item for item in self._open_items(self._top) if not self._is_playing or self._is_in_sight(item)]
+        del shown[MOST_OPEN:]
+        self._asked = [item.key for item in shown]
+        nodes = [[item.row["path"], *item.row.get("items", (0, None))] for item in shown]
+        nodes += [[self.top, 0, None]] * (self.top is not None)
+        self.asker.ask((self._revision, self._asked), nodes=nodes, paths=self.pinned, marks=self._marks_changes)
+
+    def pin(self, paths: list[str], is_open: bool = False) -> None:
+        self.pinned = paths
+        self._open |= {(f"={path}",) for path in paths if is_open}
+        self.ask()
+
+    def repaint_rows(self) -> None:
+        for item in self._all_items(self._top):
+            self._show(item, item.row)
+
+    def run(self, *words: str) -> None:
+        self._target.send(*words, on_reply=lambda reply: self.replied.emit(reply) if isValid(self) else None)
+
+    def act(self, name: str, *_: object) -> None:
+        if not (path := self.current_row.get("path")):
+            return
+        if name == "copy":
+            QApplication.clipboard().setText(path)
+        else:
+            self.run(*(("eval", f"repr({path})") if name == "repr" else (name, path)))
+
+    def _open_items(self, items: dict[str, Item]) -> Iterator[Item]:
+        for item in items.values():
+            if item.key in self._open and item.row.get("more"):
+                yield item
+                yield from self._open_items(item.under)
+
+    def _is_in_sight(self, item: Item) -> bool:
+        """Whether any of the rows under it are, or it has none yet."""
+        if not (count := item.childCount()) or (last := item.child(count - 1)) is None:
+            return True
+        return self.visualItemRect(item).top() < self.viewport().height() and self.visualItemRect(last).bottom() > 0
+
+    def _all_items(self, items: dict[str, Item]) -> Iterator[Item]:
+        for item in items.values():
+            yield item
+            yield from self._all_items(item.under)
+
+    def _take(self, reply: Reply) -> None:
+        answer: Any = reply.result if reply.ok else {"pages": [reply.error] * (len(self._asked) + 1), "rows": []}
+        pages, tops = answer["pages"], {f"={row['path']}": row for row in answer["rows"]}
+        tops |= _by_key(pages[-1]) if self.top is not None else {}
+        if not self._has_opened_first and self.top == "" and reply.ok and pages[-1]:
+            self._has_opened_first = True
+            self._open.add((next(iter(_by_key(pages[-1]))),))
+        self._fill(self.invisibleRootItem(), self._top, (), tops)
+        for key, page in zip(self._asked, pages, strict=False):
+            if (item := self._item_at(key)) is not None:
+                self._fill(item, item.under, key, _by_key(page))
+        self.ask()  # A row that was open before has come back, perhaps.
+
+    def _item_at(self, key: Key) -> Item | None:
+        item, items = None, self._top
+        for part in key:
+            if (item := items.get(part)) is None:
+                return None
+            items = item.under
+        return item
+
+    def _fill(self, parent: QTreeWidgetItem, items: dict[str, Item], key: Key, rows: dict[str, Row]) -> None:
+        if list(items) != list(rows):
+            for name in items.keys() - rows.keys():
+                parent.removeChild(items[name])
+            kept = {name: items.get(name) or Item((*key, name)) for name in rows}
+            for place, (name, item) in enumerate(kept.items()):
+                if name not in items:
+                    parent.insertChild(min(place, parent.childCount()), item)
+            items.clear()
+            items.update(kept)
+        for name, row in rows.items():
+            if (item := items[name]).row != row or row["type"] == "property":
+                self._show(item, row)
+
+    def _show(self, item: Item, row: Row) -> None:
+        old, item.row, theme, is_property = item.row, row, self.theme, row["type"] == "property"
+        text = self._run_properties.get(row["path"], _NOT_RUN) if is_property else row["text"]
+        item.setText(NAME, row["name"])
+        item.setText(VALUE, text)
+        if not old and not text:
+            item.setFirstColumnSpanned(True)
+        for column in (NAME, VALUE):
+            item.setToolTip(column, tooltip(row["path"], row["type"], text))
+        is_dim = is_property or not row["path"] or text.startswith("<")
+        item.setForeground(VALUE, QColor(theme.warning if row.get("changed") else theme.dim if is_dim else theme.text))
+        tint = QColor(theme.warning)
+        tint.setAlpha(36)
+        item.setBackground(VALUE, tint if row.get("changed") else QBrush())
+        if (old.get("picture"), old.get("color")) != (row.get("picture"), row.get("color")):
+            item.setIcon(VALUE, QIcon(picture_of(row)))
+        if ("literal" in old, old.get("more")) != ("literal" in row, row.get("more")):
+            policies, editable = QTreeWidgetItem.ChildIndicatorPolicy, Qt.ItemFlag.ItemIsEditable
+            item.setFlags(item.flags() | editable if "literal" in row else item.flags() & ~editable)
+            item.setChildIndicatorPolicy(policies.ShowIndicator if row.get("more") else policies.DontShowIndicator)
+            if row.get("more") and item.key in self._open:
+                self.blockSignals(True)
+                item.setExpanded(True)
+                self.blockSignals(False)
+
+    def _opened(self, item: Item) -> None:
+        self._open.add(item.key)
+        self.ask()
+
+    def _shut(self, item: Item) -> None:
+        self._open.discard(item.key)
+        self.ask()
+
+    def _activate(self, item: Item, column: int) -> None:
+        row = item.row
+        if row["type"] == "property":
+            self._target.send("eval", row["path"], on_reply=partial(self._property_ran, row["path"]))
+        elif "literal" in row and (column == VALUE or not row.get("more")):
+            self.editItem(item, VALUE)
+
+    def _property_ran(self, path: str, reply: Reply) -> None:
+        self._run_properties[path] = (reply.error or reply.text)[:200]
+        if isValid(self):
+            self.repaint_rows()
+
+
+def _by_key(page: list[Row] | str) -> dict[str, Row]:
+    """A row is known by its path, so that it keeps its state as others come and go. A text is why there are none."""
+    if isinstance(page, str):
+        return {"": {"name": "", "path": "", "type": "", "text": page}}
+    return {row["path"] + row["name"] * ("items" in row): row for row in page}

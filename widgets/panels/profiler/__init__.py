@@ -1,0 +1,1 @@
+"""The Profiler panel: slow frames and flame graphs."""

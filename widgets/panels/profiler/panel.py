@@ -1,0 +1,164 @@
+"""The slow frames and their causes, and the cursor's frame as a flame graph beside a median one."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QSizePolicy, QSplitter, QStackedWidget, QTreeWidgetItem, QWidget
+from shiboken6 import isValid
+
+from framescope.engine.target.protocol import Reply, Source, Status, Target
+
+from ...common.controls import Panel, ask_where_to_save, label, row, stack, tool_button, tooltip, tree
+from ...common.query_client import Asker
+from ...common.theme import Theme
+from .flame_graph import FlameGraph, Node
+from .series_plot import SeriesPlot
+
+_METHODS = {
+    "sampled": "sampled as it ran",
+    "traced": "timed and traced in replays",
+}
+
+
+class ProfilerPanel(Panel):
+    source_wanted = Signal(str, int)
+
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self._asker = Asker(self, target, "spikes", self._take)
+        self._spikes: list[dict[str, Any]] | None = None
+        self._frame: int | None = None  # at rest
+        self._median: int | None = None
+        self.buttons = {
+            "back": tool_button("back", "Go to the spike before this frame"),
+            "forward": tool_button("step", "Go to the next spike (Alt+N)", "Next Spike"),
+            "trace": tool_button("trace", "Replay this frame, to time it and count its calls", "Trace"),
+            "series": tool_button("watch", "Show memory, objects, zones and counters", "Over Time", checkable=True),
+            "export": tool_button("", "Save a trace for Perfetto or chrome://tracing", "Export..."),
+        }
+        self.summary = label(tone="dim")
+        self.list = tree("Frame", "ms", "Cause", indentation=0)
+        self.list.setColumnWidth(0, 55)
+        self.list.setColumnWidth(1, 50)
+        self.graphs, self.captions = (FlameGraph(), FlameGraph()), (label(tone="dim"), label(tone="dim"))
+        self.series = SeriesPlot(target)
+        flames, body, self._pages = QSplitter(), QSplitter(), QStackedWidget()
+        for graph, caption in zip(self.graphs, self.captions, strict=True):
+            graph.source_wanted.connect(self.source_wanted)
+            stack(side := QWidget(), row(caption, margins=(4, 0, 4, 2)), graph, grows=graph)
+            flames.addWidget(side)
+        for each in (self.summary, *self.captions):
+            each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        for page in (flames, self.series):
+            self._pages.addWidget(page)
+        body.addWidget(self.list)
+        body.addWidget(self._pages)
+        flames.setSizes([600, 400])
+        body.setSizes([300, 700])
+        back, forward, trace, series, export = self.buttons.values()
+        heading = row(back, forward, self.summary, trace, series, export, margins=(4, 1, 4, 1), spacing=3)
+        heading.setStretch(2, 1)
+        stack(self, heading, body, grows=body)
+        back.clicked.connect(partial(self._run, "nextSpike", "back"))
+        forward.clicked.connect(partial(self._run, "nextSpike"))
+        trace.clicked.connect(self._trace)
+        series.toggled.connect(self._turn_page)
+        export.clicked.connect(self._export)
+        self.list.itemClicked.connect(self._open)
+        self.list.itemActivated.connect(self._open)
+        self._rest_at(None)
+
+    def set_theme(self, theme: Theme) -> None:
+        super().set_theme(theme)
+        self.series.set_theme(theme)
+        for graph in self.graphs:
+            graph.theme = theme
+            graph.update()
+
+    def refresh(self, status: Status) -> None:
+        frame = None if status.state == "running" or status.stepping else status.frame
+        if frame != self._frame and not status.seeking:
+            self._rest_at(frame)
+        self._asker.ask((status.frame // 30) if frame is None else status.revision, frame=self._frame or 0)
+        if self.series.isVisible():
+            self.series.refresh(status)
+
+    def _rest_at(self, frame: int | None) -> None:
+        self._frame, self._has_opened = frame, False
+        self.buttons["trace"].setEnabled(bool(frame))
+        hint = (
+            "Trace shows where this frame's time goes." if frame else "Pause, or go to a spike, to see a frame's calls."
+        )
+        self.graphs[0].show_tree(None, hint)
+        self.graphs[1].show_tree(None)
+        for caption in self.captions:
+            caption.setText("")
+
+    def _take(self, reply: Reply) -> None:
+        if not reply.ok:
+            return
+        self._median = reply.result["median"]
+        if reply.result["spikes"] != self._spikes:
+            self._list(reply.result["spikes"])
+        rows = [at for at, each in enumerate(self._spikes or ()) if each["frame"] == self._frame]
+        self.list.setCurrentIndex(self.list.model().index(rows[0] if rows else -1, 0))
+        if not rows or self._has_opened:
+            return
+        self._has_opened = True
+        if not reply.result["sampled"]:  # It is a recording's, or a slowdown's first frame.
+            self._trace()
+        else:
+            self._show(
+                0,
+                {**reply.result["sampled"], "name": f"frame {self._frame}", "frame": self._frame, "method": "sampled"},
+            )
+            self._profile(1, self._median)
+
+    def _list(self, spikes: list[dict[str, Any]]) -> None:
+        self._spikes, scrolled = spikes, self.list.verticalScrollBar().value()
+        self.list.clear()
+        for spike in spikes:
+            item = QTreeWidgetItem(self.list, [str(spike["frame"]), f"{spike['ms']:.0f}", spike["cause"]])
+            item.setToolTip(2, tooltip(spike["cause"]))
+        self.list.executeDelayedItemsLayout()
+        self.list.verticalScrollBar().setValue(scrolled)
+        periods = {each["cause"].partition(" (")[0]: each["period_ms"] for each in spikes if each["period_ms"]}
+        slowdowns = [each for each in spikes if "last_frame" in each]
+        texts = [f"{each['ms']:.0f} ms a frame: {each['cause']}" for each in slowdowns[-1:]]
+        texts += [f"{name} recurs every {ms / 1000:.3g} s" for name, ms in periods.items()]
+        self.summary.setText("; ".join(texts) if spikes else "No frame has been slow.")
+
+    def _show(self, side: int, profile: Node) -> None:
+        self.graphs[side].show_tree(profile)
+        title = "Median frame {frame:,}" if side else "Frame {frame:,}"
+        self.captions[side].setToolTip(tooltip(profile.get("note", "Times come from samples of the stack.")))
+        caption = f"{title.format(**profile)}: {_METHODS[profile['method']]}"
+        self.captions[side].setText(f"{caption}. {profile['note']}" if "note" in profile else caption)
+
+    def _trace(self) -> None:
+        self.buttons["series"].setChecked(False)
+        self._profile(0, self._frame)
+        if self.graphs[1].tree is None:
+            self._profile(1, self._median)
+
+    def _profile(self, side: int, frame: int | None) -> None:
+        if frame:
+            self.target.send("profile", str(frame), "traced", on_reply=partial(self._profiled, side, self._frame))
+
+    def _profiled(self, side: int, asked_at: int | None, reply: Reply) -> None:
+        if isValid(self) and asked_at == self._frame:
+            self._show(side, reply.result) if reply.ok else self.captions[side].setText(reply.error)
+
+    def _turn_page(self, shows_series: bool) -> None:
+        self._pages.setCurrentIndex(shows_series)
+        self.refresh(self.target.status())
+
+    def _open(self, item: QTreeWidgetItem) -> None:
+        self._run("seek", item.text(0))
+
+    def _export(self) -> None:
+        ask_where_to_save(self, "Export Trace", "Traces (*.json)", "trace.json", partial(self._run, "exportTrace"))
+
+    def _run(self, *words: object) -> None:
+        self.target.send(*(word for word in words if isinstance(word, str)), source=Source.TRANSPORT)

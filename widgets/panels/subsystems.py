@@ -1,0 +1,105 @@
+"""The boot sequence: each subsystem's state, a waterfall of their times, and their details."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidgetItem
+
+from framescope.engine.target.protocol import Status, SubsystemView, Target
+
+from ..common.controls import Panel, label, row, stack, tooltip, tree
+from ..common.theme import Theme
+
+NAME, STATE, TIME, WATERFALL, DETAIL = range(5)
+
+_BAR = Qt.ItemDataRole.UserRole
+_STATE_COLORS = {"ok": "good", "degraded": "warning", "failed": "bad", "pending": "dim", "skipped": "dim"}
+
+
+class _Waterfall(QStyledItemDelegate):
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        super().paint(painter, option, index)
+        if bar := index.data(_BAR):
+            start, length, color = bar
+            cell = QRectF(option.rect).adjusted(4, 4, -6, -4)
+            span = QRectF(cell.left() + start * cell.width(), cell.top(), max(2, length * cell.width()), cell.height())
+            painter.fillRect(span, QColor(color))
+
+
+class SubsystemsPanel(Panel):
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self._shown: list[SubsystemView] = []
+        self.rows: dict[str, QTreeWidgetItem] = {}
+        self.tree = tree("Subsystem", "State", "ms", "Timeline", "Detail")
+        self.tree.setItemDelegateForColumn(WATERFALL, _Waterfall(self))
+        for column, characters in ((NAME, 24), (STATE, 11), (TIME, 7), (WATERFALL, 13)):
+            self.tree.setColumnWidth(column, characters * self.fontMetrics().horizontalAdvance("0"))
+        self.summary = label(tone="dim")
+        self.summary.setMinimumWidth(1)
+        stack(self, self.tree, row(self.summary, margins=(8, 3, 6, 3)), grows=self.tree)
+
+    def set_theme(self, theme: Theme) -> None:
+        super().set_theme(theme)
+        shown, self._shown = self._shown, []
+        self._present(shown)
+
+    def refresh(self, status: Status) -> None:
+        if (steps := self.target.subsystems()) != self._shown:
+            self._present(steps)
+
+    def _present(self, steps: list[SubsystemView]) -> None:
+        earlier, self._shown = self._shown, steps
+        if [replace(step, facts=()) for step in earlier] == [replace(step, facts=()) for step in steps]:
+            for before, step in zip(earlier, steps, strict=True):
+                if before.facts != step.facts:
+                    self._list_facts(self.rows[step.name], step)
+            return
+        if list(self.rows) != [step.name for step in steps[: len(self.rows)]]:  # A restart has taken the game's rows.
+            self.tree.clear()
+            self.rows.clear()
+        engines = next((number for number, step in enumerate(steps, 1) if step.name == "scene"), len(steps))
+        span = max((step.began_ms + step.ms for step in steps[:engines]), default=0) or 1
+        for number, step in enumerate(steps, 1):
+            if step.name not in self.rows:
+                self.rows[step.name] = QTreeWidgetItem(
+                    self.tree, [f"{number if number <= engines else '   '}  {step.name}"]
+                )
+                self.rows[step.name].setToolTip(NAME, tooltip(step.name))
+            item, has_run = self.rows[step.name], step.state not in ("pending", "skipped")
+            color = getattr(self.theme, _STATE_COLORS[step.state])
+            item.setText(STATE, f"● {step.state}")
+            item.setForeground(STATE, QColor(color))
+            item.setText(TIME, f"{step.ms:.1f}" if has_run else "")
+            item.setTextAlignment(TIME, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            bar = (step.began_ms / span, step.ms / span, self.theme.accent if step.state == "ok" else color)
+            item.setData(WATERFALL, _BAR, bar if has_run and step.began_ms <= span else None)
+            item.setText(DETAIL, step.detail)
+            item.setToolTip(DETAIL, tooltip(step.detail))
+            self._list_facts(item, step)
+        failed = next((step for step in steps[:engines] if step.state == "failed"), None)
+        total = (
+            f"{sum(step.ms for step in steps[:engines]):.0f} ms in all. Open a row for its details; gl holds glConfig."
+        )
+        self.summary.setText(f"{failed.name} failed: {failed.detail}" if failed else total)
+        if failed:
+            self.tree.scrollToItem(self.rows[failed.name])
+
+    @staticmethod
+    def _list_facts(item: QTreeWidgetItem, step: SubsystemView) -> None:
+        """The rows are used again, since some facts change all the time and may be selected."""
+        while item.childCount() > len(step.facts):
+            item.takeChild(item.childCount() - 1)
+        for index, (name, value) in enumerate(step.facts):
+            parts = value.split() if name == "extensions" else []
+            fact, text = item.child(index) or QTreeWidgetItem(item), f"{name}: {len(parts) if parts else value}"
+            if fact.text(0) == text:
+                continue
+            fact.setText(0, text)
+            fact.setFirstColumnSpanned(True)
+            fact.takeChildren()
+            for part in parts:
+                QTreeWidgetItem(fact, [part]).setFirstColumnSpanned(True)

@@ -1,0 +1,175 @@
+"""The watches and the breakpoints, and one field for an expression to watch, break on or search for."""
+
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QColor, QKeySequence
+from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTreeWidgetItem
+from shiboken6 import isValid
+
+from framescope.engine.target.protocol import Reply, Status, Target
+
+from ..common.controls import (
+    EntryField,
+    Panel,
+    ask_where_to_save,
+    label,
+    restyle,
+    row,
+    stack,
+    tool_button,
+    tooltip,
+    tree,
+)
+from ..common.query_client import Asker
+from ..common.theme import Theme, fixed_font, icon
+
+WHAT, VALUE, STYLE, DROP = range(4)
+
+_STYLES = {"plot": "watch", "trail": "trail", "value": "watchValue"}  # with the command for each
+_USES = {
+    "watch": ("Watch", "Show and plot its value at every frame (Enter)"),
+    "break": ("Break", "Pause after the frame that turns it true"),
+    "when": ("When", "Find the first frame at which it was true"),
+    "lastChange": ("Last Change", "Find the last frame that changed it"),
+}
+
+
+class WatchesPanel(Panel):
+    def __init__(self, target: Target) -> None:
+        super().__init__(target)
+        self.asker = Asker(self, target, "overview", self._take)
+        self._listed: list[dict[str, Any]] = []
+        self._found: int | None = None
+        self.field = EntryField()
+        self.field.setFont(fixed_font())
+        self.field.setPlaceholderText("An expression, such as player.rect.y > 400")
+        self.field.setAccessibleName("Expression")
+        self.field.returnPressed.connect(partial(self._use, "watch"))
+        self.buttons = {name: tool_button("", tip, title) for name, (title, tip) in _USES.items()}
+        for name, button in self.buttons.items():
+            button.clicked.connect(partial(self._use, name))
+        self.list = tree(indentation=0)
+        self.list.setColumnCount(4)
+        self.list.setIconSize(QSize(12, 12))
+        header = self.list.header()
+        header.setStretchLastSection(False)
+        for column, width in ((WHAT, 0), (VALUE, 0), (STYLE, 52), (DROP, 22)):
+            header.setSectionResizeMode(
+                column, QHeaderView.ResizeMode.Fixed if width else QHeaderView.ResizeMode.Stretch
+            )
+            header.setMinimumSectionSize(20)
+            self.list.setColumnWidth(column, width)
+        self.list.itemClicked.connect(self._clicked)
+        self.list.itemDoubleClicked.connect(self._copy_to_field)
+        self.list.addAction(drop := QAction("Remove", self))
+        drop.setShortcut(QKeySequence.StandardKey.Delete)
+        drop.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        drop.triggered.connect(self._drop_current)
+        self.note = label()
+        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.go = tool_button("", "Move the cursor to that frame", "Go There")
+        self.fill = tool_button("", "Replay the frames for which a watch has no value", "Fill In")
+        self.export = tool_button("", "Save every watch's value at every frame", "Export CSV...")
+        self.go.clicked.connect(self._go)
+        self.fill.clicked.connect(partial(self._run, "fillWatches"))
+        self.export.clicked.connect(self._export)
+        self.go.hide()
+        self.fill.hide()
+        foot = row(self.note, self.go, self.fill, self.export, margins=(8, 0, 6, 1))
+        foot.setStretch(0, 1)
+        stack(
+            self,
+            row(self.field, *self.buttons.values(), margins=(6, 3, 6, 1), spacing=1),
+            self.list,
+            foot,
+            grows=self.list,
+        )
+        self.setFocusProxy(self.field)
+
+    def set_theme(self, theme: Theme) -> None:
+        super().set_theme(theme)
+        listed, self._listed = self._listed, []
+        self._show(listed)
+
+    def refresh(self, status: Status) -> None:
+        self.asker.ask(status.revision)
+
+    def _take(self, reply: Reply) -> None:
+        if reply.ok:
+            self._show([*reply.result["watches"], *reply.result["breakpoints"]])
+            self.fill.setVisible(reply.result["has_gaps"])
+            self.export.setEnabled(bool(reply.result["watches"]))
+
+    def _show(self, listed: list[dict[str, Any]]) -> None:
+        while self.list.topLevelItemCount() > len(listed):
+            self.list.takeTopLevelItem(len(listed))
+        for index, each in enumerate(listed):
+            if each in self._listed[index : index + 1]:
+                continue
+            item = self.list.topLevelItem(index) or QTreeWidgetItem(self.list)
+            if "style" in each:
+                texts, tip = (
+                    [each["expression"], each["error"] or each["text"], each["style"]],
+                    "Click for another style",
+                )
+            else:
+                texts, tip = [each["text"], each["error"] or f"{each['kind']} breakpoint", "break"], ""
+            for column, text in enumerate(texts):
+                item.setText(column, text)
+                item.setToolTip(column, tooltip(tip if column == STYLE else text))
+            item.setForeground(
+                VALUE, QColor(self.theme.bad if each["error"] else self.theme.text if tip else self.theme.dim)
+            )
+            item.setForeground(STYLE, QColor(self.theme.accent if tip else self.theme.bad))
+            item.setIcon(DROP, icon("close", self.theme.dim))
+        self._listed = listed
+
+    def _clicked(self, item: QTreeWidgetItem, column: int) -> None:
+        each = self._listed[self.list.indexOfTopLevelItem(item)]
+        if column == DROP:
+            self._drop_current()
+        elif column == STYLE and "style" in each:
+            styles = [
+                name for name in _STYLES if name != "trail" or isinstance(each["value"], list) or each["style"] == name
+            ]
+            self._run(_STYLES[styles[(styles.index(each["style"]) + 1) % len(styles)]], each["expression"])
+
+    def _copy_to_field(self, item: QTreeWidgetItem, column: int) -> None:
+        if column == WHAT:
+            self.field.setText(item.text(WHAT))
+
+    def _drop_current(self) -> None:
+        if 0 <= (index := self.list.currentIndex().row()) < len(self._listed):
+            each = self._listed[index]
+            self._run(*(("unwatch", each["expression"]) if "style" in each else ("unbreak", str(each["number"]))))
+
+    def _use(self, command: str, *_: object) -> None:
+        if text := self.field.text().strip():
+            self._run(command, text)
+        else:
+            self.field.setFocus()
+
+    def _go(self) -> None:
+        self._run("seek", str(self._found))
+
+    def _export(self) -> None:
+        ask_where_to_save(self, "Export Watches", "CSV (*.csv)", "watches.csv", partial(self._run, "exportWatches"))
+
+    def _run(self, *given: object) -> None:
+        words = [word for word in given if isinstance(word, str)]  # Qt adds whether the button is checked.
+        self.target.send(*words, on_reply=partial(self._done, words))
+
+    def _done(self, words: list[str], reply: Reply) -> None:
+        if not isValid(self) or (words[0] == "seek" and reply.ok):
+            return
+        is_search = words[0] in ("when", "lastChange")
+        self._found = reply.result if is_search else None
+        self.go.setVisible(self._found is not None)
+        text = f"{reply.text.capitalize()}: {words[1]}" if is_search else reply.text * (words[0] == "exportWatches")
+        self.note.setText(reply.error or text)
+        self.note.setToolTip(tooltip(self.note.text()))
+        restyle(self.note, "tone", "accent" if reply.ok else "bad")
+        if reply.ok and words[0] in ("watch", "break") and self.field.text().strip() == words[1]:
+            self.field.setText("")

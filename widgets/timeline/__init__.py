@@ -1,0 +1,1 @@
+"""The timeline, and the buttons that play, pause and step."""

@@ -1,0 +1,130 @@
+"""Paints the timeline's track: a ruler with marks, thumbnails, frame times and input lanes."""
+
+import itertools
+from typing import Any, NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPolygonF
+
+from framescope.engine.target.protocol import Status, Thumbnail, TimelineView
+
+from ..common.theme import Theme
+
+GUTTER, RIGHT_MARGIN = 58, 8
+RULER, FILM, TIMES, LANE = 13, 27, 11, 9
+HEIGHT = RULER + FILM + TIMES + 4 * LANE
+COLUMN_WIDTH = 2
+MARK_COLORS = {"edit": "warning", "bookmark": "good", "crash": "bad", "divergence": "bad", "spike": "gc"}
+
+_LABEL_GAP = 70
+
+
+class Scale(NamedTuple):
+    first: int
+    last: int
+    width: int  # of the whole track
+
+    @property
+    def room(self) -> int:
+        return max(1, self.width - GUTTER - RIGHT_MARGIN)
+
+    def x(self, frame: Any) -> Any:
+        return GUTTER + (frame - self.first) * self.room / (self.last - self.first)
+
+    def frame(self, x: float) -> float:
+        return self.first + (x - GUTTER) * (self.last - self.first) / self.room
+
+    def band(self, first: float, last: float, top: float = 0, height: float = HEIGHT) -> QRectF:
+        left, right = (min(max(self.x(frame), -9), self.width + 9) for frame in (first, last))
+        return QRectF(left, top, right - left, height)
+
+
+def as_image(thumbnail: Thumbnail) -> QImage:
+    width, height = thumbnail.width, thumbnail.height
+    if len(thumbnail.rgb) != 3 * width * height or min(width, height) < 1:  # It may have come over a socket.
+        return QImage()
+    return QImage(thumbnail.rgb, width, height, 3 * width, QImage.Format.Format_RGB888)
+
+
+def paint_track(painter: QPainter, scale: Scale, view: TimelineView, status: Status, theme: Theme) -> None:
+    """VIEW may be for a slightly different span than SCALE."""
+    font = QFont(painter.font())
+    font.setPixelSize(LANE)
+    painter.setFont(font)
+    painter.setPen(QColor(theme.dim))
+    rows = [("ms", RULER + FILM, TIMES)]
+    rows += [(name, RULER + FILM + TIMES + row * LANE, LANE) for row, (name, _) in enumerate(view.lanes)]
+    for name, top, height in rows:
+        aligned = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
+        painter.drawText(QRectF(0, top, GUTTER - 5, height), aligned, name[:10])
+    painter.setClipRect(QRectF(GUTTER - 4, 0, scale.room + 8, HEIGHT))
+    painter.fillRect(scale.band(max(0, scale.first), status.newest, RULER, HEIGHT - RULER), QColor(theme.field))
+    _paint_ruler(painter, scale, theme)
+    _paint_film(painter, scale, view, status)
+    _paint_columns(painter, scale, view, status, theme)
+    if view.known < status.newest - 2:  # The newest hashes are worked out a frame late.
+        painter.fillRect(scale.band(view.known, status.newest, RULER, FILM), _faded(theme.warning, 40))
+    for parts_at, _ in view.futures:
+        painter.fillRect(QRectF(scale.x(parts_at), RULER, 1, HEIGHT), _faded(theme.dim, 160))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(Qt.PenStyle.NoPen)
+    for mark in view.marks:
+        if scale.first <= mark.frame <= scale.last:
+            x = scale.x(mark.frame)
+            painter.setBrush(QColor(getattr(theme, MARK_COLORS[mark.kind])))
+            painter.drawPolygon(QPolygonF([QPointF(x - 4, RULER - 8), QPointF(x + 4, RULER - 8), QPointF(x, RULER)]))
+            painter.fillRect(QRectF(x - 0.5, RULER, 1, FILM), painter.brush())
+
+
+def paint_cursor(
+    painter: QPainter, scale: Scale, frame: int, marked: tuple[int, int] | None, theme: Theme, height: int = HEIGHT
+) -> None:
+    if marked is not None:
+        painter.fillRect(scale.band(*marked), _faded(theme.accent, 45))
+        painter.fillRect(scale.band(*marked, height=3), QColor(theme.accent))
+    if scale.first <= frame <= scale.last:
+        painter.fillRect(QRectF(scale.x(frame) - 1, 0, 2, height), QColor(theme.text))
+
+
+def _paint_ruler(painter: QPainter, scale: Scale, theme: Theme) -> None:
+    steps = (digit * 10**power for power in itertools.count() for digit in (1, 2, 5))
+    step = next(step for step in steps if scale.x(step) - scale.x(0) >= _LABEL_GAP)
+    for frame in range(-(-scale.first // step) * step, scale.last + 1, step):
+        painter.fillRect(QRectF(scale.x(frame), 3, 1, RULER - 3), QColor(theme.border))
+        painter.drawText(QPointF(scale.x(frame) + 4, RULER - 4), f"{frame:,}")
+
+
+def _paint_film(painter: QPainter, scale: Scale, view: TimelineView, status: Status) -> None:
+    first, last, *_ = view.span
+    painter.save()
+    painter.setClipRect(scale.band(scale.first, status.newest), Qt.ClipOperation.IntersectClip)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+    for slot, thumbnail in enumerate(view.thumbnails):
+        if thumbnail is not None:
+            left, right = (scale.x(first + at * (last - first) / len(view.thumbnails)) for at in (slot, slot + 1))
+            painter.drawImage(QRectF(left, RULER, right - left - 1, FILM - 1), as_image(thumbnail))
+    painter.restore()
+
+
+def _paint_columns(painter: QPainter, scale: Scale, view: TimelineView, status: Status, theme: Theme) -> None:
+    columns = view.span.columns
+    if len(view.busy_ms) != 4 * columns or any(len(mask) != columns for _, mask in view.lanes):
+        return
+    busy_ms, budget_ms = np.frombuffer(view.busy_ms, np.float32), status.budget_ms or 16
+    pixels = np.zeros((TIMES + LANE * len(view.lanes), columns), np.uint32)
+    heights = np.ceil(np.minimum(busy_ms / budget_ms, 1) * (TIMES - 1))
+    colors = np.where(busy_ms > budget_ms, QColor(theme.bad).rgba(), QColor(theme.update).rgba())
+    pixels[: TIMES - 1] = np.where(np.arange(TIMES - 1, 0, -1)[:, None] <= heights, colors, 0)
+    for row, (_, mask) in enumerate(view.lanes):
+        top = TIMES + row * LANE
+        pixels[top + 2 : top + LANE - 1, np.frombuffer(mask, np.uint8) > 0] = QColor(theme.render).rgba()
+    image = QImage(pixels.data, columns, len(pixels), QImage.Format.Format_ARGB32_Premultiplied)
+    left, right = scale.x(view.span.first), scale.x(view.span.last)
+    painter.drawImage(QRectF(left, RULER + FILM, right - left, len(pixels)), image)
+
+
+def _faded(color: str, alpha: int) -> QColor:
+    faded = QColor(color)
+    faded.setAlpha(alpha)
+    return faded

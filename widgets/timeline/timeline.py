@@ -1,0 +1,103 @@
+"""The timeline under the game: where the cursor stands in the history, and the buttons that act on that."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtWidgets import QMenu, QProgressBar, QSizePolicy, QToolButton
+
+from framescope.engine.core.errors import counted
+from framescope.engine.target.protocol import Mark, Status, Target
+
+from ..common.controls import Panel, action_button, label, restyle, row, show_texts, stack, tool_button, tooltip
+from ..common.theme import Theme
+from .track import Track
+from .watch_plots import Plots
+
+_HINT = "Drag to go back. Shift+drag loops a range, and the wheel zooms."
+_FRAMES_WORTH_A_BAR = 120
+
+
+class Timeline(Panel):
+    def __init__(self, target: Target, actions: Mapping[str, QAction], command: Callable[..., None]) -> None:
+        super().__init__(target)
+        self._command = command
+        self.track = Track(target)
+        self.track.marked.connect(self._loop)
+        self.plots = Plots(target, self.track)
+        self.note = label()
+        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setFixedSize(120, 8)
+        self.cancel = tool_button("", "Stop a seek where it has got to, or give up a search", "Cancel")
+        self.cancel.clicked.connect(partial(self._run, "cancel"))
+        self.futures = tool_button("future", "Bring back a future that new input replaced", "Futures")
+        self.futures.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.futures.setMenu(menu := QMenu(self))
+        menu.aboutToShow.connect(self._list_futures)
+        self.fit = tool_button("fit", "Show the whole history")
+        self.fit.clicked.connect(self.track.fit)
+        buttons = self._buttons = [action_button(actions[name]) for name in ("loop", "bookmark")]
+        heading = row(self.note, self.progress, self.cancel, *buttons, self.futures, self.fit, margins=(8, 0, 6, 0))
+        heading.setStretch(0, 1)
+        stack(self, heading, self.track, self.plots, grows=self.track)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # So that after a scrub the keys still go to the game.
+
+    def set_theme(self, theme: Theme) -> None:
+        super().set_theme(theme)
+        self.track.theme = theme
+        self.track.update()
+
+    def refresh(self, status: Status) -> None:
+        self.plots.refresh(status)
+        self.track.refresh(status)
+        origin, goal = status.seeking or (0, 0)
+        task = status.search
+        if goal - origin > _FRAMES_WORTH_A_BAR:
+            task = f"Replaying to frame {goal:,}", (status.frame - origin) / (goal - origin)
+        self.progress.setVisible(task is not None)
+        self.cancel.setVisible(task is not None)
+        if task is not None:
+            self.progress.setValue(round(100 * task[1]))
+            text, tone = task[0], "accent"
+        else:
+            text, tone = _note(status, self.track.view.marks)
+        if text != self.note.text():
+            self.note.setText(text)
+            self.note.setToolTip(tooltip(text))
+        restyle(self.note, "tone", tone)
+        self.futures.setEnabled(bool(self.track.view.futures))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        show_texts([*self._buttons, self.futures], self.width())
+
+    def _loop(self, first: int, last: int) -> None:
+        self._run("loop", str(first), str(last))
+
+    def _run(self, *words: object) -> None:
+        self._command(*(word for word in words if isinstance(word, str)))  # Qt adds whether the button is checked.
+
+    def _list_futures(self) -> None:
+        menu = self.futures.menu()
+        menu.clear()
+        for number, (first, last) in enumerate(self.track.view.futures, 1):
+            menu.addAction(f"Frames {first:,} to {last:,}").triggered.connect(partial(self._run, "future", str(number)))
+
+
+def _note(status: Status, marks: tuple[Mark, ...]) -> tuple[str, str]:
+    if status.divergence:
+        return f"Not what happened: {status.divergence}", "bad"
+    if status.stop is not None:
+        return f"Stopped at a line in frame {status.frame + 1:,}. The picture is of the frame before.", "warning"
+    if status.loop:
+        return "Looping {:,} to {:,}. A cvar that you change applies from its start.".format(*status.loop), "accent"
+    if status.frame < status.newest:
+        return (
+            f"{counted(status.newest - status.frame, 'frame')} back. Set a cvar, or press a key for a new future.",
+            "warning",
+        )
+    if crash := next((mark.text for mark in marks if mark.kind == "crash"), ""):
+        return f"This is the last good frame. {crash}", "bad"
+    return _HINT, "dim"

@@ -1,0 +1,191 @@
+"""The part of the timeline that is scrubbed, zoomed and marked."""
+
+import math
+
+from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QHideEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QFrame, QWidget
+from shiboken6 import isValid
+
+from framescope.engine.target.protocol import Reply, Source, Span, Status, Target, TimelineView
+
+from ..common.controls import label, stack
+from ..common.theme import DARK
+from .painter import COLUMN_WIDTH, FILM, HEIGHT, RULER, Scale, as_image, paint_cursor, paint_track
+
+_SHORTEST_SPAN, _FIRST_SPAN, _GROWTH = 20, 300, 1.25
+_ZOOM_A_NOTCH = 1.4
+_SNAP_PIXELS = 5
+_OVERTAKE_MS = 120  # A seek that takes longer than this gives way to the pointer's newer place.
+
+
+class _Popup(QFrame):
+    """A window of its own, since nothing else can lie over the game's."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, Qt.WindowType.ToolTip | Qt.WindowType.WindowTransparentForInput)
+        self.setObjectName("preview")
+        self.picture, self.text = label(), label()
+        self.text.setWordWrap(True)
+        self.text.setMargin(3)
+        for part in (self.picture, self.text):
+            part.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        stack(self, self.picture, self.text, grows=self.picture)
+
+
+class Track(QWidget):
+    replied = Signal(Reply)
+    marked = Signal(int, int)
+    rescaled = Signal()  # perhaps
+
+    def __init__(self, target: Target) -> None:
+        super().__init__()
+        self.theme = DARK
+        self.zoom: tuple[float, float] | None = None  # None to show everything
+        self.view = TimelineView(Span(0, 1, 1, 0))
+        self.popup = _Popup(self)
+        self._target = target
+        self._status = target.status()
+        self._pointed: int | None = None
+        self._pointer_x = 0.0
+        self._marking: tuple[int, int] | None = None
+        self._scrubbed: int | None = None  # where the pointer wants the cursor
+        self._sent: int | None = None
+        self._overtake = QTimer(self, singleShot=True, interval=_OVERTAKE_MS)
+        self._overtake.timeout.connect(self._send_seek)
+        self.setFixedHeight(HEIGHT)
+        self.setMouseTracking(True)
+        self.setAccessibleName("Timeline")
+
+    @property
+    def scale(self) -> Scale:
+        if self.zoom is not None:
+            return Scale(round(self.zoom[0]), round(self.zoom[1]), self.width())
+        # It grows in steps, so that the picture keeps still while the game runs.
+        steps = math.ceil(math.log(max(1, self._status.newest / _FIRST_SPAN), _GROWTH))
+        return Scale(0, math.ceil(_FIRST_SPAN * _GROWTH**steps), self.width())
+
+    @property
+    def shown_cursor(self) -> int:
+        cursor = self._status.seeking[1] if self._status.seeking else self._status.frame
+        return cursor if self._scrubbed is None else self._scrubbed
+
+    def refresh(self, status: Status) -> None:
+        has_moved, self._status = status.frame != self._status.frame and not status.seeking, status
+        if has_moved and self.zoom is not None and not self.zoom[0] <= status.frame <= self.zoom[1]:
+            self._set_zoom(status.frame - (self.zoom[1] - self.zoom[0]) / 4, self.zoom[1] - self.zoom[0])
+        self._look()
+
+    def fit(self) -> None:
+        self.zoom = None
+        self._look()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        status = self._status
+        marked = (min(self._marking), max(self._marking)) if self._marking else status.loop
+        with QPainter(self) as painter:
+            paint_track(painter, self.scale, self.view, status, self.theme)
+            paint_cursor(painter, self.scale, self.shown_cursor, marked, self.theme)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pointer_x = event.position().x()
+        is_left, is_shifted = (
+            event.button() == Qt.MouseButton.LeftButton,
+            event.modifiers() & Qt.KeyboardModifier.ShiftModifier,
+        )
+        if event.button() == Qt.MouseButton.RightButton or (is_left and is_shifted):
+            self._marking = (frame := self._frame_at(event)), frame
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        moved_by, self._pointer_x = event.position().x() - self._pointer_x, event.position().x()
+        self._pointed = frame = self._frame_at(event)
+        if self._marking is not None:
+            self._marking = self._marking[0], frame
+        elif event.buttons() & Qt.MouseButton.LeftButton:
+            self._scrubbed = frame
+            if not self._overtake.isActive():
+                self._send_seek()
+        elif event.buttons() & Qt.MouseButton.MiddleButton and self.zoom is not None:
+            length = self.zoom[1] - self.zoom[0]
+            self._set_zoom(self.zoom[0] - moved_by * length / self.scale.room, length)
+        self._look()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        marking, self._marking = self._marking, None
+        if marking is not None and marking[0] != marking[1]:
+            self.marked.emit(*sorted(marking))
+        self.update()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        scale, turned = self.scale, event.angleDelta()
+        first, last = self.zoom or scale[:2]
+        if turned.x() or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self._set_zoom(first - (turned.x() or turned.y()) / 120 * (last - first) / 8, last - first)
+        else:
+            length = max(_SHORTEST_SPAN, (last - first) / _ZOOM_A_NOTCH ** (turned.y() / 120))
+            pivot = min(scale.frame(event.position().x()), self._status.newest)
+            self._set_zoom(pivot - (pivot - first) * length / (last - first), length)
+        self._pointed = None
+        self._look()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._pointed = None
+        self.popup.hide()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.popup.hide()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._look()
+
+    def _set_zoom(self, first: float, length: float) -> None:
+        self.zoom = None
+        if length < (whole := self.scale.last):
+            first = min(max(0, first), whole - length)
+            self.zoom = first, first + length
+
+    def _frame_at(self, event: QMouseEvent) -> int:
+        x, scale = event.position().x(), self.scale
+        marks = [each.frame for each in self.view.marks if abs(scale.x(each.frame) - x) <= _SNAP_PIXELS]
+        frame = marks[-1] if marks and event.position().y() < RULER else round(scale.frame(x))
+        return min(max(0, frame), self._status.newest)
+
+    def _look(self) -> None:
+        scale, (width, height) = self.scale, self._status.size
+        slots = round(scale.room / (FILM * width / height)) if width and height else 0
+        self.view = self._target.timeline(Span(*scale[:2], scale.room // COLUMN_WIDTH + 1, slots, self._pointed))
+        self.update()
+        self.rescaled.emit()
+        if self._pointed is None:
+            self.popup.hide()
+        else:
+            self._show_popup(self._pointed)
+
+    def _show_popup(self, frame: int) -> None:
+        popup, scale, thumbnail = self.popup, self.scale, self.view.pointed
+        marks = [each.text for each in self.view.marks if abs(scale.x(each.frame) - scale.x(frame)) <= _SNAP_PIXELS]
+        popup.picture.setPixmap(QPixmap.fromImage(as_image(thumbnail)) if thumbnail else QPixmap())
+        popup.picture.setVisible(thumbnail is not None)
+        popup.text.setText("\n".join([f"Frame {frame:,}", *(text[:300] for text in marks[:4])]))
+        popup.setFixedWidth(260 if marks else 162)
+        popup.adjustSize()
+        popup.move(self.mapToGlobal(QPoint(round(scale.x(frame)) - popup.width() // 2, -popup.height() - 2)))
+        popup.show()
+
+    def _send_seek(self) -> None:
+        if (frame := self._scrubbed) is not None and frame != self._sent:
+            self._sent = frame
+            self._overtake.start()
+            self._target.send(
+                "seek", str(frame), source=Source.TRANSPORT, on_reply=lambda reply: self._arrived(frame, reply)
+            )
+
+    def _arrived(self, frame: int, reply: Reply) -> None:
+        if not isValid(self) or frame != self._sent:
+            return
+        self._sent, self._scrubbed = None, None if self._scrubbed == frame else self._scrubbed
+        self._overtake.stop()
+        self._send_seek()
+        self.replied.emit(reply)
+        self.refresh(self._target.status())

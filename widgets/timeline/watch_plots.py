@@ -1,0 +1,108 @@
+"""The watches' plots, under the timeline and on its axis. The mouse does here what it does there."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QEvent, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPaintEvent, QPolygonF, QWheelEvent
+from PySide6.QtWidgets import QApplication, QWidget
+from shiboken6 import VoidPtr
+
+from framescope.engine.target.protocol import Reply, Status, Target
+
+from ..common.query_client import Asker
+from .painter import COLUMN_WIDTH, GUTTER, LANE, Scale, paint_cursor
+from .track import Track
+
+LANE_HEIGHT = 34
+
+_COLORS = ("update", "render", "good", "bad")
+
+
+class Plots(QWidget):
+    def __init__(self, target: Target, track: Track) -> None:
+        super().__init__()
+        self.plots: list[dict[str, Any]] = []
+        self._track = track
+        self._asker = Asker(self, target, "plots", self._take)
+        self._status = target.status()
+        self._has_asked = False
+        self.setFixedHeight(0)
+        self.setAccessibleName("Plots")
+        track.rescaled.connect(self._ask)
+
+    def refresh(self, status: Status) -> None:
+        self._status = status
+        self._ask()
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QMouseEvent | QWheelEvent):
+            QApplication.sendEvent(self._track, event)
+            self.update()
+            return True
+        return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        scale, theme = self._track.scale, self._track.theme
+        with QPainter(self) as painter:
+            font = QFont(painter.font())
+            font.setPixelSize(LANE + 1)
+            painter.setFont(font)
+            for index, plot in enumerate(self.plots):
+                self._paint(painter, scale, plot, QRectF(GUTTER, index * LANE_HEIGHT + 1, scale.room, LANE_HEIGHT - 2))
+            paint_cursor(painter, scale, self._track.shown_cursor, None, theme, self.height())
+
+    def _ask(self) -> None:
+        if self._status.has_watches or self.plots or not self._has_asked:  # The first question brings up kept ones.
+            scale, self._has_asked = self._track.scale, True
+            columns = scale.room // COLUMN_WIDTH
+            self._asker.ask(self._status.revision, first=scale.first, last=scale.last, columns=columns)
+            self.update()
+
+    def _take(self, reply: Reply) -> None:
+        self.plots = reply.result if reply.ok else []
+        self.setFixedHeight(LANE_HEIGHT * len(self.plots))
+        self.update()
+
+    def _paint(self, painter: QPainter, scale: Scale, plot: dict[str, Any], lane: QRectF) -> None:
+        theme, (first, last, columns) = self._track.theme, plot["span"]
+        painter.fillRect(lane, QColor(theme.field))
+        ranges = np.array(plot["ranges"], float)  # for each number: the least, and the greatest, in each column
+        if np.isfinite(ranges).any():
+            least, most = np.nanmin(ranges), np.nanmax(ranges)
+            heights = (
+                lane.bottom()
+                - 2
+                - (lane.height() - 4) * ((ranges - least) / (most - least) if most > least else ranges * 0 + 0.5)
+            )
+            places = scale.x(first + np.repeat(np.arange(ranges.shape[2]), 2) * (last - first + 1) // columns)
+            painter.setClipRect(lane)
+            for color, ends in zip(_COLORS, heights, strict=False):
+                painter.setPen(QColor(getattr(theme, color)))
+                _draw_runs(painter, places, ends.T.ravel())
+            painter.setClipping(False)
+            painter.setPen(QColor(theme.dim))
+            for value, side in ((most, Qt.AlignmentFlag.AlignTop), (least, Qt.AlignmentFlag.AlignBottom)):
+                painter.drawText(
+                    QRectF(0, lane.top(), GUTTER - 5, lane.height()),
+                    side | Qt.AlignmentFlag.AlignRight,
+                    f"{value:.4g}" if abs(value) >= 0.1 else f"{value:.2g}",
+                )
+        caption = f" {plot['expression']} = {plot['error'] or plot['text']} "[:120]
+        box = painter.boundingRect(lane, Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextSingleLine, caption)
+        backing = QColor(theme.field)
+        backing.setAlpha(190)
+        painter.fillRect(box, backing)
+        painter.setPen(QColor(theme.text))
+        painter.drawText(box, Qt.TextFlag.TextSingleLine, caption)
+
+
+def _draw_runs(painter: QPainter, across: Any, down: Any) -> None:
+    """With a gap wherever there is no value."""
+    edges = np.flatnonzero(np.diff(np.isfinite(down), prepend=False, append=False))
+    for start, end in edges.reshape(-1, 2).tolist():
+        (line := QPolygonF()).resize(end - start)  # Filled in place, since a QPointF for each is slow.
+        memory: Any = VoidPtr(line.data(), 16 * (end - start), True)  # type: ignore[call-arg, arg-type]
+        points = np.frombuffer(memory, np.float64).reshape(-1, 2)
+        points[:, 0], points[:, 1] = across[start:end], down[start:end]
+        painter.drawPolyline(line)

@@ -1,0 +1,1 @@
+"""Shows the game's picture, and sends it the keyboard and mouse."""

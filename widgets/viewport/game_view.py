@@ -1,0 +1,142 @@
+"""The child widget in which the game is seen and played."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QPoint, QPointF, Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QScrollBar, QWidget
+
+from framescope.engine.target.protocol import Display, Target
+
+from ..common.controls import stack
+from .picture_window import PictureWindow
+from .placement import Placement, game_pixel, place
+
+_LARGEST_SIDE = 16_000  # GL's viewport may not be larger than 16,384.
+_MOST_ZOOM = 32
+
+
+class GameView(QWidget):
+    placed = Signal()  # The picture's size or place has changed.
+    picture_shown = Signal()
+    looked = Signal()  # `display` is as new as it can be.
+
+    def __init__(self, target: Target) -> None:
+        super().__init__()
+        self.game_size: tuple[int, int] | None = None
+        self.placement: Placement | None = None
+        self.scroll_bars = QScrollBar(Qt.Orientation.Horizontal), QScrollBar(Qt.Orientation.Vertical)  # for 1:1
+        self.shows_outlines = False
+        self._zoomed: tuple[float, float, float] | None = None  # the picture's left, top and scale
+        self._target = target
+        self._backdrop = QColor("black")
+        self._scaling = "fit"
+        self.display = Display()
+        self._shown = (0, self.display)
+        self.picture_window = PictureWindow()
+        self.picture_window.needs_drawing.connect(self._redraw)
+        container = QWidget.createWindowContainer(self.picture_window, self)
+        container.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        stack(self, container, grows=container)
+        for bar in self.scroll_bars:
+            bar.hide()
+            bar.valueChanged.connect(self._redraw)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMouseTracking(True)
+        self.setAccessibleName("Game")
+
+    def show_newest(self, even_if_shown: bool = False) -> bool:
+        """Say whether anything was drawn."""
+        if not self.picture_window.isExposed():
+            return False
+        picture, display = self._target.picture(), self._target.display()
+        if display.outlines is not None and not self.shows_outlines:
+            display = replace(display, outlines=None)
+        self.display = display
+        self.looked.emit()
+        newest = (picture.serial if picture else 0, display)
+        if newest == self._shown and not even_if_shown:
+            return False
+        self._place((picture.width, picture.height) if picture else None)
+        if not self.picture_window.draw(picture, self.placement, self._backdrop, display):
+            return False
+        self._shown = newest
+        if picture is not None:
+            self.picture_shown.emit()
+        return True
+
+    def set_scaling(self, scaling: str) -> None:
+        self._scaling, self._zoomed = scaling, None
+        self._redraw()
+
+    def zoom_by(self, factor: float, pivot: QPointF) -> None:
+        """Zooming out ends at the scaling that was chosen."""
+        placed, size = self.placement, self.game_size
+        if placed is None or size is None:
+            return
+        left, top, scale = self._zoomed or (placed.left, placed.top, placed.width / size[0])
+        wanted = min(scale * factor, _MOST_ZOOM, _LARGEST_SIDE / max(size))
+        x, y = (pivot * self.devicePixelRatioF()).toTuple()
+        self._zoomed = x - (x - left) * wanted / scale, y - (y - top) * wanted / scale, wanted
+        if wanted * size[0] <= place(size, self.picture_window.device_size(), self._scaling).width + 1:
+            self._zoomed = None
+        self._redraw()
+
+    def pan_by(self, shift: QPointF) -> None:
+        if self._zoomed is None or self.placement is None:
+            return
+        (left, top, scale), (width, height) = self._zoomed, self.picture_window.device_size()
+        x, y = (shift * self.devicePixelRatioF()).toTuple()
+        left = min(max(left + x, width / 2 - self.placement.width), width / 2)  # Some of it stays in the middle.
+        self._zoomed = left, min(max(top + y, height / 2 - self.placement.height), height / 2), scale
+        self._redraw()
+
+    def set_backdrop(self, color: str) -> None:
+        self._backdrop = QColor(color)
+        self._redraw()
+
+    def pixel_at(self, position: QPointF) -> tuple[tuple[int, int], bool] | None:
+        """The game's nearest pixel, and whether POSITION is on the picture. None if there is no picture."""
+        placed, ratio = self.placement, self.devicePixelRatioF()
+        if placed is None or self.game_size is None:
+            return None
+        x, y = position.x() * ratio, position.y() * ratio
+        slack = ratio - 1  # An edge may fall inside a logical pixel.
+        inside = -slack <= x - placed.left < placed.width + slack and -slack <= y - placed.top < placed.height + slack
+        return game_pixel(x, y, self.game_size, placed), inside
+
+    def point_of(self, x: int, y: int) -> QPoint | None:
+        """The middle of one of the game's pixels."""
+        placed, ratio = self.placement, self.devicePixelRatioF()
+        if placed is None or self.game_size is None:
+            return None
+        across, down = placed.width / self.game_size[0], placed.height / self.game_size[1]
+        return QPoint(int((placed.left + (x + 0.5) * across) / ratio), int((placed.top + (y + 0.5) * down) / ratio))
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        return False  # Tab is the game's.
+
+    def _redraw(self) -> None:
+        self.show_newest(even_if_shown=True)
+
+    def _place(self, size: tuple[int, int] | None) -> None:
+        area = self.picture_window.device_size()
+        placement = size and place(size, area, self._scaling)
+        if size is not None and self._zoomed is not None:
+            left, top, scale = self._zoomed
+            placement = Placement(round(left), round(top), round(size[0] * scale), round(size[1] * scale))
+        corner = list(placement[:2]) if placement else []
+        for axis, bar in enumerate(self.scroll_bars):
+            overflow = max(0, placement[2 + axis] - area[axis]) if placement and self._zoomed is None else 0
+            if overflow != bar.maximum():
+                bar.blockSignals(True)
+                bar.setRange(0, overflow)
+                bar.setPageStep(area[axis])
+                bar.blockSignals(False)
+                bar.setVisible(overflow > 0)
+            if overflow:
+                corner[axis] = -bar.value()
+        placement = placement and placement._replace(left=corner[0], top=corner[1])
+        if (size, placement) != (self.game_size, self.placement):
+            self.game_size, self.placement = size, placement
+            self.placed.emit()

@@ -1,0 +1,40 @@
+"""Draws the debugger's outlines in the current GL context."""
+
+import ctypes
+
+from framescope.engine.render.gl import address_of, delete, generate, gl, integer
+from framescope.engine.render.shaders import link_program
+from framescope.engine.target.protocol import Outlines
+
+from .outlines import VERTEX, triangles
+from .placement import Placement
+
+
+class OutlineLayer:
+    def __init__(self) -> None:
+        self._program, self._array = link_program("outline"), generate(gl.glGenVertexArrays)
+        self._buffer, self._others = generate(gl.glGenBuffers), integer(gl.GL_VERTEX_ARRAY_BINDING)
+        self._area = gl.glGetUniformLocation(self._program, b"area")
+        gl.glBindVertexArray(self._array)
+        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._buffer)
+        for index, (count, kind, offset) in enumerate(((2, gl.GL_FLOAT, 0), (4, gl.GL_UNSIGNED_BYTE, 8))):
+            gl.glEnableVertexAttribArray(index)
+            gl.glVertexAttribPointer(index, count, kind, True, VERTEX.itemsize, ctypes.c_void_p(offset))
+        gl.glBindVertexArray(self._others)
+
+    def draw(self, outlines: Outlines, game: tuple[int, int], placed: Placement, area: tuple[int, int]) -> None:
+        if not (data := bytearray(triangles(outlines, game, placed, area))):
+            return
+        gl.glViewport(0, 0, *area)
+        gl.glUseProgram(self._program)
+        gl.glUniform2f(self._area, *area)
+        gl.glBindVertexArray(self._array)
+        gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._buffer)
+        gl.glBufferData(gl.GL_ARRAY_BUFFER, len(data), address_of(data), gl.GL_STREAM_DRAW)
+        gl.glDrawArrays(gl.GL_TRIANGLES, 0, len(data) // VERTEX.itemsize)
+        gl.glBindVertexArray(self._others)
+
+    def delete(self) -> None:
+        gl.glDeleteProgram(self._program)
+        delete(gl.glDeleteBuffers, self._buffer)
+        delete(gl.glDeleteVertexArrays, self._array)

@@ -1,0 +1,99 @@
+"""Turns what the debugger draws over the game into coloured triangles, in the viewport's device pixels."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from framescope.engine.target.protocol import Outlines
+
+from .placement import Placement
+
+VERTEX = np.dtype([("place", "f4", 2), ("color", "u1", 4)])
+SELECTED = (255, 64, 200, 255)
+RECT, VELOCITY, TRAIL = (64, 255, 128, 255), (255, 220, 64, 255), (64, 220, 255, 255)
+
+_SHADOW = (0, 0, 0, 255)
+_FRAMES_AHEAD = 10
+_MARGIN, _ARROW = 14, 26
+_GAP = 3  # The outline goes round the object, and hides none of it.
+_FARTHEST = 1e6
+_MODEL_SIDE = 100
+
+
+def triangles(outlines: Outlines, game: tuple[int, int], placed: Placement, area: tuple[int, int]) -> bytes:
+    scale, corner = (placed.width / game[0], placed.height / game[1]), placed[:2]
+
+    def shown(points: Any) -> Any:
+        return np.clip(np.asarray(points, float) * scale + corner, -_FARTHEST, _FARTHEST)
+
+    parts = [_strokes(shown(_sides(outlines.rects)), 1, RECT)] if outlines.rects else []
+    for trail in outlines.trails:
+        points = shown(np.reshape(trail, (-1, 2)))
+        parts.append(_strokes(np.stack([points[:-1], points[1:]], axis=1), 1, TRAIL))
+        parts.append(_strokes(np.stack([points - (0.5, 0), points + (0.5, 0)], axis=1), 3, TRAIL))  # noqa: RUF005
+    for x, y, across, down in outlines.velocities:
+        tail, tip = shown([(x, y), (x + across * _FRAMES_AHEAD, y + down * _FRAMES_AHEAD)])
+        parts.append(_strokes(_arrow(tail, tip, 6), 1.5, VELOCITY))
+    if outlines.selected is not None:
+        parts.append(_selection(outlines.selected, scale, placed, area))
+    return b"".join(part.tobytes() for part in parts)
+
+
+def _selection(box: Sequence[float], scale: tuple[float, float], placed: Placement, area: tuple[int, int]) -> Any:
+    """It is drawn on every frame of a running game, and each call to numpy costs more than all this arithmetic."""
+    near, far, least, most = [], [], [], []
+    for axis in (0, 1):
+        ends = [end * scale[axis] + placed[axis] for end in (box[axis], box[axis] + box[axis + 2])]
+        near.append(max(-_FARTHEST, min(*ends, _FARTHEST)) - _GAP)
+        far.append(min(_FARTHEST, max(*ends, -_FARTHEST)) + _GAP)
+        least.append(max(placed[axis], 0))
+        most.append(min(placed[axis] + placed[axis + 2], area[axis]))
+    if any(far[axis] < least[axis] or near[axis] > most[axis] for axis in (0, 1)):
+        return _selected(_pointer_to(np.add(near, far) / 2, np.array(least), np.array(most)))
+    model, is_far = _model_frame()
+    made = model.copy()
+    made["place"] += np.where(is_far, (far[0] - _MODEL_SIDE, far[1] - _MODEL_SIDE), near)
+    return made
+
+
+@cache
+def _model_frame() -> tuple[Any, Any]:
+    """A selected square's vertices, and which of their coordinates are on its right or bottom side."""
+    model = _selected(_sides([(0, 0, _MODEL_SIDE, _MODEL_SIDE)]))
+    return model, model["place"] > _MODEL_SIDE / 2
+
+
+def _selected(lines: Any) -> Any:
+    return np.concatenate([_strokes(lines, 4, _SHADOW), _strokes(lines, 2, SELECTED)])
+
+
+def _sides(boxes: Any) -> Any:
+    x, y, width, height = np.reshape(boxes, (-1, 4)).T
+    corners = np.stack([x, y, x + width, y, x + width, y + height, x, y + height], axis=1).reshape(-1, 4, 2)
+    return np.stack([corners, np.roll(corners, -1, axis=1)], axis=2).reshape(-1, 2, 2)
+
+
+def _pointer_to(target: Any, least: Any, most: Any) -> Any:
+    """An arrow at the edge of what is in sight."""
+    tip = np.clip(target, least + _MARGIN, np.maximum(least + _MARGIN, most - _MARGIN))
+    return _arrow(tip - (target - tip) / max(1e-6, math.dist(target, tip)) * _ARROW, tip, 11)
+
+
+def _arrow(tail: Any, tip: Any, head: float) -> Any:
+    back = (tail - tip) / max(1e-6, math.dist(tail, tip)) * head
+    side = np.array([-back[1], back[0]]) * 0.6
+    return np.array([(tail, tip), (tip, tip + back + side), (tip, tip + back - side)])
+
+
+def _strokes(lines: Any, width: float, color: tuple[int, ...]) -> Any:
+    """Core GL has no wide lines, so each is two triangles."""
+    starts, ends = lines[:, 0], lines[:, 1]
+    along = (ends - starts) / np.maximum(1e-6, np.linalg.norm(ends - starts, axis=1, keepdims=True)) * width / 2
+    side, starts, ends = along[:, ::-1] * (-1, 1), starts - along, ends + along
+    made = np.empty(6 * len(lines), VERTEX)
+    corners = [starts + side, starts - side, ends + side, ends + side, starts - side, ends - side]
+    made["place"], made["color"] = np.stack(corners, axis=1).reshape(-1, 2), color
+    return made

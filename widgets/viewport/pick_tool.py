@@ -1,0 +1,72 @@
+"""While it is on, the mouse is the inspector's: a click picks, the wheel zooms, a drag pans. It reads pixels out."""
+
+from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QWheelEvent
+
+from framescope.engine.target.protocol import Reply, Target
+
+from ..common.query_client import Asker
+from .game_view import GameView
+
+_DRAG_PIXELS = 4
+_ZOOM_A_NOTCH = 2**0.5
+
+
+class PickTool(QObject):
+    picked = Signal(Reply)
+    read = Signal(str)
+
+    def __init__(self, view: GameView, target: Target) -> None:
+        """Made after the game's own input, so that it sees events first."""
+        super().__init__(view)
+        self.is_on = False
+        self._view = view
+        self._target = target
+        self._asker = Asker(self, target, "pixel", self._take_color)
+        self._pressed_at: QPointF | None = None
+        self._is_dragging = False
+        self._pixel: tuple[int, int] | None = None
+        view.installEventFilter(self)
+
+    def set_on(self, is_on: bool) -> None:
+        self.is_on, self._pixel = is_on, None
+        self._view.setCursor(Qt.CursorShape.CrossCursor) if is_on else self._view.unsetCursor()
+        self.read.emit("")
+
+    def refresh(self, revision: int) -> None:
+        if self._pixel is not None:
+            self._asker.ask(revision, x=self._pixel[0], y=self._pixel[1])
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not self.is_on:
+            return False
+        if isinstance(event, QWheelEvent):
+            self._view.zoom_by(_ZOOM_A_NOTCH ** (event.angleDelta().y() / 120), event.position())
+        elif isinstance(event, QMouseEvent):
+            self._mouse(event)
+        elif event.type() == QEvent.Type.Leave:
+            self.set_on(True)
+        return isinstance(event, QWheelEvent | QMouseEvent)
+
+    def _mouse(self, event: QMouseEvent) -> None:
+        position, found = event.position(), self._view.pixel_at(event.position())
+        self._pixel = found[0] if found is not None and found[1] else None
+        if event.type() == QEvent.Type.MouseButtonRelease:
+            is_click = self._pressed_at is not None and not self._is_dragging
+            if is_click and self._pixel is not None and event.button() == Qt.MouseButton.LeftButton:
+                self._target.send("pick", *map(str, self._pixel), on_reply=self.picked.emit)
+            self._pressed_at, self._is_dragging = None, False
+        elif event.type() != QEvent.Type.MouseMove:
+            self._pressed_at = position
+        elif self._pressed_at is not None:
+            self._is_dragging |= (position - self._pressed_at).manhattanLength() > _DRAG_PIXELS
+            if self._is_dragging:
+                self._view.pan_by(position - self._pressed_at)
+                self._pressed_at = position
+        self.refresh(self._target.status().revision)
+        if self._pixel is None:
+            self.read.emit("")
+
+    def _take_color(self, reply: Reply) -> None:
+        if self._pixel is not None and reply.result:
+            self.read.emit("{}, {}  #{}".format(*self._pixel, bytes(reply.result).hex()))

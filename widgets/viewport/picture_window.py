@@ -1,0 +1,172 @@
+"""The GL child window that the game's finished picture is copied to. It never runs game code.
+
+It is a window, not a `QOpenGLWidget`, because one of those makes Qt compose the other widgets in GL at every frame,
+which triples the cost of showing a frame on a software driver.
+"""
+
+from array import array
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor, QExposeEvent, QImage, QOpenGLContext, QResizeEvent, QSurface, QWindow
+
+from framescope.engine.render.gl import address_of, delete, generate, gl, new_texture
+from framescope.engine.render.screen import gamma_ramp
+from framescope.engine.render.shaders import link_program
+from framescope.engine.target.protocol import Display, Picture
+
+from .outline_layer import OutlineLayer
+from .overlay import paint_console, paint_corner
+from .placement import Placement
+
+T = TypeVar("T")
+
+
+@dataclass
+class _Layer:
+    texture: int
+    painted: object = None
+    size: tuple[int, int] = (0, 0)
+
+
+class PictureWindow(QWindow):
+    needs_drawing = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._context: QOpenGLContext | None = None
+        self._programs: dict[str, tuple[int, int]] = {}  # each with its uniform for which row is first
+        self._ramp = 0
+        self._ramp_of: tuple[float, float] | None = None
+        self._outlines: OutlineLayer | None = None
+        self._layers: dict[object, _Layer] = {}
+        self._upload = self._uploaded_serial = 0  # A texture for pictures that come as bytes.
+        self._upload_size = (0, 0)
+        self.setSurfaceType(QSurface.SurfaceType.OpenGLSurface)
+        # The widget beneath takes the mouse and the keyboard, so focus works as it does for any other.
+        self.setFlags(Qt.WindowType.WindowTransparentForInput | Qt.WindowType.WindowDoesNotAcceptFocus)
+
+    def device_size(self) -> tuple[int, int]:
+        size = self.size() * self.devicePixelRatio()
+        return size.width(), size.height()
+
+    def set_vsync(self, vsync: bool) -> None:
+        """Qt takes the swap interval from the format that the window was created with, so it is created again."""
+        wanted, was_visible = self.requestedFormat(), self.isVisible()
+        if wanted.swapInterval() != vsync:
+            self.release_gl()
+            self.destroy()
+            wanted.setSwapInterval(int(vsync))
+            self.setFormat(wanted)
+            self.setVisible(was_visible)
+
+    def draw(self, picture: Picture | None, placed: Placement | None, backdrop: QColor, display: Display) -> bool:
+        """Say whether it reached the screen."""
+        if not self.isExposed() or (context := self._current_context()) is None:
+            return False
+        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, context.defaultFramebufferObject())
+        gl.glClearColor(backdrop.redF(), backdrop.greenF(), backdrop.blueF(), 1)
+        gl.glClear(gl.GL_COLOR_BUFFER_BIT)
+        if picture is not None and placed is not None:
+            self._use("ramp" if self._bind_ramp(display) else "picture", top_row_first=picture.pixels is not None)
+            self._bind(picture)
+            smoothing = (
+                gl.GL_LINEAR if placed.width % picture.width and placed.width < 3 * picture.width else gl.GL_NEAREST
+            )
+            for parameter in (gl.GL_TEXTURE_MIN_FILTER, gl.GL_TEXTURE_MAG_FILTER):
+                gl.glTexParameteri(gl.GL_TEXTURE_2D, parameter, smoothing)
+            gl.glViewport(placed.left, self.device_size()[1] - placed.top - placed.height, placed.width, placed.height)
+            gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
+            if display.outlines is not None:
+                self._outlines = self._outlines or OutlineLayer()
+                self._outlines.draw(display.outlines, picture[:2], placed, self.device_size())
+        self._draw_overlay(display.console, paint_console)
+        self._draw_overlay(display.corner_text, paint_corner)
+        context.swapBuffers(self)
+        return True
+
+    def release_gl(self) -> None:
+        """Drop the context. The next `draw` makes another."""
+        if self._context is not None and self._context.makeCurrent(self):
+            for program, _ in self._programs.values():
+                gl.glDeleteProgram(program)
+            for texture in (self._upload, self._ramp, *(layer.texture for layer in self._layers.values())):
+                delete(gl.glDeleteTextures, texture)
+            if self._outlines is not None:
+                self._outlines.delete()
+            self._context.doneCurrent()
+        self._context = None
+
+    def exposeEvent(self, event: QExposeEvent) -> None:
+        self.needs_drawing.emit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.needs_drawing.emit()
+
+    def _current_context(self) -> QOpenGLContext | None:
+        if self._context is not None and self._context.makeCurrent(self):
+            return self._context
+        context = QOpenGLContext()  # There is none yet, or the driver has lost it.
+        context.setShareContext(QOpenGLContext.globalShareContext())
+        self._context = context if context.create() and context.makeCurrent(self) else None
+        if self._context is not None:
+            gl.glBindVertexArray(generate(gl.glGenVertexArrays))
+            self._programs, self._outlines = {}, None
+            gl.glBlendFuncSeparate(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
+            self._ramp, self._ramp_of, self._layers = new_texture(), None, {}
+            self._upload, self._uploaded_serial, self._upload_size = new_texture(), 0, (0, 0)
+        return self._context
+
+    def _use(self, shader: str, top_row_first: bool) -> None:
+        if shader not in self._programs:
+            gl.glUseProgram(program := link_program("picture", shader))
+            gl.glUniform1i(gl.glGetUniformLocation(program, b"ramp"), 1)
+            self._programs[shader] = program, gl.glGetUniformLocation(program, b"top_row_first")
+        program, flip_uniform = self._programs[shader]
+        gl.glUseProgram(program)
+        gl.glUniform1i(flip_uniform, top_row_first)
+
+    def _bind_ramp(self, display: Display) -> bool:
+        """Say whether one is needed."""
+        wanted = (display.gamma, display.brightness)
+        if wanted != self._ramp_of:
+            self._ramp_of, ramp = wanted, array("H", gamma_ramp(*wanted))
+            gl.glActiveTexture(gl.GL_TEXTURE1)
+            gl.glBindTexture(gl.GL_TEXTURE_2D, self._ramp)
+            gl.glTexImage2D(
+                gl.GL_TEXTURE_2D, 0, gl.GL_R16, 256, 1, 0, gl.GL_RED, gl.GL_UNSIGNED_SHORT, address_of(ramp)
+            )
+            gl.glActiveTexture(gl.GL_TEXTURE0)
+        return wanted != (1, 1)
+
+    def _draw_overlay(self, content: T | None, paint: Callable[[T, tuple[int, int]], QImage]) -> None:
+        """In the top right corner. It is painted again only when it changes."""
+        if not content:
+            return
+        area = self.device_size()
+        layer = self._layers[paint] = self._layers.get(paint) or _Layer(new_texture())
+        gl.glBindTexture(gl.GL_TEXTURE_2D, layer.texture)
+        if layer.painted != (content, area):
+            image, layout = paint(content, area), (gl.GL_RGBA, gl.GL_UNSIGNED_BYTE)
+            layer.painted, layer.size = (content, area), (image.width(), image.height())
+            gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, *layer.size, 0, *layout, address_of(image.bits()))
+        self._use("picture", top_row_first=True)
+        gl.glViewport(area[0] - layer.size[0], area[1] - layer.size[1], *layer.size)
+        gl.glEnable(gl.GL_BLEND)
+        gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
+        gl.glDisable(gl.GL_BLEND)
+
+    def _bind(self, picture: Picture) -> None:
+        for texture in (0, picture.texture or self._upload):  # Binding afresh shows the other context's drawing.
+            gl.glBindTexture(gl.GL_TEXTURE_2D, texture)
+        if picture.pixels is not None and picture.serial != self._uploaded_serial:
+            size, layout = (picture.width, picture.height), (gl.GL_RGBA, gl.GL_UNSIGNED_BYTE)
+            if size != self._upload_size:
+                gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, *size, 0, *layout, None)
+                # The bytes are BGRX. Reordering them as they are read spares a software driver a conversion.
+                for channel, source in (("R", gl.GL_BLUE), ("B", gl.GL_RED), ("A", gl.GL_ONE)):
+                    gl.glTexParameteri(gl.GL_TEXTURE_2D, getattr(gl, f"GL_TEXTURE_SWIZZLE_{channel}"), source)
+            gl.glTexSubImage2D(gl.GL_TEXTURE_2D, 0, 0, 0, *size, *layout, address_of(picture.pixels))
+            self._uploaded_serial, self._upload_size = picture.serial, size

@@ -1,0 +1,138 @@
+"""A standalone game's window: nothing but its picture."""
+
+from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QIcon, QKeyEvent, QMoveEvent, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from framescope.engine.target.protocol import Bitmap, Source, Status, Target
+
+from ..common.controls import stack
+from ..common.theme import icon
+from .game_input import GameInput
+from .game_view import GameView
+from .pointer import as_pixmap
+
+_SETTLE_MS = 300
+
+
+def onto_a_screen(window: QRect, screens: list[QRect]) -> QPoint:
+    """The nearest top left corner for WINDOW at which all of it, or else that corner, is on one of SCREENS."""
+
+    def corner_on(screen: QRect) -> QPoint:
+        left = max(screen.left(), min(window.left(), screen.right() + 1 - window.width()))
+        return QPoint(left, max(screen.top(), min(window.top(), screen.bottom() + 1 - window.height())))
+
+    return min(map(corner_on, screens), key=lambda corner: (corner - window.topLeft()).manhattanLength())
+
+
+class PlayWindow(QWidget):
+    moved = Signal(int, int)  # by the user, while it is a window
+    close_requested = Signal()
+
+    def __init__(self, target: Target) -> None:
+        super().__init__()
+        self._target = target
+        self._is_finished = False
+        self.asked_of_game = (0, 0)  # the size that it was last told its window has
+        self._wanted: tuple[QSize, QPoint | None] | None = None
+        self._windowed = QRect()  # its frame's corner, and its size inside the frame
+        self._icon: Bitmap | None = None
+        self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self._settling.timeout.connect(self._settle)
+        self.view = GameView(target)
+        self.input = GameInput(self.view, self, target, self._is_for_window)
+        self.setWindowIcon(icon("framescope", ""))
+        self.setMinimumSize(64, 48)
+        stack(self, self.view, grows=self.view)
+
+    def apply(self, size: tuple[int, int], position: tuple[int, int] | None, fullscreen: bool, vsync: bool) -> None:
+        """With no POSITION, it is centred. A size that has not changed leaves the one that the user chose."""
+        self.view.picture_window.set_vsync(vsync)
+        earlier, is_first = self._wanted, self._wanted is None
+        self._wanted = wanted_size, corner = (
+            QSize(*size).boundedTo(self.screen().virtualSize()),
+            position and QPoint(*position),
+        )
+        frame = QRect(self._windowed)
+        if earlier is None or earlier[0] != wanted_size:
+            frame.setSize(wanted_size)
+        if corner is not None:
+            frame.moveTopLeft(corner)
+        elif frame.size() != self._windowed.size():
+            frame.moveCenter(self.screen().availableGeometry().center())
+        if frame != self._windowed:
+            frame.moveTopLeft(
+                onto_a_screen(frame, [screen.availableGeometry() for screen in QGuiApplication.screens()])
+            )
+            self._windowed = frame
+            if not self.isFullScreen():
+                self._place()
+        if is_first or fullscreen != self.isFullScreen():
+            if fullscreen or not is_first:
+                self._settling.start()
+            self.showFullScreen() if fullscreen else self.showNormal()
+        if is_first:
+            self.activateWindow()  # With no window manager, nothing else would.
+            self.view.setFocus()
+
+    def present(self, status: Status) -> None:
+        title = status.title.replace("[*]", "[*][*]") + " (paused)" * (status.state == "paused")
+        if title != self.windowTitle():
+            self.setWindowTitle(title)
+        self.view.show_newest()
+        if (wanted := self.view.display.wishes.icon) is not None and wanted != self._icon:
+            self._icon = wanted
+            self.setWindowIcon(QIcon(as_pixmap(wanted)))
+
+    def finish(self) -> None:
+        self._is_finished = True
+        self.view.picture_window.release_gl()
+        self.close()
+
+    def changeEvent(self, event: QEvent) -> None:
+        # A window that has never been active, as with no window manager, has lost nothing.
+        was_minimised = event.type() == QEvent.Type.WindowStateChange and self.isMinimized()
+        if self.isVisible() and (event.type() == QEvent.Type.ActivationChange or was_minimised):
+            self._target.send("focus", str(self.isActiveWindow() and not self.isMinimized()), source=Source.VIEWPORT)
+
+    def moveEvent(self, event: QMoveEvent) -> None:
+        if event.spontaneous() and self._is_the_users_doing() and self.pos() != self._windowed.topLeft():
+            self._windowed.moveTopLeft(self.pos())
+            self.moved.emit(self.x(), self.y())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.spontaneous() and self._is_the_users_doing():
+            self._windowed.setSize(self.size())
+        if self.view.display.wishes.is_resizable and self.size().toTuple() != self.view.game_size:
+            self.asked_of_game = (self.width(), self.height())
+            self._target.send("resize", *map(str, self.asked_of_game), source=Source.VIEWPORT)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        event.setAccepted(self._is_finished)
+        if not self._is_finished:
+            self.close_requested.emit()
+
+    def _is_the_users_doing(self) -> bool:
+        return self.windowState() == Qt.WindowState.WindowNoState and self.isVisible() and not self._settling.isActive()
+
+    def _place(self) -> None:
+        self.resize(self._windowed.size())
+        self.move(self._windowed.topLeft())
+
+    def _settle(self) -> None:
+        """A window manager has had its say by now, and the frame's width is known again. There may be none."""
+        if self.isFullScreen():
+            self.windowHandle().setGeometry(self.screen().geometry())
+        elif self.windowState() == Qt.WindowState.WindowNoState and QRect(self.pos(), self.size()) != self._windowed:
+            self._place()
+
+    def _is_for_window(self, event: QKeyEvent) -> bool:
+        if (
+            event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+            or not event.modifiers() & Qt.KeyboardModifier.AltModifier
+        ):
+            return False
+        if event.type() == QEvent.Type.KeyPress and not event.isAutoRepeat():
+            self._target.send("set", "framescope.r_fullscreen", str(not self.isFullScreen()))
+            self._target.send("vid_restart", "partial")
+        return True

@@ -1,0 +1,120 @@
+"""Does with the real pointer what the game asks, but only while it runs and has the keyboard."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QPoint, QPointF, Qt, Signal
+from PySide6.QtGui import QCursor, QImage, QPixmap
+
+from framescope.engine.target.protocol import Bitmap, Target, Wishes
+
+if TYPE_CHECKING:
+    from .game_view import GameView
+
+_Shape = Qt.CursorShape
+# In the order of SDL's system cursors.
+_SHAPES = (
+    _Shape.ArrowCursor, _Shape.IBeamCursor, _Shape.WaitCursor, _Shape.CrossCursor, _Shape.BusyCursor,
+    _Shape.SizeFDiagCursor, _Shape.SizeBDiagCursor, _Shape.SizeHorCursor, _Shape.SizeVerCursor, _Shape.SizeAllCursor,
+    _Shape.ForbiddenCursor, _Shape.PointingHandCursor,
+)  # fmt: skip
+_NO_WISHES = Wishes()
+
+
+def as_pixmap(bitmap: Bitmap) -> QPixmap:
+    if len(bitmap.rgba) != bitmap.width * bitmap.height * 4:  # It may have come over a socket.
+        return QPixmap()
+    return QPixmap.fromImage(QImage(bitmap.rgba, bitmap.width, bitmap.height, QImage.Format.Format_RGBA8888).copy())
+
+
+class Pointer(QObject):
+    hold_changed = Signal()
+
+    def __init__(self, view: "GameView", target: Target, send: Callable[..., None]) -> None:
+        super().__init__(view)
+        self.is_held = False
+        self.is_refused = False  # The game wants to hold the pointer, and the desktop does not let it.
+        self._view = view
+        self._target = target
+        self._send = send
+        self._wishes = _NO_WISHES  # those that are being granted
+        self._look: object = (True, 0)
+        self._warps = 0
+        self._last: QPointF | None = None  # where the last relative movement ended
+        self._warped_to: QPoint | None = None
+
+    def follow(self) -> None:
+        view, wishes = self._view, self._view.display.wishes
+        if wishes == self._wishes == _NO_WISHES:
+            return
+        is_playing = view.hasFocus() and view.display.console is None and self._target.status().state == "running"
+        self._wishes = granted = wishes if is_playing else _NO_WISHES
+        if (look := (granted.shows_pointer and not granted.is_relative, granted.cursor)) != self._look:
+            self._look = look
+            view.setCursor(_cursor(granted.cursor) if look[0] else _Shape.BlankCursor)
+        self._hold(granted.grabs_pointer or granted.is_relative)
+        warps, self._warps = self._warps, wishes.warp[0]
+        is_over = self.is_held or view.rect().contains(view.mapFromGlobal(QCursor.pos()))
+        if (
+            granted.warp[0] > warps
+            and is_over
+            and not granted.is_relative
+            and (point := view.point_of(*granted.warp[1:]))
+        ):
+            self._warp(point)
+
+    def left(self) -> None:
+        """The pointer has left the view. Where it comes back in is no movement."""
+        if not self.is_held:
+            self._last = None
+
+    def takes(self, position: QPointF, has_moved: bool) -> bool:
+        """Say whether POSITION is no place of the pointer's that the game should hear of."""
+        is_our_warp = self._warped_to is not None and (position.toPoint() - self._warped_to).manhattanLength() <= 1
+        if is_our_warp:
+            self._last, self._warped_to = position, None
+        elif self._wishes.is_relative and has_moved:
+            self._move_by(position)
+        elif self.is_held and (found := self._view.pixel_at(position)) and not found[1]:
+            self._warp(self._view.point_of(*found[0]) or self._view.rect().center())
+        return is_our_warp or self._wishes.is_relative
+
+    def _hold(self, is_wanted: bool) -> None:
+        if is_wanted == (self.is_held or self.is_refused):
+            return
+        if self.is_held:
+            self._view.releaseMouse()
+        self.is_held = is_wanted and self._grab()
+        self.is_refused = is_wanted and not self.is_held
+        self._last = self._warped_to = None
+        self.hold_changed.emit()
+
+    def _grab(self) -> bool:
+        """`grabMouse` does not say whether it worked, so the window is asked first. Under Wayland it refuses."""
+        native = self._view if self._view.windowHandle() else self._view.nativeParentWidget()
+        if native is None or not native.windowHandle().setMouseGrabEnabled(True):
+            return False
+        self._view.grabMouse()
+        return True
+
+    def _move_by(self, position: QPointF) -> None:
+        last, self._last, middle = self._last, position, self._view.rect().center()
+        if last is not None and not (step := (position - last).toPoint()).isNull():
+            self._send("mouseBy", str(step.x()), str(step.y()))
+        # Well before it reaches an edge. Movements that are on their way still count from the last one.
+        if (
+            self.is_held
+            and self._warped_to is None
+            and (position.toPoint() - middle).manhattanLength() > min(self._view.size().toTuple()) / 4
+        ):
+            self._warp(middle)
+
+    def _warp(self, point: QPoint) -> None:
+        self._warped_to = point
+        QCursor.setPos(self._view.mapToGlobal(point))
+
+
+def _cursor(wanted: Bitmap | int) -> QCursor:
+    if isinstance(wanted, Bitmap):
+        return QCursor(as_pixmap(wanted), *wanted.hotspot)
+    return QCursor(_SHAPES[wanted] if 0 <= wanted < len(_SHAPES) else _SHAPES[0])

@@ -1,0 +1,158 @@
+"""The window's centre: the game view, and under it who has the keyboard, which keys are down, and the scale."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QKeyEvent, QResizeEvent
+from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QToolButton, QWidget
+
+from framescope.engine.target.protocol import Status, Target
+
+from ..common.controls import Panel, action_button, label, restyle, row, show_texts, stack, tool_button, tooltip
+from ..common.theme import Theme, fixed_font, icon
+from .game_input import GameInput
+from .placement import SCALINGS
+
+if TYPE_CHECKING:
+    from .game_view import GameView
+    from .pick_tool import PickTool
+
+_MOST_CHIPS = 6
+_ROOM_FOR_SIZE = 600
+_CONTROL = Qt.KeyboardModifier.ControlModifier
+_CONTROL_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in "123456R"]
+_ALT_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in ("Left", "Home", "End", *"LBITN")]
+
+
+class Viewport(Panel):
+    def __init__(self, target: Target, has_gl: bool, actions: Mapping[str, QAction]) -> None:
+        super().__init__(target)
+        self.view: GameView | None = None
+        self.input: GameInput | None = None
+        self.pick_tool: PickTool | None = None
+        self.readout = label()
+        self.readout.setFont(fixed_font())
+        self.keyboard = label()
+        self.keyboard.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.keyboard.setMinimumWidth(60)
+        self.scale = label(tone="dim")
+        self.chips: dict[str, QToolButton] = {}
+        self._keyboard_icon = label()
+        self._chip_row = row(margins=(0, 0, 0, 0), spacing=3)
+        self._frame = QFrame()
+        self._frame.setObjectName("gameFrame")
+        grid = QGridLayout(self._frame)
+        grid.setContentsMargins(0, 0, 0, 0)
+        grid.setSpacing(0)
+        grid.addWidget(self._make_view() if has_gl else self._make_notice(), 0, 0)
+        if self.view is not None:
+            grid.addWidget(self.view.scroll_bars[0], 1, 0)
+            grid.addWidget(self.view.scroll_bars[1], 0, 1)
+        latch, *buttons = (action_button(actions[name]) for name in ("latch", "pick", "rects", "velocities", *SCALINGS))
+        for button in buttons[1:3]:
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
+        self._labelled = [latch, buttons[0]]
+        for readout in (self.readout, self.scale):
+            readout.setMinimumWidth(1)
+        strip = row(
+            self._keyboard_icon, self.keyboard, latch, None, self.readout, *buttons[:3], self.scale, *buttons[3:],
+            margins=(8, 1, 6, 0), spacing=3,
+        )  # fmt: skip
+        strip.insertLayout(3, self._chip_row)
+        stack(self, self._frame, strip, grows=self._frame)
+        self.setMinimumSize(320, 160)
+        self._show_keyboard(False)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        show_texts(self._labelled, self.width())
+        if self.view is not None:
+            self._show_scale()
+
+    def take_keyboard(self) -> None:
+        if self.view is not None:
+            self.view.activateWindow()
+            self.view.setFocus()
+
+    def set_theme(self, theme: Theme) -> None:
+        super().set_theme(theme)
+        self._show_keyboard(self.view is not None and self.view.hasFocus())
+        if self.view is not None:
+            self.view.set_backdrop(theme.backdrop)
+
+    def refresh(self, status: Status) -> None:
+        restyle(self._frame, "diverged", bool(status.divergence))
+        if self.pick_tool is not None:
+            self.pick_tool.refresh(status.revision)
+        if self.input is None or status.seeking:
+            return
+        self.input.agree_with(status.held_keys)
+        shown = status.held_keys[:_MOST_CHIPS]
+        for key in [key for key in self.chips if key not in shown]:
+            self.chips[key].hide()
+            self.chips.pop(key).deleteLater()
+        for key in shown:
+            if key not in self.chips:
+                chip = self.chips[key] = tool_button("", f"{key} is down. Click to release it.", key)
+                chip.setProperty("chip", True)
+                chip.clicked.connect(partial(self.input.let_go_of, key))
+                self._chip_row.addWidget(chip)
+
+    def _make_view(self) -> QWidget:
+        from .game_view import GameView  # It loads GL, which may be what is missing.
+        from .pick_tool import PickTool
+
+        self.view = GameView(self.target)
+        self.view.placed.connect(self._show_scale)
+        self.input = GameInput(self.view, self._frame, self.target, self._is_for_inspector)
+        self.input.keyboard_changed.connect(self._show_keyboard)
+        self.input.pointer.hold_changed.connect(self._show_hold)
+        self.view.shows_outlines, self.pick_tool = True, PickTool(self.view, self.target)
+        self.pick_tool.read.connect(self.readout.setText)
+        return self.view
+
+    def _is_for_inspector(self, event: QKeyEvent) -> bool:
+        is_with_alt = event.key() in _ALT_KEYS and event.modifiers() & Qt.KeyboardModifier.AltModifier
+        if is_with_alt or (event.key() in _CONTROL_KEYS and event.modifiers() == _CONTROL):
+            status = self.target.status()  # Whoever is playing may be holding that modifier for the game.
+            return status.state != "running" or status.loop is not None
+        if event.key() in (Qt.Key.Key_F10, Qt.Key.Key_F11):
+            return self.target.status().stop is not None
+        if event.key() == Qt.Key.Key_P and event.modifiers() == _CONTROL | Qt.KeyboardModifier.ShiftModifier:
+            return True
+        is_quit = event.key() == Qt.Key.Key_Q and event.modifiers() == _CONTROL
+        return is_quit or Qt.Key.Key_F2 <= event.key() <= Qt.Key.Key_F9
+
+    def _make_notice(self) -> QWidget:
+        notice = label(
+            "The game cannot be shown without OpenGL 3.3.\nThe gl row in Subsystems says why there is none.", "dim"
+        )
+        notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        return notice
+
+    def _show_keyboard(self, game_has_it: bool) -> None:
+        self.keyboard.setText("Keys go to the game" if game_has_it else "Click the game to play (F4)")
+        restyle(self.keyboard, "tone", "accent" if game_has_it else "dim")
+        restyle(self._frame, "keyboard", game_has_it)
+        color = self.theme.accent if game_has_it else self.theme.dim
+        self._keyboard_icon.setPixmap(icon("keyboard", color).pixmap(16, 16))
+
+    def _show_hold(self) -> None:
+        assert self.input is not None
+        self._show_keyboard(self.view is not None and self.view.hasFocus())
+        if self.input.pointer.is_held:
+            self.keyboard.setText("The game has the pointer (F5 frees it)")
+        elif self.input.pointer.is_refused:
+            self.keyboard.setText("This desktop does not let the game hold the pointer")
+
+    def _show_scale(self) -> None:
+        assert self.view is not None
+        placed, size = self.view.placement, self.view.game_size
+        if not (placed and size):
+            self.scale.clear()
+            return
+        percent = f"{placed.width / size[0]:.0%}"
+        whole = f"{size[0]}x{size[1]} at {percent}"
+        self.scale.setText(whole if self.width() > _ROOM_FOR_SIZE else percent)
+        self.scale.setToolTip(tooltip(whole))
