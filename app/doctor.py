@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from . import system_libraries
 from .runners.windowed import has_display, start_qt
 
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 _PYGAME_CHECK = (
     "import pygame; print('pygame-ce' if getattr(pygame, 'IS_CE', 0) else 'pygame', pygame.version.ver, "
     "'with SDL %d.%d.%d' % pygame.get_sdl_version())"
@@ -73,10 +73,10 @@ def _in_new_process(*arguments: str) -> tuple[bool, str]:
     try:
         done = subprocess.run(
             [sys.executable, "-P", *arguments],
-            capture_output=True, text=True, errors="replace", env=environment, timeout=_PATIENCE_SECONDS,
+            capture_output=True, text=True, errors="replace", env=environment, timeout=_TIMEOUT_SECONDS,
         )  # fmt: skip
     except subprocess.TimeoutExpired:
-        return False, f"no answer in {_PATIENCE_SECONDS} s"
+        return False, f"no answer in {_TIMEOUT_SECONDS} s"
     lines = (done.stdout.strip() or done.stderr.strip()).splitlines() or [f"exit status {done.returncode}"]
     return done.returncode == 0, lines[-1].removeprefix("framescope: ")
 

@@ -28,7 +28,7 @@ from framescope.engine.systems.sound.mixer import RATE
 
 ROOT = Path(__file__).resolve().parents[1]
 FRAMESCOPE = str(Path(sys.executable).with_name("framescope"))
-PATIENCE_SECONDS = 60  # Only so that a fault fails instead of hanging; no test measures time.
+TIMEOUT_SECONDS = 60  # Only so that a fault fails instead of hanging; no test measures time.
 
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
@@ -83,7 +83,7 @@ class Rig:
         self.until(lambda: not self.engine.boot.busy and len(self.boot_replies) == len(sets))
 
     def until(self, condition):
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while not condition():
             assert time.monotonic() < deadline, "the engine never got there"
             tick = self.engine.tick()
@@ -157,7 +157,7 @@ def run(*words, program=FRAMESCOPE, cwd=None, **environment):
     merged = {name: value for name, value in {**os.environ, **environment}.items() if value is not None}
     return subprocess.run(
         [program, *(with_game_python(words, cwd) if program == FRAMESCOPE else map(str, words))],
-        capture_output=True, text=True, cwd=cwd, env=merged, stdin=subprocess.DEVNULL, timeout=PATIENCE_SECONDS,
+        capture_output=True, text=True, cwd=cwd, env=merged, stdin=subprocess.DEVNULL, timeout=TIMEOUT_SECONDS,
     )  # fmt: skip
 
 
@@ -185,7 +185,7 @@ def free_port():
 
 def wait_until(condition, what):
     """For other processes, which cannot be handed a clock."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.02)

@@ -5,7 +5,7 @@ from PIL import ImageGrab
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
-from support import PATIENCE_SECONDS
+from support import TIMEOUT_SECONDS
 
 from framescope.app.runners.inspector import Inspector
 from framescope.app.window.preferences import Preferences
@@ -39,7 +39,7 @@ class Driver:
         self.inspector.deleteLater()
 
     def wait(self, condition):
-        self._qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_SECONDS * 1000)
+        self._qtbot.waitUntil(lambda: bool(condition()), timeout=TIMEOUT_SECONDS * 1000)
 
     def settle(self):
         """Let every command finish, and refresh the panels twice: a hosted game's cvars come with the second."""

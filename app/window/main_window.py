@@ -204,11 +204,11 @@ class MainWindow(QMainWindow):
         for spec in ACTIONS:
             if spec.enabled is not None:
                 self.action[spec.id].setEnabled(spec.enabled(status))
-        wishes = self.target.display().wishes
-        self.action["resize"].setEnabled(wishes.is_resizable)
-        if wishes.icon is not None and wishes.icon != self._game_icon:
-            self._game_icon = wishes.icon
-            self.setWindowIcon(QIcon(as_pixmap(wishes.icon)))
+        window_requests = self.target.display().window_requests
+        self.action["resize"].setEnabled(window_requests.is_resizable)
+        if window_requests.icon is not None and window_requests.icon != self._game_icon:
+            self._game_icon = window_requests.icon
+            self.setWindowIcon(QIcon(as_pixmap(window_requests.icon)))
         for name, is_on in zip(("rects", "velocities"), status.overlays, strict=True):
             self.action[name].setChecked(is_on)
         if status.stop is not None and not self._was_stopped and self.docks.started:

@@ -16,7 +16,7 @@ from ..arguments import UsageError, parse_arguments
 from ..locate import BUNDLED_PACKAGE, locate
 from ..recordings import recording_settings
 
-MOST_RECENT = 10
+MAX_RECENT = 10
 
 
 def words_for(spec: GameSpec) -> list[str]:
@@ -50,7 +50,7 @@ class Opener(QObject):
         """Only where the window has a game of its own, to give up for another."""
         self._current = words = words_for(current)
         self._recent[:] = [[current.name, *words], *(each for each in self._recent if each[1:] not in (words, []))][
-            :MOST_RECENT
+            :MAX_RECENT
         ]
         self._folder = current.script.parent if current.script else current.cwd
         for title, *opening in self._recent:

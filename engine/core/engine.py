@@ -9,8 +9,8 @@ from typing import Literal
 from .boot import Boot, Subsystem
 from .errors import FatalError
 from .game import Failure, GameLibrary, Outcome
-from .jobs import Job, Pause
-from .journal.cursor import Divergence, Hands
+from .jobs import Job, Yield
+from .journal.cursor import Divergence, InputState
 from .journal.frame_times import FORCED_CAP, cap_text
 from .journal.journal import Edit, Ending
 from .journal.redo import redo
@@ -56,20 +56,25 @@ class Engine(EngineState):
         self.game, self._loading = game, True
         self.replay.begin_load()
         game.begin_load()
-        self.collect()
+        self.poll_game()
         while self._loading and self._stopped is None:
-            yield Pause.WAITING
+            yield Yield.WAITING
         if self.failure is not None:
             raise FatalError(self.failure.headline)
         if not game.has_frame_callback:
             raise FatalError("the game has no frame callback: give its class a `frame(self, engine)` method")
 
     def rewind(
-        self, begin: Callable[[], None], frame: int, hands: Hands, edits_done: int, on_lost: Callable[[], None] | None
+        self,
+        begin: Callable[[], None],
+        frame: int,
+        input_state: InputState,
+        edits_done: int,
+        on_lost: Callable[[], None] | None,
     ) -> None:
         """BEGIN puts the game back to FRAME. If that fails and there is another way, ON_LOST is all that happens."""
         self.buffer.drop_games()
-        self.replay.go_to(frame, hands)
+        self.replay.go_to(frame, input_state)
         self.timings.leave()
         self.failure = self._stopped = None
         self._in_frame, self._loading, self._edits_done, self._on_lost = False, True, edits_done, on_lost
@@ -77,23 +82,23 @@ class Engine(EngineState):
             self.mouse_over = frame > 0 and self.journal.input_of(frame).mouse_over
         self.skip_gap()
         begin()
-        self.collect()
+        self.poll_game()
 
     def put_back(self) -> None:
         """Something that we did has left the live game unusable."""
         self._in_frame = self.replay.is_running = False
-        self.on_spoilt()
+        self.on_state_corrupted()
 
     def restart(self, reload: bool = False) -> None:
         """Begin a new run. The game may still be loading when this returns."""
-        self.steps_left, self.goal, self.is_rerouting = 0, None, False
+        self.steps_left, self.seek_target, self.needs_seek_plan = 0, None, False
         self.failure = self._stopped = None
         self.log.outdate(-1)
         self.boot.restart(reload)
         self.advance_boot()
 
     def unload(self) -> None:
-        self.replay.settle()
+        self.replay.flush_hash()
         game, self.game = self.game, None
         if game is not None:
             game.unload()
@@ -150,21 +155,21 @@ class Engine(EngineState):
             self.game.withdraw_ticket()  # So that nothing in a tick has to reckon with one.
         for service in self.services:
             service.tick_began()
-        had_goal, ran = self.goal is not None, self.collect()
+        had_goal, ran = self.seek_target is not None, self.poll_game()
         self.advance_boot()
         self._give_turns()
         more = self.buffer.run()
-        had_goal |= self.goal is not None
+        had_goal |= self.seek_target is not None
         self._give_turns()
-        goes_on, is_frame_due = self._is_due_to_go_on(), not ran and self._wait_ms() == 0
+        goes_on, is_frame_due = self._is_due_to_resume(), not ran and self._wait_ms() == 0
         if is_frame_due and self.is_running_freely and self.feed_script():
             more = True
         elif goes_on or is_frame_due:
-            self._go_on() if goes_on else self._begin_frame()
-            ran = self.collect()
+            self._resume() if goes_on else self._begin_frame()
+            ran = self.poll_game()
             self._give_turns()
             more = more or ((ran or self.stop is not None) and self.buffer.busy)
-        wait_ms = 0.0 if more or (had_goal and self.goal is None) else self._wait_ms()
+        wait_ms = 0.0 if more or (had_goal and self.seek_target is None) else self._wait_ms()
         descriptors = self.game.descriptors() if self.game else ()
         for service in self.services:
             service.tick_ended()
@@ -184,7 +189,7 @@ class Engine(EngineState):
         if self.boot.busy:
             self.boot.advance(until)
             if not self.boot.busy:
-                self._settle(is_whole=not self.boot.failure)
+                self._finish_frame(is_whole=not self.boot.failure)
             if self.boot.failure and self.failure is None:
                 self.failure, self.ever_failed = Failure(self.boot.failure), True
                 self.log.error(self.boot.failure)
@@ -201,7 +206,7 @@ class Engine(EngineState):
     def _wait_ms(self) -> float:
         if self._has_steps() and self._can_run():
             return 0.0
-        if self.game is None or not self._free_running() or self.is_rerouting:
+        if self.game is None or not self._free_running() or self.needs_seek_plan:
             return _IDLE_MS
         if self.replay.recorded_input(may_branch=True) is None:
             return self._pacer.remaining_ms(self.game.wait_ms or 0)
@@ -209,21 +214,23 @@ class Engine(EngineState):
 
     def _begin_frame(self) -> None:
         assert self.game is not None
-        replay, is_seeking = self.replay, self.goal is not None
-        entered = replay.recorded_input(may_branch=not is_seeking)
-        if entered is not None:
-            entered = replay.retime_next(self.game.wait_ms, self.fixed_dt_ms)
+        replay, is_seeking = self.replay, self.seek_target is not None
+        frame_input = replay.recorded_input(may_branch=not is_seeking)
+        if frame_input is not None:
+            frame_input = replay.retime_next(self.game.wait_ms, self.fixed_dt_ms)
         if not is_seeking:
             self._stepped, self.steps_left = self.steps_left > 0, max(0, self.steps_left - 1)
-            self._pacer.begin_frame(self.game.wait_ms, entered.dt_ms if entered else self.fixed_dt_ms, self._stepped)
-        if entered is None:
-            entered = replay.begin_live(self.clock.dt_ms, self._cap(), self.clock.fps, self.mouse_over)
+            self._pacer.begin_frame(
+                self.game.wait_ms, frame_input.dt_ms if frame_input else self.fixed_dt_ms, self._stepped
+            )
+        if frame_input is None:
+            frame_input = replay.begin_live(self.clock.dt_ms, self._cap(), self.clock.fps, self.mouse_over)
         else:
-            replay.begin_recorded(entered)
-            self.mouse_over = self.mouse_over if self.real_time else entered.mouse_over
+            replay.begin_recorded(frame_input)
+            self.mouse_over = self.mouse_over if self.real_time else frame_input.mouse_over
         self._in_frame, self._is_seeking_frame = True, is_seeking
-        self.game.begin_frame(entered, self.plan())
-        replay.settle()
+        self.game.begin_frame(frame_input, self.plan())
+        replay.flush_hash()
 
     def _catch_up(self, dt_ms: int) -> None:
         """Record the frame that the game has begun by itself. Input that has come since is left for the next."""
@@ -231,25 +238,27 @@ class Engine(EngineState):
         self._stepped, self.steps_left = True, max(0, self.steps_left - 1)
         self._pacer.begin_frame(dt_ms, 0, is_stepped=True)
         mouse_over = self.journal.input_of(self.frame).mouse_over
-        entered = self.replay.begin_live(self.clock.dt_ms, self._cap(), self.clock.fps, mouse_over, takes_events=False)
+        frame_input = self.replay.begin_live(
+            self.clock.dt_ms, self._cap(), self.clock.fps, mouse_over, takes_events=False
+        )
         self._in_frame = True
-        self.game.begin_frame(entered, {})
-        self.replay.settle()
+        self.game.begin_frame(frame_input, {})
+        self.replay.flush_hash()
 
     def _cap(self) -> str:
         assert self.game is not None
         return FORCED_CAP if self.fixed_dt_ms else cap_text(self.game.wait_ms)
 
-    def _go_on(self) -> None:
+    def _resume(self) -> None:
         assert self.game is not None
         self.steps_left, self.changes = max(0, self.steps_left - 1), self.changes + 1
-        self.game.go_on(self.plan().get("lines"))
+        self.game.resume(self.plan().get("lines"))
 
-    def collect(self) -> bool:
+    def poll_game(self) -> bool:
         """Take the game's news. Say whether a frame came to an end."""
         outcome = self.game.poll() if self.game is not None else None
         if outcome is None:
-            if self.stop is not None and self.stop is not self._halted_at and self.goal is None:
+            if self.stop is not None and self.stop is not self._halted_at and self.seek_target is None:
                 self._halted_at, self.changes = self.stop, self.changes + 1
                 self.log.finish_streams()
                 self.halt()
@@ -281,9 +290,9 @@ class Engine(EngineState):
         if was_rewinding:
             self.replay.versions.end_trial(has_loaded=outcome.state == "ran")
         self._in_frame = self._loading = False
-        was_repeated, was_seeking = self.replay.is_repeating, self.goal is not None
+        was_repeated, was_seeking = self.replay.is_repeating, self.seek_target is not None
         if was_in_frame or was_rewinding:
-            self._settle(is_whole=outcome.state == "ran", was_hung=was_hung)
+            self._finish_frame(is_whole=outcome.state == "ran", was_hung=was_hung)
         if is_counted:
             self._frame_counted(outcome, is_original=not was_a_repeat)
         if outcome.breakpoint and outcome.state == "ran" and not was_seeking:
@@ -304,7 +313,7 @@ class Engine(EngineState):
             self.on_blocked(frame, outcome.failure.summary)
         return False
 
-    def _settle(self, is_whole: bool, was_hung: bool = False) -> None:
+    def _finish_frame(self, is_whole: bool, was_hung: bool = False) -> None:
         """A frame, or loading, is over. Unless the game broke off, do again the edits that followed it.
 
         A game that WAS_HUNG could not take the edits that were made meanwhile, so it gets them now, even if it is live.
@@ -320,7 +329,7 @@ class Engine(EngineState):
                         redo(edit, self.game, replay, self.log)
                     self.log.finish_streams()
                     if not self.game.runs_apart:
-                        self.collect()
+                        self.poll_game()
                 has_changed = True
         if is_whole:
             replay.arrive(releases_keys=self.real_time)
@@ -337,7 +346,7 @@ class Engine(EngineState):
         elif self.game.runs_apart and not outcome.breakpoint and self._may_step_straight_on():
             self._begin_frame()
         elif not self.game.runs_apart or self.replay.mode != "live":
-            self.replay.settle()
+            self.replay.flush_hash()
         self.timings.frame_ran(outcome.timing(self.frame), is_seen, is_original)
         if is_original and outcome.cost is not None and outcome.state == "ran":  # Shutting down is no hitch.
             for service in self.services:
@@ -347,11 +356,15 @@ class Engine(EngineState):
 
     def _may_step_straight_on(self) -> bool:
         """In a long step that no other command is waiting on, a hosted game need not stand idle for our bookkeeping."""
-        return (self.goal is not None or self._is_plain_step()) and self._has_steps() and self._can_run()
+        return (self.seek_target is not None or self._is_plain_step()) and self._has_steps() and self._can_run()
 
     def _may_run_ahead(self) -> bool:
         """Whether all that enters the frame after the one in flight is known already."""
-        if not (self.steps_left and self._in_frame and self._is_plain_step()) or self._stopped or self.goal is not None:
+        if (
+            not (self.steps_left and self._in_frame and self._is_plain_step())
+            or self._stopped
+            or self.seek_target is not None
+        ):
             return False
         has_input = self.events.pending or self.mouse_over != self.journal.input_of(self.frame + 1).mouse_over
         return not has_input and not any(service.needs_game_after(self.frame + 1) for service in self.services)
@@ -372,14 +385,14 @@ class Engine(EngineState):
         replay, failure = self.replay, outcome.failure or Failure("")
         self._stopped, self.failure, self.steps_left = outcome.state, outcome.failure, 0
         self.skip_gap()
-        replay.settle()
+        replay.flush_hash()
         is_reloading = self._loading and not self.boot.busy  # Its source may be half edited. The history stays whole.
         if replay.divergence is None and self.frame >= len(self.journal.hashes) and not is_reloading:
             self.journal.record_ending(Ending(self.frame + 1, outcome.state, failure.headline, failure.text))
         elif replay.divergence is None and is_in_frame and outcome.state != "hung":
             how = f"{outcome.state}: {failure.headline}".removesuffix(": ")
             replay.diverge(Divergence(self.frame + 1, failure=how))
-        if self.is_rerouting and replay.divergence is not None:
+        if self.needs_seek_plan and replay.divergence is not None:
             return  # That was not the game as it really went, and it is being put back.
         if outcome.failure is None:
             self.log.info("The game has ended.")

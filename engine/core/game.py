@@ -5,19 +5,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from ..probe.debugging.line_tracer import Order
-from ..probe.probe import Plan
+from ..probe.debugging.line_tracer import TraceRequest
+from ..probe.probe import FrameRequest
 from .boot import Step
 from .errors import CommandError
 from .events import Event
-from .jobs import Job, Pause, finished
+from .jobs import Job, Yield, finished
 from .journal.journal import Edit, FrameInput
 from .timings import FrameTiming
-from .window_requests import Wishes
+from .window_requests import WindowRequests
 
 Answer = dict[str, Any]  # the probe's: a `value`, or an `error`
 
-LOADING_PATIENCE = 6  # Loading may take this many times as long as a frame may.
+LOADING_TIMEOUT_FACTOR = 6  # Loading may take this many times as long as a frame may.
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Failure:
         return f"{self.summary} ({self.frames[-1].file}:{self.frames[-1].line})" if self.frames else self.summary
 
 
-class Place(NamedTuple):
+class StackEntry(NamedTuple):
     file: str
     line: int
     function: str
@@ -58,11 +58,11 @@ class LineStop:
     """Where a frame stands, in the middle of the game's code."""
 
     why: str
-    stack: tuple[Place, ...]  # outermost first
+    stack: tuple[StackEntry, ...]  # outermost first
 
     @classmethod
     def from_probe(cls, report: dict[str, Any]) -> "LineStop":
-        return cls(report["why"], tuple(Place(**place) for place in report["stack"]))
+        return cls(report["why"], tuple(StackEntry(**place) for place in report["stack"]))
 
 
 class Outcome(NamedTuple):
@@ -130,7 +130,7 @@ class GameLibrary(ABC):
     has_frame_callback = True
     runs_apart = False  # in another process, so that the engine can work meanwhile
     wants_vsync = False
-    wishes = Wishes()
+    window_requests = WindowRequests()
     wait_ms: int | None = None  # how long the last frame asks to last; None if it is uncapped
     why_no_checkpoints = ""  # as it was when one was last asked for
     budget_ms = 0  # a frame's length at the rate that the game aims for; 0 if it has none
@@ -157,10 +157,10 @@ class GameLibrary(ABC):
     def begin_load(self) -> None: ...
 
     @abstractmethod
-    def begin_frame(self, entered: FrameInput, plan: Plan) -> None: ...
+    def begin_frame(self, frame_input: FrameInput, plan: FrameRequest) -> None: ...
 
     @abstractmethod
-    def go_on(self, order: Order | None) -> None:
+    def resume(self, order: TraceRequest | None) -> None:
         """From a `stop`."""
 
     @abstractmethod
@@ -217,7 +217,7 @@ class GameLibrary(ABC):
         answers: list[Answer] = []
         self.ask(question, answers.append, holds, **fields)
         while not answers:
-            yield Pause.WAITING
+            yield Yield.WAITING
         if "error" in answers[0]:
             raise CommandError(answers[0]["error"])
         return answers[0]["value"]
@@ -250,7 +250,7 @@ class GameLibrary(ABC):
         """Those that did not come from the engine, each with its frame and a negative index."""
         return ()
 
-    def fate_of(self, frame: int, index: int) -> str:
+    def disposition_of(self, frame: int, index: int) -> str:
         """Whether an event was read, is unread, or was cleared, blocked or dropped. Nothing if that is not known."""
         return ""
 

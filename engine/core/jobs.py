@@ -7,13 +7,13 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-class Pause(Enum):
+class Yield(Enum):
     WAITING = auto()  # for a frame, or for the game's process
-    COUNTING = auto()  # frames, which come only if someone else runs them
-    BREATHING = auto()  # only to let the host run: come straight back
+    WAIT_FRAMES = auto()  # frames, which come only if someone else runs them
+    RESCHEDULE = auto()  # only to let the host run: come straight back
 
 
-Job = Generator[Pause, None, T]
+Job = Generator[Yield, None, T]
 
 
 def finished(value: T) -> Job[T]:

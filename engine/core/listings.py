@@ -17,4 +17,4 @@ def last_events(engine: Engine, count: int, with_own: bool) -> list[tuple[int, E
     if with_own and game is not None and (own := [each for each in game.own_events() if each[0] <= until]):
         found = sorted([*found, *own], key=lambda each: (each[0], each[1] < 0, abs(each[1])))
     newest = found[max(0, len(found) - count) :]
-    return [(frame, event, game.fate_of(frame, index) if game else "") for frame, index, event in newest]
+    return [(frame, event, game.disposition_of(frame, index) if game else "") for frame, index, event in newest]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
-from ..probe.probe import Plan
+from ..probe.probe import FrameRequest
 from .boot import Boot
 from .clock import ScaledTime
 from .commands.buffer import CommandBuffer
@@ -13,7 +13,7 @@ from .cvars.variable import CvarFlag, Variable
 from .errors import CommandError
 from .events import EventQueue
 from .game import Failure, GameLibrary, LineStop
-from .jobs import Job, Pause
+from .jobs import Job, Yield
 from .journal.cursor import Replay
 from .journal.journal import Edit, Journal
 from .log import Log
@@ -35,9 +35,11 @@ class EngineState:
         self.boot = Boot((), self.log, real_ms)
         self.services: list[Service] = []
         self.fixed_dt_ms = 0  # every frame's length, whatever really passed; 0 leaves it to the clock
-        self.plan: Callable[[], Plan] = dict  # what the probe is to do in the frame that is about to run, or to go on
+        self.plan: Callable[[], FrameRequest] = (
+            dict  # what the probe is to do in the frame that is about to run, or to go on
+        )
         self.feed_script: Callable[[], bool] = lambda: False  # Queues a command that must come before the next frame.
-        self.on_spoilt: Callable[[], None] = lambda: None
+        self.on_state_corrupted: Callable[[], None] = lambda: None
         self.on_blocked: Callable[[int, str], None] = lambda frame, why: None  # A replay cannot run that frame.
         self.has_game_aside: Callable[[], bool] = lambda: False  # whether the live game waits at the newest frame
         self.on_rasterised: Callable[[], None] = lambda: None
@@ -59,8 +61,8 @@ class EngineState:
     def new_run(self, journal: Journal, is_foreign: bool = False) -> None:
         self.run += 1
         self.replay = Replay(journal, is_foreign)
-        self.goal: int | None = None  # the frame that a seek is making for
-        self.is_rerouting = False  # No frame may run until the way there has been chosen.
+        self.seek_target: int | None = None  # the frame that a seek is making for
+        self.needs_seek_plan = False  # No frame may run until the way there has been chosen.
         self._edits_done = 0  # of those that follow the frame that the game is being put back to
         self._on_lost: Callable[[], None] | None = None
         self._halted_at: LineStop | None = None
@@ -114,7 +116,7 @@ class EngineState:
     @property
     def is_on_its_way(self) -> bool:
         """Whether a seek, or a frame that is not stopped at a line, has yet to end."""
-        return self.goal is not None or (self.frame_in_flight and self.stop is None)
+        return self.seek_target is not None or (self.frame_in_flight and self.stop is None)
 
     @property
     def is_still_trying(self) -> bool:
@@ -126,7 +128,13 @@ class EngineState:
         """Whether frames come by themselves, in real time."""
         stopped = self.quit_requested or self._stopped is not None or self.boot.failure or self.boot.busy
         awake = self.active or self.frame < self._closing_until or not self.may_suspend()
-        return self.real_time and awake and self.game is not None and not (stopped or self.paused) and self.goal is None
+        return (
+            self.real_time
+            and awake
+            and self.game is not None
+            and not (stopped or self.paused)
+            and self.seek_target is None
+        )
 
     @property
     def revision(self) -> int:
@@ -167,7 +175,7 @@ class EngineState:
 
     def until_between_frames(self, at_line: bool = False) -> Job[None]:
         while not self._takes_commands(at_line):
-            yield Pause.WAITING
+            yield Yield.WAITING
 
     def skip_gap(self) -> None:
         """Make the next dt one tick, however much real time passes before it."""
@@ -178,16 +186,16 @@ class EngineState:
 
     def _takes_commands(self, at_line: bool) -> bool:
         """What the game asks for belongs to the frames that a seek works out. All else waits for the seek."""
-        if self.stop is not None and not self._is_due_to_go_on():
+        if self.stop is not None and not self._is_due_to_resume():
             if not at_line and self.buffer.source not in (Source.GAME, Source.BINDS, Source.VIEWPORT):
                 raise CommandError(
                     f"frame {self.frame + 1} is stopped at a line; `step` finishes it, and `back` undoes it"
                 )
             return at_line
-        return self._between_frames() and (self.goal is None or self.buffer.source is Source.GAME)
+        return self._between_frames() and (self.seek_target is None or self.buffer.source is Source.GAME)
 
     def _can_run(self) -> bool:
-        stopped = self.quit_requested or self._stopped is not None or bool(self.boot.failure) or self.is_rerouting
+        stopped = self.quit_requested or self._stopped is not None or bool(self.boot.failure) or self.needs_seek_plan
         return self.game is not None and not stopped and self._between_frames()
 
     def _free_running(self) -> bool:
@@ -195,10 +203,10 @@ class EngineState:
         return self.is_running_freely and self._between_frames()
 
     def _has_steps(self) -> bool:
-        return self.steps_left > 0 if self.goal is None else self.frame < self.goal
+        return self.steps_left > 0 if self.seek_target is None else self.frame < self.seek_target
 
-    def _is_due_to_go_on(self) -> bool:
-        is_wanted = self.goal is not None or self.steps_left > 0 or (self.real_time and not self.paused)
+    def _is_due_to_resume(self) -> bool:
+        is_wanted = self.seek_target is not None or self.steps_left > 0 or (self.real_time and not self.paused)
         return is_wanted and self.stop is not None
 
     def _journal_set(self, variable: Variable) -> None:

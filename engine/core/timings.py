@@ -9,7 +9,7 @@ from typing import NamedTuple
 KEPT_FRAMES = 600
 
 _PARTS = ("update_ms", "render_ms", "present_ms", "gc_ms", "own_ms")
-_UNITS_A_MS, _MOST_UNITS = 50, 0xFFFF  # Two bytes for each part. The journal has the exact sum.
+_UNITS_A_MS, _MAX_UNITS = 50, 0xFFFF  # Two bytes for each part. The journal has the exact sum.
 
 
 class FrameTiming(NamedTuple):
@@ -76,7 +76,7 @@ class Timings:
         if not any(units):
             units = array("H", [0] * len(_PARTS))
         update, render, present, gc, own = (each / _UNITS_A_MS for each in units)
-        if (not any(units) or units[0] == _MOST_UNITS) and frame <= len(busy_ms):
+        if (not any(units) or units[0] == _MAX_UNITS) and frame <= len(busy_ms):
             update = max(update, busy_ms[frame - 1] - render - gc)
         timing = FrameTiming(frame, update, render, present_ms=present, gc_ms=gc, own_ms=own)
         return timing._replace(idle_ms=max(0.0, dt_ms - timing.total_ms), paced=dt_ms > 0)
@@ -89,5 +89,5 @@ class Timings:
     def _keep(self, timing: FrameTiming) -> None:
         start = (timing.frame - 1) * len(_PARTS)
         self._kept.frombytes(bytes(2 * max(0, start - len(self._kept))))
-        units = [min(_MOST_UNITS, int(max(0, getattr(timing, part)) * _UNITS_A_MS + 0.5)) for part in _PARTS]
+        units = [min(_MAX_UNITS, int(max(0, getattr(timing, part)) * _UNITS_A_MS + 0.5)) for part in _PARTS]
         self._kept[start : start + len(_PARTS)] = array("H", units)

@@ -14,7 +14,7 @@ class Bitmap:
 
 
 @dataclass(frozen=True)
-class Wishes:
+class WindowRequests:
     shows_pointer: bool = True
     grabs_pointer: bool = False
     is_relative: bool = False  # It wants movements, not places.

@@ -5,23 +5,23 @@ from typing import Any
 
 from ..core.engine import Engine
 from ..core.errors import CommandError
-from ..core.jobs import Job, Pause
+from ..core.jobs import Job, Yield
 from ..core.service import Service
-from ..history.seek import Travel
+from ..history.seek import Seeker
 from .searches import Rerun, Search
 
 
 class Scanner(Service):
-    """It is the `Errand` that `Travel` runs."""
+    """It is the `Errand` that `Seeker` runs."""
 
-    def __init__(self, engine: Engine, travel: Travel, look: Callable[[], None]) -> None:
+    def __init__(self, engine: Engine, seeker: Seeker, look: Callable[[], None]) -> None:
         self.search: Search | None = None  # while it is on its way out
         self.title = ""
         self.home = 0
-        self.may_spoil = False
+        self.has_side_effects = False
         self.failure_at_home = engine.failure
         self._engine = engine
-        self._travel = travel
+        self._seeker = seeker
         self._look = look
         self._stretches: Iterator[tuple[int, int]] = iter(())
         self._crashes_again = False
@@ -29,7 +29,7 @@ class Scanner(Service):
 
     @property
     def is_away(self) -> bool:
-        return self._travel.errand is self
+        return self._seeker.errand is self
 
     @property
     def is_returning(self) -> bool:
@@ -47,7 +47,7 @@ class Scanner(Service):
         if engine.boot.failure or engine.replay.divergence is not None:
             raise CommandError(engine.boot.failure or f"{engine.replay.divergence}. Go back to a true frame first")
         self.search, self.title, self._stretches = search, search.title, search.stretches()
-        self.home, self.failure_at_home, self.may_spoil = engine.frame, engine.failure, search.may_spoil
+        self.home, self.failure_at_home, self.has_side_effects = engine.frame, engine.failure, search.has_side_effects
         problems = self._problems = []
         ending = engine.journal.ending
         self._crashes_again = engine.state == "crashed" and ending is not None and ending.frame == len(engine.journal)
@@ -55,7 +55,7 @@ class Scanner(Service):
         self._go_on()
         try:
             while self.is_away and self._problems is problems:
-                yield Pause.WAITING
+                yield Yield.WAITING
         except GeneratorExit:  # Whoever asked has left.
             if self.is_away and self._problems is problems:
                 self.stop()
@@ -77,24 +77,24 @@ class Scanner(Service):
     def give_way(self) -> None:
         self._problems += ["the search gave way to another command"] * (self.search is not None)
         self.search = None
-        self._travel.end_errand()
+        self._seeker.end_errand()
 
     def frame_looked_at(self, seen: dict[str, Any] | None) -> None:
         if (search := self.search) is not None:
-            self._travel.via = max(search.stretch[0], self._engine.frame)
+            self._seeker.replay_from = max(search.stretch[0], self._engine.frame)
             if isinstance(search, Rerun) and self._engine.frame == search.stretch[1]:
                 search.seen, search.is_over = seen, True
             self._check(search)
 
     def between_frames(self) -> None:
         engine = self._engine
-        if self.search is not None and not engine.is_rerouting:
+        if self.search is not None and not engine.needs_seek_plan:
             self._check(self.search)
-        if self.is_away and engine.goal is None:
+        if self.is_away and engine.seek_target is None:
             if self.search is None:
                 if engine.replay.divergence is not None:  # It may show only on the way back.
                     self._problems.append(str(engine.replay.divergence))
-                self._travel.end_errand()
+                self._seeker.end_errand()
                 engine.changes += 1
             elif engine.failure is not None and engine.frame < self.search.stretch[1]:
                 self._problems.append(f"the search ended early, as {engine.why_stopped}")
@@ -109,9 +109,9 @@ class Scanner(Service):
     def _check(self, search: Search) -> None:
         replay = self._engine.replay
         if search.is_over:
-            replay.settle()
-        if replay.divergence is not None and not self._engine.is_rerouting:
-            blame = ". The expression may have changed the game" * bool(search.expression and self.may_spoil)
+            replay.flush_hash()
+        if replay.divergence is not None and not self._engine.needs_seek_plan:
+            blame = ". The expression may have changed the game" * bool(search.expression and self.has_side_effects)
             self._problems.append(f"{replay.divergence}{blame}")
             self._turn_back()
         elif search.is_over and replay.divergence is None:
@@ -121,7 +121,7 @@ class Scanner(Service):
         if (stretch := next(self._stretches, None)) is None:
             self._turn_back()
             return
-        self._travel.run_errand(self, *stretch, must_restore=self.may_spoil and self.is_away)
+        self._seeker.run_errand(self, *stretch, must_restore=self.has_side_effects and self.is_away)
         if self._engine.frame == stretch[0]:
             self._look()
 
@@ -129,4 +129,4 @@ class Scanner(Service):
         self.search, journal = None, self._engine.journal
         home = self.home + 1 if self._crashes_again and self.home < len(journal) else min(self.home, journal.newest)
         is_evaluated = self.home in self._engine.replay.evaluated  # What that did is only in the checkpoint.
-        self._travel.run_errand(self, self._travel.usual_via(home), home, self.may_spoil or is_evaluated)
+        self._seeker.run_errand(self, self._seeker.usual_replay_from(home), home, self.has_side_effects or is_evaluated)

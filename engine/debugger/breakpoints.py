@@ -9,7 +9,7 @@ from ..core.events import Event
 from ..probe.source.anchors import anchored_line, lines_in
 from .samples import Sampled, error_in
 
-MOST_BREAKPOINTS = 200
+MAX_BREAKPOINTS = 200
 
 
 @dataclass(eq=False)

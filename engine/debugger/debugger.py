@@ -13,20 +13,20 @@ from ..core.game import LineStop
 from ..core.jobs import Job
 from ..core.service import Service
 from ..history.history import History
-from ..probe.probe import Plan
+from ..probe.probe import FrameRequest
 from .background_replay import Scanner
-from .breakpoints import MOST_BREAKPOINTS, Breakpoint, Condition
-from .hot_reload import Reloader
+from .breakpoints import MAX_BREAKPOINTS, Breakpoint, Condition
+from .hot_reload import HotReload
 from .notices import Notices
 from .sampler import Sampler
 from .samples import Sampled
 from .searches import Rerun, Reruns
 from .selection import Selection
 from .tracker import Tracker
-from .watches import MOST_WATCHES, Watch
+from .watches import MAX_WATCHES, Watch
 
 if TYPE_CHECKING:
-    from .persistence import Keeping
+    from .persistence import Persistence
 
 _FRAMES_A_TREE_IS_KEPT = 120  # A panel that is in sight asks again long before that.
 _SPARE_FIELDS = 500
@@ -42,28 +42,28 @@ class Debugger(Service):
         self.notices = Notices(engine)
         self.selection = Selection(self.watches, lambda: self.sampler.game_changed(is_ready=False))
         self.sampler: Sampler = Sampler(engine, self.selection, hang_seconds, self._sampled)
-        self.reloader = Reloader(engine, history.travel, self.notices, lambda: history.is_inspected())
-        self.scanner = Scanner(engine, history.travel, self.sampler.look)
+        self.reloader = HotReload(engine, history.seeker, self.notices, lambda: history.is_inspected())
+        self.scanner = Scanner(engine, history.seeker, self.sampler.look)
         self._engine = engine
         self._numbers = itertools.count(1)
         self._folder: Path | None = None
-        self._keeping: Keeping | None = None
+        self._persistence: Persistence | None = None
         self._tree: list[Any] = []
         self._tree_until = -1
         self._run = engine.run
         self._counted: LineStop | None = None
         self.reloader.on_reloaded = self._follow_lines
         engine.plan, history.on_forget = self._plan, self._forget
-        history.travel.wants_last_frame = lambda: engine.frames_seen < self._tree_until
+        history.seeker.wants_last_frame = lambda: engine.frames_seen < self._tree_until
         engine.services += [self, self.sampler, self.scanner, self.reloader]
-        engine.services.append(Tracker(engine, history.travel, self.scanner, self.selection, self.sampler.look))
+        engine.services.append(Tracker(engine, history.seeker, self.scanner, self.selection, self.sampler.look))
 
     def keep_in(self, folder: Path) -> None:
         self._folder = folder
 
     def recall(self) -> None:
         """Take up what was kept. Someone who only plays is never stopped by it."""
-        if self._folder is None or self._keeping is not None or not (self._folder / "debugger.json").exists():
+        if self._folder is None or self._persistence is not None or not (self._folder / "debugger.json").exists():
             return
         watches, breakpoints = self._kept().read()
         if self._kept().file.problem:
@@ -85,19 +85,19 @@ class Debugger(Service):
 
     def add_watch(self, expression: str, is_stored: bool) -> Watch:
         if (watch := self.watch_of(expression)) is None:
-            if len(self.watches) >= MOST_WATCHES:
-                raise CommandError(f"there can be at most {MOST_WATCHES} watches")
+            if len(self.watches) >= MAX_WATCHES:
+                raise CommandError(f"there can be at most {MAX_WATCHES} watches")
             self.watches.append(watch := Watch(expression, is_stored))
         watch.endless = ""
         self._suspect(expression)
         return watch
 
     def add_breakpoint(self, new: Breakpoint) -> Breakpoint:
-        if len(self.breakpoints) >= MOST_BREAKPOINTS:
-            raise CommandError(f"there can be at most {MOST_BREAKPOINTS} breakpoints")
+        if len(self.breakpoints) >= MAX_BREAKPOINTS:
+            raise CommandError(f"there can be at most {MAX_BREAKPOINTS} breakpoints")
         return self._add(new)
 
-    def rerun(self, title: str, frame: int, plan: Plan) -> Job[dict[str, Any]]:
+    def rerun(self, title: str, frame: int, plan: FrameRequest) -> Job[dict[str, Any]]:
         """What the probe sees of FRAME when it is run again with PLAN. The game is then as it was."""
         self.require_frame(frame)
         yield from self.scanner.run(rerun := Rerun(title, frame, plan))
@@ -105,7 +105,7 @@ class Debugger(Service):
             raise CommandError(f"frame {frame} did not run to its end")
         return rerun.seen
 
-    def reruns(self, title: str, frame: int, plans: Iterable[Plan]) -> Job[list[dict[str, Any]]]:
+    def reruns(self, title: str, frame: int, plans: Iterable[FrameRequest]) -> Job[list[dict[str, Any]]]:
         """Like `rerun`, once for each of PLANS."""
         self.require_frame(frame)
         yield from self.scanner.run(reruns := Reruns(title, frame, plans))
@@ -138,7 +138,7 @@ class Debugger(Service):
             self.scanner.search.frame_ran(engine.frame, seen)
         waiting = [each for each in self.breakpoints if each.kind == "event"]
         # If the game is ahead, this frame was over before they were set.
-        if waiting and engine.goal is None and engine.game is not None and engine.game.ahead_ms is None:
+        if waiting and engine.seek_target is None and engine.game is not None and engine.game.ahead_ms is None:
             own = [event for frame, _, event in engine.game.own_events()[-100:] if frame == engine.frame]
             for each in waiting:
                 if any(map(each.matches, (*engine.journal.events.get(engine.frame, ()), *own))):
@@ -161,12 +161,12 @@ class Debugger(Service):
         if moved:
             self.store()
 
-    def _kept(self) -> "Keeping":
-        from .persistence import Keeping  # msgspec is slow to load, and most runs have nothing kept.
+    def _kept(self) -> "Persistence":
+        from .persistence import Persistence  # msgspec is slow to load, and most runs have nothing kept.
 
         assert self._folder is not None
-        self._keeping = self._keeping or Keeping(self._folder)
-        return self._keeping
+        self._persistence = self._persistence or Persistence(self._folder)
+        return self._persistence
 
     def _add(self, new: Breakpoint) -> Breakpoint:
         """It takes the place of one that is like it."""
@@ -197,10 +197,10 @@ class Debugger(Service):
         if (search := self.scanner.search) is not None and search.expression:
             yield search
 
-    def _plan(self) -> Plan:
+    def _plan(self) -> FrameRequest:
         engine = self._engine
-        frame, is_seeking = engine.frame + 1, engine.goal is not None
-        is_passed_through = is_seeking and (frame != engine.goal or self.scanner.search is not None)
+        frame, is_seeking = engine.frame + 1, engine.seek_target is not None
+        is_passed_through = is_seeking and (frame != engine.seek_target or self.scanner.search is not None)
         plan = {} if engine.stop is not None else self.sampler.plan(frame, is_passed_through)
         if engine.frames_seen < self._tree_until and not is_passed_through:
             is_last = engine.paused and not engine.steps_left

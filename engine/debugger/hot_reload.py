@@ -12,11 +12,11 @@ from ..core.cvars.variable import CvarGroup
 from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.game import Answer
-from ..core.jobs import Job, Pause
+from ..core.jobs import Job, Yield
 from ..core.journal.code_versions import encoded
 from ..core.journal.journal import Edit
 from ..core.service import Service
-from ..history.seek import Travel
+from ..history.seek import Seeker
 from ..systems.storage.file_io import read_bytes
 from .notices import Notices
 
@@ -26,11 +26,11 @@ _NAME = "<code>"  # of its edits; no cvar or path is spelt so
 _GAP_MS, _GAP_MS_FOR_EACH_FILE = 200, 2
 
 
-class Reloader(Service):
-    def __init__(self, engine: Engine, travel: Travel, notices: Notices, is_inspected: Callable[[], bool]) -> None:
+class HotReload(Service):
+    def __init__(self, engine: Engine, seeker: Seeker, notices: Notices, is_inspected: Callable[[], bool]) -> None:
         self.on_reloaded: Callable[[dict[str, bytes]], None] = lambda sources: None
         self._engine = engine
-        self._travel = travel
+        self._seeker = seeker
         self._notices = notices
         self._is_inspected = is_inspected
         self._stamps: dict[str, tuple[int, int]] = {}
@@ -51,8 +51,8 @@ class Reloader(Service):
             if can_answer:
                 yield from self._check({file: files[file] for file in changed})
             engine.halt()
-            self._travel.go(engine.frame, must_restore=True)
-            yield from self._travel.arrival()
+            self._seeker.go(engine.frame, must_restore=True)
+            yield from self._seeker.arrival()
             engine.require_no_failure()
             return (yield from self.reload())
         yield from engine.until_between_frames()
@@ -68,7 +68,7 @@ class Reloader(Service):
 
         engine.require_game().ask("reload", take, holds=True, sources=encoded(sources))
         while not answers:
-            yield Pause.WAITING
+            yield Yield.WAITING
         return self._told(changed, answers[0])
 
     def restart_and_replay(self) -> Job[None]:
@@ -78,15 +78,15 @@ class Reloader(Service):
         if can_answer:
             yield from self._check(files)
         if engine.stop is not None:
-            self._travel.go(frame)
-            yield from self._travel.arrival()
+            self._seeker.go(frame)
+            yield from self._seeker.arrival()
         engine.halt()
-        replay.settle()
+        replay.flush_hash()
         replay.versions.begin_trial()
         replay.forget(0, _NAME)
-        self._travel.checkpoints.drop_after(-1)
-        self._travel.go(frame, must_restore=True)
-        yield from self._travel.arrival()
+        self._seeker.checkpoints.drop_after(-1)
+        self._seeker.go(frame, must_restore=True)
+        yield from self._seeker.arrival()
         replay.accept_changed_code()
         self.on_reloaded(files)
         engine.require_no_failure()

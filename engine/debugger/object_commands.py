@@ -7,7 +7,7 @@ from ..core.commands.registry import Expression, command
 from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.game import Answer
-from ..core.jobs import Job, Pause
+from ..core.jobs import Job, Yield
 from ..core.journal.journal import Edit
 from ..probe.objects.paths import LONGEST_PATH, PathError, parse_path, spelt
 from ..probe.objects.poking import LONGEST_LITERAL
@@ -111,6 +111,6 @@ class ObjectCommands:
 
         engine.require_game().ask("poke", take, holds=True, **edit.value)
         while not answers:
-            yield Pause.WAITING
+            yield Yield.WAITING
         if "error" in answers[0]:
             raise CommandError(f"{path}: {answers[0]['error']}")

@@ -8,9 +8,9 @@ import msgspec
 from msgspec import Meta, Struct
 
 from ..systems.storage.stored_files import StoredFile
-from .breakpoints import MOST_BREAKPOINTS, Breakpoint
+from .breakpoints import MAX_BREAKPOINTS, Breakpoint
 from .samples import LONGEST_EXPRESSION
-from .watches import MOST_WATCHES, Watch
+from .watches import MAX_WATCHES, Watch
 
 FORMAT_VERSION = 1
 
@@ -32,8 +32,8 @@ class _Breakpoint(Struct, omit_defaults=True):
 
 
 class _Kept(Struct):
-    watches: Annotated[list[_Watch], Meta(max_length=MOST_WATCHES)] = []
-    breakpoints: Annotated[list[_Breakpoint], Meta(max_length=MOST_BREAKPOINTS)] = []
+    watches: Annotated[list[_Watch], Meta(max_length=MAX_WATCHES)] = []
+    breakpoints: Annotated[list[_Breakpoint], Meta(max_length=MAX_BREAKPOINTS)] = []
 
 
 def _is_sound(contents: dict[str, Any]) -> bool:
@@ -44,7 +44,7 @@ def _is_sound(contents: dict[str, Any]) -> bool:
     return True
 
 
-class Keeping:
+class Persistence:
     def __init__(self, folder: Path) -> None:
         self.file = StoredFile(folder / "debugger.json", FORMAT_VERSION, _is_sound)
 

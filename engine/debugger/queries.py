@@ -8,7 +8,7 @@ from typing import Any
 from ..core.commands.buffer import Reply
 from ..core.engine import Engine
 from ..core.errors import CommandError, FatalError
-from ..core.jobs import Job, Pause, finished
+from ..core.jobs import Job, Yield, finished
 from ..core.service import Service
 from ..probe.source.anchors import text_of
 from ..systems.storage.file_io import read_bytes
@@ -16,11 +16,11 @@ from .debugger import Debugger
 from .hot_reload import LARGEST_SOURCE
 from .watch_commands import describe_watch
 
-MOST_NODES = 500
-MOST_PLOTS = 4
+MAX_NODES = 500
+MAX_PLOTS = 4
 
-_MOST_WAITING = 200
-_MOST_COLUMNS = 2000
+_MAX_WAITING = 200
+_MAX_COLUMNS = 2000
 
 
 class Questions(Service):
@@ -40,7 +40,7 @@ class Questions(Service):
         self._answers[question] = answer
 
     def ask(self, question: str, fields: dict[str, Any], on_reply: Callable[[Reply], None]) -> None:
-        if len(self._waiting) >= _MOST_WAITING:
+        if len(self._waiting) >= _MAX_WAITING:
             on_reply(Reply(False, self._engine.frame, error="too many questions are waiting"))
         else:
             self._waiting.append((self._answer(question, fields), on_reply))
@@ -68,14 +68,14 @@ class Questions(Service):
 
     def _arrival(self) -> Job[None]:
         """The frames that a seek passes through are not for showing."""
-        while self._engine.goal is not None or self._engine.boot.busy:
-            yield Pause.WAITING
+        while self._engine.seek_target is not None or self._engine.boot.busy:
+            yield Yield.WAITING
 
     def _rows(self, nodes: list[Any], paths: list[str], marks: bool) -> Job[Any]:
-        nodes = [[str(path), int(start), stop and int(stop)] for path, start, stop in nodes[:MOST_NODES]]
+        nodes = [[str(path), int(start), stop and int(stop)] for path, start, stop in nodes[:MAX_NODES]]
         if marks:
             self._debugger.follow_tree([node for node in nodes if node[0]])
-        return self._of_probe("rows", nodes=nodes, paths=paths[:MOST_NODES])
+        return self._of_probe("rows", nodes=nodes, paths=paths[:MAX_NODES])
 
     def _search(self, text: str) -> Job[Any]:
         return self._of_probe("search", text=text)
@@ -123,14 +123,14 @@ class Questions(Service):
             self._debugger.scanner.home if self._debugger.scanner.is_away else self._engine.frame,
             max(1, columns),
         )
-        columns = min(columns, _MOST_COLUMNS, last - first + 1)
+        columns = min(columns, _MAX_COLUMNS, last - first + 1)
         return [
             {
                 **describe_watch(watch, frame),
                 "span": [first, last, columns],
                 "ranges": watch.ranges(first, last, columns),
             }
-            for watch in plotted[-MOST_PLOTS:]
+            for watch in plotted[-MAX_PLOTS:]
         ]
 
     def _pixel(self, x: int, y: int) -> Job[list[int] | None]:

@@ -7,9 +7,9 @@ from typing import Any
 from ..core.cvars.variable import Variable
 from ..core.engine import Engine
 from ..core.game import Answer, LineStop
-from ..core.jobs import Job, Pause
+from ..core.jobs import Job, Yield
 from ..core.service import Service
-from ..probe.probe import Plan
+from ..probe.probe import FrameRequest
 from .samples import Sampled, error_in
 from .selection import Selection
 from .watches import UNKNOWN, Watch
@@ -30,15 +30,15 @@ class Sampler(Service):
         self._unanswered = 0
         self._stop: LineStop | None = None  # the one that the watches' `at_line` values are for
 
-    def plan(self, frame: int, is_passed_through: bool) -> Plan:
+    def plan(self, frame: int, is_passed_through: bool) -> FrameRequest:
         self._planned, plan = self._ask_for(frame, is_passed_through)
-        self._is_in_sight = self._engine.goal is None
+        self._is_in_sight = self._engine.seek_target is None
         return plan | self._selection.track.plan(frame)
 
     def look(self) -> None:
         """At the cursor, with no frame run."""
         engine, self._is_stale = self._engine, False
-        is_passing = engine.goal is not None and engine.goal != engine.frame
+        is_passing = engine.seek_target is not None and engine.seek_target != engine.frame
         self._note_stop()
         taking, plan = self._ask_for(engine.frame, is_passing, is_again=True)
         if engine.stop is not None:
@@ -52,14 +52,14 @@ class Sampler(Service):
         """While a frame is running, the values stay those of the frame before it."""
         if not self._engine.frame_in_flight or self._is_at_a_line():
             self.look()
-        while self._unanswered or self._engine.goal is not None:  # The game may have had to be put back.
-            yield Pause.WAITING
+        while self._unanswered or self._engine.seek_target is not None:  # The game may have had to be put back.
+            yield Yield.WAITING
 
     def frame_looked_at(self, seen: dict[str, Any] | None) -> None:
         engine = self._engine
         self._note_stop()
-        if seen and (engine.replay.divergence is None or engine.goal is None):
-            self._hand_out(self._planned, engine.frame, seen, self._is_in_sight and engine.goal is None)
+        if seen and (engine.replay.divergence is None or engine.seek_target is None):
+            self._hand_out(self._planned, engine.frame, seen, self._is_in_sight and engine.seek_target is None)
 
     def game_changed(self, is_ready: bool) -> None:
         self._is_stale = True
@@ -67,7 +67,7 @@ class Sampler(Service):
             self.look()
 
     def between_frames(self) -> None:
-        if self._is_stale and not self._engine.is_rerouting:
+        if self._is_stale and not self._engine.needs_seek_plan:
             self.look()
 
     def tick_ended(self) -> None:
@@ -77,7 +77,7 @@ class Sampler(Service):
 
     def _is_at_a_line(self) -> bool:
         engine = self._engine
-        return engine.stop is not None and engine.goal is None and engine.paused and not engine.steps_left
+        return engine.stop is not None and engine.seek_target is None and engine.paused and not engine.steps_left
 
     def _note_stop(self) -> bool:
         """Forget the values of a line that the game has left. Return whether it has come to one, or left one."""
@@ -89,7 +89,9 @@ class Sampler(Service):
                 each.at_line = UNKNOWN
         return True
 
-    def _ask_for(self, frame: int, is_passed_through: bool, is_again: bool = False) -> tuple[list[Sampled], Plan]:
+    def _ask_for(
+        self, frame: int, is_passed_through: bool, is_again: bool = False
+    ) -> tuple[list[Sampled], FrameRequest]:
         taking = [
             each
             for each in self._wanted()
@@ -97,7 +99,7 @@ class Sampler(Service):
         ]
         if self._engine.stop is not None:  # Conditions and searches are about whole frames.
             taking = [each for each in taking if isinstance(each, Watch)]
-        plan: Plan = {}
+        plan: FrameRequest = {}
         if taking:
             plan["samples"] = [[each.how, each.expression] for each in taking]
             plan["seconds"] = min(_LONGEST_SECONDS, self._hang_seconds.value / 4)

@@ -18,7 +18,7 @@ class Search(Sampled):
         self.title = title
         self.found: int | None = None
         self.is_over = False
-        self.may_spoil = "(" in expression
+        self.has_side_effects = "(" in expression
         self.stretch = first, last
         self.total = last - first
         self.passed = 0  # in earlier stretches
@@ -51,7 +51,7 @@ class Rerun(Search):
 
     def __init__(self, title: str, frame: int, plan: dict[str, Any]) -> None:
         super().__init__(title, frame - 1, frame)
-        self.plan, self.may_spoil = plan, True
+        self.plan, self.has_side_effects = plan, True
         self.seen: dict[str, Any] | None = None
 
 
@@ -61,7 +61,7 @@ class Reruns(Search):
     def __init__(self, title: str, frame: int, plans: Iterable[dict[str, Any]]) -> None:
         # A checkpoint wakes with cold caches, and with pages that must be copied. A few frames warm it up.
         super().__init__(title, max(0, frame - 1 - _WARMING_FRAMES), frame)
-        self.may_spoil = True
+        self.has_side_effects = True
         self.total *= _USUAL_RERUNS
         self.plan: dict[str, Any] = {}
         self.seen: list[dict[str, Any] | None] = []  # for each plan; None until its frame has run to its end

@@ -8,20 +8,20 @@ from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.jobs import Job
 from ..core.service import Service
-from ..history.seek import Travel
+from ..history.seek import Seeker
 from .background_replay import Scanner
 from .searches import Search
 from .selection import Selection
 
-MOST_FRAMES_REPLAYED = 1200
+MAX_FRAMES_REPLAYED = 1200
 
 
 class Tracker(Service):
     def __init__(
-        self, engine: Engine, travel: Travel, scanner: Scanner, selection: Selection, look: Callable[[], None]
+        self, engine: Engine, seeker: Seeker, scanner: Scanner, selection: Selection, look: Callable[[], None]
     ) -> None:
         self._engine = engine
-        self._travel = travel
+        self._seeker = seeker
         self._scanner = scanner
         self._selection = selection
         self._look = look
@@ -35,7 +35,7 @@ class Tracker(Service):
         engine = self._engine
         if engine.replay.divergence is None:
             self._selection.track.take(engine.frame, (seen or {}).get("followed"))
-        if engine.goal is None and self._selection.track.path_at(engine.frame) is not None:
+        if engine.seek_target is None and self._selection.track.path_at(engine.frame) is not None:
             self._update()
 
     def between_frames(self) -> None:
@@ -50,22 +50,22 @@ class Tracker(Service):
         if self._job is not None:
             try:
                 next(self._job)
-                self.wait_ms = 0 if engine.is_rerouting else self.wait_ms
+                self.wait_ms = 0 if engine.needs_seek_plan else self.wait_ms
             except StopIteration:
                 self._job = None
         if self._job is None and self._is_at_rest():
             self._update()
 
     def _is_at_rest(self) -> bool:
-        return self._engine.goal is None and self._travel.errand is None and self._engine.stop is None
+        return self._engine.seek_target is None and self._seeker.errand is None and self._engine.stop is None
 
     def _fill_gap(self) -> Job[None]:
         engine, track = self._engine, self._selection.track
         if (known := track.nearest(engine.frame)) is None or not track.path_at(known):
             return
         first, last = sorted((known, engine.frame))
-        replayed = last if self._travel.why_restarts else last - first
-        if replayed > MOST_FRAMES_REPLAYED or self._travel.found is not None or engine.failure is not None:
+        replayed = last if self._seeker.why_restarts else last - first
+        if replayed > MAX_FRAMES_REPLAYED or self._seeker.found is not None or engine.failure is not None:
             return
         track.gap = range(first + 1, last + 1) if known == last else range(0)
         with suppress(CommandError):  # The path then stays unknown, which `_update` reports.

@@ -8,7 +8,7 @@ from ..core.engine import Engine
 from ..core.errors import CommandError, quoted
 from ..core.jobs import Job
 from ..history.divergence import suspect_code
-from ..history.seek import Travel
+from ..history.seek import Seeker
 from ..systems.config.scripts import file_argument
 from ..systems.storage.file_io import write_for_user
 from .debugger import Debugger
@@ -41,10 +41,10 @@ def _frame_text(frame: int | None) -> str:
 
 
 class WatchCommands:
-    def __init__(self, engine: Engine, debugger: Debugger, travel: Travel, start_folder: Path) -> None:
+    def __init__(self, engine: Engine, debugger: Debugger, seeker: Seeker, start_folder: Path) -> None:
         self._engine = engine
         self._debugger = debugger
-        self._travel = travel
+        self._seeker = seeker
         self._start_folder = start_folder
 
     @command("watch", at_line=True, show=lambda watch: _listing([watch]))
@@ -153,6 +153,6 @@ class WatchCommands:
         engine = self._engine
         if engine.stop is not None or engine.boot.failure or engine.state == "hung":
             return "a frame is stopped at a line" if engine.stop else "the game cannot run"
-        if self._travel.found is not None or (self._travel.why_restarts and engine.frame and suspect_code(engine)):
+        if self._seeker.found is not None or (self._seeker.why_restarts and engine.frame and suspect_code(engine)):
             return "the game may not replay the same"
         return ""

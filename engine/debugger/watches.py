@@ -12,7 +12,7 @@ import numpy as np
 
 from .samples import Sampled, as_plain
 
-MOST_WATCHES = 32
+MAX_WATCHES = 32
 UNKNOWN: Any = object()
 
 _PARTS = 4

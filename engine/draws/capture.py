@@ -13,7 +13,7 @@ from ..history.history import History
 from ..history.previews import as_picture
 
 if TYPE_CHECKING:
-    from .model import Frame, Pixels
+    from .model import FrameCapture, Pixels
 
 _CAPTURING_SECONDS = 30  # Noting each call makes a frame far slower, which is no hang.
 
@@ -21,7 +21,9 @@ _serials = itertools.count(1)
 
 
 class Captured:
-    def __init__(self, frame: "Frame", moment: tuple[int, int, int], path: str, presented: "Pixels | None") -> None:
+    def __init__(
+        self, frame: "FrameCapture", moment: tuple[int, int, int], path: str, presented: "Pixels | None"
+    ) -> None:
         from .evidence import Evidence
         from .painter import Painter
 
@@ -111,19 +113,19 @@ class Captures(Service):
         engine = self._engine
         return self.current is not None and engine.state != "running" and not engine.steps_left and engine.stop is None
 
-    def _replay(self, number: int, path: str) -> Job["Frame"]:
+    def _replay(self, number: int, path: str) -> Job["FrameCapture"]:
         from .from_pygame import frame_of
-        from .model import MOST_CALLS
+        from .model import MAX_CALLS
 
         game, camera = self._engine.require_game(), self._debugger.selection.camera.value
         if not number:
             raise CommandError("frame 0 is the game's loading; step a frame first")
-        wanted = {"path": path, "camera": camera, "most": MOST_CALLS, "size": game.size}
+        wanted = {"path": path, "camera": camera, "most": MAX_CALLS, "size": game.size}
         plan = {"draws": wanted, "extra_seconds": _CAPTURING_SECONDS}
         seen = (yield from self._debugger.rerun("draw calls", number, plan)).get("draws")
         if seen is None or "refusal" in seen:
             raise CommandError(f"frame {number} cannot be captured: {seen['refusal'] if seen else 'it did not end'}")
-        frame: Frame = seen.get("frame") or frame_of(seen)
+        frame: FrameCapture = seen.get("frame") or frame_of(seen)
         if game.facts().get("uses_gl") == "yes":
             frame.hidden_by = "the game's own GL calls"
         return frame

@@ -19,13 +19,13 @@ from .queries import DrawQuestions
 
 Row = dict[str, Any]
 
-_MOST_LINES = 200
+_MAX_LINES = 200
 
 
 def _listing(line: Callable[[Row], str], empty: str) -> Callable[[list[Row]], str]:
     def show(rows: list[Row]) -> str:
-        rest = [f"and {len(rows) - _MOST_LINES:,} more, which --json gives"] * (len(rows) > _MOST_LINES)
-        return "\n".join([*map(line, rows[:_MOST_LINES]), *rest]) or empty
+        rest = [f"and {len(rows) - _MAX_LINES:,} more, which --json gives"] * (len(rows) > _MAX_LINES)
+        return "\n".join([*map(line, rows[:_MAX_LINES]), *rest]) or empty
 
     return show
 

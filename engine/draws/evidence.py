@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .model import Area, Frame, Mask, Pixels
+from .model import Area, FrameCapture, Mask, Pixels
 from .painter import Painter
 
 UNSEEN = "drawing that a capture does not see"
@@ -14,7 +14,7 @@ _TOLERANCE = 24  # of a channel. Blending rounds, and a 16-bit screen drops the 
 
 
 class Evidence:
-    def __init__(self, frame: Frame, painter: Painter, presented: Pixels | None) -> None:
+    def __init__(self, frame: FrameCapture, painter: Painter, presented: Pixels | None) -> None:
         """PRESENTED is the picture's RGB. It is None where the calls are sure to be all that was drawn."""
         self._frame, self._painter = frame, painter
         self.screen = frame.surfaces[frame.screen].area

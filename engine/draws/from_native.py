@@ -1,4 +1,4 @@
-"""Makes a `Frame` of a native game's draw lists, with the quad shaders' sums done here so that no GL is needed."""
+"""Turns the draw list of a native game into a `FrameCapture`."""
 
 import bisect
 import math
@@ -12,7 +12,7 @@ from ..render.batches import batches_of
 from ..render.draw import DISC, QUAD, SOLID, TEXTURED, DrawList, Text
 from ..render.image import Sheet
 from ..render.text import ATLAS, Quads
-from .model import Area, Call, Frame, Ink, Stamp, Surface
+from .model import Area, DrawCall, Fragment, FrameCapture, PlacedFragment, Surface
 
 _LARGEST_KEPT = 128 * 128  # pixels; a larger quad is worked out only where it is wanted
 _FAR = 1e9
@@ -47,7 +47,7 @@ class Shapes:
     def _edges(self) -> list[Any]:
         return [edges_of(quads) for _, quads in self.runs]
 
-    def stamps(self, area: Area) -> Iterator[Stamp]:
+    def stamps(self, area: Area) -> Iterator[PlacedFragment]:
         for index, (sheet, quads) in enumerate(self.runs):
             if len(quads) > 1:
                 left, top, right, bottom = self._edges[index].T
@@ -65,12 +65,12 @@ class Shapes:
             return "blank image", "draws an image in which every pixel has an alpha of 0"
         return None
 
-    def preview(self) -> Ink | None:
+    def preview(self) -> Fragment | None:
         if not self.runs or (sheet := self.runs[0][0]) is None or not len(quads := self.runs[0][1]):
             return None
         left, top, right, bottom = np.round(quads[0]["uv"] * (sheet.pixels.shape[1::-1] * 2)).astype(int)
         pixels = sheet.pixels[top:bottom, left:right]
-        return Ink(pixels, pixels[..., 3])
+        return Fragment(pixels, pixels[..., 3])
 
 
 def edges_of(quads: Quads) -> Any:
@@ -94,7 +94,7 @@ class Reader:
         self._sheets: dict[Sheet, int] = {}
         self.calls = [self._call(index, each) for index, each in enumerate(noted)]
 
-    def part(self, index: int, x: float, y: float) -> tuple[Call, Call]:
+    def part(self, index: int, x: float, y: float) -> tuple[DrawCall, DrawCall]:
         """Of a call that drew many sprites, the one that is nearest to a place, and those after it."""
         noted = self._noted[index]
         edges = self._edges[noted.drawn][noted.first : noted.end]
@@ -103,7 +103,7 @@ class Reader:
         own, rest = noted._replace(first=first, end=first + 1), noted._replace(first=first + 1)
         return self._call(index, own), self._call(index, rest)
 
-    def frame(self, drawn: DrawList) -> Frame:
+    def frame(self, drawn: DrawList) -> FrameCapture:
         """DRAWN is the list that was shown."""
         last = [(each, call) for each, call in zip(self._noted, self.calls, strict=True) if each.drawn is drawn]
         last = [(each, call) for each, call in last if each.end > each.first]
@@ -120,14 +120,14 @@ class Reader:
                 batches.append(row | {"texture": texture, "reason": batch.reason})
         textures = [{"size": list(sheet.pixels.shape[1::-1]), "format": "32-bit RGBA"} for sheet in self._sheets]
         shown = len(self.calls)
-        return Frame(self.calls, [Surface(self._screen)], 0, shown, textures, [(shown, None)], batches=batches)
+        return FrameCapture(self.calls, [Surface(self._screen)], 0, shown, textures, [(shown, None)], batches=batches)
 
-    def _call(self, index: int, noted: Noted) -> Call:
+    def _call(self, index: int, noted: Noted) -> DrawCall:
         screen, source = self._screen, noted.source
-        begun = partial(Call, index + 1, noted.kind, file=noted.file, line=noted.line, surface=0, clip=screen)
+        begun = partial(DrawCall, index + 1, noted.kind, file=noted.file, line=noted.line, surface=0, clip=screen)
         if noted.kind == "clear":
-            ink = Ink.solid([*noted.drawn.background[:3], 255], screen.width, screen.height)
-            stamps = [Stamp(screen, ink)]
+            ink = Fragment.solid([*noted.drawn.background[:3], 255], screen.width, screen.height)
+            stamps = [PlacedFragment(screen, ink)]
             return begun(list(screen), reach=screen, stamp=lambda _: stamps, fault=lambda: None, preview=lambda: ink)
         quads, texture = self._quads[noted.drawn][noted.first : noted.end], None
         if isinstance(source, Text):
@@ -160,7 +160,7 @@ def _placed(glyphs: Quads, quad: Any) -> Quads:
 
 def _stamp(
     sheet: Sheet | None, wanted: Area, centre: Any, size: Any, uv: Any, angle: float, shape: float, color: Any
-) -> Stamp | None:
+) -> PlacedFragment | None:
     (x, y), (width, height) = centre, size
     if not (width and height and math.isfinite(x + y + width + height + angle)):
         return None
@@ -176,12 +176,14 @@ def _stamp(
     if shape == SOLID and not angle:
         offset = 0, 0
     quad = width, height, tuple(uv), angle, shape, tuple(color)
-    return Stamp(area, (_small_ink if is_small else _ink)(sheet if shape == TEXTURED else None, area[2:], offset, quad))
+    return PlacedFragment(
+        area, (_small_ink if is_small else _ink)(sheet if shape == TEXTURED else None, area[2:], offset, quad)
+    )
 
 
-def _ink(sheet: Sheet | None, size: tuple[int, ...], offset: tuple[float, float], quad: Any) -> Ink:
+def _ink(sheet: Sheet | None, size: tuple[int, ...], offset: tuple[float, float], quad: Any) -> Fragment:
     width, height, uv, angle, shape, color = quad
-    plain = Ink.solid([*color[:3], 255], size[0], size[1], color[3])
+    plain = Fragment.solid([*color[:3], 255], size[0], size[1], color[3])
     if shape == SOLID and not angle:
         return plain
     x, y = np.arange(size[0])[None] + offset[0] + 0.5, np.arange(size[1])[:, None] + offset[1] + 0.499
@@ -192,14 +194,14 @@ def _ink(sheet: Sheet | None, size: tuple[int, ...], offset: tuple[float, float]
         cover = cover * ((abs(x) <= abs(width) / 2) & (abs(y) <= abs(height) / 2))
     if sheet is None:
         cover = cover * (np.clip(uv[0] + 0.5 - np.hypot(x, y), 0, 1) if shape == DISC else 1)
-        return Ink(plain.color, (cover + 0.5).astype(np.uint8))
+        return Fragment(plain.color, (cover + 0.5).astype(np.uint8))
     left, top, right, bottom = (edge * side for edge, side in zip(uv, sheet.pixels.shape[1::-1] * 2, strict=True))
     columns = np.clip(left + (x / width + 0.5) * (right - left), left + 0.5, right - 0.5).astype(int)
     rows = np.clip(top + (y / height + 0.5) * (bottom - top), top + 0.5, bottom - 0.5).astype(int)
     texels = sheet.pixels[rows, columns]
     tinted = (texels * np.array(color, np.uint16) // 255).astype(np.uint8)
     tinted[..., 3] = 255
-    return Ink(tinted, (cover * texels[..., 3] / 255 + 0.5).astype(np.uint8))
+    return Fragment(tinted, (cover * texels[..., 3] / 255 + 0.5).astype(np.uint8))
 
 
 _small_ink = lru_cache(1024)(_ink)

@@ -1,4 +1,4 @@
-"""Makes a `Frame` of what the probe saw a pygame game draw."""
+"""Makes a `FrameCapture` of what the probe saw a pygame game draw."""
 
 import base64
 import zlib
@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .model import Access, Area, Call, Frame, Ink, Link, Pixels, Stamp, Surface
+from .model import Access, Area, DrawCall, Fragment, FrameCapture, Pixels, PlacedFragment, Surface, SurfaceLink
 
 _INKS_KEPT = 128
 
 
-def frame_of(seen: dict[str, Any]) -> Frame:
+def frame_of(seen: dict[str, Any]) -> FrameCapture:
     reader = _Reader(seen)
     surfaces = [
         Surface(
@@ -34,7 +34,7 @@ def frame_of(seen: dict[str, Any]) -> Frame:
         for each in seen["textures"]
     ]
     presents = [(count, None if area is None else Area(*area)) for count, area in seen["presents"]]
-    return Frame(
+    return FrameCapture(
         calls, surfaces, seen["screen"], seen["shown"], textures, presents,
         work=seen["work"], ties=seen["ties"], dots=seen["dots"],
         accesses=[Access(**each) for each in seen["accesses"]], hidden_by=seen["hidden_by"],
@@ -51,37 +51,37 @@ class _Reader:
     def pixels(self, blob: int | None, size: list[int]) -> Pixels | None:
         return None if blob is None or not min(size) else self._read(blob, size)
 
-    def call(self, number: int, seen: dict[str, Any]) -> Call:
+    def call(self, number: int, seen: dict[str, Any]) -> DrawCall:
         area = Area(*seen.get("solid", (0, 0, 0, 0)))
         if "image" in seen:
             area = Area(*seen["at"], *self._images[seen["image"]]["size"])
         clip, ink = Area(*seen["clip"]), partial(self._ink_of, seen, area)
-        return Call(
+        return DrawCall(
             number, seen["kind"], seen["rect"], seen["file"], seen["line"], seen["surface"], clip, area & clip,
-            lambda _: [Stamp(area, ink())], partial(self._fault, seen), lambda: ink() if area else None,
-            seen.get("texture"), Link(seen["source"], tuple(seen["back"])) if "source" in seen else None,
+            lambda _: [PlacedFragment(area, ink())], partial(self._fault, seen), lambda: ink() if area else None,
+            seen.get("texture"), SurfaceLink(seen["source"], tuple(seen["back"])) if "source" in seen else None,
         )  # fmt: skip
 
     def _read(self, blob: int, size: list[int]) -> Pixels:
         data = zlib.decompress(base64.b64decode(self._blobs[blob]))
         return np.frombuffer(data, np.uint8).reshape(size[1], size[0], -1)
 
-    def _ink_of(self, seen: dict[str, Any], area: Area) -> Ink:
+    def _ink_of(self, seen: dict[str, Any], area: Area) -> Fragment:
         if "image" in seen:
             return self._ink(seen["image"], tuple(seen.get("color", ())))
-        return Ink.solid(seen["color"], area.width, area.height)
+        return Fragment.solid(seen["color"], area.width, area.height)
 
-    def _make_ink(self, index: int, color: tuple[int, ...]) -> Ink:
+    def _make_ink(self, index: int, color: tuple[int, ...]) -> Fragment:
         image = self._images[index]
         pixels = self._read(image["blob"], image["size"])
-        whole = Ink.solid(color or (0, 0, 0, 0), *image["size"])
+        whole = Fragment.solid(color or (0, 0, 0, 0), *image["size"])
         if image["how"] == "mask":
-            return Ink(whole.color, pixels[..., 0])
+            return Fragment(whole.color, pixels[..., 0])
         if image["how"] == "copy":
             if image["before"] is None:
-                return Ink(pixels, whole.cover)
+                return Fragment(pixels, whole.cover)
             differs = pixels.view(np.uint32) != self._read(image["before"], image["size"]).view(np.uint32)
-            return Ink(pixels, differs[..., 0] * np.uint8(255), hides=False)
+            return Fragment(pixels, differs[..., 0] * np.uint8(255), hides=False)
         cover = whole.cover if image["alpha"] is None else pixels[..., 3]
         if image["alpha"] not in (None, 255):
             cover = ((cover * np.uint16(image["alpha"]) + 127) // 255).astype(np.uint8)
@@ -91,7 +91,7 @@ class _Reader:
             cover = cover * (self._read(image["unkeyed"], image["size"])[..., 0] > 0)
         elif image["key"] is not None:
             cover = cover * (opaque.view(np.uint32)[..., 0] != np.array([*image["key"], 255], np.uint8).view(np.uint32))
-        return Ink(opaque, cover)
+        return Fragment(opaque, cover)
 
     def _fault(self, seen: dict[str, Any]) -> tuple[str, str] | None:
         if min(seen["rect"][2:]) <= 0:

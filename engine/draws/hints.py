@@ -4,12 +4,12 @@ from collections import Counter
 from typing import Any
 
 from ..core.errors import counted
-from .model import Call, Frame
+from .model import DrawCall, FrameCapture
 
 MANY_BATCHES = 20
 HEAVY_OVERDRAW = 4  # times the screen
 
-_MOST_OF_A_KIND = 10
+_MAX_OF_A_KIND = 10
 _REDONE = {
     "image": ("image loaded every frame", "loads", "Load it once"),
     "font": ("font loaded every frame", "loads the font", "Make it once"),
@@ -20,8 +20,8 @@ _REDONE = {
 Row = dict[str, Any]
 
 
-def textures_of(frame: Frame) -> list[Row]:
-    firsts, uses = dict[int, Call](), Counter[int]()
+def textures_of(frame: FrameCapture) -> list[Row]:
+    firsts, uses = dict[int, DrawCall](), Counter[int]()
     for call in frame.calls:
         if call.texture is not None:
             firsts.setdefault(call.texture, call)
@@ -32,12 +32,12 @@ def textures_of(frame: Frame) -> list[Row]:
     ]
 
 
-def hints_of(frame: Frame, work_before: list[Row]) -> list[Row]:
+def hints_of(frame: FrameCapture, work_before: list[Row]) -> list[Row]:
     """WORK_BEFORE is that of the frame before."""
     return [*_redone(frame.work, work_before), *_unconverted(frame), *_dots(frame), *_batches(frame), *_overdraw(frame)]
 
 
-def _place(call: Call) -> Row:
+def _place(call: DrawCall) -> Row:
     return {"call": call.number, "file": call.file, "line": call.line}
 
 
@@ -52,10 +52,10 @@ def _redone(work: list[Row], work_before: list[Row]) -> list[Row]:
         text = f"{function} {verb} {rows[0]['what']}, as it did in the frame before: "
         text += f"{counted(len(rows), 'call')}, {ms:.2f} ms. {advice}."
         hints.append({"kind": kind, "text": text, "ms": round(ms, 3), "call": None, "file": file, "line": line})
-    return sorted(hints, key=lambda hint: -hint["ms"])[: 3 * _MOST_OF_A_KIND]
+    return sorted(hints, key=lambda hint: -hint["ms"])[: 3 * _MAX_OF_A_KIND]
 
 
-def _unconverted(frame: Frame) -> list[Row]:
+def _unconverted(frame: FrameCapture) -> list[Row]:
     by_line: dict[Any, list[Row]] = {}
     for texture in textures_of(frame):
         if texture.get("is_unconverted"):
@@ -69,10 +69,10 @@ def _unconverted(frame: Frame) -> list[Row]:
         text += "Call convert() or convert_alpha() on it once."
         place = _place(frame.calls[worst["call"] - 1])
         hints.append({"kind": "unconverted surface", "text": text, "ms": round(ms, 3), **place})
-    return sorted(hints, key=lambda hint: -hint["ms"])[:_MOST_OF_A_KIND]
+    return sorted(hints, key=lambda hint: -hint["ms"])[:_MAX_OF_A_KIND]
 
 
-def _dots(frame: Frame) -> list[Row]:
+def _dots(frame: FrameCapture) -> list[Row]:
     if (dots := frame.dots) is None:
         return []
     text = "{count:,} calls set one pixel each; only the first {listed:,} are listed. ".format(**dots)
@@ -82,7 +82,7 @@ def _dots(frame: Frame) -> list[Row]:
     ]
 
 
-def _batches(frame: Frame) -> list[Row]:
+def _batches(frame: FrameCapture) -> list[Row]:
     if len(frame.batches) < MANY_BATCHES:
         return []
     reason, count = Counter(batch["reason"] for batch in frame.batches[1:]).most_common(1)[0]
@@ -92,9 +92,9 @@ def _batches(frame: Frame) -> list[Row]:
     return [{"kind": "many batches", "text": text, "ms": None, **_place(frame.calls[first["calls"][0] - 1])}]
 
 
-def _overdraw(frame: Frame) -> list[Row]:
+def _overdraw(frame: FrameCapture) -> list[Row]:
     """By rectangles, since a transparent pixel costs time too."""
-    screen, by_line, firsts = frame.surfaces[frame.screen].area, Counter[Any](), dict[Any, Call]()
+    screen, by_line, firsts = frame.surfaces[frame.screen].area, Counter[Any](), dict[Any, DrawCall]()
     for call in frame.calls[: frame.shown]:
         if call.surface == frame.screen and call.reach:
             by_line[call.file, call.line] += _pixels_of(call)
@@ -109,7 +109,7 @@ def _overdraw(frame: Frame) -> list[Row]:
     return [{"kind": "heavy overdraw", "text": text, "ms": None, **_place(firsts[line])}]
 
 
-def _pixels_of(call: Call) -> int:
+def _pixels_of(call: DrawCall) -> int:
     if call.texture is not None:
         return sum(area.width * area.height for area, _ in call.stamps())
     return sum(int((ink.cover > 0).sum()) for _, ink in call.stamps())

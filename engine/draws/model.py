@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-MOST_CALLS = 50_000
+MAX_CALLS = 50_000
 
-_MOST_WAYS = 8  # of the calls that copy from one surface
-_MOST_REVISITS = 32
+_MAX_WAYS = 8  # of the calls that copy from one surface
+_MAX_REVISITS = 32
 _NUMBER = attrgetter("number")
 
 Pixels = npt.NDArray[np.uint8]
@@ -41,7 +41,7 @@ class Area(NamedTuple):
         return slice(y, y + self.height), slice(x, x + self.width)
 
 
-class Ink(NamedTuple):
+class Fragment(NamedTuple):
     """Each pixel goes from what it was to `color`, as far as `cover` says."""
 
     color: Pixels  # rows of RGBA
@@ -49,23 +49,25 @@ class Ink(NamedTuple):
     hides: bool = True  # whether full cover leaves no trace of what was there, as it may when colours are added
 
     @classmethod
-    def solid(cls, rgba: Iterable[int], width: int, height: int, cover: int = 255) -> "Ink":
+    def solid(cls, rgba: Iterable[int], width: int, height: int, cover: int = 255) -> "Fragment":
         color = np.broadcast_to(np.array(list(rgba), np.uint8), (height, width, 4))
         return cls(color, np.broadcast_to(np.uint8(cover), (height, width)))
 
 
-class Stamp(NamedTuple):
+class PlacedFragment(NamedTuple):
     area: Area
-    ink: Ink
+    ink: Fragment
 
-    def cut(self, area: Area) -> "Stamp | None":
+    def cut(self, area: Area) -> "PlacedFragment | None":
         if (both := self.area & area) == self.area:
             return self
         part = both.within(self.area)
-        return Stamp(both, Ink(self.ink.color[part], self.ink.cover[part], self.ink.hides)) if both else None
+        return (
+            PlacedFragment(both, Fragment(self.ink.color[part], self.ink.cover[part], self.ink.hides)) if both else None
+        )
 
 
-class Link(NamedTuple):
+class SurfaceLink(NamedTuple):
     """How a call's pixels come from a surface that this frame drew on: an affine map from its target back to that."""
 
     surface: int
@@ -85,7 +87,7 @@ class Link(NamedTuple):
 
 
 @dataclass(eq=False)
-class Call:
+class DrawCall:
     number: int  # from 1
     kind: str
     rect: list[float]  # as it was asked for
@@ -94,14 +96,14 @@ class Call:
     surface: int
     clip: Area
     reach: Area  # No stamp lies outside it.
-    stamp: Callable[[Area], Iterable[Stamp]]  # at least those that overlap an area
+    stamp: Callable[[Area], Iterable[PlacedFragment]]  # at least those that overlap an area
     fault: Callable[[], tuple[str, str] | None]  # a verdict and its detail, if it could leave no mark anywhere
-    preview: Callable[[], Ink | None]
+    preview: Callable[[], Fragment | None]
     texture: int | None = None
-    link: Link | None = None
+    link: SurfaceLink | None = None
     notes: dict[str, Any] = field(default_factory=dict)  # more fields for its row
 
-    def stamps(self, area: Area | None = None) -> Iterable[Stamp]:
+    def stamps(self, area: Area | None = None) -> Iterable[PlacedFragment]:
         if area := self.reach if area is None else self.reach & area:
             yield from filter(None, (stamp.cut(area) for stamp in self.stamp(area)))
 
@@ -126,8 +128,8 @@ class Access(NamedTuple):
 
 
 @dataclass(eq=False)
-class Frame:
-    calls: list[Call]
+class FrameCapture:
+    calls: list[DrawCall]
     surfaces: list[Surface]
     screen: int
     shown: int  # how many of the calls came before the last present
@@ -138,7 +140,7 @@ class Frame:
     ties: dict[str, Any] | None = None  # the calls of the object that was asked about
     dots: dict[str, Any] | None = None  # if it set more single pixels than are listed: how many, and where
     # By the index of a call that drew many sprites: that object's, and those after it.
-    parts: dict[int, tuple[Call, ...]] = field(default_factory=dict)
+    parts: dict[int, tuple[DrawCall, ...]] = field(default_factory=dict)
     accesses: list[Access] = field(default_factory=list)
     hidden_by: str = ""  # what else makes the picture, and cannot be checked for
 
@@ -148,9 +150,9 @@ class Frame:
         return next((each.what for each in accesses if each.after >= after), "")
 
     @cached_property
-    def carriers(self) -> dict[int, list[Call]]:
+    def carriers(self) -> dict[int, list[DrawCall]]:
         """For each surface, the calls before the present that copy from it."""
-        found: dict[int, list[Call]] = {}
+        found: dict[int, list[DrawCall]] = {}
         for call in self.calls[: self.shown]:
             if call.link is not None and call.link.surface != call.surface:
                 found.setdefault(call.link.surface, []).append(call)
@@ -168,7 +170,7 @@ class Frame:
         """Where the next calls that copy from that surface put AREA. Of several views of it, one that has it leads."""
         carriers, drawn = self.carriers.get(surface, []), self._drawn_on.get(surface, [])
         first = bisect_right(carriers, after, key=_NUMBER)
-        ways = [(call, call.link.image_of(area)) for call in carriers[first : first + _MOST_WAYS] if call.link]
+        ways = [(call, call.link.image_of(area)) for call in carriers[first : first + _MAX_WAYS] if call.link]
         if len(ways) > 1:
             index = bisect_right(drawn, ways[0][0].number)
             redrawn = drawn[index] if index < len(drawn) else math.inf
@@ -187,7 +189,7 @@ class Frame:
                 todo += self._ways_on(surface, area, after)[::-1]
         return None
 
-    def row(self, call: Call) -> dict[str, Any]:
+    def row(self, call: DrawCall) -> dict[str, Any]:
         row = {"number": call.number, "kind": call.kind, "rect": call.rect, "file": call.file, "line": call.line}
         row["target"] = self.name_of(call.surface)
         if call.surface != self.screen:
@@ -200,9 +202,9 @@ class Frame:
     def name_of(self, surface: int) -> str:
         return "screen" if surface == self.screen else "a {2}x{3} surface".format(*self.surfaces[surface].area)
 
-    def touching(self, x: int, y: int, count: int | None = None) -> list[Call]:
+    def touching(self, x: int, y: int, count: int | None = None) -> list[DrawCall]:
         """Of the first COUNT, in the order that they lie there. One that copies a surface follows those on that."""
-        found: dict[Call, None] = {}  # from the top down; one that lies there twice is at its lower place
+        found: dict[DrawCall, None] = {}  # from the top down; one that lies there twice is at its lower place
         todo, revisits = [(self.screen, x, y, self.shown if count is None else count)], 0
         while todo:
             surface, x, y, end = todo.pop()
@@ -211,7 +213,7 @@ class Frame:
             pixel = Area(x, y, 1, 1)
             for call in reversed(self.calls[:end]):
                 if call.surface == surface and any(stamp.ink.cover[0, 0] for stamp in call.stamps(pixel)):
-                    if call in found and call.link is not None and (revisits := revisits + 1) > _MOST_REVISITS:
+                    if call in found and call.link is not None and (revisits := revisits + 1) > _MAX_REVISITS:
                         continue
                     found.pop(call, None)
                     found[call] = None

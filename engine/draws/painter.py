@@ -7,13 +7,13 @@ import numpy as np
 import numpy.typing as npt
 from PIL import Image, ImageDraw
 
-from .model import Area, Call, Frame, Ink, Pixels
+from .model import Area, DrawCall, Fragment, FrameCapture, Pixels
 
 # By the number of calls that touched a pixel; the last stands for any more.
 HEAT = ((0, 0, 0), (28, 52, 120), (32, 140, 110), (210, 200, 60), (235, 130, 40), (220, 50, 50), (255, 255, 255))
 
-_MOST_KEPT = 12  # pictures to go on from, so that going back need not begin again
-_SMALL_INK, _MOST_INKS = 128 * 128, 512
+_MAX_KEPT = 12  # pictures to go on from, so that going back need not begin again
+_SMALL_INK, _MAX_INKS = 128 * 128, 512
 _LARGEST = 8192 * 8192
 _OUTLINE = (0, 255, 255)
 
@@ -23,25 +23,25 @@ class _Brush:
 
     def __init__(self, image: Image.Image, area: Area) -> None:
         self._image, self._area = image, area
-        self._made: dict[int, tuple[Ink, Any, Image.Image]] = {}
+        self._made: dict[int, tuple[Fragment, Any, Image.Image]] = {}
 
-    def paint(self, call: Call) -> None:
+    def paint(self, call: DrawCall) -> None:
         for (x, y, width, height), ink in call.stamps(self._area):
             if (made := self._made.get(id(ink))) is None:
                 color = Image.fromarray(ink.color) if any(ink.color.strides[:2]) else tuple(ink.color[0, 0].tolist())
                 made = ink, color, Image.fromarray(ink.cover)
                 if ink.cover.size <= _SMALL_INK:
-                    self._made = self._made if len(self._made) < _MOST_INKS else {}
+                    self._made = self._made if len(self._made) < _MAX_INKS else {}
                     self._made[id(ink)] = made
             x, y = x - self._area.x, y - self._area.y
             self._image.paste(made[1], (x, y, x + width, y + height), made[2])
 
 
 class Painter:
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: FrameCapture) -> None:
         self._frame = frame
         self._kept: dict[tuple[int, int], Image.Image] = {}  # by surface and number of calls
-        self._spacing = max(200, len(frame.calls) // (_MOST_KEPT - 2))
+        self._spacing = max(200, len(frame.calls) // (_MAX_KEPT - 2))
         self._counts: tuple[int, npt.NDArray[np.uint16]] | None = None
 
     def surface_after(self, surface: int, count: int) -> Image.Image:
@@ -62,7 +62,7 @@ class Painter:
                 self._keep(surface, call.number, image)
         return image
 
-    def part_after(self, surface: int, area: Area, calls: list[Call]) -> Pixels:
+    def part_after(self, surface: int, area: Area, calls: list[DrawCall]) -> Pixels:
         """One AREA of a surface, once CALLS have been made."""
         whole, base, *_ = self._frame.surfaces[surface]
         if (pixels := base()) is None:
@@ -112,12 +112,12 @@ class Painter:
         return counts
 
     def _keep(self, surface: int, count: int, image: Image.Image) -> None:
-        if len(self._kept) >= _MOST_KEPT:
+        if len(self._kept) >= _MAX_KEPT:
             del self._kept[min(self._kept, key=lambda key: key[1] % self._spacing == 0)]
         self._kept[surface, count] = image.copy()
 
 
-def preview_of(call: Call, side: int) -> list[Any] | None:
+def preview_of(call: DrawCall, side: int) -> list[Any] | None:
     """Its width, its height, and its RGBA bytes in base 64."""
     if (ink := call.preview()) is not None:
         pixels = ink.color.copy()

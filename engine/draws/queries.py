@@ -8,7 +8,7 @@ from ..history.history import History
 from .capture import Captured, Captures
 
 _LARGEST_PREVIEW = 256
-_MOST_PREVIEWS = 200
+_MAX_PREVIEWS = 200
 
 
 class DrawQuestions:
@@ -22,7 +22,7 @@ class DrawQuestions:
     def _draws(self, known: int) -> dict[str, Any]:
         """The lists are left out if the capture's serial is the KNOWN one."""
         kept = self._captures.current
-        answer = {"moment": list(self._captures.moment), "why_slow": self._history.travel.why_restarts, "serial": 0}
+        answer = {"moment": list(self._captures.moment), "why_slow": self._history.seeker.why_restarts, "serial": 0}
         if kept is None:
             return answer
         from .hints import textures_of
@@ -47,7 +47,7 @@ class DrawQuestions:
         from .painter import preview_of
 
         every, side = self._kept().frame.calls, min(max(1, side), _LARGEST_PREVIEW)
-        return [[number, preview_of(every[number - 1], side)] for number in calls[:_MOST_PREVIEWS]]
+        return [[number, preview_of(every[number - 1], side)] for number in calls[:_MAX_PREVIEWS]]
 
     def _show(self, count: int | None, overdraw: bool) -> None:
         self._captures.show(count, overdraw)

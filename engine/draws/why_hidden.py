@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .evidence import Evidence
-from .model import Area, Call, Frame, Mask
+from .model import Area, DrawCall, FrameCapture, Mask
 from .painter import Painter
 
-_MOST_JUDGED = 20  # of one object's calls
-_MOST_CHECKED = 1000  # for a fault of their own
-_MOST_NOTES = 3
-_MOST_PIECES = 64
+_MAX_JUDGED = 20  # of one object's calls
+_MAX_CHECKED = 1000  # for a fault of their own
+_MAX_NOTES = 3
+_MAX_PIECES = 64
 _MARGIN = 4  # pixels round an object
 _BACKDROP = 4  # times an object's area
 # Of an object's several calls, the one that got furthest speaks for it.
@@ -39,7 +39,7 @@ class _Piece(NamedTuple):
     mask: Mask
 
 
-def why_hidden(frame: Frame, painter: Painter, evidence: Evidence) -> dict[str, Any]:
+def why_hidden(frame: FrameCapture, painter: Painter, evidence: Evidence) -> dict[str, Any]:
     ties = frame.ties
     assert ties is not None
     calls = _calls_at(frame, ties["calls"])
@@ -57,56 +57,56 @@ def why_hidden(frame: Frame, painter: Painter, evidence: Evidence) -> dict[str, 
     return {**best._asdict(), "calls": [call.number for call in calls[:1000]]}
 
 
-def _calls_at(frame: Frame, indexes: list[int]) -> list[Call]:
+def _calls_at(frame: FrameCapture, indexes: list[int]) -> list[DrawCall]:
     return [frame.parts[index][0] if index in frame.parts else frame.calls[index] for index in indexes]
 
 
-def _verdict_of_all(frame: Frame, painter: Painter, evidence: Evidence, calls: list[Call]) -> Verdict:
+def _verdict_of_all(frame: FrameCapture, painter: Painter, evidence: Evidence, calls: list[DrawCall]) -> Verdict:
     """The call that got furthest speaks for the object, but one that shows does not hide the fate of the others."""
     assert frame.ties is not None
     landing = [call for call in calls if _lands(frame, call)]
     verdicts: list[Verdict] = []
-    for call in [*dict.fromkeys((*landing[::-1], *calls[::-1]))][:_MOST_JUDGED]:
+    for call in [*dict.fromkeys((*landing[::-1], *calls[::-1]))][:_MAX_JUDGED]:
         verdicts.append(_judge(frame, painter, evidence, call))
-        if verdicts[-1].verdict == "visible" and len(calls) > _MOST_JUDGED:
+        if verdicts[-1].verdict == "visible" and len(calls) > _MAX_JUDGED:
             break
     best = min(verdicts, key=lambda each: (*_FURTHEST, each.verdict).index(each.verdict))
     if best.verdict != "visible":
-        if len(landing) > _MOST_JUDGED:
-            return _not_known(f"only {_MOST_JUDGED} of its {len(calls):,} calls were followed").with_note(best.detail)
+        if len(landing) > _MAX_JUDGED:
+            return _not_known(f"only {_MAX_JUDGED} of its {len(calls):,} calls were followed").with_note(best.detail)
         return best
     every = [*calls, *_calls_at(frame, frame.ties["lesser"])]
-    faulty = [_said(call, *fault) for call in every[:_MOST_CHECKED] if (fault := call.fault())]
+    faulty = [_said(call, *fault) for call in every[:_MAX_CHECKED] if (fault := call.fault())]
     faulty = [each for each in faulty if each.verdict != "zero size"]  # An empty bar or caption is no fault.
     others = [each for each in verdicts if each.verdict != "visible" and each not in faulty]
-    for each in [*faulty, *others][:_MOST_NOTES]:
+    for each in [*faulty, *others][:_MAX_NOTES]:
         adjective = _ADJECTIVES.get(each.verdict, each.verdict)
         best = best.with_note(f"One of its {len(every):,} calls is {adjective}: {each.detail}")
     return best._replace(verdict="partly visible", call=faulty[0].call) if faulty else best
 
 
-def _said(call: Call, verdict: str, detail: str, by: Call | None = None) -> Verdict:
+def _said(call: DrawCall, verdict: str, detail: str, by: DrawCall | None = None) -> Verdict:
     subject = str(call)
     return Verdict(verdict, f"{subject[0].upper()}{subject[1:]} {detail}.", (by or call).number)
 
 
-def _not_known(reason: str, call: Call | None = None) -> Verdict:
+def _not_known(reason: str, call: DrawCall | None = None) -> Verdict:
     return Verdict("not known", f"It is not known, because {reason}.", None if call is None else call.number)
 
 
-def _presents_first(frame: Frame) -> bool:
+def _presents_first(frame: FrameCapture) -> bool:
     """A loop that presents and then draws shows each frame's calls in the next."""
     has_drawn = any(call.surface == frame.screen for call in frame.calls[: frame.shown])
     is_whole = any(area is None for _, area in frame.presents)
     return is_whole and not has_drawn and frame.shown < len(frame.calls)
 
 
-def _lands(frame: Frame, call: Call) -> bool:
+def _lands(frame: FrameCapture, call: DrawCall) -> bool:
     there = frame.on_screen(call.surface, call.reach, call.number) if call.reach else None
     return there is not None and bool(there & frame.surfaces[frame.screen].area)
 
 
-def _undrawn(frame: Frame, evidence: Evidence) -> Verdict:
+def _undrawn(frame: FrameCapture, evidence: Evidence) -> Verdict:
     """No call is tied to it. That means "never drawn" only if there is no other way for it to be on the picture."""
     ties = frame.ties
     assert ties is not None
@@ -134,12 +134,12 @@ def _undrawn(frame: Frame, evidence: Evidence) -> Verdict:
     )
 
 
-def _is_backdrop(call: Call, area: Area | None) -> bool:
+def _is_backdrop(call: DrawCall, area: Area | None) -> bool:
     pixels = max(1, area.width * area.height) if area is not None else 1
     return call.texture is not None and call.rect[2] * call.rect[3] >= _BACKDROP * pixels
 
 
-def _may_be_left_over(frame: Frame, evidence: Evidence, area: Area) -> bool:
+def _may_be_left_over(frame: FrameCapture, evidence: Evidence, area: Area) -> bool:
     """Whether something stands out at its place that no call of this frame has drawn, but as part of a background."""
     x, y, width, height = area
     around = Area(x - _MARGIN, y - _MARGIN, width + 2 * _MARGIN, height + 2 * _MARGIN) & evidence.screen
@@ -155,7 +155,7 @@ def _may_be_left_over(frame: Frame, evidence: Evidence, area: Area) -> bool:
     return bool(len(colors) and (colors != colors[0]).any())
 
 
-def _judge(frame: Frame, painter: Painter, evidence: Evidence, call: Call) -> Verdict:
+def _judge(frame: FrameCapture, painter: Painter, evidence: Evidence, call: DrawCall) -> Verdict:
     said = partial(_said, call)
     if fault := call.fault():
         return said(*fault)
@@ -188,7 +188,7 @@ def _judge(frame: Frame, painter: Painter, evidence: Evidence, call: Call) -> Ve
     return said("visible", f"shows in {pixels:,} pixels" + ", but in the colours that were there already" * is_alike)
 
 
-def _is_amid_black(frame: Frame, painter: Painter, piece: _Piece) -> bool:
+def _is_amid_black(frame: FrameCapture, painter: Painter, piece: _Piece) -> bool:
     """The black that was under it may be its own, from the frame before."""
     x, y, width, height = piece.area
     area = Area(x - 1, y - 1, width + 2, height + 2) & frame.surfaces[frame.screen].area
@@ -198,7 +198,7 @@ def _is_amid_black(frame: Frame, painter: Painter, piece: _Piece) -> bool:
     return bool(2 * is_lit.sum() <= is_lit.size)
 
 
-def _why_it_missed(frame: Frame, call: Call, area: Area) -> tuple[str, str]:
+def _why_it_missed(frame: FrameCapture, call: DrawCall, area: Area) -> tuple[str, str]:
     """AREA is where it should have drawn."""
     whole, screen = frame.surfaces[call.surface].area, frame.surfaces[frame.screen].area
     where = "draws at ({}, {}, {}, {})".format(*area)
@@ -220,7 +220,7 @@ def _why_it_missed(frame: Frame, call: Call, area: Area) -> tuple[str, str]:
     return "clipped", f"{where} beyond the edge of {frame.name_of(call.surface)}"
 
 
-def _covered_by(call: Call, area: Area, least: int) -> Mask:
+def _covered_by(call: DrawCall, area: Area, least: int) -> Mask:
     mask = np.zeros((area.height, area.width), bool)
     for part, ink in call.stamps(area):
         if ink.hides or least == 1:
@@ -228,12 +228,14 @@ def _covered_by(call: Call, area: Area, least: int) -> Mask:
     return mask
 
 
-def _follow(frame: Frame, call: Call, first: _Piece, after: int) -> tuple[list[_Piece], tuple[str, str, Call] | None]:
+def _follow(
+    frame: FrameCapture, call: DrawCall, first: _Piece, after: int
+) -> tuple[list[_Piece], tuple[str, str, DrawCall] | None]:
     """What the calls from number AFTER to the present leave of it, and what last happened to it on its way."""
     pieces, ending, has_arrived = [first], None, first.surface == frame.screen
     for later in (*frame.parts.get(call.number - 1, ())[1:], *frame.calls[after : frame.shown]):
         carried = []
-        for piece in pieces if later.link is not None and len(pieces) < _MOST_PIECES else ():
+        for piece in pieces if later.link is not None and len(pieces) < _MAX_PIECES else ():
             if later.link is not None and piece.surface == later.link.surface:
                 if (moved := _carried(later, piece)).mask.any():
                     carried.append(moved)
@@ -254,7 +256,7 @@ def _follow(frame: Frame, call: Call, first: _Piece, after: int) -> tuple[list[_
     return pieces, ending
 
 
-def _carried(carrier: Call, piece: _Piece) -> _Piece:
+def _carried(carrier: DrawCall, piece: _Piece) -> _Piece:
     assert carrier.link is not None
     area = carrier.link.image_of(piece.area) & carrier.reach
     x, y = carrier.link.source_of(np.arange(area.width)[None] + area.x, np.arange(area.height)[:, None] + area.y)
@@ -263,7 +265,7 @@ def _carried(carrier: Call, piece: _Piece) -> _Piece:
     return _Piece(carrier.surface, area, inside & piece.mask[y * inside, x * inside] & _covered_by(carrier, area, 1))
 
 
-def _lost_in(frame: Frame, carrier: Call, piece: _Piece) -> tuple[str, str, Call]:
+def _lost_in(frame: FrameCapture, carrier: DrawCall, piece: _Piece) -> tuple[str, str, DrawCall]:
     assert carrier.link is not None
     area = carrier.link.image_of(piece.area)
     if fault := carrier.fault():
@@ -286,13 +288,13 @@ def _is_stale(evidence: Evidence, piece: _Piece) -> bool:
     return not evidence.is_updated[part][piece.mask].any() and bool(evidence.differs[part][piece.mask].any())
 
 
-def _is_presented_early(frame: Frame, call: Call, area: Area) -> bool:
+def _is_presented_early(frame: FrameCapture, call: DrawCall, area: Area) -> bool:
     """Whether that part of the screen was last presented after CALL, but before the frame's other calls."""
     counts = [count for count, part in frame.presents if area and (part is None or part & area)]
     return bool(counts) and call.number <= counts[-1] < frame.shown
 
 
-def _doubt_about(frame: Frame, evidence: Evidence, call: Call, pieces: list[_Piece], is_shown: bool) -> str:
+def _doubt_about(frame: FrameCapture, evidence: Evidence, call: DrawCall, pieces: list[_Piece], is_shown: bool) -> str:
     """Why following the calls may not tell what became of CALL, of which PIECES are left. Else ""."""
     if frame.hidden_by and call.surface != frame.screen:
         return f"the picture is made by {frame.hidden_by}, which a capture does not see"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..core.journal.journal import Journal
 
-MOST_KEPT = 10
+MAX_KEPT = 10
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Futures:
         self.kept: list[Future] = []  # the latest first
 
     def keep(self, journal: Journal, shared_until: int) -> None:
-        self.kept = [Future(journal.copy(), shared_until), *self.kept[: MOST_KEPT - 1]]
+        self.kept = [Future(journal.copy(), shared_until), *self.kept[: MAX_KEPT - 1]]
 
     def forget(self, frame: int) -> None:
         for future in self.kept:

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from ..core.cvars.variable import CvarGroup
 from ..core.engine import Engine
 from ..core.game import Checkpoint
-from ..core.journal.cursor import Hands
+from ..core.journal.cursor import InputState
 from ..core.service import Service
-from .checkpoint_store import Checkpoints, Kept
+from .checkpoint_store import CheckpointEntry, CheckpointStore
 
 _OUR_MS_A_FRAME = {True: 0.5, False: 0.1}  # by whether the game runs apart
 _FEWEST_FRAMES_IN_PLAY = 20
@@ -16,9 +16,9 @@ _HITCH_MS = 4
 _LONGEST_WAIT_FRAMES = 3600
 
 
-class Keeper(Service):
+class CheckpointScheduler(Service):
     def __init__(self, engine: Engine, is_allowed: Callable[[], bool], cursor: Callable[[], int]) -> None:
-        self.checkpoints = Checkpoints()
+        self.checkpoints = CheckpointStore()
         self._engine = engine
         self._is_allowed = is_allowed
         self._cursor = cursor
@@ -69,10 +69,10 @@ class Keeper(Service):
         if not self._may_take():
             return False
         behind, gap = checkpoints.gap_at(frame)
-        if engine.goal is None:  # A step is less likely than a seek to be followed by going back.
+        if engine.seek_target is None:  # A step is less likely than a seek to be followed by going back.
             spacing = checkpoints.spacing(engine.steps_left, thinning=2)
         else:
-            spacing = checkpoints.spacing(engine.goal - frame)
+            spacing = checkpoints.spacing(engine.seek_target - frame)
         if engine.is_running_freely:
             spacing = max(spacing, _FEWEST_FRAMES_IN_PLAY, self._wait_frames)
         is_pinned = engine.replay.loop is not None and frame == engine.replay.loop[0] and behind > 0
@@ -93,13 +93,13 @@ class Keeper(Service):
         is_wanted = self._method.value != "restart" and self._budget.value > 0
         return is_wanted and not self.copies_fail and self._is_allowed()
 
-    def _take(self, has_edits: bool) -> Kept | None:
+    def _take(self, has_edits: bool) -> CheckpointEntry | None:
         engine, replay = self._engine, self._engine.replay
         assert engine.game is not None
         if not self._may_take():
             return None
         if replay.mode != "live":
-            replay.settle()
+            replay.flush_hash()
         if replay.divergence is not None or not self._is_allowed():
             return None
         was_refused, began = bool(engine.game.why_no_checkpoints), time.perf_counter()
@@ -115,15 +115,17 @@ class Keeper(Service):
         self._has_grown = True
         return kept
 
-    def entry_for(self, checkpoint: Checkpoint, has_edits: bool) -> Kept:
+    def entry_for(self, checkpoint: Checkpoint, has_edits: bool) -> CheckpointEntry:
         """Describe a CHECKPOINT of the cursor's frame, which HAS_EDITS if they have been applied to it."""
         engine, replay = self._engine, self._engine.replay
         edits = engine.journal.edits.get(engine.frame, ()) if has_edits else ()
         # A hosted game may have moved the pointer itself, which no event tells.
-        hands = replay.hands if engine.events.pending else Hands(replay.hands.down, engine.events.pointer)
-        return Kept(engine.frame, edits, hands, checkpoint)
+        input_state = (
+            replay.input_state if engine.events.pending else InputState(replay.input_state.down, engine.events.pointer)
+        )
+        return CheckpointEntry(engine.frame, edits, input_state, checkpoint)
 
-    def take_to_come_back_to(self) -> Kept | None:
+    def take_to_come_back_to(self) -> CheckpointEntry | None:
         """Even if the game does not repeat. A process must have forked before it is left, so it is asked something."""
         if (kept := self._take(has_edits=True)) is not None:
             self._engine.require_game().ask("source", lambda _: None, holds=True, files=[])

@@ -8,37 +8,37 @@ from typing import Any
 import numpy as np
 
 from ..core.game import Checkpoint
-from ..core.journal.cursor import Hands
+from ..core.journal.cursor import InputState
 from ..core.journal.journal import Edit, Journal
 
-MOST_FORKS = 200  # Each holds a descriptor, and `select` takes none above 1,023.
-MOST_COPIES = 3000
+MAX_FORKS = 200  # Each holds a descriptor, and `select` takes none above 1,023.
+MAX_COPIES = 3000
 
 # How long the replay from one to the next should take. A copy is usually so small that there can be many more.
 _NEAR_MS, _FAR_MS_FOR_FORKS, _FAR_MS_FOR_COPIES = 10, 150, 25
-_FEWEST_FRAMES, _MOST_NEAR_FRAMES = 4, 30
+_FEWEST_FRAMES, _MAX_NEAR_FRAMES = 4, 30
 _SPREAD = 4  # In between, the gap is this part of the distance from the cursor.
 _BUDGET_USED = 0.92  # The weights are never quite up to date.
 _frame_of = attrgetter("frame")
 
 
 @dataclass(eq=False)
-class Kept:
+class CheckpointEntry:
     frame: int
     edits: tuple[Edit, ...]  # those after that frame that it has had already
-    hands: Hands
+    input_state: InputState
     checkpoint: Checkpoint
     weight: int = 0
     is_weighed: bool = False
     is_pinned: bool = False  # It follows a frame that cannot be replayed.
 
 
-class Checkpoints:
+class CheckpointStore:
     def __init__(self) -> None:
-        self.kept: list[Kept] = []  # by frame
+        self.kept: list[CheckpointEntry] = []  # by frame
         self.frame_ms = 1.0  # what it takes to replay one
         self.are_forks = True
-        self._latest: Kept | None = None
+        self._latest: CheckpointEntry | None = None
         self._turn = 0
 
     @property
@@ -55,7 +55,7 @@ class Checkpoints:
         return np.clip(abs(distances) / _SPREAD, near, max(near, far))
 
     def _extremes(self) -> tuple[float, float]:
-        near = min(max(_FEWEST_FRAMES, _NEAR_MS / self.frame_ms), _MOST_NEAR_FRAMES)
+        near = min(max(_FEWEST_FRAMES, _NEAR_MS / self.frame_ms), _MAX_NEAR_FRAMES)
         return near, (_FAR_MS_FOR_FORKS if self.are_forks else _FAR_MS_FOR_COPIES) / self.frame_ms
 
     def gap_at(self, frame: int) -> tuple[float, float]:
@@ -64,11 +64,11 @@ class Checkpoints:
         before = self.kept[index - 1].frame if index else -float("inf")
         return frame - before, (self.kept[index].frame if index < len(self.kept) else float("inf")) - before
 
-    def add(self, new: Kept) -> None:
+    def add(self, new: CheckpointEntry) -> None:
         bisect.insort(self.kept, new, key=_frame_of)
         self._latest = new
 
-    def best_for(self, frame: int, journal: Journal, exactly: bool = False) -> Kept | None:
+    def best_for(self, frame: int, journal: Journal, exactly: bool = False) -> CheckpointEntry | None:
         for each in self.kept[: bisect.bisect_right(self.kept, frame, key=_frame_of)][::-1]:
             if journal.edits.get(each.frame, ())[: len(each.edits)] != each.edits or each.checkpoint.is_lost:
                 self.drop(each)
@@ -76,7 +76,7 @@ class Checkpoints:
                 return each
         return None
 
-    def drop(self, unwanted: Kept) -> None:
+    def drop(self, unwanted: CheckpointEntry) -> None:
         if unwanted in self.kept:
             self.kept.remove(unwanted)
             unwanted.checkpoint.discard()
@@ -86,13 +86,13 @@ class Checkpoints:
         while self.kept and self.kept[-1].frame > frame:
             self.kept.pop().checkpoint.discard()
 
-    def hand_over(self) -> "Checkpoints":
+    def hand_over(self) -> "CheckpointStore":
         """Move them all to a new collection, which is returned."""
-        other = Checkpoints()
+        other = CheckpointStore()
         other.kept, self.kept, self._latest = self.kept, [], None
         return other
 
-    def replace_with(self, other: "Checkpoints") -> None:
+    def replace_with(self, other: "CheckpointStore") -> None:
         self.drop_after(-1)
         self.kept, other.kept = other.kept, []
 
@@ -119,7 +119,7 @@ class Checkpoints:
             gaps[1:-1] = (frames[2:] - frames[:-2]) / self._spacings(frames[1:-1] - cursor)
             gaps[frames == pinned] = gaps[max(0, int(np.searchsorted(frames, cursor, "right")) - 1)] = np.inf
             gaps[[each.is_pinned for each in self.kept]] = np.finfo(float).max
-            spare, most = int(gaps.argmin()), MOST_FORKS if self.are_forks else MOST_COPIES
+            spare, most = int(gaps.argmin()), MAX_FORKS if self.are_forks else MAX_COPIES
             if gaps[spare] > 1 and budget and weight <= budget * _BUDGET_USED and len(frames) <= most:
                 return
             frames, weight = np.delete(frames, spare), weight - self.kept[spare].weight

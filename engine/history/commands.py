@@ -16,7 +16,7 @@ class HistoryCommands:
     def __init__(self, engine: Engine, history: History) -> None:
         self._engine = engine
         self._history = history
-        self._travel = history.travel
+        self._seeker = history.seeker
 
     @command("seek", interrupts=True)
     def seek(self, frame: int) -> Job[None]:
@@ -25,8 +25,8 @@ class HistoryCommands:
         yield from self._until_booted()
         self.require_frame(frame)
         engine.halt()
-        self._travel.go(frame)
-        yield from self._travel.arrival()
+        self._seeker.go(frame)
+        yield from self._seeker.arrival()
         self.require_true_frame(frame)
 
     @command("back", interrupts=True)
@@ -35,7 +35,7 @@ class HistoryCommands:
         engine = self._engine
         if frames < 0:
             raise CommandError(f"back FRAMES: expected 0 or more, got {frames}")
-        yield from self.seek(max(0, self._travel.destination + (engine.stop is not None and frames > 0) - frames))
+        yield from self.seek(max(0, self._seeker.destination + (engine.stop is not None and frames > 0) - frames))
 
     @command("verify")
     def verify(self, accept: Literal["accept"] | None = None) -> Job[None]:
@@ -44,11 +44,11 @@ class HistoryCommands:
         ending = journal.ending
         yield from self._until_booted()
         engine.paused, engine.steps_left, engine.replay.loop = True, 0, None
-        self._travel.verify()
-        yield from self._travel.arrival()
-        if self._travel.found is not None:
-            crash = self._travel.found.failure
-            raise CommandError(f"{self._travel.found}" + f". In that frame the game {crash}" * bool(crash))
+        self._seeker.verify()
+        yield from self._seeker.arrival()
+        if self._seeker.found is not None:
+            crash = self._seeker.found.failure
+            raise CommandError(f"{self._seeker.found}" + f". In that frame the game {crash}" * bool(crash))
         engine.require_no_failure()
         if engine.frame < len(journal):
             where = f"at frame {engine.frame} of {len(journal)}"
@@ -75,8 +75,8 @@ class HistoryCommands:
         if first >= last:
             raise CommandError(f"a loop must end after it begins, got {first} and {last}")
         engine.replay.loop, engine.paused, engine.steps_left = (first, last), not engine.real_time, 0
-        self._travel.go(first)
-        yield from self._travel.arrival()
+        self._seeker.go(first)
+        yield from self._seeker.arrival()
 
     @command("future")
     def future(self, number: int = 1) -> Job[None]:
@@ -84,7 +84,7 @@ class HistoryCommands:
         yield from self._until_booted()
         self._history.bring_back(number)
         self._engine.halt()
-        yield from self._travel.arrival()
+        yield from self._seeker.arrival()
 
     @command("bookmark", any_time=True)
     def bookmark(self, *name: str) -> None:
@@ -97,15 +97,15 @@ class HistoryCommands:
     @command("history", at_line=True, show=facts_text)
     def describe(self) -> dict[str, Any]:
         """Show the newest frame, how going back is done, the checkpoints, bookmarks and replaced futures."""
-        journal, checkpoints, recorder = self._engine.journal, self._travel.checkpoints, self._history.recorder
+        journal, checkpoints, recorder = self._engine.journal, self._seeker.checkpoints, self._history.recorder
         checkpoints.weigh(everything=True)
         return {
             "newest": journal.newest,
-            "method": "restart" if self._travel.why_restarts else "checkpoints",
-            "why": self._travel.why_restarts,
+            "method": "restart" if self._seeker.why_restarts else "checkpoints",
+            "why": self._seeker.why_restarts,
             "checkpoints": [each.frame for each in checkpoints.kept],
             "megabytes": round(checkpoints.weight / 1e6, 1),
-            "diverged": self._travel.found and self._travel.found.frame,
+            "diverged": self._seeker.found and self._seeker.found.frame,
             "loop": self._engine.replay.loop and list(self._engine.replay.loop),
             "bookmarks": {frame: name for frame, name in journal.tables["bookmarks"].items() if name},
             "futures": [{"from": each.shared_until, "to": each.journal.newest} for each in self._history.futures.kept],
@@ -141,8 +141,8 @@ class HistoryCommands:
             engine.journal.crash = None
             engine.log.write("notice", f"Accepted that {text}. On this path it no longer fails with {crash.summary}")
             return
-        self._travel.go(max(0, parted - 1))
-        yield from self._travel.arrival()
+        self._seeker.go(max(0, parted - 1))
+        yield from self._seeker.arrival()
         raise CommandError(
             f"{text}, which failed with {crash.summary}. So it proves nothing about that failure. If the fix is meant "
             "to change the picture, use `verify accept`, or `assert_replays(..., accept=True)`"

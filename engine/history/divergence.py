@@ -8,7 +8,7 @@ from pathlib import Path
 from ..core.engine import Engine
 
 _LARGEST_SOURCE = 2 << 20
-_MOST_NAMED = 3
+_MAX_NAMED = 3
 _ALWAYS = {
     "id": "id(), which differs in every process",
     **dict.fromkeys(("Thread", "Timer", "ThreadPoolExecutor", "start_new_thread", "to_thread"), "a thread"),
@@ -43,7 +43,7 @@ def suspect_code(engine: Engine) -> list[str]:
 
 
 def as_cause(causes: list[str]) -> str:
-    return f"likely cause: {'; or '.join(causes[:_MOST_NAMED]) or _UNKNOWN}"
+    return f"likely cause: {'; or '.join(causes[:_MAX_NAMED]) or _UNKNOWN}"
 
 
 def _uses(file: Path, suspects: dict[str, str]) -> Iterator[tuple[int, str]]:

@@ -17,7 +17,7 @@ from .loop import Loop
 from .previews import Previews
 from .recording.recorder import Recorder, file_away, make_way, new_crash_file, prune
 from .recording.saved_files import Originals
-from .seek import Travel
+from .seek import Seeker
 
 _CORRECTED = (
     "it was recorded by an earlier Framescope, and may rest on a result that has since been corrected: "
@@ -29,9 +29,9 @@ _CORRECTED = (
 class History:
     def __init__(self, engine: Engine, spec: GameSpec, save_folder: Path, store: RunStore) -> None:
         self.is_inspected: Callable[[], bool] = lambda: True
-        self.travel = Travel(engine, lambda: self.is_inspected())
-        self.loop = Loop(engine, self.travel)
-        self.previews = Previews(engine, self.loop, self.travel, lambda: engine.real_time and self.is_inspected())
+        self.seeker = Seeker(engine, lambda: self.is_inspected())
+        self.loop = Loop(engine, self.seeker)
+        self.previews = Previews(engine, self.loop, self.seeker, lambda: engine.real_time and self.is_inspected())
         self.futures = Futures()
         self.recorder: Recorder | None = None
         self.on_cut: Callable[[], None] = lambda: None  # The journal's input is no longer only growing.
@@ -42,28 +42,28 @@ class History:
         self._store = store
         self._engine = engine
         self._spec = spec
-        self.travel.on_leaving = self.previews.leave
-        engine.services += [self.loop, self.travel, self.travel.keeper, self.previews]
+        self.seeker.on_leaving = self.previews.leave
+        engine.services += [self.loop, self.seeker, self.seeker.scheduler, self.previews]
 
     def open(self, recorded: Journal) -> Journal:
         """A journal for a run that replays a recording."""
         journal = recorded.copy()
         journal.tables["files"], missing = self.originals.from_recording(journal.tables["files"])
-        self.travel.differences = [f"{path} is not as it was when this was recorded" for path in missing]
+        self.seeker.differences = [f"{path} is not as it was when this was recorded" for path in missing]
         return journal
 
     def start(self, step: Step, record_to: Path | None, keeps_crash_files: bool) -> None:
         engine, replay = self._engine, self._engine.replay
-        replay.on_forget, replay.on_branch, replay.on_diverged = self._forget, self._branch, self.travel.diverged
+        replay.on_forget, replay.on_branch, replay.on_diverged = self._forget, self._branch, self.seeker.diverged
         replay.on_code_changed = lambda file: engine.log.warning(f"the code differs from what was recorded: {file}")
         self.futures, self.recorder = Futures(), None
         for path in replay.journal.tables["files"]:
             replay.versions.note_written(path)
         self._store.journal_originals()
-        self.travel.differences *= replay.is_foreign
+        self.seeker.differences *= replay.is_foreign
         self.previews.reset()
         self.on_cut()
-        step.cleanup.callback(self.travel.reset)
+        step.cleanup.callback(self.seeker.reset)
         step.detail = f"seed {replay.journal.seed}; records each frame's time, input, edits and hash"
         step.live_facts = self._facts
         self._note_about(
@@ -79,16 +79,16 @@ class History:
         self._note_about(python=facts.get("python", platform.python_version()), library=facts.get("library", ""))
         if not engine.replay.is_foreign:
             return
-        for difference in self.travel.differences:
+        for difference in self.seeker.differences:
             engine.log.warning(difference)
         how = "" if ending is None or ending.state == "ended" else f". In frame {ending.frame} "
         if ending is not None and how:
             how += "it is cut off" if ending.state == "cut" else f"the game {ending.state}: {ending.summary}"
         engine.log.write("notice", f"The recording has {counted(engine.journal.newest, 'frame')}{how}")
         if "format" in engine.journal.tables["about"] and self._spec.kind != "native":
-            self.travel.differences.append(_CORRECTED)
+            self.seeker.differences.append(_CORRECTED)
         if engine.real_time:
-            self.travel.go(engine.journal.newest)
+            self.seeker.go(engine.journal.newest)
 
     def bring_back(self, number: int) -> None:
         engine = self._engine
@@ -97,10 +97,10 @@ class History:
             raise CommandError(
                 f"expected a future from 1 to {count}, got {number}" if count else "no future has been replaced"
             )
-        engine.replay.settle()
+        engine.replay.flush_hash()
         future = self.futures.swap(number - 1, engine.journal)
         engine.replay.loop = None
-        self.travel.go(min(future.shared_until, future.journal.newest), must_restore=True)
+        self.seeker.go(min(future.shared_until, future.journal.newest), must_restore=True)
         engine.replay.take_journal(future.journal, future.shared_until)
         self.on_cut()
         self.on_parting(future.shared_until)
@@ -116,7 +116,7 @@ class History:
             if not self._engine.replay.is_foreign:
                 journal.note("about", name, value)
             elif (recorded := journal.tables["about"].get(name, value)) != value and name != "game":
-                self.travel.differences.append(f"it was recorded with {name} {recorded!r}, and this is {value!r}")
+                self.seeker.differences.append(f"it was recorded with {name} {recorded!r}, and this is {value!r}")
 
     def _record(self, step: Step, path: Path | None) -> None:
         if path is None:
@@ -146,18 +146,18 @@ class History:
             prune(self._folder)
 
     def _facts(self) -> dict[str, str]:
-        journal, checkpoints = self._engine.journal, self.travel.checkpoints
+        journal, checkpoints = self._engine.journal, self.seeker.checkpoints
         return {
             "frames with input": str(len(journal.events)),
             "frames with edits": str(len(journal.edits)),
-            "checkpoints": self.travel.why_restarts or f"{len(checkpoints.kept)}, in {checkpoints.weight / 1e6:.0f} MB",
+            "checkpoints": self.seeker.why_restarts or f"{len(checkpoints.kept)}, in {checkpoints.weight / 1e6:.0f} MB",
             "written to": str(self.recorder.path) if self.recorder else "no file",
         }
 
     def _forget(self, frame: int) -> None:
         engine = self._engine
         engine.log.outdate(frame)
-        for part in (self.travel, self.futures, self.previews, self.loop, self._store):
+        for part in (self.seeker, self.futures, self.previews, self.loop, self._store):
             part.forget(frame)
         self.on_forget(frame)
         if engine.game is not None:

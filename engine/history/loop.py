@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 from ..core.engine import Engine
 from ..core.service import Service
-from .seek import Travel
+from .seek import Seeker
 
 
 class Loop(Service):
-    def __init__(self, engine: Engine, travel: Travel) -> None:
+    def __init__(self, engine: Engine, seeker: Seeker) -> None:
         self.attempt = 0  # One drag of a slider is one attempt.
         self.is_sliding: Callable[[], bool] = bool  # whether the change before this one left a slider held
         self._engine = engine
-        self._travel = travel
+        self._seeker = seeker
 
     def forget(self, frame: int) -> None:
         engine = self._engine
@@ -20,12 +20,12 @@ class Loop(Service):
             return
         self.attempt += not self.is_sliding()
         if frame < engine.frame and engine.replay.divergence is None:
-            self._travel.go(engine.frame if engine.goal is None else engine.goal, must_restore=True)
+            self._seeker.go(engine.frame if engine.seek_target is None else engine.seek_target, must_restore=True)
 
     def between_frames(self) -> None:
         engine, loop = self._engine, self._engine.replay.loop
         wants_frames = engine.steps_left or (engine.real_time and not engine.paused)
-        if loop is None or not wants_frames or engine.goal is not None:
+        if loop is None or not wants_frames or engine.seek_target is not None:
             return
         if engine.frame >= loop[1] or (engine.state == "ended" and engine.frame > loop[0]):
-            self._travel.go(loop[0])
+            self._seeker.go(loop[0])

@@ -12,13 +12,13 @@ from ..core.errors import CommandError, FatalError
 from ..core.game import Picture, Thumbnail
 from ..core.service import Service
 from .loop import Loop
-from .seek import Travel
+from .seek import Seeker
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 _THUMBNAIL_SIDE = 160
-_MOST_THUMBNAILS = 256
+_MAX_THUMBNAILS = 256
 _FIRST_INTERVAL = 15
 _SHORT_SEEK = 30  # frames; the old picture stays up for one of these
 _GHOST_BYTES = 128 << 20
@@ -26,8 +26,8 @@ _serials = itertools.count(-1, -1)  # A game's own are positive.
 
 
 class Previews(Service):
-    def __init__(self, engine: Engine, loop: Loop, travel: Travel, is_watched: Callable[[], bool]) -> None:
-        self._travel = travel
+    def __init__(self, engine: Engine, loop: Loop, seeker: Seeker, is_watched: Callable[[], bool]) -> None:
+        self._seeker = seeker
         self.instead: Callable[[], Picture | None] = lambda: None  # such as a frame that is only half drawn
         self._engine = engine
         self._loop = loop
@@ -50,13 +50,13 @@ class Previews(Service):
         frame, replay = self._engine.frame, self._engine.replay
         if frame % self._interval != 1 or frame in self.thumbnails or not self._is_watched():
             return
-        replay.settle()
+        replay.flush_hash()
         assert self._engine.game is not None
         if replay.divergence is None and (
             taken := self._take(math.ceil(max(self._engine.game.size) / _THUMBNAIL_SIDE))
         ):
             self.thumbnails[frame] = taken
-        if len(self.thumbnails) > _MOST_THUMBNAILS:
+        if len(self.thumbnails) > _MAX_THUMBNAILS:
             self._interval *= 2
             self.thumbnails = {at: each for at, each in self.thumbnails.items() if at % self._interval == 1}
 
@@ -76,8 +76,8 @@ class Previews(Service):
         engine = self._engine
         if engine.replay.loop != self._looped:
             self._looped, self._attempts = engine.replay.loop, {}
-        if engine.goal is not None:
-            return self._during_seek(self._travel.destination)
+        if engine.seek_target is not None:
+            return self._during_seek(self._seeker.destination)
         if (instead := self.instead()) is not None:
             return instead
         is_looping = self._looped is not None and self._looped[0] <= engine.frame <= self._looped[1]
@@ -89,13 +89,13 @@ class Previews(Service):
                 return Thumbnail(self._engine.frame, *self._engine.game.thumbnail(step))
         return None
 
-    def _during_seek(self, goal: int) -> Picture | None:
+    def _during_seek(self, seek_target: int) -> Picture | None:
         from PIL import Image
 
         left = self._left
         if left is None or left.frame in self._attempts:  # A loop keeps its last picture up, ghost and all.
             return self._made and self._made[1]
-        shown = (self.thumbnail_near(goal) if abs(goal - left.frame) > _SHORT_SEEK else None) or left
+        shown = (self.thumbnail_near(seek_target) if abs(seek_target - left.frame) > _SHORT_SEEK else None) or left
         if self._made is None or self._made[0] is not shown:
             image = Image.frombytes("RGB", (shown.width, shown.height), shown.rgb)
             self._made = shown, as_picture(image.resize((left.width, left.height), Image.Resampling.BILINEAR))

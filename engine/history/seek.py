@@ -7,11 +7,11 @@ from typing import Protocol
 from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.events import EventQueue
-from ..core.jobs import Job, Pause
-from ..core.journal.cursor import Divergence, Hands
+from ..core.jobs import Job, Yield
+from ..core.journal.cursor import Divergence, InputState
 from ..core.service import Service
-from .checkpoint_scheduler import Keeper
-from .checkpoint_store import Checkpoints, Kept
+from .checkpoint_scheduler import CheckpointScheduler
+from .checkpoint_store import CheckpointEntry, CheckpointStore
 from .divergence import as_cause, suspect_code, suspect_evals, suspect_watches
 
 
@@ -19,7 +19,7 @@ class Errand(Protocol):
     """A journey that comes back to the cursor, and so is not the user's."""
 
     home: int
-    may_spoil: bool  # the game, so that no checkpoint must be taken
+    has_side_effects: bool  # the game, so that no checkpoint must be taken
 
     @property
     def is_returning(self) -> bool: ...
@@ -31,25 +31,25 @@ class Errand(Protocol):
     def blocked(self, why: str) -> None: ...
 
 
-class Travel(Service):
+class Seeker(Service):
     def __init__(self, engine: Engine, is_wanted: Callable[[], bool]) -> None:
         """Checkpoints are taken only while time travel IS_WANTED, as it is not by someone who only plays."""
-        self.keeper = Keeper(engine, self._may_keep, lambda: self.destination)
-        self.checkpoints = self.keeper.checkpoints
+        self.scheduler = CheckpointScheduler(engine, self._may_keep, lambda: self.destination)
+        self.checkpoints = self.scheduler.checkpoints
         self.on_leaving: Callable[[], None] = lambda: None
         self.wants_last_frame: Callable[[], bool] = bool  # whether someone must see the goal's own frame run
         self.errand: Errand | None = None
-        self._at_home: Kept | None = None
+        self._at_home: CheckpointEntry | None = None
         self.differences: list[str] = []  # between this run's surroundings and a recording's
         self._engine = engine
         self._is_wanted = is_wanted
-        self._aside: Kept | None = None  # the live game, while a fresh start replays its past
-        self._asides_checkpoints = Checkpoints()  # They can be woken only in its place.
+        self._aside: CheckpointEntry | None = None  # the live game, while a fresh start replays its past
+        self._asides_checkpoints = CheckpointStore()  # They can be woken only in its place.
         self._is_aside_tied = False
         self._goes_by_aside = False
         self.blocks = 0  # how often a replay has been stopped short
         self.why_blocked = ""
-        engine.on_spoilt = lambda: self.go(self.destination, must_restore=True)
+        engine.on_state_corrupted = lambda: self.go(self.destination, must_restore=True)
         engine.on_blocked = self._blocked
         engine.has_game_aside = lambda: self._aside is not None
         self.reset()
@@ -57,8 +57,8 @@ class Travel(Service):
     def reset(self) -> None:
         if self.errand is not None:
             self.errand.give_way()
-        self.via: int | None = None  # The replay must begin no later than this.
-        self.keeper.reset()
+        self.replay_from: int | None = None  # The replay must begin no later than this.
+        self.scheduler.reset()
         self._drop_aside()
         self.origin = 0  # where the replay that is under way began
         self.found: Divergence | None = None  # the latest, whether or not the game is still in it
@@ -71,38 +71,43 @@ class Travel(Service):
     def destination(self) -> int:
         """Where the cursor will be once all is done."""
         engine = self._engine
-        return self.errand.home if self.errand else engine.frame if engine.goal is None else engine.goal
+        return self.errand.home if self.errand else engine.frame if engine.seek_target is None else engine.seek_target
 
     def go(self, frame: int, must_restore: bool = False) -> None:
         """With MUST_RESTORE, the live game is no longer what the journal says, and so is no place to go on from."""
         engine = self._engine
         if not must_restore:
             if self.errand is not None:
-                must_restore = self.errand.may_spoil
+                must_restore = self.errand.has_side_effects
                 self.errand.give_way()
-            self.via = self.usual_via(frame)
-        if engine.goal is None and self.errand is None:
+            self.replay_from = self.usual_replay_from(frame)
+        if engine.seek_target is None and self.errand is None:
             self.origin = engine.frame
             self.on_leaving()
-        engine.goal, engine.is_rerouting = frame, True
+        engine.seek_target, engine.needs_seek_plan = frame, True
         self._must_restore |= must_restore
         if not must_restore:  # It takes the place of whatever was under way.
             self._is_verifying, self._set_aside = False, None
 
-    def usual_via(self, frame: int) -> int | None:
+    def usual_replay_from(self, frame: int) -> int | None:
         """A game that does not repeat is only ever to be found in the checkpoint of that very frame."""
         is_plain = frame not in (0, self._engine.frame) and frame not in self._engine.replay.evaluated
         return frame - 1 if is_plain and self.found is None and self.wants_last_frame() else None
 
-    def run_errand(self, errand: Errand, via: int | None, frame: int, must_restore: bool = False) -> None:
+    def run_errand(self, errand: Errand, replay_from: int | None, frame: int, must_restore: bool = False) -> None:
         """Go to FRAME, by way of every frame after VIA."""
         if self.errand is None:
             self.on_leaving()
             if (replay := self._engine.replay).is_behind:  # New input that is waiting there must still be, afterwards.
                 self._set_aside = replay.events, replay.is_taken_over
             if self._engine.state in ("running", "paused") and self._engine.replay.divergence is None:
-                self._at_home = self.keeper.take_to_come_back_to()
-        self.errand, self.via, self._engine.goal, self._engine.is_rerouting = errand, via, frame, True
+                self._at_home = self.scheduler.take_to_come_back_to()
+        self.errand, self.replay_from, self._engine.seek_target, self._engine.needs_seek_plan = (
+            errand,
+            replay_from,
+            frame,
+            True,
+        )
         self._must_restore |= must_restore
 
     def end_errand(self) -> None:
@@ -121,15 +126,15 @@ class Travel(Service):
         engine = self._engine
         if self.errand is not None:
             self.errand.stop()
-        elif engine.goal is not None and not self._must_restore:
-            engine.goal, engine.is_rerouting, self._is_verifying, self._set_aside = None, False, False, None
+        elif engine.seek_target is not None and not self._must_restore:
+            engine.seek_target, engine.needs_seek_plan, self._is_verifying, self._set_aside = None, False, False, None
 
     def arrival(self) -> Job[None]:
         """Wait for the cursor to come to rest. Raise `CommandError` if the replay had to stop short."""
         blocks = self.blocks
         try:
             while self._engine.is_on_its_way:
-                yield Pause.WAITING
+                yield Yield.WAITING
         except GeneratorExit:  # Whoever asked has left.
             self.stop()
             raise
@@ -147,7 +152,7 @@ class Travel(Service):
 
     def diverged(self, divergence: Divergence) -> None:
         engine, replay = self._engine, self._engine.replay
-        goal = engine.goal if engine.goal is not None else divergence.frame
+        seek_target = engine.seek_target if engine.seek_target is not None else divergence.frame
         if replay.changed_code:
             engine.log.warning(
                 f"the replay differs from frame {divergence.frame} on, as the game's code has changed. "
@@ -157,88 +162,92 @@ class Travel(Service):
             replay.forget(divergence.frame - 1)
             replay.accept_changed_code()
             self._has_run = True
-            self.go(goal, must_restore=True)
+            self.go(seek_target, must_restore=True)
             return
         if (
-            self.via == goal - 1
+            self.replay_from == seek_target - 1
             and (self.errand is None or self.errand.is_returning)
-            and self.checkpoints.gap_at(goal)[0] == 0
+            and self.checkpoints.gap_at(seek_target)[0] == 0
         ):
-            self.via = None  # It was only for show.
-            self.go(goal, must_restore=True)
+            self.replay_from = None  # It was only for show.
+            self.go(seek_target, must_restore=True)
             return
         causes = [*self.differences, *suspect_code(engine)]
         # Trying a restart instead would lose the one checkpoint that has what an `eval` did.
         has_passed_eval = any(self.origin <= at < divergence.frame for at in replay.evaluated)
         if self._is_from_copy and not causes and not (has_passed_eval and self._at_home is not None):
-            self.keeper.copies_fail = f"a copy of the game's state went another way in frame {divergence.frame}"
+            self.scheduler.copies_fail = f"a copy of the game's state went another way in frame {divergence.frame}"
             self._failed_at = divergence.frame
             self.checkpoints.drop_after(-1)
-            self.go(goal, must_restore=True)
+            self.go(seek_target, must_restore=True)
             return
-        if self.keeper.copies_fail and self._failed_at == divergence.frame:  # It was not the copy's fault after all.
-            self.keeper.copies_fail = ""
+        if self.scheduler.copies_fail and self._failed_at == divergence.frame:  # It was not the copy's fault after all.
+            self.scheduler.copies_fail = ""
         divergence.cause, self.found = (
             as_cause([*suspect_evals(engine, divergence.frame), *causes, *suspect_watches(engine)]),
             divergence,
         )
         if self._is_verifying:
             self.go(divergence.frame - 1, must_restore=True)
-        elif engine.goal is None or engine.steps_left or not engine.paused:
+        elif engine.seek_target is None or engine.steps_left or not engine.paused:
             if not engine.paused:  # No command is there to say it.
                 engine.log.error(str(divergence))
             engine.halt()
 
     def between_frames(self) -> None:
         engine = self._engine
-        if self.keeper.is_inexact and not engine.is_rerouting and self._is_about_to_run_unchecked():
-            if engine.goal is None and engine.replay.is_behind:
+        if self.scheduler.is_inexact and not engine.needs_seek_plan and self._is_about_to_run_unchecked():
+            if engine.seek_target is None and engine.replay.is_behind:
                 self._set_aside = engine.events, engine.replay.is_taken_over
             self._must_be_exact = True
-            self.go(engine.frame if engine.goal is None else engine.goal, must_restore=True)
+            self.go(engine.frame if engine.seek_target is None else engine.seek_target, must_restore=True)
         if self._has_caught_up():
             self.go(engine.frame, must_restore=True)
-        if engine.goal is not None and not engine.is_rerouting:
-            has_arrived = engine.frame >= engine.goal or engine.state not in ("running", "paused")
+        if engine.seek_target is not None and not engine.needs_seek_plan:
+            has_arrived = engine.frame >= engine.seek_target or engine.state not in ("running", "paused")
             if has_arrived:
-                engine.replay.settle()
-            if has_arrived and not engine.is_rerouting:
-                engine.goal, self._is_verifying, self.via = None, False, None
+                engine.replay.flush_hash()
+            if has_arrived and not engine.needs_seek_plan:
+                engine.seek_target, self._is_verifying, self.replay_from = None, False, None
                 engine.skip_gap()
                 if self._set_aside is not None and (self.errand is None or self.errand.is_returning):
                     (engine.replay.events, engine.replay.is_taken_over), self._set_aside = self._set_aside, None
-        while engine.is_rerouting and not engine.frame_in_flight and not (engine.game and engine.game.is_held):
+        while engine.needs_seek_plan and not engine.frame_in_flight and not (engine.game and engine.game.is_held):
             self._choose_route()
             self.wait_ms = 0
-        if not engine.is_running_freely and not engine.steps_left and engine.goal is None:
-            engine.replay.settle()
+        if not engine.is_running_freely and not engine.steps_left and engine.seek_target is None:
+            engine.replay.flush_hash()
 
     def tick_began(self) -> None:
         self.wait_ms = Service.wait_ms
 
     @property
     def why_restarts(self) -> str:
-        return self.keeper.why_restarts
+        return self.scheduler.why_restarts
 
     def frame_settled(self) -> None:
         self._has_run |= self._engine.frame > 0
 
     def _may_keep(self) -> bool:
-        return self._is_wanted() and not self._must_restore and not (self.errand is not None and self.errand.may_spoil)
+        return (
+            self._is_wanted()
+            and not self._must_restore
+            and not (self.errand is not None and self.errand.has_side_effects)
+        )
 
     def _choose_route(self) -> None:
         engine, replay, game = self._engine, self._engine.replay, self._engine.game
-        assert engine.goal is not None and game is not None  # noqa: PT018
-        replay.settle()
+        assert engine.seek_target is not None and game is not None  # noqa: PT018
+        replay.flush_hash()
         is_true = engine.state in ("running", "paused") and replay.divergence is None and not self._must_restore
         is_from_start = self._is_verifying and not self._must_restore
-        exactly = self._must_be_exact or engine.goal > len(engine.journal.hashes)
-        latest = engine.goal if self.via is None else min(engine.goal, self.via)
+        exactly = self._must_be_exact or engine.seek_target > len(engine.journal.hashes)
+        latest = engine.seek_target if self.replay_from is None else min(engine.seek_target, self.replay_from)
         if self._goes_by_aside and self._aside is not None:
             game.begin_restore(self._aside.checkpoint)
             self._take_back_aside()
         self._goes_by_aside = False
-        kept = None if is_from_start else self._aside_at(engine.goal) or self._best_for(latest, exactly)
+        kept = None if is_from_start else self._aside_at(engine.seek_target) or self._best_for(latest, exactly)
         if is_from_start and (kept := self._start_for_doomed_verify()) is not None:
             goes_on = False
         elif is_from_start:
@@ -251,7 +260,7 @@ class Travel(Service):
             goes_on = is_true and engine.frame <= latest and is_near and (kept is None or kept is not self._aside)
         is_leaving_live = is_true and not goes_on and self._is_at_live_end()
         is_irreplaceable = game.is_tied or (
-            self.keeper.has_unrepeatable and game.runs_apart and game.why_no_checkpoints
+            self.scheduler.has_unrepeatable and game.runs_apart and game.why_no_checkpoints
         )
         if is_leaving_live and is_irreplaceable:  # A checkpoint's process would take the place of the live one.
             kept = None
@@ -263,31 +272,31 @@ class Travel(Service):
             and self._is_at_a_clean_end()
         ):
             self._is_leaving = True
-            self.keeper.take_to_come_back_to()
+            self.scheduler.take_to_come_back_to()
             return
-        engine.is_rerouting = self._is_leaving = self._must_restore = self._must_be_exact = False
+        engine.needs_seek_plan = self._is_leaving = self._must_restore = self._must_be_exact = False
         if goes_on:
             return
-        self._is_from_copy, self.keeper.next_try = kept is not None and not game.runs_apart, 0
-        self.keeper.is_inexact = kept is not None and not kept.checkpoint.is_exact
+        self._is_from_copy, self.scheduler.next_try = kept is not None and not game.runs_apart, 0
+        self.scheduler.is_inexact = kept is not None and not kept.checkpoint.is_exact
         if kept is None:
             self.origin = 0
             if is_leaving_live and not replay.changed_code and (live := game.set_aside()) is not None:
-                self._aside = self.keeper.entry_for(live, has_edits=True)
+                self._aside = self.scheduler.entry_for(live, has_edits=True)
                 self._asides_checkpoints, self._is_aside_tied = self.checkpoints.hand_over(), game.is_tied
             self.checkpoints.drop_after(-1)
-            engine.rewind(game.begin_reload, 0, Hands(), 0, None)
+            engine.rewind(game.begin_reload, 0, InputState(), 0, None)
         else:
             self.origin = kept.frame
             if kept is self._aside:
                 self._take_back_aside()
             restore, on_lost = partial(game.begin_restore, kept.checkpoint), partial(self._lost, kept)
-            engine.rewind(restore, kept.frame, kept.hands, len(kept.edits), on_lost)
+            engine.rewind(restore, kept.frame, kept.input_state, len(kept.edits), on_lost)
 
-    def _best_for(self, frame: int, exactly: bool = False) -> Kept | None:
+    def _best_for(self, frame: int, exactly: bool = False) -> CheckpointEntry | None:
         return self.checkpoints.best_for(frame, self._engine.journal, exactly)
 
-    def _start_for_doomed_verify(self) -> Kept | None:
+    def _start_for_doomed_verify(self) -> CheckpointEntry | None:
         """The first checkpoint, if a `verify` is bound to stop at a frame that only a later one leads past.
 
         Loading a native game again would lose them all, and with them the frames after that one.
@@ -306,7 +315,7 @@ class Travel(Service):
         replay = self._engine.replay
         return replay.mode == "live" and not (replay.is_behind or replay.is_foreign) and self._aside is None
 
-    def _aside_at(self, frame: int) -> Kept | None:
+    def _aside_at(self, frame: int) -> CheckpointEntry | None:
         """The live game, if it is waiting at FRAME and nobody needs to see the frames before it run."""
         if self._aside is not None and (self._aside.checkpoint.is_lost or self._engine.replay.changed_code):
             self._drop_aside()
@@ -316,10 +325,10 @@ class Travel(Service):
     def _has_caught_up(self) -> bool:
         """Whether a replay has come to the frame where the live game waits, and so should hand back to it."""
         engine = self._engine
-        if self._aside is None or engine.is_rerouting or engine.goal not in (None, engine.frame):
+        if self._aside is None or engine.needs_seek_plan or engine.seek_target not in (None, engine.frame):
             return False
-        engine.replay.settle()
-        return not engine.is_rerouting and self._aside_at(engine.frame) is not None
+        engine.replay.flush_hash()
+        return not engine.needs_seek_plan and self._aside_at(engine.frame) is not None
 
     def _drop_aside(self) -> None:
         self._asides_checkpoints.drop_after(-1)
@@ -329,16 +338,16 @@ class Travel(Service):
 
     def _blocked(self, frame: int, why: str) -> None:
         """A replay cannot run FRAME. Go round it by a checkpoint, or else come to rest just before it."""
-        engine, errand, goal = self._engine, self.errand, self._engine.goal
+        engine, errand, seek_target = self._engine, self.errand, self._engine.seek_target
         needs_every_frame = self._is_verifying or (errand is not None and not errand.is_returning)
-        if goal is not None and not needs_every_frame:
-            kept = self._best_for(goal)
+        if seek_target is not None and not needs_every_frame:
+            kept = self._best_for(seek_target)
             if (kept is None or kept.frame < frame) and self._aside is not None and not self._is_aside_tied:
-                kept = self._asides_checkpoints.best_for(goal, engine.journal)
+                kept = self._asides_checkpoints.best_for(seek_target, engine.journal)
                 self._goes_by_aside = kept is not None and kept.frame >= frame
             if kept is not None and kept.frame >= frame:
-                self.via = None
-                self.go(goal, must_restore=True)
+                self.replay_from = None
+                self.go(seek_target, must_restore=True)
                 return
         text = f"a replay cannot go through frame {frame}: {why}" if frame else f"a replay cannot start: {why}"
         if errand is not None and not errand.is_returning:
@@ -347,22 +356,24 @@ class Travel(Service):
             return
         if errand is not None:
             errand.blocked(text)
-        if goal is None and not engine.paused:  # No command is there to say it.
+        if seek_target is None and not engine.paused:  # No command is there to say it.
             engine.log.error(text)
         self.blocks, self.why_blocked = self.blocks + 1, text
-        self._is_verifying, self.via, engine.replay.loop = False, None, None
+        self._is_verifying, self.replay_from, engine.replay.loop = False, None, None
         engine.halt()
         reachable = [*self.checkpoints.kept, *filter(None, [self._aside])]
         if frame or reachable:
             self.go(frame - 1 if frame else reachable[0].frame, must_restore=True)
         else:
-            engine.goal, engine.is_rerouting = None, False
+            engine.seek_target, engine.needs_seek_plan = None, False
             engine.fail_to_replay(text)
 
     def _is_about_to_run_unchecked(self) -> bool:
         engine, replay = self._engine, self._engine.replay
-        is_seeking = engine.goal is not None
-        is_due = engine.frame < (engine.goal or 0) if is_seeking else engine.steps_left or engine.is_running_freely
+        is_seeking = engine.seek_target is not None
+        is_due = (
+            engine.frame < (engine.seek_target or 0) if is_seeking else engine.steps_left or engine.is_running_freely
+        )
         has_no_hash = engine.frame >= len(engine.journal.hashes) or replay.recorded_input(not is_seeking) is None
         return bool(is_due) and has_no_hash and replay.divergence is None and engine.state in ("running", "paused")
 
@@ -371,6 +382,6 @@ class Travel(Service):
         is_new = self.checkpoints.gap_at(engine.frame)[0] > 0
         return is_new and not engine.replay.is_behind and engine.frame not in engine.replay.evaluated
 
-    def _lost(self, kept: Kept) -> None:
+    def _lost(self, kept: CheckpointEntry) -> None:
         self.checkpoints.drop(kept)
-        self.go(kept.frame if self._engine.goal is None else self._engine.goal, must_restore=True)
+        self.go(kept.frame if self._engine.seek_target is None else self._engine.seek_target, must_restore=True)

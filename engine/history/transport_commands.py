@@ -3,15 +3,15 @@
 from ..core.commands.registry import Call, Source, command
 from ..core.engine import Engine
 from ..core.errors import CommandError
-from ..core.game import LOADING_PATIENCE
-from ..core.jobs import Job, Pause
+from ..core.game import LOADING_TIMEOUT_FACTOR
+from ..core.jobs import Job, Yield
 from ..core.spec import GameKind
-from .seek import Travel
+from .seek import Seeker
 
 
 class TransportCommands:
-    def __init__(self, engine: Engine, kind: GameKind, travel: Travel) -> None:
-        self._travel = travel
+    def __init__(self, engine: Engine, kind: GameKind, seeker: Seeker) -> None:
+        self._seeker = seeker
         self._engine = engine
         self._kind = kind
 
@@ -20,8 +20,8 @@ class TransportCommands:
         """Stop running frames. This also ends a `step` or a `seek` that is under way."""
         self._engine.halt()
         if self._engine.replay.loop is None:  # A loop's seeks are short, and would otherwise end on any frame.
-            self._travel.stop()
-        yield from self._travel.arrival()
+            self._seeker.stop()
+        yield from self._seeker.arrival()
 
     @command("resume", at_line=True)
     def resume(self) -> None:
@@ -41,15 +41,15 @@ class TransportCommands:
         engine.skip_gap()
         if engine.state != "ended":
             engine.steps_left += frames
-        earlier, blocks = engine.replay.divergence, self._travel.blocks
+        earlier, blocks = engine.replay.divergence, self._seeker.blocks
         try:
             yield from self._wait_for_hung_frame()
             while engine.steps_left or engine.is_on_its_way:
-                yield Pause.WAITING
+                yield Yield.WAITING
         except GeneratorExit:  # Whoever asked has left.
             engine.steps_left = 0
             raise
-        self._travel.require_not_blocked_since(blocks)
+        self._seeker.require_not_blocked_since(blocks)
         if engine.replay.divergence not in (None, earlier):
             raise CommandError(str(engine.replay.divergence))
         self._engine.require_no_failure()
@@ -67,7 +67,7 @@ class TransportCommands:
             return
         until = engine.frames_seen + frames
         while engine.frames_seen < until and engine.state in ("running", "paused") and engine.run == run:
-            yield Pause.COUNTING
+            yield Yield.WAIT_FRAMES
         if is_script:
             self._engine.require_no_failure()
 
@@ -85,7 +85,7 @@ class TransportCommands:
     def cancel(self) -> None:
         """Stop the commands that are under way, and drop those that wait behind them."""
         self._engine.steps_left = 0
-        self._travel.stop()
+        self._seeker.stop()
         self._engine.buffer.cancel_waiting()
 
     @command("status", any_time=True, show=lambda status: "{state} ({kind})".format(**status))
@@ -101,13 +101,13 @@ class TransportCommands:
         engine = self._engine
         if not self._is_hung_but_working():
             return
-        seconds = engine.cvars.require("framescope.com_hangSeconds").value * LOADING_PATIENCE
+        seconds = engine.cvars.require("framescope.com_hangSeconds").value * LOADING_TIMEOUT_FACTOR
         engine.log.info(f"Frame {engine.frame + 1} is still running. Waiting up to {seconds:g} s more for it.")
         until_ms = engine.time.real_ms() + seconds * 1000
         while self._is_hung_but_working() and engine.steps_left:
             if engine.time.real_ms() >= until_ms:
                 engine.steps_left = 0
-            yield Pause.WAITING
+            yield Yield.WAITING
 
     def _start_again(self, call: Call, reload: bool) -> Job[None]:
         engine = self._engine
@@ -115,6 +115,6 @@ class TransportCommands:
             raise CommandError("a config that runs at boot cannot begin boot again")
         engine.restart(reload)
         while engine.boot.busy:
-            yield Pause.WAITING
+            yield Yield.WAITING
         if engine.boot.failure:
             raise CommandError(engine.boot.failure)

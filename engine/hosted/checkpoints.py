@@ -19,7 +19,7 @@ class Known(NamedTuple):
     threads_line: int | None  # the number of the line of input that a thread was waiting for
 
 
-class Dormant(Checkpoint):
+class ForkCheckpoint(Checkpoint):
     """A copy of the game's process. It exits when its socket closes, so it cannot outlive us."""
 
     def __init__(self, wire: Wire, known: Known) -> None:

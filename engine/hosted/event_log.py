@@ -8,7 +8,7 @@ from ..core.events import Event
 KEPT = 5000
 
 
-class Readings:
+class EventLog:
     """A replay reports the same events again, under the same frame and index."""
 
     def __init__(self) -> None:

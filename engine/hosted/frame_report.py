@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..core.boot import Step
-from ..core.window_requests import Bitmap, Wishes
+from ..core.window_requests import Bitmap, WindowRequests
 
 
 def startup_step(row: dict[str, Any], began_ms: float) -> Step:
@@ -19,19 +19,19 @@ def startup_step(row: dict[str, Any], began_ms: float) -> Step:
     )
 
 
-def with_news(wishes: Wishes, report: dict[str, Any]) -> Wishes:
+def with_news(window_requests: WindowRequests, report: dict[str, Any]) -> WindowRequests:
     changes: dict[str, Any] = {}
-    if report["resizable"] != wishes.is_resizable:
+    if report["resizable"] != window_requests.is_resizable:
         changes["is_resizable"] = report["resizable"]
     if "pointer" in report:
         changes |= dict(zip(("shows_pointer", "grabs_pointer", "is_relative"), report["pointer"], strict=True))
     if "warp" in report:
-        changes["warp"] = (wishes.warp[0] + 1, *report["warp"])
+        changes["warp"] = (window_requests.warp[0] + 1, *report["warp"])
     if "icon" in report:
         changes["icon"] = _bitmap(report["icon"], (0, 0))
     if cursor := report.get("cursor"):
         changes["cursor"] = _bitmap(cursor["image"], cursor["hotspot"]) if "image" in cursor else cursor["system"]
-    return replace(wishes, **changes) if changes else wishes
+    return replace(window_requests, **changes) if changes else window_requests
 
 
 def _bitmap(image: list[Any], hotspot: tuple[int, int]) -> Bitmap:

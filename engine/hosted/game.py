@@ -10,24 +10,24 @@ from ..core.cvars.variable import Variable
 from ..core.engine import Engine
 from ..core.errors import FatalError
 from ..core.events import Event
-from ..core.game import LOADING_PATIENCE, Answer, Checkpoint, Failure, GameLibrary, LineStop, Outcome, Picture
+from ..core.game import LOADING_TIMEOUT_FACTOR, Answer, Checkpoint, Failure, GameLibrary, LineStop, Outcome, Picture
 from ..core.jobs import Job
 from ..core.journal.code_versions import encoded
 from ..core.journal.journal import Edit, FrameInput
 from ..core.spec import GameSpec
-from ..core.window_requests import Wishes
-from ..probe.debugging.line_tracer import Order
+from ..core.window_requests import WindowRequests
+from ..probe.debugging.line_tracer import TraceRequest
 from ..probe.host.unsupported import not_supported
 from ..probe.host.wire import Message
-from ..probe.probe import Plan
+from ..probe.probe import FrameRequest
 from ..probe.sandbox.sandbox import GoingLive
 from ..probe.sandbox.worker_stops import forget_replay, why_worker_stopped
 from ..probe.source.instrument import portable_digest
 from ..systems.sound.device import length_in_seconds
 from ..systems.sound.sound import Sound
 from ..systems.storage.run_store import RunStore
-from .checkpoints import Dormant, Known, SetAside
-from .event_log import Readings
+from .checkpoints import ForkCheckpoint, Known, SetAside
+from .event_log import EventLog
 from .frame_report import startup_step, with_news
 from .line_requests import LineRequests
 from .process import GameProcess
@@ -36,12 +36,12 @@ from .requests import Requests
 from .screen import HostedScreen
 from .sounds import HostedSounds
 from .stack_dump import death, failure_with_stack
-from .tunables import Tuning
+from .tunables import HostedTunables
 from .typed_lines import TypedLines
 from .write_source import SourceEdits
 
 # They go back with a checkpoint.
-_KNOWN = ("title", "size", "wait_ms", "budget_ms", "wishes", "is_tied", "_compiled")
+_KNOWN = ("title", "size", "wait_ms", "budget_ms", "window_requests", "is_tied", "_compiled")
 _MAY_CHANGE_THE_GAME = ("eval", "poke", "reload")
 
 
@@ -67,7 +67,7 @@ class HostedGame(GameLibrary):
         self._hang_seconds = hang_seconds
         self._process = GameProcess(spec, engine.journal.seed)
         self.source_edits = SourceEdits()
-        self._sounds, self._readings = HostedSounds(sound), Readings()
+        self._sounds, self._event_log = HostedSounds(sound), EventLog()
         self._made_up_pads = made_up_pads
         self._startup: dict[str, Step] = {}
         self._facts = {"kind": "pygame", "entry": str(spec.entry_file or spec.module), "interpreter": str(spec.python)}
@@ -91,8 +91,8 @@ class HostedGame(GameLibrary):
         self._sources: dict[str, None] = {}
         self._compiled: frozenset[str] = frozenset()  # those of them that this process has compiled
         self._published: dict[str, int] | None = None
-        self._tuning = Tuning(engine, self._requests, hang_seconds, lambda: self._loaded)
-        self.mirror = self._tuning.mirror
+        self._tunables = HostedTunables(engine, self._requests, hang_seconds, lambda: self._loaded)
+        self.mirror = self._tunables.mirror
 
     @property
     def stop(self) -> LineStop | None:
@@ -124,7 +124,7 @@ class HostedGame(GameLibrary):
         if self._aside is None or self._aside.process is not self._process:
             self._process.stop(self._is_parked)
         self._leave_process(restart_notes={})
-        self._published, self.wishes = None, Wishes()
+        self._published, self.window_requests = None, WindowRequests()
         self._compiled = frozenset()
         self._process = GameProcess(self._spec, self._engine.journal.seed)
         self.begin_load()
@@ -132,7 +132,7 @@ class HostedGame(GameLibrary):
     def checkpoint(self) -> Checkpoint | None:
         if sys.platform != "linux" or self._finished or not self._can_answer():
             return None
-        return Dormant(self._process.fork("checkpoint"), self._known())
+        return ForkCheckpoint(self._process.fork("checkpoint"), self._known())
 
     def set_aside(self) -> Checkpoint | None:
         if not (self._is_live and self._is_parked and self._can_answer()) or self._finished:
@@ -144,7 +144,7 @@ class HostedGame(GameLibrary):
         if isinstance(checkpoint, SetAside):
             self._take_back(checkpoint)
             return
-        assert isinstance(checkpoint, Dormant)
+        assert isinstance(checkpoint, ForkCheckpoint)
         self._store.ledger.refresh()
         may_flush = self._is_live and bool(self._store.ledger.originals) and self._is_parked and not self._dead
         self._is_flushing |= may_flush
@@ -160,16 +160,16 @@ class HostedGame(GameLibrary):
 
     def apply(self, edit: Edit) -> None:
         if edit.kind == "set":  # The others reach a hosted game as input, or not at all.
-            self._tuning.write(edit.name, edit.value, warns=False)
+            self._tunables.write(edit.name, edit.value, warns=False)
 
-    def begin_frame(self, entered: FrameInput, plan: Plan) -> None:
+    def begin_frame(self, frame_input: FrameInput, plan: FrameRequest) -> None:
         self._extra_seconds = plan.get("extra_seconds", 0.0)
-        events, replay = [event.plain() for event in entered.events], self._engine.replay
+        events, replay = [event.plain() for event in frame_input.events], self._engine.replay
         if replay.mode == "live":
-            self._sounds.resume(entered.time_ms - entered.dt_ms)
-        if (how := self._go_live_if_due(entered.number)) is not None:
+            self._sounds.resume(frame_input.time_ms - frame_input.dt_ms)
+        if (how := self._go_live_if_due(frame_input.number)) is not None:
             self._process.wire.send("go_live", how=how)
-        self._store.frame_began(entered.number)
+        self._store.frame_began(frame_input.number)
         self.is_unrepeatable = False
         if self.ahead_ms is not None:
             self.ahead_ms, self._busy_since_ms = None, self._engine.time.real_ms()
@@ -177,13 +177,14 @@ class HostedGame(GameLibrary):
         self._begin(
             "frame",
             is_plain=not (events or plan),
-            number=entered.number,
-            dt_ms=entered.dt_ms,
+            number=frame_input.number,
+            dt_ms=frame_input.dt_ms,
             events=events,
-            mouse_over=entered.mouse_over,
-            has_more=self._engine.steps_left > 0 or self._engine.goal is not None,
-            lines=self._lines.lines_for_thread(entered.number),
-            is_timed=replay.mode != "repeat" or self._engine.goal is None,  # A seek has no use for a second timing.
+            mouse_over=frame_input.mouse_over,
+            has_more=self._engine.steps_left > 0 or self._engine.seek_target is not None,
+            lines=self._lines.lines_for_thread(frame_input.number),
+            is_timed=replay.mode != "repeat"
+            or self._engine.seek_target is None,  # A seek has no use for a second timing.
             plan=plan,
         )
 
@@ -199,9 +200,9 @@ class HostedGame(GameLibrary):
     def has_news(self) -> bool:
         return self._has_returned or bool(self._process.wire.inbox)
 
-    def go_on(self, order: Order | None) -> None:
+    def resume(self, order: TraceRequest | None) -> None:
         self._stop = None
-        self._begin("go_on", order=order)
+        self._begin("resume", order=order)
 
     def poll(self) -> Outcome | None:
         if self._has_returned:
@@ -273,17 +274,17 @@ class HostedGame(GameLibrary):
                 self._engine.log.finish_streams()
             on_answer(answer)
 
-        self._tuning.is_stale |= question in _MAY_CHANGE_THE_GAME
-        seconds = self._hang_seconds.value * (LOADING_PATIENCE if question == "reload" else 1)
+        self._tunables.is_stale |= question in _MAY_CHANGE_THE_GAME
+        seconds = self._hang_seconds.value * (LOADING_TIMEOUT_FACTOR if question == "reload" else 1)
         self._questions.ask(question, take, holds, seconds, fields)
         if not self._can_answer():
             self._give_up_asking()
 
     def sync_cvars(self) -> Job[None]:
-        return self._tuning.sync()
+        return self._tunables.sync()
 
     def refresh_cvars(self) -> None:
-        self._tuning.refresh()
+        self._tunables.refresh()
 
     def focus_changed(self, active: bool) -> None:
         self._engine.events.post(Event("focusgained" if active else "focuslost"))
@@ -296,7 +297,7 @@ class HostedGame(GameLibrary):
         return {**self._facts, "process": str(self._process.pid), "size": "{}x{}".format(*self.size)}
 
     def forget(self, frame: int) -> None:
-        self._readings.forget(frame)
+        self._event_log.forget(frame)
 
     def sources(self) -> list[str]:
         return list(self._sources)
@@ -305,13 +306,13 @@ class HostedGame(GameLibrary):
         return list(self._startup.values())
 
     def own_events(self) -> Sequence[tuple[int, int, Event]]:
-        return list(self._readings.own.values())
+        return list(self._event_log.own.values())
 
-    def fate_of(self, frame: int, index: int) -> str:
-        return self._readings.fate(frame, index)
+    def disposition_of(self, frame: int, index: int) -> str:
+        return self._event_log.fate(frame, index)
 
     def restart_notes(self) -> dict[str, str]:
-        return self._tuning.restart_notes
+        return self._tunables.restart_notes
 
     def _begin(self, kind: str, is_plain: bool = False, **fields: Any) -> None:
         self._busy_since_ms, wire = self._engine.time.real_ms(), self._process.wire
@@ -334,7 +335,7 @@ class HostedGame(GameLibrary):
 
     def _known(self) -> Known:
         attributes = {name: getattr(self, name) for name in _KNOWN}
-        return Known(attributes, dict(self._tuning.restart_notes), self._sounds.keep(), self._lines.for_thread)
+        return Known(attributes, dict(self._tunables.restart_notes), self._sounds.keep(), self._lines.for_thread)
 
     def _recall(self, known: Known) -> None:
         self._leave_process(known.restart_notes)
@@ -383,7 +384,7 @@ class HostedGame(GameLibrary):
         forget_replay(self._store.ledger.scratch)
         self._lines.for_thread = None
         self._stop_waiting_for_line()
-        self._tuning.start_again(restart_notes)
+        self._tunables.start_again(restart_notes)
 
     def _handle(self, message: Message) -> Outcome | None:
         match message["kind"]:
@@ -408,7 +409,7 @@ class HostedGame(GameLibrary):
             case "forked":
                 self.why_no_checkpoints = message["why_not"]
             case "stopped":
-                self._stop, self._busy_since_ms, self._tuning.is_stale = LineStop.from_probe(message), None, True
+                self._stop, self._busy_since_ms, self._tunables.is_stale = LineStop.from_probe(message), None, True
             case "dormant":
                 pass
             case "woke":
@@ -432,7 +433,7 @@ class HostedGame(GameLibrary):
         return None
 
     def _stopped_running(self, report: Message) -> Outcome:
-        self._busy_since_ms, self._hung, self._loaded, self._tuning.is_stale = None, False, True, True
+        self._busy_since_ms, self._hung, self._loaded, self._tunables.is_stale = None, False, True, True
         self._finished = report["kind"] != "parked"
         self._process.unstuck()
         self._take_news(report)
@@ -461,8 +462,8 @@ class HostedGame(GameLibrary):
 
     def _take_news(self, report: Message) -> None:
         events, replay = self._engine.events, self._engine.replay
-        self.wishes = with_news(self.wishes, report)
-        self._readings.update(report)
+        self.window_requests = with_news(self.window_requests, report)
+        self._event_log.update(report)
         self.is_tied = report.get("is_tied", self.is_tied)
         self.is_unrepeatable = "is_unrepeatable" in report
         self._lines.thread_wants(report.get("wants_line"))
@@ -477,7 +478,7 @@ class HostedGame(GameLibrary):
             events.post(Event(**fields))
 
     def _check_for_hang(self) -> Outcome | None:
-        seconds = self._hang_seconds.value * (1 if self._loaded else LOADING_PATIENCE) + self._extra_seconds
+        seconds = self._hang_seconds.value * (1 if self._loaded else LOADING_TIMEOUT_FACTOR) + self._extra_seconds
         if self._hung or self._busy_since_ms is None or self._lines.for_loop is not None:
             return None
         if self._engine.time.real_ms() - self._busy_since_ms < seconds * 1000:

@@ -26,7 +26,7 @@ from .stack_dump import is_whole
 
 _LAUNCHER = Path(__file__).resolve().parents[1] / "probe" / "launch.py"
 _GRACE_SECONDS = 0.5  # for a parked game to flush its files; it takes a few milliseconds
-_STACK_PATIENCE_SECONDS = 1
+_STACK_TIMEOUT_SECONDS = 1
 _CHUNK = 1 << 16
 _PR_SET_CHILD_SUBREAPER = 36
 
@@ -89,7 +89,7 @@ class GameProcess:
         """The first call asks it where it is. None until it has said, or has had time to."""
         if self._stack_deadline is None:
             self.read_stack()
-            self._stack, self._stack_deadline = "", time.monotonic() + _STACK_PATIENCE_SECONDS
+            self._stack, self._stack_deadline = "", time.monotonic() + _STACK_TIMEOUT_SECONDS
             self._signal(signal.SIGURG)
         stack = self.read_stack()
         return stack if is_whole(stack) or time.monotonic() >= self._stack_deadline else None

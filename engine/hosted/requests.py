@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..core.errors import CommandError
-from ..core.jobs import Job, Pause
+from ..core.jobs import Job, Yield
 from ..probe.host.wire import Message, Wire
 
 GRACE_SECONDS = 2
@@ -40,7 +40,7 @@ class Requests:
         while request_id in self._awaited and self._wire() is not None:
             if self._real_ms() > deadline_ms:
                 raise CommandError("the game does not answer; `restart` starts it again")
-            yield Pause.WAITING
+            yield Yield.WAITING
 
     def take(self, answer: Message) -> None:
         """It may be late: a process that was set aside answers what it was asked before."""

@@ -11,7 +11,7 @@ from .mirror import CvarMirror
 from .requests import Requests
 
 
-class Tuning:
+class HostedTunables:
     def __init__(
         self, engine: Engine, requests: Requests, hang_seconds: Variable, is_loaded: Callable[[], bool]
     ) -> None:

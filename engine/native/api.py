@@ -24,13 +24,13 @@ from ..systems.content.mounts import Archive, asset_name
 from ..systems.storage.file_io import as_text
 from . import zones
 from .input import Input
-from .services import Supplies
+from .services import GameServices
 from .sounds import NativeSounds
 
 API_VERSION = 4
 
-_MOST_REMEMBERED = 1000
-_MOST_COMMANDS = 256
+_MAX_REMEMBERED = 1000
+_MAX_COMMANDS = 256
 _SCENE_COMMANDS = ("map", "menu", "closemenu", "loadgame")
 _CVAR_COMMANDS = ("set", "seta", "reset", "toggle")
 
@@ -48,18 +48,18 @@ class Decl:
     @property
     def body(self) -> str:
         """The text between its braces, for a type whose syntax is the game's own. It is empty for a stand-in."""
-        record = self._engine._supplies.decls.parsed(self._record)
+        record = self._engine._services.decls.parsed(self._record)
         return record.block.body if record.block is not None and record.state == "parsed" else ""
 
     def get(self, key: str, default: T) -> T:
         """KEY's value, of the same type as DEFAULT. DEFAULT stands in if there is none, or it is of another type."""
-        record = self._engine._supplies.decls.parsed(self._record)
+        record = self._engine._services.decls.parsed(self._record)
         if (found := record.values.get(key.lower())) is None:
             return default
         asked = (found, repr(default))  # A game asks in every frame.
         if asked not in record.converted:
             kind = ValueType() if default is None else type_of(default)
-            if len(record.converted) > _MOST_REMEMBERED:
+            if len(record.converted) > _MAX_REMEMBERED:
                 record.converted.clear()
             try:
                 record.converted[asked] = kind.parse(found[0])
@@ -76,7 +76,7 @@ class Decl:
 class GameEngine:
     """The `engine` argument of a game's callbacks."""
 
-    def __init__(self, core: Engine, supplies: Supplies, folder: Path) -> None:
+    def __init__(self, core: Engine, services: GameServices, folder: Path) -> None:
         self.dt = 0.0  # this frame's length in seconds
         self.time = 0.0  # the sum of every dt so far
         self.frame = 0
@@ -86,9 +86,9 @@ class GameEngine:
         self.random = random.Random(core.journal.seed)
         self.hud: dict[str, object] = {}  # what the $names in the game's menus and HUD stand for
         self._core = core
-        self._supplies = supplies
+        self._services = services
         self._folder = folder
-        self._sounds = NativeSounds(core, supplies.sound)
+        self._sounds = NativeSounds(core, services.sound)
         self._commands_given = (0, 0)  # in which frame, and how many
         self._images: dict[str, Image] = {}
 
@@ -97,7 +97,7 @@ class GameEngine:
         name = os.fspath(path)
         if name not in self._images:
             try:
-                copy = None if os.path.isabs(name) else self._supplies.files.find(name)
+                copy = None if os.path.isabs(name) else self._services.files.find(name)
             except CommandError:
                 copy = None
             self._images[name] = load_image(io.BytesIO(self.read_bytes(name)) if copy else self._folder / name)
@@ -117,15 +117,15 @@ class GameEngine:
 
     def decl(self, type: str, name: str) -> Decl:
         """If there is no such decl, an empty stand-in, with a warning."""
-        return Decl(self._supplies.decls.find(_checked_type(type), name), self)
+        return Decl(self._services.decls.find(_checked_type(type), name), self)
 
     def decls(self, type: str) -> list[Decl]:
         """All of one type, in the order of their files."""
-        return [Decl(record, self) for record in self._supplies.decls.defined(_checked_type(type))]
+        return [Decl(record, self) for record in self._services.decls.defined(_checked_type(type))]
 
     def material(self, name: str) -> Image:
         """A material decl's image, which follows its files as they are saved."""
-        return self._supplies.materials.image(name)
+        return self._services.materials.image(name)
 
     def play(self, name: str, volume: float = 1.0) -> None:
         """Start a sound decl."""
@@ -137,7 +137,7 @@ class GameEngine:
 
     def text(self, key: str) -> str:
         """A key such as "#str_100" in the current language. Any other text comes back as it is."""
-        found = self._supplies.language.text(key)
+        found = self._services.language.text(key)
         return self._core.replay.recall(key, found) if key.startswith("#") else found
 
     def command(self, text: str) -> None:
@@ -162,10 +162,8 @@ class GameEngine:
         buffer = self._core.buffer
         frame, count = self._commands_given
         self._commands_given = self.frame, count + 1 if frame == self.frame else 1
-        if self._commands_given[1] > _MOST_COMMANDS:
-            raise RuntimeError(
-                f"the game gave over {_MOST_COMMANDS} commands in one frame; do they set each other off?"
-            )
+        if self._commands_given[1] > _MAX_COMMANDS:
+            raise RuntimeError(f"the game gave over {_MAX_COMMANDS} commands in one frame; do they set each other off?")
         replay, statements = self._core.replay, buffer.parse(text)
         if replay.is_repeating or replay.divergence is not None:
             return  # What they did is in the journal.
@@ -182,7 +180,7 @@ class GameEngine:
 
     def _read(self, name: str) -> DataFile:
         """A replay gets the file as it was. The sandbox sees to those that the game itself writes."""
-        files, replay = self._supplies.files, self._core.replay
+        files, replay = self._services.files, self._core.replay
         kept = replay.versions.data
         moment = 0 if replay.is_loading else 2 * replay.frame + 1 + replay.is_running
         is_replayed = replay.is_applying or (replay.is_running and replay.mode != "live")

@@ -23,7 +23,7 @@ from .log_handlers import log_handlers, remove_log_handlers
 from .output import log_stream
 
 
-class Surroundings:
+class Environment:
     def __init__(self, engine: Engine, store: RunStore, is_own: Callable[[str], bool], entry_file: str) -> None:
         self._is_own = is_own
         self.breakpoints = Breakpoints()

@@ -13,14 +13,14 @@ import numpy as np
 from ..core.cvars.variable import Variable
 from ..core.engine import Engine
 from ..core.errors import CommandError, FatalError
-from ..core.game import LOADING_PATIENCE, Answer, Checkpoint, Failure, GameLibrary, LineStop, Outcome, Picture
+from ..core.game import LOADING_TIMEOUT_FACTOR, Answer, Checkpoint, Failure, GameLibrary, LineStop, Outcome, Picture
 from ..core.journal.journal import Edit, FrameInput
 from ..core.spec import GameSpec
-from ..probe.debugging.line_tracer import Order
+from ..probe.debugging.line_tracer import TraceRequest
 from ..probe.durations import fixed_delta_ms
 from ..probe.host.launch_advice import Launch
 from ..probe.ownership import is_games_own
-from ..probe.probe import Plan
+from ..probe.probe import FrameRequest
 from ..probe.sandbox.files import NotYet
 from ..probe.source.instrument import portable_digest
 from ..render.canvas import Canvas
@@ -31,14 +31,14 @@ from . import zones
 from .api import API_VERSION, Game, GameEngine
 from .checkpoints import NativeCheckpoint
 from .checks import check_version, checked_size
-from .environment import Surroundings
+from .environment import Environment
 from .exit_handlers import ExitHandlers
-from .guard import Containment
+from .guard import Guard
 from .importing import GameModules
-from .probe_adapter import NativeSubject
+from .probe_adapter import ProbeAdapter
 from .scenes.menus import Menus
 from .scenes.scenes import Scenes
-from .services import Supplies
+from .services import GameServices
 from .views import NativeScreen
 
 _API_STATE = ("dt", "time", "frame", "fps", "input", "random", "hud", "_commands_given")
@@ -46,41 +46,41 @@ _API_STATE = ("dt", "time", "frame", "fps", "input", "random", "hud", "_commands
 
 class NativeGame(GameLibrary):
     def __init__(
-        self, spec: GameSpec, engine: Engine, supplies: Supplies, hang_seconds: Variable, store: RunStore
+        self, spec: GameSpec, engine: Engine, services: GameServices, hang_seconds: Variable, store: RunStore
     ) -> None:
         assert spec.entry_file is not None
         self.title = spec.name
         self._spec = spec
         self._engine = engine
-        self._supplies = supplies
+        self._services = services
         self._hang_seconds = hang_seconds
-        self._api = GameEngine(engine, supplies, spec.entry_file.parent)
+        self._api = GameEngine(engine, services, spec.entry_file.parent)
         entry_file = str(spec.entry_file)
-        self._around = Surroundings(engine, store, lambda file: is_games_own(file, entry_file), entry_file)
-        self._around.sandbox.links.are_rewound_in_place = True
-        self._exit_handlers = ExitHandlers(lambda file: self._around.is_entered and is_games_own(file, entry_file))
-        self._modules = GameModules(spec, lambda: self._around.is_entered, engine.replay)
-        self._breakpoints = self._around.breakpoints
+        self._environment = Environment(engine, store, lambda file: is_games_own(file, entry_file), entry_file)
+        self._environment.sandbox.links.are_rewound_in_place = True
+        self._exit_handlers = ExitHandlers(lambda file: self._environment.is_entered and is_games_own(file, entry_file))
+        self._modules = GameModules(spec, lambda: self._environment.is_entered, engine.replay)
+        self._breakpoints = self._environment.breakpoints
         self._game = Game()
         self._uses_gl = False
         self._canvas: Canvas | None = None
         self._outcome: Outcome | None = None
-        self._subject = NativeSubject(
+        self._adapter = ProbeAdapter(
             self._modules,
             self._breakpoints,
             lambda: NativeScreen(self.drawn or DrawList(), self.size),
-            supplies.new_draw_capture,
+            services.new_draw_capture,
         )
-        self._guard = Containment(
+        self._guard = Guard(
             engine,
-            self._around,
-            self._subject,
+            self._environment,
+            self._adapter,
             hang_seconds,
             lambda: self._canvas if self._uses_gl else None,
             Launch(spec.cwd, spec.entry_file, spec.module, spec.function, tuple(spec.arguments)),
         )
-        self._plan: Plan = {}
-        zones.meters.append(self._subject.probe.meter)
+        self._plan: FrameRequest = {}
+        zones.meters.append(self._adapter.probe.meter)
         engine.timings.shares_our_thread = True
         self.scenes = self._new_scenes()
 
@@ -91,28 +91,28 @@ class NativeGame(GameLibrary):
 
     @property
     def stop(self) -> LineStop | None:
-        return self._subject.stop
+        return self._adapter.stop
 
     def begin_load(self) -> None:
         self._exit_handlers.registered = []
-        self._around.begin_load()
-        self._outcome = self._guard.run(self._load, LOADING_PATIENCE)
+        self._environment.begin_load()
+        self._outcome = self._guard.run(self._load, LOADING_TIMEOUT_FACTOR)
         if self._outcome.error:
             self._outcome = Outcome("crashed", Failure(self._outcome.error))
         elif self._outcome.state == "ran" and self.has_frame_callback:
             self._outcome = self._render_between_frames() or self._outcome
-        self.is_unrepeatable = self._around.sandbox.end_frame()
+        self.is_unrepeatable = self._environment.sandbox.end_frame()
 
     def begin_reload(self) -> None:
-        decls, replay = self._supplies.decls, self._engine.replay
+        decls, replay = self._services.decls, self._engine.replay
         if replay.versions.is_on_trial and decls.start_over():
             replay.changed_code["reloaded"] = "", ""
         decls.edition = FIRST_EDITION
         self._modules.forget()
         self._engine.cvars.remove_games()
-        self._api = GameEngine(self._engine, self._supplies, self._api._folder)
+        self._api = GameEngine(self._engine, self._services, self._api._folder)
         self._api._sounds.silence()
-        self._subject.replaced()
+        self._adapter.replaced()
         self.begin_load()
         if self._outcome == Outcome("ran"):
             self._outcome = None
@@ -125,13 +125,14 @@ class NativeGame(GameLibrary):
             self.why_no_checkpoints = "the game's GL state cannot be copied"
             return None
         anchors = [
-            (self._game, None), (self._api, _API_STATE), (self._api._sounds, ["lasting"]), (self._around, ["entropy"]),
+            (self._game, None), (self._api, _API_STATE), (self._api._sounds, ["lasting"]),
+            (self._environment, ["entropy"]),
             (self.scenes, ["map"]), (self.scenes.menus, ["open", "notice", "can_close", "_rows"]),
-            (self._supplies.decls, ["edition"]),
+            (self._services.decls, ["edition"]),
             (self._exit_handlers, ["registered"]),
         ]  # fmt: skip
         try:
-            parts = self._modules, self._engine.cvars, self._around.moment(), self._canvas.drawn
+            parts = self._modules, self._engine.cvars, self._environment.moment(), self._canvas.drawn
         except NotYet:
             return None
         except OSError as error:
@@ -144,8 +145,8 @@ class NativeGame(GameLibrary):
 
     def begin_restore(self, checkpoint: Checkpoint) -> None:
         assert isinstance(checkpoint, NativeCheckpoint) and self._canvas is not None  # noqa: PT018
-        self._subject.replaced()
-        self._around.rewind(checkpoint.moment, checkpoint.log_handlers)
+        self._adapter.replaced()
+        self._environment.rewind(checkpoint.moment, checkpoint.log_handlers)
         self._canvas.show(checkpoint.drawn)
         self._api._sounds.silence()
 
@@ -164,8 +165,8 @@ class NativeGame(GameLibrary):
             self.focus_changed(edit.value)
         elif edit.kind == "close" and self.allows_exit():
             self._outcome = Outcome("ended")
-        elif edit.kind == "decls" and edit.name and self._supplies.decls.knows_edition(edit.name):
-            self._supplies.decls.edition = edit.name
+        elif edit.kind == "decls" and edit.name and self._services.decls.knows_edition(edit.name):
+            self._services.decls.edition = edit.name
         elif edit.kind == "decls":  # A recording does not hold the files that were reloaded.
             self._engine.replay.changed_code["reloaded"] = "", ""
         elif edit.kind == "redraw":
@@ -188,20 +189,25 @@ class NativeGame(GameLibrary):
             self._engine.record_edit(Edit("redraw"))  # `render` may change the game.
             self._outcome = self._outcome or self._render_between_frames()
 
-    def begin_frame(self, entered: FrameInput, plan: Plan) -> None:
+    def begin_frame(self, frame_input: FrameInput, plan: FrameRequest) -> None:
         api = self._api
         if self._engine.replay.mode == "live":
             api._sounds.resume()
-        api.dt, api.time, api.frame, api.fps = entered.dt_ms / 1000, entered.time_ms / 1000, entered.number, entered.fps
-        api.input._begin(entered.events, entered.mouse_over)
+        api.dt, api.time, api.frame, api.fps = (
+            frame_input.dt_ms / 1000,
+            frame_input.time_ms / 1000,
+            frame_input.number,
+            frame_input.fps,
+        )
+        api.input._begin(frame_input.events, frame_input.mouse_over)
         self._breakpoints.frame_began()
-        self._around.begin_frame(entered.number)
-        self._plan, subject = plan, self._subject
-        subject.probe.before_frame(entered.number, plan)
+        self._environment.begin_frame(frame_input.number)
+        self._plan, subject = plan, self._adapter
+        subject.probe.before_frame(frame_input.number, plan)
         self._run(partial(subject.trace, self._frame, plan["lines"]) if "lines" in plan else self._frame)
 
-    def go_on(self, order: Order | None) -> None:
-        self._run(partial(self._subject.go_on, order))
+    def resume(self, order: TraceRequest | None) -> None:
+        self._run(partial(self._adapter.resume, order))
 
     def poll(self) -> Outcome | None:
         outcome, self._outcome = self._outcome, None
@@ -209,18 +215,18 @@ class NativeGame(GameLibrary):
 
     def unload(self) -> None:
         if self.stop is not None:
-            self.go_on(None)
+            self.resume(None)
         self._run_exit_handlers()
         self._modules.forget()
-        self._around.close()
+        self._environment.close()
         zones.meters.pop().close()
-        self._supplies.sound.stop()
+        self._services.sound.stop()
         if self._canvas is not None:
             self._canvas.delete()
 
     def _run_exit_handlers(self) -> None:
         if self._exit_handlers.registered:
-            self._around.go_live_if_due(self._engine.frame + 1)
+            self._environment.go_live_if_due(self._engine.frame + 1)
         while self._exit_handlers.registered:
             outcome = self._guard.quietly(self._exit_handlers.run_next)
             if outcome.failure is not None and outcome.state != "blocked":
@@ -228,7 +234,7 @@ class NativeGame(GameLibrary):
         self._exit_handlers.close()
 
     def picture(self) -> Picture | None:
-        return None if self._canvas is None or self._supplies.graphics.is_off else self._canvas.picture()
+        return None if self._canvas is None or self._services.graphics.is_off else self._canvas.picture()
 
     def read_pixels(self) -> tuple[int, int, bytes]:
         if self._canvas is None:
@@ -236,10 +242,10 @@ class NativeGame(GameLibrary):
         return *self.size, self._canvas.read()
 
     def ask(self, question: str, on_answer: Callable[[Answer], None], holds: bool = False, **fields: Any) -> None:
-        seconds = self._hang_seconds.value * (LOADING_PATIENCE if question == "reload" else 1)
+        seconds = self._hang_seconds.value * (LOADING_TIMEOUT_FACTOR if question == "reload" else 1)
         with self._guard.as_game():
-            answer = self._subject.probe.answer(question, seconds, fields)
-        self._around.why_blocked = ""  # The answer says so.
+            answer = self._adapter.probe.answer(question, seconds, fields)
+        self._environment.why_blocked = ""  # The answer says so.
         self._engine.log.finish_streams()
         on_answer(answer)
 
@@ -247,7 +253,7 @@ class NativeGame(GameLibrary):
         self._notify(self._game.focus_gained if active else self._game.focus_lost)
 
     def allows_exit(self) -> bool:
-        self._around.go_live_if_due(self._engine.frame + 1)  # It may save through a file that it has open.
+        self._environment.go_live_if_due(self._engine.frame + 1)  # It may save through a file that it has open.
         return self._notify(self._game.exit_requested) is not False and self._outcome is None
 
     def facts(self) -> dict[str, str]:
@@ -265,13 +271,13 @@ class NativeGame(GameLibrary):
         self._note_decls()
         for file in self._modules.hidden_files() if self._canvas is None else ():
             self._engine.log.warning(f"{file} is named like a standard module, which `import` finds first; rename it")
-        game = self._game = self._subject.game = self._modules.load()
+        game = self._game = self._adapter.game = self._modules.load()
         self.title = type(game).__name__
         check_version(game)
         self.has_frame_callback = type(game).frame is not Game.frame
         self.size, self._uses_gl = checked_size(game), bool(game.uses_gl)
         self._read_cap()
-        graphics = self._supplies.graphics
+        graphics = self._services.graphics
         if self._uses_gl and graphics.is_off:
             raise FatalError(f"the game sets uses_gl, but {graphics.why_off}, so there is no GL")
         if self._canvas is not None:
@@ -286,11 +292,11 @@ class NativeGame(GameLibrary):
         return Outcome("ran")
 
     def _note_decls(self) -> None:
-        if texts := [record.block.text for record in self._supplies.decls if record.block is not None]:
+        if texts := [record.block.text for record in self._services.decls if record.block is not None]:
             self._engine.replay.note_code("decls", "a decl", portable_digest("\n".join(texts).encode(errors="replace")))
 
     def _run(self, work: Callable[[], Outcome]) -> None:
-        probe = self._subject.probe
+        probe = self._adapter.probe
 
         def run_and_look() -> Outcome:
             probe.start_timing(self._api.frame, self._plan)
@@ -303,13 +309,13 @@ class NativeGame(GameLibrary):
 
         outcome = self._guard.run(run_and_look, 1 + self._plan.get("extra_seconds", 0.0) / self._hang_seconds.value)
         if self.stop is None:
-            self.is_unrepeatable = self._around.sandbox.end_frame()
+            self.is_unrepeatable = self._environment.sandbox.end_frame()
             self._outcome = outcome
             self._api.input._clear()
 
     def _clock(self) -> float:
         """It stands still while a frame is stopped at a line."""
-        return time.perf_counter() - self._subject.probe.tracer.stopped_seconds
+        return time.perf_counter() - self._adapter.probe.tracer.stopped_seconds
 
     def _frame(self) -> Outcome:
         began = self._clock()
@@ -323,8 +329,8 @@ class NativeGame(GameLibrary):
 
     def _render(self) -> Outcome:
         assert self._canvas is not None
-        draw = self._subject.take_draw()
-        draw._bulk = self._supplies.simd.path
+        draw = self._adapter.take_draw()
+        draw._bulk = self._services.simd.path
         if self._uses_gl:
             self._api.framebuffer = self._canvas.clear_for_game()
         self._game.render(draw)
@@ -338,7 +344,7 @@ class NativeGame(GameLibrary):
     def _render_between_frames(self) -> Outcome | None:
         """Return a hang or an exit. An exception is no failure: `render` may rely on what only `frame` sets."""
         outcome = self._guard.run(self._render)
-        self._subject.crashed_in = ()
+        self._adapter.crashed_in = ()
         return outcome if outcome.state in ("hung", "ended", "blocked") else None
 
     def _new_scenes(self) -> Scenes:
@@ -350,7 +356,7 @@ class NativeGame(GameLibrary):
             elif not replay.is_applying and (replay.is_loading or not self._engine.is_running_freely):
                 self.redraw()
             if self._engine.boot.busy or not (replay.is_applying or replay.is_loading):
-                self._engine.collect()
+                self._engine.poll_game()
 
         return Scenes(self._game, self._api, Menus(self._api, self.size), self._guard.patiently, finish)
 

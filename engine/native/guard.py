@@ -7,49 +7,49 @@ from contextlib import contextmanager
 from ..core.cvars.variable import Variable
 from ..core.engine import Engine
 from ..core.errors import FatalError, GameError
-from ..core.game import LOADING_PATIENCE, Failure, Outcome
+from ..core.game import LOADING_TIMEOUT_FACTOR, Failure, Outcome
 from ..probe.debugging.tracebacks import describe, with_advice
 from ..probe.debugging.watchdog import Hung, call_with_deadline
 from ..probe.host.launch_advice import Launch, launch_advice
 from ..probe.sandbox.worker_stops import why_worker_stopped
 from ..render.canvas import Canvas
-from .environment import Surroundings
-from .probe_adapter import NativeSubject
+from .environment import Environment
+from .probe_adapter import ProbeAdapter
 
 
-class Containment:
+class Guard:
     def __init__(
         self,
         engine: Engine,
-        around: Surroundings,
-        subject: NativeSubject,
+        environment: Environment,
+        subject: ProbeAdapter,
         hang_seconds: Variable,
         gl_canvas: Callable[[], Canvas | None],
         launch: Launch,
     ) -> None:
         """There is a GL_CANVAS if the game makes GL calls of its own."""
         self._engine = engine
-        self._around = around
-        self._subject = subject
+        self._environment = environment
+        self._adapter = subject
         self._hang_seconds = hang_seconds
         self._gl_canvas = gl_canvas
         self._launch = launch
 
     def patiently(self, work: Callable[[], object]) -> Outcome:
-        return self.run(lambda: (work(), Outcome("ran"))[1], LOADING_PATIENCE)
+        return self.run(lambda: (work(), Outcome("ran"))[1], LOADING_TIMEOUT_FACTOR)
 
     def quietly(self, work: Callable[[], object]) -> Outcome:
         """Our own work, which may run the game's code, and whose failure is no crash."""
-        at_crash = self._subject.crashed_in
+        at_crash = self._adapter.crashed_in
         outcome = self.patiently(work)
-        self._subject.crashed_in = at_crash
+        self._adapter.crashed_in = at_crash
         return outcome
 
     def run(self, work: Callable[[], Outcome], patience: float = 1) -> Outcome:
         outcome = self._contain(work, patience)
         # The game may have caught the exception that was to stop it, or it may have been raised in a thread.
-        why, self._around.why_blocked = self._around.why_blocked, ""
-        if not (sandbox := self._around.sandbox).context.is_live:
+        why, self._environment.why_blocked = self._environment.why_blocked, ""
+        if not (sandbox := self._environment.sandbox).context.is_live:
             why = why_worker_stopped(sandbox.files.ledger.scratch) or why
         return Outcome("blocked", Failure(why)) if why else outcome
 
@@ -68,7 +68,7 @@ class Containment:
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            self._subject.crashed_in = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+            self._adapter.crashed_in = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
             crash = with_advice(describe(error), launch_advice(error, self._launch))
             return Outcome("hung" if isinstance(error, Hung) else "crashed", Failure.from_probe(crash))
 
@@ -77,7 +77,7 @@ class Containment:
         if (canvas := self._gl_canvas()) is not None:
             canvas.bind()
         try:
-            with self._around.entered():
+            with self._environment.entered():
                 yield
         finally:
             if self._gl_canvas() is not None:

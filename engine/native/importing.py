@@ -19,7 +19,7 @@ from ..probe.reload.codebase import Codebase, OwnModule
 from ..probe.source.instrument import CLASS_HOOK, portable_digest, with_class_hook
 from ..probe.source.own_modules import OwnModuleFinder
 from .api import Game
-from .reload_hooks import NativeFlavour
+from .reload_hooks import NativeReloadHooks
 
 
 class GameModules:
@@ -27,7 +27,7 @@ class GameModules:
         """REPLAY is told of each source, and keeps it for going back."""
         self.entry = ModuleType("game")
         self.own: dict[str, ModuleType] = {}
-        self.codebase = Codebase(NativeFlavour(self.own))
+        self.codebase = Codebase(NativeReloadHooks(self.own))
         self._replay = replay
         self._is_running = is_running
         self._finder = OwnModuleFinder(lambda file: is_games_own(file, str(spec.entry_file)), self._compile)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.game import LineStop, Outcome
 from ..probe.debugging.breakpoint_hook import Breakpoints
-from ..probe.debugging.line_tracer import Order
+from ..probe.debugging.line_tracer import TraceRequest
 from ..probe.objects.scope import Scope
 from ..probe.probe import Capture, Probe
 from ..render.draw import Draw
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from greenlet import greenlet
 
 
-class NativeSubject:
+class ProbeAdapter:
     def __init__(
         self,
         modules: GameModules,
@@ -54,10 +54,10 @@ class NativeSubject:
         draw, self._draw = self._draw, None
         return draw or Draw()
 
-    def stopped(self, where: dict[str, Any]) -> Order | None:
+    def stopped(self, where: dict[str, Any]) -> TraceRequest | None:
         assert self._frame is not None and self._frame.parent is not None  # noqa: PT018
         self.stop = LineStop.from_probe(where)
-        order: Order | None = self._frame.parent.switch(Outcome("ran"))
+        order: TraceRequest | None = self._frame.parent.switch(Outcome("ran"))
         return order
 
     def replaced(self) -> None:
@@ -65,7 +65,7 @@ class NativeSubject:
         self.crashed_in, self._breakpoints.locals, self._draw = (), {}, None
         self.probe.forget()
 
-    def trace(self, work: Callable[[], Outcome], order: Order) -> Outcome:
+    def trace(self, work: Callable[[], Outcome], order: TraceRequest) -> Outcome:
         """The outcome means nothing if there is a `stop` afterwards."""
         from greenlet import getcurrent, greenlet
 
@@ -78,9 +78,9 @@ class NativeSubject:
 
         self._frame = greenlet(traced)
         self._frame.gr_context = getcurrent().gr_context
-        return self.go_on(None)
+        return self.resume(None)
 
-    def go_on(self, order: Order | None) -> Outcome:
+    def resume(self, order: TraceRequest | None) -> Outcome:
         assert self._frame is not None
         self.stop = None
         outcome: Outcome = self._frame.switch(order)

@@ -9,13 +9,13 @@ from typing import Any
 from ..core.cvars.variable import Cvar, Variable, _registrars, declaring_into
 from ..probe.determinism import stable_hash
 from ..probe.reload.changes import Changes, ancestors
-from ..probe.reload.modules import Flavour, OwnModule
+from ..probe.reload.modules import OwnModule, ReloadHooks
 from .api import Game
 
 _DECLARED = ("default", "type", "help", "group", "minimum", "maximum", "flags")
 
 
-class NativeFlavour(Flavour):
+class NativeReloadHooks(ReloadHooks):
     declarer = Cvar
 
     def __init__(self, own: dict[str, ModuleType]) -> None:

@@ -27,7 +27,7 @@ CaptureFactory = Callable[[dict[str, Any], Scope], NativeCapture]
 
 
 @dataclass(frozen=True)
-class Supplies:
+class GameServices:
     files: SearchPath
     decls: Decls
     language: Language

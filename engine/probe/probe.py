@@ -10,7 +10,7 @@ from types import FrameType
 from typing import Any, Protocol
 
 from .debugging.evaluate import EvaluationError, evaluate
-from .debugging.line_tracer import Order, Tracer
+from .debugging.line_tracer import Tracer, TraceRequest
 from .debugging.tracebacks import summarise
 from .debugging.watchdog import call_with_deadline
 from .objects import tree
@@ -28,9 +28,9 @@ from .reload.codebase import Codebase, ReloadError
 
 # What is wanted of one frame. Each part is optional: `samples`, `outlines`, `follow`, `tree` with `spare`, `lines`,
 # and in a replay that is thrown away `draws` or `calls`. The engine adds `extra_seconds` to the time that it may take.
-Plan = dict[str, Any]
+FrameRequest = dict[str, Any]
 
-_SHORTEST_PATIENCE_SECONDS = 5  # for our own looking, which is bounded, however quick a frame must be
+_SHORTEST_TIMEOUT_SECONDS = 5  # for our own looking, which is bounded, however quick a frame must be
 
 
 class Capture(Protocol):
@@ -49,7 +49,7 @@ class Subject(Protocol):
 
     def capture_draws(self, wanted: dict[str, Any], scope: Scope) -> Capture: ...
 
-    def stopped(self, where: dict[str, Any]) -> Order | None: ...
+    def stopped(self, where: dict[str, Any]) -> TraceRequest | None: ...
 
 
 class Probe:
@@ -78,7 +78,7 @@ class Probe:
             with self._scope() as scope:
                 if kind == "eval":
                     return {"value": evaluate(fields["expression"], scope.variables, seconds)}
-                patience = seconds if kind in ("poke", "reload") else max(seconds, _SHORTEST_PATIENCE_SECONDS)
+                patience = seconds if kind in ("poke", "reload") else max(seconds, _SHORTEST_TIMEOUT_SECONDS)
                 return {"value": call_with_deadline(patience, lambda: self._answers[kind](**fields, scope=scope))}
         except ReloadError as error:
             return {"error": str(error), "file": error.file, "line": error.line}
@@ -89,7 +89,7 @@ class Probe:
         except BaseException as error:  # A game's metaclass or property may refuse a write.
             return {"error": summarise(error)}
 
-    def before_frame(self, frame: int, plan: Plan) -> None:
+    def before_frame(self, frame: int, plan: FrameRequest) -> None:
         self._tree.forget()
         self._follower.forget()
         if "follow" in plan:
@@ -105,7 +105,7 @@ class Probe:
                 if "outlines" in plan:
                     self._picker.remember(frame, plan["outlines"], scope)
 
-    def start_timing(self, frame: int, plan: Plan) -> None:
+    def start_timing(self, frame: int, plan: FrameRequest) -> None:
         """Last of all before the game's code. A frame that is being looked into is not as quick as it would be."""
         if "calls" in plan:
             self.meter.zones = []
@@ -121,7 +121,7 @@ class Probe:
         self.meter.stop()
         return cost
 
-    def after_frame(self, frame: int, plan: Plan) -> dict[str, Any]:
+    def after_frame(self, frame: int, plan: FrameRequest) -> dict[str, Any]:
         seen: dict[str, Any] = {}
         if "calls" in plan:
             seen["calls"] = self._traced
@@ -148,7 +148,7 @@ class Probe:
         self._picker.forget()
         self._follower.forget()
 
-    def _follow(self, plan: Plan) -> dict[str, Any] | None:
+    def _follow(self, plan: FrameRequest) -> dict[str, Any] | None:
         """Where the selected object has got to, at the end of a frame or at a line."""
         is_at_line = self.tracer.stack is not None
         if not ("follow" in plan if is_at_line else self._follower.is_following()):

@@ -8,7 +8,7 @@ from ..core.engine import Engine
 from .profiler import Profiler
 from .spikes import Tree
 
-MOST_FRAMES = 100_000  # the newest
+MAX_FRAMES = 100_000  # the newest
 
 _TRACKS = {"frames": 1, "sampled stacks, merged": 2, "traced calls, merged": 3}
 _PARTS = {"update": "update_ms", "draw": "render_ms", "gc": "gc_ms", "present": "present_ms", "Framescope": "own_ms"}
@@ -24,7 +24,7 @@ def _events(engine: Engine, profiler: Profiler, title: str) -> Iterator[dict[str
     spikes = {each["frame"]: each for each in profiler.slow_frames()}
     yield {"ph": "M", "name": "process_name", "args": {"name": title}}
     yield from ({"ph": "M", "name": "thread_name", "tid": tid, "args": {"name": name}} for name, tid in _TRACKS.items())
-    for frame in range(max(1, journal.newest + 1 - MOST_FRAMES), journal.newest + 1):
+    for frame in range(max(1, journal.newest + 1 - MAX_FRAMES), journal.newest + 1):
         timing, starts[frame] = engine.original_timing(frame), at_ms
         parts = [{"name": name, "ms": ms} for name, part in _PARTS.items() if (ms := getattr(timing, part))]
         trees = [profiler.sampled(frame), profiler.traced.get(frame)]

@@ -21,10 +21,10 @@ from .profiler import Profiler
 from .profiles import build_profile, profile_plans
 from .spikes import Tree
 
-_MOST_TRACED = 8
+_MAX_TRACED = 8
 _NOTABLE_MS = 8
 _SAMPLING_MS = 1000  # After this, no further replay is begun only to have more samples.
-_MOST_LISTED = 500
+_MAX_LISTED = 500
 _MEDIAN_OF = 300  # frames on each side
 _SMALLEST_SHOWN = 0.01  # of the frame
 
@@ -80,7 +80,7 @@ class ProfileCommands:
     @command("spikes", at_line=True, show=_spikes_text)
     def spikes(self) -> list[dict[str, Any]]:
         """List the spikes and the lasting slowdowns, what is to blame for each, and its period if it recurs."""
-        self._engine.replay.settle()
+        self._engine.replay.flush_hash()
         return self._profiler.slow_frames()
 
     @command("nextSpike", at_line=True, show=lambda spike: _spikes_text([spike]))
@@ -115,13 +115,13 @@ class ProfileCommands:
                 f"The frame first took {first_ms:.0f} ms. Where the rest went is not known, because a replay does not "
                 "wait again for the network, a program or a cold disk."
             )
-        profiler.traced = dict([*profiler.traced.items(), (frame, tree)][-_MOST_TRACED:])
+        profiler.traced = dict([*profiler.traced.items(), (frame, tree)][-_MAX_TRACED:])
         return {**tree, "name": f"frame {frame}", "frame": frame, "method": "traced"}
 
     @command("exportTrace", at_line=True)
     def export_trace(self, call: Call, file: FileName) -> str:
         """Save the frames' timings, the spikes' stacks and the counters in Chrome's trace format, for Perfetto."""
-        self._engine.replay.settle()
+        self._engine.replay.flush_hash()
         data = chrome_trace(self._engine, self._profiler, self._engine.require_game().title)
         return write_for_user(file_argument(call, self._start_folder, file), data)
 
@@ -134,7 +134,7 @@ class ProfileCommands:
         first = max(0, frame - _MEDIAN_OF)
         near = np.argsort(journal.busy_ms[first : min(frame + _MEDIAN_OF, journal.newest)])
         return {
-            "spikes": self._listed[1][-_MOST_LISTED:],
+            "spikes": self._listed[1][-_MAX_LISTED:],
             "sampled": self._profiler.sampled(frame),
             "median": int(first + 1 + near[len(near) // 2]) if len(near) else None,
         }

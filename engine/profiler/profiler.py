@@ -15,9 +15,9 @@ from ..probe.profiling.meter import is_slow
 from .slowdowns import slow_stretches
 from .spikes import Tree, blame, dearest_function, list_spikes
 
-MOST_SAMPLED = 1000  # Older spikes keep their cause, and can still be traced.
+MAX_SAMPLED = 1000  # Older spikes keep their cause, and can still be traced.
 
-_MOST_SERIES = 64
+_MAX_SERIES = 64
 _FRAMES_BETWEEN_GPU_NOTES = 5
 _LONGEST_BUDGET_MS, _UNCAPPED_BUDGET_MS = 33, 16
 _SHORTEST_BUDGET_MS = 4  # A game that waits for less is only being polite to the system.
@@ -132,7 +132,7 @@ class Profiler(Service):
         self._dearest = {at: text for at, text in self._dearest.items() if at <= frame}
 
     def note(self, name: str, frame: int, value: float) -> None:
-        if name in self.series or len(self.series) < _MOST_SERIES:
+        if name in self.series or len(self.series) < _MAX_SERIES:
             self.series.setdefault(name, Series()).put(frame, value)
 
     def note_gpu(self, milliseconds: float | None) -> None:
@@ -158,7 +158,7 @@ class Profiler(Service):
             journal.note("spikes", str(frame), [round(cost["own"], 1), blame(cost, game.sources())])
             self._sampled[frame] = cost["tree"]
             self._waited_in = frame if cost.get("waited", 0) > cost["own"] / 2 else self._waited_in
-            if len(self._sampled) > MOST_SAMPLED:
+            if len(self._sampled) > MAX_SAMPLED:
                 del self._sampled[next(iter(self._sampled))]
         elif journal.tables["spikes"] and journal.tables["spikes"].get(str(frame)):
             journal.note("spikes", str(frame), [])  # It has been worked out again, and is quick now.

@@ -13,7 +13,7 @@ from .spikes import Tree
 
 _SHORTEST_INTERVAL, _LONGEST_INTERVAL = 1e-4, 1e-3  # seconds
 _WANTED_SAMPLES = 300
-_MOST_REPLAYS = 5
+_MAX_REPLAYS = 5
 _LONGEST_TRACE_SECONDS = 20
 _TRACING_SLOWDOWN = 2  # of plain Python code, roughly
 _NOISE = 2  # The same operation may take this many times as long in another replay.
@@ -24,7 +24,7 @@ def profile_plans(frame_ms: float, has_time: Callable[[], bool]) -> Iterator[dic
     """The plan for each replay of a frame that took FRAME_MS. A short frame is sampled again while there is time."""
     seconds = max(frame_ms, 0.01) / 1000
     interval = min(max(seconds / _WANTED_SAMPLES, _SHORTEST_INTERVAL), _LONGEST_INTERVAL)
-    for index in range(min(max(1, round(_WANTED_SAMPLES * interval / seconds)), _MOST_REPLAYS)):
+    for index in range(min(max(1, round(_WANTED_SAMPLES * interval / seconds)), _MAX_REPLAYS)):
         if index and not has_time():
             break
         phase = (0.5 + index * 0.618) % 1  # The golden ratio spreads the replays' samples evenly.

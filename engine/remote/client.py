@@ -37,7 +37,7 @@ from .tokens import ports_with_tokens, token_path
 
 T = TypeVar("T")
 
-_PATIENCE_SECONDS = 30  # The game may be loading, and hears nothing meanwhile.
+_TIMEOUT_SECONDS = 30  # The game may be loading, and hears nothing meanwhile.
 _LONGEST_SILENCE_SECONDS = 3
 _PARTS = ("timings", "cvars", "subsystems", "events", "files", "decls", "timeline")
 
@@ -60,7 +60,7 @@ def connect(home: Path, port: int | None, token_file: Path | None) -> tuple[sock
         raise CommandError(f"there is no token for port {port} ({path}). {how} For a tunnel, give --token-file.")
     token = read_text(path, 1024).strip()
     try:
-        return socket.create_connection(("127.0.0.1", port), _PATIENCE_SECONDS), token
+        return socket.create_connection(("127.0.0.1", port), _TIMEOUT_SECONDS), token
     except OSError as error:
         raise CommandError(f"cannot connect to port {port}: {reason(error)}. {how}") from None
 
@@ -120,7 +120,7 @@ class RemoteTarget:
 
     def greet(self) -> None:
         """Wait to be let in. Raise `CommandError` if we are not."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
         while not self.is_welcome:
             self.wait(0.1)
             if not self.is_welcome and (self.lost or time.monotonic() > deadline):

@@ -115,8 +115,8 @@ class PictureReceiver:
         drawn, count = DrawList(), len(np.frombuffer(sent.quads, QUAD))
         drawn.background, drawn.quads = sent.background.ljust(4)[:4], bytearray(sent.quads)
         for first, source in sent.marks:
-            is_sound = isinstance(source, int) or (len(source[0]) <= LONGEST_TEXT and 1 <= source[1] <= LARGEST_TEXT)
-            if not (is_sound and 0 <= first < count):
+            is_valid = isinstance(source, int) or (len(source[0]) <= LONGEST_TEXT and 1 <= source[1] <= LARGEST_TEXT)
+            if not (is_valid and 0 <= first < count):
                 raise ValueError("a draw list does not add up")
             drawn.marks.append(Mark(first, self._sheets[source] if isinstance(source, int) else Text(*source)))
         return drawn

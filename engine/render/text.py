@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 Quads = npt.NDArray[Any]
 
 _PAGE_SIDE = 512
-_MOST_PAGES = 16
-_MOST_LAYOUTS = 2048
+_MAX_PAGES = 16
+_MAX_LAYOUTS = 2048
 _LINE_SPACING = 1.25
 
 
@@ -46,9 +46,9 @@ class GlyphAtlas:
         self.forget()
 
     def begin_frame(self) -> None:
-        if len(self._pages) > _MOST_PAGES:
+        if len(self._pages) > _MAX_PAGES:
             self.forget()
-        elif len(self._layouts) > _MOST_LAYOUTS:
+        elif len(self._layouts) > _MAX_LAYOUTS:
             self._layouts.clear()
 
     def layout(self, text: Text) -> list[tuple[Sheet, Quads]]:

@@ -13,7 +13,7 @@ from ..core.errors import CommandError
 from ..target.tool_mode import TOOL_COMMANDS
 
 
-class BootLine:
+class BootArguments:
     def __init__(
         self, engine: Engine, sets: Sequence[tuple[Statement, Callable[[Reply], None]]], names: Sequence[str]
     ) -> None:

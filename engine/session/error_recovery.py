@@ -15,7 +15,7 @@ _FATAL_CHAIN = 5
 _LONGEST_STALL_SECONDS = 60
 
 
-class Faults:
+class ErrorRecovery:
     def __init__(self, engine: Engine, graphics: Graphics, hang_seconds: Variable) -> None:
         self.recover: Callable[[str], None] = lambda message: None  # Stops the current game, and shows MESSAGE.
         self._engine = engine

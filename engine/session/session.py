@@ -21,7 +21,7 @@ from ..core.spec import GameSpec
 from ..render.graphics import GLContext
 from ..render.screen import MODES
 from ..systems.storage.stored_files import game_folder, home_folder
-from .boot_arguments import BootLine
+from .boot_arguments import BootArguments
 from .wiring import Subsystems
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ class Session:
             settings.new_context, settings.standalone,
         )  # fmt: skip
         self.graphics, self.target = parts.graphics, parts.target
-        self._boot_line = BootLine(engine, settings.boot_sets, settings.command_names)
+        self._boot_arguments = BootArguments(engine, settings.boot_sets, settings.command_names)
         self._recording = settings.recording
         parts.history.is_inspected = lambda: not settings.standalone or settings.headless or self._is_inspected
         if settings.home is not None and not settings.headless and settings.recording is None:
@@ -133,7 +133,7 @@ class Session:
             self.engine.log.info(self.parts.language.text(key))
 
     def _boot_finished(self) -> None:
-        self._boot_line.answer()  # If boot failed before their turn.
+        self._boot_arguments.answer()  # If boot failed before their turn.
         self.parts.early_console.sum_up()
         if not self.engine.boot.failure:  # Until then, `restart` tries the recording again.
             self._recording = None
@@ -154,7 +154,7 @@ class Session:
             for variable in group:
                 self.engine.cvars.declare(variable)
         step.detail = counted(len(self.engine.cvars), "engine cvar")
-        self._boot_line.apply_early()
+        self._boot_arguments.apply_early()
         if self._settings.dedicated:
             self.parts.dedicated.assign(1)
 
@@ -208,7 +208,7 @@ class Session:
         self.parts.history.start(step, settings.record_to, keeps_crash_files)
 
     def _start_config(self, step: Step) -> None:
-        parts, line = self.parts, self._boot_line
+        parts, line = self.parts, self._boot_arguments
         parts.configs.start(step, self._settings.spec, self._settings.home, line.is_safe, line.apply_again)
         line.apply()
         if line.opens_a_tool:
@@ -249,7 +249,7 @@ class Session:
             step.skip("a pygame game runs its own scenes")
             return
         if not self.engine.replay.is_foreign:
-            self.engine.journal.note("setup", "menu", self._boot_line.opens_the_menu and not self.is_dedicated)
+            self.engine.journal.note("setup", "menu", self._boot_arguments.opens_the_menu and not self.is_dedicated)
         if self.engine.state != "ended":
             scenes.begin()
         if self.engine.failure is not None:
@@ -264,7 +264,7 @@ class Session:
         if spec.kind == "native":
             from ..native.game import NativeGame
 
-            return NativeGame(spec, self.engine, self.parts.supplies, self.parts.hang_seconds, self.parts.store)
+            return NativeGame(spec, self.engine, self.parts.services, self.parts.hang_seconds, self.parts.store)
         from ..hosted.game import HostedGame
 
         parts = self.parts

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..core.cvars.variable import CvarFlag, CvarGroup
 from ..core.engine import Engine
-from ..core.game import LOADING_PATIENCE
+from ..core.game import LOADING_TIMEOUT_FACTOR
 from ..core.spec import GameSpec
 from ..debugger.break_commands import BreakCommands
 from ..debugger.debugger import Debugger
@@ -23,7 +23,7 @@ from ..hosted.typed_lines import TypedLines
 from ..native.scenes.commands import SceneCommands
 from ..native.scenes.guis import build_gui
 from ..native.scenes.saves import Saves
-from ..native.services import NativeCapture, Supplies
+from ..native.services import GameServices, NativeCapture
 from ..probe.objects.scope import Scope
 from ..profiler.commands import ProfileCommands
 from ..profiler.profiler import Profiler
@@ -48,8 +48,8 @@ from ..systems.content.language import Language
 from ..systems.content.search_path import SearchPath
 from ..systems.content.watcher import Watcher
 from ..systems.input.binds import Binds
-from ..systems.input.commands import MOST_PADS, InputCommands
-from ..systems.input.key_router import Router
+from ..systems.input.commands import MAX_PADS, InputCommands
+from ..systems.input.key_router import KeyRouter
 from ..systems.machine.machine import Machine
 from ..systems.machine.simd import Simd
 from ..systems.sound.commands import SoundCommands
@@ -58,8 +58,8 @@ from ..systems.sound.tics import Tics
 from ..systems.storage.run_store import RunStore
 from ..target.commands import InspectCommands
 from ..target.local import LocalTarget
-from ..target.tool_mode import Tools
-from .error_recovery import Faults
+from ..target.tool_mode import ToolMode
+from .error_recovery import ErrorRecovery
 
 
 def _new_native_capture(wanted: dict[str, Any], scope: Scope) -> NativeCapture:
@@ -82,7 +82,7 @@ class Subsystems:
         self.files = files = SearchPath(engine.log, start_folder, spec.folder, save_folder)
         self.early_console = EarlyConsole(engine.log, files)
         self.binds, self.console = Binds(), DropDown(engine)
-        self.router = Router(engine, self.binds, self.console, standalone)
+        self.router = KeyRouter(engine, self.binds, self.console, standalone)
         self.machine, self.simd = Machine(engine.time.real_ms), Simd()
         self.decls = decls = Decls(engine.log, files)
         self.language = Language(engine.log, files)
@@ -92,7 +92,7 @@ class Subsystems:
         scripts, saves = Scripts(engine, files, start_folder), Saves(files)
         self.configs = Configs(engine, files, scripts, self.binds, start_folder, standalone)
         watcher = Watcher(engine, files, decls, self.language)
-        self.supplies = Supplies(
+        self.services = GameServices(
             files,
             decls,
             self.language,
@@ -103,7 +103,7 @@ class Subsystems:
             self.graphics,
             _new_native_capture,
         )
-        self.faults, self.tools = Faults(engine, self.graphics, self.hang_seconds), Tools(engine)
+        self.faults, self.tools = ErrorRecovery(engine, self.graphics, self.hang_seconds), ToolMode(engine)
         scene_commands, cvar_commands = SceneCommands(engine, saves), CvarCommands(engine, self.configs)
         listing, completer = CvarListing(engine), Completer(engine)
         keeping = PresetCommands(engine, Presets(save_folder), start_folder)
@@ -114,11 +114,11 @@ class Subsystems:
         profiler = Profiler(engine)
         engine.services.append(profiler)
         history.on_parting = profiler.cut
-        questions, transport = Questions(engine, debugger), TransportCommands(engine, spec.kind, history.travel)
+        questions, transport = Questions(engine, debugger), TransportCommands(engine, spec.kind, history.seeker)
         self.target = LocalTarget(
             engine,
             spec,
-            self.supplies,
+            self.services,
             self.console,
             self.router,
             self.tools,
@@ -137,7 +137,7 @@ class Subsystems:
             RenderCommands(engine, self.graphics, standalone), SoundCommands(engine, self.sound, decls, start_folder),
             scene_commands, self.faults, self.tools, self.machine, self.simd, self.tics, self.configs, keeping,
             self.typed_lines, SourceCommands(engine, self.configs),
-            ObjectCommands(engine, debugger), WatchCommands(engine, debugger, history.travel, start_folder),
+            ObjectCommands(engine, debugger), WatchCommands(engine, debugger, history.seeker, start_folder),
             BreakCommands(engine, debugger, transport, moves),
             DrawCommands(engine, debugger, history, self.graphics, questions),
             ProfileCommands(engine, debugger, profiler, moves, questions, start_folder),
@@ -145,7 +145,7 @@ class Subsystems:
         self.cvar_groups = (
             own, self.tics.cvars, self.simd.cvars, self.console.cvars, self.early_console.cvars, self.graphics.cvars,
             self.call_log.cvars, self.sound.cvars, self.language.cvars, files.cvars, watcher.cvars,
-            history.travel.keeper.cvars, history.previews.cvars, debugger.selection.cvars, debugger.reloader.cvars,
+            history.seeker.scheduler.cvars, history.previews.cvars, debugger.selection.cvars, debugger.reloader.cvars,
         )  # fmt: skip
         engine.services += [watcher, self.tics, self.sound, self.call_log, self.configs, questions, self.typed_lines]
         engine.on_rasterised = lambda: profiler.note_gpu(self.graphics.gpu_ms)
@@ -172,7 +172,7 @@ class Subsystems:
         )  # fmt: skip
         self.hang_seconds = cvars.add(
             "com_hangSeconds", 5.0,
-            f"A frame that takes longer counts as a hang. Loading may take {LOADING_PATIENCE} times as long.",
+            f"A frame that takes longer counts as a hang. Loading may take {LOADING_TIMEOUT_FACTOR} times as long.",
             limits=(0.05, 3600.0),
         )  # fmt: skip
         self.dont_suspend = cvars.add("com_dontSuspend", False, "A standalone game runs on when it loses the focus.")
@@ -183,6 +183,6 @@ class Subsystems:
         self.made_up_pads = cvars.add(
             "in_gamepads", 0,
             "How many gamepads a pygame game finds at its start besides real ones. `pad` works them.",
-            limits=(0, MOST_PADS),
+            limits=(0, MAX_PADS),
         )  # fmt: skip
         return cvars

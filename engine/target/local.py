@@ -15,21 +15,21 @@ from ..core.listings import last_events, startup_steps
 from ..core.log import LogLine
 from ..core.spec import GameSpec
 from ..core.timings import FrameTiming
-from ..core.window_requests import Wishes
+from ..core.window_requests import WindowRequests
 from ..debugger.debugger import Debugger
 from ..debugger.queries import Questions
 from ..history.history import History
-from ..native.services import Supplies
+from ..native.services import GameServices
 from ..systems.config.cvar_commands import CvarCommands
 from ..systems.config.cvar_listing import flag_names
 from ..systems.config.preset_commands import PresetCommands
 from ..systems.console.completion import Completer
 from ..systems.console.drop_down import DropDown, enter_line
 from ..systems.content.decls import Record
-from ..systems.input.key_router import Router
+from ..systems.input.key_router import KeyRouter
 from .protocol import CvarView, DeclView, Display, EventsView, FileView, Span, Status, SubsystemView, TimelineView
 from .timeline import Timeline
-from .tool_mode import Tools
+from .tool_mode import ToolMode
 
 _LONGEST_SOURCE = 20_000
 _FILES_KEPT_MS = 1000
@@ -41,10 +41,10 @@ class LocalTarget:
         self,
         engine: Engine,
         spec: GameSpec,
-        supplies: Supplies,
+        services: GameServices,
         console: DropDown,
-        router: Router,
-        tools: Tools,
+        router: KeyRouter,
+        tools: ToolMode,
         cvar_commands: CvarCommands,
         keeping: PresetCommands,
         completer: Completer,
@@ -57,7 +57,7 @@ class LocalTarget:
         self.router = router
         self._engine = engine
         self._spec = spec
-        self._supplies = supplies
+        self._services = services
         self._console = console
         self._tools = tools
         self._cvar_commands = cvar_commands
@@ -93,7 +93,10 @@ class LocalTarget:
         engine, game, debugger = self._engine, self._engine.game, self._debugger
         # A search leaves the cursor where it was, so the frames that it goes through are not shown.
         errand = debugger.scanner if debugger.scanner.is_away else None
-        frame, seeking = engine.frame, None if engine.goal is None else (self._history.travel.origin, engine.goal)
+        frame, seeking = (
+            engine.frame,
+            None if engine.seek_target is None else (self._history.seeker.origin, engine.seek_target),
+        )
         if errand is not None:
             frame, seeking = errand.home, (errand.home, errand.home)
         return Status(
@@ -148,24 +151,24 @@ class LocalTarget:
             return None
 
     def display(self) -> Display:
-        screen, console = self._supplies.graphics.cvars, self._console
-        wishes = self._engine.game.wishes if self._engine.game else Wishes()
-        outlines = self._debugger.selection.outlines(self._history.travel.destination)
+        screen, console = self._services.graphics.cvars, self._console
+        window_requests = self._engine.game.window_requests if self._engine.game else WindowRequests()
+        outlines = self._debugger.selection.outlines(self._history.seeker.destination)
         return Display(
-            screen.gamma.value, screen.brightness.value, console.view(), console.fps_text(), wishes, outlines
+            screen.gamma.value, screen.brightness.value, console.view(), console.fps_text(), window_requests, outlines
         )
 
     def timings(self) -> list[FrameTiming]:
         """At rest in the past, they are those up to the cursor as they first ran."""
-        engine, cursor = self._engine, self._history.travel.destination
-        if (engine.replay.is_behind or engine.goal is not None) and engine.paused and engine.replay.loop is None:
+        engine, cursor = self._engine, self._history.seeker.destination
+        if (engine.replay.is_behind or engine.seek_target is not None) and engine.paused and engine.replay.loop is None:
             return [
                 engine.original_timing(frame) for frame in range(max(1, cursor + 1 - _FRAMES_IN_THE_PAST), cursor + 1)
             ]
         return list(engine.timings.recent)
 
     def cvars(self) -> list[CvarView]:
-        if self._engine.game is not None and self._engine.goal is None:
+        if self._engine.game is not None and self._engine.seek_target is None:
             self._engine.game.refresh_cvars()  # The answer shows in the next snapshot.
         # A hosted game may have thousands, so only those that changed are described again.
         earlier, self._views = self._views, {}
@@ -194,14 +197,14 @@ class LocalTarget:
         if self._files_read is None or self._files_read[0] != run or now_ms >= self._files_read[1]:
             self._files = [
                 FileView(name, copies[0].size, tuple(str(copy.place.path) for copy in copies))
-                for name, copies in self._supplies.files.under().items()
+                for name, copies in self._services.files.under().items()
             ]
             spent_ms = self._engine.time.real_ms() - now_ms
             self._files_read = run, now_ms + max(_FILES_KEPT_MS, 100 * spent_ms)
         return self._files
 
     def decls(self) -> list[DeclView]:
-        return [_decl_view(record) for record in self._supplies.decls]
+        return [_decl_view(record) for record in self._services.decls]
 
     def events(self, most: int) -> EventsView:
         queue = self._engine.events

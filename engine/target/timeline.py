@@ -11,9 +11,9 @@ from ..core.journal.journal import Edit
 from ..history.history import History
 from .protocol import Mark, Span, TimelineView
 
-MOST_LANES = 4
+MAX_LANES = 4
 
-_MOST_COLUMNS, _MOST_THUMBNAILS = 2000, 40
+_MAX_COLUMNS, _MAX_THUMBNAILS = 2000, 40
 _UNMARKED = ("redraw", "notice", "focus")
 
 
@@ -45,10 +45,10 @@ class _Lanes:
             mask = np.searchsorted(starts, last, "right") > np.searchsorted(ends, edges[:-1], "right")
             mask |= (last >= self._down.get(name, np.inf)) & (edges[:-1] < self._read_until)
             found += [(name, mask)] * bool(mask.any())
-        busiest = {name for name, _ in sorted(found, key=lambda each: -each[1].sum())[: MOST_LANES - 1]}
-        lanes = [(name, mask.tobytes()) for name, mask in found if name in busiest or len(found) <= MOST_LANES]
+        busiest = {name for name, _ in sorted(found, key=lambda each: -each[1].sum())[: MAX_LANES - 1]}
+        lanes = [(name, mask.tobytes()) for name, mask in found if name in busiest or len(found) <= MAX_LANES]
         others = [mask for name, mask in found if name not in busiest]
-        return [*lanes, ("others", np.any(others, axis=0).tobytes())] if len(found) > MOST_LANES else lanes
+        return [*lanes, ("others", np.any(others, axis=0).tobytes())] if len(found) > MAX_LANES else lanes
 
     def _add(self, name: str, down: int, up: int) -> None:
         starts, ends = self._spans.setdefault(name, (array("I"), array("I")))
@@ -69,11 +69,11 @@ class Timeline:
     def view(self, span: Span) -> TimelineView:
         journal, history = self._engine.journal, self._history
         first = min(max(0, span.first), 1 << 32)
-        last, columns = min(max(first + 1, span.last), 1 << 33), min(max(1, span.columns), _MOST_COLUMNS)
+        last, columns = min(max(first + 1, span.last), 1 << 33), min(max(1, span.columns), _MAX_COLUMNS)
         edges = first + np.arange(columns + 1) * (last - first) // columns
         self._lanes.follow(journal.events, len(journal))
         busy = np.append(np.array(journal.busy_ms[first:last], np.float32), np.float32(0))
-        slots = min(max(0, span.thumbnails), _MOST_THUMBNAILS)
+        slots = min(max(0, span.thumbnails), _MAX_THUMBNAILS)
         middles = [first + round((slot + 0.5) * (last - first) / slots) for slot in range(slots)]
         return TimelineView(
             span=Span(first, last, columns, slots, span.pointed),
@@ -90,7 +90,7 @@ class Timeline:
         self._lanes = _Lanes()
 
     def _marks(self) -> Iterator[Mark]:
-        journal, found = self._engine.journal, self._history.travel.found
+        journal, found = self._engine.journal, self._history.seeker.found
         for at, note in journal.tables["spikes"].items():
             yield from (Mark(int(at), "spike", "{} ms in {}".format(*note)) for _ in note[:1])
         for frame, edits in journal.edits.items():

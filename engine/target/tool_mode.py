@@ -8,7 +8,7 @@ from .protocol import Tool
 TOOL_COMMANDS = ("debugger", "editor", "materialeditor", "guieditor")
 
 
-class Tools:
+class ToolMode:
     def __init__(self, engine: Engine) -> None:
         self.asked_for = Tool(0, "", "")
         self.can_open = engine.real_time

@@ -24,7 +24,7 @@ def search_speed(name):
     for _ in range(FRAMES // 10):
         rig.ok("key space down; step 5; key space up; step 5")
     assert rig.engine.frame == FRAMES
-    checkpoints, rounds = rig.session.parts.history.travel.checkpoints, []
+    checkpoints, rounds = rig.session.parts.history.seeker.checkpoints, []
 
     def from_the_start(command):
         rig.ok("seek 0")

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import psutil
-from support import FRAMESCOPE, PATIENCE_SECONDS, Rig
+from support import FRAMESCOPE, TIMEOUT_SECONDS, Rig
 
 FRAMES_A_TURN, TURNS, WARM_TURNS, STARTS = 20, 40, 3, 9
 
@@ -86,7 +86,7 @@ def _player(game, *command):
     environment = {**os.environ, "SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
     address = game.with_name("referee")
     with socket.create_server(str(address), family=socket.AF_UNIX) as server:
-        server.settimeout(PATIENCE_SECONDS)
+        server.settimeout(TIMEOUT_SECONDS)
         with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL), server.accept()[0] as connection:
             address.unlink()
             yield take_turn

@@ -17,7 +17,7 @@ PROBE = Path(__file__).with_name("sprite_probe.py")
 RIVALS = Path(__file__).resolve().parents[2] / ".venv" / "rivals"
 PINNED = ("arcade==3.3.3", "pyglet==2.1.19", "pygame-ce==2.5.8", "numpy==2.4.6")
 WARM_FRAMES = 2  # Shaders are compiled and buffers grow in these.
-MOST_LEVELS_APART = 6  # of 255. Each library rounds a blend in its own way, and the errors add up in a pile of sprites.
+MAX_LEVELS_APART = 6  # of 255. Each library rounds a blend in its own way, and the errors add up in a pile of sprites.
 
 # The sprites, their side, the rounds, the frames in a round, and how many times as fast we must be.
 CASES = ((10_000, 4, 15, 8, 2), (10_000, 32, 15, 3, 1), (100_000, 4, 7, 2, None))
@@ -71,7 +71,7 @@ def check_pictures(processes):
     assert (ours != ours[-1, -1]).any(axis=2).mean() > 0.1, "the picture is nearly blank"
     for name, picture in pictures.items():
         apart = np.abs(picture - ours).max()
-        assert apart <= MOST_LEVELS_APART, f"{name} drew another picture: a pixel is {apart} levels from ours"
+        assert apart <= MAX_LEVELS_APART, f"{name} drew another picture: a pixel is {apart} levels from ours"
 
 
 def sprites(report):

@@ -22,7 +22,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 from .theme import DARK, Theme, colored, fixed_font
 
 _DOT = 9
-_MOST_LEXED_LINES = 20_000
+_MAX_LEXED_LINES = 20_000
 
 _Spans = list[tuple[int, int, Any]]
 
@@ -143,7 +143,7 @@ class CodeView(QPlainTextEdit):
         self.gutter.update()
         style = get_style_by_name(self.theme.code_style)
         for block, _ in list(self.blocks_in_sight()):
-            if (number := block.blockNumber()) in self._highlighted or number >= _MOST_LEXED_LINES:
+            if (number := block.blockNumber()) in self._highlighted or number >= _MAX_LEXED_LINES:
                 continue
             self._highlighted.add(number)
             while len(self._spans) <= number:

@@ -22,7 +22,7 @@ from framescope.engine.target.protocol import Status, Target
 
 from .theme import DARK, Theme, icon
 
-MOST_ROWS = 2000  # in a list that is built whole; its search finds the others
+MAX_ROWS = 2000  # in a list that is built whole; its search finds the others
 
 _NARROW = 720
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QHeaderView, QTreeWidgetItem
 from .controls import row, search_field, stack, tooltip, tree
 from .theme import Theme
 
-_MOST_SHOWN = 60
+_MAX_SHOWN = 60
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
@@ -75,7 +75,7 @@ class Palette(QFrame):
         return False
 
     def _present(self) -> None:
-        shown = ranked(self._entries, self.search.text())[:_MOST_SHOWN]
+        shown = ranked(self._entries, self.search.text())[:_MAX_SHOWN]
         if [each[:3] for each in shown] == [each[:3] for each in self.shown]:
             return
         self.shown = shown

@@ -9,7 +9,7 @@ from shiboken6 import isValid
 from framescope.engine.target.protocol import Reply, Target
 
 
-class Asker:
+class QueryClient:
     def __init__(self, owner: QObject, target: Target, question: str, on_reply: Callable[[Reply], None]) -> None:
         self.is_waiting = False
         self._owner = owner

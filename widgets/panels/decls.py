@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QSizePolicy, QSplitter, QTreeWidgetItem, QWidget
 
 from framescope.engine.target.protocol import DeclView, Status, Target
 
-from ..common.controls import MOST_ROWS, Panel, label, restyle, row, search_field, stack, tool_button, tooltip, tree
+from ..common.controls import MAX_ROWS, Panel, label, restyle, row, search_field, stack, tool_button, tooltip, tree
 from ..common.external_editor import open_in_editor
 from ..common.source_view import SourceView
 from ..common.theme import Theme
@@ -65,7 +65,7 @@ class DeclsPanel(Panel):
             for each in self._decls
             if all(word in f"{each.name} {each.type} {each.state}".lower() for word in words)
         )
-        self._listed = sorted(found, key=lambda each: (not each.problems, each.type, each.name))[:MOST_ROWS]
+        self._listed = sorted(found, key=lambda each: (not each.problems, each.type, each.name))[:MAX_ROWS]
         chosen = self._chosen and (self._chosen.type, self._chosen.name)
         self.tree.blockSignals(True)
         self.tree.clear()

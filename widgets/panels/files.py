@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QTreeWidgetItem
 from framescope.engine.core.errors import counted
 from framescope.engine.target.protocol import FileView, Status, Target
 
-from ..common.controls import MOST_ROWS, Panel, label, row, search_field, stack, tool_button, tooltip, tree
+from ..common.controls import MAX_ROWS, Panel, label, row, search_field, stack, tool_button, tooltip, tree
 from ..common.theme import Theme
 
 NAME, SIZE, PLACE = range(3)
@@ -54,7 +54,7 @@ class FilesPanel(Panel):
             and all(word in f"{file.name} {short_place(file.places[0])}".lower() for word in words)
         ]
         self.tree.clear()
-        for file in found[:MOST_ROWS]:
+        for file in found[:MAX_ROWS]:
             item = QTreeWidgetItem(self.tree, [file.name, f"{file.size:,} ", short_place(file.places[0])])
             item.setTextAlignment(SIZE, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             item.setToolTip(PLACE, tooltip(file.places[0]))
@@ -67,4 +67,4 @@ class FilesPanel(Panel):
         self.tree.expandAll()
         self.tree.executeDelayedItemsLayout()
         self.tree.verticalScrollBar().setValue(scrolled)
-        self.summary.setText(f"{MOST_ROWS:,} of " * (len(found) > MOST_ROWS) + counted(len(found), "file"))
+        self.summary.setText(f"{MAX_ROWS:,} of " * (len(found) > MAX_ROWS) + counted(len(found), "file"))

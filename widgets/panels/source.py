@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QComboBox, QSizePolicy, QSplitter, QTreeWidgetItem
 from shiboken6 import isValid
 
 from framescope.engine.probe.source.anchors import anchored_line, anchors_in
-from framescope.engine.target.protocol import Notice, Place, Reply, Source, Status, Target
+from framescope.engine.target.protocol import Notice, Reply, Source, StackEntry, Status, Target
 
 from ..common.code_view import CodeView
 from ..common.controls import Panel, label, restyle, row, stack, tool_button, tooltip, tree
 from ..common.external_editor import open_in_editor
-from ..common.query_client import Asker
+from ..common.query_client import QueryClient
 from ..common.theme import Theme
 from .objects.tree import ObjectTree
 
@@ -35,15 +35,15 @@ class SourcePanel(Panel):
         self._files: list[str] = []
         self._stamp = ""
         self._lines: list[str] = []
-        self._places: tuple[Place, ...] = ()
+        self._places: tuple[StackEntry, ...] = ()
         self._wanted_line: tuple[int, str] | None = None  # until its file's text has come
         self._breakpoints: list[dict[str, Any]] = []
         self._notice: Notice | None = None
         self._problem = ""
         self._is_outdated = False
         takers = {"files": self._take_files, "source": self._take_source, "overview": self._take_breakpoints}
-        self.askers = {name: Asker(self, target, name, take) for name, take in takers.items()}
-        self.askers["stack"] = Asker(self, target, "stack", self._take_stack)
+        self.askers = {name: QueryClient(self, target, name, take) for name, take in takers.items()}
+        self.askers["stack"] = QueryClient(self, target, "stack", self._take_stack)
         self.buttons = {name: tool_button(*how) for name, how in _STEPS.items()}
         for name, button in self.buttons.items():
             button.clicked.connect(partial(self._run, name))
@@ -158,11 +158,11 @@ class SourcePanel(Panel):
         return {anchored_line(each["line"], each["anchor"], self._lines): each["number"] for each in here}
 
     def _take_stack(self, reply: Reply) -> None:
-        places = tuple(Place(**each) for each in reply.result or ())
+        places = tuple(StackEntry(**each) for each in reply.result or ())
         if self._status.stop is None and places != self._places:
             self._show_stack(places, goes_there=self._status.failure is not None)
 
-    def _show_stack(self, places: tuple[Place, ...], goes_there: bool) -> None:
+    def _show_stack(self, places: tuple[StackEntry, ...], goes_there: bool) -> None:
         self._places = places
         self.stack.clear()
         for place in reversed(places):

@@ -22,7 +22,7 @@ from ..common.controls import (
     tooltip,
     tree,
 )
-from ..common.query_client import Asker
+from ..common.query_client import QueryClient
 from ..common.theme import Theme, fixed_font, icon
 
 WHAT, VALUE, STYLE, DROP = range(4)
@@ -39,7 +39,7 @@ _USES = {
 class WatchesPanel(Panel):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self.asker = Asker(self, target, "overview", self._take)
+        self.queries = QueryClient(self, target, "overview", self._take)
         self._listed: list[dict[str, Any]] = []
         self._found: int | None = None
         self.field = EntryField()
@@ -94,7 +94,7 @@ class WatchesPanel(Panel):
         self._show(listed)
 
     def refresh(self, status: Status) -> None:
-        self.asker.ask(status.revision)
+        self.queries.ask(status.revision)
 
     def _take(self, reply: Reply) -> None:
         if reply.ok:

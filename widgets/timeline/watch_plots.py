@@ -10,7 +10,7 @@ from shiboken6 import VoidPtr
 
 from framescope.engine.target.protocol import Reply, Status, Target
 
-from ..common.query_client import Asker
+from ..common.query_client import QueryClient
 from .painter import COLUMN_WIDTH, GUTTER, LANE, Scale, paint_cursor
 from .track import Track
 
@@ -24,7 +24,7 @@ class Plots(QWidget):
         super().__init__()
         self.plots: list[dict[str, Any]] = []
         self._track = track
-        self._asker = Asker(self, target, "plots", self._take)
+        self._queries = QueryClient(self, target, "plots", self._take)
         self._status = target.status()
         self._has_asked = False
         self.setFixedHeight(0)
@@ -56,7 +56,7 @@ class Plots(QWidget):
         if self._status.has_watches or self.plots or not self._has_asked:  # The first question brings up kept ones.
             scale, self._has_asked = self._track.scale, True
             columns = scale.room // COLUMN_WIDTH
-            self._asker.ask(self._status.revision, first=scale.first, last=scale.last, columns=columns)
+            self._queries.ask(self._status.revision, first=scale.first, last=scale.last, columns=columns)
             self.update()
 
     def _take(self, reply: Reply) -> None:

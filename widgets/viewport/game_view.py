@@ -13,7 +13,7 @@ from .picture_window import PictureWindow
 from .placement import Placement, game_pixel, place
 
 _LARGEST_SIDE = 16_000  # GL's viewport may not be larger than 16,384.
-_MOST_ZOOM = 32
+_MAX_ZOOM = 32
 
 
 class GameView(QWidget):
@@ -75,7 +75,7 @@ class GameView(QWidget):
         if placed is None or size is None:
             return
         left, top, scale = self._zoomed or (placed.left, placed.top, placed.width / size[0])
-        wanted = min(scale * factor, _MOST_ZOOM, _LARGEST_SIDE / max(size))
+        wanted = min(scale * factor, _MAX_ZOOM, _LARGEST_SIDE / max(size))
         x, y = (pivot * self.devicePixelRatioF()).toTuple()
         self._zoomed = x - (x - left) * wanted / scale, y - (y - top) * wanted / scale, wanted
         if wanted * size[0] <= place(size, self.picture_window.device_size(), self._scaling).width + 1:

@@ -5,7 +5,7 @@ from PySide6.QtGui import QMouseEvent, QWheelEvent
 
 from framescope.engine.target.protocol import Reply, Target
 
-from ..common.query_client import Asker
+from ..common.query_client import QueryClient
 from .game_view import GameView
 
 _DRAG_PIXELS = 4
@@ -22,7 +22,7 @@ class PickTool(QObject):
         self.is_on = False
         self._view = view
         self._target = target
-        self._asker = Asker(self, target, "pixel", self._take_color)
+        self._queries = QueryClient(self, target, "pixel", self._take_color)
         self._pressed_at: QPointF | None = None
         self._is_dragging = False
         self._pixel: tuple[int, int] | None = None
@@ -35,7 +35,7 @@ class PickTool(QObject):
 
     def refresh(self, revision: int) -> None:
         if self._pixel is not None:
-            self._asker.ask(revision, x=self._pixel[0], y=self._pixel[1])
+            self._queries.ask(revision, x=self._pixel[0], y=self._pixel[1])
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not self.is_on:

@@ -80,7 +80,7 @@ class PlayWindow(QWidget):
         if title != self.windowTitle():
             self.setWindowTitle(title)
         self.view.show_newest()
-        if (wanted := self.view.display.wishes.icon) is not None and wanted != self._icon:
+        if (wanted := self.view.display.window_requests.icon) is not None and wanted != self._icon:
             self._icon = wanted
             self.setWindowIcon(QIcon(as_pixmap(wanted)))
 
@@ -103,7 +103,7 @@ class PlayWindow(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.spontaneous() and self._is_the_users_doing():
             self._windowed.setSize(self.size())
-        if self.view.display.wishes.is_resizable and self.size().toTuple() != self.view.game_size:
+        if self.view.display.window_requests.is_resizable and self.size().toTuple() != self.view.game_size:
             self.asked_of_game = (self.width(), self.height())
             self._target.send("resize", *map(str, self.asked_of_game), source=Source.VIEWPORT)
 

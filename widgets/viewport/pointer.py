@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QPoint, QPointF, Qt, Signal
 from PySide6.QtGui import QCursor, QImage, QPixmap
 
-from framescope.engine.target.protocol import Bitmap, Target, Wishes
+from framescope.engine.target.protocol import Bitmap, Target, WindowRequests
 
 if TYPE_CHECKING:
     from .game_view import GameView
@@ -18,7 +18,7 @@ _SHAPES = (
     _Shape.SizeFDiagCursor, _Shape.SizeBDiagCursor, _Shape.SizeHorCursor, _Shape.SizeVerCursor, _Shape.SizeAllCursor,
     _Shape.ForbiddenCursor, _Shape.PointingHandCursor,
 )  # fmt: skip
-_NO_WISHES = Wishes()
+_NO_REQUESTS = WindowRequests()
 
 
 def as_pixmap(bitmap: Bitmap) -> QPixmap:
@@ -37,23 +37,23 @@ class Pointer(QObject):
         self._view = view
         self._target = target
         self._send = send
-        self._wishes = _NO_WISHES  # those that are being granted
+        self._window_requests = _NO_REQUESTS  # those that are being granted
         self._look: object = (True, 0)
         self._warps = 0
         self._last: QPointF | None = None  # where the last relative movement ended
         self._warped_to: QPoint | None = None
 
     def follow(self) -> None:
-        view, wishes = self._view, self._view.display.wishes
-        if wishes == self._wishes == _NO_WISHES:
+        view, window_requests = self._view, self._view.display.window_requests
+        if window_requests == self._window_requests == _NO_REQUESTS:
             return
         is_playing = view.hasFocus() and view.display.console is None and self._target.status().state == "running"
-        self._wishes = granted = wishes if is_playing else _NO_WISHES
+        self._window_requests = granted = window_requests if is_playing else _NO_REQUESTS
         if (look := (granted.shows_pointer and not granted.is_relative, granted.cursor)) != self._look:
             self._look = look
             view.setCursor(_cursor(granted.cursor) if look[0] else _Shape.BlankCursor)
         self._hold(granted.grabs_pointer or granted.is_relative)
-        warps, self._warps = self._warps, wishes.warp[0]
+        warps, self._warps = self._warps, window_requests.warp[0]
         is_over = self.is_held or view.rect().contains(view.mapFromGlobal(QCursor.pos()))
         if (
             granted.warp[0] > warps
@@ -73,11 +73,11 @@ class Pointer(QObject):
         is_our_warp = self._warped_to is not None and (position.toPoint() - self._warped_to).manhattanLength() <= 1
         if is_our_warp:
             self._last, self._warped_to = position, None
-        elif self._wishes.is_relative and has_moved:
+        elif self._window_requests.is_relative and has_moved:
             self._move_by(position)
         elif self.is_held and (found := self._view.pixel_at(position)) and not found[1]:
             self._warp(self._view.point_of(*found[0]) or self._view.rect().center())
-        return is_our_warp or self._wishes.is_relative
+        return is_our_warp or self._window_requests.is_relative
 
     def _hold(self, is_wanted: bool) -> None:
         if is_wanted == (self.is_held or self.is_refused):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .game_view import GameView
     from .pick_tool import PickTool
 
-_MOST_CHIPS = 6
+_MAX_CHIPS = 6
 _ROOM_FOR_SIZE = 600
 _CONTROL = Qt.KeyboardModifier.ControlModifier
 _CONTROL_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in "123456R"]
@@ -88,7 +88,7 @@ class Viewport(Panel):
         if self.input is None or status.seeking:
             return
         self.input.agree_with(status.held_keys)
-        shown = status.held_keys[:_MOST_CHIPS]
+        shown = status.held_keys[:_MAX_CHIPS]
         for key in [key for key in self.chips if key not in shown]:
             self.chips[key].hide()
             self.chips.pop(key).deleteLater()

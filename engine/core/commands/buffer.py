@@ -12,15 +12,15 @@ from typing import Any
 
 from ..cvars.registry import Cvars
 from ..errors import CommandError, FatalError, UnknownNameError
-from ..jobs import Job, Pause
+from ..jobs import Job, Yield
 from ..log import Log
 from . import parser
 from .parser import CvarReference, Statement
 from .registry import Call, Client, Commands, Source
 
-MOST_QUEUED = 65536
+MAX_QUEUED = 65536
 _STATEMENTS_PER_BREATH = 200
-_MOST_ERRORS_IN_A_REPLY = 20
+_MAX_ERRORS_IN_A_REPLY = 20
 _FIRST_QUEUES = ((Source.GAME, None), (Source.BINDS, None))
 _SHOWN_SOURCES = (Source.CONSOLE, Source.COMMAND_LINE, Source.BINDS)
 
@@ -46,7 +46,7 @@ class _Request:
 class _Queue:
     requests: deque[_Request] = field(default_factory=deque)
     job: Job[Reply] | None = None  # of the first request
-    pause: Pause | None = None
+    pause: Yield | None = None
 
 
 class CommandBuffer:
@@ -70,7 +70,7 @@ class CommandBuffer:
     @property
     def busy(self) -> bool:
         """Whether anything is under way that will finish by itself."""
-        return any(queue.pause is not Pause.COUNTING for queue in self._queues.values())
+        return any(queue.pause is not Yield.WAIT_FRAMES for queue in self._queues.values())
 
     @property
     def queue_count(self) -> int:
@@ -96,7 +96,7 @@ class CommandBuffer:
         """Queue STATEMENTS as one request, with one reply."""
         request = _Request(statements, Call(source, client), on_reply)
         queue = self._queues.get((source, client))
-        if queue is not None and len(queue.requests) >= MOST_QUEUED:
+        if queue is not None and len(queue.requests) >= MAX_QUEUED:
             self._reply(request, Reply(False, self._frame(), error=f"the {source} queue is full"))
             return
         # A script's `pause` means "when you get here"; a person's means "now".
@@ -148,7 +148,7 @@ class CommandBuffer:
         # A config runs before the game is loaded, and that is what it would be waiting for.
         any_time = found.options.any_time if found is not None else call.source is Source.CONFIG
         while not any_time and not self._may_run(found is None or found.options.at_line):
-            yield Pause.WAITING
+            yield Yield.WAITING
         words = [self._expand(word) for word in statement.words[1:]]
         if found is None:
             # A cvar's name alone is `help`, and with words after it `set`.
@@ -179,7 +179,7 @@ class CommandBuffer:
                 result, text = None, ""
                 on_error(call, error)
             if count % _STATEMENTS_PER_BREATH == 0:
-                yield Pause.BREATHING
+                yield Yield.RESCHEDULE
         return result, text
 
     def execute_appended(self, call: Call, on_error: Callable[[Call, Exception], None]) -> Job[None]:
@@ -189,7 +189,7 @@ class CommandBuffer:
             if text:
                 self._log.write("result", text)
             if call.scripting.scripts_run % _STATEMENTS_PER_BREATH == 0:
-                yield Pause.BREATHING
+                yield Yield.RESCHEDULE
 
     def _advance(self, queue: _Queue) -> bool:
         progressed = False
@@ -197,7 +197,7 @@ class CommandBuffer:
             queue.job, self.source = queue.job or self._serve(queue.requests[0]), queue.requests[0].call.source
             try:
                 queue.pause = next(queue.job)
-                breathing = queue.pause is Pause.BREATHING
+                breathing = queue.pause is Yield.RESCHEDULE
                 self.is_catching_up |= breathing
                 return breathing or progressed
             except StopIteration as done:
@@ -212,7 +212,7 @@ class CommandBuffer:
         result, text = None, ""
 
         def note(call: Call, error: Exception) -> None:
-            if len(errors) < _MOST_ERRORS_IN_A_REPLY:
+            if len(errors) < _MAX_ERRORS_IN_A_REPLY:
                 errors[f"{call.where}: {error}" if call.where else str(error)] = None
 
         try:

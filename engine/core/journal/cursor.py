@@ -16,7 +16,7 @@ from .journal import NAMED_EDITS, Edit, FrameInput, Journal
 Mode = Literal["live", "repeat", "recompute"]
 
 
-class Hands(NamedTuple):
+class InputState(NamedTuple):
     """What is held down, and where the pointer is."""
 
     down: tuple[str, ...] = ()
@@ -47,7 +47,7 @@ class Replay:
         self.on_code_changed: Callable[[str], None] = lambda file: None
         self.frame = 0
         self.events = EventQueue()
-        self.hands = Hands()
+        self.input_state = InputState()
         self.mode: Mode = "repeat" if is_foreign else "live"
         self.divergence: Divergence | None = None  # while the live game is not what the journal says
         self.changed_code: dict[str, tuple[str, str]] = {}  # file and hash of what differs from when it was recorded
@@ -87,11 +87,11 @@ class Replay:
     def begin_load(self) -> None:
         self.is_running = self.is_loading = True
 
-    def go_to(self, frame: int, hands: Hands) -> None:
+    def go_to(self, frame: int, input_state: InputState) -> None:
         """The game is being put back as it was just after FRAME."""
-        self.settle()
+        self.flush_hash()
         self._newest_events = self.events if self.mode == "live" else self._newest_events
-        self.frame, self.hands, self.events = frame, hands, EventQueue(*hands)
+        self.frame, self.input_state, self.events = frame, input_state, EventQueue(*input_state)
         self.mode, self.divergence, self.is_taken_over = "repeat", None, False
         self.begin_load()
 
@@ -116,10 +116,10 @@ class Replay:
         journal.retime(frame, self.next_dt_ms(wait_ms, forced_dt_ms))
         return journal.input_of(frame)
 
-    def begin_recorded(self, entered: FrameInput) -> None:
-        self.is_running, self.mode = True, "repeat" if entered.number <= len(self.journal.hashes) else "recompute"
-        self._follow(entered.events)
-        self.events, self.is_taken_over = EventQueue(*self.hands), False
+    def begin_recorded(self, frame_input: FrameInput) -> None:
+        self.is_running, self.mode = True, "repeat" if frame_input.number <= len(self.journal.hashes) else "recompute"
+        self._follow(frame_input.events)
+        self.events, self.is_taken_over = EventQueue(*self.input_state), False
 
     def begin_live(self, dt_ms: int, cap: str, fps: int, mouse_over: bool, takes_events: bool = True) -> FrameInput:
         if self.is_behind or self.divergence is not None:
@@ -132,7 +132,7 @@ class Replay:
 
     def frame_ended(self, digest: Callable[[], int], busy_ms: float) -> None:
         """DIGEST is worked out at the next `settle`, when a hosted game may be busy with its next frame."""
-        self.settle()
+        self.flush_hash()
         self.frame += 1
         self._unhashed = self.frame, digest, busy_ms
 
@@ -156,7 +156,7 @@ class Replay:
         is_press = event.kind in ("keydown", "mousedown", "text") and not event.repeat and event.key not in MODIFIERS
         if self.is_behind and not self.is_taken_over and is_press and self.loop is None:
             self.is_taken_over = True
-            if self.events.pointer != self.hands.pointer:
+            if self.events.pointer != self.input_state.pointer:
                 self.events.post(Event("mousemove", x=self.events.pointer[0], y=self.events.pointer[1]))
             for key in [key for key in self.events.down if key != event.key]:
                 self.events.post(self.events.release_of(key))
@@ -169,7 +169,7 @@ class Replay:
         for queue in filter(None, (self.events, self._newest_events)):
             queue.take_back(key)
 
-    def settle(self) -> None:
+    def flush_hash(self) -> None:
         if self._unhashed is None:
             return
         (frame, digest, busy_ms), self._unhashed = self._unhashed, None
@@ -198,7 +198,7 @@ class Replay:
         """Behind the newest frame, an edit keeps the later input, and has the later frames worked out again."""
         if self.is_repeating or self.is_loading:
             return
-        self.settle()
+        self.flush_hash()
         frame = self.frame + self.is_running  # A hosted game hears of it only once its frame is over.
         if self.loop is not None and edit.kind in ("set", "reload", "decls") and not edit.by_game:
             frame = min(frame, self.loop[0])
@@ -227,7 +227,7 @@ class Replay:
 
     def take_journal(self, journal: Journal, shared_until: int) -> None:
         """Go on with another future. The game must then be put back to SHARED_UNTIL, or before."""
-        self.settle()
+        self.flush_hash()
         self.journal, self.mode, self._newest_events, self.divergence = journal, "repeat", None, None
         self.outdate(shared_until)
 
@@ -277,7 +277,7 @@ class Replay:
             self.is_applying = False
 
     def _branch(self) -> None:
-        self.settle()
+        self.flush_hash()
         self.on_branch(self.frame if self.divergence is None else min(self.frame, self.divergence.frame - 1))
         self.accept_divergence()
         self.journal.cut(self.frame)
@@ -285,7 +285,7 @@ class Replay:
 
     def _follow(self, events: tuple[Event, ...]) -> None:
         if events:
-            queue = EventQueue(*self.hands)
+            queue = EventQueue(*self.input_state)
             for event in events:
                 queue.post(event)
-            self.hands = Hands(tuple(queue.down), queue.pointer)
+            self.input_state = InputState(tuple(queue.down), queue.pointer)

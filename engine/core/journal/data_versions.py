@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-_MOST_BYTES = 256 << 20
+_MAX_BYTES = 256 << 20
 
 
 class DataFile(NamedTuple):
@@ -38,7 +38,7 @@ class DataVersions:
         versions = [each for each in self._versions.pop(name, ()) if each[0] < moment]
         if not versions or versions[-1][1] != file:
             self._bytes += len(file.data)
-            if self._bytes > _MOST_BYTES:
+            if self._bytes > _MAX_BYTES:
                 return False
             versions.append((moment, file))
         self._versions[name] = versions

@@ -226,9 +226,9 @@ class Journal:
         return found[:count][::-1]
 
     def _input_row(self, frame: int) -> list[Any]:
-        entered = self.input_of(frame)
-        events = [each.fields() for each in entered.events]
-        return ["frame", self.times.recorded_ms(frame), entered.fps, entered.mouse_over, events]
+        frame_input = self.input_of(frame)
+        events = [each.fields() for each in frame_input.events]
+        return ["frame", self.times.recorded_ms(frame), frame_input.fps, frame_input.mouse_over, events]
 
     def _drop_edits(self, after_frame: int, is_dropped: Callable[[Edit], bool]) -> None:
         for frame in [frame for frame in self.edits if frame > after_frame]:

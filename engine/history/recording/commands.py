@@ -6,14 +6,14 @@ from pathlib import Path
 from ...core.commands.registry import Call, FileName, command
 from ...core.engine import Engine
 from ...core.errors import CommandError
-from ...core.jobs import Job, Pause
+from ...core.jobs import Job, Yield
 from ...systems.config.scripts import file_argument
 from ...systems.storage.file_io import write_for_user
 from ..commands import HistoryCommands
 from ..history import History
 from .writer import ENDING, LARGEST, whole_recording
 
-MOST_EXPORTED = 10_000
+MAX_EXPORTED = 10_000
 
 
 class ExportCommands:
@@ -28,7 +28,7 @@ class ExportCommands:
         """Save the whole history as a recording, for --replay."""
         path, recorder = file_argument(call, self._start_folder, file), self._history.recorder
         path = path if path.suffix else Path(f"{path}{ENDING}")
-        self._engine.replay.settle()
+        self._engine.replay.flush_hash()
         if recorder is not None and path.resolve() == recorder.path.resolve():
             return str(path)  # It is up to date, and must stay the file that is being written.
         if len(data := whole_recording(self._engine.journal, self._history.originals)) > LARGEST:
@@ -45,17 +45,17 @@ class ExportCommands:
         self._moves.require_frame(last)
         if path.suffix.lower() not in (".gif", ".png"):
             raise CommandError(f"expected a file that ends in .gif or .png, got {path.name}")
-        if not 0 <= last - first < MOST_EXPORTED:
-            raise CommandError(f"expected from 1 to {MOST_EXPORTED:,} frames, got those from {first} to {last}")
+        if not 0 <= last - first < MAX_EXPORTED:
+            raise CommandError(f"expected from 1 to {MAX_EXPORTED:,} frames, got those from {first} to {last}")
         cursor, engine.paused, engine.steps_left = engine.frame, True, 0
         try:
             written = yield from self._save_frames(path, first, last)
         except CommandError:
-            if engine.paused and engine.goal is None and not engine.boot.busy:
-                self._history.travel.go(min(cursor, engine.journal.newest))
+            if engine.paused and engine.seek_target is None and not engine.boot.busy:
+                self._history.seeker.go(min(cursor, engine.journal.newest))
             raise
-        self._history.travel.go(cursor)
-        yield from self._history.travel.arrival()
+        self._history.seeker.go(cursor)
+        yield from self._history.seeker.arrival()
         return written
 
     def _save_frames(self, path: Path, first: int, last: int) -> Job[str]:
@@ -63,12 +63,12 @@ class ExportCommands:
 
         from .gif import Gif
 
-        engine, travel = self._engine, self._history.travel
+        engine, seeker = self._engine, self._history.seeker
         gif, run, written = Gif() if path.suffix.lower() == ".gif" else None, engine.run, []
         for frame in range(first, last + 1):
-            travel.go(frame)
-            yield from travel.arrival()
-            yield Pause.BREATHING  # What the game asked for in that frame comes first.
+            seeker.go(frame)
+            yield from seeker.arrival()
+            yield Yield.RESCHEDULE  # What the game asked for in that frame comes first.
             self._moves.require_true_frame(frame)
             if engine.frame != frame or engine.run != run or engine.game is None:
                 raise CommandError(f"the export was stopped at frame {frame}")

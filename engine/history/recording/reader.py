@@ -155,9 +155,9 @@ def _take(journal: Journal | None, kind: str, given: list[Any]) -> Journal:
 def _as_event(given: _Event) -> Event:
     event = Event(*msgspec.structs.astuple(given))
     has_key = event.kind in ("keydown", "keyup", "mousedown", "mouseup")
-    is_sound = event.kind != "own" and (not has_key or canonical_key(event.key) == event.key)
-    is_sound &= event.kind != "resize" or 0 < min(event.x, event.y) <= max(event.x, event.y) <= LARGEST_SIDE
-    if not is_sound or (event.kind in ("mousedown", "mouseup") and not event.button):
+    is_valid = event.kind != "own" and (not has_key or canonical_key(event.key) == event.key)
+    is_valid &= event.kind != "resize" or 0 < min(event.x, event.y) <= max(event.x, event.y) <= LARGEST_SIDE
+    if not is_valid or (event.kind in ("mousedown", "mouseup") and not event.button):
         raise ValueError(f"there is no such event as {event.plain()}")
     return event
 

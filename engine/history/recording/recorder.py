@@ -14,7 +14,7 @@ from ...systems.storage.file_io import private_opener, reason
 from .saved_files import Originals
 from .writer import ENDING, FIRST_WORDS, LARGEST, Encoder
 
-MOST_KEPT = {"crash": 10, "run": 3}
+MAX_KEPT = {"crash": 10, "run": 3}
 
 _ROOM_FOR_THE_END = 1 << 20
 
@@ -90,7 +90,7 @@ def file_away(path: Path, is_kept: bool) -> None:
 
 
 def prune(folder: Path) -> None:
-    for kind, most in MOST_KEPT.items():
+    for kind, most in MAX_KEPT.items():
         with contextlib.suppress(OSError):
             for old in sorted(folder.glob(f"{kind}-*{ENDING}"), key=os.path.getmtime)[:-most]:
                 old.unlink()

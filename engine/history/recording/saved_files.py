@@ -18,7 +18,7 @@ from ...systems.storage.file_io import keep_newest, make_private_folder, write_a
 from ...systems.storage.run_store import RunStore
 
 _LARGEST_INSIDE = 1 << 20
-_MOST_STORED, _MOST_BYTES_STORED = 50, 1 << 30
+_MAX_STORED, _MAX_BYTES_STORED = 50, 1 << 30
 _INERT_TEXT = re.compile(rb"[\w\s.,:;=+\-/#\[\]{}<>|!?'\"]*")  # Without brackets, neither Python nor pickle can call.
 _HASH = re.compile(r"#[0-9a-f]{64}")
 
@@ -82,7 +82,7 @@ class Originals:
                 require_room(str(self._store), copy.stat().st_size)
                 shutil.copy(copy, kept)
         kept.touch()
-        keep_newest(self._store, _MOST_STORED, _MOST_BYTES_STORED)
+        keep_newest(self._store, _MAX_STORED, _MAX_BYTES_STORED)
 
     def _state(self, path: str, note: str) -> FileState | None:
         ledger = self._run.ledger

@@ -8,7 +8,7 @@ from ...render.draw import LARGEST_TEXT
 from ...systems.content.decl_syntax import DeclError
 from ...systems.content.decls import Record
 
-MOST_PARTS = 256
+MAX_PARTS = 256
 
 _ALIGNMENTS = Choice(("left", "center", "right"))
 
@@ -46,8 +46,8 @@ def build_gui(record: Record) -> None:
     gui = Gui()
     for count, (key, values, line) in enumerate(record.fields, 1):
         try:
-            if count > MOST_PARTS:
-                raise ValueError(f"a gui has at most {MOST_PARTS} lines")
+            if count > MAX_PARTS:
+                raise ValueError(f"a gui has at most {MAX_PARTS} lines")
             if key == "title":
                 gui.title = values[0]
             elif key == "item":

@@ -28,7 +28,7 @@ class Menus:
         self.notice = ""  # why the last thing that was asked for did not work
         self.can_close = True  # False while no game is under way behind the main menu
         self._api = api
-        self._decls = api._supplies.decls
+        self._decls = api._services.decls
         self._size = size
         self._rows: list[int] = []
 
@@ -140,7 +140,7 @@ class Menus:
         except CommandError:
             return "?"
         translated = f"#str_{variable.name}_{variable.text}"
-        text = self._api.text(translated) if self._api._supplies.language.has(translated) else variable.text
+        text = self._api.text(translated) if self._api._services.language.has(translated) else variable.text
         # The engine's own settings do not go back in time.
         return text if CvarFlag.GAME in variable.flags else self._api._core.replay.recall(f"cvar {cvar}", text)
 

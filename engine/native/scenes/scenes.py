@@ -24,7 +24,7 @@ class Scenes:
         self.menus = menus
         self._game = game
         self._api = api
-        self._supplies = api._supplies
+        self._services = api._services
         self._contain = contain
         self._finish = finish
 
@@ -33,7 +33,7 @@ class Scenes:
 
     def begin(self) -> None:
         """The first map is always started, so that there is something behind the menu."""
-        maps = self._supplies.decls.defined("mapDef")
+        maps = self._services.decls.defined("mapDef")
         outcome = self._start(maps[0].name) if maps and self.provides("start_map") else Outcome("ran")
         if self._api._core.journal.tables["setup"].get("menu") and self.menus.exists(MAIN):
             self.to_main_menu()
@@ -59,7 +59,7 @@ class Scenes:
 
     def start_map(self, name: str) -> None:
         self._require("start_map(self, engine, map)", "maps")
-        self._supplies.decls.require("mapDef", name)
+        self._services.decls.require("mapDef", name)
         self._journal(Edit("map", name))
         self.menus.close()
         self._conclude(self._start(name))
@@ -67,7 +67,7 @@ class Scenes:
     def show_menu(self, name: str) -> None:
         """No NAME goes back one menu."""
         if name:
-            self.menus.show(self._supplies.decls.require("gui", name).name)
+            self.menus.show(self._services.decls.require("gui", name).name)
         else:
             self.menus.back()
         self._journal(Edit("menu", name))
@@ -77,12 +77,12 @@ class Scenes:
         self._require("save_state(self)", "saves")
         if not self.menus.can_close:
             raise CommandError("no game is under way, so there is nothing to save")
-        return self._supplies.saves.write(name, self._snapshot())
+        return self._services.saves.write(name, self._snapshot())
 
     def load(self, name: str) -> None:
         self._require("load_state(self, engine, state)", "saves")
         self._require("save_state(self)", "saves")
-        self._load(name, self._supplies.saves.read(name))
+        self._load(name, self._services.saves.read(name))
 
     def apply(self, edit: Edit) -> None:
         """Do again what the journal has. Raise `CommandError` as the command did, or would now."""
@@ -100,7 +100,7 @@ class Scenes:
     def _load(self, name: str, save: Save) -> None:
         if save.map:
             self._require("start_map(self, engine, map)", "maps")
-            self._supplies.decls.require("mapDef", save.map)
+            self._services.decls.require("mapDef", save.map)
         before = self._snapshot()
         self._journal(Edit("load", name, save._asdict()))
         outcome = self._restore(save)
@@ -112,7 +112,7 @@ class Scenes:
         self._conclude(outcome)
 
     def _start(self, name: str) -> Outcome:
-        record = self._supplies.decls.find("mapDef", name)
+        record = self._services.decls.find("mapDef", name)
         self.map = record.name
         return self._contain(lambda: self._game.start_map(self._api, Decl(record, self._api)))
 

@@ -8,7 +8,7 @@ from typing import Any
 from .tracebacks import summarise
 from .watchdog import call_with_deadline
 
-_MOST_ITEMS = 1_000_000
+_MAX_ITEMS = 1_000_000
 _LONGEST_TEXT = 4_000_000
 _DEEPEST = 100
 
@@ -27,7 +27,7 @@ def evaluate(expression: str, scope: dict[str, Any], seconds: float) -> Any:
     def run() -> Any:
         value = eval(compile(expression.strip(), "<eval>", "eval"), scope)
         try:
-            return _plain(value, [_MOST_ITEMS], 0)
+            return _plain(value, [_MAX_ITEMS], 0)
         except _NotPlain:
             return _shortened(repr(value))
 

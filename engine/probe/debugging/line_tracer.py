@@ -13,7 +13,7 @@ from ..reload.codebase import Codebase
 from ..source.anchors import anchored_line, lines_in
 
 # `breaks`: for each file, their lines, anchors and conditions. `mode`: into, over, out, or nothing.
-Order = dict[str, Any]
+TraceRequest = dict[str, Any]
 
 
 def frames_round(frame: FrameType | None) -> list[FrameType]:
@@ -26,13 +26,13 @@ def frames_round(frame: FrameType | None) -> list[FrameType]:
 
 
 class Tracer:
-    def __init__(self, codebase: Codebase, stop: Callable[[dict[str, Any]], Order | None]) -> None:
+    def __init__(self, codebase: Codebase, stop: Callable[[dict[str, Any]], TraceRequest | None]) -> None:
         """STOP is told where, and returns once there is another order. With none, the frame is finished untraced."""
         self.stack: list[FrameType] | None = None  # while it is stopped
         self.stopped_seconds = 0.0
         self._codebase = codebase
         self._stop = stop
-        self._order: Order | None = None
+        self._order: TraceRequest | None = None
         self._breaks: dict[str, dict[int, str]] = {}
         self._own: set[str] = set()
         self._awaited: list[FrameType] = []  # those whose next line ends a step
@@ -45,7 +45,7 @@ class Tracer:
         """While it is stopped: those of the stack's functions that were running before this frame began."""
         return [frame for frame in self.stack or () if (id(frame), frame.f_code) in self._began_in]
 
-    def begin(self, order: Order) -> None:
+    def begin(self, order: TraceRequest) -> None:
         self._previous = sys.gettrace()
         self._began_in = [(id(frame), frame.f_code) for frame in frames_round(sys._getframe())]
         self._obey(order, sys._getframe())
@@ -58,7 +58,7 @@ class Tracer:
             for frame in self._own_frames(sys._getframe()):
                 frame.f_trace = None
 
-    def _obey(self, order: Order, innermost: FrameType) -> None:
+    def _obey(self, order: TraceRequest, innermost: FrameType) -> None:
         self._order, self._has_breaks = dict(order), {}
         self._own = {module.file for module in self._codebase.modules}
         self._breaks = {file: self._lines_now(file, lines) for file, lines in order["breaks"].items()}

@@ -12,8 +12,8 @@ from ..objects.type_adapters import is_code
 from ..ownership import is_plumbing, is_standard_library
 
 _CONTEXT_LINES = 30
-_MOST_FRAMES = 100
-_MOST_LOCALS = 200
+_MAX_FRAMES = 100
+_MAX_LOCALS = 200
 _LONGEST_SUMMARY = 2000
 
 
@@ -53,7 +53,7 @@ def _describe(error: BaseException) -> dict[str, Any]:
     places = [(entry.filename, entry.lineno or 1, entry.name) for entry in report.stack]
     if isinstance(error, SyntaxError) and error.filename:
         places.append((error.filename, error.lineno or 1, "<module>"))
-    frames = [with_source(*place) for place in places[-_MOST_FRAMES:]]
+    frames = [with_source(*place) for place in places[-_MAX_FRAMES:]]
     running = [
         frame for frame, _ in traceback.walk_tb(error.__traceback__) if not is_plumbing(frame.f_code.co_filename)
     ]
@@ -72,7 +72,7 @@ def locals_of(frame: FrameType) -> list[tuple[str, str]]:
     variables, code = dict(frame.f_locals), frame.f_code
     names = code.co_names if frame.f_locals is frame.f_globals else variables
     shown = [name for name in names if name in variables and not str(name).startswith("__")]
-    return [(str(name), glimpse(variables[name])) for name in shown if not is_code(variables[name])][:_MOST_LOCALS]
+    return [(str(name), glimpse(variables[name])) for name in shown if not is_code(variables[name])][:_MAX_LOCALS]
 
 
 def _drop_plumbing(report: traceback.TracebackException) -> None:

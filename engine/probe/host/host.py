@@ -17,13 +17,13 @@ from types import FrameType
 from typing import Any, NoReturn
 
 from ..debugging.breakpoint_hook import Breakpoints
-from ..debugging.line_tracer import Order, frames_round
+from ..debugging.line_tracer import TraceRequest, frames_round
 from ..debugging.tracebacks import describe, summarise, with_advice
 from ..determinism.seeding import entropy_series, seed_entropy, seed_generators
 from ..objects.camera import Screen
 from ..objects.scope import Scope
 from ..patching.imports import after_import
-from ..probe import Capture, Plan, Probe
+from ..probe import Capture, FrameRequest, Probe
 from ..sandbox.context import Context
 from ..sandbox.ledger import Ledger
 from ..sandbox.sandbox import START, Sandbox
@@ -33,7 +33,7 @@ from .entry import Entry
 from .lockstep import Lockstep
 from .output import finish_short_writes
 from .pixels import PixelWriter
-from .posix.fork_checkpoint import Dormancy
+from .posix.fork_checkpoint import CheckpointProcess
 from .shutdown import await_threads, finish_up, flush_open_files
 from .startup_log import StartupLog
 from .tickets import Tickets
@@ -41,7 +41,7 @@ from .typed_input import TypedInput
 from .unsupported import LaunchError, ToolkitGuard, explain_missing
 from .wire import Message, Wire
 
-_PATIENCE_FOR_THREADS_SECONDS = 2
+_TIMEOUT_FOR_THREADS_SECONDS = 2
 _EAGER_SECONDS = 0.001  # In a long step the next frame comes sooner than a process that slept would wake.
 _ROUTINE = {
     "kind", "picture", "busy_ms", "cost", "asked_ms", "present_ms", "title", "resizable", "budget_ms",
@@ -83,11 +83,11 @@ class Host:
         self._is_tied = False
         self._question = ""  # the one that is being answered
         self._stdin = TypedInput(self._lockstep, self._ask_for_line)
-        self._dormancy = Dormancy(wire, self._sandbox, pixels)
+        self._dormancy = CheckpointProcess(wire, self._sandbox, pixels)
         self._untold: list[Message] = []
         self._frame: Message = {"number": 0, "has_more": False}  # what the engine said of the latest
         self._asked_ms: int | None = None
-        self._plan: Plan = {}
+        self._plan: FrameRequest = {}
         os.register_at_fork(after_in_child=self._leave_lockstep)
 
     def run(self) -> None:
@@ -173,7 +173,7 @@ class Host:
         self._end_frame()
         self._outlast_threads()
         self._lockstep.suspended = True
-        await_threads(_PATIENCE_FOR_THREADS_SECONDS)
+        await_threads(_TIMEOUT_FOR_THREADS_SECONDS)
         finish_up()
         self._sandbox.databases.close_shelves()
         self._sandbox.leave()
@@ -334,10 +334,10 @@ class Host:
         capture: Capture = import_module("..toolkits.pygame.capture.capture", __package__).DrawCapture(wanted, scope)
         return capture
 
-    def stopped(self, where: dict[str, Any]) -> Order | None:
+    def stopped(self, where: dict[str, Any]) -> TraceRequest | None:
         was_suspended, self._lockstep.suspended, began = self._lockstep.suspended, True, perf_counter()
         self._wire.send("stopped", **where)
-        order: Order | None = self._serve(("go_on",))["order"]
+        order: TraceRequest | None = self._serve(("resume",))["order"]
         self._lockstep.suspended, self._resumed_at = was_suspended, self._resumed_at + perf_counter() - began
         return order
 

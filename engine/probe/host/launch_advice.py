@@ -17,9 +17,9 @@ from pathlib import Path
 
 from ..ownership import is_games_own, is_installed
 
-_MOST_PARENTS = 4
-_MOST_FOLDERS = 300
-_MOST_SOURCES = 50
+_MAX_PARENTS = 4
+_MAX_FOLDERS = 300
+_MAX_SOURCES = 50
 # pygame and SDL give the missing file's name only in the message.
 _MISSING_FILE = re.compile(
     r"No file '(.+)' found in working directory|No such file or directory: '(.+)'|Couldn't open (.+)|"
@@ -73,8 +73,8 @@ def missing_module_advice(launch: Launch) -> str:
 
 def _folders_near(*starts: Path) -> Iterator[Path]:
     """STARTS, the folders above them, and then those inside them."""
-    above = [parent for start in starts for parent in list(start.parents)[:_MOST_PARENTS]]
-    inside = itertools.islice((folder for start in starts for folder in _folders_inside(start, 2)), _MOST_FOLDERS)
+    above = [parent for start in starts for parent in list(start.parents)[:_MAX_PARENTS]]
+    inside = itertools.islice((folder for start in starts for folder in _folders_inside(start, 2)), _MAX_FOLDERS)
     return iter(dict.fromkeys([*starts, *above, *inside]))
 
 
@@ -158,7 +158,7 @@ def _layout_advice(error: BaseException, launch: Launch) -> str:
         return ""
     if better is None or better == launch:
         return ""
-    cwd = _best_folder([better.cwd, launch.cwd, folder, *folder.parents[:_MOST_PARENTS]], launch)
+    cwd = _best_folder([better.cwd, launch.cwd, folder, *folder.parents[:_MAX_PARENTS]], launch)
     return f"{why} Start it with `{_moved(better, cwd).command()}`"
 
 
@@ -230,7 +230,7 @@ def _sources(launch: Launch) -> Iterator[bytes]:
     loaded = [Path(file) for each in namespaces if type(file := each.get("__file__")) is str]
     loaded = [file for file in loaded if is_games_own(str(file), "") and launch.entry_file.parent in file.parents]
     files = dict.fromkeys([launch.entry_file, *loaded, *sorted(launch.entry_file.parent.glob("*.py"))])
-    return (file.read_bytes() for file in list(files)[:_MOST_SOURCES] if file.is_file())
+    return (file.read_bytes() for file in list(files)[:_MAX_SOURCES] if file.is_file())
 
 
 def _nodes(source: bytes) -> Iterator[ast.AST]:

@@ -25,7 +25,7 @@ _SPINNING_PRESENTS = 500
 _CLOCK_READS_PER_MS = 100
 _LONGEST_SPIN_MS = 1000
 _LONGEST_LIMITING_WAIT_MS, _LONGEST_LIMITED_MS = 20, 250
-_PATIENCE_FOR_MAIN_SECONDS = 0.25
+_TIMEOUT_FOR_MAIN_SECONDS = 0.25
 _LONGEST_UNSEEN_MS = 50  # A picture that is left up for longer is there to be seen, so it gets a frame of its own.
 
 
@@ -164,7 +164,7 @@ class Lockstep:
             self.game_thread, self._game_ident = this, get_ident()
 
     def _sees_main_joining(self) -> bool:
-        deadline = monotonic() + _PATIENCE_FOR_MAIN_SECONDS
+        deadline = monotonic() + _TIMEOUT_FOR_MAIN_SECONDS
         while not self.has_started and monotonic() < deadline:
             frames = traceback.walk_stack(sys._current_frames()[self._game_ident])
             if any(frame.f_code is threading.Thread.join.__code__ for frame, _ in frames):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from .call_sites import COLUMNS, Site, code_of
 
 
-class Place(NamedTuple):
+class LoopSite(NamedTuple):
     """Where a call is, within the innermost `while` loop on its stack."""
 
     loop: tuple[object, ...]
@@ -21,12 +21,12 @@ class Place(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def place_of(site: Site) -> Place | None:
+def place_of(site: Site) -> LoopSite | None:
     for depth, (code_id, position) in enumerate(site):
         if around := _loops_round(code_id, position):
             first, _, presents_at = max(around)
             positions = tuple(position for _, position in reversed(site[: depth + 1]))
-            return Place((code_id, first, site[depth + 1 :]), positions, presents_at)
+            return LoopSite((code_id, first, site[depth + 1 :]), positions, presents_at)
     return None
 
 

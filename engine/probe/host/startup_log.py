@@ -12,7 +12,7 @@ from ..debugging.tracebacks import summarise
 
 T = TypeVar("T")
 
-MOST_ROWS = 300
+MAX_ROWS = 300
 
 
 class StartupLog:
@@ -26,7 +26,7 @@ class StartupLog:
     def timed(self, name: str, work: Callable[[], T], describe: Callable[[T], str] = lambda _: "") -> T:
         """What is done more than once, as by a game that loads a font in every frame, is added up in one row."""
         began = perf_counter()
-        name = name if name in self._rows or len(self._rows) < MOST_ROWS else "more loads"
+        name = name if name in self._rows or len(self._rows) < MAX_ROWS else "more loads"
         fresh = {
             "name": name,
             "began_ms": (began - self._origin) * 1000,

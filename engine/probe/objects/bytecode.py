@@ -13,7 +13,7 @@ Chain = list[str]  # a variable and its attributes, such as `self.player.image`
 _VARIABLE_KINDS = ("FAST", "NAME", "GLOBAL", "DEREF")
 _LOADS = tuple(f"LOAD_{kind}" for kind in _VARIABLE_KINDS)
 _STORES = tuple(f"STORE_{kind}" for kind in _VARIABLE_KINDS)
-_MOST_SOURCES = 40
+_MAX_SOURCES = 40
 
 
 @lru_cache(maxsize=256)
@@ -55,7 +55,7 @@ def sources_of(code: CodeType, line: int | None, chains: list[Chain]) -> list[Ch
     wanted = {chain[0] for chain in chains}
     sources: list[Chain] = []
     for earlier, assigned in reversed(_assignments(code)):
-        if earlier < (line or 0) and not wanted.isdisjoint(assigned) and len(sources) < _MOST_SOURCES:
+        if earlier < (line or 0) and not wanted.isdisjoint(assigned) and len(sources) < _MAX_SOURCES:
             sources += [chain for chain in chains_at(code, earlier) if chain not in sources]
             wanted.update(chain[0] for chain in sources)
     return sources

@@ -14,7 +14,7 @@ from .scope import Scope
 from .type_adapters import as_number
 
 _CAMERA_NAME = re.compile(r"cam(era)?(?![a-z]{2})|scroll|offset|view(port)?(?![a-z]{2})|shift", re.IGNORECASE)
-_MOST_CANDIDATES, _MOST_WITNESSES = 12, 40
+_MAX_CANDIDATES, _MAX_WITNESSES = 12, 40
 
 
 class Screen(Protocol):
@@ -77,7 +77,7 @@ class Camera:
 
     def choose(self, named: Sequence[Found], placed: Sequence[tuple[Any, Box]], screen: Screen, scope: Scope) -> None:
         guesses: list[_Guess | None] = []
-        for found in named[:_MOST_CANDIDATES]:
+        for found in named[:_MAX_CANDIDATES]:
             is_single = as_number(found.value) is not None
             is_pair = (
                 found.parent is not None and paired_name(found.step[1]) and pair_in(found.parent.value, found.step[1])
@@ -87,7 +87,7 @@ class Camera:
             elif is_single:
                 guesses += [_Guess(found.path(scope), weights) for weights in ((1, 0), (0, 1), (-1, 0), (0, -1))]
         lenses = {guess: _lens(guess, scope) for guess in [None, *guesses]}
-        witnesses = placed[:: len(placed) // _MOST_WITNESSES + 1] if guesses else ()
+        witnesses = placed[:: len(placed) // _MAX_WITNESSES + 1] if guesses else ()
         scores = {
             lens: sum(screen.shows(value, lens.on_screen(box)) for value, box in witnesses)
             for lens in set(lenses.values())

@@ -22,7 +22,7 @@ from .type_adapters import (
     view_of,
 )
 
-_MOST_ITEMS_WALKED = 2000  # of one container
+_MAX_ITEMS_WALKED = 2000  # of one container
 _LEAVES = ("rect", "vector", "color", "image", "array", *SINGLE_SHAPES)
 
 
@@ -77,9 +77,9 @@ def walk(
         parent = waiting.popleft()
         if not may_enter(parent):
             continue
-        children = named_children(parent.value, scope) + items_of(parent.value, 0, _MOST_ITEMS_WALKED)
+        children = named_children(parent.value, scope) + items_of(parent.value, 0, _MAX_ITEMS_WALKED)
         most -= len(children)
-        is_whole = is_whole and count_of(parent.value) <= _MOST_ITEMS_WALKED
+        is_whole = is_whole and count_of(parent.value) <= _MAX_ITEMS_WALKED
         for step, value in children:
             if is_scalar(value):
                 if wants_scalar(step[1]):

@@ -15,11 +15,11 @@ from .bytecode import Chain, chains_at, loop_variables, sources_of
 from .camera import Lens, Screen, box_at
 from .children import walk
 from .paths import PathError, parse_path, resolve
-from .picking import MOST_WALKED, Picker
+from .picking import MAX_WALKED, Picker
 from .scope import Names, Scope, variables_of
 from .type_adapters import bases_of, fields_of, is_code, is_scalar, items_of, stored_in, view_of
 
-_MOST_FRAMES = 4
+_MAX_FRAMES = 4
 _LONGEST_RECORD = 20
 _NEAR = 1.5  # pixels
 _NEARBY = 32  # pixels; a sprite is often drawn this far from the point that stands for it
@@ -64,12 +64,12 @@ def held_by(frame: FrameType, generator: FrameType | None = None) -> Held:
         held.near.extend(each for each in generator.f_locals.values() if not is_scalar(each))
     arguments: list[Any] = []  # the numbers that the call was given by way of its function's parameters
     each: FrameType | None = frame
-    while each is not None and depth < _MOST_FRAMES and not is_plumbing(each.f_code.co_filename):
+    while each is not None and depth < _MAX_FRAMES and not is_plumbing(each.f_code.co_filename):
         code, variables = each.f_code, each.f_locals
-        if (key := (id(code), each.f_lasti)) not in _readings:
+        if (key := (id(code), each.f_lasti)) not in _event_log:
             chains = chains_at(code, each.f_lineno)
-            _readings[key] = code, chains, sources_of(code, each.f_lineno, chains), loop_variables(each)
-        _, chains, sources, loops = _readings[key]
+            _event_log[key] = code, chains, sources_of(code, each.f_lineno, chains), loop_variables(each)
+        _, chains, sources, loops = _event_log[key]
         parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
         passed_on = []
         for chain in chains:
@@ -90,7 +90,7 @@ def held_by(frame: FrameType, generator: FrameType | None = None) -> Held:
     return held
 
 
-_readings: dict[tuple[int, int], tuple[CodeType, list[Chain], list[Chain], list[list[str]]]] = {}
+_event_log: dict[tuple[int, int], tuple[CodeType, list[Chain], list[Chain], list[list[str]]]] = {}
 
 
 def _follow(chain: Chain, frame: FrameType, variables: Any) -> tuple[list[Any], Any, Name]:
@@ -240,7 +240,7 @@ class Subject:
 
     @cached_property
     def _others(self) -> list[Any]:
-        found = (each.value for each in walk(self._scope, MOST_WALKED, lambda _: False))
+        found = (each.value for each in walk(self._scope, MAX_WALKED, lambda _: False))
         return [each for each in found if each is not self.value and self._is_alike(each)]
 
     @cached_property

@@ -17,7 +17,7 @@ from .paths import PathError, as_between_frames, follow, parse_path, spelt
 from .scope import Scope
 from .type_adapters import Step, count_of, is_scalar, items_of
 
-_MOST_PLACES = 50_000
+_MAX_PLACES = 50_000
 
 Indices = tuple[int, ...]  # one for each step of a path that is an index
 
@@ -114,7 +114,7 @@ def _places(path: str, scope: Scope, is_all: bool) -> list[_Place]:
     for position, step in enumerate(steps[: positions[-1] + 1]):
         is_index = position in positions
         further = (each for value, place in reached for each in _take_step(value, place, step, is_index, is_all, scope))
-        reached = list(islice(further, _MOST_PLACES))
+        reached = list(islice(further, _MAX_PLACES))
     return [place for _, place in reached]
 
 
@@ -139,5 +139,5 @@ def _take_step(
 
 def _items(container: Any, how: str) -> list[Any]:
     if how == "member" and issubclass(type(container), dict):
-        return list(islice(dict.keys(container), _MOST_PLACES))
-    return [item for _, item in items_of(container, 0, min(count_of(container), _MOST_PLACES))]
+        return list(islice(dict.keys(container), _MAX_PLACES))
+    return [item for _, item in items_of(container, 0, min(count_of(container), _MAX_PLACES))]

@@ -15,12 +15,12 @@ from .sampling import sample
 from .scope import Scope
 from .type_adapters import Step, as_number, is_scalar, numbers_in, view_of
 
-MOST_WALKED = 30_000
-MOST_WALKED_IN_PLAY = 5000
-MOST_OUTLINED = 1000
+MAX_WALKED = 30_000
+MAX_WALKED_IN_PLAY = 5000
+MAX_OUTLINED = 1000
 
 _POINT_SIDE = 16
-_MOST_PICKED = 10
+_MAX_PICKED = 10
 _FRAMES_BETWEEN_WALKS, _FRAMES_BETWEEN_CHOICES = 60, 300
 
 
@@ -36,7 +36,7 @@ class Picker:
     def pick(self, x: float, y: float, camera: str, scope: Scope) -> list[str]:
         """The likeliest first: what is seen to be drawn there, then whole objects, then the smallest."""
         scope = scope.outer  # A path from a line stop's own locals would be of no use after it.
-        screen, placed = self._screen(), self._survey(scope, MOST_WALKED, chooses=True, wants_points=True)
+        screen, placed = self._screen(), self._survey(scope, MAX_WALKED, chooses=True, wants_points=True)
         lens, hits = self._lens(camera, scope), []
         for order, (found, box) in enumerate(placed):
             shown = _place(found.value, box, lens, screen)
@@ -44,12 +44,12 @@ class Picker:
                 is_backdrop = shown.width * shown.height > screen.size[0] * screen.size[1] / 4
                 rank = is_backdrop, _is_bare(found), not screen.shows(found.value, shown), shown.width * shown.height
                 hits.append(((*rank, order), found))
-        paths = [(found.value, found.path(scope)) for _, found in sorted(hits)[:_MOST_PICKED]]
+        paths = [(found.value, found.path(scope)) for _, found in sorted(hits)[:_MAX_PICKED]]
         return [lasting_path(value, path) if "[" in path else path for value, path in paths]
 
     def remember(self, frame: int, wanted: dict[str, Any], scope: Scope) -> None:
         if wanted["velocities"] and self._centres_frame != frame:
-            placed = self._survey(scope, MOST_WALKED_IN_PLAY, chooses=False, is_brief=wanted["is_playing"])
+            placed = self._survey(scope, MAX_WALKED_IN_PLAY, chooses=False, is_brief=wanted["is_playing"])
             self._centres, self._centres_frame = {_identity(each): _centre(box) for each, box in placed}, frame
 
     def forget(self) -> None:
@@ -63,7 +63,7 @@ class Picker:
         chooses = is_due or self._camera.is_in_doubt(scope)
         self._chosen_at = frame if chooses else self._chosen_at
         is_brief = wanted["is_playing"] and not chooses and frame % _FRAMES_BETWEEN_WALKS > 0
-        placed = self._survey(scope, MOST_WALKED_IN_PLAY, chooses, is_brief) if chooses or is_for_all else []
+        placed = self._survey(scope, MAX_WALKED_IN_PLAY, chooses, is_brief) if chooses or is_for_all else []
         lens = self._lens(wanted["camera"], scope)
         answer: dict[str, Any] = {"lens": lens, "selected": None, "rects": [], "velocities": []}
         with suppress(PathError):  # It does not exist at this frame.
@@ -72,7 +72,7 @@ class Picker:
             answer["selected"] = box and _place(value, box, lens, screen)
         for found, box in placed if is_for_all else ():
             shown = lens.on_screen(box)
-            if len(answer["rects"]) < MOST_OUTLINED and _is_near(shown, screen):
+            if len(answer["rects"]) < MAX_OUTLINED and _is_near(shown, screen):
                 answer["rects"] += [_place(found.value, box, lens, screen)] * wanted["rects"]
                 (x, y), before = _centre(box), self._centres.get(_identity(found))
                 if wanted["velocities"] and before and self._centres_frame == frame and before != (x, y):

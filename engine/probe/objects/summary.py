@@ -24,10 +24,10 @@ from .type_adapters import (
     view_of,
 )
 
-MOST_FINGERPRINTED = 20_000
+MAX_FINGERPRINTED = 20_000
 
 _LONGEST = 200
-_MOST_ITEMS = 6
+_MAX_ITEMS = 6
 _LARGEST_CHECKSUMMED = 1 << 18
 
 
@@ -83,7 +83,7 @@ def fingerprint(value: Any) -> list[Any]:
     unread: set[str] = set()
     digests: dict[int, int] = {}
     kept: list[Any] = []  # so that their ids stay theirs
-    left = MOST_FINGERPRINTED
+    left = MAX_FINGERPRINTED
     top = _Open(0, [value], 0)
     stack = [top]
     while stack:
@@ -96,7 +96,7 @@ def fingerprint(value: Any) -> list[Any]:
             if id(value) not in digests:
                 digest, children = _opened(value, left + 1, unread)
                 if (left := left - len(children)) < 0:
-                    raise TooLarge(f"it holds over {MOST_FINGERPRINTED:,} values; name a part of it")
+                    raise TooLarge(f"it holds over {MAX_FINGERPRINTED:,} values; name a part of it")
                 kept.append(value)
                 digests[id(value)] = len(stack)  # Until it is done, for what leads back to it.
                 stack.append(_Open(id(value), children, digest))
@@ -150,12 +150,12 @@ def _text(value: Any, depth: int) -> str:
     if view.length is not None and not (view.shape == "()" and fields):
         return _contents(value, view.shape, depth)
     shown = ((name, each) for name, each in fields.items() if not name.startswith("_"))
-    return f"<{name_of(kind)}{''.join(f' {name}={_text(each, 0)}' for name, each in islice(shown, _MOST_ITEMS))}>"
+    return f"<{name_of(kind)}{''.join(f' {name}={_text(each, 0)}' for name, each in islice(shown, _MAX_ITEMS))}>"
 
 
 def _contents(value: Any, shape: str, depth: int) -> str:
     count = count_of(value)
-    most = _MOST_ITEMS if depth or count <= 4 else 0
+    most = _MAX_ITEMS if depth or count <= 4 else 0
     parts = [_text(item, depth - 1) for _, item in items_of(value, 0, most if depth >= 0 else 0)]
     if shape == "{:}":
         parts = [f"{_text(key, 0)}: {part}" for key, part in zip(dict.keys(value), parts, strict=False)]

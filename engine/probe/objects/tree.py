@@ -27,8 +27,8 @@ from .type_adapters import (
 )
 
 PAGE = 100
-MOST_FIELDS = 1000
-MOST_SEARCHED, MOST_FOUND = 30_000, 200
+MAX_FIELDS = 1000
+MAX_SEARCHED, MAX_FOUND = 30_000, 200
 
 _SECONDS_IN_PLAY = 0.0003
 _ICON = 20
@@ -102,9 +102,9 @@ class Tree:
 
 def search(text: str, scope: Scope) -> dict[str, Any]:
     """By name, by type, or in a string."""
-    wanted, walking = text.lower(), walk(scope, MOST_SEARCHED)
+    wanted, walking = text.lower(), walk(scope, MAX_SEARCHED)
     rows: list[dict[str, Any]] = []
-    while text and len(rows) < MOST_FOUND:
+    while text and len(rows) < MAX_FOUND:
         try:
             each = next(walking)
         except StopIteration as end:
@@ -126,7 +126,7 @@ def _end(value: Any, stop: int | None) -> int:
 
 
 def _children(value: Any, start: int, stop: int | None, scope: Scope) -> list[tuple[Step, Any]]:
-    named, end = named_children(value, scope)[:MOST_FIELDS] if stop is None else [], _end(value, stop)
+    named, end = named_children(value, scope)[:MAX_FIELDS] if stop is None else [], _end(value, stop)
     return named + (items_of(value, start, end) if 0 < end - start <= PAGE else [])
 
 

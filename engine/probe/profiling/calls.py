@@ -22,7 +22,7 @@ from .tree import DEEPEST
 from .usage import usage
 
 _LONG_SECONDS = 20e-6  # Tracing adds little to a stretch this long with no event and no loop in it.
-_MOST_NODES = 50_000
+_MAX_NODES = 50_000
 
 
 class _Node:
@@ -156,7 +156,7 @@ class CallCounter:
     def _add(self, identity: object, key: tuple[str, str, int], kind: str) -> _Node:
         """A new child of the top node. Where the tree may grow no more, one that is counted but not reported."""
         node = _Node(self._top.index, key, kind, -1)
-        if len(self._nodes) < _MOST_NODES and self._top.index >= 0 and self._depth <= DEEPEST:
+        if len(self._nodes) < _MAX_NODES and self._top.index >= 0 and self._depth <= DEEPEST:
             node.index = len(self._nodes)
             self._nodes.append(node)
             self._top.children[identity] = node

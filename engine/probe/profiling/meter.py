@@ -22,7 +22,7 @@ from .stacks import interrupted, shown_frames
 from .tree import COLLECTOR, Node
 from .usage import memory, usage
 
-MOST_NAMES = 32  # of zones and counters
+MAX_NAMES = 32  # of zones and counters
 
 _USUAL_FRAMES = 31
 _LONG_FRAME_MS = 3
@@ -31,7 +31,7 @@ _FRAMES_TO_COMPARE_WITH = 8
 _FRAMES_BETWEEN_USUAL_TREES = 10
 _FRAMES_BETWEEN_GLANCES, _GLANCES_KEPT = 5, 60
 _FRAMES_BETWEEN_WEIGHINGS = 60
-_MOST_SAMPLES, _DEEPEST = 5000, 200
+_MAX_SAMPLES, _DEEPEST = 5000, 200
 _HABIT_FRAMES, _SLOWEST_PACE_MS = 3, 100  # A longer wait sets the pace only if it is in every frame.
 _LEEWAY_MS = 33  # A wait for the rest of the frame's time varies by this much.
 _DRAWS = re.compile(r"blit|\.fill\(|draw|render|paint|transform\.", re.IGNORECASE)
@@ -160,11 +160,11 @@ class Meter:
             self._waits[place] = milliseconds / 1000, ["waiting", *self._stack(sys._getframe())]
 
     def count(self, name: str, value: float, adds: bool = False) -> None:
-        if name in self.figures or len(self.figures) < MOST_NAMES:
+        if name in self.figures or len(self.figures) < MAX_NAMES:
             self.figures[name] = value + self.figures.get(name, 0) * adds
 
     def _sample(self, frame: FrameType | None) -> None:
-        if not self.is_on or self._collecting_since or len(self._samples) >= _MOST_SAMPLES:
+        if not self.is_on or self._collecting_since or len(self._samples) >= _MAX_SAMPLES:
             return
         earlier, self._at_sample = self._at_sample, usage()
         now, lost = self._at_sample.real, self._at_sample.lost_since(earlier)

@@ -11,7 +11,7 @@ COLLECTOR = "garbage collector"
 
 DEEPEST = 80
 
-_MOST_CHILDREN = 60
+_MAX_CHILDREN = 60
 
 
 class Node:
@@ -36,7 +36,7 @@ class Node:
     def plain(self, depth: int = 0) -> dict[str, Any]:
         """The longest first. A sampled function's line is the one that it spent longest at."""
         children = sorted(self.children.values(), key=lambda each: (-each.seconds, -each.calls))
-        children = children[:_MOST_CHILDREN] if depth < DEEPEST else []
+        children = children[:_MAX_CHILDREN] if depth < DEEPEST else []
         return {
             "name": self.name,
             "file": self.file,

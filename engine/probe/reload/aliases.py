@@ -14,12 +14,12 @@ from .heap import Heap
 from .holdings import holdings
 from .modules import OwnModule
 from .purity import is_mutable
-from .report import Progress
+from .report import ReloadReport
 
-_MOST_VISITED = 500_000
+_MAX_VISITED = 500_000
 
 
-def note_aliases(modules: list[OwnModule], stack: list[FrameType], heap: Heap, progress: Progress) -> None:
+def note_aliases(modules: list[OwnModule], stack: list[FrameType], heap: Heap, progress: ReloadReport) -> None:
     """Such as `self.area = ARENA`, which was one rect with ARENA and is now another."""
     latest_first = reversed(progress.remade)  # So that of two names for one object, the first is reported.
     remade = {id(old): (module, line, name) for module, line, name, old in latest_first if is_mutable(old)}
@@ -27,7 +27,7 @@ def note_aliases(modules: list[OwnModule], stack: list[FrameType], heap: Heap, p
         return
     instances = heap.instances_from({module.namespace.get("__name__") for module in modules})
     roots = [*_variables(modules, stack), *((each, f"an object of class {name_of(type(each))}") for each in instances)]
-    for value, root in islice(holdings(roots, modules), _MOST_VISITED):
+    for value, root in islice(holdings(roots, modules), _MAX_VISITED):
         if id(value) in remade:
             module, line, name = remade.pop(id(value))
             why = f"{name} is a new object now, but the old one is still held in {root}"

@@ -12,13 +12,13 @@ from .changes import MISSING, ancestors, members
 from .constants import add_member, assign_new, reassign
 from .definitions import gains_post_init, has_other_fields, heading_of, lasting_decoration
 from .imports import follow_copies, imported_namespaces, imports_name
-from .namespaces import Place, names_read
+from .namespaces import Namespace, names_read
 from .pairing import pair
 from .purity import is_data, is_plain
-from .report import Progress, blaming
+from .report import ReloadReport, blaming
 from .scopes import Scope, decorators_of
 from .stale_frames import TOP_LEVEL_RUNNING, first_difference
-from .statements import BLOCKS, DEFINITIONS, IMPORTS, Step, steps_of
+from .statements import BLOCKS, DEFINITIONS, IMPORTS, Statement, steps_of
 from .swapping import Swap
 
 _RAN_ONCE = "this ran once, at the start"
@@ -27,11 +27,11 @@ _RAN_ONCE = "this ran once, at the start"
 class Body:
     def __init__(
         self,
-        place: Place,
+        place: Namespace,
         old: Scope,
         new: Scope,
         swap: Swap,
-        progress: Progress,
+        progress: ReloadReport,
         visit: Callable[[dict[str, Any]], None],
         at_line: int = 0,
     ) -> None:
@@ -45,13 +45,13 @@ class Body:
         first = (*swap.after.earlier, swap.after)[0]
         self._reached = {each: each.line_from(first, at_line) for each in (swap.before, swap.after) if at_line}
         self._is_frozen = False
-        self._removed: list[Step] = []
+        self._removed: list[Statement] = []
         if old is not new:
             self._find_removed()
 
     def apply(self, is_frozen: bool = False) -> None:
         """The assignments of a class that IS_FROZEN are left alone."""
-        self._is_frozen, done = is_frozen, set[Step]()
+        self._is_frozen, done = is_frozen, set[Statement]()
         for step in self._news:
             if done.isdisjoint(step.blocks):
                 with blaming(self._place.module.file, step.line):
@@ -76,7 +76,7 @@ class Body:
         kept = set(self._pairs.values())
         self._removed = [step for step in self._olds if step not in kept]
 
-    def _why_it_stays(self, old: Step) -> str:
+    def _why_it_stays(self, old: Statement) -> str:
         """Nothing, if it makes no difference that a removed step is still in force."""
         place = self._place
         if not old.is_binding and not isinstance(old.node, BLOCKS):
@@ -92,7 +92,7 @@ class Body:
                 return f"{place.classes[-1]}.{name} was removed, but still hides the one that it inherits"
         return ""
 
-    def _removed_after(self, step: Step) -> list[Step]:
+    def _removed_after(self, step: Statement) -> list[Statement]:
         """Those that hid what STEP binds, as a second `SPEED = 9` does."""
         old = self._pairs.get(step)
         later = (each for each in self._removed if old and each.line > old.line and not self._is_ahead(each))
@@ -102,7 +102,7 @@ class Body:
             if any(self._binds(step, name) and not self._is_bound_later(step, name) for name in each.binds)
         ]
 
-    def _apply(self, step: Step) -> None:
+    def _apply(self, step: Statement) -> None:
         old, node, ran = self._pairs.get(step), step.node, self._ran(step)
         is_edited = old is None or old.shape != step.shape
         if ran is False:
@@ -137,7 +137,7 @@ class Body:
             elif not (old and self._goes_the_same_way(old, step)):
                 self._note(step.line, _RAN_ONCE if is_edited else f"{_RAN_ONCE}, with the old values")
 
-    def _define(self, step: Step, ran: bool | None, must_run: bool) -> None:
+    def _define(self, step: Statement, ran: bool | None, must_run: bool) -> None:
         node = step.node
         if isinstance(node, DEFINITIONS) and not isinstance(node, ast.ClassDef):
             self._swap.set_defaults(step.version.by_node[id(node)], self._place)
@@ -148,7 +148,7 @@ class Body:
         elif isinstance(node, ast.ImportFrom):
             follow_copies(self._place, node, partial(self._is_bound_later, step), self._progress)
 
-    def _run(self, step: Step, only: set[str] | None = None) -> None:
+    def _run(self, step: Statement, only: set[str] | None = None) -> None:
         is_import = isinstance(step.node, IMPORTS)
         for name, value in self._place.run(step.node, step.version).items():
             if value is self._place.get(name) or (only is not None and name not in only):
@@ -160,7 +160,7 @@ class Body:
             else:
                 add_member(self._place, name, value, self._progress)
 
-    def _run_new_block(self, step: Step) -> bool:
+    def _run_new_block(self, step: Statement) -> bool:
         """As `try: import x` is, when all of it is new and only binds names."""
         if not isinstance(step.node, BLOCKS) or step in self._pairs or self._is_ahead(step) or self._is_frozen:
             return False
@@ -175,7 +175,7 @@ class Body:
         self._run(step)
         return True
 
-    def _assign(self, old: Step | None, step: Step, ran: bool | None) -> None:
+    def _assign(self, old: Statement | None, step: Statement, ran: bool | None) -> None:
         place, names = self._place_of(step), set(step.names)
         if self._is_frozen:
             if old is not None and old.shape == step.shape:  # If it was edited, its class has said so.
@@ -195,7 +195,7 @@ class Body:
         else:
             self._note(step.line, _RAN_ONCE)
 
-    def _update_class(self, old: Step, step: Step) -> None:
+    def _update_class(self, old: Statement, step: Statement) -> None:
         was, now, inside = old.node, step.node, self._place.inside(step.node.name)
         is_outdated = self._progress.is_outdated(self._place, *now.bases, *now.keywords, *decorators_of(now))
         if is_outdated or heading_of(old) != heading_of(step):
@@ -212,28 +212,28 @@ class Body:
         scopes = old.version.by_node[id(was)], step.version.by_node[id(now)]
         Body(inside, *scopes, self._swap, self._progress, self._visit).apply(is_frozen)
 
-    def _goes_the_same_way(self, old: Step, step: Step) -> bool:
+    def _goes_the_same_way(self, old: Statement, step: Statement) -> bool:
         if not isinstance(step.node, ast.If):
             return False
         with self._progress.as_before():
             before = self._outcome(old.node.test, old)
         return before is not None and before == self._outcome(step.node.test, step)
 
-    def _ran(self, step: Step) -> bool | None:
+    def _ran(self, step: Statement) -> bool | None:
         """Whether a start from this version would come to STEP. None if there is no telling."""
         outcomes = [(test and self._outcome(test, step), wanted) for test, wanted in step.guards]
         if any(outcome is (not wanted) for outcome, wanted in outcomes):
             return False
         return None if any(outcome is None for outcome, _ in outcomes) else True
 
-    def _outcome(self, test: ast.expr, step: Step) -> bool | None:
+    def _outcome(self, test: ast.expr, step: Statement) -> bool | None:
         try:
             value = self._place.evaluate(test, step.version) if is_plain(test, self._place) else MISSING
             return bool(value) if is_data(value) else None
         except Exception:
             return None
 
-    def _is_ahead(self, step: Step) -> bool:
+    def _is_ahead(self, step: Statement) -> bool:
         if not self._reached:
             return False
         reached = self._reached[step.version]
@@ -245,7 +245,7 @@ class Body:
         is_assigned = not self._place.classes and name in self._swap.after.changing_names
         return is_assigned or any(name in version.changing_attributes for version in self._progress.versions)
 
-    def _place_of(self, step: Step) -> Place:
+    def _place_of(self, step: Statement) -> Namespace:
         if not self._place.classes:
             return self._place
         index = self._news.index(step)
@@ -254,30 +254,30 @@ class Body:
         )
         return replace(self._place, unbound=frozenset(later - earlier))
 
-    def _later(self, step: Step) -> list[Step]:
+    def _later(self, step: Statement) -> list[Statement]:
         return self._news[self._news.index(step) + 1 :]
 
-    def _is_assigned_later(self, step: Step, name: str) -> bool:
+    def _is_assigned_later(self, step: Statement, name: str) -> bool:
         return any(name in each.binds and self._has_run(each) for each in self._later(step))
 
-    def _is_bound_later(self, step: Step, name: str) -> bool:
+    def _is_bound_later(self, step: Statement, name: str) -> bool:
         """By an import too."""
         return any(self._binds(each, name) and self._has_run(each) for each in self._later(step))
 
-    def _is_defined_later(self, step: Step, name: str) -> bool:
+    def _is_defined_later(self, step: Statement, name: str) -> bool:
         """Not by a property's setter, which builds on it."""
         later = (each for each in self._later(step) if isinstance(each.node, DEFINITIONS) and name in each.binds)
         return any(not decorators_of(each.node) and self._has_run(each) for each in later)
 
-    def _binds(self, step: Step, name: str) -> bool:
+    def _binds(self, step: Statement, name: str) -> bool:
         if isinstance(step.node, IMPORTS):
             return imports_name(step.node, name, self._place.module.namespace)
         return name in step.binds
 
-    def _has_run(self, step: Step) -> bool:
+    def _has_run(self, step: Statement) -> bool:
         return bool(self._ran(step)) and not self._is_ahead(self._pairs.get(step, step))
 
-    def _note_state(self, step: Step, *names: str) -> None:
+    def _note_state(self, step: Statement, *names: str) -> None:
         self._note(step.line, f"the game has set {', '.join(names)} already, so its value is kept")
 
     def _note(self, line: int, why: str) -> None:

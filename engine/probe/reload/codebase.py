@@ -10,9 +10,9 @@ from .aliases import note_aliases
 from .bodies import Body
 from .changes import Changes
 from .heap import Heap
-from .modules import Flavour, OwnModule, ReloadError
-from .namespaces import Place, is_module, namespace_of
-from .report import Progress, blaming
+from .modules import OwnModule, ReloadError, ReloadHooks
+from .namespaces import Namespace, is_module, namespace_of
+from .report import ReloadReport, blaming
 from .stale_frames import note_running, note_set_up
 from .swapping import Swap
 from .versions import Version
@@ -21,11 +21,11 @@ __all__ = ["Codebase", "OwnModule", "ReloadError"]
 
 
 class Codebase:
-    def __init__(self, flavour: Flavour | None = None) -> None:
+    def __init__(self, hooks: ReloadHooks | None = None) -> None:
         self.modules: list[OwnModule] = []  # One file is here twice if it is both run and imported.
         self.substitutes: dict[str, bytes] = {}  # by file, what to compile in place of what is on disk
         self._reloaded: dict[str, bytes] = {}  # by file; it wins over `substitutes`. Replaced, never changed in place.
-        self._flavour = flavour or Flavour()
+        self._hooks = hooks or ReloadHooks()
         self._last: Changes | None = None
         self._outdated: dict[int, tuple[Version, Version]] = {}  # by code: its version, and the one in force
 
@@ -44,7 +44,7 @@ class Codebase:
 
     def reload(self, sources: dict[str, bytes], stack: list[FrameType]) -> dict[str, Any]:
         """Put SOURCES in force, by file: all of them, or else none and raise `ReloadError`."""
-        progress = Progress(self._flavour, Changes(self._last))
+        progress = ReloadReport(self._hooks, Changes(self._last))
         edited = [module for module in self.modules if sources.get(module.file, module.source) != module.source]
         earlier = self._reloaded
         self._reloaded = {**earlier, **sources}  # A module may be imported by this reload, or in a later frame.
@@ -53,7 +53,7 @@ class Codebase:
         count = len(self.modules)
         with blaming(edited[0].file, 1):
             try:
-                with self._flavour.attempt():
+                with self._hooks.attempt():
                     self._apply({each: self._compile(each, sources[each.file]) for each in edited}, stack, progress)
             except BaseException:
                 self._reloaded = earlier
@@ -89,16 +89,16 @@ class Codebase:
 
     def _version(self, module: OwnModule) -> Version:
         if module.version is None:
-            tree = self._flavour.parse(module.source, module.file)
+            tree = self._hooks.parse(module.source, module.file)
             module.version = Version(module.source, tree, module.first_code, None)
         return module.version
 
     def _compile(self, module: OwnModule, source: bytes) -> Version:
         with blaming(module.file, 1):
-            tree = self._flavour.parse(source, module.file)
+            tree = self._hooks.parse(source, module.file)
             return Version(source, tree, compile(tree, module.file, "exec", dont_inherit=True), self._version(module))
 
-    def _apply(self, edited: dict[OwnModule, Version], stack: list[FrameType], progress: Progress) -> None:
+    def _apply(self, edited: dict[OwnModule, Version], stack: list[FrameType], progress: ReloadReport) -> None:
         heap, changes = Heap(), progress.changes
         swaps = [
             Swap(module, self._version(module), edited.get(module) or self._version(module), progress, heap)
@@ -116,7 +116,7 @@ class Codebase:
             """As Python does, a module is gone through where it is first imported, ahead of what copies from it."""
             if (swap := waiting.pop(id(namespace), None)) is not None:
                 at_line = next((frame.f_lineno for frame in stack if frame.f_code is swap.module.first_code), 0)
-                place = Place(swap.module, namespace)
+                place = Namespace(swap.module, namespace)
                 Body(place, swap.before.root, swap.after.root, swap, progress, visit, at_line).apply()
 
         for swap in swaps:
@@ -125,7 +125,7 @@ class Codebase:
             changes.set_attribute(module, "version", version)
             changes.set_attribute(module, "source", version.source)
         for swap in swaps:
-            self._flavour.follow_module(swap.module, progress.starts.get(swap.module, {}), changes)
+            self._hooks.follow_module(swap.module, progress.starts.get(swap.module, {}), changes)
             swap.clear_caches()
         note_aliases(self.modules, stack, heap, progress)
 
@@ -136,7 +136,7 @@ class Codebase:
             package, _, name = module.name.rpartition(".")
             if is_module(parent := sys.modules.get(package)) and namespace_of(parent).get(name) is loaded:
                 del namespace_of(parent)[name]
-        self._flavour.drop_module(module)
+        self._hooks.drop_module(module)
 
     def _index(self) -> None:
         versions = [module.version for module in self.modules if module.version is not None]

@@ -10,13 +10,13 @@ from typing import Any
 
 from ..tunables.defaults import class_value, constructors, default_of, is_slot, replace_default
 from .changes import MISSING, members
-from .namespaces import Place, is_module, names_read
+from .namespaces import Namespace, is_module, names_read
 from .purity import is_plain, is_same
-from .report import Progress
-from .statements import Step
+from .report import ReloadReport
+from .statements import Statement
 
 
-def reassign(place: Place, old: Step, new: Step, progress: Progress) -> None:
+def reassign(place: Namespace, old: Statement, new: Statement, progress: ReloadReport) -> None:
     expression = new.node.value
     if _redeclare(place, new, progress):
         return
@@ -33,8 +33,8 @@ def reassign(place: Place, old: Step, new: Step, progress: Progress) -> None:
         module, full_name = place.module, place.full_name(name)
         # In `GOAL = x + 100`, the game may have moved x since.
         is_repeatable = is_untouched or was is MISSING or not inputs
-        is_repeatable = is_repeatable or progress.flavour.could_start_as(module, full_name, was, inputs)
-        is_constant = is_untouched or (is_repeatable and progress.flavour.is_left_alone(module, full_name, old.line))
+        is_repeatable = is_repeatable or progress.hooks.could_start_as(module, full_name, was, inputs)
+        is_constant = is_untouched or (is_repeatable and progress.hooks.is_left_alone(module, full_name, old.line))
         if is_repeatable:
             progress.starts.setdefault(module, {})[full_name] = value
         has_lambda = any(isinstance(node, ast.Lambda) for node in ast.walk(expression))
@@ -51,7 +51,7 @@ def reassign(place: Place, old: Step, new: Step, progress: Progress) -> None:
             progress.needs_restart(place.module, new.line, why)
 
 
-def assign_new(place: Place, new: Step, progress: Progress) -> None:
+def assign_new(place: Namespace, new: Statement, progress: ReloadReport) -> None:
     if not _redeclare(place, new, progress):
         for name, value in place.run(new.node, new.version).items():
             progress.starts.setdefault(place.module, {})[place.full_name(name)] = value
@@ -59,7 +59,7 @@ def assign_new(place: Place, new: Step, progress: Progress) -> None:
             add_member(place, name, value, progress)
 
 
-def add_member(place: Place, name: str, value: Any, progress: Progress) -> None:
+def add_member(place: Namespace, name: str, value: Any, progress: ReloadReport) -> None:
     """With what `type` does for the names in a class's body."""
     if place.classes and type(value) is FunctionType:
         implied = {"__new__": staticmethod, "__init_subclass__": classmethod, "__class_getitem__": classmethod}
@@ -71,7 +71,7 @@ def add_member(place: Place, name: str, value: Any, progress: Progress) -> None:
         _update_abstract_methods(place.holder, progress)
 
 
-def _update_abstract_methods(owner: type, progress: Progress) -> None:
+def _update_abstract_methods(owner: type, progress: ReloadReport) -> None:
     if (old := members(owner).get("__abstractmethods__")) is not None:
         new = members(abc.update_abstractmethods(owner))["__abstractmethods__"]
         progress.changes.make(partial(setattr, owner, "__abstractmethods__"), old, new)
@@ -80,20 +80,20 @@ def _update_abstract_methods(owner: type, progress: Progress) -> None:
             _update_abstract_methods(subclass, progress)
 
 
-def _redeclare(place: Place, new: Step, progress: Progress) -> bool:
-    call, flavour = new.node.value, progress.flavour
-    if flavour.declarer is None or not isinstance(call, ast.Call):
+def _redeclare(place: Namespace, new: Statement, progress: ReloadReport) -> bool:
+    call, hooks = new.node.value, progress.hooks
+    if hooks.declarer is None or not isinstance(call, ast.Call):
         return False
-    if place.resolve(call.func.value if isinstance(call.func, ast.Subscript) else call.func) is not flavour.declarer:
+    if place.resolve(call.func.value if isinstance(call.func, ast.Subscript) else call.func) is not hooks.declarer:
         return False
     for name, made in place.run(new.node, new.version).items():
         neighbours = [*members(place.holder).values(), *place.module.namespace.values()]
-        progress.bind(place, name, flavour.redeclare(made, neighbours, progress.changes))
+        progress.bind(place, name, hooks.redeclare(made, neighbours, progress.changes))
         progress.constants.append(place.full_name(name))
     return True
 
 
-def _as_it_started(place: Place, old: Step, progress: Progress) -> dict[str, Any]:
+def _as_it_started(place: Namespace, old: Statement, progress: ReloadReport) -> dict[str, Any]:
     """Worked out again, as to copy every value as it is assigned would cost each game that is never reloaded."""
     with progress.as_before():
         try:
@@ -102,18 +102,18 @@ def _as_it_started(place: Place, old: Step, progress: Progress) -> dict[str, Any
             return {}
 
 
-def _inputs(place: Place, step: Step) -> set[str]:
+def _inputs(place: Namespace, step: Statement) -> set[str]:
     """The variables that it reads."""
     found = (place.locate(name) for name in names_read(step.node.value))
     held = ((each[1], members(each[0])[each[1]]) for each in found if each is not None)
     return {name for name, value in held if not (callable(value) or is_module(value))}
 
 
-def _live_value(place: Place, name: str) -> Any:
+def _live_value(place: Namespace, name: str) -> Any:
     return class_value(place.holder, name) if place.classes and is_slot(place.holder, name) else place.get(name)
 
 
-def _set_constant(place: Place, name: str, live: Any, value: Any, progress: Progress) -> None:
+def _set_constant(place: Namespace, name: str, live: Any, value: Any, progress: ReloadReport) -> None:
     progress.constants.append(place.full_name(name))
     if not (place.classes and is_slot(place.holder, name)):
         progress.bind(place, name, value)

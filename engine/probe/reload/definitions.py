@@ -8,16 +8,16 @@ from types import FunctionType
 from typing import Any
 
 from .changes import ancestors, members
-from .namespaces import Place
+from .namespaces import Namespace
 from .scopes import decorators_of
-from .statements import Step, steps_of
+from .statements import Statement, steps_of
 
 
-def heading_of(step: Step) -> Hashable:
+def heading_of(step: Statement) -> Hashable:
     return step.version.shape([step.node.bases, step.node.keywords, decorators_of(step.node)])
 
 
-def lasting_decoration(place: Place, old: Step, new: Step) -> str:
+def lasting_decoration(place: Namespace, old: Statement, new: Statement) -> str:
     """A decorator that gives back its function untouched, or nothing, has filed it somewhere, and it is there still."""
     if old is new or not isinstance(old.node, ast.FunctionDef) or not (decorators := decorators_of(old.node)):
         return ""
@@ -32,12 +32,12 @@ def lasting_decoration(place: Place, old: Step, new: Step) -> str:
     return ""
 
 
-def _first_annotation(step: Step) -> str:
+def _first_annotation(step: Statement) -> str:
     arguments = (*step.node.args.posonlyargs, *step.node.args.args)
     return next((ast.dump(each.annotation) for each in arguments if each.annotation), "")
 
 
-def has_other_fields(owner: type, old: Step, new: Step) -> bool:
+def has_other_fields(owner: type, old: Statement, new: Statement) -> bool:
     held = members(owner)
     if "_member_map_" in held:
         return _assigned(old) != _assigned(new)
@@ -57,5 +57,5 @@ def gains_post_init(owner: type, node: ast.ClassDef) -> bool:
     return is_written and not any("__post_init__" in members(base) for base in ancestors(owner))
 
 
-def _assigned(step: Step) -> list[Any]:
+def _assigned(step: Statement) -> list[Any]:
     return [each.shape for each in steps_of(step.node.body, step.version) if each.names]

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from .changes import MISSING
-from .namespaces import Place, is_module, namespace_of
+from .namespaces import Namespace, is_module, namespace_of
 from .purity import is_same
-from .report import Progress
+from .report import ReloadReport
 
 
 def imported_namespaces(node: ast.Import | ast.ImportFrom, importer: dict[str, Any]) -> Iterator[dict[str, Any]]:
@@ -30,7 +30,9 @@ def imports_name(node: ast.Import | ast.ImportFrom, name: str, importer: dict[st
     return name == (alias.asname or alias.name.partition(".")[0])
 
 
-def follow_copies(place: Place, node: ast.ImportFrom, is_own: Callable[[str], bool], progress: Progress) -> None:
+def follow_copies(
+    place: Namespace, node: ast.ImportFrom, is_own: Callable[[str], bool], progress: ReloadReport
+) -> None:
     """`from settings import X` left a copy. A name IS_OWN if the importer goes on to bind it again."""
     module = sys.modules.get(_source_name(node, place.module.namespace))
     if not is_module(module):

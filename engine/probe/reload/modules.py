@@ -31,7 +31,7 @@ class OwnModule:
     version: Version | None = None  # made at the first reload, as most runs have none
 
 
-class Flavour:
+class ReloadHooks:
     """What a hosted game and a native one each add to a reload. A name here is module.NAME or module.Class.attr."""
 
     declarer: type | None = None  # The class of a setting that is declared, rather than assigned.

@@ -22,17 +22,17 @@ _CLASS_BODY_NAMES = (
 
 
 @dataclass(frozen=True, eq=False)
-class Place:
+class Namespace:
     module: OwnModule
     holder: Any  # the module's namespace, or a class
     classes: tuple[str, ...] = ()
     unbound: frozenset[str] = frozenset()  # not yet the class's, so that `SPEED = SPEED` reads the module's
 
     @property
-    def top(self) -> Place:
-        return Place(self.module, self.module.namespace)
+    def top(self) -> Namespace:
+        return Namespace(self.module, self.module.namespace)
 
-    def inside(self, name: str) -> Place | None:
+    def inside(self, name: str) -> Namespace | None:
         found = self.get(self.mangled(name))
         return replace(self, holder=found, classes=(*self.classes, name)) if is_class(found) else None
 

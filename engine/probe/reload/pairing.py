@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from typing import Protocol, TypeVar
 
 _LEAST_LIKENESS = 0.5
-_MOST_COMPARISONS = 2500
+_MAX_COMPARISONS = 2500
 
 
 class Part(Protocol):
@@ -63,7 +63,7 @@ def _likeliest(news: list[P], olds: list[P]) -> dict[P, P]:
     if len(news) == len(olds):
         return dict(zip(news, olds, strict=True))
     found: dict[P, P] = {}
-    if len(news) * len(olds) <= _MOST_COMPARISONS:
+    if len(news) * len(olds) <= _MAX_COMPARISONS:
         scores = [(_likeness(new.text, old.text), new, old) for new in news for old in olds]
         for score, new, old in sorted(scores, key=lambda each: -each[0]):
             if score >= _LEAST_LIKENESS and new not in found and old not in found.values():

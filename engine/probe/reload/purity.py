@@ -10,7 +10,7 @@ from types import BuiltinFunctionType, FunctionType
 from typing import Any
 
 from .changes import MISSING, ancestors, is_class, members
-from .namespaces import Place, is_module
+from .namespaces import Namespace, is_module
 
 _DEEPEST = 20
 _SCALARS = (type(None), type(...), bool, int, float, complex, str, bytes, bytearray, range, slice)
@@ -39,7 +39,7 @@ _PURE_METHODS = {
 }  # fmt: skip
 
 
-def is_plain(node: ast.AST, place: Place, own: frozenset[str] = frozenset()) -> bool:
+def is_plain(node: ast.AST, place: Namespace, own: frozenset[str] = frozenset()) -> bool:
     """OWN are the variables of the comprehensions round it. An unknown name is plain, so that its error is seen."""
     if isinstance(node, ast.Lambda) or (isinstance(node, ast.Name) and node.id in own):
         return True
@@ -57,7 +57,7 @@ def is_plain(node: ast.AST, place: Place, own: frozenset[str] = frozenset()) -> 
     )
 
 
-def _is_pure(node: ast.expr, place: Place, own: frozenset[str]) -> bool:
+def _is_pure(node: ast.expr, place: Namespace, own: frozenset[str]) -> bool:
     called = place.resolve(node)
     if called is MISSING:
         if isinstance(node, ast.Attribute):

@@ -10,14 +10,14 @@ from contextlib import contextmanager
 from typing import Any
 
 from .changes import Changes
-from .modules import Flavour, OwnModule, ReloadError
-from .namespaces import Place, called_by, names_read
+from .modules import OwnModule, ReloadError, ReloadHooks
+from .namespaces import Namespace, called_by, names_read
 from .versions import Version
 
 
-class Progress:
-    def __init__(self, flavour: Flavour, changes: Changes) -> None:
-        self.flavour, self.changes = flavour, changes
+class ReloadReport:
+    def __init__(self, hooks: ReloadHooks, changes: Changes) -> None:
+        self.hooks, self.changes = hooks, changes
         self.functions: list[str] = []
         self.constants: list[str] = []
         self.starts: dict[OwnModule, dict[str, Any]] = {}
@@ -28,20 +28,20 @@ class Progress:
         self.first_binding = 0  # as an index into the changes
         self._notes: set[tuple[str, int, str]] = set()
 
-    def bind(self, place: Place, name: str, value: Any) -> None:
+    def bind(self, place: Namespace, name: str, value: Any) -> None:
         self.mark(place, name)
         self.changes.bind(place.holder, name, value)
 
-    def mark(self, place: Place, name: str) -> None:
+    def mark(self, place: Namespace, name: str) -> None:
         """What was worked out from NAME is now out of date."""
         self.replaced.setdefault((id(place.holder), name), place.get(name))
 
-    def is_outdated(self, place: Place, *nodes: ast.AST) -> bool:
+    def is_outdated(self, place: Namespace, *nodes: ast.AST) -> bool:
         names = (name for node in nodes for name in names_read(node)) if self.replaced else ()
         found = (place.locate(name, through_instances=True) for name in names)
         return any(each is not None and (id(each[0]), each[1]) in self.replaced for each in found)
 
-    def calls_new_code(self, place: Place, *nodes: ast.AST) -> bool:
+    def calls_new_code(self, place: Namespace, *nodes: ast.AST) -> bool:
         called = (place.resolve(each) for node in nodes for each in called_by(node)) if self.recoded else ()
         return any(id(_function_in(each)) in self.recoded for each in called)
 

@@ -7,7 +7,7 @@ from types import FrameType
 from typing import Any
 
 from .heap import Heap
-from .report import Progress
+from .report import ReloadReport
 from .scopes import Scope, body_of, is_idle
 from .swapping import Swap
 from .versions import Version
@@ -15,7 +15,7 @@ from .versions import Version
 TOP_LEVEL_RUNNING = "the module's top level is still running, with the old code"
 
 
-def note_running(swap: Swap, frames: list[FrameType], progress: Progress) -> None:
+def note_running(swap: Swap, frames: list[FrameType], progress: ReloadReport) -> None:
     for frame in frames if swap.edited else ():
         if (origin := swap.origin(frame.f_code)) is None:
             continue
@@ -35,21 +35,21 @@ def note_running(swap: Swap, frames: list[FrameType], progress: Progress) -> Non
                         progress.needs_restart(swap.module, edited.node.lineno, why)
 
 
-def note_set_up(swap: Swap, heap: Heap, progress: Progress) -> None:
+def note_set_up(swap: Swap, heap: Heap, progress: ReloadReport) -> None:
     for scope in swap.edited:
         if _has_run(scope, swap, heap, progress):
             why = f"objects that exist have already run {scope.qualified_name}()"
             progress.needs_restart(swap.module, scope.node.lineno, why)
 
 
-def _has_run(scope: Scope, swap: Swap, heap: Heap, progress: Progress) -> bool:
+def _has_run(scope: Scope, swap: Swap, heap: Heap, progress: ReloadReport) -> bool:
     outer = scope.parent
     if outer is None or not isinstance(outer.node, ast.ClassDef) or outer.lineage not in swap.before.by_lineage:
         return False
     is_constructor = scope.name in ("__init__", "__post_init__")
     if (owner := swap.class_of(outer)) is None:
         return is_constructor
-    return (is_constructor or progress.flavour.runs_once(owner, scope.name)) and heap.has_instance(owner)
+    return (is_constructor or progress.hooks.runs_once(owner, scope.name)) and heap.has_instance(owner)
 
 
 def first_difference(before: Version, old: Any, after: Version, new: Any) -> int:

@@ -22,13 +22,13 @@ Guard = tuple[ast.expr | None, bool]
 
 
 @dataclass(eq=False)
-class Step:
+class Statement:
     node: Any  # Of a block, only the heading counts; what is in it follows as steps.
     version: Version
     line: int
     last_line: int
     guards: tuple[Guard, ...]
-    blocks: tuple[Step, ...]  # those that it is in
+    blocks: tuple[Statement, ...]  # those that it is in
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -74,13 +74,13 @@ class Step:
 
 
 def steps_of(
-    body: list[Any], version: Version, guards: tuple[Guard, ...] = (), blocks: tuple[Step, ...] = ()
-) -> Iterator[Step]:
+    body: list[Any], version: Version, guards: tuple[Guard, ...] = (), blocks: tuple[Statement, ...] = ()
+) -> Iterator[Statement]:
     for statement in body:
         for node in _split(statement):
             is_block = isinstance(node, BLOCKS)
             last_line = statement.lineno if is_block else statement.end_lineno
-            yield (step := Step(node, version, statement.lineno, last_line, guards, blocks))
+            yield (step := Statement(node, version, statement.lineno, last_line, guards, blocks))
             for inner, guard in _branches(node) if is_block else ():
                 yield from steps_of(inner, version, (*guards, *guard), (*blocks, step))
 

@@ -11,9 +11,9 @@ from ..source.instrument import written_defaults
 from .changes import MISSING, members
 from .heap import Heap
 from .modules import OwnModule
-from .namespaces import Place, names_read
+from .namespaces import Namespace, names_read
 from .purity import is_plain
-from .report import Progress, blaming
+from .report import ReloadReport, blaming
 from .scopes import Scope
 from .versions import Version, all_code
 
@@ -26,7 +26,7 @@ class _Live:
 
 
 class Swap:
-    def __init__(self, module: OwnModule, before: Version, after: Version, progress: Progress, heap: Heap) -> None:
+    def __init__(self, module: OwnModule, before: Version, after: Version, progress: ReloadReport, heap: Heap) -> None:
         self.module, self.before, self.after = module, before, after
         self.edited = [] if after is before else [scope for scope in after.root.walk() if self._is_edited(scope)]
         self._progress, self._heap = progress, heap
@@ -46,7 +46,7 @@ class Swap:
                 if new is not None and new.code is not None:
                     self._swap(function, *origin, new)
 
-    def set_defaults(self, scope: Scope, place: Place) -> None:
+    def set_defaults(self, scope: Scope, place: Namespace) -> None:
         """Not with the code, as they may be written in terms of constants that are new."""
         progress = self._progress
         for live in self._waiting.pop(scope, ()):
@@ -110,7 +110,7 @@ class Swap:
             if scope.is_function:
                 return None
             names, scope = [scope.name, *names], scope.parent
-        place: Place | None = Place(self.module, self.module.namespace)
+        place: Namespace | None = Namespace(self.module, self.module.namespace)
         for name in names:
             place = place and place.inside(name)
         return place.holder if place and names else None
@@ -139,7 +139,7 @@ class Swap:
                     self._progress.needs_restart(self.module, new.node.lineno, why)
                 return
             self._progress.changes.set_code(function, new.code, cells)
-            self._progress.flavour.follow_function(function, new.node, self._progress.changes)
+            self._progress.hooks.follow_function(function, new.node, self._progress.changes)
             self._progress.recoded.update([id(function)] if new in self.edited else ())
         is_same = version.shape(old.node.args) == self.after.shape(new.node.args)
         self._waiting.setdefault(new, []).append(_Live(function, kept, is_same))

@@ -16,7 +16,7 @@ from typing import Any
 from .patches import Patches
 from .replies import Conversation, Replies
 
-_PATIENCE_SECONDS = 1.0
+_TIMEOUT_SECONDS = 1.0
 
 
 class Bell:
@@ -74,7 +74,7 @@ class Bells:
             if not (is_endless and self._may_be_stuck()):
                 return real_select(*arguments)
             lists = [list(each) for each in arguments[:3]]
-            while not any(ready := real_select(*lists, _PATIENCE_SECONDS)):
+            while not any(ready := real_select(*lists, _TIMEOUT_SECONDS)):
                 self._unstick(each if isinstance(each, int) else each.fileno() for each in lists[0])
             return ready
 
@@ -87,7 +87,7 @@ class Bells:
         def select_(selector: Any, timeout: float | None = None) -> Any:
             if timeout is not None or not self._may_be_stuck():
                 return real(selector, timeout)
-            while not (ready := real(selector, _PATIENCE_SECONDS)):
+            while not (ready := real(selector, _TIMEOUT_SECONDS)):
                 self._unstick(key.fd for key in selector.get_map().values())
             return ready
 

@@ -20,7 +20,7 @@ from .files import GameFiles
 from .ledger import Write
 from .overlay import NotKept, Overlay
 
-_MOST_NAMED = 3
+_MAX_NAMED = 3
 
 
 def leave_overlay(files: GameFiles, shared_until: int | None, recovery_root: str) -> None:
@@ -91,7 +91,7 @@ class _Disk:
             files.adopt(path)
         self._ledger.set_last_writes(None)
         if self._recovered:
-            names = [os.path.basename(path) for path in self._recovered[:_MOST_NAMED]]
+            names = [os.path.basename(path) for path in self._recovered[:_MAX_NAMED]]
             others = len(self._recovered) - len(names)
             listed = ", ".join(names) + (f" and {others} more" if others else "")
             files.context.on_notice(f"This future has changed {listed}. What was there is kept in {self._recovery}")

@@ -13,8 +13,8 @@ from .file_states import FileState, Fingerprint, describe, private_opener, remov
 from .records import RecordFile
 
 LARGEST_KEPT = 256 << 20
-_MOST_BYTES_KEPT = 2 << 30
-_MOST_NAMES_KEPT = 500_000
+_MAX_BYTES_KEPT = 2 << 30
+_MAX_NAMES_KEPT = 500_000
 _SECOND_NS = 1_000_000_000
 
 
@@ -81,7 +81,7 @@ class Ledger:
 
     def add_listing(self, folder: str, names: list[str]) -> None:
         """A folder's order is the system's secret, and cannot be worked out once one of its files is gone."""
-        has_room = self._names_kept + len(names) <= _MOST_NAMES_KEPT
+        has_room = self._names_kept + len(names) <= _MAX_NAMES_KEPT
         if len(names) > 1 and has_room and self._listings.get(key := _listing_key(folder, names)) != names:
             self._add("listing", key, names)
 
@@ -100,8 +100,8 @@ class Ledger:
         try:
             if state.size > LARGEST_KEPT:
                 raise OSError(f"it is larger than {LARGEST_KEPT >> 20} MiB")
-            if self._bytes_kept + state.size > _MOST_BYTES_KEPT:
-                raise OSError(f"the game has overwritten more than {_MOST_BYTES_KEPT >> 30} GiB of files")
+            if self._bytes_kept + state.size > _MAX_BYTES_KEPT:
+                raise OSError(f"the game has overwritten more than {_MAX_BYTES_KEPT >> 30} GiB of files")
             require_room(self.scratch, state.size)
             return state._replace(copy=self._copy(path))
         except OSError as error:

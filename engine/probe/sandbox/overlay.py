@@ -7,7 +7,7 @@ from typing import Any
 
 from .file_states import FileState, describe, recreate, remove, require_room
 
-_MOST_LINKS = 40
+_MAX_LINKS = 40
 _LARGEST_TAKEN = 1 << 30
 
 
@@ -58,7 +58,7 @@ class Overlay:
 
     def resolve(self, path: str, follow: bool) -> str:
         """Like `os.path.realpath`, with the links as the replay sees them. The last is kept unless FOLLOW."""
-        for _ in range(_MOST_LINKS):
+        for _ in range(_MAX_LINKS):
             parent, name = os.path.split(path)
             if not name:
                 return path

@@ -22,7 +22,7 @@ from .records import RecordFile
 LARGEST_FILE = 256 << 20
 NO_REPLY = "a replay has no reply from the live run to give it"
 _SETTLING_SECONDS, _QUIET_SECONDS = 0.5, 0.01
-_THREADS_PATIENCE_SECONDS = 1.0
+_THREADS_TIMEOUT_SECONDS = 1.0
 _ENDLESS_POLLS = 50_000  # in one frame
 _NEARBY_FRAMES = 60
 _SEND = "send"  # Only one that failed or was cut short has a row.
@@ -195,7 +195,7 @@ class Conversation:
         """
         context = self._replies.context
         if not context.is_loop_thread() and not context.is_worker:
-            while not self._replies.wait_until(lambda: self.is_due(operation), _THREADS_PATIENCE_SECONDS):
+            while not self._replies.wait_until(lambda: self.is_due(operation), _THREADS_TIMEOUT_SECONDS):
                 # The loop may be waiting for this thread, after an edit that did away with a send.
                 if context.is_in_frame and (awaited := self.peek(operation)) and self.is_of_this_frame(awaited):
                     break

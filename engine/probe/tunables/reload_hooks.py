@@ -10,7 +10,7 @@ from types import FunctionType
 from typing import Any
 
 from ..reload.changes import MISSING, Changes
-from ..reload.modules import Flavour, OwnModule
+from ..reload.modules import OwnModule, ReloadHooks
 from ..source.instrument import FUNCTIONS, Declaration, Instrumented, hooked_tree, instrument, named_defaults
 from .defaults import Defaults
 from .uses import Use, index_uses
@@ -55,7 +55,7 @@ class Tunable:
 
 
 @dataclass
-class HostedFlavour(Flavour):
+class HostedFlavour(ReloadHooks):
     modules: list[TunedModule]
     tunables: dict[str, Tunable]
     defaults: Defaults

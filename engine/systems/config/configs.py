@@ -14,7 +14,7 @@ from ...core.cvars.overrides import Override
 from ...core.cvars.variable import CvarFlag, Variable
 from ...core.engine import Engine
 from ...core.errors import CommandError, counted
-from ...core.jobs import Job, Pause
+from ...core.jobs import Job, Yield
 from ...core.service import Service
 from ...core.spec import GameSpec
 from ..content.search_path import SearchPath
@@ -63,7 +63,7 @@ class Configs(Service):
         step.cleanup.callback(self.flush)
         step.detail = ""
         job = self._run(step, safe)
-        if any(pause is not Pause.BREATHING for pause in job):
+        if any(pause is not Yield.RESCHEDULE for pause in job):
             self._engine.buffer.adopt(self._late(job, when_late), Source.CONFIG)
 
     def report_unknown(self) -> None:

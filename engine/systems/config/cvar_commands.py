@@ -12,7 +12,7 @@ from ...core.cvars.value_types import Choice
 from ...core.cvars.variable import CvarFlag, Variable
 from ...core.engine import Engine
 from ...core.errors import CommandError, quoted
-from ...core.jobs import Job, Pause
+from ...core.jobs import Job, Yield
 from .configs import Configs
 from .near_misses import near_miss
 
@@ -208,7 +208,7 @@ class CvarCommands:
     def _until_loaded(self) -> Job[None]:
         yield from self._engine.sync_cvars()
         while self._engine.boot.busy:
-            yield Pause.WAITING
+            yield Yield.WAITING
             yield from self._engine.sync_cvars()
 
     def _set_unknown(self, call: Call, name: str, text: str) -> str:

@@ -12,7 +12,7 @@ from ...core.cvars.names import last_part, matching
 from ...core.errors import near_matches
 from ...probe.source.instrument import instrument
 
-_MOST_FOLDERS, _MOST_FILES, _LARGEST_FILE = 200, 500, 1 << 20
+_MAX_FOLDERS, _MAX_FILES, _LARGEST_FILE = 200, 500, 1 << 20
 _LEAST_LIKENESS = 0.85  # to an attribute. A game has many of those, so this is stricter than for cvars.
 _UNREADABLE = (SyntaxError, ValueError, RecursionError)
 
@@ -74,7 +74,7 @@ def _declared_names(file: str, source: bytes) -> Iterator[str]:
 
 
 def _files_beside(loaded: Mapping[str, bytes]) -> Iterator[tuple[str, bytes]]:
-    for file in itertools.islice(_python_files({os.path.dirname(each) for each in loaded}), _MOST_FILES):
+    for file in itertools.islice(_python_files({os.path.dirname(each) for each in loaded}), _MAX_FILES):
         try:
             if file not in loaded and os.path.isfile(file) and os.path.getsize(file) <= _LARGEST_FILE:
                 yield file, Path(file).read_bytes()
@@ -84,7 +84,7 @@ def _files_beside(loaded: Mapping[str, bytes]) -> Iterator[tuple[str, bytes]]:
 
 def _python_files(folders: set[str]) -> Iterator[str]:
     walks = itertools.chain.from_iterable(map(os.walk, sorted(folders)))
-    for folder, inner, names in itertools.islice(walks, _MOST_FOLDERS):
+    for folder, inner, names in itertools.islice(walks, _MAX_FOLDERS):
         is_environment = "pyvenv.cfg" in names
         inner[:] = [] if is_environment else sorted(each for each in inner if each.isidentifier())
         yield from (os.path.join(folder, each) for each in sorted(names) if each.endswith(".py"))

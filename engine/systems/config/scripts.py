@@ -16,10 +16,10 @@ from ..content.search_path import SearchPath
 from ..storage.file_io import read_text, user_path
 
 DEEPEST_SCRIPT = 16
-MOST_SCRIPTS = 1000  # for one command, with all that it runs in turn
-MOST_CHARACTERS = 4 * LONGEST_SCRIPT
-_MOST_ERRORS_LOGGED = 20
-_MOST_NAMES_LISTED = 12
+MAX_SCRIPTS = 1000  # for one command, with all that it runs in turn
+MAX_CHARACTERS = 4 * LONGEST_SCRIPT
+_MAX_ERRORS_LOGGED = 20
+_MAX_NAMES_LISTED = 12
 
 
 def file_argument(call: Call, start_folder: Path, text: str) -> Path:
@@ -72,7 +72,7 @@ class Scripts:
                 unknown.setdefault(error.name, at.where)
                 if error.kind == "key":  # Another game's config binds keys that we lack, as it sets cvars.
                     return
-            elif first and (logged := logged + 1) <= _MOST_ERRORS_LOGGED:
+            elif first and (logged := logged + 1) <= _MAX_ERRORS_LOGGED:
                 self._engine.log.error(f"{at.where}: {error}")
             failed += 1
             first[:] = first or [(at.where, error)]
@@ -92,8 +92,8 @@ class Scripts:
         if not (found := list(unknown)):
             return
         first, where = found[0]
-        listed = ", ".join(name[:40] for name, _ in found[:_MOST_NAMES_LISTED])
-        more = f" and {len(found) - _MOST_NAMES_LISTED:,} more" * (len(found) > _MOST_NAMES_LISTED)
+        listed = ", ".join(name[:40] for name, _ in found[:_MAX_NAMES_LISTED])
+        more = f" and {len(found) - _MAX_NAMES_LISTED:,} more" * (len(found) > _MAX_NAMES_LISTED)
         hint = self._engine.cvars.near(first) if len(found) == 1 else ""
         self._engine.log.warning(f"{where}: {counted(len(found), 'unknown name')} from here on: {listed}{more}{hint}")
 
@@ -124,7 +124,7 @@ class Scripts:
             raise CommandError(f"scripts may run each other at most {DEEPEST_SCRIPT} deep")
         shared.scripts_run += bool(identity)
         shared.characters_run += length
-        if shared.scripts_run > MOST_SCRIPTS or shared.characters_run > MOST_CHARACTERS:
+        if shared.scripts_run > MAX_SCRIPTS or shared.characters_run > MAX_CHARACTERS:
             raise CommandError(
-                f"one command may run at most {MOST_SCRIPTS:,} scripts, of {MOST_CHARACTERS >> 20} MiB in all"
+                f"one command may run at most {MAX_SCRIPTS:,} scripts, of {MAX_CHARACTERS >> 20} MiB in all"
             )

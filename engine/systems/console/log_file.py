@@ -13,7 +13,7 @@ from ..content.search_path import SearchPath
 from ..storage.file_io import private_opener, reason
 
 VERSION = "0.1.0"  # Asking the installed metadata would add 25 ms to every start.
-MOST_WARNINGS = 256
+MAX_WARNINGS = 256
 
 _MARKS = {"warning": "warning: ", "error": "error: ", "command": "] "}
 
@@ -67,7 +67,7 @@ class EarlyConsole:
         self._is_summed_up = True
 
     def _hear(self, line: LogLine) -> None:
-        if line.channel == "warning" and len(self.warnings) < MOST_WARNINGS:
+        if line.channel == "warning" and len(self.warnings) < MAX_WARNINGS:
             self.warnings.add(line.text)
         if self._file is None or self._path is None:
             return

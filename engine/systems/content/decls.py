@@ -13,10 +13,10 @@ from .mounts import Copy
 from .search_path import SearchPath
 
 LARGEST_FILE = 4 << 20
-MOST_TEXT = 32 << 20
+MAX_TEXT = 32 << 20
 DEEPEST_INHERITANCE = 32
-_MOST_WARNINGS_A_FILE = 20
-_MOST_HINTS = 10
+_MAX_WARNINGS_A_FILE = 20
+_MAX_HINTS = 10
 FIRST_EDITION = ""
 
 DeclState = Literal["unparsed", "parsed", "defaulted"]
@@ -233,8 +233,8 @@ class Decls:
         for copy, usual_type in winners:
             total += min(copy.size, LARGEST_FILE)
             file = earlier.get(copy.name)
-            if total > MOST_TEXT:
-                file = _File(version(copy), [], [f"decl files past {MOST_TEXT >> 20} MiB in all are left out"])
+            if total > MAX_TEXT:
+                file = _File(version(copy), [], [f"decl files past {MAX_TEXT >> 20} MiB in all are left out"])
             elif file is None or file.version != version(copy):
                 file = self._read_file(copy, usual_type)
             self._files[copy.name] = file
@@ -248,9 +248,9 @@ class Decls:
                     continue
                 record = self._records[key] = known.pop(key) if key in known else Record(*key)
                 record.copy, record.block, record.duplicates = copy, block, []
-            warnings += notes[:_MOST_WARNINGS_A_FILE]
-            if len(notes) > _MOST_WARNINGS_A_FILE:
-                warnings.append(f"{copy.where}: {len(notes) - _MOST_WARNINGS_A_FILE:,} more faults")
+            warnings += notes[:_MAX_WARNINGS_A_FILE]
+            if len(notes) > _MAX_WARNINGS_A_FILE:
+                warnings.append(f"{copy.where}: {len(notes) - _MAX_WARNINGS_A_FILE:,} more faults")
         self._seen_files = {name: file.version for name, file in self._files.items()}
         for key, vanished in known.items():
             vanished.copy, vanished.block, vanished.duplicates = None, None, []
@@ -278,7 +278,7 @@ class Decls:
         try:
             if record.block is None:
                 self._hints += 1  # Each costs a search of all the names.
-                known = self.defined(record.type) if self._hints <= _MOST_HINTS else []
+                known = self.defined(record.type) if self._hints <= _MAX_HINTS else []
                 hint = near_matches(record.name, (other.name for other in known))
                 record.problem = f"no {record.type} named {record.name}, so a stand-in is used{hint}"
             else:

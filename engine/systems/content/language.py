@@ -7,7 +7,7 @@ from ...core.boot import Step
 from ...core.cvars.variable import CvarFlag, CvarGroup
 from ...core.errors import CommandError, counted, quoted
 from ...core.log import Log
-from .decls import LARGEST_FILE, MOST_TEXT, version
+from .decls import LARGEST_FILE, MAX_TEXT, version
 from .lexer import Token, tokens
 from .mounts import Copy
 from .search_path import SearchPath
@@ -19,7 +19,7 @@ PREFIX = "#str_"
 _KEY = re.compile(r"#str_\w+", re.IGNORECASE)
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "'": "'", "\\": "\\"}
-_MOST_WARNINGS = 20
+_MAX_WARNINGS = 20
 
 
 def parse_dictionary(text: str, warn: Callable[[int, str], None]) -> Iterator[tuple[str, str]]:
@@ -127,14 +127,14 @@ class Language:
         faults: list[str] = []
         total = 0
         for copy in copies:
-            if (total := total + min(copy.size, LARGEST_FILE)) > MOST_TEXT:
-                faults.insert(0, f"dictionaries past {MOST_TEXT >> 20} MiB in all are left out")
+            if (total := total + min(copy.size, LARGEST_FILE)) > MAX_TEXT:
+                faults.insert(0, f"dictionaries past {MAX_TEXT >> 20} MiB in all are left out")
                 break
             texts |= self._read_file(copy, faults)
-        for fault in faults[:_MOST_WARNINGS]:
+        for fault in faults[:_MAX_WARNINGS]:
             self._log.warning(fault)
-        if len(faults) > _MOST_WARNINGS:
-            self._log.warning(f"the dictionaries have {len(faults) - _MOST_WARNINGS:,} more faults")
+        if len(faults) > _MAX_WARNINGS:
+            self._log.warning(f"the dictionaries have {len(faults) - _MAX_WARNINGS:,} more faults")
         return texts
 
     def _read_file(self, copy: Copy, faults: list[str]) -> dict[str, str]:

@@ -14,8 +14,8 @@ from ...core.errors import CommandError, quoted
 from ..storage.file_io import read_bytes, reason
 
 LARGEST_FILE = 64 << 20
-MOST_IN_AN_ARCHIVE = 1 << 30
-MOST_FILES = 50_000
+MAX_IN_AN_ARCHIVE = 1 << 30
+MAX_FILES = 50_000
 
 _CLOCK_TICK_NS = 50_000_000
 
@@ -72,7 +72,7 @@ class Folder:
                 # Editors keep swap and lock files, such as .#items.def, beside the real ones.
                 if not file.startswith(".") and (copy := self._copy(f"{inside}/{file}".removeprefix("./"))):
                     yield copy
-                if (count := count + 1) >= MOST_FILES:
+                if (count := count + 1) >= MAX_FILES:
                     return
 
     def read(self, copy: Copy, most_bytes: int) -> bytes:
@@ -127,10 +127,10 @@ class Archive:
         except Exception as error:  # A damaged archive raises many kinds.
             raise CommandError(f"{path} is not a readable zip archive ({reason(error)})") from None
         entries = [entry for entry in self._zip.infolist() if not entry.filename.endswith(("/", "\\"))]
-        if len(entries) > MOST_FILES or sum(entry.file_size for entry in entries) > MOST_IN_AN_ARCHIVE:
+        if len(entries) > MAX_FILES or sum(entry.file_size for entry in entries) > MAX_IN_AN_ARCHIVE:
             self.close()
             raise CommandError(
-                f"{path} inflates past the limit of {MOST_IN_AN_ARCHIVE >> 20} MiB or {MOST_FILES:,} files"
+                f"{path} inflates past the limit of {MAX_IN_AN_ARCHIVE >> 20} MiB or {MAX_FILES:,} files"
             )
         for entry in entries:
             try:

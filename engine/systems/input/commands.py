@@ -10,9 +10,9 @@ from ...core.events import Event
 from ...core.keys import MOUSE_BUTTONS, SCANCODES, WHEEL_KEYS, canonical_key, typed_text
 from ...core.listings import last_events
 from ...core.window_requests import LARGEST_SIDE
-from .key_router import Router
+from .key_router import KeyRouter
 
-MOST_PADS = 16
+MAX_PADS = 16
 
 _ACTIONS = ("down", "up", "repeat", "cancel")
 _BUTTON_KEYS = {button: key for key, button in MOUSE_BUTTONS.items()}
@@ -23,7 +23,7 @@ def _listing(events: list[dict[str, Any]]) -> str:
 
 
 class InputCommands:
-    def __init__(self, engine: Engine, router: Router) -> None:
+    def __init__(self, engine: Engine, router: KeyRouter) -> None:
         self._engine = engine
         self._router = router
 
@@ -108,7 +108,7 @@ class InputCommands:
     @command("resize", any_time=True)
     def resize(self, width: int, height: int) -> None:
         """Resize the window of a pygame game that allows it, for the next frame."""
-        if self._engine.game is None or not self._engine.game.wishes.is_resizable:
+        if self._engine.game is None or not self._engine.game.window_requests.is_resizable:
             raise CommandError("this game's window is not resizable")
         if not (0 < width <= LARGEST_SIDE and 0 < height <= LARGEST_SIDE):
             raise CommandError(f"a window's sides are from 1 to {LARGEST_SIDE} pixels, got {width}x{height}")
@@ -119,8 +119,8 @@ class InputCommands:
         """Work a gamepad for the next frame: `button 0 down`, `axis 1 -0.5` or `hat 0 X Y`. See also in_gamepads."""
         counts = {"connect": 0, "disconnect": 0, "button": 2, "axis": 2, "hat": 3}
         try:
-            if len(words) != counts[what] or not 0 <= number < MOST_PADS:
-                raise ValueError(f"expected a pad from 0 to {MOST_PADS - 1}, and {counts[what]} words after {what}")
+            if len(words) != counts[what] or not 0 <= number < MAX_PADS:
+                raise ValueError(f"expected a pad from 0 to {MAX_PADS - 1}, and {counts[what]} words after {what}")
             event = _pad_event(what, words)
         except ValueError as error:
             raise CommandError(f"pad: {error}") from None

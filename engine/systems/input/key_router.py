@@ -22,7 +22,7 @@ def _key_of(event: Event) -> str:
     return "mwheelup" if event.wheel > 0 else "mwheeldown"
 
 
-class Router:
+class KeyRouter:
     """A bound key still reaches the game, as the key that it is."""
 
     def __init__(self, engine: Engine, binds: Binds, console: DropDown, standalone: bool) -> None:

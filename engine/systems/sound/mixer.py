@@ -12,7 +12,7 @@ from ..machine.simd import GAIN_BITS, Samples, Simd, Sums
 
 RATE = 48_000
 BLOCK = RATE * 16 // 1000  # one tic's worth
-MOST_VOICES = 32
+MAX_VOICES = 32
 KEPT_SECONDS = 10
 
 
@@ -58,7 +58,7 @@ class Mixer:
             ):
                 return
             kept = [other for other in self.voices if not (voice.is_music and other.is_music)]
-            if len(kept) >= MOST_VOICES:
+            if len(kept) >= MAX_VOICES:
                 kept.remove(min(kept, key=lambda other: (other.is_music, other.repeats != 0)))
             self.voices = (*kept, voice)
 

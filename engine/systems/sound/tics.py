@@ -16,7 +16,7 @@ from ...core.service import Service
 from .sound import Sound
 
 TIC_MS = 16
-MOST_IN_ARREARS = 10
+MAX_IN_ARREARS = 10
 KEPT_TICS = 1024
 
 
@@ -50,7 +50,7 @@ class TicClock:
         owed = int((now_ms - self._paid_until_ms) // length)
         self._paid_until_ms += owed * length
         # At another speed many are owed by design, but not all those of a night with the lid shut.
-        run = min(owed, MOST_IN_ARREARS if timescale == 1 else KEPT_TICS)
+        run = min(owed, MAX_IN_ARREARS if timescale == 1 else KEPT_TICS)
         self.dropped += owed - run
         return [now_ms - self._paid_until_ms + behind * length for behind in reversed(range(run))]
 

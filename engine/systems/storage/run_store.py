@@ -15,7 +15,7 @@ from ...probe.sandbox.sandbox import GoingLive
 from .file_io import keep_newest, make_private_folder, reason
 from .scratch import new_scratch_folder, remove_scratch_folder
 
-_MOST_REPLY_FILES, _MOST_REPLY_BYTES = 200, 1 << 30
+_MAX_REPLY_FILES, _MAX_REPLY_BYTES = 200, 1 << 30
 _REPLY_FILE_NAME = re.compile(r"[0-9a-f]{32}")
 
 
@@ -41,7 +41,7 @@ class RunStore:
         with contextlib.suppress(OSError):
             if self._save_folder.exists():  # It may have been made open to others.
                 make_private_folder(self._save_folder)
-        keep_newest(self._replies, _MOST_REPLY_FILES, _MOST_REPLY_BYTES)
+        keep_newest(self._replies, _MAX_REPLY_FILES, _MAX_REPLY_BYTES)
 
     def journal_originals(self) -> None:
         """From now on, note in the journal each file that a live frame is about to change for the first time."""

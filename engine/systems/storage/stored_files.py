@@ -45,11 +45,11 @@ def game_folder(home: Path, spec: GameSpec) -> Path:
 class StoredFile:
     """A JSON object with a `version`. One that is damaged is set aside, and one that is newer is left alone."""
 
-    def __init__(self, path: Path, version: int, is_sound: Callable[[dict[str, Any]], bool]) -> None:
+    def __init__(self, path: Path, version: int, is_valid: Callable[[dict[str, Any]], bool]) -> None:
         self.path = path
         self.problem = ""
         self._version = version
-        self._is_sound = is_sound
+        self._is_sound = is_valid
         self._writable = True
 
     def read(self) -> dict[str, Any]:

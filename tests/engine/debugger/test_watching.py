@@ -127,7 +127,9 @@ def test_a_pygame_game_is_put_back_after_an_expression_that_is_stuck_in_c(start)
     seen = walk(rig, 5)
     replies = rig.submit("break sum(itertools.count())")
     rig.until(
-        lambda: setattr(rig, "now", rig.now + 100 * rig.engine.game.is_held * (rig.engine.goal is None)) or replies
+        lambda: (
+            setattr(rig, "now", rig.now + 100 * rig.engine.game.is_held * (rig.engine.seek_target is None)) or replies
+        )
     )
     assert "never came to an end" in replies[0].error
     assert (look(rig), rig.ok("breakpoints")) == (seen[5], [])

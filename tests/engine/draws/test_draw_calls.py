@@ -188,7 +188,7 @@ def test_a_capture_is_kept_and_leaves_the_game_as_it_was(start, kind, method):
 
 @each_kind
 def test_too_many_calls_are_refused_and_the_game_goes_on(start, kind, monkeypatch):
-    monkeypatch.setattr(frames, "MOST_CALLS", 5)
+    monkeypatch.setattr(frames, "MAX_CALLS", 5)
     rig = start(EVERYTHING if kind == "pygame" else SHAPES)
     assert "more than 5 draw calls" in rig.fails("step 2; draws")
     rig.ok("step 2; verify")

@@ -9,10 +9,10 @@ from support import hosted, native, wait_until
 from timed_games import each_kind, each_path, look, walk, walker
 
 from framescope.engine.core.commands.registry import Source
-from framescope.engine.core.journal.cursor import Hands
+from framescope.engine.core.journal.cursor import InputState
 from framescope.engine.core.journal.journal import Journal
-from framescope.engine.history.checkpoint_scheduler import Keeper
-from framescope.engine.history.checkpoint_store import MOST_FORKS, Checkpoints, Kept
+from framescope.engine.history.checkpoint_scheduler import CheckpointScheduler
+from framescope.engine.history.checkpoint_store import MAX_FORKS, Checkpoints, Kept
 
 MOVES = st.lists(
     st.tuples(st.just("step"), st.integers(1, 45))
@@ -280,15 +280,15 @@ def test_checkpoints_are_dense_near_the_cursor_and_thin_out_away_from_it(cursor)
     checkpoints = Checkpoints()
     checkpoints.frame_ms = 0.5
     for frame in range(0, 36_001, 100):
-        checkpoints.add(Kept(frame, (), Hands(), Weightless()))
+        checkpoints.add(Kept(frame, (), InputState(), Weightless()))
     for frame in range(cursor - 90, cursor, 10):
-        checkpoints.add(Kept(frame, (), Hands(), Weightless()))
+        checkpoints.add(Kept(frame, (), InputState(), Weightless()))
     checkpoints.thin_out(cursor, pinned=17_100, budget=1)
 
     def replayed(frame):
         return frame - checkpoints.best_for(frame, Journal(0, 0)).frame
 
-    assert len(checkpoints.kept) < MOST_FORKS
+    assert len(checkpoints.kept) < MAX_FORKS
     assert replayed(17_100) == 0
     assert max(map(replayed, range(cursor - 30, cursor))) < 20
     assert 150 < max(map(replayed, range(0, 36_000, 7))) <= 300
@@ -299,5 +299,5 @@ def test_one_slow_frame_does_not_bring_checkpoints_closer_together(start):
     rig.ok("step 50")
     rig.engine.journal.busy_ms[-1] = 1e6
     rig.ok("step 5")
-    [keeper] = [each for each in rig.engine.services if isinstance(each, Keeper)]
-    assert keeper.checkpoints.frame_ms < 1000
+    [scheduler] = [each for each in rig.engine.services if isinstance(each, CheckpointScheduler)]
+    assert scheduler.checkpoints.frame_ms < 1000

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import GAME_PYTHON, PATIENCE_SECONDS, run
+from support import GAME_PYTHON, TIMEOUT_SECONDS, run
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the bare game needs the private X server")
 
@@ -163,7 +163,7 @@ def test_calls_give_the_same_values_and_errors_bare_and_hosted(write):
     write(json.dumps(calls), "calls.json")
     game = write(GAME)
     drivers = {"SDL_VIDEODRIVER": "x11", "SDL_AUDIODRIVER": "dummy", "SDL_FRAMEBUFFER_ACCELERATION": "0"}
-    subprocess.run([GAME_PYTHON, game, "bare.json"], env=os.environ | drivers, check=True, timeout=PATIENCE_SECONDS)
+    subprocess.run([GAME_PYTHON, game, "bare.json"], env=os.environ | drivers, check=True, timeout=TIMEOUT_SECONDS)
     done = run(game, "--headless", "+set in_gamepads 1", "+step 2000", "--", "hosted.json")
     assert Path("hosted.json").exists(), done.stderr
     bare, hosted = (json.loads(Path(name).read_text()) for name in ("bare.json", "hosted.json"))

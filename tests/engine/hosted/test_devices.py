@@ -131,7 +131,10 @@ def test_modifiers_locks_and_text_input(start):
 def test_relative_motion_goes_on_past_the_edge_and_a_warp_is_no_motion(start):
     rig = start(RECORDER)
     rig.ok("eval pygame.event.set_grab(True), pygame.mouse.set_visible(False); mouseBy 500 -3; mouseBy 20 0; step")
-    assert (rig.ok("eval mouse[0], mouse[2]"), rig.engine.game.wishes.is_relative) == ([[63, 0], [520, -3]], True)
+    assert (rig.ok("eval mouse[0], mouse[2]"), rig.engine.game.window_requests.is_relative) == (
+        [[63, 0], [520, -3]],
+        True,
+    )
     assert rig.ok("eval pygame.mouse.set_pos(10, 10); step; mouse 12 9; step; eval mouse[2]") == [2, -1]
 
 
@@ -142,7 +145,7 @@ def test_relative_motion_goes_on_past_the_edge_and_a_warp_is_no_motion(start):
 )  # fmt: skip
 def test_every_kind_of_cursor_is_passed_on(start, cursor, shown):
     rig = start(hosted(header=f"pygame.mouse.set_cursor({cursor})"))
-    wanted = rig.engine.game.wishes.cursor
+    wanted = rig.engine.game.window_requests.cursor
     assert (wanted if isinstance(wanted, int) else (wanted.width, wanted.height, wanted.hotspot)) == shown
     assert rig.ok(f"eval repr(pygame.mouse.get_cursor()) == repr(pygame.cursors.Cursor({cursor}))") is True
 
@@ -234,7 +237,7 @@ def test_a_window_object_is_shown_with_its_title_and_icon(start, setup, draw):
     source = f"import pygame\npygame.init()\n{setup}\nwindow.set_icon(pygame.Surface((256, 128)))\nn = 0\n"
     rig = start(source + f"while not pygame.event.get(pygame.WINDOWCLOSE):\n    n += 1; {draw}")
     assert (rig.ok("step 3; eval n"), area_of(rig.pixels(), (255, 0, 0))) == (3, (0, 0, 30, 20))
-    assert (rig.target.status().title, rig.engine.game.wishes.icon.width) == ("Mine", 64)
+    assert (rig.target.status().title, rig.engine.game.window_requests.icon.width) == ("Mine", 64)
     assert rig.ok("close; step; status")["state"] == "ended"
 
 

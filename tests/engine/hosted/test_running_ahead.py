@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import PATIENCE_SECONDS, hosted, wait_until
+from support import TIMEOUT_SECONDS, hosted, wait_until
 
 from framescope.engine.core.events import Event
 from framescope.engine.core.service import Service
@@ -50,7 +50,7 @@ def step_eagerly(rig, frames, meanwhile=lambda: None):
         tick = rig.engine.tick()
         game.resume()
         if tick.wait_ms and not replies:
-            assert select.select(tick.wake_on, (), (), PATIENCE_SECONDS)[0]
+            assert select.select(tick.wake_on, (), (), TIMEOUT_SECONDS)[0]
             meanwhile()
     return replies[0], witness.unasked
 

@@ -20,7 +20,7 @@ from ...common.controls import (
 )
 from ...common.theme import Theme
 from .editors import EDITORS, Editor, TextEditor
-from .presets_bar import KeepingBar, RestartBar
+from .presets_bar import PresetsBar, RestartBar
 
 _NAME = Qt.ItemDataRole.UserRole
 _ENGINES_GROUPS = ("Engine", "Renderer", "Sound", "Language", "Files", "History", "Debugger")  # They start shut.
@@ -61,7 +61,7 @@ class CvarsPanel(Panel):
         self.help.setMinimumWidth(260)
         self.help.setText("Point at a cvar to see its help, range and flags.")
         self._row_size = QSize(0, self.search.sizeHint().height() + 4)
-        self.keeping, self.restart_bar = KeepingBar(target, self._report), RestartBar(target)
+        self.keeping, self.restart_bar = PresetsBar(target, self._report), RestartBar(target)
         top = row(self.search, self.changed_only, self.undo, self.redo)
         stack(self, top, self.tree, self.restart_bar, self.keeping, self.help, grows=self.tree)
         self.tree.setMouseTracking(True)

@@ -50,7 +50,7 @@ class RestartBar(QWidget):
         self._target.send("restart", source=Source.TRANSPORT)
 
 
-class KeepingBar(QWidget):
+class PresetsBar(QWidget):
     def __init__(self, target: Target, report: Callable[[Reply], None]) -> None:
         super().__init__()
         self.dialog: QDialog | None = None

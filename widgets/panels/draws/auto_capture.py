@@ -8,7 +8,7 @@ from shiboken6 import isValid
 
 from framescope.engine.target.protocol import Reply, Status, Target
 
-from ...common.query_client import Asker
+from ...common.query_client import QueryClient
 
 _REST_MS = 250  # Someone who is stepping or scrubbing is not to be held up at every frame.
 
@@ -23,7 +23,7 @@ def why_not_now(status: Status) -> str:
     return "Replaying..." if status.seeking is not None else status.divergence
 
 
-class Capturer(QObject):
+class AutoCapture(QObject):
     def __init__(self, owner: QObject, target: Target, on_change: Callable[[], None]) -> None:
         super().__init__(owner)
         self.capture: dict[str, Any] = {"serial": 0}  # the last, which may be of another frame
@@ -31,7 +31,7 @@ class Capturer(QObject):
         self.note = ""  # why there is none for this frame
         self.is_wanted = False  # Nothing is being done about that, but the user may.
         self._target, self._on_change = target, on_change
-        self._asker = Asker(self, target, "draws", self._answered)
+        self._queries = QueryClient(self, target, "draws", self._answered)
         self._needed: object = None
         self._tried: object = None
         self._error = ""
@@ -42,7 +42,7 @@ class Capturer(QObject):
     def refresh(self, status: Status) -> None:
         self._is_in_sight = True
         if not (why := why_not_now(status)):
-            self._asker.ask(status.revision, known=self.capture["serial"])
+            self._queries.ask(status.revision, known=self.capture["serial"])
         elif status.search is None:  # A search comes back to the same frame.
             self._timer.stop()
             if self.is_current or why != self.note:
@@ -61,7 +61,7 @@ class Capturer(QObject):
     def _taken(self, reply: Reply) -> None:
         self._error, self._is_taking = reply.error[:1].upper() + reply.error[1:], False
         if isValid(self) and self._is_in_sight:
-            self._asker.ask(reply, known=self.capture["serial"])
+            self._queries.ask(reply, known=self.capture["serial"])
 
     def _answered(self, reply: Reply) -> None:
         status = self._target.status()

@@ -8,10 +8,10 @@ from framescope.engine.core.errors import counted
 from framescope.engine.target.protocol import Reply, Status, Target
 
 from ...common.controls import Panel, label, restyle, row, stack, tool_button
-from ...common.query_client import Asker
+from ...common.query_client import QueryClient
 from ...common.theme import Theme
 from ..objects.tree import picture_of
-from .auto_capture import Capturer
+from .auto_capture import AutoCapture
 from .table import ICON_SIDE, PAGES, DrawsTable, Row
 
 _PREVIEW = 80
@@ -31,12 +31,12 @@ class DrawsPanel(Panel):
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self.capturer = Capturer(self, target, self._show)
+        self.capturer = AutoCapture(self, target, self._show)
         self._remark = ""  # why the calls at that pixel are not the whole story
-        self._pixel_asker = Asker(self, target, "drawsAt", self._narrow)
-        self._icon_asker = Asker(self, target, "drawPreviews", self._take_icons)
-        self._preview_asker = Asker(self, target, "drawPreviews", self._take_preview)
-        self._builder = Asker(self, target, "showDraws", lambda _: None)
+        self._pixel_asker = QueryClient(self, target, "drawsAt", self._narrow)
+        self._icon_asker = QueryClient(self, target, "drawPreviews", self._take_icons)
+        self._preview_asker = QueryClient(self, target, "drawPreviews", self._take_preview)
+        self._builder = QueryClient(self, target, "showDraws", lambda _: None)
         self._dock: QDockWidget | None = None
         self._serial, self._selected = 0, ""
         self._count: int | None = None  # of the calls that the viewport shows

@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QSizePolicy
 from framescope.engine.target.protocol import Reply, Status, Target
 
 from ...common.controls import Panel, label, restyle, row, search_field, stack, tool_button
-from ...common.query_client import Asker
+from ...common.query_client import QueryClient
 from ...common.theme import Theme
 from .tree import ObjectTree, picture_of
 
 _PREVIEW = 96
-_MOST_FOUND = 100
+_MAX_FOUND = 100
 _HINT = "Double-click a value to change it. Amber ones changed in the last frame."
 
 
@@ -22,8 +22,8 @@ class ObjectsPanel(Panel):
         super().__init__(target)
         self._selected = self._picked = ""
         self._revision = self._resting_revision = 0
-        self._searcher = Asker(self, target, "search", self._found)
-        self._describer = Asker(self, target, "describe", self._described)
+        self._searcher = QueryClient(self, target, "search", self._found)
+        self._describer = QueryClient(self, target, "describe", self._described)
         self.search = search_field("Search by name, type or text")
         self.tree = ObjectTree(target, marks_changes=True)
         self.preview, self.note = label(), label(_HINT, "dim")
@@ -88,10 +88,10 @@ class ObjectsPanel(Panel):
         if not self.search.text().strip():
             return
         paths = [each["path"] for each in reply.result["rows"]] if reply.ok else []
-        if self.tree.top is not None or paths[:_MOST_FOUND] != self.tree.pinned:
+        if self.tree.top is not None or paths[:_MAX_FOUND] != self.tree.pinned:
             self.tree.top = None
-            self.tree.pin(paths[:_MOST_FOUND])
-            is_whole = reply.ok and reply.result["is_whole"] and len(paths) <= _MOST_FOUND
+            self.tree.pin(paths[:_MAX_FOUND])
+            is_whole = reply.ok and reply.result["is_whole"] and len(paths) <= _MAX_FOUND
             self._tell(
                 reply.error or f"{len(self.tree.pinned)} found" + ", and there may be more" * (not is_whole) + "."
             )

@@ -13,12 +13,12 @@ from shiboken6 import isValid
 from framescope.engine.target.protocol import Bitmap, Reply, Status, Target
 
 from ...common.controls import tooltip
-from ...common.query_client import Asker
+from ...common.query_client import QueryClient
 from ...common.theme import DARK
 from ...viewport.pointer import as_pixmap
 
 NAME, VALUE = range(2)
-MOST_OPEN = 400
+MAX_OPEN = 400
 
 Row = dict[str, Any]
 Key = tuple[str, ...]
@@ -79,7 +79,7 @@ class ObjectTree(QTreeWidget):
         self.pinned: list[str] = []  # paths that come before those
         self._target = target
         self._marks_changes = marks_changes
-        self.asker = Asker(self, target, "rows", self._take)
+        self.queries = QueryClient(self, target, "rows", self._take)
         self._revision = -1
         self._frame = -1
         self._is_playing = False  # Only the rows in sight then keep up.
@@ -119,11 +119,11 @@ class ObjectTree(QTreeWidget):
 
     def ask(self) -> None:
         shown = [item for item in self._open_items(self._top) if not self._is_playing or self._is_in_sight(item)]
-        del shown[MOST_OPEN:]
+        del shown[MAX_OPEN:]
         self._asked = [item.key for item in shown]
         nodes = [[item.row["path"], *item.row.get("items", (0, None))] for item in shown]
         nodes += [[self.top, 0, None]] * (self.top is not None)
-        self.asker.ask((self._revision, self._asked), nodes=nodes, paths=self.pinned, marks=self._marks_changes)
+        self.queries.ask((self._revision, self._asked), nodes=nodes, paths=self.pinned, marks=self._marks_changes)
 
     def pin(self, paths: list[str], is_open: bool = False) -> None:
         self.pinned = paths

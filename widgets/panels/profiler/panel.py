@@ -10,7 +10,7 @@ from shiboken6 import isValid
 from framescope.engine.target.protocol import Reply, Source, Status, Target
 
 from ...common.controls import Panel, ask_where_to_save, label, row, stack, tool_button, tooltip, tree
-from ...common.query_client import Asker
+from ...common.query_client import QueryClient
 from ...common.theme import Theme
 from .flame_graph import FlameGraph, Node
 from .series_plot import SeriesPlot
@@ -26,7 +26,7 @@ class ProfilerPanel(Panel):
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self._asker = Asker(self, target, "spikes", self._take)
+        self._queries = QueryClient(self, target, "spikes", self._take)
         self._spikes: list[dict[str, Any]] | None = None
         self._frame: int | None = None  # at rest
         self._median: int | None = None
@@ -80,7 +80,7 @@ class ProfilerPanel(Panel):
         frame = None if status.state == "running" or status.stepping else status.frame
         if frame != self._frame and not status.seeking:
             self._rest_at(frame)
-        self._asker.ask((status.frame // 30) if frame is None else status.revision, frame=self._frame or 0)
+        self._queries.ask((status.frame // 30) if frame is None else status.revision, frame=self._frame or 0)
         if self.series.isVisible():
             self.series.refresh(status)
 

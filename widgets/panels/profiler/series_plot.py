@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from framescope.engine.target.protocol import Reply, Status, Target
 
 from ...common.controls import label, row, stack
-from ...common.query_client import Asker
+from ...common.query_client import QueryClient
 from ...common.theme import Theme
 
 _FRAMES_BETWEEN_REFRESHES = 30
@@ -15,7 +15,7 @@ _FRAMES_BETWEEN_REFRESHES = 30
 class SeriesPlot(QWidget):
     def __init__(self, target: Target) -> None:
         super().__init__()
-        self._asker = Asker(self, target, "series", self._take)
+        self._queries = QueryClient(self, target, "series", self._take)
         self._names: list[str] = []
         self._revision: object = None
         self.chooser, self.latest = QComboBox(), label(tone="dim")
@@ -44,7 +44,7 @@ class SeriesPlot(QWidget):
             self._ask()
 
     def _ask(self) -> None:
-        self._asker.ask(self._revision, name=self.chooser.currentText() or "memory MB")
+        self._queries.ask(self._revision, name=self.chooser.currentText() or "memory MB")
 
     def _take(self, reply: Reply) -> None:
         if not reply.ok:

@@ -13,7 +13,7 @@ from ..wire import Message, Wire
 from .fork_safety import Forks, Unsafe
 
 
-class Dormancy:
+class CheckpointProcess:
     def __init__(self, wire: Wire, sandbox: Sandbox, pixels: PixelWriter) -> None:
         self.forks = Forks(sandbox)
         self._wire = wire

@@ -18,7 +18,7 @@ from ...sandbox.files import NotYet
 from ...sandbox.sandbox import Moment, Sandbox
 from .native_threads import NativeThreads
 
-_LOCK_PATIENCE_SECONDS = 1
+_LOCK_TIMEOUT_SECONDS = 1
 _GPU_DEVICES = ("/dev/dri/", "/dev/nvidia", "/dev/kfd", "/dev/dxg")
 
 
@@ -101,7 +101,7 @@ class Forks:
             asyncio.set_event_loop(loop)
         # If one of SDL's threads held a lock just then, nobody is left to release it. Such a copy dies now, unused.
         handler = signal.signal(signal.SIGALRM, signal.SIG_DFL)
-        signal.alarm(_LOCK_PATIENCE_SECONDS)
+        signal.alarm(_LOCK_TIMEOUT_SECONDS)
         take_sdls_locks()
         signal.alarm(0)
         signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)

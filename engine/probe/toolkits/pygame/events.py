@@ -20,7 +20,7 @@ from .checks import IS_CE, c_int, require_video
 from .patching import replace
 
 _CAPACITY = 65535  # As SDL's.
-_MOST_REPORTED = 100  # of the game's own events in one frame
+_MAX_REPORTED = 100  # of the game's own events in one frame
 _at_ms = attrgetter("at_ms")
 
 Tag = tuple[int, int]  # the frame, and the index in its input; one of the game's own has a negative index
@@ -233,7 +233,7 @@ class EventQueue:
     def _post_own(self, event: Event, origin: str) -> bool:
         with self._lock:
             tag = None
-            if len(self._own) < _MOST_REPORTED:
+            if len(self._own) < _MAX_REPORTED:
                 self._own_count += 1
                 tag = (self.frame, -self._own_count)
                 name = f"USEREVENT+{event.type - pygame.USEREVENT}" if event.type >= pygame.USEREVENT else ""

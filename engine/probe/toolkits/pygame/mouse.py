@@ -15,7 +15,7 @@ from .patching import replace
 
 _BUTTONS = {"left": 1, "middle": 2, "right": 3, "back": 4, "forward": 5}  # as `get_pressed` counts them
 _IN_EVENTS = {4: pygame.BUTTON_X1, 5: pygame.BUTTON_X2}  # In an event, 4 and 5 are the wheel.
-_MOST_NOTCHES = 1000  # that become clicks, for one turn of the wheel
+_MAX_NOTCHES = 1000  # that become clicks, for one turn of the wheel
 _LARGEST_CURSOR = 128
 _SYSTEM_CURSORS = 12
 _DOUBLE_CLICK_MS = 500  # SDL's defaults
@@ -211,7 +211,7 @@ class Mouse:
     def _turn(self, right: int, away: int) -> list[Event]:
         """Each notch of the upright wheel is also a click of button 4 or 5, as in pygame 1."""
         button = pygame.BUTTON_WHEELUP if away > 0 else pygame.BUTTON_WHEELDOWN
-        notches = range(min(abs(away), _MOST_NOTCHES))
+        notches = range(min(abs(away), _MAX_NOTCHES))
         clicks = [self._button_event(button, is_down, 1) for _ in notches for is_down in (True, False)]
         turn = {"flipped": False, "x": right, "y": away, "precise_x": float(right), "precise_y": float(away)}
         position = {"pos": self._position} if _WHEEL_HAS_POSITION else {}

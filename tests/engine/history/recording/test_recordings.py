@@ -18,7 +18,7 @@ from timed_games import each_kind, look, walker
 from framescope.app.testing import assert_replays
 from framescope.engine.core.errors import CommandError
 from framescope.engine.history.recording.reader import read_recording
-from framescope.engine.history.recording.recorder import MOST_KEPT
+from framescope.engine.history.recording.recorder import MAX_KEPT
 from framescope.engine.history.recording.writer import LARGEST
 
 STORED = ROOT / "tests" / "stored" / "v1" / "recordings"
@@ -88,12 +88,12 @@ def test_a_testers_recording_survives_a_kill_and_the_one_before_it_is_kept(write
 
 def test_old_crash_files_are_pruned_and_a_good_headless_run_leaves_none(start, home):
     rig = start(walker("native", "1 / (pace - 10)"))
-    for _ in range(MOST_KEPT["crash"] + 3):
+    for _ in range(MAX_KEPT["crash"] + 3):
         rig.fails("step")
         rig.ok("restart")
     rig.ok("set pace 1; step")
     rig.session.close()
-    assert len(list(home.rglob("*.fsrec"))) == MOST_KEPT["crash"]
+    assert len(list(home.rglob("*.fsrec"))) == MAX_KEPT["crash"]
 
 
 @each_kind

@@ -4,7 +4,7 @@ import select
 import sys
 
 import pytest
-from support import PATIENCE_SECONDS
+from support import TIMEOUT_SECONDS
 
 from framescope.engine.probe.host.pixels import PixelWriter
 
@@ -26,7 +26,7 @@ def test_the_game_neither_waits_for_a_slow_checkpoint_nor_spoils_its_picture(ear
     with writer.sparing(screen) as fill_in:
         if not (copy := os.fork()):
             try:
-                is_released = select.select([held], [], [], PATIENCE_SECONDS)[0]
+                is_released = select.select([held], [], [], TIMEOUT_SECONDS)[0]
                 fill_in()
                 os._exit(0 if is_released and screen[:] == b"\7" * LENGTH else 1)
             finally:

@@ -66,7 +66,7 @@ def test_a_link_that_leads_in_a_circle_is_listed_once(start, write, tmp_path):
 
 def test_what_is_wrong_with_an_archive_is_reported_and_the_rest_is_used(start, write, tmp_path, monkeypatch):
     monkeypatch.setattr(mounts, "LARGEST_FILE", 1000)
-    monkeypatch.setattr(mounts, "MOST_IN_AN_ARCHIVE", 5000)
+    monkeypatch.setattr(mounts, "MAX_IN_AN_ARCHIVE", 5000)
     write("not a zip", "base/broken.pk4")
     pack(tmp_path / "base/bomb.pk4", {f"{number}.txt": "0" * 900 for number in range(6)})
     pack(tmp_path / "base/large.pk4", {"large.txt": "0" * 1001})

@@ -3,7 +3,7 @@ import pytest
 from support import heard, native, wait_until, write_wave
 
 from framescope.engine.systems.sound import device
-from framescope.engine.systems.sound.mixer import BLOCK, MOST_VOICES, RATE
+from framescope.engine.systems.sound.mixer import BLOCK, MAX_VOICES, RATE
 from framescope.engine.systems.sound.tics import TicClock, tic_length_ms
 
 GAME = native("def start(self, engine): self.play, self.stop = engine.play, engine.stop")
@@ -54,7 +54,7 @@ def test_several_files_take_turns_and_too_many_voices_drop_the_oldest_effect(gam
     assert list(heard(rig, "playSound either; step; playSound either; step")[1::BLOCK]) == [10_000, 8]
     rig.ok("playSound song; eval [game.play('ramp') for _ in range(100)]")
     voices = rig.session.parts.sound.mixer.voices
-    assert (len(voices), voices[0].name) == (MOST_VOICES, "song")
+    assert (len(voices), voices[0].name) == (MAX_VOICES, "song")
 
 
 def test_a_file_at_another_rate_keeps_its_pitch(game, tmp_path):

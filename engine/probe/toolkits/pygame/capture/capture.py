@@ -37,8 +37,8 @@ _TRANSFORMS = {
     "box_blur": _BLURS, "gaussian_blur": _BLURS, "hsl": ("hue", "saturation", "lightness", "dest_surface"),
     "pixelate": ("pixel_size", "dest_surface"), "solid_overlay": ("color", "dest_surface", "keep_alpha"),
 }  # fmt: skip
-_MOST_WORK = 5000
-_MOST_DOTS = 10_000
+_MAX_WORK = 5000
+_MAX_DOTS = 10_000
 
 
 class DrawCapture:
@@ -206,12 +206,12 @@ class DrawCapture:
     def _dot(self, describe: Real, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
         """A picture that is set pixel by pixel is not to crowd out the other calls."""
         self._dots += 1
-        if self._dots <= _MOST_DOTS:
+        if self._dots <= _MAX_DOTS:
             return self._draw(describe, kind, caller, given, named)
         if self._unlisted is None:
             file, line = site_of(caller, self._own_files)
-            self._unlisted = {"file": file, "line": line, "listed": _MOST_DOTS}
-        what = f"the single pixels beyond the first {_MOST_DOTS:,}"
+            self._unlisted = {"file": file, "line": line, "listed": _MAX_DOTS}
+        what = f"the single pixels beyond the first {_MAX_DOTS:,}"
         self._accesses.note(what, given[:1], True, len(self._calls))
         return self._reals[kind](*given, **named)
 
@@ -262,7 +262,7 @@ class DrawCapture:
             if into is not None or store.drawn_on(source) is not None:
                 spelt = "copy" if kind.startswith("__") else kind
                 self._note(spelt, self._describer.derived(name, source, made, asked), caller)
-            elif name in _TRANSFORMS and len(self._work) < _MOST_WORK and not is_spoilt_by_reading(source):
+            elif name in _TRANSFORMS and len(self._work) < _MAX_WORK and not is_spoilt_by_reading(source):
                 size = "{}x{}".format(*Surface.get_size(source))
                 self._did(kind, f"a {size} image", (zlib.crc32(rgba_of(source, whole(source))), asked), ms, caller)
         except TooMuchError as error:
@@ -297,6 +297,6 @@ class DrawCapture:
 
     def _did(self, kind: str, what: str, inputs: Any, ms: float, caller: FrameType) -> None:
         """Work that a game might have done once and kept."""
-        if len(self._work) < _MOST_WORK:
+        if len(self._work) < _MAX_WORK:
             (file, line), key = site_of(caller, self._own_files), zlib.crc32(ascii((what, inputs)).encode())
             self._work.append({"kind": kind, "what": what, "key": key, "ms": ms, "file": file, "line": line})

@@ -12,7 +12,7 @@ from pygame import Rect, Surface
 
 from ..copying import to_bytes
 
-MOST_BYTES = 400_000_000
+MAX_BYTES = 400_000_000
 _LARGEST_BASE = 4096 * 4096  # pixels
 _GREYS = [(level, level, level) for level in range(256)]
 
@@ -176,8 +176,8 @@ class Store:
 
     def blob(self, data: bytes) -> int:
         self._bytes += len(data)
-        if self._bytes > MOST_BYTES:
-            raise TooMuchError(f"its calls use more than {MOST_BYTES // 10**6} MB of pixels")
+        if self._bytes > MAX_BYTES:
+            raise TooMuchError(f"its calls use more than {MAX_BYTES // 10**6} MB of pixels")
         return self._blobs.setdefault(zlib.compress(data, 1), len(self._blobs))
 
     def _scratch_for(self, target: Surface, depth: int) -> Surface:
