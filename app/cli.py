@@ -53,7 +53,7 @@ def _run(arguments: Arguments, words: list[str]) -> int:
     if seed is None:
         seed = 0 if arguments.headless else int.from_bytes(os.urandom(4))
     start_folder = Path.cwd()
-    if spec.kind == "native" and os.environ.get("PYTHONHASHSEED") != str(seed):
+    if not spec.capabilities.has_own_process and os.environ.get("PYTHONHASHSEED") != str(seed):
         at = int(arguments.mode == "play")
         # A native game shares our interpreter, whose string hashing can be seeded only as it starts.
         seeded = [*words[:at], *["--seed", str(seed)] * (arguments.seed is None), *words[at:]]

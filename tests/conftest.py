@@ -12,7 +12,8 @@ from support import Rig, private_display, use_display
 from framescope.app.arguments import parse_arguments
 from framescope.app.locate import locate
 from framescope.app.runners.windowed import start_qt
-from framescope.engine.session.session import Session, Settings
+from framescope.engine.session.session import Session
+from framescope.engine.session.settings import Settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.register_profile("fuzz", deadline=None, database=None, max_examples=30_000)  # `dev.py fuzz`

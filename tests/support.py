@@ -23,7 +23,8 @@ from framescope.app.locate import locate
 from framescope.engine.core.commands.registry import Source
 from framescope.engine.core.engine import Engine, TickStatus
 from framescope.engine.render.egl import EglContext
-from framescope.engine.session.session import Session, Settings
+from framescope.engine.session.session import Session
+from framescope.engine.session.settings import Settings
 from framescope.engine.systems.sound.mixer import RATE
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -116,7 +117,7 @@ class Rig:
         self.now = now
         tick = self.engine.tick()
         if tick.status is TickStatus.WAITING:
-            self.until(lambda: not self.engine.frame_in_flight)
+            self.until(lambda: not self.engine.control.is_busy)
         return tick
 
     def pixels(self):

@@ -8,7 +8,8 @@ from pathlib import Path
 from framescope.engine.core.engine import Tick
 from framescope.engine.core.spec import GameSpec
 from framescope.engine.render.egl import EglContext
-from framescope.engine.session.session import Session, Settings
+from framescope.engine.session.session import Session
+from framescope.engine.session.settings import Settings
 
 from ..arguments import Arguments
 from ..recordings import recording_settings

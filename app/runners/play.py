@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from framescope.engine.core.spec import GameSpec
 from framescope.engine.render.graphics import GLContext
-from framescope.engine.session.session import Session, Settings
+from framescope.engine.session.session import Session
+from framescope.engine.session.settings import Settings
 from framescope.engine.systems.storage.stored_files import home_folder
 
 from ..arguments import Arguments

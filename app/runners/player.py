@@ -94,7 +94,7 @@ class Player(QObject):
 
     def _ask_to_close(self) -> None:
         target, status = self.session.target, self.session.target.status()
-        if status.state == "paused" and status.kind != "native":  # It hears of it only in a frame.
+        if status.state == "paused" and status.capabilities.reads_own_events:  # It hears of it only in a frame.
             target.send("resume")
         target.send("close" if status.state in ("running", "paused") else "quit")
 

@@ -54,7 +54,7 @@ class Ticker(QObject):
             tick = self._engine.tick()
         # A seek's frames are not for showing, so they need not each go round Qt's loop.
         deadline = time.monotonic() + _SEEKING_SLICE_SECONDS
-        while self._engine.seek_target is not None and (left := deadline - time.monotonic()) > 0:
+        while self._engine.control.seek_target is not None and (left := deadline - time.monotonic()) > 0:
             wait_for(replace(tick, wait_ms=min(tick.wait_ms, left * 1000)))
             tick, has_news = self._engine.tick(), True
         self._watch(tick.wake_on)

@@ -26,7 +26,8 @@ _NO_DISPLAY = "Run Framescope in a desktop session, under `xvfb-run`, or with --
 def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder: Path) -> int:
     gc.disable()  # Start-up makes a great many objects, and no garbage to speak of.
     # Before Qt, since PySide then reads the source of each module that is imported, to look for its feature flags.
-    from framescope.engine.session.session import Session, Settings
+    from framescope.engine.session.session import Session
+    from framescope.engine.session.settings import Settings
     from framescope.engine.systems.storage.stored_files import home_folder
 
     recordings = recording_settings(arguments, spec, start_folder)

@@ -29,7 +29,11 @@ def words_for(spec: GameSpec) -> list[str]:
         game = [f"{spec.module}:{spec.function}"]
     else:
         game = ["-m", spec.module]
-    python = ["--python", str(spec.python)] if spec.kind != "native" and spec.python != Path(sys.executable) else []
+    python = (
+        ["--python", str(spec.python)]
+        if spec.capabilities.has_own_process and spec.python != Path(sys.executable)
+        else []
+    )
     return [*game, "--cwd", str(spec.cwd), *python, *(("--", *spec.arguments) if spec.arguments else ())]
 
 

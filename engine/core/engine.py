@@ -1,4 +1,4 @@
-"""The loop. The host owns the event loop and calls `tick`, which runs at most one frame and never waits."""
+"""The loop. Whoever owns the event loop calls `tick`, which runs at most one frame and never waits."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -7,17 +7,27 @@ from enum import Enum
 from typing import Literal
 
 from .boot import Boot, Subsystem
-from .errors import FatalError
-from .game import Failure, GameLibrary, Outcome
+from .clock import ScaledTime
+from .commands.buffer import CommandBuffer
+from .commands.registry import Commands, Source
+from .cvars.registry import Cvars
+from .cvars.variable import CvarFlag, Variable
+from .errors import CommandError, FatalError
+from .events import EventQueue
+from .features import Features
+from .frame_runner import FrameRunner, RestorePoint, WorkDone
+from .game import Failure, GameLibrary, LineStop, Outcome
 from .jobs import Job, Yield
-from .journal.cursor import Divergence, InputState
-from .journal.frame_times import FORCED_CAP, cap_text
-from .journal.journal import Edit, Ending
-from .journal.redo import redo
-from .pacer import stepped_dt_ms
-from .state import EngineState
+from .journal.cursor import Replay
+from .journal.journal import Edit, Journal
+from .log import Log
+from .run_control import PauseReason, Phase, RunControl, Running
+from .service import Service
+from .timings import FrameTiming
 
-_IDLE_MS = 250.0  # Often enough to notice a hang; commands and the game's own news wake the host sooner.
+RunState = Literal["running", "paused", "ended", "crashed", "hung"]
+
+_IDLE_MS = 250.0  # Often enough to notice a hang. A command or a message from the game brings a tick sooner.
 _FRAMES_TO_CLOSE = 3
 
 
@@ -31,80 +41,237 @@ class TickStatus(Enum):
 
 @dataclass(frozen=True)
 class Tick:
+    """What a tick did, and when the next one is wanted."""
+
     status: TickStatus
     wait_ms: float  # real time until the next call is of use
-    wake_on: tuple[int, ...] = ()  # call sooner if one of these descriptors becomes readable
+    wake_on: tuple[int, ...] = ()  # Call sooner if one of these file descriptors becomes readable.
 
 
 def _real_ms() -> float:
     return time.perf_counter() * 1000
 
 
-class Engine(EngineState):
+class Engine:
+    """Holds the parts that every feature shares, and decides in each tick whether a command or a frame comes next."""
+
     def __init__(self, real_ms: Callable[[], float] = _real_ms, *, real_time: bool = True) -> None:
         """Without REAL_TIME, frames run only when they are stepped."""
-        super().__init__(real_ms, real_time)
-        self.on_error: Callable[[str], None] = self.fail  # what a recoverable error leads to
+        self.real_time = real_time
+        self.time = ScaledTime(real_ms)
+        self.control = RunControl()
+        self.features = Features()
+        self.log = Log(lambda: self.frame + self.control.has_open_frame, lambda: self.replay.is_heard_already)
+        self.commands = Commands()
+        self.cvars = Cvars(self.log, self._journal_set, lambda: self.replay)
+        self.buffer = CommandBuffer(self.commands, self.cvars, self.log, lambda: self.frame, self._takes_commands)
+        self.boot = Boot((), self.log, real_ms)
+        self.game: GameLibrary | None = None
+        self.has_window = False
+        self.active = True  # whether the game has the focus
+        self.may_suspend: Callable[[], bool] = lambda: True  # when it is not active
+        self.feed_script: Callable[[], bool] = lambda: False  # Queues a command that must come before the next frame.
+        self.mouse_over = False
+        self.fixed_dt_ms = 0  # every frame's length, whatever really passed; 0 leaves it to the clock
+        self.frames_seen = 0  # in all runs, and not counting those that a seek passes through
+        self.run = 0  # counts restarts
+        self._services = self.features.services
+        self._changes = 0
+        self._has_failed_before = False
+        self._is_ticking = False
+        self._wants_tick = False
+        self._begin_run(Replay(Journal(0, 0)))
+
+    # The state, as features read it
+
+    @property
+    def frame(self) -> int:
+        """The cursor: how many frames the live game has behind it."""
+        return self.replay.frame
+
+    @property
+    def journal(self) -> Journal:
+        return self.replay.journal
+
+    @property
+    def events(self) -> EventQueue:
+        return self.replay.events
+
+    @property
+    def state(self) -> RunState:
+        """The run state as `status` reports it."""
+        return self.control.end_state or ("paused" if self.control.paused else "running")
+
+    @property
+    def failure(self) -> Failure | None:
+        return self.control.failure
+
+    @property
+    def stop(self) -> LineStop | None:
+        """The line that the frame is stopped at, if any."""
+        return self.control.line_stop
+
+    @property
+    def why_stopped(self) -> str:
+        """A sentence on how boot or the game has failed, or "" if neither has."""
+        in_game = self.failure and f"the game {self.state} in frame {self.frame + 1}: {self.failure.headline}"
+        return self.boot.failure or in_game or ""
+
+    @property
+    def ever_failed(self) -> bool:
+        """Whether boot or the game has failed in any run, for the exit status."""
+        return self._has_failed_before or self._runner.has_logged_failure
+
+    @property
+    def quit_requested(self) -> bool:
+        return self.buffer.closed
+
+    @property
+    def is_on_its_way(self) -> bool:
+        """Whether a seek, or a frame that is not stopped at a line, has yet to end."""
+        control = self.control
+        return control.seek_target is not None or (control.is_busy and control.line_stop is None)
+
+    @property
+    def is_running_freely(self) -> bool:
+        """Whether frames come by themselves, in real time."""
+        if not (self.real_time and isinstance(self.control.intent, Running)) or self.game is None:
+            return False
+        if self.control.end_state is not None or self.buffer.closed or self.boot.busy:
+            return False
+        return self.active or self.frame < self._closing_until or not self.may_suspend()
+
+    @property
+    def revision(self) -> int:
+        """A number that grows whenever something that a panel shows may have changed."""
+        return self.log.serial + self.buffer.served + self._changes
+
+    def original_timing(self, frame: int) -> FrameTiming:
+        """Return the timing of FRAME as it first ran."""
+        journal = self.journal
+        # A frame lasts until the next one begins, so its length is the next one's dt.
+        dt_ms = journal.time_ms(frame + 1) - journal.time_ms(frame) if frame < len(journal) else 0
+        return self.timings.original(frame, journal.busy_ms, dt_ms)
+
+    def require_game(self) -> GameLibrary:
+        if self.game is None:
+            raise CommandError(self.boot.failure or "no game is loaded")
+        return self.game
+
+    def require_no_failure(self) -> None:
+        if why := self.why_stopped:
+            raise CommandError(why)
+
+    # Booting, loading and going back
 
     def declare(self, subsystems: Sequence[Subsystem]) -> None:
+        """Set the boot steps."""
         self.boot = Boot(subsystems, self.log, self.time.real_ms)
+
+    def advance_boot(self, until: str = "") -> None:
+        """Run boot steps until one has to wait, or up to the one named UNTIL."""
+        if not self.boot.busy:
+            return
+        self.boot.advance(until)
+        if not self.boot.busy:
+            self._runner.finish(self.game, is_whole=not self.boot.failure)
+        if self.boot.failure and self.failure is None:
+            self.control.stop(self.control.end_state or "crashed", Failure(self.boot.failure))
+            self.note_failure()
+            self.log.error(self.boot.failure)
+
+    def restart(self, reload: bool = False) -> None:
+        """Begin a new run. The game may still be loading when this returns."""
+        self.control.restart()
+        self.log.outdate(-1)
+        self.boot.restart(reload)
+        self.advance_boot()
+
+    def new_run(self, journal: Journal, is_foreign: bool = False) -> None:
+        """Put the cursor at the start of JOURNAL, which IS_FOREIGN if it comes from a recording."""
+        self.run += 1
+        self._has_failed_before = self.ever_failed
+        self._begin_run(Replay(journal, is_foreign))
 
     def load(self, game: GameLibrary) -> Job[None]:
         """Take GAME to frame 0. Raise `FatalError` if it cannot start."""
         if not self.has_window:
             raise FatalError("there is no window to run in")
-        self.game, self._loading = game, True
+        self.game = game
+        self.control.begin_load()
         self.replay.begin_load()
         game.begin_load()
         self.poll_game()
-        while self._loading and self._stopped is None:
+        while self.control.phase is Phase.LOADING:
             yield Yield.WAITING
         if self.failure is not None:
             raise FatalError(self.failure.headline)
         if not game.has_frame_callback:
             raise FatalError("the game has no frame callback: give its class a `frame(self, engine)` method")
 
-    def rewind(
-        self,
-        begin: Callable[[], None],
-        frame: int,
-        input_state: InputState,
-        edits_done: int,
-        on_lost: Callable[[], None] | None,
-    ) -> None:
-        """BEGIN puts the game back to FRAME. If that fails and there is another way, ON_LOST is all that happens."""
-        self.buffer.drop_games()
-        self.replay.go_to(frame, input_state)
-        self.timings.leave()
-        self.failure = self._stopped = None
-        self._in_frame, self._loading, self._edits_done, self._on_lost = False, True, edits_done, on_lost
-        if not self.real_time:
-            self.mouse_over = frame > 0 and self.journal.input_of(frame).mouse_over
-        self.skip_gap()
-        begin()
-        self.poll_game()
-
-    def put_back(self) -> None:
-        """Something that we did has left the live game unusable."""
-        self._in_frame = self.replay.is_running = False
-        self.on_state_corrupted()
-
-    def restart(self, reload: bool = False) -> None:
-        """Begin a new run. The game may still be loading when this returns."""
-        self.steps_left, self.seek_target, self.needs_seek_plan = 0, None, False
-        self.failure = self._stopped = None
-        self.log.outdate(-1)
-        self.boot.restart(reload)
-        self.advance_boot()
-
     def unload(self) -> None:
         self.replay.flush_hash()
         game, self.game = self.game, None
         if game is not None:
             game.unload()
-        self._in_frame = self._loading = False
+        self.control.end_work()
         self.log.finish_streams()
         self.cvars.remove_games()
+
+    def restore(self, point: RestorePoint) -> None:
+        """Begin to put the game back to POINT."""
+        self.buffer.drop_games()
+        if not self.real_time:
+            self.mouse_over = point.frame > 0 and self.journal.input_of(point.frame).mouse_over
+        self._runner.begin_restore(point)
+        self.poll_game()
+
+    def state_corrupted(self) -> None:
+        """Have the game restored, because something that we did has left it unusable."""
+        self._runner.abandon_work()
+        for service in self._services[Service.state_corrupted]:
+            service.state_corrupted()
+
+    # What features do to the game
+
+    def halt(self, reason: PauseReason = "pause") -> None:
+        """Pause, and drop the steps that are left."""
+        self.control.pause(reason)
+        self.skip_gap()
+
+    def skip_gap(self) -> None:
+        """Make the next dt one tick, however much real time passes before it."""
+        self._runner.pacer.skip_gap()
+
+    def fail(self, message: str, state: Literal["crashed", "hung"] = "crashed") -> None:
+        """Report a fatal error. No more frames run until a restart."""
+        self._runner.stop(Outcome(state, Failure(f"fatal error: {message}")))
+
+    def note_failure(self) -> None:
+        """Make `ever_failed` true."""
+        self._has_failed_before = True
+
+    def record_edit(self, edit: Edit, by_game: bool = False) -> None:
+        """Put a change that was made between frames in the journal."""
+        by_game = by_game or self._runner.is_recovering or self.buffer.source is Source.GAME
+        self.replay.record(edit._replace(by_game=by_game))
+        self.tell_of_change(is_ready=False)
+
+    def tell_of_change(self, is_ready: bool) -> None:
+        for service in self._services[Service.game_changed]:
+            service.game_changed(is_ready)
+
+    def views_changed(self) -> None:
+        """Make the panels refresh, after a change that no frame, log line or reply shows."""
+        self._changes += 1
+
+    def tick_soon(self) -> None:
+        """Ask for another tick straight after this one."""
+        self._wants_tick = True
+
+    def until_between_frames(self, at_line: bool = False) -> Job[None]:
+        while not self._takes_commands(at_line):
+            yield Yield.WAITING
 
     def sync_cvars(self) -> Job[None]:
         """Wait until the registry and the game agree on the cvars and their values."""
@@ -112,290 +279,196 @@ class Engine(EngineState):
             yield from self.game.sync_cvars()
 
     def redraw_if_still(self) -> None:
-        """Something that the game draws has changed, and no frame may be coming to show it."""
-        if self.game is not None and not (self.is_running_freely or self.steps_left or self.stop):
+        """Have the game draw again, unless a frame is coming that will show the change anyway."""
+        if self.game is not None and not (self.is_running_freely or self.control.steps_left or self.stop):
             self.game.redraw()
 
+    def rasterised(self, milliseconds: float) -> None:
+        """Count the time that a native game's draw list took to become pixels."""
+        self.timings.add_present(milliseconds)
+        for service in self._services[Service.frame_rasterised]:
+            service.frame_rasterised()
+
     def set_active(self, active: bool) -> None:
-        if active != self.active:
-            self.active = active
-            if self.may_suspend():
-                self.skip_gap()
-            if self.game is not None and self._stopped is None:
-                self.record_edit(Edit("focus", value=active))
-                self.game.focus_changed(active)
+        """Tell the game that it has gained or lost the focus."""
+        if active == self.active:
+            return
+        self.active = active
+        if self.may_suspend():
+            self.skip_gap()
+        if self.game is not None and self.control.end_state is None:
+            self.record_edit(Edit("focus", value=active))
+            self.game.focus_changed(active)
 
     def request_exit(self) -> None:
         """End the game, unless its exit callback says no."""
-        if self.game is not None and self._stopped is None:
+        if self.game is not None and self.control.end_state is None:
             self.record_edit(Edit("close"))
             if self.game.allows_exit():
-                self._stop(Outcome("ended"))
+                self._runner.stop(Outcome("ended"))
             self._closing_until = self.frame + _FRAMES_TO_CLOSE
 
-    def fail(self, message: str, state: Literal["crashed", "hung"] = "crashed") -> None:
-        """A fatal error: no more frames run until a restart."""
-        self._stop(Outcome(state, Failure(f"fatal error: {message}")))
-
-    def fail_to_replay(self, message: str) -> None:
-        """No frame can be reached. Unlike `fail`, this puts no ending in the history."""
-        self._stopped, self.failure, self.steps_left = "crashed", Failure(message), 0
+    # The tick
 
     def tick(self) -> Tick:
-        if self._ticking:  # Game code has pumped the host's events.
+        """Take in what the game has sent, run the waiting commands, and begin a frame if one is due."""
+        if self._is_ticking:  # Game code has pumped Qt's events.
             return Tick(TickStatus.WAITING, _IDLE_MS)
-        self._ticking = True
+        self._is_ticking = True
         try:
             return self._tick()
         finally:
-            self._ticking = False
+            self._is_ticking = False
+
+    def poll_game(self, may_step_on: bool = False) -> bool:
+        """Take in the outcome of the game's work, if it has one, and return whether a frame has ended.
+
+        With MAY_STEP_ON, a hosted game in a long step or a seek begins its next frame before our bookkeeping.
+        """
+        game = self.game
+        if game is None:
+            return False
+        line_stop = self.control.line_stop
+        done = self._runner.poll(game)
+        if done is None:
+            if self.control.line_stop is not line_stop:
+                self._changes += 1
+            return False
+        if done.is_counted:
+            self._changes += 1
+            self.frames_seen += done.is_seen
+            if may_step_on and self._may_step_on(game, done):
+                self._begin_frame(game)
+        self._runner.report(game, done)
+        return done.was_frame
 
     def _tick(self) -> Tick:
-        if self.game is not None:
-            self.game.withdraw_ticket()  # So that nothing in a tick has to reckon with one.
-        for service in self.services:
+        control, services = self.control, self._services
+        self._wants_tick = False
+        for service in services[Service.tick_began]:
             service.tick_began()
-        had_goal, ran = self.seek_target is not None, self.poll_game()
+        was_seeking = control.seek_target is not None
+        has_run_frame = self.poll_game(may_step_on=True)
         self.advance_boot()
         self._give_turns()
-        more = self.buffer.run()
-        had_goal |= self.seek_target is not None
+        has_more_commands = self.buffer.run()
+        was_seeking |= control.seek_target is not None
         self._give_turns()
-        goes_on, is_frame_due = self._is_due_to_resume(), not ran and self._wait_ms() == 0
+        is_frame_due = not has_run_frame and self._wait_ms() == 0
         if is_frame_due and self.is_running_freely and self.feed_script():
-            more = True
-        elif goes_on or is_frame_due:
-            self._resume() if goes_on else self._begin_frame()
-            ran = self.poll_game()
+            has_more_commands = True
+        elif is_frame_due or self._is_due_to_resume():
+            has_run_frame = self._run_game()
             self._give_turns()
-            more = more or ((ran or self.stop is not None) and self.buffer.busy)
-        wait_ms = 0.0 if more or (had_goal and self.seek_target is None) else self._wait_ms()
+            has_more_commands |= (has_run_frame or self.stop is not None) and self.buffer.busy
+        has_arrived = was_seeking and control.seek_target is None
+        wait_ms = 0.0 if has_more_commands or has_arrived else self._wait_ms()
         descriptors = self.game.descriptors() if self.game else ()
-        for service in self.services:
+        for service in services[Service.descriptors]:
+            descriptors += service.descriptors()
+        if not self.boot.busy:
+            control.publish(self.frame)
+        for service in services[Service.tick_ended]:
             service.tick_ended()
-            wait_ms, descriptors = min(wait_ms, service.wait_ms), descriptors + service.descriptors()
-        if self.game is not None and self.game.has_news:
+            wait_ms = min(wait_ms, service.wait_ms)
+        if self._wants_tick or (self.game is not None and self.game.has_unread_messages):
             wait_ms = 0.0
-        elif self.game is not None and self._may_run_ahead():
-            self.game.issue_ticket(stepped_dt_ms(self.game.wait_ms, self.fixed_dt_ms))
-        return Tick(self._status(ran), wait_ms, descriptors)
+        return Tick(self._status(has_run_frame), wait_ms, descriptors)
+
+    def _run_game(self) -> bool:
+        """Resume the frame that is stopped at a line, or else begin one. Return whether it has ended already."""
+        game = self.require_game()
+        if self.stop is not None:
+            self._changes += 1
+            self._runner.resume_frame(game)
+        else:
+            self._begin_frame(game)
+        return self.poll_game(may_step_on=True)
+
+    def _begin_frame(self, game: GameLibrary) -> None:
+        frame_input = self._runner.begin_frame(game, self.fixed_dt_ms, self.mouse_over)
+        if not self.real_time:  # A script's pointer is wherever the recorded one was.
+            self.mouse_over = frame_input.mouse_over
+
+    def _begin_run(self, replay: Replay) -> None:
+        self.replay = replay
+        self._runner = FrameRunner(replay, self.control, self._services, self.log, self.time, self.real_time)
+        self.clock = self._runner.pacer.clock
+        self.timings = self._runner.pacer.timings
+        self._closing_until = 0  # Up to this frame a suspended game runs on, to answer a request to close.
 
     def _give_turns(self) -> None:
-        for service in self.services:
-            if self._between_frames():
-                service.between_frames()
+        for service in self._services[Service.between_frames]:
+            if not self._is_between_frames():  # One of them may have set the game to work.
+                return
+            service.between_frames()
 
-    def advance_boot(self, until: str = "") -> None:
-        if self.boot.busy:
-            self.boot.advance(until)
-            if not self.boot.busy:
-                self._finish_frame(is_whole=not self.boot.failure)
-            if self.boot.failure and self.failure is None:
-                self.failure, self.ever_failed = Failure(self.boot.failure), True
-                self.log.error(self.boot.failure)
-
-    def _status(self, ran: bool) -> TickStatus:
-        if self.quit_requested or self._stopped == "ended":
+    def _status(self, has_run_frame: bool) -> TickStatus:
+        end_state = self.control.end_state
+        if self.quit_requested or end_state == "ended":
             return TickStatus.QUIT
-        if ran and self._stopped is None:
+        if has_run_frame and end_state is None:
             return TickStatus.RAN
-        if not self._between_frames():
+        if not self._is_between_frames():
             return TickStatus.WAITING
-        return TickStatus.NOT_DUE if self._free_running() else TickStatus.SUSPENDED
+        return TickStatus.NOT_DUE if self.is_running_freely else TickStatus.SUSPENDED
 
     def _wait_ms(self) -> float:
-        if self._has_steps() and self._can_run():
-            return 0.0
-        if self.game is None or not self._free_running() or self.needs_seek_plan:
+        """Return the real time until the next frame is due."""
+        if self.game is None or not self._can_begin_frame():
             return _IDLE_MS
+        if self._has_steps():
+            return 0.0
+        if not self.is_running_freely:
+            return _IDLE_MS
+        pacer = self._runner.pacer
         if self.replay.recorded_input(may_branch=True) is None:
-            return self._pacer.remaining_ms(self.game.wait_ms or 0)
-        return self._pacer.remaining_ms(self.replay.next_dt_ms(self.game.wait_ms, self.fixed_dt_ms))
+            return pacer.remaining_ms(self.game.wait_ms or 0)
+        return pacer.remaining_ms(self.replay.next_dt_ms(self.game.wait_ms, self.fixed_dt_ms))
 
-    def _begin_frame(self) -> None:
-        assert self.game is not None
-        replay, is_seeking = self.replay, self.seek_target is not None
-        frame_input = replay.recorded_input(may_branch=not is_seeking)
-        if frame_input is not None:
-            frame_input = replay.retime_next(self.game.wait_ms, self.fixed_dt_ms)
-        if not is_seeking:
-            self._stepped, self.steps_left = self.steps_left > 0, max(0, self.steps_left - 1)
-            self._pacer.begin_frame(
-                self.game.wait_ms, frame_input.dt_ms if frame_input else self.fixed_dt_ms, self._stepped
-            )
-        if frame_input is None:
-            frame_input = replay.begin_live(self.clock.dt_ms, self._cap(), self.clock.fps, self.mouse_over)
-        else:
-            replay.begin_recorded(frame_input)
-            self.mouse_over = self.mouse_over if self.real_time else frame_input.mouse_over
-        self._in_frame, self._is_seeking_frame = True, is_seeking
-        self.game.begin_frame(frame_input, self.plan())
-        replay.flush_hash()
+    def _is_between_frames(self) -> bool:
+        """A frame must not overtake an edit either, so a game that has yet to answer one counts as busy."""
+        return not (self.control.is_busy or self.boot.busy or (self.game is not None and self.game.is_held))
 
-    def _catch_up(self, dt_ms: int) -> None:
-        """Record the frame that the game has begun by itself. Input that has come since is left for the next."""
-        assert self.game is not None
-        self._stepped, self.steps_left = True, max(0, self.steps_left - 1)
-        self._pacer.begin_frame(dt_ms, 0, is_stepped=True)
-        mouse_over = self.journal.input_of(self.frame).mouse_over
-        frame_input = self.replay.begin_live(
-            self.clock.dt_ms, self._cap(), self.clock.fps, mouse_over, takes_events=False
-        )
-        self._in_frame = True
-        self.game.begin_frame(frame_input, {})
-        self.replay.flush_hash()
-
-    def _cap(self) -> str:
-        assert self.game is not None
-        return FORCED_CAP if self.fixed_dt_ms else cap_text(self.game.wait_ms)
-
-    def _resume(self) -> None:
-        assert self.game is not None
-        self.steps_left, self.changes = max(0, self.steps_left - 1), self.changes + 1
-        self.game.resume(self.plan().get("lines"))
-
-    def poll_game(self) -> bool:
-        """Take the game's news. Say whether a frame came to an end."""
-        outcome = self.game.poll() if self.game is not None else None
-        if outcome is None:
-            if self.stop is not None and self.stop is not self._halted_at and self.seek_target is None:
-                self._halted_at, self.changes = self.stop, self.changes + 1
-                self.log.finish_streams()
-                self.halt()
+    def _can_begin_frame(self) -> bool:
+        control = self.control
+        if control.phase is not Phase.IDLE or control.needs_seek_plan or self.buffer.closed:
             return False
-        self.log.finish_streams()
-        was_in_frame, was_rewinding = self._in_frame, self._loading and not self.boot.busy
-        on_lost, self._on_lost = self._on_lost, None
-        if outcome.state == "blocked":
-            return self._blocked(outcome)
-        if outcome.state != "ran" and on_lost is not None:
-            self._loading = self.replay.is_running = self.replay.is_loading = False
-            on_lost()
+        return self._is_between_frames()
+
+    def _has_steps(self) -> bool:
+        seek_target = self.control.seek_target
+        return self.control.steps_left > 0 if seek_target is None else self.frame < seek_target
+
+    def _is_due_to_resume(self) -> bool:
+        control = self.control
+        if control.line_stop is None:
             return False
-        is_counted = was_in_frame and outcome.state in ("ran", "ended")
-        was_a_repeat = self.replay.mode == "repeat"
-        if is_counted:
-            self.replay.frame_ended(outcome.digest, outcome.update_ms + outcome.render_ms + outcome.present_ms)
-            for service in self.services:
-                service.frame_looked_at(outcome.seen)
-        was_hung = self._stopped == "hung"
-        if outcome.state == "ran":
-            if was_hung:  # A `step` may have been waiting for this frame, which is then its first.
-                self.steps_left = max(0, self.steps_left - 1)
-            self._stopped = self.failure = None
-        else:
-            self._stop(outcome, is_in_frame=was_in_frame)
-        if outcome.state == "hung" and self.game is not None and self.game.runs_apart:
-            return was_in_frame  # It may yet finish what it began.
-        if was_rewinding:
-            self.replay.versions.end_trial(has_loaded=outcome.state == "ran")
-        self._in_frame = self._loading = False
-        was_repeated, was_seeking = self.replay.is_repeating, self.seek_target is not None
-        if was_in_frame or was_rewinding:
-            self._finish_frame(is_whole=outcome.state == "ran", was_hung=was_hung)
-        if is_counted:
-            self._frame_counted(outcome, is_original=not was_a_repeat)
-        if outcome.breakpoint and outcome.state == "ran" and not was_seeking:
-            self.halt()
-            self.log.write("notice", f"Paused by breakpoint() at {outcome.breakpoint}. `eval` sees its locals.")
-        if outcome.error and not was_repeated:
-            self._recover(outcome.error)
-        return was_in_frame
+        return control.seek_target is not None or control.steps_left > 0 or (self.real_time and not control.paused)
 
-    def _blocked(self, outcome: Outcome) -> bool:
-        """The game is stuck in the middle of a frame, through no fault of its own, so the history is left alone."""
-        assert outcome.failure is not None
-        frame = 0 if self.replay.is_loading else self.frame + 1
-        self._in_frame = self._loading = self.replay.is_running = self.replay.is_loading = False
-        if self.boot.busy:
-            self.fail_to_replay(f"a replay cannot start: {outcome.failure.summary}")
-        else:
-            self.on_blocked(frame, outcome.failure.summary)
-        return False
-
-    def _finish_frame(self, is_whole: bool, was_hung: bool = False) -> None:
-        """A frame, or loading, is over. Unless the game broke off, do again the edits that followed it.
-
-        A game that WAS_HUNG could not take the edits that were made meanwhile, so it gets them now, even if it is live.
-        """
-        replay, done, self._edits_done = self.replay, self._edits_done, 0
-        has_changed, replay.is_running, replay.is_loading = replay.is_loading, False, False
-        if is_whole and self.game is not None and self._stopped is None:
-            for service in self.services if not done else ():
-                service.frame_settled()
-            if (was_hung or replay.mode != "live") and (edits := self.journal.edits.get(self.frame, ())[done:]):
-                with replay.applying():
-                    for edit in edits:
-                        redo(edit, self.game, replay, self.log)
-                    self.log.finish_streams()
-                    if not self.game.runs_apart:
-                        self.poll_game()
-                has_changed = True
-        if is_whole:
-            replay.arrive(releases_keys=self.real_time)
-            if has_changed:
-                self.tell_of_change(is_ready=True)
-
-    def _frame_counted(self, outcome: Outcome, is_original: bool) -> None:
-        assert self.game is not None
-        self._frames_ever += 1
-        stepped, is_seen = self._stepped, not self._is_seeking_frame
-        self.frames_seen += is_seen
-        if self.game.ahead_ms is not None:
-            self._catch_up(self.game.ahead_ms)
-        elif self.game.runs_apart and not outcome.breakpoint and self._may_step_straight_on():
-            self._begin_frame()
-        elif not self.game.runs_apart or self.replay.mode != "live":
-            self.replay.flush_hash()
-        self.timings.frame_ran(outcome.timing(self.frame), is_seen, is_original)
-        if is_original and outcome.cost is not None and outcome.state == "ran":  # Shutting down is no hitch.
-            for service in self.services:
-                service.frame_measured(self.frame, outcome.cost)
-        for service in self.services if is_seen else ():
-            service.frame_ended(stepped)
-
-    def _may_step_straight_on(self) -> bool:
-        """In a long step that no other command is waiting on, a hosted game need not stand idle for our bookkeeping."""
-        return (self.seek_target is not None or self._is_plain_step()) and self._has_steps() and self._can_run()
-
-    def _may_run_ahead(self) -> bool:
-        """Whether all that enters the frame after the one in flight is known already."""
-        if (
-            not (self.steps_left and self._in_frame and self._is_plain_step())
-            or self._stopped
-            or self.seek_target is not None
-        ):
+    def _may_step_on(self, game: GameLibrary, done: WorkDone) -> bool:
+        """Whether the next frame can begin with no turn for the commands and the services."""
+        if not game.capabilities.has_own_process or done.outcome.breakpoint:
             return False
-        has_input = self.events.pending or self.mouse_over != self.journal.input_of(self.frame + 1).mouse_over
-        return not has_input and not any(service.needs_game_after(self.frame + 1) for service in self.services)
+        if not (self._has_steps() and self._can_begin_frame()):
+            return False
+        if self.control.seek_target is not None:
+            return True
+        if self.buffer.queue_count != 1 or self.replay.mode != "live":
+            return False
+        return not any(service.needs_every_turn() for service in self._services[Service.needs_every_turn])
 
-    def _is_plain_step(self) -> bool:
-        is_live = self.replay.mode == "live" and self.replay.loop is None and not self.has_game_aside()
-        return self.buffer.queue_count == 1 and is_live
+    def _takes_commands(self, at_line: bool) -> bool:
+        """Whether a command may run now. AT_LINE says that it also works while a frame is stopped at a line."""
+        if self.stop is not None and not self._is_due_to_resume():
+            if not at_line and self.buffer.source not in (Source.GAME, Source.BINDS, Source.VIEWPORT):
+                raise CommandError(
+                    f"frame {self.frame + 1} is stopped at a line; `step` finishes it, and `back` undoes it"
+                )
+            return at_line
+        # What the game asks for belongs to the frames that a seek recomputes. All else waits for the seek.
+        return self._is_between_frames() and (self.control.seek_target is None or self.buffer.source is Source.GAME)
 
-    def _recover(self, error: str) -> None:
-        self._is_recovering = True
-        try:
-            self.on_error(error)
-        finally:
-            self._is_recovering = False
-
-    def _stop(self, outcome: Outcome, is_in_frame: bool = False) -> None:
-        assert outcome.state != "ran" and outcome.state != "blocked"  # noqa: PT018
-        replay, failure = self.replay, outcome.failure or Failure("")
-        self._stopped, self.failure, self.steps_left = outcome.state, outcome.failure, 0
-        self.skip_gap()
-        replay.flush_hash()
-        is_reloading = self._loading and not self.boot.busy  # Its source may be half edited. The history stays whole.
-        if replay.divergence is None and self.frame >= len(self.journal.hashes) and not is_reloading:
-            self.journal.record_ending(Ending(self.frame + 1, outcome.state, failure.headline, failure.text))
-        elif replay.divergence is None and is_in_frame and outcome.state != "hung":
-            how = f"{outcome.state}: {failure.headline}".removesuffix(": ")
-            replay.diverge(Divergence(self.frame + 1, failure=how))
-        if self.needs_seek_plan and replay.divergence is not None:
-            return  # That was not the game as it really went, and it is being put back.
-        if outcome.failure is None:
-            self.log.info("The game has ended.")
-        else:
-            self.ever_failed = True
-            self.log.error(outcome.failure.text or outcome.failure.summary)
+    def _journal_set(self, variable: Variable) -> None:
+        if CvarFlag.GAME in variable.flags:
+            self.record_edit(Edit("set", variable.name, variable.value))

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from ..probe.debugging.line_tracer import TraceRequest
 from ..probe.probe import FrameRequest
 from .boot import Step
+from .capabilities import Capabilities
 from .errors import CommandError
 from .events import Event
 from .jobs import Job, Yield, finished
@@ -77,7 +78,7 @@ class Outcome(NamedTuple):
     breakpoint: str = ""  # where the game called `breakpoint()`
     present_ms: float = 0.0
     cost: dict[str, Any] | None = None  # from the probe's meter
-    seen: dict[str, Any] | None = None  # what the frame's plan asked for
+    observations: dict[str, Any] | None = None  # what the frame's request asked for
 
     def timing(self, frame: int) -> FrameTiming:
         """The collector may have run in either part, so each gives up its share."""
@@ -128,7 +129,7 @@ class GameLibrary(ABC):
     title = ""
     size = (0, 0)
     has_frame_callback = True
-    runs_apart = False  # in another process, so that the engine can work meanwhile
+    capabilities: Capabilities
     wants_vsync = False
     window_requests = WindowRequests()
     wait_ms: int | None = None  # how long the last frame asks to last; None if it is uncapped
@@ -137,7 +138,6 @@ class GameLibrary(ABC):
     is_tied = False  # to a connection, a program or a database, which only the live process can go on with
     is_unrepeatable = False  # whether a replay would be blocked in the live frame that has just run
     is_waiting_for_line = False  # from `input()`
-    ahead_ms: int | None = None  # the length of a frame that it has begun unasked: see `issue_ticket`
 
     @property
     @abstractmethod
@@ -149,7 +149,7 @@ class GameLibrary(ABC):
         return False
 
     @property
-    def has_news(self) -> bool:
+    def has_unread_messages(self) -> bool:
         """Whether `poll` has more to tell that no descriptor shows."""
         return False
 
@@ -229,12 +229,6 @@ class GameLibrary(ABC):
     def sync_cvars(self) -> Job[None]:
         """Wait until the registry and the game agree on the cvars and their values."""
         return finished(None)
-
-    def issue_ticket(self, dt_ms: int) -> None:  # noqa: B027
-        """Let it go from the frame that it is in straight to one that lasts DT_MS and has no input."""
-
-    def withdraw_ticket(self) -> None:  # noqa: B027
-        """If it is too late, `ahead_ms` has that length until `begin_frame`, which must follow the next outcome."""
 
     def refresh_cvars(self) -> None:  # noqa: B027
         """Ask for the same, without waiting."""

@@ -5,6 +5,7 @@ from .timings import Timings
 
 
 def stepped_dt_ms(wait_ms: int | None, forced_dt_ms: int) -> int:
+    """Return the length of a frame that real time does not pace."""
     return forced_dt_ms or (UNCAPPED_TICK_MS if wait_ms is None else wait_ms)
 
 
@@ -14,6 +15,10 @@ class Pacer:
         self.timings = Timings()
         self.is_continuous = True  # whether the last frame, or initiation, lies just behind us in real time
         self._time = time
+
+    def skip_gap(self) -> None:
+        """Make the next dt one tick, however much real time passes before it."""
+        self.is_continuous = False
 
     def remaining_ms(self, wait_ms: int) -> float:
         """Real time until a frame that asks to last WAIT_MS is over."""

@@ -1,42 +1,81 @@
-"""How a subsystem takes a turn in the loop."""
+"""How a feature takes part in the loop: it overrides the hooks of `Service` that it needs."""
 
 import math
+from collections.abc import Callable
 from typing import Any
+
+from ..probe.probe import FrameRequest
 
 
 class Service:
-    """Override what is needed. No method may wait."""
+    """The hooks that the engine calls. None of them may wait."""
 
-    wait_ms = math.inf  # how soon it wants the next tick
+    wait_ms = math.inf  # How soon it wants the next tick. This is read only if it overrides `tick_ended`.
 
     def tick_began(self) -> None:
-        pass
-
-    def frame_settled(self) -> None:
-        """The game stands just after a frame, or after loading, and no edit has followed yet."""
-
-    def needs_game_after(self, frame: int) -> bool:
-        """Whether the game must wait for us when FRAME, which it is in, is over."""
-        return False
-
-    def frame_looked_at(self, seen: dict[str, Any] | None) -> None:
-        """A frame has been counted, and SEEN is what its plan asked for."""
-
-    def frame_measured(self, frame: int, cost: dict[str, Any]) -> None:
-        """As it first ran, or was worked out again. A hosted game may be busy with the next."""
-
-    def game_changed(self, is_ready: bool) -> None:
-        """By loading, going back or an edit. Unless it IS_READY, the change may not be complete yet."""
+        """Called first in every tick."""
 
     def between_frames(self) -> None:
-        """Before and after the commands of a tick, unless the game is busy."""
-
-    def frame_ended(self, stepped: bool) -> None:
-        pass
+        """Called before and after the commands of a tick, and after a frame, unless the game is busy."""
 
     def tick_ended(self) -> None:
-        pass
+        """Called last in every tick."""
 
     def descriptors(self) -> tuple[int, ...]:
-        """Those that become readable when it wants a tick."""
+        """Return the file descriptors that become readable when this service wants a tick."""
         return ()
+
+    def add_to_request(self, request: FrameRequest) -> None:
+        """Add what the probe should do in the frame that is about to begin, or to resume."""
+
+    def frame_observed(self, observations: dict[str, Any] | None) -> None:
+        """Called when a frame has been counted, with what its request asked for."""
+
+    def frame_settled(self) -> None:
+        """Called while the game stands just after a frame or after loading, before any edit that follows."""
+
+    def frame_measured(self, frame: int, cost: dict[str, Any]) -> None:
+        """Called with the cost of a frame that is not a repeat. A hosted game may be busy with the next one."""
+
+    def frame_ended(self, stepped: bool) -> None:
+        """Called last for each frame that the user sees, so not for those that a seek passes through."""
+
+    def frame_rasterised(self) -> None:
+        """Called when a native game's draw list has been turned into pixels."""
+
+    def game_changed(self, is_ready: bool) -> None:
+        """Called after loading, going back or an edit. Unless IS_READY, the change may not be complete yet."""
+
+    def game_erred(self, message: str) -> None:
+        """Called when a native game reports a recoverable error."""
+
+    def state_corrupted(self) -> None:
+        """Called when something that we did has left the live game unusable, so that it must be restored."""
+
+    def replay_blocked(self, frame: int, why: str) -> None:
+        """Called when a replay has stopped in FRAME, before an effect outside its process."""
+
+    def needs_every_turn(self) -> bool:
+        """Return True if a long step must call `between_frames` after each frame."""
+        return False
+
+
+Hook = Callable[..., Any]
+
+_HOOKS = [member for name, member in vars(Service).items() if callable(member) and not name.startswith("_")]
+
+
+class Services(dict[Hook, list[Service]]):
+    """For each hook, the services that override it, in the order that they were added.
+
+    A call that does nothing still costs time in every frame, so the engine makes none.
+    """
+
+    def __init__(self) -> None:
+        super().__init__({hook: [] for hook in _HOOKS})
+
+    def add(self, *services: Service) -> None:
+        for service in services:
+            for hook, overriders in self.items():
+                if getattr(type(service), hook.__name__) is not hook:
+                    overriders.append(service)

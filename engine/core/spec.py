@@ -1,11 +1,11 @@
 """Which game to run. It is read before a native game's interpreter starts again, so it imports little."""
 
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
+
+from .capabilities import CAPABILITIES, Capabilities, GameKind
 
 VERSION = "0.1.0"  # Looking it up in the metadata would slow every start.
-
-GameKind = Literal["native", "pygame"]
 
 
 class GameSpec(NamedTuple):
@@ -20,6 +20,10 @@ class GameSpec(NamedTuple):
     entry_file: Path | None = None  # None for a module that only the game's own interpreter can find
     arguments: tuple[str, ...] = ()
     toolkit: str = ""  # one that it is written for, and that cannot be hosted
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return CAPABILITIES[self.kind]
 
     @property
     def folder(self) -> Path:

@@ -6,7 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from types import CodeType
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 from ..core.commands.registry import Call, Expression, command
 from ..core.engine import Engine
@@ -14,8 +14,7 @@ from ..core.errors import CommandError, near_matches, quoted
 from ..core.events import EventKind
 from ..core.jobs import Job
 from ..core.keys import canonical_key
-from ..history.commands import HistoryCommands
-from ..history.transport_commands import TransportCommands
+from ..history.transport import Transport
 from .breakpoints import Breakpoint
 from .debugger import Debugger
 from .samples import checked
@@ -65,13 +64,10 @@ def _next_line_of_code(file: str, source: bytes, line: int) -> int:
 
 
 class BreakCommands:
-    def __init__(
-        self, engine: Engine, debugger: Debugger, transport: TransportCommands, moves: HistoryCommands
-    ) -> None:
+    def __init__(self, engine: Engine, debugger: Debugger, transport: Transport) -> None:
         self._engine = engine
         self._debugger = debugger
         self._transport = transport
-        self._moves = moves
 
     @command("break", at_line=True, show=_one)
     def on_expression(self, call: Call, expression: Expression) -> Job[dict[str, Any]]:
@@ -90,7 +86,7 @@ class BreakCommands:
     def on_event(self, call: Call, kind: str, *name: str) -> dict[str, Any]:
         """Pause after each frame that takes an event of that KIND, as in `breakOn keydown space`. See `events`."""
         key, known = " ".join(name), [each for each in get_args(EventKind) if each != "own"]
-        if kind.lower() not in known and not self._engine.require_game().runs_apart:
+        if kind.lower() not in known and not self._engine.require_game().capabilities.reads_own_events:
             raise CommandError(f"no event is of the kind {quoted(kind)}{near_matches(kind, known)}")
         if kind.lower() in ("keydown", "keyup") and key and not key.startswith("_"):
             try:
@@ -151,7 +147,7 @@ class BreakCommands:
         is_unfinished &= engine.frame < len(engine.journal)
         if engine.frame == 0 and not is_unfinished:
             raise CommandError("no frame has run yet; `stepInto` stops in the first")
-        yield from self._moves.seek(engine.frame - (not is_unfinished))
+        yield from self._transport.seek(engine.frame - (not is_unfinished))
         return (yield from self._step("into"))
 
     @command("where", at_line=True, show=_stack_text)
@@ -159,16 +155,6 @@ class BreakCommands:
         """List the game's stack, outermost first. `objects` lists what is at each one's `variables`."""
         stack: list[dict[str, Any]] = yield from self._engine.require_game().answer_to("stack")
         return stack
-
-    @command("reload", at_line=True, show=lambda done: "" if done is None or done["files"] else "no file has changed")
-    def reload(self, how: Literal["restart"] | None = None) -> Job[dict[str, Any] | None]:
-        """Swap in edited code, keeping the state. With `restart`, replay the same input from frame 0 to the cursor."""
-        if self._engine.boot.failure:
-            raise CommandError(f"the game did not start, so use `restart`. {self._engine.boot.failure}")
-        if how is not None:
-            yield from self._debugger.reloader.restart_and_replay()
-            return None
-        return (yield from self._debugger.reloader.reload())
 
     def _step(self, mode: str) -> Job[dict[str, Any] | None]:
         engine = self._engine

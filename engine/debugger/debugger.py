@@ -1,7 +1,7 @@
 """Holds one game's watches and breakpoints, and makes each frame's plan for the probe from them."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,17 +12,16 @@ from ..core.errors import CommandError
 from ..core.game import LineStop
 from ..core.jobs import Job
 from ..core.service import Service
+from ..history.background_replay import ReplayTask
 from ..history.history import History
 from ..probe.probe import FrameRequest
-from .background_replay import Scanner
 from .breakpoints import MAX_BREAKPOINTS, Breakpoint, Condition
 from .hot_reload import HotReload
 from .notices import Notices
 from .sampler import Sampler
 from .samples import Sampled
-from .searches import Rerun, Reruns
+from .searches import Search
 from .selection import Selection
-from .tracker import Tracker
 from .watches import MAX_WATCHES, Watch
 
 if TYPE_CHECKING:
@@ -43,7 +42,8 @@ class Debugger(Service):
         self.selection = Selection(self.watches, lambda: self.sampler.game_changed(is_ready=False))
         self.sampler: Sampler = Sampler(engine, self.selection, hang_seconds, self._sampled)
         self.reloader = HotReload(engine, history.seeker, self.notices, lambda: history.is_inspected())
-        self.scanner = Scanner(engine, history.seeker, self.sampler.look)
+        self._background = history.background
+        self._search: tuple[ReplayTask, Search] | None = None  # the latest
         self._engine = engine
         self._numbers = itertools.count(1)
         self._folder: Path | None = None
@@ -53,10 +53,8 @@ class Debugger(Service):
         self._run = engine.run
         self._counted: LineStop | None = None
         self.reloader.on_reloaded = self._follow_lines
-        engine.plan, history.on_forget = self._plan, self._forget
+        history.on_forget = self._forget
         history.seeker.wants_last_frame = lambda: engine.frames_seen < self._tree_until
-        engine.services += [self, self.sampler, self.scanner, self.reloader]
-        engine.services.append(Tracker(engine, history.seeker, self.scanner, self.selection, self.sampler.look))
 
     def keep_in(self, folder: Path) -> None:
         self._folder = folder
@@ -74,7 +72,7 @@ class Debugger(Service):
         self.sampler.game_changed(is_ready=False)
 
     def store(self) -> None:
-        self._engine.changes += 1
+        self._engine.views_changed()
         if self._folder is not None:
             self.recall()
             if not self._kept().write(self.watches, self.breakpoints):
@@ -97,26 +95,27 @@ class Debugger(Service):
             raise CommandError(f"there can be at most {MAX_BREAKPOINTS} breakpoints")
         return self._add(new)
 
-    def rerun(self, title: str, frame: int, plan: FrameRequest) -> Job[dict[str, Any]]:
-        """What the probe sees of FRAME when it is run again with PLAN. The game is then as it was."""
-        self.require_frame(frame)
-        yield from self.scanner.run(rerun := Rerun(title, frame, plan))
-        if rerun.seen is None:
-            raise CommandError(f"frame {frame} did not run to its end")
-        return rerun.seen
-
-    def reruns(self, title: str, frame: int, plans: Iterable[FrameRequest]) -> Job[list[dict[str, Any]]]:
-        """Like `rerun`, once for each of PLANS."""
-        self.require_frame(frame)
-        yield from self.scanner.run(reruns := Reruns(title, frame, plans))
-        if None in reruns.seen:
-            raise CommandError(f"frame {frame} did not run to its end")
-        return [seen for seen in reruns.seen if seen is not None]
-
-    def require_frame(self, frame: int) -> None:
-        newest = self._engine.journal.newest
-        if not 0 < frame <= newest:
-            raise CommandError(f"expected a frame from 1 to {newest}, got {frame}" if newest else "step a frame first")
+    def search(self, search: Search) -> Job[int | None]:
+        """Replay the frames that SEARCH wants, and return the one that it finds. The cursor stays where it is."""
+        task = ReplayTask(
+            search.title,
+            search.stretches(),
+            search.total_frames,
+            search.has_side_effects,
+            is_done=lambda: search.is_over,
+            at_start=self.sampler.look,
+            divergence_hint=". The expression may have changed the game" if search.has_side_effects else "",
+        )
+        yield from self._engine.until_between_frames()  # So that any other search has ended.
+        self._search = task, search
+        try:
+            yield from self._background.run(task)
+        except CommandError:
+            if not search.endless:  # That is the cause of any other problem.
+                raise
+        if search.error:
+            raise CommandError(search.error)
+        return search.found
 
     def follow_tree(self, nodes: list[Any]) -> None:
         """So that what a frame changes in those nodes can be told."""
@@ -127,18 +126,10 @@ class Debugger(Service):
             self._run = self._engine.run
             self._forget(-1)
 
-    def needs_game_after(self, frame: int) -> bool:
-        """Whether the next frame may have a plan, or this one may hit a breakpoint."""
-        is_looked_at = self.selection.wanted() or self._engine.frames_seen < self._tree_until
-        return bool(self.watches or self.breakpoints or self.step_mode or is_looked_at)
-
-    def frame_looked_at(self, seen: dict[str, Any] | None) -> None:
+    def frame_observed(self, seen: dict[str, Any] | None) -> None:
         engine = self._engine
-        if isinstance(self.scanner.search, Reruns):
-            self.scanner.search.frame_ran(engine.frame, seen)
         waiting = [each for each in self.breakpoints if each.kind == "event"]
-        # If the game is ahead, this frame was over before they were set.
-        if waiting and engine.seek_target is None and engine.game is not None and engine.game.ahead_ms is None:
+        if waiting and engine.control.seek_target is None and engine.game is not None:
             own = [event for frame, _, event in engine.game.own_events()[-100:] if frame == engine.frame]
             for each in waiting:
                 if any(map(each.matches, (*engine.journal.events.get(engine.frame, ()), *own))):
@@ -185,7 +176,7 @@ class Debugger(Service):
 
     def _hit(self, breakpoint: Breakpoint, how: str) -> None:
         breakpoint.hits += 1
-        self._engine.halt()
+        self._engine.halt("breakpoint")
         self.notices.tell(f"Paused: frame {self._engine.frame:,} {how}.", "accent", "Step Through It", ("traceFrame",))
 
     def _warn_of(self, breakpoint: Breakpoint, error: str) -> None:
@@ -194,29 +185,29 @@ class Debugger(Service):
     def _sampled(self) -> Iterator[Sampled]:
         yield from self.watches
         yield from (each.condition for each in self.breakpoints if each.condition is not None)
-        if (search := self.scanner.search) is not None and search.expression:
-            yield search
+        if self._search is not None:
+            task, search = self._search
+            if task is self._background.task and search.expression:
+                yield search
 
-    def _plan(self) -> FrameRequest:
+    def add_to_request(self, request: FrameRequest) -> None:
         engine = self._engine
-        frame, is_seeking = engine.frame + 1, engine.seek_target is not None
-        is_passed_through = is_seeking and (frame != engine.seek_target or self.scanner.search is not None)
-        plan = {} if engine.stop is not None else self.sampler.plan(frame, is_passed_through)
+        frame, is_seeking = engine.frame + 1, engine.control.seek_target is not None
+        is_passed_through = is_seeking and (frame != engine.control.seek_target or self._background.task is not None)
+        if engine.stop is None:
+            request |= self.sampler.plan(frame, is_passed_through)
         if engine.frames_seen < self._tree_until and not is_passed_through:
-            is_last = engine.paused and not engine.steps_left
-            plan |= {"tree": self._tree, "spare": _SPARE_FIELDS * is_last}
-        if isinstance(rerun := self.scanner.search, Rerun | Reruns) and frame == rerun.stretch[1]:
-            plan |= rerun.plan
+            is_last = engine.control.paused and not engine.control.steps_left
+            request |= {"tree": self._tree, "spare": _SPARE_FIELDS * is_last}
         if frame <= len(engine.journal.busy_ms) and (first_ms := engine.journal.busy_ms[frame - 1]) > _SLOW_FRAME_MS:
             # It came to an end before, so being slow again is no hang.
-            plan["extra_seconds"] = plan.get("extra_seconds", 0) + _SLOWEST_REPLAY * first_ms / 1000
+            request["extra_seconds"] = request.get("extra_seconds", 0) + _SLOWEST_REPLAY * first_ms / 1000
         lines = [each for each in self.breakpoints if each.kind == "line"]
         if not is_seeking and (lines or self.step_mode):
             breaks: dict[str, list[Any]] = {}
             for each in lines:
                 breaks.setdefault(each.file, []).append([each.line, each.anchor, each.text])
-            plan["lines"], self.step_mode = {"breaks": breaks, "mode": self.step_mode}, ""
-        return plan
+            request["lines"], self.step_mode = {"breaks": breaks, "mode": self.step_mode}, ""
 
     def _forget(self, frame: int) -> None:
         self.selection.track.forget(frame)

@@ -4,10 +4,10 @@ import base64
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from ..core.commands.parser import Statement
-from ..core.commands.registry import Source
+from ..core.commands.registry import Source, command
 from ..core.cvars.variable import CvarGroup
 from ..core.engine import Engine
 from ..core.errors import CommandError
@@ -42,7 +42,17 @@ class HotReload(Service):
             "com_hotReload", True, "Reload the game's code when one of its files is saved. Never when headless.",
         )  # fmt: skip
 
-    def reload(self) -> Job[dict[str, Any]]:
+    @command("reload", at_line=True, show=lambda done: "" if done is None or done["files"] else "no file has changed")
+    def reload(self, how: Literal["restart"] | None = None) -> Job[dict[str, Any] | None]:
+        """Swap in edited code, keeping the state. With `restart`, replay the same input from frame 0 to the cursor."""
+        if self._engine.boot.failure:
+            raise CommandError(f"the game did not start, so use `restart`. {self._engine.boot.failure}")
+        if how is not None:
+            yield from self._restart_and_replay()
+            return None
+        return (yield from self._swap_code())
+
+    def _swap_code(self) -> Job[dict[str, Any]]:
         engine, versions = self._engine, self._engine.replay.versions
         files, changed, can_answer = yield from self._differences()
         if can_answer and not changed:
@@ -50,11 +60,11 @@ class HotReload(Service):
         if engine.stop is not None or engine.failure is not None:  # The frame gets another try, on the new code.
             if can_answer:
                 yield from self._check({file: files[file] for file in changed})
-            engine.halt()
+            engine.halt("seek")
             self._seeker.go(engine.frame, must_restore=True)
             yield from self._seeker.arrival()
             engine.require_no_failure()
-            return (yield from self.reload())
+            return (yield from self._swap_code())
         yield from engine.until_between_frames()
         # In a loop the edit goes further back, where the files that were reloaded since are older too.
         sources = {file: source for file, source in files.items() if versions.is_edited(file, source)}
@@ -71,7 +81,7 @@ class HotReload(Service):
             yield Yield.WAITING
         return self._told(changed, answers[0])
 
-    def restart_and_replay(self) -> Job[None]:
+    def _restart_and_replay(self) -> Job[None]:
         engine, replay = self._engine, self._engine.replay
         frame = engine.frame
         files, _, can_answer = yield from self._differences()
@@ -80,7 +90,7 @@ class HotReload(Service):
         if engine.stop is not None:
             self._seeker.go(frame)
             yield from self._seeker.arrival()
-        engine.halt()
+        engine.halt("seek")
         replay.flush_hash()
         replay.versions.begin_trial()
         replay.forget(0, _NAME)

@@ -30,6 +30,7 @@ class Notices:
     ) -> None:
         engine, self._serial = self._engine, self._serial + 1
         self._latest = Notice(self._serial, text, tone, offer, command, place)
-        self._since, engine.changes = (engine.run, engine.frames_seen), engine.changes + 1
+        self._since = engine.run, engine.frames_seen
+        engine.views_changed()
         if is_logged:
             engine.log.write("notice", text)

@@ -10,6 +10,7 @@ from ..core.engine import Engine
 from ..core.errors import CommandError, FatalError
 from ..core.jobs import Job, Yield, finished
 from ..core.service import Service
+from ..history.background_replay import BackgroundReplay
 from ..probe.source.anchors import text_of
 from ..systems.storage.file_io import read_bytes
 from .debugger import Debugger
@@ -24,7 +25,8 @@ _MAX_COLUMNS = 2000
 
 
 class Questions(Service):
-    def __init__(self, engine: Engine, debugger: Debugger) -> None:
+    def __init__(self, engine: Engine, debugger: Debugger, background: BackgroundReplay) -> None:
+        self._background = background
         self._engine = engine
         self._debugger = debugger
         self._waiting: list[tuple[Job[Any], Callable[[Reply], None]]] = []
@@ -68,7 +70,7 @@ class Questions(Service):
 
     def _arrival(self) -> Job[None]:
         """The frames that a seek passes through are not for showing."""
-        while self._engine.seek_target is not None or self._engine.boot.busy:
+        while self._engine.control.seek_target is not None or self._engine.boot.busy:
             yield Yield.WAITING
 
     def _rows(self, nodes: list[Any], paths: list[str], marks: bool) -> Job[Any]:
@@ -119,10 +121,8 @@ class Questions(Service):
     def _plots(self, first: int, last: int, columns: int) -> list[dict[str, Any]]:
         self._debugger.recall()
         plotted = [watch for watch in self._debugger.watches if watch.style == "plot" and watch.parts]
-        frame, columns = (
-            self._debugger.scanner.home if self._debugger.scanner.is_away else self._engine.frame,
-            max(1, columns),
-        )
+        frame = self._background.cursor
+        columns = max(1, columns)
         columns = min(columns, _MAX_COLUMNS, last - first + 1)
         return [
             {

@@ -32,13 +32,13 @@ class Sampler(Service):
 
     def plan(self, frame: int, is_passed_through: bool) -> FrameRequest:
         self._planned, plan = self._ask_for(frame, is_passed_through)
-        self._is_in_sight = self._engine.seek_target is None
+        self._is_in_sight = self._engine.control.seek_target is None
         return plan | self._selection.track.plan(frame)
 
     def look(self) -> None:
         """At the cursor, with no frame run."""
         engine, self._is_stale = self._engine, False
-        is_passing = engine.seek_target is not None and engine.seek_target != engine.frame
+        is_passing = engine.control.seek_target is not None and engine.control.seek_target != engine.frame
         self._note_stop()
         taking, plan = self._ask_for(engine.frame, is_passing, is_again=True)
         if engine.stop is not None:
@@ -50,16 +50,16 @@ class Sampler(Service):
 
     def looked(self) -> Job[None]:
         """While a frame is running, the values stay those of the frame before it."""
-        if not self._engine.frame_in_flight or self._is_at_a_line():
+        if not self._engine.control.is_busy or self._is_at_a_line():
             self.look()
-        while self._unanswered or self._engine.seek_target is not None:  # The game may have had to be put back.
+        while self._unanswered or self._engine.control.seek_target is not None:  # The game may have had to be put back.
             yield Yield.WAITING
 
-    def frame_looked_at(self, seen: dict[str, Any] | None) -> None:
+    def frame_observed(self, seen: dict[str, Any] | None) -> None:
         engine = self._engine
         self._note_stop()
-        if seen and (engine.replay.divergence is None or engine.seek_target is None):
-            self._hand_out(self._planned, engine.frame, seen, self._is_in_sight and engine.seek_target is None)
+        if seen and (engine.replay.divergence is None or engine.control.seek_target is None):
+            self._hand_out(self._planned, engine.frame, seen, self._is_in_sight and engine.control.seek_target is None)
 
     def game_changed(self, is_ready: bool) -> None:
         self._is_stale = True
@@ -67,7 +67,7 @@ class Sampler(Service):
             self.look()
 
     def between_frames(self) -> None:
-        if self._is_stale and not self._engine.needs_seek_plan:
+        if self._is_stale and not self._engine.control.needs_seek_plan:
             self.look()
 
     def tick_ended(self) -> None:
@@ -77,7 +77,12 @@ class Sampler(Service):
 
     def _is_at_a_line(self) -> bool:
         engine = self._engine
-        return engine.stop is not None and engine.seek_target is None and engine.paused and not engine.steps_left
+        return (
+            engine.stop is not None
+            and engine.control.seek_target is None
+            and engine.control.paused
+            and not engine.control.steps_left
+        )
 
     def _note_stop(self) -> bool:
         """Forget the values of a line that the game has left. Return whether it has come to one, or left one."""
@@ -105,11 +110,15 @@ class Sampler(Service):
             plan["seconds"] = min(_LONGEST_SECONDS, self._hang_seconds.value / 4)
         if not is_passed_through and (outlines := self._selection.wanted()):
             outlines["selected"] = self._selection.track.path_at(frame) or ""
-            plan["outlines"] = {**outlines, "is_playing": self._engine.is_running_freely or self._engine.steps_left > 0}
+            plan["outlines"] = {
+                **outlines,
+                "is_playing": self._engine.is_running_freely or self._engine.control.steps_left > 0,
+            }
         return taking, plan
 
     def _looked(self, taking: list[Sampled], frame: int, run: int, stop: LineStop | None, answer: Answer) -> None:
-        self._unanswered, self._engine.changes = self._unanswered - 1, self._engine.changes + 1
+        self._unanswered -= 1
+        self._engine.views_changed()
         if answer.get("is_endless"):  # There is no telling which it was, and the newest is the likeliest.
             for each in sorted(taking, key=lambda each: each.serial)[-1:]:
                 self._give(each, frame, answer, False)

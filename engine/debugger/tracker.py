@@ -1,6 +1,5 @@
 """Keeps the selection on its object. After a seek, that can take a replay of the frames that were passed over."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -9,33 +8,26 @@ from ..core.errors import CommandError
 from ..core.jobs import Job
 from ..core.service import Service
 from ..history.seek import Seeker
-from .background_replay import Scanner
+from .debugger import Debugger
 from .searches import Search
-from .selection import Selection
 
 MAX_FRAMES_REPLAYED = 1200
 
 
 class Tracker(Service):
-    def __init__(
-        self, engine: Engine, seeker: Seeker, scanner: Scanner, selection: Selection, look: Callable[[], None]
-    ) -> None:
+    def __init__(self, engine: Engine, seeker: Seeker, debugger: Debugger) -> None:
         self._engine = engine
         self._seeker = seeker
-        self._scanner = scanner
-        self._selection = selection
-        self._look = look
+        self._debugger = debugger
+        self._selection = debugger.selection
         self._job: Job[None] | None = None
         self._tried: object = None
 
-    def tick_began(self) -> None:
-        self.wait_ms = Service.wait_ms
-
-    def frame_looked_at(self, seen: dict[str, Any] | None) -> None:
+    def frame_observed(self, seen: dict[str, Any] | None) -> None:
         engine = self._engine
         if engine.replay.divergence is None:
             self._selection.track.take(engine.frame, (seen or {}).get("followed"))
-        if engine.seek_target is None and self._selection.track.path_at(engine.frame) is not None:
+        if engine.control.seek_target is None and self._selection.track.path_at(engine.frame) is not None:
             self._update()
 
     def between_frames(self) -> None:
@@ -45,19 +37,18 @@ class Tracker(Service):
         track.take_edits(engine.frame, engine.journal.edits.get(engine.frame, ()))
         if self._job is None and self._is_at_rest() and track.path_at(engine.frame) is None:
             attempt = track, engine.frame, engine.run
-            if attempt != self._tried and not engine.steps_left:
+            if attempt != self._tried and not engine.control.steps_left:
                 self._tried, self._job = attempt, self._fill_gap()
         if self._job is not None:
             try:
                 next(self._job)
-                self.wait_ms = 0 if engine.needs_seek_plan else self.wait_ms
             except StopIteration:
                 self._job = None
         if self._job is None and self._is_at_rest():
             self._update()
 
     def _is_at_rest(self) -> bool:
-        return self._engine.seek_target is None and self._seeker.errand is None and self._engine.stop is None
+        return self._engine.control.seek_target is None and self._seeker.detour is None and self._engine.stop is None
 
     def _fill_gap(self) -> Job[None]:
         engine, track = self._engine, self._selection.track
@@ -69,16 +60,17 @@ class Tracker(Service):
             return
         track.gap = range(first + 1, last + 1) if known == last else range(0)
         with suppress(CommandError):  # The path then stays unknown, which `_update` reports.
-            yield from self._scanner.run(Search("the selected object", first, last))
+            yield from self._debugger.search(Search("the selected object", first, last))
         track.close_gap(engine.journal.edits)
         if self._is_at_rest():
-            self._look()
+            self._debugger.sampler.look()
 
     def _update(self) -> None:
         selection, frame = self._selection, self._engine.frame
         track, had_path = selection.track, bool(selection.path)
         path = track.path_at(frame)
-        self._engine.changes += selection.path != (path or "")
+        if selection.path != (path or ""):
+            self._engine.views_changed()
         selection.path = path or ""
         if path or not track.chosen:
             selection.why_lost = ""

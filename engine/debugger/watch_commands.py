@@ -88,7 +88,7 @@ class WatchCommands:
         newest = self._engine.journal.newest
         first = min((each.first_unknown() for each in self._debugger.watches if not each.endless), default=newest + 1)
         if first <= newest:
-            yield from self._debugger.scanner.run(Search("Filling in the watches", max(0, first - 1), newest))
+            yield from self._debugger.search(Search("Filling in the watches", max(0, first - 1), newest))
 
     @command("exportWatches")
     def export_watches(self, call: Call, file: FileName) -> Job[str]:
@@ -104,7 +104,7 @@ class WatchCommands:
         """Find the first frame of the history at which EXPRESSION is true. The cursor stays where it is."""
         expression = checked(expression)
         search = FirstTrue(f"Searching for {expression}", 0, self._engine.journal.newest, expression)
-        frame = yield from self._debugger.scanner.run(search)
+        frame = yield from self._debugger.search(search)
         return self._tell(frame, f"first turned this true: {expression}", f"No frame has {expression}")
 
     @command("lastChange", show=_frame_text)
@@ -112,7 +112,7 @@ class WatchCommands:
         """Find the last frame up to the cursor that changed the value of EXPRESSION. The cursor stays where it is."""
         expression = checked(expression)
         search = LastChange(f"Searching for a change in {expression}", 0, self._engine.frame, expression)
-        frame = yield from self._debugger.scanner.run(search)
+        frame = yield from self._debugger.search(search)
         if search.unread:
             reason = f"because the state of a {' or a '.join(sorted(search.unread))} cannot be read"
             if frame is None:

@@ -38,16 +38,15 @@ class Captured:
 class Captures(Service):
     def __init__(self, engine: Engine, debugger: Debugger, history: History) -> None:
         self._engine, self._debugger = engine, debugger
+        self._background = history.background
         self._kept: Captured | None = None
         self._picture: Picture | None = None
         history.previews.instead = lambda: self._picture if self._is_at_rest() else None
-        engine.services.append(self)
 
     @property
     def moment(self) -> tuple[int, int, int]:
         """A capture holds for as long as this does."""
-        engine, scanner = self._engine, self._debugger.scanner
-        return scanner.home if scanner.is_away else engine.frame, engine.run, engine.journal.revision
+        return self._background.cursor, self._engine.run, self._engine.journal.revision
 
     @property
     def current(self) -> Captured | None:
@@ -61,7 +60,7 @@ class Captures(Service):
             if earlier is not None:
                 kept.serial, kept.hints = earlier.serial, earlier.hints
             self._kept = kept
-            self._engine.changes += 1
+            self._engine.views_changed()
         return kept
 
     def hints(self) -> Job[list[dict[str, Any]]]:
@@ -92,7 +91,8 @@ class Captures(Service):
             self._picture = as_picture(
                 kept.painter.picture(most if count is None else min(max(0, count), most), overdraw)
             )
-        self._engine.changes += had is not self._picture
+        if had is not self._picture:
+            self._engine.views_changed()
 
     def tick_ended(self) -> None:
         if self._kept is not None and self.current is None:
@@ -104,14 +104,20 @@ class Captures(Service):
         """The real picture, to check the calls against. A native game's is made from its calls."""
         import numpy as np
 
-        if not (game := self._engine.require_game()).runs_apart:
+        game = self._engine.require_game()
+        if game.capabilities.has_draw_lists:
             return None
         width, height, pixels = game.read_pixels()
         return np.frombuffer(pixels, np.uint8).reshape(height, width, 3)
 
     def _is_at_rest(self) -> bool:
         engine = self._engine
-        return self.current is not None and engine.state != "running" and not engine.steps_left and engine.stop is None
+        return (
+            self.current is not None
+            and engine.state != "running"
+            and not engine.control.steps_left
+            and engine.stop is None
+        )
 
     def _replay(self, number: int, path: str) -> Job["FrameCapture"]:
         from .from_pygame import frame_of
@@ -122,7 +128,7 @@ class Captures(Service):
             raise CommandError("frame 0 is the game's loading; step a frame first")
         wanted = {"path": path, "camera": camera, "most": MAX_CALLS, "size": game.size}
         plan = {"draws": wanted, "extra_seconds": _CAPTURING_SECONDS}
-        seen = (yield from self._debugger.rerun("draw calls", number, plan)).get("draws")
+        seen = (yield from self._background.rerun("draw calls", number, plan)).get("draws")
         if seen is None or "refusal" in seen:
             raise CommandError(f"frame {number} cannot be captured: {seen['refusal'] if seen else 'it did not end'}")
         frame: FrameCapture = seen.get("frame") or frame_of(seen)

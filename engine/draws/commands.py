@@ -9,13 +9,9 @@ from ..core.commands.registry import Expression, command
 from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.jobs import Job
-from ..debugger.debugger import Debugger
-from ..debugger.queries import Questions
-from ..history.history import History
+from ..debugger.selection import Selection
 from ..probe.objects.paths import PathError, parse_path
-from ..render.graphics import Graphics
 from .capture import Captures
-from .queries import DrawQuestions
 
 Row = dict[str, Any]
 
@@ -54,13 +50,10 @@ def _batch(row: Row) -> str:
 
 
 class DrawCommands:
-    def __init__(
-        self, engine: Engine, debugger: Debugger, history: History, graphics: Graphics, questions: Questions
-    ) -> None:
+    def __init__(self, engine: Engine, selection: Selection, captures: Captures) -> None:
         self._engine = engine
-        self._selection = debugger.selection
-        self._captures = Captures(engine, debugger, history)
-        DrawQuestions(self._captures, history, questions)
+        self._selection = selection
+        self._captures = captures
 
     @command("draws", show=_listing(_call, "this frame drew nothing"))
     def draws(self) -> Job[list[Row]]:
@@ -114,4 +107,4 @@ class DrawCommands:
         if path and "error" not in (kept.frame.ties or {}):
             yield from self._captures.verdict(path)
         yield from self._captures.hints()
-        self._engine.changes += 1
+        self._engine.views_changed()

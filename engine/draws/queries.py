@@ -12,8 +12,11 @@ _MAX_PREVIEWS = 200
 
 
 class DrawQuestions:
-    def __init__(self, captures: Captures, history: History, questions: Questions) -> None:
-        self._captures, self._history = captures, history
+    def __init__(self, captures: Captures, history: History) -> None:
+        self._captures = captures
+        self._history = history
+
+    def add_to(self, questions: Questions) -> None:
         questions.add("draws", self._draws)
         questions.add("drawsAt", self._at)
         questions.add("drawPreviews", self._previews)

@@ -10,7 +10,7 @@ from ..core.journal.cursor import InputState
 from ..core.service import Service
 from .checkpoint_store import CheckpointEntry, CheckpointStore
 
-_OUR_MS_A_FRAME = {True: 0.5, False: 0.1}  # by whether the game runs apart
+_OUR_MS_A_FRAME = {True: 0.5, False: 0.1}  # by whether the game has its own process
 _FEWEST_FRAMES_IN_PLAY = 20
 _HITCH_MS = 4
 _LONGEST_WAIT_FRAMES = 3600
@@ -51,28 +51,26 @@ class CheckpointScheduler(Service):
     def frame_settled(self) -> None:
         engine, checkpoints = self._engine, self.checkpoints
         assert engine.game is not None
-        checkpoints.are_forks = engine.game.runs_apart
+        checkpoints.are_forks = engine.game.capabilities.forks_checkpoints
         if busy_ms := engine.journal.busy_ms[max(0, engine.frame - 3) : engine.frame]:  # The last may not be in yet.
-            frame_ms = min(busy_ms) + _OUR_MS_A_FRAME[engine.game.runs_apart]
+            frame_ms = min(busy_ms) + _OUR_MS_A_FRAME[engine.game.capabilities.has_own_process]
             checkpoints.frame_ms += (frame_ms - checkpoints.frame_ms) / min(engine.frame, 100)
-        if engine.game.ahead_ms is not None:
-            return
         if engine.game.is_unrepeatable:  # Only a checkpoint can lead to the frames after this one.
             self.has_unrepeatable = True
             if (kept := self._take(has_edits=False)) is not None:
                 kept.is_pinned = True
-        elif self.needs_game_after(engine.frame):
+        elif self._is_due(engine.frame):
             self._take(has_edits=False)
 
-    def needs_game_after(self, frame: int) -> bool:
+    def _is_due(self, frame: int) -> bool:
         engine, checkpoints = self._engine, self.checkpoints
         if not self._may_take():
             return False
         behind, gap = checkpoints.gap_at(frame)
-        if engine.seek_target is None:  # A step is less likely than a seek to be followed by going back.
-            spacing = checkpoints.spacing(engine.steps_left, thinning=2)
+        if engine.control.seek_target is None:  # A step is less likely than a seek to be followed by going back.
+            spacing = checkpoints.spacing(engine.control.steps_left, thinning=2)
         else:
-            spacing = checkpoints.spacing(engine.seek_target - frame)
+            spacing = checkpoints.spacing(engine.control.seek_target - frame)
         if engine.is_running_freely:
             spacing = max(spacing, _FEWEST_FRAMES_IN_PLAY, self._wait_frames)
         is_pinned = engine.replay.loop is not None and frame == engine.replay.loop[0] and behind > 0
@@ -105,7 +103,9 @@ class CheckpointScheduler(Service):
         was_refused, began = bool(engine.game.why_no_checkpoints), time.perf_counter()
         checkpoint = engine.game.checkpoint()
         # Copying a large state would show as a hitch, and trying in vain is a waste, so both grow ever rarer.
-        is_costly = was_refused or (not engine.game.runs_apart and (time.perf_counter() - began) * 1000 > _HITCH_MS)
+        is_costly = was_refused or (
+            not engine.game.capabilities.forks_checkpoints and (time.perf_counter() - began) * 1000 > _HITCH_MS
+        )
         self._wait_frames = min(2 * self._wait_frames + _FEWEST_FRAMES_IN_PLAY, _LONGEST_WAIT_FRAMES) * is_costly
         self.next_try = engine.frame + self._wait_frames if was_refused else 0
         if checkpoint is None:

@@ -17,17 +17,12 @@ class HistoryCommands:
         self._engine = engine
         self._history = history
         self._seeker = history.seeker
+        self._transport = history.transport
 
     @command("seek", interrupts=True)
     def seek(self, frame: int) -> Job[None]:
         """Pause, and put the live game back or forward to FRAME. `pause` or `cancel` stops a long seek."""
-        engine = self._engine
-        yield from self._until_booted()
-        self.require_frame(frame)
-        engine.halt()
-        self._seeker.go(frame)
-        yield from self._seeker.arrival()
-        self.require_true_frame(frame)
+        return self._transport.seek(frame)
 
     @command("back", interrupts=True)
     def back(self, frames: int = 1) -> Job[None]:
@@ -42,8 +37,9 @@ class HistoryCommands:
         """Replay all history afresh. Fails at a crash or a divergence. `accept`: a fix may change the picture."""
         engine, journal = self._engine, self._engine.journal
         ending = journal.ending
-        yield from self._until_booted()
-        engine.paused, engine.steps_left, engine.replay.loop = True, 0, None
+        yield from self._transport.until_booted()
+        engine.control.pause("seek")
+        engine.replay.loop = None
         self._seeker.verify()
         yield from self._seeker.arrival()
         if self._seeker.found is not None:
@@ -68,22 +64,26 @@ class HistoryCommands:
         if first is None:
             engine.replay.loop = None
             return
-        yield from self._until_booted()
+        yield from self._transport.until_booted()
         last = engine.frame if last is None else last
-        self.require_frame(first)
-        self.require_frame(last)
+        self._transport.require_frame(first)
+        self._transport.require_frame(last)
         if first >= last:
             raise CommandError(f"a loop must end after it begins, got {first} and {last}")
-        engine.replay.loop, engine.paused, engine.steps_left = (first, last), not engine.real_time, 0
+        engine.replay.loop = first, last
+        if engine.real_time:
+            engine.control.resume()
+        else:
+            engine.control.pause("seek")
         self._seeker.go(first)
         yield from self._seeker.arrival()
 
     @command("future")
     def future(self, number: int = 1) -> Job[None]:
         """Bring back a future that new input replaced, and go to where it parts. 1 is the latest; see `history`."""
-        yield from self._until_booted()
+        yield from self._transport.until_booted()
         self._history.bring_back(number)
-        self._engine.halt()
+        self._engine.halt("seek")
         yield from self._seeker.arrival()
 
     @command("bookmark", any_time=True)
@@ -112,19 +112,6 @@ class HistoryCommands:
             "file": recorder and str(recorder.path),
         }
 
-    def require_frame(self, frame: int) -> None:
-        newest = self._engine.journal.newest
-        if not 0 <= frame <= newest:
-            raise CommandError(f"there is no frame {frame}: the history goes from 0 to {newest}")
-
-    def require_true_frame(self, wanted: int) -> None:
-        engine = self._engine
-        if engine.replay.divergence is not None:
-            raise CommandError(str(engine.replay.divergence))
-        self._engine.require_no_failure()
-        if engine.state == "ended" and engine.frame < wanted:
-            raise CommandError(f"the game now ends at frame {engine.frame}, before frame {wanted}")
-
     def _judge_fix(self, crash: Ending, is_accepted: bool) -> Job[None]:
         """The replay has not crashed. That shows a fix only if it came to the crash by the recorded frames."""
         engine = self._engine
@@ -150,9 +137,3 @@ class HistoryCommands:
 
     def _tell_of_fix(self, crash: Ending) -> None:
         self._engine.log.write("notice", f"Frame {crash.frame} no longer fails with {crash.summary}")
-
-    def _until_booted(self) -> Job[None]:
-        while self._engine.boot.busy:
-            yield from self._engine.until_between_frames()
-        if self._engine.boot.failure:
-            raise CommandError(self._engine.boot.failure)

@@ -17,7 +17,7 @@ _ALWAYS = {
     **dict.fromkeys(("urandom", "SystemRandom", "uuid1", "uuid4", "secrets"), "the system's own randomness"),
     "getpid": "the process's number",
 }
-_IF_NATIVE = dict.fromkeys(
+_WITH_REAL_CLOCKS = dict.fromkeys(
     ("time.time", "time_ns", "perf_counter", "monotonic", "datetime.now", "date.today"), "real time; use engine.time"
 )
 _UNKNOWN = "something that is not in the journal, such as a file that has changed, a library's own clock, or a thread"
@@ -34,7 +34,7 @@ def suspect_watches(engine: Engine) -> list[str]:
 
 def suspect_code(engine: Engine) -> list[str]:
     assert engine.game is not None
-    suspects = _ALWAYS if engine.game.runs_apart else _ALWAYS | _IF_NATIVE
+    suspects = _ALWAYS if engine.game.capabilities.has_virtual_clocks else _ALWAYS | _WITH_REAL_CLOCKS
     uses: dict[str, str] = {}
     for file in engine.game.sources():
         for line, what in sorted(_uses(Path(file), suspects)):

@@ -6,18 +6,21 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..core.boot import Step
+from ..core.cvars.variable import Variable
 from ..core.engine import Engine
 from ..core.errors import CommandError, FatalError, counted
 from ..core.journal.journal import Journal
 from ..core.spec import VERSION, GameSpec
 from ..systems.storage.file_io import reason
 from ..systems.storage.run_store import RunStore
+from .background_replay import BackgroundReplay
 from .branches import Futures
 from .loop import Loop
 from .previews import Previews
 from .recording.recorder import Recorder, file_away, make_way, new_crash_file, prune
 from .recording.saved_files import Originals
 from .seek import Seeker
+from .transport import Transport
 
 _CORRECTED = (
     "it was recorded by an earlier Framescope, and may rest on a result that has since been corrected: "
@@ -27,9 +30,13 @@ _CORRECTED = (
 
 
 class History:
-    def __init__(self, engine: Engine, spec: GameSpec, save_folder: Path, store: RunStore) -> None:
+    def __init__(
+        self, engine: Engine, spec: GameSpec, save_folder: Path, store: RunStore, hang_seconds: Variable
+    ) -> None:
         self.is_inspected: Callable[[], bool] = lambda: True
         self.seeker = Seeker(engine, lambda: self.is_inspected())
+        self.transport = Transport(engine, self.seeker, hang_seconds)
+        self.background = BackgroundReplay(engine, self.seeker)
         self.loop = Loop(engine, self.seeker)
         self.previews = Previews(engine, self.loop, self.seeker, lambda: engine.real_time and self.is_inspected())
         self.futures = Futures()
@@ -43,7 +50,6 @@ class History:
         self._engine = engine
         self._spec = spec
         self.seeker.on_leaving = self.previews.leave
-        engine.services += [self.loop, self.seeker, self.seeker.scheduler, self.previews]
 
     def open(self, recorded: Journal) -> Journal:
         """A journal for a run that replays a recording."""
@@ -85,7 +91,7 @@ class History:
         if ending is not None and how:
             how += "it is cut off" if ending.state == "cut" else f"the game {ending.state}: {ending.summary}"
         engine.log.write("notice", f"The recording has {counted(engine.journal.newest, 'frame')}{how}")
-        if "format" in engine.journal.tables["about"] and self._spec.kind != "native":
+        if "format" in engine.journal.tables["about"] and self._spec.capabilities.has_own_process:
             self.seeker.differences.append(_CORRECTED)
         if engine.real_time:
             self.seeker.go(engine.journal.newest)

@@ -20,12 +20,17 @@ class Loop(Service):
             return
         self.attempt += not self.is_sliding()
         if frame < engine.frame and engine.replay.divergence is None:
-            self._seeker.go(engine.frame if engine.seek_target is None else engine.seek_target, must_restore=True)
+            self._seeker.go(
+                engine.frame if engine.control.seek_target is None else engine.control.seek_target, must_restore=True
+            )
+
+    def needs_every_turn(self) -> bool:
+        return self._engine.replay.loop is not None
 
     def between_frames(self) -> None:
         engine, loop = self._engine, self._engine.replay.loop
-        wants_frames = engine.steps_left or (engine.real_time and not engine.paused)
-        if loop is None or not wants_frames or engine.seek_target is not None:
+        wants_frames = engine.control.steps_left or (engine.real_time and not engine.control.paused)
+        if loop is None or not wants_frames or engine.control.seek_target is not None:
             return
         if engine.frame >= loop[1] or (engine.state == "ended" and engine.frame > loop[0]):
             self._seeker.go(loop[0])

@@ -76,7 +76,7 @@ class Previews(Service):
         engine = self._engine
         if engine.replay.loop != self._looped:
             self._looped, self._attempts = engine.replay.loop, {}
-        if engine.seek_target is not None:
+        if engine.control.seek_target is not None:
             return self._during_seek(self._seeker.destination)
         if (instead := self.instead()) is not None:
             return instead
@@ -106,7 +106,7 @@ class Previews(Service):
 
         engine, attempt = self._engine, self._loop.attempt
         assert self._looped is not None
-        wanted = (engine.frame, engine.journal.revision if engine.paused else attempt, self._opacity.value)
+        wanted = (engine.frame, engine.journal.revision if engine.control.paused else attempt, self._opacity.value)
         if self._made is not None and self._made[0] == wanted:
             return self._made[1]
         if (taken := self._take(1)) is None:

@@ -8,6 +8,7 @@ from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.jobs import Job
 from ..systems.config.configs import Configs
+from .runtime import HostedRuntime
 
 if TYPE_CHECKING:
     from .game import HostedGame
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
 
 
 class SourceCommands:
-    def __init__(self, engine: Engine, configs: Configs) -> None:
+    def __init__(self, engine: Engine, configs: Configs, runtime: HostedRuntime) -> None:
+        self._runtime = runtime
         self._engine = engine
         self._configs = configs
 
@@ -39,10 +41,8 @@ class SourceCommands:
         return "\n".join(filter(None, (rewrite.diff() for rewrite in rewrites)))
 
     def _plan(self, names: tuple[str, ...]) -> "Job[tuple[HostedGame, dict[str, Any], list[Rewrite]]]":
-        from .game import HostedGame
-
-        engine, game = self._engine, self._engine.game
-        if not isinstance(game, HostedGame):
+        engine, game = self._engine, self._runtime.game
+        if game is None:
             raise CommandError("only a pygame game's source is written; `writeConfig` exports a native game's cvars")
         yield from engine.sync_cvars()
         values: dict[str, Any] = {}

@@ -26,11 +26,11 @@ from ..probe.source.instrument import portable_digest
 from ..systems.sound.device import length_in_seconds
 from ..systems.sound.sound import Sound
 from ..systems.storage.run_store import RunStore
-from .checkpoints import ForkCheckpoint, Known, SetAside
 from .event_log import EventLog
 from .frame_report import startup_step, with_news
 from .line_requests import LineRequests
-from .process import GameProcess
+from .process.checkpoints import ForkCheckpoint, Known, SetAside
+from .process.posix import GameProcess
 from .questions import Questions
 from .requests import Requests
 from .screen import HostedScreen
@@ -46,7 +46,6 @@ _MAY_CHANGE_THE_GAME = ("eval", "poke", "reload")
 
 
 class HostedGame(GameLibrary):
-    runs_apart = True
     why_no_checkpoints = "" if sys.platform == "linux" else "forking is safe only on Linux"
 
     def __init__(
@@ -62,6 +61,7 @@ class HostedGame(GameLibrary):
         if spec.toolkit:
             raise FatalError(not_supported(spec.toolkit))
         self.title = spec.name
+        self.capabilities = spec.capabilities
         self._spec = spec
         self._engine = engine
         self._hang_seconds = hang_seconds
@@ -171,9 +171,6 @@ class HostedGame(GameLibrary):
             self._process.wire.send("go_live", how=how)
         self._store.frame_began(frame_input.number)
         self.is_unrepeatable = False
-        if self.ahead_ms is not None:
-            self.ahead_ms, self._busy_since_ms = None, self._engine.time.real_ms()
-            return
         self._begin(
             "frame",
             is_plain=not (events or plan),
@@ -181,23 +178,15 @@ class HostedGame(GameLibrary):
             dt_ms=frame_input.dt_ms,
             events=events,
             mouse_over=frame_input.mouse_over,
-            has_more=self._engine.steps_left > 0 or self._engine.seek_target is not None,
+            has_more=self._engine.control.steps_left > 0 or self._engine.control.seek_target is not None,
             lines=self._lines.lines_for_thread(frame_input.number),
             is_timed=replay.mode != "repeat"
-            or self._engine.seek_target is None,  # A seek has no use for a second timing.
+            or self._engine.control.seek_target is None,  # A seek has no use for a second timing.
             plan=plan,
         )
 
-    def issue_ticket(self, dt_ms: int) -> None:
-        if self.ahead_ms is None and self._can_answer() and self._stop is None and self._requests.are_answered:
-            self._process.tickets.issue(dt_ms)
-
-    def withdraw_ticket(self) -> None:
-        if (dt_ms := self._process.tickets.withdraw()) is not None:
-            self.ahead_ms = dt_ms
-
     @property
-    def has_news(self) -> bool:
+    def has_unread_messages(self) -> bool:
         return self._has_returned or bool(self._process.wire.inbox)
 
     def resume(self, order: TraceRequest | None) -> None:
@@ -222,7 +211,7 @@ class HostedGame(GameLibrary):
         elif self._questions.is_overdue(self._busy_since_ms is not None):
             self._questions.give_up("it never came to an end, so the game was put back as it was", is_endless=True)
             self._is_stuck, self._stop = True, None
-            self._engine.put_back()
+            self._engine.state_corrupted()
         return outcome
 
     def _news(self) -> Outcome | None:
@@ -233,8 +222,7 @@ class HostedGame(GameLibrary):
         status = None if wire.inbox else self._process.exit_status()
         while not wire.inbox and wire.receive():
             pass
-        if self.ahead_ms is None:  # Else all that there is comes of the next frame.
-            self._process.read_output(self._engine.log.stream)
+        self._process.read_output(self._engine.log.stream)
         if self._dead:  # Whatever still comes has been read, or it would wake the host for ever.
             wire.inbox.clear()
             return None
@@ -247,7 +235,9 @@ class HostedGame(GameLibrary):
         return self._died(status) if status is not None else self._check_for_hang()
 
     def unload(self) -> None:
-        self._dead, self._screen, self._stop, self.ahead_ms = True, HostedScreen(), None, None
+        self._dead = True
+        self._screen = HostedScreen()
+        self._stop = None
         self._give_up_asking()
         self._sounds.silence()
         self._stop_waiting_for_line()
@@ -368,7 +358,7 @@ class HostedGame(GameLibrary):
             self._engine.skip_gap()
         if self.is_waiting_for_line != self._lines.is_waiting_for_user:
             self.is_waiting_for_line = self._lines.is_waiting_for_user
-            self._engine.changes += 1
+            self._engine.views_changed()
 
     def _stop_waiting_for_line(self) -> None:
         self._lines.stop_waiting()
@@ -379,7 +369,8 @@ class HostedGame(GameLibrary):
         self._requests.give_up()
         self._questions.give_up("the game has gone to another frame")
         self._finished = self._dead = self._hung = self._loaded = self._is_stuck = False
-        self._screen, self._stop, self.ahead_ms = HostedScreen(), None, None
+        self._screen = HostedScreen()
+        self._stop = None
         self._is_live = self.is_tied = self.is_unrepeatable = self._has_returned = False
         forget_replay(self._store.ledger.scratch)
         self._lines.for_thread = None
@@ -451,7 +442,7 @@ class HostedGame(GameLibrary):
         return Outcome(
             "ended" if self._finished else "ran", None, self._screen.digest, busy_ms - draw_ms, draw_ms,
             breakpoint=report.get("breakpoint", ""), present_ms=report["present_ms"], cost=cost,
-            seen=report.get("seen"),
+            observations=report.get("seen"),
         )  # fmt: skip
 
     def _take_picture(self, picture: dict[str, int] | None) -> None:
@@ -497,7 +488,7 @@ class HostedGame(GameLibrary):
         )
 
     def _died(self, status: int) -> Outcome | None:
-        self._dead, self.ahead_ms = True, None
+        self._dead = True
         self._stop_waiting_for_line()
         if self._finished:
             return None

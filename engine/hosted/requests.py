@@ -23,10 +23,6 @@ class Requests:
     def can_be_answered(self) -> bool:
         return self._wire() is not None
 
-    @property
-    def are_answered(self) -> bool:
-        return not self._awaited
-
     def send(self, kind: str, on_answer: Callable[[Message], None], **fields: Any) -> int:
         request_id = next(self._ids)
         if (wire := self._wire()) is not None:

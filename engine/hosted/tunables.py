@@ -68,4 +68,5 @@ class HostedTunables:
     def _arrived(self, answer: Message) -> None:
         self.mirror.update(answer.get("value", []), self._is_unknown)
         self._asked, self._is_unknown = None, False
-        self._engine.changes += bool(answer.get("value"))
+        if answer.get("value"):
+            self._engine.views_changed()

@@ -15,8 +15,8 @@ _STANDARD_INPUT = 0
 
 
 class TypedLines(Service):
-    def __init__(self, engine: Engine) -> None:
-        self.reads_standard_input = False  # else the console is asked
+    def __init__(self, engine: Engine, reads_standard_input: bool) -> None:
+        self.reads_standard_input = reads_standard_input  # else the console is asked
         self._engine = engine
         self._is_wanted = False
         self._answers: deque[str] = deque()
@@ -29,7 +29,7 @@ class TypedLines(Service):
         if "\n" in line or len(line) > LONGEST_LINE:
             raise CommandError(f"an answer is one line of at most {LONGEST_LINE:,} characters")
         self._answers.append(line + "\n")
-        self.wait_ms = 0
+        self._engine.tick_soon()
 
     def line(self, number: int, frame: int) -> str | None:
         """The game's line of that NUMBER, counted from 0, which FRAME wants. None until the user has given it."""
@@ -57,9 +57,6 @@ class TypedLines(Service):
     def give_up(self) -> None:
         """The game is no longer waiting."""
         self._is_wanted = False
-
-    def tick_began(self) -> None:
-        self.wait_ms = Service.wait_ms
 
     def descriptors(self) -> tuple[int, ...]:
         return (_STANDARD_INPUT,) if self._is_wanted and self.reads_standard_input else ()

@@ -50,6 +50,7 @@ class NativeGame(GameLibrary):
     ) -> None:
         assert spec.entry_file is not None
         self.title = spec.name
+        self.capabilities = spec.capabilities
         self._spec = spec
         self._engine = engine
         self._services = services
@@ -305,7 +306,7 @@ class NativeGame(GameLibrary):
             finally:
                 cost = probe.stop_timing()
             seen = probe.after_frame(self._api.frame, self._plan) if self.stop is None and self._plan else None
-            return outcome._replace(seen=seen, cost=cost)
+            return outcome._replace(observations=seen, cost=cost)
 
         outcome = self._guard.run(run_and_look, 1 + self._plan.get("extra_seconds", 0.0) / self._hang_seconds.value)
         if self.stop is None:

@@ -11,9 +11,8 @@ from ..core.commands.registry import Call, FileName, command
 from ..core.engine import Engine
 from ..core.errors import CommandError, counted
 from ..core.jobs import Job
-from ..debugger.debugger import Debugger
 from ..debugger.queries import Questions
-from ..history.commands import HistoryCommands
+from ..history.history import History
 from ..systems.config.scripts import file_argument
 from ..systems.storage.file_io import write_for_user
 from .chrome_trace import chrome_trace
@@ -59,21 +58,15 @@ def _tree_text(tree: Tree) -> str:
 
 
 class ProfileCommands:
-    def __init__(
-        self,
-        engine: Engine,
-        debugger: Debugger,
-        profiler: Profiler,
-        moves: HistoryCommands,
-        questions: Questions,
-        start_folder: Path,
-    ) -> None:
+    def __init__(self, engine: Engine, profiler: Profiler, history: History, start_folder: Path) -> None:
         self._engine = engine
-        self._debugger = debugger
         self._profiler = profiler
-        self._moves = moves
+        self._transport = history.transport
+        self._background = history.background
         self._start_folder = start_folder
         self._listed: tuple[object, list[dict[str, Any]]] = (None, [])
+
+    def add_to(self, questions: Questions) -> None:
         questions.add("spikes", self._overview)
         questions.add("series", self._series)
 
@@ -92,7 +85,7 @@ class ProfileCommands:
             raise CommandError("no frame has been slow")
         sign = 1 if direction == "forward" else -1
         spike = next((each for each in spikes[::sign] if (each["frame"] - engine.frame) * sign > 0), spikes[::sign][0])
-        yield from self._moves.seek(spike["frame"])
+        yield from self._transport.seek(spike["frame"])
         return spike
 
     @command("profile", show=_tree_text)
@@ -104,11 +97,11 @@ class ProfileCommands:
             return {**tree, "name": f"frame {frame}", "frame": frame, "method": "sampled"}
         if method == "sampled":
             raise CommandError(f"frame {frame} has no samples, as only slow frames do")
-        self._debugger.require_frame(frame)
+        self._background.require_frame(frame)
         busy_ms = self._engine.journal.busy_ms[frame - 1 : frame]
         until_ms = self._engine.time.real_ms() + _SAMPLING_MS
         plans = profile_plans(sum(busy_ms), has_time=lambda: self._engine.time.real_ms() < until_ms)
-        replays = yield from self._debugger.reruns(f"Profiling frame {frame:,}", frame, plans)
+        replays = yield from self._background.reruns(f"Profiling frame {frame:,}", frame, plans)
         tree = build_profile([seen["calls"] for seen in replays])
         if "note" not in tree and (first_ms := profiler.first_took_ms(frame)) > 2 * tree["ms"] + _NOTABLE_MS:
             tree["note"] = (

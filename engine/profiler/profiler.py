@@ -12,6 +12,7 @@ import numpy.typing as npt
 from ..core.engine import Engine
 from ..core.service import Service
 from ..probe.profiling.meter import is_slow
+from ..render.graphics import Graphics
 from .slowdowns import slow_stretches
 from .spikes import Tree, blame, dearest_function, list_spikes
 
@@ -49,10 +50,11 @@ class Series:
 
 
 class Profiler(Service):
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, graphics: Graphics) -> None:
         self.series: dict[str, Series] = {}
         self.traced: dict[int, Tree] = {}  # the last few that were asked for
         self._engine = engine
+        self._graphics = graphics
         self._sampled: dict[int, Tree] = {}
         self._waited_in = -1  # the last frame that was slow for a wait
         # By frame, as measured here. A recording's frames have NaN, or lie beyond the end.
@@ -135,14 +137,10 @@ class Profiler(Service):
         if name in self.series or len(self.series) < _MAX_SERIES:
             self.series.setdefault(name, Series()).put(frame, value)
 
-    def note_gpu(self, milliseconds: float | None) -> None:
-        engine = self._engine
-        if (
-            milliseconds is not None
-            and engine.replay.mode != "repeat"
-            and engine.frame % _FRAMES_BETWEEN_GPU_NOTES == 0
-        ):
-            self.note("GPU ms", engine.frame, milliseconds)
+    def frame_rasterised(self) -> None:
+        engine, gpu_ms = self._engine, self._graphics.gpu_ms
+        if gpu_ms is not None and engine.replay.mode != "repeat" and engine.frame % _FRAMES_BETWEEN_GPU_NOTES == 0:
+            self.note("GPU ms", engine.frame, gpu_ms)
 
     def frame_measured(self, frame: int, cost: dict[str, Any]) -> None:
         game, journal = self._engine.game, self._engine.journal

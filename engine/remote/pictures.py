@@ -27,8 +27,10 @@ class PictureSender:
         self._at_client: set[int] = set()
         self._new_ids = itertools.count()
 
-    def next(self, game: GameLibrary | None, stand_in: Picture | None) -> Drawing | Pixels | Blank | None:
-        drawn: DrawList | None = None if stand_in else getattr(game, "drawn", None)
+    def next(
+        self, game: GameLibrary | None, stand_in: Picture | None, draw_list: DrawList | None
+    ) -> Drawing | Pixels | Blank | None:
+        drawn = None if stand_in else draw_list
         try:
             picture = stand_in or (game.picture() if game is not None and drawn is None else None)
             identity = drawn or (picture and picture.serial)

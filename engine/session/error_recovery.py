@@ -7,6 +7,7 @@ from ..core.commands.registry import command
 from ..core.cvars.variable import Variable
 from ..core.engine import Engine
 from ..core.errors import CommandError
+from ..core.service import Service
 from ..probe.debugging.watchdog import Hung, call_with_deadline
 from ..render.graphics import Graphics
 
@@ -15,21 +16,27 @@ _FATAL_CHAIN = 5
 _LONGEST_STALL_SECONDS = 60
 
 
-class ErrorRecovery:
-    def __init__(self, engine: Engine, graphics: Graphics, hang_seconds: Variable) -> None:
-        self.recover: Callable[[str], None] = lambda message: None  # Stops the current game, and shows MESSAGE.
+class ErrorRecovery(Service):
+    def __init__(
+        self, engine: Engine, graphics: Graphics, hang_seconds: Variable, recover: Callable[[str], None]
+    ) -> None:
+        """RECOVER stops the level or the game, and shows the message that it is given."""
+        self._recover = recover
         self._engine = engine
         self._graphics = graphics
         self._hang_seconds = hang_seconds
         self._chain = 0
         self._last_ms = 0.0
         self._is_recovering = False
-        engine.on_error = self.report
+
+    def game_erred(self, message: str) -> None:
+        self.report(message)
 
     def report(self, message: str, is_logged: bool = False) -> None:
         engine, now_ms = self._engine, self._engine.time.real_ms()
         self._chain = self._chain + 1 if now_ms - self._last_ms < _CHAIN_GAP_MS else 1
-        self._last_ms, engine.ever_failed = now_ms, True
+        self._last_ms = now_ms
+        engine.note_failure()
         reasons = {
             "it came during boot": engine.boot.busy,
             "it came during another error": self._is_recovering,
@@ -44,7 +51,7 @@ class ErrorRecovery:
             engine.log.error(message)
         self._is_recovering = True
         try:
-            self.recover(message)
+            self._recover(message)
         finally:
             self._is_recovering = False
 

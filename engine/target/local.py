@@ -19,7 +19,9 @@ from ..core.window_requests import WindowRequests
 from ..debugger.debugger import Debugger
 from ..debugger.queries import Questions
 from ..history.history import History
+from ..native.runtime import NativeRuntime
 from ..native.services import GameServices
+from ..render.draw import DrawList
 from ..systems.config.cvar_commands import CvarCommands
 from ..systems.config.cvar_listing import flag_names
 from ..systems.config.preset_commands import PresetCommands
@@ -51,6 +53,7 @@ class LocalTarget:
         history: History,
         debugger: Debugger,
         questions: Questions,
+        native: NativeRuntime,
     ) -> None:
         self.wake: Callable[[], None] = lambda: None  # The host's way to be told that a tick is wanted.
         self.nudge: Callable[[], None] = lambda: None  # The same, for a tick that will change nothing.
@@ -66,6 +69,7 @@ class LocalTarget:
         self._history = history
         self._debugger = debugger
         self._questions = questions
+        self._native = native
         self._timeline = Timeline(engine, history)
         self._picture_error = ""
         self._views: dict[Variable, tuple[object, CvarView]] = {}
@@ -91,20 +95,18 @@ class LocalTarget:
 
     def status(self) -> Status:
         engine, game, debugger = self._engine, self._engine.game, self._debugger
-        # A search leaves the cursor where it was, so the frames that it goes through are not shown.
-        errand = debugger.scanner if debugger.scanner.is_away else None
-        frame, seeking = (
-            engine.frame,
-            None if engine.seek_target is None else (self._history.seeker.origin, engine.seek_target),
-        )
-        if errand is not None:
-            frame, seeking = errand.home, (errand.home, errand.home)
+        background, seek_target = self._history.background, engine.control.seek_target
+        frame = background.cursor  # The frames that a background replay goes through are not shown.
+        seeking = None if seek_target is None else (self._history.seeker.origin, seek_target)
+        if background.is_active:
+            seeking = frame, frame
         return Status(
             state=engine.state,
             kind=self._spec.kind,
+            capabilities=self._spec.capabilities,
             title=game.title if game else self._spec.name,
             loading=engine.boot.busy,
-            stepping=engine.steps_left > 0,
+            stepping=engine.control.steps_left > 0,
             frame=frame,
             time_ms=engine.journal.time_ms(min(frame, len(engine.journal))),
             size=game.size if game else (0, 0),
@@ -116,17 +118,17 @@ class LocalTarget:
             focused=engine.active,
             can_undo=bool(self._cvar_commands.undoable),
             can_redo=bool(self._cvar_commands.redoable),
-            failure=errand.failure_at_home if errand else engine.failure,
+            failure=background.failure_at_cursor if background.is_active else engine.failure,
             tool=self._tools.asked_for,
             presets=self._keeping.recent,
-            newest=engine.journal.newest - (engine.frame_in_flight and engine.replay.mode == "live"),
+            newest=engine.journal.newest - (engine.control.is_busy and engine.replay.mode == "live"),
             seeking=seeking,
             loop=engine.replay.loop,
             divergence=str(divergence) if (divergence := engine.replay.divergence) and divergence.cause else "",
             outdated=engine.log.outdated,
             revision=engine.revision,
             stop=engine.stop,
-            search=(errand.title, errand.progress) if errand else None,
+            search=background.progress,
             notice=debugger.notices.current,
             selected=debugger.selection.path,
             picked_pixel=debugger.selection.pixel,
@@ -137,6 +139,9 @@ class LocalTarget:
 
     def stand_in(self) -> Picture | None:
         return self._history.previews.stand_in()
+
+    def draw_list(self) -> DrawList | None:
+        return self._native.draw_list
 
     def timeline(self, span: Span) -> TimelineView:
         return self._timeline.view(span)
@@ -161,14 +166,18 @@ class LocalTarget:
     def timings(self) -> list[FrameTiming]:
         """At rest in the past, they are those up to the cursor as they first ran."""
         engine, cursor = self._engine, self._history.seeker.destination
-        if (engine.replay.is_behind or engine.seek_target is not None) and engine.paused and engine.replay.loop is None:
+        if (
+            (engine.replay.is_behind or engine.control.seek_target is not None)
+            and engine.control.paused
+            and engine.replay.loop is None
+        ):
             return [
                 engine.original_timing(frame) for frame in range(max(1, cursor + 1 - _FRAMES_IN_THE_PAST), cursor + 1)
             ]
         return list(engine.timings.recent)
 
     def cvars(self) -> list[CvarView]:
-        if self._engine.game is not None and self._engine.seek_target is None:
+        if self._engine.game is not None and self._engine.control.seek_target is None:
             self._engine.game.refresh_cvars()  # The answer shows in the next snapshot.
         # A hosted game may have thousands, so only those that changed are described again.
         earlier, self._views = self._views, {}

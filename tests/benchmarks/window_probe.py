@@ -144,7 +144,7 @@ def debugging(inspector):
             while rows.value() is not None and len(rows.value().key) < 3:
                 rows.value().setExpanded(rows.value().row["path"] != "balls")
                 rows += 1
-        while engine.seek_target is not None or engine.buffer.busy:
+        while engine.control.seek_target is not None or engine.buffer.busy:
             run_for(200, engine, [])
         run_for(WARM_UP_MS // 4, engine, [])
 

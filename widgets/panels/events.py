@@ -151,7 +151,7 @@ class EventsPanel(Panel):
         self.model.pending_color = QColor(theme.warning)
 
     def refresh(self, status: Status) -> None:
-        self.table.setColumnHidden(3, status.kind == "native")  # A native game is handed every event.
+        self.table.setColumnHidden(3, not status.capabilities.reads_own_events)
         if (events := self.target.events(SHOWN_EVENTS)) != self._shown:
             self._shown = events
             self._present()

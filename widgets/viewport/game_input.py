@@ -40,7 +40,7 @@ class GameInput(QObject):
         self._is_for_window = is_for_window
         self._view = view
         self._target = target
-        self._kind = target.status().kind
+        self._capabilities = target.status().capabilities
         self._keys = KeyReader()
         self._last_presses: dict[str, Press] = {}
         self._latching = False
@@ -165,7 +165,7 @@ class GameInput(QObject):
         status, is_typing = self._target.status(), self._view.display.console is not None
         if physical not in self._held or not (status.state == "running" or is_typing):
             return
-        if status.kind == "native" or is_typing:
+        if not status.capabilities.reads_own_events or is_typing:
             self._send("key", self._held[physical], "repeat", text)
         elif text.isprintable() and text:  # pygame repeats keys at a rate of its own.
             self._send("text", text)
@@ -208,7 +208,7 @@ class GameInput(QObject):
     def _follow_game(self) -> None:
         self.pointer.follow()
         # An input method may swallow keys, so a native game has one only while the console is open.
-        takes_text = self._view.display.console is not None or self._kind != "native"
+        takes_text = self._view.display.console is not None or self._capabilities.reads_own_events
         if takes_text != self._view.testAttribute(Qt.WidgetAttribute.WA_InputMethodEnabled):
             self._view.setAttribute(Qt.WidgetAttribute.WA_InputMethodEnabled, takes_text)
 

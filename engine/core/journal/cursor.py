@@ -121,12 +121,12 @@ class Replay:
         self._follow(frame_input.events)
         self.events, self.is_taken_over = EventQueue(*self.input_state), False
 
-    def begin_live(self, dt_ms: int, cap: str, fps: int, mouse_over: bool, takes_events: bool = True) -> FrameInput:
+    def begin_live(self, dt_ms: int, cap: str, fps: int, mouse_over: bool) -> FrameInput:
         if self.is_behind or self.divergence is not None:
             self._branch()
         self.is_running, self.mode, self.is_taken_over, self._newest_events = True, "live", False, None
         self.journal.record_cap(cap)
-        self.journal.record_input(dt_ms, fps, mouse_over, events := self.events.take() if takes_events else ())
+        self.journal.record_input(dt_ms, fps, mouse_over, events := self.events.take())
         self._follow(events)
         return self.journal.input_of(self.frame + 1)
 

@@ -9,7 +9,6 @@ from ...core.errors import CommandError
 from ...core.jobs import Job, Yield
 from ...systems.config.scripts import file_argument
 from ...systems.storage.file_io import write_for_user
-from ..commands import HistoryCommands
 from ..history import History
 from .writer import ENDING, LARGEST, whole_recording
 
@@ -17,10 +16,10 @@ MAX_EXPORTED = 10_000
 
 
 class ExportCommands:
-    def __init__(self, engine: Engine, history: History, moves: HistoryCommands, start_folder: Path) -> None:
+    def __init__(self, engine: Engine, history: History, start_folder: Path) -> None:
         self._engine = engine
         self._history = history
-        self._moves = moves
+        self._transport = history.transport
         self._start_folder = start_folder
 
     @command("saveRecording", at_line=True)
@@ -41,17 +40,18 @@ class ExportCommands:
         engine, path = self._engine, file_argument(call, self._start_folder, file)
         usual = engine.replay.loop or (0, engine.journal.newest)
         first, last = usual[0] if first is None else first, usual[1] if last is None else last
-        self._moves.require_frame(first)
-        self._moves.require_frame(last)
+        self._transport.require_frame(first)
+        self._transport.require_frame(last)
         if path.suffix.lower() not in (".gif", ".png"):
             raise CommandError(f"expected a file that ends in .gif or .png, got {path.name}")
         if not 0 <= last - first < MAX_EXPORTED:
             raise CommandError(f"expected from 1 to {MAX_EXPORTED:,} frames, got those from {first} to {last}")
-        cursor, engine.paused, engine.steps_left = engine.frame, True, 0
+        cursor = engine.frame
+        engine.control.pause("seek")
         try:
             written = yield from self._save_frames(path, first, last)
         except CommandError:
-            if engine.paused and engine.seek_target is None and not engine.boot.busy:
+            if engine.control.paused and engine.control.seek_target is None and not engine.boot.busy:
                 self._history.seeker.go(min(cursor, engine.journal.newest))
             raise
         self._history.seeker.go(cursor)
@@ -69,7 +69,7 @@ class ExportCommands:
             seeker.go(frame)
             yield from seeker.arrival()
             yield Yield.RESCHEDULE  # What the game asked for in that frame comes first.
-            self._moves.require_true_frame(frame)
+            self._transport.require_true_frame(frame)
             if engine.frame != frame or engine.run != run or engine.game is None:
                 raise CommandError(f"the export was stopped at frame {frame}")
             width, height, pixels = engine.game.read_pixels()

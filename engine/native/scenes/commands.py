@@ -1,5 +1,6 @@
 """The commands for a native game's maps, menus and saves."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ...core.commands.registry import MapName, MenuName, SaveName, command
@@ -12,7 +13,8 @@ if TYPE_CHECKING:
 
 
 class SceneCommands:
-    def __init__(self, engine: Engine, saves: Saves) -> None:
+    def __init__(self, engine: Engine, saves: Saves, find_scenes: Callable[[], "Scenes | None"]) -> None:
+        self._find_scenes = find_scenes
         self._engine = engine
         self._saves = saves
 
@@ -53,7 +55,7 @@ class SceneCommands:
         engine = self._engine
         if engine.state not in ("running", "paused"):
             raise CommandError(engine.boot.failure or f"the game has {engine.state}; `restart` starts it again")
-        scenes: Scenes | None = getattr(engine.game, "scenes", None)
+        scenes = self._find_scenes()
         if scenes is None:
             raise CommandError("a pygame game has maps, menus and saves of its own making")
         return scenes

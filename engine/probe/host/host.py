@@ -36,7 +36,6 @@ from .pixels import PixelWriter
 from .posix.fork_checkpoint import CheckpointProcess
 from .shutdown import await_threads, finish_up, flush_open_files
 from .startup_log import StartupLog
-from .tickets import Tickets
 from .typed_input import TypedInput
 from .unsupported import LaunchError, ToolkitGuard, explain_missing
 from .wire import Message, Wire
@@ -47,28 +46,20 @@ _ROUTINE = {
     "kind", "picture", "busy_ms", "cost", "asked_ms", "present_ms", "title", "resizable", "budget_ms",
     "sound", "own_events", "fates",
 }  # fmt: skip
-_CONSEQUENTIAL = {
-    "seen",
-    "breakpoint",
-    "pads",
-    "wants_line",
-    "is_unrepeatable",
-}  # They may pause the game, or be the next frame's input.
 
 
-def main(socket_descriptor: int, pixel_descriptor: int, stack_descriptor: int, ticket_descriptor: int) -> None:
-    for descriptor in (socket_descriptor, pixel_descriptor, stack_descriptor, ticket_descriptor):
+def main(socket_descriptor: int, pixel_descriptor: int, stack_descriptor: int) -> None:
+    for descriptor in (socket_descriptor, pixel_descriptor, stack_descriptor):
         os.set_inheritable(descriptor, False)
     # Both write the stack from C, so they work in a process that is dying, or stuck outside Python.
     faulthandler.enable(stack_descriptor)
     faulthandler.register(signal.SIGURG, stack_descriptor)
     finish_short_writes()
-    Host(Wire(socket.socket(fileno=socket_descriptor)), PixelWriter(pixel_descriptor), Tickets(ticket_descriptor)).run()
+    Host(Wire(socket.socket(fileno=socket_descriptor)), PixelWriter(pixel_descriptor)).run()
 
 
 class Host:
-    def __init__(self, wire: Wire, pixels: PixelWriter, tickets: Tickets) -> None:
-        self._tickets = tickets
+    def __init__(self, wire: Wire, pixels: PixelWriter) -> None:
         self._wire = wire
         self._pixels = pixels
         self._lockstep = Lockstep(self._park)
@@ -86,7 +77,6 @@ class Host:
         self._dormancy = CheckpointProcess(wire, self._sandbox, pixels)
         self._untold: list[Message] = []
         self._frame: Message = {"number": 0, "has_more": False}  # what the engine said of the latest
-        self._asked_ms: int | None = None
         self._plan: FrameRequest = {}
         os.register_at_fork(after_in_child=self._leave_lockstep)
 
@@ -221,10 +211,7 @@ class Host:
     def _park(self, asked_ms: int | None) -> int:
         """It runs after every frame with cold caches, where even a call that finds nothing to do takes 2 µs."""
         self._lockstep.suspended = True
-        if self._frame["has_more"] and not self._plan:  # The next may follow at once, so the alarm is left set.
-            self._cost = self._probe.meter.end()
-        else:
-            self._end_frame()
+        self._end_frame()
         self._frame = frame = self._next_frame(self._report({"kind": "parked", "asked_ms": asked_ms}))
         dt_ms: int = frame["dt_ms"]
         self._sandbox.begin_frame(frame["number"])
@@ -241,24 +228,11 @@ class Host:
         return dt_ms
 
     def _next_frame(self, report: Message) -> Message:
-        """A ticket was issued before the engine had heard of this frame, so it holds only if there is no news."""
-        frame, is_routine = self._frame, _ROUTINE.issuperset(report)
-        is_uneventful = report["asked_ms"] == self._asked_ms and (is_routine or _CONSEQUENTIAL.isdisjoint(report))
-        self._asked_ms = report["asked_ms"]
-        # Before the report, which may have the engine issue the one for a frame later.
-        dt_ms = self._tickets.take() if is_uneventful and frame["has_more"] else None
-        if is_routine and len(self._cost or ()) <= 1:
+        """Send the REPORT of the frame that has ended, and wait until the engine asks for another."""
+        if _ROUTINE.issuperset(report) and len(self._cost or ()) <= 1:
             self._wire.send_plain(report)
         else:
             self._wire.send(**report)
-        if dt_ms is None:
-            return self._await_frame()
-        frame["number"], frame["dt_ms"], frame["events"] = frame["number"] + 1, dt_ms, ()
-        frame["lines"] = ()
-        return frame
-
-    def _await_frame(self) -> Message:
-        self._probe.meter.stop()
         if self._frame["has_more"]:
             self._wire.await_briefly(_EAGER_SECONDS)
         frame = self._serve(("frame",))

@@ -102,10 +102,7 @@ class Meter:
         self.is_on = False
 
     def end(self) -> dict[str, Any] | None:
-        """Times are in ms. `own` leaves out what other programs took, and has waits that are not the usual ones.
-
-        The alarm goes on until `stop`, which can be spared if the next frame begins at once.
-        """
+        """Times are in ms. `own` leaves out what other programs took, and has waits that are not the usual ones."""
         if not self.is_on:
             return None
         self.is_on = False

@@ -16,7 +16,7 @@ _LONGEST_LINE = 4000
 class Completer:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self.by_role: dict[str, Callable[[], Iterable[str]]] = {
+        self._by_role: dict[str, Callable[[], Iterable[str]]] = {
             "cvar": lambda: (variable.name for variable in engine.cvars),
             "command": engine.buffer.names,
             "key": lambda: KEY_NAMES,
@@ -47,7 +47,8 @@ class Completer:
             return self._values(words[1]) if len(words) == 2 else ()
         if parameter.role == "file":
             return [path + os.sep * os.path.isdir(path) for path in glob.glob(glob.escape(partial) + "*")]
-        return self.by_role.get(parameter.role, parameter.type.completions)()
+        by_role = self._by_role | self._engine.features.completions
+        return by_role.get(parameter.role, parameter.type.completions)()
 
     def _values(self, name: str) -> Iterable[str]:
         try:

@@ -34,9 +34,9 @@ class Watcher(Service):
 
     def tick_ended(self) -> None:
         engine = self._engine
-        if not (engine.real_time and self._watching.value) or engine.boot.busy or engine.frame_in_flight:
+        if not (engine.real_time and self._watching.value) or engine.boot.busy or engine.control.is_busy:
             return
-        if engine.game is None or engine.seek_target is not None or engine.time.real_ms() < self._next_ms:
+        if engine.game is None or engine.control.seek_target is not None or engine.time.real_ms() < self._next_ms:
             return
         began = time.perf_counter()
         changed = bool(self._is_reload_due() and self.reload_decls()) | self._language.reload()

@@ -2,6 +2,7 @@ import pytest
 from support import hosted, native
 
 from framescope.engine.core.boot import Subsystem
+from framescope.engine.core.capabilities import CAPABILITIES
 from framescope.engine.core.commands.registry import Source
 from framescope.engine.core.engine import Engine, TickStatus
 from framescope.engine.core.game import GameLibrary, Outcome
@@ -10,6 +11,7 @@ from framescope.engine.core.game import GameLibrary, Outcome
 class Idle(GameLibrary):
     """A game whose callbacks take no time, as the clock examples assume."""
 
+    capabilities = CAPABILITIES["native"]
     outcome = None
     on_frame = None
     unload = picture = read_pixels = ask = resume = stop = focus_changed = allows_exit = facts = None

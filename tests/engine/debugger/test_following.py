@@ -122,4 +122,4 @@ def test_a_running_game_is_followed_too(start):
         return rig.engine.frame >= 12
 
     rig.until(time_passes_until_frame_12)
-    assert (rig.engine.paused, rig.target.status().selected) == (False, "foes[2]")
+    assert (rig.engine.control.paused, rig.target.status().selected) == (False, "foes[2]")

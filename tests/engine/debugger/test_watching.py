@@ -128,7 +128,8 @@ def test_a_pygame_game_is_put_back_after_an_expression_that_is_stuck_in_c(start)
     replies = rig.submit("break sum(itertools.count())")
     rig.until(
         lambda: (
-            setattr(rig, "now", rig.now + 100 * rig.engine.game.is_held * (rig.engine.seek_target is None)) or replies
+            setattr(rig, "now", rig.now + 100 * rig.engine.game.is_held * (rig.engine.control.seek_target is None))
+            or replies
         )
     )
     assert "never came to an end" in replies[0].error

@@ -41,7 +41,7 @@ def play(rig, milliseconds, every_ms):
     before = rig.engine.frame
     rig.ok("resume")
     for _ in range(milliseconds // every_ms):
-        rig.until(lambda: not rig.engine.frame_in_flight)
+        rig.until(lambda: not rig.engine.control.is_busy)
         rig.tick_at(rig.now + every_ms)
     rig.ok("pause")
     return rig.engine.frame - before

@@ -17,7 +17,7 @@ def run_frames(rig, count):
 
 
 def pass_time(rig):
-    rig.now += 17 * (not rig.engine.frame_in_flight)
+    rig.now += 17 * (not rig.engine.control.is_busy)
 
 
 def do_while_running(rig, text):

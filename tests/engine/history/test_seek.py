@@ -11,8 +11,7 @@ from timed_games import each_kind, each_path, look, walk, walker
 from framescope.engine.core.commands.registry import Source
 from framescope.engine.core.journal.cursor import InputState
 from framescope.engine.core.journal.journal import Journal
-from framescope.engine.history.checkpoint_scheduler import CheckpointScheduler
-from framescope.engine.history.checkpoint_store import MAX_FORKS, Checkpoints, Kept
+from framescope.engine.history.checkpoint_store import MAX_FORKS, CheckpointEntry, CheckpointStore
 
 MOVES = st.lists(
     st.tuples(st.just("step"), st.integers(1, 45))
@@ -277,12 +276,12 @@ class Weightless:
 
 @pytest.mark.parametrize("cursor", [36_000, 9_000])
 def test_checkpoints_are_dense_near_the_cursor_and_thin_out_away_from_it(cursor):
-    checkpoints = Checkpoints()
+    checkpoints = CheckpointStore()
     checkpoints.frame_ms = 0.5
     for frame in range(0, 36_001, 100):
-        checkpoints.add(Kept(frame, (), InputState(), Weightless()))
+        checkpoints.add(CheckpointEntry(frame, (), InputState(), Weightless()))
     for frame in range(cursor - 90, cursor, 10):
-        checkpoints.add(Kept(frame, (), InputState(), Weightless()))
+        checkpoints.add(CheckpointEntry(frame, (), InputState(), Weightless()))
     checkpoints.thin_out(cursor, pinned=17_100, budget=1)
 
     def replayed(frame):
@@ -299,5 +298,5 @@ def test_one_slow_frame_does_not_bring_checkpoints_closer_together(start):
     rig.ok("step 50")
     rig.engine.journal.busy_ms[-1] = 1e6
     rig.ok("step 5")
-    [scheduler] = [each for each in rig.engine.services if isinstance(each, CheckpointScheduler)]
+    scheduler = rig.session.parts.history.seeker.scheduler
     assert scheduler.checkpoints.frame_ms < 1000

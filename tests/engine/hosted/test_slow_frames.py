@@ -57,7 +57,7 @@ def test_a_replay_gives_a_slow_frame_the_time_that_it_took(start):
     rig = start(walker("pygame", slow, "import threading"), sets=["com_hangSeconds 0.05"])
     rig.ok("step 4")
     replies = rig.submit("verify")
-    rig.until(lambda: rig.engine.frame == 1 and rig.engine.frame_in_flight)
+    rig.until(lambda: rig.engine.frame == 1 and rig.engine.control.is_busy)
     rig.now += 60
     rig.until(lambda: replies)
     assert (replies[0].error, rig.engine.frame) == ("", 4)

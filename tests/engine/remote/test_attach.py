@@ -173,7 +173,7 @@ def test_leaving_releases_its_keys_and_ends_its_commands_and_nothing_else(serve,
     client.until(lambda: rig.engine.frame > 2)
     client.target.close()
     rig.until(lambda: not rig.session.server.attached)
-    assert (list(rig.engine.events.down), rig.engine.steps_left, rig.ok("get speed")) == (["b"], 0, 4)
+    assert (list(rig.engine.events.down), rig.engine.control.steps_left, rig.ok("get speed")) == (["b"], 0, 4)
 
 
 def test_quit_leaves_the_game_running_and_a_game_that_goes_is_reported(serve, attach):

@@ -73,7 +73,7 @@ class PresetsBar(QWidget):
         self._in_use = status.presets[0] if status.presets else ""
         self.presets.setText(menu_text(f"Preset: {self._in_use[:14]}") if self._in_use else "Presets")
         self.flip.setEnabled(len(status.presets) == 2)
-        self.write.setVisible(status.kind != "native")
+        self.write.setVisible(status.capabilities.has_source_cvars)
 
     def _send(self, words: tuple[str, ...], _checked: bool = False) -> None:
         self._target.send(*words, on_reply=self._report)

@@ -89,7 +89,7 @@ class DrawsPanel(Panel):
     def refresh(self, status: Status) -> None:
         self._follow_dock()
         self._selected = status.selected
-        self.tabs.setTabVisible([*PAGES].index("batches"), status.kind == "native")
+        self.tabs.setTabVisible([*PAGES].index("batches"), status.capabilities.has_draw_lists)
         if status.picked_pixel != self._picked:
             self._picked = self._pixel = status.picked_pixel
             self.tabs.setCurrentIndex(0)

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..core.game import Checkpoint
-from ..probe.host.wire import Wire
-from .process import GameProcess
+from ...core.game import Checkpoint
+from ...probe.host.wire import Wire
+from .posix import GameProcess
 
 
 class Known(NamedTuple):

@@ -16,15 +16,14 @@ import weakref
 from collections.abc import Callable
 from pathlib import Path
 
-from ..core.errors import FatalError
-from ..core.log import Channel
-from ..core.spec import GameSpec
-from ..probe.host.tickets import TicketOffice
-from ..probe.host.wire import Wire
-from ..systems.storage.file_io import reason
-from .stack_dump import is_whole
+from ...core.errors import FatalError
+from ...core.log import Channel
+from ...core.spec import GameSpec
+from ...probe.host.wire import Wire
+from ...systems.storage.file_io import reason
+from ..stack_dump import is_whole
 
-_LAUNCHER = Path(__file__).resolve().parents[1] / "probe" / "launch.py"
+_LAUNCHER = Path(__file__).resolve().parents[2] / "probe" / "launch.py"
 _GRACE_SECONDS = 0.5  # for a parked game to flush its files; it takes a few milliseconds
 _STACK_TIMEOUT_SECONDS = 1
 _CHUNK = 1 << 16
@@ -49,13 +48,12 @@ class GameProcess:
             self._stack_descriptor, their_stack = os.pipe()
             resources.callback(os.close, self._stack_descriptor)
             os.set_blocking(self._stack_descriptor, False)
-            self.tickets = resources.enter_context(contextlib.closing(TicketOffice()))
             self._memory: mmap.mmap | None = None
             warden = resources.enter_context(
                 subprocess.Popen(_WARDEN, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, process_group=0)
             )
             with theirs, open(their_stack, "wb"):
-                descriptors = (theirs.fileno(), self._pixel_descriptor, their_stack, self.tickets.counter)
+                descriptors = (theirs.fileno(), self._pixel_descriptor, their_stack)
                 self._process = resources.enter_context(self._spawn(spec, seed, descriptors, warden.pid))
             self._group, self.pid = warden.pid, self._process.pid  # PID is 0 while a checkpoint is waking.
             self._status: int | None = None
@@ -123,7 +121,6 @@ class GameProcess:
     def switch_to(self, wire: Wire, may_flush: bool) -> None:
         """The live process goes, and its copies become our children. The one at WIRE takes its place."""
         self.wire.close()
-        self.tickets.withdraw()
         if not may_flush:
             self._signal(signal.SIGKILL)
         self.wire, self.pid, self._status, self._stack, self._stack_deadline = wire, 0, None, "", None

@@ -1,0 +1,27 @@
+"""Adds breakpoints, watches, the object tree and hot reload to an engine."""
+
+from pathlib import Path
+
+from ..core.cvars.variable import Variable
+from ..core.engine import Engine
+from ..history.history import History
+from .break_commands import BreakCommands
+from .debugger import Debugger
+from .object_commands import ObjectCommands
+from .tracker import Tracker
+from .watch_commands import WatchCommands
+
+
+def install(engine: Engine, history: History, hang_seconds: Variable, start_folder: Path) -> Debugger:
+    debugger = Debugger(engine, history, hang_seconds)
+    engine.features.add(
+        commands=[
+            ObjectCommands(engine, debugger),
+            WatchCommands(engine, debugger, history.seeker, start_folder),
+            BreakCommands(engine, debugger, history.transport),
+            debugger.reloader,
+        ],
+        cvars=[debugger.selection.cvars, debugger.reloader.cvars],
+        services=[debugger, debugger.sampler, debugger.reloader, Tracker(engine, history.seeker, debugger)],
+    )
+    return debugger

@@ -1,0 +1,36 @@
+"""Adds what hosted games need to an engine."""
+
+from ..core.cvars.variable import CvarGroup, Variable
+from ..core.engine import Engine
+from ..core.spec import GameSpec
+from ..systems.config.configs import Configs
+from ..systems.input.commands import MAX_PADS
+from ..systems.sound.sound import Sound
+from ..systems.storage.run_store import RunStore
+from .commands import SourceCommands
+from .runtime import HostedRuntime
+from .typed_lines import TypedLines
+
+
+def install(
+    engine: Engine,
+    spec: GameSpec,
+    sound: Sound,
+    configs: Configs,
+    hang_seconds: Variable,
+    store: RunStore,
+    reads_standard_input: bool,
+) -> HostedRuntime:
+    cvars = CvarGroup("Engine")
+    virtual_pads = cvars.add(
+        "in_gamepads",
+        0,
+        "How many gamepads a pygame game finds at its start besides real ones. `pad` works them.",
+        limits=(0, MAX_PADS),
+    )
+    typed_lines = TypedLines(engine, reads_standard_input)
+    runtime = HostedRuntime(engine, spec, sound, hang_seconds, virtual_pads, store, typed_lines)
+    engine.features.add(
+        commands=[typed_lines, SourceCommands(engine, configs, runtime)], cvars=[cvars], services=[typed_lines]
+    )
+    return runtime

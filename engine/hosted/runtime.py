@@ -1,0 +1,69 @@
+"""The `Runtime` for games that run unmodified in a process of their own."""
+
+from typing import TYPE_CHECKING
+
+from ..core.boot import Step
+from ..core.cvars.variable import Variable
+from ..core.engine import Engine
+from ..core.game import GameLibrary
+from ..core.spec import GameSpec
+from ..systems.sound.sound import Sound
+from ..systems.storage.run_store import RunStore
+from .typed_lines import TypedLines
+
+if TYPE_CHECKING:
+    from .game import HostedGame
+
+
+class HostedRuntime:
+    """Makes a session's hosted games. They bring their own menus and scenes."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        spec: GameSpec,
+        sound: Sound,
+        hang_seconds: Variable,
+        virtual_pads: Variable,
+        store: RunStore,
+        typed_lines: TypedLines,
+    ) -> None:
+        self._engine = engine
+        self._spec = spec
+        self._sound = sound
+        self._hang_seconds = hang_seconds
+        self._virtual_pads = virtual_pads
+        self._store = store
+        self._typed_lines = typed_lines
+        self._latest: HostedGame | None = None
+
+    @property
+    def game(self) -> "HostedGame | None":
+        """The engine's game, while a hosted one is loaded."""
+        return self._latest if self._latest is self._engine.game else None
+
+    def new_game(self) -> GameLibrary:
+        from .game import HostedGame  # A native game's start does not wait for this import.
+
+        self._latest = HostedGame(
+            self._spec,
+            self._engine,
+            self._sound,
+            self._hang_seconds,
+            self._virtual_pads.value,
+            self._store,
+            self._typed_lines,
+        )
+        return self._latest
+
+    def start_ui(self, step: Step) -> None:
+        step.detail = "the drop-down console; a pygame game draws its own menus"
+
+    def start_scene(self, step: Step, opens_menu: bool) -> None:
+        step.skip("a pygame game runs its own scenes")
+
+    def has_open_menu(self) -> bool:
+        return False
+
+    def return_to_menu(self, message: str) -> bool:
+        return False

@@ -1,0 +1,33 @@
+"""What a session is started with."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..core.commands.buffer import Reply
+from ..core.commands.parser import Statement
+from ..core.journal.journal import Journal
+from ..core.log import LogLine
+from ..core.spec import GameSpec
+from ..render.graphics import GLContext
+
+
+@dataclass(frozen=True)
+class Settings:
+    spec: GameSpec
+    seed: int
+    start_folder: Path
+    new_context: Callable[[], GLContext]
+    headless: bool
+    paused: bool = False
+    home: Path | None = None  # where cvars and binds are kept; None to neither read nor write them
+    log_sinks: Sequence[Callable[[LogLine], None]] = ()
+    boot_sets: Sequence[tuple[Statement, Callable[[Reply], None]]] = ()
+    command_names: Sequence[str] = ()  # of every +command
+    standalone: bool = False
+    dedicated: bool = False
+    listen: int | None = None  # the port; 0 for the usual one, or else any that is free
+    desktop_size: Callable[[], tuple[int, int] | None] = lambda: None
+    recording: Journal | None = None  # to replay
+    record_to: Path | None = None
+    reads_standard_input: bool = False  # for a game's `input()`, which is otherwise asked in the console

@@ -1,0 +1,21 @@
+"""Adds binds, the key router and the input commands to an engine."""
+
+from typing import NamedTuple
+
+from ...core.engine import Engine
+from ..console.drop_down import DropDown
+from .binds import Binds
+from .commands import InputCommands
+from .key_router import KeyRouter
+
+
+class Input(NamedTuple):
+    binds: Binds
+    router: KeyRouter
+
+
+def install(engine: Engine, console: DropDown, standalone: bool) -> Input:
+    binds = Binds()
+    router = KeyRouter(engine, binds, console, standalone)
+    engine.features.add(commands=[binds, InputCommands(engine, router)])
+    return Input(binds, router)
