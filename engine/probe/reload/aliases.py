@@ -8,8 +8,8 @@ from itertools import islice
 from types import FrameType
 from typing import Any
 
-from ..objects.type_adapters import name_of
 from ..ownership import is_plumbing
+from .changes import class_name
 from .heap import Heap
 from .holdings import holdings
 from .modules import OwnModule
@@ -21,39 +21,58 @@ _MAX_VISITED = 500_000
 
 def note_aliases(modules: list[OwnModule], stack: list[FrameType], heap: Heap, progress: ReloadReport) -> None:
     """Such as `self.area = ARENA`, which was one rect with ARENA and is now another."""
+
     latest_first = reversed(progress.remade)  # So that of two names for one object, the first is reported.
+
     remade = {id(old): (module, line, name) for module, line, name, old in latest_first if is_mutable(old)}
+
     if not remade:
         return
+
     instances = heap.instances_from({module.namespace.get("__name__") for module in modules})
-    roots = [*_variables(modules, stack), *((each, f"an object of class {name_of(type(each))}") for each in instances)]
+
+    roots = [
+        *_variables(modules, stack),
+        *((each, f"an object of class {class_name(type(each))}") for each in instances),
+    ]
+
     for value, root in islice(holdings(roots, modules), _MAX_VISITED):
         if id(value) in remade:
             module, line, name = remade.pop(id(value))
+
             why = f"{name} is a new object now, but the old one is still held in {root}"
+
             progress.needs_restart(module, line, why)
+
         if not remade:
             return
 
 
 def _variables(modules: list[OwnModule], stack: list[FrameType]) -> list[tuple[Any, str]]:
+
     found = [
         (value, f"{os.path.basename(module.file)}'s {name}")
         for module in modules
         for name, value in module.namespace.items()
         if not str(name).startswith("__")
     ]
+
     for frame in stack:
         code = frame.f_code
+
         if code.co_flags & inspect.CO_OPTIMIZED and not is_plumbing(code.co_filename):
             found += [(value, f"{code.co_name}()'s {name}") for name, value in frame.f_locals.items()]
+
             _let_go_of_locals(frame)
+
     return found
 
 
 def _let_go_of_locals(frame: FrameType) -> None:
     """Before Python 3.13 a frame keeps the copy of its locals that was read, and with it objects that it drops."""
+
     code, variables = frame.f_code, frame.f_locals
+
     if type(variables) is dict and frame.f_trace is None:
         for name in code.co_varnames + code.co_cellvars + code.co_freevars:
             variables.pop(name, None)

@@ -62,6 +62,11 @@ def ancestors(kind: type) -> tuple[type, ...]:
     return found
 
 
+def class_name(kind: type) -> str:
+    name: str = vars(type)["__name__"].__get__(kind)
+    return name
+
+
 def module_name_of(kind: type) -> str:
     name = members(kind).get("__module__")
     return name if type(name) is str else ""

@@ -8,8 +8,8 @@ from functools import partial
 from types import FunctionType
 from typing import Any
 
-from ..tunables.defaults import class_value, constructors, default_of, is_slot, replace_default
 from .changes import MISSING, members
+from .defaults import class_value, constructors, default_of, is_slot, replace_default
 from .namespaces import Namespace, is_module, names_read
 from .purity import is_plain, is_same
 from .report import ReloadReport

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from types import FunctionType
 from typing import Any
+
+from ..reload.defaults import replace_default
 
 
 class Defaults:
@@ -31,57 +33,3 @@ class Defaults:
             for argument, written in pairs:
                 if is_copy(function, written):
                     replace_default(function, argument, old, new)
-
-
-def replace_default(
-    function: FunctionType, argument: str, old: Any, new: Any, write: Callable[[Any, str, Any], None] = setattr
-) -> None:
-    code, positional = function.__code__, function.__defaults__ or ()
-    names = code.co_varnames[code.co_argcount - len(positional) : code.co_argcount]
-    if argument in names:
-        pairs = zip(names, positional, strict=True)
-        values = tuple(new if name == argument and value is old else value for name, value in pairs)
-        write(function, "__defaults__", values)
-    elif function.__kwdefaults__ and function.__kwdefaults__.get(argument, function) is old:
-        write(function, "__kwdefaults__", {**function.__kwdefaults__, argument: new})
-
-
-def is_slot(owner: type, attribute: str) -> bool:
-    """As the fields of a `NamedTuple` or of a dataclass with slots are, whose defaults live only in the constructor."""
-    return _constructor(owner) is not None and hasattr(type(vars(owner).get(attribute)), "__get__")
-
-
-def class_value(owner: type, attribute: str) -> Any:
-    constructor = _constructor(owner)
-    if constructor is None or not is_slot(owner, attribute):
-        return vars(owner).get(attribute)
-    return default_of(constructor, attribute)
-
-
-def default_of(function: FunctionType, argument: str) -> Any:
-    names = function.__code__.co_varnames[: function.__code__.co_argcount]
-    defaults = dict(zip(reversed(names), reversed(function.__defaults__ or ()), strict=False))
-    return {**defaults, **(function.__kwdefaults__ or {})}.get(argument)
-
-
-def follow_in_constructors(owner: type, attribute: str, old: Any, new: Any) -> None:
-    for constructor in constructors(owner, attribute):
-        replace_default(constructor, attribute, old, new)
-
-
-def constructors(owner: type, attribute: str) -> Iterator[FunctionType]:
-    """The generated ones that may hold a copy of the attribute."""
-    if (constructor := _constructor(owner)) is not None:
-        yield constructor
-    subclasses: list[type] = type.__subclasses__(owner)
-    for subclass in subclasses:
-        if attribute not in vars(subclass):
-            yield from constructors(subclass, attribute)
-
-
-def _constructor(owner: type) -> FunctionType | None:
-    """The one that was generated from the class's fields, if it has such."""
-    members = vars(owner)
-    made = members.get("__init__") if "__dataclass_fields__" in members else None
-    made = getattr(members.get("__new__"), "__func__", None) if "_field_defaults" in members else made
-    return made if isinstance(made, FunctionType) else None

@@ -14,9 +14,10 @@ from typing import Any, Protocol
 from ..determinism.stable_hash import hash_by_counter
 from ..ownership import is_games_own
 from ..reload.codebase import Codebase, OwnModule
+from ..reload.defaults import class_value, follow_in_constructors, is_slot
 from ..source.instrument import ASSIGNED_HOOK, CLASS_HOOK, DEFAULTS_HOOK, instrument
 from ..source.own_modules import OwnModuleFinder
-from .defaults import Defaults, class_value, follow_in_constructors, is_slot
+from .defaults import Defaults
 from .reload_hooks import HostedFlavour, Tunable, TunedModule
 from .uses import Use, why_stale
 
