@@ -14,7 +14,7 @@ from typing import Any
 from ..determinism import stable_hash
 from ..ownership import is_plumbing
 from ..reload.codebase import OwnModule
-from ..reload.holdings import holdings
+from ..reload.reachability import reachable
 from .libraries import follow_imports
 from .type_adapters import View, forget_types, register
 
@@ -72,10 +72,13 @@ def _object(serial: int) -> Any:
 
 
 def _count(homes: Sequence[Names], modules: Sequence[OwnModule], kind: type) -> int:
-    """Only those that the game holds. The heap also has garbage, and a native game's objects from before a rewind."""
+    """Return how many instances of KIND the game can reach.
+
+    The heap would also have garbage, and a native game's objects from before a rewind.
+    """
     namespaces = [*map(variables_of, homes), *(module.namespace for module in modules)]
-    roots = [(value, name) for each in namespaces for name, value in each.items() if name != "__builtins__"]
-    return sum(issubclass(type(value), kind) for value, _ in holdings(roots, modules))
+    roots = [value for namespace in namespaces for name, value in namespace.items() if name != "__builtins__"]
+    return sum(len(batch) for batch, _ in reachable([(roots, "")], modules) if issubclass(type(batch[0]), kind))
 
 
 class Scope:

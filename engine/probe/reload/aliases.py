@@ -11,7 +11,7 @@ from typing import Any
 from ..ownership import is_plumbing
 from .changes import class_name
 from .heap import Heap
-from .holdings import holdings
+from .reachability import reachable
 from .modules import OwnModule
 from .purity import is_mutable
 from .report import ReloadReport
@@ -36,7 +36,9 @@ def note_aliases(modules: list[OwnModule], stack: list[FrameType], heap: Heap, p
         *((each, f"an object of class {class_name(type(each))}") for each in instances),
     ]
 
-    for value, root in islice(holdings(roots, modules), _MAX_VISITED):
+    batches = reachable((([value], label) for value, label in roots), modules)
+    labelled = ((value, label) for batch, label in batches for value in batch)
+    for value, root in islice(labelled, _MAX_VISITED):
         if id(value) in remade:
             module, line, name = remade.pop(id(value))
 
