@@ -1,4 +1,4 @@
-"""What a reload does that is particular to a native game, which is mostly to follow its `Cvar` lines."""
+"""The steps of a reload that are specific to a native game, mainly applying its edited `Cvar` declarations."""
 
 import gc
 from collections.abc import Iterable, Iterator
@@ -12,41 +12,48 @@ from ..probe.reload.changes import Changes, ancestors
 from ..probe.reload.modules import OwnModule, ReloadHooks
 from .api import Game
 
-_DECLARED = ("default", "type", "help", "group", "minimum", "maximum", "flags")
+_DECLARED_FIELDS = ("default", "type", "help", "group", "minimum", "maximum", "flags")
 
 
 class NativeReloadHooks(ReloadHooks):
+    """Updates a native game's existing cvars in place when their declarations are edited."""
+
     declarer = Cvar
 
     def __init__(self, own: dict[str, ModuleType]) -> None:
         self._own = own
-        self._waiting: list[Variable] = []
+        self._pending: list[Variable] = []
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
-        """The engine hears of a new cvar only once the reload has got through."""
-        self._waiting, last_hash = [], stable_hash.counter[0]
+        """Hold back new cvars, and register them with the engine only if the reload succeeds."""
+        self._pending = []
+        last_hash = stable_hash.counter[0]
         try:
-            with declaring_into(self._hold):
+            with declaring_into(self._defer):
                 yield
         except BaseException:
             stable_hash.counter[0] = last_hash
             raise
-        for variable in self._waiting if _registrars else ():
-            if (earlier := _registrars[-1](variable)) is not variable:
+        if not _registrars:
+            return
+        for variable in self._pending:
+            earlier = _registrars[-1](variable)
+            if earlier is not variable:  # The name was already registered, so its handles must use that variable.
                 for handle in gc.get_objects():
                     if type(handle) is Cvar and vars(handle).get("_variable") is variable:
                         handle._variable = earlier
 
-    def redeclare(self, made: Any, neighbours: Iterable[Any], changes: Changes) -> object:
-        handle = next((each for each in neighbours if type(each) is Cvar and each.name == made.name), made)
-        variable, wanted = handle._variable, made._variable
-        if variable is wanted:
-            return made
-        self._waiting = [each for each in self._waiting if each is not wanted]
-        value = _carried_over(variable, wanted)
-        for name in _DECLARED:
-            changes.set_attribute(variable, name, getattr(wanted, name))
+    def redeclare(self, declared: Any, neighbours: Iterable[Any], changes: Changes) -> object:
+        handle = next((other for other in neighbours if type(other) is Cvar and other.name == declared.name), declared)
+        variable = handle._variable
+        redeclared = declared._variable
+        if variable is redeclared:
+            return declared
+        self._pending = [other for other in self._pending if other is not redeclared]
+        value = _value_after_reload(variable, redeclared)
+        for name in _DECLARED_FIELDS:
+            changes.set_attribute(variable, name, getattr(redeclared, name))
         changes.set_attribute(variable, "modified", variable.modified or value != variable.value)
         changes.set_attribute(variable, "value", value)
         return handle
@@ -57,16 +64,16 @@ class NativeReloadHooks(ReloadHooks):
     def drop_module(self, module: OwnModule) -> None:
         self._own.pop(module.name, None)
 
-    def _hold(self, variable: Variable) -> Variable:
-        self._waiting.append(variable)
+    def _defer(self, variable: Variable) -> Variable:
+        self._pending.append(variable)
         return variable
 
 
-def _carried_over(variable: Variable, wanted: Variable) -> Any:
-    """A value that has been tuned stays, as far as the new declaration allows."""
+def _value_after_reload(variable: Variable, redeclared: Variable) -> Any:
+    """Return the value after a reload: the tuned one, as far as the new declaration allows, or else the default."""
     if variable.value == variable.default:
-        return wanted.default
+        return redeclared.default
     try:
-        return wanted.clamp(wanted.type.accept(variable.value))
+        return redeclared.clamp(redeclared.type.accept(variable.value))
     except (ValueError, TypeError):
-        return wanted.default
+        return redeclared.default

@@ -1,1 +1,8 @@
-"""Line stepping, `eval`, tracebacks and the hang watchdog."""
+"""The debugger's tools inside the game's process.
+
+- `line_tracer` stops at breakpoints and steps through lines.
+- `breakpoint_hook` handles a call of `breakpoint()`.
+- `evaluate` runs the expression of an `eval` command.
+- `tracebacks` describes an exception as plain data.
+- `watchdog` interrupts code that runs for too long.
+"""

@@ -9,8 +9,8 @@ from .tracebacks import summarise
 from .watchdog import call_with_deadline
 
 _MAX_ITEMS = 1_000_000
-_LONGEST_TEXT = 4_000_000
-_DEEPEST = 100
+_MAX_TEXT_LENGTH = 4_000_000
+_MAX_DEPTH = 100
 
 
 class EvaluationError(Exception):
@@ -18,7 +18,7 @@ class EvaluationError(Exception):
 
 
 class _NotPlain(Exception):
-    pass
+    """The value cannot be converted to JSON."""
 
 
 def evaluate(expression: str, scope: dict[str, Any], seconds: float) -> Any:
@@ -40,12 +40,13 @@ def evaluate(expression: str, scope: dict[str, Any], seconds: float) -> Any:
 
 
 def _shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "..."
+    return text if len(text) <= _MAX_TEXT_LENGTH else text[:_MAX_TEXT_LENGTH] + "..."
 
 
-def _plain(value: Any, allowance: list[int], depth: int) -> Any:
-    allowance[0] -= 1
-    if allowance[0] < 0 or depth > _DEEPEST:
+def _plain(value: Any, budget: list[int], depth: int) -> Any:
+    """Convert VALUE to JSON types, or raise `_NotPlain`. BUDGET holds the number of items still allowed."""
+    budget[0] -= 1
+    if budget[0] < 0 or depth > _MAX_DEPTH:
         raise _NotPlain
     if type(value).__module__ == "numpy" and getattr(value, "shape", None) == ():
         value = value.item()
@@ -59,7 +60,7 @@ def _plain(value: Any, allowance: list[int], depth: int) -> Any:
         return float(value)
     if isinstance(value, (list, tuple)):
         items = tuple.__iter__(value) if isinstance(value, tuple) else value  # pygame-ce's key states refuse `iter`.
-        return [_plain(item, allowance, depth + 1) for item in items]
+        return [_plain(item, budget, depth + 1) for item in items]
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
-        return {key: _plain(item, allowance, depth + 1) for key, item in value.items()}
+        return {key: _plain(item, budget, depth + 1) for key, item in value.items()}
     raise _NotPlain

@@ -17,7 +17,7 @@ TraceRequest = dict[str, Any]
 
 
 def frames_round(frame: FrameType | None) -> list[FrameType]:
-    """Outermost first."""
+    """Return FRAME and its callers, outermost first."""
     frames = []
     while frame is not None:
         frames.append(frame)
@@ -26,90 +26,104 @@ def frames_round(frame: FrameType | None) -> list[FrameType]:
 
 
 class Tracer:
+    """Stops the game at breakpoints and steps through its lines, using `sys.settrace`."""
+
     def __init__(self, codebase: Codebase, stop: Callable[[dict[str, Any]], TraceRequest | None]) -> None:
-        """STOP is told where, and returns once there is another order. With none, the frame is finished untraced."""
+        """STOP is called at each stop and blocks until the next request. If it returns None, the frame runs on."""
         self.stack: list[FrameType] | None = None  # while it is stopped
         self.stopped_seconds = 0.0
         self._codebase = codebase
         self._stop = stop
-        self._order: TraceRequest | None = None
+        self._request: TraceRequest | None = None
         self._breaks: dict[str, dict[int, str]] = {}
-        self._own: set[str] = set()
-        self._awaited: list[FrameType] = []  # those whose next line ends a step
+        self._own_files: set[str] = set()
+        self._awaited: list[FrameType] = []  # the frames whose next line ends a step
         self._has_breaks: dict[int, tuple[CodeType, bool]] = {}
-        self._previous: Any = None
+        self._previous_tracer: Any = None
         self._began_in: list[tuple[int, CodeType]] = []  # Not the frames, which would keep their variables alive.
 
     @property
     def outer_stack(self) -> list[FrameType]:
-        """While it is stopped: those of the stack's functions that were running before this frame began."""
+        """During a stop, the part of the stack that was already running when this game frame began."""
         return [frame for frame in self.stack or () if (id(frame), frame.f_code) in self._began_in]
 
-    def begin(self, order: TraceRequest) -> None:
-        self._previous = sys.gettrace()
+    def begin(self, request: TraceRequest) -> None:
+        """Start tracing a game frame."""
+        self._previous_tracer = sys.gettrace()
         self._began_in = [(id(frame), frame.f_code) for frame in frames_round(sys._getframe())]
-        self._obey(order, sys._getframe())
+        self._apply(request, sys._getframe())
         sys.settrace(self._on_call)
 
     def end(self) -> None:
-        if self._order is not None:
-            self._order, self._awaited, self._has_breaks = None, [], {}
-            sys.settrace(self._previous)
+        """Stop tracing, and restore the previous trace function."""
+        if self._request is not None:
+            self._request = None
+            self._awaited = []
+            self._has_breaks = {}
+            sys.settrace(self._previous_tracer)
             for frame in self._own_frames(sys._getframe()):
                 frame.f_trace = None
 
-    def _obey(self, order: TraceRequest, innermost: FrameType) -> None:
-        self._order, self._has_breaks = dict(order), {}
-        self._own = {module.file for module in self._codebase.modules}
-        self._breaks = {file: self._lines_now(file, lines) for file, lines in order["breaks"].items()}
+    def _apply(self, request: TraceRequest, innermost: FrameType) -> None:
+        self._request = dict(request)
+        self._has_breaks = {}
+        self._own_files = {module.file for module in self._codebase.modules}
+        self._breaks = {file: self._current_breaks(file, lines) for file, lines in request["breaks"].items()}
         frames = self._own_frames(innermost)
-        self._awaited = {"over": frames, "out": frames[:-1]}.get(order["mode"], [])
+        self._awaited = {"over": frames, "out": frames[:-1]}.get(request["mode"], [])
         for frame in frames:
             frame.f_trace = self._on_event
 
-    def _lines_now(self, file: str, breaks: list[Any]) -> dict[int, str]:
+    def _current_breaks(self, file: str, breaks: list[Any]) -> dict[int, str]:
+        """Return the condition of each breakpoint, by its line in the current source."""
         lines = lines_in(self._codebase.source_of(file) or b"")
         return {anchored_line(line, anchor, lines): condition for line, anchor, condition in breaks}
 
     def _own_frames(self, innermost: FrameType | None) -> list[FrameType]:
-        return [frame for frame in frames_round(innermost) if frame.f_code.co_filename in self._own]
+        return [frame for frame in frames_round(innermost) if frame.f_code.co_filename in self._own_files]
 
     def _on_call(self, frame: FrameType, event: str, _: Any) -> Any:
         code = frame.f_code
-        if self._order is None or code.co_filename not in self._own:
+        if self._request is None or code.co_filename not in self._own_files:
             return None
         if id(code) not in self._has_breaks:
-            wanted = self._breaks.get(code.co_filename, ())
-            lines = (self._codebase.line_now(code, line) for *_, line in code.co_lines() if line and wanted)
-            self._has_breaks[id(code)] = code, any(line in wanted for line in lines)
-        return self._on_event if self._order["mode"] == "into" or self._has_breaks[id(code)][1] else None
+            breaks = self._breaks.get(code.co_filename, ())
+            lines = (self._codebase.line_now(code, line) for *_, line in code.co_lines() if line and breaks)
+            self._has_breaks[id(code)] = code, any(line in breaks for line in lines)
+        return self._on_event if self._request["mode"] == "into" or self._has_breaks[id(code)][1] else None
 
     def _on_event(self, frame: FrameType, event: str, _: Any) -> Any:
-        order = self._order
-        if order is None:
+        request = self._request
+        if request is None:
             return None
-        if event == "return" and order["mode"] and not self._own_frames(frame.f_back):
-            order["mode"] = "into"  # The engine may go on to call another, as it does `render`.
+        if event == "return" and request["mode"] and not self._own_frames(frame.f_back):
+            request["mode"] = "into"  # The engine may go on to call another, as it does `render`.
         elif event == "line":
-            is_stepped_to = order["mode"] == "into" or any(frame is each for each in self._awaited)
-            if why := "step" if is_stepped_to else self._why_break(frame):
-                self._wait(frame, why)
+            is_stepped_to = request["mode"] == "into" or any(frame is awaited for awaited in self._awaited)
+            why = "step" if is_stepped_to else self._why_break(frame)
+            if why:
+                self._stop_at(frame, why)
         return self._on_event
 
     def _why_break(self, frame: FrameType) -> str:
+        """Return the reason to stop at the current line of FRAME, or "" if there is none."""
         code = frame.f_code
         condition = self._breaks.get(code.co_filename, {}).get(self._codebase.line_now(code, frame.f_lineno))
         if not condition:
             return "" if condition is None else "breakpoint"
         (result,) = sample([["truth", condition]], lambda _: {**frame.f_globals, **frame.f_locals}, 1)
-        return f"its condition failed: {result['error']}" if type(result) is dict else "breakpoint" * result
+        if type(result) is dict:
+            return f"its condition failed: {result['error']}"
+        return "breakpoint" if result else ""
 
-    def _wait(self, frame: FrameType, why: str) -> None:
-        self.stack, began = frames_round(frame), perf_counter()
-        sys.settrace(self._previous)  # A native game's thread goes on to other work meanwhile.
+    def _stop_at(self, frame: FrameType, why: str) -> None:
+        self.stack = frames_round(frame)
+        began = perf_counter()
+        sys.settrace(self._previous_tracer)  # A native game's thread goes on to other work meanwhile.
         try:
-            order = self._stop({"why": why})
+            request = self._stop({"why": why})
         finally:
             sys.settrace(self._on_call)
-            self.stack, self.stopped_seconds = None, self.stopped_seconds + perf_counter() - began
-        self._obey(order or {"breaks": {}, "mode": ""}, frame)
+            self.stack = None
+            self.stopped_seconds += perf_counter() - began
+        self._apply(request or {"breaks": {}, "mode": ""}, frame)

@@ -14,16 +14,16 @@ from ..ownership import is_plumbing, is_standard_library
 _CONTEXT_LINES = 30
 _MAX_FRAMES = 100
 _MAX_LOCALS = 200
-_LONGEST_SUMMARY = 2000
+_MAX_SUMMARY_LENGTH = 2000
 
 
 def summarise(error: BaseException) -> str:
-    """The exception's type and message."""
+    """Return the exception's type and message."""
     try:
         text = error.msg if isinstance(error, SyntaxError) else str(error)
     except Exception:
         text = "(its message could not be printed)"
-    return (f"{type(error).__name__}: {text}" if text else type(error).__name__)[:_LONGEST_SUMMARY]
+    return (f"{type(error).__name__}: {text}" if text else type(error).__name__)[:_MAX_SUMMARY_LENGTH]
 
 
 def describe(error: BaseException) -> dict[str, Any]:
@@ -50,10 +50,10 @@ def _describe(error: BaseException) -> dict[str, Any]:
     linecache.checkcache()
     report = traceback.TracebackException.from_exception(error)
     _drop_plumbing(report)
-    places = [(entry.filename, entry.lineno or 1, entry.name) for entry in report.stack]
+    locations = [(entry.filename, entry.lineno or 1, entry.name) for entry in report.stack]
     if isinstance(error, SyntaxError) and error.filename:
-        places.append((error.filename, error.lineno or 1, "<module>"))
-    frames = [with_source(*place) for place in places[-_MAX_FRAMES:]]
+        locations.append((error.filename, error.lineno or 1, "<module>"))
+    frames = [with_source(*location) for location in locations[-_MAX_FRAMES:]]
     running = [
         frame for frame, _ in traceback.walk_tb(error.__traceback__) if not is_plumbing(frame.f_code.co_filename)
     ]
@@ -68,7 +68,10 @@ def _describe(error: BaseException) -> dict[str, Any]:
 
 
 def locals_of(frame: FrameType) -> list[tuple[str, str]]:
-    """At a module's top level, what its code names: `import *` brings in hundreds more."""
+    """Return the name and a short text for each variable of FRAME.
+
+    At a module's top level, only the names that its code uses are listed, as `import *` brings in hundreds more.
+    """
     variables, code = dict(frame.f_locals), frame.f_code
     names = code.co_names if frame.f_locals is frame.f_globals else variables
     shown = [name for name in names if name in variables and not str(name).startswith("__")]
@@ -76,17 +79,19 @@ def locals_of(frame: FrameType) -> list[tuple[str, str]]:
 
 
 def _drop_plumbing(report: traceback.TracebackException) -> None:
+    """Remove Framescope's own frames from REPORT and from the exceptions chained to it."""
     pending = [report]
     while pending:
         current = pending.pop()
         current.stack[:] = [entry for entry in current.stack if not is_plumbing(entry.filename)]
         while current.stack and is_standard_library(current.stack[0].filename):
-            del current.stack[0]  # As `importlib`, on our way in.
+            del current.stack[0]  # Such as `importlib`, between Framescope and the game.
         pending += [linked for linked in (current.__cause__, current.__context__) if linked is not None]
         pending += getattr(current, "exceptions", None) or []
 
 
 def with_source(filename: str, line: int, function: str) -> dict[str, Any]:
+    """Describe one stack entry, with the source lines around it."""
     first = max(1, line - _CONTEXT_LINES)
     source = "".join(linecache.getlines(filename)[first - 1 : line + _CONTEXT_LINES])
     return {"file": filename, "line": line, "function": function, "first_line": first, "source": source}

@@ -1,4 +1,4 @@
-"""Breaks into Python code that runs for too long."""
+"""Interrupts Python code that runs for too long."""
 
 from __future__ import annotations
 

@@ -10,7 +10,9 @@ from typing import Any
 def replace_default(
     function: FunctionType, argument: str, old: Any, new: Any, write: Callable[[Any, str, Any], None] = setattr
 ) -> None:
-    code, positional = function.__code__, function.__defaults__ or ()
+    """Change the default of ARGUMENT to NEW if it is OLD. WRITE sets the function's attribute."""
+    code = function.__code__
+    positional = function.__defaults__ or ()
     names = code.co_varnames[code.co_argcount - len(positional) : code.co_argcount]
     if argument in names:
         pairs = zip(names, positional, strict=True)
@@ -21,11 +23,15 @@ def replace_default(
 
 
 def is_slot(owner: type, attribute: str) -> bool:
-    """As the fields of a `NamedTuple` or of a dataclass with slots are, whose defaults live only in the constructor."""
+    """Return whether ATTRIBUTE is a field whose default is stored only in the constructor.
+
+    The fields of a `NamedTuple`, and of a dataclass with slots, are like that.
+    """
     return _constructor(owner) is not None and hasattr(type(vars(owner).get(attribute)), "__get__")
 
 
 def class_value(owner: type, attribute: str) -> Any:
+    """Return the value that the body of OWNER gave ATTRIBUTE."""
     constructor = _constructor(owner)
     if constructor is None or not is_slot(owner, attribute):
         return vars(owner).get(attribute)
@@ -33,18 +39,20 @@ def class_value(owner: type, attribute: str) -> Any:
 
 
 def default_of(function: FunctionType, argument: str) -> Any:
+    """Return the default of ARGUMENT, or None if it has none."""
     names = function.__code__.co_varnames[: function.__code__.co_argcount]
     defaults = dict(zip(reversed(names), reversed(function.__defaults__ or ()), strict=False))
     return {**defaults, **(function.__kwdefaults__ or {})}.get(argument)
 
 
 def follow_in_constructors(owner: type, attribute: str, old: Any, new: Any) -> None:
+    """Replace OLD by NEW as the default of ATTRIBUTE in the generated constructors."""
     for constructor in constructors(owner, attribute):
         replace_default(constructor, attribute, old, new)
 
 
 def constructors(owner: type, attribute: str) -> Iterator[FunctionType]:
-    """The generated ones that may hold a copy of the attribute."""
+    """Yield the generated constructors of OWNER and of the subclasses that inherit ATTRIBUTE."""
     if (constructor := _constructor(owner)) is not None:
         yield constructor
     subclasses: list[type] = type.__subclasses__(owner)
@@ -54,8 +62,11 @@ def constructors(owner: type, attribute: str) -> Iterator[FunctionType]:
 
 
 def _constructor(owner: type) -> FunctionType | None:
-    """The one that was generated from the class's fields, if it has such."""
+    """Return the constructor that was generated for a named tuple or a dataclass, or None for any other class."""
     members = vars(owner)
-    made = members.get("__init__") if "__dataclass_fields__" in members else None
-    made = getattr(members.get("__new__"), "__func__", None) if "_field_defaults" in members else made
-    return made if isinstance(made, FunctionType) else None
+    constructor = None
+    if "_field_defaults" in members:
+        constructor = getattr(members.get("__new__"), "__func__", None)
+    elif "__dataclass_fields__" in members:
+        constructor = members.get("__init__")
+    return constructor if isinstance(constructor, FunctionType) else None

@@ -1,4 +1,4 @@
-"""What an import statement of the game's has to do with its other modules."""
+"""Works out which modules and names an import statement refers to, and updates the copies that it made."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from .report import ReloadReport
 
 
 def imported_namespaces(node: ast.Import | ast.ImportFrom, importer: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """A package comes before its modules."""
+    """Yield the namespaces of the loaded modules that NODE names, each package before its modules."""
     prefix = _source_name(node, importer) + "." if isinstance(node, ast.ImportFrom) else ""
     parts = (prefix + node.names[0].name).split(".")
     names = (".".join(parts[: length + 1]) for length in range(len(parts)))
@@ -23,6 +23,7 @@ def imported_namespaces(node: ast.Import | ast.ImportFrom, importer: dict[str, A
 
 
 def imports_name(node: ast.Import | ast.ImportFrom, name: str, importer: dict[str, Any]) -> bool:
+    """Return whether NODE binds NAME."""
     alias = node.names[0]
     if isinstance(node, ast.ImportFrom) and alias.name == "*":
         module = sys.modules.get(_source_name(node, importer))
@@ -30,20 +31,24 @@ def imports_name(node: ast.Import | ast.ImportFrom, name: str, importer: dict[st
     return name == (alias.asname or alias.name.partition(".")[0])
 
 
-def follow_copies(
-    place: Namespace, node: ast.ImportFrom, is_own: Callable[[str], bool], progress: ReloadReport
+def update_imported_copies(
+    namespace: Namespace, node: ast.ImportFrom, is_rebound: Callable[[str], bool], report: ReloadReport
 ) -> None:
-    """`from settings import X` left a copy. A name IS_OWN if the importer goes on to bind it again."""
-    module = sys.modules.get(_source_name(node, place.module.namespace))
+    """Update the copies that `from settings import X` made of names that the reload has replaced.
+
+    IS_REBOUND says whether the importer binds a name again later, in which case it is left alone.
+    """
+    module = sys.modules.get(_source_name(node, namespace.module.namespace))
     if not is_module(module):
         return
-    source, alias = namespace_of(module), node.names[0]
-    for (holder, name), old in list(progress.replaced.items()):
+    source = namespace_of(module)
+    alias = node.names[0]
+    for (holder, name), old in list(report.replaced.items()):
         if holder == id(source) and (_is_public(name, source) if alias.name == "*" else alias.name == name):
             copy = alias.asname or name
-            # By value, as a checkpoint does not keep two numbers one object.
-            if (is_same(place.get(copy), old) or place.get(copy) is MISSING) and not is_own(copy):
-                progress.bind(place, copy, source[name])
+            # Compare by value: after a checkpoint is restored, equal numbers may be separate objects.
+            if (is_same(namespace.get(copy), old) or namespace.get(copy) is MISSING) and not is_rebound(copy):
+                report.bind(namespace, copy, source[name])
 
 
 def _is_public(name: str, namespace: dict[str, Any]) -> bool:

@@ -1,4 +1,4 @@
-"""A module of the game's, and what is particular to the way that the game is run."""
+"""The record of one of the game's modules, and the hooks through which each kind of game extends a reload."""
 
 from __future__ import annotations
 
@@ -16,53 +16,63 @@ from .versions import Version
 
 
 class ReloadError(Exception):
+    """A reload failed at a line of a file, and changed nothing."""
+
     def __init__(self, file: str, line: int, cause: str) -> None:
         super().__init__(f"{os.path.basename(file)}:{line}: {' '.join(cause.split())}")
-        self.file, self.line = file, line
+        self.file = file
+        self.line = line
 
 
 @dataclass(eq=False)
 class OwnModule:
+    """A loaded module that is the game's own code, not a library."""
+
     name: str
     file: str
     namespace: dict[str, Any]
-    source: bytes  # the version in force
-    first_code: CodeType
+    source: bytes  # the current version
+    first_code: CodeType  # as it was imported
     version: Version | None = None  # made at the first reload, as most runs have none
 
 
 class ReloadHooks:
-    """What a hosted game and a native one each add to a reload. A name here is module.NAME or module.Class.attr."""
+    """The steps of a reload that differ between hosted and native games.
+
+    A NAME here has the form module.NAME or module.Class.attr.
+    """
 
     declarer: type | None = None  # The class of a setting that is declared, rather than assigned.
 
     def parse(self, source: bytes, file: str) -> ast.Module:
+        """Parse SOURCE, adding the same decorators as an import would."""
         return hooked_tree(source, file)
 
     def attempt(self) -> AbstractContextManager[object]:
-        """Entered round all that a reload runs."""
+        """Return a context manager that wraps the whole reload."""
         return nullcontext()
 
-    def redeclare(self, made: Any, neighbours: Iterable[object], changes: Changes) -> object:
-        """An edited line has made a `declarer`. Return what its name should hold."""
-        return made
+    def redeclare(self, declared: Any, neighbours: Iterable[object], changes: Changes) -> object:
+        """Return the object to bind when an edited line has created DECLARED, an instance of `declarer`."""
+        return declared
 
     def is_left_alone(self, module: OwnModule, name: str, line: int) -> bool:
-        """Whether it is known that NAME is as LINE set it, or as the user has since."""
+        """Return whether NAME is known to hold the value that LINE gave it, or one that the user set."""
         return False
 
     def could_start_as(self, module: OwnModule, name: str, value: Any, inputs: Collection[str]) -> bool:
-        """Whether NAME's line gave VALUE, or gives it now only because the user has tuned one of its INPUTS."""
+        """Return whether NAME started as VALUE, or VALUE differs only because the user tuned one of its INPUTS."""
         return False
 
     def runs_once(self, owner: type, method: str) -> bool:
+        """Return whether METHOD runs only once for each instance of OWNER, as a constructor does."""
         return False
 
     def follow_function(self, function: FunctionType, node: ast.AST, changes: Changes) -> None:
-        """FUNCTION now has the code of NODE."""
+        """Called after FUNCTION has been given the code of NODE."""
 
     def follow_module(self, module: OwnModule, starts: dict[str, Any], changes: Changes) -> None:
-        """The reload has got through. STARTS is what each edited assignment gives now."""
+        """Called for each module at the end of a reload. STARTS has the new value of each edited assignment."""
 
     def drop_module(self, module: OwnModule) -> None:
-        """It was imported by a reload that then failed."""
+        """Called for a module that was imported by a reload that then failed."""

@@ -1,4 +1,4 @@
-"""Tells a constant, which may be worked out again, from a line that makes an object or has an effect."""
+"""Decides whether an expression is a constant that is safe to evaluate again, and compares such values."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from typing import Any
 from .changes import MISSING, ancestors, is_class, members
 from .namespaces import Namespace, is_module
 
-_DEEPEST = 20
+_MAX_DEPTH = 20
 _SCALARS = (type(None), type(...), bool, int, float, complex, str, bytes, bytearray, range, slice)
 _COLLECTIONS = (tuple, list, set, frozenset, deque)
 _VALUE_TYPES = {
@@ -39,30 +39,37 @@ _PURE_METHODS = {
 }  # fmt: skip
 
 
-def is_plain(node: ast.AST, place: Namespace, own: frozenset[str] = frozenset()) -> bool:
-    """OWN are the variables of the comprehensions round it. An unknown name is plain, so that its error is seen."""
-    if isinstance(node, ast.Lambda) or (isinstance(node, ast.Name) and node.id in own):
+def is_pure(node: ast.AST, namespace: Namespace, loop_names: frozenset[str] = frozenset()) -> bool:
+    """Return whether NODE only computes data, with no side effects.
+
+    LOOP_NAMES are the variables of the enclosing comprehensions. An unknown name counts as pure, so that evaluating it
+    reports the error.
+    """
+    if isinstance(node, ast.Lambda) or (isinstance(node, ast.Name) and node.id in loop_names):
         return True
     if isinstance(node, (ast.Name, ast.Attribute)):
-        if (value := place.resolve(node)) is not MISSING:
+        if (value := namespace.resolve(node)) is not MISSING:
             return is_data(value)
-        return isinstance(node, ast.Name) or is_plain(node.value, place, own)
+        return isinstance(node, ast.Name) or is_pure(node.value, namespace, loop_names)
     if isinstance(node, ast.Call):
         arguments = (*node.args, *node.keywords)
-        return _is_pure(node.func, place, own) and all(is_plain(each, place, own) for each in arguments)
+        return _is_pure_callable(node.func, namespace, loop_names) and all(
+            is_pure(child, namespace, loop_names) for child in arguments
+        )
     for loop in getattr(node, "generators", ()):
-        own |= {each.id for each in ast.walk(loop.target) if isinstance(each, ast.Name)}
+        loop_names |= {child.id for child in ast.walk(loop.target) if isinstance(child, ast.Name)}
     return not isinstance(node, ast.NamedExpr) and all(
-        is_plain(each, place, own) for each in ast.iter_child_nodes(node)
+        is_pure(child, namespace, loop_names) for child in ast.iter_child_nodes(node)
     )
 
 
-def _is_pure(node: ast.expr, place: Namespace, own: frozenset[str]) -> bool:
-    called = place.resolve(node)
+def _is_pure_callable(node: ast.expr, namespace: Namespace, loop_names: frozenset[str]) -> bool:
+    """Return whether NODE names a function or class that is known to have no side effects."""
+    called = namespace.resolve(node)
     if called is MISSING:
         if isinstance(node, ast.Attribute):
-            return node.attr in _PURE_METHODS and is_plain(node.value, place, own)
-        return isinstance(node, ast.Name) and node.id not in own
+            return node.attr in _PURE_METHODS and is_pure(node.value, namespace, loop_names)
+        return isinstance(node, ast.Name) and node.id not in loop_names
     if is_class(called):
         simple = _is_one_of(called, (*_SCALARS, *_COLLECTIONS, dict, zip, enumerate, reversed))
         return simple or _is_value_type(called) or _is_named_tuple(called)
@@ -71,8 +78,8 @@ def _is_pure(node: ast.expr, place: Namespace, own: frozenset[str]) -> bool:
     return called.__module__ == "math" or called.__name__ in _PURE_FUNCTIONS.get(called.__module__, ())
 
 
-def is_data(value: Any, depth: int = _DEEPEST) -> bool:
-    """Classes, functions and an Enum's members count, as a table may list them."""
+def is_data(value: Any, depth: int = _MAX_DEPTH) -> bool:
+    """Return whether VALUE is plain data. Classes, functions and Enum members count, since a table may list them."""
     kind = type(value)
     if _is_one_of(kind, _SCALARS) or _is_value_type(kind) or is_class(value) or is_module(value) or _is_numeric(value):
         return True
@@ -81,8 +88,8 @@ def is_data(value: Any, depth: int = _DEEPEST) -> bool:
     return _is_one_of(kind, (FunctionType, BuiltinFunctionType)) or _is_one_of(enum.Enum, ancestors(kind))
 
 
-def is_same(first: Any, second: Any, depth: int = _DEEPEST) -> bool:
-    """As `==`, but it asks none of the game's objects, and 1 is not 1.0."""
+def is_same(first: Any, second: Any, depth: int = _MAX_DEPTH) -> bool:
+    """Compare two values like `==`, but without running the game's code. 1 and 1.0 differ."""
     kind = type(first)
     if first is second or kind is not type(second):
         return first is second
@@ -96,7 +103,7 @@ def is_same(first: Any, second: Any, depth: int = _DEEPEST) -> bool:
         return is_data(first) and is_data(second) and bool(first == second)
     if kind is deque and first.maxlen != second.maxlen:
         return False
-    if kind is FunctionType:  # A line makes a new lambda each time it is worked out.
+    if kind is FunctionType:  # Each evaluation makes a new lambda.
         return bool(first.__name__ == second.__name__ == "<lambda>")
     items, others = _items(first), _items(second)
     if items is None or others is None or len(items) != len(others) or not depth:
@@ -105,13 +112,15 @@ def is_same(first: Any, second: Any, depth: int = _DEEPEST) -> bool:
 
 
 def is_mutable(value: Any) -> bool:
-    """Whether a constant can be changed in place, so that it matters who shares it."""
-    package, name = _origin(kind := type(value))
+    """Return whether a constant can be changed in place, so that it matters who shares it."""
+    kind = type(value)
+    package, name = _origin(kind)
     is_library_value = package in ("pygame", "pgzero") or (package, name) == ("numpy", "ndarray")
     return is_library_value or _is_one_of(kind, (list, dict, set, deque, bytearray))
 
 
 def _items(value: Any) -> list[Any] | None:
+    """Return the contents of a built-in container or named tuple, or None for any other value."""
     kind = type(value)
     if kind is dict:
         return [*value, *value.values()]
@@ -121,10 +130,12 @@ def _items(value: Any) -> list[Any] | None:
 
 
 def _is_one_of(kind: type, kinds: tuple[type, ...]) -> bool:
-    return any(kind is each for each in kinds)
+    """Compare by identity, since `in` could call a metaclass's `__eq__`."""
+    return any(kind is other for other in kinds)
 
 
 def _origin(kind: type) -> tuple[str, str]:
+    """Return the top-level package and the name of KIND."""
     package, name = (vars(type)[key].__get__(kind) for key in ("__module__", "__name__"))
     return package.partition(".")[0] if type(package) is str else "", name
 
@@ -139,8 +150,9 @@ def _is_named_tuple(kind: type) -> bool:
 
 
 def _is_numeric(value: Any) -> bool:
-    """One of numpy's arrays or numbers."""
-    package, name = _origin(kind := type(value))
+    """Return whether VALUE is a numpy number or an array of numbers."""
+    kind = type(value)
+    package, name = _origin(kind)
     if package != "numpy":
         return False
     is_number = any(_origin(base) == ("numpy", "generic") for base in ancestors(kind))

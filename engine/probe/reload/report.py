@@ -1,4 +1,4 @@
-"""What a reload has done so far, and what it has to say."""
+"""Collects what a reload has changed and which edits need a restart."""
 
 from __future__ import annotations
 
@@ -16,44 +16,56 @@ from .versions import Version
 
 
 class ReloadReport:
+    """The state of one reload in progress: its undo log, what it has replaced, and its restart notes."""
+
     def __init__(self, hooks: ReloadHooks, changes: Changes) -> None:
-        self.hooks, self.changes = hooks, changes
+        self.hooks = hooks
+        self.changes = changes
         self.functions: list[str] = []
         self.constants: list[str] = []
-        self.starts: dict[OwnModule, dict[str, Any]] = {}
+        self.starts: dict[OwnModule, dict[str, Any]] = {}  # the value that a fresh start would give each name
         self.replaced: dict[tuple[int, str], Any] = {}  # by holder and name, what each name held before
-        self.remade: list[tuple[OwnModule, int, str, Any]] = []  # each constant's line, name and old value
-        self.recoded: set[int] = set()  # the live functions that now do something else
-        self.versions: list[Version] = []  # of every module, as they are to be
-        self.first_binding = 0  # as an index into the changes
+        self.replaced_constants: list[tuple[OwnModule, int, str, Any]] = []  # each constant's line, name and old value
+        self.edited_functions: set[int] = set()  # the ids of the live functions whose code was edited
+        self.versions: list[Version] = []  # the new version of every module
+        self.first_binding = 0  # the index in `changes` where code swaps end and bindings begin
         self._notes: set[tuple[str, int, str]] = set()
 
-    def bind(self, place: Namespace, name: str, value: Any) -> None:
-        self.mark(place, name)
-        self.changes.bind(place.holder, name, value)
+    def bind(self, namespace: Namespace, name: str, value: Any) -> None:
+        """Bind NAME to VALUE, and mark what was computed from it as outdated."""
+        self.mark(namespace, name)
+        self.changes.bind(namespace.holder, name, value)
 
-    def mark(self, place: Namespace, name: str) -> None:
-        """What was worked out from NAME is now out of date."""
-        self.replaced.setdefault((id(place.holder), name), place.get(name))
+    def mark(self, namespace: Namespace, name: str) -> None:
+        """Mark the values that were computed from NAME as outdated."""
+        self.replaced.setdefault((id(namespace.holder), name), namespace.get(name))
 
-    def is_outdated(self, place: Namespace, *nodes: ast.AST) -> bool:
-        names = (name for node in nodes for name in names_read(node)) if self.replaced else ()
-        found = (place.locate(name, through_instances=True) for name in names)
-        return any(each is not None and (id(each[0]), each[1]) in self.replaced for each in found)
+    def is_outdated(self, namespace: Namespace, *nodes: ast.AST) -> bool:
+        """Return whether NODES read a name that this reload has replaced."""
+        if not self.replaced:
+            return False
+        locations = (namespace.locate(name, through_instances=True) for node in nodes for name in names_read(node))
+        return any((id(holder), name) in self.replaced for holder, name in filter(None, locations))
 
-    def calls_new_code(self, place: Namespace, *nodes: ast.AST) -> bool:
-        called = (place.resolve(each) for node in nodes for each in called_by(node)) if self.recoded else ()
-        return any(id(_function_in(each)) in self.recoded for each in called)
+    def calls_new_code(self, namespace: Namespace, *nodes: ast.AST) -> bool:
+        """Return whether NODES call a function that this reload has edited."""
+        if not self.edited_functions:
+            return False
+        called = (namespace.resolve(callee) for node in nodes for callee in called_by(node))
+        return any(id(_function_in(callee)) in self.edited_functions for callee in called)
 
     @contextmanager
-    def as_before(self) -> Iterator[None]:
+    def bindings_undone(self) -> Iterator[None]:
+        """Undo this reload's bindings for the duration of a `with` block."""
         with self.changes.undone(self.first_binding):
             yield
 
     def needs_restart(self, module: OwnModule, line: int, why: str) -> None:
+        """Note that the edit at LINE cannot take effect until the game restarts."""
         self._notes.add((os.path.basename(module.file), line, why))
 
-    def report(self) -> dict[str, Any]:
+    def result(self) -> dict[str, Any]:
+        """Return the result of the `reload` command."""
         return {
             "functions": list(dict.fromkeys(self.functions)),
             "constants": list(dict.fromkeys(self.constants)),
@@ -62,7 +74,8 @@ class ReloadReport:
 
 
 @contextmanager
-def blaming(file: str, line: int) -> Iterator[None]:
+def reporting_errors_at(file: str, line: int) -> Iterator[None]:
+    """Turn any exception into a `ReloadError`, at the line of FILE that raised it or else at LINE."""
     try:
         yield
     except ReloadError:
@@ -72,8 +85,8 @@ def blaming(file: str, line: int) -> Iterator[None]:
             error.filename or file, error.lineno or line, f"{type(error).__name__}: {error.msg}"
         ) from None
     except BaseException as error:  # The watchdog's too, and `sys.exit`.
-        lines = [at for frame, at in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == file]
-        raise ReloadError(file, (lines and lines[0]) or line, _describe(error)) from None
+        lines = [number for frame, number in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == file]
+        raise ReloadError(file, next(iter(lines), 0) or line, _describe(error)) from None
 
 
 def _function_in(value: Any) -> Any:

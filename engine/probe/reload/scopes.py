@@ -1,4 +1,4 @@
-"""The functions, lambdas and classes of a file, as a tree."""
+"""Builds a tree of the functions, lambdas and classes in a file."""
 
 from __future__ import annotations
 
@@ -15,21 +15,23 @@ CALLABLES = (*FUNCTIONS, ast.Lambda)
 _LOOPS = (ast.While, ast.For, ast.AsyncFor)
 
 
-class Setting(NamedTuple):
-    """Where a definition stands, within the one round it."""
+class DefinitionContext(NamedTuple):
+    """Describes where a definition stands within the enclosing scope."""
 
-    label: tuple[str, ...] = ()
+    label: tuple[str, ...] = ()  # such as the name or key that it is assigned to
     is_in_loop: bool = False
-    hidden: frozenset[str] = frozenset()  # names that only the code which made it could see
+    hidden: frozenset[str] = frozenset()  # local names of the enclosing code, which a reload cannot read
 
 
 @dataclass(eq=False)
-class Scope:
+class LexicalScope:
+    """A module, class, function or lambda in one version of a file."""
+
     node: Any
-    parent: Scope | None = None
-    setting: Setting = field(default_factory=Setting)
-    children: list[Scope] = field(default_factory=list)
-    lineage: Hashable = ()  # the same in every version of the file
+    parent: LexicalScope | None = None
+    context: DefinitionContext = field(default_factory=DefinitionContext)
+    children: list[LexicalScope] = field(default_factory=list)
+    lineage: Hashable = ()  # an identity that is the same in every version of the file
     code: CodeType | None = None  # None if the compiler left it out
 
     @property
@@ -46,7 +48,7 @@ class Scope:
 
     @property
     def label(self) -> Hashable:
-        return self.setting.label, tuple(map(ast.unparse, decorators_of(self.node)))
+        return self.context.label, tuple(map(ast.unparse, decorators_of(self.node)))
 
     @cached_property
     def text(self) -> str:
@@ -56,40 +58,49 @@ class Scope:
     def qualified_name(self) -> str:
         if self.parent is None or self.parent.parent is None:
             return self.name
-        return f"{self.parent.qualified_name}{'.<locals>' * self.parent.is_function}.{self.name}"
+        separator = ".<locals>." if self.parent.is_function else "."
+        return self.parent.qualified_name + separator + self.name
 
-    def walk(self) -> Iterator[Scope]:
+    def walk(self) -> Iterator[LexicalScope]:
+        """Yield this scope and all those inside it."""
         yield self
         for child in self.children:
             yield from child.walk()
 
 
-def scope_tree(node: Any, parent: Scope | None = None, setting: Setting | None = None) -> Scope:
-    scope = Scope(node, parent, setting or Setting())
-    hidden = scope.setting.hidden | (_names_bound(node) if scope.is_function else frozenset())
-    scope.children = [scope_tree(each, scope, at) for each, at in definitions(body_of(node), Setting(hidden=hidden))]
+def scope_tree(node: Any, parent: LexicalScope | None = None, context: DefinitionContext | None = None) -> LexicalScope:
+    """Build the tree of scopes whose root is NODE."""
+    scope = LexicalScope(node, parent, context or DefinitionContext())
+    hidden = scope.context.hidden | (_names_bound(node) if scope.is_function else frozenset())
+    scope.children = [
+        scope_tree(child, scope, context)
+        for child, context in definitions(body_of(node), DefinitionContext(hidden=hidden))
+    ]
     return scope
 
 
-def definitions(nodes: Iterable[ast.AST], at: Setting) -> Iterator[tuple[Any, Setting]]:
-    """Those that are not inside another, in the order that they are compiled."""
+def definitions(nodes: Iterable[ast.AST], context: DefinitionContext) -> Iterator[tuple[Any, DefinitionContext]]:
+    """Yield the outermost definitions in NODES with their contexts, in the order that they are compiled."""
     for node in nodes:
         if isinstance(node, (*CALLABLES, ast.ClassDef)):
             inside = set(map(id, body_of(node)))
             outside = [child for child in ast.iter_child_nodes(node) if id(child) not in inside]
-            yield from definitions(outside, at._replace(label=(*at.label, name_of(node))))
-            yield node, at
+            yield from definitions(outside, context._replace(label=(*context.label, name_of(node))))
+            yield node, context
             continue
         loops = [node] if isinstance(node, (ast.For, ast.AsyncFor)) else getattr(node, "generators", ())
-        hidden = at.hidden.union(*(_names_bound(loop.target) for loop in loops)) if loops else at.hidden
+        hidden = context.hidden.union(*(_names_bound(loop.target) for loop in loops)) if loops else context.hidden
         for child, label in _labelled_children(node):
-            inner = Setting(
-                (*at.label, label) if label else at.label, at.is_in_loop or isinstance(node, _LOOPS), hidden
+            inner = DefinitionContext(
+                (*context.label, label) if label else context.label,
+                context.is_in_loop or isinstance(node, _LOOPS),
+                hidden,
             )
             yield from definitions([child], inner)
 
 
 def _labelled_children(node: ast.AST) -> Iterator[tuple[ast.AST, str]]:
+    """Yield each child of NODE, with a label that helps to match the lambdas in it across versions."""
     if isinstance(node, ast.Dict):
         for key, value in zip(node.keys, node.values, strict=True):
             yield from [(key, ""), (value, _brief(key))] if key else [(value, "")]
@@ -118,37 +129,43 @@ def _brief(node: ast.AST) -> str:
 
 def _names_bound(node: ast.AST) -> frozenset[str]:
     names = set()
-    for each in ast.walk(node):
-        if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store):
-            names.add(each.id)
-        elif isinstance(each, ast.arg):
-            names.add(each.arg)
-        elif isinstance(each, ast.alias):
-            names.add(each.asname or each.name.partition(".")[0])
-        elif isinstance(each, (*FUNCTIONS, ast.ClassDef)) and each is not node:
-            names.add(each.name)
+    for child in ast.walk(node):
+        if isinstance(child, ast.Name) and isinstance(child.ctx, ast.Store):
+            names.add(child.id)
+        elif isinstance(child, ast.arg):
+            names.add(child.arg)
+        elif isinstance(child, ast.alias):
+            names.add(child.asname or child.name.partition(".")[0])
+        elif isinstance(child, (*FUNCTIONS, ast.ClassDef)) and child is not node:
+            names.add(child.name)
     return frozenset(names)
 
 
 def name_of(node: ast.AST) -> str:
+    """Return the name that the code object of NODE has."""
     return "<lambda>" if isinstance(node, ast.Lambda) else getattr(node, "name", "<module>")
 
 
 def body_of(node: Any) -> list[Any]:
+    """Return the body of NODE as a list, even for a lambda."""
     return node.body if isinstance(node.body, list) else [node.body]
 
 
 def first_line(node: Any) -> int:
-    """As its code has it."""
+    """Return the line that `co_firstlineno` gives for NODE, which is that of its first decorator."""
     return int(min(part.lineno for part in (node, *getattr(node, "decorator_list", ()))))
 
 
 def decorators_of(node: ast.AST) -> list[ast.expr]:
-    """Without the ones that the probe plants."""
-    found = getattr(node, "decorator_list", ())
-    return [each for each in found if getattr(getattr(each, "func", each), "id", "") not in (CLASS_HOOK, DEFAULTS_HOOK)]
+    """Return the decorators of NODE, without those that the probe inserts."""
+    decorators = getattr(node, "decorator_list", ())
+    return [
+        decorator
+        for decorator in decorators
+        if getattr(getattr(decorator, "func", decorator), "id", "") not in (CLASS_HOOK, DEFAULTS_HOOK)
+    ]
 
 
-def is_idle(node: object) -> bool:
-    """A docstring, `...` or `pass`."""
+def is_no_op(node: object) -> bool:
+    """Return whether NODE is a docstring, `...` or `pass`."""
     return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))

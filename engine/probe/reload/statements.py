@@ -1,4 +1,4 @@
-"""The body of a module or class as a flat list, with one assignment or import to a step."""
+"""Flattens the body of a module or class into a list of statements, each with one assignment or import."""
 
 from __future__ import annotations
 
@@ -10,29 +10,31 @@ from typing import Any
 
 from ..source.instrument import FUNCTIONS
 from .namespaces import assignment
-from .scopes import is_idle
+from .scopes import is_no_op
 from .versions import Version
 
 BLOCKS = (ast.If, ast.Try, ast.With)
 IMPORTS = (ast.Import, ast.ImportFrom)
 DEFINITIONS = (*FUNCTIONS, ast.ClassDef)
 
-# A test and the outcome that leads to the step. With no test, there is no telling whether the step ran.
+# A test and the outcome that leads to a statement. With no test, it is not known whether the statement ran.
 Guard = tuple[ast.expr | None, bool]
 
 
 @dataclass(eq=False)
 class Statement:
-    node: Any  # Of a block, only the heading counts; what is in it follows as steps.
+    """One statement of a module or class body, with the conditions under which it runs."""
+
+    node: Any  # Of a block, only the heading counts; its contents follow as separate statements.
     version: Version
     line: int
     last_line: int
     guards: tuple[Guard, ...]
-    blocks: tuple[Statement, ...]  # those that it is in
+    blocks: tuple[Statement, ...]  # the enclosing blocks
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """Those that it assigns, if it does nothing else."""
+        """The names that it assigns, or nothing unless it is an assignment to plain names."""
         if not isinstance(self.node, ast.Assign):
             return ()
         parts = [part for target in self.node.targets for part in ast.walk(target)]
@@ -42,6 +44,7 @@ class Statement:
 
     @property
     def binds(self) -> tuple[str, ...]:
+        """The names that it assigns or defines."""
         return (self.node.name,) if isinstance(self.node, DEFINITIONS) else self.names
 
     @property
@@ -50,6 +53,7 @@ class Statement:
 
     @property
     def parts(self) -> list[Any]:
+        """The nodes to compare across versions: a block's heading, or else the whole statement."""
         if isinstance(self.node, ast.If):
             return [self.node.test]
         return getattr(self.node, "items", []) if isinstance(self.node, BLOCKS) else [self.node]
@@ -73,16 +77,19 @@ class Statement:
         return "" if isinstance(self.node, DEFINITIONS) else " ".join(map(ast.unparse, self.parts))
 
 
-def steps_of(
+def statements_of(
     body: list[Any], version: Version, guards: tuple[Guard, ...] = (), blocks: tuple[Statement, ...] = ()
 ) -> Iterator[Statement]:
-    for statement in body:
-        for node in _split(statement):
+    """Yield the statements of BODY, including those inside `if`, `try` and `with` blocks."""
+    for written in body:
+        for node in _split(written):
             is_block = isinstance(node, BLOCKS)
-            last_line = statement.lineno if is_block else statement.end_lineno
-            yield (step := Statement(node, version, statement.lineno, last_line, guards, blocks))
-            for inner, guard in _branches(node) if is_block else ():
-                yield from steps_of(inner, version, (*guards, *guard), (*blocks, step))
+            last_line = written.lineno if is_block else written.end_lineno
+            statement = Statement(node, version, written.lineno, last_line, guards, blocks)
+            yield statement
+            if is_block:
+                for inner, guard in _branches(node):
+                    yield from statements_of(inner, version, (*guards, *guard), (*blocks, statement))
 
 
 def _branches(node: Any) -> list[tuple[list[Any], tuple[Guard, ...]]]:
@@ -95,6 +102,7 @@ def _branches(node: Any) -> list[tuple[list[Any], tuple[Guard, ...]]]:
 
 
 def _split(node: Any) -> list[Any]:
+    """Split NODE into one node for each name that it assigns or imports, where that keeps its meaning."""
     if isinstance(node, ast.AnnAssign):
         return [] if node.value is None else _unpacked(node.target, node.value)
     if isinstance(node, ast.Assign) and len(node.targets) == 1:
@@ -105,21 +113,22 @@ def _split(node: Any) -> list[Any]:
     if isinstance(node, ast.ImportFrom):
         names = [] if node.module == "__future__" else node.names
         return [ast.copy_location(ast.ImportFrom(node.module, [alias], node.level), node) for alias in names]
-    return [] if is_idle(node) else [node]
+    return [] if is_no_op(node) else [node]
 
 
 def _unpacked(target: ast.expr, value: ast.expr) -> list[ast.Assign]:
-    """`W, H = 640, 480` is two steps, so that an edit to one leaves the other as it has been tuned."""
+    """Split `W, H = 640, 480` in two, so that an edit to one value leaves the other as it was tuned."""
     if (
         isinstance(target, (ast.Tuple, ast.List))
         and isinstance(value, (ast.Tuple, ast.List))
         and len(target.elts) == len(value.elts)
         and not any(isinstance(part, ast.Starred) for part in (*target.elts, *value.elts))
     ):
-        return [each for pair in zip(target.elts, value.elts, strict=True) for each in _unpacked(*pair)]
+        return [part for pair in zip(target.elts, value.elts, strict=True) for part in _unpacked(*pair)]
     return [assignment([target], value)]
 
 
 def _reads_its_targets(node: ast.Assign) -> bool:
-    stored, read = ({getattr(each, "id", None) for each in ast.walk(part)} for part in (node.targets[0], node.value))
-    return bool((stored & read) - {None})
+    stored = {part.id for part in ast.walk(node.targets[0]) if isinstance(part, ast.Name)}
+    read = {part.id for part in ast.walk(node.value) if isinstance(part, ast.Name)}
+    return not stored.isdisjoint(read)

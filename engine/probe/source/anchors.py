@@ -1,4 +1,4 @@
-"""A breakpoint is anchored to the text of its line, so that it follows that line as others come and go above it."""
+"""Anchors a breakpoint to the text of its line, so that it follows that line when others are added or removed."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ LONGEST_ANCHOR = 200
 
 
 def text_of(source: bytes) -> str:
+    """Decode SOURCE as Python does. If that fails, replace the bytes that are not UTF-8."""
     try:
         return importlib.util.decode_source(source)
     except (SyntaxError, UnicodeError):
@@ -17,16 +18,22 @@ def text_of(source: bytes) -> str:
 
 
 def anchors_in(text: str) -> list[str]:
+    """Return the anchor of each line of TEXT."""
     return [line.strip()[:LONGEST_ANCHOR] for line in text.split("\n")]
 
 
 @lru_cache(maxsize=16)
 def lines_in(source: bytes) -> list[str]:
+    """Return the anchor of each line of SOURCE."""
     return anchors_in(text_of(source))
 
 
 def anchored_line(line: int, anchor: str, lines: Sequence[str]) -> int:
-    """The nearest that has that text. If none has, the line itself has been edited."""
+    """Return the line nearest to LINE whose text is ANCHOR. If there is none, it was edited, so return LINE."""
     if not anchor or anchor in lines[line - 1 : line]:
         return line
-    return min((at for at, text in enumerate(lines, 1) if text == anchor), key=lambda at: abs(at - line), default=line)
+    return min(
+        (number for number, text in enumerate(lines, 1) if text == anchor),
+        key=lambda number: abs(number - line),
+        default=line,
+    )

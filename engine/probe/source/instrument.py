@@ -1,6 +1,6 @@
-"""Finds the names that a module assigns at its top level and in its classes, by reading its source.
+"""Compiles a module with the probe's hooks inserted, and lists the names that its top level and classes assign.
 
-A call is planted after each such assignment, so that a value set at boot is in place before the next line runs.
+A call is inserted after each such assignment, so that a value set at boot is in place before the next line runs.
 Classes, and functions whose defaults are such names, get a decorator.
 """
 
@@ -14,7 +14,9 @@ from dataclasses import dataclass, field
 from types import CodeType
 from typing import TypeVar
 
-ASSIGNED_HOOK, CLASS_HOOK, DEFAULTS_HOOK = (f"__framescope_{name}__" for name in ("assigned", "class", "defaults"))
+ASSIGNED_HOOK = "__framescope_assigned__"
+CLASS_HOOK = "__framescope_class__"
+DEFAULTS_HOOK = "__framescope_defaults__"
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -23,6 +25,8 @@ Span = tuple[int, int, int, int]  # first line and column, last line and column;
 
 @dataclass(frozen=True)
 class Declaration:
+    """An assignment to a name at the top level of a module or in a class body."""
+
     name: str  # module.NAME or module.Class.attr
     module: str
     classes: tuple[str, ...]
@@ -35,29 +39,32 @@ class Declaration:
 
 @dataclass
 class Instrumented:
+    """A module compiled with the hooks, and what was found in its source."""
+
     code: CodeType
     source: bytes
     digest: str
-    declarations: list[Declaration]  # A planted call gives indexes into this.
+    declarations: list[Declaration]  # An inserted call passes indexes into this list.
     imported: dict[str, set[str]] = field(default_factory=dict)  # each name taken by `from ... import`, and its aliases
 
 
 def source_digest(source: bytes) -> str:
+    """Return a hash of the exact bytes of SOURCE."""
     return hashlib.sha256(source).hexdigest()
 
 
 def portable_digest(source: bytes) -> str:
-    """The same however the file's lines end."""
+    """Return a short hash of SOURCE that ignores line endings and a byte order mark."""
     return source_digest(b"\n".join(source.removeprefix(codecs.BOM_UTF8).splitlines()))[:16]
 
 
 def with_class_hook(source: bytes, filename: str) -> CodeType:
-    """With only the classes' decorator planted."""
+    """Compile SOURCE with only the class decorator inserted."""
     return _compile(hooked_tree(source, filename), filename)
 
 
 def hooked_tree(source: bytes, filename: str, follows_defaults: bool = False) -> ast.Module:
-    """With the decorators planted, but not the calls."""
+    """Parse SOURCE and insert the decorators, but not the calls after assignments."""
     tree = compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
     assert isinstance(tree, ast.Module)
     for node in ast.walk(tree):
@@ -69,27 +76,30 @@ def hooked_tree(source: bytes, filename: str, follows_defaults: bool = False) ->
 
 
 def instrument(source: bytes, filename: str, module: str, key: int) -> Instrumented:
-    """The planted calls pass KEY, to say which module they are in."""
+    """Compile SOURCE with all the hooks. The inserted calls pass KEY, to say which module they are in."""
     tree = hooked_tree(source, filename, follows_defaults=True)
     try:
         lines = importlib.util.decode_source(b"\n".join(source.splitlines())).encode().split(b"\n")
     except (UnicodeError, SyntaxError):  # Python lets an imported file have any bytes in a comment.
         lines = source.splitlines()
-    found: list[Declaration] = []
+    declarations: list[Declaration] = []
     imported: dict[str, set[str]] = {}
 
     def visit(body: list[ast.stmt], classes: tuple[str, ...]) -> None:
         rewritten = []
         for statement in body:
             rewritten.append(statement)
-            first = len(found)
+            first = len(declarations)
             for attribute, value in _assignments(statement):
-                name, comment = ".".join((module, *classes, attribute)), _comment_beside(statement, lines)
-                found.append(
+                name = ".".join((module, *classes, attribute))
+                comment = _comment_beside(statement, lines)
+                declarations.append(
                     Declaration(name, module, classes, attribute, filename, statement.lineno, comment, _literals(value))
                 )
-            if len(found) > first:
-                rewritten.append(_located(ast.Expr(_call(ASSIGNED_HOOK, key, *range(first, len(found)))), statement))
+            if len(declarations) > first:
+                rewritten.append(
+                    _located(ast.Expr(_call(ASSIGNED_HOOK, key, *range(first, len(declarations)))), statement)
+                )
             elif isinstance(statement, ast.ImportFrom):
                 for alias in statement.names:
                     imported.setdefault(alias.name, set()).add(alias.asname or alias.name)
@@ -102,7 +112,7 @@ def instrument(source: bytes, filename: str, module: str, key: int) -> Instrumen
         body[:] = rewritten
 
     visit(tree.body, ())
-    return Instrumented(_compile(tree, filename), source, source_digest(source), found, imported)
+    return Instrumented(_compile(tree, filename), source, source_digest(source), declarations, imported)
 
 
 def _compile(tree: ast.Module, filename: str) -> CodeType:
@@ -115,26 +125,27 @@ def _compile(tree: ast.Module, filename: str) -> CodeType:
 
 
 def written_defaults(arguments: ast.arguments) -> dict[str, ast.expr]:
+    """Return the expression of each default, by the name of its argument."""
     positional = zip(reversed([*arguments.posonlyargs, *arguments.args]), reversed(arguments.defaults), strict=False)
     pairs = [*positional, *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)]
     return {argument.arg: value for argument, value in pairs if value is not None}
 
 
 def plain_defaults(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[tuple[str, ast.expr]]:
-    """The arguments whose default is just a name, as in `speed=SPEED` or `speed=settings.SPEED`."""
+    """Return the arguments whose default is just a name, as in `speed=SPEED` or `speed=settings.SPEED`."""
     pairs = written_defaults(function.args).items()
     return [(argument, value) for argument, value in pairs if isinstance(value, (ast.Name, ast.Attribute))]
 
 
 def named_defaults(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[tuple[str, str]]:
-    """The same, each with the last part of that name."""
+    """Return the arguments of `plain_defaults`, each with the last part of its default's name."""
     return [
         (name, getattr(value, "id", None) or getattr(value, "attr", "")) for name, value in plain_defaults(function)
     ]
 
 
 def _assignments(statement: ast.stmt) -> list[tuple[str, ast.expr | None]]:
-    """Each name, with its value where that is its alone."""
+    """Return each public name that STATEMENT assigns, with its expression unless it shares that with others."""
     if isinstance(statement, ast.Assign):
         value = statement.value if len(statement.targets) == 1 else None
         pairs = [pair for target in statement.targets for pair in _paired(target, value)]
@@ -155,10 +166,11 @@ def _paired(target: ast.expr, value: ast.expr | None) -> list[tuple[str, ast.exp
     values: list[ast.expr | None] = [*value.elts] if isinstance(value, (ast.Tuple, ast.List)) else []
     if len(values) != len(target.elts) or any(isinstance(part, ast.Starred) for part in (*values, *target.elts)):
         values = [None] * len(target.elts)
-    return [pair for part, each in zip(target.elts, values, strict=True) for pair in _paired(part, each)]
+    return [pair for part, item in zip(target.elts, values, strict=True) for pair in _paired(part, item)]
 
 
 def _literals(value: ast.expr | None) -> tuple[Span, ...]:
+    """Return the position of each literal in VALUE, or nothing if any part of it is computed."""
     if (
         isinstance(value, ast.Call)
         and not value.keywords
@@ -186,7 +198,7 @@ def _comment_beside(statement: ast.stmt, lines: list[bytes]) -> str:
 
 
 def _call(hook: str, *constants: object) -> ast.expr:
-    return ast.Call(ast.Name(hook, ast.Load()), [ast.Constant(each) for each in constants], [])  # type: ignore[arg-type]
+    return ast.Call(ast.Name(hook, ast.Load()), [ast.Constant(constant) for constant in constants], [])  # type: ignore[arg-type]
 
 
 def _located(node: Node, like: ast.AST) -> Node:

@@ -1,4 +1,4 @@
-"""Has the game's own modules compiled with the planted calls, and all others as they are."""
+"""An import hook that compiles the game's own modules with the probe's hooks, and leaves all others alone."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ Compile = Callable[[bytes, str, str, dict[str, Any]], CodeType]
 
 
 class _Loader(SourceFileLoader):
+    """Runs a module from the code that COMPILE returns."""
+
     def __init__(self, name: str, path: str, compile: Compile) -> None:
         super().__init__(name, path)
         self._compile = compile
@@ -23,11 +25,13 @@ class _Loader(SourceFileLoader):
             module.__spec__.loader = loader
         with open(self.path, "rb") as file:  # Unlike `get_data`, this sees a module that a replay has written.
             source = file.read()
-        # Never through a .pyc: planted calls must not reach a run without Framescope.
+        # Never through a .pyc: the inserted calls must not reach a run without Framescope.
         exec(self._compile(source, self.path, self.name, vars(module)), vars(module))
 
 
 class OwnModuleFinder:
+    """A `sys.meta_path` finder that gives the game's own modules a loader which calls COMPILE."""
+
     def __init__(self, is_own: Callable[[str], bool], compile: Compile) -> None:
         self._is_own = is_own
         self._compile = compile

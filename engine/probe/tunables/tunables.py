@@ -13,30 +13,37 @@ from typing import Any, Protocol
 
 from ..determinism.stable_hash import hash_by_counter
 from ..ownership import is_games_own
+from ..reload.changes import MISSING
 from ..reload.codebase import Codebase, OwnModule
 from ..reload.defaults import class_value, follow_in_constructors, is_slot
 from ..source.instrument import ASSIGNED_HOOK, CLASS_HOOK, DEFAULTS_HOOK, instrument
 from ..source.own_modules import OwnModuleFinder
 from .defaults import Defaults
-from .reload_hooks import HostedFlavour, Tunable, TunedModule
+from .records import UNREPORTED, Tunable, TunedModule
+from .reload_hooks import HostedReloadHooks
 from .uses import Use, why_stale
 
-_LONGEST_TEXT = 200  # A longer one is data, not a setting.
-_LONGEST_EDIT = 1 << 20
+_MAX_TEXT_LENGTH = 200  # A longer string is data, not a setting.
+_MAX_EDITED_LENGTH = 1 << 20  # for a string that is already a tunable
 
 
-class Overrides(Protocol):
-    """The engine's say in what a name starts out as."""
+class OverrideSource(Protocol):
+    """Supplies the values that tunables start with in place of those in the source."""
 
-    def overridden(self, names: list[str]) -> list[str]: ...
+    def overridden(self, names: list[str]) -> list[str]:
+        """Return those of NAMES that have an override."""
 
-    def starting_value(self, tunable: dict[str, Any]) -> Any: ...
+    def starting_value(self, tunable: dict[str, Any]) -> Any:
+        """Return the value that the described tunable starts with."""
 
-    def compiled(self, module: str, filename: str, source: bytes) -> None: ...
+    def compiled(self, module: str, filename: str, source: bytes) -> None:
+        """Called with the source of each of the game's modules, before it runs."""
 
 
 class Tunables:
-    def __init__(self, overrides: Overrides, sequence_types: Sequence[type] = ()) -> None:
+    """Registers each tunable as the game assigns it, and reads and writes it afterwards."""
+
+    def __init__(self, overrides: OverrideSource, sequence_types: Sequence[type] = ()) -> None:
         self.entry_file = ""
         self.is_live: Callable[[], bool] = lambda: True
         self._overrides = overrides
@@ -45,19 +52,24 @@ class Tunables:
         self._tunables: dict[str, Tunable] = {}
         self._overridden: set[str] = set()
         self._defaults = Defaults()
-        self.codebase = Codebase(HostedFlavour(self._modules, self._tunables, self._defaults, self._read, self._plain))
+        self.codebase = Codebase(
+            HostedReloadHooks(self._modules, self._tunables, self._defaults, self._read, self._plain)
+        )
 
     def install(self) -> None:
-        hooks = {ASSIGNED_HOOK: self._assigned, CLASS_HOOK: hash_by_counter, DEFAULTS_HOOK: self._defaults.decorator}
+        """Install the hooks that instrumented code calls, and the finder that instruments the game's modules."""
+        hooks = {ASSIGNED_HOOK: self._on_assigned, CLASS_HOOK: hash_by_counter, DEFAULTS_HOOK: self._defaults.decorator}
         vars(builtins).update(hooks)
         sys.meta_path.insert(sys.meta_path.index(PathFinder), OwnModuleFinder(self.is_own, self.compile))
 
     def is_own(self, filename: str) -> bool:
+        """Return whether FILENAME is the game's own code."""
         return is_games_own(filename, self.entry_file)
 
     def compile(self, source: bytes, filename: str, module: str, namespace: dict[str, Any]) -> CodeType:
+        """Instrument and register one of the game's modules, and return its code."""
         reloads_itself = self.is_live() and any(
-            each.file == filename and each.name == module for each in self.codebase.modules
+            loaded.file == filename and loaded.name == module for loaded in self.codebase.modules
         )
         if not reloads_itself:
             source = self.codebase.source_to_compile(filename, source)
@@ -65,7 +77,8 @@ class Tunables:
         compiled = instrument(source, filename, module, len(self._modules))
         self._modules.append(TunedModule(module, filename, namespace, compiled, compiled.declarations))
         self.codebase.modules.append(OwnModule(module, filename, namespace, source, compiled.code))
-        if names := list(dict.fromkeys(declaration.name for declaration in compiled.declarations)):
+        names = list(dict.fromkeys(declaration.name for declaration in compiled.declarations))
+        if names:
             self._overridden.update(self._overrides.overridden(names))
         return compiled.code
 
@@ -80,9 +93,9 @@ class Tunables:
         return changed
 
     def write(self, name: str, plain: Any, stack: list[FrameType]) -> list[str]:
-        """Return the reasons why some of the game still has the old value."""
+        """Set the tunable NAME, and return the reasons why parts of the game still have the old value."""
         tunable = self._tunables[name]
-        tunable.reported = self  # However this goes, the engine hears next what is really there.
+        tunable.reported = UNREPORTED  # Even if the write fails, the engine is sent the actual value next.
         if tunable.twin is not None:
             self._write(tunable.twin, plain, stack)
         return self._write(tunable, plain, stack)
@@ -91,8 +104,10 @@ class Tunables:
         return f"{module.name}.{attribute}" in self._tunables
 
     def _write(self, tunable: Tunable, plain: Any, stack: list[FrameType]) -> list[str]:
-        attribute, old = tunable.declaration.attribute, self._read(tunable)
-        new, tunable.tuned = _rebuild(old, plain), plain
+        attribute = tunable.declaration.attribute
+        old = self._read(tunable)
+        new = _rebuild(old, plain)
+        tunable.tuned = plain
         if (owner := self._owning_class(tunable)) is not None:
             if not is_slot(owner, attribute):
                 setattr(owner, attribute, new)
@@ -113,20 +128,25 @@ class Tunables:
         return list(dict.fromkeys(self._stale_uses(tunable, spellings, stack)))
 
     def _spellings(self, tunable: Tunable, old: Any) -> dict[TunedModule, set[str]]:
-        """The names that a module's variable has in each module, since `from settings import *` leaves copies."""
-        attribute, found = tunable.declaration.attribute, {}
+        """Return the names that a module's variable has in each module, since `from settings import *` makes copies."""
+        attribute = tunable.declaration.attribute
+        spellings = {}
         for module in self._modules:
             imported = module.compiled.imported
             names = imported.get(attribute, set()) | ({attribute} if "*" in imported else set())
-            found[module] = {
-                name for name in names if module.namespace.get(name, self) is old and not self._declares(module, name)
+            spellings[module] = {
+                name
+                for name in names
+                if module.namespace.get(name, MISSING) is old and not self._declares(module, name)
             }
-        return found | {tunable.module: {attribute}}
+        return spellings | {tunable.module: {attribute}}
 
     def _stale_uses(
         self, tunable: Tunable, spellings: dict[TunedModule, set[str]], stack: list[FrameType]
     ) -> list[str]:
-        declaration, reasons = tunable.declaration, []
+        """Return a reason for each place that has read TUNABLE and will not read it again."""
+        declaration = tunable.declaration
+        reasons = []
         owners = {"self", "cls", declaration.classes[-1]} if declaration.classes else set()
         for module in self._modules:
             owners |= {name for name, value in list(module.namespace.items()) if _is_module_of(value, tunable.module)}
@@ -147,14 +167,22 @@ class Tunables:
     def _main(self) -> TunedModule | None:
         return next((module for module in self._modules if module.namespace is vars(sys.modules["__main__"])), None)
 
-    def _assigned(self, key: int, *indexes: int) -> None:
-        namespace, module = sys._getframe(1).f_locals, self._modules[key]
+    def _on_assigned(self, key: int, *indexes: int) -> None:
+        """Register the names that a statement has just assigned, and apply their overrides.
+
+        Instrumented code calls this.
+        """
+        namespace = sys._getframe(1).f_locals
+        module = self._modules[key]
         if type(namespace) is not dict:  # An Enum's members cannot be assigned twice.
             return
-        for planted in (module.planted[index] for index in indexes):
-            declaration = module.in_force(planted, module.planted) or replace(planted, literals=())
+        for original in (module.original_declarations[index] for index in indexes):
+            declaration = module.current_declaration(original, module.original_declarations) or replace(
+                original, literals=()
+            )
             old = namespace.get(declaration.attribute)
-            tunable, first = Tunable(declaration, module, self._plain(old), self), self._tunables.get(declaration.name)
+            tunable = Tunable(declaration, module, self._plain(old), UNREPORTED)
+            first = self._tunables.get(declaration.name)
             if first is not None and first.module.namespace is not module.namespace and first.module is self._main():
                 first.twin = tunable
             else:
@@ -182,11 +210,11 @@ class Tunables:
         return None if owner is None else class_value(owner, tunable.declaration.attribute)
 
     def _plain(self, value: Any, is_known: bool = False) -> Any:
-        """The value as JSON holds it, or None if it is not of a tunable kind."""
+        """Return VALUE in its JSON form, or None if it is not of a tunable type."""
         if (
             type(value) is bool
             or _is_number(value)
-            or (type(value) is str and len(value) <= (_LONGEST_EDIT if is_known else _LONGEST_TEXT))
+            or (type(value) is str and len(value) <= (_MAX_EDITED_LENGTH if is_known else _MAX_TEXT_LENGTH))
         ):
             return value
         if type(value) in self._sequence_types and 2 <= len(value) <= 4 and all(map(_is_number, value)):
@@ -213,6 +241,7 @@ def _is_module_of(value: object, module: TunedModule) -> bool:
 
 
 def _rebuild(old: Any, plain: Any) -> Any:
+    """Convert a value from its JSON form to the type of OLD."""
     return type(old)(plain) if isinstance(plain, list) else plain
 
 

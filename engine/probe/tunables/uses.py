@@ -1,4 +1,4 @@
-"""Finds where a game read a value once and will not read it again, so that a live edit cannot reach."""
+"""Finds the places where a game has read a value and will not read it again, so that tuning it has no effect there."""
 
 from __future__ import annotations
 
@@ -16,26 +16,29 @@ _LOOPS = (ast.While, ast.For, ast.AsyncFor)
 
 
 class Use(NamedTuple):
+    """One place in the source that reads a name."""
+
     owner: str  # what stands before the dot; "" for a bare name
     line: int
     scope: str  # the function's name, or <module>
     scope_line: int
     classes: tuple[str, ...]
-    loop: tuple[int, int] | None  # the lines of the outermost loop round it, in that scope
+    loop: tuple[int, int] | None  # the lines of the outermost loop around it, in that scope
     is_call: bool = False
 
 
 def index_uses(source: bytes) -> dict[str, list[Use]]:
-    found: dict[str, list[Use]] = {}
+    """Return the places in SOURCE that read each name."""
+    uses: dict[str, list[Use]] = {}
     for name, use in _walk(ast.parse(source), Use("", 0, "<module>", 1, (), None), frozenset()):
-        found.setdefault(name, []).append(use)
-    return found
+        uses.setdefault(name, []).append(use)
+    return uses
 
 
 def why_stale(
     use: Use, file: str, stack: list[FrameType], uses_of: Callable[[str], list[tuple[Use, str]]], depth: int = 3
 ) -> str:
-    """Nothing, if the game may yet come to USE again."""
+    """Return why the game will not run USE again, or "" if it may."""
     where = f"{os.path.basename(file)}:{use.line}"
     running = next(
         (
@@ -53,7 +56,8 @@ def why_stale(
     if running is None:  # It may be a helper that only set-up calls.
         callers = uses_of(use.scope) if depth else []
         is_set_up = callers and all(
-            each.is_call and why_stale(each, its, stack, uses_of, depth - 1) for each, its in callers
+            caller.is_call and why_stale(caller, caller_file, stack, uses_of, depth - 1)
+            for caller, caller_file in callers
         )
         return f"{where} read it in {use.scope}(), which is called only to set things up" if is_set_up else ""
     is_past = (use.loop[1] if use.loop else use.line) < running.f_lineno
@@ -64,7 +68,8 @@ def why_stale(
 
 def _callers(frame: FrameType) -> Iterator[FrameType]:
     while frame.f_back is not None:
-        yield (frame := frame.f_back)
+        frame = frame.f_back
+        yield frame
 
 
 def _is_looping(frame: FrameType) -> bool:
@@ -72,29 +77,32 @@ def _is_looping(frame: FrameType) -> bool:
     return not is_plumbing(filename) and not is_standard_library(filename) and bool(loops_round(frame))
 
 
-def _walk(node: ast.AST, at: Use, hidden: frozenset[str]) -> Iterator[tuple[str, Use]]:
-    """HIDDEN are the names that are local here."""
-    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id not in hidden:
-        yield node.id, at._replace(line=node.lineno)
+def _walk(node: ast.AST, context: Use, local_names: frozenset[str]) -> Iterator[tuple[str, Use]]:
+    """Yield each name that NODE reads, apart from LOCAL_NAMES, with its `Use`."""
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id not in local_names:
+        yield node.id, context._replace(line=node.lineno)
     elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
         owner = getattr(node.value, "id", None) or getattr(node.value, "attr", "?")
-        yield node.attr, at._replace(owner=owner, line=node.lineno)
+        yield node.attr, context._replace(owner=owner, line=node.lineno)
     if isinstance(node, (*FUNCTIONS, ast.Lambda)):
-        reached = [] if isinstance(node, ast.Lambda) else [default for _, default in plain_defaults(node)]
+        tracked = [] if isinstance(node, ast.Lambda) else [default for _, default in plain_defaults(node)]
         for default in (*node.args.defaults, *filter(None, node.args.kw_defaults)):
-            if default not in reached:
-                yield from _walk(default, at, hidden)
+            if default not in tracked:
+                yield from _walk(default, context, local_names)
         first_line = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
         inside = Use("", 0, getattr(node, "name", "<lambda>"), first_line, (), None)
-        for statement in node.body if isinstance(node.body, list) else [node.body]:
-            yield from _walk(statement, inside, hidden | _locals_of(node))
+        body = node.body if isinstance(node.body, list) else [node.body]
+        for statement in body:
+            yield from _walk(statement, inside, local_names | _locals_of(node))
         return
     if isinstance(node, ast.ClassDef):
-        at = at._replace(classes=(*at.classes, node.name))
-    elif isinstance(node, _LOOPS) and at.loop is None:
-        at = at._replace(loop=(node.lineno, node.end_lineno or node.lineno))
+        context = context._replace(classes=(*context.classes, node.name))
+    elif isinstance(node, _LOOPS) and context.loop is None:
+        context = context._replace(loop=(node.lineno, node.end_lineno or node.lineno))
     for child in ast.iter_child_nodes(node):
-        yield from _walk(child, at._replace(is_call=isinstance(node, ast.Call) and child is node.func), hidden)
+        yield from _walk(
+            child, context._replace(is_call=isinstance(node, ast.Call) and child is node.func), local_names
+        )
 
 
 def _locals_of(function: ast.AST) -> set[str]:
