@@ -62,6 +62,7 @@ class CommandBuffer:
         self._queues: dict[Hashable, _Queue] = {}
         self._cancelling = False
         self.served = 0
+        self.serial = 0  # goes up for each statement, and each time that a long script yields to the engine
         self.source: Source | None = None  # of the request that is being advanced
         self.is_catching_up = False  # A long script has stopped for breath.
         self.hold_for_game: Callable[[Call, str, str], bool] = lambda call, name, text: False
@@ -170,6 +171,7 @@ class CommandBuffer:
         for count, statement in enumerate(statements, 1):
             if self.closed or (call.client is not None and call.client.has_quit):
                 break
+            self.serial += 1
             call = replace(call, line=statement.line) if call.file else call
             if text:
                 self._log.write("result", text)
@@ -179,6 +181,7 @@ class CommandBuffer:
                 result, text = None, ""
                 on_error(call, error)
             if count % _STATEMENTS_PER_BREATH == 0:
+                self.serial += 1
                 yield Yield.RESCHEDULE
         return result, text
 

@@ -66,6 +66,7 @@ class Scripting:
     appended: "deque[tuple[Sequence[Statement], Call]]" = field(default_factory=deque)  # by `vstr`
     scripts_run: int = 0
     characters_run: int = 0
+    hints_given: int = 0  # searches for similar names
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,7 @@ class Call:
     folder: str = ""  # that file's, if it is on the search path
     unknown: dict[str, str] | None = None  # A file gathers the names that we lack here, with where each is.
     is_archive: bool = False
+    in_batch: bool = False  # It is part of a file or a preset, which syncs the cvars with the game when it ends.
     scripting: Scripting = field(default_factory=Scripting)
 
     @property

@@ -4,11 +4,11 @@ An override outlives its cvar: it waits for a name that has not appeared yet, an
 """
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from .names import NameIndex, last_part, matching
+from .names import NameIndex, suffixes
 
 _serials = itertools.count()
 
@@ -37,6 +37,7 @@ class Overrides:
     def __init__(self) -> None:
         self.in_force: dict[str, Override] = {}  # by full name
         self.waiting: dict[str, Override] = {}  # by the name as it was typed
+        self._typed_names = NameIndex()  # every name that has been in `waiting`
 
     def __contains__(self, name: str) -> bool:
         return name in self.in_force
@@ -49,26 +50,33 @@ class Overrides:
         elif earlier is not None:  # What the game's own configs say must still be known.
             override.earlier = next((each for each in earlier.with_earlier() if each.config_line), None)
         self.waiting[name] = override
+        self._typed_names.add(name)
         return override
 
     def among(self, names: list[str]) -> list[str]:
-        """Those of NAMES that have an override, or that a waiting one may mean."""
+        """Return those of NAMES that have an override, or that a waiting override may be meant for."""
         index = NameIndex(names)
         awaited = {match for typed in self.waiting for match in index.matching(typed)}
         return [name for name in names if name in awaited or name in self.in_force]
 
-    def claim(self, name: str, rivals: Iterable[str]) -> tuple[list[Override], list[str]]:
-        """Take all that was kept for NAME, weakest first, with the other spellings that it was kept under.
+    def claim(self, name: str, resolve: Callable[[str], list[str]]) -> tuple[list[Override], list[str]]:
+        """Remove and return all the overrides for NAME, oldest first, and the other spellings that they were under.
 
-        RIVALS are the names that a short name might also mean.
+        RESOLVE returns the full names that a typed name may mean.
         """
-        last = last_part(name)
-        rivals = [rival for rival in rivals if last_part(rival) == last]
-        spellings = [typed for typed in self.waiting if last_part(typed) == last and matching(typed, rivals) == [name]]
-        kept = [self.waiting.pop(typed) for typed in spellings]
-        kept += [self.in_force.pop(name)] if name in self.in_force else []
-        in_order = sorted((each for newest in kept for each in newest.with_earlier()), key=lambda each: each.serial)
-        return in_order, [typed for typed in spellings if typed != name]
+        spellings = [
+            typed
+            for suffix in suffixes(name)
+            for typed in self._typed_names.equal_to(suffix)
+            if typed in self.waiting and resolve(typed) == [name]
+        ]
+        spellings.sort(key=lambda typed: self.waiting[typed].serial)
+        newest = [self.waiting.pop(typed) for typed in spellings]
+        if name in self.in_force:
+            newest.append(self.in_force.pop(name))
+        claimed = [override for head in newest for override in head.with_earlier()]
+        claimed.sort(key=lambda override: override.serial)
+        return claimed, [typed for typed in spellings if typed != name]
 
     def take_back(self, override: Override, rightful: str | None) -> None:
         """Keep OVERRIDE for the RIGHTFUL name, if any, not the one that took it. The game must then load again."""

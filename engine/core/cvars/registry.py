@@ -1,6 +1,6 @@
 """All the cvars, and the rules for changing them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +15,17 @@ from .variable import CvarFlag, Variable
 ENGINE_PREFIX = "framescope."
 
 
+class _NoSuchCvarError(CommandError):
+    """Searches for similar names only when its message is read. A config's thousandth error never is."""
+
+    def __init__(self, name: str, suggest: Callable[[str], str]) -> None:
+        self._name = name
+        self._suggest = suggest
+
+    def __str__(self) -> str:
+        return f"no cvar named {self._name}{self._suggest(self._name)}"
+
+
 class Cvars:
     def __init__(self, log: Log, on_edit: Callable[[Variable], None], replay: Callable[[], Replay]) -> None:
         self.overrides = Overrides()
@@ -27,6 +38,7 @@ class Cvars:
         self._replay = replay
         self._variables: dict[str, Variable] = {}
         self._index = NameIndex()
+        self._indexed_rivals: tuple[Collection[str], int, NameIndex] = ((), 0, NameIndex())
         self._hidden: list[Variable] = []  # the engine's, renamed while the game has one of the same name
 
     def __iter__(self) -> Iterator[Variable]:
@@ -36,12 +48,13 @@ class Cvars:
         return len(self._variables)
 
     def matching(self, name: str) -> list[str]:
-        """The cvars that NAME may mean. A game's come before the engine's, which `framescope.NAME` always reaches."""
-        alike = self._index.like(name)
+        """Return the cvars that NAME may mean. The game's win over the engine's, which `framescope.NAME` reaches."""
         if name.lower() == ENGINE_PREFIX + last_part(name):
-            return [other for other in alike if self._variables[other].is_engines]
-        games = matching(name, (other for other in alike if CvarFlag.GAME in self._variables[other].flags))
-        return matching(name, (other for other in alike if not (games and self._variables[other].is_engines)))
+            return [other for other in self._index.ending_with(last_part(name)) if self._variables[other].is_engines]
+        candidates = self._index.ending_with(name)
+        if any(CvarFlag.GAME in self._variables[other].flags for other in candidates):
+            candidates = [other for other in candidates if not self._variables[other].is_engines]
+        return matching(name, candidates)
 
     def find(self, name: str) -> Variable | None:
         matches = self.matching(name)
@@ -52,7 +65,7 @@ class Cvars:
     def require(self, name: str) -> Variable:
         variable = self.find(name)
         if variable is None:
-            raise CommandError(f"no cvar named {name}{self.near(name)}")
+            raise _NoSuchCvarError(name, self.near)
         return variable
 
     def tuned(self) -> list[Variable]:
@@ -72,8 +85,7 @@ class Cvars:
 
     def declare(self, variable: Variable) -> Variable:
         """Register VARIABLE with its override applied. If the name is declared already, the first one serves both."""
-        alike = self._index.like(variable.name)
-        earlier = next((self._variables[name] for name in alike if name.lower() == variable.name.lower()), None)
+        earlier = next((self._variables[name] for name in self._index.equal_to(variable.name)), None)
         if earlier is not None and earlier.is_engines:
             self._hand_over(earlier, variable.name)
         elif earlier is not None and CvarFlag.USER not in earlier.flags:
@@ -84,15 +96,17 @@ class Cvars:
             return earlier
         self.remove(variable.name)  # A user cvar's place in the order is not the one that the game chose.
         self.add(variable)
-        self.apply_override(variable, self._index.like(variable.name))
+        self._apply_override(variable, self._index)
         variable.on_code_edit = self._edited_by_code
         return variable
 
     def add(self, variable: Variable) -> None:
         if CvarFlag.GAME in variable.flags:
-            for other in (self._variables[name] for name in self._index.like(variable.name)):
+            for other in (self._variables[name] for name in self._index.equal_to(last_part(variable.name))):
                 if other.is_engines and other not in self._hidden:
                     self._hide(other, variable.name)
+        if variable.name in self._variables:  # A hosted game's cvar is replaced each time that its value is reported.
+            variable.flags |= self._variables[variable.name].flags & CvarFlag.ARCHIVE
         self._variables[variable.name] = variable
         self._index.add(variable.name)
 
@@ -115,23 +129,36 @@ class Cvars:
         for name, text in stored.items():
             self.overrides.in_force[name] = Override(text)
             if name in self._variables:
-                self.apply_override(self._variables[name], [name])
+                self._apply_override(self._variables[name], NameIndex([name]))
             if self._is_user_made(name):
                 self.overrides.hold(name, Override(text))
 
-    def apply_override(self, variable: Variable, rivals: Iterable[str]) -> None:
-        """Give a new cvar the value that was kept for it. RIVALS are the names that a short name might also mean."""
-        replay, is_games = self._replay(), CvarFlag.GAME in variable.flags
-        starting, is_replayed = replay.journal.tables["starting"], is_games and replay.mode != "live"
-        # In a replay it starts as it did then. What was set since must neither apply nor be lost.
+    def apply_override(self, variable: Variable, rivals: Collection[str]) -> None:
+        """Give a new cvar the value that is waiting for it.
+
+        RIVALS are all the names that a short name might mean. Their index is reused until the collection grows.
+        """
+        indexed, count, index = self._indexed_rivals
+        if rivals is not indexed or len(rivals) != count:
+            index = NameIndex(rivals)
+            self._indexed_rivals = (rivals, len(rivals), index)
+        self._apply_override(variable, index)
+
+    def _apply_override(self, variable: Variable, rivals: NameIndex) -> None:
+        def resolve(typed: str) -> list[str]:
+            return matching(typed, (name for name in rivals.ending_with(typed) if not self._is_user_made(name)))
+
+        replay = self._replay()
+        starting = replay.journal.tables["starting"]
+        is_games = CvarFlag.GAME in variable.flags
+        is_replayed = is_games and replay.mode != "live"
+        # In a replay the cvar starts with its recorded value. An override made since must neither apply nor be lost.
         later = self.overrides.in_force.pop(variable.name, None) if is_replayed else None
-        candidates, spellings = self.overrides.claim(
-            variable.name, [name for name in rivals if not self._is_user_made(name)]
-        )
+        candidates, spellings = self.overrides.claim(variable.name, resolve)
         if later is not None:
             self.overrides.in_force[variable.name] = later
         if is_replayed:
-            candidates = [each for each in candidates if not each.config_line]
+            candidates = [override for override in candidates if not override.config_line]
             if variable.name in starting:
                 self.put_back(variable, starting[variable.name])
         for typed in spellings:
@@ -139,18 +166,23 @@ class Cvars:
             if self._is_user_made(typed):
                 self.remove(typed)
         for override in candidates:
-            override.target, override.displaced = variable.name, self.overrides.in_force.get(variable.name)
-            try:
-                self._write(variable, override.text, at_boot=True, config_line=override.config_line)
-                override.value = variable.value
-            except CommandError as error:
-                override.refusal = str(error)
-                if override.config_line:
-                    self._log.error(f"{override.config_line}: {error}")
-                elif not override.answered:
-                    self._log.warning(f"the value kept for {error}")
+            self._try_override(variable, override)
         if is_games and (candidates or (variable.name in starting and not is_replayed)):
             replay.record_start(variable.name, variable.value)
+
+    def _try_override(self, variable: Variable, override: Override) -> None:
+        """Write OVERRIDE to VARIABLE, and note in it how that went."""
+        override.target = variable.name
+        override.displaced = self.overrides.in_force.get(variable.name)
+        try:
+            self._write(variable, override.text, at_boot=True, config_line=override.config_line)
+            override.value = variable.value
+        except CommandError as error:
+            override.refusal = str(error)
+            if override.config_line:
+                self._log.error(f"{override.config_line}: {error}")
+            elif not override.answered:
+                self._log.warning(f"the value kept for {error}")
 
     def put_back(self, variable: Variable, value: Any) -> None:
         """Give one of the game's a value from the journal. The game's code may have changed since."""

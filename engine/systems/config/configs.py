@@ -4,7 +4,8 @@ Weakest first: the declared default, editor.cfg, default.cfg, what was stored, a
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ...core.boot import Step
@@ -42,6 +43,7 @@ class Configs(Service):
         self._archive: ConfigArchive | None = None
         self._flushed_ms = -float(_SHORTEST_GAP_MS)
         self._unknown: dict[str, str] = {}
+        self._postponed = 0
         binds.on_change = self._bind_changed
         engine.cvars.on_code_edit = self._archive_value
         engine.buffer.hold_for_game = self._hold_for_game
@@ -118,8 +120,17 @@ class Configs(Service):
             raise CommandError(f"the config would be larger than the {LONGEST_SCRIPT:,} bytes that `exec` reads")
         return write_for_user(path if path.suffix else Path(f"{path}.cfg"), data)
 
+    @contextmanager
+    def postponing_writes(self) -> Iterator[None]:
+        """Write no stored file meanwhile, because another change is about to come."""
+        self._postponed += 1
+        try:
+            yield
+        finally:
+            self._postponed -= 1
+
     def tick_ended(self) -> None:
-        if self._engine.buffer.is_catching_up:  # A long config is written once, not for each part.
+        if self._engine.buffer.is_catching_up or self._postponed:  # A long config is stored once, at its end.
             return
         if self._overrides is not None:
             self._overrides.flush()

@@ -1,7 +1,7 @@
 """The commands that read and change cvars, with undo."""
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ...core.commands.parser import quote
@@ -17,6 +17,7 @@ from .configs import Configs
 from .near_misses import near_miss
 
 _UNDO_DEPTH = 1000
+_MAX_HINTS = 20  # for one request, since each searches all the names
 
 
 @dataclass
@@ -34,6 +35,7 @@ class CvarCommands:
         self._engine = engine
         self._cvars = engine.cvars
         self._configs = configs
+        self._last_batch_edit: tuple[int, int, int] | None = None  # the buffer's serial, the run and the frame
 
     def is_sliding(self) -> bool:
         return bool(self.undoable) and self.undoable[-1].sliding
@@ -53,7 +55,7 @@ class CvarCommands:
         if self._engine.game is None and (self._engine.boot.busy or call.source is Source.CONFIG):
             return (yield from self._set_at_boot(call, name, text))
         yield from self._engine.until_between_frames()
-        yield from self._engine.sync_cvars()
+        yield from self._sync_before_edit(call)
         variable = self._cvars.find(name)
         if variable is not None:
             return (yield from self._change(call, variable, text))
@@ -93,7 +95,7 @@ class CvarCommands:
     @command("reset")
     def reset(self, call: Call, name: CvarName) -> Job[Any]:
         """Put a cvar back to its default."""
-        yield from self._engine.sync_cvars()
+        yield from self._sync_before_edit(call)
         variable = self._cvars.require(name)
         return (yield from self._change(call, variable, variable.type.format(variable.default)))
 
@@ -103,6 +105,7 @@ class CvarCommands:
         yield from self._engine.sync_cvars()
         self._configs.forget_all(call)
         self._cvars.overrides.waiting.clear()
+        batch = replace(call, in_batch=True)
         for variable in self._cvars:
             # A hosted game's own changes to its variables are its state, and not for us to undo.
             is_changed = variable.name in self._cvars.overrides or (
@@ -111,7 +114,8 @@ class CvarCommands:
             if CvarFlag.USER in variable.flags:
                 self._cvars.forget(variable)
             elif is_changed and not variable.flags & (CvarFlag.READONLY | CvarFlag.INIT):
-                yield from self._change(call, variable, variable.type.format(variable.default))
+                yield from self._change(batch, variable, variable.type.format(variable.default))
+        yield from self._engine.sync_cvars()
 
     @command("safe", any_time=True)
     def safe(self, call: Call) -> None:
@@ -205,6 +209,23 @@ class CvarCommands:
         if hint := near_miss(name, games, self._engine.replay.versions.originals):
             raise CommandError(f"no cvar named {name}{hint}")
 
+    def _sync_before_edit(self, call: Call) -> Job[None]:
+        """Read the game's values, unless this edit directly follows another in a batch.
+
+        A sync makes a hosted game scan all of its variables, which is too slow for each line of a long config.
+        """
+        engine = self._engine
+        follows_an_edit = self._last_batch_edit == (engine.buffer.serial - 1, engine.run, engine.frame)
+        if not (call.in_batch and follows_an_edit):
+            with self._configs.postponing_writes():
+                yield from engine.sync_cvars()
+        if call.in_batch:
+            self._last_batch_edit = (engine.buffer.serial, engine.run, engine.frame)
+
+    def _hint(self, call: Call, name: str) -> str:
+        call.scripting.hints_given += 1
+        return self._cvars.near(name) if call.scripting.hints_given <= _MAX_HINTS else ""
+
     def _until_loaded(self) -> Job[None]:
         yield from self._engine.sync_cvars()
         while self._engine.boot.busy:
@@ -219,10 +240,10 @@ class CvarCommands:
         if call.unknown is not None:
             call.unknown.setdefault(name, call.where)
         elif "." in name:
-            near = self._cvars.near(name)
+            near = self._hint(call, name)
             self._engine.log.warning(f"no cvar named {name} yet, so {quoted(text)} is held until it appears{near}")
         else:
-            self._engine.log.warning(f"{name} was not a cvar, so it is now a user cvar{self._cvars.near(name)}")
+            self._engine.log.warning(f"{name} was not a cvar, so it is now a user cvar{self._hint(call, name)}")
         self._configs.keep(call, name, text, archived=False)
         return text
 
@@ -238,7 +259,8 @@ class CvarCommands:
         if before != variable.text and CvarFlag.TEMPORARY not in variable.flags:
             self.undoable.append(_Change(variable.name, before, variable.text, sliding))
             self.redoable.clear()
-        yield from self._engine.sync_cvars()
+        if not call.in_batch:
+            yield from self._engine.sync_cvars()
         return variable.value
 
     def _restore(self, call: Call, name: str, text: str) -> Job[str]:

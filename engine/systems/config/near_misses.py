@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import functools
 import itertools
 import os
 import warnings
@@ -36,14 +37,20 @@ def _near_attribute(name: str, sources: Mapping[str, bytes]) -> str:
     return f"; did you mean {places[close[0]]}? That is an attribute, which `poke` changes" if close else ""
 
 
-def _attributes(file: str, source: bytes) -> Iterator[tuple[str, str]]:
-    """Each attribute that a class sets to a number, with its description."""
-    for owner in _nodes(source):
-        for node in ast.walk(owner) if isinstance(owner, ast.ClassDef) else ():
-            if isinstance(node, (ast.Assign, ast.AnnAssign)) and _is_number(node.value):
-                for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-                    if isinstance(target, ast.Attribute) and isinstance(owner, ast.ClassDef):
-                        yield target.attr, f"{owner.name}.{target.attr} ({os.path.basename(file)}:{node.lineno})"
+@functools.lru_cache(maxsize=_MAX_FILES)
+def _attributes(file: str, source: bytes) -> list[tuple[str, str]]:
+    """Return each attribute that a class sets to a number, with a description of where it does."""
+    found = []
+    classes = [node for node in _nodes(source) if isinstance(node, ast.ClassDef)]
+    for owner in classes:
+        for node in ast.walk(owner):
+            if not isinstance(node, (ast.Assign, ast.AnnAssign)) or not _is_number(node.value):
+                continue
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            for target in targets:
+                if isinstance(target, ast.Attribute):
+                    found.append((target.attr, f"{owner.name}.{target.attr} ({os.path.basename(file)}:{node.lineno})"))
+    return found
 
 
 def _is_number(node: ast.expr | None) -> bool:

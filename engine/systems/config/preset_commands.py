@@ -1,5 +1,6 @@
 """The commands that save, load and compare presets."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -39,19 +40,19 @@ class PresetCommands:
     @command("loadPreset")
     def load(self, call: Call, name: PresetName) -> Job[None]:
         """Set the game's cvars as a preset has them, and reset its others that you have changed."""
-        spelt, values = self._presets.find(name)
+        stored_name, values = self._presets.find(name)
         yield from self._engine.sync_cvars()
-        words: list[tuple[str, ...]] = [
-            ("reset", each.name) for each in self._engine.cvars.tuned() if each.name not in values
-        ]
-        words += [("set", cvar, text) for cvar, text in values.items()]
-        errors: list[str] = []
+        others = [variable.name for variable in self._engine.cvars.tuned() if variable.name not in values]
+        statements = [Statement(("reset", cvar)) for cvar in others]
+        statements += [Statement(("set", cvar, text)) for cvar, text in values.items()]
+        errors: list[Exception] = []
         yield from self._engine.buffer.execute_all(
-            list(map(Statement, words)), call, lambda _, error: errors.append(str(error))
+            statements, replace(call, in_batch=True), lambda _, error: errors.append(error)
         )
-        self._use(spelt)
+        yield from self._engine.sync_cvars()
+        self._use(stored_name)
         if errors:
-            raise CommandError(f"the rest of {spelt} is loaded, but {'; '.join(errors[:5])}")
+            raise CommandError(f"the rest of {stored_name} is loaded, but {'; '.join(map(str, errors[:5]))}")
 
     @command("flipPresets")
     def flip(self, call: Call, first: PresetName | None = None, second: PresetName | None = None) -> Job[str]:

@@ -52,7 +52,9 @@ class Scripts:
         identity = f"vstr {variable.name}"
         self._check_limits(call, identity, identity, len(variable.text))
         statements = [replace(each, line=call.line) for each in self._engine.buffer.parse(variable.text)]
-        call.scripting.appended.append((statements, replace(call, scripts=(*call.scripts, identity), unknown=None)))
+        call.scripting.appended.append(
+            (statements, replace(call, scripts=(*call.scripts, identity), unknown=None, in_batch=False))
+        )
 
     def run_copy(self, call: Call, copy: Copy) -> Job[None]:
         text = self._files.read_text(copy, LONGEST_SCRIPT)
@@ -77,10 +79,13 @@ class Scripts:
             failed += 1
             first[:] = first or [(at.where, error)]
 
-        inner = replace(call, scripts=(*call.scripts, identity), file=label, unknown=unknown)
+        inner = replace(call, scripts=(*call.scripts, identity), file=label, unknown=unknown, in_batch=True)
+        edits_before = self._engine.cvars.edits
         _, result = yield from self._engine.buffer.execute_all(self._engine.buffer.parse(text), inner, note)
         if result:
             self._engine.log.write("result", result)
+        if self._engine.cvars.edits != edits_before:
+            yield from self._engine.sync_cvars()
         is_all_said = len(unknown) == 1 and bool(first) and isinstance(first[0][1], UnknownNameError)
         if call.unknown is None and not is_all_said:
             self.sum_up_unknown(unknown.items())

@@ -16,10 +16,12 @@ class StoredOverrides:
         self._log = log
         self._warned = ""
         self._unwritten: dict[str, str | None] = {}
+        self._on_disk: dict[str, str] | None = None  # as it was last read; None after a write
         self.file = StoredFile(game_folder(home, spec) / "cvars.json", FORMAT_VERSION, _is_sound)
 
     def read(self) -> dict[str, str]:
-        merged = {**self.file.read().get("cvars", {}), **self._unwritten}
+        self._on_disk = dict(self.file.read().get("cvars", {}))
+        merged = {**self._on_disk, **self._unwritten}
         return {name: text for name, text in merged.items() if text is not None}
 
     def names(self) -> list[str]:
@@ -31,7 +33,11 @@ class StoredOverrides:
 
     def rename(self, typed: str, name: str) -> None:
         """What was stored under a short name, before its cvar appeared, moves to the full one."""
-        if (text := self.read().get(typed)) is not None:
+        if self._on_disk is None:
+            self.read()
+        assert self._on_disk is not None
+        text = self._unwritten.get(typed, self._on_disk.get(typed))
+        if text is not None:
             self.keep(name, text)
             self.keep(typed, None)
 
@@ -39,9 +45,11 @@ class StoredOverrides:
         """The file is read again first, since another window may have the same game open."""
         if not self._unwritten:
             return
-        wanted, self._unwritten = self.read(), {}
-        if wanted == self.read():
+        wanted = self.read()
+        self._unwritten = {}
+        if wanted == self._on_disk:
             return
+        self._on_disk = None
         if not self.file.write({"game": self._identity, "cvars": wanted}) and self.file.problem != self._warned:
             self._warned = self.file.problem
             self._log.warning(f"this change will not be kept: {self.file.problem}")
