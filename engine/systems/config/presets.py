@@ -1,18 +1,22 @@
 """Named sets of a game's cvars, kept for each game."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from ...core.errors import CommandError, near_matches, quoted
-from ..storage.stored_files import StoredFile
+from ..storage.stored_files import StoredFile, conforms_to
 
 FORMAT_VERSION = 1
 LONGEST_NAME = 64
 
 
+class _Contents(TypedDict):
+    presets: dict[str, dict[str, str]]  # for each preset, the text of each cvar
+
+
 class Presets:
     def __init__(self, folder: Path) -> None:
-        self._file = StoredFile(folder / "presets.json", FORMAT_VERSION, _is_sound)
+        self._file = StoredFile(folder / "presets.json", FORMAT_VERSION, conforms_to(_Contents))
 
     def read(self) -> dict[str, dict[str, str]]:
         self._file.problem = ""
@@ -41,11 +45,3 @@ class Presets:
 
 def _spelling(name: str, presets: dict[str, Any]) -> str:
     return next((known for known in presets if known.lower() == name.lower()), name)
-
-
-def _is_sound(contents: dict[str, Any]) -> bool:
-    presets = contents.get("presets")
-    return isinstance(presets, dict) and all(
-        isinstance(values, dict) and all(isinstance(text, str) for text in values.values())
-        for values in presets.values()
-    )

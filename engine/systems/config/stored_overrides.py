@@ -1,13 +1,17 @@
 """The inspector keeps every cvar that a user changed, for each game."""
 
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from ...core.log import Log
 from ...core.spec import GameSpec
-from ..storage.stored_files import StoredFile, game_folder, game_identity
+from ..storage.stored_files import StoredFile, conforms_to, game_folder, game_identity
 
 FORMAT_VERSION = 1
+
+
+class _Contents(TypedDict):
+    cvars: dict[str, str]  # the text of each cvar, by name
 
 
 class StoredOverrides:
@@ -17,7 +21,7 @@ class StoredOverrides:
         self._warned = ""
         self._unwritten: dict[str, str | None] = {}
         self._on_disk: dict[str, str] | None = None  # as it was last read; None after a write
-        self.file = StoredFile(game_folder(home, spec) / "cvars.json", FORMAT_VERSION, _is_sound)
+        self.file = StoredFile(game_folder(home, spec) / "cvars.json", FORMAT_VERSION, conforms_to(_Contents))
 
     def read(self) -> dict[str, str]:
         self._on_disk = dict(self.file.read().get("cvars", {}))
@@ -53,8 +57,3 @@ class StoredOverrides:
         if not self.file.write({"game": self._identity, "cvars": wanted}) and self.file.problem != self._warned:
             self._warned = self.file.problem
             self._log.warning(f"this change will not be kept: {self.file.problem}")
-
-
-def _is_sound(contents: dict[str, Any]) -> bool:
-    cvars = contents.get("cvars")
-    return isinstance(cvars, dict) and all(isinstance(text, str) for text in cvars.values())

@@ -42,6 +42,24 @@ def game_folder(home: Path, spec: GameSpec) -> Path:
     return home / "games" / f"{re.sub(r'[^A-Za-z0-9_-]', '_', spec.name)[:40]}-{digest}"
 
 
+def conforms_to(schema: type) -> Callable[[dict[str, Any]], bool]:
+    """Return a check, for `StoredFile`, that a file's contents fit SCHEMA. Fields that it does not name are allowed.
+
+    With a `TypedDict` as the schema, msgspec is not imported until there is a file to check.
+    """
+
+    def is_valid(contents: dict[str, Any]) -> bool:
+        import msgspec
+
+        try:
+            msgspec.convert(contents, schema)
+        except (msgspec.ValidationError, UnicodeError):
+            return False
+        return True
+
+    return is_valid
+
+
 class StoredFile:
     """A JSON object with a `version`. One that is damaged is set aside, and one that is newer is left alone."""
 
@@ -49,7 +67,7 @@ class StoredFile:
         self.path = path
         self.problem = ""
         self._version = version
-        self._is_sound = is_valid
+        self._is_valid = is_valid
         self._writable = True
 
     def read(self) -> dict[str, Any]:
@@ -65,7 +83,7 @@ class StoredFile:
             self._writable = False
             self.problem = f"{self.path} is from a newer Framescope, so it is neither used nor changed"
             return {}
-        if version != self._version or not self._is_sound(contents):
+        if version != self._version or not self._is_valid(contents):
             return self._set_aside("it does not hold what is expected")
         return dict(contents)
 
