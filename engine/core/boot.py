@@ -15,7 +15,7 @@ SubsystemState = Literal["pending", "ok", "degraded", "skipped", "failed"]
 
 @dataclass
 class Step:
-    """One subsystem's start-up, as it went. The subsystem fills in the detail and says how to undo it."""
+    """The record of one subsystem's start-up. The subsystem fills in the detail, and adds its clean-up."""
 
     name: str
     state: SubsystemState = "pending"
@@ -23,19 +23,25 @@ class Step:
     ms: float = 0.0
     detail: str = ""
     facts: dict[str, str] = field(default_factory=dict)
-    live_facts: Callable[[], dict[str, str]] = dict  # those that change as it runs
+    live_facts: Callable[[], dict[str, str]] = dict  # the facts that change as it runs
     cleanup: ExitStack = field(default_factory=ExitStack)
     is_reported: bool = False
 
     def degrade(self, reason: str, warn: bool = True) -> None:
-        self.state, self.detail, self.is_reported = "degraded", reason, not warn
+        """Mark the step as started with a problem. Unless WARN, the caller has logged REASON itself."""
+        self.state = "degraded"
+        self.detail = reason
+        self.is_reported = not warn
 
     def skip(self, reason: str) -> None:
+        """Mark the step as not needed."""
         self.state, self.detail = "skipped", reason
 
 
 @dataclass(frozen=True)
 class Subsystem:
+    """One entry in the list of boot steps. START may be a job, if it has to wait."""
+
     name: str
     start: Callable[[Step], Job[None] | None]
     per_run: bool = False  # stopped and started again by `restart`
@@ -44,6 +50,8 @@ class Subsystem:
 
 
 class Boot:
+    """Runs the boot steps, and keeps the record of each for the Subsystems panel."""
+
     def __init__(self, subsystems: Sequence[Subsystem], log: Log, real_ms: Callable[[], float]) -> None:
         self.steps = {subsystem.name: Step(subsystem.name) for subsystem in subsystems}
         self.failure = ""
@@ -58,6 +66,7 @@ class Boot:
 
     @property
     def busy(self) -> bool:
+        """Whether a step has yet to run."""
         return not self.failure and not self._is_finished
 
     def advance(self, until: str = "") -> None:
@@ -87,15 +96,16 @@ class Boot:
         step = self.steps[name]
         if step.state == "skipped":
             step.state = "pending"
-            next(self._start(next(entry for entry in self._subsystems if entry.name == name), step), None)
+            next(self._start(self._subsystem(name), step), None)
         if step.state in ("failed", "skipped"):
             raise FatalError(step.detail)
         if step.state == "pending":
             raise FatalError(f"{name} has not started")
 
     def start_again(self, name: str) -> Step:
-        """Stop and start one subsystem that does not wait, under those that came after it."""
-        subsystem, began_ms = next(entry for entry in self._subsystems if entry.name == name), self.steps[name].began_ms
+        """Stop and start the subsystem NAME, which must not wait, and leave the others running."""
+        subsystem = self._subsystem(name)
+        began_ms = self.steps[name].began_ms
         self._stop(lambda entry: entry is subsystem)
         next(self._start(subsystem, self.steps[name]), None)
         self.steps[name].began_ms = began_ms
@@ -106,22 +116,29 @@ class Boot:
         self._stop(
             lambda entry: entry.per_run or (reload and entry.per_reload) or self.steps[entry.name].state == "failed"
         )
-        self.failure, self._is_finished = "", False
-        kept_until = max((step.began_ms + step.ms for step in self.steps.values()), default=0.0)
-        self._origin_ms = self._real_ms() - kept_until  # The waterfall closes up, whenever the restart came.
+        self.failure = ""
+        self._is_finished = False
+        last_end_ms = max((step.began_ms + step.ms for step in self.steps.values()), default=0.0)
+        self._origin_ms = self._real_ms() - last_end_ms  # The chart of the steps shows no gap before the restart.
 
     def shut_down(self) -> None:
+        """Stop all the subsystems, last first."""
         self._stop(lambda _: True)
         self.failure = "the engine has shut down"
 
+    def _subsystem(self, name: str) -> Subsystem:
+        return next(subsystem for subsystem in self._subsystems if subsystem.name == name)
+
     def _start(self, subsystem: Subsystem, step: Step) -> Job[None]:
         began = self._real_ms()
-        step.began_ms, step.detail = began - self._origin_ms, ""
+        step.began_ms = began - self._origin_ms
+        step.detail = ""
         try:
             self.on_starting(step.name)
             if isinstance(job := subsystem.start(step), Generator):
                 yield from job
-            step.state = "ok" if step.state == "pending" else step.state
+            if step.state == "pending":
+                step.state = "ok"
         except FatalError as error:
             step.state, step.detail = "failed", str(error)
         except Exception as error:
@@ -131,12 +148,12 @@ class Boot:
         if step.state == "degraded" and not step.is_reported:
             self._log.warning(f"{step.name}: {step.detail}")
 
-    def _stop(self, wanted: Callable[[Subsystem], bool]) -> None:
+    def _stop(self, should_stop: Callable[[Subsystem], bool]) -> None:
         if self._job is not None:
             self._job.close()
             self._job = None
         for subsystem in reversed(self._subsystems):
-            if wanted(subsystem):
+            if should_stop(subsystem):
                 try:
                     self.steps[subsystem.name].cleanup.close()
                 except Exception:  # The ones before it must still stop.

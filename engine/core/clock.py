@@ -9,35 +9,42 @@ _FPS_WINDOW_MS = 1000
 
 
 class FrameClock:
-    """HGE's frame timing. Lateness is never carried over, so there are no catch-up frames."""
+    """Gives each frame its dt and counts the FPS, as HGE does. A late frame is never made up for."""
 
     def __init__(self, now_ms: int) -> None:
         self.dt_ms = 0
         self.fps = 0
         self.fps_count = 0
-        self.replaced = False
+        self.replaced = False  # whether the last dt was too long, and so was replaced
         self._last_frame_ms = now_ms
         self._window_began_ms = now_ms
 
     def remaining_ms(self, now_ms: float, fixed_ms: int) -> float:
-        """How long until the next frame is due; 0 when it is."""
+        """Return the time until the next frame is due, or 0 if it is."""
         return max(0.0, self._last_frame_ms + max(1, fixed_ms) - now_ms)
 
     def advance(self, now_ms: int, fixed_ms: int, forced_dt_ms: int = 0) -> None:
         """Begin a frame that lasts as long as really passed, unless its length is forced."""
         elapsed = now_ms - self._last_frame_ms
         self.replaced = elapsed > LONGEST_DT_MS
-        self._begin(now_ms, forced_dt_ms or ((fixed_ms or _UNCAPPED_REPLACEMENT_MS) if self.replaced else elapsed))
+        if self.replaced:
+            elapsed = fixed_ms or _UNCAPPED_REPLACEMENT_MS
+        self._begin(now_ms, forced_dt_ms or elapsed)
         if now_ms - self._window_began_ms <= _FPS_WINDOW_MS:
             self.fps_count += 1
         else:
-            self.fps, self.fps_count, self._window_began_ms = self.fps_count, 0, now_ms
+            self.fps = self.fps_count
+            self._restart_fps_count(now_ms)
 
     def step(self, now_ms: int, dt_ms: int) -> None:
         """Begin a frame of a given length, whatever really passed."""
         self.replaced = False
         self._begin(now_ms, dt_ms)
-        self.fps_count, self._window_began_ms = 0, now_ms
+        self._restart_fps_count(now_ms)
+
+    def _restart_fps_count(self, now_ms: int) -> None:
+        self.fps_count = 0
+        self._window_began_ms = now_ms
 
     def _begin(self, now_ms: int, dt_ms: int) -> None:
         self.dt_ms = dt_ms
@@ -45,7 +52,7 @@ class FrameClock:
 
 
 class ScaledTime:
-    """Real time at the speed control's rate. A change of speed does not move it."""
+    """Real time, running at the rate of the speed control. A change of speed does not make it jump."""
 
     def __init__(self, real_ms: Callable[[], float]) -> None:
         self.real_ms = real_ms
@@ -54,8 +61,11 @@ class ScaledTime:
         self._origin = 0.0
 
     def at(self, real_ms: float) -> float:
+        """Return the scaled time at the real time REAL_MS."""
         return self._origin + (real_ms - self._real_origin) * self.speed
 
     def set_speed(self, speed: float) -> None:
         now = self.real_ms()
-        self._origin, self._real_origin, self.speed = self.at(now), now, speed
+        self._origin = self.at(now)
+        self._real_origin = now
+        self.speed = speed

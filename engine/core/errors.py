@@ -8,10 +8,15 @@ class CommandError(Exception):
 
 
 class UnknownNameError(CommandError):
-    """A script gathers these into one summary, so the search for near matches waits until the text is wanted."""
+    """No command or cvar has that name.
+
+    A script gathers many of these into one summary, so near matches are looked for only when the text is wanted.
+    """
 
     def __init__(self, kind: str, name: str, known: Callable[[], Iterable[str]]) -> None:
-        self.kind, self.name, self._known = kind, name, known
+        self.kind = kind
+        self.name = name
+        self._known = known
 
     def __str__(self) -> str:
         return f"no {self.kind} named {self.name}{near_matches(self.name, self._known())}"
@@ -26,7 +31,7 @@ class FatalError(Exception):
 
 
 def near_matches(name: str, known: Iterable[str]) -> str:
-    """A suffix for an error message, or "" when nothing is close."""
+    """Return "; did you mean ...?" with the KNOWN names that are close to NAME, or "" if none is."""
     import difflib
 
     name = name[:100].lower()
@@ -39,9 +44,10 @@ def near_matches(name: str, known: Iterable[str]) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    """Return a count with its noun, such as "1 frame" or "1,200 frames"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def quoted(text: str) -> str:
-    """A user's text as it should appear in a message."""
+    """Return a user's text, quoted and shortened for a message."""
     return repr(text if len(text) <= 60 else text[:57] + "...")

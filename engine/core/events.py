@@ -34,6 +34,8 @@ _FIELDS_IF_SET = ("action", "scancode", "locks", "wheel_x")
 
 
 class Event(NamedTuple):
+    """One input event. Each kind uses only some of the fields."""
+
     kind: EventKind
     key: str = ""  # for a mouse button: mouse1 to mouse5
     text: str = ""
@@ -51,33 +53,36 @@ class Event(NamedTuple):
     wheel_x: int = 0  # notches to the right
 
     def plain(self) -> dict[str, Any]:
-        """The kind, and the fields that mean something for it."""
+        """Return the kind and the fields that this kind uses, for JSON."""
         if self.kind == "own":
             return {"kind": self.key, "name": self.text}
         names = [*_FIELDS.get(self.kind, ()), *(name for name in _FIELDS_IF_SET if getattr(self, name))]
         return {"kind": self.kind, **{name: getattr(self, name) for name in names}}
 
     def fields(self) -> dict[str, Any]:
-        """All that it takes to make this event again."""
+        """Return the fields that differ from their defaults, which is enough to make the event again."""
         return {name: value for name, value in self._asdict().items() if value}
 
 
 class EventQueue:
-    """When it is full the oldest event is dropped, but a key's release is never lost: the key would stick."""
+    """Holds events until a frame takes them.
+
+    When it is full the oldest event is dropped, unless it is a key's release: the key would stick.
+    """
 
     def __init__(self, down: Iterable[str] = (), pointer: tuple[int, int] = (0, 0)) -> None:
         self.dropped = 0
         self.down = dict.fromkeys(down)  # the keys and buttons that are held once all that waits has been taken
         self.pointer = pointer
         self._events: deque[Event] = deque()
-        self._rescued: dict[str, Event] = {}
+        self._rescued: dict[str, Event] = {}  # by key: releases that did not fit
 
     @property
     def pending(self) -> tuple[Event, ...]:
         return (*self._rescued.values(), *self._events)
 
     def post(self, event: Event, merge_moves: bool = False) -> None:
-        """Pressing a held key or releasing a free one is no event."""
+        """Add EVENT. Pressing a key that is held, or releasing one that is not, is ignored."""
         if event.kind in ("keydown", "mousedown"):
             if (event.key in self.down) != event.repeat:
                 return
@@ -98,15 +103,19 @@ class EventQueue:
         """Forget the press that holds KEY down, if it is still waiting."""
         presses = [index for index, each in enumerate(self._events) if each.key == key and not each.repeat]
         if presses and key in self.down:
-            self._events = deque(e for index, e in enumerate(self._events) if index < presses[-1] or e.key != key)
+            self._events = deque(
+                event for index, event in enumerate(self._events) if index < presses[-1] or event.key != key
+            )
             del self.down[key]
 
     def release_of(self, key: str) -> Event:
+        """Return the event that releases KEY, which may be a mouse button."""
         if key not in MOUSE_BUTTONS:
             return Event("keyup", key)
         return Event("mouseup", key, button=MOUSE_BUTTONS[key], x=self.pointer[0], y=self.pointer[1])
 
     def take(self) -> tuple[Event, ...]:
+        """Remove and return all the events."""
         events = self.pending
         self._events.clear()
         self._rescued.clear()

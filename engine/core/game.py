@@ -1,4 +1,4 @@
-"""The one interface behind which both kinds of game stand, and the plain data that crosses it."""
+"""The interface behind which every kind of game stands, and the plain data that crosses it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -23,6 +23,8 @@ LOADING_TIMEOUT_FACTOR = 6  # Loading may take this many times as long as a fram
 
 @dataclass(frozen=True)
 class SourceFrame:
+    """One function in a traceback, with the source around its line."""
+
     file: str
     line: int
     function: str
@@ -33,6 +35,8 @@ class SourceFrame:
 
 @dataclass(frozen=True)
 class Failure:
+    """Why the game, or the engine, stopped."""
+
     summary: str
     text: str = ""
     frames: tuple[SourceFrame, ...] = ()
@@ -44,14 +48,17 @@ class Failure:
 
     @property
     def headline(self) -> str:
+        """The summary, with the file and line that it happened at."""
         return f"{self.summary} ({self.frames[-1].file}:{self.frames[-1].line})" if self.frames else self.summary
 
 
 class StackEntry(NamedTuple):
+    """One function on the stack of a frame that is stopped at a line."""
+
     file: str
     line: int
     function: str
-    variables: str  # their path
+    variables: str  # the path of its variables, for `objects`
 
 
 @dataclass(frozen=True)
@@ -71,7 +78,7 @@ class Outcome(NamedTuple):
 
     state: Literal["ran", "ended", "crashed", "hung", "blocked"]
     failure: Failure | None = None
-    digest: Callable[[], int] = int  # of its picture; asked for once the next frame is under way
+    digest: Callable[[], int] = lambda: 0  # of its picture; asked for once the next frame is under way
     update_ms: float = 0.0
     render_ms: float = 0.0
     error: str = ""  # a recoverable one, which cut the frame short
@@ -81,8 +88,9 @@ class Outcome(NamedTuple):
     observations: dict[str, Any] | None = None  # what the frame's request asked for
 
     def timing(self, frame: int) -> FrameTiming:
-        """The collector may have run in either part, so each gives up its share."""
-        busy_ms, gc_ms = self.update_ms + self.render_ms, self.cost.get("gc", 0.0) if self.cost else 0.0
+        """Return this outcome's timing. The collector may have run in either part, so each gives up its share."""
+        busy_ms = self.update_ms + self.render_ms
+        gc_ms = self.cost.get("gc", 0.0) if self.cost else 0.0
         share = max(0.0, 1 - gc_ms / busy_ms) if gc_ms and busy_ms else 1.0
         return FrameTiming(
             frame, self.update_ms * share, self.render_ms * share, present_ms=self.present_ms, gc_ms=gc_ms
@@ -100,6 +108,8 @@ class Picture(NamedTuple):
 
 
 class Thumbnail(NamedTuple):
+    """A frame's picture, perhaps scaled down, as RGB rows."""
+
     frame: int
     width: int
     height: int
@@ -107,24 +117,28 @@ class Thumbnail(NamedTuple):
 
 
 class Checkpoint(ABC):
-    """The whole of a game between two frames, to be put back any number of times."""
+    """The whole of a game between two frames. It can be restored any number of times."""
 
     is_exact = True  # If not, only frames that have a hash to be held to may follow from it.
 
     @property
     def is_lost(self) -> bool:
+        """Whether it can no longer be restored, as when its process was killed."""
         return False
 
     @abstractmethod
     def weigh(self) -> int:
-        """The bytes of memory that it takes up now."""
+        """Return the bytes of memory that it takes up now."""
 
     def discard(self) -> None:  # noqa: B027
         pass
 
 
 class GameLibrary(ABC):
-    """No method may block on another process. What the game does is learnt from `poll`."""
+    """A loaded game, as the engine drives it.
+
+    No method may block on another process. Each `begin_` method starts some work, and `poll` returns its outcome.
+    """
 
     title = ""
     size = (0, 0)
@@ -145,27 +159,27 @@ class GameLibrary(ABC):
 
     @property
     def is_held(self) -> bool:
-        """Whether it has yet to answer a question that nothing may overtake."""
+        """Whether it has yet to answer a question that no frame or command may overtake."""
         return False
 
     @property
     def has_unread_messages(self) -> bool:
-        """Whether `poll` has more to tell that no descriptor shows."""
+        """Whether `poll` has more to return, though no file descriptor shows it."""
         return False
 
     @abstractmethod
     def begin_load(self) -> None: ...
 
     @abstractmethod
-    def begin_frame(self, frame_input: FrameInput, plan: FrameRequest) -> None: ...
+    def begin_frame(self, frame_input: FrameInput, request: FrameRequest) -> None: ...
 
     @abstractmethod
-    def resume(self, order: TraceRequest | None) -> None:
-        """From a `stop`."""
+    def resume(self, trace_request: TraceRequest | None) -> None:
+        """Let the frame go on from the line that it is stopped at."""
 
     @abstractmethod
     def begin_reload(self) -> None:
-        """Go back to frame 0 by starting again, as the journal says that the game was started."""
+        """Begin to go back to frame 0, by starting the game again as the journal says that it was started."""
 
     @abstractmethod
     def checkpoint(self) -> Checkpoint | None: ...
@@ -175,11 +189,11 @@ class GameLibrary(ABC):
 
     @abstractmethod
     def apply(self, edit: Edit) -> None:
-        """Do again what the journal says was done."""
+        """Redo an EDIT from the journal."""
 
     @abstractmethod
     def sources(self) -> list[str]:
-        """The files of its own that it has imported."""
+        """Return the paths of its own source files that it has imported."""
 
     @abstractmethod
     def thumbnail(self, step: int) -> tuple[int, int, bytes]:
@@ -187,7 +201,7 @@ class GameLibrary(ABC):
 
     @abstractmethod
     def poll(self) -> Outcome | None:
-        """The outcome of what was begun, once. A game can also die between frames, or recover from a hang."""
+        """Return the outcome of the work that was begun, once. A game can also die between frames, or recover."""
 
     @abstractmethod
     def unload(self) -> None: ...
@@ -197,7 +211,7 @@ class GameLibrary(ABC):
 
     @abstractmethod
     def read_pixels(self) -> tuple[int, int, bytes]:
-        """Width, height and RGB rows, top first."""
+        """Return the picture's width, its height and its RGB rows, top first."""
 
     @abstractmethod
     def ask(self, question: str, on_answer: Callable[[Answer], None], holds: bool = False, **fields: Any) -> None:
@@ -208,12 +222,13 @@ class GameLibrary(ABC):
 
     @abstractmethod
     def allows_exit(self) -> bool:
-        """The user asks to close the game. True ends it now."""
+        """Tell the game that the user wants to close it. Return True if it ends now."""
 
     @abstractmethod
     def facts(self) -> dict[str, str]: ...
 
     def answer_to(self, question: str, holds: bool = True, **fields: Any) -> Job[Any]:
+        """Ask the probe, and wait for its answer. Raise `CommandError` for an error."""
         answers: list[Answer] = []
         self.ask(question, answers.append, holds, **fields)
         while not answers:
@@ -231,30 +246,30 @@ class GameLibrary(ABC):
         return finished(None)
 
     def refresh_cvars(self) -> None:  # noqa: B027
-        """Ask for the same, without waiting."""
+        """Ask for the same as `sync_cvars`, without waiting."""
 
     def forget(self, frame: int) -> None:  # noqa: B027
-        """What came after FRAME no longer holds."""
+        """Drop what is known of the frames after FRAME."""
 
     def own_startup(self) -> list[Step]:
-        """What the game did to start, as far as that can be seen."""
+        """Return the steps that the game took to start, as far as they can be seen."""
         return []
 
     def own_events(self) -> Sequence[tuple[int, int, Event]]:
-        """Those that did not come from the engine, each with its frame and a negative index."""
+        """Return the events that did not come from the engine, each with its frame and a negative index."""
         return ()
 
     def disposition_of(self, frame: int, index: int) -> str:
-        """Whether an event was read, is unread, or was cleared, blocked or dropped. Nothing if that is not known."""
+        """Return whether an event was read, unread, cleared, blocked or dropped, or "" if that is not known."""
         return ""
 
     def restart_notes(self) -> dict[str, str]:
-        """For each cvar whose edit has not reached all of the game, why not."""
+        """Return why, for each cvar whose edit has not reached all of the game."""
         return {}
 
     def redraw(self) -> None:  # noqa: B027
         """Show a change that was made between frames, if the game can."""
 
     def descriptors(self) -> tuple[int, ...]:
-        """Those that become readable when `poll` has news."""
+        """Return the file descriptors that become readable when `poll` has something to return."""
         return ()

@@ -1,4 +1,4 @@
-"""Slow work as generators that ticks advance, so that nothing in the engine ever blocks."""
+"""Jobs: slow work written as generators that each tick advances, so that nothing in the engine blocks."""
 
 from collections.abc import Generator
 from enum import Enum, auto
@@ -8,15 +8,17 @@ T = TypeVar("T")
 
 
 class Yield(Enum):
+    """What a job is waiting for when it yields."""
+
     WAITING = auto()  # for a frame, or for the game's process
-    WAIT_FRAMES = auto()  # frames, which come only if someone else runs them
-    RESCHEDULE = auto()  # only to let the host run: come straight back
+    WAIT_FRAMES = auto()  # for frames, which come only if someone else runs them
+    RESCHEDULE = auto()  # for nothing: it only lets the event loop run
 
 
 Job = Generator[Yield, None, T]
 
 
 def finished(value: T) -> Job[T]:
-    """A job that has its result already."""
+    """Return a job that has its result already."""
     yield from ()
     return value

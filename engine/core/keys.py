@@ -64,7 +64,7 @@ _SHIFTED = dict(zip("`1234567890-=[]\\;',./", '~!@#$%^&*()_+{}|:"<>?', strict=Tr
 
 @lru_cache(maxsize=1024)
 def canonical_key(name: str) -> str:
-    """Raise `ValueError` for a name that is no key. Any single printable character is one, as on other layouts."""
+    """Return the engine's name for the key NAME, or raise `ValueError`. Any printable character is a key."""
     if not isinstance(name, str):
         raise ValueError(f'a key is named by a string such as "space", got {name!r}')
     if len(name) == 1 and name.isprintable():
@@ -76,15 +76,16 @@ def canonical_key(name: str) -> str:
 
 
 def is_action(text: object) -> bool:
+    """Return whether TEXT names an action that a key can be bound to, such as `_jump`."""
     return isinstance(text, str) and _ACTION.fullmatch(text) is not None
 
 
 def typed_text(key: str, shift: bool) -> str:
-    """What the key types on a US layout, for input that comes from a script."""
+    """Return what KEY types on a US layout, for input that comes from a script."""
     text = key if len(key) == 1 else _TEXT.get(key, "")
     return _SHIFTED.get(text, text.upper()) if shift and not key.startswith("kp_") else text
 
 
 def unshifted(character: str) -> str:
-    """The key that types CHARACTER with Shift on a US layout."""
+    """Return the key that types CHARACTER with Shift on a US layout."""
     return next((key for key, shifted in _SHIFTED.items() if shifted == character), character)

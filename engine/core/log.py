@@ -12,19 +12,23 @@ LONGEST_LINE = 4000
 
 
 class LogLine(NamedTuple):
+    """One line of the log. Serials count up through all runs."""
+
     serial: int
     frame: int
     channel: Channel
     text: str
 
     def is_outdated(self, outdated: tuple[tuple[int, int], ...]) -> bool:
-        """Whether it comes from an earlier run, or from a future that has been replaced."""
+        """Return whether the line comes from an earlier run, or from a future that has been replaced."""
         return any(self.serial <= serial and self.frame > frame for serial, frame in outdated)
 
 
 class Log:
-    def __init__(self, current_frame: Callable[[], int], is_muted: Callable[[], bool] = bool) -> None:
-        """It IS_MUTED while the game says again what it has said before."""
+    """Keeps the latest lines, and passes each new one to its sinks."""
+
+    def __init__(self, current_frame: Callable[[], int], is_muted: Callable[[], bool] = lambda: False) -> None:
+        """IS_MUTED returns True while a replay makes the game print what the log already has."""
         self.outdated: tuple[tuple[int, int], ...] = ()  # The lines up to a serial, after a frame, no longer hold.
         self._is_muted = is_muted
         self.sinks: list[Callable[[LogLine], None]] = []
@@ -54,7 +58,7 @@ class Log:
         self.write("error", text)
 
     def stream(self, channel: Channel, text: str) -> None:
-        """Take a game's output, which comes in pieces that need not end with a line."""
+        """Add a piece of the game's output. A line is logged once it is complete."""
         if self._is_muted():
             return
         whole, newline, rest = (self._unfinished.pop(channel, "") + text).rpartition("\n")
@@ -66,17 +70,22 @@ class Log:
             self._unfinished[channel] = rest
 
     def finish_streams(self) -> None:
+        """Log the game's output that has no line ending yet."""
         while self._unfinished:
             self.write(*self._unfinished.popitem())
 
     def outdate(self, after_frame: int) -> None:
-        self.outdated = (*(each for each in self.outdated[-50:] if each[1] < after_frame), (self.serial, after_frame))
+        """Mark the lines so far that came after AFTER_FRAME as outdated."""
+        earlier = [(serial, frame) for serial, frame in self.outdated[-50:] if frame < after_frame]
+        self.outdated = (*earlier, (self.serial, after_frame))
 
     def since(self, serial: int) -> list[LogLine]:
+        """Return the lines after SERIAL, oldest first."""
         newer = itertools.takewhile(lambda line: line.serial > serial, reversed(self._lines))
         return list(newer)[::-1]
 
     def last(self, count: int) -> list[LogLine]:
+        """Return the last COUNT lines, oldest first."""
         return list(itertools.islice(reversed(self._lines), count))[::-1]
 
     def clear(self) -> None:

@@ -1,4 +1,4 @@
-"""When the next frame is due in real time, and how long it lasts."""
+"""Paces frames in real time."""
 
 from .clock import UNCAPPED_TICK_MS, FrameClock, ScaledTime
 from .timings import Timings
@@ -10,10 +10,12 @@ def stepped_dt_ms(wait_ms: int | None, forced_dt_ms: int) -> int:
 
 
 class Pacer:
+    """Says when the next frame is due, and gives each frame its dt."""
+
     def __init__(self, time: ScaledTime) -> None:
         self.clock = FrameClock(int(time.at(time.real_ms())))
         self.timings = Timings()
-        self.is_continuous = True  # whether the last frame, or initiation, lies just behind us in real time
+        self.is_continuous = True  # whether the next frame follows the last one in real time, with no pause
         self._time = time
 
     def skip_gap(self) -> None:
@@ -21,14 +23,16 @@ class Pacer:
         self.is_continuous = False
 
     def remaining_ms(self, wait_ms: int) -> float:
-        """Real time until a frame that asks to last WAIT_MS is over."""
+        """Return the real time until a frame that asks to last WAIT_MS is over."""
         if not self.is_continuous:
             return 0.0
         return self.clock.remaining_ms(self._time.at(self._time.real_ms()), wait_ms) / self._time.speed
 
     def begin_frame(self, wait_ms: int | None, forced_dt_ms: int, is_stepped: bool) -> None:
+        """Set the clock's dt for the frame that begins now."""
         real_ms = self._time.real_ms()
-        now_ms, paced = int(self._time.at(real_ms)), self.is_continuous and not is_stepped
+        now_ms = int(self._time.at(real_ms))
+        paced = self.is_continuous and not is_stepped
         if paced:
             self.clock.advance(now_ms, wait_ms or 0, forced_dt_ms)
         else:

@@ -1,4 +1,4 @@
-"""Which game to run. It is read before a native game's interpreter starts again, so it imports little."""
+"""Says which game to run. It imports little, because a native game's interpreter starts again after reading it."""
 
 from pathlib import Path
 from typing import NamedTuple

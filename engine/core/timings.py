@@ -1,4 +1,4 @@
-"""Where each frame's real time went: in full for the last ones seen, and in brief for all, as they first ran."""
+"""Records where each frame's real time went: in full for the latest frames, and compactly for all."""
 
 import time
 from array import array
@@ -9,10 +9,14 @@ from typing import NamedTuple
 KEPT_FRAMES = 600
 
 _PARTS = ("update_ms", "render_ms", "present_ms", "gc_ms", "own_ms")
-_UNITS_A_MS, _MAX_UNITS = 50, 0xFFFF  # Two bytes for each part. The journal has the exact sum.
+# Each part is packed into two bytes. The journal has the exact sum.
+_UNITS_PER_MS = 50
+_MAX_UNITS = 0xFFFF
 
 
 class FrameTiming(NamedTuple):
+    """The parts of one frame's real time."""
+
     frame: int
     update_ms: float
     render_ms: float
@@ -33,29 +37,34 @@ class FrameTiming(NamedTuple):
 
 
 class Timings:
+    """The timings of one run."""
+
     def __init__(self) -> None:
         self.recent: deque[FrameTiming] = deque(maxlen=KEPT_FRAMES)
         self.rasterising_ms = 0.0  # of the last picture that was wanted
         self.shares_our_thread = False  # whether the game's work is in our processor time
         self._began_ms = self._cpu_ms = 0.0
-        self._kept = array("H")
+        self._packed = array("H")
         self._is_original = False
 
     def frame_began(self, real_ms: float, follows_in_real_time: bool, replaced: bool) -> None:
+        """Complete the last frame's timing with our own time and the idle time, which end now."""
         cpu_ms = time.thread_time() * 1000
         if follows_in_real_time and self.recent:
             last = self.recent[-1]
             rest = max(0.0, real_ms - self._began_ms - last.work_ms)
-            own = min(rest, max(0.0, cpu_ms - self._cpu_ms - last.work_ms * self.shares_our_thread))
+            games_cpu_ms = last.work_ms if self.shares_our_thread else 0.0
+            own = min(rest, max(0.0, cpu_ms - self._cpu_ms - games_cpu_ms))
             self._amend(last._replace(idle_ms=rest - own, own_ms=own, paced=True, replaced=replaced))
         self._began_ms, self._cpu_ms = real_ms, cpu_ms
 
     def frame_ran(self, timing: FrameTiming, is_seen: bool, is_original: bool) -> None:
+        """Add a frame that has just ended."""
         self._is_original = is_seen and is_original
         if is_seen:
             self.recent.append(timing)
         if is_original:
-            self._keep(timing)
+            self._pack(timing)
 
     def add_present(self, milliseconds: float) -> None:
         """Charge the newest frame for being rasterised, which happens only if its picture is wanted."""
@@ -64,18 +73,19 @@ class Timings:
             self._amend(self.recent[-1]._replace(present_ms=self.recent[-1].present_ms + milliseconds))
 
     def leave(self) -> None:
-        """The game is going to another frame, so what happens next is not the newest frame's."""
+        """Note that the game is going to another frame, so that no more time is added to the newest one."""
         self._is_original = False
 
     def cut(self, frame: int) -> None:
-        del self._kept[frame * len(_PARTS) :]
+        """Drop the timings after FRAME."""
+        del self._packed[frame * len(_PARTS) :]
 
     def original(self, frame: int, busy_ms: Sequence[float], dt_ms: int) -> FrameTiming:
-        """A recording has only BUSY_MS, which then all counts as update."""
-        units = self._kept[(frame - 1) * len(_PARTS) : frame * len(_PARTS)]
+        """Return the timing of FRAME as it first ran. A recording has only BUSY_MS, which then counts as update."""
+        units = self._packed[(frame - 1) * len(_PARTS) : frame * len(_PARTS)]
         if not any(units):
             units = array("H", [0] * len(_PARTS))
-        update, render, present, gc, own = (each / _UNITS_A_MS for each in units)
+        update, render, present, gc, own = (each / _UNITS_PER_MS for each in units)
         if (not any(units) or units[0] == _MAX_UNITS) and frame <= len(busy_ms):
             update = max(update, busy_ms[frame - 1] - render - gc)
         timing = FrameTiming(frame, update, render, present_ms=present, gc_ms=gc, own_ms=own)
@@ -84,10 +94,10 @@ class Timings:
     def _amend(self, timing: FrameTiming) -> None:
         self.recent[-1] = timing
         if self._is_original:
-            self._keep(timing)
+            self._pack(timing)
 
-    def _keep(self, timing: FrameTiming) -> None:
+    def _pack(self, timing: FrameTiming) -> None:
         start = (timing.frame - 1) * len(_PARTS)
-        self._kept.frombytes(bytes(2 * max(0, start - len(self._kept))))
-        units = [min(_MAX_UNITS, int(max(0, getattr(timing, part)) * _UNITS_A_MS + 0.5)) for part in _PARTS]
-        self._kept[start : start + len(_PARTS)] = array("H", units)
+        self._packed.frombytes(bytes(2 * max(0, start - len(self._packed))))
+        units = [min(_MAX_UNITS, int(max(0, getattr(timing, part)) * _UNITS_PER_MS + 0.5)) for part in _PARTS]
+        self._packed[start : start + len(_PARTS)] = array("H", units)

@@ -1,4 +1,4 @@
-"""What a game wants of the window that shows it."""
+"""What a game asks of the window that shows it."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,8 @@ LARGEST_SIDE = 8192  # of a window or an image, in pixels
 
 @dataclass(frozen=True)
 class Bitmap:
+    """An icon or a cursor."""
+
     width: int
     height: int
     rgba: bytes
@@ -15,6 +17,8 @@ class Bitmap:
 
 @dataclass(frozen=True)
 class WindowRequests:
+    """The pointer's mode and shape, the icon, and whether the window can be resized."""
+
     shows_pointer: bool = True
     grabs_pointer: bool = False
     is_relative: bool = False  # It wants movements, not places.

@@ -9,11 +9,15 @@ MAX_KEPT = 10
 
 @dataclass
 class Future:
+    """The journal of a future that was replaced."""
+
     journal: Journal
     shared_until: int  # the last frame that it has in common with the present one
 
 
 class Futures:
+    """The last few replaced futures of a run."""
+
     def __init__(self) -> None:
         self.kept: list[Future] = []  # the latest first
 
@@ -21,10 +25,12 @@ class Futures:
         self.kept = [Future(journal.copy(), shared_until), *self.kept[: MAX_KEPT - 1]]
 
     def forget(self, frame: int) -> None:
+        """Note that the present has changed after FRAME, so that no future shares more than that with it."""
         for future in self.kept:
             future.shared_until = min(future.shared_until, frame)
 
     def swap(self, index: int, present: Journal) -> Future:
+        """Take out the future at INDEX and return it, keeping PRESENT in its place."""
         chosen = self.kept.pop(index)
         self.keep(present, chosen.shared_until)
         # These belong to the run, whichever future noted them.

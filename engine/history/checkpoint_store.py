@@ -1,9 +1,9 @@
-"""Which checkpoints to keep: many near the cursor, fewer far from it, and no more than fit in the budget."""
+"""Holds the checkpoints: many near the cursor, fewer far from it, and no more than fit in the memory budget."""
 
 import bisect
+import math
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any
 
 import numpy as np
 
@@ -11,75 +11,85 @@ from ..core.game import Checkpoint
 from ..core.journal.cursor import InputState
 from ..core.journal.journal import Edit, Journal
 
-MAX_FORKS = 200  # Each holds a descriptor, and `select` takes none above 1,023.
+MAX_FORKS = 200  # Each holds a file descriptor, and `select` takes none above 1,023.
 MAX_COPIES = 3000
 
-# How long the replay from one to the next should take. A copy is usually so small that there can be many more.
-_NEAR_MS, _FAR_MS_FOR_FORKS, _FAR_MS_FOR_COPIES = 10, 150, 25
-_FEWEST_FRAMES, _MAX_NEAR_FRAMES = 4, 30
-_SPREAD = 4  # In between, the gap is this part of the distance from the cursor.
-_BUDGET_USED = 0.92  # The weights are never quite up to date.
+# How long the replay from one checkpoint to the next should take. Copies are usually small, so there can be many.
+_NEAR_REPLAY_MS = 10
+_FAR_REPLAY_MS_FOR_FORKS = 150
+_FAR_REPLAY_MS_FOR_COPIES = 25
+_MIN_SPACING = 4  # frames
+_MAX_NEAR_SPACING = 30
+_DISTANCE_PER_GAP = 4  # Between near and far, the gap is a quarter of the distance from the cursor.
+_BUDGET_SHARE_USED = 0.92  # The weights are never quite up to date.
+
 _frame_of = attrgetter("frame")
 
 
 @dataclass(eq=False)
 class CheckpointEntry:
+    """A checkpoint, with its place in the journal."""
+
     frame: int
     edits: tuple[Edit, ...]  # those after that frame that it has had already
     input_state: InputState
     checkpoint: Checkpoint
-    weight: int = 0
+    weight: int = 0  # in bytes
     is_weighed: bool = False
-    is_pinned: bool = False  # It follows a frame that cannot be replayed.
+    is_pinned: bool = False  # It follows a frame that cannot be replayed, so it is dropped last.
 
 
 class CheckpointStore:
+    """The checkpoints of one game, in the order of their frames."""
+
     def __init__(self) -> None:
-        self.kept: list[CheckpointEntry] = []  # by frame
-        self.frame_ms = 1.0  # what it takes to replay one
+        self.kept: list[CheckpointEntry] = []
+        self.frame_ms = 1.0  # what it takes to replay one frame
         self.are_forks = True
         self._latest: CheckpointEntry | None = None
-        self._turn = 0
+        self._weighings = 0
 
     @property
     def weight(self) -> int:
-        return sum(each.weight for each in self.kept)
+        return sum(entry.weight for entry in self.kept)
 
     def spacing(self, distance: int, thinning: int = 1) -> int:
-        """How many frames apart they should be at DISTANCE from the cursor. THINNING spares those nearest to it."""
-        near, far = self._extremes()
-        return int(max(near, thinning * min(abs(distance) / _SPREAD, far)))
+        """Return how many frames apart checkpoints should be, DISTANCE frames from the cursor.
 
-    def _spacings(self, distances: Any) -> Any:
-        near, far = self._extremes()
-        return np.clip(abs(distances) / _SPREAD, near, max(near, far))
-
-    def _extremes(self) -> tuple[float, float]:
-        near = min(max(_FEWEST_FRAMES, _NEAR_MS / self.frame_ms), _MAX_NEAR_FRAMES)
-        return near, (_FAR_MS_FOR_FORKS if self.are_forks else _FAR_MS_FOR_COPIES) / self.frame_ms
+        THINNING multiplies that, except nearest to the cursor.
+        """
+        near, far = self._near_and_far_spacing()
+        return int(max(near, thinning * min(abs(distance) / _DISTANCE_PER_GAP, far)))
 
     def gap_at(self, frame: int) -> tuple[float, float]:
-        """How far back the one before FRAME is, and how far apart that and the next one are."""
+        """Return the frames since the last checkpoint up to FRAME, and those between that one and the next."""
         index = bisect.bisect_right(self.kept, frame, key=_frame_of)
-        before = self.kept[index - 1].frame if index else -float("inf")
-        return frame - before, (self.kept[index].frame if index < len(self.kept) else float("inf")) - before
+        before = self.kept[index - 1].frame if index else -math.inf
+        after = self.kept[index].frame if index < len(self.kept) else math.inf
+        return frame - before, after - before
 
-    def add(self, new: CheckpointEntry) -> None:
-        bisect.insort(self.kept, new, key=_frame_of)
-        self._latest = new
+    def has_one_at(self, frame: int) -> bool:
+        return self.gap_at(frame)[0] == 0
 
-    def best_for(self, frame: int, journal: Journal, exactly: bool = False) -> CheckpointEntry | None:
-        for each in self.kept[: bisect.bisect_right(self.kept, frame, key=_frame_of)][::-1]:
-            if journal.edits.get(each.frame, ())[: len(each.edits)] != each.edits or each.checkpoint.is_lost:
-                self.drop(each)
-            elif not exactly or each.checkpoint.is_exact:
-                return each
+    def add(self, entry: CheckpointEntry) -> None:
+        bisect.insort(self.kept, entry, key=_frame_of)
+        self._latest = entry
+
+    def best_for(self, frame: int, journal: Journal, must_be_exact: bool = False) -> CheckpointEntry | None:
+        """Return the last checkpoint up to FRAME. Any that is lost, or has edits that JOURNAL lacks, is dropped."""
+        candidates = self.kept[: bisect.bisect_right(self.kept, frame, key=_frame_of)]
+        for entry in reversed(candidates):
+            journalled_edits = journal.edits.get(entry.frame, ())[: len(entry.edits)]
+            if journalled_edits != entry.edits or entry.checkpoint.is_lost:
+                self.drop(entry)
+            elif entry.checkpoint.is_exact or not must_be_exact:
+                return entry
         return None
 
-    def drop(self, unwanted: CheckpointEntry) -> None:
-        if unwanted in self.kept:
-            self.kept.remove(unwanted)
-            unwanted.checkpoint.discard()
+    def drop(self, entry: CheckpointEntry) -> None:
+        if entry in self.kept:
+            self.kept.remove(entry)
+            entry.checkpoint.discard()
 
     def drop_after(self, frame: int) -> None:
         self._latest = None
@@ -87,40 +97,67 @@ class CheckpointStore:
             self.kept.pop().checkpoint.discard()
 
     def hand_over(self) -> "CheckpointStore":
-        """Move them all to a new collection, which is returned."""
+        """Move all the checkpoints to a new store, and return that."""
         other = CheckpointStore()
-        other.kept, self.kept, self._latest = self.kept, [], None
+        other.kept = self.kept
+        self.kept = []
+        self._latest = None
         return other
 
     def replace_with(self, other: "CheckpointStore") -> None:
+        """Drop all the checkpoints, and take OTHER's instead."""
         self.drop_after(-1)
-        self.kept, other.kept = other.kept, []
+        self.kept = other.kept
+        other.kept = []
 
     def weigh(self, everything: bool = False) -> None:
-        """Weighing a process takes a millisecond, so they take turns.
+        """Measure the memory of the new checkpoints and of one old one, since weighing a process takes a millisecond.
 
-        The latest still shares its pages with the live game, and will not for long, so it is taken for the heaviest.
+        The latest still shares its pages with the live game, but not for long. So it counts as a heavy recent one.
         """
-        self._turn += 1
-        settled = [each for each in self.kept if each is not self._latest]
-        turns = [*(each for each in settled if not each.is_weighed), *settled[self._turn % max(1, len(settled)) :][:1]]
-        for each in [*self.kept] if everything else turns:
-            each.weight, each.is_weighed = each.checkpoint.weigh(), each is not self._latest
-            if each.checkpoint.is_lost:
-                self.drop(each)
+        self._weighings += 1
+        older = [entry for entry in self.kept if entry is not self._latest]
+        if everything:
+            due = list(self.kept)
+        else:
+            due = [entry for entry in older if not entry.is_weighed]
+            if older:
+                due.append(older[self._weighings % len(older)])
+        for entry in due:
+            entry.weight = entry.checkpoint.weigh()
+            entry.is_weighed = entry is not self._latest
+            if entry.checkpoint.is_lost:
+                self.drop(entry)
         if self._latest is not None and not everything:
-            self._latest.weight = max((each.weight for each in settled[-8:]), default=0)
+            self._latest.weight = max((entry.weight for entry in older[-8:]), default=0)
 
     def thin_out(self, cursor: int, pinned: int | None, budget: int) -> None:
-        frames, weight = np.fromiter(map(_frame_of, self.kept), int), self.weight
+        """Drop the checkpoints that are closer together than they need be, and more until the rest fit in BUDGET.
+
+        The one for the CURSOR, and the one at the frame PINNED, go last.
+        """
+        frames = np.fromiter(map(_frame_of, self.kept), int)
+        weight = self.weight
+        near, far = self._near_and_far_spacing()
+        max_count = MAX_FORKS if self.are_forks else MAX_COPIES
         while self.kept:
-            # How much of the wanted spacing the gap would be, without each. The two ends have no gap to judge by.
-            gaps = np.full(len(frames), np.inf)
-            gaps[1:-1] = (frames[2:] - frames[:-2]) / self._spacings(frames[1:-1] - cursor)
-            gaps[frames == pinned] = gaps[max(0, int(np.searchsorted(frames, cursor, "right")) - 1)] = np.inf
-            gaps[[each.is_pinned for each in self.kept]] = np.finfo(float).max
-            spare, most = int(gaps.argmin()), MAX_FORKS if self.are_forks else MAX_COPIES
-            if gaps[spare] > 1 and budget and weight <= budget * _BUDGET_USED and len(frames) <= most:
+            # Each one's value is the gap that it would leave, as a share of the spacing that is wanted there.
+            values = np.full(len(frames), np.inf)  # The two ends have no gap to judge by.
+            spacings = np.clip(abs(frames[1:-1] - cursor) / _DISTANCE_PER_GAP, near, max(near, far))
+            values[1:-1] = (frames[2:] - frames[:-2]) / spacings
+            values[frames == pinned] = np.inf
+            values[max(0, int(np.searchsorted(frames, cursor, "right")) - 1)] = np.inf
+            values[[entry.is_pinned for entry in self.kept]] = np.finfo(float).max
+            least_useful = int(values.argmin())
+            fits = budget > 0 and weight <= budget * _BUDGET_SHARE_USED and len(frames) <= max_count
+            if fits and values[least_useful] > 1:
                 return
-            frames, weight = np.delete(frames, spare), weight - self.kept[spare].weight
-            self.kept.pop(spare).checkpoint.discard()
+            dropped = self.kept.pop(least_useful)
+            dropped.checkpoint.discard()
+            weight -= dropped.weight
+            frames = np.delete(frames, least_useful)
+
+    def _near_and_far_spacing(self) -> tuple[float, float]:
+        near = min(max(_MIN_SPACING, _NEAR_REPLAY_MS / self.frame_ms), _MAX_NEAR_SPACING)
+        far_ms = _FAR_REPLAY_MS_FOR_FORKS if self.are_forks else _FAR_REPLAY_MS_FOR_COPIES
+        return near, far_ms / self.frame_ms

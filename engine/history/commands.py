@@ -30,7 +30,9 @@ class HistoryCommands:
         engine = self._engine
         if frames < 0:
             raise CommandError(f"back FRAMES: expected 0 or more, got {frames}")
-        yield from self.seek(max(0, self._seeker.destination + (engine.stop is not None and frames > 0) - frames))
+        if engine.stop is not None and frames > 0:
+            frames -= 1  # Undoing the frame that is stopped at a line counts as one.
+        yield from self.seek(max(0, self._seeker.destination - frames))
 
     @command("verify")
     def verify(self, accept: Literal["accept"] | None = None) -> Job[None]:
@@ -43,8 +45,8 @@ class HistoryCommands:
         self._seeker.verify()
         yield from self._seeker.arrival()
         if self._seeker.found is not None:
-            crash = self._seeker.found.failure
-            raise CommandError(f"{self._seeker.found}" + f". In that frame the game {crash}" * bool(crash))
+            found = self._seeker.found
+            raise CommandError(f"{found}. In that frame the game {found.failure}" if found.failure else str(found))
         engine.require_no_failure()
         if engine.frame < len(journal):
             where = f"at frame {engine.frame} of {len(journal)}"
@@ -55,7 +57,7 @@ class HistoryCommands:
         if journal.crash is not None:
             yield from self._judge_fix(journal.crash.ending, is_accepted=accept is not None)
         elif ending is not None and ending.state in ("crashed", "hung") and engine.frame >= ending.frame:
-            self._tell_of_fix(ending)
+            self._log_fix(ending)
 
     @command("loop", interrupts=True)
     def loop(self, first: int | None = None, last: int | None = None) -> Job[None]:
@@ -113,7 +115,7 @@ class HistoryCommands:
         }
 
     def _judge_fix(self, crash: Ending, is_accepted: bool) -> Job[None]:
-        """The replay has not crashed. That shows a fix only if it came to the crash by the recorded frames."""
+        """Say whether a replay that has not crashed shows a fix. It does only if it ran the recorded frames."""
         engine = self._engine
         parted = engine.journal.parted_at()
         if parted is None and engine.frame < crash.frame:  # The game has ended too soon.
@@ -121,7 +123,7 @@ class HistoryCommands:
         if parted is None:
             if not engine.replay.is_foreign:  # The run goes on from here, and later edits owe nothing to that crash.
                 engine.journal.crash = None
-            self._tell_of_fix(crash)
+            self._log_fix(crash)
             return
         text = f"the replay parts from the recording at frame {parted}, before frame {crash.frame}"
         if is_accepted:
@@ -135,5 +137,5 @@ class HistoryCommands:
             "to change the picture, use `verify accept`, or `assert_replays(..., accept=True)`"
         )
 
-    def _tell_of_fix(self, crash: Ending) -> None:
+    def _log_fix(self, crash: Ending) -> None:
         self._engine.log.write("notice", f"Frame {crash.frame} no longer fails with {crash.summary}")

@@ -1,4 +1,4 @@
-"""Guesses why a replay differs from what was recorded."""
+"""Names the likely causes when a replay differs from what was recorded."""
 
 import ast
 import contextlib
@@ -24,15 +24,18 @@ _UNKNOWN = "something that is not in the journal, such as a file that has change
 
 
 def suspect_evals(engine: Engine, frame: int) -> list[str]:
+    """Return the last `eval` before FRAME as a cause, if there was one."""
     last = sorted(at for at in engine.replay.evaluated if at < frame)[-1:]
     return [f"the `eval` at frame {at} may have changed the game, and is not journalled" for at in last]
 
 
 def suspect_watches(engine: Engine) -> list[str]:
+    """Return each watch or condition that calls something, newest first."""
     return [f"evaluating {text[:80]} may have changed the game" for text in reversed(engine.replay.watched)]
 
 
 def suspect_code(engine: Engine) -> list[str]:
+    """Return the first place in the game's source that uses each thing that a replay cannot repeat."""
     assert engine.game is not None
     suspects = _ALWAYS if engine.game.capabilities.has_virtual_clocks else _ALWAYS | _WITH_REAL_CLOCKS
     uses: dict[str, str] = {}
@@ -43,10 +46,12 @@ def suspect_code(engine: Engine) -> list[str]:
 
 
 def as_cause(causes: list[str]) -> str:
+    """Return the first few CAUSES as one sentence."""
     return f"likely cause: {'; or '.join(causes[:_MAX_NAMED]) or _UNKNOWN}"
 
 
 def _uses(file: Path, suspects: dict[str, str]) -> Iterator[tuple[int, str]]:
+    """Yield the line and the description of each call in FILE that is among the SUSPECTS."""
     with contextlib.suppress(OSError, SyntaxError, ValueError, RecursionError):
         tree = ast.parse(file.read_bytes() if file.stat().st_size <= _LARGEST_SOURCE else b"")
         for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):

@@ -1,4 +1,4 @@
-"""Joins the parts of one game's history to the engine's journal, for each run."""
+"""Holds the parts of one game's history, and joins them to the journal of each run."""
 
 import os
 import platform
@@ -30,6 +30,8 @@ _CORRECTED = (
 
 
 class History:
+    """What other features use to move in time: `transport`, `seeker`, `background` and `previews`."""
+
     def __init__(
         self, engine: Engine, spec: GameSpec, save_folder: Path, store: RunStore, hang_seconds: Variable
     ) -> None:
@@ -41,9 +43,9 @@ class History:
         self.previews = Previews(engine, self.loop, self.seeker, lambda: engine.real_time and self.is_inspected())
         self.futures = Futures()
         self.recorder: Recorder | None = None
-        self.on_cut: Callable[[], None] = lambda: None  # The journal's input is no longer only growing.
-        self.on_forget: Callable[[int], None] = lambda frame: None
-        self.on_parting: Callable[[int], None] = lambda frame: None  # Other frames are to follow that one.
+        self.on_cut: Callable[[], None] = lambda: None  # Frames of the journal have been dropped or replaced.
+        self.on_forget: Callable[[int], None] = lambda frame: None  # The frames after that one will be recomputed.
+        self.on_parting: Callable[[int], None] = lambda frame: None  # Another future follows that frame.
         self._folder = save_folder / "recordings"
         self.originals = Originals(spec.folder, spec.cwd, self._folder / "files", store)
         self._store = store
@@ -52,34 +54,43 @@ class History:
         self.seeker.on_leaving = self.previews.leave
 
     def open(self, recorded: Journal) -> Journal:
-        """A journal for a run that replays a recording."""
+        """Return the journal for a run that replays the recording RECORDED."""
         journal = recorded.copy()
         journal.tables["files"], missing = self.originals.from_recording(journal.tables["files"])
         self.seeker.differences = [f"{path} is not as it was when this was recorded" for path in missing]
         return journal
 
     def start(self, step: Step, record_to: Path | None, keeps_crash_files: bool) -> None:
+        """Do the boot step "journal". The run is recorded to RECORD_TO, or else to a crash file."""
         engine, replay = self._engine, self._engine.replay
-        replay.on_forget, replay.on_branch, replay.on_diverged = self._forget, self._branch, self.seeker.diverged
+        replay.on_forget = self._forget
+        replay.on_branch = self._branch
+        replay.on_diverged = self.seeker.diverged
         replay.on_code_changed = lambda file: engine.log.warning(f"the code differs from what was recorded: {file}")
-        self.futures, self.recorder = Futures(), None
+        self.futures = Futures()
+        self.recorder = None
         for path in replay.journal.tables["files"]:
             replay.versions.note_written(path)
         self._store.journal_originals()
-        self.seeker.differences *= replay.is_foreign
+        if not replay.is_foreign:
+            self.seeker.differences.clear()
         self.previews.reset()
         self.on_cut()
         step.cleanup.callback(self.seeker.reset)
         step.detail = f"seed {replay.journal.seed}; records each frame's time, input, edits and hash"
         step.live_facts = self._facts
         self._note_about(
-            game=self._spec.name, kind=self._spec.kind, framescope=VERSION, system=platform.system(),
+            game=self._spec.name,
+            kind=self._spec.kind,
+            framescope=VERSION,
+            system=platform.system(),
             arguments=" ".join(self._spec.arguments),
-        )  # fmt: skip
+        )
         if record_to is not None or keeps_crash_files:
             self._record(step, record_to)
 
     def game_loaded(self) -> None:
+        """Journal the game's versions. For a recording, say what it holds and go to its end."""
         engine, ending = self._engine, self._engine.journal.ending
         facts = engine.game.facts() if engine.game else {}
         self._note_about(python=facts.get("python", platform.python_version()), library=facts.get("library", ""))
@@ -87,16 +98,19 @@ class History:
             return
         for difference in self.seeker.differences:
             engine.log.warning(difference)
-        how = "" if ending is None or ending.state == "ended" else f". In frame {ending.frame} "
-        if ending is not None and how:
-            how += "it is cut off" if ending.state == "cut" else f"the game {ending.state}: {ending.summary}"
-        engine.log.write("notice", f"The recording has {counted(engine.journal.newest, 'frame')}{how}")
+        summary = f"The recording has {counted(engine.journal.newest, 'frame')}"
+        if ending is not None and ending.state == "cut":
+            summary += f". In frame {ending.frame} it is cut off"
+        elif ending is not None and ending.state != "ended":
+            summary += f". In frame {ending.frame} the game {ending.state}: {ending.summary}"
+        engine.log.write("notice", summary)
         if "format" in engine.journal.tables["about"] and self._spec.capabilities.has_own_process:
             self.seeker.differences.append(_CORRECTED)
         if engine.real_time:
             self.seeker.go(engine.journal.newest)
 
     def bring_back(self, number: int) -> None:
+        """Switch to the replaced future NUMBER, and begin a seek to where it parts from the present one."""
         engine = self._engine
         if not 0 < number <= len(self.futures.kept):
             count = len(self.futures.kept)
@@ -117,6 +131,7 @@ class History:
                 engine.log.warning(f"no more is written to {self.recorder.path}: {reason(error)}")
 
     def _note_about(self, **facts: str) -> None:
+        """Journal FACTS about this run. For a recording, note those that differ instead."""
         journal = self._engine.journal
         for name, value in facts.items():
             if not self._engine.replay.is_foreign:

@@ -1,4 +1,4 @@
-"""Plays a range of frames round and round. A cvar that is set meanwhile is set at its start."""
+"""Plays a range of frames over and over. A cvar that is set meanwhile is set at the range's start."""
 
 from collections.abc import Callable
 
@@ -8,21 +8,24 @@ from .seek import Seeker
 
 
 class Loop(Service):
+    """Seeks back to the loop's start whenever the game reaches its end."""
+
     def __init__(self, engine: Engine, seeker: Seeker) -> None:
         self.attempt = 0  # One drag of a slider is one attempt.
-        self.is_sliding: Callable[[], bool] = bool  # whether the change before this one left a slider held
+        self.is_sliding: Callable[[], bool] = lambda: False  # whether the change before this one left a slider held
         self._engine = engine
         self._seeker = seeker
 
     def forget(self, frame: int) -> None:
+        """Restore the game after an edit at FRAME has changed the frames that it has already run."""
         engine = self._engine
         if engine.replay.loop is None:
             return
-        self.attempt += not self.is_sliding()
+        if not self.is_sliding():
+            self.attempt += 1
         if frame < engine.frame and engine.replay.divergence is None:
-            self._seeker.go(
-                engine.frame if engine.control.seek_target is None else engine.control.seek_target, must_restore=True
-            )
+            target = engine.control.seek_target
+            self._seeker.go(engine.frame if target is None else target, must_restore=True)
 
     def needs_every_turn(self) -> bool:
         return self._engine.replay.loop is not None

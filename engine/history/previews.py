@@ -1,4 +1,4 @@
-"""The pictures that stand in for the game's own: thumbnails, what is shown during a seek, and a loop's ghost."""
+"""Makes the pictures that stand in for the game's own: thumbnails, what a seek shows, and a loop's ghost."""
 
 import contextlib
 import itertools
@@ -26,6 +26,8 @@ _serials = itertools.count(-1, -1)  # A game's own are positive.
 
 
 class Previews(Service):
+    """Keeps thumbnails of the history, and chooses what the viewport shows when not the game's own picture."""
+
     def __init__(self, engine: Engine, loop: Loop, seeker: Seeker, is_watched: Callable[[], bool]) -> None:
         self._seeker = seeker
         self.instead: Callable[[], Picture | None] = lambda: None  # such as a frame that is only half drawn
@@ -41,8 +43,8 @@ class Previews(Service):
     def reset(self) -> None:
         self.thumbnails: dict[int, Thumbnail] = {}
         self._interval = _FIRST_INTERVAL
-        self._left: Thumbnail | None = None  # the picture that a seek set out from, at full size
-        self._made: tuple[object, Picture] | None = None
+        self._departure: Thumbnail | None = None  # the picture that a seek set out from, at full size
+        self._cached: tuple[object, Picture] | None = None
         self._looped: tuple[int, int] | None = None
         self._attempts: dict[int, list[tuple[int, Image]]] = {}  # by frame: the last two that were shown
 
@@ -52,9 +54,8 @@ class Previews(Service):
             return
         replay.flush_hash()
         assert self._engine.game is not None
-        if replay.divergence is None and (
-            taken := self._take(math.ceil(max(self._engine.game.size) / _THUMBNAIL_SIDE))
-        ):
+        step = math.ceil(max(self._engine.game.size) / _THUMBNAIL_SIDE)
+        if replay.divergence is None and (taken := self._take(step)):
             self.thumbnails[frame] = taken
         if len(self.thumbnails) > _MAX_THUMBNAILS:
             self._interval *= 2
@@ -64,18 +65,21 @@ class Previews(Service):
         self.thumbnails = {at: each for at, each in self.thumbnails.items() if at <= frame}
 
     def leave(self) -> None:
-        self._left = self._take(1) if self._is_watched() else None
+        """Keep the current picture, to show during the seek that is about to begin."""
+        self._departure = self._take(1) if self._is_watched() else None
 
     def thumbnail_near(self, frame: int) -> Thumbnail | None:
-        return self.thumbnails.get(round((frame - 1) / self._interval) * self._interval + 1) or self.thumbnails.get(
-            (frame - 1) // self._interval * self._interval + 1
-        )
+        """Return the thumbnail that is nearest to FRAME, if there is one."""
+        nearest = round((frame - 1) / self._interval) * self._interval + 1
+        previous = (frame - 1) // self._interval * self._interval + 1
+        return self.thumbnails.get(nearest) or self.thumbnails.get(previous)
 
     def stand_in(self) -> Picture | None:
-        """None if the game's own picture is the one to show."""
+        """Return the picture to show in place of the game's own, or None."""
         engine = self._engine
         if engine.replay.loop != self._looped:
-            self._looped, self._attempts = engine.replay.loop, {}
+            self._looped = engine.replay.loop
+            self._attempts = {}
         if engine.control.seek_target is not None:
             return self._during_seek(self._seeker.destination)
         if (instead := self.instead()) is not None:
@@ -92,23 +96,29 @@ class Previews(Service):
     def _during_seek(self, seek_target: int) -> Picture | None:
         from PIL import Image
 
-        left = self._left
-        if left is None or left.frame in self._attempts:  # A loop keeps its last picture up, ghost and all.
-            return self._made and self._made[1]
-        shown = (self.thumbnail_near(seek_target) if abs(seek_target - left.frame) > _SHORT_SEEK else None) or left
-        if self._made is None or self._made[0] is not shown:
+        departure = self._departure
+        if departure is None or departure.frame in self._attempts:  # A loop keeps its last picture up, ghost and all.
+            return self._cached and self._cached[1]
+        shown = departure
+        if abs(seek_target - departure.frame) > _SHORT_SEEK:
+            shown = self.thumbnail_near(seek_target) or departure
+        if self._cached is None or self._cached[0] is not shown:
             image = Image.frombytes("RGB", (shown.width, shown.height), shown.rgb)
-            self._made = shown, as_picture(image.resize((left.width, left.height), Image.Resampling.BILINEAR))
-        return self._made[1]
+            self._cached = (
+                shown,
+                as_picture(image.resize((departure.width, departure.height), Image.Resampling.BILINEAR)),
+            )
+        return self._cached[1]
 
     def _with_ghost(self) -> Picture | None:
+        """Return the game's picture, blended with the same frame of the loop's previous attempt."""
         from PIL import Image
 
         engine, attempt = self._engine, self._loop.attempt
         assert self._looped is not None
-        wanted = (engine.frame, engine.journal.revision if engine.control.paused else attempt, self._opacity.value)
-        if self._made is not None and self._made[0] == wanted:
-            return self._made[1]
+        key = (engine.frame, engine.journal.revision if engine.control.paused else attempt, self._opacity.value)
+        if self._cached is not None and self._cached[0] == key:
+            return self._cached[1]
         if (taken := self._take(1)) is None:
             return None
         image = Image.frombytes("RGB", (taken.width, taken.height), taken.rgb)
@@ -120,8 +130,8 @@ class Previews(Service):
         near = (each for at in (0, -1, 1) for each in self._attempts.get(engine.frame + at, ())[::-1])
         if ghost := next((ghost for its_attempt, ghost in near if its_attempt != attempt), None):
             image = Image.blend(image, ghost.resize(image.size, Image.Resampling.NEAREST), self._opacity.value)
-        self._made = wanted, as_picture(image)
-        return self._made[1]
+        self._cached = key, as_picture(image)
+        return self._cached[1]
 
 
 def as_picture(image: "Image") -> Picture:

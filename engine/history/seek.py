@@ -1,7 +1,8 @@
-"""Takes the live game to any frame: from a checkpoint or from a restart, and then by replaying."""
+"""Takes the live game to any frame: it restores a checkpoint or loads the game again, and then replays."""
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from ..core.engine import Engine
 from ..core.errors import CommandError
@@ -12,401 +13,473 @@ from ..core.jobs import Job, Yield
 from ..core.journal.cursor import Divergence, InputState
 from ..core.service import Service
 from .checkpoint_scheduler import CheckpointScheduler
-from .checkpoint_store import CheckpointEntry, CheckpointStore
+from .checkpoint_store import CheckpointEntry
 from .detour import Detour
 from .divergence import as_cause, suspect_code, suspect_evals, suspect_watches
+from .suspended_game import SuspendedGame
+
+
+class _Plan(NamedTuple):
+    """Where a seek replays from."""
+
+    needs_restore: bool  # If not, the game runs on from where it stands.
+    checkpoint: CheckpointEntry | None = None  # With none, it is loaded again.
+
+
+class _WaitingInput(NamedTuple):
+    """New input that is waiting in the past, and must survive a seek that the user did not ask for."""
+
+    events: EventQueue
+    is_taken_over: bool
 
 
 class Seeker(Service):
-    def __init__(self, engine: Engine, is_wanted: Callable[[], bool]) -> None:
-        """Checkpoints are taken only while time travel IS_WANTED, as it is not by someone who only plays."""
-        self.scheduler = CheckpointScheduler(engine, self._may_keep, lambda: self.destination)
+    """Plans each seek that `RunControl` holds, and ends it on arrival. The engine runs the frames in between."""
+
+    def __init__(self, engine: Engine, needs_checkpoints: Callable[[], bool]) -> None:
+        """NEEDS_CHECKPOINTS returns False while someone only plays the game, and so will not go back."""
+        self.scheduler = CheckpointScheduler(engine, self._may_take_checkpoint, lambda: self.destination)
         self.checkpoints = self.scheduler.checkpoints
-        self.on_leaving: Callable[[], None] = lambda: None
-        self.wants_last_frame: Callable[[], bool] = bool  # whether someone must see the goal's own frame run
+        self.on_leaving: Callable[[], None] = lambda: None  # The game is about to leave the cursor's frame.
+        self.wants_last_frame: Callable[[], bool] = lambda: False  # whether a panel must see the target frame run
         self.detour: Detour | None = None  # while a background replay is under way
-        self._at_home: CheckpointEntry | None = None
-        self.differences: list[str] = []  # between this run's surroundings and a recording's
+        self.differences: list[str] = []  # between this run's environment and a recording's
+        self.times_blocked = 0  # how often a replay has stopped before a side effect
+        self._why_blocked = ""
         self._engine = engine
-        self._is_wanted = is_wanted
-        self._aside: CheckpointEntry | None = None  # the live game, while a fresh start replays its past
-        self._asides_checkpoints = CheckpointStore()  # They can be woken only in its place.
-        self._is_aside_tied = False
-        self._goes_by_aside = False
-        self.blocks = 0  # how often a replay has been stopped short
-        self.why_blocked = ""
+        self._control = engine.control
+        self._needs_checkpoints = needs_checkpoints
+        self._detour_checkpoint: CheckpointEntry | None = None
+        self._suspended: SuspendedGame | None = None
+        self._uses_suspended_checkpoints = False  # in the next plan
         self.reset()
 
     def reset(self) -> None:
+        """Forget all that belongs to a run."""
         self._give_up_detour()
-        self.replay_from: int | None = None  # The replay must begin no later than this.
         self.scheduler.reset()
-        self._drop_aside()
+        self._drop_suspended()
+        self.replay_from: int | None = None  # The replay must begin no later than this.
         self.origin = 0  # where the replay that is under way began
         self.found: Divergence | None = None  # the latest, whether or not the game is still in it
-        self._must_restore = self._is_verifying = self._is_from_copy = self._has_run = False
-        self._must_be_exact = self._is_leaving = False
-        self._set_aside: tuple[EventQueue, bool] | None = None  # new input, while the game is put back exactly
-        self._failed_at = 0
+        self._must_restore = False  # The live game is not what the journal says, so it cannot run on.
+        self._must_be_exact = False  # Only an exact checkpoint will do.
+        self._is_verifying = False
+        self._is_from_copy = False  # The live game was restored from a copy of its objects.
+        self._copy_failed_at = 0
+        self._has_run_a_frame = False
+        self._has_saved_newest_frame = False  # before leaving it
+        self._waiting_input: _WaitingInput | None = None
 
     @property
     def destination(self) -> int:
-        """Where the cursor will be once all is done."""
-        engine = self._engine
-        return (
-            self.detour.return_frame
-            if self.detour
-            else engine.frame
-            if engine.control.seek_target is None
-            else engine.control.seek_target
-        )
+        """The frame that the cursor will be at when all seeks are over."""
+        return self._target_or(self._engine.frame) if self.detour is None else self.detour.return_frame
+
+    @property
+    def why_restarts(self) -> str:
+        """Why going back means loading the game again, or "" if there are checkpoints."""
+        return self.scheduler.why_restarts
+
+    # Beginning and ending seeks
 
     def go(self, frame: int, must_restore: bool = False) -> None:
-        """With MUST_RESTORE, the live game is no longer what the journal says, and so is no place to go on from."""
-        engine = self._engine
+        """Begin a seek to FRAME, in place of any that is under way.
+
+        MUST_RESTORE says that the live game differs from the journal. Such a seek only repairs that, so a `verify`
+        or a background replay that is under way goes on.
+        """
         if not must_restore:
             if self.detour is not None:
                 must_restore = self.detour.has_side_effects
                 self._give_up_detour()
             self.replay_from = self.usual_replay_from(frame)
-        if engine.control.seek_target is None and self.detour is None:
-            self.origin = engine.frame
+        if self._control.seek_target is None and self.detour is None:
+            self.origin = self._engine.frame
             self.on_leaving()
-        engine.control.seek(frame)
-        self._must_restore |= must_restore
-        if not must_restore:  # It takes the place of whatever was under way.
-            self._is_verifying, self._set_aside = False, None
-
-    def usual_replay_from(self, frame: int) -> int | None:
-        """A game that does not repeat is only ever to be found in the checkpoint of that very frame."""
-        is_plain = frame not in (0, self._engine.frame) and frame not in self._engine.replay.evaluated
-        return frame - 1 if is_plain and self.found is None and self.wants_last_frame() else None
-
-    def begin_detour(self, detour: Detour) -> None:
-        """Keep what is needed to come back to the cursor, before a background replay leaves it."""
-        engine, replay = self._engine, self._engine.replay
-        self.on_leaving()
-        if replay.is_behind:  # New input that is waiting there must still be, afterwards.
-            self._set_aside = replay.events, replay.is_taken_over
-        if engine.state in ("running", "paused") and replay.divergence is None:
-            self._at_home = self.scheduler.take_to_come_back_to()
-        self.detour = detour
-        engine.control.set_background(True)
-
-    def seek_in_detour(self, replay_from: int | None, frame: int, must_restore: bool) -> None:
-        """Go to FRAME, by way of every frame after REPLAY_FROM."""
-        self.replay_from = replay_from
-        self._must_restore |= must_restore
-        self._engine.control.seek(frame)
-        self._engine.tick_soon()
-
-    def end_detour(self) -> None:
-        """Drop the checkpoint that the detour came back to, if an `eval` has made it differ from the journal."""
-        engine, kept = self._engine, self._at_home
-        self.detour = self._at_home = None
-        if kept is not None and kept.frame in engine.replay.evaluated:
-            self.checkpoints.drop(kept)
-        engine.control.set_background(False)
-        engine.views_changed()
-        engine.tick_soon()
+        self._control.seek(frame)
+        if must_restore:
+            self._must_restore = True
+        else:
+            self._is_verifying = False
+            self._waiting_input = None
 
     def verify(self) -> None:
-        """Replay all from a fresh start, and stop short of a divergence."""
+        """Begin to replay the whole history from a fresh start. It stops just before a divergence."""
         self.go(len(self._engine.journal))
-        self._is_verifying, self.found = True, None
+        self._is_verifying = True
+        self.found = None
 
     def stop(self) -> None:
-        """Stay wherever the seek has got to, if that is a true frame."""
-        engine = self._engine
+        """End the seek wherever it has got to, if that is a true frame. A background replay turns back."""
         if self.detour is not None:
             self.detour.cut_short("the search was stopped")
-            engine.tick_soon()
-        elif engine.control.seek_target is not None and not self._must_restore:
-            engine.control.end_seek()
+            self._engine.tick_soon()
+        elif self._control.seek_target is not None and not self._must_restore:
+            self._control.end_seek()
             self._is_verifying = False
-            self._set_aside = None
+            self._waiting_input = None
 
     def arrival(self) -> Job[None]:
         """Wait for the cursor to come to rest. Raise `CommandError` if the replay had to stop short."""
-        blocks = self.blocks
+        times_blocked = self.times_blocked
         try:
             while self._engine.is_on_its_way:
                 yield Yield.WAITING
         except GeneratorExit:  # Whoever asked has left.
             self.stop()
             raise
-        self.require_not_blocked_since(blocks)
+        self.require_not_blocked_since(times_blocked)
 
-    def require_not_blocked_since(self, blocks: int) -> None:
-        if self.blocks != blocks:
-            raise CommandError(self.why_blocked)
+    def require_not_blocked_since(self, times_blocked: int) -> None:
+        if self.times_blocked != times_blocked:
+            raise CommandError(self._why_blocked)
+
+    def usual_replay_from(self, frame: int) -> int | None:
+        """Return the frame before FRAME if a panel wants to see FRAME run, and otherwise None.
+
+        After an `eval` or a divergence, only the checkpoint of that very frame has the game as it was.
+        """
+        engine = self._engine
+        can_run_again = frame not in (0, engine.frame) and frame not in engine.replay.evaluated and self.found is None
+        return frame - 1 if can_run_again and self.wants_last_frame() else None
 
     def forget(self, frame: int) -> None:
-        if self._aside is not None and frame < self._aside.frame:
-            self._drop_aside()
+        """Drop what was learnt after FRAME, because an edit or new input has changed those frames."""
+        if self._suspended is not None and frame < self._suspended.entry.frame:
+            self._drop_suspended()
         self.checkpoints.drop_after(frame)
-        self.found = self.found if self.found and self.found.frame <= frame else None
+        if self.found is not None and self.found.frame > frame:
+            self.found = None
 
-    def diverged(self, divergence: Divergence) -> None:
-        engine, replay = self._engine, self._engine.replay
-        seek_target = engine.control.seek_target if engine.control.seek_target is not None else divergence.frame
-        if replay.changed_code:
-            engine.log.warning(
-                f"the replay differs from frame {divergence.frame} on, as the game's code has changed. "
-                "Those frames are worked out again from the recorded input"
-            )
-            engine.journal.keep_crash()
-            replay.forget(divergence.frame - 1)
-            replay.accept_changed_code()
-            self._has_run = True
-            self.go(seek_target, must_restore=True)
-            return
-        if (
-            self.replay_from == seek_target - 1
-            and (self.detour is None or self.detour.is_returning)
-            and self.checkpoints.gap_at(seek_target)[0] == 0
-        ):
-            self.replay_from = None  # It was only for show.
-            self.go(seek_target, must_restore=True)
-            return
-        causes = [*self.differences, *suspect_code(engine)]
-        # Trying a restart instead would lose the one checkpoint that has what an `eval` did.
-        has_passed_eval = any(self.origin <= at < divergence.frame for at in replay.evaluated)
-        if self._is_from_copy and not causes and not (has_passed_eval and self._at_home is not None):
-            self.scheduler.copies_fail = f"a copy of the game's state went another way in frame {divergence.frame}"
-            self._failed_at = divergence.frame
-            self.checkpoints.drop_after(-1)
-            self.go(seek_target, must_restore=True)
-            return
-        if self.scheduler.copies_fail and self._failed_at == divergence.frame:  # It was not the copy's fault after all.
-            self.scheduler.copies_fail = ""
-        divergence.cause, self.found = (
-            as_cause([*suspect_evals(engine, divergence.frame), *causes, *suspect_watches(engine)]),
-            divergence,
-        )
-        if self._is_verifying:
-            self.go(divergence.frame - 1, must_restore=True)
-        elif engine.control.seek_target is None or engine.control.steps_left or not engine.control.paused:
-            if not engine.control.paused:  # No command is there to say it.
-                engine.log.error(str(divergence))
-            engine.halt("error")
+    # Background replays
 
-    def between_frames(self) -> None:
-        engine = self._engine
-        if self.scheduler.is_inexact and not engine.control.needs_seek_plan and self._is_about_to_run_unchecked():
-            if engine.control.seek_target is None and engine.replay.is_behind:
-                self._set_aside = engine.events, engine.replay.is_taken_over
-            self._must_be_exact = True
-            self.go(
-                engine.frame if engine.control.seek_target is None else engine.control.seek_target, must_restore=True
-            )
-        if self._has_caught_up():
-            self.go(engine.frame, must_restore=True)
-        if engine.control.seek_target is not None and not engine.control.needs_seek_plan:
-            has_arrived = engine.frame >= engine.control.seek_target or engine.state not in ("running", "paused")
-            if has_arrived:
-                engine.replay.flush_hash()
-            if has_arrived and not engine.control.needs_seek_plan:
-                engine.control.end_seek()
-                self._is_verifying = False
-                self.replay_from = None
-                engine.skip_gap()
-                if self._set_aside is not None and (self.detour is None or self.detour.is_returning):
-                    (engine.replay.events, engine.replay.is_taken_over), self._set_aside = self._set_aside, None
-        while (
-            engine.control.needs_seek_plan and not engine.control.is_busy and not (engine.game and engine.game.is_held)
-        ):
-            self._choose_route()
-            engine.tick_soon()
-        if not engine.is_running_freely and not engine.control.steps_left and engine.control.seek_target is None:
-            engine.replay.flush_hash()
+    def begin_detour(self, detour: Detour) -> None:
+        """Keep what is needed to come back to the cursor, before a background replay leaves it."""
+        self.on_leaving()
+        self._keep_waiting_input()
+        if self._is_healthy():
+            self._detour_checkpoint = self.scheduler.take_to_come_back_to()
+        self.detour = detour
+        self._control.set_background(True)
 
-    def state_corrupted(self) -> None:
-        self.go(self.destination, must_restore=True)
+    def seek_in_detour(self, replay_from: int | None, frame: int, must_restore: bool) -> None:
+        """Go to FRAME, by way of every frame after REPLAY_FROM."""
+        self.replay_from = replay_from
+        self._must_restore |= must_restore
+        self._control.seek(frame)
+        self._engine.tick_soon()
 
-    def needs_every_turn(self) -> bool:
-        return self._aside is not None  # The replay must hand back to the live game when it gets there.
-
-    @property
-    def why_restarts(self) -> str:
-        return self.scheduler.why_restarts
-
-    def frame_settled(self) -> None:
-        self._has_run |= self._engine.frame > 0
+    def end_detour(self) -> None:
+        """End the detour, and drop its checkpoint if an `eval` has made that differ from the journal."""
+        engine, checkpoint = self._engine, self._detour_checkpoint
+        self.detour = self._detour_checkpoint = None
+        if checkpoint is not None and checkpoint.frame in engine.replay.evaluated:
+            self.checkpoints.drop(checkpoint)
+        self._control.set_background(False)
+        engine.views_changed()
+        engine.tick_soon()
 
     def _give_up_detour(self) -> None:
         if self.detour is not None:
             self.detour.cut_short("the search gave way to another command")
             self.end_detour()
 
-    def _may_keep(self) -> bool:
-        return (
-            self._is_wanted()
-            and not self._must_restore
-            and not (self.detour is not None and self.detour.has_side_effects)
-        )
+    def _is_heading_for_cursor(self) -> bool:
+        """Whether the seek ends where the user's cursor will be, and not somewhere that a background replay looks."""
+        return self.detour is None or self.detour.is_returning
 
-    def _choose_route(self) -> None:
-        engine, replay, game = self._engine, self._engine.replay, self._engine.game
-        assert engine.control.seek_target is not None and game is not None  # noqa: PT018
-        replay.flush_hash()
-        is_true = engine.state in ("running", "paused") and replay.divergence is None and not self._must_restore
-        is_from_start = self._is_verifying and not self._must_restore
-        exactly = self._must_be_exact or engine.control.seek_target > len(engine.journal.hashes)
-        latest = (
-            engine.control.seek_target
-            if self.replay_from is None
-            else min(engine.control.seek_target, self.replay_from)
-        )
-        if self._goes_by_aside and self._aside is not None:
-            game.begin_restore(self._aside.checkpoint)
-            self._take_back_aside()
-        self._goes_by_aside = False
-        kept = None if is_from_start else self._aside_at(engine.control.seek_target) or self._best_for(latest, exactly)
-        if is_from_start and (kept := self._start_for_doomed_verify()) is not None:
-            goes_on = False
-        elif is_from_start:
-            is_edited = replay.versions.is_outdated()
-            goes_on = is_true and replay.is_foreign and not (self._has_run or replay.evaluated or is_edited)
-            if is_edited:
-                replay.try_new_code()
+    # The engine's hooks
+
+    def between_frames(self) -> None:
+        engine, control = self._engine, self._control
+        if self.scheduler.is_inexact and not control.needs_seek_plan and self._is_about_to_run_unchecked():
+            if control.seek_target is None:
+                self._keep_waiting_input()
+            self._must_be_exact = True
+            self.go(self._target_or(engine.frame), must_restore=True)
+        if self._suspended is not None and self._has_reached_suspended():
+            self.go(engine.frame, must_restore=True)
+        if control.seek_target is not None:
+            self._advance_seek(control.seek_target)
+        if control.seek_target is None and not control.steps_left and not engine.is_running_freely:
+            engine.replay.flush_hash()  # No next frame is coming to hide the work behind.
+
+    def frame_settled(self) -> None:
+        self._has_run_a_frame |= self._engine.frame > 0
+
+    def state_corrupted(self) -> None:
+        self.go(self.destination, must_restore=True)
+
+    def needs_every_turn(self) -> bool:
+        return self._suspended is not None  # The replay must hand back to it on reaching its frame.
+
+    def replay_blocked(self, frame: int, why: str) -> None:
+        """Go round FRAME by a later checkpoint, or else come to rest just before it."""
+        engine, control = self._engine, self._control
+        target = control.seek_target
+        needs_every_frame = self._is_verifying or not self._is_heading_for_cursor()
+        if target is not None and not needs_every_frame and self._find_way_round(frame, target):
+            self.replay_from = None
+            self.go(target, must_restore=True)
+            return
+        text = f"a replay cannot go through frame {frame}: {why}" if frame else f"a replay cannot start: {why}"
+        if self.detour is not None:
+            self.detour.problems.append(text)
+            if not self.detour.is_returning:
+                self._must_restore = True
+                return
+        if target is None and not control.paused:  # No command is there to report it.
+            engine.log.error(text)
+        self.times_blocked += 1
+        self._why_blocked = text
+        self._is_verifying = False
+        self.replay_from = None
+        engine.replay.loop = None
+        engine.halt("error")
+        if frame:
+            self.go(frame - 1, must_restore=True)
+        elif self.checkpoints.kept:
+            self.go(self.checkpoints.kept[0].frame, must_restore=True)
+        elif self._suspended is not None:
+            self.go(self._suspended.entry.frame, must_restore=True)
         else:
-            is_near = kept is None or kept.frame <= engine.frame + self.checkpoints.spacing(0)
-            goes_on = is_true and engine.frame <= latest and is_near and (kept is None or kept is not self._aside)
-        is_leaving_live = is_true and not goes_on and self._is_at_live_end()
-        is_irreplaceable = game.is_tied or (
-            self.scheduler.has_unrepeatable and game.capabilities.forks_checkpoints and game.why_no_checkpoints
-        )
-        if is_leaving_live and is_irreplaceable:  # A checkpoint's process would take the place of the live one.
-            kept = None
-        if (
-            not goes_on
-            and kept is not None
-            and is_true
-            and not (self.detour or self._is_leaving or self._aside)
-            and self._is_at_a_clean_end()
-        ):
-            self._is_leaving = True
-            self.scheduler.take_to_come_back_to()
+            control.end_seek()
+            control.stop("crashed", Failure(text))  # Unlike `Engine.fail`, this puts no ending in the history.
+
+    def diverged(self, divergence: Divergence) -> None:
+        """Deal with a replayed frame that differs from its hash: try another way, or else name the likely causes."""
+        engine, control = self._engine, self._control
+        target = self._target_or(divergence.frame)
+        if engine.replay.changed_code:
+            self._recompute_from(divergence.frame)
+            self.go(target, must_restore=True)
             return
-        engine.control.seek_planned()
-        self._is_leaving = self._must_restore = self._must_be_exact = False
-        if goes_on:
+        ran_only_for_a_panel = self.replay_from == target - 1 and self._is_heading_for_cursor()
+        if ran_only_for_a_panel and self.checkpoints.has_one_at(target):
+            self.replay_from = None
+            self.go(target, must_restore=True)
             return
-        self._is_from_copy, self.scheduler.next_try = kept is not None and not game.capabilities.forks_checkpoints, 0
-        self.scheduler.is_inexact = kept is not None and not kept.checkpoint.is_exact
-        if kept is None:
-            self.origin = 0
-            if is_leaving_live and not replay.changed_code and (live := game.set_aside()) is not None:
-                self._aside = self.scheduler.entry_for(live, has_edits=True)
-                self._asides_checkpoints, self._is_aside_tied = self.checkpoints.hand_over(), game.is_tied
+        causes = [*self.differences, *suspect_code(engine)]
+        if not causes and self._may_blame_copy(divergence.frame):
+            self.scheduler.copies_fail = f"a copy of the game's state went another way in frame {divergence.frame}"
+            self._copy_failed_at = divergence.frame
             self.checkpoints.drop_after(-1)
-            engine.restore(RestorePoint(0, InputState(), 0, game.begin_reload))
+            self.go(target, must_restore=True)
+            return
+        if self._copy_failed_at == divergence.frame:  # A restart diverges too, so the copy was not at fault.
+            self.scheduler.copies_fail = ""
+        divergence.cause = as_cause([*suspect_evals(engine, divergence.frame), *causes, *suspect_watches(engine)])
+        self.found = divergence
+        if self._is_verifying:
+            self.go(divergence.frame - 1, must_restore=True)
+        elif control.seek_target is None or control.steps_left or not control.paused:
+            if not control.paused:  # No command is there to report it.
+                engine.log.error(str(divergence))
+            engine.halt("error")
+
+    # Planning
+
+    def _advance_seek(self, target: int) -> None:
+        """End the seek if the game has arrived, and plan it if it has no plan."""
+        engine, control = self._engine, self._control
+        if not control.needs_seek_plan and (engine.frame >= target or control.end_state is not None):
+            engine.replay.flush_hash()  # If that diverges, the seek may need a new plan.
+            if not control.needs_seek_plan:
+                self._arrive()
+        while control.needs_seek_plan and not control.is_busy and not engine.require_game().is_held:
+            self._plan_and_begin(self._target_or(target))
+            engine.tick_soon()
+
+    def _arrive(self) -> None:
+        self._control.end_seek()
+        self._is_verifying = False
+        self.replay_from = None
+        self._engine.skip_gap()
+        if self._waiting_input is not None and self._is_heading_for_cursor():
+            replay = self._engine.replay
+            replay.events, replay.is_taken_over = self._waiting_input
+            self._waiting_input = None
+
+    def _plan_and_begin(self, target: int) -> None:
+        engine, game = self._engine, self._engine.require_game()
+        engine.replay.flush_hash()
+        target = self._target_or(target)  # A divergence in that hash may have changed it.
+        can_run_on = self._is_healthy() and not self._must_restore
+        if self._uses_suspended_checkpoints and self._suspended is not None:
+            game.begin_restore(self._suspended.entry.checkpoint)
+            self._adopt_suspended_checkpoints(self._suspended)
+        self._uses_suspended_checkpoints = False
+
+        if self._is_verifying and not self._must_restore:
+            needs_restore, checkpoint = self._plan_verify(can_run_on)
         else:
-            self.origin = kept.frame
-            if kept is self._aside:
-                self._take_back_aside()
-            restore, on_lost = partial(game.begin_restore, kept.checkpoint), partial(self._lost, kept)
-            engine.restore(RestorePoint(kept.frame, kept.input_state, len(kept.edits), restore, on_lost))
+            needs_restore, checkpoint = self._plan_seek(target, can_run_on)
+        is_leaving_live = can_run_on and needs_restore and self._is_at_live_end()
+        if is_leaving_live and self._is_live_game_irreplaceable():
+            checkpoint = None  # A checkpoint's process would take the place of the live one.
+        if can_run_on and needs_restore and checkpoint is not None and self._should_save_newest_frame():
+            self._has_saved_newest_frame = True
+            self.scheduler.take_to_come_back_to()
+            return  # The seek is planned again once that checkpoint exists.
 
-    def _best_for(self, frame: int, exactly: bool = False) -> CheckpointEntry | None:
-        return self.checkpoints.best_for(frame, self._engine.journal, exactly)
+        self._control.seek_planned()
+        self._has_saved_newest_frame = self._must_restore = self._must_be_exact = False
+        if not needs_restore:
+            return
+        self._is_from_copy = checkpoint is not None and not game.capabilities.forks_checkpoints
+        self.scheduler.game_restored(is_exact=checkpoint is None or checkpoint.checkpoint.is_exact)
+        if checkpoint is None:
+            self._load_again(suspends_live=is_leaving_live and not engine.replay.changed_code)
+        else:
+            self._restore(checkpoint)
 
-    def _start_for_doomed_verify(self) -> CheckpointEntry | None:
-        """The first checkpoint, if a `verify` is bound to stop at a frame that only a later one leads past.
+    def _plan_seek(self, target: int, can_run_on: bool) -> _Plan:
+        """Choose the nearest start: the suspended game, a checkpoint, or the game as it stands."""
+        engine = self._engine
+        if (suspended := self._suspended_at(target)) is not None:
+            return _Plan(True, suspended.entry)
+        latest_start = target if self.replay_from is None else min(target, self.replay_from)
+        must_be_exact = self._must_be_exact or target > len(engine.journal.hashes)
+        checkpoint = self.checkpoints.best_for(latest_start, engine.journal, must_be_exact)
+        is_shortcut = checkpoint is not None and checkpoint.frame > engine.frame + self.checkpoints.spacing(0)
+        return _Plan(not can_run_on or engine.frame > latest_start or is_shortcut, checkpoint)
 
-        Loading a native game again would lose them all, and with them the frames after that one.
-        """
-        engine, kept = self._engine, self.checkpoints.kept
-        if engine.require_game().capabilities.forks_checkpoints or engine.replay.versions.is_outdated():
+    def _plan_verify(self, can_run_on: bool) -> _Plan:
+        """Start afresh, on the files as they are now. A recording that has only just been opened is fresh already."""
+        replay, checkpoints = self._engine.replay, self.checkpoints.kept
+        is_edited = replay.versions.is_outdated()
+        # With a pinned checkpoint, the replay is bound to stop at a frame that only that checkpoint leads past.
+        # Loading a game in our process again would lose it, and with it the frames after that one.
+        is_bound_to_stop = any(entry.is_pinned for entry in checkpoints) and not checkpoints[0].is_pinned
+        if is_bound_to_stop and not is_edited and not self._engine.require_game().capabilities.forks_checkpoints:
+            return _Plan(True, checkpoints[0])
+        is_fresh = can_run_on and replay.is_foreign and not (self._has_run_a_frame or replay.evaluated or is_edited)
+        if is_edited:
+            replay.try_new_code()
+        return _Plan(not is_fresh)
+
+    def _load_again(self, suspends_live: bool) -> None:
+        game = self._engine.require_game()
+        self.origin = 0
+        if suspends_live and (live := game.set_aside()) is not None:
+            entry = self.scheduler.entry_for(live, has_edits=True)
+            self._suspended = SuspendedGame(entry, self.checkpoints.hand_over(), game.is_tied)
+        self.checkpoints.drop_after(-1)
+        self._engine.restore(RestorePoint(0, InputState(), 0, game.begin_reload))
+
+    def _restore(self, entry: CheckpointEntry) -> None:
+        self.origin = entry.frame
+        if self._suspended is not None and entry is self._suspended.entry:
+            self._adopt_suspended_checkpoints(self._suspended)
+        begin = partial(self._engine.require_game().begin_restore, entry.checkpoint)
+        on_lost = partial(self._checkpoint_lost, entry)
+        self._engine.restore(RestorePoint(entry.frame, entry.input_state, len(entry.edits), begin, on_lost))
+
+    def _checkpoint_lost(self, entry: CheckpointEntry) -> None:
+        self.checkpoints.drop(entry)
+        self.go(self._target_or(entry.frame), must_restore=True)
+
+    def _find_way_round(self, blocked_frame: int, target: int) -> bool:
+        """Return whether a checkpoint leads to TARGET without running BLOCKED_FRAME."""
+        journal, suspended = self._engine.journal, self._suspended
+        checkpoint = self.checkpoints.best_for(target, journal)
+        if checkpoint is not None and checkpoint.frame >= blocked_frame:
+            return True
+        if suspended is None or suspended.has_open_resources:
+            return False
+        checkpoint = suspended.checkpoints.best_for(target, journal)
+        self._uses_suspended_checkpoints = checkpoint is not None and checkpoint.frame >= blocked_frame
+        return self._uses_suspended_checkpoints
+
+    def _recompute_from(self, frame: int) -> None:
+        """Drop the hashes from FRAME on, because changed code is expected to draw other pictures."""
+        engine = self._engine
+        engine.log.warning(
+            f"the replay differs from frame {frame} on, as the game's code has changed. "
+            "Those frames are worked out again from the recorded input"
+        )
+        engine.journal.keep_crash()
+        engine.replay.forget(frame - 1)
+        engine.replay.accept_changed_code()
+        self._has_run_a_frame = True
+
+    def _may_blame_copy(self, diverged_frame: int) -> bool:
+        """Whether to try a restart, in case the copy of the game's objects that was restored is incomplete."""
+        has_passed_eval = any(self.origin <= frame < diverged_frame for frame in self._engine.replay.evaluated)
+        # A restart would lose the one checkpoint that has what an `eval` did.
+        return self._is_from_copy and not (has_passed_eval and self._detour_checkpoint is not None)
+
+    # The suspended live game
+
+    def _suspended_at(self, frame: int) -> SuspendedGame | None:
+        """Return the suspended game, if it is waiting at FRAME and nobody needs to see the frames before it run."""
+        replay, suspended = self._engine.replay, self._suspended
+        if suspended is None:
             return None
-        return kept[0] if any(each.is_pinned for each in kept) and not kept[0].is_pinned else None
+        if suspended.entry.checkpoint.is_lost or replay.changed_code:
+            self._drop_suspended()
+            return None
+        is_usable = suspended.entry.frame == frame and replay.loop is None and self._is_heading_for_cursor()
+        return suspended if is_usable else None
 
-    def _take_back_aside(self) -> None:
-        """The checkpoints of the process that replayed go with it."""
-        self._aside = None
-        self.checkpoints.replace_with(self._asides_checkpoints)
+    def _has_reached_suspended(self) -> bool:
+        engine, control = self._engine, self._control
+        if control.needs_seek_plan or control.seek_target not in (None, engine.frame):
+            return False
+        engine.replay.flush_hash()
+        return not control.needs_seek_plan and self._suspended_at(engine.frame) is not None
+
+    def _adopt_suspended_checkpoints(self, suspended: SuspendedGame) -> None:
+        """The suspended game is live again. The checkpoints of the process that replayed go with that process."""
+        self._suspended = None
+        self.checkpoints.replace_with(suspended.checkpoints)
+
+    def _drop_suspended(self) -> None:
+        if self._suspended is not None:
+            self._suspended.discard()
+            self._suspended = None
+
+    # Small questions
+
+    def _target_or(self, default: int) -> int:
+        target = self._control.seek_target
+        return default if target is None else target
+
+    def _is_healthy(self) -> bool:
+        return self._control.end_state is None and self._engine.replay.divergence is None
 
     def _is_at_live_end(self) -> bool:
         replay = self._engine.replay
-        return replay.mode == "live" and not (replay.is_behind or replay.is_foreign) and self._aside is None
+        return replay.mode == "live" and not (replay.is_behind or replay.is_foreign) and self._suspended is None
 
-    def _aside_at(self, frame: int) -> CheckpointEntry | None:
-        """The live game, if it is waiting at FRAME and nobody needs to see the frames before it run."""
-        if self._aside is not None and (self._aside.checkpoint.is_lost or self._engine.replay.changed_code):
-            self._drop_aside()
-        is_free = self._engine.replay.loop is None and (self.detour is None or self.detour.is_returning)
-        return self._aside if self._aside is not None and self._aside.frame == frame and is_free else None
+    def _is_live_game_irreplaceable(self) -> bool:
+        """Whether it has an open connection, or has passed a frame that no replay can and no checkpoint follows."""
+        game = self._engine.require_game()
+        lacks_checkpoints = game.capabilities.forks_checkpoints and bool(game.why_no_checkpoints)
+        return game.is_tied or (self.scheduler.has_unrepeatable and lacks_checkpoints)
 
-    def _has_caught_up(self) -> bool:
-        """Whether a replay has come to the frame where the live game waits, and so should hand back to it."""
+    def _should_save_newest_frame(self) -> bool:
+        """Whether to take a checkpoint before leaving, so that coming back to the newest frame needs no replay."""
         engine = self._engine
-        if (
-            self._aside is None
-            or engine.control.needs_seek_plan
-            or engine.control.seek_target not in (None, engine.frame)
-        ):
+        if self.detour is not None or self._suspended is not None or self._has_saved_newest_frame:
             return False
-        engine.replay.flush_hash()
-        return not engine.control.needs_seek_plan and self._aside_at(engine.frame) is not None
+        is_clean = not engine.replay.is_behind and engine.frame not in engine.replay.evaluated
+        return is_clean and not self.checkpoints.has_one_at(engine.frame)
 
-    def _drop_aside(self) -> None:
-        self._asides_checkpoints.drop_after(-1)
-        aside, self._aside = self._aside, None
-        if aside is not None:
-            aside.checkpoint.discard()
-
-    def replay_blocked(self, frame: int, why: str) -> None:
-        """A replay cannot run FRAME. Go round it by a checkpoint, or else come to rest just before it."""
-        engine, detour, seek_target = self._engine, self.detour, self._engine.control.seek_target
-        needs_every_frame = self._is_verifying or (detour is not None and not detour.is_returning)
-        if seek_target is not None and not needs_every_frame:
-            kept = self._best_for(seek_target)
-            if (kept is None or kept.frame < frame) and self._aside is not None and not self._is_aside_tied:
-                kept = self._asides_checkpoints.best_for(seek_target, engine.journal)
-                self._goes_by_aside = kept is not None and kept.frame >= frame
-            if kept is not None and kept.frame >= frame:
-                self.replay_from = None
-                self.go(seek_target, must_restore=True)
-                return
-        text = f"a replay cannot go through frame {frame}: {why}" if frame else f"a replay cannot start: {why}"
-        if detour is not None and not detour.is_returning:
-            detour.problems.append(text)
-            self._must_restore = True
-            return
-        if detour is not None:
-            detour.problems.append(text)
-        if seek_target is None and not engine.control.paused:  # No command is there to say it.
-            engine.log.error(text)
-        self.blocks, self.why_blocked = self.blocks + 1, text
-        self._is_verifying, self.replay_from, engine.replay.loop = False, None, None
-        engine.halt("error")
-        reachable = [*self.checkpoints.kept, *filter(None, [self._aside])]
-        if frame or reachable:
-            self.go(frame - 1 if frame else reachable[0].frame, must_restore=True)
-        else:
-            engine.control.end_seek()
-            engine.control.stop("crashed", Failure(text))  # Unlike `fail`, this puts no ending in the history.
+    def _may_take_checkpoint(self) -> bool:
+        has_side_effects = self.detour is not None and self.detour.has_side_effects
+        return not self._must_restore and not has_side_effects and self._needs_checkpoints()
 
     def _is_about_to_run_unchecked(self) -> bool:
-        engine, replay = self._engine, self._engine.replay
-        is_seeking = engine.control.seek_target is not None
-        is_due = (
-            engine.frame < (engine.control.seek_target or 0)
-            if is_seeking
-            else engine.control.steps_left or engine.is_running_freely
-        )
-        has_no_hash = engine.frame >= len(engine.journal.hashes) or replay.recorded_input(not is_seeking) is None
-        return bool(is_due) and has_no_hash and replay.divergence is None and engine.state in ("running", "paused")
+        """Whether a frame is due that has no hash to be compared with."""
+        engine, target = self._engine, self._control.seek_target
+        is_playing = self._control.steps_left > 0 or engine.is_running_freely
+        is_due = is_playing if target is None else engine.frame < target
+        is_new = engine.replay.recorded_input(may_branch=target is None) is None
+        return is_due and (is_new or engine.frame >= len(engine.journal.hashes)) and self._is_healthy()
 
-    def _is_at_a_clean_end(self) -> bool:
-        engine = self._engine
-        is_new = self.checkpoints.gap_at(engine.frame)[0] > 0
-        return is_new and not engine.replay.is_behind and engine.frame not in engine.replay.evaluated
-
-    def _lost(self, kept: CheckpointEntry) -> None:
-        self.checkpoints.drop(kept)
-        self.go(
-            kept.frame if self._engine.control.seek_target is None else self._engine.control.seek_target,
-            must_restore=True,
-        )
+    def _keep_waiting_input(self) -> None:
+        replay = self._engine.replay
+        if replay.is_behind:
+            self._waiting_input = _WaitingInput(replay.events, replay.is_taken_over)

@@ -24,7 +24,7 @@ class Transport:
         control.step(0 if engine.state == "ended" else frames)
         engine.skip_gap()
         earlier_divergence = engine.replay.divergence
-        blocks = self._seeker.blocks
+        times_blocked = self._seeker.times_blocked
         try:
             yield from self._wait_for_hung_frame()
             while control.steps_left or engine.is_on_its_way:
@@ -32,7 +32,7 @@ class Transport:
         except GeneratorExit:  # Whoever asked has left.
             control.drop_steps()
             raise
-        self._seeker.require_not_blocked_since(blocks)
+        self._seeker.require_not_blocked_since(times_blocked)
         if engine.replay.divergence not in (None, earlier_divergence):
             raise CommandError(str(engine.replay.divergence))
         engine.require_no_failure()

@@ -52,7 +52,7 @@ class Decl:
         return record.block.body if record.block is not None and record.state == "parsed" else ""
 
     def get(self, key: str, default: T) -> T:
-        """KEY's value, of the same type as DEFAULT. DEFAULT stands in if there is none, or it is of another type."""
+        """Return KEY's value, as the type of DEFAULT. Return DEFAULT if there is none, or it is of another type."""
         record = self._engine._services.decls.parsed(self._record)
         if (found := record.values.get(key.lower())) is None:
             return default
@@ -104,11 +104,11 @@ class GameEngine:
         return self._images[name]
 
     def read_bytes(self, name: str) -> bytes:
-        """A file from the search path. Raises `OSError` if it is missing, too large, or outside."""
+        """Return a file from the search path. Raise `OSError` if it is missing, too large, or outside."""
         return self._read(name).data
 
     def read_text(self, name: str) -> str:
-        """The same, as text with LF line ends, however it was saved."""
+        """Like `read_bytes`, but return text with LF line ends, however the file was saved."""
         where, data = self._read(name)
         try:
             return as_text(data, where)
@@ -116,15 +116,15 @@ class GameEngine:
             raise OSError(str(error)) from None
 
     def decl(self, type: str, name: str) -> Decl:
-        """If there is no such decl, an empty stand-in, with a warning."""
+        """Return the decl NAME of that TYPE. If there is none, warn and return an empty stand-in."""
         return Decl(self._services.decls.find(_checked_type(type), name), self)
 
     def decls(self, type: str) -> list[Decl]:
-        """All of one type, in the order of their files."""
+        """Return all the decls of one type, in the order of their files."""
         return [Decl(record, self) for record in self._services.decls.defined(_checked_type(type))]
 
     def material(self, name: str) -> Image:
-        """A material decl's image, which follows its files as they are saved."""
+        """Return a material decl's image, which follows its files as they are saved."""
         return self._services.materials.image(name)
 
     def play(self, name: str, volume: float = 1.0) -> None:
@@ -136,7 +136,7 @@ class GameEngine:
         self._sounds.stop(name)
 
     def text(self, key: str) -> str:
-        """A key such as "#str_100" in the current language. Any other text comes back as it is."""
+        """Return the text for a key such as "#str_100" in the current language. Any other text comes back as it is."""
         found = self._services.language.text(key)
         return self._core.replay.recall(key, found) if key.startswith("#") else found
 
@@ -145,11 +145,11 @@ class GameEngine:
         self._command(text, lambda error: None)
 
     def zone(self, name: str) -> AbstractContextManager[None]:
-        """For `with`. The profiler shows the block under NAME, and plots its time in each frame."""
+        """Return a context manager for `with`. The profiler shows the block under NAME, and plots its time."""
         return zones.Zone(name)
 
     def counter(self, name: str, value: float) -> None:
-        """The profiler plots VALUE, under NAME."""
+        """Give the profiler a VALUE to plot under NAME."""
         if not isinstance(value, numbers.Real) or not abs(value) < 1e300:
             raise ValueError(f"a counter's value is a finite number, got {value!r}")
         zones.meters[-1].count(zones.checked_name(name), float(value))
@@ -161,10 +161,12 @@ class GameEngine:
     def _command(self, text: str, on_done: Callable[[str], None]) -> None:
         buffer = self._core.buffer
         frame, count = self._commands_given
-        self._commands_given = self.frame, count + 1 if frame == self.frame else 1
-        if self._commands_given[1] > _MAX_COMMANDS:
+        count = count + 1 if frame == self.frame else 1
+        self._commands_given = self.frame, count
+        if count > _MAX_COMMANDS:
             raise RuntimeError(f"the game gave over {_MAX_COMMANDS} commands in one frame; do they set each other off?")
-        replay, statements = self._core.replay, buffer.parse(text)
+        replay = self._core.replay
+        statements = buffer.parse(text)
         if replay.is_repeating or replay.divergence is not None:
             return  # What they did is in the journal.
         if replay.mode != "live":
@@ -172,29 +174,30 @@ class GameEngine:
         buffer.submit(statements, Source.GAME, lambda reply: on_done(reply.error))
 
     def _only_changes_the_game(self, statement: Statement) -> bool:
-        """Frames that are worked out again must not save, quit or change a setting again."""
+        """Whether a recomputed frame may run STATEMENT. It must not save, quit or change a setting again."""
         first, second, *_ = (*statement.words, "", "")
         cvars = self._core.cvars
         names = cvars.matching(second if first.lower() in _CVAR_COMMANDS else first)
         return first.lower() in _SCENE_COMMANDS or (len(names) == 1 and CvarFlag.GAME in cvars.require(names[0]).flags)
 
     def _read(self, name: str) -> DataFile:
-        """A replay gets the file as it was. The sandbox sees to those that the game itself writes."""
+        """Read a file. A replay gets it as it was, and the sandbox does that for those that the game writes."""
         files, replay = self._services.files, self._core.replay
-        kept = replay.versions.data
-        moment = 0 if replay.is_loading else 2 * replay.frame + 1 + replay.is_running
+        versions = replay.versions.data
+        moment = replay.moment
         is_replayed = replay.is_applying or (replay.is_running and replay.mode != "live")
         try:
-            earlier = kept.recall(asset_name(name), moment) if is_replayed else None
+            earlier = versions.recall(asset_name(name), moment) if is_replayed else None
             if earlier is not None and not replay.versions.is_written_by_game(earlier.where):
                 return earlier
             if (copy := files.find(name)) is None:
                 raise FileNotFoundError(f"there is no {name} on the search path")
-            file, is_first = DataFile(copy.where, files.read(copy)), not kept.has(copy.name)
+            file = DataFile(copy.where, files.read(copy))
+            is_first = not versions.has(copy.name)
             if replay.mode == "repeat" and not is_replayed:  # An `eval` in the past is no part of the history.
                 return file
             path = str(copy.place.path) if isinstance(copy.place, Archive) else copy.where
-            is_kept = not replay.versions.is_written_by_game(path) and kept.keep(copy.name, moment, file, path)
+            is_kept = not replay.versions.is_written_by_game(path) and versions.keep(copy.name, moment, file, path)
             if is_first or is_replayed or not is_kept:
                 replay.note_code(f"file {copy.name}", copy.where, portable_digest(file.data))
             return file
@@ -242,7 +245,7 @@ class Game:
         raise NotImplementedError
 
     def save_state(self) -> Any:
-        """All that `load_state` needs, as data that JSON can hold."""
+        """Return all that `load_state` needs, as data that JSON can hold."""
         raise NotImplementedError
 
     def load_state(self, engine: GameEngine, state: Any) -> None:

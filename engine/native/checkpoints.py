@@ -1,4 +1,4 @@
-"""A native game's checkpoint: its objects, and all round them that a frame can read."""
+"""A native game's checkpoint: a copy of its objects, and of all else that a frame can read."""
 
 import random
 import sys
@@ -16,6 +16,8 @@ from .state_copy import Anchor, StateCopy
 
 
 class NativeCheckpoint(Checkpoint):
+    """Holds the game's objects, modules, code, cvars, random generators, files and picture."""
+
     def __init__(
         self, anchors: Iterable[Anchor], own: GameModules, cvars: Cvars, moment: Moment, drawn: DrawList
     ) -> None:
@@ -42,11 +44,12 @@ class NativeCheckpoint(Checkpoint):
         files = sum(len(state.chunks[-1]) for state in self.moment.files.states.values() if state.chunks)
         return len(self._state) + len(self.drawn.quads) + files + (30 << 10)
 
-    def put_back(self, own: GameModules, cvars: Cvars, seed: int) -> None:
+    def restore(self, own: GameModules, cvars: Cvars, seed: int) -> None:
+        """Restore all but the files and the picture, which the caller restores."""
         modules = own.own
         own.codebase.restore(self._code)
         stable_hash.addresses.clear()  # The objects that are being replaced may linger.
-        self._state.put_back()
+        self._state.restore()
         for name in modules.keys() - self._modules.keys():
             del modules[name]
             sys.modules.pop(name, None)
@@ -55,9 +58,14 @@ class NativeCheckpoint(Checkpoint):
         for variable in cvars:
             if CvarFlag.GAME in variable.flags and variable not in self._cvars:
                 cvars.remove(variable.name)
-        for variable, (variable.value, variable.modified) in self._cvars.items():
+        for variable, (value, modified) in self._cvars.items():
+            variable.value = value
+            variable.modified = modified
             cvars.add(variable)
         stable_hash.counter[0] = self._last_hash
         random.setstate(self._random)
         if (numpy_random := sys.modules.get("numpy.random")) is not None:
-            numpy_random.set_state(self._numpy_random) if self._numpy_random else numpy_random.seed(seed)
+            if self._numpy_random:
+                numpy_random.set_state(self._numpy_random)
+            else:  # It was imported after this checkpoint.
+                numpy_random.seed(seed)

@@ -1,4 +1,4 @@
-"""Refuses a game whose class attributes the engine cannot go by."""
+"""Checks the class attributes of a native game, and raises `FatalError` for one that is wrong."""
 
 import numbers
 
@@ -8,6 +8,7 @@ from .api import API_VERSION, Game
 
 
 def checked_size(game: Game) -> tuple[int, int]:
+    """Return the game's `size` as two ints."""
     try:
         width, height = game.size
         if all(isinstance(side, numbers.Integral) and 0 < side <= LARGEST_SIDE for side in (width, height)):
@@ -18,6 +19,7 @@ def checked_size(game: Game) -> tuple[int, int]:
 
 
 def check_version(game: Game) -> None:
+    """Check that this engine has the version of the API that the game needs."""
     needed = game.framescope_api
     if type(needed) is not int or needed < 1:
         raise FatalError(f"the game's `framescope_api` must be a whole number from 1, got {needed!r}")

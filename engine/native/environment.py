@@ -24,6 +24,8 @@ from .output import log_stream
 
 
 class Environment:
+    """What a native game's code finds in our process. `entered` puts it in force."""
+
     def __init__(self, engine: Engine, store: RunStore, is_own: Callable[[str], bool], entry_file: str) -> None:
         self._is_own = is_own
         self.breakpoints = Breakpoints()
@@ -41,8 +43,11 @@ class Environment:
         self._undo.append(seed_entropy(self._entropy_for_game))
 
     def begin_load(self) -> None:
-        seed_generators(seed := self._engine.journal.seed)
-        self.entropy, stable_hash.counter[0] = entropy_series(seed), 0
+        """Seed the generators, and give the game the real files, or for a replay those from the start."""
+        seed = self._engine.journal.seed
+        seed_generators(seed)
+        self.entropy = entropy_series(seed)
+        stable_hash.counter[0] = 0
         stable_hash.addresses.clear()
         if self._engine.replay.may_write:
             self.sandbox.go_live(self._store.go_live(first_frame=0))
@@ -57,12 +62,12 @@ class Environment:
         self.sandbox.begin_frame(number)
 
     def go_live_if_due(self, frame: int) -> None:
-        """After a replay has come to the newest frame. FRAME is the next."""
+        """Let the game have real effects from FRAME on, if a replay has just reached the newest frame."""
         if not self.sandbox.context.is_live and self._engine.replay.may_write:
             self.sandbox.go_live(self._store.go_live(frame))
 
     def moment(self) -> Moment:
-        """Raise `OSError` or `NotYet` if a copy of the game's state could not be given its files as they are now."""
+        """Return the state of the game's files for a checkpoint. Raise `OSError` or `NotYet` if it cannot be kept."""
         files = self.sandbox.files
         files.flush()
         if "mmap" in sys.modules and files.in_use and not files.in_use.isdisjoint(self.sandbox.mapped().values()):
@@ -70,12 +75,18 @@ class Environment:
         return self.sandbox.moment()
 
     def rewind(self, moment: Moment, handlers: set[tuple[Any, Any]]) -> None:
-        """The game's open files stay in our process. Those that it had by MOMENT go to the overlay. Others close."""
+        """Put the game's files back to MOMENT, and its log handlers back to HANDLERS.
+
+        Its open files stay in our process. Those that it had written by then go to the overlay, and others are closed.
+        """
         files = self.sandbox.files
         remove_log_handlers(but=handlers)
         for file, path in list(files.opened.items()):
             with contextlib.suppress(OSError, ValueError):
-                file.flush() if path in moment.files.writes else file.close()
+                if path in moment.files.writes:
+                    file.flush()
+                else:
+                    file.close()
         self.sandbox.leave()
         held = [each for each in files.held() if each.is_writable and each.path in moment.files.writes]
         self.sandbox.rewind(moment, self._store.stretches(), held)
@@ -92,9 +103,12 @@ class Environment:
 
     @contextmanager
     def entered(self) -> Iterator[None]:
+        """Redirect output, cvar declarations and `breakpoint()` to the game's own, while its code runs."""
         # A .pyc is dated to the second, so one of the game's could hide an edit made just before a restart.
-        wrote_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-        our_hook, sys.breakpointhook = sys.breakpointhook, self.breakpoints.hook
+        our_bytecode_setting = sys.dont_write_bytecode
+        our_hook = sys.breakpointhook
+        sys.dont_write_bytecode = True
+        sys.breakpointhook = self.breakpoints.hook
         self.is_entered = True
         try:
             with (
@@ -106,7 +120,8 @@ class Environment:
         finally:
             self.is_entered = False
             self.sandbox.note_writes()
-            sys.dont_write_bytecode, sys.breakpointhook = wrote_bytecode, our_hook
+            sys.dont_write_bytecode = our_bytecode_setting
+            sys.breakpointhook = our_hook
 
     def _new_sandbox(self, entry_file: str) -> Sandbox:
         context = Context(self._is_own, self._is_games_thread)
@@ -127,7 +142,7 @@ class Environment:
         return self.is_entered if thread is self._our_thread else thread in self._games_threads
 
     def _follow_threads(self) -> Callable[[], None]:
-        """A thread that the game starts is the game's. Return what ends that."""
+        """Count each thread that the game starts as the game's. Return the function that stops this."""
         real_start = threading.Thread.start
 
         def start(thread: threading.Thread) -> None:
@@ -139,7 +154,10 @@ class Environment:
         return lambda: setattr(threading.Thread, "start", real_start)
 
     def _entropy_for_game(self) -> random.Random | None:
-        """A library is imported only once, however often the game is loaded, so its import must not draw on this."""
+        """Return the seeded source for a generator that the game is making, or None for any other.
+
+        A library is imported only once, however often the game is loaded, so its import must not draw on it.
+        """
         files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
         asker = next((file for file in files if file.startswith("<frozen importlib") or self._is_own(file)), "")
         return self.entropy if self.is_entered and not asker.startswith("<") else None

@@ -12,6 +12,8 @@ from ..probe.sandbox.patches import Patches
 
 
 class ExitHandlers:
+    """Takes the game's calls of `atexit.register`, until it is closed."""
+
     def __init__(self, is_own: Callable[[str], bool]) -> None:
         """IS_OWN tells the game's source files from libraries, whose functions are left to Python."""
         self.registered: list[tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]] = []
@@ -32,7 +34,7 @@ class ExitHandlers:
         self._patches.function(atexit, "unregister", unregister)
 
     def run_next(self) -> None:
-        """The last to be registered goes first."""
+        """Remove and call the function that was registered last."""
         function, arguments, named = self.registered.pop()
         function(*arguments, **named)
 

@@ -45,6 +45,8 @@ _API_STATE = ("dt", "time", "frame", "fps", "input", "random", "hud", "_commands
 
 
 class NativeGame(GameLibrary):
+    """A game in our own process. Each call runs its code at once, and `poll` then returns the outcome."""
+
     def __init__(
         self, spec: GameSpec, engine: Engine, services: GameServices, hang_seconds: Variable, store: RunStore
     ) -> None:
@@ -80,14 +82,14 @@ class NativeGame(GameLibrary):
             lambda: self._canvas if self._uses_gl else None,
             Launch(spec.cwd, spec.entry_file, spec.module, spec.function, tuple(spec.arguments)),
         )
-        self._plan: FrameRequest = {}
+        self._request: FrameRequest = {}
         zones.meters.append(self._adapter.probe.meter)
         engine.timings.shares_our_thread = True
         self.scenes = self._new_scenes()
 
     @property
     def drawn(self) -> DrawList | None:
-        """The whole picture, if it is one that any renderer can make."""
+        """The whole picture as a draw list, unless the game makes GL calls of its own."""
         return None if self._canvas is None or self._uses_gl else self._canvas.drawn
 
     @property
@@ -126,12 +128,15 @@ class NativeGame(GameLibrary):
             self.why_no_checkpoints = "the game's GL state cannot be copied"
             return None
         anchors = [
-            (self._game, None), (self._api, _API_STATE), (self._api._sounds, ["lasting"]),
+            (self._game, None),
+            (self._api, _API_STATE),
+            (self._api._sounds, ["lasting"]),
             (self._environment, ["entropy"]),
-            (self.scenes, ["map"]), (self.scenes.menus, ["open", "notice", "can_close", "_rows"]),
+            (self.scenes, ["map"]),
+            (self.scenes.menus, ["open", "notice", "can_close", "_rows"]),
             (self._services.decls, ["edition"]),
             (self._exit_handlers, ["registered"]),
-        ]  # fmt: skip
+        ]
         try:
             parts = self._modules, self._engine.cvars, self._environment.moment(), self._canvas.drawn
         except NotYet:
@@ -139,7 +144,7 @@ class NativeGame(GameLibrary):
         except OSError as error:
             self.why_no_checkpoints = f"the game's state cannot be copied ({error})"
             return None
-        outcome = self._guard.quietly(lambda: made.append(NativeCheckpoint(anchors, *parts)))
+        outcome = self._guard.run_ours(lambda: made.append(NativeCheckpoint(anchors, *parts)))
         why = outcome.failure.summary if outcome.failure else outcome.state
         self.why_no_checkpoints = "" if made else f"the game's state cannot be copied ({why})"
         return made[0] if made else None
@@ -151,11 +156,11 @@ class NativeGame(GameLibrary):
         self._canvas.show(checkpoint.drawn)
         self._api._sounds.silence()
 
-        def put_back() -> None:
-            checkpoint.put_back(self._modules, self._engine.cvars, self._engine.journal.seed)
+        def restore() -> None:
+            checkpoint.restore(self._modules, self._engine.cvars, self._engine.journal.seed)
             self._read_cap()
 
-        self._outcome = self._guard.quietly(put_back)
+        self._outcome = self._guard.run_ours(restore)
 
     def apply(self, edit: Edit) -> None:
         if self._outcome is not None:  # An earlier one has stopped the game.
@@ -190,25 +195,23 @@ class NativeGame(GameLibrary):
             self._engine.record_edit(Edit("redraw"))  # `render` may change the game.
             self._outcome = self._outcome or self._render_between_frames()
 
-    def begin_frame(self, frame_input: FrameInput, plan: FrameRequest) -> None:
+    def begin_frame(self, frame_input: FrameInput, request: FrameRequest) -> None:
         api = self._api
         if self._engine.replay.mode == "live":
             api._sounds.resume()
-        api.dt, api.time, api.frame, api.fps = (
-            frame_input.dt_ms / 1000,
-            frame_input.time_ms / 1000,
-            frame_input.number,
-            frame_input.fps,
-        )
+        api.dt = frame_input.dt_ms / 1000
+        api.time = frame_input.time_ms / 1000
+        api.frame = frame_input.number
+        api.fps = frame_input.fps
         api.input._begin(frame_input.events, frame_input.mouse_over)
         self._breakpoints.frame_began()
         self._environment.begin_frame(frame_input.number)
-        self._plan, subject = plan, self._adapter
-        subject.probe.before_frame(frame_input.number, plan)
-        self._run(partial(subject.trace, self._frame, plan["lines"]) if "lines" in plan else self._frame)
+        self._request = request
+        self._adapter.probe.before_frame(frame_input.number, request)
+        self._run(partial(self._adapter.trace, self._frame, request["lines"]) if "lines" in request else self._frame)
 
-    def resume(self, order: TraceRequest | None) -> None:
-        self._run(partial(self._adapter.resume, order))
+    def resume(self, trace_request: TraceRequest | None) -> None:
+        self._run(partial(self._adapter.resume, trace_request))
 
     def poll(self) -> Outcome | None:
         outcome, self._outcome = self._outcome, None
@@ -229,7 +232,7 @@ class NativeGame(GameLibrary):
         if self._exit_handlers.registered:
             self._environment.go_live_if_due(self._engine.frame + 1)
         while self._exit_handlers.registered:
-            outcome = self._guard.quietly(self._exit_handlers.run_next)
+            outcome = self._guard.run_ours(self._exit_handlers.run_next)
             if outcome.failure is not None and outcome.state != "blocked":
                 self._engine.log.error(f"a function given to `atexit` failed: {outcome.failure.summary}")
         self._exit_handlers.close()
@@ -270,13 +273,17 @@ class NativeGame(GameLibrary):
 
     def _load(self) -> Outcome:
         self._note_decls()
-        for file in self._modules.hidden_files() if self._canvas is None else ():
-            self._engine.log.warning(f"{file} is named like a standard module, which `import` finds first; rename it")
+        if self._canvas is None:  # This is the first load of the run.
+            for file in self._modules.hidden_files():
+                self._engine.log.warning(
+                    f"{file} is named like a standard module, which `import` finds first; rename it"
+                )
         game = self._game = self._adapter.game = self._modules.load()
         self.title = type(game).__name__
         check_version(game)
         self.has_frame_callback = type(game).frame is not Game.frame
-        self.size, self._uses_gl = checked_size(game), bool(game.uses_gl)
+        self.size = checked_size(game)
+        self._uses_gl = bool(game.uses_gl)
         self._read_cap()
         graphics = self._services.graphics
         if self._uses_gl and graphics.is_off:
@@ -286,7 +293,8 @@ class NativeGame(GameLibrary):
         canvas = Canvas(graphics, self.size, self._uses_gl, self._engine.rasterised)
         if self._uses_gl:
             self._api.framebuffer = canvas.clear_for_game()
-        self._canvas, self.scenes = canvas, self._new_scenes()
+        self._canvas = canvas
+        self.scenes = self._new_scenes()
         if self.has_frame_callback:
             game.start(self._api)
             self._read_cap()
@@ -300,22 +308,24 @@ class NativeGame(GameLibrary):
         probe = self._adapter.probe
 
         def run_and_look() -> Outcome:
-            probe.start_timing(self._api.frame, self._plan)
+            probe.start_timing(self._api.frame, self._request)
             try:
                 outcome = work()
             finally:
                 cost = probe.stop_timing()
-            seen = probe.after_frame(self._api.frame, self._plan) if self.stop is None and self._plan else None
-            return outcome._replace(observations=seen, cost=cost)
+            observations = (
+                probe.after_frame(self._api.frame, self._request) if self.stop is None and self._request else None
+            )
+            return outcome._replace(observations=observations, cost=cost)
 
-        outcome = self._guard.run(run_and_look, 1 + self._plan.get("extra_seconds", 0.0) / self._hang_seconds.value)
+        outcome = self._guard.run(run_and_look, 1 + self._request.get("extra_seconds", 0.0) / self._hang_seconds.value)
         if self.stop is None:
             self.is_unrepeatable = self._environment.sandbox.end_frame()
             self._outcome = outcome
             self._api.input._clear()
 
     def _clock(self) -> float:
-        """It stands still while a frame is stopped at a line."""
+        """Return the time in seconds, which stands still while a frame is stopped at a line."""
         return time.perf_counter() - self._adapter.probe.tracer.stopped_seconds
 
     def _frame(self) -> Outcome:
@@ -343,7 +353,7 @@ class NativeGame(GameLibrary):
         return Outcome("ran", digest=partial(zlib.crc32, self._canvas.read()))
 
     def _render_between_frames(self) -> Outcome | None:
-        """Return a hang or an exit. An exception is no failure: `render` may rely on what only `frame` sets."""
+        """Render, and return only a hang or an exit. An exception is no failure: `render` may rely on `frame`."""
         outcome = self._guard.run(self._render)
         self._adapter.crashed_in = ()
         return outcome if outcome.state in ("hung", "ended", "blocked") else None
@@ -359,15 +369,17 @@ class NativeGame(GameLibrary):
             if self._engine.boot.busy or not (replay.is_applying or replay.is_loading):
                 self._engine.poll_game()
 
-        return Scenes(self._game, self._api, Menus(self._api, self.size), self._guard.patiently, finish)
+        return Scenes(self._game, self._api, Menus(self._api, self.size), self._guard.run_long, finish)
 
     def _read_cap(self) -> None:
         if not isinstance(self._game.fps, numbers.Real):
             raise FatalError(f"the game's `fps` must be a number, got {self._game.fps!r}")
         self.budget_ms = fixed_delta_ms(self._game.fps)
-        self.wait_ms, self.wants_vsync = self.budget_ms or None, self._game.fps == -1
+        self.wait_ms = self.budget_ms or None
+        self.wants_vsync = self._game.fps == -1
 
     def _notify(self, callback: Callable[[GameEngine], object]) -> object:
+        """Call one of the game's event callbacks, and return its result."""
         results: list[object] = []
 
         def call() -> Outcome:

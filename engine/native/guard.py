@@ -1,4 +1,4 @@
-"""Runs a native game's code in its surroundings, and contains its exceptions and endless loops."""
+"""Runs a native game's code in its environment, and catches its exceptions and endless loops."""
 
 import traceback
 from collections.abc import Callable, Iterator
@@ -18,45 +18,56 @@ from .probe_adapter import ProbeAdapter
 
 
 class Guard:
+    """Turns whatever the game's code does into an `Outcome`."""
+
     def __init__(
         self,
         engine: Engine,
         environment: Environment,
-        subject: ProbeAdapter,
+        adapter: ProbeAdapter,
         hang_seconds: Variable,
         gl_canvas: Callable[[], Canvas | None],
         launch: Launch,
     ) -> None:
-        """There is a GL_CANVAS if the game makes GL calls of its own."""
+        """GL_CANVAS returns a canvas only if the game makes GL calls of its own."""
         self._engine = engine
         self._environment = environment
-        self._adapter = subject
+        self._adapter = adapter
         self._hang_seconds = hang_seconds
         self._gl_canvas = gl_canvas
         self._launch = launch
 
-    def patiently(self, work: Callable[[], object]) -> Outcome:
-        return self.run(lambda: (work(), Outcome("ran"))[1], LOADING_TIMEOUT_FACTOR)
+    def run_long(self, work: Callable[[], object]) -> Outcome:
+        """Run WORK with the time limit of loading."""
 
-    def quietly(self, work: Callable[[], object]) -> Outcome:
-        """Our own work, which may run the game's code, and whose failure is no crash."""
+        def run_to_end() -> Outcome:
+            work()
+            return Outcome("ran")
+
+        return self.run(run_to_end, LOADING_TIMEOUT_FACTOR)
+
+    def run_ours(self, work: Callable[[], object]) -> Outcome:
+        """Run work of our own that may call the game's code. If it fails, the stack of an earlier crash is kept."""
         at_crash = self._adapter.crashed_in
-        outcome = self.patiently(work)
+        outcome = self.run_long(work)
         self._adapter.crashed_in = at_crash
         return outcome
 
-    def run(self, work: Callable[[], Outcome], patience: float = 1) -> Outcome:
-        outcome = self._contain(work, patience)
+    def run(self, work: Callable[[], Outcome], timeout_factor: float = 1) -> Outcome:
+        """Run WORK, for at most TIMEOUT_FACTOR times `com_hangSeconds`."""
+        outcome = self._contain(work, timeout_factor)
         # The game may have caught the exception that was to stop it, or it may have been raised in a thread.
-        why, self._environment.why_blocked = self._environment.why_blocked, ""
-        if not (sandbox := self._environment.sandbox).context.is_live:
+        why = self._environment.why_blocked
+        self._environment.why_blocked = ""
+        sandbox = self._environment.sandbox
+        if not sandbox.context.is_live:
             why = why_worker_stopped(sandbox.files.ledger.scratch) or why
         return Outcome("blocked", Failure(why)) if why else outcome
 
-    def _contain(self, work: Callable[[], Outcome], patience: float) -> Outcome:
+    def _contain(self, work: Callable[[], Outcome], timeout_factor: float) -> Outcome:
         try:
             with self.as_game():
-                return call_with_deadline(self._hang_seconds.value * patience, work)
+                return call_with_deadline(self._hang_seconds.value * timeout_factor, work)
         except SystemExit as request:
             if request.code is not None and not isinstance(request.code, int):
                 self._engine.log.write("stderr", str(request.code))
@@ -74,6 +85,7 @@ class Guard:
 
     @contextmanager
     def as_game(self) -> Iterator[None]:
+        """Enter the game's environment, with its GL framebuffer bound if it has one."""
         if (canvas := self._gl_canvas()) is not None:
             canvas.bind()
         try:
@@ -84,7 +96,7 @@ class Guard:
                 self.blame_gl_errors()
 
     def blame_gl_errors(self) -> None:
-        """Before our own next call can be the one that reports them."""
+        """Log the GL errors that the game has left, before our own next call can raise them."""
         from ..render.gl import drain_errors
 
         if errors := drain_errors():

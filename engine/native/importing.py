@@ -23,6 +23,8 @@ from .reload_hooks import NativeReloadHooks
 
 
 class GameModules:
+    """The game's own modules. It is also the import hook that finds them."""
+
     def __init__(self, spec: GameSpec, is_running: Callable[[], bool], replay: Replay) -> None:
         """REPLAY is told of each source, and keeps it for going back."""
         self.entry = ModuleType("game")
@@ -33,7 +35,8 @@ class GameModules:
         self._finder = OwnModuleFinder(lambda file: is_games_own(file, str(spec.entry_file)), self._compile)
         self._spec = spec
         self._folder = spec.script.parent if spec.script else spec.cwd
-        self._path_before, self._argv_before = list(sys.path), sys.argv
+        self._path_before = list(sys.path)
+        self._argv_before = sys.argv
 
     def load(self) -> Game:
         """Run the entry file, which is game code, and return the game."""
@@ -47,37 +50,38 @@ class GameModules:
         vars(builtins)[CLASS_HOOK] = hash_by_counter
         if spec.script is None:
             is_package = spec.entry_file.stem == "__main__" and not spec.module.endswith("__main__")
-            self.entry = importlib.import_module(spec.module + ".__main__" * is_package)
+            self.entry = importlib.import_module(f"{spec.module}.__main__" if is_package else spec.module)
         else:
             self._run_script()
         return self._instantiate()
 
     def hidden_files(self) -> list[Path]:
-        """The game's modules that cannot be imported, because they are named like standard ones."""
+        """Return the game's modules that cannot be imported, because they are named like standard ones."""
         files = sorted(self._folder.glob("*.py"))
         return [file for file in files if file.stem in sys.stdlib_module_names and file != self._spec.script]
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        """The game shares our interpreter, so its own logging.py must not become ours."""
+        """Find the game's own modules, but never in place of a standard one, since it shares our interpreter."""
         if name in sys.stdlib_module_names:
             return PathFinder.find_spec(name, self._path_before)
         is_ours = name.startswith("framescope.") and not name.startswith("framescope.resources.games.")
         return self._finder.find_spec(name, path) if self._is_running() and not is_ours else None
 
     def forget(self) -> None:
-        """The next load then reads the game's files afresh, edits included."""
+        """Remove the game's modules, so that the next load reads its files afresh."""
         self.codebase.forget()
         while self.own:
             sys.modules.pop(self.own.popitem()[0], None)
         sys.meta_path[:] = [finder for finder in sys.meta_path if finder is not self]
-        sys.path[:], sys.argv = self._path_before, self._argv_before
+        sys.path[:] = self._path_before
+        sys.argv = self._argv_before
 
     def _run_script(self) -> None:
         script = self._spec.script
         assert script is not None
         # A game called platform.py or random.py must not displace the module that we, and it, rely on.
         taken = script.stem in sys.modules or script.stem in sys.stdlib_module_names
-        self.entry = ModuleType(script.stem + "_game" * taken)
+        self.entry = ModuleType(f"{script.stem}_game" if taken else script.stem)
         self.entry.__file__ = str(script)
         if script.name == "__main__.py" and script.with_name("__init__.py").is_file():
             self.entry.__package__ = self._import_package(script.parent)
@@ -101,7 +105,7 @@ class GameModules:
         return self.codebase.source_to_compile(file, on_disk)
 
     def _import_package(self, folder: Path) -> str:
-        """So that a game which is a package may use relative imports, whatever its folder is called."""
+        """Import the game's FOLDER as a package, whatever it is called, so that relative imports work."""
         spec = importlib.util.spec_from_file_location("framescope_game", file := folder / "__init__.py")
         assert spec is not None
         namespace = vars(sys.modules.setdefault(spec.name, importlib.util.module_from_spec(spec)))

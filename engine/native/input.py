@@ -22,6 +22,7 @@ class Input:
         self._clear()
 
     def held(self, key: str) -> bool:
+        """Whether KEY is down."""
         return key.lower() in self._held.values() if is_action(key) else canonical_key(key) in self._held
 
     def pressed(self, key: str) -> bool:
@@ -29,6 +30,7 @@ class Input:
         return _key_or_action(key) in self._pressed
 
     def released(self, key: str) -> bool:
+        """Whether KEY went up since the last frame."""
         return _key_or_action(key) in self._released
 
     def _begin(self, events: Sequence[Event], mouse_over: bool) -> None:

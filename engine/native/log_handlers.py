@@ -1,11 +1,11 @@
-"""A native game's log handlers. Its process does not go back with it, so they must be taken away by hand."""
+"""Removes a native game's log handlers on going back, since `logging` keeps them outside the game's state."""
 
 import sys
 from typing import Any
 
 
 def log_handlers() -> set[tuple[Any, Any]]:
-    """`logging` keeps them in its own state, with their files open. Each comes with its logger."""
+    """Return each standard handler that is installed, with its logger."""
     if (logging := sys.modules.get("logging")) is None:
         return set()
     loggers = [logging.root, *logging.root.manager.loggerDict.values()]
@@ -18,7 +18,7 @@ def log_handlers() -> set[tuple[Any, Any]]:
 
 
 def remove_log_handlers(but: set[tuple[Any, Any]]) -> None:
-    """The game is going to add them again."""
+    """Close and remove all the handlers except those in BUT. The replay will add them again."""
     for logger, handler in log_handlers() - but:
         logger.removeHandler(handler)
         handler.close()

@@ -6,6 +6,8 @@ from ..core.log import Channel, Log
 
 
 class _Bytes(io.RawIOBase):
+    """A raw stream that writes to one channel of the log."""
+
     def __init__(self, log: Log, channel: Channel) -> None:
         self.name = f"<{channel}>"
         self._log = log
@@ -22,9 +24,9 @@ class _Bytes(io.RawIOBase):
         return 1 if self._channel == "stdout" else 2
 
     def close(self) -> None:
-        """The log outlives whatever the game wraps this in."""
+        """Do nothing, because the log outlives whatever the game wraps this in."""
 
 
 def log_stream(log: Log, channel: Channel) -> io.TextIOWrapper:
-    """A real text stream, since games call `reconfigure` and use `buffer`."""
+    """Return a stand-in for stdout or stderr. It is a real text stream, since games use `reconfigure` and `buffer`."""
     return io.TextIOWrapper(_Bytes(log, channel), "utf-8", "backslashreplace", "\n", write_through=True)

@@ -54,6 +54,8 @@ _IMMUTABLE: dict[type, Callable[[Any], tuple[Any, ...]]] = {
 
 
 class _Layout(NamedTuple):
+    """Where the instances of one class keep their state."""
+
     base: Any  # the class written in C that holds all but the attributes
     dict_descriptor: Any  # None if instances have no `__dict__`
     slots: list[types.MemberDescriptorType]
@@ -61,6 +63,8 @@ class _Layout(NamedTuple):
 
 
 class Rebuilder:
+    """Makes the reduce values for one copy of a game's state."""
+
     def __init__(self, modules: Collection[str]) -> None:
         """MODULES are the game's own."""
         self._modules = modules
@@ -70,7 +74,7 @@ class Rebuilder:
         }
 
     def reduce(self, value: Any) -> tuple[Any, ...] | None:
-        """What `__reduce__` would return for a whole copy of VALUE, or None if pickle's own way gives that."""
+        """Return a reduce value for a whole copy of VALUE, or None if pickle's own way gives one."""
         kind = type(value)
         if id(kind) not in self._layouts:
             self._layouts[id(kind)] = self._layout_of(kind)
@@ -85,7 +89,7 @@ class Rebuilder:
         return make, arguments, (fill, contents, layout.dict_descriptor, attributes, slots), None, None, _set_state
 
     def _layout_of(self, kind: type) -> _Layout | None:
-        """None for a library's class, whose own way of pickling is trusted unless the game has replaced that."""
+        """Return KIND's layout, or None for a library's class whose way of pickling the game has not replaced."""
         namespaces = [vars(each) for each in kind.__mro__[:-1]]
         hooks = [each[name] for each in namespaces for name in _PICKLE_HOOKS if name in each]
         if not any(map(self._is_games, (*kind.__mro__, *hooks))):
@@ -111,13 +115,13 @@ class Rebuilder:
 
 
 def slots_of(kind: type) -> list[types.MemberDescriptorType]:
-    """The descriptors of the `__slots__` of KIND and its bases."""
+    """Return the descriptors of the `__slots__` of KIND and its bases."""
     namespaces = [vars(each) for each in kind.__mro__ if "__slots__" in vars(each)]
     return [member for each in namespaces for member in each.values() if type(member) is types.MemberDescriptorType]
 
 
 def filled_slots(value: Any, slots: list[types.MemberDescriptorType]) -> list[tuple[types.MemberDescriptorType, Any]]:
-    """Those of SLOTS that hold something in VALUE, each with what it holds."""
+    """Return those of SLOTS that hold something in VALUE, each with what it holds."""
     filled = []
     for slot in slots:
         with suppress(AttributeError):
@@ -131,7 +135,7 @@ def _is_written_in_python(kind: type) -> bool:
 
 
 def _reduce_base(value: Any, base: Any) -> tuple[Any, tuple[Any, ...], Any, Any]:
-    """How to make the part of VALUE that BASE holds: a function and its arguments, then a filler and its contents."""
+    """Return how to make the part of VALUE that BASE holds: a function, its arguments, a filler and its contents."""
     kind = type(value)
     if base in _IMMUTABLE:
         return _new, (base, kind, _IMMUTABLE[base](value)), None, None

@@ -1,4 +1,4 @@
-"""The subsystems that a native game draws on."""
+"""The subsystems that a native game uses."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -28,6 +28,8 @@ CaptureFactory = Callable[[dict[str, Any], Scope], NativeCapture]
 
 @dataclass(frozen=True)
 class GameServices:
+    """What `GameEngine` gives a game access to."""
+
     files: SearchPath
     decls: Decls
     language: Language

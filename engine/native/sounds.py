@@ -1,4 +1,4 @@
-"""A native game's sounds. A replay is silent, and what would still be playing at its end is taken up there."""
+"""Plays a native game's sounds. A replay is silent, and music and loops resume from the right place after it."""
 
 from ..core.engine import Engine
 from ..systems.content.decl_syntax import decl_name
@@ -7,6 +7,8 @@ from ..systems.sound.sound import Sound
 
 
 class NativeSounds:
+    """Starts and stops sound decls, and remembers those that last."""
+
     def __init__(self, engine: Engine, sound: Sound) -> None:
         self.lasting: dict[str, tuple[float, int, bool]] = {}  # music and loops: volume, when it began, if it is music
         self._engine = engine
@@ -34,7 +36,7 @@ class NativeSounds:
         self._is_silenced = True
 
     def resume(self) -> None:
-        """A live frame is about to run."""
+        """Start the music and loops again after a replay, because a live frame is about to run."""
         if not self._is_silenced:
             return
         self._sound.stop()

@@ -36,7 +36,7 @@ Anchor = tuple[Any, Collection[str] | None]
 
 
 def _shared(index: int) -> Any:
-    """Only a name in the pickle: the unpickler puts its own list in its place."""
+    """Stand for an object that is not copied. The unpickler replaces this function with a look-up in its list."""
 
 
 def _with_hash(serial: int, make: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
@@ -49,6 +49,7 @@ def _is_special(name: str) -> bool:
 
 
 def _contents(anchor: Any, names: Collection[str] | None) -> dict[str, Any]:
+    """Return what ANCHOR holds, by name."""
     if type(anchor) is dict:
         return dict(anchor)
     if isinstance(anchor, types.CellType):
@@ -69,6 +70,7 @@ def _contents(anchor: Any, names: Collection[str] | None) -> dict[str, Any]:
 
 
 def _refill(anchor: Any, names: Collection[str] | None, contents: dict[str, Any]) -> None:
+    """Make ANCHOR hold CONTENTS, and nothing else."""
     if type(anchor) is dict:
         anchor.clear()
         anchor.update(contents)
@@ -84,13 +86,15 @@ def _refill(anchor: Any, names: Collection[str] | None, contents: dict[str, Any]
 
 
 class _Pickler(pickle.Pickler):
+    """Pickles the anchors' contents. It shares what cannot change, and adds the game's classes as anchors."""
+
     def __init__(
         self, file: io.BytesIO, anchors: list[Anchor], kept: Iterable[object], modules: Collection[str]
     ) -> None:
         super().__init__(file, pickle.HIGHEST_PROTOCOL)
         self.shared: list[Any] = []
         self._anchors = anchors
-        self._kept = {id(each) for each in (*kept, *(anchor for anchor, _ in anchors))}
+        self._uncopied = {id(each) for each in (*kept, *(anchor for anchor, _ in anchors))}
         self._modules = modules
         self._rebuilder = Rebuilder(modules)
         self.dispatch_table = self._rebuilder.dispatch_table
@@ -99,7 +103,11 @@ class _Pickler(pickle.Pickler):
         kind = type(value)
         if value is _shared:
             return NotImplemented
-        if issubclass(kind, _NEVER_COPIED) or id(value) in self._kept or kind.__module__ in ("typing", "__future__"):
+        if (
+            issubclass(kind, _NEVER_COPIED)
+            or id(value) in self._uncopied
+            or kind.__module__ in ("typing", "__future__")
+        ):
             return self._share(value)
         if issubclass(kind, io.IOBase) and value.closed:
             return self._share(value)
@@ -115,17 +123,18 @@ class _Pickler(pickle.Pickler):
 
     def _share(self, value: Any) -> Any:
         self.shared.append(value)
-        is_new = id(value) not in self._kept and isinstance(value, (type, types.FunctionType, _Cached, enum.Enum))
+        is_new = id(value) not in self._uncopied and isinstance(value, (type, types.FunctionType, _Cached, enum.Enum))
         if is_new and value.__module__ in self._modules:
-            cells = [cell for cell in getattr(value, "__closure__", None) or () if id(cell) not in self._kept]
-            cells += _cache_of(value) if isinstance(value, _Cached) else ()
-            self._kept.update(map(id, cells))
+            cells = [cell for cell in getattr(value, "__closure__", None) or () if id(cell) not in self._uncopied]
+            if isinstance(value, _Cached):
+                cells += _cache_of(value)
+            self._uncopied.update(map(id, cells))
             self._anchors += [(each, None) for each in (value, *cells)]
         return _shared, (len(self.shared) - 1,)
 
 
 def _cache_of(function: Any) -> list[dict[Any, Any]]:
-    """That of `functools.cache`. One with a size limit has links that cannot be copied."""
+    """Return the dict of a `functools.cache`. A cache with a size limit has links that cannot be copied."""
     dicts = [each for each in gc.get_referents(function) if type(each) is dict and each is not vars(function)]
     return dicts if function.cache_info().maxsize is None else []
 
@@ -145,7 +154,7 @@ def _table_size(some_set: Any, base: Any) -> int:
 
 
 def _as_view(view: Any, base: Any) -> Any:
-    """Pickle would part it from the array that it looks into."""
+    """Return a reduce value that keeps VIEW a view of BASE. Pickle would make it a separate array."""
     if base.dtype.hasobject or not base.flags.c_contiguous:
         return NotImplemented
     return np.ndarray, (view.shape, view.dtype, base, view.ctypes.data - base.ctypes.data, view.strides)
@@ -159,20 +168,24 @@ class _Unpickler(pickle.Unpickler):
 
 
 class StateCopy:
+    """A copy of a native game's objects, which can be restored any number of times."""
+
     def __init__(self, anchors: Iterable[Anchor], generators: Sequence[Any], modules: Collection[str]) -> None:
-        """MODULES are the game's own. This raises what pickle does, for something that cannot be copied."""
+        """MODULES are the game's own. For an object that cannot be copied, this raises what pickle does."""
         self._anchors = list(anchors)
-        pickler = _Pickler(file := io.BytesIO(), self._anchors, (*generators, sys.stdout, sys.stderr), modules)
+        file = io.BytesIO()
+        pickler = _Pickler(file, self._anchors, (*generators, sys.stdout, sys.stderr), modules)
         for anchor in self._anchors:  # It grows as classes and functions are met.
             pickler.dump(_contents(*anchor))
-        self._data, self._shared = file.getvalue(), pickler.shared
+        self._data = file.getvalue()
+        self._shared = pickler.shared
         copied = (each for _, each in pickler.memo.copy().values())
         self.is_exact = all(_keeps_its_order(each) for each in copied if issubclass(type(each), (set, frozenset)))
 
     def __len__(self) -> int:
         return len(self._data) + 8 * len(self._shared) + 64 * len(self._anchors)
 
-    def put_back(self) -> None:
+    def restore(self) -> None:
         unpickler = _Unpickler(io.BytesIO(self._data))
         unpickler.shared = self._shared
         for anchor, contents in [(anchor, unpickler.load()) for anchor in self._anchors]:

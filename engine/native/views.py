@@ -1,4 +1,4 @@
-"""How the probe shows a native game's own kinds of value, and what its draw list says of where things are."""
+"""Tells the probe how to show the engine's own types, and where a native game's draw list put things."""
 
 import base64
 from typing import Any
@@ -28,6 +28,8 @@ register(GameEngine, View("", lambda _: "<the engine>"))
 
 
 class NativeScreen:
+    """Matches an object's position against the quads that were drawn."""
+
     def __init__(self, drawn: DrawList, size: tuple[int, int]) -> None:
         quads = np.frombuffer(bytes(drawn.quads), QUAD)
         self.size = size
@@ -35,12 +37,14 @@ class NativeScreen:
         self._corners = self._centres - self._sides / 2
 
     def shows(self, value: Any, box: Box) -> bool:
+        """Return whether a quad was drawn at BOX's corner or centre."""
         middle = (box.x + box.width / 2, box.y + box.height / 2)
         return bool(
             (_distances(self._corners, box[:2]) <= _NEAR).any() or (_distances(self._centres, middle) <= _NEAR).any()
         )
 
     def fit(self, point: Box) -> Box | None:
+        """Return the box of the quad that was drawn for an object at POINT, if there is one."""
         distances = np.minimum(_distances(self._corners, point[:2]), _distances(self._centres, point[:2]))
         near = np.flatnonzero((distances <= 2 * _NEAR) & (self._sides.min(axis=1, initial=np.inf) > _NEAR))
         near = near[self._sides[near].prod(axis=1) < self.size[0] * self.size[1] / 4]

@@ -17,7 +17,7 @@ def checked_name(name: str) -> str:
 
 
 class Zone:
-    """It holds only its name, so a game may keep one among its state."""
+    """Times a `with` block. It holds only its name, so a game may keep one among its state."""
 
     def __init__(self, name: str) -> None:
         self._name = checked_name(name)

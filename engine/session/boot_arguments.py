@@ -14,6 +14,8 @@ from ..target.tool_mode import TOOL_COMMANDS
 
 
 class BootArguments:
+    """Applies the leading +sets at the right points of boot."""
+
     def __init__(
         self, engine: Engine, sets: Sequence[tuple[Statement, Callable[[Reply], None]]], names: Sequence[str]
     ) -> None:
@@ -26,28 +28,31 @@ class BootArguments:
         self._values = [(words[1], " ".join(words[2:])) for words in (statement.words for statement, _ in sets)]
 
     def apply_early(self) -> None:
-        """The steps before the configs need theirs, such as fs_game. A fault is reported when the set is answered."""
+        """Set the cvars that the steps before the configs need, such as fs_game. Errors are reported by `answer`."""
         for name, text in self._values:
             with contextlib.suppress(CommandError):
                 if (variable := self._engine.cvars.find(name)) is not None:
                     variable.try_text(text)
 
     def apply(self) -> None:
-        """Once the configs have run, so that the command line wins."""
+        """Apply the sets after the configs have run, so that the command line wins."""
         if self._unanswered:
             self.answer()
         else:
             self.apply_again()
 
     def answer(self) -> None:
+        """Run the sets as commands, so that each gets its reply."""
         # Each has a queue of its own, since it is answered only once the game has had the chance to declare it.
-        sets, self._unanswered = self._unanswered, ()
+        sets = self._unanswered
+        self._unanswered = ()
         for statement, on_reply in sets:
             self._engine.buffer.submit([statement], Source.COMMAND_LINE, on_reply, own_queue=True)
         if sets:
             self._engine.buffer.run()
 
     def apply_again(self) -> None:
+        """Apply the sets with no replies, after the configs have run again."""
         cvars = self._engine.cvars
         for name, text in self._values:
             with contextlib.suppress(CommandError):

@@ -1,4 +1,4 @@
-"""What a recoverable error leads to, when it becomes fatal, and the commands that provoke each kind of fault."""
+"""Handles recoverable errors, and has the commands that provoke each kind of fault."""
 
 import time
 from collections.abc import Callable
@@ -17,6 +17,8 @@ _LONGEST_STALL_SECONDS = 60
 
 
 class ErrorRecovery(Service):
+    """Decides whether an error is recovered from or is fatal, as Doom 3 does."""
+
     def __init__(
         self, engine: Engine, graphics: Graphics, hang_seconds: Variable, recover: Callable[[str], None]
     ) -> None:
@@ -33,6 +35,7 @@ class ErrorRecovery(Service):
         self.report(message)
 
     def report(self, message: str, is_logged: bool = False) -> None:
+        """Recover from the error MESSAGE, or stop the engine if that is not safe."""
         engine, now_ms = self._engine, self._engine.time.real_ms()
         self._chain = self._chain + 1 if now_ms - self._last_ms < _CHAIN_GAP_MS else 1
         self._last_ms = now_ms

@@ -1,4 +1,4 @@
-"""Assembles an engine for one game: the declared, ordered list of its subsystems."""
+"""Boots an engine for one game, through the ordered list of its subsystems."""
 
 import time
 from typing import TYPE_CHECKING
@@ -24,7 +24,10 @@ FIXED_EPOCH_MS = 1_704_067_200_000  # 2024-01-01 00:00 UTC
 
 
 class Session:
-    """Creating one boots everything up to the game. The first tick loads that, so a window can be up by then."""
+    """One engine with all its features.
+
+    Creating it boots everything up to the game. The first tick loads that, so a window can be up by then.
+    """
 
     def __init__(self, settings: Settings, engine: Engine | None = None) -> None:
         self.engine = engine = engine or Engine(real_time=not settings.headless)
@@ -79,7 +82,7 @@ class Session:
 
     @property
     def is_over(self) -> bool:
-        """For a standalone game. After a failure it stays for as long as someone is looking at it."""
+        """Whether a standalone game should exit. After a failure it stays while someone is inspecting it."""
         engine = self.engine
         # A hosted game may recover from a hang.
         has_failed = engine.state == "crashed" or (engine.state == "hung" and not engine.control.has_open_frame)
@@ -93,6 +96,7 @@ class Session:
         self.engine.boot.shut_down()
 
     def _announce(self, name: str) -> None:
+        """Log the language file's line for the boot step NAME, if it has one."""
         is_off = {"gl": self.graphics.is_off, "sound": self.parts.sound.disabled.value}.get(name, False)
         if self.parts.language.has(key := f"#str_boot_{name}") and not is_off:
             self.engine.log.info(self.parts.language.text(key))
@@ -205,6 +209,7 @@ class Session:
         self.parts.runtime.start_scene(step, opens_menu=self._boot_arguments.opens_the_menu and not self.is_dedicated)
 
     def _recover(self, message: str) -> None:
+        """Go to the main menu after a recoverable error, or else pause."""
         engine = self.engine
         self.parts.sound.stop()
         if self.parts.runtime.return_to_menu(message):
@@ -215,6 +220,6 @@ class Session:
             engine.log.info("The game is paused. `resume` goes on.")
 
     def _may_suspend(self) -> bool:
-        """Someone who is looking at the inspector has taken the focus from the game, and still wants it to run."""
+        """Whether losing the focus suspends the game. It does not if the focus may have gone to an inspector."""
         wants_to_run = self.parts.cvars.dont_suspend.value or self.parts.cvars.dedicated.value
         return self._settings.standalone and not self._is_inspected and not wants_to_run

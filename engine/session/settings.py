@@ -14,6 +14,8 @@ from ..render.graphics import GLContext
 
 @dataclass(frozen=True)
 class Settings:
+    """The game, and how to run it."""
+
     spec: GameSpec
     seed: int
     start_folder: Path

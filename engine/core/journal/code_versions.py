@@ -13,6 +13,8 @@ from .data_versions import DataVersions
 
 
 class CodeVersions:
+    """Stores the source of each file as first loaded and as reloaded, so that a replay has the code of its time."""
+
     def __init__(self) -> None:
         self.originals: dict[str, bytes] = {}  # by file: what the game first compiled. Replays compile this too.
         self.data = DataVersions()
@@ -22,12 +24,12 @@ class CodeVersions:
         self._before_trial: tuple[dict[str, bytes], dict[str, tuple[str, bytes]], dict[str, bytes]] | None = None
 
     def note_loaded(self, file: str, source: bytes) -> None:
-        """The game has compiled FILE from SOURCE. The first source of each file is what replays are given."""
+        """Note that the game has compiled FILE from SOURCE. Replays are given the first source of each file."""
         if os.path.realpath(file) not in self._written_by_game:
             self.originals.setdefault(file, source)
 
     def note_written(self, path: str) -> None:
-        """The game writes PATH. If it also imports it, it must get what it wrote, so no source is kept for it."""
+        """Note that the game writes PATH. If it also imports that, it must get what it wrote, so no source is kept."""
         self._written_by_game.add(path := os.path.realpath(path))
         if path.endswith(".py"):
             self.originals = {file: text for file, text in self.originals.items() if os.path.realpath(file) != path}
@@ -54,6 +56,7 @@ class CodeVersions:
         return list(kept)
 
     def recall(self, digests: list[str]) -> dict[str, bytes]:
+        """Return the sources that `keep` stored under DIGESTS, by file."""
         return dict(self._reloaded[each] for each in digests if each in self._reloaded)
 
     @property
@@ -73,7 +76,7 @@ class CodeVersions:
         return self._before_trial is not None
 
     def begin_trial(self) -> None:
-        """The next replay from the start has the files as they are now, and its reloads do nothing."""
+        """Make the next replay from the start use the files as they are now, and skip its reloads."""
         if self._before_trial is None:
             self._before_trial = self.originals, self._reloaded, self._latest
         self.data = DataVersions()
@@ -82,12 +85,12 @@ class CodeVersions:
         self._latest = {}
 
     def end_trial(self, has_loaded: bool) -> None:
-        """New code that does not even load is dropped, so that the history can still be replayed on the old."""
+        """Keep the new code if it HAS_LOADED. If not, go back to the old, so that the history can still be replayed."""
         if self._before_trial is not None and not has_loaded:
             self.originals, self._reloaded, self._latest = self._before_trial
         self._before_trial = None
 
 
 def encoded(sources: dict[str, bytes]) -> dict[str, str]:
-    """As the probe takes them."""
+    """Return SOURCES in base64, as the probe takes them."""
     return {file: base64.b64encode(source).decode() for file, source in sources.items()}

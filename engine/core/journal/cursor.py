@@ -1,4 +1,4 @@
-"""Where the game stands in its journal: whether a frame gets new input or recorded input, and what an edit undoes."""
+"""The cursor: where the game stands in its journal, and whether a frame gets new input or recorded input."""
 
 import contextlib
 from array import array
@@ -25,6 +25,8 @@ class InputState(NamedTuple):
 
 @dataclass
 class Divergence:
+    """A replay whose frames differ from the recorded hashes."""
+
     frame: int  # the first that came out differently
     cause: str = ""
     failure: str = ""  # how the game stopped in that frame, if it did
@@ -35,6 +37,8 @@ class Divergence:
 
 
 class Replay:
+    """Moves through one run's journal. It records live frames and edits, and checks replayed frames."""
+
     def __init__(self, journal: Journal, is_foreign: bool = False) -> None:
         """A journal IS_FOREIGN if it comes from a recording."""
         self.journal = journal
@@ -59,49 +63,66 @@ class Replay:
         self.is_loading = False
         self.is_applying = False  # edits that are in the journal already
         self.is_taken_over = False  # The next frame is live, even with no event waiting.
-        self._heard_until = -1  # The output of the frames up to this one is in the log.
+        self._logged_until = -1  # The output of the frames up to this one is in the log.
         self._newest_events: EventQueue | None = None  # what waits at the newest frame, while we are behind it
         self._unhashed: tuple[int, Callable[[], int], float] | None = None
 
     @property
     def is_behind(self) -> bool:
-        return self.frame + (self.is_running and not self.is_loading) < len(self.journal)
+        """Whether the journal has frames after the cursor's, or after the one that is running."""
+        return self._frame_in_progress() < len(self.journal)
+
+    @property
+    def moment(self) -> int:
+        """A finer time than the frame: 0 while loading, 2N during frame N, and 2N + 1 after it."""
+        if self.is_loading:
+            return 0
+        return 2 * (self.frame + 1) if self.is_running else 2 * self.frame + 1
 
     @property
     def is_repeating(self) -> bool:
-        """Whether the game is doing just now what the journal already has the effects of."""
+        """Whether the game is doing something whose effects the journal already has."""
         return self.is_applying or (self.is_running and self.mode == "repeat")
 
     @property
     def may_write(self) -> bool:
-        """A recording's files are someone else's, so nothing that comes of them may reach the user's own.
+        """Whether the game may use the real files and the network.
 
-        A loop's passes are replays, even at the moment when one arrives at the newest frame.
+        A run that was opened from a recording never may. A loop's passes are replays, even at the newest frame.
         """
         return self.mode == "live" and not self.is_foreign and self.loop is None
 
     @property
     def is_heard_already(self) -> bool:
-        return self.is_repeating and self.frame + (self.is_running and not self.is_loading) <= self._heard_until
+        """Whether the log already has the output of what the game is doing."""
+        return self.is_repeating and self._frame_in_progress() <= self._logged_until
 
     def begin_load(self) -> None:
         self.is_running = self.is_loading = True
 
     def go_to(self, frame: int, input_state: InputState) -> None:
-        """The game is being put back as it was just after FRAME."""
+        """Move the cursor to just after FRAME, because the game is being restored to there."""
         self.flush_hash()
-        self._newest_events = self.events if self.mode == "live" else self._newest_events
-        self.frame, self.input_state, self.events = frame, input_state, EventQueue(*input_state)
-        self.mode, self.divergence, self.is_taken_over = "repeat", None, False
+        if self.mode == "live":
+            self._newest_events = self.events
+        self.frame = frame
+        self.input_state = input_state
+        self.events = EventQueue(*input_state)
+        self.mode = "repeat"
+        self.divergence = None
+        self.is_taken_over = False
         self.begin_load()
 
     def recorded_input(self, may_branch: bool) -> FrameInput | None:
-        """What the next frame would be given. None if it is a new one."""
+        """Return the next frame's recorded input, or None if that frame is live.
+
+        With MAY_BRANCH, new input in the past makes it live.
+        """
         has_new_input = may_branch and self.loop is None and (self.events.pending or self.is_taken_over)
         return self.journal.input_of(self.frame + 1) if self.is_behind and not has_new_input else None
 
     def next_dt_ms(self, wait_ms: int | None, forced_dt_ms: int) -> int:
-        """How long the next recorded frame lasts, now that the game asks for WAIT_MS."""
+        """Return how long the next recorded frame lasts, given that the game now asks for WAIT_MS."""
         frame, times = self.frame + 1, self.journal.times
         is_repeat = frame <= len(self.journal.hashes)
         if is_repeat and not (self.changed_code and times.has_cap(frame)):
@@ -117,40 +138,53 @@ class Replay:
         return journal.input_of(frame)
 
     def begin_recorded(self, frame_input: FrameInput) -> None:
-        self.is_running, self.mode = True, "repeat" if frame_input.number <= len(self.journal.hashes) else "recompute"
-        self._follow(frame_input.events)
-        self.events, self.is_taken_over = EventQueue(*self.input_state), False
+        """Note that a frame begins with FRAME_INPUT from the journal."""
+        self.is_running = True
+        self.mode = "repeat" if frame_input.number <= len(self.journal.hashes) else "recompute"
+        self._track_input_state(frame_input.events)
+        self.events = EventQueue(*self.input_state)
+        self.is_taken_over = False
 
     def begin_live(self, dt_ms: int, cap: str, fps: int, mouse_over: bool) -> FrameInput:
+        """Record a new frame with the waiting events, and return its input. In the past, this starts a new future."""
         if self.is_behind or self.divergence is not None:
             self._branch()
-        self.is_running, self.mode, self.is_taken_over, self._newest_events = True, "live", False, None
+        self.is_running = True
+        self.mode = "live"
+        self.is_taken_over = False
+        self._newest_events = None
+        events = self.events.take()
         self.journal.record_cap(cap)
-        self.journal.record_input(dt_ms, fps, mouse_over, events := self.events.take())
-        self._follow(events)
+        self.journal.record_input(dt_ms, fps, mouse_over, events)
+        self._track_input_state(events)
         return self.journal.input_of(self.frame + 1)
 
     def frame_ended(self, digest: Callable[[], int], busy_ms: float) -> None:
-        """DIGEST is worked out at the next `settle`, when a hosted game may be busy with its next frame."""
+        """Move the cursor on. DIGEST is called by the next `flush_hash`, while a hosted game runs on."""
         self.flush_hash()
         self.frame += 1
         self._unhashed = self.frame, digest, busy_ms
 
     def arrive(self, releases_keys: bool) -> None:
-        """The frame is over and its edits are in. At the newest, the input that was waiting there is waiting again."""
-        self._heard_until = max(self._heard_until, self.frame)
+        """Note that the frame and its edits are done. At the newest frame, bring back the input that waited there."""
+        self._logged_until = max(self._logged_until, self.frame)
         if self.is_behind or self.mode == "live":
             return
         if self._newest_events is not None:
-            late, self.events = self.events.pending, self._newest_events
-        else:  # The frames are a recording's or another future's, and the hand that held those keys is not here.
-            late = tuple(map(self.events.release_of, self.events.down)) * releases_keys
-        for event in late:
-            self.events.post(event)
-        self._newest_events, self.mode = None, "live"
+            for event in self.events.pending:
+                self._newest_events.post(event)
+            self.events = self._newest_events
+        elif releases_keys:  # The frames are a recording's or another future's, so nobody is holding those keys.
+            for key in list(self.events.down):
+                self.events.post(self.events.release_of(key))
+        self._newest_events = None
+        self.mode = "live"
 
     def post_by_hand(self, event: Event) -> None:
-        """Behind the newest frame, a hand takes over only by pressing something. Else it is off to the timeline."""
+        """Queue input from the user's keyboard or mouse.
+
+        In the past, only a key or button press starts a new future. The pointer may just be on its way to the timeline.
+        """
         if event.kind in ("keyup", "mouseup") and self._newest_events is not None:
             self._newest_events.post(event)
         is_press = event.kind in ("keydown", "mousedown", "text") and not event.repeat and event.key not in MODIFIERS
@@ -161,18 +195,21 @@ class Replay:
             for key in [key for key in self.events.down if key != event.key]:
                 self.events.post(self.events.release_of(key))
         if self.is_taken_over or not self.is_behind:
-            self.events.post(event, merge_moves=True)  # A hand moves all the time, which would flood a pause.
+            self.events.post(event, merge_moves=True)  # Or a pause would fill the queue with moves.
         elif event.kind == "mousemove":
             self.events.pointer = event.x, event.y
 
     def take_back(self, key: str) -> None:
+        """Forget the press of KEY, if no frame has taken it yet."""
         for queue in filter(None, (self.events, self._newest_events)):
             queue.take_back(key)
 
     def flush_hash(self) -> None:
+        """Hash the last frame's picture, if that is still to do. Record the hash, or compare it with the journal's."""
         if self._unhashed is None:
             return
-        (frame, digest, busy_ms), self._unhashed = self._unhashed, None
+        frame, digest, busy_ms = self._unhashed
+        self._unhashed = None
         hashes = self.journal.hashes
         if self.divergence is not None:
             self.divergence.hashes.append(digest())
@@ -186,20 +223,21 @@ class Replay:
         self.on_diverged(divergence)
 
     def accept_divergence(self) -> None:
-        """Take the frames as they have come out for the true ones."""
+        """Replace the journal's hashes with those of the frames as they have come out."""
         divergence, self.divergence = self.divergence, None
         if divergence is not None:
             self.forget(divergence.frame - 1)
             for digest in divergence.hashes:
                 self.journal.record_hash(digest, 0.0)
-            self.mode = "recompute" if self.mode == "repeat" else self.mode
+            if self.mode == "repeat":
+                self.mode = "recompute"
 
     def record(self, edit: Edit) -> None:
-        """Behind the newest frame, an edit keeps the later input, and has the later frames worked out again."""
+        """Journal EDIT. In the past it keeps the later input, and the later frames are recomputed."""
         if self.is_repeating or self.is_loading:
             return
         self.flush_hash()
-        frame = self.frame + self.is_running  # A hosted game hears of it only once its frame is over.
+        frame = self._frame_in_progress()  # A hosted game gets the edit only once its frame is over.
         if self.loop is not None and edit.kind in ("set", "reload", "decls") and not edit.by_game:
             frame = min(frame, self.loop[0])
         if frame < len(self.journal) and not (edit.by_game and frame >= len(self.journal.hashes)):
@@ -210,30 +248,35 @@ class Replay:
         self.journal.record_edit(frame, edit)
 
     def record_start(self, name: str, value: object) -> None:
-        """A cvar has appeared, and an override has given it VALUE."""
+        """Journal that the cvar NAME has appeared, and that an override has given it VALUE."""
         if self.is_repeating and frozen(self.journal.tables["starting"].get(name)) != value:
             self.forget(self.frame, name)
             self.mode = "recompute"
         self.journal.note("starting", name, value)
 
     def forget(self, frame: int, name: str = "") -> None:
+        """Drop the hashes after FRAME and the later edits to NAME, so that those frames are recomputed."""
         self.journal.forget(frame, name)
         self.outdate(frame)
 
     def outdate(self, frame: int) -> None:
-        self._heard_until = min(self._heard_until, frame)
+        """Drop all that was learnt from the frames after FRAME, outside the journal."""
+        self._logged_until = min(self._logged_until, frame)
         self.evaluated = {at for at in self.evaluated if at <= frame}
         self.on_forget(frame)
 
     def take_journal(self, journal: Journal, shared_until: int) -> None:
-        """Go on with another future. The game must then be put back to SHARED_UNTIL, or before."""
+        """Switch to the journal of another future. The game must then be restored to SHARED_UNTIL, or before."""
         self.flush_hash()
-        self.journal, self.mode, self._newest_events, self.divergence = journal, "repeat", None, None
+        self.journal = journal
+        self.mode = "repeat"
+        self._newest_events = None
+        self.divergence = None
         self.outdate(shared_until)
 
     def recall(self, key: str, current: str) -> str:
-        """A text from outside the game, such as a menu's, as it was when this frame was first run."""
-        moment = 0 if self.is_loading else 2 * self.frame + 1 + self.is_running
+        """Return a text from outside the game, such as a menu's, as it was when this frame first ran."""
+        moment = self.moment
         if self.is_repeating or self.divergence is not None:
             recorded = self.journal.seen(moment, key)
             return current if recorded is None else recorded
@@ -241,12 +284,13 @@ class Replay:
         return current
 
     def note_original(self, path: str, state: str) -> None:
+        """Journal the STATE of the file PATH before the game first wrote it."""
         self.versions.note_written(path)
         if path not in self.journal.tables["files"]:
             self.journal.note("files", path, state)
 
     def note_code(self, name: str, file: str, digest: str) -> None:
-        """The game has read a file of its own, which goes by NAME on any machine."""
+        """Journal or check the hash of a file that the game has read. NAME is the same on any machine."""
         code = self.journal.tables["code"]
         if name not in code and not (self.is_repeating and (self.is_foreign or self.journal.hashes)):
             self.journal.note("code", name, digest)
@@ -257,24 +301,29 @@ class Replay:
             self.on_code_changed(file)
 
     def try_new_code(self) -> None:
-        """The next replay from the start has the files as they are now."""
+        """Make the next replay from the start use the files as they are now."""
         if self.versions.has_reloads:  # They will do nothing, which is a change even if each file is as it began.
             self.changed_code["reloaded"] = "", ""
         self.versions.begin_trial()
 
     def accept_changed_code(self) -> None:
-        """Every hash that is left holds for the code as it is now."""
+        """Journal the changed code's hashes, because the frames that are left hold for it."""
         while self.changed_code:
             name, (_, digest) = self.changed_code.popitem()
             self.journal.note("code", name, digest)
 
     @contextlib.contextmanager
     def applying(self) -> Iterator[None]:
+        """Mark the time in which the journal's own edits are redone, so that they are not recorded again."""
         self.is_applying = True
         try:
             yield
         finally:
             self.is_applying = False
+
+    def _frame_in_progress(self) -> int:
+        """Return the frame that is running, or else the cursor's."""
+        return self.frame + 1 if self.is_running and not self.is_loading else self.frame
 
     def _branch(self) -> None:
         self.flush_hash()
@@ -283,7 +332,7 @@ class Replay:
         self.journal.cut(self.frame)
         self.outdate(self.frame)
 
-    def _follow(self, events: tuple[Event, ...]) -> None:
+    def _track_input_state(self, events: tuple[Event, ...]) -> None:
         if events:
             queue = EventQueue(*self.input_state)
             for event in events:

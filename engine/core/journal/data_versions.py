@@ -7,6 +7,8 @@ _MAX_BYTES = 256 << 20
 
 
 class DataFile(NamedTuple):
+    """A file's contents, and where on the search path they were found."""
+
     where: str
     data: bytes
 
@@ -20,7 +22,7 @@ def _stamp(path: str) -> tuple[int, int] | None:
 
 
 class DataVersions:
-    """A moment is 0 for loading, 2N in frame N, and 2N + 1 after it."""
+    """Stores each version of a file by its moment: 0 for loading, 2N in frame N, and 2N + 1 after it."""
 
     def __init__(self) -> None:
         self._versions: dict[str, list[tuple[int, DataFile]]] = {}  # by name: each from its moment on
@@ -31,10 +33,11 @@ class DataVersions:
         return name in self._versions
 
     def recall(self, name: str, moment: int) -> DataFile | None:
+        """Return the file NAME as it was at MOMENT, if it had been read by then."""
         return next((file for since, file in reversed(self._versions.get(name, ())) if since <= moment), None)
 
     def keep(self, name: str, moment: int, file: DataFile, path: str) -> bool:
-        """FILE was read at MOMENT from PATH, which may be an archive. Say whether there was room for it."""
+        """Store FILE, which was read at MOMENT from the file or archive PATH. Return whether there was room."""
         versions = [each for each in self._versions.pop(name, ()) if each[0] < moment]
         if not versions or versions[-1][1] != file:
             self._bytes += len(file.data)

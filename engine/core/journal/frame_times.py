@@ -15,11 +15,13 @@ FORCED_CAP = "forced"  # The engine forced the dt, so the game's cap had no say.
 
 
 def cap_text(wait_ms: int | None) -> str:
-    """A frame cap as the journal has it: the milliseconds that the game asked the frame to last."""
+    """Return a frame cap as the journal stores it: the milliseconds that the game asked the frame to last."""
     return "none" if wait_ms is None else str(wait_ms)
 
 
 class FrameTimes:
+    """The dt and the frame cap of each frame, and their running total."""
+
     def __init__(self) -> None:
         self._recorded_ms = array("I")  # These three are of frame 1 onwards.
         self._dts_ms = array("I")
@@ -64,12 +66,12 @@ class FrameTimes:
         return self._caps[frame - 1] != UNKNOWN_CAP
 
     def learn_cap(self, frame: int, wait_ms: int | None) -> None:
-        """A true replay shows the cap that an older recording does not have."""
+        """Note the cap that a true replay shows for FRAME, if its recording has none."""
         if not self.has_cap(frame) and self.dt_ms(frame) == self.recorded_ms(frame):
             self._caps[frame - 1] = cap_text(wait_ms)
 
     def dt_under(self, frame: int, wait_ms: int | None, forced_dt_ms: int) -> int:
-        """How long FRAME lasts if the game now asks for WAIT_MS."""
+        """Return how long FRAME lasts if the game now asks for WAIT_MS."""
         cap, recorded_ms = self._caps[frame - 1], self.recorded_ms(frame)
         if cap == UNKNOWN_CAP:  # No frame is shorter than its cap, so only a longer one is known to be new.
             is_changed = wait_ms is not None and wait_ms > recorded_ms

@@ -1,7 +1,7 @@
-"""Everything that enters a frame: the seed, one time for each frame, input and edits.
+"""The journal: everything that enters a frame, which is the seed, each frame's time, input and edits.
 
-Giving a game the same journal gives the same frames, and each frame's hash shows whether it did. Every change is also
-told to `on_record` as a row of plain data, which is all that a recording is.
+The same journal gives the same frames, and each frame's hash shows whether it did. Every change is also passed to
+`on_record` as a row of plain data. A recording is those rows.
 """
 
 import bisect
@@ -18,7 +18,7 @@ EditKind = Literal[
     "set", "focus", "close", "map", "load", "menu", "notice", "redraw", "decls", "language", "poke", "reload"
 ]
 NAMED_EDITS = ("set", "poke", "reload")  # One in the past takes the place of the later ones of its name.
-EndingState = Literal["ended", "crashed", "hung", "cut"]  # "cut": the recording stops there, without a word
+EndingState = Literal["ended", "crashed", "hung", "cut"]  # "cut": the recording just stops there
 
 # about: versions. setup: how the game was started. starting: each overridden cvar's value as it appeared.
 # code: each source file's hash. files: each file that the game wrote, as it was before. bookmarks: names, by frame.
@@ -33,6 +33,8 @@ BY_FRAME: tuple[Table, ...] = ("bookmarks", "spikes", "caps", "retimed", "replie
 
 
 class FrameInput(NamedTuple):
+    """All that one frame is given."""
+
     number: int
     dt_ms: int
     time_ms: int
@@ -47,24 +49,28 @@ class Edit(NamedTuple):
     kind: EditKind
     name: str = ""
     value: Any = None
-    by_game: bool = False  # It came of the frame before it, so it lapses if that frame is worked out again.
+    by_game: bool = False  # The frame before it caused it, so it is dropped if that frame is recomputed.
 
 
 class Ending(NamedTuple):
-    frame: int  # the first that did not come to pass
+    """How a run stopped."""
+
+    frame: int  # the first that did not run to its end
     state: EndingState
     summary: str = ""
     text: str = ""
 
 
 class Crash(NamedTuple):
-    """A recorded failure, and the pictures that led up to it. `verify` holds a fix to these."""
+    """A recorded failure, and the hashes of the frames that led up to it. `verify` checks a fix against these."""
 
     ending: Ending
     hashes: tuple[int, ...]
 
 
 class Journal:
+    """The input, edits and hashes of one future."""
+
     def __init__(self, seed: int, epoch_ms: int) -> None:
         self.on_record: Callable[[list[Any]], None] = lambda row: None
         self.seed = seed
@@ -75,7 +81,7 @@ class Journal:
         self.hashes = array("I")  # of frame 1 onwards, as far as they are known
         self.busy_ms = array("f")  # how long each frame really took when it was first run
         self.ending: Ending | None = None
-        self.crash: Crash | None = None  # It outlasts the ending, when the frames before it are worked out again.
+        self.crash: Crash | None = None  # It outlasts the ending, when the frames before it are recomputed.
         self.times = FrameTimes()
         self.revision = 0
         self._seen: dict[str, tuple[tuple[int, str], ...]] = {}  # with the moment from which each text held
@@ -83,7 +89,7 @@ class Journal:
         self._mouse_over = bytearray()
 
     def __len__(self) -> int:
-        """How many frames have input. A frame that crashed has its input, but no hash."""
+        """Return how many frames have input. A frame that crashed has its input, but no hash."""
         return len(self._fps)
 
     @property
@@ -98,23 +104,26 @@ class Journal:
         return twin
 
     def note(self, table: Table, key: str, value: Any) -> None:
+        """Set KEY in one of the tables."""
         if key not in self.tables[table] or self.tables[table][key] != value:
             self.tables[table][key] = value
             if table == "retimed" and 0 < int(key) <= len(self):
                 self.times.retime(int(key), int(value))
-            self._tell("note", table, key, value)
+            self._emit("note", table, key, value)
 
     def record_cap(self, cap: str) -> None:
-        """The frame whose input is recorded next runs under CAP."""
+        """Note the frame cap of the frame whose input is recorded next."""
         caps, key = self.tables["caps"], str(len(self) + 1)
         if not caps or caps.get(key, self.times.last_cap) != cap:
             self.note("caps", key, cap)
 
     def retime(self, frame: int, dt_ms: int) -> None:
+        """Give FRAME another dt, and keep the recorded one."""
         if dt_ms != self.times.dt_ms(frame):
             self.note("retimed", str(frame), str(dt_ms))
 
     def record_input(self, dt_ms: int, fps: int, mouse_over: bool, events: tuple[Event, ...]) -> None:
+        """Add a frame."""
         key = str(len(self) + 1)
         self.times.append(dt_ms, self.tables["caps"].get(key, self.times.last_cap))
         if key in self.tables["retimed"]:  # A saved recording has its notes before its frames.
@@ -123,26 +132,28 @@ class Journal:
         self._mouse_over.append(mouse_over)
         if events:
             self.events[len(self)] = events
-        self._tell(*self._input_row(len(self)))
+        self._emit(*self._input_row(len(self)))
 
     def record_hash(self, digest: int, busy_ms: float) -> None:
+        """Add the hash of the first frame that has none."""
         self.hashes.append(digest)
         if len(self.hashes) > len(self.busy_ms):
             self.busy_ms.append(busy_ms)
         if self.ending is not None and self.ending.frame <= len(self.hashes):
             self.ending = None
-        self._tell("hash", digest, round(busy_ms, 2))
+        self._emit("hash", digest, round(busy_ms, 2))
 
     def record_edit(self, after_frame: int, edit: Edit) -> None:
+        """Add an edit. Of a run of sets to one cvar, as from a slider, only the first and the last are kept."""
         earlier = self.edits.get(after_frame, ())
-        # A slider's drag is kept as its two ends.
-        is_sliding = len(earlier) > 1 and all(_is_same_set(edit, each) for each in earlier[-2:])
-        self.edits[after_frame] = (*earlier[: len(earlier) - is_sliding], edit)
-        self._tell("edit", after_frame, *edit)
+        if len(earlier) > 1 and all(_is_same_set(edit, other) for other in earlier[-2:]):
+            earlier = earlier[:-1]
+        self.edits[after_frame] = (*earlier, edit)
+        self._emit("edit", after_frame, *edit)
 
     def record_ending(self, ending: Ending) -> None:
         self.ending = ending
-        self._tell("ending", *ending)
+        self._emit("ending", *ending)
 
     def keep_crash(self) -> None:
         """If the journal ends in a failure, remember how it got there."""
@@ -156,18 +167,19 @@ class Journal:
             self.crash = Crash(ending._replace(summary="the end of its process"), tuple(self.hashes))
 
     def parted_at(self) -> int | None:
-        """The first frame before the crash that no longer comes out as it was recorded."""
+        """Return the first frame before the crash that does not come out as it was recorded."""
         recorded = self.crash.hashes if self.crash else ()
         pairs = enumerate(zip(recorded, self.hashes, strict=False), 1)
         return next((frame for frame, (then, now) in pairs if then != now), None)
 
     def record_seen(self, moment: int, key: str, text: str) -> None:
-        """A text from outside the game that a frame showed. Frame N is moment 2N, and what follows it is 2N + 1."""
+        """Note a text from outside the game that a frame showed. Frame N is moment 2N, and after it is 2N + 1."""
         if self.seen(moment, key) != text:
             self._seen[key] = (*(each for each in self._seen.get(key, ()) if each[0] < moment), (moment, text))
-            self._tell("seen", moment, key, text)
+            self._emit("seen", moment, key, text)
 
     def seen(self, moment: int, key: str) -> str | None:
+        """Return the text that KEY had at MOMENT, if one was noted."""
         texts = self._seen.get(key, ())
         index = bisect.bisect_right(texts, moment, key=lambda each: each[0])
         return texts[index - 1][1] if index else None
@@ -175,10 +187,11 @@ class Journal:
     def forget(self, frame: int, name: str = "") -> None:
         """Drop all that came of the frames after FRAME, and the later edits to NAME. Their input stays."""
         del self.hashes[frame:]
-        self.ending = None if self.ending is not None and self.ending.frame > frame else self.ending
+        if self.ending is not None and self.ending.frame > frame:
+            self.ending = None
         self._drop_edits(frame, lambda edit: edit.by_game or (edit.kind in NAMED_EDITS and edit.name == name))
         self._seen = {key: tuple(at for at in texts if at[0] <= 2 * frame + 1) for key, texts in self._seen.items()}
-        self._tell("forget", frame, name)
+        self._emit("forget", frame, name)
 
     def cut(self, frame: int) -> None:
         """Drop the frames after FRAME."""
@@ -191,10 +204,10 @@ class Journal:
         self.events = {number: events for number, events in self.events.items() if number <= frame}
         for table in BY_FRAME:
             self.tables[table] = {at: note for at, note in self.tables[table].items() if int(at) <= frame}
-        self._tell("cut", frame)
+        self._emit("cut", frame)
 
     def rows(self) -> Iterator[list[Any]]:
-        """The fewest that add up to this journal."""
+        """Yield the fewest rows that rebuild this journal."""
         for table, notes in self.tables.items():
             yield from (["note", table, key, value] for key, value in notes.items())
         for frame in range(len(self) + 1):
@@ -217,7 +230,7 @@ class Journal:
         return FrameInput(frame, dt_ms, time_ms, events, mouse_over, self._fps[frame - 1])
 
     def last_events(self, count: int, until: int | None = None) -> list[tuple[int, int, Event]]:
-        """The newest COUNT events up to frame UNTIL, with their frames and their places in those, oldest first."""
+        """Return the newest COUNT events up to frame UNTIL, oldest first, each with its frame and its index there."""
         found: list[tuple[int, int, Event]] = []
         for frame in itertools.dropwhile(lambda frame: until is not None and frame > until, reversed(self.events)):
             if len(found) >= count:
@@ -235,7 +248,7 @@ class Journal:
             if kept := tuple(itertools.filterfalse(is_dropped, self.edits.pop(frame))):
                 self.edits[frame] = kept
 
-    def _tell(self, *row: Any) -> None:
+    def _emit(self, *row: Any) -> None:
         self.revision += 1
         self.on_record(list(row))
 

@@ -1,4 +1,4 @@
-"""Does again what the journal says was done between two frames."""
+"""Applies the journal's edits again in a replay."""
 
 from ..game import Answer, GameLibrary
 from ..log import Log
@@ -8,6 +8,7 @@ from .journal import Edit
 
 
 def redo(edit: Edit, game: GameLibrary, replay: Replay, log: Log) -> None:
+    """Apply one EDIT to GAME. If that fails, it is logged and the replay goes on."""
     frame = replay.frame
 
     def check(answer: Answer) -> None:

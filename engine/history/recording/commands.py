@@ -38,8 +38,9 @@ class ExportCommands:
     def export(self, call: Call, file: FileName, first: int | None = None, last: int | None = None) -> Job[str]:
         """Save frames FIRST to LAST (default: the loop, else all) as a .gif, or as numbered .png files."""
         engine, path = self._engine, file_argument(call, self._start_folder, file)
-        usual = engine.replay.loop or (0, engine.journal.newest)
-        first, last = usual[0] if first is None else first, usual[1] if last is None else last
+        default_first, default_last = engine.replay.loop or (0, engine.journal.newest)
+        first = default_first if first is None else first
+        last = default_last if last is None else last
         self._transport.require_frame(first)
         self._transport.require_frame(last)
         if path.suffix.lower() not in (".gif", ".png"):
@@ -64,7 +65,9 @@ class ExportCommands:
         from .gif import Gif
 
         engine, seeker = self._engine, self._history.seeker
-        gif, run, written = Gif() if path.suffix.lower() == ".gif" else None, engine.run, []
+        gif = Gif() if path.suffix.lower() == ".gif" else None
+        run = engine.run
+        written = []
         for frame in range(first, last + 1):
             seeker.go(frame)
             yield from seeker.arrival()

@@ -6,6 +6,8 @@ _SHORTEST_MS = 20  # Browsers slow down anything shorter, so frames are left out
 
 
 class Gif:
+    """A GIF that is being built. Each frame is encoded once the next one says how long it lasts."""
+
     def __init__(self) -> None:
         self._parts: list[bytes] = []
         self._size = (0, 0)
@@ -13,6 +15,7 @@ class Gif:
         self._shown_at_ms = 0
 
     def add(self, image: Image.Image, at_ms: int) -> None:
+        """Add IMAGE, which appears at the game time AT_MS."""
         at_ms = round(at_ms, -1)  # A GIF counts in hundredths of a second.
         if self._waiting is None:
             self._size = image.size
@@ -23,6 +26,7 @@ class Gif:
         self._waiting, self._shown_at_ms = image.resize(self._size), at_ms
 
     def finish(self) -> bytes:
+        """Return the whole file."""
         assert self._waiting is not None
         self._encode(self._waiting, _SHORTEST_MS)
         return b"".join([*self._parts, b";"])

@@ -1,4 +1,4 @@
-"""Reads a recording. It is only ever data, and each row is checked against these types before it is believed."""
+"""Reads a recording. It holds only data, and each row is checked against these types before it is used."""
 
 import json
 import re
@@ -73,9 +73,9 @@ _EDITS: dict[str, Any] = {
 
 
 def read_recording(path: Path, only_its_start: bool = False) -> Journal:
-    """Raise `CommandError` if it is not one, is damaged, is too large or is from a later version.
+    """Return the journal in the recording PATH. That of an older file has its version as "format" in `about`.
 
-    The journal of an older file has that file's version in its `about` table, as "format".
+    Raise `CommandError` if it is no recording, is damaged, is too large or is from a later version.
     """
     first, *lines = _text(path).split("\n", 2 if only_its_start else -1)
     if not (found := re.fullmatch(rf"{FIRST_WORDS} ([1-9]\d{{0,8}})\s*", first)):
@@ -94,7 +94,7 @@ def read_recording(path: Path, only_its_start: bool = False) -> Journal:
             if not is_whole:
                 raise ValueError("its checksum is wrong")
             kind, *fields = json.loads(line[9:])
-            journal = _take(journal, kind, fields)
+            journal = _add_row(journal, kind, fields)
         except (ValueError, TypeError, LookupError, OverflowError, RecursionError) as error:
             raise CommandError(f"{path} is damaged at line {number:,}: {str(error)[:200]}") from None
     if journal is None:
@@ -102,7 +102,8 @@ def read_recording(path: Path, only_its_start: bool = False) -> Journal:
     if int(found[1]) < FORMAT_VERSION:
         journal.note("about", "format", found[1])
     if kind != "end" and journal.ending is None:
-        journal.ending = Ending(len(journal) + (len(journal.hashes) == len(journal)), "cut")
+        is_last_frame_whole = len(journal.hashes) == len(journal)
+        journal.ending = Ending(len(journal) + 1 if is_last_frame_whole else len(journal), "cut")
     return journal
 
 
@@ -117,13 +118,14 @@ def _text(path: Path) -> str:
         return ""
 
 
-def _take(journal: Journal | None, kind: str, given: list[Any]) -> Journal:
+def _add_row(journal: Journal | None, kind: str, given: list[Any]) -> Journal:
+    """Check one row, and add it to JOURNAL. The first row makes the journal."""
     if kind not in _ROWS or (journal is None) != (kind == "run"):
         raise ValueError(f"a row of the kind {kind!r} has no place there")
     fields = msgspec.convert(given, _ROWS[kind])
     if journal is None:
         return Journal(*fields)
-    is_past_the_end = len(journal.hashes) >= len(journal) if kind == "hash" else False
+    is_past_the_end = kind == "hash" and len(journal.hashes) >= len(journal)
     if is_past_the_end or (kind in ("edit", "forget", "cut") and fields[0] > len(journal)):
         raise ValueError("it is about a frame that is not there")
     match kind:

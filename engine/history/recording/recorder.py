@@ -20,6 +20,8 @@ _ROOM_FOR_THE_END = 1 << 20
 
 
 class Recorder:
+    """Appends each row of a journal to a file, unbuffered. A failure to write only ends the recording."""
+
     def __init__(self, path: Path, originals: Originals, log: Log) -> None:
         self.path = path
         self._originals = originals
@@ -39,6 +41,7 @@ class Recorder:
         journal.on_record = lambda row: self._write(self._encoder.lines([row])) if self._file else None
 
     def finish(self) -> None:
+        """Write the row that marks a whole recording, and close the file."""
         self._write(self._encoder.lines([["end"]]))
         self.stop()
 
@@ -62,7 +65,7 @@ class Recorder:
 
 
 def make_way(path: Path) -> None:
-    """An earlier recording at PATH may be of the very crash that is being chased, so it is renamed."""
+    """Rename an earlier recording at PATH, since it may be of the very crash that is being looked for."""
     if not os.path.lexists(path) or (path.is_file() and not path.stat().st_size):
         return
     if not path.is_file() or not _begins_with(path, FIRST_WORDS.encode()):
@@ -77,19 +80,23 @@ def _begins_with(path: Path, words: bytes) -> bool:
 
 
 def new_crash_file(folder: Path) -> Path:
-    """Each is named as a crash until its run has ended well."""
+    """Return a new path in FOLDER. Every run is named as a crash until it has ended well."""
     stamp = time.strftime("%Y%m%d-%H%M%S")
     names = (folder / f"crash-{stamp}-{os.getpid()}-{number}{ENDING}" for number in itertools.count(1))
     return next(name for name in names if not name.exists() and not _as_run(name).exists())
 
 
 def file_away(path: Path, is_kept: bool) -> None:
-    """The run of a crash file has ended well."""
+    """Rename or delete the crash file of a run that has ended well."""
     with contextlib.suppress(OSError):
-        path.rename(_as_run(path)) if is_kept else path.unlink()
+        if is_kept:
+            path.rename(_as_run(path))
+        else:
+            path.unlink()
 
 
 def prune(folder: Path) -> None:
+    """Delete all but the newest few automatic recordings in FOLDER."""
     for kind, most in MAX_KEPT.items():
         with contextlib.suppress(OSError):
             for old in sorted(folder.glob(f"{kind}-*{ENDING}"), key=os.path.getmtime)[:-most]:

@@ -24,6 +24,7 @@ _HASH = re.compile(r"#[0-9a-f]{64}")
 
 
 def is_inert(path: str, data: bytes) -> bool:
+    """Return whether DATA is small, and could do nothing if the game unpickled or evaluated it."""
     if len(data) > _LARGEST_INSIDE or path.lower().endswith((".py", ".pyw", ".pyc", ".sh", ".yaml", ".yml")):
         return False
     try:
@@ -33,14 +34,17 @@ def is_inert(path: str, data: bytes) -> bool:
 
 
 class Originals:
+    """Converts between the ledger's record of the files as they first were, and a recording's notes on them."""
+
     def __init__(self, game_folder: Path, working_folder: Path, store: Path, run: RunStore) -> None:
-        """Paths below the game's folder, its working one or the user's home mean the same on another machine."""
+        """Paths below the game's folder, its working folder or the user's home are stored relative to those."""
         self._store = store
         self._run = run
         roots = {"<game>": game_folder, "<cwd>": working_folder, "~": Path(os.path.expanduser("~"))}
         self._roots = {name: os.path.realpath(root) for name, root in roots.items()}
 
     def for_recording(self, path: str, state: str) -> tuple[str, str]:
+        """Return the portable name of PATH, and either its contents or their hash."""
         if _HASH.fullmatch(state):
             copy = Path(self._run.ledger.scratch, state[1:])
             with contextlib.suppress(OSError):

@@ -17,13 +17,14 @@ _as_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class Encoder:
-    """Each line's checksum goes on from the one before it, so that a line cannot be lost or moved unnoticed."""
+    """Turns rows into lines. Each line's checksum continues the last, so none can be lost or moved unnoticed."""
 
     def __init__(self, originals: Originals) -> None:
         self._originals = originals
         self._checksum = 0
 
     def start(self, journal: Journal) -> bytes:
+        """Return the first line, and the rows of JOURNAL so far."""
         first = f"{FIRST_WORDS} {FORMAT_VERSION}\n".encode()
         return first + self.lines([["run", journal.seed, journal.epoch_ms], *journal.rows()])
 
@@ -39,5 +40,6 @@ class Encoder:
 
 
 def whole_recording(journal: Journal, originals: Originals) -> bytes:
+    """Return JOURNAL as a finished recording."""
     encoder = Encoder(originals)
     return encoder.start(journal) + encoder.lines([["end"]])

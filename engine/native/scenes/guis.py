@@ -1,4 +1,4 @@
-"""What a gui decl comes to: a menu's title and items, and the texts and images of a menu or a HUD."""
+"""Parses a gui decl into a menu's title and items, and the texts and images of a menu or a HUD."""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -14,6 +14,8 @@ _ALIGNMENTS = Choice(("left", "center", "right"))
 
 
 class Item(NamedTuple):
+    """A row of a menu."""
+
     label: str
     commands: str = ""
     cvar: str = ""  # for a choice, which steps it through `values`
@@ -37,12 +39,15 @@ class Icon(NamedTuple):
 
 @dataclass
 class Gui:
+    """A menu or a HUD."""
+
     title: str = ""
     items: list[Item] = field(default_factory=list)
     parts: list[Label | Icon] = field(default_factory=list)
 
 
 def build_gui(record: Record) -> None:
+    """Set RECORD's product to its `Gui`. Raise `DeclError` for a line that is wrong."""
     gui = Gui()
     for count, (key, values, line) in enumerate(record.fields, 1):
         try:

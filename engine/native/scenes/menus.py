@@ -14,15 +14,20 @@ from .guis import Gui, Item, Label
 
 MAIN, PAUSE, HUD = "main", "pause", "hud"
 
-_DEEPEST = 16
+_MAX_DEPTH = 16
 _NAME = re.compile(r"\$(\w+)")
 _STEPS = {"up": -1, "w": -1, "down": 1, "s": 1}
 _TURNS = {"left": -1, "a": -1, "right": 1, "d": 1}
 _CHOOSERS = ("return", "kp_enter", "space")
-_SHADE, _PLAIN, _CHOSEN, _NOTICE = (12, 10, 24, 190), "#d9dde5", "#ffd166", "#ffb3a7"
+_SHADE = (12, 10, 24, 190)
+_PLAIN = "#d9dde5"
+_CHOSEN = "#ffd166"
+_NOTICE = "#ffb3a7"
 
 
 class Menus:
+    """The stack of open menus."""
+
     def __init__(self, api: GameEngine, size: tuple[int, int]) -> None:
         self.open: list[str] = []  # the last is on top
         self.notice = ""  # why the last thing that was asked for did not work
@@ -30,16 +35,22 @@ class Menus:
         self._api = api
         self._decls = api._services.decls
         self._size = size
-        self._rows: list[int] = []
+        self._rows: list[int] = []  # the chosen row of each open menu
 
     def exists(self, name: str) -> bool:
         return self._decls.is_defined("gui", name)
 
     def show(self, name: str) -> None:
-        """Going to a menu that is open already goes back to it."""
-        keep = self.open.index(name) if name in self.open else 0 if name == MAIN else min(len(self.open), _DEEPEST)
-        row = self._rows[keep] if name in self.open else 0
-        self.open[keep:], self._rows[keep:], self.notice = [name], [row], ""
+        """Open the menu NAME. If it is open already, go back to it."""
+        if name in self.open:
+            depth = self.open.index(name)
+            row = self._rows[depth]
+        else:
+            depth = 0 if name == MAIN else min(len(self.open), _MAX_DEPTH)
+            row = 0
+        self.open[depth:] = [name]
+        self._rows[depth:] = [row]
+        self.notice = ""
 
     def back(self) -> None:
         if len(self.open) > 1 or self.can_close:
@@ -47,10 +58,13 @@ class Menus:
         self.notice = ""
 
     def close(self) -> None:
-        self.open, self._rows, self.notice, self.can_close = [], [], "", True
+        self.open = []
+        self._rows = []
+        self.notice = ""
+        self.can_close = True
 
     def take(self, events: Sequence[Event]) -> bool:
-        """Say whether the frame is a menu's, so that the game stands still."""
+        """Handle a frame's EVENTS. Return whether a menu has the frame, so that the game stands still."""
         was_open = bool(self.open)
         for event in events:
             if event.kind == "keydown" and event.key == "escape" and not event.repeat:
@@ -103,7 +117,7 @@ class Menus:
         return gui
 
     def _layout(self, count: int) -> tuple[float, float]:
-        """The top of the first item, and the height of each."""
+        """Return the top of the first of COUNT items, and the height of each."""
         height = self._size[1]
         return height * 0.36, min(height * 0.085, height * 0.54 / max(1, count))
 
@@ -114,11 +128,13 @@ class Menus:
         draw.text(self._text(gui.title), width / 2, height * 0.13, size=_text_size(height * 0.12), align="center")
         top, row_height = self._layout(len(gui.items))
         for row, item in enumerate(gui.items):
-            is_chosen, y = row == min(self._rows[-1], len(gui.items) - 1), top + row * row_height
+            is_chosen = row == min(self._rows[-1], len(gui.items) - 1)
+            y = top + row * row_height
             if is_chosen:
                 draw.rect(round(width / 4), round(y), round(width / 2), round(row_height), (255, 255, 255, 28))
             label = self._text(item.label) + (f":  {self._value(item.cvar)}" if item.cvar else "")
-            color, size = _CHOSEN if is_chosen else _PLAIN, _text_size(row_height * 0.62)
+            color = _CHOSEN if is_chosen else _PLAIN
+            size = _text_size(row_height * 0.62)
             draw.text(label[:LONGEST_TEXT], width / 2, y + row_height * 0.13, color, size=size, align="center")
         draw.text(self.notice[:110], width / 2, height * 0.92, _NOTICE, size=_text_size(height * 0.036), align="center")
 
@@ -130,7 +146,7 @@ class Menus:
                 draw.text(text, part.x, part.y, size=part.size, align=part.align)
 
     def _text(self, text: str) -> str:
-        """A value is put in once, so a $ in it stays as it is."""
+        """Translate TEXT and fill in its $names. That is done once, so a $ in a value stays as it is."""
         api = self._api
         return _NAME.sub(lambda match: api.text(str(api.hud.get(match[1], ""))), api.text(text))[:LONGEST_TEXT]
 

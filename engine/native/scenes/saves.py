@@ -4,7 +4,7 @@ import json
 import random
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from ...core.errors import CommandError, near_matches, quoted
 from ...systems.content.search_path import SearchPath
@@ -23,15 +23,27 @@ class Save(NamedTuple):
     state: Any
 
 
+class _Version(TypedDict):
+    version: int
+
+
+class _StoredSave(TypedDict):
+    map: str
+    random: tuple[int, tuple[int, ...], float | None]
+    state: Any
+
+
 def as_save(contents: Any) -> Save:
-    kind, words, spare = contents["random"]
-    save = Save(str(contents["map"]), (kind, tuple(words), spare), contents["state"])
+    """Return the save that the JSON value CONTENTS holds. Raise `ValueError` or `OverflowError` if it is none."""
+    import msgspec  # It is slow to import, and most runs load no save.
+
+    save = Save(**msgspec.convert(contents, _StoredSave))
     random.Random(0).setstate(save.random)
     return save
 
 
 def as_plain_data(state: object) -> Any:
-    """STATE as it would come back from a file. Raise `CommandError` if something would be lost on the way."""
+    """Return STATE as it would come back from a file. Raise `CommandError` if something would be lost."""
     try:
         text = json.dumps(state)
     except (TypeError, ValueError, RecursionError) as error:
@@ -41,11 +53,16 @@ def as_plain_data(state: object) -> Any:
         value = waiting.pop()
         if isinstance(value, dict) and (odd := [key for key in value if not isinstance(key, str)]):
             raise CommandError(f"save_state must return what JSON can hold: the key {odd[0]!r} is not a string")
-        waiting += value.values() if isinstance(value, dict) else value if isinstance(value, list | tuple) else ()
+        if isinstance(value, dict):
+            waiting += value.values()
+        elif isinstance(value, list | tuple):
+            waiting += value
     return json.loads(text)
 
 
 class Saves:
+    """The saved games in one game's folder. Their names ignore case."""
+
     def __init__(self, files: SearchPath) -> None:
         self._files = files
 
@@ -53,7 +70,8 @@ class Saves:
         return sorted(path.stem for path in self._folder().glob("*" + _ENDING))
 
     def write(self, name: str, save: Save) -> Path:
-        path, data = self._path(name), json.dumps({"version": FORMAT_VERSION, **save._asdict()}).encode() + b"\n"
+        path = self._path(name)
+        data = json.dumps({"version": FORMAT_VERSION, **save._asdict()}).encode() + b"\n"
         if len(data) > LARGEST_SAVE:
             raise CommandError(f"the save would be larger than the limit of {LARGEST_SAVE >> 20} MiB")
         try:
@@ -63,15 +81,17 @@ class Saves:
         return path
 
     def read(self, name: str) -> Save:
+        import msgspec
+
         path = self._path(name)
         if path.stem not in self.names():
             raise CommandError(f"there is no saved game named {name}{near_matches(name, self.names())}")
         try:
             contents = json.loads(read_text(path, LARGEST_SAVE))
-            if contents["version"] > FORMAT_VERSION:
+            if msgspec.convert(contents, _Version)["version"] > FORMAT_VERSION:
                 raise CommandError(f"{path} is from a newer Framescope")
             return as_save(contents)
-        except (ValueError, LookupError, TypeError, OverflowError, RecursionError):
+        except (ValueError, OverflowError, RecursionError):
             raise CommandError(f"{path} is damaged, or is not a saved game") from None
 
     def _folder(self) -> Path:

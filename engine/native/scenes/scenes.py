@@ -16,10 +16,12 @@ Contain = Callable[[Callable[[], object]], Outcome]
 
 
 class Scenes:
+    """Starts maps, opens menus, and saves and loads. Each change is journalled as an edit."""
+
     def __init__(
         self, game: Game, api: GameEngine, menus: Menus, contain: Contain, finish: Callable[[Outcome], None]
     ) -> None:
-        """FINISH is told how a change went, and shows its picture or the game's failure."""
+        """FINISH is given the outcome of each change, and shows its picture or the game's failure."""
         self.map = ""
         self.menus = menus
         self._game = game
@@ -29,10 +31,11 @@ class Scenes:
         self._finish = finish
 
     def provides(self, callback: str) -> bool:
+        """Return whether the game overrides the method CALLBACK."""
         return getattr(type(self._game), callback) is not getattr(Game, callback)
 
     def begin(self) -> None:
-        """The first map is always started, so that there is something behind the menu."""
+        """Start the first map, so that there is something behind the menu, and open the main menu if that is wanted."""
         maps = self._services.decls.defined("mapDef")
         outcome = self._start(maps[0].name) if maps and self.provides("start_map") else Outcome("ran")
         if self._api._core.journal.tables["setup"].get("menu") and self.menus.exists(MAIN):
@@ -46,10 +49,11 @@ class Scenes:
     def to_main_menu(self, notice: str = "") -> None:
         self.menus.show(MAIN)
         # With no maps there is no other way into the game than to close the menu.
-        self.menus.notice, self.menus.can_close = notice, not self.map
+        self.menus.can_close = not self.map
+        self.menus.notice = notice
 
     def abandon(self, why: str) -> bool:
-        """Leave the game that is under way for the main menu. Say whether there is one."""
+        """Leave the game that is under way for the main menu. Return whether there is one."""
         if not self.menus.exists(MAIN):
             return False
         self._journal(Edit("menu", MAIN, why))
@@ -65,7 +69,7 @@ class Scenes:
         self._conclude(self._start(name))
 
     def show_menu(self, name: str) -> None:
-        """No NAME goes back one menu."""
+        """Open the menu NAME, or go back one menu if NAME is empty."""
         if name:
             self.menus.show(self._services.decls.require("gui", name).name)
         else:
@@ -85,7 +89,7 @@ class Scenes:
         self._load(name, self._services.saves.read(name))
 
     def apply(self, edit: Edit) -> None:
-        """Do again what the journal has. Raise `CommandError` as the command did, or would now."""
+        """Redo an EDIT from the journal. Raise `CommandError` as the command did, or would now."""
         if edit.kind == "map":
             self.start_map(edit.name)
         elif edit.kind == "load":
