@@ -82,7 +82,7 @@ class CheckpointStore:
             journalled_edits = journal.edits.get(entry.frame, ())[: len(entry.edits)]
             if journalled_edits != entry.edits or entry.checkpoint.is_lost:
                 self.drop(entry)
-            elif entry.checkpoint.is_exact or not must_be_exact:
+            elif not must_be_exact or entry.checkpoint.is_exact:
                 return entry
         return None
 
