@@ -1,11 +1,10 @@
 """All the cvars, and the rules for changing them."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol
 
 from ..errors import CommandError, near_matches
-from ..journal.cursor import Replay
 from ..log import Log
 from .names import NameIndex, ambiguity, last_part, matching
 from .overrides import Override, Overrides
@@ -13,6 +12,23 @@ from .value_types import ValueType, frozen
 from .variable import CvarFlag, Variable
 
 ENGINE_PREFIX = "framescope."
+
+
+class _Journal(Protocol):
+    @property
+    def tables(self) -> Mapping[Any, dict[str, Any]]: ...
+
+
+class _Replay(Protocol):
+    """The part of the journal's cursor that records, and gives back, the value that each cvar started with."""
+
+    @property
+    def mode(self) -> str: ...
+
+    @property
+    def journal(self) -> _Journal: ...
+
+    def record_start(self, name: str, value: object) -> None: ...
 
 
 class _NoSuchCvarError(CommandError):
@@ -27,7 +43,7 @@ class _NoSuchCvarError(CommandError):
 
 
 class Cvars:
-    def __init__(self, log: Log, on_edit: Callable[[Variable], None], replay: Callable[[], Replay]) -> None:
+    def __init__(self, log: Log, on_edit: Callable[[Variable], None], replay: Callable[[], _Replay]) -> None:
         self.overrides = Overrides()
         self.edits = 0
         self.configured: dict[str, Any] = {}  # what the game's own configs made of a cvar

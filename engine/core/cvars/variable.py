@@ -59,6 +59,11 @@ class Variable:
     def is_engines(self) -> bool:
         return not self.flags & (CvarFlag.USER | CvarFlag.GAME)
 
+    @property
+    def flag_names(self) -> tuple[str, ...]:
+        """The names of the flags that users see."""
+        return tuple(str(flag.name).lower() for flag in self.flags & ~CvarFlag.GAME)
+
     def try_text(self, text: str) -> None:
         """Take TEXT if it will do, with no word either way."""
         with suppress(ValueError):

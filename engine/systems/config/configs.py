@@ -9,8 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ...core.boot import Step
-from ...core.commands.parser import LONGEST_SCRIPT
-from ...core.commands.registry import Call, FileName, Source, command
+from ...core.commands.registry import Call, Source
 from ...core.cvars.overrides import Override
 from ...core.cvars.variable import CvarFlag, Variable
 from ...core.engine import Engine
@@ -20,9 +19,8 @@ from ...core.service import Service
 from ...core.spec import GameSpec
 from ..content.search_path import SearchPath
 from ..input.binds import Binds
-from ..storage.file_io import write_for_user
-from .config_file import ConfigArchive, config_text
-from .scripts import Scripts, file_argument
+from .config_file import ConfigArchive
+from .scripts import Scripts
 from .stored_overrides import StoredOverrides
 
 _SHORTEST_GAP_MS = 1000  # between two writes of the archive, which a moving window changes all the time
@@ -30,14 +28,11 @@ _REFERENCE = re.compile(r"(?:vstr\s+|\$)(\w+)", re.IGNORECASE)
 
 
 class Configs(Service):
-    def __init__(
-        self, engine: Engine, files: SearchPath, scripts: Scripts, binds: Binds, start_folder: Path, standalone: bool
-    ) -> None:
+    def __init__(self, engine: Engine, files: SearchPath, scripts: Scripts, binds: Binds, standalone: bool) -> None:
         self._engine = engine
         self._files = files
         self._scripts = scripts
         self._binds = binds
-        self._start_folder = start_folder
         self._standalone = standalone
         self._overrides: StoredOverrides | None = None
         self._archive: ConfigArchive | None = None
@@ -101,24 +96,6 @@ class Configs(Service):
         store = self._overrides or self._archive
         for name in store.names() if store is not None else ():
             self.keep(call, name, None, archived=True)
-
-    @command("writeConfig")
-    def write_config(self, call: Call, file: FileName) -> Job[str]:
-        """Write every bind, every archive cvar and each other cvar that you changed to FILE, for `exec`."""
-        engine = self._engine
-        yield from engine.sync_cvars()
-        path = file_argument(call, self._start_folder, file)
-        fixed = CvarFlag.READONLY | CvarFlag.INIT | CvarFlag.TEMPORARY
-        values = {
-            each.name: each.text
-            for each in engine.cvars
-            if not each.flags & fixed
-            and (each.flags & (CvarFlag.ARCHIVE | CvarFlag.USER) or each.name in engine.cvars.overrides)
-        }
-        data = config_text("// Written by Framescope's writeConfig.", True, self._binds.texts, values)
-        if len(data) > LONGEST_SCRIPT:
-            raise CommandError(f"the config would be larger than the {LONGEST_SCRIPT:,} bytes that `exec` reads")
-        return write_for_user(path if path.suffix else Path(f"{path}.cfg"), data)
 
     @contextmanager
     def postponing_writes(self) -> Iterator[None]:

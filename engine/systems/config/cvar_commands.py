@@ -1,7 +1,6 @@
 """The commands that read and change cvars, with undo."""
 
-from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from ...core.commands.parser import quote
@@ -15,30 +14,21 @@ from ...core.errors import CommandError, quoted
 from ...core.jobs import Job, Yield
 from .configs import Configs
 from .near_misses import near_miss
+from .undo import Change, UndoStack
 
-_UNDO_DEPTH = 1000
 _MAX_HINTS = 20  # for one request, since each searches all the names
 
 
-@dataclass
-class _Change:
-    name: str
-    before: str
-    after: str
-    sliding: bool  # the next change to the same cvar belongs with this one
-
-
 class CvarCommands:
-    def __init__(self, engine: Engine, configs: Configs) -> None:
-        self.undoable: deque[_Change] = deque(maxlen=_UNDO_DEPTH)
-        self.redoable: list[_Change] = []
+    def __init__(self, engine: Engine, configs: Configs, undo: UndoStack) -> None:
+        self.undoable = undo.undoable
+        self.redoable = undo.redoable
+        self.is_sliding = undo.is_sliding
+        self._undo = undo
         self._engine = engine
         self._cvars = engine.cvars
         self._configs = configs
         self._last_batch_edit: tuple[int, int, int] | None = None  # the buffer's serial, the run and the frame
-
-    def is_sliding(self) -> bool:
-        return bool(self.undoable) and self.undoable[-1].sliding
 
     @command("get", at_line=True, show=repr)
     def get(self, name: CvarName) -> Job[Any]:
@@ -140,19 +130,13 @@ class CvarCommands:
     @command("undo")
     def undo(self, call: Call) -> Job[str]:
         """Take back the last change to a cvar."""
-        if not self.undoable:
-            raise CommandError("there is nothing to undo")
-        change = self.undoable.pop()
-        change.sliding = False
-        self.redoable.append(change)
+        change = self._undo.undo()
         return (yield from self._restore(call, change.name, change.before))
 
     @command("redo")
     def redo(self, call: Call) -> Job[str]:
         """Make again the change that `undo` took back."""
-        if not self.redoable:
-            raise CommandError("there is nothing to redo")
-        self.undoable.append(change := self.redoable.pop())
+        change = self._undo.redo()
         return (yield from self._restore(call, change.name, change.after))
 
     def _set_at_boot(self, call: Call, name: str, text: str) -> Job[Any]:
@@ -253,12 +237,8 @@ class CvarCommands:
         self._cvars.edit(variable, text, at_boot=self._engine.game is None)  # A boot that failed can be mended.
         if not sliding:
             self._store(call, variable)
-        last = self.undoable[-1] if self.undoable else None
-        if last is not None and last.sliding and last.name == variable.name:
-            before = self.undoable.pop().before
-        if before != variable.text and CvarFlag.TEMPORARY not in variable.flags:
-            self.undoable.append(_Change(variable.name, before, variable.text, sliding))
-            self.redoable.clear()
+        if CvarFlag.TEMPORARY not in variable.flags:
+            self._undo.record(Change(variable.name, before, variable.text, sliding))
         if not call.in_batch:
             yield from self._engine.sync_cvars()
         return variable.value

@@ -1,12 +1,10 @@
 """Describes cvars for people."""
 
-import fnmatch
 from typing import Any
 
-from ...core.commands.parser import quote
+from ...core.commands.patterns import name_matches
 from ...core.commands.registry import command
-from ...core.cvars.value_types import Boolean, Integer, Number
-from ...core.cvars.variable import CvarFlag, Variable
+from ...core.cvars.variable import Variable
 from ...core.engine import Engine
 from ...core.errors import CommandError, counted
 from ...core.jobs import Job
@@ -15,12 +13,7 @@ _COLUMNS = ("help", "type", "flags")
 
 
 def flag_names(variable: Variable) -> tuple[str, ...]:
-    return tuple(str(flag.name).lower() for flag in variable.flags & ~CvarFlag.GAME)
-
-
-def name_matches(pattern: str, name: str) -> bool:
-    """A pattern with no wildcard matches anywhere in the name."""
-    return pattern.lower() in name.lower() or fnmatch.fnmatchcase(name.lower(), pattern.lower())
+    return variable.flag_names
 
 
 def _listing(rows: list[dict[str, Any]]) -> str:
@@ -48,19 +41,7 @@ class CvarListing:
         rows = []
         for variable in sorted(self._engine.cvars, key=lambda variable: variable.name.lower()):
             if name_matches(wanted, variable.name):
-                more = {"help": variable.help, "type": variable.type.name, "flags": list(flag_names(variable))}
+                more = {"help": variable.help, "type": variable.type.name, "flags": list(variable.flag_names)}
                 row = {"name": variable.name, "value": variable.value, "default": variable.default}
                 rows.append(row | {column: more[column] for column in columns})
         return rows
-
-    @staticmethod
-    def describe(variable: Variable) -> str:
-        kind = variable.type
-        traits = [kind.name, f"default {quote(kind.format(variable.default))}"]
-        if isinstance(kind, Integer | Number):
-            limits = (("from", variable.minimum), ("up to", variable.maximum))
-            traits += [f"{word} {kind.format(limit)}" for word, limit in limits if limit is not None]
-        elif not isinstance(kind, Boolean) and kind.completions():
-            traits.append("one of " + " ".join(kind.completions()))
-        heading = f"{variable.name} is {quote(variable.text)} ({', '.join([*traits, *flag_names(variable)])})"
-        return "\n".join(filter(None, (heading, variable.help, variable.origin)))

@@ -9,9 +9,8 @@ from ...core.commands.registry import Call, FileName, PresetName, command
 from ...core.engine import Engine
 from ...core.errors import CommandError
 from ...core.jobs import Job
-from ..storage.file_io import write_for_user
+from ..storage.file_io import file_argument, write_for_user
 from .presets import Presets
-from .scripts import file_argument
 
 
 def _listing(rows: list[dict[str, Any]]) -> str:
@@ -23,17 +22,20 @@ def _listing(rows: list[dict[str, Any]]) -> str:
 
 class PresetCommands:
     def __init__(self, engine: Engine, presets: Presets, start_folder: Path) -> None:
-        self.recent: tuple[str, ...] = ()  # the preset in use, and the one before it
         self._engine = engine
         self._presets = presets
         self._start_folder = start_folder
+
+    @property
+    def recent(self) -> tuple[str, ...]:
+        return self._presets.recent
 
     @command("savePreset")
     def save(self, name: PresetName) -> Job[None]:
         """Keep the game's cvars that you have changed as a preset."""
         yield from self._engine.sync_cvars()
         overrides = self._engine.cvars.overrides.in_force
-        self._use(
+        self._presets.mark_used(
             self._presets.store(name, {each.name: overrides[each.name].text for each in self._engine.cvars.tuned()})
         )
 
@@ -50,7 +52,7 @@ class PresetCommands:
             statements, replace(call, in_batch=True), lambda _, error: errors.append(error)
         )
         yield from self._engine.sync_cvars()
-        self._use(stored_name)
+        self._presets.mark_used(stored_name)
         if errors:
             raise CommandError(f"the rest of {stored_name} is loaded, but {'; '.join(map(str, errors[:5]))}")
 
@@ -59,17 +61,17 @@ class PresetCommands:
         """Switch between two presets, to compare them: the two that are named, or else the last two that were used."""
         if first is not None and second is not None:
             pair = [self._presets.find(name)[0] for name in (first, second)]
-            self.recent = tuple(pair if self.recent[:1] == (pair[0],) else pair[::-1])
-        elif first is not None or len(self.recent) < 2:
+            self._presets.recent = tuple(pair if self._presets.recent[:1] == (pair[0],) else pair[::-1])
+        elif first is not None or len(self._presets.recent) < 2:
             raise CommandError("name two presets, or first save or load two")
-        yield from self.load(call, self.recent[1])
-        return self.recent[0]
+        yield from self.load(call, self._presets.recent[1])
+        return self._presets.recent[0]
 
     @command("deletePreset")
     def delete(self, name: PresetName) -> None:
         """Delete a preset."""
         spelt = self._presets.store(self._presets.find(name)[0], None)
-        self.recent = tuple(each for each in self.recent if each != spelt)
+        self._presets.recent = tuple(each for each in self._presets.recent if each != spelt)
 
     @command("listPresets", any_time=True, show=_listing)
     def list_presets(self) -> list[dict[str, Any]]:
@@ -91,6 +93,3 @@ class PresetCommands:
         except CommandError as error:
             self._engine.log.warning(str(error))
             return []
-
-    def _use(self, name: str) -> None:
-        self.recent = (name, *(each for each in self.recent if each != name))[:2]

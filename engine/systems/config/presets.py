@@ -16,6 +16,7 @@ class _Contents(TypedDict):
 
 class Presets:
     def __init__(self, folder: Path) -> None:
+        self.recent: tuple[str, ...] = ()  # the preset in use, and the one before it
         self._file = StoredFile(folder / "presets.json", FORMAT_VERSION, conforms_to(_Contents))
 
     def read(self) -> dict[str, dict[str, str]]:
@@ -24,6 +25,11 @@ class Presets:
         if self._file.problem:
             raise CommandError(self._file.problem)
         return presets
+
+    def mark_used(self, name: str) -> None:
+        """Make NAME the preset in use."""
+        others = [other for other in self.recent if other != name]
+        self.recent = (name, *others[:1])
 
     def find(self, name: str) -> tuple[str, dict[str, str]]:
         presets = self.read()

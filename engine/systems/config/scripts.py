@@ -7,12 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...core.commands.parser import LONGEST_SCRIPT
-from ...core.commands.registry import Call, CvarName, FileName, Source, command
+from ...core.commands.registry import Call, Source
 from ...core.engine import Engine
 from ...core.errors import CommandError, UnknownNameError, counted
 from ...core.jobs import Job
 from ..content.mounts import Copy
 from ..content.search_path import SearchPath
+from ..storage.file_io import file_argument as file_argument
 from ..storage.file_io import read_text, user_path
 
 DEEPEST_SCRIPT = 16
@@ -22,20 +23,14 @@ _MAX_ERRORS_LOGGED = 20
 _MAX_NAMES_LISTED = 12
 
 
-def file_argument(call: Call, start_folder: Path, text: str) -> Path:
-    """An attached inspector's FILE is relative to its own folder, if that is on this machine."""
-    return user_path((call.client and call.client.folder) or start_folder, text)
-
-
 class Scripts:
     def __init__(self, engine: Engine, files: SearchPath, start_folder: Path) -> None:
         self._engine = engine
         self._files = files
         self._start_folder = start_folder
 
-    @command("exec", any_time=True)
-    def run_file(self, call: Call, file: FileName) -> Job[None]:
-        """Run the commands in FILE (or FILE.cfg), an ordinary path or else on the search path. It fails if any did."""
+    def run_file(self, call: Call, file: str) -> Job[None]:
+        """Find FILE or FILE.cfg, and run it. Raise `CommandError` at its end if any line failed."""
         self._check_limits(call, "", file, 0)
         found = self._locate(call, file)
         if isinstance(found, Path):
@@ -45,9 +40,8 @@ class Scripts:
         else:
             yield from self.run_copy(call, found)
 
-    @command("vstr", any_time=True)
-    def run_cvar(self, call: Call, name: CvarName) -> None:
-        """Run a cvar's text as commands, after the rest of the line or file that this is in."""
+    def append_cvar(self, call: Call, name: str) -> None:
+        """Queue a cvar's text to run after the rest of CALL's request."""
         variable = self._engine.cvars.require(name)
         identity = f"vstr {variable.name}"
         self._check_limits(call, identity, identity, len(variable.text))

@@ -2,19 +2,18 @@
 
 from pathlib import Path
 
+from ...core.commands.patterns import name_matches
 from ...core.commands.registry import Call, CommandName, FileName, command
 from ...core.engine import Engine
 from ...core.jobs import Job
-from ..config.cvar_listing import CvarListing, name_matches
-from ..config.scripts import file_argument
-from ..storage.file_io import write_for_user
+from ..storage.file_io import file_argument, write_for_user
+from .cvar_help import describe_cvar
 from .log_file import EarlyConsole, plain_text
 
 
 class ConsoleCommands:
-    def __init__(self, engine: Engine, listing: CvarListing, early: EarlyConsole, start_folder: Path) -> None:
+    def __init__(self, engine: Engine, early: EarlyConsole, start_folder: Path) -> None:
         self._engine = engine
-        self._listing = listing
         self._early = early
         self._start_folder = start_folder
 
@@ -37,7 +36,7 @@ class ConsoleCommands:
             return f"{found.usage}\n{found.help}"
         yield from self._engine.sync_cvars()
         if (variable := self._engine.cvars.find(name)) is not None:
-            return self._listing.describe(variable)
+            return describe_cvar(variable)
         raise self._engine.buffer.unknown(name)
 
     @command("listCmds", any_time=True)

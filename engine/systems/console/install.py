@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.engine import Engine
-from ..config.cvar_listing import CvarListing
 from ..content.search_path import SearchPath
 from .commands import ConsoleCommands
 from .completion import Completer
@@ -24,7 +23,7 @@ def install(engine: Engine, files: SearchPath, start_folder: Path) -> Console:
     drop_down = DropDown(engine)
     drop_down.complete = completer.complete
     engine.features.add(
-        commands=[ConsoleCommands(engine, CvarListing(engine), early, start_folder), drop_down],
+        commands=[ConsoleCommands(engine, early, start_folder), drop_down],
         cvars=[drop_down.cvars, early.cvars],
     )
     return Console(drop_down, early, completer)

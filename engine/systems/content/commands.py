@@ -3,9 +3,9 @@
 import fnmatch
 from typing import Any, Literal
 
+from ...core.commands.patterns import name_matches
 from ...core.commands.registry import DeclType, command
 from ...core.errors import CommandError, counted
-from ..config.cvar_listing import name_matches
 from .decls import Decls, decl_type
 from .language import Language
 from .mounts import Archive

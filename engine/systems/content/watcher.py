@@ -1,6 +1,5 @@
 """Reloads decls, their assets and dictionaries when their files are saved."""
 
-import time
 from collections.abc import Callable
 
 from ...core.cvars.variable import CvarGroup
@@ -8,12 +7,12 @@ from ...core.engine import Engine
 from ...core.errors import counted
 from ...core.journal.journal import Edit
 from ...core.service import Service
+from ..storage.file_poller import FilePoller
 from .decls import Decls, Record
 from .language import Language
 from .search_path import SearchPath
 
-_SHORTEST_GAP_MS = 400.0
-_GAP_FOR_EACH_MS_SPENT = 300  # A game with thousands of files is looked at less often.
+_MIN_POLL_INTERVAL_MS = 400.0
 
 
 class Watcher(Service):
@@ -25,7 +24,7 @@ class Watcher(Service):
         self._files = files
         self._decls = decls
         self._language = language
-        self._next_ms = 0.0
+        self._poller = FilePoller(engine.time.real_ms, _MIN_POLL_INTERVAL_MS)
         self.cvars = CvarGroup("Files")
         self._watching = self.cvars.add(
             "fs_watch", True, "Reload decls, their assets and dictionaries when they are saved. Never when headless."
@@ -36,12 +35,13 @@ class Watcher(Service):
         engine = self._engine
         if not (engine.real_time and self._watching.value) or engine.boot.busy or engine.control.is_busy:
             return
-        if engine.game is None or engine.control.seek_target is not None or engine.time.real_ms() < self._next_ms:
-            return
-        began = time.perf_counter()
-        changed = bool(self._is_reload_due() and self.reload_decls()) | self._language.reload()
-        spent_ms = 0.0 if changed else (time.perf_counter() - began) * 1000
-        self._next_ms = engine.time.real_ms() + max(_SHORTEST_GAP_MS, spent_ms * _GAP_FOR_EACH_MS_SPENT)
+        if engine.game is not None and engine.control.seek_target is None:
+            self._poller.poll(self._reload_changed_files)
+
+    def _reload_changed_files(self) -> bool:
+        changed_decls = self.reload_decls() if self._is_reload_due() else []
+        has_language_changed = self._language.reload()
+        return bool(changed_decls) or has_language_changed
 
     def reload_decls(self, everything: bool = False) -> list[Record]:
         self._files.rescan()

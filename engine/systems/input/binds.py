@@ -3,11 +3,10 @@
 import contextlib
 import re
 from collections.abc import Callable
-from typing import Any
 
-from ...core.commands.parser import join, quote
-from ...core.commands.registry import Call, KeyName, command
-from ...core.errors import CommandError, UnknownNameError
+from ...core.commands.parser import quote
+from ...core.commands.registry import Call
+from ...core.errors import UnknownNameError
 from ...core.keys import KEY_NAMES, canonical_key, is_action
 
 _CODE = re.compile(r"0x[0-9a-f]{2}")
@@ -39,50 +38,22 @@ def bind_lines(binds: dict[str, str]) -> list[str]:
     ]
 
 
-def _listing(rows: list[dict[str, Any]]) -> str:
-    return "\n".join(f"{row['key']:<12}{quote(row['text'], True)}" for row in rows) or "no key is bound"
-
-
 class Binds:
+    """Stores the text that each key is bound to."""
+
     def __init__(self) -> None:
         self.texts: dict[str, str] = {}
         self.on_change: Callable[[Call, str | None, str], None] = lambda call, key, text: None  # None is every key.
 
-    @command("bind", any_time=True)
-    def bind(self, call: Call, key: KeyName, *words: str) -> str | None:
-        """Make KEY run commands, or hold an action such as _jump for the game. With no WORDS, show its bind."""
-        key = bindable_key(key)
-        if not words:
-            return self.texts.get(key, "")
-        # One word is a whole script. Several are one command, whose words must stay as they were split.
-        self._set(call, key, words[0] if len(words) == 1 else join(words))
-        return None
-
-    @command("unbind", any_time=True)
-    def unbind(self, call: Call, key: KeyName) -> None:
-        """Clear KEY's bind. If KEY is no key, clear every key that is bound to that text."""
-        try:
-            keys = [bindable_key(key)]
-        except CommandError:
-            if not (keys := [bound for bound, text in self.texts.items() if text.lower() == key.lower()]):
-                raise
-        for each in keys:
-            self._set(call, each, "")
-
-    @command("unbindall", any_time=True)
-    def unbind_all(self, call: Call) -> None:
-        """Clear every bind."""
-        self.texts.clear()
-        self.on_change(call, None, "")
-
-    @command("listBinds", any_time=True, show=_listing)
-    def list_binds(self) -> list[dict[str, Any]]:
-        """List the keys that are bound."""
-        return [{"key": key, "text": text} for key, text in sorted(self.texts.items())]
-
-    def _set(self, call: Call, key: str, text: str) -> None:
+    def set(self, call: Call, key: str, text: str) -> None:
+        """Bind KEY to TEXT. An empty TEXT clears the bind."""
         if text:
             self.texts[key] = text
         else:
             self.texts.pop(key, None)
         self.on_change(call, key, text)
+
+    def clear(self, call: Call) -> None:
+        """Clear every bind."""
+        self.texts.clear()
+        self.on_change(call, None, "")

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ...core.engine import Engine
 from ..console.drop_down import DropDown
+from .bind_commands import BindCommands
 from .binds import Binds
 from .commands import InputCommands
 from .key_router import KeyRouter
@@ -17,5 +18,5 @@ class Input(NamedTuple):
 def install(engine: Engine, console: DropDown, standalone: bool) -> Input:
     binds = Binds()
     router = KeyRouter(engine, binds, console, standalone)
-    engine.features.add(commands=[binds, InputCommands(engine, router)])
+    engine.features.add(commands=[BindCommands(binds), InputCommands(engine, router)])
     return Input(binds, router)

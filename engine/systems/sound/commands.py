@@ -6,9 +6,8 @@ from pathlib import Path
 from ...core.commands.registry import Call, FileName, SoundName, command
 from ...core.engine import Engine
 from ...core.errors import CommandError
-from ..config.scripts import file_argument
 from ..content.decls import Decls
-from ..storage.file_io import write_for_user
+from ..storage.file_io import file_argument, write_for_user
 from .mixer import RATE
 from .sound import Sound
 

@@ -7,6 +7,7 @@ import stat
 from collections.abc import Callable
 from pathlib import Path
 
+from ...core.commands.registry import Call
 from ...core.errors import CommandError
 
 
@@ -45,6 +46,13 @@ def user_path(folder: Path, text: str) -> Path:
     if not text or "\0" in text:
         raise CommandError(f"{text!r} is not a file name")
     return folder / os.path.expanduser(text)
+
+
+def file_argument(call: Call, start_folder: Path, text: str) -> Path:
+    """Return the path for a command's FILE. That of an attached inspector on this machine is relative to its folder."""
+    if call.client is not None and call.client.folder is not None:
+        return user_path(call.client.folder, text)
+    return user_path(start_folder, text)
 
 
 def write_for_user(path: Path, data: bytes, is_private: bool = False) -> str:
