@@ -7,7 +7,7 @@ import traceback
 from types import FrameType
 from typing import Any
 
-from ..objects.summary import glimpse
+from ..objects.summary import short_text
 from ..objects.type_adapters import is_code
 from ..ownership import is_plumbing, is_standard_library
 
@@ -75,7 +75,7 @@ def locals_of(frame: FrameType) -> list[tuple[str, str]]:
     variables, code = dict(frame.f_locals), frame.f_code
     names = code.co_names if frame.f_locals is frame.f_globals else variables
     shown = [name for name in names if name in variables and not str(name).startswith("__")]
-    return [(str(name), glimpse(variables[name])) for name in shown if not is_code(variables[name])][:_MAX_LOCALS]
+    return [(str(name), short_text(variables[name])) for name in shown if not is_code(variables[name])][:_MAX_LOCALS]
 
 
 def _drop_plumbing(report: traceback.TracebackException) -> None:

@@ -1,1 +1,11 @@
-"""Reads a game's objects without running any of its code: no property, `__repr__`, `__hash__` or `isinstance`."""
+"""Reads a game's objects without running its code: no property, `__repr__`, `__hash__` or `isinstance`.
+
+Only a watch expression or a poke, which the user asks for, may run the game's code.
+
+- Reading one value: `type_adapters`, `libraries`, `c_state`, `summary`.
+- Naming values: `scope`, `paths`, `following`.
+- Listing them: `children`, `tree`.
+- Watching and changing them: `sampling`, `poking`, `literals`.
+- Finding them on the screen: `bounds`, `camera`, `picking`.
+- Finding their draw calls: `draw_attribution`, `bytecode`.
+"""

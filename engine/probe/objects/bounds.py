@@ -1,10 +1,10 @@
-"""Where an object is in its game's world, going by the names that games give such fields."""
+"""Finds an object's position and size in the game's world, from the names that games usually give such fields."""
 
 from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from .scope import Names
+from .scope import Variables
 from .type_adapters import as_number, fields_of, is_code, is_scalar, numbers_in, view_of
 
 _RECTS = ("rect", "_rect", "hitbox", "hit_box", "box", "bounds")
@@ -13,11 +13,13 @@ _CENTRES = ("center", "centre")
 _PAIRS = (("x", "y"), ("_x", "_y"), ("left", "top"), ("pos_x", "pos_y"), ("posx", "posy"), ("xpos", "ypos"))
 _SIDES = (("width", "height"), ("w", "h"))
 _IMAGES = ("image", "_surf", "surf", "surface", "img", "sprite")
-PLACE_NAMES = (*_RECTS, *_CORNERS, *_CENTRES)
-_TELLING = frozenset((*PLACE_NAMES, *(x for x, _ in _PAIRS)))
+POSITION_NAMES = (*_RECTS, *_CORNERS, *_CENTRES)
+_POSITION_FIELDS = frozenset((*POSITION_NAMES, *(x for x, _ in _PAIRS)))
 
 
 class Box(NamedTuple):
+    """A rectangle, given by its top left corner and its size."""
+
     x: float
     y: float
     width: float = 0  # Both are 0 if only a point is known.
@@ -25,17 +27,19 @@ class Box(NamedTuple):
 
 
 def box_of(value: Any) -> Box | None:
-    if is_scalar(value) or is_code(value) or type(value) is Names:
+    """Return the bounds of VALUE, or None if it does not seem to have a position."""
+    if is_scalar(value) or is_code(value) or type(value) is Variables:
         return None
-    shape, numbers = view_of(value).shape, numbers_in(value)
+    shape = view_of(value).shape
+    numbers = numbers_in(value)
     if numbers is not None and (shape == "rect" or (len(numbers) == 2 and shape != "color")):
         return Box(*numbers)
     fields = {} if shape in ("color", "image", "event") else fields_of(value)
-    return None if _TELLING.isdisjoint(fields) else _from_fields(fields)
+    return None if _POSITION_FIELDS.isdisjoint(fields) else _from_fields(fields)
 
 
 def paired_name(name: Any) -> str:
-    """The y that goes with a variable such as `ball_x`, `ballX` or `x`."""
+    """Return the name of the y that goes with a variable such as `ball_x`, `ballX` or `x`, or else ""."""
     if type(name) is not str or not name:
         return ""
     if name[-1] in "xX":
@@ -44,34 +48,40 @@ def paired_name(name: Any) -> str:
 
 
 def pair_in(owner: Any, name: str) -> Box | None:
+    """Return the point made of OWNER's field NAME and its matching y, if both are numbers."""
     fields = fields_of(owner)
     x, y = as_number(fields.get(name)), as_number(fields.get(paired_name(name)))
     return None if x is None or y is None else Box(x, y)
 
 
 def image_in(fields: dict[str, Any]) -> Any:
+    """Return the image that FIELDS hold under one of the usual names, or None."""
     return next((fields[name] for name in _IMAGES if name in fields and view_of(fields[name]).shape == "image"), None)
 
 
 def _from_fields(fields: dict[str, Any]) -> Box | None:
     for name in _RECTS:
         if name in fields and not is_scalar(rect := fields[name]):
-            numbers = numbers_in(rect) or _four(fields_of(rect))
+            numbers = numbers_in(rect) or _rect_from_fields(fields_of(rect))
             if numbers is not None and len(numbers) == 4:
                 return Box(*numbers)
     centre = _first_vector(fields, _CENTRES)
-    if (point := _first_pair(fields, _PAIRS) or _first_vector(fields, _CORNERS) or centre) is None:
+    point = _first_pair(fields, _PAIRS) or _first_vector(fields, _CORNERS) or centre
+    if point is None:
         return None
-    if radius := as_number(fields.get("radius", None if "g" in fields and "b" in fields else fields.get("r"))):
+    r_is_red = "g" in fields and "b" in fields
+    radius = as_number(fields.get("radius", None if r_is_red else fields.get("r")))
+    if radius:
         return Box(point[0] - radius, point[1] - radius, 2 * radius, 2 * radius)
     image = image_in(fields)
     size = _first_pair(fields, _SIDES) or (image is not None and _first_pair(fields_of(image), _SIDES)) or (0, 0)
-    share = 0.5 * (point is centre)
+    share = 0.5 if point is centre else 0.0  # how much of its size lies before the point
     return Box(point[0] - size[0] * share, point[1] - size[1] * share, *size)
 
 
-def _four(fields: dict[str, Any]) -> list[float] | None:
-    corner, size = _first_pair(fields, _PAIRS), _first_pair(fields, _SIDES)
+def _rect_from_fields(fields: dict[str, Any]) -> list[float] | None:
+    corner = _first_pair(fields, _PAIRS)
+    size = _first_pair(fields, _SIDES)
     return [*corner, *size] if corner and size else None
 
 

@@ -18,52 +18,58 @@ _MAX_SOURCES = 40
 
 @lru_cache(maxsize=256)
 def _instructions(code: CodeType) -> list[tuple[int | None, dis.Instruction]]:
-    starts, line, found = dict(dis.findlinestarts(code)), None, []
+    """Return each instruction of CODE with its line."""
+    starts = dict(dis.findlinestarts(code))
+    line = None
+    numbered = []
     for instruction in dis.get_instructions(code):
         line = starts.get(instruction.offset, line)
-        found.append((line, instruction))
-    return found
+        numbered.append((line, instruction))
+    return numbered
 
 
 def chains_at(code: CodeType, line: int | None) -> list[Chain]:
-    """Those in the statement at LINE. Its arguments may go on over later lines."""
+    """Return the chains that the statement at LINE reads, including any arguments on the following lines."""
     instructions = _instructions(code)
-    at = [index for index, (its_line, _) in enumerate(instructions) if its_line == line]
+    indices = [index for index, (instruction_line, _) in enumerate(instructions) if instruction_line == line]
+    if not indices:
+        return []
     chains: list[Chain] = []
-    is_open = False
-    for its_line, instruction in instructions[at[0] : at[-1] + 1] if at else ():
+    is_open = False  # whether an attribute would extend the last chain
+    for instruction_line, instruction in instructions[indices[0] : indices[-1] + 1]:
         name, value = instruction.opname, instruction.argval
-        if not 0 <= (its_line or 0) - (line or 0) < 10 or name == "LOAD_FAST_AND_CLEAR":
+        if not 0 <= (instruction_line or 0) - (line or 0) < 10 or name == "LOAD_FAST_AND_CLEAR":
             continue
         if name.startswith(_LOADS):
-            chains += [[each] for each in (value if type(value) is tuple else [value])]
+            chains += [[variable] for variable in (value if type(value) is tuple else [value])]
             is_open = True
         elif name == "STORE_FAST_LOAD_FAST":
             chains.append([value[1]])
             is_open = True
         elif name == "LOAD_ATTR" and is_open:
             chains[-1].append(value)
-        elif name == "FOR_ITER":  # In a loop on one line, what it goes through is not what this call is for.
-            chains, is_open = [], False
+        elif name == "FOR_ITER":  # In a loop on one line, the iterable is not an argument of the call.
+            chains = []
+            is_open = False
         else:
             is_open &= name == "EXTENDED_ARG"
     return chains
 
 
 def sources_of(code: CodeType, line: int | None, chains: list[Chain]) -> list[Chain]:
-    """The chains that earlier lines of the function have worked CHAINS out from, directly or not."""
-    wanted = {chain[0] for chain in chains}
+    """Return the chains from which earlier lines of the function computed CHAINS, directly or not."""
+    variables = {chain[0] for chain in chains}
     sources: list[Chain] = []
     for earlier, assigned in reversed(_assignments(code)):
-        if earlier < (line or 0) and not wanted.isdisjoint(assigned) and len(sources) < _MAX_SOURCES:
+        if earlier < (line or 0) and not variables.isdisjoint(assigned) and len(sources) < _MAX_SOURCES:
             sources += [chain for chain in chains_at(code, earlier) if chain not in sources]
-            wanted.update(chain[0] for chain in sources)
+            variables.update(chain[0] for chain in sources)
     return sources
 
 
 @lru_cache(maxsize=256)
 def _assignments(code: CodeType) -> list[tuple[int, set[str]]]:
-    """For each line in order, the variables that it assigns to, or to an attribute of."""
+    """Return each line in order, with the variables that it assigns or sets an attribute of."""
     lines: dict[int, set[str]] = {}
     loaded = ""
     for line, instruction in _instructions(code):
@@ -79,7 +85,7 @@ def _assignments(code: CodeType) -> list[tuple[int, set[str]]]:
 
 
 def loop_variables(frame: FrameType) -> list[list[str]]:
-    """Of each `for` loop round the call, innermost first."""
+    """Return the variables of each `for` loop that FRAME is in, innermost first."""
     loops: list[list[str]] = []
     for _, start, _ in sorted(loop for loop in loops_round(frame) if loop[2]):
         loops.append([])

@@ -1,4 +1,4 @@
-"""Finds how a scrolling game's world lies on its screen, by trying each variable that is named like a camera."""
+"""Finds how a scrolling game's world maps to its screen, by testing each variable that is named like a camera."""
 
 from __future__ import annotations
 
@@ -14,70 +14,86 @@ from .scope import Scope
 from .type_adapters import as_number
 
 _CAMERA_NAME = re.compile(r"cam(era)?(?![a-z]{2})|scroll|offset|view(port)?(?![a-z]{2})|shift", re.IGNORECASE)
-_MAX_CANDIDATES, _MAX_WITNESSES = 12, 40
+_MAX_CANDIDATES = 12
+_MAX_TEST_OBJECTS = 40  # objects that each guess is tested against
 
 
 class Screen(Protocol):
-    """What the game has drawn."""
+    """The picture that the game has drawn."""
 
     size: tuple[int, int]
 
     def shows(self, value: Any, box: Box) -> bool:
-        """Whether there is a sign of VALUE having been drawn at BOX."""
+        """Return whether VALUE appears to have been drawn at BOX."""
 
     def fit(self, point: Box) -> Box | None:
-        """What was drawn at an object that has no size."""
+        """Return the bounds of what was drawn at POINT, for an object that has no size."""
 
 
-class Lens(NamedTuple):
-    """The screen's top left corner in the world, and how many pixels one of its units takes."""
+class CameraTransform(NamedTuple):
+    """Maps the world to the screen: the world position of the screen's top left corner, and pixels per unit."""
 
     x: float = 0
     y: float = 0
     zoom: float = 1
 
     def on_screen(self, box: Box) -> Box:
+        """Convert BOX from world units to screen pixels."""
         zoom = self.zoom
         return Box((box.x - self.x) * zoom, (box.y - self.y) * zoom, box.width * zoom, box.height * zoom)
 
 
 class _Guess(NamedTuple):
+    """A variable that may be the camera's position."""
+
     path: str
-    weights: tuple[int, int]  # for its two numbers; a single one stands for both
+    weights: tuple[int, int]  # multiply its x and y; a single number serves as both
 
 
 def box_at(path: str, scope: Scope) -> tuple[Any, Box | None]:
+    """Return the value at PATH and its bounds. A number has bounds if it is the x of a pair."""
     steps = parse_path(path)
-    value, (how, name) = resolve(steps, scope), steps[-1]
+    value = resolve(steps, scope)
+    step_kind, name = steps[-1]
     if as_number(value) is None:
         return value, box_of(value)
-    return value, pair_in(scope.home_of(name) if how == "name" else resolve(steps[:-1], scope), name)
+    return value, pair_in(scope.namespace_of(name) if step_kind == "name" else resolve(steps[:-1], scope), name)
 
 
 def is_camera_name(found: Found) -> bool:
-    return found.step[0] == "attr" and sounds_like_a_camera(found.step[1])
+    """Return whether FOUND is stored under a name that suggests a camera."""
+    return found.step[0] == "attr" and suggests_camera(found.step[1])
 
 
 @lru_cache(maxsize=4096)
-def sounds_like_a_camera(name: str) -> bool:
+def suggests_camera(name: str) -> bool:
+    """Return whether NAME suggests a camera, as `scroll_x` does."""
     return bool(_CAMERA_NAME.search(name))
 
 
 class Camera:
+    """Stores the best guess at which of the game's variables is its camera."""
+
     def __init__(self) -> None:
         self._chosen: _Guess | None = None
-        self._rivals: dict[_Guess, Lens] = {}  # those that did as well, as they were then
+        self._tied: dict[
+            _Guess, CameraTransform
+        ] = {}  # the guesses that tied for best, with their transforms at the time
 
-    def lens(self, scope: Scope) -> Lens:
-        return _lens(self._chosen, scope)
+    def transform(self, scope: Scope) -> CameraTransform:
+        """Return the current transform, by the best guess."""
+        return _transform(self._chosen, scope)
 
     def is_in_doubt(self, scope: Scope) -> bool:
-        """Before the game has scrolled, all guesses do equally well."""
-        return any(max(abs(now.x - then.x), abs(now.y - then.y)) > 20 for now, then in self._moves(scope))
+        """Return whether a guess that tied has moved since. Until the game scrolls, all guesses do equally well."""
+        return any(max(abs(now.x - then.x), abs(now.y - then.y)) > 20 for now, then in self._tied_transforms(scope))
 
-    def choose(self, named: Sequence[Found], placed: Sequence[tuple[Any, Box]], screen: Screen, scope: Scope) -> None:
+    def choose(
+        self, candidates: Sequence[Found], objects: Sequence[tuple[Any, Box]], screen: Screen, scope: Scope
+    ) -> None:
+        """Choose, among CANDIDATES, the camera that puts the most OBJECTS where the screen shows them."""
         guesses: list[_Guess | None] = []
-        for found in named[:_MAX_CANDIDATES]:
+        for found in candidates[:_MAX_CANDIDATES]:
             is_single = as_number(found.value) is not None
             is_pair = (
                 found.parent is not None and paired_name(found.step[1]) and pair_in(found.parent.value, found.step[1])
@@ -86,24 +102,29 @@ class Camera:
                 guesses += [_Guess(found.path(scope), weights) for weights in ((1, 1), (-1, -1))]
             elif is_single:
                 guesses += [_Guess(found.path(scope), weights) for weights in ((1, 0), (0, 1), (-1, 0), (0, -1))]
-        lenses = {guess: _lens(guess, scope) for guess in [None, *guesses]}
-        witnesses = placed[:: len(placed) // _MAX_WITNESSES + 1] if guesses else ()
+        transforms = {guess: _transform(guess, scope) for guess in [None, *guesses]}
+        test_objects = objects[:: len(objects) // _MAX_TEST_OBJECTS + 1] if guesses else ()
         scores = {
-            lens: sum(screen.shows(value, lens.on_screen(box)) for value, box in witnesses)
-            for lens in set(lenses.values())
+            transform: sum(screen.shows(value, transform.on_screen(box)) for value, box in test_objects)
+            for transform in set(transforms.values())
         }
-        best = [guess for guess, lens in lenses.items() if scores[lens] == max(scores.values())]
+        best = [guess for guess, transform in transforms.items() if scores[transform] == max(scores.values())]
         self._chosen = self._chosen if self._chosen in best else best[0]
-        self._rivals = {guess: lenses[guess] for guess in best if guess is not None} if len(best) > 1 else {}
+        self._tied = {guess: transforms[guess] for guess in best if guess is not None} if len(best) > 1 else {}
 
-    def _moves(self, scope: Scope) -> list[tuple[Lens, Lens]]:
-        return [(_lens(guess, scope), then) for guess, then in self._rivals.items()]
+    def _tied_transforms(self, scope: Scope) -> list[tuple[CameraTransform, CameraTransform]]:
+        return [(_transform(guess, scope), then) for guess, then in self._tied.items()]
 
 
-def _lens(guess: _Guess | None, scope: Scope) -> Lens:
+def _transform(guess: _Guess | None, scope: Scope) -> CameraTransform:
+    if guess is None:
+        return CameraTransform()
     try:
-        value, box = box_at(guess.path, scope) if guess else (0, None)
+        value, box = box_at(guess.path, scope)
     except PathError:
-        return Lens()
-    x, y = (box.x, box.y) if box else [as_number(value) or 0] * 2
-    return Lens(x * guess.weights[0], y * guess.weights[1]) if guess else Lens()
+        return CameraTransform()
+    if box is None:
+        x = y = as_number(value) or 0
+    else:
+        x, y = box.x, box.y
+    return CameraTransform(x * guess.weights[0], y * guess.weights[1])

@@ -1,4 +1,4 @@
-"""What lies directly under a value, and a walk through all that the game holds."""
+"""Lists the direct children of a value, and walks through all of a game's values."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from collections.abc import Callable, Generator
 from typing import Any, NamedTuple
 
 from .paths import path_to, roots
-from .scope import Names, Scope
+from .scope import Scope, Variables
 from .type_adapters import (
-    SINGLE_SHAPES,
+    ATOMIC_SHAPES,
     Step,
     count_of,
     fields_of,
@@ -23,10 +23,12 @@ from .type_adapters import (
 )
 
 _MAX_ITEMS_WALKED = 2000  # of one container
-_LEAVES = ("rect", "vector", "color", "image", "array", *SINGLE_SHAPES)
+_LEAVES = ("rect", "vector", "color", "image", "array", *ATOMIC_SHAPES)
 
 
 class Found(NamedTuple):
+    """A value that `walk` has reached, and the route to it."""
+
     value: Any
     step: Step
     parent: Found | None  # A root has none, and its step is its path.
@@ -36,59 +38,66 @@ class Found(NamedTuple):
         return (self.step,) if self.parent is None else (*self.parent.steps, self.step)
 
     def path(self, scope: Scope) -> str:
+        """Return the path of this value as text."""
         if self.parent is None:
             return str(self.step[1])
         return path_to(self.value, self.step, self.parent.value, self.parent.path(scope), scope)
 
 
 def named_children(value: Any, scope: Scope) -> list[tuple[Step, Any]]:
-    """Among variables, not the functions, modules and constants of libraries that would bury the game's own."""
+    """Return the fields of VALUE. Among variables, leave out functions, modules and library constants."""
     fields = fields_of(value)
-    if type(value) is not Names:
-        return [(("attr", name), each) for name, each in fields.items()]
+    if type(value) is not Variables:
+        return [(("attr", name), child) for name, child in fields.items()]
     return [
-        (("attr", name), each)
-        for name, each in fields.items()
-        if library_constants.get(name, fields) is not each and (not is_code(each) or _has_own_data(each, scope))
+        (("attr", name), child)
+        for name, child in fields.items()
+        if library_constants.get(name, fields) is not child and (not is_code(child) or _has_own_data(child, scope))
     ]
 
 
 def is_opaque(value: Any, scope: Scope) -> bool:
+    """Return whether VALUE has no children worth showing."""
     return is_scalar(value) or (is_code(value) and not _has_own_data(value, scope))
 
 
 def _has_own_data(value: Any, scope: Scope) -> bool:
+    """Return whether VALUE is one of the game's classes and has data attributes."""
     is_own = issubclass(type(value), type) and (module_of(value) in scope.modules or module_of(value) == "__main__")
     return is_own and bool(fields_of(value))
 
 
 def walk(
     scope: Scope,
-    most: int,
-    wants_scalar: Callable[[Any], object] = lambda name: True,
+    budget: int,
+    includes_scalar: Callable[[Any], object] = lambda name: True,
     may_enter: Callable[[Found], object] = lambda found: True,
 ) -> Generator[Found, None, bool]:
-    """Up to MOST values, the nearest first: an object once, a scalar wherever it is. Return whether that was all."""
-    waiting = deque(Found(value, ("name", path), None) for _, path, value in roots(scope))
-    seen = {id(each.value): each.value for each in waiting}
-    is_whole = True
-    yield from list(waiting)
-    while waiting and most > 0:
-        parent = waiting.popleft()
+    """Yield about BUDGET values at most, breadth first, and return whether that was all of them.
+
+    An object is yielded once, and a scalar wherever it occurs.
+    """
+    pending = deque(Found(value, ("name", path), None) for _, path, value in roots(scope))
+    visited = {id(root.value): root.value for root in pending}
+    is_complete = True
+    yield from list(pending)
+    while pending and budget > 0:
+        parent = pending.popleft()
         if not may_enter(parent):
             continue
         children = named_children(parent.value, scope) + items_of(parent.value, 0, _MAX_ITEMS_WALKED)
-        most -= len(children)
-        is_whole = is_whole and count_of(parent.value) <= _MAX_ITEMS_WALKED
+        budget -= len(children)
+        is_complete = is_complete and count_of(parent.value) <= _MAX_ITEMS_WALKED
         for step, value in children:
             if is_scalar(value):
-                if wants_scalar(step[1]):
+                if includes_scalar(step[1]):
                     yield Found(value, step, parent)
-            elif id(value) not in seen:
-                seen[id(value)] = value
-                yield (found := Found(value, step, parent))
+            elif id(value) not in visited:
+                visited[id(value)] = value
+                found = Found(value, step, parent)
+                yield found
                 view = view_of(value)
                 is_leaf = view.shape in _LEAVES and not (view.numbers and stored_in(value))  # Not `class Ball(Rect)`.
                 if not is_leaf and not is_opaque(value, scope):
-                    waiting.append(found)
-    return is_whole and not waiting
+                    pending.append(found)
+    return is_complete and not pending

@@ -1,4 +1,4 @@
-"""The views of libraries' types, which are known only once the game has imported them."""
+"""Registers the adapters for the types of a library once the game has imported it."""
 
 from __future__ import annotations
 
@@ -10,33 +10,34 @@ from typing import Any
 from .type_adapters import View, name_of, numbered, register
 
 
-def follow_imports() -> None:
-    for library in [name for name in _waiting if name in sys.modules]:
-        kind, install = _waiting[library]
+def register_imported_libraries() -> None:
+    """Register the adapters of the libraries that have been imported since the last call."""
+    for library in [name for name in _pending if name in sys.modules]:
+        kind, install = _pending[library]
         if hasattr(sys.modules[library], kind):  # It may be only half imported.
-            del _waiting[library]
+            del _pending[library]
             install(sys.modules[library])
 
 
-def _value(kind: type, text: Callable[[Any], str]) -> None:
+def _register_value_type(kind: type, text: Callable[[Any], str]) -> None:
     register(kind, View("value", lambda value: f"{name_of(type(value))}({text(value)})"))
 
 
-def _datetime(module: Any) -> None:
-    """Without their time zones, which may be the game's own code."""
+def _register_datetime(module: Any) -> None:
+    """Register dates and times. Their text omits the time zone, which may be the game's own code."""
     date, time, datetime = module.date, module.time, module.datetime
-    _value(date, date.isoformat)
-    _value(datetime, lambda value: f"{date.isoformat(value)} {datetime.time(value)}")
-    _value(time, lambda value: str(datetime.combine(date.min, value).time()))
-    _value(module.timedelta, module.timedelta.__str__)
+    _register_value_type(date, date.isoformat)
+    _register_value_type(datetime, lambda value: f"{date.isoformat(value)} {datetime.time(value)}")
+    _register_value_type(time, lambda value: str(datetime.combine(date.min, value).time()))
+    _register_value_type(module.timedelta, module.timedelta.__str__)
 
 
-def _fractions(module: Any) -> None:
+def _register_fractions(module: Any) -> None:
     if "_denominator" in getattr(module.Fraction, "__slots__", ()):  # Not a game's own module of that name.
-        _value(module.Fraction, module.Fraction.__str__)
+        _register_value_type(module.Fraction, module.Fraction.__str__)
 
 
-def _numpy(numpy: Any) -> None:
+def _register_numpy(numpy: Any) -> None:
     def plain(value: Any) -> Any:
         return numpy.ndarray.view(value, numpy.ndarray)
 
@@ -45,26 +46,29 @@ def _numpy(numpy: Any) -> None:
         shown = f" {value.tolist()}" if value.size <= 6 and value.dtype.kind in "biuf" else ""
         return f"<{value.dtype} array {value.shape}{shown}>"
 
+    def length(value: Any) -> int:
+        return len(plain(value)) if plain(value).ndim else 0
+
+    def items(value: Any, start: int, stop: int) -> Any:
+        return numbered(plain(value)[start:stop] if plain(value).ndim else (), start)
+
     def contents(value: Any) -> Any:
         value = plain(value)
         return numpy.zeros(0) if value.dtype.hasobject else numpy.ascontiguousarray(value).reshape(-1).view("u1")
 
     register(numpy.generic, View("number", text=lambda value: str(numpy.generic.item(value))))
-    register(
-        numpy.ndarray,
-        View(
-            "array", text, length=lambda value: len(plain(value)) if plain(value).ndim else 0, contents=contents,
-            items=lambda value, start, stop: numbered(plain(value)[start:stop] if plain(value).ndim else (), start),
-        ),
-    )  # fmt: skip
+    register(numpy.ndarray, View("array", text, length=length, contents=contents, items=items))
 
 
-# By module: a type that it has once it is ready, and what registers its views.
-_waiting: dict[str, tuple[str, Callable[[Any], None]]] = {
-    "numpy": ("ndarray", _numpy),
+# By module: a type that it has once it is ready, and the function that registers its adapters.
+_pending: dict[str, tuple[str, Callable[[Any], None]]] = {
+    "numpy": ("ndarray", _register_numpy),
     "pygame.sprite": ("Sprite", lambda _: import_module("..toolkits.pygame.views", __package__).install()),
-    "_datetime": ("datetime", _datetime),
-    "_decimal": ("Decimal", lambda module: _value(module.Decimal, module.Decimal.__str__)),
-    "fractions": ("Fraction", _fractions),
-    "pathlib": ("PurePath", lambda module: _value(module.PurePath, lambda path: repr(module.PurePath.__str__(path)))),
+    "_datetime": ("datetime", _register_datetime),
+    "_decimal": ("Decimal", lambda module: _register_value_type(module.Decimal, module.Decimal.__str__)),
+    "fractions": ("Fraction", _register_fractions),
+    "pathlib": (
+        "PurePath",
+        lambda module: _register_value_type(module.PurePath, lambda path: repr(module.PurePath.__str__(path))),
+    ),
 }

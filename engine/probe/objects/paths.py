@@ -1,4 +1,8 @@
-"""A path names one of a game's values. It is a Python expression, and also a list of steps that is only data."""
+"""Parses, formats and resolves paths, which name a game's values.
+
+A path such as `world.enemies[2].hp` is a Python expression. Parsed, it is a list of steps, which can be followed
+without running any code.
+"""
 
 from __future__ import annotations
 
@@ -11,17 +15,18 @@ from types import ModuleType
 from typing import Any
 
 from ..determinism.stable_hash import given_hash
-from .scope import Names, Scope, variables_of
+from .scope import Scope, Variables, variables_of
 from .type_adapters import Step, bases_of, count_of, fields_of, is_literal_key, items_of, members_of, name_of, view_of
 
 LONGEST_PATH = 2000
 
 
 class PathError(Exception):
-    pass
+    """A path is malformed, leads nowhere, or cannot be written to."""
 
 
 def parse_path(text: str) -> list[Step]:
+    """Return the steps of the path TEXT, or raise `PathError`."""
     return list(_parsed(text))
 
 
@@ -54,38 +59,44 @@ def _steps(node: ast.expr) -> list[Step]:
             return [*_steps(inner), ("member", index)]
         case ast.Subscript(value=ast.Call(func=ast.Attribute(value=owner, attr="sprites"), args=[]), slice=index_node):
             return [*_steps(owner), ("member", int(ast.literal_eval(index_node)))]
-        case ast.Subscript(value=owner, slice=key_node) if is_literal_key(key := ast.literal_eval(key_node)):
-            return [*_steps(owner), ("item", key)]
+        case ast.Subscript(value=owner, slice=key_node) if is_literal_key(item_key := ast.literal_eval(key_node)):
+            return [*_steps(owner), ("item", item_key)]
     raise ValueError
 
 
 def spelt(path: str, step: Step) -> str:
-    how, what = step
-    if how == "attr":
-        return f"{path}.{what}" if what.isidentifier() and not keyword.iskeyword(what) else f"vars({path})[{what!r}]"
-    if how == "item":
-        return f"{path}[{what!r}]"
-    if how in ("member", "value"):
-        return f"[*{path}{'.values()' * (how == 'value')}][{what}]"
-    return str(what) if how == "name" else f"_object({what})"
+    """Return PATH extended by STEP."""
+    step_kind, key = step
+    if step_kind == "attr":
+        return f"{path}.{key}" if key.isidentifier() and not keyword.iskeyword(key) else f"vars({path})[{key!r}]"
+    if step_kind == "item":
+        return f"{path}[{key!r}]"
+    if step_kind == "member":
+        return f"[*{path}][{key}]"
+    if step_kind == "value":
+        return f"[*{path}.values()][{key}]"
+    return str(key) if step_kind == "name" else f"_object({key})"
 
 
 def path_to(child: Any, step: Step, parent: Any, path: str, scope: Scope) -> str:
-    """The shortest spelling, and one that lasts: a member of a group changes its place as others leave."""
-    if type(parent) is Names and step[1] == "self":
+    """Return the shortest path to CHILD, which STEP leads to from PARENT at PATH.
+
+    A member of a group is named by its serial number if possible, since its index changes as others leave.
+    """
+    if type(parent) is Variables and step[1] == "self":
         return _other_name_for(child, scope) or spelt(path, step)
-    if type(parent) is Names and scope.home_of(step[1]) is parent and step[1].isidentifier():
+    if type(parent) is Variables and scope.namespace_of(step[1]) is parent and step[1].isidentifier():
         is_plain = scope.outer is scope or scope.outer.variables.get(step[1], child) is child
         return str(step[1]) if is_plain else spelt(path, step)
-    if step[0] == "value" and issubclass(type(parent), OrderedDict):  # To go in its own order would hash its keys.
+    if step[0] == "value" and issubclass(type(parent), OrderedDict):  # Its own `values()` would hash its keys.
         return f"[*dict.values({path})][{step[1]}]"
-    return lasting_path(child, spelt(path, step)) if step[0] == "member" else spelt(path, step)
+    return stable_path(child, spelt(path, step)) if step[0] == "member" else spelt(path, step)
 
 
 def _other_name_for(instance: Any, scope: Scope) -> str:
-    """`self` is another object in each method, so a path that began with it would not survive a line stop."""
-    for home in scope.outer.homes:
-        for name, value in list(variables_of(home).items()):
+    """Return a path to INSTANCE that does not begin with `self`, which differs from one line stop to the next."""
+    for namespace in scope.outer.namespaces:
+        for name, value in list(variables_of(namespace).items()):
             if value is instance and name != "self" and str(name).isidentifier() and scope.variables[name] is value:
                 return str(name)
     owners = (index for index, names in enumerate(scope.stack) if variables_of(names).get("self") is instance)
@@ -93,36 +104,39 @@ def _other_name_for(instance: Any, scope: Scope) -> str:
 
 
 def as_between_frames(path: str, scope: Scope) -> str:
-    """At a line stop, spell PATH so that it names what it did before the frame, though a local now hides that."""
-    (how, name), outer = parse_path(path)[0], scope.outer
-    if outer is scope or how != "name" or (home := outer.home_of(name)) is None:
+    """Rewrite PATH so that at a line stop it means what it did before the frame, even if a local hides its name."""
+    step_kind, name = parse_path(path)[0]
+    outer = scope.outer
+    if outer is scope or step_kind != "name" or (namespace := outer.namespace_of(name)) is None:
         return path
     if scope.variables[name] is outer.variables[name] or not path.strip().startswith(name):
         return path
-    prefixes = (prefix for _, prefix, names in roots(outer) if names is home)
+    prefixes = (prefix for _, prefix, names in roots(outer) if names is namespace)
     return next((f"{prefix}.{path.strip()}" for prefix in prefixes), path)
 
 
-def lasting_path(value: Any, path: str) -> str:
+def stable_path(value: Any, path: str) -> str:
+    """Return `_object(N)` if VALUE has a serial number, or else PATH."""
     serial = given_hash(value)
     return path if serial is None or not type(value).__weakrefoffset__ else f"_object({serial})"
 
 
 def roots(scope: Scope) -> list[tuple[str, str, Any]]:
-    """The label, path and value of each place to start from, the nearest first."""
-    found: list[tuple[str, str, Any]] = [(name, name, value) for name, value in variables_of(scope.homes[1]).items()]
+    """Return the label, path and value of each root of the object tree, the most relevant first."""
+    own: list[tuple[str, str, Any]] = [(name, name, value) for name, value in variables_of(scope.namespaces[1]).items()]
     libraries: list[tuple[str, str, Any]] = []
     for index, frame in reversed(list(enumerate(scope.frames))):
-        among = found if frame.f_code.co_filename in scope.own_files else libraries
-        among.append((f"{frame.f_code.co_name}()", f"_stack[{index}]", scope.stack[index]))
-    for name, names in sorted(scope.modules.items(), key=lambda each: (each[1] is not scope.globals, each[0])):
+        group = own if frame.f_code.co_filename in scope.own_files else libraries
+        group.append((f"{frame.f_code.co_name}()", f"_stack[{index}]", scope.stack[index]))
+    for name, names in sorted(scope.modules.items(), key=lambda entry: (entry[1] is not scope.globals, entry[0])):
         named = scope.variables.get(name)
         is_named = named is names or (type(named) is ModuleType and vars(named) is variables_of(names))
-        found.append((name, name if is_named and name.isidentifier() else f"_modules[{name!r}]", names))
-    return found + libraries
+        own.append((name, name if is_named and name.isidentifier() else f"_modules[{name!r}]", names))
+    return own + libraries
 
 
 def resolve(steps: list[Step], scope: Scope) -> Any:
+    """Return the value that STEPS lead to, or raise `PathError`."""
     value = None
     for step in steps:
         value = follow(value, step, scope)
@@ -130,31 +144,31 @@ def resolve(steps: list[Step], scope: Scope) -> Any:
 
 
 def follow(value: Any, step: Step, scope: Scope) -> Any:
-    """Without running the game's code, so not through a property."""
-    how, what = step
+    """Take one step from VALUE, or raise `PathError`. It runs none of the game's code, so it cannot read a property."""
+    step_kind, key = step
     try:
-        if how in ("name", "object"):
-            return scope.variables[what] if how == "name" else scope.variables["_object"](what)
-        if how == "attr":
-            return _attribute(value, what)
+        if step_kind in ("name", "object"):
+            return scope.variables[key] if step_kind == "name" else scope.variables["_object"](key)
+        if step_kind == "attr":
+            return _attribute(value, key)
         view = view_of(value)
-        if how == "item" and view.numbers is not None:
-            return view.numbers(value)[what]
-        if how == "item" and view.shape == "array" and type(what) is tuple:
-            return reduce(lambda part, index: follow(part, ("item", index), scope), what, value)
-        if how == "item" and view.shape == "{:}":
-            if not dict.__contains__(value, what):  # A `defaultdict` would add it.
+        if step_kind == "item" and view.numbers is not None:
+            return view.numbers(value)[key]
+        if step_kind == "item" and view.shape == "array" and type(key) is tuple:
+            return reduce(lambda part, index: follow(part, ("item", index), scope), key, value)
+        if step_kind == "item" and view.shape == "{:}":
+            if not dict.__contains__(value, key):  # A `defaultdict` would add it.
                 raise KeyError
-            return dict.get(value, what)
-        index = range(count_of(value))[what]
-        if how == "member" and view.shape == "{:}":
+            return dict.get(value, key)
+        index = range(count_of(value))[key]
+        if step_kind == "member" and view.shape == "{:}":
             return next(islice(dict.keys(value), index, None))
         return items_of(value, index, index + 1)[0][1]
     except (LookupError, TypeError):
-        if how in ("name", "object"):
+        if step_kind in ("name", "object"):
             raise PathError(f"{spelt('', step)} does not exist at this frame") from None
-        wanted = f"field {what}" if how == "attr" else f"item {what!r}"
-        raise PathError(f"the {name_of(type(value))} has no {wanted}") from None
+        missing = f"field {key}" if step_kind == "attr" else f"item {key!r}"
+        raise PathError(f"the {name_of(type(value))} has no {missing}") from None
 
 
 def _attribute(value: Any, name: str) -> Any:

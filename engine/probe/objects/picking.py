@@ -1,4 +1,4 @@
-"""Which object is at a pixel, and where on the screen the objects are."""
+"""Finds the objects at a pixel, and the outlines of objects on the screen."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from .bounds import PLACE_NAMES, Box, box_of, pair_in, paired_name
-from .camera import Camera, Lens, Screen, box_at, is_camera_name, sounds_like_a_camera
+from .bounds import POSITION_NAMES, Box, box_of, pair_in, paired_name
+from .camera import Camera, CameraTransform, Screen, box_at, is_camera_name, suggests_camera
 from .children import Found, walk
-from .paths import PathError, as_between_frames, lasting_path
+from .paths import PathError, as_between_frames, stable_path
 from .sampling import sample
 from .scope import Scope
 from .type_adapters import Step, as_number, is_scalar, numbers_in, view_of
@@ -21,79 +21,120 @@ MAX_OUTLINED = 1000
 
 _POINT_SIDE = 16
 _MAX_PICKED = 10
-_FRAMES_BETWEEN_WALKS, _FRAMES_BETWEEN_CHOICES = 60, 300
+_FRAMES_BETWEEN_FULL_WALKS = 60  # While playing, the walks in between are partial.
+_FRAMES_BETWEEN_CHOICES = 300  # of a camera
 
 
 class Picker:
+    """Maps between the game's objects and the pixels of its screen."""
+
     def __init__(self, screen: Callable[[], Screen]) -> None:
         self._screen = screen
         self._camera = Camera()
         self._chosen_at: int | None = None
         self._centres: dict[Any, tuple[float, float]] = {}  # in the world, just before a frame
         self._centres_frame = -1
-        self._holders: set[tuple[Step, ...]] | None = None  # all that lies on the way to an object with a place
+        self._ancestors: set[tuple[Step, ...]] | None = None  # the steps to every ancestor of a positioned object
 
     def pick(self, x: float, y: float, camera: str, scope: Scope) -> list[str]:
-        """The likeliest first: what is seen to be drawn there, then whole objects, then the smallest."""
+        """Return the paths of the objects at a pixel, the likeliest first.
+
+        Backdrops come last. Otherwise objects precede bare coordinates, then those visibly drawn there, then the
+        smallest.
+        """
         scope = scope.outer  # A path from a line stop's own locals would be of no use after it.
-        screen, placed = self._screen(), self._survey(scope, MAX_WALKED, chooses=True, wants_points=True)
-        lens, hits = self._lens(camera, scope), []
-        for order, (found, box) in enumerate(placed):
-            shown = _place(found.value, box, lens, screen)
+        screen = self._screen()
+        positioned = self._find_positioned(scope, MAX_WALKED, chooses_camera=True, includes_points=True)
+        transform = self._transform(camera, scope)
+        hits = []
+        for order, (found, box) in enumerate(positioned):
+            shown = _screen_box(found.value, box, transform, screen)
             if shown.x <= x + 0.5 <= shown.x + shown.width and shown.y <= y + 0.5 <= shown.y + shown.height:
                 is_backdrop = shown.width * shown.height > screen.size[0] * screen.size[1] / 4
-                rank = is_backdrop, _is_bare(found), not screen.shows(found.value, shown), shown.width * shown.height
+                rank = (
+                    is_backdrop,
+                    _is_bare_numbers(found),
+                    not screen.shows(found.value, shown),
+                    shown.width * shown.height,
+                )
                 hits.append(((*rank, order), found))
         paths = [(found.value, found.path(scope)) for _, found in sorted(hits)[:_MAX_PICKED]]
-        return [lasting_path(value, path) if "[" in path else path for value, path in paths]
+        return [stable_path(value, path) if "[" in path else path for value, path in paths]
 
-    def remember(self, frame: int, wanted: dict[str, Any], scope: Scope) -> None:
-        if wanted["velocities"] and self._centres_frame != frame:
-            placed = self._survey(scope, MAX_WALKED_IN_PLAY, chooses=False, is_brief=wanted["is_playing"])
-            self._centres, self._centres_frame = {_identity(each): _centre(box) for each, box in placed}, frame
+    def remember(self, frame: int, request: dict[str, Any], scope: Scope) -> None:
+        """Record the centre of each object before a frame, if the request asks for velocities."""
+        if request["velocities"] and self._centres_frame != frame:
+            positioned = self._find_positioned(
+                scope, MAX_WALKED_IN_PLAY, chooses_camera=False, is_partial=request["is_playing"]
+            )
+            self._centres = {_identity(found): _centre(box) for found, box in positioned}
+            self._centres_frame = frame
 
     def forget(self) -> None:
-        self._centres, self._centres_frame, self._chosen_at = {}, -1, None
+        """Discard the recorded centres, and choose the camera again next time."""
+        self._centres = {}
+        self._centres_frame = -1
+        self._chosen_at = None
 
-    def outlines(self, frame: int, wanted: dict[str, Any], scope: Scope) -> dict[str, Any]:
-        """In the screen's pixels. A velocity is how far the last frame moved an object's centre."""
-        screen, is_for_all = self._screen(), wanted["rects"] or wanted["velocities"]
-        line_scope, scope = scope, scope.outer
+    def outlines(self, frame: int, request: dict[str, Any], scope: Scope) -> dict[str, Any]:
+        """Return the outlines that the request asks for, in pixels.
+
+        A velocity is how far the last frame moved a centre.
+        """
+        screen = self._screen()
+        is_for_all = request["rects"] or request["velocities"]
+        line_scope = scope
+        scope = scope.outer
         is_due = self._chosen_at is None or abs(frame - self._chosen_at) > _FRAMES_BETWEEN_CHOICES
-        chooses = is_due or self._camera.is_in_doubt(scope)
-        self._chosen_at = frame if chooses else self._chosen_at
-        is_brief = wanted["is_playing"] and not chooses and frame % _FRAMES_BETWEEN_WALKS > 0
-        placed = self._survey(scope, MAX_WALKED_IN_PLAY, chooses, is_brief) if chooses or is_for_all else []
-        lens = self._lens(wanted["camera"], scope)
-        answer: dict[str, Any] = {"lens": lens, "selected": None, "rects": [], "velocities": []}
+        chooses_camera = is_due or self._camera.is_in_doubt(scope)
+        if chooses_camera:
+            self._chosen_at = frame
+        is_partial = request["is_playing"] and not chooses_camera and frame % _FRAMES_BETWEEN_FULL_WALKS > 0
+        positioned = (
+            self._find_positioned(scope, MAX_WALKED_IN_PLAY, chooses_camera, is_partial)
+            if chooses_camera or is_for_all
+            else []
+        )
+        transform = self._transform(request["camera"], scope)
+        answer: dict[str, Any] = {"lens": transform, "selected": None, "rects": [], "velocities": []}
         with suppress(PathError):  # It does not exist at this frame.
-            path = wanted["selected"] and as_between_frames(wanted["selected"], line_scope)
+            path = request["selected"] and as_between_frames(request["selected"], line_scope)
             value, box = box_at(path, line_scope) if path else (None, None)
-            answer["selected"] = box and _place(value, box, lens, screen)
-        for found, box in placed if is_for_all else ():
-            shown = lens.on_screen(box)
+            answer["selected"] = box and _screen_box(value, box, transform, screen)
+        if not is_for_all:
+            return answer
+        for found, box in positioned:
+            shown = transform.on_screen(box)
             if len(answer["rects"]) < MAX_OUTLINED and _is_near(shown, screen):
-                answer["rects"] += [_place(found.value, box, lens, screen)] * wanted["rects"]
-                (x, y), before = _centre(box), self._centres.get(_identity(found))
-                if wanted["velocities"] and before and self._centres_frame == frame and before != (x, y):
-                    moved = (x - before[0]) * lens.zoom, (y - before[1]) * lens.zoom
-                    answer["velocities"].append([*_centre(_place(found.value, box, lens, screen)), *moved])
+                if request["rects"]:
+                    answer["rects"].append(_screen_box(found.value, box, transform, screen))
+                x, y = _centre(box)
+                before = self._centres.get(_identity(found))
+                if request["velocities"] and before and self._centres_frame == frame and before != (x, y):
+                    moved = (x - before[0]) * transform.zoom, (y - before[1]) * transform.zoom
+                    answer["velocities"].append([*_centre(_screen_box(found.value, box, transform, screen)), *moved])
         return answer
 
-    def _survey(
-        self, scope: Scope, most: int, chooses: bool, is_brief: bool = False, wants_points: bool = False
+    def _find_positioned(
+        self, scope: Scope, budget: int, chooses_camera: bool, is_partial: bool = False, includes_points: bool = False
     ) -> list[tuple[Found, Box]]:
-        """One that IS_BRIEF looks only in groups, and where the last whole one found something."""
-        placed, cameras, owners, holders = [], [], set(), self._holders if is_brief else None
+        """Return the values that have a position, each with its bounds in the world.
+
+        A partial search looks only in groups, and where the last full one found something.
+        """
+        positioned = []
+        cameras = []
+        owners = set()  # the ids of the objects that have a position
+        ancestors = self._ancestors if is_partial else None
 
         def may_enter(found: Found) -> bool:
-            return holders is None or view_of(found.value).shape == "group" or found.steps in holders
+            return ancestors is None or view_of(found.value).shape == "group" or found.steps in ancestors
 
-        for found in walk(scope, most, _may_be_a_place, may_enter):
+        for found in walk(scope, budget, _may_be_a_coordinate, may_enter):
             value, parent = found.value, found.parent
-            if chooses and is_camera_name(found):
+            if chooses_camera and is_camera_name(found):
                 cameras.append(found)
-            if parent is not None and id(parent.value) in owners and (is_scalar(value) or _is_own_place(found)):
+            if parent is not None and id(parent.value) in owners and (is_scalar(value) or _is_position_field(found)):
                 continue
             if as_number(value) is not None:
                 is_paired = parent is not None and found.step[0] == "attr" and paired_name(found.step[1])
@@ -101,41 +142,43 @@ class Picker:
             elif (box := box_of(value)) is not None:
                 owners.add(id(value))
             if box is not None and abs(sum(box)) < 1e9 and not is_camera_name(found):
-                placed.append((found, box))
-        whole = [(found, box) for found, box in placed if box.width or not _is_bare(found)]
-        if holders is None:
-            ways = {found.parent.steps for found, _ in whole if found.parent is not None}
-            self._holders = {way[:length] for way in ways for length in range(1, len(way) + 1)}
-        if chooses:
-            witnesses = [(found.value, box) for found, box in whole]
-            self._camera.choose(cameras, witnesses, self._screen(), scope)
-        return placed if wants_points else whole
+                positioned.append((found, box))
+        complete = [(found, box) for found, box in positioned if box.width or not _is_bare_numbers(found)]
+        if ancestors is None:
+            routes = {found.parent.steps for found, _ in complete if found.parent is not None}
+            self._ancestors = {route[:length] for route in routes for length in range(1, len(route) + 1)}
+        if chooses_camera:
+            objects = [(found.value, box) for found, box in complete]
+            self._camera.choose(cameras, objects, self._screen(), scope)
+        return positioned if includes_points else complete
 
-    def _lens(self, expression: str, scope: Scope) -> Lens:
+    def _transform(self, expression: str, scope: Scope) -> CameraTransform:
+        """Return the transform that the user's EXPRESSION gives, or without one, the guessed camera's."""
         if not expression:
-            return self._camera.lens(scope)
+            return self._camera.transform(scope)
         (given,) = sample([["value", expression]], scope.variables_named, 0.1)
         if type(given) is list and len(given) in (2, 3):
-            return Lens(*given)
-        return Lens(*given[:2]) if type(given) is list else Lens(as_number(given) or 0)
+            return CameraTransform(*given)
+        return CameraTransform(*given[:2]) if type(given) is list else CameraTransform(as_number(given) or 0)
 
 
 @lru_cache(maxsize=4096)
-def _may_be_a_place(name: Any) -> bool:
-    return type(name) is str and (bool(paired_name(name)) or sounds_like_a_camera(name))
+def _may_be_a_coordinate(name: Any) -> bool:
+    return type(name) is str and (bool(paired_name(name)) or suggests_camera(name))
 
 
-def _is_own_place(found: Found) -> bool:
-    return found.step[0] != "attr" or found.step[1] in PLACE_NAMES
+def _is_position_field(found: Found) -> bool:
+    """Return whether FOUND is its parent's position, not an object of its own."""
+    return found.step[0] != "attr" or found.step[1] in POSITION_NAMES
 
 
-def _is_bare(found: Found) -> bool:
-    """Numbers that may be a place, and belong to no object that has one."""
+def _is_bare_numbers(found: Found) -> bool:
+    """Return whether FOUND is just numbers, not an object with a position."""
     return is_scalar(found.value) or numbers_in(found.value) is not None
 
 
 def _identity(found: Found) -> Any:
-    return (id(found.parent and found.parent.value), found.step) if _is_bare(found) else id(found.value)
+    return (id(found.parent and found.parent.value), found.step) if _is_bare_numbers(found) else id(found.value)
 
 
 def _centre(box: Box) -> tuple[float, float]:
@@ -146,10 +189,11 @@ def _is_near(box: Box, screen: Screen) -> bool:
     return -box.width - 50 < box.x < screen.size[0] + 50 and -box.height - 50 < box.y < screen.size[1] + 50
 
 
-def _place(value: Any, box: Box, lens: Lens, screen: Screen) -> Box:
-    shown = lens.on_screen(box)
-    if lens != Lens() and not screen.shows(value, shown) and screen.shows(value, box) and box.width:
-        return box  # As a score does, it stays put while the world scrolls.
+def _screen_box(value: Any, box: Box, transform: CameraTransform, screen: Screen) -> Box:
+    """Return the rectangle on the screen to outline for VALUE."""
+    shown = transform.on_screen(box)
+    if transform != CameraTransform() and not screen.shows(value, shown) and screen.shows(value, box) and box.width:
+        return box  # It is fixed to the screen, like a score.
     if box.width or box.height:
         return shown
     return screen.fit(shown) or Box(shown.x - _POINT_SIDE / 2, shown.y - _POINT_SIDE / 2, _POINT_SIDE, _POINT_SIDE)

@@ -1,4 +1,7 @@
-"""Writes a literal where a path leads. Steps may come from a recording, so they reach only the game's own data."""
+"""Implements `poke`, which writes a literal at a path.
+
+The path may come from a recording, so it is only allowed to lead through the game's own data.
+"""
 
 from __future__ import annotations
 
@@ -6,9 +9,9 @@ import difflib
 from types import FrameType, GeneratorType, ModuleType
 from typing import Any
 
-from .fitting import fitted, with_items
+from .literals import parse_like, with_items
 from .paths import PathError, follow
-from .scope import Names, Scope, variables_of
+from .scope import Scope, Variables, variables_of
 from .type_adapters import Step, fields_of, is_code, module_of, name_of, view_of
 
 LONGEST_LITERAL = 10_000
@@ -17,29 +20,41 @@ _MISSING = object()
 
 
 def poke(steps: list[Step], literal: str, scope: Scope) -> None:
-    (how, first), *rest = steps
-    home = scope.home_of(first) if how == "name" else None
-    if not rest and (home is None or home is scope.homes[1] or home not in (scope.globals, *scope.stack)):
+    """Set the value at STEPS to LITERAL, converted to the type of the old value. Raise `PathError` if not allowed."""
+    (step_kind, first), *rest = steps
+    namespace = scope.namespace_of(first) if step_kind == "name" else None
+    if not rest and (
+        namespace is None or namespace is scope.namespaces[1] or namespace not in (scope.globals, *scope.stack)
+    ):
         follow(None, steps[0], scope)
         raise PathError("only its attributes and items can be changed")
-    if any(type(what) is str and what.startswith(("__", "_Names")) and kind != "item" for kind, what in steps):
+    if any(type(key) is str and key.startswith(("__", "_Variables")) and kind != "item" for kind, key in steps):
         raise PathError("a name that begins with __ cannot be poked")
     owners: list[Any]
-    owners, steps = ([home], [("attr", first), *rest]) if home else ([follow(None, steps[0], scope)], rest)
+    if namespace is None:
+        owners = [follow(None, steps[0], scope)]
+        steps = rest
+    else:
+        owners = [namespace]
+        steps = [("attr", first), *rest]
     for step in steps[:-1]:
         # A folder with no __init__.py is none of the game's modules, but leads to them.
         inner: Any = vars(owners[-1]).get(step[1]) if type(owners[-1]) is ModuleType and step[0] == "attr" else None
         owners.append(inner if _is_own_module(inner, scope) else _read(_checked(owners[-1], scope), step, scope))
-    owner, last = _checked(owners[-1], scope), steps[-1]
+    owner = _checked(owners[-1], scope)
+    last = steps[-1]
     is_new_key = last[0] == "item" and view_of(owner).shape == "{:}" and not dict.__contains__(owner, last[1])
     old: Any = None if is_new_key else _read(owner, last, scope)
     if view_of(old).shape == "setting":  # The game goes on to read its `value`.
-        owners, steps, old = [old], [("attr", "value")], old.value
-    value = fitted(literal, old)
-    while len(owners) > 1 and issubclass(type(owners[-1]), tuple):  # It cannot change, so another takes its place.
-        old, (how, what) = owners.pop(), steps.pop()
+        owners = [old]
+        steps = [("attr", "value")]
+        old = old.value
+    value = parse_like(literal, old)
+    while len(owners) > 1 and issubclass(type(owners[-1]), tuple):  # A tuple is immutable, so replace it whole.
+        old = owners.pop()
+        step_kind, key = steps.pop()
         items = list(old)
-        items[old._fields.index(what) if how == "attr" else what] = value
+        items[old._fields.index(key) if step_kind == "attr" else key] = value
         value = with_items(old, items)
     _write(owners[-1], steps[-1], value)
 
@@ -49,6 +64,7 @@ def _is_own_module(value: Any, scope: Scope) -> bool:
 
 
 def _checked(owner: Any, scope: Scope) -> Any:
+    """Return OWNER, or raise `PathError` if it is not the game's own data."""
     if type(owner) is ModuleType:
         is_foreign = not _is_own_module(owner, scope)
     elif issubclass(type(owner), type):
@@ -64,23 +80,24 @@ def _checked(owner: Any, scope: Scope) -> Any:
 
 
 def _read(owner: Any, step: Step, scope: Scope) -> Any:
-    """A poke is asked for, so it may run a property."""
-    how, what = step
-    if how == "attr":
-        if (found := getattr(owner, what, _MISSING)) is _MISSING:
-            near = difflib.get_close_matches(what, fields_of(owner), n=1)
-            raise PathError(f"there is no attribute {what}" + f"; did you mean {''.join(near)}?" * bool(near))
+    """Take one step from OWNER. The user asked for the poke, so this may run a property."""
+    step_kind, key = step
+    if step_kind == "attr":
+        if (found := getattr(owner, key, _MISSING)) is _MISSING:
+            near = difflib.get_close_matches(key, fields_of(owner), n=1)
+            hint = f"; did you mean {near[0]}?" if near else ""
+            raise PathError(f"there is no attribute {key}{hint}")
         return found
-    return owner[what] if how == "item" and view_of(owner).shape != "{:}" else follow(owner, step, scope)
+    return owner[key] if step_kind == "item" and view_of(owner).shape != "{:}" else follow(owner, step, scope)
 
 
 def _write(owner: Any, step: Step, value: Any) -> None:
-    how, what = step
-    if how == "attr":
-        if type(owner) is not Names and view_of(owner).shape == "setting" and what != "value":
+    step_kind, key = step
+    if step_kind == "attr":
+        if type(owner) is not Variables and view_of(owner).shape == "setting" and key != "value":
             raise PathError("only a cvar's value can be changed")
-        setattr(owner, what, value)
-    elif how == "member":
+        setattr(owner, key, value)
+    elif step_kind == "member":
         raise PathError("a member of a set or a group cannot be replaced; poke one of its attributes")
     else:
-        owner[list(dict.keys(owner))[what] if how == "value" else what] = value
+        owner[list(dict.keys(owner))[key] if step_kind == "value" else key] = value

@@ -1,4 +1,4 @@
-"""Evaluates the watches and the conditions after a frame."""
+"""Evaluates watch expressions and conditions, leaving the game's state as it was."""
 
 from __future__ import annotations
 
@@ -17,10 +17,10 @@ from ..debugging.tracebacks import summarise
 from ..debugging.watchdog import Hung, call_with_deadline
 from ..determinism import stable_hash
 from .bounds import box_of
-from .summary import TooLarge, fingerprint, glimpse
+from .summary import TooLarge, fingerprint, short_text
 from .type_adapters import numbers_in, unboxed
 
-_LONGEST_TEXT = 500
+_MAX_TEXT_LENGTH = 500
 _HARMLESS_CALLS = {
     "len",
     "abs",
@@ -38,13 +38,18 @@ _HARMLESS_CALLS = {
 }
 _PEEK = "__framescope_peek__"
 
-# How, and what. A `value` comes as JSON or as {"text"}, and so does a `place`, which is an object's if it has one. A
-# `truth` is a bool, and a `change` the value's `fingerprint`. Any may come as {"error"} instead, with
-# "is_endless" if it must not be tried again.
+# A mode and an expression. The result depends on the mode:
+# - `value`: the value as JSON, or else {"text"}.
+# - `place`: the same, but an object that has a position gives that.
+# - `truth`: a bool.
+# - `change`: the value's `fingerprint`.
+# Any result may be {"error"} instead, with "is_endless" if the expression must not be tried again.
 Sampled = list[str]
 
 
 class _Peeking(ast.NodeTransformer):
+    """Rewrites each `container[key]` as a call of `_peek`."""
+
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
         self.generic_visit(node)
         if not isinstance(node.ctx, ast.Load) or any(isinstance(part, ast.Slice) for part in ast.walk(node.slice)):
@@ -53,7 +58,7 @@ class _Peeking(ast.NodeTransformer):
 
 
 def _peek(container: Any, key: Any) -> Any:
-    """`container[key]`, except that a `defaultdict` gains no item."""
+    """Return `container[key]` without adding an item to a `defaultdict`."""
     if issubclass(type(container), defaultdict) and key not in container and container.default_factory is not None:
         return container.default_factory()
     return container[key]
@@ -66,8 +71,8 @@ def _compiled(expression: str) -> CodeType:
 
 
 @lru_cache(maxsize=64)
-def _survey(expressions: tuple[str, ...]) -> tuple[frozenset[str], bool]:
-    """The names in them, and whether they call anything that might draw a random number."""
+def _analyse(expressions: tuple[str, ...]) -> tuple[frozenset[str], bool]:
+    """Return the names in EXPRESSIONS, and whether they call anything that might draw a random number."""
     nodes: list[ast.AST] = []
     for expression in expressions:
         with suppress(SyntaxError, ValueError):
@@ -77,47 +82,51 @@ def _survey(expressions: tuple[str, ...]) -> tuple[frozenset[str], bool]:
 
 
 def sample(
-    wanted: list[Sampled], variables_named: Callable[[frozenset[str]], dict[str, Any]], seconds: float
+    requests: list[Sampled], variables_named: Callable[[frozenset[str]], dict[str, Any]], seconds: float
 ) -> list[Any]:
-    names, may_draw = _survey(tuple(text for _, text in wanted))
+    """Evaluate each request and return the results in order. SECONDS limits the time that any one may take."""
+    names, may_use_random = _analyse(tuple(text for _, text in requests))
     variables = variables_named(names)
     results: list[Any] = []
     variables[_PEEK] = _peek
 
-    def take_the_rest() -> None:
-        for how, expression in wanted[len(results) :]:
+    def evaluate_remaining() -> None:
+        for mode, expression in requests[len(results) :]:
             try:
-                results.append(_as(how, eval(_compiled(expression), variables)))
+                results.append(_result_for(mode, eval(_compiled(expression), variables)))
             except TooLarge as error:
                 results.append({"error": str(error), "is_endless": True})
             except (Exception, SystemExit) as error:
-                results.append({"error": summarise(error)[:_LONGEST_TEXT]})
+                results.append({"error": summarise(error)[:_MAX_TEXT_LENGTH]})
 
-    # An expression that only asks could still use up hashes and random numbers.
-    last_hash, drawn = stable_hash.counter[0], random.getstate() if may_draw else None
-    numpy = sys.modules.get("numpy.random") if may_draw else None
-    drawn_by_numpy = numpy and numpy.get_state()
-    while len(results) < len(wanted):
+    # Even an expression that only reads can use up hashes and random numbers.
+    last_hash = stable_hash.counter[0]
+    random_state = random.getstate() if may_use_random else None
+    numpy = sys.modules.get("numpy.random") if may_use_random else None
+    numpy_state = numpy and numpy.get_state()
+    while len(results) < len(requests):
         try:
-            call_with_deadline(seconds, take_the_rest)
+            call_with_deadline(seconds, evaluate_remaining)
         except Hung as hang:
             results.append({"error": str(hang), "is_endless": True})
     stable_hash.take_back(last_hash)
-    if drawn is not None:
-        random.setstate(drawn)
+    if random_state is not None:
+        random.setstate(random_state)
     if numpy is not None:
-        numpy.set_state(drawn_by_numpy)
-    return results[: len(wanted)]
+        numpy.set_state(numpy_state)
+    return results[: len(requests)]
 
 
-def _as(how: str, value: Any) -> Any:
-    if how == "truth":
+def _result_for(mode: str, value: Any) -> Any:
+    """Convert VALUE to the result for MODE."""
+    if mode == "truth":
         return bool(value)
-    if how == "change":
+    if mode == "change":
         return fingerprint(value)
-    if how == "place" and numbers_in(value) is None and (box := box_of(value)) is not None:
+    if mode == "place" and numbers_in(value) is None and (box := box_of(value)) is not None:
         value = list(box) if box.width else [box.x, box.y]
-    kind = type(value := unboxed(value))
+    value = unboxed(value)
+    kind = type(value)
     if (
         value is None
         or kind is bool
@@ -126,6 +135,6 @@ def _as(how: str, value: Any) -> Any:
     ):
         return value
     if kind is str:
-        return value[:_LONGEST_TEXT]
+        return value[:_MAX_TEXT_LENGTH]
     numbers = numbers_in(value)
-    return numbers if numbers is not None and all(map(math.isfinite, numbers)) else {"text": glimpse(value)}
+    return numbers if numbers is not None and all(map(math.isfinite, numbers)) else {"text": short_text(value)}

@@ -1,4 +1,4 @@
-"""A short text for a value, and a token that differs when the value does."""
+"""Summarises a value: as a short text to show, or as a snapshot or checksum for detecting changes."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from itertools import islice
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
-from .insides import insides_of
-from .libraries import follow_imports
+from .c_state import c_state_of
+from .libraries import register_imported_libraries
 from .type_adapters import (
-    SINGLE_SHAPES,
+    ATOMIC_SHAPES,
     count_of,
     fields_of,
     is_code,
@@ -26,35 +26,36 @@ from .type_adapters import (
 
 MAX_FINGERPRINTED = 20_000
 
-_LONGEST = 200
+_MAX_TEXT_LENGTH = 200
 _MAX_ITEMS = 6
-_LARGEST_CHECKSUMMED = 1 << 18
+_MAX_CHECKSUM_BYTES = 1 << 18
 
 
 class TooLarge(Exception):
-    pass
+    """A value holds too many others to be fingerprinted."""
 
 
 @dataclass(slots=True)
-class _Open:
-    """A value that `fingerprint` is part of the way through."""
+class _InProgress:
+    """A value whose children `fingerprint` is still processing."""
 
     key: int
-    waiting: list[Any]
+    pending: list[Any]
     digest: int
 
 
-def glimpse(value: Any) -> str:
-    follow_imports()
+def short_text(value: Any) -> str:
+    """Return a short text for VALUE, like `repr` but without running the game's code."""
+    register_imported_libraries()
     try:
         text = _text(value, 2)
     except Exception:  # Such as a surface whose display has been closed.
         text = f"<{name_of(type(value))}>"
-    return text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
+    return text if len(text) <= _MAX_TEXT_LENGTH else text[: _MAX_TEXT_LENGTH - 3] + "..."
 
 
-def token(value: Any, depth: int, width: int) -> Any:
-    """It holds on to none of the game's objects. It goes DEPTH levels down, and WIDTH items along each."""
+def shallow_snapshot(value: Any, depth: int, width: int) -> Any:
+    """Return a comparable copy of VALUE, DEPTH levels deep and WIDTH items wide, that refers to no game object."""
     if is_scalar(value):
         return "nan" if value != value else value
     view = view_of(value)
@@ -62,9 +63,9 @@ def token(value: Any, depth: int, width: int) -> Any:
         return tuple(view.numbers(value))
     if view.shape == "array" and view.contents is not None and depth >= 0:
         contents = view.contents(value)
-        return zlib.crc32(contents) if contents.nbytes <= _LARGEST_CHECKSUMMED else contents.nbytes
-    if view.shape in SINGLE_SHAPES or issubclass(type(value), (enum.Enum, int, float, str)):
-        return glimpse(value)
+        return zlib.crc32(contents) if contents.nbytes <= _MAX_CHECKSUM_BYTES else contents.nbytes
+    if view.shape in ATOMIC_SHAPES or issubclass(type(value), (enum.Enum, int, float, str)):
+        return short_text(value)
     if is_code(value):
         is_lambda = type(value) is FunctionType and value.__name__ == "<lambda>"
         return _code_text(value), is_lambda and value.__code__.co_firstlineno
@@ -72,66 +73,74 @@ def token(value: Any, depth: int, width: int) -> Any:
     if depth <= 0 and not (depth == 0 and 0 < count <= 4):
         return name_of(type(value)), count
     parts = [*islice(fields_of(value).items(), width), *items_of(value, 0, width)]
-    return name_of(type(value)), count, [(name, token(part, depth - 1, width)) for name, part in parts]
+    return name_of(type(value)), count, [(name, shallow_snapshot(part, depth - 1, width)) for name, part in parts]
 
 
 def fingerprint(value: Any) -> list[Any]:
-    """A checksum of all that it holds, however deep, and then the names of the types whose state cannot be read.
+    """Return a checksum of all that VALUE holds, followed by the names of the types whose state cannot be read.
 
-    What is held twice is gone through once, and counts in both places.
+    A value that is held twice is read once, and counts in both places.
     """
-    unread: set[str] = set()
+    unreadable: set[str] = set()
     digests: dict[int, int] = {}
-    kept: list[Any] = []  # so that their ids stay theirs
-    left = MAX_FINGERPRINTED
-    top = _Open(0, [value], 0)
+    visited: list[Any] = []  # referenced, so that their ids are not reused
+    budget = MAX_FINGERPRINTED
+    top = _InProgress(0, [value], 0)
     stack = [top]
     while stack:
         holder = stack[-1]
-        if holder.waiting:
-            value = holder.waiting.pop()
+        if holder.pending:
+            value = holder.pending.pop()
             if is_scalar(value):
                 holder.digest = zlib.crc32(ascii(value).encode() + b",", holder.digest)
                 continue
             if id(value) not in digests:
-                digest, children = _opened(value, left + 1, unread)
-                if (left := left - len(children)) < 0:
+                digest, children = _digest_and_children(value, budget + 1, unreadable)
+                budget -= len(children)
+                if budget < 0:
                     raise TooLarge(f"it holds over {MAX_FINGERPRINTED:,} values; name a part of it")
-                kept.append(value)
-                digests[id(value)] = len(stack)  # Until it is done, for what leads back to it.
-                stack.append(_Open(id(value), children, digest))
+                visited.append(value)
+                digests[id(value)] = len(stack)  # A placeholder, in case a cycle leads back to it.
+                stack.append(_InProgress(id(value), children, digest))
                 continue
             digest = digests[id(value)]
         else:
             digest = digests[holder.key] = stack.pop().digest
         if stack:
             stack[-1].digest = zlib.crc32(b"#%d," % digest, stack[-1].digest)
-    return [top.digest, *sorted(unread)]
+    return [top.digest, *sorted(unreadable)]
 
 
-def _opened(value: Any, most: int, unread: set[str]) -> tuple[int, list[Any]]:
-    """A checksum of what it is in itself, and the values that it holds."""
+def _digest_and_children(value: Any, limit: int, unreadable: set[str]) -> tuple[int, list[Any]]:
+    """Return a checksum of VALUE without its children, and those children."""
     view = view_of(value)
-    digest = zlib.crc32(ascii(token(value, -1, 0)).encode())
-    if is_code(value) or view.shape in SINGLE_SHAPES:
-        return digest, (insides_of(value) or [] if view.shape == "value" else [])
+    digest = zlib.crc32(ascii(shallow_snapshot(value, -1, 0)).encode())
+    if is_code(value) or view.shape in ATOMIC_SHAPES:
+        state = c_state_of(value) if view.shape == "value" else None
+        return digest, state or []
     if view.contents is not None:
-        digest = zlib.crc32(contents := view.contents(value), digest)
+        contents = view.contents(value)
+        digest = zlib.crc32(contents, digest)
         if view.shape != "array" or contents.nbytes:  # An array of objects has none.
             return digest, []
-    children = [*(stored_in(value) if view.numbers else fields_of(value)).items(), *items_of(value, 0, most)]
-    keys = [key for key in islice(dict.keys(value), most) if not is_literal_key(key)] if view.shape == "{:}" else []
+    children = [*(stored_in(value) if view.numbers else fields_of(value)).items(), *items_of(value, 0, limit)]
+    keys = [key for key in islice(dict.keys(value), limit) if not is_literal_key(key)] if view.shape == "{:}" else []
     if not view.shape:
-        if (insides := insides_of(value)) is None:
-            unread.add(name_of(type(value)))
-        keys += insides or []
-    return zlib.crc32(ascii([name for name, _ in children]).encode(), digest), [*keys, *(each for _, each in children)]
+        state = c_state_of(value)
+        if state is None:
+            unreadable.add(name_of(type(value)))
+        keys += state or []
+    return zlib.crc32(ascii([name for name, _ in children]).encode(), digest), [
+        *keys,
+        *(child for _, child in children),
+    ]
 
 
 def _text(value: Any, depth: int) -> str:
-    kind, view = type(value), view_of(value)
+    kind = type(value)
+    view = view_of(value)
     if kind is str or kind is bytes:
-        return repr(value[:_LONGEST])
+        return repr(value[:_MAX_TEXT_LENGTH])
     if kind is float and depth < 2:
         return repr(float(f"{value:.6g}"))
     if is_scalar(value):
@@ -145,22 +154,24 @@ def _text(value: Any, depth: int) -> str:
         return f"{name_of(kind)}.{name}" if name else f"{name_of(kind)}({_text(held, 0)})"
     for base in (int, float, str):
         if issubclass(kind, base):
-            return f"{name_of(kind)}({base.__repr__(value)[:_LONGEST]})"
+            return f"{name_of(kind)}({base.__repr__(value)[:_MAX_TEXT_LENGTH]})"
     fields = fields_of(value) if depth == 2 or view.shape == "()" else {}
     if view.length is not None and not (view.shape == "()" and fields):
         return _contents(value, view.shape, depth)
-    shown = ((name, each) for name, each in fields.items() if not name.startswith("_"))
-    return f"<{name_of(kind)}{''.join(f' {name}={_text(each, 0)}' for name, each in islice(shown, _MAX_ITEMS))}>"
+    shown = ((name, field) for name, field in fields.items() if not name.startswith("_"))
+    return f"<{name_of(kind)}{''.join(f' {name}={_text(field, 0)}' for name, field in islice(shown, _MAX_ITEMS))}>"
 
 
 def _contents(value: Any, shape: str, depth: int) -> str:
     count = count_of(value)
-    most = _MAX_ITEMS if depth or count <= 4 else 0
-    parts = [_text(item, depth - 1) for _, item in items_of(value, 0, most if depth >= 0 else 0)]
+    limit = _MAX_ITEMS if depth or count <= 4 else 0
+    parts = [_text(item, depth - 1) for _, item in items_of(value, 0, limit if depth >= 0 else 0)]
     if shape == "{:}":
         parts = [f"{_text(key, 0)}: {part}" for key, part in zip(dict.keys(value), parts, strict=False)]
-    parts += [f"... {count:,} in all"] * (count > len(parts))
-    return shape[0] + ", ".join(parts) + "," * (shape == "()" and count == 1) + shape[-1]
+    if count > len(parts):
+        parts.append(f"... {count:,} in all")
+    trailing_comma = "," if shape == "()" and count == 1 else ""
+    return shape[0] + ", ".join(parts) + trailing_comma + shape[-1]
 
 
 def _code_text(value: Any) -> str:

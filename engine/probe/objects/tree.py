@@ -1,4 +1,4 @@
-"""The rows of the object tree, a page at a time, with what the last frame changed."""
+"""Builds the rows of the object tree a page at a time, marking what the last frame changed."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from typing import Any
 from .bounds import box_of
 from .children import is_opaque, named_children, walk
 from .paths import PathError, as_between_frames, parse_path, path_to, resolve, roots
-from .scope import Names, Scope
-from .summary import glimpse, token
+from .scope import Scope, Variables
+from .summary import shallow_snapshot, short_text
 from .type_adapters import (
     Step,
     count_of,
@@ -28,36 +28,45 @@ from .type_adapters import (
 
 PAGE = 100
 MAX_FIELDS = 1000
-MAX_SEARCHED, MAX_FOUND = 30_000, 200
+MAX_SEARCHED = 30_000
+MAX_FOUND = 200
 
-_SECONDS_IN_PLAY = 0.0003
-_ICON = 20
-_TOKEN_WIDTH = 40
-_LONGEST_EDITED = 2000
+_TIME_LIMIT_SECONDS = 0.0003
+_ICON_SIDE = 20
+_SNAPSHOT_WIDTH = 40
+_MAX_EDITABLE_LENGTH = 2000
 
 Node = list[Any]  # a path ("" for the top), and which of its items: the first, and the end or None
 
 
 class Tree:
+    """Lists the children of objects, and compares them with snapshots taken before the frame."""
+
     def __init__(self) -> None:
         self._before: dict[tuple[str, int], dict[Step, Any]] = {}
         self._depth = 0
 
     def remember(self, nodes: list[Node], spare: int, scope: Scope) -> None:
-        """Just before a frame. With SPARE fields to spend, also the nodes that are not open yet. Else it hurries."""
-        self._before, self._depth = {}, int(spare > 0)
-        deadline = perf_counter() + _SECONDS_IN_PLAY
+        """Take snapshots of the children of NODES, just before a frame.
+
+        SPARE is how many more values to record, under nodes that are not open. If it is 0, a short time limit applies.
+        """
+        self._before = {}
+        self._depth = 1 if spare > 0 else 0
+        deadline = perf_counter() + _TIME_LIMIT_SECONDS
         for path, start, stop in nodes:
             if not spare and perf_counter() > deadline:
                 return
             with suppress(PathError):
                 self._remember(path, start, stop, resolve(parse_path(path), scope), scope)
-        waiting = deque((path, value) for _, path, value in (roots(scope) if spare else ()))
-        while waiting and spare > 0:
-            path, value = waiting.popleft()
+        if not spare:
+            return
+        pending = deque((path, value) for _, path, value in roots(scope))
+        while pending and spare > 0:
+            path, value = pending.popleft()
             children = self._remember(path, 0, None, value, scope)
             spare -= len(children) + 1
-            waiting += [
+            pending += [
                 (path_to(child, step, value, path, scope), child)
                 for step, child in children
                 if not is_opaque(child, scope)
@@ -65,26 +74,31 @@ class Tree:
 
     def _remember(self, path: str, start: int, stop: int | None, value: Any, scope: Scope) -> list[tuple[Step, Any]]:
         children = _children(value, start, stop, scope)
-        tokens = {step: token(child, self._depth, _TOKEN_WIDTH) for step, child in children}
-        self._before.setdefault((path, start), {}).update(tokens)
+        snapshots = {step: shallow_snapshot(child, self._depth, _SNAPSHOT_WIDTH) for step, child in children}
+        self._before.setdefault((path, start), {}).update(snapshots)
         return children
 
     def forget(self) -> None:
         self._before = {}
 
     def rows(self, node: Node, scope: Scope) -> list[dict[str, Any]]:
+        """Return the rows under NODE, or raise `PathError`."""
         path, start, stop = node
         if not path:
-            filled = (each for each in roots(scope) if type(each[2]) is not Names or named_children(each[2], scope))
-            return [{**_row(label, its, value, scope), "more": True} for label, its, value in filled]
+            return [
+                {**_row(label, root_path, value, scope), "more": True}
+                for label, root_path, value in roots(scope)
+                if type(value) is not Variables or named_children(value, scope)
+            ]
         value = resolve(parse_path(path), scope)
         before = self._before.get((path, start))
         rows = []
         for step, child in _children(value, start, stop, scope):
-            rows.append(row := _row(_label(value, step), path_to(child, step, value, path, scope), child, scope))
-            if before is not None and before.get(step, before) != token(child, self._depth, _TOKEN_WIDTH):
+            row = _row(_label(value, step), path_to(child, step, value, path, scope), child, scope)
+            rows.append(row)
+            if before is not None and before.get(step, before) != shallow_snapshot(child, self._depth, _SNAPSHOT_WIDTH):
                 row["changed"] = True
-        if stop is None and type(value) is not Names:
+        if stop is None and type(value) is not Variables:
             shown = {row["name"] for row in rows}
             rows += [
                 {"name": name, "path": f"{path}.{name}", "type": "property", "text": ""}
@@ -94,78 +108,95 @@ class Tree:
         return rows + _ranges(path, start, _end(value, stop))
 
     def row_at(self, path: str, scope: Scope) -> dict[str, Any]:
+        """Return the row for PATH. If the path leads nowhere, the row's text says why."""
         try:
-            return {**describe(as_between_frames(path, scope), _ICON, scope), "name": path}
+            return {**describe(as_between_frames(path, scope), _ICON_SIDE, scope), "name": path}
         except PathError as error:
             return {"name": path, "path": path, "type": "", "text": f"<{error}>"}
 
 
 def search(text: str, scope: Scope) -> dict[str, Any]:
-    """By name, by type, or in a string."""
-    wanted, walking = text.lower(), walk(scope, MAX_SEARCHED)
+    """Return rows for the values whose name, type or string contains TEXT, and whether the search was complete."""
+    query = text.lower()
+    walking = walk(scope, MAX_SEARCHED)
     rows: list[dict[str, Any]] = []
     while text and len(rows) < MAX_FOUND:
         try:
-            each = next(walking)
+            found = next(walking)
         except StopIteration as end:
             return {"rows": rows, "is_whole": end.value}
-        value, name = each.value, each.step[1]
+        value = found.value
+        name = found.step[1]
         texts = (name if type(name) is str else "", value[:1000] if type(value) is str else "", name_of(type(value)))
-        if each.parent is not None and wanted in "\n".join(texts).lower():
-            rows.append(_row(path := each.path(scope), path, value, scope))
+        if found.parent is not None and query in "\n".join(texts).lower():
+            path = found.path(scope)
+            rows.append(_row(path, path, value, scope))
     return {"rows": rows, "is_whole": not text}
 
 
 def describe(path: str, side: int, scope: Scope) -> dict[str, Any]:
+    """Return the row for PATH, with a picture of at most SIDE pixels each way."""
     return _row(path, path, resolve(parse_path(path), scope), scope, side)
 
 
 def _end(value: Any, stop: int | None) -> int:
+    """Return the index after the last item to list. A named tuple's items are listed as fields instead."""
     is_named_tuple = view_of(value).shape == "()" and fields_of(value)
-    return 0 if is_named_tuple else count_of(value) if stop is None else min(stop, count_of(value))
+    if is_named_tuple:
+        return 0
+    return count_of(value) if stop is None else min(stop, count_of(value))
 
 
 def _children(value: Any, start: int, stop: int | None, scope: Scope) -> list[tuple[Step, Any]]:
-    named, end = named_children(value, scope)[:MAX_FIELDS] if stop is None else [], _end(value, stop)
+    named = named_children(value, scope)[:MAX_FIELDS] if stop is None else []
+    end = _end(value, stop)
     return named + (items_of(value, start, end) if 0 < end - start <= PAGE else [])
 
 
 def _ranges(path: str, start: int, end: int) -> list[dict[str, Any]]:
+    """Return rows such as `[100:200]` that divide the items, if there are more than fit on one page."""
+    if end - start <= PAGE:
+        return []
     size = PAGE
     while end - start > size * PAGE:
         size *= PAGE
-    return [
-        {"name": f"[{first}:{last}]", "path": path, "type": "", "text": "", "more": True, "items": [first, last]}
-        for first in (range(start, end, size) if end - start > PAGE else ())
-        for last in [min(first + size, end)]
-    ]
+    rows = []
+    for first in range(start, end, size):
+        last = min(first + size, end)
+        name = f"[{first}:{last}]"
+        rows.append({"name": name, "path": path, "type": "", "text": "", "more": True, "items": [first, last]})
+    return rows
 
 
 def _label(parent: Any, step: Step) -> str:
-    how, what = step
-    if how == "value":
-        return f"{what}: {glimpse(next(islice(dict.keys(parent), what, None)))}"
-    return what if how == "attr" else f"[{what!r}]"
+    step_kind, key = step
+    if step_kind == "value":
+        return f"{key}: {short_text(next(islice(dict.keys(parent), key, None)))}"
+    return key if step_kind == "attr" else f"[{key!r}]"
 
 
-def _row(name: str, path: str, value: Any, scope: Scope, side: int = _ICON) -> dict[str, Any]:
+def _row(name: str, path: str, value: Any, scope: Scope, side: int = _ICON_SIDE) -> dict[str, Any]:
     value = unboxed(value)
-    row: dict[str, Any] = {"name": name, "path": path, "type": name_of(type(value)), "text": glimpse(value)}
+    row: dict[str, Any] = {"name": name, "path": path, "type": name_of(type(value)), "text": short_text(value)}
     if is_opaque(value, scope):
-        is_short = len(value) <= _LONGEST_EDITED if type(value) in (str, bytes) else not row["text"].startswith("<")
+        is_short = (
+            len(value) <= _MAX_EDITABLE_LENGTH if type(value) in (str, bytes) else not row["text"].startswith("<")
+        )
         return {**row, "literal": repr(value)} if is_scalar(value) and is_short else row
-    fields, numbers = fields_of(value), numbers_in(value)
-    row["type"] = "" if type(value) is Names else row["type"]
+    fields = fields_of(value)
+    numbers = numbers_in(value)
+    if type(value) is Variables:
+        row["type"] = ""
     row["more"] = bool(fields or count_of(value) or properties_of(value))
     row["has_place"] = box_of(value) is not None
     if numbers is not None:
         row["literal"] = repr(numbers if type(value) is list else tuple(numbers))
-        is_bytes = len(numbers) > 2 and all(type(each) is int and 0 <= each < 256 for each in numbers)
+        is_bytes = len(numbers) > 2 and all(type(number) is int and 0 <= number < 256 for number in numbers)
         if view_of(value).shape == "color" or (
             is_bytes and type(value) is tuple and (len(numbers) == 3 or "col" in name)
         ):
             row["color"] = numbers
-    pictured = fields.get("image", value) if type(value) is not Names else None
+    pictured = fields.get("image", value) if type(value) is not Variables else None
     if (picture := view_of(pictured).picture) is not None:
         with suppress(Exception):  # Its display may have been closed.
             row["picture"] = picture(pictured, side)

@@ -1,4 +1,7 @@
-"""How the values of each type are read. A view calls only its own type's methods, never a subclass's."""
+"""Reads the fields and items of any value, through an adapter (a `View`) for its type.
+
+An adapter calls only its own type's methods, never a subclass's, which may be the game's code.
+"""
 
 from __future__ import annotations
 
@@ -18,21 +21,25 @@ from types import (
 )
 from typing import Any, NamedTuple
 
-Step = tuple[str, Any]  # attr and a name, item and a key, or member or value and a position
+# One step of a path: ("attr", name), ("item", key), ("member", position) in a set, or ("value", position) in a dict.
+# A path begins with ("name", variable) or ("object", serial number).
+Step = tuple[str, Any]
 
 CODE_TYPES = (ModuleType, type, FunctionType, BuiltinFunctionType, MethodType)
-SINGLE_SHAPES = ("number", "setting", "value")  # Their text says all there is to them.
+ATOMIC_SHAPES = ("number", "setting", "value")  # These are shown as text, with no children.
 
 bases_of: Callable[[type], tuple[type, ...]] = vars(type)["__mro__"].__get__
 members_of: Callable[[type], Any] = vars(type)["__dict__"].__get__
 name_of: Callable[[type], str] = vars(type)["__name__"].__get__
 _SCALARS = frozenset(map(id, (type(None), bool, int, float, complex, str, bytes, range)))
 _NUMBERS = frozenset(map(id, (int, float)))
-_LONGEST_KEY_TUPLE = 8
+_MAX_KEY_TUPLE_LENGTH = 8
 _C_DESCRIPTORS = (GetSetDescriptorType, MemberDescriptorType)
 
 
 class View(NamedTuple):
+    """An adapter: the functions that read the values of one type."""
+
     shape: str  # rect, vector, color, image, array, group, or a container's two brackets
     text: Callable[[Any], str] | None = None
     parts: Callable[[Any], dict[str, Any]] | None = None  # attributes that are safe to read
@@ -45,11 +52,13 @@ class View(NamedTuple):
 
 
 class _Layout(NamedTuple):
+    """The cached adapter and field readers of one class."""
+
     kind: type
     view: View
     read_dict: Callable[[Any], dict[str, Any]] | None
     slots: list[tuple[str, Callable[[Any], Any]]]
-    private: str  # how the names begin that are not shown
+    private: str  # the prefix of the names to hide
 
 
 NO_VIEW = View("")
@@ -60,20 +69,23 @@ _layouts: dict[int, _Layout] = {}
 
 
 def register(kind: type, view: View) -> None:
+    """Use VIEW for the values of KIND and of its subclasses."""
     _views[id(kind)] = view
     forget_types()
 
 
 def is_registered(kind: type) -> bool:
+    """Return whether KIND itself has an adapter."""
     return id(kind) in _views
 
 
 def view_of(value: object) -> View:
+    """Return the adapter for VALUE, or `NO_VIEW`."""
     return (_layouts.get(id(type(value))) or _layout_of(type(value))).view
 
 
 def forget_types() -> None:
-    """What is known of them keeps them alive, and a reload may have changed them."""
+    """Clear the cache of layouts, which keeps classes alive and is stale after a reload."""
     _layouts.clear()
 
 
@@ -81,12 +93,15 @@ def _layout_of(kind: type) -> _Layout:
     view = next((_views[id(base)] for base in bases_of(kind) if id(base) in _views), NO_VIEW)
     if view.shape == "value" and module_of(kind).partition(".")[0] not in sys.stdlib_module_names:
         view = NO_VIEW  # A game's own kind of date or path has fields, which that view would hide.
-    every = [members_of(base) for base in bases_of(kind)[:-1]]
-    readers = (each["__dict__"].__get__ for each in every if type(each.get("__dict__")) in _C_DESCRIPTORS)
+    class_dicts = [members_of(base) for base in bases_of(kind)[:-1]]
+    readers = (
+        members["__dict__"].__get__ for members in class_dicts if type(members.get("__dict__")) in _C_DESCRIPTORS
+    )
     slots = [
         (name, member.__get__)
-        for members in every
-        for name, member in (members.items() if "__slots__" in members else ())
+        for members in class_dicts
+        if "__slots__" in members
+        for name, member in members.items()
         if type(member) is MemberDescriptorType or name_of(type(member)) == "_tuplegetter"
     ]
     is_ours = module_of(kind).startswith(("framescope.engine", "_framescope_probe")) and not view.shape
@@ -95,30 +110,34 @@ def _layout_of(kind: type) -> _Layout:
 
 
 def is_scalar(value: object) -> bool:
+    """Return whether VALUE is exactly None, a bool, a number, a string, bytes or a range."""
     return id(type(value)) in _SCALARS
 
 
 def is_code(value: object) -> bool:
+    """Return whether VALUE is a module, a class or a function."""
     return issubclass(type(value), CODE_TYPES)
 
 
 def module_of(kind: type) -> str:
+    """Return the name of the module that defines KIND, or ""."""
     name = vars(type)["__module__"].__get__(kind)
     return name if type(name) is str else ""
 
 
 def unboxed(value: Any) -> Any:
-    """One of numpy's single numbers as Python's own."""
+    """Convert a numpy scalar to the Python number. Return any other value unchanged."""
     return value.item() if not is_scalar(value) and view_of(value).shape == "number" else value
 
 
 def as_number(value: Any) -> float | None:
+    """Return VALUE if it is an int or a float of a usable size, or else None."""
     value = value if value is None or id(type(value)) in _NUMBERS else unboxed(value)
     return value if id(type(value)) in _NUMBERS and -1e300 < value < 1e300 else None
 
 
 def numbers_in(value: Any) -> list[Any] | None:
-    """Those of a rect, a vector or a colour, or of any sequence of two to four."""
+    """Return the numbers of a rect, a vector, a colour or a sequence of two to four numbers, or else None."""
     view = view_of(value)
     if view.numbers is not None:
         return view.numbers(value)
@@ -129,42 +148,47 @@ def numbers_in(value: Any) -> list[Any] | None:
 
 
 def count_of(value: Any) -> int:
+    """Return the number of items in VALUE, or 0 if it is not a container."""
     count = view_of(value).length
     return 0 if count is None else count(value)
 
 
 def items_of(value: Any, start: int, stop: int) -> list[tuple[Step, Any]]:
+    """Return the items of VALUE from START up to STOP, each with the step that leads to it."""
     items = view_of(value).items
     return [] if items is None else list(items(value, start, stop))
 
 
 def fields_of(value: Any) -> dict[str, Any]:
-    """What it stores under names: in its `__dict__`, its slots, or a named tuple's items."""
+    """Return the named fields of VALUE, from its `__dict__`, its slots or a named tuple's items."""
     kind, view, read_dict, slots, private = _layouts.get(id(type(value))) or _layout_of(type(value))
     if issubclass(kind, type):
-        return {name: each for name, each in members_of(value).items() if _is_data(name, each)}
-    found: dict[Any, Any] = view.parts(value) if view.parts is not None else {}
+        return {name: field for name, field in members_of(value).items() if _is_data(name, field)}
+    fields: dict[Any, Any] = view.parts(value) if view.parts is not None else {}
     if read_dict is not None:
-        found.update(dict.items(read_dict(value)))
+        fields.update(dict.items(read_dict(value)))
     for name, read in slots:
         with suppress(AttributeError):  # It has not been set.
-            found[name] = read(value)
+            fields[name] = read(value)
     for name in view.hidden:
-        found.pop(name, None)
-    return found and {name: each for name, each in found.items() if type(name) is str and not name.startswith(private)}
+        fields.pop(name, None)
+    return fields and {
+        name: field for name, field in fields.items() if type(name) is str and not name.startswith(private)
+    }
 
 
 def stored_in(value: Any) -> dict[str, Any]:
-    """Its own `__dict__`, not a copy."""
+    """Return the `__dict__` of VALUE itself, not a copy."""
     read_dict = (_layouts.get(id(type(value))) or _layout_of(type(value))).read_dict
     return {} if read_dict is None else read_dict(value)
 
 
 def properties_of(value: Any) -> list[str]:
-    found: dict[str, Any] = {}
+    """Return the names of the public properties of VALUE, without evaluating them."""
+    members: dict[str, Any] = {}
     for base in reversed(bases_of(type(value))):
-        found.update(members_of(base))
-    return [name for name, each in found.items() if issubclass(type(each), property) and not name.startswith("_")]
+        members.update(members_of(base))
+    return [name for name, member in members.items() if issubclass(type(member), property) and not name.startswith("_")]
 
 
 def _is_data(name: object, value: object) -> bool:
@@ -172,8 +196,9 @@ def _is_data(name: object, value: object) -> bool:
     return type(name) is str and not name.startswith(("__", "_abc_")) and not is_descriptor
 
 
-def numbered(items: Iterable[Any], start: int, how: str = "item") -> Iterable[tuple[Step, Any]]:
-    return (((how, index), item) for index, item in enumerate(items, start))
+def numbered(items: Iterable[Any], start: int, step_kind: str = "item") -> Iterable[tuple[Step, Any]]:
+    """Pair each of ITEMS with the step that leads to it, counting from START."""
+    return (((step_kind, index), item) for index, item in enumerate(items, start))
 
 
 def _sequence(kind: Any, brackets: str) -> View:
@@ -184,18 +209,18 @@ def _sequence(kind: Any, brackets: str) -> View:
     )
 
 
-def _iterated(kind: Any, brackets: str, how: str) -> View:
+def _iterated(kind: Any, brackets: str, step_kind: str) -> View:
     return View(
         brackets,
         length=kind.__len__,
-        items=lambda value, start, stop: numbered(islice(kind.__iter__(value), start, stop), start, how),
+        items=lambda value, start, stop: numbered(islice(kind.__iter__(value), start, stop), start, step_kind),
     )
 
 
 def is_literal_key(key: Any) -> bool:
-    """Whether a path can spell it."""
+    """Return whether KEY can be written in a path."""
     if type(key) is tuple:
-        return len(key) <= _LONGEST_KEY_TUPLE and all(map(is_literal_key, key))
+        return len(key) <= _MAX_KEY_TUPLE_LENGTH and all(map(is_literal_key, key))
     if type(key) is str:
         return len(key) <= 200
     return key is None or type(key) is bool or (id(type(key)) in _NUMBERS and -1e300 < key < 1e300)

@@ -1,4 +1,4 @@
-"""Turns the literal of a poke into a value of the type that it replaces."""
+"""Converts the literal of a `poke` to a value of the same type as the one that it replaces."""
 
 from __future__ import annotations
 
@@ -16,17 +16,21 @@ from .paths import PathError
 from .type_adapters import bases_of, is_code, is_registered, members_of, name_of, unboxed, view_of
 
 _WORDS = {"true": True, "false": False, "null": None, "none": None}
-_REBUILT = ("rect", "vector", "color")
+_NUMERIC_SHAPES = ("rect", "vector", "color")
 _LITERAL_TYPES = (type(None), bool, int, float, complex, str, bytes, list, tuple, set, dict)
 _COLLECTIONS = (list, tuple, set)
 # What a literal may be, for a subclass of each of these.
 _SCALARS: dict[type, tuple[type, ...]] = {
-    int: (int,), float: (int, float), complex: (int, float, complex), str: (str,), bytes: (bytes,),
-}  # fmt: skip
+    int: (int,),
+    float: (int, float),
+    complex: (int, float, complex),
+    str: (str,),
+    bytes: (bytes,),
+}
 
 
-def fitted(literal: str, old: Any) -> Any:
-    """The value that LITERAL stands for in the place of OLD. Raise `PathError` if OLD's type cannot hold it."""
+def parse_like(literal: str, old: Any) -> Any:
+    """Return the value of LITERAL as a replacement for OLD. Raise `PathError` if OLD's type cannot hold it."""
     if is_code(old):
         raise PathError("a function, a class or a module cannot be replaced; edit its file instead")
     if issubclass(type(old), enum.Enum) and (name := literal.rpartition(".")[2]) in type(old).__members__:
@@ -43,14 +47,14 @@ def fitted(literal: str, old: Any) -> Any:
             raise PathError(f"{literal[:60]!r} is not a literal, such as 3, 'text', True or (1, 2)") from None
     if takes_text and type(value) in (int, float):
         value = literal  # As it was typed, so that a Decimal keeps its digits.
-    if value is not None and view_of(old).shape in _REBUILT and (base := _library_base(old)) is not type(old):
-        base.update(old, _converted(base, value))  # The game's own subclass has more to it than numbers.
+    if value is not None and view_of(old).shape in _NUMERIC_SHAPES and (base := _library_base(old)) is not type(old):
+        base.update(old, _from_numbers(base, value))  # In place, as the game's subclass has other state too.
         return old
-    return _like(old, value)
+    return _convert_like(old, value)
 
 
 def with_items(old: Any, items: list[Any]) -> Any:
-    """A tuple of OLD's type that holds ITEMS."""
+    """Return a tuple of OLD's type that holds ITEMS."""
     if hasattr(old, "_fields") and len(items) != len(old):
         raise PathError(f"a {name_of(type(old))} takes {len(old)} values, not {len(items)}")
     return _new_like(old, tuple, items)
@@ -72,19 +76,21 @@ def _dates() -> list[type]:
 
 
 def _imported(module: str, name: str) -> list[type]:
-    """That class, if the game has imported it."""
+    """Return a list with that class if the game has imported its module, or else an empty one."""
     kind = getattr(sys.modules.get(module), name, None)
     return [kind] if isinstance(kind, type) else []
 
 
-def _like(old: Any, value: Any) -> Any:
-    kind, shape = type(old), view_of(old).shape
+def _convert_like(old: Any, value: Any) -> Any:
+    """Convert VALUE to the type of OLD, or raise `PathError`."""
+    kind = type(old)
+    shape = view_of(old).shape
     if value is None or old is None:
         return value
     if issubclass(kind, enum.Enum):
         return kind(value)
-    if shape in _REBUILT and _library_base(old) is kind:
-        return _converted(kind, value)
+    if shape in _NUMERIC_SHAPES and _library_base(old) is kind:
+        return _from_numbers(kind, value)
     if shape == "array":
         copy = old.copy()
         copy[...] = value
@@ -100,7 +106,7 @@ def _like(old: Any, value: Any) -> Any:
 
 
 def _scalar_like(old: Any, value: Any) -> Any:
-    """None if it does not fit."""
+    """Convert VALUE to the scalar type of OLD, or return None if that is not possible."""
     kind: Any = type(old)
     if kind is bool:
         return bool(value) if type(value) is int and value in (0, 1) else None
@@ -131,7 +137,10 @@ def _numpy_scalar_like(old: Any, value: Any) -> Any:
 
 
 def _container_like(old: Any, value: Any) -> Any:
-    """None if it does not fit. The new container is filled by its built-in base, so none of the game's code runs."""
+    """Convert VALUE to the container type of OLD, or return None if that is not possible.
+
+    The new container is filled by its built-in base class, so none of the game's code runs.
+    """
     kind = type(old)
     if issubclass(kind, (UserList, UserDict)):
         if (data := _container_like(old.data, value)) is None:
@@ -146,14 +155,14 @@ def _container_like(old: Any, value: Any) -> Any:
     if type(value) not in _COLLECTIONS and value != {}:  # There is no literal for an empty set.
         return None
     bases = (list, tuple, set, frozenset, deque, bytearray, array.array)
-    base: Any = next((each for each in bases if issubclass(kind, each)), None)
+    base: Any = next((candidate for candidate in bases if issubclass(kind, candidate)), None)
     if base is None:
         return None
     old_items = list(base.__iter__(old))
     if base is tuple and len(old_items) == len(value):
-        return with_items(old, list(map(_like, old_items, value)))
+        return with_items(old, list(map(_convert_like, old_items, value)))
     model = _typical(old_items)
-    items = [_like(model, item) for item in value]
+    items = [_convert_like(model, item) for item in value]
     if base is tuple:
         return with_items(old, items)
     if base is frozenset:
@@ -171,29 +180,36 @@ def _container_like(old: Any, value: Any) -> Any:
 
 
 def _dict_like(old: Any, value: dict[Any, Any]) -> Any:
-    base: Any = next(each for each in (OrderedDict, defaultdict, dict) if issubclass(type(old), each))
+    base: Any = next(candidate for candidate in (OrderedDict, defaultdict, dict) if issubclass(type(old), candidate))
     new = _new_like(old, base)
     if base is defaultdict:
         defaultdict.__init__(new, old.default_factory)
     model = _typical(list(dict.values(old)))
     for key, item in value.items():
-        base.__setitem__(new, key, _like(dict.get(old, key, model), item))
+        base.__setitem__(new, key, _convert_like(dict.get(old, key, model), item))
     return new
 
 
 def _typical(items: list[Any]) -> Any:
-    """The first of ITEMS if they are all of one type, else None."""
+    """Return the first of ITEMS if they are all of one type, or else None."""
     return items[0] if items and all(type(item) is type(items[0]) for item in items) else None
 
 
 def _new_like(old: Any, base: Any, *arguments: Any, copies_slots: bool = True) -> Any:
-    """An object of OLD's class, made by its BASE, with OLD's attributes. A subclass's constructor may want others."""
+    """Create an object of OLD's class with OLD's attributes.
+
+    BASE creates it, as the subclass may take other arguments.
+    """
     kind = type(old)
     new = base.__new__(kind, *arguments)
     if kind.__dictoffset__:
         object.__getattribute__(new, "__dict__").update(object.__getattribute__(old, "__dict__"))
-    for members in map(members_of, bases_of(kind) if copies_slots else ()):
-        for member in members.values() if "__slots__" in members else ():
+    if not copies_slots:
+        return new
+    for members in map(members_of, bases_of(kind)):
+        if "__slots__" not in members:
+            continue
+        for member in members.values():
             if type(member) is MemberDescriptorType:
                 with contextlib.suppress(AttributeError):  # The slot is empty.
                     member.__set__(new, member.__get__(old))
@@ -201,11 +217,11 @@ def _new_like(old: Any, base: Any, *arguments: Any, copies_slots: bool = True) -
 
 
 def _library_base(value: Any) -> Any:
-    """The one of pygame's types that makes it a rect, a vector or a colour."""
+    """Return the pygame rect, vector or colour type that VALUE is an instance of."""
     return next(base for base in bases_of(type(value)) if is_registered(base))
 
 
-def _converted(kind: type, value: Any) -> Any:
+def _from_numbers(kind: type, value: Any) -> Any:
     if not isinstance(value, (tuple, list, str)):
         raise PathError(f"a {name_of(kind)} takes several numbers, such as (1, 2)")
     return kind(value)

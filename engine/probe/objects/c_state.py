@@ -1,4 +1,4 @@
-"""Reads the state that a type written in C keeps outside any attribute, so that a change to it can be seen."""
+"""Reads the state that a type written in C stores outside its attributes, so that changes to it can be detected."""
 
 from __future__ import annotations
 
@@ -14,12 +14,17 @@ _flags_of: Callable[[type], int] = vars(type)["__flags__"].__get__
 
 
 def _generator(kind: Any, value: Any) -> list[Any]:
-    """Where it is, and what it holds. `f_locals` would keep a copy of its variables alive."""
-    held = [each for each in gc.get_referents(value) if not is_code(each) and name_of(type(each)) != "code"]
-    if frames := [each for each in held if name_of(type(each)) == "frame"]:  # Python 3.10's holds only its frame.
-        held = [each for each in gc.get_referents(frames[0]) if name_of(type(each)) not in ("code", "frame")]
+    """Return a generator's position and variables. `f_locals` would keep a copy of those alive."""
+    referents = [
+        referent for referent in gc.get_referents(value) if not is_code(referent) and name_of(type(referent)) != "code"
+    ]
+    frames = [referent for referent in referents if name_of(type(referent)) == "frame"]
+    if frames:  # In Python 3.10 the frame holds the variables.
+        referents = [
+            referent for referent in gc.get_referents(frames[0]) if name_of(type(referent)) not in ("code", "frame")
+        ]
     position = value.gi_frame.f_lasti if value.gi_frame is not None else None
-    return [position, *(each for each in held if type(each) is not dict or "__name__" not in each)]
+    return [position, *(referent for referent in referents if type(referent) is not dict or "__name__" not in referent)]
 
 
 def _reduced(kind: Any, value: Any) -> list[Any]:
@@ -45,8 +50,8 @@ _READERS: dict[str, Callable[[Any, Any], list[Any]]] = {
 }
 
 
-def insides_of(value: Any) -> list[Any] | None:
-    """The values that stand for VALUE's state in C. None if it has some that cannot be read."""
+def c_state_of(value: Any) -> list[Any] | None:
+    """Return values that represent the C state of VALUE, or None if that cannot be read."""
     kind = next(base for base in bases_of(type(value)) if _is_written_in_c(base))
     if (read := _READERS.get(name_of(kind))) is not None:
         with suppress(TypeError, ValueError, BufferError):  # Such as a stream that has been closed.
