@@ -18,8 +18,11 @@ from framescope.engine.probe.tunables.tunables import Tunables
 
 
 class Project:
+    """A game in a temporary folder. For a hosted game, it is also the `OverrideSource`."""
+
     def __init__(self, folder, is_hosted):
-        self.folder, self.digests = folder, {}
+        self.folder = folder
+        self.digests = {}
         if is_hosted:
             self.tunables = Tunables(self)
             self.tunables.install()
@@ -44,6 +47,7 @@ class Project:
         return str(self.folder / f"{name}.py")
 
     def load(self, source, **others):
+        """Write SOURCE as toy.py and OTHERS as modules beside it, and import toy."""
         for name, text in {"toy": source, **others}.items():
             data = text if isinstance(text, bytes) else textwrap.dedent(text).lstrip("\n").encode()
             (self.folder / f"{name}.py").write_bytes(data)
@@ -51,6 +55,7 @@ class Project:
         return importlib.import_module("toy")
 
     def edited(self, *pairs, name="toy"):
+        """Return the sources for a reload. PAIRS alternate between a text to find and its replacement."""
         source = self.codebase.source_of(self.file(name))
         for old, new in zip(pairs[::2], pairs[1::2], strict=True):
             assert old.encode() in source
@@ -58,7 +63,9 @@ class Project:
         return {self.file(name): source}
 
     def edit(self, *pairs, name="toy"):
-        stack, frame = [], sys._getframe()
+        """Reload with those replacements, and return the report as it is after a trip through JSON."""
+        stack = []
+        frame = sys._getframe()
         while frame := frame.f_back:
             stack.append(frame)
         return json.loads(json.dumps(self.codebase.reload(self.edited(*pairs, name=name), stack)))
@@ -69,11 +76,12 @@ def make(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
-    before, made = dict(vars(builtins)), []
+    before = dict(vars(builtins))
+    made = []
 
     def make(is_hosted):
         made.append(Project(tmp_path, is_hosted))
-        builtins.project = made[0]
+        builtins.project = made[0]  # So that a test's game can reload itself.
         return made[0]
 
     yield make

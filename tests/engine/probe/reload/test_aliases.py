@@ -1,4 +1,4 @@
-"""A constant that a reload makes anew, while the game still holds the old object."""
+"""A reload reports a constant that it replaces while the game still holds the old object."""
 
 import pytest
 from support import hosted, native
@@ -20,17 +20,19 @@ def test_an_alias_that_is_left_behind_is_reported(project, made, held, is_shared
     toy = project.load(HEADER.format(made=made, held=held) + "hero = Hero()")
     result = project.edit("77", "88")
     note = "toy.py:2: AREA is a new object now, but the old one is still held in toy.py's hero"
-    assert (toy.SAME is toy.AREA, 88 in list(toy.AREA)) == (True, True)
-    assert result["needs_restart"] == [note] * is_shared
+    assert toy.SAME is toy.AREA
+    assert 88 in list(toy.AREA)
+    assert result["needs_restart"] == ([note] if is_shared else [])
 
 
 @pytest.mark.parametrize("kind", ["native", "pygame"])
 @pytest.mark.parametrize(("held", "count"), [("AREA", 1), ("AREA.copy()", 0)])
-def test_in_a_running_game(start, write, kind, held, count):
+def test_an_alias_is_reported_in_a_running_game(start, write, kind, held, count):
     header = HEADER.format(made="Vector2(77, 5)", held=held)
     body = "def start(self, engine): self.hero, self.engine = Hero(), engine\ndef frame(self, engine): pass"
     source = native(body, header) if kind == "native" else hosted(header=header + "hero = Hero()")
     rig = start(source)
     rig.ok("step 2")
     write(source.replace("77", "88"))
-    assert sum("still held" in note for note in rig.ok("reload")["needs_restart"]) == count
+    notes = rig.ok("reload")["needs_restart"]
+    assert sum("still held" in note for note in notes) == count

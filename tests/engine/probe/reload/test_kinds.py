@@ -1,4 +1,4 @@
-"""A reload beside a native game's checkpoints and cvars, and a hosted game's tunables."""
+"""How a reload interacts with a native game's checkpoints and cvars, and with a hosted game's tunables."""
 
 import sys
 from types import ModuleType
@@ -13,7 +13,7 @@ from framescope.engine.probe.source.instrument import source_digest
 NOTHING = {"functions": [], "constants": [], "needs_restart": []}
 
 
-def test_checkpoints_go_back_and_forward_and_across(native):
+def test_a_checkpoint_restores_its_own_version_of_the_code(native):
     toy = native.load("X = 1\nclass A:\n    def __call__(self, by=1): return X + by\n#end")
     thing = toy.A()
 
@@ -28,16 +28,19 @@ def test_checkpoints_go_back_and_forward_and_across(native):
     first = checkpoint()
     native.edit("X = 1", "X = 10", "by=1", "by=2", "#end", "    def __len__(self): return 1")
     second = checkpoint()
-    assert go_to(*first) == (2, False, True)
+    at_first = go_to(*first)
+    assert at_first == (2, False, True)
     native.edit("X + by", "X - by")
     third = checkpoint()
-    assert [go_to(*each) for each in (second, third, first)] == [(12, True, False), (0, False, True), (2, False, True)]
+    visits = [go_to(*saved) for saved in (second, third, first)]
+    assert visits == [(12, True, False), (0, False, True), (2, False, True)]
     native.codebase.substitutes["a"] = b""
     native.modules.forget()
-    assert (native.codebase.modules, native.codebase.substitutes["a"]) == ([], b"")
+    assert native.codebase.modules == []
+    assert native.codebase.substitutes["a"] == b""
 
 
-def test_copies_of_a_constant_follow_after_a_checkpoint_is_put_back(native):
+def test_copies_of_a_constant_are_updated_after_a_checkpoint_is_restored(native):
     toy = native.load(
         "import dataclasses, settings\nfrom settings import G\n@dataclasses.dataclass\nclass A:\n    g: float = G",
         settings="G = 9.5",
@@ -49,7 +52,12 @@ def test_copies_of_a_constant_follow_after_a_checkpoint_is_put_back(native):
 
 def test_cvars_are_updated_rather_than_declared_again(native):
     declared = []
-    with declaring_into(lambda variable: declared.append(variable) or variable):
+
+    def register(variable):
+        declared.append(variable)
+        return variable
+
+    with declaring_into(register):
         toy = native.load(
             """
             from framescope.engine import Cvar, Game
@@ -60,38 +68,50 @@ def test_cvars_are_updated_rather_than_declared_again(native):
             game = Toy()
             """
         )
-        handle, toy.TUNED.value, before = toy.G, 50, native.codebase.snapshot()
+        handle = toy.G
+        toy.TUNED.value = 50
+        before = native.codebase.snapshot()
         with pytest.raises(ReloadError, match="outside its range"):
             native.edit("900", "5", "TUNED =", 'A = Cvar("a", 1)\nTUNED =', '"tuned", 1', '"tuned", 1, min=2')
-        assert (handle.value, len(declared)) == (900, 2)
+        assert handle.value == 900
+        assert len(declared) == 2
         result = native.edit(
-            '900, min=0, help="old"', '700.5, min=1, help="new"', '"tuned", 1', '"tuned", 2, max=9',
-            "class", 'NEW = Cvar("new", True)\nclass', "x = 1", "x = 2",
-        )  # fmt: skip
+            '900, min=0, help="old"',
+            '700.5, min=1, help="new"',
+            '"tuned", 1',
+            '"tuned", 2, max=9',
+            "class",
+            'NEW = Cvar("new", True)\nclass',
+            "x = 1",
+            "x = 2",
+        )
     assert toy.G is handle
-    assert [(each.name, each.value, each.default) for each in declared] == [
+    assert [(cvar.name, cvar.value, cvar.default) for cvar in declared] == [
         ("g", 700.5, 700.5), ("tuned", 9, 2), ("new", True, True),
     ]  # fmt: skip
-    assert (declared[0].minimum, declared[0].help) == (1, "new")
+    assert declared[0].minimum == 1
+    assert declared[0].help == "new"
     assert result["needs_restart"] == ["toy.py:6: objects that exist have already run Toy.start()"]
     native.codebase.restore(before)
-    assert (handle.default, declared[0].help) == (900, "old")
+    assert handle.default == 900
+    assert declared[0].help == "old"
 
 
-def test_tunables_follow(hosted):
+def test_a_reload_updates_the_values_defaults_and_lines_of_tunables(hosted):
     toy = hosted.load("G = 900\nJUMP = 5\nHALF = G / 2\nGONE = 1\ndef f(a=G): return a")
     tunables = hosted.tunables
     tunables.write("toy.G", 500, [])
     tunables.write("toy.JUMP", 6, [])
     tunables.changes(True)
     hosted.edit("G = 900", "NEW = 3\nG  = 700  # down", "GONE = 1\n", "", "a=G", "a=NEW")
-    changes = {each["name"]: each for each in tunables.changes(False)}
+    changes = {change["name"]: change for change in tunables.changes(False)}
     assert changes["toy.G"] == {
         "name": "toy.G", "value": 700, "default": 700, "help": "down", "file": hosted.file(), "line": 2,
         "literals": ((2, 5, 2, 8),), "digest": source_digest(hosted.codebase.source_of(hosted.file())),
     }  # fmt: skip
     pairs = [(changes[f"toy.{name}"]["value"], changes[f"toy.{name}"]["default"]) for name in ("JUMP", "HALF", "NEW")]
-    assert (pairs, changes["toy.GONE"]["literals"]) == ([(6, 5), (350, 350), (3, 3)], ())
+    assert pairs == [(6, 5), (350, 350), (3, 3)]
+    assert changes["toy.GONE"]["literals"] == ()
     tunables.write("toy.NEW", 4, [])
     assert toy.f() == 4
 
@@ -99,21 +119,28 @@ def test_tunables_follow(hosted):
 def test_a_tuned_value_that_is_written_to_the_source_reaches_what_is_derived(hosted):
     toy = hosted.load("G = 900\nHALF = G / 2")
     hosted.tunables.write("toy.G", 500, [])
-    assert hosted.edit("900", "500") == {**NOTHING, "constants": ["toy.HALF"]}
+    report = hosted.edit("900", "500")
+    assert report == {**NOTHING, "constants": ["toy.HALF"]}
     assert toy.HALF == 250
 
 
 def test_an_edited_formula_takes_the_tuned_value(hosted):
     toy = hosted.load("G = 900\nHALF = G / 2")
     hosted.tunables.write("toy.G", 500, [])
-    assert (hosted.edit("/ 2", "/ 4")["needs_restart"], toy.HALF) == ([], 125)
+    report = hosted.edit("/ 2", "/ 4")
+    assert report["needs_restart"] == []
+    assert toy.HALF == 125
 
 
 def test_a_file_that_is_both_run_and_imported_changes_in_both(hosted, monkeypatch):
     source = b"X = 1\nif __name__ == '__main__':\n    Y = 1\ndef f(): return X"
-    monkeypatch.setitem(sys.modules, "__main__", main := ModuleType("__main__"))
+    main = ModuleType("__main__")
+    monkeypatch.setitem(sys.modules, "__main__", main)
     exec(hosted.tunables.compile(source, hosted.file(), "toy", vars(main)), vars(main))
     toy = hosted.load(source)
     result = hosted.edit("X = 1", "X = 2", "Y = 1", "Y = 2", "return X", "return -X")
     assert result == {"functions": ["toy.f"], "constants": ["toy.X", "toy.Y"], "needs_restart": []}
-    assert (main.f(), toy.f(), main.Y, hasattr(toy, "Y")) == (-2, -2, 2, False)
+    assert main.f() == -2
+    assert toy.f() == -2
+    assert main.Y == 2
+    assert not hasattr(toy, "Y")

@@ -29,12 +29,21 @@ def test_constants_reach_what_is_derived_from_them_in_every_module(project):
     )
     sys.modules["settings"].H = 51
     result = project.edit("100, 50", "200, 50", "ROWS", "FRESH = 1\nROWS", name="settings")
-    assert (toy.WIDE, toy.HALF, toy.ROWS, toy.FRESH, toy.OWN, toy.settings.H) == (200, 100, [0, 200], 1, 100, 51)
-    assert (tuple(toy.MIDDLE), toy.AREA.width, toy.Ship.twice, toy.Ship().go()) == ((100, 50), 202, 202, (101, 200))
+    assert toy.WIDE == 200
+    assert toy.HALF == 100
+    assert toy.ROWS == [0, 200]
+    assert toy.FRESH == 1
+    assert toy.OWN == 100
+    assert toy.settings.H == 51
+    assert tuple(toy.MIDDLE) == (100, 50)
+    assert toy.AREA.width == 202
+    assert toy.Ship.twice == 202
+    assert toy.Ship().go() == (101, 200)
     assert result["needs_restart"] == []
     assert toy.Ship.HALF == 100
     assert result["constants"][:2] == ["settings.W", "settings.HALF"]
-    assert project.edit("1, 2, 3", "4, 5, 6") == {**NOTHING, "constants": ["toy.SKY"]}
+    report = project.edit("1, 2, 3", "4, 5, 6")
+    assert report == {**NOTHING, "constants": ["toy.SKY"]}
     assert tuple(toy.SKY) == (4, 5, 6, 255)
 
 
@@ -48,8 +57,10 @@ def test_constants_reach_what_is_derived_from_them_in_every_module(project):
 )
 def test_a_constant_reaches_a_module_that_its_own_module_imports(project, settings):
     toy = project.load("import settings, world", settings=settings, world="from settings import *\nFAST = SPEED * 2")
-    assert project.edit("= 1", "= 2", name="settings")["needs_restart"] == []
-    assert (toy.world.SPEED, toy.world.FAST) == (2, 4)
+    report = project.edit("= 1", "= 2", name="settings")
+    assert report["needs_restart"] == []
+    assert toy.world.SPEED == 2
+    assert toy.world.FAST == 4
 
 
 def test_a_constant_reaches_the_rest_of_its_package(project):
@@ -60,7 +71,9 @@ def test_a_constant_reaches_the_rest_of_its_package(project):
     }  # fmt: skip
     toy = project.load("from pack.settings import W\nimport pack", **files)
     project.edit("= 1", "= 2", name="pack/settings")
-    assert (toy.W, toy.pack.W, toy.pack.P) == (2, 2, 4)
+    assert toy.W == 2
+    assert toy.pack.W == 2
+    assert toy.pack.P == 4
 
 
 def test_a_module_that_is_new_copies_the_new_constants(project):
@@ -71,7 +84,7 @@ def test_a_module_that_is_new_copies_the_new_constants(project):
 
 
 @pytest.mark.parametrize(
-    ("source", "edit", "expression", "wanted"),
+    ("source", "edit", "expression", "expected"),
     [
         ("X = 1\nX = 2\nY = X * 2", ("X = 2\n", ""), "X, Y", (1, 2)),
         ("from parts import *\nX = 2", ("X = 2", ""), "X", 7),
@@ -92,10 +105,11 @@ def test_a_module_that_is_new_copies_the_new_constants(project):
         ),
     ],
 )  # fmt: skip
-def test_an_edit_gives_what_a_fresh_start_would(project, source, edit, expression, wanted):
+def test_an_edit_gives_what_a_fresh_start_would(project, source, edit, expression, expected):
     toy = project.load(source, parts="X = 7", other="X = 8")
-    assert project.edit(*edit)["needs_restart"] == []
-    assert eval(expression, vars(toy)) == wanted
+    report = project.edit(*edit)
+    assert report["needs_restart"] == []
+    assert eval(expression, vars(toy)) == expected
 
 
 def test_a_copy_follows_the_import_that_gave_it(project):
@@ -124,10 +138,11 @@ def test_a_copy_follows_the_import_that_gave_it(project):
 )  # fmt: skip
 def test_an_edit_that_cannot_take_effect_is_reported(project, source, edit, line):
     project.load(source)
-    assert [note.split(": ")[0] for note in project.edit(*edit)["needs_restart"]] == [f"toy.py:{line}"]
+    report = project.edit(*edit)
+    assert [note.split(": ")[0] for note in report["needs_restart"]] == [f"toy.py:{line}"]
 
 
-def test_a_cache_follows_what_it_was_filled_from_unless_it_holds_one_object(project):
+def test_a_cache_is_cleared_when_its_inputs_change_unless_it_holds_a_singleton(project):
     toy = project.load(
         """
         from functools import cache
@@ -141,18 +156,24 @@ def test_a_cache_follows_what_it_was_filled_from_unless_it_holds_one_object(proj
         def other(n): return [n]
         """
     )
-    _, world, other = toy.size(3), toy.world(), toy.other(1)
+    toy.size(3)
+    world = toy.world()
+    other = toy.other(1)
     (note,) = project.edit("= 1", "= 2")["needs_restart"]
-    assert (toy.size(3), note.startswith("toy.py:7: world() has cached")) == (6, True)
+    assert toy.size(3) == 6
+    assert note.startswith("toy.py:7: world() has cached")
     project.edit("return TILE", "return -TILE")
-    assert (toy.size(3), toy.world() is world, toy.other(1) is other) == (-6, True, True)
+    assert toy.size(3) == -6
+    assert toy.world() is world
+    assert toy.other(1) is other
 
 
-def test_a_constant_is_not_worked_out_again_from_state(project):
+def test_a_constant_is_not_recomputed_from_state(project):
     toy = project.load("x = 10\nFAR = 100\nGOAL = x + FAR")
     toy.x = 13
     (note,) = project.edit("100", "200")["needs_restart"]
-    assert (toy.GOAL, note.startswith("toy.py:3: the game has changed GOAL, or what")) == (110, True)
+    assert toy.GOAL == 110
+    assert note.startswith("toy.py:3: the game has changed GOAL, or what")
 
 
 def test_a_new_line_does_not_overwrite_state(project):
@@ -172,17 +193,22 @@ def test_a_new_line_does_not_overwrite_state(project):
     toy.play()
     notes = project.edit("import lives", "import *", "Ship: pass", "Ship:\n    made = 0", "for", "last = 0\nfor")
     assert len(notes["needs_restart"]) == 3
-    assert len(project.edit("#end", "best = 0", name="parts")["needs_restart"]) == 1
-    assert (toy.lives, toy.Ship.made, toy.parts.best, toy.last) == (1, 2, 3, 4)
+    report = project.edit("#end", "best = 0", name="parts")
+    assert len(report["needs_restart"]) == 1
+    assert toy.lives == 1
+    assert toy.Ship.made == 2
+    assert toy.parts.best == 3
+    assert toy.last == 4
 
 
 def test_only_the_branch_that_ran_applies(project):
     toy = project.load("HARD = False\nif HARD:\n    LIVES = 1\nelse:\n    LIVES = 3\n")
-    assert project.edit("= 1", "= 2") == NOTHING
-    assert project.edit("= 3", "= 4")["constants"] == ["toy.LIVES"]
-    assert project.edit("False", "True")["needs_restart"] == [
-        "toy.py:2: this ran once, at the start, with the old values"
-    ]
+    report = project.edit("= 1", "= 2")
+    assert report == NOTHING
+    report = project.edit("= 3", "= 4")
+    assert report["constants"] == ["toy.LIVES"]
+    report = project.edit("False", "True")
+    assert report["needs_restart"] == ["toy.py:2: this ran once, at the start, with the old values"]
     assert toy.LIVES == 4
 
 
@@ -204,10 +230,24 @@ def test_state_is_kept_and_reported(project):
     toy.play()
     player = toy.player
     result = project.edit(
-        "score = 0", "score = 1", "[]", "[1]", "Player(1)", "Player(2)", "hello", "bye", "= x", "= -x",
-        "def play", "best = 0\nrival = Player(3)\ndef play",
-    )  # fmt: skip
-    assert (toy.score, toy.best, toy.shots, toy.player, toy.rival.x) == (5, 5, [player], player, -3)
+        "score = 0",
+        "score = 1",
+        "[]",
+        "[1]",
+        "Player(1)",
+        "Player(2)",
+        "hello",
+        "bye",
+        "= x",
+        "= -x",
+        "def play",
+        "best = 0\nrival = Player(3)\ndef play",
+    )
+    assert toy.score == 5
+    assert toy.best == 5
+    assert toy.shots == [player]
+    assert toy.player == player
+    assert toy.rival.x == -3
     assert [note.split(": ")[0] for note in result["needs_restart"]] == [f"toy.py:{line}" for line in range(2, 8)]
     assert result["constants"] == ["toy.rival"]
 
@@ -227,15 +267,20 @@ def test_a_default_of_a_field_applies_but_fields_bases_and_members_do_not(projec
         FIRST = {C.ONE: B(4)}
         """
     )
-    assert project.edit("= 1", "= 10", "= 2", "= 20", "B(4)", "B(5)")["needs_restart"] == []
-    assert (toy.A().x, toy.B().y, toy.FIRST[toy.C.ONE].y) == (10, 20, 5)
+    report = project.edit("= 1", "= 10", "= 2", "= 20", "B(4)", "B(5)")
+    assert report["needs_restart"] == []
+    assert toy.A().x == 10
+    assert toy.B().y == 20
+    assert toy.FIRST[toy.C.ONE].y == 5
     notes = project.edit("= 10", "= 10\n    z: int = 0", "= 3", "= 4", "D:", "D(A):")["needs_restart"]
     assert [note.split(": ")[0] for note in notes] == ["toy.py:3", "toy.py:8", "toy.py:10"]
-    assert (toy.C.ONE.value, hasattr(toy.A, "z")) == (3, False)
+    assert toy.C.ONE.value == 3
+    assert not hasattr(toy.A, "z")
 
 
 def test_what_was_read_through_an_instance_is_reported_as_kept(project):
     toy = project.load("class Config:\n    speed = 3\nconfig = Config()\nDASH = config.speed * 2\n")
     (note,) = project.edit("= 3", "= 4")["needs_restart"]
     assert note == "toy.py:4: DASH was made once, at the start, and is kept as it is"
-    assert (toy.config.speed, toy.DASH) == (4, 6)
+    assert toy.config.speed == 4
+    assert toy.DASH == 6
