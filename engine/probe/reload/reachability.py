@@ -6,7 +6,7 @@ import gc
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from types import CodeType, FrameType, FunctionType
+from types import AsyncGeneratorType, CodeType, CoroutineType, FrameType, FunctionType, GeneratorType
 from typing import Any
 
 from ..ownership import is_plumbing
@@ -65,6 +65,10 @@ def _reader_for(value: Any) -> Callable[[list[Any], set[Any]], list[Any]]:
         return _function_referents
     if is_class(value):
         return _class_referents
+    if issubclass(type(value), (GeneratorType, CoroutineType, AsyncGeneratorType)):
+        return _generator_referents
+    if issubclass(type(value), getattr(sys.modules.get("numpy"), "ndarray", ())):
+        return _array_referents
     return lambda batch, own_names: gc.get_referents(*batch)
 
 
@@ -82,6 +86,26 @@ def _function_referents(functions: list[Any], own_names: set[Any]) -> list[Any]:
     for function in functions:
         if function.__module__ in own_names:
             referents += [function.__defaults__, function.__kwdefaults__, function.__closure__, vars(function)]
+    return referents
+
+
+def _generator_referents(generators: list[Any], own_names: set[Any]) -> list[Any]:
+    """Return the variables of GENERATORS. In Python 3.10 their frames hold those, and a frame is a dead end."""
+    referents = gc.get_referents(*generators)
+    for frame in [value for value in referents if type(value) is FrameType]:
+        held = gc.get_referents(frame)
+        referents += [value for value in held if value is not frame.f_globals and value is not frame.f_builtins]
+    return referents
+
+
+def _array_referents(arrays: list[Any], own_names: set[Any]) -> list[Any]:
+    """Return the objects in numpy ARRAYS, which the garbage collector does not see."""
+    ndarray = sys.modules["numpy"].ndarray
+    referents = gc.get_referents(*arrays)
+    for array in arrays:
+        plain = ndarray.view(array, ndarray)  # A subclass may override any method.
+        if plain.dtype.hasobject:
+            referents += plain.ravel().tolist()
     return referents
 
 
