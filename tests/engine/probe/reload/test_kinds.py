@@ -22,7 +22,7 @@ def test_a_checkpoint_restores_its_own_version_of_the_code(native):
 
     def go_to(snapshot, state):
         native.codebase.restore(snapshot)
-        state.put_back()
+        state.restore()
         return thing(), "__len__" in vars(toy.A), b"#end" in native.codebase.source_of(native.file())
 
     first = checkpoint()
@@ -45,7 +45,7 @@ def test_copies_of_a_constant_are_updated_after_a_checkpoint_is_restored(native)
         "import dataclasses, settings\nfrom settings import G\n@dataclasses.dataclass\nclass A:\n    g: float = G",
         settings="G = 9.5",
     )
-    StateCopy([(toy, None), (toy.settings, None)], [], ["toy", "settings"]).put_back()
+    StateCopy([(toy, None), (toy.settings, None)], [], ["toy", "settings"]).restore()
     native.edit("9.5", "1.5", name="settings")
     assert toy.G == toy.A().g == 1.5
 
