@@ -1,9 +1,8 @@
-"""Stands in for a hosted game: each frame is a message to its process, and one back."""
+"""The `GameLibrary` for a hosted game. Each frame is one message to the game's process, and one report back."""
 
 import base64
-import sys
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from ..core.boot import Step
 from ..core.cvars.variable import Variable
@@ -16,37 +15,36 @@ from ..core.journal.code_versions import encoded
 from ..core.journal.journal import Edit, FrameInput
 from ..core.spec import GameSpec
 from ..core.window_requests import WindowRequests
+from ..probe import protocol
 from ..probe.debugging.line_tracer import TraceRequest
-from ..probe.host.unsupported import not_supported
-from ..probe.host.wire import Message
-from ..probe.probe import FrameRequest
-from ..probe.sandbox.sandbox import GoingLive
+from ..probe.frame_report import FrameReport, SharedPicture
+from ..probe.probe import CHANGING_QUESTIONS, FrameRequest
 from ..probe.sandbox.worker_stops import forget_replay, why_worker_stopped
 from ..probe.source.instrument import portable_digest
+from ..probe.toolkits.table import not_supported
 from ..systems.sound.device import length_in_seconds
 from ..systems.sound.sound import Sound
 from ..systems.storage.run_store import RunStore
+from .checkpoints import SavedState, SetAside, SnapshotCheckpoint
 from .event_log import EventLog
-from .frame_report import startup_step, with_news
+from .frame_report import outcome_of, post_pad_events, startup_step, updated_window_requests
+from .health import Health
+from .launch import launch_message
 from .line_requests import LineRequests
-from .process.checkpoints import ForkCheckpoint, Known, SetAside
-from .process.posix import GameProcess
-from .questions import Questions
+from .live_switch import LiveSwitch
+from .process.system import WHY_NO_SNAPSHOTS, start_process
 from .requests import Requests
 from .screen import HostedScreen
 from .sounds import HostedSounds
-from .stack_dump import death, failure_with_stack
 from .tunables import HostedTunables
 from .typed_lines import TypedLines
 from .write_source import SourceEdits
 
-# They go back with a checkpoint.
-_KNOWN = ("title", "size", "wait_ms", "budget_ms", "window_requests", "is_tied", "_compiled")
-_MAY_CHANGE_THE_GAME = ("eval", "poke", "reload")
-
 
 class HostedGame(GameLibrary):
-    why_no_checkpoints = "" if sys.platform == "linux" else "forking is safe only on Linux"
+    """Turns the engine's calls into messages, and passes each of the game's messages to the part that handles it."""
+
+    why_no_checkpoints = WHY_NO_SNAPSHOTS
 
     def __init__(
         self,
@@ -54,7 +52,7 @@ class HostedGame(GameLibrary):
         engine: Engine,
         sound: Sound,
         hang_seconds: Variable,
-        made_up_pads: int,
+        virtual_pads: int,
         store: RunStore,
         typed_lines: TypedLines,
     ) -> None:
@@ -62,37 +60,202 @@ class HostedGame(GameLibrary):
             raise FatalError(not_supported(spec.toolkit))
         self.title = spec.name
         self.capabilities = spec.capabilities
+        self.source_edits = SourceEdits()
         self._spec = spec
         self._engine = engine
         self._hang_seconds = hang_seconds
-        self._process = GameProcess(spec, engine.journal.seed)
-        self.source_edits = SourceEdits()
-        self._sounds, self._event_log = HostedSounds(sound), EventLog()
-        self._made_up_pads = made_up_pads
-        self._startup: dict[str, Step] = {}
-        self._facts = {"kind": "pygame", "entry": str(spec.entry_file or spec.module), "interpreter": str(spec.python)}
-        self._screen = HostedScreen()
-        self._loaded = False
-        self._finished = False  # its loop has ended or crashed, though the process may still answer
-        self._dead = False
-        self._hung = False
-        self._is_stuck = False  # in one of our questions
-        self._busy_since_ms: float | None = None
-        self._extra_seconds = 0.0  # that the frame in flight may take before it counts as hung
-        self._requests = Requests(lambda: self._process.wire if self._can_answer() else None, engine.time.real_ms)
-        self._questions = Questions(self._requests, engine.time.real_ms)
-        self._stop: LineStop | None = None
+        self._virtual_pads = virtual_pads
         self._store = store
+        self._process = start_process(spec, engine.journal.seed)
+        self._health = Health(engine, hang_seconds, spec.python)
+        self._live = LiveSwitch(engine, store)
+        self._requests = Requests(lambda: self._process.wire if self._health.can_answer else None, engine.time.real_ms)
+        self._tunables = HostedTunables(engine, self._requests, hang_seconds, lambda: self._health.is_loaded)
+        self.mirror = self._tunables.mirror
         self._lines = LineRequests(engine, typed_lines)
-        self._is_live = False  # whether the process uses the real files and the network
-        self._is_flushing = False  # whether the last live process was left time to write out its buffers
-        self._aside: SetAside | None = None
+        self._sounds = HostedSounds(sound)
+        self._event_log = EventLog()
+        self._screen = HostedScreen()
+        self._published: SharedPicture | None = None
+        self._startup: dict[str, Step] = {}
+        self._facts = {"kind": spec.kind, "entry": str(spec.entry_file or spec.module), "interpreter": str(spec.python)}
+        self._stop: LineStop | None = None
         self._has_returned = False  # to the process that was set aside, which `poll` has yet to say
         self._sources: dict[str, None] = {}
-        self._compiled: frozenset[str] = frozenset()  # those of them that this process has compiled
-        self._published: dict[str, int] | None = None
-        self._tunables = HostedTunables(engine, self._requests, hang_seconds, lambda: self._loaded)
-        self.mirror = self._tunables.mirror
+        self._compiled: frozenset[str] = frozenset()  # those of the sources that this process has compiled
+
+    # Running the game.
+
+    def begin_load(self) -> None:
+        replay = self._engine.replay
+        if replay.mode == "live":
+            self._engine.journal.note("setup", "pads", self._virtual_pads)
+        else:
+            self._sounds.silence()
+        self._run(launch_message(self._spec, self._engine, self._store))
+        self._live.is_live = replay.may_write
+
+    def begin_frame(self, frame_input: FrameInput, request: FrameRequest) -> None:
+        mode = self._engine.replay.mode
+        control = self._engine.control
+        wire = self._process.wire
+        if mode == "live":
+            self._sounds.resume(frame_input.time_ms - frame_input.dt_ms)
+        how = self._live.go_live_if_due(frame_input.number)
+        if how is not None:
+            wire.send({"kind": "go_live", "how": how})
+        self._store.frame_began(frame_input.number)
+        self.is_unrepeatable = False
+        is_seeking = control.seek_target is not None
+        message: protocol.RunFrame = {
+            "kind": "frame",
+            "number": frame_input.number,
+            "dt_ms": frame_input.dt_ms,
+            "events": [cast(protocol.InputEvent, event.plain()) for event in frame_input.events],
+            "mouse_over": frame_input.mouse_over,
+            "lines": self._lines.lines_for_thread(frame_input.number),
+            "has_more": control.steps_left > 0 or is_seeking,
+            "is_timed": mode != "repeat" or not is_seeking,  # A seek has no use for a second timing.
+            "request": request,
+        }
+        self._health.extra_seconds = request.get("extra_seconds", 0.0)
+        self._health.busy_since_ms = self._engine.time.real_ms()
+        if request or frame_input.events:
+            wire.send(message)
+        else:
+            wire.send_plain(message)
+
+    def resume(self, request: TraceRequest | None) -> None:
+        self._stop = None
+        self._run({"kind": "resume", "trace": request})
+
+    def apply(self, edit: Edit) -> None:
+        if edit.kind == "set":  # The others reach a hosted game as input, or not at all.
+            self._tunables.write(edit.name, edit.value, warns=False)
+
+    def focus_changed(self, active: bool) -> None:
+        self._engine.events.post(Event("focusgained" if active else "focuslost"))
+
+    def allows_exit(self) -> bool:
+        self._engine.events.post(Event("quit"))  # The game decides for itself, when it next reads its events.
+        return False
+
+    def unload(self) -> None:
+        self._health.is_dead = True
+        self._screen = HostedScreen()
+        self._stop = None
+        self._fail_questions()
+        self._sounds.silence()
+        self._stop_waiting_for_line()
+        self._process.stop(self._health.is_parked)
+        self._live.discard_aside()
+        self._store.ledger.refresh()
+
+    def _run(self, message: protocol.Launch | protocol.Resume | protocol.Line) -> None:
+        """Send a message that makes the game's code run, and start the clock for a hang."""
+        self._health.busy_since_ms = self._engine.time.real_ms()
+        self._process.wire.send(message)
+
+    # Going back in time.
+
+    def begin_reload(self) -> None:
+        aside = self._live.aside
+        if aside is None or aside.process is not self._process:
+            self._process.stop(self._health.is_parked)
+        self._forget_process(restart_notes={})
+        self._published = None
+        self.window_requests = WindowRequests()
+        self._compiled = frozenset()
+        self._process = start_process(self._spec, self._engine.journal.seed)
+        self.begin_load()
+
+    def checkpoint(self) -> Checkpoint | None:
+        if self._health.is_finished or not self._health.can_answer:
+            return None
+        snapshot = self._process.take_snapshot()
+        return None if snapshot is None else SnapshotCheckpoint(snapshot, self._save_state())
+
+    def set_aside(self) -> Checkpoint | None:
+        health = self._health
+        if not (self._live.is_live and health.is_parked and health.can_answer) or health.is_finished:
+            return None
+        self._live.aside = SetAside(self._process, self._save_state(), self._published)
+        return self._live.aside
+
+    def begin_restore(self, checkpoint: Checkpoint) -> None:
+        if isinstance(checkpoint, SetAside):
+            self._return_to(checkpoint)
+            return
+        assert isinstance(checkpoint, SnapshotCheckpoint)
+        self._store.ledger.refresh()
+        has_written = self._live.is_live and bool(self._store.ledger.originals)
+        may_flush = has_written and self._health.is_parked and not self._health.is_dead
+        self._live.is_flushing |= may_flush
+        originals = self._engine.replay.versions.originals
+        imported_later = {file: source for file, source in originals.items() if file not in checkpoint.state.compiled}
+        wake = protocol.Wake(
+            kind="wake", stretches=self._store.stretches(), shown=self._published, sources=encoded(imported_later)
+        )
+        self._restore_state(checkpoint.state)  # This comes first, because it clears files that the woken game uses.
+        self._process.restore(checkpoint.snapshot, wake, may_flush)
+        self._health.busy_since_ms = self._engine.time.real_ms()
+
+    def forget(self, frame: int) -> None:
+        self._event_log.forget(frame)
+
+    def _return_to(self, aside: SetAside) -> None:
+        assert aside.process is not None
+        self._process.stop(is_parked=False)
+        self._process, aside.process = aside.process, None
+        self._restore_state(aside.state)
+        self._take_picture(aside.picture)
+        self._health.busy_since_ms = None
+        self._health.is_loaded = True
+        self._live.is_live = True
+        self._has_returned = True
+
+    def _save_state(self) -> SavedState:
+        return SavedState(
+            title=self.title,
+            size=self.size,
+            wait_ms=self.wait_ms,
+            budget_ms=self.budget_ms,
+            window_requests=self.window_requests,
+            is_tied=self.is_tied,
+            compiled=self._compiled,
+            restart_notes=dict(self._tunables.restart_notes),
+            sounds=self._sounds.save(),
+            threads_line=self._lines.for_thread,
+        )
+
+    def _restore_state(self, state: SavedState) -> None:
+        self._forget_process(state.restart_notes)
+        self.title = state.title
+        self.size = state.size
+        self.wait_ms = state.wait_ms
+        self.budget_ms = state.budget_ms
+        self.window_requests = state.window_requests
+        self.is_tied = state.is_tied
+        self._compiled = state.compiled
+        self._lines.for_thread = state.threads_line
+        self._sounds.silence(state.sounds)
+
+    def _forget_process(self, restart_notes: dict[str, str]) -> None:
+        """Reset all that belongs to the running process, because another takes its place."""
+        self._requests.abandon("the game has gone to another frame")
+        self._health.reset()
+        self._screen = HostedScreen()
+        self._stop = None
+        self._live.is_live = False
+        self.is_tied = False
+        self.is_unrepeatable = False
+        self._has_returned = False
+        forget_replay(self._store.ledger.scratch)
+        self._lines.for_thread = None
+        self._stop_waiting_for_line()
+        self._tunables.start_again(restart_notes)
+
+    # Reading the game.
 
     @property
     def stop(self) -> LineStop | None:
@@ -100,154 +263,30 @@ class HostedGame(GameLibrary):
 
     @property
     def is_held(self) -> bool:
-        return self._questions.holds
+        return self._requests.holds
 
-    def begin_load(self) -> None:
-        spec, replay, journal = self._spec, self._engine.replay, self._engine.journal
-        if replay.mode == "live":
-            journal.note("setup", "pads", self._made_up_pads)
-        else:
-            self._sounds.silence()
-        # On another machine, made-up pads stand in for the real ones too.
-        pads = max(journal.tables["setup"].get(name, 0) for name in ("pads", "allPads")[: 1 + replay.is_foreign])
-        self._begin(
-            "launch", script=str(spec.script or ""), module=spec.module, function=spec.function,
-            arguments=spec.arguments, seed=journal.seed, epoch_ms=journal.epoch_ms,
-            pads=pads, real_pads=self._engine.real_time and not replay.is_foreign,
-            scratch=self._store.ledger.scratch, stretches=self._store.stretches(),
-            live=self._store.go_live(first_frame=0) if replay.may_write else None,
-            sources=encoded(replay.versions.originals),
-        )  # fmt: skip
-        self._is_live = replay.may_write
+    def ask(self, question: str, on_answer: Callable[[Answer], None], holds: bool = False, **fields: Any) -> None:
+        may_change_game = question in CHANGING_QUESTIONS
 
-    def begin_reload(self) -> None:
-        if self._aside is None or self._aside.process is not self._process:
-            self._process.stop(self._is_parked)
-        self._leave_process(restart_notes={})
-        self._published, self.window_requests = None, WindowRequests()
-        self._compiled = frozenset()
-        self._process = GameProcess(self._spec, self._engine.journal.seed)
-        self.begin_load()
+        def take(answer: Answer) -> None:
+            if may_change_game:
+                self._engine.log.finish_streams()
+            on_answer(answer)
 
-    def checkpoint(self) -> Checkpoint | None:
-        if sys.platform != "linux" or self._finished or not self._can_answer():
-            return None
-        return ForkCheckpoint(self._process.fork("checkpoint"), self._known())
+        self._tunables.is_stale |= may_change_game
+        timeout_seconds = self._hang_seconds.value * (LOADING_TIMEOUT_FACTOR if question == "reload" else 1)
+        self._requests.ask(question, fields, take, holds, timeout_seconds)
+        if not self._health.can_answer:
+            self._fail_questions()
 
-    def set_aside(self) -> Checkpoint | None:
-        if not (self._is_live and self._is_parked and self._can_answer()) or self._finished:
-            return None
-        self._aside = SetAside(self._process, self._known(), self._published)
-        return self._aside
+    def sync_cvars(self) -> Job[None]:
+        return self._tunables.sync()
 
-    def begin_restore(self, checkpoint: Checkpoint) -> None:
-        if isinstance(checkpoint, SetAside):
-            self._take_back(checkpoint)
-            return
-        assert isinstance(checkpoint, ForkCheckpoint)
-        self._store.ledger.refresh()
-        may_flush = self._is_live and bool(self._store.ledger.originals) and self._is_parked and not self._dead
-        self._is_flushing |= may_flush
-        self._process.switch_to(checkpoint.wire, may_flush)
-        self._recall(checkpoint.known)
-        self._busy_since_ms = self._engine.time.real_ms()
-        sources = self._engine.replay.versions.originals
-        imported_later = {file: source for file, source in sources.items() if file not in self._compiled}
-        wire = self._process.fork(
-            "wake", stretches=self._store.stretches(), shown=self._published, sources=encoded(imported_later)
-        )
-        checkpoint.replace(wire)
+    def refresh_cvars(self) -> None:
+        self._tunables.refresh()
 
-    def apply(self, edit: Edit) -> None:
-        if edit.kind == "set":  # The others reach a hosted game as input, or not at all.
-            self._tunables.write(edit.name, edit.value, warns=False)
-
-    def begin_frame(self, frame_input: FrameInput, plan: FrameRequest) -> None:
-        self._extra_seconds = plan.get("extra_seconds", 0.0)
-        events, replay = [event.plain() for event in frame_input.events], self._engine.replay
-        if replay.mode == "live":
-            self._sounds.resume(frame_input.time_ms - frame_input.dt_ms)
-        if (how := self._go_live_if_due(frame_input.number)) is not None:
-            self._process.wire.send("go_live", how=how)
-        self._store.frame_began(frame_input.number)
-        self.is_unrepeatable = False
-        self._begin(
-            "frame",
-            is_plain=not (events or plan),
-            number=frame_input.number,
-            dt_ms=frame_input.dt_ms,
-            events=events,
-            mouse_over=frame_input.mouse_over,
-            has_more=self._engine.control.steps_left > 0 or self._engine.control.seek_target is not None,
-            lines=self._lines.lines_for_thread(frame_input.number),
-            is_timed=replay.mode != "repeat"
-            or self._engine.control.seek_target is None,  # A seek has no use for a second timing.
-            plan=plan,
-        )
-
-    @property
-    def has_unread_messages(self) -> bool:
-        return self._has_returned or bool(self._process.wire.inbox)
-
-    def resume(self, order: TraceRequest | None) -> None:
-        self._stop = None
-        self._begin("resume", order=order)
-
-    def poll(self) -> Outcome | None:
-        if self._has_returned:
-            self._has_returned = False
-            return Outcome("ran")
-        was_replaying = not self._is_live and self._busy_since_ms is not None and not self._dead
-        outcome = self._news()
-        if was_replaying and (why := why_worker_stopped(self._store.ledger.scratch)):
-            self._dead = True
-            outcome = Outcome("blocked", Failure(why))
-        if outcome is not None:
-            self._store.ledger.refresh()
-        self._offer_line()
-        if not self._can_answer():
-            self._stop = None
-            self._give_up_asking()
-        elif self._questions.is_overdue(self._busy_since_ms is not None):
-            self._questions.give_up("it never came to an end, so the game was put back as it was", is_endless=True)
-            self._is_stuck, self._stop = True, None
-            self._engine.state_corrupted()
-        return outcome
-
-    def _news(self) -> Outcome | None:
-        wire = self._process.wire
-        wire.flush()
-        wire.receive()
-        # Asked before the rest is read, so that its last words come before it counts.
-        status = None if wire.inbox else self._process.exit_status()
-        while not wire.inbox and wire.receive():
-            pass
-        self._process.read_output(self._engine.log.stream)
-        if self._dead:  # Whatever still comes has been read, or it would wake the host for ever.
-            wire.inbox.clear()
-            return None
-        while wire.inbox:
-            if (outcome := self._handle(wire.inbox.popleft())) is not None:
-                return outcome
-        if wire.closed and not self._process.pid:
-            self._dead = True
-            return Outcome("crashed", Failure("a checkpoint did not wake"))
-        return self._died(status) if status is not None else self._check_for_hang()
-
-    def unload(self) -> None:
-        self._dead = True
-        self._screen = HostedScreen()
-        self._stop = None
-        self._give_up_asking()
-        self._sounds.silence()
-        self._stop_waiting_for_line()
-        self._process.stop(self._is_parked)
-        if self._aside is not None:
-            self._aside.discard()
-        self._store.ledger.refresh()
-
-    def descriptors(self) -> tuple[int, ...]:
-        return self._process.descriptors()
+    def restart_notes(self) -> dict[str, str]:
+        return self._tunables.restart_notes
 
     def picture(self) -> Picture | None:
         return self._screen.picture
@@ -258,36 +297,8 @@ class HostedGame(GameLibrary):
     def thumbnail(self, step: int) -> tuple[int, int, bytes]:
         return self._screen.read(step)
 
-    def ask(self, question: str, on_answer: Callable[[Answer], None], holds: bool = False, **fields: Any) -> None:
-        def take(answer: Answer) -> None:
-            if question in _MAY_CHANGE_THE_GAME:
-                self._engine.log.finish_streams()
-            on_answer(answer)
-
-        self._tunables.is_stale |= question in _MAY_CHANGE_THE_GAME
-        seconds = self._hang_seconds.value * (LOADING_TIMEOUT_FACTOR if question == "reload" else 1)
-        self._questions.ask(question, take, holds, seconds, fields)
-        if not self._can_answer():
-            self._give_up_asking()
-
-    def sync_cvars(self) -> Job[None]:
-        return self._tunables.sync()
-
-    def refresh_cvars(self) -> None:
-        self._tunables.refresh()
-
-    def focus_changed(self, active: bool) -> None:
-        self._engine.events.post(Event("focusgained" if active else "focuslost"))
-
-    def allows_exit(self) -> bool:
-        self._engine.events.post(Event("quit"))  # A pygame game decides for itself, at its next read.
-        return False
-
     def facts(self) -> dict[str, str]:
         return {**self._facts, "process": str(self._process.pid), "size": "{}x{}".format(*self.size)}
-
-    def forget(self, frame: int) -> None:
-        self._event_log.forget(frame)
 
     def sources(self) -> list[str]:
         return list(self._sources)
@@ -299,62 +310,175 @@ class HostedGame(GameLibrary):
         return list(self._event_log.own.values())
 
     def disposition_of(self, frame: int, index: int) -> str:
-        return self._event_log.fate(frame, index)
+        return self._event_log.disposition(frame, index)
 
-    def restart_notes(self) -> dict[str, str]:
-        return self._tunables.restart_notes
+    def _fail_questions(self) -> None:
+        why = "it hangs" if self._health.is_hung else "its process is gone"
+        self._requests.fail_questions(f"the game cannot answer, because {why}")
 
-    def _begin(self, kind: str, is_plain: bool = False, **fields: Any) -> None:
-        self._busy_since_ms, wire = self._engine.time.real_ms(), self._process.wire
-        if is_plain:
-            wire.send_plain({"kind": kind, **fields})
-        else:
-            wire.send(kind, **fields)
+    # Handling the game's messages.
 
     @property
-    def _is_parked(self) -> bool:
-        return self._busy_since_ms is None and not self._is_stuck
+    def has_unread_messages(self) -> bool:
+        return self._has_returned or bool(self._process.wire.inbox)
 
-    def _can_answer(self) -> bool:
-        return not self._dead and not self._hung
+    def descriptors(self) -> tuple[int, ...]:
+        return self._process.descriptors()
 
-    def _give_up_asking(self) -> None:
-        self._questions.give_up(
-            f"the game cannot answer, because {'it hangs' if self._hung else 'its process is gone'}"
-        )
+    def poll(self) -> Outcome | None:
+        if self._has_returned:
+            self._has_returned = False
+            return Outcome("ran")
+        health = self._health
+        was_replaying = not self._live.is_live and health.busy_since_ms is not None and not health.is_dead
+        outcome = self._read_messages()
+        if was_replaying and (why := why_worker_stopped(self._store.ledger.scratch)):
+            health.is_dead = True
+            outcome = Outcome("blocked", Failure(why))
+        if outcome is not None:
+            self._store.ledger.refresh()
+        self._offer_line()
+        if not health.can_answer:
+            self._stop = None
+            self._fail_questions()
+        elif self._requests.is_question_overdue(health.busy_since_ms is not None):
+            why = "it never came to an end, so the game was put back as it was"
+            self._requests.fail_questions(why, is_endless=True)
+            health.is_stuck = True
+            self._stop = None
+            self._engine.state_corrupted()
+        return outcome
 
-    def _known(self) -> Known:
-        attributes = {name: getattr(self, name) for name in _KNOWN}
-        return Known(attributes, dict(self._tunables.restart_notes), self._sounds.keep(), self._lines.for_thread)
-
-    def _recall(self, known: Known) -> None:
-        self._leave_process(known.restart_notes)
-        vars(self).update(known.attributes)
-        self._lines.for_thread = known.threads_line
-        self._sounds.silence(known.sounds)
-
-    def _take_back(self, aside: SetAside) -> None:
-        assert aside.process is not None
-        self._process.stop(is_parked=False)
-        self._process, aside.process = aside.process, None
-        self._recall(aside.known)
-        self._take_picture(aside.picture)
-        self._busy_since_ms = None
-        self._is_live = self._loaded = self._has_returned = True
-
-    def _go_live_if_due(self, frame: int) -> GoingLive | None:
-        """What to tell a process that a replay has brought to the newest frame, before it has any effect there."""
-        if self._is_live or not self._engine.replay.may_write:
+    def _read_messages(self) -> Outcome | None:
+        """Handle messages until one gives an outcome. If none does, check for an exit or a hang."""
+        process = self._process
+        wire = process.wire
+        wire.flush()
+        wire.receive()
+        # The status is read before the remaining messages, so that all that the process sent is handled first.
+        status = None if wire.inbox else process.exit_status()
+        while not wire.inbox and wire.receive():
+            pass
+        process.read_output(self._engine.log.stream)
+        if self._health.is_dead:  # Its messages are still read, or they would wake the event loop for ever.
+            wire.inbox.clear()
             return None
-        if self._aside is not None:
-            self._aside.discard()
-        how = self._store.go_live(frame, self._is_flushing)
-        self._is_live, self._is_flushing = True, False
-        return how
+        while wire.inbox:
+            outcome = self._handle(wire.inbox.popleft())
+            if outcome is not None:
+                return outcome
+        if wire.closed and not process.pid:
+            self._health.is_dead = True
+            return Outcome("crashed", Failure("a checkpoint did not wake"))
+        if status is not None:
+            self._stop_waiting_for_line()
+            return self._health.exited(process, status)
+        if self._lines.for_loop is not None:  # Waiting for the user is not a hang.
+            return None
+        return self._health.check_for_hang(process)
+
+    def _handle(self, message: protocol.ToEngine) -> Outcome | None:
+        health = self._health
+        wire = self._process.wire
+        match message["kind"]:
+            case "report":
+                return self._take_report(message)
+            case "answer" | "tunable_written" | "tunables_read":
+                self._requests.take(message)
+            case "hello":
+                health.has_said_hello = True
+                self._facts |= {"python": message["python"], "library": message["library"]}
+            case "refused":
+                health.is_finished = True
+                health.busy_since_ms = None
+                return Outcome("crashed", Failure(message["reason"]))
+            case "compiled":
+                self._note_compiled(message)
+            case "notice":
+                self._engine.log.warning(message["text"])
+            case "blocked":
+                health.is_dead = True
+                return Outcome("blocked", Failure(message["why"]))
+            case "stopped":
+                self._stop = LineStop.from_probe(dict(message))
+                health.busy_since_ms = None
+                self._tunables.is_stale = True
+            case "checkpoint_result":
+                self.why_no_checkpoints = message["why_not"]
+            case "checkpoint_ready":
+                pass  # The checkpoint was restored before its first message had been read.
+            case "woke":
+                self._process.restored(message["pid"])
+                health.busy_since_ms = None
+                health.is_loaded = True
+                self._take_picture(message["picture"])
+                return Outcome("ran")
+            case "need_line":
+                self._engine.log.finish_streams()  # This shows its prompt.
+                self._lines.for_loop = message["number"]
+            case "need_overrides":
+                names = self.mirror.overridden(message["names"], self._engine.journal.tables["starting"])
+                wire.send({"kind": "overrides", "names": names})
+            case "need_starting_value":
+                wire.send({"kind": "starting_value", "value": self.mirror.starting_value(message["tunable"])})
+            case "need_music_length":
+                wire.send({"kind": "music_length", "seconds": length_in_seconds(base64.b64decode(message["data"]))})
+            case "need_live_permission":
+                wire.send({"kind": "live_permission", "how": self._live.go_live_if_due(self._engine.frame + 1)})
+            case _:
+                protocol.assert_never(message)
+        return None
+
+    def _note_compiled(self, message: protocol.Compiled) -> None:
+        file = message["file"]
+        source = base64.b64decode(message["source"])
+        self._sources[file] = None
+        self._compiled |= {file}
+        self._engine.replay.versions.note_loaded(file, source)
+        self._engine.replay.note_code(message["module"], file, portable_digest(source))
+
+    def _take_report(self, report: FrameReport) -> Outcome:
+        engine = self._engine
+        health = self._health
+        health.busy_since_ms = None
+        health.is_hung = False
+        health.is_loaded = True
+        health.is_finished = report["state"] != "parked"
+        self._process.cancel_stack_request()
+        self._tunables.is_stale = True
+        self.title = report["title"] or self.title
+        self.wait_ms = report["asked_ms"]
+        if not health.is_finished:
+            self.budget_ms = report["budget_ms"] or self.wait_ms or 0
+        self.is_tied = report.get("is_tied", self.is_tied)
+        self.is_unrepeatable = report.get("is_unrepeatable", False)
+        self.window_requests = updated_window_requests(self.window_requests, report)
+        self._event_log.update(report)
+        self._lines.thread_wants(report.get("wants_line"))
+        for row in report.get("startup", ()):
+            self._startup[row["name"]] = startup_step(row, engine.boot.steps["game"].began_ms)
+        self._sounds.frame_ended(report.get("sound"), is_stepped=not engine.is_running_freely)
+        if "warp" in report:
+            engine.events.pointer = (report["warp"][0], report["warp"][1])
+        if "pads" in report:
+            post_pad_events(engine, report["pads"])
+        if "crash" in report:
+            return Outcome("crashed", Failure.from_probe(dict(report["crash"])))
+        self._take_picture(report["picture"])
+        return outcome_of(report, self._screen.digest)
+
+    def _take_picture(self, picture: SharedPicture | None) -> None:
+        if picture is not None:
+            self.size = width, height = picture["width"], picture["height"]
+            pixels = self._process.pixels(picture["offset"], width * height * 4)
+            self._screen = HostedScreen(pixels, width, height)
+            self._published = picture
 
     def _offer_line(self) -> None:
-        if (line := self._lines.line_for_loop()) is not None:
-            self._begin("reply", value=line)
+        """Send the line of input that the game's loop is waiting for, if it has been given."""
+        line = self._lines.line_for_loop()
+        if line is not None:
+            self._run({"kind": "line", "text": line})
             self._engine.skip_gap()
         if self.is_waiting_for_line != self._lines.is_waiting_for_user:
             self.is_waiting_for_line = self._lines.is_waiting_for_user
@@ -363,137 +487,3 @@ class HostedGame(GameLibrary):
     def _stop_waiting_for_line(self) -> None:
         self._lines.stop_waiting()
         self.is_waiting_for_line = False
-
-    def _leave_process(self, restart_notes: dict[str, str]) -> None:
-        """Another is about to take its place."""
-        self._requests.give_up()
-        self._questions.give_up("the game has gone to another frame")
-        self._finished = self._dead = self._hung = self._loaded = self._is_stuck = False
-        self._screen = HostedScreen()
-        self._stop = None
-        self._is_live = self.is_tied = self.is_unrepeatable = self._has_returned = False
-        forget_replay(self._store.ledger.scratch)
-        self._lines.for_thread = None
-        self._stop_waiting_for_line()
-        self._tunables.start_again(restart_notes)
-
-    def _handle(self, message: Message) -> Outcome | None:
-        match message["kind"]:
-            case "hello":
-                self._facts |= {"python": message["python"], "library": message["library"]}
-            case "code":
-                self._sources[message["file"]] = None
-                self._compiled |= {message["file"]}
-                source = base64.b64decode(message["source"])
-                self._engine.replay.versions.note_loaded(message["file"], source)
-                self._engine.replay.note_code(message["module"], message["file"], portable_digest(source))
-            case "may_go_live":
-                self._process.wire.send("reply", value=self._go_live_if_due(self._engine.frame + 1))
-            case "notice":
-                self._engine.log.warning(message["text"])
-            case "line":
-                self._engine.log.finish_streams()  # Its prompt.
-                self._lines.for_loop = message["number"]
-            case "blocked":
-                self._dead = True
-                return Outcome("blocked", Failure(message["why"]))
-            case "forked":
-                self.why_no_checkpoints = message["why_not"]
-            case "stopped":
-                self._stop, self._busy_since_ms, self._tunables.is_stale = LineStop.from_probe(message), None, True
-            case "dormant":
-                pass
-            case "woke":
-                self._process.pid, self._busy_since_ms, self._loaded = message["pid"], None, True
-                self._take_picture(message["picture"])
-                return Outcome("ran")
-            case "overridden":
-                recorded = self._engine.journal.tables["starting"]
-                self._process.wire.send("reply", value=self.mirror.overridden(message["names"], recorded))
-            case "starting_value":
-                self._process.wire.send("reply", value=self.mirror.starting_value(message["tunable"]))
-            case "music_length":
-                self._process.wire.send("reply", value=length_in_seconds(base64.b64decode(message["data"])))
-            case "answer":
-                self._requests.take(message)
-            case "refused":
-                self._finished, self._busy_since_ms = True, None
-                return Outcome("crashed", Failure(message["reason"]))
-            case _:
-                return self._stopped_running(message)
-        return None
-
-    def _stopped_running(self, report: Message) -> Outcome:
-        self._busy_since_ms, self._hung, self._loaded, self._tunables.is_stale = None, False, True, True
-        self._finished = report["kind"] != "parked"
-        self._process.unstuck()
-        self._take_news(report)
-        self.title = report["title"] or self.title
-        self.wait_ms = report.get("asked_ms")
-        if not self._finished:
-            self.budget_ms = report["budget_ms"] or self.wait_ms or 0
-        if report["kind"] == "crashed":
-            return Outcome("crashed", Failure.from_probe(report["crash"]))
-        self._take_picture(report["picture"])
-        busy_ms, cost = max(0.0, report["busy_ms"] - report["present_ms"]), report["cost"]
-        if cost and "own" in cost and "waited" not in cost:
-            cost["own"] -= report["present_ms"]  # Copying the picture out is our doing.
-        draw_ms = busy_ms * cost["drawing"] if cost else 0.0
-        return Outcome(
-            "ended" if self._finished else "ran", None, self._screen.digest, busy_ms - draw_ms, draw_ms,
-            breakpoint=report.get("breakpoint", ""), present_ms=report["present_ms"], cost=cost,
-            observations=report.get("seen"),
-        )  # fmt: skip
-
-    def _take_picture(self, picture: dict[str, int] | None) -> None:
-        if picture is not None:
-            self.size = width, height = picture["width"], picture["height"]
-            pixels = self._process.pixels(picture["offset"], width * height * 4)
-            self._screen, self._published = HostedScreen(pixels, width, height), picture
-
-    def _take_news(self, report: Message) -> None:
-        events, replay = self._engine.events, self._engine.replay
-        self.window_requests = with_news(self.window_requests, report)
-        self._event_log.update(report)
-        self.is_tied = report.get("is_tied", self.is_tied)
-        self.is_unrepeatable = "is_unrepeatable" in report
-        self._lines.thread_wants(report.get("wants_line"))
-        for row in report.get("startup", ()):
-            self._startup[row["name"]] = startup_step(row, self._engine.boot.steps["game"].began_ms)
-        self._sounds.frame_ended(report.get("sound"), is_stepped=not self._engine.is_running_freely)
-        if "warp" in report:
-            events.pointer = (report["warp"][0], report["warp"][1])
-        if replay.is_loading and replay.mode == "live" and report.get("pads"):
-            replay.journal.note("setup", "allPads", max(each["pad"] for each in report["pads"]) + 1)
-        for fields in report.get("pads", ()) if replay.mode == "live" else ():  # A replay has them as its input.
-            events.post(Event(**fields))
-
-    def _check_for_hang(self) -> Outcome | None:
-        seconds = self._hang_seconds.value * (1 if self._loaded else LOADING_TIMEOUT_FACTOR) + self._extra_seconds
-        if self._hung or self._busy_since_ms is None or self._lines.for_loop is not None:
-            return None
-        if self._engine.time.real_ms() - self._busy_since_ms < seconds * 1000:
-            return None
-        if self._process.wire.closed:
-            self._dead = True
-            return Outcome(
-                "crashed", Failure("the game's process has left Framescope, as `os.execv` does; `restart` it")
-            )
-        if (stack := self._process.stack_when_stuck()) is None:
-            return None
-        self._hung, self._dead = True, not self._loaded
-        doing = "finished a frame" if self._loaded else "read input or waited"
-        return Outcome(
-            "hung", failure_with_stack(f"the game has not {doing} in {seconds:g} s (see com_hangSeconds)", stack, False)
-        )
-
-    def _died(self, status: int) -> Outcome | None:
-        self._dead = True
-        self._stop_waiting_for_line()
-        if self._finished:
-            return None
-        if status == 0 and "library" in self._facts:
-            self._engine.log.write("notice", "The game's process left at once, with status 0, as `os._exit` does.")
-            return Outcome("ended")
-        advice = f" before the game was reached. Check that {self._spec.python} is Python 3.10 or later"
-        return Outcome("crashed", death(status, self._process.read_stack(), advice * ("library" not in self._facts)))

@@ -7,6 +7,7 @@ from typing import Any
 from ..core.cvars.registry import Cvars
 from ..core.cvars.value_types import Color, Integer, Number, ValueType, Vector, frozen, type_of
 from ..core.cvars.variable import CvarFlag, Variable
+from ..probe.protocol import Tunable
 from .write_source import Literal
 
 
@@ -26,7 +27,7 @@ class CvarMirror:
         overridden = {*self._cvars.overrides.among(list(self._names)), *recorded}
         return [name for name in names if name in overridden]
 
-    def starting_value(self, tunable: dict[str, Any]) -> Any:
+    def starting_value(self, tunable: Tunable) -> Any:
         """The game has just assigned one of those, and waits to hear what it should be instead."""
         variable = self._variable(tunable)
         self._cvars.add(variable)
@@ -36,9 +37,11 @@ class CvarMirror:
         self.at_start[variable.name] = variable.value
         return variable.value
 
-    def update(self, changes: list[dict[str, Any]], is_everything: bool) -> None:
-        for name in self.literals.keys() - {each["name"] for each in changes} if is_everything else ():
-            self._cvars.remove(name)
+    def update(self, changes: list[Tunable], is_everything: bool) -> None:
+        """Apply CHANGES to the cvars. If they are everything that the game has, remove all other mirrored cvars."""
+        if is_everything:
+            for name in self.literals.keys() - {tunable["name"] for tunable in changes}:
+                self._cvars.remove(name)
         for tunable in changes:
             if tunable["value"] is None:
                 self._cvars.remove(tunable["name"])
@@ -50,18 +53,26 @@ class CvarMirror:
                 variable.on_change = partial(self._write, variable.name)
                 self._cvars.add(variable)
 
-    def _variable(self, tunable: dict[str, Any]) -> Variable:
-        name, value, file, line = (tunable[key] for key in ("name", "value", "file", "line"))
-        self.literals[name] = Literal(file, line, tunable["digest"], tuple(map(tuple, tunable["literals"])))
+    def _variable(self, tunable: Tunable) -> Variable:
+        name = tunable["name"]
+        value = tunable["value"]
+        file, line = tunable["file"], tunable["line"]
+        spans = tuple((span[0], span[1], span[2], span[3]) for span in tunable["literals"])  # JSON made them lists.
+        self.literals[name] = Literal(file, line, tunable["digest"], spans)
         default = value if tunable["default"] is None else tunable["default"]
         self.at_start.setdefault(name, frozen(default))
         value_type = _common_type(default, value)
         if value_type is None:  # The game has put something quite different there.
             default, value_type = value, type_of(value)
         variable = Variable(
-            name, self.written.get(name, frozen(default)), value_type, tunable["help"], name.rpartition(".")[0],
-            flags=CvarFlag.GAME, origin=f"{file}:{line}",
-        )  # fmt: skip
+            name,
+            self.written.get(name, frozen(default)),
+            value_type,
+            tunable["help"],
+            name.rpartition(".")[0],
+            flags=CvarFlag.GAME,
+            origin=f"{file}:{line}",
+        )
         variable.value = frozen(value)
         return variable
 

@@ -2,7 +2,6 @@
 
 import linecache
 import re
-import signal
 
 from ..core.game import Failure, SourceFrame
 from ..probe.debugging.tracebacks import with_source
@@ -14,28 +13,21 @@ _ESCAPE = re.compile(r"\\x([0-9a-f]{2})|\\u([0-9a-f]{4})|\\U([0-9a-f]{8})")
 
 
 def is_whole(dump: str) -> bool:
-    """The main thread comes last, and ends at our launcher unless it is too deep to be written out."""
+    """Return whether DUMP is complete. The main thread comes last, and ends at the launcher unless it is too deep."""
     return dump.endswith("...\n") or bool(re.search(r'launch\.py", line \d+ in <module>\n', dump))
 
 
-def death(status: int, dump: str, advice: str) -> Failure:
-    if status >= 0:
-        return failure_with_stack(f"the game's process exited with status {status}{advice}", "", True)
-    how = f"was killed by signal {-status} ({signal.strsignal(-status)})"
-    return failure_with_stack(f"the game's process {how}{advice}", "Fatal" + dump.partition("Fatal")[2], True)
-
-
 def failure_with_stack(summary: str, dump: str, is_fatal: bool) -> Failure:
-    """A fatal signal is the fault of the thread that got it. A hang is the main thread's."""
+    """Return a failure with a stack from DUMP: that of the crashed thread, or for a hang that of the main one."""
     threads = _THREAD.split(dump)[1:] or [dump]
     chosen = next((thread for thread in threads if is_fatal and thread.startswith("Current")), threads[-1])
     places = [(_unescaped(file), int(line), _unescaped(name)) for file, line, name in _FRAME.findall(chosen)]
     linecache.checkcache()
     frames = tuple(SourceFrame(**with_source(*place)) for place in reversed(places) if not is_plumbing(place[0]))
     lines = [
-        f'  File "{each.file}", line {each.line}, in {each.function}\n    '
-        + linecache.getline(each.file, each.line).strip()
-        for each in frames
+        f'  File "{frame.file}", line {frame.line}, in {frame.function}\n    '
+        + linecache.getline(frame.file, frame.line).strip()
+        for frame in frames
     ]
     return Failure(
         summary, "\n".join(["The game was here (most recent call last):", *lines, summary]) if frames else "", frames

@@ -6,7 +6,7 @@ from typing import Any
 from ..core.cvars.variable import Variable
 from ..core.engine import Engine
 from ..core.jobs import Job
-from ..probe.host.wire import Message
+from ..probe.protocol import ReadTunables, TunablesRead, TunableWritten, WriteTunable
 from .mirror import CvarMirror
 from .requests import Requests
 
@@ -23,50 +23,58 @@ class HostedTunables:
         self._requests = requests
         self._hang_seconds = hang_seconds
         self._is_loaded = is_loaded
-        self._is_unknown = False  # The process is another, so what it last reported is not what we last heard.
+        self._needs_everything = False  # The process is another, so what it last reported is not what we last heard.
         self._warned_of_stale = False
-        self._asked: int | None = None
+        self._pending_read: int | None = None
 
     def start_again(self, restart_notes: dict[str, str]) -> None:
-        self.restart_notes, self._asked = dict(restart_notes), None
-        self.is_stale = self._is_unknown = True
+        """Prepare for another process, whose tunables may all differ."""
+        self.restart_notes = dict(restart_notes)
+        self._pending_read = None
+        self.is_stale = self._needs_everything = True
 
     def sync(self) -> Job[None]:
         self.refresh()
-        while self._asked is not None and self._requests.can_be_answered:
-            yield from self._requests.await_answer(self._asked, self._hang_seconds.value)
+        while self._pending_read is not None and self._requests.can_be_answered:
+            yield from self._requests.wait_for(self._pending_read, self._hang_seconds.value)
             self.refresh()
         if self._is_loaded() and self.is_stale and not self._requests.can_be_answered and not self._warned_of_stale:
             self._warned_of_stale = True
             self._log.warning("the game cannot answer, so its cvars are shown as they were last read")
 
     def refresh(self) -> None:
-        if self.is_stale and self._asked is None and self._is_loaded() and self._requests.can_be_answered:
+        if self.is_stale and self._pending_read is None and self._is_loaded() and self._requests.can_be_answered:
             self.is_stale = False
-            self._asked = self._requests.send("changes", self._arrived, everything=self._is_unknown)
+            self._pending_read = self._requests.new_id()
+            request = ReadTunables(kind="read_tunables", id=self._pending_read, everything=self._needs_everything)
+            self._requests.send(request, self._take_changes)
 
     def write(self, name: str, value: Any, warns: bool = True) -> None:
         if not self._requests.can_be_answered:
             return  # The override applies at the next restart.
 
-        def check(answer: Message) -> None:
-            if "error" in answer:
-                self._log.warning(f"the game refused a new value for {name}: {answer['error']}")
-            elif not answer["value"] or value == self.mirror.at_start.get(name):
+        def check(response: TunableWritten) -> None:
+            if response["error"]:
+                self._log.warning(f"the game refused a new value for {name}: {response['error']}")
+            elif not response["stale_uses"] or value == self.mirror.at_start.get(name):
                 self.restart_notes.pop(name, None)
             elif name not in self.restart_notes:
-                first, *others = answer["value"]
-                note = self.restart_notes[name] = first + f" (and {len(others)} more)" * bool(others)
+                first, *others = response["stale_uses"]
+                note = f"{first} (and {len(others)} more)" if others else first
+                self.restart_notes[name] = note
                 if warns:
                     self._log.warning(
                         f"{name} has not changed everywhere: {note}. `restart` applies it from the start."
                     )
 
-        self._requests.send("write", check, name=name, value=value)
+        self._requests.send(
+            WriteTunable(kind="write_tunable", id=self._requests.new_id(), name=name, value=value), check
+        )
         self.is_stale = True
 
-    def _arrived(self, answer: Message) -> None:
-        self.mirror.update(answer.get("value", []), self._is_unknown)
-        self._asked, self._is_unknown = None, False
-        if answer.get("value"):
+    def _take_changes(self, response: TunablesRead) -> None:
+        self.mirror.update(response["tunables"], self._needs_everything)
+        self._pending_read = None
+        self._needs_everything = False
+        if response["tunables"]:
             self._engine.views_changed()

@@ -1,17 +1,15 @@
 """The lines that a hosted game reads with `input()`. They are asked for once, and then come from the journal."""
 
 import json
-import os
-import select
 from collections import deque
 
 from ..core.commands.registry import command
 from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.service import Service
+from .process.system import STANDARD_INPUT, read_input_byte
 
-LONGEST_LINE = 1 << 16
-_STANDARD_INPUT = 0
+MAX_LINE_LENGTH = 1 << 16
 
 
 class TypedLines(Service):
@@ -26,8 +24,8 @@ class TypedLines(Service):
     def answer(self, *words: str) -> None:
         """Give WORDS to a pygame game as the next line that it reads with `input()`."""
         line = " ".join(words)
-        if "\n" in line or len(line) > LONGEST_LINE:
-            raise CommandError(f"an answer is one line of at most {LONGEST_LINE:,} characters")
+        if "\n" in line or len(line) > MAX_LINE_LENGTH:
+            raise CommandError(f"an answer is one line of at most {MAX_LINE_LENGTH:,} characters")
         self._answers.append(line + "\n")
         self._engine.tick_soon()
 
@@ -59,12 +57,15 @@ class TypedLines(Service):
         self._is_wanted = False
 
     def descriptors(self) -> tuple[int, ...]:
-        return (_STANDARD_INPUT,) if self._is_wanted and self.reads_standard_input else ()
+        return (STANDARD_INPUT,) if self._is_wanted and self.reads_standard_input else ()
 
     def _read_standard_input(self) -> None:
         """A byte at a time, so that the rest is left for whatever reads it next."""
-        while not self._answers and select.select([_STANDARD_INPUT], [], [], 0)[0]:
-            self._unfinished += (byte := os.read(_STANDARD_INPUT, 1))
-            if byte in (b"", b"\n") or len(self._unfinished) >= LONGEST_LINE:
+        while not self._answers:
+            byte = read_input_byte()
+            if byte is None:
+                return
+            self._unfinished += byte
+            if byte in (b"", b"\n") or len(self._unfinished) >= MAX_LINE_LENGTH:
                 self._answers.append(self._unfinished.decode(errors="surrogateescape"))
                 self._unfinished = b""

@@ -9,6 +9,7 @@ from ..probe.debugging.breakpoint_hook import Breakpoints
 from ..probe.debugging.line_tracer import TraceRequest
 from ..probe.objects.scope import Scope
 from ..probe.probe import Capture, Probe
+from ..probe.profiling.meter import INSIDE_ENGINE
 from ..render.draw import Draw
 from .api import Game
 from .importing import GameModules
@@ -32,7 +33,7 @@ class ProbeAdapter:
         self.screen = screen
         self.crashed_in: Sequence[FrameType] = ()
         self.stop: LineStop | None = None
-        self.probe = Probe(self, modules.codebase, is_native=True)
+        self.probe = Probe(self, modules.codebase, INSIDE_ENGINE)
         self._modules = modules
         self._breakpoints = breakpoints
         self._draw: Draw | None = None
@@ -44,8 +45,8 @@ class ProbeAdapter:
     def stack(self) -> Sequence[FrameType]:
         return self.crashed_in
 
-    def capture_draws(self, wanted: dict[str, Any], scope: Scope) -> Capture:
-        capture = self._new_capture(wanted, scope)
+    def capture_draws(self, request: dict[str, Any], scope: Scope) -> Capture:
+        capture = self._new_capture(request, scope)
         self._draw = capture.draw
         return capture
 
@@ -57,20 +58,20 @@ class ProbeAdapter:
     def stopped(self, where: dict[str, Any]) -> TraceRequest | None:
         assert self._frame is not None and self._frame.parent is not None  # noqa: PT018
         self.stop = LineStop.from_probe(where)
-        order: TraceRequest | None = self._frame.parent.switch(Outcome("ran"))
-        return order
+        request: TraceRequest | None = self._frame.parent.switch(Outcome("ran"))
+        return request
 
     def replaced(self) -> None:
         """Other objects have taken the place of the game's."""
         self.crashed_in, self._breakpoints.locals, self._draw = (), {}, None
         self.probe.forget()
 
-    def trace(self, work: Callable[[], Outcome], order: TraceRequest) -> Outcome:
+    def trace(self, work: Callable[[], Outcome], request: TraceRequest) -> Outcome:
         """The outcome means nothing if there is a `stop` afterwards."""
         from greenlet import getcurrent, greenlet
 
         def traced(_: object) -> Outcome:
-            self.probe.tracer.begin(order)
+            self.probe.tracer.begin(request)
             try:
                 return work()
             finally:
@@ -80,8 +81,8 @@ class ProbeAdapter:
         self._frame.gr_context = getcurrent().gr_context
         return self.resume(None)
 
-    def resume(self, order: TraceRequest | None) -> Outcome:
+    def resume(self, request: TraceRequest | None) -> Outcome:
         assert self._frame is not None
         self.stop = None
-        outcome: Outcome = self._frame.switch(order)
+        outcome: Outcome = self._frame.switch(request)
         return outcome

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import os
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from types import FrameType
@@ -22,13 +23,15 @@ from .objects.poking import poke
 from .objects.sampling import Sampled, sample
 from .objects.scope import Scope
 from .profiling.calls import CallCounter
-from .profiling.meter import Meter
+from .profiling.meter import Embedding, Meter
 from .profiling.sampling import StackSampler
 from .reload.codebase import Codebase, ReloadError
 
-# What is wanted of one frame. Each part is optional: `samples`, `outlines`, `follow`, `tree` with `spare`, `lines`,
+# What is request of one frame. Each part is optional: `samples`, `outlines`, `follow`, `tree` with `spare`, `lines`,
 # and in a replay that is thrown away `draws` or `calls`. The engine adds `extra_seconds` to the time that it may take.
 FrameRequest = dict[str, Any]
+
+CHANGING_QUESTIONS = ("eval", "poke", "reload")  # These may change the game. All others only read it.
 
 _SHORTEST_TIMEOUT_SECONDS = 5  # for our own looking, which is bounded, however quick a frame must be
 
@@ -47,14 +50,14 @@ class Subject(Protocol):
 
     def screen(self) -> Screen: ...
 
-    def capture_draws(self, wanted: dict[str, Any], scope: Scope) -> Capture: ...
+    def capture_draws(self, request: dict[str, Any], scope: Scope) -> Capture: ...
 
     def stopped(self, where: dict[str, Any]) -> TraceRequest | None: ...
 
 
 class Probe:
-    def __init__(self, subject: Subject, codebase: Codebase, is_native: bool) -> None:
-        self.meter = Meter(is_native)
+    def __init__(self, subject: Subject, codebase: Codebase, embedding: Embedding) -> None:
+        self.meter = Meter(embedding)
         self._calls: CallCounter | StackSampler | None = None
         self._traced: dict[str, Any] | None = None
         self.tracer = Tracer(codebase, lambda where: subject.stopped({**where, "stack": self._places()}))
@@ -78,8 +81,8 @@ class Probe:
             with self._scope() as scope:
                 if kind == "eval":
                     return {"value": evaluate(fields["expression"], scope.variables, seconds)}
-                patience = seconds if kind in ("poke", "reload") else max(seconds, _SHORTEST_TIMEOUT_SECONDS)
-                return {"value": call_with_deadline(patience, lambda: self._answers[kind](**fields, scope=scope))}
+                timeout = seconds if kind in ("poke", "reload") else max(seconds, _SHORTEST_TIMEOUT_SECONDS)
+                return {"value": call_with_deadline(timeout, lambda: self._answers[kind](**fields, scope=scope))}
         except ReloadError as error:
             return {"error": str(error), "file": error.file, "line": error.line}
         except (EvaluationError, PathError) as error:
@@ -89,29 +92,34 @@ class Probe:
         except BaseException as error:  # A game's metaclass or property may refuse a write.
             return {"error": summarise(error)}
 
-    def before_frame(self, frame: int, plan: FrameRequest) -> None:
+    def before_frame(self, frame: int, request: FrameRequest) -> None:
         self._tree.forget()
         self._follower.forget()
-        if "follow" in plan:
+        if "follow" in request:
             with self._scope() as scope, suppress(Exception):
-                self._follower.begin(plan["follow"], scope)
-        if "draws" in plan:
+                self._follower.begin(request["follow"], scope)
+        if "draws" in request:
             with self._scope() as scope:
-                self._capture = self._subject.capture_draws(plan["draws"], scope)
-        if "tree" in plan or plan.get("outlines", {}).get("velocities"):
+                self._capture = self._subject.capture_draws(request["draws"], scope)
+        if "tree" in request or request.get("outlines", {}).get("velocities"):
             with self._scope() as scope, suppress(Exception):  # Such as a dict that one of its threads is changing.
-                if "tree" in plan:
-                    self._tree.remember(plan["tree"], plan["spare"], scope)
-                if "outlines" in plan:
-                    self._picker.remember(frame, plan["outlines"], scope)
+                if "tree" in request:
+                    self._tree.remember(request["tree"], request["spare"], scope)
+                if "outlines" in request:
+                    self._picker.remember(frame, request["outlines"], scope)
 
-    def start_timing(self, frame: int, plan: FrameRequest) -> None:
-        """Last of all before the game's code. A frame that is being looked into is not as quick as it would be."""
-        if "calls" in plan:
+    def start_timing(self, frame: int, request: FrameRequest) -> None:
+        """Start the profiler, just before the game's code. A frame that is traced or captured is too slow to time.
+
+        If the engine calls the game for each frame, it must do so from within the function that calls this.
+        """
+        if self.meter.embedding.engine_calls_frames:
+            self.meter.stack_root = sys._getframe(1).f_code
+        if "calls" in request:
             self.meter.zones = []
-            kind = StackSampler if "interval" in plan["calls"] else CallCounter
-            self._calls = kind(self.meter, **plan["calls"])
-        elif "lines" not in plan and "draws" not in plan:
+            kind = StackSampler if "interval" in request["calls"] else CallCounter
+            self._calls = kind(self.meter, **request["calls"])
+        elif "lines" not in request and "draws" not in request:
             self.meter.begin(frame)
 
     def stop_timing(self) -> dict[str, Any] | None:
@@ -121,26 +129,26 @@ class Probe:
         self.meter.stop()
         return cost
 
-    def after_frame(self, frame: int, plan: FrameRequest) -> dict[str, Any]:
-        seen: dict[str, Any] = {}
-        if "calls" in plan:
-            seen["calls"] = self._traced
+    def after_frame(self, frame: int, request: FrameRequest) -> dict[str, Any]:
+        observations: dict[str, Any] = {}
+        if "calls" in request:
+            observations["calls"] = self._traced
         capture, self._capture = self._capture, None
-        if capture is not None and "draws" in plan:
+        if capture is not None and "draws" in request:
             with self._scope() as scope:
-                seen["draws"] = capture.finish(scope)
-        if (followed := self._follow(plan)) is not None:
-            seen["followed"] = followed
-            if "outlines" in plan:
-                plan = {**plan, "outlines": {**plan["outlines"], "selected": followed["path"]}}
-        if "samples" in plan or "outlines" in plan:
+                observations["draws"] = capture.finish(scope)
+        if (followed := self._follow(request)) is not None:
+            observations["followed"] = followed
+            if "outlines" in request:
+                request = {**request, "outlines": {**request["outlines"], "selected": followed["path"]}}
+        if "samples" in request or "outlines" in request:
             with self._scope() as scope:
-                if "samples" in plan:
-                    seen["samples"] = _sample_in(scope, plan["samples"], plan["seconds"])
-                if "outlines" in plan:
+                if "samples" in request:
+                    observations["samples"] = _sample_in(scope, request["samples"], request["seconds"])
+                if "outlines" in request:
                     with suppress(Exception):
-                        seen["outlines"] = self._picker.outlines(frame, plan["outlines"], scope)
-        return seen
+                        observations["outlines"] = self._picker.outlines(frame, request["outlines"], scope)
+        return observations
 
     def forget(self) -> None:
         """The game's objects have been replaced."""
@@ -148,15 +156,15 @@ class Probe:
         self._picker.forget()
         self._follower.forget()
 
-    def _follow(self, plan: FrameRequest) -> dict[str, Any] | None:
+    def _follow(self, request: FrameRequest) -> dict[str, Any] | None:
         """Where the selected object has got to, at the end of a frame or at a line."""
         is_at_line = self.tracer.stack is not None
-        if not ("follow" in plan if is_at_line else self._follower.is_following()):
+        if not ("follow" in request if is_at_line else self._follower.is_following()):
             return None
         followed = None
         with self._scope() as scope, suppress(Exception):  # Such as a list that one of its threads is changing.
-            if is_at_line and not self._follower.is_following(plan["follow"]["serial"]):
-                self._follower.begin(plan["follow"], scope)  # It was selected at this line.
+            if is_at_line and not self._follower.is_following(request["follow"]["serial"]):
+                self._follower.begin(request["follow"], scope)  # It was selected at this line.
             followed = self._follower.report(scope)
         if not is_at_line:
             self._follower.forget()
@@ -212,12 +220,12 @@ class Probe:
         return self._codebase.reload(changed, list(self._stack()))
 
 
-def _sample_in(scope: Scope, wanted: list[Sampled], seconds: float) -> list[Any]:
+def _sample_in(scope: Scope, request: list[Sampled], seconds: float) -> list[Any]:
     """At a line stop an expression means what it does between frames. If that fails, it sees the line's locals."""
-    results = sample(wanted, scope.outer.variables_named, seconds)
+    results = sample(request, scope.outer.variables_named, seconds)
     for index, result in enumerate(results if scope.outer is not scope else ()):
         if type(result) is dict and "error" in result and not result.get("is_endless"):
-            (results[index],) = sample([wanted[index]], scope.variables_named, seconds)
+            (results[index],) = sample([request[index]], scope.variables_named, seconds)
     return results
 
 

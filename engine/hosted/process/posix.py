@@ -1,144 +1,147 @@
-"""A hosted game's process, its channels, and the guarantee that none of them outlives us."""
+"""The `GameProcess` for Linux and macOS: a process group, signals, and channels that the game inherits."""
 
-import codecs
 import contextlib
-import ctypes
-import mmap
 import os
-import select
 import signal
 import socket
 import subprocess
-import sys
-import tempfile
 import time
 import weakref
 from collections.abc import Callable
-from pathlib import Path
 
 from ...core.errors import FatalError
 from ...core.log import Channel
 from ...core.spec import GameSpec
-from ...probe.host.wire import Wire
+from ...probe.host.posix.wire import PosixWire
+from ...probe.protocol import TakeCheckpoint, ToEngine, ToGame, Wake
 from ...systems.storage.file_io import reason
 from ..stack_dump import is_whole
+from .base import LAUNCHER, GameProcess, Snapshot, game_environment
+from .posix_channels import OutputPipes, SharedPixels, StackPipe
+from .posix_forks import ForkSnapshot, adopt_orphans
 
-_LAUNCHER = Path(__file__).resolve().parents[2] / "probe" / "launch.py"
-_GRACE_SECONDS = 0.5  # for a parked game to flush its files; it takes a few milliseconds
+_FLUSH_TIMEOUT_SECONDS = 0.5  # A parked game takes a few milliseconds to write out its files.
 _STACK_TIMEOUT_SECONDS = 1
-_CHUNK = 1 << 16
-_PR_SET_CHILD_SUBREAPER = 36
 
-# Leads the game's process group, and kills it when our end of its pipe closes, as it does even if we are killed.
-_WARDEN = ("/bin/sh", "-c", "trap '' INT TERM HUP; read _; kill -s KILL 0")
+# This shell leads the game's process group. It kills the group when its input closes, even if the engine was killed.
+_GROUP_LEADER = ("/bin/sh", "-c", "trap '' INT TERM HUP; read _; kill -s KILL 0")
 
 
-class GameProcess:
-    def __init__(self, spec: GameSpec, seed: int) -> None:
-        if sys.platform == "win32":
-            raise FatalError("pygame games cannot be hosted on Windows yet; native games can")
+class PosixProcess(GameProcess):
+    """Runs the game in a process group of its own. Its snapshots are forked copies in the same group."""
+
+    wire: PosixWire[ToGame, ToEngine]
+
+    def __init__(self, spec: GameSpec, seed: int, can_fork: bool) -> None:
+        self._can_fork = can_fork
+        self._has_forked = False
+        self._status: int | None = None
+        self._stack_deadline: float | None = None  # in real seconds
+        self._wires: weakref.WeakSet[PosixWire[ToGame, ToEngine]] = weakref.WeakSet()
         with contextlib.ExitStack() as resources:
-            ours, theirs = socket.socketpair()
-            ours.setblocking(False)
-            self.wire = Wire(ours)
-            self._wires = weakref.WeakSet([self.wire])
+            self.wire, their_socket = self._new_wire()
             resources.callback(self._close_wires)
-            self._pixel_descriptor = _nameless_file()
-            resources.callback(os.close, self._pixel_descriptor)
-            self._stack_descriptor, their_stack = os.pipe()
-            resources.callback(os.close, self._stack_descriptor)
-            os.set_blocking(self._stack_descriptor, False)
-            self._memory: mmap.mmap | None = None
-            warden = resources.enter_context(
-                subprocess.Popen(_WARDEN, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, process_group=0)
+            self._pixels = resources.enter_context(contextlib.closing(SharedPixels()))
+            self._stack = resources.enter_context(contextlib.closing(StackPipe()))
+            leader = resources.enter_context(
+                subprocess.Popen(_GROUP_LEADER, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, process_group=0)
             )
-            with theirs, open(their_stack, "wb"):
-                descriptors = (theirs.fileno(), self._pixel_descriptor, their_stack)
-                self._process = resources.enter_context(self._spawn(spec, seed, descriptors, warden.pid))
-            self._group, self.pid = warden.pid, self._process.pid  # PID is 0 while a checkpoint is waking.
-            self._status: int | None = None
-            self._has_forked = False
+            self._group = leader.pid
+            with their_socket, open(self._stack.write_end, "wb"):  # The engine's copies of the game's ends are closed.
+                descriptors = (their_socket.fileno(), self._pixels.descriptor, self._stack.write_end)
+                child = resources.enter_context(_spawn(spec, seed, descriptors, self._group))
+            self.pid = child.pid
             resources.callback(self._kill)
             self._resources = resources.pop_all()
-        self._stack = ""
-        self._stack_deadline: float | None = None  # in real seconds
-        self._outputs: dict[int, tuple[Channel, codecs.IncrementalDecoder]] = {}
-        self._readable = select.poll()
-        channels: tuple[Channel, Channel] = ("stdout", "stderr")
-        for channel in channels:
-            descriptor = getattr(self._process, channel).fileno()
-            self._readable.register(descriptor, select.POLLIN)
-            self._outputs[descriptor] = channel, codecs.getincrementaldecoder("utf-8")("replace")
+        assert child.stdout is not None and child.stderr is not None  # noqa: PT018
+        self._output = OutputPipes({"stdout": child.stdout.fileno(), "stderr": child.stderr.fileno()})
 
     def descriptors(self) -> tuple[int, ...]:
-        return (*self._outputs, *(() if self.wire.closed else (self.wire.connection.fileno(),)))
+        if self.wire.closed:
+            return tuple(self._output.open)
+        return (*self._output.open, self.wire.connection.fileno())
 
     def read_output(self, write: Callable[[Channel, str], None]) -> None:
-        """One pipeful from each stream: all that the game printed before its last message, and no more of a flood."""
-        for descriptor, _ in self._readable.poll(0):
-            channel, decoder = self._outputs[descriptor]
-            if data := os.read(descriptor, _CHUNK):
-                write(channel, decoder.decode(data))
-            else:
-                self._readable.unregister(descriptor)
-                del self._outputs[descriptor]
-
-    def stack_when_stuck(self) -> str | None:
-        """The first call asks it where it is. None until it has said, or has had time to."""
-        if self._stack_deadline is None:
-            self.read_stack()
-            self._stack, self._stack_deadline = "", time.monotonic() + _STACK_TIMEOUT_SECONDS
-            self._signal(signal.SIGURG)
-        stack = self.read_stack()
-        return stack if is_whole(stack) or time.monotonic() >= self._stack_deadline else None
-
-    def unstuck(self) -> None:
-        self._stack_deadline = None
-
-    def read_stack(self) -> str:
-        """All that it has written since it was last asked, as it also does when a signal kills it."""
-        with contextlib.suppress(BlockingIOError):
-            self._stack += os.read(self._stack_descriptor, _CHUNK).decode(errors="replace")
-        return self._stack
+        self._output.read(write)
 
     def pixels(self, offset: int, length: int) -> memoryview:
-        if self._memory is None or len(self._memory) < offset + length:
-            self._memory = mmap.mmap(self._pixel_descriptor, offset + length)
-        return memoryview(self._memory)[offset : offset + length]
+        return self._pixels.view(offset, length)
 
-    def fork(self, kind: str, **fields: object) -> Wire:
-        """Send a message that the process answers by forking. Return the wire to the copy."""
-        if not self._has_forked:
-            self._has_forked = True
-            _adopt_orphans(self, True)
-        ours, theirs = socket.socketpair()
-        ours.setblocking(False)
-        self._wires.add(wire := Wire(ours))
-        self.wire.enclose(theirs)
-        self.wire.send(kind, **fields)
-        return wire
+    def poll_stack(self) -> str | None:
+        if self._stack_deadline is None:
+            self._stack.read()  # Any earlier dump is dropped.
+            self._stack.clear()
+            self._stack_deadline = time.monotonic() + _STACK_TIMEOUT_SECONDS
+            self._signal(signal.SIGURG)
+        dump = self._stack.read()
+        return dump if is_whole(dump) or time.monotonic() >= self._stack_deadline else None
 
-    def switch_to(self, wire: Wire, may_flush: bool) -> None:
-        """The live process goes, and its copies become our children. The one at WIRE takes its place."""
+    def cancel_stack_request(self) -> None:
+        self._stack_deadline = None
+
+    def exit_status(self) -> int | None:
+        self._reap(-self._group)
+        if self.pid and self._status is None:
+            self._reap(self.pid)  # It may have left the group.
+        return self._status
+
+    def describe_exit(self, status: int) -> tuple[str, str]:
+        if status >= 0:
+            return f"exited with status {status}", ""
+        dump = "Fatal" + self._stack.read().partition("Fatal")[2]
+        return f"was killed by signal {-status} ({signal.strsignal(-status)})", dump
+
+    def take_snapshot(self) -> Snapshot | None:
+        return ForkSnapshot(self._fork({"kind": "checkpoint"})) if self._can_fork else None
+
+    def restore(self, snapshot: Snapshot, wake: Wake, may_flush: bool) -> None:
+        assert isinstance(snapshot, ForkSnapshot)
         self.wire.close()
         if not may_flush:
             self._signal(signal.SIGKILL)
-        self.wire, self.pid, self._status, self._stack, self._stack_deadline = wire, 0, None, "", None
-
-    def exit_status(self) -> int | None:
-        for whose in (-self._group, self.pid) if self.pid and self._status is None else (-self._group,):
-            with contextlib.suppress(ChildProcessError):
-                while (ended := os.waitpid(whose, os.WNOHANG))[0]:
-                    self._status = os.waitstatus_to_exitcode(ended[1]) if ended[0] == self.pid else self._status
-        return self._status
+        self.wire = snapshot.wire
+        self.pid = 0
+        self._status = None
+        self._stack.clear()
+        self._stack_deadline = None
+        snapshot.replace(self._fork(wake))
 
     def stop(self, is_parked: bool) -> None:
         self._close_wires()
-        deadline = time.monotonic() + _GRACE_SECONDS * is_parked
+        deadline = time.monotonic() + (_FLUSH_TIMEOUT_SECONDS if is_parked else 0)
         while self.pid and self.exit_status() is None and time.monotonic() < deadline:
             time.sleep(0.001)
-        self._memory = None
         self._resources.close()
+
+    def _new_wire(self) -> tuple[PosixWire[ToGame, ToEngine], socket.socket]:
+        """Return a new wire, and the socket at its other end."""
+        ours, theirs = socket.socketpair()
+        ours.setblocking(False)
+        wire: PosixWire[ToGame, ToEngine] = PosixWire(ours)
+        self._wires.add(wire)
+        return wire, theirs
+
+    def _fork(self, message: TakeCheckpoint | Wake) -> PosixWire[ToGame, ToEngine]:
+        """Send a message that makes the process fork, and return the wire to the copy."""
+        if not self._has_forked:
+            self._has_forked = True
+            adopt_orphans(self, True)
+        wire, their_socket = self._new_wire()
+        self.wire.attach(their_socket)
+        self.wire.send(message)
+        return wire
+
+    def _reap(self, which: int) -> None:
+        """Collect the ended children that `waitpid` selects by WHICH, and note the status if the game is one."""
+        try:
+            while True:
+                pid, status = os.waitpid(which, os.WNOHANG)
+                if not pid:
+                    return
+                if pid == self.pid:
+                    self._status = os.waitstatus_to_exitcode(status)
+        except ChildProcessError:
+            pass
 
     def _close_wires(self) -> None:
         for wire in self._wires:
@@ -157,49 +160,20 @@ class GameProcess:
             with contextlib.suppress(ChildProcessError):
                 while os.waitpid(-self._group, 0):
                     pass
-            _adopt_orphans(self, False)
-
-    def _spawn(self, spec: GameSpec, seed: int, descriptors: tuple[int, ...], group: int) -> "subprocess.Popen[bytes]":
-        environment = {
-            **os.environ,
-            "SDL_VIDEODRIVER": "dummy",
-            "SDL_AUDIODRIVER": "dummy",
-            "SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS": "1",  # Its window never has the focus.
-            "SDL_NO_SIGNAL_HANDLERS": "1",
-            "PYGAME_HIDE_SUPPORT_PROMPT": "1",
-            "PYTHONHASHSEED": str(seed),
-            "PYTHONIOENCODING": "utf-8:backslashreplace",
-        }
-        try:
-            return subprocess.Popen(
-                [spec.python, "-u", _LAUNCHER, *map(str, descriptors)],
-                cwd=spec.cwd,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                pass_fds=descriptors,
-                process_group=group,
-            )
-        except OSError as error:
-            raise FatalError(f"cannot run {spec.python}: {reason(error)}. Choose another with --python.") from None
+            adopt_orphans(self, False)
 
 
-_with_checkpoints: weakref.WeakSet[GameProcess] = weakref.WeakSet()
-
-
-def _adopt_orphans(process: GameProcess, adopts: bool) -> None:
-    """Only a parent learns how a process died, and a checkpoint outlives the one that forked it."""
-    if adopts:
-        _with_checkpoints.add(process)
-    else:
-        _with_checkpoints.discard(process)
-    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, int(bool(_with_checkpoints)), 0, 0, 0)
-
-
-def _nameless_file() -> int:
-    """Shared memory that has no name cannot be left behind."""
-    if hasattr(os, "memfd_create"):
-        return os.memfd_create("framescope-pixels")
-    with tempfile.TemporaryFile() as file:
-        return os.dup(file.fileno())
+def _spawn(spec: GameSpec, seed: int, descriptors: tuple[int, ...], group: int) -> "subprocess.Popen[bytes]":
+    try:
+        return subprocess.Popen(
+            [spec.python, "-u", LAUNCHER, *map(str, descriptors)],
+            cwd=spec.cwd,
+            env=game_environment(spec, seed),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            pass_fds=descriptors,
+            process_group=group,
+        )
+    except OSError as error:
+        raise FatalError(f"cannot run {spec.python}: {reason(error)}. Choose another with --python.") from None

@@ -12,29 +12,40 @@ from pathlib import Path
 from types import CoroutineType, ModuleType
 from typing import Any
 
+from .. import protocol
+from ..toolkits.base import Toolkit
+from ..toolkits.table import TOOLKITS
 from ..tunables.tunables import Tunables
 from .launch_advice import Launch, missing_module_advice
 from .unsupported import LaunchError, note_launch
 
 
 class Entry:
-    def __init__(self, request: dict[str, Any], tunables: Tunables) -> None:
+    """Finds and runs the script, module or function that the launch message names."""
+
+    def __init__(self, request: protocol.Launch, tunables: Tunables, toolkit: Toolkit) -> None:
         self.namespace: dict[str, Any] = {}
         self._request = request
         self._tunables = tunables
+        self._toolkit = toolkit
         self._cwd = Path.cwd()
 
     def run(self) -> None:
-        script, module, function = (self._request[key] for key in ("script", "module", "function"))
+        """Run the game until its main code returns."""
+        script = self._request["script"]
+        module = self._request["module"]
+        function = self._request["function"]
+        names_runner = module == TOOLKITS[self._request["toolkit"]].runner_module
         sys.path.insert(0, os.path.dirname(script) if script else os.getcwd())
         _forget_shadowed_modules(sys.path[0])
         arguments = self._request["arguments"]
-        if module == "pgzero" and not function and len(arguments) == 1 and os.path.isfile(arguments[0]):
-            script, self._request["arguments"] = os.path.abspath(arguments[0]), []
+        if names_runner and not function and len(arguments) == 1 and os.path.isfile(arguments[0]):
+            script = os.path.abspath(arguments[0])
+            self._request["arguments"] = []
             sys.path.insert(1, os.path.dirname(script))
         if script:
             self._enter(script, "")
-            self._run_as_main(script, os.path.splitext(os.path.basename(script))[0], None, is_zero=module == "pgzero")
+            self._run_as_main(script, os.path.splitext(os.path.basename(script))[0], None, names_runner)
             return
         spec = self._find(module)
         if function:
@@ -72,7 +83,7 @@ class Entry:
         function, arguments = self._request["function"], tuple(self._request["arguments"])
         return Launch(self._cwd, file, module.removesuffix(".__main__"), function, arguments)
 
-    def _run_as_main(self, filename: str, name: str, spec: ModuleSpec | None, is_zero: bool = False) -> None:
+    def _run_as_main(self, filename: str, name: str, spec: ModuleSpec | None, names_runner: bool = False) -> None:
         module = sys.modules["__main__"] = ModuleType("__main__")
         self.namespace = vars(module)
         loader = SourceFileLoader(spec.name if spec else "__main__", filename)
@@ -87,10 +98,9 @@ class Entry:
         with open(filename, "rb") as file:
             source = file.read()
         code = self._tunables.compile(source, filename, name, self.namespace)
-        from ..toolkits.pygame import zero
-
-        if is_zero or zero.needs_runner(self._tunables.codebase.source_to_compile(filename, source)):
-            zero.run(module, name, code)
+        runner = self._toolkit.script_runner(self._tunables.codebase.source_to_compile(filename, source), names_runner)
+        if runner is not None:
+            runner(module, name, code)
         else:
             exec(code, self.namespace)
 
@@ -104,8 +114,8 @@ class Entry:
 
 
 def _forget_shadowed_modules(folder: str) -> None:
-    """Without the probe's own imports, a game's socket.py would be found before the standard one."""
-    for name in {name.partition(".")[0] for name in sys.modules} - {"__main__", "pygame", *sys.builtin_module_names}:
+    """Unload the modules that the probe has imported and FOLDER also has, so that the game gets its own socket.py."""
+    for name in {name.partition(".")[0] for name in sys.modules} - {"__main__", *TOOLKITS, *sys.builtin_module_names}:
         if any(os.path.isfile(os.path.join(folder, name + ending)) for ending in (".py", os.sep + "__init__.py")):
             for loaded in [other for other in sys.modules if other.partition(".")[0] == name]:
                 del sys.modules[loaded]

@@ -16,15 +16,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..ownership import is_games_own, is_installed
+from ..toolkits.table import TOOLKITS
 
 _MAX_PARENTS = 4
 _MAX_FOLDERS = 300
 _MAX_SOURCES = 50
-# pygame and SDL give the missing file's name only in the message.
-_MISSING_FILE = re.compile(
-    r"No file '(.+)' found in working directory|No such file or directory: '(.+)'|Couldn't open (.+)|"
-    r"[Uu]nable to (?:open|read)[\w ]* file '(.+)'"
-)
+# A game library may give the missing file's name only in the message.
+_MISSING_FILE = re.compile("|".join(pattern for entry in TOOLKITS.values() for pattern in entry.missing_file_patterns))
 
 
 @dataclass(frozen=True)
@@ -115,7 +113,7 @@ def _folder_advice(error: BaseException, launch: Launch) -> str:
 def _missing_file(error: BaseException) -> Path | None:
     if isinstance(error, FileNotFoundError) and isinstance(error.filename, (str, bytes, os.PathLike)):
         return Path(os.fsdecode(error.filename))
-    is_about_a_file = isinstance(error, OSError) or type(error).__module__.startswith("pygame")
+    is_about_a_file = isinstance(error, OSError) or type(error).__module__.startswith(tuple(TOOLKITS))
     match = _MISSING_FILE.search(str(error)) if is_about_a_file else None
     return Path(next(filter(None, match.groups()))) if match else None
 
@@ -169,7 +167,7 @@ def _could_supply(folder: Path, module: str, launch: Launch) -> bool:
         return False
     if top.name in sys.stdlib_module_names:
         return False
-    # A folder of scripts named `pygame` or `arcade` may hold the game, and is still not what it imports.
+    # A folder of scripts that is named after a library may hold the game, and is still not what it imports.
     is_only_a_folder = top.is_dir() and not (top / "__init__.py").exists() and module == top.name
     return not is_only_a_folder or any(_has_module(folder, name) for name in _inner_imports(launch, top.name))
 

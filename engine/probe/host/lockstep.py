@@ -30,15 +30,19 @@ _LONGEST_UNSEEN_MS = 50  # A picture that is left up for longer is there to be s
 
 
 class Lockstep:
-    def __init__(self, park: Callable[[int | None], int]) -> None:
-        """PARK reports how long the frame asks to last (None: no wait), blocks, and returns how long it did."""
+    """Turns the calls that a toolkit's hooks report into frames."""
+
+    # Set before the game runs. It takes how long the frame asks to last (None if it did not wait), blocks until the
+    # next frame, and returns how long the frame did last.
+    park: Callable[[int | None], int]
+
+    def __init__(self) -> None:
         self.now_ms = 0
         self.suspended = False
         self.shortest_frame_ms = 0  # as vsync imposes
         self.arrival = InputArrival()
         self.game_thread = threading.current_thread()
         self.on_wait: Callable[[int, Site], None] = lambda milliseconds, site: None  # other than `Clock.tick`
-        self._park = park
         self._game_ident = get_ident()
         self.has_started = False
         self._only_presents = True  # No read or wait has been seen, ever or since a long run of presents.
@@ -238,7 +242,7 @@ class Lockstep:
         # The clock shows the frame's own time while it is parked, for `eval`.
         self.now_ms = self.frame_began_ms
         # No time passes between loading and a first frame that begins at a read.
-        self.now_ms += self._park(asked or (None if at_wait or self.has_started else 0))
+        self.now_ms += self.park(asked or (None if at_wait or self.has_started else 0))
         self.frame_began_ms = self.now_ms
         self.has_started = True
         self._presents = self._waits = self._reads = self._clock_reads = self._rested_ms = 0

@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from ..toolkits.table import PRESENT_CALLS
 from .call_sites import COLUMNS, Site, code_of
 
 
@@ -75,6 +76,6 @@ def _sure_presents(loop: ast.While) -> tuple[int, ...]:
         if any(isinstance(node, ast.Continue) for node in ast.walk(statement)):
             break
         call = statement.value if isinstance(statement, ast.Expr) else None
-        if isinstance(call, ast.Call) and ast.unparse(call.func).endswith(("display.flip", "display.update")):
+        if isinstance(call, ast.Call) and ast.unparse(call.func).endswith(PRESENT_CALLS):
             positions.append(statement.lineno * COLUMNS + statement.col_offset * (sys.version_info >= (3, 11)))
     return tuple(positions)

@@ -2,33 +2,31 @@
 
 from __future__ import annotations
 
-import contextlib
-import ctypes
-import fcntl
 import mmap
 import os
-from collections.abc import Callable, Iterator
-from typing import Any
 
-_MADV_WIPEONFORK, _MADV_KEEPONFORK, _MADV_POPULATE_WRITE = 18, 19, 23
+from ..frame_report import SharedPicture
 
 
 class PixelWriter:
-    """Never writes over the published picture, which the engine may be showing while the next frame runs."""
+    """Writes pictures to the shared memory. It avoids the published one, which the engine may be showing."""
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
         self._memory: mmap.mmap | None = None
-        self._published: dict[str, int] | None = None
-        self._written: dict[str, int] | None = None
-        self._being_read: list[dict[str, int]] = []  # by new checkpoints: see `sparing`
+        self._published: SharedPicture | None = None
+        self._written: SharedPicture | None = None
+
+    @property
+    def size(self) -> tuple[int, int] | None:
+        """The width and height of the published picture, if there is one."""
+        return None if self._published is None else (self._published["width"], self._published["height"])
 
     def claim(self, width: int, height: int) -> int:
-        """The offset of room for the next picture. The caller fills it with BGRX rows, top first, without padding."""
-        length, offset = width * height * 4, 0
-        if self._being_read:  # Avoiding more than one such picture would take ever more memory.
-            self._note_readers(waits=len(self._being_read) > 1)
-        for start, end in sorted(map(_extent, filter(None, (self._published, *self._being_read)))):
+        """Reserve room for the next picture, and return its offset. The caller fills `claimed()` with BGRX rows."""
+        length = width * height * 4
+        offset = 0
+        for start, end in self._extents_in_use():
             if start < offset + length:
                 offset = max(offset, end)
         if self._memory is None or len(self._memory) < offset + length:
@@ -39,85 +37,32 @@ class PixelWriter:
         return offset
 
     def claimed(self) -> memoryview:
-        """The room for the newest picture. It stays good for any later one of that size and offset."""
+        """Return the memory of the newest picture. It stays valid for any later one of that size and offset."""
         picture = self._written or self._published
         if picture is None or self._memory is None:
             return memoryview(b"")
-        return memoryview(self._memory)[slice(*_extent(picture))]
+        return memoryview(self._memory)[slice(*extent(picture))]
 
-    def write(self, pixels: Any, width: int, height: int) -> None:
+    def write(self, pixels: bytes | memoryview, width: int, height: int) -> None:
+        """Make PIXELS the newest picture."""
         self.claim(width, height)
         self.claimed()[:] = pixels
 
     def newest(self) -> bytes:
+        """Return a copy of the newest picture."""
         return self.claimed().tobytes()
 
-    def holds(self, pixels: Any) -> bool:
-        """Whether the published picture is just what the buffer PIXELS has."""
-        picture = self._published
-        if picture is None or self._memory is None:
-            return False
-        start, end = _extent(picture)
-        length = end - start
-        with memoryview(pixels) as view:
-            if len(view) != length or not length:
-                return False
-            # Views are compared an item at a time, which takes milliseconds for a large screen.
-            starts = ctypes.c_char.from_buffer(self._memory, start), ctypes.c_char.from_buffer(view)
-            is_same: bool = ctypes.pythonapi.memcmp(*map(ctypes.byref, starts), ctypes.c_size_t(length)) == 0
-            del starts  # The view cannot be released while it is held.
-            return is_same
-
-    @contextlib.contextmanager
-    def sparing(self, pixels: Any) -> Iterator[Callable[[], None]]:
-        """Round a fork, for a buffer that `holds` the picture. Yield what the copy must call.
-
-        After a fork each page is copied as it is next written, which for a large screen makes a frame late. So the
-        copy gets those pages blank, and fills them from the shared memory in its own time.
-        """
-        assert self._published is not None and self._memory is not None  # noqa: PT018
-        self._note_readers(waits=False)
-        self._being_read.append(self._published)
-        offset, memory = self._published["offset"], self._memory
-        with memoryview(pixels) as view, open(f"/proc/self/fd/{self._descriptor}", "rb", 0) as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH)
-            address = ctypes.addressof(ctypes.c_char.from_buffer(view))
-            first, end = address + -address % mmap.PAGESIZE, (address + len(view)) // mmap.PAGESIZE * mmap.PAGESIZE
-            pages = ctypes.c_void_p(first), ctypes.c_size_t(max(0, end - first))
-
-            def fill_in() -> None:
-                ctypes.pythonapi.madvise(*pages, _MADV_POPULATE_WRITE)  # Quicker than a fault for each page.
-                view[:] = memoryview(memory)[offset : offset + len(view)]
-                lock.close()
-
-            ctypes.pythonapi.madvise(*pages, _MADV_WIPEONFORK)
-            try:
-                yield fill_in
-            finally:
-                ctypes.pythonapi.madvise(*pages, _MADV_KEEPONFORK)
-
-    @property
-    def size(self) -> tuple[int, int] | None:
-        return None if self._published is None else (self._published["width"], self._published["height"])
-
-    def start_from(self, shown: dict[str, int] | None) -> None:
-        """A checkpoint has woken, and SHOWN is the picture that the engine has."""
-        self._published, self._written = shown, None
-        self._note_readers(waits=True)  # It cannot know which pictures the later checkpoints are reading.
-
-    def publish(self) -> dict[str, int] | None:
+    def publish(self) -> SharedPicture | None:
         """Describe the picture written since the last call, if there is one."""
         written, self._written = self._written, None
         self._published = written or self._published
         return written
 
-    def _note_readers(self, waits: bool) -> None:
-        """Each holds a shared lock until it is done."""
-        with contextlib.suppress(BlockingIOError):
-            fcntl.flock(self._descriptor, fcntl.LOCK_EX | (0 if waits else fcntl.LOCK_NB))
-            fcntl.flock(self._descriptor, fcntl.LOCK_UN)
-            self._being_read = []
+    def _extents_in_use(self) -> list[tuple[int, int]]:
+        """Return the parts of the memory that another process may be reading, in order."""
+        return [] if self._published is None else [extent(self._published)]
 
 
-def _extent(picture: dict[str, int]) -> tuple[int, int]:
+def extent(picture: SharedPicture) -> tuple[int, int]:
+    """Return the offsets at which PICTURE starts and ends."""
     return picture["offset"], picture["offset"] + picture["width"] * picture["height"] * 4

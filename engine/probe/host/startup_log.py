@@ -9,6 +9,7 @@ from time import perf_counter
 from typing import Any, TypeVar
 
 from ..debugging.tracebacks import summarise
+from ..frame_report import FrameReport, StartupRow
 
 T = TypeVar("T")
 
@@ -17,8 +18,8 @@ MAX_ROWS = 300
 
 class StartupLog:
     def __init__(self) -> None:
-        self._origin = perf_counter()
-        self._rows: dict[str, dict[str, Any]] = {}
+        self.origin = perf_counter()
+        self._rows: dict[str, StartupRow] = {}
         self._changed: dict[str, None] = {}
         self._real_import = builtins.__import__
         self._is_own: Callable[[str], bool] | None = None
@@ -27,9 +28,9 @@ class StartupLog:
         """What is done more than once, as by a game that loads a font in every frame, is added up in one row."""
         began = perf_counter()
         name = name if name in self._rows or len(self._rows) < MAX_ROWS else "more loads"
-        fresh = {
+        fresh: StartupRow = {
             "name": name,
-            "began_ms": (began - self._origin) * 1000,
+            "began_ms": (began - self.origin) * 1000,
             "ms": 0.0,
             "count": 0,
             "state": "ok",
@@ -40,10 +41,12 @@ class StartupLog:
         row["count"] += 1
         try:
             result = work()
-            row.update(state="ok", detail=describe(result) if name != "more loads" else "")
+            row["state"] = "ok"
+            row["detail"] = describe(result) if name != "more loads" else ""
             return result
         except Exception as error:
-            row.update(state="failed", detail=summarise(error))
+            row["state"] = "failed"
+            row["detail"] = summarise(error)
             raise
         finally:
             row["ms"] += (perf_counter() - began) * 1000
@@ -58,10 +61,10 @@ class StartupLog:
             builtins.__import__ = self._real_import
         self._is_own = None
 
-    def report(self, report: dict[str, Any]) -> None:
+    def report(self, report: FrameReport) -> None:
         if self._changed:
             changed, self._changed = self._changed, {}
-            report["startup"] = [dict(self._rows[name]) for name in list(changed)]
+            report["startup"] = [self._rows[name].copy() for name in list(changed)]
 
     def _import(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
         def work() -> Any:

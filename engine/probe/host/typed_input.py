@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..frame_report import FrameReport
 from .lockstep import Lockstep
 
 
@@ -28,7 +29,7 @@ class TypedInput(io.RawIOBase):
         vars(stream)["mode"] = "r"
         vars(sys).update(stdin=stream, __stdin__=stream)
 
-    def report(self, report: dict[str, Any]) -> None:
+    def report(self, report: FrameReport) -> None:
         """Another thread does not hold the frame up. Its line comes with a later one."""
         if self._is_thread_waiting:
             report["wants_line"] = self._lines_read

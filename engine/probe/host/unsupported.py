@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from importlib.machinery import PathFinder
 from types import ModuleType
 
+from ..toolkits.table import not_supported
 from .launch_advice import Launch, launch_advice
 
 TOOLKITS = ("arcade", "pyglet")
@@ -19,10 +20,6 @@ _launch: Launch | None = None
 
 class LaunchError(Exception):
     """The game could not be started, for a reason that needs no traceback."""
-
-
-def not_supported(what: str) -> str:
-    return f"this game uses {what}, which is not supported yet: Framescope hosts games that draw on pygame's surfaces."
 
 
 class ToolkitGuard:

@@ -1,91 +1,65 @@
-"""Length-prefixed messages, mostly in JSON, over a socket, for both ends of a hosted game."""
+"""Sends and receives length-prefixed messages over a socket, at both ends of a hosted game."""
 
 from __future__ import annotations
 
 import json
 import marshal
-import os
-import select
 import socket
 import struct
 import threading
 from collections import deque
-from time import perf_counter
-from typing import Any
+from typing import Generic, TypeVar
 
-Message = dict[str, Any]
+from ..protocol import ToEngine, ToGame
+
+Sent = TypeVar("Sent", ToGame, ToEngine)
+Received = TypeVar("Received", ToGame, ToEngine)
+
+CHUNK_BYTES = 1 << 16
 
 _LENGTH = struct.Struct("<I")
-_PLAIN, _MARSHAL_VERSION = b"\0", 4  # All the Pythons that we support write and read this one.
+_MARSHAL_PREFIX = b"\0"  # No JSON text begins with this.
+_MARSHAL_VERSION = 4  # Every supported Python writes and reads this one.
 
 
-class Wire:
-    """Works on a blocking socket (the game's end) and on a non-blocking one (the engine's)."""
+class Wire(Generic[Sent, Received]):
+    """One end of the connection. The game's socket blocks, and the engine's does not."""
 
     def __init__(self, connection: socket.socket) -> None:
         self.connection = connection
         self.closed = False
-        self.inbox: deque[Message] = deque()
-        self.descriptors: deque[int] = deque()  # Each comes no later than the message that it goes with.
-        self._enclosures: list[socket.socket] = []
+        self.inbox: deque[Received] = deque()
         self._received = bytearray()
         self._unsent = bytearray()
         self._sending = threading.RLock()
 
-    def send(self, kind: str, **fields: Any) -> None:
-        self._send(json.dumps({"kind": kind, **fields}).encode())
+    def send(self, message: Sent) -> None:
+        """Send MESSAGE as JSON, which turns tuples into lists and subclasses into their built-in types."""
+        self._send(json.dumps(message).encode())
 
-    def send_plain(self, message: Message) -> None:
-        """Much quicker, for one that holds only built-in numbers, texts and collections. A tuple stays a tuple."""
-        self._send(_PLAIN + marshal.dumps(message, _MARSHAL_VERSION))
-
-    def _send(self, body: bytes) -> None:
-        with self._sending:  # Any of a game's threads may have to report that a replay is blocked.
-            self._unsent += _LENGTH.pack(len(body)) + body
-            self.flush()
-
-    def enclose(self, connection: socket.socket) -> None:
-        """Hand over CONNECTION with the next message."""
-        self._enclosures.append(connection)
-
-    def move_to(self, connection: socket.socket) -> None:
-        """In a fork. What has come and not been read is the other process's."""
-        self.connection.close()
-        while self.descriptors:
-            os.close(self.descriptors.pop())
-        self.connection, self.inbox, self._received = connection, deque(), bytearray()
-
-    def close(self) -> None:
-        self.closed = True
-        for connection in (self.connection, *self._enclosures):
-            connection.close()
+    def send_plain(self, message: Sent) -> None:
+        """Send a message that holds only built-in numbers, texts and collections. This is much quicker than `send`."""
+        try:
+            body = marshal.dumps(message, _MARSHAL_VERSION)  # type: ignore[arg-type]
+        except ValueError:  # The game has passed an instance of its own subclass of `str` or `int`.
+            self.send(message)
+        else:
+            self._send(_MARSHAL_PREFIX + body)
 
     def flush(self) -> None:
+        """Send as much of what is waiting as the socket takes."""
         try:
-            if self._enclosures and self._unsent:
-                numbers = [each.fileno() for each in self._enclosures]
-                del self._unsent[: socket.send_fds(self.connection, [self._unsent[:1]], numbers)]
-                while self._enclosures:
-                    self._enclosures.pop().close()
             while self._unsent:
-                del self._unsent[: self.connection.send(self._unsent)]
+                del self._unsent[: self._write()]
         except BlockingIOError:
             pass
         except OSError:
-            self._unsent.clear()  # The other end is gone; `receive` finds that out after its last words.
-
-    def await_briefly(self, seconds: float) -> None:
-        """Until something has come, without sleeping."""
-        watcher, deadline = select.poll(), perf_counter() + seconds
-        watcher.register(self.connection, select.POLLIN)
-        while not watcher.poll(0) and perf_counter() < deadline:
-            os.sched_yield()  # With one core, the other end needs it.
+            self._unsent.clear()  # The other end is gone. `receive` finds that out after the last message.
 
     def receive(self) -> bool:
-        """Read once, moving whole messages to `inbox`. Say whether anything came."""
+        """Read once, and move whole messages to `inbox`. Return whether any bytes came."""
         try:
-            chunk, descriptors, _, _ = socket.recv_fds(self.connection, 1 << 16, 16)
-            self.descriptors += descriptors
+            chunk = self._read()
         except BlockingIOError:
             return False
         except OSError:
@@ -99,6 +73,22 @@ class Wire:
             if len(self._received) < end:
                 break
             body = self._received[_LENGTH.size : end]
-            self.inbox.append(marshal.loads(body[1:]) if body.startswith(_PLAIN) else json.loads(body.decode()))
+            is_marshalled = body.startswith(_MARSHAL_PREFIX)
+            self.inbox.append(marshal.loads(body[1:]) if is_marshalled else json.loads(body.decode()))
             del self._received[:end]
         return True
+
+    def close(self) -> None:
+        self.closed = True
+        self.connection.close()
+
+    def _send(self, body: bytes) -> None:
+        with self._sending:  # Any of a game's threads may have to report that a replay is blocked.
+            self._unsent += _LENGTH.pack(len(body)) + body
+            self.flush()
+
+    def _write(self) -> int:
+        return self.connection.send(self._unsent)
+
+    def _read(self) -> bytes:
+        return self.connection.recv(CHUNK_BYTES)

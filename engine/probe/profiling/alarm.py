@@ -73,7 +73,8 @@ class Alarm:
 
         for module, names in ((signal, ("signal", "alarm", "setitimer")), (os, ("execv", "execve"))):
             for name in names:
-                setattr(module, name, stopping_first(getattr(module, name)))
+                if hasattr(module, name):
+                    setattr(module, name, stopping_first(getattr(module, name)))
 
     def _ring(self, _: int, frame: FrameType | None) -> None:
         """Python lets a handler interrupt itself, and what it raises lands in the game."""

@@ -67,7 +67,7 @@ class CallCounter:
         self._previous = sys.getprofile()
         self._overhead = self._measure_overhead()
         self._reset()
-        for frame in [] if meter.is_native else shown_frames(sys._getframe(), False):
+        for frame in shown_frames(sys._getframe(), meter.stack_root):
             self._enter(frame)
         gc.callbacks.append(self._collecting)
         self._last = perf_counter()
@@ -245,7 +245,7 @@ class CallCounter:
 
 def _may_be_root(frame: FrameType) -> bool:
     """Whether a call that we make, outside all of the game's, is one into the game."""
-    return not is_standard_library(frame.f_code.co_filename) and frame in shown_frames(frame, False)
+    return not is_standard_library(frame.f_code.co_filename) and frame in shown_frames(frame)
 
 
 def _is_of_a_module(function: Any) -> bool:

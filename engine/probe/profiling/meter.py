@@ -15,8 +15,9 @@ from collections.abc import Hashable
 from functools import lru_cache
 from time import perf_counter
 from types import CodeType, FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
+from ..toolkits.table import PRESENT_CALLS
 from .alarm import Alarm
 from .stacks import interrupted, shown_frames
 from .tree import COLLECTOR, Node
@@ -35,9 +36,21 @@ _MAX_SAMPLES, _DEEPEST = 5000, 200
 _HABIT_FRAMES, _SLOWEST_PACE_MS = 3, 100  # A longer wait sets the pace only if it is in every frame.
 _LEEWAY_MS = 33  # A wait for the rest of the frame's time varies by this much.
 _DRAWS = re.compile(r"blit|\.fill\(|draw|render|paint|transform\.", re.IGNORECASE)
-_PRESENTS = re.compile(r"display\.(flip|update)\(")
+_PRESENTS = re.compile("|".join(re.escape(f"{call}(") for call in PRESENT_CALLS))
 
 _Stack = list[tuple[CodeType, int] | str]  # innermost first; a text is a zone, the collector or a wait
+
+
+class Embedding(NamedTuple):
+    """The facts about how a game is run that affect how it is measured."""
+
+    has_watchdog: bool  # The engine's watchdog uses the alarm signal in every frame. Otherwise the game may use it.
+    engine_calls_frames: bool  # Each frame is a call from the engine. Otherwise the game's own loop is on the stack.
+    times_drawing: bool  # The engine times drawing by itself. Otherwise its share is estimated from samples.
+
+
+OWN_PROCESS = Embedding(has_watchdog=False, engine_calls_frames=False, times_drawing=False)
+INSIDE_ENGINE = Embedding(has_watchdog=True, engine_calls_frames=True, times_drawing=True)
 
 
 def is_slow(ms: float, usual_ms: float) -> bool:
@@ -45,15 +58,16 @@ def is_slow(ms: float, usual_ms: float) -> bool:
 
 
 class Meter:
-    def __init__(self, is_native: bool) -> None:
+    def __init__(self, embedding: Embedding) -> None:
         self.is_on = False
         self.has_forked = False  # The next frame then pays for copying the pages that it writes, which is our doing.
         self.waited_seconds = 0.0  # on the virtual clock, in all frames
         self.zones: list[tuple[str, FrameType, float]] = []  # those that are open
         self.figures: dict[str, float] = {}
-        self.is_native = is_native
-        self.alarm = Alarm(shares_with_watchdog=is_native)
-        if not is_native:
+        self.embedding = embedding
+        self.stack_root: CodeType | None = None  # This function and its callers are left out of every stack.
+        self.alarm = Alarm(shares_with_watchdog=embedding.has_watchdog)
+        if not embedding.has_watchdog:
             self.alarm.give_way_to_the_game()
         self._frame = 0
         self._recent_ms: deque[float] = deque(maxlen=_USUAL_FRAMES)
@@ -77,7 +91,8 @@ class Meter:
 
     def begin(self, frame: int) -> None:
         self._frame, self._samples, self._waits, self.figures, self.zones = frame, [], {}, {}, []
-        self._is_glancing, self._is_habit = not self.is_native and frame % _FRAMES_BETWEEN_GLANCES == 0, False
+        self._is_glancing = not self.embedding.times_drawing and frame % _FRAMES_BETWEEN_GLANCES == 0
+        self._is_habit = False
         self._collected, self._lost, self.is_on = 0.0, 0.0, True
         self._at_start = self._at_sample = usage()
         self._began = self._at_start.real
@@ -186,7 +201,7 @@ class Meter:
 
     def _stack(self, frame: FrameType | None) -> _Stack:
         stack: _Stack = []
-        for each in reversed(shown_frames(frame, self.is_native)[:_DEEPEST]):
+        for each in reversed(shown_frames(frame, self.stack_root)[:_DEEPEST]):
             if self.zones:
                 stack += [name for name, opener, _ in reversed(self.zones) if opener is each]
             stack.append((each.f_code, each.f_lineno or 0))

@@ -85,7 +85,7 @@ class StackSampler:
             self._add(interrupted(frame), points * self._interval)
 
     def _add(self, frame: FrameType | None, seconds: float, leaf: str = "") -> None:
-        frames = shown_frames(frame, self._meter.is_native)
+        frames = shown_frames(frame, self._meter.stack_root)
         stack: list[tuple[str, str, int, int]] = []  # each function or zone, with the offset that its frame is at
         for each in frames[:DEEPEST]:
             offset = call_offset(each)

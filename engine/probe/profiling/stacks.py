@@ -29,13 +29,13 @@ def interrupted(frame: FrameType | None) -> FrameType | None:
     return frame
 
 
-def shown_frames(frame: FrameType | None, is_native: bool) -> list[FrameType]:
-    """The game's frames, outermost first. Ours are left out, and so are the library functions that ours call."""
+def shown_frames(frame: FrameType | None, root: CodeType | None = None) -> list[FrameType]:
+    """Return the game's frames from FRAME out to the function ROOT, outermost first.
+
+    Framescope's frames are left out, and so are the library functions that it calls.
+    """
     frames = []
-    while frame is not None:
-        code = frame.f_code
-        if is_native and code.co_name == "_frame" and origin_of(code.co_filename) == "ours":
-            break  # All that lies further out is the inspector's.
+    while frame is not None and frame.f_code is not root:
         frames.append(frame)
         frame = frame.f_back
     shown: list[FrameType] = []

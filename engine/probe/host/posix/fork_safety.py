@@ -13,6 +13,7 @@ import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ...protocol import Stretches
 from ...sandbox.descriptors import OpenFile, all_descriptors, open_files, path_of, point_at
 from ...sandbox.files import NotYet
 from ...sandbox.sandbox import Moment, Sandbox
@@ -69,7 +70,7 @@ class Forks:
         except OSError as error:
             raise Unsafe(str(error)) from None
 
-    def fork(self, in_copy: Callable[[], object], take_sdls_locks: Callable[[], None]) -> bool:
+    def fork(self, in_copy: Callable[[], object], take_toolkit_locks: Callable[[], None]) -> bool:
         """Say whether this is the copy."""
         for child in list(self._children):
             with contextlib.suppress(ChildProcessError):
@@ -102,12 +103,12 @@ class Forks:
         # If one of SDL's threads held a lock just then, nobody is left to release it. Such a copy dies now, unused.
         handler = signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(_LOCK_TIMEOUT_SECONDS)
-        take_sdls_locks()
+        take_toolkit_locks()
         signal.alarm(0)
         signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
         return True
 
-    def rewind(self, survey: Survey, stretches: list[list[object]]) -> None:
+    def rewind(self, survey: Survey, stretches: Stretches) -> None:
         """In a copy that has been woken. It shares its files, and its place in each, with the process that ran on."""
         ledger = self._sandbox.files.ledger
         with self._sandbox.context.unwatched():

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import base64
 import warnings
-from collections.abc import Callable, Iterable, Sized
-from contextlib import AbstractContextManager, nullcontext, suppress
-from functools import partial
+from collections.abc import Iterable, Sized
+from contextlib import suppress
 from time import perf_counter
 from typing import Any, cast
 
 import pygame
 from pygame.event import Event
 
+from ...frame_report import FrameReport, Image
 from ...host.lockstep import Lockstep
 from ...host.pixels import PixelWriter
 from ...host.startup_log import StartupLog
-from ...host.unsupported import LaunchError, not_supported
+from ...host.unsupported import LaunchError
 from ...patching.built_in_types import replace_member
 from ...patching.hooks import install_hook
+from ..table import not_supported
 from .checks import IS_CE, c_int, require_video
 from .copying import Copier, copy_parts, plain_surface, to_bytes
 from .events import EventQueue
@@ -31,13 +32,14 @@ _WINDOW_FLAGS = (pygame.FULLSCREEN | pygame.RESIZABLE | pygame.NOFRAME) & 0xFFFF
 _LARGEST_ICON = 64
 
 
-def small_image(surface: pygame.Surface, most: int) -> list[Any]:
-    """Its width, its height, and its RGBA bytes in base 64."""
+def small_image(surface: pygame.Surface, most: int) -> Image:
+    """Return SURFACE as an image for a message, scaled down so that no side is longer than MOST."""
     clear = pygame.Surface(surface.get_size(), pygame.SRCALPHA, 32)
     clear.blit(surface, (0, 0))
     if (longest := max(clear.get_size())) > most:
         clear = pygame.transform.smoothscale(clear, [max(1, side * most // longest) for side in clear.get_size()])
-    return [*clear.get_size(), base64.b64encode(to_bytes(clear, "RGBA")).decode()]
+    width, height = clear.get_size()
+    return {"width": width, "height": height, "rgba": base64.b64encode(to_bytes(clear, "RGBA")).decode()}
 
 
 class Display:
@@ -57,7 +59,7 @@ class Display:
         self._pixels, self._copier = pixels, Copier(pixels)
         self._present_seconds = 0.0
         self._flags = 0
-        self._icon: list[Any] | None = None
+        self._icon: Image | None = None
         self._shown: pygame.Surface | None = None  # what the window would hold, while only parts of it are updated
         self._is_shown_newer = False
         self._sdl = dict(vars(pygame.display))
@@ -85,13 +87,13 @@ class Display:
             ]
         )
 
-    def report(self, report: dict[str, Any]) -> None:
+    def report(self, report: FrameReport) -> None:
         if self._is_shown_newer and (shown := self._shown) is not None:
             self.show(shown)
             self._shown = shown
         report["present_ms"], self._present_seconds = self._present_seconds * 1000, 0.0
         report["title"] = self.title
-        report["resizable"] = bool(self.window or self._flags) and self._is_resizable()
+        report["is_resizable"] = bool(self.window or self._flags) and self._is_resizable()
         if self._icon is not None:
             report["icon"], self._icon = self._icon, None
 
@@ -189,14 +191,10 @@ class Display:
         self.is_blank = self._is_shown_newer = False
         self._present_seconds += perf_counter() - began
 
-    def keep_picture(self) -> tuple[Callable[[], None], AbstractContextManager[Callable[[], object]]]:
-        """For a checkpoint: what writes the published picture again, and what goes round its fork."""
-        size, screen = self._pixels.size, self._shown or pygame.display.get_surface()
-        if size is None:
-            return lambda: None, nullcontext(int)
-        if screen is not None and self._pixels.holds(screen.get_buffer()):  # As usual, and then it needs no copy.
-            return lambda: self._pixels.write(screen.get_buffer(), *size), self._pixels.sparing(screen.get_buffer())
-        return partial(self._pixels.write, self._pixels.newest(), *size), nullcontext(int)
+    def screen_buffer(self) -> memoryview | None:
+        """Return the bytes of the surface that the window shows. The surface is locked while the view exists."""
+        screen = self._shown or pygame.display.get_surface()
+        return None if screen is None else memoryview(cast(Any, screen.get_buffer()))
 
     def toggle_fullscreen(self) -> int:
         """The dummy driver cannot. The viewport does the scaling, so only what the game is told has to change."""

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import pygame
 from pygame.event import Event
 
+from ...frame_report import Disposition, EventId, FrameReport, OwnEvent
 from ...host.lockstep import Lockstep
 from .checks import IS_CE, c_int, require_video
 from .patching import replace
@@ -22,8 +23,6 @@ from .patching import replace
 _CAPACITY = 65535  # As SDL's.
 _MAX_REPORTED = 100  # of the game's own events in one frame
 _at_ms = attrgetter("at_ms")
-
-Tag = tuple[int, int]  # the frame, and the index in its input; one of the game's own has a negative index
 
 
 class Due(NamedTuple):
@@ -40,7 +39,7 @@ class _Incoming(NamedTuple):
 
 class _Entry(NamedTuple):
     event: Event
-    tag: Tag | None
+    event_id: EventId | None
     is_posted: bool
 
 
@@ -59,23 +58,23 @@ class EventQueue:
         self._events: deque[_Entry] = deque()
         self._counts: Counter[int] = Counter()
         self._timers: dict[int, tuple[int | Event, int, int, int]] = {}  # event, next due, interval, loops left
-        self._own: list[tuple[Tag, str, str]] = []
+        self._own: list[OwnEvent] = []
         self._own_count = 0
-        self._fates: dict[Tag, str] = {}
+        self._dispositions: dict[EventId, Disposition] = {}
         self._sdl_get, self._sdl_set_blocked = pygame.event.get, pygame.event.set_blocked
         self._sdl_peek = pygame.event.peek
         replace(pygame.event, self, "get poll wait peek clear pump post set_blocked")
         if old_module := getattr(pygame, "fastevent", None):
             replace(old_module, self, "get poll wait pump post")
 
-    def report(self, report: dict[str, Any]) -> None:
-        if not (self._own or self._fates):
+    def report(self, report: FrameReport) -> None:
+        if not (self._own or self._dispositions):
             return
         with self._lock:
             if self._own:
                 report["own_events"], self._own = self._own, []
-            if self._fates:
-                report["fates"], self._fates = list(self._fates.items()), {}
+            if self._dispositions:
+                report["dispositions"], self._dispositions = list(self._dispositions.items()), {}
 
     def stop_timers(self) -> None:
         self._timers.clear()
@@ -118,17 +117,17 @@ class EventQueue:
     def get(self, eventtype: Any = None, pump: bool = True, exclude: Any = None) -> list[Event]:
         if eventtype is not None and exclude is not None:
             raise pygame.error("Invalid combination of excluded and included event type")
-        wanted, unwanted = self._types(eventtype), self._types(exclude)
+        included, excluded = self._types(eventtype), self._types(exclude)
         self._read(pump, takes=True)
         self._lockstep.queue_drained()
-        return self._take(wanted, unwanted or (), "read")
+        return self._take(included, excluded or (), "read")
 
     def clear(self, eventtype: Any = None, pump: bool = True) -> None:
         # Games clear the queue while setting up, which is no reason to end a frame.
         require_video()
-        wanted = self._types(eventtype)
+        included = self._types(eventtype)
         self._update(pump, takes=True)
-        self._take(wanted, (), "cleared")
+        self._take(included, (), "cleared")
 
     def poll(self) -> Event:
         self._read(takes=True)
@@ -138,12 +137,12 @@ class EventQueue:
         return event
 
     def peek(self, eventtype: Any = None, pump: bool = True) -> Any:
-        wanted = self._types(eventtype)
+        included = self._types(eventtype)
         self._read(pump)
-        found = any(self._counts[kind] for kind in wanted) if wanted is not None else bool(self._events)
+        found = any(self._counts[kind] for kind in included) if included is not None else bool(self._events)
         if not found:
             self._lockstep.queue_drained()
-        if wanted is None and not IS_CE:
+        if included is None and not IS_CE:
             return self._events[0].event if found else Event(pygame.NOEVENT)
         return found
 
@@ -200,10 +199,12 @@ class EventQueue:
             while self._incoming and not (is_held and self._incoming[0].frame == self.frame):
                 event, frame, index = self._incoming.popleft()
                 self._has_just_changed = True
-                tag = None if index is None else (frame, index)
-                added = [self._add(each, tag) for each in self.translators[event["kind"]](event)]
-                if tag is not None and any(added):  # One input may be several events, of which only some are blocked.
-                    self._fates.pop(tag, None)
+                event_id = None if index is None else (frame, index)
+                added = [self._add(each, event_id) for each in self.translators[event["kind"]](event)]
+                if event_id is not None and any(
+                    added
+                ):  # One input may be several events, of which only some are blocked.
+                    self._dispositions.pop(event_id, None)
 
     def _types(self, eventtype: Any) -> list[int] | None:
         if eventtype is None:
@@ -232,21 +233,22 @@ class EventQueue:
 
     def _post_own(self, event: Event, origin: str) -> bool:
         with self._lock:
-            tag = None
+            event_id = None
             if len(self._own) < _MAX_REPORTED:
                 self._own_count += 1
-                tag = (self.frame, -self._own_count)
+                event_id = (self.frame, -self._own_count)
                 name = f"USEREVENT+{event.type - pygame.USEREVENT}" if event.type >= pygame.USEREVENT else ""
-                self._own.append((tag, origin, name.removesuffix("+0") or pygame.event.event_name(event.type)))
-            return self._add(event, tag, is_posted=origin in ("posted", "timer"))
+                name = name.removesuffix("+0") or pygame.event.event_name(event.type)
+                self._own.append({"id": event_id, "origin": origin, "name": name})
+            return self._add(event, event_id, is_posted=origin in ("posted", "timer"))
 
-    def _add(self, event: Event, tag: Tag | None, is_posted: bool = False) -> bool:
+    def _add(self, event: Event, event_id: EventId | None, is_posted: bool = False) -> bool:
         with self._lock:
             is_blocked = pygame.display.get_init() and pygame.event.get_blocked(event.type)
             if is_blocked or len(self._events) >= _CAPACITY:
-                self._note(tag, "blocked" if is_blocked else "dropped")
+                self._note(event_id, "blocked" if is_blocked else "dropped")
                 return False
-            self._events.append(_Entry(event, tag, is_posted))
+            self._events.append(_Entry(event, event_id, is_posted))
             self._counts[event.type] += 1
             return True
 
@@ -254,31 +256,31 @@ class EventQueue:
         with self._lock:
             if not self._events:
                 return None
-            event, tag, _ = self._events.popleft()
+            event, event_id, _ = self._events.popleft()
             self._counts[event.type] -= 1
-            self._note(tag, "read")
+            self._note(event_id, "read")
             return event
 
-    def _take(self, wanted: list[int] | None, unwanted: Collection[int], fate: str) -> list[Event]:
+    def _take(self, included: list[int] | None, excluded: Collection[int], disposition: Disposition) -> list[Event]:
         if not self._events:
             return []
         with self._lock:
-            kinds = {kind for kind, count in self._counts.items() if count and (wanted is None or kind in wanted)}
-            kinds.difference_update(unwanted)
+            kinds = {kind for kind, count in self._counts.items() if count and (included is None or kind in included)}
+            kinds.difference_update(excluded)
             if not kinds:  # What a game never reads piles up, and must not be searched in every frame.
                 return []
             taken = [entry for entry in self._events if entry.event.type in kinds]
             self._events = deque(entry for entry in self._events if entry.event.type not in kinds)
-            if wanted is not None:  # pygame fetches one type after the other, and of each the real events first.
-                taken.sort(key=lambda entry: (wanted.index(entry.event.type), entry.is_posted))
-            for event, tag, _ in taken:
+            if included is not None:  # pygame fetches one type after the other, and of each the real events first.
+                taken.sort(key=lambda entry: (included.index(entry.event.type), entry.is_posted))
+            for event, event_id, _ in taken:
                 self._counts[event.type] -= 1
-                self._note(tag, fate)
+                self._note(event_id, disposition)
             return [entry.event for entry in taken]
 
-    def _note(self, tag: Tag | None, fate: str) -> None:
-        if tag is not None and self._fates.get(tag) != "read":
-            self._fates[tag] = fate
+    def _note(self, event_id: EventId | None, disposition: Disposition) -> None:
+        if event_id is not None and self._dispositions.get(event_id) != "read":
+            self._dispositions[event_id] = disposition
 
 
 def _with_same_dict(event: Event) -> Event:

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 import pygame
 from pygame.event import Event
 
+from ...frame_report import FrameReport
 from ...host.lockstep import Lockstep
 from ...host.startup_log import StartupLog
 from ...patching.type_slots import copy_c_name
@@ -79,7 +80,7 @@ class Mixer:
         self._settle()
         return self._slots
 
-    def report(self, report: dict[str, Any]) -> None:
+    def report(self, report: FrameReport) -> None:
         self._settle()
         for slot in self._slots:
             if slot.playing is not None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import pygame
 from pygame.event import Event
 
+from ...frame_report import FrameReport, ImageCursor
 from ...host.lockstep import Lockstep
 from .checks import c_int, is_ce_since, require_video
 from .display import Display, small_image
@@ -66,9 +67,12 @@ class Mouse:
             self._will_be_over = is_over
             self._queue.expect({"kind": "crossing", "is_over": is_over})
 
-    def report(self, report: dict[str, Any]) -> None:
-        if (wanted := (self._visible, self._grabs(), self.get_relative_mode())) != self._reported:
-            report["pointer"] = self._reported = wanted
+    def report(self, report: FrameReport) -> None:
+        pointer = (self._visible, self._grabs(), self.get_relative_mode())
+        if pointer != self._reported:
+            self._reported = pointer
+            is_visible, is_grabbed, is_relative = map(bool, pointer)
+            report["pointer"] = {"is_visible": is_visible, "is_grabbed": is_grabbed, "is_relative": is_relative}
         if self._warp is not None:
             report["warp"], self._warp = self._warp, None
         if self._cursor is not self._reported_cursor:
@@ -242,9 +246,9 @@ class Mouse:
         return Event(kind, pos=self._position, **fields, touch=False, window=self._display.window)
 
 
-def _describe_cursor(cursor: Any) -> dict[str, Any]:
+def _describe_cursor(cursor: Any) -> ImageCursor | int:
     if cursor.type == "system":
-        return {"system": int(cursor.data[0])}
+        return int(cursor.data[0])
     if cursor.type == "color":
         hotspot, surface = cursor.data
     else:
@@ -254,4 +258,4 @@ def _describe_cursor(cursor: Any) -> dict[str, Any]:
             is_black, is_opaque = (bits[bit // 8] >> (7 - bit % 8) & 1 for bits in (data, mask))
             if is_black or is_opaque:
                 surface.set_at((bit % size[0], bit // size[0]), "black" if is_black else "white")
-    return {"hotspot": [int(side) for side in hotspot], "image": small_image(surface, _LARGEST_CURSOR)}
+    return {"hotspot": (int(hotspot[0]), int(hotspot[1])), "image": small_image(surface, _LARGEST_CURSOR)}

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import pygame
 from pygame.event import Event
 
+from ...frame_report import FrameReport, PadEvent
 from ...host.lockstep import Lockstep
 from .checks import c_int
 from .events import EventQueue
@@ -40,7 +41,7 @@ class Pads:
         self._uses_real = uses_real
         self._is_started = False
         self._real: dict[int, _Pad] = {}  # by SDL's instance id
-        self._heard: list[dict[str, Any]] = []
+        self._heard: list[PadEvent] = []
         self._unannounced: list[int] = []
         self._sdl_count, self._sdl_open = pygame.joystick.get_count, pygame.joystick.Joystick
         self._sdl_init, self._sdl_quit = pygame.joystick.init, pygame.joystick.quit
@@ -75,12 +76,15 @@ class Pads:
         self._sdl_count()  # It raises if the module has not been started.
         return len(self.connected)
 
-    def report(self, report: dict[str, Any]) -> None:
+    def report(self, report: FrameReport) -> None:
         if self._real and pygame.display.get_init():
             self._queue.hear_sdl()
         if self._heard or self._unannounced:
-            self._heard += [{"kind": "padadded", "pad": number} for number in self._unannounced]
-            report["pads"], self._heard, self._unannounced = self._heard, [], []
+            for number in self._unannounced:
+                self._heard.append({"kind": "padadded", "pad": number})
+            report["pads"] = self._heard
+            self._heard = []
+            self._unannounced = []
 
     def translate(self, event: dict[str, Any]) -> list[Event]:
         kind, number = event["kind"], event["pad"]
@@ -122,19 +126,30 @@ class Pads:
             self._heard.append({"kind": "padadded", "pad": added.number})
         if (pad := self._real.get(getattr(event, "instance_id", -1))) is None:
             return
-        fields: dict[str, Any]
+        change: PadEvent
         if event.type == pygame.JOYDEVICEREMOVED:
             del self._real[event.instance_id]
-            fields = {"kind": "padremoved"}
+            change = {"kind": "padremoved", "pad": pad.number}
         elif event.type in (pygame.JOYBUTTONDOWN, pygame.JOYBUTTONUP):
-            fields = {"kind": "padbutton", "control": event.button, "value": float(event.type == pygame.JOYBUTTONDOWN)}
+            change = {
+                "kind": "padbutton",
+                "pad": pad.number,
+                "control": event.button,
+                "value": float(event.type == pygame.JOYBUTTONDOWN),
+            }
         elif event.type == pygame.JOYAXISMOTION:
-            fields = {"kind": "padaxis", "control": event.axis, "value": event.value}
+            change = {"kind": "padaxis", "pad": pad.number, "control": event.axis, "value": event.value}
         elif event.type == pygame.JOYHATMOTION:
-            fields = {"kind": "padhat", "control": event.hat, "x": event.value[0], "y": event.value[1]}
+            change = {
+                "kind": "padhat",
+                "pad": pad.number,
+                "control": event.hat,
+                "x": event.value[0],
+                "y": event.value[1],
+            }
         else:
             return
-        self._heard.append({**fields, "pad": pad.number})
+        self._heard.append(change)
 
 
 class _Joystick:

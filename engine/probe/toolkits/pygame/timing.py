@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from array import array
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import pygame
 from pygame.event import Event
 
 from ...durations import fixed_delta_ms
+from ...frame_report import FrameReport
 from ...host.lockstep import Lockstep
 from .checks import c_int
 from .events import EventQueue
@@ -36,7 +37,7 @@ class Timing:
         """SDL's timer starts with `pygame.init`, or with the first call that needs it. Until then `get_ticks` is 0."""
         self._has_started = True
 
-    def report(self, report: dict[str, Any]) -> None:
+    def report(self, report: FrameReport) -> None:
         """The budget is how long a frame lasts at the rate that the game last asked `Clock.tick` for."""
         report["budget_ms"], self.budget_ms = self.budget_ms, 0
 

@@ -88,7 +88,8 @@ def _picture(surface: Surface, most: int) -> list[Any] | None:
         plain = Surface(size, pygame.SRCALPHA, 32)
         plain.blit(surface, (0, 0))
         surface = plain
-    return small_image(pygame.transform.scale(surface, smaller), most)
+    image = small_image(pygame.transform.scale(surface, smaller), most)
+    return [image["width"], image["height"], image["rgba"]]
 
 
 def _sprite_parts(sprite: Any) -> dict[str, Any]:

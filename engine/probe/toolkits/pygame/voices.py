@@ -8,10 +8,11 @@ import math
 import weakref
 import zlib
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import pygame
 
+from ...frame_report import FinishedVoice, FrameReport, SampleFormat, SoundSource, Voice
 from ...host.lockstep import Lockstep
 
 _LARGEST_CHECKED = (
@@ -86,10 +87,10 @@ class Voices:
         self._lockstep = lockstep
         self._sent: dict[int, tuple[int, int]] = {}  # checksum and source, by address: a subclass may have no hash
         self._at_engine: dict[int, weakref.ref[Any]] = {}
-        self._sources: list[dict[str, Any]] = []
-        self._sounding: list[list[Any]] = []
-        self._reported: list[list[Any]] = []
-        self._finished: list[list[Any]] = []
+        self._sources: list[SoundSource] = []
+        self._sounding: list[Voice] = []
+        self._reported: list[Voice] = []
+        self._finished: list[FinishedVoice] = []
 
     def source_of(self, sound: Any) -> int:
         """Send SOUND's samples to the engine, unless it has them as they are now."""
@@ -100,14 +101,18 @@ class Voices:
             if checksum is not None and (view.nbytes > _LARGEST_CHECKED or zlib.crc32(view) == checksum):
                 return source
             self._at_engine.pop(source, None)
-            source = self.add_source(sound, format=pygame.mixer.get_init(), samples=base64.b64encode(view).decode())
+            frequency, bits, channels = cast(tuple[int, int, int], pygame.mixer.get_init())
+            sample_format: SampleFormat = {"frequency": frequency, "bits": bits, "channels": channels}
+            source = self.add_source(sound, base64.b64encode(view).decode(), sample_format)
             self._sent[id(sound)] = zlib.crc32(view), source
         return source
 
-    def add_source(self, owner: Any, **description: Any) -> int:
-        """The engine keeps it for as long as OWNER lives."""
+    def add_source(
+        self, owner: Any, data: str, sample_format: SampleFormat | None = None, seconds: float | None = None
+    ) -> int:
+        """Send a new source with the next report, and return its id. The engine stores it while OWNER lives."""
         source = next(_ids)
-        self._sources.append({"id": source, **description})
+        self._sources.append({"id": source, "data": data, "format": sample_format, "seconds": seconds})
         self._at_engine[source] = weakref.ref(owner)
         return source
 
@@ -117,27 +122,41 @@ class Voices:
 
     def finish(self, playing: Playing, left: float, right: float, is_music: bool = False) -> None:
         """It has played to its end. The speakers lag a little, so it is left to ring out."""
-        self._finished.append([*_voice(playing, left, right, is_music), None])
+        self._finished.append({"voice": _voice(playing, left, right, is_music), "remaining_ms": None})
 
     def cut(self, playing: Playing, at_ms: float, left: float, right: float, is_music: bool = False) -> None:
         """It was stopped. If the game waited in this frame before that, the wait is yet to pass, and to be heard."""
         left_ms = at_ms - max(playing.began_ms, self._lockstep.frame_began_ms)
         if left_ms > 0 and playing.paused_at_ms is None and playing.fade_out is None:
-            self._finished.append([*_voice(playing, left, right, is_music), float(left_ms)])
+            self._finished.append({"voice": _voice(playing, left, right, is_music), "remaining_ms": float(left_ms)})
 
-    def report(self, report: dict[str, Any]) -> None:
+    def report(self, report: FrameReport) -> None:
         sounding, self._sounding = self._sounding, []
         if sounding != self._reported or self._sources or self._finished:
             alive = [source for source, owner in self._at_engine.items() if owner() is not None]
             self._at_engine = {source: self._at_engine[source] for source in alive}
             self._sent = {address: sent for address, sent in self._sent.items() if sent[1] in self._at_engine}
-            report["sound"] = {"sources": self._sources, "voices": sounding, "finished": self._finished, "alive": alive}
-            self._reported, self._sources, self._finished = sounding, [], []
+            report["sound"] = {
+                "new_sources": self._sources,
+                "voices": sounding,
+                "finished": self._finished,
+                "live_sources": alive,
+            }
+            self._reported = sounding
+            self._sources = []
+            self._finished = []
 
 
-def _voice(playing: Playing, left: float, right: float, is_music: bool) -> list[Any]:
-    """In Python's own numbers, though the game may have given numpy's."""
-    return [
-        playing.id, playing.source, float(left), float(right), int(playing.loops),
-        float(playing.start_seconds), float(playing.began_ms), playing.paused_at_ms, is_music,
-    ]  # fmt: skip
+def _voice(playing: Playing, left: float, right: float, is_music: bool) -> Voice:
+    """Describe PLAYING in Python's own number types, because the game may have passed numpy's."""
+    return {
+        "id": playing.id,
+        "source": playing.source,
+        "left": float(left),
+        "right": float(right),
+        "loops": int(playing.loops),
+        "start_seconds": float(playing.start_seconds),
+        "began_ms": float(playing.began_ms),
+        "paused_at_ms": playing.paused_at_ms,
+        "is_music": is_music,
+    }

@@ -7,8 +7,9 @@ from typing import Any
 
 import pygame
 
-from ...host.unsupported import LaunchError, not_supported
+from ...host.unsupported import LaunchError
 from ...patching.imports import after_import
+from ..table import not_supported
 from .display import Display
 from .stand_ins import StandIn, take_name
 

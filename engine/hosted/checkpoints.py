@@ -1,0 +1,63 @@
+"""A hosted game's checkpoints: a snapshot of its process, or the live process itself set aside."""
+
+from typing import NamedTuple
+
+from ..core.game import Checkpoint
+from ..core.window_requests import WindowRequests
+from ..probe.frame_report import SharedPicture
+from .process.base import GameProcess, Snapshot
+from .sounds import SoundState
+
+
+class SavedState(NamedTuple):
+    """What the engine knew of the game when a checkpoint was taken."""
+
+    title: str
+    size: tuple[int, int]
+    wait_ms: int | None
+    budget_ms: int
+    window_requests: WindowRequests
+    is_tied: bool
+    compiled: frozenset[str]  # the game's files that the process had compiled
+    restart_notes: dict[str, str]
+    sounds: SoundState
+    threads_line: int | None  # the number of the line of input that a thread was waiting for
+
+
+class SnapshotCheckpoint(Checkpoint):
+    """A snapshot of the game's process, with the engine's state that goes with it."""
+
+    def __init__(self, snapshot: Snapshot, state: SavedState) -> None:
+        self.snapshot = snapshot
+        self.state = state
+
+    @property
+    def is_lost(self) -> bool:
+        return self.snapshot.is_lost
+
+    def weigh(self) -> int:
+        return self.snapshot.weigh()
+
+    def discard(self) -> None:
+        self.snapshot.discard()
+
+
+class SetAside(Checkpoint):
+    """The live process itself, paused at the newest frame with its connections, while another replays the past."""
+
+    def __init__(self, process: GameProcess, state: SavedState, picture: SharedPicture | None) -> None:
+        self.process: GameProcess | None = process  # None once it has been restored or discarded
+        self.state = state
+        self.picture = picture
+
+    @property
+    def is_lost(self) -> bool:
+        return self.process is None or self.process.exit_status() is not None
+
+    def weigh(self) -> int:
+        return 0
+
+    def discard(self) -> None:
+        process, self.process = self.process, None
+        if process is not None:
+            process.stop(is_parked=True)

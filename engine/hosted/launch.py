@@ -1,0 +1,32 @@
+"""Builds the message that starts a hosted game."""
+
+from ..core.engine import Engine
+from ..core.journal.code_versions import encoded
+from ..core.spec import GameSpec
+from ..probe.protocol import Launch
+from ..systems.storage.run_store import RunStore
+
+
+def launch_message(spec: GameSpec, engine: Engine, store: RunStore) -> Launch:
+    """Return the message that starts the game as the journal says that it was started."""
+    replay = engine.replay
+    journal = engine.journal
+    virtual_pads = journal.tables["setup"].get("pads", 0)
+    if replay.is_foreign:  # On another machine, virtual pads stand in for the real ones too.
+        virtual_pads = max(virtual_pads, journal.tables["setup"].get("allPads", 0))
+    return {
+        "kind": "launch",
+        "toolkit": spec.kind,
+        "script": str(spec.script or ""),
+        "module": spec.module,
+        "function": spec.function,
+        "arguments": list(spec.arguments),
+        "seed": journal.seed,
+        "epoch_ms": journal.epoch_ms,
+        "virtual_pads": virtual_pads,
+        "uses_real_pads": engine.real_time and not replay.is_foreign,
+        "scratch": store.ledger.scratch,
+        "stretches": store.stretches(),
+        "live": store.go_live(first_frame=0) if replay.may_write else None,
+        "sources": encoded(replay.versions.originals),
+    }

@@ -1,0 +1,92 @@
+"""The game's side of its conversation with the engine: waiting for messages, and asking for what the game needs."""
+
+from __future__ import annotations
+
+import base64
+import os
+from collections.abc import Callable
+from typing import Any, NoReturn, cast
+
+from ..protocol import Launch, Need, ProtocolError, Reply, ToEngine, ToGame, Tunable
+from ..sandbox.sandbox import GoingLive
+from .lockstep import Lockstep
+from .wire import Wire
+
+
+class EngineConnection:
+    """Waits for messages and asks the engine questions. Only the thread of the game's loop may read the wire."""
+
+    def __init__(self, wire: Wire[ToEngine, ToGame], lockstep: Lockstep) -> None:
+        self.wire = wire
+        self.before_exit: Callable[[], None] = lambda: None  # called when the engine has closed the connection
+        self.deferred: list[ToEngine] = []  # from other threads, to be sent before the next report
+        self._lockstep = lockstep
+
+    def next_message(self) -> ToGame:
+        """Wait for the next message. Exit if the engine has gone."""
+        while not self.wire.inbox:
+            if not self.wire.receive():
+                self._exit()
+        return self.wire.inbox.popleft()
+
+    def wait_for_launch(self) -> Launch:
+        """Wait for the engine's first message."""
+        message = self.next_message()
+        if message["kind"] != "launch":
+            raise ProtocolError(f"the first message was `{message['kind']}`")
+        return message
+
+    def notify(self, message: ToEngine) -> None:
+        """Send MESSAGE, which gets no reply. From another thread, it waits for the end of the frame."""
+        if self._lockstep.is_game_thread:
+            self.wire.send(message)
+        else:
+            self.deferred.append(message)
+
+    def compiled(self, module: str, filename: str, source: bytes) -> None:
+        """Send the source of one of the game's own modules."""
+        text = base64.b64encode(source).decode()
+        self.notify({"kind": "compiled", "module": module, "file": filename, "source": text})
+
+    def overridden(self, names: list[str]) -> list[str]:
+        """Return those of NAMES that the user has set."""
+        reply = self._ask({"kind": "need_overrides", "names": names})
+        return reply["names"] if reply and reply["kind"] == "overrides" else []
+
+    def starting_value(self, tunable: dict[str, Any]) -> Any:
+        """Return the value that the user has given TUNABLE."""
+        reply = self._ask({"kind": "need_starting_value", "tunable": cast(Tunable, tunable)})
+        return reply["value"] if reply and reply["kind"] == "starting_value" else tunable["value"]
+
+    def line(self, number: int) -> str:
+        """Return that line of standard input, once the user or the journal has given it."""
+        reply = self._ask({"kind": "need_line", "number": number})
+        return reply["text"] if reply and reply["kind"] == "line" else ""
+
+    def music_length(self, data: str) -> float | None:
+        """Return the length in seconds of a music file in base 64, or None if the engine cannot stream it."""
+        reply = self._ask({"kind": "need_music_length", "data": data})
+        return reply["seconds"] if reply and reply["kind"] == "music_length" else None
+
+    def live_permission(self) -> GoingLive | None:
+        """Return how to leave the replay, or None if the game must stay in it."""
+        reply = self._ask({"kind": "need_live_permission"})
+        return reply["how"] if reply and reply["kind"] == "live_permission" else None
+
+    def _ask(self, need: Need) -> Reply | None:
+        """Send NEED and wait for its reply, leaving other messages in order. Return None in another thread."""
+        if not self._lockstep.is_game_thread:
+            return None
+        self.wire.send(need)
+        reply_kind = need["kind"].removeprefix("need_")
+        while True:
+            for message in self.wire.inbox:
+                if message["kind"] == reply_kind:
+                    self.wire.inbox.remove(message)
+                    return cast(Reply, message)
+            if not self.wire.receive():
+                self._exit()
+
+    def _exit(self) -> NoReturn:
+        self.before_exit()
+        os._exit(0)  # Not by an exception, because many games have a bare `except:`.

@@ -1,0 +1,168 @@
+"""Ends one frame of a hosted game with a report, and begins the next when the engine asks for it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from time import perf_counter
+from typing import Any, Literal
+
+from ..debugging.breakpoint_hook import Breakpoints
+from ..debugging.line_tracer import TraceRequest
+from ..frame_report import Crash, FrameReport, Payload
+from ..probe import FrameRequest, Probe
+from ..protocol import ProtocolError, RunFrame
+from ..sandbox.sandbox import Sandbox
+from ..toolkits.base import Reporter, Toolkit
+from .connection import EngineConnection
+from .lockstep import Lockstep
+from .server import Server
+from .startup_log import StartupLog
+from .system import System
+from .typed_input import TypedInput
+
+_SPIN_SECONDS = 0.001  # In a long step, the next frame comes sooner than a sleeping process would wake.
+
+
+class Frames:
+    """Holds the game between its frames, and measures how long it runs in each."""
+
+    def __init__(
+        self,
+        system: System,
+        engine: EngineConnection,
+        server: Server,
+        lockstep: Lockstep,
+        sandbox: Sandbox,
+        toolkit: Toolkit,
+        probe: Probe,
+        startup: StartupLog,
+        stdin: TypedInput,
+        breakpoints: Breakpoints,
+    ) -> None:
+        self._system = system
+        self._wire = system.wire
+        self._pixels = system.pixels
+        self._engine = engine
+        self._server = server
+        self._lockstep = lockstep
+        self._sandbox = sandbox
+        self._toolkit = toolkit
+        self._probe = probe
+        self._startup = startup
+        self._stdin = stdin
+        self._breakpoints = breakpoints
+        self._reporters: Sequence[Reporter] = [*toolkit.reporters, startup.report, stdin.report]
+        self._number = 0
+        self._has_more = False
+        self._request: FrameRequest = {}
+        self._cost: Payload | None = None
+        self._was_tied = False
+        self._began = startup.origin  # It moves forward by any time that is not the frame's own.
+
+    def park(self, asked_ms: int | None) -> int:
+        """Report the frame that has ended, wait for the next, and return the virtual time between them in ms.
+
+        This runs after every frame with cold caches, where even a call that finds nothing to do takes 2 µs.
+        """
+        self._lockstep.suspended = True
+        self.stop_measuring()
+        frame = self._exchange(self._report("parked", asked_ms))
+        number = self._number = frame["number"]
+        request = self._request = frame["request"]
+        self._has_more = frame["has_more"]
+        self._probe.before_frame(number, request)
+        self._breakpoints.frame_began()
+        self._sandbox.begin_frame(number)
+        self._stdin.deliver(frame["lines"])
+        self._lockstep.suspended = False
+        self._toolkit.deliver_input(frame)
+        self._began = perf_counter()
+        if "lines" in request:
+            self._probe.tracer.begin(request["lines"])
+        if frame["is_timed"] or "calls" in request:
+            self._probe.start_timing(number, request)
+        else:
+            self._probe.meter.pass_over(number)
+        return frame["dt_ms"]
+
+    def stop_measuring(self) -> None:
+        """Stop the profiler and the line tracer, because the frame's own code has ended."""
+        self._cost = self._probe.stop_timing()
+        self._probe.tracer.end()
+
+    def report_end(self, crash: Crash | None) -> None:
+        """Send the last report, of a game that has ended or crashed."""
+        report = self._report("ended" if crash is None else "crashed", None)
+        if crash is not None:
+            report["crash"] = crash
+        self._wire.send(report)
+
+    def stop_at_line(self, where: dict[str, Any]) -> TraceRequest | None:
+        """Tell the engine WHERE the frame has stopped, and serve it until it says how to continue."""
+        was_suspended = self._lockstep.suspended
+        self._lockstep.suspended = True
+        stopped_at = perf_counter()
+        self._wire.send({"kind": "stopped", "why": where["why"], "stack": where["stack"]})
+        message = self._server.serve()
+        if message["kind"] != "resume":
+            raise ProtocolError("a frame was asked for while another was stopped at a line")
+        self._lockstep.suspended = was_suspended
+        self._began += perf_counter() - stopped_at
+        return message["trace"]
+
+    def wait_for_line(self, number: int) -> str:
+        """Return that line of standard input. The time that the user takes does not count as the frame's."""
+        asked_at = perf_counter()
+        self._probe.meter.stop()
+        line = self._engine.line(number)
+        self._began += perf_counter() - asked_at
+        return line
+
+    def _exchange(self, report: FrameReport) -> RunFrame:
+        """Send REPORT, and serve the engine until it asks for another frame."""
+        # A payload may hold values that came from the game. The usual cost, with its one entry, does not.
+        if "observations" in report or len(self._cost or ()) > 1:
+            self._wire.send(report)
+        else:
+            self._wire.send_plain(report)
+        if self._has_more:
+            self._system.spin_for_message(_SPIN_SECONDS)
+        message = self._server.serve()
+        if message["kind"] != "frame":
+            raise ProtocolError("the game was told to resume, but had not stopped at a line")
+        return message
+
+    def _report(self, state: Literal["parked", "ended", "crashed"], asked_ms: int | None) -> FrameReport:
+        report: FrameReport = {
+            "kind": "report",
+            "state": state,
+            "asked_ms": asked_ms,
+            "cost": self._cost,
+            # The toolkit's reporters, and the lines below, fill in the rest.
+            "budget_ms": 0,
+            "busy_ms": 0.0,
+            "present_ms": 0.0,
+            "picture": None,
+            "title": "",
+            "is_resizable": False,
+        }
+        if not self._lockstep.has_started:
+            self._startup.stop_watching_imports()
+        if self._request and state != "crashed":
+            observing_since = perf_counter()
+            report["observations"] = self._probe.after_frame(self._number, self._request)
+            self._began += perf_counter() - observing_since
+        if self._sandbox.end_frame():
+            report["is_unrepeatable"] = True
+        is_tied = bool(self._sandbox.tie)
+        if is_tied != self._was_tied:
+            report["is_tied"] = self._was_tied = is_tied
+        while self._engine.deferred:
+            self._wire.send(self._engine.deferred.pop(0))
+        for reporter in self._reporters:
+            reporter(report)
+        if where := self._breakpoints.take():
+            report["breakpoint"] = where
+        report["busy_ms"] = (perf_counter() - self._began) * 1000
+        report["picture"] = self._pixels.publish()
+        return report

@@ -1,0 +1,48 @@
+"""What a hosted game's process needs from the operating system. `posix/` implements it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from ..protocol import ToEngine, ToGame, Wake
+from ..sandbox.sandbox import Sandbox
+from ..toolkits.base import Toolkit
+from .pixels import PixelWriter
+from .wire import Wire
+
+
+class Checkpointer(Protocol):
+    """Saves the whole game between two frames."""
+
+    def take(self, toolkit: Toolkit) -> Wake | None:
+        """Take a checkpoint, send the result, and return None. When it is woken, return again with that message."""
+
+
+class System(Protocol):
+    """The channels to the engine, and the services that differ between operating systems.
+
+    Making one also arranges for the stack to be dumped when the process crashes, or when the engine asks for it.
+    """
+
+    @property
+    def wire(self) -> Wire[ToEngine, ToGame]: ...
+
+    @property
+    def pixels(self) -> PixelWriter: ...
+
+    def spin_for_message(self, seconds: float) -> None:
+        """Wait up to SECONDS for a message without sleeping. This only saves time, so it may return at once."""
+
+    def new_checkpointer(self, sandbox: Sandbox) -> Checkpointer:
+        """Make the checkpointer. This is called once, before the game has opened any file."""
+
+    def on_game_fork(self, callback: Callable[[], None]) -> None:
+        """Have CALLBACK called in each copy of this process that the game itself makes."""
+
+
+def connect(arguments: Sequence[str]) -> System:
+    """Open the channels that the engine has named in ARGUMENTS, on the launcher's command line."""
+    from .posix.system import PosixSystem  # It imports modules that other systems lack.
+
+    return PosixSystem(*map(int, arguments))

@@ -1,0 +1,61 @@
+"""The interface between the host and a game library. To add a library, implement `Toolkit` and list it in `table`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from types import CodeType, ModuleType
+from typing import ClassVar, NamedTuple, Protocol
+
+from ..frame_report import FrameReport, Payload
+from ..host.lockstep import Lockstep
+from ..host.pixels import PixelWriter
+from ..host.startup_log import StartupLog
+from ..objects.camera import Screen
+from ..objects.scope import Scope
+from ..probe import Capture
+from ..protocol import Launch, RunFrame
+
+Reporter = Callable[[FrameReport], None]
+ScriptRunner = Callable[[ModuleType, str, CodeType], None]  # It takes the main module, its name and its code.
+
+
+class HostServices(NamedTuple):
+    """What the host offers to a toolkit."""
+
+    launch: Launch
+    lockstep: Lockstep  # The hooks report each input read, wait and present here, and take the time from here.
+    pixels: PixelWriter  # Each present writes the picture here.
+    startup: StartupLog
+    music_length: Callable[[str], float | None]  # of a file in base 64; None if the engine cannot stream it
+
+
+class Toolkit(Protocol):
+    """Hooks one game library, so that the game's input, time, picture and sound go through the engine."""
+
+    version: ClassVar[str]  # the library's name and version, as the user sees them
+    sequence_types: ClassVar[Sequence[type]]  # its vectors and colours, which can be tuned as tuples can
+    reporters: list[Reporter]  # Each is called at the end of every frame, and fills in its part of the report.
+
+    def __init__(self, host: HostServices) -> None:
+        """Install the hooks. This happens once, before any of the game is imported."""
+
+    def script_runner(self, source: bytes, is_requested: bool) -> ScriptRunner | None:
+        """Return what runs the main script, or None if Python does. IS_REQUESTED says that the user named a runner."""
+
+    def deliver_input(self, frame: RunFrame) -> None:
+        """Make the input of FRAME available to the game, which is about to run it."""
+
+    def screen(self) -> Screen:
+        """Return what the game has drawn, for picking and outlining objects."""
+
+    def screen_buffer(self) -> memoryview | None:
+        """Return the writable bytes that the game draws on, or None if they are not in this process's memory."""
+
+    def capture_draws(self, request: Payload, scope: Scope) -> Capture:
+        """Begin to record the draw calls of the frame that is about to run."""
+
+    def why_fork_is_unsafe(self) -> str:
+        """Return why the library would not work in a forked copy of the process at present, or "" if it would."""
+
+    def take_locks(self) -> None:
+        """Take and release each lock that the library's own threads use. A copy that hangs here is discarded."""

@@ -1,0 +1,91 @@
+"""The `Toolkit` for pygame, pygame-ce and Pygame Zero."""
+
+from __future__ import annotations
+
+import pygame
+
+from ...determinism.stable_hash import hash_by_counter
+from ...frame_report import Payload
+from ...objects.scope import Scope
+from ...patching.imports import after_import
+from ...probe import Capture
+from ...protocol import RunFrame
+from ..base import HostServices, ScriptRunner, Toolkit
+from . import zero
+from .display import Display
+from .events import EventQueue
+from .keyboard import Keyboard
+from .loading import Loading
+from .mouse import Mouse
+from .pads import Pads
+from .timing import Timing
+from .views import PygameScreen
+from .windows import hook_windows
+
+
+class PygameToolkit(Toolkit):
+    """Replaces pygame's display, input, clocks and mixer. SDL itself runs on its dummy drivers."""
+
+    sequence_types = (pygame.Color, pygame.math.Vector2, pygame.math.Vector3)
+    version = f"{'pygame-ce' if getattr(pygame, 'IS_CE', False) else 'pygame'} {pygame.version.ver}"
+
+    def __init__(self, host: HostServices) -> None:
+        lockstep = host.lockstep
+        startup = host.startup
+        self._sdl_stop = pygame.mixer.stop if pygame.mixer else None
+        self._queue = queue = EventQueue(lockstep)
+        self._display = display = Display(lockstep, queue, host.pixels, startup)
+        keyboard = Keyboard(lockstep, queue, display)
+        self._mouse = Mouse(lockstep, queue, display)
+        pads = Pads(lockstep, queue, host.launch["virtual_pads"], host.launch["uses_real_pads"])
+        queue.before_blocking = display.take_exposure
+        self._timing = Timing(lockstep, queue)
+        for device in (display, keyboard, self._mouse, pads):
+            queue.translators.update(dict.fromkeys(device.kinds, device.translate))
+        # Each adds to a frame's report, most of them only what has changed.
+        self.reporters = [queue.report, display.report, self._timing.report, self._mouse.report, pads.report]
+        loading = Loading(startup)
+        loading.on_init.append(self._timing.start)
+        loading.on_quit += [queue.stop_timers, pads.close_all]
+        loading.on_display_quit += [queue.empty, keyboard.reset, self._mouse.reset, display.reset]
+        hook_windows(display)
+        if pygame.mixer:  # A build may lack it.
+            from .mixer import Mixer
+            from .music import Music
+            from .voices import Voices
+
+            voices = Voices(lockstep)
+            mixer = Mixer(lockstep, queue, voices, startup)
+            music = Music(lockstep, queue, voices, startup, host.music_length)
+            loading.on_mixer_quit += [mixer.reset, music.reset]
+            self.reporters += [mixer.report, music.report, voices.report]
+        for kind in (pygame.sprite.Sprite, pygame.sprite.AbstractGroup):
+            hash_by_counter(kind)
+        after_import("pgzero.actor", lambda module: hash_by_counter(module.Actor))
+
+    def script_runner(self, source: bytes, is_requested: bool) -> ScriptRunner | None:
+        return zero.run if is_requested or zero.needs_runner(source) else None
+
+    def deliver_input(self, frame: RunFrame) -> None:
+        self._queue.frame = frame["number"]
+        self._mouse.frame_began(frame["mouse_over"])
+        for index, event in enumerate(frame["events"]):
+            self._queue.expect(dict(event), index)
+
+    def screen(self) -> PygameScreen:
+        return PygameScreen()
+
+    def screen_buffer(self) -> memoryview | None:
+        return self._display.screen_buffer()
+
+    def capture_draws(self, request: Payload, scope: Scope) -> Capture:
+        from .capture.capture import DrawCapture  # Most runs capture nothing, and start sooner without it.
+
+        return DrawCapture(request, scope)
+
+    def why_fork_is_unsafe(self) -> str:
+        return ""  # The dummy drivers hold no device, and an OpenGL display is refused.
+
+    def take_locks(self) -> None:
+        if self._sdl_stop is not None and pygame.mixer.get_init():
+            self._sdl_stop()
