@@ -45,7 +45,7 @@ def shown_frames(frame: FrameType | None, root: CodeType | None = None) -> list[
         if origin != "library":
             is_inside_ours = origin == "ours"
         # At the root, a library that we call may be the game's framework, or the game itself if pip installed it.
-        if not is_inside_ours or (not shown and is_installed(each.f_code.co_filename)):
+        if not is_inside_ours or (not shown and origin == "library" and is_installed(each.f_code.co_filename)):
             shown.append(each)
             is_inside_ours = False
     return shown
