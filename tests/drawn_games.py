@@ -14,15 +14,9 @@ def kinds(rig, command):
     return [row["kind"] for row in rig.ok(command)]
 
 
-def ask(rig, question, **fields):
-    replies = []
-    rig.target.ask(question, fields, replies.append)
-    rig.until(lambda: replies)
-    assert replies[0].ok, replies[0].error
-    return replies[0].result
-
-
 def built(rig, count, overdraw=False):
-    ask(rig, "showDraws", count=count, overdraw=overdraw)
-    picture = rig.target.stand_in()
+    if count is None:
+        count = len(rig.ok("draws"))
+    rig.ok(f"showDraws {count} {overdraw}")
+    picture = rig.target.screen.stand_in()
     return np.frombuffer(picture.pixels, np.uint8).reshape(picture.height, picture.width, 4)[..., 2::-1].astype(int)

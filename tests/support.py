@@ -26,6 +26,7 @@ from framescope.engine.render.egl import EglContext
 from framescope.engine.session.session import Session
 from framescope.engine.session.settings import Settings
 from framescope.engine.systems.sound.mixer import RATE
+from framescope.engine.target.queries import CompletionsQuery, CvarsQuery, LogQuery, TimingsQuery
 
 ROOT = Path(__file__).resolve().parents[1]
 FRAMESCOPE = str(Path(sys.executable).with_name("framescope"))
@@ -81,6 +82,10 @@ class Rig:
         )  # fmt: skip
         self.session = Session(settings, self.engine)
         self.target = self.session.target
+        self.target.cvars = lambda: self.query(CvarsQuery())
+        self.target.timings = lambda: self.query(TimingsQuery())
+        self.target.log = lambda _: (0, self.query(LogQuery()))
+        self.target.complete = lambda text, on_answer: on_answer(self.query(CompletionsQuery(text)))
         self.until(lambda: not self.engine.boot.busy and len(self.boot_replies) == len(sets))
 
     def until(self, condition):
@@ -112,6 +117,9 @@ class Rig:
         assert "a bug in Framescope" not in reply.error
         return reply.error
 
+    def query(self, query):
+        return answer_to(query, self.target, self.until)
+
     def tick_at(self, now):
         """Tick at NOW, and see a frame that this begins to its end."""
         self.now = now
@@ -129,6 +137,16 @@ class Rig:
 
     def logged(self, channel):
         return [line.text for line in self.lines if line.channel == channel]
+
+
+def answer_to(query, target, wait):
+    """Return TARGET's answer to QUERY. WAIT takes a condition, and lets the engine run until it holds."""
+    results = []
+    errors = []
+    target.query(query, results.append, errors.append)
+    wait(lambda: results or errors)
+    assert not errors, f"{query}: {errors[0]}"
+    return results[0]
 
 
 def pack(path, files):

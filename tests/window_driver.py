@@ -5,7 +5,7 @@ from PIL import ImageGrab
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
-from support import TIMEOUT_SECONDS
+from support import TIMEOUT_SECONDS, answer_to
 
 from framescope.app.runners.inspector import Inspector
 from framescope.app.window.preferences import Preferences
@@ -54,6 +54,9 @@ class Driver:
         self.wait(lambda: replies)
         assert replies[0].ok, replies[0].error
         return replies[0].result
+
+    def query(self, query):
+        return answer_to(query, self.target, self.wait)
 
     def panel(self, name):
         dock = self.window.docks.by_name[name]

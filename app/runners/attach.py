@@ -5,10 +5,11 @@ import sys
 from pathlib import Path
 
 from framescope.engine.core.errors import CommandError
-from framescope.engine.core.log import LogLine
 from framescope.engine.remote.client import RemoteTarget, connect
 from framescope.engine.remote.pictures import PictureReceiver
 from framescope.engine.systems.storage.stored_files import home_folder
+from framescope.engine.target.protocol import Output, TargetEvent
+from framescope.engine.target.queries import SubsystemsQuery
 
 from ..arguments import Arguments
 from .script_runner import ScriptRunner, Terminal
@@ -28,11 +29,11 @@ def run_attached(arguments: Arguments) -> int:
     terminal = Terminal(arguments.json, show_results=False, show_errors=True)
     runner = ScriptRunner(arguments.commands, terminal, at_boot=False)
 
-    def show(line: LogLine) -> None:
-        if line.channel == "warning":
-            terminal.log(line)
+    def show_warning(event: TargetEvent) -> None:
+        if isinstance(event, Output) and event.line.channel == "warning":
+            terminal.log(event.line)
 
-    target.on_log = show
+    target.subscribe(show_warning)
     if arguments.paused:
         target.send("pause")
     try:
@@ -56,7 +57,7 @@ def _run_commands(target: RemoteTarget, runner: ScriptRunner) -> None:
     # The warnings of the last command come with a view that was asked for after it.
     last_view = target.views + 2
     while target.is_open and not target.is_silent and target.views < last_view:
-        target.subsystems()
+        target.query(SubsystemsQuery(), lambda steps: None)  # Any request makes the server send its view sooner.
         target.wait(0.25)
 
 

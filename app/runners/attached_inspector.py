@@ -30,6 +30,7 @@ class AttachedInspector(QObject):
         target.wake = self._wake
 
     def open(self) -> None:
+        self._target.send("loadBreakpoints")
         self.window.open()
         self.window.docks.start()
         self._wake()

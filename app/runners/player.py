@@ -107,6 +107,7 @@ class Player(QObject):
         self.tool = MainWindow(self.session.target, Preferences(self._home))
         self.tool.closed.connect(self._tool_closed)
         self.tool.docks.built.connect(self.session.engine.skip_gap)
+        self.session.target.send("loadBreakpoints")
         self.tool.open()
         self.tool.docks.start()
         self.session.parts.tools.is_open = True

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from shiboken6 import isValid
 
-from framescope.engine.target.protocol import Reply
+from framescope.engine.target.queries import Names, NamesQuery
 from framescope.widgets.common.palette import Entry, Palette
 
 from .actions import ACTIONS
@@ -25,21 +25,18 @@ def open_palette(window: "MainWindow") -> None:
         for name, dock in window.docks.by_name.items()
     ]
 
-    def take(reply: Reply) -> None:
+    def take(names: Names) -> None:
         if not isValid(palette):
             return
         commands = [
-            Entry(name, "command", about, partial(_type if " " in usage else _run, window, name))
-            for name, usage, about in (reply.result or {}).get("commands", ())
+            Entry(view.name, "command", view.help, partial(_type if view.takes_arguments else _run, window, view.name))
+            for view in names.commands
         ]
-        cvars = [
-            Entry(name, "cvar", about, partial(_show_cvar, window, name))
-            for name, about in (reply.result or {}).get("cvars", ())
-        ]
+        cvars = [Entry(view.name, "cvar", view.help, partial(_show_cvar, window, view.name)) for view in names.cvars]
         palette.offer([*actions, *commands, *cvars])
 
     palette.offer(actions)
-    window.target.ask("names", {}, take)
+    window.target.query(NamesQuery(), take)
 
 
 def _run(window: "MainWindow", name: str) -> None:

@@ -107,6 +107,11 @@ class BreakCommands:
         (added := Breakpoint("line", condition, file=file, line=line, is_stored=is_kept(call))).follow(source)
         return self._keep(added)
 
+    @command("loadBreakpoints", any_time=True)
+    def load_breakpoints(self) -> None:
+        """Load the stored watches and breakpoints into a standalone game. An inspector does this as it opens."""
+        self._debugger.recall()
+
     @command("unbreak", any_time=True)
     def unbreak(self, number: int | None = None) -> None:
         """Drop a breakpoint, by its number. Alone: drop them all."""

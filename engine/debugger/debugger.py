@@ -27,6 +27,8 @@ from .watches import MAX_WATCHES, Watch
 if TYPE_CHECKING:
     from .persistence import Persistence
 
+MAX_NODES = 500  # of the object tree, in one request
+
 _FRAMES_A_TREE_IS_KEPT = 120  # A panel that is in sight asks again long before that.
 _SPARE_FIELDS = 500
 _SLOW_FRAME_MS = 50

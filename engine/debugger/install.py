@@ -5,6 +5,7 @@ from pathlib import Path
 from ..core.cvars.variable import Variable
 from ..core.engine import Engine
 from ..history.history import History
+from .answers import DebuggerAnswers
 from .break_commands import BreakCommands
 from .debugger import Debugger
 from .object_commands import ObjectCommands
@@ -22,6 +23,7 @@ def install(engine: Engine, history: History, hang_seconds: Variable, start_fold
             debugger.reloader,
         ],
         cvars=[debugger.selection.cvars, debugger.reloader.cvars],
+        queries=[DebuggerAnswers(engine, debugger, history.background)],
         services=[debugger, debugger.sampler, debugger.reloader, Tracker(engine, history.seeker, debugger)],
     )
     return debugger

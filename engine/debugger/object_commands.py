@@ -12,7 +12,7 @@ from ..core.journal.journal import Edit
 from ..probe.objects.paths import LONGEST_PATH, PathError, parse_path, spelt
 from ..probe.objects.poking import LONGEST_LITERAL
 from ..probe.objects.type_adapters import Step
-from .debugger import Debugger
+from .debugger import MAX_NODES, Debugger
 from .track import Track
 
 _LISTED = ("name", "path", "type", "text")
@@ -21,6 +21,12 @@ _LISTED = ("name", "path", "type", "text")
 def _listing(rows: list[dict[str, Any]]) -> str:
     width = min(40, max((len(row["name"]) for row in rows), default=0))
     return "\n".join(f"{row['name']:<{width}}  {row['text'] or row['type']}".rstrip() for row in rows) or "nothing"
+
+
+def _node(path: str) -> list[Any]:
+    """Return the tree node for PATH, which may end in a range of items such as `[100:200]`."""
+    items = re.fullmatch(r"(.+)\[(\d{1,18}):(\d{1,18})\]", path)
+    return [items[1], int(items[2]), int(items[3])] if items else [path, 0, None]
 
 
 def _steps_of(path: str) -> list[Step]:
@@ -45,19 +51,23 @@ def _path_and_literal(text: str) -> tuple[list[Step], str]:
 class ObjectCommands:
     def __init__(self, engine: Engine, debugger: Debugger) -> None:
         self._engine = engine
+        self._debugger = debugger
         self._selection = debugger.selection
         self._sampler = debugger.sampler
 
     @command("objects", at_line=True, show=_listing)
     def objects(self, path: Expression = "") -> Job[list[dict[str, Any]]]:
         """List what is in the object at PATH, or the places to start from. It runs none of the game's code."""
-        items = re.fullmatch(r"(.+)\[(\d{1,18}):(\d{1,18})\]", path)
-        node = [items[1], int(items[2]), int(items[3])] if items else [path, 0, None]
-        (rows,) = (yield from self._engine.require_game().answer_to("rows", nodes=[node], paths=[]))["pages"]
+        (rows,) = (yield from self._engine.require_game().answer_to("rows", nodes=[_node(path)], paths=[]))["pages"]
         if isinstance(rows, str):
             raise CommandError(rows)
         rows = [{**row, "path": row["path"] + row["name"] * ("items" in row)} for row in rows]
         return [{name: row[name] for name in _LISTED} for row in rows]
+
+    @command("markChanges", any_time=True)
+    def mark_changes(self, *paths: str) -> None:
+        """For the next 120 frames, let the Objects panel mark what each frame changes in the objects at PATHS."""
+        self._debugger.follow_tree([_node(path) for path in paths[:MAX_NODES] if path])
 
     @command("find", at_line=True, show=_listing)
     def find(self, *text: str) -> Job[list[dict[str, Any]]]:

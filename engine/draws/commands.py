@@ -108,3 +108,10 @@ class DrawCommands:
             yield from self._captures.verdict(path)
         yield from self._captures.hints()
         self._engine.views_changed()
+
+    @command("showDraws", any_time=True)
+    def show_draws(self, count: int | None = None, overdraw: bool = False) -> None:
+        """Show the captured frame after COUNT calls in the viewport, or their overdraw. Alone: the game's picture."""
+        if count is not None and self._captures.current is None:
+            raise CommandError("this frame has not been captured; use captureDraws first")
+        self._captures.show(count, overdraw)

@@ -4,19 +4,21 @@ from typing import Any
 
 from ..core.engine import Engine
 from ..debugger.debugger import Debugger
-from ..debugger.queries import Questions
 from ..history.history import History
 from ..native.services import NativeCapture
 from ..probe.objects.scope import Scope
+from .answers import DrawAnswers
 from .capture import Captures
 from .commands import DrawCommands
-from .queries import DrawQuestions
 
 
-def install(engine: Engine, history: History, debugger: Debugger, questions: Questions) -> None:
+def install(engine: Engine, history: History, debugger: Debugger) -> None:
     captures = Captures(engine, debugger, history)
-    DrawQuestions(captures, history).add_to(questions)
-    engine.features.add(commands=[DrawCommands(engine, debugger.selection, captures)], services=[captures])
+    engine.features.add(
+        commands=[DrawCommands(engine, debugger.selection, captures)],
+        queries=[DrawAnswers(captures, history)],
+        services=[captures],
+    )
 
 
 def new_native_capture(wanted: dict[str, Any], scope: Scope) -> NativeCapture:

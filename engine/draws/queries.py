@@ -1,61 +1,113 @@
-"""What the Draws panel asks about the capture. Only a command can make one."""
+"""The queries about a frame's draw calls, and their results. Only a command can capture a frame."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from ..core.errors import CommandError
-from ..debugger.queries import Questions
-from ..history.history import History
-from .capture import Captured, Captures
-
-_LARGEST_PREVIEW = 256
-_MAX_PREVIEWS = 200
+from ..core.query import Query
+from ..core.window_requests import Bitmap
 
 
-class DrawQuestions:
-    def __init__(self, captures: Captures, history: History) -> None:
-        self._captures = captures
-        self._history = history
+class CallView(NamedTuple):
+    """One draw call."""
 
-    def add_to(self, questions: Questions) -> None:
-        questions.add("draws", self._draws)
-        questions.add("drawsAt", self._at)
-        questions.add("drawPreviews", self._previews)
-        questions.add("showDraws", self._show)
+    number: int  # from 1
+    kind: str
+    rect: tuple[float, ...]
+    file: str
+    line: int
+    target: str  # "screen", or a description of another surface
+    screen_rect: tuple[float, ...] | None = None  # where a call on another surface reaches the screen, if it does
+    after_present: bool = False
+    sprites: int | None = None  # how many, if it drew many at once
+    batch: int | None = None
+    batch_reason: str = ""  # why it begins its batch, if it does
 
-    def _draws(self, known: int) -> dict[str, Any]:
-        """The lists are left out if the capture's serial is the KNOWN one."""
-        kept = self._captures.current
-        answer = {"moment": list(self._captures.moment), "why_slow": self._history.seeker.why_restarts, "serial": 0}
-        if kept is None:
-            return answer
-        from .hints import textures_of
 
-        frame, problem = kept.frame, (kept.frame.ties or {}).get("error", "")
-        answer |= {"serial": kept.serial, "path": kept.path, "verdict": kept.verdict, "problem": problem}
-        answer["hints"] = kept.hints
-        if kept.serial != known:
-            answer |= {
-                "calls": [*map(frame.row, frame.calls)],
-                "textures": textures_of(frame),
-                "batches": frame.batches,
-            }
-        return answer
+class TextureView(NamedTuple):
+    """An image that the frame drew."""
 
-    def _at(self, x: int, y: int) -> dict[str, Any]:
-        rows = self._kept().evidence.at_pixel(int(x), int(y))
-        remarks = [row["detail"] for row in rows if "detail" in row]
-        return {"calls": [row["number"] for row in rows if "detail" not in row], "remark": "".join(remarks)}
+    size: tuple[int, ...]
+    format: str
+    uses: int
+    call: int  # the first that drew it
+    file: str
+    line: int
+    ms: float | None  # spent in its blits
 
-    def _previews(self, calls: list[int], side: int) -> list[list[Any]]:
-        from .painter import preview_of
 
-        every, side = self._kept().frame.calls, min(max(1, side), _LARGEST_PREVIEW)
-        return [[number, preview_of(every[number - 1], side)] for number in calls[:_MAX_PREVIEWS]]
+class HintView(NamedTuple):
+    """A suggestion for making the drawing cheaper."""
 
-    def _show(self, count: int | None, overdraw: bool) -> None:
-        self._captures.show(count, overdraw)
+    kind: str
+    text: str
+    call: int | None
+    file: str
+    line: int
 
-    def _kept(self) -> Captured:
-        if (kept := self._captures.current) is None:
-            raise CommandError("this frame has not been captured")
-        return kept
+
+class BatchView(NamedTuple):
+    """One GL draw of a native game."""
+
+    first_call: int
+    last_call: int
+    quads: int
+    reason: str  # why it could not join the batch before
+
+
+class Verdict(NamedTuple):
+    """Says whether an object can be seen, and why."""
+
+    verdict: str
+    detail: str
+    calls: tuple[int, ...]  # those that drew it
+
+
+class DrawLists(NamedTuple):
+    """The parts of a capture that are long and never change."""
+
+    calls: tuple[CallView, ...] = ()
+    textures: tuple[TextureView, ...] = ()
+    batches: tuple[BatchView, ...] = ()
+
+
+class CaptureView(NamedTuple):
+    """The result of `CaptureQuery`."""
+
+    moment: tuple[int, int, int]  # A capture is valid for as long as this stays the same.
+    why_slow: str  # why a capture may replay the game from its start
+    serial: int = 0  # 0 if the cursor's frame has not been captured
+    path: str = ""  # of the object that the verdict is about
+    verdict: Verdict | None = None
+    problem: str = ""  # why there is no verdict
+    hints: tuple[HintView, ...] | None = None  # None until they have been computed
+    lists: DrawLists | None = None
+
+
+@dataclass(frozen=True)
+class CaptureQuery(Query[CaptureView]):
+    """Get the capture of the cursor's frame. Its lists are left out if its serial is KNOWN_SERIAL."""
+
+    known_serial: int = 0
+
+
+class PixelCalls(NamedTuple):
+    """The result of `PixelCallsQuery`."""
+
+    calls: tuple[int, ...]
+    remark: str  # why those calls do not fully explain the pixel
+
+
+@dataclass(frozen=True)
+class PixelCallsQuery(Query[PixelCalls]):
+    """List the captured calls that touched a pixel."""
+
+    x: int
+    y: int
+
+
+@dataclass(frozen=True)
+class CallPreviewsQuery(Query[dict[int, Bitmap | None]]):
+    """Get a picture of what each of CALLS drew, of at most SIDE pixels each way."""
+
+    calls: tuple[int, ...]
+    side: int

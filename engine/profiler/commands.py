@@ -5,13 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
-
 from ..core.commands.registry import Call, FileName, command
 from ..core.engine import Engine
 from ..core.errors import CommandError, counted
 from ..core.jobs import Job
-from ..debugger.queries import Questions
 from ..history.history import History
 from ..systems.config.scripts import file_argument
 from ..systems.storage.file_io import write_for_user
@@ -23,8 +20,6 @@ from .spikes import Tree
 _MAX_TRACED = 8
 _NOTABLE_MS = 8
 _SAMPLING_MS = 1000  # After this, no further replay is begun only to have more samples.
-_MAX_LISTED = 500
-_MEDIAN_OF = 300  # frames on each side
 _SMALLEST_SHOWN = 0.01  # of the frame
 
 
@@ -64,11 +59,6 @@ class ProfileCommands:
         self._transport = history.transport
         self._background = history.background
         self._start_folder = start_folder
-        self._listed: tuple[object, list[dict[str, Any]]] = (None, [])
-
-    def add_to(self, questions: Questions) -> None:
-        questions.add("spikes", self._overview)
-        questions.add("series", self._series)
 
     @command("spikes", at_line=True, show=_spikes_text)
     def spikes(self) -> list[dict[str, Any]]:
@@ -117,22 +107,3 @@ class ProfileCommands:
         self._engine.replay.flush_hash()
         data = chrome_trace(self._engine, self._profiler, self._engine.require_game().title)
         return write_for_user(file_argument(call, self._start_folder, file), data)
-
-    def _overview(self, frame: int) -> dict[str, Any]:
-        """With FRAME's samples, and the frame near it whose time is the median."""
-        journal = self._engine.journal
-        length = (len(journal.hashes), frame) if frame else len(journal) // 30  # While it runs, FRAME is 0.
-        if self._listed[0] != (stamp := (self._engine.run, length, dict(journal.tables["spikes"]))):
-            self._listed = stamp, self._profiler.slow_frames()
-        first = max(0, frame - _MEDIAN_OF)
-        near = np.argsort(journal.busy_ms[first : min(frame + _MEDIAN_OF, journal.newest)])
-        return {
-            "spikes": self._listed[1][-_MAX_LISTED:],
-            "sampled": self._profiler.sampled(frame),
-            "median": int(first + 1 + near[len(near) // 2]) if len(near) else None,
-        }
-
-    def _series(self, name: str) -> dict[str, Any]:
-        series = self._profiler.series
-        frames, values = series[name].thinned(600) if name in series else ([], [])
-        return {"names": sorted(series, key=str.lower), "frames": frames, "values": values}

@@ -1,4 +1,4 @@
-"""The `Target` for a game in another process. It answers from what it last heard, and asks for what is being read."""
+"""The `Target` for a game in another process."""
 
 import itertools
 import json
@@ -9,27 +9,15 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ..core.commands.buffer import Reply
 from ..core.commands.registry import Source
-from ..core.cvars.value_types import frozen
 from ..core.errors import CommandError
 from ..core.game import Picture
-from ..core.log import KEPT_LINES, LogLine
-from ..core.timings import FrameTiming
+from ..core.query import Query
 from ..systems.storage.file_io import read_text, reason
-from ..target.protocol import (
-    CvarView,
-    DeclView,
-    Display,
-    EventsView,
-    FileView,
-    Span,
-    Status,
-    SubsystemView,
-    TimelineView,
-)
+from ..target.protocol import Display, Status, TargetEvent
 from . import messages as wire
 from .link import Link, LinkError
 from .pictures import PictureReceiver
@@ -39,7 +27,6 @@ T = TypeVar("T")
 
 _TIMEOUT_SECONDS = 30  # The game may be loading, and hears nothing meanwhile.
 _LONGEST_SILENCE_SECONDS = 3
-_PARTS = ("timings", "cvars", "subsystems", "events", "files", "decls", "timeline")
 
 
 def connect(home: Path, port: int | None, token_file: Path | None) -> tuple[socket.socket, str]:
@@ -73,11 +60,18 @@ def _try_port(port: int) -> socket.socket | None:
         return None
 
 
+class _PendingQuery(NamedTuple):
+    type: type[Query[Any]]
+    on_answer: Callable[[Any], None]
+    on_error: Callable[[str], None] | None
+
+
 class RemoteTarget:
+    """Implements `Target` over a socket. The status, display and picture are those of the last view received."""
+
     def __init__(self, connection: socket.socket, token: str, folder: Path, is_headless: bool = False) -> None:
         """Call `greet` next, or `poll` until `is_welcome`."""
         self.wake: Callable[[], None] = lambda: None  # The host's way to be told that `poll` is wanted.
-        self.on_log: Callable[[LogLine], None] = lambda line: None  # for those after we attached
         self.pictures: PictureReceiver | None = None
         self.has_quit = False
         self.lost = ""  # why the connection has closed
@@ -88,14 +82,12 @@ class RemoteTarget:
         self._link: Link[wire.Response] = Link(connection, wire.Response, wire.LARGEST_RESPONSE)
         self._status: Status | None = None
         self._display = Display()
-        self._parts: dict[str, Any] = {}
-        self._wanted: set[str] = set()
-        self._asked: set[str] | None = None  # in the looks that are not yet answered
-        self._most_events = self._cleared_at = self._log_after = self._attached_at = 0
-        self._span: Span | None = None
-        self._lines: list[LogLine] = []
+        self._is_awaiting_view = False
+        self._listeners: list[Callable[[TargetEvent], None]] = []
         self._ids = itertools.count()
-        self._awaited: dict[int, Callable[[Reply], None] | None] = {}
+        self._pending_commands: dict[int, Callable[[Reply], None] | None] = {}
+        self._pending_queries: dict[int, _PendingQuery] = {}
+        self._last_results: dict[type, object] = {}  # The server does not send an equal one again.
         self._link.queue(wire.Hello(token, wire.PROTOCOL, os.fsencode(folder), is_headless), wire.LARGEST_REQUEST)
 
     @property
@@ -167,11 +159,17 @@ class RemoteTarget:
     def enter(self, text: str) -> None:
         self._request(wire.Enter(wire.to_wire(text)), None)
 
-    def complete(self, text: str, on_offers: Callable[[list[str]], None]) -> None:
-        self._request(wire.Complete(next(self._ids), wire.to_wire(text)), lambda reply: on_offers(reply.result or []))
-
-    def ask(self, question: str, fields: dict[str, Any], on_reply: Callable[[Reply], None]) -> None:
-        self._request(wire.Ask(next(self._ids), question, json.dumps(fields)), on_reply)
+    def query(
+        self, query: Query[T], on_answer: Callable[[T], None], on_error: Callable[[str], None] | None = None
+    ) -> None:
+        request = wire.Ask(next(self._ids), type(query).__name__, wire.Payload.of(query))
+        try:
+            self._queue(request)
+        except ValueError as error:
+            if on_error is not None:
+                on_error(f"the query was not sent: {error}")
+            return
+        self._pending_queries[request.id] = _PendingQuery(type(query), on_answer, on_error)
 
     def status(self) -> Status:
         assert self._status is not None
@@ -197,55 +195,29 @@ class RemoteTarget:
     def display(self) -> Display:
         return self._display
 
-    def timings(self) -> list[FrameTiming]:
-        return self._part("timings", [])
+    def subscribe(self, listener: Callable[[TargetEvent], None]) -> Callable[[], None]:
+        def unsubscribe() -> None:
+            if listener in self._listeners:
+                self._listeners.remove(listener)
 
-    def cvars(self) -> list[CvarView]:
-        return self._part("cvars", [])
+        self._listeners.append(listener)
+        return unsubscribe
 
-    def subsystems(self) -> list[SubsystemView]:
-        return self._part("subsystems", [])
+    def _queue(self, request: wire.Request) -> None:
+        """Queue REQUEST for the next `poll`. Raise `ValueError` with the reason if it cannot be sent."""
+        if not self.is_open:
+            raise ValueError(self.lost or "the inspector has left")
+        self._link.queue(request, wire.LARGEST_REQUEST)
+        self.wake()
 
-    def files(self) -> list[FileView]:
-        return self._part("files", [])
-
-    def decls(self) -> list[DeclView]:
-        return self._part("decls", [])
-
-    def events(self, most: int) -> EventsView:
-        self._most_events = most
-        return self._part("events", EventsView((), (), 0))
-
-    def timeline(self, span: Span) -> TimelineView:
-        if span != self._span and self._asked is not None:
-            self._asked.discard("timeline")
-        self._span = span
-        return self._part("timeline", TimelineView(span))
-
-    def log(self, after_serial: int) -> tuple[int, list[LogLine]]:
-        newer = itertools.takewhile(lambda line: line.serial > after_serial, reversed(self._lines))
-        return self._cleared_at, list(newer)[::-1]
-
-    def _part(self, name: str, nothing: T) -> T:
-        if name not in self._wanted:
-            self._wanted.add(name)
-            self.wake()
-        part: T = self._parts.get(name, nothing)
-        return part
-
-    def _request(
-        self, request: wire.Send | wire.Enter | wire.Complete | wire.Ask, on_reply: Callable[[Reply], None] | None
-    ) -> None:
+    def _request(self, request: wire.Send | wire.Enter, on_reply: Callable[[Reply], None] | None) -> None:
         try:
-            if not self.is_open:
-                raise ValueError(self.lost or "the inspector has left")
-            self._link.queue(request, wire.LARGEST_REQUEST)
+            self._queue(request)
         except ValueError as error:
             self._fail(f"the command was not sent: {error}", on_reply)
             return
-        if not isinstance(request, wire.Enter):
-            self._awaited[request.id] = on_reply
-        self.wake()
+        if isinstance(request, wire.Send):
+            self._pending_commands[request.id] = on_reply
 
     def _fail(self, error: str, on_reply: Callable[[Reply], None] | None) -> None:
         frame = self._status.frame if self._status else 0
@@ -253,16 +225,18 @@ class RemoteTarget:
             on_reply(Reply(False, frame, error=error))
 
     def _look(self) -> None:
-        if self.is_welcome and (self._asked is None or self._wanted - self._asked):
-            parts = self._wanted | ({"picture"} if self.pictures else set())
-            self._link.queue(wire.Look(parts, self._log_after, self._most_events, self._span), wire.LARGEST_REQUEST)
-            self._asked, self._wanted = (self._asked or set()) | parts, set()
+        if self.is_welcome and not self._is_awaiting_view:
+            self._link.queue(wire.Look(wants_picture=self.pictures is not None), wire.LARGEST_REQUEST)
+            self._is_awaiting_view = True
 
     def _take(self, response: wire.Response) -> None:
         if isinstance(response, wire.Welcome):
-            self._status, self._attached_at = response.status, response.log_serial
+            self._status = response.status
         elif isinstance(response, wire.Answer):
-            if (on_reply := self._awaited.pop(response.id)) is not None:
+            self._take_answer(response)
+        elif isinstance(response, wire.CommandReply):
+            on_reply = self._pending_commands.pop(response.id)
+            if on_reply is not None:
                 on_reply(Reply(**json.loads(response.reply)))
         elif isinstance(response, wire.View):
             self._take_view(response)
@@ -271,43 +245,34 @@ class RemoteTarget:
         else:
             self.has_quit = True
 
+    def _take_answer(self, answer: wire.Answer) -> None:
+        pending = self._pending_queries[answer.id]
+        if answer.result is not None:
+            self._last_results[pending.type] = answer.result.decode(pending.type.result_type())
+        del self._pending_queries[answer.id]  # Not before decoding, so that `_lose` reports a failure in that.
+        if answer.error is None:
+            pending.on_answer(self._last_results[pending.type])
+        elif pending.on_error is not None:
+            pending.on_error(answer.error)
+
     def _take_view(self, view: wire.View) -> None:
-        self._status, self._display, self._asked = view.status, view.display, None
+        self._status = view.status
+        self._display = view.display
+        self._is_awaiting_view = False
         self.views += 1
-        if view.cleared_at != self._cleared_at:
-            self._cleared_at, self._lines = view.cleared_at, []
-        lines = [line for line in view.log if line.serial > self._log_after]
-        self._lines, self._log_after = (
-            (self._lines + lines)[-KEPT_LINES:],
-            lines[-1].serial if lines else self._log_after,
-        )
-        for line in lines:
-            if line.serial > self._attached_at:
-                self.on_log(line)
-        if view.events is not None:
-            view.events = _with_known_events(view.events, self._parts.get("events"))
-        if view.cvars is not None:
-            view.cvars = _with_known_cvars(view.cvars, self._parts.get("cvars", []))
-        self._parts |= {name: part for name in _PARTS if (part := getattr(view, name)) is not None}
         if view.picture is not None and self.pictures is not None:
             self.pictures.take(view.picture)
+        for event in view.events:
+            for listener in list(self._listeners):
+                listener(event.decode())
 
     def _lose(self, why: str) -> None:
         self.lost = why
-        awaited, self._awaited = self._awaited, {}
-        for on_reply in filter(None, awaited.values()):
-            self._fail(f"there was no answer: {why}", on_reply)
-
-
-def _with_known_events(new: EventsView, old: EventsView | None) -> EventsView:
-    """The panels take an object that they have seen before for a row that has not changed."""
-    known = {(frame, event): event for frame, event, _ in old.consumed} if old else {}
-    return replace(
-        new, consumed=tuple((frame, known.get((frame, event), event), fate) for frame, event, fate in new.consumed)
-    )
-
-
-def _with_known_cvars(new: list[CvarView], old: list[CvarView]) -> list[CvarView]:
-    known = {view.name: view for view in old}
-    views = (replace(view, value=frozen(view.value), default=frozen(view.default)) for view in new)
-    return [known[view.name] if known.get(view.name) == view else view for view in views]
+        error = f"there was no answer: {why}"
+        commands, self._pending_commands = self._pending_commands, {}
+        queries, self._pending_queries = self._pending_queries, {}
+        for on_reply in commands.values():
+            self._fail(error, on_reply)
+        for pending in queries.values():
+            if pending.on_error is not None:
+                pending.on_error(error)

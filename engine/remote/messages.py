@@ -1,35 +1,51 @@
-"""All that crosses the socket. It is MessagePack, checked against these types as it is read: only ever data."""
+"""The messages of the attach protocol. They are MessagePack, and are checked against these types when read."""
 
+import json
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 from ..core.commands.registry import Source
-from ..target.protocol import (
-    CvarView,
-    DeclView,
-    Display,
-    EventsView,
-    FileView,
-    FrameTiming,
-    LogLine,
-    Span,
-    Status,
-    SubsystemView,
-    TimelineView,
-)
+from ..target.protocol import Continued, Display, LogLine, Output, Status, Stopped, TargetEvent
 
-PROTOCOL = 2
+PROTOCOL = 3
 LARGEST_HELLO = 8 << 10
 LARGEST_REQUEST = 2 << 20
 LARGEST_RESPONSE = 128 << 20
 
 
 class Message(Struct, tag=True, omit_defaults=True):
-    pass
+    """The base of every message. The name of its class is its tag."""
+
+
+class Payload(Struct):
+    """A query or its result. It is decoded apart from its message, once its type is known."""
+
+    data: bytes
+    is_json: bool = False
+
+    @classmethod
+    def of(cls, value: object) -> "Payload":
+        """Encode VALUE, as JSON if it has an integer or a string that MessagePack cannot hold."""
+        try:
+            return cls(msgspec.msgpack.encode(value))
+        except (UnicodeEncodeError, OverflowError):
+            return cls(json.dumps(msgspec.to_builtins(value, str_keys=True)).encode(), is_json=True)
+
+    def decode(self, expected_type: Any) -> Any:
+        """Return the value. Raise `ValueError` if it is not of EXPECTED_TYPE."""
+        try:
+            if self.is_json:
+                return msgspec.convert(json.loads(self.data), expected_type, str_keys=True)
+            return msgspec.msgpack.decode(self.data, type=expected_type)
+        except (msgspec.MsgspecError, RecursionError) as error:
+            raise ValueError(str(error)) from None
 
 
 class Hello(Message):
+    """A client's first message."""
+
     token: str
     protocol: int
     folder: bytes
@@ -37,7 +53,7 @@ class Hello(Message):
 
 
 class Send(Message):
-    """One command. With a `head` it is a +command, whose head is still to be split."""
+    """One command. With a `head` it is a +command, whose head has yet to be split."""
 
     id: int
     source: Source
@@ -46,47 +62,58 @@ class Send(Message):
 
 
 class Enter(Message):
-    text: bytes
+    """A line that was typed in the console."""
 
-
-class Complete(Message):
-    id: int
     text: bytes
 
 
 class Ask(Message):
+    """One query."""
+
     id: int
-    question: str
-    fields: str  # JSON
+    name: str  # of its class
+    query: Payload
 
 
 class Look(Message):
     """Asks for the next `View`. The server sends none unasked, so a client that stalls is sent nothing."""
 
-    parts: set[str]
-    log_after: int
-    most_events: int = 0
-    span: Span | None = None
+    wants_picture: bool = False
 
 
-Request = Hello | Send | Enter | Complete | Ask | Look
+Request = Hello | Send | Enter | Ask | Look
 
 
 class Welcome(Message):
+    """The server's answer to a `Hello` with the right token."""
+
     status: Status
-    log_serial: int
 
 
 class Goodbye(Message):
+    """The server's last message."""
+
     reason: str  # empty if the client asked to leave
 
 
 class Answer(Message):
+    """The result of a query, or its error. With neither, the result equals the last one of that kind of query."""
+
+    id: int
+    result: Payload | None = None
+    error: str | None = None
+
+
+class CommandReply(Message):
+    """The reply to a `Send`."""
+
     id: int
     reply: str  # JSON, which unlike MessagePack holds any integer and any string
 
 
 class Texture(Struct):
+    """An image that a drawing uses. Each is sent once."""
+
     id: int
     width: int
     height: int
@@ -105,38 +132,49 @@ class Drawing(Struct, tag=True):
 
 
 class Pixels(Struct, tag=True):
+    """A finished picture."""
+
     size: tuple[int, int]
     layout: str  # RGB or BGRX
     data: bytes
 
 
 class Blank(Struct, tag=True):
-    pass
+    """Says that there is no picture."""
+
+
+class Event(Struct, array_like=True):
+    """A `TargetEvent`: `Output` if it has a line, `Stopped` if it has a stop, and otherwise `Continued`."""
+
+    line: LogLine | None = None
+    stop: Stopped | None = None
+
+    @classmethod
+    def of(cls, event: TargetEvent) -> "Event":
+        if isinstance(event, Output):
+            return cls(line=event.line)
+        return cls(stop=event) if isinstance(event, Stopped) else cls()
+
+    def decode(self) -> TargetEvent:
+        if self.line is not None:
+            return Output(self.line)
+        return self.stop or Continued()
 
 
 class View(Message):
-    """A part is None if it was not asked for, or has not changed."""
+    """The answer to a `Look`."""
 
-    revision: int
     status: Status
     display: Display
-    cleared_at: int
-    log: list[LogLine]
-    picture: Drawing | Pixels | Blank | None = None
-    timings: list[FrameTiming] | None = None
-    cvars: list[CvarView] | None = None
-    subsystems: list[SubsystemView] | None = None
-    events: EventsView | None = None
-    files: list[FileView] | None = None
-    decls: list[DeclView] | None = None
-    timeline: TimelineView | None = None
+    events: list[Event]  # since the last view
+    picture: Drawing | Pixels | Blank | None = None  # None if it was not asked for, or has not changed
 
 
-Response = Welcome | Goodbye | Answer | View
+Response = Welcome | Goodbye | Answer | CommandReply | View
 
 
 def to_wire(text: str) -> bytes:
-    """A user's words travel as bytes, since a file's name need not be valid Unicode."""
+    """Encode a user's words. They travel as bytes, because a file's name need not be valid Unicode."""
     return text.encode(errors="surrogatepass")
 
 
@@ -145,7 +183,7 @@ def from_wire(data: bytes) -> str:
 
 
 def encodable(value: Any) -> Any:
-    """Builtin data, with what MessagePack cannot hold made into something that it can."""
+    """Return builtin data with a near substitute for each value that MessagePack cannot hold."""
     if isinstance(value, str):
         return value.encode(errors="backslashreplace").decode()
     if isinstance(value, int) and not -(2**63) <= value < 2**64:

@@ -5,7 +5,6 @@ from pathlib import Path
 from ..core.engine import Engine
 from ..core.runtime import Runtime
 from ..debugger.install import install as install_debugger
-from ..debugger.queries import Questions
 from ..draws.install import install as install_draws
 from ..draws.install import new_native_capture
 from ..history.install import install as install_history
@@ -25,6 +24,8 @@ from ..systems.sound.install import install as install_sound
 from ..systems.storage.run_store import RunStore
 from ..target.install import install as install_target
 from ..target.local import LocalTarget
+from ..target.screen import ScreenReader
+from ..target.status import StatusReader
 from .engine_cvars import EngineCvars
 from .settings import Settings
 
@@ -70,23 +71,18 @@ class Subsystems:
         self.history = install_history(engine, spec, self.store, hang_seconds, start_folder, save_folder)
         self.history.loop.is_sliding = config.cvar_commands.is_sliding
         self.debugger = install_debugger(engine, self.history, hang_seconds, start_folder)
-        questions = Questions(engine, self.debugger, self.history.background)
-        install_profiler(engine, self.history, self.graphics, questions, start_folder)
-        install_draws(engine, self.history, self.debugger, questions)
-        engine.features.add(services=[questions])
-        self.tools = install_target(engine, start_folder)
-        self.target = LocalTarget(
+        install_profiler(engine, self.history, self.graphics, start_folder)
+        install_draws(engine, self.history, self.debugger)
+        self.tools = install_target(engine, self.history, services, completer, start_folder)
+        status = StatusReader(
             engine,
             spec,
-            services,
-            self.console,
+            self.history,
+            self.debugger,
             self.router,
             self.tools,
             config.cvar_commands,
             config.preset_commands,
-            completer,
-            self.history,
-            self.debugger,
-            questions,
-            native,
         )
+        screen = ScreenReader(engine, self.history, self.debugger, self.graphics, self.console, native)
+        self.target = LocalTarget(engine, self.router, status, screen)

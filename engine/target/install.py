@@ -1,13 +1,23 @@
-"""Adds the commands that inspect an engine and open its tools."""
+"""Adds the commands and queries that inspect an engine, and the commands that open its tools."""
 
 from pathlib import Path
 
 from ..core.engine import Engine
+from ..history.history import History
+from ..native.services import GameServices
+from ..systems.console.completion import Completer
+from .answers import SystemAnswers
 from .commands import InspectCommands
 from .tool_mode import ToolMode
 
 
-def install(engine: Engine, start_folder: Path) -> ToolMode:
+def install(
+    engine: Engine, history: History, services: GameServices, completer: Completer, start_folder: Path
+) -> ToolMode:
     tools = ToolMode(engine)
-    engine.features.add(commands=[InspectCommands(engine, start_folder), tools])
+    engine.features.add(
+        commands=[InspectCommands(engine, start_folder), tools],
+        queries=[SystemAnswers(engine, history, services, completer)],
+        services=[engine.features.queries],
+    )
     return tools

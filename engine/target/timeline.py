@@ -9,7 +9,7 @@ from ..core.engine import Engine
 from ..core.events import Event
 from ..core.journal.journal import Edit
 from ..history.history import History
-from .protocol import Mark, Span, TimelineView
+from .queries import Mark, Span, TimelineView
 
 MAX_LANES = 4
 

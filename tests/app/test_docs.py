@@ -4,6 +4,8 @@ import shlex
 
 from support import ROOT, native, run
 
+from framescope.engine.target.queries import CvarsQuery
+
 DOCS = ROOT / "docs"
 
 
@@ -17,7 +19,7 @@ def test_the_reference_is_current(start):
     lines += ["| Command | Does |", "|---|---|"]
     lines += [f"| `{cell(command.usage)}` | {cell(command.help)} |" for command in rig.engine.commands]
     lines += ["", "| Cvar | Default | Takes | Flags | Means |", "|---|---|---|---|---|"]
-    for view in sorted(rig.target.cvars(), key=lambda view: view.name.lower()):
+    for view in sorted(rig.query(CvarsQuery()), key=lambda view: view.name.lower()):
         takes = ", ".join(view.choices) or (
             view.type if view.minimum is None else f"{view.minimum:g} to {view.maximum:g}"
         )

@@ -142,7 +142,7 @@ def debugging(inspector):
         if is_on:
             rows = QTreeWidgetItemIterator(docks["objects"].panel.tree)
             while rows.value() is not None and len(rows.value().key) < 3:
-                rows.value().setExpanded(rows.value().row["path"] != "balls")
+                rows.value().setExpanded(rows.value().row.path != "balls")
                 rows += 1
         while engine.control.seek_target is not None or engine.buffer.busy:
             run_for(200, engine, [])

@@ -6,10 +6,12 @@ from pygments.lexers.c_cpp import CLexer
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QSizePolicy, QSplitter, QTreeWidgetItem, QWidget
 
-from framescope.engine.target.protocol import DeclView, Status, Target
+from framescope.engine.target.protocol import Status, Target
+from framescope.engine.target.queries import DeclsQuery, DeclView
 
 from ..common.controls import MAX_ROWS, Panel, label, restyle, row, search_field, stack, tool_button, tooltip, tree
 from ..common.external_editor import open_in_editor
+from ..common.query_client import QueryClient
 from ..common.source_view import SourceView
 from ..common.theme import Theme
 
@@ -22,6 +24,7 @@ _NOTHING = "This game has no decls. They go in base/def, base/materials, base/so
 class DeclsPanel(Panel):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
+        self._queries = QueryClient(self, target, self._take)
         self._decls: list[DeclView] = []
         self._listed: list[DeclView] = []
         self._chosen: DeclView | None = None
@@ -54,7 +57,10 @@ class DeclsPanel(Panel):
         self._present()
 
     def refresh(self, status: Status) -> None:
-        if (decls := self.target.decls()) != self._decls:
+        self._queries.poll(DeclsQuery())
+
+    def _take(self, decls: list[DeclView]) -> None:
+        if decls != self._decls:
             self._decls = decls
             self._present()
 

@@ -6,9 +6,11 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTableView
 
-from framescope.engine.target.protocol import Event, EventsView, Source, Status, Target
+from framescope.engine.target.protocol import Event, Source, Status, Target
+from framescope.engine.target.queries import EventsQuery, EventsView
 
 from ..common.controls import Panel, label, restyle, row, search_field, stack, tool_button, tooltip
+from ..common.query_client import QueryClient
 from ..common.theme import Theme
 
 SHOWN_EVENTS = 1000
@@ -77,9 +79,7 @@ class _Model(QAbstractTableModel):
 
     def replace(self, rows: list[Row]) -> int:
         """Change only the two ends, so that selection and scrolling hold. Return how many left the top."""
-        gone = next(
-            (index for index, old in enumerate(self.rows) if rows and old.event is rows[0].event), len(self.rows)
-        )
+        gone = next((index for index, old in enumerate(self.rows) if rows and old[:2] == rows[0][:2]), len(self.rows))
         self._remove(0, gone)
         pairs = list(enumerate(zip(self.rows, rows, strict=False)))
         kept = next((index for index, (old, new) in pairs if old[:2] != new[:2]), len(pairs))
@@ -119,6 +119,7 @@ class _Model(QAbstractTableModel):
 class EventsPanel(Panel):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
+        self._queries = QueryClient(self, target, self._take)
         self._shown = EventsView((), (), -1)
         self.model = _Model(self)
         self.search = search_field("Filter")
@@ -152,7 +153,10 @@ class EventsPanel(Panel):
 
     def refresh(self, status: Status) -> None:
         self.table.setColumnHidden(3, not status.capabilities.reads_own_events)
-        if (events := self.target.events(SHOWN_EVENTS)) != self._shown:
+        self._queries.poll(EventsQuery(SHOWN_EVENTS))
+
+    def _take(self, events: EventsView) -> None:
+        if events != self._shown:
             self._shown = events
             self._present()
 

@@ -6,10 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTreeWidgetItem
 
-from framescope.engine.core.errors import counted
-from framescope.engine.target.protocol import FileView, Status, Target
+from framescope.engine.target.protocol import Status, Target, counted
+from framescope.engine.target.queries import FilesQuery, FileView
 
 from ..common.controls import MAX_ROWS, Panel, label, row, search_field, stack, tool_button, tooltip, tree
+from ..common.query_client import QueryClient
 from ..common.theme import Theme
 
 NAME, SIZE, PLACE = range(3)
@@ -22,6 +23,7 @@ def short_place(place: str) -> str:
 class FilesPanel(Panel):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
+        self._queries = QueryClient(self, target, self._take)
         self._files: list[FileView] = []
         self.search = search_field("Search files")
         self.hiding_only = tool_button(
@@ -41,7 +43,10 @@ class FilesPanel(Panel):
         self._present()
 
     def refresh(self, status: Status) -> None:
-        if (files := self.target.files()) != self._files:
+        self._queries.poll(FilesQuery())
+
+    def _take(self, files: list[FileView]) -> None:
+        if files != self._files:
             self._files = files
             self._present()
 

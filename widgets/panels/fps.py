@@ -8,8 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QSizePolicy
 
 from framescope.engine.target.protocol import FrameTiming, Status, Target
+from framescope.engine.target.queries import TimingsQuery
 
 from ..common.controls import Panel, label, row, stack, tooltip
+from ..common.query_client import QueryClient
 from ..common.theme import Theme
 
 SHOWN_FRAMES = 150
@@ -33,6 +35,8 @@ _FIGURES = {
 class FpsPanel(Panel):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
+        self._queries = QueryClient(self, target, self._take)
+        self._status = target.status()
         self._shown: tuple[list[FrameTiming], float] | None = None
         self._top_ms = 0.0
         self._plots = pg.GraphicsLayoutWidget()
@@ -90,7 +94,11 @@ class FpsPanel(Panel):
             axis.setTextPen(theme.dim)
 
     def refresh(self, status: Status) -> None:
-        timings = self.target.timings()
+        self._status = status
+        self._queries.poll(TimingsQuery())
+
+    def _take(self, timings: list[FrameTiming]) -> None:
+        status = self._status
         if status.state == "running":
             timings = timings[:-1]  # The newest frame's idle time is not over yet.
         timings, budget_ms = timings[-SHOWN_FRAMES:], status.budget_ms / status.speed

@@ -2,13 +2,20 @@
 
 import os
 from functools import partial
-from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QSplitter, QTreeWidgetItem
 from shiboken6 import isValid
 
-from framescope.engine.probe.source.anchors import anchored_line, anchors_in
+from framescope.engine.debugger.queries import (
+    BreakpointView,
+    SourceFilesQuery,
+    SourceQuery,
+    SourceView,
+    StackQuery,
+    WatchesQuery,
+    WatchList,
+)
 from framescope.engine.target.protocol import Notice, Reply, Source, StackEntry, Status, Target
 
 from ..common.code_view import CodeView
@@ -32,18 +39,19 @@ class SourcePanel(Panel):
         super().__init__(target)
         self.file = ""
         self._status = target.status()
-        self._files: list[str] = []
+        self._files: tuple[str, ...] = ()
         self._stamp = ""
-        self._lines: list[str] = []
+        self._numbers_by_line: dict[int, int] = {}  # of the breakpoints in this file
         self._places: tuple[StackEntry, ...] = ()
         self._wanted_line: tuple[int, str] | None = None  # until its file's text has come
-        self._breakpoints: list[dict[str, Any]] = []
+        self._breakpoints: tuple[BreakpointView, ...] = ()
         self._notice: Notice | None = None
         self._problem = ""
         self._is_outdated = False
-        takers = {"files": self._take_files, "source": self._take_source, "overview": self._take_breakpoints}
-        self.askers = {name: QueryClient(self, target, name, take) for name, take in takers.items()}
-        self.askers["stack"] = QueryClient(self, target, "stack", self._take_stack)
+        self._files_client = QueryClient(self, target, self._take_files)
+        self._source_client = QueryClient(self, target, self._take_source, self._source_failed)
+        self._watches_client = QueryClient(self, target, self._take_breakpoints)
+        self._stack_client = QueryClient(self, target, self._take_stack, lambda error: self._take_stack(()))
         self.buttons = {name: tool_button(*how) for name, how in _STEPS.items()}
         for name, button in self.buttons.items():
             button.clicked.connect(partial(self._run, name))
@@ -93,7 +101,7 @@ class SourcePanel(Panel):
             self._problem = ""
             self._show_stack(status.stop.stack, goes_there=True)
         elif status.stop is None and not status.advancing:
-            self.askers["stack"].ask(status.revision)
+            self._stack_client.ask(StackQuery(), status.revision)
         elif status.stop is None and status.state == "running" and self._places:
             self._show_stack((), goes_there=False)
         if status.notice != self._notice and (notice := status.notice) is not None and notice.place[0]:
@@ -101,8 +109,8 @@ class SourcePanel(Panel):
         self._notice = status.notice
         # While the game runs, little here changes.
         revision = (status.frame // 60, status.notice) if status.state == "running" else status.revision
-        self.askers["files"].ask(revision)
-        self.askers["overview"].ask(status.revision)
+        self._files_client.ask(SourceFilesQuery(), revision)
+        self._watches_client.ask(WatchesQuery(), status.revision)
         self._ask_for_source(revision)
         self.variables.refresh(status)
         self._show_note()
@@ -121,11 +129,11 @@ class SourcePanel(Panel):
 
     def _ask_for_source(self, revision: object) -> None:
         if self.file:
-            self.askers["source"].ask(revision, file=self.file, known=self._stamp)
+            self._source_client.ask(SourceQuery(self.file, self._stamp), (revision, self._breakpoints))
 
-    def _take_files(self, reply: Reply) -> None:
-        if reply.ok and reply.result != self._files:
-            self._files = files = reply.result
+    def _take_files(self, files: tuple[str, ...]) -> None:
+        if files != self._files:
+            self._files = files
             folder = os.path.commonpath(list(map(os.path.dirname, files))) if files else ""
             self.chooser.clear()
             self.chooser.addItems([os.path.relpath(file, folder) for file in files])
@@ -133,32 +141,29 @@ class SourcePanel(Panel):
             if files and not self.file:
                 self._open(next((file for file in files if not file.endswith("__init__.py")), files[0]))
 
-    def _take_source(self, reply: Reply) -> None:
-        self._problem = self._problem if reply.ok else reply.error
-        if reply.ok and reply.result["text"] is not None:
-            self.code.show_text(reply.result["text"], keeps_place=bool(self._stamp))
-            self._stamp, self._lines = reply.result["stamp"], anchors_in(reply.result["text"])
-            self._show_breakpoints()
+    def _take_source(self, source: SourceView) -> None:
+        if source.text is not None:
+            self.code.show_text(source.text, keeps_place=bool(self._stamp))
+            self._stamp = source.stamp
             if self._wanted_line is not None:
                 self.code.mark(*self._wanted_line)
-        self._is_outdated = reply.ok and reply.result["is_outdated"]
+        self._numbers_by_line = source.breakpoints
+        self.code.breakpoints = set(source.breakpoints)
+        self.code.gutter.update()
+        self._is_outdated = source.is_outdated
         self._show_note()
 
-    def _take_breakpoints(self, reply: Reply) -> None:
-        if reply.ok and reply.result["breakpoints"] != self._breakpoints:
-            self._breakpoints = reply.result["breakpoints"]
-            self._show_breakpoints()
+    def _source_failed(self, error: str) -> None:
+        self._problem = error
+        self._is_outdated = False
+        self._show_note()
 
-    def _show_breakpoints(self) -> None:
-        self.code.breakpoints = set(self._numbers_by_line())
-        self.code.gutter.update()
+    def _take_breakpoints(self, result: WatchList) -> None:
+        if result.breakpoints != self._breakpoints:
+            self._breakpoints = result.breakpoints
+            self._ask_for_source(self._status.revision)  # Its answer says at which lines they are.
 
-    def _numbers_by_line(self) -> dict[int, int]:
-        here = [each for each in self._breakpoints if each.get("file") == self.file]
-        return {anchored_line(each["line"], each["anchor"], self._lines): each["number"] for each in here}
-
-    def _take_stack(self, reply: Reply) -> None:
-        places = tuple(StackEntry(**each) for each in reply.result or ())
+    def _take_stack(self, places: tuple[StackEntry, ...]) -> None:
         if self._status.stop is None and places != self._places:
             self._show_stack(places, goes_there=self._status.failure is not None)
 
@@ -187,7 +192,7 @@ class SourcePanel(Panel):
         self._open(self._files[index])
 
     def _toggle_breakpoint(self, line: int) -> None:
-        there = self._numbers_by_line().get(line)
+        there = self._numbers_by_line.get(line)
         words = ("unbreak", str(there)) if there else ("breakAt", f"{self.file}:{line}")
         self.target.send(*words, on_reply=self._report)
 

@@ -6,9 +6,11 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWidgetItem
 
-from framescope.engine.target.protocol import Status, SubsystemView, Target
+from framescope.engine.target.protocol import Status, Target
+from framescope.engine.target.queries import SubsystemsQuery, SubsystemView
 
 from ..common.controls import Panel, label, row, stack, tooltip, tree
+from ..common.query_client import QueryClient
 from ..common.theme import Theme
 
 NAME, STATE, TIME, WATERFALL, DETAIL = range(5)
@@ -32,6 +34,7 @@ class _Waterfall(QStyledItemDelegate):
 class SubsystemsPanel(Panel):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
+        self._queries = QueryClient(self, target, self._take)
         self._shown: list[SubsystemView] = []
         self.rows: dict[str, QTreeWidgetItem] = {}
         self.tree = tree("Subsystem", "State", "ms", "Timeline", "Detail")
@@ -48,7 +51,10 @@ class SubsystemsPanel(Panel):
         self._present(shown)
 
     def refresh(self, status: Status) -> None:
-        if (steps := self.target.subsystems()) != self._shown:
+        self._queries.poll(SubsystemsQuery())
+
+    def _take(self, steps: list[SubsystemView]) -> None:
+        if steps != self._shown:
             self._present(steps)
 
     def _present(self, steps: list[SubsystemView]) -> None:

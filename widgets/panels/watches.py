@@ -1,13 +1,13 @@
 """The watches and the breakpoints, and one field for an expression to watch, break on or search for."""
 
 from functools import partial
-from typing import Any
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QColor, QKeySequence
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTreeWidgetItem
 from shiboken6 import isValid
 
+from framescope.engine.debugger.queries import BreakpointView, WatchesQuery, WatchList, WatchView
 from framescope.engine.target.protocol import Reply, Status, Target
 
 from ..common.controls import (
@@ -39,8 +39,8 @@ _USES = {
 class WatchesPanel(Panel):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self.queries = QueryClient(self, target, "overview", self._take)
-        self._listed: list[dict[str, Any]] = []
+        self.queries = QueryClient(self, target, self._take)
+        self._listed: list[WatchView | BreakpointView] = []
         self._found: int | None = None
         self.field = EntryField()
         self.field.setFont(fixed_font())
@@ -94,47 +94,46 @@ class WatchesPanel(Panel):
         self._show(listed)
 
     def refresh(self, status: Status) -> None:
-        self.queries.ask(status.revision)
+        self.queries.ask(WatchesQuery(), status.revision)
 
-    def _take(self, reply: Reply) -> None:
-        if reply.ok:
-            self._show([*reply.result["watches"], *reply.result["breakpoints"]])
-            self.fill.setVisible(reply.result["has_gaps"])
-            self.export.setEnabled(bool(reply.result["watches"]))
+    def _take(self, result: WatchList) -> None:
+        self._show([*result.watches, *result.breakpoints])
+        self.fill.setVisible(result.has_gaps)
+        self.export.setEnabled(bool(result.watches))
 
-    def _show(self, listed: list[dict[str, Any]]) -> None:
+    def _show(self, listed: list[WatchView | BreakpointView]) -> None:
         while self.list.topLevelItemCount() > len(listed):
             self.list.takeTopLevelItem(len(listed))
-        for index, each in enumerate(listed):
-            if each in self._listed[index : index + 1]:
-                continue
-            item = self.list.topLevelItem(index) or QTreeWidgetItem(self.list)
-            if "style" in each:
-                texts, tip = (
-                    [each["expression"], each["error"] or each["text"], each["style"]],
-                    "Click for another style",
-                )
-            else:
-                texts, tip = [each["text"], each["error"] or f"{each['kind']} breakpoint", "break"], ""
-            for column, text in enumerate(texts):
-                item.setText(column, text)
-                item.setToolTip(column, tooltip(tip if column == STYLE else text))
-            item.setForeground(
-                VALUE, QColor(self.theme.bad if each["error"] else self.theme.text if tip else self.theme.dim)
-            )
-            item.setForeground(STYLE, QColor(self.theme.accent if tip else self.theme.bad))
-            item.setIcon(DROP, icon("close", self.theme.dim))
+        for index, entry in enumerate(listed):
+            if entry not in self._listed[index : index + 1]:
+                self._show_entry(self.list.topLevelItem(index) or QTreeWidgetItem(self.list), entry)
         self._listed = listed
 
+    def _show_entry(self, item: QTreeWidgetItem, entry: WatchView | BreakpointView) -> None:
+        theme = self.theme
+        if isinstance(entry, WatchView):
+            texts = entry.expression, entry.error or entry.text, entry.style
+            style_tip = "Click for another style"
+            value_color, style_color = theme.text, theme.accent
+        else:
+            texts = entry.text, entry.error or f"{entry.kind} breakpoint", "break"
+            style_tip = ""
+            value_color, style_color = theme.dim, theme.bad
+        for column, text in enumerate(texts):
+            item.setText(column, text)
+            item.setToolTip(column, tooltip(style_tip if column == STYLE else text))
+        item.setForeground(VALUE, QColor(theme.bad if entry.error else value_color))
+        item.setForeground(STYLE, QColor(style_color))
+        item.setIcon(DROP, icon("close", theme.dim))
+
     def _clicked(self, item: QTreeWidgetItem, column: int) -> None:
-        each = self._listed[self.list.indexOfTopLevelItem(item)]
+        entry = self._listed[self.list.indexOfTopLevelItem(item)]
         if column == DROP:
             self._drop_current()
-        elif column == STYLE and "style" in each:
-            styles = [
-                name for name in _STYLES if name != "trail" or isinstance(each["value"], list) or each["style"] == name
-            ]
-            self._run(_STYLES[styles[(styles.index(each["style"]) + 1) % len(styles)]], each["expression"])
+        elif column == STYLE and isinstance(entry, WatchView):
+            styles = [name for name in _STYLES if name != "trail" or entry.can_trail or entry.style == name]
+            next_style = styles[(styles.index(entry.style) + 1) % len(styles)]
+            self._run(_STYLES[next_style], entry.expression)
 
     def _copy_to_field(self, item: QTreeWidgetItem, column: int) -> None:
         if column == WHAT:
@@ -142,8 +141,11 @@ class WatchesPanel(Panel):
 
     def _drop_current(self) -> None:
         if 0 <= (index := self.list.currentIndex().row()) < len(self._listed):
-            each = self._listed[index]
-            self._run(*(("unwatch", each["expression"]) if "style" in each else ("unbreak", str(each["number"]))))
+            entry = self._listed[index]
+            if isinstance(entry, WatchView):
+                self._run("unwatch", entry.expression)
+            else:
+                self._run("unbreak", str(entry.number))
 
     def _use(self, command: str, *_: object) -> None:
         if text := self.field.text().strip():

@@ -7,7 +7,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPolygonF
 
-from framescope.engine.target.protocol import Status, Thumbnail, TimelineView
+from framescope.engine.target.protocol import Status, Thumbnail
+from framescope.engine.target.queries import TimelineView
 
 from ..common.theme import Theme
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QMenu, QProgressBar, QSizePolicy, QToolButton
 
-from framescope.engine.core.errors import counted
-from framescope.engine.target.protocol import Mark, Status, Target
+from framescope.engine.target.protocol import Status, Target, counted
+from framescope.engine.target.queries import Mark
 
 from ..common.controls import Panel, action_button, label, restyle, row, show_texts, stack, tool_button, tooltip
 from ..common.theme import Theme

@@ -7,9 +7,11 @@ from PySide6.QtGui import QHideEvent, QMouseEvent, QPainter, QPaintEvent, QPixma
 from PySide6.QtWidgets import QFrame, QWidget
 from shiboken6 import isValid
 
-from framescope.engine.target.protocol import Reply, Source, Span, Status, Target, TimelineView
+from framescope.engine.target.protocol import Reply, Source, Status, Target
+from framescope.engine.target.queries import Span, TimelineQuery, TimelineView
 
 from ..common.controls import label, stack
+from ..common.query_client import QueryClient
 from ..common.theme import DARK
 from .painter import COLUMN_WIDTH, FILM, HEIGHT, RULER, Scale, as_image, paint_cursor, paint_track
 
@@ -45,6 +47,7 @@ class Track(QWidget):
         self.view = TimelineView(Span(0, 1, 1, 0))
         self.popup = _Popup(self)
         self._target = target
+        self._queries = QueryClient(self, target, self._take_view)
         self._status = target.status()
         self._pointed: int | None = None
         self._pointer_x = 0.0
@@ -154,9 +157,17 @@ class Track(QWidget):
     def _look(self) -> None:
         scale, (width, height) = self.scale, self._status.size
         slots = round(scale.room / (FILM * width / height)) if width and height else 0
-        self.view = self._target.timeline(Span(*scale[:2], scale.room // COLUMN_WIDTH + 1, slots, self._pointed))
-        self.update()
+        span = Span(scale.first, scale.last, scale.room // COLUMN_WIDTH + 1, slots, self._pointed)
+        self._queries.poll(TimelineQuery(span))
         self.rescaled.emit()
+        self._redraw()
+
+    def _take_view(self, view: TimelineView) -> None:
+        self.view = view
+        self._redraw()
+
+    def _redraw(self) -> None:
+        self.update()
         if self._pointed is None:
             self.popup.hide()
         else:

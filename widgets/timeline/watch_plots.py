@@ -8,7 +8,8 @@ from PySide6.QtGui import QColor, QFont, QMouseEvent, QPainter, QPaintEvent, QPo
 from PySide6.QtWidgets import QApplication, QWidget
 from shiboken6 import VoidPtr
 
-from framescope.engine.target.protocol import Reply, Status, Target
+from framescope.engine.debugger.queries import Plot, PlotsQuery
+from framescope.engine.target.protocol import Status, Target
 
 from ..common.query_client import QueryClient
 from .painter import COLUMN_WIDTH, GUTTER, LANE, Scale, paint_cursor
@@ -22,11 +23,10 @@ _COLORS = ("update", "render", "good", "bad")
 class Plots(QWidget):
     def __init__(self, target: Target, track: Track) -> None:
         super().__init__()
-        self.plots: list[dict[str, Any]] = []
+        self.plots: tuple[Plot, ...] = ()
         self._track = track
-        self._queries = QueryClient(self, target, "plots", self._take)
+        self._queries = QueryClient(self, target, self._take, lambda error: self._take(()))
         self._status = target.status()
-        self._has_asked = False
         self.setFixedHeight(0)
         self.setAccessibleName("Plots")
         track.rescaled.connect(self._ask)
@@ -53,21 +53,22 @@ class Plots(QWidget):
             paint_cursor(painter, scale, self._track.shown_cursor, None, theme, self.height())
 
     def _ask(self) -> None:
-        if self._status.has_watches or self.plots or not self._has_asked:  # The first question brings up kept ones.
-            scale, self._has_asked = self._track.scale, True
+        if self._status.has_watches or self.plots:
+            scale = self._track.scale
             columns = scale.room // COLUMN_WIDTH
-            self._queries.ask(self._status.revision, first=scale.first, last=scale.last, columns=columns)
+            self._queries.ask(PlotsQuery(scale.first, scale.last, columns), self._status.revision)
             self.update()
 
-    def _take(self, reply: Reply) -> None:
-        self.plots = reply.result if reply.ok else []
+    def _take(self, plots: tuple[Plot, ...]) -> None:
+        self.plots = plots
         self.setFixedHeight(LANE_HEIGHT * len(self.plots))
         self.update()
 
-    def _paint(self, painter: QPainter, scale: Scale, plot: dict[str, Any], lane: QRectF) -> None:
-        theme, (first, last, columns) = self._track.theme, plot["span"]
+    def _paint(self, painter: QPainter, scale: Scale, plot: Plot, lane: QRectF) -> None:
+        theme = self._track.theme
+        first, last, columns = plot.first, plot.last, plot.columns
         painter.fillRect(lane, QColor(theme.field))
-        ranges = np.array(plot["ranges"], float)  # for each number: the least, and the greatest, in each column
+        ranges = np.array(plot.ranges, float)  # for each number: the least, and the greatest, in each column
         if np.isfinite(ranges).any():
             least, most = np.nanmin(ranges), np.nanmax(ranges)
             heights = (
@@ -88,7 +89,7 @@ class Plots(QWidget):
                     side | Qt.AlignmentFlag.AlignRight,
                     f"{value:.4g}" if abs(value) >= 0.1 else f"{value:.2g}",
                 )
-        caption = f" {plot['expression']} = {plot['error'] or plot['text']} "[:120]
+        caption = f" {plot.watch.expression} = {plot.watch.error or plot.watch.text} "[:120]
         box = painter.boundingRect(lane, Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextSingleLine, caption)
         backing = QColor(theme.field)
         backing.setAlpha(190)

@@ -7,8 +7,7 @@ from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QGuiApplication, QInputMethodEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from framescope.engine.core.keys import MODIFIERS
-from framescope.engine.target.protocol import Reply, Source, Target
+from framescope.engine.target.protocol import MODIFIERS, Reply, Source, Target
 
 from .pointer import Pointer
 from .qt_keys import KeyReader, Press

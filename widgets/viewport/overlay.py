@@ -5,8 +5,7 @@ from functools import lru_cache
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QImage, QPainter
 
-from framescope.engine.systems.console.view import COLUMNS, ROWS
-from framescope.engine.target.protocol import ConsoleView
+from framescope.engine.target.protocol import COLUMNS, ROWS, ConsoleView
 
 from ..common.theme import DARK, LOG_COLORS, fixed_font
 

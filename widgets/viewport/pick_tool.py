@@ -4,6 +4,7 @@ from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 
 from framescope.engine.target.protocol import Reply, Target
+from framescope.engine.target.queries import PixelQuery
 
 from ..common.query_client import QueryClient
 from .game_view import GameView
@@ -22,7 +23,7 @@ class PickTool(QObject):
         self.is_on = False
         self._view = view
         self._target = target
-        self._queries = QueryClient(self, target, "pixel", self._take_color)
+        self._queries = QueryClient(self, target, self._take_color)
         self._pressed_at: QPointF | None = None
         self._is_dragging = False
         self._pixel: tuple[int, int] | None = None
@@ -35,7 +36,7 @@ class PickTool(QObject):
 
     def refresh(self, revision: int) -> None:
         if self._pixel is not None:
-            self._queries.ask(revision, x=self._pixel[0], y=self._pixel[1])
+            self._queries.ask(PixelQuery(*self._pixel), revision)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not self.is_on:
@@ -67,6 +68,6 @@ class PickTool(QObject):
         if self._pixel is None:
             self.read.emit("")
 
-    def _take_color(self, reply: Reply) -> None:
-        if self._pixel is not None and reply.result:
-            self.read.emit("{}, {}  #{}".format(*self._pixel, bytes(reply.result).hex()))
+    def _take_color(self, rgb: bytes | None) -> None:
+        if self._pixel is not None and rgb:
+            self.read.emit("{}, {}  #{}".format(*self._pixel, rgb.hex()))

@@ -7,7 +7,7 @@ state, and GL can start, or fail, before there is a window.
 from PySide6.QtCore import QCoreApplication, Qt, qInstallMessageHandler
 from PySide6.QtGui import QOffscreenSurface, QOpenGLContext, QSurfaceFormat
 
-from framescope.engine.core.errors import FatalError
+from framescope.engine.target.protocol import FatalError
 
 
 def prepare_for_gl() -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 
-from framescope.engine.core.keys import canonical_key, unshifted
+from framescope.engine.target.protocol import canonical_key, unshifted
 
 from .x11_keymap import plain_symbols
 

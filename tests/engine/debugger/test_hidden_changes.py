@@ -1,7 +1,8 @@
 """Searches that cannot see all of a value say so."""
 
-from drawn_games import ask
 from timed_games import walker
+
+from framescope.engine.debugger.queries import SearchQuery, SearchResult
 
 CHANGES = {
     "io.BytesIO()": "{}.write(b'a')",
@@ -37,4 +38,4 @@ def test_last_change_does_not_say_never_of_what_it_cannot_read(start):
 def test_a_search_by_name_says_if_it_left_items_out(start):
     rig = start(walker("pygame", header="words = [''] * 3000 + ['needle']"))
     rig.ok("step")
-    assert ask(rig, "search", text="needle") == {"rows": [], "is_whole": False}
+    assert rig.query(SearchQuery("needle")) == SearchResult(rows=(), is_complete=False)

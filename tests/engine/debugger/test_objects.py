@@ -1,8 +1,8 @@
-import json
-
 import pytest
 from support import hosted, native
 from timed_games import each_kind, each_path, look, walk, walker
+
+from framescope.engine.debugger.queries import RowsQuery, SearchQuery, SearchResult, TreeNode
 
 TOUCHY = """
     import collections, itertools, numpy
@@ -322,10 +322,7 @@ def test_a_poke_reaches_any_of_the_games_modules(start, write, kind):
 
 def test_a_search_that_was_cut_short_says_so(start):
     rig = start(hosted(header="WALL = (1, 1)\ngrid = [[WALL] * 200 for _ in range(200)]"))
-    replies = []
-    rig.target.ask("search", {"text": "needle"}, replies.append)
-    rig.until(lambda: replies)
-    assert replies[0].result == {"rows": [], "is_whole": False}
+    assert rig.query(SearchQuery("needle")) == SearchResult(rows=(), is_complete=False)
 
 
 def test_a_colours_red_is_not_taken_for_a_radius(start):
@@ -338,10 +335,9 @@ def test_rows_say_what_the_last_frame_changed_after_a_step_and_after_a_seek(star
     rig = start(walker(kind, "bag['odd'] += n % 2", "bag = {'odd': 0, 'same': 1}"))
 
     def changed():
-        replies = []
-        rig.target.ask("rows", {"nodes": [["bag", 0, None]], "paths": [], "marks": True}, replies.append)
-        rig.until(lambda: replies)
-        return [row["name"] for row in json.loads(json.dumps(replies[0].result))["pages"][0] if row.get("changed")]
+        rig.ok("markChanges bag")
+        (page,) = rig.query(RowsQuery((TreeNode("bag"),))).pages
+        return [row.name for row in page.rows if row.changed]
 
     assert changed() == []
     for command in ("step", "step", "step 39", *(f"seek {frame}" for frame in range(38, 20, -1))):

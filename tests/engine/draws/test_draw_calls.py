@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 from drawn_games import built, drawing, kinds
-from support import free_port, native
+from support import answer_to, free_port, native
 from timed_games import each_kind, look, walker
 
 from framescope.engine.draws import model as frames
+from framescope.engine.draws.queries import CallPreviewsQuery, CaptureQuery
 from framescope.engine.remote.client import RemoteTarget, connect
 
 RING = """
@@ -181,9 +182,9 @@ def test_a_capture_is_kept_and_leaves_the_game_as_it_was(start, kind, method):
     assert not built(rig, 0).any() or kind == "pygame"
     assert look(rig) == before
     rig.ok("step 10")
-    assert (look(rig), rig.target.stand_in()) == (expected, None)
+    assert (look(rig), rig.target.screen.stand_in()) == (expected, None)
     rig.ok("verify; seek 10")
-    assert rig.target.stand_in() is None
+    assert rig.target.screen.stand_in() is None
 
 
 @each_kind
@@ -239,13 +240,15 @@ def test_an_attached_inspector_gets_the_same_calls(start, home, kind):
         for words in (["step", "3"], ["captureDraws"], ["pixel", "2", "2"]):
             target.send(*words, on_reply=replies.append)
         until(lambda: len(replies) == 3)
-        target.ask("draws", {"known": 0}, replies.append)
-        target.ask("drawPreviews", {"calls": [1, 2, 6], "side": 16}, replies.append)
-        until(lambda: len(replies) == 5)
+        capture = answer_to(CaptureQuery(), target, until)
+        previews = answer_to(CallPreviewsQuery((1, 2, 6), 16), target, until)
     finally:
         target.close()
-    assert [reply.error for reply in replies] == [""] * 5
-    assert (replies[2].result, replies[3].result["calls"]) == (rig.ok("pixel 2 2"), rig.ok("draws"))
+    assert [reply.error for reply in replies] == ["", "", ""]
+    assert replies[2].result == rig.ok("pixel 2 2")
+    assert capture == rig.query(CaptureQuery())
+    assert [list(call.rect) for call in capture.lists.calls] == [row["rect"] for row in rig.ok("draws")]
+    assert previews == rig.query(CallPreviewsQuery((1, 2, 6), 16))
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,8 @@ import pytest
 from support import ROOT, headless, hosted, native, results
 from timed_games import each_kind, walker
 
+from framescope.engine.target.queries import TimingsQuery
+
 STALLS = """
     import gc, time
     def stall(ms):
@@ -88,7 +90,7 @@ def test_spikes_are_gone_to_kept_in_a_recording_and_dropped_once_mended(start, k
     assert 12 in [rig.do("nextSpike").frame for _ in kept]
     first = rig.engine.original_timing(12)
     rig.ok("seek 0; step 12; seek 13")
-    assert (rig.target.timings()[11], first.work_ms >= 39) == (first, True)
+    assert (rig.query(TimingsQuery())[11], first.work_ms >= 39) == (first, True)
     write(source.replace("+ 0.04", "+ 0"))
     assert [each["frame"] for each in rig.ok("seek 8; reload; seek 20; spikes") if "autosave" in each["cause"]] == [5]
 
@@ -111,7 +113,7 @@ def test_a_partial_update_is_part_of_its_frames_time(start):
     header = "screen = pygame.display.set_mode((1920, 1080))"
     rig = start(hosted("pygame.event.get()\npygame.display.update((0, 0, 4, 4))\nclock.tick(50)", header))
     rig.ok("step 5")
-    assert all(0 < each.present_ms < each.work_ms for each in rig.target.timings())
+    assert all(0 < each.present_ms < each.work_ms for each in rig.query(TimingsQuery()))
 
 
 def test_zones_and_counters_reach_the_profile_and_the_trace(start, tmp_path):

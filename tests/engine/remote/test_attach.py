@@ -9,47 +9,34 @@ import struct
 import msgspec
 import numpy as np
 import pytest
+from attached import Attached
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support import free_port, hosted, native
 
 from framescope.engine.core.errors import CommandError
+from framescope.engine.debugger.queries import RowsQuery
 from framescope.engine.remote import messages
-from framescope.engine.remote.client import RemoteTarget, connect
+from framescope.engine.remote.client import connect
 from framescope.engine.remote.pictures import PictureReceiver
 from framescope.engine.render.egl import EglContext
-from framescope.engine.target.protocol import Span
+from framescope.engine.target.queries import (
+    CompletionsQuery,
+    CvarsQuery,
+    DeclsQuery,
+    EventsQuery,
+    FilesQuery,
+    LogQuery,
+    Span,
+    SubsystemsQuery,
+    TimelineQuery,
+    TimingsQuery,
+)
 
 GAME = native(
     "def render(self, draw): draw.sprite(DOT, self.count, 3, scale=9); draw.text('é', 20, 20); print('\\udc80')",
     "DOT = Image([[(255, 0, 0), (0, 0, 255)]])\nspeed = Cvar('speed', 1)\ntint = Cvar('tint', (1, 2, 3))",
 )
-
-
-class Attached:
-    def __init__(self, rig, home, token=None):
-        self.rig = rig
-        connection, real_token = connect(home, None, None)
-        self.target = RemoteTarget(connection, token or real_token, home.parent / "elsewhere")
-        self.until(lambda: self.target.is_welcome or self.target.lost)
-
-    def until(self, condition):
-        def turn():
-            self.rig.now += 50
-            self.target.poll()
-            return condition()
-
-        self.rig.until(turn)
-
-    def do(self, *words):
-        replies = []
-        self.target.send(*words, on_reply=replies.append)
-        self.until(lambda: replies)
-        return replies[0]
-
-    def catch_up(self, read=lambda: None):
-        seen = self.target.views
-        self.until(lambda: (read(), self.target.views > seen + 2)[1])
 
 
 @pytest.fixture
@@ -109,31 +96,19 @@ def test_an_attached_target_shows_what_the_local_one_does(serve, attach, write, 
     write("a { b c }", "base/def/a.def")
     rig = serve(source, dedicated=True)
     client = attach(rig)
-    assert [client.do(*words).ok for words in (("set", "speed", "5"), ("key", "a", "down"), ("step", "3"))] == [
-        True
-    ] * 3
-
-    def everything(target):
-        steps = [(step.name, step.state) for step in target.subsystems()]
-        return (
-            target.cvars(),
-            target.events(9),
-            target.timings(),
-            target.files(),
-            target.decls(),
-            target.display(),
-            steps,
-        )
-
-    client.catch_up(lambda: everything(client.target))
-    client.catch_up(lambda: everything(client.target))
-    assert everything(client.target) == everything(rig.target)
-    assert (client.target.status().frame, len(client.target.log(0)[1])) == (3, len(rig.target.log(0)[1]))
+    for command in ("set speed 5", "key a down", "step 3"):
+        client.ok(*command.split())
+    rig.query(CvarsQuery())  # This asks a hosted game for its values.
+    client.catch_up()
+    for query in (CvarsQuery(), EventsQuery(9), TimingsQuery(), FilesQuery(), DeclsQuery()):
+        assert client.query(query) == rig.query(query)
+    attached_steps = [(step.name, step.state) for step in client.query(SubsystemsQuery())]
+    assert attached_steps == [(step.name, step.state) for step in rig.query(SubsystemsQuery())]
+    assert client.query(LogQuery()) == rig.query(LogQuery())
+    assert client.target.display() == rig.target.display()
+    assert client.target.status().frame == 3
     assert client.do("eval", "10**30, chr(0xDC80)").result == rig.ok("eval 10**30, chr(0xDC80)")
-    offers = []
-    client.target.complete("set spe", offers.extend)
-    client.until(lambda: offers)
-    assert offers[0].endswith("speed")
+    assert client.query(CompletionsQuery("set spe"))[0].endswith("speed")
 
 
 def test_a_dedicated_games_picture_is_drawn_by_the_client(start, serve, attach):
@@ -254,7 +229,7 @@ PLAIN = st.recursive(
     st.none() | st.integers(-(2**63), 2**63) | st.binary(max_size=9) | st.sampled_from(["panels", "events", "x"]),
     lambda inner: st.lists(inner, max_size=3),
 )
-FIELDS = st.sampled_from(["id", "source", "words", "head", "text", "parts", "log_after", "most_events"])
+FIELDS = st.sampled_from(["id", "source", "words", "head", "text", "name", "query", "wants_picture"])
 
 
 def test_no_message_from_a_client_that_was_let_in_breaks_the_server(serve, home):
@@ -269,9 +244,22 @@ def test_no_message_from_a_client_that_was_let_in_breaks_the_server(serve, home)
             st.lists(st.binary(max_size=1)),
             st.none() | st.binary(max_size=1),
         )
-        | st.builds(messages.Complete, st.just(0), st.binary())
-        | st.builds(messages.Look, st.just({"events"}), st.integers(-9, 9), st.integers(-9, 2**63 - 1))
-        | st.builds(dict, st.dictionaries(FIELDS, PLAIN), type=st.sampled_from(["Send", "Look", "Enter", "Hello"]))
+        | st.builds(
+            messages.Ask,
+            st.just(0),
+            st.just("CompletionsQuery"),
+            st.builds(messages.Payload, st.binary(), st.booleans()),
+        )
+        | st.builds(
+            messages.Ask,
+            st.just(0),
+            st.just("EventsQuery"),
+            st.integers(-9, 2**63 - 1).map(EventsQuery).map(messages.Payload.of),
+        )
+        | st.builds(messages.Look, st.booleans())
+        | st.builds(
+            dict, st.dictionaries(FIELDS, PLAIN), type=st.sampled_from(["Send", "Look", "Ask", "Enter", "Hello"])
+        )
     )
     def survives(message):
         with contextlib.closing(Attached(rig, home).target) as target:
@@ -300,9 +288,10 @@ def test_an_attached_inspector_has_the_timeline_and_can_go_back(serve, attach, s
     attached, span = attach(rig := serve(source)), Span(0, 100, 50, 4, pointed=30)
     for words in ("step 20", "key a down", "step 40", "bookmark", "back 15"):
         assert attached.do(*words.split()).ok
-    attached.catch_up(lambda: attached.target.timeline(span))
-    view, status = attached.target.timeline(span), attached.target.status()
-    assert (view, view.pointed.frame) == (rig.target.timeline(span), 31)
+    attached.catch_up()
+    view = attached.query(TimelineQuery(span))
+    status = attached.target.status()
+    assert (view, view.pointed.frame) == (rig.query(TimelineQuery(span)), 31)
     assert (status.frame, status.newest, view.marks[-1].frame, view.lanes[0][0]) == (45, 60, 60, "a")
 
 
@@ -318,10 +307,9 @@ def test_the_debugger_works_through_the_socket(serve, attach, source):
     place = attached.do("stepInto").result
     attached.catch_up()
     assert attached.target.status().stop.stack[-1].line == place["line"]
-    replies = []
-    attached.target.ask("rows", {"nodes": [], "paths": [count], "marks": False}, replies.append)
-    attached.target.ask("rows", {"nodes": 3}, replies.append)
-    attached.until(lambda: len(replies) == 2)
-    refused, answered = sorted(replies, key=lambda reply: reply.ok)
-    assert (refused.ok, answered.result["rows"][0]["text"]) == (False, "50")
+    errors = []
+    attached.target.query(RowsQuery(nodes=3), pytest.fail, errors.append)
+    attached.until(lambda: errors)
+    assert errors[0].startswith("the query is not valid")
+    assert attached.query(RowsQuery(paths=(count,))).rows[0].text == "50"
     assert (attached.do("step").frame, attached.do("eval", count).result) == (10, 51)

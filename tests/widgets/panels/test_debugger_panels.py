@@ -34,7 +34,7 @@ DOT = native(
 def rows(tree):
     found, each = {}, QTreeWidgetItemIterator(tree)
     while each.value() is not None:
-        found.setdefault(each.value().row["path"], each.value())
+        found.setdefault(each.value().row.path, each.value())
         each += 1
     return found
 
@@ -57,7 +57,7 @@ def test_a_refresh_keeps_expansion_scroll_and_half_typed_text_and_enter_pokes(in
     app.type("4")
     app.ok("step", 3)
     app.wait(lambda: x.text(1) == "23")
-    assert (x.row["changed"], rows(tree)["game.dot.y"].row.get("changed")) == (True, None)
+    assert (x.row.changed, rows(tree)["game.dot.y"].row.changed) == (True, False)
     assert (tree.findChild(QLineEdit).text(), tree.verticalScrollBar().value()) == ("4", 1)
     app.type("5")
     app.press(Key.Key_Return)
@@ -117,7 +117,7 @@ def test_the_watches_panel_plots_searches_and_offers_to_go_there(inspect, kind):
     app.type("n * 2")
     app.press(Key.Key_Return)
     app.wait(lambda: plots.plots and panel.list.topLevelItemCount() and panel.list.topLevelItem(0).text(1) == "100")
-    app.wait(lambda: plots.plots[0]["ranges"][0][0][:3] == [0, 2, 4])
+    app.wait(lambda: plots.plots[0].ranges[0][0][:3] == [0, 2, 4])
     app.type("n == 17")
     app.click(panel.buttons["when"])
     assert (app.engine.frame, panel.note.text()) == (50, "Frame 17: n == 17")
@@ -140,9 +140,7 @@ def test_the_gutter_sets_a_breakpoint_and_the_window_lives_while_it_is_stopped(i
     app.click(panel.code.gutter, QPoint(8, round(area.center().y())))
     app.wait(lambda: panel.code.breakpoints == {line})
     app.press(Key.Key_F5)
-    app.wait(
-        lambda: panel.code.marked == line and "pace" in [each.row["name"] for each in rows(panel.variables).values()]
-    )
+    app.wait(lambda: panel.code.marked == line and "pace" in [each.row.name for each in rows(panel.variables).values()])
     assert app.window.transport.state.text() == "At a line"
     app.press(Key.Key_F10)
     app.wait(lambda: panel.code.marked == line + 1)
@@ -229,7 +227,7 @@ def test_next_spike_opens_the_profiler_on_its_flame_graph_which_leads_to_the_sou
     app.wait(lambda: panel.graphs[1].tree)
     assert (app.engine.frame, panel.captions[0].text()) == (9, "Frame 9: sampled as it ran")
     graph = panel.graphs[0]
-    box = next(box for box, path in graph.boxes() if path[-1]["name"] == "autosave")
+    box = next(box for box, path in graph.boxes() if path[-1].name == "autosave")
     app.click(graph, box.center().toPoint())
     QTest.mouseDClick(graph, Qt.MouseButton.LeftButton, pos=box.center().toPoint())
     source = app.window.docks.by_name["source"].panel

@@ -52,11 +52,11 @@ def test_the_list_builds_the_picture_until_the_cursor_moves_or_the_panel_is_hidd
     app.wait(lambda: shows(app, LID) and panel.table.isEnabled() and panel.slider.value() == 3)
     panel.slider.setValue(2)
     app.wait(lambda: shows(app, BOX))
-    assert panel.table.chosen_row["number"] == 2
+    assert panel.table.chosen_row.number == 2
     app.click(panel.overdraw)
     app.wait(lambda: not shows(app, BOX))
     app.panel("cvars")
-    app.wait(lambda: shows(app, LID) and app.target.stand_in() is None)
+    app.wait(lambda: shows(app, LID) and app.target.screen.stand_in() is None)
 
 
 @each_kind
@@ -66,7 +66,7 @@ def test_a_pick_narrows_the_list_and_the_selection_gets_its_verdict(inspect, kin
     app.ok("pick", 20, 20)
     app.ok("select", "box")
     app.wait(lambda: "box: covered" in panel.verdict.text() and panel.summary.text() == "2 calls at 20, 20")
-    assert ([row["number"] for row in panel.table.rows], panel.table.marked) == ([1, 3], {2})
+    assert ([row.number for row in panel.table.rows], panel.table.marked) == ([1, 3], {2})
     app.click(panel.widen)
     middle = panel.table.visualRect(panel.table.model().index(1, 0)).center()
     app.click(panel.table.viewport(), middle)
@@ -81,7 +81,8 @@ def test_without_checkpoints_it_captures_only_when_asked(inspect):
     app.ok("step", 3)
     panel = app.panel("draws")
     app.wait(panel.capture.isVisible)
-    assert (panel.table.rows, app.engine.frames_seen) == ([], 3)
+    assert len(panel.table.rows) == 0
+    assert app.engine.frames_seen == 3
     app.click(panel.capture)
     app.wait(lambda: panel.summary.text() == "3 calls")
     app.ok("resume")

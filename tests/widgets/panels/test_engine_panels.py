@@ -10,6 +10,7 @@ from support import hosted, native
 from window_driver import area_of
 
 from framescope.engine.core.errors import FatalError
+from framescope.engine.target.queries import TimingsQuery
 from framescope.widgets.common.theme import DARK
 from framescope.widgets.panels.fps import FpsPanel
 from framescope.widgets.panels.subsystems import DETAIL, STATE
@@ -45,7 +46,7 @@ def test_alternating_8_and_25_ms_frames_look_like_that(qtbot, start):
 def test_the_graph_splits_a_frame_and_marks_its_budget(inspect):
     app = inspect(hosted())
     app.ok("step", 3)
-    panel, newest = app.panel("fps"), app.target.timings()[-1]
+    panel, newest = app.panel("fps"), app.query(TimingsQuery())[-1]
     assert panel.budget.value() == 20
     assert min(newest.update_ms, newest.present_ms) > 0
     drawn = [panel.bars[part].opts["height"][-1] for part in ("update", "present", "idle")]

@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCompleter
 
 from framescope.engine.target.protocol import Target
+from framescope.engine.target.queries import CompletionsQuery
 
 from ...common.controls import EntryField
 from ...common.theme import fixed_font
@@ -66,7 +67,7 @@ class CommandField(EntryField):
         self.setText(self._history[-self._recalled] if self._recalled else self._draft)
 
     def _complete(self) -> None:
-        self._target.complete(self.text(), partial(self._take_or_offer, self.text()))
+        self._target.query(CompletionsQuery(self.text()), partial(self._take_or_offer, self.text()))
 
     def _take_or_offer(self, asked_about: str, offers: list[str]) -> None:
         if asked_about != self.text():  # An attached game's answer takes a moment.
@@ -82,7 +83,7 @@ class CommandField(EntryField):
     def _narrow(self, text: str) -> None:
         popup = self.offers.popup()
         if popup is not None and popup.isVisible():
-            self._target.complete(text, self._offer)
+            self._target.query(CompletionsQuery(text), self._offer)
 
     def _offer(self, offers: list[str]) -> None:
         self._offers.setStringList(offers)

@@ -1,13 +1,16 @@
 """The log, with the game's own output, and a line for commands."""
 
+from collections import deque
+
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
-from framescope.engine.core.log import KEPT_LINES
-from framescope.engine.target.protocol import LogLine, Source, Status, Target
+from framescope.engine.target.protocol import KEPT_LINES, LogLine, Output, Source, Status, Target, TargetEvent
+from framescope.engine.target.queries import LogQuery
 
 from ...common.controls import Panel, row, stack, tool_button
+from ...common.query_client import QueryClient
 from ...common.theme import LOG_COLORS, Theme, colored, fixed_font
 from .command_field import CommandField
 
@@ -28,8 +31,10 @@ class _Output(QPlainTextEdit):
 class ConsolePanel(Panel):
     def __init__(self, target: Target, history: list[str]) -> None:
         super().__init__(target)
-        self._serial = 0
-        self._cleared_at = 0
+        self._serial = 0  # of the last line shown
+        self._pending: deque[LogLine] = deque(maxlen=KEPT_LINES)
+        self._is_loading = False
+        self._backlog = QueryClient(self, target, self._take_backlog, self._keep_lines)
         self._lines: dict[int, LogLine] = {}  # by serial
         self._status = target.status()
         self.output = _Output(readOnly=True, maximumBlockCount=KEPT_LINES, undoRedoEnabled=False)
@@ -44,22 +49,47 @@ class ConsolePanel(Panel):
         clear.clicked.connect(self._clear)
         self.setFocusProxy(self.field)
         stack(self, self.output, row(self.field, clear), grows=self.output)
+        unsubscribe = target.subscribe(self._take_event)
+        self.destroyed.connect(lambda: unsubscribe())
+        self._reload()
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)
-        self.output.clear()
-        self._serial = self._cleared_at
+        self._reload()
 
     def refresh(self, status: Status) -> bool:
-        cleared_at, lines = self.target.log(self._serial)
-        if cleared_at != self._cleared_at:
-            self._cleared_at, self._serial = cleared_at, max(self._serial, cleared_at)
-            self.output.clear()
-        if lines:
-            self._append(lines[:_LINES_PER_REFRESH])
+        was_cleared = status.log_cleared_at != self._status.log_cleared_at
         self._status = status
+        if was_cleared:
+            self._reload()
+        if self._is_loading:
+            return False
+        batch = [self._pending.popleft() for _ in range(min(len(self._pending), _LINES_PER_REFRESH))]
+        lines = [line for line in batch if line.serial > self._serial]
+        if lines:
+            self._append(lines)
         self._fade()
-        return len(lines) > _LINES_PER_REFRESH
+        return bool(self._pending)
+
+    def _take_event(self, event: TargetEvent) -> None:
+        if isinstance(event, Output):
+            self._pending.append(event.line)
+
+    def _reload(self) -> None:
+        """Start again from the lines that the log holds. If they cannot be had, the lines shown stay."""
+        self._is_loading = True
+        self._backlog.poll(LogQuery())
+
+    def _take_backlog(self, lines: list[LogLine]) -> None:
+        self._is_loading = False
+        self.output.clear()
+        self._serial = self._status.log_cleared_at
+        last_serial = lines[-1].serial if lines else self._serial
+        newer = [line for line in self._pending if line.serial > last_serial]
+        self._pending = deque([*lines, *newer], maxlen=KEPT_LINES)
+
+    def _keep_lines(self, error: str) -> None:
+        self._is_loading = False
 
     def _append(self, lines: list[LogLine]) -> None:
         following = self._following

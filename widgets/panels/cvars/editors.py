@@ -17,7 +17,8 @@ from PySide6.QtWidgets import (
 )
 from shiboken6 import isValid
 
-from framescope.engine.target.protocol import CvarView, Reply, Target
+from framescope.engine.target.protocol import Reply, Target
+from framescope.engine.target.queries import CvarView
 
 from ...common.controls import EntryField, restyle, row, tool_button
 

@@ -4,7 +4,8 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTreeWidgetItem, QWidget
 
-from framescope.engine.target.protocol import CvarView, Reply, Status, Target
+from framescope.engine.target.protocol import Reply, Status, Target
+from framescope.engine.target.queries import CvarsQuery, CvarView
 
 from ...common.controls import (
     Panel,
@@ -18,6 +19,7 @@ from ...common.controls import (
     tooltip,
     tree,
 )
+from ...common.query_client import QueryClient
 from ...common.theme import Theme
 from .editors import EDITORS, Editor, TextEditor
 from .presets_bar import PresetsBar, RestartBar
@@ -38,6 +40,8 @@ def details(view: CvarView) -> list[str]:
 class CvarsPanel(Panel):
     def __init__(self, target: Target) -> None:
         super().__init__(target)
+        self._queries = QueryClient(self, target, self._take)
+        self._status = target.status()
         self.views: dict[str, CvarView] = {}
         self.rows: dict[str, QTreeWidgetItem] = {}
         self.editors: dict[str, Editor] = {}
@@ -93,17 +97,20 @@ class CvarsPanel(Panel):
     def refresh(self, status: Status) -> None:
         self.undo.setEnabled(status.can_undo)
         self.redo.setEnabled(status.can_redo)
-        if status.loading:  # The rows stay as they are through a restart.
-            return
-        earlier, self.views = self.views, {view.name: view for view in self.target.cvars()}
-        self.keeping.present(status)
+        self._status = status
+        if not status.loading:  # The rows stay as they are through a restart.
+            self._queries.poll(CvarsQuery())
+
+    def _take(self, views: list[CvarView]) -> None:
+        earlier, self.views = self.views, {view.name: view for view in views}
+        self.keeping.present(self._status)
         self.restart_bar.present([view for view in self.views.values() if view.restart_note])
         regroup = earlier.keys() != self.views.keys()
         for name in earlier.keys() - self.views.keys():
             self._remove_row(name)
         for name, view in self.views.items():
             before = earlier.get(name)
-            if before is not view:
+            if before is not view and before != view:  # The first test is quick, and nearly always decides.
                 regroup |= self._update_row(before, view)
         if self._answered:  # A refused or clamped edit may leave the value, and so its view, as it was.
             self._answered = False

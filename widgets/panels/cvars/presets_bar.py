@@ -16,7 +16,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from framescope.engine.target.protocol import CvarView, Reply, Source, Status, Target
+from framescope.engine.target.protocol import Reply, Source, Status, Target
+from framescope.engine.target.queries import CvarView
 
 from ...common.controls import Panel, label, menu_text, row, tool_button, tooltip
 

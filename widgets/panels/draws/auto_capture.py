@@ -1,11 +1,11 @@
 """Has the cursor's frame captured for the Draws panel, once the game is at rest and only if that is cheap."""
 
 from collections.abc import Callable
-from typing import Any
 
 from PySide6.QtCore import QObject, QTimer
 from shiboken6 import isValid
 
+from framescope.engine.draws.queries import CaptureQuery, CaptureView, DrawLists
 from framescope.engine.target.protocol import Reply, Status, Target
 
 from ...common.query_client import QueryClient
@@ -26,12 +26,13 @@ def why_not_now(status: Status) -> str:
 class AutoCapture(QObject):
     def __init__(self, owner: QObject, target: Target, on_change: Callable[[], None]) -> None:
         super().__init__(owner)
-        self.capture: dict[str, Any] = {"serial": 0}  # the last, which may be of another frame
+        self.capture = CaptureView(moment=(0, 0, 0), why_slow="")  # the last, which may be of another frame
+        self.lists = DrawLists()  # of that capture
         self.is_current = False
         self.note = ""  # why there is none for this frame
         self.is_wanted = False  # Nothing is being done about that, but the user may.
         self._target, self._on_change = target, on_change
-        self._queries = QueryClient(self, target, "draws", self._answered)
+        self._queries = QueryClient(self, target, self._answered)
         self._needed: object = None
         self._tried: object = None
         self._error = ""
@@ -42,7 +43,7 @@ class AutoCapture(QObject):
     def refresh(self, status: Status) -> None:
         self._is_in_sight = True
         if not (why := why_not_now(status)):
-            self._queries.ask(status.revision, known=self.capture["serial"])
+            self._queries.ask(CaptureQuery(self.capture.serial), status.revision)
         elif status.search is None:  # A search comes back to the same frame.
             self._timer.stop()
             if self.is_current or why != self.note:
@@ -61,25 +62,33 @@ class AutoCapture(QObject):
     def _taken(self, reply: Reply) -> None:
         self._error, self._is_taking = reply.error[:1].upper() + reply.error[1:], False
         if isValid(self) and self._is_in_sight:
-            self._queries.ask(reply, known=self.capture["serial"])
+            self._queries.ask(CaptureQuery(self.capture.serial), reply)
 
-    def _answered(self, reply: Reply) -> None:
+    def _answered(self, answer: CaptureView) -> None:
         status = self._target.status()
-        if not reply.ok or why_not_now(status):
+        if why_not_now(status):
             return
-        answer = reply.result
-        self.is_current = bool(answer["serial"])
-        self.capture |= answer if self.is_current else {}
-        is_judged = answer.get("path") == status.selected and (answer["verdict"] or answer["problem"])
-        is_whole = self.is_current and answer["hints"] is not None and (is_judged or not status.selected)
-        needed = None if is_whole else (answer["moment"], status.selected)
+        self.is_current = bool(answer.serial)
+        if self.is_current:
+            self.capture = answer
+        if answer.lists is not None:
+            self.lists = answer.lists
+        is_judged = answer.path == status.selected and (answer.verdict or answer.problem)
+        is_whole = self.is_current and answer.hints is not None and (is_judged or not status.selected)
+        needed = None if is_whole else (answer.moment, status.selected)
         has_failed = needed == self._tried and bool(self._error)
-        self.is_wanted = not is_whole and not self._is_taking and bool(has_failed or answer["why_slow"])
+        self.is_wanted = not is_whole and not self._is_taking and bool(has_failed or answer.why_slow)
         if is_whole or self.is_wanted or self._is_taking:
             self._timer.stop()
         elif self._is_in_sight and (needed != self._needed or not self._timer.isActive()):
             self._timer.start()
         self._needed = needed
-        slow = f"A capture may replay the game from its start, as {answer['why_slow']}."
-        self.note = "" if is_whole else self._error if has_failed else slow if self.is_wanted else "Capturing..."
+        if is_whole:
+            self.note = ""
+        elif has_failed:
+            self.note = self._error
+        elif self.is_wanted:
+            self.note = f"A capture may replay the game from its start, as {answer.why_slow}."
+        else:
+            self.note = "Capturing..."
         self._on_change()

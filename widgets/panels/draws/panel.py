@@ -1,16 +1,18 @@
 """What the frame drew, call by call, with its images and hints, and why the selected object cannot be seen."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QHideEvent, QPainter, QPixmap
 from PySide6.QtWidgets import QDockWidget, QLabel, QSizePolicy, QSlider, QTabBar
 
-from framescope.engine.core.errors import counted
-from framescope.engine.target.protocol import Reply, Status, Target
+from framescope.engine.draws.queries import BatchView, CallPreviewsQuery, CallView, PixelCalls, PixelCallsQuery
+from framescope.engine.target.protocol import Bitmap, Status, Target, counted
 
 from ...common.controls import Panel, label, restyle, row, stack, tool_button
-from ...common.query_client import QueryClient
+from ...common.query_client import CommandSender, QueryClient
 from ...common.theme import Theme
-from ..objects.tree import picture_of
+from ...viewport.pointer import as_pixmap
 from .auto_capture import AutoCapture
 from .table import ICON_SIDE, PAGES, DrawsTable, Row
 
@@ -33,10 +35,10 @@ class DrawsPanel(Panel):
         super().__init__(target)
         self.capturer = AutoCapture(self, target, self._show)
         self._remark = ""  # why the calls at that pixel are not the whole story
-        self._pixel_asker = QueryClient(self, target, "drawsAt", self._narrow)
-        self._icon_asker = QueryClient(self, target, "drawPreviews", self._take_icons)
-        self._preview_asker = QueryClient(self, target, "drawPreviews", self._take_preview)
-        self._builder = QueryClient(self, target, "showDraws", lambda _: None)
+        self._pixel_client = QueryClient(self, target, self._narrow)
+        self._icon_client = QueryClient(self, target, self._take_icons)
+        self._preview_client = QueryClient(self, target, self._take_preview, lambda error: self.preview.clear())
+        self._builder = CommandSender(target)
         self._dock: QDockWidget | None = None
         self._serial, self._selected = 0, ""
         self._count: int | None = None  # of the calls that the viewport shows
@@ -115,7 +117,8 @@ class DrawsPanel(Panel):
 
     def _show(self) -> None:
         capturer, capture = self.capturer, self.capturer.capture
-        serial, calls = capture["serial"] * capturer.is_current, capture.get("calls", [])
+        serial = capture.serial if capturer.is_current else 0
+        calls = capturer.lists.calls
         if serial != self._serial:
             self._serial, self._at_pixel = serial, None
             if serial:
@@ -125,7 +128,7 @@ class DrawsPanel(Panel):
                 self.slider.blockSignals(False)
             self._show_whole()
         if serial and self._pixel is not None:
-            self._pixel_asker.ask(serial, x=self._pixel[0], y=self._pixel[1])
+            self._pixel_client.ask(PixelCallsQuery(*self._pixel), serial)
         for widget in (self.table, self.slider, self.overdraw):
             widget.setEnabled(bool(serial))
         self.capture.setVisible(capturer.is_wanted)
@@ -135,33 +138,44 @@ class DrawsPanel(Panel):
         if where and self._remark:
             where += f"; {self._remark}"
         self.summary.setText(capturer.note or counted(count, "call") + where)
-        self.tabs.setTabText(
-            [*PAGES].index("hints"), f"Hints ({n})" if (n := len(capture.get("hints") or ())) else "Hints"
-        )
+        hints = capture.hints or ()
+        self.tabs.setTabText([*PAGES].index("hints"), f"Hints ({len(hints)})" if hints else "Hints")
         name = [*PAGES][self.tabs.currentIndex()]
-        rows = capture.get(name) or []
-        if (listed := (name, capture["serial"], len(rows), self._at_pixel)) != self._listed:
-            is_narrowed, self._listed = name == "calls" and self._at_pixel is not None, listed
-            self.table.list_rows(PAGES[name], [calls[at - 1] for at in self._at_pixel or ()] if is_narrowed else rows)
+        rows_by_page: dict[str, Sequence[Row]] = {
+            "calls": calls,
+            "textures": capturer.lists.textures,
+            "hints": hints,
+            "batches": capturer.lists.batches,
+        }
+        rows = rows_by_page[name]
+        listed = name, capture.serial, len(rows), self._at_pixel
+        if listed != self._listed:
+            self._listed = listed
+            if name == "calls" and self._at_pixel is not None:
+                rows = [calls[number - 1] for number in self._at_pixel]
+            self.table.list_rows(PAGES[name], rows)
             self.table.point_at(self._count)
             self._describe()
         self._show_verdict()
 
     def _show_verdict(self) -> None:
         capture = self.capturer.capture
-        is_known = bool(self._serial and self._selected) and capture["path"] == self._selected
-        said = capture["verdict"] if is_known else None
-        text = f"{self._selected}: {said['verdict']}. {said['detail']}" if said else is_known and capture["problem"]
-        self.verdict.setText((text or "")[:600])
+        verdict = None
+        text = ""
+        if self._serial and self._selected and capture.path == self._selected:
+            verdict = capture.verdict
+            text = f"{self._selected}: {verdict.verdict}. {verdict.detail}" if verdict else capture.problem
+        self.verdict.setText(text[:600])
         self.verdict.setVisible(bool(text))
-        restyle(self.verdict, "tone", "good" if said and said["verdict"] == "visible" else "warning")
-        if (marked := set(said["calls"] if said else ())) != self.table.marked:
+        restyle(self.verdict, "tone", "good" if verdict and verdict.verdict == "visible" else "warning")
+        marked = set(verdict.calls) if verdict else set()
+        if marked != self.table.marked:
             self.table.mark(marked)
 
-    def _narrow(self, reply: Reply) -> None:
-        if reply.ok and self._serial and self._pixel is not None:
-            self._at_pixel = [number for number in reply.result["calls"] if number <= self.slider.maximum()]
-            self._remark = reply.result["remark"]
+    def _narrow(self, result: PixelCalls) -> None:
+        if self._serial and self._pixel is not None:
+            self._at_pixel = [number for number in result.calls if number <= self.slider.maximum()]
+            self._remark = result.remark
             self._show()
 
     def _widen(self) -> None:
@@ -190,41 +204,52 @@ class DrawsPanel(Panel):
         self._build()
 
     def _build(self) -> None:
-        self._builder.ask(self._serial, count=self._count, overdraw=self.overdraw.isChecked())
+        if self._serial and (self._count is not None or self.overdraw.isChecked()):
+            count = self.slider.maximum() if self._count is None else self._count
+            self._builder.send("showDraws", str(count), str(self.overdraw.isChecked()), revision=self._serial)
+        else:
+            self._builder.send("showDraws", revision=None)
 
-    def _chosen(self) -> tuple[Row | None, Row | None]:
+    def _chosen(self) -> tuple[Row | None, CallView | None]:
         """The row, and the call that stands for it."""
-        call = self.capturer.capture["calls"][self._count - 1] if self._count and self._serial else None
+        call = self.capturer.lists.calls[self._count - 1] if self._count and self._serial else None
         return self.table.chosen_row, call
 
     def _describe(self) -> None:
         chosen, call = self._chosen()
-        lines = self.table.page.about(chosen) if chosen else PAGES["calls"].about(call) if call else [_HINT]
+        lines = [_HINT]
+        if chosen is not None:
+            lines = self.table.page.about(chosen)
+        elif call is not None:
+            lines = PAGES["calls"].about(call)
         self.about.setText("\n".join(lines))
         self.preview.setVisible(call is not None)
         if call is not None:
-            self._preview_asker.ask(self._serial, calls=[call["number"]], side=_PREVIEW)
+            self._preview_client.ask(CallPreviewsQuery((call.number,), _PREVIEW), self._serial)
 
-    def _take_preview(self, reply: Reply) -> None:
-        self.preview.setPixmap(_fitted(reply.result[0][1] if reply.ok else None, _PREVIEW))
+    def _take_preview(self, pictures: dict[int, Bitmap | None]) -> None:
+        (picture,) = pictures.values()
+        self.preview.setPixmap(_fitted(picture, _PREVIEW))
 
     def _ask_for_icons(self) -> None:
         if self._serial and (calls := self.table.calls_without_icons()):
-            self._icon_asker.ask(self._serial, calls=calls, side=ICON_SIDE)
+            self._icon_client.ask(CallPreviewsQuery(tuple(calls), ICON_SIDE), self._serial)
 
-    def _take_icons(self, reply: Reply) -> None:
-        if reply.ok:
-            self.table.icons |= {number: _fitted(picture, ICON_SIDE) for number, picture in reply.result}
-            self.table.viewport().update()
+    def _take_icons(self, pictures: dict[int, Bitmap | None]) -> None:
+        self.table.icons |= {number: _fitted(picture, ICON_SIDE) for number, picture in pictures.items()}
+        self.table.viewport().update()
 
     def _open_source(self) -> None:
-        if source := next((each for each in self._chosen() if each and "file" in each), None):
-            self.source_wanted.emit(source["file"], source["line"])
+        for candidate in self._chosen():
+            if candidate is not None and not isinstance(candidate, BatchView):
+                self.source_wanted.emit(candidate.file, candidate.line)
+                return
 
 
-def _fitted(picture: list[object] | None, side: int) -> QPixmap:
+def _fitted(picture: Bitmap | None, side: int) -> QPixmap:
     """In the middle of a square, and enlarged by a whole number if it is small."""
-    square, image = QPixmap(side, side), picture_of({"picture": picture})
+    square = QPixmap(side, side)
+    image = as_pixmap(picture) if picture else QPixmap()
     square.fill(Qt.GlobalColor.transparent)
     if not image.isNull():
         image = image.scaled(image.size() * max(1, side // max(image.width(), image.height())))

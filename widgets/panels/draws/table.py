@@ -2,17 +2,21 @@
 
 import os
 import re
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPixmap
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
+from framescope.engine.draws.queries import BatchView, CallView, HintView, TextureView
+
 from ...common.controls import tooltip
 from ...common.theme import DARK
 
-Row = dict[str, Any]
+Row = CallView | TextureView | HintView | BatchView
+R = TypeVar("R")
 Index = QModelIndex | QPersistentModelIndex
 
 ICON_SIDE = 16
@@ -20,70 +24,86 @@ _TOP = QModelIndex()
 _LONG_MODULES = re.compile(r"^(transform|gfxdraw|surfarray|pixelcopy)\.")  # They would crowd out the name.
 
 
-def site_of(row: Row) -> str:
-    return f"{os.path.basename(row['file'])}:{row['line']}" if "file" in row else ""
+def _site(row: CallView | TextureView | HintView) -> str:
+    return f"{os.path.basename(row.file)}:{row.line}"
 
 
-def _about_call(row: Row) -> list[str]:
-    lines = [f"{row['kind']} at {site_of(row)}", "({}, {}), {}x{} on ".format(*row["rect"]) + row["target"]]
-    if "screen_rect" in row:
-        shown = row["screen_rect"]
-        lines.append("({}, {}), {}x{} on screen".format(*shown) if shown else "It does not reach the screen.")
-    lines += ["After the frame's last present."] * ("after_present" in row)
-    lines += [f"{row['count']:,} sprites"] if "count" in row else []
-    if "batch_reason" in row:
-        return [*lines, f"Begins batch {row['batch']}: {row['batch_reason']}"]
-    return lines + ([f"In batch {row['batch']}"] if "batch" in row else [])
+def _about_call(call: CallView) -> list[str]:
+    lines = [f"{call.kind} at {_site(call)}", "({}, {}), {}x{} on ".format(*call.rect) + call.target]
+    if call.screen_rect is not None:
+        lines.append("({}, {}), {}x{} on screen".format(*call.screen_rect))
+    elif call.target != "screen":
+        lines.append("It does not reach the screen.")
+    if call.after_present:
+        lines.append("After the frame's last present.")
+    if call.sprites is not None:
+        lines.append(f"{call.sprites:,} sprites")
+    if call.batch_reason:
+        lines.append(f"Begins batch {call.batch}: {call.batch_reason}")
+    elif call.batch is not None:
+        lines.append(f"In batch {call.batch}")
+    return lines
 
 
-def _about_texture(row: Row) -> list[str]:
-    lines = ["{}x{}, ".format(*row["size"]) + row["format"], f"Used {row['uses']:,}x, first at {site_of(row)}"]
-    return lines + ([f"{row['ms']:.2f} ms in blits"] if "ms" in row else [])
+def _about_texture(texture: TextureView) -> list[str]:
+    lines = ["{}x{}, ".format(*texture.size) + texture.format, f"Used {texture.uses:,}x, first at {_site(texture)}"]
+    if texture.ms is not None:
+        lines.append(f"{texture.ms:.2f} ms in blits")
+    return lines
 
 
-def _about_batch(row: Row) -> list[str]:
-    reason = f"It began for {row['reason']}." if row["reason"] else "The frame's first."
-    return ["Calls {} to {}".format(*row["calls"]) + f", {row['quads']:,} quads", reason]
+def _about_batch(batch: BatchView) -> list[str]:
+    reason = f"It began for {batch.reason}." if batch.reason else "The frame's first batch."
+    return [f"Calls {batch.first_call} to {batch.last_call}, {batch.quads:,} quads", reason]
 
 
-class Page(NamedTuple):
-    columns: dict[str, tuple[int, Callable[[Row], str]]]  # by heading: its width, or 0 to stretch, and its text
-    about: Callable[[Row], list[str]]
-    call: Callable[[Row], int | None]  # the one that stands for a row
+@dataclass(frozen=True)
+class Page(Generic[R]):
+    """Says how one tab shows its rows."""
+
+    columns: dict[str, tuple[int, Callable[[R], str]]]  # by heading: its width, or 0 to stretch, and its text
+    about: Callable[[R], list[str]]
+    call: Callable[[R], int | None]  # the number of the call that stands for a row
     pictured: int | None = None  # the column that has that call's image
 
 
-PAGES = {
-    "calls": Page(
-        {
-            "#": (42, lambda row: str(row["number"])),
-            "Call": (116, lambda row: _LONG_MODULES.sub("", row["kind"])),
-            "Rectangle": (124, lambda row: "{:.0f},{:.0f} {:.0f}x{:.0f}".format(*row["rect"])),
-            "Line": (0, site_of),
+PAGES: dict[str, Page[Any]] = {
+    "calls": Page[CallView](
+        columns={
+            "#": (42, lambda call: str(call.number)),
+            "Call": (116, lambda call: _LONG_MODULES.sub("", call.kind)),
+            "Rectangle": (124, lambda call: "{:.0f},{:.0f} {:.0f}x{:.0f}".format(*call.rect)),
+            "Line": (0, _site),
         },
-        _about_call, lambda row: row["number"], 1,
+        about=_about_call,
+        call=lambda call: call.number,
+        pictured=1,
     ),
-    "textures": Page(
-        {
-            "Size": (100, lambda row: "{}x{}".format(*row["size"])),
-            "Format": (0, lambda row: row["format"]),
-            "Uses": (56, lambda row: f"{row['uses']:,}"),
+    "textures": Page[TextureView](
+        columns={
+            "Size": (100, lambda texture: "{}x{}".format(*texture.size)),
+            "Format": (0, lambda texture: texture.format),
+            "Uses": (56, lambda texture: f"{texture.uses:,}"),
         },
-        _about_texture, lambda row: row["call"], 0,
+        about=_about_texture,
+        call=lambda texture: texture.call,
+        pictured=0,
     ),
-    "hints": Page(
-        {"Hint": (180, lambda row: row["kind"].capitalize()), "Line": (0, site_of)},
-        lambda row: [row["text"]], lambda row: row["call"],
+    "hints": Page[HintView](
+        columns={"Hint": (180, lambda hint: hint.kind.capitalize()), "Line": (0, _site)},
+        about=lambda hint: [hint.text],
+        call=lambda hint: hint.call,
     ),
-    "batches": Page(
-        {
-            "Calls": (90, lambda row: "{}-{}".format(*row["calls"])),
-            "Quads": (60, lambda row: f"{row['quads']:,}"),
-            "Began for": (0, lambda row: row["reason"]),
+    "batches": Page[BatchView](
+        columns={
+            "Calls": (90, lambda batch: f"{batch.first_call}-{batch.last_call}"),
+            "Quads": (60, lambda batch: f"{batch.quads:,}"),
+            "Began for": (0, lambda batch: batch.reason),
         },
-        _about_batch, lambda row: row["calls"][1],
+        about=_about_batch,
+        call=lambda batch: batch.last_call,
     ),
-}  # fmt: skip
+}
 
 
 class _Model(QAbstractTableModel):
@@ -110,10 +130,10 @@ class _Model(QAbstractTableModel):
             return tooltip(*page.about(row))
         if role == roles.DecorationRole and index.column() == page.pictured:
             return table.icons.get(page.call(row), table.no_icon)
-        if role == roles.ForegroundRole and "target" in row:
-            if row["number"] in table.marked:
+        if role == roles.ForegroundRole and isinstance(row, CallView):
+            if row.number in table.marked:
                 return QColor(table.theme.accent)
-            return QColor(table.theme.dim) if row["target"] != "screen" or "after_present" in row else None
+            return QColor(table.theme.dim) if row.target != "screen" or row.after_present else None
         return None
 
 
@@ -124,7 +144,7 @@ class DrawsTable(QTableView):
     def __init__(self) -> None:
         super().__init__()
         self.page, self.theme = PAGES["calls"], DARK
-        self.rows: list[Row] = []
+        self.rows: Sequence[Row] = []
         self.icons: dict[int | None, QPixmap] = {}  # by call
         self.marked: set[int] = set()  # the selected object's calls
         self.no_icon = QPixmap(ICON_SIDE, ICON_SIDE)
@@ -151,7 +171,7 @@ class DrawsTable(QTableView):
     def chosen_row(self) -> Row | None:
         return next((self.rows[index.row()] for index in self.selectionModel().selectedRows()), None)
 
-    def list_rows(self, page: Page, rows: list[Row]) -> None:
+    def list_rows(self, page: Page[Any], rows: Sequence[Row]) -> None:
         self._model.beginResetModel()
         self.page, self.rows = page, rows
         self._model.endResetModel()
@@ -168,7 +188,7 @@ class DrawsTable(QTableView):
 
     def mark(self, calls: set[int]) -> None:
         self.marked = calls
-        at = next((at for at, row in enumerate(self.rows) if "target" in row and row["number"] in calls), None)
+        at = next((at for at, row in enumerate(self.rows) if isinstance(row, CallView) and row.number in calls), None)
         if at is not None and self.chosen_row is None:
             self.scrollTo(self._model.index(at, 0))
         self.viewport().update()

@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy
 
+from framescope.engine.debugger.queries import DescribeQuery, ObjectRow, SearchQuery, SearchResult
 from framescope.engine.target.protocol import Reply, Status, Target
 
 from ...common.controls import Panel, label, restyle, row, search_field, stack, tool_button
@@ -22,8 +23,8 @@ class ObjectsPanel(Panel):
         super().__init__(target)
         self._selected = self._picked = ""
         self._revision = self._resting_revision = 0
-        self._searcher = QueryClient(self, target, "search", self._found)
-        self._describer = QueryClient(self, target, "describe", self._described)
+        self._searcher = QueryClient(self, target, self._found, self._search_failed)
+        self._describer = QueryClient(self, target, self._described)
         self.search = search_field("Search by name, type or text")
         self.tree = ObjectTree(target, marks_changes=True)
         self.preview, self.note = label(), label(_HINT, "dim")
@@ -64,10 +65,12 @@ class ObjectsPanel(Panel):
     def refresh(self, status: Status) -> None:
         self._revision = status.revision
         self._resting_revision = self._resting_revision if status.advancing else status.revision
-        if status.selected != self._selected and status.selected != self.tree.current_row.get("path"):
+        if status.selected != self._selected and not (
+            status.selected and status.selected == self.tree.current_row.path
+        ):
             self._picked = status.selected
             self.search.clear()
-            self.tree.pin([self._picked] * bool(self._picked), is_open=True)
+            self.tree.pin([self._picked] if self._picked else [], is_open=True)
             self.tree.scrollToTop()
         self._selected = status.selected
         self.tree.refresh(status)
@@ -77,46 +80,49 @@ class ObjectsPanel(Panel):
     def _search(self) -> None:
         """It goes through all that the game holds, so not again for every frame."""
         if text := self.search.text().strip():
-            self._searcher.ask(self._resting_revision, text=text)
+            self._searcher.ask(SearchQuery(text), self._resting_revision)
         elif self.tree.top is None:
             self.tree.top = ""
-            self.tree.pin([self._picked] * bool(self._picked))
-            self._searcher.ask(None, text="")
+            self.tree.pin([self._picked] if self._picked else [])
+            self._searcher.ask(SearchQuery(""), None)
             self._tell(_HINT)
 
-    def _found(self, reply: Reply) -> None:
-        if not self.search.text().strip():
-            return
-        paths = [each["path"] for each in reply.result["rows"]] if reply.ok else []
-        if self.tree.top is not None or paths[:_MAX_FOUND] != self.tree.pinned:
+    def _found(self, result: SearchResult) -> None:
+        paths = [row.path for row in result.rows[:_MAX_FOUND]]
+        is_complete = result.is_complete and len(result.rows) <= _MAX_FOUND
+        self._show_found(
+            paths, f"{len(paths)} found." if is_complete else f"{len(paths)} found, and there may be more."
+        )
+
+    def _search_failed(self, error: str) -> None:
+        self._show_found([], error)
+
+    def _show_found(self, paths: list[str], note: str) -> None:
+        if self.search.text().strip() and (self.tree.top is not None or paths != self.tree.pinned):
             self.tree.top = None
-            self.tree.pin(paths[:_MAX_FOUND])
-            is_whole = reply.ok and reply.result["is_whole"] and len(paths) <= _MAX_FOUND
-            self._tell(
-                reply.error or f"{len(self.tree.pinned)} found" + ", and there may be more" * (not is_whole) + "."
-            )
+            self.tree.pin(paths)
+            self._tell(note)
 
     def _chose(self) -> None:
         chosen = self.tree.current_row
         for button in self.buttons.values():
-            button.setEnabled(bool(chosen.get("path")))
-        if chosen.get("path") and self.tree.hasFocus():
-            if chosen.get("has_place"):
-                self.target.send("select", chosen["path"])
-            self._tell(f"{chosen['path']}\n{chosen['type']}")
+            button.setEnabled(bool(chosen.path))
+        if chosen.path and self.tree.hasFocus():
+            if chosen.has_place:
+                self.target.send("select", chosen.path)
+            self._tell(f"{chosen.path}\n{chosen.type}")
         self._describe()
 
     def _describe(self) -> None:
         chosen = self.tree.current_row
-        self.preview.setVisible("picture" in chosen)
-        if "picture" in chosen:
-            self._describer.ask(self._revision, path=chosen["path"], side=_PREVIEW)
+        self.preview.setVisible(chosen.picture is not None)
+        if chosen.picture is not None:
+            self._describer.ask(DescribeQuery(chosen.path, _PREVIEW), self._revision)
 
-    def _described(self, reply: Reply) -> None:
-        if reply.ok:
-            picture = picture_of(reply.result)
-            scale = max(1, _PREVIEW // max(1, picture.width(), picture.height()))
-            self.preview.setPixmap(picture if picture.isNull() else picture.scaled(picture.size() * scale))
+    def _described(self, described: ObjectRow) -> None:
+        picture = picture_of(described)
+        scale = max(1, _PREVIEW // max(1, picture.width(), picture.height()))
+        self.preview.setPixmap(picture if picture.isNull() else picture.scaled(picture.size() * scale))
 
     def _report(self, reply: Reply) -> None:
         self._tell(reply.error or reply.text or _HINT, "dim" if reply.ok else "bad")

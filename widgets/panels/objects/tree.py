@@ -1,39 +1,39 @@
 """A game's objects as a tree. A refresh changes only the rows that differ, so all that the user did to it stays."""
 
-import base64
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QAction, QBrush, QColor, QIcon, QPixmap
 from PySide6.QtWidgets import QApplication, QLineEdit, QStyledItemDelegate, QTreeWidget, QTreeWidgetItem, QWidget
 from shiboken6 import isValid
 
-from framescope.engine.target.protocol import Bitmap, Reply, Status, Target
+from framescope.engine.debugger.queries import ObjectPage, ObjectRow, ObjectRows, RowsQuery, TreeNode
+from framescope.engine.target.protocol import Reply, Status, Target
 
 from ...common.controls import tooltip
-from ...common.query_client import QueryClient
+from ...common.query_client import CommandSender, QueryClient
 from ...common.theme import DARK
 from ...viewport.pointer import as_pixmap
 
 NAME, VALUE = range(2)
 MAX_OPEN = 400
 
-Row = dict[str, Any]
 Key = tuple[str, ...]
 _Index = QModelIndex | QPersistentModelIndex
 
+_NO_ROW = ObjectRow(name="", path="", type="", text="")
 _NOT_RUN = "a property: double-click to run it"
 
 
-def picture_of(row: Row) -> QPixmap:
-    if picture := row.get("picture"):
-        return as_pixmap(Bitmap(picture[0], picture[1], base64.b64decode(picture[2])))
-    if not (color := row.get("color")):
+def picture_of(row: ObjectRow) -> QPixmap:
+    """Return the row's picture, a swatch of its colour, or else a null pixmap."""
+    if row.picture is not None:
+        return as_pixmap(row.picture)
+    if not row.color:
         return QPixmap()
     swatch = QPixmap(12, 12)
-    swatch.fill(QColor(*color[:3]))
+    swatch.fill(QColor(*row.color[:3]))
     return swatch
 
 
@@ -41,7 +41,7 @@ class Item(QTreeWidgetItem):
     def __init__(self, key: Key) -> None:
         super().__init__()
         self.key = key
-        self.row: Row = {}
+        self.row = _NO_ROW
         self.under: dict[str, Item] = {}
 
 
@@ -54,8 +54,8 @@ class _Editing(QStyledItemDelegate):
         item = self._tree.itemFromIndex(index)
         if index.column() != VALUE or not isinstance(item, Item):
             return None  # type: ignore[return-value]
-        editor = QLineEdit(item.row["literal"], parent)
-        editor.setProperty("path", item.row["path"])
+        editor = QLineEdit(item.row.literal or "", parent)
+        editor.setProperty("path", item.row.path)
         editor.selectAll()
         return editor
 
@@ -79,7 +79,8 @@ class ObjectTree(QTreeWidget):
         self.pinned: list[str] = []  # paths that come before those
         self._target = target
         self._marks_changes = marks_changes
-        self.queries = QueryClient(self, target, "rows", self._take)
+        self.queries = QueryClient(self, target, self._take, self._take_error)
+        self._marker = CommandSender(target)
         self._revision = -1
         self._frame = -1
         self._is_playing = False  # Only the rows in sight then keep up.
@@ -107,9 +108,9 @@ class ObjectTree(QTreeWidget):
             action.triggered.connect(partial(self.act, name))
 
     @property
-    def current_row(self) -> Row:
+    def current_row(self) -> ObjectRow:
         item = self.currentItem()
-        return item.row if isinstance(item, Item) else {}
+        return item.row if isinstance(item, Item) else _NO_ROW
 
     def refresh(self, status: Status) -> None:
         if status.frame != self._frame:
@@ -121,9 +122,13 @@ class ObjectTree(QTreeWidget):
         shown = [item for item in self._open_items(self._top) if not self._is_playing or self._is_in_sight(item)]
         del shown[MAX_OPEN:]
         self._asked = [item.key for item in shown]
-        nodes = [[item.row["path"], *item.row.get("items", (0, None))] for item in shown]
-        nodes += [[self.top, 0, None]] * (self.top is not None)
-        self.queries.ask((self._revision, self._asked), nodes=nodes, paths=self.pinned, marks=self._marks_changes)
+        nodes = [TreeNode(item.row.path, *(item.row.items or ())) for item in shown]
+        if self._marks_changes:
+            # The command lapses after some frames, so it is sent again whenever the frame changes.
+            self._marker.send("markChanges", *map(_as_path, nodes), revision=self._frame)
+        if self.top is not None:
+            nodes.append(TreeNode(self.top))
+        self.queries.ask(RowsQuery(tuple(nodes), tuple(self.pinned)), (self._revision, self._asked))
 
     def pin(self, paths: list[str], is_open: bool = False) -> None:
         self.pinned = paths
@@ -138,7 +143,7 @@ class ObjectTree(QTreeWidget):
         self._target.send(*words, on_reply=lambda reply: self.replied.emit(reply) if isValid(self) else None)
 
     def act(self, name: str, *_: object) -> None:
-        if not (path := self.current_row.get("path")):
+        if not (path := self.current_row.path):
             return
         if name == "copy":
             QApplication.clipboard().setText(path)
@@ -147,7 +152,7 @@ class ObjectTree(QTreeWidget):
 
     def _open_items(self, items: dict[str, Item]) -> Iterator[Item]:
         for item in items.values():
-            if item.key in self._open and item.row.get("more"):
+            if item.key in self._open and item.row.has_children:
                 yield item
                 yield from self._open_items(item.under)
 
@@ -162,11 +167,16 @@ class ObjectTree(QTreeWidget):
             yield item
             yield from self._all_items(item.under)
 
-    def _take(self, reply: Reply) -> None:
-        answer: Any = reply.result if reply.ok else {"pages": [reply.error] * (len(self._asked) + 1), "rows": []}
-        pages, tops = answer["pages"], {f"={row['path']}": row for row in answer["rows"]}
-        tops |= _by_key(pages[-1]) if self.top is not None else {}
-        if not self._has_opened_first and self.top == "" and reply.ok and pages[-1]:
+    def _take_error(self, error: str) -> None:
+        pages = tuple(ObjectPage(error=error) for _ in range(len(self._asked) + 1))
+        self._take(ObjectRows(pages, ()))
+
+    def _take(self, result: ObjectRows) -> None:
+        pages = result.pages
+        tops = {f"={row.path}": row for row in result.rows}
+        if self.top is not None:
+            tops |= _by_key(pages[-1])
+        if not self._has_opened_first and self.top == "" and pages[-1].rows:
             self._has_opened_first = True
             self._open.add((next(iter(_by_key(pages[-1]))),))
         self._fill(self.invisibleRootItem(), self._top, (), tops)
@@ -183,7 +193,7 @@ class ObjectTree(QTreeWidget):
             items = item.under
         return item
 
-    def _fill(self, parent: QTreeWidgetItem, items: dict[str, Item], key: Key, rows: dict[str, Row]) -> None:
+    def _fill(self, parent: QTreeWidgetItem, items: dict[str, Item], key: Key, rows: dict[str, ObjectRow]) -> None:
         if list(items) != list(rows):
             for name in items.keys() - rows.keys():
                 parent.removeChild(items[name])
@@ -194,30 +204,32 @@ class ObjectTree(QTreeWidget):
             items.clear()
             items.update(kept)
         for name, row in rows.items():
-            if (item := items[name]).row != row or row["type"] == "property":
+            if (item := items[name]).row != row or row.type == "property":
                 self._show(item, row)
 
-    def _show(self, item: Item, row: Row) -> None:
-        old, item.row, theme, is_property = item.row, row, self.theme, row["type"] == "property"
-        text = self._run_properties.get(row["path"], _NOT_RUN) if is_property else row["text"]
-        item.setText(NAME, row["name"])
+    def _show(self, item: Item, row: ObjectRow) -> None:
+        old, item.row = item.row, row
+        theme = self.theme
+        is_property = row.type == "property"
+        text = self._run_properties.get(row.path, _NOT_RUN) if is_property else row.text
+        item.setText(NAME, row.name)
         item.setText(VALUE, text)
-        if not old and not text:
+        if old is _NO_ROW and not text:
             item.setFirstColumnSpanned(True)
         for column in (NAME, VALUE):
-            item.setToolTip(column, tooltip(row["path"], row["type"], text))
-        is_dim = is_property or not row["path"] or text.startswith("<")
-        item.setForeground(VALUE, QColor(theme.warning if row.get("changed") else theme.dim if is_dim else theme.text))
+            item.setToolTip(column, tooltip(row.path, row.type, text))
+        is_dim = is_property or not row.path or text.startswith("<")
+        item.setForeground(VALUE, QColor(theme.warning if row.changed else theme.dim if is_dim else theme.text))
         tint = QColor(theme.warning)
         tint.setAlpha(36)
-        item.setBackground(VALUE, tint if row.get("changed") else QBrush())
-        if (old.get("picture"), old.get("color")) != (row.get("picture"), row.get("color")):
+        item.setBackground(VALUE, tint if row.changed else QBrush())
+        if (old.picture, old.color) != (row.picture, row.color):
             item.setIcon(VALUE, QIcon(picture_of(row)))
-        if ("literal" in old, old.get("more")) != ("literal" in row, row.get("more")):
+        if (old.literal is None, old.has_children) != (row.literal is None, row.has_children):
             policies, editable = QTreeWidgetItem.ChildIndicatorPolicy, Qt.ItemFlag.ItemIsEditable
-            item.setFlags(item.flags() | editable if "literal" in row else item.flags() & ~editable)
-            item.setChildIndicatorPolicy(policies.ShowIndicator if row.get("more") else policies.DontShowIndicator)
-            if row.get("more") and item.key in self._open:
+            item.setFlags(item.flags() | editable if row.literal is not None else item.flags() & ~editable)
+            item.setChildIndicatorPolicy(policies.ShowIndicator if row.has_children else policies.DontShowIndicator)
+            if row.has_children and item.key in self._open:
                 self.blockSignals(True)
                 item.setExpanded(True)
                 self.blockSignals(False)
@@ -232,9 +244,9 @@ class ObjectTree(QTreeWidget):
 
     def _activate(self, item: Item, column: int) -> None:
         row = item.row
-        if row["type"] == "property":
-            self._target.send("eval", row["path"], on_reply=partial(self._property_ran, row["path"]))
-        elif "literal" in row and (column == VALUE or not row.get("more")):
+        if row.type == "property":
+            self._target.send("eval", row.path, on_reply=partial(self._property_ran, row.path))
+        elif row.literal is not None and (column == VALUE or not row.has_children):
             self.editItem(item, VALUE)
 
     def _property_ran(self, path: str, reply: Reply) -> None:
@@ -243,8 +255,12 @@ class ObjectTree(QTreeWidget):
             self.repaint_rows()
 
 
-def _by_key(page: list[Row] | str) -> dict[str, Row]:
-    """A row is known by its path, so that it keeps its state as others come and go. A text is why there are none."""
-    if isinstance(page, str):
-        return {"": {"name": "", "path": "", "type": "", "text": page}}
-    return {row["path"] + row["name"] * ("items" in row): row for row in page}
+def _by_key(page: ObjectPage) -> dict[str, ObjectRow]:
+    """Key the rows by path, so that each keeps its state as others come and go. An error becomes the only row."""
+    if page.error:
+        return {"": _NO_ROW._replace(text=page.error)}
+    return {row.path + row.name if row.items else row.path: row for row in page.rows}
+
+
+def _as_path(node: TreeNode) -> str:
+    return node.path if node.stop is None else f"{node.path}[{node.start}:{node.stop}]"

@@ -3,18 +3,15 @@
 import os
 import zlib
 from collections.abc import Iterator
-from typing import Any
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from framescope.engine.probe.profiling.tree import COLLECTOR
+from framescope.engine.profiler.queries import ProfileNode
 
 from ...common.controls import tooltip
 from ...common.theme import DARK
-
-Node = dict[str, Any]
 
 _NARROWEST = 0.5
 
@@ -25,23 +22,23 @@ class FlameGraph(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.theme = DARK
-        self.tree: Node | None = None
+        self.tree: ProfileNode | None = None
         self.placeholder = ""
-        self._path: list[Node] = []  # from the root to the box that it is zoomed in on
-        self._clicked: Node | None = None
+        self._path: list[ProfileNode] = []  # from the root to the box that it is zoomed in on
+        self._clicked: ProfileNode | None = None
         self._scrolled = 0
         self.setMinimumSize(80, 40)
         self.setAccessibleName("Flame graph")
 
-    def show_tree(self, tree: Node | None, placeholder: str = "") -> None:
+    def show_tree(self, tree: ProfileNode | None, placeholder: str = "") -> None:
         self.tree, self.placeholder, self._path, self._scrolled = tree, placeholder, [tree] if tree else [], 0
         self.update()
 
-    def boxes(self) -> Iterator[tuple[QRectF, list[Node]]]:
+    def boxes(self) -> Iterator[tuple[QRectF, list[ProfileNode]]]:
         """Each with its path."""
         if not self._path:
             return
-        scale = self.width() / max(self._path[-1]["ms"], 1e-6)
+        scale = self.width() / max(self._path[-1].ms, 1e-6)
         for depth in range(len(self._path) - 1):
             yield self._box(0, self.width(), depth), self._path[: depth + 1]
         yield from self._under(self._path, 0, scale)
@@ -55,7 +52,7 @@ class FlameGraph(QWidget):
             for box, (*_, node) in self.boxes():
                 painter.fillRect(box.adjusted(0, 0, -min(1, box.width() / 2), -1), _color(node))
                 if box.width() > 24:
-                    text = f"{node['name']}  {node['ms']:.3g} ms"
+                    text = f"{node.name}  {node.ms:.3g} ms"
                     text = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()) - 6)
                     painter.drawText(
                         box.adjusted(3, 0, 0, -1), Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text
@@ -69,8 +66,8 @@ class FlameGraph(QWidget):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """One that has no source of its own, as a built-in has not, opens its caller's."""
-        if self._clicked is not None and (node := next((each for each in self._path[::-1] if each["file"]), None)):
-            self.source_wanted.emit(node["file"], node["line"])
+        if self._clicked is not None and (node := next((each for each in self._path[::-1] if each.file), None)):
+            self.source_wanted.emit(node.file, node.line)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         deepest = max((len(path) for _, path in self.boxes()), default=0) - self.height() // self._row_height
@@ -80,10 +77,10 @@ class FlameGraph(QWidget):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (path := self._path_at(QPointF(event.pos()))):
             node = path[-1]
-            calls = f", {node['calls']:,} calls" if node.get("calls", 0) > 1 else ""
-            place = f"{os.path.basename(node['file'])}:{node['line']}" * bool(node["file"])
-            share = f"{node['ms']:.3g} ms, {node['ms'] / max(path[0]['ms'], 1e-6):.0%} of the frame{calls}"
-            QToolTip.showText(event.globalPos(), tooltip(node["name"], share, place), self)
+            calls = f", {node.calls:,} calls" if node.calls > 1 else ""
+            place = f"{os.path.basename(node.file)}:{node.line}" if node.file else ""
+            share = f"{node.ms:.3g} ms, {node.ms / max(path[0].ms, 1e-6):.0%} of the frame{calls}"
+            QToolTip.showText(event.globalPos(), tooltip(node.name, share, place), self)
             return True
         return super().event(event)
 
@@ -94,20 +91,20 @@ class FlameGraph(QWidget):
     def _box(self, left: float, width: float, depth: int) -> QRectF:
         return QRectF(left, (depth - self._scrolled) * self._row_height, width, self._row_height)
 
-    def _under(self, path: list[Node], left: float, scale: float) -> Iterator[tuple[QRectF, list[Node]]]:
-        yield self._box(left, path[-1]["ms"] * scale, len(path) - 1), path
-        for child in path[-1]["children"]:
-            if child["ms"] * scale >= _NARROWEST:
+    def _under(self, path: list[ProfileNode], left: float, scale: float) -> Iterator[tuple[QRectF, list[ProfileNode]]]:
+        yield self._box(left, path[-1].ms * scale, len(path) - 1), path
+        for child in path[-1].children:
+            if child.ms * scale >= _NARROWEST:
                 yield from self._under([*path, child], left, scale)
-            left += child["ms"] * scale
+            left += child.ms * scale
 
-    def _path_at(self, position: QPointF) -> list[Node]:
+    def _path_at(self, position: QPointF) -> list[ProfileNode]:
         return next((path for box, path in self.boxes() if box.contains(position)), [])
 
 
-def _color(node: Node) -> QColor:
+def _color(node: ProfileNode) -> QColor:
     """Warm for Python, and cool for what has no source. A function has the same colour in every graph."""
-    if node["name"] == COLLECTOR:
+    if node.is_garbage_collector:
         return QColor(DARK.gc)
-    shade = zlib.crc32(node["name"].encode(errors="replace")) % 40
-    return QColor.fromHsl(10 + shade, 200, 170) if node["file"] else QColor.fromHsl(180 + shade, 110, 175)
+    shade = zlib.crc32(node.name.encode(errors="replace")) % 40
+    return QColor.fromHsl(10 + shade, 200, 170) if node.file else QColor.fromHsl(180 + shade, 110, 175)

@@ -1,18 +1,18 @@
 """The slow frames and their causes, and the cursor's frame as a flame graph beside a median one."""
 
 from functools import partial
-from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSizePolicy, QSplitter, QStackedWidget, QTreeWidgetItem, QWidget
 from shiboken6 import isValid
 
+from framescope.engine.profiler.queries import Profile, Spike, SpikeList, SpikesQuery
 from framescope.engine.target.protocol import Reply, Source, Status, Target
 
 from ...common.controls import Panel, ask_where_to_save, label, row, stack, tool_button, tooltip, tree
 from ...common.query_client import QueryClient
 from ...common.theme import Theme
-from .flame_graph import FlameGraph, Node
+from .flame_graph import FlameGraph
 from .series_plot import SeriesPlot
 
 _METHODS = {
@@ -26,8 +26,8 @@ class ProfilerPanel(Panel):
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self._queries = QueryClient(self, target, "spikes", self._take)
-        self._spikes: list[dict[str, Any]] | None = None
+        self._queries = QueryClient(self, target, self._take)
+        self._spikes: tuple[Spike, ...] | None = None
         self._frame: int | None = None  # at rest
         self._median: int | None = None
         self.buttons = {
@@ -80,7 +80,7 @@ class ProfilerPanel(Panel):
         frame = None if status.state == "running" or status.stepping else status.frame
         if frame != self._frame and not status.seeking:
             self._rest_at(frame)
-        self._queries.ask((status.frame // 30) if frame is None else status.revision, frame=self._frame or 0)
+        self._queries.ask(SpikesQuery(self._frame or 0), status.frame // 30 if frame is None else status.revision)
         if self.series.isVisible():
             self.series.refresh(status)
 
@@ -95,46 +95,41 @@ class ProfilerPanel(Panel):
         for caption in self.captions:
             caption.setText("")
 
-    def _take(self, reply: Reply) -> None:
-        if not reply.ok:
-            return
-        self._median = reply.result["median"]
-        if reply.result["spikes"] != self._spikes:
-            self._list(reply.result["spikes"])
-        rows = [at for at, each in enumerate(self._spikes or ()) if each["frame"] == self._frame]
+    def _take(self, result: SpikeList) -> None:
+        self._median = result.median_frame
+        if result.spikes != self._spikes:
+            self._list(result.spikes)
+        rows = [at for at, spike in enumerate(self._spikes or ()) if spike.frame == self._frame]
         self.list.setCurrentIndex(self.list.model().index(rows[0] if rows else -1, 0))
         if not rows or self._has_opened:
             return
         self._has_opened = True
-        if not reply.result["sampled"]:  # It is a recording's, or a slowdown's first frame.
+        if result.sampled is None:  # It is a recording's, or a slowdown's first frame.
             self._trace()
         else:
-            self._show(
-                0,
-                {**reply.result["sampled"], "name": f"frame {self._frame}", "frame": self._frame, "method": "sampled"},
-            )
+            self._show(0, result.sampled)
             self._profile(1, self._median)
 
-    def _list(self, spikes: list[dict[str, Any]]) -> None:
+    def _list(self, spikes: tuple[Spike, ...]) -> None:
         self._spikes, scrolled = spikes, self.list.verticalScrollBar().value()
         self.list.clear()
         for spike in spikes:
-            item = QTreeWidgetItem(self.list, [str(spike["frame"]), f"{spike['ms']:.0f}", spike["cause"]])
-            item.setToolTip(2, tooltip(spike["cause"]))
+            item = QTreeWidgetItem(self.list, [str(spike.frame), f"{spike.ms:.0f}", spike.cause])
+            item.setToolTip(2, tooltip(spike.cause))
         self.list.executeDelayedItemsLayout()
         self.list.verticalScrollBar().setValue(scrolled)
-        periods = {each["cause"].partition(" (")[0]: each["period_ms"] for each in spikes if each["period_ms"]}
-        slowdowns = [each for each in spikes if "last_frame" in each]
-        texts = [f"{each['ms']:.0f} ms a frame: {each['cause']}" for each in slowdowns[-1:]]
+        periods = {spike.cause.partition(" (")[0]: spike.period_ms for spike in spikes if spike.period_ms}
+        slowdowns = [spike for spike in spikes if spike.is_slowdown]
+        texts = [f"{spike.ms:.0f} ms a frame: {spike.cause}" for spike in slowdowns[-1:]]
         texts += [f"{name} recurs every {ms / 1000:.3g} s" for name, ms in periods.items()]
         self.summary.setText("; ".join(texts) if spikes else "No frame has been slow.")
 
-    def _show(self, side: int, profile: Node) -> None:
-        self.graphs[side].show_tree(profile)
-        title = "Median frame {frame:,}" if side else "Frame {frame:,}"
-        self.captions[side].setToolTip(tooltip(profile.get("note", "Times come from samples of the stack.")))
-        caption = f"{title.format(**profile)}: {_METHODS[profile['method']]}"
-        self.captions[side].setText(f"{caption}. {profile['note']}" if "note" in profile else caption)
+    def _show(self, side: int, profile: Profile) -> None:
+        self.graphs[side].show_tree(profile.root)
+        title = "Median frame" if side else "Frame"
+        caption = f"{title} {profile.frame:,}: {_METHODS[profile.method]}"
+        self.captions[side].setText(f"{caption}. {profile.note}" if profile.note else caption)
+        self.captions[side].setToolTip(tooltip(profile.note or "Times come from samples of the stack."))
 
     def _trace(self) -> None:
         self.buttons["series"].setChecked(False)
@@ -148,7 +143,10 @@ class ProfilerPanel(Panel):
 
     def _profiled(self, side: int, asked_at: int | None, reply: Reply) -> None:
         if isValid(self) and asked_at == self._frame:
-            self._show(side, reply.result) if reply.ok else self.captions[side].setText(reply.error)
+            if reply.ok:
+                self._show(side, Profile.from_result(reply.result))
+            else:
+                self.captions[side].setText(reply.error)
 
     def _turn_page(self, shows_series: bool) -> None:
         self._pages.setCurrentIndex(shows_series)

@@ -3,7 +3,8 @@
 import pyqtgraph as pg
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from framescope.engine.target.protocol import Reply, Status, Target
+from framescope.engine.profiler.queries import SeriesQuery, SeriesView
+from framescope.engine.target.protocol import Status, Target
 
 from ...common.controls import label, row, stack
 from ...common.query_client import QueryClient
@@ -15,7 +16,7 @@ _FRAMES_BETWEEN_REFRESHES = 30
 class SeriesPlot(QWidget):
     def __init__(self, target: Target) -> None:
         super().__init__()
-        self._queries = QueryClient(self, target, "series", self._take)
+        self._queries = QueryClient(self, target, self._take)
         self._names: list[str] = []
         self._revision: object = None
         self.chooser, self.latest = QComboBox(), label(tone="dim")
@@ -44,17 +45,15 @@ class SeriesPlot(QWidget):
             self._ask()
 
     def _ask(self) -> None:
-        self._queries.ask(self._revision, name=self.chooser.currentText() or "memory MB")
+        self._queries.ask(SeriesQuery(self.chooser.currentText() or "memory MB"), self._revision)
 
-    def _take(self, reply: Reply) -> None:
-        if not reply.ok:
-            return
-        if reply.result["names"] != self._names:
-            chosen, self._names = self.chooser.currentText() or "memory MB", reply.result["names"]
+    def _take(self, series: SeriesView) -> None:
+        if series.names != self._names:
+            chosen, self._names = self.chooser.currentText() or "memory MB", series.names
             self.chooser.clear()
             self.chooser.addItems(self._names)
             self.chooser.setCurrentText(chosen)
-            self._ask()
-        values = reply.result["values"]
-        self.curve.setData(reply.result["frames"], values)
+        values = series.values
+        self.curve.setData(series.frames, values)
         self.latest.setText(f"newest {values[-1]:,.6g}, greatest {max(values):,.6g}" if values else "")
+        self._ask()  # The choice may have changed with the names.

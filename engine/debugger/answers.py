@@ -1,0 +1,161 @@
+"""Answers the debugger's queries, and converts the probe's answers to their typed results."""
+
+import base64
+from pathlib import Path
+from typing import Any
+
+from ..core.engine import Engine
+from ..core.errors import CommandError
+from ..core.game import StackEntry
+from ..core.jobs import Job, Yield
+from ..core.query import answers
+from ..core.window_requests import Bitmap
+from ..history.background_replay import BackgroundReplay
+from ..probe.source.anchors import anchored_line, lines_in, text_of
+from ..systems.storage.file_io import read_bytes
+from .debugger import MAX_NODES, Debugger
+from .hot_reload import LARGEST_SOURCE
+from .queries import (
+    BreakpointView,
+    DescribeQuery,
+    ObjectPage,
+    ObjectRow,
+    ObjectRows,
+    Plot,
+    PlotsQuery,
+    RowsQuery,
+    SearchQuery,
+    SearchResult,
+    SourceFilesQuery,
+    SourceQuery,
+    SourceView,
+    StackQuery,
+    WatchesQuery,
+    WatchList,
+    WatchView,
+)
+from .watch_commands import describe_watch
+from .watches import Watch
+
+MAX_PLOTS = 4
+
+_MAX_COLUMNS = 2000
+_MAX_PICTURE_SIDE = 512
+
+
+def until_arrived(engine: Engine) -> Job[None]:
+    """Wait for any seek or load to end, because the frames that it passes through must not be shown."""
+    while engine.control.seek_target is not None or engine.boot.busy:
+        yield Yield.WAITING
+
+
+def as_bitmap(picture: list[Any] | None) -> Bitmap | None:
+    """Convert a width, a height and RGBA bytes in base 64."""
+    return Bitmap(picture[0], picture[1], base64.b64decode(picture[2])) if picture else None
+
+
+class DebuggerAnswers:
+    """Handles the queries about objects, source, watches and breakpoints."""
+
+    def __init__(self, engine: Engine, debugger: Debugger, background: BackgroundReplay) -> None:
+        self._engine = engine
+        self._debugger = debugger
+        self._background = background
+
+    @answers(RowsQuery)
+    def rows(self, query: RowsQuery) -> Job[ObjectRows]:
+        nodes = [list(node) for node in query.nodes[:MAX_NODES]]
+        answer = yield from self._ask_probe("rows", nodes=nodes, paths=list(query.paths[:MAX_NODES]))
+        return ObjectRows(tuple(map(_page, answer["pages"])), tuple(map(_row, answer["rows"])))
+
+    @answers(SearchQuery)
+    def search(self, query: SearchQuery) -> Job[SearchResult]:
+        answer = yield from self._ask_probe("search", text=query.text)
+        return SearchResult(tuple(map(_row, answer["rows"])), answer["is_whole"])
+
+    @answers(DescribeQuery)
+    def describe(self, query: DescribeQuery) -> Job[ObjectRow]:
+        return _row((yield from self._ask_probe("describe", path=query.path, side=min(query.side, _MAX_PICTURE_SIDE))))
+
+    @answers(StackQuery)
+    def stack(self, query: StackQuery) -> Job[tuple[StackEntry, ...]]:
+        entries = yield from self._ask_probe("stack")
+        return tuple(StackEntry(**entry) for entry in entries)
+
+    @answers(SourceFilesQuery)
+    def source_files(self, query: SourceFilesQuery) -> tuple[str, ...]:
+        return tuple(self._engine.game.sources()) if self._engine.game else ()
+
+    @answers(SourceQuery)
+    def source(self, query: SourceQuery) -> Job[SourceView]:
+        file = query.file
+        try:
+            loaded = yield from self._ask_probe("source", files=[file])
+        except CommandError:
+            loaded = {}
+        try:
+            on_disk = read_bytes(Path(file), LARGEST_SOURCE)
+        except CommandError:
+            if file not in loaded:
+                raise
+            on_disk = base64.b64decode(loaded[file])
+        source = base64.b64decode(loaded[file]) if file in loaded else on_disk
+        stamp = f"{file} {hash(source)}"
+        breakpoints = {
+            anchored_line(breakpoint.line, breakpoint.anchor, lines_in(source)): breakpoint.number
+            for breakpoint in self._debugger.breakpoints
+            if breakpoint.file == file
+        }
+        text = None if stamp == query.known_stamp else text_of(source)
+        return SourceView(stamp, text, source != on_disk, breakpoints)
+
+    @answers(WatchesQuery)
+    def watches(self, query: WatchesQuery) -> Job[WatchList]:
+        yield from until_arrived(self._engine)
+        watches = self._debugger.watches
+        newest = self._engine.journal.newest
+        described = [breakpoint.described() for breakpoint in self._debugger.breakpoints]
+        return WatchList(
+            tuple(_watch_view(watch, self._engine.frame) for watch in watches),
+            tuple(BreakpointView(row["number"], row["kind"], row["text"], row["error"]) for row in described),
+            has_gaps=any(not watch.endless and watch.first_unknown() < newest for watch in watches),
+        )
+
+    @answers(PlotsQuery)
+    def plots(self, query: PlotsQuery) -> tuple[Plot, ...]:
+        first, last = query.first, query.last
+        plotted = [watch for watch in self._debugger.watches if watch.style == "plot" and watch.parts]
+        columns = min(max(1, query.columns), _MAX_COLUMNS, last - first + 1)
+        return tuple(
+            Plot(_watch_view(watch, self._background.cursor), first, last, columns, watch.ranges(first, last, columns))
+            for watch in plotted[-MAX_PLOTS:]
+        )
+
+    def _ask_probe(self, question: str, **fields: Any) -> Job[Any]:
+        yield from until_arrived(self._engine)
+        return (yield from self._engine.require_game().answer_to(question, holds=False, **fields))
+
+
+def _row(row: dict[str, Any]) -> ObjectRow:
+    return ObjectRow(
+        name=row["name"],
+        path=row["path"],
+        type=row["type"],
+        text=row["text"],
+        has_children=row.get("more", False),
+        items=tuple(row["items"]) if "items" in row else None,
+        literal=row.get("literal"),
+        has_place=row.get("has_place", False),
+        color=tuple(map(int, row["color"])) if "color" in row else None,
+        picture=as_bitmap(row.get("picture")),
+        changed=row.get("changed", False),
+    )
+
+
+def _page(page: list[dict[str, Any]] | str) -> ObjectPage:
+    return ObjectPage(error=page) if isinstance(page, str) else ObjectPage(tuple(map(_row, page)))
+
+
+def _watch_view(watch: Watch, frame: int) -> WatchView:
+    row = describe_watch(watch, frame)
+    return WatchView(watch.expression, watch.style, row["text"], row["error"], isinstance(row["value"], list))

@@ -1,0 +1,83 @@
+"""The profiler's queries and their results. `answers.py` answers them."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ..core.query import Query
+from ..probe.profiling.tree import COLLECTOR
+
+
+@dataclass(frozen=True)
+class ProfileNode:
+    """A function in a profile, with the functions that it called."""
+
+    name: str
+    file: str  # empty for a built-in
+    line: int
+    ms: float
+    calls: int  # 0 if they were not counted
+    children: tuple["ProfileNode", ...]
+
+    @classmethod
+    def from_tree(cls, tree: dict[str, Any]) -> "ProfileNode":
+        """Convert a tree as the `profile` command returns it."""
+        children = tuple(map(cls.from_tree, tree["children"]))
+        return cls(tree["name"], tree["file"], tree["line"], tree["ms"], tree.get("calls", 0), children)
+
+    @property
+    def is_garbage_collector(self) -> bool:
+        return self.name == COLLECTOR
+
+
+class Profile(NamedTuple):
+    """Says where one frame's time went."""
+
+    frame: int
+    method: str  # sampled or traced
+    root: ProfileNode
+    note: str = ""
+
+    @classmethod
+    def from_result(cls, result: dict[str, Any]) -> "Profile":
+        """Convert the result of the `profile` command."""
+        return cls(result["frame"], result["method"], ProfileNode.from_tree(result), result.get("note", ""))
+
+
+class Spike(NamedTuple):
+    """A slow frame, or the first frame of a lasting slowdown."""
+
+    frame: int
+    ms: float
+    cause: str
+    period_ms: float | None  # if it recurs
+    is_slowdown: bool
+
+
+class SpikeList(NamedTuple):
+    """The result of `SpikesQuery`."""
+
+    spikes: tuple[Spike, ...]
+    sampled: Profile | None  # of the frame, if it was sampled as it ran
+    median_frame: int | None  # the frame near it whose time is the median
+
+
+@dataclass(frozen=True)
+class SpikesQuery(Query[SpikeList]):
+    """List the slow frames, with what is known of FRAME. While the game runs, FRAME is 0."""
+
+    frame: int
+
+
+class SeriesView(NamedTuple):
+    """The result of `SeriesQuery`."""
+
+    names: list[str]  # of all the series
+    frames: list[int]
+    values: list[float]
+
+
+@dataclass(frozen=True)
+class SeriesQuery(Query[SeriesView]):
+    """Get one figure over time, such as the memory in use."""
+
+    name: str
