@@ -16,6 +16,7 @@ from .file_hooks import watch_files
 from .files import NO_FILES, GameFiles, Snapshot
 from .going_live import leave_overlay
 from .guard import guard
+from .import_hooks import watch_imports
 from .ledger import Ledger
 from .links import Links
 from .patches import Patches
@@ -66,6 +67,7 @@ class Sandbox:
     def install(self) -> None:
         patches = self._patches
         watch_files(self.files, patches)
+        watch_imports(self.files, patches)
         watch_sockets(self.links, self.replies, patches)
         patches.after_import("ssl", lambda ssl: watch_tls(ssl, self.links, self.context, patches))
         patches.after_import("tempfile", self._repeat_temporary_names)
