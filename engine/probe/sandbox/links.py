@@ -8,12 +8,16 @@ import errno
 import os
 import select
 import socket
+import threading
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .bells import Bell, Bells
 from .replies import READ, Conversation, Replies, Reply
+
+_THREAD_EXIT_TIMEOUT_SECONDS = 1.0
+_MAX_POLL_MILLISECONDS = 2**31 - 1
 
 
 class Link:
@@ -23,9 +27,11 @@ class Link:
         self.is_abandoned = False  # by a native game's rewind, which leaves its old threads running
         self.is_stream = False  # whether it has connected to a peer, in a replay
         self.owners = weakref.WeakSet([owner])
+        self._may_have_backlog = False
         self._bell: Bell | None = None  # in a replay
         self._unused: _socket.socket | None = None  # the real socket, which has not been bound or connected
         self._deferred: list[tuple[Callable[..., Any], tuple[Any, ...]]] = []
+        self._waiting_threads: dict[_socket.socket, threading.Event] = {}  # by the socket that interrupts each
 
     @property
     def socket(self) -> socket.socket | None:
@@ -58,23 +64,55 @@ class Link:
         self._update_bell()
         return reply
 
+    def take_backlog(self) -> Reply | None:
+        """Return the next reply that the live game received after its last frame, and that no replay has delivered."""
+        if not self._may_have_backlog:
+            return None
+        if (reply := self.conversation.peek(READ)) is None:
+            self._may_have_backlog = False
+        else:
+            self.conversation.skip(READ)
+        return reply
+
     def record(self, call: Callable[[], Any], plain: Callable[[Any], Any] = lambda value: value) -> Any:
         """Make the real CALL that receives something."""
         return self.conversation.record(READ, call, plain, is_polled=True)
 
-    @contextlib.contextmanager
-    def once_readable(self, sock: _socket.socket) -> Iterator[_socket.socket]:
-        """Wait for something to come without taking it, since by then it may belong to the game's next load.
+    def receive_on_thread(self, sock: _socket.socket, receive: Callable[[_socket.socket], Any]) -> Any:
+        """Wait until SOCK is readable, then call RECEIVE. If the game is rewound first, end this thread instead.
 
-        Yield a copy of SOCK, which stays open if another thread closes SOCK, as a call that is waiting does.
+        A thread that waited inside the real call would take data that belongs to the game's next load, and would keep
+        the port in use. RECEIVE gets a duplicate of SOCK, which stays open if another thread closes SOCK.
         """
-        with contextlib.closing(_duplicate(sock)) as copy:
-            copy.settimeout(None)
-            waiter = select.poll()
-            waiter.register(copy, select.POLLIN)
-            waiter.poll()
-            self._end_if_abandoned()
-            yield copy
+        timeout = sock.gettimeout()
+        interrupt_reader, interrupt_writer = _socket.socketpair()
+        has_finished = self._waiting_threads[interrupt_writer] = threading.Event()
+        try:
+            with contextlib.closing(_duplicate(sock)) as duplicate:
+                duplicate.settimeout(timeout)
+                poller = select.poll()
+                poller.register(duplicate, select.POLLIN)
+                poller.register(interrupt_reader, select.POLLIN)
+                self._end_if_abandoned()
+                is_ready = poller.poll(None if timeout is None else min(timeout * 1000, _MAX_POLL_MILLISECONDS))
+                self._end_if_abandoned()
+                if not is_ready:
+                    raise TimeoutError("timed out")
+                return receive(duplicate)
+        finally:
+            del self._waiting_threads[interrupt_writer]
+            interrupt_reader.close()
+            interrupt_writer.close()
+            has_finished.set()
+
+    def abandon(self) -> None:
+        """Give the socket up at a native game's rewind, and end the threads that are waiting to receive from it."""
+        self.is_abandoned = True
+        self.release()
+        for interrupt_writer, has_finished in list(self._waiting_threads.items()):
+            with contextlib.suppress(OSError):  # The thread has just finished by itself.
+                interrupt_writer.send(b"\0")
+            has_finished.wait(_THREAD_EXIT_TIMEOUT_SECONDS)
 
     def _end_if_abandoned(self) -> None:
         if self.is_abandoned:
@@ -107,6 +145,7 @@ class Link:
         sock, is_revived = self.socket, True
         if still_open is not None:
             self._become(still_open)
+            self._may_have_backlog = True
         elif sock is not None and self.is_stream:
             is_revived = False  # The peer knows nothing of this future. With the pair closed, the game sees it hang up.
         elif sock is not None:
@@ -179,8 +218,7 @@ class Links:
         for link in self._open_links():
             if not link.is_replayed and (real := link.stand_in(self._bells)) is not None:
                 self._live[link.conversation.key] = _duplicate(real)
-            link.is_abandoned = True
-            link.release()
+            link.abandon()
         self._by_descriptor = {}
 
     def go_live(self, is_same_future: bool) -> list[str]:

@@ -63,6 +63,7 @@ class Conversation:
         self._taken: dict[str, int] = {}  # how many replies each operation has had
         self._early: dict[str, Reply] = {}  # replies that are due whatever their frame, by operation
         self._checksum = 0
+        self._request_frame = replies.context.frame  # when the game opened this, or last sent on it
         self._is_sent_by_thread = False
         self._polls = (0, 0)  # the frame of the latest, and how many that frame has made
 
@@ -103,6 +104,7 @@ class Conversation:
             return call()  # It raises in its own words.
         size = sum(view.nbytes for view in views)
         self.sends += 1
+        self._request_frame = self._replies.context.frame
         self._is_sent_by_thread = not self._replies.context.is_loop_thread()
         if READ not in self._taken:
             for view in views:
@@ -175,8 +177,12 @@ class Conversation:
         reply, context = self.peek(operation), self._replies.context
         if reply is None:
             return False
-        if context.is_worker or reply.frame == context.frame:
+        if context.is_worker:
             return self.sends >= reply.sends
+        if reply.frame == context.frame:
+            # Between frames, a thread must not get the next frame's replies: new input may replace that frame.
+            is_awaited = context.is_in_frame or context.is_loop_thread() or self._request_frame == context.frame
+            return is_awaited and self.sends >= reply.sends
         return reply.frame < context.frame
 
     def is_of_this_frame(self, reply: Reply) -> bool:

@@ -151,7 +151,10 @@ class _Methods:
         into = _buffer_of(call) if "into" in call.name else None
         flags = call.arguments[-1] if len(call.arguments) == (2 if into is None else 3) else call.named.get("flags", 0)
         may_wait = not (isinstance(flags, int) and flags & getattr(socket, "MSG_DONTWAIT", 0))
-        if (reply := link.receive(may_wait)) is None:
+        reply = link.receive(may_wait)
+        if reply is None and not self._context.is_loop_thread():
+            reply = link.take_backlog()
+        if reply is None:
             return self._receive_live(
                 link, call, lambda result: result if into is None else _filled(into, result), may_wait
             )
@@ -169,10 +172,13 @@ class _Methods:
 
     def _receive_live(self, link: Link, call: _Call, plain: Callable[[Any], Any], may_wait: bool = True) -> Any:
         may_outlast_rewind = self._links.are_rewound_in_place and not self._context.is_loop_thread()
-        if not (may_outlast_rewind and may_wait and call.socket.gettimeout() is None and hasattr(select, "poll")):
+        if not (may_outlast_rewind and may_wait and call.socket.gettimeout() != 0 and hasattr(select, "poll")):
             return link.record(call, plain)
-        with link.once_readable(call.socket) as copy:
-            return link.record(lambda: call.real(copy, *call.arguments, **call.named), plain)
+
+        def receive(duplicate: _socket.socket) -> Any:
+            return call.real(duplicate, *call.arguments, **call.named)
+
+        return link.record(lambda: link.receive_on_thread(call.socket, receive), plain)
 
     def _link_for(self, call: _Call, verb: str, address: tuple[Any, ...]) -> Link | None:
         """The socket's link, which is made if this call is its first. None if the call is not for us."""

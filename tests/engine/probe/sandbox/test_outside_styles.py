@@ -2,12 +2,13 @@
 
 import contextlib
 import http.server
+import socket
 import socketserver
 import threading
 from pathlib import Path
 
 import pytest
-from support import headless, results
+from support import headless, results, wait_until
 from timed_games import each_kind, look, walk, walker
 
 
@@ -58,6 +59,11 @@ def fetch(number, link=None):
         server.shutdown()
         server.server_close()
 
+
+# A rewind ends a native game's receiving threads with `SystemExit`. Python ignores that, but pytest reports it.
+ends_threads = pytest.mark.filterwarnings(
+    r"ignore:(?s).*\n\s*SystemExit\n:pytest.PytestUnhandledThreadExceptionWarning"
+)
 
 # Each defines `act`, which returns a number.
 STYLES = {
@@ -301,11 +307,13 @@ def test_multiprocessing_does_not_connect_to_another_program_in_a_replay(start, 
 
 
 @each_kind
-def test_a_receiving_thread_misses_nothing_after_a_rewind(start, servers, kind):
+@pytest.mark.parametrize("timeout", [None, 9999])
+@ends_threads
+def test_a_receiving_thread_misses_nothing_after_a_rewind(start, servers, kind, timeout):
     header, heard = servers
-    header += """
+    header += f"""
 import queue
-link, inbox, got = socket.create_connection(ECHO), queue.Queue(), []
+link, inbox, got = socket.create_connection(ECHO, {timeout}), queue.Queue(), []
 def listen():
     while data := link.recv(99): inbox.put(int(data))
 threading.Thread(target=listen, daemon=True).start()
@@ -313,6 +321,59 @@ threading.Thread(target=listen, daemon=True).start()
     rig = start(walker(kind, "link.sendall(b'%d\\n' % n); got.append(inbox.get())", header))
     assert rig.ok("step 4; verify; seek 2; step 6; verify; step; eval got") == list(range(1, 10))
     assert heard == [b"%d" % n for n in range(1, 10)]
+
+
+@each_kind
+@ends_threads
+def test_a_port_that_a_thread_receives_on_is_opened_again_in_a_new_future(start, kind):
+    header = """
+        import queue, socket, threading
+        server, inbox = socket.socket(type=socket.SOCK_DGRAM), queue.Queue()
+        server.bind(('127.0.0.1', 0)); address = server.getsockname()
+        def listen(server, inbox):
+            while data := server.recv(9): inbox.put(int(data))
+        threading.Thread(target=listen, args=[server, inbox], daemon=True).start()
+        """
+    each_frame = """
+        global received
+        with socket.socket(type=socket.SOCK_DGRAM) as client: client.sendto(b'%d' % (n + 100 * held), address)
+        received = inbox.get(timeout=5)
+        """
+    rig = start(walker(kind, each_frame, header))
+    rig.ok("step 4; seek 2; key right down; step 2")
+    assert rig.ok("eval received") == 104
+
+
+@ends_threads
+def test_what_a_thread_received_during_a_pause_is_still_there_after_a_rewind(start):
+    header = """
+        import socket, threading
+        server, received = socket.socket(type=socket.SOCK_DGRAM), []
+        server.bind(('127.0.0.1', 0)); port = server.getsockname()[1]
+        def listen(server, received):
+            while data := server.recv(9): received.append(int(data))
+        threading.Thread(target=listen, args=[server, received], daemon=True).start()
+        """
+    rig = start(walker("native", "", header))
+    address = "127.0.0.1", rig.ok("step 4; eval port")
+    with socket.socket(type=socket.SOCK_DGRAM) as client:
+        client.sendto(b"1", address)
+        wait_until(lambda: rig.ok("eval received") == [1], "the first datagram")
+        rig.ok("seek 2; seek 4; step")
+        client.sendto(b"2", address)
+    wait_until(lambda: 2 in rig.ok("eval received"), "the second datagram")
+    assert rig.ok("eval received") == [1, 2]
+
+
+def test_a_threads_receive_times_out_in_a_native_game_as_it_does_bare(start, servers):
+    each_frame = """
+        global error
+        with socket.create_connection(ECHO, 0.01) as link, concurrent.futures.ThreadPoolExecutor() as pool:
+            error = repr(pool.submit(link.recv, 1).exception())
+        """
+    rig = start(walker("native", each_frame, servers[0]))
+    rig.ok("step 2; verify")
+    assert rig.ok("eval error") == "TimeoutError('timed out')"
 
 
 def test_a_native_games_exit_function_runs_once_and_never_for_a_recording(write, servers):
