@@ -1,4 +1,4 @@
-"""Seeds the random generators that a game may use without asking."""
+"""Seeds the random generators that a game may use without seeding them itself."""
 
 from __future__ import annotations
 
@@ -12,20 +12,23 @@ from ..patching.imports import after_import
 
 
 def seed_generators(seed: int) -> None:
+    """Seed the global generators of `random` and numpy."""
     random.seed(seed)
     after_import("numpy.random", lambda module: module.seed(seed))
 
 
 def entropy_series(seed: int) -> random.Random:
+    """Return the generator that supplies the seeds for a run's unseeded generators."""
     return random.Random(f"entropy {seed}")
 
 
 def seed_entropy(series: Callable[[], random.Random | None]) -> Callable[[], None]:
-    """A generator that is given no seed gets the next of SERIES, whenever there is one. Return what ends it.
+    """Seed each unseeded generator from the one that SERIES returns, if any. Return a callback that undoes this.
 
     `os.urandom`, `secrets` and `uuid` stay as they are, since something may rely on them to be unguessable.
     """
-    real_seed, real_global_seed = random.Random.seed, random.seed
+    real_seed = random.Random.seed
+    real_global_seed = random.seed
 
     @functools.wraps(real_seed)
     def reseed(self: random.Random, a: Any = None, version: int = 2) -> None:
@@ -36,7 +39,8 @@ def seed_entropy(series: Callable[[], random.Random | None]) -> Callable[[], Non
         return (series() or random.SystemRandom()).getrandbits(count)
 
     def undo() -> None:
-        random.Random.seed, random.seed = real_seed, real_global_seed  # type: ignore[method-assign]
+        random.Random.seed = real_seed  # type: ignore[method-assign]
+        random.seed = real_global_seed
 
     random.Random.seed = reseed  # type: ignore[method-assign]
     random.seed = random.seed.__self__.seed  # type: ignore[attr-defined]

@@ -14,17 +14,18 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from ..patching.type_slots import hash_by_address, replace_builtin_attribute, set_finalized_flag
+from ..patching.built_in_types import replace_member
+from ..patching.type_slots import hash_by_address, set_finalized_flag
 
 counter = [0]  # the last hash that was given out
 addresses: dict[int, int] = {}  # by hash, which is the same in every replay and so can name an object
 
 # These are by address, not on the objects, whose attributes a game may save or copy.
 _hashes: dict[int, int] = {}
-_watchers: dict[int, weakref.ref[Any]] = {}
+_weak_references: dict[int, weakref.ref[Any]] = {}
 # An object with __slots__ may take no weak reference, so its entry outlives it. The garbage collector's "finalized"
 # flag, which a new object never has, tells it from a later object at the same address.
-_unwatched_hashes: dict[int, int] = {}
+_flagged_hashes: dict[int, int] = {}
 
 _counted_classes: dict[int, weakref.ref[type]] = {}  # by address, since a metaclass may hash by counter too
 _counted_names: set[tuple[str, str]] = set()  # `dataclass(slots=True)` and attrs replace a class with a copy.
@@ -42,8 +43,8 @@ class _ObjectHash:
 
     __slots__ = ()
     # The module's globals may be gone as the interpreter exits, while objects are still being hashed.
-    _watched = _hashes
-    _unwatched = _unwatched_hashes
+    _weakly_referenced = _hashes
+    _flagged = _flagged_hashes
     _is_finalized = staticmethod(gc.is_finalized)
     _id = staticmethod(id)
     _partial = functools.partial
@@ -55,19 +56,19 @@ class _ObjectHash:
         if instance is None and owner is not self._none_type:
             return self
         address = self._id(instance)
-        serial = self._watched.get(address)
+        serial = self._weakly_referenced.get(address)
         if serial is None and self._is_finalized(instance):
-            serial = self._unwatched.get(address)
+            serial = self._flagged.get(address)
         if serial is not None:
             return serial.__hash__  # A method-wrapper, as the real one gives, and quick to call.
         return self._partial(self, instance).__call__  # Only a call may use up a serial number.
 
     def __call__(self, /, *arguments: object) -> int:
-        usual: int = self._address_hash(*arguments)  # It also refuses wrong arguments.
+        address_hash: int = self._address_hash(*arguments)  # It also refuses wrong arguments.
         instance = arguments[0]
         if self._is_exiting():
-            return self._watched.get(self._id(instance), usual)
-        return given_hash(instance) or _first_hash(instance) or usual
+            return self._weakly_referenced.get(self._id(instance), address_hash)
+        return given_hash(instance) or _first_hash(instance) or address_hash
 
     def __getattr__(self, name: str) -> Any:
         return getattr(_ADDRESS_HASH, name)
@@ -86,36 +87,39 @@ _OBJECT_HASH = _ObjectHash()
 
 
 def hash_by_counter(kind: Any) -> Any:
-    """A class decorator. It goes outermost, so that `dataclass` and its like have had their say."""
+    """Make the instances of the class KIND hash by serial number, unless it defines a hash of its own.
+
+    As a decorator it must be outermost, because `dataclass` and similar decorators may set `__hash__`.
+    """
     if not issubclass(type(kind), type) or not _has_default_hash(kind):
         return kind
     if not _class_weakref_offset(kind) and _inherited(kind, "__del__") is not None:
         return kind  # There is no way to tell when such an object has gone.
     is_first = vars(object)["__hash__"] is not _OBJECT_HASH
     if is_first:
-        replace_builtin_attribute(object, "__hash__", _OBJECT_HASH)
+        replace_member(object, "__hash__", _OBJECT_HASH)
     try:
         _refresh_hash_slot(kind)
     except TypeError:  # A decorator returned a built-in type, or a C metaclass has its own rules.
         return kind
     if is_first or id(kind) in _classes_hashed_by_address:
         _keep_address_hashes(kind)
-    _note_counted(kind)
+    _add_counted_class(kind)
     _counted_names.add(_full_name(kind))
     return kind
 
 
 def given_hash(instance: object) -> int | None:
-    """INSTANCE's serial number, if it has been hashed."""
+    """Return INSTANCE's serial number, or None if it has not been hashed."""
     address = id(instance)
     if address in _hashes:
         return _hashes[address]
-    if address not in _unwatched_hashes:
+    if address not in _flagged_hashes:
         return None
     kind = type(instance)
     cannot_be_flagged = not _class_weakref_offset(kind) and _inherited(kind, "__del__") is not None
     is_same_object = gc.is_finalized(instance) or (cannot_be_flagged and _is_counted(kind))
-    return _unwatched_hashes[address] if is_same_object else None
+    return _flagged_hashes[address] if is_same_object else None
 
 
 def give_hash(instance: object, serial: int) -> int:
@@ -126,21 +130,21 @@ def give_hash(instance: object, serial: int) -> int:
     _forget(address)
     addresses[serial] = address
     if _class_weakref_offset(type(instance)):
-        _watchers[address] = weakref.ref(instance, lambda _, forget=_forget: forget(address))  # type: ignore[misc]
+        _weak_references[address] = weakref.ref(instance, lambda _, forget=_forget: forget(address))  # type: ignore[misc]
         return _hashes.setdefault(address, serial)
     if _inherited(type(instance), "__del__") is None:
         set_finalized_flag(instance)
-    return _unwatched_hashes.setdefault(address, serial)
+    return _flagged_hashes.setdefault(address, serial)
 
 
 def object_with(serial: int) -> Any:
-    """The living object whose hash is SERIAL, or None."""
-    watcher = _watchers.get(addresses.get(serial, 0))
-    return None if watcher is None else watcher()
+    """Return the living object whose hash is SERIAL, or None."""
+    reference = _weak_references.get(addresses.get(serial, 0))
+    return None if reference is None else reference()
 
 
 def take_back(last: int) -> None:
-    """Forget the hashes after LAST, which were given out only because someone looked."""
+    """Forget the hashes after LAST, which were assigned only because the debugger inspected the objects."""
     while counter[0] > last:
         _forget(addresses.get(counter[0], 0))
         counter[0] -= 1
@@ -159,11 +163,11 @@ def _first_hash(instance: object) -> int | None:
 
 
 def _forget(
-    address: int, tables: tuple[dict[int, Any], ...] = (_hashes, _unwatched_hashes, _watchers, addresses)
+    address: int, tables: tuple[dict[int, Any], ...] = (_hashes, _flagged_hashes, _weak_references, addresses)
 ) -> None:
-    hashes, unwatched_hashes, watchers, by_hash = tables  # The globals may be gone, as the interpreter exits.
-    watchers.pop(address, None)
-    serial = hashes.pop(address, 0) or unwatched_hashes.pop(address, 0)
+    hashes, flagged_hashes, weak_references, by_hash = tables  # The globals may be gone, as the interpreter exits.
+    weak_references.pop(address, None)
+    serial = hashes.pop(address, 0) or flagged_hashes.pop(address, 0)
     if by_hash.get(serial) == address:
         del by_hash[serial]
 
@@ -189,12 +193,12 @@ def _is_counted(kind: type) -> bool:
     if id(kind) in _counted_classes:
         return True
     if any(id(base) in _counted_classes or _full_name(base) in _counted_names for base in _class_mro(kind)):
-        _note_counted(kind)
+        _add_counted_class(kind)
         return True
     return False
 
 
-def _note_counted(kind: type) -> None:
+def _add_counted_class(kind: type) -> None:
     _counted_classes[id(kind)] = weakref.ref(kind, functools.partial(_counted_classes.pop, id(kind)))
 
 
@@ -207,7 +211,7 @@ def _refresh_hash_slot(kind: type) -> None:
 
 
 def _keep_address_hashes(kind: type) -> None:
-    """A decorator or a metaclass may already have put instances in a set, so their hashes must not change."""
+    """Fix the hash of KIND's existing instances, which a decorator or a metaclass may have put in a set."""
     _classes_hashed_by_address.discard(id(kind))
     for instance in gc.get_referrers(kind):
         if type(instance) is kind:

@@ -1,4 +1,4 @@
-"""Puts a function of ours in the place of a built-in one."""
+"""Replaces a built-in function with a hook that looks like it to the game."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import Any
 
 
 class _Hook(staticmethod):  # type: ignore[type-arg]
-    """Like a built-in, it does not bind when it is stored on a class, and is copied and pickled by its name."""
+    """A callable that acts like a built-in: it does not bind on a class, and is copied and pickled by its name."""
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self
@@ -23,7 +23,7 @@ class _Hook(staticmethod):  # type: ignore[type-arg]
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
-        """So that `inspect` and `isinstance` take it for a built-in, if it replaced one."""
+        """Report the class of a built-in, if it replaced one, so that `inspect` and `isinstance` take it for one."""
         return BuiltinFunctionType if type(_replaced(self)) is BuiltinFunctionType else _Hook
 
     @property

@@ -11,7 +11,7 @@ from typing import Any
 
 
 def after_import(name: str, hook: Callable[[Any], object]) -> None:
-    """It takes the place of an earlier hook for NAME."""
+    """Call HOOK with the module NAME, now or once it is imported. It replaces a pending hook for NAME."""
     if name in sys.modules:
         hook(sys.modules[name])
         return
@@ -21,6 +21,8 @@ def after_import(name: str, hook: Callable[[Any], object]) -> None:
 
 
 class _Loader:
+    """Wraps a module's loader, to call a hook after the module has run."""
+
     def __init__(self, spec: ModuleSpec, hook: Callable[[Any], object]) -> None:
         self._loader: Any = spec.loader
         self._spec = spec
@@ -36,6 +38,8 @@ class _Loader:
 
 
 class _Finder:
+    """An entry in `sys.meta_path` that gives a `_Loader` to each module that has a hook."""
+
     def __init__(self) -> None:
         self.hooks: dict[str, Callable[[Any], object]] = {}
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ctypes
-import gc
 
 _POINTER_SIZE = ctypes.sizeof(ctypes.c_void_p)
 # Positions in CPython's PyTypeObject, counted in pointers from tp_name. New versions only add fields at the end.
-_TP_NAME, _TP_HASH, _TP_FINALIZE = 0, 12, 46
+_TP_NAME = 0
+_TP_HASH = 12
+_TP_FINALIZE = 46
 
 
 def _slot(kind: type, position: int) -> ctypes.c_void_p:
@@ -32,12 +33,6 @@ def set_finalized_flag(instance: object) -> None:
         # CPython sets the flag only after it has called a finalizer. Any C function without effects will do.
         finalizer.value = ctypes.cast(ctypes.pythonapi.Py_IsInitialized, ctypes.c_void_p).value
     _call_finalizer(id(instance))
-
-
-def replace_builtin_attribute(kind: type, name: str, value: object) -> None:
-    """Set an attribute of a built-in class, which `setattr` refuses."""
-    gc.get_referents(vars(kind))[0][name] = value
-    ctypes.pythonapi.PyType_Modified(ctypes.py_object(kind))
 
 
 _call_finalizer = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyObject_CallFinalizer", ctypes.pythonapi))

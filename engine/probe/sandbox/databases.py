@@ -1,34 +1,28 @@
-"""Sends SQLite and `dbm`, which open their files in C, to the overlay in a replay, and back when it goes live."""
+"""Redirects SQLite and `dbm`, which open their files in C, to the overlay during a replay."""
 
 from __future__ import annotations
 
 import contextlib
 import gc
 import os
-import re
 import sys
 import weakref
 from collections.abc import Callable
 from typing import Any
 
-from .file_hooks import known_as, place_for
 from .files import GameFiles
 from .patches import Patches
+from .redirect import canonical_path, locate
+from .sqlite_replay import movable_connection_class
 
+# The endings of a database's files. The main file comes last.
 _SQLITE_FILES = ("-wal", "-shm", "-journal", "")
 _DBM_FILES = (".db", ".dir", ".pag", "")
-# What sets a connection up, and so must be done again on one that takes its place.
-_SETTING_UP = (
-    "create_function", "create_aggregate", "create_window_function", "create_collation", "set_authorizer",
-    "set_progress_handler", "set_trace_callback", "setlimit", "setconfig", "enable_load_extension", "load_extension",
-)  # fmt: skip
-_LASTING_SQL = re.compile(r"\s*(pragma\s+[\w.]+\s*=|attach\b|detach\b)", re.IGNORECASE)
-_OTHER_FILE_SQL = re.compile(
-    r"(?:^|;)\s*(?:attach\s+(?:database\s+)?|vacuum\s+(?:\w+\s+)?into\s+)(?!'(?::memory:)?'|database\b)", re.IGNORECASE
-)
 
 
 class Databases:
+    """Hooks the functions that open databases, and tracks the connections that the game has opened."""
+
     def __init__(self, files: GameFiles) -> None:
         self._files = files
         self._paths: set[str] = set()
@@ -38,37 +32,40 @@ class Databases:
 
     @property
     def are_open(self) -> bool:
-        """A C library keeps state of its own about such a file, so a forked copy cannot be given another."""
-        return bool(self._paths) and any(each.path in self._paths for each in self._files.held())
+        """Whether the game has a database open. Its C library caches the file, so a fork cannot be given a copy."""
+        return bool(self._paths) and any(file.path in self._paths for file in self._files.held())
 
     def watch(self, patches: Patches) -> None:
+        """Hook each database module once the game imports it."""
         patches.after_import("_sqlite3", lambda module: self._watch_sqlite(module, patches))
         for native, public in (("_dbm", "dbm.ndbm"), ("_gdbm", "dbm.gnu")):
             patches.after_import(native, lambda module, name=public: self._watch_dbm(module, name, patches))  # type: ignore[misc]
 
     def detach(self) -> list[Callable[[], None]]:
-        """Take the replay's connections off the overlay. Return what connects each to its real file."""
-        return [reconnect for each in list(self._replayed) if (reconnect := each._framescope_detach()) is not None]
+        """Close the replay's connections to the overlay. Return callbacks that connect them to the real files."""
+        callbacks = [connection._framescope_detach() for connection in list(self._replayed)]
+        return [reconnect for reconnect in callbacks if reconnect is not None]
 
     def close_shelves(self) -> None:
-        """As the interpreter would at its exit. A shelf has unsaved data until then."""
+        """Close the open shelves, as the interpreter would at its exit. Until then they have unsaved data."""
         for module, name in (("shelve", "Shelf"), ("dbm.dumb", "_Database")):
             if (kind := getattr(sys.modules.get(module), name, None)) is not None:
-                _close_each(lambda each, kind=kind: issubclass(type(each), kind))  # type: ignore[misc]
+                _close_objects(lambda candidate, kind=kind: issubclass(type(candidate), kind))  # type: ignore[misc]
 
     def close_all(self) -> None:
+        """Close the game's shelves and database connections."""
         self.close_shelves()
         if self._opened:
-            _close_each(self._is_connection)
+            _close_objects(self._is_connection)
 
     def _is_connection(self, candidate: object) -> bool:
         return id(candidate) in self._opened and type(candidate).__module__.lstrip("_") in ("sqlite3", "dbm", "gdbm")
 
-    def _place(self, path: str, endings: tuple[str, ...], writes: bool) -> Any:
-        """Prepare each of a database's files, and return the place of PATH itself, which comes last."""
+    def _locate_all(self, path: str, endings: tuple[str, ...], writes: bool) -> Any:
+        """Prepare each of a database's files, and return where the main file PATH is to be opened."""
         for ending in endings:
-            place = place_for(path + ending, "change" if writes else "read")
-            if (full := known_as(path + ending)) is not None:
+            place = locate(path + ending, "change" if writes else "read")
+            if (full := canonical_path(path + ending)) is not None:
                 self._paths.add(full)
         return place
 
@@ -79,8 +76,9 @@ class Databases:
             if self._files.context.is_watching:
                 # Even to read, all its files must be in one place.
                 writes = not flags.startswith("r") or not self._files.context.is_live
-                filename = self._place(os.fsdecode(filename), _DBM_FILES, writes)
-            self._opened.add(id(opened := real(filename, flags, *arguments)))
+                filename = self._locate_all(os.fsdecode(filename), _DBM_FILES, writes)
+            opened = real(filename, flags, *arguments)
+            self._opened.add(id(opened))
             return opened
 
         for holder in filter(None, (module, sys.modules.get(public_name))):
@@ -92,29 +90,30 @@ class Databases:
 
         real = module.connect
 
-        def connect(database: Any, *arguments: Any, **named: Any) -> Any:
+        def connect(database: Any, *arguments: Any, **keywords: Any) -> Any:
             if not self._files.context.is_watching:
-                return real(database, *arguments, **named)
+                return real(database, *arguments, **keywords)
             text = os.fsdecode(database)
             uri = urlsplit(text) if text.startswith("file:") else None
             path = unquote(uri.path) if uri else text
             is_file = path not in ("", ":memory:") and not (uri and "mode=memory" in uri.query)
-            place = self._place(path, _SQLITE_FILES, writes=True) if is_file else path
+            place = self._locate_all(path, _SQLITE_FILES, writes=True) if is_file else path
             if self._files.context.is_live:
-                self._opened.add(id(connection := real(database, *arguments, **named)))
+                connection = real(database, *arguments, **keywords)
+                self._opened.add(id(connection))
                 return connection
 
-            def spelled(file: str) -> str:
+            def database_argument(file: str) -> str:
                 return f"file:{quote(file)}?{uri.query}" if uri else file
 
-            factory = arguments[4] if len(arguments) > 4 else named.pop("factory", module.Connection)
-            kind = self._replayed_kind(factory, module)
-            arguments = (*arguments[:4], kind, *arguments[5:]) if len(arguments) > 4 else arguments
-            named = named if len(arguments) > 4 else {**named, "factory": kind}
-            connection = real(spelled(place) if is_file else database, *arguments, **named)
+            if len(arguments) > 4:  # The fifth is `factory`.
+                arguments = (*arguments[:4], self._replay_class(arguments[4], module), *arguments[5:])
+            else:
+                keywords["factory"] = self._replay_class(keywords.get("factory", module.Connection), module)
+            connection = real(database_argument(place) if is_file else database, *arguments, **keywords)
             self._opened.add(id(connection))
             if is_file:
-                connection._framescope_real = spelled(known_as(path) or path), arguments, named
+                connection._framescope_real = database_argument(canonical_path(path) or path), arguments, keywords
                 self._replayed.add(connection)
             return connection
 
@@ -122,111 +121,14 @@ class Databases:
             if holder is not None and hasattr(holder, "connect"):
                 patches.function(holder, "connect", connect)
 
-    def _replayed_kind(self, factory: Any, sqlite: Any) -> type:
+    def _replay_class(self, factory: Any, sqlite: Any) -> type:
         base = factory if isinstance(factory, type) else sqlite.Connection
         if base not in self._subclasses:
-            self._subclasses[base] = _movable_connection(base, sqlite, self._files)
+            self._subclasses[base] = movable_connection_class(base, sqlite, self._files)
         return self._subclasses[base]
 
 
-def _close_each(is_wanted: Callable[[object], bool]) -> None:
-    for each in list(filter(is_wanted, gc.get_objects())):
+def _close_objects(matches: Callable[[object], bool]) -> None:
+    for candidate in list(filter(matches, gc.get_objects())):
         with contextlib.suppress(Exception):
-            each.close()
-
-
-def _movable_connection(base: type, sqlite: Any, files: GameFiles) -> type:
-    """A kind of connection that keeps what it needs to be opened again on another file.
-
-    That is its set-up, its temporary tables, and the statements of a transaction that is not yet committed.
-    """
-    context = files.context
-
-    def noting(name: str) -> Callable[..., Any]:
-        def run(cursor: Any, sql: Any, *parameters: Any) -> Any:
-            if context.is_live:
-                return getattr(sqlite.Cursor, name)(cursor, sql, *parameters)
-            if isinstance(sql, str) and _OTHER_FILE_SQL.search(sql):
-                context.stop("have SQLite open another file", "a replay cannot be given a copy of that")
-            connection = cursor.connection
-            if name == "executemany" and parameters:
-                parameters = (list(parameters[0]),)
-            if not connection.in_transaction:
-                connection._framescope_uncommitted = []
-            result = getattr(sqlite.Cursor, name)(cursor, sql, *parameters)
-            again: tuple[Any, ...] = getattr(sqlite.Connection, name), (sql, *parameters), {}
-            if _LASTING_SQL.match(sql):
-                connection._framescope_set_up = [*connection._framescope_set_up, again]
-            elif not sql.lstrip().lower().startswith("select"):
-                connection._framescope_uncommitted = [*connection._framescope_uncommitted, again]
-            return result
-
-        return run
-
-    def through_cursor(name: str) -> Callable[..., Any]:
-        return lambda self, *arguments: getattr(self.cursor(), name)(*arguments)
-
-    def setting_up(name: str) -> Callable[..., Any]:
-        def call(self: Any, *arguments: Any, **named: Any) -> Any:
-            result = getattr(base, name)(self, *arguments, **named)
-            self._framescope_set_up = [*self._framescope_set_up, (getattr(base, name), arguments, named)]
-            return result
-
-        return call
-
-    def cursor(self: Any, factory: Any = None) -> Any:
-        return base.cursor(self, factory or cursor_kind)  # type: ignore[attr-defined]
-
-    statements = ("execute", "executemany", "executescript")
-    cursor_kind = type("Cursor", (sqlite.Cursor,), {"__module__": "sqlite3", **{n: noting(n) for n in statements}})
-    members: dict[str, Any] = {name: setting_up(name) for name in _SETTING_UP if hasattr(base, name)}
-    members |= {
-        name: through_cursor(name) for name in statements if getattr(base, name) is vars(sqlite.Connection)[name]
-    }
-    members |= {
-        "__module__": base.__module__,
-        "cursor": cursor,
-        "_framescope_set_up": (),
-        "_framescope_uncommitted": (),
-        "_framescope_detach": lambda self: _detach(self, sqlite),
-    }
-    return type(base.__name__, (base,), members)
-
-
-def _detach(connection: Any, sqlite: Any) -> Callable[[], None] | None:
-    plain = sqlite.Connection
-    try:
-        uncommitted = connection._framescope_uncommitted if connection.in_transaction else ()
-        kept = {name: getattr(connection, name) for name in ("row_factory", "text_factory", "isolation_level")}
-        plain.rollback(connection)
-        connection.row_factory, connection.text_factory = None, str
-        tables = plain.execute(
-            connection, "select type, name, sql from sqlite_temp_master where sql not null"
-        ).fetchall()
-        rows = {
-            name: plain.execute(connection, f'select * from temp."{name}"').fetchall()
-            for kind, name, _ in tables
-            if kind == "table"
-        }
-        plain.close(connection)
-    except sqlite.Error:  # The game has closed it, or it is another thread's.
-        return None
-
-    def reconnect() -> None:
-        database, arguments, named = connection._framescope_real
-        attributes = dict(vars(connection))
-        plain.__init__(connection, database, *arguments, **named)  # That empties its `__dict__`.
-        vars(connection).update(attributes)
-        for method, given, keywords in connection._framescope_set_up:
-            method(connection, *given, **keywords)
-        for kind, name, sql in tables:
-            plain.execute(connection, sql if kind == "index" else sql.replace("CREATE ", "CREATE TEMP ", 1))
-            for row in rows.get(name, ()):
-                plain.execute(connection, f'insert into temp."{name}" values ({", ".join("?" * len(row))})', row)
-        plain.commit(connection)
-        for name, value in kept.items():
-            setattr(connection, name, value)
-        for method, given, keywords in uncommitted:
-            method(connection, *given, **keywords)
-
-    return reconnect
+            candidate.close()

@@ -1,4 +1,4 @@
-"""Finds the files that this process has open or mapped, and points them at other files behind the game's back."""
+"""Lists the files that this process has open or mapped, and points them at other files without the game noticing."""
 
 from __future__ import annotations
 
@@ -12,10 +12,15 @@ from typing import NamedTuple
 if sys.platform != "win32":
     import fcntl
 
-_PROT_READ, _PROT_WRITE, _MAP_SHARED, _MAP_FIXED = 1, 2, 1, 0x10
+_PROT_READ = 1
+_PROT_WRITE = 2
+_MAP_SHARED = 1
+_MAP_FIXED = 0x10
 
 
 class OpenFile(NamedTuple):
+    """An open descriptor for an ordinary file."""
+
     descriptor: int
     path: str  # empty if the file has no name
     flags: int  # its access mode, and O_APPEND
@@ -27,6 +32,8 @@ class OpenFile(NamedTuple):
 
 
 class Mapping(NamedTuple):
+    """A range of memory that is mapped to a file."""
+
     address: int
     length: int
     offset: int
@@ -35,20 +42,23 @@ class Mapping(NamedTuple):
 
 
 def all_descriptors() -> Iterator[tuple[int, os.stat_result]]:
-    for name in os.listdir("/dev/fd") if sys.platform != "win32" else ():
-        with contextlib.suppress(OSError):  # The listing's own is closed by now.
+    """Yield each open descriptor with its status. Windows cannot list them."""
+    if sys.platform == "win32":
+        return
+    for name in os.listdir("/dev/fd"):
+        with contextlib.suppress(OSError):  # The listing's own descriptor is closed by now.
             yield int(name), os.fstat(int(name))
 
 
 def path_of(descriptor: int) -> str:
-    """Raise `OSError` if the system cannot say."""
+    """Return the path of DESCRIPTOR's file. Raise `OSError` if the system cannot say."""
     if sys.platform == "darwin":
         return os.fsdecode(fcntl.fcntl(descriptor, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0"))
     return os.readlink(f"/proc/self/fd/{descriptor}")
 
 
 def open_files() -> list[OpenFile]:
-    """The ordinary files that are open. Windows cannot list them."""
+    """Return the ordinary files that are open. Windows cannot list them."""
     found = []
     for descriptor, status in all_descriptors():
         if sys.platform != "win32" and stat.S_ISREG(status.st_mode):
@@ -60,17 +70,20 @@ def open_files() -> list[OpenFile]:
 
 
 def point_at(file: OpenFile, path: str, at_end: bool = False) -> None:
-    """Make FILE's descriptor one for PATH, at the same offset or else AT_END."""
+    """Make FILE's descriptor refer to PATH, at the same offset or else AT_END."""
     fresh = os.open(path, file.flags | getattr(os, "O_BINARY", 0))
     try:
-        os.lseek(fresh, *((0, os.SEEK_END) if at_end else (file.offset, os.SEEK_SET)))
+        if at_end:
+            os.lseek(fresh, 0, os.SEEK_END)
+        else:
+            os.lseek(fresh, file.offset, os.SEEK_SET)
         os.dup2(fresh, file.descriptor, os.get_inheritable(file.descriptor))
     finally:
         os.close(fresh)
 
 
 def shared_mappings() -> list[Mapping]:
-    """The files that are mapped so that writes to memory reach them. Only Linux lists them."""
+    """Return the mappings whose writes reach their files. Only Linux lists them."""
     if sys.platform != "linux":
         return []
     found = []
@@ -78,13 +91,13 @@ def shared_mappings() -> list[Mapping]:
         for line in lines:
             span, access, offset, _, _, *path = line.rstrip(b"\n").split(maxsplit=5)
             if access.endswith(b"s") and path:
-                start, end = (int(each, 16) for each in span.split(b"-"))
+                start, end = (int(address, 16) for address in span.split(b"-"))
                 found.append(Mapping(start, end - start, int(offset, 16), b"w" in access, os.fsdecode(path[0])))
     return found
 
 
 def remap(moved: Callable[[str], str | None]) -> None:
-    """Put MOVED(path) in the place of each mapped file for which it gives one, at the same address."""
+    """Map MOVED(path) at the address of each mapped file for which it returns a path."""
     for mapping in shared_mappings():
         if (path := moved(mapping.path)) is None:
             continue

@@ -1,4 +1,4 @@
-"""What a path held at one moment: how to capture that, to recreate it, and to tell that it has changed."""
+"""Describes what a path holds at one moment, recreates it, and detects that it has changed."""
 
 from __future__ import annotations
 
@@ -9,11 +9,17 @@ from typing import Literal, NamedTuple
 
 TAIL_BYTES = 256
 
-Stamp = tuple[int, int, int] | None
+
+class Stamp(NamedTuple):
+    """The metadata by which a change to a file is noticed."""
+
+    mtime_ns: int
+    size: int
+    inode: int
 
 
 class FileState(NamedTuple):
-    """An `unknown` file is one whose contents could not be kept. If it has a `copy`, that is only a guess."""
+    """What a path holds. An `unknown` file's contents could not be saved, so its `copy`, if any, is only a guess."""
 
     kind: Literal["absent", "folder", "file", "link", "unknown"]
     mode: int = 0o600
@@ -28,20 +34,20 @@ ABSENT = FileState("absent")
 
 
 class Fingerprint(NamedTuple):
-    """Enough to tell later whether a file has changed, and whether it has only grown."""
+    """Shows later whether a file has changed, and whether it has only grown."""
 
-    stamp: Stamp
-    tail: bytes
+    stamp: Stamp | None  # None if there was no file
+    tail: bytes  # the last bytes, if the file was being appended to
 
 
-def stamp(path: str) -> Stamp:
-    """The modification time, size and inode. None if there is nothing at PATH."""
+def stamp(path: str) -> Stamp | None:
+    """Return the stamp of PATH, or None if there is nothing there."""
     status = _status(path)
-    return status and (status.st_mtime_ns, status.st_size, status.st_ino)
+    return status and Stamp(status.st_mtime_ns, status.st_size, status.st_ino)
 
 
 def _status(path: str) -> os.stat_result | None:
-    """PATH had no links in it when it was resolved. If a folder in it has become one, PATH itself is gone."""
+    """Return `lstat` of the resolved PATH. Return None if it is gone, or a folder in it has become a link."""
     try:
         status = os.lstat(path)
     except (OSError, ValueError):
@@ -51,12 +57,14 @@ def _status(path: str) -> os.stat_result | None:
 
 
 def read_range(path: str, start: int, end: int) -> bytes:
+    """Return the bytes of PATH from START up to END."""
     with open(path, "rb") as file:
         file.seek(start)
         return file.read(end - start)
 
 
 def tail_before(path: str, size: int) -> bytes:
+    """Return the last few of the first SIZE bytes of PATH, or nothing if it cannot be read."""
     try:
         return read_range(path, max(0, size - TAIL_BYTES), size)
     except OSError:
@@ -64,7 +72,7 @@ def tail_before(path: str, size: int) -> bytes:
 
 
 def describe(path: str) -> FileState:
-    """All of the state of PATH but a file's contents."""
+    """Return the state of PATH, without a file's contents."""
     if (status := _status(path)) is None:
         return ABSENT
     mode = stat.S_IMODE(status.st_mode)
@@ -78,7 +86,7 @@ def describe(path: str) -> FileState:
 
 
 def recreate(state: FileState, place: str) -> None:
-    """Make PLACE, which does not exist, as STATE says. An unknown file is all zeros, and takes no room."""
+    """Create PLACE, which must not exist, as STATE describes it. An unknown file becomes a sparse file of zeros."""
     if state.kind == "absent":
         return
     os.makedirs(os.path.dirname(place), exist_ok=True)
@@ -106,7 +114,7 @@ def recreate(state: FileState, place: str) -> None:
 
 
 def private_opener(path: str, flags: int) -> int:
-    """For `open`: a file that it creates can be read by the user alone."""
+    """An opener for `open` that creates files which only the user can read."""
     return os.open(path, flags, 0o600)
 
 

@@ -1,4 +1,4 @@
-"""What all the processes of one run know about its real files. It lives in the run's scratch folder."""
+"""Records the history of a run's real files, in a log in the scratch folder that all the run's processes share."""
 
 from __future__ import annotations
 
@@ -9,12 +9,12 @@ from collections.abc import Callable
 from time import time_ns
 from typing import Any, NamedTuple
 
-from .file_states import FileState, Fingerprint, describe, private_opener, remove, require_room
+from .file_states import FileState, Fingerprint, Stamp, describe, private_opener, remove, require_room
 from .records import RecordFile
 
-LARGEST_KEPT = 256 << 20
-_MAX_BYTES_KEPT = 2 << 30
-_MAX_NAMES_KEPT = 500_000
+MAX_ORIGINAL_BYTES = 256 << 20
+_MAX_TOTAL_BYTES = 2 << 30
+_MAX_LISTED_NAMES = 500_000
 _SECOND_NS = 1_000_000_000
 
 
@@ -26,82 +26,95 @@ class Write(NamedTuple):
     is_append: bool  # whether it last opened the file for appending
 
 
-class OutsideChange(NamedTuple):
+class ExternalChange(NamedTuple):
     """Another program's change to a file that the game writes too."""
 
-    frame: int  # the first that could see it
-    appended: bytes  # if that is all that happened; else `state` has the whole
+    frame: int  # the first frame that could see it
+    appended: bytes  # if the program only appended; otherwise `state` has the whole file
     state: FileState | None
 
 
 class Ledger:
+    """One process's view of the shared log. Each `add` method appends a row, and `refresh` reads the others' rows."""
+
     def __init__(self, scratch: str) -> None:
         self.scratch = scratch
         self.originals: dict[str, FileState] = {}  # each path as it was before the game first changed it
-        self.outside_changes: dict[str, dict[str, OutsideChange]] = {}  # by path, then by a random id, oldest first
+        self.external_changes: dict[str, dict[str, ExternalChange]] = {}  # by path, then by a random id, oldest first
         self.written_by_workers: set[str] = set()
-        self.last_writes: dict[str, Write] | None = None  # None until the last live process has said what it left
+        self.last_writes: dict[str, Write] | None = None  # None until the last live process has reported them
         self.on_original: Callable[[str, FileState], None] = lambda path, state: None
         self._file = RecordFile(os.path.join(scratch, "ledger"))
-        self._bytes_kept = 0
+        self._bytes_saved = 0
         self._listings: dict[bytes, list[str]] = {}  # in the order that the system gave a live frame
-        self._names_kept = 0
+        self._names_listed = 0
         self._written_at_ns: dict[str, int] = {}  # about when the game last wrote each path
 
     def refresh(self) -> None:
-        """Take in what other processes have added."""
+        """Read the rows that other processes have added."""
         for row in self._file.read_new():
             self._apply(*row)
 
-    def keep_original(self, path: str) -> None:
-        """Call this before a live frame changes PATH."""
+    def save_original(self, path: str) -> None:
+        """Save a copy of PATH, unless there is one. Call this before a live frame changes it."""
         if path not in self.originals:
             self.refresh()
         if path not in self.originals:
             self.add_original(path, self.capture(path))
 
     def add_original(self, path: str, state: FileState) -> None:
+        """Record STATE as what PATH held before the game first changed it."""
         self._add("original", path, tuple(state))
 
-    def add_outside_change(self, path: str, key: str, change: OutsideChange) -> None:
-        self._add("outside", path, key, change.frame, change.appended, change.state and tuple(change.state))
+    def add_external_change(self, path: str, key: str, change: ExternalChange) -> None:
+        """Record another program's CHANGE to PATH. It replaces an earlier one with the same KEY."""
+        self._add("external", path, key, change.frame, change.appended, change.state and tuple(change.state))
 
     def add_worker_write(self, path: str) -> None:
+        """Record that a worker process writes PATH."""
         if path not in self.written_by_workers:
             self._add("worker", path)
 
-    def note_write_time(self, path: str) -> None:
-        """For a process that dies before `set_last_writes`. One row a second is enough."""
+    def record_write_time(self, path: str) -> None:
+        """Record that the game is writing PATH now, at most once a second.
+
+        If the process dies before `set_last_writes`, only this time tells its writes from a later edit by the user.
+        """
         if time_ns() > self._written_at_ns.get(path, 0) + _SECOND_NS:
             self._add("written", path, time_ns())
 
     def has_changed_since_last_write(self, path: str) -> bool:
-        """Whether the file PATH was modified well after the game last wrote it."""
+        """Return whether the file PATH was modified well after the game last wrote it."""
         return describe(path).mtime_ns > self._written_at_ns.get(path, 0) + 2 * _SECOND_NS
 
     def add_listing(self, folder: str, names: list[str]) -> None:
-        """A folder's order is the system's secret, and cannot be worked out once one of its files is gone."""
-        has_room = self._names_kept + len(names) <= _MAX_NAMES_KEPT
-        if len(names) > 1 and has_room and self._listings.get(key := _listing_key(folder, names)) != names:
+        """Record the order in which the system listed NAMES, which cannot be worked out once a file is gone."""
+        has_room = self._names_listed + len(names) <= _MAX_LISTED_NAMES
+        if len(names) < 2 or not has_room:
+            return
+        key = _listing_key(folder, names)
+        if self._listings.get(key) != names:
             self._add("listing", key, names)
 
     def in_live_order(self, folder: str, names: list[str]) -> list[str]:
+        """Return NAMES in the order in which a live frame saw them in FOLDER, if one did."""
         return list(self._listings.get(_listing_key(folder, names), names))
 
     def set_last_writes(self, writes: dict[str, Write] | None) -> None:
-        plain = {path: (frame, tuple(mark), appends) for path, (frame, mark, appends) in (writes or {}).items()}
-        self._add("left", None if writes is None else plain)
+        """Record how the live process has left its files. None means that a live process is running again."""
+        rows = None if writes is None else {path: _serialize_write(write) for path, write in writes.items()}
+        self._add("last_writes", rows)
 
     def capture(self, path: str) -> FileState:
-        """The state of PATH, with a file's contents in a private copy that is named by their SHA-256."""
+        """Return the state of PATH, with a file's contents in a private copy that is named by their SHA-256."""
         state = describe(path)
         if state.kind != "file":
             return state
         try:
-            if state.size > LARGEST_KEPT:
-                raise OSError(f"it is larger than {LARGEST_KEPT >> 20} MiB")
-            if self._bytes_kept + state.size > _MAX_BYTES_KEPT:
-                raise OSError(f"the game has overwritten more than {_MAX_BYTES_KEPT >> 30} GiB of files")
+            if state.size > MAX_ORIGINAL_BYTES:
+                raise OSError(f"it is larger than {MAX_ORIGINAL_BYTES >> 20} MiB")
+            if self._bytes_saved + state.size > _MAX_TOTAL_BYTES:
+                raise OSError(f"the game has overwritten more than {_MAX_TOTAL_BYTES >> 30} GiB of files")
             require_room(self.scratch, state.size)
             return state._replace(copy=self._copy(path))
         except OSError as error:
@@ -127,26 +140,37 @@ class Ledger:
         self.refresh()
         self._apply(*row)
 
-    def _apply(self, kind: str, *fields: Any) -> None:
-        if kind == "original" and fields[0] not in self.originals:
-            state = self.originals[fields[0]] = FileState(*fields[1])
-            self._bytes_kept += state.size if state.copy else 0
-            self.on_original(fields[0], state)
-        elif kind == "outside":
-            path, key, frame, appended, whole = fields
-            change = OutsideChange(frame, appended, whole and FileState(*whole))
-            self.outside_changes.setdefault(path, {})[key] = change
-        elif kind == "listing" and self._listings.get(fields[0]) != fields[1]:
-            self._listings[fields[0]] = fields[1]
-            self._names_kept += len(fields[1])
-        elif kind == "written":
-            self._written_at_ns[fields[0]] = fields[1]
-        elif kind == "worker":
-            self.written_by_workers.add(fields[0])
-        elif kind == "left":
-            self.last_writes = fields[0] and {
-                path: Write(frame, Fingerprint(*mark), appends) for path, (frame, mark, appends) in fields[0].items()
-            }
+    def _apply(self, *row: Any) -> None:
+        """Take one row into the tables. Applying a row twice does no harm."""
+        match row:
+            case ("original", path, fields) if path not in self.originals:
+                state = self.originals[path] = FileState(*fields)
+                if state.copy:
+                    self._bytes_saved += state.size
+                self.on_original(path, state)
+            case ("external", path, key, frame, appended, fields):
+                change = ExternalChange(frame, appended, None if fields is None else FileState(*fields))
+                self.external_changes.setdefault(path, {})[key] = change
+            case ("listing", key, names) if self._listings.get(key) != names:
+                self._listings[key] = names
+                self._names_listed += len(names)
+            case ("written", path, written_at_ns):
+                self._written_at_ns[path] = written_at_ns
+            case ("worker", path):
+                self.written_by_workers.add(path)
+            case ("last_writes", None):
+                self.last_writes = None
+            case ("last_writes", rows):
+                self.last_writes = {path: _deserialize_write(*fields) for path, fields in rows.items()}
+
+
+def _serialize_write(write: Write) -> tuple[Any, ...]:
+    stamp, tail = write.fingerprint
+    return write.frame, None if stamp is None else tuple(stamp), tail, write.is_append
+
+
+def _deserialize_write(frame: int, stamp: tuple[int, int, int] | None, tail: bytes, is_append: bool) -> Write:
+    return Write(frame, Fingerprint(None if stamp is None else Stamp(*stamp), tail), is_append)
 
 
 def _listing_key(folder: str, names: list[str]) -> bytes:

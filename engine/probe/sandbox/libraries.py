@@ -16,6 +16,7 @@ _IMAGE_SAVERS = ("save", "save_extended")
 
 
 def watch_libraries(patches: Patches) -> None:
+    """Hook pygame's image functions and numpy's text files, once the game imports them."""
     patches.after_import("pygame.image", lambda image: _watch_images(image, patches))
     patches.after_import("numpy.lib._datasource", lambda module: _watch_text_arrays(module, patches))
 
@@ -24,19 +25,20 @@ def with_redirected_file(real: Callable[..., Any], index: int, writes: bool = Fa
     """Wrap REAL, a pygame function that takes a file as its argument number INDEX, or by keyword."""
 
     @functools.wraps(real)
-    def call(*arguments: Any, **named: Any) -> Any:
-        keyword = "filename" if "filename" in named else "file"
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        keyword = "filename" if "filename" in keywords else "file"
         is_positional = index < len(arguments)
-        path = arguments[index] if is_positional else named.get(keyword)
+        path = arguments[index] if is_positional else keywords.get(keyword)
         if not isinstance(path, (str, bytes, os.PathLike)) or (place := redirected(path, writes)) is path:
-            return real(*arguments, **named)
+            return real(*arguments, **keywords)
         try:
             if is_positional:
-                return real(*arguments[:index], place, *arguments[index + 1 :], **named)
-            return real(*arguments, **{**named, keyword: place})
+                return real(*arguments[:index], place, *arguments[index + 1 :], **keywords)
+            return real(*arguments, **{**keywords, keyword: place})
         except Exception as error:  # The message must name the game's file, not our copy.
-            copy, name = os.fsdecode(place), os.fsdecode(path)
-            error.args = tuple(each.replace(copy, name) if isinstance(each, str) else each for each in error.args)
+            copy = os.fsdecode(place)
+            name = os.fsdecode(path)
+            error.args = tuple(part.replace(copy, name) if isinstance(part, str) else part for part in error.args)
             raise
 
     return call
@@ -50,7 +52,10 @@ def _watch_images(image: Any, patches: Patches) -> None:
 
 
 def _watch_text_arrays(datasource: Any, patches: Patches) -> None:
-    """`loadtxt` and `savetxt` use a table that was filled at import, which for a native game is before the hooks."""
+    """Put the hooked `open` into the table that `loadtxt` and `savetxt` use.
+
+    numpy fills that table as it is imported, which for a native game is before the hooks are installed.
+    """
     table = getattr(getattr(datasource, "_file_openers", None), "_file_openers", {})
     if (real := table.get(None)) is not None:
         table[None] = builtins.open

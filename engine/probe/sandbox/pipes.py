@@ -1,4 +1,4 @@
-"""Records what comes through the pipes to a program that the game has started, and gives it back in a replay."""
+"""Records what the game reads from the pipes to a program, and returns it again in a replay."""
 
 from __future__ import annotations
 
@@ -9,38 +9,44 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from .bells import Bell, Bells
+from .channel import Channel
 from .context import Context
 from .patches import Patches
-from .replies import Conversation
+from .readiness import ReadySignal, ReadySignals
 
 
 class _Pipe:
-    def __init__(self, raw: io.FileIO, conversation: Conversation, name: str) -> None:
-        self.file: Callable[[], Any] = weakref.ref(raw)  # A cycle would put off its closing.
-        self.conversation = conversation
+    """A program's standard output or standard error."""
+
+    def __init__(self, raw: io.FileIO, channel: Channel, name: str) -> None:
+        self.file: Callable[[], Any] = weakref.ref(raw)  # A reference cycle would delay its closing.
+        self.channel = channel
         self.name = name
-        self.bell: Bell | None = None  # in a replay
+        self.ready_signal: ReadySignal | None = None  # in a replay
 
     @property
     def is_open(self) -> bool:
         return (file := self.file()) is not None and not file.closed
 
     def read(self, call: Callable[[], bytes | None], size: int | None) -> bytes | None:
-        data: bytes | None = self.conversation.exchange(self.name, call)
-        if self.bell is not None:
-            data = data and self.conversation.cut(self.name, data, size)
-            self.bell.update()
+        """Make and record the CALL that reads. In a replay, return at most SIZE of the recorded bytes."""
+        data: bytes | None = self.channel.exchange(self.name, call)
+        if self.ready_signal is not None:
+            data = data and self.channel.limit_read(self.name, data, size)
+            self.ready_signal.update()
         return data
 
 
 class Pipes:
-    def __init__(self, context: Context, bells: Bells) -> None:
+    """Hooks the pipes of the programs that the game starts with `Popen`."""
+
+    def __init__(self, context: Context, ready_signals: ReadySignals) -> None:
         self._context = context
-        self._bells = bells
+        self._ready_signals = ready_signals
         self._outputs: dict[int, _Pipe] = {}  # by descriptor
 
     def watch(self, patches: Patches) -> None:
+        """Hook `os.read`, with which a game may read a pipe by its descriptor."""
         real_read = os.read
 
         def read(descriptor: int, size: int, /) -> bytes | None:
@@ -52,29 +58,32 @@ class Pipes:
         patches.function(os, "read", read)
         patches.on_undo(self.release)
 
-    def add(self, process: Any, conversation: Conversation, is_replayed: Callable[[], bool]) -> None:
-        """Take over the pipes of a `Popen`. Python's buffers call their raw file's methods by name."""
+    def add(self, process: Any, channel: Channel, is_replayed: Callable[[], bool]) -> None:
+        """Hook the pipes of the `Popen` PROCESS.
+
+        Python's buffered files look up their raw file's methods by name, so it is enough to replace those.
+        """
         self._forget_closed()
         if process.stdin is not None:
-            self._add_input(_raw_file(process.stdin), conversation, is_replayed)
+            self._add_input(_raw_file(process.stdin), channel, is_replayed)
         for name in ("stdout", "stderr"):
             if (stream := getattr(process, name)) is not None:
-                self._add_output(_Pipe(_raw_file(stream), conversation, name), is_replayed())
+                self._add_output(_Pipe(_raw_file(stream), channel, name), is_replayed())
 
     def release(self) -> None:
-        """The programs that were only replayed are seen to close their pipes."""
+        """Close the replayed pipes, so that the game reads end-of-file from them."""
         for pipe in list(self._outputs.values()):
-            if pipe.bell is not None:
-                pipe.bell.close()
-                pipe.bell = None
+            if pipe.ready_signal is not None:
+                pipe.ready_signal.close()
+                pipe.ready_signal = None
 
-    def _add_input(self, raw: io.FileIO, conversation: Conversation, is_replayed: Callable[[], bool]) -> None:
+    def _add_input(self, raw: io.FileIO, channel: Channel, is_replayed: Callable[[], bool]) -> None:
         file: Callable[[], Any] = weakref.ref(raw)
 
         def write(data: Any, /) -> Any:
             if not self._context.is_watching:
                 return memoryview(data).nbytes if is_replayed() else io.FileIO.write(file(), data)
-            return conversation.send([data], None if is_replayed() else lambda: io.FileIO.write(file(), data))
+            return channel.send([data], None if is_replayed() else lambda: io.FileIO.write(file(), data))
 
         vars(raw).update(write=write)
 
@@ -82,8 +91,8 @@ class Pipes:
         raw = pipe.file()
         self._outputs[raw.fileno()] = pipe
         if is_replayed and os.name == "posix":
-            pipe.bell = self._bells.add(pipe.conversation, pipe.name)
-            os.dup2(pipe.bell.heard.fileno(), raw.fileno(), inheritable=False)
+            pipe.ready_signal = self._ready_signals.add(pipe.channel, pipe.name)
+            os.dup2(pipe.ready_signal.reader.fileno(), raw.fileno(), inheritable=False)
 
         def read(size: int | None = -1, /) -> Any:
             call = functools.partial(io.FileIO.read, pipe.file(), size)
@@ -102,8 +111,8 @@ class Pipes:
         for descriptor, pipe in list(self._outputs.items()):
             if not pipe.is_open:
                 self._outputs.pop(descriptor, None)
-                if pipe.bell is not None:
-                    pipe.bell.close()
+                if pipe.ready_signal is not None:
+                    pipe.ready_signal.close()
 
 
 def _raw_file(stream: Any) -> Any:

@@ -1,4 +1,4 @@
-"""A private, append-only file of rows, which several processes can write and read at once."""
+"""Reads and writes a private, append-only file of rows, which several processes can use at once."""
 
 from __future__ import annotations
 
@@ -12,11 +12,12 @@ _MARSHAL_VERSION = 4  # All the Pythons that we support write and read this one.
 _BINARY = getattr(os, "O_BINARY", 0)
 
 # The game's versions of these are hooked, and our own files must not go through the hooks.
-_open, _stat = os.open, os.stat
+_open = os.open
+_stat = os.stat
 
 
 class RecordFile:
-    """A row is a tuple of built-in values. No descriptor stays open, so a fork shares nothing."""
+    """A file of rows, each a tuple of built-in values. No descriptor stays open, so a fork shares nothing."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -38,7 +39,7 @@ class RecordFile:
             os.close(descriptor)
 
     def read_new(self) -> list[tuple[Any, ...]]:
-        """The whole rows that have been added since the last call. Reading stops at one that is damaged."""
+        """Return the whole rows that have been added since the last call. Reading stops at a damaged one."""
         try:
             if _stat(self.path).st_size <= self._offset:
                 return []

@@ -1,4 +1,4 @@
-"""The local sockets by which `multiprocessing` talks to a game's own workers. They are real in a replay too."""
+"""Exempts the local sockets between `multiprocessing` and the game's workers, which are real in a replay too."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from typing import Any
 from .context import Context
 from .patches import Patches
 
-_LONGEST_FOLDER = 70  # A socket's whole path must fit in about 100 bytes.
+_MAX_FOLDER_LENGTH = 70  # A socket's whole path must fit in about 100 bytes.
 
 
 def watch_worker_sockets(context: Context, scratch: str, patches: Patches) -> None:
-    """A socket cannot be bound in a folder that only the overlay has, so theirs is kept clear of the file hooks."""
+    """Keep the folder of those sockets out of the overlay, where a socket could not be bound."""
 
     def watch_util(util: Any) -> None:
         real_get_temp_dir, real_finalize = util.get_temp_dir, util.Finalize.__call__
@@ -50,16 +50,16 @@ def watch_worker_sockets(context: Context, scratch: str, patches: Patches) -> No
 
 
 def _use_run_folder(settings: dict[str, Any], scratch: str) -> None:
-    """A replay's process is killed, and so would leave a folder anywhere else behind."""
+    """Put that folder in the run's scratch folder. A replay's process is killed, so it cannot clean up itself."""
     import tempfile  # Only now, as most games never need it.
 
     if not os.path.isdir(settings.get("tempdir") or ""):
-        fits = len(os.fsencode(scratch)) <= _LONGEST_FOLDER
+        fits = len(os.fsencode(scratch)) <= _MAX_FOLDER_LENGTH
         settings["tempdir"] = tempfile.mkdtemp(prefix="pymp-", dir=scratch) if fits else None
 
 
 def is_workers_address(address: Any) -> bool:
-    """Whether `multiprocessing` made ADDRESS up. Any other may lead outside the game."""
+    """Return whether `multiprocessing` generated ADDRESS. Any other address may lead outside the game."""
     if not isinstance(address, str):
         return False
     return address.startswith("\0listener-") or os.path.basename(os.path.dirname(address)).startswith("pymp-")

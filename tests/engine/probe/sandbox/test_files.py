@@ -14,7 +14,7 @@ from support import FRAMESCOPE, GAME_PYTHON, headless, hosted, results, wait_unt
 from timed_games import each_kind, each_path, look, walk, walker
 
 from framescope.engine.history.recording.reader import read_recording
-from framescope.engine.probe.sandbox.ledger import LARGEST_KEPT
+from framescope.engine.probe.sandbox.ledger import MAX_ORIGINAL_BYTES
 
 SCORES = "if n % 10 == 0:\n    with open('scores.txt', 'a') as file: print(n, held + 0, file=file)"
 NEW_FUTURE = "key right down; step"
@@ -173,7 +173,7 @@ def test_a_replay_stops_before_a_file_that_is_too_large_to_keep(start, kind, pat
     source = walker(kind, "if n == 10:\n    with open('world.dat', 'r+b') as f: v = f.read(1)[0]; f.write(b'1')")
     line = next(number for number, text in enumerate(source.splitlines(), 1) if "world.dat" in text)
     Path("world.dat").touch()
-    os.truncate("world.dat", LARGEST_KEPT + 1)
+    os.truncate("world.dat", MAX_ORIGINAL_BYTES + 1)
     rig = start(source, sets=[f"com_rewind {path}"])
     seen, before = walk(rig, 20), os.stat("world.dat").st_mtime_ns
     said = rig.fails("seek 5; step 10")

@@ -1,4 +1,4 @@
-"""The last line of defence in a replay. Python's audit events show a write or a call that has got past the hooks."""
+"""Stops a replay at a write, a send or a program start that got past the hooks, using Python's audit events."""
 
 from __future__ import annotations
 
@@ -7,33 +7,38 @@ import sys
 from typing import Any
 
 from ..ownership import is_plumbing
-from .callers import is_for_workers, is_harmless_helper
+from .callers import is_library_query, is_multiprocessing_call
 from .files import GameFiles, is_harmless_device
 
 _WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
-_CHANGING = ("open", "os.remove", "os.rename", "os.mkdir", "os.rmdir", "os.truncate", "os.chmod", "sqlite3.connect")
-_ACTIONS = {
-    **dict.fromkeys(_CHANGING, "write"),
+_WRITE_EVENTS = ("open", "os.remove", "os.rename", "os.mkdir", "os.rmdir", "os.truncate", "os.chmod", "sqlite3.connect")
+_VERBS = {
+    **dict.fromkeys(_WRITE_EVENTS, "write"),
     **dict.fromkeys(("socket.connect", "socket.sendto", "socket.sendmsg"), "send to"),
     **dict.fromkeys(("os.system", "os.exec", "os.posix_spawn", "os.spawn", "os.startfile", "pty.spawn"), "run"),
 }
 
-_guarded: list[GameFiles] = []
-_installed: list[bool] = []
+_guarded: GameFiles | None = None
+_is_installed = False
 
 
 def guard(files: GameFiles | None) -> None:
-    """Guard FILES' game, or none. An audit hook cannot be removed and slows `id`, so it waits for the first replay."""
-    _guarded[:] = [] if files is None else [files]
-    if files is not None and not _installed:
-        _installed.append(True)
+    """Watch the audit events of the game that FILES belongs to. With None, watch nothing.
+
+    An audit hook cannot be removed, and it slows `id`, so it is not installed until the first replay.
+    """
+    global _guarded, _is_installed
+    _guarded = files
+    if files is not None and not _is_installed:
+        _is_installed = True
         sys.addaudithook(_audit)
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event not in _ACTIONS or not _guarded:
+    if event not in _VERBS or (files := _guarded) is None:
         return
-    context, verb = _guarded[0].context, _ACTIONS[event]
+    context = files.context
+    verb = _VERBS[event]
     if context.is_live or not context.is_watching:
         return
     target = arguments[1] if verb == "send to" or event == "os.spawn" else arguments[0]
@@ -43,8 +48,8 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
         if is_reading or isinstance(target, int) or is_plumbing(sys._getframe(1).f_code.co_filename):
             return
         target = os.fsdecode(target)
-        if target in ("", ":memory:") or is_harmless_device(target) or _guarded[0].is_in_overlay(target):
+        if target in ("", ":memory:") or is_harmless_device(target) or files.is_in_overlay(target):
             return
-    elif target is None or is_for_workers(context) or is_harmless_helper(context):
+    elif target is None or is_multiprocessing_call(context) or is_library_query(context):
         return
     context.stop(f"{verb} {target}", "a replay cannot keep that from taking effect")
