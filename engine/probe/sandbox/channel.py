@@ -37,12 +37,12 @@ class Channel:
         self.sends = 0
         self._owner = owner
         self._context = owner.context
-        self._positions: dict[str, int] = {}  # how many replies each operation has recorded
+        self._positions: dict[str, int] = {}  # how many replies each operation has had
         self._due_now: dict[str, Reply] = {}  # replies that are due whatever their frame, by operation
         self._checksum = 0
         self._request_frame = owner.context.frame  # when the game opened this, or last sent on it
         self._is_sent_by_thread = False
-        self._polls = (0, 0)  # the frame of the latest, and how many that frame has made
+        self._polls = (0, 0)  # the frame of the latest poll, and how many polls that frame has made
 
     def record(
         self,

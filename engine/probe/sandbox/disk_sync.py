@@ -140,7 +140,7 @@ class _DiskSync:
         if any(change.state is not None for change in unseen.values()):
             return is_in_new_future or is_being_edited
         with self.reporting(path):
-            for key, change in unseen.items():  # Lines that another program has added stay in the change.
+            for key, change in unseen.items():  # Lines that another program has added stay in the file.
                 self._files.replay_external_change(path, key, change)
             return True
         return False

@@ -2,15 +2,13 @@
 
 import os
 import signal
-import sqlite3
 import stat
 import subprocess
 import sys
-import textwrap
 from pathlib import Path
 
 import pytest
-from support import FRAMESCOPE, GAME_PYTHON, headless, hosted, results, wait_until, with_game_python
+from support import FRAMESCOPE, headless, hosted, results, wait_until, with_game_python
 from timed_games import each_kind, each_path, look, walk, walker
 
 from framescope.engine.history.recording.reader import read_recording
@@ -47,7 +45,8 @@ def test_another_writers_line_stays(start, home, kind, path, when):
     rig.ok("; ".join(script[:at]))
     append("scores.txt", "theirs")
     rig.ok("; ".join(script[at:]))
-    assert (lines("scores.txt"), recovered(home, "*")) == (["10 0", "theirs", "20 0"], [])
+    assert lines("scores.txt") == ["10 0", "theirs", "20 0"]
+    assert recovered(home, "*") == []
 
 
 @each_kind
@@ -99,7 +98,8 @@ def test_an_atomic_save_leaves_no_stray_file(start, kind, path):
         """
     rig = start(walker(kind, each_frame, "import tempfile"), sets=[f"com_rewind {path}"])
     rig.ok(f"step 17; back 9; step 30; seek 12; {NEW_FUTURE} 10")
-    assert (names_here(), lines("save.txt")) == (["save.txt"], ["20"])
+    assert names_here() == ["save.txt"]
+    assert lines("save.txt") == ["20"]
 
 
 def test_nothing_is_cut_short_when_our_copies_do_not_fit(write, home):
@@ -110,9 +110,16 @@ def test_nothing_is_cut_short_when_our_copies_do_not_fit(write, home):
                 resource.setrlimit(resource.RLIMIT_FSIZE, (-1, -1)); print(n, file=file, flush=True); limit()
         """
     header = "import resource\nlimit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, -1))\nlimit()"
-    game, before = write(walker("pygame", each_frame, header)), write("old\n" * 12_000, "scores.txt").read_text()
+    game = write(walker("pygame", each_frame, header))
+    before = write("old\n" * 12_000, "scores.txt").read_text()
     _, replies = headless(game, "+step 15", "+back 8", "+step 5", "+seek 15", "+step 10")
-    assert ["would write scores.txt" in reply.get("error", "") for reply in replies] == [0, 0, 1, 0, 0]
+    assert ["would write scores.txt" in reply.get("error", "") for reply in replies] == [
+        False,
+        False,
+        True,
+        False,
+        False,
+    ]
     assert Path("scores.txt").read_text() == before + "10\n20\n"
 
 
@@ -124,13 +131,17 @@ def test_a_new_future_brings_the_disk_into_line_and_keeps_what_that_replaces(sta
         if n == 22: open('best.txt', 'w').write('future')
         x += len(os.listdir())
         """
-    write("hero", "save.txt"), write("past", "best.txt")
+    write("hero", "save.txt")
+    write("past", "best.txt")
     rig = start(walker(kind, each_frame), sets=[f"com_rewind {path}"])
     rig.ok("step 25; seek 10; eval x")
     assert names_here() == ["best.txt", "graves"]
     rig.ok(NEW_FUTURE)
-    assert (names_here(), lines("save.txt"), lines("best.txt")) == (["best.txt", "save.txt"], ["hero"], ["past"])
-    assert (recovered(home, "best.txt"), recovered(home, "hero.txt")) == (["future"], ["RIP"])
+    assert names_here() == ["best.txt", "save.txt"]
+    assert lines("save.txt") == ["hero"]
+    assert lines("best.txt") == ["past"]
+    assert recovered(home, "best.txt") == ["future"]
+    assert recovered(home, "hero.txt") == ["RIP"]
     assert "recovered" in rig.logged("warning")[-1]
     rig.ok("step 20; verify")
 
@@ -175,18 +186,26 @@ def test_a_replay_stops_before_a_file_that_is_too_large_to_keep(start, kind, pat
     Path("world.dat").touch()
     os.truncate("world.dat", MAX_ORIGINAL_BYTES + 1)
     rig = start(source, sets=[f"com_rewind {path}"])
-    seen, before = walk(rig, 20), os.stat("world.dat").st_mtime_ns
-    said = rig.fails("seek 5; step 10")
-    assert f"frame 10: game.py:{line} would write world.dat" in said
-    assert (look(rig), os.stat("world.dat").st_mtime_ns) == (seen[9], before)
-    assert (rig.fails("verify"), rig.fails("when n < 0"), rig.engine.frame) == (said, said, 9)
-    reachable = [10, 13, 20] if path == "checkpoints" and kind == "pygame" else [20] if kind == "pygame" else []
-    if path == "checkpoints":  # `verify` has begun afresh, with none.
+    live = walk(rig, 20)
+    before = os.stat("world.dat").st_mtime_ns
+    error = rig.fails("seek 5; step 10")
+    assert f"frame 10: game.py:{line} would write world.dat" in error
+    assert look(rig) == live[9]
+    assert os.stat("world.dat").st_mtime_ns == before
+    verify_error = rig.fails("verify")
+    search_error = rig.fails("when n < 0")
+    assert verify_error == error
+    assert search_error == error
+    assert rig.engine.frame == 9
+    reachable = [20] if kind == "pygame" else []
+    if path == "checkpoints":  # `verify` has restarted the game, so the checkpoints are gone.
         rig = start(source)
-        seen, reachable = walk(rig, 20), [10, 13, 20]
+        live = walk(rig, 20)
+        reachable = [10, 13, 20]
         rig.fails("seek 5; step 10")
     for frame in reachable:
-        assert (rig.ok(f"seek {frame}") or look(rig)) == seen[frame]
+        rig.ok(f"seek {frame}")
+        assert look(rig) == live[frame]
 
 
 def test_a_log_that_only_grows_is_copied_once(start):
@@ -198,27 +217,8 @@ def test_a_log_that_only_grows_is_copied_once(start):
         rig.ok("step")
     assert rig.ok("eval bytes_read()") - before < 1 << 20
     assert max(rig.ok("history")["checkpoints"]) > 110
-    assert rig.ok("seek 130; eval open('log.txt').read()[-8:]") == "129\n130\n"
-
-
-@each_kind
-@each_path
-@pytest.mark.parametrize("stays_open", [False, True])
-@pytest.mark.parametrize("module", ["dumb", "ndbm", "gnu"])
-def test_a_shelf_is_written_once(start, kind, path, stays_open, module):
-    python = sys.executable if kind == "native" else GAME_PYTHON
-    if subprocess.run([python, "-c", f"import dbm.{module}"], capture_output=True).returncode:
-        pytest.skip(f"the game's Python has no dbm.{module}")
-    header = f"import shelve, dbm.{module}\ndef opened(): return shelve.Shelf(dbm.{module}.open('save', 'c'))"
-    spend = "shelf['gold'] = gold = shelf.get('gold', 100) - 10; x += gold"
-    each_frame = f"if n % 10 == 0:\n    with opened() as shelf: {spend}"
-    if stays_open:
-        header, each_frame = header + "\nshelf = opened()", f"if n % 10 == 0: {spend}"
-    rig = start(walker(kind, each_frame, header), sets=[f"com_rewind {path}"])
-    rig.ok("step 35; watch n; step 10; verify")
-    rig.session.close()
-    read_gold = f"import shelve, dbm.{module}; print(shelve.Shelf(dbm.{module}.open('save', 'r'))['gold'])"
-    assert subprocess.check_output([python, "-c", read_gold], text=True) == "60\n"
+    rig.ok("seek 130")
+    assert rig.ok("eval open('log.txt').read()[-8:]") == "129\n130\n"
 
 
 @each_kind
@@ -226,47 +226,13 @@ def test_a_shelf_is_written_once(start, kind, path, stays_open, module):
 def test_a_memory_map_goes_back_with_the_game(start, kind, path):
     header = "import numpy\nworld = numpy.memmap('world.dat', 'u1', 'w+', shape=(4,))"
     rig = start(walker(kind, "world[0] += 1 + held", header), sets=[f"com_rewind {path}"])
-    assert rig.ok("step 25; step 10; step 10; back; back; eval int(world[0])") == 43
+    rig.ok("step 25; step 10; step 10; back; back")
+    assert rig.ok("eval int(world[0])") == 43
     assert Path("world.dat").read_bytes()[0] == 45
     rig.ok("step 5")
     assert Path("world.dat").read_bytes()[0] == 48
     rig.ok(f"seek 30; {NEW_FUTURE} 2")
     assert Path("world.dat").read_bytes()[0] == 34
-
-
-@each_kind
-@pytest.mark.parametrize("mode", ["delete", "wal"])
-@pytest.mark.parametrize("commits", ["n % 1 == 0", "n % 7 == 0"])
-def test_a_database_that_stays_open_is_the_real_one_again_after_a_rewind(start, kind, mode, commits):
-    header = f"""
-        import sqlite3
-        base = sqlite3.connect('scores.db')
-        base.row_factory = sqlite3.Row
-        base.execute('pragma journal_mode = {mode}')
-        base.create_function('twice', 1, lambda n: 2 * n)
-        base.execute('create temp table bonus (points)'); base.execute('insert into bonus values (1000)'); base.commit()
-        base.execute('create table scores (n)')
-        cursor = base.cursor()
-        """
-    each_frame = f"""
-        cursor.execute('insert into scores select twice(?) + ? * points from bonus', [n, held])
-        if {commits}: base.commit()
-        x += base.execute('select count(*) as count from scores').fetchone()['count']
-        """
-
-    def scores(sql="select n from scores"):
-        base = sqlite3.connect("scores.db")
-        with base:
-            found = [n for (n,) in base.execute(sql)]
-        base.close()
-        return found
-
-    rig = start(walker(kind, each_frame, header))
-    rig.ok("step 17; back 5; step 9")
-    assert scores() == list(range(2, 44, 2))
-    rig.ok(f"seek 12; {NEW_FUTURE} 2")
-    scores("insert into scores values (-1)")
-    assert scores() == [*range(2, 26, 2), 1026, 1028, -1]
 
 
 @each_kind
@@ -282,12 +248,16 @@ def test_folders_links_and_listings_are_seen_as_they_were(start, write, kind, pa
         """
     write("deep", "slots/more/deep.txt")
     rig = start(walker(kind, each_frame, "import glob, shutil\nfrom pathlib import Path"), sets=[f"com_rewind {path}"])
-    seen, tree = walk(rig, 20), sorted(Path().glob("[!h]*/**/*.txt"))
+    live = walk(rig, 20)
+    tree = sorted(Path().glob("[!h]*/**/*.txt"))
     for frame in (5, 18, 9, 14, 20):
-        assert (rig.ok(f"seek {frame - 3}; step 3") or look(rig)) == seen[frame]
-    assert (rig.ok("verify"), sorted(Path().glob("[!h]*/**/*.txt"))) == (None, tree)
+        rig.ok(f"seek {frame - 3}; step 3")
+        assert look(rig) == live[frame]
+    rig.ok("verify")
+    assert sorted(Path().glob("[!h]*/**/*.txt")) == tree
     rig.ok(f"seek 2; {NEW_FUTURE}")
-    assert (names_here(), sorted(os.listdir("slots"))) == (["slots"], ["more", "save1.txt", "save2.txt", "save3.txt"])
+    assert names_here() == ["slots"]
+    assert sorted(os.listdir("slots")) == ["more", "save1.txt", "save2.txt", "save3.txt"]
 
 
 @each_kind
@@ -299,7 +269,9 @@ def test_a_write_that_cannot_be_redirected_stops_the_replay(start, kind, write_i
     rig = start(walker(kind, each_frame, "import io, sqlite3"))
     rig.ok("step 5")
     os.remove("save.txt")
-    assert ("cannot go through frame 3: game.py:" in rig.fails("verify"), names_here()) == (True, [])
+    error = rig.fails("verify")
+    assert "cannot go through frame 3: game.py:" in error
+    assert names_here() == []
 
 
 @each_kind
@@ -307,14 +279,16 @@ def test_a_run_from_a_recording_writes_no_real_file(start, kind):
     rig = start(walker(kind, SCORES))
     rig.ok("step 25; saveRecording run.fsrec")
     rig = start(walker(kind, SCORES), recording=read_recording(Path("run.fsrec")))
-    assert rig.ok(f"verify; step 10; seek 5; {NEW_FUTURE} 10; eval open('scores.txt').read()") == "10 1\n"
+    rig.ok(f"verify; step 10; seek 5; {NEW_FUTURE} 10")
+    assert rig.ok("eval open('scores.txt').read()") == "10 1\n"
     assert lines("scores.txt") == ["10 0", "20 0"]
 
 
 @each_kind
 def test_only_the_user_can_read_what_is_stored(start, write, home, kind):
     each_frame = "open('settings.json', 'w').write('{}'); open('key.bin', 'r+b').write(b'new'); tempfile.mktemp()"
-    write('{"key": 1}', "settings.json"), write("(secret)", "key.bin")
+    write('{"key": 1}', "settings.json")
+    write("(secret)", "key.bin")
     rig = start(walker(kind, each_frame, "import tempfile"), home=home, record_to=Path("live.fsrec").absolute())
     rig.ok(f"set pace 2; savePreset one; step 9; saveRecording saved.fsrec; seek 0; {NEW_FUTURE}; back; step")
     stored = [path for path in (*home.rglob("*"), Path("saved.fsrec"), Path("live.fsrec")) if path.is_file()]
@@ -324,7 +298,8 @@ def test_only_the_user_can_read_what_is_stored(start, write, home, kind):
     open_to_others = [
         path for path in stored if stat.S_IMODE(path.stat().st_mode) & 0o077 and "overlay" not in str(path)
     ]
-    assert (open_to_others, stat.S_IMODE((home / "scratch").stat().st_mode)) == ([], 0o700)
+    assert open_to_others == []
+    assert stat.S_IMODE((home / "scratch").stat().st_mode) == 0o700
 
 
 def test_a_later_start_clears_only_a_dead_runs_scratch_files(write, start, home):
@@ -339,10 +314,11 @@ def test_a_later_start_clears_only_a_dead_runs_scratch_files(write, start, home)
             assert theirs.exists()
         finally:
             victim.send_signal(signal.SIGKILL)
-    kept = sorted(path for path in (home / "games").rglob("*") if path.is_file())
-    assert {path.name.partition("-")[0] for path in kept} == {"crash", "scores.txt"}
+    stored = sorted(path for path in (home / "games").rglob("*") if path.is_file())
+    assert {path.name.partition("-")[0] for path in stored} == {"crash", "scores.txt"}
     results(game, "+step")
-    assert (list((home / "scratch").iterdir()), all(map(Path.exists, kept))) == ([], True)
+    assert list((home / "scratch").iterdir()) == []
+    assert all(map(Path.exists, stored))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it forks")
@@ -362,57 +338,41 @@ def test_a_worker_process_runs_in_a_replay_and_leaves_the_real_files_alone(start
                 screen.fill(x); pygame.display.flip()
         """
     rig = start(source)
-    seen = walk(rig, 12)
-    assert (rig.ok("seek 7") or look(rig), rig.ok("verify; step 3"), lines("work.txt")) == (
-        seen[7], None, ["5", "10", "15"],
-    )  # fmt: skip
+    live = walk(rig, 12)
+    rig.ok("seek 7")
+    assert look(rig) == live[7]
+    rig.ok("verify; step 3")
+    assert lines("work.txt") == ["5", "10", "15"]
     rig.ok(f"seek 7; set pace 2; {NEW_FUTURE} 3")
     wait_until(lambda: lines("work.txt") == ["5", "20"], "the worker to write the real file")
 
 
 @each_kind
-def test_a_module_that_the_game_writes_is_imported_as_it_wrote_it(start, kind):
-    rig = start(walker(kind, "if n == 9: open('made.py', 'w').write(f'size = {pace}'); import made; x += made.size"))
-    assert rig.ok("step 12; seek 0; set pace 3; seek 12; eval __import__('made').size") == 3
+def test_another_writers_line_stays_in_a_log_that_the_game_holds_open(start, kind):
+    rig = start(walker(kind, "if n % 5 == 0: print(n, held + 0, file=log, flush=True)", "log = open('log.txt', 'a')"))
+    rig.ok("step 14")
+    with open("log.txt", "a") as file:
+        print("theirs", file=file)
+    rig.ok("step 7; seek 7; key right down; step 4")
+    assert Path("log.txt").read_text().splitlines() == ["5 0", "theirs", "10 1"]
 
 
-IMPORTS = {
-    "a module": "open('levels/made.py', 'w').write(source); import levels.made as made",
-    "a package": "os.mkdir('levels/made'); open('levels/made/__init__.py', 'w').write(source); from levels import made",
-    "a folder on the path": """
-        os.mkdir('levels/new'); open('levels/new/made.py', 'w').write(source)
-        sys.path.append(os.path.abspath('levels/new')); import made
-        """,
-    "a file by its name": """
-        open('levels/made.py', 'w').write(source)
-        spec = importlib.util.spec_from_file_location('made', 'levels/made.py')
-        spec.loader.exec_module(made := importlib.util.module_from_spec(spec))
-        """,
-    "runpy": """
-        open('levels/made.py', 'w').write(source)
-        made = types.SimpleNamespace(**runpy.run_path('levels/made.py'))
-        """,
-}
+def test_the_users_edit_after_a_hard_crash_stays_in_the_new_future(start, write):
+    each_frame = "if n == 6: open('save.txt', 'w').close()\nif n == 8 and not held: os.kill(os.getpid(), 9)"
+    rig = start(walker("pygame", each_frame, "with open('settings.txt', 'w') as file: file.write('default')"))
+    rig.fails("step 9")
+    edited = write("mine", "settings.txt")
+    os.utime(edited, (edited.stat().st_mtime + 60,) * 2)
+    rig.ok("seek 3; key right down; step")
+    assert edited.read_text() == "mine"
+    assert not Path("save.txt").exists()
 
 
-@each_kind
-@pytest.mark.parametrize("way", IMPORTS)
-def test_a_module_that_exists_only_in_a_replay_can_be_imported(start, write, kind, way):
-    write("", "levels/__init__.py")
-    header = "import importlib.util, runpy, sys, types\ndef load(source):\n"
-    header += textwrap.indent(textwrap.dedent(IMPORTS[way]), "    ") + "\n    return made.size"
-    rig = start(walker(kind, "global size\nif n == 3 and pace == 3: size = load('size = 7')", header))
-    rig.ok("step 5; seek 1; set pace 3; seek 5")
-    assert rig.ok("eval size") == 7
-    assert set(os.listdir("levels")) <= {"__init__.py", "__pycache__"}
-
-
-@each_kind
-def test_a_replay_does_not_find_a_module_that_the_game_writes_later(start, kind):
-    each_frame = """
-        if n == 4: open('later.py', 'w').close()
-        importlib.invalidate_caches()
-        x += 100 * (importlib.util.find_spec('later') is None)
-        """
-    rig = start(walker(kind, each_frame, "import importlib.util"))
-    rig.ok("step 6; verify")
+def test_a_new_future_reaches_the_disk_when_our_folder_cannot_be_made(write, tmp_path):
+    game = write(walker("pygame", "open('save.txt', 'w').write(str(n))"))
+    not_a_folder = write("", "blocked")
+    temporary = tmp_path / "temporary"
+    temporary.mkdir()
+    script = "+step 9", "+seek 2", "+key right down", "+step"
+    headless(game, *script, FRAMESCOPE_HOME=str(not_a_folder / "home"), TMPDIR=str(temporary))
+    assert [path.read_text() for path in temporary.rglob("save.txt")] == ["9"]

@@ -18,29 +18,34 @@ HEADER = """
 UNREPEATABLE = (
     "if n == 10: asyncio.run(run()); [each.join() for each in threading.enumerate() if 'waitpid' in each.name]"
 )
-TIED = "import socket\ndoor = socket.create_server(('127.0.0.1', 0)); token = os.getpid()\ndef is_late(): return n > 7"
+# A game with a socket cannot be forked, so its live process is kept during a replay. `token` tells the two apart.
+HAS_SOCKET = (
+    "import socket\ndoor = socket.create_server(('127.0.0.1', 0)); token = os.getpid()\ndef is_late(): return n > 7"
+)
 
 
 @each_kind
 @pytest.mark.parametrize("attempt", ["verify", "when n < 0", "seek 8; step 5", "loop 5 15; step 20"])
-def test_the_frames_after_it_stay_reachable(start, kind, attempt):
+def test_the_frames_after_a_replay_stop_stay_reachable(start, kind, attempt):
     rig = start(walker(kind, UNREPEATABLE, HEADER))
-    seen = walk(rig, 20)
-    assert "cannot go through frame 10: game.py:" in rig.fails(attempt)
-    assert [rig.ok(f"seek {frame}") or look(rig) for frame in (15, 3, 10, 20)] == [
-        seen[15],
-        seen[3],
-        seen[10],
-        seen[20],
-    ]
-    assert (rig.ok("step"), rig.ok("history")["futures"], Path("ran.txt").read_text()) == (None, [], "ran\n")
+    live = walk(rig, 20)
+    error = rig.fails(attempt)
+    assert "cannot go through frame 10: game.py:" in error
+    for frame in (15, 3, 10, 20):
+        rig.ok(f"seek {frame}")
+        assert look(rig) == live[frame]
+    rig.ok("step")
+    assert rig.ok("history")["futures"] == []
+    assert Path("ran.txt").read_text() == "ran\n"
 
 
 def test_the_live_game_is_kept_when_no_checkpoint_could_follow_that_frame(start):
     thread = "if n == 9: threading.Thread(target=threading.Event().wait, daemon=True).start()\n"
     rig = start(walker("pygame", thread + UNREPEATABLE, HEADER))
-    seen = walk(rig, 20)
-    assert [rig.ok(f"seek {frame}") or look(rig) for frame in (6, 20)] == [seen[6], seen[20]]
+    live = walk(rig, 20)
+    for frame in (6, 20):
+        rig.ok(f"seek {frame}")
+        assert look(rig) == live[frame]
 
 
 @pytest.mark.parametrize(
@@ -55,24 +60,39 @@ def test_the_live_game_is_kept_when_no_checkpoint_could_follow_that_frame(start)
         "loop 6 10; step 9; loop; seek 10",
     ],
 )
-def test_the_live_process_comes_back_after_a_look(start, script):
-    rig = start(walker("pygame", "", TIED))
-    live = rig.ok("step 10; eval token")
-    assert (rig.ok(f"{script}; step; eval token"), rig.engine.frame) == (live, 11)
+def test_the_live_process_comes_back_after_a_visit_to_the_past(start, script):
+    rig = start(walker("pygame", "", HAS_SOCKET))
+    live_pid = rig.ok("step 10; eval token")
+    rig.ok(f"{script}; step")
+    assert rig.ok("eval token") == live_pid
+    assert rig.engine.frame == 11
 
 
 def test_the_live_process_comes_back_after_a_search_is_cancelled(start):
-    rig = start(walker("pygame", "", TIED))
-    live = rig.ok("step 200; eval token")
+    rig = start(walker("pygame", "", HAS_SOCKET))
+    live_pid = rig.ok("step 200; eval token")
     replies = rig.submit("when n < 0")
     rig.until(lambda: 0 < rig.engine.frame < 200)
     rig.target.send("cancel")
     rig.until(lambda: replies)
-    assert (rig.ok("step; eval token"), rig.engine.frame) == (live, 201)
+    rig.ok("step")
+    assert rig.ok("eval token") == live_pid
+    assert rig.engine.frame == 201
+
+
+def test_the_live_process_comes_back_after_a_search_whose_replay_differs(start):
+    header = "import threading\nthreading.Thread(target=threading.Event().wait, daemon=True).start()"
+    rig = start(walker("pygame", "x += os.urandom(1)[0] + 256 * os.urandom(1)[0]", header))
+    live = walk(rig, 10)
+    error = rig.fails("when n < 0")
+    assert "the replay differs" in error
+    assert look(rig) == live[10]
+    rig.ok("step")
+    assert rig.ok("history")["futures"] == []
 
 
 def test_neither_process_outlives_a_kill(write, tmp_path):
-    game = write(walker("pygame", "", TIED + "\nprint(token)"))
+    game = write(walker("pygame", "", HAS_SOCKET + "\nprint(token)"))
     words = ["--headless", "+step 10", "+eval token", "+seek 4", "+eval token", "+echo ready", "+seek 3", "+loop 1 3"]
     with launched(tmp_path, game, *words, "+step 99999999") as process:
         wait_until(lambda: "ready" in process.lines(), "the seek")

@@ -1,14 +1,12 @@
-"""The many ways in which games use files all replay as they ran, and leave the real files alone."""
+"""Each usual way to use files replays as it ran, and leaves the real files alone."""
 
 import os
-from pathlib import Path
 
 import pytest
-from support import headless
 from timed_games import each_kind, walker
 
-# Each has the lines that run once, and those that run in every frame.
-HABITS = {
+# Each entry has the lines that run once, and those that run in every frame.
+FILE_APIS = {
     "numpy's text files": (
         "import numpy\nnumpy.savetxt('a.txt', [1, 2])",
         "x += int(numpy.loadtxt('a.txt')[0]); numpy.savetxt('a.txt', [n, 2])",
@@ -63,32 +61,27 @@ HABITS = {
 }
 
 
-def stamps(folder):
+def modification_times(folder):
     return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if folder / "home" not in (path, *path.parents)}
 
 
 @each_kind
-@pytest.mark.parametrize("habit", HABITS)
-def test_it_replays_as_it_ran(start, tmp_path, kind, habit):
-    header, each_frame = HABITS[habit]
+@pytest.mark.parametrize("api", FILE_APIS)
+def test_a_file_api_replays_as_it_ran_and_writes_nothing(start, tmp_path, kind, api):
+    header, each_frame = FILE_APIS[api]
     rig = start(walker(kind, each_frame, header))
-    seen = {frame: rig.ok("step 4; eval x") for frame in range(4, 24, 4)}
+    live_x = {}
+    for frame in range(4, 24, 4):
+        rig.ok("step 4")
+        live_x[frame] = rig.ok("eval x")
     rig.ok("back")
-    before = stamps(tmp_path)
+    before = modification_times(tmp_path)
     for frame in (16, 8, 12):
-        assert rig.ok(f"seek {frame - 1}; step; eval x") == seen[frame]
-    assert (rig.ok("verify"), stamps(tmp_path)) == (None, before)
+        rig.ok(f"seek {frame - 1}; step")
+        assert rig.ok("eval x") == live_x[frame]
+    rig.ok("verify")
+    assert modification_times(tmp_path) == before
     rig.ok("seek 13; key right down; step 8; verify")
-
-
-@each_kind
-def test_another_writers_line_stays_in_a_log_that_the_game_holds_open(start, kind):
-    rig = start(walker(kind, "if n % 5 == 0: print(n, held + 0, file=log, flush=True)", "log = open('log.txt', 'a')"))
-    rig.ok("step 14")
-    with open("log.txt", "a") as file:
-        print("theirs", file=file)
-    rig.ok("step 7; seek 7; key right down; step 4")
-    assert Path("log.txt").read_text().splitlines() == ["5 0", "theirs", "10 1"]
 
 
 @each_kind
@@ -97,15 +90,17 @@ def test_nothing_is_copied_for_a_folder_that_cannot_be_removed(start, write, hom
     rig = start(walker(kind, "if n == 2: os.mkdir('saves/slot'); os.removedirs('saves/slot')"))
     rig.ok("step 3; verify")
     copies = [path for path in (home / "scratch").rglob("*") if path.is_file() and path.read_bytes() == b"kept"]
-    assert (copies, os.listdir("saves")) == ([], ["other.txt"])
+    assert copies == []
+    assert os.listdir("saves") == ["other.txt"]
 
 
 def test_a_checkpoint_keeps_reading_a_file_that_the_user_has_removed(start, write):
     write("0123456789" * 3, "level.txt")
     rig = start(walker("pygame", "digit = level.read(1); x += int(digit)", "level = open('level.txt', 'rb', 0)"))
-    seen = rig.ok("step 15; step 4; eval x")
+    live_x = rig.ok("step 15; step 4; eval x")
     os.remove("level.txt")
-    assert rig.ok("step; back; eval x") == seen
+    rig.ok("step; back")
+    assert rig.ok("eval x") == live_x
 
 
 def test_a_font_that_the_game_writes_is_loaded_as_it_was(start):
@@ -123,21 +118,3 @@ def test_a_replay_is_refused_where_the_live_game_was(start, kind):
         pytest.skip("this user may write anywhere")
     rig = start(walker(kind, "try: open('installed/save.txt', 'w')\nexcept OSError as error: x += error.errno"))
     rig.ok("step 3; verify")
-
-
-def test_the_users_edit_after_a_hard_crash_stays_in_the_new_future(start, write):
-    each_frame = "if n == 6: open('save.txt', 'w').close()\nif n == 8 and not held: os.kill(os.getpid(), 9)"
-    rig = start(walker("pygame", each_frame, "with open('settings.txt', 'w') as file: file.write('default')"))
-    rig.fails("step 9")
-    edited = write("mine", "settings.txt")
-    os.utime(edited, (edited.stat().st_mtime + 60,) * 2)
-    rig.ok("seek 3; key right down; step")
-    assert (edited.read_text(), Path("save.txt").exists()) == ("mine", False)
-
-
-def test_a_new_future_reaches_the_disk_when_our_folder_cannot_be_made(write, tmp_path):
-    game, not_a_folder = write(walker("pygame", "open('save.txt', 'w').write(str(n))")), write("", "blocked")
-    os.mkdir(temporary := tmp_path / "temporary")
-    script = "+step 9", "+seek 2", "+key right down", "+step"
-    headless(game, *script, FRAMESCOPE_HOME=str(not_a_folder / "home"), TMPDIR=str(temporary))
-    assert [path.read_text() for path in temporary.rglob("save.txt")] == ["9"]

@@ -46,11 +46,14 @@ ACTIONS = """
 @each_path
 @pytest.mark.parametrize("seed", [0, 1])
 def test_the_disk_is_that_of_a_straight_run_with_the_same_input(start, write, kind, path, seed):
-    write("old", "saves/b"), write("older", "saves/d/a")
-    exec(textwrap.dedent(ACTIONS), model := {})
+    write("old", "saves/b")
+    write("older", "saves/d/a")
+    model = {}
+    exec(textwrap.dedent(ACTIONS), model)
     each_frame = f"inputs.append(int(held)); sums.append(act('saves', n, int(held), {seed})); x += sums[-1]"
     header = textwrap.dedent(ACTIONS) + "inputs, sums = [], []"
-    rig, dice = start(walker(kind, each_frame, header), sets=[f"com_rewind {path}"]), random.Random(seed)
+    rig = start(walker(kind, each_frame, header), sets=[f"com_rewind {path}"])
+    dice = random.Random(seed)
     newest = 0
     for turn in range(5):
         rig.ok(f"seek {dice.randint(0, newest)}")
@@ -59,8 +62,10 @@ def test_the_disk_is_that_of_a_straight_run_with_the_same_input(start, write, ki
         else:
             rig.ok(f"seek {max(0, newest - 2)}; step 2")
         rig.ok(f"step {dice.randint(1, 20)}")
-        newest, straight = rig.engine.frame, f"straight{turn}"
-        write("old", f"{straight}/b"), write("older", f"{straight}/d/a")
+        newest = rig.engine.frame
+        straight = f"straight{turn}"
+        write("old", f"{straight}/b")
+        write("older", f"{straight}/d/a")
         inputs, sums = (rig.ok(f"eval repr({name})") for name in ("inputs", "sums"))
         assert sums == repr([model["act"](straight, n, held, seed) for n, held in enumerate(eval(inputs), 1)])
         assert model["contents"]("saves") == model["contents"](straight)

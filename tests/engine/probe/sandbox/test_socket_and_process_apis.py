@@ -18,7 +18,7 @@ class Pages(http.server.BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
     def do_GET(self):
-        self.server.heard.append(self.path)
+        self.server.received.append(self.path)
         self.send_response(200)
         self.send_header("Content-Length", len(self.path) - 1)
         self.end_headers()
@@ -32,19 +32,20 @@ class Echo(socketserver.StreamRequestHandler):
     def handle(self):
         with contextlib.suppress(ConnectionError):
             for line in self.rfile:
-                self.server.heard.append(line.strip())
+                self.server.received.append(line.strip())
                 self.wfile.write(line)
 
 
 @pytest.fixture
 def servers():
-    """A web server, and echo servers on a port and on a Unix socket. They share one list of what they heard."""
-    heard = []
+    """A web server, and echo servers on a port and on a Unix socket. They share one list of what they received."""
+    received = []
     web = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Pages)
     echo = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Echo)
     unix = socketserver.ThreadingUnixStreamServer("echo.sock", Echo)
     for server in (web, echo, unix):
-        server.heard, server.daemon_threads = heard, True
+        server.received = received
+        server.daemon_threads = True
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     header = f"""
 import asyncio, concurrent.futures, http.client, multiprocessing, select, selectors, socket, subprocess, sys, threading
@@ -54,7 +55,7 @@ def fetch(number, link=None):
     link.request('GET', f'/{{number}}')
     return int(link.getresponse().read())
 """
-    yield header, heard
+    yield header, received
     for server in (web, echo, unix):
         server.shutdown()
         server.server_close()
@@ -66,7 +67,7 @@ ends_threads = pytest.mark.filterwarnings(
 )
 
 # Each defines `act`, which returns a number.
-STYLES = {
+APIS = {
     "a pool that checks its idle connection": """
 def act():
     link = http.client.HTTPConnection(*WEB)
@@ -119,22 +120,23 @@ def act(): return asyncio.run(ask())
     "an asyncio datagram endpoint": """
 async def ask():
     loop = asyncio.get_running_loop(); got = loop.create_future()
-    class Ear(asyncio.DatagramProtocol):
+    class Receiver(asyncio.DatagramProtocol):
         def datagram_received(self, data, address): got.set_result(int(data))
-    ear, _ = await loop.create_datagram_endpoint(Ear, local_addr=('127.0.0.1', 0))
-    mouth, _ = await loop.create_datagram_endpoint(asyncio.DatagramProtocol, remote_addr=ear.get_extra_info('sockname'))
-    mouth.sendto(b'9')
+    receiver, _ = await loop.create_datagram_endpoint(Receiver, local_addr=('127.0.0.1', 0))
+    address = receiver.get_extra_info('sockname')
+    sender, _ = await loop.create_datagram_endpoint(asyncio.DatagramProtocol, remote_addr=address)
+    sender.sendto(b'9')
     try: return await got
-    finally: ear.close(); mouth.close()
+    finally: receiver.close(); sender.close()
 def act(): return asyncio.run(ask())
 """,
     "a server and its client": """
 def act():
-    with socket.create_server(('127.0.0.1', 0)) as door:
+    with socket.create_server(('127.0.0.1', 0)) as listener:
         def greet():
-            with door.accept()[0] as visitor: visitor.sendall(visitor.recv(9) * 2)
+            with listener.accept()[0] as client: client.sendall(client.recv(9) * 2)
         (thread := threading.Thread(target=greet)).start()
-        with socket.create_connection(door.getsockname()) as link:
+        with socket.create_connection(listener.getsockname()) as link:
             link.sendall(b'4'); answer = int(link.recv(9))
         thread.join()
     return answer
@@ -184,16 +186,19 @@ def act():
 
 
 @each_kind
-@pytest.mark.parametrize("style", STYLES)
-def test_a_replay_is_given_the_same(start, servers, monkeypatch, kind, style):
-    header, heard = servers
+@pytest.mark.parametrize("api", APIS)
+def test_a_replay_gets_the_same_result_and_has_no_effect(start, servers, monkeypatch, kind, api):
+    header, received = servers
     Path("ran.txt").touch()
-    rig = start(walker(kind, "if n in (3, 5): x += act()", header + STYLES[style]))
-    seen = walk(rig, 6)
-    effects = [line for line in heard if len(line) < 99], Path("ran.txt").read_text()
+    rig = start(walker(kind, "if n in (3, 5): x += act()", header + APIS[api]))
+    live = walk(rig, 6)
+    lines_before = [line for line in received if len(line) < 99]
+    runs_before = Path("ran.txt").read_text()
     monkeypatch.setenv("REPLAYED", "1")
-    assert (rig.ok("verify; seek 4; step") or look(rig)) == seen[5]
-    assert ([line for line in heard if len(line) < 99], Path("ran.txt").read_text()) == effects
+    rig.ok("verify; seek 4; step")
+    assert look(rig) == live[5]
+    assert [line for line in received if len(line) < 99] == lines_before
+    assert Path("ran.txt").read_text() == runs_before
 
 
 POOL = """
@@ -216,12 +221,14 @@ if __name__ == '__main__': main()
 
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_a_pools_workers_get_their_own_replies_or_else_stop_the_replay(write, servers, method):
-    header, heard = servers
+    header, received = servers
     game = write(header + POOL)
     *_, x, _ = results(game, "+step 8", "+verify", "+seek 5", "+eval x", "+saveRecording run.fsrec", "--", method)
-    assert (x, len(heard)) == (34565678, 8)
+    assert x == 34565678
+    assert len(received) == 8
     _, (reply,) = headless(game, "--replay", "run.fsrec", "+verify", "--", method, FRAMESCOPE_HOME="elsewhere")
-    assert ("frame 3: game.py:6 would connect to" in reply["error"], len(heard)) == (True, 8), reply["error"]
+    assert "frame 3: game.py:6 would connect to" in reply["error"]
+    assert len(received) == 8
 
 
 @each_kind
@@ -229,7 +236,7 @@ def test_a_pools_workers_get_their_own_replies_or_else_stop_the_replay(write, se
     "wait", ["", "select.select([link], [], [])", "selector.select()"], ids=["recv", "select", "selectors"]
 )
 def test_a_wait_that_the_live_run_never_made_does_not_hang(start, servers, kind, wait):
-    header, heard = servers
+    header, received = servers
     each_frame = f"""
         global link, selector
         if n == 2:
@@ -239,21 +246,26 @@ def test_a_wait_that_the_live_run_never_made_does_not_hang(start, servers, kind,
             link.sendall(b'5\\n'); {wait or "pass"}; x += int(link.recv(9))
         """
     rig = start(walker(kind, each_frame, header))
-    assert "a replay cannot go through frame 9: game.py:" in rig.fails("step 12; seek 1; set pace 3; seek 12")
-    assert (rig.engine.frame, rig.engine.journal.newest, heard) == (8, 12, [b"5"])
+    error = rig.fails("step 12; seek 1; set pace 3; seek 12")
+    assert "a replay cannot go through frame 9: game.py:" in error
+    assert rig.engine.frame == 8
+    assert rig.engine.journal.newest == 12
+    assert received == [b"5"]
 
 
 @each_kind
 def test_a_game_that_retries_whatever_is_raised_is_stopped_too(start, servers, kind):
-    header, heard = servers
+    header, received = servers
     each_frame = """
         while n == 4 and pace == 3:
             try: x += fetch(1); break
             except: pass
         """
     rig = start(walker(kind, each_frame, header), sets=["com_hangSeconds 1"] if kind == "native" else [])
-    assert "frame 4: game.py:" in rig.fails("step 6; seek 1; set pace 3; seek 6")
-    assert (rig.engine.frame, heard) == (3, [])
+    error = rig.fails("step 6; seek 1; set pace 3; seek 6")
+    assert "frame 4: game.py:" in error
+    assert rig.engine.frame == 3
+    assert received == []
 
 
 @each_kind
@@ -266,11 +278,12 @@ def test_a_smaller_read_after_an_edit_leaves_the_rest_for_the_next(start, server
                 got = [link.recv(pace).decode() for _ in range(1 if pace == 10 else 2)]
         """
     rig = start(walker(kind, each_frame, servers[0]))
-    assert rig.ok("step 4; seek 1; set pace 3; seek 4; eval got") == ["123", "45\n"]
+    rig.ok("step 4; seek 1; set pace 3; seek 4")
+    assert rig.ok("eval got") == ["123", "45\n"]
 
 
 def test_in_a_new_future_a_port_that_the_system_chose_is_the_same(start):
-    header = "import socket\ndoor = socket.create_server(('127.0.0.1', 0)); address = door.getsockname()"
+    header = "import socket\ndoor = socket.create_server(('127.0.0.1', 0)); address = listener.getsockname()"
     rig = start(walker("pygame", "if held: socket.create_connection(address).close()", header))
     rig.ok("step 4; seek 2; key right down; step 2")
 
@@ -296,21 +309,22 @@ def test_a_library_that_opens_a_browser_as_it_is_imported_does_so_once(
 
 @each_kind
 def test_multiprocessing_does_not_connect_to_another_program_in_a_replay(start, servers, kind):
-    header, heard = servers
+    header, received = servers
     each_frame = """
         if n == 3:
             with multiprocessing.connection.Client(ECHO) as link: link.send_bytes(b'hi\\n'); link.recv_bytes()
         """
     rig = start(walker(kind, each_frame, header + "import multiprocessing.connection"))
-    assert "frame 3: game.py:" in rig.fails("step 5; verify")
-    assert len(heard) == 1
+    error = rig.fails("step 5; verify")
+    assert "frame 3: game.py:" in error
+    assert len(received) == 1
 
 
 @each_kind
 @pytest.mark.parametrize("timeout", [None, 9999])
 @ends_threads
 def test_a_receiving_thread_misses_nothing_after_a_rewind(start, servers, kind, timeout):
-    header, heard = servers
+    header, received = servers
     header += f"""
 import queue
 link, inbox, got = socket.create_connection(ECHO, {timeout}), queue.Queue(), []
@@ -319,8 +333,9 @@ def listen():
 threading.Thread(target=listen, daemon=True).start()
 """
     rig = start(walker(kind, "link.sendall(b'%d\\n' % n); got.append(inbox.get())", header))
-    assert rig.ok("step 4; verify; seek 2; step 6; verify; step; eval got") == list(range(1, 10))
-    assert heard == [b"%d" % n for n in range(1, 10)]
+    rig.ok("step 4; verify; seek 2; step 6; verify; step")
+    assert rig.ok("eval got") == list(range(1, 10))
+    assert received == [b"%d" % n for n in range(1, 10)]
 
 
 @each_kind
@@ -377,8 +392,8 @@ def test_a_threads_receive_times_out_in_a_native_game_as_it_does_bare(start, ser
 
 
 def test_a_native_games_exit_function_runs_once_and_never_for_a_recording(write, servers):
-    header, heard = servers
+    header, received = servers
     game = write(walker("native", "", header + "import atexit\natexit.register(lambda: fetch(n))"))
     results(game, "+step 30", "+verify", "+back 3", "+step 4", "+saveRecording run.fsrec")
     results(game, "--replay", "run.fsrec", "+verify")
-    assert heard == ["/31"]
+    assert received == ["/31"]
