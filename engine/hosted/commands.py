@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 
 class SourceCommands:
+    """Provides `diffSource` and `writeSource`."""
+
     def __init__(self, engine: Engine, configs: Configs, runtime: HostedRuntime) -> None:
         self._runtime = runtime
         self._engine = engine
@@ -41,19 +43,18 @@ class SourceCommands:
         return "\n".join(filter(None, (rewrite.diff() for rewrite in rewrites)))
 
     def _plan(self, names: tuple[str, ...]) -> "Job[tuple[HostedGame, dict[str, Any], list[Rewrite]]]":
-        engine, game = self._engine, self._runtime.game
+        """Return the game, the values to write by cvar name, and the changes to its files."""
+        engine = self._engine
+        game = self._runtime.game
         if game is None:
             raise CommandError("only a pygame game's source is written; `writeConfig` exports a native game's cvars")
         yield from engine.sync_cvars()
         values: dict[str, Any] = {}
         for variable in map(engine.cvars.require, names) if names else engine.cvars.tuned():
-            literal, override = (
-                game.mirror.literals.get(variable.name),
-                engine.cvars.overrides.in_force.get(variable.name),
-            )
-            if (
-                literal is not None and literal.spans
-            ):  # The game may have changed it since; what was set is what is meant.
+            literal = game.mirror.literals.get(variable.name)
+            override = engine.cvars.overrides.in_force.get(variable.name)
+            if literal is not None and literal.spans:
+                # The value that the user set is written, even if the game has changed it since.
                 values[variable.name] = variable.type.parse(override.text) if override else variable.default
                 continue
             why = f"{variable.name} is " + (

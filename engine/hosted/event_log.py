@@ -1,4 +1,4 @@
-"""What became of the events in a hosted game's queue, and the events that it and its timers added."""
+"""Records what a hosted game did with each event in its queue, and the events that it and its timers added."""
 
 from collections import OrderedDict
 

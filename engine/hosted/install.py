@@ -21,6 +21,7 @@ def install(
     store: RunStore,
     reads_standard_input: bool,
 ) -> HostedRuntime:
+    """Add the commands, cvars and services for hosted games, and return the runtime that makes such games."""
     cvars = CvarGroup("Engine")
     virtual_pads = cvars.add(
         "in_gamepads",

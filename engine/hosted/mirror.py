@@ -12,6 +12,8 @@ from .write_source import Literal
 
 
 class CvarMirror:
+    """Adds, updates and removes one cvar for each tunable that the game reports."""
+
     def __init__(self, cvars: Cvars, write: Callable[[str, Any], None]) -> None:
         self.literals: dict[str, Literal] = {}
         self.at_start: dict[str, Any] = {}  # what each was as its line ran
@@ -22,13 +24,13 @@ class CvarMirror:
         self._added_early: set[str] = set()
 
     def overridden(self, names: list[str], recorded: Collection[str]) -> list[str]:
-        """A module is about to run. Which of its NAMES has the user set, now or when it was RECORDED?"""
+        """Return those of a module's NAMES that the user has set, in this run or in the RECORDED one."""
         self._names.update(dict.fromkeys(names))
         overridden = {*self._cvars.overrides.among(list(self._names)), *recorded}
         return [name for name in names if name in overridden]
 
     def starting_value(self, tunable: Tunable) -> Any:
-        """The game has just assigned one of those, and waits to hear what it should be instead."""
+        """Add the cvar for an overridden TUNABLE that the game has just assigned, and return the user's value."""
         variable = self._variable(tunable)
         self._cvars.add(variable)
         self._added_early.add(variable.name)
@@ -78,7 +80,7 @@ class CvarMirror:
 
 
 def _common_type(default: Any, value: Any) -> ValueType | None:
-    """Python lets `x = 0` become 0.5, and then the cvar must hold both."""
+    """Return a type that holds both values, if there is one. For example, `x = 0` may become 0.5."""
     first, second = type_of(default), type_of(value)
     if first == second:
         return first

@@ -13,6 +13,8 @@ _serials = itertools.count(1)
 
 
 class _Checksum:
+    """Computes a picture's checksum when it is first called."""
+
     def __init__(self, pixels: memoryview) -> None:
         self._pixels: memoryview | None = pixels
         self._value = 0
@@ -24,13 +26,15 @@ class _Checksum:
 
 
 class HostedScreen:
+    """Holds one picture of the game, or none."""
+
     def __init__(self, pixels: memoryview | None = None, width: int = 0, height: int = 0) -> None:
         self.picture = None if pixels is None else Picture(width, height, next(_serials), pixels=pixels)
         # Worked out while the game is busy with its next frame, which never writes over this picture.
-        self.digest: Callable[[], int] = int if pixels is None else _Checksum(pixels)
+        self.digest: Callable[[], int] = (lambda: 0) if pixels is None else _Checksum(pixels)
 
     def read(self, step: int = 1) -> tuple[int, int, bytes]:
-        """Every STEPth row and column, as RGB."""
+        """Return the width, height and RGB bytes of the picture, with only every STEPth row and column."""
         from PIL import Image
 
         if self.picture is None or self.picture.pixels is None:
@@ -38,5 +42,5 @@ class HostedScreen:
         width, height, pixels = self.picture.width, self.picture.height, self.picture.pixels
         if step == 1:
             return width, height, Image.frombytes("RGB", (width, height), pixels, "raw", "BGRX").tobytes()
-        few = np.frombuffer(pixels, np.uint8).reshape(height, width, 4)[::step, ::step, 2::-1]
-        return few.shape[1], few.shape[0], few.tobytes()
+        sampled = np.frombuffer(pixels, np.uint8).reshape(height, width, 4)[::step, ::step, 2::-1]
+        return sampled.shape[1], sampled.shape[0], sampled.tobytes()

@@ -12,6 +12,8 @@ from .requests import Requests
 
 
 class HostedTunables:
+    """Sends the user's values to the game, and reads back those that the game may have changed."""
+
     def __init__(
         self, engine: Engine, requests: Requests, hang_seconds: Variable, is_loaded: Callable[[], bool]
     ) -> None:
@@ -34,6 +36,7 @@ class HostedTunables:
         self.is_stale = self._needs_everything = True
 
     def sync(self) -> Job[None]:
+        """Wait until the cvars show the game's present values, or the game cannot answer."""
         self.refresh()
         while self._pending_read is not None and self._requests.can_be_answered:
             yield from self._requests.wait_for(self._pending_read, self._hang_seconds.value)
@@ -43,6 +46,7 @@ class HostedTunables:
             self._log.warning("the game cannot answer, so its cvars are shown as they were last read")
 
     def refresh(self) -> None:
+        """Ask for the values that have changed, if any may have, without waiting."""
         if self.is_stale and self._pending_read is None and self._is_loaded() and self._requests.can_be_answered:
             self.is_stale = False
             self._pending_read = self._requests.new_id()
@@ -50,6 +54,7 @@ class HostedTunables:
             self._requests.send(request, self._take_changes)
 
     def write(self, name: str, value: Any, warns: bool = True) -> None:
+        """Send a new value to the game. With WARNS, log it if the value has not reached all of the game."""
         if not self._requests.can_be_answered:
             return  # The override applies at the next restart.
 

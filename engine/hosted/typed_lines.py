@@ -13,6 +13,8 @@ MAX_LINE_LENGTH = 1 << 16
 
 
 class TypedLines(Service):
+    """Gets lines from the `answer` command or from standard input, and journals them."""
+
     def __init__(self, engine: Engine, reads_standard_input: bool) -> None:
         self.reads_standard_input = reads_standard_input  # else the console is asked
         self._engine = engine
@@ -30,7 +32,7 @@ class TypedLines(Service):
         self._engine.tick_soon()
 
     def line(self, number: int, frame: int) -> str | None:
-        """The game's line of that NUMBER, counted from 0, which FRAME wants. None until the user has given it."""
+        """Return the game's line NUMBER, counted from 0, for FRAME. Return None until the user has given it."""
         journal = self._engine.journal
         if self._engine.replay.mode != "live":
             # After an edit to the past, the game may ask in another frame.
@@ -48,19 +50,19 @@ class TypedLines(Service):
         return line
 
     def recorded_for(self, frame: int) -> dict[str, str]:
-        """The lines that FRAME was given, by their numbers."""
+        """Return the lines that FRAME was given, by their numbers."""
         lines: dict[str, str] = json.loads(self._engine.journal.tables["typed"].get(str(frame), "{}"))
         return lines
 
     def give_up(self) -> None:
-        """The game is no longer waiting."""
+        """Stop watching standard input, because the game has stopped waiting."""
         self._is_wanted = False
 
     def descriptors(self) -> tuple[int, ...]:
         return (STANDARD_INPUT,) if self._is_wanted and self.reads_standard_input else ()
 
     def _read_standard_input(self) -> None:
-        """A byte at a time, so that the rest is left for whatever reads it next."""
+        """Read up to one line, a byte at a time, so that the rest is left for whatever reads next."""
         while not self._answers:
             byte = read_input_byte()
             if byte is None:

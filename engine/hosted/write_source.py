@@ -18,7 +18,7 @@ from ..core.errors import CommandError
 from ..probe.source.instrument import Span, source_digest
 from ..systems.storage.file_io import read_bytes, reason, write_atomically
 
-_LARGEST_SOURCE = 32 << 20
+_MAX_SOURCE_BYTES = 32 << 20
 
 
 class Literal(NamedTuple):
@@ -38,12 +38,15 @@ class _File:
 
 
 class Rewrite(NamedTuple):
+    """A planned change to one source file."""
+
     path: Path
     before: bytes
     after: bytes
     edits: dict[tuple[Span, ...], Any]
 
     def diff(self) -> str:
+        """Return the change as a unified diff."""
         before, after = (
             data.decode(_encoding(data), "replace").removeprefix("\ufeff").splitlines()
             for data in (self.before, self.after)
@@ -52,16 +55,21 @@ class Rewrite(NamedTuple):
 
 
 class SourceEdits:
+    """Plans and writes changes to source files, and remembers earlier ones so that a file can be changed again."""
+
     def __init__(self) -> None:
         self._files: dict[Path, _File] = {}
 
     def plan(self, values: dict[Literal, Any]) -> list[Rewrite]:
-        """Raise `CommandError` if any file is not as the game loaded it, or as we last left it."""
+        """Return the rewrites that put VALUES into the source.
+
+        Raise `CommandError` if something else has changed one of the files since the game loaded it.
+        """
         edits: dict[Path, dict[tuple[Span, ...], Any]] = {}
         for literal, value in values.items():
             path = Path(os.path.realpath(literal.file))
             if path not in edits:
-                now, known = read_bytes(path, _LARGEST_SOURCE), self._files.get(path)
+                now, known = read_bytes(path, _MAX_SOURCE_BYTES), self._files.get(path)
                 if known is None or literal.digest != source_digest(known.loaded):  # The game may have loaded it again.
                     known = self._files[path] = _File(now, now)
                 edits[path] = dict(known.edits)
@@ -70,11 +78,12 @@ class SourceEdits:
                 raise CommandError(f"{path} has changed since the game loaded it. `restart`, and then try again")
             edits[path][literal.spans] = value
         return [
-            Rewrite(path, self._files[path].written, _edited(self._files[path].loaded, each), each)
-            for path, each in edits.items()
+            Rewrite(path, self._files[path].written, _edited(self._files[path].loaded, file_edits), file_edits)
+            for path, file_edits in edits.items()
         ]
 
     def write(self, rewrite: Rewrite) -> None:
+        """Write one rewrite to disk."""
         path = rewrite.path
         try:
             if not os.access(path, os.W_OK):
@@ -97,7 +106,7 @@ def _encoding(source: bytes) -> str:
 
 
 def _edited(source: bytes, edits: dict[tuple[Span, ...], Any]) -> bytes:
-    """Bytes are spliced in, since some encodings do not write a character back as they read it."""
+    """Return SOURCE with EDITS made. Bytes are spliced in, because some encodings do not round-trip."""
     encoding, body = _encoding(source), source.removeprefix(codecs.BOM_UTF8)
     lines = body.splitlines(keepends=True)
     starts = list(itertools.accumulate(map(len, lines), initial=len(source) - len(body)))
@@ -112,7 +121,7 @@ def _edited(source: bytes, edits: dict[tuple[Span, ...], Any]) -> bytes:
         olds = [source[start:end].decode(encoding, "replace") for start, end in places]
         if not all(map(_is_one_literal, olds)):
             raise CommandError(f"the value on line {spans[0][0]} is in pieces, and writing it could lose a comment")
-        changes += zip(places, _spelt(value, olds), strict=True)
+        changes += zip(places, _new_literals(value, olds), strict=True)
     for (start, end), new in sorted(changes, reverse=True):
         source = source[:start] + new.encode(encoding, "backslashreplace") + source[end:]
     return source
@@ -127,16 +136,17 @@ def _is_one_literal(text: str) -> bool:
     return True
 
 
-def _spelt(value: Any, olds: list[str]) -> list[str]:
-    """New text for each of the OLDS. `Color("red")` has fewer of those than the value has parts."""
+def _new_literals(value: Any, olds: list[str]) -> list[str]:
+    """Return the new text for file_edits literal in OLDS. `Color("red")` has fewer than the value has parts."""
     parts = list(value) if isinstance(value, tuple) else [value]
     if len(parts) == 4 and len(olds) < 4 and parts[3] == 255:
         parts.pop()
-    texts = [_like(part, olds[index] if index < len(olds) else "") for index, part in enumerate(parts)]
+    texts = [_in_style_of(part, olds[index] if index < len(olds) else "") for index, part in enumerate(parts)]
     return [*texts[: len(olds) - 1], ", ".join(texts[len(olds) - 1 :])]
 
 
-def _like(value: Any, old: str) -> str:
+def _in_style_of(value: Any, old: str) -> str:
+    """Return VALUE as source text, in the style of the literal OLD."""
     if isinstance(value, str):
         text = repr(value)
         if old.endswith('"') and text[0] == "'" and '"' not in value:

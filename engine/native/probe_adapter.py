@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 
 class ProbeAdapter:
+    """Is the probe's `Subject` for a native game, and runs the frames that are traced."""
+
     def __init__(
         self,
         modules: GameModules,
@@ -51,7 +53,7 @@ class ProbeAdapter:
         return capture
 
     def take_draw(self) -> Draw:
-        """For the next `render`."""
+        """Return the `Draw` for the next `render`, which records its calls if a capture has begun."""
         draw, self._draw = self._draw, None
         return draw or Draw()
 
@@ -62,12 +64,14 @@ class ProbeAdapter:
         return request
 
     def replaced(self) -> None:
-        """Other objects have taken the place of the game's."""
-        self.crashed_in, self._breakpoints.locals, self._draw = (), {}, None
+        """Drop all references to the game's objects, because others have taken their place."""
+        self.crashed_in = ()
+        self._breakpoints.locals = {}
+        self._draw = None
         self.probe.forget()
 
     def trace(self, work: Callable[[], Outcome], request: TraceRequest) -> Outcome:
-        """The outcome means nothing if there is a `stop` afterwards."""
+        """Run WORK under the line tracer. If `stop` is set afterwards, WORK has not ended and the outcome is void."""
         from greenlet import getcurrent, greenlet
 
         def traced(_: object) -> Outcome:
@@ -82,6 +86,7 @@ class ProbeAdapter:
         return self.resume(None)
 
     def resume(self, request: TraceRequest | None) -> Outcome:
+        """Continue the traced frame until it ends or stops again."""
         assert self._frame is not None
         self.stop = None
         outcome: Outcome = self._frame.switch(request)

@@ -6,5 +6,5 @@ LONGEST_WAIT_MS = 2**31 - 1  # A recording could not hold a much longer frame.
 
 
 def fixed_delta_ms(fps: float) -> int:
-    """0 for unlimited (0), vsync (-1) and caps above 1000."""
+    """Return the length of a frame at FPS, or 0 for unlimited (0), vsync (-1) and caps above 1000."""
     return int(min(1000 // fps, LONGEST_WAIT_MS)) if fps > 0 else 0

@@ -11,20 +11,25 @@ _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
 def is_plumbing(filename: str) -> bool:
-    """Whether code in this file only serves to run the game."""
+    """Return whether the file is Framescope's or Python's frozen code, which only serves to run the game."""
     return filename.startswith((_ENGINE_FOLDER, "<frozen "))
 
 
 def is_installed(filename: str) -> bool:
+    """Return whether the file lies in a folder of installed packages."""
     return not _LIBRARY_FOLDERS.isdisjoint(filename.split(os.sep))
 
 
 def is_standard_library(filename: str) -> bool:
+    """Return whether the file belongs to Python's standard library."""
     return filename.startswith("<frozen ") or (filename.startswith(_STANDARD_LIBRARY) and not is_installed(filename))
 
 
 def called_by_game(through: str = "") -> bool:
-    """Whether the hook that asks was called by the game or one of its libraries, perhaps THROUGH one standard file."""
+    """Return whether the calling hook was called by the game or its libraries, and not by the standard library.
+
+    Calls from the file THROUGH are skipped, and their own caller is judged.
+    """
     caller = sys._getframe(1).f_back
     while caller is not None and caller.f_code.co_filename == through:
         caller = caller.f_back
@@ -32,7 +37,10 @@ def called_by_game(through: str = "") -> bool:
 
 
 def is_games_own(filename: str, entry_file: str) -> bool:
-    """Installed files count only beside or below the entry file, as for a game that pip put there."""
+    """Return whether the file is the game's own source.
+
+    An installed file counts only if it is beside or below the entry file, as for a game that pip has installed.
+    """
     if filename == entry_file:
         return True
     if not filename.endswith(".py") or is_plumbing(filename) or is_standard_library(filename):

@@ -1,4 +1,4 @@
-"""The one probe: all that is asked about a game's objects and code, whichever kind of game it is."""
+"""Answers all questions about a game's objects and code, for native and hosted games alike."""
 
 from __future__ import annotations
 
@@ -33,18 +33,20 @@ FrameRequest = dict[str, Any]
 
 CHANGING_QUESTIONS = ("eval", "poke", "reload")  # These may change the game. All others only read it.
 
-_SHORTEST_TIMEOUT_SECONDS = 5  # for our own looking, which is bounded, however quick a frame must be
+_SHORTEST_TIMEOUT_SECONDS = 5  # for questions that run only our own, bounded code
 
 
 class Capture(Protocol):
+    """Records the draw calls of one frame."""
+
     def finish(self, scope: Scope) -> dict[str, Any]: ...
 
 
 class Subject(Protocol):
-    """The game, as its library or its host knows it."""
+    """Gives the probe access to the game. The host implements it, and so does the adapter for native games."""
 
     def variables(self) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        """Its globals, the names that lie between those and its stack's locals, and those that lie over all."""
+        """Return the game's globals, extra names that its locals hide, and extra names that hide all others."""
 
     def stack(self) -> Sequence[FrameType]: ...
 
@@ -56,6 +58,8 @@ class Subject(Protocol):
 
 
 class Probe:
+    """Answers the engine's questions between frames, and makes the observations that a frame's request asks for."""
+
     def __init__(self, subject: Subject, codebase: Codebase, embedding: Embedding) -> None:
         self.meter = Meter(embedding)
         self._calls: CallCounter | StackSampler | None = None
@@ -68,13 +72,19 @@ class Probe:
         self._picker = Picker(subject.screen)
         self._follower = Follower()
         self._answers: dict[str, Callable[..., Any]] = {
-            "rows": self._rows, "search": tree.search, "describe": tree.describe, "pick": self._picker.pick,
+            "rows": self._rows,
+            "search": tree.search,
+            "describe": tree.describe,
+            "pick": self._picker.pick,
             "poke": lambda steps, literal, scope: poke([(how, _frozen(what)) for how, what in steps], literal, scope),
-            "source": self._source, "reload": self._reload, "check": _check, "stack": lambda scope: self._places(),
-        }  # fmt: skip
+            "source": self._source,
+            "reload": self._reload,
+            "check": _check,
+            "stack": lambda scope: self._places(),
+        }
 
     def answer(self, kind: str, seconds: float, fields: dict[str, Any]) -> dict[str, Any]:
-        """With a `value`, or an `error`."""
+        """Answer a question within SECONDS. The result has either a `value` or an `error`."""
         try:
             if kind == "look":
                 return {"value": self.after_frame(**fields)}
@@ -93,6 +103,7 @@ class Probe:
             return {"error": summarise(error)}
 
     def before_frame(self, frame: int, request: FrameRequest) -> None:
+        """Prepare the observations in REQUEST that must begin before the frame runs."""
         self._tree.forget()
         self._follower.forget()
         if "follow" in request:
@@ -123,6 +134,7 @@ class Probe:
             self.meter.begin(frame)
 
     def stop_timing(self) -> dict[str, Any] | None:
+        """Stop the profiler, and return the frame's cost if it was timed."""
         calls, self._calls = self._calls, None
         self._traced = None if calls is None else calls.finish()
         cost = self.meter.end()
@@ -130,6 +142,7 @@ class Probe:
         return cost
 
     def after_frame(self, frame: int, request: FrameRequest) -> dict[str, Any]:
+        """Return the observations that REQUEST asks for."""
         observations: dict[str, Any] = {}
         if "calls" in request:
             observations["calls"] = self._traced
@@ -151,13 +164,13 @@ class Probe:
         return observations
 
     def forget(self) -> None:
-        """The game's objects have been replaced."""
+        """Drop all references to the game's objects, because they have been replaced."""
         self._tree.forget()
         self._picker.forget()
         self._follower.forget()
 
     def _follow(self, request: FrameRequest) -> dict[str, Any] | None:
-        """Where the selected object has got to, at the end of a frame or at a line."""
+        """Return where the selected object is, at the end of a frame or at a line."""
         is_at_line = self.tracer.stack is not None
         if not ("follow" in request if is_at_line else self._follower.is_following()):
             return None
@@ -181,7 +194,7 @@ class Probe:
         return self.tracer.stack or self._subject.stack()
 
     def _places(self) -> list[dict[str, Any]]:
-        """The stack in the game's own files, outermost first, each with the path of its variables."""
+        """Return the stack in the game's own files, outermost first, each entry with the path of its variables."""
         with self._scope() as scope:
             paths = {id(frame): f"_stack[{index}]" for index, frame in enumerate(scope.frames)}
         modules = {id(module.namespace): module.name for module in self._codebase.modules}
@@ -198,7 +211,7 @@ class Probe:
         ]
 
     def _rows(self, nodes: list[tree.Node], paths: list[str], scope: Scope) -> dict[str, Any]:
-        """A page for each of NODES, or why there is none, and one row for each of PATHS."""
+        """Return a page for each of NODES, or why there is none, and one row for each of PATHS."""
         pages: list[Any] = []
         for node in nodes:
             try:
@@ -208,7 +221,7 @@ class Probe:
         return {"pages": pages, "rows": [self._tree.row_at(path, scope) for path in paths]}
 
     def _source(self, files: list[str], scope: Scope) -> dict[str, str]:
-        """As the game has them now, in base 64."""
+        """Return the source of FILES as the game is running it, in base 64."""
         sources = {file: self._codebase.source_of(file) for file in files}
         return {file: base64.b64encode(source).decode() for file, source in sources.items() if source is not None}
 
@@ -221,16 +234,18 @@ class Probe:
 
 
 def _sample_in(scope: Scope, request: list[Sampled], seconds: float) -> list[Any]:
-    """At a line stop an expression means what it does between frames. If that fails, it sees the line's locals."""
+    """Evaluate watch expressions. At a line stop, one sees that line's locals only if it fails without them."""
     results = sample(request, scope.outer.variables_named, seconds)
-    for index, result in enumerate(results if scope.outer is not scope else ()):
+    if scope.outer is scope:
+        return results
+    for index, result in enumerate(results):
         if type(result) is dict and "error" in result and not result.get("is_endless"):
             (results[index],) = sample([request[index]], scope.variables_named, seconds)
     return results
 
 
 def _check(sources: dict[str, str], scope: Scope) -> dict[str, Any] | None:
-    """The first that does not compile. Only the game's own Python can say."""
+    """Return the error of the first source that does not compile in the game's own Python, or None."""
     for file, text in sources.items():
         try:
             compile(base64.b64decode(text), file, "exec", dont_inherit=True)

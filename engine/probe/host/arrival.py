@@ -24,6 +24,7 @@ class InputArrival:
         self._last_site: Site | None = None
 
     def waited(self, milliseconds: int, site: Site) -> None:
+        """Take note that the game has waited at SITE."""
         if self.held_until is not None and site == self.held_until:
             self.held_until = None
         if not self._gap_ms:
@@ -31,7 +32,7 @@ class InputArrival:
         self._gap_ms += milliseconds
 
     def took_events(self) -> None:
-        """The game has made a call that removes events from its queue."""
+        """Take note that the game has made a call that removes events from its queue."""
         if not self._has_read:
             self._outer_ms = self._gap_ms
         elif self._gap_ms > self._longest_ms:
@@ -40,7 +41,7 @@ class InputArrival:
         self._gap_ms = 0
 
     def frame_ended(self, at_wait: bool, vsync_ms: int) -> None:
-        """VSYNC_MS is what the frame waited in its present."""
+        """Decide when the next frame's input arrives. VSYNC_MS is how long this frame waited in its present."""
         is_between_reads = self._longest_ms > self._outer_ms + self._gap_ms + vsync_ms
         site = self._longest_site if is_between_reads else None
         # A wait that happens once, as for a title card, says nothing of the next frame.

@@ -1,4 +1,4 @@
-"""Where in its own code a game has called a hook from."""
+"""Finds the place in a game's own code from which it has called a hook."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _places: dict[int, dict[int, tuple[int, int]] | None] = {}  # by code and instru
 
 
 def call_site() -> Site:
-    """The whole stack, so that a helper called from two places gives two sites."""
+    """Return the game's whole stack as a site, so that a helper that is called from two places gives two sites."""
     site = []
     frame: FrameType | None = sys._getframe(2)
     while frame is not None:  # Several times in each frame of the game, so without `_game_frames`.
@@ -36,20 +36,26 @@ def call_site() -> Site:
 
 
 def code_of(code_id: int) -> CodeType:
+    """Return the code object that a site names by its id."""
     return _codes[code_id]
 
 
 def in_for_loop() -> bool:
-    """Whether the innermost loop round the call is a `for`, which goes over sprites or cells, not over frames."""
+    """Return whether the innermost loop round the call is a `for`, which goes over sprites and not over frames."""
     return next((min(around)[2] for frame in _game_frames() if (around := loops_round(frame))), False)
 
 
 def loops_round(frame: FrameType) -> list[tuple[int, int, bool]]:
+    """Return the loops that FRAME is inside, each as its length, its first offset, and whether it is a `for`."""
     return [loop for loop in _loops(frame.f_code) if loop[1] <= frame.f_lasti <= loop[1] + loop[0]]
 
 
 def _position(frame: FrameType) -> int:
-    """Not its instruction: the compiler makes two copies of some calls, such as a `while` loop's test."""
+    """Return FRAME's line and column as one number.
+
+    The instruction's offset would not do, because the compiler makes two copies of some calls, such as a `while` loop's
+    test.
+    """
     positions: Iterable[tuple[int, ...]] = getattr(frame.f_code, "co_positions", tuple)()  # Python 3.10 has only lines.
     column = next(islice(positions, frame.f_lasti // 2, None), (0, 0, 0, 0))[3]
     return (frame.f_lineno or 0) * COLUMNS + min(column or 0, COLUMNS - 1)

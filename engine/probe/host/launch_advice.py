@@ -27,7 +27,7 @@ _MISSING_FILE = re.compile("|".join(pattern for entry in TOOLKITS.values() for p
 
 @dataclass(frozen=True)
 class Launch:
-    """How a game is started: as a script if there is no MODULE."""
+    """Describes how a game is started. Without a `module`, the entry file is run as a script."""
 
     cwd: Path
     entry_file: Path
@@ -37,6 +37,7 @@ class Launch:
     import_folders: tuple[Path, ...] = ()  # to add to PYTHONPATH
 
     def command(self) -> str:
+        """Return the shell command that starts the game in this way."""
         if self.function:
             words = [f"{self.module}:{self.function}"]
         else:
@@ -61,7 +62,7 @@ def launch_advice(error: BaseException, launch: Launch) -> str:
 
 
 def missing_module_advice(launch: Launch) -> str:
-    """What to do when LAUNCH's module is not found. Its entry file is not looked at."""
+    """Return advice for when LAUNCH's module is not found. Its entry file is not used."""
     for folder in _folders_near(launch.cwd):
         is_runnable = os.path.isfile(f"{folder.joinpath(*launch.module.split('.'))}.py")
         if folder != launch.cwd and (is_runnable or _has_module(folder, f"{launch.module}.__main__")):
@@ -70,7 +71,7 @@ def missing_module_advice(launch: Launch) -> str:
 
 
 def _folders_near(*starts: Path) -> Iterator[Path]:
-    """STARTS, the folders above them, and then those inside them."""
+    """Yield STARTS, the folders above them, and then those inside them."""
     above = [parent for start in starts for parent in list(start.parents)[:_MAX_PARENTS]]
     inside = itertools.islice((folder for start in starts for folder in _folders_inside(start, 2)), _MAX_FOLDERS)
     return iter(dict.fromkeys([*starts, *above, *inside]))
@@ -119,7 +120,7 @@ def _missing_file(error: BaseException) -> Path | None:
 
 
 def _moved(launch: Launch, cwd: Path) -> Launch:
-    """LAUNCH in another working folder. A module that was found in the old one must still be found."""
+    """Return LAUNCH with another working folder, in which a module from the old one is still found."""
     if cwd == launch.cwd:
         return launch
     if launch.module and _has_module(launch.cwd, launch.module):
@@ -181,7 +182,7 @@ def _inner_imports(launch: Launch, package: str) -> Iterator[str]:
 
 
 def _as_module(launch: Launch, root: Path) -> Launch | None:
-    """LAUNCH as `-m` from ROOT, or None if the folders between have names that no module can have."""
+    """Return LAUNCH as `-m` from ROOT, or None if the folders between have names that no module can have."""
     parts = list(launch.entry_file.with_suffix("").relative_to(root).parts)
     if any("." in part for part in parts):
         return None
@@ -201,7 +202,7 @@ def _above_packages(folder: Path) -> Path:
 
 
 def _best_folder(folders: list[Path], launch: Launch) -> Path:
-    """The first of FOLDERS from which the most of the paths that are written in the game's source exist."""
+    """Return the first of FOLDERS from which the most paths that are written in the game's source exist."""
     texts = {
         node.value
         for source in _sources(launch)
@@ -213,7 +214,7 @@ def _best_folder(folders: list[Path], launch: Launch) -> Path:
 
 
 def _is_code(text: str, launch: Launch) -> bool:
-    """A title is often the name of the game's own package."""
+    """Return whether TEXT names source rather than data. A title is often the name of the game's own package."""
     return text.endswith(".py") or text in launch.entry_file.parts
 
 
@@ -223,7 +224,7 @@ def _games_files(error: BaseException, launch: Launch) -> list[str]:
 
 
 def _sources(launch: Launch) -> Iterator[bytes]:
-    """Those of the entry file, of the files beside it, and of the game's modules that have been imported."""
+    """Yield the source of the entry file, of the files beside it, and of the game's imported modules."""
     namespaces = [vars(module) for module in list(sys.modules.values()) if type(module) is type(sys)]
     loaded = [Path(file) for each in namespaces if type(file := each.get("__file__")) is str]
     loaded = [file for file in loaded if is_games_own(str(file), "") and launch.entry_file.parent in file.parents]
@@ -261,5 +262,6 @@ def _folders_inside(folder: Path, depth: int) -> Iterator[Path]:
         return
     inner = [folder / name for name in names if os.path.isdir(folder / name)]
     yield from inner
-    for each in inner if depth > 1 else ():
-        yield from _folders_inside(each, depth - 1)
+    if depth > 1:
+        for child in inner:
+            yield from _folders_inside(child, depth - 1)

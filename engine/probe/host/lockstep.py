@@ -23,10 +23,11 @@ from .loops import in_order, is_in_inner_loop, surely_presents_after
 _SPINNING_CALLS = 5000
 _SPINNING_PRESENTS = 500
 _CLOCK_READS_PER_MS = 100
-_LONGEST_SPIN_MS = 1000
-_LONGEST_LIMITING_WAIT_MS, _LONGEST_LIMITED_MS = 20, 250
+_MAX_SPIN_MS = 1000
+_MAX_LIMITING_WAIT_MS = 20  # for one wait of a loop that limits the frame rate
+_MAX_LIMITED_FRAME_MS = 250  # for all of them in one frame
 _TIMEOUT_FOR_MAIN_SECONDS = 0.25
-_LONGEST_UNSEEN_MS = 50  # A picture that is left up for longer is there to be seen, so it gets a frame of its own.
+_MAX_UNSEEN_MS = 50  # A picture that is left up for longer is there to be seen, so it gets a frame of its own.
 
 
 class Lockstep:
@@ -50,7 +51,8 @@ class Lockstep:
         self._presents = self._waits = self._reads = self._clock_reads = self._rested_ms = 0
         self._visited: dict[tuple[str, Site], int] = {}  # with the number of waits before it
         self._has_drained = False
-        self._reads_at_last_wait, self._fine_us = 0, -1
+        self._reads_at_last_wait = 0
+        self._fine_us = -1
         self._last_present: Site = ()
         self._ended_between: tuple[Site, Site] | None = None  # the present and the call that ended the last frame
         self._mid_pass: set[tuple[Site, Site]] = set()  # such pairs that turned out to have another present after them
@@ -63,64 +65,73 @@ class Lockstep:
 
     @property
     def in_charge(self) -> bool:
-        """False in other threads and inside `eval`, where a hook must neither end a frame nor move the clock."""
+        """Whether a hook may end a frame or move the clock. It may not in other threads, or inside `eval`."""
         return not self.suspended and get_ident() == self._game_ident
 
     def leave(self) -> None:
-        """In a process that the game forked, which has no frames."""
-        self.suspended, self._game_ident = True, 0
+        """Stop counting frames for good, in a process that the game has forked."""
+        self.suspended = True
+        self._game_ident = 0
 
     def read_state(self) -> None:
-        """The game polls keys or the mouse, which it may well do once for each sprite."""
+        """Take note that the game polls keys or the mouse. It may do so once for each sprite."""
         if self.in_charge and (self._read_ends_frame() or (self._reads % _SPINNING_CALLS == 0 and not in_for_loop())):
             self._end_frame()
 
     def read_queue(self) -> None:
-        """The game is about to read its event queue."""
+        """Take note that the game is about to read its event queue."""
         if not self.suspended and get_ident() != self._game_ident:
             self._take_charge()
         if self.in_charge and (self._read_ends_frame() or self._came_round_to_read()):
             self._end_frame()
 
     def queue_drained(self) -> None:
-        """That read left nothing for its caller, so coming back to it may mean another pass."""
+        """Take note that a read has emptied the queue, so that a second read at this site may be the next pass."""
         if self.in_charge:
-            self._visited["read", call_site()], self._has_drained = self._waits, True
+            self._visited["read", call_site()] = self._waits
+            self._has_drained = True
 
     def wait(self, milliseconds: int, is_tick: bool = False) -> None:
+        """Let MILLISECONDS of virtual time pass, and end the frame if this wait follows its last present."""
         if get_ident() != self._game_ident:
             self._wait_elsewhere(max(0, milliseconds))
             return
         if self.suspended:
             return
-        site, milliseconds = call_site(), min(milliseconds, LONGEST_WAIT_MS)
+        site = call_site()
+        milliseconds = min(milliseconds, LONGEST_WAIT_MS)
         self._only_presents = False
         self.now_ms += max(0, milliseconds)
         self.arrival.waited(max(0, milliseconds), site)
         if milliseconds > 0 and not is_tick:
             self.on_wait(milliseconds, site)
-        has_presented = self._presents and (milliseconds > _LONGEST_UNSEEN_MS or not self._is_mid_pass(site))
+        has_presented = self._presents and (milliseconds > _MAX_UNSEEN_MS or not self._is_mid_pass(site))
         has_come_round = ("wait", site) in self._visited and not self._is_limiting_the_rate(site, milliseconds)
         if has_presented or has_come_round or not self.has_started:
             self._end_frame(at_wait=True)
-        self._waits, self._reads_at_last_wait = self._waits + 1, self._reads
+        self._waits += 1
+        self._reads_at_last_wait = self._reads
         self._visited["wait", site] = self._waits
 
     def rest(self, milliseconds: int, is_real: bool) -> None:
-        """An event loop waits for whichever of its tasks is next, so the place of the call says nothing."""
+        """Let virtual time pass for an asyncio loop, whose call site says nothing about the game's passes.
+
+        IS_REAL says that the loop is waiting for something outside the process.
+        """
         self._only_presents = False
         self.now_ms += milliseconds
         self._rested_ms += milliseconds
         self.arrival.waited(milliseconds, ())
-        if self._presents or not self.has_started or self._rested_ms >= (1 if is_real else _LONGEST_SPIN_MS):
+        if self._presents or not self.has_started or self._rested_ms >= (1 if is_real else _MAX_SPIN_MS):
             self._end_frame(at_wait=True)
         self._waits += 1
 
     def idle(self) -> None:
-        """The game can do nothing until an event comes."""
+        """End the frame, because the game can do nothing until an event comes."""
         self._end_frame()
 
     def presented(self) -> None:
+        """Take note that the game has shown a picture."""
         if not self.in_charge:
             return
         self._presents += 1
@@ -134,6 +145,7 @@ class Lockstep:
             self._visited["present", site] = self._waits
 
     def read_clock(self) -> int:
+        """Return the virtual time in ms. It moves on by itself for a game that spins on the clock."""
         if get_ident() != self._game_ident:
             return self._clock_elsewhere()
         if not self.suspended:
@@ -144,12 +156,12 @@ class Lockstep:
                 site = call_site()[1:]  # The loop that spins may read the clock in several places.
                 self.on_wait(1, site)
                 self.arrival.waited(1, site)
-                if self.now_ms - self.frame_began_ms > _LONGEST_SPIN_MS:
+                if self.now_ms - self.frame_began_ms > _MAX_SPIN_MS:
                     self._end_frame()
         return self.now_ms
 
     def read_fine_clock(self) -> int:
-        """In microseconds. No two reads are quite the same, since a game may divide by the time between them."""
+        """Return the virtual time in µs. Successive reads differ, because a game may divide by their difference."""
         now_ms = self.read_clock()
         if not self.in_charge:
             return now_ms * 1000
@@ -157,7 +169,7 @@ class Lockstep:
         return self._fine_us
 
     def _take_charge(self) -> None:
-        """The loop may be in another thread, while the main one only waits for that."""
+        """Make this thread the game's loop, if the main thread only waits for it or the loop's thread has ended."""
         this, main = threading.current_thread(), threading.main_thread()
         if this is main:
             is_ours = not self.game_thread.is_alive()
@@ -177,21 +189,19 @@ class Lockstep:
         return False
 
     def _is_limiting_the_rate(self, site: Site, milliseconds: int) -> bool:
-        """As in `while get_ticks() < due: wait(1)`, inside the game's loop."""
+        """Return whether this wait is like `while get_ticks() < due: wait(1)` inside the game's loop."""
         only_reads_the_clock = self._clock_reads > 0 and not self._presents and self._reads == self._reads_at_last_wait
-        is_short = (
-            milliseconds <= _LONGEST_LIMITING_WAIT_MS and self.now_ms - self.frame_began_ms <= _LONGEST_LIMITED_MS
-        )
+        is_short = milliseconds <= _MAX_LIMITING_WAIT_MS and self.now_ms - self.frame_began_ms <= _MAX_LIMITED_FRAME_MS
         return only_reads_the_clock and is_short and is_in_inner_loop(site)
 
     def _wait_elsewhere(self, milliseconds: int) -> None:
-        """Another thread's waits are real, since the game may be waiting for that thread in turn."""
+        """Wait in another thread. Such a wait is real, because the game may be waiting for that thread in turn."""
         until_ms = self._clock_elsewhere() + milliseconds
         sleep(milliseconds / 1000)
         self._elsewhere.ms = until_ms
 
     def _clock_elsewhere(self) -> int:
-        """The game's time, or later if this thread has waited or spun since that last moved."""
+        """Return another thread's time: the game's, or later if the thread has waited or spun since that moved."""
         own = vars(self._elsewhere)
         own["reads"] = own.get("reads", 0) + 1 if own.get("ms", -1) >= self.now_ms else 0
         own["ms"] = max(own.get("ms", 0), self.now_ms)
@@ -199,7 +209,7 @@ class Lockstep:
             own.setdefault("real", monotonic())
         else:
             passed_ms = int((monotonic() - own["real"]) * 1000)
-            own["ms"], own["real"] = own["ms"] + min(passed_ms, _LONGEST_UNSEEN_MS), own["real"] + passed_ms / 1000
+            own["ms"], own["real"] = own["ms"] + min(passed_ms, _MAX_UNSEEN_MS), own["real"] + passed_ms / 1000
         return int(own["ms"])
 
     def _read_ends_frame(self) -> bool:
@@ -246,5 +256,6 @@ class Lockstep:
         self.frame_began_ms = self.now_ms
         self.has_started = True
         self._presents = self._waits = self._reads = self._clock_reads = self._rested_ms = 0
-        self._passed_over, self._has_drained = None, False
+        self._passed_over = None
+        self._has_drained = False
         self._visited.clear()

@@ -1,4 +1,4 @@
-"""What the source says of the loops round a call: enough to tell a second round in one pass from the next pass."""
+"""Reads the loops round a call from the source, to tell a later call in one pass from a call in the next pass."""
 
 from __future__ import annotations
 
@@ -23,6 +23,7 @@ class LoopSite(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def place_of(site: Site) -> LoopSite | None:
+    """Return where SITE is within the innermost `while` loop on its stack, if there is one."""
     for depth, (code_id, position) in enumerate(site):
         if around := _loops_round(code_id, position):
             first, _, presents_at = max(around)
@@ -33,6 +34,7 @@ def place_of(site: Site) -> LoopSite | None:
 
 @lru_cache(maxsize=1024)
 def is_in_inner_loop(site: Site) -> bool:
+    """Return whether SITE is inside more than one `while` loop."""
     return sum(len(_loops_round(*frame)) for frame in site) > 1
 
 
@@ -47,6 +49,7 @@ def in_order(*sites: Site) -> bool:
 
 
 def surely_presents_after(site: Site) -> bool:
+    """Return whether every pass of the loop presents after it has been at SITE."""
     place = place_of(site)
     return place is not None and any(position > place.positions[0] for position in place.presents_at)
 
@@ -77,5 +80,6 @@ def _sure_presents(loop: ast.While) -> tuple[int, ...]:
             break
         call = statement.value if isinstance(statement, ast.Expr) else None
         if isinstance(call, ast.Call) and ast.unparse(call.func).endswith(PRESENT_CALLS):
-            positions.append(statement.lineno * COLUMNS + statement.col_offset * (sys.version_info >= (3, 11)))
+            column = statement.col_offset if sys.version_info >= (3, 11) else 0  # Python 3.10 has only lines.
+            positions.append(statement.lineno * COLUMNS + column)
     return tuple(positions)

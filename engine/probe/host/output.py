@@ -8,7 +8,10 @@ from typing import Any
 
 
 def finish_short_writes() -> None:
-    """A signal, such as the profiler's, ends a long write to a pipe early. With no buffer, Python drops the rest."""
+    """Make writes to standard output and error complete.
+
+    A signal, such as the profiler's, ends a long write to a pipe early. Without a buffer, Python would drop the rest.
+    """
     for stream in (sys.stdout, sys.stderr):
         vars(stream.buffer)["write"] = _writing_all(stream.buffer.write)
 

@@ -1,4 +1,4 @@
-"""What the interpreter does as it exits, for a game whose interpreter will not get that far."""
+"""Does what the interpreter does as it exits, for a game whose interpreter will not get that far."""
 
 from __future__ import annotations
 
@@ -10,12 +10,13 @@ import threading
 
 
 def finish_up() -> None:
+    """Run the `atexit` functions, and flush the open files."""
     atexit._run_exitfuncs()
     flush_open_files()
 
 
 def flush_open_files() -> None:
-    """A save that the game left open must not be lost."""
+    """Flush every open file, so that a save that the game has left open is not lost."""
     for candidate in gc.get_objects():
         if type(candidate) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
             with contextlib.suppress(OSError, ValueError):
@@ -23,7 +24,7 @@ def flush_open_files() -> None:
 
 
 def await_threads(seconds: float) -> None:
-    """As the interpreter would, for one that is still writing a save. But one that never ends is no hang."""
+    """Wait up to SECONDS for the threads that are not daemons. One of them may still be writing a save."""
 
     def wind_down() -> None:
         for callback in reversed(getattr(threading, "_threading_atexits", ())):  # Such as the thread pools' own.

@@ -17,6 +17,8 @@ MAX_ROWS = 300
 
 
 class StartupLog:
+    """Times imports and loads, and reports the rows that have changed."""
+
     def __init__(self) -> None:
         self.origin = perf_counter()
         self._rows: dict[str, StartupRow] = {}
@@ -25,7 +27,7 @@ class StartupLog:
         self._is_own: Callable[[str], bool] | None = None
 
     def timed(self, name: str, work: Callable[[], T], describe: Callable[[T], str] = lambda _: "") -> T:
-        """What is done more than once, as by a game that loads a font in every frame, is added up in one row."""
+        """Call WORK, record it in the row NAME, and return its result. Repeated work adds up in one row."""
         began = perf_counter()
         name = name if name in self._rows or len(self._rows) < MAX_ROWS else "more loads"
         fresh: StartupRow = {
@@ -53,15 +55,18 @@ class StartupLog:
             self._changed[name] = None
 
     def watch_imports(self, is_own: Callable[[str], bool]) -> None:
-        self._is_own, builtins.__import__ = is_own, self._import
+        """Time each first import that a file of the game's own makes."""
+        self._is_own = is_own
+        builtins.__import__ = self._import
 
     def stop_watching_imports(self) -> None:
-        """An import statement in a function would otherwise cost more in every frame."""
+        """Stop timing imports, since an import statement in a function would cost more in every frame."""
         if builtins.__import__ == self._import:
             builtins.__import__ = self._real_import
         self._is_own = None
 
     def report(self, report: FrameReport) -> None:
+        """Add the rows that have changed to REPORT."""
         if self._changed:
             changed, self._changed = self._changed, {}
             report["startup"] = [self._rows[name].copy() for name in list(changed)]

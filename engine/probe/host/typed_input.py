@@ -13,6 +13,8 @@ from .lockstep import Lockstep
 
 
 class TypedInput(io.RawIOBase):
+    """Is the raw stream behind the game's `sys.stdin`."""
+
     name = "<stdin>"
 
     def __init__(self, lockstep: Lockstep, ask: Callable[[int], str]) -> None:
@@ -25,16 +27,18 @@ class TypedInput(io.RawIOBase):
         self._for_thread: queue.SimpleQueue[str] = queue.SimpleQueue()
 
     def install(self) -> None:
+        """Replace `sys.stdin`."""
         stream = io.TextIOWrapper(io.BufferedReader(self), "utf-8", "surrogateescape")
         vars(stream)["mode"] = "r"
         vars(sys).update(stdin=stream, __stdin__=stream)
 
     def report(self, report: FrameReport) -> None:
-        """Another thread does not hold the frame up. Its line comes with a later one."""
+        """Add to REPORT that another thread is waiting for a line. That line comes with a later frame."""
         if self._is_thread_waiting:
             report["wants_line"] = self._lines_read
 
     def deliver(self, lines: Sequence[str]) -> None:
+        """Pass LINES to the thread that is waiting."""
         for line in lines:
             self._is_thread_waiting = False
             self._for_thread.put(line)

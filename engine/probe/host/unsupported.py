@@ -23,7 +23,7 @@ class LaunchError(Exception):
 
 
 class ToolkitGuard:
-    """A finder. pyglet's other parts, such as its audio, are let through."""
+    """An import finder that refuses arcade and pyglet's windows. pyglet's other parts, such as audio, are allowed."""
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> None:
         if name == "pyglet.window" and "pyglet" in sys.modules:
@@ -41,7 +41,7 @@ def note_launch(launch: Launch) -> None:
 
 
 def explain_missing(error: BaseException) -> str:
-    """Advice for a module or a file that could not be found, or ""."""
+    """Return advice for a module or a file that could not be found, or ""."""
     if _launch is not None and (advice := launch_advice(error, _launch)):
         return advice
     if not isinstance(error, ModuleNotFoundError) or not error.name:

@@ -21,6 +21,8 @@ _SLICE_MS = 16
 
 
 def install(lockstep: Lockstep, epoch_ms: int) -> None:
+    """Hook all the clocks. The calendar starts at EPOCH_MS."""
+
     def now() -> float:
         return (epoch_ms + lockstep.read_clock()) / 1000
 
@@ -44,9 +46,12 @@ def _hook_clocks(lockstep: Lockstep, epoch_ms: int) -> None:
 
     by_id = {getattr(time, "CLOCK_REALTIME", None): epoch_ms, getattr(time, "CLOCK_MONOTONIC", None): 0}
     origins: dict[str, Callable[..., int | None]] = {
-        "time": lambda: epoch_ms, "monotonic": lambda: 0, "perf_counter": lambda: 0, "process_time": lambda: 0,
+        "time": lambda: epoch_ms,
+        "monotonic": lambda: 0,
+        "perf_counter": lambda: 0,
+        "process_time": lambda: 0,
         "clock_gettime": by_id.get,
-    }  # fmt: skip
+    }
     for name, origin_of in origins.items():
         for suffix in ("", "_ns"):
             if hasattr(time, name + suffix):
@@ -74,7 +79,12 @@ def _hook_calendar(now: Callable[[], float]) -> None:
         return lambda seconds=None, /: real(now() if seconds is None and called_by_game() else seconds)
 
     def of_fields(real: Callable[..., Any], count: int) -> Callable[..., Any]:
-        return lambda *given: real(*given, *[real_localtime(now())] * (len(given) < count and called_by_game()))
+        def call(*given: Any) -> Any:
+            if len(given) < count and called_by_game():
+                return real(*given, real_localtime(now()))
+            return real(*given)
+
+        return call
 
     for name in ("localtime", "gmtime", "ctime"):
         install_hook(time, name, of_seconds(getattr(time, name)))
@@ -83,7 +93,7 @@ def _hook_calendar(now: Callable[[], float]) -> None:
 
 
 def _hook_datetime(module: Any, now: Callable[[], float]) -> None:
-    """The types are changed in place. A subclass in their stead would upset `isinstance` and pickle."""
+    """Hook `datetime` and `date` in place, because subclasses would upset `isinstance` and pickle."""
     import ctypes
 
     def hook(kind: type, name: str, virtual: Callable[..., Any]) -> None:

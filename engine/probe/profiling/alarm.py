@@ -17,19 +17,24 @@ _REST = 4  # times what a ring took, which in a deep stack is more than the inte
 
 
 class Alarm:
+    """Calls back on SIGALRM, and restores any handler and timer that were set before."""
+
     def __init__(self, shares_with_watchdog: bool) -> None:
         self._on_ring: Callable[[FrameType | None], None] = lambda frame: None
         self._shares = shares_with_watchdog
         self._handler = self._ring
         self._is_ringing = self._is_postponed = False
         self._resting_until = 0.0
-        self._theirs: tuple[Any, float, float] | None = None  # a handler, when it is due, and its interval
+        self._previous: tuple[Any, float, float] | None = None  # a handler, when it is due, and its interval
 
     def start(self, seconds: float, on_ring: Callable[[FrameType | None], None]) -> bool:
-        """Return False if it cannot ring: in another thread than the main one, or if the game uses the signal."""
+        """Call ON_RING after SECONDS, and then regularly.
+
+        Return False if that is impossible: in another thread than the main one, or if the game uses the signal.
+        """
         self._on_ring = on_ring
         self._resting_until = 0.0
-        if self._theirs is not None and _signal.getsignal(_signal.SIGALRM) is self._handler:
+        if self._previous is not None and _signal.getsignal(_signal.SIGALRM) is self._handler:
             _signal.setitimer(_signal.ITIMER_REAL, seconds, _INTERVAL_SECONDS)  # It has not been stopped.
             return True
         if not hasattr(_signal, "setitimer") or not (self._shares or _signal.getsignal(_signal.SIGALRM) == 0):
@@ -38,11 +43,11 @@ class Alarm:
             handler = _signal.signal(_signal.SIGALRM, self._handler)
         except ValueError:
             return False
-        self._theirs = handler, 0.0, 0.0
+        self._previous = handler, 0.0, 0.0
         if not self._shares:  # A watchdog must break into a blocked read. We must not, since C code may not retry it.
             _signal.siginterrupt(_signal.SIGALRM, False)
         left, interval = _signal.setitimer(_signal.ITIMER_REAL, seconds, _INTERVAL_SECONDS)
-        self._theirs = handler, left and perf_counter() + left, interval
+        self._previous = handler, left and perf_counter() + left, interval
         return True
 
     def postpone(self, seconds: float, interval: float = _INTERVAL_SECONDS) -> None:
@@ -51,16 +56,20 @@ class Alarm:
         _signal.setitimer(_signal.ITIMER_REAL, seconds, interval)
 
     def stop(self) -> None:
-        theirs, self._theirs = self._theirs, None
-        if theirs is not None and _signal.getsignal(_signal.SIGALRM) is self._handler:
-            handler, due, interval = theirs
+        """Stop ringing, and restore the previous handler and timer."""
+        previous, self._previous = self._previous, None
+        if previous is not None and _signal.getsignal(_signal.SIGALRM) is self._handler:
+            handler, due, interval = previous
             _signal.setitimer(_signal.ITIMER_REAL, 0)
             _signal.signal(_signal.SIGALRM, handler or _signal.SIG_DFL)
             if due:
                 _signal.setitimer(_signal.ITIMER_REAL, max(_INTERVAL_SECONDS, due - perf_counter()), interval)
 
     def give_way_to_the_game(self) -> None:
-        """Else its own handler would get our signals, and the program that `exec` starts would die of one."""
+        """Stop the alarm whenever the game sets a signal or calls `exec`.
+
+        Otherwise the game's own handler would get our signals, and the program that `exec` starts would die of one.
+        """
 
         def stopping_first(real: Callable[..., Any]) -> Callable[..., Any]:
             @wraps(real)
@@ -77,15 +86,15 @@ class Alarm:
                     setattr(module, name, stopping_first(getattr(module, name)))
 
     def _ring(self, _: int, frame: FrameType | None) -> None:
-        """Python lets a handler interrupt itself, and what it raises lands in the game."""
-        if self._is_ringing or self._theirs is None:
+        """Handle the signal. A handler can interrupt itself, and whatever it raises is raised in the game."""
+        if self._is_ringing or self._previous is None:
             return
         self._is_ringing = True
         try:
             while frame is not None and frame.f_code is Alarm._ring.__code__:  # It had only just begun.
                 frame = frame.f_back
             now = perf_counter()
-            if 0 < self._theirs[1] < now:
+            if 0 < self._previous[1] < now:
                 self.stop()
             elif now >= self._resting_until:
                 began, self._is_postponed = thread_time(), False

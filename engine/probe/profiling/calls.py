@@ -1,7 +1,7 @@
 """Traces one frame of a replay, to count its calls and to name the built-ins that samples cannot see into.
 
 Tracing makes small calls many times slower, so the durations that it notes are never shown. They only help to divide
-a sample that was taken late among the calls that it may belong to (see `debugger/profiles.py`).
+a sample that was taken late among the calls that it may belong to (see `profiler/profiles.py`).
 """
 
 from __future__ import annotations
@@ -58,11 +58,14 @@ class _HookCall:
 
 
 class CallCounter:
+    """Builds the tree of all the calls in one frame, with `sys.setprofile`."""
+
     def __init__(self, meter: Meter, most_seconds: float) -> None:
-        """It gives up after MOST_SECONDS, and the rest of the frame runs untraced."""
+        """Start to trace. After MOST_SECONDS, the rest of the frame runs untraced."""
         self._meter = meter
         self._names = HookNames()
-        self._is_whole, self._is_collecting = True, False
+        self._is_whole = True
+        self._is_collecting = False
         self._deadline = perf_counter() + most_seconds
         self._previous = sys.getprofile()
         self._overhead = self._measure_overhead()
@@ -74,19 +77,26 @@ class CallCounter:
         sys.setprofile(self._on_event)
 
     def finish(self) -> dict[str, Any]:
+        """Stop tracing, and return the nodes of the tree."""
         sys.setprofile(self._previous)
         gc.callbacks.remove(self._collecting)
         if (hook := self._hook) is not None and hook.node is not None and self._is_whole:
             hook.node.waited += self._meter.waited_seconds - hook.waited_before  # The frame ends inside this one.
         rows = [
             {
-                "parent": node.parent, "key": node.key, "kind": node.kind, "offsets": sorted(node.offsets),
-                "calls": node.calls, "waited": node.waited, "at_most": node.seconds, "long_tails": node.long_tails,
+                "parent": node.parent,
+                "key": node.key,
+                "kind": node.kind,
+                "offsets": sorted(node.offsets),
+                "calls": node.calls,
+                "waited": node.waited,
+                "at_most": node.seconds,
+                "long_tails": node.long_tails,
                 "own": max(0.0, node.seconds - node.stretches * self._overhead),
                 "other_tails": max(0.0, node.other_tails - node.calls * self._overhead),
             }
             for node in self._nodes
-        ]  # fmt: skip
+        ]
         self._reset()
         return {"nodes": rows, "is_whole": self._is_whole}
 
@@ -149,7 +159,7 @@ class CallCounter:
         self._last = perf_counter()
 
     def _games_part_of(self, seconds: float) -> float:
-        """Leave out the collector, and what other programs took."""
+        """Return SECONDS without the time that the collector and other programs took."""
         earlier, self._usage = self._usage, usage()
         return 0.0 if self._is_collecting else max(0.0, seconds - self._usage.lost_since(earlier))
 
@@ -249,7 +259,7 @@ def _may_be_root(frame: FrameType) -> bool:
 
 
 def _is_of_a_module(function: Any) -> bool:
-    """`dict.get` is not the function that a hook on `pygame.event.get` wraps."""
+    """Return False for methods such as `dict.get`, which a hook on `pygame.event.get` does not wrap."""
     return type(getattr(function, "__self__", None)) not in (dict, list, set, str, bytes)
 
 

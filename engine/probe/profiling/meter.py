@@ -30,10 +30,13 @@ _LONG_FRAME_MS = 3
 _SAMPLES_IN_A_LONG_FRAME = 8
 _FRAMES_TO_COMPARE_WITH = 8
 _FRAMES_BETWEEN_USUAL_TREES = 10
-_FRAMES_BETWEEN_GLANCES, _GLANCES_KEPT = 5, 60
-_FRAMES_BETWEEN_WEIGHINGS = 60
-_MAX_SAMPLES, _DEEPEST = 5000, 200
-_HABIT_FRAMES, _SLOWEST_PACE_MS = 3, 100  # A longer wait sets the pace only if it is in every frame.
+_FRAMES_BETWEEN_DRAW_SAMPLES = 5
+_MAX_DRAW_SAMPLES = 60
+_FRAMES_BETWEEN_MEMORY_READS = 60
+_MAX_SAMPLES = 5000
+_MAX_DEPTH = 200
+_HABIT_FRAMES = 3  # A wait that comes again within this many frames only sets the frame rate.
+_SLOWEST_PACE_MS = 100  # A longer wait sets the pace only if it is in every frame.
 _LEEWAY_MS = 33  # A wait for the rest of the frame's time varies by this much.
 _DRAWS = re.compile(r"blit|\.fill\(|draw|render|paint|transform\.", re.IGNORECASE)
 _PRESENTS = re.compile("|".join(re.escape(f"{call}(") for call in PRESENT_CALLS))
@@ -54,10 +57,13 @@ INSIDE_ENGINE = Embedding(has_watchdog=True, engine_calls_frames=True, times_dra
 
 
 def is_slow(ms: float, usual_ms: float) -> bool:
+    """Return whether a frame of MS counts as slow, where frames usually take USUAL_MS."""
     return ms > 1.5 * usual_ms + 8
 
 
 class Meter:
+    """Times frames, and collects the zones, counters and stack samples of the current one."""
+
     def __init__(self, embedding: Embedding) -> None:
         self.is_on = False
         self.has_forked = False  # The next frame then pays for copying the pages that it writes, which is our doing.
@@ -72,9 +78,11 @@ class Meter:
         self._frame = 0
         self._recent_ms: deque[float] = deque(maxlen=_USUAL_FRAMES)
         self._usual_ms = 0.0
-        self._glances: deque[float] = deque(maxlen=_GLANCES_KEPT)  # how much of a moment or a frame was drawing
+        self._draw_samples: deque[float] = deque(
+            maxlen=_MAX_DRAW_SAMPLES
+        )  # how much of a moment or a frame was drawing
         self._drawing_share = 0.0  # of those
-        self._is_glancing = self._is_habit = False
+        self._samples_drawing = self._is_habit = False
         self._samples: list[tuple[float, _Stack]] = []
         self._usual_samples: deque[list[tuple[float, _Stack]]] = deque(maxlen=_FRAMES_TO_COMPARE_WITH)  # by frame
         self._interval = 0.0  # between samples, if all of this frame is sampled
@@ -90,48 +98,60 @@ class Meter:
         gc.callbacks.remove(self._collecting)
 
     def begin(self, frame: int) -> None:
-        self._frame, self._samples, self._waits, self.figures, self.zones = frame, [], {}, {}, []
-        self._is_glancing = not self.embedding.times_drawing and frame % _FRAMES_BETWEEN_GLANCES == 0
+        """Start to time FRAME."""
+        self._frame = frame
+        self._samples = []
+        self._waits = {}
+        self.figures = {}
+        self.zones = []
+        self._samples_drawing = not self.embedding.times_drawing and frame % _FRAMES_BETWEEN_DRAW_SAMPLES == 0
         self._is_habit = False
-        self._collected, self._lost, self.is_on = 0.0, 0.0, True
+        self._collected = self._lost = 0.0
+        self.is_on = True
         self._at_start = self._at_sample = usage()
         self._began = self._at_start.real
-        share = frame * 0.618034 % 1  # The golden ratio spreads the glances evenly.
-        glance_in = share * self._usual_ms / 1000
+        share = frame * 0.618034 % 1  # The golden ratio spreads the samples evenly.
+        draw_sample_in = share * self._usual_ms / 1000
         if self._usual_ms > _LONG_FRAME_MS:
             self._interval = max(1, self._usual_ms / _SAMPLES_IN_A_LONG_FRAME) / 1000
             self._sampled_until = self._began
-            first_in = glance_in % self._interval
+            first_in = draw_sample_in % self._interval
         else:
             self._interval = 0.0
             self._sampled_until = self._began + (self._usual_ms * 1.2 + 1) / 1000
-            first_in = glance_in if self._is_glancing else self._sampled_until - self._began
+            first_in = draw_sample_in if self._samples_drawing else self._sampled_until - self._began
         self.alarm.start(first_in + 1e-5, self._sample)
 
     def pass_over(self, frame: int) -> None:
-        """It is not timed, but its waits still show which places only set the pace."""
-        self._frame, self._waits = frame, {}
+        """Leave FRAME untimed. Its waits are still noted, to learn which places only set the frame rate."""
+        self._frame = frame
+        self._waits = {}
 
     def stop(self) -> None:
+        """Stop timing, without a result."""
         self.alarm.stop()
         self.is_on = False
 
     def end(self) -> dict[str, Any] | None:
-        """Times are in ms. `own` leaves out what other programs took, and has waits that are not the usual ones."""
+        """Return the frame's cost in ms, or None if it was not timed.
+
+        `own` leaves out the time that other programs took, and includes any unusual waits.
+        """
         if not self.is_on:
             return None
         self.is_on = False
         own_ms = (perf_counter() - self._began) * 1000
         if own_ms > min(self._usual_ms + 2, _LONG_FRAME_MS):
             now = usage()
-            copying = (now.in_kernel - self._at_start.in_kernel) * self.has_forked
+            copying = now.in_kernel - self._at_start.in_kernel if self.has_forked else 0.0
             own_ms = max(0.0, own_ms - (self._lost + now.lost_since(self._at_sample) + copying) * 1000)
-        usual_ms, self.has_forked = self._usual_ms, False
+        usual_ms = self._usual_ms
+        self.has_forked = False
         self._recent_ms.append(own_ms)
         if len(self._recent_ms) < _USUAL_FRAMES or self._frame % 8 == 0:
             self._usual_ms = sorted(self._recent_ms)[(len(self._recent_ms) - 1) // 2]
-        if self._is_glancing and self._interval:
-            self._glance(self._samples)
+        if self._samples_drawing and self._interval:
+            self._update_drawing_share(self._samples)
         cost: dict[str, Any] = {"drawing": self._drawing_share}
         if self._collected:
             cost["gc"] = self._collected * 1000
@@ -152,12 +172,12 @@ class Meter:
                     cost["usual_tree"] = self._usual_tree()
         elif self._usual_samples and not self._interval:
             self._usual_samples.clear()
-        if self._frame % _FRAMES_BETWEEN_WEIGHINGS == 1:
+        if self._frame % _FRAMES_BETWEEN_MEMORY_READS == 1:
             self.figures |= memory()
         return {**cost, "figures": self.figures} if self.figures else cost
 
     def waited(self, milliseconds: int, place: Hashable) -> None:
-        """On the virtual clock. A place that waits about as long in frame after frame only sets the pace."""
+        """Note a wait on the virtual clock. A PLACE that waits about as long in every frame is not a hitch."""
         self.waited_seconds += milliseconds / 1000
         last, last_ms = self._last_waits.get(place, (-_HABIT_FRAMES - 1, 0))
         self._last_waits[place] = self._frame, milliseconds
@@ -172,8 +192,9 @@ class Meter:
             self._waits[place] = milliseconds / 1000, ["waiting", *self._stack(sys._getframe())]
 
     def count(self, name: str, value: float, adds: bool = False) -> None:
+        """Set the counter NAME for this frame, or with ADDS add to it."""
         if name in self.figures or len(self.figures) < MAX_NAMES:
-            self.figures[name] = value + self.figures.get(name, 0) * adds
+            self.figures[name] = value + self.figures.get(name, 0) if adds else value
 
     def _sample(self, frame: FrameType | None) -> None:
         if not self.is_on or self._collecting_since or len(self._samples) >= _MAX_SAMPLES:
@@ -182,35 +203,35 @@ class Meter:
         now, lost = self._at_sample.real, self._at_sample.lost_since(earlier)
         self._lost += lost
         stack = self._stack(interrupted(frame))
-        if self._is_glancing and not self._interval:
-            self._is_glancing = False
-            self._glance([(1, stack)])
+        if self._samples_drawing and not self._interval:
+            self._samples_drawing = False
+            self._update_drawing_share([(1, stack)])
             self.alarm.postpone(max(1e-4, self._sampled_until - now))
-        if self._interval > 0.001 and len(stack) < _DEEPEST:
+        if self._interval > 0.001 and len(stack) < _MAX_DEPTH:
             self.alarm.postpone(self._interval)
         if now > self._sampled_until:  # A call into C is seen only as it returns, so it counts for all since the last.
             self._samples.append((max(0.0, now - self._sampled_until - lost), stack))
             self._sampled_until = now
 
-    def _glance(self, samples: list[tuple[float, _Stack]]) -> None:
+    def _update_drawing_share(self, samples: list[tuple[float, _Stack]]) -> None:
         """Bring the estimate of drawing's share up to date."""
         kinds = [(seconds, _draws(stack)) for seconds, stack in samples if stack[:1] != [COLLECTOR]]
         if total := sum(seconds for seconds, draws in kinds if draws is not None):
-            self._glances.append(sum(seconds for seconds, draws in kinds if draws) / total)
-            self._drawing_share = sum(self._glances) / len(self._glances)
+            self._draw_samples.append(sum(seconds for seconds, draws in kinds if draws) / total)
+            self._drawing_share = sum(self._draw_samples) / len(self._draw_samples)
 
     def _stack(self, frame: FrameType | None) -> _Stack:
         stack: _Stack = []
-        for each in reversed(shown_frames(frame, self.stack_root)[:_DEEPEST]):
+        for each in reversed(shown_frames(frame, self.stack_root)[:_MAX_DEPTH]):
             if self.zones:
                 stack += [name for name, opener, _ in reversed(self.zones) if opener is each]
             stack.append((each.f_code, each.f_lineno or 0))
-        return stack[-_DEEPEST:]
+        return stack[-_MAX_DEPTH:]
 
     def _collecting(self, phase: str, info: dict[str, int]) -> None:
         try:
             if phase == "start":
-                self._collecting_since = perf_counter() * self.is_on
+                self._collecting_since = perf_counter() if self.is_on else 0.0
             elif self._collecting_since:
                 self._note_collection(perf_counter())
                 self._collecting_since = 0.0
@@ -230,7 +251,7 @@ class Meter:
         return _tree_of(samples, own_ms)
 
     def _usual_tree(self) -> dict[str, Any]:
-        """The mean of the last few frames that were not slow."""
+        """Return the mean call tree of the last few frames that were not slow."""
         frames = self._usual_samples
         return _tree_of([(seconds / len(frames), stack) for frame in frames for seconds, stack in frame], 0)
 
@@ -256,7 +277,7 @@ def _tree_of(samples: list[tuple[float, _Stack]], least_ms: float) -> dict[str, 
 
 
 def _draws(stack: _Stack) -> bool | None:
-    """Going by the words on the lines that it is at. None while it presents."""
+    """Return whether STACK is drawing, going by the words on its lines. Return None while it presents."""
     kinds = [_line_kind(each[0].co_filename, each[1]) for each in stack if not isinstance(each, str)]
     return None if "presents" in kinds else "draws" in kinds
 
@@ -264,4 +285,6 @@ def _draws(stack: _Stack) -> bool | None:
 @lru_cache(maxsize=4096)
 def _line_kind(file: str, line: int) -> str:
     text = linecache.getline(file, line).partition("#")[0]
-    return "presents" if _PRESENTS.search(text) else "draws" if _DRAWS.search(text) else ""
+    if _PRESENTS.search(text):
+        return "presents"
+    return "draws" if _DRAWS.search(text) else ""

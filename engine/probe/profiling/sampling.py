@@ -19,7 +19,7 @@ _SOONEST_SECONDS, _LATEST_SECONDS = 2e-5, 0.05
 
 
 class StackSampler:
-    """Samples lie on a regular grid of the game's own time.
+    """Takes samples on a regular grid of the game's own time.
 
     Python takes a sample only once a call into C has returned, so it counts for every grid point since the last.
     """
@@ -47,6 +47,7 @@ class StackSampler:
             meter.alarm.postpone(interval - self._uncounted, interval)
 
     def finish(self) -> dict[str, Any]:
+        """Stop sampling, and return the seconds for each stack."""
         self._is_on = False
         self._meter.alarm.stop()
         gc.callbacks.remove(self._collecting)

@@ -14,7 +14,7 @@ _PRECALL = dis.opmap.get("PRECALL")
 
 @lru_cache(maxsize=4096)
 def origin_of(filename: str) -> str:
-    """Whose code a file holds: `ours`, a `library`'s or the `game`'s."""
+    """Return whose code a file holds: `ours`, a `library`'s or the `game`'s."""
     if filename.startswith("<frozen ") and not filename.startswith(("<frozen importlib", "<frozen runpy")):
         return "library"  # Such as `os.path`.
     if is_plumbing(filename):
@@ -23,7 +23,10 @@ def origin_of(filename: str) -> str:
 
 
 def interrupted(frame: FrameType | None) -> FrameType | None:
-    """Python runs a pending signal handler as a function starts. The time before that was not this function's."""
+    """Return the frame that a sample belongs to.
+
+    Python runs a pending signal handler as a function starts, so the time before that was its caller's.
+    """
     if frame is not None and (frame.f_lasti < 0 or frame.f_code.co_code[frame.f_lasti] in _RESUMING):
         return frame.f_back
     return frame
@@ -52,12 +55,12 @@ def shown_frames(frame: FrameType | None, root: CodeType | None = None) -> list[
 
 
 def call_offset(frame: FrameType) -> int:
-    """Where FRAME is in its bytecode. Untraced, Python 3.11 makes some calls one instruction early."""
+    """Return FRAME's offset in its bytecode. Untraced, Python 3.11 makes some calls one instruction early."""
     offset = frame.f_lasti
     return offset + 4 if _PRECALL is not None and frame.f_code.co_code[offset] == _PRECALL else offset
 
 
 def function_key(code: CodeType) -> tuple[str, str, int]:
-    """A function's name, file and first line, which are the same in every replay."""
+    """Return a function's name, file and first line, which are the same in every replay."""
     file = "" if code.co_filename.startswith("<frozen ") else code.co_filename
     return getattr(code, "co_qualname", code.co_name), file, code.co_firstlineno

@@ -15,6 +15,8 @@ _MAX_CHILDREN = 60
 
 
 class Node:
+    """One function, zone or wait in the tree, with its time and its callees."""
+
     __slots__ = ("calls", "children", "file", "line", "lines", "name", "seconds")
 
     def __init__(self, name: str, file: str = "", line: int = 0) -> None:
@@ -24,17 +26,19 @@ class Node:
         self.lines: dict[int, float] = {}  # how long it was seen at each
 
     def of_code(self, code: CodeType) -> Node:
+        """Return the child for a function, adding it if it is new."""
         if (key := id(code)) not in self.children:
             self.children[key] = Node(*function_key(code))
         return self.children[key]
 
     def named(self, name: str) -> Node:
+        """Return the child for a zone, a wait or the collector, adding it if it is new."""
         if name not in self.children:
             self.children[name] = Node(name)
         return self.children[name]
 
     def plain(self, depth: int = 0) -> dict[str, Any]:
-        """The longest first. A sampled function's line is the one that it spent longest at."""
+        """Return the tree as JSON data, longest child first. A function's line is the one where it spent longest."""
         children = sorted(self.children.values(), key=lambda each: (-each.seconds, -each.calls))
         children = children[:_MAX_CHILDREN] if depth < DEEPEST else []
         return {

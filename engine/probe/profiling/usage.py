@@ -1,4 +1,4 @@
-"""What the system says of this process."""
+"""Reads the processor time and the memory that this process has used."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ real_seconds = perf_counter  # For modules that are imported later, when `time` 
 
 
 class Usage(NamedTuple):
-    """This thread's, so far."""
+    """The time that this thread has used so far, in seconds."""
 
     real: float
     on_processor: float
@@ -25,12 +25,14 @@ class Usage(NamedTuple):
     blocks: int  # how often it has given up the processor of its own accord, or -1 if that is not known
 
     def lost_since(self, earlier: Usage) -> float:
-        """The seconds that other programs took. A thread that has blocked may have been waiting for a disk instead."""
-        is_known = self.blocks == earlier.blocks >= 0
-        return max(0.0, self.real - earlier.real - (self.on_processor - earlier.on_processor)) * is_known
+        """Return the seconds that other programs took, or 0 if the thread has blocked, as it does for a disk."""
+        if self.blocks < 0 or self.blocks != earlier.blocks:
+            return 0.0
+        return max(0.0, self.real - earlier.real - (self.on_processor - earlier.on_processor))
 
 
 def usage() -> Usage:
+    """Return this thread's usage so far."""
     if sys.platform != "linux":
         return Usage(perf_counter(), 0.0, 0.0, -1)
     used = getrusage(RUSAGE_THREAD)
@@ -38,6 +40,7 @@ def usage() -> Usage:
 
 
 def memory() -> dict[str, float]:
+    """Return the process's memory figures, by the names that the user sees."""
     figures: dict[str, float] = {"Python objects": sys.getallocatedblocks()}
     with suppress(OSError):
         descriptor = _open("/proc/self/statm", os.O_RDONLY)

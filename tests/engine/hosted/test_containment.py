@@ -29,7 +29,9 @@ def test_an_exception_shows_the_games_frames_and_its_locals_stay_readable(start)
     rig = start(at_frame_3("fail(41)", "def fail(clue): raise KeyError('boom')"))
     assert "crashed in frame 3: KeyError: 'boom'" in rig.fails("step 9")
     assert [frame.function for frame in rig.engine.failure.frames] == ["<module>", "fail"]
-    assert (rig.engine.frame, rig.ok("eval clue"), rig.ok("restart; step 2; eval n")) == (2, 41, 2)
+    assert rig.engine.frame == 2
+    assert rig.ok("eval clue") == 41
+    assert rig.ok("restart; step 2; eval n") == 2
 
 
 def test_output_is_stamped_with_its_frame(start):
@@ -51,7 +53,8 @@ def test_the_profilers_signals_cut_no_output_short(start, statement):
 @pytest.mark.parametrize("statement", ["break", "sys.exit(3)", "os._exit(0)"])
 def test_a_normal_end_does_not_fail_the_step(start, statement):
     rig = start(at_frame_3(statement))
-    assert (rig.ok("step 9; step; status")["state"], rig.engine.frame) == ("ended", 3)
+    assert rig.ok("step 9; step; status")["state"] == "ended"
+    assert rig.engine.frame == 3
 
 
 @pytest.mark.parametrize(("statement", "how"), [("os._exit(7)", "status 7"), ("os.kill(os.getpid(), 9)", "signal 9")])
@@ -69,7 +72,8 @@ def test_a_hang_is_reported_and_the_game_may_still_recover(start, tmp_path):
     rig.until(lambda: "frame 3" in rig.logged("stdout"))
     rig.now += 5001
     rig.until(lambda: replies)
-    assert ("hung in frame 3" in replies[0].error, rig.ok("status")["state"]) == (True, "hung")
+    assert "hung in frame 3" in replies[0].error
+    assert rig.ok("status")["state"] == "hung"
     assert "it hangs" in rig.fails("eval n")
     (tmp_path / "gate").write_text("")
     rig.until(lambda: rig.engine.state == "paused")
@@ -130,7 +134,8 @@ def test_an_exceptions_locals_are_shown_without_running_the_games_code(start):
     rig = start(at_frame_3("fail(Orc(), [*range(10**6)], pygame.Rect(1, 2, 3, 4))", header))
     rig.fails("step 9")
     outer, inner = (dict(frame.locals) for frame in rig.engine.failure.frames)
-    assert (outer["n"], "pygame" in outer) == ("3", False)
+    assert outer["n"] == "3"
+    assert "pygame" not in outer
     assert inner == {"orc": "<Orc hp=3>", "many": "[0, 1, 2, 3, 4, 5, ... 1,000,000 in all]", "box": "Rect(1, 2, 3, 4)"}
 
 
@@ -157,7 +162,9 @@ def test_a_hang_says_where_the_game_is_stuck(start, stuck):
 @pytest.mark.parametrize("call", ["breakpoint()", "__import__('pdb').set_trace()"])
 def test_a_breakpoint_pauses_after_its_frame_and_keeps_its_locals(start, call):
     rig = start(at_frame_3("look(41)", f"def look(clue): {call}"))
-    assert (rig.do("step 9").frame, rig.ok("eval clue"), rig.do("step 2").frame) == (3, 41, 5)
+    assert rig.do("step 9").frame == 3
+    assert rig.ok("eval clue") == 41
+    assert rig.do("step 2").frame == 5
     assert rig.logged("notice")[0].startswith("Paused by breakpoint() at ")
 
 
@@ -183,7 +190,8 @@ def test_a_flood_of_output_leaves_room_for_commands(start):
     rig = start(at_frame_3("[print('x' * 50) for _ in iter(int, 1)]"))
     rig.submit("step 9")
     rig.until(lambda: len(rig.lines) > 20_000)
-    assert (rig.ok("status", Source.PANELS)["state"], len(rig.target.log(0)[1])) == ("paused", 5000)
+    assert rig.ok("status", Source.PANELS)["state"] == "paused"
+    assert len(rig.target.log(0)[1]) == 5000
 
 
 def test_a_thread_that_is_saving_as_the_game_ends_gets_to_finish(start, tmp_path):
@@ -197,4 +205,6 @@ def test_an_exception_too_odd_to_format_still_has_its_stack(start, error):
     rig = start(
         at_frame_3(f"raise {error}", "class Odd(Exception):\n    def __getattr__(self, name): raise KeyError(name)")
     )
-    assert (": odd (" in rig.fails("step 9"), rig.ok("eval n"), rig.logged("stderr")) == (True, 3, [])
+    assert ": odd (" in rig.fails("step 9")
+    assert rig.ok("eval n") == 3
+    assert rig.logged("stderr") == []

@@ -70,10 +70,8 @@ def test_the_picture_is_what_was_presented_in_any_mode(start, mode):
     rig = start(hosted(loop))
     assert area_of(rig.pixels(), (0, 0, 0)) == (0, 0, 64, 48)
     rig.ok("step 2")
-    assert (rig.engine.game.size, area_of(rig.pixels(), (255, 0, 0))) == (
-        eval(mode[: mode.index(")") + 1]),
-        (2, 3, 4, 5),
-    )
+    assert rig.engine.game.size == eval(mode[: mode.index(")") + 1])
+    assert area_of(rig.pixels(), (255, 0, 0)) == (2, 3, 4, 5)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +91,8 @@ def test_the_picture_follows_a_screen_that_changes_and_leaves_it_unlocked(start,
     rig = start(hosted(loop, "n = 0"))
     for frame in range(1, 9):
         size, is_locked = rig.ok("step; eval screen.get_size(), screen.get_locked()")
-        assert (area_of(rig.pixels(), (frame, 0, 0)), is_locked) == ((0, 0, *size), False)
+        assert area_of(rig.pixels(), (frame, 0, 0)) == (0, 0, *size)
+        assert is_locked is False
 
 
 def test_the_shown_picture_is_not_written_over_by_the_next_frame(start):
@@ -120,10 +119,11 @@ def test_keys_repeat_on_the_virtual_clock_at_the_games_rate(start):
     assert rig.ok("key a down; step 10; key a up; step 10; eval downs") == [0, 100, 140, 180]
 
 
-def test_modifiers_locks_and_text_input(start):
+def test_modifiers_locks_and_text_input_reach_the_game(start):
     rig = start(RECORDER)
     events = rig.ok("key capslock down; key capslock up; key rctrl down; key s down; key rctrl up; step; eval events")
-    assert (events[3][1]["mod"], "TextInput" in names(events)) == (pygame.KMOD_CAPS | pygame.KMOD_RCTRL, False)
+    assert events[3][1]["mod"] == pygame.KMOD_CAPS | pygame.KMOD_RCTRL
+    assert "TextInput" not in names(events)
     assert rig.ok("text 日本 é; step; eval events") == [["TextInput", {"text": "日本 é", "window": None}]]
     assert names(rig.ok("eval pygame.key.stop_text_input(); text x; key b down; step; eval events")) == ["KeyDown"]
 
@@ -131,10 +131,8 @@ def test_modifiers_locks_and_text_input(start):
 def test_relative_motion_goes_on_past_the_edge_and_a_warp_is_no_motion(start):
     rig = start(RECORDER)
     rig.ok("eval pygame.event.set_grab(True), pygame.mouse.set_visible(False); mouseBy 500 -3; mouseBy 20 0; step")
-    assert (rig.ok("eval mouse[0], mouse[2]"), rig.engine.game.window_requests.is_relative) == (
-        [[63, 0], [520, -3]],
-        True,
-    )
+    assert rig.ok("eval mouse[0], mouse[2]") == [[63, 0], [520, -3]]
+    assert rig.engine.game.window_requests.is_relative is True
     assert rig.ok("eval pygame.mouse.set_pos(10, 10); step; mouse 12 9; step; eval mouse[2]") == [2, -1]
 
 
@@ -150,7 +148,7 @@ def test_every_kind_of_cursor_is_passed_on(start, cursor, shown):
     assert rig.ok(f"eval repr(pygame.mouse.get_cursor()) == repr(pygame.cursors.Cursor({cursor}))") is True
 
 
-def test_focus_and_the_pointer_leaving(start):
+def test_the_game_hears_of_focus_changes_and_of_the_pointer_leaving(start):
     rig = start(RECORDER)
     events = rig.ok("mouse 1 1; step; hover off; focus off; step; eval events")
     assert names(events) == ["ActiveEvent", "WindowLeave", "ActiveEvent", "WindowFocusLost"]
@@ -161,14 +159,12 @@ def test_only_a_resizable_game_is_resized_and_it_keeps_its_surface(start):
     assert "not resizable" in start(RECORDER).fails("resize 80 60")
     rig = start(RECORDER.replace("(64, 48))", "(64, 48), pygame.RESIZABLE)"))
     events = rig.ok("resize 80 60; step; eval events")
-    assert (events[0], rig.ok("eval screen.get_size()")) == (
-        ["VideoResize", {"size": [80, 60], "w": 80, "h": 60}],
-        [80, 60],
-    )
+    assert events[0] == ["VideoResize", {"size": [80, 60], "w": 80, "h": 60}]
+    assert rig.ok("eval screen.get_size()") == [80, 60]
     assert rig.pixels().shape == (60, 80, 3)
 
 
-def test_a_made_up_gamepad_is_there_at_the_start_and_another_can_be_plugged_in(start):
+def test_a_virtual_gamepad_is_there_at_the_start_and_another_can_be_plugged_in(start):
     rig = start(RECORDER.replace("clock =", "pygame.joystick.Joystick(0).init()\nclock ="), sets=["in_gamepads 1"])
     events = rig.ok("step; pad 0 button 2 down; pad 0 axis 1 -0.5; pad 0 hat 0 1 -1; pad 1 connect; step; eval events")
     assert names(events) == ["JoyButtonDown", "JoyAxisMotion", "JoyHatMotion", "JoyDeviceAdded"]
@@ -198,7 +194,7 @@ def test_a_real_gamepad_comes_through_the_journal_but_never_headless(start, live
     assert [event["kind"] for event in rig.ok("events")][-2:] == ["padadded", "padbutton"] * live
 
 
-def test_what_became_of_each_event_is_known(start):
+def test_each_event_has_a_disposition(start):
     loop = "pygame.event.get([pygame.KEYDOWN, pygame.USEREVENT + 1])\npygame.event.clear(pygame.KEYUP)\nclock.tick(50)"
     rig = start(
         hosted(loop, "pygame.event.set_blocked(pygame.MOUSEMOTION)\npygame.time.set_timer(pygame.USEREVENT + 1, 30, 1)")
@@ -236,8 +232,10 @@ def test_an_8_bit_surface_follows_its_palette(start):
 def test_a_window_object_is_shown_with_its_title_and_icon(start, setup, draw):
     source = f"import pygame\npygame.init()\n{setup}\nwindow.set_icon(pygame.Surface((256, 128)))\nn = 0\n"
     rig = start(source + f"while not pygame.event.get(pygame.WINDOWCLOSE):\n    n += 1; {draw}")
-    assert (rig.ok("step 3; eval n"), area_of(rig.pixels(), (255, 0, 0))) == (3, (0, 0, 30, 20))
-    assert (rig.target.status().title, rig.engine.game.window_requests.icon.width) == ("Mine", 64)
+    assert rig.ok("step 3; eval n") == 3
+    assert area_of(rig.pixels(), (255, 0, 0)) == (0, 0, 30, 20)
+    assert rig.target.status().title == "Mine"
+    assert rig.engine.game.window_requests.icon.width == 64
     assert rig.ok("close; step; status")["state"] == "ended"
 
 

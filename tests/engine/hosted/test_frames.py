@@ -48,7 +48,8 @@ def test_one_step_is_one_pass_of_the_loop(start, shape, period_ms):
 def test_frame_0_is_the_first_read_and_a_loading_screen_comes_before_it(start):
     loop = "pygame.event.get()\npasses += 1\npygame.display.flip()\nclock.tick(60)"
     rig = start(hosted(loop, "passes = 0\nfor _ in range(30): screen.fill('red'); pygame.display.flip()"))
-    assert (rig.ok("eval passes"), rig.pixels()[0, 0].tolist()) == (0, [255, 0, 0])
+    assert rig.ok("eval passes") == 0
+    assert rig.pixels()[0, 0].tolist() == [255, 0, 0]
     assert rig.ok("step 7; eval passes") == 7
 
 
@@ -79,7 +80,8 @@ def test_hooks_called_from_eval_or_a_thread_end_no_frame(start):
     header = "import threading\nthreading.Thread(target=lambda: [time.sleep(0.001) for _ in iter(int, 1)]).start()"
     rig = start(hosted(header=header))
     rig.ok("step 3; eval pygame.display.flip(), pygame.event.wait(), clock.tick(1), time.sleep(0)")
-    assert (rig.engine.frame, rig.ok("eval pygame.time.get_ticks()")) == (3, 40)
+    assert rig.engine.frame == 3
+    assert rig.ok("eval pygame.time.get_ticks()") == 40
 
 
 def test_an_uncapped_tick_gives_16_ms_from_the_first(start):
@@ -155,7 +157,8 @@ def test_vsync_paces_a_game_that_has_no_clock(start):
     rig = start(
         hosted("pygame.event.get()\npygame.display.flip()", "pygame.display.set_mode((9, 9), pygame.SCALED, vsync=1)")
     )
-    assert (rig.ok("step 2"), rig.engine.game.wait_ms) == (None, 16)
+    assert rig.ok("step 2") is None
+    assert rig.engine.game.wait_ms == 16
 
 
 def test_the_date_follows_the_virtual_clock_and_keeps_its_types(start, monkeypatch):
@@ -196,7 +199,8 @@ def test_the_loop_may_be_in_another_thread(start):
         threading.Thread(target=loop).start()
     """
     rig = start(hosted("break", header))
-    assert (rig.ok("step 2; eval passes"), "ZeroDivisionError" in rig.fails("step 5")) == (2, True)
+    assert rig.ok("step 2; eval passes") == 2
+    assert "ZeroDivisionError" in rig.fails("step 5")
 
 
 def test_a_thread_that_only_reads_input_does_not_take_over_the_frames(start):

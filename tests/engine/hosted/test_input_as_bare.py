@@ -157,7 +157,7 @@ def test_the_key_under_escape_opens_the_console_on_any_layout(start):
     assert rig.ok("eval seen(pygame.KEYDOWN)") == []
 
 
-def test_side_buttons_and_the_horizontal_wheel(start):
+def test_side_buttons_and_the_horizontal_wheel_reach_the_game(start):
     rig = start(RECORDER)
     rig.ok("bind mwheeldown close; key mouse4 down; mouse 0 0 forward down; wheel 0 -2; step")
     assert rig.ok("eval seen(pygame.MOUSEBUTTONDOWN, 'button'), seen(pygame.MOUSEWHEEL, 'x', 'y')") == [
@@ -206,4 +206,5 @@ def test_a_renderer_with_a_logical_size_is_shown_at_that_size(start):
             renderer.present()
     """)
     rig.ok("step 2")
-    assert (rig.engine.game.size, area_of(rig.pixels(), (255, 0, 0))) == ((40, 20), (2, 3, 4, 5))
+    assert rig.engine.game.size == (40, 20)
+    assert area_of(rig.pixels(), (255, 0, 0)) == (2, 3, 4, 5)

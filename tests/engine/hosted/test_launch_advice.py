@@ -79,7 +79,8 @@ def test_no_command_is_advised_where_none_would_help(write, line):
     write("", "top/a.txt")
     write("", "notes/unrelated.py")
     done, _ = headless(write(hosted(header=line), "top/main.py"), "+step")
-    assert (done.returncode, "tart it with" in done.stderr) == (1, False)
+    assert done.returncode == 1
+    assert "tart it with" not in done.stderr
 
 
 @pytest.mark.parametrize("module", ["lessons.20_views", "my-games.first-try"])

@@ -34,7 +34,8 @@ def test_a_pygame_zero_script_opens_with_its_cvars_and_its_globals(start, write,
     monkeypatch.syspath_prepend(tmp_path / "site-packages")
     write(ZERO, "zero.py")
     rig = start(words=[sys.executable if word == "python" else word for word in words], sets=["zero.SPEED 5"])
-    assert (rig.ok("step 3; eval x"), rig.pixels()[0, 0, 0]) == (15, 255)
+    assert rig.ok("step 3; eval x") == 15
+    assert rig.pixels()[0, 0, 0] == 255
 
 
 def test_a_game_with_a_draw_function_of_its_own_is_no_pygame_zero_script(start):
@@ -57,7 +58,8 @@ def test_other_toolkits_are_refused_clearly(start, write, library, source, toolk
     library("pyglet/window.py", "raise SystemError('it would open a window')")
     write("import pyglet.window", "helper.py")
     error = start(source).fails("step")
-    assert (toolkit in error, "not supported yet" in error) == (True, True)
+    assert toolkit in error
+    assert "not supported yet" in error
 
 
 def test_a_game_may_have_its_own_arcade_module_and_choose_its_own_drivers(start, write):
@@ -100,7 +102,8 @@ def test_the_games_own_start_up_follows_the_engines_with_its_failures(start, wri
 def test_loads_without_end_take_a_bounded_number_of_rows(start):
     loop = "pygame.event.get()\nfor n in range(400):\n    try: pygame.image.load(f'{n}.png')\n    except OSError: pass"
     rows = start(hosted(loop)).ok("step 2; subsystems")
-    assert (len(rows) < 330, rows[-1]["name"]) == (True, "more loads")
+    assert len(rows) < 330
+    assert rows[-1]["name"] == "more loads"
 
 
 def test_an_async_entry_point_runs_and_a_scripts_builtins_are_the_module(start, write):

@@ -20,10 +20,11 @@ HEADER = """
      "[random.Random().random() for _ in 'ab']", "(random.seed(), random.random())",
      "[numpy.random.default_rng().random() for _ in 'ab']", "(numpy.random.seed(), numpy.random.rand())"],
 )  # fmt: skip
-def test_two_runs_agree(start, expression):
+def test_two_runs_with_one_seed_agree(start, expression):
     rig = start(hosted(header=HEADER))
     first = rig.ok(f"eval {expression}")
-    assert (rig.ok(f"restart; eval {expression}"), len(set(first))) == (first, len(first))
+    assert rig.ok(f"restart; eval {expression}") == first
+    assert len(set(first)) == len(first)
 
 
 def test_another_seed_gives_other_numbers(start):

@@ -212,13 +212,13 @@ class Hero(pygame.sprite.Sprite, ByValue): pass
 """
 
 
-def test_classes_are_as_bare(write, outcomes):
+def test_classes_behave_as_without_framescope(write, outcomes):
     cases = cases_of(CLASSES) + cases_of(SPRITES)
     words = [str(write(program("import pygame" + CLASS_HEADER, cases)))]
     assert_same(outcomes(cases, words, is_bare=False), outcomes(cases, words, is_bare=True))
 
 
-def test_a_native_games_classes_are_as_bare(write, outcomes):
+def test_a_native_games_classes_behave_as_without_framescope(write, outcomes):
     cases = cases_of(CLASSES)
     write(program(CLASS_HEADER, cases), "table.py")
     inside = outcomes(cases, [write(native(header="import table"))], is_bare=False)
@@ -346,7 +346,7 @@ music.stop(1)
 """
 
 
-def test_the_mixer_is_as_bare(write, outcomes, tmp_path):
+def test_the_mixer_behaves_as_without_framescope(write, outcomes, tmp_path):
     write_wave(tmp_path / "long.wav", [0] * 400_000, 8000)
     cases = cases_of(MIXER)
     words = [str(write(program(MIXER_HEADER, cases)))]

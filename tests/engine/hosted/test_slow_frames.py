@@ -19,7 +19,7 @@ def hang(start):
     return rig
 
 
-def test_a_second_step_waits_and_the_game_goes_on(start):
+def test_a_second_step_waits_for_a_slow_frame_and_the_game_goes_on(start):
     rig = hang(start)
     replies = rig.submit("step 10")
     rig.tick_at(rig.now + 1)
@@ -27,10 +27,13 @@ def test_a_second_step_waits_and_the_game_goes_on(start):
     assert replies == []
     Path("gate").write_text("")
     rig.until(lambda: replies)
-    assert (replies[0].ok, rig.engine.frame, rig.ok("eval n"), rig.engine.journal.ending) == (True, 12, 12, None)
+    assert replies[0].ok is True
+    assert rig.engine.frame == 12
+    assert rig.ok("eval n") == 12
+    assert rig.engine.journal.ending is None
 
 
-def test_the_wait_has_an_end_and_pause_ends_it_sooner(start):
+def test_the_wait_for_a_slow_frame_times_out_and_pause_ends_it_sooner(start):
     rig = hang(start)
     for end_the_wait in (lambda: rig.tick_at(rig.now + 30_001), lambda: rig.ok("pause")):
         replies = rig.submit("step 10")
@@ -60,4 +63,5 @@ def test_a_replay_gives_a_slow_frame_the_time_that_it_took(start):
     rig.until(lambda: rig.engine.frame == 1 and rig.engine.control.is_busy)
     rig.now += 60
     rig.until(lambda: replies)
-    assert (replies[0].error, rig.engine.frame) == ("", 4)
+    assert replies[0].error == ""
+    assert rig.engine.frame == 4

@@ -72,11 +72,13 @@ def test_the_mixer_answers_as_sdls_own_does(start, write, tmp_path):
 
 def test_a_sound_is_heard_and_ends_on_the_virtual_clock(rig):
     script = "step; eval beep.play(1).set_endevent(pygame.USEREVENT + 3); step 4"
-    assert (levels(rig, script), rig.ok("eval mixer.get_busy(), ends")) == ([0] + [8000] * 4, [True, []])
-    assert (levels(rig, "step 2")[5:], rig.ok("eval mixer.get_busy(), ends")) == ([8000] * 2 + [0], [False, [[3, 112]]])
+    assert levels(rig, script) == [0] + [8000] * 4
+    assert rig.ok("eval mixer.get_busy(), ends") == [True, []]
+    assert levels(rig, "step 2")[5:] == [8000] * 2 + [0]
+    assert rig.ok("eval mixer.get_busy(), ends") == [False, [[3, 112]]]
 
 
-def test_volume_pan_pause_fade_and_stop(rig):
+def test_volume_pan_pause_fade_and_stop_change_what_is_heard(rig):
     steps = [
         "beep.set_volume(0.5), (channel := mixer.Channel(1)).play(beep, -1)", "mixer.Channel(1).set_volume(0.25, 1)",
         "mixer.pause()", "mixer.unpause(), mixer.Channel(1).set_volume(1)", "beep.fadeout(48)", "0", "0", "0",
@@ -89,7 +91,8 @@ def test_volume_pan_pause_fade_and_stop(rig):
 def test_numpys_numbers_will_do_for_a_sound(rig):
     play = "beep.play(np.int64(-1), np.int32(900)).set_volume(np.float32(0.25), np.float64(0.5))"
     script = f"eval (lambda np: {play})(__import__('numpy')); step 2"
-    assert (levels(rig, script), levels(rig, "echo", side=1)[-1]) == ([2000, 2000], 4000)
+    assert levels(rig, script) == [2000, 2000]
+    assert levels(rig, "echo", side=1)[-1] == 4000
 
 
 def test_samples_made_or_changed_through_sndarray_are_what_is_heard(rig):

@@ -37,7 +37,8 @@ def test_constants_and_class_attributes_are_found_with_their_comments(start):
         "settings.Player.jump": 3, "settings.Player.Gun.ammo": 6, "settings.Enemy.jump": 1,
     }  # fmt: skip
     tile = next(view for view in rig.target.cvars() if view.name == "settings.TILE")
-    assert (tile.help, tile.origin.rpartition("/")[2]) == ("pixels on a side", "settings.py:3")
+    assert tile.help == "pixels on a side"
+    assert tile.origin.rpartition("/")[2] == "settings.py:3"
     assert rig.ok("eval Player.__doc__") == "Its docstring."
 
 
@@ -148,8 +149,10 @@ def test_an_edit_that_cannot_reach_everywhere_says_so_until_a_restart(start, hea
         True,
         True,
     ] * bool(note)
-    assert (rig.ok("reset SIZE"), notes()) == (4, [])
-    assert (rig.ok("set SIZE 6; restart; get SIZE"), notes()) == (6, [])
+    assert rig.ok("reset SIZE") == 4
+    assert notes() == []
+    assert rig.ok("set SIZE 6; restart; get SIZE") == 6
+    assert notes() == []
 
 
 def test_an_edit_reaches_both_copies_of_a_script_that_is_also_imported(start, write):

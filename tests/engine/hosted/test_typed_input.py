@@ -18,12 +18,13 @@ def with_stdin(text, *words):
     return [json.loads(line).get("result") for line in done.stdout.splitlines()], done.stderr
 
 
-def test_headless_it_is_read_from_standard_input_once_and_recorded(write):
+def test_headless_input_is_read_from_standard_input_once_and_recorded(write):
     game = write(ASKS)
     (*_, name, x, _), said = with_stdin(
         "Zoë; $x\nfour\n", game, "+step 5", "+verify", "+eval name", "+eval x", "+saveRecording a"
     )
-    assert (name, said.count("Name: ")) == ("Zoë; $x", 1)
+    assert name == "Zoë; $x"
+    assert said.count("Name: ") == 1
     assert results(game, "--replay", "a.fsrec", "+verify", "+eval name", "+eval x")[1:] == [name, x]
 
 
@@ -32,7 +33,7 @@ def test_with_no_input_left_the_game_gets_the_error_that_it_would_bare(write):
 
 
 @each_path
-def test_the_console_is_asked_and_a_wait_is_no_hang(start, path):
+def test_input_is_asked_for_in_the_console_and_waiting_for_it_is_not_a_hang(start, path):
     rig = start(walker("pygame", "if n in (3, 6): x += len(input('Name: '))"), sets=[f"com_rewind {path}"])
 
     def type_in(text, script):
@@ -45,13 +46,18 @@ def test_the_console_is_asked_and_a_wait_is_no_hang(start, path):
         assert replies[0].ok, replies[0].error
 
     type_in("quit; $pace ", "step 4")
-    assert (rig.logged("stdout"), "waiting for a line" in rig.logged("notice")[0]) == (["Name: "], True)
+    assert rig.logged("stdout") == ["Name: "]
+    assert "waiting for a line" in rig.logged("notice")[0]
     type_in("", "step 4")
     seen = look(rig)
-    assert (rig.ok("seek 1; seek 8") or look(rig), rig.ok("verify") or look(rig)) == (seen, seen)
+    rig.ok("seek 1; seek 8")
+    assert look(rig) == seen
+    rig.ok("verify")
+    assert look(rig) == seen
     type_in("another", "seek 4; key right down; step 3")
     rig.ok("verify; saveRecording run.fsrec")
-    assert ("quit; $pace " in Path("run.fsrec").read_text(), "another" in Path("run.fsrec").read_text()) == (True, True)
+    assert "quit; $pace " in Path("run.fsrec").read_text()
+    assert "another" in Path("run.fsrec").read_text()
 
 
 def test_a_thread_that_reads_does_not_hold_the_game_up(start):

@@ -53,13 +53,12 @@ def test_writing_changes_only_the_literals(start, settings, encoding, newline):
     settings.chmod(0o754)
     rig = start(GAME)
     diff = rig.ok(f"{EDITS}; diffSource")
-    assert ("\n-MASK: int = 0x0F\n" in diff, "\n+MASK: int = 0xff\n" in diff, settings.read_bytes()) == (
-        True,
-        True,
-        saved(SOURCE),
-    )
+    assert "\n-MASK: int = 0x0F\n" in diff
+    assert "\n+MASK: int = 0xff\n" in diff
+    assert settings.read_bytes() == saved(SOURCE)
     assert rig.ok("writeSource SPEED; writeSource") != diff
-    assert (settings.read_bytes(), settings.stat().st_mode & 0o777) == (saved(WRITTEN), 0o754)
+    assert settings.read_bytes() == saved(WRITTEN)
+    assert settings.stat().st_mode & 0o777 == 0o754
     assert rig.ok("restart; eval settings.WIDTH, settings.TITLE") == [400, "l'été ☃"]
 
 
@@ -80,7 +79,8 @@ def test_what_is_computed_shared_or_changed_meanwhile_is_refused(start, settings
     assert "not the game's" in rig.fails("writeSource timescale")
     rig.ok("set MASK 1; diffSource")
     settings.write_text(edited := settings.read_text() + "\n# more")
-    assert ("has changed since" in rig.fails("writeSource"), settings.read_text()) == (True, edited)
+    assert "has changed since" in rig.fails("writeSource")
+    assert settings.read_text() == edited
     assert "only a pygame game" in start(native()).fails("writeSource")
 
 
@@ -88,10 +88,8 @@ def test_the_assignment_that_ran_is_the_one_that_is_written_and_a_link_stays_one
     real = write("if False:\n    SIZE = 1\nelse:\n    SIZE = 2\n", "elsewhere/real.py")
     os.symlink(real, tmp_path / "settings.py")
     start(GAME).ok("set SIZE 9; writeSource")
-    assert (real.read_text(), (tmp_path / "settings.py").is_symlink()) == (
-        "if False:\n    SIZE = 1\nelse:\n    SIZE = 9\n",
-        True,
-    )
+    assert real.read_text() == "if False:\n    SIZE = 1\nelse:\n    SIZE = 9\n"
+    assert (tmp_path / "settings.py").is_symlink() is True
 
 
 @BOTH_KINDS
@@ -104,7 +102,8 @@ def test_presets_are_kept_flipped_and_exported(start, source):
     rig.ok("""set speed 5; timescale 2; savePreset "<b>Fast"; reset speed; set name 'a "b"'; savePreset named""")
     assert [values("flipPresets"), values("flipPresets")] == [[5, "x"], [1, 'a "b"']]
     rig = start(source)
-    assert (values("loadPreset <B>FAST"), rig.ok("get timescale")) == ([5, "x"], 1)
+    assert values("loadPreset <B>FAST") == [5, "x"]
+    assert rig.ok("get timescale") == 1
     assert values("flipPresets <b>fast named; exportPreset named out; reset name; exec out") == [1, 'a "b"']
     assert [row["name"] for row in rig.ok("deletePreset NAMED; listPresets")] == ["<b>Fast"]
     assert rig.fails("loadPreset named") == "no preset named named"
@@ -113,7 +112,8 @@ def test_presets_are_kept_flipped_and_exported(start, source):
 def test_a_preset_that_no_longer_fits_loads_as_far_as_it_can(start):
     start(hosted(header="speed, gone = 1, 1")).ok("set gone 2; set speed 3; savePreset old")
     rig = start(hosted(header="speed = 1"))
-    assert ("no cvar named game.gone" in rig.fails("step; loadPreset old"), rig.ok("get speed")) == (True, 3)
+    assert "no cvar named game.gone" in rig.fails("step; loadPreset old")
+    assert rig.ok("get speed") == 3
 
 
 def test_version_1_of_the_presets_opens(start, home):

@@ -1,4 +1,4 @@
-"""A hosted game's checkpoints: copies of its process that lie still until the engine wakes one."""
+"""Decides whether a hosted game can be forked, forks it, and gives a woken copy files of its own."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _GPU_DEVICES = ("/dev/dri/", "/dev/nvidia", "/dev/kfd", "/dev/dxg")
 
 
 class Unsafe(Exception):
-    """Why a copy of the process would not go on as the process does. With no reason, it is only too soon for one."""
+    """Says why a copy would not behave as the process does. Without a message, it is only too soon for a copy."""
 
 
 class Survey(NamedTuple):
@@ -36,6 +36,8 @@ class Survey(NamedTuple):
 
 
 class Forks:
+    """Makes the copies of the process that serve as checkpoints."""
+
     def __init__(self, sandbox: Sandbox) -> None:
         self.is_forking = False
         self.native_threads = NativeThreads()
@@ -44,7 +46,7 @@ class Forks:
         self._ours = {(each.st_dev, each.st_ino) for _, each in all_descriptors()}
 
     def survey(self) -> Survey:
-        """Raise `Unsafe` if the process is not to be forked now."""
+        """Return the state of the game's files. Raise `Unsafe` if the process must not be forked at present."""
         if len(sys._current_frames()) > 1:
             raise Unsafe("the game has threads")
         if tie := self._sandbox.tie:
@@ -71,7 +73,7 @@ class Forks:
             raise Unsafe(str(error)) from None
 
     def fork(self, in_copy: Callable[[], object], take_toolkit_locks: Callable[[], None]) -> bool:
-        """Say whether this is the copy."""
+        """Fork, and return whether this is the copy. IN_COPY is the first thing that the copy calls."""
         for child in list(self._children):
             with contextlib.suppress(ChildProcessError):
                 if os.waitpid(child, os.WNOHANG)[0] == 0:
@@ -109,7 +111,7 @@ class Forks:
         return True
 
     def rewind(self, survey: Survey, stretches: Stretches) -> None:
-        """In a copy that has been woken. It shares its files, and its place in each, with the process that ran on."""
+        """Give a woken copy files of its own. Until then it shares them, and its offsets, with its parent."""
         ledger = self._sandbox.files.ledger
         with self._sandbox.context.unwatched():
             ledger.refresh()

@@ -13,18 +13,23 @@ _SETTLING_SECONDS = 0.1  # for a new thread to give itself a name, or one that h
 
 
 class NativeThreads:
+    """Tracks which native threads the game needs."""
+
     def __init__(self) -> None:
         self._dispensable: set[str] = set()
         self._needed: dict[str, str] = {}  # the names of those that have outlasted a fork, by id
 
     def why_fork_is_unsafe(self) -> str:
-        """From what is known before forking."""
+        """Return why a fork is unsafe, going by the threads that earlier forks have shown to be needed, or ""."""
         if self._needed:
             self._needed = {task: self._needed[task] for task in _other_tasks() if task in self._needed}
         return f"a C library has threads ({', '.join(sorted(set(self._needed.values())))})" if self._needed else ""
 
     def check_after_fork(self) -> str:
-        """Call this in the parent. A pool that is ready for forks, as OpenBLAS's is, has just shut itself down."""
+        """Return why the fork that was just made is unsafe, or "". Call this in the parent.
+
+        By then, a pool that is prepared for forks, as OpenBLAS's is, has shut itself down.
+        """
         deadline = monotonic() + _SETTLING_SECONDS
         while True:
             names = {task: _name(task) for task in _other_tasks() - self._dispensable}
@@ -41,7 +46,7 @@ def _other_tasks() -> set[str]:
 
 
 def _name(task: str) -> str:
-    """Empty if the thread has ended."""
+    """Return the thread's name, or "" if it has ended."""
     with contextlib.suppress(OSError), open(f"/proc/self/task/{task}/comm", errors="replace") as file:
         return file.read().strip()
     return ""

@@ -16,7 +16,7 @@ to_bytes = getattr(pygame.image, "tobytes", None) or pygame.image.tostring  # it
 
 
 class Copier:
-    """To the shared memory. Wrapping both ends costs a fifth as much as a small copy, so the wrappers are kept."""
+    """Copies surfaces to the shared memory. It caches its wrappers, which cost a fifth as much as a small copy."""
 
     def __init__(self, pixels: PixelWriter) -> None:
         self._pixels = pixels
@@ -24,6 +24,7 @@ class Copier:
         self._ends: dict[int, tuple[pygame.Surface, pygame.Surface]] = {}  # by the offset in the shared memory
 
     def copy(self, surface: pygame.Surface) -> None:
+        """Make SURFACE the newest picture."""
         # By address, since a buffer would keep the surface locked. An address is used only while a surface has it.
         layout = surface._pixels_address, surface.get_size(), surface.get_pitch(), surface.get_masks()
         address, size, pitch, masks = layout
@@ -45,12 +46,12 @@ class Copier:
 
 
 def plain_surface(size: tuple[int, int]) -> pygame.Surface:
-    """In the format of the shared memory."""
+    """Return a new surface in the format of the shared memory."""
     return pygame.Surface(size, 0, 32, _BGRX_MASKS)
 
 
 def copy_parts(source: pygame.Surface, target: pygame.Surface, rectangles: list[pygame.Rect]) -> None:
-    """A window shows its surface as it is, whatever that would blend like."""
+    """Copy RECTANGLES from SOURCE to TARGET without blending, as a window would show them."""
     alpha, key = source.get_alpha(), source.get_colorkey()
     if key is not None or alpha not in (None, 255) or source.get_locked():
         source = source.copy()

@@ -43,6 +43,8 @@ def small_image(surface: pygame.Surface, most: int) -> Image:
 
 
 class Display:
+    """Stands in for `pygame.display`, and holds the state of the game's window."""
+
     kinds = ("focusgained", "focuslost", "resize", "quit")
 
     def __init__(self, lockstep: Lockstep, queue: EventQueue, pixels: PixelWriter, startup: StartupLog) -> None:
@@ -56,7 +58,8 @@ class Display:
         self.startup = startup
         self._lockstep = lockstep
         self._queue = queue
-        self._pixels, self._copier = pixels, Copier(pixels)
+        self._pixels = pixels
+        self._copier = Copier(pixels)
         self._present_seconds = 0.0
         self._flags = 0
         self._icon: Image | None = None
@@ -69,6 +72,7 @@ class Display:
             install_hook(pygame.display, "message_box", message_box)
 
     def reset(self) -> None:
+        """Forget the window, because the display module has quit."""
         self.is_open = self.grabs = False
         self.window = None
 
@@ -88,6 +92,7 @@ class Display:
         )
 
     def report(self, report: FrameReport) -> None:
+        """Add the title, the icon and the time spent on presents to REPORT."""
         if self._is_shown_newer and (shown := self._shown) is not None:
             self.show(shown)
             self._shown = shown
@@ -98,16 +103,18 @@ class Display:
             report["icon"], self._icon = self._icon, None
 
     def translate(self, event: dict[str, Any]) -> list[Event]:
+        """Return the pygame events for one of the engine's window events."""
         if event["kind"] == "resize":
             return self._resize(event["x"], event["y"]) if self._is_resizable() else []
         if event["kind"] == "quit":
-            return [*[Event(pygame.WINDOWCLOSE, window=self.window)] * (self.window is not None), Event(pygame.QUIT)]
+            closing = [] if self.window is None else [Event(pygame.WINDOWCLOSE, window=self.window)]
+            return [*closing, Event(pygame.QUIT)]
         self.has_focus = event["kind"] == "focusgained"
         change = Event(pygame.WINDOWFOCUSGAINED if self.has_focus else pygame.WINDOWFOCUSLOST, window=self.window)
         return [Event(pygame.ACTIVEEVENT, gain=int(self.has_focus), state=pygame.APPINPUTFOCUS), change]
 
     def take_exposure(self) -> Event | None:
-        """A game that waits for an event before it first draws relies on the window system to send one."""
+        """Return an expose event, once, if nothing has been drawn yet. Some games wait for one before they draw."""
         was_blank, self.is_blank = self.is_blank and not self._is_shown_newer, False
         return Event(pygame.VIDEOEXPOSE) if was_blank else None
 
@@ -181,13 +188,16 @@ class Display:
         self._lockstep.presented()
 
     def present(self, surface: pygame.Surface) -> None:
+        """Show SURFACE, and count that as one of the game's presents."""
         self.show(surface)
         self._lockstep.presented()
 
     def show(self, surface: pygame.Surface) -> None:
+        """Copy SURFACE to the shared memory."""
         began = perf_counter()
         self._copier.copy(surface)
-        self._shown, self.size = None, surface.get_size()
+        self._shown = None
+        self.size = surface.get_size()
         self.is_blank = self._is_shown_newer = False
         self._present_seconds += perf_counter() - began
 
@@ -197,7 +207,7 @@ class Display:
         return None if screen is None else memoryview(cast(Any, screen.get_buffer()))
 
     def toggle_fullscreen(self) -> int:
-        """The dummy driver cannot. The viewport does the scaling, so only what the game is told has to change."""
+        """Change only the flag that the game sees. The dummy driver has no fullscreen, and the viewport scales."""
         screen = self._screen("No open window")
         self._set_flags(screen, self._flags ^ pygame.FULLSCREEN)
         return 1
@@ -211,7 +221,7 @@ class Display:
         return self._lockstep.shortest_frame_ms > 0
 
     def _set_flags(self, screen: pygame.Surface, flags: int) -> None:
-        """If SDL's window has other flags, `get_flags` is hooked. A new window would free its subsurfaces' pixels."""
+        """Make SCREEN report FLAGS, by a hook if need be. A new window would free its subsurfaces' pixels."""
         self._flags = flags
         if not (screen.get_flags() ^ flags) & _WINDOW_FLAGS:
             return
@@ -258,7 +268,7 @@ class Display:
 
 
 def _rectangles(parts: tuple[Any, ...]) -> list[pygame.Rect]:
-    """`update` takes one rectangle in any form, None, or several."""
+    """Return the rectangles in the arguments of `update`, which takes one in any form, None, or several."""
     if parts[0] is None:
         return []
     with suppress(TypeError):

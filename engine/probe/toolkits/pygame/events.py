@@ -26,6 +26,8 @@ _at_ms = attrgetter("at_ms")
 
 
 class Due(NamedTuple):
+    """An event that a timer or a sound has made, with the virtual time at which it did."""
+
     at_ms: int
     event: Event
     origin: str
@@ -44,6 +46,8 @@ class _Entry(NamedTuple):
 
 
 class EventQueue:
+    """Stands in for `pygame.event`, and records what the game does with each event."""
+
     def __init__(self, lockstep: Lockstep) -> None:
         self.frame = 0
         self.sources: list[Callable[[], list[Due]]] = [self._timers_due]  # of events that time brings
@@ -68,6 +72,7 @@ class EventQueue:
             replace(old_module, self, "get poll wait pump post")
 
     def report(self, report: FrameReport) -> None:
+        """Add the game's own events, and the new dispositions, to REPORT."""
         if not (self._own or self._dispositions):
             return
         with self._lock:
@@ -166,7 +171,7 @@ class EventQueue:
         return event
 
     def hear_sdl(self) -> None:
-        """The dummy driver's own events are of no use to the game, but what C code posts is."""
+        """Empty SDL's real queue, and keep what C code has posted there. The dummy driver's own events are dropped."""
         for event in self._sdl_get():
             if event.type >= pygame.USEREVENT:
                 self._post_own(event, "posted")
@@ -217,7 +222,8 @@ class EventQueue:
         dues: list[Due] = []
         for source in self.sources:
             dues += source()
-        for due in sorted(dues, key=_at_ms) if dues else ():
+        dues.sort(key=_at_ms)
+        for due in dues:
             self._post_own(due.event, due.origin)
 
     def _timers_due(self) -> list[Due]:
@@ -284,5 +290,5 @@ class EventQueue:
 
 
 def _with_same_dict(event: Event) -> Event:
-    """What comes out of pygame's queue is a new, plain `Event` that shares the posted one's attributes."""
+    """Return a new, plain `Event` that shares EVENT's attributes, as pygame's own queue does."""
     return Event(event.type, event.dict) if "type" not in event.dict else event

@@ -12,12 +12,14 @@ _SCANCODES = 512
 
 
 class Key(NamedTuple):
+    """The codes of one key."""
+
     code: int  # what the layout has on it: one of pygame's `K_` constants
     scancode: int  # its place
 
 
 class ScancodeWrapper(pygame.key.ScancodeWrapper):
-    """pygame's own finds a keycode's place in the layout of SDL's dummy driver, which is always the US one."""
+    """Stands in for pygame's type, which looks keycodes up in the dummy driver's layout. That is always US."""
 
     __module__ = "pygame.key"
     _codes: frozenset[int]
@@ -27,7 +29,7 @@ class ScancodeWrapper(pygame.key.ScancodeWrapper):
 
 
 def key_states(keys: Iterable[Key]) -> pygame.key.ScancodeWrapper:
-    """A tuple of flags by scancode that is indexed by keycode, in which KEYS are down."""
+    """Return the result of `get_pressed` for KEYS: a tuple of flags by scancode that is indexed by keycode."""
     down = list(keys)
     flags = [False] * _SCANCODES
     for key in down:

@@ -31,7 +31,7 @@ _CONTROL_DIGITS = {"2": "", "3": "\x1b", "4": "\x1c", "5": "\x1d", "6": "\x1e", 
 
 
 def _key(name: str, scancode: int) -> Key:
-    """From one of the engine's key names, which follow pygame's `K_` constants. With no SCANCODE, as on a US layout."""
+    """Return the key for an engine's key name, which follows pygame's `K_` constants. SCANCODE 0 means US."""
     if name == "unknown":  # such as a dead key
         return Key(_SCANCODE_FLAG, scancode)
     if name == "menu" and scancode:  # A PC's Menu key is SDL's Application key, not `K_MENU`.
@@ -44,7 +44,7 @@ def _key(name: str, scancode: int) -> Key:
 
 
 def _unicode_without_text(code: int, modifiers: int) -> str:
-    """An event's `unicode` when its key typed nothing: pygame then goes by the keycode."""
+    """Return an event's `unicode` for a key that typed nothing. pygame then goes by the keycode."""
     if code >= 128:
         return _KEYPAD_SIGNS.get(code, "")
     character = chr(code)
@@ -63,6 +63,8 @@ class _Repeating(NamedTuple):
 
 
 class Keyboard:
+    """Stands in for `pygame.key`, and turns the engine's key and text events into pygame's."""
+
     kinds = ("keydown", "keyup", "text")
 
     def __init__(self, lockstep: Lockstep, queue: EventQueue, display: Display) -> None:
@@ -176,7 +178,7 @@ class Keyboard:
         }
 
     def _repeats_due(self) -> list[Due]:
-        """pygame makes its own repeats, at the rate of `set_repeat`, and so they follow the game's clock."""
+        """Return the key repeats that are due. pygame makes its own, so they follow the game's clock."""
         dues = []
         while self._repeating is not None:
             delay, interval = _repeat_rate()

@@ -21,7 +21,7 @@ _MODULES = ("display", "joystick", "font", "mixer")
 
 
 def asset_name(source: object) -> str:
-    """Short enough for a row's name."""
+    """Return a name for a file or file object that is short enough for a start-up row."""
     name = getattr(source, "name", source) if not isinstance(source, os.PathLike) else source
     if not isinstance(name, (str, bytes, os.PathLike)):
         return "(the default)" if source is None else "(from memory)"
@@ -29,6 +29,8 @@ def asset_name(source: object) -> str:
 
 
 class Loading:
+    """Hooks pygame's `init`, `quit` and loading functions, and calls back the other hooks on the first two."""
+
     def __init__(self, startup: StartupLog) -> None:
         self.on_init: list[Callable[[], None]] = []
         self.on_display_quit: list[Callable[[], None]] = []

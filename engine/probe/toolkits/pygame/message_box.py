@@ -20,7 +20,10 @@ def message_box(
     return_button: int = 0,
     escape_button: int | None = None,
 ) -> int:
-    """pygame's own cannot be asked to check the arguments: SDL would open a real box, whatever its driver."""
+    """Print the message, and return the default button.
+
+    The arguments are checked here, because pygame's own function would open a real box, whatever SDL's driver.
+    """
     for name, text in (("title", title), ("message", "" if message is None else message), ("type", message_type)):
         if not isinstance(text, str):
             raise TypeError(f"'{name}' must be str, not '{type(text).__name__}'")

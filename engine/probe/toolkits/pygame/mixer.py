@@ -34,6 +34,8 @@ def require_mixer() -> None:
 
 @dataclass
 class _Slot:
+    """The state of one channel."""
+
     number: int
     sound: Any = None
     playing: Playing | None = None
@@ -46,6 +48,8 @@ class _Slot:
 
 
 class Mixer:
+    """Stands in for `pygame.mixer`, and follows SDL's rules for channels, fades and end events."""
+
     def __init__(self, lockstep: Lockstep, queue: EventQueue, voices: Voices, startup: StartupLog) -> None:
         self.lockstep = lockstep
         self.startup = startup
@@ -75,7 +79,7 @@ class Mixer:
 
     @property
     def slots(self) -> list[_Slot]:
-        """As they are now."""
+        """The channels, brought up to the present virtual time."""
         require_mixer()
         self._settle()
         return self._slots
@@ -89,6 +93,7 @@ class Mixer:
     def start(
         self, slot: _Slot, sound: Any, loops: int = 0, maxtime: int = 0, fade_ms: int = 0, at_ms: float | None = None
     ) -> None:
+        """Play SOUND on SLOT, in place of whatever was playing there."""
         if not SDL_SOUND.get_length(sound):  # SDL does not play it.
             return
         while slot.playing is not None:  # What was queued starts, and is interrupted too.
@@ -125,7 +130,7 @@ class Mixer:
             self.start(slot, queued, at_ms=at_ms)
 
     def stop_slot(self, slot: _Slot) -> None:
-        """What was queued starts. The older SDL_mixer that comes with pygame then stops that too."""
+        """Stop SLOT's sound, which starts the queued one. The older SDL_mixer of upstream pygame stops that too."""
         self.halt(slot, is_interrupted=not IS_CE)
         if not IS_CE:
             self.halt(slot)
@@ -135,7 +140,7 @@ class Mixer:
             slot.playing.begin_fade_out(self.lockstep.now_ms, milliseconds % 2**32)
 
     def volume_of(self, slot: _Slot, at_ms: float) -> float:
-        """SDL fades a channel by changing its volume."""
+        """Return SLOT's volume with its fade applied, because SDL fades a channel by changing its volume."""
         fade = 1 if slot.playing is None else slot.playing.fade(at_ms)
         return int(slot.volume * fade * 128) / 128
 

@@ -83,6 +83,6 @@ def replace_checked(module: ModuleType, provider: object, names: str) -> None:
 
 
 def as_sdl_volume(volume: float, current: float) -> float:
-    """SDL has 128 steps, and ignores a volume that is negative or does not fit in an int."""
+    """Return VOLUME in SDL's 128 steps, or CURRENT if SDL would ignore it as negative or too large."""
     steps = ctypes.c_float(volume).value * 128
     return min(128, int(steps)) / 128 if -1 < steps < 2**31 else current

@@ -32,6 +32,8 @@ class _Click(NamedTuple):
 
 
 class Mouse:
+    """Stands in for `pygame.mouse`, and turns the engine's mouse events into pygame's."""
+
     kinds = ("mousemove", "mousedelta", "mousedown", "mouseup", "wheel", "crossing", "warp")
 
     def __init__(self, lockstep: Lockstep, queue: EventQueue, display: Display) -> None:

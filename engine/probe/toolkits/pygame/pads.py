@@ -32,20 +32,22 @@ class _Pad:
 
 
 class Pads:
+    """Stands in for `pygame.joystick`, with both real and virtual gamepads."""
+
     kinds = ("padadded", "padremoved", "padbutton", "padaxis", "padhat")
 
-    def __init__(self, lockstep: Lockstep, queue: EventQueue, made_up: int, uses_real: bool) -> None:
+    def __init__(self, lockstep: Lockstep, queue: EventQueue, virtual_count: int, uses_real: bool) -> None:
         self.lockstep = lockstep
-        self.connected = {number: _Pad(number) for number in range(made_up)}
+        self.connected = {number: _Pad(number) for number in range(virtual_count)}
         self._queue = queue
         self._uses_real = uses_real
         self._is_started = False
         self._real: dict[int, _Pad] = {}  # by SDL's instance id
-        self._heard: list[PadEvent] = []
+        self._changes: list[PadEvent] = []
         self._unannounced: list[int] = []
         self._sdl_count, self._sdl_open = pygame.joystick.get_count, pygame.joystick.Joystick
         self._sdl_init, self._sdl_quit = pygame.joystick.init, pygame.joystick.quit
-        queue.on_sdl_event = self._hear
+        queue.on_sdl_event = self._take_sdl_event
         replace(pygame.joystick, self, "init quit get_count")
         kind = type("Joystick", (_Joystick,), {"_pads": self, "__slots__": (), "__module__": "pygame.joystick"})
         vars(pygame.joystick).update(Joystick=kind, JoystickType=kind)
@@ -61,7 +63,7 @@ class Pads:
         for index in range(self._sdl_count() if self._uses_real else 0):
             if pad := self._open_real(index):
                 self.connected[pad.number] = pad
-                self._heard.append({"kind": "padadded", "pad": pad.number})
+                self._changes.append({"kind": "padadded", "pad": pad.number})
         self._unannounced = [number for number, pad in self.connected.items() if pad.real is None]
 
     def quit(self) -> None:
@@ -77,16 +79,18 @@ class Pads:
         return len(self.connected)
 
     def report(self, report: FrameReport) -> None:
+        """Add the changes in the gamepads to REPORT."""
         if self._real and pygame.display.get_init():
             self._queue.hear_sdl()
-        if self._heard or self._unannounced:
+        if self._changes or self._unannounced:
             for number in self._unannounced:
-                self._heard.append({"kind": "padadded", "pad": number})
-            report["pads"] = self._heard
-            self._heard = []
+                self._changes.append({"kind": "padadded", "pad": number})
+            report["pads"] = self._changes
+            self._changes = []
             self._unannounced = []
 
     def translate(self, event: dict[str, Any]) -> list[Event]:
+        """Apply one of the engine's gamepad events, and return the pygame events for it."""
         kind, number = event["kind"], event["pad"]
         if kind == "padremoved":
             return [Event(pygame.JOYDEVICEREMOVED, instance_id=number)] if self.connected.pop(number, None) else []
@@ -108,7 +112,7 @@ class Pads:
         return [Event(pygame.JOYHATMOTION, **which, hat=control, value=value)]
 
     def _open_real(self, index: int) -> _Pad | None:
-        """None if it is open already, or has gone again."""
+        """Open a real gamepad. Return None if it is open already, or has gone again."""
         try:
             real = self._sdl_open(index)
         except pygame.error:
@@ -121,9 +125,9 @@ class Pads:
         pad = self._real[real.get_instance_id()] = _Pad(number, real.get_name(), counts, real.get_guid(), real)
         return pad
 
-    def _hear(self, event: Event) -> None:
+    def _take_sdl_event(self, event: Event) -> None:
         if event.type == pygame.JOYDEVICEADDED and self._uses_real and (added := self._open_real(event.device_index)):
-            self._heard.append({"kind": "padadded", "pad": added.number})
+            self._changes.append({"kind": "padadded", "pad": added.number})
         if (pad := self._real.get(getattr(event, "instance_id", -1))) is None:
             return
         change: PadEvent
@@ -149,10 +153,12 @@ class Pads:
             }
         else:
             return
-        self._heard.append(change)
+        self._changes.append(change)
 
 
 class _Joystick:
+    """Stands in for `pygame.joystick.Joystick`."""
+
     __slots__ = ("_pad",)
     _pads: ClassVar[Pads]
     _pad: _Pad

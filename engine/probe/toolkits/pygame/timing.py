@@ -20,6 +20,8 @@ _JITTER_MS = 2  # A frame that is no later than this was held to its cap.
 
 
 class Timing:
+    """Stands in for `pygame.time`."""
+
     def __init__(self, lockstep: Lockstep, queue: EventQueue) -> None:
         self.lockstep = lockstep
         self.budget_ms = 0
@@ -34,11 +36,11 @@ class Timing:
                 vars(module)["Clock"] = clock
 
     def start(self) -> None:
-        """SDL's timer starts with `pygame.init`, or with the first call that needs it. Until then `get_ticks` is 0."""
+        """Start SDL's timer, as `pygame.init` or the first call that needs it does. Until then `get_ticks` is 0."""
         self._has_started = True
 
     def report(self, report: FrameReport) -> None:
-        """The budget is how long a frame lasts at the rate that the game last asked `Clock.tick` for."""
+        """Add to REPORT how long a frame lasts at the rate that the game last gave to `Clock.tick`."""
         report["budget_ms"], self.budget_ms = self.budget_ms, 0
 
     def get_ticks(self) -> int:
@@ -75,6 +77,8 @@ def _require_integer(function: str, value: object) -> None:
 
 
 class _Clock:
+    """Stands in for `pygame.time.Clock`."""
+
     __slots__ = ("_counted_from_ms", "_fps", "_last_tick_ms", "_passed_ms", "_raw_ms", "_ticks")
     _timing: Timing
 

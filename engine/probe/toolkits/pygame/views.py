@@ -109,6 +109,8 @@ def _group_items(group: Any, start: int, stop: int) -> Iterable[tuple[Step, Any]
 
 
 class PygameScreen:
+    """Is the probe's `Screen` for the display surface."""
+
     def __init__(self) -> None:
         self._surface = pygame.display.get_surface()
         self.size = (0, 0) if self._surface is None else self._surface.get_size()

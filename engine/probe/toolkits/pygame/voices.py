@@ -1,4 +1,4 @@
-"""What is sounding, as the engine is told of it. The game's process never plays anything itself."""
+"""Tracks what is playing, and reports it to the engine. The game's process never plays anything itself."""
 
 from __future__ import annotations
 
@@ -15,9 +15,8 @@ import pygame
 from ...frame_report import FinishedVoice, FrameReport, SampleFormat, SoundSource, Voice
 from ...host.lockstep import Lockstep
 
-_LARGEST_CHECKED = (
-    4 << 20
-)  # A game may change a sound's samples through `sndarray`, so short ones are checked at each play.
+# A game may change a sound's samples through `sndarray`, so short ones are checked at each play.
+_MAX_CHECKED_BYTES = 4 << 20
 _ids = itertools.count(1)
 
 
@@ -83,6 +82,8 @@ class Playing:
 
 
 class Voices:
+    """Collects the sources and voices of one frame for its report."""
+
     def __init__(self, lockstep: Lockstep) -> None:
         self._lockstep = lockstep
         self._sent: dict[int, tuple[int, int]] = {}  # checksum and source, by address: a subclass may have no hash
@@ -98,7 +99,7 @@ class Voices:
         if source not in self._at_engine or self._at_engine[source]() is not sound:
             checksum, source = None, 0
         with memoryview(sound) as view:
-            if checksum is not None and (view.nbytes > _LARGEST_CHECKED or zlib.crc32(view) == checksum):
+            if checksum is not None and (view.nbytes > _MAX_CHECKED_BYTES or zlib.crc32(view) == checksum):
                 return source
             self._at_engine.pop(source, None)
             frequency, bits, channels = cast(tuple[int, int, int], pygame.mixer.get_init())
@@ -117,20 +118,21 @@ class Voices:
         return source
 
     def sound(self, playing: Playing, left: float, right: float, is_music: bool = False) -> None:
-        """Say, for this frame's report, that PLAYING goes on."""
+        """Note for this frame's report that PLAYING goes on."""
         self._sounding.append(_voice(playing, left, right, is_music))
 
     def finish(self, playing: Playing, left: float, right: float, is_music: bool = False) -> None:
-        """It has played to its end. The speakers lag a little, so it is left to ring out."""
+        """Note that PLAYING has reached its end. The speakers lag a little, so the engine lets it ring out."""
         self._finished.append({"voice": _voice(playing, left, right, is_music), "remaining_ms": None})
 
     def cut(self, playing: Playing, at_ms: float, left: float, right: float, is_music: bool = False) -> None:
-        """It was stopped. If the game waited in this frame before that, the wait is yet to pass, and to be heard."""
+        """Note that PLAYING was stopped at AT_MS. The part of this frame before that is still to be heard."""
         left_ms = at_ms - max(playing.began_ms, self._lockstep.frame_began_ms)
         if left_ms > 0 and playing.paused_at_ms is None and playing.fade_out is None:
             self._finished.append({"voice": _voice(playing, left, right, is_music), "remaining_ms": float(left_ms)})
 
     def report(self, report: FrameReport) -> None:
+        """Add the sound to REPORT, if anything has changed."""
         sounding, self._sounding = self._sounding, []
         if sounding != self._reported or self._sources or self._finished:
             alive = [source for source, owner in self._at_engine.items() if owner() is not None]

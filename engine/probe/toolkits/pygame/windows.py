@@ -15,6 +15,7 @@ from .stand_ins import StandIn, take_name
 
 
 def hook_windows(display: Display) -> None:
+    """Replace `Window` and `Renderer`, now and in the modules that are imported later."""
     hooked: dict[type, type] = {}
 
     def replace_window(module: Any) -> None:

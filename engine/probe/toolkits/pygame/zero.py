@@ -12,7 +12,7 @@ _BUILT_INS = {"screen", "Actor", "keyboard", "keys", "animate", "images", "sound
 
 
 def needs_runner(source: bytes) -> bool:
-    """Whether it defines callbacks that it never mentions again, and that only the runner could call."""
+    """Return whether SOURCE defines callbacks that it never mentions again, which only the runner could call."""
     if not any(name.encode() in source for name in _CALLBACKS):
         return False
     tree = ast.parse(source)
@@ -33,7 +33,7 @@ def needs_runner(source: bytes) -> bool:
 
 
 def run(module: ModuleType, name: str, code: CodeType) -> None:
-    """As `pgzrun FILE` would."""
+    """Run a script as `pgzrun FILE` would."""
     runner = import_module("pgzero.runner")
     module.__name__, vars(sys)["_pgzrun"] = name, True
     sys.modules.setdefault(name, module)

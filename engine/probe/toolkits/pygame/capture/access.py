@@ -24,11 +24,13 @@ WRITERS = {
 
 
 class Accesses:
+    """Stores the latest untracked read and write of each surface."""
+
     def __init__(self) -> None:
         self._latest: dict[tuple[int, bool], tuple[Surface, dict[str, Any]]] = {}  # by surface, and whether it writes
 
     def note(self, what: str, arguments: Iterable[Any], may_write: bool, after: int) -> None:
-        """WHAT has been given the surfaces among ARGUMENTS, AFTER that many draw calls."""
+        """Note that the function WHAT was given the surfaces among ARGUMENTS, AFTER that many draw calls."""
         for argument in arguments:
             for each in argument if type(argument) in (list, tuple) else [argument]:
                 if isinstance(each, Surface):
@@ -36,7 +38,7 @@ class Accesses:
                     self._latest[id(root), may_write] = root, {"what": what, "after": after, "may_write": may_write}
 
     def report(self, store: Store, calls: int) -> list[dict[str, Any]]:
-        """Only those of surfaces that the frame drew on. One that is locked has an array on it from before."""
+        """Return the accesses to surfaces that the frame drew on. A locked surface has an older pixel array on it."""
         self.note("a pixel array that the game keeps", filter(_is_locked, store.roots()), True, calls)
         rows = []
         for root, row in self._latest.values():

@@ -12,7 +12,7 @@ _FAR = 10**9  # Rect's own sums overflow not far beyond it.
 
 
 def point_of(value: Any) -> tuple[int, int]:
-    """As pygame reads it, for which a NaN is far away. Of a rectangle, its top left."""
+    """Return a point, or a rectangle's top left, as pygame reads it. For pygame, a NaN is far away."""
     try:
         x, y = Rect(value, (0, 0)).topleft
     except TypeError:
@@ -21,20 +21,21 @@ def point_of(value: Any) -> tuple[int, int]:
 
 
 def color_of(target: Surface, color: Any) -> list[int]:
-    """As it is stored in TARGET."""
+    """Return COLOR as TARGET would store it."""
     color = _unwrapped(color)
     *rgb, alpha = channels_of(Surface.unmap_rgb(target, color) if isinstance(color, int) else color)
     return [*rgb, alpha if has_alpha(target) else 255]
 
 
 def channels_of(color: Any) -> list[int]:
+    """Return the red, green, blue and alpha of COLOR."""
     color = _unwrapped(color)
     channels = Color(color) if isinstance(color, (str, int, Color)) else (*map(int, color), 255)[:4]
     return [each & 255 for each in channels]
 
 
 def bounds_of(asked: dict[str, Any]) -> Rect:
-    """From its arguments, since pygame gives only the part that landed."""
+    """Return a shape's bounds from its arguments, because pygame returns only the part that it drew."""
     if "rect" in asked:
         rect = Rect(asked["rect"])
         rect.normalize()
@@ -46,13 +47,14 @@ def bounds_of(asked: dict[str, Any]) -> Rect:
 
 
 def gfx_bounds_of(name: str, given: tuple[Any, ...]) -> Rect:
-    """GIVEN are the arguments of that function of `gfxdraw`, between its surface and its last."""
+    """Return the bounds of a `gfxdraw` shape. GIVEN are the arguments between the surface and the last one."""
     if name in ("box", "rectangle"):
         return Rect(given[0])
     if name.endswith(("polygon", "bezier")):
         return _box_round(given[0])
     if name.endswith(("circle", "ellipse", "arc", "pie")):  # A radius of 0 still leaves a pixel.
-        (x, y), (across, down) = point_of(given[:2]), point_of((given[2], given[2 + name.endswith("ellipse")]))
+        x, y = point_of(given[:2])
+        across, down = point_of((given[2], given[3] if name.endswith("ellipse") else given[2]))
         return Rect(x - across, y - down, max(0, 2 * across + 1), max(0, 2 * down + 1))
     if name == "hline":
         given = given[0], given[2], given[1], given[2]
@@ -62,7 +64,7 @@ def gfx_bounds_of(name: str, given: tuple[Any, ...]) -> Rect:
 
 
 def _unwrapped(color: Any) -> Any:
-    """As after `RED = (255, 0, 0),`."""
+    """Unwrap a colour from a tuple of one, as `RED = (255, 0, 0),` makes."""
     return color[0] if isinstance(color, tuple) and len(color) == 1 else color
 
 

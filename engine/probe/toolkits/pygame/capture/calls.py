@@ -24,7 +24,10 @@ _SHAPE_ARGUMENTS = {
 
 
 class Describer:
-    """Each method gives the call's own result, and then its description, in which `place` and `drawn` are objects."""
+    """Makes draw calls and describes them. Each method returns the call's own result, and then its description.
+
+    In a description, `place` and `drawn` are still objects.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -99,7 +102,7 @@ class Describer:
         return result, call
 
     def gfx_shape(self, name: str, real: Real, target: Surface, /, *given: Any) -> tuple[Any, Call]:
-        """Unlike `pygame.draw`, these blend by their colour's alpha, and do not say where they drew."""
+        """Draw a `gfxdraw` shape. Unlike `pygame.draw`, these blend by alpha, and do not say where they drew."""
         call, store = self._begin(target, rect := gfx_bounds_of(name, given[:-1])), self._store
         reach = rect.inflate(4, 4).clip(Surface.get_clip(target))  # for smoothed edges
         if name == "textured_polygon":
@@ -139,7 +142,7 @@ class Describer:
         return result, call
 
     def text(self, real: Real, font: Any, /, *given: Any, **named: Any) -> tuple[Any, Call]:
-        """Of `freetype`. It is drawn again on a clear surface, for a picture of the text alone."""
+        """Draw `freetype` text, and draw it again on a clear surface for a picture of the text alone."""
         asked = dict(zip(("surf", "dest"), given, strict=False)) | named
         target, others = asked.pop("surf"), {key: each for key, each in named.items() if key not in ("surf", "dest")}
         self._store.target(target)
@@ -155,7 +158,7 @@ class Describer:
         return result, call
 
     def derived(self, name: str, source: Surface, made: Surface, asked: dict[str, Any]) -> Call:
-        """MADE is a copy of SOURCE, perhaps scaled, flipped or turned."""
+        """Note that MADE is a copy of SOURCE, perhaps scaled, flipped or turned."""
         store, area = self._store, whole(made)
         drawn_on, (width, height) = store.drawn_on(source), Surface.get_size(source)
         store.target(made, is_new=True)
@@ -187,6 +190,6 @@ class Describer:
 
 
 def _moved(target: Surface, rect: Rect) -> list[int]:
-    """From a subsurface to its parent."""
+    """Convert RECT from a subsurface's coordinates to its parent's."""
     left, top = Surface.get_abs_offset(target)
     return [rect.x + left, rect.y + top, rect.w, rect.h]

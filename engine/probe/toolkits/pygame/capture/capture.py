@@ -42,6 +42,8 @@ _MAX_DOTS = 10_000
 
 
 class DrawCapture:
+    """Records every pygame draw call of one frame, with the pixels that it drew."""
+
     def __init__(self, wanted: dict[str, Any], scope: Scope) -> None:
         self._wanted, self._own_files = wanted, scope.own_files
         self._store = Store()
@@ -185,7 +187,7 @@ class DrawCapture:
     def _draw(
         self, describe: Real, kind: str, caller: FrameType, given: Any, named: Any, items: Any = None, as_kind: str = ""
     ) -> Any:
-        """Whatever goes wrong in describing it, the game's call is made once, and gives or raises what it would."""
+        """Make and record one call. Even if describing it fails, it is made once, and returns or raises as usual."""
         results = []
 
         def real(*arguments: Any, **keywords: Any) -> Any:
@@ -204,7 +206,7 @@ class DrawCapture:
         return results[0] if results else self._reals[kind](*given, **named)
 
     def _dot(self, describe: Real, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
-        """A picture that is set pixel by pixel is not to crowd out the other calls."""
+        """Record a single pixel, without letting a picture that is set pixel by pixel crowd out the other calls."""
         self._dots += 1
         if self._dots <= _MAX_DOTS:
             return self._draw(describe, kind, caller, given, named)
@@ -231,7 +233,7 @@ class DrawCapture:
             self._clues.append(Clue(held_by(caller, generator), call["rect"], images * ("texture" in call), place))
 
     def _blits(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
-        """One at a time, so that each has a row, and a generator's variables tell whose it is."""
+        """Blit one at a time, so that each has a row, and a generator's variables show which object it is for."""
         option = "doreturn" if kind == "blits" else "special_flags"
         asked = dict(zip(("target", "blit_sequence", option), given, strict=False)) | named
         if not hasattr(items := asked.get("blit_sequence"), "__iter__"):
@@ -296,7 +298,7 @@ class DrawCapture:
             self._is_busy = False
 
     def _did(self, kind: str, what: str, inputs: Any, ms: float, caller: FrameType) -> None:
-        """Work that a game might have done once and kept."""
+        """Record work that the game could have done once and cached."""
         if len(self._work) < _MAX_WORK:
             (file, line), key = site_of(caller, self._own_files), zlib.crc32(ascii((what, inputs)).encode())
             self._work.append({"kind": kind, "what": what, "key": key, "ms": ms, "file": file, "line": line})

@@ -16,7 +16,7 @@ from ....objects.type_adapters import members_of, stored_in
 
 
 class _StandIn(staticmethod):  # type: ignore[type-arg]
-    """Like the built-in, it does not bind in a class. It also equals it, which may be a dict's key or in a tuple."""
+    """Wraps a built-in function. It does not bind in a class, and it equals the original, which may be a key."""
 
     __slots__ = ("real",)
     real: Any
@@ -29,32 +29,36 @@ class _StandIn(staticmethod):  # type: ignore[type-arg]
 
 
 class Patches:
+    """Installs wrappers for one captured frame."""
+
     def __init__(self) -> None:
         self._methods: dict[str, tuple[type, Callable[..., Any]]] = {}
         self._swaps: dict[int, tuple[Any, Any]] = {}
 
     def method(self, owner: type, name: str, wrapper: Callable[..., Any]) -> None:
-        """Of a built-in type, which refuses `setattr`."""
+        """Replace a method of a built-in type, which refuses `setattr`."""
         members = gc.get_referents(vars(owner))[0]
         self._swaps[id(members[name])] = members[name], wrapper
-        members[name], self._methods[name] = wrapper, (owner, wrapper)
+        members[name] = wrapper
+        self._methods[name] = owner, wrapper
         ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
 
     def function(self, owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
+        """Replace a module's built-in function."""
         stand_in = _StandIn(wrapper)
         stand_in.real = real = getattr(owner, name)
         self._swaps[id(real)] = real, stand_in
         setattr(owner, name, stand_in)
 
     def subclass(self, owner: Any, name: str, stand_in: type) -> None:
-        """Of a built-in type, in every module that has it. Its own methods and its instances are left alone."""
+        """Replace a built-in type by STAND_IN in every module that has it. Existing instances are left alone."""
         real = getattr(owner, name)
         for module in list(sys.modules.values()):
             if type(module) is ModuleType and vars(module).get(name) is real:
                 setattr(module, name, stand_in)
 
     def reach_references(self, scope: Scope, spared: Any) -> None:
-        """Such as `from pygame.draw import rect` and `blit = screen.blit`. The dict SPARED keeps the originals."""
+        """Replace the game's own references, as from `blit = screen.blit`. The dict SPARED keeps the originals."""
         gc.unfreeze()
         classes = []
         for each in gc.get_objects():
@@ -69,14 +73,17 @@ class Patches:
                 if id(value) in self._swaps:
                     with suppress(TypeError):
                         type.__setattr__(kind, name, self._swapped(value))
-        pairs, tuples = {id(pair) for pair in self._swaps.values()}, []
+        pairs = {id(pair) for pair in self._swaps.values()}
+        tuples = []
         originals = tuple(real for real, _ in self._swaps.values())
         for holder in gc.get_referrers(*originals):
             if type(holder) is tuple:
-                tuples += [holder] * (id(holder) not in pairs and holder is not originals)
+                if id(holder) not in pairs and holder is not originals:
+                    tuples.append(holder)
             elif holder is not spared and type(holder) is not _StandIn:
                 self._swap_in(holder)
-        for holder in gc.get_referrers(*tuples) if tuples else ():
+        holders_of_tuples = gc.get_referrers(*tuples) if tuples else []
+        for holder in holders_of_tuples:
             if type(holder) is FunctionType and holder.__defaults__:
                 holder.__defaults__ = tuple(map(self._swapped, holder.__defaults__))
         for names in scope.stack:

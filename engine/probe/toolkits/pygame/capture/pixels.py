@@ -18,11 +18,11 @@ _GREYS = [(level, level, level) for level in range(256)]
 
 
 class TooMuchError(Exception):
-    pass
+    """The capture has used up its room for pixels."""
 
 
 def rgba_of(surface: Surface, area: Rect) -> bytes:
-    """As they are stored, whatever its colour key and its alpha."""
+    """Return the pixels of AREA as they are stored, whatever the surface's colour key and alpha."""
     if not area.w or not area.h:
         return b""
     part = Surface.subsurface(surface, area)
@@ -48,7 +48,7 @@ def is_encoded(surface: Surface) -> bool:
 
 
 def is_spoilt_by_reading(surface: Surface) -> bool:
-    """SDL decodes such a surface by blending it over its colour key, and keeps the result."""
+    """Return whether reading would change SURFACE. SDL decodes some by blending them over their colour key."""
     is_faded = Surface.get_alpha(surface) not in (None, 255)
     return is_faded and is_encoded(surface) and Surface.get_colorkey(surface) is not None and not has_alpha(surface)
 
@@ -61,12 +61,12 @@ def format_of(surface: Surface) -> str:
 
 
 def _identity(root: Surface) -> tuple[int, tuple[int, int]]:
-    """`set_mode` gives the same object again, at another size."""
+    """Return a key for ROOT. Its id is not enough, since `set_mode` returns the same object at another size."""
     return id(root), Surface.get_size(root)
 
 
 class Store:
-    """Every surface that it has seen stays alive, so that no two have the same id."""
+    """Stores the surfaces and images of a capture. It keeps each surface alive, so that no two have the same id."""
 
     def __init__(self) -> None:
         self.surfaces: list[dict[str, Any]] = []  # those that were drawn on; a subsurface counts as its parent
@@ -88,7 +88,7 @@ class Store:
         return [base64.b64encode(blob).decode() for blob in self._blobs]
 
     def target(self, surface: Surface, is_new: bool = False) -> int:
-        """Before it is drawn on."""
+        """Register SURFACE before it is drawn on."""
         root = Surface.get_abs_parent(surface)
         if (known := _identity(root)) not in self._targets:
             base = None if is_new else self.keep_base(root)
@@ -111,7 +111,7 @@ class Store:
         return [root for _, root in self._targets.values()]
 
     def index_of(self, root: Surface) -> int | None:
-        """Unlike `drawn_on`, it asks nothing of the surface, whose display may have been closed since."""
+        """Return ROOT's index, if it was drawn on. This does not touch the surface, whose display may be closed."""
         return next((index for index, each in self._targets.values() if each is root), None)
 
     def changed(self, index: int) -> None:
@@ -129,7 +129,7 @@ class Store:
         return self._sources[id(surface)][0]
 
     def image(self, surface: Surface, area: Rect) -> int:
-        """That part, as a blit would use it now."""
+        """Store that part of SURFACE as a blit would use it at present."""
         alpha, color, bits = Surface.get_alpha(surface), Surface.get_colorkey(surface), Surface.get_bitsize(surface)
         key = color and tuple(color)[:3]
         if alpha == 255 and has_alpha(surface) and is_encoded(surface):  # SDL then ignores the key.
@@ -152,7 +152,7 @@ class Store:
         return bool(self._known[known])
 
     def copy(self, surface: Surface, area: Rect, before: bytes | None = None) -> int | None:
-        """Pixels that take the place of others. With those from BEFORE, only the ones that differ count."""
+        """Store pixels that replace others. Given the pixels from BEFORE, only those that differ count."""
         if not area.w or not area.h:
             return None
         earlier = None if before is None else self.blob(before)
