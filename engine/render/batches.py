@@ -12,7 +12,7 @@ from .text import ATLAS, Quads
 
 @dataclass
 class Batch:
-    """The list's quads from `first` up to `end`. A text with glyphs on two pages of the atlas is in two batches."""
+    """The quads from `first` up to `end`, drawn in one call. A text that spans two atlas pages is in two batches."""
 
     first: int
     end: int
@@ -23,6 +23,7 @@ class Batch:
 
 
 def batches_of(drawn: DrawList) -> list[Batch]:
+    """Return the batches of a draw list, in order. A new one begins wherever the texture changes."""
     batches: list[Batch] = []
     for first, end, texture, is_text, quads in _runs(drawn):
         if not len(quads):
@@ -32,8 +33,10 @@ def batches_of(drawn: DrawList) -> list[Batch]:
         last = batches[-1]
         if texture is not None:  # Shapes need none, so they join any batch.
             if last.texture not in (None, texture):
-                batches.append(last := Batch(first, end, reason=_reason(last.sheet is None, is_text)))
-            last.texture, last.sheet = texture, None if is_text else texture
+                last = Batch(first, end, reason=_reason(last.sheet is None, is_text))
+                batches.append(last)
+            last.texture = texture
+            last.sheet = None if is_text else texture
         last.end = end
         last.parts.append(quads)
     return batches
@@ -46,6 +49,7 @@ def _reason(was_text: bool, is_text: bool) -> str:
 
 
 def _runs(drawn: DrawList) -> Iterator[tuple[int, int, Sheet | None, bool, Quads]]:
+    """Yield each run of quads that share a texture: its range, the texture, whether it is text, and the quads."""
     ATLAS.begin_frame()
     quads = np.frombuffer(bytes(drawn.quads), QUAD)  # A copy, since a bytearray cannot grow while it has a view.
     starts = [mark.first for mark in drawn.marks] + [len(quads)]

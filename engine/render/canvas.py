@@ -1,4 +1,4 @@
-"""A native game's picture: its newest draw list, rasterised only when someone wants to see it."""
+"""Holds a native game's newest draw list, and rasterises it only when its picture is asked for."""
 
 import itertools
 import time
@@ -17,22 +17,26 @@ serials = itertools.count(1)
 
 
 class Canvas:
+    """Owns a native game's framebuffer, and the draw list that goes into it."""
+
     def __init__(
         self, graphics: Graphics, size: tuple[int, int], shared_with_game: bool, on_rasterised: Callable[[float], None]
     ) -> None:
-        """SHARED_WITH_GAME: the game draws into the framebuffer with GL, and the list goes on top at once."""
+        """With SHARED_WITH_GAME, the game draws into the framebuffer with GL, and the list is drawn on top."""
         self.size = size
         self.drawn = DrawList()
         self._graphics = graphics
         self._shared = shared_with_game
         self._on_rasterised = on_rasterised
         self._framebuffer: Framebuffer | None = None
-        self._is_waiting = not shared_with_game
+        self._needs_rasterising = not shared_with_game
         self._is_outdated = False
         self._serial = 0
-        graphics.before_stopping, graphics.keeps_context = self._gl_is_stopping, shared_with_game
+        graphics.before_stopping = self._gl_is_stopping
+        graphics.keeps_context = shared_with_game
 
     def bind(self) -> "Framebuffer":
+        """Start GL and create the framebuffer if need be, then bind and return it."""
         self._graphics.renderer()
         if self._framebuffer is None:
             from .framebuffer import Framebuffer
@@ -44,7 +48,7 @@ class Canvas:
         return self._framebuffer
 
     def clear_for_game(self) -> int:
-        """Start from the game's own clear colour, with depth and stencil cleared too. Return the framebuffer."""
+        """Clear to the game's own clear colour, with depth and stencil too. Return the framebuffer's GL name."""
         from .gl import gl
 
         if self._is_outdated:
@@ -54,44 +58,52 @@ class Canvas:
         return name
 
     def show(self, drawn: DrawList) -> None:
-        self.drawn, self._is_waiting = drawn, True
+        """Make DRAWN the current draw list, without rasterising it yet."""
+        self.drawn = drawn
+        self._needs_rasterising = True
 
     def picture(self) -> Picture:
+        """Return the picture as a texture, rasterising the list if it is new."""
         began = time.perf_counter()
-        if self._is_waiting or self._framebuffer is None:
+        if self._needs_rasterising or self._framebuffer is None:
             self._rasterise()
             self._on_rasterised((time.perf_counter() - began) * 1000)
         assert self._framebuffer is not None
         return Picture(*self.size, self._serial, texture=self._framebuffer.texture)
 
     def read(self) -> bytes:
+        """Return the picture as RGB rows, top first."""
         return self._rasterise(read=True)
 
     def delete(self) -> None:
+        """Free the framebuffer, and detach from `Graphics`."""
         if self._framebuffer is not None:
             self._graphics.make_current()
             self._drop_framebuffer()
-        self._graphics.before_stopping, self._graphics.keeps_context = (lambda: None), False
+        self._graphics.before_stopping = lambda: None
+        self._graphics.keeps_context = False
 
     def _gl_is_stopping(self) -> None:
         if self._shared:  # Only the game can draw its picture again, so this one stays until it does.
             self._is_outdated = True
         else:
             self._drop_framebuffer()
-            self._is_waiting = True
+            self._needs_rasterising = True
 
     def _drop_framebuffer(self) -> None:
         if self._framebuffer is not None:
             self._framebuffer.delete()
-        self._framebuffer, self._is_outdated = None, False
+        self._framebuffer = None
+        self._is_outdated = False
 
     def _rasterise(self, read: bool = False) -> bytes:
         framebuffer = self.bind()
         from .state import default_state
 
-        was_waiting, self._is_waiting = self._is_waiting, False
+        needs_rasterising = self._needs_rasterising
+        self._needs_rasterising = False
         with default_state() if self._shared else nullcontext():
-            if was_waiting:
+            if needs_rasterising:
                 self._graphics.renderer().rasterise(self.drawn, framebuffer, clear=not self._shared)
                 self._serial = next(serials)
             return framebuffer.read() if read else b""

@@ -15,6 +15,8 @@ def _mode_listing(rows: list[dict[str, int]]) -> str:
 
 
 class RenderCommands:
+    """Provides the renderer's commands."""
+
     def __init__(self, engine: Engine, graphics: Graphics, standalone: bool) -> None:
         self._engine = engine
         self._graphics = graphics
@@ -29,7 +31,9 @@ class RenderCommands:
     @command("gfxInfo", show=facts_text)
     def info(self) -> dict[str, Any]:
         """Show the driver, and the mode, samples and gamma that are in force."""
-        driver, graphics, step = self.gl_config(), self._graphics, self._engine.boot.steps["gl"]
+        driver = self.gl_config()
+        graphics = self._graphics
+        step = self._engine.boot.steps["gl"]
         width, height = graphics.mode.size or self._own_size()
         return {
             **{name: driver[name] for name in ("vendor", "renderer", "version")},
@@ -53,7 +57,8 @@ class RenderCommands:
     @command("vid_restart")
     def restart(self, *options: Literal["partial", "windowed"]) -> None:
         """Start GL again with the r_ cvars. partial changes only the window, and windowed keeps it one this once."""
-        engine, graphics = self._engine, self._graphics
+        engine = self._engine
+        graphics = self._graphics
         if graphics.is_off or engine.boot.steps["gl"].state in ("failed", "pending"):
             engine.log.info("vid_restart does nothing without GL.")
             return
@@ -63,9 +68,11 @@ class RenderCommands:
                 graphics.check_fits(graphics.cvars.requested())
         except FatalError:
             options = tuple(option for option in options if option != "partial")  # A whole restart can fall back.
-        if "partial" not in options and (step := engine.boot.start_again("gl")).state == "failed":
-            engine.fail(step.detail)
-            raise CommandError("GL did not start again")
+        if "partial" not in options:
+            step = engine.boot.start_again("gl")
+            if step.state == "failed":
+                engine.fail(step.detail)
+                raise CommandError("GL did not start again")
         graphics.apply_mode(windowed="windowed" in options)
         if not self._standalone and engine.real_time and (graphics.mode.size or graphics.mode.fullscreen):
             engine.log.info(

@@ -1,4 +1,4 @@
-"""What a native game's `render` calls. It records a list, and touches no GL.
+"""The drawing API that a native game's `render` calls. It records a draw list, and touches no GL.
 
 Every shape is one quad, so that a whole frame is one array and a batch ends only where the texture changes.
 """
@@ -32,6 +32,8 @@ _ALIGNMENTS = {"left": 0.0, "center": 0.5, "right": 1.0}
 
 
 class Text(NamedTuple):
+    """A string to draw. Its alignment is 0 for left, 0.5 for centre and 1 for right."""
+
     text: str
     size: int
     alignment: float
@@ -45,6 +47,8 @@ class Mark(NamedTuple):
 
 
 class DrawList:
+    """All that one frame draws: a background, packed quads, and marks that say which texture they use."""
+
     def __init__(self) -> None:
         self.background = b"\0\0\0\xff"
         self.quads = bytearray()
@@ -52,20 +56,22 @@ class DrawList:
         self._sources = 0
 
     def use(self, source: Sheet | Text, identity: bytes) -> None:
+        """Make the quads that follow use SOURCE. IDENTITY stands for it in the digest."""
         if not self.marks or self.marks[-1].source is not source:
             first = len(self.quads) // QUAD.itemsize
             self.marks.append(Mark(first, source))
             self._sources = zlib.crc32(first.to_bytes(4) + identity, self._sources)
 
     def digest(self) -> int:
-        """The same on any GPU, since no pixel is involved."""
+        """Return a hash of the list. It is the same on any GPU, since no pixel is involved."""
         return zlib.crc32(self.quads, zlib.crc32(self.background, self._sources))
 
 
 class Draw:
-    """Positions are in game pixels from the top left. Angles are in degrees, clockwise.
+    """Draws shapes, text and sprites.
 
-    A colour is a CSS name, "#rrggbb", "#rrggbbaa", or three or four numbers from 0 to 255.
+    Positions are in game pixels from the top left. Angles are in degrees, clockwise. A colour is a CSS name, "#rrggbb",
+    "#rrggbbaa", or three or four numbers from 0 to 255.
     """
 
     def __init__(self) -> None:
@@ -81,17 +87,19 @@ class Draw:
     def rect(
         self, x: float, y: float, width: float, height: float, color: ColorLike = "white", *, angle: float = 0
     ) -> None:
+        """Draw a filled rectangle. X and Y are its top left before it is turned about its centre."""
         self._list.quads += _quad(x + width / 2, y + height / 2, width, height, 0, 0, 0, 0, angle, SOLID, _rgba(color))
 
     def circle(self, x: float, y: float, radius: float, color: ColorLike = "white") -> None:
-        """X and Y are the centre."""
+        """Draw a filled circle whose centre is at X and Y."""
         if radius > 0:
             side = 2 * radius + 2  # With a pixel all round for the smooth edge.
             self._list.quads += _quad(x, y, side, side, radius, 0, 0, 0, 0, DISC, _rgba(color))
 
     def line(self, x1: float, y1: float, x2: float, y2: float, color: ColorLike = "white", width: float = 1) -> None:
-        """Both ends are included."""
-        angle, length = math.degrees(math.atan2(y2 - y1, x2 - x1)), math.hypot(x2 - x1, y2 - y1) + 1
+        """Draw a line, including both of its ends."""
+        angle = math.degrees(math.atan2(y2 - y1, x2 - x1))
+        length = math.hypot(x2 - x1, y2 - y1) + 1
         x, y = (x1 + x2 + 1) / 2, (y1 + y2 + 1) / 2  # A pixel's centre is half a pixel in.
         self._list.quads += _quad(x, y, length, width, 0, 0, 0, 0, angle, SOLID, _rgba(color))
 
@@ -105,7 +113,7 @@ class Draw:
         size: float = 16,
         align: Literal["left", "center", "right"] = "left",
     ) -> None:
-        """Y is the top of the first line, and ALIGN says which part of each line is at X."""
+        """Draw TEXT. Y is the top of the first line, and ALIGN says which part of each line is at X."""
         quad = _quad(x, y, 0, 0, 0, 0, 0, 0, 0, TEXTURED, _rgba(color))
         if align not in _ALIGNMENTS:
             raise ValueError(f"align is left, center or right, got {align!r}")
@@ -128,7 +136,7 @@ class Draw:
         flip_x: bool = False,
         color: ColorLike = "white",
     ) -> None:
-        """X and Y are the top left before it is turned about its centre. COLOR tints it."""
+        """Draw IMAGE. X and Y are its top left before it is turned about its centre. COLOR tints it."""
         self._use(image)
         scale_x, scale_y = scale if isinstance(scale, tuple) else (scale, scale)
         width, height = image.width * scale_x, image.height * scale_y
@@ -174,7 +182,7 @@ class Draw:
 
 
 def _fill(field: npt.NDArray[Any], rows: npt.NDArray[Any]) -> None:
-    """`field[:] = rows`, with each row as one number: numpy is several times slower at many short rows."""
+    """Do `field[:] = rows` with each row as one number, because numpy is several times slower at many short rows."""
     if len(rows) in (1, len(field)):
         whole = f"u{field[0].nbytes}"
         field, rows = field.view(whole), np.ascontiguousarray(rows, field.dtype).view(whole)

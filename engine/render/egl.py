@@ -11,6 +11,8 @@ _PLATFORM_SURFACELESS = 0x31DD
 
 
 class EglContext:
+    """An OpenGL 3.3 core context made through EGL. Creating one raises `FatalError` if no driver offers it."""
+
     api = "EGL, with no display"
 
     def __init__(self) -> None:
@@ -49,10 +51,13 @@ class EglContext:
         def attributes(*pairs: int) -> Any:
             return (egl.EGLint * (len(pairs) + 1))(*pairs, egl.EGL_NONE)
 
-        config, count = egl.EGLConfig(), egl.EGLint()
-        wanted = attributes(egl.EGL_RENDERABLE_TYPE, egl.EGL_OPENGL_BIT, egl.EGL_SURFACE_TYPE, egl.EGL_PBUFFER_BIT)
+        config = egl.EGLConfig()
+        count = egl.EGLint()
+        config_attributes = attributes(
+            egl.EGL_RENDERABLE_TYPE, egl.EGL_OPENGL_BIT, egl.EGL_SURFACE_TYPE, egl.EGL_PBUFFER_BIT
+        )
         egl.eglBindAPI(egl.EGL_OPENGL_API)
-        egl.eglChooseConfig(self._display, wanted, ctypes.pointer(config), 1, ctypes.pointer(count))
+        egl.eglChooseConfig(self._display, config_attributes, ctypes.pointer(config), 1, ctypes.pointer(count))
         if not count.value:
             raise FatalError("EGL has no driver that offers desktop OpenGL")
         version = (egl.EGL_CONTEXT_MAJOR_VERSION, 3, egl.EGL_CONTEXT_MINOR_VERSION, 3)

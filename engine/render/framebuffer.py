@@ -9,12 +9,15 @@ from .gl import address_of, delete, generate, gl, integer, new_texture
 
 
 class Framebuffer:
+    """An off-screen target whose picture ends up in `texture`. It may be multisampled, and have depth."""
+
     def __init__(self, width: int, height: int, samples: int, with_depth: bool) -> None:
         largest = min(integer(gl.GL_MAX_TEXTURE_SIZE), integer(gl.GL_MAX_RENDERBUFFER_SIZE))
         if max(width, height) > largest:
             raise FatalError(f"the driver allows at most {largest} pixels a side, not {width}x{height}")
-        if samples > (most := integer(gl.GL_MAX_SAMPLES)):
-            raise FatalError(f"the driver allows at most {most} samples, not {samples}")
+        max_samples = integer(gl.GL_MAX_SAMPLES)
+        if samples > max_samples:
+            raise FatalError(f"the driver allows at most {max_samples} samples, not {samples}")
         self.size = (width, height)
         self._renderbuffers: list[int] = []
         self.texture = new_texture()
@@ -44,7 +47,7 @@ class Framebuffer:
         gl.glFinish()
 
     def read(self) -> bytes:
-        """RGB rows, top first."""
+        """Return the picture as RGB rows, top first."""
         width, height = self.size
         rows = np.empty((height, width, 4), np.uint8)
         gl.glBindFramebuffer(gl.GL_READ_FRAMEBUFFER, self._resolved)
@@ -53,10 +56,11 @@ class Framebuffer:
         return rows[::-1, :, :3].tobytes()
 
     def bits(self) -> dict[str, int]:
-        """What the driver really gave. The framebuffer must be bound, and have depth."""
+        """Return the bit depths that the driver gave. The framebuffer must be bound, and have depth."""
 
         def size(attachment: int, part: str) -> int:
-            value, parameter = ctypes.c_int(), getattr(gl, f"GL_FRAMEBUFFER_ATTACHMENT_{part}_SIZE")
+            value = ctypes.c_int()
+            parameter = getattr(gl, f"GL_FRAMEBUFFER_ATTACHMENT_{part}_SIZE")
             gl.glGetFramebufferAttachmentParameteriv(gl.GL_FRAMEBUFFER, attachment, parameter, ctypes.byref(value))
             return value.value
 

@@ -28,20 +28,24 @@ def generate(function: Any) -> int:
 
 
 def delete(function: Any, name: int) -> None:
+    """Call one of the glDelete functions for a single name."""
     function(1, ctypes.byref(ctypes.c_uint(name)))
 
 
 def integers(parameter: int, count: int) -> list[int]:
+    """Return the first COUNT values of a GL state parameter."""
     values = (ctypes.c_int * max(4, count))()
     gl.glGetIntegerv(parameter, values)
     return list(values[:count])
 
 
 def integer(parameter: int) -> int:
+    """Return the value of a GL state parameter."""
     return integers(parameter, 1)[0]
 
 
 def string(pointer: Any) -> str:
+    """Return the text at a pointer from glGetString, or "" for a null one."""
     return (ctypes.cast(pointer, ctypes.c_char_p).value or b"").decode(errors="replace")
 
 
@@ -51,6 +55,7 @@ def is_llvmpipe() -> bool:
 
 
 def drain_errors() -> list[str]:
+    """Clear GL's pending errors, and return their names."""
     names = ("INVALID_ENUM", "INVALID_VALUE", "INVALID_OPERATION", "OUT_OF_MEMORY", "INVALID_FRAMEBUFFER_OPERATION")
     known = {int(getattr(gl, "GL_" + name)): "GL_" + name for name in names}
     errors: list[str] = []
@@ -71,5 +76,5 @@ def new_texture() -> int:
 
 
 def address_of(buffer: Any) -> ctypes.c_void_p:
-    """For a writable buffer, which the caller must keep alive."""
+    """Return a pointer to a writable buffer. The caller must keep the buffer alive."""
     return ctypes.c_void_p(ctypes.addressof(ctypes.c_char.from_buffer(buffer)))

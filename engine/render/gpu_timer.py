@@ -1,4 +1,4 @@
-"""How long the driver took over some drawing, by its own clock.
+"""Measures how long the driver takes over some drawing, by the driver's own clock.
 
 It takes two timestamps. A GL_TIME_ELAPSED query could not run inside a game's own, and llvmpipe's covers one tile.
 """
@@ -11,6 +11,8 @@ _QUERY_BUFFER_BINDING = 0x9193  # OpenGL 4.4
 
 
 class GpuTimer:
+    """Times the GL calls between `begin` and `end`."""
+
     def __init__(self) -> None:
         bits = ctypes.c_int()
         gl.glGetQueryiv(gl.GL_TIMESTAMP, gl.GL_QUERY_COUNTER_BITS, ctypes.byref(bits))
@@ -32,7 +34,7 @@ class GpuTimer:
             gl.glQueryCounter(self._ended, gl.GL_TIMESTAMP)
 
     def milliseconds(self) -> float | None:
-        """It waits for the drawing to end."""
+        """Wait for the drawing to end, and return its time. Return None if it cannot be measured."""
         if not self._bits or (self._has_query_buffers and integer(_QUERY_BUFFER_BINDING)):
             return None  # A game that has bound a query buffer would get the result written into it.
         began = self._began_at.value if self._is_tiled else _result(self._began)

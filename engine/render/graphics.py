@@ -1,4 +1,4 @@
-"""GL start-up: the requested settings, then safe mode, then a clear error."""
+"""Starts GL with the requested settings, falls back to safe mode, and gives a clear error if that fails too."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,14 +13,14 @@ from .screen import SAFE_MODE, Mode, ScreenCvars
 if TYPE_CHECKING:
     from .renderer import Renderer
 
-_HOW_TO_MEND = (
+_INSTALL_ADVICE = (
     "Framescope needs OpenGL 3.3. Install or update the graphics driver (on Debian or Ubuntu: "
     "`sudo apt-get install libgl1 libegl1 libgl1-mesa-dri libglx-mesa0`), and run `framescope doctor` for details."
 )
 
 
 class GLContext(Protocol):
-    """Made current when it is created. Creating one raises `FatalError` if that is not possible."""
+    """A GL context. Creating one makes it current, or raises `FatalError`."""
 
     api: str
 
@@ -30,7 +30,10 @@ class GLContext(Protocol):
 
 
 class Graphics:
-    """GL modules are imported inside these methods, so that a missing library is a failed step."""
+    """Owns the GL context and the renderer.
+
+    GL modules are imported inside its methods, so that a missing library is a failed boot step.
+    """
 
     def __init__(self, engine: Engine, new_context: Callable[[], GLContext]) -> None:
         self.cvars = ScreenCvars()
@@ -51,6 +54,7 @@ class Graphics:
 
     @property
     def why_off(self) -> str:
+        """The reason that GL must not start, or ""."""
         return self.forbidden_because or ("com_skipRenderer is on" if self._skipped.value else "")
 
     @property
@@ -59,7 +63,7 @@ class Graphics:
 
     @property
     def gpu_ms(self) -> float | None:
-        """For the last picture, by the driver's own timer."""
+        """The time that the last picture took, by the driver's own timer."""
         return self._renderer.gpu_ms if self._context is not None else None
 
     def renderer(self) -> "Renderer":
@@ -73,6 +77,7 @@ class Graphics:
             self._context.make_current()
 
     def start(self, step: Step) -> None:
+        """Run the boot step "gl"."""
         cvars = self.cvars
         if self.is_off:
             step.skip(f"there is no GL, because {self.why_off}")
@@ -83,7 +88,7 @@ class Graphics:
             try:
                 self._attempt(step, None, 0)
             except FatalError as error:
-                raise FatalError(f"{error}. {_HOW_TO_MEND}") from None
+                raise FatalError(f"{error}. {_INSTALL_ADVICE}") from None
             step.degrade(f"safe mode (r_mode {SAFE_MODE}, in a window, with no multisampling): {refusal}")
             for variable, value in ((cvars.mode, SAFE_MODE), (cvars.fullscreen, False), (cvars.samples, 0)):
                 self._engine.cvars.set_by_engine(variable, value)
@@ -91,20 +96,23 @@ class Graphics:
         self.apply_mode()
 
     def apply_mode(self, windowed: bool = False) -> None:
+        """Put the mode that the cvars ask for in force. WINDOWED overrides r_fullscreen."""
         self.mode = self.cvars.requested()
-        self.mode = replace(self.mode, fullscreen=False) if windowed else self.mode
+        if windowed:
+            self.mode = replace(self.mode, fullscreen=False)
         self.restarts += 1
 
     def check_fits(self, mode: Mode) -> None:
+        """Raise `FatalError` if MODE is too large for the driver or the desktop."""
         from .gl import gl, integers
 
         limits = [
             ("the driver allows", tuple(integers(gl.GL_MAX_VIEWPORT_DIMS, 2))),
             ("the desktop is", self.desktop_size()),
         ]
-        for who, most in limits:
-            if mode.size and most and (mode.size[0] > most[0] or mode.size[1] > most[1]):
-                raise FatalError("a {}x{} window is too large: {} {}x{}".format(*mode.size, who, *most))
+        for who, max_size in limits:
+            if mode.size and max_size and (mode.size[0] > max_size[0] or mode.size[1] > max_size[1]):
+                raise FatalError("a {}x{} window is too large: {} {}x{}".format(*mode.size, who, *max_size))
 
     def _attempt(self, step: Step, mode: Mode | None, samples: int) -> None:
         self._context = self._context or self._new_context()
@@ -115,7 +123,7 @@ class Graphics:
             self._context.make_current()
             step.facts = self._describe_driver(self._context)
             with default_state():
-                step.facts |= _try_out(samples)
+                step.facts |= _probe_framebuffer(samples)
                 if mode is not None:
                     self.check_fits(mode)
                 self._renderer = Renderer()
@@ -160,8 +168,8 @@ class Graphics:
         }
 
 
-def _try_out(samples: int) -> dict[str, str]:
-    """What a small framebuffer with these settings really gets."""
+def _probe_framebuffer(samples: int) -> dict[str, str]:
+    """Return the samples and bit depths that a small framebuffer really gets."""
     from .framebuffer import Framebuffer
     from .gl import gl, integer
 

@@ -13,7 +13,7 @@ from ..core.window_requests import LARGEST_SIDE
 
 
 class Sheet:
-    """RGBA rows, top first, that share one texture."""
+    """The pixels of one texture, as RGBA rows with the top one first. Several images may share it."""
 
     def __init__(self, pixels: npt.NDArray[np.uint8]) -> None:
         self.pixels = pixels
@@ -21,7 +21,7 @@ class Sheet:
 
 
 class Image:
-    """Made from an array of height x width x 3 (RGB) or 4 (RGBA) values from 0 to 255, which is copied."""
+    """A picture to draw as a sprite. It copies an array of height x width x 3 (RGB) or 4 (RGBA) values, 0 to 255."""
 
     def __init__(self, pixels: npt.ArrayLike) -> None:
         given = np.asarray(pixels)
@@ -37,7 +37,7 @@ class Image:
         self._uv = (0.0, 0.0, 1.0, 1.0)
 
     def region(self, x: int, y: int, width: int, height: int) -> "Image":
-        """A part of this image. Parts of one image are drawn in one batch."""
+        """Return a part of this image. Parts of one image are drawn in one batch."""
         if min(x, y) < 0 or min(width, height) < 1 or x + width > self.width or y + height > self.height:
             raise ValueError(f"({x}, {y}, {width}, {height}) is not inside a {self.width}x{self.height} image")
         part = copy.copy(self)
@@ -52,6 +52,7 @@ class Image:
 
 
 def load_image(path: str | os.PathLike[str] | BinaryIO) -> Image:
+    """Read an image file in any format that Pillow knows."""
     from PIL import Image as Pillow
 
     with warnings.catch_warnings(action="ignore"), Pillow.open(path) as opened:

@@ -11,11 +11,14 @@ from .graphics import GLContext, Graphics
 
 
 class Rendering(NamedTuple):
+    """The parts that other features use."""
+
     graphics: Graphics
     call_log: CallLog
 
 
 def install(engine: Engine, files: SearchPath, new_context: Callable[[], GLContext], standalone: bool) -> Rendering:
+    """Register the renderer's commands, cvars and call log with ENGINE."""
     graphics = Graphics(engine, new_context)
     call_log = CallLog(engine, files)
     engine.features.add(

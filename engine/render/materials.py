@@ -18,6 +18,8 @@ def _checkerboard() -> Image:
 
 
 class Materials:
+    """Builds an image for each material decl. One with a fault gets a checkerboard."""
+
     def __init__(self, files: SearchPath, decls: Decls) -> None:
         self._files = files
         self._decls = decls
@@ -25,6 +27,7 @@ class Materials:
         decls.builders["material"] = self._build
 
     def image(self, name: str) -> Image:
+        """Return the image of the material NAME. A reload changes that image in place."""
         image: Image = self._decls.find("material", name).product
         return image
 
@@ -36,11 +39,11 @@ class Materials:
             vars(record.product).update(vars(image))
 
     def _make(self, record: Record) -> Image:
-        fields = {"map" if each.key == "diffusemap" else each.key: each for each in record.fields}
+        fields = {"map" if field.key == "diffusemap" else field.key: field for field in record.fields}
         if "map" not in fields:
             raise DeclError(record.block.line if record.block else 0, "it has no `map FILE`")
         image = self._load(record, fields["map"])
-        for key, change in (("region", _cut), ("color", _tinted)):
+        for key, change in (("region", _region), ("color", _tinted)):
             try:
                 image = change(image, fields[key].values) if key in fields else image
             except ValueError as error:
@@ -49,7 +52,8 @@ class Materials:
 
     def _load(self, record: Record, source: Field) -> Image:
         copy = self._decls.read_asset(record, source.values[0], source.line)
-        if self._loaded.get(copy.name, (None,))[0] != version(copy):
+        cached = self._loaded.get(copy.name)
+        if cached is None or cached[0] != version(copy):
             try:
                 self._loaded[copy.name] = version(copy), load_image(io.BytesIO(self._files.read(copy)))
             except (CommandError, ValueError) as error:
@@ -59,7 +63,7 @@ class Materials:
         return self._loaded[copy.name][1]
 
 
-def _cut(image: Image, words: tuple[str, ...]) -> Image:
+def _region(image: Image, words: tuple[str, ...]) -> Image:
     return image.region(*map(Integer().parse, words))
 
 

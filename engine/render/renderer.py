@@ -29,7 +29,8 @@ class _Texture:
 class _Program:
     def __init__(self, fragment_name: str) -> None:
         self.name = link_program("quad", fragment_name)
-        self._screen, self._quads = (gl.glGetUniformLocation(self.name, each) for each in (b"screen", b"quads"))
+        self._screen = gl.glGetUniformLocation(self.name, b"screen")
+        self._quads = gl.glGetUniformLocation(self.name, b"quads")
 
     def use(self, screen: tuple[int, int]) -> None:
         gl.glUseProgram(self.name)
@@ -38,6 +39,8 @@ class _Program:
 
 
 class Renderer:
+    """Owns the GL programs, buffers and textures that draw lists are rasterised with."""
+
     def __init__(self) -> None:
         self.batches = 0  # of the last list
         self.gpu_ms: float | None = None  # of the last list; None if the driver has no timer
@@ -61,6 +64,7 @@ class Renderer:
         return len(self._textures)
 
     def rasterise(self, drawn: DrawList, target: Framebuffer, clear: bool) -> None:
+        """Draw the list into TARGET, first filling that with the list's background if CLEAR."""
         batches = batches_of(drawn)
         target.bind()
         gl.glBindVertexArray(self._vertex_array)
@@ -75,9 +79,11 @@ class Renderer:
         self._timer.end()
         self._free_unused_textures()
         target.finish()
-        self.batches, self.gpu_ms = len(batches), self._timer.milliseconds()
+        self.batches = len(batches)
+        self.gpu_ms = self._timer.milliseconds()
 
     def delete(self) -> None:
+        """Free all the GL objects. Their context must be current."""
         ATLAS.forget()
         self._textures.clear()
         self._free_unused_textures()
@@ -90,7 +96,7 @@ class Renderer:
 
     @contextmanager
     def _buffer_bound(self) -> Iterator[None]:
-        """The shader reads the quads through texture unit 1, which `default_state` does not give back to a game."""
+        """Bind the quads to texture unit 1, and restore the game's binding after. `default_state` does not."""
         gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._buffer)
         gl.glActiveTexture(gl.GL_TEXTURE1)
         before = integer(gl.GL_TEXTURE_BINDING_BUFFER)
@@ -106,11 +112,14 @@ class Renderer:
     def _draw(self, batches: list[Batch], screen: tuple[int, int]) -> None:
         data = bytearray().join(part.tobytes() for batch in batches for part in batch.parts)
         quads = np.frombuffer(data, QUAD)
-        done, in_use = 0, None
+        done = 0
+        in_use = None
         for batch in batches:
             end = done + sum(map(len, batch.parts))
-            if (program := self._program_for(quads[done:end])) is not in_use:
-                (in_use := program).use(screen)
+            program = self._program_for(quads[done:end])
+            if program is not in_use:
+                program.use(screen)
+                in_use = program
             self._bind(batch.texture or self._blank)
             while done < end:  # Once, unless the list is longer than a buffer texture can be.
                 first = done % self._most_quads
@@ -121,7 +130,7 @@ class Renderer:
                 done += count
 
     def _program_for(self, quads: Quads) -> _Program:
-        name = _shortest_shader(quads) if self._is_llvmpipe and len(quads) >= _MANY_QUADS else "quad"
+        name = _simplest_shader(quads) if self._is_llvmpipe and len(quads) >= _MANY_QUADS else "quad"
         if name not in self._programs:
             self._programs[name] = _Program(name)
         return self._programs[name]
@@ -153,7 +162,8 @@ class Renderer:
             self._texture_names = used
 
 
-def _shortest_shader(quads: Quads) -> str:
+def _simplest_shader(quads: Quads) -> str:
+    """Return the name of the cheapest fragment shader that can draw all of QUADS."""
     # Only a sprite that uses all of its texture has these bounds.
     if not all((edges == whole).all() for edges, whole in zip(quads["uv"].T, (0, 0, 1, 1), strict=True)):
         return "quad"

@@ -9,8 +9,10 @@ from .gl import gl
 
 
 def link_program(name: str, fragment_name: str = "") -> int:
+    """Compile and link NAME.vert with FRAGMENT_NAME.frag, or NAME.frag. Return the program's GL name."""
     program: int = gl.glCreateProgram()
-    status, log = ctypes.c_int(), ctypes.create_string_buffer(4096)
+    status = ctypes.c_int()
+    log = ctypes.create_string_buffer(4096)
     stages = {f"{name}.vert": gl.GL_VERTEX_SHADER, f"{fragment_name or name}.frag": gl.GL_FRAGMENT_SHADER}
     for file, stage in stages.items():
         source = ctypes.create_string_buffer(resources.FOLDER.joinpath("shaders", file).read_bytes())

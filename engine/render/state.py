@@ -1,4 +1,4 @@
-"""Keeps our drawing and a `uses_gl` game's out of each other's way."""
+"""Saves and restores GL state, so that the engine's drawing and a `uses_gl` game's do not affect each other."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager

@@ -42,17 +42,20 @@ def _font(size: int) -> "FreeTypeFont":
 
 
 class GlyphAtlas:
+    """Caches rasterised glyphs on texture pages, and the layouts of recent texts."""
+
     def __init__(self) -> None:
         self.forget()
 
     def begin_frame(self) -> None:
+        """Empty a cache that has grown too large. That is safe only between draw lists."""
         if len(self._pages) > _MAX_PAGES:
             self.forget()
         elif len(self._layouts) > _MAX_LAYOUTS:
             self._layouts.clear()
 
     def layout(self, text: Text) -> list[tuple[Sheet, Quads]]:
-        """The text's quads for each page, placed as if it were drawn at (0, 0)."""
+        """Return the text's quads for each page, placed as if it were drawn at (0, 0)."""
         if text not in self._layouts:
             by_page: dict[Sheet, list[tuple[Any, ...]]] = {}
             for row, line in enumerate(text.text.expandtabs(4).splitlines()):
@@ -68,6 +71,7 @@ class GlyphAtlas:
         return self._layouts[text]
 
     def forget(self) -> None:
+        """Drop all the pages, glyphs and layouts."""
         self._pages: list[Sheet] = []
         self._glyphs: dict[tuple[str, int], _Glyph] = {}
         self._layouts: dict[Text, list[tuple[Sheet, Quads]]] = {}
@@ -92,13 +96,16 @@ class GlyphAtlas:
 
     def _place(self, width: int, height: int) -> tuple[Sheet, int, int]:
         if self._x + width > _PAGE_SIDE:
-            self._x, self._y, self._row_height = 0, self._y + self._row_height, 0
+            self._x = 0
+            self._y += self._row_height
+            self._row_height = 0
         if not self._pages or self._y + height > _PAGE_SIDE:
             pixels = np.full((_PAGE_SIDE, _PAGE_SIDE, 4), 255, np.uint8)
             pixels[..., 3] = 0
             self._pages.append(Sheet(pixels))
             self._x = self._y = self._row_height = 0
-        x, self._x = self._x, self._x + width
+        x = self._x
+        self._x += width
         self._row_height = max(self._row_height, height)
         return self._pages[-1], x, self._y
 

@@ -13,7 +13,7 @@ class Ball:
         self.vy = 0.0
 
     def fall(self, dt: float, paddle: "Paddle") -> bool:
-        """Say whether it bounced."""
+        """Move the ball by one frame, and return whether it bounced."""
         self.vy += GRAVITY * dt
         before = self.y
         self.y += self.vy * dt
@@ -28,7 +28,7 @@ class Paddle:
         self.x, self.y, self.width, self.height = 260.0, 420.0, 120, 12
 
     def is_hit(self, x: float, before: float, after: float) -> bool:
-        """The ball has just gone from BEFORE to AFTER."""
+        """Return whether a ball at X hits the paddle as its y goes from BEFORE to AFTER."""
         is_above = self.x <= x <= self.x + self.width
         return is_above and self.y <= after <= self.y + self.height
 
@@ -44,7 +44,8 @@ class Bounce(Game):
         self.paddle.x += 300 * (engine.input.held("right") - engine.input.held("left")) * engine.dt
         self.bounces += self.ball.fall(engine.dt, self.paddle)
         if self.ball.y > self.size[1] + 200:
-            self.ball, self.lost = Ball(), self.lost + 1
+            self.ball = Ball()
+            self.lost += 1
 
     def render(self, draw: Draw) -> None:
         draw.clear("#1d2433")

@@ -43,7 +43,7 @@ void main() { pixel = vec4(shade, 1.0); }"""
 
 
 def cube_vertices() -> Any:
-    """Two triangles for each face, as rows of corner and normal."""
+    """Return two triangles for each face of a cube. Each row is a corner and its normal."""
     rows = []
     for axis, sign in itertools.product(range(3), (-1, 1)):
         normal, across, up = np.roll(np.eye(3), -axis, axis=0) * [[sign], [sign], [1]]
@@ -53,22 +53,30 @@ def cube_vertices() -> Any:
 
 
 def camera_matrix(yaw: float, pitch: float, distance: float, aspect: float) -> Any:
+    """Return the projection and view of a camera that looks at the origin from DISTANCE."""
     back = np.array([math.sin(yaw) * math.cos(pitch), math.sin(pitch), math.cos(yaw) * math.cos(pitch)])
     right = np.array([math.cos(yaw), 0, -math.sin(yaw)])
     view = np.eye(4)
-    view[:3, :3], view[2, 3] = (right, np.cross(back, right), back), -distance
-    zoom, near, far = 1 / math.tan(math.radians(fov.value) / 2), 0.5, 400.0
+    view[:3, :3] = (right, np.cross(back, right), back)
+    view[2, 3] = -distance
+    zoom = 1 / math.tan(math.radians(fov.value) / 2)
+    near, far = 0.5, 400.0
     projection = np.diag([zoom / aspect, zoom, (far + near) / (near - far), 0.0])
-    projection[2, 3], projection[3, 2] = 2 * far * near / (near - far), -1
+    projection[2, 3] = 2 * far * near / (near - far)
+    projection[3, 2] = -1
     return (projection @ view).astype(np.float32)
 
 
 class Cubes(Game):
+    """A field of cubes that a wave runs through, drawn in one instanced call."""
+
     size = (800, 450)
     uses_gl = True
 
     def start(self, engine: GameEngine) -> None:
-        self.yaw, self.pitch, self.zoom, self.phase = 0.6, 0.55, 1.0, 0.0
+        self.yaw, self.pitch = 0.6, 0.55
+        self.zoom = 1.0
+        self.phase = 0.0
         gl.glBindVertexArray(gl.glGenVertexArrays(1))
         gl.glBindBuffer(gl.GL_ARRAY_BUFFER, gl.glGenBuffers(1))
         gl.glBufferData(gl.GL_ARRAY_BUFFER, cube_vertices(), gl.GL_STATIC_DRAW)

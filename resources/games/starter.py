@@ -1,5 +1,7 @@
 """A whole game on one screen. Copy it, and make it yours."""
 
+import math
+
 from framescope.engine import Cvar, Draw, Game, GameEngine
 
 gravity = Cvar("g_gravity", 900.0, min=0, max=3000, help="Downward pull, in px/s².")
@@ -14,15 +16,17 @@ class Starter(Game):
 
     def start(self, engine: GameEngine) -> None:
         self.x, self.y, self.vy = 320.0, 120.0, 0.0
-        self.coin, self.score = (480.0, 240.0), 0
+        self.coin = (480.0, 240.0)
+        self.score = 0
 
     def frame(self, engine: GameEngine) -> None:
         self.x = (self.x + 240 * (engine.input.held("right") - engine.input.held("left")) * engine.dt) % 640
         self.vy = -flap.value if engine.input.pressed("space") else self.vy + gravity.value * engine.dt
         self.y += self.vy * engine.dt
         if self.y > FLOOR - RADIUS:
-            self.y, self.vy = FLOOR - RADIUS, -0.6 * self.vy
-        if abs(complex(self.x, self.y) - complex(*self.coin)) < RADIUS + 10:
+            self.y = FLOOR - RADIUS
+            self.vy *= -0.6
+        if math.dist((self.x, self.y), self.coin) < RADIUS + 10:
             self.coin = engine.random.uniform(40, 600), engine.random.uniform(80, 400)
             self.score += 1
 

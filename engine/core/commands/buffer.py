@@ -1,6 +1,6 @@
-"""The command buffer: one ordered queue for each source, advanced by ticks.
+"""Queues commands and runs them as the engine ticks.
 
-A command that takes time holds up only its own queue.
+Each source has a queue of its own, so a command that takes time holds up only its own queue.
 """
 
 import json
@@ -19,14 +19,16 @@ from .parser import CvarReference, Statement
 from .registry import Call, Client, Commands, Source
 
 MAX_QUEUED = 65536
-_STATEMENTS_PER_BREATH = 200
+_STATEMENTS_PER_SLICE = 200
 _MAX_ERRORS_IN_A_REPLY = 20
-_FIRST_QUEUES = ((Source.GAME, None), (Source.BINDS, None))
+_PRIORITY_QUEUES = ((Source.GAME, None), (Source.BINDS, None))
 _SHOWN_SOURCES = (Source.CONSOLE, Source.COMMAND_LINE, Source.BINDS)
 
 
 @dataclass(frozen=True)
 class Reply:
+    """The outcome of one request."""
+
     ok: bool
     frame: int
     result: Any = None
@@ -36,24 +38,30 @@ class Reply:
 
 @dataclass
 class _Request:
+    """Statements that run in order and share one reply."""
+
     statements: Sequence[Statement]
     call: Call
     on_reply: Callable[[Reply], None] | None
-    begun: Job[None] | None = None  # stands in for the statements
+    begun: Job[None] | None = None  # a job from `adopt`, which runs in place of statements
 
 
 @dataclass
 class _Queue:
+    """The requests of one source, and the progress of the first."""
+
     requests: deque[_Request] = field(default_factory=deque)
     job: Job[Reply] | None = None  # of the first request
     pause: Yield | None = None
 
 
 class CommandBuffer:
+    """Holds the command queues, and executes their statements."""
+
     def __init__(
         self, commands: Commands, cvars: Cvars, log: Log, frame: Callable[[], int], may_run: Callable[[bool], bool]
     ) -> None:
-        """MAY_RUN is told whether the command can run at a line."""
+        """MAY_RUN returns whether a command can run now. Its argument says whether the command works at a line."""
         self._commands = commands
         self._cvars = cvars
         self._log = log
@@ -64,7 +72,7 @@ class CommandBuffer:
         self.served = 0
         self.serial = 0  # goes up for each statement, and each time that a long script yields to the engine
         self.source: Source | None = None  # of the request that is being advanced
-        self.is_catching_up = False  # A long script has stopped for breath.
+        self.is_catching_up = False  # A long script has yielded, and goes on in the next tick.
         self.hold_for_game: Callable[[Call, str, str], bool] = lambda call, name, text: False
         self.closed = False  # After `quit`, no further statement runs.
 
@@ -78,9 +86,11 @@ class CommandBuffer:
         return len(self._queues)
 
     def is_serving(self, source: Source) -> bool:
+        """Return whether SOURCE has a request that is not finished."""
         return (source, None) in self._queues
 
     def parse(self, text: str) -> list[Statement]:
+        """Split TEXT into statements. A text that is too long becomes one statement with an error."""
         if len(text) > parser.LONGEST_SCRIPT:
             return [Statement((), error=f"the text is longer than {parser.LONGEST_SCRIPT:,} characters")]
         return list(parser.parse(text, self._commands.takes_expression))
@@ -100,33 +110,34 @@ class CommandBuffer:
         if queue is not None and len(queue.requests) >= MAX_QUEUED:
             self._reply(request, Reply(False, self._frame(), error=f"the {source} queue is full"))
             return
-        # A script's `pause` means "when you get here"; a person's means "now".
+        # An interrupting command such as `pause` skips a blocked queue, except on the command line, which is a script.
         overtakes = queue is not None and queue.job is not None and source is not Source.COMMAND_LINE
         key = object() if own_queue or (overtakes and self._interrupts(statements)) else (source, client)
         self._queues.setdefault(key, _Queue()).requests.append(request)
 
     def adopt(self, job: Job[None], source: Source) -> None:
-        """Go on with a JOB that was begun elsewhere, and has to wait."""
+        """Queue a JOB that was started elsewhere and now has to wait."""
         self._queues.setdefault((source, None), _Queue()).requests.append(_Request((), Call(source), None, job))
 
     def drop(self, client: Client) -> None:
-        """Forget what CLIENT asked for. Not for use from inside a command."""
+        """Discard CLIENT's requests. Do not call this from inside a command."""
         self._drop(lambda call: call.client is client)
 
     def drop_games(self) -> None:
-        """Forget what the game asked for, unless that is what is running."""
+        """Discard the game's requests, unless one of them is running."""
         if self.source is not Source.GAME:
             self._drop(lambda call: call.source is Source.GAME)
 
     def cancel_waiting(self) -> None:
-        """Drop every other request, once the one that asked for this is done."""
+        """Cancel every other request as soon as the current one is done."""
         self._cancelling = True
 
     def run(self) -> bool:
-        """Advance each queue as far as it goes. Say whether to come straight back."""
-        more = self.is_catching_up = False
-        # What the last frame set off comes before a script that was waiting for that frame.
-        for key, queue in sorted(self._queues.items(), key=lambda entry: entry[0] not in _FIRST_QUEUES):
+        """Advance each queue as far as it goes. Return whether the next tick should come without delay."""
+        more = False
+        self.is_catching_up = False
+        # Commands from the last frame's game code and binds run before a script that waited for that frame.
+        for key, queue in sorted(self._queues.items(), key=lambda entry: entry[0] not in _PRIORITY_QUEUES):
             more |= self._advance(queue)
             self.source = None
             if not queue.requests:
@@ -134,14 +145,15 @@ class CommandBuffer:
         return more
 
     def names(self) -> list[str]:
-        """All that a statement can begin with."""
+        """Return the names of all commands and cvars, which are what a statement can begin with."""
         return [*(command.name for command in self._commands), *(variable.name for variable in self._cvars)]
 
     def unknown(self, name: str) -> CommandError:
+        """Return the error for a NAME that is neither a command nor a cvar."""
         return UnknownNameError("command or cvar", name, self.names)
 
     def execute(self, statement: Statement, call: Call) -> Job[tuple[Any, str]]:
-        """Run one statement in place. Return its result, and that as text."""
+        """Run one statement without queueing it. Return its result, and that result as text."""
         if statement.error:
             raise CommandError(statement.error)
         name = self._expand(statement.words[0])
@@ -166,7 +178,10 @@ class CommandBuffer:
     def execute_all(
         self, statements: Sequence[Statement], call: Call, on_error: Callable[[Call, Exception], None]
     ) -> Job[tuple[Any, str]]:
-        """Run STATEMENTS in place, going on after any that fails. Only the last one's text is left unlogged."""
+        """Run STATEMENTS without queueing them, going on after any that fails.
+
+        Return the last one's result and text. The texts of the others are logged.
+        """
         result, text = None, ""
         for count, statement in enumerate(statements, 1):
             if self.closed or (call.client is not None and call.client.has_quit):
@@ -180,31 +195,35 @@ class CommandBuffer:
             except (CommandError, FatalError) as error:
                 result, text = None, ""
                 on_error(call, error)
-            if count % _STATEMENTS_PER_BREATH == 0:
+            if count % _STATEMENTS_PER_SLICE == 0:
                 self.serial += 1
                 yield Yield.RESCHEDULE
         return result, text
 
     def execute_appended(self, call: Call, on_error: Callable[[Call, Exception], None]) -> Job[None]:
-        """Run what `vstr` has put behind the rest of CALL's request."""
+        """Run the statements that `vstr` has appended to CALL's request."""
         while call.scripting.appended:
             _, text = yield from self.execute_all(*call.scripting.appended.popleft(), on_error)
             if text:
                 self._log.write("result", text)
-            if call.scripting.scripts_run % _STATEMENTS_PER_BREATH == 0:
+            if call.scripting.scripts_run % _STATEMENTS_PER_SLICE == 0:
                 yield Yield.RESCHEDULE
 
     def _advance(self, queue: _Queue) -> bool:
         progressed = False
         while queue.requests and not self.closed:
-            queue.job, self.source = queue.job or self._serve(queue.requests[0]), queue.requests[0].call.source
+            self.source = queue.requests[0].call.source
+            if queue.job is None:
+                queue.job = self._serve(queue.requests[0])
             try:
                 queue.pause = next(queue.job)
-                breathing = queue.pause is Yield.RESCHEDULE
-                self.is_catching_up |= breathing
-                return breathing or progressed
+                is_rescheduled = queue.pause is Yield.RESCHEDULE
+                self.is_catching_up |= is_rescheduled
+                return is_rescheduled or progressed
             except StopIteration as done:
-                queue.job, queue.pause, progressed = None, None, True
+                queue.job = None
+                queue.pause = None
+                progressed = True
                 self._reply(queue.requests.popleft(), done.value)
             if self._cancelling:
                 self._cancel_all()
@@ -214,17 +233,18 @@ class CommandBuffer:
         errors: dict[str, None] = {}
         result, text = None, ""
 
-        def note(call: Call, error: Exception) -> None:
+        def record_error(call: Call, error: Exception) -> None:
             if len(errors) < _MAX_ERRORS_IN_A_REPLY:
                 errors[f"{call.where}: {error}" if call.where else str(error)] = None
 
         try:
-            yield from request.begun or ()
-            result, text = yield from self.execute_all(request.statements, request.call, note)
+            if request.begun is not None:
+                yield from request.begun
+            result, text = yield from self.execute_all(request.statements, request.call, record_error)
             if text and request.call.scripting.appended:
                 self._log.write("result", text)
                 text = ""
-            yield from self.execute_appended(request.call, note)
+            yield from self.execute_appended(request.call, record_error)
         except Exception as error:
             self._log.error(traceback.format_exc().rstrip())
             errors[f"a bug in Framescope: {error!r}"] = None
@@ -252,14 +272,17 @@ class CommandBuffer:
         for queue in list(self._queues.values()):
             if queue.job is not None:
                 queue.job.close()
-            dropped, queue.job = list(queue.requests), None
+            queue.job = None
+            dropped = list(queue.requests)
             queue.requests.clear()
             for request in dropped:
                 if request.on_reply is not None:
                     request.on_reply(Reply(False, self._frame(), error="cancelled"))
 
     def _interrupts(self, statements: Sequence[Statement]) -> bool:
-        found = self._commands.find(statements[0].words[0]) if len(statements) == 1 and statements[0].words else None
+        if len(statements) != 1 or not statements[0].words:
+            return False
+        found = self._commands.find(statements[0].words[0])
         return found is not None and found.options.interrupts
 
     def _expand(self, word: str) -> str:
@@ -270,6 +293,7 @@ class CommandBuffer:
 
 
 def value_text(value: Any) -> str:
+    """Return a string as it is, and any other value as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 

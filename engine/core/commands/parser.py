@@ -33,18 +33,23 @@ class CvarReference(str):
 
 @dataclass(frozen=True)
 class Statement:
+    """One command and its arguments, split into words."""
+
     words: tuple[str, ...]
     line: int = 1
     error: str = ""  # why it could not be read
 
 
 def parse(text: str, takes_expression: Callable[[str], bool]) -> Iterator[Statement]:
-    """After a command that TAKES_EXPRESSION, the rest of the statement is one word, taken as typed."""
+    """Yield the statements in TEXT. After a command that TAKES_EXPRESSION, the rest is one word, taken as typed."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    position, line, counted_to = 0, 1, 0
+    position = 0
+    line = 1
+    counted_to = 0  # the position up to which line breaks have been counted
     while position < len(text):
         position = _skip(_GAP, text, position)
-        line, counted_to = line + text.count("\n", counted_to, position), position
+        line += text.count("\n", counted_to, position)
+        counted_to = position
         if text.startswith("#", position):
             position = _skip(_REST_OF_LINE, text, position)
         words: list[str] = []
@@ -56,13 +61,16 @@ def parse(text: str, takes_expression: Callable[[str], bool]) -> Iterator[Statem
                 continue
             position = match.end()
             try:
-                words.append(_decode(match))
+                words.append(_unquote(match))
             except ValueError as problem:
                 error = str(problem)
                 position = len(text) if match[0] == "/*" else _skip(_REST_OF_LINE, text, position)
             if not error and len(words) == 1 and takes_expression(words[0]):
-                start, position = position, _skip(_EXPRESSION, text, position)
-                words += [text[start:position].strip()] if text[start:position].strip() else []
+                end = _skip(_EXPRESSION, text, position)
+                expression = text[position:end].strip()
+                if expression:
+                    words.append(expression)
+                position = end
             position = _skip(_GAP, text, position)
         if words or error:
             yield Statement(tuple(words), line, error)
@@ -70,7 +78,10 @@ def parse(text: str, takes_expression: Callable[[str], bool]) -> Iterator[Statem
 
 
 def plus_statements(head: str, words: Sequence[str], takes_expression: Callable[[str], bool]) -> list[Statement]:
-    """A +command. Its HEAD may hold all of it, and the WORDS after that are never split or unquoted."""
+    """Return the statements of one +command from the command line.
+
+    HEAD may hold the whole command. The WORDS after it came from the shell, so they are never split or unquoted.
+    """
     name, *rest = head.split(maxsplit=1) or [""]
     if takes_expression(name):
         return [Statement((name, *rest, *words))]
@@ -79,6 +90,7 @@ def plus_statements(head: str, words: Sequence[str], takes_expression: Callable[
 
 
 def quote(word: str, always: bool = False) -> str:
+    """Return WORD as text that parses back to it. It gets quotes only if it needs them, unless ALWAYS."""
     if not always and word.isprintable() and _NEEDS_NO_QUOTES.fullmatch(word):
         return word
     if word.isprintable() and '"' not in word:
@@ -87,6 +99,7 @@ def quote(word: str, always: bool = False) -> str:
 
 
 def join(words: Sequence[str]) -> str:
+    """Return WORDS as one statement that parses back to them."""
     return " ".join(map(quote, words))
 
 
@@ -95,7 +108,7 @@ def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
     return match.end() if match else position
 
 
-def _decode(match: re.Match[str]) -> str:
+def _unquote(match: re.Match[str]) -> str:
     word = match[0]
     if match.lastgroup == "unclosed":
         raise ValueError("a /* comment is never closed" if word == "/*" else f"a {word[-1]} quote is never closed")

@@ -1,7 +1,7 @@
-"""Commands. A handler's signature is its parser, and its docstring is its help.
+"""Declares commands and looks them up. A handler's signature is its parser, and its docstring is its help.
 
-A parameter is a `str`, `int`, `float`, `bool` or `Literal`, perhaps with a default, or `*words`. A first parameter
-of type `Call` is filled in by the engine. A handler that needs time is a generator (see `jobs`).
+A parameter is a `str`, `int`, `float`, `bool` or `Literal`, perhaps with a default, or `*words`. A first parameter of
+type `Call` is filled in by the engine. A handler that needs time is a generator (see `jobs`).
 """
 
 import inspect
@@ -52,7 +52,7 @@ class Source(StrEnum):
 
 @dataclass(eq=False)
 class Client:
-    """An attached inspector. It has queues of its own."""
+    """An attached inspector. It has command queues of its own."""
 
     folder: Path | None = None  # where it was started, if that is on this machine
     is_headless: bool = False
@@ -61,7 +61,7 @@ class Client:
 
 @dataclass
 class Scripting:
-    """What the scripts of one request share."""
+    """The state that all the scripts of one request share."""
 
     appended: "deque[tuple[Sequence[Statement], Call]]" = field(default_factory=deque)  # by `vstr`
     scripts_run: int = 0
@@ -71,24 +71,27 @@ class Scripting:
 
 @dataclass(frozen=True)
 class Call:
+    """The context of a running command: who sent it, and from which file and line."""
+
     source: Source
     client: Client | None = None
     scripts: tuple[str, ...] = ()  # the files and cvars that `exec` and `vstr` are in the middle of
     file: str = ""
     line: int = 0
     folder: str = ""  # that file's, if it is on the search path
-    unknown: dict[str, str] | None = None  # A file gathers the names that we lack here, with where each is.
+    unknown: dict[str, str] | None = None  # Collects a file's unknown names, each with its file and line.
     is_archive: bool = False
     in_batch: bool = False  # It is part of a file or a preset, which syncs the cvars with the game when it ends.
     scripting: Scripting = field(default_factory=Scripting)
 
     @property
     def where(self) -> str:
+        """The file and line, or "" for a command that is not in a file."""
         return f"{self.file}:{self.line}" if self.file else ""
 
     @property
     def config_line(self) -> str:
-        """Where it is, if that is in one of the game's own configs. The archive is the user's."""
+        """The file and line if they are in one of the game's own configs, else "". The archive is the user's."""
         return self.where if self.source is Source.CONFIG and not self.is_archive else ""
 
     @property
@@ -99,6 +102,8 @@ class Call:
 
 @dataclass(frozen=True)
 class Parameter:
+    """One parameter of a command. Its role says how it is completed."""
+
     name: str
     type: ValueType
     role: str
@@ -108,12 +113,15 @@ class Parameter:
     @property
     def usage(self) -> str:
         word = "|".join(self.type.completions()) if isinstance(self.type, Choice) else self.name.upper()
-        word += "..." if self.repeats else ""
+        if self.repeats:
+            word += "..."
         return word if self.required else f"[{word}]"
 
 
 @dataclass(frozen=True)
 class Options:
+    """The arguments that were given to `@command`."""
+
     name: str
     any_time: bool
     interrupts: bool
@@ -144,6 +152,8 @@ def command(
 
 
 class Command:
+    """A registered command, which converts words to its handler's arguments."""
+
     def __init__(self, handler: Callable[..., Any], options: Options) -> None:
         self.name = options.name
         self.options = options
@@ -153,7 +163,9 @@ class Command:
         self._handler = handler
         declared = list(inspect.signature(handler).parameters.values())
         self._wants_call = bool(declared) and declared[0].annotation is Call
-        self.parameters = [_parameter(parameter) for parameter in declared[self._wants_call :]]
+        if self._wants_call:
+            del declared[0]
+        self.parameters = [_parameter(parameter) for parameter in declared]
         self.takes_expression = any(parameter.role == "expression" for parameter in self.parameters)
 
     @property
@@ -161,11 +173,13 @@ class Command:
         return " ".join([self.name, *(parameter.usage for parameter in self.parameters)])
 
     def parameter_at(self, index: int) -> Parameter | None:
+        """Return the parameter that takes word number INDEX, or None if there are too many words."""
         if index < len(self.parameters):
             return self.parameters[index]
         return self.parameters[-1] if self.parameters and self.parameters[-1].repeats else None
 
     def invoke(self, call: Call, words: Sequence[str]) -> Any:
+        """Convert WORDS and call the handler. Raise `CommandError` if they do not fit."""
         if self.takes_expression and words:
             words = [" ".join(words)]
         if len(words) < sum(parameter.required for parameter in self.parameters):
@@ -183,6 +197,8 @@ class Command:
 
 
 class Commands:
+    """The registry of commands. Names ignore case."""
+
     def __init__(self) -> None:
         self._by_name: dict[str, Command] = {}
 
@@ -206,7 +222,8 @@ class Commands:
 
 
 def _parameter(declared: inspect.Parameter) -> Parameter:
-    annotation, role = declared.annotation, ""
+    annotation = declared.annotation
+    role = ""
     if typing.get_origin(annotation) in (UnionType, typing.Union):
         (annotation,) = (option for option in typing.get_args(annotation) if option is not NoneType)
     if typing.get_origin(annotation) is Annotated:
@@ -220,5 +237,5 @@ def _parameter(declared: inspect.Parameter) -> Parameter:
 
 
 def facts_text(facts: dict[str, Any]) -> str:
-    """A `show` for a command whose result is names and values."""
+    """Format a dict as `name: value` lines, for use as a command's `show`."""
     return "\n".join(f"{name}: {value}" for name, value in facts.items())

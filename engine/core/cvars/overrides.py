@@ -15,6 +15,8 @@ _serials = itertools.count()
 
 @dataclass
 class Override:
+    """A value that a user or a config gave to a name, with what came of applying it."""
+
     text: str
     answered: bool = False  # a command is waiting to report how it went
     config_line: str = ""  # file:line, if one of the game's own configs gave it
@@ -22,11 +24,12 @@ class Override:
     earlier: "Override | None" = None  # for the same name; it stays in force if this one is refused
     refusal: str = ""  # why it could not be applied when its name appeared
     target: str = ""  # the full name that it was applied to
-    displaced: "Override | None" = None  # the override that that one had
-    value: Any = None  # what it came to there
+    displaced: "Override | None" = None  # the override that the target had before
+    value: Any = None  # the value that the target got from it
     serial: int = field(default_factory=lambda: next(_serials))  # The later one wins.
 
     def with_earlier(self) -> "list[Override]":
+        """Return this override and the earlier ones for the same name, newest first."""
         chain = [self]
         while chain[-1].earlier is not None:
             chain.append(chain[-1].earlier)
@@ -34,6 +37,8 @@ class Override:
 
 
 class Overrides:
+    """Stores the overrides that are in force, and those that wait for their cvar to appear."""
+
     def __init__(self) -> None:
         self.in_force: dict[str, Override] = {}  # by full name
         self.waiting: dict[str, Override] = {}  # by the name as it was typed
@@ -43,12 +48,12 @@ class Overrides:
         return name in self.in_force
 
     def hold(self, name: str, override: Override) -> Override:
-        """Keep OVERRIDE for the cvar that NAME will turn out to mean."""
+        """Store OVERRIDE until a cvar that NAME can mean appears."""
         earlier = self.waiting.pop(name, None)
         if override.answered or override.config_line:
             override.earlier = earlier
         elif earlier is not None:  # What the game's own configs say must still be known.
-            override.earlier = next((each for each in earlier.with_earlier() if each.config_line), None)
+            override.earlier = next((older for older in earlier.with_earlier() if older.config_line), None)
         self.waiting[name] = override
         self._typed_names.add(name)
         return override
@@ -79,10 +84,12 @@ class Overrides:
         return claimed, [typed for typed in spellings if typed != name]
 
     def take_back(self, override: Override, rightful: str | None) -> None:
-        """Keep OVERRIDE for the RIGHTFUL name, if any, not the one that took it. The game must then load again."""
+        """Undo an OVERRIDE that went to the wrong cvar, and give it to RIGHTFUL, if any. The game must then reload."""
         self.in_force.pop(override.target, None)
         if override.displaced is not None:
             self.in_force[override.target] = override.displaced
         if rightful is not None:
-            override.earlier, override.refusal, override.serial = self.in_force.get(rightful), "", next(_serials)
+            override.earlier = self.in_force.get(rightful)
+            override.refusal = ""
+            override.serial = next(_serials)
             self.in_force[rightful] = override

@@ -1,4 +1,4 @@
-"""All the cvars, and the rules for changing them."""
+"""The registry of cvars, and the rules for changing them."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
@@ -43,11 +43,13 @@ class _NoSuchCvarError(CommandError):
 
 
 class Cvars:
+    """Holds the engine's, the game's and the user's cvars, and applies overrides to them."""
+
     def __init__(self, log: Log, on_edit: Callable[[Variable], None], replay: Callable[[], _Replay]) -> None:
         self.overrides = Overrides()
         self.edits = 0
         self.configured: dict[str, Any] = {}  # what the game's own configs made of a cvar
-        self.on_claimed: Callable[[str, str], None] = lambda typed, name: None  # A short name has found its cvar.
+        self.on_claimed: Callable[[str, str], None] = lambda typed, name: None  # A typed name got its full name.
         self.on_code_edit: Callable[[Variable], None] = lambda variable: None
         self._log = log
         self._on_edit = on_edit
@@ -73,12 +75,14 @@ class Cvars:
         return matching(name, candidates)
 
     def find(self, name: str) -> Variable | None:
+        """Return the cvar that NAME means, or None. Raise `CommandError` if it is ambiguous."""
         matches = self.matching(name)
         if len(matches) > 1:
             raise CommandError(ambiguity(name, matches))
         return self._variables[matches[0]] if matches else None
 
     def require(self, name: str) -> Variable:
+        """Return the cvar that NAME means. Raise `CommandError` if there is not exactly one."""
         variable = self.find(name)
         if variable is None:
             raise _NoSuchCvarError(name, self.near)
@@ -88,15 +92,17 @@ class Cvars:
         """Return the game's cvars that the user has changed."""
         fixed = CvarFlag.READONLY | CvarFlag.INIT
         return [
-            each
-            for each in self
-            if CvarFlag.GAME in each.flags and not each.flags & fixed and each.name in self.overrides
+            variable
+            for variable in self
+            if CvarFlag.GAME in variable.flags and not variable.flags & fixed and variable.name in self.overrides
         ]
 
     def near(self, name: str) -> str:
+        """Return a "did you mean" ending for a message about NAME, or "". It searches every name."""
         return near_matches(name, (other for other in self._variables if other != name))
 
     def is_declared(self, name: str) -> bool:
+        """Return whether NAME matches a cvar of the engine or the game, and not only one made by `set`."""
         return not all(map(self._is_user_made, self.matching(name)))
 
     def declare(self, variable: Variable) -> Variable:
@@ -117,6 +123,7 @@ class Cvars:
         return variable
 
     def add(self, variable: Variable) -> None:
+        """Register VARIABLE as it is, in place of any cvar of that name. No override is applied."""
         if CvarFlag.GAME in variable.flags:
             for other in (self._variables[name] for name in self._index.equal_to(last_part(variable.name))):
                 if other.is_engines and other not in self._hidden:
@@ -131,17 +138,18 @@ class Cvars:
         self._index.discard(name)
 
     def remove_games(self) -> None:
+        """Remove the game's cvars, and give the engine's hidden ones their plain names back."""
         for variable in self:
             if CvarFlag.GAME in variable.flags:
                 self.remove(variable.name)
         while self._hidden:
-            engines = self._hidden.pop()
-            self.remove(engines.name)
-            engines.name = engines.name.removeprefix(ENGINE_PREFIX)
-            self.add(engines)
+            engine_cvar = self._hidden.pop()
+            self.remove(engine_cvar.name)
+            engine_cvar.name = engine_cvar.name.removeprefix(ENGINE_PREFIX)
+            self.add(engine_cvar)
 
     def restore(self, stored: dict[str, str]) -> None:
-        """Take overrides from an earlier run, by their full names."""
+        """Load the overrides that an earlier run stored under their full names."""
         for name, text in stored.items():
             self.overrides.in_force[name] = Override(text)
             if name in self._variables:
@@ -201,7 +209,7 @@ class Cvars:
                 self._log.warning(f"the value kept for {error}")
 
     def put_back(self, variable: Variable, value: Any) -> None:
-        """Give one of the game's a value from the journal. The game's code may have changed since."""
+        """Give a game's cvar a value from the journal. Warn if the game's code no longer allows that value."""
         try:
             if CvarFlag.GAME in variable.flags:
                 variable.assign(variable.clamp(variable.type.accept(frozen(value))))
@@ -222,20 +230,20 @@ class Cvars:
         self.overrides.in_force.pop(variable.name, None)
 
     def create_unclaimed(self) -> None:
-        """Stored values with a plain name that the game did not declare were user cvars."""
+        """Make a user cvar of each stored value that has a plain name and that the game did not declare."""
         for name, override in list(self.overrides.in_force.items()):
             if "." not in name and name not in self.overrides.waiting and not self.matching(name):
                 self.create(name, override.text)
 
     def edit(self, variable: Variable, text: str, at_boot: bool = False, config_line: str = "") -> None:
-        """A user's change. It is refused or clamped as need be, and becomes an override."""
+        """Apply a user's change, and make it an override. It is clamped if need be, or raises `CommandError`."""
         self._write(variable, text, at_boot, config_line)
         self._on_edit(variable)
         if CvarFlag.USER in variable.flags:
             self.overrides.hold(variable.name, Override(text, config_line=config_line))
 
     def set_by_engine(self, variable: Variable, value: Any) -> None:
-        """A change that is not a user's, such as safe mode's. A standalone game archives it."""
+        """Apply a change that the engine makes, such as safe mode's. A standalone game archives it."""
         if value != variable.value:
             self.edit(variable, variable.type.format(value), at_boot=True)
             self.on_code_edit(variable)
@@ -246,40 +254,41 @@ class Cvars:
         if CvarFlag.INIT in variable.flags and not at_boot:
             raise CommandError(f"{variable.name} can be set only at boot: start with +set {variable.name} VALUE")
         try:
-            wanted = variable.type.parse(text)
+            requested = variable.type.parse(text)
         except ValueError as error:
             raise CommandError(f"{variable.name}: {error}") from None
-        value = variable.clamp(wanted)
-        if value != wanted:
-            shown, limit = variable.type.format(wanted), variable.type.format(value)
+        value = variable.clamp(requested)
+        if value != requested:
+            shown = variable.type.format(requested)
+            limit = variable.type.format(value)
             where = f"{config_line}: " if config_line else ""
             self._log.warning(f"{where}{variable.name}: {shown} is out of range, so it is clamped to {limit}")
         variable.assign(value)
         self.edits += 1
         if config_line:
             self.configured[variable.name] = value
-        is_held = CvarFlag.USER in variable.flags  # It is waiting too, and a refusal is reported from there.
-        if value == variable.default and value == wanted:
+        is_held = CvarFlag.USER in variable.flags  # Its waiting override reports any refusal.
+        if value == variable.default and value == requested:
             self.overrides.in_force.pop(variable.name, None)
         else:
             self.overrides.in_force[variable.name] = Override(variable.text, answered=is_held, as_given=text)
 
-    def _hand_over(self, engines: Variable, games_name: str) -> None:
-        """A native game declares the very name of one of the engine's. What the user gave that name is the game's."""
-        engines.assign(engines.default)
-        if (override := self.overrides.in_force.pop(engines.name, None)) is not None:
+    def _hand_over(self, engine_cvar: Variable, games_name: str) -> None:
+        """Give the game an engine cvar's name, with the override that the user made under that name."""
+        engine_cvar.assign(engine_cvar.default)
+        if (override := self.overrides.in_force.pop(engine_cvar.name, None)) is not None:
             self.overrides.in_force[games_name] = replace(override, text=override.as_given or override.text)
-        self._hide(engines, games_name)
+        self._hide(engine_cvar, games_name)
 
-    def _hide(self, engines: Variable, games_name: str) -> None:
+    def _hide(self, engine_cvar: Variable, games_name: str) -> None:
         """Rename the engine's cvar, so that its plain name means the game's."""
-        self.remove(engines.name)
-        engines.name = ENGINE_PREFIX + engines.name
-        self.add(engines)
-        self._hidden.append(engines)
-        self._log.info(f"The game declares {games_name}, so the engine's cvar of that name is now {engines.name}.")
-        if (override := self.overrides.in_force.get(engines.name)) is not None:
-            engines.try_text(override.text)
+        self.remove(engine_cvar.name)
+        engine_cvar.name = ENGINE_PREFIX + engine_cvar.name
+        self.add(engine_cvar)
+        self._hidden.append(engine_cvar)
+        self._log.info(f"The game declares {games_name}, so the engine's cvar of that name is now {engine_cvar.name}.")
+        if (override := self.overrides.in_force.get(engine_cvar.name)) is not None:
+            engine_cvar.try_text(override.text)
 
     def _edited_by_code(self, variable: Variable) -> None:
         self.on_code_edit(variable)

@@ -20,7 +20,7 @@ _LARGEST_INTEGER = 2**63 - 1
 
 @dataclass(frozen=True)
 class ValueType:
-    """Text, and the base of the other types."""
+    """Converts plain text, and is the base class of the other types."""
 
     name: ClassVar[str] = "string"
 
@@ -39,6 +39,8 @@ class ValueType:
 
 @dataclass(frozen=True)
 class Boolean(ValueType):
+    """Converts 1 or 0, true or false, on or off, and yes or no."""
+
     name = "bool"
 
     def parse(self, text: str) -> bool:
@@ -56,6 +58,8 @@ class Boolean(ValueType):
 
 @dataclass(frozen=True)
 class Number(ValueType):
+    """Converts finite floats."""
+
     name = "float"
 
     def parse(self, text: str) -> float:
@@ -74,6 +78,8 @@ class Number(ValueType):
 
 @dataclass(frozen=True)
 class Integer(ValueType):
+    """Converts whole numbers of up to 64 bits, in decimal or hexadecimal."""
+
     name = "int"
 
     def parse(self, text: str) -> int:
@@ -93,6 +99,8 @@ class Integer(ValueType):
 
 @dataclass(frozen=True)
 class Choice(ValueType):
+    """Converts one of a fixed set of options. An exact spelling wins over one in another case."""
+
     name = "choice"
     options: tuple[Any, ...]
 
@@ -114,6 +122,8 @@ class Choice(ValueType):
 
 @dataclass(frozen=True)
 class Color(ValueType):
+    """Converts colours, which are held as a tuple of channels or as a hex string."""
+
     name = "color"
     channels: int
     as_hex: bool = False
@@ -128,6 +138,8 @@ class Color(ValueType):
 
 @dataclass(frozen=True)
 class Vector(ValueType):
+    """Converts tuples of a fixed number of numbers."""
+
     name = "vector"
     length: int
     element: ValueType
@@ -143,7 +155,7 @@ class Vector(ValueType):
 
 
 def type_of(default: Any) -> ValueType:
-    """The type that a default value implies. Three or four whole numbers from 0 to 255 are a colour."""
+    """Return the type that a default value implies. Three or four whole numbers from 0 to 255 are a colour."""
     if isinstance(default, bool):
         return Boolean()
     if isinstance(default, numbers.Integral):
@@ -161,7 +173,7 @@ def type_of(default: Any) -> ValueType:
 
 
 def parse_color(text: str) -> tuple[int, ...]:
-    """RGBA from a CSS name, #rrggbb[aa], or three or four numbers."""
+    """Return the RGBA channels of a CSS name, #rrggbb[aa], or three or four numbers."""
     from PIL import ImageColor  # Slow to import, and most commands never need it.
 
     parts = _components(text)
@@ -184,5 +196,5 @@ def _components(text: str) -> list[str]:
 
 
 def frozen(value: Any) -> Any:
-    """A value that has crossed a socket, where tuples become lists."""
+    """Return a list as a tuple, and anything else as it is. JSON turns a cvar's tuple into a list."""
     return tuple(value) if isinstance(value, list) else value

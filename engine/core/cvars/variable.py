@@ -1,4 +1,4 @@
-"""A console variable: one declaration holds its default, limits, help and flags."""
+"""Defines a console variable (cvar). One declaration holds its default, limits, help and flags."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +15,8 @@ _NAME = re.compile(r"[^\W\d][\w.]*")
 
 
 class CvarFlag(Flag):
+    """Says who may change a cvar, and whether it is stored."""
+
     ARCHIVE = auto()  # kept between runs of a standalone game
     READONLY = auto()  # only code changes it
     INIT = auto()  # can be set only at boot
@@ -45,6 +47,7 @@ class Variable:
         self.value = self.default
 
     def clamp(self, value: Any) -> Any:
+        """Return VALUE, moved to within the cvar's limits."""
         if self.minimum is not None and value < self.minimum:
             return self.minimum
         if self.maximum is not None and value > self.maximum:
@@ -65,11 +68,12 @@ class Variable:
         return tuple(str(flag.name).lower() for flag in self.flags & ~CvarFlag.GAME)
 
     def try_text(self, text: str) -> None:
-        """Take TEXT if it will do, with no word either way."""
+        """Assign TEXT if it parses, and silently do nothing if it does not."""
         with suppress(ValueError):
             self.assign(self.clamp(self.type.parse(text)))
 
     def assign(self, value: Any) -> None:
+        """Set the value, with no checks, and call `on_change`."""
         self.modified = self.modified or value != self.value
         self.value = value
         if self.on_change is not None:
@@ -93,6 +97,7 @@ class CvarGroup(list[Variable]):
         flags: CvarFlag | None = None,
         on_change: Callable[[Any], object] | None = None,
     ) -> Variable:
+        """Declare a cvar in this group, and return it. Its type is that of DEFAULT, unless there are CHOICES."""
         value_type = Choice(tuple(choices)) if choices else type_of(default)
         self.append(
             Variable(name, default, value_type, help, self._heading, *limits, flags or CvarFlag(0), "", on_change)
@@ -105,7 +110,7 @@ _registrars: list[Callable[[Variable], Variable]] = []
 
 @contextmanager
 def declaring_into(register: Callable[[Variable], Variable]) -> Iterator[None]:
-    """A game declares cvars with no engine at hand, so the engine says where they go while game code runs."""
+    """Send each `Cvar` that is created meanwhile to REGISTER. A game declares cvars with no engine at hand."""
     _registrars.append(register)
     try:
         yield
@@ -133,8 +138,9 @@ class Cvar(Generic[T]):
         if not isinstance(name, str) or not _NAME.fullmatch(name):
             raise ValueError(f"a cvar's name is letters, digits, '_' and '.', and starts with a letter; got {name!r}")
         flags = CvarFlag.GAME
-        for wanted, flag in ((archive, CvarFlag.ARCHIVE), (readonly, CvarFlag.READONLY), (init, CvarFlag.INIT)):
-            flags |= flag if wanted else CvarFlag(0)
+        for is_set, flag in ((archive, CvarFlag.ARCHIVE), (readonly, CvarFlag.READONLY), (init, CvarFlag.INIT)):
+            if is_set:
+                flags |= flag
         try:
             value_type = Choice(tuple(choices)) if choices else type_of(default)
             variable = Variable(name, value_type.accept(default), value_type, str(help), group or "Game", flags=flags)
@@ -154,7 +160,8 @@ class Cvar(Generic[T]):
 
     @value.setter
     def value(self, value: T) -> None:
-        variable, before = self._variable, self._variable.value
+        variable = self._variable
+        before = variable.value
         variable.assign(variable.clamp(variable.type.accept(value)))
         if variable.on_code_edit is not None and variable.value != before:
             variable.on_code_edit(variable)

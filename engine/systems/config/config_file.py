@@ -1,4 +1,4 @@
-"""The config that the engine writes: the binds that a user changed and, for a standalone game, its archive cvars.
+"""Reads and writes the archive: the config that stores a user's binds and a standalone game's archive cvars.
 
 It holds only changes, so that a default which the game's author alters later still reaches the player.
 """
@@ -20,11 +20,18 @@ _VERSION = re.compile(r"// Framescope archive, version (\d{1,9})")
 
 
 def config_text(heading: str, clears_binds: bool, binds: dict[str, str], values: dict[str, str]) -> bytes:
-    sets = [f"seta {parser.quote(name)} {parser.quote(text, True)}" for name, text in values.items()]
-    return "\n".join([heading, *["unbindall"] * clears_binds, *bind_lines(binds), *sets, ""]).encode()
+    """Return the contents of a config file that sets BINDS and VALUES."""
+    lines = [heading]
+    if clears_binds:
+        lines.append("unbindall")
+    lines += bind_lines(binds)
+    lines += [f"seta {parser.quote(name)} {parser.quote(text, always=True)}" for name, text in values.items()]
+    return ("\n".join(lines) + "\n").encode()
 
 
 class ConfigArchive:
+    """Collects changes to binds and cvars, and merges them into the archive file."""
+
     def __init__(self, path: Path, log: Log) -> None:
         self.path = path
         self.problem = ""
@@ -39,7 +46,7 @@ class ConfigArchive:
         return bool(self._values or self._binds or self._clears_binds)
 
     def read(self) -> str:
-        """The script, or "" with the reason in `problem` if there is none to be had."""
+        """Return the file's text. Return "" if it is missing, or if it is unusable, with the reason in `problem`."""
         if not os.path.exists(self.path):
             return ""
         try:
@@ -48,7 +55,8 @@ class ConfigArchive:
             try:
                 self.problem = f"{error}; it is kept as {set_aside(self.path).name}"
             except OSError:
-                self._writable, self.problem = False, str(error)
+                self._writable = False
+                self.problem = str(error)
             return ""
         if (found := _VERSION.match(text)) and int(found[1]) > FORMAT_VERSION:
             self._writable = False
@@ -57,31 +65,36 @@ class ConfigArchive:
         return text
 
     def names(self) -> list[str]:
-        return [*self._stored()[2], *self._values]
+        """Return the names of the cvars that are stored or about to be."""
+        _, _, stored = self._stored()
+        return [*stored, *self._values]
 
     def keep_value(self, name: str, text: str | None) -> None:
-        """None forgets NAME."""
+        """Store TEXT for NAME at the next flush. None removes NAME."""
         self._values[name] = text
 
     def keep_bind(self, key: str | None, text: str) -> None:
-        """A KEY of None is every key."""
+        """Store a bind at the next flush. A KEY of None clears every bind."""
         if key is None:
-            self._clears_binds, self._binds = True, {}
+            self._clears_binds = True
+            self._binds = {}
         else:
             self._binds[key] = text
 
     def flush(self) -> None:
-        """The file is read again first, since another copy of the game may have written it."""
+        """Write the pending changes. The file is read first, since another copy of the game may have written it."""
         if not self.has_changes:
             return
         clears_binds, binds, values = self._stored()
         changed = {name.lower() for name in self._values}
         values = {name: text for name, text in values.items() if name.lower() not in changed or name in self._values}
-        kept = {name: text for name, text in (values | self._values).items() if text is not None}
+        merged = {name: text for name, text in (values | self._values).items() if text is not None}
         binds = self._binds if self._clears_binds else binds | self._binds
-        data = config_text(_HEADING, clears_binds or self._clears_binds, binds, kept)
-        self._clears_binds, self._binds, self._values = False, {}, {}
-        known = self.problem
+        data = config_text(_HEADING, clears_binds or self._clears_binds, binds, merged)
+        self._clears_binds = False
+        self._binds = {}
+        self._values = {}
+        previous_problem = self.problem
         try:
             if len(data) > parser.LONGEST_SCRIPT:
                 raise OSError(f"it would be larger than the limit of {parser.LONGEST_SCRIPT:,} bytes")
@@ -89,16 +102,20 @@ class ConfigArchive:
                 write_atomically(self.path, data)
         except OSError as error:
             self.problem = f"cannot write {self.path}: {reason(error)}"
-        if self.problem != known:
+        if self.problem != previous_problem:
             self._log.warning(f"this change will not be kept: {self.problem}")
 
     def _stored(self) -> tuple[bool, dict[str, str], dict[str, str]]:
-        clears_binds, binds, values = False, dict[str, str](), dict[str, str]()
+        """Parse the file. Return whether it clears the binds, its binds and its cvars."""
+        clears_binds = False
+        binds: dict[str, str] = {}
+        values: dict[str, str] = {}
         for statement in parser.parse(self.read(), lambda _: False):
             verb, *words = statement.words or ("",)
             try:
                 if verb.lower() == "unbindall":
-                    clears_binds, binds = True, {}
+                    clears_binds = True
+                    binds = {}
                 elif verb.lower() in ("bind", "unbind") and words:
                     binds[bindable_key(words[0])] = " ".join(words[1:])
                 elif verb.lower() in ("set", "seta") and words and not statement.error:

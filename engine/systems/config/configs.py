@@ -1,6 +1,6 @@
-"""Boot's configs in their order of precedence, and the keeping of what the user changes afterwards.
+"""Runs the configs at boot, and stores what the user changes afterwards.
 
-Weakest first: the declared default, editor.cfg, default.cfg, what was stored, autoexec.cfg, the command line.
+Later ones win: the declared default, editor.cfg, default.cfg, what was stored, autoexec.cfg, the command line.
 """
 
 import re
@@ -23,11 +23,13 @@ from .config_file import ConfigArchive
 from .scripts import Scripts
 from .stored_overrides import StoredOverrides
 
-_SHORTEST_GAP_MS = 1000  # between two writes of the archive, which a moving window changes all the time
+_MIN_WRITE_INTERVAL_MS = 1000  # between two writes of the archive, which a moving window changes all the time
 _REFERENCE = re.compile(r"(?:vstr\s+|\$)(\w+)", re.IGNORECASE)
 
 
 class Configs(Service):
+    """Runs the boot configs, and passes the user's changes to the stored overrides or the archive."""
+
     def __init__(self, engine: Engine, files: SearchPath, scripts: Scripts, binds: Binds, standalone: bool) -> None:
         self._engine = engine
         self._files = files
@@ -36,17 +38,19 @@ class Configs(Service):
         self._standalone = standalone
         self._overrides: StoredOverrides | None = None
         self._archive: ConfigArchive | None = None
-        self._flushed_ms = -float(_SHORTEST_GAP_MS)
+        self._flushed_ms = -float(_MIN_WRITE_INTERVAL_MS)
         self._unknown: dict[str, str] = {}
         self._postponed = 0
         binds.on_change = self._bind_changed
         engine.cvars.on_code_edit = self._archive_value
         engine.buffer.hold_for_game = self._hold_for_game
 
-    def start(self, step: Step, spec: GameSpec, home: Path | None, safe: bool, when_late: Callable[[], None]) -> None:
-        """With no HOME nothing stored is read or written, and SAFE only skips the reading.
+    def start(
+        self, step: Step, spec: GameSpec, home: Path | None, safe: bool, on_late_edit: Callable[[], None]
+    ) -> None:
+        """Run the boot step "config". With no HOME nothing stored is read or written; SAFE skips only the reading.
 
-        A config may wait for the game or for frames. WHEN_LATE is then called whenever it has changed a cvar.
+        A config that waits for the game or for frames finishes later. It then calls ON_LATE_EDIT after each change.
         """
         self._binds.texts.clear()
         self._engine.cvars.configured.clear()
@@ -61,12 +65,14 @@ class Configs(Service):
         step.detail = ""
         job = self._run(step, safe)
         if any(pause is not Yield.RESCHEDULE for pause in job):
-            self._engine.buffer.adopt(self._late(job, when_late), Source.CONFIG)
+            self._engine.buffer.adopt(self._finish_late(job, on_late_edit), Source.CONFIG)
 
     def report_unknown(self) -> None:
-        """Once the game has declared its cvars."""
-        cvars, unknown, self._unknown = self._engine.cvars, self._unknown, {}
-        texts = [*self._binds.texts.values(), *(each.text for each in cvars if CvarFlag.USER in each.flags)]
+        """Warn of the names in configs that nothing declares or uses. Call it once the game has loaded."""
+        cvars = self._engine.cvars
+        unknown = self._unknown
+        self._unknown = {}
+        texts = [*self._binds.texts.values(), *(variable.text for variable in cvars if CvarFlag.USER in variable.flags)]
         in_use = {name.lower() for text in texts for name in _REFERENCE.findall(text)}
         self._scripts.sum_up_unknown(
             (name, where)
@@ -84,17 +90,20 @@ class Configs(Service):
             self._archive.keep_value(name, text)
 
     def forget(self, name: str) -> None:
+        """Remove what is stored for NAME."""
         self.keep(Call(Source.CONSOLE), name, None, archived=True)
 
     def text_to_keep(self, variable: Variable) -> str | None:
-        """None if the next run would have this value anyway."""
-        usual = self._engine.cvars.configured.get(variable.name, variable.default)
-        return None if variable.value == usual and CvarFlag.USER not in variable.flags else variable.text
+        """Return the text to store for VARIABLE, or None if the next run would have this value anyway."""
+        next_run_value = self._engine.cvars.configured.get(variable.name, variable.default)
+        return None if variable.value == next_run_value and CvarFlag.USER not in variable.flags else variable.text
 
     def forget_all(self, call: Call) -> None:
-        """Also what is stored for names that have not appeared in this run."""
+        """Remove every stored value, including those of names that have not appeared in this run."""
         store = self._overrides or self._archive
-        for name in store.names() if store is not None else ():
+        if store is None:
+            return
+        for name in store.names():
             self.keep(call, name, None, archived=True)
 
     @contextmanager
@@ -112,11 +121,16 @@ class Configs(Service):
         if self._overrides is not None:
             self._overrides.flush()
         now_ms = self._engine.time.real_ms()
-        if self._archive is not None and self._archive.has_changes and now_ms - self._flushed_ms >= _SHORTEST_GAP_MS:
+        if (
+            self._archive is not None
+            and self._archive.has_changes
+            and now_ms - self._flushed_ms >= _MIN_WRITE_INTERVAL_MS
+        ):
             self._flushed_ms = now_ms
             self._archive.flush()
 
     def flush(self) -> None:
+        """Write all pending changes now."""
         for store in (self._overrides, self._archive):
             if store is not None:
                 store.flush()
@@ -151,11 +165,13 @@ class Configs(Service):
         if self._archive is None or safe:
             ran.append("nothing stored (safe)" if safe else "nothing stored")
             return
-        text, stored = self._archive.read(), {} if self._overrides is None else self._overrides.read()
-        for problem in filter(None, (self._archive.problem, self._overrides.file.problem if self._overrides else "")):
+        text = self._archive.read()
+        stored = {} if self._overrides is None else self._overrides.read()
+        overrides_problem = "" if self._overrides is None else self._overrides.file.problem
+        for problem in filter(None, (self._archive.problem, overrides_problem)):
             problems.append(problem)
             log.warning(problem)
-        if stored:  # Or a game that they break would seem broken by itself.
+        if stored:  # If one of them breaks the game, this line shows the cause.
             log.info(f"Kept from last time: {', '.join(stored)}")
         if self._overrides is not None:
             self._engine.cvars.restore(stored)
@@ -168,7 +184,7 @@ class Configs(Service):
             yield from self._scripts.run_text(Call(Source.CONFIG, unknown={}, is_archive=True), text, path, path)
 
     def _hold_for_game(self, call: Call, name: str, text: str) -> bool:
-        """In a config, `g_gravity 500` may name a cvar that the game has yet to declare."""
+        """Hold a config's `NAME VALUE` for a cvar that the game may yet declare. Return whether it was held."""
         if call.source is not Source.CONFIG or self._engine.game is not None or call.unknown is None:
             return False
         self._engine.cvars.overrides.hold(name, Override(text, config_line=call.config_line))
@@ -183,11 +199,12 @@ class Configs(Service):
         if self._standalone and self._archive is not None and CvarFlag.ARCHIVE in variable.flags:
             self._archive.keep_value(variable.name, self.text_to_keep(variable))
 
-    def _late(self, job: Job[None], after_an_edit: Callable[[], None]) -> Job[None]:
+    def _finish_late(self, job: Job[None], on_edit: Callable[[], None]) -> Job[None]:
         while True:
-            edits, pause = self._engine.cvars.edits, next(job, None)
+            edits = self._engine.cvars.edits
+            pause = next(job, None)
             if self._engine.cvars.edits != edits:
-                after_an_edit()
+                on_edit()
             if pause is None:
                 return
             yield pause

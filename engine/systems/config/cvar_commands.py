@@ -20,6 +20,8 @@ _MAX_HINTS = 20  # for one request, since each searches all the names
 
 
 class CvarCommands:
+    """Provides `get`, `set` and the other commands that change cvars."""
+
     def __init__(self, engine: Engine, configs: Configs, undo: UndoStack) -> None:
         self.undoable = undo.undoable
         self.redoable = undo.redoable
@@ -118,8 +120,10 @@ class CvarCommands:
         """Flip a cvar between 0 and 1, or 0 and one given value, or step it through several or its own list."""
         yield from self._engine.sync_cvars()
         variable = self._cvars.require(name)
-        own_list = variable.type.completions() if isinstance(variable.type, Choice) else ("0", "1")
-        cycle = ("0", *values) if len(values) == 1 else values or tuple(own_list)
+        default_cycle = variable.type.completions() if isinstance(variable.type, Choice) else ("0", "1")
+        cycle = values or tuple(default_cycle)
+        if len(values) == 1:
+            cycle = ("0", *values)
         try:
             parsed = [variable.type.parse(text) for text in cycle]
         except ValueError as error:
@@ -140,6 +144,10 @@ class CvarCommands:
         return (yield from self._restore(call, change.name, change.after))
 
     def _set_at_boot(self, call: Call, name: str, text: str) -> Job[Any]:
+        """Handle a `set` that comes before the game has declared its cvars.
+
+        A config's is applied or held at once. Any other is held, and answered when the game has loaded.
+        """
         variable = self._cvars.find(name)
         is_engines = variable is not None and variable.is_engines
         if variable is not None and variable.group == "Files" and CvarFlag.INIT in variable.flags and call.file:
@@ -186,7 +194,7 @@ class CvarCommands:
         return self._set_unknown(call, name, text)
 
     def _refuse_near_miss(self, call: Call, name: str) -> None:
-        """A file may be another game's or another version's, so there an unknown name is only a warning."""
+        """Raise `CommandError` if NAME looks mistyped. A file may be another game's, so it gets only a warning."""
         if call.unknown is not None:
             return
         games = [variable.name for variable in self._cvars if CvarFlag.GAME in variable.flags]
@@ -251,7 +259,7 @@ class CvarCommands:
         return f"{name} is {quote(text)}"
 
     def _between_frames(self, name: str) -> Job[Variable]:
-        """A hosted game may have begun a frame while it was being asked, and an edit belongs between two."""
+        """Wait for the end of any frame that began during a sync, and look NAME up again."""
         yield from self._engine.until_between_frames()
         return self._cvars.require(name)
 

@@ -1,4 +1,4 @@
-"""Describes cvars for people."""
+"""The command that lists cvars."""
 
 from typing import Any
 
@@ -20,13 +20,17 @@ def _listing(rows: list[dict[str, Any]]) -> str:
     width = min(60, max((len(row["name"]) for row in rows), default=0))
     lines = []
     for row in rows:
-        value = repr(row["value"]) + f"  (default {row['default']!r})" * (row["value"] != row["default"])
-        asked = [" ".join(row[name]) if name == "flags" else row[name] for name in _COLUMNS if name in row]
-        lines.append(f"{row['name']:<{width}}  {'  '.join(asked or [value])}".rstrip())
+        value = repr(row["value"])
+        if row["value"] != row["default"]:
+            value += f"  (default {row['default']!r})"
+        cells = [" ".join(row[name]) if name == "flags" else row[name] for name in _COLUMNS if name in row]
+        lines.append(f"{row['name']:<{width}}  {'  '.join(cells or [value])}".rstrip())
     return "\n".join([*lines, counted(len(rows), "cvar")])
 
 
 class CvarListing:
+    """Provides `listCvars`."""
+
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
@@ -36,12 +40,12 @@ class CvarListing:
         columns = [word[1:].lower() for word in pattern if word[:1] == "-" and word[1:].lower() in _COLUMNS]
         if len(pattern) > len(columns) + 1:
             raise CommandError("too many arguments; usage: listCvars [-help|-type|-flags] [PATTERN]")
-        wanted = next((word for word in pattern if word[:1] != "-" or word[1:].lower() not in _COLUMNS), "")
+        name_pattern = next((word for word in pattern if word[:1] != "-" or word[1:].lower() not in _COLUMNS), "")
         yield from self._engine.sync_cvars()
         rows = []
         for variable in sorted(self._engine.cvars, key=lambda variable: variable.name.lower()):
-            if name_matches(wanted, variable.name):
-                more = {"help": variable.help, "type": variable.type.name, "flags": list(variable.flag_names)}
+            if name_matches(name_pattern, variable.name):
+                details = {"help": variable.help, "type": variable.type.name, "flags": list(variable.flag_names)}
                 row = {"name": variable.name, "value": variable.value, "default": variable.default}
-                rows.append(row | {column: more[column] for column in columns})
+                rows.append(row | {column: details[column] for column in columns})
         return rows

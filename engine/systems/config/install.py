@@ -17,6 +17,8 @@ from .undo import UndoStack
 
 
 class Config(NamedTuple):
+    """The parts that other features use."""
+
     configs: Configs
     cvar_commands: CvarCommands
     preset_commands: PresetCommands
@@ -27,6 +29,7 @@ class Config(NamedTuple):
 def install(
     engine: Engine, files: SearchPath, binds: Binds, start_folder: Path, save_folder: Path, standalone: bool
 ) -> Config:
+    """Register the config commands and service with ENGINE."""
     scripts = Scripts(engine, files, start_folder)
     configs = Configs(engine, files, scripts, binds, standalone)
     undo = UndoStack()

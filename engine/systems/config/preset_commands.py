@@ -21,6 +21,8 @@ def _listing(rows: list[dict[str, Any]]) -> str:
 
 
 class PresetCommands:
+    """Provides the commands for presets."""
+
     def __init__(self, engine: Engine, presets: Presets, start_folder: Path) -> None:
         self._engine = engine
         self._presets = presets
@@ -36,7 +38,9 @@ class PresetCommands:
         yield from self._engine.sync_cvars()
         overrides = self._engine.cvars.overrides.in_force
         self._presets.mark_used(
-            self._presets.store(name, {each.name: overrides[each.name].text for each in self._engine.cvars.tuned()})
+            self._presets.store(
+                name, {variable.name: overrides[variable.name].text for variable in self._engine.cvars.tuned()}
+            )
         )
 
     @command("loadPreset")
@@ -61,7 +65,9 @@ class PresetCommands:
         """Switch between two presets, to compare them: the two that are named, or else the last two that were used."""
         if first is not None and second is not None:
             pair = [self._presets.find(name)[0] for name in (first, second)]
-            self._presets.recent = tuple(pair if self._presets.recent[:1] == (pair[0],) else pair[::-1])
+            if self._presets.recent[:1] != (pair[0],):  # FIRST is not in use, so it is the one to load.
+                pair.reverse()
+            self._presets.recent = tuple(pair)
         elif first is not None or len(self._presets.recent) < 2:
             raise CommandError("name two presets, or first save or load two")
         yield from self.load(call, self._presets.recent[1])
@@ -70,8 +76,8 @@ class PresetCommands:
     @command("deletePreset")
     def delete(self, name: PresetName) -> None:
         """Delete a preset."""
-        spelt = self._presets.store(self._presets.find(name)[0], None)
-        self._presets.recent = tuple(each for each in self._presets.recent if each != spelt)
+        stored_name = self._presets.store(self._presets.find(name)[0], None)
+        self._presets.recent = tuple(other for other in self._presets.recent if other != stored_name)
 
     @command("listPresets", any_time=True, show=_listing)
     def list_presets(self) -> list[dict[str, Any]]:
@@ -88,6 +94,7 @@ class PresetCommands:
         return write_for_user(path if path.suffix else Path(f"{path}.cfg"), text.encode())
 
     def names(self) -> list[str]:
+        """Return the presets' names, for completion."""
         try:
             return sorted(self._presets.read())
         except CommandError as error:

@@ -1,4 +1,4 @@
-"""Named sets of a game's cvars, kept for each game."""
+"""Stores named sets of a game's cvars, in one file for each game."""
 
 from pathlib import Path
 from typing import Any, TypedDict
@@ -15,11 +15,14 @@ class _Contents(TypedDict):
 
 
 class Presets:
+    """Reads and writes presets.json, and knows which presets were used last. Names ignore case."""
+
     def __init__(self, folder: Path) -> None:
         self.recent: tuple[str, ...] = ()  # the preset in use, and the one before it
         self._file = StoredFile(folder / "presets.json", FORMAT_VERSION, conforms_to(_Contents))
 
     def read(self) -> dict[str, dict[str, str]]:
+        """Return the cvars of each preset. Raise `CommandError` if the file is unusable."""
         self._file.problem = ""
         presets = dict(self._file.read().get("presets", {}))
         if self._file.problem:
@@ -32,22 +35,23 @@ class Presets:
         self.recent = (name, *others[:1])
 
     def find(self, name: str) -> tuple[str, dict[str, str]]:
+        """Return a preset's name as it is stored, and its cvars."""
         presets = self.read()
-        if (spelt := _spelling(name, presets)) not in presets:
+        if (stored_name := _stored_name(name, presets)) not in presets:
             raise CommandError(f"no preset named {name}{near_matches(name, presets)}")
-        return spelt, presets[spelt]
+        return stored_name, presets[stored_name]
 
     def store(self, name: str, values: dict[str, str] | None) -> str:
-        """None deletes it. Return its name as it is spelt."""
+        """Save VALUES as a preset, or delete it if they are None. Return its name as it is stored."""
         if not name.strip() or not name.isprintable() or len(name) > LONGEST_NAME:
             raise CommandError(f"a preset's name is 1 to {LONGEST_NAME} printable characters; got {quoted(name)}")
         presets = self.read()
-        spelt = _spelling(name, presets)
-        kept = {each: held for each, held in {**presets, spelt: values}.items() if held is not None}
-        if not self._file.write({"presets": kept}):
+        stored_name = _stored_name(name, presets)
+        updated = {preset: cvars for preset, cvars in {**presets, stored_name: values}.items() if cvars is not None}
+        if not self._file.write({"presets": updated}):
             raise CommandError(self._file.problem)
-        return spelt
+        return stored_name
 
 
-def _spelling(name: str, presets: dict[str, Any]) -> str:
+def _stored_name(name: str, presets: dict[str, Any]) -> str:
     return next((known for known in presets if known.lower() == name.lower()), name)

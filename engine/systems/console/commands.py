@@ -1,4 +1,4 @@
-"""The commands that serve the console itself."""
+"""The commands for the console itself: help, echo, clear, quit and the like."""
 
 from pathlib import Path
 
@@ -12,6 +12,8 @@ from .log_file import EarlyConsole, plain_text
 
 
 class ConsoleCommands:
+    """Provides the console's own commands."""
+
     def __init__(self, engine: Engine, early: EarlyConsole, start_folder: Path) -> None:
         self._engine = engine
         self._early = early

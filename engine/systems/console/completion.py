@@ -9,11 +9,13 @@ from ...core.engine import Engine
 from ...core.errors import CommandError
 from ...core.keys import KEY_NAMES
 
-_MOST = 200
-_LONGEST_LINE = 4000
+_MAX_COMPLETIONS = 200
+_MAX_LINE_LENGTH = 4000
 
 
 class Completer:
+    """Offers completions for commands, cvars and their arguments."""
+
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._by_role: dict[str, Callable[[], Iterable[str]]] = {
@@ -23,16 +25,18 @@ class Completer:
         }
 
     def complete(self, text: str) -> list[str]:
-        if len(text) > _LONGEST_LINE or "\0" in text:
+        """Return TEXT with its last word completed, once for each possibility."""
+        if len(text) > _MAX_LINE_LENGTH or "\0" in text:
             return []
         statement = text.rpartition(";")[2]
         words = statement.split()
         partial = words.pop() if words and not statement[-1].isspace() else ""
-        wanted, head = partial.lower(), text[: len(text) - len(partial)]
+        typed = partial.lower()
+        head = text.removesuffix(partial)
         candidates = sorted(set(self._candidates(words, partial)), key=str.lower)
-        starting = [word for word in candidates if word.lower().startswith(wanted) or f".{wanted}" in word.lower()]
-        found = starting or [word for word in candidates if wanted in word.lower()]
-        return [head + parser.quote(word) for word in found[:_MOST]]
+        starting = [word for word in candidates if word.lower().startswith(typed) or f".{typed}" in word.lower()]
+        found = starting or [word for word in candidates if typed in word.lower()]
+        return [head + parser.quote(word) for word in found[:_MAX_COMPLETIONS]]
 
     def _candidates(self, words: list[str], partial: str) -> Iterable[str]:
         if not words:
@@ -46,7 +50,8 @@ class Completer:
         if parameter.role == "value":
             return self._values(words[1]) if len(words) == 2 else ()
         if parameter.role == "file":
-            return [path + os.sep * os.path.isdir(path) for path in glob.glob(glob.escape(partial) + "*")]
+            paths = glob.glob(glob.escape(partial) + "*")
+            return [path + os.sep if os.path.isdir(path) else path for path in paths]
         by_role = self._by_role | self._engine.features.completions
         return by_role.get(parameter.role, parameter.type.completions)()
 

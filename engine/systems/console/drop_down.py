@@ -14,7 +14,7 @@ from .log_file import plain_text
 from .view import COLUMNS, ROWS, ConsoleView
 
 HISTORY_LENGTH = 64
-_LONGEST_ENTRY = 4000
+_MAX_LINE_LENGTH = 4000
 
 
 def enter_line(engine: Engine, text: str, client: Client | None = None) -> None:
@@ -23,12 +23,15 @@ def enter_line(engine: Engine, text: str, client: Client | None = None) -> None:
         engine.log.write("command", text)
         # Not in the console's queue, where the command that set the game going may be waiting for it.
         engine.buffer.submit([Statement(("answer", text))], Source.CONSOLE, own_queue=True, client=client)
-    elif text := text.strip():
+    elif text.strip():
+        text = text.strip()
         engine.log.write("command", text)
         engine.buffer.submit(engine.buffer.parse(text), Source.CONSOLE, client=client)
 
 
 class DropDown:
+    """Holds the drop-down console's state: the typed line, its history and the scroll position."""
+
     def __init__(self, engine: Engine) -> None:
         self.is_open = False
         self.complete: Callable[[str], list[str]] = lambda text: []
@@ -51,6 +54,7 @@ class DropDown:
         self.is_open = not self.is_open
 
     def view(self) -> ConsoleView | None:
+        """Return what to draw, or None while the console is closed."""
         if not self.is_open:
             return None
         rows = [
@@ -63,6 +67,7 @@ class DropDown:
         return ConsoleView(tuple(rows[-ROWS:]), typed, len(self._before) - hidden)
 
     def fps_text(self) -> str:
+        """Return the frame rate to draw over the game, or "" if com_showFPS is off."""
         recent = self._engine.timings.recent
         if not self.show_fps.value:
             return ""
@@ -70,6 +75,7 @@ class DropDown:
         return f"{1000 * len(times) / sum(times):.0f} fps" if sum(times) else "- fps"
 
     def press(self, key: str, text: str) -> None:
+        """Handle a press of KEY, which types TEXT."""
         before, after = self._before, self._after
         match key:
             case "escape":
@@ -91,31 +97,35 @@ class DropDown:
                 before, after = before + after, ""
             case "up" | "down":
                 self._recalled = min(max(self._recalled + (1 if key == "up" else -1), 0), len(self._history))
-                before, after = self._history[-self._recalled] if self._recalled else "", ""
+                before = self._history[-self._recalled] if self._recalled else ""
+                after = ""
             case "pageup" | "pagedown":
                 self.scroll(ROWS // 2 if key == "pageup" else -ROWS // 2)
             case "tab":
                 before = self._completed(before)
             case "l" if not {"lctrl", "rctrl"}.isdisjoint(self._engine.events.down):
                 self._engine.log.clear()
-            case _ if text.isprintable() and len(before) + len(after) < _LONGEST_ENTRY:
+            case _ if text.isprintable() and len(before) + len(after) < _MAX_LINE_LENGTH:
                 before += text
         self._before, self._after = before, after
 
     def scroll(self, lines: int) -> None:
+        """Scroll LINES back in the log, or forward if that is negative."""
         self._scrolled = max(0, min(self._scrolled + lines, len(self._engine.log.last(KEPT_LINES)) - ROWS))
 
     def _enter(self, line: str) -> None:
         self._recalled = self._scrolled = 0
-        if (text := line.strip()) and self._history[-1:] != [text]:
+        text = line.strip()
+        if text and self._history[-1:] != [text]:
             self._history = [*self._history, text][-HISTORY_LENGTH:]
         enter_line(self._engine, line)
 
     def _completed(self, text: str) -> str:
-        offers = self.complete(text)
-        if len(offers) == 1:
-            return offers[0] + " " * (not offers[0].endswith(os.sep))
-        if offers:
-            self._engine.log.write("result", "  ".join(offer.rpartition(" ")[2] for offer in offers))
-        shared = os.path.commonprefix(offers)  # noqa: RUF071 (they are not paths)
+        completions = self.complete(text)
+        if len(completions) == 1:
+            is_folder = completions[0].endswith(os.sep)
+            return completions[0] if is_folder else completions[0] + " "
+        if completions:
+            self._engine.log.write("result", "  ".join(completion.rpartition(" ")[2] for completion in completions))
+        shared = os.path.commonprefix(completions)  # noqa: RUF071 (they are not paths)
         return shared if text.lower() in shared.lower() else text

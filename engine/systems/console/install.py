@@ -12,12 +12,15 @@ from .log_file import EarlyConsole
 
 
 class Console(NamedTuple):
+    """The parts that other features use."""
+
     drop_down: DropDown
     early: EarlyConsole
     completer: Completer
 
 
 def install(engine: Engine, files: SearchPath, start_folder: Path) -> Console:
+    """Register the console's commands and cvars with ENGINE."""
     early = EarlyConsole(engine.log, files)
     completer = Completer(engine)
     drop_down = DropDown(engine)

@@ -1,4 +1,4 @@
-"""What happens to the log from the first line of boot: its copy in a file, and the summary of boot's warnings."""
+"""Copies the log to a file, and sums up the warnings that were logged during boot."""
 
 import os
 import platform
@@ -15,14 +15,17 @@ from ..storage.file_io import private_opener, reason
 VERSION = "0.1.0"  # Asking the installed metadata would add 25 ms to every start.
 MAX_WARNINGS = 256
 
-_MARKS = {"warning": "warning: ", "error": "error: ", "command": "] "}
+_PREFIXES = {"warning": "warning: ", "error": "error: ", "command": "] "}
 
 
 def plain_text(line: LogLine) -> str:
-    return _MARKS.get(line.channel, "") + line.text
+    """Return a log line as text, with a prefix that shows its channel."""
+    return _PREFIXES.get(line.channel, "") + line.text
 
 
 class EarlyConsole:
+    """Listens to the log from the first line of boot, to collect warnings and write the log file."""
+
     def __init__(self, log: Log, files: SearchPath) -> None:
         self.warnings: set[str] = set()  # since boot began
         self._log = log
@@ -34,39 +37,49 @@ class EarlyConsole:
         self._is_summed_up = False
         self.cvars = cvars = CvarGroup("Engine")
         self._mode = cvars.add(
-            "logFile", 0, "Copy the log to logFileName: 1 in blocks, 2 line by line.", limits=(0, 2),
-            flags=CvarFlag.TEMPORARY, on_change=lambda _: self._follow_cvars(),
-        )  # fmt: skip
+            "logFile",
+            0,
+            "Copy the log to logFileName: 1 in blocks, 2 line by line.",
+            limits=(0, 2),
+            flags=CvarFlag.TEMPORARY,
+            on_change=lambda _: self._update_file(),
+        )
         self._name = cvars.add(
-            "logFileName", "qconsole.log", "A relative name is in the save folder.",
-            on_change=lambda _: self._follow_cvars(),
-        )  # fmt: skip
+            "logFileName",
+            "qconsole.log",
+            "A relative name is in the save folder.",
+            on_change=lambda _: self._update_file(),
+        )
         self.on_terminal = cvars.add(
             "win_viewlog", False, "Print all of the log on the terminal, not only warnings and the game's output."
         )
 
     def start(self, step: Step) -> None:
-        self._log.sinks.append(self._hear)
+        self._log.sinks.append(self._on_log_line)
         step.cleanup.callback(self._close_file)
         self._log.info(f"Framescope {VERSION} on Python {platform.python_version()}")
         step.detail = f"the early console: keeps the last {KEPT_LINES:,} lines"
 
     def boot_began(self, is_first: bool) -> None:
-        self.warnings, self._is_summed_up = self.warnings if is_first else set(), False
+        """Start a new list of warnings. The first boot keeps those that were logged before it."""
+        if not is_first:
+            self.warnings = set()
+        self._is_summed_up = False
 
     def files_are_known(self) -> None:
-        """The command line has had its say on where the save folder is, so the log file can open."""
+        """Let the log file open. Call it once the command line has set the save folder."""
         self._has_files = True
-        self._follow_cvars()
+        self._update_file()
 
     def sum_up(self) -> None:
+        """Log boot's warnings as one list, once for each boot."""
         if self.warnings and not self._is_summed_up:
             self._log.info(
                 "\n  ".join([f"{counted(len(self.warnings), 'warning')} during boot:", *sorted(self.warnings)])
             )
         self._is_summed_up = True
 
-    def _hear(self, line: LogLine) -> None:
+    def _on_log_line(self, line: LogLine) -> None:
         if line.channel == "warning" and len(self.warnings) < MAX_WARNINGS:
             self.warnings.add(line.text)
         if self._file is None or self._path is None:
@@ -77,11 +90,11 @@ class EarlyConsole:
             if self._mode.value == 2 or line.channel == "error":
                 self._file.flush()
         except OSError as error:
-            self._give_up(self._path, error)
+            self._stop_after_error(self._path, error)
 
-    def _follow_cvars(self) -> None:
-        wanted = self._has_files and self._mode.value
-        path = self._files.save_folder / os.path.expanduser(self._name.value) if wanted else None
+    def _update_file(self) -> None:
+        is_enabled = self._has_files and self._mode.value
+        path = self._files.save_folder / os.path.expanduser(self._name.value) if is_enabled else None
         if path == self._path:
             return
         self._close_file()
@@ -99,19 +112,21 @@ class EarlyConsole:
                 open(path, mode, encoding="utf-8", errors="backslashreplace", opener=private_opener),  # noqa: SIM115
             )
         except (OSError, ValueError) as error:
-            self._give_up(path, error)
+            self._stop_after_error(path, error)
             return
         self._path = path
         for line in self._log.since(self._written.get(path, 0)):
-            self._hear(line._replace(channel="info", text=plain_text(line)))
+            self._on_log_line(line._replace(channel="info", text=plain_text(line)))
         self._log.info(f"The log is copied to {path}")
 
-    def _give_up(self, path: Path, error: Exception) -> None:
+    def _stop_after_error(self, path: Path, error: Exception) -> None:
         self._close_file()
         self._log.warning(f"the log cannot be copied to {path}: {reason(error)}")
 
     def _close_file(self) -> None:
-        file, self._file, self._path = self._file, None, None
+        file = self._file
+        self._file = None
+        self._path = None
         if file is not None:
             try:
                 file.close()

@@ -7,6 +7,8 @@ COLUMNS, ROWS = 78, 14
 
 @dataclass(frozen=True)
 class ConsoleView:
+    """The visible rows of the log, and the typed line with its cursor."""
+
     rows: tuple[tuple[str, str], ...]  # each one's channel and text, oldest first
     typed: str
     cursor: int

@@ -23,14 +23,16 @@ def _file_listing(rows: Rows) -> str:
 
 
 def _decl_listing(rows: Rows) -> str:
-    lines = [
-        f"{row['type']:<10} {row['name']:<24} {row['state']:<10}" + f" {row['file']}:{row['line']}" * bool(row["file"])
-        for row in rows
-    ]
+    lines = []
+    for row in rows:
+        where = f" {row['file']}:{row['line']}" if row["file"] else ""
+        lines.append(f"{row['type']:<10} {row['name']:<24} {row['state']:<10}{where}")
     return "\n".join([*lines, counted(len(rows), "decl")])
 
 
 class ContentCommands:
+    """Provides the commands for the search path, decls and dictionaries."""
+
     def __init__(self, files: SearchPath, decls: Decls, language: Language, watcher: Watcher) -> None:
         self._files = files
         self._decls = decls
@@ -67,12 +69,15 @@ class ContentCommands:
         kind = "" if type.lower() == "all" else decl_type(type)
         return [
             {
-                "type": record.type, "name": record.name, "state": record.state,
-                "file": record.copy and record.copy.where, "line": record.block and record.block.line,
+                "type": record.type,
+                "name": record.name,
+                "state": record.state,
+                "file": record.copy and record.copy.where,
+                "line": record.block and record.block.line,
             }
             for record in self._decls
             if kind in ("", record.type) and name_matches(pattern, record.name)
-        ]  # fmt: skip
+        ]
 
     @command("printDecl")
     def print_decl(self, type: DeclType, name: str) -> str:

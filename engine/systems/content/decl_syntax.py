@@ -1,10 +1,10 @@
-"""Reads decl files: first only where each `[type] name { body }` is, and a body when it is needed."""
+"""Parses decl files in two stages: `scan` finds each `[type] name { body }`, and `parse_body` reads one body."""
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...core.errors import quoted
+from ...core.errors import counted, quoted
 from .lexer import Token, tokens
 
 # For each folder: its files' ending, and the type of a decl that names none.
@@ -37,6 +37,8 @@ SOUND_ENDINGS = (".wav", ".ogg", ".mp3", ".flac")
 
 
 class Block(NamedTuple):
+    """One decl's place and text in a file, with its body not yet parsed."""
+
     type: str
     name: str
     line: int
@@ -50,29 +52,34 @@ class Block(NamedTuple):
 
 
 class Field(NamedTuple):
+    """One key in a decl's body, with its values."""
+
     key: str  # in lower case
     values: tuple[str, ...]
     line: int
 
 
 class DeclError(Exception):
+    """A fault at one line of a decl."""
+
     def __init__(self, line: int, reason: str) -> None:
         super().__init__(reason)
         self.line = line
 
 
 def has_known_syntax(kind: str) -> bool:
-    """Whether the engine knows what a body of this type must hold. The body of any other is left to the game."""
+    """Return whether the engine checks the bodies of this type. The body of any other is left to the game."""
     return kind in _KEYWORDS or kind in ("entityDef", "mapDef")
 
 
 def decl_name(text: str) -> str:
+    """Return a decl's name in its normal form: lower case, with forward slashes and no extension."""
     name = text.lower().replace("\\", "/")
     return name.rpartition(".")[0] or name
 
 
 def scan(text: str, usual_type: str, warn: Callable[[int, str], None]) -> Iterator[Block]:
-    """A fault costs only the decl that it is in."""
+    """Yield the decls in TEXT. A fault is passed to WARN, and only the decl that it is in is skipped."""
     found = list(tokens(text))
     closes = _closing_braces(found)
     loose: list[Token] = []
@@ -106,7 +113,7 @@ def scan(text: str, usual_type: str, warn: Callable[[int, str], None]) -> Iterat
 
 
 def parse_body(block: Block) -> list[Field]:
-    """Raise `DeclError` at the first fault. Inner braces only group, as round a material's stage."""
+    """Return a decl's fields, or raise `DeclError` at the first fault. Inner braces only group fields."""
     words: list[Token] = []
     outer: list[Token] = []  # all that is not inside inner braces, and those that open them
     depth = 0
@@ -130,7 +137,7 @@ def parse_body(block: Block) -> list[Field]:
 
 
 def _lines_of_values(outer: Sequence[Token]) -> Iterator[Field]:
-    """For a body that is not pairs: each line that is a key and its values, with no braces."""
+    """Yield a field for each line that is a key and its values, with no braces, in a body that is not pairs."""
     for line, on_line in itertools.groupby(outer, lambda token: token.line):
         key, *values = on_line
         if values and all(token.kind != "{" for token in (key, *values)):
@@ -138,33 +145,38 @@ def _lines_of_values(outer: Sequence[Token]) -> Iterator[Field]:
 
 
 def _fields(words: Sequence[Token], kind: str) -> Iterator[Field]:
-    keywords, index = _KEYWORDS.get(kind), 0
+    keywords = _KEYWORDS.get(kind)
+    index = 0
     while index < len(words):
-        word, key = words[index], words[index].text.lower()
+        word = words[index]
+        key = word.text.lower()
         if kind == "sound" and key.endswith(SOUND_ENDINGS):
             yield Field("file", (word.text,), word.line)
             index += 1
             continue
         if keywords is not None and key not in keywords:
-            expected = ", ".join([*keywords, *["a sound file"] * (kind == "sound")])
+            expected = ", ".join(keywords)
+            if kind == "sound":
+                expected += ", a sound file"
             raise DeclError(word.line, f"expected one of {expected}; got {quoted(word.text)}")
         count = 1 if keywords is None else keywords[key]
         values = [value.text for value in words[index + 1 : index + 1 + count] if value.line == word.line]
         if len(values) < count:
-            raise DeclError(word.line, f"{quoted(word.text)} needs {count} value{'s' * (count > 1)} on its line")
+            raise DeclError(word.line, f"{quoted(word.text)} needs {counted(count, 'value')} on its line")
         yield Field(key, tuple(values), word.line)
         index += 1 + count
 
 
 def _heading(loose: Sequence[Token]) -> list[Token]:
-    """The name before a brace, and its type if it has one."""
+    """Return the tokens of the name before a brace, and of its type if it has one."""
     if len(loose) >= 2 and (loose[-2].text.lower() in TYPES or loose[-2].line == loose[-1].line):
         return list(loose[-2:])
     return list(loose[-1:])
 
 
 def _closing_braces(found: Sequence[Token]) -> dict[int, int]:
-    closes, still_open = {}, []
+    closes = {}
+    still_open = []
     for index, token in enumerate(found):
         if token.kind == "{":
             still_open.append(index)
@@ -174,7 +186,7 @@ def _closing_braces(found: Sequence[Token]) -> dict[int, int]:
 
 
 def _end_of_unclosed(found: Sequence[Token], first: int) -> int:
-    """A decl whose } is missing ends before the heading of the next."""
+    """Return the index of the last token of a decl whose } is missing. It ends before the next heading."""
     brace = next((index for index in range(first, len(found)) if found[index].kind == "{"), None)
     if brace is None:
         return len(found) - 1

@@ -14,8 +14,8 @@ from .search_path import SearchPath
 
 LARGEST_FILE = 4 << 20
 MAX_TEXT = 32 << 20
-DEEPEST_INHERITANCE = 32
-_MAX_WARNINGS_A_FILE = 20
+MAX_INHERITANCE_DEPTH = 32
+_MAX_WARNINGS_PER_FILE = 20
 _MAX_HINTS = 10
 FIRST_EDITION = ""
 
@@ -49,6 +49,8 @@ class Record:
 
 @dataclass
 class _File:
+    """The result of scanning one decl file."""
+
     version: object
     blocks: list[Block]
     warnings: list[str]
@@ -64,6 +66,8 @@ class _Edition:
 
 
 class Decls:
+    """Holds all the decls on the search path, parses them on demand, and reloads them."""
+
     def __init__(self, log: Log, files: SearchPath) -> None:
         # A builder sets a record's `product`, or raises `DeclError`. For a defaulted record it makes the stand-in.
         self.builders: dict[str, Callable[[Record], None]] = {}
@@ -76,15 +80,23 @@ class Decls:
         self._parsing: list[Record] = []
         self._edition = FIRST_EDITION
         self._editions: dict[str, _Edition | None] = {}  # those that are not in force; None if it was dropped
-        self._seen_files: dict[str, object] = {}  # the versions on disk at the last reload, whatever is in force
-        self._seen_assets: dict[str, object] = {}
+        self._disk_file_versions: dict[
+            str, object
+        ] = {}  # the versions on disk at the last reload, whatever is in force
+        self._disk_asset_versions: dict[str, object] = {}
 
     def __iter__(self) -> Iterator[Record]:
         return iter(list(self._records.values()))
 
     def start(self, step: Step) -> None:
-        self._records, self._files, self._warnings, self._hints = {}, {}, {}, 0
-        self._edition, self._editions, self._seen_assets = FIRST_EDITION, {}, {}
+        """Scan every decl file, for the boot step."""
+        self._records = {}
+        self._files = {}
+        self._warnings = {}
+        self._hints = 0
+        self._edition = FIRST_EDITION
+        self._editions = {}
+        self._disk_asset_versions = {}
         self._read_files(self._winners())
         step.detail = f"{counted(len(self._records), 'decl')} in {counted(len(self._files), 'file')}"
         step.live_facts = self._counts
@@ -92,7 +104,7 @@ class Decls:
             step.degrade(f"{step.detail}; {counted(len(self._warnings), 'warning')}, in the log", warn=False)
 
     def defined(self, kind: str) -> list[Record]:
-        """In the order of their files, and not yet parsed unless they were before."""
+        """Return the decls of one type that files define, in the order of the files. This parses none of them."""
         return [record for record in self._records.values() if record.type == kind and record.block is not None]
 
     def is_defined(self, kind: str, name: str) -> bool:
@@ -100,25 +112,27 @@ class Decls:
         return record is not None and record.block is not None
 
     def require(self, kind: str, name: str) -> Record:
-        """Like `find`, but with an error in place of a stand-in."""
+        """Return a parsed decl. Raise `CommandError` if no file defines it."""
         if not self.is_defined(kind, name):
             known = [record.name for record in self.defined(kind)]
             raise CommandError(f"no {kind} named {name}{near_matches(name, known)}")
         return self.find(kind, name)
 
     def find(self, kind: str, name: str) -> Record:
+        """Return a parsed decl, or a stand-in if no file defines it."""
         key = self._key(kind, name)
         if key not in self._records:
             self._records[key] = Record(*key)
         return self.parsed(self._records[key])
 
     def parsed(self, record: Record) -> Record:
+        """Parse RECORD if it has not been parsed, and return it."""
         if record.state == "unparsed":
             self._parse(record)
         return record
 
     def read_asset(self, record: Record, name: str, line: int) -> Copy:
-        """For a builder. When that file changes, RECORD is built again."""
+        """Find a file that RECORD's builder needs, and note it so that RECORD is built again when it changes."""
         try:
             record.assets[name] = self._version_of(name)
             return self._search_path.require(name)
@@ -127,26 +141,30 @@ class Decls:
 
     @property
     def edition(self) -> str:
-        """Each reload that changes a decl begins an edition. Assigning an earlier one puts it back in force."""
+        """The name of the set of decls in force. Each reload that changes one begins a new edition.
+
+        Assigning the name of an earlier edition puts that back in force.
+        """
         return self._edition
 
     @edition.setter
     def edition(self, name: str) -> None:
-        if name != self._edition and (wanted := self._editions.get(name)) is not None:
+        edition = self._editions.get(name)
+        if name != self._edition and edition is not None:
             self._editions[self._edition] = self._copy_edition()
             self._edition = name
-            self._put_back(wanted)
+            self._restore_edition(edition)
 
     def knows_edition(self, name: str) -> bool:
         return name == self._edition or name in self._editions
 
     def drop_edition(self, name: str) -> None:
-        """Its reload will do nothing when it is replayed."""
+        """Discard an edition, so that replaying its reload does nothing."""
         if name in self._editions:
             self._editions[name] = None
 
     def start_over(self) -> bool:
-        """Make the files as they are now the first edition, and drop the others. Say whether there were any."""
+        """Make the current files the first edition, and drop the others. Return whether there were others."""
         self._search_path.rescan()
         self.reload()
         self._editions = dict.fromkeys({*self._editions, self._edition} - {FIRST_EDITION})
@@ -155,9 +173,9 @@ class Decls:
 
     def has_unseen_files(self) -> bool:
         """Whether a file has been saved since the last reload."""
-        assets = {name: old for record in self for name, old in record.assets.items()} | self._seen_assets
+        assets = {name: old for record in self for name, old in record.assets.items()} | self._disk_asset_versions
         files = {copy.name: version(copy) for copy, _ in self._winners()}
-        return files != self._seen_files or any(self._version_of(name) != old for name, old in assets.items())
+        return files != self._disk_file_versions or any(self._version_of(name) != old for name, old in assets.items())
 
     def reload(self, everything: bool = False) -> list[Record]:
         """Read the files that changed, and parse again what is in use. Return the decls that changed."""
@@ -171,9 +189,10 @@ class Decls:
         if same_files and not stale and not everything:
             return []
         earlier = self._copy_edition()
-        self._seen_assets |= versions
+        self._disk_asset_versions |= versions
         if everything:
-            self._files, self._warnings = {}, {}
+            self._files = {}
+            self._warnings = {}
         before = {record: _meaning(record) for record in self}
         self._read_files(winners)
         for record in in_use:
@@ -195,7 +214,7 @@ class Decls:
             {record: dict(vars(record.product)) for record in drawn},
         )
 
-    def _put_back(self, edition: _Edition) -> None:
+    def _restore_edition(self, edition: _Edition) -> None:
         in_use = [record for record in self if record.state != "unparsed"]
         self._files = dict(edition.files)
         self._records = {(record.type, record.name): record for record in edition.fields}
@@ -207,13 +226,15 @@ class Decls:
             vars(record.product).update(image)
         for record in in_use:
             if record not in edition.fields:  # The game may hold it, so it stays, as a stand-in.
-                record.copy, record.block, record.state = None, None, "unparsed"
+                record.copy = None
+                record.block = None
+                record.state = "unparsed"
                 self._records.setdefault((record.type, record.name), record)
             elif record.state == "unparsed":
                 self.parsed(record)
 
     def _key(self, kind: str, name: str) -> tuple[str, str]:
-        """A name that has been cut at its last dot already must not be cut again."""
+        """Return the key in `_records`. A name whose extension is already removed must not be shortened again."""
         return (kind, name.lower()) if (kind, name.lower()) in self._records else (kind, decl_name(name))
 
     def _winners(self) -> list[tuple[Copy, str]]:
@@ -224,11 +245,15 @@ class Decls:
         ]
 
     def _version_of(self, name: str) -> object:
-        return (copy := self._search_path.find(name)) and version(copy)
+        copy = self._search_path.find(name)
+        return None if copy is None else version(copy)
 
     def _read_files(self, winners: list[tuple[Copy, str]]) -> None:
-        earlier, self._files, total = self._files, {}, 0
-        known, self._records = self._records, {}
+        earlier = self._files
+        known = self._records
+        self._files = {}
+        self._records = {}
+        total = 0
         warnings: list[str] = []
         for copy, usual_type in winners:
             total += min(copy.size, LARGEST_FILE)
@@ -247,13 +272,17 @@ class Decls:
                     notes.append(f"{first.duplicates[-1]}: {what} is a duplicate; the one at {first.where} wins")
                     continue
                 record = self._records[key] = known.pop(key) if key in known else Record(*key)
-                record.copy, record.block, record.duplicates = copy, block, []
-            warnings += notes[:_MAX_WARNINGS_A_FILE]
-            if len(notes) > _MAX_WARNINGS_A_FILE:
-                warnings.append(f"{copy.where}: {len(notes) - _MAX_WARNINGS_A_FILE:,} more faults")
-        self._seen_files = {name: file.version for name, file in self._files.items()}
+                record.copy = copy
+                record.block = block
+                record.duplicates = []
+            warnings += notes[:_MAX_WARNINGS_PER_FILE]
+            if len(notes) > _MAX_WARNINGS_PER_FILE:
+                warnings.append(f"{copy.where}: {len(notes) - _MAX_WARNINGS_PER_FILE:,} more faults")
+        self._disk_file_versions = {name: file.version for name, file in self._files.items()}
         for key, vanished in known.items():
-            vanished.copy, vanished.block, vanished.duplicates = None, None, []
+            vanished.copy = None
+            vanished.block = None
+            vanished.duplicates = []
             if vanished.state != "unparsed":
                 self._records[key] = vanished
         for warning in dict.fromkeys(warnings):
@@ -272,8 +301,11 @@ class Decls:
 
     def _parse(self, record: Record) -> None:
         build = self.builders.get(record.type, lambda _: None)
-        known_problem, was_missing = record.problem, record.problem.startswith("no ")
-        record.assets, record.converted, record.problem = {}, {}, ""
+        known_problem = record.problem
+        was_missing = record.problem.startswith("no ")
+        record.assets = {}
+        record.converted = {}
+        record.problem = ""
         self._parsing.append(record)
         try:
             if record.block is None:
@@ -291,31 +323,33 @@ class Decls:
         finally:
             self._parsing.pop()
         if record.problem:
-            record.state, record.fields, record.values = "defaulted", [], {}
+            record.state = "defaulted"
+            record.fields = []
+            record.values = {}
             build(record)
             if record.problem != known_problem and not (record.block is None and was_missing):
                 self._log.warning(record.problem)
 
     def _values(self, record: Record) -> dict[str, tuple[str, str]]:
         values: dict[str, tuple[str, str]] = {}
-        for each in record.fields:
-            if each.key != "inherit":
+        for entry in record.fields:
+            if entry.key != "inherit":
                 continue
-            parent = self._records.get(self._key(record.type, each.values[0]))
+            parent = self._records.get(self._key(record.type, entry.values[0]))
             if parent is None or parent.block is None:
-                problem = f"there is no {record.type} {each.values[0]} to inherit from"
+                problem = f"there is no {record.type} {entry.values[0]} to inherit from"
                 if has_known_syntax(record.type):
-                    raise DeclError(each.line, problem)
-                self._log.warning(f"{record.at(each.line)}: {problem}")
+                    raise DeclError(entry.line, problem)
+                self._log.warning(f"{record.at(entry.line)}: {problem}")
                 continue
-            if parent in self._parsing or len(self._parsing) > DEEPEST_INHERITANCE:
+            if parent in self._parsing or len(self._parsing) > MAX_INHERITANCE_DEPTH:
                 raise DeclError(
-                    each.line, f"it inherits from itself, or through more than {DEEPEST_INHERITANCE} others"
+                    entry.line, f"it inherits from itself, or through more than {MAX_INHERITANCE_DEPTH} others"
                 )
             if self.parsed(parent).state == "defaulted":
-                raise DeclError(each.line, f"it inherits from {parent.name}, which has a fault")
+                raise DeclError(entry.line, f"it inherits from {parent.name}, which has a fault")
             values |= parent.values
-        return values | {each.key: (" ".join(each.values), record.at(each.line)) for each in record.fields}
+        return values | {entry.key: (" ".join(entry.values), record.at(entry.line)) for entry in record.fields}
 
     def _counts(self) -> dict[str, str]:
         counts: dict[str, dict[str, int]] = {}
@@ -328,12 +362,14 @@ class Decls:
 
 
 def decl_type(text: str) -> str:
+    """Return the usual spelling of a decl type. Raise `CommandError` if there is no such type."""
     if text.lower() not in TYPES:
         raise CommandError(f"no decl type named {text}; there are {', '.join(TYPES.values())}")
     return TYPES[text.lower()]
 
 
 def version(copy: Copy) -> object:
+    """Return a value that changes when the file does."""
     return copy.where, copy.size, copy.stamp
 
 

@@ -13,12 +13,15 @@ from .watcher import Watcher
 
 
 class Content(NamedTuple):
+    """The parts that other features use."""
+
     files: SearchPath
     decls: Decls
     language: Language
 
 
 def install(engine: Engine, start_folder: Path, game_folder: Path, save_folder: Path) -> Content:
+    """Register the content commands, cvars and file watcher with ENGINE."""
     files = SearchPath(engine.log, start_folder, game_folder, save_folder)
     decls = Decls(engine.log, files)
     language = Language(engine.log, files)

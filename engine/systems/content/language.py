@@ -23,9 +23,9 @@ _MAX_WARNINGS = 20
 
 
 def parse_dictionary(text: str, warn: Callable[[int, str], None]) -> Iterator[tuple[str, str]]:
-    """Keys and their texts. A fault costs only the entry that it is in."""
+    """Yield each key in TEXT with its string. A fault is passed to WARN, and only its own entry is skipped."""
     key: Token | None = None
-    complained_at = 0
+    last_warned_line = 0
     for token in _joined(tokens(text, escapes=True)):
         is_key = token.kind in ("string", "word") and _KEY.fullmatch(token.text) is not None
         # A key on a later line begins the next entry. On the same line it is a text, however it looks.
@@ -34,20 +34,24 @@ def parse_dictionary(text: str, warn: Callable[[int, str], None]) -> Iterator[tu
             key = None
             continue
         if key is not None and token.kind != "error":
-            warn(complained_at := key.line, f"{key.text} has no text in quotes")
+            last_warned_line = key.line
+            warn(key.line, f"{key.text} has no text in quotes")
         key = token if is_key else None
-        if not is_key and token.kind not in ("{", "}") and token.line != complained_at:
+        if not is_key and token.kind not in ("{", "}") and token.line != last_warned_line:
             expected = f'expected a key such as "#str_100", got {quoted(token.text)}'
-            warn(complained_at := token.line, token.text if token.kind == "error" else expected)
+            last_warned_line = token.line
+            warn(token.line, token.text if token.kind == "error" else expected)
     if key is not None:
         warn(key.line, f"{key.text} has no text in quotes")
 
 
 def _joined(found: Iterator[Token]) -> Iterator[Token]:
-    """A \\ between two strings makes them one."""
+    """Yield the tokens, with strings that have a backslash between them joined into one."""
     run: list[Token] = []
     for token in found:
-        if run and (token.kind == "string" if len(run) % 2 == 0 else (token.kind, token.text) == ("word", "\\")):
+        is_backslash = token.kind == "word" and token.text == "\\"
+        continues_run = is_backslash if len(run) % 2 else token.kind == "string"  # The two kinds alternate.
+        if run and continues_run:
             run.append(token)
             continue
         if run:
@@ -60,6 +64,8 @@ def _joined(found: Iterator[Token]) -> Iterator[Token]:
 
 
 class Language:
+    """Loads the dictionaries that sys_lang chooses, and translates keys."""
+
     def __init__(self, log: Log, files: SearchPath) -> None:
         self.on_change: Callable[[], None] = lambda: None
         self._log = log
@@ -70,9 +76,13 @@ class Language:
         self._step: Step | None = None
         self.cvars = CvarGroup("Language")
         self.chosen = self.cvars.add(
-            "sys_lang", FALLBACK, "The language of the game's text. It changes at once.", choices=LANGUAGES,
-            flags=CvarFlag.ARCHIVE, on_change=lambda _: self.reload(),
-        )  # fmt: skip
+            "sys_lang",
+            FALLBACK,
+            "The language of the game's text. It changes at once.",
+            choices=LANGUAGES,
+            flags=CvarFlag.ARCHIVE,
+            on_change=lambda _: self.reload(),
+        )
 
     def start(self, step: Step) -> None:
         self._step = step
@@ -80,7 +90,7 @@ class Language:
         self.reload(everything=True)
 
     def text(self, key: str) -> str:
-        """Anything but a key comes back as it is."""
+        """Return the translation of KEY. Text that is not a key, or has no translation, is returned as it is."""
         if key[: len(PREFIX)].lower() != PREFIX:
             return key
         if (found := self._texts.get(key.lower())) is not None:
@@ -94,7 +104,7 @@ class Language:
         return key.lower() in self._texts
 
     def reload(self, everything: bool = False) -> bool:
-        """Say whether anything was read."""
+        """Read the dictionaries if they have changed, or in any case with EVERYTHING. Return whether it did."""
         if self._step is None:
             return False
         own = self._dictionaries(self.chosen.value)
@@ -102,21 +112,26 @@ class Language:
             self._log.warning(f"there is no strings/{self.chosen.value}*.lang, so sys_lang is {FALLBACK}")
             self.chosen.value = FALLBACK
             own = self._dictionaries(FALLBACK)
-        beneath = self._dictionaries(FALLBACK) if self.chosen.value != FALLBACK else []
-        versions = [version(copy) for copy in (*beneath, *own)]
+        fallback_files = self._dictionaries(FALLBACK) if self.chosen.value != FALLBACK else []
+        versions = [version(copy) for copy in (*fallback_files, *own)]
         if versions == self._versions and not everything:
             return False
-        fallbacks, translated = self._read(beneath), self._read(own)
-        self._texts, self._versions, self._missing = fallbacks | translated, versions, set()
-        lacking = len(fallbacks.keys() - translated.keys())
+        fallbacks = self._read(fallback_files)
+        translated = self._read(own)
+        self._texts = fallbacks | translated
+        self._versions = versions
+        self._missing = set()
+        untranslated = len(fallbacks.keys() - translated.keys())
         self._step.detail = f"{self.chosen.value}: {counted(len(translated), 'string')}"
-        self._step.detail += f", and {lacking:,} that fall back to {FALLBACK}" * bool(lacking)
-        self._step.facts = {copy.name: copy.where for copy in (*own, *beneath)}
+        if untranslated:
+            self._step.detail += f", and {untranslated:,} that fall back to {FALLBACK}"
+        self._step.facts = {copy.name: copy.where for copy in (*own, *fallback_files)}
         self.on_change()
         return True
 
     def _stop(self) -> None:
-        self._step, self._texts = None, {}
+        self._step = None
+        self._texts = {}
 
     def _dictionaries(self, language: str) -> list[Copy]:
         found = self._files.under("strings", ".lang")
@@ -127,7 +142,8 @@ class Language:
         faults: list[str] = []
         total = 0
         for copy in copies:
-            if (total := total + min(copy.size, LARGEST_FILE)) > MAX_TEXT:
+            total += min(copy.size, LARGEST_FILE)
+            if total > MAX_TEXT:
                 faults.insert(0, f"dictionaries past {MAX_TEXT >> 20} MiB in all are left out")
                 break
             texts |= self._read_file(copy, faults)

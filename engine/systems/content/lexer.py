@@ -12,6 +12,8 @@ _ESCAPED = re.compile(_GAP + r'|(?P<string>"(?:[^"\\\n]|\\[^\n])*")|' + _REST, r
 
 
 class Token(NamedTuple):
+    """One word, string, brace or error, with its place in the text."""
+
     kind: Literal["word", "string", "{", "}", "error"]
     text: str  # a string's is without its quotes; an error's is the reason
     line: int
@@ -20,9 +22,11 @@ class Token(NamedTuple):
 
 
 def tokens(text: str, first_line: int = 1, escapes: bool = False) -> Iterator[Token]:
+    """Yield the tokens in TEXT. With ESCAPES, a backslash in a string protects the character after it."""
     line = first_line
     for match in (_ESCAPED if escapes else _PLAIN).finditer(text):
-        found, kind = match[0], match.lastgroup
+        found = match[0]
+        kind = match.lastgroup
         if kind == "word":
             yield Token("word", found, line, *match.span())
         elif kind == "string":

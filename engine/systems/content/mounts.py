@@ -33,12 +33,12 @@ class Copy(NamedTuple):
     def where(self) -> str:
         return os.path.join(self.place.path, self.spelling)
 
-    def read(self, most_bytes: int = LARGEST_FILE) -> bytes:
-        return self.place.read(self, most_bytes)
+    def read(self, max_bytes: int = LARGEST_FILE) -> bytes:
+        return self.place.read(self, max_bytes)
 
 
 def asset_name(text: str) -> str:
-    """Raise `CommandError` for a name that could leave the search path."""
+    """Return a file's name in its normal form. Raise `CommandError` if it could leave the search path."""
     name = text.replace("\\", "/").removeprefix("/")
     parts = name.split("/")
     if ".." in parts or ":" in name or name.startswith("/") or "\0" in name:
@@ -47,62 +47,69 @@ def asset_name(text: str) -> str:
 
 
 class Folder:
+    """A folder of loose files on the search path."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._listings: dict[str, tuple[int, dict[str, str]]] = {}
 
     def find(self, name: str) -> Copy | None:
+        """Return the file with the normalised NAME, or None."""
         spelling = self._spell(name)
         return self._copy(spelling) if spelling else None
 
     def under(self, folder: str) -> Iterator[Copy]:
+        """Yield the files in FOLDER and below it."""
         start = self._spell(folder)
         if start is None:
             return
-        seen: set[str] = set()
+        visited: set[str] = set()
         count = 0
         for parent, folders, files in os.walk(self.path / start, followlinks=True):
-            if (real := os.path.realpath(parent)) in seen:  # A link leads round in a circle.
+            if (real := os.path.realpath(parent)) in visited:  # A link leads round in a circle.
                 folders.clear()
                 continue
-            seen.add(real)
+            visited.add(real)
             folders[:] = sorted(name for name in folders if not name.startswith("."))
             inside = Path(parent).relative_to(self.path).as_posix()
             for file in sorted(files):
                 # Editors keep swap and lock files, such as .#items.def, beside the real ones.
                 if not file.startswith(".") and (copy := self._copy(f"{inside}/{file}".removeprefix("./"))):
                     yield copy
-                if (count := count + 1) >= MAX_FILES:
+                count += 1
+                if count >= MAX_FILES:
                     return
 
-    def read(self, copy: Copy, most_bytes: int) -> bytes:
-        return read_bytes(self.path / copy.spelling, most_bytes)
+    def read(self, copy: Copy, max_bytes: int) -> bytes:
+        return read_bytes(self.path / copy.spelling, max_bytes)
 
     def close(self) -> None:
         pass
 
     def _spell(self, name: str) -> str | None:
-        spelt = ""
+        """Return NAME in the letter case that it has on disk, or None if it is not there."""
+        spelling = ""
         for part in filter(None, name.split("/")):
-            if (found := self._entries(spelt).get(part)) is None:
+            if (found := self._entries(spelling).get(part)) is None:
                 return None
-            spelt = f"{spelt}/{found}" if spelt else found
-        return spelt
+            spelling = f"{spelling}/{found}" if spelling else found
+        return spelling
 
     def _entries(self, folder: str) -> dict[str, str]:
-        """By their names in lower case. A listing is kept until the folder changes."""
+        """Return a folder's entries by their names in lower case. They are cached until the folder changes."""
         path = os.path.join(self.path, folder)
         try:
             changed_at = os.stat(path).st_mtime_ns
-            known = self._listings.get(folder)
-            if known is None or known[0] != changed_at:
+            cached = self._listings.get(folder)
+            if cached is None or cached[0] != changed_at:
                 # A second change in the same tick of the file system's clock would leave the time as it is.
                 is_settled = abs(time.time_ns() - changed_at) > _CLOCK_TICK_NS
                 entries = {entry.lower(): entry for entry in sorted(os.listdir(path), reverse=True)}
-                known = self._listings[folder] = changed_at if is_settled else -1, entries
+                cached = (changed_at if is_settled else -1, entries)
+                self._listings[folder] = cached
         except OSError:
             return {}
-        return known[1]
+        return cached[1]
 
     def _copy(self, spelling: str) -> Copy | None:
         try:
@@ -114,7 +121,7 @@ class Folder:
 
 
 class Archive:
-    """Opening one raises `CommandError` if it cannot be used at all."""
+    """A .pk4 (zip) file on the search path. Creating one raises `CommandError` if the file is unusable."""
 
     def __init__(self, path: Path) -> None:
         import zipfile
@@ -154,9 +161,9 @@ class Archive:
     def under(self, folder: str) -> Iterator[Copy]:
         return (copy for name, copy in self._copies.items() if not folder or name.startswith(folder + "/"))
 
-    def read(self, copy: Copy, most_bytes: int) -> bytes:
-        if copy.size > most_bytes:
-            raise CommandError(f"{copy.where} is larger than the limit of {most_bytes:,} bytes")
+    def read(self, copy: Copy, max_bytes: int) -> bytes:
+        if copy.size > max_bytes:
+            raise CommandError(f"{copy.where} is larger than the limit of {max_bytes:,} bytes")
         try:
             with self._zip.open(copy.spelling) as file:
                 return file.read(copy.size)  # If it lied about its size, the checksum fails.

@@ -19,6 +19,8 @@ _Layout = list[tuple[Path, list[Copy]]]  # each folder, with the archives in it
 
 
 class SearchPath:
+    """Finds and reads a game's files in an ordered list of folders and archives."""
+
     def __init__(self, log: Log, start_folder: Path, game_folder: Path, save_folder: Path) -> None:
         self.places: list[Folder | Archive] = []
         self.problems: list[str] = []
@@ -33,22 +35,27 @@ class SearchPath:
             cvars.add("fs_game_base", "", "A mod that fs_game builds on.", flags=at_boot),
         ]
         self._roots = [
-            cvars.add("fs_savepath", "", "The first root, where files are written. Empty: the game's stored folder.",
-                      flags=at_boot),
+            cvars.add(
+                "fs_savepath",
+                "",
+                "The first root, where files are written. Empty: the game's stored folder.",
+                flags=at_boot,
+            ),
             cvars.add("fs_devpath", "", "The second root, for work in progress.", flags=at_boot),
             cvars.add("fs_basepath", "", "The third root. Empty: the folder of the game's entry file.", flags=at_boot),
             cvars.add("fs_cdpath", "", "The last root.", flags=at_boot),
-        ]  # fmt: skip
+        ]
         self._addons = cvars.add("fs_searchAddons", False, "Use archives that hold an addon.conf too.", flags=at_boot)
         self._debug = cvars.add("fs_debug", False, "Log where each file is found.")
 
     @property
     def save_folder(self) -> Path:
-        """Where writes go."""
+        """The folder that files are written to."""
         root, name = self._root_paths()[0], self._game_folders()[0].lower()
         return root / next((entry for entry in _entries(root) if entry.lower() == name), name)
 
     def start(self, step: Step) -> None:
+        """Open the folders and archives, for the boot step. Raise `FatalError` if default.cfg is unusable."""
         for mod in self._mods:
             if mod.value in (".", "..") or any(sign in mod.value for sign in "/\\:\0"):
                 raise FatalError(
@@ -71,17 +78,18 @@ class SearchPath:
             **{str(number): str(place.path) for number, place in enumerate(self.places, 1)},
         }
         if self.problems:
-            more = len(self.problems) - 1
-            step.degrade(self.problems[0] + f" (and {more} more)" * bool(more), warn=False)
+            step.degrade(self.problems[0] + _and_more(len(self.problems) - 1), warn=False)
 
     def rescan(self) -> None:
-        """Take in folders and archives that have come, gone or changed."""
+        """Update the list of folders and archives, if any has been added, removed or changed."""
         layout = self._layout()
         signature = [(folder, [(pack.spelling, pack.size, pack.stamp) for pack in packs]) for folder, packs in layout]
         if signature == self._opened:
             return
         self._close()
-        self._opened, known, self.problems = signature, self.problems, []
+        self._opened = signature
+        known = self.problems
+        self.problems = []
         for folder, packs in layout:
             self.places.append(Folder(folder))
             for pack in packs:
@@ -95,29 +103,33 @@ class SearchPath:
                 self._log.warning(problem)
 
     def find(self, name: str) -> Copy | None:
-        wanted = asset_name(name)
-        return next((copy for place in self.places if (copy := place.find(wanted))), None)
+        """Return the first copy of NAME on the search path, or None."""
+        normalised = asset_name(name)
+        return next((copy for place in self.places if (copy := place.find(normalised))), None)
 
     def require(self, name: str) -> Copy:
+        """Return the first copy of NAME. Raise `CommandError` if there is none."""
         found = self.find(name)
         if found is None:
             raise CommandError(f"there is no {name} on the search path (see `path`)")
         return found
 
-    def read(self, copy: Copy, most_bytes: int = LARGEST_FILE) -> bytes:
+    def read(self, copy: Copy, max_bytes: int = LARGEST_FILE) -> bytes:
         if self._debug.value:
             self._log.info(f"{copy.name} is read from {copy.where}")
-        return copy.read(most_bytes)
+        return copy.read(max_bytes)
 
-    def read_text(self, name: str | Copy, most_bytes: int = LARGEST_FILE) -> str:
+    def read_text(self, name: str | Copy, max_bytes: int = LARGEST_FILE) -> str:
+        """Return the text of a file, given its name or a copy that was found."""
         copy = self.require(name) if isinstance(name, str) else name
-        return as_text(self.read(copy, most_bytes), copy.where)
+        return as_text(self.read(copy, max_bytes), copy.where)
 
     def under(self, folder: str = "", ending: str = "") -> dict[str, list[Copy]]:
-        """Each name in FOLDER and below, sorted, with all its copies. The first wins, and hides the others."""
-        wanted, copies = asset_name(folder), dict[str, list[Copy]]()
+        """Return each name in FOLDER and below, sorted, with all its copies. The first hides the others."""
+        normalised = asset_name(folder)
+        copies: dict[str, list[Copy]] = {}
         for place in self.places:
-            for copy in place.under(wanted):
+            for copy in place.under(normalised):
                 if copy.name.endswith(ending):
                     copies.setdefault(copy.name, []).append(copy)
         return dict(sorted(copies.items()))
@@ -159,14 +171,17 @@ class SearchPath:
         self.places.append(archive)
         if archive.refused:
             more = len(archive.refused) - 1
-            self.problems.append(
-                f"{path}: {archive.refused[0]}, so it is left out" + f" (and {more} more)" * bool(more)
-            )
+            self.problems.append(f"{path}: {archive.refused[0]}, so it is left out" + _and_more(more))
 
     def _close(self) -> None:
         for place in self.places:
             place.close()
-        self.places, self._opened = [], None
+        self.places = []
+        self._opened = None
+
+
+def _and_more(count: int) -> str:
+    return f" (and {count} more)" if count else ""
 
 
 def _entries(folder: Path) -> list[str]:

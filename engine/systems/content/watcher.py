@@ -16,7 +16,7 @@ _MIN_POLL_INTERVAL_MS = 400.0
 
 
 class Watcher(Service):
-    """It looks at the files' times, which works on any file system and needs no thread."""
+    """Polls the content files, reloads those that changed, and records each reload in the journal."""
 
     def __init__(self, engine: Engine, files: SearchPath, decls: Decls, language: Language) -> None:
         self.on_change: Callable[[], None] = lambda: None
@@ -44,6 +44,7 @@ class Watcher(Service):
         return bool(changed_decls) or has_language_changed
 
     def reload_decls(self, everything: bool = False) -> list[Record]:
+        """Reload the decl files that changed, or all with EVERYTHING. Return the decls that changed."""
         self._files.rescan()
         changed = self._decls.reload(everything)
         if changed:
@@ -54,15 +55,16 @@ class Watcher(Service):
         return changed
 
     def _is_reload_due(self) -> bool:
-        """In the past, the decls of that time differ from the files, and only a new save replaces them."""
+        """Return whether to reload. In the past the decls differ from the files, and only a new save counts."""
         if not self._engine.replay.is_behind and self._engine.replay.loop is None:
             return True
         self._files.rescan()
         return self._decls.has_unseen_files()
 
     def _drop_later_reloads(self) -> None:
-        """They would bring older files back."""
-        engine, loop = self._engine, self._engine.replay.loop
+        """Discard the reloads after the cursor, because replaying them would bring older files back."""
+        engine = self._engine
+        loop = engine.replay.loop
         since = engine.frame if loop is None else min(engine.frame, loop[0])
         for frame, edits in engine.journal.edits.items():
             for edit in edits:

@@ -1,4 +1,4 @@
-"""What each key is bound to: an action, which the game reads, or commands."""
+"""Stores what each key is bound to: either an action, which the game reads, or commands."""
 
 import contextlib
 import re
@@ -16,6 +16,7 @@ _ORDER = {name: index for index, name in enumerate(KEY_NAMES)}
 
 
 def bindable_key(name: str) -> str:
+    """Return the canonical name of a key that can be bound. Raise `UnknownNameError` if there is none."""
     lowered = name.lower()
     if _CODE.fullmatch(lowered):
         code = int(lowered, 16)
@@ -30,7 +31,7 @@ def bindable_key(name: str) -> str:
 
 
 def bind_lines(binds: dict[str, str]) -> list[str]:
-    """As a config has them. An empty text is an `unbind`."""
+    """Return BINDS as the lines of a config. An empty text becomes an `unbind`."""
     in_order = sorted(binds.items(), key=lambda bind: (_ORDER.get(bind[0], len(_ORDER)), bind[0]))
     return [
         f"bind {quote(key, True)} {quote(text, True)}" if text else f"unbind {quote(key, True)}"

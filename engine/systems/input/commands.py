@@ -23,6 +23,8 @@ def _listing(events: list[dict[str, Any]]) -> str:
 
 
 class InputCommands:
+    """Provides the commands that send keys, mouse, gamepad and window events."""
+
     def __init__(self, engine: Engine, router: KeyRouter) -> None:
         self._engine = engine
         self._router = router
@@ -41,7 +43,9 @@ class InputCommands:
         if not 0 <= scancode < SCANCODES:
             raise CommandError(f"key SCANCODE: expected a number from 0 to {SCANCODES - 1}, got {scancode}")
         if action.lower() not in _ACTIONS and text is not None and text.lower() in _ACTIONS:
-            name, action, text = f"{name} {action}", text, None  # As in `key left shift down`.
+            name = f"{name} {action}"  # The name has two words, as in `key left shift down`.
+            action = text
+            text = None
         action = action.lower()
         if action not in _ACTIONS:
             raise CommandError(f"key ACTION: expected one of {', '.join(_ACTIONS)}, got {action!r}")
@@ -79,8 +83,8 @@ class InputCommands:
             raise CommandError(f"say whether the {button} button goes down or up")
         width, height = engine.game.size if engine.game is not None else (0, 0)
         column, row = _clamp(x, width), _clamp(y, height)
-        by_hand = call.source is Source.VIEWPORT
-        if not by_hand:
+        is_from_viewport = call.source is Source.VIEWPORT
+        if not is_from_viewport:
             engine.mouse_over = True
         if (column, row) != engine.events.pointer:
             self._post(call, Event("mousemove", x=column, y=row))
@@ -147,15 +151,20 @@ class InputCommands:
         if count < 0:
             raise CommandError(f"events COUNT: expected 0 or more, got {count}")
         engine = self._engine
-        listed = [
-            {"frame": frame, **event.plain(), **({"read": fate == "read", "fate": fate} if fate else {})}
-            for frame, event, fate in last_events(engine, count, which is not None)
-        ]
+        listed = []
+        for frame, event, disposition in last_events(engine, count, which is not None):
+            row = {"frame": frame, **event.plain()}
+            if disposition:
+                row |= {"read": disposition == "read", "fate": disposition}
+            listed.append(row)
         listed += [{"frame": engine.frame + 1, **event.plain(), "pending": True} for event in engine.events.pending]
         return listed[max(0, len(listed) - count) :]
 
     def _post(self, call: Call, event: Event) -> None:
-        (self._engine.replay.post_by_hand if call.source is Source.VIEWPORT else self._engine.events.post)(event)
+        if call.source is Source.VIEWPORT:
+            self._engine.replay.post_by_hand(event)
+        else:
+            self._engine.events.post(event)
 
     def _click(self, call: Call, button: str, down: bool) -> None:
         x, y = self._engine.events.pointer
@@ -166,7 +175,8 @@ class InputCommands:
 def _pad_event(what: str, words: tuple[str, ...]) -> Event:
     if not words:
         return Event("padadded" if what == "connect" else "padremoved")
-    if not 0 <= (control := Integer().parse(words[0])) < 256:
+    control = Integer().parse(words[0])
+    if not 0 <= control < 256:
         raise ValueError(f"expected a {what} from 0 to 255, got {control}")
     if what == "button":
         return Event("padbutton", control=control, value=float(Choice(("down", "up")).parse(words[1]) == "down"))
@@ -181,5 +191,5 @@ def _clamp_step(pixels: int) -> int:
 
 
 def _clamp(position: float, side: int) -> int:
-    """A SIDE of 0 is not known yet."""
+    """Return POSITION as a pixel inside SIDE. A SIDE of 0 means that the size is not known yet."""
     return int(max(0, min(position, side - 1 if side else 1 << 15)))

@@ -11,11 +11,14 @@ from .key_router import KeyRouter
 
 
 class Input(NamedTuple):
+    """The parts that other features use."""
+
     binds: Binds
     router: KeyRouter
 
 
 def install(engine: Engine, console: DropDown, standalone: bool) -> Input:
+    """Register the bind and input commands with ENGINE."""
     binds = Binds()
     router = KeyRouter(engine, binds, console, standalone)
     engine.features.add(commands=[BindCommands(binds), InputCommands(engine, router)])

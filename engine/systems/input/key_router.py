@@ -1,4 +1,4 @@
-"""Gives each key to its first taker: the drop-down console, then an open menu, then the binds."""
+"""Routes each key to the drop-down console if that is open, and otherwise to the game and the binds."""
 
 import re
 from collections.abc import Callable
@@ -16,14 +16,14 @@ _UNDER_ESCAPE = 53  # its scancode
 
 
 def _key_of(event: Event) -> str:
-    """The name by which EVENT is bound. A turn of the wheel that is only sideways has none."""
+    """Return the key name that EVENT is bound by. A turn of the wheel that is only sideways has none."""
     if event.kind != "wheel" or not event.wheel:
         return event.key
     return "mwheelup" if event.wheel > 0 else "mwheeldown"
 
 
 class KeyRouter:
-    """A bound key still reaches the game, as the key that it is."""
+    """Decides who gets each key event, and runs binds. A bound key still reaches the game."""
 
     def __init__(self, engine: Engine, binds: Binds, console: DropDown, standalone: bool) -> None:
         self.menu_is_open: Callable[[], bool] = lambda: False
@@ -35,6 +35,7 @@ class KeyRouter:
         self._standalone = standalone
 
     def post(self, event: Event, call: Call) -> None:
+        """Send EVENT to the console or the game, and run its bind if it has one."""
         events = self._engine.events
         post = self._engine.replay.post_by_hand if call.source is Source.VIEWPORT else events.post
         if event.kind in ("keyup", "mouseup"):
@@ -63,16 +64,18 @@ class KeyRouter:
         elif key not in self.swallowed:
             post(event._replace(action=text.lower()) if is_action(text) else event)
         is_busy = self._console.is_open or self.menu_is_open()
-        # A bind that presses keys could otherwise set itself off for ever.
+        # A bind that presses keys could otherwise trigger itself for ever.
         fires = is_press and not toggles and not is_action(text) and call.source is not Source.BINDS
         if text and fires and (not is_busy or _FUNCTION_KEY.fullmatch(key)):
             self._engine.buffer.submit(self._engine.buffer.parse(text), Source.BINDS)
 
     def _swallow(self, event: Event, key: str, is_press: bool, toggles: bool) -> None:
+        """Give EVENT to the console, and keep it from the game."""
         if event.kind != "wheel" and is_press:
             self.swallowed[key] = None
         if toggles:
-            self._console.is_open ^= is_press
+            if is_press:
+                self._console.is_open = not self._console.is_open
         elif event.kind == "wheel":
             self._console.scroll(3 * event.wheel)
         elif event.kind == "keydown" and key in self.swallowed and (is_press or event.repeat):

@@ -8,11 +8,14 @@ from .simd import Simd
 
 
 class Hardware(NamedTuple):
+    """The parts that other features use."""
+
     machine: Machine
     simd: Simd
 
 
 def install(engine: Engine) -> Hardware:
+    """Register the machine's commands and cvars with ENGINE."""
     machine = Machine(engine.time.real_ms)
     simd = Simd()
     engine.features.add(commands=[machine, simd], cvars=[simd.cvars])

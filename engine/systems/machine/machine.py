@@ -1,4 +1,4 @@
-"""What the engine knows of the machine: its system, processor, memory and battery."""
+"""Reports the machine's system, processor, memory and battery."""
 
 import os
 import platform
@@ -25,12 +25,15 @@ def _megabytes(count: int) -> str:
 
 
 def battery_text(battery: Any) -> str:
+    """Describe a battery as psutil reports it. None means that there is none."""
     if battery is None:
         return "none"
     return f"{battery.percent:.0f}%, {'on mains power' if battery.power_plugged else 'discharging'}"
 
 
 class Machine:
+    """Provides the machine's boot step and `sysInfo`."""
+
     def __init__(self, real_ms: Callable[[], float]) -> None:
         self._real_ms = real_ms
         self._at_start: dict[str, str] = {}
@@ -38,6 +41,7 @@ class Machine:
         self._read_at_ms = 0.0
 
     def start(self, step: Step) -> None:
+        """Read the facts, and show them in the boot step."""
         self._read()
         self._at_start = step.facts = {
             "os": f"{platform.system()} {platform.release()} ({platform.machine()})",
@@ -63,7 +67,8 @@ class Machine:
     def _read(self) -> None:
         import psutil
 
-        memory, ours = psutil.virtual_memory(), psutil.Process().memory_info().rss
+        memory = psutil.virtual_memory()
+        ours = psutil.Process().memory_info().rss
         try:
             battery = battery_text(psutil.sensors_battery())
         except (AttributeError, OSError, ValueError):  # Some systems, and most containers, do not say.

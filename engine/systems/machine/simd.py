@@ -23,10 +23,12 @@ GAIN_BITS = 12  # A gain is a whole number of 4096ths.
 
 
 class VectorPath:
+    """Does the bulk arithmetic in numpy's vector loops."""
+
     name = "vector"
 
     def place(self, corners: Floats, scales: Floats, size: tuple[int, int]) -> tuple[Floats, Floats]:
-        """The centres and sizes of sprites. SCALES has one row, or one for each corner."""
+        """Return the centres and sizes of sprites. SCALES has one row, or one for each corner."""
         sizes = scales * np.array(size, np.float32)
         halves = sizes / np.float32(2)
         if len(halves) == 1:  # numpy adds two long arrays many times faster than it adds one short row to each row.
@@ -34,10 +36,13 @@ class VectorPath:
         return corners + halves, sizes
 
     def mix(self, sums: Sums, samples: Samples, gain: int) -> None:
+        """Add SAMPLES, scaled by GAIN, to SUMS in place."""
         sums += (samples.astype(np.int32) * gain) >> GAIN_BITS
 
 
 class GenericPath(VectorPath):
+    """Does the same arithmetic one number at a time."""
+
     name = "generic"
 
     def place(self, corners: Floats, scales: Floats, size: tuple[int, int]) -> tuple[Floats, Floats]:
@@ -54,31 +59,35 @@ class GenericPath(VectorPath):
 
 
 def cpu_features() -> list[str]:
-    """The instruction sets that numpy's loops use here."""
+    """Return the instruction sets that numpy's loops use on this machine."""
     extensions: dict[str, list[str]] = np.show_config("dicts").get("SIMD Extensions", {})  # type: ignore[assignment]
     return [*extensions.get("baseline", ()), *extensions.get("found", ())]
 
 
-def _race_listing(rows: list[dict[str, Any]]) -> str:
+def _comparison_listing(rows: list[dict[str, Any]]) -> str:
     return "\n".join("{name}: the same result; the vector path is {speedup}x as fast".format(**row) for row in rows)
 
 
 class Simd:
+    """Chooses between the vector and the generic path, and holds the choice in `path`."""
+
     def __init__(self) -> None:
         self.path = VectorPath()
         self._step = Step("")
         self.cvars = CvarGroup("Engine")
         self._forced = self.cvars.add(
-            "com_forceGenericSIMD", False, "Place sprites and mix sound a number at a time. The result is the same.",
+            "com_forceGenericSIMD",
+            False,
+            "Place sprites and mix sound a number at a time. The result is the same.",
             on_change=lambda _: self._choose(),
-        )  # fmt: skip
+        )
 
     def start(self, step: Step) -> None:
         self._step = step
         self._choose()
 
-    @command("testSIMD", show=_race_listing)
-    def race(self) -> list[dict[str, Any]]:
+    @command("testSIMD", show=_comparison_listing)
+    def compare_paths(self) -> list[dict[str, Any]]:
         """Run the vector and the generic path on the same numbers. It fails if their results differ."""
         numbers = np.random.default_rng(0)
         corners, scales = (numbers.uniform(-999, 999, (10_000, width)).astype(np.float32) for width in (2, 1))
@@ -88,12 +97,15 @@ class Simd:
             return b"".join(part.tobytes() for part in path.place(corners, scales, (7, 13)))
 
         def sound(path: VectorPath) -> bytes:
-            path.mix(sums := np.ones(samples.shape, np.int32), samples, 3000)
+            sums = np.ones(samples.shape, np.int32)
+            path.mix(sums, samples, 3000)
             return sums.tobytes()
 
         rows = []
         for work in (sprites, sound):
-            began, vector, between = time.perf_counter(), work(VectorPath()), time.perf_counter()
+            began = time.perf_counter()
+            vector = work(VectorPath())
+            between = time.perf_counter()
             if work(GenericPath()) != vector:
                 raise CommandError(f"the two paths disagree on {work.__name__}")
             rows.append(

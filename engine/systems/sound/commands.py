@@ -13,6 +13,8 @@ from .sound import Sound
 
 
 class SoundCommands:
+    """Provides the sound commands."""
+
     def __init__(self, engine: Engine, sound: Sound, decls: Decls, start_folder: Path) -> None:
         self._engine = engine
         self._sound = sound
@@ -38,7 +40,8 @@ class SoundCommands:
         import wave
 
         self._require_sound()
-        with wave.open(encoded := io.BytesIO(), "wb") as writer:
+        encoded = io.BytesIO()
+        with wave.open(encoded, "wb") as writer:
             writer.setparams((2, 2, RATE, 0, "NONE", ""))
             writer.writeframes(self._sound.mixer.recent().tobytes())
         return write_for_user(file_argument(call, self._start_folder, file), encoded.getvalue())

@@ -1,4 +1,4 @@
-"""The sound device, and the decoding of sound files. Both are miniaudio's."""
+"""Opens the sound device and decodes sound files, both through miniaudio."""
 
 import contextlib
 import io
@@ -21,7 +21,7 @@ _PERIOD_MS = 16
 
 
 def decode(data: bytes) -> Samples:
-    """WAV, Ogg Vorbis, MP3 or FLAC, at the mixer's rate."""
+    """Decode WAV, Ogg Vorbis, MP3 or FLAC to samples at the mixer's rate."""
     import miniaudio
 
     decoded = bytearray()
@@ -38,7 +38,7 @@ def decode(data: bytes) -> Samples:
 
 
 def length_in_seconds(data: bytes) -> float | None:
-    """None if it is in no format that `Stream` reads."""
+    """Return the length of a sound file, or None if `Stream` cannot read its format."""
     import miniaudio
 
     is_mp3 = data.startswith(b"ID3") or (len(data) > 1 and data[0] == 0xFF and data[1] >= 0xE0)
@@ -50,7 +50,7 @@ def length_in_seconds(data: bytes) -> float | None:
 
 
 class Stream:
-    """Music, decoded as it plays, so that starting a long piece is no hitch."""
+    """Decodes music as it plays, so that starting a long piece causes no hitch."""
 
     def __init__(self, data: bytes, start_seconds: float) -> None:
         self._data = data
@@ -59,22 +59,25 @@ class Stream:
         self._decoded = bytearray()
 
     def read(self, count: int) -> Samples:
+        """Return the next COUNT sample frames, or fewer at the end. The read after that starts again."""
         import miniaudio
 
         with contextlib.suppress(miniaudio.MiniaudioError):  # Where it is damaged, it ends.
             if self._chunks is None:
-                first_frame, self._first_frame = self._first_frame, 0
+                first_frame = self._first_frame
+                self._first_frame = 0
                 self._chunks = miniaudio.stream_any(_in_memory(self._data), sample_rate=RATE, seek_frame=first_frame)
             while len(self._decoded) < count * _FRAME_BYTES and (chunk := next(self._chunks, None)) is not None:
                 self._decoded += chunk
         samples = np.frombuffer(self._decoded[: count * _FRAME_BYTES], np.int16).reshape(-1, 2)
         del self._decoded[: count * _FRAME_BYTES]
-        self._chunks = self._chunks if len(samples) == count else None
+        if len(samples) != count:
+            self._chunks = None
         return samples
 
 
 def _in_memory(data: bytes) -> Any:
-    """miniaudio seeks only in a source of this kind."""
+    """Wrap DATA as a `StreamableSource`, the only kind of source in which miniaudio can seek."""
     import miniaudio
 
     file = io.BytesIO(data)
@@ -91,7 +94,7 @@ def _in_memory(data: bytes) -> Any:
 
 
 class Speakers:
-    """Opening them raises `CommandError` if there is no device. They run only while there is something to play."""
+    """Plays queued samples on the sound device. Creating it raises `CommandError` if there is no device."""
 
     def __init__(self, driver: str) -> None:
         import miniaudio
@@ -104,7 +107,8 @@ class Speakers:
                     sample_rate=RATE, buffersize_msec=_PERIOD_MS, backends=backends, app_name="Framescope"
                 )
         except miniaudio.MiniaudioError:
-            raise CommandError("no sound device" + f" with s_driver {driver}" * (driver != "best")) from None
+            which = "" if driver == "best" else f" with s_driver {driver}"
+            raise CommandError(f"no sound device{which}") from None
         self.driver: str = self._device.backend
         self.played = self.starved = 0  # in sample frames
         self._queue = bytearray()
@@ -115,16 +119,18 @@ class Speakers:
         return len(self._queue) // _FRAME_BYTES
 
     def write(self, samples: Samples) -> None:
+        """Queue SAMPLES to be played."""
         with self._lock:
             self._queue += samples.tobytes()
 
     def run(self, running: bool) -> None:
-        """Raise `CommandError` if the device has gone."""
+        """Start or stop the device. Raise `CommandError` if it has gone."""
         import miniaudio
 
         try:
             if running and not self._device.running:
-                next(feed := self._feed())
+                feed = self._feed()
+                next(feed)  # miniaudio needs a generator that has started.
                 self._device.start(feed)
             elif self._device.running and not running:
                 self._device.stop()
@@ -132,6 +138,7 @@ class Speakers:
             raise CommandError(f"the sound device failed ({error.args[0]})") from None
 
     def discard(self) -> None:
+        """Drop the samples that are queued."""
         with self._lock:
             self._queue.clear()
 
@@ -139,20 +146,20 @@ class Speakers:
         self._device.close()
 
     def _feed(self) -> Generator[bytes, int, None]:
-        """Runs on the device's own thread."""
-        wanted = yield b""
+        """Yield queued samples, padded with silence. It runs on the device's own thread."""
+        requested = yield b""
         while True:
             with self._lock:
-                data = bytes(self._queue[: wanted * _FRAME_BYTES])
+                data = bytes(self._queue[: requested * _FRAME_BYTES])
                 del self._queue[: len(data)]
             self.played += len(data) // _FRAME_BYTES
-            self.starved += wanted - len(data) // _FRAME_BYTES
-            wanted = yield data.ljust(wanted * _FRAME_BYTES, b"\0")
+            self.starved += requested - len(data) // _FRAME_BYTES
+            requested = yield data.ljust(requested * _FRAME_BYTES, b"\0")
 
 
 @contextlib.contextmanager
 def _without_stderr() -> Iterator[None]:
-    """ALSA prints some thirty lines where there is no sound card."""
+    """Silence standard error meanwhile. ALSA prints some thirty lines where there is no sound card."""
     with open(os.devnull, "wb") as nowhere:
         stderr = os.dup(2)
         os.dup2(nowhere.fileno(), 2)

@@ -12,11 +12,14 @@ from .tics import Tics
 
 
 class Audio(NamedTuple):
+    """The parts that other features use."""
+
     sound: Sound
     tics: Tics
 
 
 def install(engine: Engine, content: Content, simd: Simd, start_folder: Path) -> Audio:
+    """Register the sound commands, cvars and services with ENGINE."""
     sound = Sound(engine, content.files, content.decls, simd)
     tics = Tics(engine, sound)
     engine.features.add(

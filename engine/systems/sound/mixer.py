@@ -20,11 +20,13 @@ class Source(Protocol):
     """Samples that are decoded as they are needed."""
 
     def read(self, count: int) -> Samples:
-        """Fewer at its end, after which it begins again."""
+        """Return the next COUNT sample frames, or fewer at the end. The read after that starts again."""
 
 
 @dataclass(eq=False)
 class Voice:
+    """One sound that is playing."""
+
     name: str
     samples: Samples | Source
     gain: float
@@ -38,7 +40,7 @@ class Voice:
 
 
 class Mixer:
-    """The game starts and stops voices, and the tic's thread mixes them. A game can never read it back."""
+    """Mixes voices into blocks of samples. The game starts and stops them, and the tic's thread mixes."""
 
     def __init__(self, simd: Simd) -> None:
         self.effects_gain = self.music_gain = 1.0
@@ -49,7 +51,10 @@ class Mixer:
         self._recent: deque[Samples] = deque(maxlen=KEPT_SECONDS * RATE // BLOCK)
 
     def play(self, voice: Voice, is_new: bool = False) -> None:
-        """Music replaces music, but the same goes on unless IS_NEW. With too many voices, an old effect goes."""
+        """Start VOICE. If there are too many, an old effect is dropped.
+
+        Music replaces other music. Music that is already playing goes on undisturbed, unless IS_NEW.
+        """
         with self._lock:
             if (
                 voice.is_music
@@ -57,12 +62,13 @@ class Mixer:
                 and any(other.is_music and other.name == voice.name for other in self.voices)
             ):
                 return
-            kept = [other for other in self.voices if not (voice.is_music and other.is_music)]
-            if len(kept) >= MAX_VOICES:
-                kept.remove(min(kept, key=lambda other: (other.is_music, other.repeats != 0)))
-            self.voices = (*kept, voice)
+            others = [other for other in self.voices if not (voice.is_music and other.is_music)]
+            if len(others) >= MAX_VOICES:
+                others.remove(min(others, key=lambda other: (other.is_music, other.repeats != 0)))
+            self.voices = (*others, voice)
 
     def stop(self, name: str | None = None) -> None:
+        """Stop the voices that have NAME, or all of them."""
         with self._lock:
             self.voices = tuple(voice for voice in self.voices if name not in (None, voice.name))
 
@@ -72,7 +78,7 @@ class Mixer:
                 self.voices = tuple(voice for voice in self.voices if voice not in gone)
 
     def retune(self, name: str, samples: Samples, gain_ratio: float) -> None:
-        """A sound's decl has changed under the voices that play it."""
+        """Give new samples and a new gain to the voices that play NAME, after its decl has changed."""
         with self._lock:
             for voice in self.voices:
                 if voice.name == name:
@@ -85,7 +91,7 @@ class Mixer:
             self._recent.clear()
 
     def mix(self) -> Samples:
-        """The next block."""
+        """Mix and return the next block."""
         with self._lock:
             block = self._silence
             if self.voices:
@@ -99,6 +105,7 @@ class Mixer:
             return block
 
     def recent(self) -> Samples:
+        """Return the last `KEPT_SECONDS` that were mixed."""
         with self._lock:
             return np.concatenate([self._silence[:0], *self._recent])
 
@@ -108,21 +115,28 @@ class Mixer:
         voice.has_ended |= voice.blocks_left == 0
         volume = voice.gain * (self.music_gain if voice.is_music else self.effects_gain)
         left, right = (round(volume * side * (1 << GAIN_BITS)) for side in voice.pan)
-        for columns, gain in ((slice(2), left),) if left == right else ((slice(0, 1), left), (slice(1, 2), right)):
-            self._simd.path.mix(sums[: len(samples), columns], samples[:, columns], gain)
+        count = len(samples)
+        if left == right:
+            self._simd.path.mix(sums[:count], samples, left)
+        else:
+            self._simd.path.mix(sums[:count, :1], samples[:, :1], left)
+            self._simd.path.mix(sums[:count, 1:], samples[:, 1:], right)
 
 
 def _advance(voice: Voice) -> Samples:
-    """A block of its samples, or fewer if it ends."""
+    """Return the next block of a voice's samples, or fewer if it ends."""
     parts: list[Samples] = []
-    wanted = BLOCK
-    while wanted and not voice.has_ended:
+    remaining = BLOCK
+    while remaining and not voice.has_ended:
         if isinstance(voice.samples, np.ndarray):
-            parts.append(voice.samples[voice.position : voice.position + wanted])
+            parts.append(voice.samples[voice.position : voice.position + remaining])
         else:
-            parts.append(voice.samples.read(wanted))
-        voice.position, wanted = voice.position + len(parts[-1]), wanted - len(parts[-1])
-        if wanted:
+            parts.append(voice.samples.read(remaining))
+        voice.position += len(parts[-1])
+        remaining -= len(parts[-1])
+        if remaining:
             is_empty = len(parts) > 1 and not len(parts[-1])
-            voice.has_ended, voice.repeats, voice.position = is_empty or not voice.repeats, voice.repeats - 1, 0
+            voice.has_ended = is_empty or not voice.repeats
+            voice.repeats -= 1
+            voice.position = 0
     return parts[0] if len(parts) == 1 else np.concatenate(parts)

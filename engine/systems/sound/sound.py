@@ -1,4 +1,4 @@
-"""Plays sound decls: through the speakers while the game runs, and into nothing while it is stepped."""
+"""Plays sound decls. They reach the speakers while the game runs, and are mixed silently while it is stepped."""
 
 import threading
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ _QUIET_WAKES = 125  # The device rests after two seconds with nothing to play.
 
 @dataclass
 class Shader:
-    """What a sound decl comes to."""
+    """The samples and settings that are built from a sound decl."""
 
     takes: list[Samples]  # played in turn
     gain: float = 1.0
@@ -43,6 +43,8 @@ def _beep() -> Samples:
 
 
 class Sound(Service):
+    """Builds sound decls, starts their voices, and feeds the mix to the device."""
+
     def __init__(self, engine: Engine, files: SearchPath, decls: Decls, simd: Simd) -> None:
         self.mixer = Mixer(simd)
         self.speakers: Speakers | None = None
@@ -57,17 +59,21 @@ class Sound(Service):
         self._step = Step("")
         decls.builders["sound"] = self._build
         self.cvars = cvars = CvarGroup("Sound")
-        volume: dict[str, Any] = {"limits": (0.0, 1.0), "flags": CvarFlag.ARCHIVE, "on_change": self._follow_volumes}
+        volume: dict[str, Any] = {"limits": (0.0, 1.0), "flags": CvarFlag.ARCHIVE, "on_change": self._apply_volumes}
         self._master = cvars.add("s_volume", 1.0, "The volume of all sound.", **volume)
         self._effects = cvars.add("s_effectsVolume", 1.0, "The volume of all but music.", **volume)
         self._music = cvars.add("s_musicVolume", 1.0, "The volume of music.", **volume)
         self._driver = cvars.add(
-            "s_driver", DRIVERS[0], "How sound is played, from the next s_restart. null plays into nothing.",
-            choices=DRIVERS, flags=CvarFlag.ARCHIVE,
-        )  # fmt: skip
+            "s_driver",
+            DRIVERS[0],
+            "How sound is played, from the next s_restart. null plays into nothing.",
+            choices=DRIVERS,
+            flags=CvarFlag.ARCHIVE,
+        )
         self.disabled = cvars.add("s_noSound", False, "Neither open a device nor load sounds.", flags=CvarFlag.INIT)
 
     def start(self, step: Step) -> None:
+        """Open the sound device, for the boot step. Without one the step is degraded, and the game is silent."""
         self._step = step
         if self.disabled.value:
             step.skip("s_noSound is on")
@@ -86,10 +92,12 @@ class Sound(Service):
         step.detail = f"{self.speakers.driver}, {RATE // 1000} kHz stereo"
 
     def play(self, name: str, volume: float = 1.0) -> None:
+        """Start the sound decl NAME."""
         if (voice := self.voice(name, volume)) is not None:
             self.mixer.play(voice)
 
     def voice(self, name: str, volume: float) -> Voice | None:
+        """Return a new voice for the sound decl NAME without starting it, or None if sound is off."""
         if self.disabled.value:
             return None
         record = self._decls.find("sound", name)
@@ -97,13 +105,15 @@ class Sound(Service):
         samples = shader.takes[shader.plays % len(shader.takes)]
         shader.plays += 1
         gain = shader.gain * min(max(0.0, volume), LOUDEST)
-        return Voice(record.name, samples, min(gain, LOUDEST), -shader.looping, shader.is_music)
+        repeats = -1 if shader.looping else 0
+        return Voice(record.name, samples, min(gain, LOUDEST), repeats, shader.is_music)
 
     def stop(self, name: str | None = None) -> None:
+        """Stop the sound decl NAME, or every sound."""
         self.mixer.stop(None if name is None else decl_name(name))
 
     def pace(self, playing: bool) -> None:
-        """Called at each wake of the tic's thread, and once as it comes to rest."""
+        """Keep the device's queue filled. The tic's thread calls this at each wake, and once as it pauses."""
         with self._device_lock:
             speakers = self.speakers
             if speakers is None or self._device_failure:
@@ -114,8 +124,10 @@ class Sound(Service):
             audible = playing and self._quiet_wakes < _QUIET_WAKES
             while audible and speakers.queued < _BLOCKS_AHEAD * BLOCK:
                 speakers.write(self.mixer.mix())
-            taken, earlier = speakers.played + speakers.starved, self._taken
-            self._taken, self._stalled_wakes = taken, self._stalled_wakes + 1 if audible and taken == earlier else 0
+            taken = speakers.played + speakers.starved
+            is_stalled = audible and taken == self._taken
+            self._stalled_wakes = self._stalled_wakes + 1 if is_stalled else 0
+            self._taken = taken
             try:
                 if self._stalled_wakes > _STALLED_WAKES:
                     raise CommandError("the sound device has stopped taking samples")
@@ -124,13 +136,13 @@ class Sound(Service):
                 self._device_failure = str(error)
 
     def pass_over_a_tic(self) -> None:
-        """Time has passed unheard, as in a stepped frame."""
+        """Mix one tic without playing it, as a stepped frame does."""
         self.mixer.mix()
         if self.speakers is not None:
             self.speakers.discard()
 
     def tick_ended(self) -> None:
-        if self._device_failure and self._step.state == "ok":  # The log is not for other threads.
+        if self._device_failure and self._step.state == "ok":  # Only this thread may log.
             self._step.degrade(f"{self._device_failure}. `s_restart` looks again")
             self._engine.log.warning(self._step.detail)
 
@@ -138,9 +150,11 @@ class Sound(Service):
         with self._device_lock:
             if self.speakers is not None:
                 self.speakers.close()
-            self.speakers, self._device_failure, self._stalled_wakes = None, "", 0
+            self.speakers = None
+            self._device_failure = ""
+            self._stalled_wakes = 0
 
-    def _follow_volumes(self, _: float) -> None:
+    def _apply_volumes(self, _: float) -> None:
         self.mixer.effects_gain = self._master.value * self._effects.value
         self.mixer.music_gain = self._master.value * self._music.value
 
@@ -157,8 +171,10 @@ class Sound(Service):
                 shader.takes.append(self._samples(record, values[0], line))
             elif key == "volume":
                 shader.gain = _gain(values[0], line)
-            else:
-                shader.looping, shader.is_music = shader.looping or key == "looping", shader.is_music or key == "music"
+            elif key == "looping":
+                shader.looping = True
+            elif key == "music":
+                shader.is_music = True
         if not shader.takes:
             raise DeclError(record.block.line if record.block else 0, "it names no sound file")
         earlier: Shader | None = record.product
@@ -168,7 +184,8 @@ class Sound(Service):
 
     def _samples(self, record: Record, name: str, line: int) -> Samples:
         copy = self._decls.read_asset(record, name, line)
-        if self._decoded.get(copy.name, (None,))[0] != version(copy):
+        cached = self._decoded.get(copy.name)
+        if cached is None or cached[0] != version(copy):
             try:
                 self._decoded[copy.name] = version(copy), decode(self._files.read(copy))
             except CommandError as error:

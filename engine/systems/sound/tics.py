@@ -16,46 +16,50 @@ from ...core.service import Service
 from .sound import Sound
 
 TIC_MS = 16
-MAX_IN_ARREARS = 10
+MAX_CATCH_UP_TICS = 10
 KEPT_TICS = 1024
 
 
 def tic_length_ms(timescale: float) -> int:
-    """How much real time one tic takes."""
+    """Return how much real time one tic takes."""
     return max(1, int(TIC_MS / timescale))
 
 
 class TicRecord(NamedTuple):
+    """The timings of one tic."""
+
     gap_ms: float  # since the tic before
     late_ms: float
     work_ms: float
 
 
 class TicClock:
-    """Says how many tics each wake owes."""
+    """Works out how many tics are due each time that the thread wakes."""
 
     def __init__(self) -> None:
         self.dropped = 0
-        self._paid_until_ms = 0.0
+        self._counted_until_ms = 0.0
 
     def begin(self, now_ms: float) -> None:
-        self._paid_until_ms = now_ms
+        self._counted_until_ms = now_ms
 
     def due(self, now_ms: float, timescale: float, precise: bool) -> list[float]:
-        """How late each of them is."""
+        """Return how late each of the due tics is, in milliseconds."""
         if not precise:
-            self._paid_until_ms = now_ms
+            self._counted_until_ms = now_ms
             return [0.0]
         length = tic_length_ms(timescale)
-        owed = int((now_ms - self._paid_until_ms) // length)
-        self._paid_until_ms += owed * length
-        # At another speed many are owed by design, but not all those of a night with the lid shut.
-        run = min(owed, MAX_IN_ARREARS if timescale == 1 else KEPT_TICS)
-        self.dropped += owed - run
-        return [now_ms - self._paid_until_ms + behind * length for behind in reversed(range(run))]
+        overdue = int((now_ms - self._counted_until_ms) // length)
+        self._counted_until_ms += overdue * length
+        # At other speeds many tics are due in each wake. There is still a limit, for a machine that has slept.
+        run = min(overdue, MAX_CATCH_UP_TICS if timescale == 1 else KEPT_TICS)
+        self.dropped += overdue - run
+        return [now_ms - self._counted_until_ms + behind * length for behind in reversed(range(run))]
 
 
 class Tics(Service):
+    """Runs the tic's thread while the game runs freely, and counts the tics of stepped frames."""
+
     def __init__(self, engine: Engine, sound: Sound) -> None:
         self.number = 0
         self._engine = engine
@@ -66,12 +70,15 @@ class Tics(Service):
         self._changed = threading.Condition()
         self._playing = self._stopping = False
         self._last_wake_ms = self._last_line_ms = 0.0
-        self._owed_ms = self._number_at_last_frame = 0
+        self._remainder_ms = self._number_at_last_frame = 0
         self.cvars = cvars = CvarGroup("Engine")
         cvars.add(
-            "com_fixedTic", 0, "Make every frame exactly this many tics of 16 ms long, whatever really passed.",
-            limits=(0, 10), on_change=lambda tics: setattr(engine, "fixed_dt_ms", tics * TIC_MS),
-        )  # fmt: skip
+            "com_fixedTic",
+            0,
+            "Make every frame exactly this many tics of 16 ms long, whatever really passed.",
+            limits=(0, 10),
+            on_change=lambda tics: setattr(engine, "fixed_dt_ms", tics * TIC_MS),
+        )
         self._precise = cvars.add(
             "com_preciseTic", True, "Run as many tics as time requires. Off, each wake is one, at any timescale."
         )
@@ -79,8 +86,11 @@ class Tics(Service):
         self._speeds = cvars.add("com_speeds", False, "Log each frame's times: all, game, render callback and GL.")
 
     def start(self, step: Step) -> None:
-        self.number = self._owed_ms = self._number_at_last_frame = 0
-        self._clock, self._playing, self._stopping = TicClock(), False, False
+        """Reset the counts and, unless headless, start the thread."""
+        self.number = self._remainder_ms = self._number_at_last_frame = 0
+        self._clock = TicClock()
+        self._playing = False
+        self._stopping = False
         self._recent.clear()
         self._sound.mixer.reset()
         step.live_facts = lambda: {name: str(value) for name, value in self.statistics().items()}
@@ -95,7 +105,8 @@ class Tics(Service):
     def statistics(self) -> dict[str, Any]:
         """Show the async tic's number, and the times of the last 1,024 tics in milliseconds."""
         with self._lock:
-            recent, figures = list(self._recent), {"number": self.number, "time": self.number * TIC_MS}
+            recent = list(self._recent)
+            figures = {"number": self.number, "time": self.number * TIC_MS}
         gaps, lates, works = zip(*recent, strict=True) if recent else ((0,), (0,), (0,))
         times = {
             "meanGap": sum(gaps) / len(gaps),
@@ -114,34 +125,42 @@ class Tics(Service):
     def frame_ended(self, stepped: bool) -> None:
         engine = self._engine
         if stepped:
-            tics, self._owed_ms = divmod(self._owed_ms + engine.journal.input_of(engine.frame).dt_ms, TIC_MS)
-            for _ in range(kept := min(tics, KEPT_TICS)):
+            tics, self._remainder_ms = divmod(self._remainder_ms + engine.journal.input_of(engine.frame).dt_ms, TIC_MS)
+            recorded = min(tics, KEPT_TICS)
+            for _ in range(recorded):
                 self._sound.pass_over_a_tic()
-            self._count([TicRecord(TIC_MS, 0.0, 0.0)] * kept, unkept=tics - kept)
-        seen, self._number_at_last_frame = self.number - self._number_at_last_frame, self.number
+            self._count([TicRecord(TIC_MS, 0.0, 0.0)] * recorded, unrecorded=tics - recorded)
+        number = self.number
+        tics_in_frame = number - self._number_at_last_frame
+        self._number_at_last_frame = number
         if self._show.value:
-            engine.log.info(f"tics: {seen}")
-        now_ms, last_line_ms = engine.time.real_ms(), self._last_line_ms
+            engine.log.info(f"tics: {tics_in_frame}")
+        now_ms = engine.time.real_ms()
+        last_line_ms = self._last_line_ms
         self._last_line_ms = now_ms
         if self._speeds.value:
-            timing, since = engine.timings.recent[-1], now_ms - last_line_ms if engine.frame > 1 else 0.0
+            timing = engine.timings.recent[-1]
+            since = now_ms - last_line_ms if engine.frame > 1 else 0.0
             engine.log.info(
                 f"frame:{engine.frame} all:{since:.1f} gfr:{timing.update_ms:.1f} rf:{timing.render_ms:.1f} "
                 f"bk:{engine.timings.rasterising_ms:.1f}"
             )
 
     def wake(self) -> None:
-        now_ms, began = self._engine.time.real_ms(), time.perf_counter()
+        """Feed the sound device, and count the tics that are due."""
+        now_ms = self._engine.time.real_ms()
+        began = time.perf_counter()
         self._sound.pace(True)
-        work_ms, records = (time.perf_counter() - began) * 1000, []
+        work_ms = (time.perf_counter() - began) * 1000
+        records = []
         for late_ms in self._clock.due(now_ms, self._engine.time.speed, self._precise.value):
             records.append(TicRecord(now_ms - self._last_wake_ms, late_ms, work_ms))
             self._last_wake_ms = now_ms
         self._count(records)
 
-    def _count(self, records: list[TicRecord], unkept: int = 0) -> None:
+    def _count(self, records: list[TicRecord], unrecorded: int = 0) -> None:
         with self._lock:
-            self.number += len(records) + unkept
+            self.number += len(records) + unrecorded
             self._recent += records
 
     def _run(self) -> None:

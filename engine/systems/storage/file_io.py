@@ -1,4 +1,4 @@
-"""Reads the text files that people write, and writes ours so that a kill cannot leave half of one."""
+"""Reads the text files that people write, and writes files atomically so that a kill cannot leave half of one."""
 
 import codecs
 import contextlib
@@ -11,22 +11,24 @@ from ...core.commands.registry import Call
 from ...core.errors import CommandError
 
 
-def read_bytes(path: Path, most_bytes: int) -> bytes:
+def read_bytes(path: Path, max_bytes: int) -> bytes:
+    """Return the contents of an ordinary file. Raise `CommandError` if it is unreadable or too large."""
     try:
         if not stat.S_ISREG(path.stat().st_mode):  # Opening a pipe would block the engine.
             raise CommandError(f"{path} is not an ordinary file")
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size
-            data = file.read(most_bytes + 1) if size <= most_bytes else b""
+            data = file.read(max_bytes + 1) if size <= max_bytes else b""
     except (OSError, ValueError) as error:
         raise CommandError(f"cannot read {path}: {reason(error)}") from None
-    if max(size, len(data)) > most_bytes:
-        raise CommandError(f"{path} is larger than the limit of {most_bytes:,} bytes")
+    if max(size, len(data)) > max_bytes:
+        raise CommandError(f"{path} is larger than the limit of {max_bytes:,} bytes")
     return data
 
 
-def read_text(path: Path, most_bytes: int) -> str:
-    return as_text(read_bytes(path, most_bytes), str(path))
+def read_text(path: Path, max_bytes: int) -> str:
+    """Return the text of an ordinary file. Raise `CommandError` if it is unreadable, too large or not text."""
+    return as_text(read_bytes(path, max_bytes), str(path))
 
 
 def as_text(data: bytes, name: str) -> str:
@@ -42,7 +44,7 @@ def as_text(data: bytes, name: str) -> str:
 
 
 def user_path(folder: Path, text: str) -> Path:
-    """A FILE argument. It is relative to where Framescope was started, wherever the game has moved since."""
+    """Return the path that a user typed, relative to FOLDER whatever the current directory has become."""
     if not text or "\0" in text:
         raise CommandError(f"{text!r} is not a file name")
     return folder / os.path.expanduser(text)
@@ -71,9 +73,9 @@ def write_for_user(path: Path, data: bytes, is_private: bool = False) -> str:
 def set_aside(path: Path) -> Path:
     """Rename a damaged file, so that the next write does not destroy what may be saved from it."""
     number = 1
-    while (kept := path.with_name(f"{path.name}.damaged-{number}")).exists():
+    while (renamed := path.with_name(f"{path.name}.damaged-{number}")).exists():
         number += 1
-    return path.rename(kept)
+    return path.rename(renamed)
 
 
 def write_atomically(
@@ -83,25 +85,25 @@ def write_atomically(
     before_replacing: Callable[[Path], None] = lambda new: None,
     is_private: bool = True,
 ) -> None:
-    """Only the user can read a file that IS_PRIVATE."""
+    """Write DATA to a temporary file, and rename that to PATH. Only the user can read a file that IS_PRIVATE."""
     if not path.parent.exists():
         path.parent.mkdir(0o700 if is_private else 0o777, parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name[:50]}.{os.getpid()}.tmp")
+    temporary = path.with_name(f".{path.name[:50]}.{os.getpid()}.tmp")
     try:
-        with open(scratch, "wb", opener=private_opener if is_private else None) as file:
+        with open(temporary, "wb", opener=private_opener if is_private else None) as file:
             file.write(data)
             if durably:  # It can take tens of milliseconds, so only for what cannot be made again.
                 file.flush()
                 os.fsync(file.fileno())
-        before_replacing(scratch)
-        scratch.replace(path)
+        before_replacing(temporary)
+        temporary.replace(path)
     finally:
         with contextlib.suppress(OSError):
-            scratch.unlink()
+            temporary.unlink()
 
 
 def private_opener(path: str, flags: int) -> int:
-    """For `open`: a file that it creates can be read by the user alone."""
+    """Open a file for `open`, so that a new one can be read by the user alone."""
     return os.open(path, flags, 0o600)
 
 
@@ -111,18 +113,18 @@ def make_private_folder(path: Path) -> None:
     path.chmod(0o700)
 
 
-def keep_newest(folder: Path, most_files: int, most_bytes: int) -> None:
+def keep_newest(folder: Path, max_files: int, max_bytes: int) -> None:
     """Remove the oldest files in FOLDER, until it is within both limits."""
     with contextlib.suppress(OSError):
         newest_first = sorted(folder.iterdir(), key=os.path.getmtime, reverse=True)
         for count, path in enumerate(newest_first, 1):
-            most_bytes -= path.stat().st_size
-            if count > most_files or most_bytes < 0:
+            max_bytes -= path.stat().st_size
+            if count > max_files or max_bytes < 0:
                 path.unlink()
 
 
 def reason(error: Exception) -> str:
-    """An error from the file system, without its number and path."""
+    """Return the message of a file system error, without its number and path."""
     return getattr(error, "strerror", None) or str(error)
 
 

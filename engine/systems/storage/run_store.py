@@ -1,4 +1,4 @@
-"""The engine's side of a game's sandbox: where a run's private data is, and which future the disk belongs to."""
+"""The engine's side of a game's sandbox. It knows where a run's private files are, and which frames wrote to disk."""
 
 import contextlib
 import os
@@ -15,11 +15,14 @@ from ...probe.sandbox.sandbox import GoingLive
 from .file_io import keep_newest, make_private_folder, reason
 from .scratch import new_scratch_folder, remove_scratch_folder
 
-_MAX_REPLY_FILES, _MAX_REPLY_BYTES = 200, 1 << 30
+_MAX_REPLY_FILES = 200
+_MAX_REPLY_BYTES = 1 << 30
 _REPLY_FILE_NAME = re.compile(r"[0-9a-f]{32}")
 
 
 class RunStore:
+    """Owns one run's scratch folder, its ledger of changed files, and its recorded replies from outside."""
+
     def __init__(self, engine: Engine, save_folder: Path) -> None:
         self.ledger = Ledger("")
         self._engine = engine
@@ -29,7 +32,7 @@ class RunStore:
         self._shared_until: int | None = None
 
     def start(self, step: Step) -> None:
-        """Begin a run."""
+        """Make the scratch folder and the ledger for a new run."""
         try:
             scratch = new_scratch_folder()
         except OSError as error:
@@ -48,7 +51,7 @@ class RunStore:
         self.ledger.on_original = self._note_original
 
     def stretches(self) -> list[tuple[str, int]]:
-        """The files that hold the history's replies, each with the last frame for which it counts."""
+        """Return the files that hold the history's replies, each with the last frame that it covers."""
         journal = self._engine.journal
         named = sorted((int(first), name) for first, name in journal.tables["replies"].items())
         lasts = [*(first - 1 for first, _ in named[1:]), len(journal) + 1]
@@ -59,6 +62,7 @@ class RunStore:
         ]
 
     def frame_began(self, number: int) -> None:
+        """Note whether frame NUMBER writes to the real disk, or departs from the frames that did."""
         replay = self._engine.replay
         if replay.may_write:
             self._last_live_frame = number
@@ -68,15 +72,16 @@ class RunStore:
             self.forget(-1)
 
     def forget(self, frame: int) -> None:
-        """The frames after FRAME are no longer as they were."""
+        """Note that the frames after FRAME differ from those that wrote the files on disk."""
         if frame < self._last_live_frame:
             self._shared_until = frame if self._shared_until is None else min(frame, self._shared_until)
 
     def go_live(self, first_frame: int, awaits_flush: bool = False) -> GoingLive:
-        """Begin a stretch of live frames."""
+        """Begin a stretch of live frames, and return what the sandbox needs for it."""
         name = os.urandom(16).hex()
         self._engine.journal.note("replies", str(first_frame), name)
-        shared_until, self._shared_until = self._shared_until, None
+        shared_until = self._shared_until
+        self._shared_until = None
         self._last_live_frame = max(0, first_frame - 1)
         return GoingLive(
             replies=str(self._replies / name),
@@ -86,7 +91,7 @@ class RunStore:
         )
 
     def _recovery_folder(self, is_needed: bool) -> Path:
-        """It is made only when a file is put there. No later start clears either place."""
+        """Return the folder for recovered files. It is made when the first is put there, and is never cleared."""
         try:
             if is_needed:
                 make_private_folder(self._save_folder)
@@ -96,6 +101,6 @@ class RunStore:
         return self._save_folder / "recovered"
 
     def _note_original(self, path: str, state: FileState) -> None:
-        """A file goes by its SHA-256, which is the name of the ledger's copy."""
+        """Record a file's first state. Its contents are named by their SHA-256, as the ledger's copy is."""
         text = f"#{os.path.basename(state.copy)}" if state.kind == "file" else state.kind
         self._engine.replay.note_original(path, text)

@@ -1,4 +1,4 @@
-"""The private folder that holds one run's temporary files, and the clearing away of those that dead runs have left."""
+"""Makes the private folder for one run's temporary files, and removes those that dead runs have left."""
 
 import contextlib
 import os
@@ -16,7 +16,7 @@ _NAME = re.compile(r"framescope-(\d+)-(\d+)-\w+")  # with its process's id, and 
 
 
 def _parents() -> list[Path]:
-    """The first is preferred, since the system's temporary folder is often small, or in memory."""
+    """Return the preferred place and the fallback. The system's temporary folder is often small, or in memory."""
     import platformdirs
 
     chosen = os.environ.get("FRAMESCOPE_HOME")
@@ -40,6 +40,7 @@ def new_scratch_folder() -> Path:
 
 
 def remove_scratch_folder(folder: Path) -> None:
+    """Delete FOLDER and all that is in it, ignoring errors."""
     for parent, names, _ in os.walk(folder):  # A replay may have made its copy of a folder read-only.
         for path in (Path(parent, name) for name in names):
             with contextlib.suppress(OSError):
@@ -57,12 +58,13 @@ def _is_abandoned(path: Path) -> bool:
 
 
 def _start_time(pid: int) -> int | None:
-    """It tells a process from a later one with the same id. None if it is dead."""
+    """Return when a process began, which tells it from a later one with the same id. Return None if it is dead."""
     try:
         process = psutil.Process(pid)
         if process.status() == psutil.STATUS_ZOMBIE:
             return None
         # On Linux `create_time` moves when the clock is set. The time since boot does not.
-        return round((process.create_time() - psutil.boot_time() * psutil.LINUX) * 100)
+        origin = psutil.boot_time() if psutil.LINUX else 0
+        return round((process.create_time() - origin) * 100)
     except (psutil.Error, OverflowError):
         return None

@@ -1,4 +1,4 @@
-"""Where Framescope keeps things, and the versioned JSON files that it keeps them in."""
+"""Finds the folders that Framescope stores things in, and reads and writes its versioned JSON files."""
 
 import hashlib
 import json
@@ -15,10 +15,11 @@ from ...core.spec import GameSpec
 from ...probe.ownership import is_installed
 from .file_io import read_text, reason, set_aside, write_atomically
 
-_LARGEST_FILE = 16 << 20
+_MAX_FILE_BYTES = 16 << 20
 
 
 def home_folder() -> Path:
+    """Return FRAMESCOPE_HOME if it is set, or else the user's config folder for Framescope."""
     if chosen := os.environ.get("FRAMESCOPE_HOME"):
         return Path(chosen).expanduser().absolute()
     import platformdirs
@@ -27,7 +28,10 @@ def home_folder() -> Path:
 
 
 def game_identity(spec: GameSpec) -> str:
-    """A game is its entry file. An installed or bundled one is its name, so that a reinstall does not lose it."""
+    """Return the text that identifies a game: its entry file, or its name if it is installed or bundled.
+
+    The name lets an installed game's settings survive a reinstall.
+    """
     file = spec.entry_file
     if file is not None and file.resolve().is_relative_to(resources.FOLDER):
         return "bundled:" + file.resolve().relative_to(resources.FOLDER).as_posix()
@@ -37,7 +41,7 @@ def game_identity(spec: GameSpec) -> str:
 
 
 def game_folder(home: Path, spec: GameSpec) -> Path:
-    """Where all that is kept for one game goes."""
+    """Return the folder for everything that is stored about one game."""
     digest = hashlib.sha256(os.fsencode(game_identity(spec))).hexdigest()[:12]
     return home / "games" / f"{re.sub(r'[^A-Za-z0-9_-]', '_', spec.name)[:40]}-{digest}"
 
@@ -71,11 +75,11 @@ class StoredFile:
         self._writable = True
 
     def read(self) -> dict[str, Any]:
-        """The contents, or {} with the reason in `problem` if there are none to be had."""
+        """Return the contents. Return {} if the file is missing, or if it is unusable, with the reason in `problem`."""
         if not os.path.exists(self.path):
             return {}
         try:
-            contents = json.loads(read_text(self.path, _LARGEST_FILE))
+            contents = json.loads(read_text(self.path, _MAX_FILE_BYTES))
         except (CommandError, ValueError, RecursionError) as error:
             return self._set_aside(str(error))
         version = contents.get("version") if isinstance(contents, dict) else None
@@ -88,7 +92,7 @@ class StoredFile:
         return dict(contents)
 
     def write(self, contents: dict[str, Any]) -> bool:
-        """Say whether it worked, with the reason in `problem` if not."""
+        """Replace the file with CONTENTS. Return whether that worked, with the reason in `problem` if not."""
         if not self._writable:
             return False
         try:
@@ -100,8 +104,8 @@ class StoredFile:
 
     def _set_aside(self, why: str) -> dict[str, Any]:
         try:
-            kept = set_aside(self.path)
-            self.problem = f"{self.path} could not be read ({why}); it is kept as {kept.name}"
+            renamed = set_aside(self.path)
+            self.problem = f"{self.path} could not be read ({why}); it is kept as {renamed.name}"
         except OSError:
             self._writable = False
             self.problem = f"{self.path} could not be read ({why})"

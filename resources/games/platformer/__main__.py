@@ -18,6 +18,8 @@ SPARK_SECONDS = 0.5
 
 
 class Ember(Game):
+    """The game. It holds the level, the player, the entities, the camera and the sparks."""
+
     size = (640, 360)
     framescope_api = 2
 
@@ -53,15 +55,18 @@ class Ember(Game):
     def load_state(self, engine: GameEngine, state: dict[str, Any]) -> None:
         vars(self.player).update(state["player"])
         self.entities = [Entity(engine.decl("entityDef", name), x, y) for name, x, y in state["entities"]]
-        (self.time, self.run_time), self.camera = state["times"], state["camera"]
+        self.time, self.run_time = state["times"]
+        self.camera = state["camera"]
 
     def frame(self, engine: GameEngine) -> None:
         if engine.input.pressed("_again"):
             self.start_map(engine, self.map)
         ember = self.player
         self.time += engine.dt
-        self.run_time += engine.dt if self.gems and not self.has_left else 0
-        if sound := ember.update(engine, self.level):
+        if self.gems and not self.has_left:
+            self.run_time += engine.dt
+        sound = ember.update(engine, self.level)
+        if sound:
             engine.play(sound)
             self.throw_sparks(engine, ember.x + player.WIDTH / 2, ember.y + player.HEIGHT, 8)
         self.trail.append((ember.x + player.WIDTH / 2 - 1, ember.y + player.HEIGHT / 2))
@@ -72,10 +77,11 @@ class Ember(Game):
         self.sparks[:, :2] += self.sparks[:, 2:4] * engine.dt
         self.sparks[:, 3:] += (300 * engine.dt, engine.dt)
         self.sparks = self.sparks[self.sparks[:, 4] < SPARK_SECONDS]
-        wanted = max(min(self.player.x - self.size[0] * 0.45, self.level.width - self.size[0]), 0)
-        self.camera += (wanted - self.camera) * min(1, 7 * engine.dt)
+        camera_target = max(min(self.player.x - self.size[0] * 0.45, self.level.width - self.size[0]), 0)
+        self.camera += (camera_target - self.camera) * min(1, 7 * engine.dt)
 
     def touch(self, engine: GameEngine, entity: Entity) -> None:
+        """Apply the effect of an entity that the player is touching."""
         sound = entity.kind.get("sound", "gem")
         if entity.touch == "collect":
             self.entities.remove(entity)
@@ -87,10 +93,11 @@ class Ember(Game):
         elif entity.touch == "leave" and not self.has_left:
             self.has_left = True
             engine.play(sound)
-            if following := self.map.get("next", ""):
-                engine.command(f'map "{following}"')
+            if next_map := self.map.get("next", ""):
+                engine.command(f'map "{next_map}"')
 
     def fall(self, engine: GameEngine, sound: str) -> None:
+        """Put the player back at the start of the level."""
         engine.play(sound)
         self.throw_sparks(engine, self.player.x, min(self.player.y, self.level.height), 60)
         self.player = player.Player(self.level)
@@ -100,7 +107,8 @@ class Ember(Game):
         self.sparks = np.vstack([self.sparks, [(x, y, spread(-90, 90), spread(-150, 10), 0) for _ in range(count)]])
 
     def render(self, draw: Draw) -> None:
-        left, material = round(self.camera), self.engine.material
+        left = round(self.camera)
+        material = self.engine.material
         scroll = np.array([left, 0])
         draw_sky(draw, tuning.sky.value, self.size, self.camera)
         draw.sprites(material("grass"), self.level.grass - scroll, scale=SCALE)
@@ -123,25 +131,36 @@ class Ember(Game):
 
     def draw_player(self, draw: Draw, left: int) -> None:
         ember = self.player
-        running = ember.on_ground and abs(ember.vx) > 10
-        pose = ("stride", "pass")[int(ember.x / 14) % 2] if running else "stand" if ember.on_ground else "stride"
+        if not ember.on_ground:
+            pose = "stride"
+        elif abs(ember.vx) > 10:
+            pose = "pass" if int(ember.x / 14) % 2 else "stride"
+        else:
+            pose = "stand"
         stretch = 1 + min(0.25, abs(ember.vy) / 2000)
         scale = (SCALE / stretch, SCALE * stretch)
         x, y = ember.x + player.WIDTH / 2 - 6 * scale[0], ember.y + player.HEIGHT - 12 * scale[1]
         draw.sprite(self.engine.material(pose), round(x) - left, round(y), scale=scale, flip_x=ember.facing < 0)
 
     def fill_in_hud(self) -> None:
+        """Set the values that the HUD's gui shows."""
         remaining = len(self.gems)
+        banner = ""
+        if self.has_left:
+            banner = "#str_132"
+        elif not remaining:
+            banner = "#str_131"
         self.engine.hud.update(
             gems=self.total_gems - remaining,
             total=self.total_gems,
             seconds=f"{self.run_time:.1f}",
             hint="#str_130" if remaining == self.total_gems and self.map.get("next", "") else self.map.get("title", ""),
-            banner="#str_132" if self.has_left else "" if remaining else "#str_131",
+            banner=banner,
         )
 
 
 def outline(draw: Draw, x: int, y: int, width: float, height: float) -> None:
+    """Draw the edges of a hitbox."""
     corners = [(x, y), (x + width - 1, y), (x + width - 1, y + height - 1), (x, y + height - 1)]
     for start, end in zip(corners, corners[1:] + corners[:1], strict=True):
         draw.line(*start, *end, "lime")

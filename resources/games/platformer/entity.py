@@ -6,6 +6,8 @@ from framescope.engine import Decl
 
 
 class Entity(NamedTuple):
+    """A gem, spikes or a door: its decl, and its position in the level."""
+
     kind: Decl
     x: int
     y: int
@@ -17,5 +19,6 @@ class Entity(NamedTuple):
 
     @property
     def box(self) -> tuple[float, float, float, float]:
+        """Its hitbox in the level, as x, y, width and height."""
         x, y, width, height = self.kind.get("box", (0.0, 0.0, 24.0, 24.0))
         return self.x + x, self.y + y, width, height

@@ -95,7 +95,7 @@ SSSSSSSSSSSS
 
 
 def draw_sheet() -> None:
-    """Each drawing has a cell of 12 x 12, in the order above."""
+    """Write the sprite sheet. Each drawing has a cell of 12 x 12, in the order above."""
     pixels = np.zeros((12, 12 * len(_DRAWINGS), 4), np.uint8)
     for index, drawing in enumerate(_DRAWINGS.values()):
         for y, row in enumerate(drawing.split()):
@@ -106,7 +106,7 @@ def draw_sheet() -> None:
 
 
 def note(first: float, seconds: float, last: float | None = None, decay: float = 4) -> Wave:
-    """A triangle wave that glides from one pitch to another. Pitches are in semitones from the A of 440 Hz."""
+    """Return a triangle wave that glides from one pitch to another. Pitches are semitones from the A of 440 Hz."""
     count = round(seconds * RATE)
     phase = np.cumsum(440 * 2 ** (np.linspace(first, first if last is None else last, count) / 12)) / RATE
     along = np.arange(count)
@@ -115,14 +115,16 @@ def note(first: float, seconds: float, last: float | None = None, decay: float =
 
 
 def tune() -> Wave:
-    """Four bars of A minor, F, C and G: a bass, and the chord's notes one at a time above it."""
-    chords, pattern = ((0, 3, 7), (-4, 0, 3), (3, 7, 10), (-2, 2, 5)), (0, 1, 2, 1, 3, 2, 1, 2)
+    """Return the music: four bars of A minor, F, C and G, with each chord's notes played in turn over a bass."""
+    chords = ((0, 3, 7), (-4, 0, 3), (3, 7, 10), (-2, 2, 5))
+    pattern = (0, 1, 2, 1, 3, 2, 1, 2)
     bass = [note(chord[0] - 24, 1.0, decay=2) for chord in chords for _ in range(2)]
     lead = [note((*chord, chord[0] + 12)[step], 0.25, decay=3) for chord in chords for step in pattern]
     return 0.55 * np.concatenate(bass) + 0.4 * np.concatenate(lead)
 
 
 def write_sounds() -> None:
+    """Write the effects and the music as WAV files."""
     sounds = {
         "jump": note(-7, 0.16, 10, decay=2),
         "land": note(-24, 0.08, -34),

@@ -8,10 +8,12 @@ from . import tuning
 from .level import TILE, Level
 
 WIDTH, HEIGHT = 16, 20
-_FASTEST_FALL = 900.0
+_MAX_FALL_SPEED = 900.0
 
 
 class Player:
+    """Ember's position, speed and jump timers."""
+
     def __init__(self, level: Level) -> None:
         x, y = level.start
         self.x, self.y = float(x), float(y + TILE - HEIGHT)
@@ -23,26 +25,30 @@ class Player:
         self.since_press = math.inf
 
     def update(self, engine: GameEngine, level: Level) -> str:
-        """Return "jump" or "land" if Ember did, which is also the name of its sound."""
+        """Move by one frame. Return the sound to play: "jump", "land" or ""."""
         self._run(engine)
         jumped = self._jump(engine)
         rising = self.vy < 0 and engine.input.held("_jump")
         pull = tuning.gravity.value * (1 if rising else tuning.fall_boost.value)
-        self.vy = min(self.vy + pull * engine.dt, _FASTEST_FALL)
+        self.vy = min(self.vy + pull * engine.dt, _MAX_FALL_SPEED)
         was_on_ground = self.on_ground
         self._move(level, self.vx * engine.dt, self.vy * engine.dt)
-        return "jump" if jumped else "land" if self.on_ground and not was_on_ground else ""
+        if jumped:
+            return "jump"
+        return "land" if self.on_ground and not was_on_ground else ""
 
     def touches(self, x: float, y: float, width: float, height: float) -> bool:
+        """Return whether Ember overlaps a box."""
         return x - WIDTH < self.x < x + width and y - HEIGHT < self.y < y + height
 
     def _run(self, engine: GameEngine) -> None:
         direction = engine.input.held("_right") - engine.input.held("_left")
         self.facing = direction or self.facing
-        most = tuning.acceleration.value * (1 if self.on_ground else tuning.air_control.value) * engine.dt
-        self.vx += max(-most, min(most, direction * tuning.run_speed.value - self.vx))
+        max_change = tuning.acceleration.value * (1 if self.on_ground else tuning.air_control.value) * engine.dt
+        self.vx += max(-max_change, min(max_change, direction * tuning.run_speed.value - self.vx))
 
     def _jump(self, engine: GameEngine) -> bool:
+        """Jump if the key was pressed recently and Ember is, or just was, on the ground, or has an air jump."""
         pressed = engine.input.pressed("_jump")
         self.since_press = 0.0 if pressed else self.since_press + engine.dt
         self.since_ground = 0.0 if self.on_ground else self.since_ground + engine.dt
@@ -62,10 +68,12 @@ class Player:
         for _ in range(hops):
             self.x += dx / hops
             if level.hits_ground(self.x, self.y, WIDTH, HEIGHT):
-                self.x, self.vx, dx = _against_tile(self.x, WIDTH, dx), 0.0, 0.0
+                self.x = _against_tile(self.x, WIDTH, dx)
+                self.vx = dx = 0.0
             self.y += dy / hops
             if level.hits_ground(self.x, self.y, WIDTH, HEIGHT):
-                self.y, self.vy, dy = _against_tile(self.y, HEIGHT, dy), 0.0, 0.0
+                self.y = _against_tile(self.y, HEIGHT, dy)
+                self.vy = dy = 0.0
         self.on_ground = self.vy >= 0 and level.hits_ground(self.x, self.y + 0.01, WIDTH, HEIGHT)
 
 

@@ -1,4 +1,4 @@
-"""What is behind the level."""
+"""Draws the sky and the hills behind the level."""
 
 import math
 
@@ -15,6 +15,7 @@ SKIES = {
 
 
 def draw_sky(draw: Draw, name: str, size: tuple[int, int], camera: float) -> None:
+    """Draw the sky called NAME. The sun and the hills scroll more slowly than CAMERA, to look distant."""
     top, horizon, far, near, sun = SKIES[name]
     band = size[1] // BANDS
     for index in range(BANDS):
