@@ -1,3 +1,5 @@
+"""Running commands: their errors, `eval`, `exec` and completion."""
+
 import os
 
 import numpy as np
@@ -19,7 +21,7 @@ SCRIPT = '// Tuning; quit\nset g_text "café 5€"\n/* a\nb */ STEP\t2'
      ("eval 1 / 0", "ZeroDivisionError: division by zero"), ("eval exit()", "SystemExit: None"),
      ("screenshot a.nope", "cannot save a picture as .nope; try .png")],
 )  # fmt: skip
-def test_a_mistake_gets_its_reason(start, text, error):
+def test_a_wrong_command_fails_with_the_reason(start, text, error):
     assert start(GAME).fails(text) == error
 
 
@@ -37,7 +39,10 @@ def test_a_screenshot_is_the_games_pixels_and_the_hash_follows_them(start, tmp_p
     rig = start(GAME)
     assert rig.ok("screenshot shots/a.png") == str(tmp_path / "shots" / "a.png")
     assert np.array_equal(np.asarray(Image.open("shots/a.png")), rig.pixels())
-    assert rig.ok("hash") == rig.ok("hash") != rig.ok("step; hash")
+    before = rig.ok("hash")
+    assert rig.ok("hash") == before
+    rig.ok("step")
+    assert rig.ok("hash") != before
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"], ids=["lf", "crlf", "cr"])
@@ -45,14 +50,17 @@ def test_a_screenshot_is_the_games_pixels_and_the_hash_follows_them(start, tmp_p
 def test_a_config_reads_the_same_however_it_was_saved(start, tmp_path, encoding, newline):
     (tmp_path / "my-tuning.cfg").write_bytes(SCRIPT.replace("\n", newline).encode(encoding))
     rig = start(GAME)
-    assert (rig.ok("exec my-tuning; get g_text"), rig.engine.frame) == ("café 5€", 2)
+    rig.ok("exec my-tuning")
+    assert rig.ok("get g_text") == "café 5€"
+    assert rig.engine.frame == 2
 
 
 def test_exec_fails_with_file_and_line_and_the_other_lines_still_run(start, write):
     write('step\nnope\nset g_text "open\nstep', "a.cfg")
     rig = start(GAME)
     assert rig.fails("exec a.cfg") == "a.cfg:2: no command or cvar named nope (and 1 more, in the log)"
-    assert (rig.engine.frame, rig.logged("error")[0]) == (2, 'a.cfg:3: a " quote is never closed')
+    assert rig.engine.frame == 2
+    assert rig.logged("error")[0] == 'a.cfg:3: a " quote is never closed'
 
 
 def test_exec_refuses_what_it_cannot_run(start, write, tmp_path):

@@ -1,3 +1,5 @@
+"""Input events, as a native game reads them, and the names of keys."""
+
 import pygame
 import pytest
 from support import native
@@ -16,15 +18,17 @@ RECORDER = native("""
 
 def test_a_key_is_pressed_on_one_frame_and_held_after(start):
     rig = start(RECORDER)
-    seen = [
-        rig.ok(f"{text}; step; eval game.space")
-        for text in ("key space down", "", "key space repeat", "key space up", "")
-    ]
-    assert seen == [[1, 1, 0], [0, 1, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]]
+    states = []
+    for text in ("key space down", "", "key space repeat", "key space up", ""):
+        rig.ok(f"{text}; step")
+        states.append(rig.ok("eval game.space"))
+    assert states == [[1, 1, 0], [0, 1, 0], [0, 1, 0], [0, 0, 1], [0, 0, 0]]
 
 
 def test_a_tap_within_one_frame_is_both_pressed_and_released(start):
-    assert start(RECORDER).ok("key space down; key space up; step; eval game.space") == [1, 0, 1]
+    rig = start(RECORDER)
+    rig.ok("key space down; key space up; step")
+    assert rig.ok("eval game.space") == [1, 0, 1]
 
 
 def test_what_belongs_to_a_frame_is_cleared_after_it_and_the_mouse_stays(start):
@@ -32,7 +36,8 @@ def test_what_belongs_to_a_frame_is_cleared_after_it_and_the_mouse_stays(start):
     rig.ok("mouse 900 -4 left down; wheel 2; wheel 1; key shift down; key a down; step")
     assert rig.ok("eval game.other") == [[63, 0], True, 3, "A", "a", True]
     assert rig.ok("eval [game.input.events, game.input.pressed('a')]") == [[], False]
-    assert rig.ok("hover off; step; eval game.other") == [[63, 0], False, 0, "", "", True]
+    rig.ok("hover off; step")
+    assert rig.ok("eval game.other") == [[63, 0], False, 0, "", "", True]
 
 
 def test_events_are_listed_with_the_frame_that_took_them(start):
@@ -53,10 +58,13 @@ def test_a_full_queue_drops_the_oldest_and_counts_it_but_never_a_release():
     for x in range(CAPACITY + 10):
         queue.post(Event("mousemove", x=x))
     events = queue.take()
-    assert (queue.dropped, len(events), events[0], events[1].x) == (10, CAPACITY + 1, Event("keyup", "a"), 10)
+    assert queue.dropped == 10
+    assert len(events) == CAPACITY + 1
+    assert events[0] == Event("keyup", "a")
+    assert events[1].x == 10
 
 
-def test_only_a_hands_moves_are_merged(start):
+def test_only_mouse_moves_from_the_viewport_are_merged(start):
     rig = start(RECORDER)
     rig.ok("mouse 1 1; mouse 2 2", Source.VIEWPORT)
     rig.ok("mouse 3 3")

@@ -1,4 +1,4 @@
-"""Who gets a name that a command, the engine and the game all have."""
+"""What a name means when a command, an engine cvar and a game's cvar share it."""
 
 import pytest
 from support import hosted, native
@@ -7,10 +7,10 @@ GAMES = {
     "pygame": hosted(header="trail, timescale, com_hangSeconds = 3, 7, 9"),
     "native": native(header="cvars = Cvar('trail', 3), Cvar('timescale', 7), Cvar('com_hangSeconds', 9)"),
 }
-each_game = pytest.mark.parametrize("source", GAMES.values(), ids=GAMES)
+both_kinds = pytest.mark.parametrize("source", GAMES.values(), ids=GAMES)
 
 
-@each_game
+@both_kinds
 def test_a_command_wins_over_a_cvar_and_set_reaches_the_cvar(start, source):
     rig = start(source)
     watch = rig.ok("step; trail (1, 2)")
@@ -19,14 +19,16 @@ def test_a_command_wins_over_a_cvar_and_set_reaches_the_cvar(start, source):
     assert rig.ok("get trail") == 5
 
 
-@each_game
+@both_kinds
 def test_a_games_cvar_wins_over_the_engines_which_has_a_longer_name(start, source):
     rig = start(source, sets=["com_hangSeconds 20"])
     rig.ok("step; set timescale 4; set framescope.timescale 2")
     for script in ("step", "restart", "undo; redo"):
         rig.ok(script)
-        assert [rig.ok("get timescale"), rig.ok("get com_hangSeconds")] == [4, 20]
-        assert [rig.engine.time.speed, rig.ok("get framescope.com_hangSeconds")] == [2.0, 5.0]
+        assert rig.ok("get timescale") == 4
+        assert rig.ok("get com_hangSeconds") == 20
+        assert rig.engine.time.speed == 2.0
+        assert rig.ok("get framescope.com_hangSeconds") == 5.0
 
 
 def test_the_longer_name_works_when_nothing_hides_the_engines_cvar(start):

@@ -1,3 +1,5 @@
+"""Splitting console text into statements and words, and quoting words."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -28,13 +30,13 @@ def words(text):
         ("eval 7 // 2 + len('a;b'); step", [["eval", "7 // 2 + len('a;b')"], ["step"]]),
     ],
 )
-def test_splitting(text, expected):
+def test_text_is_split_into_statements_and_words(text, expected):
     assert words(text) == expected
 
 
 def test_a_faulty_line_is_reported_with_its_number_and_the_others_are_read():
     statements = list(parser.parse('a\n/*\n*/ b "open; x\nc\n/* never', lambda _: False))
-    assert [(each.line, each.error) for each in statements] == [
+    assert [(statement.line, statement.error) for statement in statements] == [
         (1, ""),
         (3, 'a " quote is never closed'),
         (4, ""),

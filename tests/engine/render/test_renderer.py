@@ -1,3 +1,5 @@
+"""What the renderer draws, checked pixel by pixel, and how it starts."""
+
 import subprocess
 import sys
 import time
@@ -56,14 +58,14 @@ def test_later_calls_go_on_top_and_alpha_blends(draw):
      ("FOUR, 0, 0, angle=90", [[BLUE, RED], [WHITE, GREEN]]), ("FOUR, 0, 0, color='red'", [[RED, BLACK], [BLACK, RED]]),
      ("FOUR.region(1, 0, 1, 2).region(0, 0, 1, 1), 0, 0, scale=2", [[GREEN] * 2] * 2)],
 )  # fmt: skip
-def test_sprites(draw, call, expected):
+def test_a_sprite_is_flipped_turned_tinted_and_scaled(draw, call, expected):
     assert np.array_equal(draw(f"draw.sprite({call})")[:2, :2], expected)
 
 
 def test_bulk_sprites_match_single_ones(draw):
-    each = "(1, 2), 2, 0, (255, 255, 0)), ((20, 9), 5, 90, (255, 0, 255)"
-    single = draw(f"[draw.sprite(FOUR, *p, scale=s, angle=a, color=c) for p, s, a, c in [({each})]]")
-    bulk = draw(f"p, s, a, c = map(np.array, zip(({each}))); draw.sprites(FOUR, p, scale=s, angle=a, color=c)")
+    rows = "(1, 2), 2, 0, (255, 255, 0)), ((20, 9), 5, 90, (255, 0, 255)"
+    single = draw(f"[draw.sprite(FOUR, *p, scale=s, angle=a, color=c) for p, s, a, c in [({rows})]]")
+    bulk = draw(f"p, s, a, c = map(np.array, zip(({rows}))); draw.sprites(FOUR, p, scale=s, angle=a, color=c)")
     assert single.any()
     assert np.array_equal(single, bulk)
 
@@ -90,14 +92,14 @@ def test_an_image_file_is_found_beside_the_game(start, write, tmp_path):
 
 
 def test_text_is_aligned_and_has_its_accents(draw):
-    def ink(arguments):
+    def text_area(arguments):
         return area_of(draw(f"draw.text({arguments})").any(axis=2)[..., None], (True,))
 
-    plain, accented, right = ink("'E', 4, 10"), ink("'É', 4, 10"), ink("'E', 60, 10, align='right'")
+    plain, accented, right = text_area("'E', 4, 10"), text_area("'É', 4, 10"), text_area("'E', 60, 10, align='right'")
     assert 4 <= plain[0] <= 6
     assert accented[1] < plain[1]
     assert 58 <= right[0] + right[2] <= 60
-    assert ink("'E\\nE', 4, 10")[3] == plain[3] + 20
+    assert text_area("'E\\nE', 4, 10")[3] == plain[3] + 20
 
 
 def test_a_batch_ends_only_where_the_texture_changes(draw):
@@ -126,7 +128,7 @@ def test_the_listed_batches_are_the_draws_that_reach_gl(draw, monkeypatch, calls
     draw.rig.ok("step")
     draw.rig.pixels()
     batches = batches_of(draw.rig.engine.game.drawn)
-    assert [(each.first, each.end, each.sheet is not None, each.reason) for each in batches] == expected
+    assert [(batch.first, batch.end, batch.sheet is not None, batch.reason) for batch in batches] == expected
     assert len(draws) == len(batches)
 
 
@@ -164,10 +166,14 @@ def test_a_wrong_call_is_blamed_on_the_games_line(start, calls, reason):
 
 def test_headless_gl_starts_only_when_a_picture_is_wanted(start):
     rig = start(native())
-    assert [step["state"] for step in rig.ok("step 5; subsystems") if step["name"] == "gl"] == ["skipped"]
-    assert [step["state"] for step in rig.ok("hash; subsystems") if step["name"] == "gl"] == ["ok"]
+    rig.ok("step 5")
+    assert [step["state"] for step in rig.ok("subsystems") if step["name"] == "gl"] == ["skipped"]
+    rig.ok("hash")
+    assert [step["state"] for step in rig.ok("subsystems") if step["name"] == "gl"] == ["ok"]
     config = rig.ok("glConfig")
-    assert (config["colorBits"], config["depthBits"], config["stencilBits"]) == ("24", "24", "8")
+    assert config["colorBits"] == "24"
+    assert config["depthBits"] == "24"
+    assert config["stencilBits"] == "8"
 
 
 def test_multisampling_smooths_edges(draw):
@@ -178,7 +184,8 @@ def test_multisampling_smooths_edges(draw):
 def test_refused_settings_fall_back_to_safe_mode(draw):
     assert area_of(draw("draw.rect(0, 0, 2, 2, 'red')", sets=["r_multiSamples 64"]), RED) == (0, 0, 2, 2)
     step = draw.rig.engine.boot.steps["gl"]
-    assert (step.state, draw.rig.ok("get r_multiSamples")) == ("degraded", 0)
+    assert step.state == "degraded"
+    assert draw.rig.ok("get r_multiSamples") == 0
     assert "not 64" in step.detail
 
 
@@ -193,7 +200,8 @@ def test_when_safe_mode_fails_too_the_step_says_how_to_mend_it_and_a_restart_rec
     rig = start(native(), live=True, new_context=new_context)
     assert rig.fails("step").startswith("gl failed to start: no driver. Framescope needs OpenGL 3.3. Install")
     assert [step["state"] for step in rig.ok("subsystems")[-4:]] == ["failed", "pending", "pending", "pending"]
-    assert rig.ok("restart; step; eval game.count") == 1
+    rig.ok("restart; step")
+    assert rig.ok("eval game.count") == 1
 
 
 def test_a_gl_game_keeps_its_state_and_the_draw_list_goes_on_top(start):
@@ -226,7 +234,8 @@ def test_a_gl_game_keeps_its_timer_query_and_its_buffer_texture(start):
         def render(self, draw): draw.rect(1, 1, 2, 2, "red")
     """
     rig = start(native(body, "import numpy as np\nfrom OpenGL import GL"))
-    assert rig.ok("step 2; eval all(game.before) and game.bound() == game.before") is True
+    rig.ok("step 2")
+    assert rig.ok("eval all(game.before) and game.bound() == game.before") is True
     assert area_of(rig.pixels(), RED) == (1, 1, 2, 2)
     renderer = rig.session.graphics.renderer()
     assert renderer.gpu_ms > 0

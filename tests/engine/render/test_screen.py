@@ -1,3 +1,5 @@
+"""Screen modes, gamma, restarting the renderer, and the GL call log."""
+
 import pytest
 from support import native
 
@@ -13,7 +15,7 @@ GAME = native(
     ("gamma", "brightness", "level", "entry"),
     [(1, 1, 128, 32896), (2, 1, 64, 32832), (1, 2, 200, 65535), (3, 0.5, 1, 0)],
 )
-def test_the_gamma_ramp(gamma, brightness, level, entry):
+def test_the_gamma_ramp_applies_brightness_and_then_gamma(gamma, brightness, level, entry):
     assert gamma_ramp(gamma, brightness)[level] == entry
 
 
@@ -34,18 +36,29 @@ def test_modes_apply_at_a_restart_of_the_renderer(start):
 
 def test_a_restart_makes_a_new_context_and_brings_back_the_textures_without_running_the_game(start):
     rig = start(GAME)
-    picture, renderer = rig.ok("step; hash"), rig.session.graphics.renderer()
-    assert (rig.ok("vid_restart; hash"), rig.ok("gfxInfo")["textures"], rig.engine.frame) == (picture, 2, 1)
+    picture = rig.ok("step; hash")
+    renderer = rig.session.graphics.renderer()
+    rig.ok("vid_restart")
+    assert rig.ok("hash") == picture
+    assert rig.ok("gfxInfo")["textures"] == 2
+    assert rig.engine.frame == 1
     assert rig.session.graphics.renderer() is not renderer
-    assert rig.ok("r_multiSamples 4; vid_restart; hash") != picture
-    assert rig.ok("r_multiSamples 0; r_gamma 2; vid_restart; hash") == picture
+    rig.ok("r_multiSamples 4; vid_restart")
+    assert rig.ok("hash") != picture
+    rig.ok("r_multiSamples 0; r_gamma 2; vid_restart")
+    assert rig.ok("hash") == picture
 
 
 def test_a_gl_game_keeps_its_own_objects_through_a_restart(start):
     rig = start(words=["cubes"])
-    first, second = rig.ok("step 3; hash"), rig.ok("step 3; hash")
-    assert [rig.ok("restart; step 3; vid_restart; hash"), rig.ok("step 3; hash")] == [first, second]
-    assert rig.ok("r_multiSamples 4; vid_restart; step; gfxInfo")["samples"] == 4
+    first = rig.ok("step 3; hash")
+    second = rig.ok("step 3; hash")
+    rig.ok("restart; step 3; vid_restart")
+    assert rig.ok("hash") == first
+    rig.ok("step 3")
+    assert rig.ok("hash") == second
+    rig.ok("r_multiSamples 4; vid_restart; step")
+    assert rig.ok("gfxInfo")["samples"] == 4
     assert rig.logged("warning") == []
 
 
@@ -58,14 +71,21 @@ def test_a_refused_setting_falls_back_to_safe_mode_until_it_is_mended(start, set
     rig = start(GAME, live=True, desktop_size=lambda: (1400, 900))
     picture = rig.ok("hash")
     info = rig.ok(f"r_fullscreen 1; {settings}; vid_restart; gfxInfo")
-    assert (info["safeMode"], info["width"], info["fullscreen"], rig.ok("hash")) == (True, 640, False, picture)
-    assert (rig.step("gl").state, why in rig.step("gl").detail, rig.ok("get r_mode")) == ("degraded", True, 3)
-    assert rig.ok("vid_restart; gfxInfo")["safeMode"] is False
+    assert info["safeMode"] is True
+    assert info["width"] == 640
+    assert info["fullscreen"] is False
+    assert rig.ok("hash") == picture
+    assert rig.step("gl").state == "degraded"
+    assert why in rig.step("gl").detail
+    assert rig.ok("get r_mode") == 3
+    rig.ok("vid_restart")
+    assert rig.ok("gfxInfo")["safeMode"] is False
 
 
 def test_gl_calls_are_logged_for_so_many_frames_to_the_first_unused_file(start, home):
     rig = start(GAME)
-    assert rig.ok("r_logFile 2; step 3; r_logFile 1; step 2; get r_logFile") == 0
+    rig.ok("r_logFile 2; step 3; r_logFile 1; step 2")
+    assert rig.ok("get r_logFile") == 0
     first, second = (path.read_text() for path in sorted(home.glob("games/*/base/renderlog_*.txt")))
     assert [line for line in (first + second).splitlines() if line[0] == "/"] == [f"// frame {n}" for n in (1, 2, 4)]
     assert second.count("glDrawArrays(GL_TRIANGLES, ") == 2

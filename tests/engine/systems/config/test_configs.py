@@ -1,3 +1,5 @@
+"""Boot configs, `exec` and `vstr`, and the archive that stores a player's settings."""
+
 import shutil
 
 import pytest
@@ -57,7 +59,8 @@ def test_each_layer_wins_over_those_before_it(start, write, home, standalone):
 def test_a_config_reaches_a_hosted_game_before_its_next_line(start, write):
     write("set tile 4", "base/default.cfg")
     rig = start(hosted(header="TILE = 16\nWIDTH = TILE * 10"))
-    assert (rig.ok("eval WIDTH"), rig.logged("warning")) == (40, [])
+    assert rig.ok("eval WIDTH") == 40
+    assert rig.logged("warning") == []
 
 
 def test_going_back_to_the_declared_default_is_kept_over_a_config(start, write, home):
@@ -66,7 +69,7 @@ def test_going_back_to_the_declared_default_is_kept_over_a_config(start, write, 
     assert start(GAME, home=home).ok("get speed") == 1
 
 
-def test_a_bad_line_in_a_boot_config_has_its_place_and_the_others_run(start, write, tmp_path):
+def test_a_bad_line_in_a_boot_config_is_reported_with_its_number_and_the_others_run(start, write, tmp_path):
     write('set speed 5\nset speed fast\nr_gamma bright\nset plain "open\nset name ok\nspede 3', "base/default.cfg")
     rig = start(GAME)
     assert rig.ok("eval speed.value, name.value") == [5, "ok"]
@@ -80,31 +83,41 @@ def test_a_wait_puts_off_the_rest_of_a_config_and_the_command_line_still_wins(st
     write("set plain 2\nwait 3\nset plain 3\nset speed 3", "base/autoexec.cfg")
     rig = start(GAME, sets=["speed 9"])
     rig.until(lambda: not rig.engine.buffer.busy)
-    assert (rig.engine.frame, rig.ok("eval game.at_start, plain.value, speed.value")) == (3, [9, 3, 9])
+    assert rig.engine.frame == 3
+    assert rig.ok("eval game.at_start, plain.value, speed.value") == [9, 3, 9]
 
 
 @pytest.mark.parametrize("line", ["reloadEngine", "restart", "exec autoexec", "set a vstr a; vstr a"])
-def test_a_config_cannot_make_boot_go_round_for_ever(start, write, line):
+def test_a_config_cannot_make_boot_loop_for_ever(start, write, line):
     write(line, "base/autoexec.cfg")
     rig = start(GAME)
-    assert (rig.ok("step; eval game.count"), len(rig.logged("error"))) == (1, 1)
+    rig.ok("step")
+    assert rig.ok("eval game.count") == 1
+    assert len(rig.logged("error")) == 1
 
 
 def test_reloading_the_engine_runs_the_configs_again_and_restart_does_not(start, write):
     rig = start(GAME)
     write("set speed 8; bind x quit", "base/autoexec.cfg")
-    assert [rig.ok(f"{verb}; eval game.at_start") for verb in ("restart", "reloadEngine")] == [1, 8]
+    rig.ok("restart")
+    assert rig.ok("eval game.at_start") == 1
+    rig.ok("reloadEngine")
+    assert rig.ok("eval game.at_start") == 8
 
 
 def test_another_engines_config_loads_with_one_summary(start, write):
     write(FOREIGN, "q3config.cfg")
     rig = start(GAME)
-    assert [rig.ok("exec q3config; get speed"), rig.ok("get r_gamma"), rig.ok("bind backslash")] == [7, 1.3, "weapon 1"]
+    rig.ok("exec q3config")
+    assert rig.ok("get speed") == 7
+    assert rig.ok("get r_gamma") == 1.3
+    assert rig.ok("bind backslash") == "weapon 1"
     (summary,) = rig.logged("warning")
     assert summary.startswith("q3config:8: 301 unknown names from here on: NOSUCHKEY, cg_thing0, ")
     write("".join(f"cg_bare{number} 1\n" for number in range(50)), "bare.cfg")
     assert rig.fails("exec bare").endswith("(and 49 more, in the log)")
-    assert (len(rig.logged("warning")), len(rig.logged("error"))) == (2, 1)
+    assert len(rig.logged("warning")) == 2
+    assert len(rig.logged("error")) == 1
 
 
 def test_exec_tries_the_ordinary_path_then_beside_the_file_then_the_search_path(start, write):
@@ -136,9 +149,11 @@ def test_a_standalone_game_keeps_its_archive_cvars_and_binds_and_no_others(play,
     play().ok('set speed 5; set plain 5; set loose 1; seta mine 2; bind X "echo a; echo b"; bind y z; unbind y')
     rig = play()
     assert [rig.ok(f"get {name}") for name in ("speed", "plain", "mine")] == [5, 1, "2"]
-    assert (rig.ok("listBinds"), rig.do("get loose").ok) == ([{"key": "x", "text": "echo a; echo b"}], False)
+    assert rig.ok("listBinds") == [{"key": "x", "text": "echo a; echo b"}]
+    assert rig.do("get loose").ok is False
     rig.ok("cvar_restart")
-    assert "seta" not in (play(), archive(home).read_text())[1]
+    play()
+    assert "seta" not in archive(home).read_text()
     assert not list(home.glob("games/*/cvars.json"))
 
 
@@ -153,9 +168,12 @@ def test_the_command_line_is_never_archived_and_safe_loses_nothing(play):
     play().ok("set speed 5; bind a _jump")
     rig = play(sets=["speed 9"], command_names=["safe"])
     rig.ok("bind b _fire; seta plain 3", Source.COMMAND_LINE)
-    assert (rig.ok("set name new; bind a"), rig.ok("safe", Source.COMMAND_LINE)) == ("", None)
+    rig.ok("set name new")
+    assert rig.ok("bind a") == ""
+    assert rig.ok("safe", Source.COMMAND_LINE) is None
     rig = play()
-    assert (rig.ok("eval speed.value, plain.value, name.value"), len(rig.ok("listBinds"))) == ([5, 1, "new"], 1)
+    assert rig.ok("eval speed.value, plain.value, name.value") == [5, 1, "new"]
+    assert len(rig.ok("listBinds")) == 1
 
 
 def test_the_inspector_keeps_binds_and_headless_keeps_nothing(start, write, home):
@@ -173,7 +191,9 @@ def test_a_damaged_archive_is_set_aside_and_a_newer_one_left_alone(play, home):
     assert play().step("config").state == "degraded"
     assert path.with_name("config.cfg.damaged-1").exists()
     path.write_text("// Framescope archive, version 2.\nseta speed 7")
-    assert play().ok("set name x; get speed") == 1
+    rig = play()
+    rig.ok("set name x")
+    assert rig.ok("get speed") == 1
     play()
     assert path.read_text().endswith("seta speed 7")
 
@@ -181,8 +201,11 @@ def test_a_damaged_archive_is_set_aside_and_a_newer_one_left_alone(play, home):
 def test_version_1_of_the_archives_and_of_a_save_opens(start, home):
     shutil.copytree(ROOT / "tests" / "stored" / "v1", home)
     rig = start(home=home, standalone=True)
-    assert [rig.ok("get sys_lang"), rig.ok("get win_xpos"), rig.ok("bind j")] == ["spanish", 200, "_jump"]
-    assert rig.ok("loadGame quick; eval len(game.gems), round(game.player.x)") == [9, 202]
+    assert rig.ok("get sys_lang") == "spanish"
+    assert rig.ok("get win_xpos") == 200
+    assert rig.ok("bind j") == "_jump"
+    rig.ok("loadGame quick")
+    assert rig.ok("eval len(game.gems), round(game.player.x)") == [9, 202]
     assert start(home=home).ok("bind k") == 'echo "a"; step'
 
 
@@ -203,16 +226,21 @@ def test_any_value_and_any_bind_survive_being_written_and_read_back(start):
     def survives(text):
         word = parser.quote(text)
         rig.ok(f"set name {word}; bind x {word}; writeConfig a.cfg; set name other; unbindall; exec a.cfg")
-        assert [rig.ok("get name"), rig.ok("bind x")] == [text, text]
+        assert rig.ok("get name") == text
+        assert rig.ok("bind x") == text
 
     survives()
 
 
 def test_a_games_own_cvar_keeps_its_name_and_its_stored_value_over_one_of_the_engines(start, home):
     source = native(header="volume = Cvar('s_volume', 50, max=100)")
-    assert start(source, home=home).ok("set s_volume 80; eval volume.value") == 80
     rig = start(source, home=home)
-    assert (rig.ok("eval volume.value"), rig.ok("restart; get s_volume")) == (80, 80)
+    rig.ok("set s_volume 80")
+    assert rig.ok("eval volume.value") == 80
+    rig = start(source, home=home)
+    assert rig.ok("eval volume.value") == 80
+    rig.ok("restart")
+    assert rig.ok("get s_volume") == 80
 
 
 def test_a_player_can_go_back_to_the_declared_default_over_a_config(play, write):
@@ -226,19 +254,24 @@ def test_a_games_cvars_take_their_names_from_the_engines(start):
     source = native(header="a, b, c = Cvar('sys_lang', 'en'), Cvar('s_volume', 50), Cvar('freeze', False)")
     rig = start(source, sets=["sys_lang fr", "s_volume 70"])
     assert [reply.result for reply in rig.boot_replies.values()] == ["fr", 70]
-    assert (rig.ok("set freeze 1; eval a.value, b.value, c.value"), rig.logged("warning")) == (["fr", 70, True], [])
+    rig.ok("set freeze 1")
+    assert rig.ok("eval a.value, b.value, c.value") == ["fr", 70, True]
+    assert rig.logged("warning") == []
     rig = start(hosted(header="LOGFILE, R_MODE, MENU, path = 'a.txt', 1, 1, 'x'"), sets=["r_mode 22"])
-    assert [rig.ok("get logfile"), rig.ok("set MENU 0; eval R_MODE, MENU"), type(rig.ok("path"))] == [
-        "a.txt",
-        [22, 0],
-        list,
-    ]
+    assert rig.ok("get logfile") == "a.txt"
+    rig.ok("set MENU 0")
+    assert rig.ok("eval R_MODE, MENU") == [22, 0]
+    assert type(rig.ok("path")) is list
 
 
 def test_a_wait_in_a_bind_or_in_the_game_counts_frames_and_adds_none(start):
     rig = start(GAME)
     assert rig.do('bind b "wait 5; set plain 2"; key b down; step 2').frame == 2
-    assert [rig.ok("step 2; get plain"), rig.ok("step 2; get plain"), rig.engine.frame] == [1, 2, 6]
+    rig.ok("step 2")
+    assert rig.ok("get plain") == 1
+    rig.ok("step 2")
+    assert rig.ok("get plain") == 2
+    assert rig.engine.frame == 6
 
 
 def test_a_config_that_was_put_off_never_runs_a_frame_against_the_command_line(start, write):
@@ -251,12 +284,15 @@ def test_a_config_that_was_put_off_never_runs_a_frame_against_the_command_line(s
 def test_a_config_cannot_choose_the_mod(start, write):
     write("set fs_game other", "base/autoexec.cfg")
     rig = start(GAME)
-    assert (rig.ok("get fs_game"), "start with +set fs_game" in rig.logged("error")[0]) == ("", True)
+    assert rig.ok("get fs_game") == ""
+    assert "start with +set fs_game" in rig.logged("error")[0]
 
 
-def test_odd_corners_of_old_configs(start, tmp_path):
+def test_a_packed_config_may_have_stray_bytes_bind_an_apostrophe_and_run_its_neighbour(start, tmp_path):
     pack(
         tmp_path / "base/a.pk4", {"sub/a.cfg": b"// \x81\xe9\nbind ' \"say it's\"\nexec b", "sub/b.cfg": "set plain 4"}
     )
     rig = start(GAME)
-    assert [rig.ok("exec sub/a; get plain"), rig.ok("bind quote")] == [4, "say it's"]
+    rig.ok("exec sub/a")
+    assert rig.ok("get plain") == 4
+    assert rig.ok("bind quote") == "say it's"

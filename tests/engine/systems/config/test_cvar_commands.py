@@ -1,3 +1,5 @@
+"""Declaring cvars, and the commands that read and change them."""
+
 import pytest
 from support import native
 
@@ -30,7 +32,8 @@ GAME = native(
 def test_values_are_typed(start, text, value):
     rig = start(GAME)
     for result in (rig.ok(f"set {text}"), rig.ok(f"get {text.split()[0]}")):
-        assert (result, type(result)) == (value, type(value))
+        assert result == value
+        assert type(result) is type(value)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +54,8 @@ def test_a_bad_value_is_refused_with_the_reason_and_the_old_one_stays(start, nam
 
 def test_a_value_out_of_range_is_clamped_with_a_warning(start):
     rig = start(GAME)
-    assert [rig.ok("set g_gravity 9999"), rig.ok("set g_lives -2")] == [3000, 1]
+    assert rig.ok("set g_gravity 9999") == 3000
+    assert rig.ok("set g_lives -2") == 1
     assert rig.logged("warning")[0] == "g_gravity: 9999 is out of range, so it is clamped to 3000"
 
 
@@ -67,7 +71,8 @@ def test_boot_sets_are_in_force_before_start_and_each_is_answered(start):
 
 def test_an_unknown_name_is_held_at_frame_0_until_it_is_declared(start):
     rig = start(native("def frame(self, engine): self.late = Cvar('a.late', 1, max=9), Cvar('plain', 1)"))
-    assert rig.ok("set late 12; set PLAIN 4; step 2; eval [cvar.value for cvar in game.late]") == [9, 4]
+    rig.ok("set late 12; set PLAIN 4; step 2")
+    assert rig.ok("eval [cvar.value for cvar in game.late]") == [9, 4]
     assert [row["name"] for row in rig.ok("listCvars *la[ti]*")] == ["a.late", "plain"]
 
 
@@ -76,7 +81,8 @@ def test_later_an_unknown_dotted_name_fails_and_a_plain_one_makes_a_user_cvar(st
     rig.ok("step")
     assert rig.fails("set a.b 1") == "no cvar named a.b"
     assert rig.fails("get g_gravty") == "no cvar named g_gravty; did you mean g_gravity?"
-    assert rig.ok("set mine 1; get mine") == "1"
+    rig.ok("set mine 1")
+    assert rig.ok("get mine") == "1"
 
 
 def test_a_name_alone_describes_and_with_words_sets(start):
@@ -84,34 +90,41 @@ def test_a_name_alone_describes_and_with_words_sets(start):
     assert rig.ok("g_gravity 7; g_gravity") == "g_gravity is 7 (float, default 900, from 0, up to 3000, archive)\nPull."
 
 
-def test_toggle_and_reset(start):
+def test_toggle_cycles_through_values_and_reset_restores_the_default(start):
     rig = start(GAME)
     assert [rig.ok("toggle g_god") for _ in range(2)] == [True, False]
     assert [rig.ok("toggle g_lives 5 7 9") for _ in range(4)] == [5, 7, 9, 5]
     assert [rig.ok("toggle g_gravity 50") for _ in range(2)] == [0, 50]
-    assert [rig.ok("toggle g_sky"), rig.ok("reset g_sky")] == ["Noon", "dusk"]
+    assert rig.ok("toggle g_sky") == "Noon"
+    assert rig.ok("reset g_sky") == "dusk"
 
 
 def test_undo_takes_back_a_whole_slide_and_redo_makes_it_again(start):
     rig = start(GAME)
     rig.ok("set g_lives 4; slide g_lives 5; slide g_lives 6; set g_lives 6")
-    assert [rig.ok(f"{verb}; get g_lives") for verb in ("undo", "undo", "redo", "redo")] == [4, 3, 4, 6]
+    for verb, lives in (("undo", 4), ("undo", 3), ("redo", 4), ("redo", 6)):
+        rig.ok(verb)
+        assert rig.ok("get g_lives") == lives
     assert rig.fails("redo") == "there is nothing to redo"
 
 
 def test_overrides_survive_a_restart(start):
-    assert start(GAME).ok("set g_gravity 5; restart; eval game.gravity_at_start") == 5
+    rig = start(GAME)
+    rig.ok("set g_gravity 5; restart")
+    assert rig.ok("eval game.gravity_at_start") == 5
 
 
 def test_listing_takes_a_part_or_a_pattern(start):
     rig = start(GAME)
-    assert rig.ok("set g_lives 4; listCvars LIV") == [{"name": "g_lives", "value": 4, "default": 3}]
+    rig.ok("set g_lives 4")
+    assert rig.ok("listCvars LIV") == [{"name": "g_lives", "value": 4, "default": 3}]
     assert [row["name"] for row in rig.ok("listCvars g_g*")] == ["g_god", "g_gravity"]
 
 
 def test_two_declarations_share_one_value_and_warn_if_they_differ(start):
     rig = start(native(header="a = Cvar('size', 1)\nb = Cvar('SIZE', 2)"))
-    assert rig.ok("set size 5; eval [a.value, b.value]") == [5, 5]
+    rig.ok("set size 5")
+    assert rig.ok("eval [a.value, b.value]") == [5, 5]
     assert "declared twice" in rig.logged("warning")[0]
 
 
@@ -121,7 +134,9 @@ def test_a_cvar_works_without_an_engine():
     cvar.value = 2
     assert not cvar.modified
     cvar.value = 8
-    assert (cvar.value, cvar.default, cvar.modified) == (5, 2, True)
+    assert cvar.value == 5
+    assert cvar.default == 2
+    assert cvar.modified is True
 
 
 @pytest.mark.parametrize(

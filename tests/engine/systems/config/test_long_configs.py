@@ -7,8 +7,7 @@ from support import hosted
 COUNT = 450  # more than two slices of a script
 GAME = hosted(header="".join(f"v{number} = 0\n" for number in range(COUNT)))
 CONFIG = "".join(f"set v{number} {number + 1}\n" for number in range(COUNT))
-VALUES = list(range(1, COUNT + 1))
-READ_ALL = f"eval sum(globals()[f'v{{number}}'] == number + 1 for number in range({COUNT}))"
+COUNT_CORRECT_VALUES = f"eval sum(globals()[f'v{{number}}'] == number + 1 for number in range({COUNT}))"
 
 
 def test_exec_sets_stores_and_can_undo_every_line(start, write, home):
@@ -17,15 +16,15 @@ def test_exec_sets_stores_and_can_undo_every_line(start, write, home):
     rig.ok("exec long.cfg")
     assert rig.ok("eval v0") == 8
     rig.ok("undo")
-    assert rig.ok(READ_ALL) == COUNT
+    assert rig.ok(COUNT_CORRECT_VALUES) == COUNT
     (path,) = home.glob("games/*/cvars.json")
-    assert sorted(map(int, json.loads(path.read_text())["cvars"].values())) == VALUES
+    assert sorted(map(int, json.loads(path.read_text())["cvars"].values())) == list(range(1, COUNT + 1))
 
 
 def test_a_boot_config_sets_every_line(start, write):
     write(CONFIG, "base/autoexec.cfg")
     rig = start(GAME)
-    assert rig.ok(READ_ALL) == COUNT
+    assert rig.ok(COUNT_CORRECT_VALUES) == COUNT
 
 
 def test_a_set_after_a_step_in_a_config_sees_what_the_game_changed(start, write):

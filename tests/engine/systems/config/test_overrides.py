@@ -1,3 +1,5 @@
+"""The inspector stores changed cvars for the next run."""
+
 import json
 import shutil
 
@@ -36,7 +38,8 @@ def test_the_command_line_wins_and_is_never_stored(start, home, source):
     rig = start(source, home=home)
     rig.ok("set name b", Source.COMMAND_LINE)
     rig = start(source, home=home)
-    assert [rig.ok("get speed"), rig.ok("get name")] == [5, "a"]
+    assert rig.ok("get speed") == 5
+    assert rig.ok("get name") == "a"
 
 
 def test_a_stored_value_goes_to_its_own_name_and_not_to_a_longer_one(start, home):
@@ -49,7 +52,9 @@ def test_a_held_short_name_is_stored_in_full_once_it_appears(start, home):
     source = native("def frame(self, engine): self.late = Cvar('boss.health', 1)")
     start(source, home=home).ok("set health 9; step")
     assert json.loads(stored_file(home).read_text())["cvars"] == {"boss.health": "9"}
-    assert start(source, home=home).ok("step; get health") == 9
+    rig = start(source, home=home)
+    rig.ok("step")
+    assert rig.ok("get health") == 9
 
 
 def test_each_game_has_its_own(start, write, home):
@@ -60,7 +65,8 @@ def test_each_game_has_its_own(start, write, home):
 def test_a_value_that_the_game_no_longer_takes_is_reported_and_not_lost(start, home):
     start(NATIVE, home=home).ok("set name b")
     rig = start(NATIVE.replace("'a'", "0"), home=home)
-    assert rig.ok("set speed 2; get name") == 0
+    rig.ok("set speed 2")
+    assert rig.ok("get name") == 0
     assert "the value kept for name" in rig.logged("warning")[0]
     assert json.loads(stored_file(home).read_text())["cvars"] == {"name": "b", "speed": "2"}
 
@@ -71,7 +77,8 @@ def test_a_damaged_file_is_set_aside(start, home, damage):
     path = stored_file(home)
     path.write_text(damage)
     rig = start(NATIVE, home=home)
-    assert (rig.ok("set speed 6"), rig.engine.boot.steps["config"].state) == (6, "degraded")
+    assert rig.ok("set speed 6") == 6
+    assert rig.engine.boot.steps["config"].state == "degraded"
     assert path.with_name("cvars.json.damaged-1").read_text() == damage
 
 

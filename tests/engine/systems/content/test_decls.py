@@ -1,3 +1,5 @@
+"""Scanning, parsing and reloading decls and materials."""
+
 import os
 
 import pytest
@@ -36,13 +38,15 @@ def test_a_file_reads_the_same_however_it_was_saved(start, write, encoding, newl
     write("", "base/DEF/My-Things.DEF").write_bytes(SAVED.replace("\n", newline).encode(encoding))
     rig = start(GAME)
     assert rig.ok("eval game.get('orc', 'name', ''), game.get('ORC', 'Speed', 0.0)") == ["café 5€", 3.5]
-    assert ([row["line"] for row in rig.ok("listDecls")], rig.logged("warning")) == ([2], [])
+    assert [row["line"] for row in rig.ok("listDecls")] == [2]
+    assert rig.logged("warning") == []
 
 
 def test_a_body_is_parsed_only_when_it_is_looked_up_and_a_fault_gives_a_stand_in(start, write, tmp_path):
     write('good { hp 3 }\nbad {\n  hp 3\n  "speed"\n}\nidle { "" }', "base/def/a.def")
     rig = start(GAME)
-    assert (set(states(rig).values()), rig.logged("warning")) == ({"unparsed"}, [])
+    assert set(states(rig).values()) == {"unparsed"}
+    assert rig.logged("warning") == []
     assert rig.ok("eval [game.get(name, 'hp', 1) for name in ('good', 'bad', 'godo', 'bad')]") == [3, 1, 1, 1]
     assert states(rig) == {"good": "parsed", "bad": "defaulted", "idle": "unparsed", "godo": "defaulted"}
     fault, missing = rig.logged("warning")
@@ -86,14 +90,15 @@ def test_scanning_goes_on_after_a_fault(fault, line, why):
     assert [(at, why in text) for at, text in warnings] == [(line, True)]
 
 
-def test_a_missing_brace_costs_only_its_own_decl():
+def test_a_missing_brace_breaks_only_its_own_decl():
     (first, second), _ = blocks("a {\n hp 1\n\nmapDef b {\n hp 2\n}")
     with pytest.raises(DeclError, match="never closed"):
         parse_body(first)
-    assert (second.type, parse_body(second)) == ("mapDef", [("hp", ("2",), 5)])
+    assert second.type == "mapDef"
+    assert parse_body(second) == [("hp", ("2",), 5)]
 
 
-def test_inheritance_and_its_limits(start, write):
+def test_a_decl_inherits_values_but_not_in_a_circle_or_too_deep(start, write):
     chain = "".join(f"c{n} {{ inherit c{n + 1} }}\n" for n in range(2000))
     write("a { hp 1 speed 2 }\nb { hp 3 inherit a }\nx { inherit y }\ny { inherit x }\n" + chain, "base/def/a.def")
     rig = start(GAME)
@@ -117,10 +122,14 @@ def test_reloading_changes_what_the_game_holds_and_turns_what_vanished_into_a_st
 
 def test_reload_all_reads_even_a_file_that_looks_unchanged(start, write):
     path = write("a { hp 1 }", "base/def/a.def")
-    rig, before = start(GAME), path.stat()
+    rig = start(GAME)
+    before = path.stat()
     path.write_text("a { hp 2 }")
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert [rig.ok(f"{text}; eval game.get('a', 'hp', 0)") for text in ("reloadDecls", "reloadDecls all")] == [1, 2]
+    rig.ok("reloadDecls")
+    assert rig.ok("eval game.get('a', 'hp', 0)") == 1
+    rig.ok("reloadDecls all")
+    assert rig.ok("eval game.get('a', 'hp', 0)") == 2
 
 
 @pytest.mark.parametrize("live", [True, False], ids=["window", "headless"])
@@ -158,14 +167,16 @@ def test_a_faulty_material_is_a_checkerboard_and_says_why(start, write, tmp_path
     rig = start(DRAWS)
     assert area_of(rig.pixels(), (255, 0, 255)) == (0, 0, 16, 16)
     (warning,) = rig.logged("warning")
-    assert ("a.mtr:1: " in warning, why in warning) == (True, True)
+    assert "a.mtr:1: " in warning
+    assert why in warning
 
 
 def test_an_oversized_file_is_refused_and_the_others_load(start, write):
     write("x" * (4 * 2**20 + 1), "base/def/a.def")
     write("b { }", "base/def/b.def")
     rig = start(GAME)
-    assert (list(states(rig)), "larger than the limit" in rig.logged("warning")[0]) == (["b"], True)
+    assert list(states(rig)) == ["b"]
+    assert "larger than the limit" in rig.logged("warning")[0]
 
 
 WORDS = st.text("abcXYZ019_-é", min_size=1).filter(lambda word: word.lower() != "inherit")
@@ -176,7 +187,7 @@ BREAKS = st.sampled_from(["\n", '// } ; "\n', " /* {\n */\n", " "])
 @given(st.lists(st.tuples(WORDS, GAPS, st.text().map(lambda text: "".join(set(text) - set('"\n'))), BREAKS)))
 def test_any_pairs_read_back_whatever_is_between_them(pairs):
     (block,), warnings = blocks("x {" + "".join(f'{key}{gap}"{text}"{end}' for key, gap, text, end in pairs) + "}")
-    assert [(each.key, *each.values) for each in parse_body(block)] == [
+    assert [(field.key, *field.values) for field in parse_body(block)] == [
         (key.lower(), text) for key, _, text, _ in pairs
     ]
     assert warnings == []
@@ -189,7 +200,7 @@ def test_any_text_gives_decls_or_faults_on_its_own_lines(text):
     for block in found:
         assert block.text in text
         try:
-            lines += [each.line for each in parse_body(block)]
+            lines += [field.line for field in parse_body(block)]
         except DeclError as error:
             lines.append(error.line)
     assert all(1 <= line <= text.count("\n") + 1 for line in lines)
@@ -217,5 +228,6 @@ def test_the_body_of_a_type_that_the_engine_has_no_syntax_for_is_kept_whole(star
         ("skin", "it", "old"),
     ]
     answers = rig.ok(f"eval [game.engine.decl(kind, name).get(key, '') for kind, name, key in {asked}]")
-    assert (answers, rig.logged("warning")) == (["m/newt.md5mesh", "", "0.1", "new"], [])
+    assert answers == ["m/newt.md5mesh", "", "0.1", "new"]
+    assert rig.logged("warning") == []
     assert "quote is never closed" in rig.fails("printDecl model broken")

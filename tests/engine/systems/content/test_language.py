@@ -1,3 +1,5 @@
+"""Reading dictionaries, and switching the language."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -19,7 +21,8 @@ def parsed(text):
 def test_a_dictionary_reads_the_same_however_it_was_saved(start, write, encoding, newline):
     write("", "base/Strings/English-Mine.LANG").write_bytes(SAVED.replace("\n", newline).encode(encoding))
     rig = start(GAME)
-    assert (rig.ok("translate #str_01"), rig.logged("warning")) == ('café "5€"\nmás', [])
+    assert rig.ok("translate #str_01") == 'café "5€"\nmás'
+    assert rig.logged("warning") == []
 
 
 def test_switching_is_live_and_falls_back_to_english_and_then_to_the_key(start, write):
@@ -27,12 +30,15 @@ def test_switching_is_live_and_falls_back_to_english_and_then_to_the_key(start, 
     write('{ "#str_1" "un" }', "base/strings/spanish1.lang")
     write('{ "#str_1" "uno" }', "base/strings/spanish2.lang")
     rig = start(GAME)
-    look = "eval [game.text(key) for key in ('#str_1', '#str_2', '#str_01', 'plain', '#str_01')]"
-    assert rig.ok(f"sys_lang SPANISH; {look}") == ["uno", "two", "#str_01", "plain", "#str_01"]
+    translate_all = "eval [game.text(key) for key in ('#str_1', '#str_2', '#str_01', 'plain', '#str_01')]"
+    rig.ok("sys_lang SPANISH")
+    assert rig.ok(translate_all) == ["uno", "two", "#str_01", "plain", "#str_01"]
     assert rig.logged("warning") == ["no dictionary has #str_01"]
-    assert [rig.ok("sys_lang korean"), rig.ok("translate #str_1")] == ["english", "one"]
+    assert rig.ok("sys_lang korean") == "english"
+    assert rig.ok("translate #str_1") == "one"
     write('{ "#str_1" "uno!" }', "base/strings/english.lang")
-    assert rig.ok("reloadLanguage; translate #str_1") == "uno!"
+    rig.ok("reloadLanguage")
+    assert rig.ok("translate #str_1") == "uno!"
 
 
 def test_loading_messages_are_translated_from_the_command_line_or_a_config(start, write):
@@ -42,7 +48,7 @@ def test_loading_messages_are_translated_from_the_command_line_or_a_config(start
 
 
 @pytest.mark.parametrize("fault", ['"#str_9"', '"#str_9" "open', '"stray" "text"', '"#str_9" bare', "junk"])
-def test_a_fault_costs_only_its_own_line(fault):
+def test_a_fault_skips_only_its_own_line(fault):
     assert parsed(f'{{\n"#str_1" "a"\n{fault}\n"#str_2" "b"\n}}') == ([("#str_1", "a"), ("#str_2", "b")], [3])
 
 

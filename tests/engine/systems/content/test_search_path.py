@@ -1,3 +1,5 @@
+"""Finding a game's files in folders and .pk4 archives."""
+
 import os
 import zipfile
 
@@ -15,14 +17,18 @@ def test_the_first_hit_wins_by_game_folder_then_root_then_loose_then_archives_ba
         "under/a.txt", "save/base/a.txt", "base/a.txt", "base/z.pk4",
     ]  # fmt: skip
     for name in order:
-        write(name, name) if name.endswith("txt") else pack(tmp_path / name, {"A.TXT": name})
+        if name.endswith("txt"):
+            write(name, name)
+        else:
+            pack(tmp_path / name, {"A.TXT": name})
     sets = ["fs_game mod", "fs_game_base under", "fs_savepath save", "fs_devpath dev", "fs_cdpath cd"]
     rig = start(GAME, sets=sets)
     (row,) = rig.ok("dir . txt")
-    expected = [str(tmp_path / name) + "/A.TXT" * (not name.endswith("txt")) for name in order]
+    expected = [str(tmp_path / name if name.endswith("txt") else tmp_path / name / "A.TXT") for name in order]
     assert [row["source"], *row["hides"]] == expected
     for name in order:
-        assert rig.ok("restart; eval game.read('a.txt')") == name
+        rig.ok("restart")
+        assert rig.ok("eval game.read('a.txt')") == name
         os.remove(tmp_path / name)
     assert "FileNotFoundError" in rig.fails("restart; eval game.read('a.txt')")
 
@@ -30,7 +36,8 @@ def test_the_first_hit_wins_by_game_folder_then_root_then_loose_then_archives_ba
 def test_a_root_that_is_given_twice_is_searched_once(start, write, tmp_path):
     write("", "base/a.txt")
     paths = [row["path"] for row in start(GAME, sets=["fs_devpath ."]).ok("path")]
-    assert (len(paths), paths[0]) == (2, str(tmp_path / "base"))
+    assert len(paths) == 2
+    assert paths[0] == str(tmp_path / "base")
 
 
 @pytest.mark.parametrize("name", ["art/Big/x.txt", "/ART\\big\\X.TXT", "./art//big/x.txt"])
@@ -40,7 +47,8 @@ def test_names_match_in_any_case_and_with_either_slash(start, write, tmp_path, n
     assert rig.ok(f"eval game.read({name!r})") == "loose"
     os.remove(tmp_path / "Base/Art/BIG/X.txt")
     pack(tmp_path / "Base/a.pk4", {"Art\\BIG\\X.txt": "packed"})
-    assert rig.ok(f"restart; eval game.read({name!r})") == "packed"
+    rig.ok("restart")
+    assert rig.ok(f"eval game.read({name!r})") == "packed"
 
 
 @pytest.mark.parametrize("name", ["../game.py", "a/../../game.py", "..\\game.py", "//etc/passwd", "c:/x", "a::b"])
@@ -104,7 +112,9 @@ def test_an_empty_default_config_is_fatal_until_it_is_mended(start, write):
     rig = start(native(header="speed = Cvar('speed', 1)"), sets=["timescale 2"])
     assert "default.cfg is empty" in rig.fails("step")
     write("set speed 4\nset timescale 3", "base/default.cfg")
-    assert [rig.ok("restart; step; get speed"), rig.ok("get timescale")] == [4, 2]
+    rig.ok("restart; step")
+    assert rig.ok("get speed") == 4
+    assert rig.ok("get timescale") == 2
 
 
 def test_fs_debug_says_where_a_file_was_found(start, write, tmp_path):

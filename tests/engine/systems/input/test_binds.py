@@ -1,3 +1,5 @@
+"""Key binds, and the drop-down console that takes keys before them."""
+
 import pytest
 from support import hosted, native
 
@@ -26,8 +28,11 @@ def test_an_action_is_held_while_any_of_its_keys_is(start):
     rig = start(GAME)
     rig.ok("bind SPACE _JUMP; bind UPARROW _jump; bind MWHEELUP _jump")
     script = ["key space down", "key up down; key space up", "unbindall", "key up up", "key space down"]
-    assert [rig.ok(f"{line}; step; eval game.jump") for line in script] == ["ph", "ph", "h", "r", ""]
-    assert rig.ok("bind mwheeldown _jump; wheel -1; step; eval game.jump") == "p"
+    for line, state in zip(script, ["ph", "ph", "h", "r", ""], strict=True):
+        rig.ok(f"{line}; step")
+        assert rig.ok("eval game.jump") == state
+    rig.ok("bind mwheeldown _jump; wheel -1; step")
+    assert rig.ok("eval game.jump") == "p"
     assert rig.ok("events")[0] == {
         "frame": 1,
         "kind": "keydown",
@@ -43,23 +48,29 @@ def test_a_command_bind_fires_once_for_each_press_even_while_paused(start, sourc
     rig = start(source)
     rig.ok("bind mouse2 toggle g_speed 1 2 3; bind t toggle g_speed 1 2 3; key t down; key t repeat; key t down")
     rig.until(lambda: not rig.engine.buffer.busy)
-    assert rig.ok("key t up; get g_speed") == 2
+    rig.ok("key t up")
+    assert rig.ok("get g_speed") == 2
     rig.ok("mouse 1 1 right down")
     rig.until(lambda: not rig.engine.buffer.busy)
-    assert (rig.ok("get g_speed"), rig.engine.frame) == (3, 0)
+    assert rig.ok("get g_speed") == 3
+    assert rig.engine.frame == 0
 
 
-def test_a_bound_key_still_reaches_the_game_and_cannot_set_itself_off(start):
+def test_a_bound_key_still_reaches_the_game_and_cannot_trigger_itself(start):
     rig = start(GAME)
     rig.ok('bind a "key a up; key a down; toggle g_speed 1 2 3"; key a down')
-    assert (rig.ok("step; eval game.keys"), rig.ok("get g_speed")) == (["a", "a"], 2)
+    rig.ok("step")
+    assert rig.ok("eval game.keys") == ["a", "a"]
+    assert rig.ok("get g_speed") == 2
 
 
 def test_binds_are_shown_listed_and_cleared(start):
     rig = start(GAME)
-    assert rig.ok("bind 0x61 echo two words; bind SEMICOLON _x; bind JOY3 _x; bind A") == "echo two words"
+    rig.ok("bind 0x61 echo two words; bind SEMICOLON _x; bind JOY3 _x")
+    assert rig.ok("bind A") == "echo two words"
     assert [row["key"] for row in rig.ok("listBinds")] == ["a", "joy3", "semicolon"]
-    assert [row["key"] for row in rig.ok("unbind _X; listBinds")] == ["a"]
+    rig.ok("unbind _X")
+    assert [row["key"] for row in rig.ok("listBinds")] == ["a"]
     assert rig.fails("bind spcae x").startswith("no key named spcae; did you mean space")
     assert rig.fails("unbind nothing").startswith("no key named nothing")
 
@@ -70,14 +81,20 @@ def test_the_console_takes_the_keys_edits_completes_and_recalls(start):
     tap(rig, "backquote")
     type_line(rig, "g_sp")
     tap(rig, "tab", "7", "5", "left", "backspace", "4", "end", "enter", "f1")
-    assert (rig.ok("get g_speed"), rig.logged("command"), rig.logged("result")[0]) == (45, ["g_speed 45"], "F1")
+    assert rig.ok("get g_speed") == 45
+    assert rig.logged("command") == ["g_speed 45"]
+    assert rig.logged("result")[0] == "F1"
     tap(rig, "up")
     view = rig.target.display().console
-    assert (view.typed, view.cursor, ("command", "] g_speed 45") in view.rows) == ("g_speed 45", 10, True)
+    assert view.typed == "g_speed 45"
+    assert view.cursor == 10
+    assert ("command", "] g_speed 45") in view.rows
     rig.ok("key space up; key lctrl down; key l down; key lctrl up")
     assert rig.target.display().console.rows == ()
     tap(rig, "escape")
-    assert (rig.target.display().console, rig.ok("step; eval game.keys")) == (None, ["space", "lctrl"])
+    assert rig.target.display().console is None
+    rig.ok("step")
+    assert rig.ok("eval game.keys") == ["space", "lctrl"]
     assert not rig.engine.events.down
 
 
@@ -89,13 +106,16 @@ def test_the_console_wraps_scrolls_and_is_in_no_screenshot(start):
     rig.ok(f"toggleConsole; echo {'x' * 100}")
     assert [len(text) for _, text in rig.target.display().console.rows[-2:]] == [78, 22]
     tap(rig, "pageup")
-    assert (rig.target.display().console.rows[-1], rig.ok("hash")) == (("result", "33"), before)
+    assert rig.target.display().console.rows[-1] == ("result", "33")
+    assert rig.ok("hash") == before
 
 
 def test_in_the_inspector_the_backquote_is_the_games_until_it_is_bound(start):
     rig = start(GAME)
     tap(rig, "backquote")
-    assert (rig.target.display().console, rig.ok("step; eval game.keys")) == (None, ["backquote"])
+    assert rig.target.display().console is None
+    rig.ok("step")
+    assert rig.ok("eval game.keys") == ["backquote"]
     rig.ok("bind ` toggleConsole")
     tap(rig, "backquote")
     assert rig.target.display().console.typed == ""

@@ -1,3 +1,5 @@
+"""Mixing sound decls, the sound device, and the tics that pace them."""
+
 import numpy as np
 import pytest
 from support import heard, native, wait_until, write_wave
@@ -54,7 +56,8 @@ def test_several_files_take_turns_and_too_many_voices_drop_the_oldest_effect(gam
     assert list(heard(rig, "playSound either; step; playSound either; step")[1::BLOCK]) == [10_000, 8]
     rig.ok("playSound song; eval [game.play('ramp') for _ in range(100)]")
     voices = rig.session.parts.sound.mixer.voices
-    assert (len(voices), voices[0].name) == (MAX_VOICES, "song")
+    assert len(voices) == MAX_VOICES
+    assert voices[0].name == "song"
 
 
 def test_a_file_at_another_rate_keeps_its_pitch(game, tmp_path):
@@ -87,7 +90,9 @@ def test_a_faulty_sound_is_a_beep_and_says_why(game, write, tmp_path, monkeypatc
 
 def test_with_no_device_sound_is_degraded_and_the_game_runs(game):
     rig = game(live=True, sets=["s_driver pulseaudio"])
-    assert (rig.step("sound").state, rig.ok("playSound ramp; step; eval game.count")) == ("degraded", 1)
+    assert rig.step("sound").state == "degraded"
+    rig.ok("playSound ramp; step")
+    assert rig.ok("eval game.count") == 1
     assert rig.ok("s_driver null; s_restart").startswith("Null")
     assert rig.step("sound").state == "ok"
 
@@ -106,15 +111,18 @@ def test_a_device_is_fed_while_the_game_runs_and_rests_while_it_is_paused(game):
 def test_no_sound_loads_nothing(game):
     rig = game(sets=["s_noSound 1"])
     rig.ok("eval game.play('ramp')")
-    assert (rig.step("sound").state, {row["state"] for row in rig.ok("listDecls")}) == ("skipped", {"unparsed"})
+    assert rig.step("sound").state == "skipped"
+    assert {row["state"] for row in rig.ok("listDecls")} == {"unparsed"}
 
 
 def test_the_two_bulk_paths_give_the_same_frames(start):
     body = "def render(self, draw): draw.sprites(DOT, R.uniform(0, 50, (99, 2)), scale=R.uniform(0.1, 3, 99))"
     source = native(body, "import numpy as np\nR = np.random.default_rng(1)\nDOT = Image(np.full((3, 7, 3), 200))")
     rig = start(source)
-    picture, hashes = rig.ok("step 4; hash"), list(rig.engine.journal.hashes)
-    assert rig.ok("restart; step 2; com_forceGenericSIMD 1; step 2; hash") == picture
+    picture = rig.ok("step 4; hash")
+    hashes = list(rig.engine.journal.hashes)
+    rig.ok("restart; step 2; com_forceGenericSIMD 1; step 2")
+    assert rig.ok("hash") == picture
     assert list(rig.engine.journal.hashes) == hashes
     assert [row["name"] for row in rig.ok("testSIMD")] == ["sprites", "sound"]
 
@@ -126,24 +134,30 @@ def test_timescale_sets_the_real_length_of_a_tic(timescale, length):
     assert sum(len(clock.due(now, timescale, True)) for now in range(16, 1601, 16)) == 1600 // length
 
 
-def test_arrears_are_at_most_ten_at_normal_speed_and_an_imprecise_wake_is_one_tic():
+def test_at_most_ten_tics_are_caught_up_at_normal_speed_and_an_imprecise_wake_is_one_tic():
     clock = TicClock()
-    assert (clock.due(15, 1, True), clock.due(50, 1, True)) == ([], [34, 18, 2])
-    assert (len(clock.due(48 + 25 * 16, 1, True)), clock.dropped) == (10, 15)
-    assert (len(clock.due(848, 2, True)), len(clock.due(5000, 10, False)), clock.due(5001, 1, True)) == (50, 1, [])
+    assert clock.due(15, 1, True) == []
+    assert clock.due(50, 1, True) == [34, 18, 2]
+    assert len(clock.due(48 + 25 * 16, 1, True)) == 10
+    assert clock.dropped == 15
+    assert len(clock.due(848, 2, True)) == 50
+    assert len(clock.due(5000, 10, False)) == 1
+    assert clock.due(5001, 1, True) == []
 
 
 def test_the_thread_counts_tics_that_no_frame_sees_or_waits_for(start):
     rig = start(native(), live=True)
     rig.ok("resume")
-    tics, frame = rig.session.parts.tics, rig.engine.frame
+    tics = rig.session.parts.tics
+    frame = rig.engine.frame
 
     def has_counted():
         rig.now += 16
         return tics.number >= 5
 
     wait_until(has_counted, "the tics")
-    assert (rig.engine.frame, rig.ok("tics")["time"] >= 80) == (frame, True)
+    assert rig.engine.frame == frame
+    assert rig.ok("tics")["time"] >= 80
 
 
 def test_fixed_tics_set_every_frames_length_and_are_journalled(start):
@@ -153,5 +167,7 @@ def test_fixed_tics_set_every_frames_length_and_are_journalled(start):
         rig.tick_at(now)
     assert [rig.engine.journal.input_of(frame).dt_ms for frame in range(1, 5)] == [48] * 4
     rig = start(native(), sets=["com_fixedTic 3", "com_showTics 1", "com_speeds 1"])
-    assert rig.ok("step 2; tics")["number"] == 6
-    assert (rig.logged("info")[-2], rig.logged("info")[-1][:12]) == ("tics: 3", "frame:2 all:")
+    rig.ok("step 2")
+    assert rig.ok("tics")["number"] == 6
+    assert rig.logged("info")[-2] == "tics: 3"
+    assert rig.logged("info")[-1][:12] == "frame:2 all:"
