@@ -20,14 +20,17 @@ def test_the_gamma_ramp_applies_brightness_and_then_gamma(gamma, brightness, lev
 
 
 def test_modes_apply_at_a_restart_of_the_renderer(start):
-    def mode(script):
-        info = rig.ok(f"{script}; gfxInfo")
+    def mode():
+        info = rig.ok("gfxInfo")
         return info["width"], info["height"], info["fullscreen"]
 
     rig = start(GAME, live=True)
-    assert mode("r_mode 5; r_fullscreen 1") == (64, 48, False)
-    assert mode("vid_restart windowed") == (1024, 768, False)
-    assert mode("r_mode -1; vid_restart partial") == (720, 486, True)
+    rig.ok("r_mode 5; r_fullscreen 1")
+    assert mode() == (64, 48, False)
+    rig.ok("vid_restart windowed")
+    assert mode() == (1024, 768, False)
+    rig.ok("r_mode -1; vid_restart partial")
+    assert mode() == (720, 486, True)
     assert [(row["width"], row["height"]) for row in rig.ok("listModes") if row["mode"] in (0, 8)] == [
         (320, 240),
         (1600, 1200),

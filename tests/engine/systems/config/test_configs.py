@@ -48,12 +48,16 @@ def test_each_layer_wins_over_those_before_it(start, write, home, standalone):
     write("set speed 2", "base/editor.cfg")
     assert boot().ok("eval game.at_start") == 2
     write("speed 3", "base/default.cfg")
-    assert boot().ok("set speed 4; eval game.at_start") == 3
+    rig = boot()
+    rig.ok("set speed 4")
+    assert rig.ok("eval game.at_start") == 3
     assert boot().ok("eval game.at_start") == 4
     assert boot(command_names=["SAFE"]).ok("eval game.at_start") == 3
     write("seta SPEED 5", "base/autoexec.cfg")
     assert boot().ok("eval game.at_start") == 5
-    assert boot(sets=["speed 6"]).ok("reloadEngine; eval game.at_start") == 6
+    rig = boot(sets=["speed 6"])
+    rig.ok("reloadEngine")
+    assert rig.ok("eval game.at_start") == 6
 
 
 def test_a_config_reaches_a_hosted_game_before_its_next_line(start, write):

@@ -87,7 +87,8 @@ def test_later_an_unknown_dotted_name_fails_and_a_plain_one_makes_a_user_cvar(st
 
 def test_a_name_alone_describes_and_with_words_sets(start):
     rig = start(GAME)
-    assert rig.ok("g_gravity 7; g_gravity") == "g_gravity is 7 (float, default 900, from 0, up to 3000, archive)\nPull."
+    rig.ok("g_gravity 7")
+    assert rig.ok("g_gravity") == "g_gravity is 7 (float, default 900, from 0, up to 3000, archive)\nPull."
 
 
 def test_toggle_cycles_through_values_and_reset_restores_the_default(start):

@@ -93,7 +93,8 @@ def test_a_newer_file_is_left_alone(start, home):
 
 def test_a_home_that_cannot_be_written_costs_only_a_warning(start, write):
     rig = start(NATIVE, home=write("", "a-file"))
-    assert rig.ok("set speed 5; set speed 6") == 6
+    rig.ok("set speed 5")
+    assert rig.ok("set speed 6") == 6
     assert ["will not be kept" in text for text in rig.logged("warning")] == [True]
 
 

@@ -34,12 +34,14 @@ def test_sounds_are_added_from_the_frame_that_started_them(game, generic):
     expected = np.zeros(4 * BLOCK, int)
     expected[:1000] += RAMP
     expected[BLOCK : BLOCK + 1000] += RAMP // 8
-    assert np.array_equal(heard(rig, "playSound ramp; step; eval game.play('quiet', 0.25); step 3"), expected)
+    samples = heard(rig, "playSound ramp; step; eval game.play('quiet', 0.25); step 3")
+    assert np.array_equal(samples, expected)
     assert rig.step("SIMD").detail.startswith("generic" if generic else "vector")
 
 
 def test_a_sum_that_is_too_loud_is_clipped_and_does_not_wrap(game):
-    assert set(heard(game(), "playSound loud; playSound loud; step")) == {32767, 0}
+    samples = heard(game(), "playSound loud; playSound loud; step")
+    assert set(samples) == {32767, 0}
 
 
 def test_music_loops_with_no_gap_follows_its_volumes_and_gives_way_to_other_music(game):
@@ -53,7 +55,8 @@ def test_music_loops_with_no_gap_follows_its_volumes_and_gives_way_to_other_musi
 
 def test_several_files_take_turns_and_too_many_voices_drop_the_oldest_effect(game):
     rig = game()
-    assert list(heard(rig, "playSound either; step; playSound either; step")[1::BLOCK]) == [10_000, 8]
+    samples = heard(rig, "playSound either; step; playSound either; step")
+    assert list(samples[1::BLOCK]) == [10_000, 8]
     rig.ok("playSound song; eval [game.play('ramp') for _ in range(100)]")
     voices = rig.session.parts.sound.mixer.voices
     assert len(voices) == MAX_VOICES
@@ -70,7 +73,8 @@ def test_saving_a_looping_sounds_decl_changes_it_as_it_plays(game, write):
     rig = game()
     rig.ok("playSound song; step")
     write("song { flat.wav music looping volume 0.25 }", "base/sound/a.sndshd")
-    assert list(heard(rig, "reloadDecls; step")[::BLOCK]) == [10_000, 2500]
+    samples = heard(rig, "reloadDecls; step")
+    assert list(samples[::BLOCK]) == [10_000, 2500]
 
 
 @pytest.mark.parametrize(
@@ -84,7 +88,8 @@ def test_a_faulty_sound_is_a_beep_and_says_why(game, write, tmp_path, monkeypatc
     write("RIFF", "base/bad.wav")
     write_wave(tmp_path / "base/long.wav", [0] * 16_000, 8000)
     rig = game()
-    assert heard(rig, "eval game.play('a'); step").max() > 5000
+    samples = heard(rig, "eval game.play('a'); step")
+    assert samples.max() > 5000
     assert why in rig.logged("warning")[0] == rig.fails("playSound a")
 
 
@@ -93,7 +98,8 @@ def test_with_no_device_sound_is_degraded_and_the_game_runs(game):
     assert rig.step("sound").state == "degraded"
     rig.ok("playSound ramp; step")
     assert rig.ok("eval game.count") == 1
-    assert rig.ok("s_driver null; s_restart").startswith("Null")
+    detail = rig.ok("s_driver null; s_restart")
+    assert detail.startswith("Null")
     assert rig.step("sound").state == "ok"
 
 
