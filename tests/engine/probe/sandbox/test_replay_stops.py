@@ -20,7 +20,7 @@ UNREPEATABLE = (
 )
 # A game with a socket cannot be forked, so its live process is kept during a replay. `token` tells the two apart.
 HAS_SOCKET = (
-    "import socket\ndoor = socket.create_server(('127.0.0.1', 0)); token = os.getpid()\ndef is_late(): return n > 7"
+    "import socket\nlistener = socket.create_server(('127.0.0.1', 0)); token = os.getpid()\ndef is_late(): return n > 7"
 )
 
 

@@ -283,7 +283,7 @@ def test_a_smaller_read_after_an_edit_leaves_the_rest_for_the_next(start, server
 
 
 def test_in_a_new_future_a_port_that_the_system_chose_is_the_same(start):
-    header = "import socket\ndoor = socket.create_server(('127.0.0.1', 0)); address = listener.getsockname()"
+    header = "import socket\nlistener = socket.create_server(('127.0.0.1', 0)); address = listener.getsockname()"
     rig = start(walker("pygame", "if held: socket.create_connection(address).close()", header))
     rig.ok("step 4; seek 2; key right down; step 2")
 
