@@ -6,19 +6,6 @@ from typing import Literal, NamedTuple, NoReturn
 
 LARGEST_SEED = 2**32 - 1  # As PYTHONHASHSEED and numpy allow.
 
-_OPTIONS = (
-    "--python",
-    "--cwd",
-    "--seed",
-    "--paused",
-    "--headless",
-    "--json",
-    "--listen",
-    "--dedicated",
-    "--token-file",
-    "--replay",
-    "--record",
-)
 _MODES: dict[str, Literal["inspect", "play", "attach"]] = {"play": "play", "attach": "attach"}
 _FOR_PLAY = dict.fromkeys(("listen", "dedicated"), "play GAME")
 _NOT_FOR = {
@@ -73,6 +60,11 @@ class Arguments(NamedTuple):
 
 
 class _Parser(argparse.ArgumentParser):
+    def long_options(self) -> set[str]:
+        """Return the `--` options that set a value, which leaves out --help and --version."""
+        actions = [action for action in self._actions if action.default is not argparse.SUPPRESS]
+        return {flag for action in actions for flag in action.option_strings if flag.startswith("--")}
+
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}. `framescope --help` shows how to call it.")
 
@@ -123,13 +115,14 @@ def _parser() -> _Parser:
 def parse_arguments(argv: Sequence[str]) -> Arguments:
     ours = list(argv[: argv.index("--")] if "--" in argv else argv)
     starts = [index for index, word in enumerate(ours) if word[:1] == "+" and word[1:2].isalpha()]
-    mode, options = _read_options(ours[: starts[0]] if starts else ours)
+    parser = _parser()
+    mode, options = _read_options(parser, ours[: starts[0]] if starts else ours)
     if options.game is not None and options.module is not None:
         raise UsageError("give either GAME or -m MODULE. The game's own arguments go after `--`.")
     commands = []
     for start, end in zip(starts, [*starts[1:], len(ours)], strict=False):
         words = ours[start + 1 : end]
-        if late := next((word for word in words if word in _OPTIONS), None):
+        if late := next((word for word in words if word in parser.long_options()), None):
             raise UsageError(f"{late} comes after a +command, but options must come before the first one.")
         commands.append(PlusCommand(ours[start][1:], tuple(word[word.startswith("++") :] for word in words)))
     if mode == "attach" and len(ours) < len(argv):
@@ -137,7 +130,7 @@ def parse_arguments(argv: Sequence[str]) -> Arguments:
     return Arguments(mode, **vars(options), commands=tuple(commands), game_arguments=tuple(argv[len(ours) + 1 :]))
 
 
-def _read_options(words: list[str]) -> tuple[Literal["inspect", "play", "attach"], argparse.Namespace]:
+def _read_options(parser: _Parser, words: list[str]) -> tuple[Literal["inspect", "play", "attach"], argparse.Namespace]:
     mode = _MODES.get(words[0], "inspect") if words else "inspect"
     words = words[mode != "inspect" :]
     # In `--listen game.py`, the word after it is no port.
@@ -145,7 +138,7 @@ def _read_options(words: list[str]) -> tuple[Literal["inspect", "play", "attach"
         "--listen=0" if word == "--listen" and not following.isdigit() else word
         for word, following in zip(words, [*words[1:], ""], strict=False)
     ]
-    options = _parser().parse_args(words)
+    options = parser.parse_args(words)
     given = {name for name, value in vars(options).items() if value is not None and value is not False}
     if wrong := sorted(given & set(_NOT_FOR[mode])):
         flag = "-m" if wrong[0] == "module" else "--" + wrong[0].replace("_", "-")

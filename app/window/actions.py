@@ -4,21 +4,21 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QMenuBar
 
-from framescope.engine.target.protocol import Status
+from framescope.engine.target.protocol import Status, Target
 from framescope.widgets.common.controls import tooltip
 from framescope.widgets.viewport.placement import SCALINGS
+from framescope.widgets.viewport.viewport import Viewport
 
-from . import history_actions
+from .docks import Docks
+from .history_actions import HistoryActions
 from .layouts import LAYOUTS
-
-if TYPE_CHECKING:
-    from .main_window import MainWindow
+from .open_game import Opener
 
 _SCALING_TIPS = {
     "fit": "Scale the game to fill the viewport",
@@ -35,12 +35,40 @@ def _has_past(status: Status) -> bool:
     return status.newest > 0 or status.failure is not None
 
 
+class ActionHost(Protocol):
+    """The parts of `MainWindow` that the actions use."""
+
+    target: Target
+    action: dict[str, QAction]
+    docks: Docks
+    history: HistoryActions
+    opener: Opener
+    viewport: Viewport
+
+    def command(self, *words: str) -> None: ...
+    def transport_command(self, *words: str) -> None: ...
+    def toggle_pause(self) -> None: ...
+    def go_many(self, command: str) -> None: ...
+    def shift_speed(self, direction: int) -> None: ...
+    def apply_latching(self) -> None: ...
+    def apply_picking(self) -> None: ...
+    def apply_focus(self) -> None: ...
+    def resize_game(self) -> None: ...
+    def set_scaling(self, scaling: str) -> None: ...
+    def switch_theme(self) -> None: ...
+    def go_to(self, name: str) -> None: ...
+    def go_to_next_spike(self) -> None: ...
+    def open_palette(self) -> None: ...
+    def ask_for_screenshot(self) -> None: ...
+    def close(self) -> bool: ...
+
+
 @dataclass(frozen=True)
 class ActionSpec:
     id: str
     menu: str
     title: str
-    run: Callable[["MainWindow"], object]
+    run: Callable[[ActionHost], object]
     shortcut: str = ""
     icon: str = ""
     tip: str = ""
@@ -56,7 +84,7 @@ def _scaling(name: str) -> ActionSpec:
     )  # fmt: skip
 
 
-def _line_step(command: str) -> Callable[["MainWindow"], None]:
+def _line_step(command: str) -> Callable[[ActionHost], None]:
     return lambda window: window.transport_command(command)
 
 
@@ -81,9 +109,10 @@ ACTIONS = (
                "camera", "Pause, and save the game's pixels at its own size"),
     ActionSpec("open_recording", "File", "Open Recording...", lambda window: window.opener.ask_for_recording(),
                starts_section=True),
-    ActionSpec("save_recording", "File", "Save Recording...", history_actions.save_recording, "Ctrl+Shift+S"),
-    ActionSpec("gif", "File", "Export GIF...", lambda window: history_actions.export(window, "gif"), enabled=_has_past),
-    ActionSpec("png", "File", "Export PNG Frames...", lambda window: history_actions.export(window, "png"),
+    ActionSpec("save_recording", "File", "Save Recording...", lambda window: window.history.save_recording(),
+               "Ctrl+Shift+S"),
+    ActionSpec("gif", "File", "Export GIF...", lambda window: window.history.export("gif"), enabled=_has_past),
+    ActionSpec("png", "File", "Export PNG Frames...", lambda window: window.history.export("png"),
                enabled=_has_past),
     ActionSpec("quit", "File", "Quit", lambda window: window.close(), "Ctrl+Q", starts_section=True),
 
@@ -122,7 +151,7 @@ ACTIONS = (
     ActionSpec("newest", "History", "Go to the Newest Frame",
                lambda window: window.transport_command("seek", str(window.target.status().newest)), "Alt+End",
                enabled=_has_past),
-    ActionSpec("loop", "History", "Loop", history_actions.toggle_loop, "Alt+L", "loop",
+    ActionSpec("loop", "History", "Loop", lambda window: window.history.toggle_loop(), "Alt+L", "loop",
                "Play 120 frames round and round while you tune. Shift+drag on the timeline marks any range",
                checkable=True, enabled=lambda status: status.newest > 0, starts_section=True),
     ActionSpec("bookmark", "History", "Bookmark", lambda window: window.command("bookmark"), "Alt+B", "bookmark",
@@ -160,14 +189,15 @@ ACTIONS = (
 # fmt: on
 
 
-def build_actions(window: "MainWindow") -> tuple[dict[str, QAction], dict[str, QMenu]]:
+def build_actions(window: ActionHost, menu_bar: QMenuBar) -> tuple[dict[str, QAction], dict[str, QMenu]]:
     actions: dict[str, QAction] = {}
     menus: dict[str, QMenu] = {}
     for spec in ACTIONS:
-        action = actions[spec.id] = QAction(spec.title, window)
+        action = actions[spec.id] = QAction(spec.title, menu_bar.parent())
         action.setCheckable(spec.checkable)
         action.setProperty("iconName", spec.icon)
-        action.setToolTip(tooltip((spec.tip or spec.title) + f" ({spec.shortcut})" * bool(spec.shortcut)))
+        tip = spec.tip or spec.title
+        action.setToolTip(tooltip(f"{tip} ({spec.shortcut})" if spec.shortcut else tip))
         # A function key must work while the other hand holds a modifier down for the game.
         prefixes = ("", "Shift+", "Ctrl+", "Ctrl+Shift+") if re.fullmatch("F[2-9]", spec.shortcut) else ("",)
         action.setShortcuts([QKeySequence(prefix + spec.shortcut) for prefix in prefixes if spec.shortcut])
@@ -175,12 +205,12 @@ def build_actions(window: "MainWindow") -> tuple[dict[str, QAction], dict[str, Q
         action.setAutoRepeat(spec.id in ("step", "back", "back_many", "undo", "redo", "over", "into"))
         action.triggered.connect(partial(_run, spec, window))
         if spec.menu not in menus:
-            menus[spec.menu] = window.menuBar().addMenu("&" + spec.menu)
+            menus[spec.menu] = menu_bar.addMenu("&" + spec.menu)
         if spec.starts_section:
             menus[spec.menu].addSeparator()
         menus[spec.menu].addAction(action)
     return actions, menus
 
 
-def _run(spec: ActionSpec, window: "MainWindow", _checked: bool = False) -> None:
+def _run(spec: ActionSpec, window: ActionHost, _checked: bool = False) -> None:
     spec.run(window)

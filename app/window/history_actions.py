@@ -1,38 +1,62 @@
-"""What the History menu does beyond sending a command: choosing ranges and files."""
+"""The menu actions that choose a range of frames or a file before they send a command."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
+from PySide6.QtWidgets import QWidget
+
+from framescope.engine.target.protocol import Target
 from framescope.widgets.common.controls import ask_where_to_save
+from framescope.widgets.timeline.track import Track
 
-if TYPE_CHECKING:
-    from .main_window import MainWindow
-
-_USUAL_LOOP_FRAMES = 120
+_DEFAULT_LOOP_FRAMES = 120
 
 
-def toggle_loop(window: "MainWindow") -> None:
-    """Behind the newest frame it loops what follows the cursor, and at it, what has just happened."""
-    status = window.target.status()
-    first = status.frame if status.frame < status.newest else max(0, status.newest - _USUAL_LOOP_FRAMES)
-    frames = () if status.loop else (first, min(first + _USUAL_LOOP_FRAMES, status.newest))
-    window.transport_command("loop", *map(str, frames))
+class HistoryActions:
+    """Loops, saves and exports the history. COMMAND and TRANSPORT_COMMAND are the main window's."""
 
+    def __init__(
+        self,
+        window: QWidget,
+        target: Target,
+        track: Track,
+        command: Callable[..., None],
+        transport_command: Callable[..., None],
+    ) -> None:
+        self._window = window
+        self._target = target
+        self._track = track
+        self._command = command
+        self._transport_command = transport_command
 
-def save_recording(window: "MainWindow") -> None:
-    ask_where_to_save(
-        window,
-        "Save Recording",
-        "Recordings (*.fsrec)",
-        "run.fsrec",
-        lambda path: window.command("saveRecording", path),
-    )
+    def toggle_loop(self) -> None:
+        """End the loop, or loop the frames after the cursor. At the newest frame, loop those before it."""
+        status = self._target.status()
+        if status.loop:
+            self._transport_command("loop")
+            return
+        first = status.frame if status.frame < status.newest else max(0, status.newest - _DEFAULT_LOOP_FRAMES)
+        last = min(first + _DEFAULT_LOOP_FRAMES, status.newest)
+        self._transport_command("loop", str(first), str(last))
 
+    def save_recording(self) -> None:
+        """Ask for a file, and save the history in it."""
+        ask_where_to_save(
+            self._window,
+            "Save Recording",
+            "Recordings (*.fsrec)",
+            "run.fsrec",
+            lambda path: self._command("saveRecording", path),
+        )
 
-def export(window: "MainWindow", ending: str) -> None:
-    """The loop if there is one, and else what the timeline shows."""
-    status, shown = window.target.status(), window.timeline.track.scale
-    first, last = status.loop or (min(shown.first, status.newest), min(shown.last, status.newest))
-    ask_where_to_save(
-        window, f"Export Frames {first} to {last}", f"{ending.upper()} (*.{ending})", f"frames.{ending}",
-        lambda path: window.transport_command("export", path, str(first), str(last)),
-    )  # fmt: skip
+    def export(self, extension: str) -> None:
+        """Ask for a file, and export the loop's frames, or else those that the timeline shows."""
+        status = self._target.status()
+        shown = self._track.scale
+        first, last = status.loop or (min(shown.first, status.newest), min(shown.last, status.newest))
+        ask_where_to_save(
+            self._window,
+            f"Export Frames {first} to {last}",
+            f"{extension.upper()} (*.{extension})",
+            f"frames.{extension}",
+            lambda path: self._transport_command("export", path, str(first), str(last)),
+        )

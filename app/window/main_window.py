@@ -18,6 +18,7 @@ from framescope.widgets.viewport.viewport import Viewport
 
 from .actions import ACTIONS, build_actions
 from .docks import Docks
+from .history_actions import HistoryActions
 from .layouts import LAYOUTS
 from .open_game import Opener
 from .preferences import Preferences
@@ -46,7 +47,7 @@ class MainWindow(QMainWindow):
         self.docks: Docks = Docks(self, target, remembered.history, self.theme)
         self.docks.also_refresh = self._present
         self.docks.source_wanted.connect(self._show_source)
-        self.action, menus = build_actions(self)
+        self.action, menus = build_actions(self, self.menuBar())
         self.opener: Opener = Opener(self, remembered.recent)
         menus["File"].insertMenu(self.action["screenshot"], self.opener.recent_menu)
         menus["File"].insertSeparator(self.action["screenshot"])
@@ -58,6 +59,7 @@ class MainWindow(QMainWindow):
         if self.viewport.pick_tool is not None:
             self.viewport.pick_tool.picked.connect(self._show_picked)
         self.timeline: Timeline = Timeline(target, self.action, self.transport_command)
+        self.history = HistoryActions(self, target, self.timeline.track, self.command, self.transport_command)
         self.timeline.track.replied.connect(self._show_reply)
         stack(centre := QWidget(), self.viewport, self.timeline, grows=self.viewport)
         self.setCentralWidget(centre)
@@ -127,7 +129,7 @@ class MainWindow(QMainWindow):
     def open_palette(self) -> None:
         from .palette_entries import open_palette
 
-        open_palette(self)
+        open_palette(self, self, self.theme)
 
     def go_to_next_spike(self) -> None:
         if (profiler := self.docks.by_name["profiler"]).isHidden():

@@ -1,21 +1,19 @@
 """What the command palette finds, and what choosing each does."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
+from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from framescope.engine.target.queries import Names, NamesQuery
 from framescope.widgets.common.palette import Entry, Palette
+from framescope.widgets.common.theme import Theme
 
-from .actions import ACTIONS
-
-if TYPE_CHECKING:
-    from .main_window import MainWindow
+from .actions import ACTIONS, ActionHost
 
 
-def open_palette(window: "MainWindow") -> None:
-    palette = Palette(window, window.theme)
+def open_palette(window: ActionHost, parent: QWidget, theme: Theme) -> None:
+    palette = Palette(parent, theme)
     actions = []
     for spec in ACTIONS:
         action, about = window.action[spec.id], spec.tip or f"{spec.menu} menu"
@@ -39,17 +37,17 @@ def open_palette(window: "MainWindow") -> None:
     window.target.query(NamesQuery(), take)
 
 
-def _run(window: "MainWindow", name: str) -> None:
+def _run(window: ActionHost, name: str) -> None:
     window.docks.by_name["console"].bring_forward()
     window.target.enter(name)
 
 
-def _type(window: "MainWindow", name: str) -> None:
+def _type(window: ActionHost, name: str) -> None:
     """It takes arguments, so it waits for them in the console."""
     window.go_to("console")
     window.docks.by_name["console"].panel.field.setText(f"{name} ")  # type: ignore[attr-defined]
 
 
-def _show_cvar(window: "MainWindow", name: str) -> None:
+def _show_cvar(window: ActionHost, name: str) -> None:
     window.go_to("cvars")
     window.docks.by_name["cvars"].panel.search.setText(name)  # type: ignore[attr-defined]

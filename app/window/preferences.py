@@ -1,16 +1,20 @@
-"""What the window remembers between runs."""
+"""Stores the window's layout, theme, console history and recent games between runs."""
 
+import json
+import zlib
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from framescope.engine.systems.storage.stored_files import StoredFile
+from framescope.engine.systems.storage.stored_files import StoredFile, conforms_to
 
 FORMAT_VERSION = 1
 
 
 @dataclass
 class Remembered:
+    """The contents of window.json."""
+
     theme: str = "dark"
     scaling: str = "fit"
     geometry: str = ""  # This and `docks` are Qt's own encodings, in base 64.
@@ -20,16 +24,26 @@ class Remembered:
 
 
 class Preferences:
+    """Reads window.json into `values`, and writes them back."""
+
     def __init__(self, home: Path) -> None:
-        self.file = StoredFile(home / "window.json", FORMAT_VERSION, _is_sound)
-        stored = self.file.read()
-        self.values = Remembered(**{each.name: stored[each.name] for each in fields(Remembered) if each.name in stored})
+        self.file = StoredFile(home / "window.json", FORMAT_VERSION, _is_valid)
+        self.values = Remembered(**_known_fields(self.file.read()))
 
     def save(self) -> None:
-        self.file.write(asdict(self.values))
+        """Write the values to the file."""
+        contents = asdict(self.values)
+        self.file.write({**contents, "checksum": _checksum(contents)})
 
 
-def _is_sound(contents: dict[str, Any]) -> bool:
-    typed = all(isinstance(contents.get(name, default), type(default)) for name, default in vars(Remembered()).items())
-    lists = [contents.get("history", []), *contents.get("recent", ())] if typed else []
-    return typed and all(isinstance(each, list) and all(isinstance(text, str) for text in each) for each in lists)
+def _is_valid(contents: dict[str, Any]) -> bool:
+    """Check the types, unless the file is just as `save` wrote it: importing msgspec would delay the first frame."""
+    return contents.get("checksum") == _checksum(_known_fields(contents)) or conforms_to(Remembered)(contents)
+
+
+def _known_fields(contents: dict[str, Any]) -> dict[str, Any]:
+    return {known.name: contents[known.name] for known in fields(Remembered) if known.name in contents}
+
+
+def _checksum(values: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(values).encode())

@@ -1,8 +1,9 @@
-"""A whole source file, with a gutter for line numbers and breakpoints. A line is highlighted when first seen."""
+"""Shows highlighted source, with a gutter for line numbers and breakpoints."""
 
 from collections.abc import Iterator
 from typing import Any
 
+from pygments.lexer import Lexer
 from pygments.lexers.python import PythonLexer
 from pygments.styles import get_style_by_name
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
@@ -27,10 +28,10 @@ _MAX_LEXED_LINES = 20_000
 _Spans = list[tuple[int, int, Any]]
 
 
-def _spans_by_line(text: str) -> Iterator[_Spans]:
+def _spans_by_line(text: str, lexer: Lexer) -> Iterator[_Spans]:
     spans: _Spans = []
     column = 0
-    for _, token, piece in PythonLexer().get_tokens_unprocessed(text + "\n"):
+    for _, token, piece in lexer.get_tokens_unprocessed(text + "\n"):
         for index, part in enumerate(piece.split("\n")):
             if index:
                 yield spans
@@ -44,7 +45,6 @@ class _Gutter(QWidget):
     def __init__(self, view: "CodeView") -> None:
         super().__init__(view)
         self._view = view
-        self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         view, theme = self._view, self._view.theme
@@ -52,10 +52,11 @@ class _Gutter(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(view.font())
             for block, area in view.blocks_in_sight():
-                line = block.blockNumber() + 1
+                line = block.blockNumber() + view.first_line
                 painter.setPen(QColor(theme.text if line == view.marked else theme.faded))
                 number = QRectF(0, area.top(), self.width() - 4, area.height())
-                painter.drawText(number, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop, str(line))
+                if not view.document().isEmpty():
+                    painter.drawText(number, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop, str(line))
                 if line in view.breakpoints:
                     painter.setPen(Qt.PenStyle.NoPen)
                     painter.setBrush(QColor(theme.bad))
@@ -64,22 +65,25 @@ class _Gutter(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         for block, area in self._view.blocks_in_sight():
             if area.top() <= event.position().y() < area.bottom():
-                self._view.gutter_clicked.emit(block.blockNumber() + 1)
+                self._view.gutter_clicked.emit(block.blockNumber() + self._view.first_line)
 
 
 class CodeView(QPlainTextEdit):
     gutter_clicked = Signal(int)
 
-    def __init__(self) -> None:
+    def __init__(self, lexer_type: type[Lexer] = PythonLexer) -> None:
         super().__init__(readOnly=True, undoRedoEnabled=False)
         self.theme = DARK
+        self.first_line = 1  # the number of the text's first line
         self.marked = 0
         self.breakpoints: set[int] = set()
         self.gutter = _Gutter(self)
+        self._has_gutter = True
         self._unlexed: Iterator[_Spans] = iter(())
         self._spans: list[_Spans] = []
         self._highlighted: set[int] = set()
         self._tone = "accent"
+        self._lexer = lexer_type()
         self.setFont(fixed_font())
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
@@ -88,16 +92,23 @@ class CodeView(QPlainTextEdit):
 
     @property
     def current_line(self) -> int:
-        return self.textCursor().blockNumber() + 1
+        return self.textCursor().blockNumber() + self.first_line
 
-    def show_text(self, text: str, keeps_place: bool) -> None:
+    def show_text(self, text: str, keeps_place: bool = False, first_line: int = 1) -> None:
+        self.first_line = first_line
         text = text.translate({0x2028: " ", 0x2029: " ", 0xFDD0: " ", 0xFDD1: " "})  # Qt would end a line at these.
         scrolled = self.verticalScrollBar().value()
-        self._unlexed, self._spans, self._highlighted = _spans_by_line(text), [], set()
+        self._unlexed, self._spans, self._highlighted = _spans_by_line(text, self._lexer), [], set()
         self.setPlainText(text)
-        self.verticalScrollBar().setValue(scrolled * keeps_place)
+        self.verticalScrollBar().setValue(scrolled if keeps_place else 0)
         self._place_gutter()
-        self.mark(self.marked * keeps_place, self._tone, goes_there=False)
+        self.mark(self.marked if keeps_place else 0, self._tone, goes_there=False)
+
+    def hide_gutter(self) -> None:
+        """Show no line numbers, as for a diff."""
+        self.gutter.hide()
+        self._has_gutter = False
+        self.setViewportMargins(0, 0, 0, 0)
 
     def set_theme(self, theme: Theme) -> None:
         self.theme, self._highlighted = theme, set()
@@ -105,13 +116,13 @@ class CodeView(QPlainTextEdit):
 
     def mark(self, line: int, tone: str, goes_there: bool = True) -> None:
         """A LINE of 0 is none."""
-        self.marked, self._tone, block = line, tone, self.document().findBlockByNumber(line - 1)
+        self.marked, self._tone, block = line, tone, self.document().findBlockByNumber(line - self.first_line)
         marked, tint = QTextEdit.ExtraSelection(), QColor(getattr(self.theme, tone))
         tint.setAlpha(60)
         marked.cursor = QTextCursor(block)
         marked.format.setBackground(tint)
         marked.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
-        self.setExtraSelections([marked] * block.isValid())
+        self.setExtraSelections([marked] if block.isValid() else [])
         if goes_there and block.isValid():
             is_in_sight = block in [each for each, _ in self.blocks_in_sight()][2:-3]
             self.setTextCursor(marked.cursor)
@@ -135,7 +146,11 @@ class CodeView(QPlainTextEdit):
             self.mark(self.marked, self._tone)
 
     def _place_gutter(self) -> None:
-        width = 2 * _DOT + self.fontMetrics().horizontalAdvance(str(max(99, self.blockCount()))) + 4
+        if not self._has_gutter:
+            return
+        width = (
+            2 * _DOT + self.fontMetrics().horizontalAdvance(str(max(99, self.first_line + self.blockCount() - 1))) + 4
+        )
         self.setViewportMargins(width, 0, 0, 0)
         self.gutter.setGeometry(0, self.viewport().y(), width, self.viewport().height())
 

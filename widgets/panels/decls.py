@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QSizePolicy, QSplitter, QTreeWidgetItem, QWidget
 from framescope.engine.target.protocol import Status, Target
 from framescope.engine.target.queries import DeclsQuery, DeclView
 
+from ..common.code_view import CodeView
 from ..common.controls import MAX_ROWS, Panel, label, restyle, row, search_field, stack, tool_button, tooltip, tree
 from ..common.external_editor import open_in_editor
 from ..common.query_client import QueryClient
-from ..common.source_view import SourceView
 from ..common.theme import Theme
 
 NAME, TYPE, STATE = range(3)
@@ -38,8 +38,7 @@ class DeclsPanel(Panel):
         self.where.setWordWrap(True)
         self.where.setContentsMargins(6, 2, 6, 2)
         self.where.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.source = SourceView(CLexer)
-        self.source.setPlaceholderText("")
+        self.source = CodeView(CLexer)
         right, body = QWidget(), QSplitter()
         stack(right, self.where, self.source, grows=self.source)
         body.addWidget(self.tree)
@@ -54,6 +53,7 @@ class DeclsPanel(Panel):
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)
+        self.source.set_theme(theme)
         self._present()
 
     def refresh(self, status: Status) -> None:
@@ -94,13 +94,13 @@ class DeclsPanel(Panel):
         restyle(self.where, "tone", "bad" if decl and decl.problems else "dim")
         if decl is None:
             self.where.setText("No decl matches." if self._decls else _NOTHING)
-            self.source.clear()
+            self.source.show_text("")
             return
         folder = os.path.dirname(os.path.dirname(os.path.dirname(decl.file))) + os.sep
         lines = [f"{decl.file}:{decl.line}"] * (bool(decl.file) and decl.state != "defaulted") + list(decl.problems)
         self.where.setText("\n".join(lines).replace(folder, "") if decl.file else "\n".join(lines))
         self.where.setToolTip(tooltip(*lines))
-        self.source.show_text(decl.source, self.theme, decl.line)
+        self.source.show_text(decl.source, first_line=max(1, decl.line))
 
     def _open_file(self) -> None:
         if self._chosen is not None:

@@ -66,6 +66,7 @@ class SourcePanel(Panel):
         self.reload = tool_button("", "Swap in the edited code at this frame (Ctrl+R)", "Reload Here")
         self.reload.clicked.connect(partial(self._run, "reload"))
         self.code = CodeView()
+        self.code.gutter.setCursor(Qt.CursorShape.PointingHandCursor)
         self.code.gutter_clicked.connect(self._toggle_breakpoint)
         self.stack = tree("Stack", indentation=0)
         self.stack.itemClicked.connect(self._chose_place)

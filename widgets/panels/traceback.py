@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QApplication, QSizePolicy, QSplitter, QTreeWidgetI
 
 from framescope.engine.target.protocol import Failure, Source, Status, Target
 
+from ..common.code_view import CodeView
 from ..common.controls import Panel, label, restyle, row, stack, tool_button, tooltip, tree
-from ..common.source_view import SourceView
 from ..common.theme import Theme
 
 _LONGEST_SUMMARY = 400
@@ -28,7 +28,8 @@ class TracebackPanel(Panel):
         self.restart.clicked.connect(self._restart)
         self.frames = tree(indentation=0)
         self.frames.currentItemChanged.connect(self._show_source)
-        self.source = SourceView()
+        self.source = CodeView()
+        self.source.setPlaceholderText("The source of this frame is not available.")
         self.locals = tree("Local", "Value", indentation=0)
         self._body = QSplitter()
         self._body.addWidget(self.frames)
@@ -45,7 +46,7 @@ class TracebackPanel(Panel):
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)
-        self._show_source()
+        self.source.set_theme(theme)
 
     def refresh(self, status: Status) -> None:
         if status.failure != self._failure:
@@ -67,10 +68,13 @@ class TracebackPanel(Panel):
     def _show_source(self) -> None:
         index = self.frames.currentIndex().row()
         if self._failure is not None and 0 <= index < len(self._failure.frames):
-            self.source.show_frame(self._failure.frames[index], self.theme)
+            frame = self._failure.frames[index]
+            self.source.show_text(frame.source, first_line=frame.first_line)
+            if frame.source:
+                self.source.mark(frame.line, "bad")
             self.locals.clear()
-            self.locals.setVisible(bool(self._failure.frames[index].locals))
-            for name, text in self._failure.frames[index].locals:
+            self.locals.setVisible(bool(frame.locals))
+            for name, text in frame.locals:
                 QTreeWidgetItem(self.locals, [name, text]).setToolTip(1, tooltip(text))
             self.locals.resizeColumnToContents(0)
 

@@ -35,7 +35,9 @@ def test_the_decls_panel_follows_states_and_saved_files_and_keeps_the_choice(ins
     assert (rows(panel.tree)[1][2], panel.where.text()) == ("parsed", "base/def/a.def:2")
     write("elf { }\norc { <i>hp }", "base/def/a.def")
     app.wait(lambda: rows(panel.tree)[0] == ["orc", "entityDef", "defaulted"])
-    assert (panel.source.toPlainText(), "'<i>hp' needs 1 value" in panel.where.text()) == ("    2  orc { <i>hp }", True)
+    assert panel.source.toPlainText() == "orc { <i>hp }"
+    assert panel.source.first_line == 2
+    assert "'<i>hp' needs 1 value" in panel.where.text()
 
 
 def test_a_tool_command_brings_its_panel_forward(inspect):

@@ -127,17 +127,19 @@ class PresetsBar(QWidget):
             return
         from pygments.lexers.diff import DiffLexer  # Slow to import, and rarely needed.
 
-        from ...common.source_view import SourceView
+        from ...common.code_view import CodeView
 
         dialog, diff, buttons = (
             QDialog(self),
-            SourceView(DiffLexer),
+            CodeView(DiffLexer),
             QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel),
         )
         dialog.setWindowTitle("Write to Source")
         panel = self.parentWidget()
         assert isinstance(panel, Panel)
-        diff.show_text(reply.result, panel.theme)
+        diff.hide_gutter()
+        diff.set_theme(panel.theme)
+        diff.show_text(reply.result)
         buttons.addButton("Write", QDialogButtonBox.ButtonRole.AcceptRole)
         buttons.accepted.connect(dialog.accept)
         buttons.rejected.connect(dialog.reject)

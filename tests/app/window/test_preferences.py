@@ -1,0 +1,37 @@
+import json
+import sys
+
+from support import run
+
+from framescope.app.window.preferences import Preferences, Remembered
+
+
+def save_light_theme(home):
+    preferences = Preferences(home)
+    preferences.values.theme = "light"
+    preferences.save()
+
+
+def edit(home, **changes):
+    file = home / "window.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | changes))
+
+
+def test_a_saved_file_that_was_edited_is_checked(home):
+    save_light_theme(home)
+    edit(home, history=["step"])
+    assert Preferences(home).values == Remembered(theme="light", history=["step"])
+    edit(home, recent=[[1]])
+    preferences = Preferences(home)
+    assert preferences.values == Remembered()
+    assert "could not be read" in preferences.file.problem
+
+
+def test_the_windows_code_and_its_saved_file_load_without_msgspec(home):
+    save_light_theme(home)
+    script = f"""
+import pathlib, sys
+from framescope.app.runners.inspector import Preferences
+print(Preferences(pathlib.Path({str(home)!r})).values.theme, "msgspec" in sys.modules)
+"""
+    assert run("-c", script, program=sys.executable).stdout.split() == ["light", "False"]
