@@ -1,3 +1,5 @@
+"""Runs the `framescope` command, for `python -m framescope.app`."""
+
 import sys
 
 from .cli import main

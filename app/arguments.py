@@ -28,10 +28,12 @@ _EPILOG = """examples:
 
 
 class UsageError(Exception):
-    """A wrong call: one message, and exit status 2."""
+    """A mistake on the command line. It is reported in one message, with exit status 2."""
 
 
 class PlusCommand(NamedTuple):
+    """One `+command` of the command line."""
+
     head: str  # the argument that opened it, less its `+`; it may hold the whole command
     words: tuple[str, ...]  # the arguments after it, which are never split or unquoted
 
@@ -40,6 +42,8 @@ class PlusCommand(NamedTuple):
 
 
 class Arguments(NamedTuple):
+    """The parsed command line."""
+
     mode: Literal["inspect", "play", "attach"]
     port: int | None  # to attach to
     listen: int | None  # 0 for the usual port, or else any that is free
@@ -60,6 +64,8 @@ class Arguments(NamedTuple):
 
 
 class _Parser(argparse.ArgumentParser):
+    """An argument parser that raises `UsageError` in place of exiting."""
+
     def long_options(self) -> set[str]:
         """Return the `--` options that set a value, which leaves out --help and --version."""
         actions = [action for action in self._actions if action.default is not argparse.SUPPRESS]
@@ -70,6 +76,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 class _ShowVersion(argparse.Action):
+    """Prints the version, which is looked up only when it is asked for."""
+
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         from importlib.metadata import version
 
@@ -91,9 +99,13 @@ def _port(text: str) -> int:
 
 def _parser() -> _Parser:
     parser = _Parser(
-        "framescope", _USAGE, "Inspect, step and tune a running Python game.", _EPILOG,
-        formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False,
-    )  # fmt: skip
+        "framescope",
+        _USAGE,
+        "Inspect, step and tune a running Python game.",
+        _EPILOG,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
     add = parser.add_argument
     add("game", nargs="?", metavar="GAME", help="a script, a folder with __main__.py or main.py, or module:function")
     add("-m", dest="module", metavar="MODULE", help="run a module, in place of GAME")
@@ -113,6 +125,7 @@ def _parser() -> _Parser:
 
 
 def parse_arguments(argv: Sequence[str]) -> Arguments:
+    """Parse the command line. Raise `UsageError` if it is wrong."""
     ours = list(argv[: argv.index("--")] if "--" in argv else argv)
     starts = [index for index, word in enumerate(ours) if word[:1] == "+" and word[1:2].isalpha()]
     parser = _parser()
@@ -124,7 +137,9 @@ def parse_arguments(argv: Sequence[str]) -> Arguments:
         words = ours[start + 1 : end]
         if late := next((word for word in words if word in parser.long_options()), None):
             raise UsageError(f"{late} comes after a +command, but options must come before the first one.")
-        commands.append(PlusCommand(ours[start][1:], tuple(word[word.startswith("++") :] for word in words)))
+        commands.append(
+            PlusCommand(ours[start][1:], tuple(word[1:] if word.startswith("++") else word for word in words))
+        )
     if mode == "attach" and len(ours) < len(argv):
         raise UsageError("a game that is running already takes no arguments.")
     return Arguments(mode, **vars(options), commands=tuple(commands), game_arguments=tuple(argv[len(ours) + 1 :]))
@@ -132,7 +147,8 @@ def parse_arguments(argv: Sequence[str]) -> Arguments:
 
 def _read_options(parser: _Parser, words: list[str]) -> tuple[Literal["inspect", "play", "attach"], argparse.Namespace]:
     mode = _MODES.get(words[0], "inspect") if words else "inspect"
-    words = words[mode != "inspect" :]
+    if mode != "inspect":
+        words = words[1:]
     # In `--listen game.py`, the word after it is no port.
     words = [
         "--listen=0" if word == "--listen" and not following.isdigit() else word
@@ -146,9 +162,11 @@ def _read_options(parser: _Parser, words: list[str]) -> tuple[Literal["inspect",
     options.port = None
     if mode == "attach" and options.game is not None:
         try:
-            options.port, options.game = _port(options.game), None
+            options.port = _port(options.game)
+            options.game = None
         except argparse.ArgumentTypeError as error:
             raise UsageError(f"attach: {error}. For another machine, use an SSH tunnel.") from None
     if options.listen is not None and options.headless:  # There is no other way to go on listening with no window.
-        options.headless, options.dedicated = False, True
+        options.headless = False
+        options.dedicated = True
     return mode, options

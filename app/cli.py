@@ -15,6 +15,7 @@ _INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line, and return the exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
     faulthandler.enable()
     try:
@@ -33,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _leave_threads_behind(status: int) -> None:
-    """Python would wait for a native game's threads, which nothing has told to stop."""
+    """Exit at once if a native game has threads running, because Python would wait for them for ever."""
     import threading
 
     if any(not thread.daemon for thread in threading.enumerate() if thread is not threading.current_thread()):
@@ -54,9 +55,10 @@ def _run(arguments: Arguments, words: list[str]) -> int:
         seed = 0 if arguments.headless else int.from_bytes(os.urandom(4))
     start_folder = Path.cwd()
     if not spec.capabilities.has_own_process and os.environ.get("PYTHONHASHSEED") != str(seed):
-        at = int(arguments.mode == "play")
+        at = 1 if arguments.mode == "play" else 0
         # A native game shares our interpreter, whose string hashing can be seeded only as it starts.
-        seeded = [*words[:at], *["--seed", str(seed)] * (arguments.seed is None), *words[at:]]
+        seed_option = ["--seed", str(seed)] if arguments.seed is None else []
+        seeded = [*words[:at], *seed_option, *words[at:]]
         start_again(seeded, PYTHONHASHSEED=str(seed))
     if arguments.headless:
         from .runners.headless import run_headless

@@ -16,12 +16,15 @@ _PYGAME_CHECK = (
 
 
 class Finding(NamedTuple):
+    """The result of one check."""
+
     verdict: Literal["ok", "note", "FAIL"]
     subject: str
     detail: str
 
 
 def run_doctor() -> int:
+    """Run the checks, print their results, and return the exit status."""
     failed = False
     for check in (_python, _libraries, _window_gl, _headless_gl, _pygame, _sound):
         finding = check()
@@ -68,13 +71,17 @@ def _sound() -> Finding:
 
 
 def _in_new_process(*arguments: str) -> tuple[bool, str]:
-    """A broken driver may well abort the process that tries it. Return success and the last line said."""
+    """Run a check in a new process, which a broken driver may abort. Return its success and its last line."""
     environment = {**os.environ, "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
     try:
         done = subprocess.run(
             [sys.executable, "-P", *arguments],
-            capture_output=True, text=True, errors="replace", env=environment, timeout=_TIMEOUT_SECONDS,
-        )  # fmt: skip
+            capture_output=True,
+            text=True,
+            errors="replace",
+            env=environment,
+            timeout=_TIMEOUT_SECONDS,
+        )
     except subprocess.TimeoutExpired:
         return False, f"no answer in {_TIMEOUT_SECONDS} s"
     lines = (done.stdout.strip() or done.stderr.strip()).splitlines() or [f"exit status {done.returncode}"]

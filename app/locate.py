@@ -1,4 +1,4 @@
-"""Finds the game that the command line names, and tells its kind without running any of it."""
+"""Finds the game that the command line names, and detects its kind without running any of it."""
 
 import ast
 import importlib.util
@@ -26,6 +26,7 @@ _IMPORTS_US = re.compile(rb"^[ \t]*(?:from|import)[ \t]+framescope\b", re.MULTIL
 
 
 def locate(arguments: Arguments) -> GameSpec:
+    """Return the game's `GameSpec`. Raise `UsageError` if it cannot be found."""
     cwd = Path(arguments.cwd or ".").absolute()
     if not os.path.isdir(cwd):
         raise UsageError(f"--cwd {arguments.cwd}: there is no such folder.")
@@ -46,7 +47,10 @@ def locate(arguments: Arguments) -> GameSpec:
 
 
 def toolkits_imported(file: Path) -> set[str]:
-    """Among other modules. It is read only if it may be for Framescope, or for a toolkit that cannot be hosted."""
+    """Return the modules that the game imports, among which are its toolkits.
+
+    A file is parsed only if it may be for Framescope, or for a toolkit that cannot be hosted.
+    """
     try:
         if file.stat().st_size > _LARGEST_SOURCE:
             raise UsageError(f"{file} is larger than {_LARGEST_SOURCE >> 20} MB, so it cannot be a game's source.")
@@ -91,7 +95,7 @@ def _entry_point(arguments: Arguments, cwd: Path) -> tuple[Path | None, str, str
 
 
 def _interpreter(chosen: str | None, beside: Path) -> Path:
-    """Links are not resolved: a virtual environment's interpreter is a link, and where it lies is what counts."""
+    """Return the game's interpreter. Links are not resolved, because a virtual environment's is a link."""
     folders = [Path(chosen)] if chosen else [beside / ".venv", beside / "venv"]
     for folder in folders:
         for inside in ("bin/python", "Scripts/python.exe"):
@@ -105,7 +109,7 @@ def _interpreter(chosen: str | None, beside: Path) -> Path:
 
 
 def _find_module(module: str, cwd: Path, as_main: bool) -> Path | None:
-    """As the import system would, but without importing its packages on the way."""
+    """Find a module as the import system would, but without importing its packages."""
     top, *inner = module.split(".")
     if top == "framescope" and inner:  # Our own folders may be installed as links to a checkout.
         spec = importlib.util.find_spec(f"{top}.{inner.pop(0)}")

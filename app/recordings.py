@@ -1,4 +1,4 @@
-"""What --replay and --record come to."""
+"""Turns --replay and --record into settings."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,11 +13,12 @@ if TYPE_CHECKING:
 
 
 def recorded_seed(file: str) -> int:
+    """Return the seed that a recording was made with."""
     return _read(Path.cwd(), file, only_its_start=True).seed
 
 
 def recording_settings(arguments: Arguments, spec: GameSpec, start_folder: Path) -> dict[str, Any]:
-    """The fields of `Settings` that they fill."""
+    """Return the fields of `Settings` that --replay and --record fill."""
     record_to = None if arguments.record is None else _path(start_folder, arguments.record)
     if arguments.replay is None:
         return {"record_to": record_to}

@@ -7,6 +7,7 @@ from typing import NoReturn
 
 
 def start_again(words: Sequence[str], **variables: str) -> NoReturn:
+    """Replace this process with Framescope run with WORDS, and with these environment variables added."""
     environment = {**os.environ, **variables}
     # -P keeps the working directory off sys.path, where a game's own random.py would be taken for Python's.
     command = [sys.executable, "-P", "-m", "framescope.app", *words]

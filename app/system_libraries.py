@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 
 class Packages(NamedTuple):
+    """The names that the package managers have for one library."""
+
     apt: str
     dnf: str
     pacman: str
@@ -49,7 +51,7 @@ _INSTALLERS = {
 
 
 def missing(programs: Iterable[str] = ()) -> dict[str, Packages]:
-    """What is missing, PROGRAMS included. Elsewhere than on Linux, Qt's wheels bring all that they need."""
+    """Return the missing libraries and PROGRAMS. Outside Linux, Qt's wheels bring all that they need."""
     if sys.platform != "linux":
         return {}
     absent = {name: packages for name, packages in _LIBRARIES.items() if not can_load(name)}
@@ -63,7 +65,7 @@ def missing(programs: Iterable[str] = ()) -> dict[str, Packages]:
 
 
 def install_command(wanted: Iterable[Packages]) -> list[str] | None:
-    """For this machine's package manager, without `sudo`. None if it has none that we know."""
+    """Return the command for this machine's package manager, without `sudo`, or None if it is not a known one."""
     for manager, command in _INSTALLERS.items():
         if shutil.which(command[0]):
             return [*command, *sorted({name for packages in wanted for name in getattr(packages, manager).split()})]
@@ -81,6 +83,7 @@ def advice(absent: dict[str, Packages] | None = None) -> str:
 
 
 def can_load(library: str) -> bool:
+    """Return whether a shared library can be loaded."""
     try:
         ctypes.CDLL(library)
     except OSError:

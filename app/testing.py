@@ -26,8 +26,12 @@ def assert_replays(
     # In a process of its own, since a native game's segfault would take the test run with it.
     done = subprocess.run(
         [sys.executable, "-P", "-m", "framescope.app", *words],
-        stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", timeout=timeout,
-    )  # fmt: skip
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=timeout,
+    )
     if done.returncode:
         errors = [json.loads(line).get("error") for line in done.stdout.splitlines()]
         why = "; ".join(filter(None, errors)) or f"Framescope exited with status {done.returncode}"

@@ -17,6 +17,7 @@ from .windowed import quit_signals, refuse, start_qt, why_qt_cannot_start
 
 
 def run_attached(arguments: Arguments) -> int:
+    """Attach to a running game, and return the exit status."""
     if not arguments.headless and (why := why_qt_cannot_start("--headless")):
         return refuse(why)
     home = home_folder()

@@ -12,6 +12,8 @@ _IDLE_MS = 250  # Python sees a signal only when it runs.
 
 
 class AttachedInspector(QObject):
+    """Polls a `RemoteTarget` from Qt's event loop, and refreshes the window when data arrives."""
+
     finished = Signal()
 
     def __init__(self, target: RemoteTarget, preferences: Preferences, runner: ScriptRunner | None = None) -> None:
@@ -30,12 +32,14 @@ class AttachedInspector(QObject):
         target.wake = self._wake
 
     def open(self) -> None:
+        """Show the window and start polling."""
         self._target.send("loadBreakpoints")
         self.window.open()
         self.window.docks.start()
         self._wake()
 
     def leave(self) -> None:
+        """Close the window at the next poll. This is safe to call from a signal handler."""
         self._is_leaving = True
 
     def _wake(self) -> None:
@@ -44,7 +48,7 @@ class AttachedInspector(QObject):
 
     def _poll(self) -> None:
         target = self._target
-        heard = target.poll()
+        has_received = target.poll()
         if target.has_quit or self._is_leaving:
             self.window.close()
             return
@@ -52,8 +56,9 @@ class AttachedInspector(QObject):
         self._timer.start(2 if target.has_unsent else _IDLE_MS)
         if self._runner is not None:
             self._runner.advance_remotely(target)
-        if heard or target.is_silent:
-            frame, earlier = target.status().frame, self._frame
+        if has_received or target.is_silent:
+            frame = target.status().frame
+            earlier = self._frame
             self._frame = frame
             self.window.engine_ticked(frame != earlier)
 

@@ -17,13 +17,23 @@ from .script_runner import ScriptRunner, Terminal
 
 
 def run_headless(arguments: Arguments, spec: GameSpec, seed: int, start_folder: Path) -> int:
+    """Run the game's +commands, and return the exit status."""
     terminal = Terminal(arguments.json, show_results=True)
     runner = ScriptRunner(arguments.commands, terminal)
     settings = Settings(
-        spec, seed, start_folder, EglContext, headless=True, log_sinks=[terminal.log], boot_sets=runner.boot_sets,
-        command_names=runner.names, standalone=arguments.mode == "play", dedicated=arguments.dedicated,
-        reads_standard_input=True, **recording_settings(arguments, spec, start_folder),
-    )  # fmt: skip
+        spec,
+        seed,
+        start_folder,
+        EglContext,
+        headless=True,
+        log_sinks=[terminal.log],
+        boot_sets=runner.boot_sets,
+        command_names=runner.names,
+        standalone=arguments.mode == "play",
+        dedicated=arguments.dedicated,
+        reads_standard_input=True,
+        **recording_settings(arguments, spec, start_folder),
+    )
     session = Session(settings)
     gc.freeze()  # Else a collection in a native game's frame would go through all of our objects too.
     engine = session.engine

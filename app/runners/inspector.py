@@ -11,10 +11,12 @@ from ..window.preferences import Preferences
 from .script_runner import ScriptRunner
 from .ticker import Ticker
 
-_LONGEST_WAIT_FOR_PICTURE_MS = 400
+_PICTURE_TIMEOUT_MS = 400
 
 
 class Inspector(QObject):
+    """Ticks a session's engine from Qt's event loop, and refreshes the main window."""
+
     finished = Signal()
 
     def __init__(self, session: Session, preferences: Preferences, runner: ScriptRunner | None = None) -> None:
@@ -26,11 +28,12 @@ class Inspector(QObject):
             session.engine.log.warning(preferences.file.problem)
         self.window = window = MainWindow(session.target, preferences, _has_gl(session))
         self.ticker = Ticker(session.engine, self)
-        session.target.wake, session.target.nudge = self.ticker.wake, self.ticker.nudge
+        session.target.wake = self.ticker.wake
+        session.target.nudge = self.ticker.nudge
         self.ticker.ticked.connect(self._ticked)
-        window.docks.built.connect(self._forgive_gap)
+        window.docks.built.connect(self._skip_build_time)
         self._first_paint = QTimer(self, singleShot=True, interval=1)  # A new panel's is slow too.
-        self._first_paint.timeout.connect(self._forgive_first_paint)
+        self._first_paint.timeout.connect(self._skip_paint_time)
         window.closed.connect(self._shut_down)
         # The game's picture comes first and the panels straight after, unless the game is slow to load.
         self._panels_timer = QTimer(self, singleShot=True)
@@ -39,8 +42,9 @@ class Inspector(QObject):
             window.viewport.view.picture_shown.connect(self._picture_shown)
 
     def open(self) -> None:
+        """Show the window and start ticking."""
         self.window.open()
-        self._panels_timer.start(_LONGEST_WAIT_FOR_PICTURE_MS)
+        self._panels_timer.start(_PICTURE_TIMEOUT_MS)
         self.ticker.wake()
 
     def _picture_shown(self) -> None:
@@ -48,11 +52,11 @@ class Inspector(QObject):
         self.window.viewport.view.picture_shown.disconnect(self._picture_shown)
         self._panels_timer.start(0)
 
-    def _forgive_gap(self) -> None:
+    def _skip_build_time(self) -> None:
         self.session.engine.skip_gap()
         self._first_paint.start()
 
-    def _forgive_first_paint(self) -> None:
+    def _skip_paint_time(self) -> None:
         self.session.engine.skip_gap()
 
     def _ticked(self, frame_ran: bool) -> None:
@@ -74,6 +78,6 @@ class Inspector(QObject):
 
 def _has_gl(session: Session) -> bool:
     state = session.engine.boot.steps["gl"].state
-    if state == "pending":  # An earlier step failed. Once that is mended, a restart needs the viewport.
+    if state == "pending":  # An earlier step failed. Once that is fixed, a restart needs the viewport.
         return "framescope.engine.render.renderer" in sys.modules
     return state in ("ok", "degraded")

@@ -21,12 +21,13 @@ if TYPE_CHECKING:
 
 
 class _LateQt:
-    """Only once the configs have run is it known whether the game is dedicated, and then it needs no Qt."""
+    """Starts Qt on first use. Only the configs say whether the game is dedicated, and so needs no Qt."""
 
     def __init__(self) -> None:
         self.application: QApplication | None = None
 
     def start(self) -> "QApplication":
+        """Start Qt, if it has not been started."""
         if self.application is None:
             if why := why_qt_cannot_start("--dedicated"):
                 raise SystemExit(refuse(why))
@@ -45,14 +46,29 @@ class _LateQt:
 
 
 def run_standalone(arguments: Arguments, spec: GameSpec, seed: int, start_folder: Path) -> int:
-    terminal, qt = Terminal(arguments.json, show_results=False), _LateQt()
-    runner, home = ScriptRunner(arguments.commands, terminal), home_folder()
+    """Run the game without the inspector, and return the exit status."""
+    terminal = Terminal(arguments.json, show_results=False)
+    qt = _LateQt()
+    runner = ScriptRunner(arguments.commands, terminal)
+    home = home_folder()
     settings = Settings(
-        spec, seed, start_folder, qt.new_context, headless=False, paused=arguments.paused, home=home,
-        log_sinks=[terminal.log], boot_sets=runner.boot_sets, command_names=runner.names, standalone=True,
-        dedicated=arguments.dedicated, listen=arguments.listen, desktop_size=qt.desktop_size,
-        reads_standard_input=True, **recording_settings(arguments, spec, start_folder),
-    )  # fmt: skip
+        spec,
+        seed,
+        start_folder,
+        qt.new_context,
+        headless=False,
+        paused=arguments.paused,
+        home=home,
+        log_sinks=[terminal.log],
+        boot_sets=runner.boot_sets,
+        command_names=runner.names,
+        standalone=True,
+        dedicated=arguments.dedicated,
+        listen=arguments.listen,
+        desktop_size=qt.desktop_size,
+        reads_standard_input=True,
+        **recording_settings(arguments, spec, start_folder),
+    )
     session = Session(settings)
     engine = session.engine
     runner.go_before_frames(engine)

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 
 class Player(QObject):
+    """Ticks a standalone game from Qt's event loop, and keeps its window in the mode that it asks for."""
+
     finished = Signal()
 
     def __init__(self, session: Session, runner: ScriptRunner | None, home: Path) -> None:
@@ -32,13 +34,15 @@ class Player(QObject):
         self.window.close_requested.connect(self._ask_to_close)
         self.ticker = Ticker(session.engine, self)
         self.ticker.ticked.connect(self._ticked)
-        session.target.wake, session.target.nudge = self.ticker.wake, self.ticker.nudge
+        session.target.wake = self.ticker.wake
+        session.target.nudge = self.ticker.nudge
 
     def open(self) -> None:
-        """The window comes up once the game has said how large it is."""
+        """Start ticking. The window appears once the game's size is known."""
         self.ticker.wake()
 
     def close(self) -> None:
+        """Close the windows and end the session."""
         if self._finished:
             return
         self._finished = True
@@ -50,7 +54,8 @@ class Player(QObject):
         self.finished.emit()
 
     def _ticked(self, frame_ran: bool) -> None:
-        session, engine = self.session, self.session.engine
+        session = self.session
+        engine = self.session.engine
         if self._runner is not None and not engine.quit_requested and self._runner.advance(engine):
             self.ticker.wake()
         elif engine.quit_requested or (session.is_over and not engine.buffer.busy):
@@ -67,7 +72,8 @@ class Player(QObject):
             self.tool.engine_ticked(frame_ran)
 
     def _follow_mode(self, game_size: tuple[int, int]) -> None:
-        graphics, game = self.session.graphics, self.session.engine.game
+        graphics = self.session.graphics
+        game = self.session.engine.game
         if self._applied == (graphics.restarts, game_size):
             return
         if (
@@ -93,7 +99,8 @@ class Player(QObject):
         self.session.engine.cvars.set_by_engine(cvars.top, top)
 
     def _ask_to_close(self) -> None:
-        target, status = self.session.target, self.session.target.status()
+        target = self.session.target
+        status = self.session.target.status()
         if status.state == "paused" and status.capabilities.reads_own_events:  # It hears of it only in a frame.
             target.send("resume")
         target.send("close" if status.state in ("running", "paused") else "quit")
@@ -115,5 +122,6 @@ class Player(QObject):
     def _tool_closed(self) -> None:
         if self.tool is not None:
             self.tool.deleteLater()
-        self.tool, self.session.parts.tools.is_open = None, False
+        self.tool = None
+        self.session.parts.tools.is_open = False
         self.ticker.wake()

@@ -25,30 +25,37 @@ _ENCODING = sys.getfilesystemencoding()
 
 
 class Terminal:
-    """With JSON, standard output is kept for the replies, and all else that writes there goes to standard error."""
+    """Prints replies and log lines.
+
+    With JSON, standard output has only replies, and the rest goes to standard error.
+    """
 
     def __init__(self, as_json: bool, show_results: bool, show_errors: bool = False) -> None:
-        """SHOW_RESULTS takes them from the log, not the replies. SHOW_ERRORS takes those from the replies."""
+        """With SHOW_RESULTS, results are printed from the log. With SHOW_ERRORS, errors are printed from replies."""
         self._show_errors = show_errors
         self._as_json = as_json
         self._show_results = show_results
         self._early: list[str] = []  # what was said before it was known whether anyone wants it
         self._shows_info: Callable[[], bool] | None = None
-        self._out, self._err = os.dup(1), 2
+        self._out = os.dup(1)
+        self._err = 2
         if as_json:
             os.dup2(2, 1)
 
     def restore(self) -> None:
+        """Undo the redirection of standard output."""
         os.dup2(self._out, 1)
 
     def follow(self, session: "Session", has_window: bool = False) -> None:
-        """The early console is shown if boot failed with no window to show it in, and stays if it was asked for."""
-        asked_for, is_blind = session.parts.early_console.on_terminal, session.graphics.is_off and not has_window
+        """Print the session's early console if boot fails with no window to show it in, or if it was asked for."""
+        asked_for = session.parts.early_console.on_terminal
+        is_blind = session.graphics.is_off and not has_window
         self._shows_info = lambda: bool(asked_for.value or (is_blind and session.engine.real_time))
         if self._shows_info() or (session.engine.boot.failure and not has_window):
             _write(self._err, "\n".join([*self._early, session.engine.boot.failure]).rstrip())
 
     def log(self, line: LogLine) -> None:
+        """Print a log line, if its channel is shown."""
         if line.channel == "info" and self._shows_info is None:
             self._early.append(line.text)
         elif line.channel == "notice" or (line.channel == "info" and self._shows_info and self._shows_info()):
@@ -61,6 +68,7 @@ class Terminal:
             _write(self._err, f"warning: {line.text}")
 
     def reply(self, command: PlusCommand, reply: Reply) -> None:
+        """Print a command's reply."""
         if self._show_errors and not reply.ok:
             _write(self._err, reply.error)
         if self._as_json:
@@ -71,6 +79,8 @@ class Terminal:
 
 
 class ScriptRunner:
+    """Submits each +command once the one before it has been answered."""
+
     def __init__(self, commands: Sequence[PlusCommand], terminal: Terminal, at_boot: bool = True) -> None:
         self.any_failed = False
         self.boot_sets: list[tuple[Statement, Callable[[Reply], None]]] = []
@@ -91,11 +101,11 @@ class ScriptRunner:
         return self._reported == len(self._commands)
 
     def go_before_frames(self, engine: Engine) -> None:
-        """Else a running game would get a frame in ahead of a command, and `+step 12` would end at 13."""
+        """Make each command run before the next frame. Otherwise `+step 12` in a running game would end at 13."""
         engine.feed_script = partial(self.advance, engine)
 
     def advance(self, engine: Engine) -> bool:
-        """Submit the next command if all before it are answered. Say whether one was submitted."""
+        """Submit the next command if all before it are answered. Return whether one was submitted."""
         # Headless, what a bind or a menu has set off is finished first too, so that a script always runs the same.
         is_busy = engine.buffer.is_serving(Source.CONFIG) if engine.real_time else engine.buffer.busy
         if not self._is_due() or engine.boot.busy or is_busy:
@@ -106,6 +116,7 @@ class ScriptRunner:
         return True
 
     def advance_remotely(self, target: "RemoteTarget") -> bool:
+        """Do what `advance` does, for an attached game."""
         if not self._is_due():
             return False
         index = self._unsent.popleft()
@@ -113,7 +124,7 @@ class ScriptRunner:
         return True
 
     def abandon(self, frame: int) -> None:
-        """After `quit`, each command still gets its line."""
+        """Report the commands that did not run, so that each has its line of output even after `quit`."""
         while not self.finished:
             self._answered(self._reported, Reply(False, frame, error="Framescope quit before this was done"))
 

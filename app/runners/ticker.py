@@ -1,4 +1,4 @@
-"""Calls `Engine.tick` from Qt's event loop: when it asked to be, when the game has news, and when a command comes."""
+"""Calls `Engine.tick` from Qt's event loop: when it is due, when the game has sent data, and when a command comes."""
 
 import time
 from dataclasses import replace
@@ -11,11 +11,13 @@ from .headless import wait_for
 
 # Qt's timers count whole milliseconds and round up, which would lengthen most frames by one.
 _EARLY_MS = 1.0
-_LONGEST_SLEEP_MS = 60_000  # A game may ask for more than a timer can hold.
+_MAX_SLEEP_MS = 60_000  # A game may ask for more than a timer can hold.
 _SEEKING_SLICE_SECONDS = 0.025
 
 
 class Ticker(QObject):
+    """Schedules the engine's ticks with a timer and socket notifiers."""
+
     ticked = Signal(bool)  # Something may have changed. True if a frame ran.
 
     def __init__(self, engine: Engine, parent: QObject) -> None:
@@ -25,29 +27,36 @@ class Ticker(QObject):
         self._notified_run = -1
         self._status: TickStatus | None = None
         self._revision = -1
-        self._has_news = self._is_nudged = False
+        self._needs_refresh = self._is_nudged = False
         self._stopped = False
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
 
     def wake(self) -> None:
-        self._has_news = True
+        """Tick as soon as possible, and then emit `ticked`."""
+        self._needs_refresh = True
         if not self._stopped:
             self._timer.start(0)
 
     def nudge(self) -> None:
-        """For a panel's question. To tell the panels of its answer would have them ask again, for ever."""
+        """Tick as soon as possible, but emit `ticked` only if something changed.
+
+        This is for queries. Refreshing the panels after each answer would make them ask again, for ever.
+        """
         self._is_nudged = True
         if not self._stopped:
             self._timer.start(0)
 
     def stop(self) -> None:
+        """Stop ticking for good."""
         self._stopped = True
         self._timer.stop()
         self._watch(())
 
     def _tick(self) -> None:
-        has_news, self._has_news, self._is_nudged = self._has_news, False, False
+        needs_refresh = self._needs_refresh
+        self._needs_refresh = False
+        self._is_nudged = False
         tick = self._engine.tick()
         if tick.status is TickStatus.NOT_DUE and 0 < tick.wait_ms < _EARLY_MS + 1:
             time.sleep(tick.wait_ms / 1000)
@@ -56,22 +65,26 @@ class Ticker(QObject):
         deadline = time.monotonic() + _SEEKING_SLICE_SECONDS
         while self._engine.control.seek_target is not None and (left := deadline - time.monotonic()) > 0:
             wait_for(replace(tick, wait_ms=min(tick.wait_ms, left * 1000)))
-            tick, has_news = self._engine.tick(), True
+            tick = self._engine.tick()
+            needs_refresh = True
         self._watch(tick.wake_on)
-        if not self._has_news:
-            self._has_news = tick.wait_ms == 0
-            self._timer.start(0 if self._is_nudged else max(0, int(min(tick.wait_ms, _LONGEST_SLEEP_MS) - _EARLY_MS)))
-        ran, resting = tick.status is TickStatus.RAN, tick.status in (TickStatus.SUSPENDED, TickStatus.QUIT)
-        changed, self._status = resting and tick.status is not self._status, tick.status
-        revision, self._revision = self._revision, self._engine.revision
-        if ran or has_news or changed or revision != self._revision:
+        if not self._needs_refresh:
+            self._needs_refresh = tick.wait_ms == 0
+            self._timer.start(0 if self._is_nudged else max(0, int(min(tick.wait_ms, _MAX_SLEEP_MS) - _EARLY_MS)))
+        ran = tick.status is TickStatus.RAN
+        resting = tick.status in (TickStatus.SUSPENDED, TickStatus.QUIT)
+        changed = resting and tick.status is not self._status
+        self._status = tick.status
+        revision = self._revision
+        self._revision = self._engine.revision
+        if ran or needs_refresh or changed or revision != self._revision:
             self.ticked.emit(ran)
 
     def _watch(self, descriptors: tuple[int, ...]) -> None:
         # After a restart the same numbers may stand for other files.
-        kept = descriptors if self._notified_run == self._engine.run else ()
+        reusable = descriptors if self._notified_run == self._engine.run else ()
         self._notified_run = self._engine.run
-        for descriptor in [descriptor for descriptor in self._notifiers if descriptor not in kept]:
+        for descriptor in [descriptor for descriptor in self._notifiers if descriptor not in reusable]:
             notifier = self._notifiers.pop(descriptor)
             notifier.setEnabled(False)
             notifier.deleteLater()

@@ -24,6 +24,7 @@ _NO_DISPLAY = "Run Framescope in a desktop session, under `xvfb-run`, or with --
 
 
 def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder: Path) -> int:
+    """Run the game in the inspector, and return the exit status."""
     gc.disable()  # Start-up makes a great many objects, and no garbage to speak of.
     # Before Qt, since PySide then reads the source of each module that is imported, to look for its feature flags.
     from framescope.engine.session.session import Session
@@ -43,12 +44,21 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
     from .inspector import Inspector
 
     terminal = Terminal(arguments.json, show_results=False)
-    runner, home = ScriptRunner(arguments.commands, terminal), home_folder()
+    runner = ScriptRunner(arguments.commands, terminal)
+    home = home_folder()
     settings = Settings(
-        spec, seed, start_folder, QtContext, headless=False, paused=arguments.paused,
-        home=home if arguments.replay is None else None, **recordings,
-        log_sinks=[terminal.log], boot_sets=runner.boot_sets, command_names=runner.names,
-    )  # fmt: skip
+        spec,
+        seed,
+        start_folder,
+        QtContext,
+        headless=False,
+        paused=arguments.paused,
+        home=home if arguments.replay is None else None,
+        **recordings,
+        log_sinks=[terminal.log],
+        boot_sets=runner.boot_sets,
+        command_names=runner.names,
+    )
     inspector = Inspector(Session(settings), Preferences(home), runner)
     runner.go_before_frames(inspector.session.engine)
     opener = inspector.window.opener
@@ -72,12 +82,13 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
 
 
 def quit_signals() -> list[signal.Signals]:
-    """A closed terminal is one too, unless `nohup` has said otherwise."""
+    """Return the signals that mean quit. SIGHUP is one, unless it is ignored, as under `nohup`."""
     hangs_up = hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
     return [signal.SIGINT, signal.SIGTERM, *([signal.SIGHUP] if hangs_up else [])]
 
 
 def why_qt_cannot_start(way_round: str) -> str:
+    """Return why Qt cannot start, suggesting the option WAY_ROUND, or "" if it can."""
     if not has_display():
         advice = _NO_DISPLAY.replace("--headless", way_round)
         return f"there is no display: neither DISPLAY nor WAYLAND_DISPLAY is set. {advice}"
@@ -89,12 +100,13 @@ def why_qt_cannot_start(way_round: str) -> str:
 
 
 def has_display() -> bool:
+    """Return whether there is a display, or the platform needs none to be named."""
     needs_one = sys.platform not in ("win32", "darwin") and not os.environ.get("QT_QPA_PLATFORM")
     return not needs_one or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
 def start_qt() -> "QApplication":
-    """Where Qt would abort, for want of a display or a library, say how to mend it and exit."""
+    """Create the application. If Qt would abort for lack of a display or a library, print advice and exit."""
     from PySide6.QtCore import QtMsgType, qInstallMessageHandler
     from PySide6.QtWidgets import QApplication
 
@@ -126,5 +138,6 @@ def _why_qt_stopped(said: list[str]) -> str:
 
 
 def refuse(message: str) -> int:
+    """Print MESSAGE as an error, and return the exit status 1."""
     print(f"framescope: {message}", file=sys.stderr, flush=True)
     return 1

@@ -65,6 +65,8 @@ class ActionHost(Protocol):
 
 @dataclass(frozen=True)
 class ActionSpec:
+    """Describes one menu item, with its shortcut and what it does."""
+
     id: str
     menu: str
     title: str
@@ -79,9 +81,14 @@ class ActionSpec:
 
 def _scaling(name: str) -> ActionSpec:
     return ActionSpec(
-        name, "View", SCALINGS[name], lambda window: window.set_scaling(name), tip=_SCALING_TIPS[name],
-        checkable=True, starts_section=name == "fit",
-    )  # fmt: skip
+        name,
+        "View",
+        SCALINGS[name],
+        lambda window: window.set_scaling(name),
+        tip=_SCALING_TIPS[name],
+        checkable=True,
+        starts_section=name == "fit",
+    )
 
 
 def _line_step(command: str) -> Callable[[ActionHost], None]:
@@ -90,16 +97,24 @@ def _line_step(command: str) -> Callable[[ActionHost], None]:
 
 def _layout(name: str, number: int) -> ActionSpec:
     return ActionSpec(
-        f"layout_{name}", "Panels", f"{LAYOUTS[name].title} Layout", lambda window: window.docks.arrange(name),
-        f"Ctrl+{number}", tip=LAYOUTS[name].tip,
-    )  # fmt: skip
+        f"layout_{name}",
+        "Panels",
+        f"{LAYOUTS[name].title} Layout",
+        lambda window: window.docks.arrange(name),
+        f"Ctrl+{number}",
+        tip=LAYOUTS[name].tip,
+    )
 
 
 def _overlay(name: str, title: str, cvar: str, icon: str) -> ActionSpec:
     return ActionSpec(
-        name, "Debug", title, lambda window: window.command("set", cvar, str(window.action[name].isChecked())),
-        icon=icon, checkable=True,
-    )  # fmt: skip
+        name,
+        "Debug",
+        title,
+        lambda window: window.command("set", cvar, str(window.action[name].isChecked())),
+        icon=icon,
+        checkable=True,
+    )
 
 
 # fmt: off
@@ -152,10 +167,10 @@ ACTIONS = (
                lambda window: window.transport_command("seek", str(window.target.status().newest)), "Alt+End",
                enabled=_has_past),
     ActionSpec("loop", "History", "Loop", lambda window: window.history.toggle_loop(), "Alt+L", "loop",
-               "Play 120 frames round and round while you tune. Shift+drag on the timeline marks any range",
+               "Play 120 frames repeatedly while you tune. Shift+drag on the timeline marks any range",
                checkable=True, enabled=lambda status: status.newest > 0, starts_section=True),
     ActionSpec("bookmark", "History", "Bookmark", lambda window: window.command("bookmark"), "Alt+B", "bookmark",
-               "Mark this frame, or take its mark away"),
+               "Add or remove a bookmark at this frame"),
 
     ActionSpec("trace", "Debug", "Run This Frame Line by Line", _line_step("traceFrame"), "Alt+T", "trace",
                enabled=_has_past),
@@ -165,7 +180,7 @@ ACTIONS = (
     ActionSpec("reload", "Debug", "Reload Code", lambda window: window.transport_command("reload"), "Ctrl+R",
                tip="Swap in the edited code at this frame, keeping the state", starts_section=True),
     ActionSpec("replay", "Debug", "Restart and Replay", lambda window: window.transport_command("reload", "restart"),
-               tip="Start the edited code afresh, and replay the same input up to this frame"),
+               tip="Restart with the edited code, and replay the same input up to this frame"),
     ActionSpec("pick", "Debug", "Pick", lambda window: window.apply_picking(), "Alt+I", "pick",
                "Click an object to select it. The wheel zooms and a drag pans", checkable=True, starts_section=True),
     _overlay("rects", "Show Rects", "com_showRects", "rects"),
@@ -190,6 +205,7 @@ ACTIONS = (
 
 
 def build_actions(window: ActionHost, menu_bar: QMenuBar) -> tuple[dict[str, QAction], dict[str, QMenu]]:
+    """Create the actions and their menus. Return the actions by id, and the menus by title."""
     actions: dict[str, QAction] = {}
     menus: dict[str, QMenu] = {}
     for spec in ACTIONS:

@@ -36,6 +36,8 @@ _SETTLE_MS = 45
 
 
 class Docks(QObject):
+    """Owns the panels' docks, and spreads their refreshes over the frames."""
+
     source_wanted = Signal(str, int)
     built = Signal()  # Building a panel took time that the game should not be charged for.
 
@@ -60,10 +62,11 @@ class Docks(QObject):
             dock.visibilityChanged.connect(self.changed)
 
     def arrange(self, layout: str = "tune") -> None:
+        """Arrange the docks in one of `LAYOUTS`."""
         arrange(self._window, dict(self.by_name), LAYOUTS[layout])
 
     def restore(self, state: QByteArray) -> None:
-        """A panel that is newer than the stored layout joins its usual neighbour, wherever that has been put."""
+        """Restore a stored layout. A panel that it does not mention joins its usual neighbour."""
         if not self._window.restoreState(state):
             return
         for name, dock in self.by_name.items():
@@ -76,28 +79,32 @@ class Docks(QObject):
                     other.raise_()
 
     def show_source(self) -> None:
-        """It needs room, which it takes from the viewport."""
-        dock, was_hidden = self.by_name["source"], self.by_name["source"].isHidden()
+        """Bring the Source panel forward. If it was hidden, take room for it from the viewport."""
+        dock = self.by_name["source"]
+        was_hidden = self.by_name["source"].isHidden()
         dock.bring_forward()
         if was_hidden and not dock.isFloating():
             self._window.resizeDocks([dock], [int(self._window.width() * SOURCE_SHARE)], Qt.Orientation.Horizontal)
 
     def put_traceback_away(self) -> None:
-        """With nothing to show, it gives way to the console if they share tabs."""
-        console, traceback = self.by_name["console"], self.by_name["traceback"]
+        """Put the console in front of the Traceback panel, if they share tabs."""
+        console = self.by_name["console"]
+        traceback = self.by_name["traceback"]
         if traceback.on_screen and console in self._window.tabifiedDockWidgets(traceback):
             console.raise_()
 
     def start(self) -> None:
+        """Begin to build and refresh the visible panels."""
         self.started = True
         self.refresh_all()
 
     def stop(self) -> None:
+        """Stop refreshing the panels."""
         self.started = False
         self._settle.stop()
 
     def changed(self) -> None:
-        """Have everything refreshed soon."""
+        """Schedule a refresh of everything."""
         self._stale = set(self._refreshed_at)
         if not self._settle.isActive():
             self._settle.start()
@@ -111,6 +118,7 @@ class Docks(QObject):
         self._settle.start()
 
     def refresh_all(self) -> None:
+        """Refresh everything that is visible now."""
         self._stale = set(self._refreshed_at)
         self._refresh_stale()
 

@@ -24,6 +24,8 @@ _FPS_SHARE = 0.31
 
 @dataclass(frozen=True)
 class Layout:
+    """Says which panels are shown for one job, and how much room they get."""
+
     title: str
     tip: str
     shown: str  # Of those that share tabs, the first is in front.
@@ -42,12 +44,14 @@ LAYOUTS = {
 
 
 def usual_neighbour(name: str) -> str:
+    """Return the first panel of the group that NAME belongs to."""
     return next(names[0] for _, names in _GROUPS if name in names)
 
 
 def arrange(window: QMainWindow, docks: dict[str, QDockWidget], layout: Layout) -> None:
-    """A panel that is not shown still has its place, for when it is asked for."""
-    shown, width = layout.shown.split(), window.width()
+    """Arrange DOCKS in LAYOUT. A hidden panel is given its place too, for when it is shown."""
+    shown = layout.shown.split()
+    width = window.width()
     for dock in docks.values():
         dock.setFloating(False)
         window.removeDockWidget(dock)

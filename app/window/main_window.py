@@ -24,11 +24,13 @@ from .open_game import Opener
 from .preferences import Preferences
 
 _DEFAULT_SIZE = QSize(1366, 768)
-_SHORTEST_REPAINT_SECONDS = 0.010  # A game that runs faster than this is not shown at every frame.
+_MIN_REPAINT_INTERVAL_SECONDS = 0.010  # A game that runs faster than this is not shown at every frame.
 _MESSAGE_MS = 8000
 
 
 class MainWindow(QMainWindow):
+    """Shows any `Target`, local or attached. The runner calls `engine_ticked` when something may have changed."""
+
     closed = Signal()
 
     def __init__(self, target: Target, preferences: Preferences, has_gl: bool = True) -> None:
@@ -40,7 +42,7 @@ class MainWindow(QMainWindow):
         self._shown_at = 0.0
         self._tool_serial = 0
         self._was_stopped = False
-        self._wanted_line = False
+        self._was_waiting_for_line = False
         self.theme = THEMES.get(remembered.theme, DARK)
         apply_theme(self.theme)
         self.setWindowIcon(icon("framescope", ""))
@@ -71,12 +73,13 @@ class MainWindow(QMainWindow):
         self.statusBar().addPermanentWidget(self.notice)
         self.statusBar().addPermanentWidget(self._about_run)
         self.statusBar().setSizeGripEnabled(False)
-        self._late_picture = QTimer(self, singleShot=True, interval=round(_SHORTEST_REPAINT_SECONDS * 2000))
+        self._late_picture = QTimer(self, singleShot=True, interval=round(_MIN_REPAINT_INTERVAL_SECONDS * 2000))
         self._late_picture.timeout.connect(self._show_picture)
         self._recolor(self.theme)
         self.set_scaling(remembered.scaling if remembered.scaling in SCALINGS else "fit")
 
     def open(self) -> None:
+        """Show the window with its stored size and layout."""
         if not self.restoreGeometry(_from_text(self._remembered.geometry)):
             self.resize(self.screen().availableSize().boundedTo(_DEFAULT_SIZE))
         self.docks.arrange()
@@ -88,8 +91,9 @@ class MainWindow(QMainWindow):
         self.activateWindow()  # With no window manager, nothing else would.
 
     def engine_ticked(self, frame_ran: bool) -> None:
+        """Show the newest picture, and schedule the panels' refreshes."""
         now = time.monotonic()
-        if now - self._shown_at < _SHORTEST_REPAINT_SECONDS:
+        if now - self._shown_at < _MIN_REPAINT_INTERVAL_SECONDS:
             # In case this frame is the last. That showing does not count, or it would put off the next one in turn.
             self._late_picture.start()
         elif self._show_picture():
@@ -100,51 +104,63 @@ class MainWindow(QMainWindow):
             self.docks.changed()
 
     def command(self, *words: str) -> None:
+        """Send a command, and show its reply in the status bar."""
         self.target.send(*words, on_reply=self._show_reply)
 
     def transport_command(self, *words: str) -> None:
+        """Do what `command` does, in the transport's queue, so that it does not wait behind a panel's command."""
         self.target.send(*words, source=Source.TRANSPORT, on_reply=self._show_reply)
 
     def toggle_pause(self) -> None:
+        """Pause the game if it is advancing, and otherwise resume it."""
         self.transport_command("pause" if self.target.status().advancing else "resume")
 
     def go_many(self, command: str) -> None:
+        """Send `step` or `back` with the transport bar's count."""
         self.transport.count.interpretText()
         self.transport_command(command, str(self.transport.count.value()))
 
     def shift_speed(self, direction: int) -> None:
+        """Go to the next faster (1) or slower (-1) speed."""
         speed = self.target.status().speed
         beyond = [option for option in SPEEDS[::direction] if (option - speed) * direction > 0]
         self.command("set", "timescale", str(beyond[0] if beyond else speed))
 
     def apply_latching(self) -> None:
+        """Turn key latching on or off, as its action is checked."""
         if self.viewport.input is not None:
             self.viewport.input.set_latching(self.action["latch"].isChecked())
             self.viewport.take_keyboard()
 
     def apply_picking(self) -> None:
+        """Turn the pick tool on or off, as its action is checked."""
         if self.viewport.pick_tool is not None:
             self.viewport.pick_tool.set_on(self.action["pick"].isChecked())
 
     def open_palette(self) -> None:
+        """Open the command palette."""
         from .palette_entries import open_palette
 
         open_palette(self, self, self.theme)
 
     def go_to_next_spike(self) -> None:
+        """Show the profiler, and go to the next slow frame."""
         if (profiler := self.docks.by_name["profiler"]).isHidden():
             self.docks.arrange("profile")
         profiler.bring_forward()
         self.transport_command("nextSpike")
 
     def apply_focus(self) -> None:
+        """Tell the game that it has lost or gained the focus, as its action is checked."""
         self.command("focus", str(not self.action["focus"].isChecked()))
 
     def resize_game(self) -> None:
+        """Ask the game to take the viewport's size."""
         if self.viewport.view is not None:
             self.command("resize", *map(str, self.viewport.view.picture_window.device_size()))
 
     def set_scaling(self, scaling: str) -> None:
+        """Choose one of `SCALINGS`, and remember it."""
         self._remembered.scaling = scaling
         for name in SCALINGS:
             self.action[name].setChecked(name == scaling)
@@ -152,6 +168,7 @@ class MainWindow(QMainWindow):
             self.viewport.view.set_scaling(scaling)
 
     def switch_theme(self) -> None:
+        """Switch between the dark and the light theme."""
         self.theme = LIGHT if self.theme is DARK else DARK
         self._remembered.theme = self.theme.name
         apply_theme(self.theme)
@@ -159,13 +176,17 @@ class MainWindow(QMainWindow):
         self.docks.refresh_all()
 
     def go_to(self, name: str) -> None:
+        """Bring the panel NAME forward, and give it the keyboard."""
         dock = self.docks.by_name[name]
-        self.docks.show_source() if name == "source" else dock.bring_forward()
+        if name == "source":
+            self.docks.show_source()
+        else:
+            dock.bring_forward()
         dock.activateWindow()
         dock.panel.setFocus()
 
     def ask_for_screenshot(self) -> None:
-        """Pause first, so that the frame saved is the one that was on screen."""
+        """Pause, so that the frame saved is the one on screen, and then ask where to save it."""
         self.target.send("pause", source=Source.TRANSPORT, on_reply=self._choose_screenshot_file)
 
     def _choose_screenshot_file(self, paused: Reply) -> None:
@@ -235,10 +256,10 @@ class MainWindow(QMainWindow):
                 self.docks.put_traceback_away()
 
     def _follow_input_prompt(self, status: Status) -> None:
-        """The console has the keyboard for as long as the game waits in `input()`."""
-        if status.wants_line == self._wanted_line:
+        """Give the console the keyboard for as long as the game waits in `input()`."""
+        if status.wants_line == self._was_waiting_for_line:
             return
-        self._wanted_line = status.wants_line
+        self._was_waiting_for_line = status.wants_line
         if status.wants_line:
             self.docks.start()  # A game may ask before it has shown a picture.
             self.go_to("console")

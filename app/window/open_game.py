@@ -1,4 +1,4 @@
-"""Opening another game: from a dialog, from the recent ones, or by dropping it on the window."""
+"""Opens another game: from a dialog, from the recent ones, or when one is dropped on the window."""
 
 import os
 import sys
@@ -20,7 +20,7 @@ MAX_RECENT = 10
 
 
 def words_for(spec: GameSpec) -> list[str]:
-    """The command line that opens the same game from any folder."""
+    """Return the command line that opens the same game from any folder."""
     if spec.module.startswith(BUNDLED_PACKAGE):
         return ["-m", spec.module]
     if spec.script:
@@ -38,6 +38,8 @@ def words_for(spec: GameSpec) -> list[str]:
 
 
 class Opener(QObject):
+    """Lets the user choose a game. It then closes the window, and leaves the command line in `chosen`."""
+
     def __init__(self, window: QMainWindow, recent: list[list[str]]) -> None:
         """RECENT is changed in place, so that its owner can store it."""
         super().__init__(window)
@@ -51,16 +53,15 @@ class Opener(QObject):
         self._current: list[str] = []
 
     def enable(self, current: GameSpec) -> None:
-        """Only where the window has a game of its own, to give up for another."""
+        """Allow another game to be opened in place of CURRENT. An attached or a tool window does not call this."""
         self._current = words = words_for(current)
         self._recent[:] = [[current.name, *words], *(each for each in self._recent if each[1:] not in (words, []))][
             :MAX_RECENT
         ]
         self._folder = current.script.parent if current.script else current.cwd
         for title, *opening in self._recent:
-            action = self.recent_menu.addAction(
-                menu_text(f"{title}  ({' '.join(opening[: 1 + (opening[0] == '-m')])})")
-            )
+            game = " ".join(opening[:2]) if opening[0] == "-m" else opening[0]
+            action = self.recent_menu.addAction(menu_text(f"{title}  ({game})"))
             action.setToolTip(tooltip(" ".join(opening)))
             action.triggered.connect(partial(self._open, opening))
         self.recent_menu.setEnabled(True)
@@ -68,9 +69,11 @@ class Opener(QObject):
         self._window.installEventFilter(self)
 
     def ask(self) -> None:
+        """Open a dialog for choosing a game."""
         self._ask("Open Game", "Python scripts (*.py *.pyw)")
 
     def ask_for_recording(self) -> None:
+        """Open a dialog for choosing a recording of this game."""
         self._ask("Open a Recording of This Game", "Recordings (*.fsrec)")
 
     def _ask(self, title: str, kinds: str) -> None:
@@ -84,7 +87,7 @@ class Opener(QObject):
         dialog.open()
 
     def open_path(self, path: str) -> None:
-        """A game runs in its own folder, as after a double click. A recording is of the game that is open."""
+        """Open a game, which runs in its own folder, or a recording of the game that is open."""
         if path.lower().endswith(".fsrec"):
             self._open(["--replay", path, *self._current])
             return

@@ -13,10 +13,12 @@ from .actions import ACTIONS, ActionHost
 
 
 def open_palette(window: ActionHost, parent: QWidget, theme: Theme) -> None:
+    """Open the palette with the actions and panels. The commands and cvars are added when they arrive."""
     palette = Palette(parent, theme)
     actions = []
     for spec in ACTIONS:
-        action, about = window.action[spec.id], spec.tip or f"{spec.menu} menu"
+        action = window.action[spec.id]
+        about = spec.tip or f"{spec.menu} menu"
         actions.append(Entry(spec.title, spec.shortcut or "action", about, action.trigger, action.isEnabled()))
     actions += [
         Entry(dock.windowTitle(), "panel", "Show this panel", partial(window.go_to, name))
@@ -43,7 +45,7 @@ def _run(window: ActionHost, name: str) -> None:
 
 
 def _type(window: ActionHost, name: str) -> None:
-    """It takes arguments, so it waits for them in the console."""
+    """Start a line in the console with NAME, a command that takes arguments."""
     window.go_to("console")
     window.docks.by_name["console"].panel.field.setText(f"{name} ")  # type: ignore[attr-defined]
 

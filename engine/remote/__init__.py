@@ -1,1 +1,1 @@
-"""Serves a `Target` on a loopback socket, and is one at the other end."""
+"""Serves a `Target` on a loopback socket, and implements `Target` for the client at the other end."""

@@ -25,12 +25,15 @@ from .tokens import ports_with_tokens, token_path
 
 T = TypeVar("T")
 
-_TIMEOUT_SECONDS = 30  # The game may be loading, and hears nothing meanwhile.
-_LONGEST_SILENCE_SECONDS = 3
+_TIMEOUT_SECONDS = 30  # The game may be loading, and does not answer meanwhile.
+_SILENCE_TIMEOUT_SECONDS = 3
 
 
 def connect(home: Path, port: int | None, token_file: Path | None) -> tuple[socket.socket, str]:
-    """With no PORT, to the one game that is listening. Raise `CommandError` with what to do about a failure."""
+    """Connect to PORT, or else to the one game that is listening, and return the socket and the token.
+
+    Raise `CommandError`, with advice, on a failure.
+    """
     how = "Start the game with `framescope play GAME --listen`."
     if port is None:
         if token_file is not None:
@@ -53,7 +56,7 @@ def connect(home: Path, port: int | None, token_file: Path | None) -> tuple[sock
 
 
 def _try_port(port: int) -> socket.socket | None:
-    """A game that was killed leaves its token behind."""
+    """Connect to PORT if a game is there. A game that was killed leaves its token file behind."""
     try:
         return socket.create_connection(("127.0.0.1", port), 2)
     except OSError:
@@ -71,13 +74,13 @@ class RemoteTarget:
 
     def __init__(self, connection: socket.socket, token: str, folder: Path, is_headless: bool = False) -> None:
         """Call `greet` next, or `poll` until `is_welcome`."""
-        self.wake: Callable[[], None] = lambda: None  # The host's way to be told that `poll` is wanted.
+        self.wake: Callable[[], None] = lambda: None  # The event loop sets this. It asks for a `poll`.
         self.pictures: PictureReceiver | None = None
         self.has_quit = False
         self.lost = ""  # why the connection has closed
         self.views = 0
         self.clock: Callable[[], float] = time.monotonic
-        self._heard_at = self.clock()
+        self._received_at = self.clock()
         self._port = connection.getpeername()[1]
         self._link: Link[wire.Response] = Link(connection, wire.Response, wire.LARGEST_RESPONSE)
         self._status: Status | None = None
@@ -104,14 +107,14 @@ class RemoteTarget:
 
     @property
     def is_silent(self) -> bool:
-        """A game that is well sends a view twice a second."""
-        return self.is_open and self.clock() - self._heard_at > _LONGEST_SILENCE_SECONDS
+        """Whether the game has sent nothing for too long. Normally it sends a view twice a second."""
+        return self.is_open and self.clock() - self._received_at > _SILENCE_TIMEOUT_SECONDS
 
     def fileno(self) -> int:
         return self._link.connection.fileno()
 
     def greet(self) -> None:
-        """Wait to be let in. Raise `CommandError` if we are not."""
+        """Wait for the server's welcome. Raise `CommandError` if it does not come."""
         deadline = time.monotonic() + _TIMEOUT_SECONDS
         while not self.is_welcome:
             self.wait(0.1)
@@ -119,18 +122,20 @@ class RemoteTarget:
                 raise CommandError(f"cannot attach to port {self._port}: {self.lost or 'the game does not answer'}")
 
     def wait(self, seconds: float) -> None:
+        """Poll, and if nothing has arrived, wait up to SECONDS and poll again."""
         if not self.poll() and self.is_open:
             select.select([self], [self] if self.has_unsent else [], [], seconds)
             self.poll()
 
     def poll(self) -> bool:
-        """Send what waits, and take what has come. Say whether anything did."""
+        """Send the queued requests and handle the responses. Return whether any came, or the link closed."""
         if not self.is_open:
             return False
-        heard = False
+        has_received = False
         try:
             while self.is_open and (response := self._link.receive()) is not None:
-                heard, self._heard_at = True, self.clock()
+                has_received = True
+                self._received_at = self.clock()
                 self._take(response)
             if self.is_open:
                 self._look()
@@ -138,10 +143,11 @@ class RemoteTarget:
         except LinkError as error:
             self._lose(str(error))
         except (ValueError, LookupError, TypeError):
-            self._lose("what came does not add up")
-        return heard or not self.is_open
+            self._lose("the game sent inconsistent data")
+        return has_received or not self.is_open
 
     def close(self) -> None:
+        """Close the connection, and leave the game running."""
         self.has_quit = True
         self._link.connection.close()
         if self.pictures is not None:
@@ -153,6 +159,7 @@ class RemoteTarget:
         self._request(wire.Send(next(self._ids), source, list(map(wire.to_wire, words))), on_reply)
 
     def send_plus(self, head: str, words: tuple[str, ...], on_reply: Callable[[Reply], None]) -> None:
+        """Send one +command of the command line."""
         request = wire.Send(next(self._ids), Source.COMMAND_LINE, list(map(wire.to_wire, words)), wire.to_wire(head))
         self._request(request, on_reply)
 
@@ -269,8 +276,10 @@ class RemoteTarget:
     def _lose(self, why: str) -> None:
         self.lost = why
         error = f"there was no answer: {why}"
-        commands, self._pending_commands = self._pending_commands, {}
-        queries, self._pending_queries = self._pending_queries, {}
+        commands = self._pending_commands
+        self._pending_commands = {}
+        queries = self._pending_queries
+        self._pending_queries = {}
         for on_reply in commands.values():
             self._fail(error, on_reply)
         for pending in queries.values():

@@ -15,10 +15,12 @@ _CHUNK = 1 << 18
 
 
 class LinkError(Exception):
-    """The other end has gone, or has said something that it may not. The link is then of no more use."""
+    """The other end has closed the connection or broken the protocol. The link cannot be used again."""
 
 
 class Link(Generic[Incoming]):
+    """One end of a connection. It buffers what is sent, and checks the type of what is received."""
+
     def __init__(self, connection: socket.socket, incoming: Any, largest: int) -> None:
         connection.setblocking(False)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -33,7 +35,7 @@ class Link(Generic[Incoming]):
         return len(self._unsent)
 
     def queue(self, message: Message, largest: int) -> None:
-        """Raise `ValueError` if it is larger than the other end takes."""
+        """Add MESSAGE to what `flush` sends. Raise `ValueError` if it has more than LARGEST bytes."""
         try:
             body = msgspec.msgpack.encode(message)
         except (UnicodeEncodeError, OverflowError):
@@ -44,7 +46,7 @@ class Link(Generic[Incoming]):
         self._unsent += body
 
     def flush(self) -> bool:
-        """Say whether anything went."""
+        """Send as much as the socket takes. Return whether it took anything."""
         before = len(self._unsent)
         try:
             if self._unsent:
@@ -56,7 +58,7 @@ class Link(Generic[Incoming]):
         return len(self._unsent) < before
 
     def receive(self) -> Incoming | None:
-        """The next message, if all of it has come. It reads the socket once at most."""
+        """Return the next message, if all of it has arrived. This reads the socket once at most."""
         if self._whole_length() is None:
             try:
                 chunk = self.connection.recv(min(_CHUNK, self.largest))

@@ -179,6 +179,7 @@ def to_wire(text: str) -> bytes:
 
 
 def from_wire(data: bytes) -> str:
+    """Decode what `to_wire` encoded."""
     return data.decode(errors="surrogatepass")
 
 

@@ -1,4 +1,4 @@
-"""A game's picture, on its way to an attached inspector."""
+"""Sends a game's picture to an attached inspector, and rebuilds it there."""
 
 import itertools
 import weakref
@@ -19,7 +19,7 @@ from .messages import Blank, Drawing, Pixels, Texture
 
 
 class PictureSender:
-    """For one client. A texture is sent once, and a picture only if it is new."""
+    """Encodes pictures for one client. A texture is sent once, and a picture only if it is new."""
 
     def __init__(self) -> None:
         self._sent: object = None
@@ -30,6 +30,7 @@ class PictureSender:
     def next(
         self, game: GameLibrary | None, stand_in: Picture | None, draw_list: DrawList | None
     ) -> Drawing | Pixels | Blank | None:
+        """Return the picture to send, or None if the client has it already."""
         drawn = None if stand_in else draw_list
         try:
             picture = stand_in or (game.picture() if game is not None and drawn is None else None)
@@ -48,7 +49,7 @@ class PictureSender:
             return Blank()
 
     def forget_last(self, picture: Drawing | Pixels | Blank | None) -> None:
-        """It was not sent after all."""
+        """Forget PICTURE's new textures, because it could not be sent."""
         lost = {texture.id for texture in picture.new_textures} if isinstance(picture, Drawing) else set()
         self._ids = weakref.WeakKeyDictionary({sheet: id for sheet, id in self._ids.items() if id not in lost})
 
@@ -60,12 +61,15 @@ class PictureSender:
                 height, width = source.pixels.shape[:2]
                 new.append(Texture(self._ids[source], width, height, source.pixels.tobytes()))
         alive = set(self._ids.values())
-        dead, self._at_client = sorted(self._at_client - alive), alive
+        dead = sorted(self._at_client - alive)
+        self._at_client = alive
         marks = [(first, self._ids[source] if isinstance(source, Sheet) else source) for first, source in drawn.marks]
         return Drawing(size, drawn.background, bytes(drawn.quads), list(marks), new, dead)
 
 
 class PictureReceiver:
+    """Turns the pictures that arrive into ones that the viewport can show."""
+
     def __init__(self, new_context: Callable[[], GLContext]) -> None:
         self._engine = Engine()  # Only for its boot, which starts GL as it would for a game.
         self._graphics = Graphics(self._engine, new_context)
@@ -77,13 +81,17 @@ class PictureReceiver:
         self._get: Callable[[], Picture | None] = lambda: None
 
     def picture(self) -> Picture | None:
+        """Return the latest picture, if there is one and it can be drawn."""
         try:
             return self._get()
         except FatalError:
             return None
 
     def take(self, sent: Drawing | Pixels | Blank) -> None:
-        """Raise `ValueError` or `LookupError` if it does not add up, since GL would read past its end."""
+        """Accept a picture.
+
+        Raise `ValueError` or `LookupError` if it is inconsistent, as GL would read past its end.
+        """
         self._get = lambda: None
         if isinstance(sent, Blank):
             return
@@ -100,6 +108,7 @@ class PictureReceiver:
         self._get = self._canvas.picture
 
     def close(self) -> None:
+        """Release the GL resources."""
         self._get = lambda: None
         self._drop_canvas()
         self._engine.boot.shut_down()
@@ -114,12 +123,14 @@ class PictureReceiver:
             self._sheets.pop(dead, None)
         for texture in sent.new_textures:
             self._sheets[texture.id] = Sheet(_rows(texture.rgba, (texture.width, texture.height), 4).copy())
-        drawn, count = DrawList(), len(np.frombuffer(sent.quads, QUAD))
-        drawn.background, drawn.quads = sent.background.ljust(4)[:4], bytearray(sent.quads)
+        drawn = DrawList()
+        count = len(np.frombuffer(sent.quads, QUAD))
+        drawn.background = sent.background.ljust(4)[:4]
+        drawn.quads = bytearray(sent.quads)
         for first, source in sent.marks:
             is_valid = isinstance(source, int) or (len(source[0]) <= LONGEST_TEXT and 1 <= source[1] <= LARGEST_TEXT)
             if not (is_valid and 0 <= first < count):
-                raise ValueError("a draw list does not add up")
+                raise ValueError("a draw list is inconsistent")
             drawn.marks.append(Mark(first, self._sheets[source] if isinstance(source, int) else Text(*source)))
         return drawn
 

@@ -6,11 +6,14 @@ from pathlib import Path
 
 
 def token_path(home: Path, port: int) -> Path:
+    """Return the path of the token file for PORT."""
     return home / "attach" / f"{port}.token"
 
 
 def write_token(home: Path, port: int) -> str:
-    path, token = token_path(home, port), secrets.token_hex(32)
+    """Create a new token for PORT, write it to its file, and return it."""
+    path = token_path(home, port)
+    token = secrets.token_hex(32)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     path.unlink(missing_ok=True)  # A killed game's, since the port is ours now.
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
@@ -19,5 +22,6 @@ def write_token(home: Path, port: int) -> str:
 
 
 def ports_with_tokens(home: Path) -> list[int]:
+    """Return the ports that have token files."""
     stems = (path.stem for path in token_path(home, 0).parent.glob("*.token"))
     return sorted(int(stem) for stem in stems if stem.isascii() and stem.isdigit() and 0 < int(stem) < 65536)

@@ -67,7 +67,8 @@ class SystemAnswers:
         if game is not None and self._engine.control.seek_target is None:
             game.refresh_cvars()
         # A hosted game may have thousands, so only those that changed are described again.
-        previous, self._cvar_cache = self._cvar_cache, {}
+        previous = self._cvar_cache
+        self._cvar_cache = {}
         notes = game.restart_notes() if game else {}
         for variable in self._engine.cvars:
             note = notes.get(variable.name, "")

@@ -20,6 +20,8 @@ def _boot_listing(steps: list[dict[str, Any]]) -> str:
 
 
 class InspectCommands:
+    """The commands that evaluate, take screenshots and list the boot steps."""
+
     def __init__(self, engine: Engine, start_folder: Path) -> None:
         self._engine = engine
         self._start_folder = start_folder

@@ -14,6 +14,7 @@ from .tool_mode import ToolMode
 def install(
     engine: Engine, history: History, services: GameServices, completer: Completer, start_folder: Path
 ) -> ToolMode:
+    """Add the feature to ENGINE, and return its tool mode."""
     tools = ToolMode(engine)
     engine.features.add(
         commands=[InspectCommands(engine, start_folder), tools],

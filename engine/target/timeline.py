@@ -1,4 +1,4 @@
-"""Boils the history down to what a timeline of so many columns can show."""
+"""Reduces the history to what a timeline with a given number of columns can show."""
 
 from array import array
 from collections.abc import Iterator
@@ -13,12 +13,13 @@ from .queries import Mark, Span, TimelineView
 
 MAX_LANES = 4
 
-_MAX_COLUMNS, _MAX_THUMBNAILS = 2000, 40
+_MAX_COLUMNS = 2000
+_MAX_THUMBNAILS = 40
 _UNMARKED = ("redraw", "notice", "focus")
 
 
 class _Lanes:
-    """When each key was down. The journal is read only once, however often this is asked."""
+    """Tracks when each key was down. Each frame of the journal is read only once."""
 
     def __init__(self) -> None:
         self._read_until = 0
@@ -26,6 +27,7 @@ class _Lanes:
         self._down: dict[str, int] = {}
 
     def follow(self, events: dict[int, tuple[Event, ...]], until: int) -> None:
+        """Read the events of the frames up to UNTIL that have not been read yet."""
         for frame in range(self._read_until + 1, until + 1):
             for event in events.get(frame, ()):
                 if event.kind in ("keydown", "mousedown"):
@@ -37,14 +39,18 @@ class _Lanes:
         self._read_until = max(self._read_until, until)
 
     def masks(self, edges: "np.ndarray") -> list[tuple[str, bytes]]:
-        """For the busiest, whether each column has any of it. A column is from after one edge up to the next."""
+        """Return the busiest inputs, each with a byte for each column that says whether it was in use there.
+
+        A column runs from just after one of EDGES up to the next.
+        """
         found = []
         for name in dict.fromkeys([*self._spans, *self._down]):
             starts, ends = map(np.array, self._spans.get(name, ((), ())))
             last = np.maximum(edges[1:], edges[:-1] + 1)
             mask = np.searchsorted(starts, last, "right") > np.searchsorted(ends, edges[:-1], "right")
             mask |= (last >= self._down.get(name, np.inf)) & (edges[:-1] < self._read_until)
-            found += [(name, mask)] * bool(mask.any())
+            if mask.any():
+                found.append((name, mask))
         busiest = {name for name, _ in sorted(found, key=lambda each: -each[1].sum())[: MAX_LANES - 1]}
         lanes = [(name, mask.tobytes()) for name, mask in found if name in busiest or len(found) <= MAX_LANES]
         others = [mask for name, mask in found if name not in busiest]
@@ -60,6 +66,8 @@ class _Lanes:
 
 
 class Timeline:
+    """Builds the `TimelineView` of any span."""
+
     def __init__(self, engine: Engine, history: History) -> None:
         self._engine = engine
         self._history = history
@@ -67,9 +75,12 @@ class Timeline:
         history.on_cut = self._start_again
 
     def view(self, span: Span) -> TimelineView:
-        journal, history = self._engine.journal, self._history
+        """Return the view of SPAN, after limiting its numbers to sensible ones."""
+        journal = self._engine.journal
+        history = self._history
         first = min(max(0, span.first), 1 << 32)
-        last, columns = min(max(first + 1, span.last), 1 << 33), min(max(1, span.columns), _MAX_COLUMNS)
+        last = min(max(first + 1, span.last), 1 << 33)
+        columns = min(max(1, span.columns), _MAX_COLUMNS)
         edges = first + np.arange(columns + 1) * (last - first) // columns
         self._lanes.follow(journal.events, len(journal))
         busy = np.append(np.array(journal.busy_ms[first:last], np.float32), np.float32(0))
@@ -90,9 +101,11 @@ class Timeline:
         self._lanes = _Lanes()
 
     def _marks(self) -> Iterator[Mark]:
-        journal, found = self._engine.journal, self._history.seeker.found
+        journal = self._engine.journal
+        found = self._history.seeker.found
         for at, note in journal.tables["spikes"].items():
-            yield from (Mark(int(at), "spike", "{} ms in {}".format(*note)) for _ in note[:1])
+            if note:
+                yield Mark(int(at), "spike", "{} ms in {}".format(*note))
         for frame, edits in journal.edits.items():
             if texts := {(each.kind, each.name): _edit_text(each) for each in edits if each.kind not in _UNMARKED}:
                 yield Mark(frame, "edit", "; ".join(texts.values())[:300])
@@ -105,5 +118,10 @@ class Timeline:
 
 
 def _edit_text(edit: Edit) -> str:
-    value = repr(edit.value) if edit.kind == "set" else edit.value["literal"] if edit.kind == "poke" else ""
-    return " ".join(filter(None, (edit.kind, edit.name * (edit.kind != "reload"), value)))
+    if edit.kind == "set":
+        return f"set {edit.name} {edit.value!r}"
+    if edit.kind == "poke":
+        return f"poke {edit.name} {edit.value['literal']}"
+    if edit.kind == "reload" or not edit.name:
+        return edit.kind
+    return f"{edit.kind} {edit.name}"

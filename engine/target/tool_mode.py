@@ -9,6 +9,8 @@ TOOL_COMMANDS = ("debugger", "editor", "materialeditor", "guieditor")
 
 
 class ToolMode:
+    """Holds the tool commands, and the panel that one last asked for."""
+
     def __init__(self, engine: Engine) -> None:
         self.asked_for = Tool(0, "", "")
         self.can_open = engine.real_time

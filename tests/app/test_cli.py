@@ -38,7 +38,8 @@ def test_json_has_one_line_for_each_command_and_nothing_else(write, make):
         },
     ]
     assert replies[3]["result"]["kind"] == ("native" if make is native else "pygame")
-    assert (done.returncode, done.stderr.splitlines()[:2]) == (1, ["printed", "written"])
+    assert done.returncode == 1
+    assert done.stderr.splitlines()[:2] == ["printed", "written"]
 
 
 def test_without_json_results_are_plain_text(write):
@@ -122,17 +123,24 @@ def test_a_wrong_call_gets_one_message(write, tmp_path, words, part):
 @BOTH_KINDS
 def test_a_syntax_error_shows_its_line_and_none_of_ours(write, make):
     done, replies = headless(write(make(header="if x\n")), "+status")
-    assert (done.returncode, replies[0]["result"]["state"]) == (1, "crashed")
-    assert (done.stderr.count("SyntaxError"), done.stderr.count("File "), "if x" in done.stderr) == (1, 1, True)
+    assert done.returncode == 1
+    assert replies[0]["result"]["state"] == "crashed"
+    assert done.stderr.count("SyntaxError") == 1
+    assert done.stderr.count("File ") == 1
+    assert "if x" in done.stderr
 
 
 def test_quit_ends_a_script_without_hiding_its_failures(write):
     write("step\nquit\nstep", "good.cfg")
     write("bogus\nquit", "bad.cfg")
     done, replies = headless(write(native()), "+exec good")
-    assert (done.returncode, replies[0]["ok"], replies[0]["frame"]) == (0, True, 1)
+    assert done.returncode == 0
+    assert replies[0]["ok"]
+    assert replies[0]["frame"] == 1
     done, replies = headless("game.py", "+exec bad", "+step")
-    assert (done.returncode, "bogus" in replies[0]["error"], replies[1]["ok"]) == (1, True, False)
+    assert done.returncode == 1
+    assert "bogus" in replies[0]["error"]
+    assert not replies[1]["ok"]
 
 
 def test_a_native_games_modules_do_not_become_ours(write):
@@ -151,7 +159,8 @@ def test_a_native_games_thread_does_not_keep_us_running(write):
 def test_a_crash_sets_the_exit_status_even_after_a_restart(write):
     game = write(native("def focus_lost(self, engine): 1 / 0"))
     done, replies = headless(game, "+focus off", "+restart", "+status")
-    assert (done.returncode, replies[2]["result"]["state"]) == (1, "paused")
+    assert done.returncode == 1
+    assert replies[2]["result"]["state"] == "paused"
 
 
 @pytest.mark.parametrize("display", [None, ":4999"], ids=["unset", "dead"])
@@ -169,7 +178,8 @@ def test_missing_gl_leaves_the_window_up_to_answer():
     with private_display("-extension", "GLX") as display:
         done = run("--json", "+subsystems", "+quit", DISPLAY=display, QT_XCB_GL_INTEGRATION="none")
     states = {step["name"]: step["state"] for step in json.loads(done.stdout.splitlines()[0])["result"]}
-    assert (states["gl"], states["game"]) == ("failed", "pending")
+    assert states["gl"] == "failed"
+    assert states["game"] == "pending"
     assert_one_message(done, 1, "gl failed to start", "needs OpenGL 3.3")
 
 
@@ -177,7 +187,9 @@ def test_doctor_passes_here_and_fails_without_gl():
     done = run("doctor")
     assert (done.returncode, done.stdout.count("OpenGL "), "pygame-ce" in done.stdout) == (0, 2, True), done.stdout
     done = run("doctor", MESA_GL_VERSION_OVERRIDE="2.1")
-    assert (done.returncode, "FAIL  GL in a window" in done.stdout, "apt-get install" in done.stdout) == (1, True, True)
+    assert done.returncode == 1
+    assert "FAIL  GL in a window" in done.stdout
+    assert "apt-get install" in done.stdout
 
 
 def test_the_public_api_imports_no_qt():

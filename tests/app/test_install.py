@@ -54,7 +54,8 @@ def test_it_installs_and_runs_beside_a_games_own_modules(source, wheel, reposito
     what = wheel if source == "wheel" else f"git+{repository.as_uri()}"
     options = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
     call(tmp_path / "env/bin/python", "-m", "pip", "install", *options, what)
-    program, folder = tmp_path / "env/bin/framescope", tmp_path / "mine"
+    program = tmp_path / "env/bin/framescope"
+    folder = tmp_path / "mine"
     names = ["engine", "app", "widgets", "resources"]
     for name in names:
         write(f"NAME = {name!r}", f"mine/{name}.py")
@@ -63,7 +64,9 @@ def test_it_installs_and_runs_beside_a_games_own_modules(source, wheel, reposito
         look = f"+eval [module.NAME for module in ({', '.join(names)})]"
         assert results(game, "+step", look, "+hash", program=program, cwd=folder)[1] == names
     done = run("+wait 5", "+eval __file__", "+quit", program=program, cwd=folder)
-    assert (done.returncode, done.stdout.startswith(str(site)), done.stderr) == (0, True, "")
+    assert done.returncode == 0
+    assert done.stdout.startswith(str(site))
+    assert done.stderr == ""
 
 
 def test_the_version_in_recordings_is_the_packages():

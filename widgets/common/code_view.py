@@ -35,19 +35,23 @@ def _spans_by_line(text: str, lexer: Lexer) -> Iterator[_Spans]:
         for index, part in enumerate(piece.split("\n")):
             if index:
                 yield spans
-                spans, column = [], 0
+                spans = []
+                column = 0
             length = len(part.encode("utf-16-le", "surrogatepass")) // 2  # as Qt counts
             spans.append((column, length, token))
             column += length
 
 
 class _Gutter(QWidget):
+    """Draws the line numbers and the breakpoints, and reports clicks on them."""
+
     def __init__(self, view: "CodeView") -> None:
         super().__init__(view)
         self._view = view
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        view, theme = self._view, self._view.theme
+        view = self._view
+        theme = self._view.theme
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(view.font())
@@ -69,6 +73,11 @@ class _Gutter(QWidget):
 
 
 class CodeView(QPlainTextEdit):
+    """A read-only view of source.
+
+    Each line is highlighted when it first becomes visible, so long files open quickly.
+    """
+
     gutter_clicked = Signal(int)
 
     def __init__(self, lexer_type: type[Lexer] = PythonLexer) -> None:
@@ -95,10 +104,13 @@ class CodeView(QPlainTextEdit):
         return self.textCursor().blockNumber() + self.first_line
 
     def show_text(self, text: str, keeps_place: bool = False, first_line: int = 1) -> None:
+        """Replace the text. With KEEPS_PLACE, the scroll position and the marked line stay."""
         self.first_line = first_line
         text = text.translate({0x2028: " ", 0x2029: " ", 0xFDD0: " ", 0xFDD1: " "})  # Qt would end a line at these.
         scrolled = self.verticalScrollBar().value()
-        self._unlexed, self._spans, self._highlighted = _spans_by_line(text, self._lexer), [], set()
+        self._unlexed = _spans_by_line(text, self._lexer)
+        self._spans = []
+        self._highlighted = set()
         self.setPlainText(text)
         self.verticalScrollBar().setValue(scrolled if keeps_place else 0)
         self._place_gutter()
@@ -111,13 +123,15 @@ class CodeView(QPlainTextEdit):
         self.setViewportMargins(0, 0, 0, 0)
 
     def set_theme(self, theme: Theme) -> None:
-        self.theme, self._highlighted = theme, set()
+        self.theme = theme
+        self._highlighted = set()
         self.mark(self.marked, self._tone, goes_there=False)
 
     def mark(self, line: int, tone: str, goes_there: bool = True) -> None:
-        """A LINE of 0 is none."""
+        """Tint LINE in the theme's colour TONE, and scroll to it if GOES_THERE. A LINE of 0 removes the mark."""
         self.marked, self._tone, block = line, tone, self.document().findBlockByNumber(line - self.first_line)
-        marked, tint = QTextEdit.ExtraSelection(), QColor(getattr(self.theme, tone))
+        marked = QTextEdit.ExtraSelection()
+        tint = QColor(getattr(self.theme, tone))
         tint.setAlpha(60)
         marked.cursor = QTextCursor(block)
         marked.format.setBackground(tint)
@@ -131,6 +145,7 @@ class CodeView(QPlainTextEdit):
         self._follow()
 
     def blocks_in_sight(self) -> Iterator[tuple[QTextBlock, QRectF]]:
+        """Yield each visible line's block, with its rectangle."""
         block = self.firstVisibleBlock()
         while block.isValid():
             area = self.blockBoundingGeometry(block).translated(self.contentOffset())
@@ -167,6 +182,8 @@ class CodeView(QPlainTextEdit):
             for start, length, token in self._spans[number]:
                 if color := style.style_for_token(token)["color"]:
                     ranges.append(each := QTextLayout.FormatRange())
-                    each.start, each.length, each.format = start, length, colored(f"#{color}")
+                    each.start = start
+                    each.length = length
+                    each.format = colored(f"#{color}")
             block.layout().setFormats(ranges)
             self.document().markContentsDirty(block.position(), block.length())

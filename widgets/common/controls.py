@@ -28,7 +28,7 @@ _NARROW = 720
 
 
 class Panel(QWidget):
-    """Draws snapshots of a `Target`. The window calls `refresh` only while the panel can be seen."""
+    """The base of every panel. The window calls `refresh` only while the panel is visible."""
 
     def __init__(self, target: Target) -> None:
         super().__init__()
@@ -47,7 +47,7 @@ class Panel(QWidget):
 
 
 class EntryField(QLineEdit):
-    """Until something is typed in it, Undo and Redo are the window's, and act on the cvars."""
+    """A text field that leaves Undo and Redo to the window, for the cvars, until something is typed in it."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -63,7 +63,7 @@ class EntryField(QLineEdit):
 
 
 class _Label(QLabel):
-    """A line that does not fit ends in an ellipsis, so that 76% never reads as 7. Its tooltip has the whole."""
+    """A label that elides a line that does not fit, so that 76% never reads as 7. Its tooltip has the full text."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self._is_cut():
@@ -88,6 +88,7 @@ class _Label(QLabel):
 
 
 def label(text: str = "", tone: str = "") -> QLabel:
+    """Return a plain-text label. TONE names one of the theme's colours."""
     made = _Label()
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setText(text)
@@ -96,12 +97,12 @@ def label(text: str = "", tone: str = "") -> QLabel:
 
 
 def tooltip(*lines: str) -> str:
-    """Qt guesses whether a tooltip is markup, so always give it some, with the text escaped."""
+    """Return LINES as escaped markup for a tooltip. Given plain text, Qt would guess whether it is markup."""
     return "".join(f"<div style='white-space: pre-wrap'>{html.escape(line)}</div>" for line in lines if line)
 
 
 def menu_text(text: str) -> str:
-    """In a menu or on a button, Qt takes & for a mnemonic and a tab for the start of a shortcut."""
+    """Escape TEXT for a menu or a button, where Qt takes & for a mnemonic and a tab for the start of a shortcut."""
     return text.replace("&", "&&").replace("\t", " ")
 
 
@@ -115,6 +116,7 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
 
 
 def tool_button(icon_name: str, tip: str, text: str = "", checkable: bool = False) -> QToolButton:
+    """Return a tool button with a themed icon, a tooltip and perhaps a text."""
     button = QToolButton()
     button.setProperty("iconName", icon_name)
     button.setText(text)
@@ -128,6 +130,7 @@ def tool_button(icon_name: str, tip: str, text: str = "", checkable: bool = Fals
 
 
 def action_button(action: QAction) -> QToolButton:
+    """Return a tool button that triggers ACTION."""
     button = QToolButton()
     button.setDefaultAction(action)
     button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -136,13 +139,14 @@ def action_button(action: QAction) -> QToolButton:
 
 
 def show_texts(buttons: list[QToolButton], room: int) -> None:
-    """In a narrow strip, buttons have only their icons."""
+    """Show the buttons' texts if ROOM is wide enough, and otherwise only their icons."""
     styles = Qt.ToolButtonStyle
     for button in buttons:
         button.setToolButtonStyle(styles.ToolButtonTextBesideIcon if room > _NARROW else styles.ToolButtonIconOnly)
 
 
 def search_field(placeholder: str) -> QLineEdit:
+    """Return a text field for filtering a list."""
     field = QLineEdit()
     field.setPlaceholderText(placeholder)
     field.setAccessibleName(placeholder)
@@ -153,6 +157,7 @@ def search_field(placeholder: str) -> QLineEdit:
 
 
 def tree(*headings: str, indentation: int = 12) -> QTreeWidget:
+    """Return a tree widget with these column headings. With none, it has no header."""
     made = QTreeWidget()
     made.setHeaderLabels(headings)
     made.setHeaderHidden(not headings)
@@ -162,6 +167,7 @@ def tree(*headings: str, indentation: int = 12) -> QTreeWidget:
 
 
 def recolor_icons(widget: QWidget, theme: Theme) -> None:
+    """Give every button and action under WIDGET its icon in the theme's colour."""
     holders: list[QToolButton | QAction] = [*widget.findChildren(QToolButton), *widget.findChildren(QAction)]
     for holder in holders:
         if name := holder.property("iconName"):
@@ -169,7 +175,7 @@ def recolor_icons(widget: QWidget, theme: Theme) -> None:
 
 
 def row(*items: QWidget | None, margins: tuple[int, int, int, int] = (6, 5, 6, 5), spacing: int = 5) -> QHBoxLayout:
-    """None stands for stretch."""
+    """Return a horizontal layout of ITEMS, in which None stands for stretch."""
     layout = QHBoxLayout()
     layout.setContentsMargins(*margins)
     layout.setSpacing(spacing)
@@ -182,6 +188,7 @@ def row(*items: QWidget | None, margins: tuple[int, int, int, int] = (6, 5, 6, 5
 
 
 def stack(parent: QWidget, *items: QWidget | QBoxLayout, grows: QWidget) -> None:
+    """Lay ITEMS out from top to bottom in PARENT. GROWS takes the spare height."""
     layout = QVBoxLayout(parent)
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(0)
@@ -193,6 +200,7 @@ def stack(parent: QWidget, *items: QWidget | QBoxLayout, grows: QWidget) -> None
 
 
 def ask_where_to_save(parent: QWidget, title: str, kinds: str, name: str, on_chosen: Callable[[str], None]) -> None:
+    """Open a save dialog without blocking, and call ON_CHOSEN with the path."""
     dialog = QFileDialog(parent, title, filter=kinds)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)

@@ -10,6 +10,8 @@ from .theme import Theme
 
 
 class PanelDock(QDockWidget):
+    """Holds one panel, and builds it on first use."""
+
     def __init__(self, name: str, title: str, build: Callable[[], Panel], theme: Theme) -> None:
         super().__init__(title)
         self.setObjectName(name)
@@ -23,7 +25,7 @@ class PanelDock(QDockWidget):
         self.setWidget(self._holder)
         self._heading = self._make_heading(title)
         self.setTitleBarWidget(self._heading)
-        self.visibilityChanged.connect(self._seen)
+        self.visibilityChanged.connect(self._visibility_changed)
 
     @property
     def is_built(self) -> bool:
@@ -45,12 +47,14 @@ class PanelDock(QDockWidget):
             self._panel.set_theme(theme)
 
     def bring_forward(self) -> None:
+        """Show the dock, in front of any that share its tabs."""
         self.show()
         self.raise_()
 
     def _make_heading(self, title: str) -> QWidget:
         heading = QWidget(self)
-        float_button, close_button = tool_button("float", "Float or dock"), tool_button("close", "Close")
+        float_button = tool_button("float", "Float or dock")
+        close_button = tool_button("close", "Close")
         for button in (float_button, close_button):
             button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         float_button.clicked.connect(self._toggle_floating)
@@ -61,5 +65,5 @@ class PanelDock(QDockWidget):
     def _toggle_floating(self) -> None:
         self.setFloating(not self.isFloating())
 
-    def _seen(self, visible: bool) -> None:
+    def _visibility_changed(self, visible: bool) -> None:
         self.on_screen = visible

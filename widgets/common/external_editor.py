@@ -17,7 +17,10 @@ _ARGUMENTS = {
 
 
 def editor_command(file: str, line: int) -> list[str]:
-    """Nothing, if no editor is known. Raise `ValueError` if FRAMESCOPE_EDITOR cannot be split into words."""
+    """Return the command that opens the file at the line, or nothing if no editor is known.
+
+    Raise `ValueError` if FRAMESCOPE_EDITOR cannot be split into words.
+    """
     words = shlex.split(os.environ.get("FRAMESCOPE_EDITOR", ""))
     if len(words) == 1 or (words and not any("{file}" in word for word in words)):
         words += _ARGUMENTS.get(os.path.basename(words[0]), "{file}").split()

@@ -1,4 +1,4 @@
-"""The debugger's latest word, in the status bar, with a button for the command that it offers."""
+"""Shows the debugger's latest notice in the status bar."""
 
 from collections.abc import Callable
 
@@ -12,12 +12,15 @@ _SHARE_OF_WINDOW = 0.6
 
 
 class NoticeBar(QWidget):
+    """A notice's text, with a button for the command that it offers."""
+
     def __init__(self, command: Callable[..., None]) -> None:
         super().__init__()
         self._command = command
         self._notice: Notice | None = None
         self.text = label()
-        self.offer, self.dismiss = tool_button("", ""), tool_button("close", "Dismiss")
+        self.offer = tool_button("", "")
+        self.dismiss = tool_button("close", "Dismiss")
         self.offer.setProperty("chip", True)
         self.dismiss.setProperty("slim", True)
         self.offer.clicked.connect(self._take_offer)
@@ -28,6 +31,7 @@ class NoticeBar(QWidget):
         self.hide()
 
     def present(self, status: Status) -> None:
+        """Show the status's notice, if it has one."""
         if status.notice == self._notice:
             return
         notice = self._notice = status.notice

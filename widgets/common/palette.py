@@ -15,6 +15,8 @@ _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_Page
 
 
 class Entry(NamedTuple):
+    """One thing that the palette can find and run."""
+
     name: str
     kind: str  # or an action's shortcut
     about: str
@@ -23,7 +25,7 @@ class Entry(NamedTuple):
 
 
 def ranked(entries: list[Entry], text: str) -> list[Entry]:
-    """Every word must be there. A match in the name counts for more than one in the description."""
+    """Return the entries that contain every word, best first. A match in the name beats one in the description."""
     words = text.lower().split()
     wanted = " ".join(words)
 
@@ -37,7 +39,7 @@ def ranked(entries: list[Entry], text: str) -> list[Entry]:
 
 
 class Palette(QFrame):
-    """A window of its own, since nothing else can lie over the game's."""
+    """The palette's popup. It is a window, because a child widget cannot be drawn over the game's GL window."""
 
     def __init__(self, parent: QWidget, theme: Theme) -> None:
         super().__init__(parent, Qt.WindowType.Popup)
@@ -65,6 +67,7 @@ class Palette(QFrame):
         self.search.setFocus()
 
     def offer(self, entries: list[Entry]) -> None:
+        """Replace the entries that can be found."""
         self._entries = entries
         self._present()
 

@@ -16,6 +16,8 @@ _ICON_SIDES = (16, 32)
 
 @dataclass(frozen=True)
 class Theme:
+    """The colours of one theme, by role."""
+
     name: str
     window: str
     panel: str
@@ -58,6 +60,7 @@ LOG_COLORS = {"info": "dim", "warning": "warning", "error": "bad", "stderr": "wa
 
 
 def apply_theme(theme: Theme) -> None:
+    """Give the whole application the theme's palette and style sheet."""
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     role = QPalette.ColorRole
@@ -96,12 +99,14 @@ def icon(name: str, color: str) -> QIcon:
 
 
 def colored(color: str) -> QTextCharFormat:
+    """Return a text format with this foreground colour."""
     made = QTextCharFormat()
     made.setForeground(QColor(color))
     return made
 
 
 def fixed_font() -> QFont:
+    """Return the monospaced font."""
     font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
     font.setPointSizeF(QApplication.font().pointSizeF())
     return font

@@ -22,6 +22,8 @@ _NOTHING = "This game has no decls. They go in base/def, base/materials, base/so
 
 
 class DeclsPanel(Panel):
+    """Lists the decls, with those that have problems first, and shows the selected one's source."""
+
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self._queries = QueryClient(self, target, self._take)
@@ -39,7 +41,8 @@ class DeclsPanel(Panel):
         self.where.setContentsMargins(6, 2, 6, 2)
         self.where.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.source = CodeView(CLexer)
-        right, body = QWidget(), QSplitter()
+        right = QWidget()
+        body = QSplitter()
         stack(right, self.where, self.source, grows=self.source)
         body.addWidget(self.tree)
         body.addWidget(right)
@@ -65,7 +68,8 @@ class DeclsPanel(Panel):
             self._present()
 
     def _present(self) -> None:
-        words, scrolled = self.search.text().lower().split(), self.tree.verticalScrollBar().value()
+        words = self.search.text().lower().split()
+        scrolled = self.tree.verticalScrollBar().value()
         found = (
             each
             for each in self._decls
@@ -97,7 +101,9 @@ class DeclsPanel(Panel):
             self.source.show_text("")
             return
         folder = os.path.dirname(os.path.dirname(os.path.dirname(decl.file))) + os.sep
-        lines = [f"{decl.file}:{decl.line}"] * (bool(decl.file) and decl.state != "defaulted") + list(decl.problems)
+        lines = list(decl.problems)
+        if decl.file and decl.state != "defaulted":
+            lines.insert(0, f"{decl.file}:{decl.line}")
         self.where.setText("\n".join(lines).replace(folder, "") if decl.file else "\n".join(lines))
         self.where.setToolTip(tooltip(*lines))
         self.source.show_text(decl.source, first_line=max(1, decl.line))

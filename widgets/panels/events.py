@@ -43,26 +43,35 @@ _FATES = {
 _Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 # Qt asks for many roles of each cell, and looking up an enum is slow.
-_DISPLAY, _FOREGROUND = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.ForegroundRole)
+_DISPLAY = int(Qt.ItemDataRole.DisplayRole)
+_FOREGROUND = int(Qt.ItemDataRole.ForegroundRole)
 
 
 class Row(NamedTuple):
+    """One input event. It has no frame while it is pending."""
+
     frame: int | None  # None while it is pending
     event: Event
-    fate: str = ""
+    disposition: str = ""
 
     def cell(self, column: int) -> str:
+        """Return the text in COLUMN."""
         event = self.event
         if column == 0:
             return "pending" if self.frame is None else str(self.frame)
         if column == 1:
             return event.key if event.kind == "own" else event.kind
-        return _detail(event) if column == 2 else _FATES.get(self.fate, "")
+        return _detail(event) if column == 2 else _FATES.get(self.disposition, "")
 
 
 def _detail(event: Event) -> str:
     if event.kind in _FAMILIES["Keys"]:
-        parts = (event.key, f"types {event.text!r}" * bool(event.text), "(repeat)" * event.repeat, event.action)
+        parts = (
+            event.key,
+            f"types {event.text!r}" if event.text else "",
+            "(repeat)" if event.repeat else "",
+            event.action,
+        )
         return "  ".join(filter(None, parts))
     if event.kind in (*_FAMILIES["Buttons"], "mousemove"):
         return f"{event.button or (f'{event.wheel:+}' if event.wheel else '')} at {event.x}, {event.y}".strip()
@@ -72,6 +81,8 @@ def _detail(event: Event) -> str:
 
 
 class _Model(QAbstractTableModel):
+    """Presents the rows to Qt."""
+
     def __init__(self, parent: Panel) -> None:
         super().__init__(parent)
         self.rows: list[Row] = []
@@ -82,13 +93,13 @@ class _Model(QAbstractTableModel):
         gone = next((index for index, old in enumerate(self.rows) if rows and old[:2] == rows[0][:2]), len(self.rows))
         self._remove(0, gone)
         pairs = list(enumerate(zip(self.rows, rows, strict=False)))
-        kept = next((index for index, (old, new) in pairs if old[:2] != new[:2]), len(pairs))
-        if read_since := [index for index, (old, new) in pairs[:kept] if old.fate != new.fate]:
-            self.rows[:kept] = rows[:kept]
+        unchanged = next((index for index, (old, new) in pairs if old[:2] != new[:2]), len(pairs))
+        if read_since := [index for index, (old, new) in pairs[:unchanged] if old.disposition != new.disposition]:
+            self.rows[:unchanged] = rows[:unchanged]
             self.dataChanged.emit(self.index(read_since[0], 3), self.index(read_since[-1], 3))
-        self._remove(kept, len(self.rows))
-        if len(rows) > kept:
-            self.beginInsertRows(_ROOT, kept, len(rows) - 1)
+        self._remove(unchanged, len(self.rows))
+        if len(rows) > unchanged:
+            self.beginInsertRows(_ROOT, unchanged, len(rows) - 1)
             self.rows = rows
             self.endInsertRows()
         return gone
@@ -106,7 +117,7 @@ class _Model(QAbstractTableModel):
         if role == _DISPLAY:
             return self.rows[index.row()].cell(index.column())
         entry = self.rows[index.row()]
-        is_waiting = entry.frame is None or (entry.fate == "unread" and index.column() == 3)
+        is_waiting = entry.frame is None or (entry.disposition == "unread" and index.column() == 3)
         return self.pending_color if role == _FOREGROUND and is_waiting else None
 
     def _remove(self, first: int, end: int) -> None:
@@ -117,6 +128,8 @@ class _Model(QAbstractTableModel):
 
 
 class EventsPanel(Panel):
+    """Lists the input events, with filters. Activating one goes to its frame."""
+
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self._queries = QueryClient(self, target, self._take)
@@ -128,7 +141,8 @@ class EventsPanel(Panel):
         for button in self.families.values():
             button.setChecked(True)
             button.toggled.connect(self._present)
-        self.pending, self.dropped = label(tone="dim"), label(tone="dim")
+        self.pending = label(tone="dim")
+        self.dropped = label(tone="dim")
         self.dropped.setToolTip(tooltip("When the queue is full, its oldest event is dropped"))
         self.table = QTableView()
         self.table.setModel(self.model)
@@ -165,14 +179,16 @@ class EventsPanel(Panel):
             self.target.send("seek", str(min(frame, self.target.status().newest)), source=Source.TRANSPORT)
 
     def _present(self) -> None:
-        events, words = self._shown, self.search.text().lower().split()
+        events = self._shown
+        words = self.search.text().lower().split()
         kinds = {kind for name, button in self.families.items() if button.isChecked() for kind in _FAMILIES[name]}
         rows = [*(Row(*entry) for entry in events.consumed), *(Row(None, event) for event in events.pending)]
         rows = [entry for entry in rows if entry.event.kind in kinds]
         for word in words:
             rows = [entry for entry in rows if any(word in entry.cell(column).lower() for column in range(4))]
         bar = self.table.verticalScrollBar()
-        following, position = bar.value() == bar.maximum(), bar.value()
+        following = bar.value() == bar.maximum()
+        position = bar.value()
         gone = self.model.replace(rows)
         if following:
             self.table.scrollToBottom()

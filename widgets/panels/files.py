@@ -17,10 +17,13 @@ NAME, SIZE, PLACE = range(3)
 
 
 def short_place(place: str) -> str:
+    """Shorten the path of a folder or a pack for display."""
     return "/".join(PurePath(place).parts[-2:])
 
 
 class FilesPanel(Panel):
+    """Lists the files on the search path."""
+
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self._queries = QueryClient(self, target, self._take)
@@ -51,7 +54,8 @@ class FilesPanel(Panel):
             self._present()
 
     def _present(self) -> None:
-        words, scrolled = self.search.text().lower().split(), self.tree.verticalScrollBar().value()
+        words = self.search.text().lower().split()
+        scrolled = self.tree.verticalScrollBar().value()
         found = [
             file
             for file in self._files
@@ -72,4 +76,5 @@ class FilesPanel(Panel):
         self.tree.expandAll()
         self.tree.executeDelayedItemsLayout()
         self.tree.verticalScrollBar().setValue(scrolled)
-        self.summary.setText(f"{MAX_ROWS:,} of " * (len(found) > MAX_ROWS) + counted(len(found), "file"))
+        total = counted(len(found), "file")
+        self.summary.setText(f"{MAX_ROWS:,} of {total}" if len(found) > MAX_ROWS else total)

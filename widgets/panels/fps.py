@@ -33,6 +33,8 @@ _FIGURES = {
 
 
 class FpsPanel(Panel):
+    """Plots the recent frames' times against the budget."""
+
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self._queries = QueryClient(self, target, self._take)
@@ -101,19 +103,19 @@ class FpsPanel(Panel):
         status = self._status
         if status.state == "running":
             timings = timings[:-1]  # The newest frame's idle time is not over yet.
-        timings, budget_ms = timings[-SHOWN_FRAMES:], status.budget_ms / status.speed
+        timings = timings[-SHOWN_FRAMES:]
+        budget_ms = status.budget_ms / status.speed
         if (timings, budget_ms) == self._shown:
             return
         self._shown = timings, budget_ms
         columns = dict(
             zip(FrameTiming._fields, np.array(timings, float).reshape(-1, len(FrameTiming._fields)).T, strict=True)
         )
-        heights, paced, replaced = (
-            np.array([columns[f"{part}_ms"] for part in _PARTS]),
-            columns["paced"],
-            columns["replaced"],
-        )
-        tops, x = heights.cumsum(axis=0), np.arange(1 - len(timings), 1)
+        heights = np.array([columns[f"{part}_ms"] for part in _PARTS])
+        paced = columns["paced"]
+        replaced = columns["replaced"]
+        tops = heights.cumsum(axis=0)
+        x = np.arange(1 - len(timings), 1)
         self._fit(max(budget_ms, (totals := tops[-1]).max(initial=1)))
         for part, top, height in zip(_PARTS, tops, heights, strict=True):
             self.bars[part].setVisible(bool(height.any()))
@@ -136,7 +138,7 @@ class FpsPanel(Panel):
             self.figures[name].setText("-" if value is None else f"{value:.{int(value < 999)}f} ms")
 
     def _fit(self, tallest_ms: float) -> None:
-        """The range moves in steps, since a steady one is far cheaper to draw, and easier to read."""
+        """Fit the plot's range. It changes in steps, because a steady range is cheaper to draw and easier to read."""
         needed = tallest_ms * 1.1
         if needed <= self._top_ms < needed * 2.6:
             return

@@ -1,4 +1,4 @@
-"""The game's source as it has it at the cursor, with breakpoints, line stepping, the stack and its variables."""
+"""The Source panel: the code in force at the cursor, with breakpoints, line stepping, the stack and variables."""
 
 import os
 from functools import partial
@@ -35,6 +35,8 @@ _HINT = "Click beside a line to stop there."
 
 
 class SourcePanel(Panel):
+    """Shows one of the game's files, and follows the game when it stops at a line."""
+
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self.file = ""
@@ -43,7 +45,7 @@ class SourcePanel(Panel):
         self._stamp = ""
         self._numbers_by_line: dict[int, int] = {}  # of the breakpoints in this file
         self._places: tuple[StackEntry, ...] = ()
-        self._wanted_line: tuple[int, str] | None = None  # until its file's text has come
+        self._pending_mark: tuple[int, str] | None = None  # until its file's text has come
         self._breakpoints: tuple[BreakpointView, ...] = ()
         self._notice: Notice | None = None
         self._problem = ""
@@ -75,7 +77,8 @@ class SourcePanel(Panel):
         self.variables.top = None
         self.variables.setColumnWidth(0, 90)
         self.variables.replied.connect(self._report)
-        self._below, body = QSplitter(), QSplitter(Qt.Orientation.Vertical)
+        self._below = QSplitter()
+        body = QSplitter(Qt.Orientation.Vertical)
         for splitter, parts, sizes in (
             (self._below, (self.stack, self.variables), [170, 330]),
             (body, (self.code, self._below), [420, 180]),
@@ -97,7 +100,8 @@ class SourcePanel(Panel):
         self.variables.repaint_rows()
 
     def refresh(self, status: Status) -> None:
-        was, self._status = self._status, status
+        was = self._status
+        self._status = status
         if status.stop is not None and ((status.stop is not was.stop and status.stop != was.stop) or not self._places):
             self._problem = ""
             self._show_stack(status.stop.stack, goes_there=True)
@@ -117,14 +121,17 @@ class SourcePanel(Panel):
         self._show_note()
 
     def show_line(self, file: str, line: int, tone: str = "accent") -> None:
+        """Open FILE and mark LINE in the theme's colour TONE."""
         if file == self.file and self._stamp:
             self.code.mark(line, tone)
         else:
             self._open(file)
-        self._wanted_line = line, tone
+        self._pending_mark = line, tone
 
     def _open(self, file: str) -> None:
-        self.file, self._stamp, self._wanted_line = file, "", None
+        self.file = file
+        self._stamp = ""
+        self._pending_mark = None
         self.chooser.setCurrentIndex(self._files.index(file) if file in self._files else -1)
         self._ask_for_source(self._status.revision)
 
@@ -146,8 +153,8 @@ class SourcePanel(Panel):
         if source.text is not None:
             self.code.show_text(source.text, keeps_place=bool(self._stamp))
             self._stamp = source.stamp
-            if self._wanted_line is not None:
-                self.code.mark(*self._wanted_line)
+            if self._pending_mark is not None:
+                self.code.mark(*self._pending_mark)
         self._numbers_by_line = source.breakpoints
         self.code.breakpoints = set(source.breakpoints)
         self.code.gutter.update()
@@ -179,8 +186,8 @@ class SourcePanel(Panel):
         self.variables.ask()
         if places and goes_there:
             self.show_line(places[-1].file, places[-1].line, "bad" if self._status.failure else "warning")
-        elif self._wanted_line is not None and self._wanted_line[1] != "accent":  # The frame is no longer there.
-            self._wanted_line = None
+        elif self._pending_mark is not None and self._pending_mark[1] != "accent":  # The frame is no longer there.
+            self._pending_mark = None
             self.code.mark(0, "accent")
 
     def _chose_place(self, item: QTreeWidgetItem) -> None:
@@ -211,14 +218,18 @@ class SourcePanel(Panel):
             self._show_note()
 
     def _show_note(self) -> None:
-        status, (text, tone) = self._status, (_HINT, "dim")
+        status = self._status
+        (text, tone) = (_HINT, "dim")
         if self._problem:
-            text, tone = self._problem, "bad"
+            text = self._problem
+            tone = "bad"
         elif self._is_outdated:
-            text, tone = "The file has been edited. This is the code of this frame.", "warning"
+            text = "The file has been edited. This is the code of this frame."
+            tone = "warning"
         elif status.stop is not None:
             why = "" if status.stop.why in ("step", "breakpoint") else f": {status.stop.why}"
-            text, tone = f"Stopped in frame {status.frame + 1:,}{why}. F6 finishes it.", "warning"
+            text = f"Stopped in frame {status.frame + 1:,}{why}. F6 finishes it."
+            tone = "warning"
         if text != self.note.text():
             self.note.setText(text)
             self.note.setToolTip(tooltip(text))

@@ -20,6 +20,8 @@ _STATE_COLORS = {"ok": "good", "degraded": "warning", "failed": "bad", "pending"
 
 
 class _Waterfall(QStyledItemDelegate):
+    """Draws each boot step's time as a bar."""
+
     def paint(
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
     ) -> None:
@@ -32,6 +34,8 @@ class _Waterfall(QStyledItemDelegate):
 
 
 class SubsystemsPanel(Panel):
+    """Lists the boot steps, each with its details."""
+
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self._queries = QueryClient(self, target, self._take)
@@ -47,7 +51,8 @@ class SubsystemsPanel(Panel):
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)
-        shown, self._shown = self._shown, []
+        shown = self._shown
+        self._shown = []
         self._present(shown)
 
     def refresh(self, status: Status) -> None:
@@ -58,7 +63,8 @@ class SubsystemsPanel(Panel):
             self._present(steps)
 
     def _present(self, steps: list[SubsystemView]) -> None:
-        earlier, self._shown = self._shown, steps
+        earlier = self._shown
+        self._shown = steps
         if [replace(step, facts=()) for step in earlier] == [replace(step, facts=()) for step in steps]:
             for before, step in zip(earlier, steps, strict=True):
                 if before.facts != step.facts:
@@ -75,7 +81,8 @@ class SubsystemsPanel(Panel):
                     self.tree, [f"{number if number <= engines else '   '}  {step.name}"]
                 )
                 self.rows[step.name].setToolTip(NAME, tooltip(step.name))
-            item, has_run = self.rows[step.name], step.state not in ("pending", "skipped")
+            item = self.rows[step.name]
+            has_run = step.state not in ("pending", "skipped")
             color = getattr(self.theme, _STATE_COLORS[step.state])
             item.setText(STATE, f"● {step.state}")
             item.setForeground(STATE, QColor(color))
@@ -96,12 +103,13 @@ class SubsystemsPanel(Panel):
 
     @staticmethod
     def _list_facts(item: QTreeWidgetItem, step: SubsystemView) -> None:
-        """The rows are used again, since some facts change all the time and may be selected."""
+        """Update a step's details. Rows are reused, because some change constantly and may be selected."""
         while item.childCount() > len(step.facts):
             item.takeChild(item.childCount() - 1)
         for index, (name, value) in enumerate(step.facts):
             parts = value.split() if name == "extensions" else []
-            fact, text = item.child(index) or QTreeWidgetItem(item), f"{name}: {len(parts) if parts else value}"
+            fact = item.child(index) or QTreeWidgetItem(item)
+            text = f"{name}: {len(parts) if parts else value}"
             if fact.text(0) == text:
                 continue
             fact.setText(0, text)

@@ -11,10 +11,12 @@ from ..common.code_view import CodeView
 from ..common.controls import Panel, label, restyle, row, stack, tool_button, tooltip, tree
 from ..common.theme import Theme
 
-_LONGEST_SUMMARY = 400
+_MAX_SUMMARY_LENGTH = 400
 
 
 class TracebackPanel(Panel):
+    """Shows the game's failure, with the source and locals of the selected stack frame."""
+
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self._failure: Failure | None = None
@@ -55,12 +57,16 @@ class TracebackPanel(Panel):
     def _present(self, failure: Failure | None) -> None:
         self._failure = failure
         summary = " ".join(failure.summary.split()) if failure else "If the game raises an exception, it is shown here."
-        self.summary.setText(summary[:_LONGEST_SUMMARY] + "..." * (len(summary) > _LONGEST_SUMMARY))
+        if len(summary) > _MAX_SUMMARY_LENGTH:
+            summary = summary[:_MAX_SUMMARY_LENGTH] + "..."
+        self.summary.setText(summary)
         restyle(self.summary, "tone", "bad" if failure else "dim")
         self.copy.setEnabled(failure is not None)
         self.frames.clear()
         self._body.setVisible(bool(failure and failure.frames))
-        for frame in failure.frames if failure else ():
+        if failure is None:
+            return
+        for frame in failure.frames:
             item = QTreeWidgetItem(self.frames, [f"{frame.function}  {os.path.basename(frame.file)}:{frame.line}"])
             item.setToolTip(0, tooltip(f"{frame.file}:{frame.line}"))
             self.frames.setCurrentItem(item)

@@ -37,6 +37,8 @@ _USES = {
 
 
 class WatchesPanel(Panel):
+    """Lists the watches and the breakpoints, and adds new ones."""
+
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self.queries = QueryClient(self, target, self._take)
@@ -90,7 +92,8 @@ class WatchesPanel(Panel):
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)
-        listed, self._listed = self._listed, []
+        listed = self._listed
+        self._listed = []
         self._show(listed)
 
     def refresh(self, status: Status) -> None:
@@ -114,11 +117,13 @@ class WatchesPanel(Panel):
         if isinstance(entry, WatchView):
             texts = entry.expression, entry.error or entry.text, entry.style
             style_tip = "Click for another style"
-            value_color, style_color = theme.text, theme.accent
+            value_color = theme.text
+            style_color = theme.accent
         else:
             texts = entry.text, entry.error or f"{entry.kind} breakpoint", "break"
             style_tip = ""
-            value_color, style_color = theme.dim, theme.bad
+            value_color = theme.dim
+            style_color = theme.bad
         for column, text in enumerate(texts):
             item.setText(column, text)
             item.setToolTip(column, tooltip(style_tip if column == STYLE else text))
@@ -169,7 +174,11 @@ class WatchesPanel(Panel):
         is_search = words[0] in ("when", "lastChange")
         self._found = reply.result if is_search else None
         self.go.setVisible(self._found is not None)
-        text = f"{reply.text.capitalize()}: {words[1]}" if is_search else reply.text * (words[0] == "exportWatches")
+        text = ""
+        if is_search:
+            text = f"{reply.text.capitalize()}: {words[1]}"
+        elif words[0] == "exportWatches":
+            text = reply.text
         self.note.setText(reply.error or text)
         self.note.setToolTip(tooltip(self.note.text()))
         restyle(self.note, "tone", "accent" if reply.ok else "bad")

@@ -12,8 +12,12 @@ from framescope.engine.target.queries import TimelineView
 
 from ..common.theme import Theme
 
-GUTTER, RIGHT_MARGIN = 58, 8
-RULER, FILM, TIMES, LANE = 13, 27, 11, 9
+GUTTER = 58
+RIGHT_MARGIN = 8
+RULER = 13
+FILM = 27
+TIMES = 11
+LANE = 9
 HEIGHT = RULER + FILM + TIMES + 4 * LANE
 COLUMN_WIDTH = 2
 MARK_COLORS = {"edit": "warning", "bookmark": "good", "crash": "bad", "divergence": "bad", "spike": "gc"}
@@ -22,6 +26,8 @@ _LABEL_GAP = 70
 
 
 class Scale(NamedTuple):
+    """Maps between frames and positions across the track."""
+
     first: int
     last: int
     width: int  # of the whole track
@@ -31,17 +37,21 @@ class Scale(NamedTuple):
         return max(1, self.width - GUTTER - RIGHT_MARGIN)
 
     def x(self, frame: Any) -> Any:
+        """Return the position of a frame, or of an array of frames."""
         return GUTTER + (frame - self.first) * self.room / (self.last - self.first)
 
     def frame(self, x: float) -> float:
+        """Return the frame at position X, with its fraction."""
         return self.first + (x - GUTTER) * (self.last - self.first) / self.room
 
     def band(self, first: float, last: float, top: float = 0, height: float = HEIGHT) -> QRectF:
+        """Return the rectangle that covers the frames FIRST to LAST."""
         left, right = (min(max(self.x(frame), -9), self.width + 9) for frame in (first, last))
         return QRectF(left, top, right - left, height)
 
 
 def as_image(thumbnail: Thumbnail) -> QImage:
+    """Convert a thumbnail. One whose size does not match its data gives a null image."""
     width, height = thumbnail.width, thumbnail.height
     if len(thumbnail.rgb) != 3 * width * height or min(width, height) < 1:  # It may have come over a socket.
         return QImage()
@@ -49,7 +59,7 @@ def as_image(thumbnail: Thumbnail) -> QImage:
 
 
 def paint_track(painter: QPainter, scale: Scale, view: TimelineView, status: Status, theme: Theme) -> None:
-    """VIEW may be for a slightly different span than SCALE."""
+    """Paint the track. VIEW may be for a slightly different span than SCALE."""
     font = QFont(painter.font())
     font.setPixelSize(LANE)
     painter.setFont(font)
@@ -81,6 +91,7 @@ def paint_track(painter: QPainter, scale: Scale, view: TimelineView, status: Sta
 def paint_cursor(
     painter: QPainter, scale: Scale, frame: int, marked: tuple[int, int] | None, theme: Theme, height: int = HEIGHT
 ) -> None:
+    """Paint the line that marks the cursor's frame."""
     if marked is not None:
         painter.fillRect(scale.band(*marked), _faded(theme.accent, 45))
         painter.fillRect(scale.band(*marked, height=3), QColor(theme.accent))
@@ -112,7 +123,8 @@ def _paint_columns(painter: QPainter, scale: Scale, view: TimelineView, status: 
     columns = view.span.columns
     if len(view.busy_ms) != 4 * columns or any(len(mask) != columns for _, mask in view.lanes):
         return
-    busy_ms, budget_ms = np.frombuffer(view.busy_ms, np.float32), status.budget_ms or 16
+    busy_ms = np.frombuffer(view.busy_ms, np.float32)
+    budget_ms = status.budget_ms or 16
     pixels = np.zeros((TIMES + LANE * len(view.lanes), columns), np.uint32)
     heights = np.ceil(np.minimum(busy_ms / budget_ms, 1) * (TIMES - 1))
     colors = np.where(busy_ms > budget_ms, QColor(theme.bad).rgba(), QColor(theme.update).rgba())

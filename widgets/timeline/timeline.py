@@ -20,6 +20,8 @@ _FRAMES_WORTH_A_BAR = 120
 
 
 class Timeline(Panel):
+    """Holds the track, the watches' plots, a note on the state of the history, and the buttons."""
+
     def __init__(self, target: Target, actions: Mapping[str, QAction], command: Callable[..., None]) -> None:
         super().__init__(target)
         self._command = command
@@ -30,7 +32,7 @@ class Timeline(Panel):
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedSize(120, 8)
-        self.cancel = tool_button("", "Stop a seek where it has got to, or give up a search", "Cancel")
+        self.cancel = tool_button("", "Stop the seek at its current frame, or cancel the search", "Cancel")
         self.cancel.clicked.connect(partial(self._run, "cancel"))
         self.futures = tool_button("future", "Bring back a future that new input replaced", "Futures")
         self.futures.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -61,7 +63,8 @@ class Timeline(Panel):
         self.cancel.setVisible(task is not None)
         if task is not None:
             self.progress.setValue(round(100 * task[1]))
-            text, tone = task[0], "accent"
+            text = task[0]
+            tone = "accent"
         else:
             text, tone = _note(status, self.track.view.marks)
         if text != self.note.text():
@@ -88,7 +91,7 @@ class Timeline(Panel):
 
 def _note(status: Status, marks: tuple[Mark, ...]) -> tuple[str, str]:
     if status.divergence:
-        return f"Not what happened: {status.divergence}", "bad"
+        return f"The replay diverged: {status.divergence}", "bad"
     if status.stop is not None:
         return f"Stopped at a line in frame {status.frame + 1:,}. The picture is of the frame before.", "warning"
     if status.loop:

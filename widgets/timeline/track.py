@@ -15,19 +15,22 @@ from ..common.query_client import QueryClient
 from ..common.theme import DARK
 from .painter import COLUMN_WIDTH, FILM, HEIGHT, RULER, Scale, as_image, paint_cursor, paint_track
 
-_SHORTEST_SPAN, _FIRST_SPAN, _GROWTH = 20, 300, 1.25
+_SHORTEST_SPAN = 20
+_FIRST_SPAN = 300
+_GROWTH = 1.25
 _ZOOM_A_NOTCH = 1.4
 _SNAP_PIXELS = 5
 _OVERTAKE_MS = 120  # A seek that takes longer than this gives way to the pointer's newer place.
 
 
 class _Popup(QFrame):
-    """A window of its own, since nothing else can lie over the game's."""
+    """Previews the frame under the pointer. It is a window, so that it can lie over the game's GL window."""
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.ToolTip | Qt.WindowType.WindowTransparentForInput)
         self.setObjectName("preview")
-        self.picture, self.text = label(), label()
+        self.picture = label()
+        self.text = label()
         self.text.setWordWrap(True)
         self.text.setMargin(3)
         for part in (self.picture, self.text):
@@ -36,6 +39,8 @@ class _Popup(QFrame):
 
 
 class Track(QWidget):
+    """Shows the history. A drag seeks, Shift+drag marks a range, and the wheel zooms."""
+
     replied = Signal(Reply)
     marked = Signal(int, int)
     rescaled = Signal()  # perhaps
@@ -74,14 +79,16 @@ class Track(QWidget):
         return cursor if self._scrubbed is None else self._scrubbed
 
     def refresh(self, status: Status) -> None:
-        has_moved, self._status = status.frame != self._status.frame and not status.seeking, status
+        has_moved = status.frame != self._status.frame and not status.seeking
+        self._status = status
         if has_moved and self.zoom is not None and not self.zoom[0] <= status.frame <= self.zoom[1]:
             self._set_zoom(status.frame - (self.zoom[1] - self.zoom[0]) / 4, self.zoom[1] - self.zoom[0])
-        self._look()
+        self._request_view()
 
     def fit(self) -> None:
+        """Zoom out to the whole history."""
         self.zoom = None
-        self._look()
+        self._request_view()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         status = self._status
@@ -92,16 +99,15 @@ class Track(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pointer_x = event.position().x()
-        is_left, is_shifted = (
-            event.button() == Qt.MouseButton.LeftButton,
-            event.modifiers() & Qt.KeyboardModifier.ShiftModifier,
-        )
+        is_left = event.button() == Qt.MouseButton.LeftButton
+        is_shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         if event.button() == Qt.MouseButton.RightButton or (is_left and is_shifted):
             self._marking = (frame := self._frame_at(event)), frame
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        moved_by, self._pointer_x = event.position().x() - self._pointer_x, event.position().x()
+        moved_by = event.position().x() - self._pointer_x
+        self._pointer_x = event.position().x()
         self._pointed = frame = self._frame_at(event)
         if self._marking is not None:
             self._marking = self._marking[0], frame
@@ -112,16 +118,18 @@ class Track(QWidget):
         elif event.buttons() & Qt.MouseButton.MiddleButton and self.zoom is not None:
             length = self.zoom[1] - self.zoom[0]
             self._set_zoom(self.zoom[0] - moved_by * length / self.scale.room, length)
-        self._look()
+        self._request_view()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        marking, self._marking = self._marking, None
+        marking = self._marking
+        self._marking = None
         if marking is not None and marking[0] != marking[1]:
             self.marked.emit(*sorted(marking))
         self.update()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        scale, turned = self.scale, event.angleDelta()
+        scale = self.scale
+        turned = event.angleDelta()
         first, last = self.zoom or scale[:2]
         if turned.x() or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             self._set_zoom(first - (turned.x() or turned.y()) / 120 * (last - first) / 8, last - first)
@@ -130,7 +138,7 @@ class Track(QWidget):
             pivot = min(scale.frame(event.position().x()), self._status.newest)
             self._set_zoom(pivot - (pivot - first) * length / (last - first), length)
         self._pointed = None
-        self._look()
+        self._request_view()
 
     def leaveEvent(self, event: QEvent) -> None:
         self._pointed = None
@@ -140,7 +148,7 @@ class Track(QWidget):
         self.popup.hide()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._look()
+        self._request_view()
 
     def _set_zoom(self, first: float, length: float) -> None:
         self.zoom = None
@@ -149,13 +157,15 @@ class Track(QWidget):
             self.zoom = first, first + length
 
     def _frame_at(self, event: QMouseEvent) -> int:
-        x, scale = event.position().x(), self.scale
+        x = event.position().x()
+        scale = self.scale
         marks = [each.frame for each in self.view.marks if abs(scale.x(each.frame) - x) <= _SNAP_PIXELS]
         frame = marks[-1] if marks and event.position().y() < RULER else round(scale.frame(x))
         return min(max(0, frame), self._status.newest)
 
-    def _look(self) -> None:
-        scale, (width, height) = self.scale, self._status.size
+    def _request_view(self) -> None:
+        scale = self.scale
+        (width, height) = self._status.size
         slots = round(scale.room / (FILM * width / height)) if width and height else 0
         span = Span(scale.first, scale.last, scale.room // COLUMN_WIDTH + 1, slots, self._pointed)
         self._queries.poll(TimelineQuery(span))
@@ -174,7 +184,9 @@ class Track(QWidget):
             self._show_popup(self._pointed)
 
     def _show_popup(self, frame: int) -> None:
-        popup, scale, thumbnail = self.popup, self.scale, self.view.pointed
+        popup = self.popup
+        scale = self.scale
+        thumbnail = self.view.pointed
         marks = [each.text for each in self.view.marks if abs(scale.x(each.frame) - scale.x(frame)) <= _SNAP_PIXELS]
         popup.picture.setPixmap(QPixmap.fromImage(as_image(thumbnail)) if thumbnail else QPixmap())
         popup.picture.setVisible(thumbnail is not None)

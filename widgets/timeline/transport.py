@@ -26,11 +26,14 @@ _TONES = {
 
 
 def clock_text(time_ms: int) -> str:
+    """Format the game's time for display."""
     minutes, milliseconds = divmod(time_ms, 60_000)
     return f"{minutes}:{milliseconds / 1000:06.3f}"
 
 
 class TransportBar(QToolBar):
+    """The toolbar that runs, pauses and steps the game."""
+
     count_entered = Signal()
 
     def __init__(self, target: Target, actions: Mapping[str, QAction], layouts: list[QAction]) -> None:
@@ -50,7 +53,9 @@ class TransportBar(QToolBar):
         self.speed.setToolTip(tooltip("Speed (Ctrl+- and Ctrl+=)"))
         self.speed.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.speed.activated.connect(self._speed_chosen)
-        self.state, self.frame, self.time = label(), label(), label()
+        self.state = label()
+        self.frame = label()
+        self.time = label()
         for readout, widest in ((self.state, "Stepping  "), (self.frame, "0000000"), (self.time, "000:00.000")):
             readout.setFont(fixed_font())
             readout.setFixedWidth(readout.fontMetrics().horizontalAdvance(widest) + 8)  # So no frame causes a layout.
@@ -70,6 +75,7 @@ class TransportBar(QToolBar):
             self._button(actions[name]).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
 
     def present(self, status: Status) -> None:
+        """Update the bar from the status."""
         state = "Loading" if status.loading else "Stepping" if status.stepping else status.state.capitalize()
         state = "Seeking" if status.seeking and not status.loop else state
         state = "Searching" if status.search else "At a line" if status.stop else state

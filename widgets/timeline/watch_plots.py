@@ -1,4 +1,4 @@
-"""The watches' plots, under the timeline and on its axis. The mouse does here what it does there."""
+"""The watches' plots, under the timeline and on the same axis."""
 
 from typing import Any
 
@@ -21,6 +21,8 @@ _COLORS = ("update", "render", "good", "bad")
 
 
 class Plots(QWidget):
+    """Draws one lane for each plotted watch, and passes mouse events on to the track."""
+
     def __init__(self, target: Target, track: Track) -> None:
         super().__init__()
         self.plots: tuple[Plot, ...] = ()
@@ -43,7 +45,8 @@ class Plots(QWidget):
         return super().event(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        scale, theme = self._track.scale, self._track.theme
+        scale = self._track.scale
+        theme = self._track.theme
         with QPainter(self) as painter:
             font = QFont(painter.font())
             font.setPixelSize(LANE + 1)
@@ -66,7 +69,9 @@ class Plots(QWidget):
 
     def _paint(self, painter: QPainter, scale: Scale, plot: Plot, lane: QRectF) -> None:
         theme = self._track.theme
-        first, last, columns = plot.first, plot.last, plot.columns
+        first = plot.first
+        last = plot.last
+        columns = plot.columns
         painter.fillRect(lane, QColor(theme.field))
         ranges = np.array(plot.ranges, float)  # for each number: the least, and the greatest, in each column
         if np.isfinite(ranges).any():
@@ -99,11 +104,12 @@ class Plots(QWidget):
 
 
 def _draw_runs(painter: QPainter, across: Any, down: Any) -> None:
-    """With a gap wherever there is no value."""
+    """Draw a line through the points, with a gap wherever there is no value."""
     edges = np.flatnonzero(np.diff(np.isfinite(down), prepend=False, append=False))
     for start, end in edges.reshape(-1, 2).tolist():
         (line := QPolygonF()).resize(end - start)  # Filled in place, since a QPointF for each is slow.
         memory: Any = VoidPtr(line.data(), 16 * (end - start), True)  # type: ignore[call-arg, arg-type]
         points = np.frombuffer(memory, np.float64).reshape(-1, 2)
-        points[:, 0], points[:, 1] = across[start:end], down[start:end]
+        points[:, 0] = across[start:end]
+        points[:, 1] = down[start:end]
         painter.drawPolyline(line)

@@ -29,12 +29,14 @@ _DOUBT_MS = 8
 
 
 class GameInput(QObject):
+    """Filters the game view's events, and sends them as commands. It tracks which keys are held or latched."""
+
     keyboard_changed = Signal(bool)
 
     def __init__(
         self, view: "GameView", border: QWidget, target: Target, is_for_window: Callable[[QKeyEvent], bool]
     ) -> None:
-        """On a scaled screen, Qt rounds a click on the view's last device pixel onto the BORDER round it."""
+        """BORDER is filtered too: on a scaled screen, Qt rounds a click on the view's last pixel onto it."""
         super().__init__(view)
         self._is_for_window = is_for_window
         self._view = view
@@ -60,24 +62,30 @@ class GameInput(QObject):
         border.installEventFilter(self)
 
     def set_latching(self, latching: bool) -> None:
-        """While it is on, a key goes down at one press and up at the next. Keys that are down now are latched."""
+        """Turn latching on or off. While it is on, a key goes down at one press and up at the next.
+
+        Keys that are down when it is turned on become latched.
+        """
         self._latching = latching
         if latching:
-            self._latched, self._held = set(self._held.values()), {}
-        for key in [] if latching else sorted(self._latched):
-            self.release(key)
+            self._latched = set(self._held.values())
+            self._held = {}
+        else:
+            for key in sorted(self._latched):
+                self.release(key)
 
     def release(self, key: str) -> None:
+        """Release KEY, as if the user had let go of it."""
         self._latched.discard(key)
         self._send("key", key, "up")
 
     def let_go_of(self, key: str) -> None:
-        """On purpose, so that in the past it is new input. A hand's release there is not."""
+        """Release KEY as a deliberate command. In the past that starts a new branch, which `release` does not."""
         self._latched.discard(key)
         self._target.send("key", key, "up")
 
     def agree_with(self, down: tuple[str, ...]) -> None:
-        """A command or a restart may have released keys. Those that a hand still holds go down again."""
+        """Press again the keys that the user still holds, if a command or a restart has released them."""
         if not self._unanswered:
             self._latched &= set(down)
             for key in set(self._held.values()) - set(down):
@@ -103,7 +111,8 @@ class GameInput(QObject):
             self.pointer.left()
         elif isinstance(event, QFocusEvent) and kind in (_Type.FocusIn, _Type.FocusOut):
             # In the past, the click that gives the game the keyboard must not replace the future.
-            status, is_by_click = self._target.status(), event.reason() == Qt.FocusReason.MouseFocusReason
+            status = self._target.status()
+            is_by_click = event.reason() == Qt.FocusReason.MouseFocusReason
             self._is_only_focusing = kind == _Type.FocusIn and is_by_click and status.frame < status.newest
             self._release_physical()  # We would never hear of their release.
             self.pointer.follow()
@@ -149,7 +158,7 @@ class GameInput(QObject):
         self._send("key", *press.words())
 
     def _take_back_modifiers(self) -> None:
-        """They have turned out to be part of a shortcut."""
+        """Release the modifier keys, which have turned out to be part of a shortcut."""
         while self._modifiers:
             physical, name = self._modifiers.popitem()
             self._held.pop(physical, None)
@@ -161,7 +170,8 @@ class GameInput(QObject):
             self._release_repeating()
         self._doubtful_release.stop()
         self._repeating = physical
-        status, is_typing = self._target.status(), self._view.display.console is not None
+        status = self._target.status()
+        is_typing = self._view.display.console is not None
         if physical not in self._held or not (status.state == "running" or is_typing):
             return
         if not status.capabilities.reads_own_events or is_typing:

@@ -17,6 +17,8 @@ _MAX_ZOOM = 32
 
 
 class GameView(QWidget):
+    """Holds the GL window, and places the game's picture in it."""
+
     placed = Signal()  # The picture's size or place has changed.
     picture_shown = Signal()
     looked = Signal()  # `display` is as new as it can be.
@@ -49,7 +51,8 @@ class GameView(QWidget):
         """Say whether anything was drawn."""
         if not self.picture_window.isExposed():
             return False
-        picture, display = self._target.picture(), self._target.display()
+        picture = self._target.picture()
+        display = self._target.display()
         if display.outlines is not None and not self.shows_outlines:
             display = replace(display, outlines=None)
         self.display = display
@@ -66,12 +69,15 @@ class GameView(QWidget):
         return True
 
     def set_scaling(self, scaling: str) -> None:
-        self._scaling, self._zoomed = scaling, None
+        """Choose one of `SCALINGS`."""
+        self._scaling = scaling
+        self._zoomed = None
         self._redraw()
 
     def zoom_by(self, factor: float, pivot: QPointF) -> None:
-        """Zooming out ends at the scaling that was chosen."""
-        placed, size = self.placement, self.game_size
+        """Zoom about a point. Zooming out stops at the chosen scaling."""
+        placed = self.placement
+        size = self.game_size
         if placed is None or size is None:
             return
         left, top, scale = self._zoomed or (placed.left, placed.top, placed.width / size[0])
@@ -83,21 +89,25 @@ class GameView(QWidget):
         self._redraw()
 
     def pan_by(self, shift: QPointF) -> None:
+        """Move the zoomed picture."""
         if self._zoomed is None or self.placement is None:
             return
-        (left, top, scale), (width, height) = self._zoomed, self.picture_window.device_size()
+        (left, top, scale) = self._zoomed
+        (width, height) = self.picture_window.device_size()
         x, y = (shift * self.devicePixelRatioF()).toTuple()
         left = min(max(left + x, width / 2 - self.placement.width), width / 2)  # Some of it stays in the middle.
         self._zoomed = left, min(max(top + y, height / 2 - self.placement.height), height / 2), scale
         self._redraw()
 
     def set_backdrop(self, color: str) -> None:
+        """Set the colour round the picture."""
         self._backdrop = QColor(color)
         self._redraw()
 
     def pixel_at(self, position: QPointF) -> tuple[tuple[int, int], bool] | None:
-        """The game's nearest pixel, and whether POSITION is on the picture. None if there is no picture."""
-        placed, ratio = self.placement, self.devicePixelRatioF()
+        """Return the game's nearest pixel, and whether POSITION is on the picture. With no picture, return None."""
+        placed = self.placement
+        ratio = self.devicePixelRatioF()
         if placed is None or self.game_size is None:
             return None
         x, y = position.x() * ratio, position.y() * ratio
@@ -106,8 +116,9 @@ class GameView(QWidget):
         return game_pixel(x, y, self.game_size, placed), inside
 
     def point_of(self, x: int, y: int) -> QPoint | None:
-        """The middle of one of the game's pixels."""
-        placed, ratio = self.placement, self.devicePixelRatioF()
+        """Return the position of the middle of one of the game's pixels."""
+        placed = self.placement
+        ratio = self.devicePixelRatioF()
         if placed is None or self.game_size is None:
             return None
         across, down = placed.width / self.game_size[0], placed.height / self.game_size[1]
@@ -138,5 +149,6 @@ class GameView(QWidget):
                 corner[axis] = -bar.value()
         placement = placement and placement._replace(left=corner[0], top=corner[1])
         if (size, placement) != (self.game_size, self.placement):
-            self.game_size, self.placement = size, placement
+            self.game_size = size
+            self.placement = placement
             self.placed.emit()

@@ -11,9 +11,13 @@ from .placement import Placement
 
 
 class OutlineLayer:
+    """Owns the GL objects that draw the outlines."""
+
     def __init__(self) -> None:
-        self._program, self._array = link_program("outline"), generate(gl.glGenVertexArrays)
-        self._buffer, self._others = generate(gl.glGenBuffers), integer(gl.GL_VERTEX_ARRAY_BINDING)
+        self._program = link_program("outline")
+        self._array = generate(gl.glGenVertexArrays)
+        self._buffer = generate(gl.glGenBuffers)
+        self._others = integer(gl.GL_VERTEX_ARRAY_BINDING)
         self._area = gl.glGetUniformLocation(self._program, b"area")
         gl.glBindVertexArray(self._array)
         gl.glBindBuffer(gl.GL_ARRAY_BUFFER, self._buffer)
@@ -23,6 +27,7 @@ class OutlineLayer:
         gl.glBindVertexArray(self._others)
 
     def draw(self, outlines: Outlines, game: tuple[int, int], placed: Placement, area: tuple[int, int]) -> None:
+        """Draw the outlines over the picture."""
         if not (data := bytearray(triangles(outlines, game, placed, area))):
             return
         gl.glViewport(0, 0, *area)
@@ -35,6 +40,7 @@ class OutlineLayer:
         gl.glBindVertexArray(self._others)
 
     def delete(self) -> None:
+        """Delete the GL objects."""
         gl.glDeleteProgram(self._program)
         delete(gl.glDeleteBuffers, self._buffer)
         delete(gl.glDeleteVertexArrays, self._array)

@@ -13,18 +13,23 @@ from .placement import Placement
 
 VERTEX = np.dtype([("place", "f4", 2), ("color", "u1", 4)])
 SELECTED = (255, 64, 200, 255)
-RECT, VELOCITY, TRAIL = (64, 255, 128, 255), (255, 220, 64, 255), (64, 220, 255, 255)
+RECT = (64, 255, 128, 255)
+VELOCITY = (255, 220, 64, 255)
+TRAIL = (64, 220, 255, 255)
 
 _SHADOW = (0, 0, 0, 255)
 _FRAMES_AHEAD = 10
-_MARGIN, _ARROW = 14, 26
+_MARGIN = 14
+_ARROW = 26
 _GAP = 3  # The outline goes round the object, and hides none of it.
 _FARTHEST = 1e6
 _MODEL_SIDE = 100
 
 
 def triangles(outlines: Outlines, game: tuple[int, int], placed: Placement, area: tuple[int, int]) -> bytes:
-    scale, corner = (placed.width / game[0], placed.height / game[1]), placed[:2]
+    """Return the vertices of all the outlines."""
+    scale = (placed.width / game[0], placed.height / game[1])
+    corner = placed[:2]
 
     def shown(points: Any) -> Any:
         return np.clip(np.asarray(points, float) * scale + corner, -_FARTHEST, _FARTHEST)
@@ -43,8 +48,11 @@ def triangles(outlines: Outlines, game: tuple[int, int], placed: Placement, area
 
 
 def _selection(box: Sequence[float], scale: tuple[float, float], placed: Placement, area: tuple[int, int]) -> Any:
-    """It is drawn on every frame of a running game, and each call to numpy costs more than all this arithmetic."""
-    near, far, least, most = [], [], [], []
+    """Return the selection's vertices. This runs in every frame, so it makes as few numpy calls as it can."""
+    near = []
+    far = []
+    least = []
+    most = []
     for axis in (0, 1):
         ends = [end * scale[axis] + placed[axis] for end in (box[axis], box[axis] + box[axis + 2])]
         near.append(max(-_FARTHEST, min(*ends, _FARTHEST)) - _GAP)
@@ -61,7 +69,7 @@ def _selection(box: Sequence[float], scale: tuple[float, float], placed: Placeme
 
 @cache
 def _model_frame() -> tuple[Any, Any]:
-    """A selected square's vertices, and which of their coordinates are on its right or bottom side."""
+    """Return a selected square's vertices, and which of their coordinates are on its right or bottom side."""
     model = _selected(_sides([(0, 0, _MODEL_SIDE, _MODEL_SIDE)]))
     return model, model["place"] > _MODEL_SIDE / 2
 
@@ -77,7 +85,7 @@ def _sides(boxes: Any) -> Any:
 
 
 def _pointer_to(target: Any, least: Any, most: Any) -> Any:
-    """An arrow at the edge of what is in sight."""
+    """Return an arrow at the edge of the visible area, which points to something outside it."""
     tip = np.clip(target, least + _MARGIN, np.maximum(least + _MARGIN, most - _MARGIN))
     return _arrow(tip - (target - tip) / max(1e-6, math.dist(target, tip)) * _ARROW, tip, 11)
 
@@ -89,11 +97,14 @@ def _arrow(tail: Any, tip: Any, head: float) -> Any:
 
 
 def _strokes(lines: Any, width: float, color: tuple[int, ...]) -> Any:
-    """Core GL has no wide lines, so each is two triangles."""
+    """Return each line as two triangles, because core GL has no wide lines."""
     starts, ends = lines[:, 0], lines[:, 1]
     along = (ends - starts) / np.maximum(1e-6, np.linalg.norm(ends - starts, axis=1, keepdims=True)) * width / 2
-    side, starts, ends = along[:, ::-1] * (-1, 1), starts - along, ends + along
+    side = along[:, ::-1] * (-1, 1)
+    starts = starts - along
+    ends = ends + along
     made = np.empty(6 * len(lines), VERTEX)
     corners = [starts + side, starts - side, ends + side, ends + side, starts - side, ends - side]
-    made["place"], made["color"] = np.stack(corners, axis=1).reshape(-1, 2), color
+    made["place"] = np.stack(corners, axis=1).reshape(-1, 2)
+    made["color"] = color
     return made

@@ -13,6 +13,7 @@ _MARGIN = 6
 
 
 def paint_corner(text: str, area: tuple[int, int]) -> QImage:
+    """Paint the text in the corner, which is the frame rate."""
     metrics = QFontMetrics(font := _font_for(area))
     image = _blank(metrics.horizontalAdvance(text) + 2 * _MARGIN, metrics.height() + 2 * _MARGIN, 255)
     with QPainter(image) as painter:
@@ -23,6 +24,7 @@ def paint_corner(text: str, area: tuple[int, int]) -> QImage:
 
 
 def paint_console(console: ConsoleView, area: tuple[int, int]) -> QImage:
+    """Paint the drop-down console."""
     metrics = QFontMetrics(font := _font_for(area))
     rows = min(ROWS, max(1, int(area[1] * 0.62) // metrics.height() - 1))
     top = _MARGIN + rows * metrics.height()  # of the line that is typed

@@ -1,4 +1,4 @@
-"""While it is on, the mouse is the inspector's: a click picks, the wheel zooms, a drag pans. It reads pixels out."""
+"""The pick tool. While it is on, a click selects an object, the wheel zooms and a drag pans."""
 
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QWheelEvent
@@ -14,11 +14,13 @@ _ZOOM_A_NOTCH = 2**0.5
 
 
 class PickTool(QObject):
+    """Takes the mouse from the game while it is on, and reports the colour under the pointer."""
+
     picked = Signal(Reply)
     read = Signal(str)
 
     def __init__(self, view: GameView, target: Target) -> None:
-        """Made after the game's own input, so that it sees events first."""
+        """Create this after `GameInput`, so that its event filter runs first."""
         super().__init__(view)
         self.is_on = False
         self._view = view
@@ -30,8 +32,13 @@ class PickTool(QObject):
         view.installEventFilter(self)
 
     def set_on(self, is_on: bool) -> None:
-        self.is_on, self._pixel = is_on, None
-        self._view.setCursor(Qt.CursorShape.CrossCursor) if is_on else self._view.unsetCursor()
+        """Turn the tool on or off."""
+        self.is_on = is_on
+        self._pixel = None
+        if is_on:
+            self._view.setCursor(Qt.CursorShape.CrossCursor)
+        else:
+            self._view.unsetCursor()
         self.read.emit("")
 
     def refresh(self, revision: int) -> None:
@@ -50,13 +57,15 @@ class PickTool(QObject):
         return isinstance(event, QWheelEvent | QMouseEvent)
 
     def _mouse(self, event: QMouseEvent) -> None:
-        position, found = event.position(), self._view.pixel_at(event.position())
+        position = event.position()
+        found = self._view.pixel_at(event.position())
         self._pixel = found[0] if found is not None and found[1] else None
         if event.type() == QEvent.Type.MouseButtonRelease:
             is_click = self._pressed_at is not None and not self._is_dragging
             if is_click and self._pixel is not None and event.button() == Qt.MouseButton.LeftButton:
                 self._target.send("pick", *map(str, self._pixel), on_reply=self.picked.emit)
-            self._pressed_at, self._is_dragging = None, False
+            self._pressed_at = None
+            self._is_dragging = False
         elif event.type() != QEvent.Type.MouseMove:
             self._pressed_at = position
         elif self._pressed_at is not None:

@@ -26,12 +26,16 @@ T = TypeVar("T")
 
 @dataclass
 class _Layer:
+    """One textured layer of what the window shows."""
+
     texture: int
     painted: object = None
     size: tuple[int, int] = (0, 0)
 
 
 class PictureWindow(QWindow):
+    """Draws the game's picture, its outlines and its overlays."""
+
     needs_drawing = Signal()
 
     def __init__(self) -> None:
@@ -49,12 +53,14 @@ class PictureWindow(QWindow):
         self.setFlags(Qt.WindowType.WindowTransparentForInput | Qt.WindowType.WindowDoesNotAcceptFocus)
 
     def device_size(self) -> tuple[int, int]:
+        """Return the window's size in device pixels."""
         size = self.size() * self.devicePixelRatio()
         return size.width(), size.height()
 
     def set_vsync(self, vsync: bool) -> None:
-        """Qt takes the swap interval from the format that the window was created with, so it is created again."""
-        wanted, was_visible = self.requestedFormat(), self.isVisible()
+        """Turn vsync on or off. This recreates the window, because Qt reads the swap interval only then."""
+        wanted = self.requestedFormat()
+        was_visible = self.isVisible()
         if wanted.swapInterval() != vsync:
             self.release_gl()
             self.destroy()
@@ -113,10 +119,15 @@ class PictureWindow(QWindow):
         self._context = context if context.create() and context.makeCurrent(self) else None
         if self._context is not None:
             gl.glBindVertexArray(generate(gl.glGenVertexArrays))
-            self._programs, self._outlines = {}, None
+            self._programs = {}
+            self._outlines = None
             gl.glBlendFuncSeparate(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
-            self._ramp, self._ramp_of, self._layers = new_texture(), None, {}
-            self._upload, self._uploaded_serial, self._upload_size = new_texture(), 0, (0, 0)
+            self._ramp = new_texture()
+            self._ramp_of = None
+            self._layers = {}
+            self._upload = new_texture()
+            self._uploaded_serial = 0
+            self._upload_size = (0, 0)
         return self._context
 
     def _use(self, shader: str, top_row_first: bool) -> None:
@@ -132,7 +143,8 @@ class PictureWindow(QWindow):
         """Say whether one is needed."""
         wanted = (display.gamma, display.brightness)
         if wanted != self._ramp_of:
-            self._ramp_of, ramp = wanted, array("H", gamma_ramp(*wanted))
+            self._ramp_of = wanted
+            ramp = array("H", gamma_ramp(*wanted))
             gl.glActiveTexture(gl.GL_TEXTURE1)
             gl.glBindTexture(gl.GL_TEXTURE_2D, self._ramp)
             gl.glTexImage2D(
@@ -142,15 +154,17 @@ class PictureWindow(QWindow):
         return wanted != (1, 1)
 
     def _draw_overlay(self, content: T | None, paint: Callable[[T, tuple[int, int]], QImage]) -> None:
-        """In the top right corner. It is painted again only when it changes."""
+        """Draw the overlay in the top right corner. Its image is repainted only when it changes."""
         if not content:
             return
         area = self.device_size()
         layer = self._layers[paint] = self._layers.get(paint) or _Layer(new_texture())
         gl.glBindTexture(gl.GL_TEXTURE_2D, layer.texture)
         if layer.painted != (content, area):
-            image, layout = paint(content, area), (gl.GL_RGBA, gl.GL_UNSIGNED_BYTE)
-            layer.painted, layer.size = (content, area), (image.width(), image.height())
+            image = paint(content, area)
+            layout = (gl.GL_RGBA, gl.GL_UNSIGNED_BYTE)
+            layer.painted = (content, area)
+            layer.size = (image.width(), image.height())
             gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, *layer.size, 0, *layout, address_of(image.bits()))
         self._use("picture", top_row_first=True)
         gl.glViewport(area[0] - layer.size[0], area[1] - layer.size[1], *layer.size)
@@ -162,11 +176,13 @@ class PictureWindow(QWindow):
         for texture in (0, picture.texture or self._upload):  # Binding afresh shows the other context's drawing.
             gl.glBindTexture(gl.GL_TEXTURE_2D, texture)
         if picture.pixels is not None and picture.serial != self._uploaded_serial:
-            size, layout = (picture.width, picture.height), (gl.GL_RGBA, gl.GL_UNSIGNED_BYTE)
+            size = (picture.width, picture.height)
+            layout = (gl.GL_RGBA, gl.GL_UNSIGNED_BYTE)
             if size != self._upload_size:
                 gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, *size, 0, *layout, None)
                 # The bytes are BGRX. Reordering them as they are read spares a software driver a conversion.
                 for channel, source in (("R", gl.GL_BLUE), ("B", gl.GL_RED), ("A", gl.GL_ONE)):
                     gl.glTexParameteri(gl.GL_TEXTURE_2D, getattr(gl, f"GL_TEXTURE_SWIZZLE_{channel}"), source)
             gl.glTexSubImage2D(gl.GL_TEXTURE_2D, 0, 0, 0, *size, *layout, address_of(picture.pixels))
-            self._uploaded_serial, self._upload_size = picture.serial, size
+            self._uploaded_serial = picture.serial
+            self._upload_size = size

@@ -7,6 +7,8 @@ SCALINGS = {"fit": "Fit", "integer": "Integer", "actual": "1:1"}
 
 
 class Placement(NamedTuple):
+    """The rectangle that the picture takes up."""
+
     left: int
     top: int
     width: int
@@ -14,6 +16,7 @@ class Placement(NamedTuple):
 
 
 def place(game: tuple[int, int], area: tuple[int, int], scaling: str) -> Placement:
+    """Return where a picture of the game's size goes, for one of `SCALINGS`."""
     scale = max(1e-6, min(area[0] / game[0], area[1] / game[1]))
     if scaling == "actual":
         scale = 1
@@ -24,7 +27,7 @@ def place(game: tuple[int, int], area: tuple[int, int], scaling: str) -> Placeme
 
 
 def game_pixel(x: float, y: float, game: tuple[int, int], placed: Placement) -> tuple[int, int]:
-    """The game's pixel under the middle of the device pixel at X, Y, or the nearest one if that is outside."""
+    """Return the game's pixel under the middle of the device pixel at X, Y, or else the nearest one."""
     column = math.floor((x + 0.5 - placed.left) * game[0] / placed.width)
     row = math.floor((y + 0.5 - placed.top) * game[1] / placed.height)
     return min(max(column, 0), game[0] - 1), min(max(row, 0), game[1] - 1)

@@ -16,7 +16,7 @@ _SETTLE_MS = 300
 
 
 def onto_a_screen(window: QRect, screens: list[QRect]) -> QPoint:
-    """The nearest top left corner for WINDOW at which all of it, or else that corner, is on one of SCREENS."""
+    """Return the nearest position that puts all of WINDOW, or else its top left corner, on one of SCREENS."""
 
     def corner_on(screen: QRect) -> QPoint:
         left = max(screen.left(), min(window.left(), screen.right() + 1 - window.width()))
@@ -26,6 +26,8 @@ def onto_a_screen(window: QRect, screens: list[QRect]) -> QPoint:
 
 
 class PlayWindow(QWidget):
+    """The window of `framescope play`."""
+
     moved = Signal(int, int)  # by the user, while it is a window
     close_requested = Signal()
 
@@ -46,9 +48,10 @@ class PlayWindow(QWidget):
         stack(self, self.view, grows=self.view)
 
     def apply(self, size: tuple[int, int], position: tuple[int, int] | None, fullscreen: bool, vsync: bool) -> None:
-        """With no POSITION, it is centred. A size that has not changed leaves the one that the user chose."""
+        """Set the window's mode. With no POSITION it is centred. If the size is as before, the user's own stays."""
         self.view.picture_window.set_vsync(vsync)
-        earlier, is_first = self._wanted, self._wanted is None
+        earlier = self._wanted
+        is_first = self._wanted is None
         self._wanted = wanted_size, corner = (
             QSize(*size).boundedTo(self.screen().virtualSize()),
             position and QPoint(*position),
@@ -76,7 +79,10 @@ class PlayWindow(QWidget):
             self.view.setFocus()
 
     def present(self, status: Status) -> None:
-        title = status.title.replace("[*]", "[*][*]") + " (paused)" * (status.state == "paused")
+        """Update the title and the picture."""
+        title = status.title.replace("[*]", "[*][*]")
+        if status.state == "paused":
+            title += " (paused)"
         if title != self.windowTitle():
             self.setWindowTitle(title)
         self.view.show_newest()
@@ -85,6 +91,7 @@ class PlayWindow(QWidget):
             self.setWindowIcon(QIcon(as_pixmap(wanted)))
 
     def finish(self) -> None:
+        """Close the window for good."""
         self._is_finished = True
         self.view.picture_window.release_gl()
         self.close()
@@ -120,7 +127,7 @@ class PlayWindow(QWidget):
         self.move(self._windowed.topLeft())
 
     def _settle(self) -> None:
-        """A window manager has had its say by now, and the frame's width is known again. There may be none."""
+        """Finish placing the window, once any window manager has moved it and its frame's width is known."""
         if self.isFullScreen():
             self.windowHandle().setGeometry(self.screen().geometry())
         elif self.windowState() == Qt.WindowState.WindowNoState and QRect(self.pos(), self.size()) != self._windowed:

@@ -1,4 +1,4 @@
-"""Does with the real pointer what the game asks, but only while it runs and has the keyboard."""
+"""Applies the game's pointer requests to the real pointer, while the game runs and has the keyboard."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -22,12 +22,15 @@ _NO_REQUESTS = WindowRequests()
 
 
 def as_pixmap(bitmap: Bitmap) -> QPixmap:
+    """Convert an RGBA bitmap."""
     if len(bitmap.rgba) != bitmap.width * bitmap.height * 4:  # It may have come over a socket.
         return QPixmap()
     return QPixmap.fromImage(QImage(bitmap.rgba, bitmap.width, bitmap.height, QImage.Format.Format_RGBA8888).copy())
 
 
 class Pointer(QObject):
+    """Sets the cursor's shape, and grabs or moves the pointer, for the game."""
+
     hold_changed = Signal()
 
     def __init__(self, view: "GameView", target: Target, send: Callable[..., None]) -> None:
@@ -44,7 +47,9 @@ class Pointer(QObject):
         self._warped_to: QPoint | None = None
 
     def follow(self) -> None:
-        view, window_requests = self._view, self._view.display.window_requests
+        """Apply the game's current requests."""
+        view = self._view
+        window_requests = self._view.display.window_requests
         if window_requests == self._window_requests == _NO_REQUESTS:
             return
         is_playing = view.hasFocus() and view.display.console is None and self._target.status().state == "running"
@@ -53,7 +58,8 @@ class Pointer(QObject):
             self._look = look
             view.setCursor(_cursor(granted.cursor) if look[0] else _Shape.BlankCursor)
         self._hold(granted.grabs_pointer or granted.is_relative)
-        warps, self._warps = self._warps, window_requests.warp[0]
+        warps = self._warps
+        self._warps = window_requests.warp[0]
         is_over = self.is_held or view.rect().contains(view.mapFromGlobal(QCursor.pos()))
         if (
             granted.warp[0] > warps
@@ -64,7 +70,7 @@ class Pointer(QObject):
             self._warp(point)
 
     def left(self) -> None:
-        """The pointer has left the view. Where it comes back in is no movement."""
+        """Note that the pointer has left the view, so that its return does not count as a movement."""
         if not self.is_held:
             self._last = None
 
@@ -72,7 +78,8 @@ class Pointer(QObject):
         """Say whether POSITION is no place of the pointer's that the game should hear of."""
         is_our_warp = self._warped_to is not None and (position.toPoint() - self._warped_to).manhattanLength() <= 1
         if is_our_warp:
-            self._last, self._warped_to = position, None
+            self._last = position
+            self._warped_to = None
         elif self._window_requests.is_relative and has_moved:
             self._move_by(position)
         elif self.is_held and (found := self._view.pixel_at(position)) and not found[1]:
@@ -90,7 +97,10 @@ class Pointer(QObject):
         self.hold_changed.emit()
 
     def _grab(self) -> bool:
-        """`grabMouse` does not say whether it worked, so the window is asked first. Under Wayland it refuses."""
+        """Grab the pointer.
+
+        The window is asked first, because `grabMouse` does not report a refusal, as under Wayland.
+        """
         native = self._view if self._view.windowHandle() else self._view.nativeParentWidget()
         if native is None or not native.windowHandle().setMouseGrabEnabled(True):
             return False

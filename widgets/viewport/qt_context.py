@@ -11,7 +11,7 @@ from framescope.engine.target.protocol import FatalError
 
 
 def prepare_for_gl() -> None:
-    """Must come before the `QApplication`."""
+    """Set Qt's GL defaults. Call this before creating the `QApplication`."""
     surface_format = QSurfaceFormat()
     surface_format.setRenderableType(QSurfaceFormat.RenderableType.OpenGL)
     surface_format.setVersion(3, 3)
@@ -22,6 +22,8 @@ def prepare_for_gl() -> None:
 
 
 class QtContext:
+    """Implements the engine's `GLContext` with Qt."""
+
     api = "Qt, shared with the viewport"
 
     def __init__(self) -> None:

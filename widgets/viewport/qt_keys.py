@@ -1,4 +1,4 @@
-"""Qt's key events as the engine's keys, named and placed as SDL does it."""
+"""Converts Qt's key events to the engine's keys, with the names and positions that SDL gives them."""
 
 import sys
 from typing import NamedTuple
@@ -52,25 +52,29 @@ _NUMBER_ROW = range(10, 20)
 
 
 class Press(NamedTuple):
+    """One key press, as the engine takes it."""
+
     name: str
     text: str
     scancode: int = 0  # 0 for where a US keyboard has that key
     locks: str = ""  # as the `key` command takes them; empty if they are not known
 
     def words(self) -> list[str]:
-        """The `key` command's arguments."""
+        """Return the `key` command's arguments."""
         return [self.name, "down", self.text, *([str(self.scancode), self.locks] if self.locks else [])]
 
 
 class KeyReader:
-    """A key's name is what the layout has on it with no modifier held: Shift+7 is the key 7 on a German keyboard."""
+    """Names each key by what it gives with no modifier held, so Shift+7 is the key 7 on a German keyboard."""
 
     def __init__(self) -> None:
         self._plain: dict[int, str] = {}  # each keycode's character with no modifier, as far as it is known
 
     def read(self, event: QKeyEvent, edits_text: bool = False) -> Press | None:
-        """None for a key that has no name. While the user EDITS_TEXT, the keypad's arrows are arrows."""
-        keycode, state, text = event.nativeScanCode(), event.nativeModifiers(), event.text()
+        """Return the press, or None for a key with no name. With EDITS_TEXT, the keypad's arrows count as arrows."""
+        keycode = event.nativeScanCode()
+        state = event.nativeModifiers()
+        text = event.text()
         if sys.platform != "linux" or not keycode:
             name = _name_by_qt(event)
             return Press(name, text) if name else None
@@ -86,7 +90,9 @@ class KeyReader:
         return Press(name, text, _SCANCODE_OF_MENU if name == "menu" else 0, locks) if name else None
 
     def _name_by_place(self, event: QKeyEvent) -> str:
-        keycode, state, character = event.nativeScanCode(), event.nativeModifiers(), _character(event).lower()[:1]
+        keycode = event.nativeScanCode()
+        state = event.nativeModifiers()
+        character = _character(event).lower()[:1]
         if symbols := plain_symbols([keycode, *_NUMBER_ROW], state >> _GROUP_SHIFT & 3):
             self._plain = {code: symbol.character for code, symbol in symbols.items()}
         elif not (event.modifiers() & _CHANGING or state & _LEVEL_3):
@@ -110,7 +116,8 @@ def _character(event: QKeyEvent) -> str:
 def _name_by_qt(event: QKeyEvent) -> str | None:
     if event.key() in _NAMED:
         return _MODIFIER_KEYSYMS.get(event.nativeVirtualKey(), _NAMED[event.key()])
-    character, modifiers = _character(event), event.modifiers()
+    character = _character(event)
+    modifiers = event.modifiers()
     if not character:
         return None
     if modifiers & Qt.KeyboardModifier.KeypadModifier and character in "0123456789.,/*-+=":

@@ -1,4 +1,4 @@
-"""The window's centre: the game view, and under it who has the keyboard, which keys are down, and the scale."""
+"""The centre of the window: the game view, and a strip that shows the keyboard focus, held keys and scale."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -27,6 +27,8 @@ _ALT_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in ("Left", "Home", "End", 
 
 
 class Viewport(Panel):
+    """Holds the game view, its input and the pick tool."""
+
     def __init__(self, target: Target, has_gl: bool, actions: Mapping[str, QAction]) -> None:
         super().__init__(target)
         self.view: GameView | None = None
@@ -57,9 +59,17 @@ class Viewport(Panel):
         for readout in (self.readout, self.scale):
             readout.setMinimumWidth(1)
         strip = row(
-            self._keyboard_icon, self.keyboard, latch, None, self.readout, *buttons[:3], self.scale, *buttons[3:],
-            margins=(8, 1, 6, 0), spacing=3,
-        )  # fmt: skip
+            self._keyboard_icon,
+            self.keyboard,
+            latch,
+            None,
+            self.readout,
+            *buttons[:3],
+            self.scale,
+            *buttons[3:],
+            margins=(8, 1, 6, 0),
+            spacing=3,
+        )
         strip.insertLayout(3, self._chip_row)
         stack(self, self._frame, strip, grows=self._frame)
         self.setMinimumSize(320, 160)
@@ -71,6 +81,7 @@ class Viewport(Panel):
             self._show_scale()
 
     def take_keyboard(self) -> None:
+        """Give the keyboard focus to the game."""
         if self.view is not None:
             self.view.activateWindow()
             self.view.setFocus()
@@ -148,7 +159,8 @@ class Viewport(Panel):
 
     def _show_scale(self) -> None:
         assert self.view is not None
-        placed, size = self.view.placement, self.view.game_size
+        placed = self.view.placement
+        size = self.view.game_size
         if not (placed and size):
             self.scale.clear()
             return

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, cast
 
 from PySide6.QtGui import QGuiApplication
 
-_Pointer, _Word = ctypes.c_void_p, ctypes.c_uint32
+_Pointer = ctypes.c_void_p
+_Word = ctypes.c_uint32
 _FUNCTIONS = {
     "xkb_context_new": (_Pointer, [ctypes.c_int]),
     "xkb_x11_get_core_keyboard_device_id": (ctypes.c_int32, [_Pointer]),
@@ -20,11 +21,15 @@ _NO_DEFAULT_INCLUDES = 1  # The keymap comes from the server, so no file is need
 
 
 class Symbol(NamedTuple):
+    """What the keyboard layout has on one key."""
+
     keysym: int
     character: str  # empty if it types none
 
 
 class _Server(NamedTuple):
+    """A connection to the X server."""
+
     library: ctypes.CDLL
     context: int
     connection: int
@@ -32,7 +37,7 @@ class _Server(NamedTuple):
 
 
 def plain_symbols(keycodes: Iterable[int], group: int) -> dict[int, Symbol]:
-    """What each key gives with no modifier, in the layout numbered GROUP. Empty if Qt is not on X11."""
+    """Return what each key gives with no modifier, in the layout numbered GROUP. It is empty if Qt is not on X11."""
     if (server := _server()) is None:
         return {}
     library = server.library
@@ -40,7 +45,8 @@ def plain_symbols(keycodes: Iterable[int], group: int) -> dict[int, Symbol]:
     keymap = library.xkb_x11_keymap_new_from_device(server.context, server.connection, server.device, 0)
     if not keymap:
         return {}
-    symbols, keysyms = {}, ctypes.POINTER(_Word)()
+    symbols = {}
+    keysyms = ctypes.POINTER(_Word)()
     for keycode in keycodes:
         if library.xkb_keymap_key_get_syms_by_level(keymap, keycode, group, 0, ctypes.byref(keysyms)):
             code = library.xkb_keysym_to_utf32(keysyms[0])
@@ -60,7 +66,8 @@ def _server() -> _Server | None:
         return None
     for name, (result, arguments) in _FUNCTIONS.items():
         function = getattr(library, name)
-        function.restype, function.argtypes = result, arguments
+        function.restype = result
+        function.argtypes = arguments
     connection = cast(Any, application.nativeInterface()).connection()
     device = library.xkb_x11_get_core_keyboard_device_id(connection)
     context = library.xkb_context_new(_NO_DEFAULT_INCLUDES)

@@ -124,7 +124,8 @@ def test_the_game_decides_whether_it_closes(play, source, refusals):
 
 def test_a_crash_ends_it_with_the_games_traceback(write):
     done = run("play", write(native("def frame(self, engine): 1 / (engine.frame - 3)")))
-    assert (done.returncode, done.stderr.splitlines()[-1]) == (1, "ZeroDivisionError: division by zero")
+    assert done.returncode == 1
+    assert done.stderr.splitlines()[-1] == "ZeroDivisionError: division by zero"
     assert "framescope/" not in done.stderr
 
 
@@ -150,7 +151,8 @@ def test_attaching_to_a_dedicated_game_tunes_steps_and_leaves_it(play, launch, s
             xdotool("key", "ctrl+q")
             assert inspector.wait() == 0
         (status,) = attached("+status")
-        assert (status["result"]["state"], status["frame"] > stepped["frame"]) == ("running", True)
+        assert status["result"]["state"] == "running"
+        assert status["frame"] > stepped["frame"]
 
 
 @pytest.mark.parametrize(
@@ -161,7 +163,9 @@ def test_attaching_to_a_dedicated_game_tunes_steps_and_leaves_it(play, launch, s
 )  # fmt: skip
 def test_a_wrong_call_gets_one_line(words, status, message):
     done = run(*words, DISPLAY=None, QT_QPA_PLATFORM=None)
-    assert (done.returncode, message in done.stderr, len(done.stderr.splitlines())) == (status, True, 1)
+    assert done.returncode == status
+    assert message in done.stderr
+    assert len(done.stderr.splitlines()) == 1
 
 
 def test_a_headless_wait_steps_a_paused_game_and_fails_with_its_crash(play):
@@ -169,7 +173,9 @@ def test_a_headless_wait_steps_a_paused_game_and_fails_with_its_crash(play):
         paused, waited, _ = attached("+pause", "+wait 3", "+resume")
         assert waited["frame"] == paused["frame"] + 3
         done = run("attach", "--headless", "+eval setattr(game, 'count', 1)", "+wait 9")
-        assert (done.returncode, "ZeroDivisionError" in done.stderr, game.wait()) == (1, True, 1)
+        assert done.returncode == 1
+        assert "ZeroDivisionError" in done.stderr
+        assert game.wait() == 1
 
 
 def test_a_restart_of_the_renderer_moves_the_window_and_a_hang_up_shuts_down(play, home):
@@ -177,7 +183,8 @@ def test_a_restart_of_the_renderer_moves_the_window_and_a_hang_up_shuts_down(pla
         attached("+set win_xpos 50", "+set win_ypos 60", "+vid_restart")
         wait_until(lambda: picture() == (50, 60, 320, 240), "the new place")
         game.send_signal(signal.SIGHUP)
-        assert (game.wait(), list(home.glob("attach/*"))) == (0, [])
+        assert game.wait() == 0
+        assert list(home.glob("attach/*")) == []
 
 
 def test_a_resizable_game_follows_its_window(play):

@@ -77,7 +77,9 @@ def test_a_tuned_cvar_is_kept_after_a_kill(launch, source, home):
         xdotool("key", "Return")
         wait_until(lambda: list(home.glob("games/*/cvars.json")), "the override to be stored")
     done = run("game.py", "--paused", "--json", "+get speed", "+quit")
-    assert (json.loads(done.stdout.splitlines()[0])["result"], done.returncode, done.stderr) == (42, 0, "")
+    assert json.loads(done.stdout.splitlines()[0])["result"] == 42
+    assert done.returncode == 0
+    assert done.stderr == ""
 
 
 def test_an_interrupt_closes_the_window_even_after_the_game_has_ended(launch):

@@ -47,7 +47,8 @@ def play(lines):
 
 @pytest.mark.parametrize("name", ["fr", "de"])
 def test_keys_buttons_and_wheels_are_what_they_are_bare(write, tmp_path, name):
-    game, output = write(GAME), tmp_path / "bare.txt"
+    game = write(GAME)
+    output = tmp_path / "bare.txt"
     bare_only = {"SDL_VIDEODRIVER": "x11", "SDL_AUDIODRIVER": "dummy", "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
     with layout(name):
         xdotool("key", "shift")  # The server takes on the layout of xdotool's keyboard at its first key.

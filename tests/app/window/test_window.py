@@ -11,7 +11,8 @@ from framescope.app.window.actions import ACTIONS
 from framescope.app.window.layouts import LAYOUTS
 from framescope.widgets.common.theme import DARK, LIGHT
 
-Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
+Key = Qt.Key
+CONTROL = Qt.KeyboardModifier.ControlModifier
 
 
 def test_the_transport(inspect):
@@ -23,10 +24,12 @@ def test_the_transport(inspect):
 
     app.click(bar.widgetForAction(app.window.action["step"]))
     app.press(Key.Key_F7)
-    assert (readout(), app.view.hasFocus()) == (["Paused", "11", "0:00.220"], True)
+    assert readout() == ["Paused", "11", "0:00.220"]
+    assert app.view.hasFocus()
     app.press(Key.Key_F5)
     app.wait(lambda: int(bar.frame.text()) > 15)
-    assert (bar.state.text(), app.window.action["pause"].text()) == ("Running", "Pause")
+    assert bar.state.text() == "Running"
+    assert app.window.action["pause"].text() == "Pause"
     app.press(Key.Key_F5, Qt.KeyboardModifier.ShiftModifier)
     app.press(Key.Key_F9)
     assert readout() == ["Paused", "0", "0:00.000"]
@@ -48,7 +51,8 @@ def test_pause_interrupts_a_long_step(inspect):
     app.window.action["step_many"].trigger()
     app.wait(lambda: app.window.transport.state.text() == "Stepping")
     app.press(Key.Key_F5)
-    assert (app.window.transport.state.text(), app.engine.frame < 1_000_000) == ("Paused", True)
+    assert app.window.transport.state.text() == "Paused"
+    assert app.engine.frame < 1_000_000
 
 
 def test_a_screenshot_is_of_the_frame_at_which_it_was_asked_for(inspect, tmp_path):
@@ -86,9 +90,13 @@ def test_the_layout_theme_and_history_are_remembered_and_the_layout_can_be_reset
     app.window.resize(1200, 700)
 
     app = inspect(native())
-    window, docks = app.window, app.window.docks.by_name
-    assert (window.theme, window.size(), window.action["integer"].isChecked()) == (LIGHT, QSize(1200, 700), True)
-    assert (docks["fps"].isVisible(), docks["cvars"].x()) == (False, 0)
+    window = app.window
+    docks = app.window.docks.by_name
+    assert window.theme == LIGHT
+    assert window.size() == QSize(1200, 700)
+    assert window.action["integer"].isChecked()
+    assert not docks["fps"].isVisible()
+    assert docks["cvars"].x() == 0
     app.press(Key.Key_F2)
     app.press(Key.Key_Up)
     assert app.panel("console").field.text() == "status"
@@ -99,7 +107,8 @@ def test_the_layout_theme_and_history_are_remembered_and_the_layout_can_be_reset
 def test_version_1_of_the_layout_opens(inspect, home):
     shutil.copytree(ROOT / "tests" / "stored" / "v1", home)
     window = inspect(native()).window
-    assert (window.theme, window.size()) == (LIGHT, QSize(1200, 700))
+    assert window.theme == LIGHT
+    assert window.size() == QSize(1200, 700)
     assert window.dockWidgetArea(window.docks.by_name["cvars"]) == Qt.DockWidgetArea.LeftDockWidgetArea
     assert window.docks.by_name["objects"] in window.tabifiedDockWidgets(window.docks.by_name["cvars"])
 
@@ -110,7 +119,8 @@ def test_version_1_of_the_layout_opens(inspect, home):
 def test_a_damaged_layout_gives_the_default(inspect, write, contents):
     write(contents, "home/window.json")
     window = inspect(native()).window
-    assert (window.theme, window.docks.by_name["cvars"].on_screen) == (DARK, True)
+    assert window.theme == DARK
+    assert window.docks.by_name["cvars"].on_screen
 
 
 def test_both_themes_reach_the_panels_and_the_letterbox(inspect):
@@ -135,13 +145,15 @@ def test_everything_fits_a_1366_by_768_screen(inspect):
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_each_layout_shows_its_panels_and_leaves_the_game_room(inspect, name):
     app = inspect()
-    docks, shown = app.window.docks.by_name, LAYOUTS[name].shown.split()
+    docks = app.window.docks.by_name
+    shown = LAYOUTS[name].shown.split()
     for each in ("debug", name):
         app.window.action[f"layout_{each}"].trigger()
         app.settle()
     app.wait(lambda: docks[shown[0]].on_screen and docks[shown[0]].is_built)
     assert {each for each, dock in docks.items() if not dock.isHidden()} == set(shown)
-    assert (app.window.size(), app.view.placement.width > 340) == (QSize(1366, 768), True)
+    assert app.window.size() == QSize(1366, 768)
+    assert app.view.placement.width > 340
 
 
 def test_each_tooltip_gives_its_shortcut_and_each_icon_loads(inspect):

@@ -69,13 +69,17 @@ def framed(body):
 
 
 def test_nothing_listens_unless_asked_and_then_only_on_loopback_with_a_private_token(start, serve, home):
-    assert (start(GAME, live=True, home=home).session.server, (home / "attach").exists()) == (None, False)
+    assert start(GAME, live=True, home=home).session.server is None
+    assert not (home / "attach").exists()
     server = serve().session.server
     token = home / "attach" / f"{server.port}.token"
-    assert (server._listener.getsockname()[0], stat.S_IMODE(token.stat().st_mode)) == ("127.0.0.1", 0o600)
+    assert server._listener.getsockname()[0] == "127.0.0.1"
+    assert stat.S_IMODE(token.stat().st_mode) == 0o600
     first = token.read_text()
     other = home / "attach" / f"{serve().session.server.port}.token"
-    assert (token.exists(), len(first), first == other.read_text()) == (False, 65, False)
+    assert not token.exists()
+    assert len(first) == 65
+    assert first != other.read_text()
 
 
 def test_a_port_that_is_taken_fails_the_step_with_advice(start, home):
@@ -122,7 +126,8 @@ def test_a_dedicated_games_picture_is_drawn_by_the_client(start, serve, attach):
         client.do("step", "2")
         client.catch_up()
     assert np.array_equal(np.frombuffer(pictures._canvas.read(), np.uint8).reshape(48, 64, 3), expected)
-    assert (len(pictures._sheets), rig.step("gl").state) == (1, "skipped")
+    assert len(pictures._sheets) == 1
+    assert rig.step("gl").state == "skipped"
 
 
 @pytest.mark.parametrize(
@@ -148,20 +153,25 @@ def test_leaving_releases_its_keys_and_ends_its_commands_and_nothing_else(serve,
     client.until(lambda: rig.engine.frame > 2)
     client.target.close()
     rig.until(lambda: not rig.session.server.attached)
-    assert (list(rig.engine.events.down), rig.engine.control.steps_left, rig.ok("get speed")) == (["b"], 0, 4)
+    assert list(rig.engine.events.down) == ["b"]
+    assert rig.engine.control.steps_left == 0
+    assert rig.ok("get speed") == 4
 
 
 def test_quit_leaves_the_game_running_and_a_game_that_goes_is_reported(serve, attach):
     rig = serve()
     rig.ok("resume")
-    first, second = attach(rig), attach(rig)
+    first = attach(rig)
+    second = attach(rig)
     assert first.do("quit").ok
     first.until(lambda: first.target.has_quit)
-    assert (rig.engine.quit_requested, rig.engine.state) == (False, "running")
+    assert not rig.engine.quit_requested
+    assert rig.engine.state == "running"
     rig.session.close()
     while not second.target.lost:
         second.target.wait(1)
-    assert (second.target.status().note, second.do("step").ok) == ("detached: the game has ended", False)
+    assert second.target.status().note == "detached: the game has ended"
+    assert not second.do("step").ok
 
 
 def test_a_standalone_game_is_suspended_without_focus_unless_it_is_being_inspected(serve, attach):
@@ -200,7 +210,8 @@ def test_garbage_only_closes_its_own_connection(serve, attach, stranger, garbage
     bad.sendall(garbage)
     rig.engine.tick()
     rig.until(lambda: len(rig.session.server._peers) == 1)
-    assert (good.do("step").frame, rig.logged("error")) == (1, [])
+    assert good.do("step").frame == 1
+    assert rig.logged("error") == []
 
 
 def test_idle_strangers_neither_lock_the_user_out_nor_stay(serve, attach, stranger):
@@ -276,23 +287,26 @@ def test_a_game_that_stops_answering_is_shown_as_hung(serve, attach):
     client = attach(serve())
     now = client.target.clock()
     client.target.clock = lambda: now + 10
-    assert (client.target.status().state, client.do("echo").ok, client.target.status().state) == (
-        "hung",
-        True,
-        "paused",
-    )
+    assert client.target.status().state == "hung"
+    assert client.do("echo").ok
+    assert client.target.status().state == "paused"
 
 
 @pytest.mark.parametrize("source", [GAME, hosted()], ids=["native", "pygame"])
 def test_an_attached_inspector_has_the_timeline_and_can_go_back(serve, attach, source):
-    attached, span = attach(rig := serve(source)), Span(0, 100, 50, 4, pointed=30)
+    attached = attach(rig := serve(source))
+    span = Span(0, 100, 50, 4, pointed=30)
     for words in ("step 20", "key a down", "step 40", "bookmark", "back 15"):
         assert attached.do(*words.split()).ok
     attached.catch_up()
     view = attached.query(TimelineQuery(span))
     status = attached.target.status()
-    assert (view, view.pointed.frame) == (rig.query(TimelineQuery(span)), 31)
-    assert (status.frame, status.newest, view.marks[-1].frame, view.lanes[0][0]) == (45, 60, 60, "a")
+    assert view == rig.query(TimelineQuery(span))
+    assert view.pointed.frame == 31
+    assert status.frame == 45
+    assert status.newest == 60
+    assert view.marks[-1].frame == 60
+    assert view.lanes[0][0] == "a"
 
 
 @pytest.mark.parametrize(
@@ -312,4 +326,5 @@ def test_the_debugger_works_through_the_socket(serve, attach, source):
     attached.until(lambda: errors)
     assert errors[0].startswith("the query is not valid")
     assert attached.query(RowsQuery(paths=(count,))).rows[0].text == "50"
-    assert (attached.do("step").frame, attached.do("eval", count).result) == (10, 51)
+    assert attached.do("step").frame == 10
+    assert attached.do("eval", count).result == 51

@@ -6,7 +6,8 @@ from framescope.widgets.common.controls import label
 
 
 def test_a_label_that_is_cut_ends_in_an_ellipsis_and_has_its_text_as_a_tooltip(qtbot):
-    cut, expected = label("<b>640x480</b> & at 76%"), label()
+    cut = label("<b>640x480</b> & at 76%")
+    expected = label()
     width = cut.fontMetrics().horizontalAdvance("<b>640x480…") + 1
     expected.setText("<b>640x480…")
     for each in (cut, expected):

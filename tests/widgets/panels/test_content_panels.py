@@ -32,7 +32,8 @@ def test_the_decls_panel_follows_states_and_saved_files_and_keeps_the_choice(ins
     assert rows(panel.tree) == [["elf", "entityDef", "unparsed"], ["orc", "entityDef", "unparsed"]]
     app.click(panel.tree.viewport(), panel.tree.visualItemRect(panel.tree.topLevelItem(1)).center())
     app.press(Qt.Key.Key_F6)
-    assert (rows(panel.tree)[1][2], panel.where.text()) == ("parsed", "base/def/a.def:2")
+    assert rows(panel.tree)[1][2] == "parsed"
+    assert panel.where.text() == "base/def/a.def:2"
     write("elf { }\norc { <i>hp }", "base/def/a.def")
     app.wait(lambda: rows(panel.tree)[0] == ["orc", "entityDef", "defaulted"])
     assert panel.source.toPlainText() == "orc { <i>hp }"

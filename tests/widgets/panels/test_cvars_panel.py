@@ -5,7 +5,9 @@ from PySide6.QtTest import QTest
 from support import hosted, native
 from window_driver import area_of
 
-Key, LEFT, CONTROL = Qt.Key, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
+Key = Qt.Key
+LEFT = Qt.MouseButton.LeftButton
+CONTROL = Qt.KeyboardModifier.ControlModifier
 GAME = native(
     """
     def frame(self, engine): count.value += 1
@@ -51,9 +53,11 @@ def test_a_slider_changes_the_game_as_it_is_dragged_and_one_undo_takes_it_back(a
     QTest.mouseMove(slider, QPoint(-20, 5))
     QTest.mouseRelease(slider, LEFT, pos=QPoint(-20, 5))
     app.settle()
-    assert (app.ok("get", "g_gravity"), app.cvars.editors["g_gravity"].field.text()) == (0, "0")
+    assert app.ok("get", "g_gravity") == 0
+    assert app.cvars.editors["g_gravity"].field.text() == "0"
     app.press(Key.Key_Z, CONTROL)
-    assert (app.ok("get", "g_gravity"), app.cvars.undo.isEnabled()) == (900, False)
+    assert app.ok("get", "g_gravity") == 900
+    assert not app.cvars.undo.isEnabled()
     slider.setFocus()
     app.press(Key.Key_Right)
     assert app.ok("get", "g_gravity") == 910
@@ -63,7 +67,8 @@ def test_undo_after_a_typed_entry_changes_the_cvar_and_not_just_its_field(app):
     field = type_into(app, "g_gravity", "2000")
     app.press(Key.Key_Return)
     app.press(Key.Key_Z, CONTROL)
-    assert (app.ok("get", "g_gravity"), field.text()) == (900, "900")
+    assert app.ok("get", "g_gravity") == 900
+    assert field.text() == "900"
 
 
 def test_a_huge_value_is_shown_whole_and_does_not_spoil_the_slider(app):
@@ -93,7 +98,8 @@ def test_the_colour_picker_previews_and_cancel_goes_back(app):
     editor.dialog.setCurrentColor(QColor("blue"))
     assert app.ok("get", "g_tint") == (0, 0, 255)
     editor.dialog.reject()
-    assert (app.ok("get", "g_tint"), app.target.status().can_undo) == ((255, 0, 0), False)
+    assert app.ok("get", "g_tint") == (255, 0, 0)
+    assert not app.target.status().can_undo
     app.click(editor.swatch)
     editor.dialog.setCurrentColor(QColor("lime"))
     editor.dialog.accept()
@@ -104,7 +110,8 @@ def test_the_colour_picker_previews_and_cancel_goes_back(app):
 def test_a_refused_entry_says_why_and_a_clamped_one_shows_its_value(app):
     field = type_into(app, "g_gravity", "heavy")
     app.press(Key.Key_Return)
-    assert (app.cvars.help.text(), field.text()) == ("g_gravity: expected a number, got 'heavy'", "heavy")
+    assert app.cvars.help.text() == "g_gravity: expected a number, got 'heavy'"
+    assert field.text() == "heavy"
     app.press(Key.Key_Escape)
     assert field.text() == "900"
     for _ in range(2):
@@ -123,7 +130,8 @@ def test_search_changed_only_and_revert(app):
     app.click(app.cvars.changed_only)
     assert shown(app.cvars) == ["g_sky"]
     app.click(app.cvars.editors["g_sky"].revert)
-    assert (app.ok("get", "g_sky"), shown(app.cvars)) == ("dusk", [])
+    assert app.ok("get", "g_sky") == "dusk"
+    assert shown(app.cvars) == []
 
 
 def test_help_and_flags_are_shown_as_text(app):
@@ -148,6 +156,8 @@ def test_a_refresh_leaves_typing_the_caret_and_the_scroll_position_alone(inspect
         app.ok(*words)
         app.settle()
         assert panel.editors["game.V1002"].field.text() == neighbour
-        assert (field.text(), field.cursorPosition(), field.hasFocus()) == ("1234", 2, True)
+        assert field.text() == "1234"
+        assert field.cursorPosition() == 2
+        assert field.hasFocus()
         assert panel.tree.verticalScrollBar().value() == position > 0
     assert len(panel.editors) < 100

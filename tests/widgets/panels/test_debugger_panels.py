@@ -14,7 +14,8 @@ from framescope.widgets.common.external_editor import editor_command
 from framescope.widgets.common.palette import Palette
 from framescope.widgets.viewport.outlines import SELECTED, TRAIL
 
-Key, Modifier = Qt.Key, Qt.KeyboardModifier
+Key = Qt.Key
+Modifier = Qt.KeyboardModifier
 
 DOT = native(
     """
@@ -32,7 +33,8 @@ DOT = native(
 
 
 def rows(tree):
-    found, each = {}, QTreeWidgetItemIterator(tree)
+    found = {}
+    each = QTreeWidgetItemIterator(tree)
     while each.value() is not None:
         found.setdefault(each.value().row.path, each.value())
         each += 1
@@ -57,8 +59,10 @@ def test_a_refresh_keeps_expansion_scroll_and_half_typed_text_and_enter_pokes(in
     app.type("4")
     app.ok("step", 3)
     app.wait(lambda: x.text(1) == "23")
-    assert (x.row.changed, rows(tree)["game.dot.y"].row.changed) == (True, False)
-    assert (tree.findChild(QLineEdit).text(), tree.verticalScrollBar().value()) == ("4", 1)
+    assert x.row.changed
+    assert not rows(tree)["game.dot.y"].row.changed
+    assert tree.findChild(QLineEdit).text() == "4"
+    assert tree.verticalScrollBar().value() == 1
     app.type("5")
     app.press(Key.Key_Return)
     app.wait(lambda: x.text(1) == "45")
@@ -91,7 +95,8 @@ def test_a_click_picks_and_outlines_and_the_wheel_zooms(inspect):
 
     app.wait(outline)
     left, top, width, height = outline()
-    assert (left < point.x() < left + width, top < point.y() < top + height) == (True, True)
+    assert left < point.x() < left + width
+    assert top < point.y() < top + height
     wheel = QWheelEvent(
         QPointF(point), QPointF(), QPoint(), QPoint(0, 240), Qt.MouseButton.NoButton, Modifier.NoModifier,
         Qt.ScrollPhase.NoScrollPhase, False,
@@ -112,7 +117,8 @@ def test_a_click_picks_and_outlines_and_the_wheel_zooms(inspect):
 def test_the_watches_panel_plots_searches_and_offers_to_go_there(inspect, kind):
     app = inspect(walker(kind))
     app.ok("step", 50)
-    panel, plots = app.panel("watches"), app.window.timeline.plots
+    panel = app.panel("watches")
+    plots = app.window.timeline.plots
     panel.field.setFocus()
     app.type("n * 2")
     app.press(Key.Key_Return)
@@ -120,7 +126,8 @@ def test_the_watches_panel_plots_searches_and_offers_to_go_there(inspect, kind):
     app.wait(lambda: plots.plots[0].ranges[0][0][:3] == [0, 2, 4])
     app.type("n == 17")
     app.click(panel.buttons["when"])
-    assert (app.engine.frame, panel.note.text()) == (50, "Frame 17: n == 17")
+    assert app.engine.frame == 50
+    assert panel.note.text() == "Frame 17: n == 17"
     app.click(panel.go)
     assert app.engine.frame == 17
     app.click(plots, QPoint(round(app.window.timeline.track.scale.x(30)), 5))
@@ -148,7 +155,8 @@ def test_the_gutter_sets_a_breakpoint_and_the_window_lives_while_it_is_stopped(i
     app.wait(lambda: "n += 10" in panel.code.toPlainText() and "Reloaded" in app.window.notice.text.text())
     app.ok("unbreak")
     app.press(Key.Key_F6)
-    assert (app.engine.frame, app.ok("eval", "n")) == (1, 10)
+    assert app.engine.frame == 1
+    assert app.ok("eval", "n") == 10
     app.press(Key.Key_T, Modifier.AltModifier)
     app.wait(lambda: app.engine.stop)  # The window is closed in the middle of a frame.
 
@@ -225,7 +233,8 @@ def test_next_spike_opens_the_profiler_on_its_flame_graph_which_leads_to_the_sou
     app.press(Key.Key_N, Modifier.AltModifier)
     panel = app.panel("profiler")
     app.wait(lambda: panel.graphs[1].tree)
-    assert (app.engine.frame, panel.captions[0].text()) == (9, "Frame 9: sampled as it ran")
+    assert app.engine.frame == 9
+    assert panel.captions[0].text() == "Frame 9: sampled as it ran"
     graph = panel.graphs[0]
     box = next(box for box, path in graph.boxes() if path[-1].name == "autosave")
     app.click(graph, box.center().toPoint())

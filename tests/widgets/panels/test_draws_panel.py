@@ -25,7 +25,8 @@ GAMES = {
         "box = pygame.Rect(5, 5, 8, 8)",
     ),
 }
-BOX, LID = (0x12, 0x34, 0x56), (0x65, 0x43, 0x21)
+BOX = (0x12, 0x34, 0x56)
+LID = (0x65, 0x43, 0x21)
 
 
 def captured(app):
@@ -42,11 +43,13 @@ def shows(app, color):
 @each_kind
 def test_the_list_builds_the_picture_until_the_cursor_moves_or_the_panel_is_hidden(inspect, kind):
     app = inspect(GAMES[kind])
-    panel, digest = captured(app), app.ok("hash")
+    panel = captured(app)
+    digest = app.ok("hash")
     app.wait(lambda: len(panel.table.icons) == 3)
     panel.table.selectRow(1)
     app.wait(lambda: shows(app, BOX) and not shows(app, LID))
-    assert (panel.slider.value(), app.ok("hash")) == (2, digest)
+    assert panel.slider.value() == 2
+    assert app.ok("hash") == digest
     assert "8x8 on screen" in panel.about.text()
     app.ok("step")
     app.wait(lambda: shows(app, LID) and panel.table.isEnabled() and panel.slider.value() == 3)
@@ -66,7 +69,8 @@ def test_a_pick_narrows_the_list_and_the_selection_gets_its_verdict(inspect, kin
     app.ok("pick", 20, 20)
     app.ok("select", "box")
     app.wait(lambda: "box: covered" in panel.verdict.text() and panel.summary.text() == "2 calls at 20, 20")
-    assert ([row.number for row in panel.table.rows], panel.table.marked) == ([1, 3], {2})
+    assert ([row.number for row in panel.table.rows]) == [1, 3]
+    assert panel.table.marked == {2}
     app.click(panel.widen)
     middle = panel.table.visualRect(panel.table.model().index(1, 0)).center()
     app.click(panel.table.viewport(), middle)

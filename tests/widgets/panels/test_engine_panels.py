@@ -46,7 +46,8 @@ def test_alternating_8_and_25_ms_frames_look_like_that(qtbot, start):
 def test_the_graph_splits_a_frame_and_marks_its_budget(inspect):
     app = inspect(hosted())
     app.ok("step", 3)
-    panel, newest = app.panel("fps"), app.query(TimingsQuery())[-1]
+    panel = app.panel("fps")
+    newest = app.query(TimingsQuery())[-1]
     assert panel.budget.value() == 20
     assert min(newest.update_ms, newest.present_ms) > 0
     drawn = [panel.bars[part].opts["height"][-1] for part in ("update", "present", "idle")]
@@ -69,7 +70,9 @@ def test_the_console_runs_completes_and_recalls_commands(inspect):
     app.type("get g_")
     app.press(Key.Key_Tab)
     popup = console.field.offers.popup()
-    assert (console.field.text(), popup.isVisible(), popup.model().rowCount()) == ("get g_on", True, 2)
+    assert console.field.text() == "get g_on"
+    assert popup.isVisible()
+    assert popup.model().rowCount() == 2
     for key in (Key.Key_Down, Key.Key_Down, Key.Key_Return):
         QTest.keyClick(popup, key)
     assert console.field.text() == "get g_only "
@@ -107,7 +110,8 @@ def test_events_show_what_is_pending_consumed_and_dropped(inspect):
     assert table() == [["4", "keyup", "f1"]]
     app.target.enter("wheel 1;" * 4100)
     app.settle()
-    assert (panel.pending.text(), panel.dropped.text()) == ("4096 pending", "4 dropped")
+    assert panel.pending.text() == "4096 pending"
+    assert panel.dropped.text() == "4 dropped"
 
 
 def test_subsystems_show_their_order_waterfall_and_gl_config(inspect):
@@ -145,7 +149,8 @@ def test_an_exception_shows_its_source_and_restart_runs_the_mended_game(inspect,
     dock = app.window.docks.by_name["traceback"]
     app.wait(lambda: dock.on_screen and dock.panel.summary.text() == "ValueError: <b>boom")
     assert "def check(): raise ValueError" in dock.panel.source.textCursor().block().text()
-    assert (app.window.transport.state.text(), app.window.action["step"].isEnabled()) == ("Crashed", False)
+    assert app.window.transport.state.text() == "Crashed"
+    assert not app.window.action["step"].isEnabled()
     app.click(dock.panel.copy)
     assert QApplication.clipboard().text().startswith("Traceback (most recent call last):")
     write(source.replace("LINE", "pass"))
@@ -163,6 +168,7 @@ def test_a_hidden_panel_is_never_asked_to_refresh(inspect, monkeypatch):
     monkeypatch.setattr(events, "refresh", asked.append)
     app.ok("step", 5)
     app.settle()
-    assert (asked, app.window.docks.by_name["subsystems"].is_built) == ([], False)
+    assert asked == []
+    assert not app.window.docks.by_name["subsystems"].is_built
     app.panel("events")
     assert asked

@@ -58,7 +58,7 @@ def test_an_edit_that_needs_a_restart_offers_one(inspect):
 
 def test_write_to_source_shows_its_diff_before_it_writes(inspect, tmp_path):
     app = inspect(hosted(header="TILE = 4  # <b>"))
-    bar = app.panel("cvars").keeping
+    bar = app.panel("cvars").presets_bar
     app.ok("set", "TILE", 5)
     app.click(bar.write)
     assert "-TILE = 4  # <b>\n+TILE = 5  # <b>" in bar.dialog.findChild(QPlainTextEdit).toPlainText()
@@ -69,7 +69,7 @@ def test_write_to_source_shows_its_diff_before_it_writes(inspect, tmp_path):
 
 def test_presets_are_listed_as_text_and_flipped_by_their_button(inspect):
     app = inspect(hosted(header="TILE = 4"))
-    bar = app.panel("cvars").keeping
+    bar = app.panel("cvars").presets_bar
     for name, size in (("R&D", 5), ("plain", 6)):
         app.ok("set", "TILE", size)
         app.ok("savePreset", name)
@@ -77,10 +77,8 @@ def test_presets_are_listed_as_text_and_flipped_by_their_button(inspect):
     app.click(bar.flip)
     bar.menu.aboutToShow.emit()
     app.settle()
-    assert (app.ok("get", "TILE"), [action.text() for action in bar.menu.actions() if action.isChecked()]) == (
-        5,
-        ["R&&D"],
-    )
+    assert app.ok("get", "TILE") == 5
+    assert ([action.text() for action in bar.menu.actions() if action.isChecked()]) == ["R&&D"]
 
 
 def test_the_events_subsystems_and_traceback_panels_show_the_games_side(inspect):
@@ -108,8 +106,10 @@ def test_dropping_a_game_chooses_it_and_a_folder_with_none_only_says_so(inspect,
     app.window.opener.enable(locate(parse_arguments(["game.py", "--", "-x"])))
     other = write(hosted(), "other/play.py")
     drop(other.parent)
-    assert ("has no __main__.py" in app.window.statusBar().currentMessage(), app.window.isVisible()) == (True, True)
+    assert "has no __main__.py" in app.window.statusBar().currentMessage()
+    assert app.window.isVisible()
     drop(other)
-    assert (app.window.opener.chosen, app.window.isVisible()) == ([str(other), "--cwd", str(other.parent)], False)
+    assert app.window.opener.chosen == [str(other), "--cwd", str(other.parent)]
+    assert not app.window.isVisible()
     recent = json.loads((home / "window.json").read_text())["recent"]
     assert recent == [["game", str(tmp_path / "game.py"), "--cwd", str(tmp_path), "--", "-x"]]

@@ -12,7 +12,9 @@ from window_driver import area_of
 
 from framescope.widgets.timeline.painter import FILM, RULER
 
-ALT, SHIFT, LEFT = Qt.KeyboardModifier.AltModifier, Qt.KeyboardModifier.ShiftModifier, Qt.MouseButton.LeftButton
+ALT = Qt.KeyboardModifier.AltModifier
+SHIFT = Qt.KeyboardModifier.ShiftModifier
+LEFT = Qt.MouseButton.LeftButton
 RUNNER = native(
     """
     def frame(self, engine): self.count += pace.value
@@ -49,7 +51,8 @@ def test_scrubbing_and_the_keys_move_the_live_game_and_leave_it_the_keyboard(ins
     assert driver.window.timeline.track.view.pointed.frame == 46
     driver.wait(lambda: driver.engine.frame == 40 and shows(driver, driver.view, colors[40]))
     driver.settle()
-    assert (driver.view.hasFocus(), driver.window.timeline.note.text()[:14]) == (True, "60 frames back")
+    assert driver.view.hasFocus()
+    assert driver.window.timeline.note.text()[:14] == "60 frames back"
     for key, modifier, frame in [
         (Qt.Key.Key_Left, ALT, 39),
         (Qt.Key.Key_Left, ALT | SHIFT, 29),
@@ -84,7 +87,8 @@ def test_it_shows_input_edits_bookmarks_and_crashes_and_zooms(inspect):
         at, at, QPoint(), QPoint(0, 600), Qt.MouseButton.NoButton, ALT & SHIFT, Qt.ScrollPhase.NoScrollPhase, False
     )
     QApplication.sendEvent(track, turn)
-    assert (track.scale.last - track.scale.first, round(track.scale.frame(at.x()))) == (pytest.approx(56, abs=1), 120)
+    assert (track.scale.last - track.scale.first) == pytest.approx(56, abs=1)
+    assert round(track.scale.frame(at.x())) == 120
     driver.click(driver.window.timeline.fit)
     assert track.scale[:2] == (0, 300)
 
@@ -100,7 +104,9 @@ def test_a_marked_range_loops_with_a_ghost_of_the_attempt_before(inspect):
     driver.target.picture()
     driver.ok("set", "pace", 2)
     row = np.frombuffer(driver.target.picture().pixels, np.uint8).reshape(48, 64, 4)[9, :, 1]
-    assert (row[31], row[41], row[51]) == (pytest.approx(89, abs=1), 0, pytest.approx(166, abs=1))
+    assert row[31] == pytest.approx(89, abs=1)
+    assert row[41] == 0
+    assert row[51] == pytest.approx(166, abs=1)
     driver.wait(lambda: shows(driver, driver.view, (0, row[31], 0)))
     driver.press(Qt.Key.Key_L, ALT)
     driver.wait(lambda: shows(driver, driver.view, (0, 255, 0)))
@@ -112,10 +118,8 @@ def test_a_click_on_a_log_line_or_an_event_goes_to_its_frame(inspect):
         driver.ok(*words.split())
     output = driver.panel("console").output
     driver.click(output.viewport(), output.cursorRect(QTextCursor(output.document().findBlockByNumber(1))).center())
-    assert (driver.engine.frame, [each.cursor.selectedText()[-5:] for each in output.extraSelections()]) == (
-        20,
-        ["at 30"],
-    )
+    assert driver.engine.frame == 20
+    assert ([each.cursor.selectedText()[-5:] for each in output.extraSelections()]) == ["at 30"]
     table = driver.panel("events").table
     driver.click(table.viewport(), table.visualRect(table.model().index(0, 1)).center())
     assert driver.engine.frame == 5

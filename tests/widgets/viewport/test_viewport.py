@@ -9,7 +9,8 @@ from window_driver import area_of
 from framescope.widgets.viewport.placement import place
 
 Key = Qt.Key
-RED, GREEN = (255, 0, 0), (0, 255, 0)
+RED = (255, 0, 0)
+GREEN = (0, 255, 0)
 NATIVE = native("def render(self, draw): draw.clear('red'); draw.rect(self.count, 0, 8, 8, 'lime')")
 HOSTED = hosted(
     "pygame.event.get()\nn += 1\npaint()\nclock.tick(60)",
@@ -35,7 +36,8 @@ def test_the_game_is_on_screen_the_right_way_up_at_each_scaling(inspect, source)
     app.wait(lambda: (area_of(app.on_screen(app.view), RED) or ())[2:] == (64, 48))
     app.window.action["integer"].trigger()
     app.ok("step", 3)
-    scale, (left, top, *_) = app.view.height() // 48, app.view.placement
+    scale = app.view.height() // 48
+    (left, top, *_) = app.view.placement
     app.wait(lambda: area_of(app.on_screen(app.view), GREEN) == (left + 3 * scale, top, 8 * scale, 8 * scale))
     app.window.action["fit"].trigger()
     app.wait(lambda: area_of(app.on_screen(app.view), RED)[3] == app.view.height())
@@ -65,14 +67,16 @@ def test_the_picture_survives_a_resize_a_lost_context_and_a_restart_without_runn
     app.window.docks.by_name["cvars"].close()
     app.window.docks.by_name["objects"].close()
     app.wait(lambda: app.view.width() > 900 and area_of(app.on_screen(app.view), GREEN))
-    assert (app.engine.frame, app.ok("hash")) == (2, before)
+    assert app.engine.frame == 2
+    assert app.ok("hash") == before
     app.ok("restart")
     app.wait(lambda: (area_of(app.on_screen(app.view), GREEN) or ())[:2] == app.view.placement[:2])
 
 
 def test_it_is_plain_who_has_the_keyboard(inspect):
     app = inspect(NATIVE)
-    viewport, accent = app.window.viewport, tuple(bytes.fromhex(app.window.theme.accent[1:]))
+    viewport = app.window.viewport
+    accent = tuple(bytes.fromhex(app.window.theme.accent[1:]))
     app.wait(lambda: tuple(app.on_screen(viewport)[100, 0]) == accent)
     assert viewport.keyboard.text() == "Keys go to the game"
     app.press(Key.Key_F2)
@@ -105,7 +109,8 @@ def test_auto_repeat_is_no_release_and_tab_space_and_ctrl_z_are_the_games(inspec
     app.press(Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
     app.press(Key.Key_F6)
     assert [key for _, kind, key in app.consumed() if kind == "keydown"] == ["space", "tab", "lctrl", "z"]
-    assert (app.target.status().held_keys, app.ok("get", "com_hangSeconds")) == (("space",), 9)
+    assert app.target.status().held_keys == ("space",)
+    assert app.ok("get", "com_hangSeconds") == 9
 
 
 def test_a_latched_key_is_pressed_on_one_frame_and_held_after(inspect):
@@ -130,7 +135,8 @@ def test_the_modifier_of_a_shortcut_is_no_input_but_one_that_is_tapped_is(inspec
     for key in (Key.Key_Left, Key.Key_End, Key.Key_B):
         app.press(key, Qt.KeyboardModifier.AltModifier)
     app.press(Key.Key_F6)
-    assert (app.target.status().frame, app.consumed()) == (4, [])
+    assert app.target.status().frame == 4
+    assert app.consumed() == []
     app.press(Key.Key_Control)
     app.press(Key.Key_F6)
     assert app.consumed()[0] == (5, "keydown", "lctrl")
@@ -160,7 +166,8 @@ def test_the_keys_follow_a_release_by_command_and_a_restart(inspect):
 def test_a_click_on_the_letterbox_is_no_click_but_a_drag_is_captured(inspect):
     app = inspect(NATIVE)
     app.click(app.view, QPoint(2, 100))
-    assert (app.engine.events.pending, app.engine.mouse_over) == ((), False)
+    assert app.engine.events.pending == ()
+    assert not app.engine.mouse_over
     QTest.mousePress(app.view, Qt.MouseButton.LeftButton)
     QTest.mouseRelease(app.view, Qt.MouseButton.LeftButton, pos=QPoint(2, 0))
     app.settle()
@@ -172,7 +179,8 @@ def test_a_repeat_that_qt_takes_for_a_release_and_a_press_does_not_let_the_key_u
         QApplication.sendEvent(app.view, QKeyEvent(kind, Qt.Key.Key_A, Qt.KeyboardModifier.NoModifier, "a", repeats))
 
     app = inspect(native())
-    press, release = QEvent.Type.KeyPress, QEvent.Type.KeyRelease
+    press = QEvent.Type.KeyPress
+    release = QEvent.Type.KeyRelease
     for kind, repeats in (
         (press, False),
         (release, True),

@@ -17,8 +17,10 @@ HISTORY_LENGTH = 200
 
 
 class CommandField(EntryField):
+    """Sends a line on Enter, completes on Tab, and recalls earlier lines with the arrows."""
+
     def __init__(self, target: Target, history: list[str]) -> None:
-        """HISTORY is added to in place, so that its owner can store it."""
+        """Entered lines are appended to HISTORY in place, so that its owner can store it."""
         super().__init__()
         self._target = target
         self._history = history
@@ -38,7 +40,8 @@ class CommandField(EntryField):
         return not next and super().focusNextPrevChild(next)  # Tab completes, and Shift+Tab leaves.
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key, popup = event.key(), self.offers.popup()
+        key = event.key()
+        popup = self.offers.popup()
         assert popup is not None
         is_enter = key in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
         if popup.isVisible() and popup.currentIndex().isValid() and (is_enter or key == Qt.Key.Key_Tab):

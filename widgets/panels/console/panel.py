@@ -18,17 +18,22 @@ _LINES_PER_REFRESH = 200  # So that a flood of output cannot hold up the game.
 
 
 class _Output(QPlainTextEdit):
+    """The log's text, which reports a click on a line."""
+
     line_clicked = Signal(int)  # with its serial
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
-        block, point = self.textCursor().block(), event.position() - self.contentOffset()
+        block = self.textCursor().block()
+        point = event.position() - self.contentOffset()
         is_on_it = self.blockBoundingGeometry(block).contains(point)
         if event.button() == Qt.MouseButton.LeftButton and is_on_it and not self.textCursor().hasSelection():
             self.line_clicked.emit(block.userState())
 
 
 class ConsolePanel(Panel):
+    """Shows the log as its lines arrive. A click on a line goes to that line's frame."""
+
     def __init__(self, target: Target, history: list[str]) -> None:
         super().__init__(target)
         self._serial = 0  # of the last line shown
@@ -76,7 +81,7 @@ class ConsolePanel(Panel):
             self._pending.append(event.line)
 
     def _reload(self) -> None:
-        """Start again from the lines that the log holds. If they cannot be had, the lines shown stay."""
+        """Start again from the lines that the log holds. If the query fails, the lines shown stay."""
         self._is_loading = True
         self._backlog.poll(LogQuery())
 
@@ -106,7 +111,8 @@ class ConsolePanel(Panel):
             cursor.block().setUserState(line.serial)
             self._lines[line.serial] = line
             cursor.insertText(f"{line.frame:>6}  ", formats["info"])
-            cursor.insertText("] " * (line.channel == "command") + line.text, formats.get(line.channel, plain))
+            prompt = "] " if line.channel == "command" else ""
+            cursor.insertText(prompt + line.text, formats.get(line.channel, plain))
         cursor.endEditBlock()
         self._serial = lines[-1].serial
         if len(self._lines) > 2 * KEPT_LINES:
@@ -119,14 +125,17 @@ class ConsolePanel(Panel):
         self._fade()
 
     def _fade(self) -> None:
-        """Lines from after the cursor have not happened yet, and those of a replaced future never will."""
-        status, faded = self._status, []
-        block, last = self.output.firstVisibleBlock(), self.output.cursorForPosition(QPoint(0, self.output.height()))
+        """Fade the visible lines that come from after the cursor, or from a future that has been replaced."""
+        status = self._status
+        faded = []
+        block = self.output.firstVisibleBlock()
+        last = self.output.cursorForPosition(QPoint(0, self.output.height()))
         while block.isValid() and block.blockNumber() <= last.blockNumber() + 1:
             line = self._lines.get(block.userState())
             if line and (line.is_outdated(status.outdated) or min(line.frame, status.newest) > status.frame):
                 faded.append(selection := QTextEdit.ExtraSelection())
-                selection.format, selection.cursor = colored(self.theme.faded), QTextCursor(block)
+                selection.format = colored(self.theme.faded)
+                selection.cursor = QTextCursor(block)
                 selection.cursor.movePosition(QTextCursor.MoveOperation.EndOfBlock, QTextCursor.MoveMode.KeepAnchor)
             block = block.next()
         if faded or self.output.extraSelections():

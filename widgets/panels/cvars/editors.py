@@ -1,4 +1,4 @@
-"""An editor for each type of cvar. Showing a new value never disturbs what the user is in the middle of."""
+"""An editor for each type of cvar. Showing a new value never disturbs an edit in progress."""
 
 import math
 from collections.abc import Callable
@@ -27,7 +27,7 @@ _USUAL_DIGITS = 7
 
 
 class ValueField(EntryField):
-    """Enter or leaving it commits, and Escape goes back. Refused text stays, marked, until the user moves on."""
+    """A field that commits on Enter or on losing focus, and reverts on Escape. Refused text stays, marked."""
 
     committed = Signal(str)
 
@@ -37,6 +37,7 @@ class ValueField(EntryField):
         self.editingFinished.connect(self._commit)
 
     def show_text(self, text: str) -> None:
+        """Show the cvar's value, unless the user is typing."""
         self._current = text
         if not self.isModified() and text != self.text():
             caret = self.cursorPosition() if self.hasFocus() else 0
@@ -44,6 +45,7 @@ class ValueField(EntryField):
             self.setCursorPosition(caret)
 
     def answered(self, accepted: bool) -> None:
+        """Mark the text if it was refused and the field still has the focus."""
         refused = not accepted and self.hasFocus()
         restyle(self, "refused", refused)
         if refused:
@@ -73,15 +75,20 @@ class ValueField(EntryField):
 
 
 class _Slider(QSlider):
+    """A slider whose handle jumps to the pointer."""
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        """A press anywhere takes the handle there, where Qt would only move it by a page."""
+        """Move the handle to the press. Qt would move it only by a page."""
         option = QStyleOptionSlider()
         self.initStyleOption(option)
-        control, part = QStyle.ComplexControl.CC_Slider, QStyle.SubControl.SC_SliderHandle
-        handle, point = self.style().subControlRect(control, option, part, self), event.position().toPoint()
+        control = QStyle.ComplexControl.CC_Slider
+        part = QStyle.SubControl.SC_SliderHandle
+        handle = self.style().subControlRect(control, option, part, self)
+        point = event.position().toPoint()
         if event.button() == Qt.MouseButton.LeftButton:
             if not handle.left() <= point.x() <= handle.right():
-                along, span = point.x() - handle.width() // 2, self.width() - handle.width()
+                along = point.x() - handle.width() // 2
+                span = self.width() - handle.width()
                 self.setSliderDown(True)
                 self.setSliderPosition(QStyle.sliderValueFromPosition(0, self.maximum(), along, span))
                 self.initStyleOption(option)
@@ -96,11 +103,15 @@ class _Slider(QSlider):
 
 
 class _List(QComboBox):
+    """The drop-down list of a choice."""
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 
 
 class Editor(QWidget):
+    """The base of the editors. It sends a cvar's changes as commands, and has the button that resets it."""
+
     pointed_at = Signal(str)
 
     def __init__(self, view: CvarView, target: Target, report: Callable[[Reply], None]) -> None:
@@ -121,12 +132,15 @@ class Editor(QWidget):
         self.present(view)
 
     def build(self) -> list[QWidget]:
+        """Create and return the widgets for this type of cvar."""
         raise NotImplementedError
 
     def show_value(self) -> None:
+        """Make the widgets show the value in `view`."""
         raise NotImplementedError
 
     def present(self, view: CvarView) -> None:
+        """Show a new view of the cvar."""
         self.view = view
         self.revert.setVisible(view.changed and view.editable)
         self.show_value()
@@ -135,9 +149,11 @@ class Editor(QWidget):
         self.pointed_at.emit(self.view.name)
 
     def send(self, text: str, sliding: bool = False) -> None:
+        """Set the cvar to TEXT. SLIDING says that a drag is still going on."""
         self._target.send("slide" if sliding else "set", self.view.name, text, on_reply=self.answered)
 
     def answered(self, reply: Reply) -> None:
+        """Report the reply to `send`."""
         self._report(reply)
 
     def _reset(self) -> None:
@@ -145,6 +161,8 @@ class Editor(QWidget):
 
 
 class TextEditor(Editor):
+    """Edits a value as text."""
+
     def build(self) -> list[QWidget]:
         self.field = ValueField()
         self.field.committed.connect(self.send)
@@ -160,6 +178,8 @@ class TextEditor(Editor):
 
 
 class NumberEditor(TextEditor):
+    """Edits a number with a slider and a text field."""
+
     def build(self) -> list[QWidget]:
         super().build()
         self._digits = _USUAL_DIGITS
@@ -167,7 +187,9 @@ class NumberEditor(TextEditor):
         self.slider.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.slider.valueChanged.connect(self._slid)
         self.slider.sliderReleased.connect(self._released)
-        self._low, self._high, self._step = 0.0, -1.0, 1.0
+        self._low = 0.0
+        self._high = -1.0
+        self._step = 1.0
         self._moved = self._is_waiting = self._has_moved_on = False
         return [self.slider, self.field]
 
@@ -218,6 +240,8 @@ class NumberEditor(TextEditor):
 
 
 class BoolEditor(Editor):
+    """Edits a boolean with a check box."""
+
     def build(self) -> list[QWidget]:
         self.box = QCheckBox()
         self.box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
@@ -233,6 +257,8 @@ class BoolEditor(Editor):
 
 
 class ChoiceEditor(Editor):
+    """Edits a choice with a drop-down list."""
+
     def build(self) -> list[QWidget]:
         self.list = _List()
         self.list.addItems(self.view.choices)
@@ -247,6 +273,8 @@ class ChoiceEditor(Editor):
 
 
 class ColorEditor(TextEditor):
+    """Edits a colour as text or with a colour dialog."""
+
     def build(self) -> list[QWidget]:
         self.swatch = tool_button("", "Pick a colour")
         self.swatch.clicked.connect(self._pick)
@@ -298,7 +326,10 @@ EDITORS: dict[str, type[Editor]] = {
 
 
 def slider_range(view: CvarView) -> tuple[float, float]:
-    """Where no limit is declared, a round one at about four times the default. Typing can go beyond it."""
+    """Return the slider's limits. Where none is declared, it is a round number near four times the default.
+
+    A typed value can go beyond such a limit.
+    """
     reach = min(1e300, max(abs(view.default) * 4, abs(view.value) * 1.5)) or (10 if view.type == "int" else 1)
     if 0.25 <= view.default < 1 and 0 <= view.value <= 1:  # A friction, a chance or a volume, most likely.
         reach = 1

@@ -1,4 +1,4 @@
-"""The cvars, by group, each with its editor. Only rows that have been on screen have one: a game may have thousands."""
+"""The Cvars panel. Only rows that have been on screen get an editor, because a game may have thousands."""
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor, QResizeEvent
@@ -31,6 +31,7 @@ _HELP_LINES = 4
 
 
 def details(view: CvarView) -> list[str]:
+    """Describe a cvar for the user."""
     traits = [view.type, f"default {view.default_text[:80]}"]
     if view.minimum is not None or view.maximum is not None:
         traits.append(" to ".join("any" if end is None else f"{end:g}" for end in (view.minimum, view.maximum)))
@@ -38,6 +39,8 @@ def details(view: CvarView) -> list[str]:
 
 
 class CvarsPanel(Panel):
+    """Lists the cvars by group, each with its editor."""
+
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self._queries = QueryClient(self, target, self._take)
@@ -65,9 +68,10 @@ class CvarsPanel(Panel):
         self.help.setMinimumWidth(260)
         self.help.setText("Point at a cvar to see its help, range and flags.")
         self._row_size = QSize(0, self.search.sizeHint().height() + 4)
-        self.keeping, self.restart_bar = PresetsBar(target, self._report), RestartBar(target)
+        self.presets_bar = PresetsBar(target, self._report)
+        self.restart_bar = RestartBar(target)
         top = row(self.search, self.changed_only, self.undo, self.redo)
-        stack(self, top, self.tree, self.restart_bar, self.keeping, self.help, grows=self.tree)
+        stack(self, top, self.tree, self.restart_bar, self.presets_bar, self.help, grows=self.tree)
         self.tree.setMouseTracking(True)
         self.tree.itemEntered.connect(self._explain)
         self.tree.currentItemChanged.connect(self._explain)
@@ -102,8 +106,9 @@ class CvarsPanel(Panel):
             self._queries.poll(CvarsQuery())
 
     def _take(self, views: list[CvarView]) -> None:
-        earlier, self.views = self.views, {view.name: view for view in views}
-        self.keeping.present(self._status)
+        earlier = self.views
+        self.views = {view.name: view for view in views}
+        self.presets_bar.present(self._status)
         self.restart_bar.present([view for view in self.views.values() if view.restart_note])
         regroup = earlier.keys() != self.views.keys()
         for name in earlier.keys() - self.views.keys():
@@ -227,5 +232,5 @@ class CvarsPanel(Panel):
 
 
 def _shape(view: CvarView) -> tuple[object, ...]:
-    """What a row is built from. If any of it changes, as when the code was edited, the row is made again."""
+    """Return what a row is built from. If any of it changes, as when the code is edited, the row is rebuilt."""
     return view.group, view.type, view.choices, view.minimum, view.maximum, view.editable, view.default, view.help

@@ -1,4 +1,4 @@
-"""Under the cvars: presets, the ways to keep what was tuned, and the offer of a restart where an edit needs one."""
+"""The two bars under the cvars: one for presets and saving, and one that offers a restart."""
 
 from collections.abc import Callable
 from functools import partial
@@ -23,6 +23,8 @@ from ...common.controls import Panel, label, menu_text, row, tool_button, toolti
 
 
 class RestartBar(QWidget):
+    """Says which edits need a restart to take full effect, and offers one."""
+
     def __init__(self, target: Target) -> None:
         super().__init__()
         self._target = target
@@ -38,10 +40,11 @@ class RestartBar(QWidget):
         self.hide()
 
     def present(self, views: list[CvarView]) -> None:
+        """Show the restart notes of VIEWS."""
         notes = [f"{view.name.rpartition('.')[2]} needs a restart: {view.restart_note}." for view in views]
-        text = " ".join(
-            [*notes[:1], *[f"So do {len(notes) - 1} more."] * (len(notes) > 2), *notes[1:2] * (len(notes) == 2)]
-        )
+        if len(notes) > 2:
+            notes = [notes[0], f"So do {len(notes) - 1} more."]
+        text = " ".join(notes)
         if text != self.note.text():
             self.note.setText(text)
             self.note.setToolTip(tooltip(*notes[:20]))
@@ -52,6 +55,8 @@ class RestartBar(QWidget):
 
 
 class PresetsBar(QWidget):
+    """Loads and saves presets, and offers the ways to keep tuned values."""
+
     def __init__(self, target: Target, report: Callable[[Reply], None]) -> None:
         super().__init__()
         self.dialog: QDialog | None = None
@@ -71,6 +76,7 @@ class PresetsBar(QWidget):
         self._fill_menu([])
 
     def present(self, status: Status) -> None:
+        """Update the bar from the status."""
         self._in_use = status.presets[0] if status.presets else ""
         self.presets.setText(menu_text(f"Preset: {self._in_use[:14]}") if self._in_use else "Presets")
         self.flip.setEnabled(len(status.presets) == 2)
@@ -129,11 +135,9 @@ class PresetsBar(QWidget):
 
         from ...common.code_view import CodeView
 
-        dialog, diff, buttons = (
-            QDialog(self),
-            CodeView(DiffLexer),
-            QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel),
-        )
+        dialog = QDialog(self)
+        diff = CodeView(DiffLexer)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         dialog.setWindowTitle("Write to Source")
         panel = self.parentWidget()
         assert isinstance(panel, Panel)

@@ -1,4 +1,4 @@
-"""Has the cursor's frame captured for the Draws panel, once the game is at rest and only if that is cheap."""
+"""Captures the cursor's frame for the Draws panel once the game is paused, if that is cheap."""
 
 from collections.abc import Callable
 
@@ -14,6 +14,7 @@ _REST_MS = 250  # Someone who is stepping or scrubbing is not to be held up at e
 
 
 def why_not_now(status: Status) -> str:
+    """Return why the frame cannot be captured now, or "" if it can."""
     if status.state == "running" or status.stepping:
         return "Pause the game to see its draw calls."
     if status.stop is not None:
@@ -24,6 +25,8 @@ def why_not_now(status: Status) -> str:
 
 
 class AutoCapture(QObject):
+    """Tracks the capture of the cursor's frame, and requests one after a short delay if there is none."""
+
     def __init__(self, owner: QObject, target: Target, on_change: Callable[[], None]) -> None:
         super().__init__(owner)
         self.capture = CaptureView(moment=(0, 0, 0), why_slow="")  # the last, which may be of another frame
@@ -31,7 +34,8 @@ class AutoCapture(QObject):
         self.is_current = False
         self.note = ""  # why there is none for this frame
         self.is_wanted = False  # Nothing is being done about that, but the user may.
-        self._target, self._on_change = target, on_change
+        self._target = target
+        self._on_change = on_change
         self._queries = QueryClient(self, target, self._answered)
         self._needed: object = None
         self._tried: object = None
@@ -47,20 +51,27 @@ class AutoCapture(QObject):
         elif status.search is None:  # A search comes back to the same frame.
             self._timer.stop()
             if self.is_current or why != self.note:
-                self.is_current, self.is_wanted, self.note = False, False, why
+                self.is_current = False
+                self.is_wanted = False
+                self.note = why
                 self._on_change()
 
     def rest(self) -> None:
+        """Request no captures until the next `refresh`, because the panel is hidden."""
         self._is_in_sight = False
         self._timer.stop()
 
     def take(self) -> None:
+        """Request a capture now."""
         if not self._is_taking and not why_not_now(self._target.status()):
-            self._tried, self._error, self._is_taking = self._needed, "", True
+            self._tried = self._needed
+            self._error = ""
+            self._is_taking = True
             self._target.send("captureDraws", on_reply=self._taken)
 
     def _taken(self, reply: Reply) -> None:
-        self._error, self._is_taking = reply.error[:1].upper() + reply.error[1:], False
+        self._error = reply.error[:1].upper() + reply.error[1:]
+        self._is_taking = False
         if isValid(self) and self._is_in_sight:
             self._queries.ask(CaptureQuery(self.capture.serial), reply)
 

@@ -29,6 +29,8 @@ def _wrapped(tone: str) -> QLabel:
 
 
 class DrawsPanel(Panel):
+    """Lists the captured calls, and shows the picture up to the selected one in the viewport."""
+
     source_wanted = Signal(str, int)
 
     def __init__(self, target: Target) -> None:
@@ -40,7 +42,8 @@ class DrawsPanel(Panel):
         self._preview_client = QueryClient(self, target, self._take_preview, lambda error: self.preview.clear())
         self._builder = CommandSender(target)
         self._dock: QDockWidget | None = None
-        self._serial, self._selected = 0, ""
+        self._serial = 0
+        self._selected = ""
         self._count: int | None = None  # of the calls that the viewport shows
         self._picked: tuple[int, int] | None = None
         self._pixel: tuple[int, int] | None = None
@@ -58,17 +61,20 @@ class DrawsPanel(Panel):
         self.widen.clicked.connect(self._widen)
 
     def _make_widgets(self) -> None:
-        self.tabs, self.table = QTabBar(), DrawsTable()
+        self.tabs = QTabBar()
+        self.table = DrawsTable()
         for name in PAGES:
             self.tabs.addTab(name.capitalize())
         self.tabs.setExpanding(False)
-        self.summary, self.verdict, self.about = _wrapped("dim"), _wrapped("warning"), _wrapped("dim")
+        self.summary = _wrapped("dim")
+        self.verdict = _wrapped("warning")
+        self.about = _wrapped("dim")
         self.verdict.setContentsMargins(8, 0, 6, 4)
         self.about.setFixedHeight(max(_PREVIEW, 5 * self.fontMetrics().lineSpacing()))
         self.preview = label()
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.preview.setFixedSize(_PREVIEW, _PREVIEW)
-        self.capture = tool_button("", "Replay this frame to note its draw calls", "Capture")
+        self.capture = tool_button("", "Replay this frame to capture its draw calls", "Capture")
         self.widen = tool_button("close", "List all the calls again")
         self.overdraw = tool_button("overdraw", _OVERDRAW, "Overdraw", checkable=True)
         self.whole = tool_button("", "Show the game's own picture again", "Whole")
@@ -98,29 +104,31 @@ class DrawsPanel(Panel):
         self.capturer.refresh(status)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._seen(False)
+        self._visibility_changed(False)
 
     def _follow_dock(self) -> None:
-        """A dock behind another tab is moved away, and gets no hide event."""
+        """Watch the dock's visibility. A dock behind another tab is moved away, and gets no hide event."""
         parent = self.parentWidget() if self._dock is None else None
         while parent is not None and not isinstance(parent, QDockWidget):
             parent = parent.parentWidget()
         if parent is not None:
             self._dock = parent
-            parent.visibilityChanged.connect(self._seen)
+            parent.visibilityChanged.connect(self._visibility_changed)
 
-    def _seen(self, is_visible: bool) -> None:
+    def _visibility_changed(self, is_visible: bool) -> None:
         if not is_visible:
             self.capturer.rest()
             self.overdraw.setChecked(False)
             self._show_whole()
 
     def _show(self) -> None:
-        capturer, capture = self.capturer, self.capturer.capture
+        capturer = self.capturer
+        capture = self.capturer.capture
         serial = capture.serial if capturer.is_current else 0
         calls = capturer.lists.calls
         if serial != self._serial:
-            self._serial, self._at_pixel = serial, None
+            self._serial = serial
+            self._at_pixel = None
             if serial:
                 self.table.icons = {}
                 self.slider.blockSignals(True)
@@ -211,7 +219,7 @@ class DrawsPanel(Panel):
             self._builder.send("showDraws", revision=None)
 
     def _chosen(self) -> tuple[Row | None, CallView | None]:
-        """The row, and the call that stands for it."""
+        """Return the selected row, and the call that stands for it."""
         call = self.capturer.lists.calls[self._count - 1] if self._count and self._serial else None
         return self.table.chosen_row, call
 
@@ -247,7 +255,7 @@ class DrawsPanel(Panel):
 
 
 def _fitted(picture: Bitmap | None, side: int) -> QPixmap:
-    """In the middle of a square, and enlarged by a whole number if it is small."""
+    """Return PICTURE centred in a square, and enlarged by a whole number if it is small."""
     square = QPixmap(side, side)
     image = as_pixmap(picture) if picture else QPixmap()
     square.fill(Qt.GlobalColor.transparent)

@@ -1,4 +1,4 @@
-"""The Draws panel's lists. Only the rows in sight are ever looked at, since a frame may have thousands."""
+"""The Draws panel's lists. Only visible rows are formatted, because a frame may have thousands."""
 
 import os
 import re
@@ -107,6 +107,8 @@ PAGES: dict[str, Page[Any]] = {
 
 
 class _Model(QAbstractTableModel):
+    """Presents the table's rows to Qt."""
+
     def __init__(self, table: "DrawsTable") -> None:
         super().__init__(table)
         self._table = table
@@ -122,8 +124,10 @@ class _Model(QAbstractTableModel):
         return [*self._table.page.columns][section] if is_heading else None
 
     def data(self, index: Index, role: int = 0) -> Any:
-        table, roles = self._table, Qt.ItemDataRole
-        page, row = table.page, table.rows[index.row()]
+        table = self._table
+        roles = Qt.ItemDataRole
+        page = table.page
+        row = table.rows[index.row()]
         if role == roles.DisplayRole:
             return [*page.columns.values()][index.column()][1](row)
         if role == roles.ToolTipRole:
@@ -138,12 +142,15 @@ class _Model(QAbstractTableModel):
 
 
 class DrawsTable(QTableView):
+    """Lists calls, textures, hints or batches."""
+
     chosen = Signal()
     scrolled = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self.page, self.theme = PAGES["calls"], DARK
+        self.page = PAGES["calls"]
+        self.theme = DARK
         self.rows: Sequence[Row] = []
         self.icons: dict[int | None, QPixmap] = {}  # by call
         self.marked: set[int] = set()  # the selected object's calls
@@ -172,8 +179,10 @@ class DrawsTable(QTableView):
         return next((self.rows[index.row()] for index in self.selectionModel().selectedRows()), None)
 
     def list_rows(self, page: Page[Any], rows: Sequence[Row]) -> None:
+        """Replace the rows and the columns."""
         self._model.beginResetModel()
-        self.page, self.rows = page, rows
+        self.page = page
+        self.rows = rows
         self._model.endResetModel()
         modes = QHeaderView.ResizeMode
         for column, (width, _) in enumerate(page.columns.values()):
@@ -182,11 +191,14 @@ class DrawsTable(QTableView):
         self.scrolled.emit()
 
     def calls_without_icons(self) -> list[int]:
-        first, count = max(0, self.rowAt(0)), self.height() // self.verticalHeader().defaultSectionSize() + 1
+        """Return the numbers of the visible calls whose icons have not been fetched."""
+        first = max(0, self.rowAt(0))
+        count = self.height() // self.verticalHeader().defaultSectionSize() + 1
         calls = map(self.page.call, self.rows[first : first + count] if self.page.pictured is not None else ())
         return [call for call in calls if call is not None and call not in self.icons]
 
     def mark(self, calls: set[int]) -> None:
+        """Highlight CALLS, and scroll to the first unless a row is selected."""
         self.marked = calls
         at = next((at for at, row in enumerate(self.rows) if isinstance(row, CallView) and row.number in calls), None)
         if at is not None and self.chosen_row is None:
@@ -194,7 +206,7 @@ class DrawsTable(QTableView):
         self.viewport().update()
 
     def point_at(self, call: int | None) -> None:
-        """Without `chosen`."""
+        """Select the row for CALL without emitting `chosen`."""
         at = next((at for at, row in enumerate(self.rows) if self.page.call(row) == call), None) if call else None
         self.blockSignals(True)
         if at is None:

@@ -19,6 +19,8 @@ _HINT = "Double-click a value to change it. Amber ones changed in the last frame
 
 
 class ObjectsPanel(Panel):
+    """Shows the object tree, a search field, and the selected object's picture and actions."""
+
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self._selected = self._picked = ""
@@ -27,7 +29,8 @@ class ObjectsPanel(Panel):
         self._describer = QueryClient(self, target, self._described)
         self.search = search_field("Search by name, type or text")
         self.tree = ObjectTree(target, marks_changes=True)
-        self.preview, self.note = label(), label(_HINT, "dim")
+        self.preview = label()
+        self.note = label(_HINT, "dim")
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.preview.setFixedSize(_PREVIEW, _PREVIEW)
         self.preview.hide()
@@ -78,14 +81,14 @@ class ObjectsPanel(Panel):
         self._describe()
 
     def _search(self) -> None:
-        """It goes through all that the game holds, so not again for every frame."""
+        """Run the search. It walks all of the game's values, so it is not repeated while the game runs."""
         if text := self.search.text().strip():
             self._searcher.ask(SearchQuery(text), self._resting_revision)
         elif self.tree.top is None:
             self.tree.top = ""
             self.tree.pin([self._picked] if self._picked else [])
             self._searcher.ask(SearchQuery(""), None)
-            self._tell(_HINT)
+            self._show_note(_HINT)
 
     def _found(self, result: SearchResult) -> None:
         paths = [row.path for row in result.rows[:_MAX_FOUND]]
@@ -101,7 +104,7 @@ class ObjectsPanel(Panel):
         if self.search.text().strip() and (self.tree.top is not None or paths != self.tree.pinned):
             self.tree.top = None
             self.tree.pin(paths)
-            self._tell(note)
+            self._show_note(note)
 
     def _chose(self) -> None:
         chosen = self.tree.current_row
@@ -110,7 +113,7 @@ class ObjectsPanel(Panel):
         if chosen.path and self.tree.hasFocus():
             if chosen.has_place:
                 self.target.send("select", chosen.path)
-            self._tell(f"{chosen.path}\n{chosen.type}")
+            self._show_note(f"{chosen.path}\n{chosen.type}")
         self._describe()
 
     def _describe(self) -> None:
@@ -125,8 +128,8 @@ class ObjectsPanel(Panel):
         self.preview.setPixmap(picture if picture.isNull() else picture.scaled(picture.size() * scale))
 
     def _report(self, reply: Reply) -> None:
-        self._tell(reply.error or reply.text or _HINT, "dim" if reply.ok else "bad")
+        self._show_note(reply.error or reply.text or _HINT, "dim" if reply.ok else "bad")
 
-    def _tell(self, text: str, tone: str = "dim") -> None:
+    def _show_note(self, text: str, tone: str = "dim") -> None:
         self.note.setText(text[:400])
         restyle(self.note, "tone", tone)

@@ -1,4 +1,4 @@
-"""A game's objects as a tree. A refresh changes only the rows that differ, so all that the user did to it stays."""
+"""A game's objects as a tree. A refresh changes only the rows that differ, so selection and expansion stay."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -38,6 +38,8 @@ def picture_of(row: ObjectRow) -> QPixmap:
 
 
 class Item(QTreeWidgetItem):
+    """One row of the tree. Its key is the path of row keys from the top."""
+
     def __init__(self, key: Key) -> None:
         super().__init__()
         self.key = key
@@ -46,6 +48,8 @@ class Item(QTreeWidgetItem):
 
 
 class _Editing(QStyledItemDelegate):
+    """Edits a value in place, and sends it with `poke`."""
+
     def __init__(self, tree: "ObjectTree") -> None:
         super().__init__(tree)
         self._tree = tree
@@ -60,7 +64,7 @@ class _Editing(QStyledItemDelegate):
         return editor
 
     def setEditorData(self, editor: QWidget, index: _Index) -> None:
-        """Qt calls this whenever the row changes, which would wipe out what is half typed."""
+        """Do nothing. Qt calls this whenever the row changes, which would erase what is being typed."""
 
     def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: _Index) -> None:
         assert isinstance(editor, QLineEdit)
@@ -70,6 +74,8 @@ class _Editing(QStyledItemDelegate):
 
 
 class ObjectTree(QTreeWidget):
+    """Shows the game's objects, and fetches the children of expanded rows only."""
+
     replied = Signal(Reply)
 
     def __init__(self, target: Target, marks_changes: bool) -> None:
@@ -100,9 +106,12 @@ class ObjectTree(QTreeWidget):
         self.itemCollapsed.connect(self._shut)
         self.itemActivated.connect(self._activate)
         self.commands = {
-            "watch": "Watch", "trail": "Trail", "lastChange": "When Did It Last Change?", "repr": "Run Its repr",
+            "watch": "Watch",
+            "trail": "Trail",
+            "lastChange": "When Did It Last Change?",
+            "repr": "Run Its repr",
             "copy": "Copy Path",
-        }  # fmt: skip
+        }
         for name, title in self.commands.items():
             self.addAction(action := QAction(title, self))
             action.triggered.connect(partial(self.act, name))
@@ -114,11 +123,14 @@ class ObjectTree(QTreeWidget):
 
     def refresh(self, status: Status) -> None:
         if status.frame != self._frame:
-            self._frame, self._run_properties = status.frame, {}
-        self._revision, self._is_playing = status.revision, status.state == "running"
+            self._frame = status.frame
+            self._run_properties = {}
+        self._revision = status.revision
+        self._is_playing = status.state == "running"
         self.ask()
 
     def ask(self) -> None:
+        """Query the rows that are expanded or pinned."""
         shown = [item for item in self._open_items(self._top) if not self._is_playing or self._is_in_sight(item)]
         del shown[MAX_OPEN:]
         self._asked = [item.key for item in shown]
@@ -131,24 +143,30 @@ class ObjectTree(QTreeWidget):
         self.queries.ask(RowsQuery(tuple(nodes), tuple(self.pinned)), (self._revision, self._asked))
 
     def pin(self, paths: list[str], is_open: bool = False) -> None:
+        """Show the objects at PATHS at the top of the tree."""
         self.pinned = paths
         self._open |= {(f"={path}",) for path in paths if is_open}
         self.ask()
 
     def repaint_rows(self) -> None:
+        """Show every row again, as after a change of theme."""
         for item in self._all_items(self._top):
             self._show(item, item.row)
 
     def run(self, *words: str) -> None:
+        """Send a command, and emit `replied` with its reply."""
         self._target.send(*words, on_reply=lambda reply: self.replied.emit(reply) if isValid(self) else None)
 
     def act(self, name: str, *_: object) -> None:
+        """Apply one of `commands` to the current row."""
         if not (path := self.current_row.path):
             return
         if name == "copy":
             QApplication.clipboard().setText(path)
+        elif name == "repr":
+            self.run("eval", f"repr({path})")
         else:
-            self.run(*(("eval", f"repr({path})") if name == "repr" else (name, path)))
+            self.run(name, path)
 
     def _open_items(self, items: dict[str, Item]) -> Iterator[Item]:
         for item in items.values():
@@ -157,7 +175,7 @@ class ObjectTree(QTreeWidget):
                 yield from self._open_items(item.under)
 
     def _is_in_sight(self, item: Item) -> bool:
-        """Whether any of the rows under it are, or it has none yet."""
+        """Return whether any of ITEM's children are visible, or it has none yet."""
         if not (count := item.childCount()) or (last := item.child(count - 1)) is None:
             return True
         return self.visualItemRect(item).top() < self.viewport().height() and self.visualItemRect(last).bottom() > 0
@@ -186,7 +204,8 @@ class ObjectTree(QTreeWidget):
         self.ask()  # A row that was open before has come back, perhaps.
 
     def _item_at(self, key: Key) -> Item | None:
-        item, items = None, self._top
+        item = None
+        items = self._top
         for part in key:
             if (item := items.get(part)) is None:
                 return None
@@ -197,18 +216,19 @@ class ObjectTree(QTreeWidget):
         if list(items) != list(rows):
             for name in items.keys() - rows.keys():
                 parent.removeChild(items[name])
-            kept = {name: items.get(name) or Item((*key, name)) for name in rows}
-            for place, (name, item) in enumerate(kept.items()):
+            updated = {name: items.get(name) or Item((*key, name)) for name in rows}
+            for place, (name, item) in enumerate(updated.items()):
                 if name not in items:
                     parent.insertChild(min(place, parent.childCount()), item)
             items.clear()
-            items.update(kept)
+            items.update(updated)
         for name, row in rows.items():
             if (item := items[name]).row != row or row.type == "property":
                 self._show(item, row)
 
     def _show(self, item: Item, row: ObjectRow) -> None:
-        old, item.row = item.row, row
+        old = item.row
+        item.row = row
         theme = self.theme
         is_property = row.type == "property"
         text = self._run_properties.get(row.path, _NOT_RUN) if is_property else row.text
@@ -226,7 +246,8 @@ class ObjectTree(QTreeWidget):
         if (old.picture, old.color) != (row.picture, row.color):
             item.setIcon(VALUE, QIcon(picture_of(row)))
         if (old.literal is None, old.has_children) != (row.literal is None, row.has_children):
-            policies, editable = QTreeWidgetItem.ChildIndicatorPolicy, Qt.ItemFlag.ItemIsEditable
+            policies = QTreeWidgetItem.ChildIndicatorPolicy
+            editable = Qt.ItemFlag.ItemIsEditable
             item.setFlags(item.flags() | editable if row.literal is not None else item.flags() & ~editable)
             item.setChildIndicatorPolicy(policies.ShowIndicator if row.has_children else policies.DontShowIndicator)
             if row.has_children and item.key in self._open:

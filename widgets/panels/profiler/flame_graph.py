@@ -1,4 +1,4 @@
-"""A profile as boxes, each under its caller and as wide as its time. A click zooms; two open the source."""
+"""A flame graph: a profile as boxes, each under its caller and as wide as its time."""
 
 import os
 import zlib
@@ -17,6 +17,8 @@ _NARROWEST = 0.5
 
 
 class FlameGraph(QWidget):
+    """Draws one profile. A click zooms in on a box, and a double click opens its source."""
+
     source_wanted = Signal(str, int)
 
     def __init__(self) -> None:
@@ -31,11 +33,15 @@ class FlameGraph(QWidget):
         self.setAccessibleName("Flame graph")
 
     def show_tree(self, tree: ProfileNode | None, placeholder: str = "") -> None:
-        self.tree, self.placeholder, self._path, self._scrolled = tree, placeholder, [tree] if tree else [], 0
+        """Show TREE, or PLACEHOLDER if there is none."""
+        self.tree = tree
+        self.placeholder = placeholder
+        self._path = [tree] if tree else []
+        self._scrolled = 0
         self.update()
 
     def boxes(self) -> Iterator[tuple[QRectF, list[ProfileNode]]]:
-        """Each with its path."""
+        """Yield each box, with the path of nodes from the root to it."""
         if not self._path:
             return
         scale = self.width() / max(self._path[-1].ms, 1e-6)
@@ -60,12 +66,13 @@ class FlameGraph(QWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         path = self._path_at(event.position())
-        self._path, self._clicked = path or self._path[:1], path[-1] if path else None
+        self._path = path or self._path[:1]
+        self._clicked = path[-1] if path else None
         self._scrolled = min(self._scrolled, max(0, len(self._path) - 1))
         self.update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        """One that has no source of its own, as a built-in has not, opens its caller's."""
+        """Open the box's source. For a built-in, open its caller's."""
         if self._clicked is not None and (node := next((each for each in self._path[::-1] if each.file), None)):
             self.source_wanted.emit(node.file, node.line)
 
@@ -103,7 +110,7 @@ class FlameGraph(QWidget):
 
 
 def _color(node: ProfileNode) -> QColor:
-    """Warm for Python, and cool for what has no source. A function has the same colour in every graph."""
+    """Return a warm colour for Python code, and a cool one for built-ins. A name always gets the same one."""
     if node.is_garbage_collector:
         return QColor(DARK.gc)
     shade = zlib.crc32(node.name.encode(errors="replace")) % 40

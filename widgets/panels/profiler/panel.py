@@ -22,6 +22,8 @@ _METHODS = {
 
 
 class ProfilerPanel(Panel):
+    """Lists the slow frames, and shows flame graphs or figures over time."""
+
     source_wanted = Signal(str, int)
 
     def __init__(self, target: Target) -> None:
@@ -41,9 +43,12 @@ class ProfilerPanel(Panel):
         self.list = tree("Frame", "ms", "Cause", indentation=0)
         self.list.setColumnWidth(0, 55)
         self.list.setColumnWidth(1, 50)
-        self.graphs, self.captions = (FlameGraph(), FlameGraph()), (label(tone="dim"), label(tone="dim"))
+        self.graphs = (FlameGraph(), FlameGraph())
+        self.captions = (label(tone="dim"), label(tone="dim"))
         self.series = SeriesPlot(target)
-        flames, body, self._pages = QSplitter(), QSplitter(), QStackedWidget()
+        flames = QSplitter()
+        body = QSplitter()
+        self._pages = QStackedWidget()
         for graph, caption in zip(self.graphs, self.captions, strict=True):
             graph.source_wanted.connect(self.source_wanted)
             stack(side := QWidget(), row(caption, margins=(4, 0, 4, 2)), graph, grows=graph)
@@ -85,7 +90,8 @@ class ProfilerPanel(Panel):
             self.series.refresh(status)
 
     def _rest_at(self, frame: int | None) -> None:
-        self._frame, self._has_opened = frame, False
+        self._frame = frame
+        self._has_opened = False
         self.buttons["trace"].setEnabled(bool(frame))
         hint = (
             "Trace shows where this frame's time goes." if frame else "Pause, or go to a spike, to see a frame's calls."

@@ -14,18 +14,22 @@ _FRAMES_BETWEEN_REFRESHES = 30
 
 
 class SeriesPlot(QWidget):
+    """Plots the series that is chosen in its list."""
+
     def __init__(self, target: Target) -> None:
         super().__init__()
         self._queries = QueryClient(self, target, self._take)
         self._names: list[str] = []
         self._revision: object = None
-        self.chooser, self.latest = QComboBox(), label(tone="dim")
+        self.chooser = QComboBox()
+        self.latest = label(tone="dim")
         self.chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.chooser.activated.connect(self._ask)
         self._plot = pg.PlotWidget(enableMenu=False)
         self._plot.hideButtons()
         self._plot.setMouseEnabled(False, False)
-        self.curve, self._cursor = self._plot.plot(), pg.InfiniteLine()
+        self.curve = self._plot.plot()
+        self._cursor = pg.InfiniteLine()
         self._plot.addItem(self._cursor, ignoreBounds=True)
         stack(self, row(self.chooser, self.latest, None, margins=(6, 0, 6, 0)), self._plot, grows=self._plot)
 
@@ -49,7 +53,8 @@ class SeriesPlot(QWidget):
 
     def _take(self, series: SeriesView) -> None:
         if series.names != self._names:
-            chosen, self._names = self.chooser.currentText() or "memory MB", series.names
+            chosen = self.chooser.currentText() or "memory MB"
+            self._names = series.names
             self.chooser.clear()
             self.chooser.addItems(self._names)
             self.chooser.setCurrentText(chosen)
