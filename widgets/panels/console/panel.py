@@ -38,6 +38,7 @@ class ConsolePanel(Panel):
         super().__init__(target)
         self._serial = 0  # of the last line shown
         self._pending: deque[LogLine] = deque(maxlen=KEPT_LINES)
+        self._backlog_end = 0  # the serial of its last line
         self._is_loading = False
         self._backlog = QueryClient(self, target, self._take_backlog, self._keep_lines)
         self._lines: dict[int, LogLine] = {}  # by serial
@@ -77,7 +78,8 @@ class ConsolePanel(Panel):
         return bool(self._pending)
 
     def _take_event(self, event: TargetEvent) -> None:
-        if isinstance(event, Output):
+        # An attached game's event may arrive after a backlog that already has its line.
+        if isinstance(event, Output) and event.line.serial > self._backlog_end:
             self._pending.append(event.line)
 
     def _reload(self) -> None:
@@ -89,8 +91,8 @@ class ConsolePanel(Panel):
         self._is_loading = False
         self.output.clear()
         self._serial = self._status.log_cleared_at
-        last_serial = lines[-1].serial if lines else self._serial
-        newer = [line for line in self._pending if line.serial > last_serial]
+        self._backlog_end = lines[-1].serial if lines else self._serial
+        newer = [line for line in self._pending if line.serial > self._backlog_end]
         self._pending = deque([*lines, *newer], maxlen=KEPT_LINES)
 
     def _keep_lines(self, error: str) -> None:
