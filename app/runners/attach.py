@@ -56,10 +56,11 @@ def _run_commands(target: RemoteTarget, runner: ScriptRunner) -> None:
         if not runner.advance_remotely(target):
             target.wait(0.25)
     # The warnings of the last command come with a view that was asked for after it.
-    last_view = target.views + 2
-    while target.is_open and not target.is_silent and target.views < last_view:
+    for _ in range(2):
+        views_before = target.views
         target.query(SubsystemsQuery(), lambda steps: None)  # Any request makes the server send its view sooner.
-        target.wait(0.25)
+        while target.is_open and not target.is_silent and target.views == views_before:
+            target.wait(0.25)
 
 
 def _run_window(target: RemoteTarget, runner: ScriptRunner, home: Path) -> None:

@@ -33,9 +33,11 @@ def test_the_reference_is_current(start):
 def test_the_manuals_game_runs(start):
     source = re.search(r"```python\n(.*?)```", (DOCS / "native-games.md").read_text(encoding="utf-8"), re.DOTALL)[1]
     rig = start(source)
-    assert rig.ok("step 30; eval game.vy") > 0
+    rig.ok("step 30")
+    assert rig.ok("eval game.vy") > 0
     assert rig.pixels().any()
-    assert rig.ok("key space down; step; eval game.vy") == -400
+    rig.ok("key space down; step")
+    assert rig.ok("eval game.vy") == -400
 
 
 def test_the_manuals_transcript_is_true():

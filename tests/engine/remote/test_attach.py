@@ -163,7 +163,7 @@ def test_quit_leaves_the_game_running_and_a_game_that_goes_is_reported(serve, at
     rig.ok("resume")
     first = attach(rig)
     second = attach(rig)
-    assert first.do("quit").ok
+    first.ok("quit")
     first.until(lambda: first.target.has_quit)
     assert not rig.engine.quit_requested
     assert rig.engine.state == "running"
@@ -171,14 +171,16 @@ def test_quit_leaves_the_game_running_and_a_game_that_goes_is_reported(serve, at
     while not second.target.lost:
         second.target.wait(1)
     assert second.target.status().note == "detached: the game has ended"
-    assert not second.do("step").ok
+    reply = second.do("step")
+    assert not reply.ok
 
 
 def test_a_standalone_game_is_suspended_without_focus_unless_it_is_being_inspected(serve, attach):
     rig = serve()
     rig.ok("resume; focus off")
     assert not rig.engine.is_running_freely
-    assert rig.ok("com_dontSuspend 1") == rig.engine.is_running_freely
+    rig.ok("com_dontSuspend 1")
+    assert rig.engine.is_running_freely
     rig.ok("com_dontSuspend 0")
     attach(rig)
     assert rig.engine.is_running_freely
@@ -210,7 +212,8 @@ def test_garbage_only_closes_its_own_connection(serve, attach, stranger, garbage
     bad.sendall(garbage)
     rig.engine.tick()
     rig.until(lambda: len(rig.session.server._peers) == 1)
-    assert good.do("step").frame == 1
+    reply = good.do("step")
+    assert reply.frame == 1
     assert rig.logged("error") == []
 
 
@@ -219,7 +222,7 @@ def test_idle_strangers_neither_lock_the_user_out_nor_stay(serve, attach, strang
     for _ in range(50):
         stranger(rig)
         rig.engine.tick()
-    assert attach(rig).do("step").ok
+    attach(rig).ok("step")
     rig.tick_at(rig.now + 6000)
     assert len(rig.session.server._peers) == 1
 
@@ -229,7 +232,8 @@ def test_a_client_that_stops_reading_is_owed_a_bounded_amount_and_frames_go_on(s
     client = attach(rig)
     request = framed(msgspec.msgpack.encode(messages.Send(0, "panels", [b"eval", b"'x' * 100_000"])))
     client.target._link.connection.sendall(request * 500)
-    assert rig.do("step 300").frame == 300
+    reply = rig.do("step 300")
+    assert reply.frame == 300
     (peer,) = rig.session.server._peers
     assert 0 < peer.link.unsent < 16 << 20
     assert peer.link.connection.fileno() not in rig.tick_at(rig.now + 60_000).wake_on
@@ -283,12 +287,23 @@ def test_no_message_from_a_client_that_was_let_in_breaks_the_server(serve, home)
     survives()
 
 
+def test_a_query_in_every_tick_does_not_hold_back_the_views(serve, attach):
+    rig = serve()
+    client = attach(rig)
+    views_before = client.target.views
+    for _ in range(50):
+        client.target.query(TimingsQuery(), lambda timings: None)
+        client.target.poll()
+        rig.tick_at(rig.now + 20)
+    assert client.target.views > views_before + 5
+
+
 def test_a_game_that_stops_answering_is_shown_as_hung(serve, attach):
     client = attach(serve())
     now = client.target.clock()
     client.target.clock = lambda: now + 10
     assert client.target.status().state == "hung"
-    assert client.do("echo").ok
+    client.ok("echo")
     assert client.target.status().state == "paused"
 
 
@@ -297,7 +312,7 @@ def test_an_attached_inspector_has_the_timeline_and_can_go_back(serve, attach, s
     attached = attach(rig := serve(source))
     span = Span(0, 100, 50, 4, pointed=30)
     for words in ("step 20", "key a down", "step 40", "bookmark", "back 15"):
-        assert attached.do(*words.split()).ok
+        attached.ok(*words.split())
     attached.catch_up()
     view = attached.query(TimelineQuery(span))
     status = attached.target.status()
@@ -317,7 +332,7 @@ def test_the_debugger_works_through_the_socket(serve, attach, source):
     count = "game.count" if source is GAME else "count"
     attached.do("step", "9")
     assert attached.do("when", f"{count} == 4").result == 4
-    assert attached.do("poke", count, "50").ok
+    attached.ok("poke", count, "50")
     place = attached.do("stepInto").result
     attached.catch_up()
     assert attached.target.status().stop.stack[-1].line == place["line"]
@@ -326,5 +341,6 @@ def test_the_debugger_works_through_the_socket(serve, attach, source):
     attached.until(lambda: errors)
     assert errors[0].startswith("the query is not valid")
     assert attached.query(RowsQuery(paths=(count,))).rows[0].text == "50"
-    assert attached.do("step").frame == 10
+    reply = attached.do("step")
+    assert reply.frame == 10
     assert attached.do("eval", count).result == 51
