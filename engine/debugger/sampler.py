@@ -46,7 +46,7 @@ class Sampler(Service):
         if plan and engine.game is not None and engine.failure is None and not engine.boot.busy:
             self._unanswered += 1
             on_answer = partial(self._looked, taking, engine.frame, engine.run, engine.stop)
-            engine.game.ask("look", on_answer, holds=True, frame=engine.frame, plan=plan)
+            engine.game.ask("look", on_answer, holds=True, frame=engine.frame, request=plan)
 
     def looked(self) -> Job[None]:
         """While a frame is running, the values stay those of the frame before it."""
