@@ -91,7 +91,7 @@ class Timeline(Panel):
 
 def _note(status: Status, marks: tuple[Mark, ...]) -> tuple[str, str]:
     if status.divergence:
-        return f"The replay diverged: {status.divergence}", "bad"
+        return f"Diverged: {status.divergence}", "bad"
     if status.stop is not None:
         return f"Stopped at a line in frame {status.frame + 1:,}. The picture is of the frame before.", "warning"
     if status.loop:

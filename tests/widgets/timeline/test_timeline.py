@@ -143,7 +143,7 @@ def test_a_diverged_frame_is_never_shown_as_true(inspect):
     driver.target.send("seek", "1")
     driver.settle()
     bad = QColor(driver.window.theme.bad).getRgb()[:3]
-    assert "Not what happened" in driver.window.timeline.note.text()
+    assert "Diverged" in driver.window.timeline.note.text()
     driver.wait(lambda: shows(driver, driver.window.viewport, bad))
     driver.ok("seek", 0)
     driver.wait(lambda: not shows(driver, driver.window.viewport, bad))
