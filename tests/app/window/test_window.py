@@ -1,9 +1,10 @@
 import shutil
+from pathlib import Path
 
 import pytest
 from PIL import Image
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QLineEdit
 from support import ROOT, native
 from window_driver import area_of
 
@@ -61,7 +62,11 @@ def test_a_screenshot_is_of_the_frame_at_which_it_was_asked_for(inspect, tmp_pat
     app.wait(lambda: app.engine.frame > 2)
     app.window.action["screenshot"].trigger()
     app.wait(lambda: app.window.findChild(QFileDialog))
-    app.window.findChild(QFileDialog).accept()
+    dialog = app.window.findChild(QFileDialog)
+    name = Path(dialog.selectedFiles()[0]).name
+    dialog.setDirectory(str(tmp_path))  # Qt starts in the folder of the last dialog, which may be that of another test.
+    dialog.findChild(QLineEdit).setText(name)
+    dialog.accept()
     app.settle()
     (saved,) = tmp_path.glob("frame-*.png")
     assert saved.stem == f"frame-{app.engine.frame}"
