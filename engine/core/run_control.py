@@ -85,6 +85,7 @@ class RunControl:
         self._is_in_background = False
         self._was_moving = True  # as the listeners last heard
         self._has_moved = False  # since then
+        self._published_place: tuple[EndState | None, int] = (None, 0)  # the end state and the frame at that time
 
     @property
     def intent(self) -> Intent:
@@ -227,12 +228,17 @@ class RunControl:
         if self._is_in_background:
             return
         is_moving = self._is_moving()
+        place = (self._end_state, frame)
+        # A game at rest can still be closed or killed, and a background replay can leave it somewhere else.
+        has_changed = self._has_moved or place != self._published_place
         events: list[RunEvent] = []
-        if not self._was_moving and (is_moving or self._has_moved):
+        if not self._was_moving and (is_moving or has_changed):
             events.append(Continued())
-        if not is_moving and (self._was_moving or self._has_moved):
+        if not is_moving and (self._was_moving or has_changed):
             events.append(Stopped(self._stop_reason(), frame))
-        self._was_moving, self._has_moved = is_moving, False
+        self._was_moving = is_moving
+        self._has_moved = False
+        self._published_place = place
         for event in events:
             for listener in list(self.listeners):
                 listener(event)
