@@ -94,15 +94,13 @@ class Seeker(Service):
                 must_restore = self.detour.has_side_effects
                 self._give_up_detour()
             self.replay_from = self.usual_replay_from(frame)
+            self._is_verifying = False
+            self._waiting_input = None
         if self._control.seek_target is None and self.detour is None:
             self.origin = self._engine.frame
             self.on_leaving()
         self._control.seek(frame)
-        if must_restore:
-            self._must_restore = True
-        else:
-            self._is_verifying = False
-            self._waiting_input = None
+        self._must_restore |= must_restore
 
     def verify(self) -> None:
         """Begin to replay the whole history from a fresh start. It stops just before a divergence."""
