@@ -11,7 +11,10 @@ each_path = pytest.mark.parametrize("path", ["checkpoints", "restart"])
 
 
 def walker(kind, each_frame="", header=""):
-    """It walks at `pace`, faster with the right key down. EACH_FRAME sees `n`, the frame's number, and may change x."""
+    """Return the source of a game that adds `pace` to `x` in each frame, and more while the right key is down.
+
+    EACH_FRAME is code that runs after that. It sees `n`, the frame's number, and may change `x`.
+    """
     header = f"import os, random\nx = n = 0\n{textwrap.dedent(header)}\n"
     header += (
         "def update(held, pace):\n    global x, n\n    n += 1\n    x += pace * (1 + 2 * held) + random.randrange(3)\n"
@@ -34,9 +37,28 @@ def walker(kind, each_frame="", header=""):
 
 
 def look(rig):
+    """Return a `walker`'s frame number, its `x`, its pace and the hash of its picture."""
     return rig.engine.frame, rig.ok("eval x"), rig.ok("get pace"), rig.ok("hash")
 
 
 def walk(rig, frames):
-    """Step, and return what each frame looked like, by its number."""
-    return {rig.ok("step") or rig.engine.frame: look(rig) for _ in range(frames)}
+    """Step FRAMES frames, and return the `look` of each, by its number."""
+    looks = {}
+    for _ in range(frames):
+        rig.ok("step")
+        looks[rig.engine.frame] = look(rig)
+    return looks
+
+
+def results_after(rig, commands, reading):
+    """Run each of COMMANDS, and return what the command READING gave after each."""
+    results = []
+    for command in commands:
+        rig.ok(command)
+        results.append(rig.ok(reading))
+    return results
+
+
+def results_at(rig, frames, reading):
+    """Seek to each of FRAMES, and return what the command READING gave there."""
+    return results_after(rig, [f"seek {frame}" for frame in frames], reading)

@@ -101,7 +101,7 @@ class EventQueue:
 
     def take_back(self, key: str) -> None:
         """Forget the press that holds KEY down, if it is still waiting."""
-        presses = [index for index, each in enumerate(self._events) if each.key == key and not each.repeat]
+        presses = [index for index, event in enumerate(self._events) if event.key == key and not event.repeat]
         if presses and key in self.down:
             self._events = deque(
                 event for index, event in enumerate(self._events) if index < presses[-1] or event.key != key

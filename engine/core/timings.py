@@ -85,7 +85,7 @@ class Timings:
         units = self._packed[(frame - 1) * len(_PARTS) : frame * len(_PARTS)]
         if not any(units):
             units = array("H", [0] * len(_PARTS))
-        update, render, present, gc, own = (each / _UNITS_PER_MS for each in units)
+        update, render, present, gc, own = (count / _UNITS_PER_MS for count in units)
         if (not any(units) or units[0] == _MAX_UNITS) and frame <= len(busy_ms):
             update = max(update, busy_ms[frame - 1] - render - gc)
         timing = FrameTiming(frame, update, render, present_ms=present, gc_ms=gc, own_ms=own)

@@ -9,10 +9,12 @@ from ..core.jobs import Job
 from ..core.journal.journal import Ending
 from .history import History
 
-_LONGEST_NAME = 200
+_MAX_NAME_LENGTH = 200
 
 
 class HistoryCommands:
+    """The commands that seek, loop, verify and describe the history."""
+
     def __init__(self, engine: Engine, history: History) -> None:
         self._engine = engine
         self._history = history
@@ -91,10 +93,14 @@ class HistoryCommands:
     @command("bookmark", any_time=True)
     def bookmark(self, *name: str) -> None:
         """Mark this frame on the timeline. With no NAME, a mark that is there already is taken away."""
-        journal, key = self._engine.journal, str(self._engine.frame)
-        if len(text := " ".join(name)) > _LONGEST_NAME:
-            raise CommandError(f"a bookmark's name has at most {_LONGEST_NAME} characters")
-        journal.note("bookmarks", key, text or ("" if journal.tables["bookmarks"].get(key) else "bookmark"))
+        journal = self._engine.journal
+        key = str(self._engine.frame)
+        text = " ".join(name)
+        if len(text) > _MAX_NAME_LENGTH:
+            raise CommandError(f"a bookmark's name has at most {_MAX_NAME_LENGTH} characters")
+        if not text and not journal.tables["bookmarks"].get(key):
+            text = "bookmark"
+        journal.note("bookmarks", key, text)  # An empty text removes the mark.
 
     @command("history", at_line=True, show=facts_text)
     def describe(self) -> dict[str, Any]:
@@ -105,12 +111,14 @@ class HistoryCommands:
             "newest": journal.newest,
             "method": "restart" if self._seeker.why_restarts else "checkpoints",
             "why": self._seeker.why_restarts,
-            "checkpoints": [each.frame for each in checkpoints.kept],
+            "checkpoints": [entry.frame for entry in checkpoints.kept],
             "megabytes": round(checkpoints.weight / 1e6, 1),
             "diverged": self._seeker.found and self._seeker.found.frame,
             "loop": self._engine.replay.loop and list(self._engine.replay.loop),
             "bookmarks": {frame: name for frame, name in journal.tables["bookmarks"].items() if name},
-            "futures": [{"from": each.shared_until, "to": each.journal.newest} for each in self._history.futures.kept],
+            "futures": [
+                {"from": future.shared_until, "to": future.journal.newest} for future in self._history.futures.kept
+            ],
             "file": recorder and str(recorder.path),
         }
 

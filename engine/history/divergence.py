@@ -9,7 +9,8 @@ from ..core.engine import Engine
 
 _LARGEST_SOURCE = 2 << 20
 _MAX_NAMED = 3
-_ALWAYS = {
+# The names of calls that a replay cannot repeat, and how the message describes each.
+_SUSPECTS = {
     "id": "id(), which differs in every process",
     **dict.fromkeys(("Thread", "Timer", "ThreadPoolExecutor", "start_new_thread", "to_thread"), "a thread"),
     **dict.fromkeys(("socket", "create_connection", "create_server", "open_connection", "urlopen"), "a socket"),
@@ -17,16 +18,20 @@ _ALWAYS = {
     **dict.fromkeys(("urandom", "SystemRandom", "uuid1", "uuid4", "secrets"), "the system's own randomness"),
     "getpid": "the process's number",
 }
-_WITH_REAL_CLOCKS = dict.fromkeys(
+_CLOCK_SUSPECTS = dict.fromkeys(
     ("time.time", "time_ns", "perf_counter", "monotonic", "datetime.now", "date.today"), "real time; use engine.time"
 )
-_UNKNOWN = "something that is not in the journal, such as a file that has changed, a library's own clock, or a thread"
+_UNKNOWN_CAUSE = (
+    "something that is not in the journal, such as a file that has changed, a library's own clock, or a thread"
+)
 
 
 def suspect_evals(engine: Engine, frame: int) -> list[str]:
     """Return the last `eval` before FRAME as a cause, if there was one."""
-    last = sorted(at for at in engine.replay.evaluated if at < frame)[-1:]
-    return [f"the `eval` at frame {at} may have changed the game, and is not journalled" for at in last]
+    earlier = [evaluated for evaluated in engine.replay.evaluated if evaluated < frame]
+    if not earlier:
+        return []
+    return [f"the `eval` at frame {max(earlier)} may have changed the game, and is not journalled"]
 
 
 def suspect_watches(engine: Engine) -> list[str]:
@@ -37,7 +42,7 @@ def suspect_watches(engine: Engine) -> list[str]:
 def suspect_code(engine: Engine) -> list[str]:
     """Return the first place in the game's source that uses each thing that a replay cannot repeat."""
     assert engine.game is not None
-    suspects = _ALWAYS if engine.game.capabilities.has_virtual_clocks else _ALWAYS | _WITH_REAL_CLOCKS
+    suspects = _SUSPECTS if engine.game.capabilities.has_virtual_clocks else _SUSPECTS | _CLOCK_SUSPECTS
     uses: dict[str, str] = {}
     for file in engine.game.sources():
         for line, what in sorted(_uses(Path(file), suspects)):
@@ -47,7 +52,7 @@ def suspect_code(engine: Engine) -> list[str]:
 
 def as_cause(causes: list[str]) -> str:
     """Return the first few CAUSES as one sentence."""
-    return f"likely cause: {'; or '.join(causes[:_MAX_NAMED]) or _UNKNOWN}"
+    return f"likely cause: {'; or '.join(causes[:_MAX_NAMED]) or _UNKNOWN_CAUSE}"
 
 
 def _uses(file: Path, suspects: dict[str, str]) -> Iterator[tuple[int, str]]:
@@ -55,7 +60,7 @@ def _uses(file: Path, suspects: dict[str, str]) -> Iterator[tuple[int, str]]:
     with contextlib.suppress(OSError, SyntaxError, ValueError, RecursionError):
         tree = ast.parse(file.read_bytes() if file.stat().st_size <= _LARGEST_SOURCE else b"")
         for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
-            for used in (call.func, *(each.value for each in call.keywords if each.arg == "key")):
+            for used in (call.func, *(keyword.value for keyword in call.keywords if keyword.arg == "key")):
                 if not isinstance(used, ast.Name | ast.Attribute):
                     continue
                 parts = ast.unparse(used).split(".")

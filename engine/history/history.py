@@ -22,7 +22,7 @@ from .recording.saved_files import Originals
 from .seek import Seeker
 from .transport import Transport
 
-_CORRECTED = (
+_OLD_FORMAT_CAUSE = (
     "it was recorded by an earlier Framescope, and may rest on a result that has since been corrected: "
     "the opening events, when input is seen, a Clock's statistics, music's loops and fades, a class's hash, "
     "a poked value's type, or an argument error"
@@ -105,7 +105,7 @@ class History:
             summary += f". In frame {ending.frame} the game {ending.state}: {ending.summary}"
         engine.log.write("notice", summary)
         if "format" in engine.journal.tables["about"] and self._spec.capabilities.has_own_process:
-            self.seeker.differences.append(_CORRECTED)
+            self.seeker.differences.append(_OLD_FORMAT_CAUSE)
         if engine.real_time:
             self.seeker.go(engine.journal.newest)
 

@@ -36,8 +36,8 @@ class Previews(Service):
         self._is_watched = is_watched
         self.cvars = CvarGroup("History")
         self._opacity = self.cvars.add(
-            "com_ghost", 0.35, "How strongly the previous attempt shows through a loop.", limits=(0.0, 1.0),
-        )  # fmt: skip
+            "com_ghost", 0.35, "How strongly the previous attempt shows through a loop.", limits=(0.0, 1.0)
+        )
         self.reset()
 
     def reset(self) -> None:
@@ -59,10 +59,10 @@ class Previews(Service):
             self.thumbnails[frame] = taken
         if len(self.thumbnails) > _MAX_THUMBNAILS:
             self._interval *= 2
-            self.thumbnails = {at: each for at, each in self.thumbnails.items() if at % self._interval == 1}
+            self.thumbnails = {at: thumbnail for at, thumbnail in self.thumbnails.items() if at % self._interval == 1}
 
     def forget(self, frame: int) -> None:
-        self.thumbnails = {at: each for at, each in self.thumbnails.items() if at <= frame}
+        self.thumbnails = {at: thumbnail for at, thumbnail in self.thumbnails.items() if at <= frame}
 
     def leave(self) -> None:
         """Keep the current picture, to show during the seek that is about to begin."""
@@ -124,15 +124,22 @@ class Previews(Service):
         image = Image.frombytes("RGB", (taken.width, taken.height), taken.rgb)
         frames = self._looped[1] - self._looped[0] + 1
         shrink = math.ceil(math.sqrt(2 * frames * 4 * taken.width * taken.height / _GHOST_BYTES))
-        earlier = [each for each in self._attempts.get(engine.frame, ()) if each[0] != attempt][-1:]
-        self._attempts[engine.frame] = [*earlier, (attempt, image.reduce(shrink))]
-        # A frame that was never on screen has no ghost of its own.
-        near = (each for at in (0, -1, 1) for each in self._attempts.get(engine.frame + at, ())[::-1])
-        if ghost := next((ghost for its_attempt, ghost in near if its_attempt != attempt), None):
+        earlier = [(number, ghost) for number, ghost in self._attempts.get(engine.frame, ()) if number != attempt]
+        self._attempts[engine.frame] = [*earlier[-1:], (attempt, image.reduce(shrink))]
+        if ghost := self._ghost_near(engine.frame, attempt):
             image = Image.blend(image, ghost.resize(image.size, Image.Resampling.NEAREST), self._opacity.value)
         self._cached = key, as_picture(image)
         return self._cached[1]
 
+    def _ghost_near(self, frame: int, attempt: int) -> "Image | None":
+        """Return FRAME's picture from before ATTEMPT. If that frame was never on screen, a neighbour's will do."""
+        for nearby in (frame, frame - 1, frame + 1):
+            for number, ghost in reversed(self._attempts.get(nearby, [])):
+                if number != attempt:
+                    return ghost
+        return None
+
 
 def as_picture(image: "Image") -> Picture:
+    """Return IMAGE in the form that the viewport shows."""
     return Picture(*image.size, next(_serials), pixels=memoryview(bytearray(image.tobytes("raw", "BGRX"))))

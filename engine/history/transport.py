@@ -9,7 +9,7 @@ from .seek import Seeker
 
 
 class Transport:
-    """Each method raises `CommandError` if the game does not get where it was sent."""
+    """Moves the game for a command. Each method raises `CommandError` if the game does not get where it was sent."""
 
     def __init__(self, engine: Engine, seeker: Seeker, hang_seconds: Variable) -> None:
         self._engine = engine
@@ -58,14 +58,14 @@ class Transport:
         if not 0 <= frame <= newest:
             raise CommandError(f"there is no frame {frame}: the history goes from 0 to {newest}")
 
-    def require_true_frame(self, wanted: int) -> None:
-        """Check that a seek to WANTED has not diverged, failed or ended early."""
+    def require_true_frame(self, target: int) -> None:
+        """Check that a seek to TARGET has not diverged, failed or ended early."""
         engine = self._engine
         if engine.replay.divergence is not None:
             raise CommandError(str(engine.replay.divergence))
         engine.require_no_failure()
-        if engine.state == "ended" and engine.frame < wanted:
-            raise CommandError(f"the game now ends at frame {engine.frame}, before frame {wanted}")
+        if engine.state == "ended" and engine.frame < target:
+            raise CommandError(f"the game now ends at frame {engine.frame}, before frame {target}")
 
     def _is_hung_but_working(self) -> bool:
         return self._engine.state == "hung" and self._engine.control.has_open_frame

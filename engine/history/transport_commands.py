@@ -10,6 +10,8 @@ from .transport import Transport
 
 
 class TransportCommands:
+    """The commands that change or report the run state."""
+
     def __init__(self, engine: Engine, kind: GameKind, seeker: Seeker, transport: Transport) -> None:
         self._transport = transport
         self._seeker = seeker

@@ -26,7 +26,7 @@ class NativeCheckpoint(Checkpoint):
         self.moment = moment
         self._modules = modules = dict(own.own)
         self._code = own.codebase.snapshot()
-        self._cvars = {each: (each.value, each.modified) for each in cvars if CvarFlag.GAME in each.flags}
+        self._cvars = {cvar: (cvar.value, cvar.modified) for cvar in cvars if CvarFlag.GAME in cvar.flags}
         self._last_hash = stable_hash.counter[0]
         self._random = random.getstate()
         numpy_random = sys.modules.get("numpy.random")
@@ -34,7 +34,7 @@ class NativeCheckpoint(Checkpoint):
         # `from random import choice` holds a method of the one generator that every module shares.
         generators = [vars(random)["_inst"], *([numpy_random.mtrand._rand] if numpy_random else ())]
         try:
-            self._state = StateCopy([*anchors, *((each, None) for each in modules.values())], generators, modules)
+            self._state = StateCopy([*anchors, *((module, None) for module in modules.values())], generators, modules)
         finally:
             stable_hash.take_back(self._last_hash)  # Pickle hashes classes, and one may have a metaclass of the game's.
         self.is_exact = self._state.is_exact

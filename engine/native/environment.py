@@ -88,7 +88,7 @@ class Environment:
                 else:
                     file.close()
         self.sandbox.leave()
-        held = [each for each in files.held() if each.is_writable and each.path in moment.files.writes]
+        held = [file for file in files.held() if file.is_writable and file.path in moment.files.writes]
         self.sandbox.rewind(moment, self._store.stretches(), held)
         for file in list(files.opened):
             with contextlib.suppress(OSError, ValueError):

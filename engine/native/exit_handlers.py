@@ -27,7 +27,7 @@ class ExitHandlers:
             return function
 
         def unregister(function: Callable[..., Any], /) -> None:
-            self.registered = [each for each in self.registered if each[0] != function]
+            self.registered = [handler for handler in self.registered if handler[0] != function]
             real_unregister(function)
 
         self._patches.function(atexit, "register", register)

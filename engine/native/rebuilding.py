@@ -90,8 +90,8 @@ class Rebuilder:
 
     def _layout_of(self, kind: type) -> _Layout | None:
         """Return KIND's layout, or None for a library's class whose way of pickling the game has not replaced."""
-        namespaces = [vars(each) for each in kind.__mro__[:-1]]
-        hooks = [each[name] for each in namespaces for name in _PICKLE_HOOKS if name in each]
+        namespaces = [vars(base) for base in kind.__mro__[:-1]]
+        hooks = [namespace[name] for namespace in namespaces for name in _PICKLE_HOOKS if name in namespace]
         if not any(map(self._is_games, (*kind.__mro__, *hooks))):
             return None
         base: Any = kind
@@ -101,10 +101,10 @@ class Rebuilder:
             base is object
             and not hooks
             and kind not in self.dispatch_table
-            and not any(name in each for each in namespaces for name in _ALSO_CALLED_BY_PICKLE)
+            and not any(name in namespace for namespace in namespaces for name in _ALSO_CALLED_BY_PICKLE)
         )
         descriptors = (types.GetSetDescriptorType, types.MemberDescriptorType)
-        dicts = [each["__dict__"] for each in namespaces if type(each.get("__dict__")) in descriptors]
+        dicts = [namespace["__dict__"] for namespace in namespaces if type(namespace.get("__dict__")) in descriptors]
         if kind.__dictoffset__ and not dicts:
             raise pickle.PicklingError(f"cannot copy a {kind.__name__}, which hides its __dict__")
         return _Layout(base, dicts[0] if dicts else None, slots_of(kind), is_plain)
@@ -116,8 +116,13 @@ class Rebuilder:
 
 def slots_of(kind: type) -> list[types.MemberDescriptorType]:
     """Return the descriptors of the `__slots__` of KIND and its bases."""
-    namespaces = [vars(each) for each in kind.__mro__ if "__slots__" in vars(each)]
-    return [member for each in namespaces for member in each.values() if type(member) is types.MemberDescriptorType]
+    namespaces = [vars(base) for base in kind.__mro__ if "__slots__" in vars(base)]
+    return [
+        member
+        for namespace in namespaces
+        for member in namespace.values()
+        if type(member) is types.MemberDescriptorType
+    ]
 
 
 def filled_slots(value: Any, slots: list[types.MemberDescriptorType]) -> list[tuple[types.MemberDescriptorType, Any]]:
@@ -146,7 +151,7 @@ def _reduce_base(value: Any, base: Any) -> tuple[Any, tuple[Any, ...], Any, Any]
     state = rest[0] if rest else None
     if make is kind:
         make, arguments = _construct, (base, kind, arguments)
-    elif not any(each is kind for each in arguments):
+    elif not any(argument is kind for argument in arguments):
         raise pickle.PicklingError(f"a copy of a {kind.__name__} would be a plain {base.__name__}")
     # A dict only repeats the attributes, which are copied anyway.
     is_needed = state is not None and type(state) is not dict

@@ -40,7 +40,8 @@ def _shared(index: int) -> Any:
 
 
 def _with_hash(serial: int, make: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    give_hash(instance := make(*arguments), serial)
+    instance = make(*arguments)
+    give_hash(instance, serial)
     return instance
 
 
@@ -89,12 +90,12 @@ class _Pickler(pickle.Pickler):
     """Pickles the anchors' contents. It shares what cannot change, and adds the game's classes as anchors."""
 
     def __init__(
-        self, file: io.BytesIO, anchors: list[Anchor], kept: Iterable[object], modules: Collection[str]
+        self, file: io.BytesIO, anchors: list[Anchor], uncopied: Iterable[object], modules: Collection[str]
     ) -> None:
         super().__init__(file, pickle.HIGHEST_PROTOCOL)
         self.shared: list[Any] = []
         self._anchors = anchors
-        self._uncopied = {id(each) for each in (*kept, *(anchor for anchor, _ in anchors))}
+        self._uncopied = {id(value) for value in (*uncopied, *(anchor for anchor, _ in anchors))}
         self._modules = modules
         self._rebuilder = Rebuilder(modules)
         self.dispatch_table = self._rebuilder.dispatch_table
@@ -129,13 +130,13 @@ class _Pickler(pickle.Pickler):
             if isinstance(value, _Cached):
                 cells += _cache_of(value)
             self._uncopied.update(map(id, cells))
-            self._anchors += [(each, None) for each in (value, *cells)]
+            self._anchors += [(anchor, None) for anchor in (value, *cells)]
         return _shared, (len(self.shared) - 1,)
 
 
 def _cache_of(function: Any) -> list[dict[Any, Any]]:
     """Return the dict of a `functools.cache`. A cache with a size limit has links that cannot be copied."""
-    dicts = [each for each in gc.get_referents(function) if type(each) is dict and each is not vars(function)]
+    dicts = [value for value in gc.get_referents(function) if type(value) is dict and value is not vars(function)]
     return dicts if function.cache_info().maxsize is None else []
 
 
@@ -179,8 +180,8 @@ class StateCopy:
             pickler.dump(_contents(*anchor))
         self._data = file.getvalue()
         self._shared = pickler.shared
-        copied = (each for _, each in pickler.memo.copy().values())
-        self.is_exact = all(_keeps_its_order(each) for each in copied if issubclass(type(each), (set, frozenset)))
+        copied = (value for _, value in pickler.memo.copy().values())
+        self.is_exact = all(_keeps_its_order(value) for value in copied if issubclass(type(value), (set, frozenset)))
 
     def __len__(self) -> int:
         return len(self._data) + 8 * len(self._shared) + 64 * len(self._anchors)

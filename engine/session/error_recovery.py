@@ -13,7 +13,7 @@ from ..render.graphics import Graphics
 
 _CHAIN_GAP_MS = 100
 _FATAL_CHAIN = 5
-_LONGEST_STALL_SECONDS = 60
+_MAX_STALL_SECONDS = 60
 
 
 class ErrorRecovery(Service):
@@ -88,6 +88,6 @@ class ErrorRecovery(Service):
 
 
 def _stall(seconds: float) -> None:
-    if not 0 <= seconds <= _LONGEST_STALL_SECONDS:
-        raise CommandError(f"expected from 0 to {_LONGEST_STALL_SECONDS} seconds, got {seconds:g}")
+    if not 0 <= seconds <= _MAX_STALL_SECONDS:
+        raise CommandError(f"expected from 0 to {_MAX_STALL_SECONDS} seconds, got {seconds:g}")
     time.sleep(seconds)

@@ -47,17 +47,17 @@ class CodeVersions:
 
     def keep(self, sources: dict[str, bytes]) -> list[str]:
         """Store the SOURCES of a reload, and return their hashes."""
-        kept = {
+        by_digest = {
             hashlib.sha256(os.fsencode(file) + b"\0" + source).hexdigest()[:16]: (file, source)
             for file, source in sources.items()
         }
-        self._reloaded |= kept
+        self._reloaded |= by_digest
         self._latest |= sources
-        return list(kept)
+        return list(by_digest)
 
     def recall(self, digests: list[str]) -> dict[str, bytes]:
         """Return the sources that `keep` stored under DIGESTS, by file."""
-        return dict(self._reloaded[each] for each in digests if each in self._reloaded)
+        return dict(self._reloaded[digest] for digest in digests if digest in self._reloaded)
 
     @property
     def has_reloads(self) -> bool:

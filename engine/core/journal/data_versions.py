@@ -38,7 +38,7 @@ class DataVersions:
 
     def keep(self, name: str, moment: int, file: DataFile, path: str) -> bool:
         """Store FILE, which was read at MOMENT from the file or archive PATH. Return whether there was room."""
-        versions = [each for each in self._versions.pop(name, ()) if each[0] < moment]
+        versions = [version for version in self._versions.pop(name, ()) if version[0] < moment]
         if not versions or versions[-1][1] != file:
             self._bytes += len(file.data)
             if self._bytes > _MAX_BYTES:

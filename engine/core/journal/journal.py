@@ -175,7 +175,7 @@ class Journal:
     def record_seen(self, moment: int, key: str, text: str) -> None:
         """Note a text from outside the game that a frame showed. Frame N is moment 2N, and after it is 2N + 1."""
         if self.seen(moment, key) != text:
-            self._seen[key] = (*(each for each in self._seen.get(key, ()) if each[0] < moment), (moment, text))
+            self._seen[key] = (*(version for version in self._seen.get(key, ()) if version[0] < moment), (moment, text))
             self._emit("seen", moment, key, text)
 
     def seen(self, moment: int, key: str) -> str | None:
@@ -240,13 +240,13 @@ class Journal:
 
     def _input_row(self, frame: int) -> list[Any]:
         frame_input = self.input_of(frame)
-        events = [each.fields() for each in frame_input.events]
+        events = [event.fields() for event in frame_input.events]
         return ["frame", self.times.recorded_ms(frame), frame_input.fps, frame_input.mouse_over, events]
 
     def _drop_edits(self, after_frame: int, is_dropped: Callable[[Edit], bool]) -> None:
         for frame in [frame for frame in self.edits if frame > after_frame]:
-            if kept := tuple(itertools.filterfalse(is_dropped, self.edits.pop(frame))):
-                self.edits[frame] = kept
+            if remaining := tuple(itertools.filterfalse(is_dropped, self.edits.pop(frame))):
+                self.edits[frame] = remaining
 
     def _emit(self, *row: Any) -> None:
         self.revision += 1

@@ -16,6 +16,8 @@ MAX_EXPORTED = 10_000
 
 
 class ExportCommands:
+    """The commands `saveRecording` and `export`."""
+
     def __init__(self, engine: Engine, history: History, start_folder: Path) -> None:
         self._engine = engine
         self._history = history
@@ -30,7 +32,8 @@ class ExportCommands:
         self._engine.replay.flush_hash()
         if recorder is not None and path.resolve() == recorder.path.resolve():
             return str(path)  # It is up to date, and must stay the file that is being written.
-        if len(data := whole_recording(self._engine.journal, self._history.originals)) > LARGEST:
+        data = whole_recording(self._engine.journal, self._history.originals)
+        if len(data) > LARGEST:
             raise CommandError(f"the recording would be larger than the limit of {LARGEST >> 20} MiB")
         return write_for_user(path, data, is_private=True)  # It has the game's saves, and all that was typed.
 
@@ -80,6 +83,7 @@ class ExportCommands:
             if gif is not None:
                 gif.add(image, engine.journal.time_ms(frame))
             else:
-                image.save(encoded := io.BytesIO(), "PNG")
+                encoded = io.BytesIO()
+                image.save(encoded, "PNG")
                 written.append(write_for_user(path.with_name(f"{path.stem}-{frame:06}.png"), encoded.getvalue()))
         return write_for_user(path, gif.finish()) if gif is not None else f"{written[0]} to {written[-1]}"

@@ -78,14 +78,14 @@ class Originals:
 
     def _keep(self, copy: Path) -> None:
         make_private_folder(self._store)
-        kept = self._store / copy.name
-        if not kept.exists():
+        stored = self._store / copy.name
+        if not stored.exists():
             try:
-                os.link(copy, kept)
+                os.link(copy, stored)
             except OSError:  # They are on different disks.
                 require_room(str(self._store), copy.stat().st_size)
-                shutil.copy(copy, kept)
-        kept.touch()
+                shutil.copy(copy, stored)
+        stored.touch()
         keep_newest(self._store, _MAX_STORED, _MAX_BYTES_STORED)
 
     def _state(self, path: str, note: str) -> FileState | None:

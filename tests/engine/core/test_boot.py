@@ -1,10 +1,14 @@
+"""Subsystems start in order, and stop in reverse order."""
+
 from framescope.engine.core.boot import Boot, Subsystem
 from framescope.engine.core.errors import FatalError
 from framescope.engine.core.log import Log
 
 
-def make(failing=()):
-    happened, clock = [], [0]
+def new_boot(failing=()):
+    """Return a boot of three subsystems, and a list that gets "+name" for each start and "-name" for each stop."""
+    happened = []
+    clock = [0]
 
     def start(step):
         clock[0] += 5
@@ -18,7 +22,7 @@ def make(failing=()):
 
 
 def test_subsystems_start_in_order_with_their_times_and_stop_in_reverse():
-    boot, happened = make()
+    boot, happened = new_boot()
     boot.advance()
     assert [(step.state, step.began_ms, step.ms) for step in boot.steps.values()] == [
         ("ok", at, 5) for at in (0, 5, 10)
@@ -29,18 +33,19 @@ def test_subsystems_start_in_order_with_their_times_and_stop_in_reverse():
 
 def test_a_failure_names_the_step_and_its_cause_and_a_restart_tries_it_again():
     failing = ["b"]
-    boot, happened = make(failing)
+    boot, happened = new_boot(failing)
     boot.advance()
     assert boot.failure == "b failed to start: no fuel"
     assert [step.state for step in boot.steps.values()] == ["ok", "failed", "pending"]
     failing.clear()
     boot.restart()
     boot.advance()
-    assert (boot.failure, happened) == ("", ["+a", "+b", "+c"])
+    assert boot.failure == ""
+    assert happened == ["+a", "+b", "+c"]
 
 
 def test_a_restart_stops_only_what_belongs_to_the_run():
-    boot, happened = make()
+    boot, happened = new_boot()
     boot.advance()
     boot.restart()
     boot.advance()

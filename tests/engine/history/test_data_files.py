@@ -1,7 +1,7 @@
 """Going back gives a native game its data files as they were."""
 
 from support import native
-from timed_games import each_path
+from timed_games import each_path, results_at
 
 BODY = """
     def start(self, engine): self.width = int(engine.read_text("width.txt"))
@@ -19,9 +19,11 @@ def test_each_frame_gets_the_file_that_it_read(start, write, path):
     write("12", "base/width.txt")
     rig.ok("step 4")
     write("300", "base/width.txt")
-    assert [rig.ok(f"seek {frame}; eval game.width") for frame in (5, 0, 9, 7, 10)] == [4, 4, 12, 4, 12]
-    assert (rig.logged("warning"), len(rig.engine.journal.hashes)) == ([], 10)
-    assert rig.ok("step 2; eval game.width") == 300
+    assert results_at(rig, (5, 0, 9, 7, 10), "eval game.width") == [4, 4, 12, 4, 12]
+    assert rig.logged("warning") == []
+    assert len(rig.engine.journal.hashes) == 10
+    rig.ok("step 2")
+    assert rig.ok("eval game.width") == 300
 
 
 def test_verify_tries_the_file_as_it_is_now(start, write):
@@ -29,4 +31,5 @@ def test_verify_tries_the_file_as_it_is_now(start, write):
     rig = start(native(BODY))
     rig.ok("step 6")
     write("12", "base/width.txt")
-    assert rig.ok("verify; seek 1; eval game.width") == 12
+    rig.ok("verify; seek 1")
+    assert rig.ok("eval game.width") == 12

@@ -15,6 +15,7 @@ BODY = """
 
 @pytest.fixture
 def save(write):
+    """A function that saves the hero's decl and its coat's image with a given width."""
     folder = write("coat { map coat.png }", "base/materials/all.mtr").parent.parent
 
     def save(width):
@@ -26,7 +27,7 @@ def save(write):
 
 
 def widths(rig, *commands):
-    """The hero's and its coat's, which must agree, after each command."""
+    """Run each of COMMANDS, and return the hero's width on screen after each. Its coat must be as wide."""
     found = []
     for command in commands:
         rig.ok(command)
@@ -43,14 +44,16 @@ def test_each_frame_has_the_decls_of_its_time(start, save, path):
     save(12)
     rig.ok("reloadDecls; step 3")
     assert widths(rig, "seek 5", "seek 11", "seek 0", "seek 12", "verify") == [4, 12, 4, 12, 12]
-    assert (rig.logged("warning"), len(rig.engine.journal.hashes)) == ([], 12)
+    assert rig.logged("warning") == []
+    assert len(rig.engine.journal.hashes) == 12
     assert widths(rig, "reload restart; seek 5", "seek 11") == [12, 12]
 
 
 def test_the_watcher_leaves_the_past_alone_until_a_new_save(start, save):
     rig = start(native(BODY), live=True)
 
-    def after_a_look(command):
+    def width_after_a_file_check(command):
+        """Run COMMAND, give the watcher time to check the files, and step."""
         rig.ok(command)
         rig.now += 60_000
         rig.engine.tick()
@@ -58,10 +61,11 @@ def test_the_watcher_leaves_the_past_alone_until_a_new_save(start, save):
 
     rig.ok("pause; step 9")
     save(12)
-    assert [after_a_look(each) for each in ("pause", "step 3; seek 2")] == [12, 4]
+    assert width_after_a_file_check("pause") == 12
+    assert width_after_a_file_check("step 3; seek 2") == 4
     assert len(rig.engine.journal.hashes) == 13
     save(20)
-    assert after_a_look("pause") == 20
+    assert width_after_a_file_check("pause") == 20
     assert widths(rig, "seek 12", "seek 1") == [20, 4]
 
 

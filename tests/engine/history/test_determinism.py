@@ -57,23 +57,25 @@ ONLY_HOSTED = {
     ),
     "sets of strings": ("x += len(next(iter({'a' * k for k in range(n + 1)})))", ""),
 }
-CASES = [(kind, name) for name in REPEATED for kind in ("native", "pygame")] + [("pygame", n) for n in ONLY_HOSTED]
+CASES = [(kind, name) for name in REPEATED for kind in ("native", "pygame")]
+CASES += [("pygame", name) for name in ONLY_HOSTED]
 
 
 @pytest.mark.parametrize(("kind", "name"), CASES)
-def test_it_repeats_by_every_route(start, write, kind, name):
+def test_a_game_repeats_by_every_route(start, write, kind, name):
     write("count = 0", "late.py")
     each_frame, header = (REPEATED | ONLY_HOSTED)[name]
     rig = start(walker(kind, each_frame, header))
-    seen = walk(rig, 70)
+    looks = walk(rig, 70)
     for frame in (69, 35, 15, 60, 34, 70):
-        assert (rig.ok(f"seek {frame - 3}; step 3") or look(rig)) == seen[frame]
+        rig.ok(f"seek {frame - 3}; step 3")
+        assert look(rig) == looks[frame]
     is_copied = kind == "pygame" or name not in ("a generator", "a file that is open for reading")
     assert rig.ok("history")["method"] == ("checkpoints" if is_copied else "restart")
     rig.ok("verify")
 
 
-def test_an_asyncio_game_goes_on_in_a_checkpoint(start):
+def test_an_asyncio_game_is_restored_from_a_checkpoint(start):
     source = """
         import asyncio, pygame
         screen, x, pace = pygame.display.set_mode((8, 8)), 0, 1
@@ -86,8 +88,10 @@ def test_an_asyncio_game_goes_on_in_a_checkpoint(start):
         asyncio.run(main())
         """
     rig = start(source)
-    seen = walk(rig, 60)
-    assert (rig.ok("seek 45") or look(rig), rig.ok("history")["method"]) == (seen[45], "checkpoints")
+    looks = walk(rig, 60)
+    rig.ok("seek 45")
+    assert look(rig) == looks[45]
+    assert rig.ok("history")["method"] == "checkpoints"
 
 
 @pytest.mark.parametrize(
@@ -100,17 +104,20 @@ def test_an_asyncio_game_goes_on_in_a_checkpoint(start):
 )
 def test_a_game_that_is_unsafe_to_fork_is_restarted_instead(start, header, why):
     rig = start(walker("pygame", header=header))
-    seen = walk(rig, 40)
-    assert (rig.ok("back 3") or look(rig)) == seen[37]
-    assert (why in rig.ok("history")["why"], rig.ok("history")["checkpoints"]) == (True, [])
+    looks = walk(rig, 40)
+    rig.ok("back 3")
+    assert look(rig) == looks[37]
+    assert why in rig.ok("history")["why"]
+    assert rig.ok("history")["checkpoints"] == []
     assert sum(why in line for line in rig.logged("info")) == 1
 
 
-def test_a_copy_that_is_not_true_to_the_state_is_given_up_for_a_restart(start):
+def test_an_incomplete_copy_of_the_state_is_given_up_for_a_restart(start):
     header = "import functools\n@functools.lru_cache(8)\ndef it(): return [0]"
     rig = start(walker("native", "it()[0] += 1; x += it()[0]", header))
-    seen = walk(rig, 70)
-    assert (rig.ok("seek 0; eval abs(x); seek 65") or look(rig)) == seen[65]
+    looks = walk(rig, 70)
+    rig.ok("seek 0; eval abs(x); seek 65")
+    assert look(rig) == looks[65]
     assert "a copy of the game's state went another way" in rig.ok("history")["why"]
 
 
@@ -121,15 +128,19 @@ def test_a_divergence_is_named_with_its_first_frame_and_its_likely_cause(start, 
     rig = start(source, sets=[f"com_rewind {path}"])
     line = next(number for number, text in enumerate(source.splitlines(), 1) if "urandom" in text)
     rig.ok("step 8; seek 1")
-    said = rig.fails("step 5")
-    assert f"from frame 3 on; likely cause: game.py:{line} uses the system's own randomness" in said
-    assert (rig.engine.frame, rig.target.status().divergence) == (3, said)
-    assert rig.fails("seek 0; seek 4") == said
-    assert (rig.ok("seek 2"), rig.target.status().divergence) == (None, "")
-    assert (rig.fails("verify"), rig.engine.frame) == (said, 2)
+    error = rig.fails("step 5")
+    assert f"from frame 3 on; likely cause: game.py:{line} uses the system's own randomness" in error
+    assert rig.engine.frame == 3
+    assert rig.target.status().divergence == error
+    assert rig.fails("seek 0; seek 4") == error
+    rig.ok("seek 2")
+    assert rig.target.status().divergence == ""
+    assert rig.fails("verify") == error
+    assert rig.engine.frame == 2
     rig.fails("seek 4")
     rig.ok("key right down; step 2")
-    assert (rig.target.status().divergence, rig.ok("history")["futures"]) == ("", [{"from": 2, "to": 8}])
+    assert rig.target.status().divergence == ""
+    assert rig.ok("history")["futures"] == [{"from": 2, "to": 8}]
 
 
 @pytest.mark.parametrize(
@@ -141,7 +152,7 @@ def test_a_divergence_is_named_with_its_first_frame_and_its_likely_cause(start, 
     ],
     ids=["id", "thread", "socket"],
 )
-def test_what_has_no_remedy_is_named(start, write, each_frame, header, cause):
+def test_a_cause_of_divergence_that_cannot_be_prevented_is_named(start, write, each_frame, header, cause):
     outside = write("1", "outside.txt")  # It stands in for whatever differs, so that the test does not rest on luck.
     rig = start(walker("pygame", each_frame.replace("COUNT()", "int(open('outside.txt').read())"), header))
     rig.ok("step 5")
@@ -158,12 +169,14 @@ def test_an_eval_that_changed_the_game_is_named(start, kind):
 
 
 @each_kind
-def test_with_changed_code_a_divergence_is_a_warning_and_the_frames_are_worked_out_again(start, write, kind):
+def test_with_changed_code_a_divergence_is_a_warning_and_the_frames_are_recomputed(start, write, kind):
     rig = start(walker(kind))
     before = rig.ok("step 40; eval x")
     write(walker(kind, "x += n > 30"))
-    assert rig.ok("verify; eval x") == before + 10
-    assert ["game.py" in rig.logged("warning")[0], "from frame 31 on" in rig.logged("warning")[1]] == [True, True]
+    rig.ok("verify")
+    assert rig.ok("eval x") == before + 10
+    assert "game.py" in rig.logged("warning")[0]
+    assert "from frame 31 on" in rig.logged("warning")[1]
     rig.ok("seek 35; verify")
     assert len(rig.logged("warning")) == 2
 
@@ -180,6 +193,7 @@ SAVER = """
 
 
 def files_here():
+    """Return the text and the modification time of each of the game's files."""
     found = (path for path in Path().rglob("*") if path.is_file() and "home" not in path.parts)
     return {str(path): (path.read_text(), path.stat().st_mtime_ns) for path in found}
 
@@ -190,17 +204,23 @@ def test_a_replay_sees_the_files_as_they_were_and_only_live_frames_write_them(st
     for name in ("best.txt", "old.txt", "cache/deep/one.txt"):
         write("5", name)
     rig = start(walker(kind, SAVER, "import glob, shutil\nfrom pathlib import Path"), sets=[f"com_rewind {path}"])
-    seen, written = walk(rig, 55), files_here()
-    assert (written["best.txt"][0], written["log.txt"][0].split()[-1], "old.txt" in written) == ("10", "50", False)
+    looks = walk(rig, 55)
+    written = files_here()
+    assert written["best.txt"][0] == "10"
+    assert written["log.txt"][0].split()[-1] == "50"
+    assert "old.txt" not in written
     for frame in (54, 12, 41, 26, 55):
-        assert (rig.ok(f"seek {frame - 4}; step 4") or look(rig)) == seen[frame]
+        rig.ok(f"seek {frame - 4}; step 4")
+        assert look(rig) == looks[frame]
     rig.ok("verify; seek 5; set pace 3; seek 55")
     assert files_here() == written
 
     rig.ok("step 5")
-    assert (Path("best.txt").read_text(), Path("log.txt").read_text().split()) == ("11", [f"{n}0" for n in range(1, 7)])
+    assert Path("best.txt").read_text() == "11"
+    assert Path("log.txt").read_text().split() == [f"{n}0" for n in range(1, 7)]
     rig.ok("seek 15; key right down; step 5")
-    assert (Path("best.txt").read_text(), len(os.listdir("slots"))) == ("7", 2)
+    assert Path("best.txt").read_text() == "7"
+    assert len(os.listdir("slots")) == 2
     rig.ok("verify")
 
 
@@ -243,7 +263,7 @@ def test_a_picture_that_pygame_saves_is_not_saved_again(start):
 
 @each_kind
 @each_path
-def test_a_replay_is_silent_and_the_music_is_taken_up_where_it_has_got_to(start, write, kind, path):
+def test_a_replay_is_silent_and_the_music_resumes_at_the_right_position(start, write, kind, path):
     write("tune { tune.wav music }", "base/sound/all.sndshd")
     write_wave("base/tune.wav", np.arange(2 * RATE) // 4)
     source = walker("pygame", header="pygame.mixer.music.load('base/tune.wav'); pygame.mixer.music.play()")
@@ -252,7 +272,8 @@ def test_a_replay_is_silent_and_the_music_is_taken_up_where_it_has_got_to(start,
     rig = start(source, sets=[f"com_rewind {path}"])
     live = heard(rig, "step 60")
     assert live[-1] > 11_000
-    assert not heard(rig, "seek 20; step 10")[len(live) :].any()
+    replayed = heard(rig, "seek 20; step 10")[len(live) :]
+    assert not replayed.any()
     again = heard(rig, "key right down; step 5")
     assert abs(again[-1] - 35 * 0.016 * RATE / 4) < 450
 
@@ -260,15 +281,18 @@ def test_a_replay_is_silent_and_the_music_is_taken_up_where_it_has_got_to(start,
 @each_kind
 def test_a_source_that_is_half_edited_costs_none_of_the_history(start, write, kind):
     rig = start(walker(kind), sets=["com_rewind restart"])
-    seen = walk(rig, 9)
+    looks = walk(rig, 9)
     write(walker(kind) + "\ndef unfinished(")
-    assert (rig.ok("back") or look(rig)) == seen[8]
+    rig.ok("back")
+    assert look(rig) == looks[8]
     assert "SyntaxError" in rig.fails("verify")
-    assert (rig.ok("seek 7") or look(rig), len(rig.engine.journal.hashes)) == (seen[7], 9)
+    rig.ok("seek 7")
+    assert look(rig) == looks[7]
+    assert len(rig.engine.journal.hashes) == 9
 
 
 @pytest.mark.parametrize("then", ["seek 200; step 50", "set pace 3; step 60", "key right down; step 60"])
-def test_no_new_frame_comes_of_a_copy_whose_sets_are_in_another_order(start, then):
+def test_no_new_frame_runs_from_a_copy_whose_sets_are_in_another_order(start, then):
     each_frame = """
         cells.add((random.randrange(30), random.randrange(30)))
         if len(cells) > 40: cells.discard(min(cells))
@@ -276,7 +300,9 @@ def test_no_new_frame_comes_of_a_copy_whose_sets_are_in_another_order(start, the
         """
     rig = start(walker("native", each_frame, "cells = set()"))
     rig.ok(f"step 200; back 10; {then}")
-    assert (rig.engine.frame, rig.ok("events 1") != [], rig.ok("history")["why"]) == (250, "key" in then, "")
+    assert rig.engine.frame == 250
+    assert bool(rig.ok("events 1")) == ("key" in then)
+    assert rig.ok("history")["why"] == ""
     rig.ok("verify")
 
 
@@ -294,8 +320,10 @@ def test_no_new_frame_comes_of_a_copy_whose_sets_are_in_another_order(start, the
     ids=["logging", "never flushed"],
 )
 def test_a_log_ends_up_with_each_line_once_and_keeps_its_permissions(start, write, kind, path, header, write_it):
-    (log := write("", "log.txt")).chmod(0o600)
+    log = write("", "log.txt")
+    log.chmod(0o600)
     rig = start(walker(kind, f"if n % 10 == 0: {write_it}", header), sets=[f"com_rewind {path}"])
     rig.ok("step 60; back 15; back 40; step 75")
     rig.session.close()
-    assert (log.read_text().split(), log.stat().st_mode & 0o777) == ([f"{n}0" for n in range(1, 9)], 0o600)
+    assert log.read_text().split() == [f"{n}0" for n in range(1, 9)]
+    assert log.stat().st_mode & 0o777 == 0o600

@@ -10,7 +10,7 @@ from framescope.engine.history.recording.reader import read_recording
 
 
 def source(kind, rate=50):
-    """`passed` adds up the dts in milliseconds, and the picture shows it."""
+    """Return a game whose `passed` adds up the dts in milliseconds, and whose picture shows that."""
     header = f"passed = 0\nextra = 0\ndef cap(): return value() * {rate} // 50 + extra\n"
     if kind == "native":
         body = """
@@ -49,7 +49,7 @@ def play(rig, milliseconds, every_ms):
 
 @each_kind
 @pytest.mark.parametrize("edit", ["set FPS 25", "poke extra -25", "reload"])
-def test_the_past_comes_out_as_if_it_had_been_played_so(start, write, kind, edit):
+def test_the_past_comes_out_as_if_it_had_been_played_with_the_new_cap(start, write, kind, edit):
     def run(before):
         rig = start(source(kind))
         rig.ok(before)
@@ -58,8 +58,10 @@ def test_the_past_comes_out_as_if_it_had_been_played_so(start, write, kind, edit
 
     _, played = run("step 10")
     rig, redone = run("step 30; seek 10")
-    assert (redone, dts(rig, 13)) == (played, [40] * 18)
-    assert rig.ok("seek 3; seek 30; verify; eval passed") == played
+    assert redone == played
+    assert dts(rig, 13) == [40] * 18
+    rig.ok("seek 3; seek 30; verify")
+    assert rig.ok("eval passed") == played
 
 
 @each_kind
@@ -72,7 +74,8 @@ def test_other_frames_keep_their_dt_and_changing_the_cap_back_restores_it(start,
     rig.ok("seek 5; poke extra 0; seek 20")
     assert dts(rig)[:20] == recorded
     rig.ok("seek 10; set FPS 25; step 2")
-    assert play(rig, 200, every_ms=10) in (5, 6)
+    frames_run = play(rig, 200, every_ms=10)
+    assert frames_run in (5, 6)
     rig.ok("seek 20")
     assert dts(rig)[:11] + dts(rig)[12:20] == recorded[:11] + [40] * 8
     rig.ok("seek 10; set FPS 50; seek 20; verify")
@@ -83,13 +86,14 @@ def test_other_frames_keep_their_dt_and_changing_the_cap_back_restores_it(start,
 def test_a_loop_is_retimed_from_its_start(start, kind):
     rig = start(source(kind))
     before = rig.ok("step 20; eval passed")
-    assert rig.ok("loop 5 20; step 15; set FPS 100; eval passed") < before
+    rig.ok("loop 5 20; step 15; set FPS 100")
+    assert rig.ok("eval passed") < before
     assert dts(rig, 8) == [10] * 13
 
 
 @each_kind
 @pytest.mark.parametrize("file", ["saved.fsrec", "written.fsrec"])
-def test_it_survives_saving_and_reopening(start, kind, file):
+def test_a_changed_cap_survives_saving_and_reopening(start, kind, file):
     rig = start(source(kind), record_to=Path("written.fsrec").absolute())
     original = rig.ok("step 20; eval passed")
     changed = rig.ok("seek 5; set FPS 25; seek 20; saveRecording saved.fsrec; eval passed")
@@ -97,24 +101,28 @@ def test_it_survives_saving_and_reopening(start, kind, file):
     rig.session.close()
     rig = start(source(kind), recording=read_recording(Path(file)))
     assert dts(rig) == lengths
-    assert rig.ok("verify; eval passed") == changed > original
-    assert rig.ok("seek 5; set FPS 50; seek 20; eval passed") == original
+    rig.ok("verify")
+    assert rig.ok("eval passed") == changed > original
+    rig.ok("seek 5; set FPS 50; seek 20")
+    assert rig.ok("eval passed") == original
     assert rig.logged("warning") == []
 
 
 @each_kind
 def test_verify_follows_a_cap_that_was_edited_in_the_source(start, write, kind):
-    wanted = start(source(kind, 25)).ok("step 20; eval passed")
+    expected = start(source(kind, 25)).ok("step 20; eval passed")
     rig = start(source(kind))
     rig.ok("step 20")
     write(source(kind, 25))
-    assert rig.ok("verify; eval passed") == wanted
+    rig.ok("verify")
+    assert rig.ok("eval passed") == expected
 
 
-def test_a_forced_dt_is_not_the_caps(start):
+def test_a_forced_dt_does_not_change_with_the_cap(start):
     rig = start(source("native"), sets=["com_fixedTic 1"])
     before = rig.ok("step 10; eval passed")
-    assert rig.ok("set com_fixedTic 0; seek 0; set FPS 25; seek 10; eval passed") == before
+    rig.ok("set com_fixedTic 0; seek 0; set FPS 25; seek 10")
+    assert rig.ok("eval passed") == before
 
 
 @pytest.mark.parametrize(("fps", "dt_ms"), [(25, 40), (100, 10)])

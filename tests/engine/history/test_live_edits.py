@@ -13,16 +13,23 @@ def source(kind, gain):
 def run_frames(rig, count):
     """Let real time pass until COUNT more frames have run. The next one is always overdue."""
     until = rig.engine.frames_seen + count
-    rig.until(lambda: pass_time(rig) or rig.engine.frames_seen >= until)
+    run_until(rig, lambda: rig.engine.frames_seen >= until)
 
 
-def pass_time(rig):
-    rig.now += 17 * (not rig.engine.control.is_busy)
+def run_until(rig, condition):
+    """Tick until CONDITION holds. The clock moves on by a frame before each tick that finds the game idle."""
+
+    def pass_time_and_check():
+        if not rig.engine.control.is_busy:
+            rig.now += 17
+        return condition()
+
+    rig.until(pass_time_and_check)
 
 
 def do_while_running(rig, text):
     replies = rig.submit(text)
-    rig.until(lambda: pass_time(rig) or replies)
+    run_until(rig, lambda: replies)
     assert replies[0].ok, replies[0].error
 
 
@@ -39,7 +46,7 @@ def test_random_edits_to_a_running_game_replay_as_they_happened(start, write, ki
     chance = random.Random(seed)
     rig = start_running(start, kind)
     rig.ok("set pace 4; savePreset slow")
-    seen = {}
+    looks = {}
     for _ in range(25):
         run_frames(rig, chance.randrange(3))
         if chance.random() < 0.5:  # A hosted game is then in the middle of a frame.
@@ -53,16 +60,18 @@ def test_random_edits_to_a_running_game_replay_as_they_happened(start, write, ki
         if chance.random() < 0.3:
             run_frames(rig, 1)
             rig.ok("pause; step")
-            seen[rig.engine.frame] = look(rig)
+            looks[rig.engine.frame] = look(rig)
             rig.ok("step; resume")
             if chance.random() < 0.3:  # The next edits fall in the past, while recorded frames are running.
                 rig.ok(f"seek {max(0, rig.engine.frame - 6)}; resume")
-                seen = {frame: facts for frame, facts in seen.items() if frame < rig.engine.frame}
+                looks = {frame: facts for frame, facts in looks.items() if frame < rig.engine.frame}
     rig.ok("pause; step 8")
-    last = seen[rig.engine.frame] = look(rig)
-    for frame in chance.sample(list(seen), len(seen)):
-        assert (rig.ok(f"seek {frame}") or look(rig)) == seen[frame]
-    assert (rig.ok("verify") or look(rig)) == last
+    last = looks[rig.engine.frame] = look(rig)
+    for frame in chance.sample(list(looks), len(looks)):
+        rig.ok(f"seek {frame}")
+        assert look(rig) == looks[frame]
+    rig.ok("verify")
+    assert look(rig) == last
     assert rig.logged("warning") == rig.logged("error") == []
 
 
@@ -84,8 +93,15 @@ def test_a_loop_that_ends_at_the_newest_frame_runs_nothing_live(start, kind, liv
     replay = rig.engine.replay
     writes = set()
     replies = rig.submit("wait 5; poke x 3; wait 7; key right down; set pace 2; wait 12")
-    rig.until(lambda: pass_time(rig) or writes.add(replay.may_write) or replies)
-    assert (replies[0].ok, writes, len(rig.engine.journal)) == (True, {False}, 6)
+
+    def note_writes_and_check():
+        writes.add(replay.may_write)
+        return replies
+
+    run_until(rig, note_writes_and_check)
+    assert replies[0].ok
+    assert writes == {False}
+    assert len(rig.engine.journal) == 6
     rig.ok("pause; seek 6")
     assert not replay.may_write
     rig.ok("loop; step")

@@ -11,7 +11,7 @@ LATE = "if n >= 10:\n    import late\n    total[0] += late.gain()"
 
 
 def source(kind, gain):
-    """`total` is never drawn, so no hash gives a wrong replay away."""
+    """Return a game that adds GAIN to `total` in each frame. That is never drawn, so no hash shows a wrong replay."""
     return walker(kind, "total[0] += gain()", f"total = [0]\ndef gain(): return {gain}")
 
 
@@ -21,9 +21,11 @@ def test_an_edit_that_was_not_reloaded_is_not_in_the_past(start, write, kind, pa
     rig = start(source(kind, 1), sets=[f"com_rewind {path}"])
     rig.ok("step 20")
     write(source(kind, 100))
-    assert rig.ok("back 1; eval total[0]") == 19
+    rig.ok("back 1")
+    assert rig.ok("eval total[0]") == 19
     write("def broken(")
-    assert rig.ok("seek 0; step 25; eval total[0]") == 25
+    rig.ok("seek 0; step 25")
+    assert rig.ok("eval total[0]") == 25
     assert rig.logged("warning") == []
 
 
@@ -33,9 +35,11 @@ def test_the_new_code_is_tried_on_request(start, write, kind, command):
     rig = start(source(kind, 1), sets=["com_rewind restart"])
     rig.ok("step 20")
     write(source(kind, 100))
-    assert rig.ok(f"{command}; eval total[0]") == 2000
+    rig.ok(f"{command}")
+    assert rig.ok("eval total[0]") == 2000
     write(source(kind, 5))
-    assert rig.ok("back 1; eval total[0]") == 1900
+    rig.ok("back 1")
+    assert rig.ok("eval total[0]") == 1900
 
 
 @each_kind
@@ -44,9 +48,13 @@ def test_verify_tries_an_edit_that_puts_an_earlier_version_back(start, write, ki
     for gain in (2, 3):
         write(source(kind, gain))
         rig.ok("step 5; reload")
-    assert rig.ok("step 5; verify; eval total[0]") == 5 + 10 + 15
+    rig.ok("step 5; verify")
+    assert rig.ok("eval total[0]") == 5 + 10 + 15
     write(source(kind, 2))
-    assert rig.ok("verify; eval total[0]") == 30 == rig.ok("back 5; eval total[0]") + 10
+    rig.ok("verify")
+    assert rig.ok("eval total[0]") == 30
+    rig.ok("back 5")
+    assert rig.ok("eval total[0]") == 20
 
 
 @each_kind
@@ -54,18 +62,21 @@ def test_verify_of_a_recording_tries_an_edit_that_came_after_it_was_opened(start
     start(source(kind, 1)).ok("step 5; saveRecording run.fsrec")
     rig = start(source(kind, 1), recording=read_recording(Path("run.fsrec")))
     write(source(kind, 7))
-    assert rig.ok("verify; eval total[0]") == 35
+    rig.ok("verify")
+    assert rig.ok("eval total[0]") == 35
 
 
 @each_kind
-def test_new_code_that_does_not_load_leaves_the_history_on_the_old(start, write, kind):
+def test_new_code_that_does_not_load_leaves_the_history_on_the_old_code(start, write, kind):
     rig = start(source(kind, 1))
     rig.ok("step 20")
     write(source(kind, 100).replace("total = [0]", "total = [typo]"))
     assert "NameError" in rig.fails("verify")
-    assert rig.ok("seek 15; eval total[0]") == 15
+    rig.ok("seek 15")
+    assert rig.ok("eval total[0]") == 15
     write(source(kind, 100))
-    assert rig.ok("verify; eval total[0]") == 2000
+    rig.ok("verify")
+    assert rig.ok("eval total[0]") == 2000
 
 
 @each_kind
@@ -73,13 +84,19 @@ def test_new_code_that_does_not_load_leaves_the_history_on_the_old(start, write,
 def test_a_module_that_is_imported_late_has_the_code_of_that_time(start, write, kind, path):
     write("def gain(): return 1", "late.py")
     rig = start(walker(kind, LATE, "total = [0]"), sets=[f"com_rewind {path}"])
-    assert rig.ok("step 19; eval total[0]") == 10
+    rig.ok("step 19")
+    assert rig.ok("eval total[0]") == 10
     write("def gain(): return 100", "late.py")
-    assert rig.ok("seek 2; seek 18; eval total[0]") == 9
-    assert rig.ok("seek 2; reload")["files"] == [str(Path("late.py").absolute())]
-    assert rig.ok("seek 19; eval total[0]") == 1000
-    assert rig.ok("seek 0; seek 18; eval total[0]") == 900
-    assert rig.ok("verify; eval total[0]") == 1000
+    rig.ok("seek 2; seek 18")
+    assert rig.ok("eval total[0]") == 9
+    reloaded = rig.ok("seek 2; reload")
+    assert reloaded["files"] == [str(Path("late.py").absolute())]
+    rig.ok("seek 19")
+    assert rig.ok("eval total[0]") == 1000
+    rig.ok("seek 0; seek 18")
+    assert rig.ok("eval total[0]") == 900
+    rig.ok("verify")
+    assert rig.ok("eval total[0]") == 1000
 
 
 @each_kind
@@ -92,7 +109,8 @@ def test_a_module_that_the_game_generates_is_not_replaced_by_an_earlier_version(
         """
     Path("made.py").touch()
     rig = start(walker(kind, generate, "total = [0]"))
-    assert rig.ok("step 6; eval total[0]") == 10
+    rig.ok("step 6")
+    assert rig.ok("eval total[0]") == 10
     assert [Path(file).name for file in rig.engine.replay.versions.originals] == ["game.py"]
 
 

@@ -15,6 +15,7 @@ DODGE = f"x -= 5 * (n >= 4)\n{BUG}"  # The bug is still there, and is no longer 
 
 
 def crash(start, kind):
+    """Run a game into BUG, and save the recording."""
     rig = start(walker(kind, BUG))
     assert "IndexError" in rig.fails("step 45")
     rig.ok("saveRecording crash.fsrec")
@@ -22,6 +23,7 @@ def crash(start, kind):
 
 
 def reopen(start, kind, each_frame):
+    """Open the recording of that crash, with EACH_FRAME in place of BUG."""
     crash(start, kind)
     return start(walker(kind, each_frame), recording=read_recording(Path("crash.fsrec")))
 
@@ -37,11 +39,12 @@ def test_assert_replays_fails_if_the_replay_parts_before_the_crash(start, write,
 
 @each_kind
 @pytest.mark.parametrize("first", ["status", "seek 12", "seek 12; reload restart"])
-def test_it_fails_each_time_until_it_is_accepted(start, kind, first):
+def test_verify_fails_each_time_until_the_changed_picture_is_accepted(start, kind, first):
     rig = reopen(start, kind, DODGE)
     rig.ok(first)
     for _ in range(2):
-        assert ("at frame 4," in rig.fails("verify"), rig.engine.frame) == (True, 3)
+        assert "at frame 4," in rig.fails("verify")
+        assert rig.engine.frame == 3
     assert not any("no longer fails" in text for text in rig.logged("notice"))
     rig.ok("verify accept; verify")
 
@@ -65,11 +68,13 @@ def test_a_cvar_or_an_early_end_that_avoids_the_crash_proves_nothing(start, writ
 
 
 def test_accept_does_not_excuse_a_crash(start):
-    assert "IndexError" in reopen(start, "native", f"x += n == 2\n{BUG}").fails("verify accept")
+    rig = reopen(start, "native", f"x += n == 2\n{BUG}")
+    assert "IndexError" in rig.fails("verify accept")
 
 
 def test_a_native_segfault_counts_as_a_crash(write):
     game = write(walker("native", "if x >= 200: ctypes.string_at(1)", "import ctypes"))
     headless(game, "--record", "crash.fsrec", "+step 45")
     write(walker("native", "x -= 5 * (n >= 4)"))
-    assert "at frame 4," in headless(game, "--replay", "crash.fsrec", "+verify")[1][0]["error"]
+    _, replies = headless(game, "--replay", "crash.fsrec", "+verify")
+    assert "at frame 4," in replies[0]["error"]

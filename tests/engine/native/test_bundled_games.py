@@ -1,14 +1,19 @@
+"""The games that come with Framescope run, and respond to input and cvars."""
+
 import numpy as np
 import pytest
 from support import ROOT
 
 
 @pytest.mark.parametrize("name", ["platformer", "starter", "cubes"])
-def test_each_draws_a_picture_that_input_changes(start, name):
+def test_each_game_draws_a_picture_that_input_changes(start, name):
     rig = start(words=[name])
     idle = rig.ok("step 20; hash")
     assert len(np.unique(rig.pixels().reshape(-1, 3), axis=0)) > 20
-    assert rig.ok("restart; step 20; hash") == idle != rig.ok("restart; key right down; step 20; hash")
+    rig.ok("restart; step 20")
+    assert rig.ok("hash") == idle
+    rig.ok("restart; key right down; step 20")
+    assert rig.ok("hash") != idle
     assert rig.logged("warning") == []
 
 
@@ -27,7 +32,7 @@ def test_the_demos_jump_follows_its_cvars(start):
     assert height("set g_gravity 2600", 30) == pytest.approx(470**2 / 2 / 2600, abs=5)
 
 
-def test_the_demo_holds_at_the_ends_of_every_range(start):
+def test_the_demos_player_stays_out_of_the_ground_at_the_ends_of_every_range(start):
     rig = start()
     for end in ("minimum", "maximum"):
         for view in rig.target.cvars():

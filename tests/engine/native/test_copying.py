@@ -48,7 +48,7 @@ BODY = """
 
 
 @pytest.mark.parametrize(
-    ("make", "look", "expected"),
+    ("make", "expression", "expected"),
     [
         ("Forgetful()", "list(vars(t))", ["rage"]),
         ("Registered()", "list(vars(t))", ["rage"]),
@@ -77,12 +77,13 @@ BODY = """
         ("sub(array.array, 'i', [7])", "t[0]", 7),
     ],
 )
-def test_an_object_comes_back_whole_from_a_checkpoint(start, make, look, expected):
+def test_an_object_comes_back_whole_from_a_checkpoint(start, make, expression, expected):
     rig = start(native(BODY.format(make=make), HEADER))
     before = rig.ok("step 30; step 29; eval game.thing.rage")
-    assert rig.ok("step; back 1; eval game.thing.rage") == before
+    rig.ok("step; back 1")
+    assert rig.ok("eval game.thing.rage") == before
     assert rig.ok("eval game.known[id] is game.thing")
-    assert rig.ok(f"eval (lambda t: ({look}))(game.thing)") == expected
+    assert rig.ok(f"eval (lambda t: ({expression}))(game.thing)") == expected
     assert rig.engine.game.why_no_checkpoints == ""
 
 
@@ -96,7 +97,8 @@ def test_a_bound_method_comes_back_as_the_same_function(start):
         def act(self): return "child"
     """
     rig = start(native("def start(self, engine): self.actions = Child().actions()", header))
-    assert rig.ok("step 30; step 30; back 1; eval [act() for act in game.actions]") == ["base", "secret"]
+    rig.ok("step 30; step 30; back 1")
+    assert rig.ok("eval [act() for act in game.actions]") == ["base", "secret"]
 
 
 def test_the_games_own_slots_and_the_attributes_of_an_enums_members_come_back(start):
@@ -107,4 +109,5 @@ def test_the_games_own_slots_and_the_attributes_of_an_enums_members_come_back(st
     def frame(self, engine): self.steps += 1; Weapon.BOW.shots += 1
     """
     rig = start(native(body, header))
-    assert rig.ok("step 30; step 30; back 1; eval game.steps, Weapon.BOW.shots, Weapon(1).name") == [59, 59, "BOW"]
+    rig.ok("step 30; step 30; back 1")
+    assert rig.ok("eval game.steps, Weapon.BOW.shots, Weapon(1).name") == [59, 59, "BOW"]

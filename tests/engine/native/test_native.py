@@ -1,3 +1,5 @@
+"""A native game loads and runs, and its faults do not reach the engine."""
+
 import shutil
 import sys
 
@@ -16,10 +18,12 @@ CRASHING = native(
 )
 
 
-def test_an_exception_stops_the_game_with_its_own_frames_and_their_source(start):
+def test_an_exception_stops_the_game_with_a_traceback_of_its_own_code(start):
     rig = start(CRASHING)
     assert rig.fails("step 10").startswith("the game crashed in frame 3: ValueError: boom (")
-    assert (rig.engine.frame, rig.ok("status"), rig.ok("eval clue")) == (2, {"state": "crashed", "kind": "native"}, 41)
+    assert rig.engine.frame == 2
+    assert rig.ok("status") == {"state": "crashed", "kind": "native"}
+    assert rig.ok("eval clue") == 41
     frames = rig.engine.failure.frames
     assert [frame.function for frame in frames] == ["frame", "helper"]
     assert "raise ValueError" in frames[1].source.splitlines()[frames[1].line - frames[1].first_line]
@@ -38,16 +42,20 @@ def test_restart_reads_edited_files_even_within_the_same_second(start, write):
     rig = start(native("def frame(self, engine): self.ratio = 8 / rules.LIMIT", "import rules"))
     rig.fails("step")
     write("LIMIT = 2", "rules.py")
-    assert rig.ok("restart; step; eval game.ratio") == 4
+    rig.ok("restart; step")
+    assert rig.ok("eval game.ratio") == 4
 
 
 def test_a_syntax_error_fails_the_game_step_with_its_line_until_it_is_mended(start, write):
     rig = start(native(header="x = (1,"))
     step = rig.ok("subsystems")[-2]
-    assert (step["name"], step["state"], rig.engine.failure.frames[-1].line) == ("game", "failed", 2)
+    assert step["name"] == "game"
+    assert step["state"] == "failed"
+    assert rig.engine.failure.frames[-1].line == 2
     assert "SyntaxError" in step["detail"]
     write(native())
-    assert rig.ok("restart; step; eval game.count") == 1
+    rig.ok("restart; step")
+    assert rig.ok("eval game.count") == 1
 
 
 @pytest.mark.parametrize(
@@ -58,32 +66,44 @@ def test_a_syntax_error_fails_the_game_step_with_its_line_until_it_is_mended(sta
 def test_an_endless_loop_is_contained(start, loop):
     rig = start(native(f"def frame(self, engine):\n    {loop}", "import time"))
     assert "hung in frame 1" in rig.fails("set com_hangSeconds 0.05; step")
-    assert (rig.ok("status")["state"], rig.engine.failure.frames[-1].function) == ("hung", "frame")
+    assert rig.ok("status")["state"] == "hung"
+    assert rig.engine.failure.frames[-1].function == "frame"
     assert "no answer" in rig.fails("eval [0 for _ in iter(int, 1) if False]")
 
 
 def test_sys_exit_is_a_normal_end(start):
     rig = start(native("def frame(self, engine): sys.exit('bye')", "import sys"))
-    assert (rig.ok("step 5; step; status")["state"], rig.engine.frame, rig.logged("stderr")) == ("ended", 1, ["bye"])
+    rig.ok("step 5; step")
+    assert rig.ok("status")["state"] == "ended"
+    assert rig.engine.frame == 1
+    assert rig.logged("stderr") == ["bye"]
 
 
 def test_endless_recursion_is_a_crash(start):
-    assert "RecursionError" in start(native("def frame(self, engine): self.frame(engine)")).fails("step")
+    rig = start(native("def frame(self, engine): self.frame(engine)"))
+    assert "RecursionError" in rig.fails("step")
 
 
 def test_render_may_rely_on_what_only_frame_sets(start):
-    assert start(native("def render(self, draw): draw.rect(0, 0, self.dt, 1)")).ok("step; eval game.dt") == 0.016
+    rig = start(native("def render(self, draw): draw.rect(0, 0, self.dt, 1)"))
+    rig.ok("step")
+    assert rig.ok("eval game.dt") == 0.016
 
 
 @pytest.mark.parametrize(
     ("source", "reason"),
-    [("import framescope.engine", "no subclass of Game"), (native() + "\nclass Other(Game): pass", "game:Other"),
-     (native("size = (0, 5)"), "`size` must be"), (native("size = 640"), "`size` must be"),
-     (native("fps = '60'"), "`fps` must be")],
+    [
+        ("import framescope.engine", "no subclass of Game"),
+        (native() + "\nclass Other(Game): pass", "game:Other"),
+        (native("size = (0, 5)"), "`size` must be"),
+        (native("size = 640"), "`size` must be"),
+        (native("fps = '60'"), "`fps` must be"),
+    ],
     ids=range(5),
-)  # fmt: skip
+)
 def test_a_game_that_cannot_run_says_why(start, source, reason):
-    assert reason in start(source).fails("step")
+    rig = start(source)
+    assert reason in rig.fails("step")
 
 
 def test_a_game_named_like_a_standard_module_does_not_displace_it(start, write):
@@ -94,19 +114,24 @@ def test_a_game_named_like_a_standard_module_does_not_displace_it(start, write):
 
 def test_restart_goes_back_to_the_working_directory(start, write, tmp_path):
     write("", "assets/a.txt")
-    assert start(native(header="import os\nos.chdir('assets')")).ok("restart; eval os.getcwd()") == str(
-        tmp_path / "assets"
-    )
+    rig = start(native(header="import os\nos.chdir('assets')"))
+    rig.ok("restart")
+    assert rig.ok("eval os.getcwd()") == str(tmp_path / "assets")
 
 
 def test_a_breakpoint_pauses_after_its_frame_and_keeps_its_locals(start):
     rig = start(native("def frame(self, engine):\n    clue = engine.frame\n    if clue == 3: breakpoint()"))
-    assert (rig.do("step 9").frame, rig.ok("eval clue"), rig.do("step 2").frame) == (3, 3, 5)
+    rig.do("step 9")
+    assert rig.engine.frame == 3
+    assert rig.ok("eval clue") == 3
+    rig.do("step 2")
+    assert rig.engine.frame == 5
 
 
 def test_a_copy_of_the_demos_folder_runs(start, tmp_path):
     rig = start(words=[shutil.copytree(resources.FOLDER / "games/platformer", tmp_path / "my game")])
-    assert rig.ok("step 2; restart; step 3; eval game.time") == pytest.approx(0.048)
+    rig.ok("step 2; restart; step 3")
+    assert rig.ok("eval game.time") == pytest.approx(0.048)
 
 
 def test_a_game_that_is_started_in_the_wrong_folder_is_told_the_right_one(write):
@@ -114,4 +139,5 @@ def test_a_game_that_is_started_in_the_wrong_folder_is_told_the_right_one(write)
     game = write(native(header="open('levels/one.txt').close()"), "game/main.py")
     done, _ = headless(game, "+step")
     assert f"--cwd {game.parent}" in done.stderr
-    assert headless(game, "--cwd", game.parent, "+step")[0].returncode == 0
+    done, _ = headless(game, "--cwd", game.parent, "+step")
+    assert done.returncode == 0

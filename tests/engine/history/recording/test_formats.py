@@ -1,3 +1,5 @@
+"""Recordings in each released format still open."""
+
 import pytest
 from support import ROOT, results
 

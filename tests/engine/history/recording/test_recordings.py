@@ -1,3 +1,5 @@
+"""Recordings are written, reopened, checked and exported."""
+
 import base64
 import json
 import os
@@ -27,13 +29,16 @@ BUG = "if held and x > 900: raise ValueError(f'lost at {x}')"
 
 
 def rewritten(path, change):
-    """A recording with other rows, and checksums that fit them."""
+    """Write a copy of the recording PATH whose rows have been through CHANGE, with valid checksums. Return its path."""
     first, *lines = path.read_text().splitlines()
-    checksum, made = 0, [first]
+    checksum = 0
+    new_lines = [first]
     for row in change([json.loads(line[9:]) for line in lines]):
-        checksum = zlib.crc32((text := json.dumps(row)).encode(), checksum)
-        made.append(f"{checksum:08x} {text}")
-    (changed := Path("changed.fsrec")).write_text("\n".join(made) + "\n")
+        text = json.dumps(row)
+        checksum = zlib.crc32(text.encode(), checksum)
+        new_lines.append(f"{checksum:08x} {text}")
+    changed = Path("changed.fsrec")
+    changed.write_text("\n".join(new_lines) + "\n")
     return changed
 
 
@@ -44,24 +49,29 @@ def test_a_crash_comes_back_on_its_frame_and_passes_once_it_is_fixed(write, kind
     assert "ValueError: lost at" in crash["error"]
     for _ in range(2):
         done, (_, again) = headless(game, "--seed", 9, "--replay", "crash.fsrec", "+status", "+verify")
-        assert (done.returncode, again["frame"], again["error"]) == (1, crash["frame"], crash["error"])
+        assert done.returncode == 1
+        assert again["frame"] == crash["frame"]
+        assert again["error"] == crash["error"]
     with pytest.raises(AssertionError, match="ValueError: lost at"):
         assert_replays(game, "crash.fsrec")
 
     write(walker(kind, "if held and x > 900: x = 900"))
     done, (fixed,) = headless(game, "--replay", "crash.fsrec", "+verify")
-    assert (done.returncode, fixed["frame"]) == (0, crash["frame"] + 1)
+    assert done.returncode == 0
+    assert fixed["frame"] == crash["frame"] + 1
     assert f"the code differs from what was recorded: {game}" in done.stderr
     assert "no longer fails" in done.stderr
     assert_replays(game, "crash.fsrec")
     write(walker(kind, "if n == 3: raise SystemExit"))
-    assert "so the rest was not tried" in headless(game, "--replay", "crash.fsrec", "+verify")[0].stderr
+    done, _ = headless(game, "--replay", "crash.fsrec", "+verify")
+    assert "so the rest was not tried" in done.stderr
 
 
 @each_kind
 def test_the_journal_survives_a_segfault(write, home, kind):
     game = write(walker(kind, "if held and x > 900: ctypes.string_at(1)", "import ctypes"))
-    assert headless(game, *PLAY)[0].returncode in (1, -signal.SIGSEGV)
+    done, _ = headless(game, *PLAY)
+    assert done.returncode in (1, -signal.SIGSEGV)
     (file,) = home.rglob("crash-*.fsrec")
     newest = read_recording(file).newest
     before, after = results(game, "--replay", file, f"+seek {newest}", "+eval x", "+get pace")[1:]
@@ -82,8 +92,11 @@ def test_a_testers_recording_survives_a_kill_and_the_one_before_it_is_kept(write
         assert is_there
     for name in ("report.fsrec", "report.1.fsrec"):
         done, (reply,) = headless(game, "--replay", name, "+verify")
-        assert (reply["ok"], reply["frame"] >= 20, "it is cut off" in done.stderr) == (True, True, True)
-    assert "is not a recording, so it is not written over" in headless(game, "--record", game, "+step")[0].stderr
+        assert reply["ok"]
+        assert reply["frame"] >= 20
+        assert "it is cut off" in done.stderr
+    done, _ = headless(game, "--record", game, "+step")
+    assert "is not a recording, so it is not written over" in done.stderr
 
 
 def test_old_crash_files_are_pruned_and_a_good_headless_run_leaves_none(start, home):
@@ -100,12 +113,16 @@ def test_old_crash_files_are_pruned_and_a_good_headless_run_leaves_none(start, h
 def test_the_file_follows_edits_to_the_past_and_changes_of_future(start, kind):
     rig = start(walker(kind), record_to=Path("run.fsrec").absolute())
     rig.ok("step 30; bookmark the; seek 10; set pace 3; key right down; step 9; future; seek 25; set pace 4; seek 30")
-    seen = look(rig)
+    recorded = look(rig)
     rig.session.close()
     rig = start(walker(kind), recording=read_recording(Path("run.fsrec")))
-    assert (rig.engine.frame, rig.ok("history")["bookmarks"]) == (0, {"30": "the"})
-    assert (rig.ok("verify") or look(rig), rig.logged("warning")) == (seen, [])
-    assert (rig.ok("seek 0; seek 30"), rig.target.status().held_keys) == (None, ())
+    assert rig.engine.frame == 0
+    assert rig.ok("history")["bookmarks"] == {"30": "the"}
+    rig.ok("verify")
+    assert look(rig) == recorded
+    assert rig.logged("warning") == []
+    rig.ok("seek 0; seek 30")
+    assert rig.target.status().held_keys == ()
 
 
 @each_kind
@@ -113,7 +130,8 @@ def test_the_saves_that_a_run_overwrote_come_back_with_it_but_nothing_that_could
     each_frame = "x += best; Path('best.txt').write_text(str(x)); Path('slot.bin').write_bytes(pickle.dumps(x))"
     header = "import pickle\nfrom pathlib import Path\nbest = int(Path('best.txt').read_text())"
     game = write(walker(kind, each_frame, header + " + pickle.loads(Path('slot.bin').read_bytes())"))
-    write("40", "best.txt"), Path("slot.bin").write_bytes(pickle.dumps(2))
+    write("40", "best.txt")
+    Path("slot.bin").write_bytes(pickle.dumps(2))
     results(game, "+step 9", "+saveRecording run.fsrec")
     saves = Path("best.txt").read_text(), Path("slot.bin").read_bytes()
     results(game, "--replay", "run.fsrec", "+verify", "+step 5")
@@ -123,17 +141,19 @@ def test_the_saves_that_a_run_overwrote_come_back_with_it_but_nothing_that_could
 
     planted = "=" + base64.b64encode(b"cos\nmkdir\n(S'" + bytes(Path("ran").absolute()) + b"'\ntR.").decode()
     changed = rewritten(Path("run.fsrec"), lambda rows: [*rows, ["note", "files", "<game>/slot.bin", planted]])
-    assert "slot.bin is not as it was" in headless(game, "--replay", changed, "+verify")[0].stderr
+    done, _ = headless(game, "--replay", changed, "+verify")
+    assert "slot.bin is not as it was" in done.stderr
     assert not list(Path().rglob("ran"))
 
 
 def test_replayed_input_reaches_neither_the_console_nor_a_bind(start):
     rig = start(walker("native"))
     rig.ok('bind p "echo pressed; set pace 3"; step 2; key p down; step 5; saveRecording run.fsrec')
-    seen = look(rig)
+    recorded = look(rig)
     assert "echo" not in Path("run.fsrec").read_text()
     rig = start(walker("native"), recording=read_recording(Path("run.fsrec")))
-    assert (rig.ok('bind p "set pace 99"; verify') or look(rig)) == seen
+    rig.ok('bind p "set pace 99"; verify')
+    assert look(rig) == recorded
 
 
 @pytest.mark.parametrize(
@@ -150,47 +170,55 @@ def test_an_endless_wait_is_cut_to_what_a_recording_holds(write, source):
     game = write(source)
     results(game, "+step 6", "+saveRecording run.fsrec")
     _, (reply,) = headless(game, "--replay", "run.fsrec", "+verify")
-    assert (reply["ok"], reply["frame"]) == (True, 6)
+    assert reply["ok"]
+    assert reply["frame"] == 6
 
 
 def test_a_set_at_boot_changes_a_recordings_past(write):
     game = write(walker("pygame"))
     before = results(game, "+step 10", "+eval x", "+saveRecording run.fsrec")[1]
-    assert results(game, "--replay", "run.fsrec", "+set pace 11", "+verify", "+eval x")[2] == before + 10
+    after = results(game, "--replay", "run.fsrec", "+set pace 11", "+verify", "+eval x")[2]
+    assert after == before + 10
 
 
 @each_kind
 def test_version_1_still_opens(kind):
     done, (reply,) = headless(STORED / f"walker_{kind}.py", "--replay", STORED / f"{kind}.fsrec", "+verify")
-    assert (reply["frame"], "ValueError: lost at" in reply["error"]) == (31, True)
+    assert reply["frame"] == 31
+    assert "ValueError: lost at" in reply["error"]
     assert "differs" not in done.stderr
 
 
 @each_kind
 def test_version_2_still_opens_with_its_poke_reload_and_spike(kind):
-    stored, x = ROOT / "tests" / "stored" / "v2" / "recordings", "game.x" if kind == "native" else "x"
+    stored = ROOT / "tests" / "stored" / "v2" / "recordings"
+    x = "game.x" if kind == "native" else "x"
     words = stored / f"walker_{kind}.py", "--replay", stored / f"{kind}.fsrec"
     *_, last, _, poked, spikes = results(*words, "+verify", f"+eval {x}", "+seek 17", f"+eval {x}", "+spikes")
-    assert (last, poked, [each["frame"] for each in spikes]) == (222, 7, [13])
+    assert last == 222
+    assert poked == 7
+    assert [spike["frame"] for spike in spikes] == [13]
 
 
 def test_a_file_that_is_cut_anywhere_opens_up_to_its_last_whole_frame():
-    data, whole = (STORED / "native.fsrec").read_bytes(), read_recording(STORED / "native.fsrec")
+    data = (STORED / "native.fsrec").read_bytes()
+    whole = read_recording(STORED / "native.fsrec")
     for end in range(data.index(b'["note"'), len(data), 7):
         Path("cut.fsrec").write_bytes(data[:end])
-        journal, lines = read_recording(Path("cut.fsrec")), data[: end + 1].split(b"\n")[:-1]
+        journal = read_recording(Path("cut.fsrec"))
+        lines = data[: end + 1].split(b"\n")[:-1]
         assert journal.newest == sum(b'["hash"' in line for line in lines)
         assert journal.hashes == whole.hashes[: journal.newest]
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
-def test_it_reads_the_same_however_it_was_saved(encoding):
+def test_a_recording_reads_the_same_in_any_encoding(encoding):
     Path("saved.fsrec").write_text((STORED / "native.fsrec").read_text(), encoding, newline="\r\n")
     assert list(read_recording(Path("saved.fsrec")).rows()) == list(read_recording(STORED / "native.fsrec").rows())
 
 
 @pytest.mark.parametrize(
-    ("damage", "said"),
+    ("damage", "message"),
     [
         (lambda data: data.replace(b'["frame",16', b'["frame",17', 1), "is damaged at line"),
         (lambda data: data[:600] + bytes(40) + data[640:], "is damaged at line"),
@@ -201,27 +229,31 @@ def test_it_reads_the_same_however_it_was_saved(encoding):
         (lambda data: data[:30], "is cut off before its first frame"),
     ],
 )
-def test_a_damaged_or_newer_file_is_refused_in_one_line(damage, said):
+def test_a_damaged_or_newer_file_is_refused_in_one_line(damage, message):
     Path("bad.fsrec").write_bytes(damage((STORED / "native.fsrec").read_bytes()))
     done = run(STORED / "walker_native.py", "--headless", "--replay", "bad.fsrec", "+verify")
-    assert (done.returncode, said in done.stderr, done.stderr.count("\n")) == (2, True, 1)
+    assert done.returncode == 2
+    assert message in done.stderr
+    assert done.stderr.count("\n") == 1
 
 
 def test_an_oversized_file_and_the_wrong_game_are_refused():
     Path("large.fsrec").touch()
     os.truncate("large.fsrec", LARGEST + 1)
-    assert "larger than the limit" in run("--headless", "--replay", "large.fsrec").stderr
+    done = run("--headless", "--replay", "large.fsrec")
+    assert "larger than the limit" in done.stderr
     for words in ([], [STORED / "walker_pygame.py"]):
-        assert "Name that game" in run(*words, "--headless", "--replay", STORED / "native.fsrec").stderr
+        done = run(*words, "--headless", "--replay", STORED / "native.fsrec")
+        assert "Name that game" in done.stderr
 
 
-ODD = st.sampled_from(
+ODD_VALUES = st.sampled_from(
     [None, True, -1, 0, 3, 2**40, 0.5, "", "set", "load", "files", "keydown", [], [1], {}, {"kind": 1}]
 )
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.integers(0, 999), st.integers(0, 9), ODD)
+@given(st.integers(0, 999), st.integers(0, 9), ODD_VALUES)
 def test_any_row_is_either_understood_or_refused(row, field, value):
     def change(rows):
         changed = rows[row % len(rows)]
@@ -231,24 +263,30 @@ def test_any_row_is_either_understood_or_refused(row, field, value):
     try:
         journal = read_recording(rewritten(STORED / "native.fsrec", change))
     except CommandError as error:
-        said = str(error)
+        assert "is damaged at line" in str(error)  # noqa: PT017 (either outcome is allowed)
     else:
-        said = "is damaged at line" * (len(journal.hashes) <= len(journal) == 32 and bool(list(journal.rows())))
-    assert "is damaged at line" in said
+        assert len(journal.hashes) <= len(journal) == 32
+        assert list(journal.rows())
 
 
 @each_kind
 def test_a_range_is_exported_as_png_frames_or_as_a_gif(start, kind):
     rig = start(walker(kind))
-    colors = [tuple(rig.ok("step") or rig.pixels()[0, 0]) for _ in range(30)]
+    colors = []
+    for _ in range(30):
+        rig.ok("step")
+        colors.append(tuple(rig.pixels()[0, 0]))
     rig.ok("seek 25; export frames/walk.png 3 5; export walk.gif 1 30")
     saved = sorted(Path("frames").iterdir())
     assert [path.name for path in saved] == ["walk-000003.png", "walk-000004.png", "walk-000005.png"]
     assert [tuple(np.asarray(Image.open(path))[0, 0]) for path in saved] == colors[2:5]
     with Image.open("walk.gif") as gif:
-        frames = [(each.convert("RGB").getpixel((0, 0)), each.info["duration"]) for each in ImageSequence.Iterator(gif)]
+        frames = [
+            (image.convert("RGB").getpixel((0, 0)), image.info["duration"]) for image in ImageSequence.Iterator(gif)
+        ]
     assert [color for color, _ in frames] == [color for color in colors if color in dict(frames)]
-    assert (min(ms for _, ms in frames), abs(sum(ms for _, ms in frames) - 30 * 16) <= 20) == (20, True)
+    assert min(ms for _, ms in frames) == 20
+    assert abs(sum(ms for _, ms in frames) - 30 * 16) <= 20
     assert rig.engine.frame == 25
     assert "ends in .gif or .png" in rig.fails("export walk.mp4")
     assert "there is no frame 31" in rig.fails("export walk.gif 0 31")
