@@ -14,6 +14,7 @@ from ..storage.file_io import as_text
 from .mounts import LARGEST_FILE, Archive, Copy, Folder, asset_name
 
 BASE = "base"
+_ENGINE_FOLDER = resources.FOLDER / BASE
 
 _Layout = list[tuple[Path, list[Copy]]]  # each folder, with the archives in it
 
@@ -122,7 +123,10 @@ class SearchPath:
     def read_text(self, name: str | Copy, max_bytes: int = LARGEST_FILE) -> str:
         """Return the text of a file, given its name or a copy that was found."""
         copy = self.require(name) if isinstance(name, str) else name
-        return as_text(self.read(copy, max_bytes), copy.where)
+        data = self.read(copy, max_bytes)
+        if copy.place.path == _ENGINE_FOLDER:  # Every start reads these, and must not wait for the decoder's import.
+            return data.decode("utf-8")
+        return as_text(data, copy.where)
 
     def under(self, folder: str = "", ending: str = "") -> dict[str, list[Copy]]:
         """Return each name in FOLDER and below, sorted, with all its copies. The first hides the others."""
@@ -152,7 +156,7 @@ class SearchPath:
                     if entry.lower() == name.lower() and os.path.isdir(root / entry):
                         folders.setdefault(os.path.realpath(root / entry), root / entry)
         layout: _Layout = []
-        for folder in (*folders.values(), resources.FOLDER / BASE):
+        for folder in (*folders.values(), _ENGINE_FOLDER):
             names = sorted((name.lower() for name in _entries(folder)), reverse=True)
             packs = (Folder(folder).find(name) for name in names if name.endswith(".pk4") and name[0] != ".")
             layout.append((folder, [pack for pack in packs if pack is not None]))

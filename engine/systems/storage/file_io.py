@@ -1,6 +1,5 @@
 """Reads the text files that people write, and writes files atomically so that a kill cannot leave half of one."""
 
-import codecs
 import contextlib
 import os
 import stat
@@ -9,6 +8,10 @@ from pathlib import Path
 
 from ...core.commands.registry import Call
 from ...core.errors import CommandError
+
+# These are tried in order, after a byte order mark. Latin-1 accepts any bytes, so bs4 never goes on to look for a
+# declaration in the text, or to ask a statistical detector that happens to be installed.
+_ENCODINGS = ["utf-8", "cp1252", "latin-1"]
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -32,14 +35,16 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 
 def as_text(data: bytes, name: str) -> str:
-    """Read UTF-8, UTF-16, UTF-32 or cp1252, whichever it is. Every line then ends in LF."""
-    try:
-        text = _decode(data)
-    except UnicodeDecodeError as error:
-        raise CommandError(f"{name} is not a text file that can be read, from byte {error.start} on") from None
+    """Decode UTF-8, cp1252, or UTF-16 or UTF-32 with a byte order mark. Every line of the result ends in LF."""
+    import logging
+
+    from bs4.dammit import UnicodeDammit  # It is slow to import, and many runs read no text file.
+
+    logging.getLogger("bs4.dammit").disabled = True  # It warns of lost characters in an empty file.
+    text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
     text = text.rstrip("\0\x1a")
     if "\0" in text:
-        raise CommandError(f"{name} is not a text file")
+        raise CommandError(f"{name} is not a text file, or is UTF-16 with no byte order mark; save it as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -126,16 +131,3 @@ def keep_newest(folder: Path, max_files: int, max_bytes: int) -> None:
 def reason(error: Exception) -> str:
     """Return the message of a file system error, without its number and path."""
     return getattr(error, "strerror", None) or str(error)
-
-
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return data.decode("utf-32")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16")
-    if len(data) >= 2 and 0 in data[:2]:  # UTF-16 with no mark: a script begins with an ASCII character.
-        return data.decode("utf-16-le" if data[0] else "utf-16-be")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")

@@ -1,0 +1,46 @@
+"""Decoding the text files that users write."""
+
+import subprocess
+import sys
+
+import pytest
+from support import ROOT, native
+
+from framescope.engine.core.errors import CommandError
+from framescope.engine.systems.storage.file_io import as_text
+
+TEXT = 'set name "café 5€"\n'
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_byte_order_mark_chooses_the_encoding(encoding):
+    assert as_text(f"\ufeff{TEXT}".encode(encoding), "a.cfg") == TEXT
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("start", ["", '<?xml version="1.0" encoding="koi8-r"?>', '<meta charset="koi8-r">'])
+def test_text_with_no_mark_is_utf_8_or_cp1252_whatever_it_declares(encoding, start):
+    assert as_text((start + TEXT).encode(encoding), "a.cfg") == start + TEXT
+
+
+def test_a_byte_that_cp1252_lacks_does_not_make_a_declaration_count():
+    assert as_text(b'<?xml encoding="koi8-r"?> \x81 caf\xe9', "a.cfg").endswith("café")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_with_no_mark_is_refused_with_the_remedy(encoding):
+    with pytest.raises(CommandError, match="no byte order mark; save it as UTF-8"):
+        as_text(TEXT.encode(encoding), "a.cfg")
+
+
+@pytest.mark.parametrize("data", [b"", b"\xef\xbb\xbf"])
+def test_an_empty_file_is_empty_text_and_logs_nothing(caplog, data):
+    assert as_text(data, "a.cfg") == ""
+    assert caplog.records == []
+
+
+def test_a_game_with_no_text_files_starts_without_importing_the_decoder(write):
+    program = "import sys, support; support.Rig(sys.argv[1]).session.close(); print('bs4' in sys.modules)"
+    game = write(native(), "game.py").absolute()
+    done = subprocess.run([sys.executable, "-c", program, game], cwd=ROOT / "tests", capture_output=True, text=True)
+    assert done.stdout == "False\n", done.stderr
