@@ -82,10 +82,6 @@ class Rig:
         )  # fmt: skip
         self.session = Session(settings, self.engine)
         self.target = self.session.target
-        self.target.cvars = lambda: self.query(CvarsQuery())
-        self.target.timings = lambda: self.query(TimingsQuery())
-        self.target.log = lambda _: (0, self.query(LogQuery()))
-        self.target.complete = lambda text, on_answer: on_answer(self.query(CompletionsQuery(text)))
         self.until(lambda: not self.engine.boot.busy and len(self.boot_replies) == len(sets))
 
     def until(self, condition):

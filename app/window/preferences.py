@@ -27,23 +27,13 @@ class Preferences:
     """Reads window.json into `values`, and writes them back."""
 
     def __init__(self, home: Path) -> None:
-        self.file = StoredFile(home / "window.json", FORMAT_VERSION, _is_valid)
+        self.file = StoredFile(home / "window.json", FORMAT_VERSION, conforms_to(Remembered))
         self.values = Remembered(**_known_fields(self.file.read()))
 
     def save(self) -> None:
         """Write the values to the file."""
-        contents = asdict(self.values)
-        self.file.write({**contents, "checksum": _checksum(contents)})
-
-
-def _is_valid(contents: dict[str, Any]) -> bool:
-    """Check the types, unless the file is just as `save` wrote it: importing msgspec would delay the first frame."""
-    return contents.get("checksum") == _checksum(_known_fields(contents)) or conforms_to(Remembered)(contents)
+        self.file.write(asdict(self.values))
 
 
 def _known_fields(contents: dict[str, Any]) -> dict[str, Any]:
     return {known.name: contents[known.name] for known in fields(Remembered) if known.name in contents}
-
-
-def _checksum(values: dict[str, Any]) -> int:
-    return zlib.crc32(json.dumps(values).encode())

@@ -18,12 +18,13 @@ from ..core.journal.journal import Edit
 from ..core.service import Service
 from ..history.seek import Seeker
 from ..systems.storage.file_io import read_bytes
+from ..systems.storage.file_poller import FilePoller
 from .notices import Notices
 
 LARGEST_SOURCE = 8 << 20
 
 _NAME = "<code>"  # of its edits; no cvar or path is spelt so
-_GAP_MS, _GAP_MS_FOR_EACH_FILE = 200, 2
+_POLL_INTERVAL_MS = 200
 
 
 class HotReload(Service):
@@ -34,8 +35,8 @@ class HotReload(Service):
         self._notices = notices
         self._is_inspected = is_inspected
         self._stamps: dict[str, tuple[int, int]] = {}
-        self._is_settling = False
-        self._next_ms = 0.0
+        self._is_changing = False
+        self._poller = FilePoller(engine.time.real_ms, _POLL_INTERVAL_MS)
         self._run = -1
         self.cvars = CvarGroup("Debugger")
         self._on_save = self.cvars.add(
@@ -103,20 +104,24 @@ class HotReload(Service):
         self._notices.tell(f"Restarted on the new code, and replayed the same input to frame {engine.frame:,}.", "good")
 
     def tick_ended(self) -> None:
-        """A file counts as saved once it has been left alone between two looks."""
         engine = self._engine
-        if not engine.real_time or engine.time.real_ms() < self._next_ms or engine.game is None or engine.boot.busy:
-            return
+        if engine.real_time and engine.game is not None and not engine.boot.busy:
+            self._poller.poll(self._check_files)
+
+    def _check_files(self) -> bool:
+        """Queue a reload once a changed file has been left alone between two checks. Return whether one changed."""
+        engine = self._engine
         if not self._on_save.value or not self._is_inspected() or engine.boot.failure or engine.state == "ended":
             self._run = -1
-            return
-        known = self._stamps if self._run == engine.run else {}
-        self._run, self._stamps = engine.run, {file: _stamp(file) for file in self._files()}
-        self._next_ms = engine.time.real_ms() + _GAP_MS + _GAP_MS_FOR_EACH_FILE * len(self._stamps)
-        was_settling = self._is_settling and bool(known)
-        self._is_settling = any(known.get(file, stamp) != stamp for file, stamp in self._stamps.items())
-        if was_settling and not self._is_settling:
+            return False
+        previous = self._stamps if self._run == engine.run else {}
+        self._run = engine.run
+        self._stamps = {file: _stamp(file) for file in self._files()}
+        was_changing = self._is_changing and bool(previous)
+        self._is_changing = any(previous.get(file, stamp) != stamp for file, stamp in self._stamps.items())
+        if was_changing and not self._is_changing:
             engine.buffer.submit([Statement(("reload",))], Source.PANELS, own_queue=True)
+        return self._is_changing
 
     def _differences(self) -> Job[tuple[dict[str, bytes], list[str], bool]]:
         """The files, those that are not as the game has them, and whether it could say: it may have died or hang."""

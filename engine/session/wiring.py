@@ -69,7 +69,7 @@ class Subsystems:
         self.router.menu_is_open = self.runtime.has_open_menu
 
         self.history = install_history(engine, spec, self.store, hang_seconds, start_folder, save_folder)
-        self.history.loop.is_sliding = config.cvar_commands.is_sliding
+        self.history.loop.is_sliding = config.undo.is_sliding
         self.debugger = install_debugger(engine, self.history, hang_seconds, start_folder)
         install_profiler(engine, self.history, self.graphics, start_folder)
         install_draws(engine, self.history, self.debugger)
@@ -81,8 +81,8 @@ class Subsystems:
             self.debugger,
             self.router,
             self.tools,
-            config.cvar_commands,
-            config.preset_commands,
+            config.undo,
+            config.presets,
         )
         screen = ScreenReader(engine, self.history, self.debugger, self.graphics, self.console, native)
         self.target = LocalTarget(engine, self.router, status, screen)

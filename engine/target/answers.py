@@ -174,7 +174,7 @@ class SystemAnswers:
             maximum=variable.maximum,
             choices=tuple(kind.completions()) if isinstance(kind, Choice) else (),
             help=variable.help,
-            flags=flag_names(variable),
+            flags=variable.flag_names,
             origin=variable.origin,
             changed=self._is_changed(variable),
             editable=not variable.flags & (CvarFlag.READONLY | CvarFlag.INIT),

@@ -11,7 +11,7 @@ from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.jobs import Job
 from ..core.listings import startup_steps
-from ..systems.config.scripts import file_argument
+from ..systems.storage.file_io import file_argument
 from ..systems.storage.file_io import write_for_user
 
 

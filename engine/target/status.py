@@ -6,8 +6,8 @@ from ..core.engine import Engine
 from ..core.spec import GameSpec
 from ..debugger.debugger import Debugger
 from ..history.history import History
-from ..systems.config.cvar_commands import CvarCommands
-from ..systems.config.preset_commands import PresetCommands
+from ..systems.config.undo import UndoStack
+from ..systems.config.presets import Presets
 from ..systems.input.key_router import KeyRouter
 from .protocol import Status
 from .tool_mode import ToolMode
@@ -23,8 +23,8 @@ class StatusReader:
     debugger: Debugger
     router: KeyRouter
     tools: ToolMode
-    cvar_commands: CvarCommands
-    preset_commands: PresetCommands
+    undo: UndoStack
+    presets: Presets
 
     def read(self) -> Status:
         """Return the status as it is now."""
@@ -58,11 +58,11 @@ class StatusReader:
             seed=engine.journal.seed,
             held_keys=(*engine.events.down, *self.router.swallowed),
             focused=engine.active,
-            can_undo=bool(self.cvar_commands.undoable),
-            can_redo=bool(self.cvar_commands.redoable),
+            can_undo=bool(self.undo.undoable),
+            can_redo=bool(self.undo.redoable),
             failure=background.failure_at_cursor if background.is_active else engine.failure,
             tool=self.tools.asked_for,
-            presets=self.preset_commands.recent,
+            presets=self.presets.recent,
             newest=newest,
             seeking=seeking,
             loop=engine.replay.loop,

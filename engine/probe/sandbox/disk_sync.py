@@ -21,6 +21,7 @@ from .ledger import Write
 from .overlay import FileUnavailable, Overlay
 
 _MAX_NAMES_SHOWN = 3
+_real_time = time.time  # taken before a hosted game's clocks become virtual
 
 
 def leave_overlay(files: GameFiles, shared_until: int | None, recovery_root: str) -> None:
@@ -61,7 +62,8 @@ class _DiskSync:
         self._files = files
         self._ledger = files.ledger
         self._overlay = overlay
-        self._recovery = os.path.join(recovery_root, f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(3).hex()}")
+        now = time.strftime("%Y%m%d-%H%M%S", time.localtime(_real_time()))
+        self._recovery = os.path.join(recovery_root, f"{now}-{os.urandom(3).hex()}")
         self._recovered: list[str] = []
         self._failures: list[str] = []
 

@@ -149,7 +149,8 @@ class Tunables:
         reasons = []
         owners = {"self", "cls", declaration.classes[-1]} if declaration.classes else set()
         for module in self._modules:
-            owners |= {name for name, value in list(module.namespace.items()) if _is_module_of(value, tunable.module)}
+            named_owners = {use.owner for use in module.uses_of(declaration.attribute)}
+            owners |= {name for name in named_owners if _is_module_of(module.namespace.get(name), tunable.module)}
             uses = [use for use in module.uses_of(declaration.attribute) if use.owner in owners]
             if not declaration.classes:
                 uses += [use for name in spellings[module] for use in module.uses_of(name) if not use.owner]

@@ -23,9 +23,6 @@ class CvarCommands:
     """Provides `get`, `set` and the other commands that change cvars."""
 
     def __init__(self, engine: Engine, configs: Configs, undo: UndoStack) -> None:
-        self.undoable = undo.undoable
-        self.redoable = undo.redoable
-        self.is_sliding = undo.is_sliding
         self._undo = undo
         self._engine = engine
         self._cvars = engine.cvars

@@ -12,10 +12,6 @@ from ...core.jobs import Job
 _COLUMNS = ("help", "type", "flags")
 
 
-def flag_names(variable: Variable) -> tuple[str, ...]:
-    return variable.flag_names
-
-
 def _listing(rows: list[dict[str, Any]]) -> str:
     width = min(60, max((len(row["name"]) for row in rows), default=0))
     lines = []

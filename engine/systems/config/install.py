@@ -20,8 +20,6 @@ class Config(NamedTuple):
     """The parts that other features use."""
 
     configs: Configs
-    cvar_commands: CvarCommands
-    preset_commands: PresetCommands
     undo: UndoStack
     presets: Presets
 
@@ -46,4 +44,4 @@ def install(
         services=[configs],
         completions={"preset": preset_commands.names},
     )
-    return Config(configs, cvar_commands, preset_commands, undo, presets)
+    return Config(configs, undo, presets)

@@ -28,10 +28,6 @@ class PresetCommands:
         self._presets = presets
         self._start_folder = start_folder
 
-    @property
-    def recent(self) -> tuple[str, ...]:
-        return self._presets.recent
-
     @command("savePreset")
     def save(self, name: PresetName) -> Job[None]:
         """Keep the game's cvars that you have changed as a preset."""

@@ -1,6 +1,7 @@
 """Reads the text files that people write, and writes files atomically so that a kill cannot leave half of one."""
 
 import contextlib
+import json
 import os
 import stat
 from collections.abc import Callable
@@ -9,9 +10,6 @@ from pathlib import Path
 from ...core.commands.registry import Call
 from ...core.errors import CommandError
 
-# These are tried in order, after a byte order mark. Latin-1 accepts any bytes, so bs4 never goes on to look for a
-# declaration in the text, or to ask a statistical detector that happens to be installed.
-_ENCODINGS = ["utf-8", "cp1252", "latin-1"]
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -35,16 +33,17 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 
 def as_text(data: bytes, name: str) -> str:
-    """Decode UTF-8, cp1252, or UTF-16 or UTF-32 with a byte order mark. Every line of the result ends in LF."""
+    """Decode UTF-8, UTF-16, UTF-32 or cp1252. Every line of the result ends in LF."""
     import logging
 
     from bs4.dammit import UnicodeDammit  # It is slow to import, and many runs read no text file.
 
     logging.getLogger("bs4.dammit").disabled = True  # It warns of lost characters in an empty file.
-    text = UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or ""
+    # Latin-1 accepts any bytes, so bs4 never looks for a declaration in the text, or asks a statistical detector.
+    text = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "cp1252", "latin-1"]).unicode_markup or ""
     text = text.rstrip("\0\x1a")
     if "\0" in text:
-        raise CommandError(f"{name} is not a text file, or is UTF-16 with no byte order mark; save it as UTF-8")
+        raise CommandError(f"{name} is not a text file")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -21,7 +21,7 @@ class FilePoller:
         """
         if self._real_ms() < self._next_ms:
             return
-        began = time.perf_counter()
+        began = time.thread_time()
         has_changed = check()
-        spent_ms = 0.0 if has_changed else (time.perf_counter() - began) * 1000
+        spent_ms = 0.0 if has_changed else (time.thread_time() - began) * 1000
         self._next_ms = self._real_ms() + max(self._min_interval_ms, spent_ms * _WAIT_PER_MS_SPENT)

@@ -92,13 +92,16 @@ class RunStore:
 
     def _recovery_folder(self, is_needed: bool) -> Path:
         """Return the folder for recovered files. It is made when the first is put there, and is never cleared."""
-        try:
-            if is_needed:
-                make_private_folder(self._save_folder)
-        except OSError:
-            with contextlib.suppress(OSError):
-                return Path(tempfile.gettempdir(), f"framescope-recovered-{os.urandom(8).hex()}")
-        return self._save_folder / "recovered"
+        folder = self._save_folder / "recovered"
+        if not is_needed:
+            return folder
+        with contextlib.suppress(OSError):
+            make_private_folder(self._save_folder)
+            if not os.path.lexists(folder) or (folder.is_dir() and os.access(folder, os.W_OK)):
+                return folder
+        with contextlib.suppress(OSError):
+            return Path(tempfile.gettempdir(), f"framescope-recovered-{os.urandom(8).hex()}")
+        return folder
 
     def _note_original(self, path: str, state: FileState) -> None:
         """Record a file's first state. Its contents are named by their SHA-256, as the ledger's copy is."""

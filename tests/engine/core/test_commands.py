@@ -46,7 +46,7 @@ def test_a_screenshot_is_the_games_pixels_and_the_hash_follows_them(start, tmp_p
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"], ids=["lf", "crlf", "cr"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
 def test_a_config_reads_the_same_however_it_was_saved(start, tmp_path, encoding, newline):
     (tmp_path / "my-tuning.cfg").write_bytes(SCRIPT.replace("\n", newline).encode(encoding))
     rig = start(GAME)

@@ -5,6 +5,7 @@ import signal
 import stat
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -376,3 +377,23 @@ def test_a_new_future_reaches_the_disk_when_our_folder_cannot_be_made(write, tmp
     script = "+step 9", "+seek 2", "+key right down", "+step"
     headless(game, *script, FRAMESCOPE_HOME=str(not_a_folder / "home"), TMPDIR=str(temporary))
     assert [path.read_text() for path in temporary.rglob("save.txt")] == ["9"]
+
+
+def test_a_recovery_folder_is_named_by_the_real_date(start, home):
+    rig = start(walker("pygame", "open('save.txt', 'w').write(str(n))"))
+    before = time.strftime("%Y%m%d")
+    rig.ok("step 9; seek 2; key right down; step")
+    (folder,) = home.glob("games/*/recovered/*")
+    assert before <= folder.name[:8] <= time.strftime("%Y%m%d")
+
+
+def test_a_file_is_recovered_elsewhere_when_the_recovery_folder_is_not_a_folder(write, home, tmp_path):
+    game = write(walker("pygame", "open('save.txt', 'w').write(str(n))"))
+    headless(game, "+step")
+    (game_folder,) = home.glob("games/*")
+    (game_folder / "recovered").write_text("")
+    temporary = tmp_path / "temporary"
+    temporary.mkdir()
+    headless(game, "+step 9", "+seek 2", "+key right down", "+step", TMPDIR=str(temporary))
+    assert [path.read_text() for path in temporary.rglob("save.txt")] == ["9"]
+    assert Path("save.txt").read_text() == "3"

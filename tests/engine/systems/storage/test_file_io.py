@@ -28,12 +28,16 @@ def test_a_byte_that_cp1252_lacks_does_not_make_a_declaration_count():
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_utf_16_with_no_mark_is_refused_with_the_remedy(encoding):
-    with pytest.raises(CommandError, match="no byte order mark; save it as UTF-8"):
-        as_text(TEXT.encode(encoding), "a.cfg")
+def test_utf_16_needs_no_mark(encoding):
+    assert as_text(TEXT.encode(encoding), "a.cfg") == TEXT
 
 
-@pytest.mark.parametrize("data", [b"", b"\xef\xbb\xbf"])
+def test_a_binary_file_is_refused():
+    with pytest.raises(CommandError, match="is not a text file"):
+        as_text(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "a.cfg")
+
+
+@pytest.mark.parametrize("data", [b"", b"\xef\xbb\xbf", b"\xff\xfe"])
 def test_an_empty_file_is_empty_text_and_logs_nothing(caplog, data):
     assert as_text(data, "a.cfg") == ""
     assert caplog.records == []
