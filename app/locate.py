@@ -13,7 +13,7 @@ from pathlib import Path
 from framescope.engine.core.errors import near_matches
 from framescope.engine.core.spec import GameSpec
 from framescope.engine.probe.host.launch_advice import Launch, missing_module_advice
-from framescope.engine.probe.host.unsupported import TOOLKITS
+from framescope.engine.probe.host.unsupported import UNSUPPORTED_TOOLKITS
 from framescope.engine.systems.storage.file_io import reason
 
 from .arguments import Arguments, UsageError
@@ -38,7 +38,7 @@ def locate(arguments: Arguments) -> GameSpec:
         raise UsageError(_no_module(Launch(cwd, cwd, module, function, arguments.game_arguments)))
     imported = toolkits_imported(entry_file) if entry_file is not None else set()
     native = "framescope" in imported
-    others = [name for name in TOOLKITS if name in imported and not any(beside.glob(name + "*"))]
+    others = [name for name in UNSUPPORTED_TOOLKITS if name in imported and not any(beside.glob(name + "*"))]
     toolkit = others[0] if others and imported.isdisjoint(("framescope", "pygame")) else ""
     if native and arguments.python and python != Path(sys.executable):
         raise UsageError("--python is for pygame games. A native game runs in Framescope's own interpreter.")
@@ -57,7 +57,7 @@ def toolkits_imported(file: Path) -> set[str]:
         source = file.read_bytes()
     except OSError as error:
         raise UsageError(f"cannot read {file}: {reason(error)}.") from None
-    if not any(name.encode() in source for name in ("framescope", *TOOLKITS)):
+    if not any(name.encode() in source for name in ("framescope", *UNSUPPORTED_TOOLKITS)):
         return set()
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -26,7 +26,6 @@ from framescope.engine.render.egl import EglContext
 from framescope.engine.session.session import Session
 from framescope.engine.session.settings import Settings
 from framescope.engine.systems.sound.mixer import RATE
-from framescope.engine.target.queries import CompletionsQuery, CvarsQuery, LogQuery, TimingsQuery
 
 ROOT = Path(__file__).resolve().parents[1]
 FRAMESCOPE = str(Path(sys.executable).with_name("framescope"))

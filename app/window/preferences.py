@@ -1,7 +1,5 @@
 """Stores the window's layout, theme, console history and recent games between runs."""
 
-import json
-import zlib
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any

@@ -61,7 +61,7 @@ class Engine:
         self.time = ScaledTime(real_ms)
         self.control = RunControl()
         self.features = Features()
-        self.log = Log(lambda: self.frame + self.control.has_open_frame, lambda: self.replay.is_heard_already)
+        self.log = Log(lambda: self.frame + self.control.has_open_frame, lambda: self.replay.is_logged_already)
         self.commands = Commands()
         self.cvars = Cvars(self.log, self._journal_set, lambda: self.replay)
         self.buffer = CommandBuffer(self.commands, self.cvars, self.log, lambda: self.frame, self._takes_commands)

@@ -43,7 +43,7 @@ class Debugger(Service):
         self.notices = Notices(engine)
         self.selection = Selection(self.watches, lambda: self.sampler.game_changed(is_ready=False))
         self.sampler: Sampler = Sampler(engine, self.selection, hang_seconds, self._sampled)
-        self.reloader = HotReload(engine, history.seeker, self.notices, lambda: history.is_inspected())
+        self.hot_reload = HotReload(engine, history.seeker, self.notices, lambda: history.is_inspected())
         self._background = history.background
         self._search: tuple[ReplayTask, Search] | None = None  # the latest
         self._engine = engine
@@ -54,7 +54,7 @@ class Debugger(Service):
         self._tree_until = -1
         self._run = engine.run
         self._counted: LineStop | None = None
-        self.reloader.on_reloaded = self._follow_lines
+        self.hot_reload.on_reloaded = self._follow_lines
         history.on_forget = self._forget
         history.seeker.wants_last_frame = lambda: engine.frames_seen < self._tree_until
 

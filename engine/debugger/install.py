@@ -20,10 +20,10 @@ def install(engine: Engine, history: History, hang_seconds: Variable, start_fold
             ObjectCommands(engine, debugger),
             WatchCommands(engine, debugger, history.seeker, start_folder),
             BreakCommands(engine, debugger, history.transport),
-            debugger.reloader,
+            debugger.hot_reload,
         ],
-        cvars=[debugger.selection.cvars, debugger.reloader.cvars],
+        cvars=[debugger.selection.cvars, debugger.hot_reload.cvars],
         queries=[DebuggerAnswers(engine, debugger, history.background)],
-        services=[debugger, debugger.sampler, debugger.reloader, Tracker(engine, history.seeker, debugger)],
+        services=[debugger, debugger.sampler, debugger.hot_reload, Tracker(engine, history.seeker, debugger)],
     )
     return debugger

@@ -9,9 +9,9 @@ from ..core.errors import CommandError
 from ..core.game import Answer
 from ..core.jobs import Job, Yield
 from ..core.journal.journal import Edit
-from ..probe.objects.paths import LONGEST_PATH, PathError, parse_path, spelt
-from ..probe.objects.poking import LONGEST_LITERAL
-from ..probe.objects.type_adapters import Step
+from ..probe.objects.paths import MAX_PATH_LENGTH, PathError, parse_path, spelt
+from ..probe.objects.poking import MAX_LITERAL_LENGTH
+from ..probe.objects.type_adapters import PathStep
 from .debugger import MAX_NODES, Debugger
 from .track import Track
 
@@ -29,16 +29,16 @@ def _node(path: str) -> list[Any]:
     return [items[1], int(items[2]), int(items[3])] if items else [path, 0, None]
 
 
-def _steps_of(path: str) -> list[Step]:
+def _steps_of(path: str) -> list[PathStep]:
     try:
         return parse_path(path)
     except PathError as error:
         raise CommandError(str(error)) from None
 
 
-def _path_and_literal(text: str) -> tuple[list[Step], str]:
+def _path_and_literal(text: str) -> tuple[list[PathStep], str]:
     """A path may have spaces in it, between brackets."""
-    for gap in re.finditer(r"\s*=\s*|\s+", text[: LONGEST_PATH + 1]):
+    for gap in re.finditer(r"\s*=\s*|\s+", text[: MAX_PATH_LENGTH + 1]):
         if literal := text[gap.end() :].strip():
             try:
                 return parse_path(text[: gap.start()]), literal
@@ -106,8 +106,8 @@ class ObjectCommands:
         """Write a literal into a variable, attribute or item, as in `poke player.rect.x 40`. It is journalled."""
         engine, answers = self._engine, list[Answer]()
         steps, literal = _path_and_literal(path_value)
-        if len(literal) > LONGEST_LITERAL:
-            raise CommandError(f"a VALUE has at most {LONGEST_LITERAL:,} characters")
+        if len(literal) > MAX_LITERAL_LENGTH:
+            raise CommandError(f"a VALUE has at most {MAX_LITERAL_LENGTH:,} characters")
         engine.require_no_failure()
         path = ""
         for step in steps:

@@ -9,8 +9,7 @@ from ..core.errors import CommandError, quoted
 from ..core.jobs import Job
 from ..history.divergence import suspect_code
 from ..history.seek import Seeker
-from ..systems.storage.file_io import file_argument
-from ..systems.storage.file_io import write_for_user
+from ..systems.storage.file_io import file_argument, write_for_user
 from .debugger import Debugger
 from .samples import as_plain, as_text, checked, error_in
 from .searches import FirstTrue, LastChange, Search

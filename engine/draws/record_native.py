@@ -7,7 +7,7 @@ from functools import wraps
 from typing import Any
 
 from ..native.views import NativeScreen
-from ..probe.objects.draw_attribution import Clue, held_by, site_of, tie
+from ..probe.objects.draw_attribution import DrawEvidence, attribute_draws, call_context, site_of
 from ..probe.objects.scope import Scope
 from ..render.draw import QUAD, Draw
 from ..render.image import Image
@@ -40,10 +40,12 @@ class DrawCapture:
                 if call.notes.get("count", 1) > 1 and subject.places:
                     frame.parts[index] = reader.part(index, *subject.places[0][:2])
             calls = [frame.parts.get(index, [call])[0] for index, call in enumerate(frame.calls)]
-            return [Clue(held, call.rect, images) for call, (held, images) in zip(calls, self._hands, strict=True)]
+            return [
+                DrawEvidence(held, call.rect, images) for call, (held, images) in zip(calls, self._hands, strict=True)
+            ]
 
         if wanted["path"]:
-            ties = tie(wanted, scope, NativeScreen(drawn, size), clues)
+            ties = attribute_draws(wanted, scope, NativeScreen(drawn, size), clues)
             frame.ties = ties | {"lingers": False}  # Every frame begins from an empty picture.
         return {"frame": frame}
 
@@ -65,7 +67,7 @@ class DrawCapture:
             file, line = site_of(caller, self._own_files)
             self._noted.append(Noted(kind, file, line, drawn, first, end, source, rect))
             if self._wanted["path"]:
-                self._hands.append((held_by(caller), (image,) if isinstance(image, Image) else ()))
+                self._hands.append((call_context(caller), (image,) if isinstance(image, Image) else ()))
             return None
 
         return call

@@ -19,19 +19,19 @@ class Futures:
     """The last few replaced futures of a run."""
 
     def __init__(self) -> None:
-        self.kept: list[Future] = []  # the latest first
+        self.entries: list[Future] = []  # the latest first
 
     def keep(self, journal: Journal, shared_until: int) -> None:
-        self.kept = [Future(journal.copy(), shared_until), *self.kept[: MAX_KEPT - 1]]
+        self.entries = [Future(journal.copy(), shared_until), *self.entries[: MAX_KEPT - 1]]
 
     def forget(self, frame: int) -> None:
         """Note that the present has changed after FRAME, so that no future shares more than that with it."""
-        for future in self.kept:
+        for future in self.entries:
             future.shared_until = min(future.shared_until, frame)
 
     def swap(self, index: int, present: Journal) -> Future:
         """Take out the future at INDEX and return it, keeping PRESENT in its place."""
-        chosen = self.kept.pop(index)
+        chosen = self.entries.pop(index)
         self.keep(present, chosen.shared_until)
         # These belong to the run, whichever future noted them.
         chosen.journal.tables["files"] = present.tables["files"]

@@ -43,7 +43,7 @@ class CheckpointStore:
     """The checkpoints of one game, in the order of their frames."""
 
     def __init__(self) -> None:
-        self.kept: list[CheckpointEntry] = []
+        self.entries: list[CheckpointEntry] = []
         self.frame_ms = 1.0  # what it takes to replay one frame
         self.are_forks = True
         self._latest: CheckpointEntry | None = None
@@ -51,7 +51,7 @@ class CheckpointStore:
 
     @property
     def weight(self) -> int:
-        return sum(entry.weight for entry in self.kept)
+        return sum(entry.weight for entry in self.entries)
 
     def spacing(self, distance: int, thinning: int = 1) -> int:
         """Return how many frames apart checkpoints should be, DISTANCE frames from the cursor.
@@ -63,21 +63,21 @@ class CheckpointStore:
 
     def gap_at(self, frame: int) -> tuple[float, float]:
         """Return the frames since the last checkpoint up to FRAME, and those between that one and the next."""
-        index = bisect.bisect_right(self.kept, frame, key=_frame_of)
-        before = self.kept[index - 1].frame if index else -math.inf
-        after = self.kept[index].frame if index < len(self.kept) else math.inf
+        index = bisect.bisect_right(self.entries, frame, key=_frame_of)
+        before = self.entries[index - 1].frame if index else -math.inf
+        after = self.entries[index].frame if index < len(self.entries) else math.inf
         return frame - before, after - before
 
     def has_one_at(self, frame: int) -> bool:
         return self.gap_at(frame)[0] == 0
 
     def add(self, entry: CheckpointEntry) -> None:
-        bisect.insort(self.kept, entry, key=_frame_of)
+        bisect.insort(self.entries, entry, key=_frame_of)
         self._latest = entry
 
     def best_for(self, frame: int, journal: Journal, must_be_exact: bool = False) -> CheckpointEntry | None:
         """Return the last checkpoint up to FRAME. Any that is lost, or has edits that JOURNAL lacks, is dropped."""
-        candidates = self.kept[: bisect.bisect_right(self.kept, frame, key=_frame_of)]
+        candidates = self.entries[: bisect.bisect_right(self.entries, frame, key=_frame_of)]
         for entry in reversed(candidates):
             journalled_edits = journal.edits.get(entry.frame, ())[: len(entry.edits)]
             if journalled_edits != entry.edits or entry.checkpoint.is_lost:
@@ -87,28 +87,28 @@ class CheckpointStore:
         return None
 
     def drop(self, entry: CheckpointEntry) -> None:
-        if entry in self.kept:
-            self.kept.remove(entry)
+        if entry in self.entries:
+            self.entries.remove(entry)
             entry.checkpoint.discard()
 
     def drop_after(self, frame: int) -> None:
         self._latest = None
-        while self.kept and self.kept[-1].frame > frame:
-            self.kept.pop().checkpoint.discard()
+        while self.entries and self.entries[-1].frame > frame:
+            self.entries.pop().checkpoint.discard()
 
     def hand_over(self) -> "CheckpointStore":
         """Move all the checkpoints to a new store, and return that."""
         other = CheckpointStore()
-        other.kept = self.kept
-        self.kept = []
+        other.entries = self.entries
+        self.entries = []
         self._latest = None
         return other
 
     def replace_with(self, other: "CheckpointStore") -> None:
         """Drop all the checkpoints, and take OTHER's instead."""
         self.drop_after(-1)
-        self.kept = other.kept
-        other.kept = []
+        self.entries = other.entries
+        other.entries = []
 
     def weigh(self, everything: bool = False) -> None:
         """Measure the memory of the new checkpoints and of one old one, since weighing a process takes a millisecond.
@@ -116,9 +116,9 @@ class CheckpointStore:
         The latest still shares its pages with the live game, but not for long. So it counts as a heavy recent one.
         """
         self._weighings += 1
-        older = [entry for entry in self.kept if entry is not self._latest]
+        older = [entry for entry in self.entries if entry is not self._latest]
         if everything:
-            due = list(self.kept)
+            due = list(self.entries)
         else:
             due = [entry for entry in older if not entry.is_weighed]
             if older:
@@ -136,23 +136,23 @@ class CheckpointStore:
 
         The one for the CURSOR, and the one at the frame PINNED, go last.
         """
-        frames = np.fromiter(map(_frame_of, self.kept), int)
+        frames = np.fromiter(map(_frame_of, self.entries), int)
         weight = self.weight
         near, far = self._near_and_far_spacing()
         max_count = MAX_FORKS if self.are_forks else MAX_COPIES
-        while self.kept:
+        while self.entries:
             # Each one's value is the gap that it would leave, as a share of the spacing that is wanted there.
             values = np.full(len(frames), np.inf)  # The two ends have no gap to judge by.
             spacings = np.clip(abs(frames[1:-1] - cursor) / _DISTANCE_PER_GAP, near, max(near, far))
             values[1:-1] = (frames[2:] - frames[:-2]) / spacings
             values[frames == pinned] = np.inf
             values[max(0, int(np.searchsorted(frames, cursor, "right")) - 1)] = np.inf
-            values[[entry.is_pinned for entry in self.kept]] = np.finfo(float).max
+            values[[entry.is_pinned for entry in self.entries]] = np.finfo(float).max
             least_useful = int(values.argmin())
             fits = budget > 0 and weight <= budget * _BUDGET_SHARE_USED and len(frames) <= max_count
             if fits and values[least_useful] > 1:
                 return
-            dropped = self.kept.pop(least_useful)
+            dropped = self.entries.pop(least_useful)
             dropped.checkpoint.discard()
             weight -= dropped.weight
             frames = np.delete(frames, least_useful)

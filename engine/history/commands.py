@@ -111,13 +111,13 @@ class HistoryCommands:
             "newest": journal.newest,
             "method": "restart" if self._seeker.why_restarts else "checkpoints",
             "why": self._seeker.why_restarts,
-            "checkpoints": [entry.frame for entry in checkpoints.kept],
+            "checkpoints": [entry.frame for entry in checkpoints.entries],
             "megabytes": round(checkpoints.weight / 1e6, 1),
             "diverged": self._seeker.found and self._seeker.found.frame,
             "loop": self._engine.replay.loop and list(self._engine.replay.loop),
             "bookmarks": {frame: name for frame, name in journal.tables["bookmarks"].items() if name},
             "futures": [
-                {"from": future.shared_until, "to": future.journal.newest} for future in self._history.futures.kept
+                {"from": future.shared_until, "to": future.journal.newest} for future in self._history.futures.entries
             ],
             "file": recorder and str(recorder.path),
         }

@@ -18,7 +18,7 @@ from .branches import Futures
 from .loop import Loop
 from .previews import Previews
 from .recording.recorder import Recorder, file_away, make_way, new_crash_file, prune
-from .recording.saved_files import Originals
+from .recording.saved_files import OriginalFiles
 from .seek import Seeker
 from .transport import Transport
 
@@ -47,7 +47,7 @@ class History:
         self.on_forget: Callable[[int], None] = lambda frame: None  # The frames after that one will be recomputed.
         self.on_parting: Callable[[int], None] = lambda frame: None  # Another future follows that frame.
         self._folder = save_folder / "recordings"
-        self.originals = Originals(spec.folder, spec.cwd, self._folder / "files", store)
+        self.originals = OriginalFiles(spec.folder, spec.cwd, self._folder / "files", store)
         self._store = store
         self._engine = engine
         self._spec = spec
@@ -112,8 +112,8 @@ class History:
     def bring_back(self, number: int) -> None:
         """Switch to the replaced future NUMBER, and begin a seek to where it parts from the present one."""
         engine = self._engine
-        if not 0 < number <= len(self.futures.kept):
-            count = len(self.futures.kept)
+        if not 0 < number <= len(self.futures.entries):
+            count = len(self.futures.entries)
             raise CommandError(
                 f"expected a future from 1 to {count}, got {number}" if count else "no future has been replaced"
             )
@@ -171,7 +171,8 @@ class History:
         return {
             "frames with input": str(len(journal.events)),
             "frames with edits": str(len(journal.edits)),
-            "checkpoints": self.seeker.why_restarts or f"{len(checkpoints.kept)}, in {checkpoints.weight / 1e6:.0f} MB",
+            "checkpoints": self.seeker.why_restarts
+            or f"{len(checkpoints.entries)}, in {checkpoints.weight / 1e6:.0f} MB",
             "written to": str(self.recorder.path) if self.recorder else "no file",
         }
 

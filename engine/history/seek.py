@@ -237,8 +237,8 @@ class Seeker(Service):
         engine.halt("error")
         if frame:
             self.go(frame - 1, must_restore=True)
-        elif self.checkpoints.kept:
-            self.go(self.checkpoints.kept[0].frame, must_restore=True)
+        elif self.checkpoints.entries:
+            self.go(self.checkpoints.entries[0].frame, must_restore=True)
         elif self._suspended is not None:
             self.go(self._suspended.entry.frame, must_restore=True)
         else:
@@ -345,7 +345,7 @@ class Seeker(Service):
 
     def _plan_verify(self, can_run_on: bool) -> _Plan:
         """Start afresh, on the files as they are now. A recording that has only just been opened is fresh already."""
-        replay, checkpoints = self._engine.replay, self.checkpoints.kept
+        replay, checkpoints = self._engine.replay, self.checkpoints.entries
         is_edited = replay.versions.is_outdated()
         # With a pinned checkpoint, the replay is bound to stop at a frame that only that checkpoint leads past.
         # Loading a game in our process again would lose it, and with it the frames after that one.
@@ -362,7 +362,7 @@ class Seeker(Service):
         self.origin = 0
         if suspends_live and (live := game.set_aside()) is not None:
             entry = self.scheduler.entry_for(live, has_edits=True)
-            self._suspended = SuspendedGame(entry, self.checkpoints.hand_over(), game.is_tied)
+            self._suspended = SuspendedGame(entry, self.checkpoints.hand_over(), game.has_open_resources)
         self.checkpoints.drop_after(-1)
         self._engine.restore(RestorePoint(0, InputState(), 0, game.begin_reload))
 
@@ -455,7 +455,7 @@ class Seeker(Service):
         """Whether it has an open connection, or has passed a frame that no replay can and no checkpoint follows."""
         game = self._engine.require_game()
         lacks_checkpoints = game.capabilities.forks_checkpoints and bool(game.why_no_checkpoints)
-        return game.is_tied or (self.scheduler.has_unrepeatable and lacks_checkpoints)
+        return game.has_open_resources or (self.scheduler.has_unrepeatable and lacks_checkpoints)
 
     def _should_save_newest_frame(self) -> bool:
         """Whether to take a checkpoint before leaving, so that coming back to the newest frame needs no replay."""

@@ -17,7 +17,7 @@ class SavedState(NamedTuple):
     wait_ms: int | None
     budget_ms: int
     window_requests: WindowRequests
-    is_tied: bool
+    has_open_resources: bool
     compiled: frozenset[str]  # the game's files that the process had compiled
     restart_notes: dict[str, str]
     sounds: SoundState

@@ -194,7 +194,7 @@ class HostedGame(GameLibrary):
         originals = self._engine.replay.versions.originals
         imported_later = {file: source for file, source in originals.items() if file not in checkpoint.state.compiled}
         wake = protocol.Wake(
-            kind="wake", stretches=self._store.stretches(), shown=self._published, sources=encoded(imported_later)
+            kind="wake", reply_files=self._store.reply_files(), shown=self._published, sources=encoded(imported_later)
         )
         self._restore_state(checkpoint.state)  # This comes first, because it clears files that the woken game uses.
         self._process.restore(checkpoint.snapshot, wake, may_flush)
@@ -221,7 +221,7 @@ class HostedGame(GameLibrary):
             wait_ms=self.wait_ms,
             budget_ms=self.budget_ms,
             window_requests=self.window_requests,
-            is_tied=self.is_tied,
+            has_open_resources=self.has_open_resources,
             compiled=self._compiled,
             restart_notes=dict(self._tunables.restart_notes),
             sounds=self._sounds.save(),
@@ -235,7 +235,7 @@ class HostedGame(GameLibrary):
         self.wait_ms = state.wait_ms
         self.budget_ms = state.budget_ms
         self.window_requests = state.window_requests
-        self.is_tied = state.is_tied
+        self.has_open_resources = state.has_open_resources
         self._compiled = state.compiled
         self._lines.for_thread = state.threads_line
         self._sounds.silence(state.sounds)
@@ -247,7 +247,7 @@ class HostedGame(GameLibrary):
         self._screen = HostedScreen()
         self._stop = None
         self._live.is_live = False
-        self.is_tied = False
+        self.has_open_resources = False
         self.is_unrepeatable = False
         self._has_returned = False
         forget_replay(self._store.ledger.scratch)
@@ -450,7 +450,7 @@ class HostedGame(GameLibrary):
         self.wait_ms = report["asked_ms"]
         if not health.is_finished:
             self.budget_ms = report["budget_ms"] or self.wait_ms or 0
-        self.is_tied = report.get("is_tied", self.is_tied)
+        self.has_open_resources = report.get("has_open_resources", self.has_open_resources)
         self.is_unrepeatable = report.get("is_unrepeatable", False)
         self.window_requests = updated_window_requests(self.window_requests, report)
         self._event_log.update(report)

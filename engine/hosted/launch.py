@@ -26,7 +26,7 @@ def launch_message(spec: GameSpec, engine: Engine, store: RunStore) -> Launch:
         "virtual_pads": virtual_pads,
         "uses_real_pads": engine.real_time and not replay.is_foreign,
         "scratch": store.ledger.scratch,
-        "stretches": store.stretches(),
+        "reply_files": store.reply_files(),
         "live": store.go_live(first_frame=0) if replay.may_write else None,
         "sources": encoded(replay.versions.originals),
     }

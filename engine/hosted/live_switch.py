@@ -1,7 +1,7 @@
 """Decides when a hosted game's process changes from replaying to using the real files and the network."""
 
 from ..core.engine import Engine
-from ..probe.sandbox.sandbox import GoingLive
+from ..probe.sandbox.sandbox import GoLiveRequest
 from ..systems.storage.run_store import RunStore
 from .checkpoints import SetAside
 
@@ -16,7 +16,7 @@ class LiveSwitch:
         self._engine = engine
         self._store = store
 
-    def go_live_if_due(self, frame: int) -> GoingLive | None:
+    def go_live_if_due(self, frame: int) -> GoLiveRequest | None:
         """Return how to go live if a replay has brought the process to the newest frame, and otherwise None."""
         if self.is_live or not self._engine.replay.may_write:
             return None

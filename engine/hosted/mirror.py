@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
+from ..core.cvars.names import NameIndex
 from ..core.cvars.registry import Cvars
 from ..core.cvars.value_types import Color, Integer, Number, ValueType, Vector, frozen, type_of
 from ..core.cvars.variable import CvarFlag, Variable
@@ -21,11 +22,14 @@ class CvarMirror:
         self._cvars = cvars
         self._write = write
         self._names: dict[str, None] = {}
+        self._index = NameIndex()  # of the same names
         self._added_early: set[str] = set()
 
     def overridden(self, names: list[str], recorded: Collection[str]) -> list[str]:
         """Return those of a module's NAMES that the user has set, in this run or in the RECORDED one."""
         self._names.update(dict.fromkeys(names))
+        for name in names:
+            self._index.add(name)
         overridden = {*self._cvars.overrides.among(list(self._names)), *recorded}
         return [name for name in names if name in overridden]
 
@@ -34,7 +38,7 @@ class CvarMirror:
         variable = self._variable(tunable)
         self._cvars.add(variable)
         self._added_early.add(variable.name)
-        self._cvars.apply_override(variable, self._names)
+        self._cvars.apply_override(variable, self._index)
         variable.on_change = partial(self._write, variable.name)
         self.at_start[variable.name] = variable.value
         return variable.value

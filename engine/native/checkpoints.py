@@ -8,7 +8,7 @@ from ..core.cvars.registry import Cvars
 from ..core.cvars.variable import CvarFlag
 from ..core.game import Checkpoint
 from ..probe.determinism import stable_hash
-from ..probe.sandbox.sandbox import Moment
+from ..probe.sandbox.sandbox import SandboxState
 from ..render.draw import DrawList
 from .importing import GameModules
 from .log_handlers import log_handlers
@@ -19,7 +19,7 @@ class NativeCheckpoint(Checkpoint):
     """Holds the game's objects, modules, code, cvars, random generators, files and picture."""
 
     def __init__(
-        self, anchors: Iterable[Anchor], own: GameModules, cvars: Cvars, moment: Moment, drawn: DrawList
+        self, anchors: Iterable[Anchor], own: GameModules, cvars: Cvars, moment: SandboxState, drawn: DrawList
     ) -> None:
         self.drawn = drawn
         self.log_handlers = log_handlers()

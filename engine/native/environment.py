@@ -13,11 +13,11 @@ from typing import Any
 
 from ..core.cvars.variable import declaring_into
 from ..core.engine import Engine
-from ..probe.debugging.breakpoint_hook import Breakpoints
+from ..probe.debugging.breakpoint_hook import BreakpointHook
 from ..probe.determinism import stable_hash
 from ..probe.determinism.seeding import entropy_series, seed_entropy, seed_generators
 from ..probe.sandbox.context import Context
-from ..probe.sandbox.sandbox import START, Moment, Sandbox
+from ..probe.sandbox.sandbox import START, Sandbox, SandboxState
 from ..systems.storage.run_store import RunStore
 from .log_handlers import log_handlers, remove_log_handlers
 from .output import log_stream
@@ -28,7 +28,7 @@ class Environment:
 
     def __init__(self, engine: Engine, store: RunStore, is_own: Callable[[str], bool], entry_file: str) -> None:
         self._is_own = is_own
-        self.breakpoints = Breakpoints()
+        self.breakpoints = BreakpointHook()
         self.entropy = entropy_series(engine.journal.seed)
         self.is_entered = False
         self.why_blocked = ""  # set if a replay has come to an effect that it must not have
@@ -66,15 +66,15 @@ class Environment:
         if not self.sandbox.context.is_live and self._engine.replay.may_write:
             self.sandbox.go_live(self._store.go_live(frame))
 
-    def moment(self) -> Moment:
-        """Return the state of the game's files for a checkpoint. Raise `OSError` or `NotYet` if it cannot be kept."""
+    def moment(self) -> SandboxState:
+        """Return the state of the game's files for a checkpoint, or raise `OSError` or `SnapshotTooSoon`."""
         files = self.sandbox.files
         files.flush()
         if "mmap" in sys.modules and files.in_use and not files.in_use.isdisjoint(self.sandbox.mapped().values()):
             raise OSError("it has a file mapped into memory")
         return self.sandbox.moment()
 
-    def rewind(self, moment: Moment, handlers: set[tuple[Any, Any]]) -> None:
+    def rewind(self, moment: SandboxState, handlers: set[tuple[Any, Any]]) -> None:
         """Put the game's files back to MOMENT, and its log handlers back to HANDLERS.
 
         Its open files stay in our process. Those that it had written by then go to the overlay, and others are closed.
@@ -89,7 +89,7 @@ class Environment:
                     file.close()
         self.sandbox.leave()
         held = [file for file in files.held() if file.is_writable and file.path in moment.files.writes]
-        self.sandbox.rewind(moment, self._store.stretches(), held)
+        self.sandbox.rewind(moment, self._store.reply_files(), held)
         for file in list(files.opened):
             with contextlib.suppress(OSError, ValueError):
                 file.seek(0, os.SEEK_END)

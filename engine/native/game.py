@@ -21,7 +21,7 @@ from ..probe.durations import fixed_delta_ms
 from ..probe.host.launch_advice import Launch
 from ..probe.ownership import is_games_own
 from ..probe.probe import FrameRequest
-from ..probe.sandbox.files import NotYet
+from ..probe.sandbox.snapshots import SnapshotTooSoon
 from ..probe.source.instrument import portable_digest
 from ..render.canvas import Canvas
 from ..render.draw import DrawList
@@ -139,7 +139,7 @@ class NativeGame(GameLibrary):
         ]
         try:
             parts = self._modules, self._engine.cvars, self._environment.moment(), self._canvas.drawn
-        except NotYet:
+        except SnapshotTooSoon:
             return None
         except OSError as error:
             self.why_no_checkpoints = f"the game's state cannot be copied ({error})"

@@ -9,9 +9,9 @@ from ..core.engine import Engine
 from ..core.errors import FatalError, GameError
 from ..core.game import LOADING_TIMEOUT_FACTOR, Failure, Outcome
 from ..probe.debugging.tracebacks import describe, with_advice
-from ..probe.debugging.watchdog import Hung, call_with_deadline
 from ..probe.host.launch_advice import Launch, launch_advice
 from ..probe.sandbox.worker_stops import why_worker_stopped
+from ..probe.watchdog import Hung, call_with_deadline
 from ..render.canvas import Canvas
 from .environment import Environment
 from .probe_adapter import ProbeAdapter

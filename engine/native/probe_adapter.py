@@ -5,7 +5,7 @@ from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 from ..core.game import LineStop, Outcome
-from ..probe.debugging.breakpoint_hook import Breakpoints
+from ..probe.debugging.breakpoint_hook import BreakpointHook
 from ..probe.debugging.line_tracer import TraceRequest
 from ..probe.objects.scope import Scope
 from ..probe.probe import Capture, Probe
@@ -26,7 +26,7 @@ class ProbeAdapter:
     def __init__(
         self,
         modules: GameModules,
-        breakpoints: Breakpoints,
+        breakpoints: BreakpointHook,
         screen: Callable[[], NativeScreen],
         new_capture: CaptureFactory,
     ) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.cvars.variable import Cvar
 from ..probe.objects.bounds import Box
-from ..probe.objects.type_adapters import View, register
+from ..probe.objects.type_adapters import TypeAdapter, register
 from ..render.draw import DISC, QUAD, DrawList
 from ..render.image import Image
 from .api import Decl, GameEngine
@@ -21,10 +21,12 @@ def _picture(image: Image, most: int) -> list[Any]:
     return [pixels.shape[1], pixels.shape[0], base64.b64encode(pixels.tobytes()).decode()]
 
 
-register(Image, View("image", Image.__repr__, picture=_picture, hidden=("_sheet", "_digest", "_corner", "_uv")))
-register(Cvar, View("setting", Cvar.__repr__, lambda cvar: {"value": cvar._variable.value}, hidden=("_variable",)))
-register(Decl, View("", Decl.__repr__))
-register(GameEngine, View("", lambda _: "<the engine>"))
+register(Image, TypeAdapter("image", Image.__repr__, picture=_picture, hidden=("_sheet", "_digest", "_corner", "_uv")))
+register(
+    Cvar, TypeAdapter("setting", Cvar.__repr__, lambda cvar: {"value": cvar._variable.value}, hidden=("_variable",))
+)
+register(Decl, TypeAdapter("", Decl.__repr__))
+register(GameEngine, TypeAdapter("", lambda _: "<the engine>"))
 
 
 class NativeScreen:

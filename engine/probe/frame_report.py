@@ -175,5 +175,5 @@ class FrameReport(_FrameReport, total=False):
     cursor: ImageCursor | int  # A number is one of SDL's system cursors.
     icon: Image
     wants_line: int  # the number of the line of input that a thread is waiting for
-    is_tied: bool  # whether the game holds a connection, a program or a database that a replay cannot have
+    has_open_resources: bool  # whether the game holds a connection, a program or a database that a replay cannot have
     is_unrepeatable: bool  # whether a replay would be blocked in this frame

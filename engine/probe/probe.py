@@ -12,20 +12,20 @@ from typing import Any, Protocol
 
 from .debugging.evaluate import EvaluationError, evaluate
 from .debugging.line_tracer import Tracer, TraceRequest
-from .debugging.tracebacks import summarise
-from .debugging.watchdog import call_with_deadline
+from .errors import summarise
 from .objects import tree
 from .objects.camera import Screen
 from .objects.following import Follower
 from .objects.paths import PathError
 from .objects.picking import Picker
 from .objects.poking import poke
-from .objects.sampling import Sampled, sample
+from .objects.sampling import SampleRequest, sample
 from .objects.scope import Scope
 from .profiling.calls import CallCounter
 from .profiling.meter import Embedding, Meter
 from .profiling.sampling import StackSampler
 from .reload.codebase import Codebase, ReloadError
+from .watchdog import call_with_deadline
 
 # What is request of one frame. Each part is optional: `samples`, `outlines`, `follow`, `tree` with `spare`, `lines`,
 # and in a replay that is thrown away `draws` or `calls`. The engine adds `extra_seconds` to the time that it may take.
@@ -202,7 +202,7 @@ class Probe:
         return [
             {
                 "file": code.co_filename,
-                "line": self._codebase.line_now(code, frame.f_lineno or code.co_firstlineno),
+                "line": self._codebase.current_line(code, frame.f_lineno or code.co_firstlineno),
                 "function": code.co_name,
                 "variables": paths.get(id(frame)) or f"_modules[{modules.get(id(frame.f_globals))!r}]",
             }
@@ -233,7 +233,7 @@ class Probe:
         return self._codebase.reload(changed, list(self._stack()))
 
 
-def _sample_in(scope: Scope, request: list[Sampled], seconds: float) -> list[Any]:
+def _sample_in(scope: Scope, request: list[SampleRequest], seconds: float) -> list[Any]:
     """Evaluate watch expressions. At a line stop, one sees that line's locals only if it fails without them."""
     results = sample(request, scope.outer.variables_named, seconds)
     if scope.outer is scope:

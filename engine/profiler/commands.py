@@ -10,8 +10,7 @@ from ..core.engine import Engine
 from ..core.errors import CommandError, counted
 from ..core.jobs import Job
 from ..history.history import History
-from ..systems.storage.file_io import file_argument
-from ..systems.storage.file_io import write_for_user
+from ..systems.storage.file_io import file_argument, write_for_user
 from .chrome_trace import chrome_trace
 from .profiler import Profiler
 from .profiles import build_profile, profile_plans

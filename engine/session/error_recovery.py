@@ -8,7 +8,7 @@ from ..core.cvars.variable import Variable
 from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.service import Service
-from ..probe.debugging.watchdog import Hung, call_with_deadline
+from ..probe.watchdog import Hung, call_with_deadline
 from ..render.graphics import Graphics
 
 _CHAIN_GAP_MS = 100

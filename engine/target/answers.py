@@ -12,7 +12,6 @@ from ..core.timings import FrameTiming
 from ..debugger.answers import until_arrived
 from ..history.history import History
 from ..native.services import GameServices
-from ..systems.config.cvar_listing import flag_names
 from ..systems.console.completion import Completer
 from ..systems.content.decls import Record
 from .queries import (

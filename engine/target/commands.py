@@ -11,8 +11,7 @@ from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.jobs import Job
 from ..core.listings import startup_steps
-from ..systems.storage.file_io import file_argument
-from ..systems.storage.file_io import write_for_user
+from ..systems.storage.file_io import file_argument, write_for_user
 
 
 def _boot_listing(steps: list[dict[str, Any]]) -> str:

@@ -6,8 +6,8 @@ from ..core.engine import Engine
 from ..core.spec import GameSpec
 from ..debugger.debugger import Debugger
 from ..history.history import History
-from ..systems.config.undo import UndoStack
 from ..systems.config.presets import Presets
+from ..systems.config.undo import UndoStack
 from ..systems.input.key_router import KeyRouter
 from .protocol import Status
 from .tool_mode import ToolMode

@@ -94,7 +94,7 @@ class Timeline:
             thumbnails=tuple(history.previews.thumbnail_near(at) if at <= len(journal) else None for at in middles),
             pointed=None if span.pointed is None else history.previews.thumbnail_near(span.pointed),
             known=len(journal.hashes),
-            futures=tuple((each.shared_until, each.journal.newest) for each in history.futures.kept),
+            futures=tuple((each.shared_until, each.journal.newest) for each in history.futures.entries),
         )
 
     def _start_again(self) -> None:

@@ -71,7 +71,7 @@ def checkpoint_hitch(size):
             engine.tick()
             if engine.frame == len(ended):
                 ended.append(rig.now)
-                taken |= {each.frame for each in rig.session.parts.history.seeker.checkpoints.kept}
+                taken |= {each.frame for each in rig.session.parts.history.seeker.checkpoints.entries}
             time.sleep(0.0002)
         rig.session.close()
     lengths = {frame: ended[frame + 1] - ended[frame] for frame in range(30, 599)}

@@ -1,6 +1,6 @@
 """The registry of cvars, and the rules for changing them."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -56,7 +56,6 @@ class Cvars:
         self._replay = replay
         self._variables: dict[str, Variable] = {}
         self._index = NameIndex()
-        self._indexed_rivals: tuple[Collection[str], int, NameIndex] = ((), 0, NameIndex())
         self._hidden: list[Variable] = []  # the engine's, renamed while the game has one of the same name
 
     def __iter__(self) -> Iterator[Variable]:
@@ -118,7 +117,7 @@ class Cvars:
             return earlier
         self.remove(variable.name)  # A user cvar's place in the order is not the one that the game chose.
         self.add(variable)
-        self._apply_override(variable, self._index)
+        self.apply_override(variable, self._index)
         variable.on_code_edit = self._edited_by_code
         return variable
 
@@ -153,22 +152,13 @@ class Cvars:
         for name, text in stored.items():
             self.overrides.in_force[name] = Override(text)
             if name in self._variables:
-                self._apply_override(self._variables[name], NameIndex([name]))
+                self.apply_override(self._variables[name], NameIndex([name]))
             if self._is_user_made(name):
                 self.overrides.hold(name, Override(text))
 
-    def apply_override(self, variable: Variable, rivals: Collection[str]) -> None:
-        """Give a new cvar the value that is waiting for it.
+    def apply_override(self, variable: Variable, rivals: NameIndex) -> None:
+        """Give a new cvar the value that is waiting for it. RIVALS are all the names that a short name might mean."""
 
-        RIVALS are all the names that a short name might mean. Their index is reused until the collection grows.
-        """
-        indexed, count, index = self._indexed_rivals
-        if rivals is not indexed or len(rivals) != count:
-            index = NameIndex(rivals)
-            self._indexed_rivals = (rivals, len(rivals), index)
-        self._apply_override(variable, index)
-
-    def _apply_override(self, variable: Variable, rivals: NameIndex) -> None:
         def resolve(typed: str) -> list[str]:
             return matching(typed, (name for name in rivals.ending_with(typed) if not self._is_user_made(name)))
 

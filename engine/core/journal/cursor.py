@@ -93,7 +93,7 @@ class Replay:
         return self.mode == "live" and not self.is_foreign and self.loop is None
 
     @property
-    def is_heard_already(self) -> bool:
+    def is_logged_already(self) -> bool:
         """Whether the log already has the output of what the game is doing."""
         return self.is_repeating and self._frame_in_progress() <= self._logged_until
 
@@ -180,7 +180,7 @@ class Replay:
         self._newest_events = None
         self.mode = "live"
 
-    def post_by_hand(self, event: Event) -> None:
+    def post_user_input(self, event: Event) -> None:
         """Queue input from the user's keyboard or mouse.
 
         In the past, only a key or button press starts a new future. The pointer may just be on its way to the timeline.

@@ -7,8 +7,7 @@ from ...core.commands.registry import Call, FileName, command
 from ...core.engine import Engine
 from ...core.errors import CommandError
 from ...core.jobs import Job, Yield
-from ...systems.storage.file_io import file_argument
-from ...systems.storage.file_io import write_for_user
+from ...systems.storage.file_io import file_argument, write_for_user
 from ..history import History
 from .writer import ENDING, LARGEST, whole_recording
 

@@ -15,8 +15,8 @@ from ...core.journal.journal import BY_FRAME, Edit, EditKind, Ending, EndingStat
 from ...core.keys import SCANCODES, canonical_key
 from ...core.window_requests import LARGEST_SIDE
 from ...native.scenes.saves import as_save
-from ...probe.objects.paths import LONGEST_PATH
-from ...probe.objects.poking import LONGEST_LITERAL
+from ...probe.objects.paths import MAX_PATH_LENGTH
+from ...probe.objects.poking import MAX_LITERAL_LENGTH
 from ...systems.storage.file_io import as_text, read_bytes
 from .writer import FIRST_WORDS, FORMAT_VERSION, LARGEST
 
@@ -63,8 +63,8 @@ _Step = tuple[Literal["name", "object", "attr", "item", "member", "value"], Any]
 
 
 class _Poke(TypedDict):
-    steps: Annotated[list[_Step], Meta(min_length=1, max_length=LONGEST_PATH)]
-    literal: Annotated[str, Meta(max_length=LONGEST_LITERAL)]
+    steps: Annotated[list[_Step], Meta(min_length=1, max_length=MAX_PATH_LENGTH)]
+    literal: Annotated[str, Meta(max_length=MAX_LITERAL_LENGTH)]
 
 
 _EDITS: dict[str, Any] = {

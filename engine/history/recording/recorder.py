@@ -11,7 +11,7 @@ from ...core.errors import FatalError
 from ...core.journal.journal import Journal
 from ...core.log import Log
 from ...systems.storage.file_io import private_opener, reason
-from .saved_files import Originals
+from .saved_files import OriginalFiles
 from .writer import ENDING, FIRST_WORDS, LARGEST, Encoder
 
 MAX_KEPT = {"crash": 10, "run": 3}
@@ -22,7 +22,7 @@ _ROOM_FOR_THE_END = 1 << 20
 class Recorder:
     """Appends each row of a journal to a file, unbuffered. A failure to write only ends the recording."""
 
-    def __init__(self, path: Path, originals: Originals, log: Log) -> None:
+    def __init__(self, path: Path, originals: OriginalFiles, log: Log) -> None:
         self.path = path
         self._originals = originals
         self._log = log

@@ -33,7 +33,7 @@ def is_inert(path: str, data: bytes) -> bool:
         return False
 
 
-class Originals:
+class OriginalFiles:
     """Converts between the ledger's record of the files as they first were, and a recording's notes on them."""
 
     def __init__(self, game_folder: Path, working_folder: Path, store: Path, run: RunStore) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...core.journal.journal import Journal
-from .saved_files import Originals
+from .saved_files import OriginalFiles
 
 FORMAT_VERSION = 3
 FIRST_WORDS = "Framescope recording"
@@ -19,7 +19,7 @@ _as_json = json.JSONEncoder(separators=(",", ":")).encode
 class Encoder:
     """Turns rows into lines. Each line's checksum continues the last, so none can be lost or moved unnoticed."""
 
-    def __init__(self, originals: Originals) -> None:
+    def __init__(self, originals: OriginalFiles) -> None:
         self._originals = originals
         self._checksum = 0
 
@@ -39,7 +39,7 @@ class Encoder:
         return b"%08x %s\n" % (self._checksum, text)
 
 
-def whole_recording(journal: Journal, originals: Originals) -> bytes:
+def whole_recording(journal: Journal, originals: OriginalFiles) -> bytes:
     """Return JOURNAL as a finished recording."""
     encoder = Encoder(originals)
     return encoder.start(journal) + encoder.lines([["end"]])

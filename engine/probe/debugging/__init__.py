@@ -4,5 +4,4 @@
 - `breakpoint_hook` handles a call of `breakpoint()`.
 - `evaluate` runs the expression of an `eval` command.
 - `tracebacks` describes an exception as plain data.
-- `watchdog` interrupts code that runs for too long.
 """

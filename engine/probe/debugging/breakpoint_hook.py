@@ -9,7 +9,7 @@ from typing import Any
 from ..objects.scope import stack_locals
 
 
-class Breakpoints:
+class BreakpointHook:
     """Records the first `breakpoint()` call of a frame, with its local variables."""
 
     def __init__(self) -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from .tracebacks import summarise
-from .watchdog import call_with_deadline
+from ..errors import summarise
+from ..watchdog import call_with_deadline
 
 _MAX_ITEMS = 1_000_000
 _MAX_TEXT_LENGTH = 4_000_000

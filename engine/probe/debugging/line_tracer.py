@@ -16,7 +16,7 @@ from ..source.anchors import anchored_line, lines_in
 TraceRequest = dict[str, Any]
 
 
-def frames_round(frame: FrameType | None) -> list[FrameType]:
+def stack_of(frame: FrameType | None) -> list[FrameType]:
     """Return FRAME and its callers, outermost first."""
     frames = []
     while frame is not None:
@@ -50,7 +50,7 @@ class Tracer:
     def begin(self, request: TraceRequest) -> None:
         """Start tracing a game frame."""
         self._previous_tracer = sys.gettrace()
-        self._began_in = [(id(frame), frame.f_code) for frame in frames_round(sys._getframe())]
+        self._began_in = [(id(frame), frame.f_code) for frame in stack_of(sys._getframe())]
         self._apply(request, sys._getframe())
         sys.settrace(self._on_call)
 
@@ -80,7 +80,7 @@ class Tracer:
         return {anchored_line(line, anchor, lines): condition for line, anchor, condition in breaks}
 
     def _own_frames(self, innermost: FrameType | None) -> list[FrameType]:
-        return [frame for frame in frames_round(innermost) if frame.f_code.co_filename in self._own_files]
+        return [frame for frame in stack_of(innermost) if frame.f_code.co_filename in self._own_files]
 
     def _on_call(self, frame: FrameType, event: str, _: Any) -> Any:
         code = frame.f_code
@@ -88,7 +88,7 @@ class Tracer:
             return None
         if id(code) not in self._has_breaks:
             breaks = self._breaks.get(code.co_filename, ())
-            lines = (self._codebase.line_now(code, line) for *_, line in code.co_lines() if line and breaks)
+            lines = (self._codebase.current_line(code, line) for *_, line in code.co_lines() if line and breaks)
             self._has_breaks[id(code)] = code, any(line in breaks for line in lines)
         return self._on_event if self._request["mode"] == "into" or self._has_breaks[id(code)][1] else None
 
@@ -108,7 +108,7 @@ class Tracer:
     def _why_break(self, frame: FrameType) -> str:
         """Return the reason to stop at the current line of FRAME, or "" if there is none."""
         code = frame.f_code
-        condition = self._breaks.get(code.co_filename, {}).get(self._codebase.line_now(code, frame.f_lineno))
+        condition = self._breaks.get(code.co_filename, {}).get(self._codebase.current_line(code, frame.f_lineno))
         if not condition:
             return "" if condition is None else "breakpoint"
         (result,) = sample([["truth", condition]], lambda _: {**frame.f_globals, **frame.f_locals}, 1)
@@ -117,7 +117,7 @@ class Tracer:
         return "breakpoint" if result else ""
 
     def _stop_at(self, frame: FrameType, why: str) -> None:
-        self.stack = frames_round(frame)
+        self.stack = stack_of(frame)
         began = perf_counter()
         sys.settrace(self._previous_tracer)  # A native game's thread goes on to other work meanwhile.
         try:

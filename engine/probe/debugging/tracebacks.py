@@ -7,6 +7,7 @@ import traceback
 from types import FrameType
 from typing import Any
 
+from ..errors import summarise
 from ..objects.summary import short_text
 from ..objects.type_adapters import is_code
 from ..ownership import is_plumbing, is_standard_library
@@ -14,16 +15,6 @@ from ..ownership import is_plumbing, is_standard_library
 _CONTEXT_LINES = 30
 _MAX_FRAMES = 100
 _MAX_LOCALS = 200
-_MAX_SUMMARY_LENGTH = 2000
-
-
-def summarise(error: BaseException) -> str:
-    """Return the exception's type and message."""
-    try:
-        text = error.msg if isinstance(error, SyntaxError) else str(error)
-    except Exception:
-        text = "(its message could not be printed)"
-    return (f"{type(error).__name__}: {text}" if text else type(error).__name__)[:_MAX_SUMMARY_LENGTH]
 
 
 def describe(error: BaseException) -> dict[str, Any]:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import dis
 import sys
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import islice
 from types import CodeType, FrameType
 
 from ..ownership import is_plumbing
+from ..source.loops import enclosing_loops
 
 Site = tuple[tuple[int, int], ...]  # each frame's code and position, innermost first
 
@@ -42,12 +41,7 @@ def code_of(code_id: int) -> CodeType:
 
 def in_for_loop() -> bool:
     """Return whether the innermost loop round the call is a `for`, which goes over sprites and not over frames."""
-    return next((min(around)[2] for frame in _game_frames() if (around := loops_round(frame))), False)
-
-
-def loops_round(frame: FrameType) -> list[tuple[int, int, bool]]:
-    """Return the loops that FRAME is inside, each as its length, its first offset, and whether it is a `for`."""
-    return [loop for loop in _loops(frame.f_code) if loop[1] <= frame.f_lasti <= loop[1] + loop[0]]
+    return next((min(around)[2] for frame in _game_frames() if (around := enclosing_loops(frame))), False)
 
 
 def _position(frame: FrameType) -> int:
@@ -67,19 +61,3 @@ def _game_frames() -> Iterator[FrameType]:
         if not is_plumbing(frame.f_code.co_filename):
             yield frame
         frame = frame.f_back
-
-
-@lru_cache(maxsize=256)
-def _loops(code: CodeType) -> list[tuple[int, int, bool]]:
-    """Each backward jump: its length, its target, and whether that begins a `for`."""
-    instructions = list(dis.get_instructions(code))
-    for_starts, start = set(), 0
-    for previous, instruction in pairwise(instructions):
-        start = start if previous.opname == "EXTENDED_ARG" else instruction.offset
-        if instruction.opname == "FOR_ITER":
-            for_starts.add(start)
-    return [
-        (jump.offset - jump.argval, jump.argval, jump.argval in for_starts)
-        for jump in instructions
-        if "JUMP" in jump.opname and jump.argval <= jump.offset
-    ]

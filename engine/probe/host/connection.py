@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn, cast
 
 from ..protocol import Launch, Need, ProtocolError, Reply, ToEngine, ToGame, Tunable
-from ..sandbox.sandbox import GoingLive
+from ..sandbox.sandbox import GoLiveRequest
 from .lockstep import Lockstep
 from .wire import Wire
 
@@ -68,7 +68,7 @@ class EngineConnection:
         reply = self._ask({"kind": "need_music_length", "data": data})
         return reply["seconds"] if reply and reply["kind"] == "music_length" else None
 
-    def live_permission(self) -> GoingLive | None:
+    def live_permission(self) -> GoLiveRequest | None:
         """Return how to leave the replay, or None if the game must stay in it."""
         reply = self._ask({"kind": "need_live_permission"})
         return reply["how"] if reply and reply["kind"] == "live_permission" else None

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from time import perf_counter
 from typing import Any, Literal
 
-from ..debugging.breakpoint_hook import Breakpoints
+from ..debugging.breakpoint_hook import BreakpointHook
 from ..debugging.line_tracer import TraceRequest
 from ..frame_report import Crash, FrameReport, Payload
 from ..probe import FrameRequest, Probe
@@ -37,7 +37,7 @@ class Frames:
         probe: Probe,
         startup: StartupLog,
         stdin: TypedInput,
-        breakpoints: Breakpoints,
+        breakpoints: BreakpointHook,
     ) -> None:
         self._system = system
         self._wire = system.wire
@@ -56,7 +56,7 @@ class Frames:
         self._has_more = False
         self._request: FrameRequest = {}
         self._cost: Payload | None = None
-        self._was_tied = False
+        self._had_open_resources = False
         self._began = startup.origin  # It moves forward by any time that is not the frame's own.
 
     def park(self, asked_ms: int | None) -> int:
@@ -154,9 +154,9 @@ class Frames:
             self._began += perf_counter() - observing_since
         if self._sandbox.end_frame():
             report["is_unrepeatable"] = True
-        is_tied = bool(self._sandbox.tie)
-        if is_tied != self._was_tied:
-            report["is_tied"] = self._was_tied = is_tied
+        has_open_resources = bool(self._sandbox.fork_blocker)
+        if has_open_resources != self._had_open_resources:
+            report["has_open_resources"] = self._had_open_resources = has_open_resources
         while self._engine.deferred:
             self._wire.send(self._engine.deferred.pop(0))
         for reporter in self._reporters:

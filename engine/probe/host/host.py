@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from types import FrameType
 from typing import Any
 
-from ..debugging.breakpoint_hook import Breakpoints
-from ..debugging.line_tracer import TraceRequest, frames_round
+from ..debugging.breakpoint_hook import BreakpointHook
+from ..debugging.line_tracer import TraceRequest, stack_of
 from ..determinism.seeding import entropy_series, seed_entropy, seed_generators
 from ..objects.camera import Screen
 from ..objects.scope import Scope
@@ -55,7 +55,7 @@ class Host:
         self._system = system
         self._lockstep = Lockstep()
         self._startup = StartupLog()
-        self._breakpoints = Breakpoints()
+        self._breakpoints = BreakpointHook()
         self._crashes = CrashRecorder(self._lockstep)
         self._engine = EngineConnection(system.wire, self._lockstep)
         self._launch = self._engine.wait_for_launch()
@@ -83,7 +83,7 @@ class Host:
         return self._entry.namespace, {}, self._breakpoints.locals
 
     def stack(self) -> list[FrameType]:
-        return self._crashes.stack or frames_round(sys._getframe(1))
+        return self._crashes.stack or stack_of(sys._getframe(1))
 
     def screen(self) -> Screen:
         return self._toolkit.screen()
@@ -108,7 +108,7 @@ class Host:
         if self._launch["live"]:
             self._sandbox.go_live(self._launch["live"])
         else:
-            self._sandbox.rewind(START, self._launch["stretches"], [])
+            self._sandbox.rewind(START, self._launch["reply_files"], [])
 
     def _load_toolkit(self) -> Toolkit | None:
         """Import and hook the game's library. If the interpreter lacks it, tell the engine and return None."""
@@ -233,7 +233,7 @@ class Host:
     def _save_files(self) -> None:
         """Write out what a live game still has open, because the engine has disconnected."""
         if self._sandbox.context.is_live:
-            self._sandbox.note_others_writes()
+            self._sandbox.record_external_appends()
             self._sandbox.databases.close_all()
             flush_open_files()
             self._sandbox.leave()

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any, TypeVar
 
-from ..debugging.tracebacks import summarise
+from ..errors import summarise
 from ..frame_report import FrameReport, StartupRow
 
 T = TypeVar("T")

@@ -13,7 +13,7 @@ from types import ModuleType
 from ..toolkits.table import not_supported
 from .launch_advice import Launch, launch_advice
 
-TOOLKITS = ("arcade", "pyglet")
+UNSUPPORTED_TOOLKITS = ("arcade", "pyglet")
 
 _launch: Launch | None = None
 
@@ -46,7 +46,7 @@ def explain_missing(error: BaseException) -> str:
         return advice
     if not isinstance(error, ModuleNotFoundError) or not error.name:
         return ""
-    if (top := error.name.partition(".")[0]) in TOOLKITS:
+    if (top := error.name.partition(".")[0]) in UNSUPPORTED_TOOLKITS:
         return not_supported(top).capitalize()
     return (
         f"The interpreter was {sys.executable}. Install what has {top} there (`{sys.executable} -m pip install ...`), "

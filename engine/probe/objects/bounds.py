@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from .scope import Variables
-from .type_adapters import as_number, fields_of, is_code, is_scalar, numbers_in, view_of
+from .type_adapters import adapter_of, as_number, fields_of, is_code, is_scalar, numbers_in
 
 _RECTS = ("rect", "_rect", "hitbox", "hit_box", "box", "bounds")
 _CORNERS = ("pos", "position", "_pos", "_position", "location", "loc", "topleft", "xy")
@@ -30,7 +30,7 @@ def box_of(value: Any) -> Box | None:
     """Return the bounds of VALUE, or None if it does not seem to have a position."""
     if is_scalar(value) or is_code(value) or type(value) is Variables:
         return None
-    shape = view_of(value).shape
+    shape = adapter_of(value).shape
     numbers = numbers_in(value)
     if numbers is not None and (shape == "rect" or (len(numbers) == 2 and shape != "color")):
         return Box(*numbers)
@@ -56,7 +56,9 @@ def pair_in(owner: Any, name: str) -> Box | None:
 
 def image_in(fields: dict[str, Any]) -> Any:
     """Return the image that FIELDS hold under one of the usual names, or None."""
-    return next((fields[name] for name in _IMAGES if name in fields and view_of(fields[name]).shape == "image"), None)
+    return next(
+        (fields[name] for name in _IMAGES if name in fields and adapter_of(fields[name]).shape == "image"), None
+    )
 
 
 def _from_fields(fields: dict[str, Any]) -> Box | None:

@@ -6,7 +6,7 @@ import dis
 from functools import lru_cache
 from types import CodeType, FrameType
 
-from ..host.call_sites import loops_round
+from ..source.loops import enclosing_loops
 
 Chain = list[str]  # a variable and its attributes, such as `self.player.image`
 
@@ -87,7 +87,7 @@ def _assignments(code: CodeType) -> list[tuple[int, set[str]]]:
 def loop_variables(frame: FrameType) -> list[list[str]]:
     """Return the variables of each `for` loop that FRAME is in, innermost first."""
     loops: list[list[str]] = []
-    for _, start, _ in sorted(loop for loop in loops_round(frame) if loop[2]):
+    for _, start, _ in sorted(loop for loop in enclosing_loops(frame) if loop[2]):
         loops.append([])
         for _, instruction in _instructions(frame.f_code):
             name, value = instruction.opname, instruction.argval

@@ -10,7 +10,8 @@ from .paths import path_to, roots
 from .scope import Scope, Variables
 from .type_adapters import (
     ATOMIC_SHAPES,
-    Step,
+    PathStep,
+    adapter_of,
     count_of,
     fields_of,
     is_code,
@@ -19,7 +20,6 @@ from .type_adapters import (
     library_constants,
     module_of,
     stored_in,
-    view_of,
 )
 
 _MAX_ITEMS_WALKED = 2000  # of one container
@@ -30,11 +30,11 @@ class Found(NamedTuple):
     """A value that `walk` has reached, and the route to it."""
 
     value: Any
-    step: Step
+    step: PathStep
     parent: Found | None  # A root has none, and its step is its path.
 
     @property
-    def steps(self) -> tuple[Step, ...]:
+    def steps(self) -> tuple[PathStep, ...]:
         return (self.step,) if self.parent is None else (*self.parent.steps, self.step)
 
     def path(self, scope: Scope) -> str:
@@ -44,7 +44,7 @@ class Found(NamedTuple):
         return path_to(self.value, self.step, self.parent.value, self.parent.path(scope), scope)
 
 
-def named_children(value: Any, scope: Scope) -> list[tuple[Step, Any]]:
+def named_children(value: Any, scope: Scope) -> list[tuple[PathStep, Any]]:
     """Return the fields of VALUE. Among variables, leave out functions, modules and library constants."""
     fields = fields_of(value)
     if type(value) is not Variables:
@@ -96,7 +96,7 @@ def walk(
                 visited[id(value)] = value
                 found = Found(value, step, parent)
                 yield found
-                view = view_of(value)
+                view = adapter_of(value)
                 is_leaf = view.shape in _LEAVES and not (view.numbers and stored_in(value))  # Not `class Ball(Rect)`.
                 if not is_leaf and not is_opaque(value, scope):
                     pending.append(found)

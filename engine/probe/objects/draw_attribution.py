@@ -17,7 +17,7 @@ from .children import walk
 from .paths import PathError, parse_path, resolve
 from .picking import MAX_WALKED, Picker
 from .scope import Scope, Variables, variables_of
-from .type_adapters import bases_of, fields_of, is_code, is_scalar, items_of, stored_in, view_of
+from .type_adapters import adapter_of, bases_of, fields_of, is_code, is_scalar, items_of, stored_in
 
 _MAX_FRAMES = 4
 _MAX_RECORD_LENGTH = 20
@@ -49,7 +49,7 @@ class CallContext(NamedTuple):
     unpacked: list[list[Any]]  # as by `for kind, x, y in things`
 
 
-class Clue(NamedTuple):
+class DrawEvidence(NamedTuple):
     """The evidence about one draw call that can link it to an object."""
 
     held: CallContext
@@ -69,7 +69,7 @@ def site_of(frame: FrameType, own_files: set[str]) -> tuple[str, int]:
     return frame.f_code.co_filename, frame.f_lineno or 0
 
 
-def held_by(frame: FrameType, generator: FrameType | None = None) -> CallContext:
+def call_context(frame: FrameType, generator: FrameType | None = None) -> CallContext:
     """Collect the values that FRAME and its callers are using. GENERATOR is the one that gave `blits` this item."""
     held = CallContext([], [], [], set(), set(), set(), [])
     depth = 0
@@ -144,10 +144,10 @@ class _DrawTarget:
         self._owner = scope.namespace_of(steps[0][1]) if len(steps) == 1 else resolve(steps[:-1], scope)
         self._name = _owner_id(self._owner, scope), steps[-1][1]
         fields = _all_fields(self.value)
-        self._images = [part for part in (self.value, *fields.values()) if view_of(part).shape == "image"]
-        self._has_image = image_in(fields) is not None or view_of(self.value).shape == "image"
-        self._rects = [part for part in (self.value, *fields.values()) if view_of(part).shape in ("rect", "vector")]
-        is_record = view_of(self.value).shape in ("[]", "()") or issubclass(type(self.value), tuple)
+        self._images = [part for part in (self.value, *fields.values()) if adapter_of(part).shape == "image"]
+        self._has_image = image_in(fields) is not None or adapter_of(self.value).shape == "image"
+        self._rects = [part for part in (self.value, *fields.values()) if adapter_of(part).shape in ("rect", "vector")]
+        is_record = adapter_of(self.value).shape in ("[]", "()") or issubclass(type(self.value), tuple)
         self._items = [item for _, item in items_of(self.value, 0, _MAX_RECORD_LENGTH)] if is_record else []
         self._backdrop_area = screen.size[0] * screen.size[1] / 4
         transform = CameraTransform()
@@ -160,7 +160,7 @@ class _DrawTarget:
         self.places = [] if self.box is None else [transform.on_screen(self.box), self.box]
         self._is_on_screen = bool(self.places) and screen.shows(self.value, self.places[0])
 
-    def report(self, clues: Sequence[Clue]) -> dict[str, Any]:
+    def report(self, clues: Sequence[DrawEvidence]) -> dict[str, Any]:
         """Return the indexes of the object's `calls`: those with the strongest evidence that any call has.
 
         The `lesser` calls have weaker evidence, as its health bar does. If it has no calls, the `suspects` may be its
@@ -181,7 +181,7 @@ class _DrawTarget:
             "suspects": [] if calls else self._suspects(clues),
         }
 
-    def _suspects(self, clues: Sequence[Clue]) -> list[int]:
+    def _suspects(self, clues: Sequence[DrawEvidence]) -> list[int]:
         """Return the calls that are not linked to the object but cannot be ruled out."""
         is_for_another = [self._is_for_another(clue) for clue in clues]
         # If the calls for others of its kind were recognised, a call for this one would have been too.
@@ -192,10 +192,10 @@ class _DrawTarget:
             if not is_for_another[index] and self._may_be_its_own(clue, uses_position)
         ]
 
-    def _may_be_its_own(self, clue: Clue, uses_position: bool) -> bool:
+    def _may_be_its_own(self, clue: DrawEvidence, uses_position: bool) -> bool:
         held = clue.held
         value = self.value
-        if view_of(value).shape == "image":
+        if adapter_of(value).shape == "image":
             return False  # It would have been seen among the call's images.
         if any(drawn is own for drawn in clue.images for own in self._images):
             return not any(_is_at(clue.rect, place) for place in self._places_of_others)
@@ -205,7 +205,7 @@ class _DrawTarget:
             return False
         if is_scalar(value):
             is_input = self._name in held.passed_names | held.source_names
-            is_input |= view_of(self._owner).shape in ("[]", "()", "{:}") and _is_in(self._owner, held.near)
+            is_input |= adapter_of(self._owner).shape in ("[]", "()", "{:}") and _is_in(self._owner, held.near)
         else:
             is_input = _is_in(value, held.far) or _is_in(value, held.sources)
             is_input = is_input or any(_is_in(other, held.sources) for other in self._rects)
@@ -218,7 +218,7 @@ class _DrawTarget:
         )
         return self._is_nearby(clue) and not is_taken
 
-    def _is_nearby(self, clue: Clue) -> bool:
+    def _is_nearby(self, clue: DrawEvidence) -> bool:
         x, y, width, height = clue.rect
         return any(
             place.x - width - _NEARBY <= x <= place.x + place.width + _NEARBY
@@ -226,17 +226,17 @@ class _DrawTarget:
             for place in self.places
         )
 
-    def _is_for_another(self, clue: Clue) -> bool:
+    def _is_for_another(self, clue: DrawEvidence) -> bool:
         """Return whether the call was made for another object of the same kind."""
         if any([*map(type, values)] == [*map(type, self._items)] for values in clue.held.unpacked):
             return True
-        is_collection = not self.places and view_of(self.value).length is not None  # Two may share their members.
+        is_collection = not self.places and adapter_of(self.value).length is not None  # Two may share their members.
         if is_scalar(self.value) or is_collection:
             return False
         first = next((other for other in (*clue.held.near, *clue.held.far) if self._is_alike(other)), None)
         return first is not None and first is not self.value
 
-    def _rank(self, clue: Clue) -> int:
+    def _rank(self, clue: DrawEvidence) -> int:
         """Return how strongly the call is linked to the object, from `_NO_MATCH` to `_CERTAIN`."""
         value = self.value
         near = clue.held.near
@@ -254,7 +254,7 @@ class _DrawTarget:
             if is_passed or self._name in clue.held.names:
                 rank += _NAMED
             return rank
-        if view_of(value).shape == "image":
+        if adapter_of(value).shape == "image":
             return _CERTAIN if uses_image else _NO_MATCH
         first = next((other for other in (*near, *clue.held.far) if self._is_alike(other)), None)
         is_for_another = first is not None and first is not value and not (is_placed and _is_in(value, near))
@@ -275,9 +275,9 @@ class _DrawTarget:
         """Return whether a call for OTHER could be mistaken for a call for this object."""
         if type(other) is type(self.value):
             return type(other) is not tuple  # More likely a colour or a size.
-        return view_of(self.value).shape == "sprite" == view_of(other).shape
+        return adapter_of(self.value).shape == "sprite" == adapter_of(other).shape
 
-    def _is_image_of_another(self, clue: Clue) -> bool:
+    def _is_image_of_another(self, clue: DrawEvidence) -> bool:
         others = (other for other in clue.held.near if other is not self.value and not is_code(other))
         return any(_is_in(image_in(fields_of(other)), clue.images) for other in others)
 
@@ -294,8 +294,8 @@ class _DrawTarget:
         return any(_is_in(field, self._images) for other in self._others for field in _all_fields(other).values())
 
 
-def tie(
-    request: dict[str, Any], scope: Scope, screen: Screen, clues: Callable[[_DrawTarget], Sequence[Clue]]
+def attribute_draws(
+    request: dict[str, Any], scope: Scope, screen: Screen, clues: Callable[[_DrawTarget], Sequence[DrawEvidence]]
 ) -> dict[str, Any]:
     """Return the report on the draw calls of the object at the request's `path`, or an `error`."""
     try:
@@ -323,7 +323,7 @@ def _all_fields(value: Any) -> dict[str, Any]:
     return inherited | fields_of(value)
 
 
-def _is_text(clue: Clue) -> bool:
+def _is_text(clue: DrawEvidence) -> bool:
     return any(type(other).__name__ == "Font" for other in clue.held.near)
 
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from .paths import PathError, as_between_frames, follow, parse_path, spelt
 from .scope import Scope
-from .type_adapters import Step, count_of, is_scalar, items_of
+from .type_adapters import PathStep, count_of, is_scalar, items_of
 
 _MAX_LOCATIONS = 50_000
 
@@ -33,7 +33,7 @@ class _Location(NamedTuple):
     slots: tuple[tuple[int, int], ...] = ()  # from the owner on: each list's length, and the index in it
 
 
-def _index_positions(steps: list[Step]) -> list[int]:
+def _index_positions(steps: list[PathStep]) -> list[int]:
     return [
         position
         for position, (step_kind, key) in enumerate(steps)
@@ -134,7 +134,7 @@ def _locations(path: str, scope: Scope, is_all: bool) -> list[_Location]:
 
 
 def _take_step(
-    value: Any, location: _Location, step: Step, is_index: bool, is_all: bool, scope: Scope
+    value: Any, location: _Location, step: PathStep, is_index: bool, is_all: bool, scope: Scope
 ) -> Iterator[tuple[Any, _Location]]:
     step_kind, key = step
     with suppress(PathError):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from .type_adapters import View, name_of, numbered, register
+from .type_adapters import TypeAdapter, name_of, numbered, register
 
 
 def register_imported_libraries() -> None:
@@ -20,7 +20,7 @@ def register_imported_libraries() -> None:
 
 
 def _register_value_type(kind: type, text: Callable[[Any], str]) -> None:
-    register(kind, View("value", lambda value: f"{name_of(type(value))}({text(value)})"))
+    register(kind, TypeAdapter("value", lambda value: f"{name_of(type(value))}({text(value)})"))
 
 
 def _register_datetime(module: Any) -> None:
@@ -56,8 +56,8 @@ def _register_numpy(numpy: Any) -> None:
         value = plain(value)
         return numpy.zeros(0) if value.dtype.hasobject else numpy.ascontiguousarray(value).reshape(-1).view("u1")
 
-    register(numpy.generic, View("number", text=lambda value: str(numpy.generic.item(value))))
-    register(numpy.ndarray, View("array", text, length=length, contents=contents, items=items))
+    register(numpy.generic, TypeAdapter("number", text=lambda value: str(numpy.generic.item(value))))
+    register(numpy.ndarray, TypeAdapter("array", text, length=length, contents=contents, items=items))
 
 
 # By module: a type that it has once it is ready, and the function that registers its adapters.

@@ -13,7 +13,7 @@ from types import MemberDescriptorType
 from typing import Any
 
 from .paths import PathError
-from .type_adapters import bases_of, is_code, is_registered, members_of, name_of, unboxed, view_of
+from .type_adapters import adapter_of, bases_of, is_code, is_registered, members_of, name_of, unboxed
 
 _WORDS = {"true": True, "false": False, "null": None, "none": None}
 _NUMERIC_SHAPES = ("rect", "vector", "color")
@@ -39,7 +39,7 @@ def parse_like(literal: str, old: Any) -> Any:
     try:
         value = ast.literal_eval(literal)
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
-        if takes_text or view_of(old).shape == "color":
+        if takes_text or adapter_of(old).shape == "color":
             value = literal
         elif literal.lower() in _WORDS:
             value = _WORDS[literal.lower()]
@@ -47,7 +47,7 @@ def parse_like(literal: str, old: Any) -> Any:
             raise PathError(f"{literal[:60]!r} is not a literal, such as 3, 'text', True or (1, 2)") from None
     if takes_text and type(value) in (int, float):
         value = literal  # As it was typed, so that a Decimal keeps its digits.
-    if value is not None and view_of(old).shape in _NUMERIC_SHAPES and (base := _library_base(old)) is not type(old):
+    if value is not None and adapter_of(old).shape in _NUMERIC_SHAPES and (base := _library_base(old)) is not type(old):
         base.update(old, _from_numbers(base, value))  # In place, as the game's subclass has other state too.
         return old
     return _convert_like(old, value)
@@ -84,7 +84,7 @@ def _imported(module: str, name: str) -> list[type]:
 def _convert_like(old: Any, value: Any) -> Any:
     """Convert VALUE to the type of OLD, or raise `PathError`."""
     kind = type(old)
-    shape = view_of(old).shape
+    shape = adapter_of(old).shape
     if value is None or old is None:
         return value
     if issubclass(kind, enum.Enum):

@@ -16,31 +16,41 @@ from typing import Any
 
 from ..determinism.stable_hash import given_hash
 from .scope import Scope, Variables, variables_of
-from .type_adapters import Step, bases_of, count_of, fields_of, is_literal_key, items_of, members_of, name_of, view_of
+from .type_adapters import (
+    PathStep,
+    adapter_of,
+    bases_of,
+    count_of,
+    fields_of,
+    is_literal_key,
+    items_of,
+    members_of,
+    name_of,
+)
 
-LONGEST_PATH = 2000
+MAX_PATH_LENGTH = 2000
 
 
 class PathError(Exception):
     """A path is malformed, leads nowhere, or cannot be written to."""
 
 
-def parse_path(text: str) -> list[Step]:
+def parse_path(text: str) -> list[PathStep]:
     """Return the steps of the path TEXT, or raise `PathError`."""
     return list(_parsed(text))
 
 
 @lru_cache(maxsize=1024)
-def _parsed(text: str) -> list[Step]:
-    if len(text) > LONGEST_PATH:
-        raise PathError(f"a path has at most {LONGEST_PATH:,} characters")
+def _parsed(text: str) -> list[PathStep]:
+    if len(text) > MAX_PATH_LENGTH:
+        raise PathError(f"a path has at most {MAX_PATH_LENGTH:,} characters")
     try:
         return _steps(ast.parse(text.strip(), mode="eval").body)
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         raise PathError(f"{text[:80]!r} is not a path: a name, and then .attribute or [item] steps") from None
 
 
-def _steps(node: ast.expr) -> list[Step]:
+def _steps(node: ast.expr) -> list[PathStep]:
     match node:
         case ast.Name(id=name):
             return [("name", name)]
@@ -64,7 +74,7 @@ def _steps(node: ast.expr) -> list[Step]:
     raise ValueError
 
 
-def spelt(path: str, step: Step) -> str:
+def spelt(path: str, step: PathStep) -> str:
     """Return PATH extended by STEP."""
     step_kind, key = step
     if step_kind == "attr":
@@ -78,7 +88,7 @@ def spelt(path: str, step: Step) -> str:
     return str(key) if step_kind == "name" else f"_object({key})"
 
 
-def path_to(child: Any, step: Step, parent: Any, path: str, scope: Scope) -> str:
+def path_to(child: Any, step: PathStep, parent: Any, path: str, scope: Scope) -> str:
     """Return the shortest path to CHILD, which STEP leads to from PARENT at PATH.
 
     A member of a group is named by its serial number if possible, since its index changes as others leave.
@@ -135,7 +145,7 @@ def roots(scope: Scope) -> list[tuple[str, str, Any]]:
     return own + libraries
 
 
-def resolve(steps: list[Step], scope: Scope) -> Any:
+def resolve(steps: list[PathStep], scope: Scope) -> Any:
     """Return the value that STEPS lead to, or raise `PathError`."""
     value = None
     for step in steps:
@@ -143,7 +153,7 @@ def resolve(steps: list[Step], scope: Scope) -> Any:
     return value
 
 
-def follow(value: Any, step: Step, scope: Scope) -> Any:
+def follow(value: Any, step: PathStep, scope: Scope) -> Any:
     """Take one step from VALUE, or raise `PathError`. It runs none of the game's code, so it cannot read a property."""
     step_kind, key = step
     try:
@@ -151,7 +161,7 @@ def follow(value: Any, step: Step, scope: Scope) -> Any:
             return scope.variables[key] if step_kind == "name" else scope.variables["_object"](key)
         if step_kind == "attr":
             return _attribute(value, key)
-        view = view_of(value)
+        view = adapter_of(value)
         if step_kind == "item" and view.numbers is not None:
             return view.numbers(value)[key]
         if step_kind == "item" and view.shape == "array" and type(key) is tuple:

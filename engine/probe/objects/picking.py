@@ -13,7 +13,7 @@ from .children import Found, walk
 from .paths import PathError, as_between_frames, stable_path
 from .sampling import sample
 from .scope import Scope
-from .type_adapters import Step, as_number, is_scalar, numbers_in, view_of
+from .type_adapters import PathStep, adapter_of, as_number, is_scalar, numbers_in
 
 MAX_WALKED = 30_000
 MAX_WALKED_IN_PLAY = 5000
@@ -34,7 +34,7 @@ class Picker:
         self._chosen_at: int | None = None
         self._centres: dict[Any, tuple[float, float]] = {}  # in the world, just before a frame
         self._centres_frame = -1
-        self._ancestors: set[tuple[Step, ...]] | None = None  # the steps to every ancestor of a positioned object
+        self._ancestors: set[tuple[PathStep, ...]] | None = None  # the steps to every ancestor of a positioned object
 
     def pick(self, x: float, y: float, camera: str, scope: Scope) -> list[str]:
         """Return the paths of the objects at a pixel, the likeliest first.
@@ -128,7 +128,7 @@ class Picker:
         ancestors = self._ancestors if is_partial else None
 
         def may_enter(found: Found) -> bool:
-            return ancestors is None or view_of(found.value).shape == "group" or found.steps in ancestors
+            return ancestors is None or adapter_of(found.value).shape == "group" or found.steps in ancestors
 
         for found in walk(scope, budget, _may_be_a_coordinate, may_enter):
             value, parent = found.value, found.parent

@@ -12,14 +12,14 @@ from typing import Any
 from .literals import parse_like, with_items
 from .paths import PathError, follow
 from .scope import Scope, Variables, variables_of
-from .type_adapters import Step, fields_of, is_code, module_of, name_of, view_of
+from .type_adapters import PathStep, adapter_of, fields_of, is_code, module_of, name_of
 
-LONGEST_LITERAL = 10_000
+MAX_LITERAL_LENGTH = 10_000
 
 _MISSING = object()
 
 
-def poke(steps: list[Step], literal: str, scope: Scope) -> None:
+def poke(steps: list[PathStep], literal: str, scope: Scope) -> None:
     """Set the value at STEPS to LITERAL, converted to the type of the old value. Raise `PathError` if not allowed."""
     (step_kind, first), *rest = steps
     namespace = scope.namespace_of(first) if step_kind == "name" else None
@@ -43,9 +43,9 @@ def poke(steps: list[Step], literal: str, scope: Scope) -> None:
         owners.append(inner if _is_own_module(inner, scope) else _read(_checked(owners[-1], scope), step, scope))
     owner = _checked(owners[-1], scope)
     last = steps[-1]
-    is_new_key = last[0] == "item" and view_of(owner).shape == "{:}" and not dict.__contains__(owner, last[1])
+    is_new_key = last[0] == "item" and adapter_of(owner).shape == "{:}" and not dict.__contains__(owner, last[1])
     old: Any = None if is_new_key else _read(owner, last, scope)
-    if view_of(old).shape == "setting":  # The game goes on to read its `value`.
+    if adapter_of(old).shape == "setting":  # The game goes on to read its `value`.
         owners = [old]
         steps = [("attr", "value")]
         old = old.value
@@ -73,13 +73,13 @@ def _checked(owner: Any, scope: Scope) -> Any:
         module = module_of(type(owner))
         is_ours = module == "os" or module.startswith(("framescope.engine", "_framescope_probe"))
         is_running = issubclass(type(owner), (FrameType, GeneratorType))
-        is_foreign = is_code(owner) or is_running or (is_ours and view_of(owner).shape not in ("names", "setting"))
+        is_foreign = is_code(owner) or is_running or (is_ours and adapter_of(owner).shape not in ("names", "setting"))
     if is_foreign:
         raise PathError(f"the path leads through a {name_of(type(owner))} that is not the game's own data")
     return owner
 
 
-def _read(owner: Any, step: Step, scope: Scope) -> Any:
+def _read(owner: Any, step: PathStep, scope: Scope) -> Any:
     """Take one step from OWNER. The user asked for the poke, so this may run a property."""
     step_kind, key = step
     if step_kind == "attr":
@@ -88,13 +88,13 @@ def _read(owner: Any, step: Step, scope: Scope) -> Any:
             hint = f"; did you mean {near[0]}?" if near else ""
             raise PathError(f"there is no attribute {key}{hint}")
         return found
-    return owner[key] if step_kind == "item" and view_of(owner).shape != "{:}" else follow(owner, step, scope)
+    return owner[key] if step_kind == "item" and adapter_of(owner).shape != "{:}" else follow(owner, step, scope)
 
 
-def _write(owner: Any, step: Step, value: Any) -> None:
+def _write(owner: Any, step: PathStep, value: Any) -> None:
     step_kind, key = step
     if step_kind == "attr":
-        if type(owner) is not Variables and view_of(owner).shape == "setting" and key != "value":
+        if type(owner) is not Variables and adapter_of(owner).shape == "setting" and key != "value":
             raise PathError("only a cvar's value can be changed")
         setattr(owner, key, value)
     elif step_kind == "member":

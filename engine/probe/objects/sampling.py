@@ -13,9 +13,9 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any
 
-from ..debugging.tracebacks import summarise
-from ..debugging.watchdog import Hung, call_with_deadline
 from ..determinism import stable_hash
+from ..errors import summarise
+from ..watchdog import Hung, call_with_deadline
 from .bounds import box_of
 from .summary import TooLarge, fingerprint, short_text
 from .type_adapters import numbers_in, unboxed
@@ -44,7 +44,7 @@ _PEEK = "__framescope_peek__"
 # - `truth`: a bool.
 # - `change`: the value's `fingerprint`.
 # Any result may be {"error"} instead, with "is_endless" if the expression must not be tried again.
-Sampled = list[str]
+SampleRequest = list[str]
 
 
 class _Peeking(ast.NodeTransformer):
@@ -82,7 +82,7 @@ def _analyse(expressions: tuple[str, ...]) -> tuple[frozenset[str], bool]:
 
 
 def sample(
-    requests: list[Sampled], variables_named: Callable[[frozenset[str]], dict[str, Any]], seconds: float
+    requests: list[SampleRequest], variables_named: Callable[[frozenset[str]], dict[str, Any]], seconds: float
 ) -> list[Any]:
     """Evaluate each request and return the results in order. SECONDS limits the time that any one may take."""
     names, may_use_random = _analyse(tuple(text for _, text in requests))

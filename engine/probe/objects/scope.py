@@ -16,7 +16,7 @@ from ..ownership import is_plumbing
 from ..reload.codebase import OwnModule
 from ..reload.reachability import reachable
 from .libraries import register_imported_libraries
-from .type_adapters import View, forget_types, register
+from .type_adapters import TypeAdapter, forget_types, register
 
 _PLAIN_BUILTINS = vars(builtins).keys() - {"globals", "locals", "vars", "dir", "eval", "exec"}
 
@@ -63,7 +63,7 @@ def variables_of(names: Variables) -> Any:
 
 register(
     Variables,
-    View(
+    TypeAdapter(
         "names",
         lambda _: "",
         lambda names: dict(variables_of(names)),

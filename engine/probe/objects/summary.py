@@ -13,6 +13,7 @@ from .c_state import c_state_of
 from .libraries import register_imported_libraries
 from .type_adapters import (
     ATOMIC_SHAPES,
+    adapter_of,
     count_of,
     fields_of,
     is_code,
@@ -21,7 +22,6 @@ from .type_adapters import (
     items_of,
     name_of,
     stored_in,
-    view_of,
 )
 
 MAX_FINGERPRINTED = 20_000
@@ -58,7 +58,7 @@ def shallow_snapshot(value: Any, depth: int, width: int) -> Any:
     """Return a comparable copy of VALUE, DEPTH levels deep and WIDTH items wide, that refers to no game object."""
     if is_scalar(value):
         return "nan" if value != value else value
-    view = view_of(value)
+    view = adapter_of(value)
     if view.numbers is not None:
         return tuple(view.numbers(value))
     if view.shape == "array" and view.contents is not None and depth >= 0:
@@ -113,7 +113,7 @@ def fingerprint(value: Any) -> list[Any]:
 
 def _digest_and_children(value: Any, limit: int, unreadable: set[str]) -> tuple[int, list[Any]]:
     """Return a checksum of VALUE without its children, and those children."""
-    view = view_of(value)
+    view = adapter_of(value)
     digest = zlib.crc32(ascii(shallow_snapshot(value, -1, 0)).encode())
     if is_code(value) or view.shape in ATOMIC_SHAPES:
         state = c_state_of(value) if view.shape == "value" else None
@@ -138,7 +138,7 @@ def _digest_and_children(value: Any, limit: int, unreadable: set[str]) -> tuple[
 
 def _text(value: Any, depth: int) -> str:
     kind = type(value)
-    view = view_of(value)
+    view = adapter_of(value)
     if kind is str or kind is bytes:
         return repr(value[:_MAX_TEXT_LENGTH])
     if kind is float and depth < 2:

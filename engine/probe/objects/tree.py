@@ -14,7 +14,8 @@ from .paths import PathError, as_between_frames, parse_path, path_to, resolve, r
 from .scope import Scope, Variables
 from .summary import shallow_snapshot, short_text
 from .type_adapters import (
-    Step,
+    PathStep,
+    adapter_of,
     count_of,
     fields_of,
     is_scalar,
@@ -23,7 +24,6 @@ from .type_adapters import (
     numbers_in,
     properties_of,
     unboxed,
-    view_of,
 )
 
 PAGE = 100
@@ -43,7 +43,7 @@ class Tree:
     """Lists the children of objects, and compares them with snapshots taken before the frame."""
 
     def __init__(self) -> None:
-        self._before: dict[tuple[str, int], dict[Step, Any]] = {}
+        self._before: dict[tuple[str, int], dict[PathStep, Any]] = {}
         self._depth = 0
 
     def remember(self, nodes: list[Node], spare: int, scope: Scope) -> None:
@@ -72,7 +72,9 @@ class Tree:
                 if not is_opaque(child, scope)
             ]
 
-    def _remember(self, path: str, start: int, stop: int | None, value: Any, scope: Scope) -> list[tuple[Step, Any]]:
+    def _remember(
+        self, path: str, start: int, stop: int | None, value: Any, scope: Scope
+    ) -> list[tuple[PathStep, Any]]:
         children = _children(value, start, stop, scope)
         snapshots = {step: shallow_snapshot(child, self._depth, _SNAPSHOT_WIDTH) for step, child in children}
         self._before.setdefault((path, start), {}).update(snapshots)
@@ -141,13 +143,13 @@ def describe(path: str, side: int, scope: Scope) -> dict[str, Any]:
 
 def _end(value: Any, stop: int | None) -> int:
     """Return the index after the last item to list. A named tuple's items are listed as fields instead."""
-    is_named_tuple = view_of(value).shape == "()" and fields_of(value)
+    is_named_tuple = adapter_of(value).shape == "()" and fields_of(value)
     if is_named_tuple:
         return 0
     return count_of(value) if stop is None else min(stop, count_of(value))
 
 
-def _children(value: Any, start: int, stop: int | None, scope: Scope) -> list[tuple[Step, Any]]:
+def _children(value: Any, start: int, stop: int | None, scope: Scope) -> list[tuple[PathStep, Any]]:
     named = named_children(value, scope)[:MAX_FIELDS] if stop is None else []
     end = _end(value, stop)
     return named + (items_of(value, start, end) if 0 < end - start <= PAGE else [])
@@ -168,7 +170,7 @@ def _ranges(path: str, start: int, end: int) -> list[dict[str, Any]]:
     return rows
 
 
-def _label(parent: Any, step: Step) -> str:
+def _label(parent: Any, step: PathStep) -> str:
     step_kind, key = step
     if step_kind == "value":
         return f"{key}: {short_text(next(islice(dict.keys(parent), key, None)))}"
@@ -192,12 +194,12 @@ def _row(name: str, path: str, value: Any, scope: Scope, side: int = _ICON_SIDE)
     if numbers is not None:
         row["literal"] = repr(numbers if type(value) is list else tuple(numbers))
         is_bytes = len(numbers) > 2 and all(type(number) is int and 0 <= number < 256 for number in numbers)
-        if view_of(value).shape == "color" or (
+        if adapter_of(value).shape == "color" or (
             is_bytes and type(value) is tuple and (len(numbers) == 3 or "col" in name)
         ):
             row["color"] = numbers
     pictured = fields.get("image", value) if type(value) is not Variables else None
-    if (picture := view_of(pictured).picture) is not None:
+    if (picture := adapter_of(pictured).picture) is not None:
         with suppress(Exception):  # Its display may have been closed.
             row["picture"] = picture(pictured, side)
     return row

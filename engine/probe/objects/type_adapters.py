@@ -1,4 +1,4 @@
-"""Reads the fields and items of any value, through an adapter (a `View`) for its type.
+"""Reads the fields and items of any value, through an adapter (a `TypeAdapter`) for its type.
 
 An adapter calls only its own type's methods, never a subclass's, which may be the game's code.
 """
@@ -23,7 +23,7 @@ from typing import Any, NamedTuple
 
 # One step of a path: ("attr", name), ("item", key), ("member", position) in a set, or ("value", position) in a dict.
 # A path begins with ("name", variable) or ("object", serial number).
-Step = tuple[str, Any]
+PathStep = tuple[str, Any]
 
 CODE_TYPES = (ModuleType, type, FunctionType, BuiltinFunctionType, MethodType)
 ATOMIC_SHAPES = ("number", "setting", "value")  # These are shown as text, with no children.
@@ -37,7 +37,7 @@ _MAX_KEY_TUPLE_LENGTH = 8
 _C_DESCRIPTORS = (GetSetDescriptorType, MemberDescriptorType)
 
 
-class View(NamedTuple):
+class TypeAdapter(NamedTuple):
     """An adapter: the functions that read the values of one type."""
 
     shape: str  # rect, vector, color, image, array, group, or a container's two brackets
@@ -45,7 +45,7 @@ class View(NamedTuple):
     parts: Callable[[Any], dict[str, Any]] | None = None  # attributes that are safe to read
     numbers: Callable[[Any], list[Any]] | None = None
     length: Callable[[Any], int] | None = None
-    items: Callable[[Any, int, int], Iterable[tuple[Step, Any]]] | None = None
+    items: Callable[[Any, int, int], Iterable[tuple[PathStep, Any]]] | None = None
     picture: Callable[[Any, int], list[Any] | None] | None = None  # width, height and RGBA in base 64
     contents: Callable[[Any], Any] | None = None  # a buffer
     hidden: tuple[str, ...] = ()  # fields that `parts` or `items` stand for
@@ -55,20 +55,20 @@ class _Layout(NamedTuple):
     """The cached adapter and field readers of one class."""
 
     kind: type
-    view: View
+    view: TypeAdapter
     read_dict: Callable[[Any], dict[str, Any]] | None
     slots: list[tuple[str, Callable[[Any], Any]]]
     private: str  # the prefix of the names to hide
 
 
-NO_VIEW = View("")
+NO_VIEW = TypeAdapter("")
 library_constants: dict[str, Any] = {}  # what `import *` brings in from a toolkit
 
-_views: dict[int, View] = {}
+_views: dict[int, TypeAdapter] = {}
 _layouts: dict[int, _Layout] = {}
 
 
-def register(kind: type, view: View) -> None:
+def register(kind: type, view: TypeAdapter) -> None:
     """Use VIEW for the values of KIND and of its subclasses."""
     _views[id(kind)] = view
     forget_types()
@@ -79,7 +79,7 @@ def is_registered(kind: type) -> bool:
     return id(kind) in _views
 
 
-def view_of(value: object) -> View:
+def adapter_of(value: object) -> TypeAdapter:
     """Return the adapter for VALUE, or `NO_VIEW`."""
     return (_layouts.get(id(type(value))) or _layout_of(type(value))).view
 
@@ -127,7 +127,7 @@ def module_of(kind: type) -> str:
 
 def unboxed(value: Any) -> Any:
     """Convert a numpy scalar to the Python number. Return any other value unchanged."""
-    return value.item() if not is_scalar(value) and view_of(value).shape == "number" else value
+    return value.item() if not is_scalar(value) and adapter_of(value).shape == "number" else value
 
 
 def as_number(value: Any) -> float | None:
@@ -138,7 +138,7 @@ def as_number(value: Any) -> float | None:
 
 def numbers_in(value: Any) -> list[Any] | None:
     """Return the numbers of a rect, a vector, a colour or a sequence of two to four numbers, or else None."""
-    view = view_of(value)
+    view = adapter_of(value)
     if view.numbers is not None:
         return view.numbers(value)
     if view.shape not in ("[]", "()", "array") or view.length is None or not 2 <= view.length(value) <= 4:
@@ -149,13 +149,13 @@ def numbers_in(value: Any) -> list[Any] | None:
 
 def count_of(value: Any) -> int:
     """Return the number of items in VALUE, or 0 if it is not a container."""
-    count = view_of(value).length
+    count = adapter_of(value).length
     return 0 if count is None else count(value)
 
 
-def items_of(value: Any, start: int, stop: int) -> list[tuple[Step, Any]]:
+def items_of(value: Any, start: int, stop: int) -> list[tuple[PathStep, Any]]:
     """Return the items of VALUE from START up to STOP, each with the step that leads to it."""
-    items = view_of(value).items
+    items = adapter_of(value).items
     return [] if items is None else list(items(value, start, stop))
 
 
@@ -196,21 +196,21 @@ def _is_data(name: object, value: object) -> bool:
     return type(name) is str and not name.startswith(("__", "_abc_")) and not is_descriptor
 
 
-def numbered(items: Iterable[Any], start: int, step_kind: str = "item") -> Iterable[tuple[Step, Any]]:
+def numbered(items: Iterable[Any], start: int, step_kind: str = "item") -> Iterable[tuple[PathStep, Any]]:
     """Pair each of ITEMS with the step that leads to it, counting from START."""
     return (((step_kind, index), item) for index, item in enumerate(items, start))
 
 
-def _sequence(kind: Any, brackets: str) -> View:
-    return View(
+def _sequence(kind: Any, brackets: str) -> TypeAdapter:
+    return TypeAdapter(
         brackets,
         length=kind.__len__,
         items=lambda value, start, stop: numbered(kind.__getitem__(value, slice(start, stop)), start),
     )
 
 
-def _iterated(kind: Any, brackets: str, step_kind: str) -> View:
-    return View(
+def _iterated(kind: Any, brackets: str, step_kind: str) -> TypeAdapter:
+    return TypeAdapter(
         brackets,
         length=kind.__len__,
         items=lambda value, start, stop: numbered(islice(kind.__iter__(value), start, stop), start, step_kind),
@@ -226,7 +226,7 @@ def is_literal_key(key: Any) -> bool:
     return key is None or type(key) is bool or (id(type(key)) in _NUMBERS and -1e300 < key < 1e300)
 
 
-def _dict_items(value: Any, start: int, stop: int) -> Iterable[tuple[Step, Any]]:
+def _dict_items(value: Any, start: int, stop: int) -> Iterable[tuple[PathStep, Any]]:
     for index, (key, item) in enumerate(islice(dict.items(value), start, stop), start):
         yield ("item", key) if is_literal_key(key) else ("value", index), item
 
@@ -238,4 +238,4 @@ register(array.array, _sequence(array.array, "[]"))
 register(deque, _iterated(deque, "[]", "item"))
 register(set, _iterated(set, "{}", "member"))
 register(frozenset, _iterated(frozenset, "{}", "member"))
-register(dict, View("{:}", length=dict.__len__, items=_dict_items))
+register(dict, TypeAdapter("{:}", length=dict.__len__, items=_dict_items))

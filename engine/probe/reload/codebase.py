@@ -72,7 +72,7 @@ class Codebase:
         self._index_outdated_code()
         return report.result()
 
-    def line_now(self, code: CodeType, line: int) -> int:
+    def current_line(self, code: CodeType, line: int) -> int:
         """Convert LINE of CODE to a line of the current source. A frame running at a reload keeps its old code."""
         versions = self._outdated.get(id(code))
         return line if versions is None else versions[1].line_from(versions[0], line)

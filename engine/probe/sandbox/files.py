@@ -21,7 +21,6 @@ from .file_states import ABSENT, FileState, Fingerprint, Stamp, describe, read_r
 from .ledger import ExternalChange, Ledger, Write
 from .overlay import FileUnavailable, Overlay
 from .snapshots import MAX_SNAPSHOT_BYTES, Snapshot, SnapshotContents
-from .snapshots import NotYet as NotYet
 
 # What a call does to a path. "look" reads only its metadata. "replace" discards its old contents, and "change" needs
 # them. "move" is a change to a folder and to everything in it.
@@ -231,7 +230,7 @@ class GameFiles:
     def snapshot(self) -> Snapshot:
         """Return the state of the written files, for a checkpoint.
 
-        Raise `OSError` if the files are too large, and `NotYet` if too much has changed since the last snapshot.
+        Raise `OSError` if the files are too large, and `SnapshotTooSoon` if too much has changed since the last.
         """
         with self.lock:
             self.note_writes()

@@ -33,7 +33,7 @@ from .worker_stops import note_replay, stop_worker
 _FLUSH_TIMEOUT_SECONDS = 2
 
 
-class GoingLive(TypedDict):
+class GoLiveRequest(TypedDict):
     """The engine's request to make the following frames live."""
 
     replies: str  # the file for the replies of the live frames that follow
@@ -42,7 +42,7 @@ class GoingLive(TypedDict):
     awaits_flush: bool  # whether the last live process may still be writing out its buffers
 
 
-class Moment(NamedTuple):
+class SandboxState(NamedTuple):
     """The sandbox's state between two frames, which a checkpoint stores."""
 
     files: Snapshot
@@ -50,7 +50,7 @@ class Moment(NamedTuple):
     frame: int
 
 
-START = Moment(NO_FILES, frozenset(), 0)
+START = SandboxState(NO_FILES, frozenset(), 0)
 
 
 class Sandbox:
@@ -90,7 +90,7 @@ class Sandbox:
         self._patches.undo()
 
     @property
-    def tie(self) -> str:
+    def fork_blocker(self) -> str:
         """Why the process cannot be forked for a checkpoint, such as an open socket. It is "" if it can be."""
         if self.links.are_open:
             return "the game has a network socket"
@@ -124,12 +124,12 @@ class Sandbox:
             with self.context.unwatched():
                 self.files.note_writes()
 
-    def moment(self) -> Moment:
-        """Return the state for a checkpoint. Raise `OSError` or `NotYet`, as `GameFiles.snapshot` does."""
+    def moment(self) -> SandboxState:
+        """Return the state for a checkpoint. Raise `OSError` or `SnapshotTooSoon`, as `GameFiles.snapshot` does."""
         with self.context.unwatched():
-            return Moment(self.files.snapshot(), frozenset(self.replies.used), self.context.frame)
+            return SandboxState(self.files.snapshot(), frozenset(self.replies.used), self.context.frame)
 
-    def note_others_writes(self) -> None:
+    def record_external_appends(self) -> None:
         """Record what other programs have appended to the game's open logs. Call this while the game is paused.
 
         If the game has threads, the change may be its own, so nothing is recorded.
@@ -150,7 +150,7 @@ class Sandbox:
             self.files.note_writes()
             self.files.ledger.set_last_writes(self.files.writes)
 
-    def rewind(self, moment: Moment, reply_files: list[Any], open_files: list[OpenFile]) -> None:
+    def rewind(self, moment: SandboxState, reply_files: list[Any], open_files: list[OpenFile]) -> None:
         """Start a replay from MOMENT. OPEN_FILES, with their offsets as they were then, are pointed at copies."""
         with self.context.unwatched():
             self.context.is_live = False
@@ -182,7 +182,7 @@ class Sandbox:
         with self.context.unwatched():
             remap(lambda name: overlay.locate(mapped[name]) if name in mapped else None)
 
-    def go_live(self, request: GoingLive) -> None:
+    def go_live(self, request: GoLiveRequest) -> None:
         """Make the following frames live. After a replay, first move the game back to the real files and sockets."""
         context = self.context
         with context.unwatched(), self.files.lock:
@@ -193,7 +193,7 @@ class Sandbox:
         for action in lost:
             context.on_notice(f"What the game began when it chose to {action} cannot go on here. It sees that end.")
 
-    def _end_replay(self, request: GoingLive, overlay_folder: str) -> list[str]:
+    def _end_replay(self, request: GoLiveRequest, overlay_folder: str) -> list[str]:
         """Leave the overlay and reconnect. Return the action of each socket or program that cannot continue."""
         self._await_flush(request["awaits_flush"])
         in_use = set(self.files.in_use)

@@ -14,7 +14,7 @@ _BASE_BUDGET_BYTES = 1 << 20
 _BUDGET_BYTES_PER_FRAME = 64 << 10
 
 
-class NotYet(Exception):
+class SnapshotTooSoon(Exception):
     """Raised when a snapshot would copy too much, this soon after the previous one."""
 
 
@@ -48,7 +48,7 @@ class SnapshotContents:
     def update(
         self, changed: dict[str, FileState], locate: Callable[[str], str], originals: dict[str, FileState], frame: int
     ) -> None:
-        """Read the CHANGED files into `states`. Raise `OSError` if they are too large, or `NotYet`."""
+        """Read the CHANGED files into `states`. Raise `OSError` if they are too large, or `SnapshotTooSoon`."""
         starts = {path: self._bytes_unchanged(path, state, locate(path)) for path, state in changed.items()}
         self._require_affordable(changed, starts, frame)
         for path, state in changed.items():
@@ -81,4 +81,4 @@ class SnapshotContents:
         if self._previous_frame is not None:
             budget = _BASE_BUDGET_BYTES + _BUDGET_BYTES_PER_FRAME * (frame - self._previous_frame)
             if sum(state.size - starts[path] for path, state in files.items() if path in self.states) > budget:
-                raise NotYet
+                raise SnapshotTooSoon

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import NamedTuple
 
-from ..host.call_sites import loops_round
 from ..ownership import is_plumbing, is_standard_library
 from ..source.instrument import FUNCTIONS, plain_defaults
+from ..source.loops import enclosing_loops
 
 _LOOPS = (ast.While, ast.For, ast.AsyncFor)
 
@@ -74,7 +74,7 @@ def _callers(frame: FrameType) -> Iterator[FrameType]:
 
 def _is_looping(frame: FrameType) -> bool:
     filename = frame.f_code.co_filename
-    return not is_plumbing(filename) and not is_standard_library(filename) and bool(loops_round(frame))
+    return not is_plumbing(filename) and not is_standard_library(filename) and bool(enclosing_loops(frame))
 
 
 def _walk(node: ast.AST, context: Use, local_names: frozenset[str]) -> Iterator[tuple[str, Use]]:

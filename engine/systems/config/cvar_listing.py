@@ -4,7 +4,6 @@ from typing import Any
 
 from ...core.commands.patterns import name_matches
 from ...core.commands.registry import command
-from ...core.cvars.variable import Variable
 from ...core.engine import Engine
 from ...core.errors import CommandError, counted
 from ...core.jobs import Job

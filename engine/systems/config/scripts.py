@@ -13,8 +13,7 @@ from ...core.errors import CommandError, UnknownNameError, counted
 from ...core.jobs import Job
 from ..content.mounts import Copy
 from ..content.search_path import SearchPath
-from ..storage.file_io import file_argument
-from ..storage.file_io import read_text, user_path
+from ..storage.file_io import file_argument, read_text, user_path
 
 MAX_SCRIPT_DEPTH = 16
 MAX_SCRIPTS = 1000  # for one command, with all that it runs in turn

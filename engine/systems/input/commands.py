@@ -162,7 +162,7 @@ class InputCommands:
 
     def _post(self, call: Call, event: Event) -> None:
         if call.source is Source.VIEWPORT:
-            self._engine.replay.post_by_hand(event)
+            self._engine.replay.post_user_input(event)
         else:
             self._engine.events.post(event)
 

@@ -37,7 +37,7 @@ class KeyRouter:
     def post(self, event: Event, call: Call) -> None:
         """Send EVENT to the console or the game, and run its bind if it has one."""
         events = self._engine.events
-        post = self._engine.replay.post_by_hand if call.source is Source.VIEWPORT else events.post
+        post = self._engine.replay.post_user_input if call.source is Source.VIEWPORT else events.post
         if event.kind in ("keyup", "mouseup"):
             self.swallowed.pop(event.key, None)
             self.held_by.pop(event.key, None)

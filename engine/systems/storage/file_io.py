@@ -11,7 +11,6 @@ from ...core.commands.registry import Call
 from ...core.errors import CommandError
 
 
-
 def read_bytes(path: Path, max_bytes: int) -> bytes:
     """Return the contents of an ordinary file. Raise `CommandError` if it is unreadable or too large."""
     try:

@@ -11,7 +11,7 @@ from ...core.engine import Engine
 from ...core.errors import FatalError
 from ...probe.sandbox.file_states import FileState
 from ...probe.sandbox.ledger import Ledger
-from ...probe.sandbox.sandbox import GoingLive
+from ...probe.sandbox.sandbox import GoLiveRequest
 from .file_io import keep_newest, make_private_folder, reason
 from .scratch import new_scratch_folder, remove_scratch_folder
 
@@ -50,7 +50,7 @@ class RunStore:
         """From now on, note in the journal each file that a live frame is about to change for the first time."""
         self.ledger.on_original = self._note_original
 
-    def stretches(self) -> list[tuple[str, int]]:
+    def reply_files(self) -> list[tuple[str, int]]:
         """Return the files that hold the history's replies, each with the last frame that it covers."""
         journal = self._engine.journal
         named = sorted((int(first), name) for first, name in journal.tables["replies"].items())
@@ -76,14 +76,14 @@ class RunStore:
         if frame < self._last_live_frame:
             self._shared_until = frame if self._shared_until is None else min(frame, self._shared_until)
 
-    def go_live(self, first_frame: int, awaits_flush: bool = False) -> GoingLive:
+    def go_live(self, first_frame: int, awaits_flush: bool = False) -> GoLiveRequest:
         """Begin a stretch of live frames, and return what the sandbox needs for it."""
         name = os.urandom(16).hex()
         self._engine.journal.note("replies", str(first_frame), name)
         shared_until = self._shared_until
         self._shared_until = None
         self._last_live_frame = max(0, first_frame - 1)
-        return GoingLive(
+        return GoLiveRequest(
             replies=str(self._replies / name),
             recovery=str(self._recovery_folder(is_needed=shared_until is not None)),
             shared_until=shared_until,

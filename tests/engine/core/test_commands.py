@@ -7,6 +7,8 @@ import pytest
 from PIL import Image
 from support import native
 
+from framescope.engine.target.queries import CompletionsQuery
+
 GAME = native("def render(self, draw): draw.rect(self.count, 0, 4, 4, 'red')", "text = Cvar('g_text', '')")
 SCRIPT = '// Tuning; quit\nset g_text "café 5€"\n/* a\nb */ STEP\t2'
 
@@ -88,6 +90,4 @@ def test_exec_refuses_what_it_cannot_run(start, write, tmp_path):
      ("get hang", ["get com_hangSeconds"]), ("nope x", [])],
 )  # fmt: skip
 def test_completion_follows_the_signature(start, text, offers):
-    found = []
-    start(GAME).target.complete(text, found.extend)
-    assert found == offers
+    assert start(GAME).query(CompletionsQuery(text)) == offers

@@ -9,6 +9,7 @@ from framescope.engine.core.commands.registry import Source
 from framescope.engine.core.engine import Engine, TickStatus
 from framescope.engine.core.game import GameLibrary, Outcome
 from framescope.engine.probe.durations import fixed_delta_ms
+from framescope.engine.target.queries import TimingsQuery
 
 
 class Idle(GameLibrary):
@@ -187,8 +188,8 @@ def test_after_a_long_pause_the_next_dt_is_one_tick_with_no_catch_up_and_no_spik
         rig.tick_at(60_040)
     assert rig.engine.frame == frame + 1
     assert rig.engine.clock.dt_ms == 20
-    assert not rig.target.timings()[frame - 1].paced
-    assert max(timing.idle_ms for timing in rig.target.timings()) <= 20
+    assert not rig.query(TimingsQuery())[frame - 1].paced
+    assert max(timing.idle_ms for timing in rig.query(TimingsQuery())) <= 20
 
 
 @BOTH_KINDS
@@ -208,7 +209,7 @@ def test_a_frame_whose_dt_was_replaced_is_marked_with_its_real_length(start):
     rig = start(native(), live=True)
     rig.ok("resume")
     rig.tick_at(900)
-    timing = rig.target.timings()[0]
+    timing = rig.query(TimingsQuery())[0]
     assert timing.replaced
     assert round(timing.total_ms) == 900
     assert rig.engine.clock.dt_ms == 16

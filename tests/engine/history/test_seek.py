@@ -336,7 +336,7 @@ def test_checkpoints_are_dense_near_the_cursor_and_thin_out_away_from_it(cursor)
     def frames_to_replay(frame):
         return frame - checkpoints.best_for(frame, Journal(0, 0)).frame
 
-    assert len(checkpoints.kept) < MAX_FORKS
+    assert len(checkpoints.entries) < MAX_FORKS
     assert frames_to_replay(17_100) == 0
     assert max(map(frames_to_replay, range(cursor - 30, cursor))) < 20
     assert 150 < max(map(frames_to_replay, range(0, 36_000, 7))) <= 300

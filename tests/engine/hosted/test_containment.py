@@ -9,6 +9,7 @@ import pytest
 from support import FRAMESCOPE, ROOT, hosted, wait_until
 
 from framescope.engine.core.commands.registry import Source
+from framescope.engine.target.queries import LogQuery
 
 
 def at_frame_3(statement, header=""):
@@ -191,7 +192,7 @@ def test_a_flood_of_output_leaves_room_for_commands(start):
     rig.submit("step 9")
     rig.until(lambda: len(rig.lines) > 20_000)
     assert rig.ok("status", Source.PANELS)["state"] == "paused"
-    assert len(rig.target.log(0)[1]) == 5000
+    assert len(rig.query(LogQuery())) == 5000
 
 
 def test_a_thread_that_is_saving_as_the_game_ends_gets_to_finish(start, tmp_path):

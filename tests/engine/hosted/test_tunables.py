@@ -1,6 +1,8 @@
 import pytest
 from support import hosted
 
+from framescope.engine.target.queries import CvarsQuery
+
 SETTINGS = """
     import enum, pygame
     TILE = 16  # pixels on a side
@@ -36,7 +38,7 @@ def test_constants_and_class_attributes_are_found_with_their_comments(start):
         "settings.SKY": (1, 2, 3), "settings.WIND": (1, 0), "settings.INK": (255, 0, 0, 255),
         "settings.Player.jump": 3, "settings.Player.Gun.ammo": 6, "settings.Enemy.jump": 1,
     }  # fmt: skip
-    tile = next(view for view in rig.target.cvars() if view.name == "settings.TILE")
+    tile = next(view for view in rig.query(CvarsQuery()) if view.name == "settings.TILE")
     assert tile.help == "pixels on a side"
     assert tile.origin.rpartition("/")[2] == "settings.py:3"
     assert rig.ok("eval Player.__doc__") == "Its docstring."
@@ -61,7 +63,7 @@ def test_a_boot_set_is_in_force_for_the_next_line_and_again_after_a_restart(star
     for _ in range(2):
         assert rig.ok("eval WIDTH, SPEED, speed, Player.Gun.ammo") == [40, 1, 7, 1]
         assert rig.ok("listCvars TILE") == [{"name": "settings.TILE", "value": 4, "default": 16}]
-        names = [view.name for view in rig.target.cvars() if view.origin]
+        names = [view.name for view in rig.query(CvarsQuery()) if view.origin]
         assert names[:3] == ["settings.TILE", "settings.WIDTH", "settings.SPEED"]
         rig.ok("restart")
 
@@ -141,7 +143,7 @@ def test_an_edit_reaches_aliases_default_arguments_and_dataclass_fields(start):
 )  # fmt: skip
 def test_an_edit_that_cannot_reach_everywhere_says_so_until_a_restart(start, header, note):
     def notes():
-        return [view.restart_note for view in rig.target.cvars() if view.restart_note]
+        return [view.restart_note for view in rig.query(CvarsQuery()) if view.restart_note]
 
     rig = start(hosted("pygame.event.get(); SIZE", "SIZE = 4\n" + header))
     rig.ok("step; set SIZE 5; set SIZE 6")

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from support import ROOT
 
+from framescope.engine.target.queries import CvarsQuery
+
 
 @pytest.mark.parametrize("name", ["platformer", "starter", "cubes"])
 def test_each_game_draws_a_picture_that_input_changes(start, name):
@@ -35,7 +37,7 @@ def test_the_demos_jump_follows_its_cvars(start):
 def test_the_demos_player_stays_out_of_the_ground_at_the_ends_of_every_range(start):
     rig = start()
     for end in ("minimum", "maximum"):
-        for view in rig.target.cvars():
+        for view in rig.query(CvarsQuery()):
             if view.name.startswith("g_") and view.maximum is not None:
                 rig.ok(f"set {view.name} {getattr(view, end)}")
         rig.ok("set g_showHitboxes 1; restart; key right down; key space down; step 200; hash")

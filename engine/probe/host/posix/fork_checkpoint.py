@@ -41,7 +41,7 @@ class ForkCheckpointer:
             wake = self._wait_for_wake()
             with self._context.unwatched():
                 is_copy = self._fork(toolkit)
-        self.forks.rewind(survey, wake["stretches"])
+        self.forks.rewind(survey, wake["reply_files"])
         self._pixels.start_from(wake["shown"])
         picture = toolkit.screen_buffer() if saved_picture is None else saved_picture
         if size is not None and picture is not None:

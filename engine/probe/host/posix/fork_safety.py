@@ -13,10 +13,10 @@ import warnings
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...protocol import Stretches
+from ...protocol import ReplyFiles
 from ...sandbox.descriptors import OpenFile, all_descriptors, open_files, path_of, point_at
-from ...sandbox.files import NotYet
-from ...sandbox.sandbox import Moment, Sandbox
+from ...sandbox.sandbox import Sandbox, SandboxState
+from ...sandbox.snapshots import SnapshotTooSoon
 from .native_threads import NativeThreads
 
 _LOCK_TIMEOUT_SECONDS = 1
@@ -30,7 +30,7 @@ class Unsafe(Exception):
 class Survey(NamedTuple):
     """What a copy of the process needs in order to have files of its own."""
 
-    moment: Moment
+    moment: SandboxState
     open_files: list[OpenFile]  # under the paths that the game knows
     mapped: dict[str, str]  # for each file of the game's that is mapped into memory, the path that the game knows
 
@@ -49,8 +49,8 @@ class Forks:
         """Return the state of the game's files. Raise `Unsafe` if the process must not be forked at present."""
         if len(sys._current_frames()) > 1:
             raise Unsafe("the game has threads")
-        if tie := self._sandbox.tie:
-            raise Unsafe(tie)
+        if fork_blocker := self._sandbox.fork_blocker:
+            raise Unsafe(fork_blocker)
         files = self._sandbox.files
         real_path = files.overlay.real_path if files.overlay is not None else str
         try:
@@ -67,7 +67,7 @@ class Forks:
             mapped = self._sandbox.mapped() if games_paths and "mmap" in sys.modules else {}
             mapped = {name: path for name, path in mapped.items() if path in games_paths}
             return Survey(self._sandbox.moment(), held, mapped)
-        except NotYet:
+        except SnapshotTooSoon:
             raise Unsafe from None
         except OSError as error:
             raise Unsafe(str(error)) from None
@@ -110,7 +110,7 @@ class Forks:
         signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
         return True
 
-    def rewind(self, survey: Survey, stretches: Stretches) -> None:
+    def rewind(self, survey: Survey, reply_files: ReplyFiles) -> None:
         """Give a woken copy files of its own. Until then it shares them, and its offsets, with its parent."""
         ledger = self._sandbox.files.ledger
         with self._sandbox.context.unwatched():
@@ -119,7 +119,7 @@ class Forks:
             for file in survey.open_files:
                 if file.path not in changed:  # Not by its name, since the user may have replaced or removed it.
                     point_at(file, f"/proc/self/fd/{file.descriptor}")
-        self._sandbox.rewind(survey.moment, stretches, [file for file in survey.open_files if file.path in changed])
+        self._sandbox.rewind(survey.moment, reply_files, [file for file in survey.open_files if file.path in changed])
         if survey.mapped:
             # The system adds this word to the name of a file that is gone, as those of an earlier overlay are.
             self._sandbox.remap(survey.mapped | {f"{name} (deleted)": path for name, path in survey.mapped.items()})

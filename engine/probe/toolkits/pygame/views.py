@@ -12,7 +12,7 @@ from pygame.math import Vector2, Vector3
 
 from ...objects import type_adapters
 from ...objects.bounds import Box, image_in
-from ...objects.type_adapters import Step, View, fields_of, name_of, numbered, register, stored_in
+from ...objects.type_adapters import PathStep, TypeAdapter, fields_of, name_of, numbered, register, stored_in
 from .capture.pixels import is_spoilt_by_reading
 from .display import small_image
 
@@ -27,23 +27,24 @@ def install() -> None:
     register(Vector2, _numeric("vector", Vector2, ("x", "y")))
     register(Vector3, _numeric("vector", Vector3, ("x", "y", "z")))
     register(Color, _numeric("color", Color, ("r", "g", "b", "a")))
-    register(Surface, View("image", _surface_text, _surface_parts, picture=_picture, contents=_pixels))
+    register(Surface, TypeAdapter("image", _surface_text, _surface_parts, picture=_picture, contents=_pixels))
     register(
-        pygame.sprite.Sprite, View("sprite", parts=_sprite_parts, hidden=(*_SPRITE_PROPERTIES.values(), "_Sprite__g"))
+        pygame.sprite.Sprite,
+        TypeAdapter("sprite", parts=_sprite_parts, hidden=(*_SPRITE_PROPERTIES.values(), "_Sprite__g")),
     )
     register(
         pygame.sprite.AbstractGroup,
-        View(
+        TypeAdapter(
             "group", lambda group: f"<{name_of(type(group))} of {len(_members(group)):,}>",
             length=lambda group: len(_members(group)), items=_group_items,
             hidden=("spritedict", "lostsprites", "_spritelist", "_spritelayers", "_GroupSingle__sprite"),
         ),
     )  # fmt: skip
-    register(pygame.event.EventType, View("event"))
+    register(pygame.event.EventType, TypeAdapter("event"))
     type_adapters.library_constants.update(vars(pygame.locals))
 
 
-def _numeric(shape: str, kind: type, names: tuple[str, ...], derived: tuple[str, ...] = ()) -> View:
+def _numeric(shape: str, kind: type, names: tuple[str, ...], derived: tuple[str, ...] = ()) -> TypeAdapter:
     readers = {name: getattr(kind, name).__get__ for name in (*names, *derived)}
 
     def numbers(value: Any) -> list[Any]:
@@ -52,7 +53,7 @@ def _numeric(shape: str, kind: type, names: tuple[str, ...], derived: tuple[str,
     def text(value: Any) -> str:
         return f"{name_of(type(value))}({', '.join(f'{each:.7g}' for each in numbers(value))})"
 
-    return View(shape, text, lambda value: {name: read(value) for name, read in readers.items()}, numbers)
+    return TypeAdapter(shape, text, lambda value: {name: read(value) for name, read in readers.items()}, numbers)
 
 
 def _surface_parts(surface: Surface) -> dict[str, Any]:
@@ -104,7 +105,7 @@ def _members(group: Any) -> Any:
     return own.get("_spritelist", own.get("spritedict", ()))
 
 
-def _group_items(group: Any, start: int, stop: int) -> Iterable[tuple[Step, Any]]:
+def _group_items(group: Any, start: int, stop: int) -> Iterable[tuple[PathStep, Any]]:
     return numbered(list(_members(group))[start:stop], start, "member")
 
 

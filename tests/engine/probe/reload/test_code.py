@@ -78,8 +78,8 @@ def test_comments_move_lines_and_are_not_reported(project):
     old = toy.A.__init__.__code__
     report = project.edit("Doc", "Other", "print", "# one\n\nprint  # two", "        self.x", "\n        self.x")
     assert report == NOTHING
-    assert toy.a.x.__code__.co_firstlineno == project.codebase.line_now(old, 5) == 8
-    assert project.codebase.line_now(toy.A.__init__.__code__, 5) == 5
+    assert toy.a.x.__code__.co_firstlineno == project.codebase.current_line(old, 5) == 8
+    assert project.codebase.current_line(toy.A.__init__.__code__, 5) == 5
 
 
 def test_an_inserted_lambda_is_not_mistaken_for_an_existing_one(project):
@@ -303,7 +303,7 @@ def test_a_running_function_is_reported_and_what_it_makes_follows_the_next_reloa
     report = project.edit("def loop", "\n\ndef loop")
     assert report == NOTHING
     assert second() == 2
-    assert project.codebase.line_now(running.gi_code, 3) == 5
+    assert project.codebase.current_line(running.gi_code, 3) == 5
     report = project.edit("True:", "True:\n        x = 1")
     assert report["needs_restart"][0].startswith("toy.py:5: loop() is still")
 

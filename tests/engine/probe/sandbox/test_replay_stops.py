@@ -96,12 +96,19 @@ def test_neither_process_outlives_a_kill(write, tmp_path):
     words = ["--headless", "+step 10", "+eval token", "+seek 4", "+eval token", "+echo ready", "+seek 3", "+loop 1 3"]
     with launched(tmp_path, game, *words, "+step 99999999") as process:
         wait_until(lambda: "ready" in process.lines(), "the seek")
-        children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+        children = set()
+
+        def has_seen_all_four():
+            """The live process, the one that replays, and a warden for each. The loop keeps replacing the second."""
+            running = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+            children.update(running)
+            return len(running) >= 4
+
+        wait_until(has_seen_all_four, "both processes")
         os.kill(process.pid, signal.SIGKILL)
 
     def is_running(pid):
         with contextlib.suppress(OSError):
             return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
 
-    assert len(children) >= 4  # Each of the two has a process that watches over it.
     wait_until(lambda: not any(map(is_running, children)), "them to go")

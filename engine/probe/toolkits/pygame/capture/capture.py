@@ -15,7 +15,7 @@ from typing import Any
 import pygame
 from pygame import Surface
 
-from ....objects.draw_attribution import Clue, held_by, site_of, tie
+from ....objects.draw_attribution import DrawEvidence, attribute_draws, call_context, site_of
 from ....objects.scope import Scope
 from ....ownership import is_plumbing
 from ....profiling.usage import real_seconds
@@ -49,7 +49,7 @@ class DrawCapture:
         self._store = Store()
         self._describer = Describer(self._store)
         self._calls: list[Call] = []
-        self._clues: list[Clue] = []
+        self._clues: list[DrawEvidence] = []
         self._work: list[dict[str, Any]] = []
         self._screen: Surface | None = None
         self._shown = 0  # how many calls came before the last present
@@ -78,7 +78,11 @@ class DrawCapture:
             index = store.target(screen or Surface((1, 1)))
         except (pygame.error, TooMuchError) as error:
             return {"refusal": str(error)}
-        ties = tie(self._wanted, scope, PygameScreen(), lambda _: self._clues) if self._wanted["path"] else None
+        ties = (
+            attribute_draws(self._wanted, scope, PygameScreen(), lambda _: self._clues)
+            if self._wanted["path"]
+            else None
+        )
         return {
             "calls": self._calls, "surfaces": store.surfaces, "textures": store.textures, "images": store.images,
             "blobs": store.blobs(), "screen": index, "shown": self._shown, "presents": self._presents,
@@ -230,7 +234,9 @@ class DrawCapture:
         self._store.changed(call["surface"])
         if self._wanted["path"]:
             images = () if drawn is None else self._store.origins.get(id(drawn), (drawn,))
-            self._clues.append(Clue(held_by(caller, generator), call["rect"], images * ("texture" in call), place))
+            self._clues.append(
+                DrawEvidence(call_context(caller, generator), call["rect"], images * ("texture" in call), place)
+            )
 
     def _blits(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
         """Blit one at a time, so that each has a row, and a generator's variables show which object it is for."""
