@@ -1,1 +1,1 @@
-"""All that is specific to pygame. `toolkit.py` puts the parts together."""
+"""Contains all of the probe's code that is specific to pygame. `toolkit.py` puts the parts together."""

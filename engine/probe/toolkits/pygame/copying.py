@@ -21,28 +21,33 @@ class Copier:
     def __init__(self, pixels: PixelWriter) -> None:
         self._pixels = pixels
         self._layout: tuple[Any, ...] = ()
-        self._ends: dict[int, tuple[pygame.Surface, pygame.Surface]] = {}  # by the offset in the shared memory
+        # The source and the target of the blit, by the target's offset in the shared memory.
+        self._wrappers: dict[int, tuple[pygame.Surface, pygame.Surface]] = {}
 
     def copy(self, surface: pygame.Surface) -> None:
         """Make SURFACE the newest picture."""
-        # By address, since a buffer would keep the surface locked. An address is used only while a surface has it.
+        # The pixels are read by address, because a buffer would keep the surface locked. A cached address is used only
+        # while the surface still has it.
         layout = surface._pixels_address, surface.get_size(), surface.get_pitch(), surface.get_masks()
         address, size, pitch, masks = layout
         if layout != self._layout:
             if not all(size):
                 return
             if not address or pitch != size[0] * 4 or tuple(masks[:3]) != _BGRX_MASKS[:3]:
-                copy_parts(surface, converted := plain_surface(size), [surface.get_rect()])
+                converted = plain_surface(size)
+                copy_parts(surface, converted, [surface.get_rect()])
                 self.copy(converted)
                 return
-            self._layout, self._ends = layout, {}
+            self._layout = layout
+            self._wrappers = {}
         offset = self._pixels.claim(*size)
-        if offset not in self._ends:
+        if offset not in self._wrappers:
             source: Any = (ctypes.c_char * (pitch * size[1])).from_address(address)
-            self._ends[offset] = frombuffer(source, size, "RGBX"), frombuffer(self._pixels.claimed(), size, "RGBX")
-        # Between surfaces of one format SDL copies every byte, and past the cache, which is quicker than `memcpy`.
-        source, room = self._ends[offset]
-        room.blit(source, (0, 0))
+            target = frombuffer(self._pixels.claimed(), size, "RGBX")
+            self._wrappers[offset] = frombuffer(source, size, "RGBX"), target
+        # Between surfaces of one format SDL copies every byte. It bypasses the CPU's cache, so it beats `memcpy`.
+        source, target = self._wrappers[offset]
+        target.blit(source, (0, 0))
 
 
 def plain_surface(size: tuple[int, int]) -> pygame.Surface:
@@ -52,8 +57,9 @@ def plain_surface(size: tuple[int, int]) -> pygame.Surface:
 
 def copy_parts(source: pygame.Surface, target: pygame.Surface, rectangles: list[pygame.Rect]) -> None:
     """Copy RECTANGLES from SOURCE to TARGET without blending, as a window would show them."""
-    alpha, key = source.get_alpha(), source.get_colorkey()
-    if key is not None or alpha not in (None, 255) or source.get_locked():
+    alpha = source.get_alpha()
+    colorkey = source.get_colorkey()
+    if colorkey is not None or alpha not in (None, 255) or source.get_locked():
         source = source.copy()
         source.set_alpha(None)
         source.set_colorkey(None)

@@ -1,4 +1,4 @@
-"""`pygame.display`: each present copies the screen, or the parts that were named, to shared memory."""
+"""Replaces `pygame.display`. Each present copies the screen, or the updated parts of it, to shared memory."""
 
 from __future__ import annotations
 
@@ -29,17 +29,18 @@ from .patching import replace
 _REFRESH_MS = 16
 # What the dummy driver cannot change on an open window. `pygame.FULLSCREEN` may be negative; `get_flags` is not.
 _WINDOW_FLAGS = (pygame.FULLSCREEN | pygame.RESIZABLE | pygame.NOFRAME) & 0xFFFFFFFF
-_LARGEST_ICON = 64
+_MAX_ICON_SIDE = 64
 
 
-def small_image(surface: pygame.Surface, most: int) -> Image:
-    """Return SURFACE as an image for a message, scaled down so that no side is longer than MOST."""
-    clear = pygame.Surface(surface.get_size(), pygame.SRCALPHA, 32)
-    clear.blit(surface, (0, 0))
-    if (longest := max(clear.get_size())) > most:
-        clear = pygame.transform.smoothscale(clear, [max(1, side * most // longest) for side in clear.get_size()])
-    width, height = clear.get_size()
-    return {"width": width, "height": height, "rgba": base64.b64encode(to_bytes(clear, "RGBA")).decode()}
+def small_image(surface: pygame.Surface, max_side: int) -> Image:
+    """Return SURFACE as an image for a message, scaled down so that no side is longer than MAX_SIDE."""
+    image = pygame.Surface(surface.get_size(), pygame.SRCALPHA, 32)
+    image.blit(surface, (0, 0))
+    longest = max(image.get_size())
+    if longest > max_side:
+        image = pygame.transform.smoothscale(image, [max(1, side * max_side // longest) for side in image.get_size()])
+    width, height = image.get_size()
+    return {"width": width, "height": height, "rgba": base64.b64encode(to_bytes(image, "RGBA")).decode()}
 
 
 class Display:
@@ -53,7 +54,7 @@ class Display:
         self.window: Any = None  # the `Window` that is shown, if the game uses those
         self.is_open = False  # whether the game has a window of either kind
         self.has_focus = True
-        self.grabs = False
+        self.is_grabbed = False  # whether the game has grabbed the input
         self.is_blank = False  # Nothing has been presented since the mode was set.
         self.startup = startup
         self._lockstep = lockstep
@@ -63,9 +64,10 @@ class Display:
         self._present_seconds = 0.0
         self._flags = 0
         self._icon: Image | None = None
-        self._shown: pygame.Surface | None = None  # what the window would hold, while only parts of it are updated
-        self._is_shown_newer = False
-        self._sdl = dict(vars(pygame.display))
+        # What the window would show after partial updates, and whether the shared memory is behind it.
+        self._composite: pygame.Surface | None = None
+        self._has_unsent_updates = False
+        self._sdl = dict(vars(pygame.display))  # the real functions
         replace(pygame.display, self, "set_mode set_caption set_icon flip update toggle_fullscreen")
         replace(pygame.display, self, "is_fullscreen is_vsync")
         if hasattr(pygame.display, "message_box"):
@@ -73,11 +75,11 @@ class Display:
 
     def reset(self) -> None:
         """Forget the window, because the display module has quit."""
-        self.is_open = self.grabs = False
+        self.is_open = self.is_grabbed = False
         self.window = None
 
-    def opened(self, window: Any) -> None:
-        """Send what a window system does when a window appears under the pointer, and gets the keyboard."""
+    def post_opening_events(self, window: Any) -> None:
+        """Post the events that a window system sends when a window appears under the pointer and gets the focus."""
         self.is_open = True
         self._queue.post_from_window(
             [
@@ -93,14 +95,17 @@ class Display:
 
     def report(self, report: FrameReport) -> None:
         """Add the title, the icon and the time spent on presents to REPORT."""
-        if self._is_shown_newer and (shown := self._shown) is not None:
-            self.show(shown)
-            self._shown = shown
-        report["present_ms"], self._present_seconds = self._present_seconds * 1000, 0.0
+        composite = self._composite
+        if self._has_unsent_updates and composite is not None:
+            self.show(composite)
+            self._composite = composite  # `show` has dropped it.
+        report["present_ms"] = self._present_seconds * 1000
+        self._present_seconds = 0.0
         report["title"] = self.title
         report["is_resizable"] = bool(self.window or self._flags) and self._is_resizable()
         if self._icon is not None:
-            report["icon"], self._icon = self._icon, None
+            report["icon"] = self._icon
+            self._icon = None
 
     def translate(self, event: dict[str, Any]) -> list[Event]:
         """Return the pygame events for one of the engine's window events."""
@@ -115,18 +120,20 @@ class Display:
 
     def take_exposure(self) -> Event | None:
         """Return an expose event, once, if nothing has been drawn yet. Some games wait for one before they draw."""
-        was_blank, self.is_blank = self.is_blank and not self._is_shown_newer, False
+        was_blank = self.is_blank and not self._has_unsent_updates
+        self.is_blank = False
         return Event(pygame.VIDEOEXPOSE) if was_blank else None
 
     def set_mode(
         self, size: Any = (0, 0), flags: int = 0, depth: int = 0, display: int = 0, vsync: int = 0
     ) -> pygame.Surface:
         flags, depth, vsync = c_int(flags), c_int(depth), c_int(vsync)
-        c_int(display)  # There is only one here, but a bare game may have more.
-        shown = pygame.display.get_surface()
-        size_before = shown.get_size() if shown is not None and not self._flags & pygame.HIDDEN else None
+        c_int(display)  # Only its type is checked: the dummy driver has one display, but a real one may have more.
+        previous = pygame.display.get_surface()
+        was_visible = previous is not None and not self._flags & pygame.HIDDEN
+        previous_size = previous.get_size() if previous is not None and was_visible else None
 
-        def work() -> pygame.Surface:
+        def open_screen() -> pygame.Surface:
             if flags & pygame.OPENGL:
                 raise LaunchError(not_supported("pygame.OPENGL"))
             if vsync == -1 and IS_CE:
@@ -135,28 +142,31 @@ class Display:
                 pygame.display.init()
             return self._make_screen(size, flags, depth)
 
-        names = [name for name in ("FULLSCREEN", "SCALED", "RESIZABLE") if flags & getattr(pygame, name)]
-        screen = self.startup.timed(
-            "display mode", work, lambda made: " ".join(["{}x{}".format(*made.get_size()), *names])
-        )
+        def describe(screen: pygame.Surface) -> str:
+            width, height = screen.get_size()
+            flag_names = [name for name in ("FULLSCREEN", "SCALED", "RESIZABLE") if flags & getattr(pygame, name)]
+            return " ".join([f"{width}x{height}", *flag_names])
+
+        screen = self.startup.timed("display mode", open_screen, describe)
         self._set_flags(screen, flags)
         self.wait_for_vsync(bool(vsync))
         self.show(screen)
         self.is_blank = True
-        if size_before is None and not flags & pygame.HIDDEN:
-            self.opened(None)
-        elif size_before not in (None, self.size):
+        if previous_size is None and not flags & pygame.HIDDEN:
+            self.post_opening_events(None)
+        elif previous_size not in (None, self.size):
             width, height = self.size
             self._queue.post_from_window([Event(pygame.WINDOWSIZECHANGED, x=width, y=height, window=None)])
         return screen
 
     def wait_for_vsync(self, waits: bool) -> None:
+        """Set whether each frame that presents lasts at least one refresh of the display."""
         self._lockstep.shortest_frame_ms = _REFRESH_MS if waits else 0
 
     def set_caption(self, *arguments: Any, **named: Any) -> None:
         self._sdl["set_caption"](*arguments, **named)
         title = arguments[0] if arguments else named["title"]
-        self.title = str.__str__(title)  # It may be of a class of the game's.
+        self.title = str.__str__(title)  # A plain `str`, in case the game passed a subclass.
 
     def set_icon(self, surface: pygame.Surface, /) -> None:
         if isinstance(surface, pygame.Surface) and not pygame.display.get_init():
@@ -165,7 +175,8 @@ class Display:
         self.show_icon(surface)
 
     def show_icon(self, surface: pygame.Surface) -> None:
-        self._icon = small_image(surface, _LARGEST_ICON) if min(surface.get_size()) else None
+        """Send SURFACE as the window's icon with the next report."""
+        self._icon = small_image(surface, _MAX_ICON_SIDE) if min(surface.get_size()) else None
 
     def flip(self) -> None:
         self.present(self._screen())
@@ -175,15 +186,16 @@ class Display:
         if not parts or self._flags & pygame.SCALED:
             self.present(screen)
             return
-        began, rectangles = perf_counter(), _rectangles(parts)
+        began = perf_counter()
+        rectangles = _rectangles(parts)
         if screen.get_size() != self.size:
             self.present(screen)
             return
-        if self._shown is None:
-            self._shown = plain_surface(self.size)
-            self._shown.get_buffer().write(self._pixels.newest())
-        copy_parts(screen, self._shown, rectangles)
-        self._is_shown_newer |= bool(rectangles)
+        if self._composite is None:
+            self._composite = plain_surface(self.size)
+            self._composite.get_buffer().write(self._pixels.newest())
+        copy_parts(screen, self._composite, rectangles)
+        self._has_unsent_updates |= bool(rectangles)
         self._present_seconds += perf_counter() - began
         self._lockstep.presented()
 
@@ -196,14 +208,14 @@ class Display:
         """Copy SURFACE to the shared memory."""
         began = perf_counter()
         self._copier.copy(surface)
-        self._shown = None
+        self._composite = None
         self.size = surface.get_size()
-        self.is_blank = self._is_shown_newer = False
+        self.is_blank = self._has_unsent_updates = False
         self._present_seconds += perf_counter() - began
 
     def screen_buffer(self) -> memoryview | None:
         """Return the bytes of the surface that the window shows. The surface is locked while the view exists."""
-        screen = self._shown or pygame.display.get_surface()
+        screen = self._composite or pygame.display.get_surface()
         return None if screen is None else memoryview(cast(Any, screen.get_buffer()))
 
     def toggle_fullscreen(self) -> int:
@@ -221,7 +233,10 @@ class Display:
         return self._lockstep.shortest_frame_ms > 0
 
     def _set_flags(self, screen: pygame.Surface, flags: int) -> None:
-        """Make SCREEN report FLAGS, by a hook if need be. A new window would free its subsurfaces' pixels."""
+        """Make SCREEN report FLAGS, by hooking `get_flags` if they differ from its real ones.
+
+        Opening a new window instead would free the pixels that the screen's subsurfaces point to.
+        """
         self._flags = flags
         if not (screen.get_flags() ^ flags) & _WINDOW_FLAGS:
             return
@@ -243,11 +258,11 @@ class Display:
             screen: pygame.Surface = self._sdl["set_mode"](size, flags, depth)
         return screen
 
-    def _screen(self, otherwise: str = "Display mode not set") -> pygame.Surface:
+    def _screen(self, error_message: str = "Display mode not set") -> pygame.Surface:
         screen = pygame.display.get_surface()
         if screen is None:
             require_video()
-            raise pygame.error(otherwise)
+            raise pygame.error(error_message)
         return screen
 
     def _is_resizable(self) -> bool:
@@ -275,8 +290,8 @@ def _rectangles(parts: tuple[Any, ...]) -> list[pygame.Rect]:
         return [pygame.Rect(*parts)]
     if len(parts) > 1 or not isinstance(parts[0], Iterable if IS_CE else Sized):
         raise ValueError(f"update requires a rectstyle or {'an iterable' if IS_CE else 'sequence'} of rectstyles")
-    given = [part for part in cast(Any, parts[0]) if part is not None]
+    rectangles = [part for part in cast(Any, parts[0]) if part is not None]
     try:
-        return [pygame.Rect(part) for part in given]
+        return [pygame.Rect(part) for part in rectangles]
     except TypeError:
         raise ValueError("update_rects requires a single list of rects") from None

@@ -1,6 +1,6 @@
-"""`pygame.event`, on a queue of our own, so that the game sees only what the engine gave it.
+"""Replaces `pygame.event` with a queue of our own, so that the game sees only the input that the engine gave it.
 
-It also tells the engine what became of each event.
+The queue also reports each event's disposition: whether it was read, cleared, blocked or dropped.
 """
 
 from __future__ import annotations
@@ -20,12 +20,12 @@ from ...host.lockstep import Lockstep
 from .checks import IS_CE, c_int, require_video
 from .patching import replace
 
-_CAPACITY = 65535  # As SDL's.
+_CAPACITY = 65535  # the same as SDL's queue
 _MAX_REPORTED = 100  # of the game's own events in one frame
 _at_ms = attrgetter("at_ms")
 
 
-class Due(NamedTuple):
+class TimedEvent(NamedTuple):
     """An event that a timer or a sound has made, with the virtual time at which it did."""
 
     at_ms: int
@@ -34,15 +34,28 @@ class Due(NamedTuple):
 
 
 class _Incoming(NamedTuple):
+    """An input event from the engine that the game has not pumped yet."""
+
     event: dict[str, Any]
     frame: int
-    place: int | None  # in that frame's input
+    position: int | None  # in that frame's input
 
 
 class _Entry(NamedTuple):
+    """An event in the queue."""
+
     event: Event
     event_id: EventId | None
-    is_posted: bool
+    is_posted: bool  # by the game or a timer, and not by the window system
+
+
+class _Timer(NamedTuple):
+    """A timer that the game has started with `pygame.time.set_timer`."""
+
+    event: int | Event
+    due_ms: int
+    interval_ms: int
+    loops_left: int  # 0 or less if it repeats for ever
 
 
 class EventQueue:
@@ -50,41 +63,45 @@ class EventQueue:
 
     def __init__(self, lockstep: Lockstep) -> None:
         self.frame = 0
-        self.sources: list[Callable[[], list[Due]]] = [self._timers_due]  # of events that time brings
+        self.sources: list[Callable[[], list[TimedEvent]]] = [self._timers_due]  # of timed events
         self.translators: dict[str, Callable[[dict[str, Any]], list[Event]]] = {}  # by the kind of input
-        self.on_pump: list[Callable[[], None]] = []  # They forget what the pump before had just pressed or released.
+        self.on_pump: list[Callable[[], None]] = []  # These reset the "just pressed" and "just released" states.
         self.on_sdl_event: Callable[[Event], None] = lambda event: None
         self.before_blocking: Callable[[], Event | None] = lambda: None
         self._lockstep = lockstep
-        self._lock = threading.RLock()  # Threads post.
+        self._lock = threading.RLock()  # Any thread may post.
         self._incoming: deque[_Incoming] = deque(maxlen=_CAPACITY)
-        self._has_just_changed = False  # whether the last pump had any input
+        self._last_pump_had_input = False
         self._events: deque[_Entry] = deque()
-        self._counts: Counter[int] = Counter()
-        self._timers: dict[int, tuple[int | Event, int, int, int]] = {}  # event, next due, interval, loops left
-        self._own: list[OwnEvent] = []
+        self._counts: Counter[int] = Counter()  # of the queued events, by type
+        self._timers: dict[int, _Timer] = {}  # by event type
+        self._own_events: list[OwnEvent] = []
         self._own_count = 0
         self._dispositions: dict[EventId, Disposition] = {}
-        self._sdl_get, self._sdl_set_blocked = pygame.event.get, pygame.event.set_blocked
+        self._sdl_get = pygame.event.get
+        self._sdl_set_blocked = pygame.event.set_blocked
         self._sdl_peek = pygame.event.peek
         replace(pygame.event, self, "get poll wait peek clear pump post set_blocked")
-        if old_module := getattr(pygame, "fastevent", None):
-            replace(old_module, self, "get poll wait pump post")
+        if fastevent := getattr(pygame, "fastevent", None):
+            replace(fastevent, self, "get poll wait pump post")
 
     def report(self, report: FrameReport) -> None:
         """Add the game's own events, and the new dispositions, to REPORT."""
-        if not (self._own or self._dispositions):
+        if not (self._own_events or self._dispositions):
             return
         with self._lock:
-            if self._own:
-                report["own_events"], self._own = self._own, []
+            if self._own_events:
+                report["own_events"] = self._own_events
+                self._own_events = []
             if self._dispositions:
-                report["dispositions"], self._dispositions = list(self._dispositions.items()), {}
+                report["dispositions"] = list(self._dispositions.items())
+                self._dispositions = {}
 
     def stop_timers(self) -> None:
         self._timers.clear()
 
     def empty(self) -> None:
+        """Discard every queued event."""
         self._take(None, (), "cleared")
 
     def expect(self, event: dict[str, Any], index: int | None = None) -> None:
@@ -93,7 +110,7 @@ class EventQueue:
             self._incoming.append(_Incoming(event, self.frame, index))
 
     def post_from_window(self, events: Iterable[Event]) -> None:
-        """Add events that opening or changing the window brings. They are not reported to the engine."""
+        """Add the events for a window that has opened or changed. They are not reported to the engine."""
         for event in (*self._sdl_get(pygame.AUDIODEVICEADDED), *events):  # Those of `pygame.init` come first.
             self._add(event, None)
 
@@ -110,10 +127,11 @@ class EventQueue:
         self._take(self._types(eventtype), (), "blocked")
 
     def set_timer(self, event: int | Event, interval_ms: int, loops: int) -> None:
+        """Start the timer for EVENT's type anew, or stop it if INTERVAL_MS is not positive."""
         kind = int(event) if isinstance(event, int) else event.type
         self._timers.pop(kind, None)
-        if interval_ms > 0 and 0 <= kind < pygame.NUMEVENTS:  # Upstream takes any number, and never posts it.
-            self._timers[kind] = (event, self._lockstep.now_ms + interval_ms, interval_ms, loops)
+        if interval_ms > 0 and 0 <= kind < pygame.NUMEVENTS:  # pygame accepts other types, but posts none.
+            self._timers[kind] = _Timer(event, self._lockstep.now_ms + interval_ms, interval_ms, loops)
 
     def pump(self) -> None:
         self._read()
@@ -122,7 +140,8 @@ class EventQueue:
     def get(self, eventtype: Any = None, pump: bool = True, exclude: Any = None) -> list[Event]:
         if eventtype is not None and exclude is not None:
             raise pygame.error("Invalid combination of excluded and included event type")
-        included, excluded = self._types(eventtype), self._types(exclude)
+        included = self._types(eventtype)
+        excluded = self._types(exclude)
         self._read(pump, takes=True)
         self._lockstep.queue_drained()
         return self._take(included, excluded or (), "read")
@@ -152,7 +171,8 @@ class EventQueue:
         return found
 
     def wait(self, timeout: int = 0) -> Event:
-        lockstep, timeout = self._lockstep, c_int(timeout)
+        lockstep = self._lockstep
+        timeout = c_int(timeout)
         self._read(takes=True)
         deadline = lockstep.now_ms + timeout
         while (event := self._pop()) is None:
@@ -164,14 +184,14 @@ class EventQueue:
             elif not lockstep.in_charge:
                 sleep(0.001)
             elif lockstep.arrival.held_until is not None:
-                lockstep.arrival.held_until = None  # This wait is as good as the one that was expected.
+                lockstep.arrival.held_until = None  # The input was held back for a wait, and this one will do.
             else:
                 lockstep.idle()
             self._update(takes=True)
         return event
 
-    def hear_sdl(self) -> None:
-        """Empty SDL's real queue, and keep what C code has posted there. The dummy driver's own events are dropped."""
+    def drain_sdl_queue(self) -> None:
+        """Empty SDL's real queue, and take over what C code has posted. The dummy driver's events are dropped."""
         for event in self._sdl_get():
             if event.type >= pygame.USEREVENT:
                 self._post_own(event, "posted")
@@ -181,78 +201,83 @@ class EventQueue:
                 self.on_sdl_event(event)
 
     def _read(self, pumps: bool = True, takes: bool = False) -> None:
+        """Report a read of the queue, which may end the frame, and then bring the queue up to date."""
         require_video()
         self._lockstep.read_queue()
         self._update(pumps, takes)
 
     def _update(self, pumps: bool = True, takes: bool = False) -> None:
         """Bring the queue up to date for a call that PUMPS the window's events, and TAKES events out."""
-        if pumps and (self._incoming or self._has_just_changed):
+        if pumps and (self._incoming or self._last_pump_had_input):
             self._pump()
         if self._lockstep.in_charge:
-            self._gather()
+            self._post_due_events()
             if takes:
                 self._lockstep.arrival.took_events()
 
     def _pump(self) -> None:
-        """Only here does input become events, and change what the game polls."""
+        """Turn the pending input into events. This is the only place where the polled state changes."""
         with self._lock:
             for callback in self.on_pump:
                 callback()
-            self._has_just_changed = False
+            self._last_pump_had_input = False
             is_held = self._lockstep.arrival.held_until is not None
             while self._incoming and not (is_held and self._incoming[0].frame == self.frame):
                 event, frame, index = self._incoming.popleft()
-                self._has_just_changed = True
+                self._last_pump_had_input = True
                 event_id = None if index is None else (frame, index)
-                added = [self._add(each, event_id) for each in self.translators[event["kind"]](event)]
-                if event_id is not None and any(
-                    added
-                ):  # One input may be several events, of which only some are blocked.
+                translate = self.translators[event["kind"]]
+                were_added = [self._add(translated, event_id) for translated in translate(event)]
+                # One input may become several events. It counts as blocked only if all of them are.
+                if event_id is not None and any(were_added):
                     self._dispositions.pop(event_id, None)
 
     def _types(self, eventtype: Any) -> list[int] | None:
+        """Return the event types in an argument that is one type or several, or None for all types."""
         if eventtype is None:
             return None
         self._sdl_peek(eventtype, False)  # It raises for what is not a type or a sequence of them.
         return [eventtype] if isinstance(eventtype, int) else [int(kind) for kind in eventtype]
 
-    def _gather(self) -> None:
-        self.hear_sdl()
-        dues: list[Due] = []
+    def _post_due_events(self) -> None:
+        """Queue what C code has posted, and then the timed events that are due, oldest first."""
+        self.drain_sdl_queue()
+        due_events: list[TimedEvent] = []
         for source in self.sources:
-            dues += source()
-        dues.sort(key=_at_ms)
-        for due in dues:
+            due_events += source()
+        due_events.sort(key=_at_ms)
+        for due in due_events:
             self._post_own(due.event, due.origin)
 
-    def _timers_due(self) -> list[Due]:
-        dues = []
-        for kind, (event, at, interval, loops) in self._timers.copy().items():
-            while at <= self._lockstep.now_ms and kind in self._timers:
-                dues.append(Due(at, Event(kind) if isinstance(event, int) else _with_same_dict(event), "timer"))
-                at, loops = at + interval, loops - 1
-                self._timers[kind] = (event, at, interval, loops)
-                if loops == 0:
+    def _timers_due(self) -> list[TimedEvent]:
+        due_events = []
+        for kind, (event, due_ms, interval_ms, loops_left) in self._timers.copy().items():
+            while due_ms <= self._lockstep.now_ms and kind in self._timers:
+                posted = Event(kind) if isinstance(event, int) else _with_same_dict(event)
+                due_events.append(TimedEvent(due_ms, posted, "timer"))
+                due_ms += interval_ms
+                loops_left -= 1
+                self._timers[kind] = _Timer(event, due_ms, interval_ms, loops_left)
+                if loops_left == 0:
                     del self._timers[kind]
-        return dues
+        return due_events
 
     def _post_own(self, event: Event, origin: str) -> bool:
+        """Queue an event that did not come from the engine's input, and list it in the frame's report."""
         with self._lock:
             event_id = None
-            if len(self._own) < _MAX_REPORTED:
+            if len(self._own_events) < _MAX_REPORTED:
                 self._own_count += 1
                 event_id = (self.frame, -self._own_count)
-                name = f"USEREVENT+{event.type - pygame.USEREVENT}" if event.type >= pygame.USEREVENT else ""
-                name = name.removesuffix("+0") or pygame.event.event_name(event.type)
-                self._own.append({"id": event_id, "origin": origin, "name": name})
+                self._own_events.append({"id": event_id, "origin": origin, "name": _type_name(event.type)})
             return self._add(event, event_id, is_posted=origin in ("posted", "timer"))
 
     def _add(self, event: Event, event_id: EventId | None, is_posted: bool = False) -> bool:
+        """Queue EVENT unless its type is blocked or the queue is full, and return whether it was queued."""
         with self._lock:
             is_blocked = pygame.display.get_init() and pygame.event.get_blocked(event.type)
             if is_blocked or len(self._events) >= _CAPACITY:
-                self._note(event_id, "blocked" if is_blocked else "dropped")
+                self._set_disposition(event_id, "blocked" if is_blocked else "dropped")
                 return False
             self._events.append(_Entry(event, event_id, is_posted))
             self._counts[event.type] += 1
@@ -264,10 +289,11 @@ class EventQueue:
                 return None
             event, event_id, _ = self._events.popleft()
             self._counts[event.type] -= 1
-            self._note(event_id, "read")
+            self._set_disposition(event_id, "read")
             return event
 
     def _take(self, included: list[int] | None, excluded: Collection[int], disposition: Disposition) -> list[Event]:
+        """Remove and return the events whose type is INCLUDED (None for all) and not EXCLUDED."""
         if not self._events:
             return []
         with self._lock:
@@ -281,12 +307,18 @@ class EventQueue:
                 taken.sort(key=lambda entry: (included.index(entry.event.type), entry.is_posted))
             for event, event_id, _ in taken:
                 self._counts[event.type] -= 1
-                self._note(event_id, disposition)
+                self._set_disposition(event_id, disposition)
             return [entry.event for entry in taken]
 
-    def _note(self, event_id: EventId | None, disposition: Disposition) -> None:
+    def _set_disposition(self, event_id: EventId | None, disposition: Disposition) -> None:
         if event_id is not None and self._dispositions.get(event_id) != "read":
             self._dispositions[event_id] = disposition
+
+
+def _type_name(kind: int) -> str:
+    if kind > pygame.USEREVENT:
+        return f"USEREVENT+{kind - pygame.USEREVENT}"
+    return "USEREVENT" if kind == pygame.USEREVENT else pygame.event.event_name(kind)
 
 
 def _with_same_dict(event: Event) -> Event:

@@ -1,4 +1,4 @@
-"""What `pygame.key.get_pressed` returns."""
+"""Builds the value that `pygame.key.get_pressed` returns."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ _SCANCODES = 512
 class Key(NamedTuple):
     """The codes of one key."""
 
-    code: int  # what the layout has on it: one of pygame's `K_` constants
-    scancode: int  # its place
+    code: int  # the key's meaning in the layout: one of pygame's `K_` constants
+    scancode: int  # its physical position
 
 
 class ScancodeWrapper(pygame.key.ScancodeWrapper):
@@ -35,7 +35,8 @@ def key_states(keys: Iterable[Key]) -> pygame.key.ScancodeWrapper:
     for key in down:
         flags[key.scancode] = True
     states = pygame.key.ScancodeWrapper(flags)
-    if not flags[0] and all(states[key.code] for key in down):  # Scancode 0 stands for every key that it lacks.
+    # Scancode 0 stands for every key that the US layout lacks, so pygame's own type would report all of those as down.
+    if not flags[0] and all(states[key.code] for key in down):
         return states
     states = ScancodeWrapper(flags)
     states._codes = frozenset(key.code for key in down)

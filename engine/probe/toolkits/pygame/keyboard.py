@@ -1,4 +1,4 @@
-"""The keyboard as the game sees it. Posting to SDL would not change its polled state."""
+"""Replaces `pygame.key`. Posting events to SDL would not do, because that does not change the polled state."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from pygame.event import Event
 from ...host.lockstep import Lockstep
 from .checks import c_int, require_video
 from .display import Display
-from .events import Due, EventQueue
+from .events import EventQueue, TimedEvent
 from .key_states import Key, key_states
 from .patching import replace
 
@@ -24,9 +24,14 @@ _MODIFIERS = {
 _SCANCODE_SPELLINGS = {"quote": "APOSTROPHE", "backquote": "GRAVE", "numlock": "NUMLOCKCLEAR"}
 _SCANCODE_FLAG = 1 << 30
 _KEYPAD_SIGNS = {
-    pygame.K_KP_PERIOD: ".", pygame.K_KP_DIVIDE: "/", pygame.K_KP_MULTIPLY: "*", pygame.K_KP_MINUS: "-",
-    pygame.K_KP_PLUS: "+", pygame.K_KP_ENTER: "\r", pygame.K_KP_EQUALS: "=",
-}  # fmt: skip
+    pygame.K_KP_PERIOD: ".",
+    pygame.K_KP_DIVIDE: "/",
+    pygame.K_KP_MULTIPLY: "*",
+    pygame.K_KP_MINUS: "-",
+    pygame.K_KP_PLUS: "+",
+    pygame.K_KP_ENTER: "\r",
+    pygame.K_KP_EQUALS: "=",
+}
 _CONTROL_DIGITS = {"2": "", "3": "\x1b", "4": "\x1c", "5": "\x1d", "6": "\x1e", "7": "\x1f", "8": "\x7f"}
 
 
@@ -57,6 +62,8 @@ def _unicode_without_text(code: int, modifiers: int) -> str:
 
 
 class _Repeating(NamedTuple):
+    """The state of the held key that is repeating."""
+
     fields: dict[str, Any]  # of the event
     began_ms: int
     repeats: int
@@ -70,14 +77,14 @@ class Keyboard:
     def __init__(self, lockstep: Lockstep, queue: EventQueue, display: Display) -> None:
         self._lockstep = lockstep
         self._display = display
-        self._held: dict[str, Key] = {}  # by name, which is all that a release has
+        self._held: dict[str, Key] = {}  # by name, because a release has no scancode
         self._typed: dict[str, str] = {}  # what each held key typed
         self._no_keys = key_states(())
-        self._held_states: pygame.key.ScancodeWrapper | None = None
-        self._pressed: list[Key] = []
+        self._held_states: pygame.key.ScancodeWrapper | None = None  # a cache of `get_pressed`
+        self._pressed: list[Key] = []  # in the last pump
         self._released: list[Key] = []
         self._modifiers = 0
-        self._takes_text = True
+        self._is_text_input_on = True
         self._repeating: _Repeating | None = None
         queue.sources.append(self._repeats_due)
         queue.on_pump.append(self._forget_changes)
@@ -85,9 +92,11 @@ class Keyboard:
         replace(pygame.key, self, "start_text_input stop_text_input")
 
     def reset(self) -> None:
-        self._takes_text, self._repeating = True, None
+        self._is_text_input_on = True
+        self._repeating = None
 
     def translate(self, event: dict[str, Any]) -> list[Event]:
+        """Apply one of the engine's key or text events, and return the pygame events for it."""
         if event["kind"] == "text":
             return self._text_input(event["text"])
         if event["kind"] == "keyup":
@@ -98,10 +107,10 @@ class Keyboard:
         key = self._held.get(name) or _key(name, event.get("scancode", 0))
         if not event["repeat"]:
             self._press(name, key, event.get("locks", ""))
-        elif not _repeat_rate()[0]:
+        elif not _repeat_rate()[0]:  # The game has not turned key repeat on.
             return typed
         self._typed[name] = event["text"] if typed else ""
-        fields = self._fields(key, self._typed[name])
+        fields = self._event_fields(key, self._typed[name])
         self._repeating = _Repeating(fields, self._lockstep.now_ms, 0)
         return [Event(pygame.KEYDOWN, dict(fields)), *typed]
 
@@ -133,10 +142,10 @@ class Keyboard:
         return self._display.has_focus and self._display.is_open
 
     def start_text_input(self) -> None:
-        self._takes_text = True
+        self._is_text_input_on = True
 
     def stop_text_input(self) -> None:
-        self._takes_text = False
+        self._is_text_input_on = False
 
     def _poll(self) -> None:
         require_video()
@@ -147,7 +156,7 @@ class Keyboard:
         self._released.clear()
 
     def _text_input(self, text: str) -> list[Event]:
-        if text and text.isprintable() and self._takes_text:
+        if text and text.isprintable() and self._is_text_input_on:
             return [Event(pygame.TEXTINPUT, text=text, window=self._display.window)]
         return []
 
@@ -157,7 +166,8 @@ class Keyboard:
         self._pressed.append(key)
         if locks:  # They may have been set before the game began, or in another window.
             self._modifiers = self._modifiers & ~_BOTH_LOCKS | _LOCK_STATES[locks]
-        self._modifiers = (self._modifiers | _MODIFIERS.get(key.code, 0)) ^ _LOCKS.get(key.code, 0)
+        self._modifiers |= _MODIFIERS.get(key.code, 0)
+        self._modifiers ^= _LOCKS.get(key.code, 0)
 
     def _release(self, name: str) -> Event:
         key = self._held.pop(name, None) or _key(name, 0)
@@ -166,9 +176,9 @@ class Keyboard:
         self._modifiers &= ~_MODIFIERS.get(key.code, 0)
         if self._repeating is not None and self._repeating.fields["key"] == key.code:
             self._repeating = None
-        return Event(pygame.KEYUP, self._fields(key, self._typed.pop(name, "")))
+        return Event(pygame.KEYUP, self._event_fields(key, self._typed.pop(name, "")))
 
-    def _fields(self, key: Key, typed: str) -> dict[str, Any]:
+    def _event_fields(self, key: Key, typed: str) -> dict[str, Any]:
         return {
             "unicode": typed or _unicode_without_text(key.code, self._modifiers),
             "key": key.code,
@@ -177,18 +187,20 @@ class Keyboard:
             "window": self._display.window,
         }
 
-    def _repeats_due(self) -> list[Due]:
+    def _repeats_due(self) -> list[TimedEvent]:
         """Return the key repeats that are due. pygame makes its own, so they follow the game's clock."""
-        dues = []
+        due_events = []
         while self._repeating is not None:
             delay, interval = _repeat_rate()
             fields, began_ms, repeats = self._repeating
-            if not delay or (at_ms := began_ms + delay + repeats * (interval or delay)) > self._lockstep.now_ms:
+            at_ms = began_ms + delay + repeats * (interval or delay)
+            if not delay or at_ms > self._lockstep.now_ms:
                 break
             self._repeating = _Repeating(fields, began_ms, repeats + 1)
-            dues.append(Due(at_ms, Event(pygame.KEYDOWN, dict(fields)), "repeat"))
-        return dues
+            due_events.append(TimedEvent(at_ms, Event(pygame.KEYDOWN, dict(fields)), "repeat"))
+        return due_events
 
 
 def _repeat_rate() -> tuple[int, int]:
+    """Return the game's key repeat delay and interval in ms. A delay of 0 means that keys do not repeat."""
     return pygame.key.get_repeat() if pygame.display.get_init() else (0, 0)

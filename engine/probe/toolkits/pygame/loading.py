@@ -22,14 +22,14 @@ _MODULES = ("display", "joystick", "font", "mixer")
 
 def asset_name(source: object) -> str:
     """Return a name for a file or file object that is short enough for a start-up row."""
-    name = getattr(source, "name", source) if not isinstance(source, os.PathLike) else source
+    name = source if isinstance(source, os.PathLike) else getattr(source, "name", source)
     if not isinstance(name, (str, bytes, os.PathLike)):
         return "(the default)" if source is None else "(from memory)"
     return "/".join(os.fsdecode(name).replace("\\", "/").split("/")[-2:])
 
 
 class Loading:
-    """Hooks pygame's `init`, `quit` and loading functions, and calls back the other hooks on the first two."""
+    """Hooks pygame's `init`, `quit` and loading functions. Other hooks register callbacks for the first two."""
 
     def __init__(self, startup: StartupLog) -> None:
         self.on_init: list[Callable[[], None]] = []
@@ -43,11 +43,11 @@ class Loading:
             install_hook(module, "init", self._timed_init(module, module.init))
         install_hook(pygame, "init", self._init)
         install_hook(
-            pygame, "quit", _after(lambda: [*self.on_quit, *self.on_display_quit, *self.on_mixer_quit], pygame.quit)
+            pygame, "quit", _quit_hook(lambda: [*self.on_quit, *self.on_display_quit, *self.on_mixer_quit], pygame.quit)
         )
-        install_hook(pygame.display, "quit", _after(lambda: self.on_display_quit, pygame.display.quit))
+        install_hook(pygame.display, "quit", _quit_hook(lambda: self.on_display_quit, pygame.display.quit))
         if pygame.mixer:
-            install_hook(pygame.mixer, "quit", _after(lambda: self.on_mixer_quit, pygame.mixer.quit))
+            install_hook(pygame.mixer, "quit", _quit_hook(lambda: self.on_mixer_quit, pygame.mixer.quit))
         self._time_loads(pygame.image, "load", "image", lambda image: "{}x{}".format(*image.get_size()))
         if pygame.font:
             self._hook_fonts(pygame.font, pygame.sysfont, pygame)
@@ -82,13 +82,16 @@ class Loading:
 
         @functools.wraps(real)
         def load(*arguments: Any, **named: Any) -> Any:
-            name = asset_name(next(iter((*arguments, *named.values())), None))
+            source = next(iter((*arguments, *named.values())), None)
+            name = asset_name(source)
             return self._startup.timed(f"{what} {name}", lambda: real(*arguments, **named), describe)
 
         install_hook(module, function, load)
 
-    def _hook_fonts(self, home: Any, *others: Any) -> None:
-        real, startup = home.Font, self._startup
+    def _hook_fonts(self, font_module: Any, *other_modules: Any) -> None:
+        """Replace FONT_MODULE's `Font`, there and in OTHER_MODULES, with a subclass that times its loading."""
+        real = font_module.Font
+        startup = self._startup
         load = with_redirected_file(real.__init__, 1)
 
         class Font(real, metaclass=StandIn):  # type: ignore[misc, valid-type]
@@ -99,12 +102,14 @@ class Loading:
                 startup.timed(f"font {name}", lambda: load(self, *arguments, **named))
 
         take_name(Font, real)
-        for module in (home, *others):
+        for module in (font_module, *other_modules):
             vars(module).update({name: Font for name, value in vars(module).items() if value is real})
-        self._time_loads(home, "SysFont", "system font", lambda _: "")
+        self._time_loads(font_module, "SysFont", "system font", lambda _: "")
 
 
-def _after(callbacks: Callable[[], list[Callable[[], None]]], real: Callable[[], None]) -> Callable[[], None]:
+def _quit_hook(callbacks: Callable[[], list[Callable[[], None]]], real: Callable[[], None]) -> Callable[[], None]:
+    """Return a `quit` function that runs what CALLBACKS returns at that moment, and then REAL."""
+
     @functools.wraps(real)
     def quit() -> None:
         for callback in callbacks():

@@ -1,4 +1,4 @@
-"""`pygame.display.message_box`. There is no window for it, so it goes to the log and takes its default answer."""
+"""Replaces `pygame.display.message_box`. The message goes to the log, and the default button is the answer."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def message_box(
     for name, text in (("title", title), ("message", "" if message is None else message), ("type", message_type)):
         if not isinstance(text, str):
             raise TypeError(f"'{name}' must be str, not '{type(text).__name__}'")
-    defaults = {
+    button_indexes = {
         "return_button": c_int(return_button),
         "escape_button": 0 if escape_button is None else c_int(escape_button),
     }
@@ -39,10 +39,10 @@ def message_box(
         raise TypeError(f"'buttons' should be a sequence of string, got '{type(buttons).__name__}'")
     if not len(buttons):
         raise TypeError("'buttons' should contain at least 1 button")
-    for name, index in defaults.items():
+    for name, index in button_indexes.items():
         if not -len(buttons) <= index < len(buttons):
             raise IndexError(f"{name} index out of range")
     if not all(isinstance(button, str) for button in buttons):
         raise TypeError("'buttons' should be a sequence of string")
     print(f"{title}: {message}" if message else title, file=sys.stderr)
-    return defaults["return_button"] % len(buttons)
+    return button_indexes["return_button"] % len(buttons)

@@ -1,4 +1,4 @@
-"""`pygame.mixer`'s channels, on the virtual clock. A `Sound` is still SDL's, which decodes it and lends its samples."""
+"""Replaces `pygame.mixer`'s channels with ones on the virtual clock. SDL still decodes and stores each `Sound`."""
 
 from __future__ import annotations
 
@@ -17,17 +17,19 @@ from ...host.startup_log import StartupLog
 from ...patching.type_slots import copy_c_name
 from ...sandbox.file_hooks import redirected
 from .checks import IS_CE
-from .events import Due, EventQueue
+from .events import EventQueue, TimedEvent
 from .loading import asset_name
 from .mixer_arguments import SDL_SOUND, SoundArgument, as_sdl_volume, checked, replace_checked
-from .voices import Playing, Voices
+from .voices import Playback, Voices
 
-_USUAL_CHANNELS = 8
+_DEFAULT_CHANNELS = 8
+MAX_PENDING_END_EVENTS = 10_000
 _SDL_CHANNEL = pygame.mixer.ChannelType
 _open_sdl_channel = pygame.mixer.Channel  # In older versions it is a function, and not the type.
 
 
 def require_mixer() -> None:
+    """Raise pygame's error if the mixer has not been started."""
     if not pygame.mixer.get_init():
         raise pygame.error("mixer not initialized")
 
@@ -38,13 +40,13 @@ class _Slot:
 
     number: int
     sound: Any = None
-    playing: Playing | None = None
+    playback: Playback | None = None
     queued: Any = None
     volume: float = 1.0  # before any fade
-    overruled_volume: tuple[int, float] = (-1, 0)  # when it was set during a fade, and to what
+    volume_set_in_fade: tuple[int, float] = (-1, 0)  # the time in ms at which it was set, and the volume
     pan: tuple[float, float] = (1.0, 1.0)
     end_event: int = 0
-    is_cut: bool = False  # by a time limit or a fade, and so not left to ring out
+    is_cut: bool = False  # whether a time limit ends the sound before its samples run out
 
 
 class Mixer:
@@ -54,41 +56,39 @@ class Mixer:
         self.lockstep = lockstep
         self.startup = startup
         self._voices = voices
-        self._ended: list[Due] = []
+        self._end_events: list[TimedEvent] = []
         self.reset()
-        queue.sources.append(self._take_ended)
+        queue.sources.append(self._take_end_events)
         replace_checked(pygame.mixer, self, "stop pause unpause fadeout get_busy find_channel")
         replace_checked(pygame.mixer, self, "set_num_channels get_num_channels set_reserved")
         _Sound._mixer = _Channel._mixer = self
         self.channel_type = _disguise(_Channel, _SDL_CHANNEL, lambda _: _open_sdl_channel(0))
-        kinds = {SDL_SOUND: _disguise(_Sound, SDL_SOUND, lambda sound: sound), _SDL_CHANNEL: self.channel_type}
+        stand_ins = {SDL_SOUND: _disguise(_Sound, SDL_SOUND, lambda sound: sound), _SDL_CHANNEL: self.channel_type}
         vars(pygame.mixer)["Channel"] = self.channel_type
         for module in (pygame.mixer, pygame):
-            vars(module).update(
-                {
-                    name: kinds[value]
-                    for name, value in vars(module).items()
-                    if isinstance(value, type) and value in kinds
-                }
-            )
+            for name, value in list(vars(module).items()):
+                if isinstance(value, type) and value in stand_ins:
+                    setattr(module, name, stand_ins[value])
 
     def reset(self) -> None:
-        self._slots = [_Slot(number) for number in range(_USUAL_CHANNELS)]
-        self._removed: dict[int, int] = {}  # the end events of channels that are gone, which pygame remembers
+        """Put the channels into the state that they have when the mixer starts."""
+        self._slots = [_Slot(number) for number in range(_DEFAULT_CHANNELS)]
+        self._removed_end_events: dict[int, int] = {}  # by channel number. pygame remembers those of removed channels.
         self._reserved = 0
 
     @property
     def slots(self) -> list[_Slot]:
         """The channels, brought up to the present virtual time."""
         require_mixer()
-        self._settle()
+        self._end_finished_sounds()
         return self._slots
 
     def report(self, report: FrameReport) -> None:
-        self._settle()
+        """Pass the sounds that are playing to `Voices`, which adds them to the report."""
+        self._end_finished_sounds()
         for slot in self._slots:
-            if slot.playing is not None:
-                self._voices.sound(slot.playing, *self._gains(slot, slot.playing.fade(self.lockstep.now_ms)))
+            if slot.playback is not None:
+                self._voices.add_voice(slot.playback, *self._gains(slot, slot.playback.fade(self.lockstep.now_ms)))
 
     def start(
         self, slot: _Slot, sound: Any, loops: int = 0, maxtime: int = 0, fade_ms: int = 0, at_ms: float | None = None
@@ -96,33 +96,33 @@ class Mixer:
         """Play SOUND on SLOT, in place of whatever was playing there."""
         if not SDL_SOUND.get_length(sound):  # SDL does not play it.
             return
-        while slot.playing is not None:  # What was queued starts, and is interrupted too.
+        while slot.playback is not None:  # What was queued starts, and is interrupted too.
             self.halt(slot, is_interrupted=True)
         lasts_ms = math.inf if loops < 0 else round(SDL_SOUND.get_length(sound) * 1000, 3) * (loops + 1)
         slot.is_cut = 0 < maxtime < lasts_ms
         began_ms = self.lockstep.now_ms if at_ms is None else at_ms
         source = self._voices.source_of(sound)
-        slot.sound, slot.playing = (
-            sound,
-            Playing(source, began_ms, maxtime if slot.is_cut else lasts_ms, loops, fade_ms),
-        )
+        if slot.is_cut:
+            lasts_ms = maxtime
+        slot.sound = sound
+        slot.playback = Playback(source, began_ms, lasts_ms, loops, fade_ms)
 
     def halt(self, slot: _Slot, at_ms: float | None = None, is_interrupted: bool = False) -> None:
-        """As in SDL, the end event comes however a sound ends, and what was queued follows.
+        """End SLOT's sound, post the end event, and start the queued sound. SDL does so however a sound ends.
 
         IS_INTERRUPTED says that SDL tells pygame before it marks the channel as idle. If pygame then frees the sound,
         SDL stops the channel again, and there are two end events.
         """
-        if slot.playing is None:
+        if slot.playback is None:
             return
         at_ms = self.lockstep.now_ms if at_ms is None else at_ms
-        if slot.is_cut or at_ms < slot.playing.ends_ms:
-            self._voices.cut(slot.playing, at_ms, *self._gains(slot, 1))
+        if slot.is_cut or at_ms < slot.playback.ends_ms:
+            self._voices.cut(slot.playback, at_ms, *self._gains(slot, 1))
         self._post_end_event(slot, at_ms)
         sound = weakref.ref(slot.sound)
-        slot.sound = slot.playing = None
+        slot.sound = slot.playback = None
         slot.pan = (1.0, 1.0)
-        slot.overruled_volume = (-1, 0)
+        slot.volume_set_in_fade = (-1, 0)
         if is_interrupted and sound() is None:
             self._post_end_event(slot, at_ms)
         if (queued := slot.queued) is not None:
@@ -136,31 +136,33 @@ class Mixer:
             self.halt(slot)
 
     def fade_out(self, slot: _Slot, milliseconds: int) -> None:
-        if slot.playing is not None and slot.volume > 0:  # SDL does not fade a silent channel, so that plays on.
-            slot.playing.begin_fade_out(self.lockstep.now_ms, milliseconds % 2**32)
+        if slot.playback is not None and slot.volume > 0:  # SDL does not fade a silent channel, so that plays on.
+            slot.playback.begin_fade_out(self.lockstep.now_ms, milliseconds % 2**32)
 
     def volume_of(self, slot: _Slot, at_ms: float) -> float:
         """Return SLOT's volume with its fade applied, because SDL fades a channel by changing its volume."""
-        fade = 1 if slot.playing is None else slot.playing.fade(at_ms)
+        fade = 1 if slot.playback is None else slot.playback.fade(at_ms)
         return int(slot.volume * fade * 128) / 128
 
     def set_volume(self, slot: _Slot, volume: float) -> None:
         now_ms = self.lockstep.now_ms
         volume = as_sdl_volume(volume, self.volume_of(slot, now_ms))
-        if slot.playing is not None and slot.playing.is_fading(now_ms):
-            slot.overruled_volume = now_ms, volume  # It holds only until the fade's next step.
+        if slot.playback is not None and slot.playback.is_fading(now_ms):
+            slot.volume_set_in_fade = now_ms, volume  # It holds only until the fade's next step.
         else:
             slot.volume = volume
 
-    def free_slot(self, spares_reserved: bool = True) -> _Slot | None:
-        first = self._reserved if spares_reserved else 0
-        return next((slot for slot in self.slots[first:] if slot.playing is None), None)
+    def free_slot(self, skips_reserved: bool = True) -> _Slot | None:
+        """Return the first channel that is idle, if there is one."""
+        first = self._reserved if skips_reserved else 0
+        return next((slot for slot in self.slots[first:] if slot.playback is None), None)
 
-    def playings(self, sound: Any = None) -> list[tuple[_Slot, Playing]]:
+    def playbacks(self, sound: Any = None) -> list[tuple[_Slot, Playback]]:
+        """Return the busy channels with their playbacks: those of SOUND, or all if it is None."""
         return [
-            (slot, slot.playing)
+            (slot, slot.playback)
             for slot in self.slots
-            if slot.playing is not None and (sound is None or sound is slot.sound)
+            if slot.playback is not None and (sound is None or sound is slot.sound)
         ]
 
     def stop(self) -> None:
@@ -168,12 +170,12 @@ class Mixer:
             self.stop_slot(slot)
 
     def pause(self) -> None:
-        for _, playing in self.playings():
-            playing.pause(self.lockstep.now_ms)
+        for _, playback in self.playbacks():
+            playback.pause(self.lockstep.now_ms)
 
     def unpause(self) -> None:
-        for _, playing in self.playings():
-            playing.resume(self.lockstep.now_ms, fades_while_paused=True)
+        for _, playback in self.playbacks():
+            playback.resume(self.lockstep.now_ms, fades_while_paused=True)
 
     def fadeout(self, time: int, /) -> None:
         for slot in self.slots:
@@ -181,22 +183,24 @@ class Mixer:
 
     def get_busy(self) -> bool:
         self.lockstep.read_clock()  # A game may spin on this.
-        return bool(pygame.mixer.get_init() and self.playings())
+        return bool(pygame.mixer.get_init() and self.playbacks())
 
     def find_channel(self, force: int = 0) -> Any:
-        slot = self.free_slot(spares_reserved=False)  # As pygame does, whatever its manual says.
-        if slot is None and force and self.playings():
-            slot = min(reversed(self.playings()), key=lambda pair: pair[1].began_ms)[0]
-        return slot and self.channel_type(slot.number)
+        slot = self.free_slot(skips_reserved=False)  # As pygame does, whatever its manual says.
+        if slot is None and force and self.playbacks():
+            slot, _ = min(reversed(self.playbacks()), key=lambda pair: pair[1].began_ms)  # the oldest
+        return None if slot is None else self.channel_type(slot.number)
 
     def set_num_channels(self, count: int, /) -> None:
         slots = self.slots
-        if count < 0:  # To SDL that is only a question.
+        if count < 0:  # SDL takes that as a query, and changes nothing.
             return
         for slot in slots[count:]:
             self.stop_slot(slot)
-            self._removed[slot.number] = slot.end_event
-        added = [_Slot(number, end_event=self._removed.pop(number, 0)) for number in range(len(slots), count)]
+            self._removed_end_events[slot.number] = slot.end_event
+        added = [
+            _Slot(number, end_event=self._removed_end_events.pop(number, 0)) for number in range(len(slots), count)
+        ]
         self._slots = [*slots[:count], *added]
 
     def get_num_channels(self) -> int:
@@ -206,57 +210,64 @@ class Mixer:
         self._reserved = max(0, min(count, len(self.slots)))
         return self._reserved
 
-    def _settle(self) -> None:
+    def _end_finished_sounds(self) -> None:
+        """End every sound whose time is up."""
         for slot in self._slots:
-            while (playing := slot.playing) is not None and playing.ends_ms <= self.lockstep.now_ms:
-                if not slot.is_cut and playing.fade_out is None:
-                    self._voices.finish(playing, *self._gains(slot, 1))
-                if IS_CE and not slot.is_cut and playing.ends_before_fade():
-                    slot.volume = self.volume_of(slot, playing.ends_ms)  # SDL leaves it as far as the fade had got.
-                self.halt(slot, playing.ends_ms)
+            while (playback := slot.playback) is not None and playback.ends_ms <= self.lockstep.now_ms:
+                if not slot.is_cut and playback.fade_out is None:
+                    self._voices.finish(playback, *self._gains(slot, 1))
+                if IS_CE and not slot.is_cut and playback.ends_before_fade():
+                    slot.volume = self.volume_of(slot, playback.ends_ms)  # SDL leaves it as far as the fade had got.
+                self.halt(slot, playback.ends_ms)
 
     def _post_end_event(self, slot: _Slot, at_ms: float) -> None:
-        if slot.end_event and len(self._ended) < 10_000:
+        if slot.end_event and len(self._end_events) < MAX_PENDING_END_EVENTS:
             fields = {"code": slot.number} if slot.end_event >= pygame.USEREVENT else {}
-            self._ended.append(Due(int(at_ms), Event(slot.end_event, fields), "sound end"))
+            self._end_events.append(TimedEvent(int(at_ms), Event(slot.end_event, fields), "sound end"))
 
     def _gains(self, slot: _Slot, fade: float) -> tuple[float, float]:
+        """Return the gains of the left and the right speaker."""
         gain = SDL_SOUND.get_volume(slot.sound) * slot.volume * fade
         return gain * slot.pan[0], gain * slot.pan[1]
 
-    def _take_ended(self) -> list[Due]:
-        self._settle()
-        ended, self._ended = self._ended, []
+    def _take_end_events(self) -> list[TimedEvent]:
+        self._end_finished_sounds()
+        ended, self._end_events = self._end_events, []
         return ended
 
 
-def _disguise(ours: type, real: type, real_instance: Callable[[Any], Any]) -> type:
-    """Give OURS the name, documentation and argument checks of REAL. REAL_INSTANCE gives an object to check with."""
+def _disguise(stand_in: type, real: type, real_instance: Callable[[Any], Any]) -> type:
+    """Give STAND_IN the name, documentation and argument checks of REAL.
+
+    REAL_INSTANCE turns a stand-in object into one on which the real methods can be called.
+    """
 
     def real_method(name: str) -> Callable[..., Any]:
-        return lambda self, /, *given, **named: getattr(real, name)(real_instance(self), *given, **named)
+        return lambda self, /, *arguments, **named: getattr(real, name)(real_instance(self), *arguments, **named)
 
-    for name, method in list(vars(ours).items()):
+    for name, method in list(vars(stand_in).items()):
         if name.startswith("_") or not callable(method):
             continue
         if hasattr(real, name):
             method = checked(method, real_method(name))
             method.__doc__, method.__qualname__ = getattr(real, name).__doc__, f"{real.__name__}.{name}"
-            setattr(ours, name, method)
+            setattr(stand_in, name, method)
         else:
-            delattr(ours, name)
+            delattr(stand_in, name)
     for name in ("__name__", "__qualname__", "__module__", "__doc__"):
-        setattr(ours, name, getattr(real, name))
-    copy_c_name(ours, real)
-    return ours
+        setattr(stand_in, name, getattr(real, name))
+    copy_c_name(stand_in, real)
+    return stand_in
 
 
 class _Sound(SDL_SOUND):
+    """Stands in for `pygame.mixer.Sound`."""
+
     __slots__ = ()
     _mixer: ClassVar[Mixer]
 
     def __init__(self, /, *arguments: Any, **named: Any) -> None:
-        source = named.get("file", 0)
+        source = named.get("file", 0)  # Not None, which `asset_name` would take for a default asset.
         if arguments and not isinstance(arguments[0], bytes):
             source = arguments[0]
             arguments = (redirected(source), *arguments[1:])
@@ -271,7 +282,10 @@ class _Sound(SDL_SOUND):
     # A game's subclass may have a `_mixer` of its own, so these name the class.
     def play(self, /, loops: int = 0, maxtime: int = 0, fade_ms: int = 0) -> Any:
         mixer = _Sound._mixer
-        if not pygame.mixer.get_init() or not SDL_SOUND.get_length(self) or (slot := mixer.free_slot()) is None:
+        if not pygame.mixer.get_init() or not SDL_SOUND.get_length(self):
+            return None
+        slot = mixer.free_slot()
+        if slot is None:
             return None
         slot.pan = (1.0, 1.0)
         mixer.start(slot, self, loops, maxtime, fade_ms)
@@ -279,20 +293,21 @@ class _Sound(SDL_SOUND):
         return mixer.channel_type(slot.number)
 
     def stop(self, /) -> None:
-        for slot, _ in _Sound._mixer.playings(self):
+        for slot, _ in _Sound._mixer.playbacks(self):
             _Sound._mixer.stop_slot(slot)
 
     def fadeout(self, time: int, /) -> None:
-        for slot, _ in _Sound._mixer.playings(self):
+        for slot, _ in _Sound._mixer.playbacks(self):
             _Sound._mixer.fade_out(slot, time)
 
     def get_num_channels(self, /) -> int:
         _Sound._mixer.lockstep.read_clock()
-        return len(_Sound._mixer.playings(self))
+        return len(_Sound._mixer.playbacks(self))
 
 
 def _slot_of(channel: _Channel) -> _Slot:
-    slots, number = _Channel._mixer.slots, channel._channel_number
+    slots = _Channel._mixer.slots
+    number = channel._channel_number
     return slots[number] if number < len(slots) else _Slot(number)
 
 
@@ -303,6 +318,8 @@ def _open_channel(number: int, /) -> int:
 
 
 class _Channel:
+    """Stands in for `pygame.mixer.Channel`. It holds only a number, and the state is in the mixer's `_Slot`."""
+
     __slots__ = ("_channel_number",)
     _mixer: ClassVar[Mixer]
     _open = staticmethod(checked(_open_channel, _open_sdl_channel))
@@ -325,7 +342,8 @@ class _Channel:
         _Channel._mixer.start(_slot_of(self), Sound, loops, maxtime, fade_ms)
 
     def queue(self, sound: SoundArgument, /) -> None:
-        if (slot := _slot_of(self)).playing is None:
+        slot = _slot_of(self)
+        if slot.playback is None:
             _Channel._mixer.start(slot, sound)
         else:
             slot.queued = sound
@@ -334,37 +352,43 @@ class _Channel:
         _Channel._mixer.stop_slot(_slot_of(self))
 
     def pause(self, /) -> None:
-        if playing := _slot_of(self).playing:
-            playing.pause(_Channel._mixer.lockstep.now_ms)
+        if playback := _slot_of(self).playback:
+            playback.pause(_Channel._mixer.lockstep.now_ms)
 
     def unpause(self, /) -> None:
-        if playing := _slot_of(self).playing:
-            playing.resume(_Channel._mixer.lockstep.now_ms, fades_while_paused=True)
+        if playback := _slot_of(self).playback:
+            playback.resume(_Channel._mixer.lockstep.now_ms, fades_while_paused=True)
 
     def fadeout(self, time: int, /) -> None:
         _Channel._mixer.fade_out(_slot_of(self), time)
 
     def set_volume(self, left: float, right: float | None = None, /) -> None:
         slot = _slot_of(self)
-        slot.pan = (1.0, 1.0) if right is None else (min(max(0.0, left), 1.0), min(max(0.0, right), 1.0))
-        _Channel._mixer.set_volume(slot, left if right is None else 1.0)
+        if right is None:
+            slot.pan = (1.0, 1.0)
+            _Channel._mixer.set_volume(slot, left)
+        else:
+            slot.pan = (min(max(0.0, left), 1.0), min(max(0.0, right), 1.0))
+            _Channel._mixer.set_volume(slot, 1.0)
 
     def set_source_location(self, angle: float, distance: float, /) -> None:
         if not -0.5 < distance < 255.5:
             raise ValueError("distance out of range, expected (0, 255)")
-        side, nearness = math.sin(math.radians(angle)), 1 - min(max(distance, 0), 255) / 255
+        side = math.sin(math.radians(angle))  # from -1 on the left to 1 on the right
+        nearness = 1 - min(max(distance, 0), 255) / 255
         _slot_of(self).pan = (nearness * min(1, 1 - side), nearness * min(1, 1 + side))
 
     def get_volume(self, /) -> float:
-        lockstep, slot = _Channel._mixer.lockstep, _slot_of(self)
-        is_fading = slot.playing is not None and slot.playing.is_fading(lockstep.now_ms)
+        lockstep = _Channel._mixer.lockstep
+        slot = _slot_of(self)
+        is_fading = slot.playback is not None and slot.playback.is_fading(lockstep.now_ms)
         now_ms = lockstep.read_clock() if is_fading else lockstep.now_ms  # A game may spin until the fade is over.
-        set_at_ms, volume = slot.overruled_volume
+        set_at_ms, volume = slot.volume_set_in_fade
         return volume if set_at_ms == now_ms else _Channel._mixer.volume_of(slot, now_ms)
 
     def get_busy(self, /) -> bool:
         _Channel._mixer.lockstep.read_clock()
-        return _slot_of(self).playing is not None
+        return _slot_of(self).playback is not None
 
     def get_sound(self, /) -> Any:
         return _slot_of(self).sound

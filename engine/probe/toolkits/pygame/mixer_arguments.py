@@ -44,32 +44,32 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def checked(ours: Callable[..., Any], real: Callable[..., Any]) -> Callable[..., Any]:
-    """Wrap OURS so that its arguments are converted as its annotations say, the way a C function would.
+def checked(stand_in: Callable[..., Any], real: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap STAND_IN so that its arguments are converted as its annotations say, the way a C function would.
 
     Arguments that do not fit are passed to REAL, which refuses them with pygame's own exception and message.
     """
-    signature = inspect.signature(ours)
-    converters = {name: _CONVERTERS.get(each.annotation) for name, each in signature.parameters.items()}
+    signature = inspect.signature(stand_in)
+    converters = {name: _CONVERTERS.get(parameter.annotation) for name, parameter in signature.parameters.items()}
     names = list(converters)
-    required = sum(each.default is each.empty for each in signature.parameters.values())
+    required = sum(parameter.default is parameter.empty for parameter in signature.parameters.values())
 
     def convert(name: str, value: Any) -> Any:
         converter = converters[name]
         return value if converter is None else converter(value)
 
-    @functools.wraps(ours)
-    def call(*given: Any, **named: Any) -> Any:
+    @functools.wraps(stand_in)
+    def call(*arguments: Any, **named: Any) -> Any:
         try:
-            if named or not required <= len(given) <= len(names):
-                signature.bind(*given, **named)  # Slow, so only when the count does not settle it.
-            positional = list(map(convert, names, given))
+            if named or not required <= len(arguments) <= len(names):
+                signature.bind(*arguments, **named)  # This is slow, so a plain call skips it.
+            positional = list(map(convert, names, arguments))
             keywords = {name: convert(name, value) for name, value in named.items()}
         except (TypeError, OverflowError) as error:
             refusal = error
         else:
-            return ours(*positional, **keywords)
-        real(*given, **named)
+            return stand_in(*positional, **keywords)
+        real(*arguments, **named)
         raise refusal
 
     return call

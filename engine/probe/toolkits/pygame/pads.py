@@ -1,4 +1,7 @@
-"""`pygame.joystick`. A real pad's changes go to the engine and come back as input, so they are journalled too."""
+"""Replaces `pygame.joystick`.
+
+A real gamepad's changes go to the engine and come back as input, so that they are in the journal too.
+"""
 
 from __future__ import annotations
 
@@ -16,19 +19,21 @@ from .checks import c_int
 from .events import EventQueue
 from .patching import replace
 
-_USUAL_COUNTS = (6, 11, 1)  # axes, buttons and hats, as on an Xbox pad
+_DEFAULT_COUNTS = (6, 11, 1)  # axes, buttons and hats, as on an Xbox pad
 
 
 @dataclass
 class _Pad:
+    """The state of one gamepad, real or virtual."""
+
     number: int
     name: str = "Framescope gamepad"
-    counts: tuple[int, ...] = _USUAL_COUNTS
+    counts: tuple[int, ...] = _DEFAULT_COUNTS
     guid: str = "0" * 32
-    real: Any = None
-    handle: Any = None  # the game's, once it has opened the pad
+    real: Any = None  # SDL's Joystick, or None for a virtual pad
+    handle: Any = None  # the game's Joystick, once it has opened the pad
     is_open: bool = False
-    state: dict[tuple[str, int], Any] = field(default_factory=dict)
+    state: dict[tuple[str, int], Any] = field(default_factory=dict)  # by event kind and control number
 
 
 class Pads:
@@ -44,26 +49,31 @@ class Pads:
         self._is_started = False
         self._real: dict[int, _Pad] = {}  # by SDL's instance id
         self._changes: list[PadEvent] = []
-        self._unannounced: list[int] = []
-        self._sdl_count, self._sdl_open = pygame.joystick.get_count, pygame.joystick.Joystick
-        self._sdl_init, self._sdl_quit = pygame.joystick.init, pygame.joystick.quit
+        self._unannounced: list[int] = []  # the virtual pads whose "padadded" is still to be reported
+        self._sdl_count = pygame.joystick.get_count
+        self._sdl_open = pygame.joystick.Joystick
+        self._sdl_init = pygame.joystick.init
+        self._sdl_quit = pygame.joystick.quit
         queue.on_sdl_event = self._take_sdl_event
         replace(pygame.joystick, self, "init quit get_count")
-        kind = type("Joystick", (_Joystick,), {"_pads": self, "__slots__": (), "__module__": "pygame.joystick"})
-        vars(pygame.joystick).update(Joystick=kind, JoystickType=kind)
+        members = {"_pads": self, "__slots__": (), "__module__": "pygame.joystick"}
+        joystick_type = type("Joystick", (_Joystick,), members)
+        vars(pygame.joystick).update(Joystick=joystick_type, JoystickType=joystick_type)
         if hasattr(pygame, "Joystick"):
-            vars(pygame)["Joystick"] = kind
+            vars(pygame)["Joystick"] = joystick_type
 
     def init(self) -> None:
         self._sdl_init()
         if self._is_started and all(pad.real.get_init() for pad in self._real.values()):
             return
-        self._is_started, self._real = True, {}
+        self._is_started = True
+        self._real = {}
         self.connected = {number: pad for number, pad in self.connected.items() if pad.real is None}
-        for index in range(self._sdl_count() if self._uses_real else 0):
-            if pad := self._open_real(index):
-                self.connected[pad.number] = pad
-                self._changes.append({"kind": "padadded", "pad": pad.number})
+        if self._uses_real:
+            for index in range(self._sdl_count()):
+                if pad := self._open_real(index):
+                    self.connected[pad.number] = pad
+                    self._changes.append({"kind": "padadded", "pad": pad.number})
         self._unannounced = [number for number, pad in self.connected.items() if pad.real is None]
 
     def quit(self) -> None:
@@ -81,7 +91,7 @@ class Pads:
     def report(self, report: FrameReport) -> None:
         """Add the changes in the gamepads to REPORT."""
         if self._real and pygame.display.get_init():
-            self._queue.hear_sdl()
+            self._queue.drain_sdl_queue()
         if self._changes or self._unannounced:
             for number in self._unannounced:
                 self._changes.append({"kind": "padadded", "pad": number})
@@ -94,22 +104,26 @@ class Pads:
         kind, number = event["kind"], event["pad"]
         if kind == "padremoved":
             return [Event(pygame.JOYDEVICEREMOVED, instance_id=number)] if self.connected.pop(number, None) else []
-        made = []
+        events = []
         if kind == "padadded" or number not in self.connected:
             known = next((pad for pad in self._real.values() if pad.number == number), None)
             pad = self.connected.setdefault(number, known or _Pad(number))
-            made.append(Event(pygame.JOYDEVICEADDED, device_index=list(self.connected).index(number), guid=pad.guid))
+            events.append(Event(pygame.JOYDEVICEADDED, device_index=list(self.connected).index(number), guid=pad.guid))
         if kind == "padadded":
-            return made
-        pad, control, which = self.connected[number], event["control"], {"joy": number, "instance_id": number}
-        value = pad.state[kind, control] = (event["x"], event["y"]) if kind == "padhat" else event["value"]
+            return events
+        pad = self.connected[number]
+        control = event["control"]
+        value = (event["x"], event["y"]) if kind == "padhat" else event["value"]
+        pad.state[kind, control] = value
         if not pad.is_open:
-            return made
+            return events
+
+        identity = {"joy": number, "instance_id": number}
         if kind == "padbutton":
-            return [Event(pygame.JOYBUTTONDOWN if value else pygame.JOYBUTTONUP, **which, button=control)]
+            return [Event(pygame.JOYBUTTONDOWN if value else pygame.JOYBUTTONUP, **identity, button=control)]
         if kind == "padaxis":
-            return [Event(pygame.JOYAXISMOTION, **which, axis=control, value=value)]
-        return [Event(pygame.JOYHATMOTION, **which, hat=control, value=value)]
+            return [Event(pygame.JOYAXISMOTION, **identity, axis=control, value=value)]
+        return [Event(pygame.JOYHATMOTION, **identity, hat=control, value=value)]
 
     def _open_real(self, index: int) -> _Pad | None:
         """Open a real gamepad. Return None if it is open already, or has gone again."""
@@ -126,9 +140,13 @@ class Pads:
         return pad
 
     def _take_sdl_event(self, event: Event) -> None:
-        if event.type == pygame.JOYDEVICEADDED and self._uses_real and (added := self._open_real(event.device_index)):
-            self._changes.append({"kind": "padadded", "pad": added.number})
-        if (pad := self._real.get(getattr(event, "instance_id", -1))) is None:
+        """Record a real gamepad's event as a change to report."""
+        if event.type == pygame.JOYDEVICEADDED and self._uses_real:
+            added = self._open_real(event.device_index)
+            if added is not None:
+                self._changes.append({"kind": "padadded", "pad": added.number})
+        pad = self._real.get(getattr(event, "instance_id", -1))
+        if pad is None:
             return
         change: PadEvent
         if event.type == pygame.JOYDEVICEREMOVED:
@@ -177,7 +195,7 @@ class _Joystick:
         self._pad.is_open = True
 
     def quit(self) -> None:
-        self._pads.get_count()
+        self._pads.get_count()  # It raises if the module has been stopped.
         self._pad.is_open = False
 
     def get_init(self) -> bool:
@@ -225,7 +243,8 @@ class _Joystick:
         return self._read("hat", hat, self.get_numhats(), (0, 0))
 
     def rumble(self, low_frequency: float, high_frequency: float, duration: int) -> bool:
-        strengths, duration = array("d", [low_frequency, high_frequency]), operator.index(duration)
+        strengths = array("d", [low_frequency, high_frequency])  # It accepts and refuses what a C function does.
+        duration = operator.index(duration)
         real = self._opened().real
         return real is not None and bool(real.rumble(*strengths, duration))
 
@@ -234,7 +253,8 @@ class _Joystick:
             self._pad.real.stop_rumble()
 
     def set_led(self, color: Any, /) -> bool:
-        real, color = self._opened().real, pygame.Color(color)
+        real = self._opened().real
+        color = pygame.Color(color)
         return real is not None and bool(real.set_led(color))
 
     def _opened(self) -> _Pad:
@@ -243,8 +263,8 @@ class _Joystick:
             raise pygame.error("Joystick not initialized")
         return self._pad
 
-    def _read(self, what: str, control: int, count: int, at_rest: Any) -> Any:
+    def _read(self, control_type: str, control: int, count: int, default: Any) -> Any:
         if not 0 <= c_int(control) < count:
-            raise pygame.error(f"Invalid joystick {what}")
+            raise pygame.error(f"Invalid joystick {control_type}")
         self._pads.lockstep.read_state()
-        return self._pad.state.get(("pad" + what, control), at_rest)
+        return self._pad.state.get(("pad" + control_type, control), default)

@@ -1,4 +1,4 @@
-"""`pygame.time`, on the virtual clock."""
+"""Replaces `pygame.time`, on the virtual clock."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from .checks import c_int
 from .events import EventQueue
 from .patching import replace
 
-_TICKS_PER_FPS = 10  # pygame works out the rate afresh after this many.
-_JITTER_MS = 2  # A frame that is no later than this was held to its cap.
+_TICKS_PER_FPS = 10  # pygame computes `get_fps` anew after this many ticks.
+_JITTER_MS = 2  # A frame that overruns its period by no more than this still counts as capped.
 
 
 class Timing:
@@ -92,17 +92,18 @@ class _Clock:
     def tick(self, framerate: float = 0, /) -> int:
         lockstep = self._timing.lockstep
         if type(framerate) not in (int, float):
-            framerate = array("d", [framerate])[0]  # It takes and refuses what a C function does.
-        period = fixed_delta_ms(framerate)
-        self._timing.budget_ms = period if lockstep.in_charge else self._timing.budget_ms
-        before_ms = max(0, lockstep.read_clock() - self._last_tick_ms)
-        lockstep.wait(period - before_ms, is_tick=True)
+            framerate = array("d", [framerate])[0]  # It accepts and refuses what a C function does.
+        period_ms = fixed_delta_ms(framerate)
+        if lockstep.in_charge:
+            self._timing.budget_ms = period_ms
+        work_ms = max(0, lockstep.read_clock() - self._last_tick_ms)
+        lockstep.wait(period_ms - work_ms, is_tick=True)
         now_ms = lockstep.read_clock()
         self._passed_ms = max(0, now_ms - self._last_tick_ms)
         self._last_tick_ms = now_ms
-        # Work takes no virtual time, so it counts as 1 ms. In a frame that no cap held back, all the time was work.
-        was_held_back = before_ms < period and self._passed_ms <= period + _JITTER_MS
-        self._raw_ms = min(max(1, before_ms), self._passed_ms) if was_held_back else self._passed_ms
+        # Work takes no virtual time, so it counts as 1 ms. In a frame that was not capped, all the time was work.
+        was_capped = work_ms < period_ms and self._passed_ms <= period_ms + _JITTER_MS
+        self._raw_ms = min(max(1, work_ms), self._passed_ms) if was_capped else self._passed_ms
         self._count_tick(now_ms)
         return self._passed_ms
 
@@ -124,6 +125,7 @@ class _Clock:
         raise TypeError("cannot pickle 'pygame.time.Clock' object")
 
     def _count_tick(self, now_ms: int) -> None:
+        """Count a tick, and update the frame rate as often as pygame does."""
         self._ticks += 1
         if self._counted_from_ms is not None:
             if self._ticks < _TICKS_PER_FPS or now_ms <= self._counted_from_ms:

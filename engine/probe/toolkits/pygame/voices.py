@@ -21,8 +21,8 @@ _ids = itertools.count(1)
 
 
 @dataclass(eq=False)
-class Playing:
-    """One playing of a sound or of music, on the virtual clock."""
+class Playback:
+    """One playback of a sound or of music, on the virtual clock."""
 
     source: int
     began_ms: float
@@ -36,14 +36,19 @@ class Playing:
 
     @property
     def ends_ms(self) -> float:
+        """The virtual time at which it ends, which is infinite while it is paused."""
         if self.paused_at_ms is not None:
             return math.inf
-        return self.began_ms + (min(self.lasts_ms, sum(self.fade_out)) if self.fade_out else self.lasts_ms)
+        if self.fade_out:
+            return self.began_ms + min(self.lasts_ms, sum(self.fade_out))
+        return self.began_ms + self.lasts_ms
 
     def played_ms(self, now_ms: float) -> float:
+        """Return how long it has played, not counting pauses."""
         return max(0, (now_ms if self.paused_at_ms is None else self.paused_at_ms) - self.began_ms)
 
     def fade(self, now_ms: float) -> float:
+        """Return the factor from 0 to 1 by which its fades scale the volume."""
         if not (self.fade_in_ms or self.fade_out):
             return 1
         played_ms = self.played_ms(now_ms)
@@ -52,7 +57,8 @@ class Playing:
         return max(0, min(1, rising) * min(1, falling))
 
     def pause(self, now_ms: float) -> None:
-        self.paused_at_ms = now_ms if self.paused_at_ms is None else self.paused_at_ms
+        if self.paused_at_ms is None:
+            self.paused_at_ms = now_ms
 
     def resume(self, now_ms: float, fades_while_paused: bool = False) -> None:
         if self.paused_at_ms is None:
@@ -68,10 +74,11 @@ class Playing:
         return self.fade_out is not None or self.played_ms(now_ms) < self.fade_in_ms
 
     def ends_before_fade(self) -> bool:
-        """Whether its samples run out while it is still fading in or out."""
+        """Return whether its samples run out while it is still fading in or out."""
         return self.lasts_ms < (sum(self.fade_out) if self.fade_out else self.fade_in_ms)
 
     def begin_fade_out(self, now_ms: float, milliseconds: int) -> None:
+        """Start a fade-out, unless one has started already."""
         self.fade_out = self.fade_out or (self.played_ms(now_ms), max(milliseconds, 1e-9))
 
     def restart_fade_out(self, now_ms: float, milliseconds: int) -> None:
@@ -87,21 +94,21 @@ class Voices:
     def __init__(self, lockstep: Lockstep) -> None:
         self._lockstep = lockstep
         self._sent: dict[int, tuple[int, int]] = {}  # checksum and source, by address: a subclass may have no hash
-        self._at_engine: dict[int, weakref.ref[Any]] = {}
-        self._sources: list[SoundSource] = []
+        self._owners: dict[int, weakref.ref[Any]] = {}  # the owner of each source that the engine stores
+        self._new_sources: list[SoundSource] = []
         self._sounding: list[Voice] = []
         self._reported: list[Voice] = []
         self._finished: list[FinishedVoice] = []
 
     def source_of(self, sound: Any) -> int:
-        """Send SOUND's samples to the engine, unless it has them as they are now."""
+        """Return the id of SOUND's source. Its samples are sent to the engine unless it has them as they are now."""
         checksum, source = self._sent.get(id(sound), (None, 0))
-        if source not in self._at_engine or self._at_engine[source]() is not sound:
+        if source not in self._owners or self._owners[source]() is not sound:
             checksum, source = None, 0
         with memoryview(sound) as view:
             if checksum is not None and (view.nbytes > _MAX_CHECKED_BYTES or zlib.crc32(view) == checksum):
                 return source
-            self._at_engine.pop(source, None)
+            self._owners.pop(source, None)
             frequency, bits, channels = cast(tuple[int, int, int], pygame.mixer.get_init())
             sample_format: SampleFormat = {"frequency": frequency, "bits": bits, "channels": channels}
             source = self.add_source(sound, base64.b64encode(view).decode(), sample_format)
@@ -113,52 +120,55 @@ class Voices:
     ) -> int:
         """Send a new source with the next report, and return its id. The engine stores it while OWNER lives."""
         source = next(_ids)
-        self._sources.append({"id": source, "data": data, "format": sample_format, "seconds": seconds})
-        self._at_engine[source] = weakref.ref(owner)
+        self._new_sources.append({"id": source, "data": data, "format": sample_format, "seconds": seconds})
+        self._owners[source] = weakref.ref(owner)
         return source
 
-    def sound(self, playing: Playing, left: float, right: float, is_music: bool = False) -> None:
-        """Note for this frame's report that PLAYING goes on."""
-        self._sounding.append(_voice(playing, left, right, is_music))
+    def add_voice(self, playback: Playback, left: float, right: float, is_music: bool = False) -> None:
+        """Note for this frame's report that PLAYBACK continues, with these gains for the two speakers."""
+        self._sounding.append(_voice(playback, left, right, is_music))
 
-    def finish(self, playing: Playing, left: float, right: float, is_music: bool = False) -> None:
-        """Note that PLAYING has reached its end. The speakers lag a little, so the engine lets it ring out."""
-        self._finished.append({"voice": _voice(playing, left, right, is_music), "remaining_ms": None})
+    def finish(self, playback: Playback, left: float, right: float, is_music: bool = False) -> None:
+        """Note that PLAYBACK has reached its end. The speakers lag a little, so the engine plays it to its end."""
+        self._finished.append({"voice": _voice(playback, left, right, is_music), "remaining_ms": None})
 
-    def cut(self, playing: Playing, at_ms: float, left: float, right: float, is_music: bool = False) -> None:
-        """Note that PLAYING was stopped at AT_MS. The part of this frame before that is still to be heard."""
-        left_ms = at_ms - max(playing.began_ms, self._lockstep.frame_began_ms)
-        if left_ms > 0 and playing.paused_at_ms is None and playing.fade_out is None:
-            self._finished.append({"voice": _voice(playing, left, right, is_music), "remaining_ms": float(left_ms)})
+    def cut(self, playback: Playback, at_ms: float, left: float, right: float, is_music: bool = False) -> None:
+        """Note that PLAYBACK was stopped at AT_MS. The part of this frame before that is still to be heard."""
+        remaining_ms = at_ms - max(playback.began_ms, self._lockstep.frame_began_ms)
+        if remaining_ms > 0 and playback.paused_at_ms is None and playback.fade_out is None:
+            self._finished.append(
+                {"voice": _voice(playback, left, right, is_music), "remaining_ms": float(remaining_ms)}
+            )
 
     def report(self, report: FrameReport) -> None:
         """Add the sound to REPORT, if anything has changed."""
-        sounding, self._sounding = self._sounding, []
-        if sounding != self._reported or self._sources or self._finished:
-            alive = [source for source, owner in self._at_engine.items() if owner() is not None]
-            self._at_engine = {source: self._at_engine[source] for source in alive}
-            self._sent = {address: sent for address, sent in self._sent.items() if sent[1] in self._at_engine}
+        sounding = self._sounding
+        self._sounding = []
+        if sounding != self._reported or self._new_sources or self._finished:
+            alive = [source for source, owner in self._owners.items() if owner() is not None]
+            self._owners = {source: self._owners[source] for source in alive}
+            self._sent = {address: sent for address, sent in self._sent.items() if sent[1] in self._owners}
             report["sound"] = {
-                "new_sources": self._sources,
+                "new_sources": self._new_sources,
                 "voices": sounding,
                 "finished": self._finished,
                 "live_sources": alive,
             }
             self._reported = sounding
-            self._sources = []
+            self._new_sources = []
             self._finished = []
 
 
-def _voice(playing: Playing, left: float, right: float, is_music: bool) -> Voice:
-    """Describe PLAYING in Python's own number types, because the game may have passed numpy's."""
+def _voice(playback: Playback, left: float, right: float, is_music: bool) -> Voice:
+    """Describe PLAYBACK in Python's own number types, because the game may have passed numpy's."""
     return {
-        "id": playing.id,
-        "source": playing.source,
+        "id": playback.id,
+        "source": playback.source,
         "left": float(left),
         "right": float(right),
-        "loops": int(playing.loops),
-        "start_seconds": float(playing.start_seconds),
-        "began_ms": float(playing.began_ms),
-        "paused_at_ms": playing.paused_at_ms,
+        "loops": int(playback.loops),
+        "start_seconds": float(playback.start_seconds),
+        "began_ms": float(playback.began_ms),
+        "paused_at_ms": playback.paused_at_ms,
         "is_music": is_music,
     }

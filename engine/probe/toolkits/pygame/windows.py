@@ -1,4 +1,4 @@
-"""`pygame.Window`, and SDL's `Renderer`. The first window to present is shown, until it is destroyed."""
+"""Replaces `pygame.Window` and SDL's `Renderer`. The first window to present is shown, until it is destroyed."""
 
 from __future__ import annotations
 
@@ -16,11 +16,13 @@ from .stand_ins import StandIn, take_name
 
 def hook_windows(display: Display) -> None:
     """Replace `Window` and `Renderer`, now and in the modules that are imported later."""
-    hooked: dict[type, type] = {}
+    stand_ins: dict[type, type] = {}
 
     def replace_window(module: Any) -> None:
         real = module.Window
-        module.Window = hooked.get(real) or hooked.setdefault(real, _window_type(real, display))
+        if real not in stand_ins:
+            stand_ins[real] = _window_type(real, display)
+        module.Window = stand_ins[real]
 
     def hook_video(module: Any) -> None:
         replace_window(module)
@@ -33,6 +35,7 @@ def hook_windows(display: Display) -> None:
 
 
 def _present(display: Display, window: Any, surface: pygame.Surface) -> None:
+    """Show SURFACE if WINDOW is the one that is shown, or if none is yet."""
     display.window = display.window or window
     if window is display.window:
         display.title = window.title
@@ -40,17 +43,20 @@ def _present(display: Display, window: Any, surface: pygame.Surface) -> None:
 
 
 def _picture(renderer: Any) -> pygame.Surface:
-    across, down = renderer.scale
-    if across == down == 1:
+    """Return what RENDERER has drawn, at its logical size if it has one."""
+    scale_x, scale_y = renderer.scale
+    if scale_x == scale_y == 1:
         return renderer.to_surface()  # type: ignore[no-any-return]
-    # Left to itself, pygame would make a surface of the unscaled size, and SDL would write past its end.
+    # By default, pygame would make a surface of the unscaled size, and SDL would write past its end.
     viewport = renderer.get_viewport()
-    drawn = pygame.Rect(0, 0, round(viewport.width * across), round(viewport.height * down))
-    # The viewport's size has been rounded down, by as much as one scaled pixel.
-    room = [math.ceil((side + 1) * max(scale, 1)) for side, scale in zip(viewport.size, (across, down), strict=True)]
-    whole = pygame.Surface(room, 0, 32)
-    renderer.to_surface(whole)
-    picture = whole.subsurface(drawn)
+    drawn = pygame.Rect(0, 0, round(viewport.width * scale_x), round(viewport.height * scale_y))
+    # The viewport's size has been rounded scale_y, by as much as one scaled pixel.
+    padded_size = [
+        math.ceil((side + 1) * max(scale, 1)) for side, scale in zip(viewport.size, (scale_x, scale_y), strict=True)
+    ]
+    padded = pygame.Surface(padded_size, 0, 32)
+    renderer.to_surface(padded)
+    picture = padded.subsurface(drawn)
     return pygame.transform.scale(picture, viewport.size) if any(renderer.logical_size) else picture.copy()
 
 
@@ -61,22 +67,22 @@ def _window_type(real: Any, display: Display) -> type:
         __slots__ = ()  # A larger type would also make `pygame._sdl2` warn as it is imported.
 
         def __init__(self, *arguments: Any, **named: Any) -> None:
-            def work() -> None:
+            def open_window() -> None:
                 if named.get("opengl") or named.get("vulkan"):
                     raise LaunchError(not_supported("a window for OpenGL or Vulkan"))
                 windowed = {name: value for name, value in named.items() if not name.startswith("fullscreen")}
                 real.__init__(self, *arguments, **windowed)
 
-            display.startup.timed("window", work, lambda _: "{}x{}".format(*self.size))
+            display.startup.timed("window", open_window, lambda _: "{}x{}".format(*self.size))
             if display.size == (0, 0):
                 display.title = self.title
                 display.show(pygame.Surface(self.size))
             if not named.get("hidden"):
-                display.opened(self)
+                display.post_opening_events(self)
 
         @classmethod
         def from_display_module(cls) -> Any:
-            # Upstream leaves SDL a pointer to this object, which reading the dummy driver's events would follow.
+            # Upstream pygame leaves SDL a pointer to this object, and reading events follows it. So it is kept alive.
             borrowed[:] = [super().from_display_module()]
             return borrowed[0]
 
@@ -89,10 +95,11 @@ def _window_type(real: Any, display: Display) -> type:
             display.show_icon(icon)
 
         def set_fullscreen(self, desktop: bool = False) -> None:
-            """The viewport does the scaling."""
+            """Do nothing, because the viewport does the scaling."""
 
         def destroy(self) -> None:
-            display.window = None if display.window is self else display.window
+            if display.window is self:
+                display.window = None
             real.destroy(self)
 
     take_name(Window, real)

@@ -1,4 +1,4 @@
-"""Pygame Zero scripts, which have no loop of their own and rely on a runner."""
+"""Recognises and runs Pygame Zero scripts, which have no loop of their own and rely on a runner."""
 
 from __future__ import annotations
 
@@ -22,20 +22,30 @@ def needs_runner(source: bytes) -> bool:
     bound = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     bound |= {node.arg for node in nodes if isinstance(node, ast.arg)}
     bound |= {node.asname or node.name for node in nodes if isinstance(node, ast.alias)}
-    imported = {
-        node.name.partition(".")[0] for parent in nodes if isinstance(parent, ast.Import) for node in parent.names
-    }
-    imported |= {(node.module or ".").partition(".")[0] for node in nodes if isinstance(node, ast.ImportFrom)}
+    imported = _imported_packages(nodes)
     has_loop = any(isinstance(node, ast.While) for node in tree.body) or b"set_mode" in source
-    # With nothing but the standard library, no other code could be what calls them.
-    looks_like_one = "pgzero" in imported or bool((used - bound) & _BUILT_INS) or imported <= sys.stdlib_module_names
-    return bool(callbacks - used) and not has_loop and "pgzrun" not in imported and looks_like_one
+    uses_built_ins = bool((used - bound) & _BUILT_INS)
+    # If it imports only the standard library, no other framework could be what calls the callbacks.
+    looks_like_zero = "pgzero" in imported or uses_built_ins or imported <= sys.stdlib_module_names
+    return bool(callbacks - used) and not has_loop and "pgzrun" not in imported and looks_like_zero
+
+
+def _imported_packages(nodes: list[ast.AST]) -> set[str]:
+    """Return the top-level names of what NODES import. `from . import name` gives an empty one."""
+    modules: list[str] = []
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            modules += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            modules.append(node.module or "")
+    return {module.partition(".")[0] for module in modules}
 
 
 def run(module: ModuleType, name: str, code: CodeType) -> None:
     """Run a script as `pgzrun FILE` would."""
     runner = import_module("pgzero.runner")
-    module.__name__, vars(sys)["_pgzrun"] = name, True
+    module.__name__ = name
+    vars(sys)["_pgzrun"] = True
     sys.modules.setdefault(name, module)
     runner.prepare_mod(module)
     exec(code, vars(module))
