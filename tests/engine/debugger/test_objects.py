@@ -1,10 +1,13 @@
+"""The objects tree, `pick` and `poke`, none of which may run the game's code or disturb it."""
+
 import pytest
 from support import hosted, native
-from timed_games import each_kind, each_path, look, walk, walker
+from timed_games import each_kind, each_path, look, results_after, walk, walker
 
 from framescope.engine.debugger.queries import RowsQuery, SearchQuery, SearchResult, TreeNode
 
-TOUCHY = """
+# Objects whose special methods record in `touched` that they were called.
+TRAPS = """
     import collections, itertools, numpy
     touched = []
     def trap(name):
@@ -31,26 +34,27 @@ TOUCHY = """
     """
 
 
-def names(rig, path=""):
+def rows_by_name(rig, path=""):
+    """Return the rows of the object at PATH, by name."""
     return {row["name"]: row for row in rig.ok(f"objects {path}")}
 
 
 @each_kind
 def test_opening_everything_runs_none_of_the_game_and_leaves_later_frames_alone(start, kind):
-    source = walker(kind, "x += next(things['generator'], 0) + next(things['counter']) + hash(Plain())", TOUCHY)
+    source = walker(kind, "x += next(things['generator'], 0) + next(things['counter']) + hash(Plain())", TRAPS)
     untouched = walk(start(source), 6)
-    rig = start(
-        source, sets=["com_rewind restart"]
-    )  # A native game's checkpoint is a pickle, which asks for `__class__`.
+    # A native game's checkpoint is a pickle, which would ask for `__class__`.
+    rig = start(source, sets=["com_rewind restart"])
     rig.ok("step 3")
-    waiting, seen = ["things"], []
-    while waiting and len(seen) < 80:
-        rows = rig.ok(f"objects {waiting.pop(0)}")
-        seen += [row["path"] for row in rows]
-        waiting += [row["path"] for row in rows if row["type"] != "property"]
+    pending = ["things"]
+    visited = []
+    while pending and len(visited) < 80:
+        rows = rig.ok(f"objects {pending.pop(0)}")
+        visited += [row["path"] for row in rows]
+        pending += [row["path"] for row in rows if row["type"] != "property"]
     rig.ok("find x; pick 5 5; set com_showRects 1; set com_showVelocities 1; lastChange things")
-    assert {"things['touchy'].lazy", "things['sly'][1]", "things['array'][2][1]", "things['point'].y"} <= {*seen}
-    assert {"things['slotted'].one", "[*[*things[(1, 2)].values()][0]][0]", "things['cycle'][0][0]"} <= {*seen}
+    assert {"things['touchy'].lazy", "things['sly'][1]", "things['array'][2][1]", "things['point'].y"} <= {*visited}
+    assert {"things['slotted'].one", "[*[*things[(1, 2)].values()][0]][0]", "things['cycle'][0][0]"} <= {*visited}
     assert "no item 'b'" in rig.fails("objects things['lazy']['b']")
     assert walk(rig, 3) == {frame: untouched[frame] for frame in (4, 5, 6)}
     assert rig.ok("eval touched, list(things['lazy'])") == [[], ["a"]]
@@ -76,21 +80,26 @@ def test_dates_decimals_and_paths_show_their_values_and_their_changes(start, kin
     rig.ok("step 8")
     rows = rig.ok("objects stock")
     assert [row["text"] for row in rows] == [
-        "date(2000-01-02)", "datetime(2000-01-02 02:00:00)", "time(02:30:00)", "timedelta(0:00:02)", "Decimal(0.5)",
-        "Fraction(2/7)", "PurePosixPath('a/2')",
-    ]  # fmt: skip
+        "date(2000-01-02)",
+        "datetime(2000-01-02 02:00:00)",
+        "time(02:30:00)",
+        "timedelta(0:00:02)",
+        "Decimal(0.5)",
+        "Fraction(2/7)",
+        "PurePosixPath('a/2')",
+    ]
     assert {rig.ok(f"lastChange {row['path']}") for row in rows} == {rig.ok("when n == 4")}
 
 
 @each_kind
-def test_the_fields_of_a_games_own_kind_of_date_count(start, kind):
+def test_searches_see_the_fields_of_a_subclass_of_date(start, kind):
     header = "import datetime\nclass Deadline(datetime.date): pass\ndue = Deadline(2000, 1, 1)\ndue.misses = 0"
     rig = start(walker(kind, "due.misses += n == 4", header))
     assert rig.ok("step 8; lastChange due") == rig.ok("when n == 4")
     assert [row["path"] for row in rig.ok("find misses")] == ["due.misses"]
 
 
-def test_looking_does_not_keep_a_local_alive(start):
+def test_inspecting_does_not_keep_a_local_alive(start):
     header = """
         gone = []
         class Thing:
@@ -110,12 +119,12 @@ def test_looking_does_not_keep_a_local_alive(start):
 @each_kind
 def test_a_million_items_come_in_ranges(start, kind):
     rig = start(walker(kind, header="many = list(range(10**6)); table = dict.fromkeys(range(250), 'a')"))
-    assert list(names(rig, "many"))[::99] == ["[0:10000]", "[990000:1000000]"]
-    assert list(names(rig, "many[990000:1000000]"))[-1] == "[999900:1000000]"
-    assert rig.ok("objects many[999900:1000000]")[-1] == {
-        "name": "[999999]", "path": "many[999999]", "type": "int", "text": "999999",
-    }  # fmt: skip
-    assert (list(names(rig, "table")), len(names(rig, "table[200:250]"))) == (["[0:100]", "[100:200]", "[200:250]"], 50)
+    assert list(rows_by_name(rig, "many"))[::99] == ["[0:10000]", "[990000:1000000]"]
+    assert list(rows_by_name(rig, "many[990000:1000000]"))[-1] == "[999900:1000000]"
+    last_row = rig.ok("objects many[999900:1000000]")[-1]
+    assert last_row == {"name": "[999999]", "path": "many[999999]", "type": "int", "text": "999999"}
+    assert list(rows_by_name(rig, "table")) == ["[0:100]", "[100:200]", "[200:250]"]
+    assert len(rows_by_name(rig, "table[200:250]")) == 50
 
 
 SPRITES = """
@@ -147,15 +156,14 @@ SCROLLING = """
 
 def test_pygames_types_have_views_and_its_constants_are_left_out(start):
     rig = start(hosted(SCROLLING, SPRITES))
-    shown = {name: row["text"] for name, row in names(rig, "game").items()}
-    assert {
-        "foes": "<Group of 3>",
-        "camera": "Vector2(0, 0)",
-        "tint": "Color(255, 215, 0, 255)",
-    }.items() <= shown.items()
+    shown = {name: row["text"] for name, row in rows_by_name(rig, "game").items()}
+    assert shown["foes"] == "<Group of 3>"
+    assert shown["camera"] == "Vector2(0, 0)"
+    assert shown["tint"] == "Color(255, 215, 0, 255)"
     assert "K_SPACE" not in shown
-    sprite = names(rig, rig.ok("objects foes")[1]["path"])
-    assert (sprite["rect"]["text"], sprite["image"]["text"]) == ("Rect(35, 20, 8, 8)", "<Surface 8x8, 32 bits>")
+    sprite = rows_by_name(rig, rig.ok("objects foes")[1]["path"])
+    assert sprite["rect"]["text"] == "Rect(35, 20, 8, 8)"
+    assert sprite["image"]["text"] == "<Surface 8x8, 32 bits>"
     assert [row["type"] for row in rig.ok("find FOE")] == ["Group", *["Foe"] * 3]
 
 
@@ -184,9 +192,12 @@ def test_a_native_pick_takes_its_size_from_what_was_drawn_and_goes_deeper_each_t
     assert rig.ok("pick 35 15") == "game.dots[0]"
     rig.ok("step")
     outlines = rig.target.display().outlines
-    assert (outlines.selected, outlines.velocities) == ((34, 10, 20, 20), ((44, 20, 2, 0),))
+    assert outlines.selected == (34, 10, 20, 20)
+    assert outlines.velocities == ((44, 20, 2, 0),)
     rig.ok("poke game.dots[1].y 12; step")
-    assert {rig.ok("pick 38 15"), rig.ok("pick 38 15")} == {"game.dots[0]", "game.dots[1]"}
+    first_pick = rig.ok("pick 38 15")
+    second_pick = rig.ok("pick 38 15")
+    assert {first_pick, second_pick} == {"game.dots[0]", "game.dots[1]"}
 
 
 def test_a_pair_of_variables_is_picked_and_the_camera_can_be_given(start):
@@ -198,54 +209,74 @@ def test_a_pair_of_variables_is_picked_and_the_camera_can_be_given(start):
 @each_path
 def test_a_poke_is_an_edit_in_the_history(start, kind, path):
     rig = start(walker(kind), sets=[f"com_rewind {path}"])
-    plain = walk(rig, 12)
+    unpoked = walk(rig, 12)
     rig.ok("seek 8; poke x 5000; seek 4; poke n 77; seek 12")
     poked = look(rig)
-    assert poked[1] == plain[12][1] - plain[8][1] + 5000
-    assert [rig.ok(f"seek {frame}; eval x") for frame in (7, 8)] == [plain[7][1], 5000]
+    assert poked[1] == unpoked[12][1] - unpoked[8][1] + 5000
+    assert results_after(rig, ["seek 7", "seek 8"], "eval x") == [unpoked[7][1], 5000]
     rig.ok("verify; saveRecording run.fsrec")
     assert look(rig) == poked
     rig.ok("seek 6; poke x 0; seek 12")  # It takes the place of the later one.
-    assert (rig.ok("eval x"), rig.ok("eval n")) == (plain[12][1] - plain[6][1], 85)
+    assert rig.ok("eval x") == unpoked[12][1] - unpoked[6][1]
+    assert rig.ok("eval n") == 85
 
 
 def test_a_poke_reaches_locals_and_keeps_types(start):
-    header = SPRITES + (
-        "\n    table, name = {'a b': (1, [2])}, 'x'\n    def main():\n        lives = 3\n        while True:\n"
-        "            pygame.event.get(); pygame.display.flip(); clock.tick(50); table['lives'] = lives"
-    )
-    rig = start(hosted("main()", header))
+    main = """
+    table, name = {'a b': (1, [2])}, 'x'
+    def main():
+        lives = 3
+        while True:
+            pygame.event.get(); pygame.display.flip(); clock.tick(50); table['lives'] = lives
+    """
+    rig = start(hosted("main()", SPRITES + main))
     for text in (
-        "lives 9", "camera (1, 2)", "tint red", "size[1] = -4", "foes.sprites()[1].rect.centerx 0", "name Bob Smith",
-        "table['a b'][1][0] true", "table[3] 'new'",
-    ):  # fmt: skip
+        "lives 9",
+        "camera (1, 2)",
+        "tint red",
+        "size[1] = -4",
+        "foes.sprites()[1].rect.centerx 0",
+        "name Bob Smith",
+        "table['a b'][1][0] true",
+        "table[3] 'new'",
+    ):
         rig.ok(f"poke {text}")
-    assert rig.ok("step 2; eval repr(camera), tuple(tint), size, foes.sprites()[1].rect.x, name, str(table)") == [
-        "Vector2(1, 2)", [255, 0, 0, 255], [3, -4], -4, "Bob Smith", "{'a b': (1, [True]), 3: 'new', 'lives': 9}",
-    ]  # fmt: skip
+    rig.ok("step 2")
+    assert rig.ok("eval repr(camera)") == "Vector2(1, 2)"
+    assert rig.ok("eval tuple(tint)") == [255, 0, 0, 255]
+    assert rig.ok("eval size") == [3, -4]
+    assert rig.ok("eval foes.sprites()[1].rect.x") == -4
+    assert rig.ok("eval name") == "Bob Smith"
+    assert rig.ok("eval str(table)") == "{'a b': (1, [True]), 3: 'new', 'lives': 9}"
 
 
 @each_kind
 @pytest.mark.parametrize(
-    ("text", "said"),
+    ("text", "message"),
     [
-        ("x", "VALUE is missing"), ("x() 3", "is not a path"), ("nope 1", "does not exist"),
-        ("x os.getcwd()", "is not a literal"), ("box.sise 1", "did you mean size?"), ("box.items[5] 1", "IndexError"),
-        ("os.environ['A'] 'b'", "not the game's own"), ("box.__class__ 1", "begins with __"),
-        ("update 1", "cannot be replaced"), ("x " + "1" * 20_000, "at most 10,000"),
+        ("x", "VALUE is missing"),
+        ("x() 3", "is not a path"),
+        ("nope 1", "does not exist"),
+        ("x os.getcwd()", "is not a literal"),
+        ("box.sise 1", "did you mean size?"),
+        ("box.items[5] 1", "IndexError"),
+        ("os.environ['A'] 'b'", "not the game's own"),
+        ("box.__class__ 1", "begins with __"),
+        ("update 1", "cannot be replaced"),
+        ("x " + "1" * 20_000, "at most 10,000"),
     ],
     ids=lambda text: text[:20],
-)  # fmt: skip
-def test_a_bad_poke_is_refused_and_not_journalled(start, kind, text, said):
+)
+def test_a_bad_poke_is_refused_and_not_journalled(start, kind, text, message):
     rig = start(walker(kind, header="class Box: pass\nbox = Box(); box.size, box.items = 1, []"))
-    assert said in rig.fails(f"poke {text}")
+    assert message in rig.fails(f"poke {text}")
     assert not rig.engine.journal.edits
 
 
 @each_kind
-def test_an_enum_member_stays_one(start, kind):
+def test_a_poked_enum_member_stays_an_enum_member(start, kind):
     rig = start(walker(kind, header="import enum\nState = enum.Enum('State', 'IDLE RUN')\nstate = State.IDLE"))
-    assert [rig.ok(f"poke state {text}; eval state.name") for text in ("2", "State.IDLE")] == ["RUN", "IDLE"]
+    assert results_after(rig, ["poke state 2", "poke state State.IDLE"], "eval state.name") == ["RUN", "IDLE"]
 
 
 KINDS_OF_STATE = """
@@ -295,12 +326,15 @@ def test_the_last_change_is_found_in_every_kind_of_state(start, kind):
 def test_a_path_leads_where_python_would_go(start, kind):
     rig = start(walker(kind, header=KINDS_OF_STATE))
     assert [(row["text"], rig.ok(f"eval {row['path']}")) for row in rig.ok("objects queue")] == [("1", 1), ("2", 2)]
-    assert rig.ok(f"poke {rig.ok('objects queue')[0]['path']} 7; eval queue[Cell.EMPTY]") == 7
-    assert rig.ok("poke [*table][0].n 5; eval [foe.n for foe in foes]") == [5, 2]
+    first_path = rig.ok("objects queue")[0]["path"]
+    rig.ok(f"poke {first_path} 7")
+    assert rig.ok("eval queue[Cell.EMPTY]") == 7
+    rig.ok("poke [*table][0].n 5")
+    assert rig.ok("eval [foe.n for foe in foes]") == [5, 2]
     assert rig.ok("objects s.tiles[0, 1]") == rig.ok("objects s.ball[0]") == []
     assert "no field speed" in rig.fails("objects boss.speed")
     assert [row["path"] for row in rig.ok("find spin")] == ["s.ball.spin"]
-    assert names(rig, "game" if kind == "pygame" else "_modules['game']")["keys"]["text"] == "Keys(0)"
+    assert rows_by_name(rig, "game" if kind == "pygame" else "_modules['game']")["keys"]["text"] == "Keys(0)"
 
 
 @each_kind
@@ -327,7 +361,8 @@ def test_a_search_that_was_cut_short_says_so(start):
 
 def test_a_colours_red_is_not_taken_for_a_radius(start):
     rig = start(hosted(header="import types\nspark = types.SimpleNamespace(x=10, y=10, r=255, g=0, b=0)"))
-    assert (rig.ok("pick 50 40"), rig.ok("pick 10 10")) == (None, "spark")
+    assert rig.ok("pick 50 40") is None
+    assert rig.ok("pick 10 10") == "spark"
 
 
 @each_kind
@@ -342,4 +377,4 @@ def test_rows_say_what_the_last_frame_changed_after_a_step_and_after_a_seek(star
     assert changed() == []
     for command in ("step", "step", "step 39", *(f"seek {frame}" for frame in range(38, 20, -1))):
         rig.ok(command)
-        assert changed() == ["['odd']"] * (rig.engine.frame % 2)
+        assert changed() == (["['odd']"] if rig.engine.frame % 2 else [])

@@ -18,8 +18,8 @@ HEADER = """
         def __repr__(self): return "Enemy"
     Price = namedtuple("Price", "name cost")
 """
-# What it holds, what is poked into it, and what it then holds.
-KEPT = [
+# The old value, the text that is poked, and the new value.
+ACCEPTED = [
     ("Decimal('1.1')", "2.50", "Decimal('2.50')"),
     ("Decimal('1.1')", "'7'", "Decimal('7')"),
     ("Decimal('1.1')", "None", "None"),
@@ -53,6 +53,7 @@ KEPT = [
     ("'ann'", "42", "'42'"),
     ("None", "[1]", "[1]"),
 ]
+# The old value, the text that is poked, and a part of the error message.
 REFUSED = [
     ("Decimal('1.1')", "plenty", "of type Decimal"),
     ("Decimal('1.1')", "[1]", "of type Decimal"),
@@ -67,30 +68,30 @@ REFUSED = [
 ]
 
 
-def game(table):
+def game_with_values(table):
     return hosted(header=HEADER + f"    values = [{', '.join(old for old, _, _ in table)}]")
 
 
-def shown(rig, expression):
+def type_and_repr(rig, expression):
     return rig.ok(f"eval (lambda value: [type(value).__name__, repr(value)])({expression})")
 
 
 def test_the_type_is_kept_and_again_in_a_replay(start):
-    rig = start(game(KEPT))
-    expected = [shown(rig, new) for _, _, new in KEPT]
+    rig = start(game_with_values(ACCEPTED))
+    expected = [type_and_repr(rig, new) for _, _, new in ACCEPTED]
     rig.ok("step 2")
-    for index, (_, literal, _) in enumerate(KEPT):
+    for index, (_, literal, _) in enumerate(ACCEPTED):
         rig.ok(f"poke values[{index}] {literal}")
     for script in ("step", "seek 0; seek 3"):
         rig.ok(script)
-        assert [shown(rig, f"values[{index}]") for index in range(len(KEPT))] == expected
+        assert [type_and_repr(rig, f"values[{index}]") for index in range(len(ACCEPTED))] == expected
 
 
 def test_what_the_type_cannot_hold_is_refused(start):
-    rig = start(game(REFUSED))
-    for index, (old, literal, said) in enumerate(REFUSED):
-        assert said in rig.fails(f"poke values[{index}] {literal}")
-        assert shown(rig, f"values[{index}]") == shown(rig, old)
+    rig = start(game_with_values(REFUSED))
+    for index, (old, literal, message) in enumerate(REFUSED):
+        assert message in rig.fails(f"poke values[{index}] {literal}")
+        assert type_and_repr(rig, f"values[{index}]") == type_and_repr(rig, old)
 
 
 def test_an_item_of_a_tuples_subclass_gives_another_of_that_class(start):

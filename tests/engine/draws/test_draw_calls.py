@@ -1,10 +1,12 @@
+"""A frame's draw calls are captured, listed, traced to pixels and rebuilt into a picture."""
+
 import numpy as np
 import pytest
-from drawn_games import built, drawing, kinds
+from drawn_games import drawing, kinds, rebuilt_picture
 from support import answer_to, free_port, native
 from timed_games import each_kind, look, walker
 
-from framescope.engine.draws import model as frames
+from framescope.engine.draws import model
 from framescope.engine.draws.queries import CallPreviewsQuery, CaptureQuery
 from framescope.engine.remote.client import RemoteTarget, connect
 
@@ -49,7 +51,7 @@ def test_every_kind_of_pygame_call_is_listed_in_order_with_its_line(start):
     assert {row["file"].rpartition("/")[2] for row in rows} == {"game.py"}
     assert "group.draw" in EVERYTHING.splitlines()[rows[4]["line"] - 1]
     assert [(row["size"], row["uses"]) for row in rig.ok("textures")] == [([10, 10], 3), ([10, 10], 2)]
-    assert (built(rig, len(rows)) == rig.pixels())[:-2, :-2].all()
+    assert (rebuilt_picture(rig, len(rows)) == rig.pixels())[:-2, :-2].all()
 
 
 def test_a_pixel_lists_only_the_calls_that_touched_it(start):
@@ -61,7 +63,10 @@ def test_a_pixel_lists_only_the_calls_that_touched_it(start):
     }  # fmt: skip
     assert {at: kinds(rig, f"pixel {at}")[1:] for at in expected} == expected
     assert "outside the 64x48 picture" in rig.fails("pixel 64 0")
-    assert built(rig, None, overdraw=True)[0, 0].tolist() != built(rig, None, overdraw=True)[5, 3].tolist()
+    assert (
+        rebuilt_picture(rig, None, overdraw=True)[0, 0].tolist()
+        != rebuilt_picture(rig, None, overdraw=True)[5, 3].tolist()
+    )
 
 
 def test_references_that_the_game_took_earlier_are_captured(start):
@@ -95,17 +100,18 @@ def test_references_that_the_game_took_earlier_are_captured(start):
 def test_an_off_screen_surface_is_followed_onto_the_screen(start, onto):
     rig = start(drawing(f"low.fill('blue')\nlow.blit(ring, (4, 2))\n{onto}", RING + "low = pygame.Surface((32, 24))"))
     blit = rig.ok("step 2; draws")[1]
-    assert (blit["target"], blit["rect"], blit["screen_rect"]) == ("a 32x24 surface", [4, 2, 10, 10], [8, 4, 20, 20])
+    assert blit["target"] == "a 32x24 surface"
+    assert blit["rect"] == [4, 2, 10, 10]
+    assert blit["screen_rect"] == [8, 4, 20, 20]
     assert kinds(rig, "pixel 9 5")[:3] == ["fill", "blit", "transform.scale"]
     assert kinds(rig, "pixel 18 14")[:2] == kinds(rig, "pixel 7 5")[:2] == ["fill", "transform.scale"]
-    assert (built(rig, 1)[5, 9].tolist(), built(rig, 2)[5, 9].tolist()) == ([0, 0, 255], [255, 0, 0])
+    assert rebuilt_picture(rig, 1)[5, 9].tolist() == [0, 0, 255]
+    assert rebuilt_picture(rig, 2)[5, 9].tolist() == [255, 0, 0]
 
 
-@pytest.mark.parametrize("turned", ["rotate(low, 90)", "flip(low, True, False)", "rotozoom(low, 30, 1.5)"])
-def test_a_turned_surface_is_followed_too(start, turned):
-    body = (
-        f"low.fill('blue')\npygame.draw.rect(low, 'red', (2, 2, 6, 6))\nscreen.blit(pygame.transform.{turned}, (0, 0))"
-    )
+@pytest.mark.parametrize("transform", ["rotate(low, 90)", "flip(low, True, False)", "rotozoom(low, 30, 1.5)"])
+def test_a_rotated_or_flipped_surface_is_followed(start, transform):
+    body = f"low.fill('blue')\npygame.draw.rect(low, 'red', (2, 2, 6, 6))\nscreen.blit(pygame.transform.{transform}, (0, 0))"
     rig = start(drawing(body, "low = pygame.Surface((24, 16))"))
     rig.ok("step 2")
     y, x = np.argwhere((rig.pixels() == (255, 0, 0)).all(axis=2)).mean(axis=0)
@@ -163,12 +169,13 @@ def test_native_calls_are_listed_with_their_batches_and_need_no_gl(start):
 def test_the_picture_built_of_native_calls_is_the_one_that_gl_makes(start):
     rig = start(SHAPES)
     count = len(rig.ok("step; draws"))
-    assert (abs(built(rig, count) - rig.pixels())[:-2, :-2].max(axis=2) > 12).sum() <= 4
+    difference = abs(rebuilt_picture(rig, count) - rig.pixels())[:-2, :-2].max(axis=2)
+    assert (difference > 12).sum() <= 4
 
 
 @each_kind
 @pytest.mark.parametrize("method", ["checkpoints", "restart"])
-def test_a_capture_is_kept_and_leaves_the_game_as_it_was(start, kind, method):
+def test_a_capture_is_cached_and_leaves_the_game_as_it_was(start, kind, method):
     rig = start(walker(kind), sets=[f"com_rewind {method}"])
     rig.ok("step 20")
     expected = look(rig)
@@ -179,17 +186,20 @@ def test_a_capture_is_kept_and_leaves_the_game_as_it_was(start, kind, method):
     frames_run = rig.engine.frames_seen
     rig.ok("pixel 1 1; textures; hints")
     assert rig.engine.frames_seen == frames_run
-    assert not built(rig, 0).any() or kind == "pygame"
+    empty_picture = rebuilt_picture(rig, 0)
+    if kind == "native":  # A pygame game draws over its previous picture.
+        assert not empty_picture.any()
     assert look(rig) == before
     rig.ok("step 10")
-    assert (look(rig), rig.target.screen.stand_in()) == (expected, None)
+    assert look(rig) == expected
+    assert rig.target.screen.stand_in() is None
     rig.ok("verify; seek 10")
     assert rig.target.screen.stand_in() is None
 
 
 @each_kind
 def test_too_many_calls_are_refused_and_the_game_goes_on(start, kind, monkeypatch):
-    monkeypatch.setattr(frames, "MAX_CALLS", 5)
+    monkeypatch.setattr(model, "MAX_CALLS", 5)
     rig = start(EVERYTHING if kind == "pygame" else SHAPES)
     assert "more than 5 draw calls" in rig.fails("step 2; draws")
     rig.ok("step 2; verify")
@@ -221,7 +231,7 @@ def test_hints_name_the_work_that_a_pygame_game_repeats(start):
     assert start(EVERYTHING).ok("step 3; hints") == []
 
 
-def test_hints_tell_of_many_batches(start):
+def test_hints_report_many_batches(start):
     body = "def render(self, draw):\n    for image in IMAGES * 2: draw.sprite(image, 1, 1)"
     rig = start(native(body, "import numpy as np\nIMAGES = [Image(np.full((1, 1, 3), n)) for n in range(200)]"))
     assert kinds(rig, "step; hints") == ["many batches"]
@@ -230,10 +240,16 @@ def test_hints_tell_of_many_batches(start):
 @each_kind
 def test_an_attached_inspector_gets_the_same_calls(start, home, kind):
     rig = start(EVERYTHING if kind == "pygame" else SHAPES, live=True, home=home, standalone=True, listen=free_port())
-    target, replies = RemoteTarget(*connect(home, None, None), home), []
+    target = RemoteTarget(*connect(home, None, None), home)
+    replies = []
 
     def until(condition):
-        rig.until(lambda: (setattr(rig, "now", rig.now + 50), target.poll(), condition())[-1])
+        def poll():
+            rig.now += 50
+            target.poll()
+            return condition()
+
+        rig.until(poll)
 
     try:
         until(lambda: target.is_welcome)
@@ -317,7 +333,7 @@ def test_the_built_picture_is_right_for_unusual_surfaces(start):
         """
     rig = start(drawing(body, header))
     count = len(rig.ok("step 3; draws"))
-    assert abs(built(rig, count) - rig.pixels())[:-2, :-2].max() <= 8
+    assert abs(rebuilt_picture(rig, count) - rig.pixels())[:-2, :-2].max() <= 8
 
 
 def test_a_capture_does_not_decode_a_faded_run_length_surface(start):
@@ -330,7 +346,7 @@ def test_a_mode_that_is_set_in_the_middle_of_a_frame_has_its_own_calls(start):
     body = "screen.fill('red')\nn += 1\nif n == 3: pygame.display.set_mode((100, 60))\nscreen.fill('blue')"
     rig = start(drawing(body, "n = 0"))
     assert [row["target"] for row in rig.ok("step 3; draws")] == ["a 64x48 surface", "screen"]
-    assert built(rig, 2).shape == (60, 100, 3)
+    assert rebuilt_picture(rig, 2).shape == (60, 100, 3)
 
 
 def test_a_game_may_look_up_and_name_a_drawing_function(start):

@@ -1,4 +1,4 @@
-"""Valid and invalid calls to pygame's time, event, key, mouse, display and joystick, run bare on X11 and hosted."""
+"""Valid and invalid calls to pygame's time, event, key, mouse, display and joystick behave as they do bare on X11."""
 
 import json
 import os
@@ -167,5 +167,5 @@ def test_calls_give_the_same_values_and_errors_bare_and_hosted(write):
     done = run(game, "--headless", "+set in_gamepads 1", "+step 2000", "--", "hosted.json")
     assert Path("hosted.json").exists(), done.stderr
     bare, hosted = (json.loads(Path(name).read_text()) for name in ("bare.json", "hosted.json"))
-    assert [(call, one, other) for (call, one), (_, other) in zip(bare, hosted, strict=True) if one != other] == []
+    assert hosted == bare
     assert not {"raises SyntaxError", "raises NameError"} & {outcome for _, outcome in bare}

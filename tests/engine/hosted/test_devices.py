@@ -1,16 +1,21 @@
+"""A hosted game's keyboard, mouse, gamepads, event queue and display work through the probe's hooks."""
+
 import numpy as np
 import pygame
 import pytest
 from support import hosted
 from window_driver import area_of
 
-RECORDER = hosted("""
+RECORDER = hosted(
+    """
     events = [(pygame.event.event_name(event.type), event.dict) for event in pygame.event.get()]
     keys = pygame.key.get_pressed()
     mouse = pygame.mouse.get_pos(), pygame.mouse.get_pressed(), pygame.mouse.get_rel(), pygame.mouse.get_focused()
     pygame.display.flip()
     clock.tick(60)
-""", "pygame.event.clear()")  # fmt: skip
+    """,
+    "pygame.event.clear()",
+)
 
 
 def test_keys_arrive_as_events_and_as_polled_state(start):
@@ -25,8 +30,10 @@ def test_keys_arrive_as_events_and_as_polled_state(start):
         "window": None,
     }
     assert [fields["key"] for _, fields in events[3:]] == [pygame.K_RETURN, pygame.K_KP_ENTER]
-    look = "events, keys[pygame.K_LSHIFT], keys[pygame.K_a], keys.count(True), keys[pygame.K_1]"
-    assert rig.ok(f"step; eval {look}") == [[], True, False, 4, True]
+    rig.ok("step")
+    assert rig.ok("eval events") == []
+    assert rig.ok("eval keys[pygame.K_LSHIFT], keys[pygame.K_a], keys[pygame.K_1]") == [True, False, True]
+    assert rig.ok("eval keys.count(True)") == 4
 
 
 def test_the_mouse_arrives_as_events_and_as_polled_state(start):
@@ -52,17 +59,20 @@ def test_the_queue_keeps_filters_blocks_and_the_games_own_posts(start):
         pygame.display.flip()
     """
     rig = start(hosted(loop, "pygame.event.clear()\npygame.event.set_blocked(pygame.MOUSEMOTION)"))
-    seen = rig.ok("key a down; mouse 1 1; close; step; eval has_key, own, rest")
-    assert seen == [True, [1], [pygame.KEYDOWN, pygame.QUIT]]
+    rig.ok("key a down; mouse 1 1; close; step")
+    assert rig.ok("eval has_key") is True
+    assert rig.ok("eval own") == [1]
+    assert rig.ok("eval rest") == [pygame.KEYDOWN, pygame.QUIT]
 
 
 @pytest.mark.parametrize(
-    "mode", ["(33, 20)", "(33, 20), 0, 8", "(33, 20), pygame.SCALED | pygame.FULLSCREEN", "(300, 200), 0, 16"]
+    ("size", "options"),
+    [((33, 20), ""), ((33, 20), "0, 8"), ((33, 20), "pygame.SCALED | pygame.FULLSCREEN"), ((300, 200), "0, 16")],
 )
-def test_the_picture_is_what_was_presented_in_any_mode(start, mode):
+def test_the_picture_is_what_was_presented_in_any_mode(start, size, options):
     loop = f"""
         pygame.event.get()
-        screen = pygame.display.set_mode({mode})
+        screen = pygame.display.set_mode({size}, {options})
         screen.fill("red", (2, 3, 4, 5))
         pygame.display.flip()
         screen.fill("blue")
@@ -70,16 +80,19 @@ def test_the_picture_is_what_was_presented_in_any_mode(start, mode):
     rig = start(hosted(loop))
     assert area_of(rig.pixels(), (0, 0, 0)) == (0, 0, 64, 48)
     rig.ok("step 2")
-    assert rig.engine.game.size == eval(mode[: mode.index(")") + 1])
+    assert rig.engine.game.size == size
     assert area_of(rig.pixels(), (255, 0, 0)) == (2, 3, 4, 5)
 
 
 @pytest.mark.parametrize(
     "change",
-    ["screen = pygame.display.set_mode((48, 64))", "screen = pygame.display.set_mode((900, 700))",
-     "pygame.quit(); pygame.init(); screen = pygame.display.set_mode((64, 48))",
-     "screen.set_colorkey('green', pygame.RLEACCEL); pygame.Surface((9, 9)).blit(screen, (0, 0))"],
-)  # fmt: skip
+    [
+        "screen = pygame.display.set_mode((48, 64))",
+        "screen = pygame.display.set_mode((900, 700))",
+        "pygame.quit(); pygame.init(); screen = pygame.display.set_mode((64, 48))",
+        "screen.set_colorkey('green', pygame.RLEACCEL); pygame.Surface((9, 9)).blit(screen, (0, 0))",
+    ],
+)
 def test_the_picture_follows_a_screen_that_changes_and_leaves_it_unlocked(start, change):
     loop = f"""
         pygame.event.get()
@@ -138,17 +151,22 @@ def test_relative_motion_goes_on_past_the_edge_and_a_warp_is_no_motion(start):
 
 @pytest.mark.parametrize(
     ("cursor", "shown"),
-    [("pygame.SYSTEM_CURSOR_HAND", 11), ("*pygame.cursors.arrow", (16, 16, (0, 0))),
-     ("(1, 2), pygame.Surface((5, 4))", (5, 4, (1, 2)))],
-)  # fmt: skip
+    [
+        ("pygame.SYSTEM_CURSOR_HAND", 11),
+        ("*pygame.cursors.arrow", (16, 16, (0, 0))),
+        ("(1, 2), pygame.Surface((5, 4))", (5, 4, (1, 2))),
+    ],
+)
 def test_every_kind_of_cursor_is_passed_on(start, cursor, shown):
     rig = start(hosted(header=f"pygame.mouse.set_cursor({cursor})"))
-    wanted = rig.engine.game.window_requests.cursor
-    assert (wanted if isinstance(wanted, int) else (wanted.width, wanted.height, wanted.hotspot)) == shown
+    requested = rig.engine.game.window_requests.cursor
+    assert (
+        requested if isinstance(requested, int) else (requested.width, requested.height, requested.hotspot)
+    ) == shown
     assert rig.ok(f"eval repr(pygame.mouse.get_cursor()) == repr(pygame.cursors.Cursor({cursor}))") is True
 
 
-def test_the_game_hears_of_focus_changes_and_of_the_pointer_leaving(start):
+def test_the_game_is_notified_of_focus_changes_and_of_the_pointer_leaving(start):
     rig = start(RECORDER)
     events = rig.ok("mouse 1 1; step; hover off; focus off; step; eval events")
     assert names(events) == ["ActiveEvent", "WindowLeave", "ActiveEvent", "WindowFocusLost"]
@@ -168,8 +186,8 @@ def test_a_virtual_gamepad_is_there_at_the_start_and_another_can_be_plugged_in(s
     rig = start(RECORDER.replace("clock =", "pygame.joystick.Joystick(0).init()\nclock ="), sets=["in_gamepads 1"])
     events = rig.ok("step; pad 0 button 2 down; pad 0 axis 1 -0.5; pad 0 hat 0 1 -1; pad 1 connect; step; eval events")
     assert names(events) == ["JoyButtonDown", "JoyAxisMotion", "JoyHatMotion", "JoyDeviceAdded"]
-    look = "[(pad.get_button(2), pad.get_axis(1), pad.get_hat(0)) for pad in map(pygame.joystick.Joystick, (0, 1))]"
-    assert rig.ok(f"eval {look}") == [[True, -0.5, [1, -1]], [False, 0, [0, 0]]]
+    states = "[(pad.get_button(2), pad.get_axis(1), pad.get_hat(0)) for pad in map(pygame.joystick.Joystick, (0, 1))]"
+    assert rig.ok(f"eval {states}") == [[True, -0.5, [1, -1]], [False, 0, [0, 0]]]
     assert rig.ok("pad 0 disconnect; step; eval pygame.joystick.get_count()") == 1
     assert "expected one of down, up" in rig.fails("pad 0 button 1 sideways")
 
@@ -190,8 +208,14 @@ def test_a_real_gamepad_comes_through_the_journal_but_never_headless(start, live
     """
     rig = start(hosted(loop, header), live=live)
     rig.ok("step 3; eval sdl.SDL_JoystickSetVirtualButton(device, 3, 1); step 3")
-    assert rig.ok("eval [(pad.get_numbuttons(), pad.get_button(3)) for pad in pads][-1:]") == [[4, True]] * live
-    assert [event["kind"] for event in rig.ok("events")][-2:] == ["padadded", "padbutton"] * live
+    pad_states = rig.ok("eval [(pad.get_numbuttons(), pad.get_button(3)) for pad in pads]")
+    event_kinds = [event["kind"] for event in rig.ok("events")]
+    if live:
+        assert pad_states[-1] == [4, True]
+        assert event_kinds[-2:] == ["padadded", "padbutton"]
+    else:
+        assert pad_states == []
+        assert event_kinds == []
 
 
 def test_each_event_has_a_disposition(start):
@@ -201,8 +225,12 @@ def test_each_event_has_a_disposition(start):
     )
     events = rig.ok("key a down; key a up; mouse 3 3 left down; step 4; events 9 all")
     assert [(event["kind"], event["fate"]) for event in events] == [
-        ("keydown", "read"), ("keyup", "cleared"), ("mousemove", "blocked"), ("mousedown", "unread"), ("timer", "read"),
-    ]  # fmt: skip
+        ("keydown", "read"),
+        ("keyup", "cleared"),
+        ("mousemove", "blocked"),
+        ("mousedown", "unread"),
+        ("timer", "read"),
+    ]
     assert [event["read"] for event in rig.ok("eval pygame.event.get(); step; events")] == [True, False, False, True]
 
 
@@ -218,17 +246,26 @@ def test_an_8_bit_surface_follows_its_palette(start):
     loop = "pygame.event.get()\nart.set_palette_at(7, (n := n + 100, 0, 0))\n"
     loop += "screen.blit(art, (0, 0))\npygame.display.flip()"
     rig = start(hosted(loop, "n = 0\nart = pygame.Surface((9, 9), 0, 8)\nart.fill(7)"))
-    assert [(rig.ok("step"), rig.pixels()[0, 0, 0])[1] for _ in range(2)] == [100, 200]
+    for red in (100, 200):
+        rig.ok("step")
+        assert rig.pixels()[0, 0, 0] == red
 
 
 @pytest.mark.parametrize(
     ("setup", "draw"),
-    [("window = pygame.Window('Mine', (30, 20), fullscreen=True)", "window.get_surface().fill('red'); window.flip()"),
-     ("from pygame._sdl2.video import Window, Renderer\n"
-      "window = Window('Mine', (30, 20))\nr = Renderer(window, accelerated=1)",
-      "r.draw_color = (255, 0, 0, 255); r.clear(); r.present()")],
+    [
+        (
+            "window = pygame.Window('Mine', (30, 20), fullscreen=True)",
+            "window.get_surface().fill('red'); window.flip()",
+        ),
+        (
+            "from pygame._sdl2.video import Window, Renderer\n"
+            "window = Window('Mine', (30, 20))\nr = Renderer(window, accelerated=1)",
+            "r.draw_color = (255, 0, 0, 255); r.clear(); r.present()",
+        ),
+    ],
     ids=["surface", "renderer"],
-)  # fmt: skip
+)
 def test_a_window_object_is_shown_with_its_title_and_icon(start, setup, draw):
     source = f"import pygame\npygame.init()\n{setup}\nwindow.set_icon(pygame.Surface((256, 128)))\nn = 0\n"
     rig = start(source + f"while not pygame.event.get(pygame.WINDOWCLOSE):\n    n += 1; {draw}")
@@ -241,5 +278,8 @@ def test_a_window_object_is_shown_with_its_title_and_icon(start, setup, draw):
 
 def test_a_game_that_asked_for_fullscreen_is_told_that_it_has_it(start):
     rig = start(hosted())
-    look = "eval (made := pygame.display.set_mode((90, 50), {})).get_size(), bool(made.get_flags() & pygame.FULLSCREEN)"
-    assert [rig.ok(look.format(flags)) for flags in ("pygame.FULLSCREEN", "0")] == [[[90, 50], True], [[90, 50], False]]
+    set_mode = (
+        "eval (new := pygame.display.set_mode((90, 50), {})).get_size(), new.get_flags() & pygame.FULLSCREEN != 0"
+    )
+    assert rig.ok(set_mode.format("pygame.FULLSCREEN")) == [[90, 50], True]
+    assert rig.ok(set_mode.format("0")) == [[90, 50], False]

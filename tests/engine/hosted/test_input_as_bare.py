@@ -1,4 +1,4 @@
-"""When input reaches a hosted game, and in what form. The expected values are those of bare pygame on X11."""
+"""Input reaches a hosted game at the same time, and in the same form, as it reaches bare pygame on X11."""
 
 import pygame
 import pytest
@@ -9,7 +9,7 @@ RECORDER = hosted(
     "events = pygame.event.get()\nkeys = pygame.key.get_pressed()\npygame.display.flip()\nclock.tick(50)",
     """
     pygame.event.clear()
-    def seen(kind, *names): return [[event.dict[name] for name in names] for event in events if event.type == kind]
+    def fields(kind, *names): return [[event.dict[name] for name in names] for event in events if event.type == kind]
     """,
 )
 CALLS = {
@@ -28,17 +28,17 @@ CALLS = {
 
 
 @pytest.mark.parametrize(
-    ("shape", "taken"),
+    ("shape", "counts"),
     [("first tick second flip", [0, 5]), ("first sleep polls flip", [0, 5]), ("first limit second flip", [0, 5]),
      ("first tick clear flip", [0, 0]), ("first flip second tick", [5, 0]), ("first nap second flip tick", [5, 0]),
      ("first sleep second flip nap", [0, 5]), ("first second flip tick", [5, 0]), ("first tick pump flip", [5, 0]),
      ("first flip mouse tick", [5, 0])],
 )  # fmt: skip
-def test_input_goes_to_the_read_that_follows_the_longest_wait(start, shape, taken):
+def test_input_goes_to_the_read_that_follows_the_longest_wait(start, shape, counts):
     rig = start(hosted("\n".join(CALLS[name] for name in shape.split()), "first = second = 0"))
     script = "step 3; " + "key a down; key a up; step; " * 5
-    assert rig.ok(script + "eval first, second") == taken
-    assert rig.ok("seek 2; seek 8; eval first, second") == taken
+    assert rig.ok(script + "eval first, second") == counts
+    assert rig.ok("seek 2; seek 8; eval first, second") == counts
 
 
 def test_the_read_after_the_wait_gets_a_running_games_input_too(start):
@@ -77,7 +77,7 @@ def test_polled_state_changes_only_when_the_game_pumps(start):
     assert rig.ok("set pumps 1; step; eval state") == [True, [5, 6], 1]
 
 
-def test_a_poll_before_the_pump_sees_the_pass_before(start):
+def test_a_poll_before_the_pump_sees_the_previous_frames_state(start):
     loop = (
         "held.append(pygame.key.get_pressed()[pygame.K_a])\npygame.event.get()\npygame.display.flip()\nclock.tick(50)"
     )
@@ -123,20 +123,25 @@ def test_a_capped_clocks_raw_time_leaves_out_the_wait_of_a_running_game(start):
     assert rig.ok("eval times") == [[20, 1], [21, 1], [35, 35]]
 
 
-def test_the_rate_is_worked_out_after_every_ten_ticks(start):
+def test_the_rate_is_computed_after_every_ten_ticks(start):
     rig = start(hosted("pygame.event.get()\nclock.tick(50)\nrates.append(clock.get_fps())", "rates = []"))
     assert rig.ok("step 12; eval rates") == [0] * 10 + [50] * 2
 
 
-def test_a_key_has_its_layouts_code_and_its_places_scancode(start):
+def test_a_key_has_the_keycode_of_its_layout_and_the_scancode_of_its_position(start):
     rig = start(RECORDER)
     rig.ok('key z down z 26 num; key ö down ö 51 both; key unknown down "" 47; step')
-    assert rig.ok("eval seen(pygame.KEYDOWN, 'key', 'scancode', 'mod')") == [
-        [pygame.K_z, 26, 0x1000], [0xF6, 51, 0x3000], [1 << 30, 47, 0x3000],
-    ]  # fmt: skip
-    look = "keys[pygame.K_z], keys[pygame.K_w], keys[0xF6], keys[pygame.K_SEMICOLON]"
-    assert rig.ok(f"eval {look}, isinstance(keys, pygame.key.ScancodeWrapper)") == [True, False, True, False, True]
-    assert rig.ok("key z up; key ö up; step; eval seen(pygame.KEYUP, 'scancode', 'unicode')") == [[26, "z"], [51, "ö"]]
+    assert rig.ok("eval fields(pygame.KEYDOWN, 'key', 'scancode', 'mod')") == [
+        [pygame.K_z, 26, 0x1000],
+        [0xF6, 51, 0x3000],
+        [1 << 30, 47, 0x3000],
+    ]
+    states = "keys[pygame.K_z], keys[pygame.K_w], keys[0xF6], keys[pygame.K_SEMICOLON]"
+    assert rig.ok(f"eval {states}, isinstance(keys, pygame.key.ScancodeWrapper)") == [True, False, True, False, True]
+    assert rig.ok("key z up; key ö up; step; eval fields(pygame.KEYUP, 'scancode', 'unicode')") == [
+        [26, "z"],
+        [51, "ö"],
+    ]
     assert "from 0 to 511" in rig.fails("key a down a 512")
 
 
@@ -148,46 +153,50 @@ def test_key_states_can_be_looked_at_though_the_game_may_not_iterate_over_them(s
 def test_a_key_that_types_nothing_has_pygames_own_unicode(start):
     rig = start(RECORDER)
     rig.ok('key kp_period down ""; key up down; key lctrl down; key s down; step')
-    assert rig.ok("eval seen(pygame.KEYDOWN, 'unicode'), seen(pygame.TEXTINPUT)") == [[["."], [""], [""], ["\x13"]], []]
+    assert rig.ok("eval fields(pygame.KEYDOWN, 'unicode')") == [["."], [""], [""], ["\x13"]]
+    assert rig.ok("eval fields(pygame.TEXTINPUT)") == []
 
 
 def test_the_key_under_escape_opens_the_console_on_any_layout(start):
     rig = start(RECORDER)
     rig.ok("bind backquote toggleConsole; key ² down ² 53; key ² up; key a down; step")
-    assert rig.ok("eval seen(pygame.KEYDOWN)") == []
+    assert rig.ok("eval fields(pygame.KEYDOWN)") == []
 
 
 def test_side_buttons_and_the_horizontal_wheel_reach_the_game(start):
     rig = start(RECORDER)
     rig.ok("bind mwheeldown close; key mouse4 down; mouse 0 0 forward down; wheel 0 -2; step")
-    assert rig.ok("eval seen(pygame.MOUSEBUTTONDOWN, 'button'), seen(pygame.MOUSEWHEEL, 'x', 'y')") == [
-        [[6], [7]], [[-2, 0]],
-    ]  # fmt: skip
+    assert rig.ok("eval fields(pygame.MOUSEBUTTONDOWN, 'button')") == [[6], [7]]
+    assert rig.ok("eval fields(pygame.MOUSEWHEEL, 'x', 'y')") == [[-2, 0]]
     assert rig.ok("eval pygame.mouse.get_pressed(5)") == [False, False, False, True, True]
-    assert rig.ok("step; eval seen(pygame.QUIT)") == []
+    assert rig.ok("step; eval fields(pygame.QUIT)") == []
 
 
 def test_clicks_that_are_close_in_time_and_place_are_counted(start):
     rig = start(RECORDER)
     if not rig.ok("eval getattr(pygame, 'IS_CE', False)"):
         pytest.skip("only pygame-ce counts them")
-    click = "step {1}; mouse {0} 1 left down; mouse {0} 1 left up; step; eval [e.clicks for e in events[-2:]]"
-    counts = [rig.ok(click.format(x, frames)) for x, frames in ((1, 1), (1, 5), (9, 5), (9, 30), (50, 1))]
-    assert counts == [[1, 1], [2, 2], [3, 3], [1, 1], [1, 1]]
+    for x, frames_before, clicks in ((1, 1, 1), (1, 5, 2), (9, 5, 3), (9, 30, 1), (50, 1, 1)):
+        rig.ok(f"step {frames_before}; mouse {x} 1 left down; mouse {x} 1 left up; step")
+        assert rig.ok("eval [event.clicks for event in events[-2:]]") == [clicks, clicks]
 
 
 def test_set_pos_brings_a_motion_of_no_length_except_in_relative_mode(start):
     rig = start(RECORDER)
-    look = "step; eval seen(pygame.MOUSEMOTION, 'pos', 'rel'), pygame.mouse.get_pos()"
-    assert rig.ok(f"step; eval pygame.mouse.set_pos(10, 20); {look}") == [[[[10, 20], [0, 0]]], [10, 20]]
-    rig.ok("eval pygame.event.set_grab(True), pygame.mouse.set_visible(False), pygame.mouse.set_pos(3, 4)")
-    assert rig.ok(look) == [[], [3, 4]]
+    rig.ok("step; eval pygame.mouse.set_pos(10, 20); step")
+    assert rig.ok("eval fields(pygame.MOUSEMOTION, 'pos', 'rel')") == [[[10, 20], [0, 0]]]
+    assert rig.ok("eval pygame.mouse.get_pos()") == [10, 20]
+    rig.ok("eval pygame.event.set_grab(True), pygame.mouse.set_visible(False), pygame.mouse.set_pos(3, 4); step")
+    assert rig.ok("eval fields(pygame.MOUSEMOTION)") == []
+    assert rig.ok("eval pygame.mouse.get_pos()") == [3, 4]
 
 
 def test_toggling_fullscreen_changes_the_flags_and_keeps_the_screen(start):
     rig = start(hosted(header="part = screen.subsurface(0, 0, 4, 4)"))
-    look = "eval pygame.display.toggle_fullscreen(), screen.get_flags() & pygame.FULLSCREEN != 0, screen.get_size()"
-    assert [rig.ok(look), rig.ok(look)] == [[1, True, [64, 48]], [1, False, [64, 48]]]
+    for is_fullscreen in (True, False):
+        assert rig.ok("eval pygame.display.toggle_fullscreen()") == 1
+        assert rig.ok("eval screen.get_flags() & pygame.FULLSCREEN != 0") is is_fullscreen
+        assert rig.ok("eval screen.get_size()") == [64, 48]
     rig.ok("eval part.fill('red'); step")
     assert area_of(rig.pixels(), (255, 0, 0)) == (0, 0, 4, 4)
 

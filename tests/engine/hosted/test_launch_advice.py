@@ -48,7 +48,7 @@ LAYOUTS = {
         "-m pkg.main --cwd top",
     ),
     "module elsewhere": ({"top/pkg/main.py": "", **PACKAGE}, "-m pkg.main"),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -67,14 +67,20 @@ def test_the_command_that_is_advised_works(write, tmp_path, layout):
     options = advised[advised.index("framescope") + 1 : advised.index("--")]
     arguments = advised[advised.index("--") :]
     done, replies = headless(*options, "+step 2", "+eval sys.argv[1:]", *arguments, **environment)
-    assert (done.returncode, replies[-1].get("result")) == (0, ["a b"]), done.stderr
+    assert done.returncode == 0, done.stderr
+    assert replies[-1].get("result") == ["a b"], done.stderr
 
 
 @pytest.mark.parametrize(
     "line",
-    ["open('nowhere.txt')", "import no_such_library", "import os; open(os.path.dirname(__file__) + '/../a.txt')",
-     "import os; os.chdir('/'); open('a.txt')", "import notes"],
-)  # fmt: skip
+    [
+        "open('nowhere.txt')",
+        "import no_such_library",
+        "import os; open(os.path.dirname(__file__) + '/../a.txt')",
+        "import os; os.chdir('/'); open('a.txt')",
+        "import notes",
+    ],
+)
 def test_no_command_is_advised_where_none_would_help(write, line):
     write("", "top/a.txt")
     write("", "notes/unrelated.py")

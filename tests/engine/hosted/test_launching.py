@@ -1,3 +1,5 @@
+"""Hosted games of each kind start, their start-up is logged, and unsupported ones are refused clearly."""
+
 import sys
 
 import pytest
@@ -20,6 +22,7 @@ ZERO = (
 
 @pytest.fixture
 def library(write, tmp_path, monkeypatch):
+    """Return a function that writes a module where the game will find it as an installed library."""
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site-packages"))
     return lambda name, source="": write(source, f"site-packages/{name}")
 
@@ -50,9 +53,14 @@ def test_a_missing_module_names_the_interpreter_and_the_way_to_choose_another(st
 
 @pytest.mark.parametrize(
     ("source", "toolkit"),
-    [("import arcade", "arcade"), ("from pyglet import app", "pyglet"), ("import pygame, helper", "pyglet"),
-     ("import pygame\npygame.Window(opengl=True)", "OpenGL"), ("import pygame\nimport arcade", "arcade")],
-)  # fmt: skip
+    [
+        ("import arcade", "arcade"),
+        ("from pyglet import app", "pyglet"),
+        ("import pygame, helper", "pyglet"),
+        ("import pygame\npygame.Window(opengl=True)", "OpenGL"),
+        ("import pygame\nimport arcade", "arcade"),
+    ],
+)
 def test_other_toolkits_are_refused_clearly(start, write, library, source, toolkit):
     library("pyglet/__init__.py")
     library("pyglet/window.py", "raise SystemError('it would open a window')")
@@ -80,26 +88,34 @@ def test_the_games_own_start_up_follows_the_engines_with_its_failures(start, wri
     """
     rig = start(hosted("pygame.event.get()\nfont = pygame.font.Font(None, 9)", header))
     rows = rig.ok("step 3; subsystems")
-    own = {row["name"]: row for row in rows[[row["name"] for row in rows].index("scene") + 1 :]}
-    assert list(own) == [
-        "import pygame", "pygame.display", "pygame.joystick", "pygame.font", "pygame.mixer", "display mode",
-        "import helper", "import json.tool", "import nosuchthing", "image hero.png", "sound art/gone.wav",
+    first_of_game = [row["name"] for row in rows].index("scene") + 1
+    game_rows = {row["name"]: row for row in rows[first_of_game:]}
+    assert list(game_rows) == [
+        "import pygame",
+        "pygame.display",
+        "pygame.joystick",
+        "pygame.font",
+        "pygame.mixer",
+        "display mode",
+        "import helper",
+        "import json.tool",
+        "import nosuchthing",
+        "image hero.png",
+        "sound art/gone.wav",
         "font (the default)",
-    ]  # fmt: skip
-    assert [name for name, row in own.items() if row["state"] == "failed"] == [
+    ]
+    assert [name for name, row in game_rows.items() if row["state"] == "failed"] == [
         "import nosuchthing",
         "sound art/gone.wav",
     ]
-    assert [own[name]["detail"] for name in ("display mode", "image hero.png", "font (the default)")] == [
-        "64x48",
-        "5x4",
-        "3 times",
-    ]
-    assert own["import helper"]["ms"] >= own["import json.tool"]["ms"] > 0
+    assert game_rows["display mode"]["detail"] == "64x48"
+    assert game_rows["image hero.png"]["detail"] == "5x4"
+    assert game_rows["font (the default)"]["detail"] == "3 times"
+    assert game_rows["import helper"]["ms"] >= game_rows["import json.tool"]["ms"] > 0
     assert rig.ok("eval isinstance(pygame.font.SysFont('none', 9), pygame.font.Font)") is True
 
 
-def test_loads_without_end_take_a_bounded_number_of_rows(start):
+def test_endless_loads_take_a_bounded_number_of_rows(start):
     loop = "pygame.event.get()\nfor n in range(400):\n    try: pygame.image.load(f'{n}.png')\n    except OSError: pass"
     rows = start(hosted(loop)).ok("step 2; subsystems")
     assert len(rows) < 330

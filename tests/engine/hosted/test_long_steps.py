@@ -25,7 +25,7 @@ def counting_game(extra_line="pass"):
     return hosted(LOOP.format(extra_line), HEADER)
 
 
-def course(rig):
+def run_so_far(rig):
     """Return all that the run has done so far."""
     journal = rig.engine.journal
     inputs = [journal.input_of(frame + 1) for frame in range(len(journal))]
@@ -50,10 +50,10 @@ def test_a_long_step_comes_out_as_single_steps_do(start, extra_line):
     while rig.engine.frame < 30 and rig.do("step").ok and rig.engine.state == "paused":
         if any("breakpoint()" in line for line in rig.logged("notice")):
             break
-    wanted = course(rig)
+    expected = run_so_far(rig)
     rig = start(counting_game(extra_line))
     rig.do("step 30")
-    assert course(rig) == wanted
+    assert run_so_far(rig) == expected
 
 
 def test_input_during_a_long_step_is_journalled_at_the_frame_that_got_it(start):
@@ -97,13 +97,13 @@ def test_each_checkpoint_is_of_the_frame_that_it_is_listed_for(start):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
-def test_a_game_that_has_come_to_rest_is_not_woken_by_the_profiler(start):
+def test_a_paused_game_is_not_woken_by_the_profiler(start):
     rig = start(counting_game("if passes == 17: breakpoint()"))
     rig.ok("step 30")
     status = Path(f"/proc/{rig.engine.game.facts()['process']}/status").read_text()
     caught_signals = int(re.search(r"SigCgt:\s*(\w+)", status)[1], 16)
     assert rig.engine.frame == 17
-    assert not caught_signals >> (signal.SIGALRM - 1) & 1
+    assert not caught_signals & (1 << (signal.SIGALRM - 1))
 
 
 def test_each_line_that_is_printed_is_logged_with_its_own_frame(start):
@@ -113,4 +113,4 @@ def test_each_line_that_is_printed_is_logged_with_its_own_frame(start):
     printed = [(line.frame, int(line.text)) for line in rig.lines if line.channel == "stdout"]
     assert passes == rig.engine.frame == 500
     assert len(printed) > 50
-    assert [each for each in printed if each[0] != each[1]] == []
+    assert [(frame, number) for frame, number in printed if frame != number] == []

@@ -8,7 +8,8 @@ from timed_games import walker
 GATED = "if n == 3: print('at the gate'); open('gate').close()"
 
 
-def hang(start):
+def start_and_hang(start):
+    """Return a rig whose game counts as hung in frame 3, where it waits until the file `gate` is written."""
     os.mkfifo("gate")
     rig = start(walker("pygame", GATED))
     replies = rig.submit("step 9")
@@ -20,7 +21,7 @@ def hang(start):
 
 
 def test_a_second_step_waits_for_a_slow_frame_and_the_game_goes_on(start):
-    rig = hang(start)
+    rig = start_and_hang(start)
     replies = rig.submit("step 10")
     rig.tick_at(rig.now + 1)
     rig.tick_at(rig.now + 20_000)
@@ -34,7 +35,7 @@ def test_a_second_step_waits_for_a_slow_frame_and_the_game_goes_on(start):
 
 
 def test_the_wait_for_a_slow_frame_times_out_and_pause_ends_it_sooner(start):
-    rig = hang(start)
+    rig = start_and_hang(start)
     for end_the_wait in (lambda: rig.tick_at(rig.now + 30_001), lambda: rig.ok("pause")):
         replies = rig.submit("step 10")
         rig.engine.tick()
@@ -47,7 +48,7 @@ def test_the_wait_for_a_slow_frame_times_out_and_pause_ends_it_sooner(start):
 
 
 def test_a_cvar_that_is_set_meanwhile_applies_after_that_frame(start):
-    rig = hang(start)
+    rig = start_and_hang(start)
     rig.ok("set pace 1000")
     Path("gate").write_text("")
     rig.until(lambda: rig.engine.state == "paused")

@@ -1,3 +1,5 @@
+"""A hosted game's sounds and music follow SDL's rules on the virtual clock, and are heard in the engine's mix."""
+
 import os
 import subprocess
 
@@ -21,7 +23,7 @@ LOOP = """
     clock.tick(62)
 """
 # No time passes in this, so it must come out the same on SDL's own mixer.
-QUESTIONS = """
+MIXER_SCRIPT = """
 import pygame
 pygame.init()
 mixer, music, said = pygame.mixer, pygame.mixer.music, []
@@ -57,15 +59,18 @@ def rig(start, tmp_path):
 
 
 def levels(rig, script, side=0):
-    """One sample of each 16 ms. What a frame starts is heard in the time before the next, so one more is run."""
+    """Run SCRIPT, and return one sample of each 16 ms of the mix so far.
+
+    What a frame starts is heard in the time before the next frame, so one more frame is run.
+    """
     return heard(rig, f"{script}; step", side)[BLOCK + BLOCK // 2 :: BLOCK].tolist()
 
 
 def test_the_mixer_answers_as_sdls_own_does(start, write, tmp_path):
     write_wave(tmp_path / "long.wav", [0] * 80_000, 8000)
     environment = {**os.environ, "SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
-    expected = subprocess.check_output([GAME_PYTHON, write(QUESTIONS)], env=environment, text=True).splitlines()[1:]
-    rig = start(QUESTIONS)
+    expected = subprocess.check_output([GAME_PYTHON, write(MIXER_SCRIPT)], env=environment, text=True).splitlines()[1:]
+    rig = start(MIXER_SCRIPT)
     rig.ok("step 99")
     assert rig.logged("stdout") == expected
 
@@ -80,15 +85,21 @@ def test_a_sound_is_heard_and_ends_on_the_virtual_clock(rig):
 
 def test_volume_pan_pause_fade_and_stop_change_what_is_heard(rig):
     steps = [
-        "beep.set_volume(0.5), (channel := mixer.Channel(1)).play(beep, -1)", "mixer.Channel(1).set_volume(0.25, 1)",
-        "mixer.pause()", "mixer.unpause(), mixer.Channel(1).set_volume(1)", "beep.fadeout(48)", "0", "0", "0",
-    ]  # fmt: skip
+        "beep.set_volume(0.5), (channel := mixer.Channel(1)).play(beep, -1)",
+        "mixer.Channel(1).set_volume(0.25, 1)",
+        "mixer.pause()",
+        "mixer.unpause(), mixer.Channel(1).set_volume(1)",
+        "beep.fadeout(48)",
+        "0",
+        "0",
+        "0",
+    ]
     script = "".join(f"eval {step}; step; " for step in steps)
     assert levels(rig, script) == pytest.approx([4000, 1000, 0, 4000, 2667, 1333, 0, 0], abs=2)
     assert levels(rig, "echo", side=1)[1] == 4000
 
 
-def test_numpys_numbers_will_do_for_a_sound(rig):
+def test_a_sound_accepts_numpys_numbers(rig):
     play = "beep.play(np.int64(-1), np.int32(900)).set_volume(np.float32(0.25), np.float64(0.5))"
     script = f"eval (lambda np: {play})(__import__('numpy')); step 2"
     assert levels(rig, script) == [2000, 2000]
@@ -96,12 +107,11 @@ def test_numpys_numbers_will_do_for_a_sound(rig):
 
 
 def test_samples_made_or_changed_through_sndarray_are_what_is_heard(rig):
-    make = "globals().update(made=pygame.sndarray.make_sound(__import__('numpy').full((700, 2), 500, 'int16')))"
-    script = f"eval {make.replace('globals()', 'vars(mixer)')}; eval mixer.made.play(); step; "
-    assert levels(rig, script + "eval pygame.sndarray.samples(mixer.made).fill(-900), mixer.made.play(); step") == [
-        500,
-        -900,
-    ]
+    samples = "__import__('numpy').full((700, 2), 500, 'int16')"
+    rig.ok(f"eval setattr(mixer, 'made', pygame.sndarray.make_sound({samples}))")
+    rig.ok("eval mixer.made.play(); step")
+    script = "eval pygame.sndarray.samples(mixer.made).fill(-900), mixer.made.play(); step"
+    assert levels(rig, script) == [500, -900]
 
 
 @pytest.mark.parametrize("settings", ["22050, 8, 1", "44100, 32, 2", "11025, -8, 2", "44100, 16, 1"])
@@ -115,12 +125,12 @@ def test_music_plays_queues_and_ends_on_the_virtual_clock(rig, tmp_path, source)
     write_wave(tmp_path / "next.wav", [-4000] * (2 * BLOCK))
     begin = f"music.set_volume(1), music.load({source}), music.play(), music.queue('next.wav'), "
     begin += "music.set_endevent(pygame.USEREVENT)"
-    assert rig.ok(f"eval in_next_frame.append(lambda: ({begin})); step 3; eval music.get_pos(), music.get_busy()") == [
-        32,
-        True,
-    ]
+    rig.ok(f"eval in_next_frame.append(lambda: ({begin})); step 3")
+    assert rig.ok("eval music.get_pos()") == 32
+    assert rig.ok("eval music.get_busy()") is True
     assert levels(rig, "step 4") == [8000] * 3 + [-4000] * 2 + [0] * 2
-    assert rig.ok("eval ends, music.get_busy()") == [[[0, 64], [0, 96]], False]
+    assert rig.ok("eval ends") == [[0, 64], [0, 96]]
+    assert rig.ok("eval music.get_busy()") is False
 
 
 def test_music_starts_where_it_is_told_to_and_loops_from_its_beginning(rig, tmp_path):

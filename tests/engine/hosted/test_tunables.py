@@ -1,3 +1,5 @@
+"""A hosted game's constants and class attributes become cvars, and an edit reaches their copies."""
+
 import pytest
 from support import hosted
 
@@ -104,12 +106,12 @@ def test_what_the_game_changes_itself_is_seen_but_is_no_override(start):
     assert rig.ok("set score 0.25; step; get score") == 0.75
 
 
-def test_no_planted_call_reaches_a_bytecode_file(start, tmp_path):
+def test_the_probes_rewritten_code_is_never_saved_as_bytecode(start, tmp_path):
     start(GAME).ok("step")
     assert list(tmp_path.rglob("*.pyc")) == []
 
 
-REACH = """
+COPIES = """
     import dataclasses, settings
     from settings import SPEED as PACE, TILE
     def walk(speed=PACE, *, far=settings.SPEED, same=1): return speed, far, same
@@ -124,7 +126,7 @@ REACH = """
 
 
 def test_an_edit_reaches_aliases_default_arguments_and_dataclass_fields(start):
-    rig = start(hosted(header=REACH))
+    rig = start(hosted(header=COPIES))
     rig.ok("set SPEED 7; set armour 8; set damage 9")
     assert rig.ok("eval PACE, walk(), Orc().hit(), Shot().damage, BigShot().damage") == [7, [7, 7, 1], 8, 9, 9]
     assert rig.logged("warning") == []
@@ -132,25 +134,34 @@ def test_an_edit_reaches_aliases_default_arguments_and_dataclass_fields(start):
 
 @pytest.mark.parametrize(
     ("header", "note"),
-    [("DOUBLE = SIZE * 2", "game.py:6 read it once, at start-up"),
-     ("def grow(by=SIZE * 2): pass", "game.py:6 read it once"),
-     ("class A:\n    def __init__(self): self.size = SIZE", "objects that exist already took it at game.py:7"),
-     ("def main():\n    size = SIZE\n    while True: pygame.event.get()\nmain()",
-      "game.py:7 read it once, before the loop"),
-     ("def main():\n    while True: pygame.event.get(); SIZE\nmain()", ""), ("def later(): return SIZE", ""),
-     ("def main():\n    SIZE = 1\n    print(SIZE)\n    while True: pygame.event.get()\nmain()", ""),
-     ("def half():\n    SIZE\n    pygame.event.get()\nwhile True: half()", "")],
-)  # fmt: skip
+    [
+        ("DOUBLE = SIZE * 2", "game.py:6 read it once, at start-up"),
+        ("def grow(by=SIZE * 2): pass", "game.py:6 read it once"),
+        ("class A:\n    def __init__(self): self.size = SIZE", "objects that exist already took it at game.py:7"),
+        (
+            "def main():\n    size = SIZE\n    while True: pygame.event.get()\nmain()",
+            "game.py:7 read it once, before the loop",
+        ),
+        ("def main():\n    while True: pygame.event.get(); SIZE\nmain()", ""),
+        ("def later(): return SIZE", ""),
+        ("def main():\n    SIZE = 1\n    print(SIZE)\n    while True: pygame.event.get()\nmain()", ""),
+        ("def half():\n    SIZE\n    pygame.event.get()\nwhile True: half()", ""),
+    ],
+)
 def test_an_edit_that_cannot_reach_everywhere_says_so_until_a_restart(start, header, note):
     def notes():
         return [view.restart_note for view in rig.query(CvarsQuery()) if view.restart_note]
 
     rig = start(hosted("pygame.event.get(); SIZE", "SIZE = 4\n" + header))
     rig.ok("step; set SIZE 5; set SIZE 6")
-    assert [note.replace("at start-up", "")[:20] in text for text in notes() + rig.logged("warning")] == [
-        True,
-        True,
-    ] * bool(note)
+    if note:
+        (restart_note,) = notes()
+        (warning,) = rig.logged("warning")
+        assert note in restart_note
+        assert note in warning
+    else:
+        assert notes() == []
+        assert rig.logged("warning") == []
     assert rig.ok("reset SIZE") == 4
     assert notes() == []
     assert rig.ok("set SIZE 6; restart; get SIZE") == 6
@@ -170,11 +181,16 @@ def test_an_assignment_that_never_ran_does_not_make_a_copy_the_modules_own(start
 @pytest.mark.parametrize("heading", ["@dataclasses.dataclass(slots=True)\nclass Orc:", "class Orc(typing.NamedTuple):"])
 def test_fields_that_are_slots_are_cvars_too(start, heading):
     rig = start(hosted(header=f"import dataclasses, typing\n{heading}\n    hp: int = 3"), sets=["hp 7"])
-    assert [rig.ok("get hp"), rig.ok("set hp 9; eval Orc().hp"), rig.ok("step; get hp")] == [7, 9, 9]
+    assert rig.ok("get hp") == 7
+    rig.ok("set hp 9")
+    assert rig.ok("eval Orc().hp") == 9
+    rig.ok("step")
+    assert rig.ok("get hp") == 9
 
 
 def test_a_helper_that_only_set_up_calls_needs_a_restart_but_a_callback_does_not(start):
     header = "A = 1\nB = 'b'\ndef make(): return A\ndef clicked(): return B\nmade, button = make(), [clicked]"
     rig = start(hosted(header=header))
     assert rig.ok(f"step; set A 2; set B {'x' * 300}; step; get B") == "x" * 300
-    assert ["in make(), which is called only to set things up" in text for text in rig.logged("warning")] == [True]
+    (warning,) = rig.logged("warning")
+    assert "in make(), which is called only to set things up" in warning

@@ -11,6 +11,7 @@ ASKS = walker("pygame", "if n == 3: x += len(input('Again: '))", "name = input('
 
 
 def with_stdin(text, *words):
+    """Run the real program with TEXT as its standard input, and return its commands' results and its stderr."""
     command = [FRAMESCOPE, *with_game_python([*map(str, words)])]
     done = subprocess.run(
         [*command[:2], "--headless", "--json", *command[2:]], input=text, capture_output=True, text=True
@@ -20,11 +21,11 @@ def with_stdin(text, *words):
 
 def test_headless_input_is_read_from_standard_input_once_and_recorded(write):
     game = write(ASKS)
-    (*_, name, x, _), said = with_stdin(
-        "Zoë; $x\nfour\n", game, "+step 5", "+verify", "+eval name", "+eval x", "+saveRecording a"
-    )
+    commands = ["+step 5", "+verify", "+eval name", "+eval x", "+saveRecording a"]
+    replies, stderr = with_stdin("Zoë; $x\nfour\n", game, *commands)
+    *_, name, x, _ = replies
     assert name == "Zoë; $x"
-    assert said.count("Name: ") == 1
+    assert stderr.count("Name: ") == 1
     assert results(game, "--replay", "a.fsrec", "+verify", "+eval name", "+eval x")[1:] == [name, x]
 
 
@@ -49,11 +50,11 @@ def test_input_is_asked_for_in_the_console_and_waiting_for_it_is_not_a_hang(star
     assert rig.logged("stdout") == ["Name: "]
     assert "waiting for a line" in rig.logged("notice")[0]
     type_in("", "step 4")
-    seen = look(rig)
+    expected = look(rig)
     rig.ok("seek 1; seek 8")
-    assert look(rig) == seen
+    assert look(rig) == expected
     rig.ok("verify")
-    assert look(rig) == seen
+    assert look(rig) == expected
     type_in("another", "seek 4; key right down; step 3")
     rig.ok("verify; saveRecording run.fsrec")
     assert "quit; $pace " in Path("run.fsrec").read_text()

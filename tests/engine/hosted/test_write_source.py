@@ -1,8 +1,9 @@
+"""`writeSource` and `diffSource` put a hosted game's cvars back into its source, and change nothing else."""
+
 import os
-import shutil
 
 import pytest
-from support import ROOT, hosted, native
+from support import hosted, native
 
 SOURCE = """# -*- coding: {coding} -*-
 import pygame
@@ -30,11 +31,6 @@ class Player:
 \tgod = True"""
 EDITS = 'TITLE "l\'été ☃"; SPEED 40; MASK 255; SKY 1 20 255; INK lime; WIND 1.5 -0.25; jump 3; god on'
 GAME = hosted(header="import settings")
-BOTH_KINDS = pytest.mark.parametrize(
-    "source",
-    [native(header="a, b = Cvar('speed', 1), Cvar('name', 'x')"), hosted(header="speed, name = 1, 'x'")],
-    ids=["native", "pygame"],
-)
 
 
 @pytest.fixture
@@ -78,7 +74,8 @@ def test_what_is_computed_shared_or_changed_meanwhile_is_refused(start, settings
     assert "not a literal of its own" in rig.fails("set A 5; writeSource A")
     assert "not the game's" in rig.fails("writeSource timescale")
     rig.ok("set MASK 1; diffSource")
-    settings.write_text(edited := settings.read_text() + "\n# more")
+    edited = settings.read_text() + "\n# more"
+    settings.write_text(edited)
     assert "has changed since" in rig.fails("writeSource")
     assert settings.read_text() == edited
     assert "only a pygame game" in start(native()).fails("writeSource")
@@ -90,35 +87,6 @@ def test_the_assignment_that_ran_is_the_one_that_is_written_and_a_link_stays_one
     start(GAME).ok("set SIZE 9; writeSource")
     assert real.read_text() == "if False:\n    SIZE = 1\nelse:\n    SIZE = 9\n"
     assert (tmp_path / "settings.py").is_symlink() is True
-
-
-@BOTH_KINDS
-def test_presets_are_kept_flipped_and_exported(start, source):
-    def values(script):
-        return [rig.ok(f"{script}; get speed"), rig.ok("get name")]
-
-    rig = start(source)
-    assert "first save or load two" in rig.fails("flipPresets")
-    rig.ok("""set speed 5; timescale 2; savePreset "<b>Fast"; reset speed; set name 'a "b"'; savePreset named""")
-    assert [values("flipPresets"), values("flipPresets")] == [[5, "x"], [1, 'a "b"']]
-    rig = start(source)
-    assert values("loadPreset <B>FAST") == [5, "x"]
-    assert rig.ok("get timescale") == 1
-    assert values("flipPresets <b>fast named; exportPreset named out; reset name; exec out") == [1, 'a "b"']
-    assert [row["name"] for row in rig.ok("deletePreset NAMED; listPresets")] == ["<b>Fast"]
-    assert rig.fails("loadPreset named") == "no preset named named"
-
-
-def test_a_preset_that_no_longer_fits_loads_as_far_as_it_can(start):
-    start(hosted(header="speed, gone = 1, 1")).ok("set gone 2; set speed 3; savePreset old")
-    rig = start(hosted(header="speed = 1"))
-    assert "no cvar named game.gone" in rig.fails("step; loadPreset old")
-    assert rig.ok("get speed") == 3
-
-
-def test_version_1_of_the_presets_opens(start, home):
-    shutil.copytree(ROOT / "tests" / "stored" / "v1", home)
-    assert start().ok("loadPreset moon; get g_gravity") == 200
 
 
 def test_a_file_that_the_game_has_loaded_again_is_written_as_it_now_is(start, write):

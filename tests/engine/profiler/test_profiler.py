@@ -1,4 +1,7 @@
-"""The stalls are planted in processor time, which neither the virtual clock nor a busy machine changes."""
+"""Spikes are found and blamed on their cause, and sampling them does not disturb the game.
+
+The stalls are measured in processor time, which neither the virtual clock nor a busy machine changes.
+"""
 
 import json
 
@@ -26,11 +29,17 @@ STALLS = """
 
 
 def line_of(source, text):
-    return 1 + next(number for number, line in enumerate(source.splitlines()) if text in line)
+    return next(number for number, line in enumerate(source.splitlines(), 1) if text in line)
 
 
 def find(tree, name):
-    return tree if tree["name"] == name else next(filter(None, (find(each, name) for each in tree["children"])), None)
+    """Return the first node of TREE that has NAME, or None."""
+    if tree["name"] == name:
+        return tree
+    for child in tree["children"]:
+        if found := find(child, name):
+            return found
+    return None
 
 
 @each_kind
@@ -38,7 +47,7 @@ def test_a_stall_every_two_seconds_is_named_on_its_frames_and_told_from_the_coll
     source = walker(kind, "if n % 125 == 0: autosave()\nif n == 200: collect()\nif n == 300: nap()", STALLS)
     *_, spikes, _, after_scrubbing = results(write(source), "+step 510", "+spikes", "+seek 9; step 400", "+spikes")
     saving = f"autosave (game.py:{line_of(source, 'while sum')})"
-    assert [(each["frame"], each["cause"], each["period_ms"], each["period_frames"]) for each in spikes] == [
+    assert [(spike["frame"], spike["cause"], spike["period_ms"], spike["period_frames"]) for spike in spikes] == [
         (125, saving, 2000, 125),
         (200, "the garbage collector", None, None),
         (250, saving, 2000, 125),
@@ -68,31 +77,44 @@ def test_a_spike_is_sampled_any_frame_can_be_traced_and_each_says_which(start, k
     source = walker(kind, "if n == 7: autosave()\nfor _ in range(5): stall(0)", STALLS)
     rig = start(source)
     before = rig.ok("step 20; hash")
-    sampled, traced, plain = rig.ok("profile 7"), rig.ok("profile 7 traced"), rig.ok("profile")
-    assert [(each["frame"], each["method"]) for each in (sampled, traced, plain)] == [
-        (7, "sampled"), (7, "traced"), (20, "traced"),
-    ]  # fmt: skip
+    sampled = rig.ok("profile 7")
+    traced = rig.ok("profile 7 traced")
+    current = rig.ok("profile")
+    assert (sampled["frame"], sampled["method"]) == (7, "sampled")
+    assert (traced["frame"], traced["method"]) == (7, "traced")
+    assert (current["frame"], current["method"]) == (20, "traced")
     assert find(sampled, "autosave")["line"] == line_of(source, "while sum")
-    assert (find(plain, "stall")["calls"], find(plain, "autosave"), find(traced, "autosave")["calls"]) == (5, None, 1)
+    assert find(current, "stall")["calls"] == 5
+    assert find(current, "autosave") is None
+    assert find(traced, "autosave")["calls"] == 1
     assert str(ROOT / "engine") not in json.dumps(traced)
-    assert (rig.engine.frame, rig.ok("hash"), rig.ok("verify")) == (20, before, None)
+    assert rig.engine.frame == 20
+    assert rig.ok("hash") == before
+    assert rig.ok("verify") is None
     assert "from 1 to 20" in rig.fails("profile 21")
     assert "no samples" in rig.fails("profile 0 sampled")
 
 
+def autosave_spikes(spikes):
+    return [spike for spike in spikes if "autosave" in spike["cause"]]
+
+
 @each_kind
-def test_spikes_are_gone_to_kept_in_a_recording_and_dropped_once_mended(start, kind, write):
+def test_spikes_can_be_visited_are_recorded_and_disappear_once_fixed(start, kind, write):
     source = walker(kind, "if n in (5, 12): autosave()", STALLS)
     rig = start(source)
-    spikes = [each for each in rig.ok("step 20; saveRecording run.fsrec; spikes") if "autosave" in each["cause"]]
-    kept = results("game.py", "--replay", "run.fsrec", "+spikes")[-1]
-    assert [each for each in kept if "autosave" in each["cause"]] == spikes
-    assert 12 in [rig.do("nextSpike").frame for _ in kept]
+    spikes = autosave_spikes(rig.ok("step 20; saveRecording run.fsrec; spikes"))
+    recorded = results("game.py", "--replay", "run.fsrec", "+spikes")[-1]
+    assert autosave_spikes(recorded) == spikes
+    visited = [rig.do("nextSpike").frame for _ in recorded]
+    assert 12 in visited
     first = rig.engine.original_timing(12)
     rig.ok("seek 0; step 12; seek 13")
-    assert (rig.query(TimingsQuery())[11], first.work_ms >= 39) == (first, True)
+    assert rig.query(TimingsQuery())[11] == first
+    assert first.work_ms >= 39
     write(source.replace("+ 0.04", "+ 0"))
-    assert [each["frame"] for each in rig.ok("seek 8; reload; seek 20; spikes") if "autosave" in each["cause"]] == [5]
+    rig.ok("seek 8; reload; seek 20")
+    assert [spike["frame"] for spike in autosave_spikes(rig.ok("spikes"))] == [5]
 
 
 def test_each_frame_is_split_into_its_parts(start):
@@ -105,15 +127,17 @@ def test_each_frame_is_split_into_its_parts(start):
         """
     rig = start(hosted(loop, STALLS + "n = 0\n    def draw_all(): stall(1)"))
     rig.ok("step 100")
-    last, collected = rig.engine.original_timing(100), rig.engine.original_timing(90)
-    assert (last.render_ms > last.update_ms > 0, last.present_ms > 0, collected.gc_ms >= 40) == (True, True, True)
+    last = rig.engine.original_timing(100)
+    assert last.render_ms > last.update_ms > 0
+    assert last.present_ms > 0
+    assert rig.engine.original_timing(90).gc_ms >= 40
 
 
 def test_a_partial_update_is_part_of_its_frames_time(start):
     header = "screen = pygame.display.set_mode((1920, 1080))"
     rig = start(hosted("pygame.event.get()\npygame.display.update((0, 0, 4, 4))\nclock.tick(50)", header))
     rig.ok("step 5")
-    assert all(0 < each.present_ms < each.work_ms for each in rig.query(TimingsQuery()))
+    assert all(0 < timing.present_ms < timing.work_ms for timing in rig.query(TimingsQuery()))
 
 
 def test_zones_and_counters_reach_the_profile_and_the_trace(start, tmp_path):
@@ -133,7 +157,8 @@ def test_zones_and_counters_reach_the_profile_and_the_trace(start, tmp_path):
     assert {"physics ms", "enemies", "memory MB", "Python objects"} <= counters
     assert [event["args"]["value"] for event in events if event["name"] == "enemies"] == list(range(2, 20, 2))
     for track in (1, 2, 3):  # Perfetto drops a slice that overlaps another and is not inside it.
-        spans = [(each["ts"], each["ts"] + each["dur"]) for each in events if (each["ph"], each["tid"]) == ("X", track)]
+        slices = [event for event in events if event["ph"] == "X" and event["tid"] == track]
+        spans = [(event["ts"], event["ts"] + event["dur"]) for event in slices]
         assert len(spans) > 3
         assert not [(one, other) for one in spans for other in spans if one[0] < other[0] < one[1] < other[1]]
 
@@ -152,7 +177,7 @@ def test_instances_can_be_counted_over_time(start):
 def test_a_slow_frame_at_the_bottom_of_a_deep_stack_is_sampled_and_ends(write, kind):
     header = "import sys\n    sys.setrecursionlimit(30_000)\n    def dive(left): dive(left - 1) if left else stall(200)"
     *_, spikes = results(write(walker(kind, "if n == 40: dive(20_000)", STALLS + header)), "+step 45", "+spikes")
-    assert [(each["frame"], each["cause"].split()[0]) for each in spikes] == [(40, "dive")]
+    assert [(spike["frame"], spike["cause"].split()[0]) for spike in spikes] == [(40, "dive")]
 
 
 @each_kind
@@ -173,7 +198,8 @@ def test_a_game_that_uses_the_alarm_keeps_it(start):
     assert rig.ok("step 10; eval rang") == []
 
 
-def counting(line, header=""):
+def counting_game(line, header=""):
+    """Return the source of a pygame game that counts its frames in `n`, and runs LINE in each."""
     return hosted(
         f"pygame.event.get()\nn += 1\n{line}\npygame.display.flip()\nclock.tick(50)", STALLS + "n = 0\n" + header
     )
@@ -181,27 +207,27 @@ def counting(line, header=""):
 
 def test_a_handler_that_is_set_in_the_middle_of_a_frame_gets_none_of_our_alarms(start):
     line = "if n == 9: before = signal.signal(signal.SIGALRM, lambda *_: rang.append(1)); stall(30)"
-    rig = start(counting(line, "    import signal; rang = []"))
+    rig = start(counting_game(line, "    import signal; rang = []"))
     assert rig.ok("step 12; eval [rang, before == signal.SIG_DFL]") == [[], True]
 
 
-def test_a_program_that_the_game_turns_into_inherits_no_alarm(write, tmp_path):
+def test_a_program_that_the_game_execs_inherits_no_alarm(write, tmp_path):
     program = f"import signal; open({str(tmp_path / 'timer')!r}, 'w').write(str(signal.getitimer(signal.ITIMER_REAL)))"
     line = f"if n == 9: os.execl(sys.executable, sys.executable, '-c', {program!r})"
-    headless(write(counting(line, "    import os, sys")), "+step 12")
+    headless(write(counting_game(line, "    import os, sys")), "+step 12")
     assert (tmp_path / "timer").read_text() == "(0.0, 0.0)"
 
 
-def test_a_read_in_c_is_not_broken_off_by_a_sample(start):
+def test_a_read_in_c_is_not_interrupted_by_a_sample(start):
     line = (
         "if n == 9: child = Popen('sleep .05; echo', shell=True, stdout=-1); got = read(child.stdout.fileno(), to, 1)"
     )
     header = "    from ctypes import *; from subprocess import Popen; read, to = CDLL(None).read, c_buffer(1)"
-    assert start(counting(line, header)).ok("step 12; eval got") == 1
+    assert start(counting_game(line, header)).ok("step 12; eval got") == 1
 
 
 @pytest.mark.parametrize(
-    ("line", "frames"),
+    ("line", "spike_count"),
     [
         ("if n in (20, 23, 50): pygame.time.wait(500)", 3),
         ("pygame.time.wait(500 if n == 40 else 1)", 1),
@@ -210,10 +236,12 @@ def test_a_read_in_c_is_not_broken_off_by_a_sample(start):
     ],
     ids=["soon again", "on a line that always waits a little", "beside such a line", "quitting"],
 )
-def test_which_long_frames_are_spikes(start, line, frames):
-    rig = start(counting(line))
+def test_each_unusual_wait_is_a_spike_but_the_last_frame_is_not(start, line, spike_count):
+    rig = start(counting_game(line))
     rig.do("step 70")
-    assert [each["ms"] > 400 for each in rig.ok("spikes")] == [True] * frames
+    spikes = rig.ok("spikes")
+    assert len(spikes) == spike_count
+    assert all(spike["ms"] > 400 for spike in spikes)
 
 
 def test_a_games_pacing_is_no_spike_after_a_seek(start):

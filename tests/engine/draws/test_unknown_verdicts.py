@@ -1,4 +1,4 @@
-"""A draw answer says "not known" where the captured calls are not the whole story."""
+"""`whyHidden` and `pixel` answer "not known" where the captured calls do not account for the picture."""
 
 import pytest
 from drawn_games import drawing, kinds
@@ -22,6 +22,7 @@ THINGS = """
 CLEAR = "screen.fill('navy')\n"
 ON_CANVAS = "canvas.fill('navy'); canvas.blit(it.image, it.rect)\n"
 
+# The set-up code, the frame's code, the path to ask about, and the verdict.
 CASES = {
     "passed under another name": ("", CLEAR + "show(shot_x, shot_y)", "shot_x", "visible"),
     "passed on twice": ("", CLEAR + "pass_on(shot_x, shot_y)", "shot_x", "visible"),
@@ -125,8 +126,10 @@ CASES = {
 
 @pytest.mark.parametrize(("header", "body", "path", "verdict"), CASES.values(), ids=CASES)
 def test_a_verdict_is_given_only_where_the_calls_support_it(start, header, body, path, verdict):
-    said = start(drawing(body, THINGS + header)).ok(f"step 3; whyHidden {path}")
-    assert (said["verdict"], "because" in said["detail"]) == (verdict, verdict == "not known"), said
+    rig = start(drawing(body, THINGS + header))
+    answer = rig.ok(f"step 3; whyHidden {path}")
+    assert answer["verdict"] == verdict, answer
+    assert ("because" in answer["detail"]) == (verdict == "not known"), answer
 
 
 def test_what_a_renderer_shows_is_not_known(start):
@@ -174,10 +177,12 @@ HERO = """
         ("canvas.fill('blue', (10, 5, 8, 8))", "visible", "One of its 2 calls is covered: Call 2"),
     ],
 )
-def test_one_call_that_shows_does_not_hide_the_fate_of_another(start, line, verdict, words):
+def test_a_hidden_call_is_reported_though_another_of_the_objects_calls_is_visible(start, line, verdict, words):
     body = f"canvas.fill('navy')\nhero.draw(canvas)\n{line}\nscreen.blit(pygame.transform.scale2x(canvas), (0, 0))"
-    said = start(drawing(body, HERO)).ok("step 3; whyHidden hero")
-    assert (said["verdict"], words in said["detail"], "One of" in said["detail"]) == (verdict, True, bool(words))
+    answer = start(drawing(body, HERO)).ok("step 3; whyHidden hero")
+    assert answer["verdict"] == verdict
+    assert words in answer["detail"]
+    assert ("One of" in answer["detail"]) == bool(words)
 
 
 def test_a_pixel_outside_the_updated_rectangles_is_left_from_an_earlier_frame(start):
@@ -185,7 +190,8 @@ def test_a_pixel_outside_the_updated_rectangles_is_left_from_an_earlier_frame(st
     loop += "pygame.display.update(pygame.draw.rect(screen, 'gold', puck)); clock.tick(50)"
     rig = start(hosted(loop, "puck = pygame.Rect(0, 10, 8, 8)"))
     (row,) = rig.ok("step 10; pixel 5 12")
-    assert (rig.pixels()[12, 5].tolist(), row["kind"]) == ([255, 215, 0], "earlier frame")
+    assert rig.pixels()[12, 5].tolist() == [255, 215, 0]
+    assert row["kind"] == "earlier frame"
     assert rig.do("pixel 5 12").text.startswith("left from an earlier frame: call 1 (fill")
     assert kinds(rig, "pixel 22 12") == ["fill", "draw.rect"]
 
@@ -195,10 +201,13 @@ def test_a_pixel_shows_what_was_there_when_its_own_rectangle_was_updated(start):
     rig = start(drawing(body, "box = pygame.Rect(0, 0, 8, 8)", end="pygame.display.update((30, 30, 4, 4))"))
     rig.ok("step 4")
     assert [[row["number"] for row in rig.ok(f"pixel {at} {at}")] for at in (2, 31)] == [[1], [2]]
-    assert (rig.pixels()[2, 2].tolist(), rig.ok("whyHidden box")["verdict"]) == ([255, 0, 0], "not known")
+    assert rig.pixels()[2, 2].tolist() == [255, 0, 0]
+    assert rig.ok("whyHidden box")["verdict"] == "not known"
 
 
 def test_a_pixel_that_was_written_through_an_array_says_so(start):
     rig = start(drawing("screen.fill('navy')\npygame.PixelArray(screen)[3, 3] = 0xFFFFFF"))
-    assert (kinds(rig, "step 2; pixel 3 3"), kinds(rig, "pixel 4 4")) == (["fill", "not known"], ["fill"])
+    rig.ok("step 2")
+    assert kinds(rig, "pixel 3 3") == ["fill", "not known"]
+    assert kinds(rig, "pixel 4 4") == ["fill"]
     assert "PixelArray at game.py:" in rig.ok("pixel 3 3")[-1]["detail"]

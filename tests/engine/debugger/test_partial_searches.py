@@ -1,9 +1,10 @@
-"""Searches that cannot see all of a value say so."""
+"""Searches read inside C types where they can, and say so when they could not see all of a value."""
 
 from timed_games import walker
 
 from framescope.engine.debugger.queries import SearchQuery, SearchResult
 
+# An object, and a statement that changes it.
 CHANGES = {
     "io.BytesIO()": "{}.write(b'a')",
     "pygame.mask.Mask((4, 4))": "{}.set_at((1, 1))",
@@ -21,9 +22,8 @@ def test_last_change_sees_the_insides_of_c_types(start):
     lines = [f"if n == 3: {change.format(f'things[{index}]')}" for index, change in enumerate(CHANGES.values())]
     rig = start(walker("pygame", "\n".join(lines), header))
     rig.ok("step 5")
-    assert {each: rig.ok(f"lastChange things[{index}]") for index, each in enumerate(CHANGES)} == dict.fromkeys(
-        CHANGES, 3
-    )
+    for index, thing in enumerate(CHANGES):
+        assert rig.ok(f"lastChange things[{index}]") == 3, thing
 
 
 def test_last_change_does_not_say_never_of_what_it_cannot_read(start):

@@ -1,3 +1,5 @@
+"""A hosted game's crashes, hangs, output and child processes are reported, and do not harm the engine."""
+
 import ast
 import os
 import signal
@@ -13,6 +15,7 @@ from framescope.engine.target.queries import LogQuery
 
 
 def at_frame_3(statement, header=""):
+    """Return the source of a game that prints each frame's number, and runs STATEMENT in frame 3."""
     loop = (
         f"pygame.event.get()\nn += 1\nprint('frame', n)\nif n == 3: {statement}\npygame.display.flip()\nclock.tick(60)"
     )
@@ -58,10 +61,12 @@ def test_a_normal_end_does_not_fail_the_step(start, statement):
     assert rig.engine.frame == 3
 
 
-@pytest.mark.parametrize(("statement", "how"), [("os._exit(7)", "status 7"), ("os.kill(os.getpid(), 9)", "signal 9")])
-def test_a_dead_process_is_a_crash_that_restart_mends(start, statement, how):
+@pytest.mark.parametrize(
+    ("statement", "message"), [("os._exit(7)", "status 7"), ("os.kill(os.getpid(), 9)", "signal 9")]
+)
+def test_a_dead_process_is_a_crash_that_restart_recovers_from(start, statement, message):
     rig = start(at_frame_3(statement))
-    assert how in rig.fails("step 9")
+    assert message in rig.fails("step 9")
     assert "process is gone" in rig.fails("eval n")
     assert rig.ok("hash; restart; step; eval n") == 1
 
@@ -81,7 +86,7 @@ def test_a_hang_is_reported_and_the_game_may_still_recover(start, tmp_path):
     assert rig.ok("step; eval n") == rig.engine.frame == 4
 
 
-def test_restart_overtakes_a_frame_that_never_ends(start):
+def test_restart_interrupts_a_frame_that_never_ends(start):
     rig = start(at_frame_3("[0 for _ in iter(int, 1) if False]"))
     stuck = psutil.Process(int(rig.engine.game.facts()["process"]))
     rig.submit("step 9")
@@ -104,17 +109,17 @@ def test_closing_leaves_no_process_and_no_descriptor(start):
     assert (psutil.Process().children(), psutil.Process().num_fds()) == before
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT], ids=["killed", "interrupted"])
-def test_nothing_outlives_the_inspector_even_with_the_game_stuck_in_c(write, how):
+@pytest.mark.parametrize("signal_number", [signal.SIGKILL, signal.SIGINT], ids=["killed", "interrupted"])
+def test_nothing_outlives_the_inspector_even_with_the_game_stuck_in_c(write, signal_number):
     shared_before = set(os.listdir("/dev/shm"))
     game = write(at_frame_3("sum(iter(int, 1))", "import subprocess\nsubprocess.Popen(['sleep', '600'])"))
     words = [FRAMESCOPE, game, "--headless", "+set com_hangSeconds 600", "+step 9"]
     with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as inspector:
         assert "frame 3\n" in inspector.stdout
-        family = psutil.Process(inspector.pid).children(recursive=True)
-        inspector.send_signal(how)
-    assert len(family) >= 4  # its warden, the game, what that started, and a checkpoint
-    wait_until(lambda: all(map(is_gone, family)), "the game's processes to end")
+        descendants = psutil.Process(inspector.pid).children(recursive=True)
+        inspector.send_signal(signal_number)
+    assert len(descendants) >= 4  # its warden, the game, what that started, and a checkpoint
+    wait_until(lambda: all(map(is_gone, descendants)), "the game's processes to end")
     assert set(os.listdir("/dev/shm")) <= shared_before
 
 

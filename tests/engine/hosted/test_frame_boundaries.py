@@ -1,6 +1,10 @@
+"""The probe finds where each frame ends in any shape of game loop, and runs every clock on virtual time."""
+
 import pytest
 from support import hosted
+from timed_games import results_after
 
+# The parts from which the shapes of loop below are put together.
 CALLS = {
     "get": "pygame.event.get()",
     "poll": "while pygame.event.poll(): pass",
@@ -39,10 +43,11 @@ CALLS = {
 )  # fmt: skip
 def test_one_step_is_one_pass_of_the_loop(start, shape, period_ms):
     rig = start(hosted("\n".join(CALLS[name] for name in shape.split()), "import subprocess\npasses = 0"))
-    look = "eval [passes, pygame.time.get_ticks()]"
-    passes, ticks = rig.ok(f"step 2; {look}")
+    reading = "eval [passes, pygame.time.get_ticks()]"
+    passes, ticks = rig.ok(f"step 2; {reading}")
     assert passes <= 4
-    assert [rig.ok(f"step; {look}") for _ in range(3)] == [[passes + n, ticks + n * period_ms] for n in (1, 2, 3)]
+    after_each_step = results_after(rig, ["step"] * 3, reading)
+    assert after_each_step == [[passes + n, ticks + n * period_ms] for n in (1, 2, 3)]
 
 
 def test_frame_0_is_the_first_read_and_a_loading_screen_comes_before_it(start):
@@ -88,11 +93,11 @@ def test_an_uncapped_tick_gives_16_ms_from_the_first(start):
     assert start(hosted("dts.append(clock.tick())", "dts = []")).ok("step 2; eval dts") == [16, 16]
 
 
-def test_a_second_round_in_helpers_is_learnt_from_the_first_pass(start):
+def test_a_pass_that_reads_and_presents_twice_in_a_helper_is_one_frame_after_the_first(start):
     header = "passes = 0\ndef half():\n    pygame.event.get()\n    pygame.display.flip()"
     rig = start(hosted("half()\npasses += 1\nhalf()\nclock.tick(50)", header))
     first = rig.ok("step 2; eval passes")
-    assert [rig.ok("step; eval passes") for _ in range(3)] == [first + 1, first + 2, first + 3]
+    assert results_after(rig, ["step"] * 3, "eval passes") == [first + 1, first + 2, first + 3]
 
 
 def test_a_picture_that_is_left_up_in_mid_pass_gets_its_own_frame(start):
@@ -105,7 +110,10 @@ def test_a_picture_that_is_left_up_in_mid_pass_gets_its_own_frame(start):
         clock.tick(50)
     """
     rig = start(hosted(loop))
-    assert [(rig.ok("step"), int(rig.pixels()[0, 0].argmax()))[1] for _ in range(4)] == [0, 2, 0, 2]
+    red, blue = [255, 0, 0], [0, 0, 255]
+    for color in (red, blue, red, blue):
+        rig.ok("step")
+        assert rig.pixels()[0, 0].tolist() == color
 
 
 def test_nested_menu_loops_step_one_pass_at_a_time(start):
@@ -131,7 +139,7 @@ def test_nested_menu_loops_step_one_pass_at_a_time(start):
     ("wait", "beats"), [("clock.tick(50); await asyncio.sleep(0)", 7), ("await asyncio.sleep(0.02)", 10)]
 )
 def test_asyncio_runs_on_the_virtual_clock_and_other_tasks_end_no_frame(start, wait, beats):
-    source = hosted("break", f"""
+    header = f"""
         import asyncio
         passes = beats = 0
         async def beat():
@@ -148,7 +156,8 @@ def test_asyncio_runs_on_the_virtual_clock_and_other_tasks_end_no_frame(start, w
                 pygame.display.flip()
                 {wait}
         asyncio.run(main())
-    """)  # fmt: skip
+    """
+    source = hosted("break", header)
     # A task takes two rounds of the event loop to wake, and with `tick` each of those is a frame.
     assert start(source).ok("step 53; eval passes, pygame.time.get_ticks(), beats") == [53, 1040, beats]
 
@@ -157,7 +166,7 @@ def test_vsync_paces_a_game_that_has_no_clock(start):
     rig = start(
         hosted("pygame.event.get()\npygame.display.flip()", "pygame.display.set_mode((9, 9), pygame.SCALED, vsync=1)")
     )
-    assert rig.ok("step 2") is None
+    rig.ok("step 2")
     assert rig.engine.game.wait_ms == 16
 
 
@@ -166,12 +175,12 @@ def test_the_date_follows_the_virtual_clock_and_keeps_its_types(start, monkeypat
     rig = start(
         hosted("pygame.event.get()\nclock.tick(1)", "import pickle\nfrom datetime import date, datetime, timezone")
     )
-    look = """str(datetime.now()), str(datetime.now(timezone.utc)), str(datetime.today()), str(date.today()),
+    readings = """str(datetime.now()), str(datetime.now(timezone.utc)), str(datetime.today()), str(date.today()),
         time.strftime('%X'), time.gmtime().tm_sec, time.ctime(), time.clock_gettime(time.CLOCK_MONOTONIC),
         type(pickle.loads(pickle.dumps(datetime.now()))) is datetime"""
     now = "2024-01-01 00:00:03"
     expected = [now, now + "+00:00", now, now[:10], now[11:], 3, "Mon Jan  1 00:00:03 2024", 3, True]
-    assert rig.ok("step 4; eval " + " ".join(look.split())) == expected
+    assert rig.ok("step 4; eval " + " ".join(readings.split())) == expected
 
 
 @pytest.mark.parametrize("waiting", ["time.sleep(0.005)", "pygame.time.wait(5)", "pass"])
@@ -230,6 +239,5 @@ def test_a_game_that_draws_only_after_an_event_is_sent_one(start):
 def test_hooked_functions_are_copied_and_pickled_as_the_built_ins_are(start):
     header = "import copy, pickle\n"
     header += "held = [time.time, time.sleep, pygame.time.get_ticks, pygame.image.load, pygame.mixer.music.play]"
-    assert (
-        start(hosted(header=header)).ok("eval copy.deepcopy(held) == pickle.loads(pickle.dumps(held)) == held") is True
-    )
+    rig = start(hosted(header=header))
+    assert rig.ok("eval copy.deepcopy(held) == pickle.loads(pickle.dumps(held)) == held") is True

@@ -1,7 +1,7 @@
-"""Drawing that goes round `blit` and `pygame.draw`."""
+"""Draw calls other than `blit` and `pygame.draw` are captured: gfxdraw, freetype, surfarray, `set_at` and `scroll`."""
 
 import pytest
-from drawn_games import built, drawing, kinds
+from drawn_games import drawing, kinds, rebuilt_picture
 
 HEADER = "import numpy, pygame.gfxdraw as gfx, pygame.freetype\npygame.freetype.init()\n"
 TRIANGLE = "[(5, 5), (50, 9), (20, 40)]"
@@ -15,7 +15,7 @@ SHAPES = {
     **dict.fromkeys(("polygon", "aapolygon", "filled_polygon"), TRIANGLE),
 }  # fmt: skip
 CALLS = {
-    **{f"gfx.{name}(screen, {given}, color)": f"gfxdraw.{name}" for name, given in SHAPES.items()},
+    **{f"gfx.{name}(screen, {arguments}, color)": f"gfxdraw.{name}" for name, arguments in SHAPES.items()},
     f"gfx.textured_polygon(screen, {TRIANGLE}, tile, 0, 0)": "gfxdraw.textured_polygon",
     "screen.set_at((9, 8), color)": "set_at",
     "font.render_to(screen, (4, 9), 'Ag', color)": "render_to",
@@ -39,16 +39,18 @@ calls = iter([{", ".join(f"lambda: {call}" for call in CALLS)}])
     for call, kind in CALLS.items():
         rows = rig.ok("step; draws")
         assert [row["kind"] for row in rows] == ["fill", kind], call
-        picture, (x, y, width, height) = rig.pixels().astype(int), rows[1]["rect"]
-        rebuilt, is_drawn = built(rig, None, overdraw=True), (picture != (9, 9, 60)).any(axis=2)
+        picture = rig.pixels().astype(int)
+        x, y, width, height = rows[1]["rect"]
+        overdraw = rebuilt_picture(rig, None, overdraw=True)
+        is_drawn = (picture != (9, 9, 60)).any(axis=2)
         assert is_drawn.any(), call
-        assert (rebuilt[is_drawn] == (32, 140, 110)).all(), call  # the colour of two calls
+        assert (overdraw[is_drawn] == (32, 140, 110)).all(), call  # the colour of two calls
         inside = slice(max(0, y), y + height), slice(max(0, x), x + width)
         assert is_drawn[inside].sum() >= 0.8 * is_drawn.sum(), call  # Smoothing goes a pixel beyond.
-        assert abs(built(rig, 2) - picture)[inside].max() <= 6, call
+        assert abs(rebuilt_picture(rig, 2) - picture)[inside].max() <= 6, call
 
 
-def test_objects_that_are_drawn_so_get_their_verdicts(start):
+def test_objects_that_are_drawn_by_these_calls_get_their_verdicts(start):
     header = f"""{HEADER}
 font = pygame.freetype.Font(None, 12)
 class Ball:
@@ -71,9 +73,17 @@ things += [Caption(9, 30), Caption(9, 300)]
     rig = start(drawing(body, header))
     rig.ok("step 2")
     assert [rig.ok(f"whyHidden things[{index}]")["verdict"] for index in range(10)] == [
-        "visible", "off screen", "covered", "visible", "transparent", "visible", "off screen", "covered", "visible",
+        "visible",
         "off screen",
-    ]  # fmt: skip
+        "covered",
+        "visible",
+        "transparent",
+        "visible",
+        "off screen",
+        "covered",
+        "visible",
+        "off screen",
+    ]
 
 
 def test_what_is_scrolled_is_followed_to_its_new_place(start):
@@ -86,7 +96,7 @@ def test_what_is_scrolled_is_followed_to_its_new_place(start):
     rig = start(drawing(body, "kept, lost = pygame.Rect(22, 10, 4, 4), pygame.Rect(55, 10, 4, 4)"))
     rig.ok("step 2")
     assert kinds(rig, "pixel 43 16")[-2:] == ["draw.rect", "scroll"]
-    assert rig.pixels()[16, 43].tolist() == built(rig, 4)[16, 43].tolist() == [255, 0, 0]
+    assert rig.pixels()[16, 43].tolist() == rebuilt_picture(rig, 4)[16, 43].tolist() == [255, 0, 0]
     assert [rig.ok(f"whyHidden {name}")["verdict"] for name in ("kept", "lost")] == ["visible", "covered"]
 
 

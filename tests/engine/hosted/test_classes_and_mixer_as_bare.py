@@ -26,11 +26,12 @@ with open("outcomes.json", "w") as file:
 
 
 def cases_of(table):
-    """A line that starts with | continues the case above it."""
+    """Return the cases in TABLE, one for each line. A line that starts with | continues the case above it."""
     return [case.replace("\0", "\n") for case in table.strip().replace("\n|", "\0").splitlines()]
 
 
 def program(header, cases):
+    """Return the source of a program that runs CASES, and writes their outcomes to outcomes.json."""
     functions = []
     for number, case in enumerate(cases):
         *statements, expression = case.splitlines()
@@ -43,6 +44,7 @@ def program(header, cases):
 @pytest.fixture
 def outcomes(tmp_path):
     def outcomes(cases, words, is_bare):
+        """Run the program with the command-line WORDS, and return the outcome of each of CASES."""
         if is_bare:
             environment = {**os.environ, "SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
             subprocess.run([GAME_PYTHON, *words], env=environment, check=True, timeout=60)

@@ -1,3 +1,5 @@
+"""With the same seed, a hosted game gets the same random numbers and the same order in its sets."""
+
 import pytest
 from support import hosted
 
@@ -16,10 +18,18 @@ HEADER = """
 
 @pytest.mark.parametrize(
     "expression",
-    ["order(Plain)", "order(Slotted)", "order(Sprite)", "order(pygame.sprite.Sprite)", "list(set('abcdefghij'))",
-     "[random.Random().random() for _ in 'ab']", "(random.seed(), random.random())",
-     "[numpy.random.default_rng().random() for _ in 'ab']", "(numpy.random.seed(), numpy.random.rand())"],
-)  # fmt: skip
+    [
+        "order(Plain)",
+        "order(Slotted)",
+        "order(Sprite)",
+        "order(pygame.sprite.Sprite)",
+        "list(set('abcdefghij'))",
+        "[random.Random().random() for _ in 'ab']",
+        "(random.seed(), random.random())",
+        "[numpy.random.default_rng().random() for _ in 'ab']",
+        "(numpy.random.seed(), numpy.random.rand())",
+    ],
+)
 def test_two_runs_with_one_seed_agree(start, expression):
     rig = start(hosted(header=HEADER))
     first = rig.ok(f"eval {expression}")
@@ -28,8 +38,10 @@ def test_two_runs_with_one_seed_agree(start, expression):
 
 
 def test_another_seed_gives_other_numbers(start):
-    look = "eval __import__('random').Random().random(), __import__('numpy').random.default_rng().random()"
-    assert not set(start(hosted(), seed=1).ok(look)) & set(start(hosted(), seed=2).ok(look))
+    numbers = "eval __import__('random').Random().random(), __import__('numpy').random.default_rng().random()"
+    with_seed_1 = start(hosted(), seed=1).ok(numbers)
+    with_seed_2 = start(hosted(), seed=2).ok(numbers)
+    assert set(with_seed_1).isdisjoint(with_seed_2)
 
 
 def test_classes_that_hash_by_value_still_do_and_no_object_is_marked_or_kept_alive(start):
@@ -43,6 +55,10 @@ def test_classes_that_hash_by_value_still_do_and_no_object_is_marked_or_kept_ali
     import weakref
     thing = Plain(); {thing}; attributes = dict(vars(thing)); gone = weakref.ref(thing); del thing
     """
-    look = "len({Cell(1), Cell(1)}), Changing.__hash__, Pair((1, 2)) in {(1, 2)}, "
-    look += "Mode('easy') in {Mode.EASY}, attributes, gone()"
-    assert start(hosted(header=HEADER + header)).ok(f"eval {look}") == [1, None, True, True, {}, None]
+    rig = start(hosted(header=HEADER + header))
+    assert rig.ok("eval len({Cell(1), Cell(1)})") == 1
+    assert rig.ok("eval Changing.__hash__") is None
+    assert rig.ok("eval Pair((1, 2)) in {(1, 2)}") is True
+    assert rig.ok("eval Mode('easy') in {Mode.EASY}") is True
+    assert rig.ok("eval attributes") == {}
+    assert rig.ok("eval gone()") is None

@@ -13,21 +13,21 @@ C_THREAD = """
 
 def test_no_checkpoint_is_taken_once_a_c_library_has_a_thread(start):
     rig = start(walker("pygame", "if n == 20: start()", C_THREAD))
-    seen = walk(rig, 60)
+    expected = walk(rig, 60)
     history = rig.ok("history")
     assert "a C library has threads" in history["why"]
     assert max(history["checkpoints"]) < 20
     rig.ok("back 9")
-    assert look(rig) == seen[51]
+    assert look(rig) == expected[51]
     assert rig.ok("eval has_thread()") > 0
 
 
 def test_a_pool_that_is_ready_for_a_fork_costs_no_checkpoints(start, monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
     rig = start(walker("pygame", "x += int((ones @ ones)[0, 0])", "import numpy\nones = numpy.ones((300, 300))"))
-    seen = walk(rig, 40)
+    expected = walk(rig, 40)
     history = rig.ok("history")
     assert history["why"] == ""
     assert max(history["checkpoints"]) > 20
     rig.ok("back 9; step")
-    assert look(rig) == seen[32]
+    assert look(rig) == expected[32]

@@ -1,6 +1,9 @@
+"""`whyHidden` finds the reason why an object is not on the screen."""
+
 import pytest
 from support import hosted, native
 
+# A game with one object for each way of being hidden.
 PLANTED = hosted(
     """
     pygame.event.get()
@@ -59,9 +62,9 @@ def test_each_planted_pygame_sprite_gets_its_verdict(start):
         "under_layer": "covered", "beyond_layer": "clipped", "paddle": "zero size", "ball_x": "off screen",
     }  # fmt: skip
     assert verdicts(rig, expected) == expected
-    said = rig.ok("select under; whyHidden")
-    assert rig.ok("draws")[said["call"] - 1]["rect"] == [20, 0, 10, 10]
-    assert f"covered by call {said['call']}" in said["detail"]
+    answer = rig.ok("select under; whyHidden")
+    assert rig.ok("draws")[answer["call"] - 1]["rect"] == [20, 0, 10, 10]
+    assert f"covered by call {answer['call']}" in answer["detail"]
     rig.ok("step 2; verify")
 
 
@@ -128,7 +131,7 @@ def test_sprites_that_share_an_image_are_told_apart_in_a_scrolled_world(start, d
     assert verdicts(rig, expected) == expected
 
 
-def test_a_game_that_updates_only_parts_of_the_screen(start):
+def test_a_sprite_outside_the_updated_rectangles_is_never_shown(start):
     header = SCROLLING + "near.rect.x = 20; screen.blit(image, near.rect); pygame.display.flip()"
     rig = start(
         hosted("pygame.event.get()\nscreen.blit(far.image, far.rect)\npygame.display.update((0, 0, 4, 4))", header)
@@ -144,7 +147,7 @@ def test_a_tile_that_was_drawn_into_the_background_earlier_is_visible(start):
     assert verdicts(rig, ["far", "missing"]) == {"far": "visible", "missing": "never drawn"}
 
 
-def test_a_score_is_not_its_owner_and_an_inside_out_shape_has_no_size(start):
+def test_drawing_a_field_does_not_draw_its_object_and_a_negative_width_is_zero_size(start):
     loop = """
         pygame.event.get(); screen.fill(0)
         screen.blit(font.render(f"{missing.score}", True, "white"), (5, 5))
@@ -157,7 +160,7 @@ def test_a_score_is_not_its_owner_and_an_inside_out_shape_has_no_size(start):
     assert verdicts(rig, ["missing", "hollow"]) == {"missing": "never drawn", "hollow": "zero size"}
 
 
-def test_a_loop_on_one_line_is_for_each_in_turn(start):
+def test_the_calls_of_a_one_line_loop_are_attributed_to_each_item(start):
     header = """
         class Thing:
             def __init__(self, x): self.x, self.y = x, 5
@@ -184,20 +187,23 @@ THING = """
         ("it = Thing(5, 5, 'black')", "screen.fill('green', (0, 13, 64, 9)); it.draw(screen)", "blank image"),
         (
             "it, layer = Thing(500, 5), pygame.Surface((900, 300), pygame.SRCALPHA)",
-            "it.draw(layer); screen.blit(layer, (0, 0))", "off screen",
+            "it.draw(layer); screen.blit(layer, (0, 0))",
+            "off screen",
         ),
         (
             "it = Thing(0, 0, size=300); it.image.fill(0, (0, 0, 99, 99)); it.image.set_colorkey(0)",
-            "it.draw(screen)", "off screen",
+            "it.draw(screen)",
+            "off screen",
         ),
         ("it = Thing(0, 0, size=300); it.image.set_colorkey('red')", "it.draw(screen)", "colour-keyed away"),
         (
             "it, world = Thing(101, 101, size=2), pygame.Surface((640, 480))",
-            "it.draw(world); pygame.transform.scale(world, (64, 48), screen)", "zero size",
+            "it.draw(world); pygame.transform.scale(world, (64, 48), screen)",
+            "zero size",
         ),
         ("it = Thing(5, 5)", "for n in range(30): screen.blit(it.image, it.rect.move(100 * n, 0))", "visible"),
     ],
-)  # fmt: skip
+)
 def test_a_verdict_is_not_misled_by_what_lies_round_a_sprite(start, header, body, verdict):
     rig = start(hosted(f"pygame.event.get()\n{body}\npygame.display.flip()", THING + header))
     assert rig.ok("step 3; whyHidden it")["verdict"] == verdict
@@ -211,7 +217,7 @@ def test_a_loop_that_presents_first_is_judged_by_the_next_picture(start):
     assert "next frame's picture" in rig.ok("whyHidden seen")["detail"]
 
 
-def test_a_native_sprite_that_is_very_far_or_very_small(start):
+def test_a_native_sprite_that_is_very_far_or_very_small_gets_its_verdict(start):
     header = """
         import numpy as np
         class Thing:

@@ -1,3 +1,5 @@
+"""Inspecting a run-length encoded surface does not change how the game draws it."""
+
 import pytest
 from support import hosted
 
@@ -9,10 +11,10 @@ SPRITE = """
 """
 
 
-@pytest.mark.parametrize("looking", ["pick 12 12", "select hero", "objects hero", "watch hero.image", "draws"])
-def test_looking_does_not_decode_an_image_that_sdl_would_spoil(start, looking):
+@pytest.mark.parametrize("command", ["pick 12 12", "select hero", "objects hero", "watch hero.image", "draws"])
+def test_inspecting_does_not_decode_an_image_that_sdl_would_spoil(start, command):
     loop = "pygame.event.get()\nscreen.fill('white')\nscreen.blit(hero.image, hero.rect)\npygame.display.flip()"
     rig = start(hosted(loop, SPRITE))
     before = rig.ok("step 3; hash")
-    rig.ok(looking)
+    rig.ok(command)
     assert rig.ok("step 2; hash") == before
