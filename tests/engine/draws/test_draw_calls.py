@@ -111,7 +111,11 @@ def test_an_off_screen_surface_is_followed_onto_the_screen(start, onto):
 
 @pytest.mark.parametrize("transform", ["rotate(low, 90)", "flip(low, True, False)", "rotozoom(low, 30, 1.5)"])
 def test_a_rotated_or_flipped_surface_is_followed(start, transform):
-    body = f"low.fill('blue')\npygame.draw.rect(low, 'red', (2, 2, 6, 6))\nscreen.blit(pygame.transform.{transform}, (0, 0))"
+    body = f"""
+        low.fill('blue')
+        pygame.draw.rect(low, 'red', (2, 2, 6, 6))
+        screen.blit(pygame.transform.{transform}, (0, 0))
+        """
     rig = start(drawing(body, "low = pygame.Surface((24, 16))"))
     rig.ok("step 2")
     y, x = np.argwhere((rig.pixels() == (255, 0, 0)).all(axis=2)).mean(axis=0)

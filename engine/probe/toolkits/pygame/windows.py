@@ -50,7 +50,7 @@ def _picture(renderer: Any) -> pygame.Surface:
     # By default, pygame would make a surface of the unscaled size, and SDL would write past its end.
     viewport = renderer.get_viewport()
     drawn = pygame.Rect(0, 0, round(viewport.width * scale_x), round(viewport.height * scale_y))
-    # The viewport's size has been rounded scale_y, by as much as one scaled pixel.
+    # The viewport's size has been rounded down, by as much as one scaled pixel.
     padded_size = [
         math.ceil((side + 1) * max(scale, 1)) for side, scale in zip(viewport.size, (scale_x, scale_y), strict=True)
     ]
