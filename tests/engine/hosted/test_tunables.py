@@ -135,7 +135,7 @@ def test_an_edit_reaches_aliases_default_arguments_and_dataclass_fields(start):
 @pytest.mark.parametrize(
     ("header", "note"),
     [
-        ("DOUBLE = SIZE * 2", "game.py:6 read it once, at start-up"),
+        ("DOUBLE = SIZE * 2", "game.py:6 read it once, before the loop"),
         ("def grow(by=SIZE * 2): pass", "game.py:6 read it once"),
         ("class A:\n    def __init__(self): self.size = SIZE", "objects that exist already took it at game.py:7"),
         (
