@@ -1,4 +1,4 @@
-"""The window's panels: which there are, how each is built, and when each is refreshed."""
+"""Builds the panels that `widgets.panels.PANELS` lists, and decides when each is refreshed."""
 
 import time
 from collections.abc import Callable
@@ -9,89 +9,68 @@ from PySide6.QtCore import QByteArray, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QMainWindow
 
 from framescope.engine.target.protocol import Status, Target
-from framescope.widgets.common.controls import Panel
 from framescope.widgets.common.dock import PanelDock
+from framescope.widgets.common.panel import Panel, StoredState
 from framescope.widgets.common.theme import Theme
+from framescope.widgets.panels import PANELS, PanelSpec
 
-from .layouts import LAYOUTS, SOURCE_SHARE, arrange, usual_neighbour
+from .layouts import DEFAULT_LAYOUT, LAYOUTS, arrange, first_in_area
 
-# By dock id: the title, the module in `widgets.panels`, and the class.
-PANELS = {
-    "cvars": ("Cvars", "cvars.panel", "CvarsPanel"),
-    "objects": ("Objects", "objects.panel", "ObjectsPanel"),
-    "source": ("Source", "source", "SourcePanel"),
-    "draws": ("Draws", "draws.panel", "DrawsPanel"),
-    "fps": ("Frame times", "fps", "FpsPanel"),
-    "console": ("Console", "console.panel", "ConsolePanel"),
-    "watches": ("Watches", "watches", "WatchesPanel"),
-    "profiler": ("Profiler", "profiler.panel", "ProfilerPanel"),
-    "events": ("Events", "events", "EventsPanel"),
-    "subsystems": ("Subsystems", "subsystems", "SubsystemsPanel"),
-    "files": ("Files", "files", "FilesPanel"),
-    "decls": ("Decls", "decls", "DeclsPanel"),
-    "traceback": ("Traceback", "traceback", "TracebackPanel"),
-}
-_REFRESH_SECONDS = 0.08
-_SETTLE_MS = 45
+_WINDOW = ""  # This stands beside the dock ids for everything outside the docks, which takes its turn with them.
+_MIN_REFRESH_INTERVAL_SECONDS = 0.08
+_IDLE_REFRESH_MS = 45  # Once no frame has run for this long, everything that is stale is refreshed.
 
 
 class Docks(QObject):
     """Owns the panels' docks, and spreads their refreshes over the frames."""
 
-    source_wanted = Signal(str, int)
+    source_requested = Signal(str, int)
     built = Signal()  # Building a panel took time that the game should not be charged for.
 
-    def __init__(self, window: QMainWindow, target: Target, history: list[str], theme: Theme) -> None:
+    def __init__(
+        self,
+        window: QMainWindow,
+        target: Target,
+        stored_state: StoredState,
+        theme: Theme,
+        refresh_window: Callable[[Status], None],
+    ) -> None:
         super().__init__(window)
         self.started = False  # Nothing is built before the game's first picture is on screen.
-        self.by_name = {
-            name: PanelDock(name, title, partial(self._build, name, history), theme)
-            for name, (title, *_) in PANELS.items()
-        }
-        self.also_refresh: Callable[[Status], None] = lambda status: None
+        self.by_name = {spec.id: PanelDock(spec.id, spec.title, partial(self._build, spec), theme) for spec in PANELS}
         self._window = window
         self._target = target
-        self._refreshed_at = dict.fromkeys(["", *PANELS], 0.0)  # "" is the window's own bars.
+        self._stored_state = stored_state
+        self._refresh_window = refresh_window
+        self._refreshed_at = dict.fromkeys([_WINDOW, *self.by_name], 0.0)
         self._stale: set[str] = set()
-        self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MS)
-        self._settle.timeout.connect(self._refresh_stale)
+        self._idle_timer = QTimer(self, singleShot=True, interval=_IDLE_REFRESH_MS)
+        self._idle_timer.timeout.connect(self._refresh_stale)
         option = QMainWindow.DockOption  # Not GroupedDragging: Qt can crash when a floating group is rearranged.
         window.setDockOptions(option.AllowNestedDocks | option.AllowTabbedDocks)
         window.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
         for dock in self.by_name.values():
-            dock.visibilityChanged.connect(self.changed)
+            dock.visibilityChanged.connect(self.schedule_refresh)
 
-    def arrange(self, layout: str = "tune") -> None:
+    def arrange(self, layout: str = DEFAULT_LAYOUT) -> None:
         """Arrange the docks in one of `LAYOUTS`."""
         arrange(self._window, dict(self.by_name), LAYOUTS[layout])
 
     def restore(self, state: QByteArray) -> None:
-        """Restore a stored layout. A panel that it does not mention joins its usual neighbour."""
+        """Restore a stored layout. A panel that it does not mention becomes a tab beside the first of its area."""
         if not self._window.restoreState(state):
             return
-        for name, dock in self.by_name.items():
-            other = self.by_name[usual_neighbour(name)]
-            if other is not dock and not state.contains(name.encode("utf-16-be")):
-                if other.isFloating() or other.isHidden():
-                    dock.hide()
-                else:
-                    self._window.tabifyDockWidget(other, dock)
-                    other.raise_()
-
-    def show_source(self) -> None:
-        """Bring the Source panel forward. If it was hidden, take room for it from the viewport."""
-        dock = self.by_name["source"]
-        was_hidden = self.by_name["source"].isHidden()
-        dock.bring_forward()
-        if was_hidden and not dock.isFloating():
-            self._window.resizeDocks([dock], [int(self._window.width() * SOURCE_SHARE)], Qt.Orientation.Horizontal)
-
-    def put_traceback_away(self) -> None:
-        """Put the console in front of the Traceback panel, if they share tabs."""
-        console = self.by_name["console"]
-        traceback = self.by_name["traceback"]
-        if traceback.on_screen and console in self._window.tabifiedDockWidgets(traceback):
-            console.raise_()
+        for spec in PANELS:
+            dock = self.by_name[spec.id]
+            neighbour = self.by_name[first_in_area(spec.area)]
+            is_stored = state.contains(spec.id.encode("utf-16-be"))  # Qt has no way to ask, but stores names like this.
+            if is_stored or neighbour is dock:
+                continue
+            if neighbour.isFloating() or neighbour.isHidden():
+                dock.hide()
+            else:
+                self._window.tabifyDockWidget(neighbour, dock)
+                neighbour.raise_()
 
     def start(self) -> None:
         """Begin to build and refresh the visible panels."""
@@ -101,21 +80,21 @@ class Docks(QObject):
     def stop(self) -> None:
         """Stop refreshing the panels."""
         self.started = False
-        self._settle.stop()
+        self._idle_timer.stop()
 
-    def changed(self) -> None:
+    def schedule_refresh(self) -> None:
         """Schedule a refresh of everything."""
         self._stale = set(self._refreshed_at)
-        if not self._settle.isActive():
-            self._settle.start()
+        if not self._idle_timer.isActive():
+            self._idle_timer.start()
 
     def frame_ran(self) -> None:
         """Refresh the one part that has waited longest, so that no frame pays for them all."""
         self._stale = set(self._refreshed_at)
         name = min(self._on_screen(), key=self._refreshed_at.__getitem__)
-        if time.monotonic() - self._refreshed_at[name] >= _REFRESH_SECONDS:
+        if time.monotonic() - self._refreshed_at[name] >= _MIN_REFRESH_INTERVAL_SECONDS:
             self._refresh(name, self._target.status())
-        self._settle.start()
+        self._idle_timer.start()
 
     def refresh_all(self) -> None:
         """Refresh everything that is visible now."""
@@ -129,27 +108,27 @@ class Docks(QObject):
                 self._refresh(name, status)
 
     def _on_screen(self) -> list[str]:
-        return ["", *(name for name, dock in self.by_name.items() if dock.on_screen and self.started)]
+        return [_WINDOW, *(name for name, dock in self.by_name.items() if dock.on_screen and self.started)]
 
     def _refresh(self, name: str, status: Status) -> None:
         self._stale.discard(name)
         self._refreshed_at[name] = time.monotonic()
-        if not name:
-            self.also_refresh(status)
+        if name == _WINDOW:
+            self._refresh_window(status)
             return
         dock = self.by_name[name]
         was_built = dock.is_built
-        if dock.panel.refresh(status):
+        has_more_to_show = dock.panel.refresh(status)
+        if has_more_to_show:
             self._stale.add(name)
-            self._settle.start()
+            self._idle_timer.start()
         if not was_built:
             self.built.emit()
 
-    def _build(self, name: str, history: list[str]) -> Panel:
-        # Imported late: pyqtgraph alone takes as long to load as an empty window takes to open.
-        _, module, class_name = PANELS[name]
-        panel_type = getattr(import_module(f"framescope.widgets.panels.{module}"), class_name)
-        panel: Panel = panel_type(self._target, history) if name == "console" else panel_type(self._target)
-        if (source_wanted := getattr(panel, "source_wanted", None)) is not None:
-            source_wanted.connect(self.source_wanted)
+    def _build(self, spec: PanelSpec) -> Panel:
+        # It is imported late, because pyqtgraph alone takes as long to load as an empty window takes to open.
+        module = import_module(f"framescope.widgets.panels.{spec.module}")
+        panel: Panel = getattr(module, spec.class_name)(self._target)
+        panel.use_stored_state(self._stored_state)
+        panel.source_requested.connect(self.source_requested)
         return panel

@@ -1,42 +1,34 @@
 """The menu actions that choose a range of frames or a file before they send a command."""
 
-from collections.abc import Callable
-
 from PySide6.QtWidgets import QWidget
 
 from framescope.engine.target.protocol import Target
 from framescope.widgets.common.controls import ask_where_to_save
 from framescope.widgets.timeline.track import Track
 
+from .status_bar import StatusBar
+
 _DEFAULT_LOOP_FRAMES = 120
 
 
 class HistoryActions:
-    """Loops, saves and exports the history. COMMAND and TRANSPORT_COMMAND are the main window's."""
+    """Loops, saves and exports the history."""
 
-    def __init__(
-        self,
-        window: QWidget,
-        target: Target,
-        track: Track,
-        command: Callable[..., None],
-        transport_command: Callable[..., None],
-    ) -> None:
+    def __init__(self, window: QWidget, target: Target, status_bar: StatusBar, track: Track) -> None:
         self._window = window
         self._target = target
         self._track = track
-        self._command = command
-        self._transport_command = transport_command
+        self._status_bar = status_bar
 
     def toggle_loop(self) -> None:
         """End the loop, or loop the frames after the cursor. At the newest frame, loop those before it."""
         status = self._target.status()
         if status.loop:
-            self._transport_command("loop")
+            self._status_bar.transport_command("loop")
             return
         first = status.frame if status.frame < status.newest else max(0, status.newest - _DEFAULT_LOOP_FRAMES)
         last = min(first + _DEFAULT_LOOP_FRAMES, status.newest)
-        self._transport_command("loop", str(first), str(last))
+        self._status_bar.transport_command("loop", str(first), str(last))
 
     def save_recording(self) -> None:
         """Ask for a file, and save the history in it."""
@@ -45,7 +37,7 @@ class HistoryActions:
             "Save Recording",
             "Recordings (*.fsrec)",
             "run.fsrec",
-            lambda path: self._command("saveRecording", path),
+            lambda path: self._status_bar.command("saveRecording", path),
         )
 
     def export(self, extension: str) -> None:
@@ -58,5 +50,5 @@ class HistoryActions:
             f"Export Frames {first} to {last}",
             f"{extension.upper()} (*.{extension})",
             f"frames.{extension}",
-            lambda path: self._transport_command("export", path, str(first), str(last)),
+            lambda path: self._status_bar.transport_command("export", path, str(first), str(last)),
         )

@@ -1,25 +1,22 @@
-"""An arrangement of the panels for each job."""
+"""Defines a layout of the panels for each job, and applies one."""
 
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDockWidget, QMainWindow
 
-_Area = Qt.DockWidgetArea
+from framescope.widgets.panels import PANELS, Area
 
-# Where each panel goes: the left, the right, and two groups of tabs along the bottom.
-_GROUPS = (
-    (_Area.LeftDockWidgetArea, ("source",)),
-    (_Area.RightDockWidgetArea, ("cvars", "objects", "draws")),
-    (_Area.BottomDockWidgetArea, ("fps",)),
-    (
-        _Area.BottomDockWidgetArea,
-        ("console", "watches", "profiler", "events", "subsystems", "files", "decls", "traceback"),
-    ),
-)
-SOURCE_SHARE = 0.36
-_NARROWEST_RIGHT = 340
-_FPS_SHARE = 0.31
+_QT_AREAS = {
+    Area.LEFT: Qt.DockWidgetArea.LeftDockWidgetArea,
+    Area.RIGHT: Qt.DockWidgetArea.RightDockWidgetArea,
+    Area.BOTTOM_LEFT: Qt.DockWidgetArea.BottomDockWidgetArea,
+    Area.BOTTOM: Qt.DockWidgetArea.BottomDockWidgetArea,
+}
+LEFT_SHARE = 0.36  # of the window's width
+_BOTTOM_LEFT_SHARE = 0.31
+_MIN_RIGHT_WIDTH = 340
+DEFAULT_LAYOUT = "tune"
 
 
 @dataclass(frozen=True)
@@ -28,7 +25,7 @@ class Layout:
 
     title: str
     tip: str
-    shown: str  # Of those that share tabs, the first is in front.
+    shown: str  # Panel ids, with spaces between. Of those that share an area, the first is in front.
     right: float = 0.26  # of the window's width
     bottom: float = 0.225  # of its height
 
@@ -43,36 +40,45 @@ LAYOUTS = {
 }
 
 
-def usual_neighbour(name: str) -> str:
-    """Return the first panel of the group that NAME belongs to."""
-    return next(names[0] for _, names in _GROUPS if name in names)
+def first_in_area(area: Area) -> str:
+    """Return the id of the first panel that belongs in AREA."""
+    return next(spec.id for spec in PANELS if spec.area is area)
 
 
 def arrange(window: QMainWindow, docks: dict[str, QDockWidget], layout: Layout) -> None:
     """Arrange DOCKS in LAYOUT. A hidden panel is given its place too, for when it is shown."""
-    shown = layout.shown.split()
-    width = window.width()
     for dock in docks.values():
         dock.setFloating(False)
         window.removeDockWidget(dock)
-    for area, (first, *others) in _GROUPS:
-        window.addDockWidget(area, docks[first])
-        for name in others:
-            window.tabifyDockWidget(docks[first], docks[name])
+    for area, qt_area in _QT_AREAS.items():
+        first, *others = (docks[spec.id] for spec in PANELS if spec.area is area)
+        window.addDockWidget(qt_area, first)
+        for dock in others:
+            window.tabifyDockWidget(first, dock)
+
+    shown = layout.shown.split()
     for name, dock in docks.items():
         dock.setVisible(name in shown)
-    left, right, fps, tabs = (next((docks[name] for name in shown if name in names), None) for _, names in _GROUPS)
-    right_width = max(_NARROWEST_RIGHT, int(width * layout.right)) if right else 0
-    fps_width = int(width * _FPS_SHARE) if fps else 0
-    widths = {
-        left: int(width * SOURCE_SHARE),
-        right: right_width,
-        fps: fps_width,
-        tabs: width - right_width - fps_width,
-    }
-    for front in filter(None, widths):
-        front.raise_()
-    for pair in ((left, right), (fps, tabs)):
-        present = list(filter(None, pair))
-        window.resizeDocks(present, [widths[each] for each in present], Qt.Orientation.Horizontal)
-    window.resizeDocks([fps or tabs or docks["fps"]], [int(window.height() * layout.bottom)], Qt.Orientation.Vertical)
+    areas = {spec.id: spec.area for spec in PANELS}
+    in_front: dict[Area, QDockWidget] = {}
+    for name in shown:
+        in_front.setdefault(areas[name], docks[name])
+    for dock in in_front.values():
+        dock.raise_()
+    _resize(window, in_front, layout)
+
+
+def _resize(window: QMainWindow, in_front: dict[Area, QDockWidget], layout: Layout) -> None:
+    width = window.width()
+    right_width = max(_MIN_RIGHT_WIDTH, int(width * layout.right)) if Area.RIGHT in in_front else 0
+    bottom_left_width = int(width * _BOTTOM_LEFT_SHARE) if Area.BOTTOM_LEFT in in_front else 0
+    side_widths = {Area.LEFT: int(width * LEFT_SHARE), Area.RIGHT: right_width}
+    bottom_widths = {Area.BOTTOM_LEFT: bottom_left_width, Area.BOTTOM: width - right_width - bottom_left_width}
+    for widths in (side_widths, bottom_widths):
+        areas = [area for area in widths if area in in_front]
+        window.resizeDocks(
+            [in_front[area] for area in areas], [widths[area] for area in areas], Qt.Orientation.Horizontal
+        )
+    bottom_dock = in_front.get(Area.BOTTOM_LEFT) or in_front.get(Area.BOTTOM)
+    if bottom_dock is not None:
+        window.resizeDocks([bottom_dock], [int(window.height() * layout.bottom)], Qt.Orientation.Vertical)

@@ -1,4 +1,4 @@
-"""What the command palette finds, and what choosing each does."""
+"""Fills the command palette with the actions, panels, commands and cvars."""
 
 from functools import partial
 
@@ -18,38 +18,32 @@ def open_palette(window: ActionHost, parent: QWidget, theme: Theme) -> None:
     actions = []
     for spec in ACTIONS:
         action = window.action[spec.id]
-        about = spec.tip or f"{spec.menu} menu"
-        actions.append(Entry(spec.title, spec.shortcut or "action", about, action.trigger, action.isEnabled()))
+        description = spec.tip or f"{spec.menu} menu"
+        actions.append(Entry(spec.title, spec.shortcut or "action", description, action.trigger, action.isEnabled()))
     actions += [
-        Entry(dock.windowTitle(), "panel", "Show this panel", partial(window.go_to, name))
+        Entry(dock.windowTitle(), "panel", "Show this panel", partial(window.navigator.go_to, name))
         for name, dock in window.docks.by_name.items()
     ]
 
-    def take(names: Names) -> None:
+    def add_names(names: Names) -> None:
         if not isValid(palette):
             return
-        commands = [
-            Entry(view.name, "command", view.help, partial(_type if view.takes_arguments else _run, window, view.name))
-            for view in names.commands
-        ]
-        cvars = [Entry(view.name, "cvar", view.help, partial(_show_cvar, window, view.name)) for view in names.cvars]
-        palette.offer([*actions, *commands, *cvars])
+        entries = list(actions)
+        for command in names.commands:
+            if command.takes_arguments:
+                run = partial(window.navigator.type_in_console, f"{command.name} ")
+            else:
+                run = partial(_run_in_console, window, command.name)
+            entries.append(Entry(command.name, "command", command.help, run))
+        for cvar in names.cvars:
+            show = partial(window.navigator.search_in, "cvars", cvar.name)
+            entries.append(Entry(cvar.name, "cvar", cvar.help, show))
+        palette.offer(entries)
 
     palette.offer(actions)
-    window.target.query(NamesQuery(), take)
+    window.target.query(NamesQuery(), add_names)
 
 
-def _run(window: ActionHost, name: str) -> None:
+def _run_in_console(window: ActionHost, name: str) -> None:
     window.docks.by_name["console"].bring_forward()
     window.target.enter(name)
-
-
-def _type(window: ActionHost, name: str) -> None:
-    """Start a line in the console with NAME, a command that takes arguments."""
-    window.go_to("console")
-    window.docks.by_name["console"].panel.field.setText(f"{name} ")  # type: ignore[attr-defined]
-
-
-def _show_cvar(window: ActionHost, name: str) -> None:
-    window.go_to("cvars")
-    window.docks.by_name["cvars"].panel.search.setText(name)  # type: ignore[attr-defined]

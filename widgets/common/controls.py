@@ -18,32 +18,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from framescope.engine.target.protocol import Status, Target
-
-from .theme import DARK, Theme, icon
+from .theme import Theme, icon
 
 MAX_ROWS = 2000  # in a list that is built whole; its search finds the others
 
 _NARROW = 720
-
-
-class Panel(QWidget):
-    """The base of every panel. The window calls `refresh` only while the panel is visible."""
-
-    def __init__(self, target: Target) -> None:
-        super().__init__()
-        self.target = target
-        self.theme = DARK
-        self.setObjectName("panel")
-        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-
-    def refresh(self, status: Status) -> bool | None:
-        """Return True to be called again soon, even if nothing more happens."""
-        raise NotImplementedError
-
-    def set_theme(self, theme: Theme) -> None:
-        self.theme = theme
-        recolor_icons(self, theme)
 
 
 class EntryField(QLineEdit):

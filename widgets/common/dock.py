@@ -1,11 +1,12 @@
-"""A dock whose panel is built when it is first seen, and refreshed only while it is."""
+"""A dock whose panel is built when it is first shown."""
 
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDockWidget, QWidget
 
-from .controls import Panel, label, recolor_icons, row, stack, tool_button
+from .controls import label, recolor_icons, row, stack, tool_button
+from .panel import Panel
 from .theme import Theme
 
 
@@ -67,3 +68,5 @@ class PanelDock(QDockWidget):
 
     def _visibility_changed(self, visible: bool) -> None:
         self.on_screen = visible
+        if not visible and self._panel is not None:
+            self._panel.left_screen()

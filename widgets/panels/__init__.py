@@ -1,1 +1,70 @@
-"""The dockable panels. A larger one has a folder."""
+"""The dockable panels, and the table that lists them.
+
+To add a panel:
+
+1. Write a subclass of `Panel` in a new file in this folder, such as `counter.py`:
+
+       from framescope.engine.target.protocol import Status, Target
+
+       from ..common.controls import label, stack
+       from ..common.panel import Panel
+
+       class CounterPanel(Panel):
+           def __init__(self, target: Target) -> None:
+               super().__init__(target)
+               self.text = label()
+               stack(self, self.text, grows=self.text)
+
+           def refresh(self, status: Status) -> None:
+               self.text.setText(f"Frame {status.frame}")
+
+2. Add a row to `PANELS` below:
+
+       PanelSpec("counter", "Counter", "counter", "CounterPanel", Area.BOTTOM),
+
+The panel then has a dock, an item in the Panels menu and an entry in the command palette, and its place is stored
+between runs. It starts hidden, unless a layout in `app/window/layouts.py` lists its id.
+
+A panel reads with a `QueryClient`, and changes the game with `target.send`. `files.py` is a short example, and `Panel`
+lists the optional hooks. A panel that needs several files gets a folder, which must be listed in `pyproject.toml`.
+"""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Area(Enum):
+    """A place in the window. The panels in one area share it as tabs."""
+
+    LEFT = auto()
+    RIGHT = auto()
+    BOTTOM_LEFT = auto()
+    BOTTOM = auto()
+
+
+class PanelSpec(NamedTuple):
+    """Describes one panel. Its class is given by name, so that it is imported only when it is first shown."""
+
+    id: str  # Stored layouts use it, so it must never change.
+    title: str
+    module: str  # relative to this package
+    class_name: str
+    area: Area
+
+
+# In the order of the Panels menu and of the tabs.
+PANELS = (
+    PanelSpec("cvars", "Cvars", "cvars.panel", "CvarsPanel", Area.RIGHT),
+    PanelSpec("objects", "Objects", "objects.panel", "ObjectsPanel", Area.RIGHT),
+    PanelSpec("source", "Source", "source", "SourcePanel", Area.LEFT),
+    PanelSpec("draws", "Draws", "draws.panel", "DrawsPanel", Area.RIGHT),
+    PanelSpec("fps", "Frame times", "fps", "FpsPanel", Area.BOTTOM_LEFT),
+    PanelSpec("console", "Console", "console.panel", "ConsolePanel", Area.BOTTOM),
+    PanelSpec("watches", "Watches", "watches", "WatchesPanel", Area.BOTTOM),
+    PanelSpec("profiler", "Profiler", "profiler.panel", "ProfilerPanel", Area.BOTTOM),
+    PanelSpec("events", "Events", "events", "EventsPanel", Area.BOTTOM),
+    PanelSpec("subsystems", "Subsystems", "subsystems", "SubsystemsPanel", Area.BOTTOM),
+    PanelSpec("files", "Files", "files", "FilesPanel", Area.BOTTOM),
+    PanelSpec("decls", "Decls", "decls", "DeclsPanel", Area.BOTTOM),
+    PanelSpec("traceback", "Traceback", "traceback", "TracebackPanel", Area.BOTTOM),
+)

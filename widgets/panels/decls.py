@@ -10,8 +10,9 @@ from framescope.engine.target.protocol import Status, Target
 from framescope.engine.target.queries import DeclsQuery, DeclView
 
 from ..common.code_view import CodeView
-from ..common.controls import MAX_ROWS, Panel, label, restyle, row, search_field, stack, tool_button, tooltip, tree
+from ..common.controls import MAX_ROWS, label, restyle, row, search_field, stack, tool_button, tooltip, tree
 from ..common.external_editor import open_in_editor
+from ..common.panel import Panel
 from ..common.query_client import QueryClient
 from ..common.theme import Theme
 
@@ -53,6 +54,9 @@ class DeclsPanel(Panel):
         self.reload.clicked.connect(self._reload)
         self.setFocusProxy(self.search)
         stack(self, row(self.search, self.open_file, self.reload), body, grows=body)
+
+    def search_for(self, text: str) -> None:
+        self.search.setText(text)
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QTableView
 from framescope.engine.target.protocol import Event, Source, Status, Target
 from framescope.engine.target.queries import EventsQuery, EventsView
 
-from ..common.controls import Panel, label, restyle, row, search_field, stack, tool_button, tooltip
+from ..common.controls import label, restyle, row, search_field, stack, tool_button, tooltip
+from ..common.panel import Panel
 from ..common.query_client import QueryClient
 from ..common.theme import Theme
 
@@ -160,6 +161,9 @@ class EventsPanel(Panel):
         for column, characters in enumerate((9, 13, 26)):
             self.table.setColumnWidth(column, characters * self.fontMetrics().horizontalAdvance("0"))
         stack(self, row(self.search, *self.families.values(), self.pending, self.dropped), self.table, grows=self.table)
+
+    def search_for(self, text: str) -> None:
+        self.search.setText(text)
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QTreeWidgetItem
 from framescope.engine.target.protocol import Status, Target, counted
 from framescope.engine.target.queries import FilesQuery, FileView
 
-from ..common.controls import MAX_ROWS, Panel, label, row, search_field, stack, tool_button, tooltip, tree
+from ..common.controls import MAX_ROWS, label, row, search_field, stack, tool_button, tooltip, tree
+from ..common.panel import Panel
 from ..common.query_client import QueryClient
 from ..common.theme import Theme
 
@@ -40,6 +41,9 @@ class FilesPanel(Panel):
         self.hiding_only.toggled.connect(self._present)
         self.setFocusProxy(self.search)
         stack(self, row(self.search, self.hiding_only, self.summary), self.tree, grows=self.tree)
+
+    def search_for(self, text: str) -> None:
+        self.search.setText(text)
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)

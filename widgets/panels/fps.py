@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QLabel, QSizePolicy
 from framescope.engine.target.protocol import FrameTiming, Status, Target
 from framescope.engine.target.queries import TimingsQuery
 
-from ..common.controls import Panel, label, row, stack, tooltip
+from ..common.controls import label, row, stack, tooltip
+from ..common.panel import Panel
 from ..common.query_client import QueryClient
 from ..common.theme import Theme
 

@@ -19,8 +19,9 @@ from framescope.engine.debugger.queries import (
 from framescope.engine.target.protocol import Notice, Reply, Source, StackEntry, Status, Target
 
 from ..common.code_view import CodeView
-from ..common.controls import Panel, label, restyle, row, stack, tool_button, tooltip, tree
+from ..common.controls import label, restyle, row, stack, tool_button, tooltip, tree
 from ..common.external_editor import open_in_editor
+from ..common.panel import Panel
 from ..common.query_client import QueryClient
 from ..common.theme import Theme
 from .objects.tree import ObjectTree

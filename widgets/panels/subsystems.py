@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTreeWi
 from framescope.engine.target.protocol import Status, Target
 from framescope.engine.target.queries import SubsystemsQuery, SubsystemView
 
-from ..common.controls import Panel, label, row, stack, tooltip, tree
+from ..common.controls import label, row, stack, tooltip, tree
+from ..common.panel import Panel
 from ..common.query_client import QueryClient
 from ..common.theme import Theme
 

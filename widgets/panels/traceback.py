@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QApplication, QSizePolicy, QSplitter, QTreeWidgetI
 from framescope.engine.target.protocol import Failure, Source, Status, Target
 
 from ..common.code_view import CodeView
-from ..common.controls import Panel, label, restyle, row, stack, tool_button, tooltip, tree
+from ..common.controls import label, restyle, row, stack, tool_button, tooltip, tree
+from ..common.panel import Panel
 from ..common.theme import Theme
 
 _MAX_SUMMARY_LENGTH = 400

@@ -12,7 +12,6 @@ from framescope.engine.target.protocol import Reply, Status, Target
 
 from ..common.controls import (
     EntryField,
-    Panel,
     ask_where_to_save,
     label,
     restyle,
@@ -22,6 +21,7 @@ from ..common.controls import (
     tooltip,
     tree,
 )
+from ..common.panel import Panel
 from ..common.query_client import QueryClient
 from ..common.theme import Theme, fixed_font, icon
 

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QMenu, QProgressBar, QSizePolicy, QToolButton
 from framescope.engine.target.protocol import Status, Target, counted
 from framescope.engine.target.queries import Mark
 
-from ..common.controls import Panel, action_button, label, restyle, row, show_texts, stack, tool_button, tooltip
+from ..common.controls import action_button, label, restyle, row, show_texts, stack, tool_button, tooltip
+from ..common.panel import Panel
 from ..common.theme import Theme
 from .track import Track
 from .watch_plots import Plots

@@ -1,16 +1,18 @@
 """The centre of the window: the game view, and a strip that shows the keyboard focus, held keys and scale."""
 
+import time
 from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QToolButton, QWidget
 
 from framescope.engine.target.protocol import Status, Target
 
-from ..common.controls import Panel, action_button, label, restyle, row, show_texts, stack, tool_button, tooltip
+from ..common.controls import action_button, label, restyle, row, show_texts, stack, tool_button, tooltip
+from ..common.panel import Panel
 from ..common.theme import Theme, fixed_font, icon
 from .game_input import GameInput
 from .placement import SCALINGS
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from .game_view import GameView
     from .pick_tool import PickTool
 
+_MIN_REPAINT_INTERVAL_SECONDS = 0.010  # A game that runs faster than this is not shown at every frame.
 _MAX_CHIPS = 6
 _ROOM_FOR_SIZE = 600
 _CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -34,6 +37,9 @@ class Viewport(Panel):
         self.view: GameView | None = None
         self.input: GameInput | None = None
         self.pick_tool: PickTool | None = None
+        self._painted_at = 0.0
+        self._late_repaint = QTimer(self, singleShot=True, interval=round(2 * _MIN_REPAINT_INTERVAL_SECONDS * 1000))
+        self._late_repaint.timeout.connect(self._repaint)
         self.readout = label()
         self.readout.setFont(fixed_font())
         self.keyboard = label()
@@ -80,6 +86,32 @@ class Viewport(Panel):
         if self.view is not None:
             self._show_scale()
 
+    def show_newest_picture(self) -> None:
+        """Show the game's newest picture, unless one was shown a moment ago."""
+        now = time.monotonic()
+        if now - self._painted_at < _MIN_REPAINT_INTERVAL_SECONDS:
+            # This frame may be the last. The late repaint leaves `_painted_at` alone, or it would delay the next one.
+            self._late_repaint.start()
+        elif self._repaint():
+            self._painted_at = now
+
+    def shut_down(self) -> None:
+        """Stop showing pictures, and release the GL context."""
+        self._late_repaint.stop()
+        if self.view is not None:
+            self.view.picture_window.release_gl()
+
+    def set_latching(self, is_on: bool) -> None:
+        """Turn Latch Keys on or off."""
+        if self.input is not None:
+            self.input.set_latching(is_on)
+            self.take_keyboard()
+
+    def set_picking(self, is_on: bool) -> None:
+        """Turn the pick tool on or off."""
+        if self.pick_tool is not None:
+            self.pick_tool.set_on(is_on)
+
     def take_keyboard(self) -> None:
         """Give the keyboard focus to the game."""
         if self.view is not None:
@@ -109,6 +141,10 @@ class Viewport(Panel):
                 chip.setProperty("chip", True)
                 chip.clicked.connect(partial(self.input.let_go_of, key))
                 self._chip_row.addWidget(chip)
+
+    def _repaint(self) -> bool:
+        self._late_repaint.stop()
+        return self.view is not None and self.view.show_newest()
 
     def _make_view(self) -> QWidget:
         from .game_view import GameView  # It loads GL, which may be what is missing.

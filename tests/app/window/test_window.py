@@ -1,4 +1,8 @@
+import re
 import shutil
+import sys
+import textwrap
+import types
 from pathlib import Path
 
 import pytest
@@ -8,8 +12,11 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit
 from support import ROOT, native
 from window_driver import area_of
 
+from framescope.app.window import docks as docks_module
+from framescope.app.window import layouts as layouts_module
 from framescope.app.window.actions import ACTIONS
 from framescope.app.window.layouts import LAYOUTS
+from framescope.widgets import panels
 from framescope.widgets.common.theme import DARK, LIGHT
 
 Key = Qt.Key
@@ -159,6 +166,27 @@ def test_each_layout_shows_its_panels_and_leaves_the_game_room(inspect, name):
     assert {each for each, dock in docks.items() if not dock.isHidden()} == set(shown)
     assert app.window.size() == QSize(1366, 768)
     assert app.view.placement.width > 340
+
+
+def test_the_recipe_for_a_new_panel_works_with_a_layout_stored_before_it(inspect, monkeypatch):
+    source, table_row = re.findall(r"(?m)^ {7}\S.*\n(?:(?: {7}.*)?\n)*", panels.__doc__)
+    module = types.ModuleType(f"{panels.__name__}.counter")
+    module.__package__ = panels.__name__
+    exec(textwrap.dedent(source), vars(module))
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    inspect(native())
+    table = panels.PANELS + eval(table_row.strip(), vars(panels))
+    monkeypatch.setattr(docks_module, "PANELS", table)
+    monkeypatch.setattr(layouts_module, "PANELS", table)
+
+    app = inspect(native())
+    docks = app.window.docks.by_name
+    assert docks["counter"].isHidden()
+    app.ok("step", 2)
+    panel = app.panel("counter")
+
+    assert panel.text.text() == "Frame 2"
+    assert docks["counter"] in app.window.tabifiedDockWidgets(docks["console"])
 
 
 def test_each_tooltip_gives_its_shortcut_and_each_icon_loads(inspect):

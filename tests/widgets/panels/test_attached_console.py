@@ -17,7 +17,7 @@ def test_a_line_that_arrives_both_in_the_backlog_and_as_an_event_is_shown_once(q
 
     try:
         rig.engine.log.info("early")
-        panel = ConsolePanel(client.target, [])
+        panel = ConsolePanel(client.target)
         qtbot.addWidget(panel)
         assert shown_lines().count("early") == 1
         rig.ok("clear; echo late")

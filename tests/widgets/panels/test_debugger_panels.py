@@ -139,7 +139,7 @@ def test_the_watches_panel_plots_searches_and_offers_to_go_there(inspect, kind):
 @each_kind
 def test_the_gutter_sets_a_breakpoint_and_the_window_lives_while_it_is_stopped(inspect, kind, tmp_path):
     app = inspect(walker(kind))
-    app.window.go_to("source")
+    app.window.navigator.go_to("source")
     panel = app.panel("source")
     app.wait(lambda: "def update" in panel.code.toPlainText())
     line = panel.code.toPlainText().splitlines().index("    n += 1") + 1
@@ -152,7 +152,7 @@ def test_the_gutter_sets_a_breakpoint_and_the_window_lives_while_it_is_stopped(i
     app.press(Key.Key_F10)
     app.wait(lambda: panel.code.marked == line + 1)
     (tmp_path / "game.py").write_text((tmp_path / "game.py").read_text().replace("n += 1", "n += 10"))
-    app.wait(lambda: "n += 10" in panel.code.toPlainText() and "Reloaded" in app.window.notice.text.text())
+    app.wait(lambda: "n += 10" in panel.code.toPlainText() and "Reloaded" in app.window.status_bar.notice.text.text())
     app.ok("unbreak")
     app.press(Key.Key_F6)
     assert app.engine.frame == 1

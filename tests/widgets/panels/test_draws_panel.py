@@ -74,7 +74,7 @@ def test_a_pick_narrows_the_list_and_the_selection_gets_its_verdict(inspect, kin
     app.click(panel.widen)
     middle = panel.table.visualRect(panel.table.model().index(1, 0)).center()
     app.click(panel.table.viewport(), middle)
-    with qtbot.waitSignal(panel.source_wanted) as wanted:
+    with qtbot.waitSignal(panel.source_requested) as wanted:
         QTest.mouseDClick(panel.table.viewport(), Qt.MouseButton.LeftButton, pos=middle)
     assert "#123456" in GAMES[kind].splitlines()[wanted.args[1] - 1]
 

@@ -19,11 +19,10 @@ HISTORY_LENGTH = 200
 class CommandField(EntryField):
     """Sends a line on Enter, completes on Tab, and recalls earlier lines with the arrows."""
 
-    def __init__(self, target: Target, history: list[str]) -> None:
-        """Entered lines are appended to HISTORY in place, so that its owner can store it."""
+    def __init__(self, target: Target) -> None:
         super().__init__()
         self._target = target
-        self._history = history
+        self.history: list[str] = []  # It is changed in place, so that the window can store it.
         self._recalled = 0  # how far back in the history we are
         self._draft = ""
         self._offers = QStringListModel(self)
@@ -58,16 +57,16 @@ class CommandField(EntryField):
             super().keyPressEvent(event)
 
     def _enter(self) -> None:
-        if (text := self.text().strip()) and self._history[-1:] != [text]:
-            self._history[:] = [*self._history, text][-HISTORY_LENGTH:]
+        if (text := self.text().strip()) and self.history[-1:] != [text]:
+            self.history[:] = [*self.history, text][-HISTORY_LENGTH:]
         self._target.enter(self.text())  # Even a blank line is an answer, for a game that is waiting in `input()`.
         self._recalled = 0
         self.setText("")  # Unlike `clear`, this forgets the text for Undo too.
 
     def _recall(self, step: int) -> None:
         self._draft = self._draft if self._recalled else self.text()
-        self._recalled = min(max(self._recalled + step, 0), len(self._history))
-        self.setText(self._history[-self._recalled] if self._recalled else self._draft)
+        self._recalled = min(max(self._recalled + step, 0), len(self.history))
+        self.setText(self.history[-self._recalled] if self._recalled else self._draft)
 
     def _complete(self) -> None:
         self._target.query(CompletionsQuery(self.text()), partial(self._take_or_offer, self.text()))

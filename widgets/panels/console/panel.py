@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 from framescope.engine.target.protocol import KEPT_LINES, LogLine, Output, Source, Status, Target, TargetEvent
 from framescope.engine.target.queries import LogQuery
 
-from ...common.controls import Panel, row, stack, tool_button
+from ...common.controls import row, stack, tool_button
+from ...common.panel import Panel, StoredState
 from ...common.query_client import QueryClient
 from ...common.theme import LOG_COLORS, Theme, colored, fixed_font
 from .command_field import CommandField
@@ -34,7 +35,7 @@ class _Output(QPlainTextEdit):
 class ConsolePanel(Panel):
     """Shows the log as its lines arrive. A click on a line goes to that line's frame."""
 
-    def __init__(self, target: Target, history: list[str]) -> None:
+    def __init__(self, target: Target) -> None:
         super().__init__(target)
         self._serial = 0  # of the last line shown
         self._pending: deque[LogLine] = deque(maxlen=KEPT_LINES)
@@ -50,7 +51,7 @@ class ConsolePanel(Panel):
         self._following = True
         self.output.verticalScrollBar().valueChanged.connect(self._scrolled)
         self.output.verticalScrollBar().rangeChanged.connect(self._follow)  # Long lines are wrapped only later.
-        self.field = CommandField(target, history)
+        self.field = CommandField(target)
         clear = tool_button("clear", "Clear the console (Ctrl+L)")
         clear.clicked.connect(self._clear)
         self.setFocusProxy(self.field)
@@ -58,6 +59,9 @@ class ConsolePanel(Panel):
         unsubscribe = target.subscribe(self._take_event)
         self.destroyed.connect(lambda: unsubscribe())
         self._reload()
+
+    def use_stored_state(self, state: StoredState) -> None:
+        self.field.history = state.history
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)

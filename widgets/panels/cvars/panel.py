@@ -8,7 +8,6 @@ from framescope.engine.target.protocol import Reply, Status, Target
 from framescope.engine.target.queries import CvarsQuery, CvarView
 
 from ...common.controls import (
-    Panel,
     label,
     recolor_icons,
     restyle,
@@ -19,6 +18,7 @@ from ...common.controls import (
     tooltip,
     tree,
 )
+from ...common.panel import Panel
 from ...common.query_client import QueryClient
 from ...common.theme import Theme
 from .editors import EDITORS, Editor, TextEditor
@@ -90,6 +90,9 @@ class CvarsPanel(Panel):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.tree.setColumnWidth(0, min(240, int(event.size().width() * 0.42)))
         self._make_visible_editors()
+
+    def search_for(self, text: str) -> None:
+        self.search.setText(text)
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)

@@ -19,7 +19,8 @@ from PySide6.QtWidgets import (
 from framescope.engine.target.protocol import Reply, Source, Status, Target
 from framescope.engine.target.queries import CvarView
 
-from ...common.controls import Panel, label, menu_text, row, tool_button, tooltip
+from ...common.controls import label, menu_text, row, tool_button, tooltip
+from ...common.panel import Panel
 
 
 class RestartBar(QWidget):

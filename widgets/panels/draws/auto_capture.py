@@ -56,7 +56,7 @@ class AutoCapture(QObject):
                 self.note = why
                 self._on_change()
 
-    def rest(self) -> None:
+    def suspend(self) -> None:
         """Request no captures until the next `refresh`, because the panel is hidden."""
         self._is_in_sight = False
         self._timer.stop()

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QPainter, QPixmap
-from PySide6.QtWidgets import QDockWidget, QLabel, QSizePolicy, QSlider, QTabBar
+from PySide6.QtWidgets import QLabel, QSizePolicy, QSlider, QTabBar
 
 from framescope.engine.draws.queries import BatchView, CallPreviewsQuery, CallView, PixelCalls, PixelCallsQuery
 from framescope.engine.target.protocol import Bitmap, Status, Target, counted
 
-from ...common.controls import Panel, label, restyle, row, stack, tool_button
+from ...common.controls import label, restyle, row, stack, tool_button
+from ...common.panel import Panel
 from ...common.query_client import CommandSender, QueryClient
 from ...common.theme import Theme
 from ...viewport.pointer import as_pixmap
@@ -31,8 +32,6 @@ def _wrapped(tone: str) -> QLabel:
 class DrawsPanel(Panel):
     """Lists the captured calls, and shows the picture up to the selected one in the viewport."""
 
-    source_wanted = Signal(str, int)
-
     def __init__(self, target: Target) -> None:
         super().__init__(target)
         self.capturer = AutoCapture(self, target, self._show)
@@ -41,7 +40,6 @@ class DrawsPanel(Panel):
         self._icon_client = QueryClient(self, target, self._take_icons)
         self._preview_client = QueryClient(self, target, self._take_preview, lambda error: self.preview.clear())
         self._builder = CommandSender(target)
-        self._dock: QDockWidget | None = None
         self._serial = 0
         self._selected = ""
         self._count: int | None = None  # of the calls that the viewport shows
@@ -95,7 +93,6 @@ class DrawsPanel(Panel):
         self.table.theme = theme
 
     def refresh(self, status: Status) -> None:
-        self._follow_dock()
         self._selected = status.selected
         self.tabs.setTabVisible([*PAGES].index("batches"), status.capabilities.has_draw_lists)
         if status.picked_pixel != self._picked:
@@ -104,22 +101,12 @@ class DrawsPanel(Panel):
         self.capturer.refresh(status)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._visibility_changed(False)
+        self.left_screen()
 
-    def _follow_dock(self) -> None:
-        """Watch the dock's visibility. A dock behind another tab is moved away, and gets no hide event."""
-        parent = self.parentWidget() if self._dock is None else None
-        while parent is not None and not isinstance(parent, QDockWidget):
-            parent = parent.parentWidget()
-        if parent is not None:
-            self._dock = parent
-            parent.visibilityChanged.connect(self._visibility_changed)
-
-    def _visibility_changed(self, is_visible: bool) -> None:
-        if not is_visible:
-            self.capturer.rest()
-            self.overdraw.setChecked(False)
-            self._show_whole()
+    def left_screen(self) -> None:
+        self.capturer.suspend()
+        self.overdraw.setChecked(False)
+        self._show_whole()
 
     def _show(self) -> None:
         capturer = self.capturer
@@ -250,7 +237,7 @@ class DrawsPanel(Panel):
     def _open_source(self) -> None:
         for candidate in self._chosen():
             if candidate is not None and not isinstance(candidate, BatchView):
-                self.source_wanted.emit(candidate.file, candidate.line)
+                self.source_requested.emit(candidate.file, candidate.line)
                 return
 
 

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QSizePolicy
 from framescope.engine.debugger.queries import DescribeQuery, ObjectRow, SearchQuery, SearchResult
 from framescope.engine.target.protocol import Reply, Status, Target
 
-from ...common.controls import Panel, label, restyle, row, search_field, stack, tool_button
+from ...common.controls import label, restyle, row, search_field, stack, tool_button
+from ...common.panel import Panel
 from ...common.query_client import QueryClient
 from ...common.theme import Theme
 from .tree import ObjectTree, picture_of
@@ -59,6 +60,9 @@ class ObjectsPanel(Panel):
         self.tree.currentItemChanged.connect(self._chose)
         self.tree.replied.connect(self._report)
         self._chose()
+
+    def search_for(self, text: str) -> None:
+        self.search.setText(text)
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)

@@ -19,7 +19,7 @@ _NARROWEST = 0.5
 class FlameGraph(QWidget):
     """Draws one profile. A click zooms in on a box, and a double click opens its source."""
 
-    source_wanted = Signal(str, int)
+    source_requested = Signal(str, int)
 
     def __init__(self) -> None:
         super().__init__()
@@ -74,7 +74,7 @@ class FlameGraph(QWidget):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """Open the box's source. For a built-in, open its caller's."""
         if self._clicked is not None and (node := next((each for each in self._path[::-1] if each.file), None)):
-            self.source_wanted.emit(node.file, node.line)
+            self.source_requested.emit(node.file, node.line)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         deepest = max((len(path) for _, path in self.boxes()), default=0) - self.height() // self._row_height

@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSizePolicy, QSplitter, QStackedWidget, QTreeWidgetItem, QWidget
 from shiboken6 import isValid
 
 from framescope.engine.profiler.queries import Profile, Spike, SpikeList, SpikesQuery
 from framescope.engine.target.protocol import Reply, Source, Status, Target
 
-from ...common.controls import Panel, ask_where_to_save, label, row, stack, tool_button, tooltip, tree
+from ...common.controls import ask_where_to_save, label, row, stack, tool_button, tooltip, tree
+from ...common.panel import Panel
 from ...common.query_client import QueryClient
 from ...common.theme import Theme
 from .flame_graph import FlameGraph
@@ -23,8 +23,6 @@ _METHODS = {
 
 class ProfilerPanel(Panel):
     """Lists the slow frames, and shows flame graphs or figures over time."""
-
-    source_wanted = Signal(str, int)
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
@@ -50,7 +48,7 @@ class ProfilerPanel(Panel):
         body = QSplitter()
         self._pages = QStackedWidget()
         for graph, caption in zip(self.graphs, self.captions, strict=True):
-            graph.source_wanted.connect(self.source_wanted)
+            graph.source_requested.connect(self.source_requested)
             stack(side := QWidget(), row(caption, margins=(4, 0, 4, 2)), graph, grows=graph)
             flames.addWidget(side)
         for each in (self.summary, *self.captions):
