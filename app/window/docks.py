@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 
 from PySide6.QtCore import QByteArray, QObject, Qt, QTimer, Signal
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QMainWindow, QTabBar
 
 from framescope.engine.target.protocol import Status, Target
 from framescope.widgets.common.dock import PanelDock
@@ -51,6 +51,7 @@ class Docks(QObject):
         window.setCorner(Qt.Corner.BottomRightCorner, Qt.DockWidgetArea.RightDockWidgetArea)
         for dock in self.by_name.values():
             dock.visibilityChanged.connect(self.schedule_refresh)
+            dock.visibilityChanged.connect(self._show_whole_tab_titles)
 
     def arrange(self, layout: str = DEFAULT_LAYOUT) -> None:
         """Arrange the docks in one of `LAYOUTS`."""
@@ -100,6 +101,13 @@ class Docks(QObject):
         """Refresh everything that is visible now."""
         self._stale = set(self._refreshed_at)
         self._refresh_stale()
+
+    def _show_whole_tab_titles(self) -> None:
+        """Make crowded tabs scroll. Qt creates the tab bars as it needs them, and would cut "Console" to "C..."."""
+        for bar in self._window.findChildren(QTabBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
+            if bar.elideMode() != Qt.TextElideMode.ElideNone:
+                bar.setElideMode(Qt.TextElideMode.ElideNone)
+                bar.setStyleSheet("QToolButton { background: palette(window); border-radius: 0; }")  # its arrows
 
     def _refresh_stale(self) -> None:
         status = self._target.status()

@@ -124,6 +124,19 @@ def show_texts(buttons: list[QToolButton], room: int) -> None:
         button.setToolButtonStyle(styles.ToolButtonTextBesideIcon if room > _NARROW else styles.ToolButtonIconOnly)
 
 
+def hide_to_fit(layout: QBoxLayout, width: int, optional: list[list[QWidget]]) -> None:
+    """Hide as few of the OPTIONAL groups of widgets, from the last, as it takes for LAYOUT to fit in WIDTH."""
+    for group in optional:
+        for widget in group:
+            widget.show()
+    for group in reversed(optional):
+        layout.invalidate()
+        if layout.sizeHint().width() <= width:
+            return
+        for widget in group:
+            widget.hide()
+
+
 def search_field(placeholder: str) -> QLineEdit:
     """Return a text field for filtering a list."""
     field = QLineEdit()

@@ -37,6 +37,8 @@ class DeclsPanel(Panel):
         self.tree = tree("Decl", "Type", "State", indentation=0)
         for column, characters in ((NAME, 13), (TYPE, 10), (STATE, 9)):
             self.tree.setColumnWidth(column, characters * self.fontMetrics().horizontalAdvance("0"))
+        self.tree.setMinimumWidth(self.tree.header().length())
+        self.tree.hide()
         self.where = label(tone="dim")
         self.where.setWordWrap(True)
         self.where.setContentsMargins(6, 2, 6, 2)
@@ -93,6 +95,7 @@ class DeclsPanel(Panel):
         self.tree.blockSignals(False)
         self.tree.executeDelayedItemsLayout()
         self.tree.verticalScrollBar().setValue(scrolled)
+        self.tree.setVisible(bool(self._decls))  # With no decls, the note that says so gets the whole width.
         self._choose()
 
     def _choose(self) -> None:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QTableView
+from PySide6.QtWidgets import QHeaderView, QTableView
 
 from framescope.engine.target.protocol import Event, Source, Status, Target
 from framescope.engine.target.queries import EventsQuery, EventsView
@@ -15,6 +15,7 @@ from ..common.query_client import QueryClient
 from ..common.theme import Theme
 
 SHOWN_EVENTS = 1000
+FRAME, KIND, DETAIL, DISPOSITION = range(4)
 
 _COLUMNS = ("Frame", "Kind", "Detail", "The game")
 _FAMILIES = {
@@ -155,12 +156,14 @@ class EventsPanel(Panel):
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setMinimumSectionSize(1)
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().lineSpacing() + 4)
-        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.horizontalHeader().setSectionResizeMode(DETAIL, QHeaderView.ResizeMode.Stretch)
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.table.horizontalHeader().setHighlightSections(False)
-        for column, characters in enumerate((9, 13, 26)):
+        for column, characters in ((FRAME, 8), (KIND, 13), (DISPOSITION, 13)):
             self.table.setColumnWidth(column, characters * self.fontMetrics().horizontalAdvance("0"))
-        stack(self, row(self.search, *self.families.values(), self.pending, self.dropped), self.table, grows=self.table)
+        filters = row(self.search, *self.families.values(), margins=(6, 3, 6, 1), spacing=3)
+        counts = row(self.pending, self.dropped, None, margins=(8, 1, 6, 1), spacing=12)
+        stack(self, filters, self.table, counts, grows=self.table)
 
     def search_for(self, text: str) -> None:
         self.search.setText(text)

@@ -3,7 +3,7 @@
 from pathlib import PurePath
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QTreeWidgetItem
 
 from framescope.engine.target.protocol import Status, Target, counted
@@ -35,12 +35,16 @@ class FilesPanel(Panel):
         )
         self.summary = label(tone="dim")
         self.tree = tree("File", "Bytes", "From")
-        for column, characters in ((NAME, 30), (SIZE, 10)):
-            self.tree.setColumnWidth(column, characters * self.fontMetrics().horizontalAdvance("0"))
+        self.tree.setColumnWidth(SIZE, 10 * self.fontMetrics().horizontalAdvance("0"))
         self.search.textChanged.connect(self._present)
         self.hiding_only.toggled.connect(self._present)
         self.setFocusProxy(self.search)
         stack(self, row(self.search, self.hiding_only, self.summary), self.tree, grows=self.tree)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            widest = 30 * self.fontMetrics().horizontalAdvance("0")
+            self.tree.setColumnWidth(NAME, min(widest, int(self.width() * 0.45)))
 
     def search_for(self, text: str) -> None:
         self.search.setText(text)

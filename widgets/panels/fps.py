@@ -1,22 +1,25 @@
 """Raw frame times, one bar for each frame and never smoothed, with their histogram."""
 
+import re
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLabel, QSizePolicy
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QWidget
 
 from framescope.engine.target.protocol import FrameTiming, Status, Target
 from framescope.engine.target.queries import TimingsQuery
 
-from ..common.controls import label, row, stack, tooltip
+from ..common.controls import hide_to_fit, label, row, stack, tooltip
 from ..common.panel import Panel
 from ..common.query_client import QueryClient
 from ..common.theme import Theme
 
 SHOWN_FRAMES = 150
 _BINS = 40
+_FIGURE_GAP = 8
 _PARTS = {  # from the bottom up, each with its name and what it is
     "update": ("update", "The game's own code, other than drawing"),
     "render": ("draw", "A native game's `render`. For a pygame game it is estimated from samples"),
@@ -66,21 +69,20 @@ class FpsPanel(Panel):
         self._legend = {part: label(f"■ {name}") for part, (name, _) in _PARTS.items()}
         for part, (_, about) in _PARTS.items():
             self._legend[part].setToolTip(tooltip(about))
-            self._legend[part].setMinimumWidth(12)
         self._budget_text = label()
-        heading: list[QLabel] = []
+        self._figure_pairs: list[list[QWidget]] = []
         for name, figure in self.figures.items():
             figure.setToolTip(tooltip(_FIGURES[name]))
-            figure.setFixedWidth(
-                figure.fontMetrics().horizontalAdvance("000.0 ms" if name in ("p99", "max") else "0000.0")
-            )
-            heading += [label(name, "dim"), figure]
-        self._budget_text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        legend = row(*self._legend.values(), self._budget_text, margins=(8, 0, 6, 4), spacing=7)
-        legend.setStretch(len(_PARTS), 1)
-        stack(self, row(*heading, None, margins=(8, 5, 6, 2)), self._plots, legend, grows=self._plots)
+            self._figure_pairs.append([label(name, "dim"), figure])
+        heading_widgets = [widget for pair in self._figure_pairs for widget in pair]
+        self._heading = row(*heading_widgets, None, margins=(8, 5, 0, 2), spacing=4)
+        self._legend_row = row(*self._legend.values(), self._budget_text, None, margins=(8, 0, 2, 4), spacing=7)
+        stack(self, self._heading, self._plots, self._legend_row, grows=self._plots)
         self._plots.setMinimumHeight(70)
         self._plots.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_rows()
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)
@@ -125,18 +127,38 @@ class FpsPanel(Panel):
             self.replaced.setData(x=x[replaced > 0], y=totals[replaced > 0])
         self.budget.setVisible(budget_ms > 0)
         self.budget.setValue(budget_ms)
-        self._budget_text.setText(f"- - {budget_ms:.3g} ms" if budget_ms else "")
+        budget_text = f"- - {budget_ms:.3g} ms" if budget_ms else ""
+        if budget_text != self._budget_text.text():
+            self._budget_text.setText(budget_text)
+            self._fit_rows()
         self._budget_text.setToolTip(tooltip(f"The budget, for {1000 / budget_ms:.1f} FPS" if budget_ms else ""))
         self._show_figures(totals, totals[paced > 0], status)
 
     def _show_figures(self, totals: Any, paced: Any, status: Status) -> None:
         counts, edges = np.histogram(paced if len(paced) else totals, _BINS, (0, self._top_ms))
         self.histogram.setOpts(y0=edges[:-1], height=edges[1], width=counts / max(1, counts.max()))
-        self.figures["FPS"].setText(f"{1000 * len(paced) / paced.sum():.1f}" if paced.any() else "-")
-        self.figures["engine"].setText(str(status.engine_fps))
-        for name, share in (("p99", 99), ("max", 100)):
-            value = np.percentile(totals, share, method="higher") if len(totals) else None
-            self.figures[name].setText("-" if value is None else f"{value:.{int(value < 999)}f} ms")
+        self._set_figure("FPS", f"{1000 * len(paced) / paced.sum():.1f}" if paced.any() else "-")
+        self._set_figure("engine", str(status.engine_fps))
+        for name, percentile in (("p99", 99), ("max", 100)):
+            text = "-"
+            if len(totals):
+                ms = np.percentile(totals, percentile, method="higher")
+                text = f"{ms:.1f} ms" if ms < 999 else f"{ms:.0f} ms"
+            self._set_figure(name, text)
+
+    def _set_figure(self, name: str, text: str) -> None:
+        """Show a figure. Its width changes only with its number of digits, so most refreshes need no new layout."""
+        figure = self.figures[name]
+        figure.setText(text)
+        width = figure.fontMetrics().horizontalAdvance(re.sub(r"\d", "0", text)) + _FIGURE_GAP
+        if width != figure.maximumWidth():
+            figure.setFixedWidth(width)
+            self._fit_rows()
+
+    def _fit_rows(self) -> None:
+        """Leave out the last figures and legend entries if the panel is too narrow for them."""
+        hide_to_fit(self._heading, self.width(), self._figure_pairs)
+        hide_to_fit(self._legend_row, self.width(), [[entry] for entry in (*self._legend.values(), self._budget_text)])
 
     def _fit(self, tallest_ms: float) -> None:
         """Fit the plot's range. It changes in steps, because a steady range is cheaper to draw and easier to read."""

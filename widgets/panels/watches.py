@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QColor, QKeySequence
+from PySide6.QtGui import QAction, QColor, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTreeWidgetItem
 from shiboken6 import isValid
 
@@ -27,6 +27,7 @@ from ..common.theme import Theme, fixed_font, icon
 
 WHAT, VALUE, STYLE, DROP = range(4)
 
+_PLACEHOLDER = "An expression, such as player.rect.y > 400"
 _STYLES = {"plot": "watch", "trail": "trail", "value": "watchValue"}  # with the command for each
 _USES = {
     "watch": ("Watch", "Show and plot its value at every frame (Enter)"),
@@ -46,7 +47,7 @@ class WatchesPanel(Panel):
         self._found: int | None = None
         self.field = EntryField()
         self.field.setFont(fixed_font())
-        self.field.setPlaceholderText("An expression, such as player.rect.y > 400")
+        self.field.setToolTip(tooltip(_PLACEHOLDER))
         self.field.setAccessibleName("Expression")
         self.field.returnPressed.connect(partial(self._use, "watch"))
         self.buttons = {name: tool_button("", tip, title) for name, (title, tip) in _USES.items()}
@@ -89,6 +90,10 @@ class WatchesPanel(Panel):
             grows=self.list,
         )
         self.setFocusProxy(self.field)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        fits = self.field.fontMetrics().horizontalAdvance(_PLACEHOLDER + "  ") < self.field.width()
+        self.field.setPlaceholderText(_PLACEHOLDER if fits else "Expression")
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)

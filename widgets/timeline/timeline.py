@@ -17,7 +17,9 @@ from .track import Track
 from .watch_plots import Plots
 
 _HINT = "Drag to go back. Shift+drag loops a range, and the wheel zooms."
-_FRAMES_WORTH_A_BAR = 120
+_BUTTONS_WIDTH = 170  # beside the note, when they show only their icons
+_SHORT_HINT = "Drag to go back."
+_MIN_FRAMES_FOR_PROGRESS = 120
 
 
 class Timeline(Panel):
@@ -29,6 +31,7 @@ class Timeline(Panel):
         self.track = Track(target)
         self.track.marked.connect(self._loop)
         self.plots = Plots(target, self.track)
+        self._note_text = ""
         self.note = label()
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.progress = QProgressBar(textVisible=False)
@@ -58,7 +61,7 @@ class Timeline(Panel):
         self.track.refresh(status)
         origin, goal = status.seeking or (0, 0)
         task = status.search
-        if goal - origin > _FRAMES_WORTH_A_BAR:
+        if goal - origin > _MIN_FRAMES_FOR_PROGRESS:
             task = f"Replaying to frame {goal:,}", (status.frame - origin) / (goal - origin)
         self.progress.setVisible(task is not None)
         self.cancel.setVisible(task is not None)
@@ -68,14 +71,22 @@ class Timeline(Panel):
             tone = "accent"
         else:
             text, tone = _note(status, self.track.view.marks)
-        if text != self.note.text():
-            self.note.setText(text)
-            self.note.setToolTip(tooltip(text))
+        if text != self._note_text:
+            self._note_text = text
+            self._show_note()
         restyle(self.note, "tone", tone)
         self.futures.setEnabled(bool(self.track.view.futures))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         show_texts([*self._buttons, self.futures], self.width())
+        self._show_note()
+
+    def _show_note(self) -> None:
+        text = self._note_text
+        self.note.setToolTip(tooltip(text))
+        if text == _HINT and self.note.fontMetrics().horizontalAdvance(text) > self.width() - _BUTTONS_WIDTH:
+            text = _SHORT_HINT
+        self.note.setText(text)
 
     def _loop(self, first: int, last: int) -> None:
         self._run("loop", str(first), str(last))

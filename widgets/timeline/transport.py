@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QSpinBox, QToolBar, QToolButton, QWidget
 
 from framescope.engine.target.protocol import Status, Target
@@ -73,6 +73,18 @@ class TransportBar(QToolBar):
         self._button(actions["pause"]).setMinimumWidth(self.fontMetrics().horizontalAdvance("Resume") + 44)
         for name in ("screenshot", "theme"):
             self._button(actions[name]).setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
+        shrinkable = ("back_many", "restart", "back", "step", "step_many")  # in the order that they lose their texts
+        self._shrinkable_buttons = [self._button(actions[name]) for name in shrinkable]
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Take the texts off as few buttons as it takes for the whole bar to fit."""
+        for button in self._shrinkable_buttons:
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        for button in self._shrinkable_buttons:
+            if self.sizeHint().width() <= self.width():
+                break
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
+        super().resizeEvent(event)
 
     def present(self, status: Status) -> None:
         """Update the bar from the status."""

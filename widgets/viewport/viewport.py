@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 _MIN_REPAINT_INTERVAL_SECONDS = 0.010  # A game that runs faster than this is not shown at every frame.
 _MAX_CHIPS = 6
-_ROOM_FOR_SIZE = 600
+_MIN_WIDTH_FOR_GAME_SIZE = 600
+_MIN_WIDTH_FOR_SCALING_BUTTONS = 520  # The View menu has them too.
 _CONTROL = Qt.KeyboardModifier.ControlModifier
 _CONTROL_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in "123456R"]
 _ALT_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in ("Left", "Home", "End", *"LBITN")]
@@ -58,10 +59,13 @@ class Viewport(Panel):
         if self.view is not None:
             grid.addWidget(self.view.scroll_bars[0], 1, 0)
             grid.addWidget(self.view.scroll_bars[1], 0, 1)
-        latch, *buttons = (action_button(actions[name]) for name in ("latch", "pick", "rects", "velocities", *SCALINGS))
-        for button in buttons[1:3]:
+        latch, pick, rects, velocities = (
+            action_button(actions[name]) for name in ("latch", "pick", "rects", "velocities")
+        )
+        for button in (rects, velocities):
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
-        self._labelled = [latch, buttons[0]]
+        self._labelled = [latch, pick]
+        self._scaling_buttons = [action_button(actions[name]) for name in SCALINGS]
         for readout in (self.readout, self.scale):
             readout.setMinimumWidth(1)
         strip = row(
@@ -70,9 +74,11 @@ class Viewport(Panel):
             latch,
             None,
             self.readout,
-            *buttons[:3],
+            pick,
+            rects,
+            velocities,
             self.scale,
-            *buttons[3:],
+            *self._scaling_buttons,
             margins=(8, 1, 6, 0),
             spacing=3,
         )
@@ -83,6 +89,8 @@ class Viewport(Panel):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         show_texts(self._labelled, self.width())
+        for button in self._scaling_buttons:
+            button.setVisible(self.width() >= _MIN_WIDTH_FOR_SCALING_BUTTONS)
         if self.view is not None:
             self._show_scale()
 
@@ -202,5 +210,5 @@ class Viewport(Panel):
             return
         percent = f"{placed.width / size[0]:.0%}"
         whole = f"{size[0]}x{size[1]} at {percent}"
-        self.scale.setText(whole if self.width() > _ROOM_FOR_SIZE else percent)
+        self.scale.setText(whole if self.width() > _MIN_WIDTH_FOR_GAME_SIZE else percent)
         self.scale.setToolTip(tooltip(whole))

@@ -1,3 +1,4 @@
+import itertools
 import re
 import shutil
 import sys
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QFileDialog, QLineEdit
+from PySide6.QtWidgets import QFileDialog, QLabel, QLineEdit, QTabBar, QToolButton
 from support import ROOT, native
 from window_driver import area_of
 
@@ -166,6 +167,42 @@ def test_each_layout_shows_its_panels_and_leaves_the_game_room(inspect, name):
     assert {each for each, dock in docks.items() if not dock.isHidden()} == set(shown)
     assert app.window.size() == QSize(1366, 768)
     assert app.view.placement.width > 340
+
+
+def squeezed_texts(parent):
+    """Return the texts of the visible buttons and one-line labels under PARENT that have less room than they need."""
+    squeezed = []
+    for button in parent.findChildren(QToolButton):
+        if button.isVisible() and button.text() and button.width() < button.sizeHint().width():
+            squeezed.append(button.text())
+    for label in parent.findChildren(QLabel):
+        is_cut = label.fontMetrics().horizontalAdvance(label.text()) > label.width()
+        if label.isVisible() and is_cut and not label.wordWrap():
+            squeezed.append(label.text())
+    return squeezed
+
+
+def test_no_text_is_cut_off_or_runs_together_in_a_window_1100_pixels_wide(inspect):
+    app = inspect()
+    window = app.window
+    window.resize(1100, 680)
+    app.ok("step", 3)
+    for layout in ("debug", "tune"):
+        window.action[f"layout_{layout}"].trigger()
+        app.settle()
+        app.wait(lambda: squeezed_texts(window.centralWidget()) == [])
+    assert window.transport.layouts.isVisible()
+    for name in ("fps", "events", "watches", "files", "decls", "cvars", "objects"):
+        panel = app.panel(name)
+        assert squeezed_texts(panel) == []
+    figures = app.panel("fps")
+    texts = [label for label in figures.findChildren(QLabel) if label.isVisible() and label.y() < 10]
+    texts.sort(key=QLabel.x)
+    assert len(texts) >= 6
+    for left, right in itertools.pairwise(texts):
+        assert left.x() + left.fontMetrics().horizontalAdvance(left.text()) + 3 <= right.x()
+    tab_bars = [bar for bar in window.findChildren(QTabBar) if bar.isVisible()]
+    assert {bar.elideMode() for bar in tab_bars} == {Qt.TextElideMode.ElideNone}
 
 
 def test_the_recipe_for_a_new_panel_works_with_a_layout_stored_before_it(inspect, monkeypatch):

@@ -39,8 +39,9 @@ class ProfilerPanel(Panel):
         }
         self.summary = label(tone="dim")
         self.list = tree("Frame", "ms", "Cause", indentation=0)
-        self.list.setColumnWidth(0, 55)
-        self.list.setColumnWidth(1, 50)
+        for column, width in enumerate((55, 50, 50)):  # The last one stretches.
+            self.list.setColumnWidth(column, width)
+        self.list.setMinimumWidth(170)
         self.graphs = (FlameGraph(), FlameGraph())
         self.captions = (label(tone="dim"), label(tone="dim"))
         self.series = SeriesPlot(target)
