@@ -7,11 +7,12 @@ from typing import Literal, NamedTuple, NoReturn
 LARGEST_SEED = 2**32 - 1  # As PYTHONHASHSEED and numpy allow.
 
 _MODES: dict[str, Literal["inspect", "play", "attach"]] = {"play": "play", "attach": "attach"}
-_FOR_PLAY = dict.fromkeys(("listen", "dedicated"), "play GAME")
-_NOT_FOR = {
-    "inspect": {**_FOR_PLAY, "token_file": "attach"},
+_PLAY_OPTIONS = dict.fromkeys(("listen", "dedicated"), "play GAME")
+# For each mode, the options that it does not take, and the usage that each one belongs to.
+_INVALID_OPTIONS = {
+    "inspect": {**_PLAY_OPTIONS, "token_file": "attach"},
     "play": {"token_file": "attach", "replay": "GAME"},
-    "attach": {**_FOR_PLAY, **dict.fromkeys(("module", "python", "cwd", "seed", "replay", "record"), "GAME")},
+    "attach": {**_PLAY_OPTIONS, **dict.fromkeys(("module", "python", "cwd", "seed", "replay", "record"), "GAME")},
 }
 _USAGE = """framescope [GAME] [options] [+command args ...] [-- the game's own arguments]
        framescope play GAME [options] [+command args ...] [-- the game's own arguments]
@@ -34,7 +35,7 @@ class UsageError(Exception):
 class PlusCommand(NamedTuple):
     """One `+command` of the command line."""
 
-    head: str  # the argument that opened it, less its `+`; it may hold the whole command
+    head: str  # its first argument without the `+`, which may hold the whole command
     words: tuple[str, ...]  # the arguments after it, which are never split or unquoted
 
     def __str__(self) -> str:
@@ -46,7 +47,7 @@ class Arguments(NamedTuple):
 
     mode: Literal["inspect", "play", "attach"]
     port: int | None  # to attach to
-    listen: int | None  # 0 for the usual port, or else any that is free
+    listen: int | None  # 0 means the default port, or any free one if that is taken
     dedicated: bool
     token_file: str | None
     game: str | None
@@ -126,39 +127,41 @@ def _parser() -> _Parser:
 
 def parse_arguments(argv: Sequence[str]) -> Arguments:
     """Parse the command line. Raise `UsageError` if it is wrong."""
-    ours = list(argv[: argv.index("--")] if "--" in argv else argv)
-    starts = [index for index, word in enumerate(ours) if word[:1] == "+" and word[1:2].isalpha()]
+    own_words = list(argv[: argv.index("--")] if "--" in argv else argv)
+    starts = [index for index, word in enumerate(own_words) if word[:1] == "+" and word[1:2].isalpha()]
     parser = _parser()
-    mode, options = _read_options(parser, ours[: starts[0]] if starts else ours)
+    mode, options = _read_options(parser, own_words[: starts[0]] if starts else own_words)
     if options.game is not None and options.module is not None:
         raise UsageError("give either GAME or -m MODULE. The game's own arguments go after `--`.")
     commands = []
-    for start, end in zip(starts, [*starts[1:], len(ours)], strict=False):
-        words = ours[start + 1 : end]
-        if late := next((word for word in words if word in parser.long_options()), None):
+    for start, end in zip(starts, [*starts[1:], len(own_words)], strict=False):
+        words = own_words[start + 1 : end]
+        late = next((word for word in words if word in parser.long_options()), None)
+        if late:
             raise UsageError(f"{late} comes after a +command, but options must come before the first one.")
         commands.append(
-            PlusCommand(ours[start][1:], tuple(word[1:] if word.startswith("++") else word for word in words))
+            PlusCommand(own_words[start][1:], tuple(word[1:] if word.startswith("++") else word for word in words))
         )
-    if mode == "attach" and len(ours) < len(argv):
+    if mode == "attach" and len(own_words) < len(argv):
         raise UsageError("a game that is running already takes no arguments.")
-    return Arguments(mode, **vars(options), commands=tuple(commands), game_arguments=tuple(argv[len(ours) + 1 :]))
+    return Arguments(mode, **vars(options), commands=tuple(commands), game_arguments=tuple(argv[len(own_words) + 1 :]))
 
 
 def _read_options(parser: _Parser, words: list[str]) -> tuple[Literal["inspect", "play", "attach"], argparse.Namespace]:
     mode = _MODES.get(words[0], "inspect") if words else "inspect"
     if mode != "inspect":
         words = words[1:]
-    # In `--listen game.py`, the word after it is no port.
+    # In `--listen game.py`, the word after the option is the game, not a port.
     words = [
         "--listen=0" if word == "--listen" and not following.isdigit() else word
         for word, following in zip(words, [*words[1:], ""], strict=False)
     ]
     options = parser.parse_args(words)
     given = {name for name, value in vars(options).items() if value is not None and value is not False}
-    if wrong := sorted(given & set(_NOT_FOR[mode])):
+    wrong = sorted(given & set(_INVALID_OPTIONS[mode]))
+    if wrong:
         flag = "-m" if wrong[0] == "module" else "--" + wrong[0].replace("_", "-")
-        raise UsageError(f"{flag} is for `framescope {_NOT_FOR[mode][wrong[0]]}`.")
+        raise UsageError(f"{flag} is for `framescope {_INVALID_OPTIONS[mode][wrong[0]]}`.")
     options.port = None
     if mode == "attach" and options.game is not None:
         try:
@@ -166,7 +169,7 @@ def _read_options(parser: _Parser, words: list[str]) -> tuple[Literal["inspect",
             options.game = None
         except argparse.ArgumentTypeError as error:
             raise UsageError(f"attach: {error}. For another machine, use an SSH tunnel.") from None
-    if options.listen is not None and options.headless:  # There is no other way to go on listening with no window.
+    if options.listen is not None and options.headless:  # A headless run would exit, so it becomes a dedicated one.
         options.headless = False
         options.dedicated = True
     return mode, options

@@ -29,11 +29,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         status = _INTERRUPTED
-    _leave_threads_behind(status)
+    _exit_if_threads_remain(status)
     return status
 
 
-def _leave_threads_behind(status: int) -> None:
+def _exit_if_threads_remain(status: int) -> None:
     """Exit at once if a native game has threads running, because Python would wait for them for ever."""
     import threading
 
@@ -55,10 +55,10 @@ def _run(arguments: Arguments, words: list[str]) -> int:
         seed = 0 if arguments.headless else int.from_bytes(os.urandom(4))
     start_folder = Path.cwd()
     if not spec.capabilities.has_own_process and os.environ.get("PYTHONHASHSEED") != str(seed):
-        at = 1 if arguments.mode == "play" else 0
         # A native game shares our interpreter, whose string hashing can be seeded only as it starts.
         seed_option = ["--seed", str(seed)] if arguments.seed is None else []
-        seeded = [*words[:at], *seed_option, *words[at:]]
+        options_start = 1 if arguments.mode == "play" else 0
+        seeded = [*words[:options_start], *seed_option, *words[options_start:]]
         start_again(seeded, PYTHONHASHSEED=str(seed))
     if arguments.headless:
         from .runners.headless import run_headless

@@ -1,4 +1,4 @@
-"""`framescope doctor`: checks what Framescope needs from the machine, and says how to mend each fault."""
+"""`framescope doctor`: checks what Framescope needs from the machine, and says how to fix each fault."""
 
 import os
 import subprocess
@@ -47,27 +47,29 @@ def _window_gl() -> Finding:
         return Finding(
             "note", "GL in a window", "there is no display. Use a desktop session, `xvfb-run` or --headless."
         )
-    worked, said = _in_new_process("-m", __name__, "window")
-    return Finding("ok" if worked else "FAIL", "GL in a window", said)
+    worked, output = _in_new_process("-m", __name__, "window")
+    return Finding("ok" if worked else "FAIL", "GL in a window", output)
 
 
 def _headless_gl() -> Finding:
-    worked, said = _in_new_process("-m", __name__, "headless")
-    # With a display there is still a use for Framescope, and macOS and Windows have no EGL.
-    return Finding("ok" if worked else "note" if has_display() else "FAIL", "GL, headless", said)
+    worked, output = _in_new_process("-m", __name__, "headless")
+    if worked:
+        return Finding("ok", "GL, headless", output)
+    # With a display, the window still works. macOS and Windows have no EGL at all.
+    return Finding("note" if has_display() else "FAIL", "GL, headless", output)
 
 
 def _pygame() -> Finding:
-    worked, said = _in_new_process("-c", _PYGAME_CHECK)
-    mend = f"Run `{sys.executable} -m pip install pygame-ce`, or give a game's own interpreter with --python."
-    return Finding("ok", "pygame", said) if worked else Finding("note", "pygame", f"{said}. {mend}")
+    worked, output = _in_new_process("-c", _PYGAME_CHECK)
+    advice = f"Run `{sys.executable} -m pip install pygame-ce`, or give a game's own interpreter with --python."
+    return Finding("ok", "pygame", output) if worked else Finding("note", "pygame", f"{output}. {advice}")
 
 
 def _sound() -> Finding:
-    worked, said = _in_new_process("-m", __name__, "sound")
+    worked, output = _in_new_process("-m", __name__, "sound")
     if worked:
-        return Finding("ok", "sound", said)
-    return Finding("note", "sound", f"{said}, so games are silent. Connect one, or start PipeWire or PulseAudio.")
+        return Finding("ok", "sound", output)
+    return Finding("note", "sound", f"{output}, so games are silent. Connect one, or start PipeWire or PulseAudio.")
 
 
 def _in_new_process(*arguments: str) -> tuple[bool, str]:

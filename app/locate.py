@@ -21,8 +21,8 @@ from .arguments import Arguments, UsageError
 BUNDLED_PACKAGE = "framescope.resources.games"
 _DEMO = "platformer"
 _MODULE = r"[^./\\:\0]+(?:\.[^./\\:\0]+)*"  # Python runs a module of any name, even one that `import` cannot spell.
-_LARGEST_SOURCE = 32 << 20
-_IMPORTS_US = re.compile(rb"^[ \t]*(?:from|import)[ \t]+framescope\b", re.MULTILINE)
+_MAX_SOURCE_BYTES = 32 << 20
+_IMPORTS_FRAMESCOPE = re.compile(rb"^[ \t]*(?:from|import)[ \t]+framescope\b", re.MULTILINE)
 
 
 def locate(arguments: Arguments) -> GameSpec:
@@ -31,18 +31,18 @@ def locate(arguments: Arguments) -> GameSpec:
     if not os.path.isdir(cwd):
         raise UsageError(f"--cwd {arguments.cwd}: there is no such folder.")
     script, module, function = _entry_point(arguments, cwd)
-    beside = script.parent if script else cwd
-    python = _interpreter(arguments.python, beside)
+    game_folder = script.parent if script else cwd
+    python = _interpreter(arguments.python, game_folder)
     entry_file = script or _find_module(module, cwd, as_main=not function)
     if entry_file is None and python == Path(sys.executable):
         raise UsageError(_no_module(Launch(cwd, cwd, module, function, arguments.game_arguments)))
     imported = toolkits_imported(entry_file) if entry_file is not None else set()
-    native = "framescope" in imported
-    others = [name for name in UNSUPPORTED_TOOLKITS if name in imported and not any(beside.glob(name + "*"))]
-    toolkit = others[0] if others and imported.isdisjoint(("framescope", "pygame")) else ""
-    if native and arguments.python and python != Path(sys.executable):
+    is_native = "framescope" in imported
+    unsupported = [name for name in UNSUPPORTED_TOOLKITS if name in imported and not any(game_folder.glob(name + "*"))]
+    toolkit = unsupported[0] if unsupported and imported.isdisjoint(("framescope", "pygame")) else ""
+    if is_native and arguments.python and python != Path(sys.executable):
         raise UsageError("--python is for pygame games. A native game runs in Framescope's own interpreter.")
-    kind = "native" if native else "pygame"
+    kind = "native" if is_native else "pygame"
     return GameSpec(kind, cwd, python, script, module, function, entry_file, arguments.game_arguments, toolkit)  # type: ignore[arg-type]
 
 
@@ -52,8 +52,8 @@ def toolkits_imported(file: Path) -> set[str]:
     A file is parsed only if it may be for Framescope, or for a toolkit that cannot be hosted.
     """
     try:
-        if file.stat().st_size > _LARGEST_SOURCE:
-            raise UsageError(f"{file} is larger than {_LARGEST_SOURCE >> 20} MB, so it cannot be a game's source.")
+        if file.stat().st_size > _MAX_SOURCE_BYTES:
+            raise UsageError(f"{file} is larger than {_MAX_SOURCE_BYTES >> 20} MB, so it cannot be a game's source.")
         source = file.read_bytes()
     except OSError as error:
         raise UsageError(f"cannot read {file}: {reason(error)}.") from None
@@ -63,7 +63,7 @@ def toolkits_imported(file: Path) -> set[str]:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError):  # Loading it will show the error, with its source.
-        return {"framescope"} if _IMPORTS_US.search(source.removeprefix(b"\xef\xbb\xbf")) else set()
+        return {"framescope"} if _IMPORTS_FRAMESCOPE.search(source.removeprefix(b"\xef\xbb\xbf")) else set()
     imported = [alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names]
     imported += [node.module or "" for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and not node.level]
     return {name.partition(".")[0] for name in imported}
@@ -84,7 +84,7 @@ def _entry_point(arguments: Arguments, cwd: Path) -> tuple[Path | None, str, str
                 return candidate.resolve(), "", ""
     if match := re.fullmatch(rf"({_MODULE}):(\w+)", game):
         return None, match[1], match[2]
-    if game.isidentifier() and not os.path.isdir(game) and _find_module(f"{BUNDLED_PACKAGE}.{game}", cwd, True):
+    if game.isidentifier() and not os.path.isdir(game) and _find_module(f"{BUNDLED_PACKAGE}.{game}", cwd, as_main=True):
         return None, f"{BUNDLED_PACKAGE}.{game}", ""
     path = Path(os.path.abspath(game))
     if os.path.isdir(path):
@@ -94,9 +94,9 @@ def _entry_point(arguments: Arguments, cwd: Path) -> tuple[Path | None, str, str
     raise UsageError(f"cannot find the game {game} (looked for {path}){hint}")
 
 
-def _interpreter(chosen: str | None, beside: Path) -> Path:
+def _interpreter(chosen: str | None, game_folder: Path) -> Path:
     """Return the game's interpreter. Links are not resolved, because a virtual environment's is a link."""
-    folders = [Path(chosen)] if chosen else [beside / ".venv", beside / "venv"]
+    folders = [Path(chosen)] if chosen else [game_folder / ".venv", game_folder / "venv"]
     for folder in folders:
         for inside in ("bin/python", "Scripts/python.exe"):
             if os.path.isfile(folder / inside):

@@ -23,7 +23,9 @@ def recording_settings(arguments: Arguments, spec: GameSpec, start_folder: Path)
     if arguments.replay is None:
         return {"record_to": record_to}
     recording = _read(start_folder, arguments.replay)
-    game, kind = (recording.tables["about"].get(*pair) for pair in (("game", spec.name), ("kind", spec.kind)))
+    about = recording.tables["about"]
+    game = about.get("game", spec.name)
+    kind = about.get("kind", spec.kind)
     if kind != spec.kind or (game != spec.name and arguments.game is None and arguments.module is None):
         raise UsageError(
             f"{arguments.replay} is a recording of a {kind[:20]} game called {game[:60]!r}. "

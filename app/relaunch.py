@@ -11,7 +11,7 @@ def start_again(words: Sequence[str], **variables: str) -> NoReturn:
     environment = {**os.environ, **variables}
     # -P keeps the working directory off sys.path, where a game's own random.py would be taken for Python's.
     command = [sys.executable, "-P", "-m", "framescope.app", *words]
-    if sys.platform == "win32":  # There, exec would hand the prompt back while we still run.
+    if sys.platform == "win32":  # On Windows, exec would return to the shell's prompt at once.
         import subprocess
 
         sys.exit(subprocess.call(command, env=environment))

@@ -55,20 +55,19 @@ def missing(programs: Iterable[str] = ()) -> dict[str, Packages]:
     if sys.platform != "linux":
         return {}
     absent = {name: packages for name, packages in _LIBRARIES.items() if not can_load(name)}
-    if not glob.glob("/usr/lib*/**/dri/*_dri.so") + glob.glob("/usr/lib*/dri/*_dri.so") and not can_load(
-        "libGLX_nvidia.so.0"
-    ):
+    mesa_drivers = glob.glob("/usr/lib*/**/dri/*_dri.so") + glob.glob("/usr/lib*/dri/*_dri.so")
+    if not mesa_drivers and not can_load("libGLX_nvidia.so.0"):
         absent["a GL driver"] = _GL_DRIVERS
     if not any(files for _, _, files in os.walk("/usr/share/fonts")):
         absent["fonts"] = _FONTS
     return absent | {name: _PROGRAMS[name] for name in programs if shutil.which(name) is None}
 
 
-def install_command(wanted: Iterable[Packages]) -> list[str] | None:
+def install_command(needed: Iterable[Packages]) -> list[str] | None:
     """Return the command for this machine's package manager, without `sudo`, or None if it is not a known one."""
     for manager, command in _INSTALLERS.items():
         if shutil.which(command[0]):
-            return [*command, *sorted({name for packages in wanted for name in getattr(packages, manager).split()})]
+            return [*command, *sorted({name for packages in needed for name in getattr(packages, manager).split()})]
     return None
 
 

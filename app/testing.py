@@ -15,15 +15,16 @@ def assert_replays(
 ) -> None:
     """Raise `AssertionError` unless GAME gets through all of RECORDING. OPTIONS are Framescope's, such as --python.
 
-    A replay that parts from the recording before the frame that crashed fails too, unless ACCEPT is true.
+    A replay that diverges from the recording before the frame that crashed fails too, unless ACCEPT is true.
     """
     __tracebackhide__ = True
-    ours, theirs = (
-        (options[: options.index("--")], options[options.index("--") :]) if "--" in options else (options, ())
-    )
+    separator = options.index("--") if "--" in options else len(options)
+    own_options = options[:separator]
+    game_arguments = options[separator:]
     verify = "+verify accept" if accept else "+verify"
-    words = [os.fspath(game), *ours, "--headless", "--json", "--replay", os.fspath(recording), verify, *theirs]
-    # In a process of its own, since a native game's segfault would take the test run with it.
+    replay = ["--headless", "--json", "--replay", os.fspath(recording)]
+    words = [os.fspath(game), *own_options, *replay, verify, *game_arguments]
+    # In a process of its own, because a native game's segfault would end the test run.
     done = subprocess.run(
         [sys.executable, "-P", "-m", "framescope.app", *words],
         stdin=subprocess.DEVNULL,

@@ -18,7 +18,8 @@ from .windowed import quit_signals, refuse, start_qt, why_qt_cannot_start
 
 def run_attached(arguments: Arguments) -> int:
     """Attach to a running game, and return the exit status."""
-    if not arguments.headless and (why := why_qt_cannot_start("--headless")):
+    why = "" if arguments.headless else why_qt_cannot_start("--headless")
+    if why:
         return refuse(why)
     home = home_folder()
     try:
@@ -55,7 +56,7 @@ def _run_commands(target: RemoteTarget, runner: ScriptRunner) -> None:
     while not runner.finished and not target.has_quit:
         if not runner.advance_remotely(target):
             target.wait(0.25)
-    # The warnings of the last command come with a view that was asked for after it.
+    # Wait for a view that was requested after the last command, because it carries that command's warnings.
     for _ in range(2):
         views_before = target.views
         target.query(SubsystemsQuery(), lambda steps: None)  # Any request makes the server send its view sooner.
@@ -76,6 +77,6 @@ def _run_window(target: RemoteTarget, runner: ScriptRunner, home: Path) -> None:
     inspector = AttachedInspector(target, Preferences(home), runner)
     inspector.finished.connect(application.quit)
     for number in quit_signals():
-        signal.signal(number, lambda *_: inspector.leave())
+        signal.signal(number, lambda *_: inspector.request_close())
     inspector.open()
     application.exec()

@@ -8,7 +8,7 @@ from ..window.main_window import MainWindow
 from ..window.preferences import Preferences
 from .script_runner import ScriptRunner
 
-_IDLE_MS = 250  # Python sees a signal only when it runs.
+_IDLE_MS = 250  # Python handles a signal only while it is running, so it must wake now and then.
 
 
 class AttachedInspector(QObject):
@@ -21,7 +21,8 @@ class AttachedInspector(QObject):
         self._target = target
         self._runner = runner
         self._frame = -1
-        self._is_leaving = self._closed = False
+        self._is_close_requested = False
+        self._closed = False
         has_gl = target.pictures is not None and not target.pictures.failure
         self.window = MainWindow(target, preferences, has_gl)
         self.window.closed.connect(self._shut_down)
@@ -38,9 +39,9 @@ class AttachedInspector(QObject):
         self.window.docks.start()
         self._wake()
 
-    def leave(self) -> None:
+    def request_close(self) -> None:
         """Close the window at the next poll. This is safe to call from a signal handler."""
-        self._is_leaving = True
+        self._is_close_requested = True
 
     def _wake(self) -> None:
         if not self._closed:
@@ -49,7 +50,7 @@ class AttachedInspector(QObject):
     def _poll(self) -> None:
         target = self._target
         has_received = target.poll()
-        if target.has_quit or self._is_leaving:
+        if target.has_quit or self._is_close_requested:
             self.window.close()
             return
         self._notifier.setEnabled(target.is_open)
@@ -58,9 +59,9 @@ class AttachedInspector(QObject):
             self._runner.advance_remotely(target)
         if has_received or target.is_silent:
             frame = target.status().frame
-            earlier = self._frame
+            previous_frame = self._frame
             self._frame = frame
-            self.window.engine_ticked(frame != earlier)
+            self.window.engine_ticked(frame != previous_frame)
 
     def _shut_down(self) -> None:
         if not self._closed:

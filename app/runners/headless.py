@@ -35,7 +35,7 @@ def run_headless(arguments: Arguments, spec: GameSpec, seed: int, start_folder: 
         **recording_settings(arguments, spec, start_folder),
     )
     session = Session(settings)
-    gc.freeze()  # Else a collection in a native game's frame would go through all of our objects too.
+    gc.freeze()  # Otherwise a collection in a native game's frame would scan Framescope's objects too.
     engine = session.engine
     terminal.follow(session)
     try:
@@ -52,7 +52,7 @@ def run_headless(arguments: Arguments, spec: GameSpec, seed: int, start_folder: 
 
 
 def wait_for(tick: Tick) -> None:
-    """Sleep until the engine wants its next tick."""
+    """Sleep until the engine's next tick is due."""
     if tick.wait_ms and tick.wake_on:
         select.select(tick.wake_on, (), (), tick.wait_ms / 1000)
     elif tick.wait_ms:

@@ -26,13 +26,14 @@ class Inspector(QObject):
         self._closed = False
         if preferences.file.problem:
             session.engine.log.warning(preferences.file.problem)
-        self.window = window = MainWindow(session.target, preferences, _has_gl(session))
+        window = MainWindow(session.target, preferences, _has_gl(session))
+        self.window = window
         self.ticker = Ticker(session.engine, self)
         session.target.wake = self.ticker.wake
         session.target.nudge = self.ticker.nudge
         self.ticker.ticked.connect(self._ticked)
         window.docks.built.connect(self._skip_build_time)
-        self._first_paint = QTimer(self, singleShot=True, interval=1)  # A new panel's is slow too.
+        self._first_paint = QTimer(self, singleShot=True, interval=1)  # A new panel's first paint is slow too.
         self._first_paint.timeout.connect(self._skip_paint_time)
         window.closed.connect(self._shut_down)
         # The game's picture comes first and the panels straight after, unless the game is slow to load.

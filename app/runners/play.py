@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
 
-class _LateQt:
+class _LazyQt:
     """Starts Qt on first use. Only the configs say whether the game is dedicated, and so needs no Qt."""
 
     def __init__(self) -> None:
@@ -48,7 +48,7 @@ class _LateQt:
 def run_standalone(arguments: Arguments, spec: GameSpec, seed: int, start_folder: Path) -> int:
     """Run the game without the inspector, and return the exit status."""
     terminal = Terminal(arguments.json, show_results=False)
-    qt = _LateQt()
+    qt = _LazyQt()
     runner = ScriptRunner(arguments.commands, terminal)
     home = home_folder()
     settings = Settings(
@@ -71,7 +71,7 @@ def run_standalone(arguments: Arguments, spec: GameSpec, seed: int, start_folder
     )
     session = Session(settings)
     engine = session.engine
-    runner.go_before_frames(engine)
+    runner.run_before_frames(engine)
     terminal.follow(session)
     for number in quit_signals():
         signal.signal(number, lambda *_: session.target.send("quit"))

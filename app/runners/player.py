@@ -26,7 +26,7 @@ class Player(QObject):
         self.tool: MainWindow | None = None
         self._runner = runner
         self._home = home
-        self._applied: tuple[int, tuple[int, int]] | None = None
+        self._applied: tuple[int, tuple[int, int]] | None = None  # the renderer's restart count, and the size
         self._tool_serial = 0
         self._finished = False
         self.window = PlayWindow(session.target)
@@ -55,7 +55,7 @@ class Player(QObject):
 
     def _ticked(self, frame_ran: bool) -> None:
         session = self.session
-        engine = self.session.engine
+        engine = session.engine
         if self._runner is not None and not engine.quit_requested and self._runner.advance(engine):
             self.ticker.wake()
         elif engine.quit_requested or (session.is_over and not engine.buffer.busy):
@@ -79,13 +79,13 @@ class Player(QObject):
         if (
             self._applied is not None
             and self._applied[0] == graphics.restarts
-            and game_size == self.window.asked_of_game
+            and game_size == self.window.last_resize_sent
         ):
             self._applied = graphics.restarts, game_size  # The game has only followed its window.
             return
         self._applied = graphics.restarts, game_size
         position = graphics.cvars.left, graphics.cvars.top
-        is_placed = any(each.name in self.session.engine.cvars.overrides for each in position)
+        is_placed = any(cvar.name in self.session.engine.cvars.overrides for cvar in position)
         self.window.apply(
             graphics.mode.size or game_size,
             (position[0].value, position[1].value) if is_placed else None,
@@ -100,8 +100,8 @@ class Player(QObject):
 
     def _ask_to_close(self) -> None:
         target = self.session.target
-        status = self.session.target.status()
-        if status.state == "paused" and status.capabilities.reads_own_events:  # It hears of it only in a frame.
+        status = target.status()
+        if status.state == "paused" and status.capabilities.reads_own_events:  # It reads events only in a frame.
             target.send("resume")
         target.send("close" if status.state in ("running", "paused") else "quit")
 

@@ -1,6 +1,7 @@
 """Runs the command line's +commands in order, and reports each one on the terminal."""
 
 import contextlib
+import itertools
 import json
 import os
 import sys
@@ -35,7 +36,7 @@ class Terminal:
         self._show_errors = show_errors
         self._as_json = as_json
         self._show_results = show_results
-        self._early: list[str] = []  # what was said before it was known whether anyone wants it
+        self._early_lines: list[str] = []  # info lines logged before it is known whether to print them
         self._shows_info: Callable[[], bool] | None = None
         self._out = os.dup(1)
         self._err = 2
@@ -48,16 +49,16 @@ class Terminal:
 
     def follow(self, session: "Session", has_window: bool = False) -> None:
         """Print the session's early console if boot fails with no window to show it in, or if it was asked for."""
-        asked_for = session.parts.early_console.on_terminal
-        is_blind = session.graphics.is_off and not has_window
-        self._shows_info = lambda: bool(asked_for.value or (is_blind and session.engine.real_time))
+        on_terminal = session.parts.early_console.on_terminal
+        has_no_picture = session.graphics.is_off and not has_window
+        self._shows_info = lambda: bool(on_terminal.value or (has_no_picture and session.engine.real_time))
         if self._shows_info() or (session.engine.boot.failure and not has_window):
-            _write(self._err, "\n".join([*self._early, session.engine.boot.failure]).rstrip())
+            _write(self._err, "\n".join([*self._early_lines, session.engine.boot.failure]).rstrip())
 
     def log(self, line: LogLine) -> None:
         """Print a log line, if its channel is shown."""
         if line.channel == "info" and self._shows_info is None:
-            self._early.append(line.text)
+            self._early_lines.append(line.text)
         elif line.channel == "notice" or (line.channel == "info" and self._shows_info and self._shows_info()):
             _write(self._err, line.text)
         elif line.channel == "stdout" or (line.channel == "result" and self._show_results and not self._as_json):
@@ -88,25 +89,26 @@ class ScriptRunner:
         self._commands = commands
         self._replies: dict[int, Reply] = {}
         self._reported = 0
-        each_ones = [plus_statements(*command, lambda _: False) for command in commands]
-        self.names = [statement.words[0] for statements in each_ones for statement in statements if statement.words]
-        for index, statements in enumerate(each_ones if at_boot else ()):
-            if len(statements) != 1 or len(statements[0].words) < 2 or statements[0].words[0].lower() != "set":
-                break
-            self.boot_sets.append((statements[0], partial(self._answered, index)))
+        statements_by_command = [plus_statements(*command, lambda _: False) for command in commands]
+        self.names = [
+            statement.words[0] for statements in statements_by_command for statement in statements if statement.words
+        ]
+        if at_boot:
+            for index, statements in enumerate(itertools.takewhile(_is_one_set, statements_by_command)):
+                self.boot_sets.append((statements[0], partial(self._answered, index)))
         self._unsent = deque(range(len(self.boot_sets), len(commands)))
 
     @property
     def finished(self) -> bool:
         return self._reported == len(self._commands)
 
-    def go_before_frames(self, engine: Engine) -> None:
+    def run_before_frames(self, engine: Engine) -> None:
         """Make each command run before the next frame. Otherwise `+step 12` in a running game would end at 13."""
         engine.feed_script = partial(self.advance, engine)
 
     def advance(self, engine: Engine) -> bool:
         """Submit the next command if all before it are answered. Return whether one was submitted."""
-        # Headless, what a bind or a menu has set off is finished first too, so that a script always runs the same.
+        # A headless run also waits for the commands of binds and menus, so that a script is repeatable.
         is_busy = engine.buffer.is_serving(Source.CONFIG) if engine.real_time else engine.buffer.busy
         if not self._is_due() or engine.boot.busy or is_busy:
             return False
@@ -139,9 +141,13 @@ class ScriptRunner:
             self._reported += 1
 
 
+def _is_one_set(statements: Sequence[Statement]) -> bool:
+    return len(statements) == 1 and len(statements[0].words) >= 2 and statements[0].words[0].lower() == "set"
+
+
 def _write(descriptor: int, text: str) -> None:
     # Not through sys.stdout, which leads to the log while a native game runs.
     data = (text + "\n").encode(_ENCODING, "backslashreplace")
-    with contextlib.suppress(OSError):  # As when `head` has read enough.
+    with contextlib.suppress(OSError):  # The reader may have closed the pipe, as `head` does.
         while data:
             data = data[os.write(descriptor, data) :]

@@ -27,7 +27,8 @@ class Ticker(QObject):
         self._notified_run = -1
         self._status: TickStatus | None = None
         self._revision = -1
-        self._needs_refresh = self._is_nudged = False
+        self._needs_refresh = False
+        self._is_nudged = False
         self._stopped = False
         self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -61,23 +62,27 @@ class Ticker(QObject):
         if tick.status is TickStatus.NOT_DUE and 0 < tick.wait_ms < _EARLY_MS + 1:
             time.sleep(tick.wait_ms / 1000)
             tick = self._engine.tick()
-        # A seek's frames are not for showing, so they need not each go round Qt's loop.
+        # A seek's frames are not shown, so several can run before returning to Qt's loop.
         deadline = time.monotonic() + _SEEKING_SLICE_SECONDS
-        while self._engine.control.seek_target is not None and (left := deadline - time.monotonic()) > 0:
-            wait_for(replace(tick, wait_ms=min(tick.wait_ms, left * 1000)))
+        while self._engine.control.seek_target is not None:
+            seconds_left = deadline - time.monotonic()
+            if seconds_left <= 0:
+                break
+            wait_for(replace(tick, wait_ms=min(tick.wait_ms, seconds_left * 1000)))
             tick = self._engine.tick()
             needs_refresh = True
         self._watch(tick.wake_on)
         if not self._needs_refresh:
             self._needs_refresh = tick.wait_ms == 0
-            self._timer.start(0 if self._is_nudged else max(0, int(min(tick.wait_ms, _MAX_SLEEP_MS) - _EARLY_MS)))
+            sleep_ms = max(0, int(min(tick.wait_ms, _MAX_SLEEP_MS) - _EARLY_MS))
+            self._timer.start(0 if self._is_nudged else sleep_ms)
         ran = tick.status is TickStatus.RAN
-        resting = tick.status in (TickStatus.SUSPENDED, TickStatus.QUIT)
-        changed = resting and tick.status is not self._status
+        is_idle = tick.status in (TickStatus.SUSPENDED, TickStatus.QUIT)
+        became_idle = is_idle and tick.status is not self._status
         self._status = tick.status
         revision = self._revision
         self._revision = self._engine.revision
-        if ran or needs_refresh or changed or revision != self._revision:
+        if ran or needs_refresh or became_idle or revision != self._revision:
             self.ticked.emit(ran)
 
     def _watch(self, descriptors: tuple[int, ...]) -> None:

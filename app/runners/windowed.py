@@ -25,8 +25,8 @@ _NO_DISPLAY = "Run Framescope in a desktop session, under `xvfb-run`, or with --
 
 def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder: Path) -> int:
     """Run the game in the inspector, and return the exit status."""
-    gc.disable()  # Start-up makes a great many objects, and no garbage to speak of.
-    # Before Qt, since PySide then reads the source of each module that is imported, to look for its feature flags.
+    gc.disable()  # Start-up creates many objects and almost no garbage.
+    # These come before Qt, because PySide slows every later import by reading its source for feature flags.
     from framescope.engine.session.session import Session
     from framescope.engine.session.settings import Settings
     from framescope.engine.systems.storage.stored_files import home_folder
@@ -60,7 +60,7 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
         command_names=runner.names,
     )
     inspector = Inspector(Session(settings), Preferences(home), runner)
-    runner.go_before_frames(inspector.session.engine)
+    runner.run_before_frames(inspector.session.engine)
     opener = inspector.window.opener
     opener.enable(spec)
     terminal.follow(inspector.session, has_window=True)
@@ -69,12 +69,12 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
         # A command, because the handler may run in the middle of a frame.
         signal.signal(number, lambda *_: inspector.session.target.send("quit"))
     inspector.open()
-    gc.freeze()  # So that no later collection spends a frame looking through them.
+    gc.freeze()  # Later collections then skip the objects from start-up.
     gc.enable()
     application.exec()
     engine = inspector.session.engine
     runner.abandon(engine.frame)
-    if opener.chosen is not None:  # Nothing of this game, such as a native one's modules, may be left for that one.
+    if opener.chosen is not None:  # The next game gets a new process, with none of this game's modules.
         terminal.restore()
         os.chdir(start_folder)
         start_again(opener.chosen)
@@ -83,14 +83,16 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
 
 def quit_signals() -> list[signal.Signals]:
     """Return the signals that mean quit. SIGHUP is one, unless it is ignored, as under `nohup`."""
-    hangs_up = hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
-    return [signal.SIGINT, signal.SIGTERM, *([signal.SIGHUP] if hangs_up else [])]
+    signals = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signals.append(signal.SIGHUP)
+    return signals
 
 
-def why_qt_cannot_start(way_round: str) -> str:
-    """Return why Qt cannot start, suggesting the option WAY_ROUND, or "" if it can."""
+def why_qt_cannot_start(alternative_option: str) -> str:
+    """Return why Qt cannot start, suggesting the option ALTERNATIVE_OPTION, or "" if it can."""
     if not has_display():
-        advice = _NO_DISPLAY.replace("--headless", way_round)
+        advice = _NO_DISPLAY.replace("--headless", alternative_option)
         return f"there is no display: neither DISPLAY nor WAYLAND_DISPLAY is set. {advice}"
     try:
         import_module("PySide6.QtWidgets")
@@ -112,15 +114,15 @@ def start_qt() -> "QApplication":
 
     from framescope.widgets.viewport.qt_context import prepare_for_gl
 
-    said: list[str] = []
+    messages: list[str] = []
 
-    def hear(kind: QtMsgType, _: object, message: str) -> None:
-        said.append(message.strip())
+    def collect_message(kind: QtMsgType, _: object, message: str) -> None:
+        messages.append(message.strip())
         if kind == QtMsgType.QtFatalMsg:
-            os._exit(refuse(_why_qt_stopped(said)))
+            os._exit(refuse(_why_qt_stopped(messages)))
 
     os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"
-    qInstallMessageHandler(hear)
+    qInstallMessageHandler(collect_message)
     prepare_for_gl()
     application = QApplication(["framescope"])
     application.setStyle("Fusion")
@@ -128,13 +130,13 @@ def start_qt() -> "QApplication":
     return application
 
 
-def _why_qt_stopped(said: list[str]) -> str:
+def _why_qt_stopped(messages: list[str]) -> str:
     if advice := system_libraries.advice():
         return f"Qt cannot start. {advice}"
-    if any("could not connect to display" in message or "wl_display" in message for message in said):
+    if any("could not connect to display" in message or "wl_display" in message for message in messages):
         name = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY") or "(none is set)"
         return f"cannot connect to the display {name}. {_NO_DISPLAY}"
-    return f"Qt cannot start: {said[0].splitlines()[0]} Run `framescope doctor` to see why, or use --headless."
+    return f"Qt cannot start: {messages[0].splitlines()[0]} Run `framescope doctor` to see why, or use --headless."
 
 
 def refuse(message: str) -> int:

@@ -19,7 +19,7 @@ from ..recordings import recording_settings
 MAX_RECENT = 10
 
 
-def words_for(spec: GameSpec) -> list[str]:
+def command_line_for(spec: GameSpec) -> list[str]:
     """Return the command line that opens the same game from any folder."""
     if spec.module.startswith(BUNDLED_PACKAGE):
         return ["-m", spec.module]
@@ -29,12 +29,16 @@ def words_for(spec: GameSpec) -> list[str]:
         game = [f"{spec.module}:{spec.function}"]
     else:
         game = ["-m", spec.module]
-    python = (
-        ["--python", str(spec.python)]
-        if spec.capabilities.has_own_process and spec.python != Path(sys.executable)
-        else []
-    )
-    return [*game, "--cwd", str(spec.cwd), *python, *(("--", *spec.arguments) if spec.arguments else ())]
+    words = [*game, "--cwd", str(spec.cwd)]
+    if spec.capabilities.has_own_process and spec.python != Path(sys.executable):
+        words += ["--python", str(spec.python)]
+    if spec.arguments:
+        words += ["--", *spec.arguments]
+    return words
+
+
+def _can_be_opened(path: str) -> bool:
+    return os.path.isdir(path) or os.path.splitext(path)[1].lower() in ("", ".py", ".pyw", ".fsrec")
 
 
 class Opener(QObject):
@@ -43,7 +47,7 @@ class Opener(QObject):
     def __init__(self, window: QMainWindow, recent: list[list[str]]) -> None:
         """RECENT is changed in place, so that its owner can store it."""
         super().__init__(window)
-        self.chosen: list[str] | None = None  # the command line to go on with, once the window has closed
+        self.chosen: list[str] | None = None  # the command line to start, once the window has closed
         self.recent_menu = QMenu("Open Recent", window)
         self.recent_menu.setToolTipsVisible(True)
         self.recent_menu.setEnabled(False)
@@ -54,16 +58,15 @@ class Opener(QObject):
 
     def enable(self, current: GameSpec) -> None:
         """Allow another game to be opened in place of CURRENT. An attached or a tool window does not call this."""
-        self._current = words = words_for(current)
-        self._recent[:] = [[current.name, *words], *(each for each in self._recent if each[1:] not in (words, []))][
-            :MAX_RECENT
-        ]
+        self._current = command_line_for(current)
+        others = [entry for entry in self._recent if entry[1:] not in (self._current, [])]
+        self._recent[:] = [[current.name, *self._current], *others][:MAX_RECENT]
         self._folder = current.script.parent if current.script else current.cwd
-        for title, *opening in self._recent:
-            game = " ".join(opening[:2]) if opening[0] == "-m" else opening[0]
+        for title, *command_line in self._recent:
+            game = " ".join(command_line[:2]) if command_line[0] == "-m" else command_line[0]
             action = self.recent_menu.addAction(menu_text(f"{title}  ({game})"))
-            action.setToolTip(tooltip(" ".join(opening)))
-            action.triggered.connect(partial(self._open, opening))
+            action.setToolTip(tooltip(" ".join(command_line)))
+            action.triggered.connect(partial(self._open, command_line))
         self.recent_menu.setEnabled(True)
         self._window.setAcceptDrops(True)
         self._window.installEventFilter(self)
@@ -76,11 +79,13 @@ class Opener(QObject):
         """Open a dialog for choosing a recording of this game."""
         self._ask("Open a Recording of This Game", "Recordings (*.fsrec)")
 
-    def _ask(self, title: str, kinds: str) -> None:
+    def _ask(self, title: str, name_filter: str) -> None:
         if self._folder is None:
-            self._window.statusBar().showMessage("This window belongs to a running game. Start another Framescope.")
+            self._window.statusBar().showMessage(
+                "This window is attached to a game. Start Framescope again for another."
+            )
             return
-        dialog = QFileDialog(self._window, title, str(self._folder), f"{kinds};;All files (*)")
+        dialog = QFileDialog(self._window, title, str(self._folder), f"{name_filter};;All files (*)")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
         dialog.fileSelected.connect(self.open_path)
@@ -97,9 +102,7 @@ class Opener(QObject):
         if not isinstance(event, QDropEvent):
             return False
         paths = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
-        if len(paths) != 1 or not (
-            os.path.isdir(paths[0]) or os.path.splitext(paths[0])[1].lower() in ("", ".py", ".pyw", ".fsrec")
-        ):
+        if len(paths) != 1 or not _can_be_opened(paths[0]):
             return False
         event.acceptProposedAction()
         if event.type() == QEvent.Type.Drop:

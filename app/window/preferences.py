@@ -10,7 +10,7 @@ FORMAT_VERSION = 1
 
 
 @dataclass
-class Remembered:
+class StoredValues:
     """The contents of window.json."""
 
     theme: str = "dark"
@@ -18,15 +18,15 @@ class Remembered:
     geometry: str = ""  # This and `docks` are Qt's own encodings, in base 64.
     docks: str = ""
     history: list[str] = field(default_factory=list)
-    recent: list[list[str]] = field(default_factory=list)  # for each game its title, and then the words that open it
+    recent: list[list[str]] = field(default_factory=list)  # for each game: its title, then its command line
 
 
 class Preferences:
     """Reads window.json into `values`, and writes them back."""
 
     def __init__(self, home: Path) -> None:
-        self.file = StoredFile(home / "window.json", FORMAT_VERSION, conforms_to(Remembered))
-        self.values = Remembered(**_known_fields(self.file.read()))
+        self.file = StoredFile(home / "window.json", FORMAT_VERSION, conforms_to(StoredValues))
+        self.values = StoredValues(**_known_fields(self.file.read()))
 
     def save(self) -> None:
         """Write the values to the file."""
@@ -34,4 +34,4 @@ class Preferences:
 
 
 def _known_fields(contents: dict[str, Any]) -> dict[str, Any]:
-    return {known.name: contents[known.name] for known in fields(Remembered) if known.name in contents}
+    return {known.name: contents[known.name] for known in fields(StoredValues) if known.name in contents}

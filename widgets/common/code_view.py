@@ -22,10 +22,10 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 
 from .theme import DARK, Theme, colored, fixed_font
 
-_DOT = 9
+_BREAKPOINT_DIAMETER = 9
 _MAX_LEXED_LINES = 20_000
 
-_Spans = list[tuple[int, int, Any]]
+_Spans = list[tuple[int, int, Any]]  # For each token of a line: its column, its length and its Pygments type.
 
 
 def _spans_by_line(text: str, lexer: Lexer) -> Iterator[_Spans]:
@@ -37,7 +37,7 @@ def _spans_by_line(text: str, lexer: Lexer) -> Iterator[_Spans]:
                 yield spans
                 spans = []
                 column = 0
-            length = len(part.encode("utf-16-le", "surrogatepass")) // 2  # as Qt counts
+            length = len(part.encode("utf-16-le", "surrogatepass")) // 2  # Qt counts UTF-16 code units.
             spans.append((column, length, token))
             column += length
 
@@ -51,11 +51,11 @@ class _Gutter(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         view = self._view
-        theme = self._view.theme
+        theme = view.theme
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(view.font())
-            for block, area in view.blocks_in_sight():
+            for block, area in view.visible_blocks():
                 line = block.blockNumber() + view.first_line
                 painter.setPen(QColor(theme.text if line == view.marked else theme.faded))
                 number = QRectF(0, area.top(), self.width() - 4, area.height())
@@ -64,10 +64,12 @@ class _Gutter(QWidget):
                 if line in view.breakpoints:
                     painter.setPen(Qt.PenStyle.NoPen)
                     painter.setBrush(QColor(theme.bad))
-                    painter.drawEllipse(QPointF(_DOT, area.top() + view.fontMetrics().height() / 2), _DOT / 2, _DOT / 2)
+                    radius = _BREAKPOINT_DIAMETER / 2
+                    centre = QPointF(_BREAKPOINT_DIAMETER, area.top() + view.fontMetrics().height() / 2)
+                    painter.drawEllipse(centre, radius, radius)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        for block, area in self._view.blocks_in_sight():
+        for block, area in self._view.visible_blocks():
             if area.top() <= event.position().y() < area.bottom():
                 self._view.gutter_clicked.emit(block.blockNumber() + self._view.first_line)
 
@@ -84,7 +86,7 @@ class CodeView(QPlainTextEdit):
         super().__init__(readOnly=True, undoRedoEnabled=False)
         self.theme = DARK
         self.first_line = 1  # the number of the text's first line
-        self.marked = 0
+        self.marked = 0  # the number of the tinted line, or 0
         self.breakpoints: set[int] = set()
         self.gutter = _Gutter(self)
         self._has_gutter = True
@@ -97,14 +99,14 @@ class CodeView(QPlainTextEdit):
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.setTextInteractionFlags(self.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard)
-        self.updateRequest.connect(self._follow)
+        self.updateRequest.connect(self._highlight_visible_lines)
 
     @property
     def current_line(self) -> int:
         return self.textCursor().blockNumber() + self.first_line
 
-    def show_text(self, text: str, keeps_place: bool = False, first_line: int = 1) -> None:
-        """Replace the text. With KEEPS_PLACE, the scroll position and the marked line stay."""
+    def show_text(self, text: str, keep_position: bool = False, first_line: int = 1) -> None:
+        """Replace the text. With KEEP_POSITION, the scroll position and the marked line stay."""
         self.first_line = first_line
         text = text.translate({0x2028: " ", 0x2029: " ", 0xFDD0: " ", 0xFDD1: " "})  # Qt would end a line at these.
         scrolled = self.verticalScrollBar().value()
@@ -112,9 +114,9 @@ class CodeView(QPlainTextEdit):
         self._spans = []
         self._highlighted = set()
         self.setPlainText(text)
-        self.verticalScrollBar().setValue(scrolled if keeps_place else 0)
+        self.verticalScrollBar().setValue(scrolled if keep_position else 0)
         self._place_gutter()
-        self.mark(self.marked if keeps_place else 0, self._tone, goes_there=False)
+        self.mark(self.marked if keep_position else 0, self._tone, scroll_to_it=False)
 
     def hide_gutter(self) -> None:
         """Show no line numbers, as for a diff."""
@@ -125,11 +127,13 @@ class CodeView(QPlainTextEdit):
     def set_theme(self, theme: Theme) -> None:
         self.theme = theme
         self._highlighted = set()
-        self.mark(self.marked, self._tone, goes_there=False)
+        self.mark(self.marked, self._tone, scroll_to_it=False)
 
-    def mark(self, line: int, tone: str, goes_there: bool = True) -> None:
-        """Tint LINE in the theme's colour TONE, and scroll to it if GOES_THERE. A LINE of 0 removes the mark."""
-        self.marked, self._tone, block = line, tone, self.document().findBlockByNumber(line - self.first_line)
+    def mark(self, line: int, tone: str, scroll_to_it: bool = True) -> None:
+        """Tint LINE in the theme's colour TONE, and scroll to it if SCROLL_TO_IT. A LINE of 0 removes the mark."""
+        self.marked = line
+        self._tone = tone
+        block = self.document().findBlockByNumber(line - self.first_line)
         marked = QTextEdit.ExtraSelection()
         tint = QColor(getattr(self.theme, tone))
         tint.setAlpha(60)
@@ -137,14 +141,15 @@ class CodeView(QPlainTextEdit):
         marked.format.setBackground(tint)
         marked.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
         self.setExtraSelections([marked] if block.isValid() else [])
-        if goes_there and block.isValid():
-            is_in_sight = block in [each for each, _ in self.blocks_in_sight()][2:-3]
+        if scroll_to_it and block.isValid():
+            visible = [visible_block for visible_block, _ in self.visible_blocks()]
+            is_well_in_view = block in visible[2:-3]
             self.setTextCursor(marked.cursor)
-            if not is_in_sight:
+            if not is_well_in_view:
                 self.centerCursor()
-        self._follow()
+        self._highlight_visible_lines()
 
-    def blocks_in_sight(self) -> Iterator[tuple[QTextBlock, QRectF]]:
+    def visible_blocks(self) -> Iterator[tuple[QTextBlock, QRectF]]:
         """Yield each visible line's block, with its rectangle."""
         block = self.firstVisibleBlock()
         while block.isValid():
@@ -163,17 +168,17 @@ class CodeView(QPlainTextEdit):
     def _place_gutter(self) -> None:
         if not self._has_gutter:
             return
-        width = (
-            2 * _DOT + self.fontMetrics().horizontalAdvance(str(max(99, self.first_line + self.blockCount() - 1))) + 4
-        )
+        widest_number = str(max(99, self.first_line + self.blockCount() - 1))
+        width = 2 * _BREAKPOINT_DIAMETER + self.fontMetrics().horizontalAdvance(widest_number) + 4
         self.setViewportMargins(width, 0, 0, 0)
         self.gutter.setGeometry(0, self.viewport().y(), width, self.viewport().height())
 
-    def _follow(self) -> None:
+    def _highlight_visible_lines(self) -> None:
         self.gutter.update()
         style = get_style_by_name(self.theme.code_style)
-        for block, _ in list(self.blocks_in_sight()):
-            if (number := block.blockNumber()) in self._highlighted or number >= _MAX_LEXED_LINES:
+        for block, _ in list(self.visible_blocks()):
+            number = block.blockNumber()
+            if number in self._highlighted or number >= _MAX_LEXED_LINES:
                 continue
             self._highlighted.add(number)
             while len(self._spans) <= number:
@@ -181,9 +186,10 @@ class CodeView(QPlainTextEdit):
             ranges = []
             for start, length, token in self._spans[number]:
                 if color := style.style_for_token(token)["color"]:
-                    ranges.append(each := QTextLayout.FormatRange())
-                    each.start = start
-                    each.length = length
-                    each.format = colored(f"#{color}")
+                    format_range = QTextLayout.FormatRange()
+                    format_range.start = start
+                    format_range.length = length
+                    format_range.format = colored(f"#{color}")
+                    ranges.append(format_range)
             block.layout().setFormats(ranges)
             self.document().markContentsDirty(block.position(), block.length())

@@ -20,9 +20,9 @@ from PySide6.QtWidgets import (
 
 from .theme import Theme, icon
 
-MAX_ROWS = 2000  # in a list that is built whole; its search finds the others
+MAX_ROWS = 2000  # A list shows at most this many, and its search finds the others.
 
-_NARROW = 720
+_MIN_WIDTH_FOR_BUTTON_TEXTS = 720
 
 
 class EntryField(QLineEdit):
@@ -41,7 +41,7 @@ class EntryField(QLineEdit):
         return super().event(event)
 
 
-class _Label(QLabel):
+class _ElidingLabel(QLabel):
     """A label that elides a line that does not fit, so that 76% never reads as 7. Its tooltip has the full text."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -51,9 +51,9 @@ class _Label(QLabel):
         with QPainter(self) as painter:
             self.drawFrame(painter)
             painter.setPen(self.palette().color(self.foregroundRole()))
-            room = self.contentsRect()
-            shown = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, room.width())
-            painter.drawText(room, self.alignment(), shown)
+            area = self.contentsRect()
+            elided = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width())
+            painter.drawText(area, self.alignment(), elided)
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self._is_cut() and not self.toolTip():
@@ -68,11 +68,11 @@ class _Label(QLabel):
 
 def label(text: str = "", tone: str = "") -> QLabel:
     """Return a plain-text label. TONE names one of the theme's colours."""
-    made = _Label()
-    made.setTextFormat(Qt.TextFormat.PlainText)
-    made.setText(text)
-    made.setProperty("tone", tone)
-    return made
+    widget = _ElidingLabel()
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setText(text)
+    widget.setProperty("tone", tone)
+    return widget
 
 
 def tooltip(*lines: str) -> str:
@@ -95,7 +95,7 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
 
 
 def tool_button(icon_name: str, tip: str, text: str = "", checkable: bool = False) -> QToolButton:
-    """Return a tool button with a themed icon, a tooltip and perhaps a text."""
+    """Return a tool button with a themed icon, a tooltip and an optional text."""
     button = QToolButton()
     button.setProperty("iconName", icon_name)
     button.setText(text)
@@ -117,11 +117,13 @@ def action_button(action: QAction) -> QToolButton:
     return button
 
 
-def show_texts(buttons: list[QToolButton], room: int) -> None:
-    """Show the buttons' texts if ROOM is wide enough, and otherwise only their icons."""
+def show_texts(buttons: list[QToolButton], width: int) -> None:
+    """Show the buttons' texts if WIDTH leaves room for them, and otherwise only their icons."""
     styles = Qt.ToolButtonStyle
     for button in buttons:
-        button.setToolButtonStyle(styles.ToolButtonTextBesideIcon if room > _NARROW else styles.ToolButtonIconOnly)
+        button.setToolButtonStyle(
+            styles.ToolButtonTextBesideIcon if width > _MIN_WIDTH_FOR_BUTTON_TEXTS else styles.ToolButtonIconOnly
+        )
 
 
 def hide_to_fit(layout: QBoxLayout, width: int, optional: list[list[QWidget]]) -> None:
@@ -150,12 +152,12 @@ def search_field(placeholder: str) -> QLineEdit:
 
 def tree(*headings: str, indentation: int = 12) -> QTreeWidget:
     """Return a tree widget with these column headings. With none, it has no header."""
-    made = QTreeWidget()
-    made.setHeaderLabels(headings)
-    made.setHeaderHidden(not headings)
-    made.setUniformRowHeights(True)
-    made.setIndentation(indentation)
-    return made
+    widget = QTreeWidget()
+    widget.setHeaderLabels(headings)
+    widget.setHeaderHidden(not headings)
+    widget.setUniformRowHeights(True)
+    widget.setIndentation(indentation)
+    return widget
 
 
 def recolor_icons(widget: QWidget, theme: Theme) -> None:
@@ -186,14 +188,16 @@ def stack(parent: QWidget, *items: QWidget | QBoxLayout, grows: QWidget) -> None
     layout.setSpacing(0)
     for item in items:
         if isinstance(item, QWidget):
-            layout.addWidget(item, int(item is grows))
+            layout.addWidget(item, stretch=1 if item is grows else 0)
         else:
             layout.addLayout(item)
 
 
-def ask_where_to_save(parent: QWidget, title: str, kinds: str, name: str, on_chosen: Callable[[str], None]) -> None:
+def ask_where_to_save(
+    parent: QWidget, title: str, name_filter: str, name: str, on_chosen: Callable[[str], None]
+) -> None:
     """Open a save dialog without blocking, and call ON_CHOSEN with the path."""
-    dialog = QFileDialog(parent, title, filter=kinds)
+    dialog = QFileDialog(parent, title, filter=name_filter)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(name.rpartition(".")[2])

@@ -7,7 +7,7 @@ import shutil
 from PySide6.QtCore import QProcess, QUrl
 from PySide6.QtGui import QDesktopServices
 
-# Those with a window of their own, in the order in which they are looked for.
+# The arguments that open a file at a line, for each graphical editor. They are looked for in this order.
 _ARGUMENTS = {
     **dict.fromkeys(("code", "codium", "cursor"), "--goto {file}:{line}"),
     **dict.fromkeys(("subl", "zed"), "{file}:{line}"),
@@ -24,16 +24,22 @@ def editor_command(file: str, line: int) -> list[str]:
     words = shlex.split(os.environ.get("FRAMESCOPE_EDITOR", ""))
     if len(words) == 1 or (words and not any("{file}" in word for word in words)):
         words += _ARGUMENTS.get(os.path.basename(words[0]), "{file}").split()
-    chosen = (os.environ.get(name, "").partition(" ")[0] for name in ("VISUAL", "EDITOR"))
-    for program in () if words else (*chosen, *_ARGUMENTS):
-        if os.path.basename(program) in _ARGUMENTS and shutil.which(program):
-            words = [program, *_ARGUMENTS[os.path.basename(program)].split()]
-            break
+    words = words or _installed_editor()
     return [word.replace("{line}", str(line)).replace("{file}", file) for word in words]
 
 
+def _installed_editor() -> list[str]:
+    """Return the command of the first known editor that is installed, trying VISUAL and EDITOR first."""
+    preferred = [os.environ.get(name, "").partition(" ")[0] for name in ("VISUAL", "EDITOR")]
+    for program in (*preferred, *_ARGUMENTS):
+        name = os.path.basename(program)
+        if name in _ARGUMENTS and shutil.which(program):
+            return [program, *_ARGUMENTS[name].split()]
+    return []
+
+
 def open_in_editor(file: str, line: int) -> str:
-    """Return what went wrong, if anything did."""
+    """Open FILE at LINE in the user's editor. Return an error message, or "" on success."""
     advice = "Set FRAMESCOPE_EDITOR to a command such as `code --goto {file}:{line}`."
     try:
         words = editor_command(file, line)
@@ -42,4 +48,5 @@ def open_in_editor(file: str, line: int) -> str:
     if not words:
         QDesktopServices.openUrl(QUrl.fromLocalFile(file))
         return f"No editor is known that can go to line {line}. {advice}"
-    return "" if QProcess.startDetached(words[0], words[1:])[0] else f"{words[0]} could not be started. {advice}"
+    has_started, _ = QProcess.startDetached(words[0], words[1:])
+    return "" if has_started else f"{words[0]} could not be started. {advice}"

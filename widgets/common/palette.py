@@ -18,8 +18,8 @@ class Entry(NamedTuple):
     """One thing that the palette can find and run."""
 
     name: str
-    kind: str  # or an action's shortcut
-    about: str
+    kind: str  # "panel", "command", "cvar", "action", or an action's shortcut
+    description: str
     run: Callable[[], object]
     is_enabled: bool = True
 
@@ -27,15 +27,18 @@ class Entry(NamedTuple):
 def ranked(entries: list[Entry], text: str) -> list[Entry]:
     """Return the entries that contain every word, best first. A match in the name beats one in the description."""
     words = text.lower().split()
-    wanted = " ".join(words)
+    phrase = " ".join(words)
 
     def rank(entry: Entry) -> tuple[bool, ...]:
         name = entry.name.lower()
         is_in_name = all(word in name for word in words)
-        return not entry.is_enabled, not is_in_name, name != wanted, not name.startswith(wanted)
+        return not entry.is_enabled, not is_in_name, name != phrase, not name.startswith(phrase)
 
-    found = (each for each in entries if all(word in f"{each.name} {each.kind} {each.about}".lower() for word in words))
-    return sorted(found, key=rank)
+    def matches(entry: Entry) -> bool:
+        searched = f"{entry.name} {entry.kind} {entry.description}".lower()
+        return all(word in searched for word in words)
+
+    return sorted(filter(matches, entries), key=rank)
 
 
 class Palette(QFrame):
@@ -79,19 +82,23 @@ class Palette(QFrame):
 
     def _present(self) -> None:
         shown = ranked(self._entries, self.search.text())[:_MAX_SHOWN]
-        if [each[:3] for each in shown] == [each[:3] for each in self.shown]:
+        if [entry[:3] for entry in shown] == [entry[:3] for entry in self.shown]:
             return
         self.shown = shown
         self.list.clear()
         for entry in shown:
-            item = QTreeWidgetItem(self.list, [entry.name, entry.kind, entry.about.partition("\n")[0]])
-            item.setToolTip(2, tooltip(entry.about))
-            for column in range(entry.is_enabled, 3):
+            item = QTreeWidgetItem(self.list, [entry.name, entry.kind, entry.description.partition("\n")[0]])
+            item.setToolTip(2, tooltip(entry.description))
+            dim_columns = (1, 2) if entry.is_enabled else (0, 1, 2)
+            for column in dim_columns:
                 item.setForeground(column, QColor(self._theme.dim))
         self.list.setCurrentIndex(self.list.model().index(0, 0))
 
     def _run(self) -> None:
         index = self.list.currentIndex().row()
-        if 0 <= index < len(self.shown) and (entry := self.shown[index]).is_enabled:
+        if not 0 <= index < len(self.shown):
+            return
+        entry = self.shown[index]
+        if entry.is_enabled:
             self.close()
             entry.run()

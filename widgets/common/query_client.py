@@ -1,4 +1,4 @@
-"""Helpers that keep a widget to one query, or one command, under way at a time."""
+"""Helpers that limit a widget to one pending query, or one pending command, at a time."""
 
 from collections.abc import Callable
 from typing import Generic, TypeVar
@@ -50,7 +50,11 @@ class QueryClient(Generic[T]):
         self._finish(lambda: self._on_answer(result))
 
     def _failed(self, error: str) -> None:
-        self._finish(lambda: self._on_error and self._on_error(error))
+        self._finish(lambda: self._report_error(error))
+
+    def _report_error(self, error: str) -> None:
+        if self._on_error is not None:
+            self._on_error(error)
 
     def _finish(self, deliver: Callable[[], object]) -> None:
         self._is_waiting = False

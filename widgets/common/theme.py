@@ -24,22 +24,23 @@ class Theme:
     field: str
     raised: str
     border: str
-    backdrop: str  # round the game
+    backdrop: str  # the colour round the game's picture
     text: str
     dim: str
-    faded: str  # what is not so at this frame
+    faded: str  # for what does not apply at the cursor's frame
     accent: str
     selection: str
     good: str
     warning: str
     bad: str
+    # The bands of a frame's time. The plots use these colours too.
     update: str
     render: str
     present: str
     gc: str
     own: str
     idle: str
-    code_style: str  # one of Pygments'
+    code_style: str  # the name of a Pygments style
 
 
 DARK = Theme(
@@ -73,10 +74,10 @@ def apply_theme(theme: Theme) -> None:
         (theme.accent, (role.Accent, role.Link)),
         (theme.dim, (role.PlaceholderText,)),
     ):
-        for each in roles:
-            palette.setColor(each, QColor(color))
-    for each in (role.WindowText, role.Text, role.ButtonText):
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.dim))
+        for color_role in roles:
+            palette.setColor(color_role, QColor(color))
+    for color_role in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, color_role, QColor(theme.dim))
     application.setPalette(palette)
     sheet = resources.FOLDER.joinpath("theme.qss").read_text()
     application.setStyleSheet(Template(sheet).substitute(asdict(theme), icons=(resources.FOLDER / "icons").as_posix()))
@@ -84,9 +85,10 @@ def apply_theme(theme: Theme) -> None:
 
 @cache
 def icon(name: str, color: str) -> QIcon:
+    """Return the icon NAME from the resources, drawn in COLOR."""
     drawing = resources.FOLDER.joinpath("icons", f"{name}.svg").read_text()
     renderer = QSvgRenderer(drawing.replace("currentColor", color).encode())
-    made = QIcon()
+    result = QIcon()
     for side in _ICON_SIDES:
         for mode, opacity in ((QIcon.Mode.Normal, 1.0), (QIcon.Mode.Disabled, 0.3)):
             pixmap = QPixmap(side, side)
@@ -94,15 +96,15 @@ def icon(name: str, color: str) -> QIcon:
             with QPainter(pixmap) as painter:
                 painter.setOpacity(opacity)
                 renderer.render(painter)
-            made.addPixmap(pixmap, mode)
-    return made
+            result.addPixmap(pixmap, mode)
+    return result
 
 
 def colored(color: str) -> QTextCharFormat:
     """Return a text format with this foreground colour."""
-    made = QTextCharFormat()
-    made.setForeground(QColor(color))
-    return made
+    text_format = QTextCharFormat()
+    text_format.setForeground(QColor(color))
+    return text_format
 
 
 def fixed_font() -> QFont:

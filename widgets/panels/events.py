@@ -1,4 +1,4 @@
-"""The event queue: what each frame consumed, and below that what waits for the next."""
+"""The Events panel, which lists the input events that each frame received, followed by the pending ones."""
 
 from typing import Any, NamedTuple
 
@@ -35,12 +35,12 @@ _FAMILIES = {
         "padhat",
     ),
 }
-_FATES = {
+_DISPOSITIONS = {
     "read": "read it",
     "unread": "never read it",
     "cleared": "cleared it",
-    "blocked": "blocks it",
-    "dropped": "had no room",
+    "blocked": "blocked it",
+    "dropped": "had a full queue",
 }
 _Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -52,18 +52,20 @@ _FOREGROUND = int(Qt.ItemDataRole.ForegroundRole)
 class Row(NamedTuple):
     """One input event. It has no frame while it is pending."""
 
-    frame: int | None  # None while it is pending
+    frame: int | None
     event: Event
     disposition: str = ""
 
     def cell(self, column: int) -> str:
         """Return the text in COLUMN."""
         event = self.event
-        if column == 0:
+        if column == FRAME:
             return "pending" if self.frame is None else str(self.frame)
-        if column == 1:
+        if column == KIND:
             return event.key if event.kind == "own" else event.kind
-        return _detail(event) if column == 2 else _FATES.get(self.disposition, "")
+        if column == DETAIL:
+            return _detail(event)
+        return _DISPOSITIONS.get(self.disposition, "")
 
 
 def _detail(event: Event) -> str:
@@ -76,7 +78,8 @@ def _detail(event: Event) -> str:
         )
         return "  ".join(filter(None, parts))
     if event.kind in (*_FAMILIES["Buttons"], "mousemove"):
-        return f"{event.button or (f'{event.wheel:+}' if event.wheel else '')} at {event.x}, {event.y}".strip()
+        wheel = f"{event.wheel:+}" if event.wheel else ""
+        return f"{event.button or wheel} at {event.x}, {event.y}".strip()
     if event.kind == "own":
         return event.text
     return "  ".join(f"{name} {value:g}" for name, value in event.plain().items() if name != "kind")
@@ -91,20 +94,26 @@ class _Model(QAbstractTableModel):
         self.pending_color = QColor()
 
     def replace(self, rows: list[Row]) -> int:
-        """Change only the two ends, so that selection and scrolling hold. Return how many left the top."""
-        gone = next((index for index, old in enumerate(self.rows) if rows and old[:2] == rows[0][:2]), len(self.rows))
-        self._remove(0, gone)
+        """Replace the rows, and return how many were removed from the top.
+
+        Only the two ends are changed, so that the selection and the scroll position are kept.
+        """
+        removed_count = next(
+            (index for index, old in enumerate(self.rows) if rows and old[:2] == rows[0][:2]), len(self.rows)
+        )
+        self._remove(0, removed_count)
         pairs = list(enumerate(zip(self.rows, rows, strict=False)))
         unchanged = next((index for index, (old, new) in pairs if old[:2] != new[:2]), len(pairs))
-        if read_since := [index for index, (old, new) in pairs[:unchanged] if old.disposition != new.disposition]:
+        changed_rows = [index for index, (old, new) in pairs[:unchanged] if old.disposition != new.disposition]
+        if changed_rows:
             self.rows[:unchanged] = rows[:unchanged]
-            self.dataChanged.emit(self.index(read_since[0], 3), self.index(read_since[-1], 3))
+            self.dataChanged.emit(self.index(changed_rows[0], DISPOSITION), self.index(changed_rows[-1], DISPOSITION))
         self._remove(unchanged, len(self.rows))
         if len(rows) > unchanged:
             self.beginInsertRows(_ROOT, unchanged, len(rows) - 1)
             self.rows = rows
             self.endInsertRows()
-        return gone
+        return removed_count
 
     def rowCount(self, parent: _Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
@@ -119,7 +128,7 @@ class _Model(QAbstractTableModel):
         if role == _DISPLAY:
             return self.rows[index.row()].cell(index.column())
         entry = self.rows[index.row()]
-        is_waiting = entry.frame is None or (entry.disposition == "unread" and index.column() == 3)
+        is_waiting = entry.frame is None or (entry.disposition == "unread" and index.column() == DISPOSITION)
         return self.pending_color if role == _FOREGROUND and is_waiting else None
 
     def _remove(self, first: int, end: int) -> None:
@@ -134,12 +143,14 @@ class EventsPanel(Panel):
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self._queries = QueryClient(self, target, self._take)
+        self._queries = QueryClient(self, target, self._events_arrived)
         self._shown = EventsView((), (), -1)
         self.model = _Model(self)
         self.search = search_field("Filter")
         self.search.textChanged.connect(self._present)
-        self.families = {name: tool_button("", ", ".join(kinds), name, True) for name, kinds in _FAMILIES.items()}
+        self.families = {
+            name: tool_button("", ", ".join(kinds), name, checkable=True) for name, kinds in _FAMILIES.items()
+        }
         for button in self.families.values():
             button.setChecked(True)
             button.toggled.connect(self._present)
@@ -159,7 +170,7 @@ class EventsPanel(Panel):
         self.table.horizontalHeader().setSectionResizeMode(DETAIL, QHeaderView.ResizeMode.Stretch)
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.table.horizontalHeader().setHighlightSections(False)
-        for column, characters in ((FRAME, 8), (KIND, 13), (DISPOSITION, 13)):
+        for column, characters in ((FRAME, 8), (KIND, 13), (DISPOSITION, 14)):
             self.table.setColumnWidth(column, characters * self.fontMetrics().horizontalAdvance("0"))
         filters = row(self.search, *self.families.values(), margins=(6, 3, 6, 1), spacing=3)
         counts = row(self.pending, self.dropped, None, margins=(8, 1, 6, 1), spacing=12)
@@ -173,10 +184,10 @@ class EventsPanel(Panel):
         self.model.pending_color = QColor(theme.warning)
 
     def refresh(self, status: Status) -> None:
-        self.table.setColumnHidden(3, not status.capabilities.reads_own_events)
+        self.table.setColumnHidden(DISPOSITION, not status.capabilities.reads_own_events)
         self._queries.poll(EventsQuery(SHOWN_EVENTS))
 
-    def _take(self, events: EventsView) -> None:
+    def _events_arrived(self, events: EventsView) -> None:
         if events != self._shown:
             self._shown = events
             self._present()
@@ -192,15 +203,17 @@ class EventsPanel(Panel):
         rows = [*(Row(*entry) for entry in events.consumed), *(Row(None, event) for event in events.pending)]
         rows = [entry for entry in rows if entry.event.kind in kinds]
         for word in words:
-            rows = [entry for entry in rows if any(word in entry.cell(column).lower() for column in range(4))]
+            rows = [
+                entry for entry in rows if any(word in entry.cell(column).lower() for column in range(len(_COLUMNS)))
+            ]
         bar = self.table.verticalScrollBar()
-        following = bar.value() == bar.maximum()
+        was_at_end = bar.value() == bar.maximum()
         position = bar.value()
-        gone = self.model.replace(rows)
-        if following:
+        removed_count = self.model.replace(rows)
+        if was_at_end:
             self.table.scrollToBottom()
         else:
-            bar.setValue(position - gone)
+            bar.setValue(position - removed_count)
         self.pending.setText(f"{len(events.pending)} pending")
         self.dropped.setText(f"{events.dropped} dropped")
         restyle(self.dropped, "tone", "bad" if events.dropped > 0 else "dim")

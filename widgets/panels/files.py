@@ -1,4 +1,4 @@
-"""The search path's files: which copy of each wins, and which it hides."""
+"""The Files panel, which shows the copy of each file that is used, and the copies that it hides."""
 
 from pathlib import PurePath
 
@@ -27,7 +27,7 @@ class FilesPanel(Panel):
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self._queries = QueryClient(self, target, self._take)
+        self._queries = QueryClient(self, target, self._files_arrived)
         self._files: list[FileView] = []
         self.search = search_field("Search files")
         self.hiding_only = tool_button(
@@ -56,7 +56,7 @@ class FilesPanel(Panel):
     def refresh(self, status: Status) -> None:
         self._queries.poll(FilesQuery())
 
-    def _take(self, files: list[FileView]) -> None:
+    def _files_arrived(self, files: list[FileView]) -> None:
         if files != self._files:
             self._files = files
             self._present()
@@ -64,10 +64,11 @@ class FilesPanel(Panel):
     def _present(self) -> None:
         words = self.search.text().lower().split()
         scrolled = self.tree.verticalScrollBar().value()
+        min_copies = 2 if self.hiding_only.isChecked() else 1
         found = [
             file
             for file in self._files
-            if len(file.places) > self.hiding_only.isChecked()
+            if len(file.places) >= min_copies
             and all(word in f"{file.name} {short_place(file.places[0])}".lower() for word in words)
         ]
         self.tree.clear()

@@ -1,4 +1,4 @@
-"""Raw frame times, one bar for each frame and never smoothed, with their histogram."""
+"""The Frame times panel, which draws one bar for each frame, with no smoothing, and their histogram."""
 
 import re
 from typing import Any
@@ -20,19 +20,19 @@ from ..common.theme import Theme
 SHOWN_FRAMES = 150
 _BINS = 40
 _FIGURE_GAP = 8
-_PARTS = {  # from the bottom up, each with its name and what it is
+_BANDS = {  # A bar's bands from the bottom up, each with its label and its tooltip.
     "update": ("update", "The game's own code, other than drawing"),
     "render": ("draw", "A native game's `render`. For a pygame game it is estimated from samples"),
     "gc": ("GC", "Python's garbage collector, during the frame"),
-    "present": ("present", "Rasterising a native game's picture, or copying a pygame game's out"),
-    "own": ("ours", "Framescope's own processor time: the history, the viewport and the panels"),
-    "idle": ("wait", "The rest, until the next frame"),
+    "present": ("present", "Rasterising a native game's picture, or copying a pygame game's from its process"),
+    "own": ("tools", "Framescope's own processor time: the history, the viewport and the panels"),
+    "idle": ("wait", "The time spent waiting for the next frame"),
 }
 _FIGURES = {
     "FPS": "Frames shown in the graph, divided by the time that they took",
     "p99": "99% of the frames in the graph took this long or less",
     "max": "The longest frame in the graph",
-    "engine": "The engine's own figure: frames in the last whole second of game time",
+    "engine": "The number of frames in the last whole second of game time",
 }
 
 
@@ -41,15 +41,16 @@ class FpsPanel(Panel):
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self._queries = QueryClient(self, target, self._take)
+        self._queries = QueryClient(self, target, self._timings_arrived)
         self._status = target.status()
         self._shown: tuple[list[FrameTiming], float] | None = None
         self._top_ms = 0.0
         self._plots = pg.GraphicsLayoutWidget()
         self._plots.ci.setContentsMargins(2, 4, 8, 0)
-        self.graph, self._distribution = self._plots.addPlot(), self._plots.addPlot()
+        self.graph = self._plots.addPlot()
+        self._distribution = self._plots.addPlot()
         self._plots.ci.layout.setColumnFixedWidth(1, 64)
-        self.bars = {part: pg.BarGraphItem(x=[], height=[], width=1, pen=pg.mkPen(None)) for part in _PARTS}
+        self.bars = {band: pg.BarGraphItem(x=[], height=[], width=1, pen=pg.mkPen(None)) for band in _BANDS}
         self.histogram = pg.BarGraphItem(x0=0, y0=[], height=1, width=[], pen=pg.mkPen(None))
         self.budget = pg.InfiniteLine(angle=0)
         self.replaced = pg.ScatterPlotItem(symbol="t1", size=8, pen=None)
@@ -66,9 +67,9 @@ class FpsPanel(Panel):
         self._distribution.getAxis("bottom").setTicks([[(0.5, "share")]])
         self._distribution.hideAxis("left")
         self.figures = {name: label() for name in _FIGURES}
-        self._legend = {part: label(f"■ {name}") for part, (name, _) in _PARTS.items()}
-        for part, (_, about) in _PARTS.items():
-            self._legend[part].setToolTip(tooltip(about))
+        self._legend = {band: label(f"■ {name}") for band, (name, _) in _BANDS.items()}
+        for band, (_, tip) in _BANDS.items():
+            self._legend[band].setToolTip(tooltip(tip))
         self._budget_text = label()
         self._figure_pairs: list[list[QWidget]] = []
         for name, figure in self.figures.items():
@@ -87,9 +88,9 @@ class FpsPanel(Panel):
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)
         self._plots.setBackground(theme.panel)
-        for part in _PARTS:
-            self.bars[part].setOpts(brush=getattr(theme, part))
-            self._legend[part].setStyleSheet(f"color: {theme.faded if part == 'idle' else getattr(theme, part)}")
+        for band in _BANDS:
+            self.bars[band].setOpts(brush=getattr(theme, band))
+            self._legend[band].setStyleSheet(f"color: {theme.faded if band == 'idle' else getattr(theme, band)}")
         self._budget_text.setStyleSheet(f"color: {theme.good}")
         self.histogram.setOpts(brush=theme.dim)
         self.budget.setPen(pg.mkPen(theme.good, style=Qt.PenStyle.DashLine))
@@ -102,7 +103,7 @@ class FpsPanel(Panel):
         self._status = status
         self._queries.poll(TimingsQuery())
 
-    def _take(self, timings: list[FrameTiming]) -> None:
+    def _timings_arrived(self, timings: list[FrameTiming]) -> None:
         status = self._status
         if status.state == "running":
             timings = timings[:-1]  # The newest frame's idle time is not over yet.
@@ -111,18 +112,18 @@ class FpsPanel(Panel):
         if (timings, budget_ms) == self._shown:
             return
         self._shown = timings, budget_ms
-        columns = dict(
-            zip(FrameTiming._fields, np.array(timings, float).reshape(-1, len(FrameTiming._fields)).T, strict=True)
-        )
-        heights = np.array([columns[f"{part}_ms"] for part in _PARTS])
+        table = np.array(timings, float).reshape(-1, len(FrameTiming._fields))
+        columns = dict(zip(FrameTiming._fields, table.T, strict=True))
+        heights = np.array([columns[f"{band}_ms"] for band in _BANDS])
         paced = columns["paced"]
         replaced = columns["replaced"]
         tops = heights.cumsum(axis=0)
         x = np.arange(1 - len(timings), 1)
-        self._fit(max(budget_ms, (totals := tops[-1]).max(initial=1)))
-        for part, top, height in zip(_PARTS, tops, heights, strict=True):
-            self.bars[part].setVisible(bool(height.any()))
-            self.bars[part].setOpts(x=x, y0=top - height, height=height)
+        totals = tops[-1]
+        self._fit_range(max(budget_ms, totals.max(initial=1)))
+        for band, top, height in zip(_BANDS, tops, heights, strict=True):
+            self.bars[band].setVisible(bool(height.any()))
+            self.bars[band].setOpts(x=x, y0=top - height, height=height)
         if replaced.any() or len(self.replaced.data):
             self.replaced.setData(x=x[replaced > 0], y=totals[replaced > 0])
         self.budget.setVisible(budget_ms > 0)
@@ -160,7 +161,7 @@ class FpsPanel(Panel):
         hide_to_fit(self._heading, self.width(), self._figure_pairs)
         hide_to_fit(self._legend_row, self.width(), [[entry] for entry in (*self._legend.values(), self._budget_text)])
 
-    def _fit(self, tallest_ms: float) -> None:
+    def _fit_range(self, tallest_ms: float) -> None:
         """Fit the plot's range. It changes in steps, because a steady range is cheaper to draw and easier to read."""
         needed = tallest_ms * 1.1
         if needed <= self._top_ms < needed * 2.6:

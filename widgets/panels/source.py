@@ -1,4 +1,4 @@
-"""The Source panel: the code in force at the cursor, with breakpoints, line stepping, the stack and variables."""
+"""The Source panel: the code at the cursor's frame, with breakpoints, line stepping, the stack and variables."""
 
 import os
 from functools import partial
@@ -32,7 +32,7 @@ _STEPS = {
     "stepInto": ("step-into", "Step into (F11)"),
     "stepOut": ("step-out", "Step out (Shift+F11)"),
 }
-_HINT = "Click beside a line to stop there."
+_HINT = "Click beside a line to set a breakpoint."
 
 
 class SourcePanel(Panel):
@@ -44,24 +44,24 @@ class SourcePanel(Panel):
         self._status = target.status()
         self._files: tuple[str, ...] = ()
         self._stamp = ""
-        self._numbers_by_line: dict[int, int] = {}  # of the breakpoints in this file
-        self._places: tuple[StackEntry, ...] = ()
-        self._pending_mark: tuple[int, str] | None = None  # until its file's text has come
+        self._breakpoint_numbers: dict[int, int] = {}  # by line, for this file
+        self._stack_entries: tuple[StackEntry, ...] = ()
+        self._pending_mark: tuple[int, str] | None = None  # the line and the tone to mark once the file's text arrives
         self._breakpoints: tuple[BreakpointView, ...] = ()
         self._notice: Notice | None = None
         self._problem = ""
         self._is_outdated = False
-        self._files_client = QueryClient(self, target, self._take_files)
-        self._source_client = QueryClient(self, target, self._take_source, self._source_failed)
-        self._watches_client = QueryClient(self, target, self._take_breakpoints)
-        self._stack_client = QueryClient(self, target, self._take_stack, lambda error: self._take_stack(()))
-        self.buttons = {name: tool_button(*how) for name, how in _STEPS.items()}
+        self._files_client = QueryClient(self, target, self._files_arrived)
+        self._source_client = QueryClient(self, target, self._source_arrived, self._source_failed)
+        self._watches_client = QueryClient(self, target, self._breakpoints_arrived)
+        self._stack_client = QueryClient(self, target, self._stack_arrived, lambda error: self._stack_arrived(()))
+        self.buttons = {name: tool_button(icon_name, tip) for name, (icon_name, tip) in _STEPS.items()}
         for name, button in self.buttons.items():
             button.clicked.connect(partial(self._run, name))
         self.chooser = QComboBox()
         self.chooser.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.chooser.setAccessibleName("File")
-        self.chooser.activated.connect(self._chose_file)
+        self.chooser.activated.connect(self._file_selected)
         self.edit = tool_button("float", "Open in your editor, at this line. Saving it reloads the code.")
         self.edit.clicked.connect(self._edit)
         self.note = label()
@@ -72,8 +72,8 @@ class SourcePanel(Panel):
         self.code.gutter.setCursor(Qt.CursorShape.PointingHandCursor)
         self.code.gutter_clicked.connect(self._toggle_breakpoint)
         self.stack = tree("Stack", indentation=0)
-        self.stack.itemClicked.connect(self._chose_place)
-        self.stack.itemActivated.connect(self._chose_place)
+        self.stack.itemClicked.connect(self._stack_entry_selected)
+        self.stack.itemActivated.connect(self._stack_entry_selected)
         self.variables = ObjectTree(target, marks_changes=False)
         self.variables.top = None
         self.variables.setColumnWidth(0, 90)
@@ -101,16 +101,18 @@ class SourcePanel(Panel):
         self.variables.repaint_rows()
 
     def refresh(self, status: Status) -> None:
-        was = self._status
+        previous = self._status
         self._status = status
-        if status.stop is not None and ((status.stop is not was.stop and status.stop != was.stop) or not self._places):
+        is_new_stop = status.stop is not previous.stop and status.stop != previous.stop
+        if status.stop is not None and (is_new_stop or not self._stack_entries):
             self._problem = ""
-            self._show_stack(status.stop.stack, goes_there=True)
+            self._show_stack(status.stop.stack, scroll_to_it=True)
         elif status.stop is None and not status.advancing:
             self._stack_client.ask(StackQuery(), status.revision)
-        elif status.stop is None and status.state == "running" and self._places:
-            self._show_stack((), goes_there=False)
-        if status.notice != self._notice and (notice := status.notice) is not None and notice.place[0]:
+        elif status.stop is None and status.state == "running" and self._stack_entries:
+            self._show_stack((), scroll_to_it=False)
+        notice = status.notice
+        if notice != self._notice and notice is not None and notice.place[0]:
             self.show_line(*notice.place, "bad")
         self._notice = status.notice
         # While the game runs, little here changes.
@@ -140,7 +142,7 @@ class SourcePanel(Panel):
         if self.file:
             self._source_client.ask(SourceQuery(self.file, self._stamp), (revision, self._breakpoints))
 
-    def _take_files(self, files: tuple[str, ...]) -> None:
+    def _files_arrived(self, files: tuple[str, ...]) -> None:
         if files != self._files:
             self._files = files
             folder = os.path.commonpath(list(map(os.path.dirname, files))) if files else ""
@@ -150,13 +152,13 @@ class SourcePanel(Panel):
             if files and not self.file:
                 self._open(next((file for file in files if not file.endswith("__init__.py")), files[0]))
 
-    def _take_source(self, source: SourceView) -> None:
+    def _source_arrived(self, source: SourceView) -> None:
         if source.text is not None:
-            self.code.show_text(source.text, keeps_place=bool(self._stamp))
+            self.code.show_text(source.text, keep_position=bool(self._stamp))
             self._stamp = source.stamp
             if self._pending_mark is not None:
                 self.code.mark(*self._pending_mark)
-        self._numbers_by_line = source.breakpoints
+        self._breakpoint_numbers = source.breakpoints
         self.code.breakpoints = set(source.breakpoints)
         self.code.gutter.update()
         self._is_outdated = source.is_outdated
@@ -167,42 +169,42 @@ class SourcePanel(Panel):
         self._is_outdated = False
         self._show_note()
 
-    def _take_breakpoints(self, result: WatchList) -> None:
+    def _breakpoints_arrived(self, result: WatchList) -> None:
         if result.breakpoints != self._breakpoints:
             self._breakpoints = result.breakpoints
             self._ask_for_source(self._status.revision)  # Its answer says at which lines they are.
 
-    def _take_stack(self, places: tuple[StackEntry, ...]) -> None:
-        if self._status.stop is None and places != self._places:
-            self._show_stack(places, goes_there=self._status.failure is not None)
+    def _stack_arrived(self, entries: tuple[StackEntry, ...]) -> None:
+        if self._status.stop is None and entries != self._stack_entries:
+            self._show_stack(entries, scroll_to_it=self._status.failure is not None)
 
-    def _show_stack(self, places: tuple[StackEntry, ...], goes_there: bool) -> None:
-        self._places = places
+    def _show_stack(self, entries: tuple[StackEntry, ...], scroll_to_it: bool) -> None:
+        self._stack_entries = entries
         self.stack.clear()
-        for place in reversed(places):
-            item = QTreeWidgetItem(self.stack, [f"{place.function}  {os.path.basename(place.file)}:{place.line}"])
-            item.setToolTip(0, tooltip(f"{place.file}:{place.line}"))
+        for entry in reversed(entries):
+            item = QTreeWidgetItem(self.stack, [f"{entry.function}  {os.path.basename(entry.file)}:{entry.line}"])
+            item.setToolTip(0, tooltip(f"{entry.file}:{entry.line}"))
         self.stack.setCurrentIndex(self.stack.model().index(0, 0))
-        self.variables.top = places[-1].variables if places else None
+        self.variables.top = entries[-1].variables if entries else None
         self.variables.ask()
-        if places and goes_there:
-            self.show_line(places[-1].file, places[-1].line, "bad" if self._status.failure else "warning")
-        elif self._pending_mark is not None and self._pending_mark[1] != "accent":  # The frame is no longer there.
+        if entries and scroll_to_it:
+            self.show_line(entries[-1].file, entries[-1].line, "bad" if self._status.failure else "warning")
+        elif self._pending_mark is not None and self._pending_mark[1] != "accent":  # The frame has returned.
             self._pending_mark = None
             self.code.mark(0, "accent")
 
-    def _chose_place(self, item: QTreeWidgetItem) -> None:
-        place = self._places[-1 - self.stack.indexOfTopLevelItem(item)]
-        self.variables.top = place.variables
+    def _stack_entry_selected(self, item: QTreeWidgetItem) -> None:
+        entry = self._stack_entries[-1 - self.stack.indexOfTopLevelItem(item)]
+        self.variables.top = entry.variables
         self.variables.ask()
-        self.show_line(place.file, place.line, "warning" if place is self._places[-1] else "accent")
+        self.show_line(entry.file, entry.line, "warning" if entry is self._stack_entries[-1] else "accent")
 
-    def _chose_file(self, index: int) -> None:
+    def _file_selected(self, index: int) -> None:
         self._open(self._files[index])
 
     def _toggle_breakpoint(self, line: int) -> None:
-        there = self._numbers_by_line.get(line)
-        words = ("unbreak", str(there)) if there else ("breakAt", f"{self.file}:{line}")
+        number = self._breakpoint_numbers.get(line)
+        words = ("unbreak", str(number)) if number else ("breakAt", f"{self.file}:{line}")
         self.target.send(*words, on_reply=self._report)
 
     def _edit(self) -> None:
@@ -220,12 +222,13 @@ class SourcePanel(Panel):
 
     def _show_note(self) -> None:
         status = self._status
-        (text, tone) = (_HINT, "dim")
+        text = _HINT
+        tone = "dim"
         if self._problem:
             text = self._problem
             tone = "bad"
         elif self._is_outdated:
-            text = "The file has been edited. This is the code of this frame."
+            text = "The file has been edited. This is the code that this frame ran."
             tone = "warning"
         elif status.stop is not None:
             why = "" if status.stop.why in ("step", "breakpoint") else f": {status.stop.why}"

@@ -1,4 +1,4 @@
-"""The boot sequence: each subsystem's state, a waterfall of their times, and their details."""
+"""The Subsystems panel, which shows each boot step's state, time and details."""
 
 from dataclasses import replace
 
@@ -39,7 +39,7 @@ class SubsystemsPanel(Panel):
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self._queries = QueryClient(self, target, self._take)
+        self._queries = QueryClient(self, target, self._steps_arrived)
         self._shown: list[SubsystemView] = []
         self.rows: dict[str, QTreeWidgetItem] = {}
         self.tree = tree("Subsystem", "State", "ms", "Timeline", "Detail")
@@ -59,28 +59,29 @@ class SubsystemsPanel(Panel):
     def refresh(self, status: Status) -> None:
         self._queries.poll(SubsystemsQuery())
 
-    def _take(self, steps: list[SubsystemView]) -> None:
+    def _steps_arrived(self, steps: list[SubsystemView]) -> None:
         if steps != self._shown:
             self._present(steps)
 
     def _present(self, steps: list[SubsystemView]) -> None:
-        earlier = self._shown
+        previous = self._shown
         self._shown = steps
-        if [replace(step, facts=()) for step in earlier] == [replace(step, facts=()) for step in steps]:
-            for before, step in zip(earlier, steps, strict=True):
+        if [replace(step, facts=()) for step in previous] == [replace(step, facts=()) for step in steps]:
+            for before, step in zip(previous, steps, strict=True):
                 if before.facts != step.facts:
                     self._list_facts(self.rows[step.name], step)
             return
-        if list(self.rows) != [step.name for step in steps[: len(self.rows)]]:  # A restart has taken the game's rows.
+        if list(self.rows) != [
+            step.name for step in steps[: len(self.rows)]
+        ]:  # A restart has removed the game's own steps.
             self.tree.clear()
             self.rows.clear()
-        engines = next((number for number, step in enumerate(steps, 1) if step.name == "scene"), len(steps))
-        span = max((step.began_ms + step.ms for step in steps[:engines]), default=0) or 1
+        engine_step_count = next((number for number, step in enumerate(steps, 1) if step.name == "scene"), len(steps))
+        span = max((step.began_ms + step.ms for step in steps[:engine_step_count]), default=0) or 1
         for number, step in enumerate(steps, 1):
             if step.name not in self.rows:
-                self.rows[step.name] = QTreeWidgetItem(
-                    self.tree, [f"{number if number <= engines else '   '}  {step.name}"]
-                )
+                prefix = str(number) if number <= engine_step_count else "   "  # The game's own steps have no number.
+                self.rows[step.name] = QTreeWidgetItem(self.tree, [f"{prefix}  {step.name}"])
                 self.rows[step.name].setToolTip(NAME, tooltip(step.name))
             item = self.rows[step.name]
             has_run = step.state not in ("pending", "skipped")
@@ -94,10 +95,9 @@ class SubsystemsPanel(Panel):
             item.setText(DETAIL, step.detail)
             item.setToolTip(DETAIL, tooltip(step.detail))
             self._list_facts(item, step)
-        failed = next((step for step in steps[:engines] if step.state == "failed"), None)
-        total = (
-            f"{sum(step.ms for step in steps[:engines]):.0f} ms in all. Open a row for its details; gl holds glConfig."
-        )
+        failed = next((step for step in steps[:engine_step_count] if step.state == "failed"), None)
+        total_ms = sum(step.ms for step in steps[:engine_step_count])
+        total = f"Boot took {total_ms:.0f} ms. Open a row for its details."
         self.summary.setText(f"{failed.name} failed: {failed.detail}" if failed else total)
         if failed:
             self.tree.scrollToItem(self.rows[failed.name])

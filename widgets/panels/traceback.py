@@ -1,4 +1,4 @@
-"""Why the game stopped: its exception, its stack, and the source and locals of each frame."""
+"""The Traceback panel, which shows the game's exception, its stack, and each stack frame's source and locals."""
 
 import os
 
@@ -32,7 +32,7 @@ class TracebackPanel(Panel):
         self.frames = tree(indentation=0)
         self.frames.currentItemChanged.connect(self._show_source)
         self.source = CodeView()
-        self.source.setPlaceholderText("The source of this frame is not available.")
+        self.source.setPlaceholderText("The source of this stack frame is not available.")
         self.locals = tree("Local", "Value", indentation=0)
         self._body = QSplitter()
         self._body.addWidget(self.frames)

@@ -1,4 +1,4 @@
-"""The watches and the breakpoints, and one field for an expression to watch, break on or search for."""
+"""The Watches panel, which lists the watches and breakpoints, and takes an expression to watch or search for."""
 
 from functools import partial
 
@@ -25,15 +25,15 @@ from ..common.panel import Panel
 from ..common.query_client import QueryClient
 from ..common.theme import Theme, fixed_font, icon
 
-WHAT, VALUE, STYLE, DROP = range(4)
+EXPRESSION, VALUE, STYLE, REMOVE = range(4)
 
 _PLACEHOLDER = "An expression, such as player.rect.y > 400"
-_STYLES = {"plot": "watch", "trail": "trail", "value": "watchValue"}  # with the command for each
-_USES = {
-    "watch": ("Watch", "Show and plot its value at every frame (Enter)"),
-    "break": ("Break", "Pause after the frame that turns it true"),
-    "when": ("When", "Find the first frame at which it was true"),
-    "lastChange": ("Last Change", "Find the last frame that changed it"),
+_STYLES = {"plot": "watch", "trail": "trail", "value": "watchValue"}  # the command that chooses each style
+_BUTTONS = {
+    "watch": ("Watch", "Show and plot the expression's value at every frame (Enter)"),
+    "break": ("Break", "Pause after the frame in which the expression becomes true"),
+    "when": ("When", "Find the first frame at which the expression was true"),
+    "lastChange": ("Last Change", "Find the last frame that changed the expression's value"),
 }
 
 
@@ -42,40 +42,41 @@ class WatchesPanel(Panel):
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self.queries = QueryClient(self, target, self._take)
+        self.queries = QueryClient(self, target, self._watches_arrived)
         self._listed: list[WatchView | BreakpointView] = []
-        self._found: int | None = None
+        self._found_frame: int | None = None
         self.field = EntryField()
         self.field.setFont(fixed_font())
         self.field.setToolTip(tooltip(_PLACEHOLDER))
         self.field.setAccessibleName("Expression")
-        self.field.returnPressed.connect(partial(self._use, "watch"))
-        self.buttons = {name: tool_button("", tip, title) for name, (title, tip) in _USES.items()}
+        self.field.returnPressed.connect(partial(self._run_on_expression, "watch"))
+        self.buttons = {name: tool_button("", tip, title) for name, (title, tip) in _BUTTONS.items()}
         for name, button in self.buttons.items():
-            button.clicked.connect(partial(self._use, name))
+            button.clicked.connect(partial(self._run_on_expression, name))
         self.list = tree(indentation=0)
         self.list.setColumnCount(4)
         self.list.setIconSize(QSize(12, 12))
         header = self.list.header()
         header.setStretchLastSection(False)
-        for column, width in ((WHAT, 0), (VALUE, 0), (STYLE, 52), (DROP, 22)):
+        header.setMinimumSectionSize(20)
+        for column, width in ((EXPRESSION, 0), (VALUE, 0), (STYLE, 52), (REMOVE, 22)):
             header.setSectionResizeMode(
                 column, QHeaderView.ResizeMode.Fixed if width else QHeaderView.ResizeMode.Stretch
             )
-            header.setMinimumSectionSize(20)
             self.list.setColumnWidth(column, width)
         self.list.itemClicked.connect(self._clicked)
         self.list.itemDoubleClicked.connect(self._copy_to_field)
-        self.list.addAction(drop := QAction("Remove", self))
-        drop.setShortcut(QKeySequence.StandardKey.Delete)
-        drop.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        drop.triggered.connect(self._drop_current)
+        remove = QAction("Remove", self)
+        self.list.addAction(remove)
+        remove.setShortcut(QKeySequence.StandardKey.Delete)
+        remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        remove.triggered.connect(self._remove_current)
         self.note = label()
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.go = tool_button("", "Move the cursor to that frame", "Go There")
         self.fill = tool_button("", "Replay the frames for which a watch has no value", "Fill In")
         self.export = tool_button("", "Save every watch's value at every frame", "Export CSV...")
-        self.go.clicked.connect(self._go)
+        self.go.clicked.connect(self._go_to_found_frame)
         self.fill.clicked.connect(partial(self._run, "fillWatches"))
         self.export.clicked.connect(self._export)
         self.go.hide()
@@ -104,7 +105,7 @@ class WatchesPanel(Panel):
     def refresh(self, status: Status) -> None:
         self.queries.ask(WatchesQuery(), status.revision)
 
-    def _take(self, result: WatchList) -> None:
+    def _watches_arrived(self, result: WatchList) -> None:
         self._show([*result.watches, *result.breakpoints])
         self.fill.setVisible(result.has_gaps)
         self.export.setEnabled(bool(result.watches))
@@ -134,51 +135,52 @@ class WatchesPanel(Panel):
             item.setToolTip(column, tooltip(style_tip if column == STYLE else text))
         item.setForeground(VALUE, QColor(theme.bad if entry.error else value_color))
         item.setForeground(STYLE, QColor(style_color))
-        item.setIcon(DROP, icon("close", theme.dim))
+        item.setIcon(REMOVE, icon("close", theme.dim))
 
     def _clicked(self, item: QTreeWidgetItem, column: int) -> None:
         entry = self._listed[self.list.indexOfTopLevelItem(item)]
-        if column == DROP:
-            self._drop_current()
+        if column == REMOVE:
+            self._remove_current()
         elif column == STYLE and isinstance(entry, WatchView):
             styles = [name for name in _STYLES if name != "trail" or entry.can_trail or entry.style == name]
             next_style = styles[(styles.index(entry.style) + 1) % len(styles)]
             self._run(_STYLES[next_style], entry.expression)
 
     def _copy_to_field(self, item: QTreeWidgetItem, column: int) -> None:
-        if column == WHAT:
-            self.field.setText(item.text(WHAT))
+        if column == EXPRESSION:
+            self.field.setText(item.text(EXPRESSION))
 
-    def _drop_current(self) -> None:
-        if 0 <= (index := self.list.currentIndex().row()) < len(self._listed):
+    def _remove_current(self) -> None:
+        index = self.list.currentIndex().row()
+        if 0 <= index < len(self._listed):
             entry = self._listed[index]
             if isinstance(entry, WatchView):
                 self._run("unwatch", entry.expression)
             else:
                 self._run("unbreak", str(entry.number))
 
-    def _use(self, command: str, *_: object) -> None:
+    def _run_on_expression(self, command: str, *_: object) -> None:
         if text := self.field.text().strip():
             self._run(command, text)
         else:
             self.field.setFocus()
 
-    def _go(self) -> None:
-        self._run("seek", str(self._found))
+    def _go_to_found_frame(self) -> None:
+        self._run("seek", str(self._found_frame))
 
     def _export(self) -> None:
         ask_where_to_save(self, "Export Watches", "CSV (*.csv)", "watches.csv", partial(self._run, "exportWatches"))
 
-    def _run(self, *given: object) -> None:
-        words = [word for word in given if isinstance(word, str)]  # Qt adds whether the button is checked.
-        self.target.send(*words, on_reply=partial(self._done, words))
+    def _run(self, *arguments: object) -> None:
+        words = [word for word in arguments if isinstance(word, str)]  # Qt adds whether the button is checked.
+        self.target.send(*words, on_reply=partial(self._show_reply, words))
 
-    def _done(self, words: list[str], reply: Reply) -> None:
+    def _show_reply(self, words: list[str], reply: Reply) -> None:
         if not isValid(self) or (words[0] == "seek" and reply.ok):
             return
         is_search = words[0] in ("when", "lastChange")
-        self._found = reply.result if is_search else None
-        self.go.setVisible(self._found is not None)
+        self._found_frame = reply.result if is_search else None
+        self.go.setVisible(self._found_frame is not None)
         text = ""
         if is_search:
             text = f"{reply.text.capitalize()}: {words[1]}"

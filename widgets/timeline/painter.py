@@ -1,6 +1,7 @@
 """Paints the timeline's track: a ruler with marks, thumbnails, frame times and input lanes."""
 
 import itertools
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,17 +13,18 @@ from framescope.engine.target.queries import TimelineView
 
 from ..common.theme import Theme
 
-GUTTER = 58
+GUTTER_WIDTH = 58
 RIGHT_MARGIN = 8
+# The heights of the track's rows, from the top.
 RULER = 13
-FILM = 27
-TIMES = 11
-LANE = 9
+FILM = 27  # the thumbnails
+TIMES = 11  # the frame times
+LANE = 9  # one key's presses
 HEIGHT = RULER + FILM + TIMES + 4 * LANE
 COLUMN_WIDTH = 2
 MARK_COLORS = {"edit": "warning", "bookmark": "good", "crash": "bad", "divergence": "bad", "spike": "gc"}
 
-_LABEL_GAP = 70
+_MIN_LABEL_GAP = 70
 
 
 class Scale(NamedTuple):
@@ -33,16 +35,16 @@ class Scale(NamedTuple):
     width: int  # of the whole track
 
     @property
-    def room(self) -> int:
-        return max(1, self.width - GUTTER - RIGHT_MARGIN)
+    def inner_width(self) -> int:
+        return max(1, self.width - GUTTER_WIDTH - RIGHT_MARGIN)
 
     def x(self, frame: Any) -> Any:
         """Return the position of a frame, or of an array of frames."""
-        return GUTTER + (frame - self.first) * self.room / (self.last - self.first)
+        return GUTTER_WIDTH + (frame - self.first) * self.inner_width / (self.last - self.first)
 
     def frame(self, x: float) -> float:
         """Return the frame at position X, with its fraction."""
-        return self.first + (x - GUTTER) * (self.last - self.first) / self.room
+        return self.first + (x - GUTTER_WIDTH) * (self.last - self.first) / self.inner_width
 
     def band(self, first: float, last: float, top: float = 0, height: float = HEIGHT) -> QRectF:
         """Return the rectangle that covers the frames FIRST to LAST."""
@@ -67,17 +69,17 @@ def paint_track(painter: QPainter, scale: Scale, view: TimelineView, status: Sta
     rows = [("ms", RULER + FILM, TIMES)]
     rows += [(name, RULER + FILM + TIMES + row * LANE, LANE) for row, (name, _) in enumerate(view.lanes)]
     for name, top, height in rows:
-        aligned = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
-        painter.drawText(QRectF(0, top, GUTTER - 5, height), aligned, name[:10])
-    painter.setClipRect(QRectF(GUTTER - 4, 0, scale.room + 8, HEIGHT))
+        alignment = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
+        painter.drawText(QRectF(0, top, GUTTER_WIDTH - 5, height), alignment, name[:10])
+    painter.setClipRect(QRectF(GUTTER_WIDTH - 4, 0, scale.inner_width + 8, HEIGHT))
     painter.fillRect(scale.band(max(0, scale.first), status.newest, RULER, HEIGHT - RULER), QColor(theme.field))
     _paint_ruler(painter, scale, theme)
     _paint_film(painter, scale, view, status)
     _paint_columns(painter, scale, view, status, theme)
-    if view.known < status.newest - 2:  # The newest hashes are worked out a frame late.
+    if view.known < status.newest - 2:  # Tint the frames that await recomputing. The newest hashes lag by a frame.
         painter.fillRect(scale.band(view.known, status.newest, RULER, FILM), _faded(theme.warning, 40))
-    for parts_at, _ in view.futures:
-        painter.fillRect(QRectF(scale.x(parts_at), RULER, 1, HEIGHT), _faded(theme.dim, 160))
+    for branch_frame, _ in view.futures:
+        painter.fillRect(QRectF(scale.x(branch_frame), RULER, 1, HEIGHT), _faded(theme.dim, 160))
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
     for mark in view.marks:
@@ -91,7 +93,7 @@ def paint_track(painter: QPainter, scale: Scale, view: TimelineView, status: Sta
 def paint_cursor(
     painter: QPainter, scale: Scale, frame: int, marked: tuple[int, int] | None, theme: Theme, height: int = HEIGHT
 ) -> None:
-    """Paint the line that marks the cursor's frame."""
+    """Paint the line that marks the cursor's frame, and tint the MARKED range if there is one."""
     if marked is not None:
         painter.fillRect(scale.band(*marked), _faded(theme.accent, 45))
         painter.fillRect(scale.band(*marked, height=3), QColor(theme.accent))
@@ -101,8 +103,9 @@ def paint_cursor(
 
 def _paint_ruler(painter: QPainter, scale: Scale, theme: Theme) -> None:
     steps = (digit * 10**power for power in itertools.count() for digit in (1, 2, 5))
-    step = next(step for step in steps if scale.x(step) - scale.x(0) >= _LABEL_GAP)
-    for frame in range(-(-scale.first // step) * step, scale.last + 1, step):
+    step = next(step for step in steps if scale.x(step) - scale.x(0) >= _MIN_LABEL_GAP)
+    first_label = math.ceil(scale.first / step) * step
+    for frame in range(first_label, scale.last + 1, step):
         painter.fillRect(QRectF(scale.x(frame), 3, 1, RULER - 3), QColor(theme.border))
         painter.drawText(QPointF(scale.x(frame) + 4, RULER - 4), f"{frame:,}")
 
@@ -114,7 +117,7 @@ def _paint_film(painter: QPainter, scale: Scale, view: TimelineView, status: Sta
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     for slot, thumbnail in enumerate(view.thumbnails):
         if thumbnail is not None:
-            left, right = (scale.x(first + at * (last - first) / len(view.thumbnails)) for at in (slot, slot + 1))
+            left, right = (scale.x(first + edge * (last - first) / len(view.thumbnails)) for edge in (slot, slot + 1))
             painter.drawImage(QRectF(left, RULER, right - left - 1, FILM - 1), as_image(thumbnail))
     painter.restore()
 

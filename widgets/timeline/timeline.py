@@ -1,4 +1,4 @@
-"""The timeline under the game: where the cursor stands in the history, and the buttons that act on that."""
+"""The timeline under the game: the track, the watches' plots, and the buttons for the history."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -40,12 +40,15 @@ class Timeline(Panel):
         self.cancel.clicked.connect(partial(self._run, "cancel"))
         self.futures = tool_button("future", "Bring back a future that new input replaced", "Futures")
         self.futures.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.futures.setMenu(menu := QMenu(self))
+        menu = QMenu(self)
+        self.futures.setMenu(menu)
         menu.aboutToShow.connect(self._list_futures)
         self.fit = tool_button("fit", "Show the whole history")
         self.fit.clicked.connect(self.track.fit)
-        buttons = self._buttons = [action_button(actions[name]) for name in ("loop", "bookmark")]
-        heading = row(self.note, self.progress, self.cancel, *buttons, self.futures, self.fit, margins=(8, 0, 6, 0))
+        self._buttons = [action_button(actions[name]) for name in ("loop", "bookmark")]
+        heading = row(
+            self.note, self.progress, self.cancel, *self._buttons, self.futures, self.fit, margins=(8, 0, 6, 0)
+        )
         heading.setStretch(0, 1)
         stack(self, heading, self.track, self.plots, grows=self.track)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -59,15 +62,15 @@ class Timeline(Panel):
     def refresh(self, status: Status) -> None:
         self.plots.refresh(status)
         self.track.refresh(status)
-        origin, goal = status.seeking or (0, 0)
+        origin, seek_target = status.seeking or (0, 0)
         task = status.search
-        if goal - origin > _MIN_FRAMES_FOR_PROGRESS:
-            task = f"Replaying to frame {goal:,}", (status.frame - origin) / (goal - origin)
+        if seek_target - origin > _MIN_FRAMES_FOR_PROGRESS:
+            task = f"Replaying to frame {seek_target:,}", (status.frame - origin) / (seek_target - origin)
         self.progress.setVisible(task is not None)
         self.cancel.setVisible(task is not None)
         if task is not None:
-            self.progress.setValue(round(100 * task[1]))
-            text = task[0]
+            text, fraction_done = task
+            self.progress.setValue(round(100 * fraction_done))
             tone = "accent"
         else:
             text, tone = _note(status, self.track.view.marks)
@@ -102,17 +105,19 @@ class Timeline(Panel):
 
 
 def _note(status: Status, marks: tuple[Mark, ...]) -> tuple[str, str]:
+    """Return the text and the tone of the note above the track."""
     if status.divergence:
         return f"Diverged: {status.divergence}", "bad"
     if status.stop is not None:
-        return f"Stopped at a line in frame {status.frame + 1:,}. The picture is of the frame before.", "warning"
+        return f"Stopped at a line in frame {status.frame + 1:,}. The picture shows the previous frame.", "warning"
     if status.loop:
         return "Looping {:,} to {:,}. A cvar that you change applies from its start.".format(*status.loop), "accent"
     if status.frame < status.newest:
         return (
-            f"{counted(status.newest - status.frame, 'frame')} back. Set a cvar, or press a key for a new future.",
+            f"{counted(status.newest - status.frame, 'frame')} back. Set a cvar, or press a key to start a new future.",
             "warning",
         )
-    if crash := next((mark.text for mark in marks if mark.kind == "crash"), ""):
+    crash = next((mark.text for mark in marks if mark.kind == "crash"), "")
+    if crash:
         return f"This is the last good frame. {crash}", "bad"
     return _HINT, "dim"

@@ -15,12 +15,12 @@ from ..common.query_client import QueryClient
 from ..common.theme import DARK
 from .painter import COLUMN_WIDTH, FILM, HEIGHT, RULER, Scale, as_image, paint_cursor, paint_track
 
-_SHORTEST_SPAN = 20
-_FIRST_SPAN = 300
+_MIN_SPAN = 20
+_INITIAL_SPAN = 300
 _GROWTH = 1.25
-_ZOOM_A_NOTCH = 1.4
+_ZOOM_PER_NOTCH = 1.4
 _SNAP_PIXELS = 5
-_OVERTAKE_MS = 120  # A seek that takes longer than this gives way to the pointer's newer place.
+_SEEK_TIMEOUT_MS = 120  # After this long, a pending seek is replaced by one to the pointer's new position.
 
 
 class _Popup(QFrame):
@@ -43,7 +43,7 @@ class Track(QWidget):
 
     replied = Signal(Reply)
     marked = Signal(int, int)
-    rescaled = Signal()  # perhaps
+    rescaled = Signal()  # The scale may have changed.
 
     def __init__(self, target: Target) -> None:
         super().__init__()
@@ -52,15 +52,15 @@ class Track(QWidget):
         self.view = TimelineView(Span(0, 1, 1, 0))
         self.popup = _Popup(self)
         self._target = target
-        self._queries = QueryClient(self, target, self._take_view)
+        self._queries = QueryClient(self, target, self._view_arrived)
         self._status = target.status()
-        self._pointed: int | None = None
+        self._hovered_frame: int | None = None
         self._pointer_x = 0.0
         self._marking: tuple[int, int] | None = None
-        self._scrubbed: int | None = None  # where the pointer wants the cursor
-        self._sent: int | None = None
-        self._overtake = QTimer(self, singleShot=True, interval=_OVERTAKE_MS)
-        self._overtake.timeout.connect(self._send_seek)
+        self._scrub_frame: int | None = None  # the frame that the drag has reached
+        self._pending_seek: int | None = None
+        self._seek_timer = QTimer(self, singleShot=True, interval=_SEEK_TIMEOUT_MS)
+        self._seek_timer.timeout.connect(self._send_seek)
         self.setFixedHeight(HEIGHT)
         self.setMouseTracking(True)
         self.setAccessibleName("Timeline")
@@ -69,16 +69,17 @@ class Track(QWidget):
     def scale(self) -> Scale:
         if self.zoom is not None:
             return Scale(round(self.zoom[0]), round(self.zoom[1]), self.width())
-        # It grows in steps, so that the picture keeps still while the game runs.
-        steps = math.ceil(math.log(max(1, self._status.newest / _FIRST_SPAN), _GROWTH))
-        return Scale(0, math.ceil(_FIRST_SPAN * _GROWTH**steps), self.width())
+        # It grows in steps, so that the track does not keep moving while the game runs.
+        steps = math.ceil(math.log(max(1, self._status.newest / _INITIAL_SPAN), _GROWTH))
+        return Scale(0, math.ceil(_INITIAL_SPAN * _GROWTH**steps), self.width())
 
     @property
     def shown_cursor(self) -> int:
         cursor = self._status.seeking[1] if self._status.seeking else self._status.frame
-        return cursor if self._scrubbed is None else self._scrubbed
+        return cursor if self._scrub_frame is None else self._scrub_frame
 
     def refresh(self, status: Status) -> None:
+        """Update the track, and scroll it if the cursor has left the zoomed range."""
         has_moved = status.frame != self._status.frame and not status.seeking
         self._status = status
         if has_moved and self.zoom is not None and not self.zoom[0] <= status.frame <= self.zoom[1]:
@@ -102,22 +103,24 @@ class Track(QWidget):
         is_left = event.button() == Qt.MouseButton.LeftButton
         is_shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         if event.button() == Qt.MouseButton.RightButton or (is_left and is_shifted):
-            self._marking = (frame := self._frame_at(event)), frame
+            frame = self._frame_at(event)
+            self._marking = frame, frame
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         moved_by = event.position().x() - self._pointer_x
         self._pointer_x = event.position().x()
-        self._pointed = frame = self._frame_at(event)
+        frame = self._frame_at(event)
+        self._hovered_frame = frame
         if self._marking is not None:
             self._marking = self._marking[0], frame
         elif event.buttons() & Qt.MouseButton.LeftButton:
-            self._scrubbed = frame
-            if not self._overtake.isActive():
+            self._scrub_frame = frame
+            if not self._seek_timer.isActive():
                 self._send_seek()
         elif event.buttons() & Qt.MouseButton.MiddleButton and self.zoom is not None:
             length = self.zoom[1] - self.zoom[0]
-            self._set_zoom(self.zoom[0] - moved_by * length / self.scale.room, length)
+            self._set_zoom(self.zoom[0] - moved_by * length / self.scale.inner_width, length)
         self._request_view()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -129,19 +132,19 @@ class Track(QWidget):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         scale = self.scale
-        turned = event.angleDelta()
-        first, last = self.zoom or scale[:2]
-        if turned.x() or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            self._set_zoom(first - (turned.x() or turned.y()) / 120 * (last - first) / 8, last - first)
+        wheel = event.angleDelta()
+        first, last = self.zoom or (scale.first, scale.last)
+        if wheel.x() or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self._set_zoom(first - (wheel.x() or wheel.y()) / 120 * (last - first) / 8, last - first)
         else:
-            length = max(_SHORTEST_SPAN, (last - first) / _ZOOM_A_NOTCH ** (turned.y() / 120))
+            length = max(_MIN_SPAN, (last - first) / _ZOOM_PER_NOTCH ** (wheel.y() / 120))
             pivot = min(scale.frame(event.position().x()), self._status.newest)
             self._set_zoom(pivot - (pivot - first) * length / (last - first), length)
-        self._pointed = None
+        self._hovered_frame = None
         self._request_view()
 
     def leaveEvent(self, event: QEvent) -> None:
-        self._pointed = None
+        self._hovered_frame = None
         self.popup.hide()
 
     def hideEvent(self, event: QHideEvent) -> None:
@@ -152,42 +155,43 @@ class Track(QWidget):
 
     def _set_zoom(self, first: float, length: float) -> None:
         self.zoom = None
-        if length < (whole := self.scale.last):
+        whole = self.scale.last
+        if length < whole:
             first = min(max(0, first), whole - length)
             self.zoom = first, first + length
 
     def _frame_at(self, event: QMouseEvent) -> int:
         x = event.position().x()
         scale = self.scale
-        marks = [each.frame for each in self.view.marks if abs(scale.x(each.frame) - x) <= _SNAP_PIXELS]
+        marks = [mark.frame for mark in self.view.marks if abs(scale.x(mark.frame) - x) <= _SNAP_PIXELS]
         frame = marks[-1] if marks and event.position().y() < RULER else round(scale.frame(x))
         return min(max(0, frame), self._status.newest)
 
     def _request_view(self) -> None:
         scale = self.scale
-        (width, height) = self._status.size
-        slots = round(scale.room / (FILM * width / height)) if width and height else 0
-        span = Span(scale.first, scale.last, scale.room // COLUMN_WIDTH + 1, slots, self._pointed)
+        width, height = self._status.size
+        slots = round(scale.inner_width / (FILM * width / height)) if width and height else 0
+        span = Span(scale.first, scale.last, scale.inner_width // COLUMN_WIDTH + 1, slots, self._hovered_frame)
         self._queries.poll(TimelineQuery(span))
         self.rescaled.emit()
         self._redraw()
 
-    def _take_view(self, view: TimelineView) -> None:
+    def _view_arrived(self, view: TimelineView) -> None:
         self.view = view
         self._redraw()
 
     def _redraw(self) -> None:
         self.update()
-        if self._pointed is None:
+        if self._hovered_frame is None:
             self.popup.hide()
         else:
-            self._show_popup(self._pointed)
+            self._show_popup(self._hovered_frame)
 
     def _show_popup(self, frame: int) -> None:
         popup = self.popup
         scale = self.scale
         thumbnail = self.view.pointed
-        marks = [each.text for each in self.view.marks if abs(scale.x(each.frame) - scale.x(frame)) <= _SNAP_PIXELS]
+        marks = [mark.text for mark in self.view.marks if abs(scale.x(mark.frame) - scale.x(frame)) <= _SNAP_PIXELS]
         popup.picture.setPixmap(QPixmap.fromImage(as_image(thumbnail)) if thumbnail else QPixmap())
         popup.picture.setVisible(thumbnail is not None)
         popup.text.setText("\n".join([f"Frame {frame:,}", *(text[:300] for text in marks[:4])]))
@@ -197,18 +201,21 @@ class Track(QWidget):
         popup.show()
 
     def _send_seek(self) -> None:
-        if (frame := self._scrubbed) is not None and frame != self._sent:
-            self._sent = frame
-            self._overtake.start()
+        frame = self._scrub_frame
+        if frame is not None and frame != self._pending_seek:
+            self._pending_seek = frame
+            self._seek_timer.start()
             self._target.send(
-                "seek", str(frame), source=Source.TRANSPORT, on_reply=lambda reply: self._arrived(frame, reply)
+                "seek", str(frame), source=Source.TRANSPORT, on_reply=lambda reply: self._seek_finished(frame, reply)
             )
 
-    def _arrived(self, frame: int, reply: Reply) -> None:
-        if not isValid(self) or frame != self._sent:
+    def _seek_finished(self, frame: int, reply: Reply) -> None:
+        if not isValid(self) or frame != self._pending_seek:
             return
-        self._sent, self._scrubbed = None, None if self._scrubbed == frame else self._scrubbed
-        self._overtake.stop()
+        self._pending_seek = None
+        if self._scrub_frame == frame:
+            self._scrub_frame = None
+        self._seek_timer.stop()
         self._send_seek()
         self.replied.emit(reply)
         self.refresh(self._target.status())

@@ -31,6 +31,20 @@ def clock_text(time_ms: int) -> str:
     return f"{minutes}:{milliseconds / 1000:06.3f}"
 
 
+def _state_text(status: Status) -> str:
+    if status.search:
+        return "Searching"
+    if status.stop:
+        return "At a line"
+    if status.seeking and not status.loop:
+        return "Seeking"
+    if status.loading:
+        return "Loading"
+    if status.stepping:
+        return "Stepping"
+    return status.state.capitalize()
+
+
 class TransportBar(QToolBar):
     """The toolbar that runs, pauses and steps the game."""
 
@@ -45,7 +59,7 @@ class TransportBar(QToolBar):
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.toggleViewAction().setVisible(False)
         self.count = QSpinBox(minimum=1, maximum=1_000_000, value=10)
-        self.count.setToolTip(tooltip("How many frames Step N and Back N go"))
+        self.count.setToolTip(tooltip("The number of frames for Step N and Back N"))
         self.count.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.count.lineEdit().returnPressed.connect(self.count_entered)
         self.speed = QComboBox()
@@ -58,7 +72,8 @@ class TransportBar(QToolBar):
         self.time = label()
         for readout, widest in ((self.state, "Stepping  "), (self.frame, "0000000"), (self.time, "000:00.000")):
             readout.setFont(fixed_font())
-            readout.setFixedWidth(readout.fontMetrics().horizontalAdvance(widest) + 8)  # So no frame causes a layout.
+            # With a fixed width, a new text needs no new layout.
+            readout.setFixedWidth(readout.fontMetrics().horizontalAdvance(widest) + 8)
         gap = QWidget()
         gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self._add(*(actions[name] for name in ("pause", "back_many", "back", "step", "step_many")))
@@ -88,12 +103,10 @@ class TransportBar(QToolBar):
 
     def present(self, status: Status) -> None:
         """Update the bar from the status."""
-        state = "Loading" if status.loading else "Stepping" if status.stepping else status.state.capitalize()
-        state = "Seeking" if status.seeking and not status.loop else state
-        state = "Searching" if status.search else "At a line" if status.stop else state
+        state = _state_text(status)
         self.state.setText(state)
         restyle(self.state, "tone", _TONES.get(state, "dim"))
-        if not (status.seeking and status.loop):  # It is coming straight back.
+        if not (status.seeking and status.loop):  # A loop's seek to its start would make the numbers flicker.
             self.frame.setText(str(status.frame))
             self.time.setText(clock_text(status.time_ms))
         if not self.speed.view().isVisible():

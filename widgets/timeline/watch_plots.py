@@ -12,7 +12,7 @@ from framescope.engine.debugger.queries import Plot, PlotsQuery
 from framescope.engine.target.protocol import Status, Target
 
 from ..common.query_client import QueryClient
-from .painter import COLUMN_WIDTH, GUTTER, LANE, Scale, paint_cursor
+from .painter import COLUMN_WIDTH, GUTTER_WIDTH, LANE, Scale, paint_cursor
 from .track import Track
 
 LANE_HEIGHT = 34
@@ -27,7 +27,7 @@ class Plots(QWidget):
         super().__init__()
         self.plots: tuple[Plot, ...] = ()
         self._track = track
-        self._queries = QueryClient(self, target, self._take, lambda error: self._take(()))
+        self._queries = QueryClient(self, target, self._plots_arrived, lambda error: self._plots_arrived(()))
         self._status = target.status()
         self.setFixedHeight(0)
         self.setAccessibleName("Plots")
@@ -52,17 +52,22 @@ class Plots(QWidget):
             font.setPixelSize(LANE + 1)
             painter.setFont(font)
             for index, plot in enumerate(self.plots):
-                self._paint(painter, scale, plot, QRectF(GUTTER, index * LANE_HEIGHT + 1, scale.room, LANE_HEIGHT - 2))
+                self._paint(
+                    painter,
+                    scale,
+                    plot,
+                    QRectF(GUTTER_WIDTH, index * LANE_HEIGHT + 1, scale.inner_width, LANE_HEIGHT - 2),
+                )
             paint_cursor(painter, scale, self._track.shown_cursor, None, theme, self.height())
 
     def _ask(self) -> None:
         if self._status.has_watches or self.plots:
             scale = self._track.scale
-            columns = scale.room // COLUMN_WIDTH
+            columns = scale.inner_width // COLUMN_WIDTH
             self._queries.ask(PlotsQuery(scale.first, scale.last, columns), self._status.revision)
             self.update()
 
-    def _take(self, plots: tuple[Plot, ...]) -> None:
+    def _plots_arrived(self, plots: tuple[Plot, ...]) -> None:
         self.plots = plots
         self.setFixedHeight(LANE_HEIGHT * len(self.plots))
         self.update()
@@ -73,24 +78,21 @@ class Plots(QWidget):
         last = plot.last
         columns = plot.columns
         painter.fillRect(lane, QColor(theme.field))
-        ranges = np.array(plot.ranges, float)  # for each number: the least, and the greatest, in each column
+        ranges = np.array(plot.ranges, float)  # for each number: the minimum and the maximum in each column
         if np.isfinite(ranges).any():
-            least, most = np.nanmin(ranges), np.nanmax(ranges)
-            heights = (
-                lane.bottom()
-                - 2
-                - (lane.height() - 4) * ((ranges - least) / (most - least) if most > least else ranges * 0 + 0.5)
-            )
-            places = scale.x(first + np.repeat(np.arange(ranges.shape[2]), 2) * (last - first + 1) // columns)
+            low, high = np.nanmin(ranges), np.nanmax(ranges)
+            fractions = (ranges - low) / (high - low) if high > low else ranges * 0 + 0.5  # A gap stays NaN.
+            heights = lane.bottom() - 2 - (lane.height() - 4) * fractions
+            xs = scale.x(first + np.repeat(np.arange(ranges.shape[2]), 2) * (last - first + 1) // columns)
             painter.setClipRect(lane)
             for color, ends in zip(_COLORS, heights, strict=False):
                 painter.setPen(QColor(getattr(theme, color)))
-                _draw_runs(painter, places, ends.T.ravel())
+                _draw_runs(painter, xs, ends.T.ravel())
             painter.setClipping(False)
             painter.setPen(QColor(theme.dim))
-            for value, side in ((most, Qt.AlignmentFlag.AlignTop), (least, Qt.AlignmentFlag.AlignBottom)):
+            for value, side in ((high, Qt.AlignmentFlag.AlignTop), (low, Qt.AlignmentFlag.AlignBottom)):
                 painter.drawText(
-                    QRectF(0, lane.top(), GUTTER - 5, lane.height()),
+                    QRectF(0, lane.top(), GUTTER_WIDTH - 5, lane.height()),
                     side | Qt.AlignmentFlag.AlignRight,
                     f"{value:.4g}" if abs(value) >= 0.1 else f"{value:.2g}",
                 )
@@ -103,13 +105,14 @@ class Plots(QWidget):
         painter.drawText(box, Qt.TextFlag.TextSingleLine, caption)
 
 
-def _draw_runs(painter: QPainter, across: Any, down: Any) -> None:
+def _draw_runs(painter: QPainter, xs: Any, ys: Any) -> None:
     """Draw a line through the points, with a gap wherever there is no value."""
-    edges = np.flatnonzero(np.diff(np.isfinite(down), prepend=False, append=False))
+    edges = np.flatnonzero(np.diff(np.isfinite(ys), prepend=False, append=False))
     for start, end in edges.reshape(-1, 2).tolist():
-        (line := QPolygonF()).resize(end - start)  # Filled in place, since a QPointF for each is slow.
+        line = QPolygonF()
+        line.resize(end - start)  # It is filled in place, because making a QPointF for each point is slow.
         memory: Any = VoidPtr(line.data(), 16 * (end - start), True)  # type: ignore[call-arg, arg-type]
         points = np.frombuffer(memory, np.float64).reshape(-1, 2)
-        points[:, 0] = across[start:end]
-        points[:, 1] = down[start:end]
+        points[:, 0] = xs[start:end]
+        points[:, 1] = ys[start:end]
         painter.drawPolyline(line)

@@ -23,9 +23,9 @@ _BUTTONS = {
     Qt.MouseButton.BackButton: "mouse4",
     Qt.MouseButton.ForwardButton: "mouse5",
 }
-_OF_SHORTCUTS = Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.ControlModifier
+_SHORTCUT_MODIFIERS = Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.ControlModifier
 _WHEEL_NOTCH = 120
-_DOUBT_MS = 8
+_RELEASE_DELAY_MS = 8
 
 
 class GameInput(QObject):
@@ -47,17 +47,19 @@ class GameInput(QObject):
         self._latching = False
         self._latched: set[str] = set()
         self._held: dict[int, str] = {}  # By physical key, since Shift may change its name before it comes up.
-        self._modifiers: dict[int, str] = {}  # those under a finger, latched or not
-        # X11 repeats a key as a release and a press. On a busy machine Qt may see the first alone, and believe it.
+        self._modifiers: dict[int, str] = {}  # the modifiers that are physically down, whether latched or not
+        # X11 repeats a key as a release and a press. A busy Qt may report that release as a real one,
+        # so the release of a repeating key is delayed, in case a press follows.
         self._repeating = 0
-        self._doubtful_release = QTimer(self, singleShot=True, interval=_DOUBT_MS)
-        self._doubtful_release.timeout.connect(self._release_repeating)
+        self._delayed_release = QTimer(self, singleShot=True, interval=_RELEASE_DELAY_MS)
+        self._delayed_release.timeout.connect(self._release_repeating)
         self._buttons: set[str] = set()
-        self._hovering = self._is_only_focusing = False
-        self._unanswered = 0
+        self._hovering = False
+        self._is_focus_click = False
+        self._pending_commands = 0
         self._wheel_remainder = QPoint()
         self.pointer = Pointer(view, target, self._send)
-        view.looked.connect(self._follow_game)
+        view.display_updated.connect(self._apply_display)
         view.installEventFilter(self)
         border.installEventFilter(self)
 
@@ -79,14 +81,14 @@ class GameInput(QObject):
         self._latched.discard(key)
         self._send("key", key, "up")
 
-    def let_go_of(self, key: str) -> None:
-        """Release KEY as a deliberate command. In the past that starts a new branch, which `release` does not."""
+    def release_by_command(self, key: str) -> None:
+        """Release KEY as a deliberate command. In the past that starts a new future, which `release` does not."""
         self._latched.discard(key)
         self._target.send("key", key, "up")
 
-    def agree_with(self, down: tuple[str, ...]) -> None:
+    def sync_held_keys(self, down: tuple[str, ...]) -> None:
         """Press again the keys that the user still holds, if a command or a restart has released them."""
-        if not self._unanswered:
+        if not self._pending_commands:
             self._latched &= set(down)
             for key in set(self._held.values()) - set(down):
                 self._send("key", *self._last_presses[key].words())
@@ -94,7 +96,8 @@ class GameInput(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         kind = event.type()
         if isinstance(event, QMouseEvent):
-            self._mouse(event, event.position() - (QPoint() if watched is self._view else self._view.pos()))
+            offset = QPoint() if watched is self._view else self._view.pos()
+            self._mouse(event, event.position() - offset)
             return True
         if watched is not self._view:
             return False
@@ -108,23 +111,23 @@ class GameInput(QObject):
             return True
         if kind == _Type.Leave:
             self._hover(False)
-            self.pointer.left()
+            self.pointer.left_view()
         elif isinstance(event, QFocusEvent) and kind in (_Type.FocusIn, _Type.FocusOut):
             # In the past, the click that gives the game the keyboard must not replace the future.
             status = self._target.status()
             is_by_click = event.reason() == Qt.FocusReason.MouseFocusReason
-            self._is_only_focusing = kind == _Type.FocusIn and is_by_click and status.frame < status.newest
-            self._release_physical()  # We would never hear of their release.
-            self.pointer.follow()
+            self._is_focus_click = kind == _Type.FocusIn and is_by_click and status.frame < status.newest
+            self._release_physical()  # Their release events would go to another widget.
+            self.pointer.apply_requests()
             self.keyboard_changed.emit(kind == _Type.FocusIn)
         return False
 
     def _key(self, event: QKeyEvent) -> bool:
         if event.type() == _Type.ShortcutOverride:
             event.setAccepted(not self._is_for_window(event))
-            # Whoever presses F5 may be holding Ctrl for the game.
-            if not event.isAccepted() and event.modifiers() & _OF_SHORTCUTS and not _is_function_key(event):
-                self._take_back_modifiers()
+            # A user who presses F5 may be holding Ctrl for the game.
+            if not event.isAccepted() and event.modifiers() & _SHORTCUT_MODIFIERS and not _is_function_key(event):
+                self._cancel_modifiers()
             return True
         physical = event.nativeScanCode() or event.key()
         if event.type() == _Type.KeyRelease:
@@ -132,15 +135,17 @@ class GameInput(QObject):
             if event.isAutoRepeat() or physical not in self._held:
                 return True
             if physical == self._repeating:
-                self._doubtful_release.start()
+                self._delayed_release.start()
             else:
                 self._send("key", self._held.pop(physical), "up")
         elif self._is_for_window(event):
             pass
-        elif event.isAutoRepeat() or (physical == self._repeating and self._doubtful_release.isActive()):
+        elif event.isAutoRepeat() or (physical == self._repeating and self._delayed_release.isActive()):
             self._repeat(physical, event.text())
-        elif (press := self._keys.read(event, edits_text=self._view.display.console is not None)) is not None:
-            self._press(physical, press)
+        else:
+            press = self._keys.read(event, edits_text=self._view.display.console is not None)
+            if press is not None:
+                self._press(physical, press)
         return True
 
     def _press(self, physical: int, press: Press) -> None:
@@ -157,7 +162,7 @@ class GameInput(QObject):
         self._last_presses[name] = press
         self._send("key", *press.words())
 
-    def _take_back_modifiers(self) -> None:
+    def _cancel_modifiers(self) -> None:
         """Release the modifier keys, which have turned out to be part of a shortcut."""
         while self._modifiers:
             physical, name = self._modifiers.popitem()
@@ -166,9 +171,9 @@ class GameInput(QObject):
             self._send("key", name, "cancel")
 
     def _repeat(self, physical: int, text: str) -> None:
-        if physical != self._repeating and self._doubtful_release.isActive():
+        if physical != self._repeating and self._delayed_release.isActive():
             self._release_repeating()
-        self._doubtful_release.stop()
+        self._delayed_release.stop()
         self._repeating = physical
         status = self._target.status()
         is_typing = self._view.display.console is not None
@@ -185,17 +190,18 @@ class GameInput(QObject):
         self._repeating = 0
 
     def _mouse(self, event: QMouseEvent, position: QPointF) -> None:
-        is_taken = self.pointer.takes(position, event.type() == _Type.MouseMove)
+        is_consumed = self.pointer.consumes(position, event.type() == _Type.MouseMove)
         found = self._view.pixel_at(position)
         if found is None:
             return
         (x, y), inside = found
         inside = inside or self.pointer.is_held
         self._hover(inside or bool(self._buttons))  # A press captures the mouse until its release.
-        if self._hovering and not is_taken:
+        if self._hovering and not is_consumed:
             self._send("mouse", str(x), str(y))
-        button = None if self._is_only_focusing else _BUTTONS.get(event.button())
-        self._is_only_focusing &= event.type() == _Type.MouseMove
+        button = None if self._is_focus_click else _BUTTONS.get(event.button())
+        if event.type() != _Type.MouseMove:
+            self._is_focus_click = False
         if event.type() == _Type.MouseButtonRelease and button in self._buttons:
             self._buttons.remove(button)
             self._send("key", button, "up")
@@ -214,8 +220,8 @@ class GameInput(QObject):
         if left or away:
             self._send("wheel", str(away), str(-left))
 
-    def _follow_game(self) -> None:
-        self.pointer.follow()
+    def _apply_display(self) -> None:
+        self.pointer.apply_requests()
         # An input method may swallow keys, so a native game has one only while the console is open.
         takes_text = self._view.display.console is not None or self._capabilities.reads_own_events
         if takes_text != self._view.testAttribute(Qt.WidgetAttribute.WA_InputMethodEnabled):
@@ -234,11 +240,11 @@ class GameInput(QObject):
         self._buttons.clear()
 
     def _send(self, *words: str) -> None:
-        self._unanswered += 1
+        self._pending_commands += 1
         self._target.send(*words, source=Source.VIEWPORT, on_reply=self._answered)
 
     def _answered(self, _: Reply) -> None:
-        self._unanswered -= 1
+        self._pending_commands -= 1
 
 
 def _is_function_key(event: QKeyEvent) -> bool:

@@ -12,7 +12,7 @@ from ..common.controls import stack
 from .picture_window import PictureWindow
 from .placement import Placement, game_pixel, place
 
-_LARGEST_SIDE = 16_000  # GL's viewport may not be larger than 16,384.
+_MAX_SIDE = 16_000  # GL's viewport may not be larger than 16,384.
 _MAX_ZOOM = 32
 
 
@@ -21,7 +21,7 @@ class GameView(QWidget):
 
     placed = Signal()  # The picture's size or place has changed.
     picture_shown = Signal()
-    looked = Signal()  # `display` is as new as it can be.
+    display_updated = Signal()  # `display` has just been read from the target.
 
     def __init__(self, target: Target) -> None:
         super().__init__()
@@ -48,7 +48,7 @@ class GameView(QWidget):
         self.setAccessibleName("Game")
 
     def show_newest(self, even_if_shown: bool = False) -> bool:
-        """Say whether anything was drawn."""
+        """Draw the newest picture if it has changed. Return whether anything was drawn."""
         if not self.picture_window.isExposed():
             return False
         picture = self._target.picture()
@@ -56,7 +56,7 @@ class GameView(QWidget):
         if display.outlines is not None and not self.shows_outlines:
             display = replace(display, outlines=None)
         self.display = display
-        self.looked.emit()
+        self.display_updated.emit()
         newest = (picture.serial if picture else 0, display)
         if newest == self._shown and not even_if_shown:
             return False
@@ -81,10 +81,10 @@ class GameView(QWidget):
         if placed is None or size is None:
             return
         left, top, scale = self._zoomed or (placed.left, placed.top, placed.width / size[0])
-        wanted = min(scale * factor, _MAX_ZOOM, _LARGEST_SIDE / max(size))
+        new_scale = min(scale * factor, _MAX_ZOOM, _MAX_SIDE / max(size))
         x, y = (pivot * self.devicePixelRatioF()).toTuple()
-        self._zoomed = x - (x - left) * wanted / scale, y - (y - top) * wanted / scale, wanted
-        if wanted * size[0] <= place(size, self.picture_window.device_size(), self._scaling).width + 1:
+        self._zoomed = x - (x - left) * new_scale / scale, y - (y - top) * new_scale / scale, new_scale
+        if new_scale * size[0] <= place(size, self.picture_window.device_size(), self._scaling).width + 1:
             self._zoomed = None
         self._redraw()
 
@@ -92,11 +92,12 @@ class GameView(QWidget):
         """Move the zoomed picture."""
         if self._zoomed is None or self.placement is None:
             return
-        (left, top, scale) = self._zoomed
-        (width, height) = self.picture_window.device_size()
+        left, top, scale = self._zoomed
+        width, height = self.picture_window.device_size()
         x, y = (shift * self.devicePixelRatioF()).toTuple()
-        left = min(max(left + x, width / 2 - self.placement.width), width / 2)  # Some of it stays in the middle.
-        self._zoomed = left, min(max(top + y, height / 2 - self.placement.height), height / 2), scale
+        left = min(max(left + x, width / 2 - self.placement.width), width / 2)  # The picture always covers the centre.
+        top = min(max(top + y, height / 2 - self.placement.height), height / 2)
+        self._zoomed = left, top, scale
         self._redraw()
 
     def set_backdrop(self, color: str) -> None:
@@ -121,18 +122,19 @@ class GameView(QWidget):
         ratio = self.devicePixelRatioF()
         if placed is None or self.game_size is None:
             return None
-        across, down = placed.width / self.game_size[0], placed.height / self.game_size[1]
-        return QPoint(int((placed.left + (x + 0.5) * across) / ratio), int((placed.top + (y + 0.5) * down) / ratio))
+        scale_x = placed.width / self.game_size[0]
+        scale_y = placed.height / self.game_size[1]
+        return QPoint(int((placed.left + (x + 0.5) * scale_x) / ratio), int((placed.top + (y + 0.5) * scale_y) / ratio))
 
     def focusNextPrevChild(self, next: bool) -> bool:
-        return False  # Tab is the game's.
+        return False  # Tab goes to the game.
 
     def _redraw(self) -> None:
         self.show_newest(even_if_shown=True)
 
     def _place(self, size: tuple[int, int] | None) -> None:
         area = self.picture_window.device_size()
-        placement = size and place(size, area, self._scaling)
+        placement = None if size is None else place(size, area, self._scaling)
         if size is not None and self._zoomed is not None:
             left, top, scale = self._zoomed
             placement = Placement(round(left), round(top), round(size[0] * scale), round(size[1] * scale))
@@ -147,7 +149,8 @@ class GameView(QWidget):
                 bar.setVisible(overflow > 0)
             if overflow:
                 corner[axis] = -bar.value()
-        placement = placement and placement._replace(left=corner[0], top=corner[1])
+        if placement is not None:
+            placement = placement._replace(left=corner[0], top=corner[1])
         if (size, placement) != (self.game_size, self.placement):
             self.game_size = size
             self.placement = placement

@@ -20,10 +20,10 @@ TRAIL = (64, 220, 255, 255)
 _SHADOW = (0, 0, 0, 255)
 _FRAMES_AHEAD = 10
 _MARGIN = 14
-_ARROW = 26
+_ARROW_LENGTH = 26
 _GAP = 3  # The outline goes round the object, and hides none of it.
-_FARTHEST = 1e6
-_MODEL_SIDE = 100
+_MAX_COORDINATE = 1e6
+_TEMPLATE_SIDE = 100
 
 
 def triangles(outlines: Outlines, game: tuple[int, int], placed: Placement, area: tuple[int, int]) -> bytes:
@@ -31,16 +31,16 @@ def triangles(outlines: Outlines, game: tuple[int, int], placed: Placement, area
     scale = (placed.width / game[0], placed.height / game[1])
     corner = placed[:2]
 
-    def shown(points: Any) -> Any:
-        return np.clip(np.asarray(points, float) * scale + corner, -_FARTHEST, _FARTHEST)
+    def to_viewport(points: Any) -> Any:
+        return np.clip(np.asarray(points, float) * scale + corner, -_MAX_COORDINATE, _MAX_COORDINATE)
 
-    parts = [_strokes(shown(_sides(outlines.rects)), 1, RECT)] if outlines.rects else []
+    parts = [_strokes(to_viewport(_sides(outlines.rects)), 1, RECT)] if outlines.rects else []
     for trail in outlines.trails:
-        points = shown(np.reshape(trail, (-1, 2)))
+        points = to_viewport(np.reshape(trail, (-1, 2)))
         parts.append(_strokes(np.stack([points[:-1], points[1:]], axis=1), 1, TRAIL))
         parts.append(_strokes(np.stack([points - (0.5, 0), points + (0.5, 0)], axis=1), 3, TRAIL))  # noqa: RUF005
-    for x, y, across, down in outlines.velocities:
-        tail, tip = shown([(x, y), (x + across * _FRAMES_AHEAD, y + down * _FRAMES_AHEAD)])
+    for x, y, dx, dy in outlines.velocities:
+        tail, tip = to_viewport([(x, y), (x + dx * _FRAMES_AHEAD, y + dy * _FRAMES_AHEAD)])
         parts.append(_strokes(_arrow(tail, tip, 6), 1.5, VELOCITY))
     if outlines.selected is not None:
         parts.append(_selection(outlines.selected, scale, placed, area))
@@ -51,30 +51,30 @@ def _selection(box: Sequence[float], scale: tuple[float, float], placed: Placeme
     """Return the selection's vertices. This runs in every frame, so it makes as few numpy calls as it can."""
     near = []
     far = []
-    least = []
-    most = []
+    visible_min = []
+    visible_max = []
     for axis in (0, 1):
         ends = [end * scale[axis] + placed[axis] for end in (box[axis], box[axis] + box[axis + 2])]
-        near.append(max(-_FARTHEST, min(*ends, _FARTHEST)) - _GAP)
-        far.append(min(_FARTHEST, max(*ends, -_FARTHEST)) + _GAP)
-        least.append(max(placed[axis], 0))
-        most.append(min(placed[axis] + placed[axis + 2], area[axis]))
-    if any(far[axis] < least[axis] or near[axis] > most[axis] for axis in (0, 1)):
-        return _selected(_pointer_to(np.add(near, far) / 2, np.array(least), np.array(most)))
-    model, is_far = _model_frame()
-    made = model.copy()
-    made["place"] += np.where(is_far, (far[0] - _MODEL_SIDE, far[1] - _MODEL_SIDE), near)
-    return made
+        near.append(max(-_MAX_COORDINATE, min(*ends, _MAX_COORDINATE)) - _GAP)
+        far.append(min(_MAX_COORDINATE, max(*ends, -_MAX_COORDINATE)) + _GAP)
+        visible_min.append(max(placed[axis], 0))
+        visible_max.append(min(placed[axis] + placed[axis + 2], area[axis]))
+    if any(far[axis] < visible_min[axis] or near[axis] > visible_max[axis] for axis in (0, 1)):
+        return _selection_strokes(_arrow_towards(np.add(near, far) / 2, np.array(visible_min), np.array(visible_max)))
+    template, is_far = _template_outline()
+    vertices = template.copy()
+    vertices["place"] += np.where(is_far, (far[0] - _TEMPLATE_SIDE, far[1] - _TEMPLATE_SIDE), near)
+    return vertices
 
 
 @cache
-def _model_frame() -> tuple[Any, Any]:
+def _template_outline() -> tuple[Any, Any]:
     """Return a selected square's vertices, and which of their coordinates are on its right or bottom side."""
-    model = _selected(_sides([(0, 0, _MODEL_SIDE, _MODEL_SIDE)]))
-    return model, model["place"] > _MODEL_SIDE / 2
+    template = _selection_strokes(_sides([(0, 0, _TEMPLATE_SIDE, _TEMPLATE_SIDE)]))
+    return template, template["place"] > _TEMPLATE_SIDE / 2
 
 
-def _selected(lines: Any) -> Any:
+def _selection_strokes(lines: Any) -> Any:
     return np.concatenate([_strokes(lines, 4, _SHADOW), _strokes(lines, 2, SELECTED)])
 
 
@@ -84,10 +84,10 @@ def _sides(boxes: Any) -> Any:
     return np.stack([corners, np.roll(corners, -1, axis=1)], axis=2).reshape(-1, 2, 2)
 
 
-def _pointer_to(target: Any, least: Any, most: Any) -> Any:
+def _arrow_towards(target: Any, visible_min: Any, visible_max: Any) -> Any:
     """Return an arrow at the edge of the visible area, which points to something outside it."""
-    tip = np.clip(target, least + _MARGIN, np.maximum(least + _MARGIN, most - _MARGIN))
-    return _arrow(tip - (target - tip) / max(1e-6, math.dist(target, tip)) * _ARROW, tip, 11)
+    tip = np.clip(target, visible_min + _MARGIN, np.maximum(visible_min + _MARGIN, visible_max - _MARGIN))
+    return _arrow(tip - (target - tip) / max(1e-6, math.dist(target, tip)) * _ARROW_LENGTH, tip, 11)
 
 
 def _arrow(tail: Any, tip: Any, head: float) -> Any:
@@ -103,8 +103,8 @@ def _strokes(lines: Any, width: float, color: tuple[int, ...]) -> Any:
     side = along[:, ::-1] * (-1, 1)
     starts = starts - along
     ends = ends + along
-    made = np.empty(6 * len(lines), VERTEX)
+    vertices = np.empty(6 * len(lines), VERTEX)
     corners = [starts + side, starts - side, ends + side, ends + side, starts - side, ends - side]
-    made["place"] = np.stack(corners, axis=1).reshape(-1, 2)
-    made["color"] = color
-    return made
+    vertices["place"] = np.stack(corners, axis=1).reshape(-1, 2)
+    vertices["color"] = color
+    return vertices

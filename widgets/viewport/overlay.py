@@ -14,7 +14,8 @@ _MARGIN = 6
 
 def paint_corner(text: str, area: tuple[int, int]) -> QImage:
     """Paint the text in the corner, which is the frame rate."""
-    metrics = QFontMetrics(font := _font_for(area))
+    font = _font_for(area)
+    metrics = QFontMetrics(font)
     image = _blank(metrics.horizontalAdvance(text) + 2 * _MARGIN, metrics.height() + 2 * _MARGIN, 255)
     with QPainter(image) as painter:
         painter.setFont(font)
@@ -25,9 +26,10 @@ def paint_corner(text: str, area: tuple[int, int]) -> QImage:
 
 def paint_console(console: ConsoleView, area: tuple[int, int]) -> QImage:
     """Paint the drop-down console."""
-    metrics = QFontMetrics(font := _font_for(area))
+    font = _font_for(area)
+    metrics = QFontMetrics(font)
     rows = min(ROWS, max(1, int(area[1] * 0.62) // metrics.height() - 1))
-    top = _MARGIN + rows * metrics.height()  # of the line that is typed
+    top = _MARGIN + rows * metrics.height()  # the top of the input line
     image = _blank(area[0], top + metrics.height() + _MARGIN, 238)
     with QPainter(image) as painter:
         painter.setFont(font)

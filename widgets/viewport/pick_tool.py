@@ -10,14 +10,14 @@ from ..common.query_client import QueryClient
 from .game_view import GameView
 
 _DRAG_PIXELS = 4
-_ZOOM_A_NOTCH = 2**0.5
+_ZOOM_PER_NOTCH = 2**0.5
 
 
 class PickTool(QObject):
     """Takes the mouse from the game while it is on, and reports the colour under the pointer."""
 
     picked = Signal(Reply)
-    read = Signal(str)
+    readout_changed = Signal(str)  # the position and the colour of the pixel under the pointer
 
     def __init__(self, view: GameView, target: Target) -> None:
         """Create this after `GameInput`, so that its event filter runs first."""
@@ -25,7 +25,7 @@ class PickTool(QObject):
         self.is_on = False
         self._view = view
         self._target = target
-        self._queries = QueryClient(self, target, self._take_color)
+        self._queries = QueryClient(self, target, self._color_arrived)
         self._pressed_at: QPointF | None = None
         self._is_dragging = False
         self._pixel: tuple[int, int] | None = None
@@ -39,9 +39,10 @@ class PickTool(QObject):
             self._view.setCursor(Qt.CursorShape.CrossCursor)
         else:
             self._view.unsetCursor()
-        self.read.emit("")
+        self.readout_changed.emit("")
 
     def refresh(self, revision: int) -> None:
+        """Read the colour under the pointer again, if the picture may have changed."""
         if self._pixel is not None:
             self._queries.ask(PixelQuery(*self._pixel), revision)
 
@@ -49,17 +50,19 @@ class PickTool(QObject):
         if not self.is_on:
             return False
         if isinstance(event, QWheelEvent):
-            self._view.zoom_by(_ZOOM_A_NOTCH ** (event.angleDelta().y() / 120), event.position())
+            self._view.zoom_by(_ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120), event.position())
         elif isinstance(event, QMouseEvent):
             self._mouse(event)
         elif event.type() == QEvent.Type.Leave:
-            self.set_on(True)
+            self._pixel = None
+            self.readout_changed.emit("")
         return isinstance(event, QWheelEvent | QMouseEvent)
 
     def _mouse(self, event: QMouseEvent) -> None:
         position = event.position()
-        found = self._view.pixel_at(event.position())
-        self._pixel = found[0] if found is not None and found[1] else None
+        found = self._view.pixel_at(position)
+        pixel, is_on_picture = found or (None, False)
+        self._pixel = pixel if is_on_picture else None
         if event.type() == QEvent.Type.MouseButtonRelease:
             is_click = self._pressed_at is not None and not self._is_dragging
             if is_click and self._pixel is not None and event.button() == Qt.MouseButton.LeftButton:
@@ -75,8 +78,8 @@ class PickTool(QObject):
                 self._pressed_at = position
         self.refresh(self._target.status().revision)
         if self._pixel is None:
-            self.read.emit("")
+            self.readout_changed.emit("")
 
-    def _take_color(self, rgb: bytes | None) -> None:
+    def _color_arrived(self, rgb: bytes | None) -> None:
         if self._pixel is not None and rgb:
-            self.read.emit("{}, {}  #{}".format(*self._pixel, rgb.hex()))
+            self.readout_changed.emit("{}, {}  #{}".format(*self._pixel, rgb.hex()))

@@ -41,12 +41,13 @@ class PictureWindow(QWindow):
     def __init__(self) -> None:
         super().__init__()
         self._context: QOpenGLContext | None = None
-        self._programs: dict[str, tuple[int, int]] = {}  # each with its uniform for which row is first
+        self._programs: dict[str, tuple[int, int]] = {}  # by shader: the program and its `top_row_first` uniform
         self._ramp = 0
-        self._ramp_of: tuple[float, float] | None = None
+        self._ramp_settings: tuple[float, float] | None = None
         self._outlines: OutlineLayer | None = None
         self._layers: dict[object, _Layer] = {}
-        self._upload = self._uploaded_serial = 0  # A texture for pictures that come as bytes.
+        self._upload_texture = 0  # for pictures that come as bytes
+        self._uploaded_serial = 0
         self._upload_size = (0, 0)
         self.setSurfaceType(QSurface.SurfaceType.OpenGLSurface)
         # The widget beneath takes the mouse and the keyboard, so focus works as it does for any other.
@@ -59,18 +60,19 @@ class PictureWindow(QWindow):
 
     def set_vsync(self, vsync: bool) -> None:
         """Turn vsync on or off. This recreates the window, because Qt reads the swap interval only then."""
-        wanted = self.requestedFormat()
+        surface_format = self.requestedFormat()
         was_visible = self.isVisible()
-        if wanted.swapInterval() != vsync:
+        if surface_format.swapInterval() != vsync:
             self.release_gl()
             self.destroy()
-            wanted.setSwapInterval(int(vsync))
-            self.setFormat(wanted)
+            surface_format.setSwapInterval(int(vsync))
+            self.setFormat(surface_format)
             self.setVisible(was_visible)
 
     def draw(self, picture: Picture | None, placed: Placement | None, backdrop: QColor, display: Display) -> bool:
-        """Say whether it reached the screen."""
-        if not self.isExposed() or (context := self._current_context()) is None:
+        """Draw the picture, its outlines and the overlays. Return whether they reached the screen."""
+        context = self._current_context() if self.isExposed() else None
+        if context is None:
             return False
         gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, context.defaultFramebufferObject())
         gl.glClearColor(backdrop.redF(), backdrop.greenF(), backdrop.blueF(), 1)
@@ -98,7 +100,7 @@ class PictureWindow(QWindow):
         if self._context is not None and self._context.makeCurrent(self):
             for program, _ in self._programs.values():
                 gl.glDeleteProgram(program)
-            for texture in (self._upload, self._ramp, *(layer.texture for layer in self._layers.values())):
+            for texture in (self._upload_texture, self._ramp, *(layer.texture for layer in self._layers.values())):
                 delete(gl.glDeleteTextures, texture)
             if self._outlines is not None:
                 self._outlines.delete()
@@ -123,16 +125,17 @@ class PictureWindow(QWindow):
             self._outlines = None
             gl.glBlendFuncSeparate(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
             self._ramp = new_texture()
-            self._ramp_of = None
+            self._ramp_settings = None
             self._layers = {}
-            self._upload = new_texture()
+            self._upload_texture = new_texture()
             self._uploaded_serial = 0
             self._upload_size = (0, 0)
         return self._context
 
     def _use(self, shader: str, top_row_first: bool) -> None:
         if shader not in self._programs:
-            gl.glUseProgram(program := link_program("picture", shader))
+            program = link_program("picture", shader)
+            gl.glUseProgram(program)
             gl.glUniform1i(gl.glGetUniformLocation(program, b"ramp"), 1)
             self._programs[shader] = program, gl.glGetUniformLocation(program, b"top_row_first")
         program, flip_uniform = self._programs[shader]
@@ -140,25 +143,27 @@ class PictureWindow(QWindow):
         gl.glUniform1i(flip_uniform, top_row_first)
 
     def _bind_ramp(self, display: Display) -> bool:
-        """Say whether one is needed."""
-        wanted = (display.gamma, display.brightness)
-        if wanted != self._ramp_of:
-            self._ramp_of = wanted
-            ramp = array("H", gamma_ramp(*wanted))
+        """Update the gamma ramp's texture. Return whether the picture needs the ramp."""
+        settings = (display.gamma, display.brightness)
+        if settings != self._ramp_settings:
+            self._ramp_settings = settings
+            ramp = array("H", gamma_ramp(*settings))
             gl.glActiveTexture(gl.GL_TEXTURE1)
             gl.glBindTexture(gl.GL_TEXTURE_2D, self._ramp)
             gl.glTexImage2D(
                 gl.GL_TEXTURE_2D, 0, gl.GL_R16, 256, 1, 0, gl.GL_RED, gl.GL_UNSIGNED_SHORT, address_of(ramp)
             )
             gl.glActiveTexture(gl.GL_TEXTURE0)
-        return wanted != (1, 1)
+        return settings != (1, 1)
 
     def _draw_overlay(self, content: T | None, paint: Callable[[T, tuple[int, int]], QImage]) -> None:
         """Draw the overlay in the top right corner. Its image is repainted only when it changes."""
         if not content:
             return
         area = self.device_size()
-        layer = self._layers[paint] = self._layers.get(paint) or _Layer(new_texture())
+        if paint not in self._layers:
+            self._layers[paint] = _Layer(new_texture())
+        layer = self._layers[paint]
         gl.glBindTexture(gl.GL_TEXTURE_2D, layer.texture)
         if layer.painted != (content, area):
             image = paint(content, area)
@@ -173,7 +178,10 @@ class PictureWindow(QWindow):
         gl.glDisable(gl.GL_BLEND)
 
     def _bind(self, picture: Picture) -> None:
-        for texture in (0, picture.texture or self._upload):  # Binding afresh shows the other context's drawing.
+        for texture in (
+            0,
+            picture.texture or self._upload_texture,
+        ):  # Binding afresh shows the other context's drawing.
             gl.glBindTexture(gl.GL_TEXTURE_2D, texture)
         if picture.pixels is not None and picture.serial != self._uploaded_serial:
             size = (picture.width, picture.height)

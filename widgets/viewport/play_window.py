@@ -28,19 +28,19 @@ def onto_a_screen(window: QRect, screens: list[QRect]) -> QPoint:
 class PlayWindow(QWidget):
     """The window of `framescope play`."""
 
-    moved = Signal(int, int)  # by the user, while it is a window
+    moved = Signal(int, int)  # The user has moved the window.
     close_requested = Signal()
 
     def __init__(self, target: Target) -> None:
         super().__init__()
         self._target = target
         self._is_finished = False
-        self.asked_of_game = (0, 0)  # the size that it was last told its window has
-        self._wanted: tuple[QSize, QPoint | None] | None = None
+        self.last_resize_sent = (0, 0)  # the window size that the game was last sent
+        self._requested_size: QSize | None = None
         self._windowed = QRect()  # its frame's corner, and its size inside the frame
         self._icon: Bitmap | None = None
-        self._settling = QTimer(self, singleShot=True, interval=_SETTLE_MS)
-        self._settling.timeout.connect(self._settle)
+        self._settle_timer = QTimer(self, singleShot=True, interval=_SETTLE_MS)
+        self._settle_timer.timeout.connect(self._settle)
         self.view = GameView(target)
         self.input = GameInput(self.view, self, target, self._is_for_window)
         self.setWindowIcon(icon("framescope", ""))
@@ -50,17 +50,14 @@ class PlayWindow(QWidget):
     def apply(self, size: tuple[int, int], position: tuple[int, int] | None, fullscreen: bool, vsync: bool) -> None:
         """Set the window's mode. With no POSITION it is centred. If the size is as before, the user's own stays."""
         self.view.picture_window.set_vsync(vsync)
-        earlier = self._wanted
-        is_first = self._wanted is None
-        self._wanted = wanted_size, corner = (
-            QSize(*size).boundedTo(self.screen().virtualSize()),
-            position and QPoint(*position),
-        )
+        is_first = self._requested_size is None
+        requested_size = QSize(*size).boundedTo(self.screen().virtualSize())
         frame = QRect(self._windowed)
-        if earlier is None or earlier[0] != wanted_size:
-            frame.setSize(wanted_size)
-        if corner is not None:
-            frame.moveTopLeft(corner)
+        if is_first or requested_size != self._requested_size:
+            frame.setSize(requested_size)
+        self._requested_size = requested_size
+        if position is not None:
+            frame.moveTopLeft(QPoint(*position))
         elif frame.size() != self._windowed.size():
             frame.moveCenter(self.screen().availableGeometry().center())
         if frame != self._windowed:
@@ -72,8 +69,11 @@ class PlayWindow(QWidget):
                 self._place()
         if is_first or fullscreen != self.isFullScreen():
             if fullscreen or not is_first:
-                self._settling.start()
-            self.showFullScreen() if fullscreen else self.showNormal()
+                self._settle_timer.start()
+            if fullscreen:
+                self.showFullScreen()
+            else:
+                self.showNormal()
         if is_first:
             self.activateWindow()  # With no window manager, nothing else would.
             self.view.setFocus()
@@ -86,9 +86,10 @@ class PlayWindow(QWidget):
         if title != self.windowTitle():
             self.setWindowTitle(title)
         self.view.show_newest()
-        if (wanted := self.view.display.window_requests.icon) is not None and wanted != self._icon:
-            self._icon = wanted
-            self.setWindowIcon(QIcon(as_pixmap(wanted)))
+        game_icon = self.view.display.window_requests.icon
+        if game_icon is not None and game_icon != self._icon:
+            self._icon = game_icon
+            self.setWindowIcon(QIcon(as_pixmap(game_icon)))
 
     def finish(self) -> None:
         """Close the window for good."""
@@ -97,30 +98,34 @@ class PlayWindow(QWidget):
         self.close()
 
     def changeEvent(self, event: QEvent) -> None:
-        # A window that has never been active, as with no window manager, has lost nothing.
+        # A window that has never been active, as with no window manager, must not report a lost focus.
         was_minimised = event.type() == QEvent.Type.WindowStateChange and self.isMinimized()
         if self.isVisible() and (event.type() == QEvent.Type.ActivationChange or was_minimised):
             self._target.send("focus", str(self.isActiveWindow() and not self.isMinimized()), source=Source.VIEWPORT)
 
     def moveEvent(self, event: QMoveEvent) -> None:
-        if event.spontaneous() and self._is_the_users_doing() and self.pos() != self._windowed.topLeft():
+        if event.spontaneous() and self._is_user_change() and self.pos() != self._windowed.topLeft():
             self._windowed.moveTopLeft(self.pos())
             self.moved.emit(self.x(), self.y())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if event.spontaneous() and self._is_the_users_doing():
+        if event.spontaneous() and self._is_user_change():
             self._windowed.setSize(self.size())
         if self.view.display.window_requests.is_resizable and self.size().toTuple() != self.view.game_size:
-            self.asked_of_game = (self.width(), self.height())
-            self._target.send("resize", *map(str, self.asked_of_game), source=Source.VIEWPORT)
+            self.last_resize_sent = (self.width(), self.height())
+            self._target.send("resize", *map(str, self.last_resize_sent), source=Source.VIEWPORT)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         event.setAccepted(self._is_finished)
         if not self._is_finished:
             self.close_requested.emit()
 
-    def _is_the_users_doing(self) -> bool:
-        return self.windowState() == Qt.WindowState.WindowNoState and self.isVisible() and not self._settling.isActive()
+    def _is_user_change(self) -> bool:
+        return (
+            self.windowState() == Qt.WindowState.WindowNoState
+            and self.isVisible()
+            and not self._settle_timer.isActive()
+        )
 
     def _place(self) -> None:
         self.resize(self._windowed.size())
@@ -134,10 +139,9 @@ class PlayWindow(QWidget):
             self._place()
 
     def _is_for_window(self, event: QKeyEvent) -> bool:
-        if (
-            event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
-            or not event.modifiers() & Qt.KeyboardModifier.AltModifier
-        ):
+        """Handle Alt+Enter, which switches fullscreen. Return whether the event was that."""
+        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if not (is_enter and event.modifiers() & Qt.KeyboardModifier.AltModifier):
             return False
         if event.type() == QEvent.Type.KeyPress and not event.isAutoRepeat():
             self._target.send("set", "framescope.r_fullscreen", str(not self.isFullScreen()))

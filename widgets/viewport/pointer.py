@@ -41,59 +41,68 @@ class Pointer(QObject):
         self._target = target
         self._send = send
         self._window_requests = _NO_REQUESTS  # those that are being granted
-        self._look: object = (True, 0)
-        self._warps = 0
-        self._last: QPointF | None = None  # where the last relative movement ended
+        self._appearance: object = (True, 0)
+        self._warp_count = 0
+        self._last_position: QPointF | None = None  # where the last relative movement ended
         self._warped_to: QPoint | None = None
 
-    def follow(self) -> None:
+    def apply_requests(self) -> None:
         """Apply the game's current requests."""
         view = self._view
         window_requests = self._view.display.window_requests
         if window_requests == self._window_requests == _NO_REQUESTS:
             return
         is_playing = view.hasFocus() and view.display.console is None and self._target.status().state == "running"
-        self._window_requests = granted = window_requests if is_playing else _NO_REQUESTS
-        if (look := (granted.shows_pointer and not granted.is_relative, granted.cursor)) != self._look:
-            self._look = look
-            view.setCursor(_cursor(granted.cursor) if look[0] else _Shape.BlankCursor)
+        granted = window_requests if is_playing else _NO_REQUESTS
+        self._window_requests = granted
+        is_visible = granted.shows_pointer and not granted.is_relative
+        if (is_visible, granted.cursor) != self._appearance:
+            self._appearance = (is_visible, granted.cursor)
+            view.setCursor(_cursor(granted.cursor) if is_visible else _Shape.BlankCursor)
         self._hold(granted.grabs_pointer or granted.is_relative)
-        warps = self._warps
-        self._warps = window_requests.warp[0]
+        warp_count, warp_x, warp_y = granted.warp
+        is_new_warp = warp_count > self._warp_count
+        self._warp_count = window_requests.warp[0]
         is_over = self.is_held or view.rect().contains(view.mapFromGlobal(QCursor.pos()))
-        if (
-            granted.warp[0] > warps
-            and is_over
-            and not granted.is_relative
-            and (point := view.point_of(*granted.warp[1:]))
-        ):
-            self._warp(point)
+        if is_new_warp and is_over and not granted.is_relative:
+            point = view.point_of(warp_x, warp_y)
+            if point:
+                self._warp(point)
 
-    def left(self) -> None:
+    def left_view(self) -> None:
         """Note that the pointer has left the view, so that its return does not count as a movement."""
         if not self.is_held:
-            self._last = None
+            self._last_position = None
 
-    def takes(self, position: QPointF, has_moved: bool) -> bool:
-        """Say whether POSITION is no place of the pointer's that the game should hear of."""
+    def consumes(self, position: QPointF, has_moved: bool) -> bool:
+        """Handle a mouse event at POSITION. Return True if the game must not be sent that position."""
         is_our_warp = self._warped_to is not None and (position.toPoint() - self._warped_to).manhattanLength() <= 1
         if is_our_warp:
-            self._last = position
+            self._last_position = position
             self._warped_to = None
         elif self._window_requests.is_relative and has_moved:
             self._move_by(position)
-        elif self.is_held and (found := self._view.pixel_at(position)) and not found[1]:
-            self._warp(self._view.point_of(*found[0]) or self._view.rect().center())
+        elif self.is_held:
+            self._keep_on_picture(position)
         return is_our_warp or self._window_requests.is_relative
 
-    def _hold(self, is_wanted: bool) -> None:
-        if is_wanted == (self.is_held or self.is_refused):
+    def _keep_on_picture(self, position: QPointF) -> None:
+        found = self._view.pixel_at(position)
+        if found is None:
+            return
+        nearest_pixel, is_on_picture = found
+        if not is_on_picture:
+            self._warp(self._view.point_of(*nearest_pixel) or self._view.rect().center())
+
+    def _hold(self, should_hold: bool) -> None:
+        if should_hold == (self.is_held or self.is_refused):
             return
         if self.is_held:
             self._view.releaseMouse()
-        self.is_held = is_wanted and self._grab()
-        self.is_refused = is_wanted and not self.is_held
-        self._last = self._warped_to = None
+        self.is_held = should_hold and self._grab()
+        self.is_refused = should_hold and not self.is_held
+        self._last_position = None
+        self._warped_to = None
         self.hold_changed.emit()
 
     def _grab(self) -> bool:
@@ -108,15 +117,14 @@ class Pointer(QObject):
         return True
 
     def _move_by(self, position: QPointF) -> None:
-        last, self._last, middle = self._last, position, self._view.rect().center()
-        if last is not None and not (step := (position - last).toPoint()).isNull():
+        step = QPoint() if self._last_position is None else (position - self._last_position).toPoint()
+        self._last_position = position
+        if not step.isNull():
             self._send("mouseBy", str(step.x()), str(step.y()))
-        # Well before it reaches an edge. Movements that are on their way still count from the last one.
-        if (
-            self.is_held
-            and self._warped_to is None
-            and (position.toPoint() - middle).manhattanLength() > min(self._view.size().toTuple()) / 4
-        ):
+        # Recentre the pointer well before it reaches an edge. Events that are still queued count from the last one.
+        middle = self._view.rect().center()
+        is_far_out = (position.toPoint() - middle).manhattanLength() > min(self._view.size().toTuple()) / 4
+        if self.is_held and self._warped_to is None and is_far_out:
             self._warp(middle)
 
     def _warp(self, point: QPoint) -> None:
@@ -124,7 +132,7 @@ class Pointer(QObject):
         QCursor.setPos(self._view.mapToGlobal(point))
 
 
-def _cursor(wanted: Bitmap | int) -> QCursor:
-    if isinstance(wanted, Bitmap):
-        return QCursor(as_pixmap(wanted), *wanted.hotspot)
-    return QCursor(_SHAPES[wanted] if 0 <= wanted < len(_SHAPES) else _SHAPES[0])
+def _cursor(cursor: Bitmap | int) -> QCursor:
+    if isinstance(cursor, Bitmap):
+        return QCursor(as_pixmap(cursor), *cursor.hotspot)
+    return QCursor(_SHAPES[cursor] if 0 <= cursor < len(_SHAPES) else _SHAPES[0])

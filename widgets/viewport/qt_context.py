@@ -27,18 +27,20 @@ class QtContext:
     api = "Qt, shared with the viewport"
 
     def __init__(self) -> None:
-        said: list[str] = []  # Qt's complaints belong in our one message, not on the terminal before it.
-        handler = qInstallMessageHandler(lambda _kind, _context, message: said.append(message.strip()))
+        messages: list[str] = []  # Qt's warnings go into the one error message, and not to the terminal.
+        handler = qInstallMessageHandler(lambda _kind, _context, message: messages.append(message.strip()))
         try:
             self._surface = QOffscreenSurface()
             self._surface.create()
             self._context = QOpenGLContext()
             self._context.setShareContext(QOpenGLContext.globalShareContext())
-            made = self._context.create() and self._context.makeCurrent(self._surface)
+            is_created = self._context.create() and self._context.makeCurrent(self._surface)
         finally:
             qInstallMessageHandler(handler)
-        if not made:
-            raise FatalError("Qt could not make an OpenGL 3.3 core context" + (f" ({said[-1][:200]})" if said else ""))
+        if not is_created:
+            raise FatalError(
+                "Qt could not make an OpenGL 3.3 core context" + (f" ({messages[-1][:200]})" if messages else "")
+            )
 
     def make_current(self) -> None:
         if QOpenGLContext.currentContext() is not self._context:

@@ -35,19 +35,24 @@ _SCANCODE_OF_MENU = 101
 _CAPS_LOCK, _NUM_LOCK = 0x02, 0x10  # in X11's and Wayland's modifier state
 _LOCKS = {0: "none", _CAPS_LOCK: "caps", _NUM_LOCK: "num", _CAPS_LOCK | _NUM_LOCK: "both"}
 _GROUP_SHIFT = 13  # X11's state has the number of the active layout from this bit on.
-_CHANGING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
+_CHARACTER_MODIFIERS = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
 _LEVEL_3 = 0x80  # AltGr, in that state
 
 # The keys that layouts differ in, by Linux's keycodes: what a US keyboard has there.
 _US_ROWS = {10: "1234567890-=", 24: "qwertyuiop[]", 38: "asdfghjkl;'`", 51: "\\zxcvbnm,./"}
-_US_CHARACTERS = {first + index: each for first, row in _US_ROWS.items() for index, each in enumerate(row)}
+_US_CHARACTERS = {first + index: character for first, row in _US_ROWS.items() for index, character in enumerate(row)}
 _US_SCANCODES = {
-    **{each: 4 + index for index, each in enumerate("abcdefghijklmnopqrstuvwxyz1234567890")},
-    **{each: 45 + index for index, each in enumerate("-=[]\\")},
-    **{each: 51 + index for index, each in enumerate(";'`,./")},
+    **{character: 4 + index for index, character in enumerate("abcdefghijklmnopqrstuvwxyz1234567890")},
+    **{character: 45 + index for index, character in enumerate("-=[]\\")},
+    **{character: 51 + index for index, character in enumerate(";'`,./")},
 }
 # With the key beside the left Shift of European keyboards, and the two more of Japanese and Brazilian ones.
-_SCANCODES = {**{code: _US_SCANCODES[each] for code, each in _US_CHARACTERS.items()}, 94: 100, 97: 135, 132: 137}
+_SCANCODES = {
+    **{code: _US_SCANCODES[character] for code, character in _US_CHARACTERS.items()},
+    94: 100,
+    97: 135,
+    132: 137,
+}
 _NUMBER_ROW = range(10, 20)
 
 
@@ -56,12 +61,15 @@ class Press(NamedTuple):
 
     name: str
     text: str
-    scancode: int = 0  # 0 for where a US keyboard has that key
+    scancode: int = 0  # 0 means the key's position on a US keyboard
     locks: str = ""  # as the `key` command takes them; empty if they are not known
 
     def words(self) -> list[str]:
         """Return the `key` command's arguments."""
-        return [self.name, "down", self.text, *([str(self.scancode), self.locks] if self.locks else [])]
+        words = [self.name, "down", self.text]
+        if self.locks:
+            words += [str(self.scancode), self.locks]
+        return words
 
 
 class KeyReader:
@@ -83,20 +91,20 @@ class KeyReader:
         if is_on_keypad and event.key() in _KEYPAD and not edits_text:
             return Press(_KEYPAD[event.key()], "", 0, locks)
         if keycode in _SCANCODES and event.key() not in _NAMED and not is_on_keypad:
-            return Press(self._name_by_place(event), text, _SCANCODES[keycode], locks)
+            return Press(self._name_by_position(event), text, _SCANCODES[keycode], locks)
         name = _name_by_qt(event)
         if event.key() == _Key.Key_Meta and (symbol := plain_symbols([keycode], 0).get(keycode)):
             name = _MODIFIER_KEYSYMS.get(symbol.keysym, name)  # With Shift, Alt is Meta.
         return Press(name, text, _SCANCODE_OF_MENU if name == "menu" else 0, locks) if name else None
 
-    def _name_by_place(self, event: QKeyEvent) -> str:
+    def _name_by_position(self, event: QKeyEvent) -> str:
         keycode = event.nativeScanCode()
         state = event.nativeModifiers()
         character = _character(event).lower()[:1]
         if symbols := plain_symbols([keycode, *_NUMBER_ROW], state >> _GROUP_SHIFT & 3):
             self._plain = {code: symbol.character for code, symbol in symbols.items()}
-        elif not (event.modifiers() & _CHANGING or state & _LEVEL_3):
-            self._plain[keycode] = character  # Wayland's keymap is out of reach, so it is learnt from plain presses.
+        elif not (event.modifiers() & _CHARACTER_MODIFIERS or state & _LEVEL_3):
+            self._plain[keycode] = character  # Wayland's keymap cannot be read, so it is learnt from plain presses.
         # SDL takes the number row for digits even where those need Shift, as on AZERTY.
         has_digits = any(self._plain.get(code, "").isdecimal() for code in _NUMBER_ROW)
         if keycode in _NUMBER_ROW and not (has_digits and keycode in self._plain):

@@ -26,6 +26,7 @@ _MAX_CHIPS = 6
 _MIN_WIDTH_FOR_GAME_SIZE = 600
 _MIN_WIDTH_FOR_SCALING_BUTTONS = 520  # The View menu has them too.
 _CONTROL = Qt.KeyboardModifier.ControlModifier
+# The shortcuts of the History, Debug and Panels menus, which the window takes unless the game is running.
 _CONTROL_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in "123456R"]
 _ALT_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in ("Left", "Home", "End", *"LBITN")]
 
@@ -138,7 +139,7 @@ class Viewport(Panel):
             self.pick_tool.refresh(status.revision)
         if self.input is None or status.seeking:
             return
-        self.input.agree_with(status.held_keys)
+        self.input.sync_held_keys(status.held_keys)
         shown = status.held_keys[:_MAX_CHIPS]
         for key in [key for key in self.chips if key not in shown]:
             self.chips[key].hide()
@@ -147,7 +148,7 @@ class Viewport(Panel):
             if key not in self.chips:
                 chip = self.chips[key] = tool_button("", f"{key} is down. Click to release it.", key)
                 chip.setProperty("chip", True)
-                chip.clicked.connect(partial(self.input.let_go_of, key))
+                chip.clicked.connect(partial(self.input.release_by_command, key))
                 self._chip_row.addWidget(chip)
 
     def _repaint(self) -> bool:
@@ -162,15 +163,17 @@ class Viewport(Panel):
         self.view.placed.connect(self._show_scale)
         self.input = GameInput(self.view, self._frame, self.target, self._is_for_inspector)
         self.input.keyboard_changed.connect(self._show_keyboard)
-        self.input.pointer.hold_changed.connect(self._show_hold)
-        self.view.shows_outlines, self.pick_tool = True, PickTool(self.view, self.target)
-        self.pick_tool.read.connect(self.readout.setText)
+        self.input.pointer.hold_changed.connect(self._show_pointer_hold)
+        self.view.shows_outlines = True
+        self.pick_tool = PickTool(self.view, self.target)
+        self.pick_tool.readout_changed.connect(self.readout.setText)
         return self.view
 
     def _is_for_inspector(self, event: QKeyEvent) -> bool:
+        """Return whether a key is one of the window's shortcuts, and so does not go to the game."""
         is_with_alt = event.key() in _ALT_KEYS and event.modifiers() & Qt.KeyboardModifier.AltModifier
         if is_with_alt or (event.key() in _CONTROL_KEYS and event.modifiers() == _CONTROL):
-            status = self.target.status()  # Whoever is playing may be holding that modifier for the game.
+            status = self.target.status()  # A user who is playing may be holding that modifier for the game.
             return status.state != "running" or status.loop is not None
         if event.key() in (Qt.Key.Key_F10, Qt.Key.Key_F11):
             return self.target.status().stop is not None
@@ -186,14 +189,14 @@ class Viewport(Panel):
         notice.setAlignment(Qt.AlignmentFlag.AlignCenter)
         return notice
 
-    def _show_keyboard(self, game_has_it: bool) -> None:
-        self.keyboard.setText("Keys go to the game" if game_has_it else "Click the game to play (F4)")
-        restyle(self.keyboard, "tone", "accent" if game_has_it else "dim")
-        restyle(self._frame, "keyboard", game_has_it)
-        color = self.theme.accent if game_has_it else self.theme.dim
+    def _show_keyboard(self, game_has_keyboard: bool) -> None:
+        self.keyboard.setText("Keys go to the game" if game_has_keyboard else "Click the game to play (F4)")
+        restyle(self.keyboard, "tone", "accent" if game_has_keyboard else "dim")
+        restyle(self._frame, "keyboard", game_has_keyboard)
+        color = self.theme.accent if game_has_keyboard else self.theme.dim
         self._keyboard_icon.setPixmap(icon("keyboard", color).pixmap(16, 16))
 
-    def _show_hold(self) -> None:
+    def _show_pointer_hold(self) -> None:
         assert self.input is not None
         self._show_keyboard(self.view is not None and self.view.hasFocus())
         if self.input.pointer.is_held:

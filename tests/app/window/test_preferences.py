@@ -3,7 +3,7 @@ import sys
 
 from support import run
 
-from framescope.app.window.preferences import Preferences, Remembered
+from framescope.app.window.preferences import Preferences, StoredValues
 
 
 def save_light_theme(home):
@@ -20,10 +20,10 @@ def edit(home, **changes):
 def test_a_saved_file_that_was_edited_is_checked(home):
     save_light_theme(home)
     edit(home, history=["step"])
-    assert Preferences(home).values == Remembered(theme="light", history=["step"])
+    assert Preferences(home).values == StoredValues(theme="light", history=["step"])
     edit(home, recent=[[1]])
     preferences = Preferences(home)
-    assert preferences.values == Remembered()
+    assert preferences.values == StoredValues()
     assert "could not be read" in preferences.file.problem
 
 

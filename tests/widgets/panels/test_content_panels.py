@@ -33,12 +33,12 @@ def test_the_decls_panel_follows_states_and_saved_files_and_keeps_the_choice(ins
     app.click(panel.tree.viewport(), panel.tree.visualItemRect(panel.tree.topLevelItem(1)).center())
     app.press(Qt.Key.Key_F6)
     assert rows(panel.tree)[1][2] == "parsed"
-    assert panel.where.text() == "base/def/a.def:2"
+    assert panel.location.text() == "base/def/a.def:2"
     write("elf { }\norc { <i>hp }", "base/def/a.def")
     app.wait(lambda: rows(panel.tree)[0] == ["orc", "entityDef", "defaulted"])
     assert panel.source.toPlainText() == "orc { <i>hp }"
     assert panel.source.first_line == 2
-    assert "'<i>hp' needs 1 value" in panel.where.text()
+    assert "'<i>hp' needs 1 value" in panel.location.text()
 
 
 def test_a_tool_command_brings_its_panel_forward(inspect):

@@ -143,7 +143,7 @@ def test_the_gutter_sets_a_breakpoint_and_the_window_lives_while_it_is_stopped(i
     panel = app.panel("source")
     app.wait(lambda: "def update" in panel.code.toPlainText())
     line = panel.code.toPlainText().splitlines().index("    n += 1") + 1
-    area = next(area for block, area in panel.code.blocks_in_sight() if block.blockNumber() == line - 1)
+    area = next(area for block, area in panel.code.visible_blocks() if block.blockNumber() == line - 1)
     app.click(panel.code.gutter, QPoint(8, round(area.center().y())))
     app.wait(lambda: panel.code.breakpoints == {line})
     app.press(Key.Key_F5)

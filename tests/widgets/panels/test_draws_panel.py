@@ -55,7 +55,7 @@ def test_the_list_builds_the_picture_until_the_cursor_moves_or_the_panel_is_hidd
     app.wait(lambda: shows(app, LID) and panel.table.isEnabled() and panel.slider.value() == 3)
     panel.slider.setValue(2)
     app.wait(lambda: shows(app, BOX))
-    assert panel.table.chosen_row.number == 2
+    assert panel.table.selected_row.number == 2
     app.click(panel.overdraw)
     app.wait(lambda: not shows(app, BOX))
     app.panel("cvars")
@@ -71,7 +71,7 @@ def test_a_pick_narrows_the_list_and_the_selection_gets_its_verdict(inspect, kin
     app.wait(lambda: "box: covered" in panel.verdict.text() and panel.summary.text() == "2 calls at 20, 20")
     assert ([row.number for row in panel.table.rows]) == [1, 3]
     assert panel.table.marked == {2}
-    app.click(panel.widen)
+    app.click(panel.show_all_calls)
     middle = panel.table.visualRect(panel.table.model().index(1, 0)).center()
     app.click(panel.table.viewport(), middle)
     with qtbot.waitSignal(panel.source_requested) as wanted:

@@ -22,7 +22,7 @@ def rgb(color):
     return tuple(bytes.fromhex(color[1:]))
 
 
-def test_alternating_8_and_25_ms_frames_look_like_that(qtbot, start):
+def test_alternating_8_and_25_ms_frames_are_drawn_as_alternating_bars(qtbot, start):
     rig = start(native("fps = 0"), live=True)
     rig.ok("resume")
     for now in itertools.accumulate([8, 25] * 100):
@@ -69,7 +69,7 @@ def test_the_console_runs_completes_and_recalls_commands(inspect):
     ]
     app.type("get g_")
     app.press(Key.Key_Tab)
-    popup = console.field.offers.popup()
+    popup = console.field.suggestions.popup()
     assert console.field.text() == "get g_on"
     assert popup.isVisible()
     assert popup.model().rowCount() == 2
@@ -89,7 +89,7 @@ def test_the_console_catches_up_with_a_flood_and_says_what_it_missed(inspect):
     console = app.panel("console")
     app.ok("step")
     app.window.docks.refresh_all()
-    assert "(1,000 lines are no longer kept)" in console.output.toPlainText()
+    assert "(1,000 older lines were dropped)" in console.output.toPlainText()
     app.wait(lambda: console.output.toPlainText().endswith(" 5999"))
 
 
@@ -143,7 +143,7 @@ def test_a_failed_boot_leaves_the_window_up_to_show_it(inspect):
     ],
     ids=["native", "pygame"],
 )
-def test_an_exception_shows_its_source_and_restart_runs_the_mended_game(inspect, write, source):
+def test_an_exception_shows_its_source_and_restart_runs_the_fixed_game(inspect, write, source):
     app = inspect(source.replace("LINE", "raise ValueError('<b>boom')"))
     app.press(Key.Key_F5)
     dock = app.window.docks.by_name["traceback"]
@@ -162,13 +162,13 @@ def test_an_exception_shows_its_source_and_restart_runs_the_mended_game(inspect,
 
 def test_a_hidden_panel_is_never_asked_to_refresh(inspect, monkeypatch):
     app = inspect(native())
-    asked = []
+    refreshes = []
     events = app.panel("events")
     app.panel("console")
-    monkeypatch.setattr(events, "refresh", asked.append)
+    monkeypatch.setattr(events, "refresh", refreshes.append)
     app.ok("step", 5)
     app.settle()
-    assert asked == []
+    assert refreshes == []
     assert not app.window.docks.by_name["subsystems"].is_built
     app.panel("events")
-    assert asked
+    assert refreshes

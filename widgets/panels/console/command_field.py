@@ -23,29 +23,31 @@ class CommandField(EntryField):
         super().__init__()
         self._target = target
         self.history: list[str] = []  # It is changed in place, so that the window can store it.
-        self._recalled = 0  # how far back in the history we are
+        self._history_depth = 0  # how many lines back in the history the field is
         self._draft = ""
-        self._offers = QStringListModel(self)
-        self.offers = QCompleter(self._offers, self)
-        self.offers.setWidget(self)
-        self.offers.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
-        self.offers.activated[str].connect(self._take)  # type: ignore[index]
+        self._completions = QStringListModel(self)
+        self.suggestions = QCompleter(self._completions, self)
+        self.suggestions.setWidget(self)
+        self.suggestions.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
+        self.suggestions.activated[str].connect(self._accept_completion)  # type: ignore[index]
         self.setFont(fixed_font())
         self.setPlaceholderText("Type a command (F2). Tab completes; try help")
         self.setAccessibleName("Command")
-        self.textEdited.connect(self._narrow)
+        self.textEdited.connect(self._update_completions)
 
     def focusNextPrevChild(self, next: bool) -> bool:
-        return not next and super().focusNextPrevChild(next)  # Tab completes, and Shift+Tab leaves.
+        if next:  # Tab completes, and only Shift+Tab leaves the field.
+            return False
+        return super().focusNextPrevChild(next)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = event.key()
-        popup = self.offers.popup()
+        popup = self.suggestions.popup()
         assert popup is not None
         is_enter = key in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
         if popup.isVisible() and popup.currentIndex().isValid() and (is_enter or key == Qt.Key.Key_Tab):
             popup.hide()
-            self._take(popup.currentIndex().data())
+            self._accept_completion(popup.currentIndex().data())
         elif key == Qt.Key.Key_Tab:
             self._complete()
         elif is_enter:
@@ -57,41 +59,43 @@ class CommandField(EntryField):
             super().keyPressEvent(event)
 
     def _enter(self) -> None:
-        if (text := self.text().strip()) and self.history[-1:] != [text]:
+        text = self.text().strip()
+        if text and self.history[-1:] != [text]:
             self.history[:] = [*self.history, text][-HISTORY_LENGTH:]
         self._target.enter(self.text())  # Even a blank line is an answer, for a game that is waiting in `input()`.
-        self._recalled = 0
+        self._history_depth = 0
         self.setText("")  # Unlike `clear`, this forgets the text for Undo too.
 
     def _recall(self, step: int) -> None:
-        self._draft = self._draft if self._recalled else self.text()
-        self._recalled = min(max(self._recalled + step, 0), len(self.history))
-        self.setText(self.history[-self._recalled] if self._recalled else self._draft)
+        if not self._history_depth:
+            self._draft = self.text()
+        self._history_depth = min(max(self._history_depth + step, 0), len(self.history))
+        self.setText(self.history[-self._history_depth] if self._history_depth else self._draft)
 
     def _complete(self) -> None:
-        self._target.query(CompletionsQuery(self.text()), partial(self._take_or_offer, self.text()))
+        self._target.query(CompletionsQuery(self.text()), partial(self._completions_arrived, self.text()))
 
-    def _take_or_offer(self, asked_about: str, offers: list[str]) -> None:
-        if asked_about != self.text():  # An attached game's answer takes a moment.
+    def _completions_arrived(self, queried_text: str, completions: list[str]) -> None:
+        if queried_text != self.text():  # The user has typed more while an attached game was answering.
             return
-        if len(offers) == 1:
-            self._take(offers[0])
-        elif offers:
-            shared = os.path.commonprefix(offers)  # noqa: RUF071 (they are not paths)
-            if self.text().lower() in shared.lower():
-                self.setText(shared)
-            self._offer(offers)
+        if len(completions) == 1:
+            self._accept_completion(completions[0])
+        elif completions:
+            common_prefix = os.path.commonprefix(completions)  # noqa: RUF071 (they are not paths)
+            if self.text().lower() in common_prefix.lower():
+                self.setText(common_prefix)
+            self._show_completions(completions)
 
-    def _narrow(self, text: str) -> None:
-        popup = self.offers.popup()
+    def _update_completions(self, text: str) -> None:
+        popup = self.suggestions.popup()
         if popup is not None and popup.isVisible():
-            self._target.query(CompletionsQuery(text), self._offer)
+            self._target.query(CompletionsQuery(text), self._show_completions)
 
-    def _offer(self, offers: list[str]) -> None:
-        self._offers.setStringList(offers)
-        self.offers.complete()
-        if (popup := self.offers.popup()) is not None:
-            popup.setCurrentIndex(self._offers.index(-1))
+    def _show_completions(self, completions: list[str]) -> None:
+        self._completions.setStringList(completions)
+        self.suggestions.complete()
+        if (popup := self.suggestions.popup()) is not None:
+            popup.setCurrentIndex(self._completions.index(-1))
 
-    def _take(self, line: str) -> None:
+    def _accept_completion(self, line: str) -> None:
         self.setText(line if line.endswith(os.sep) else line + " ")

@@ -1,4 +1,4 @@
-"""The log, with the game's own output, and a line for commands."""
+"""The Console panel, which shows the log and the game's output, and has a field for commands."""
 
 from collections import deque
 
@@ -21,14 +21,14 @@ _LINES_PER_REFRESH = 200  # So that a flood of output cannot hold up the game.
 class _Output(QPlainTextEdit):
     """The log's text, which reports a click on a line."""
 
-    line_clicked = Signal(int)  # with its serial
+    line_clicked = Signal(int)  # the line's serial
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         block = self.textCursor().block()
         point = event.position() - self.contentOffset()
-        is_on_it = self.blockBoundingGeometry(block).contains(point)
-        if event.button() == Qt.MouseButton.LeftButton and is_on_it and not self.textCursor().hasSelection():
+        is_on_line = self.blockBoundingGeometry(block).contains(point)
+        if event.button() == Qt.MouseButton.LeftButton and is_on_line and not self.textCursor().hasSelection():
             self.line_clicked.emit(block.userState())
 
 
@@ -37,26 +37,26 @@ class ConsolePanel(Panel):
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self._serial = 0  # of the last line shown
+        self._last_shown_serial = 0
         self._pending: deque[LogLine] = deque(maxlen=KEPT_LINES)
-        self._backlog_end = 0  # the serial of its last line
+        self._backlog_end = 0  # the serial of the last line that the backlog had
         self._is_loading = False
-        self._backlog = QueryClient(self, target, self._take_backlog, self._keep_lines)
+        self._backlog = QueryClient(self, target, self._backlog_arrived, self._backlog_failed)
         self._lines: dict[int, LogLine] = {}  # by serial
         self._status = target.status()
         self.output = _Output(readOnly=True, maximumBlockCount=KEPT_LINES, undoRedoEnabled=False)
         self.output.line_clicked.connect(self._go_to)
         self.output.setFont(fixed_font())
-        self.output.setPlaceholderText("The game's output appears here, after the number of its frame.")
-        self._following = True
+        self.output.setPlaceholderText("The game's output appears here. Each line starts with its frame number.")
+        self._is_at_end = True
         self.output.verticalScrollBar().valueChanged.connect(self._scrolled)
-        self.output.verticalScrollBar().rangeChanged.connect(self._follow)  # Long lines are wrapped only later.
+        self.output.verticalScrollBar().rangeChanged.connect(self._stay_at_end)  # Long lines are wrapped only later.
         self.field = CommandField(target)
         clear = tool_button("clear", "Clear the console (Ctrl+L)")
         clear.clicked.connect(self._clear)
         self.setFocusProxy(self.field)
         stack(self, self.output, row(self.field, clear), grows=self.output)
-        unsubscribe = target.subscribe(self._take_event)
+        unsubscribe = target.subscribe(self._on_event)
         self.destroyed.connect(lambda: unsubscribe())
         self._reload()
 
@@ -75,13 +75,13 @@ class ConsolePanel(Panel):
         if self._is_loading:
             return False
         batch = [self._pending.popleft() for _ in range(min(len(self._pending), _LINES_PER_REFRESH))]
-        lines = [line for line in batch if line.serial > self._serial]
+        lines = [line for line in batch if line.serial > self._last_shown_serial]
         if lines:
             self._append(lines)
-        self._fade()
+        self._fade_outdated_lines()
         return bool(self._pending)
 
-    def _take_event(self, event: TargetEvent) -> None:
+    def _on_event(self, event: TargetEvent) -> None:
         # An attached game's event may arrive after a backlog that already has its line.
         if isinstance(event, Output) and event.line.serial > self._backlog_end:
             self._pending.append(event.line)
@@ -91,21 +91,22 @@ class ConsolePanel(Panel):
         self._is_loading = True
         self._backlog.poll(LogQuery())
 
-    def _take_backlog(self, lines: list[LogLine]) -> None:
+    def _backlog_arrived(self, lines: list[LogLine]) -> None:
         self._is_loading = False
         self.output.clear()
-        self._serial = self._status.log_cleared_at
-        self._backlog_end = lines[-1].serial if lines else self._serial
+        self._last_shown_serial = self._status.log_cleared_at
+        self._backlog_end = lines[-1].serial if lines else self._last_shown_serial
         newer = [line for line in self._pending if line.serial > self._backlog_end]
         self._pending = deque([*lines, *newer], maxlen=KEPT_LINES)
 
-    def _keep_lines(self, error: str) -> None:
+    def _backlog_failed(self, error: str) -> None:
         self._is_loading = False
 
     def _append(self, lines: list[LogLine]) -> None:
-        following = self._following
-        if missed := lines[0].serial - self._serial - 1:
-            lines = [lines[0]._replace(channel="info", text=f"({missed:,} lines are no longer kept)"), *lines]
+        was_at_end = self._is_at_end
+        missed = lines[0].serial - self._last_shown_serial - 1
+        if missed:
+            lines = [lines[0]._replace(channel="info", text=f"({missed:,} older lines were dropped)"), *lines]
         formats = {channel: colored(getattr(self.theme, color)) for channel, color in LOG_COLORS.items()}
         plain = colored(self.theme.text)
         cursor = QTextCursor(self.output.document())
@@ -120,17 +121,17 @@ class ConsolePanel(Panel):
             prompt = "] " if line.channel == "command" else ""
             cursor.insertText(prompt + line.text, formats.get(line.channel, plain))
         cursor.endEditBlock()
-        self._serial = lines[-1].serial
+        self._last_shown_serial = lines[-1].serial
         if len(self._lines) > 2 * KEPT_LINES:
             self._lines = dict(list(self._lines.items())[-KEPT_LINES:])
-        self._following = following or any(line.channel == "command" for line in lines)
-        self._follow()
+        self._is_at_end = was_at_end or any(line.channel == "command" for line in lines)
+        self._stay_at_end()
 
     def _scrolled(self, position: int) -> None:
-        self._following = position >= self.output.verticalScrollBar().maximum()
-        self._fade()
+        self._is_at_end = position >= self.output.verticalScrollBar().maximum()
+        self._fade_outdated_lines()
 
-    def _fade(self) -> None:
+    def _fade_outdated_lines(self) -> None:
         """Fade the visible lines that come from after the cursor, or from a future that has been replaced."""
         status = self._status
         faded = []
@@ -139,21 +140,23 @@ class ConsolePanel(Panel):
         while block.isValid() and block.blockNumber() <= last.blockNumber() + 1:
             line = self._lines.get(block.userState())
             if line and (line.is_outdated(status.outdated) or min(line.frame, status.newest) > status.frame):
-                faded.append(selection := QTextEdit.ExtraSelection())
+                selection = QTextEdit.ExtraSelection()
                 selection.format = colored(self.theme.faded)
                 selection.cursor = QTextCursor(block)
                 selection.cursor.movePosition(QTextCursor.MoveOperation.EndOfBlock, QTextCursor.MoveMode.KeepAnchor)
+                faded.append(selection)
             block = block.next()
         if faded or self.output.extraSelections():
             self.output.setExtraSelections(faded)
 
     def _go_to(self, serial: int) -> None:
         status = self.target.status()
-        if (line := self._lines.get(serial)) is not None and not line.is_outdated(status.outdated):
+        line = self._lines.get(serial)
+        if line is not None and not line.is_outdated(status.outdated):
             self.target.send("seek", str(min(line.frame, status.newest)), source=Source.TRANSPORT)
 
-    def _follow(self) -> None:
-        if self._following:
+    def _stay_at_end(self) -> None:
+        if self._is_at_end:
             self.output.verticalScrollBar().setValue(self.output.verticalScrollBar().maximum())
 
     def _clear(self) -> None:

@@ -23,7 +23,7 @@ from framescope.engine.target.queries import CvarView
 from ...common.controls import EntryField, restyle, row, tool_button
 
 _SLIDER_STEPS = 500
-_USUAL_DIGITS = 7
+_DEFAULT_DIGITS = 7
 
 
 class ValueField(EntryField):
@@ -53,7 +53,7 @@ class ValueField(EntryField):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
-            self._abandon()
+            self._revert()
         else:
             super().keyPressEvent(event)
             event.accept()  # Or the list would act on Enter and the arrows too.
@@ -61,9 +61,9 @@ class ValueField(EntryField):
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
         if self.property("refused"):
-            self._abandon()
+            self._revert()
 
-    def _abandon(self) -> None:
+    def _revert(self) -> None:
         self.setModified(False)
         restyle(self, "refused", False)
         self.show_text(self._current)
@@ -102,7 +102,7 @@ class _Slider(QSlider):
         event.ignore()  # Scrolling the list must not change what passes under the pointer.
 
 
-class _List(QComboBox):
+class _ChoiceBox(QComboBox):
     """The drop-down list of a choice."""
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -173,7 +173,7 @@ class TextEditor(Editor):
 
     def answered(self, reply: Reply) -> None:
         super().answered(reply)
-        if isValid(self):  # The row may have gone while the command waited.
+        if isValid(self):  # The row may have been deleted while the command was pending.
             self.field.answered(reply.ok)
 
 
@@ -182,32 +182,35 @@ class NumberEditor(TextEditor):
 
     def build(self) -> list[QWidget]:
         super().build()
-        self._digits = _USUAL_DIGITS
+        self._digits = _DEFAULT_DIGITS
         self.slider = _Slider(Qt.Orientation.Horizontal)
         self.slider.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.slider.valueChanged.connect(self._slid)
+        self.slider.valueChanged.connect(self._slider_moved)
         self.slider.sliderReleased.connect(self._released)
         self._low = 0.0
         self._high = -1.0
         self._step = 1.0
-        self._moved = self._is_waiting = self._has_moved_on = False
+        self._is_dragging = False
+        self._is_waiting = False  # for the reply to the last value sent
+        self._has_unsent_value = False
         return [self.slider, self.field]
 
     def show_value(self) -> None:
         super().show_value()
         if self.slider.isSliderDown():
             return
-        # The field and the range only grow, so that they keep still, until the value is back at its default.
+        # The field and the range only grow, so that they do not jitter, until the value is back at its default.
         at_default = self.view.value == self.view.default
-        must_show = self.view.text if "e" in self.view.text else self.view.text.partition(".")[0]
-        self._digits = max(_USUAL_DIGITS if at_default else self._digits, len(must_show))
+        significant_text = self.view.text if "e" in self.view.text else self.view.text.partition(".")[0]
+        self._digits = max(_DEFAULT_DIGITS if at_default else self._digits, len(significant_text))
         self.field.setFixedWidth(self.field.fontMetrics().horizontalAdvance("0" * self._digits) + 14)
         self.slider.blockSignals(True)
         if at_default or not self._low <= self.view.value <= self._high:
             self._low, self._high = slider_range(self.view)
             span = self._high - self._low
             self._step = 10 ** math.floor(math.log10(span / _SLIDER_STEPS * 5)) if span else 1
-            self._step = max(1, self._step) if self.view.type == "int" else self._step
+            if self.view.type == "int":
+                self._step = max(1, self._step)
             self.slider.setRange(0, math.ceil(span / self._step))
             self.slider.setPageStep(max(1, self.slider.maximum() // 10))
         self.slider.setValue(round((self.view.value - self._low) / self._step))
@@ -215,27 +218,31 @@ class NumberEditor(TextEditor):
 
     def _slider_text(self) -> str:
         position = self.slider.value()
-        value = min(self._high, (round(self._low / self._step) + position) * self._step) if position else self._low
-        value = self._high if position == self.slider.maximum() else value
+        if position == self.slider.maximum():
+            value = self._high
+        elif position == 0:
+            value = self._low
+        else:
+            value = min(self._high, (round(self._low / self._step) + position) * self._step)
         return str(round(value)) if self.view.type == "int" else f"{value:.10g}"
 
-    def _slid(self) -> None:
-        self._moved = self.slider.isSliderDown()
-        # In a loop each value is worked out through many frames, so those that pass meanwhile are left out.
-        self._has_moved_on = self._moved and self._is_waiting
-        if not self._has_moved_on:
+    def _slider_moved(self) -> None:
+        self._is_dragging = self.slider.isSliderDown()
+        # In a loop, each value is replayed through many frames. Values that the drag passes meanwhile are skipped.
+        self._has_unsent_value = self._is_dragging and self._is_waiting
+        if not self._has_unsent_value:
             self._is_waiting = True
-            self.send(self._slider_text(), sliding=self._moved)
+            self.send(self._slider_text(), sliding=self._is_dragging)
 
     def answered(self, reply: Reply) -> None:
         super().answered(reply)
         self._is_waiting = False
-        if self._has_moved_on and isValid(self) and self.slider.isSliderDown():
-            self._slid()
+        if self._has_unsent_value and isValid(self) and self.slider.isSliderDown():
+            self._slider_moved()
 
     def _released(self) -> None:
-        if self._moved:
-            self._moved = False
+        if self._is_dragging:
+            self._is_dragging = False
             self.send(self._slider_text())
 
 
@@ -260,7 +267,7 @@ class ChoiceEditor(Editor):
     """Edits a choice with a drop-down list."""
 
     def build(self) -> list[QWidget]:
-        self.list = _List()
+        self.list = _ChoiceBox()
         self.list.addItems(self.view.choices)
         self.list.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.list.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -295,7 +302,7 @@ class ColorEditor(TextEditor):
         if self.dialog is not None and isValid(self.dialog) and self.dialog.isVisible():
             self.dialog.activateWindow()
             return
-        self._before = self.view.text
+        self._text_before_dialog = self.view.text
         self.dialog = QColorDialog(self)
         self.dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.dialog.setWindowTitle(self.view.name)
@@ -313,7 +320,7 @@ class ColorEditor(TextEditor):
         self.send(_color_text(color))
 
     def _cancelled(self) -> None:
-        self.send(self._before)
+        self.send(self._text_before_dialog)
 
 
 EDITORS: dict[str, type[Editor]] = {
@@ -330,13 +337,17 @@ def slider_range(view: CvarView) -> tuple[float, float]:
 
     A typed value can go beyond such a limit.
     """
-    reach = min(1e300, max(abs(view.default) * 4, abs(view.value) * 1.5)) or (10 if view.type == "int" else 1)
+    limit = min(1e300, max(abs(view.default) * 4, abs(view.value) * 1.5))
+    if limit == 0:
+        limit = 10 if view.type == "int" else 1
     if 0.25 <= view.default < 1 and 0 <= view.value <= 1:  # A friction, a chance or a volume, most likely.
-        reach = 1
-    decade = 10.0 ** math.floor(math.log10(max(reach, 1e-300)))
-    reach = math.ceil(reach / decade) * decade
-    low = view.minimum if view.minimum is not None else -reach if min(view.default, view.value) < 0 else 0
-    high = view.maximum if view.maximum is not None else reach
+        limit = 1
+    decade = 10.0 ** math.floor(math.log10(max(limit, 1e-300)))
+    limit = math.ceil(limit / decade) * decade
+    low = -limit if min(view.default, view.value) < 0 else 0
+    if view.minimum is not None:
+        low = view.minimum
+    high = view.maximum if view.maximum is not None else limit
     return max(low, -1e300), min(high, 1e300)
 
 

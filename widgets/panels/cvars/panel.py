@@ -25,8 +25,8 @@ from .editors import EDITORS, Editor, TextEditor
 from .presets_bar import PresetsBar, RestartBar
 
 _NAME = Qt.ItemDataRole.UserRole
-_ENGINES_GROUPS = ("Engine", "Renderer", "Sound", "Language", "Files", "History", "Debugger")  # They start shut.
-_LAST_GROUPS = ("User", *_ENGINES_GROUPS)  # A game's own cvars come first.
+_ENGINE_GROUPS = ("Engine", "Renderer", "Sound", "Language", "Files", "History", "Debugger")  # collapsed at first
+_LAST_GROUPS = ("User", *_ENGINE_GROUPS)  # A game's own cvars come first.
 _HELP_LINES = 4
 
 
@@ -43,17 +43,17 @@ class CvarsPanel(Panel):
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self._queries = QueryClient(self, target, self._take)
+        self._queries = QueryClient(self, target, self._cvars_arrived)
         self._status = target.status()
         self.views: dict[str, CvarView] = {}
         self.rows: dict[str, QTreeWidgetItem] = {}
         self.editors: dict[str, Editor] = {}
         self._groups: dict[str, QTreeWidgetItem] = {}
-        self._answered = False
+        self._has_new_reply = False
         self.search = search_field("Search cvars (F3)")
         self.changed_only = tool_button("changed", "Show only the cvars that you changed", "Changed", checkable=True)
         self.undo = tool_button("undo", "Undo the last change (Ctrl+Z)")
-        self.redo = tool_button("redo", "Redo it (Ctrl+Shift+Z)")
+        self.redo = tool_button("redo", "Redo the change (Ctrl+Shift+Z)")
         self.tree = tree()
         self.tree.setColumnCount(2)
         self.tree.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
@@ -73,8 +73,8 @@ class CvarsPanel(Panel):
         top = row(self.search, self.changed_only, self.undo, self.redo)
         stack(self, top, self.tree, self.restart_bar, self.presets_bar, self.help, grows=self.tree)
         self.tree.setMouseTracking(True)
-        self.tree.itemEntered.connect(self._explain)
-        self.tree.currentItemChanged.connect(self._explain)
+        self.tree.itemEntered.connect(self._show_item_help)
+        self.tree.currentItemChanged.connect(self._show_item_help)
         self.search.textChanged.connect(self._filter)
         self.changed_only.toggled.connect(self._filter)
         self.undo.clicked.connect(self._undo)
@@ -108,28 +108,28 @@ class CvarsPanel(Panel):
         if not status.loading:  # The rows stay as they are through a restart.
             self._queries.poll(CvarsQuery())
 
-    def _take(self, views: list[CvarView]) -> None:
-        earlier = self.views
+    def _cvars_arrived(self, views: list[CvarView]) -> None:
+        previous = self.views
         self.views = {view.name: view for view in views}
         self.presets_bar.present(self._status)
         self.restart_bar.present([view for view in self.views.values() if view.restart_note])
-        regroup = earlier.keys() != self.views.keys()
-        for name in earlier.keys() - self.views.keys():
+        needs_filtering = previous.keys() != self.views.keys()
+        for name in previous.keys() - self.views.keys():
             self._remove_row(name)
         for name, view in self.views.items():
-            before = earlier.get(name)
-            if before is not view and before != view:  # The first test is quick, and nearly always decides.
-                regroup |= self._update_row(before, view)
-        if self._answered:  # A refused or clamped edit may leave the value, and so its view, as it was.
-            self._answered = False
+            before = previous.get(name)
+            if before is not view and before != view:  # The identity test is quick, and nearly always enough.
+                needs_filtering |= self._update_row(before, view)
+        if self._has_new_reply:  # A refused or clamped edit may leave the value, and so its view, as it was.
+            self._has_new_reply = False
             for name, editor in self.editors.items():
                 editor.present(self.views[name])
-        if regroup:
+        if needs_filtering:
             self._filter()
 
     def _update_row(self, before: CvarView | None, view: CvarView) -> bool:
-        """Say whether which rows are shown may have changed."""
-        if before is not None and _shape(before) != _shape(view):
+        """Add or update a cvar's row. Return whether the rows must be filtered again."""
+        if before is not None and _row_definition(before) != _row_definition(view):
             self._remove_row(view.name)
             before = None
         if before is None:
@@ -143,25 +143,30 @@ class CvarsPanel(Panel):
 
     def _add_row(self, view: CvarView) -> None:
         if view.group not in self._groups:
-            group = self._groups[view.group] = QTreeWidgetItem([view.group])
-            group.setFlags(Qt.ItemFlag.ItemIsEnabled)
-            group.setForeground(0, QColor(self.theme.dim))
-            group.setSizeHint(0, self._row_size)
-            font = self.font()
-            font.setBold(True)
-            group.setFont(0, font)
-            own = sum(name not in _LAST_GROUPS for name in self._groups)
-            self.tree.insertTopLevelItem(
-                len(self._groups) - 1 if view.group in _ENGINES_GROUPS else own - (view.group != "User"), group
-            )
-            group.setFirstColumnSpanned(True)
-            group.setExpanded(view.group not in _ENGINES_GROUPS)
-        item = self.rows[view.name] = QTreeWidgetItem(
-            self._groups[view.group], [view.name.removeprefix(view.group + ".")]
-        )
+            self._add_group(view.group)
+        item = QTreeWidgetItem(self._groups[view.group], [view.name.removeprefix(view.group + ".")])
+        self.rows[view.name] = item
         item.setData(0, _NAME, view.name)
         item.setSizeHint(0, self._row_size)
         item.setToolTip(0, tooltip(*details(view)))
+
+    def _add_group(self, name: str) -> None:
+        """Add a group's heading. The game's groups come first, then User, and then the engine's."""
+        if name in _ENGINE_GROUPS:
+            position = len(self._groups)
+        else:
+            position = sum(other not in _LAST_GROUPS for other in self._groups)
+        group = QTreeWidgetItem([name])
+        group.setFlags(Qt.ItemFlag.ItemIsEnabled)
+        group.setForeground(0, QColor(self.theme.dim))
+        group.setSizeHint(0, self._row_size)
+        font = self.font()
+        font.setBold(True)
+        group.setFont(0, font)
+        self._groups[name] = group
+        self.tree.insertTopLevelItem(position, group)
+        group.setFirstColumnSpanned(True)
+        group.setExpanded(name not in _ENGINE_GROUPS)
 
     def _remove_row(self, name: str) -> None:
         item = self.rows.pop(name)
@@ -178,17 +183,18 @@ class CvarsPanel(Panel):
     def _filter(self) -> None:
         words = self.search.text().lower().split()
         focus: QWidget | None = QApplication.focusWidget()
-        in_use: set[str] = set()
+        visible_groups: set[str] = set()
         for name, view in self.views.items():
             searched = f"{name} {view.group} {view.help}".lower()
             being_edited = name in self.editors and focus is not None and self.editors[name].isAncestorOf(focus)
-            wanted = view.changed or being_edited or not self.changed_only.isChecked()
-            shown = wanted and all(word in searched for word in words)
+            passes_changed_filter = view.changed or being_edited or not self.changed_only.isChecked()
+            shown = passes_changed_filter and all(word in searched for word in words)
             if self.rows[name].isHidden() == shown:
                 self.rows[name].setHidden(not shown)
-            in_use |= {view.group} if shown else set()
+            if shown:
+                visible_groups.add(view.group)
         for name, group in self._groups.items():
-            group.setHidden(name not in in_use)
+            group.setHidden(name not in visible_groups)
             if words or self.changed_only.isChecked():
                 group.setExpanded(True)
         self._make_visible_editors()
@@ -201,29 +207,29 @@ class CvarsPanel(Panel):
             if name in self.views and name not in self.editors:
                 view = self.views[name]
                 editor = self.editors[name] = EDITORS.get(view.type, TextEditor)(view, self.target, self._report)
-                editor.pointed_at.connect(self._explain_cvar)
+                editor.pointed_at.connect(self._show_cvar_help)
                 recolor_icons(editor, self.theme)
                 self.tree.setItemWidget(item, 1, editor)
             item = self.tree.itemBelow(item)
 
-    def _explain(self, item: QTreeWidgetItem | None) -> None:
+    def _show_item_help(self, item: QTreeWidgetItem | None) -> None:
         if item is not None:
-            self._explain_cvar(item.data(0, _NAME))
+            self._show_cvar_help(item.data(0, _NAME))
 
-    def _explain_cvar(self, cvar: str) -> None:
+    def _show_cvar_help(self, cvar: str) -> None:
         if (view := self.views.get(cvar)) is not None:
             name, help_text, traits, origin = details(view)
             where = origin.replace("\\", "/").rpartition("/")[2]
-            self._say("\n".join(filter(None, (f"{name}  {where}", traits, help_text))), "dim")
+            self._show_help("\n".join(filter(None, (f"{name}  {where}", traits, help_text))), "dim")
 
     def _report(self, reply: Reply) -> None:
-        self._answered = True
+        self._has_new_reply = True
         if not reply.ok:
-            self._say(reply.error, "bad")
+            self._show_help(reply.error, "bad")
         elif self.help.property("tone") == "bad":
-            self._say("", "dim")
+            self._show_help("", "dim")
 
-    def _say(self, text: str, tone: str) -> None:
+    def _show_help(self, text: str, tone: str) -> None:
         self.help.setText(text)
         restyle(self.help, "tone", tone)
 
@@ -234,6 +240,6 @@ class CvarsPanel(Panel):
         self.target.send("redo", on_reply=self._report)
 
 
-def _shape(view: CvarView) -> tuple[object, ...]:
+def _row_definition(view: CvarView) -> tuple[object, ...]:
     """Return what a row is built from. If any of it changes, as when the code is edited, the row is rebuilt."""
     return view.group, view.type, view.choices, view.minimum, view.maximum, view.editable, view.default, view.help

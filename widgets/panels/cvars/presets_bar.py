@@ -32,11 +32,10 @@ class RestartBar(QWidget):
         self.note = label(tone="warning")
         self.note.setWordWrap(True)
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.restart = tool_button(
-            "restart", "Start the game again with your values in place from the first line (F9)", "Restart"
-        )
+        self.restart = tool_button("restart", "Restart the game with your values set from the start (F9)", "Restart")
         self.restart.clicked.connect(self._restart)
-        self.setLayout(layout := row(self.note, self.restart, margins=(8, 4, 6, 2)))
+        layout = row(self.note, self.restart, margins=(8, 4, 6, 2))
+        self.setLayout(layout)
         layout.setStretch(0, 1)
         self.hide()
 
@@ -63,7 +62,7 @@ class PresetsBar(QWidget):
         self.dialog: QDialog | None = None
         self._target = target
         self._report = report
-        self._in_use = ""
+        self._current_preset = ""
         self.presets = tool_button("", "Save, load and export presets", "Presets")
         self.menu = QMenu(self)
         self.menu.aboutToShow.connect(self._list_presets)
@@ -78,8 +77,8 @@ class PresetsBar(QWidget):
 
     def present(self, status: Status) -> None:
         """Update the bar from the status."""
-        self._in_use = status.presets[0] if status.presets else ""
-        self.presets.setText(menu_text(f"Preset: {self._in_use[:14]}") if self._in_use else "Presets")
+        self._current_preset = status.presets[0] if status.presets else ""
+        self.presets.setText(menu_text(f"Preset: {self._current_preset[:14]}") if self._current_preset else "Presets")
         self.flip.setEnabled(len(status.presets) == 2)
         self.write.setVisible(status.capabilities.has_source_cvars)
 
@@ -87,9 +86,9 @@ class PresetsBar(QWidget):
         self._target.send(*words, on_reply=self._report)
 
     def _list_presets(self) -> None:
-        self._target.send("listPresets", on_reply=self._presets_came)
+        self._target.send("listPresets", on_reply=self._presets_arrived)
 
-    def _presets_came(self, reply: Reply) -> None:
+    def _presets_arrived(self, reply: Reply) -> None:
         self._report(reply)
         self._fill_menu([preset["name"] for preset in reply.result or ()])
 
@@ -98,23 +97,23 @@ class PresetsBar(QWidget):
         for name in names:
             action = self.menu.addAction(menu_text(name))
             action.setCheckable(True)
-            action.setChecked(name == self._in_use)
+            action.setChecked(name == self._current_preset)
             action.triggered.connect(partial(self._send, ("loadPreset", name)))
         self.menu.addSeparator()
         self.menu.addAction("Save Changes as Preset...").triggered.connect(self._ask_for_name)
-        if self._in_use:
-            self.menu.addAction(menu_text(f"Delete {self._in_use}")).triggered.connect(
-                partial(self._send, ("deletePreset", self._in_use))
+        if self._current_preset:
+            self.menu.addAction(menu_text(f"Delete {self._current_preset}")).triggered.connect(
+                partial(self._send, ("deletePreset", self._current_preset))
             )
-            self.menu.addAction(menu_text(f"Export {self._in_use}...")).triggered.connect(
-                partial(self._ask_for_file, ("exportPreset", self._in_use))
+            self.menu.addAction(menu_text(f"Export {self._current_preset}...")).triggered.connect(
+                partial(self._ask_for_file, ("exportPreset", self._current_preset))
             )
         self.menu.addAction("Export All as Config...").triggered.connect(partial(self._ask_for_file, ("writeConfig",)))
 
     def _ask_for_name(self) -> None:
         dialog = QInputDialog(self)
         dialog.setWindowTitle("Save Preset")
-        dialog.setLabelText("Name (one that is taken is replaced)")
+        dialog.setLabelText("Name (a preset with the same name is replaced)")
         dialog.textValueSelected.connect(lambda name: self._send(("savePreset", name)))
         self._open(dialog)
 

@@ -20,16 +20,16 @@ R = TypeVar("R")
 Index = QModelIndex | QPersistentModelIndex
 
 ICON_SIDE = 16
-_TOP = QModelIndex()
+_ROOT = QModelIndex()
 _LONG_MODULES = re.compile(r"^(transform|gfxdraw|surfarray|pixelcopy)\.")  # They would crowd out the name.
 
 
-def _site(row: CallView | TextureView | HintView) -> str:
+def _call_site(row: CallView | TextureView | HintView) -> str:
     return f"{os.path.basename(row.file)}:{row.line}"
 
 
 def _about_call(call: CallView) -> list[str]:
-    lines = [f"{call.kind} at {_site(call)}", "({}, {}), {}x{} on ".format(*call.rect) + call.target]
+    lines = [f"{call.kind} at {_call_site(call)}", "({}, {}), {}x{} on ".format(*call.rect) + call.target]
     if call.screen_rect is not None:
         lines.append("({}, {}), {}x{} on screen".format(*call.screen_rect))
     elif call.target != "screen":
@@ -46,14 +46,17 @@ def _about_call(call: CallView) -> list[str]:
 
 
 def _about_texture(texture: TextureView) -> list[str]:
-    lines = ["{}x{}, ".format(*texture.size) + texture.format, f"Used {texture.uses:,}x, first at {_site(texture)}"]
+    lines = [
+        "{}x{}, ".format(*texture.size) + texture.format,
+        f"Used {texture.uses:,}x, first at {_call_site(texture)}",
+    ]
     if texture.ms is not None:
         lines.append(f"{texture.ms:.2f} ms in blits")
     return lines
 
 
 def _about_batch(batch: BatchView) -> list[str]:
-    reason = f"It began for {batch.reason}." if batch.reason else "The frame's first batch."
+    reason = f"It was started for {batch.reason}." if batch.reason else "The frame's first batch."
     return [f"Calls {batch.first_call} to {batch.last_call}, {batch.quads:,} quads", reason]
 
 
@@ -64,7 +67,7 @@ class Page(Generic[R]):
     columns: dict[str, tuple[int, Callable[[R], str]]]  # by heading: its width, or 0 to stretch, and its text
     about: Callable[[R], list[str]]
     call: Callable[[R], int | None]  # the number of the call that stands for a row
-    pictured: int | None = None  # the column that has that call's image
+    icon_column: int | None = None  # the column that has that call's image
 
 
 PAGES: dict[str, Page[Any]] = {
@@ -73,11 +76,11 @@ PAGES: dict[str, Page[Any]] = {
             "#": (42, lambda call: str(call.number)),
             "Call": (116, lambda call: _LONG_MODULES.sub("", call.kind)),
             "Rectangle": (124, lambda call: "{:.0f},{:.0f} {:.0f}x{:.0f}".format(*call.rect)),
-            "Line": (0, _site),
+            "Line": (0, _call_site),
         },
         about=_about_call,
         call=lambda call: call.number,
-        pictured=1,
+        icon_column=1,
     ),
     "textures": Page[TextureView](
         columns={
@@ -87,10 +90,10 @@ PAGES: dict[str, Page[Any]] = {
         },
         about=_about_texture,
         call=lambda texture: texture.call,
-        pictured=0,
+        icon_column=0,
     ),
     "hints": Page[HintView](
-        columns={"Hint": (180, lambda hint: hint.kind.capitalize()), "Line": (0, _site)},
+        columns={"Hint": (180, lambda hint: hint.kind.capitalize()), "Line": (0, _call_site)},
         about=lambda hint: [hint.text],
         call=lambda hint: hint.call,
     ),
@@ -98,7 +101,7 @@ PAGES: dict[str, Page[Any]] = {
         columns={
             "Calls": (90, lambda batch: f"{batch.first_call}-{batch.last_call}"),
             "Quads": (60, lambda batch: f"{batch.quads:,}"),
-            "Began for": (0, lambda batch: batch.reason),
+            "Started for": (0, lambda batch: batch.reason),
         },
         about=_about_batch,
         call=lambda batch: batch.last_call,
@@ -113,10 +116,10 @@ class _Model(QAbstractTableModel):
         super().__init__(table)
         self._table = table
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self._table.rows)
 
-    def columnCount(self, parent: Index = _TOP) -> int:
+    def columnCount(self, parent: Index = _ROOT) -> int:
         return len(self._table.page.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
@@ -129,10 +132,11 @@ class _Model(QAbstractTableModel):
         page = table.page
         row = table.rows[index.row()]
         if role == roles.DisplayRole:
-            return [*page.columns.values()][index.column()][1](row)
+            _, text_of = list(page.columns.values())[index.column()]
+            return text_of(row)
         if role == roles.ToolTipRole:
             return tooltip(*page.about(row))
-        if role == roles.DecorationRole and index.column() == page.pictured:
+        if role == roles.DecorationRole and index.column() == page.icon_column:
             return table.icons.get(page.call(row), table.no_icon)
         if role == roles.ForegroundRole and isinstance(row, CallView):
             if row.number in table.marked:
@@ -175,7 +179,7 @@ class DrawsTable(QTableView):
         self.verticalScrollBar().rangeChanged.connect(self.scrolled)
 
     @property
-    def chosen_row(self) -> Row | None:
+    def selected_row(self) -> Row | None:
         return next((self.rows[index.row()] for index in self.selectionModel().selectedRows()), None)
 
     def list_rows(self, page: Page[Any], rows: Sequence[Row]) -> None:
@@ -192,26 +196,31 @@ class DrawsTable(QTableView):
 
     def calls_without_icons(self) -> list[int]:
         """Return the numbers of the visible calls whose icons have not been fetched."""
+        if self.page.icon_column is None:
+            return []
         first = max(0, self.rowAt(0))
         count = self.height() // self.verticalHeader().defaultSectionSize() + 1
-        calls = map(self.page.call, self.rows[first : first + count] if self.page.pictured is not None else ())
+        calls = map(self.page.call, self.rows[first : first + count])
         return [call for call in calls if call is not None and call not in self.icons]
 
     def mark(self, calls: set[int]) -> None:
         """Highlight CALLS, and scroll to the first unless a row is selected."""
         self.marked = calls
-        at = next((at for at, row in enumerate(self.rows) if isinstance(row, CallView) and row.number in calls), None)
-        if at is not None and self.chosen_row is None:
-            self.scrollTo(self._model.index(at, 0))
+        matches = (index for index, row in enumerate(self.rows) if isinstance(row, CallView) and row.number in calls)
+        position = next(matches, None)
+        if position is not None and self.selected_row is None:
+            self.scrollTo(self._model.index(position, 0))
         self.viewport().update()
 
-    def point_at(self, call: int | None) -> None:
+    def select_call(self, call: int | None) -> None:
         """Select the row for CALL without emitting `chosen`."""
-        at = next((at for at, row in enumerate(self.rows) if self.page.call(row) == call), None) if call else None
+        position = None
+        if call:
+            position = next((index for index, row in enumerate(self.rows) if self.page.call(row) == call), None)
         self.blockSignals(True)
-        if at is None:
+        if position is None:
             self.clearSelection()
         else:
-            self.selectRow(at)
+            self.selectRow(position)
         self.blockSignals(False)
         self.scrolled.emit()

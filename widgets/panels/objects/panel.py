@@ -1,4 +1,4 @@
-"""The game's objects: a tree with a search, and under it the chosen one's picture and what can be done with it."""
+"""The Objects panel, which has the object tree, a search field, and the selected object's picture and actions."""
 
 from functools import partial
 
@@ -14,34 +14,36 @@ from ...common.query_client import QueryClient
 from ...common.theme import Theme
 from .tree import ObjectTree, picture_of
 
-_PREVIEW = 96
+_PREVIEW_SIDE = 96
 _MAX_FOUND = 100
-_HINT = "Double-click a value to change it. Amber ones changed in the last frame."
+_HINT = "Double-click a value to change it. Amber values changed in the last frame."
 
 
 class ObjectsPanel(Panel):
-    """Shows the object tree, a search field, and the selected object's picture and actions."""
+    """Shows the game's objects, with the picked one or the search's results at the top."""
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self._selected = self._picked = ""
-        self._revision = self._resting_revision = 0
-        self._searcher = QueryClient(self, target, self._found, self._search_failed)
-        self._describer = QueryClient(self, target, self._described)
+        self._selected = ""  # the path of the game's selected object
+        self._picked = ""  # the same, if it was selected outside this tree
+        self._revision = 0
+        self._paused_revision = 0
+        self._search_client = QueryClient(self, target, self._search_finished, self._search_failed)
+        self._preview_client = QueryClient(self, target, self._show_preview)
         self.search = search_field("Search by name, type or text")
         self.tree = ObjectTree(target, marks_changes=True)
         self.preview = label()
         self.note = label(_HINT, "dim")
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.preview.setFixedSize(_PREVIEW, _PREVIEW)
+        self.preview.setFixedSize(_PREVIEW_SIDE, _PREVIEW_SIDE)
         self.preview.hide()
         self.note.setWordWrap(True)
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.note.setFixedHeight(3 * self.fontMetrics().lineSpacing())
         self.buttons = {
-            "watch": tool_button("watch", "Plot it under the timeline, for the past too", "Watch"),
-            "trail": tool_button("trail", "Draw where it has been", "Trail"),
-            "lastChange": tool_button("search", "When did it last change?", "Last Change"),
+            "watch": tool_button("watch", "Plot this value under the timeline, for past frames too", "Watch"),
+            "trail": tool_button("trail", "Draw the path that this object has taken", "Trail"),
+            "lastChange": tool_button("search", "Find the last frame that changed this value", "Last Change"),
         }
         for name, button in self.buttons.items():
             button.clicked.connect(partial(self.tree.act, name))
@@ -57,9 +59,9 @@ class ObjectsPanel(Panel):
         )
         self.setFocusProxy(self.search)
         self.search.textChanged.connect(self._search)
-        self.tree.currentItemChanged.connect(self._chose)
+        self.tree.currentItemChanged.connect(self._row_selected)
         self.tree.replied.connect(self._report)
-        self._chose()
+        self._row_selected()
 
     def search_for(self, text: str) -> None:
         self.search.setText(text)
@@ -71,10 +73,10 @@ class ObjectsPanel(Panel):
 
     def refresh(self, status: Status) -> None:
         self._revision = status.revision
-        self._resting_revision = self._resting_revision if status.advancing else status.revision
-        if status.selected != self._selected and not (
-            status.selected and status.selected == self.tree.current_row.path
-        ):
+        if not status.advancing:
+            self._paused_revision = status.revision
+        is_current_row = bool(status.selected) and status.selected == self.tree.current_row.path
+        if status.selected != self._selected and not is_current_row:
             self._picked = status.selected
             self.search.clear()
             self.tree.pin([self._picked] if self._picked else [], is_open=True)
@@ -82,19 +84,19 @@ class ObjectsPanel(Panel):
         self._selected = status.selected
         self.tree.refresh(status)
         self._search()
-        self._describe()
+        self._update_preview()
 
     def _search(self) -> None:
         """Run the search. It walks all of the game's values, so it is not repeated while the game runs."""
         if text := self.search.text().strip():
-            self._searcher.ask(SearchQuery(text), self._resting_revision)
+            self._search_client.ask(SearchQuery(text), self._paused_revision)
         elif self.tree.top is None:
             self.tree.top = ""
             self.tree.pin([self._picked] if self._picked else [])
-            self._searcher.ask(SearchQuery(""), None)
+            self._search_client.ask(SearchQuery(""), None)
             self._show_note(_HINT)
 
-    def _found(self, result: SearchResult) -> None:
+    def _search_finished(self, result: SearchResult) -> None:
         paths = [row.path for row in result.rows[:_MAX_FOUND]]
         is_complete = result.is_complete and len(result.rows) <= _MAX_FOUND
         self._show_found(
@@ -110,25 +112,25 @@ class ObjectsPanel(Panel):
             self.tree.pin(paths)
             self._show_note(note)
 
-    def _chose(self) -> None:
-        chosen = self.tree.current_row
+    def _row_selected(self) -> None:
+        current = self.tree.current_row
         for button in self.buttons.values():
-            button.setEnabled(bool(chosen.path))
-        if chosen.path and self.tree.hasFocus():
-            if chosen.has_place:
-                self.target.send("select", chosen.path)
-            self._show_note(f"{chosen.path}\n{chosen.type}")
-        self._describe()
+            button.setEnabled(bool(current.path))
+        if current.path and self.tree.hasFocus():
+            if current.has_place:
+                self.target.send("select", current.path)
+            self._show_note(f"{current.path}\n{current.type}")
+        self._update_preview()
 
-    def _describe(self) -> None:
-        chosen = self.tree.current_row
-        self.preview.setVisible(chosen.picture is not None)
-        if chosen.picture is not None:
-            self._describer.ask(DescribeQuery(chosen.path, _PREVIEW), self._revision)
+    def _update_preview(self) -> None:
+        current = self.tree.current_row
+        self.preview.setVisible(current.picture is not None)
+        if current.picture is not None:
+            self._preview_client.ask(DescribeQuery(current.path, _PREVIEW_SIDE), self._revision)
 
-    def _described(self, described: ObjectRow) -> None:
+    def _show_preview(self, described: ObjectRow) -> None:
         picture = picture_of(described)
-        scale = max(1, _PREVIEW // max(1, picture.width(), picture.height()))
+        scale = max(1, _PREVIEW_SIDE // max(1, picture.width(), picture.height()))
         self.preview.setPixmap(picture if picture.isNull() else picture.scaled(picture.size() * scale))
 
     def _report(self, reply: Reply) -> None:

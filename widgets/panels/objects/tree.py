@@ -17,13 +17,13 @@ from ...common.theme import DARK
 from ...viewport.pointer import as_pixmap
 
 NAME, VALUE = range(2)
-MAX_OPEN = 400
+_MAX_EXPANDED = 400
 
 Key = tuple[str, ...]
 _Index = QModelIndex | QPersistentModelIndex
 
 _NO_ROW = ObjectRow(name="", path="", type="", text="")
-_NOT_RUN = "a property: double-click to run it"
+_UNEVALUATED_PROPERTY = "a property: double-click to run it"
 
 
 def picture_of(row: ObjectRow) -> QPixmap:
@@ -44,10 +44,10 @@ class Item(QTreeWidgetItem):
         super().__init__()
         self.key = key
         self.row = _NO_ROW
-        self.under: dict[str, Item] = {}
+        self.children_by_key: dict[str, Item] = {}
 
 
-class _Editing(QStyledItemDelegate):
+class _ValueDelegate(QStyledItemDelegate):
     """Edits a value in place, and sends it with `poke`."""
 
     def __init__(self, tree: "ObjectTree") -> None:
@@ -82,38 +82,39 @@ class ObjectTree(QTreeWidget):
         super().__init__()
         self.theme = DARK
         self.top: str | None = ""  # the path whose contents are the top rows; "" for the game's roots
-        self.pinned: list[str] = []  # paths that come before those
+        self.pinned: list[str] = []  # the paths of the objects that are shown above those rows
         self._target = target
         self._marks_changes = marks_changes
-        self.queries = QueryClient(self, target, self._take, self._take_error)
+        self.queries = QueryClient(self, target, self._rows_arrived, self._rows_failed)
         self._marker = CommandSender(target)
         self._revision = -1
         self._frame = -1
-        self._is_playing = False  # Only the rows in sight then keep up.
-        self._top: dict[str, Item] = {}
-        self._open: set[Key] = set()
-        self._asked: list[Key] = []
-        self._has_opened_first = False
-        self._run_properties: dict[str, str] = {}
+        self._is_running = False  # While the game runs, only the visible rows are updated.
+        self._top_items: dict[str, Item] = {}
+        self._expanded_keys: set[Key] = set()
+        self._queried_keys: list[Key] = []
+        self._has_expanded_first_row = False
+        self._property_values: dict[str, str] = {}
         self.setHeaderLabels(["Name", "Value"])
         self.setUniformRowHeights(True)
         self.setIndentation(12)
         self.setColumnWidth(NAME, 135)
-        self.setItemDelegate(_Editing(self))
+        self.setItemDelegate(_ValueDelegate(self))
         self.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.itemExpanded.connect(self._opened)
-        self.itemCollapsed.connect(self._shut)
+        self.itemExpanded.connect(self._expanded)
+        self.itemCollapsed.connect(self._collapsed)
         self.itemActivated.connect(self._activate)
         self.commands = {
             "watch": "Watch",
             "trail": "Trail",
-            "lastChange": "When Did It Last Change?",
-            "repr": "Run Its repr",
+            "lastChange": "Last Change",
+            "repr": "Show Its repr",
             "copy": "Copy Path",
         }
         for name, title in self.commands.items():
-            self.addAction(action := QAction(title, self))
+            action = QAction(title, self)
+            self.addAction(action)
             action.triggered.connect(partial(self.act, name))
 
     @property
@@ -122,44 +123,51 @@ class ObjectTree(QTreeWidget):
         return item.row if isinstance(item, Item) else _NO_ROW
 
     def refresh(self, status: Status) -> None:
+        """Update the rows for the game's new status."""
         if status.frame != self._frame:
             self._frame = status.frame
-            self._run_properties = {}
+            self._property_values = {}
         self._revision = status.revision
-        self._is_playing = status.state == "running"
+        self._is_running = status.state == "running"
         self.ask()
 
     def ask(self) -> None:
         """Query the rows that are expanded or pinned."""
-        shown = [item for item in self._open_items(self._top) if not self._is_playing or self._is_in_sight(item)]
-        del shown[MAX_OPEN:]
-        self._asked = [item.key for item in shown]
+        shown = [
+            item
+            for item in self._expanded_items(self._top_items)
+            if not self._is_running or self._has_visible_children(item)
+        ]
+        del shown[_MAX_EXPANDED:]
+        self._queried_keys = [item.key for item in shown]
         nodes = [TreeNode(item.row.path, *(item.row.items or ())) for item in shown]
         if self._marks_changes:
-            # The command lapses after some frames, so it is sent again whenever the frame changes.
+            # The command expires after some frames, so it is sent again whenever the frame changes.
             self._marker.send("markChanges", *map(_as_path, nodes), revision=self._frame)
         if self.top is not None:
             nodes.append(TreeNode(self.top))
-        self.queries.ask(RowsQuery(tuple(nodes), tuple(self.pinned)), (self._revision, self._asked))
+        self.queries.ask(RowsQuery(tuple(nodes), tuple(self.pinned)), (self._revision, self._queried_keys))
 
     def pin(self, paths: list[str], is_open: bool = False) -> None:
         """Show the objects at PATHS at the top of the tree."""
         self.pinned = paths
-        self._open |= {(f"={path}",) for path in paths if is_open}
+        if is_open:
+            self._expanded_keys |= {(f"={path}",) for path in paths}
         self.ask()
 
     def repaint_rows(self) -> None:
         """Show every row again, as after a change of theme."""
-        for item in self._all_items(self._top):
+        for item in self._all_items(self._top_items):
             self._show(item, item.row)
 
     def run(self, *words: str) -> None:
         """Send a command, and emit `replied` with its reply."""
-        self._target.send(*words, on_reply=lambda reply: self.replied.emit(reply) if isValid(self) else None)
+        self._target.send(*words, on_reply=self._emit_reply)
 
     def act(self, name: str, *_: object) -> None:
         """Apply one of `commands` to the current row."""
-        if not (path := self.current_row.path):
+        path = self.current_row.path
+        if not path:
             return
         if name == "copy":
             QApplication.clipboard().setText(path)
@@ -168,48 +176,55 @@ class ObjectTree(QTreeWidget):
         else:
             self.run(name, path)
 
-    def _open_items(self, items: dict[str, Item]) -> Iterator[Item]:
-        for item in items.values():
-            if item.key in self._open and item.row.has_children:
-                yield item
-                yield from self._open_items(item.under)
+    def _emit_reply(self, reply: Reply) -> None:
+        if isValid(self):
+            self.replied.emit(reply)
 
-    def _is_in_sight(self, item: Item) -> bool:
+    def _expanded_items(self, items: dict[str, Item]) -> Iterator[Item]:
+        for item in items.values():
+            if item.key in self._expanded_keys and item.row.has_children:
+                yield item
+                yield from self._expanded_items(item.children_by_key)
+
+    def _has_visible_children(self, item: Item) -> bool:
         """Return whether any of ITEM's children are visible, or it has none yet."""
-        if not (count := item.childCount()) or (last := item.child(count - 1)) is None:
+        last = item.child(item.childCount() - 1)
+        if last is None:
             return True
         return self.visualItemRect(item).top() < self.viewport().height() and self.visualItemRect(last).bottom() > 0
 
     def _all_items(self, items: dict[str, Item]) -> Iterator[Item]:
         for item in items.values():
             yield item
-            yield from self._all_items(item.under)
+            yield from self._all_items(item.children_by_key)
 
-    def _take_error(self, error: str) -> None:
-        pages = tuple(ObjectPage(error=error) for _ in range(len(self._asked) + 1))
-        self._take(ObjectRows(pages, ()))
+    def _rows_failed(self, error: str) -> None:
+        pages = tuple(ObjectPage(error=error) for _ in range(len(self._queried_keys) + 1))
+        self._rows_arrived(ObjectRows(pages, ()))
 
-    def _take(self, result: ObjectRows) -> None:
+    def _rows_arrived(self, result: ObjectRows) -> None:
         pages = result.pages
         tops = {f"={row.path}": row for row in result.rows}
         if self.top is not None:
             tops |= _by_key(pages[-1])
-        if not self._has_opened_first and self.top == "" and pages[-1].rows:
-            self._has_opened_first = True
-            self._open.add((next(iter(_by_key(pages[-1]))),))
-        self._fill(self.invisibleRootItem(), self._top, (), tops)
-        for key, page in zip(self._asked, pages, strict=False):
+        if not self._has_expanded_first_row and self.top == "" and pages[-1].rows:
+            self._has_expanded_first_row = True
+            first_key = next(iter(_by_key(pages[-1])))
+            self._expanded_keys.add((first_key,))
+        self._fill(self.invisibleRootItem(), self._top_items, (), tops)
+        for key, page in zip(self._queried_keys, pages, strict=False):
             if (item := self._item_at(key)) is not None:
-                self._fill(item, item.under, key, _by_key(page))
-        self.ask()  # A row that was open before has come back, perhaps.
+                self._fill(item, item.children_by_key, key, _by_key(page))
+        self.ask()  # A row that was expanded before may have come back, and needs its children.
 
     def _item_at(self, key: Key) -> Item | None:
         item = None
-        items = self._top
+        items = self._top_items
         for part in key:
-            if (item := items.get(part)) is None:
+            item = items.get(part)
+            if item is None:
                 return None
-            items = item.under
+            items = item.children_by_key
         return item
 
     def _fill(self, parent: QTreeWidgetItem, items: dict[str, Item], key: Key, rows: dict[str, ObjectRow]) -> None:
@@ -223,7 +238,8 @@ class ObjectTree(QTreeWidget):
             items.clear()
             items.update(updated)
         for name, row in rows.items():
-            if (item := items[name]).row != row or row.type == "property":
+            item = items[name]
+            if item.row != row or row.type == "property":
                 self._show(item, row)
 
     def _show(self, item: Item, row: ObjectRow) -> None:
@@ -231,7 +247,7 @@ class ObjectTree(QTreeWidget):
         item.row = row
         theme = self.theme
         is_property = row.type == "property"
-        text = self._run_properties.get(row.path, _NOT_RUN) if is_property else row.text
+        text = self._property_values.get(row.path, _UNEVALUATED_PROPERTY) if is_property else row.text
         item.setText(NAME, row.name)
         item.setText(VALUE, text)
         if old is _NO_ROW and not text:
@@ -239,7 +255,8 @@ class ObjectTree(QTreeWidget):
         for column in (NAME, VALUE):
             item.setToolTip(column, tooltip(row.path, row.type, text))
         is_dim = is_property or not row.path or text.startswith("<")
-        item.setForeground(VALUE, QColor(theme.warning if row.changed else theme.dim if is_dim else theme.text))
+        color = theme.dim if is_dim else theme.text
+        item.setForeground(VALUE, QColor(theme.warning if row.changed else color))
         tint = QColor(theme.warning)
         tint.setAlpha(36)
         item.setBackground(VALUE, tint if row.changed else QBrush())
@@ -250,17 +267,17 @@ class ObjectTree(QTreeWidget):
             editable = Qt.ItemFlag.ItemIsEditable
             item.setFlags(item.flags() | editable if row.literal is not None else item.flags() & ~editable)
             item.setChildIndicatorPolicy(policies.ShowIndicator if row.has_children else policies.DontShowIndicator)
-            if row.has_children and item.key in self._open:
+            if row.has_children and item.key in self._expanded_keys:
                 self.blockSignals(True)
                 item.setExpanded(True)
                 self.blockSignals(False)
 
-    def _opened(self, item: Item) -> None:
-        self._open.add(item.key)
+    def _expanded(self, item: Item) -> None:
+        self._expanded_keys.add(item.key)
         self.ask()
 
-    def _shut(self, item: Item) -> None:
-        self._open.discard(item.key)
+    def _collapsed(self, item: Item) -> None:
+        self._expanded_keys.discard(item.key)
         self.ask()
 
     def _activate(self, item: Item, column: int) -> None:
@@ -271,7 +288,7 @@ class ObjectTree(QTreeWidget):
             self.editItem(item, VALUE)
 
     def _property_ran(self, path: str, reply: Reply) -> None:
-        self._run_properties[path] = (reply.error or reply.text)[:200]
+        self._property_values[path] = (reply.error or reply.text)[:200]
         if isValid(self):
             self.repaint_rows()
 

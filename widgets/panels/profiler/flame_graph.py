@@ -13,7 +13,7 @@ from framescope.engine.profiler.queries import ProfileNode
 from ...common.controls import tooltip
 from ...common.theme import DARK
 
-_NARROWEST = 0.5
+_MIN_BOX_WIDTH = 0.5
 
 
 class FlameGraph(QWidget):
@@ -28,7 +28,7 @@ class FlameGraph(QWidget):
         self.placeholder = ""
         self._path: list[ProfileNode] = []  # from the root to the box that it is zoomed in on
         self._clicked: ProfileNode | None = None
-        self._scrolled = 0
+        self._scrolled_rows = 0
         self.setMinimumSize(80, 40)
         self.setAccessibleName("Flame graph")
 
@@ -37,7 +37,7 @@ class FlameGraph(QWidget):
         self.tree = tree
         self.placeholder = placeholder
         self._path = [tree] if tree else []
-        self._scrolled = 0
+        self._scrolled_rows = 0
         self.update()
 
     def boxes(self) -> Iterator[tuple[QRectF, list[ProfileNode]]]:
@@ -47,7 +47,7 @@ class FlameGraph(QWidget):
         scale = self.width() / max(self._path[-1].ms, 1e-6)
         for depth in range(len(self._path) - 1):
             yield self._box(0, self.width(), depth), self._path[: depth + 1]
-        yield from self._under(self._path, 0, scale)
+        yield from self._boxes_from(self._path, 0, scale)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -68,17 +68,19 @@ class FlameGraph(QWidget):
         path = self._path_at(event.position())
         self._path = path or self._path[:1]
         self._clicked = path[-1] if path else None
-        self._scrolled = min(self._scrolled, max(0, len(self._path) - 1))
+        self._scrolled_rows = min(self._scrolled_rows, max(0, len(self._path) - 1))
         self.update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """Open the box's source. For a built-in, open its caller's."""
-        if self._clicked is not None and (node := next((each for each in self._path[::-1] if each.file), None)):
+        node = next((node for node in reversed(self._path) if node.file), None)
+        if self._clicked is not None and node is not None:
             self.source_requested.emit(node.file, node.line)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         deepest = max((len(path) for _, path in self.boxes()), default=0) - self.height() // self._row_height
-        self._scrolled = max(0, min(deepest, self._scrolled - (1 if event.angleDelta().y() > 0 else -1)))
+        step = -1 if event.angleDelta().y() > 0 else 1
+        self._scrolled_rows = max(0, min(deepest, self._scrolled_rows + step))
         self.update()
 
     def event(self, event: QEvent) -> bool:
@@ -96,13 +98,15 @@ class FlameGraph(QWidget):
         return self.fontMetrics().height() + 3
 
     def _box(self, left: float, width: float, depth: int) -> QRectF:
-        return QRectF(left, (depth - self._scrolled) * self._row_height, width, self._row_height)
+        return QRectF(left, (depth - self._scrolled_rows) * self._row_height, width, self._row_height)
 
-    def _under(self, path: list[ProfileNode], left: float, scale: float) -> Iterator[tuple[QRectF, list[ProfileNode]]]:
+    def _boxes_from(
+        self, path: list[ProfileNode], left: float, scale: float
+    ) -> Iterator[tuple[QRectF, list[ProfileNode]]]:
         yield self._box(left, path[-1].ms * scale, len(path) - 1), path
         for child in path[-1].children:
-            if child.ms * scale >= _NARROWEST:
-                yield from self._under([*path, child], left, scale)
+            if child.ms * scale >= _MIN_BOX_WIDTH:
+                yield from self._boxes_from([*path, child], left, scale)
             left += child.ms * scale
 
     def _path_at(self, position: QPointF) -> list[ProfileNode]:

@@ -1,4 +1,4 @@
-"""The slow frames and their causes, and the cursor's frame as a flame graph beside a median one."""
+"""The Profiler panel, which lists the slow frames, and shows the cursor's flame graph beside a median frame's."""
 
 from functools import partial
 
@@ -15,6 +15,7 @@ from ...common.theme import Theme
 from .flame_graph import FlameGraph
 from .series_plot import SeriesPlot
 
+_CURSOR, _MEDIAN = range(2)  # the two flame graphs
 _METHODS = {
     "sampled": "sampled as it ran",
     "traced": "timed and traced in replays",
@@ -26,12 +27,12 @@ class ProfilerPanel(Panel):
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self._queries = QueryClient(self, target, self._take)
+        self._queries = QueryClient(self, target, self._spikes_arrived)
         self._spikes: tuple[Spike, ...] | None = None
-        self._frame: int | None = None  # at rest
+        self._frame: int | None = None  # the cursor's frame, or None while the game advances
         self._median: int | None = None
         self.buttons = {
-            "back": tool_button("back", "Go to the spike before this frame"),
+            "back": tool_button("back", "Go to the previous spike"),
             "forward": tool_button("step", "Go to the next spike (Alt+N)", "Next Spike"),
             "trace": tool_button("trace", "Replay this frame, to time it and count its calls", "Trace"),
             "series": tool_button("watch", "Show memory, objects, zones and counters", "Over Time", checkable=True),
@@ -50,10 +51,11 @@ class ProfilerPanel(Panel):
         self._pages = QStackedWidget()
         for graph, caption in zip(self.graphs, self.captions, strict=True):
             graph.source_requested.connect(self.source_requested)
-            stack(side := QWidget(), row(caption, margins=(4, 0, 4, 2)), graph, grows=graph)
+            side = QWidget()
+            stack(side, row(caption, margins=(4, 0, 4, 2)), graph, grows=graph)
             flames.addWidget(side)
-        for each in (self.summary, *self.captions):
-            each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        for text in (self.summary, *self.captions):
+            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         for page in (flames, self.series):
             self._pages.addWidget(page)
         body.addWidget(self.list)
@@ -67,11 +69,11 @@ class ProfilerPanel(Panel):
         back.clicked.connect(partial(self._run, "nextSpike", "back"))
         forward.clicked.connect(partial(self._run, "nextSpike"))
         trace.clicked.connect(self._trace)
-        series.toggled.connect(self._turn_page)
+        series.toggled.connect(self._show_series)
         export.clicked.connect(self._export)
-        self.list.itemClicked.connect(self._open)
-        self.list.itemActivated.connect(self._open)
-        self._rest_at(None)
+        self.list.itemClicked.connect(self._go_to_spike)
+        self.list.itemActivated.connect(self._go_to_spike)
+        self._reset_for_frame(None)
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)
@@ -83,40 +85,41 @@ class ProfilerPanel(Panel):
     def refresh(self, status: Status) -> None:
         frame = None if status.state == "running" or status.stepping else status.frame
         if frame != self._frame and not status.seeking:
-            self._rest_at(frame)
+            self._reset_for_frame(frame)
         self._queries.ask(SpikesQuery(self._frame or 0), status.frame // 30 if frame is None else status.revision)
         if self.series.isVisible():
             self.series.refresh(status)
 
-    def _rest_at(self, frame: int | None) -> None:
+    def _reset_for_frame(self, frame: int | None) -> None:
         self._frame = frame
-        self._has_opened = False
+        self._has_shown_spike = False
         self.buttons["trace"].setEnabled(bool(frame))
         hint = (
             "Trace shows where this frame's time goes." if frame else "Pause, or go to a spike, to see a frame's calls."
         )
-        self.graphs[0].show_tree(None, hint)
-        self.graphs[1].show_tree(None)
+        self.graphs[_CURSOR].show_tree(None, hint)
+        self.graphs[_MEDIAN].show_tree(None)
         for caption in self.captions:
             caption.setText("")
 
-    def _take(self, result: SpikeList) -> None:
+    def _spikes_arrived(self, result: SpikeList) -> None:
         self._median = result.median_frame
         if result.spikes != self._spikes:
-            self._list(result.spikes)
-        rows = [at for at, spike in enumerate(self._spikes or ()) if spike.frame == self._frame]
+            self._list_spikes(result.spikes)
+        rows = [index for index, spike in enumerate(self._spikes or ()) if spike.frame == self._frame]
         self.list.setCurrentIndex(self.list.model().index(rows[0] if rows else -1, 0))
-        if not rows or self._has_opened:
+        if not rows or self._has_shown_spike:
             return
-        self._has_opened = True
-        if result.sampled is None:  # It is a recording's, or a slowdown's first frame.
+        self._has_shown_spike = True
+        if result.sampled is None:  # The frame came from a recording, or is the first of a slowdown.
             self._trace()
         else:
-            self._show(0, result.sampled)
-            self._profile(1, self._median)
+            self._show_profile(_CURSOR, result.sampled)
+            self._profile(_MEDIAN, self._median)
 
-    def _list(self, spikes: tuple[Spike, ...]) -> None:
-        self._spikes, scrolled = spikes, self.list.verticalScrollBar().value()
+    def _list_spikes(self, spikes: tuple[Spike, ...]) -> None:
+        self._spikes = spikes
+        scrolled = self.list.verticalScrollBar().value()
         self.list.clear()
         for spike in spikes:
             item = QTreeWidgetItem(self.list, [str(spike.frame), f"{spike.ms:.0f}", spike.cause])
@@ -129,39 +132,40 @@ class ProfilerPanel(Panel):
         texts += [f"{name} recurs every {ms / 1000:.3g} s" for name, ms in periods.items()]
         self.summary.setText("; ".join(texts) if spikes else "No frame has been slow.")
 
-    def _show(self, side: int, profile: Profile) -> None:
+    def _show_profile(self, side: int, profile: Profile) -> None:
         self.graphs[side].show_tree(profile.root)
-        title = "Median frame" if side else "Frame"
+        title = "Median frame" if side == _MEDIAN else "Frame"
         caption = f"{title} {profile.frame:,}: {_METHODS[profile.method]}"
         self.captions[side].setText(f"{caption}. {profile.note}" if profile.note else caption)
         self.captions[side].setToolTip(tooltip(profile.note or "Times come from samples of the stack."))
 
     def _trace(self) -> None:
         self.buttons["series"].setChecked(False)
-        self._profile(0, self._frame)
-        if self.graphs[1].tree is None:
-            self._profile(1, self._median)
+        self._profile(_CURSOR, self._frame)
+        if self.graphs[_MEDIAN].tree is None:
+            self._profile(_MEDIAN, self._median)
 
     def _profile(self, side: int, frame: int | None) -> None:
         if frame:
             self.target.send("profile", str(frame), "traced", on_reply=partial(self._profiled, side, self._frame))
 
-    def _profiled(self, side: int, asked_at: int | None, reply: Reply) -> None:
-        if isValid(self) and asked_at == self._frame:
+    def _profiled(self, side: int, requested_at_frame: int | None, reply: Reply) -> None:
+        if isValid(self) and requested_at_frame == self._frame:
             if reply.ok:
-                self._show(side, Profile.from_result(reply.result))
+                self._show_profile(side, Profile.from_result(reply.result))
             else:
                 self.captions[side].setText(reply.error)
 
-    def _turn_page(self, shows_series: bool) -> None:
-        self._pages.setCurrentIndex(shows_series)
+    def _show_series(self, shows_series: bool) -> None:
+        self._pages.setCurrentIndex(1 if shows_series else 0)
         self.refresh(self.target.status())
 
-    def _open(self, item: QTreeWidgetItem) -> None:
+    def _go_to_spike(self, item: QTreeWidgetItem) -> None:
         self._run("seek", item.text(0))
 
     def _export(self) -> None:
         ask_where_to_save(self, "Export Trace", "Traces (*.json)", "trace.json", partial(self._run, "exportTrace"))
 
     def _run(self, *words: object) -> None:
+        # Qt adds an argument that says whether the button is checked.
         self.target.send(*(word for word in words if isinstance(word, str)), source=Source.TRANSPORT)

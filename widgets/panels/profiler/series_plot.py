@@ -1,4 +1,4 @@
-"""One of the profiler's figures over time: memory, objects, the GPU's time, a zone or a counter."""
+"""Plots one of the profiler's figures over time: memory, objects, the GPU's time, a zone or a counter."""
 
 import pyqtgraph as pg
 from PySide6.QtWidgets import QComboBox, QWidget
@@ -18,7 +18,7 @@ class SeriesPlot(QWidget):
 
     def __init__(self, target: Target) -> None:
         super().__init__()
-        self._queries = QueryClient(self, target, self._take)
+        self._queries = QueryClient(self, target, self._series_arrived)
         self._names: list[str] = []
         self._revision: object = None
         self.chooser = QComboBox()
@@ -51,7 +51,7 @@ class SeriesPlot(QWidget):
     def _ask(self) -> None:
         self._queries.ask(SeriesQuery(self.chooser.currentText() or "memory MB"), self._revision)
 
-    def _take(self, series: SeriesView) -> None:
+    def _series_arrived(self, series: SeriesView) -> None:
         if series.names != self._names:
             chosen = self.chooser.currentText() or "memory MB"
             self._names = series.names
@@ -60,5 +60,5 @@ class SeriesPlot(QWidget):
             self.chooser.setCurrentText(chosen)
         values = series.values
         self.curve.setData(series.frames, values)
-        self.latest.setText(f"newest {values[-1]:,.6g}, greatest {max(values):,.6g}" if values else "")
+        self.latest.setText(f"newest {values[-1]:,.6g}, max {max(values):,.6g}" if values else "")
         self._ask()  # The choice may have changed with the names.
