@@ -1,3 +1,5 @@
+"""The fixtures that every test folder shares."""
+
 import contextlib
 import os
 import sys
@@ -42,6 +44,7 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session", autouse=True)
 def display(request):
+    """Run all the tests on a private X display."""
     if sys.platform == "linux" and not quick.IS_QUICK:
         cleanup = contextlib.ExitStack()
         use_display(cleanup.enter_context(private_display()))
@@ -58,9 +61,10 @@ def qapp(display):
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
+    """Give each test its own working directory and stored files, and return the folder of those files."""
     monkeypatch.setenv("FRAMESCOPE_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
-    # No test may be heard, or depend on whether the machine has a sound card.
+    # No test may play a sound, or depend on whether the machine has a sound card.
     monkeypatch.setenv("PULSE_SERVER", f"unix:{tmp_path}/no-server")
     monkeypatch.setenv("ALSA_CONFIG_PATH", os.devnull)
     monkeypatch.setenv("JACK_DEFAULT_SERVER", "none-for-tests")
@@ -69,6 +73,8 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def write(tmp_path):
+    """Return a function that writes a file in the test's folder, and returns its path."""
+
     def write(source, name="game.py"):
         path = tmp_path / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -89,7 +95,9 @@ def start(write):
 
     def start(source=None, words=(), **options):
         close()
-        rigs.append(Rig(*([write(source)] if source else []), *words, **options))
+        if source:
+            words = [write(source), *words]
+        rigs.append(Rig(*words, **options))
         return rigs[-1]
 
     yield start
@@ -113,7 +121,9 @@ def inspect(qapp, qtbot, write, home):
 
     def inspect(source=None, words=(), new_context=QtContext):
         close()
-        spec = locate(parse_arguments(other_python.with_game_python([*([write(source)] if source else []), *words])))
+        if source:
+            words = [write(source), *words]
+        spec = locate(parse_arguments(other_python.with_game_python(words)))
         session = Session(
             Settings(spec, 0, home.parent, new_context, headless=False, paused=True, home=home, command_names=["step"])
         )

@@ -47,24 +47,27 @@ def with_game_python(words, cwd=None):
 
 
 def begin_test(item):
-    """A test that mentions a hosted game may start one after a native one, so it is never skipped."""
+    """Decide whether the test may be skipped when it starts a native game.
+
+    One that mentions a hosted game is never skipped, because it may start that after the native one.
+    """
     global _may_skip
     code = item.function.__code__
     _may_skip = "hosted" not in code.co_names and "pygame" not in code.co_consts
 
 
 def may_start_a_game(item):
-    """Whether the test, its fixtures or the test helpers that they name lead to `with_game_python`."""
+    """Return whether the test, its fixtures or the test helpers that they name lead to `with_game_python`."""
     fixtures = item._fixtureinfo.name2fixturedefs.values()
-    todo = [item.function, *(definitions[-1].func for definitions in fixtures)]
-    seen = set()
-    while todo:
-        function = todo.pop()
+    pending = [item.function, *(definitions[-1].func for definitions in fixtures)]
+    visited = set()
+    while pending:
+        function = pending.pop()
         if function is with_game_python:
             return True
-        if function not in seen:
-            seen.add(function)
-            todo += _helpers_named_by(function)
+        if function not in visited:
+            visited.add(function)
+            pending += _helpers_named_by(function)
     return False
 
 
@@ -77,10 +80,10 @@ def _helpers_named_by(function):
     for name in _names_in(function.__code__):
         value = function.__globals__.get(name)
         candidates = vars(value).values() if isinstance(value, type) else [value]
-        helpers += [each for each in candidates if isinstance(each, FunctionType)]
+        helpers += [candidate for candidate in candidates if isinstance(candidate, FunctionType)]
     return helpers
 
 
 def _names_in(code):
-    inner = (_names_in(each) for each in code.co_consts if isinstance(each, CodeType))
+    inner = (_names_in(constant) for constant in code.co_consts if isinstance(constant, CodeType))
     return set(code.co_names).union(*inner)

@@ -1,4 +1,4 @@
-"""What the tests and benchmarks share: an engine on a hand-turned clock, the real program, and a private display."""
+"""Helpers for the tests and benchmarks: an engine with a manual clock, the real program, and a private display."""
 
 import contextlib
 import json
@@ -36,7 +36,7 @@ ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
 def native(body="", header=""):
-    """The source of a 64x48 native game that has BODY in its class. It counts frames unless BODY says otherwise."""
+    """Return the source of a 64x48 native game that has BODY in its class. By default it counts frames."""
     return (
         "from framescope.engine import Cvar, Game, Image\n"
         + textwrap.dedent(header)
@@ -47,7 +47,7 @@ def native(body="", header=""):
 
 
 def hosted(loop="pygame.event.get()\npygame.display.flip()\nclock.tick(50)", header=""):
-    """The source of a 64x48 pygame game that runs LOOP for ever."""
+    """Return the source of a 64x48 pygame game that runs LOOP for ever."""
     return (
         "import pygame, time\npygame.init()\nscreen = pygame.display.set_mode((64, 48))\nclock = pygame.time.Clock()\n"
         + textwrap.dedent(header)
@@ -57,7 +57,7 @@ def hosted(loop="pygame.event.get()\npygame.display.flip()\nclock.tick(50)", hea
 
 
 class Rig:
-    """A real session whose clock moves only when the test moves it."""
+    """Runs a real session, whose clock moves only when the test moves it."""
 
     def __init__(self, *words, live=False, seed=0, home=None, sets=(), new_context=EglContext, **settings):
         settings.setdefault("command_names", ["step"])  # As for any script, the main menu stays shut.
@@ -76,37 +76,50 @@ class Rig:
         if spec.kind != "native":
             skip_if_quick()
         settings = Settings(
-            spec, seed, Path.cwd(), new_context, headless=not live, paused=True, home=home,
-            log_sinks=[self.lines.append], boot_sets=boot_sets, **settings,
-        )  # fmt: skip
+            spec,
+            seed,
+            Path.cwd(),
+            new_context,
+            headless=not live,
+            paused=True,
+            home=home,
+            log_sinks=[self.lines.append],
+            boot_sets=boot_sets,
+            **settings,
+        )
         self.session = Session(settings, self.engine)
         self.target = self.session.target
         self.until(lambda: not self.engine.boot.busy and len(self.boot_replies) == len(sets))
 
     def until(self, condition):
+        """Tick the engine until CONDITION holds."""
         deadline = time.monotonic() + TIMEOUT_SECONDS
         while not condition():
-            assert time.monotonic() < deadline, "the engine never got there"
+            assert time.monotonic() < deadline, "timed out waiting for the condition"
             tick = self.engine.tick()
             if tick.wake_on and tick.wait_ms and not condition():
                 select.select(tick.wake_on, (), (), 0.02)
 
     def submit(self, text, source=Source.CONSOLE):
+        """Queue the commands in TEXT, and return the list that their reply will be added to."""
         replies = []
         self.engine.buffer.submit(self.engine.buffer.parse(text), source, replies.append)
         return replies
 
     def do(self, text, source=Source.CONSOLE):
+        """Run the commands in TEXT, and return their reply."""
         replies = self.submit(text, source)
         self.until(lambda: replies)
         return replies[0]
 
     def ok(self, text, source=Source.CONSOLE):
+        """Run the commands in TEXT, which must succeed, and return their result."""
         reply = self.do(text, source)
         assert reply.ok, reply.error
         return reply.result
 
     def fails(self, text):
+        """Run the commands in TEXT, which must fail, and return their error."""
         reply = self.do(text)
         assert not reply.ok
         assert "a bug in Framescope" not in reply.error
@@ -116,7 +129,7 @@ class Rig:
         return answer_to(query, self.target, self.until)
 
     def tick_at(self, now):
-        """Tick at NOW, and see a frame that this begins to its end."""
+        """Tick at the time NOW. If that begins a frame, wait for the frame to end."""
         self.now = now
         tick = self.engine.tick()
         if tick.status is TickStatus.WAITING:
@@ -124,13 +137,16 @@ class Rig:
         return tick
 
     def pixels(self):
+        """Return the game's picture as an array of RGB rows."""
         width, height, data = self.engine.game.read_pixels()
         return np.frombuffer(data, np.uint8).reshape(height, width, 3)
 
     def step(self, name):
+        """Return the boot step NAME."""
         return self.engine.boot.steps[name]
 
     def logged(self, channel):
+        """Return the texts that have been logged on CHANNEL."""
         return [line.text for line in self.lines if line.channel == channel]
 
 
@@ -154,13 +170,14 @@ def pack(path, files):
 
 
 def write_wave(path, samples, rate=RATE):
+    """Write SAMPLES as a 16-bit mono WAV file."""
     with wave.open(str(path), "wb") as file:
         file.setparams((1, 2, rate, 0, "NONE", ""))
         file.writeframes(np.asarray(samples, "<i2").tobytes())
 
 
 def heard(rig, script, side=0):
-    """One side of all that has been mixed by the end of SCRIPT."""
+    """Run SCRIPT, and return one stereo channel of all the sound that has been mixed."""
     with wave.open(rig.ok(f"{script}; writeSound out.wav")) as file:
         return np.frombuffer(file.readframes(10**9), "<i2")[side::2].astype(int)
 
@@ -171,8 +188,13 @@ def run(*words, program=FRAMESCOPE, cwd=None, **environment):
     merged = {name: value for name, value in {**os.environ, **environment}.items() if value is not None}
     return subprocess.run(
         [program, *(with_game_python(words, cwd) if program == FRAMESCOPE else map(str, words))],
-        capture_output=True, text=True, cwd=cwd, env=merged, stdin=subprocess.DEVNULL, timeout=TIMEOUT_SECONDS,
-    )  # fmt: skip
+        capture_output=True,
+        text=True,
+        cwd=cwd,
+        env=merged,
+        stdin=subprocess.DEVNULL,
+        timeout=TIMEOUT_SECONDS,
+    )
 
 
 def headless(*words, **options):
@@ -183,6 +205,7 @@ def headless(*words, **options):
 
 
 def results(*words, **options):
+    """Run headless, which must succeed, and return each +command's result."""
     done, replies = headless(*words, **options)
     assert done.returncode == 0, done.stderr
     return [reply["result"] for reply in replies]
@@ -198,7 +221,7 @@ def free_port():
 
 
 def wait_until(condition, what):
-    """For other processes, which cannot be handed a clock."""
+    """Poll CONDITION in real time, and return its first true value. This is for waiting on other processes."""
     deadline = time.monotonic() + TIMEOUT_SECONDS
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
@@ -212,8 +235,10 @@ def private_display(*options):
     read_end, write_end = os.pipe()
     server = subprocess.Popen(
         [*f"Xvfb -displayfd {write_end} -screen 0 1920x1200x24 -nolisten tcp -noreset".split(), *options],
-        pass_fds=[write_end], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
-    )  # fmt: skip
+        pass_fds=[write_end],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
     os.close(write_end)
     try:
         with os.fdopen(read_end) as pipe:
@@ -234,7 +259,7 @@ def use_display(name):
 
 @contextlib.contextmanager
 def launched(folder, *words, **environment):
-    """The real program, once its +commands have run. `lines()` gives what it has printed since."""
+    """Start the real program, and yield its process once its +commands have run. `lines()` gives later output."""
     skip_if_quick()
     output = folder / f"output-{len(list(folder.iterdir()))}.txt"
     command = [FRAMESCOPE, *with_game_python(words), "+echo ready"]

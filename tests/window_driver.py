@@ -16,7 +16,7 @@ def screen_pixels():
 
 
 def area_of(pixels, color):
-    """The left, top, width and height of what has COLOR, or None."""
+    """Return the left, top, width and height of the pixels that have COLOR, or None."""
     rows, columns = np.nonzero((pixels == color).all(axis=2))
     if not len(rows):
         return None
@@ -24,9 +24,13 @@ def area_of(pixels, color):
 
 
 class Driver:
+    """Opens the inspector on a session, and uses it as a user would."""
+
     def __init__(self, session, home, qtbot):
         self.inspector = Inspector(session, Preferences(home))
-        self.window, self.engine, self.target = self.inspector.window, session.engine, session.target
+        self.window = self.inspector.window
+        self.engine = session.engine
+        self.target = session.target
         self.view = self.window.viewport.view
         self._qtbot = qtbot
         self.inspector.open()
@@ -49,6 +53,7 @@ class Driver:
             self.ok("get", "timescale")
 
     def ok(self, *words):
+        """Run a command, which must succeed, and return its result."""
         replies = []
         self.target.send(*map(str, words), on_reply=replies.append)
         self.wait(lambda: replies)
@@ -59,6 +64,7 @@ class Driver:
         return answer_to(query, self.target, self.wait)
 
     def panel(self, name):
+        """Bring a panel forward, and return it once it has been refreshed."""
         dock = self.window.docks.by_name[name]
         dock.bring_forward()
         self.wait(lambda: dock.on_screen)
@@ -66,7 +72,7 @@ class Driver:
         return dock.panel
 
     def press(self, key, modifier=Qt.KeyboardModifier.NoModifier):
-        """To whatever has the keyboard, shortcuts included."""
+        """Press and release KEY in the widget that has the keyboard. Shortcuts work too."""
         QTest.keyClick(QApplication.focusWidget(), key, modifier)
         self.settle()
 
@@ -78,8 +84,10 @@ class Driver:
         self.settle()
 
     def on_screen(self, widget):
+        """Return the pixels that the screen shows where WIDGET is."""
         corner = widget.mapToGlobal(QPoint(0, 0))
         return screen_pixels()[corner.y() : corner.y() + widget.height(), corner.x() : corner.x() + widget.width()]
 
     def consumed(self):
+        """Return the frame, kind and key of the events that frames have received."""
         return [(frame, event.kind, event.key) for frame, _, event in self.engine.journal.last_events(100)]

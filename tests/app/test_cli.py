@@ -12,7 +12,8 @@ BOTH_KINDS = pytest.mark.parametrize("make", [native, hosted], ids=["native", "p
 
 
 def assert_one_message(done, status, *parts):
-    assert (done.returncode, len(done.stderr.splitlines())) == (status, 1), done.stderr
+    assert done.returncode == status, done.stderr
+    assert len(done.stderr.splitlines()) == 1, done.stderr
     assert all(part in done.stderr for part in parts), done.stderr
 
 
@@ -43,7 +44,8 @@ def test_json_has_one_line_for_each_command_and_nothing_else(write, make):
 
 
 def test_without_json_results_are_plain_text(write):
-    assert run(write(native()), "--headless", "+step 2", "+eval game.count", "+status").stdout == "2\npaused (native)\n"
+    done = run(write(native()), "--headless", "+step 2", "+eval game.count", "+status")
+    assert done.stdout == "2\npaused (native)\n"
 
 
 def test_a_commands_words_are_never_split_or_unquoted_again(write):
@@ -76,18 +78,23 @@ def test_headless_neither_reads_nor_writes_stored_cvars(start, home):
 @BOTH_KINDS
 @pytest.mark.parametrize(
     ("file", "words"),
-    [("d/toy.py", "d/toy"), ("d/main.py", "d"), ("d/__main__.py", "d"), ("d/p/toy.py", "-m p.toy --cwd d"),
-     ("d/p/__main__.py", "-m p --cwd d")],
-)  # fmt: skip
-def test_every_form_of_game(write, tmp_path, make, file, words):
+    [
+        ("d/toy.py", "d/toy"),
+        ("d/main.py", "d"),
+        ("d/__main__.py", "d"),
+        ("d/p/toy.py", "-m p.toy --cwd d"),
+        ("d/p/__main__.py", "-m p --cwd d"),
+    ],
+)
+def test_a_game_can_be_named_by_script_folder_or_module(write, tmp_path, make, file, words):
     write(make(header="import os, sys"), file)
     cwd = tmp_path / "d" if "--cwd" in words else tmp_path
-    look = "+eval __file__, sys.path[0], os.getcwd(), sys.argv[1:]"
-    seen = results(*words.split(), look, "+screenshot a.png", "--", "+x", "--y")
-    assert seen == [[str(tmp_path / file), str(tmp_path / "d"), str(cwd), ["+x", "--y"]], str(tmp_path / "a.png")]
+    query = "+eval __file__, sys.path[0], os.getcwd(), sys.argv[1:]"
+    values = results(*words.split(), query, "+screenshot a.png", "--", "+x", "--y")
+    assert values == [[str(tmp_path / file), str(tmp_path / "d"), str(cwd), ["+x", "--y"]], str(tmp_path / "a.png")]
 
 
-def test_module_and_function(write):
+def test_a_game_can_be_named_as_module_and_function(write):
     write(native(), "one.py")
     write("import pygame\ndef main():\n    clue = 7\n    pygame.time.wait(5)", "two.py")
     assert results("one:Test", "+step", "+eval game.count")[1] == 1
@@ -102,26 +109,33 @@ def test_a_venv_beside_the_game_is_used_and_needs_only_pygame(write, tmp_path):
     (site,) = tmp_path.glob(".venv/lib/*/site-packages")
     for folder in Path(pygame.__file__).parents[1].glob("pygame*"):
         (site / folder.name).symlink_to(folder)
-    look = "+eval sys.prefix, importlib.util.find_spec('framescope')"
-    assert results(game, "+step 2", look)[1] == [str(tmp_path / ".venv"), None]
+    query = "+eval sys.prefix, importlib.util.find_spec('framescope')"
+    assert results(game, "+step 2", query)[1] == [str(tmp_path / ".venv"), None]
     assert results(game, "--python", sys.executable, "+eval sys.prefix") == [sys.prefix]
 
 
 @pytest.mark.parametrize(
     ("words", "part"),
-    [("gmae.py", "did you mean game.py?"), ("empty", "no __main__.py or main.py"), ("-m nope", "no module named nope"),
-     ("--seed x", "whole number"), ("--nope", "--help"), ("game.py --cwd nope", "no such folder"),
-     ("game.py --python nope", "no such program"), ("+step 1 --headless", "before the first"),
-     ("game.py -m game", "either GAME or -m")],
-)  # fmt: skip
-def test_a_wrong_call_gets_one_message(write, tmp_path, words, part):
+    [
+        ("gmae.py", "did you mean game.py?"),
+        ("empty", "no __main__.py or main.py"),
+        ("-m nope", "no module named nope"),
+        ("--seed x", "whole number"),
+        ("--nope", "--help"),
+        ("game.py --cwd nope", "no such folder"),
+        ("game.py --python nope", "no such program"),
+        ("+step 1 --headless", "before the first"),
+        ("game.py -m game", "either GAME or -m"),
+    ],
+)
+def test_a_wrong_command_line_gets_one_message(write, tmp_path, words, part):
     write(hosted())
     (tmp_path / "empty").mkdir()
     assert_one_message(run(*words.split()), 2, part)
 
 
 @BOTH_KINDS
-def test_a_syntax_error_shows_its_line_and_none_of_ours(write, make):
+def test_a_syntax_error_shows_only_the_games_line(write, make):
     done, replies = headless(write(make(header="if x\n")), "+status")
     assert done.returncode == 1
     assert replies[0]["result"]["state"] == "crashed"
@@ -143,17 +157,17 @@ def test_quit_ends_a_script_without_hiding_its_failures(write):
     assert not replies[1]["ok"]
 
 
-def test_a_native_games_modules_do_not_become_ours(write):
+def test_a_native_games_module_does_not_replace_a_standard_one(write):
     write("raise SystemExit", "logging.py")
     done, replies = headless(write(native()), "+hash")
     assert replies[0]["ok"]
     assert_one_message(done, 0, "logging.py is named like a standard module")
 
 
-def test_a_native_games_thread_does_not_keep_us_running(write):
-    assert results(
-        write(native(header="import threading\nthreading.Thread(target=threading.Event().wait).start()")), "+step"
-    ) == [None]
+def test_a_native_games_thread_does_not_prevent_exit(write):
+    game = write(native(header="import threading\nthreading.Thread(target=threading.Event().wait).start()"))
+    values = results(game, "+step")
+    assert values == [None]
 
 
 def test_a_crash_sets_the_exit_status_even_after_a_restart(write):
@@ -185,7 +199,9 @@ def test_missing_gl_leaves_the_window_up_to_answer():
 
 def test_doctor_passes_here_and_fails_without_gl():
     done = run("doctor")
-    assert (done.returncode, done.stdout.count("OpenGL "), "pygame-ce" in done.stdout) == (0, 2, True), done.stdout
+    assert done.returncode == 0, done.stdout
+    assert done.stdout.count("OpenGL ") == 2, done.stdout
+    assert "pygame-ce" in done.stdout
     done = run("doctor", MESA_GL_VERSION_OVERRIDE="2.1")
     assert done.returncode == 1
     assert "FAIL  GL in a window" in done.stdout

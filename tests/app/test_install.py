@@ -51,9 +51,9 @@ def test_it_installs_and_runs_beside_a_games_own_modules(source, wheel, reposito
     venv.create(tmp_path / "env", symlinks=True)
     (site,) = tmp_path.glob("env/lib/*/site-packages")
     (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    what = wheel if source == "wheel" else f"git+{repository.as_uri()}"
+    requirement = wheel if source == "wheel" else f"git+{repository.as_uri()}"
     options = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
-    call(tmp_path / "env/bin/python", "-m", "pip", "install", *options, what)
+    call(tmp_path / "env/bin/python", "-m", "pip", "install", *options, requirement)
     program = tmp_path / "env/bin/framescope"
     folder = tmp_path / "mine"
     names = ["engine", "app", "widgets", "resources"]
@@ -61,8 +61,8 @@ def test_it_installs_and_runs_beside_a_games_own_modules(source, wheel, reposito
         write(f"NAME = {name!r}", f"mine/{name}.py")
     for make in (native, hosted):
         game = write(make(header=f"import {', '.join(names)}"), "mine/game.py")
-        look = f"+eval [module.NAME for module in ({', '.join(names)})]"
-        assert results(game, "+step", look, "+hash", program=program, cwd=folder)[1] == names
+        query = f"+eval [module.NAME for module in ({', '.join(names)})]"
+        assert results(game, "+step", query, "+hash", program=program, cwd=folder)[1] == names
     done = run("+wait 5", "+eval __file__", "+quit", program=program, cwd=folder)
     assert done.returncode == 0
     assert done.stdout.startswith(str(site))

@@ -60,7 +60,7 @@ def play(launch, write):
     return lambda source, *words: launch("play", write(source), "--listen", free_port(), *words)
 
 
-def test_the_window_has_the_games_size_every_key_and_a_console(play):
+def test_the_window_has_the_games_size_passes_on_every_key_and_has_a_console(play):
     with play(NATIVE) as game:
         assert wait_until(picture, "the picture")[2:] == (320, 240)
         xdotool("key", "F5", "key", "grave")
@@ -101,7 +101,7 @@ def test_a_window_goes_to_the_nearest_of_several_screens(corner, placed):
     assert onto_a_screen(QRect(*corner, 200, 100), screens) == QPoint(*placed)
 
 
-def test_it_is_suspended_while_another_window_has_the_focus(play, launch, write):
+def test_the_game_is_suspended_while_another_window_has_the_focus(play, launch, write):
     source = NATIVE + "    def focus_gained(self, engine): print(self.count - self.lost_at)\n"
     with play(source.replace('print("lost")', 'self.lost_at = self.count; print("lost")')) as game:
         wait_until(picture, "the picture")
@@ -116,13 +116,14 @@ def test_it_is_suspended_while_another_window_has_the_focus(play, launch, write)
 def test_the_game_decides_whether_it_closes(play, source, refusals):
     with play(source) as game:
         for _ in range(refusals):
-            assert attached("+close", "+status")[1]["result"]["state"] == "running"
+            _, status = attached("+close", "+status")
+            assert status["result"]["state"] == "running"
         attached("+focus off", "+close")
         wait_until(lambda: game.poll() is not None, "the game to end")
         assert game.returncode == 0
 
 
-def test_a_crash_ends_it_with_the_games_traceback(write):
+def test_a_crash_ends_the_program_with_the_games_traceback(write):
     done = run("play", write(native("def frame(self, engine): 1 / (engine.frame - 3)")))
     assert done.returncode == 1
     assert done.stderr.splitlines()[-1] == "ZeroDivisionError: division by zero"
@@ -157,11 +158,16 @@ def test_attaching_to_a_dedicated_game_tunes_steps_and_leaves_it(play, launch, s
 
 @pytest.mark.parametrize(
     ("words", "status", "message"),
-    [(["attach", "--headless"], 1, "no game is listening"), (["attach", "host:1"], 2, "SSH tunnel"),
-     (["attach", "--seed", "1"], 2, "--seed is for"), (["--listen"], 2, "--listen is for `framescope play GAME`"),
-     (["play", "--listen", "70000"], 2, "expected a port"), (["play", "starter"], 1, "with --dedicated")],
-)  # fmt: skip
-def test_a_wrong_call_gets_one_line(words, status, message):
+    [
+        (["attach", "--headless"], 1, "no game is listening"),
+        (["attach", "host:1"], 2, "SSH tunnel"),
+        (["attach", "--seed", "1"], 2, "--seed is for"),
+        (["--listen"], 2, "--listen is for `framescope play GAME`"),
+        (["play", "--listen", "70000"], 2, "expected a port"),
+        (["play", "starter"], 1, "with --dedicated"),
+    ],
+)
+def test_a_wrong_command_line_gets_one_line_of_error(words, status, message):
     done = run(*words, DISPLAY=None, QT_QPA_PLATFORM=None)
     assert done.returncode == status
     assert message in done.stderr

@@ -33,7 +33,7 @@ HOSTED = hosted(
 
 
 def above_the_timeline(pixels):
-    """Its thumbnails are red too."""
+    """Return the rows of PIXELS down to the end of the picture, because the timeline's thumbnails are red too."""
     rows = np.nonzero((pixels == RED).all(axis=2).any(axis=1))[0]
     gaps = rows[:-1][np.diff(rows) > 1]
     return pixels[: gaps[0] + 1] if len(gaps) else pixels
@@ -106,6 +106,6 @@ def test_file_open_starts_another_game_in_its_own_folder(launch, write):
 
 @pytest.mark.parametrize("mode", [[], ["play"]], ids=["inspector", "play"])
 @pytest.mark.parametrize("source", [NATIVE, HOSTED], ids=["native", "pygame"])
-def test_no_frame_gets_in_ahead_of_the_command_lines_commands(write, mode, source):
+def test_no_frame_runs_before_the_command_lines_commands(write, mode, source):
     done = run(*mode, write(source), "--json", "+echo a", "+echo b", "+step 12", "+quit")
     assert [json.loads(line)["frame"] for line in done.stdout.splitlines()] == [0, 0, 12, 12]

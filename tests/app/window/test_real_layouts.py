@@ -46,7 +46,7 @@ def play(lines):
 
 
 @pytest.mark.parametrize("name", ["fr", "de"])
-def test_keys_buttons_and_wheels_are_what_they_are_bare(write, tmp_path, name):
+def test_keys_buttons_and_wheels_are_the_same_hosted_as_bare(write, tmp_path, name):
     game = write(GAME)
     output = tmp_path / "bare.txt"
     bare_only = {"SDL_VIDEODRIVER": "x11", "SDL_AUDIODRIVER": "dummy", "PYGAME_HIDE_SUPPORT_PROMPT": "1"}

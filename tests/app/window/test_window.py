@@ -24,7 +24,7 @@ Key = Qt.Key
 CONTROL = Qt.KeyboardModifier.ControlModifier
 
 
-def test_the_transport(inspect):
+def test_the_transport_steps_pauses_and_restarts_and_shows_the_state_frame_and_time(inspect):
     app = inspect(native("fps = 50"))
     bar = app.window.transport
 
@@ -81,7 +81,7 @@ def test_a_screenshot_is_of_the_frame_at_which_it_was_asked_for(inspect, tmp_pat
     assert Image.open(saved).getpixel((0, 0)) == (app.engine.frame % 256, 0, 0)
 
 
-def test_it_runs_though_its_window_is_inactive(inspect):
+def test_the_game_runs_though_its_window_is_inactive(inspect):
     app = inspect(native())
     dock = app.window.docks.by_name["console"]
     dock.setFloating(True)
@@ -160,11 +160,11 @@ def test_each_layout_shows_its_panels_and_leaves_the_game_room(inspect, name):
     app = inspect()
     docks = app.window.docks.by_name
     shown = LAYOUTS[name].shown.split()
-    for each in ("debug", name):
-        app.window.action[f"layout_{each}"].trigger()
+    for layout in ("debug", name):
+        app.window.action[f"layout_{layout}"].trigger()
         app.settle()
     app.wait(lambda: docks[shown[0]].on_screen and docks[shown[0]].is_built)
-    assert {each for each, dock in docks.items() if not dock.isHidden()} == set(shown)
+    assert {panel_id for panel_id, dock in docks.items() if not dock.isHidden()} == set(shown)
     assert app.window.size() == QSize(1366, 768)
     assert app.view.placement.width > 340
 

@@ -59,7 +59,7 @@ def attach(home):
 
 
 @pytest.fixture
-def stranger():
+def raw_connection():
     with contextlib.ExitStack() as cleanup:
         yield lambda rig: cleanup.enter_context(socket.create_connection(("127.0.0.1", rig.session.server.port)))
 
@@ -69,7 +69,8 @@ def framed(body):
 
 
 def test_nothing_listens_unless_asked_and_then_only_on_loopback_with_a_private_token(start, serve, home):
-    assert start(GAME, live=True, home=home).session.server is None
+    rig = start(GAME, live=True, home=home)
+    assert rig.session.server is None
     assert not (home / "attach").exists()
     server = serve().session.server
     token = home / "attach" / f"{server.port}.token"
@@ -132,10 +133,12 @@ def test_a_dedicated_games_picture_is_drawn_by_the_client(start, serve, attach):
 
 @pytest.mark.parametrize(
     "source",
-    [hosted("screen.fill((9, 8, 7))\npygame.display.flip()\nclock.tick(50)"),
-     native("uses_gl = True\ndef render(self, draw): draw.rect(0, 0, 64, 48, (9, 8, 7))")],
+    [
+        hosted("screen.fill((9, 8, 7))\npygame.display.flip()\nclock.tick(50)"),
+        native("uses_gl = True\ndef render(self, draw): draw.rect(0, 0, 64, 48, (9, 8, 7))"),
+    ],
     ids=["pygame", "gl"],
-)  # fmt: skip
+)
 def test_other_pictures_come_as_pixels(serve, attach, source):
     client = attach(serve(source))
     client.target.pictures = PictureReceiver(EglContext)
@@ -144,7 +147,7 @@ def test_other_pictures_come_as_pixels(serve, attach, source):
     assert bytes(client.target.picture().pixels[:3]) == bytes((7, 8, 9))
 
 
-def test_leaving_releases_its_keys_and_ends_its_commands_and_nothing_else(serve, attach):
+def test_detaching_releases_only_that_clients_keys_and_ends_its_commands(serve, attach):
     rig = serve()
     rig.ok("key b down")
     client = attach(rig)
@@ -188,13 +191,15 @@ def test_a_standalone_game_is_suspended_without_focus_unless_it_is_being_inspect
 
 def test_a_file_is_relative_to_where_the_inspector_was_started(serve, attach, tmp_path):
     (tmp_path / "elsewhere").mkdir()
-    assert attach(serve()).do("screenshot", "a.png").result == str(tmp_path / "elsewhere" / "a.png")
+    reply = attach(serve()).do("screenshot", "a.png")
+    assert reply.result == str(tmp_path / "elsewhere" / "a.png")
 
 
-def test_a_wrong_token_is_refused_and_runs_nothing(serve, attach, stranger):
+def test_a_wrong_token_is_refused_and_runs_nothing(serve, attach, raw_connection):
     rig = serve()
-    assert attach(rig, token="é" * 64).target.lost == "the token is wrong"
-    stranger(rig).sendall(framed(msgspec.msgpack.encode(messages.Enter(b"quit"))))
+    client = attach(rig, token="é" * 64)
+    assert client.target.lost == "the token is wrong"
+    raw_connection(rig).sendall(framed(msgspec.msgpack.encode(messages.Enter(b"quit"))))
     rig.until(lambda: rig.session.server.refused >= 3)
     assert not rig.engine.quit_requested
 
@@ -205,10 +210,10 @@ def test_a_wrong_token_is_refused_and_runs_nothing(serve, attach, stranger):
     ids=["http", "pickle", "empty", "deep", "huge"],
 )
 @pytest.mark.parametrize("admitted", [False, True])
-def test_garbage_only_closes_its_own_connection(serve, attach, stranger, garbage, admitted):
+def test_garbage_only_closes_its_own_connection(serve, attach, raw_connection, garbage, admitted):
     rig = serve()
     good = attach(rig)
-    bad = attach(rig).target._link.connection if admitted else stranger(rig)
+    bad = attach(rig).target._link.connection if admitted else raw_connection(rig)
     bad.sendall(garbage)
     rig.engine.tick()
     rig.until(lambda: len(rig.session.server._peers) == 1)
@@ -217,17 +222,17 @@ def test_garbage_only_closes_its_own_connection(serve, attach, stranger, garbage
     assert rig.logged("error") == []
 
 
-def test_idle_strangers_neither_lock_the_user_out_nor_stay(serve, attach, stranger):
+def test_idle_connections_do_not_lock_the_user_out_and_are_closed_in_time(serve, attach, raw_connection):
     rig = serve()
     for _ in range(50):
-        stranger(rig)
+        raw_connection(rig)
         rig.engine.tick()
     attach(rig).ok("step")
     rig.tick_at(rig.now + 6000)
     assert len(rig.session.server._peers) == 1
 
 
-def test_a_client_that_stops_reading_is_owed_a_bounded_amount_and_frames_go_on(serve, attach):
+def test_a_client_that_stops_reading_has_a_bounded_backlog_and_frames_go_on(serve, attach):
     rig = serve()
     client = attach(rig)
     request = framed(msgspec.msgpack.encode(messages.Send(0, "panels", [b"eval", b"'x' * 100_000"])))
@@ -237,7 +242,7 @@ def test_a_client_that_stops_reading_is_owed_a_bounded_amount_and_frames_go_on(s
     (peer,) = rig.session.server._peers
     assert 0 < peer.link.unsent < 16 << 20
     assert peer.link.connection.fileno() not in rig.tick_at(rig.now + 60_000).wake_on
-    rig.until(lambda: rig.tick_at(rig.now + 2000).wait_ms >= 250)  # Once the socket takes no more, the game rests.
+    rig.until(lambda: rig.tick_at(rig.now + 2000).wait_ms >= 250)  # Once the socket takes no more, the game idles.
 
 
 PLAIN = st.recursive(
@@ -309,7 +314,8 @@ def test_a_game_that_stops_answering_is_shown_as_hung(serve, attach):
 
 @pytest.mark.parametrize("source", [GAME, hosted()], ids=["native", "pygame"])
 def test_an_attached_inspector_has_the_timeline_and_can_go_back(serve, attach, source):
-    attached = attach(rig := serve(source))
+    rig = serve(source)
+    attached = attach(rig)
     span = Span(0, 100, 50, 4, pointed=30)
     for words in ("step 20", "key a down", "step 40", "bookmark", "back 15"):
         attached.ok(*words.split())
@@ -331,7 +337,8 @@ def test_the_debugger_works_through_the_socket(serve, attach, source):
     attached = attach(serve(source))
     count = "game.count" if source is GAME else "count"
     attached.do("step", "9")
-    assert attached.do("when", f"{count} == 4").result == 4
+    found = attached.do("when", f"{count} == 4")
+    assert found.result == 4
     attached.ok("poke", count, "50")
     place = attached.do("stepInto").result
     attached.catch_up()

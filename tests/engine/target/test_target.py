@@ -149,7 +149,8 @@ def test_a_query_that_is_unknown_or_fails_gives_an_error_and_the_game_goes_on(op
     wait(lambda: len(errors) == 2)
     assert "EchoQuery" in errors[0]
     assert "ZeroDivisionError" in errors[1]
-    assert rig.do("step").frame == 1
+    reply = rig.do("step")
+    assert reply.frame == 1
 
 
 @pytest.mark.parametrize(
@@ -157,16 +158,16 @@ def test_a_query_that_is_unknown_or_fails_gives_an_error_and_the_game_goes_on(op
     [native("def frame(self, engine): print('hi')"), hosted("pygame.display.flip()\nprint('hi')\nclock.tick(50)")],
     ids=GAMES,
 )
-def test_a_subscriber_hears_the_game_continue_print_and_stop(open_game, source):
+def test_a_subscriber_gets_continued_output_and_stopped_events(open_game, source):
     rig, target, wait = open_game(source)
     rig.ok("step")
-    drained = []
-    unsubscribe = target.subscribe(drained.append)
+    early_events = []
+    unsubscribe = target.subscribe(early_events.append)
     rig.engine.tick()
     rig.engine.log.info("ready")
-    wait(lambda: any(isinstance(event, Output) and event.line.text == "ready" for event in drained))
+    wait(lambda: any(isinstance(event, Output) and event.line.text == "ready" for event in early_events))
     unsubscribe()
-    count_at_unsubscribing = len(drained)
+    count_at_unsubscribing = len(early_events)
 
     events = []
     target.subscribe(events.append)
@@ -175,7 +176,7 @@ def test_a_subscriber_hears_the_game_continue_print_and_stop(open_game, source):
     assert [event for event in events if not isinstance(event, Output)] == [Continued(), Stopped("step", 3)]
     before_stop = events[: events.index(Stopped("step", 3))]
     assert [event.line.text for event in before_stop if isinstance(event, Output)] == ["hi", "hi"]
-    assert len(drained) == count_at_unsubscribing
+    assert len(early_events) == count_at_unsubscribing
 
 
 def test_show_draws_needs_a_capture_and_alone_restores_the_picture(start):

@@ -10,9 +10,9 @@ def test_a_label_that_is_cut_ends_in_an_ellipsis_and_has_its_text_as_a_tooltip(q
     expected = label()
     width = cut.fontMetrics().horizontalAdvance("<b>640x480…") + 1
     expected.setText("<b>640x480…")
-    for each in (cut, expected):
-        qtbot.addWidget(each)
-        each.setFixedSize(width, 20)
+    for widget in (cut, expected):
+        qtbot.addWidget(widget)
+        widget.setFixedSize(width, 20)
     assert cut.grab().toImage() == expected.grab().toImage()
     QApplication.sendEvent(cut, QHelpEvent(QEvent.Type.ToolTip, QPoint(), QPoint()))
     assert "&lt;b&gt;640x480&lt;/b&gt; &amp; at 76%" in QToolTip.text()

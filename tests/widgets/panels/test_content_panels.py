@@ -12,7 +12,7 @@ def rows(tree, parent=None):
     return [[parent.child(row).text(column) for column in range(3)] for row in range(parent.childCount())]
 
 
-def test_the_files_panel_shows_the_copy_that_wins_over_those_that_it_hides(inspect, write, tmp_path):
+def test_the_files_panel_shows_the_copy_in_use_and_the_copies_that_it_hides(inspect, write, tmp_path):
     write("loose", "base/<b>a.txt")
     write("", "base/alone.txt")
     pack(tmp_path / "base/pak0.pk4", {"<b>A.TXT": "packed"})
@@ -61,7 +61,7 @@ def test_gamma_and_brightness_reach_the_screen_through_the_ramp(inspect):
     assert area_of(app.on_screen(app.view), (64, 100, 200))
 
 
-def test_a_layout_from_before_these_panels_puts_them_among_its_tabs(inspect, home):
+def test_panels_that_a_stored_layout_lacks_join_its_tabs(inspect, home):
     shutil.copytree(ROOT / "tests" / "stored" / "v1", home)
     app = inspect(GAME)
     docks = app.window.docks.by_name

@@ -71,7 +71,7 @@ def test_undo_after_a_typed_entry_changes_the_cvar_and_not_just_its_field(app):
     assert field.text() == "900"
 
 
-def test_a_huge_value_is_shown_whole_and_does_not_spoil_the_slider(app):
+def test_a_huge_value_is_shown_whole_and_reverting_it_restores_the_sliders_range(app):
     editor = app.cvars.editors["g_count"]
     app.ok("set", "g_count", 10**12)
     app.settle()
@@ -88,11 +88,13 @@ def test_each_type_has_its_editor(app):
     app.press(Key.Key_Down)
     type_into(app, "g_name", 'a "b"; quit')
     app.press(Key.Key_Return)
-    assert [app.ok("get", name) for name in ("g_god", "g_sky", "g_name")] == [True, "noon", 'a "b"; quit']
+    assert app.ok("get", "g_god") is True
+    assert app.ok("get", "g_sky") == "noon"
+    assert app.ok("get", "g_name") == 'a "b"; quit'
     assert not editors["g_build"].field.isEnabled()
 
 
-def test_the_colour_picker_previews_and_cancel_goes_back(app):
+def test_the_colour_picker_previews_a_colour_and_cancel_restores_the_old_one(app):
     editor = app.cvars.editors["g_tint"]
     app.click(editor.swatch)
     editor.dialog.setCurrentColor(QColor("blue"))
@@ -120,7 +122,7 @@ def test_a_refused_entry_says_why_and_a_clamped_one_shows_its_value(app):
         assert field.text() == "3000"
 
 
-def test_search_changed_only_and_revert(app):
+def test_the_search_and_the_changed_filter_narrow_the_list_and_revert_resets_a_cvar(app):
     app.press(Key.Key_F3)
     app.type("PULL physics")
     assert shown(app.cvars) == ["g_gravity"]
@@ -147,7 +149,8 @@ def test_help_and_flags_are_shown_as_text(app):
 def test_a_refresh_leaves_typing_the_caret_and_the_scroll_position_alone(inspect):
     header = "\n".join(f"V{index} = {index}" for index in range(2000))
     app = inspect(hosted("pygame.event.get()\nV1001 += 1\nV1002 += 1\npygame.display.flip()", header))
-    app.cvars = panel = app.panel("cvars")
+    panel = app.panel("cvars")
+    app.cvars = panel
     panel.tree.scrollToItem(panel.rows["game.V1000"], panel.tree.ScrollHint.PositionAtTop)
     position = panel.tree.verticalScrollBar().value()
     field = type_into(app, "game.V1001", "1234")

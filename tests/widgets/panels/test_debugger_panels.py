@@ -34,16 +34,17 @@ DOT = native(
 
 def rows(tree):
     found = {}
-    each = QTreeWidgetItemIterator(tree)
-    while each.value() is not None:
-        found.setdefault(each.value().row.path, each.value())
-        each += 1
+    iterator = QTreeWidgetItemIterator(tree)
+    while iterator.value() is not None:
+        found.setdefault(iterator.value().row.path, iterator.value())
+        iterator += 1
     return found
 
 
-def opened(app, tree, path):
+def expand(app, tree, path):
     app.wait(lambda: path in rows(tree))
-    (item := rows(tree)[path]).setExpanded(True)
+    item = rows(tree)[path]
+    item.setExpanded(True)
     app.wait(item.childCount)
     return item
 
@@ -52,7 +53,7 @@ def test_a_refresh_keeps_expansion_scroll_and_half_typed_text_and_enter_pokes(in
     app = inspect(DOT)
     tree = app.panel("objects").tree
     for path in ("game.dot", "game.many"):
-        opened(app, tree, path)
+        expand(app, tree, path)
     tree.verticalScrollBar().setValue(1)
     x = rows(tree)["game.dot.x"]
     tree.itemActivated.emit(x, 1)
@@ -68,14 +69,15 @@ def test_a_refresh_keeps_expansion_scroll_and_half_typed_text_and_enter_pokes(in
     app.wait(lambda: x.text(1) == "45")
     assert [edit.name for edit in app.engine.journal.edits[3]] == ["game.dot.x"]
     assert "&lt;b&gt;" in rows(tree)["game.name"].toolTip(1)
-    tree.itemActivated.emit(double := rows(tree)["game.dot.double"], 1)
+    double = rows(tree)["game.dot.double"]
+    tree.itemActivated.emit(double, 1)
     app.wait(lambda: double.text(1) == "90")
 
 
-def test_the_search_lists_paths_and_gives_the_tree_back(inspect):
+def test_the_search_lists_paths_and_clearing_it_restores_the_tree(inspect):
     app = inspect(DOT)
     panel = app.panel("objects")
-    opened(app, panel.tree, "game.dot")
+    expand(app, panel.tree, "game.dot")
     panel.search.setText("NAME")
     app.wait(lambda: list(rows(panel.tree)) == ["game.name"])
     panel.search.clear()
@@ -85,7 +87,8 @@ def test_the_search_lists_paths_and_gives_the_tree_back(inspect):
 def test_a_click_picks_and_outlines_and_the_wheel_zooms(inspect):
     app = inspect(DOT)
     app.press(Key.Key_I, Modifier.AltModifier)
-    app.click(app.view, point := app.view.point_of(25, 25))
+    point = app.view.point_of(25, 25)
+    app.click(app.view, point)
     app.wait(lambda: app.window.viewport.readout.text() == "25, 25  #123456")
     app.wait(lambda: next(iter(rows(app.window.docks.by_name["objects"].panel.tree)), "") == "game.dot")
     assert "mousedown" not in [event.kind for event in app.engine.events.pending]
@@ -98,15 +101,21 @@ def test_a_click_picks_and_outlines_and_the_wheel_zooms(inspect):
     assert left < point.x() < left + width
     assert top < point.y() < top + height
     wheel = QWheelEvent(
-        QPointF(point), QPointF(), QPoint(), QPoint(0, 240), Qt.MouseButton.NoButton, Modifier.NoModifier,
-        Qt.ScrollPhase.NoScrollPhase, False,
-    )  # fmt: skip
+        QPointF(point),
+        QPointF(),
+        QPoint(),
+        QPoint(0, 240),
+        Qt.MouseButton.NoButton,
+        Modifier.NoModifier,
+        Qt.ScrollPhase.NoScrollPhase,
+        False,
+    )
     QApplication.sendEvent(app.view, wheel)
     app.wait(lambda: outline()[2] > 1.7 * width)
     assert app.view.pixel_at(QPointF(point))[0] == (25, 25)
     app.window.action["fit"].trigger()
     app.ok("step", 500)
-    app.wait(lambda: outline()[2] < 40)  # It is out of sight, so an arrow points after it.
+    app.wait(lambda: outline()[2] < 40)  # The dot has left the picture, so an arrow points to it.
     assert outline()[0] > app.view.placement.left + app.view.placement.width - 50
     app.ok("seek", 20)
     app.ok("trail", "game.dot")
@@ -137,7 +146,7 @@ def test_the_watches_panel_plots_searches_and_offers_to_go_there(inspect, kind):
 
 
 @each_kind
-def test_the_gutter_sets_a_breakpoint_and_the_window_lives_while_it_is_stopped(inspect, kind, tmp_path):
+def test_the_gutter_sets_a_breakpoint_and_the_window_works_while_the_game_is_stopped(inspect, kind, tmp_path):
     app = inspect(walker(kind))
     app.window.navigator.go_to("source")
     panel = app.panel("source")
@@ -147,7 +156,7 @@ def test_the_gutter_sets_a_breakpoint_and_the_window_lives_while_it_is_stopped(i
     app.click(panel.code.gutter, QPoint(8, round(area.center().y())))
     app.wait(lambda: panel.code.breakpoints == {line})
     app.press(Key.Key_F5)
-    app.wait(lambda: panel.code.marked == line and "pace" in [each.row.name for each in rows(panel.variables).values()])
+    app.wait(lambda: panel.code.marked == line and "pace" in [item.row.name for item in rows(panel.variables).values()])
     assert app.window.transport.state.text() == "At a line"
     app.press(Key.Key_F10)
     app.wait(lambda: panel.code.marked == line + 1)

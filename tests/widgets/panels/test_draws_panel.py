@@ -69,14 +69,14 @@ def test_a_pick_narrows_the_list_and_the_selection_gets_its_verdict(inspect, kin
     app.ok("pick", 20, 20)
     app.ok("select", "box")
     app.wait(lambda: "box: covered" in panel.verdict.text() and panel.summary.text() == "2 calls at 20, 20")
-    assert ([row.number for row in panel.table.rows]) == [1, 3]
+    assert [row.number for row in panel.table.rows] == [1, 3]
     assert panel.table.marked == {2}
     app.click(panel.show_all_calls)
     middle = panel.table.visualRect(panel.table.model().index(1, 0)).center()
     app.click(panel.table.viewport(), middle)
-    with qtbot.waitSignal(panel.source_requested) as wanted:
+    with qtbot.waitSignal(panel.source_requested) as request:
         QTest.mouseDClick(panel.table.viewport(), Qt.MouseButton.LeftButton, pos=middle)
-    assert "#123456" in GAMES[kind].splitlines()[wanted.args[1] - 1]
+    assert "#123456" in GAMES[kind].splitlines()[request.args[1] - 1]
 
 
 def test_without_checkpoints_it_captures_only_when_asked(inspect):

@@ -78,10 +78,10 @@ def test_presets_are_listed_as_text_and_flipped_by_their_button(inspect):
     bar.menu.aboutToShow.emit()
     app.settle()
     assert app.ok("get", "TILE") == 5
-    assert ([action.text() for action in bar.menu.actions() if action.isChecked()]) == ["R&&D"]
+    assert [action.text() for action in bar.menu.actions() if action.isChecked()] == ["R&&D"]
 
 
-def test_the_events_subsystems_and_traceback_panels_show_the_games_side(inspect):
+def test_the_events_subsystems_and_traceback_panels_show_what_happened_in_a_hosted_game(inspect):
     app = inspect(hosted("keys = pygame.event.get(pygame.KEYDOWN)\n1 / (len(keys) < 2)\nclock.tick(60)"))
     for words in (("key", "a", "down"), ("key", "a", "up"), ("step",)):
         app.ok(*words)
@@ -94,7 +94,7 @@ def test_the_events_subsystems_and_traceback_panels_show_the_games_side(inspect)
     assert "keys" in [shown.topLevelItem(row).text(0) for row in range(shown.topLevelItemCount())]
 
 
-def test_dropping_a_game_chooses_it_and_a_folder_with_none_only_says_so(inspect, write, tmp_path, home):
+def test_dropping_a_game_chooses_it_and_dropping_a_folder_with_no_game_shows_an_error(inspect, write, tmp_path, home):
     def drop(path):
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path)])

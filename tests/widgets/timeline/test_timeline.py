@@ -28,134 +28,143 @@ def point_at(track, frame):
     return QPoint(round(track.scale.x(frame)), RULER + FILM // 2)
 
 
-def drag(driver, first, last, modifier=Qt.KeyboardModifier.NoModifier):
-    track = driver.window.timeline.track
+def drag(app, first, last, modifier=Qt.KeyboardModifier.NoModifier):
+    track = app.window.timeline.track
     QTest.mousePress(track, LEFT, modifier, point_at(track, first))
     QTest.mouseMove(track, point_at(track, last))
     QTest.mouseRelease(track, LEFT, modifier, point_at(track, last))
 
 
-def shows(driver, widget, color):
-    return area_of(driver.on_screen(widget), color) is not None
+def shows(app, widget, color):
+    return area_of(app.on_screen(widget), color) is not None
 
 
 @each_kind
 def test_scrubbing_and_the_keys_move_the_live_game_and_leave_it_the_keyboard(inspect, kind):
-    driver = inspect(walker(kind))
+    app = inspect(walker(kind))
     colors = {}
     for frame in (40, 100):
-        driver.ok("step", frame - driver.engine.frame)
-        colors[frame] = tuple(driver.ok("eval", "x").to_bytes(3))
-    driver.settle()
-    drag(driver, 90, 40)
-    assert driver.window.timeline.track.view.pointed.frame == 46
-    driver.wait(lambda: driver.engine.frame == 40 and shows(driver, driver.view, colors[40]))
-    driver.settle()
-    assert driver.view.hasFocus()
-    assert driver.window.timeline.note.text()[:14] == "60 frames back"
+        app.ok("step", frame - app.engine.frame)
+        colors[frame] = tuple(app.ok("eval", "x").to_bytes(3))
+    app.settle()
+    drag(app, 90, 40)
+    assert app.window.timeline.track.view.pointed.frame == 46
+    app.wait(lambda: app.engine.frame == 40 and shows(app, app.view, colors[40]))
+    app.settle()
+    assert app.view.hasFocus()
+    assert app.window.timeline.note.text().startswith("60 frames back")
     for key, modifier, frame in [
         (Qt.Key.Key_Left, ALT, 39),
         (Qt.Key.Key_Left, ALT | SHIFT, 29),
         (Qt.Key.Key_End, ALT, 100),
     ]:
-        driver.press(key, modifier)
-        assert driver.engine.frame == frame
-    driver.wait(lambda: shows(driver, driver.view, colors[100]))
+        app.press(key, modifier)
+        assert app.engine.frame == frame
+    app.wait(lambda: shows(app, app.view, colors[100]))
 
 
-def test_it_shows_input_edits_bookmarks_and_crashes_and_zooms(inspect):
-    driver = inspect(walker("native", "assert n < 200"))
+def test_the_track_shows_input_edits_bookmarks_and_crashes_and_zooms(inspect):
+    app = inspect(walker("native", "assert n < 200"))
     for words in ("step 50", "key right down", "step 50", "key right up", "set pace 3", "step 20", "bookmark <b>x"):
-        driver.ok(*words.split())
-    driver.target.send("step", "999")
-    driver.wait(lambda: driver.engine.failure)
-    driver.settle()
-    track = driver.window.timeline.track
+        app.ok(*words.split())
+    app.target.send("step", "999")
+    app.wait(lambda: app.engine.failure)
+    app.settle()
+    track = app.window.timeline.track
     assert [mark[:2] for mark in track.view.marks if mark.kind != "spike"] == [
         (100, "edit"),
         (120, "bookmark"),
         (199, "crash"),
     ]
-    left, _, width, _ = area_of(driver.on_screen(track), QColor(driver.window.theme.render).getRgb()[:3])
+    left, _, width, _ = area_of(app.on_screen(track), QColor(app.window.theme.render).getRgb()[:3])
     assert [track.scale.frame(x) for x in (left, left + width)] == pytest.approx([50, 100], abs=1.5)
     QTest.mouseMove(track, point_at(track, 120))
-    driver.wait(lambda: track.popup.text.text() == "Frame 120\n<b>x")
+    app.wait(lambda: track.popup.text.text() == "Frame 120\n<b>x")
     assert track.popup.text.textFormat() == Qt.TextFormat.PlainText
 
     at = QPointF(point_at(track, 120))
     turn = QWheelEvent(
-        at, at, QPoint(), QPoint(0, 600), Qt.MouseButton.NoButton, ALT & SHIFT, Qt.ScrollPhase.NoScrollPhase, False
+        at,
+        at,
+        QPoint(),
+        QPoint(0, 600),
+        Qt.MouseButton.NoButton,
+        Qt.KeyboardModifier.NoModifier,
+        Qt.ScrollPhase.NoScrollPhase,
+        False,
     )
     QApplication.sendEvent(track, turn)
     assert (track.scale.last - track.scale.first) == pytest.approx(56, abs=1)
     assert round(track.scale.frame(at.x())) == 120
-    driver.click(driver.window.timeline.fit)
+    app.click(app.window.timeline.fit)
     assert track.scale[:2] == (0, 300)
 
 
 def test_a_marked_range_loops_with_a_ghost_of_the_attempt_before(inspect):
-    driver = inspect(RUNNER)
-    driver.ok("step", 40)
-    driver.settle()
-    drag(driver, 10, 30, SHIFT)
-    driver.wait(lambda: driver.target.status().loop == (10, 30) and driver.engine.state == "running")
-    driver.ok("seek", 30)
-    driver.wait(lambda: shows(driver, driver.view, (0, 255, 0)))
-    driver.target.picture()
-    driver.ok("set", "pace", 2)
-    row = np.frombuffer(driver.target.picture().pixels, np.uint8).reshape(48, 64, 4)[9, :, 1]
+    app = inspect(RUNNER)
+    app.ok("step", 40)
+    app.settle()
+    drag(app, 10, 30, SHIFT)
+    app.wait(lambda: app.target.status().loop == (10, 30) and app.engine.state == "running")
+    app.ok("seek", 30)
+    app.wait(lambda: shows(app, app.view, (0, 255, 0)))
+    app.target.picture()
+    app.ok("set", "pace", 2)
+    row = np.frombuffer(app.target.picture().pixels, np.uint8).reshape(48, 64, 4)[9, :, 1]
     assert row[31] == pytest.approx(89, abs=1)
     assert row[41] == 0
     assert row[51] == pytest.approx(166, abs=1)
-    driver.wait(lambda: shows(driver, driver.view, (0, row[31], 0)))
-    driver.press(Qt.Key.Key_L, ALT)
-    driver.wait(lambda: shows(driver, driver.view, (0, 255, 0)))
+    app.wait(lambda: shows(app, app.view, (0, row[31], 0)))
+    app.press(Qt.Key.Key_L, ALT)
+    app.wait(lambda: shows(app, app.view, (0, 255, 0)))
 
 
 def test_a_click_on_a_log_line_or_an_event_goes_to_its_frame(inspect):
-    driver = inspect(walker("native", "if n % 10 == 0: print('at', n)"))
+    app = inspect(walker("native", "if n % 10 == 0: print('at', n)"))
     for words in ("clear", "step 4", "key right down", "step 26"):
-        driver.ok(*words.split())
-    output = driver.panel("console").output
-    driver.click(output.viewport(), output.cursorRect(QTextCursor(output.document().findBlockByNumber(1))).center())
-    assert driver.engine.frame == 20
-    assert ([each.cursor.selectedText()[-5:] for each in output.extraSelections()]) == ["at 30"]
-    table = driver.panel("events").table
-    driver.click(table.viewport(), table.visualRect(table.model().index(0, 1)).center())
-    assert driver.engine.frame == 5
+        app.ok(*words.split())
+    output = app.panel("console").output
+    app.click(output.viewport(), output.cursorRect(QTextCursor(output.document().findBlockByNumber(1))).center())
+    assert app.engine.frame == 20
+    assert [selection.cursor.selectedText()[-5:] for selection in output.extraSelections()] == ["at 30"]
+    table = app.panel("events").table
+    app.click(table.viewport(), table.visualRect(table.model().index(0, 1)).center())
+    assert app.engine.frame == 5
 
 
 def test_a_key_starts_a_new_future_and_the_menu_brings_the_old_one_back(inspect):
-    driver = inspect(walker("native"))
-    driver.ok("step", 30), driver.ok("seek", 10)
-    driver.press(Qt.Key.Key_Right), driver.press(Qt.Key.Key_F6)
-    assert driver.target.status().newest == 11
-    menu = driver.window.timeline.futures.menu()
+    app = inspect(walker("native"))
+    app.ok("step", 30)
+    app.ok("seek", 10)
+    app.press(Qt.Key.Key_Right)
+    app.press(Qt.Key.Key_F6)
+    assert app.target.status().newest == 11
+    menu = app.window.timeline.futures.menu()
     menu.aboutToShow.emit()
     assert [action.text() for action in menu.actions()] == ["Frames 10 to 30"]
     menu.actions()[0].trigger()
-    driver.wait(lambda: driver.target.status().newest == 30)
+    app.wait(lambda: app.target.status().newest == 30)
 
 
-def test_a_diverged_frame_is_never_shown_as_true(inspect):
-    driver = inspect(walker("native", "x += int.from_bytes(os.urandom(3))"))
-    driver.ok("step", 3)
-    driver.target.send("seek", "1")
-    driver.settle()
-    bad = QColor(driver.window.theme.bad).getRgb()[:3]
-    assert "Diverged" in driver.window.timeline.note.text()
-    driver.wait(lambda: shows(driver, driver.window.viewport, bad))
-    driver.ok("seek", 0)
-    driver.wait(lambda: not shows(driver, driver.window.viewport, bad))
+def test_a_diverged_frame_is_marked_until_the_cursor_leaves_it(inspect):
+    app = inspect(walker("native", "x += int.from_bytes(os.urandom(3))"))
+    app.ok("step", 3)
+    app.target.send("seek", "1")
+    app.settle()
+    bad = QColor(app.window.theme.bad).getRgb()[:3]
+    assert "Diverged" in app.window.timeline.note.text()
+    app.wait(lambda: shows(app, app.window.viewport, bad))
+    app.ok("seek", 0)
+    app.wait(lambda: not shows(app, app.window.viewport, bad))
 
 
 @pytest.mark.parametrize(("action", "name"), [("save_recording", "run.fsrec"), ("gif", "frames.gif")])
 def test_the_file_menu_saves_the_history(inspect, action, name):
-    driver = inspect(RUNNER)
-    driver.ok("step", 5)
-    driver.settle()
-    driver.window.action[action].trigger()
-    dialog = driver.window.findChild(QFileDialog)
+    app = inspect(RUNNER)
+    app.ok("step", 5)
+    app.settle()
+    app.window.action[action].trigger()
+    dialog = app.window.findChild(QFileDialog)
     dialog.setDirectory(str(Path.cwd()))
     dialog.accept()
-    driver.wait(Path(name).exists)
+    app.wait(Path(name).exists)

@@ -21,11 +21,15 @@ BOTH_KINDS = pytest.mark.parametrize("source", [NATIVE, HOSTED], ids=["native", 
 
 @pytest.mark.parametrize(
     ("area", "scaling", "placed"),
-    [((1000, 480), "fit", (180, 0, 640, 480)), ((800, 900), "fit", (0, 150, 800, 600)),
-     ((1500, 1200), "integer", (110, 120, 1280, 960)), ((500, 400), "integer", (90, 80, 320, 240)),
-     ((1500, 1200), "actual", (430, 360, 640, 480))],
-)  # fmt: skip
-def test_placement(area, scaling, placed):
+    [
+        ((1000, 480), "fit", (180, 0, 640, 480)),
+        ((800, 900), "fit", (0, 150, 800, 600)),
+        ((1500, 1200), "integer", (110, 120, 1280, 960)),
+        ((500, 400), "integer", (90, 80, 320, 240)),
+        ((1500, 1200), "actual", (430, 360, 640, 480)),
+    ],
+)
+def test_the_picture_is_scaled_and_centred(area, scaling, placed):
     assert place((640, 480), area, scaling) == placed
 
 
@@ -37,7 +41,7 @@ def test_the_game_is_on_screen_the_right_way_up_at_each_scaling(inspect, source)
     app.window.action["integer"].trigger()
     app.ok("step", 3)
     scale = app.view.height() // 48
-    (left, top, *_) = app.view.placement
+    left, top, *_ = app.view.placement
     app.wait(lambda: area_of(app.on_screen(app.view), GREEN) == (left + 3 * scale, top, 8 * scale, 8 * scale))
     app.window.action["fit"].trigger()
     app.wait(lambda: area_of(app.on_screen(app.view), RED)[3] == app.view.height())
@@ -73,7 +77,7 @@ def test_the_picture_survives_a_resize_a_lost_context_and_a_restart_without_runn
     app.wait(lambda: (area_of(app.on_screen(app.view), GREEN) or ())[:2] == app.view.placement[:2])
 
 
-def test_it_is_plain_who_has_the_keyboard(inspect):
+def test_the_border_and_the_label_show_who_has_the_keyboard(inspect):
     app = inspect(NATIVE)
     viewport = app.window.viewport
     accent = tuple(bytes.fromhex(app.window.theme.accent[1:]))
@@ -98,7 +102,7 @@ def test_a_key_released_while_a_panel_has_focus_gives_exactly_one_key_up(inspect
     assert app.consumed() == [(1, "keydown", "a"), (2, "keyup", "a")]
 
 
-def test_auto_repeat_is_no_release_and_tab_space_and_ctrl_z_are_the_games(inspect):
+def test_auto_repeat_does_not_release_a_key_and_tab_space_and_ctrl_z_go_to_the_game(inspect):
     app = inspect(NATIVE)
     QTest.keyPress(app.view, Key.Key_Space)
     for kind in (QEvent.Type.KeyRelease, QEvent.Type.KeyPress):
@@ -127,7 +131,7 @@ def test_a_latched_key_is_pressed_on_one_frame_and_held_after(inspect):
 
 
 @pytest.mark.parametrize("latches", [False, True])
-def test_the_modifier_of_a_shortcut_is_no_input_but_one_that_is_tapped_is(inspect, latches):
+def test_the_modifier_of_a_shortcut_does_not_reach_the_game_but_a_tapped_modifier_does(inspect, latches):
     app = inspect(NATIVE)
     app.ok("step", 3)
     if latches:
@@ -163,7 +167,7 @@ def test_the_keys_follow_a_release_by_command_and_a_restart(inspect):
     assert app.target.status().held_keys == ("a",)
 
 
-def test_a_click_on_the_letterbox_is_no_click_but_a_drag_is_captured(inspect):
+def test_a_click_on_the_letterbox_is_ignored_but_a_drag_is_captured(inspect):
     app = inspect(NATIVE)
     app.click(app.view, QPoint(2, 100))
     assert app.engine.events.pending == ()
