@@ -77,7 +77,7 @@ class FpsPanel(Panel):
             self._figure_pairs.append([label(name, "dim"), figure])
         heading_widgets = [widget for pair in self._figure_pairs for widget in pair]
         self._heading = row(*heading_widgets, None, margins=(8, 5, 0, 2), spacing=4)
-        self._legend_row = row(*self._legend.values(), self._budget_text, None, margins=(8, 0, 2, 4), spacing=7)
+        self._legend_row = row(*self._legend.values(), self._budget_text, None, margins=(8, 0, 0, 4), spacing=5)
         stack(self, self._heading, self._plots, self._legend_row, grows=self._plots)
         self._plots.setMinimumHeight(70)
         self._plots.setFocusPolicy(Qt.FocusPolicy.NoFocus)

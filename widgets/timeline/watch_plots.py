@@ -51,14 +51,15 @@ class Plots(QWidget):
             font = QFont(painter.font())
             font.setPixelSize(LANE + 1)
             painter.setFont(font)
-            for index, plot in enumerate(self.plots):
-                self._paint(
-                    painter,
-                    scale,
-                    plot,
-                    QRectF(GUTTER_WIDTH, index * LANE_HEIGHT + 1, scale.inner_width, LANE_HEIGHT - 2),
-                )
+            lanes = [
+                QRectF(GUTTER_WIDTH, index * LANE_HEIGHT + 1, scale.inner_width, LANE_HEIGHT - 2)
+                for index in range(len(self.plots))
+            ]
+            for plot, lane in zip(self.plots, lanes, strict=True):
+                self._paint_values(painter, scale, plot, lane)
             paint_cursor(painter, scale, self._track.shown_cursor, None, theme, self.height())
+            for plot, lane in zip(self.plots, lanes, strict=True):  # Last, so that the cursor does not cross the text.
+                self._paint_caption(painter, plot, lane)
 
     def _ask(self) -> None:
         if self._status.has_watches or self.plots:
@@ -72,7 +73,7 @@ class Plots(QWidget):
         self.setFixedHeight(LANE_HEIGHT * len(self.plots))
         self.update()
 
-    def _paint(self, painter: QPainter, scale: Scale, plot: Plot, lane: QRectF) -> None:
+    def _paint_values(self, painter: QPainter, scale: Scale, plot: Plot, lane: QRectF) -> None:
         theme = self._track.theme
         first = plot.first
         last = plot.last
@@ -96,6 +97,9 @@ class Plots(QWidget):
                     side | Qt.AlignmentFlag.AlignRight,
                     f"{value:.4g}" if abs(value) >= 0.1 else f"{value:.2g}",
                 )
+
+    def _paint_caption(self, painter: QPainter, plot: Plot, lane: QRectF) -> None:
+        theme = self._track.theme
         caption = f" {plot.watch.expression} = {plot.watch.error or plot.watch.text} "[:120]
         box = painter.boundingRect(lane, Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextSingleLine, caption)
         backing = QColor(theme.field)

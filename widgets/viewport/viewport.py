@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QToolButton, QWi
 
 from framescope.engine.target.protocol import Status, Target
 
-from ..common.controls import action_button, label, restyle, row, show_texts, stack, tool_button, tooltip
+from ..common.controls import action_button, hide_to_fit, label, restyle, row, show_texts, stack, tool_button, tooltip
 from ..common.panel import Panel
 from ..common.theme import Theme, fixed_font, icon
 from .game_input import GameInput
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 _MIN_REPAINT_INTERVAL_SECONDS = 0.010  # A game that runs faster than this is not shown at every frame.
 _MAX_CHIPS = 6
 _MIN_WIDTH_FOR_GAME_SIZE = 600
-_MIN_WIDTH_FOR_SCALING_BUTTONS = 520  # The View menu has them too.
 _CONTROL = Qt.KeyboardModifier.ControlModifier
 # The shortcuts of the History, Debug and Panels menus, which the window takes unless the game is running.
 _CONTROL_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in "123456R"]
@@ -69,7 +68,7 @@ class Viewport(Panel):
         self._scaling_buttons = [action_button(actions[name]) for name in SCALINGS]
         for readout in (self.readout, self.scale):
             readout.setMinimumWidth(1)
-        strip = row(
+        self._strip = row(
             self._keyboard_icon,
             self.keyboard,
             latch,
@@ -83,17 +82,16 @@ class Viewport(Panel):
             margins=(8, 1, 6, 0),
             spacing=3,
         )
-        strip.insertLayout(3, self._chip_row)
-        stack(self, self._frame, strip, grows=self._frame)
+        self._strip.insertLayout(3, self._chip_row)
+        stack(self, self._frame, self._strip, grows=self._frame)
         self.setMinimumSize(320, 160)
         self._show_keyboard(False)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         show_texts(self._labelled, self.width())
-        for button in self._scaling_buttons:
-            button.setVisible(self.width() >= _MIN_WIDTH_FOR_SCALING_BUTTONS)
         if self.view is not None:
             self._show_scale()
+        self._fit_strip()
 
     def show_newest_picture(self) -> None:
         """Show the game's newest picture, unless one was shown a moment ago."""
@@ -166,7 +164,7 @@ class Viewport(Panel):
         self.input.pointer.hold_changed.connect(self._show_pointer_hold)
         self.view.shows_outlines = True
         self.pick_tool = PickTool(self.view, self.target)
-        self.pick_tool.readout_changed.connect(self.readout.setText)
+        self.pick_tool.readout_changed.connect(self._show_readout)
         return self.view
 
     def _is_for_inspector(self, event: QKeyEvent) -> bool:
@@ -195,6 +193,7 @@ class Viewport(Panel):
         restyle(self._frame, "keyboard", game_has_keyboard)
         color = self.theme.accent if game_has_keyboard else self.theme.dim
         self._keyboard_icon.setPixmap(icon("keyboard", color).pixmap(16, 16))
+        self._fit_strip()
 
     def _show_pointer_hold(self) -> None:
         assert self.input is not None
@@ -203,6 +202,7 @@ class Viewport(Panel):
             self.keyboard.setText("The game has the pointer (F5 frees it)")
         elif self.input.pointer.is_refused:
             self.keyboard.setText("This desktop does not let the game hold the pointer")
+        self._fit_strip()
 
     def _show_scale(self) -> None:
         assert self.view is not None
@@ -215,3 +215,18 @@ class Viewport(Panel):
         whole = f"{size[0]}x{size[1]} at {percent}"
         self.scale.setText(whole if self.width() > _MIN_WIDTH_FOR_GAME_SIZE else percent)
         self.scale.setToolTip(tooltip(whole))
+        self._fit_strip()
+
+    def _show_readout(self, text: str) -> None:
+        has_new_width = len(text) != len(self.readout.text())  # Its font is monospaced.
+        self.readout.setText(text)
+        if has_new_width:
+            self._fit_strip()
+
+    def _fit_strip(self) -> None:
+        """Hide the least needed parts of the strip if it is too narrow. The View menu has the scalings too."""
+        optional: list[list[QWidget]] = [[*self._scaling_buttons], [self.scale]]
+        self.keyboard.show()
+        if self.readout.text():
+            optional.insert(0, [self.keyboard])
+        hide_to_fit(self._strip, self.width(), optional)

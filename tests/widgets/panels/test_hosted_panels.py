@@ -44,6 +44,22 @@ def test_a_game_takes_the_pointer_and_always_gives_it_back(inspect, key):
         xdotool("keyup", key)
 
 
+@pytest.mark.parametrize("answer", ["Ada", ""])
+def test_input_brings_the_console_forward_and_takes_its_line(inspect, answer):
+    app = inspect(hosted("pygame.event.get()\nname = input('Name: ')\npygame.display.flip()"))
+    app.panel("watches")
+    console = app.window.docks.by_name["console"]
+    app.target.send("step")
+    app.wait(lambda: console.on_screen and console.panel.field.hasFocus())
+    app.wait(lambda: console.panel.field.placeholderText() == "Type the game's input")
+
+    app.type(answer)
+    app.press(Qt.Key.Key_Return)
+
+    app.wait(lambda: app.engine.frame == 1)
+    assert app.ok("eval", "name") == answer
+
+
 def test_an_edit_that_needs_a_restart_offers_one(inspect):
     app = inspect(hosted(header="TILE = 4\nWIDTH = TILE * 10"))
     bar = app.panel("cvars").restart_bar

@@ -31,9 +31,14 @@ class CommandField(EntryField):
         self.suggestions.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
         self.suggestions.activated[str].connect(self._accept_completion)  # type: ignore[index]
         self.setFont(fixed_font())
-        self.setPlaceholderText("Type a command (F2). Tab completes; try help")
+        self.set_waiting_for_input(False)
+        self.setToolTip("Tab completes a name, and the arrows recall earlier lines")
         self.setAccessibleName("Command")
         self.textEdited.connect(self._update_completions)
+
+    def set_waiting_for_input(self, is_waiting: bool) -> None:
+        """Say in the placeholder whether the next line is a command, or the answer to the game's `input()`."""
+        self.setPlaceholderText("Type the game's input" if is_waiting else "Type a command (F2), such as help")
 
     def focusNextPrevChild(self, next: bool) -> bool:
         if next:  # Tab completes, and only Shift+Tab leaves the field.

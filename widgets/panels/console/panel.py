@@ -70,6 +70,7 @@ class ConsolePanel(Panel):
     def refresh(self, status: Status) -> bool:
         was_cleared = status.log_cleared_at != self._status.log_cleared_at
         self._status = status
+        self.field.set_waiting_for_input(status.wants_line)
         if was_cleared:
             self._reload()
         if self._is_loading:
