@@ -108,7 +108,7 @@ class MemoryGame(GameLibrary):
         self._work = None
         return work()
 
-    def ask(self, question, on_answer, *arguments, **fields):
+    def send_question(self, question, on_answer, holds):
         on_answer({"value": {}})
 
     def sources(self):

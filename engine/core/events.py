@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
+from ..probe.frame_request import InputEvent
 from .keys import MOUSE_BUTTONS
 
 EventKind = Literal[
@@ -13,24 +14,6 @@ EventKind = Literal[
 ]  # fmt: skip
 
 CAPACITY = 4096
-
-_FIELDS: dict[str, tuple[str, ...]] = {
-    "keydown": ("key", "text", "repeat"),
-    "keyup": ("key",),
-    "mousedown": ("button", "x", "y"),
-    "mouseup": ("button", "x", "y"),
-    "mousemove": ("x", "y"),
-    "wheel": ("wheel", "x", "y"),
-    "text": ("text",),
-    "mousedelta": ("x", "y"),
-    "resize": ("x", "y"),
-    "padadded": ("pad",),
-    "padremoved": ("pad",),
-    "padbutton": ("pad", "control", "value"),
-    "padaxis": ("pad", "control", "value"),
-    "padhat": ("pad", "control", "x", "y"),
-}
-_FIELDS_IF_SET = ("action", "scancode", "locks", "wheel_x")
 
 
 class Event(NamedTuple):
@@ -52,12 +35,39 @@ class Event(NamedTuple):
     locks: str = ""  # which of Caps Lock and Num Lock were on before this press: none, caps, num or both, if known
     wheel_x: int = 0  # notches to the right
 
-    def plain(self) -> dict[str, Any]:
+    def plain(self) -> InputEvent:
         """Return the kind and the fields that this kind uses, for JSON."""
         if self.kind == "own":
             return {"kind": self.key, "name": self.text}
-        names = [*_FIELDS.get(self.kind, ()), *(name for name in _FIELDS_IF_SET if getattr(self, name))]
-        return {"kind": self.kind, **{name: getattr(self, name) for name in names}}
+        event: InputEvent = {"kind": self.kind}
+        match self.kind:
+            case "keydown":
+                event.update({"key": self.key, "text": self.text, "repeat": self.repeat})
+            case "keyup":
+                event["key"] = self.key
+            case "text":
+                event["text"] = self.text
+            case "mousedown" | "mouseup":
+                event.update({"button": self.button, "x": self.x, "y": self.y})
+            case "mousemove" | "mousedelta" | "resize":
+                event.update({"x": self.x, "y": self.y})
+            case "wheel":
+                event.update({"wheel": self.wheel, "x": self.x, "y": self.y})
+            case "padadded" | "padremoved":
+                event["pad"] = self.pad
+            case "padbutton" | "padaxis":
+                event.update({"pad": self.pad, "control": self.control, "value": self.value})
+            case "padhat":
+                event.update({"pad": self.pad, "control": self.control, "x": self.x, "y": self.y})
+        if self.action:
+            event["action"] = self.action
+        if self.scancode:
+            event["scancode"] = self.scancode
+        if self.locks:
+            event["locks"] = self.locks
+        if self.wheel_x:
+            event["wheel_x"] = self.wheel_x
+        return event
 
     def fields(self) -> dict[str, Any]:
         """Return the fields that differ from their defaults, which is enough to make the event again."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..probe.probe import FrameRequest
+from ..probe.frame_request import FrameRequest
 from .clock import ScaledTime
 from .game import Failure, GameLibrary, LineStop, Outcome
 from .journal.cursor import Divergence, InputState, Replay

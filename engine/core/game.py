@@ -3,10 +3,34 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Generic, Literal, NamedTuple, TypedDict, TypeVar, final, overload
 
-from ..probe.debugging.line_tracer import TraceRequest
-from ..probe.probe import FrameRequest
+from ..probe.frame_report import Crash, CrashFrame
+from ..probe.frame_request import FrameRequest, TraceRequest
+from ..probe.observations import Cost, Observations
+from ..probe.questions import (
+    CheckQuestion,
+    DescribeQuestion,
+    ErrorAnswer,
+    EvalQuestion,
+    FoundRows,
+    Json,
+    ObserveQuestion,
+    PickQuestion,
+    PokeQuestion,
+    ProbeAnswer,
+    Question,
+    ReloadQuestion,
+    ReloadResult,
+    RowsQuestion,
+    SearchQuestion,
+    SourceQuestion,
+    Sources,
+    StackQuestion,
+    StackRow,
+    TreeRow,
+    TreeRows,
+)
 from .boot import Step
 from .capabilities import Capabilities
 from .errors import CommandError
@@ -16,7 +40,18 @@ from .journal.journal import Edit, FrameInput
 from .timings import FrameTiming
 from .window_requests import WindowRequests
 
-Answer = dict[str, Any]  # the probe's: a `value`, or an `error`
+_Result = TypeVar("_Result")
+
+
+@final
+class Answered(TypedDict, Generic[_Result]):
+    """The probe's `ValueAnswer`, with the type of result that its question has."""
+
+    value: _Result
+
+
+Answer = Answered[_Result] | ErrorAnswer
+OnAnswer = Callable[[Answer[_Result]], None]
 
 LOADING_TIMEOUT_FACTOR = 6  # Loading may take this many times as long as a frame may.
 
@@ -32,6 +67,11 @@ class SourceFrame:
     source: str
     locals: tuple[tuple[str, str], ...] = ()
 
+    @classmethod
+    def from_probe(cls, frame: CrashFrame) -> "SourceFrame":
+        variables = tuple((name, text) for name, text in frame.get("locals", ()))
+        return cls(frame["file"], frame["line"], frame["function"], frame["first_line"], frame["source"], variables)
+
 
 @dataclass(frozen=True)
 class Failure:
@@ -42,9 +82,8 @@ class Failure:
     frames: tuple[SourceFrame, ...] = ()
 
     @classmethod
-    def from_probe(cls, report: dict[str, Any]) -> "Failure":
-        frames = (frame | {"locals": tuple(map(tuple, frame.get("locals", ())))} for frame in report["frames"])
-        return cls(report["summary"], report["text"], tuple(SourceFrame(**frame) for frame in frames))
+    def from_probe(cls, crash: Crash) -> "Failure":
+        return cls(crash["summary"], crash["text"], tuple(map(SourceFrame.from_probe, crash["frames"])))
 
     @property
     def headline(self) -> str:
@@ -69,8 +108,8 @@ class LineStop:
     stack: tuple[StackEntry, ...]  # outermost first
 
     @classmethod
-    def from_probe(cls, report: dict[str, Any]) -> "LineStop":
-        return cls(report["why"], tuple(StackEntry(**place) for place in report["stack"]))
+    def from_probe(cls, why: str, stack: list[StackRow]) -> "LineStop":
+        return cls(why, tuple(StackEntry(**row) for row in stack))
 
 
 class Outcome(NamedTuple):
@@ -84,8 +123,8 @@ class Outcome(NamedTuple):
     error: str = ""  # a recoverable one, which cut the frame short
     breakpoint: str = ""  # where the game called `breakpoint()`
     present_ms: float = 0.0
-    cost: dict[str, Any] | None = None  # from the probe's meter
-    observations: dict[str, Any] | None = None  # what the frame's request asked for
+    cost: Cost | None = None  # from the probe's meter
+    observations: Observations | None = None  # what the frame's request asked for
 
     def timing(self, frame: int) -> FrameTiming:
         """Return this outcome's timing. The collector may have run in either part, so each gives up its share."""
@@ -214,8 +253,11 @@ class GameLibrary(ABC):
         """Return the picture's width, its height and its RGB rows, top first."""
 
     @abstractmethod
-    def ask(self, question: str, on_answer: Callable[[Answer], None], holds: bool = False, **fields: Any) -> None:
-        """Put a question to the probe. ON_ANSWER is always called, perhaps at once."""
+    def send_question(self, question: Question, on_answer: Callable[[ProbeAnswer], None], holds: bool) -> None:
+        """Put a question to the probe. ON_ANSWER is always called, perhaps at once.
+
+        With HOLDS, no frame or command overtakes the question.
+        """
 
     @abstractmethod
     def focus_changed(self, active: bool) -> None: ...
@@ -227,15 +269,64 @@ class GameLibrary(ABC):
     @abstractmethod
     def facts(self) -> dict[str, str]: ...
 
-    def answer_to(self, question: str, holds: bool = True, **fields: Any) -> Job[Any]:
+    @overload
+    def ask(self, question: RowsQuestion, on_answer: OnAnswer[TreeRows], holds: bool = False) -> None: ...
+    @overload
+    def ask(self, question: SearchQuestion, on_answer: OnAnswer[FoundRows], holds: bool = False) -> None: ...
+    @overload
+    def ask(self, question: DescribeQuestion, on_answer: OnAnswer[TreeRow], holds: bool = False) -> None: ...
+    @overload
+    def ask(self, question: PickQuestion, on_answer: OnAnswer[list[str]], holds: bool = False) -> None: ...
+    @overload
+    def ask(self, question: StackQuestion, on_answer: OnAnswer[list[StackRow]], holds: bool = False) -> None: ...
+    @overload
+    def ask(self, question: SourceQuestion, on_answer: OnAnswer[Sources], holds: bool = False) -> None: ...
+    @overload
+    def ask(self, question: CheckQuestion, on_answer: OnAnswer[ErrorAnswer | None], holds: bool = False) -> None: ...
+    @overload
+    def ask(self, question: ObserveQuestion, on_answer: OnAnswer[Observations], holds: bool = False) -> None: ...
+    @overload
+    def ask(self, question: EvalQuestion, on_answer: OnAnswer[Json], holds: bool = False) -> None: ...
+    @overload
+    def ask(self, question: PokeQuestion, on_answer: OnAnswer[None], holds: bool = False) -> None: ...
+    @overload
+    def ask(self, question: ReloadQuestion, on_answer: OnAnswer[ReloadResult], holds: bool = False) -> None: ...
+    def ask(self, question: Question, on_answer: OnAnswer[Any], holds: bool = False) -> None:
+        """Like `send_question`, but the type of the answer follows from that of the question."""
+        self.send_question(question, on_answer, holds)
+
+    @overload
+    def answer_to(self, question: RowsQuestion, holds: bool = True) -> Job[TreeRows]: ...
+    @overload
+    def answer_to(self, question: SearchQuestion, holds: bool = True) -> Job[FoundRows]: ...
+    @overload
+    def answer_to(self, question: DescribeQuestion, holds: bool = True) -> Job[TreeRow]: ...
+    @overload
+    def answer_to(self, question: PickQuestion, holds: bool = True) -> Job[list[str]]: ...
+    @overload
+    def answer_to(self, question: StackQuestion, holds: bool = True) -> Job[list[StackRow]]: ...
+    @overload
+    def answer_to(self, question: SourceQuestion, holds: bool = True) -> Job[Sources]: ...
+    @overload
+    def answer_to(self, question: CheckQuestion, holds: bool = True) -> Job[ErrorAnswer | None]: ...
+    @overload
+    def answer_to(self, question: ObserveQuestion, holds: bool = True) -> Job[Observations]: ...
+    @overload
+    def answer_to(self, question: EvalQuestion, holds: bool = True) -> Job[Json]: ...
+    @overload
+    def answer_to(self, question: PokeQuestion, holds: bool = True) -> Job[None]: ...
+    @overload
+    def answer_to(self, question: ReloadQuestion, holds: bool = True) -> Job[ReloadResult]: ...
+    def answer_to(self, question: Question, holds: bool = True) -> Job[Any]:
         """Ask the probe, and wait for its answer. Raise `CommandError` for an error."""
-        answers: list[Answer] = []
-        self.ask(question, answers.append, holds, **fields)
+        answers: list[ProbeAnswer] = []
+        self.send_question(question, answers.append, holds)
         while not answers:
             yield Yield.WAITING
-        if "error" in answers[0]:
-            raise CommandError(answers[0]["error"])
-        return answers[0]["value"]
+        answer = answers[0]
+        if "error" in answer:
+            raise CommandError(answer["error"])
+        return answer["value"]
 
     def set_aside(self) -> Checkpoint | None:
         """Keep the live game as it is through the `begin_reload` that follows. It can be restored once."""

@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-from ..probe.probe import FrameRequest
+from ..probe.frame_request import FrameRequest
+from ..probe.observations import Cost, Observations
 
 
 class Service:
@@ -28,13 +29,13 @@ class Service:
     def add_to_request(self, request: FrameRequest) -> None:
         """Add what the probe should do in the frame that is about to begin, or to resume."""
 
-    def frame_observed(self, observations: dict[str, Any] | None) -> None:
+    def frame_observed(self, observations: Observations | None) -> None:
         """Called when a frame has been counted, with what its request asked for."""
 
     def frame_settled(self) -> None:
         """Called while the game stands just after a frame or after loading, before any edit that follows."""
 
-    def frame_measured(self, frame: int, cost: dict[str, Any]) -> None:
+    def frame_measured(self, frame: int, cost: Cost) -> None:
         """Called with the cost of a frame that is not a repeat. A hosted game may be busy with the next one."""
 
     def frame_ended(self, stepped: bool) -> None:

@@ -2,15 +2,16 @@
 
 import base64
 from pathlib import Path
-from typing import Any
 
 from ..core.engine import Engine
 from ..core.errors import CommandError
-from ..core.game import StackEntry
+from ..core.game import GameLibrary, StackEntry
 from ..core.jobs import Job, Yield
 from ..core.query import answers
 from ..core.window_requests import Bitmap
 from ..history.background_replay import BackgroundReplay
+from ..probe.frame_request import NodeRequest
+from ..probe.questions import EncodedPicture, TreeRow
 from ..probe.source.anchors import anchored_line, lines_in, text_of
 from ..systems.storage.file_io import read_bytes
 from .debugger import MAX_NODES, Debugger
@@ -49,7 +50,7 @@ def until_arrived(engine: Engine) -> Job[None]:
         yield Yield.WAITING
 
 
-def as_bitmap(picture: list[Any] | None) -> Bitmap | None:
+def as_bitmap(picture: EncodedPicture | None) -> Bitmap | None:
     """Convert a width, a height and RGBA bytes in base 64."""
     return Bitmap(picture[0], picture[1], base64.b64decode(picture[2])) if picture else None
 
@@ -64,22 +65,30 @@ class DebuggerAnswers:
 
     @answers(RowsQuery)
     def rows(self, query: RowsQuery) -> Job[ObjectRows]:
-        nodes = [list(node) for node in query.nodes[:MAX_NODES]]
-        answer = yield from self._ask_probe("rows", nodes=nodes, paths=list(query.paths[:MAX_NODES]))
+        nodes: list[NodeRequest] = list(query.nodes[:MAX_NODES])
+        game = yield from self._game()
+        answer = yield from game.answer_to(
+            {"kind": "rows", "nodes": nodes, "paths": list(query.paths[:MAX_NODES])}, holds=False
+        )
         return ObjectRows(tuple(map(_page, answer["pages"])), tuple(map(_row, answer["rows"])))
 
     @answers(SearchQuery)
     def search(self, query: SearchQuery) -> Job[SearchResult]:
-        answer = yield from self._ask_probe("search", text=query.text)
+        game = yield from self._game()
+        answer = yield from game.answer_to({"kind": "search", "text": query.text}, holds=False)
         return SearchResult(tuple(map(_row, answer["rows"])), answer["is_whole"])
 
     @answers(DescribeQuery)
     def describe(self, query: DescribeQuery) -> Job[ObjectRow]:
-        return _row((yield from self._ask_probe("describe", path=query.path, side=min(query.side, _MAX_PICTURE_SIDE))))
+        game = yield from self._game()
+        side = min(query.side, _MAX_PICTURE_SIDE)
+        row = yield from game.answer_to({"kind": "describe", "path": query.path, "side": side}, holds=False)
+        return _row(row)
 
     @answers(StackQuery)
     def stack(self, query: StackQuery) -> Job[tuple[StackEntry, ...]]:
-        entries = yield from self._ask_probe("stack")
+        game = yield from self._game()
+        entries = yield from game.answer_to({"kind": "stack"}, holds=False)
         return tuple(StackEntry(**entry) for entry in entries)
 
     @answers(SourceFilesQuery)
@@ -90,7 +99,8 @@ class DebuggerAnswers:
     def source(self, query: SourceQuery) -> Job[SourceView]:
         file = query.file
         try:
-            loaded = yield from self._ask_probe("source", files=[file])
+            game = yield from self._game()
+            loaded = yield from game.answer_to({"kind": "source", "files": [file]}, holds=False)
         except CommandError:
             loaded = {}
         try:
@@ -131,19 +141,20 @@ class DebuggerAnswers:
             for watch in plotted[-MAX_PLOTS:]
         )
 
-    def _ask_probe(self, question: str, **fields: Any) -> Job[Any]:
+    def _game(self) -> Job[GameLibrary]:
+        """Return the game, once it is at the frame that the user sees."""
         yield from until_arrived(self._engine)
-        return (yield from self._engine.require_game().answer_to(question, holds=False, **fields))
+        return self._engine.require_game()
 
 
-def _row(row: dict[str, Any]) -> ObjectRow:
+def _row(row: TreeRow) -> ObjectRow:
     return ObjectRow(
         name=row["name"],
         path=row["path"],
         type=row["type"],
         text=row["text"],
         has_children=row.get("more", False),
-        items=tuple(row["items"]) if "items" in row else None,
+        items=(row["items"][0], row["items"][1]) if "items" in row else None,
         literal=row.get("literal"),
         has_place=row.get("has_place", False),
         color=tuple(map(int, row["color"])) if "color" in row else None,
@@ -152,7 +163,7 @@ def _row(row: dict[str, Any]) -> ObjectRow:
     )
 
 
-def _page(page: list[dict[str, Any]] | str) -> ObjectPage:
+def _page(page: list[TreeRow] | str) -> ObjectPage:
     return ObjectPage(error=page) if isinstance(page, str) else ObjectPage(tuple(map(_row, page)))
 
 

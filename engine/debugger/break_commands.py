@@ -15,6 +15,8 @@ from ..core.events import EventKind
 from ..core.jobs import Job
 from ..core.keys import canonical_key
 from ..history.transport import Transport
+from ..probe.frame_request import StepMode
+from ..probe.questions import StackRow
 from .breakpoints import Breakpoint
 from .debugger import Debugger
 from .samples import checked
@@ -32,7 +34,7 @@ def _one(breakpoint: dict[str, Any]) -> str:
     return "breakpoint {number}: {text}".format(**breakpoint)
 
 
-def _stack_text(stack: list[dict[str, Any]]) -> str:
+def _stack_text(stack: list[StackRow]) -> str:
     return "\n".join("{file}:{line} in {function}".format(**each) for each in stack) or "between frames"
 
 
@@ -101,7 +103,7 @@ class BreakCommands:
         if not (found := _PLACE.fullmatch(place.strip())):
             raise CommandError(f"expected FILE:LINE, as in game.py:12, got {quoted(place)}")
         file, condition = self._own_file(found["file"]), checked(found["condition"]) if found["condition"] else ""
-        sources = yield from self._engine.require_game().answer_to("source", files=[file])
+        sources = yield from self._engine.require_game().answer_to({"kind": "source", "files": [file]})
         source = base64.b64decode(sources.get(file, ""))
         line = _next_line_of_code(file, source, int(found["line"]))
         (added := Breakpoint("line", condition, file=file, line=line, is_stored=is_kept(call))).follow(source)
@@ -156,12 +158,11 @@ class BreakCommands:
         return (yield from self._step("into"))
 
     @command("where", at_line=True, show=_stack_text)
-    def where(self) -> Job[list[dict[str, Any]]]:
+    def where(self) -> Job[list[StackRow]]:
         """List the game's stack, outermost first. `objects` lists what is at each one's `variables`."""
-        stack: list[dict[str, Any]] = yield from self._engine.require_game().answer_to("stack")
-        return stack
+        return (yield from self._engine.require_game().answer_to({"kind": "stack"}))
 
-    def _step(self, mode: str) -> Job[dict[str, Any] | None]:
+    def _step(self, mode: StepMode) -> Job[dict[str, Any] | None]:
         engine = self._engine
         self._debugger.step_mode = mode if engine.stop is not None else "into"
         try:

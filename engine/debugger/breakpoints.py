@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core.events import Event
+from ..probe.observations import SampleResult
 from ..probe.source.anchors import anchored_line, lines_in
 from .samples import Sampled, error_in
 
@@ -70,7 +71,7 @@ class Condition(Sampled):
         self._on_true = on_true
         self._on_first_error: Callable[[str], None] | None = on_first_error
 
-    def take(self, frame: int, result: Any, has_just_run: bool) -> None:
+    def take(self, frame: int, result: SampleResult, has_just_run: bool) -> None:
         was_true, self.is_true, self.error = self.is_true, result is True, error_in(result)
         if self.error and not self.endless and self._on_first_error is not None:
             self._on_first_error(self.error)

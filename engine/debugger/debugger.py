@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..core.cvars.variable import Variable
 from ..core.engine import Engine
@@ -14,7 +14,8 @@ from ..core.jobs import Job
 from ..core.service import Service
 from ..history.background_replay import ReplayTask
 from ..history.history import History
-from ..probe.probe import FrameRequest
+from ..probe.frame_request import FrameRequest, LineBreakpoint, NodeRequest, StepMode
+from ..probe.observations import Observations
 from .breakpoints import MAX_BREAKPOINTS, Breakpoint, Condition
 from .hot_reload import HotReload
 from .notices import Notices
@@ -39,7 +40,7 @@ class Debugger(Service):
     def __init__(self, engine: Engine, history: History, hang_seconds: Variable) -> None:
         self.watches: list[Watch] = []
         self.breakpoints: list[Breakpoint] = []
-        self.step_mode = ""  # into, over or out, for the next frame or the rest of this one
+        self.step_mode: StepMode = ""  # for the next frame or the rest of this one
         self.notices = Notices(engine)
         self.selection = Selection(self.watches, lambda: self.sampler.game_changed(is_ready=False))
         self.sampler: Sampler = Sampler(engine, self.selection, hang_seconds, self._sampled)
@@ -50,7 +51,7 @@ class Debugger(Service):
         self._numbers = itertools.count(1)
         self._folder: Path | None = None
         self._persistence: Persistence | None = None
-        self._tree: list[Any] = []
+        self._tree: list[NodeRequest] = []
         self._tree_until = -1
         self._run = engine.run
         self._counted: LineStop | None = None
@@ -119,7 +120,7 @@ class Debugger(Service):
             raise CommandError(search.error)
         return search.found
 
-    def follow_tree(self, nodes: list[Any]) -> None:
+    def follow_tree(self, nodes: list[NodeRequest]) -> None:
         """So that what a frame changes in those nodes can be told."""
         self._tree, self._tree_until = nodes, self._engine.frames_seen + _FRAMES_A_TREE_IS_KEPT
 
@@ -128,7 +129,7 @@ class Debugger(Service):
             self._run = self._engine.run
             self._forget(-1)
 
-    def frame_observed(self, seen: dict[str, Any] | None) -> None:
+    def frame_observed(self, seen: Observations | None) -> None:
         engine = self._engine
         waiting = [each for each in self.breakpoints if each.kind == "event"]
         if waiting and engine.control.seek_target is None and engine.game is not None:
@@ -197,19 +198,21 @@ class Debugger(Service):
         frame, is_seeking = engine.frame + 1, engine.control.seek_target is not None
         is_passed_through = is_seeking and (frame != engine.control.seek_target or self._background.task is not None)
         if engine.stop is None:
-            request |= self.sampler.plan(frame, is_passed_through)
+            request.update(self.sampler.plan(frame, is_passed_through))
         if engine.frames_seen < self._tree_until and not is_passed_through:
             is_last = engine.control.paused and not engine.control.steps_left
-            request |= {"tree": self._tree, "spare": _SPARE_FIELDS * is_last}
+            request["tree"] = self._tree
+            request["spare"] = _SPARE_FIELDS if is_last else 0
         if frame <= len(engine.journal.busy_ms) and (first_ms := engine.journal.busy_ms[frame - 1]) > _SLOW_FRAME_MS:
             # It came to an end before, so being slow again is no hang.
             request["extra_seconds"] = request.get("extra_seconds", 0) + _SLOWEST_REPLAY * first_ms / 1000
         lines = [each for each in self.breakpoints if each.kind == "line"]
         if not is_seeking and (lines or self.step_mode):
-            breaks: dict[str, list[Any]] = {}
+            breaks: dict[str, list[LineBreakpoint]] = {}
             for each in lines:
-                breaks.setdefault(each.file, []).append([each.line, each.anchor, each.text])
-            request["lines"], self.step_mode = {"breaks": breaks, "mode": self.step_mode}, ""
+                breaks.setdefault(each.file, []).append((each.line, each.anchor, each.text))
+            request["lines"] = {"breaks": breaks, "mode": self.step_mode}
+            self.step_mode = ""
 
     def _forget(self, frame: int) -> None:
         self.selection.track.forget(frame)

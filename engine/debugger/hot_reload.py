@@ -17,6 +17,7 @@ from ..core.journal.code_versions import encoded
 from ..core.journal.journal import Edit
 from ..core.service import Service
 from ..history.seek import Seeker
+from ..probe.questions import ReloadResult
 from ..systems.storage.file_io import read_bytes
 from ..systems.storage.file_poller import FilePoller
 from .notices import Notices
@@ -69,15 +70,15 @@ class HotReload(Service):
         yield from engine.until_between_frames()
         # In a loop the edit goes further back, where the files that were reloaded since are older too.
         sources = {file: source for file, source in files.items() if versions.is_edited(file, source)}
-        answers: list[Answer] = []
+        answers: list[Answer[ReloadResult]] = []
 
-        def take(answer: Answer) -> None:
+        def take(answer: Answer[ReloadResult]) -> None:
             if "value" in answer:
                 engine.record_edit(Edit("reload", _NAME, versions.keep(sources)))
                 self.on_reloaded(sources)
             answers.append(answer)
 
-        engine.require_game().ask("reload", take, holds=True, sources=encoded(sources))
+        engine.require_game().ask({"kind": "reload", "sources": encoded(sources)}, take, holds=True)
         while not answers:
             yield Yield.WAITING
         return self._told(changed, answers[0])
@@ -128,7 +129,7 @@ class HotReload(Service):
         game, versions = self._engine.require_game(), self._engine.replay.versions
         files = {file: read_bytes(Path(file), LARGEST_SOURCE) for file in self._files() if os.path.isfile(file)}
         try:
-            texts = yield from game.answer_to("source", files=list(files))
+            texts = yield from game.answer_to({"kind": "source", "files": list(files)})
         except CommandError:
             if self._engine.failure is None:
                 raise
@@ -143,10 +144,11 @@ class HotReload(Service):
         return list(dict.fromkeys([*self._engine.require_game().sources(), *self._engine.replay.versions.originals]))
 
     def _check(self, sources: dict[str, bytes]) -> Job[None]:
-        if problem := (yield from self._engine.require_game().answer_to("check", sources=encoded(sources))):
+        problem = yield from self._engine.require_game().answer_to({"kind": "check", "sources": encoded(sources)})
+        if problem is not None:
             self._told([], problem)
 
-    def _told(self, files: list[str], answer: Answer) -> dict[str, Any]:
+    def _told(self, files: list[str], answer: Answer[ReloadResult]) -> dict[str, Any]:
         if "error" in answer:
             text = f"The old code stays. {answer['error']}"
             self._notices.tell(text, "bad", place=(answer.get("file") or "", answer.get("line") or 0), is_logged=False)

@@ -9,13 +9,19 @@ from ..core.errors import CommandError
 from ..core.game import Answer
 from ..core.jobs import Job, Yield
 from ..core.journal.journal import Edit
+from ..probe.frame_request import NodeRequest
 from ..probe.objects.paths import MAX_PATH_LENGTH, PathError, parse_path, spelt
 from ..probe.objects.poking import MAX_LITERAL_LENGTH
 from ..probe.objects.type_adapters import PathStep
+from ..probe.questions import TreeRow
 from .debugger import MAX_NODES, Debugger
 from .track import Track
 
-_LISTED = ("name", "path", "type", "text")
+
+def _listed(row: TreeRow) -> dict[str, Any]:
+    """Return ROW as the commands list it. The path of a range of items ends in that range."""
+    path = row["path"] + row["name"] if "items" in row else row["path"]
+    return {"name": row["name"], "path": path, "type": row["type"], "text": row["text"]}
 
 
 def _listing(rows: list[dict[str, Any]]) -> str:
@@ -23,10 +29,10 @@ def _listing(rows: list[dict[str, Any]]) -> str:
     return "\n".join(f"{row['name']:<{width}}  {row['text'] or row['type']}".rstrip() for row in rows) or "nothing"
 
 
-def _node(path: str) -> list[Any]:
+def _node(path: str) -> NodeRequest:
     """Return the tree node for PATH, which may end in a range of items such as `[100:200]`."""
     items = re.fullmatch(r"(.+)\[(\d{1,18}):(\d{1,18})\]", path)
-    return [items[1], int(items[2]), int(items[3])] if items else [path, 0, None]
+    return (items[1], int(items[2]), int(items[3])) if items else (path, 0, None)
 
 
 def _steps_of(path: str) -> list[PathStep]:
@@ -58,11 +64,11 @@ class ObjectCommands:
     @command("objects", at_line=True, show=_listing)
     def objects(self, path: Expression = "") -> Job[list[dict[str, Any]]]:
         """List what is in the object at PATH, or the places to start from. It runs none of the game's code."""
-        (rows,) = (yield from self._engine.require_game().answer_to("rows", nodes=[_node(path)], paths=[]))["pages"]
+        answer = yield from self._engine.require_game().answer_to({"kind": "rows", "nodes": [_node(path)], "paths": []})
+        (rows,) = answer["pages"]
         if isinstance(rows, str):
             raise CommandError(rows)
-        rows = [{**row, "path": row["path"] + row["name"] * ("items" in row)} for row in rows]
-        return [{name: row[name] for name in _LISTED} for row in rows]
+        return [_listed(row) for row in rows]
 
     @command("markChanges", any_time=True)
     def mark_changes(self, *paths: str) -> None:
@@ -72,16 +78,16 @@ class ObjectCommands:
     @command("find", at_line=True, show=_listing)
     def find(self, *text: str) -> Job[list[dict[str, Any]]]:
         """List the game's values whose name or type, or whose text, has TEXT in it."""
-        found = yield from self._engine.require_game().answer_to("search", text=" ".join(text))
+        found = yield from self._engine.require_game().answer_to({"kind": "search", "text": " ".join(text)})
         if not found["is_whole"]:
             self._engine.log.warning("only a part of the game's values was searched, so there may be more")
-        return [{name: row[name] for name in _LISTED} for row in found["rows"]]
+        return [_listed(row) for row in found["rows"]]
 
     @command("pick", at_line=True, show=lambda path: path or "nothing is there")
     def pick(self, x: float, y: float) -> Job[str | None]:
         """Select the object at a pixel, and give its path. Again at the same place, it takes the one beneath."""
         selection, game = self._selection, self._engine.require_game()
-        paths = yield from game.answer_to("pick", x=x, y=y, camera=selection.camera.value)
+        paths = yield from game.answer_to({"kind": "pick", "x": x, "y": y, "camera": selection.camera.value})
         selection.pixel = int(min(max(-1, x), 1 << 20)), int(min(max(-1, y), 1 << 20))
         after = paths.index(selection.path) + 1 if selection.path in paths else 0
         yield from self._select(paths[after % len(paths)] if paths else "")
@@ -104,7 +110,8 @@ class ObjectCommands:
     @command("poke")
     def poke(self, path_value: Expression) -> Job[None]:
         """Write a literal into a variable, attribute or item, as in `poke player.rect.x 40`. It is journalled."""
-        engine, answers = self._engine, list[Answer]()
+        engine = self._engine
+        answers: list[Answer[None]] = []
         steps, literal = _path_and_literal(path_value)
         if len(literal) > MAX_LITERAL_LENGTH:
             raise CommandError(f"a VALUE has at most {MAX_LITERAL_LENGTH:,} characters")
@@ -114,12 +121,12 @@ class ObjectCommands:
             path = spelt(path, step)
         edit = Edit("poke", path, {"steps": steps, "literal": literal})
 
-        def take(answer: Answer) -> None:
+        def take(answer: Answer[None]) -> None:
             if "value" in answer:
                 engine.record_edit(edit)
             answers.append(answer)
 
-        engine.require_game().ask("poke", take, holds=True, **edit.value)
+        engine.require_game().ask({"kind": "poke", "steps": steps, "literal": literal}, take, holds=True)
         while not answers:
             yield Yield.WAITING
         if "error" in answers[0]:

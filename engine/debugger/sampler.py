@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
 
 from ..core.cvars.variable import Variable
 from ..core.engine import Engine
 from ..core.game import Answer, LineStop
 from ..core.jobs import Job, Yield
 from ..core.service import Service
-from ..probe.probe import FrameRequest
-from .samples import Sampled, error_in
+from ..probe.frame_request import FrameRequest
+from ..probe.observations import Observations, SampleResult
+from .samples import Sampled, error_in, is_fatal
 from .selection import Selection
 from .watches import UNKNOWN, Watch
 
@@ -33,7 +33,8 @@ class Sampler(Service):
     def plan(self, frame: int, is_passed_through: bool) -> FrameRequest:
         self._planned, plan = self._ask_for(frame, is_passed_through)
         self._is_in_sight = self._engine.control.seek_target is None
-        return plan | self._selection.track.plan(frame)
+        plan.update(self._selection.track.plan(frame))
+        return plan
 
     def look(self) -> None:
         """At the cursor, with no frame run."""
@@ -42,11 +43,11 @@ class Sampler(Service):
         self._note_stop()
         taking, plan = self._ask_for(engine.frame, is_passing, is_again=True)
         if engine.stop is not None:
-            plan |= self._selection.track.plan(engine.frame + 1, is_at_line=True)
+            plan.update(self._selection.track.plan(engine.frame + 1, is_at_line=True))
         if plan and engine.game is not None and engine.failure is None and not engine.boot.busy:
             self._unanswered += 1
             on_answer = partial(self._looked, taking, engine.frame, engine.run, engine.stop)
-            engine.game.ask("look", on_answer, holds=True, frame=engine.frame, request=plan)
+            engine.game.ask({"kind": "observe", "frame": engine.frame, "request": plan}, on_answer, holds=True)
 
     def looked(self) -> Job[None]:
         """While a frame is running, the values stay those of the frame before it."""
@@ -55,7 +56,7 @@ class Sampler(Service):
         while self._unanswered or self._engine.control.seek_target is not None:  # The game may have had to be put back.
             yield Yield.WAITING
 
-    def frame_observed(self, seen: dict[str, Any] | None) -> None:
+    def frame_observed(self, seen: Observations | None) -> None:
         engine = self._engine
         self._note_stop()
         if seen and (engine.replay.divergence is None or engine.control.seek_target is None):
@@ -106,47 +107,53 @@ class Sampler(Service):
             taking = [each for each in taking if isinstance(each, Watch)]
         plan: FrameRequest = {}
         if taking:
-            plan["samples"] = [[each.how, each.expression] for each in taking]
+            plan["samples"] = [(each.how, each.expression) for each in taking]
             plan["seconds"] = min(_LONGEST_SECONDS, self._hang_seconds.value / 4)
-        if not is_passed_through and (outlines := self._selection.wanted()):
-            outlines["selected"] = self._selection.track.path_at(frame) or ""
+        if not is_passed_through and self._selection.has_outlines():
+            rects, velocities = self._selection.overlays
             plan["outlines"] = {
-                **outlines,
+                "selected": self._selection.track.path_at(frame) or "",
+                "rects": rects,
+                "velocities": velocities,
+                "camera": self._selection.camera.value,
                 "is_playing": self._engine.is_running_freely or self._engine.control.steps_left > 0,
             }
         return taking, plan
 
-    def _looked(self, taking: list[Sampled], frame: int, run: int, stop: LineStop | None, answer: Answer) -> None:
+    def _looked(
+        self, taking: list[Sampled], frame: int, run: int, stop: LineStop | None, answer: Answer[Observations]
+    ) -> None:
         self._unanswered -= 1
         self._engine.views_changed()
-        if answer.get("is_endless"):  # There is no telling which it was, and the newest is the likeliest.
-            for each in sorted(taking, key=lambda each: each.serial)[-1:]:
-                self._give(each, frame, answer, False)
-        elif "value" in answer and stop is not None:
+        if "error" in answer:
+            if answer.get("timed_out") and taking:  # It is not known which one hung, and the newest is the likeliest.
+                newest = max(taking, key=lambda sampled: sampled.serial)
+                self._give(newest, frame, {"error": answer["error"], "is_fatal": True}, has_just_run=False)
+        elif stop is not None:
             if stop is self._engine.stop:
                 self._hand_out_at_line(taking, frame, answer["value"])
-        elif "value" in answer and run == self._engine.run:
+        elif run == self._engine.run:
             self._hand_out(taking, frame, answer["value"], False)
 
-    def _hand_out(self, taking: list[Sampled], frame: int, seen: dict[str, Any], has_just_run: bool) -> None:
+    def _hand_out(self, taking: list[Sampled], frame: int, seen: Observations, has_just_run: bool) -> None:
         if "outlines" in seen:
             self._selection.take(seen["outlines"])
         for each, result in zip(taking, seen.get("samples", ()), strict=False):
             self._give(each, frame, result, has_just_run)
 
-    def _hand_out_at_line(self, taking: list[Sampled], frame: int, seen: dict[str, Any]) -> None:
+    def _hand_out_at_line(self, taking: list[Sampled], frame: int, seen: Observations) -> None:
         if "followed" in seen:
             self._selection.path = seen["followed"]["path"]
         if "outlines" in seen:
             self._selection.take(seen["outlines"])
         for each, result in zip(taking, seen.get("samples", ()), strict=False):
-            if isinstance(result, dict) and result.get("is_endless"):
+            if is_fatal(result):
                 self._give(each, frame, result, False)
             elif isinstance(each, Watch):
                 each.at_line = result
 
-    def _give(self, sampled: Sampled, frame: int, result: Any, has_just_run: bool) -> None:
-        if isinstance(result, dict) and result.get("is_endless"):
+    def _give(self, sampled: Sampled, frame: int, result: SampleResult, has_just_run: bool) -> None:
+        if is_fatal(result):
             sampled.endless = error_in(result)
             self._engine.log.warning(f"{sampled.expression} is no longer evaluated: {sampled.endless}")
         sampled.take(frame, result, has_just_run)

@@ -7,6 +7,8 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from ..core.errors import CommandError
+from ..probe.frame_request import SampleMode
+from ..probe.observations import SampleResult
 
 LONGEST_EXPRESSION = 2000
 
@@ -14,7 +16,7 @@ _serials = itertools.count()
 
 
 class Sampled(ABC):
-    how = "value"  # or place, truth or change: see the probe's `sampling`
+    how: SampleMode = "value"
 
     def __init__(self, expression: str) -> None:
         self.expression = expression
@@ -26,7 +28,7 @@ class Sampled(ABC):
         return False
 
     @abstractmethod
-    def take(self, frame: int, result: Any, has_just_run: bool) -> None:
+    def take(self, frame: int, result: SampleResult, has_just_run: bool) -> None:
         """Unless the frame HAS_JUST_RUN in the user's sight, the game was only put there, or edited there."""
 
 
@@ -42,18 +44,23 @@ def checked(expression: str) -> str:
     return expression
 
 
-def error_in(result: Any) -> str:
-    return str(result.get("error", "")) if isinstance(result, dict) else ""
+def error_in(result: SampleResult) -> str:
+    return result["error"] if isinstance(result, dict) and "error" in result else ""
 
 
-def as_plain(result: Any) -> Any:
+def is_fatal(result: SampleResult) -> bool:
+    """Return whether RESULT is an error after which the expression must not be tried again."""
+    return isinstance(result, dict) and "error" in result and result.get("is_fatal", False)
+
+
+def as_plain(result: SampleResult) -> Any:
     """For JSON. What it cannot hold is a text, and an error is nothing."""
     return result.get("text") if isinstance(result, dict) else result
 
 
-def as_text(result: Any) -> str:
+def as_text(result: SampleResult) -> str:
     if isinstance(result, dict):
-        return str(result.get("text", result.get("error")))
+        return result["text"] if "text" in result else result["error"]
     if isinstance(result, list):
         return f"({', '.join(map(as_text, result))})"
     if isinstance(result, str):

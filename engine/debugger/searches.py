@@ -1,9 +1,9 @@
 """What is looked for in the history, and in which frames."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from ..history.background_replay import Stretch
+from ..probe.observations import SampleResult
 from .samples import Sampled, error_in
 
 _FIRST_STRETCH, _GROWTH = 30, 4
@@ -33,13 +33,13 @@ class Search(Sampled):
     def wants(self, frame: int) -> bool:
         return self.stretch[0] <= frame <= self.stretch[1]
 
-    def take(self, frame: int, result: Any, has_just_run: bool) -> None:
+    def take(self, frame: int, result: SampleResult, has_just_run: bool) -> None:
         if self.wants(frame) and not self.is_over:
             self._error = error_in(result) or self._error
             self._has_worked |= not error_in(result)
             self.is_over = bool(self.endless) or self._consider(frame, result)
 
-    def _consider(self, frame: int, result: Any) -> bool:
+    def _consider(self, frame: int, result: SampleResult) -> bool:
         """Say whether that settles it."""
         return False
 
@@ -47,7 +47,7 @@ class Search(Sampled):
 class FirstTrue(Search):
     how = "truth"
 
-    def _consider(self, frame: int, result: Any) -> bool:
+    def _consider(self, frame: int, result: SampleResult) -> bool:
         self.found = frame if result is True else None
         return result is True
 
@@ -61,7 +61,7 @@ class LastChange(Search):
     def stretches(self) -> Iterator[Stretch]:
         last, length = self.stretch[1], _FIRST_STRETCH
         while True:
-            self._results: dict[int, Any] = {}
+            self._results: dict[int, SampleResult] = {}
             self.stretch = first, _ = max(0, last - length), last
             yield Stretch(*self.stretch)
             changed = (at for at in range(last, first, -1) if self._results.get(at) != self._results.get(at - 1))
@@ -71,8 +71,8 @@ class LastChange(Search):
             last = first
             length *= _GROWTH
 
-    def _consider(self, frame: int, result: Any) -> bool:
+    def _consider(self, frame: int, result: SampleResult) -> bool:
         self._results[frame] = "error" if error_in(result) else result
-        if not error_in(result):
-            self.unread |= frozenset(result[1:])
+        if isinstance(result, list):
+            self.unread |= frozenset(map(str, result[1:]))
         return False

@@ -4,11 +4,17 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..core.cvars.variable import CvarGroup
+from ..probe.observations import OutlineReport, Rectangle
 from .track import Track
 from .views import Outlines
 from .watches import Watch
 
 TRAIL_FRAMES = 180
+
+
+def _as_tuple(numbers: Rectangle) -> Rectangle:
+    """Return four numbers as a plain tuple. They may have come as a list, or as a named tuple."""
+    return numbers[0], numbers[1], numbers[2], numbers[3]
 
 
 class Selection:
@@ -19,7 +25,7 @@ class Selection:
         self.pixel: tuple[int, int] | None = None  # of the last `pick`
         self._watches = watches
         self._on_change = on_change
-        self._seen: dict[str, Any] = {}
+        self._seen: OutlineReport | None = None
         self._made: tuple[int, Outlines] | None = None
         self.cvars = cvars = CvarGroup("Debugger")
         options: dict[str, Any] = {"on_change": lambda _: on_change()}
@@ -42,28 +48,26 @@ class Selection:
         self.track = track
         self.path = track.chosen
         self.why_lost = ""
-        self._seen = {}
+        self._seen = None
         self._on_change()
 
-    def wanted(self) -> dict[str, Any]:
-        rects, velocities = self.overlays
-        if not (self.track.chosen or rects or velocities or (self._watches and self._trailed())):
-            return {}
-        return {"rects": rects, "velocities": velocities, "camera": self.camera.value}
+    def has_outlines(self) -> bool:
+        """Return whether anything is to be drawn over the game."""
+        return bool(self.track.chosen or any(self.overlays) or (self._watches and self._trailed()))
 
-    def take(self, seen: dict[str, Any]) -> None:
+    def take(self, seen: OutlineReport) -> None:
         self._seen, self._made = seen, None
 
     def outlines(self, frame: int) -> Outlines | None:
-        if not self._seen or not self.wanted():
+        if not self._seen or not self.has_outlines():
             return None
         if self._made is None or self._made[0] != frame:
-            seen, (left, top, zoom) = self._seen, self._seen["lens"]
+            seen, (left, top, zoom) = self._seen, self._seen["camera"]
             trails = (watch.places(max(0, frame - TRAIL_FRAMES), frame) for watch in self._trailed())
             outlines = Outlines(
-                seen["selected"] and tuple(seen["selected"]),
-                tuple(map(tuple, seen["rects"])),
-                tuple(map(tuple, seen["velocities"])),
+                None if seen["selected"] is None else _as_tuple(seen["selected"]),
+                tuple(map(_as_tuple, seen["rects"])),
+                tuple(map(_as_tuple, seen["velocities"])),
                 tuple(tuple(((x - left) * zoom, (y - top) * zoom) for x, y in trail) for trail in trails),
             )
             self._made = frame, outlines

@@ -2,10 +2,11 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from ..core.journal.journal import Edit
+from ..probe.frame_request import FrameRequest
 from ..probe.objects.following import Indices, indices_in, with_indices
+from ..probe.observations import FollowReport
 
 _serials = itertools.count(1)
 
@@ -36,7 +37,7 @@ class Track:
         """The nearest frame at which the path is known."""
         return min(self._paths, key=lambda known: abs(known - frame), default=None)
 
-    def plan(self, frame: int, is_at_line: bool = False) -> dict[str, Any]:
+    def plan(self, frame: int, is_at_line: bool = False) -> FrameRequest:
         """What the probe needs, to follow the object through FRAME."""
         if frame in self.gap:
             path: str | None = self._paths.get(self.gap[-1])
@@ -46,7 +47,7 @@ class Track:
             return {}
         return {"follow": {"serial": self._serial, "path": path, "all": frame in self.gap}}
 
-    def take(self, frame: int, followed: dict[str, Any] | None) -> None:
+    def take(self, frame: int, followed: FollowReport | None) -> None:
         """FRAME has run."""
         self._at_line = None
         if followed is None or followed["serial"] != self._serial:

@@ -1,13 +1,13 @@
 """Keeps the selection on its object. After a seek, that can take a replay of the frames that were passed over."""
 
 from contextlib import suppress
-from typing import Any
 
 from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.jobs import Job
 from ..core.service import Service
 from ..history.seek import Seeker
+from ..probe.observations import Observations
 from .debugger import Debugger
 from .searches import Search
 
@@ -23,10 +23,10 @@ class Tracker(Service):
         self._job: Job[None] | None = None
         self._tried: object = None
 
-    def frame_observed(self, seen: dict[str, Any] | None) -> None:
+    def frame_observed(self, seen: Observations | None) -> None:
         engine = self._engine
         if engine.replay.divergence is None:
-            self._selection.track.take(engine.frame, (seen or {}).get("followed"))
+            self._selection.track.take(engine.frame, seen.get("followed") if seen else None)
         if engine.control.seek_target is None and self._selection.track.path_at(engine.frame) is not None:
             self._update()
 

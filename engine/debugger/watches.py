@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from ..probe.frame_request import SampleMode
+from ..probe.observations import SampleResult
 from .samples import Sampled, as_plain
 
 MAX_WATCHES = 32
@@ -33,7 +35,8 @@ class Watch(Sampled):
 
     def set_style(self, style: str) -> None:
         """Value, plot or trail."""
-        self.style, how = style, "place" if style == "trail" else "value"
+        self.style = style
+        how: SampleMode = "place" if style == "trail" else "value"
         if how != self.how:
             self.how, self.parts = how, 0
             self.forget(-1)
@@ -44,14 +47,18 @@ class Watch(Sampled):
     def wants(self, frame: int) -> bool:
         return self.at(frame) is UNKNOWN
 
-    def take(self, frame: int, result: Any, has_just_run: bool) -> None:
+    def take(self, frame: int, result: SampleResult, has_just_run: bool) -> None:
         if (missing := frame + 1 - len(self._results)) > 0:
             self._results += [UNKNOWN] * missing
             self._numbers += _NO_NUMBERS * missing
         before = self._results[frame - 1]
         is_same = type(before) is type(result) and not isinstance(result, list) and before == result
         self._results[frame] = before if is_same else result  # A value that stays is kept once.
-        numbers = result if isinstance(result, list) else [result] * isinstance(result, int | float)
+        numbers: list[Any] = []
+        if isinstance(result, list):
+            numbers = result
+        elif isinstance(result, int | float):
+            numbers = [result]
         self._numbers[frame * _PARTS : (frame + 1) * _PARTS] = array("d", numbers) + _NO_NUMBERS[len(numbers) :]
         self.parts = max(self.parts, len(numbers))
 

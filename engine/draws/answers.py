@@ -46,7 +46,7 @@ class DrawAnswers:
             serial=captured.serial,
             path=captured.path,
             verdict=_verdict(captured.verdict) if captured.verdict else None,
-            problem=(captured.frame.ties or {}).get("error", ""),
+            problem=captured.frame.attribution_error,
             hints=None if captured.hints is None else tuple(map(_hint, captured.hints)),
             lists=None if captured.serial == query.known_serial else _lists(captured.frame),
         )

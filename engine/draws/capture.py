@@ -1,7 +1,7 @@
 """Keeps the capture of the cursor's frame, and the picture that a panel has built of it for the viewport."""
 
 import itertools
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, assert_never
 
 from ..core.engine import Engine
 from ..core.errors import CommandError
@@ -11,6 +11,8 @@ from ..core.service import Service
 from ..debugger.debugger import Debugger
 from ..history.history import History
 from ..history.previews import as_picture
+from ..probe.draw_report import DrawReport, RefusedDraws
+from ..probe.frame_request import FrameRequest
 
 if TYPE_CHECKING:
     from .model import FrameCapture, Pixels
@@ -77,8 +79,8 @@ class Captures(Service):
         from .why_hidden import why_hidden
 
         kept = yield from self.take(path)
-        if kept.frame.ties is not None and "error" in kept.frame.ties:
-            raise CommandError(kept.frame.ties["error"])
+        if kept.frame.attribution_error:
+            raise CommandError(kept.frame.attribution_error)
         if kept.verdict is None:
             kept.verdict = why_hidden(kept.frame, kept.painter, kept.evidence)
         return kept.verdict
@@ -121,17 +123,27 @@ class Captures(Service):
 
     def _replay(self, number: int, path: str) -> Job["FrameCapture"]:
         from .from_pygame import frame_of
-        from .model import MAX_CALLS
+        from .model import MAX_CALLS, FrameCapture
 
         game, camera = self._engine.require_game(), self._debugger.selection.camera.value
         if not number:
             raise CommandError("frame 0 is the game's loading; step a frame first")
-        wanted = {"path": path, "camera": camera, "most": MAX_CALLS, "size": game.size}
-        plan = {"draws": wanted, "extra_seconds": _CAPTURING_SECONDS}
-        seen = (yield from self._background.rerun("draw calls", number, plan)).get("draws")
-        if seen is None or "refusal" in seen:
-            raise CommandError(f"frame {number} cannot be captured: {seen['refusal'] if seen else 'it did not end'}")
-        frame: FrameCapture = seen.get("frame") or frame_of(seen)
+        request: FrameRequest = {
+            "draws": {"path": path, "camera": camera, "max_calls": MAX_CALLS, "size": game.size},
+            "extra_seconds": _CAPTURING_SECONDS,
+        }
+        observations = yield from self._background.rerun("draw calls", number, request)
+        report: DrawReport = observations.get("draws", RefusedDraws(kind="refused", reason="it did not end"))
+        match report["kind"]:
+            case "refused":
+                raise CommandError(f"frame {number} cannot be captured: {report['reason']}")
+            case "surfaces":
+                frame = frame_of(report)
+            case "native":
+                assert isinstance(report["frame"], FrameCapture)
+                frame = report["frame"]
+            case _:
+                assert_never(report)
         if game.facts().get("uses_gl") == "yes":
             frame.hidden_by = "the game's own GL calls"
         return frame

@@ -104,7 +104,7 @@ class DrawCommands:
     def capture_draws(self) -> Job[None]:
         """Capture this frame for the Draws panel, with its hints and the selected object's verdict."""
         kept = yield from self._captures.take(path := self._selection.path)
-        if path and "error" not in (kept.frame.ties or {}):
+        if path and not kept.frame.attribution_error:
             yield from self._captures.verdict(path)
         yield from self._captures.hints()
         self._engine.views_changed()

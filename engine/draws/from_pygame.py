@@ -3,16 +3,16 @@
 import base64
 import zlib
 from functools import lru_cache, partial
-from typing import Any
 
 import numpy as np
 
+from ..probe.draw_report import CallRecord, Size, SurfaceDraws
 from .model import Access, Area, DrawCall, Fragment, FrameCapture, Pixels, PlacedFragment, Surface, SurfaceLink
 
 _INKS_KEPT = 128
 
 
-def frame_of(seen: dict[str, Any]) -> FrameCapture:
+def frame_of(seen: SurfaceDraws) -> FrameCapture:
     reader = _Reader(seen)
     surfaces = [
         Surface(
@@ -34,27 +34,37 @@ def frame_of(seen: dict[str, Any]) -> FrameCapture:
         for each in seen["textures"]
     ]
     presents = [(count, None if area is None else Area(*area)) for count, area in seen["presents"]]
-    return FrameCapture(
-        calls, surfaces, seen["screen"], seen["shown"], textures, presents,
-        work=seen["work"], ties=seen["ties"], dots=seen["dots"],
-        accesses=[Access(**each) for each in seen["accesses"]], hidden_by=seen["hidden_by"],
-    )  # fmt: skip
+    frame = FrameCapture(
+        calls,
+        surfaces,
+        seen["screen"],
+        seen["shown"],
+        textures,
+        presents,
+        work=seen["work"],
+        dots=seen["dots"],
+        accesses=[Access(**access) for access in seen["accesses"]],
+        hidden_by=seen["hidden_by"],
+    )
+    if seen["attribution"] is not None:
+        frame.set_attribution(seen["attribution"])
+    return frame
 
 
 class _Reader:
     """Pixels stay compressed until they are needed."""
 
-    def __init__(self, seen: dict[str, Any]) -> None:
+    def __init__(self, seen: SurfaceDraws) -> None:
         self._images, self._blobs = seen["images"], seen["blobs"]
         self._ink = lru_cache(_INKS_KEPT)(self._make_ink)
 
-    def pixels(self, blob: int | None, size: list[int]) -> Pixels | None:
+    def pixels(self, blob: int | None, size: Size) -> Pixels | None:
         return None if blob is None or not min(size) else self._read(blob, size)
 
-    def call(self, number: int, seen: dict[str, Any]) -> DrawCall:
+    def call(self, number: int, seen: CallRecord) -> DrawCall:
         area = Area(*seen.get("solid", (0, 0, 0, 0)))
         if "image" in seen:
-            area = Area(*seen["at"], *self._images[seen["image"]]["size"])
+            area = Area(seen["at"][0], seen["at"][1], *self._images[seen["image"]]["size"])
         clip, ink = Area(*seen["clip"]), partial(self._ink_of, seen, area)
         return DrawCall(
             number, seen["kind"], seen["rect"], seen["file"], seen["line"], seen["surface"], clip, area & clip,
@@ -62,11 +72,11 @@ class _Reader:
             seen.get("texture"), SurfaceLink(seen["source"], tuple(seen["back"])) if "source" in seen else None,
         )  # fmt: skip
 
-    def _read(self, blob: int, size: list[int]) -> Pixels:
+    def _read(self, blob: int, size: Size) -> Pixels:
         data = zlib.decompress(base64.b64decode(self._blobs[blob]))
         return np.frombuffer(data, np.uint8).reshape(size[1], size[0], -1)
 
-    def _ink_of(self, seen: dict[str, Any], area: Area) -> Fragment:
+    def _ink_of(self, seen: CallRecord, area: Area) -> Fragment:
         if "image" in seen:
             return self._ink(seen["image"], tuple(seen.get("color", ())))
         return Fragment.solid(seen["color"], area.width, area.height)
@@ -93,17 +103,19 @@ class _Reader:
             cover = cover * (opaque.view(np.uint32)[..., 0] != np.array([*image["key"], 255], np.uint8).view(np.uint32))
         return Fragment(opaque, cover)
 
-    def _fault(self, seen: dict[str, Any]) -> tuple[str, str] | None:
+    def _fault(self, seen: CallRecord) -> tuple[str, str] | None:
         if min(seen["rect"][2:]) <= 0:
             return "zero size", "has a size of {2}x{3}".format(*seen["rect"])
         if seen.get("color", [255])[-1] == 0:
             return "transparent", "has a colour whose alpha is 0"
-        image: Any = self._images[seen["image"]] if "image" in seen else {"how": ""}
+        if "image" not in seen:
+            return None
+        image = self._images[seen["image"]]
         if image["how"] != "blit" or self._ink(seen["image"], ()).cover.any():
             return None
         if image["alpha"] == 0:
             return "transparent", "draws a surface whose alpha is 0"
-        if seen.get("has_ink"):  # in the part of a large image that did not land
+        if seen.get("has_visible_pixels"):  # in the part of a large image that did not land
             return None
         if not self._read(image["blob"], image["size"])[..., 3].any():
             return "blank image", "draws an image in which every pixel has an alpha of 0"

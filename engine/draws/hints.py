@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from ..core.errors import counted
+from ..probe.draw_report import WorkRecord
 from .model import DrawCall, FrameCapture
 
 MANY_BATCHES = 20
@@ -32,7 +33,7 @@ def textures_of(frame: FrameCapture) -> list[Row]:
     ]
 
 
-def hints_of(frame: FrameCapture, work_before: list[Row]) -> list[Row]:
+def hints_of(frame: FrameCapture, work_before: list[WorkRecord]) -> list[Row]:
     """WORK_BEFORE is that of the frame before."""
     return [*_redone(frame.work, work_before), *_unconverted(frame), *_dots(frame), *_batches(frame), *_overdraw(frame)]
 
@@ -41,12 +42,15 @@ def _place(call: DrawCall) -> Row:
     return {"call": call.number, "file": call.file, "line": call.line}
 
 
-def _redone(work: list[Row], work_before: list[Row]) -> list[Row]:
-    before, by_line = {(each["kind"], each["key"]) for each in work_before}, dict[Any, list[Row]]()
+def _redone(work: list[WorkRecord], work_before: list[WorkRecord]) -> list[Row]:
+    before, by_line = (
+        {(each["kind"], each["key"]) for each in work_before},
+        dict[tuple[str, str, int], list[WorkRecord]](),
+    )
     for each in work:
         if (each["kind"], each["key"]) in before:
             by_line.setdefault((each["kind"], each["file"], each["line"]), []).append(each)
-    hints = []
+    hints: list[Row] = []
     for (function, file, line), rows in by_line.items():
         (kind, verb, advice), ms = _REDONE[function.partition(".")[0]], sum(each["ms"] for each in rows)
         text = f"{function} {verb} {rows[0]['what']}, as it did in the frame before: "

@@ -1,11 +1,10 @@
 """Adds the capture of draw calls to an engine."""
 
-from typing import Any
-
 from ..core.engine import Engine
 from ..debugger.debugger import Debugger
 from ..history.history import History
 from ..native.services import NativeCapture
+from ..probe.frame_request import DrawRequest
 from ..probe.objects.scope import Scope
 from .answers import DrawAnswers
 from .capture import Captures
@@ -21,8 +20,8 @@ def install(engine: Engine, history: History, debugger: Debugger) -> None:
     )
 
 
-def new_native_capture(wanted: dict[str, Any], scope: Scope) -> NativeCapture:
+def new_native_capture(request: DrawRequest, scope: Scope) -> NativeCapture:
     """Begin to record a native game's draw calls. The code for that is imported on first use."""
     from .record_native import DrawCapture
 
-    return DrawCapture(wanted, scope)
+    return DrawCapture(request, scope)

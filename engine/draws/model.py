@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
+
+from ..probe.draw_report import Attribution, AttributionFailure, UnlistedPixels, WorkRecord
 
 MAX_CALLS = 50_000
 
@@ -90,7 +92,7 @@ class SurfaceLink(NamedTuple):
 class DrawCall:
     number: int  # from 1
     kind: str
-    rect: list[float]  # as it was asked for
+    rect: Sequence[float]  # as it was asked for
     file: str
     line: int
     surface: int
@@ -136,13 +138,21 @@ class FrameCapture:
     textures: list[dict[str, Any]]
     presents: list[tuple[int, Area | None]]  # how many calls came before each, and its part of the screen if not all
     batches: list[dict[str, Any]] = field(default_factory=list)
-    work: list[dict[str, Any]] = field(default_factory=list)  # loading, scaling and making text
-    ties: dict[str, Any] | None = None  # the calls of the object that was asked about
-    dots: dict[str, Any] | None = None  # if it set more single pixels than are listed: how many, and where
+    work: list[WorkRecord] = field(default_factory=list)  # loading, scaling and making text
+    attribution: Attribution | None = None  # the calls of the object that was asked about
+    attribution_error: str = ""  # why that object was not found
+    dots: UnlistedPixels | None = None
     # By the index of a call that drew many sprites: that object's, and those after it.
     parts: dict[int, tuple[DrawCall, ...]] = field(default_factory=dict)
     accesses: list[Access] = field(default_factory=list)
     hidden_by: str = ""  # what else makes the picture, and cannot be checked for
+
+    def set_attribution(self, result: Attribution | AttributionFailure) -> None:
+        """Store the probe's report on the object that was asked about."""
+        if "error" in result:
+            self.attribution_error = result["error"]
+        else:
+            self.attribution = result
 
     def writer_of(self, surface: int, after: int) -> str:
         """What may have changed that surface, unseen, after call number AFTER."""

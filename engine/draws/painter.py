@@ -7,6 +7,7 @@ import numpy as np
 import numpy.typing as npt
 from PIL import Image, ImageDraw
 
+from ..probe.questions import EncodedPicture
 from .model import Area, DrawCall, Fragment, FrameCapture, Pixels
 
 # By the number of calls that touched a pixel; the last stands for any more.
@@ -117,7 +118,7 @@ class Painter:
         self._kept[surface, count] = image.copy()
 
 
-def preview_of(call: DrawCall, side: int) -> list[Any] | None:
+def preview_of(call: DrawCall, side: int) -> EncodedPicture | None:
     """Its width, its height, and its RGBA bytes in base 64."""
     if (ink := call.preview()) is not None:
         pixels = ink.color.copy()
@@ -131,4 +132,4 @@ def preview_of(call: DrawCall, side: int) -> list[Any] | None:
         return None
     image = Image.fromarray(pixels)
     image.thumbnail((side, side))
-    return [*image.size, base64.b64encode(image.tobytes()).decode()]
+    return *image.size, base64.b64encode(image.tobytes()).decode()

@@ -7,6 +7,8 @@ from functools import wraps
 from typing import Any
 
 from ..native.views import NativeScreen
+from ..probe.draw_report import DrawReport
+from ..probe.frame_request import DrawRequest
 from ..probe.objects.draw_attribution import DrawEvidence, attribute_draws, call_context, site_of
 from ..probe.objects.scope import Scope
 from ..render.draw import QUAD, Draw
@@ -17,21 +19,23 @@ _KINDS = ("clear", "rect", "circle", "line", "text", "sprite", "sprites")
 
 
 class DrawCapture:
-    def __init__(self, wanted: dict[str, Any], scope: Scope) -> None:
+    def __init__(self, request: DrawRequest, scope: Scope) -> None:
         self.draw = Draw()  # what `render` is handed
-        self._wanted, self._own_files = wanted, scope.own_files
+        self._request, self._own_files = request, scope.own_files
         self._noted: list[Noted] = []
         self._hands: list[tuple[Any, tuple[Image, ...]]] = []
         self._is_inside = False
         for kind in _KINDS:
             setattr(self.draw, kind, self._noting(kind, getattr(self.draw, kind)))
 
-    def finish(self, scope: Scope) -> dict[str, Any]:
-        wanted, drawn, size = self._wanted, self.draw._list, tuple(self._wanted["size"])
+    def finish(self, scope: Scope) -> DrawReport:
+        request = self._request
+        drawn = self.draw._list
+        size = request["size"]
         for kind in _KINDS:
             delattr(self.draw, kind)
-        if len(self._noted) > wanted["most"]:
-            return {"refusal": f"it has more than {wanted['most']:,} draw calls"}
+        if len(self._noted) > request["max_calls"]:
+            return {"kind": "refused", "reason": f"it has more than {request['max_calls']:,} draw calls"}
         reader = Reader(self._noted, size)
         frame = reader.frame(drawn)
 
@@ -44,15 +48,17 @@ class DrawCapture:
                 DrawEvidence(held, call.rect, images) for call, (held, images) in zip(calls, self._hands, strict=True)
             ]
 
-        if wanted["path"]:
-            ties = attribute_draws(wanted, scope, NativeScreen(drawn, size), clues)
-            frame.ties = ties | {"lingers": False}  # Every frame begins from an empty picture.
-        return {"frame": frame}
+        if request["path"]:
+            attribution = attribute_draws(request, scope, NativeScreen(drawn, size), clues)
+            if "calls" in attribution:
+                attribution["lingers"] = False  # Every frame begins from an empty picture.
+            frame.set_attribution(attribution)
+        return {"kind": "native", "frame": frame}
 
     def _noting(self, kind: str, real: Callable[..., None]) -> Callable[..., None]:
         @wraps(real)
         def call(*given: Any, **named: Any) -> None:
-            if self._is_inside or len(self._noted) > self._wanted["most"]:
+            if self._is_inside or len(self._noted) > self._request["max_calls"]:
                 return real(*given, **named)
             first, self._is_inside = self._count() * (kind != "clear"), True
             try:
@@ -66,7 +72,7 @@ class DrawCapture:
                 rect = (*inspect.signature(real).bind(*given, **named).args[:2], 0, 0)
             file, line = site_of(caller, self._own_files)
             self._noted.append(Noted(kind, file, line, drawn, first, end, source, rect))
-            if self._wanted["path"]:
+            if self._request["path"]:
                 self._hands.append((call_context(caller), (image,) if isinstance(image, Image) else ()))
             return None
 

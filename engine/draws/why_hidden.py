@@ -40,9 +40,9 @@ class _Piece(NamedTuple):
 
 
 def why_hidden(frame: FrameCapture, painter: Painter, evidence: Evidence) -> dict[str, Any]:
-    ties = frame.ties
-    assert ties is not None
-    calls = _calls_at(frame, ties["calls"])
+    attribution = frame.attribution
+    assert attribution is not None
+    calls = _calls_at(frame, attribution["calls"])
     is_late = bool(calls) and _presents_first(frame)
     if is_late:  # That picture has not been presented yet, so there is nothing to check it against.
         frame = replace(frame, shown=len(frame.calls), presents=[(len(frame.calls), None)])
@@ -52,7 +52,7 @@ def why_hidden(frame: FrameCapture, painter: Painter, evidence: Evidence) -> dic
         best = best.with_note("It comes after the present, so the next frame's picture has it.")
     if frame.dots is not None:
         best = best.with_note(f"Only {frame.dots['listed']:,} of the single pixels were followed.")
-    if sign := ties["only_by"]:
+    if sign := attribution["only_by"]:
         best = best.with_note(f"Only its {sign} ties it to that call.")
     return {**best._asdict(), "calls": [call.number for call in calls[:1000]]}
 
@@ -63,7 +63,7 @@ def _calls_at(frame: FrameCapture, indexes: list[int]) -> list[DrawCall]:
 
 def _verdict_of_all(frame: FrameCapture, painter: Painter, evidence: Evidence, calls: list[DrawCall]) -> Verdict:
     """The call that got furthest speaks for the object, but one that shows does not hide the fate of the others."""
-    assert frame.ties is not None
+    assert frame.attribution is not None
     landing = [call for call in calls if _lands(frame, call)]
     verdicts: list[Verdict] = []
     for call in [*dict.fromkeys((*landing[::-1], *calls[::-1]))][:_MAX_JUDGED]:
@@ -75,7 +75,7 @@ def _verdict_of_all(frame: FrameCapture, painter: Painter, evidence: Evidence, c
         if len(landing) > _MAX_JUDGED:
             return _not_known(f"only {_MAX_JUDGED} of its {len(calls):,} calls were followed").with_note(best.detail)
         return best
-    every = [*calls, *_calls_at(frame, frame.ties["lesser"])]
+    every = [*calls, *_calls_at(frame, frame.attribution["lesser"])]
     faulty = [_said(call, *fault) for call in every[:_MAX_CHECKED] if (fault := call.fault())]
     faulty = [each for each in faulty if each.verdict != "zero size"]  # An empty bar or caption is no fault.
     others = [each for each in verdicts if each.verdict != "visible" and each not in faulty]
@@ -108,23 +108,23 @@ def _lands(frame: FrameCapture, call: DrawCall) -> bool:
 
 def _undrawn(frame: FrameCapture, evidence: Evidence) -> Verdict:
     """No call is tied to it. That means "never drawn" only if there is no other way for it to be on the picture."""
-    ties = frame.ties
-    assert ties is not None
-    area = None if ties["place"] is None else Area(*map(math.floor, ties["place"]))
+    attribution = frame.attribution
+    assert attribution is not None
+    area = None if attribution["place"] is None else Area(*map(math.floor, attribution["place"]))
     over = [] if area is None else frame.touching(area.x + area.width // 2, area.y + area.height // 2)[-1:]
     is_in_backdrop = bool(over) and _is_backdrop(over[0], area)
-    if ties["lingers"] and not over:
+    if attribution["lingers"] and not over:
         return Verdict("visible", "An earlier frame drew it, and this one left that part of the screen alone.")
-    if ties["lingers"] and is_in_backdrop:
+    if attribution["lingers"] and is_in_backdrop:
         detail = f"No call was made for it, but its image is at its place in the larger one of {over[0]}."
         return Verdict("visible", detail, over[0].number)
-    if suspects := _calls_at(frame, ties["suspects"]):
+    if suspects := _calls_at(frame, attribution["suspects"]):
         others = f", or one of {len(suspects) - 1:,} others," if len(suspects) > 1 else ""
         return _not_known(f"{suspects[-1]}{others} may be its own, though nothing shows that it is", suspects[-1])
     writers = [each.what for each in frame.accesses if each.may_write and each.surface != frame.screen]
     if culprit := frame.hidden_by or evidence.unseen_drawing() or "".join(writers[:1]):
         return _not_known(f"no call was made for it, but it may have been drawn by {culprit}")
-    if area is not None and not ties["has_image"] and _may_be_left_over(frame, evidence, area):
+    if area is not None and not attribution["has_image"] and _may_be_left_over(frame, evidence, area):
         return _not_known("no call was made for it in this frame, but what an earlier one drew shows at its place")
     if area is None:
         return Verdict("never drawn", "It has no place that can be read, and no call in this frame was made for it.")

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.game import Failure
 from ..core.jobs import Job, Yield
 from ..core.service import Service
-from ..probe.probe import FrameRequest
+from ..probe.frame_request import FrameRequest
+from ..probe.observations import Observations
 from .detour import Detour
 from .seek import Seeker
 
@@ -24,8 +24,8 @@ class Stretch:
 
     first: int
     last: int
-    last_request: FrameRequest = field(default_factory=dict)  # added to the request for LAST
-    last_observations: dict[str, Any] | None = None  # what that gave, once LAST has run to its end
+    last_request: FrameRequest = field(default_factory=FrameRequest)  # added to the request for LAST
+    last_observations: Observations | None = None  # what that gave, once LAST has run to its end
 
 
 @dataclass
@@ -97,14 +97,14 @@ class BackgroundReplay(Service):
         if detour.problems:
             raise CommandError(detour.problems[0])
 
-    def rerun(self, title: str, frame: int, request: FrameRequest) -> Job[dict[str, Any]]:
+    def rerun(self, title: str, frame: int, request: FrameRequest) -> Job[Observations]:
         """Run FRAME again with REQUEST, and return what the probe observed. The game is then as it was."""
         self.require_frame(frame)
         stretch = Stretch(frame - 1, frame, request)
         yield from self.run(ReplayTask(title, [stretch], total_frames=1, has_side_effects=True))
         return _observations_of(stretch)
 
-    def reruns(self, title: str, frame: int, requests: Iterable[FrameRequest]) -> Job[list[dict[str, Any]]]:
+    def reruns(self, title: str, frame: int, requests: Iterable[FrameRequest]) -> Job[list[Observations]]:
         """Like `rerun`, once for each of REQUESTS, and with warm caches so that the times are true."""
         self.require_frame(frame)
         first = max(0, frame - 1 - _WARMING_FRAMES)
@@ -126,9 +126,9 @@ class BackgroundReplay(Service):
 
     def add_to_request(self, request: FrameRequest) -> None:
         if self.task is not None and self._engine.frame + 1 == self._stretch.last:
-            request |= self._stretch.last_request
+            request.update(self._stretch.last_request)
 
-    def frame_observed(self, observations: dict[str, Any] | None) -> None:
+    def frame_observed(self, observations: Observations | None) -> None:
         if self.task is None:
             return
         stretch, frame = self._stretch, self._engine.frame
@@ -191,7 +191,7 @@ class BackgroundReplay(Service):
         return bool(detour.problems) or (task.is_done() and replay.divergence is None)
 
 
-def _observations_of(stretch: Stretch) -> dict[str, Any]:
+def _observations_of(stretch: Stretch) -> Observations:
     if stretch.last_observations is None:
         raise CommandError(f"frame {stretch.last} did not run to its end")
     return stretch.last_observations

@@ -82,7 +82,7 @@ class CheckpointScheduler(Service):
         entry = self._take(has_edits=True)
         if entry is not None:
             # A process must have forked before it is left. It has, once it answers a later question.
-            self._engine.require_game().ask("source", lambda answer: None, holds=True, files=[])
+            self._engine.require_game().ask({"kind": "source", "files": []}, lambda answer: None, holds=True)
         return entry
 
     def frame_settled(self) -> None:

@@ -2,23 +2,22 @@
 
 import base64
 from collections.abc import Callable, Sequence
-from typing import Any, cast
 
 from ..core.boot import Step
 from ..core.cvars.variable import Variable
 from ..core.engine import Engine
 from ..core.errors import FatalError
 from ..core.events import Event
-from ..core.game import LOADING_TIMEOUT_FACTOR, Answer, Checkpoint, Failure, GameLibrary, LineStop, Outcome, Picture
+from ..core.game import LOADING_TIMEOUT_FACTOR, Checkpoint, Failure, GameLibrary, LineStop, Outcome, Picture
 from ..core.jobs import Job
 from ..core.journal.code_versions import encoded
 from ..core.journal.journal import Edit, FrameInput
 from ..core.spec import GameSpec
 from ..core.window_requests import WindowRequests
 from ..probe import protocol
-from ..probe.debugging.line_tracer import TraceRequest
 from ..probe.frame_report import FrameReport, SharedPicture
-from ..probe.probe import CHANGING_QUESTIONS, FrameRequest
+from ..probe.frame_request import FrameRequest, TraceRequest
+from ..probe.questions import ProbeAnswer, Question, may_change_game
 from ..probe.sandbox.worker_stops import forget_replay, why_worker_stopped
 from ..probe.source.instrument import portable_digest
 from ..probe.toolkits.table import not_supported
@@ -111,7 +110,7 @@ class HostedGame(GameLibrary):
             "kind": "frame",
             "number": frame_input.number,
             "dt_ms": frame_input.dt_ms,
-            "events": [cast(protocol.InputEvent, event.plain()) for event in frame_input.events],
+            "events": [event.plain() for event in frame_input.events],
             "mouse_over": frame_input.mouse_over,
             "lines": self._lines.lines_for_thread(frame_input.number),
             "has_more": control.steps_left > 0 or is_seeking,
@@ -265,17 +264,17 @@ class HostedGame(GameLibrary):
     def is_held(self) -> bool:
         return self._requests.holds
 
-    def ask(self, question: str, on_answer: Callable[[Answer], None], holds: bool = False, **fields: Any) -> None:
-        may_change_game = question in CHANGING_QUESTIONS
+    def send_question(self, question: Question, on_answer: Callable[[ProbeAnswer], None], holds: bool) -> None:
+        may_change = may_change_game(question)
 
-        def take(answer: Answer) -> None:
-            if may_change_game:
+        def take(answer: ProbeAnswer) -> None:
+            if may_change:
                 self._engine.log.finish_streams()
             on_answer(answer)
 
-        self._tunables.is_stale |= may_change_game
-        timeout_seconds = self._hang_seconds.value * (LOADING_TIMEOUT_FACTOR if question == "reload" else 1)
-        self._requests.ask(question, fields, take, holds, timeout_seconds)
+        self._tunables.is_stale |= may_change
+        timeout_seconds = self._hang_seconds.value * (LOADING_TIMEOUT_FACTOR if question["kind"] == "reload" else 1)
+        self._requests.ask(question, take, holds, timeout_seconds)
         if not self._health.can_answer:
             self._fail_questions()
 
@@ -343,7 +342,7 @@ class HostedGame(GameLibrary):
             self._fail_questions()
         elif self._requests.is_question_overdue(health.busy_since_ms is not None):
             why = "it never came to an end, so the game was put back as it was"
-            self._requests.fail_questions(why, is_endless=True)
+            self._requests.fail_questions(why, timed_out=True)
             health.is_stuck = True
             self._stop = None
             self._engine.state_corrupted()
@@ -400,7 +399,7 @@ class HostedGame(GameLibrary):
                 health.is_dead = True
                 return Outcome("blocked", Failure(message["why"]))
             case "stopped":
-                self._stop = LineStop.from_probe(dict(message))
+                self._stop = LineStop.from_probe(message["why"], message["stack"])
                 health.busy_since_ms = None
                 self._tunables.is_stale = True
             case "checkpoint_result":
@@ -463,7 +462,7 @@ class HostedGame(GameLibrary):
         if "pads" in report:
             post_pad_events(engine, report["pads"])
         if "crash" in report:
-            return Outcome("crashed", Failure.from_probe(dict(report["crash"])))
+            return Outcome("crashed", Failure.from_probe(report["crash"]))
         self._take_picture(report["picture"])
         return outcome_of(report, self._screen.digest)
 

@@ -5,11 +5,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, overload
 
 from ..core.errors import CommandError
-from ..core.game import Answer
 from ..core.jobs import Job, Yield
 from ..probe import protocol
-from ..probe.frame_report import Payload
 from ..probe.host.wire import Wire
+from ..probe.questions import ErrorAnswer, ProbeAnswer, Question
 
 # The game interrupts an endless Python loop by itself. This much later, it must be in a C call that never returns.
 _GRACE_SECONDS = 2
@@ -60,7 +59,7 @@ class Requests:
             wire.send(request)
 
     def ask(
-        self, question: str, fields: Payload, on_answer: Callable[[Answer], None], holds: bool, timeout_seconds: float
+        self, question: Question, on_answer: Callable[[ProbeAnswer], None], holds: bool, timeout_seconds: float
     ) -> None:
         """Send a question to the probe. It stays pending until it is answered, or `fail_questions` is called."""
 
@@ -70,9 +69,7 @@ class Requests:
 
         if not self._questions():
             self._waiting_since_ms = self._real_ms()
-        request = protocol.Question(
-            kind="question", id=self.new_id(), question=question, timeout_seconds=timeout_seconds, fields=fields
-        )
+        request = protocol.Ask(kind="question", id=self.new_id(), question=question, timeout_seconds=timeout_seconds)
         self._pending[request["id"]] = _Pending(request, unwrap, holds)
         wire = self._wire()
         if wire is not None:
@@ -102,11 +99,11 @@ class Requests:
             return False
         return self._real_ms() - self._waiting_since_ms > (questions[0]["timeout_seconds"] + _GRACE_SECONDS) * 1000
 
-    def fail_questions(self, why: str, **details: bool) -> None:
+    def fail_questions(self, why: str, timed_out: bool = False) -> None:
         """Answer every pending question with the error WHY."""
         failed = [self._pending.pop(question["id"]) for question in self._questions()]
         for pending in failed:
-            answer = {"error": why, "is_unanswered": True, **details}
+            answer: ErrorAnswer = {"error": why, "is_unanswered": True, "timed_out": timed_out}
             pending.callback(protocol.Answer(kind="answer", id=pending.request["id"], answer=answer))
 
     def abandon(self, why: str) -> None:
@@ -114,6 +111,6 @@ class Requests:
         self._pending = {question["id"]: self._pending[question["id"]] for question in self._questions()}
         self.fail_questions(why)
 
-    def _questions(self) -> list[protocol.Question]:
+    def _questions(self) -> list[protocol.Ask]:
         requests = [pending.request for pending in self._pending.values()]
         return [request for request in requests if request["kind"] == "question"]

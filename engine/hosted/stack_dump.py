@@ -23,7 +23,9 @@ def failure_with_stack(summary: str, dump: str, is_fatal: bool) -> Failure:
     chosen = next((thread for thread in threads if is_fatal and thread.startswith("Current")), threads[-1])
     places = [(_unescaped(file), int(line), _unescaped(name)) for file, line, name in _FRAME.findall(chosen)]
     linecache.checkcache()
-    frames = tuple(SourceFrame(**with_source(*place)) for place in reversed(places) if not is_plumbing(place[0]))
+    frames = tuple(
+        SourceFrame.from_probe(with_source(*place)) for place in reversed(places) if not is_plumbing(place[0])
+    )
     lines = [
         f'  File "{frame.file}", line {frame.line}, in {frame.function}\n    '
         + linecache.getline(frame.file, frame.line).strip()

@@ -6,21 +6,20 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from ..core.cvars.variable import Variable
 from ..core.engine import Engine
 from ..core.errors import CommandError, FatalError
-from ..core.game import LOADING_TIMEOUT_FACTOR, Answer, Checkpoint, Failure, GameLibrary, LineStop, Outcome, Picture
+from ..core.game import LOADING_TIMEOUT_FACTOR, Checkpoint, Failure, GameLibrary, LineStop, Outcome, Picture
 from ..core.journal.journal import Edit, FrameInput
 from ..core.spec import GameSpec
-from ..probe.debugging.line_tracer import TraceRequest
 from ..probe.durations import fixed_delta_ms
+from ..probe.frame_request import FrameRequest, TraceRequest
 from ..probe.host.launch_advice import Launch
 from ..probe.ownership import is_games_own
-from ..probe.probe import FrameRequest
+from ..probe.questions import ProbeAnswer, Question
 from ..probe.sandbox.snapshots import SnapshotTooSoon
 from ..probe.source.instrument import portable_digest
 from ..render.canvas import Canvas
@@ -245,10 +244,10 @@ class NativeGame(GameLibrary):
             raise CommandError("there is no picture, because the game did not start")
         return *self.size, self._canvas.read()
 
-    def ask(self, question: str, on_answer: Callable[[Answer], None], holds: bool = False, **fields: Any) -> None:
-        seconds = self._hang_seconds.value * (LOADING_TIMEOUT_FACTOR if question == "reload" else 1)
+    def send_question(self, question: Question, on_answer: Callable[[ProbeAnswer], None], holds: bool) -> None:
+        seconds = self._hang_seconds.value * (LOADING_TIMEOUT_FACTOR if question["kind"] == "reload" else 1)
         with self._guard.as_game():
-            answer = self._adapter.probe.answer(question, seconds, fields)
+            answer = self._adapter.probe.answer(question, seconds)
         self._environment.why_blocked = ""  # The answer says so.
         self._engine.log.finish_streams()
         on_answer(answer)

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.game import LineStop, Outcome
 from ..probe.debugging.breakpoint_hook import BreakpointHook
-from ..probe.debugging.line_tracer import TraceRequest
+from ..probe.frame_request import DrawRequest, TraceRequest
 from ..probe.objects.scope import Scope
 from ..probe.probe import Capture, Probe
 from ..probe.profiling.meter import INSIDE_ENGINE
+from ..probe.questions import StackRow
 from ..render.draw import Draw
 from .api import Game
 from .importing import GameModules
@@ -47,7 +48,7 @@ class ProbeAdapter:
     def stack(self) -> Sequence[FrameType]:
         return self.crashed_in
 
-    def capture_draws(self, request: dict[str, Any], scope: Scope) -> Capture:
+    def capture_draws(self, request: DrawRequest, scope: Scope) -> Capture:
         capture = self._new_capture(request, scope)
         self._draw = capture.draw
         return capture
@@ -57,9 +58,9 @@ class ProbeAdapter:
         draw, self._draw = self._draw, None
         return draw or Draw()
 
-    def stopped(self, where: dict[str, Any]) -> TraceRequest | None:
+    def stopped(self, why: str, stack: list[StackRow]) -> TraceRequest | None:
         assert self._frame is not None and self._frame.parent is not None  # noqa: PT018
-        self.stop = LineStop.from_probe(where)
+        self.stop = LineStop.from_probe(why, stack)
         request: TraceRequest | None = self._frame.parent.switch(Outcome("ran"))
         return request
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
+from ..probe.frame_request import DrawRequest
 from ..probe.objects.scope import Scope
 from ..probe.probe import Capture
 from ..render.draw import Draw
@@ -23,7 +24,7 @@ class NativeCapture(Capture, Protocol):
     draw: Draw  # what the game's `render` is given in that frame
 
 
-CaptureFactory = Callable[[dict[str, Any], Scope], NativeCapture]
+CaptureFactory = Callable[[DrawRequest, Scope], NativeCapture]
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 from ..core.cvars.variable import Cvar
 from ..probe.objects.bounds import Box
 from ..probe.objects.type_adapters import TypeAdapter, register
+from ..probe.questions import EncodedPicture
 from ..render.draw import DISC, QUAD, DrawList
 from ..render.image import Image
 from .api import Decl, GameEngine
@@ -15,10 +16,10 @@ from .api import Decl, GameEngine
 _NEAR = 6  # pixels between an object's place and a corner or the centre of what is drawn for it
 
 
-def _picture(image: Image, most: int) -> list[Any]:
+def _picture(image: Image, most: int) -> EncodedPicture:
     (left, top), step = image._corner, -(-max(image.width, image.height) // most)
     pixels = image._sheet.pixels[top : top + image.height : step, left : left + image.width : step]
-    return [pixels.shape[1], pixels.shape[0], base64.b64encode(pixels.tobytes()).decode()]
+    return pixels.shape[1], pixels.shape[0], base64.b64encode(pixels.tobytes()).decode()
 
 
 register(Image, TypeAdapter("image", Image.__repr__, picture=_picture, hidden=("_sheet", "_digest", "_corner", "_uv")))

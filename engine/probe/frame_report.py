@@ -5,9 +5,9 @@ Every value here is a built-in number, text or collection, because reports are u
 
 from __future__ import annotations
 
-from typing import Any, Literal, TypedDict
+from typing import Literal, TypedDict
 
-Payload = dict[str, Any]  # Data that only its producer and its consumer look into. It is always sent as JSON.
+from .observations import Cost, Observations
 
 EventId = tuple[int, int]  # The frame, and the index in that frame's input. The game's own events have negative ones.
 Disposition = Literal["read", "cleared", "blocked", "dropped"]
@@ -156,7 +156,7 @@ class _FrameReport(TypedDict):
     picture: SharedPicture | None  # None if it is the same as before
     title: str
     is_resizable: bool
-    cost: Payload | None  # from the profiler's meter
+    cost: Cost | None  # from the profiler's meter
 
 
 class FrameReport(_FrameReport, total=False):
@@ -164,7 +164,7 @@ class FrameReport(_FrameReport, total=False):
 
     crash: Crash
     breakpoint: str  # where the game called `breakpoint()`
-    observations: Payload  # what the frame's request asked for
+    observations: Observations  # what the frame's request asked for
     startup: list[StartupRow]
     sound: SoundReport
     own_events: list[OwnEvent]

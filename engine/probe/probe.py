@@ -5,41 +5,52 @@ from __future__ import annotations
 import base64
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from types import FrameType
 from typing import Any, Protocol
 
 from .debugging.evaluate import EvaluationError, evaluate
-from .debugging.line_tracer import Tracer, TraceRequest
+from .debugging.line_tracer import Tracer
+from .draw_report import DrawReport
 from .errors import summarise
+from .frame_request import DrawRequest, FrameRequest, NodeRequest, SampleRequest, TraceRequest
 from .objects import tree
 from .objects.camera import Screen
 from .objects.following import Follower
 from .objects.paths import PathError
 from .objects.picking import Picker
 from .objects.poking import poke
-from .objects.sampling import SampleRequest, sample
+from .objects.sampling import sample
 from .objects.scope import Scope
+from .observations import CallCounts, Cost, FollowReport, Observations, SampleResult, StackSamples
 from .profiling.calls import CallCounter
 from .profiling.meter import Embedding, Meter
 from .profiling.sampling import StackSampler
+from .protocol import assert_never
+from .questions import (
+    ErrorAnswer,
+    PlainQuestion,
+    ProbeAnswer,
+    Question,
+    ReloadResult,
+    Result,
+    Sources,
+    StackRow,
+    TreeRow,
+    TreeRows,
+    may_change_game,
+)
 from .reload.codebase import Codebase, ReloadError
 from .watchdog import call_with_deadline
 
-# What is request of one frame. Each part is optional: `samples`, `outlines`, `follow`, `tree` with `spare`, `lines`,
-# and in a replay that is thrown away `draws` or `calls`. The engine adds `extra_seconds` to the time that it may take.
-FrameRequest = dict[str, Any]
-
-CHANGING_QUESTIONS = ("eval", "poke", "reload")  # These may change the game. All others only read it.
-
-_SHORTEST_TIMEOUT_SECONDS = 5  # for questions that run only our own, bounded code
+_MIN_TIMEOUT_SECONDS = 5  # for questions that run only our own, bounded code
 
 
 class Capture(Protocol):
     """Records the draw calls of one frame."""
 
-    def finish(self, scope: Scope) -> dict[str, Any]: ...
+    def finish(self, scope: Scope) -> DrawReport: ...
 
 
 class Subject(Protocol):
@@ -52,9 +63,11 @@ class Subject(Protocol):
 
     def screen(self) -> Screen: ...
 
-    def capture_draws(self, request: dict[str, Any], scope: Scope) -> Capture: ...
+    def capture_draws(self, request: DrawRequest, scope: Scope) -> Capture:
+        """Begin to record the draw calls of the frame that is about to run."""
 
-    def stopped(self, where: dict[str, Any]) -> TraceRequest | None: ...
+    def stopped(self, why: str, stack: list[StackRow]) -> TraceRequest | None:
+        """Tell the engine that the frame has stopped at a line, and wait until it says how to go on."""
 
 
 class Probe:
@@ -62,37 +75,26 @@ class Probe:
 
     def __init__(self, subject: Subject, codebase: Codebase, embedding: Embedding) -> None:
         self.meter = Meter(embedding)
-        self._calls: CallCounter | StackSampler | None = None
-        self._traced: dict[str, Any] | None = None
-        self.tracer = Tracer(codebase, lambda where: subject.stopped({**where, "stack": self._places()}))
+        self._call_recorder: CallCounter | StackSampler | None = None
+        self._calls_result: StackSamples | CallCounts | None = None
+        self.tracer = Tracer(codebase, lambda why: subject.stopped(why, self._stack_rows()))
         self._subject = subject
         self._codebase = codebase
         self._capture: Capture | None = None
         self._tree = tree.Tree()
         self._picker = Picker(subject.screen)
         self._follower = Follower()
-        self._answers: dict[str, Callable[..., Any]] = {
-            "rows": self._rows,
-            "search": tree.search,
-            "describe": tree.describe,
-            "pick": self._picker.pick,
-            "poke": lambda steps, literal, scope: poke([(how, _frozen(what)) for how, what in steps], literal, scope),
-            "source": self._source,
-            "reload": self._reload,
-            "check": _check,
-            "stack": lambda scope: self._places(),
-        }
 
-    def answer(self, kind: str, seconds: float, fields: dict[str, Any]) -> dict[str, Any]:
-        """Answer a question within SECONDS. The result has either a `value` or an `error`."""
+    def answer(self, question: Question, seconds: float) -> ProbeAnswer:
+        """Answer QUESTION within SECONDS."""
         try:
-            if kind == "look":
-                return {"value": self.after_frame(**fields)}
+            if question["kind"] == "observe":
+                return {"value": self.after_frame(question["frame"], question["request"])}
             with self._scope() as scope:
-                if kind == "eval":
-                    return {"value": evaluate(fields["expression"], scope.variables, seconds)}
-                timeout = seconds if kind in ("poke", "reload") else max(seconds, _SHORTEST_TIMEOUT_SECONDS)
-                return {"value": call_with_deadline(timeout, lambda: self._answers[kind](**fields, scope=scope))}
+                if question["kind"] == "eval":
+                    return {"value": evaluate(question["expression"], scope.variables, seconds)}
+                timeout = seconds if may_change_game(question) else max(seconds, _MIN_TIMEOUT_SECONDS)
+                return {"value": call_with_deadline(timeout, lambda: self._result_of(question, scope))}
         except ReloadError as error:
             return {"error": str(error), "file": error.file, "line": error.line}
         except (EvaluationError, PathError) as error:
@@ -112,7 +114,7 @@ class Probe:
         if "draws" in request:
             with self._scope() as scope:
                 self._capture = self._subject.capture_draws(request["draws"], scope)
-        if "tree" in request or request.get("outlines", {}).get("velocities"):
+        if "tree" in request or ("outlines" in request and request["outlines"]["velocities"]):
             with self._scope() as scope, suppress(Exception):  # Such as a dict that one of its threads is changing.
                 if "tree" in request:
                     self._tree.remember(request["tree"], request["spare"], scope)
@@ -128,24 +130,27 @@ class Probe:
             self.meter.stack_root = sys._getframe(1).f_code
         if "calls" in request:
             self.meter.zones = []
-            kind = StackSampler if "interval" in request["calls"] else CallCounter
-            self._calls = kind(self.meter, **request["calls"])
+            calls = request["calls"]
+            if "interval" in calls:
+                self._call_recorder = StackSampler(self.meter, calls["interval"], calls["phase"])
+            else:
+                self._call_recorder = CallCounter(self.meter, calls["max_seconds"])
         elif "lines" not in request and "draws" not in request:
             self.meter.begin(frame)
 
-    def stop_timing(self) -> dict[str, Any] | None:
+    def stop_timing(self) -> Cost | None:
         """Stop the profiler, and return the frame's cost if it was timed."""
-        calls, self._calls = self._calls, None
-        self._traced = None if calls is None else calls.finish()
+        calls, self._call_recorder = self._call_recorder, None
+        self._calls_result = None if calls is None else calls.finish()
         cost = self.meter.end()
         self.meter.stop()
         return cost
 
-    def after_frame(self, frame: int, request: FrameRequest) -> dict[str, Any]:
+    def after_frame(self, frame: int, request: FrameRequest) -> Observations:
         """Return the observations that REQUEST asks for."""
-        observations: dict[str, Any] = {}
-        if "calls" in request:
-            observations["calls"] = self._traced
+        observations: Observations = {}
+        if "calls" in request and self._calls_result is not None:
+            observations["calls"] = self._calls_result
         capture, self._capture = self._capture, None
         if capture is not None and "draws" in request:
             with self._scope() as scope:
@@ -169,7 +174,32 @@ class Probe:
         self._picker.forget()
         self._follower.forget()
 
-    def _follow(self, request: FrameRequest) -> dict[str, Any] | None:
+    def _result_of(self, question: PlainQuestion, scope: Scope) -> Result:  # noqa: RET503
+        match question["kind"]:
+            case "rows":
+                return self._rows(question["nodes"], question["paths"], scope)
+            case "search":
+                return tree.search(question["text"], scope)
+            case "describe":
+                return tree.describe(question["path"], question["side"], scope)
+            case "pick":
+                return self._picker.pick(question["x"], question["y"], question["camera"], scope)
+            case "stack":
+                return self._stack_rows()
+            case "source":
+                return self._source(question["files"])
+            case "check":
+                return _first_compile_error(question["sources"])
+            case "reload":
+                return self._reload(question["sources"])
+            case "poke":
+                steps = [(step_kind, _with_tuples(key)) for step_kind, key in question["steps"]]
+                poke(steps, question["literal"], scope)
+                return None
+            case _:
+                assert_never(question)
+
+    def _follow(self, request: FrameRequest) -> FollowReport | None:
         """Return where the selected object is, at the end of a frame or at a line."""
         is_at_line = self.tracer.stack is not None
         if not ("follow" in request if is_at_line else self._follower.is_following()):
@@ -193,7 +223,7 @@ class Probe:
     def _stack(self) -> Sequence[FrameType]:
         return self.tracer.stack or self._subject.stack()
 
-    def _places(self) -> list[dict[str, Any]]:
+    def _stack_rows(self) -> list[StackRow]:
         """Return the stack in the game's own files, outermost first, each entry with the path of its variables."""
         with self._scope() as scope:
             paths = {id(frame): f"_stack[{index}]" for index, frame in enumerate(scope.frames)}
@@ -210,9 +240,9 @@ class Probe:
             if (code := frame.f_code).co_filename in own
         ]
 
-    def _rows(self, nodes: list[tree.Node], paths: list[str], scope: Scope) -> dict[str, Any]:
+    def _rows(self, nodes: list[NodeRequest], paths: list[str], scope: Scope) -> TreeRows:
         """Return a page for each of NODES, or why there is none, and one row for each of PATHS."""
-        pages: list[Any] = []
+        pages: list[list[TreeRow] | str] = []
         for node in nodes:
             try:
                 pages.append(self._tree.rows(node, scope))
@@ -220,12 +250,12 @@ class Probe:
                 pages.append(str(error))
         return {"pages": pages, "rows": [self._tree.row_at(path, scope) for path in paths]}
 
-    def _source(self, files: list[str], scope: Scope) -> dict[str, str]:
+    def _source(self, files: list[str]) -> Sources:
         """Return the source of FILES as the game is running it, in base 64."""
         sources = {file: self._codebase.source_of(file) for file in files}
         return {file: base64.b64encode(source).decode() for file, source in sources.items() if source is not None}
 
-    def _reload(self, sources: dict[str, str], scope: Scope) -> dict[str, Any]:
+    def _reload(self, sources: Sources) -> ReloadResult:
         changed = {file: base64.b64decode(text) for file, text in sources.items()}
         changed = {
             file: source for file, source in changed.items() if self._codebase.source_of(file) not in (None, source)
@@ -233,18 +263,18 @@ class Probe:
         return self._codebase.reload(changed, list(self._stack()))
 
 
-def _sample_in(scope: Scope, request: list[SampleRequest], seconds: float) -> list[Any]:
-    """Evaluate watch expressions. At a line stop, one sees that line's locals only if it fails without them."""
+def _sample_in(scope: Scope, request: list[SampleRequest], seconds: float) -> list[SampleResult]:
+    """Evaluate watch expressions. At a line stop, that line's locals are used only if one fails without them."""
     results = sample(request, scope.outer.variables_named, seconds)
     if scope.outer is scope:
         return results
     for index, result in enumerate(results):
-        if type(result) is dict and "error" in result and not result.get("is_endless"):
+        if isinstance(result, dict) and "error" in result and not result.get("is_fatal"):
             (results[index],) = sample([request[index]], scope.variables_named, seconds)
     return results
 
 
-def _check(sources: dict[str, str], scope: Scope) -> dict[str, Any] | None:
+def _first_compile_error(sources: Sources) -> ErrorAnswer | None:
     """Return the error of the first source that does not compile in the game's own Python, or None."""
     for file, text in sources.items():
         try:
@@ -255,5 +285,6 @@ def _check(sources: dict[str, str], scope: Scope) -> dict[str, Any] | None:
     return None
 
 
-def _frozen(key: Any) -> Any:
-    return tuple(map(_frozen, key)) if type(key) is list else key
+def _with_tuples(key: Any) -> Any:
+    """Turn the lists in a dictionary's KEY back into the tuples that they were before they were sent as JSON."""
+    return tuple(map(_with_tuples, key)) if type(key) is list else key

@@ -1,12 +1,11 @@
 """The history's timings in Chrome's Trace Event Format, which Perfetto opens."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ..core.engine import Engine
 from .profiler import Profiler
-from .spikes import Tree
 
 MAX_FRAMES = 100_000  # the newest
 
@@ -40,7 +39,9 @@ def _events(engine: Engine, profiler: Profiler, title: str) -> Iterator[dict[str
                 yield {"ph": "C", "name": name, "ts": int(starts[frame] * 1000), "args": {"value": value}}
 
 
-def _slices(node: Tree, at_ms: float, track: int, until_ms: float = float("inf")) -> Iterator[dict[str, Any]]:
+def _slices(
+    node: Mapping[str, Any], at_ms: float, track: int, until_ms: float = float("inf")
+) -> Iterator[dict[str, Any]]:
     """Children lie side by side, and never outside their parent, whatever the rounding."""
     until_ms = min(until_ms, at_ms + node["ms"])
     details = {name: node[name] for name in ("file", "line", "calls", "cause") if node.get(name)}

@@ -3,23 +3,43 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 from ..core.commands.registry import Call, FileName, command
 from ..core.engine import Engine
 from ..core.errors import CommandError, counted
 from ..core.jobs import Job
 from ..history.history import History
+from ..probe.observations import CallTree
 from ..systems.storage.file_io import file_argument, write_for_user
 from .chrome_trace import chrome_trace
 from .profiler import Profiler
 from .profiles import build_profile, profile_plans
-from .spikes import Tree
 
 _MAX_TRACED = 8
 _NOTABLE_MS = 8
 _SAMPLING_MS = 1000  # After this, no further replay is begun only to have more samples.
 _SMALLEST_SHOWN = 0.01  # of the frame
+
+
+class ProfileResult(CallTree):
+    """The result of the `profile` command."""
+
+    frame: int
+    method: Literal["sampled", "traced"]
+    note: NotRequired[str]
+
+
+def _result(tree: CallTree, frame: int, method: Literal["sampled", "traced"]) -> ProfileResult:
+    return ProfileResult(
+        name=f"frame {frame}",
+        file=tree["file"],
+        line=tree["line"],
+        ms=tree["ms"],
+        children=tree["children"],
+        frame=frame,
+        method=method,
+    )
 
 
 def _spike_line(spike: dict[str, Any]) -> str:
@@ -38,16 +58,18 @@ def _spikes_text(spikes: list[dict[str, Any]]) -> str:
     return "\n".join(lines) or "no spikes"
 
 
-def _tree_text(tree: Tree) -> str:
-    def lines(node: Tree, depth: int) -> Iterator[str]:
-        place = f"  {os.path.basename(node['file'])}:{node['line']}" * bool(node["file"])
-        yield f"{node['ms']:9.2f} ms  {'  ' * depth}{node['name']}{place}" + f"  x{node.get('calls')}" * (
-            node.get("calls", 0) > 1
-        )
+def _tree_text(tree: ProfileResult) -> str:
+    def lines(node: CallTree, depth: int) -> Iterator[str]:
+        place = f"  {os.path.basename(node['file'])}:{node['line']}" if node["file"] else ""
+        count = f"  x{node['calls']}" if node.get("calls", 0) > 1 else ""
+        yield f"{node['ms']:9.2f} ms  {'  ' * depth}{node['name']}{place}{count}"
         for child in node["children"]:
-            yield from lines(child, depth + 1) if child["ms"] >= tree["ms"] * _SMALLEST_SHOWN else ()
+            if child["ms"] >= tree["ms"] * _SMALLEST_SHOWN:
+                yield from lines(child, depth + 1)
 
-    text = "\n".join(lines({**tree, "name": f"{tree['name']}, {tree['method']}"}, 0))
+    root = tree.copy()
+    root["name"] = f"{tree['name']}, {tree['method']}"
+    text = "\n".join(lines(root, 0))
     return f"{text}\n{tree['note']}" if "note" in tree else text
 
 
@@ -78,12 +100,14 @@ class ProfileCommands:
         return spike
 
     @command("profile", show=_tree_text)
-    def profile(self, frame: int | None = None, method: Literal["sampled", "traced"] | None = None) -> Job[Tree]:
+    def profile(
+        self, frame: int | None = None, method: Literal["sampled", "traced"] | None = None
+    ) -> Job[ProfileResult]:
         """Show where FRAME's time went: a spike as it was sampled, and any other as measured in replays."""
         frame, profiler = self._engine.frame if frame is None else frame, self._profiler
         tree = None if method == "traced" else profiler.sampled(frame)
         if tree is not None and (tree["children"] or method):
-            return {**tree, "name": f"frame {frame}", "frame": frame, "method": "sampled"}
+            return _result(tree, frame, "sampled")
         if method == "sampled":
             raise CommandError(f"frame {frame} has no samples, as only slow frames do")
         self._background.require_frame(frame)
@@ -91,14 +115,18 @@ class ProfileCommands:
         until_ms = self._engine.time.real_ms() + _SAMPLING_MS
         plans = profile_plans(sum(busy_ms), has_time=lambda: self._engine.time.real_ms() < until_ms)
         replays = yield from self._background.reruns(f"Profiling frame {frame:,}", frame, plans)
-        tree = build_profile([seen["calls"] for seen in replays])
-        if "note" not in tree and (first_ms := profiler.first_took_ms(frame)) > 2 * tree["ms"] + _NOTABLE_MS:
-            tree["note"] = (
+        tree, is_counted = build_profile(replays)
+        result = _result(tree, frame, "traced")
+        first_ms = profiler.first_took_ms(frame)
+        if not is_counted:
+            result["note"] = "It makes too many calls to count them."
+        elif first_ms > 2 * tree["ms"] + _NOTABLE_MS:
+            result["note"] = (
                 f"The frame first took {first_ms:.0f} ms. Where the rest went is not known, because a replay does not "
                 "wait again for the network, a program or a cold disk."
             )
         profiler.traced = dict([*profiler.traced.items(), (frame, tree)][-_MAX_TRACED:])
-        return {**tree, "name": f"frame {frame}", "frame": frame, "method": "traced"}
+        return result
 
     @command("exportTrace", at_line=True)
     def export_trace(self, call: Call, file: FileName) -> str:

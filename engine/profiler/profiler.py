@@ -11,10 +11,11 @@ import numpy.typing as npt
 
 from ..core.engine import Engine
 from ..core.service import Service
+from ..probe.observations import CallTree, Cost
 from ..probe.profiling.meter import is_slow
 from ..render.graphics import Graphics
 from .slowdowns import slow_stretches
-from .spikes import Tree, blame, dearest_function, list_spikes
+from .spikes import blame, dearest_function, list_spikes
 
 MAX_SAMPLED = 1000  # Older spikes keep their cause, and can still be traced.
 
@@ -52,10 +53,10 @@ class Series:
 class Profiler(Service):
     def __init__(self, engine: Engine, graphics: Graphics) -> None:
         self.series: dict[str, Series] = {}
-        self.traced: dict[int, Tree] = {}  # the last few that were asked for
+        self.traced: dict[int, CallTree] = {}  # the last few that were asked for
         self._engine = engine
         self._graphics = graphics
-        self._sampled: dict[int, Tree] = {}
+        self._sampled: dict[int, CallTree] = {}
         self._waited_in = -1  # the last frame that was slow for a wait
         # By frame, as measured here. A recording's frames have NaN, or lie beyond the end.
         self._own_ms, self._budget_ms = array("f"), array("f")
@@ -107,7 +108,7 @@ class Profiler(Service):
         budget_ms = self._engine.game.budget_ms if self._engine.game is not None else 0
         return budget_ms if budget_ms >= _SHORTEST_BUDGET_MS else _UNCAPPED_BUDGET_MS
 
-    def _note_time(self, frame: int, cost: dict[str, Any]) -> None:
+    def _note_time(self, frame: int, cost: Cost) -> None:
         own_ms = cost.get("own", 0) - cost.get("waited", 0)  # The meter leaves `own` out for a short frame.
         for column, value in ((self._own_ms, own_ms), (self._budget_ms, self._budget_now())):
             if len(column) < frame:
@@ -119,7 +120,7 @@ class Profiler(Service):
         own_ms = self._own_ms[frame - 1] if frame <= len(self._own_ms) else math.nan
         return sum(self._engine.journal.busy_ms[frame - 1 : frame]) if math.isnan(own_ms) else own_ms
 
-    def sampled(self, frame: int) -> Tree | None:
+    def sampled(self, frame: int) -> CallTree | None:
         return self._sampled.get(frame) if self._engine.journal.tables["spikes"].get(str(frame)) else None
 
     def cut(self, frame: int) -> None:
@@ -142,7 +143,7 @@ class Profiler(Service):
         if gpu_ms is not None and engine.replay.mode != "repeat" and engine.frame % _FRAMES_BETWEEN_GPU_NOTES == 0:
             self.note("GPU ms", engine.frame, gpu_ms)
 
-    def frame_measured(self, frame: int, cost: dict[str, Any]) -> None:
+    def frame_measured(self, frame: int, cost: Cost) -> None:
         game, journal = self._engine.game, self._engine.journal
         assert game is not None
         for name, value in cost.get("figures", {}).items():

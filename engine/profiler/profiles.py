@@ -5,11 +5,11 @@ does after the last of those, its *tail*, is therefore sampled in its caller. Th
 and so how to hand that time back.
 """
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
 
+from ..probe.frame_request import FrameRequest
+from ..probe.observations import CallKind, CallTree, CountedCall, FunctionKey, Observations
 from ..probe.profiling.tree import Node
-from .spikes import Tree
 
 _SHORTEST_INTERVAL, _LONGEST_INTERVAL = 1e-4, 1e-3  # seconds
 _WANTED_SAMPLES = 300
@@ -20,7 +20,7 @@ _NOISE = 2  # The same operation may take this many times as long in another rep
 _DISTURBED = 1.4  # times the quickest replay
 
 
-def profile_plans(frame_ms: float, has_time: Callable[[], bool]) -> Iterator[dict[str, Any]]:
+def profile_plans(frame_ms: float, has_time: Callable[[], bool]) -> Iterator[FrameRequest]:
     """The plan for each replay of a frame that took FRAME_MS. A short frame is sampled again while there is time."""
     seconds = max(frame_ms, 0.01) / 1000
     interval = min(max(seconds / _WANTED_SAMPLES, _SHORTEST_INTERVAL), _LONGEST_INTERVAL)
@@ -29,28 +29,41 @@ def profile_plans(frame_ms: float, has_time: Callable[[], bool]) -> Iterator[dic
             break
         phase = (0.5 + index * 0.618) % 1  # The golden ratio spreads the replays' samples evenly.
         yield {"calls": {"interval": interval, "phase": phase}}
-    yield {"calls": {"most_seconds": _LONGEST_TRACE_SECONDS}, "extra_seconds": _LONGEST_TRACE_SECONDS}
+    yield {"calls": {"max_seconds": _LONGEST_TRACE_SECONDS}, "extra_seconds": _LONGEST_TRACE_SECONDS}
+
+
+def _untraced(key: FunctionKey) -> CountedCall:
+    """Return the counts of a function that only the samples have shown."""
+    return CountedCall(
+        parent=-1,
+        key=key,
+        kind="function",
+        offsets=[],
+        calls=0,
+        waited=0.0,
+        at_most=0.0,
+        own=0.0,
+        long_tails=0.0,
+        other_tails=0.0,
+    )
 
 
 class _Call:
     """A node of the call tree, with what the trace and the samples say of it."""
 
-    def __init__(self, key: tuple[str, str, int], traced: dict[str, Any] | None = None) -> None:
+    def __init__(self, key: FunctionKey, traced: CountedCall | None = None) -> None:
         self.key = key
-        self.traced = traced or {}
-        self.children: dict[tuple[str, str, int], _Call] = {}
+        self.traced = traced or _untraced(key)
+        self.children: dict[FunctionKey, _Call] = {}
         self.callees: dict[int, list[_Call]] = {}  # the built-ins and hooks, by the offset of the call
         self.seconds = 0.0  # in itself, without its children
         self.claim = 0.0  # how much of its caller's time may be its own short tails
 
     @property
-    def kind(self) -> str:
-        return str(self.traced.get("kind", "function"))
+    def kind(self) -> CallKind:
+        return self.traced["kind"]
 
-    def noted(self, name: str) -> float:
-        return float(self.traced.get(name, 0.0))
-
-    def child(self, key: tuple[str, str, int], offset: int) -> "_Call":
+    def child(self, key: FunctionKey, offset: int) -> "_Call":
         """It may have been called by way of a built-in, such as `sorted`, which a sample does not show."""
         for callee in self.callees.get(offset, ()):
             if key in callee.children:
@@ -58,9 +71,11 @@ class _Call:
         return self.children.setdefault(key, _Call(key))
 
 
-def build_profile(replays: list[dict[str, Any]]) -> Tree:
-    """REPLAYS are what the probe saw with each of `profile_plans`."""
-    *sampled, trace = replays
+def build_profile(replays: list[Observations]) -> tuple[CallTree, bool]:
+    """Combine what the probe observed for each of `profile_plans`. Also return whether the calls were counted."""
+    results = [observations["calls"] for observations in replays]
+    sampled = [result for result in results if "samples" in result]
+    (trace,) = [result for result in results if "nodes" in result]
     root = _traced_tree(trace["nodes"])
     totals = [sum(sample["seconds"] for sample in replay["samples"]) for replay in sampled]
     limit = _DISTURBED * min(totals) + 2 * _SHORTEST_INTERVAL
@@ -73,14 +88,14 @@ def build_profile(replays: list[dict[str, Any]]) -> Tree:
     if trace["is_whole"]:
         _note_claims(root)
         _hand_back_tails(root)
-    tree = _as_node(root, trace["is_whole"]).plain()
-    return tree if trace["is_whole"] else {**tree, "note": "It makes too many calls to count them."}
+    return _as_node(root, trace["is_whole"]).plain(), trace["is_whole"]
 
 
-def _traced_tree(rows: list[dict[str, Any]]) -> _Call:
+def _traced_tree(rows: list[CountedCall]) -> _Call:
     calls: list[_Call] = []
     for row in rows:
-        call = _Call(tuple(row["key"]), row)
+        name, file, line = row["key"]
+        call = _Call((name, file, line), row)
         if calls:
             parent = calls[row["parent"]]
             if (twin := parent.children.setdefault(call.key, call)) is not call:  # Two lambdas on one line, say.
@@ -92,15 +107,15 @@ def _traced_tree(rows: list[dict[str, Any]]) -> _Call:
     return calls[0]
 
 
-def _add_sample(root: _Call, stack: list[Any], is_inside_ours: bool, seconds: float) -> None:
+def _add_sample(root: _Call, stack: Sequence[tuple[str, str, int, int]], is_inside_ours: bool, seconds: float) -> None:
     call, offset = root, -1
     for name, file, line, next_offset in stack:
         call, offset = call.child((name, file, line), offset), next_offset
     callees = [each for each in call.callees.get(offset, ()) if not (is_inside_ours and each.kind == "builtin")]
     if callees:
-        total = sum(callee.noted("at_most") for callee in callees)
+        total = sum(callee.traced["at_most"] for callee in callees)
         for callee in callees:
-            callee.seconds += seconds * (callee.noted("at_most") / total if total else 1 / len(callees))
+            callee.seconds += seconds * (callee.traced["at_most"] / total if total else 1 / len(callees))
     elif not is_inside_ours:  # Else it is work that the bare game does not do.
         call.seconds += seconds
 
@@ -110,30 +125,30 @@ def _note_claims(call: _Call) -> None:
     for child in call.children.values():
         _note_claims(child)
     if call.kind == "function":
-        tails = call.noted("other_tails") + sum(child.claim for child in call.children.values())
+        tails = call.traced["other_tails"] + sum(child.claim for child in call.children.values())
         call.claim = max(0.0, tails - _TRACING_SLOWDOWN * call.seconds)
 
 
 def _hand_back_tails(call: _Call) -> None:
     children = list(call.children.values())
-    needed = call.noted("own") + sum(child.noted("long_tails") + child.claim for child in children) - call.seconds
+    needed = call.traced["own"] + sum(child.traced["long_tails"] + child.claim for child in children) - call.seconds
     for child in children:
         # A built-in cannot have taken much longer than it did when traced. The rest came just before the call.
-        surplus = max(0.0, child.seconds - child.noted("at_most"))
+        surplus = max(0.0, child.seconds - child.traced["at_most"])
         if child.kind in ("builtin", "api"):
             needed -= _move(
-                child, call, surplus if surplus > _NOISE * child.noted("at_most") else min(surplus, max(0, needed))
+                child, call, surplus if surplus > _NOISE * child.traced["at_most"] else min(surplus, max(0, needed))
             )
         elif child.kind == "hook":
             child.seconds -= surplus  # That is our wrapper's time.
-    long_tails = sum(child.noted("long_tails") for child in children)
+    long_tails = sum(child.traced["long_tails"] for child in children)
     claims = sum(child.claim for child in children)
     if long_tails:  # Tracing does not slow these down, so they are served first.
-        spare = call.seconds - call.noted("own") - claims
+        spare = call.seconds - call.traced["own"] - claims
         share = min(max(min(call.seconds, long_tails), spare) / long_tails, 2 * _NOISE)
         for child in children:
-            _move(call, child, share * child.noted("long_tails"))
-    share = min(1.0, call.seconds / (claims + call.noted("own"))) if claims else 0.0
+            _move(call, child, share * child.traced["long_tails"])
+    share = min(1.0, call.seconds / (claims + call.traced["own"])) if claims else 0.0
     for child in children:
         _move(call, child, share * child.claim)
         _hand_back_tails(child)
@@ -155,6 +170,6 @@ def _as_node(call: _Call, is_counted: bool) -> Node:
     for key, child in call.children.items():
         if not _is_weak_reference_callback(*key[:2]):
             node.children[key] = _as_node(child, is_counted)
-    node.seconds = call.seconds + call.noted("waited") + sum(child.seconds for child in node.children.values())
-    node.calls = int(call.noted("calls")) if is_counted else 0
+    node.seconds = call.seconds + call.traced["waited"] + sum(child.seconds for child in node.children.values())
+    node.calls = call.traced["calls"] if is_counted else 0
     return node

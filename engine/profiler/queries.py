@@ -1,5 +1,6 @@
 """The profiler's queries and their results. `answers.py` answers them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ class ProfileNode:
     children: tuple["ProfileNode", ...]
 
     @classmethod
-    def from_tree(cls, tree: dict[str, Any]) -> "ProfileNode":
+    def from_tree(cls, tree: Mapping[str, Any]) -> "ProfileNode":
         """Convert a tree as the `profile` command returns it."""
         children = tuple(map(cls.from_tree, tree["children"]))
         return cls(tree["name"], tree["file"], tree["line"], tree["ms"], tree.get("calls", 0), children)
@@ -38,7 +39,7 @@ class Profile(NamedTuple):
     note: str = ""
 
     @classmethod
-    def from_result(cls, result: dict[str, Any]) -> "Profile":
+    def from_result(cls, result: Mapping[str, Any]) -> "Profile":
         """Convert the result of the `profile` command."""
         return cls(result["frame"], result["method"], ProfileNode.from_tree(result), result.get("note", ""))
 

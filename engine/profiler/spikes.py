@@ -7,16 +7,15 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from ..core.journal.journal import Journal
+from ..probe.observations import CallTree, Cost
 from ..probe.profiling.meter import is_slow
 from ..probe.profiling.tree import COLLECTOR
 
 _NEIGHBOURS = 30
 _FEWEST_FOR_A_PERIOD = 3
 
-Tree = dict[str, Any]
 
-
-def blame(cost: dict[str, Any], own_files: Collection[str]) -> str:
+def blame(cost: Cost, own_files: Collection[str]) -> str:
     """Name the cause of a spike: what took most of the time by which the frame was slower than usual."""
     if cost.get("gc", 0) >= (cost["own"] - cost["usual"]) / 2:
         return f"the {COLLECTOR}"
@@ -24,7 +23,7 @@ def blame(cost: dict[str, Any], own_files: Collection[str]) -> str:
     return dearest_function(excess, own_files) or "not known, since no stack was sampled; `profile` replays the frame"
 
 
-def _less(tree: Tree, usual: Tree) -> Tree:
+def _less(tree: CallTree, usual: CallTree) -> CallTree:
     """TREE, with the times of USUAL taken off."""
     known = {(child["name"], child["file"]): child for child in usual["children"]}
     children = [
@@ -35,7 +34,7 @@ def _less(tree: Tree, usual: Tree) -> Tree:
     return {**tree, "ms": tree["ms"] - usual["ms"], "children": children}
 
 
-def dearest_function(tree: Tree, own_files: Collection[str]) -> str:
+def dearest_function(tree: CallTree, own_files: Collection[str]) -> str:
     """The innermost of the game's own functions that has most of the time that was sampled, or ""."""
     node, blamed = tree, None
     most = sum(child["ms"] for child in node["children"]) / 2

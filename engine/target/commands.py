@@ -31,7 +31,7 @@ class InspectCommands:
         if "(" in expression or ":=" in expression:
             self._engine.replay.evaluated.add(self._engine.frame)
         try:
-            return (yield from self._engine.require_game().answer_to("eval", expression=expression))
+            return (yield from self._engine.require_game().answer_to({"kind": "eval", "expression": expression}))
         finally:
             self._engine.tell_of_change(is_ready=False)
 

@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from ..errors import summarise
+from ..questions import Json
 from ..watchdog import call_with_deadline
 
 _MAX_ITEMS = 1_000_000
@@ -21,10 +22,10 @@ class _NotPlain(Exception):
     """The value cannot be converted to JSON."""
 
 
-def evaluate(expression: str, scope: dict[str, Any], seconds: float) -> Any:
+def evaluate(expression: str, scope: dict[str, Any], seconds: float) -> Json:
     """Return the value if JSON can hold it, else its repr. SCOPE is one dict so that comprehensions see all of it."""
 
-    def run() -> Any:
+    def run() -> Json:
         value = eval(compile(expression.strip(), "<eval>", "eval"), scope)
         try:
             return _plain(value, [_MAX_ITEMS], 0)
@@ -43,7 +44,7 @@ def _shortened(text: str) -> str:
     return text if len(text) <= _MAX_TEXT_LENGTH else text[:_MAX_TEXT_LENGTH] + "..."
 
 
-def _plain(value: Any, budget: list[int], depth: int) -> Any:
+def _plain(value: Any, budget: list[int], depth: int) -> Json:
     """Convert VALUE to JSON types, or raise `_NotPlain`. BUDGET holds the number of items still allowed."""
     budget[0] -= 1
     if budget[0] < 0 or depth > _MAX_DEPTH:

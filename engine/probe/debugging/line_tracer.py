@@ -8,12 +8,10 @@ from time import perf_counter
 from types import CodeType, FrameType
 from typing import Any
 
+from ..frame_request import LineBreakpoint, TraceRequest
 from ..objects.sampling import sample
 from ..reload.codebase import Codebase
 from ..source.anchors import anchored_line, lines_in
-
-# `breaks`: for each file, their lines, anchors and conditions. `mode`: into, over, out, or nothing.
-TraceRequest = dict[str, Any]
 
 
 def stack_of(frame: FrameType | None) -> list[FrameType]:
@@ -28,8 +26,8 @@ def stack_of(frame: FrameType | None) -> list[FrameType]:
 class Tracer:
     """Stops the game at breakpoints and steps through its lines, using `sys.settrace`."""
 
-    def __init__(self, codebase: Codebase, stop: Callable[[dict[str, Any]], TraceRequest | None]) -> None:
-        """STOP is called at each stop and blocks until the next request. If it returns None, the frame runs on."""
+    def __init__(self, codebase: Codebase, stop: Callable[[str], TraceRequest | None]) -> None:
+        """STOP is given the reason for a stop, and blocks until the next request. With None, the frame runs on."""
         self.stack: list[FrameType] | None = None  # while it is stopped
         self.stopped_seconds = 0.0
         self._codebase = codebase
@@ -65,7 +63,7 @@ class Tracer:
                 frame.f_trace = None
 
     def _apply(self, request: TraceRequest, innermost: FrameType) -> None:
-        self._request = dict(request)
+        self._request = request.copy()
         self._has_breaks = {}
         self._own_files = {module.file for module in self._codebase.modules}
         self._breaks = {file: self._current_breaks(file, lines) for file, lines in request["breaks"].items()}
@@ -74,7 +72,7 @@ class Tracer:
         for frame in frames:
             frame.f_trace = self._on_event
 
-    def _current_breaks(self, file: str, breaks: list[Any]) -> dict[int, str]:
+    def _current_breaks(self, file: str, breaks: list[LineBreakpoint]) -> dict[int, str]:
         """Return the condition of each breakpoint, by its line in the current source."""
         lines = lines_in(self._codebase.source_of(file) or b"")
         return {anchored_line(line, anchor, lines): condition for line, anchor, condition in breaks}
@@ -111,8 +109,8 @@ class Tracer:
         condition = self._breaks.get(code.co_filename, {}).get(self._codebase.current_line(code, frame.f_lineno))
         if not condition:
             return "" if condition is None else "breakpoint"
-        (result,) = sample([["truth", condition]], lambda _: {**frame.f_globals, **frame.f_locals}, 1)
-        if type(result) is dict:
+        (result,) = sample([("truth", condition)], lambda _: {**frame.f_globals, **frame.f_locals}, 1)
+        if isinstance(result, dict) and "error" in result:
             return f"its condition failed: {result['error']}"
         return "breakpoint" if result else ""
 
@@ -121,7 +119,7 @@ class Tracer:
         began = perf_counter()
         sys.settrace(self._previous_tracer)  # A native game's thread goes on to other work meanwhile.
         try:
-            request = self._stop({"why": why})
+            request = self._stop(why)
         finally:
             sys.settrace(self._on_call)
             self.stack = None

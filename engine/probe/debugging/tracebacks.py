@@ -5,9 +5,9 @@ from __future__ import annotations
 import linecache
 import traceback
 from types import FrameType
-from typing import Any
 
 from ..errors import summarise
+from ..frame_report import Crash, CrashFrame
 from ..objects.summary import short_text
 from ..objects.type_adapters import is_code
 from ..ownership import is_plumbing, is_standard_library
@@ -17,8 +17,8 @@ _MAX_FRAMES = 100
 _MAX_LOCALS = 200
 
 
-def describe(error: BaseException) -> dict[str, Any]:
-    """Return `summary`, `text` as Python would print it, and `frames`, outermost first."""
+def describe(error: BaseException) -> Crash:
+    """Describe ERROR, with the source and the variables of each function in its traceback."""
     try:
         return _describe(error)
     except Exception:  # The game's exception is too odd for the `traceback` module, but its stack is still of use.
@@ -30,14 +30,14 @@ def describe(error: BaseException) -> dict[str, Any]:
         }
 
 
-def with_advice(crash: dict[str, Any], advice: str) -> dict[str, Any]:
+def with_advice(crash: Crash, advice: str) -> Crash:
     """Add ADVICE, if there is any, to what `describe` returned."""
     if not advice:
         return crash
     return {**crash, "summary": f"{crash['summary']}. {advice}", "text": f"{crash['text']}\n{advice}"}
 
 
-def _describe(error: BaseException) -> dict[str, Any]:
+def _describe(error: BaseException) -> Crash:
     linecache.checkcache()
     report = traceback.TracebackException.from_exception(error)
     _drop_plumbing(report)
@@ -81,7 +81,7 @@ def _drop_plumbing(report: traceback.TracebackException) -> None:
         pending += getattr(current, "exceptions", None) or []
 
 
-def with_source(filename: str, line: int, function: str) -> dict[str, Any]:
+def with_source(filename: str, line: int, function: str) -> CrashFrame:
     """Describe one stack entry, with the source lines around it."""
     first = max(1, line - _CONTEXT_LINES)
     source = "".join(linecache.getlines(filename)[first - 1 : line + _CONTEXT_LINES])

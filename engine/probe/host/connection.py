@@ -5,9 +5,9 @@ from __future__ import annotations
 import base64
 import os
 from collections.abc import Callable
-from typing import Any, NoReturn, cast
+from typing import NoReturn
 
-from ..protocol import Launch, Need, ProtocolError, Reply, ToEngine, ToGame, Tunable
+from ..protocol import Launch, Need, ProtocolError, ToEngine, ToGame, Tunable, TunableValue
 from ..sandbox.sandbox import GoLiveRequest
 from .lockstep import Lockstep
 from .wire import Wire
@@ -51,29 +51,29 @@ class EngineConnection:
     def overridden(self, names: list[str]) -> list[str]:
         """Return those of NAMES that the user has set."""
         reply = self._ask({"kind": "need_overrides", "names": names})
-        return reply["names"] if reply and reply["kind"] == "overrides" else []
+        return reply["names"] if reply is not None and reply["kind"] == "overrides" else []
 
-    def starting_value(self, tunable: dict[str, Any]) -> Any:
+    def starting_value(self, tunable: Tunable) -> TunableValue | None:
         """Return the value that the user has given TUNABLE."""
-        reply = self._ask({"kind": "need_starting_value", "tunable": cast(Tunable, tunable)})
-        return reply["value"] if reply and reply["kind"] == "starting_value" else tunable["value"]
+        reply = self._ask({"kind": "need_starting_value", "tunable": tunable})
+        return reply["value"] if reply is not None and reply["kind"] == "starting_value" else tunable["value"]
 
     def line(self, number: int) -> str:
         """Return that line of standard input, once the user or the journal has given it."""
         reply = self._ask({"kind": "need_line", "number": number})
-        return reply["text"] if reply and reply["kind"] == "line" else ""
+        return reply["text"] if reply is not None and reply["kind"] == "line" else ""
 
     def music_length(self, data: str) -> float | None:
         """Return the length in seconds of a music file in base 64, or None if the engine cannot stream it."""
         reply = self._ask({"kind": "need_music_length", "data": data})
-        return reply["seconds"] if reply and reply["kind"] == "music_length" else None
+        return reply["seconds"] if reply is not None and reply["kind"] == "music_length" else None
 
     def live_permission(self) -> GoLiveRequest | None:
         """Return how to leave the replay, or None if the game must stay in it."""
         reply = self._ask({"kind": "need_live_permission"})
-        return reply["how"] if reply and reply["kind"] == "live_permission" else None
+        return reply["how"] if reply is not None and reply["kind"] == "live_permission" else None
 
-    def _ask(self, need: Need) -> Reply | None:
+    def _ask(self, need: Need) -> ToGame | None:
         """Send NEED and wait for its reply, leaving other messages in order. Return None in another thread."""
         if not self._lockstep.is_game_thread:
             return None
@@ -83,7 +83,7 @@ class EngineConnection:
             for message in self.wire.inbox:
                 if message["kind"] == reply_kind:
                     self.wire.inbox.remove(message)
-                    return cast(Reply, message)
+                    return message
             if not self.wire.receive():
                 self._exit()
 

@@ -6,7 +6,6 @@ import sys
 import threading
 import traceback
 from types import FrameType
-from typing import cast
 
 from ..debugging.tracebacks import describe, with_advice
 from ..frame_report import Crash
@@ -32,7 +31,7 @@ class CrashRecorder:
         elif isinstance(error, LaunchError):
             self.crash = {"summary": str(error), "text": str(error), "frames": []}
         else:
-            self.crash = cast(Crash, with_advice(describe(error), explain_missing(error)))
+            self.crash = with_advice(describe(error), explain_missing(error))
             self.stack = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
 
     def thread_failed(self, failure: threading.ExceptHookArgs) -> None:

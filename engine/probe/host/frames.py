@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from time import perf_counter
-from typing import Any, Literal
+from typing import Literal
 
 from ..debugging.breakpoint_hook import BreakpointHook
-from ..debugging.line_tracer import TraceRequest
-from ..frame_report import Crash, FrameReport, Payload
-from ..probe import FrameRequest, Probe
+from ..frame_report import Crash, FrameReport
+from ..frame_request import FrameRequest, TraceRequest
+from ..observations import Cost
+from ..probe import Probe
 from ..protocol import ProtocolError, RunFrame
+from ..questions import StackRow
 from ..sandbox.sandbox import Sandbox
 from ..toolkits.base import Reporter, Toolkit
 from .connection import EngineConnection
@@ -55,7 +57,7 @@ class Frames:
         self._number = 0
         self._has_more = False
         self._request: FrameRequest = {}
-        self._cost: Payload | None = None
+        self._cost: Cost | None = None
         self._had_open_resources = False
         self._began = startup.origin  # It moves forward by any time that is not the frame's own.
 
@@ -97,12 +99,12 @@ class Frames:
             report["crash"] = crash
         self._wire.send(report)
 
-    def stop_at_line(self, where: dict[str, Any]) -> TraceRequest | None:
-        """Tell the engine WHERE the frame has stopped, and serve it until it says how to continue."""
+    def stop_at_line(self, why: str, stack: list[StackRow]) -> TraceRequest | None:
+        """Tell the engine where the frame has stopped, and serve it until it says how to continue."""
         was_suspended = self._lockstep.suspended
         self._lockstep.suspended = True
         stopped_at = perf_counter()
-        self._wire.send({"kind": "stopped", "why": where["why"], "stack": where["stack"]})
+        self._wire.send({"kind": "stopped", "why": why, "stack": stack})
         message = self._server.serve()
         if message["kind"] != "resume":
             raise ProtocolError("a frame was asked for while another was stopped at a line")
@@ -120,7 +122,7 @@ class Frames:
 
     def _exchange(self, report: FrameReport) -> RunFrame:
         """Send REPORT, and serve the engine until it asks for another frame."""
-        # A payload may hold values that came from the game. The usual cost, with its one entry, does not.
+        # Observations and costs may hold values that came from the game. The usual cost, with its one entry, does not.
         if "observations" in report or len(self._cost or ()) > 1:
             self._wire.send(report)
         else:

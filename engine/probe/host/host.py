@@ -10,14 +10,16 @@ from types import FrameType
 from typing import Any
 
 from ..debugging.breakpoint_hook import BreakpointHook
-from ..debugging.line_tracer import TraceRequest, stack_of
+from ..debugging.line_tracer import stack_of
 from ..determinism.seeding import entropy_series, seed_entropy, seed_generators
+from ..frame_request import DrawRequest, TraceRequest
 from ..objects.camera import Screen
 from ..objects.scope import Scope
 from ..patching.imports import after_import
-from ..probe import CHANGING_QUESTIONS, Capture, Probe
+from ..probe import Capture, Probe
 from ..profiling.meter import OWN_PROCESS
 from ..protocol import ProtocolError, Request
+from ..questions import StackRow, may_change_game
 from ..sandbox.context import Context
 from ..sandbox.ledger import Ledger
 from ..sandbox.sandbox import START, Sandbox
@@ -88,11 +90,11 @@ class Host:
     def screen(self) -> Screen:
         return self._toolkit.screen()
 
-    def capture_draws(self, request: dict[str, Any], scope: Scope) -> Capture:
+    def capture_draws(self, request: DrawRequest, scope: Scope) -> Capture:
         return self._toolkit.capture_draws(request, scope)
 
-    def stopped(self, where: dict[str, Any]) -> TraceRequest | None:
-        return self._frames.stop_at_line(where)
+    def stopped(self, why: str, stack: list[StackRow]) -> TraceRequest | None:
+        return self._frames.stop_at_line(why, stack)
 
     def _new_sandbox(self) -> Sandbox:
         context = Context(is_own=lambda file: False)
@@ -208,7 +210,7 @@ class Host:
     def _go_live_for_user(self) -> None:
         """Leave the replay if the user makes the game have an effect at the newest frame, since that must be real."""
         request = self._current_request()
-        if request is not None and request["kind"] == "question" and request["question"] in CHANGING_QUESTIONS:
+        if request is not None and request["kind"] == "question" and may_change_game(request["question"]):
             how = self._engine.live_permission()
             if how is not None:
                 self._sandbox.go_live(how)

@@ -9,6 +9,8 @@ from operator import is_
 from types import CodeType, FrameType, ModuleType
 from typing import Any, NamedTuple
 
+from ..draw_report import Attribution, AttributionFailure
+from ..frame_request import DrawRequest, OutlineRequest
 from ..ownership import is_installed, is_plumbing
 from .bounds import Box, box_of, image_in
 from .bytecode import Chain, chains_at, loop_variables, sources_of
@@ -137,7 +139,7 @@ def _follow(chain: Chain, frame: FrameType, variables: Any) -> tuple[list[Any], 
 class _DrawTarget:
     """Finds the draw calls of one object, using its state at the end of the frame."""
 
-    def __init__(self, request: dict[str, Any], scope: Scope, screen: Screen) -> None:
+    def __init__(self, request: DrawRequest, scope: Scope, screen: Screen) -> None:
         self.value, self.box = box_at(request["path"], scope)
         self._scope = scope
         steps = parse_path(request["path"])
@@ -152,21 +154,17 @@ class _DrawTarget:
         self._backdrop_area = screen.size[0] * screen.size[1] / 4
         transform = CameraTransform()
         with suppress(Exception):  # Such as a dict that one of the game's threads is changing.
-            outline_request = {"selected": "", "rects": False, "velocities": False, "is_playing": False}
-            transform = Picker(lambda: screen).outlines(0, outline_request | {"camera": request["camera"]}, scope)[
-                "lens"
-            ]
+            outline_request = OutlineRequest(
+                selected="", rects=False, velocities=False, camera=request["camera"], is_playing=False
+            )
+            transform = CameraTransform(*Picker(lambda: screen).outlines(0, outline_request, scope)["camera"])
         self._transform = transform
         self.places = [] if self.box is None else [transform.on_screen(self.box), self.box]
         self._is_on_screen = bool(self.places) and screen.shows(self.value, self.places[0])
 
-    def report(self, clues: Sequence[DrawEvidence]) -> dict[str, Any]:
-        """Return the indexes of the object's `calls`: those with the strongest evidence that any call has.
-
-        The `lesser` calls have weaker evidence, as its health bar does. If it has no calls, the `suspects` may be its
-        own.
-        """
-        ranks = [self._rank(clue) for clue in clues]
+    def report(self, evidence_list: Sequence[DrawEvidence]) -> Attribution:
+        """Return which of the calls, each given by its evidence, were made for the object."""
+        ranks = [self._rank(evidence) for evidence in evidence_list]
         best = max(ranks, default=_NO_MATCH)
         if best == _SAME_IMAGE and self._shares_its_image():
             best = _NO_MATCH
@@ -178,30 +176,30 @@ class _DrawTarget:
             "only_by": {_SAME_IMAGE: "image", _SAME_POSITION: "place"}.get(best, ""),
             "has_image": self._has_image,
             "lesser": [index for index, rank in enumerate(ranks) if _NAMED <= rank < best],
-            "suspects": [] if calls else self._suspects(clues),
+            "suspects": [] if calls else self._suspects(evidence_list),
         }
 
-    def _suspects(self, clues: Sequence[DrawEvidence]) -> list[int]:
+    def _suspects(self, evidence_list: Sequence[DrawEvidence]) -> list[int]:
         """Return the calls that are not linked to the object but cannot be ruled out."""
-        is_for_another = [self._is_for_another(clue) for clue in clues]
+        is_for_another = [self._is_for_another(evidence) for evidence in evidence_list]
         # If the calls for others of its kind were recognised, a call for this one would have been too.
         uses_position = not any(is_for_another)
         return [
             index
-            for index, clue in enumerate(clues)
-            if not is_for_another[index] and self._may_be_its_own(clue, uses_position)
+            for index, evidence in enumerate(evidence_list)
+            if not is_for_another[index] and self._may_be_its_own(evidence, uses_position)
         ]
 
-    def _may_be_its_own(self, clue: DrawEvidence, uses_position: bool) -> bool:
-        held = clue.held
+    def _may_be_its_own(self, evidence: DrawEvidence, uses_position: bool) -> bool:
+        held = evidence.held
         value = self.value
         if adapter_of(value).shape == "image":
             return False  # It would have been seen among the call's images.
-        if any(drawn is own for drawn in clue.images for own in self._images):
-            return not any(_is_at(clue.rect, place) for place in self._places_of_others)
-        if self._has_image and not clue.images:
-            return _is_in(clue.place, self._rects)
-        if self._has_image and _is_text(clue):
+        if any(drawn is own for drawn in evidence.images for own in self._images):
+            return not any(_is_at(evidence.rect, place) for place in self._places_of_others)
+        if self._has_image and not evidence.images:
+            return _is_in(evidence.place, self._rects)
+        if self._has_image and _is_text(evidence):
             return False
         if is_scalar(value):
             is_input = self._name in held.passed_names | held.source_names
@@ -211,60 +209,65 @@ class _DrawTarget:
             is_input = is_input or any(_is_in(other, held.sources) for other in self._rects)
         if uses_position and not self.places and not self._has_image:
             return True  # Such as a group, or an object whose place only a property gives.
-        if is_input or self._has_image or not uses_position or clue.rect[2] * clue.rect[3] >= self._backdrop_area:
+        if (
+            is_input
+            or self._has_image
+            or not uses_position
+            or evidence.rect[2] * evidence.rect[3] >= self._backdrop_area
+        ):
             return is_input
         is_taken = any(
-            _is_at(clue.rect, box) for other in held.near if (box := box_of(other)) and other is not clue.place
+            _is_at(evidence.rect, box) for other in held.near if (box := box_of(other)) and other is not evidence.place
         )
-        return self._is_nearby(clue) and not is_taken
+        return self._is_nearby(evidence) and not is_taken
 
-    def _is_nearby(self, clue: DrawEvidence) -> bool:
-        x, y, width, height = clue.rect
+    def _is_nearby(self, evidence: DrawEvidence) -> bool:
+        x, y, width, height = evidence.rect
         return any(
             place.x - width - _NEARBY <= x <= place.x + place.width + _NEARBY
             and place.y - height - _NEARBY <= y <= place.y + place.height + _NEARBY
             for place in self.places
         )
 
-    def _is_for_another(self, clue: DrawEvidence) -> bool:
+    def _is_for_another(self, evidence: DrawEvidence) -> bool:
         """Return whether the call was made for another object of the same kind."""
-        if any([*map(type, values)] == [*map(type, self._items)] for values in clue.held.unpacked):
+        if any([*map(type, values)] == [*map(type, self._items)] for values in evidence.held.unpacked):
             return True
         is_collection = not self.places and adapter_of(self.value).length is not None  # Two may share their members.
         if is_scalar(self.value) or is_collection:
             return False
-        first = next((other for other in (*clue.held.near, *clue.held.far) if self._is_alike(other)), None)
+        first = next((other for other in (*evidence.held.near, *evidence.held.far) if self._is_alike(other)), None)
         return first is not None and first is not self.value
 
-    def _rank(self, clue: DrawEvidence) -> int:
+    def _rank(self, evidence: DrawEvidence) -> int:
         """Return how strongly the call is linked to the object, from `_NO_MATCH` to `_CERTAIN`."""
         value = self.value
-        near = clue.held.near
-        uses_image = any(drawn is own for drawn in clue.images for own in self._images)
-        if self._has_image and not clue.images:
+        near = evidence.held.near
+        uses_image = any(drawn is own for drawn in evidence.images for own in self._images)
+        if self._has_image and not evidence.images:
             return _NO_MATCH  # Such as its health bar.
-        is_small = clue.rect[2] * clue.rect[3] < self._backdrop_area
-        is_placed = any(_is_at(clue.rect, place) for place in self.places if is_small or place.width)
-        for values in clue.held.unpacked:
+        is_small = evidence.rect[2] * evidence.rect[3] < self._backdrop_area
+        is_placed = any(_is_at(evidence.rect, place) for place in self.places if is_small or place.width)
+        for values in evidence.held.unpacked:
             if [*map(type, values)] == [*map(type, self._items)]:
                 return _CERTAIN if all(map(is_, values, self._items)) else _NO_MATCH
         if is_scalar(value):
-            is_passed = self._name in clue.held.passed_names and (self._is_nearby(clue) or not self.places)
+            is_passed = self._name in evidence.held.passed_names and (self._is_nearby(evidence) or not self.places)
             rank = _SAME_POSITION if is_placed else _NO_MATCH
-            if is_passed or self._name in clue.held.names:
+            if is_passed or self._name in evidence.held.names:
                 rank += _NAMED
             return rank
         if adapter_of(value).shape == "image":
             return _CERTAIN if uses_image else _NO_MATCH
-        first = next((other for other in (*near, *clue.held.far) if self._is_alike(other)), None)
+        first = next((other for other in (*near, *evidence.held.far) if self._is_alike(other)), None)
         is_for_another = first is not None and first is not value and not (is_placed and _is_in(value, near))
-        if _is_in(clue.place, self._rects) or (uses_image and first is not None and not is_for_another):
+        if _is_in(evidence.place, self._rects) or (uses_image and first is not None and not is_for_another):
             return _CERTAIN if uses_image or not self._has_image else _OWN_RECT
-        if is_for_another or (not uses_image and self._has_image and self._is_image_of_another(clue)):
+        if is_for_another or (not uses_image and self._has_image and self._is_image_of_another(evidence)):
             return _NO_MATCH
         if uses_image and is_placed:
             return _IMAGE_AND_POSITION
-        is_caption = bool(self.places) and not is_placed and _is_text(clue)
+        is_caption = bool(self.places) and not is_placed and _is_text(evidence)
         if _is_in(value, near) and not is_caption:  # Such as its score.
             return _NAMED
         if is_placed and not self._has_image:
@@ -277,9 +280,9 @@ class _DrawTarget:
             return type(other) is not tuple  # More likely a colour or a size.
         return adapter_of(self.value).shape == "sprite" == adapter_of(other).shape
 
-    def _is_image_of_another(self, clue: DrawEvidence) -> bool:
-        others = (other for other in clue.held.near if other is not self.value and not is_code(other))
-        return any(_is_in(image_in(fields_of(other)), clue.images) for other in others)
+    def _is_image_of_another(self, evidence: DrawEvidence) -> bool:
+        others = (other for other in evidence.held.near if other is not self.value and not is_code(other))
+        return any(_is_in(image_in(fields_of(other)), evidence.images) for other in others)
 
     @cached_property
     def _others(self) -> list[Any]:
@@ -295,14 +298,14 @@ class _DrawTarget:
 
 
 def attribute_draws(
-    request: dict[str, Any], scope: Scope, screen: Screen, clues: Callable[[_DrawTarget], Sequence[DrawEvidence]]
-) -> dict[str, Any]:
+    request: DrawRequest, scope: Scope, screen: Screen, evidence_list: Callable[[_DrawTarget], Sequence[DrawEvidence]]
+) -> Attribution | AttributionFailure:
     """Return the report on the draw calls of the object at the request's `path`, or an `error`."""
     try:
         target = _DrawTarget(request, scope, screen)
     except PathError as error:
         return {"error": str(error)}
-    return target.report(clues(target))
+    return target.report(evidence_list(target))
 
 
 def _owner_id(owner: Any, scope: Scope) -> int:
@@ -323,8 +326,8 @@ def _all_fields(value: Any) -> dict[str, Any]:
     return inherited | fields_of(value)
 
 
-def _is_text(clue: DrawEvidence) -> bool:
-    return any(type(other).__name__ == "Font" for other in clue.held.near)
+def _is_text(evidence: DrawEvidence) -> bool:
+    return any(type(other).__name__ == "Font" for other in evidence.held.near)
 
 
 def _is_in(value: Any, values: Sequence[Any]) -> bool:

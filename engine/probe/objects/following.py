@@ -13,6 +13,8 @@ from functools import reduce
 from itertools import islice
 from typing import Any, NamedTuple
 
+from ..frame_request import FollowRequest
+from ..observations import FollowReport
 from .paths import PathError, as_between_frames, follow, parse_path, spelt
 from .scope import Scope
 from .type_adapters import PathStep, count_of, is_scalar, items_of
@@ -64,14 +66,14 @@ class Follower:
     """Finds the selected object again after a frame, and reports its new path."""
 
     def __init__(self) -> None:
-        self._request: dict[str, Any] | None = None
+        self._request: FollowRequest | None = None
         self._tracked: list[tuple[Callable[[], Any], _Location]] = []
 
     def is_following(self, serial: int | None = None) -> bool:
         """Return whether a request is being tracked, and with SERIAL, whether it is that one."""
         return self._request is not None and serial in (None, self._request["serial"])
 
-    def begin(self, request: dict[str, Any], scope: Scope) -> None:
+    def begin(self, request: FollowRequest, scope: Scope) -> None:
         """Record the object at the request's `path`, or with `all`, every object in the same lists."""
         locations = _locations(request["path"], scope, request["all"])
         self._tracked = [(_reference(location.owner), location._replace(owner=None)) for location in locations]
@@ -81,7 +83,7 @@ class Follower:
         self._request = None
         self._tracked = []
 
-    def report(self, scope: Scope) -> dict[str, Any]:
+    def report(self, scope: Scope) -> FollowReport:
         """Return the object's current `path`, or "" if it is gone. With `all`, add the `moves` of those that remain."""
         assert self._request is not None
         path = self._request["path"]
@@ -91,7 +93,7 @@ class Follower:
         return {
             "serial": self._request["serial"],
             "path": "" if current is None else with_indices(path, current),
-            "moves": [[list(old), list(new)] for old, new in moves.items()] if self._request["all"] else None,
+            "moves": [(list(old), list(new)) for old, new in moves.items()] if self._request["all"] else None,
         }
 
     def _moves(self, locations: list[_Location]) -> dict[Indices, Indices]:

@@ -7,6 +7,8 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from ..frame_request import OutlineRequest
+from ..observations import OutlineReport
 from .bounds import POSITION_NAMES, Box, box_of, pair_in, paired_name
 from .camera import Camera, CameraTransform, Screen, box_at, is_camera_name, suggests_camera
 from .children import Found, walk
@@ -61,7 +63,7 @@ class Picker:
         paths = [(found.value, found.path(scope)) for _, found in sorted(hits)[:_MAX_PICKED]]
         return [stable_path(value, path) if "[" in path else path for value, path in paths]
 
-    def remember(self, frame: int, request: dict[str, Any], scope: Scope) -> None:
+    def remember(self, frame: int, request: OutlineRequest, scope: Scope) -> None:
         """Record the centre of each object before a frame, if the request asks for velocities."""
         if request["velocities"] and self._centres_frame != frame:
             positioned = self._find_positioned(
@@ -76,7 +78,7 @@ class Picker:
         self._centres_frame = -1
         self._chosen_at = None
 
-    def outlines(self, frame: int, request: dict[str, Any], scope: Scope) -> dict[str, Any]:
+    def outlines(self, frame: int, request: OutlineRequest, scope: Scope) -> OutlineReport:
         """Return the outlines that the request asks for, in pixels.
 
         A velocity is how far the last frame moved a centre.
@@ -96,7 +98,7 @@ class Picker:
             else []
         )
         transform = self._transform(request["camera"], scope)
-        answer: dict[str, Any] = {"lens": transform, "selected": None, "rects": [], "velocities": []}
+        answer: OutlineReport = {"camera": transform, "selected": None, "rects": [], "velocities": []}
         with suppress(PathError):  # It does not exist at this frame.
             path = request["selected"] and as_between_frames(request["selected"], line_scope)
             value, box = box_at(path, line_scope) if path else (None, None)
@@ -112,7 +114,7 @@ class Picker:
                 before = self._centres.get(_identity(found))
                 if request["velocities"] and before and self._centres_frame == frame and before != (x, y):
                     moved = (x - before[0]) * transform.zoom, (y - before[1]) * transform.zoom
-                    answer["velocities"].append([*_centre(_screen_box(found.value, box, transform, screen)), *moved])
+                    answer["velocities"].append((*_centre(_screen_box(found.value, box, transform, screen)), *moved))
         return answer
 
     def _find_positioned(
@@ -156,7 +158,7 @@ class Picker:
         """Return the transform that the user's EXPRESSION gives, or without one, the guessed camera's."""
         if not expression:
             return self._camera.transform(scope)
-        (given,) = sample([["value", expression]], scope.variables_named, 0.1)
+        given: Any = sample([("value", expression)], scope.variables_named, 0.1)[0]
         if type(given) is list and len(given) in (2, 3):
             return CameraTransform(*given)
         return CameraTransform(*given[:2]) if type(given) is list else CameraTransform(as_number(given) or 0)

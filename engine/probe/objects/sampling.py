@@ -15,6 +15,8 @@ from typing import Any
 
 from ..determinism import stable_hash
 from ..errors import summarise
+from ..frame_request import SampleMode, SampleRequest
+from ..observations import SampleResult
 from ..watchdog import Hung, call_with_deadline
 from .bounds import box_of
 from .summary import TooLarge, fingerprint, short_text
@@ -37,14 +39,6 @@ _HARMLESS_CALLS = {
     "_count",
 }
 _PEEK = "__framescope_peek__"
-
-# A mode and an expression. The result depends on the mode:
-# - `value`: the value as JSON, or else {"text"}.
-# - `place`: the same, but an object that has a position gives that.
-# - `truth`: a bool.
-# - `change`: the value's `fingerprint`.
-# Any result may be {"error"} instead, with "is_endless" if the expression must not be tried again.
-SampleRequest = list[str]
 
 
 class _Peeking(ast.NodeTransformer):
@@ -83,11 +77,11 @@ def _analyse(expressions: tuple[str, ...]) -> tuple[frozenset[str], bool]:
 
 def sample(
     requests: list[SampleRequest], variables_named: Callable[[frozenset[str]], dict[str, Any]], seconds: float
-) -> list[Any]:
+) -> list[SampleResult]:
     """Evaluate each request and return the results in order. SECONDS limits the time that any one may take."""
     names, may_use_random = _analyse(tuple(text for _, text in requests))
     variables = variables_named(names)
-    results: list[Any] = []
+    results: list[SampleResult] = []
     variables[_PEEK] = _peek
 
     def evaluate_remaining() -> None:
@@ -95,7 +89,7 @@ def sample(
             try:
                 results.append(_result_for(mode, eval(_compiled(expression), variables)))
             except TooLarge as error:
-                results.append({"error": str(error), "is_endless": True})
+                results.append({"error": str(error), "is_fatal": True})
             except (Exception, SystemExit) as error:
                 results.append({"error": summarise(error)[:_MAX_TEXT_LENGTH]})
 
@@ -108,7 +102,7 @@ def sample(
         try:
             call_with_deadline(seconds, evaluate_remaining)
         except Hung as hang:
-            results.append({"error": str(hang), "is_endless": True})
+            results.append({"error": str(hang), "is_fatal": True})
     stable_hash.take_back(last_hash)
     if random_state is not None:
         random.setstate(random_state)
@@ -117,7 +111,7 @@ def sample(
     return results[: len(requests)]
 
 
-def _result_for(mode: str, value: Any) -> Any:
+def _result_for(mode: SampleMode, value: Any) -> SampleResult:
     """Convert VALUE to the result for MODE."""
     if mode == "truth":
         return bool(value)
@@ -133,8 +127,9 @@ def _result_for(mode: str, value: Any) -> Any:
         or (kind is int and abs(value) < 1e300)
         or (kind is float and math.isfinite(value))
     ):
-        return value
+        scalar: float | None = value
+        return scalar
     if kind is str:
-        return value[:_MAX_TEXT_LENGTH]
+        return str(value[:_MAX_TEXT_LENGTH])
     numbers = numbers_in(value)
     return numbers if numbers is not None and all(map(math.isfinite, numbers)) else {"text": short_text(value)}

@@ -9,6 +9,7 @@ from itertools import islice
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
+from ..observations import Fingerprint
 from .c_state import c_state_of
 from .libraries import register_imported_libraries
 from .type_adapters import (
@@ -76,7 +77,7 @@ def shallow_snapshot(value: Any, depth: int, width: int) -> Any:
     return name_of(type(value)), count, [(name, shallow_snapshot(part, depth - 1, width)) for name, part in parts]
 
 
-def fingerprint(value: Any) -> list[Any]:
+def fingerprint(value: Any) -> Fingerprint:
     """Return a checksum of all that VALUE holds, followed by the names of the types whose state cannot be read.
 
     A value that is held twice is read once, and counts in both places.

@@ -8,6 +8,8 @@ from itertools import islice
 from time import perf_counter
 from typing import Any
 
+from ..frame_request import NodeRequest
+from ..questions import FoundRows, TreeRow
 from .bounds import box_of
 from .children import is_opaque, named_children, walk
 from .paths import PathError, as_between_frames, parse_path, path_to, resolve, roots
@@ -36,8 +38,6 @@ _ICON_SIDE = 20
 _SNAPSHOT_WIDTH = 40
 _MAX_EDITABLE_LENGTH = 2000
 
-Node = list[Any]  # a path ("" for the top), and which of its items: the first, and the end or None
-
 
 class Tree:
     """Lists the children of objects, and compares them with snapshots taken before the frame."""
@@ -46,7 +46,7 @@ class Tree:
         self._before: dict[tuple[str, int], dict[PathStep, Any]] = {}
         self._depth = 0
 
-    def remember(self, nodes: list[Node], spare: int, scope: Scope) -> None:
+    def remember(self, nodes: list[NodeRequest], spare: int, scope: Scope) -> None:
         """Take snapshots of the children of NODES, just before a frame.
 
         SPARE is how many more values to record, under nodes that are not open. If it is 0, a short time limit applies.
@@ -83,7 +83,7 @@ class Tree:
     def forget(self) -> None:
         self._before = {}
 
-    def rows(self, node: Node, scope: Scope) -> list[dict[str, Any]]:
+    def rows(self, node: NodeRequest, scope: Scope) -> list[TreeRow]:
         """Return the rows under NODE, or raise `PathError`."""
         path, start, stop = node
         if not path:
@@ -94,7 +94,7 @@ class Tree:
             ]
         value = resolve(parse_path(path), scope)
         before = self._before.get((path, start))
-        rows = []
+        rows: list[TreeRow] = []
         for step, child in _children(value, start, stop, scope):
             row = _row(_label(value, step), path_to(child, step, value, path, scope), child, scope)
             rows.append(row)
@@ -109,7 +109,7 @@ class Tree:
             ]
         return rows + _ranges(path, start, _end(value, stop))
 
-    def row_at(self, path: str, scope: Scope) -> dict[str, Any]:
+    def row_at(self, path: str, scope: Scope) -> TreeRow:
         """Return the row for PATH. If the path leads nowhere, the row's text says why."""
         try:
             return {**describe(as_between_frames(path, scope), _ICON_SIDE, scope), "name": path}
@@ -117,11 +117,11 @@ class Tree:
             return {"name": path, "path": path, "type": "", "text": f"<{error}>"}
 
 
-def search(text: str, scope: Scope) -> dict[str, Any]:
+def search(text: str, scope: Scope) -> FoundRows:
     """Return rows for the values whose name, type or string contains TEXT, and whether the search was complete."""
     query = text.lower()
     walking = walk(scope, MAX_SEARCHED)
-    rows: list[dict[str, Any]] = []
+    rows: list[TreeRow] = []
     while text and len(rows) < MAX_FOUND:
         try:
             found = next(walking)
@@ -136,7 +136,7 @@ def search(text: str, scope: Scope) -> dict[str, Any]:
     return {"rows": rows, "is_whole": not text}
 
 
-def describe(path: str, side: int, scope: Scope) -> dict[str, Any]:
+def describe(path: str, side: int, scope: Scope) -> TreeRow:
     """Return the row for PATH, with a picture of at most SIDE pixels each way."""
     return _row(path, path, resolve(parse_path(path), scope), scope, side)
 
@@ -155,18 +155,18 @@ def _children(value: Any, start: int, stop: int | None, scope: Scope) -> list[tu
     return named + (items_of(value, start, end) if 0 < end - start <= PAGE else [])
 
 
-def _ranges(path: str, start: int, end: int) -> list[dict[str, Any]]:
+def _ranges(path: str, start: int, end: int) -> list[TreeRow]:
     """Return rows such as `[100:200]` that divide the items, if there are more than fit on one page."""
     if end - start <= PAGE:
         return []
     size = PAGE
     while end - start > size * PAGE:
         size *= PAGE
-    rows = []
+    rows: list[TreeRow] = []
     for first in range(start, end, size):
         last = min(first + size, end)
         name = f"[{first}:{last}]"
-        rows.append({"name": name, "path": path, "type": "", "text": "", "more": True, "items": [first, last]})
+        rows.append({"name": name, "path": path, "type": "", "text": "", "more": True, "items": (first, last)})
     return rows
 
 
@@ -177,9 +177,9 @@ def _label(parent: Any, step: PathStep) -> str:
     return key if step_kind == "attr" else f"[{key!r}]"
 
 
-def _row(name: str, path: str, value: Any, scope: Scope, side: int = _ICON_SIDE) -> dict[str, Any]:
+def _row(name: str, path: str, value: Any, scope: Scope, side: int = _ICON_SIDE) -> TreeRow:
     value = unboxed(value)
-    row: dict[str, Any] = {"name": name, "path": path, "type": name_of(type(value)), "text": short_text(value)}
+    row: TreeRow = {"name": name, "path": path, "type": name_of(type(value)), "text": short_text(value)}
     if is_opaque(value, scope):
         is_short = (
             len(value) <= _MAX_EDITABLE_LENGTH if type(value) in (str, bytes) else not row["text"].startswith("<")

@@ -21,6 +21,8 @@ from types import (
 )
 from typing import Any, NamedTuple
 
+from ..questions import EncodedPicture
+
 # One step of a path: ("attr", name), ("item", key), ("member", position) in a set, or ("value", position) in a dict.
 # A path begins with ("name", variable) or ("object", serial number).
 PathStep = tuple[str, Any]
@@ -46,7 +48,7 @@ class TypeAdapter(NamedTuple):
     numbers: Callable[[Any], list[Any]] | None = None
     length: Callable[[Any], int] | None = None
     items: Callable[[Any, int, int], Iterable[tuple[PathStep, Any]]] | None = None
-    picture: Callable[[Any, int], list[Any] | None] | None = None  # width, height and RGBA in base 64
+    picture: Callable[[Any, int], EncodedPicture | None] | None = None
     contents: Callable[[Any], Any] | None = None  # a buffer
     hidden: tuple[str, ...] = ()  # fields that `parts` or `items` stand for
 

@@ -14,6 +14,7 @@ from time import perf_counter
 from types import CodeType, FrameType
 from typing import Any
 
+from ..observations import CallCounts, CallKind, CountedCall
 from ..ownership import is_standard_library
 from .hook_names import HookNames, is_hook
 from .meter import Meter
@@ -28,9 +29,9 @@ _MAX_NODES = 50_000
 class _Node:
     """The calls of one function from one place in the tree."""
 
-    def __init__(self, parent: int, key: tuple[str, str, int], kind: str, index: int) -> None:
+    def __init__(self, parent: int, key: tuple[str, str, int], kind: CallKind, index: int) -> None:
         self.parent, self.key, self.index = parent, key, index
-        self.kind = kind  # function, zone, builtin, hook, or api (the engine's, or `import`)
+        self.kind = kind
         self.children: dict[Any, _Node] = {}
         self.offsets: set[int] = set()  # in its caller's bytecode; not for a function or a zone
         self.calls = 0
@@ -60,13 +61,13 @@ class _HookCall:
 class CallCounter:
     """Builds the tree of all the calls in one frame, with `sys.setprofile`."""
 
-    def __init__(self, meter: Meter, most_seconds: float) -> None:
-        """Start to trace. After MOST_SECONDS, the rest of the frame runs untraced."""
+    def __init__(self, meter: Meter, max_seconds: float) -> None:
+        """Start to trace. After MAX_SECONDS, the rest of the frame runs untraced."""
         self._meter = meter
         self._names = HookNames()
         self._is_whole = True
         self._is_collecting = False
-        self._deadline = perf_counter() + most_seconds
+        self._deadline = perf_counter() + max_seconds
         self._previous = sys.getprofile()
         self._overhead = self._measure_overhead()
         self._reset()
@@ -76,13 +77,13 @@ class CallCounter:
         self._last = perf_counter()
         sys.setprofile(self._on_event)
 
-    def finish(self) -> dict[str, Any]:
+    def finish(self) -> CallCounts:
         """Stop tracing, and return the nodes of the tree."""
         sys.setprofile(self._previous)
         gc.callbacks.remove(self._collecting)
         if (hook := self._hook) is not None and hook.node is not None and self._is_whole:
             hook.node.waited += self._meter.waited_seconds - hook.waited_before  # The frame ends inside this one.
-        rows = [
+        rows: list[CountedCall] = [
             {
                 "parent": node.parent,
                 "key": node.key,
@@ -163,7 +164,7 @@ class CallCounter:
         earlier, self._usage = self._usage, usage()
         return 0.0 if self._is_collecting else max(0.0, seconds - self._usage.lost_since(earlier))
 
-    def _add(self, identity: object, key: tuple[str, str, int], kind: str) -> _Node:
+    def _add(self, identity: object, key: tuple[str, str, int], kind: CallKind) -> _Node:
         """A new child of the top node. Where the tree may grow no more, one that is counted but not reported."""
         node = _Node(self._top.index, key, kind, -1)
         if len(self._nodes) < _MAX_NODES and self._top.index >= 0 and self._depth <= DEEPEST:
@@ -205,7 +206,7 @@ class CallCounter:
     def _enter_hook(self, frame: FrameType) -> None:
         node, offset = None, frame.f_back.f_lasti if frame.f_back is not None else 0
         if name := self._names.of(frame):
-            kind = "hook" if is_hook(frame.f_code.co_filename) else "api"
+            kind: CallKind = "hook" if is_hook(frame.f_code.co_filename) else "api"
             node = self._top.children.get(name) or self._add(name, (name, "", 0), kind)
             node.offsets.add(offset)
             self._push(node, frame, offset)

@@ -15,8 +15,9 @@ from collections.abc import Hashable
 from functools import lru_cache
 from time import perf_counter
 from types import CodeType, FrameType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ..observations import CallTree, Cost
 from ..toolkits.table import PRESENT_CALLS
 from .alarm import Alarm
 from .stacks import interrupted, shown_frames
@@ -132,7 +133,7 @@ class Meter:
         self.alarm.stop()
         self.is_on = False
 
-    def end(self) -> dict[str, Any] | None:
+    def end(self) -> Cost | None:
         """Return the frame's cost in ms, or None if it was not timed.
 
         `own` leaves out the time that other programs took, and includes any unusual waits.
@@ -152,7 +153,7 @@ class Meter:
             self._usual_ms = sorted(self._recent_ms)[(len(self._recent_ms) - 1) // 2]
         if self._samples_drawing and self._interval:
             self._update_drawing_share(self._samples)
-        cost: dict[str, Any] = {"drawing": self._drawing_share}
+        cost: Cost = {"drawing": self._drawing_share}
         if self._collected:
             cost["gc"] = self._collected * 1000
         if self._is_habit:
@@ -161,7 +162,8 @@ class Meter:
             cost["waited"] = 1000 * sum(seconds for seconds, _ in self._waits.values())
             own_ms = max(own_ms, usual_ms + cost["waited"])
         if is_slow(own_ms, usual_ms):
-            cost |= {"own": own_ms, "usual": usual_ms, "tree": self._tree(own_ms), **self._drawing(own_ms, usual_ms)}
+            cost.update({"own": own_ms, "usual": usual_ms, "tree": self._tree(own_ms)})
+            cost["drawing"] = self._drawing(own_ms, usual_ms)
             if self._interval and self._usual_samples:
                 cost["usual_tree"] = self._usual_tree()
         elif own_ms > _LONG_FRAME_MS and not self._waits:
@@ -174,7 +176,9 @@ class Meter:
             self._usual_samples.clear()
         if self._frame % _FRAMES_BETWEEN_MEMORY_READS == 1:
             self.figures |= memory()
-        return {**cost, "figures": self.figures} if self.figures else cost
+        if self.figures:
+            cost["figures"] = self.figures
+        return cost
 
     def waited(self, milliseconds: int, place: Hashable) -> None:
         """Note a wait on the virtual clock. A PLACE that waits about as long in every frame is not a hitch."""
@@ -245,25 +249,26 @@ class Meter:
             self._samples.append((seconds, [COLLECTOR, *self._stack(sys._getframe())]))
             self._sampled_until = max(self._sampled_until, min(now, self._sampled_until + seconds))
 
-    def _tree(self, own_ms: float) -> dict[str, Any]:
+    def _tree(self, own_ms: float) -> CallTree:
         waited_in = [stack[1:] for _, stack in self._waits.values()]  # Spinning on the clock would count twice.
         samples = [*(each for each in self._samples if each[1] not in waited_in), *self._waits.values()]
         return _tree_of(samples, own_ms)
 
-    def _usual_tree(self) -> dict[str, Any]:
+    def _usual_tree(self) -> CallTree:
         """Return the mean call tree of the last few frames that were not slow."""
         frames = self._usual_samples
         return _tree_of([(seconds / len(frames), stack) for frame in frames for seconds, stack in frame], 0)
 
-    def _drawing(self, own_ms: float, usual_ms: float) -> dict[str, float]:
+    def _drawing(self, own_ms: float, usual_ms: float) -> float:
+        """Return the share of a slow frame that went on drawing."""
         sampled_ms = 1000 * sum(
             seconds for seconds, stack in self._samples if stack[:1] != [COLLECTOR] and _draws(stack)
         )
         drawing_ms = sampled_ms if self._interval else sampled_ms + self._drawing_share * usual_ms
-        return {"drawing": min(1, drawing_ms / max(1e-3, own_ms - self._collected * 1000))}
+        return min(1, drawing_ms / max(1e-3, own_ms - self._collected * 1000))
 
 
-def _tree_of(samples: list[tuple[float, _Stack]], least_ms: float) -> dict[str, Any]:
+def _tree_of(samples: list[tuple[float, _Stack]], least_ms: float) -> CallTree:
     root = Node("")
     for seconds, stack in samples:
         node = root

@@ -7,8 +7,8 @@ import sys
 import threading
 from time import perf_counter, sleep
 from types import FrameType
-from typing import Any
 
+from ..observations import StackSample, StackSamples
 from .meter import Meter
 from .stacks import call_offset, function_key, interrupted, shown_frames
 from .tree import COLLECTOR, DEEPEST
@@ -29,7 +29,9 @@ class StackSampler:
         self._meter = meter
         self._interval = interval
         self._uncounted = interval * phase  # the game's time since the last grid point
-        self._seconds: dict[tuple[Any, ...], float] = {}  # by stack, and whether it ended inside our code
+        self._seconds: dict[
+            tuple[tuple[tuple[str, str, int, int], ...], bool], float
+        ] = {}  # by stack, and whether it ended inside our code
         self._collecting_since = 0.0
         self._cost = 0.0  # of the last sample
         self._is_on = False
@@ -46,7 +48,7 @@ class StackSampler:
         if self._thread is None:
             meter.alarm.postpone(interval - self._uncounted, interval)
 
-    def finish(self) -> dict[str, Any]:
+    def finish(self) -> StackSamples:
         """Stop sampling, and return the seconds for each stack."""
         self._is_on = False
         self._meter.alarm.stop()
@@ -55,7 +57,7 @@ class StackSampler:
             self._thread = None
             thread.join()
             sys.setswitchinterval(self._switch_interval)
-        rows = [
+        rows: list[StackSample] = [
             {"stack": stack, "is_inside_ours": is_inside_ours, "seconds": seconds}
             for (stack, is_inside_ours), seconds in self._seconds.items()
         ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from types import CodeType
 from typing import Any
 
+from ..observations import CallTree
 from .stacks import function_key
 
 COLLECTOR = "garbage collector"
@@ -37,15 +38,18 @@ class Node:
             self.children[name] = Node(name)
         return self.children[name]
 
-    def plain(self, depth: int = 0) -> dict[str, Any]:
+    def plain(self, depth: int = 0) -> CallTree:
         """Return the tree as JSON data, longest child first. A function's line is the one where it spent longest."""
         children = sorted(self.children.values(), key=lambda each: (-each.seconds, -each.calls))
         children = children[:_MAX_CHILDREN] if depth < DEEPEST else []
-        return {
+        line = max(self.lines, key=self.lines.__getitem__, default=self.line)
+        tree: CallTree = {
             "name": self.name,
             "file": self.file,
-            "line": max(self.lines, key=self.lines.__getitem__, default=self.line),
+            "line": line,
             "ms": round(self.seconds * 1000, 4),
-            **({"calls": self.calls} if self.calls else {}),
-            "children": [each.plain(depth + 1) for each in children],
+            "children": [child.plain(depth + 1) for child in children],
         }
+        if self.calls:
+            tree["calls"] = self.calls
+        return tree

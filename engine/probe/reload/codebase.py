@@ -6,6 +6,7 @@ import sys
 from types import CodeType, FrameType
 from typing import Any
 
+from ..questions import ReloadResult
 from .aliases import note_aliases
 from .bodies import Body
 from .changes import Changes
@@ -47,7 +48,7 @@ class Codebase:
         """Return the source to import FILE from: a reloaded one, a substitute, or else ON_DISK."""
         return self._reloaded.get(file, self.substitutes.get(file, on_disk))
 
-    def reload(self, sources: dict[str, bytes], stack: list[FrameType]) -> dict[str, Any]:
+    def reload(self, sources: dict[str, bytes], stack: list[FrameType]) -> ReloadResult:
         """Apply SOURCES, by file, and return the report. On failure, change nothing and raise `ReloadError`."""
         report = ReloadReport(self._hooks, Changes(self._last))
         edited = [module for module in self.modules if sources.get(module.file, module.source) != module.source]

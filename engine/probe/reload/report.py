@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from ..questions import ReloadResult
 from .changes import Changes
 from .modules import OwnModule, ReloadError, ReloadHooks
 from .namespaces import Namespace, called_by, names_read
@@ -64,7 +65,7 @@ class ReloadReport:
         """Note that the edit at LINE cannot take effect until the game restarts."""
         self._notes.add((os.path.basename(module.file), line, why))
 
-    def result(self) -> dict[str, Any]:
+    def result(self) -> ReloadResult:
         """Return the result of the `reload` command."""
         return {
             "functions": list(dict.fromkeys(self.functions)),

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from types import CodeType, ModuleType
 from typing import ClassVar, NamedTuple, Protocol
 
-from ..frame_report import FrameReport, Payload
+from ..frame_report import FrameReport
+from ..frame_request import DrawRequest
 from ..host.lockstep import Lockstep
 from ..host.pixels import PixelWriter
 from ..host.startup_log import StartupLog
@@ -51,7 +52,7 @@ class Toolkit(Protocol):
     def screen_buffer(self) -> memoryview | None:
         """Return the writable bytes that the game draws on, or None if they are not in this process's memory."""
 
-    def capture_draws(self, request: Payload, scope: Scope) -> Capture:
+    def capture_draws(self, request: DrawRequest, scope: Scope) -> Capture:
         """Begin to record the draw calls of the frame that is about to run."""
 
     def why_fork_is_unsafe(self) -> str:

@@ -13,6 +13,7 @@ from typing import Any, Protocol
 
 from ..determinism.stable_hash import hash_by_counter
 from ..ownership import is_games_own
+from ..protocol import Tunable as TunableDescription
 from ..reload.changes import MISSING
 from ..reload.codebase import Codebase, OwnModule
 from ..reload.defaults import class_value, follow_in_constructors, is_slot
@@ -33,7 +34,7 @@ class OverrideSource(Protocol):
     def overridden(self, names: list[str]) -> list[str]:
         """Return those of NAMES that have an override."""
 
-    def starting_value(self, tunable: dict[str, Any]) -> Any:
+    def starting_value(self, tunable: TunableDescription) -> Any:
         """Return the value that the described tunable starts with."""
 
     def compiled(self, module: str, filename: str, source: bytes) -> None:
@@ -82,7 +83,7 @@ class Tunables:
             self._overridden.update(self._overrides.overridden(names))
         return compiled.code
 
-    def changes(self, everything: bool) -> list[dict[str, Any]]:
+    def changes(self, everything: bool) -> list[TunableDescription]:
         """Describe each tunable that is new or differs since the last call. A null value means it is gone."""
         changed = []
         for tunable in list(self._tunables.values()):
@@ -223,7 +224,7 @@ class Tunables:
         return None
 
 
-def _describe(tunable: Tunable, value: Any) -> dict[str, Any]:
+def _describe(tunable: Tunable, value: Any) -> TunableDescription:
     declaration = tunable.declaration
     return {
         "name": declaration.name,
@@ -232,7 +233,7 @@ def _describe(tunable: Tunable, value: Any) -> dict[str, Any]:
         "help": declaration.comment,
         "file": declaration.file,
         "line": declaration.line,
-        "literals": declaration.literals,
+        "literals": list(declaration.literals),
         "digest": tunable.module.compiled.digest,
     }
 

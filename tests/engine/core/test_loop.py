@@ -18,7 +18,7 @@ class Idle(GameLibrary):
     capabilities = CAPABILITIES["native"]
     outcome = None
     on_frame = None
-    unload = picture = read_pixels = ask = resume = stop = focus_changed = allows_exit = facts = None
+    unload = picture = read_pixels = send_question = resume = stop = focus_changed = allows_exit = facts = None
     apply = begin_reload = begin_restore = checkpoint = sources = thumbnail = None
 
     def begin_load(self):

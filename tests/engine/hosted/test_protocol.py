@@ -1,16 +1,22 @@
 """Every message between the engine and a real hosted game matches its type in the protocol."""
 
+import functools
 import json
+import textwrap
+import types
 import typing
 from collections import deque
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import pytest
 from support import hosted, write_wave
 from timed_games import walker
 
-from framescope.engine.probe import protocol
+from framescope.engine.core.game import GameLibrary
+from framescope.engine.debugger.queries import DescribeQuery
+from framescope.engine.probe import draw_report, frame_request, observations, protocol, questions
 from framescope.engine.probe.frame_report import FrameReport
 from framescope.engine.probe.host.wire import Wire
 
@@ -31,20 +37,83 @@ WRITES_A_FILE = "if n == 5: open('save.txt', 'w').write(str(pace))"
 UNREPEATABLE = "async def run(): await (await asyncio.create_subprocess_shell('true')).wait()"
 
 
-def types_by_kind(union):
-    return {typing.get_args(typing.get_type_hints(member)["kind"])[0]: member for member in typing.get_args(union)}
+DRAWS_AND_STALLS = """
+    pygame.transform.scale(tile, (8, 8))
+    screen.blit(tile, (0, 0))
+    screen.blit(tile, (9, 0), special_flags=pygame.BLEND_ADD)
+    pygame.draw.circle(screen, "red", (20, 20), 5)
+    screen.get_at((0, 0))
+    if n == 2: [screen.set_at((1, 1), "red") for _ in range(10_001)]
+    if n == 3: pygame.time.wait(500)
+    """
+OBJECTS = "screen = pygame.display.get_surface()\ntile = pygame.Surface((4, 4))\nboxes = [pygame.Rect(1, 1, 9, 9)]"
+
+
+class Validator:
+    """Checks JSON against types, and remembers which `TypedDict`s it has met.
+
+    msgspec takes no union of several `TypedDict`s, and drops unknown fields. So it is given only the values inside.
+    """
+
+    def __init__(self):
+        self.met = set()
+
+    def check(self, value, hint):
+        self.met |= self._types_in(value, hint)
+
+    def _types_in(self, value, hint):
+        origin = typing.get_origin(hint)
+        arguments = typing.get_args(hint)
+        if hint == typing.ForwardRef("Json") or hint == "Json":
+            return self._types_in(value, questions.Json)
+        if origin in (types.UnionType, typing.Union):
+            return self._types_in_union(value, arguments)
+        if typing.is_typeddict(hint):
+            return self._types_in_fields(msgspec.convert(value, dict), hint)
+        if origin is list:
+            return set().union(*(self._types_in(item, arguments[0]) for item in msgspec.convert(value, list)))
+        if origin is dict:
+            return set().union(*(self._types_in(item, arguments[1]) for item in msgspec.convert(value, dict).values()))
+        msgspec.convert(value, Any if hint is object else hint)
+        return set()
+
+    def _types_in_union(self, value, members):
+        errors = []
+        for member in members:
+            try:
+                return self._types_in(value, member)
+            except msgspec.ValidationError as error:
+                errors.append(str(error))
+        raise msgspec.ValidationError(" | ".join(errors))
+
+    def _types_in_fields(self, value, hint):
+        fields = type_hints(hint)
+        wrong = (value.keys() - fields.keys()) | (hint.__required_keys__ - value.keys())
+        if wrong:
+            raise msgspec.ValidationError(f"{hint.__name__} has unknown or missing fields: {sorted(wrong)}")
+        return {hint}.union(*(self._types_in(item, fields[name]) for name, item in value.items()))
+
+
+type_hints = functools.cache(typing.get_type_hints)
+
+
+def result_types():
+    """Return the type of each kind of question's result, as the overloads of `answer_to` promise it."""
+    results = {}
+    for overload in typing.get_overloads(GameLibrary.answer_to):
+        hints = overload.__annotations__
+        (kind,) = typing.get_args(type_hints(hints["question"])["kind"])
+        results[kind] = typing.get_args(hints["return"])[-1]
+    return results
+
+
+def public_types(*modules):
+    members = [member for module in modules for name, member in vars(module).items() if not name.startswith("_")]
+    return set(filter(typing.is_typeddict, members))
 
 
 def as_json(value):
     return json.loads(json.dumps(value))
-
-
-def check(messages, union):
-    """Validate MESSAGES, and require one of every kind. `convert` drops unknown fields, so its result is compared."""
-    types = types_by_kind(union)
-    for message in messages:
-        assert as_json(msgspec.convert(message, types[message["kind"]])) == message
-    assert {message["kind"] for message in messages} == set(types)
 
 
 @pytest.fixture
@@ -74,6 +143,15 @@ def traffic(monkeypatch):
     return sent, received
 
 
+def check_traffic(sent, received):
+    validator = Validator()
+    for message in sent:
+        validator.check(message, protocol.ToGame)
+    for message in received:
+        validator.check(message, protocol.ToEngine)
+    return validator
+
+
 def test_real_games_use_every_kind_of_message_and_each_matches_its_type(start, write, traffic, monkeypatch):
     write_wave(Path("tone.wav"), [1000] * 2000)
     rig = start(
@@ -101,10 +179,56 @@ def test_real_games_use_every_kind_of_message_and_each_matches_its_type(start, w
     rig.fails("step")
 
     sent, received = traffic
-    check(sent, protocol.ToGame)
-    check(received, protocol.ToEngine)
+    validator = check_traffic(sent, received)
+    assert {*typing.get_args(protocol.ToGame), *typing.get_args(protocol.ToEngine)} - validator.met == set()
     reported = {part for message in received if message["kind"] == "report" for part in message}
-    assert set(typing.get_type_hints(FrameReport)) - reported <= {"wants_line", "is_tied"}
+    assert set(typing.get_type_hints(FrameReport)) - reported <= {"wants_line", "has_open_resources"}
+
+
+def test_every_question_answer_request_and_observation_matches_its_type(start, traffic):
+    rig = start(walker("pygame", textwrap.dedent(DRAWS_AND_STALLS), OBJECTS))
+    rig.ok("key right down; markChanges boxes; com_showRects 1; com_showVelocities 1; select boxes[0]")
+    rig.ok("watch x; watch tile; watch missing; step 2; whyHidden boxes[0]")
+    rig.fails("whyHidden missing")
+    rig.ok("step 2; profile 4 traced; lastChange x; objects boxes; find tile; pick 3 3; poke x 5; eval {'a': [x]}")
+    rig.fails("eval missing")
+    rig.query(DescribeQuery("tile", 8))
+    source = Path("game.py").read_text()
+    rig.ok(f"breakAt game.py:{source.splitlines().index('    n += 1') + 1}")
+    rig.do("step")
+    rig.ok("where; unbreak")
+    Path("game.py").write_text(source + "\nEDITED = 1\n")
+    rig.ok("reload")
+
+    sent, received = traffic
+    validator = check_traffic(sent, received)
+    kinds = {message["id"]: message["question"]["kind"] for message in sent if message["kind"] == "question"}
+    results = result_types()
+    answered = set()
+    for message in received:
+        if message["kind"] == "answer" and "value" in message["answer"]:
+            validator.check(message["answer"]["value"], results[kinds[message["id"]]])
+            answered.add(kinds[message["id"]])
+    assert answered == set(results)
+    # A native game's capture is never sent, and a refusal has a test of its own below.
+    never_met = public_types(questions, frame_request, observations, draw_report) - validator.met
+    assert never_met == {draw_report.NativeDraws, draw_report.RefusedDraws}
+
+
+def test_a_refused_capture_matches_its_type(start, traffic, monkeypatch):
+    monkeypatch.setattr("framescope.engine.draws.model.MAX_CALLS", 1)
+    rig = start(walker("pygame", textwrap.dedent(DRAWS_AND_STALLS), OBJECTS))
+    rig.ok("step")
+    rig.fails("draws")
+    assert draw_report.RefusedDraws in check_traffic(*traffic).met
+
+
+@pytest.mark.parametrize("wrong", [{"lens": [0, 0, 1]}, {"rects": [[1, 2, 3]]}, {"selected": "player"}])
+def test_the_validator_refuses_a_wrong_field_deep_inside_a_message(wrong):
+    outlines = {"camera": [0, 0, 1], "selected": None, "rects": [], "velocities": []}
+    Validator().check({"outlines": outlines}, observations.Observations)
+    with pytest.raises(msgspec.ValidationError):
+        Validator().check({"outlines": outlines | wrong}, observations.Observations)
 
 
 def test_an_unknown_message_from_the_game_is_an_error(start):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pygame
 
 from ...determinism.stable_hash import hash_by_counter
-from ...frame_report import Payload
+from ...frame_request import DrawRequest
 from ...objects.scope import Scope
 from ...patching.imports import after_import
 from ...probe import Capture
@@ -78,7 +78,7 @@ class PygameToolkit(Toolkit):
     def screen_buffer(self) -> memoryview | None:
         return self._display.screen_buffer()
 
-    def capture_draws(self, request: Payload, scope: Scope) -> Capture:
+    def capture_draws(self, request: DrawRequest, scope: Scope) -> Capture:
         from .capture.capture import DrawCapture  # Most runs capture nothing, and start sooner without it.
 
         return DrawCapture(request, scope)

@@ -13,6 +13,7 @@ from pygame.math import Vector2, Vector3
 from ...objects import type_adapters
 from ...objects.bounds import Box, image_in
 from ...objects.type_adapters import PathStep, TypeAdapter, fields_of, name_of, numbered, register, stored_in
+from ...questions import EncodedPicture
 from .capture.pixels import is_spoilt_by_reading
 from .display import small_image
 
@@ -80,7 +81,7 @@ def _pixels(surface: Surface) -> Any:
     return Surface.get_buffer(surface) if _may_read(surface) else b""
 
 
-def _picture(surface: Surface, most: int) -> list[Any] | None:
+def _picture(surface: Surface, most: int) -> EncodedPicture | None:
     size = Surface.get_size(surface)
     if not min(size) or not _may_read(surface):
         return None
@@ -90,7 +91,7 @@ def _picture(surface: Surface, most: int) -> list[Any] | None:
         plain.blit(surface, (0, 0))
         surface = plain
     image = small_image(pygame.transform.scale(surface, smaller), most)
-    return [image["width"], image["height"], image["rgba"]]
+    return image["width"], image["height"], image["rgba"]
 
 
 def _sprite_parts(sprite: Any) -> dict[str, Any]:

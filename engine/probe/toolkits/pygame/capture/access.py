@@ -7,6 +7,7 @@ from typing import Any
 
 from pygame import Surface
 
+from ....draw_report import AccessRecord
 from .pixels import Store
 
 # By module, or "" for `Surface`'s methods: those that only read, and those that may write too.
@@ -27,7 +28,7 @@ class Accesses:
     """Stores the latest untracked read and write of each surface."""
 
     def __init__(self) -> None:
-        self._latest: dict[tuple[int, bool], tuple[Surface, dict[str, Any]]] = {}  # by surface, and whether it writes
+        self._latest: dict[tuple[int, bool], tuple[Surface, str, int]] = {}  # by surface, and whether it writes
 
     def note(self, what: str, arguments: Iterable[Any], may_write: bool, after: int) -> None:
         """Note that the function WHAT was given the surfaces among ARGUMENTS, AFTER that many draw calls."""
@@ -35,15 +36,16 @@ class Accesses:
             for each in argument if type(argument) in (list, tuple) else [argument]:
                 if isinstance(each, Surface):
                     root = Surface.get_abs_parent(each)
-                    self._latest[id(root), may_write] = root, {"what": what, "after": after, "may_write": may_write}
+                    self._latest[id(root), may_write] = root, what, after
 
-    def report(self, store: Store, calls: int) -> list[dict[str, Any]]:
+    def report(self, store: Store, calls: int) -> list[AccessRecord]:
         """Return the accesses to surfaces that the frame drew on. A locked surface has an older pixel array on it."""
         self.note("a pixel array that the game keeps", filter(_is_locked, store.roots()), True, calls)
-        rows = []
-        for root, row in self._latest.values():
-            if (index := store.index_of(root)) is not None:
-                rows.append({**row, "surface": index})
+        rows: list[AccessRecord] = []
+        for (_, may_write), (root, what, after) in self._latest.items():
+            index = store.index_of(root)
+            if index is not None:
+                rows.append({"what": what, "surface": index, "after": after, "may_write": may_write})
         return rows
 
 

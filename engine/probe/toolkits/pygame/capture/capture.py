@@ -15,6 +15,8 @@ from typing import Any
 import pygame
 from pygame import Surface
 
+from ....draw_report import CallRecord, DrawReport, UnlistedPixels, WorkRecord
+from ....frame_request import DrawRequest
 from ....objects.draw_attribution import DrawEvidence, attribute_draws, call_context, site_of
 from ....objects.scope import Scope
 from ....ownership import is_plumbing
@@ -23,7 +25,7 @@ from .. import display
 from ..loading import asset_name
 from ..views import PygameScreen
 from .access import READERS, WRITERS, Accesses
-from .calls import Call, Describer, Real
+from .calls import Describer, Description, Real
 from .patches import Patches
 from .pixels import Store, TooMuchError, is_spoilt_by_reading, rgba_of, whole
 
@@ -44,19 +46,19 @@ _MAX_DOTS = 10_000
 class DrawCapture:
     """Records every pygame draw call of one frame, with the pixels that it drew."""
 
-    def __init__(self, wanted: dict[str, Any], scope: Scope) -> None:
-        self._wanted, self._own_files = wanted, scope.own_files
+    def __init__(self, request: DrawRequest, scope: Scope) -> None:
+        self._request, self._own_files = request, scope.own_files
         self._store = Store()
         self._describer = Describer(self._store)
-        self._calls: list[Call] = []
+        self._calls: list[CallRecord] = []
         self._clues: list[DrawEvidence] = []
-        self._work: list[dict[str, Any]] = []
+        self._work: list[WorkRecord] = []
         self._screen: Surface | None = None
         self._shown = 0  # how many calls came before the last present
         self._presents: list[tuple[int, list[int] | None]] = []  # after how many calls, and which part if not all
         self._accesses = Accesses()
         self._dots = 0  # calls that set one pixel
-        self._unlisted: dict[str, Any] | None = None  # where the first was made that there was no room for
+        self._unlisted: UnlistedPixels | None = None
         self._refusal = ""
         self._thread, self._is_busy = threading.get_ident(), True
         self._reals: dict[str, Real] = {}
@@ -66,10 +68,10 @@ class DrawCapture:
         self._install(scope)
         self._is_busy = False
 
-    def finish(self, scope: Scope) -> dict[str, Any]:
+    def finish(self, scope: Scope) -> DrawReport:
         self._is_busy, store = True, self._store
         if self._refusal:
-            return {"refusal": self._refusal}
+            return {"kind": "refused", "reason": self._refusal}
         screen = self._screen or pygame.display.get_surface()
         # A `Renderer` presents a new surface each time, and none of the calls drew on that.
         is_rendered = "pygame._sdl2.video" in sys.modules and screen is not pygame.display.get_surface()
@@ -77,19 +79,28 @@ class DrawCapture:
         try:
             index = store.target(screen or Surface((1, 1)))
         except (pygame.error, TooMuchError) as error:
-            return {"refusal": str(error)}
-        ties = (
-            attribute_draws(self._wanted, scope, PygameScreen(), lambda _: self._clues)
-            if self._wanted["path"]
-            else None
-        )
+            return {"kind": "refused", "reason": str(error)}
+        attribution = None
+        if self._request["path"]:
+            attribution = attribute_draws(self._request, scope, PygameScreen(), lambda _: self._clues)
+        if self._unlisted is not None:
+            self._unlisted["count"] = self._dots
         return {
-            "calls": self._calls, "surfaces": store.surfaces, "textures": store.textures, "images": store.images,
-            "blobs": store.blobs(), "screen": index, "shown": self._shown, "presents": self._presents,
+            "kind": "surfaces",
+            "calls": self._calls,
+            "surfaces": store.surfaces,
+            "textures": store.textures,
+            "images": store.images,
+            "blobs": store.blobs(),
+            "screen": index,
+            "shown": self._shown,
+            "presents": self._presents,
             "accesses": self._accesses.report(store, len(self._calls)),
             "hidden_by": "SDL's Renderer" if is_rendered else "",
-            "work": self._work, "ties": ties, "dots": self._unlisted and self._unlisted | {"count": self._dots},
-        }  # fmt: skip
+            "work": self._work,
+            "attribution": attribution,
+            "dots": self._unlisted,
+        }
 
     def _install(self, scope: Scope) -> None:
         patches, describer = Patches(), self._describer
@@ -200,7 +211,7 @@ class DrawCapture:
 
         self._is_busy = True
         try:
-            self._note(as_kind or kind, describe(real, *given, **named)[1], caller, getattr(items, "gi_frame", None))
+            self._note(as_kind or kind, describe(real, *given, **named), caller, getattr(items, "gi_frame", None))
         except TooMuchError as error:
             self._refusal = str(error)
         except Exception:  # Its arguments are wrong, as pygame is about to say.
@@ -216,7 +227,7 @@ class DrawCapture:
             return self._draw(describe, kind, caller, given, named)
         if self._unlisted is None:
             file, line = site_of(caller, self._own_files)
-            self._unlisted = {"file": file, "line": line, "listed": _MAX_DOTS}
+            self._unlisted = {"file": file, "line": line, "listed": _MAX_DOTS, "count": self._dots}
         what = f"the single pixels beyond the first {_MAX_DOTS:,}"
         self._accesses.note(what, given[:1], True, len(self._calls))
         return self._reals[kind](*given, **named)
@@ -225,14 +236,15 @@ class DrawCapture:
         spelt = f"surfarray.{caller.f_code.co_name}" * (caller.f_globals.get("__name__") == "pygame.surfarray")
         return self._draw(self._describer.array, kind, caller, given, named, as_kind=spelt)
 
-    def _note(self, kind: str, call: Call, caller: FrameType, generator: FrameType | None = None) -> None:
-        if len(self._calls) >= self._wanted["most"]:
-            raise TooMuchError(f"it has more than {self._wanted['most']:,} draw calls")
-        place, drawn = call.pop("place", None), call.pop("drawn", None)
-        call["kind"], (call["file"], call["line"]) = kind, site_of(caller, self._own_files)
+    def _note(self, kind: str, description: Description, caller: FrameType, generator: FrameType | None = None) -> None:
+        if len(self._calls) >= self._request["max_calls"]:
+            raise TooMuchError(f"it has more than {self._request['max_calls']:,} draw calls")
+        call, place, drawn = description
+        call["kind"] = kind
+        call["file"], call["line"] = site_of(caller, self._own_files)
         self._calls.append(call)
         self._store.changed(call["surface"])
-        if self._wanted["path"]:
+        if self._request["path"]:
             images = () if drawn is None else self._store.origins.get(id(drawn), (drawn,))
             self._clues.append(
                 DrawEvidence(call_context(caller, generator), call["rect"], images * ("texture" in call), place)

@@ -10,6 +10,7 @@ from typing import Any
 import pygame
 from pygame import Rect, Surface
 
+from ....draw_report import ImageRecord, SurfaceRecord, TextureRecord
 from ..copying import to_bytes
 
 MAX_BYTES = 400_000_000
@@ -69,9 +70,9 @@ class Store:
     """Stores the surfaces and images of a capture. It keeps each surface alive, so that no two have the same id."""
 
     def __init__(self) -> None:
-        self.surfaces: list[dict[str, Any]] = []  # those that were drawn on; a subsurface counts as its parent
-        self.textures: list[dict[str, Any]] = []  # those that were drawn from
-        self.images: list[dict[str, Any]] = []
+        self.surfaces: list[SurfaceRecord] = []  # those that were drawn on; a subsurface counts as its parent
+        self.textures: list[TextureRecord] = []  # those that were drawn from
+        self.images: list[ImageRecord] = []
         self.origins: dict[int, tuple[Any, ...]] = {}  # a surface that was made in this frame, and what from
         self.texts: dict[int, Surface] = {}  # those that a font rendered in this frame
         self._blobs: dict[bytes, int] = {}
@@ -131,7 +132,7 @@ class Store:
     def image(self, surface: Surface, area: Rect) -> int:
         """Store that part of SURFACE as a blit would use it at present."""
         alpha, color, bits = Surface.get_alpha(surface), Surface.get_colorkey(surface), Surface.get_bitsize(surface)
-        key = color and tuple(color)[:3]
+        key = None if color is None else tuple(color)[:3]
         if alpha == 255 and has_alpha(surface) and is_encoded(surface):  # SDL then ignores the key.
             key = None
         palette = tuple(map(int, Surface.get_palette(surface))) if bits == 8 else None
@@ -140,11 +141,13 @@ class Store:
             unkeyed = None
             if key and bits <= 16 and not has_alpha(surface):  # Its key is a pixel's value, which no colour tells.
                 unkeyed = self.blob(to_bytes(Surface.subsurface(surface, area), "RGBA")[3::4])
-            data = rgba_of(surface, area)
-            self._known[known] = self._add(area, data, how="blit", alpha=alpha, key=key, unkeyed=unkeyed)
+            blob = self.blob(rgba_of(surface, area))
+            self._known[known] = self._add(
+                {"how": "blit", "size": area.size, "blob": blob, "alpha": alpha, "key": key, "unkeyed": unkeyed}
+            )
         return self._known[known]
 
-    def has_ink(self, surface: Surface, area: Rect) -> bool:
+    def has_visible_pixels(self, surface: Surface, area: Rect) -> bool:
         """Whether any pixel of that part is neither transparent nor of the colour key."""
         known = *self._state(surface, area), "ink"
         if known not in self._known:
@@ -156,7 +159,8 @@ class Store:
         if not area.w or not area.h:
             return None
         earlier = None if before is None else self.blob(before)
-        return self._add(area, rgba_of(surface, area), how="copy", before=earlier)
+        blob = self.blob(rgba_of(surface, area))
+        return self._add({"how": "copy", "size": area.size, "blob": blob, "before": earlier})
 
     def shape(self, target: Surface, draw: Callable[[Surface], Rect], blends: bool = False) -> tuple[Rect, int | None]:
         """Which of TARGET's pixels DRAW would touch. Comparing them would miss those that had its colour already."""
@@ -170,8 +174,7 @@ class Store:
         scratch.fill(0, area)
         known = area.size, self.blob(mask)
         if known not in self._known:
-            self._known[known] = len(self.images)
-            self.images.append({"size": area.size, "blob": known[1], "how": "mask"})
+            self._known[known] = self._add({"how": "mask", "size": area.size, "blob": known[1]})
         return area, self._known[known]
 
     def blob(self, data: bytes) -> int:
@@ -193,6 +196,6 @@ class Store:
         drawn_on = self.drawn_on(surface)
         return id(surface), *area, drawn_on is not None and self._versions.get(drawn_on)
 
-    def _add(self, area: Rect, data: bytes, **fields: Any) -> int:
-        self.images.append({"size": area.size, "blob": self.blob(data), **fields})
+    def _add(self, image: ImageRecord) -> int:
+        self.images.append(image)
         return len(self.images) - 1

@@ -1,0 +1,163 @@
+"""The result of capturing a frame's draw calls. Surfaces, textures, images and blobs refer to each other by index."""
+
+from typing import Literal, TypedDict, final
+
+Size = tuple[int, int]
+
+
+@final
+class Attribution(TypedDict):
+    """Says which draw calls were made for one object, by their indexes."""
+
+    calls: list[int]  # those with the strongest evidence that any call has
+    lesser: list[int]  # those with weaker evidence, as for its health bar
+    suspects: list[int]  # if it has no calls: those that may be its own
+    only_by: str  # "image" or "place", if that is the only evidence
+    place: list[float] | None  # its rectangle on the screen
+    has_image: bool
+    lingers: bool  # whether its image is on the screen there, perhaps from an earlier frame
+
+
+@final
+class AttributionFailure(TypedDict):
+    """Says why the object was not found."""
+
+    error: str
+
+
+class _CallRecord(TypedDict):
+    kind: str
+    file: str
+    line: int
+    surface: int  # that it drew on
+    rect: list[int]  # as it was asked for
+    clip: list[int]
+
+
+class CallRecord(_CallRecord, total=False):
+    """One draw call. It has drawn an `image`, a `solid` rectangle, or nothing."""
+
+    image: int
+    at: list[int]  # the image's top left
+    solid: list[int]
+    color: list[int]  # of a solid rectangle or a mask
+    texture: int
+    has_visible_pixels: bool  # in a large image, of which only the part that landed is stored
+    source: int  # the surface that it copied from, if this frame drew on that
+    back: list[float]  # the affine map from its target to `source`
+
+
+class SurfaceRecord(TypedDict):
+    """A surface that the frame drew on."""
+
+    size: Size
+    base: int | None  # the blob of its pixels before the frame, if they are known
+    is_read_first: bool  # The frame copied from it before drawing on it.
+
+
+class _TextureRecord(TypedDict):
+    size: Size
+    format: str
+    ms: float  # spent in its blits
+
+
+class TextureRecord(_TextureRecord, total=False):
+    """A surface that the frame drew from."""
+
+    unlike: int  # a surface of another format that it was drawn on
+
+
+class BlitImage(TypedDict):
+    """RGBA pixels that are blended over the target."""
+
+    how: Literal["blit"]
+    size: Size
+    blob: int
+    alpha: int | None
+    key: tuple[int, ...] | None  # the colour key
+    unkeyed: int | None  # a blob that marks the pixels to draw, where `key` cannot tell
+
+
+class CopyImage(TypedDict):
+    """RGBA pixels that replace the target's."""
+
+    how: Literal["copy"]
+    size: Size
+    blob: int
+    before: int | None  # If there is this blob, only the pixels that differ from it count.
+
+
+class MaskImage(TypedDict):
+    """One byte for each pixel, which says how far the call's colour covers it."""
+
+    how: Literal["mask"]
+    size: Size
+    blob: int
+
+
+ImageRecord = BlitImage | CopyImage | MaskImage
+
+
+class AccessRecord(TypedDict):
+    """Says that the game reached a surface's pixels in a way that the capture cannot follow."""
+
+    what: str
+    surface: int
+    after: int  # how many calls came before the last time
+    may_write: bool
+
+
+class WorkRecord(TypedDict):
+    """Loading, transforming or rendering text, which the game could have done once and cached."""
+
+    kind: str
+    what: str
+    key: int  # a checksum of its inputs
+    ms: float
+    file: str
+    line: int
+
+
+class UnlistedPixels(TypedDict):
+    """Says that more calls set a single pixel than are listed, and where the first unlisted one was made."""
+
+    count: int
+    listed: int
+    file: str
+    line: int
+
+
+class SurfaceDraws(TypedDict):
+    """The capture of a game that draws on surfaces in its own process."""
+
+    kind: Literal["surfaces"]
+    calls: list[CallRecord]
+    surfaces: list[SurfaceRecord]
+    textures: list[TextureRecord]
+    images: list[ImageRecord]
+    blobs: list[str]  # compressed with zlib, in base 64
+    screen: int
+    shown: int  # how many calls came before the last present
+    presents: list[tuple[int, list[int] | None]]  # how many calls came before each, and its rectangle if it had one
+    accesses: list[AccessRecord]
+    hidden_by: str  # what else makes the picture
+    work: list[WorkRecord]
+    attribution: Attribution | AttributionFailure | None  # None if no object was asked about
+    dots: UnlistedPixels | None
+
+
+class NativeDraws(TypedDict):
+    """The capture of a native game. It stays in the engine's process, so it need not be plain data."""
+
+    kind: Literal["native"]
+    frame: object  # a `FrameCapture`, which the probe cannot import
+
+
+class RefusedDraws(TypedDict):
+    """Says why the frame could not be captured."""
+
+    kind: Literal["refused"]
+    reason: str
+
+
+DrawReport = SurfaceDraws | NativeDraws | RefusedDraws

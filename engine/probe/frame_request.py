@@ -1,0 +1,101 @@
+"""What the engine gives the probe for one frame: its input, and a request for things to observe.
+
+`observations` has the results. A tuple in these types arrives as a list when it has been sent as JSON.
+"""
+
+from typing import Literal, TypedDict, final
+
+# What a sample gives: the value, the position of an object, the value's truth, or its fingerprint.
+SampleMode = Literal["value", "place", "truth", "change"]
+SampleRequest = tuple[SampleMode, str]  # The text is the expression.
+NodeRequest = tuple[str, int, int | None]  # A path ("" for the roots), its first item, and the end of its items.
+StepMode = Literal["", "into", "over", "out"]
+LineBreakpoint = tuple[int, str, str]  # The line's number, its text, and a condition or "".
+
+
+class _InputEvent(TypedDict):
+    kind: str
+
+
+class InputEvent(_InputEvent, total=False):
+    """One of the engine's input events, with the fields that its kind uses."""
+
+    key: str
+    text: str
+    repeat: bool
+    action: str
+    scancode: int
+    locks: str
+    button: str
+    x: int
+    y: int
+    wheel: int
+    wheel_x: int
+    pad: int
+    control: int
+    value: float
+    name: str  # only for listing an event that the game posted itself
+
+
+class TraceRequest(TypedDict):
+    """Asks the frame to stop at lines."""
+
+    breaks: dict[str, list[LineBreakpoint]]  # by file
+    mode: StepMode
+
+
+class OutlineRequest(TypedDict):
+    """Asks where objects are on the screen."""
+
+    selected: str  # a path, or ""
+    rects: bool
+    velocities: bool
+    camera: str  # an expression, or "" to have it guessed
+    is_playing: bool  # If so, a quicker, partial search will do.
+
+
+class FollowRequest(TypedDict):
+    """Asks which path the object at `path` has after the frame."""
+
+    serial: int  # identifies the selection
+    path: str
+    all: bool  # whether to follow every object in the same lists
+
+
+class DrawRequest(TypedDict):
+    """Asks for a capture of the frame's draw calls."""
+
+    path: str  # of an object whose calls should be identified, or ""
+    camera: str
+    max_calls: int
+    size: tuple[int, int]  # of the picture
+
+
+@final
+class SamplingRequest(TypedDict):
+    """Asks for samples of the stack all through the frame."""
+
+    interval: float  # in seconds
+    phase: float  # the share of an interval by which the first sample is early
+
+
+@final
+class CountingRequest(TypedDict):
+    """Asks for every call in the frame to be counted."""
+
+    max_seconds: float  # After this, the rest of the frame runs untraced.
+
+
+class FrameRequest(TypedDict, total=False):
+    """Says what the probe should do in one frame. `draws` and `calls` are only for a replay that is thrown away."""
+
+    samples: list[SampleRequest]
+    seconds: float  # the timeout of each sample
+    outlines: OutlineRequest
+    follow: FollowRequest
+    tree: list[NodeRequest]  # the nodes whose changes are to be marked
+    spare: int  # how many more values to record for that, under nodes that are not open
+    lines: TraceRequest
+    draws: DrawRequest
+    calls: SamplingRequest | CountingRequest
+    extra_seconds: float  # that the frame may take before it counts as hung

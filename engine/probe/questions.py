@@ -1,0 +1,202 @@
+"""The questions that the engine can ask the probe of any game, and their results.
+
+To add one: define it here, handle it in `Probe._result_of`, and add its overloads to `GameLibrary`.
+"""
+
+from typing import Literal, TypedDict, final
+
+from .frame_request import FrameRequest, NodeRequest
+from .observations import Observations
+
+Json = bool | int | float | str | list["Json"] | dict[str, "Json"] | None
+Sources = dict[str, str]  # The contents of source files in base 64, by path.
+EncodedPicture = tuple[int, int, str]  # A width, a height, and RGBA bytes in base 64.
+
+
+class RowsQuestion(TypedDict):
+    """Asks for the children of each of `nodes`, and a row for each of `paths`."""
+
+    kind: Literal["rows"]
+    nodes: list[NodeRequest]
+    paths: list[str]
+
+
+class SearchQuestion(TypedDict):
+    """Asks for the values whose name, type or string contains `text`."""
+
+    kind: Literal["search"]
+    text: str
+
+
+class DescribeQuestion(TypedDict):
+    """Asks for the row of one object, with a picture of at most `side` pixels each way."""
+
+    kind: Literal["describe"]
+    path: str
+    side: int
+
+
+class PickQuestion(TypedDict):
+    """Asks for the paths of the objects at a pixel, the likeliest first."""
+
+    kind: Literal["pick"]
+    x: float
+    y: float
+    camera: str  # an expression, or "" to have it guessed
+
+
+class StackQuestion(TypedDict):
+    """Asks for the stack in the game's own files, outermost first."""
+
+    kind: Literal["stack"]
+
+
+class SourceQuestion(TypedDict):
+    """Asks for the source of `files` as the game is running it."""
+
+    kind: Literal["source"]
+    files: list[str]
+
+
+class CheckQuestion(TypedDict):
+    """Asks for the first error in compiling `sources` with the game's own Python."""
+
+    kind: Literal["check"]
+    sources: Sources
+
+
+class ObserveQuestion(TypedDict):
+    """Asks for observations of the game as it stands, without running a frame."""
+
+    kind: Literal["observe"]
+    frame: int
+    request: FrameRequest
+
+
+class EvalQuestion(TypedDict):
+    """Evaluates an expression among the game's variables."""
+
+    kind: Literal["eval"]
+    expression: str
+
+
+class PokeQuestion(TypedDict):
+    """Writes a literal at a path."""
+
+    kind: Literal["poke"]
+    steps: list[tuple[str, object]]  # Each is a `PathStep`, whose key may be any literal.
+    literal: str
+
+
+class ReloadQuestion(TypedDict):
+    """Swaps in the code of `sources`."""
+
+    kind: Literal["reload"]
+    sources: Sources
+
+
+PlainQuestion = (
+    RowsQuestion
+    | SearchQuestion
+    | DescribeQuestion
+    | PickQuestion
+    | StackQuestion
+    | SourceQuestion
+    | CheckQuestion
+    | PokeQuestion
+    | ReloadQuestion
+)
+Question = PlainQuestion | ObserveQuestion | EvalQuestion  # The last two run expressions, each with its own timeout.
+
+
+def may_change_game(question: Question) -> bool:
+    """Return whether answering QUESTION may change the game. All other questions only read it."""
+    return question["kind"] in ("eval", "poke", "reload")
+
+
+class _TreeRow(TypedDict):
+    name: str
+    path: str
+    type: str
+    text: str
+
+
+class TreeRow(_TreeRow, total=False):
+    """One line of the object tree."""
+
+    more: bool  # whether it has children
+    items: tuple[int, int]  # the start and end, if the row stands for a range of a long sequence
+    literal: str  # the value as Python text, if it can be edited
+    has_place: bool
+    color: list[float]
+    picture: EncodedPicture | None
+    changed: bool  # by the last frame
+
+
+class TreeRows(TypedDict):
+    """The result of a `RowsQuestion`."""
+
+    pages: list[list[TreeRow] | str]  # for each node: its rows, or why there are none
+    rows: list[TreeRow]
+
+
+class FoundRows(TypedDict):
+    """The result of a `SearchQuestion`."""
+
+    rows: list[TreeRow]
+    is_whole: bool  # False if only a part of the game's values was searched
+
+
+class StackRow(TypedDict):
+    """One function on the game's stack."""
+
+    file: str
+    line: int
+    function: str
+    variables: str  # the path of its variables
+
+
+class ReloadResult(TypedDict):
+    """Says what a reload has replaced."""
+
+    functions: list[str]
+    constants: list[str]
+    needs_restart: list[str]  # for each edit that has not taken effect: where it is, and why
+
+
+class _ErrorAnswer(TypedDict):
+    error: str
+
+
+@final
+class ErrorAnswer(_ErrorAnswer, total=False):
+    """Says why a question has no result."""
+
+    file: str  # of an error in the game's source
+    line: int
+    is_unanswered: bool  # The engine made this answer, because the game could not.
+    timed_out: bool  # The reason for that is that the question never ended.
+
+
+Result = (
+    TreeRows
+    | FoundRows
+    | TreeRow
+    | list[str]
+    | list[StackRow]
+    | Sources
+    | ErrorAnswer
+    | Observations
+    | ReloadResult
+    | Json
+)
+
+
+@final
+class ValueAnswer(TypedDict):
+    """Carries the result of a question."""
+
+    value: Result
+
+
+ProbeAnswer = ValueAnswer | ErrorAnswer
