@@ -9,9 +9,9 @@ from .game import Failure, GameLibrary, LineStop, Outcome
 from .journal.cursor import Divergence, InputState, Replay
 from .journal.frame_times import FORCED_CAP, cap_text
 from .journal.journal import Ending, FrameInput
-from .journal.redo import redo
 from .log import Log
 from .pacer import Pacer
+from .redo import redo
 from .run_control import Phase, RunControl
 from .service import Service, Services
 

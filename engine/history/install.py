@@ -7,8 +7,8 @@ from ..core.engine import Engine
 from ..core.spec import GameSpec
 from ..systems.storage.run_store import RunStore
 from .commands import HistoryCommands
+from .export_commands import ExportCommands
 from .history import History
-from .recording.commands import ExportCommands
 from .transport_commands import TransportCommands
 
 

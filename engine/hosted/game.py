@@ -20,7 +20,7 @@ from ..probe.frame_request import FrameRequest, TraceRequest
 from ..probe.questions import ProbeAnswer, Question, may_change_game
 from ..probe.sandbox.worker_stops import forget_replay, why_worker_stopped
 from ..probe.source.instrument import portable_digest
-from ..probe.toolkits.table import not_supported
+from ..probe.toolkit_table import not_supported
 from ..systems.sound.device import length_in_seconds
 from ..systems.sound.sound import Sound
 from ..systems.storage.run_store import RunStore

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from ..probe.sandbox.patches import Patches
+from ..probe.patching.patches import Patches
 
 
 class ExitHandlers:

@@ -15,7 +15,7 @@ from ..systems.content.language import Language
 from ..systems.content.search_path import SearchPath
 from ..systems.machine.simd import Simd
 from ..systems.sound.sound import Sound
-from .scenes.saves import Saves
+from .saves import Saves
 
 
 class NativeCapture(Capture, Protocol):

@@ -9,6 +9,7 @@ from ..core.cvars.variable import Cvar
 from ..probe.objects.bounds import Box
 from ..probe.objects.type_adapters import TypeAdapter, register
 from ..probe.questions import EncodedPicture
+from ..probe.toolkits.registry import register_type_adapters
 from ..render.draw import DISC, QUAD, DrawList
 from ..render.image import Image
 from .api import Decl, GameEngine
@@ -22,6 +23,7 @@ def _picture(image: Image, most: int) -> EncodedPicture:
     return pixels.shape[1], pixels.shape[0], base64.b64encode(pixels.tobytes()).decode()
 
 
+register_type_adapters()  # A native game may use pygame's rectangles and vectors too.
 register(Image, TypeAdapter("image", Image.__repr__, picture=_picture, hidden=("_sheet", "_digest", "_corner", "_uv")))
 register(
     Cvar, TypeAdapter("setting", Cvar.__repr__, lambda cvar: {"value": cvar._variable.value}, hidden=("_variable",))

@@ -8,7 +8,7 @@ def _main() -> None:
         del sys.path[0]  # This folder's packages must not hide the game's.
     if tuple(sys.version_info) < (3, 10):
         sys.exit("Framescope needs Python 3.10 or later to host a game. Choose another with --python.")
-    _load("host.host").main(sys.argv[1:])
+    _load("main").main(sys.argv[1:])
 
 
 def _load(module: str):  # type: ignore[no-untyped-def]

@@ -10,7 +10,7 @@ from ..draws.install import new_native_capture
 from ..history.install import install as install_history
 from ..hosted.install import install as install_hosted
 from ..native.install import install as install_native
-from ..native.scenes.saves import Saves
+from ..native.saves import Saves
 from ..native.services import GameServices
 from ..profiler.install import install as install_profiler
 from ..render.install import install as install_render

@@ -14,7 +14,7 @@ from ...core.events import CAPACITY, Event, EventKind
 from ...core.journal.journal import BY_FRAME, Edit, EditKind, Ending, EndingState, Journal, Table
 from ...core.keys import SCANCODES, canonical_key
 from ...core.window_requests import LARGEST_SIDE
-from ...native.scenes.saves import as_save
+from ...native.saves import as_save
 from ...probe.objects.paths import MAX_PATH_LENGTH
 from ...probe.objects.poking import MAX_LITERAL_LENGTH
 from ...systems.storage.file_io import as_text, read_bytes

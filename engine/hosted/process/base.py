@@ -9,7 +9,7 @@ from ...core.log import Channel
 from ...core.spec import GameSpec
 from ...probe.host.wire import Wire
 from ...probe.protocol import ToEngine, ToGame, Wake
-from ...probe.toolkits.table import TOOLKITS
+from ...probe.toolkit_table import TOOLKITS
 
 LAUNCHER = Path(__file__).resolve().parents[2] / "probe" / "launch.py"
 

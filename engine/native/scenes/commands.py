@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from ...core.commands.registry import MapName, MenuName, SaveName, command
 from ...core.engine import Engine
 from ...core.errors import CommandError
-from .saves import Saves
+from ..saves import Saves
 
 if TYPE_CHECKING:
     from .scenes import Scenes

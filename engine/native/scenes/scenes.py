@@ -8,8 +8,8 @@ from ...core.errors import CommandError
 from ...core.game import Outcome
 from ...core.journal.journal import Edit
 from ..api import Decl, Game, GameEngine
+from ..saves import Save, as_plain_data, as_save
 from .menus import MAIN, Menus
-from .saves import Save, as_plain_data, as_save
 
 # Runs game code with its failures contained.
 Contain = Callable[[Callable[[], object]], Outcome]

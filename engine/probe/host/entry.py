@@ -13,10 +13,10 @@ from types import CoroutineType, ModuleType
 from typing import Any
 
 from .. import protocol
-from ..toolkits.base import Toolkit
-from ..toolkits.table import TOOLKITS
+from ..toolkit_table import TOOLKITS
 from ..tunables.tunables import Tunables
 from .launch_advice import Launch, missing_module_advice
+from .toolkit import Toolkit
 from .unsupported import LaunchError, note_launch
 
 

@@ -14,12 +14,12 @@ from ..probe import Probe
 from ..protocol import ProtocolError, RunFrame
 from ..questions import StackRow
 from ..sandbox.sandbox import Sandbox
-from ..toolkits.base import Reporter, Toolkit
 from .connection import EngineConnection
 from .lockstep import Lockstep
 from .server import Server
 from .startup_log import StartupLog
 from .system import System
+from .toolkit import Reporter, Toolkit
 from .typed_input import TypedInput
 
 _SPIN_SECONDS = 0.001  # In a long step, the next frame comes sooner than a sleeping process would wake.

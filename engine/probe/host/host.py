@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping
 from types import FrameType
 from typing import Any
 
@@ -23,8 +23,7 @@ from ..questions import StackRow, may_change_game
 from ..sandbox.context import Context
 from ..sandbox.ledger import Ledger
 from ..sandbox.sandbox import START, Sandbox
-from ..toolkits.base import HostServices, Toolkit
-from ..toolkits.table import TOOLKITS
+from ..toolkit_table import TOOLKITS
 from ..tunables.tunables import Tunables
 from . import virtual_time
 from .connection import EngineConnection
@@ -32,28 +31,22 @@ from .crashes import CrashRecorder
 from .entry import Entry
 from .frames import Frames
 from .lockstep import Lockstep
-from .output import finish_short_writes
 from .server import Server
 from .shutdown import await_threads, finish_up, flush_open_files
 from .startup_log import StartupLog
-from .system import System, connect
+from .system import System
+from .toolkit import HostServices, Toolkit, ToolkitLoader
 from .typed_input import TypedInput
 from .unsupported import ToolkitGuard
 
 _THREADS_TIMEOUT_SECONDS = 2
 
 
-def main(arguments: Sequence[str]) -> None:
-    """Host one game. ARGUMENTS name the channels to the engine."""
-    system = connect(arguments)
-    finish_short_writes()
-    Host(system).run()
-
-
 class Host:
     """Builds the parts of the process in order, and is the `Subject` through which the probe sees the game."""
 
-    def __init__(self, system: System) -> None:
+    def __init__(self, system: System, loaders: Mapping[str, ToolkitLoader]) -> None:
+        self._loaders = loaders
         self._system = system
         self._lockstep = Lockstep()
         self._startup = StartupLog()
@@ -117,7 +110,7 @@ class Host:
         name = self._launch["toolkit"]
         entry = TOOLKITS[name]
         try:
-            toolkit_class = self._startup.timed(f"import {name}", entry.load, lambda loaded: loaded.version)
+            toolkit_class = self._startup.timed(f"import {name}", self._loaders[name], lambda loaded: loaded.version)
         except ImportError as error:
             reason = (
                 f"{sys.executable} cannot import {name} ({error}). Install it with `{sys.executable} -m pip install "

@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..ownership import is_games_own, is_installed
-from ..toolkits.table import TOOLKITS
+from ..toolkit_table import TOOLKITS
 
 _MAX_PARENTS = 4
 _MAX_FOLDERS = 300

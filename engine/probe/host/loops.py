@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..toolkits.table import PRESENT_CALLS
+from ..toolkit_table import PRESENT_CALLS
 from .call_sites import COLUMNS, Site, code_of
 
 

@@ -7,8 +7,8 @@ from typing import Protocol
 
 from ..protocol import ToEngine, ToGame, Wake
 from ..sandbox.sandbox import Sandbox
-from ..toolkits.base import Toolkit
 from .pixels import PixelWriter
+from .toolkit import Toolkit
 from .wire import Wire
 
 

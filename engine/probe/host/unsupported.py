@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from importlib.machinery import PathFinder
 from types import ModuleType
 
-from ..toolkits.table import not_supported
+from ..toolkit_table import not_supported
 from .launch_advice import Launch, launch_advice
 
 UNSUPPORTED_TOOLKITS = ("arcade", "pyglet")

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any
 
 from .type_adapters import TypeAdapter, name_of, numbered, register
+
+
+def register_library(module: str, ready_name: str, install: Callable[[Any], None]) -> None:
+    """Have INSTALL called with MODULE to register its adapters, once it is imported and has READY_NAME."""
+    _pending[module] = ready_name, install
 
 
 def register_imported_libraries() -> None:
@@ -63,7 +67,6 @@ def _register_numpy(numpy: Any) -> None:
 # By module: a type that it has once it is ready, and the function that registers its adapters.
 _pending: dict[str, tuple[str, Callable[[Any], None]]] = {
     "numpy": ("ndarray", _register_numpy),
-    "pygame.sprite": ("Sprite", lambda _: import_module("..toolkits.pygame.views", __package__).install()),
     "_datetime": ("datetime", _register_datetime),
     "_decimal": ("Decimal", lambda module: _register_value_type(module.Decimal, module.Decimal.__str__)),
     "fractions": ("Fraction", _register_fractions),

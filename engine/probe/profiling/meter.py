@@ -18,7 +18,7 @@ from types import CodeType, FrameType
 from typing import NamedTuple
 
 from ..observations import CallTree, Cost
-from ..toolkits.table import PRESENT_CALLS
+from ..toolkit_table import PRESENT_CALLS
 from .alarm import Alarm
 from .stacks import interrupted, shown_frames
 from .tree import COLLECTOR, Node

@@ -16,7 +16,6 @@ Start at `sandbox`, which owns the parts and switches them between live and repl
 Shared:
     context         The current mode and frame, whether a call is the game's, and how a replay stops.
     callers         Recognises calls that libraries make for their own needs.
-    patches         Installs hooks so that they can be removed.
     audit           Stops a replay at an effect that got past the hooks.
     records         The append-only file format of the ledger and the replies.
 

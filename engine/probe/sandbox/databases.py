@@ -10,8 +10,8 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
+from ..patching.patches import Patches
 from .files import GameFiles
-from .patches import Patches
 from .redirect import canonical_path, locate
 from .sqlite_replay import movable_connection_class
 

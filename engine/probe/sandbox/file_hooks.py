@@ -11,11 +11,11 @@ from collections.abc import Callable
 from types import BuiltinFunctionType
 from typing import Any
 
+from ..patching.patches import Patches
 from .descriptors import path_of
 from .file_states import describe
 from .files import Access, GameFiles
 from .folder_hooks import chdir_hook, getcwd_hook, listing_hook, rmdir_hook
-from .patches import Patches
 from .redirect import file_operation, locate, reporting_paths, resolve_path, set_hooked_files, watched_files
 
 # Each function's access to its one path, and whether it follows a link there.

@@ -12,9 +12,9 @@ import sys
 from importlib import machinery
 from typing import Any
 
+from ..patching.patches import Patches
 from .file_hooks import redirected
 from .files import GameFiles
-from .patches import Patches
 
 _LOADERS = (
     (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),

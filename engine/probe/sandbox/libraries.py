@@ -8,8 +8,8 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+from ..patching.patches import Patches
 from .file_hooks import redirected
-from .patches import Patches
 
 _IMAGE_LOADERS = ("load", "load_basic", "load_extended", "load_sized_svg", "load_animation")
 _IMAGE_SAVERS = ("save", "save_extended")

@@ -9,9 +9,9 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
+from ..patching.patches import Patches
 from .channel import Channel
 from .context import Context
-from .patches import Patches
 from .readiness import ReadySignal, ReadySignals
 
 

@@ -10,11 +10,11 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
+from ..patching.patches import Patches
 from .callers import is_library_query, is_multiprocessing_call
 from .channel import Channel
 from .file_states import Stamp
 from .files import GameFiles
-from .patches import Patches
 from .pipes import Pipes
 from .readiness import ReadySignals
 from .replies import Replies

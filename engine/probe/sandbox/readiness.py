@@ -13,8 +13,8 @@ import weakref
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from ..patching.patches import Patches
 from .channel import Channel
-from .patches import Patches
 from .replies import Replies
 
 _TIMEOUT_SECONDS = 1.0

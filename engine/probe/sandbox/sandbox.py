@@ -7,6 +7,7 @@ import threading
 from time import monotonic, sleep
 from typing import Any, NamedTuple, TypedDict
 
+from ..patching.patches import Patches
 from .audit import guard
 from .context import Context
 from .databases import Databases
@@ -17,7 +18,6 @@ from .files import GameFiles
 from .import_hooks import watch_imports
 from .ledger import Ledger
 from .libraries import watch_libraries
-from .patches import Patches
 from .programs import Programs
 from .readiness import ReadySignals
 from .replies import Replies

@@ -13,8 +13,8 @@ import socket
 from collections.abc import Callable
 from typing import Any
 
+from ..patching.patches import Patches
 from .callers import is_library_query, is_multiprocessing_call
-from .patches import Patches
 from .replies import Replies
 from .tracked_sockets import SocketTable, TrackedSocket
 from .worker_sockets import is_workers_address

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..patching.patches import Patches
 from .callers import is_multiprocessing_call
-from .patches import Patches
 from .replies import Replies
 
 

@@ -7,8 +7,8 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
+from ..patching.patches import Patches
 from .context import Context
-from .patches import Patches
 from .tracked_sockets import SocketTable, TrackedSocket
 
 _QUERIES = ("getpeercert", "cipher", "version", "selected_alpn_protocol", "compression", "get_channel_binding")

@@ -7,8 +7,8 @@ import os
 import sys
 from typing import Any
 
+from ..patching.patches import Patches
 from .context import Context
-from .patches import Patches
 
 _MAX_FOLDER_LENGTH = 70  # A socket's whole path must fit in about 100 bytes.
 

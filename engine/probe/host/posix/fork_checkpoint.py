@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from ...protocol import ProtocolError, ToEngine, ToGame, Wake
 from ...sandbox.sandbox import Sandbox
-from ...toolkits.base import Toolkit
+from ..toolkit import Toolkit
 from .fork_safety import Forks, Unsafe
 from .pixels import ForkPixelWriter
 from .wire import PosixWire

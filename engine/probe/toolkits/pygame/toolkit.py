@@ -6,11 +6,11 @@ import pygame
 
 from ...determinism.stable_hash import hash_by_counter
 from ...frame_request import DrawRequest
+from ...host.toolkit import HostServices, ScriptRunner, Toolkit
 from ...objects.scope import Scope
 from ...patching.imports import after_import
 from ...probe import Capture
 from ...protocol import RunFrame
-from ..base import HostServices, ScriptRunner, Toolkit
 from . import zero
 from .display import Display
 from .events import EventQueue

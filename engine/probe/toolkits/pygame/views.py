@@ -14,8 +14,8 @@ from ...objects import type_adapters
 from ...objects.bounds import Box, image_in
 from ...objects.type_adapters import PathStep, TypeAdapter, fields_of, name_of, numbered, register, stored_in
 from ...questions import EncodedPicture
-from .capture.pixels import is_spoilt_by_reading
 from .display import small_image
+from .surface_flags import is_spoilt_by_reading
 
 _EDGES = ("left", "top", "right", "bottom", "centerx", "centery")
 _SPRITE_PROPERTIES = {"image": "_Sprite__image", "rect": "_Sprite__rect"}  # pygame-ce has these as properties.

@@ -12,7 +12,7 @@ IMPORT_THE_HOST = """
 import sys
 import framescope.engine.probe.sandbox.sandbox
 sys.modules["fcntl"] = sys.modules["pygame"] = None
-import framescope.engine.probe.host.host
+import framescope.engine.probe.main
 import framescope.engine.hosted.game
 print([name for name in sys.modules if name.startswith("framescope") and "posix" in name])
 """

@@ -6,7 +6,7 @@ from typing import Any
 
 from pygame import Color, Rect, Surface
 
-from .pixels import has_alpha
+from ..surface_flags import has_alpha
 
 _FAR = 10**9  # Rect's own sums overflow not far beyond it.
 

@@ -10,8 +10,9 @@ from pygame import SRCALPHA, Rect, Surface
 
 from ....draw_report import CallRecord
 from ....profiling.usage import real_seconds
+from ..surface_flags import is_spoilt_by_reading
 from .arguments import bounds_of, channels_of, color_of, gfx_bounds_of, point_of
-from .pixels import Store, is_spoilt_by_reading, rgba_of, whole
+from .pixels import Store, rgba_of, whole
 
 Real = Callable[..., Any]
 

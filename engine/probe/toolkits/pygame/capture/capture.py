@@ -23,11 +23,12 @@ from ....ownership import is_plumbing
 from ....profiling.usage import real_seconds
 from .. import display
 from ..loading import asset_name
+from ..surface_flags import is_spoilt_by_reading
 from ..views import PygameScreen
 from .access import READERS, WRITERS, Accesses
 from .calls import Describer, Description, Real
 from .patches import Patches
-from .pixels import Store, TooMuchError, is_spoilt_by_reading, rgba_of, whole
+from .pixels import Store, TooMuchError, rgba_of, whole
 
 _RESIZES = ("size", "dest_surface")
 _BLURS = ("radius", "repeat_edge_pixels", "dest_surface")

@@ -7,11 +7,11 @@ import zlib
 from collections.abc import Callable
 from typing import Any
 
-import pygame
 from pygame import Rect, Surface
 
 from ....draw_report import ImageRecord, SurfaceRecord, TextureRecord
 from ..copying import to_bytes
+from ..surface_flags import has_alpha, is_encoded
 
 MAX_BYTES = 400_000_000
 _LARGEST_BASE = 4096 * 4096  # pixels
@@ -38,20 +38,6 @@ def rgba_of(surface: Surface, area: Rect) -> bytes:
 
 def whole(surface: Surface) -> Rect:
     return Rect((0, 0), Surface.get_size(surface))
-
-
-def has_alpha(surface: Surface) -> bool:
-    return bool(Surface.get_masks(surface)[3])
-
-
-def is_encoded(surface: Surface) -> bool:
-    return bool(Surface.get_flags(surface) & (pygame.RLEACCEL | pygame.RLEACCELOK))
-
-
-def is_spoilt_by_reading(surface: Surface) -> bool:
-    """Return whether reading would change SURFACE. SDL decodes some by blending them over their colour key."""
-    is_faded = Surface.get_alpha(surface) not in (None, 255)
-    return is_faded and is_encoded(surface) and Surface.get_colorkey(surface) is not None and not has_alpha(surface)
 
 
 def format_of(surface: Surface) -> str:

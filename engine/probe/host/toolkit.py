@@ -1,4 +1,7 @@
-"""The interface between the host and a game library. To add a library, implement `Toolkit` and list it in `table`."""
+"""The interface between the host and a game library.
+
+To add a library, implement `Toolkit` under `toolkits/`, and list it in `toolkit_table` and `toolkits/registry`.
+"""
 
 from __future__ import annotations
 
@@ -8,13 +11,13 @@ from typing import ClassVar, NamedTuple, Protocol
 
 from ..frame_report import FrameReport
 from ..frame_request import DrawRequest
-from ..host.lockstep import Lockstep
-from ..host.pixels import PixelWriter
-from ..host.startup_log import StartupLog
 from ..objects.camera import Screen
 from ..objects.scope import Scope
 from ..probe import Capture
 from ..protocol import Launch, RunFrame
+from .lockstep import Lockstep
+from .pixels import PixelWriter
+from .startup_log import StartupLog
 
 Reporter = Callable[[FrameReport], None]
 ScriptRunner = Callable[[ModuleType, str, CodeType], None]  # It takes the main module, its name and its code.
@@ -60,3 +63,6 @@ class Toolkit(Protocol):
 
     def take_locks(self) -> None:
         """Take and release each lock that the library's own threads use. A copy that hangs here is discarded."""
+
+
+ToolkitLoader = Callable[[], type[Toolkit]]  # It raises `ImportError` if the interpreter lacks the library.

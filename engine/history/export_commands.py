@@ -3,13 +3,13 @@
 import io
 from pathlib import Path
 
-from ...core.commands.registry import Call, FileName, command
-from ...core.engine import Engine
-from ...core.errors import CommandError
-from ...core.jobs import Job, Yield
-from ...systems.storage.file_io import file_argument, write_for_user
-from ..history import History
-from .writer import ENDING, LARGEST, whole_recording
+from ..core.commands.registry import Call, FileName, command
+from ..core.engine import Engine
+from ..core.errors import CommandError
+from ..core.jobs import Job, Yield
+from ..systems.storage.file_io import file_argument, write_for_user
+from .history import History
+from .recording.writer import ENDING, LARGEST, whole_recording
 
 MAX_EXPORTED = 10_000
 
@@ -64,7 +64,7 @@ class ExportCommands:
     def _save_frames(self, path: Path, first: int, last: int) -> Job[str]:
         from PIL import Image
 
-        from .gif import Gif
+        from .recording.gif import Gif
 
         engine, seeker = self._engine, self._history.seeker
         gif = Gif() if path.suffix.lower() == ".gif" else None

@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
-from ...core.errors import CommandError, near_matches, quoted
-from ...systems.content.search_path import SearchPath
-from ...systems.storage.file_io import read_text, reason, write_atomically
+from ..core.errors import CommandError, near_matches, quoted
+from ..systems.content.search_path import SearchPath
+from ..systems.storage.file_io import read_text, reason, write_atomically
 
 FORMAT_VERSION = 1
 LARGEST_SAVE = 16 << 20

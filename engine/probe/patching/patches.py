@@ -1,4 +1,4 @@
-"""Makes the patches of `probe.patching` reversible, because a native game shares its process with the engine."""
+"""Makes patches reversible, because a native game shares its process with the engine."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from ..patching.hooks import install_hook
-from ..patching.imports import after_import
+from .hooks import install_hook
+from .imports import after_import
 
 _MISSING = object()
 

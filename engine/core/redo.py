@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from ..game import Answer, GameLibrary
-from ..log import Log
-from .code_versions import encoded
-from .cursor import Replay
-from .journal import Edit
+from .game import Answer, GameLibrary
+from .journal.code_versions import encoded
+from .journal.cursor import Replay
+from .journal.journal import Edit
+from .log import Log
 
 
 def redo(edit: Edit, game: GameLibrary, replay: Replay, log: Log) -> None:

@@ -1,0 +1,45 @@
+"""The table of the game libraries that can be hosted. Importing it imports none of them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class ToolkitEntry(NamedTuple):
+    """What is known of a library before it has been imported."""
+
+    distribution: str  # the name to give pip
+    environment: dict[str, str]  # the variables that the game's process starts with
+    runner_module: str  # a module that runs scripts, as in `python -m MODULE SCRIPT`
+    present_calls: tuple[str, ...]  # how the names of the functions that show a picture end
+    missing_file_patterns: tuple[str, ...]  # Each finds a file's name in one of the library's error messages.
+
+
+# By the name of the library's top-level module.
+TOOLKITS = {
+    "pygame": ToolkitEntry(
+        distribution="pygame-ce",
+        environment={
+            "SDL_VIDEODRIVER": "dummy",
+            "SDL_AUDIODRIVER": "dummy",
+            "SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS": "1",  # Its window never has the focus.
+            "SDL_NO_SIGNAL_HANDLERS": "1",
+            "PYGAME_HIDE_SUPPORT_PROMPT": "1",
+        },
+        runner_module="pgzero",
+        present_calls=("display.flip", "display.update"),
+        missing_file_patterns=(
+            r"No file '(.+)' found in working directory",
+            r"No such file or directory: '(.+)'",
+            r"Couldn't open (.+)",
+            r"[Uu]nable to (?:open|read)[\w ]* file '(.+)'",
+        ),
+    ),
+}
+
+PRESENT_CALLS = tuple(call for entry in TOOLKITS.values() for call in entry.present_calls)
+
+
+def not_supported(what: str) -> str:
+    """Return the message for a game that uses WHAT, which no toolkit in the table can host."""
+    return f"this game uses {what}, which is not supported yet: Framescope hosts games that draw on pygame's surfaces."

@@ -1,0 +1,31 @@
+"""Says where the code for each toolkit is. A toolkit is imported only when a game needs it."""
+
+from __future__ import annotations
+
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from ..objects.libraries import register_library
+
+if TYPE_CHECKING:  # A native game needs the type adapters, but none of the host.
+    from ..host.toolkit import Toolkit, ToolkitLoader
+
+
+def _load_pygame() -> type[Toolkit]:
+    from .pygame.toolkit import PygameToolkit
+
+    return PygameToolkit
+
+
+def _install_pygame_adapters(_: ModuleType) -> None:
+    from .pygame.views import install
+
+    install()
+
+
+LOADERS: dict[str, ToolkitLoader] = {"pygame": _load_pygame}  # It has the same keys as `TOOLKITS`.
+
+
+def register_type_adapters() -> None:
+    """Have each toolkit's types shown properly, once a game of any kind has imported that toolkit."""
+    register_library("pygame.sprite", "Sprite", _install_pygame_adapters)
