@@ -57,6 +57,7 @@ class FrameRunner:
         self._paused_at: LineStop | None = None
         self._is_stepped = False
         self._is_seeking_frame = False
+        self._hung_before_line = False  # The open frame counted as hung, and then stopped at a line.
 
     def begin_frame(self, game: GameLibrary, fixed_dt_ms: int, mouse_over: bool) -> FrameInput:
         """Begin the next frame, with its recorded input or else with the input that is waiting."""
@@ -75,6 +76,7 @@ class FrameRunner:
         else:
             frame_input = recorded
             replay.begin_recorded(recorded)
+        self._hung_before_line = False
         control.begin_frame()
         game.begin_frame(frame_input, self._request())
         replay.flush_hash()  # The last frame's picture is hashed while a hosted game runs this one.
@@ -197,6 +199,9 @@ class FrameRunner:
             return
         if line_stop is not control.line_stop:
             control.stop_at_line(line_stop)
+            if control.end_state == "hung":
+                self._hung_before_line = True
+                control.recover()
         if line_stop is not self._paused_at and control.seek_target is None:
             self._paused_at = line_stop
             self._log.finish_streams()
@@ -215,6 +220,7 @@ class FrameRunner:
             for service in self._services[Service.frame_observed]:
                 service.frame_observed(outcome.observations)
         was_hung = control.end_state == "hung"
+        has_missed_edits = was_hung or (was_frame and self._hung_before_line)
         if not has_run:
             self.stop(outcome, is_in_frame=was_frame)
         elif control.end_state is not None:
@@ -229,7 +235,7 @@ class FrameRunner:
         error = "" if replay.is_repeating else outcome.error
         is_breakpoint = bool(outcome.breakpoint) and has_run and control.seek_target is None
         if was_frame or was_restore:
-            self.finish(game, has_run, edits_done, was_hung)
+            self.finish(game, has_run, edits_done, has_missed_edits)
         is_seen = not self._is_seeking_frame
         return WorkDone(outcome, was_frame, is_counted, is_original, self._is_stepped, is_seen, is_breakpoint, error)
 

@@ -400,6 +400,8 @@ class HostedGame(GameLibrary):
                 return Outcome("blocked", Failure(message["why"]))
             case "stopped":
                 self._stop = LineStop.from_probe(message["why"], message["stack"])
+                health.is_hung = False
+                self._process.cancel_stack_request()
                 health.busy_since_ms = None
                 self._tunables.is_stale = True
             case "checkpoint_result":
