@@ -15,7 +15,7 @@ from ..probe.questions import EncodedPicture, TreeRow
 from ..probe.source.anchors import anchored_line, lines_in, text_of
 from ..systems.storage.file_io import read_bytes
 from .debugger import MAX_NODES, Debugger
-from .hot_reload import LARGEST_SOURCE
+from .hot_reload import MAX_SOURCE_BYTES
 from .queries import (
     BreakpointView,
     DescribeQuery,
@@ -51,7 +51,7 @@ def until_arrived(engine: Engine) -> Job[None]:
 
 
 def as_bitmap(picture: EncodedPicture | None) -> Bitmap | None:
-    """Convert a width, a height and RGBA bytes in base 64."""
+    """Decode PICTURE, if there is one."""
     return Bitmap(picture[0], picture[1], base64.b64decode(picture[2])) if picture else None
 
 
@@ -104,7 +104,7 @@ class DebuggerAnswers:
         except CommandError:
             loaded = {}
         try:
-            on_disk = read_bytes(Path(file), LARGEST_SOURCE)
+            on_disk = read_bytes(Path(file), MAX_SOURCE_BYTES)
         except CommandError:
             if file not in loaded:
                 raise
@@ -128,7 +128,7 @@ class DebuggerAnswers:
         return WatchList(
             tuple(_watch_view(watch, self._engine.frame) for watch in watches),
             tuple(BreakpointView(row["number"], row["kind"], row["text"], row["error"]) for row in described),
-            has_gaps=any(not watch.endless and watch.first_unknown() < newest for watch in watches),
+            has_gaps=any(not watch.fatal_error and watch.first_unknown() < newest for watch in watches),
         )
 
     @answers(PlotsQuery)

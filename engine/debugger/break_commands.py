@@ -20,22 +20,22 @@ from ..probe.questions import StackRow
 from .breakpoints import Breakpoint
 from .debugger import Debugger
 from .samples import checked
-from .watch_commands import is_kept
+from .watch_commands import should_store
 
 _PLACE = re.compile(r"""["']?(?P<file>.+?)["']?:(?P<line>\d{1,9})(?:\s+if\s+(?P<condition>.+))?""", re.DOTALL)
 
 
 def _listing(breakpoints: list[dict[str, Any]]) -> str:
-    lines = ("{number}  {kind:<10}  {text}  {error}".format(**each).rstrip() for each in breakpoints)
+    lines = ("{number}  {kind:<10}  {text}  {error}".format(**row).rstrip() for row in breakpoints)
     return "\n".join(lines) or "no breakpoints"
 
 
-def _one(breakpoint: dict[str, Any]) -> str:
+def _breakpoint_text(breakpoint: dict[str, Any]) -> str:
     return "breakpoint {number}: {text}".format(**breakpoint)
 
 
 def _stack_text(stack: list[StackRow]) -> str:
-    return "\n".join("{file}:{line} in {function}".format(**each) for each in stack) or "between frames"
+    return "\n".join("{file}:{line} in {function}".format(**row) for row in stack) or "between frames"
 
 
 def _place_text(place: dict[str, Any] | None) -> str:
@@ -43,16 +43,18 @@ def _place_text(place: dict[str, Any] | None) -> str:
 
 
 def _lines_of(code: CodeType) -> Iterator[int]:
-    """Those that a frame can stop at. A function's first is only where it is defined."""
-    yield from (
-        line for *_, line in code.co_lines() if line and (line != code.co_firstlineno or code.co_name[0] == "<")
-    )
+    """Yield the lines that a frame can stop at. A function's first line only defines it, so it is left out."""
+    is_function = not code.co_name.startswith("<")
+    for *_, line in code.co_lines():
+        if line and not (is_function and line == code.co_firstlineno):
+            yield line
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _lines_of(constant)
 
 
 def _next_line_of_code(file: str, source: bytes, line: int) -> int:
+    """Return the first line from LINE on that has code, or LINE itself if that cannot be known."""
     if not source:  # It is imported only at a later frame.
         return line
     try:
@@ -60,34 +62,38 @@ def _next_line_of_code(file: str, source: bytes, line: int) -> int:
             code = compile(source, file, "exec", dont_inherit=True)
     except SyntaxError:  # It is for a later Python than ours.
         return line
-    if (found := min((each for each in _lines_of(code) if each >= line), default=None)) is None:
+    found = min((number for number in _lines_of(code) if number >= line), default=None)
+    if found is None:
         raise CommandError(f"{os.path.basename(file)} has no code at or after line {line}")
     return found
 
 
 class BreakCommands:
+    """The commands for breakpoints and for stepping by line."""
+
     def __init__(self, engine: Engine, debugger: Debugger, transport: Transport) -> None:
         self._engine = engine
         self._debugger = debugger
         self._transport = transport
 
-    @command("break", at_line=True, show=_one)
+    @command("break", at_line=True, show=_breakpoint_text)
     def on_expression(self, call: Call, expression: Expression) -> Job[dict[str, Any]]:
         """Pause after each frame that turns EXPRESSION true. An error in it counts as false."""
         debugger = self._debugger
-        added = debugger.add_breakpoint(Breakpoint("expression", checked(expression), is_stored=is_kept(call)))
-        yield from debugger.sampler.looked()
+        added = debugger.add_breakpoint(Breakpoint("expression", checked(expression), is_stored=should_store(call)))
+        yield from debugger.sampler.sample_and_wait()
         assert added.condition is not None
-        if added.condition.endless:
-            debugger.breakpoints[:] = [each for each in debugger.breakpoints if each is not added]
-            raise CommandError(added.condition.endless)
+        if added.condition.fatal_error:
+            debugger.breakpoints[:] = [breakpoint for breakpoint in debugger.breakpoints if breakpoint is not added]
+            raise CommandError(added.condition.fatal_error)
         debugger.store()
         return added.described()
 
-    @command("breakOn", any_time=True, show=_one)
+    @command("breakOn", any_time=True, show=_breakpoint_text)
     def on_event(self, call: Call, kind: str, *name: str) -> dict[str, Any]:
         """Pause after each frame that takes an event of that KIND, as in `breakOn keydown space`. See `events`."""
-        key, known = " ".join(name), [each for each in get_args(EventKind) if each != "own"]
+        key = " ".join(name)
+        known = [event_kind for event_kind in get_args(EventKind) if event_kind != "own"]
         if kind.lower() not in known and not self._engine.require_game().capabilities.reads_own_events:
             raise CommandError(f"no event is of the kind {quoted(kind)}{near_matches(kind, known)}")
         if kind.lower() in ("keydown", "keyup") and key and not key.startswith("_"):
@@ -95,38 +101,41 @@ class BreakCommands:
                 key = canonical_key(key)
             except ValueError as error:
                 raise CommandError(str(error)) from None
-        return self._keep(Breakpoint("event", kind[:200], key[:200], is_stored=is_kept(call)))
+        return self._add_and_store(Breakpoint("event", kind[:200], key[:200], is_stored=should_store(call)))
 
-    @command("breakAt", at_line=True, show=_one)
+    @command("breakAt", at_line=True, show=_breakpoint_text)
     def at_line(self, call: Call, place: Expression) -> Job[dict[str, Any]]:
         """Stop before a line runs. PLACE is FILE:LINE, and perhaps `if CONDITION`. The end of a file's path will do."""
-        if not (found := _PLACE.fullmatch(place.strip())):
+        found = _PLACE.fullmatch(place.strip())
+        if found is None:
             raise CommandError(f"expected FILE:LINE, as in game.py:12, got {quoted(place)}")
-        file, condition = self._own_file(found["file"]), checked(found["condition"]) if found["condition"] else ""
+        file = self._own_file(found["file"])
+        condition = checked(found["condition"]) if found["condition"] else ""
         sources = yield from self._engine.require_game().answer_to({"kind": "source", "files": [file]})
         source = base64.b64decode(sources.get(file, ""))
         line = _next_line_of_code(file, source, int(found["line"]))
-        (added := Breakpoint("line", condition, file=file, line=line, is_stored=is_kept(call))).follow(source)
-        return self._keep(added)
+        added = Breakpoint("line", condition, file=file, line=line, is_stored=should_store(call))
+        added.follow(source)
+        return self._add_and_store(added)
 
     @command("loadBreakpoints", any_time=True)
     def load_breakpoints(self) -> None:
         """Load the stored watches and breakpoints into a standalone game. An inspector does this as it opens."""
-        self._debugger.recall()
+        self._debugger.load_stored()
 
     @command("unbreak", any_time=True)
     def unbreak(self, number: int | None = None) -> None:
         """Drop a breakpoint, by its number. Alone: drop them all."""
         breakpoints = self._debugger.breakpoints
-        if number is not None and all(each.number != number for each in breakpoints):
+        if number is not None and all(breakpoint.number != number for breakpoint in breakpoints):
             raise CommandError(f"there is no breakpoint {number}; `breakpoints` lists them")
-        breakpoints[:] = [each for each in breakpoints if number not in (None, each.number)]
+        breakpoints[:] = [breakpoint for breakpoint in breakpoints if number not in (None, breakpoint.number)]
         self._debugger.store()
 
     @command("breakpoints", any_time=True, show=_listing)
     def breakpoints(self) -> list[dict[str, Any]]:
         """List the breakpoints, with their numbers."""
-        return [each.described() for each in self._debugger.breakpoints]
+        return [breakpoint.described() for breakpoint in self._debugger.breakpoints]
 
     @command("stepOver", at_line=True, show=_place_text)
     def step_over(self) -> Job[dict[str, Any] | None]:
@@ -149,12 +158,12 @@ class BreakCommands:
         engine = self._engine
         ending = engine.journal.ending
         has_failed = ending is not None and ending.state in ("crashed", "hung") and ending.frame == engine.frame + 1
-        is_lost = engine.state == "paused" and ending is not None and ending.state == "hung"  # to a search
+        is_lost = engine.state == "paused" and ending is not None and ending.state == "hung"  # It hung in a search.
         is_unfinished = engine.stop is not None or (has_failed and (engine.failure is not None or is_lost))
         is_unfinished &= engine.frame < len(engine.journal)
         if engine.frame == 0 and not is_unfinished:
             raise CommandError("no frame has run yet; `stepInto` stops in the first")
-        yield from self._transport.seek(engine.frame - (not is_unfinished))
+        yield from self._transport.seek(engine.frame if is_unfinished else engine.frame - 1)
         return (yield from self._step("into"))
 
     @command("where", at_line=True, show=_stack_text)
@@ -171,12 +180,13 @@ class BreakCommands:
             self._debugger.step_mode = ""
         return engine.stop.stack[-1]._asdict() if engine.stop is not None else None
 
-    def _keep(self, breakpoint: Breakpoint) -> dict[str, Any]:
+    def _add_and_store(self, breakpoint: Breakpoint) -> dict[str, Any]:
         self._debugger.add_breakpoint(breakpoint)
         self._debugger.store()
         return breakpoint.described()
 
     def _own_file(self, name: str) -> str:
+        """Return the path of the game's file that NAME is, or is the end of."""
         files = self._engine.require_game().sources()
         endings = (os.sep + os.path.normpath(name), os.sep + os.path.normpath(name) + ".py")
         matches = [file for file in files if file == name] or [file for file in files if file.endswith(endings)]

@@ -15,6 +15,8 @@ MAX_BREAKPOINTS = 200
 
 @dataclass(eq=False)
 class Breakpoint:
+    """One breakpoint. Each kind uses only some of the fields."""
+
     kind: str  # expression, event or line
     text: str  # the expression; the event's kind; or a line's condition
     key: str = ""  # an event's
@@ -29,25 +31,35 @@ class Breakpoint:
 
     def __str__(self) -> str:
         if self.kind == "line":
-            return f"{os.path.basename(self.file)}:{self.line}" + f" if {self.text}" * bool(self.text)
+            place = f"{os.path.basename(self.file)}:{self.line}"
+            return f"{place} if {self.text}" if self.text else place
         return f"{self.text} {self.key}".strip()
 
     @property
     def identity(self) -> tuple[object, ...]:
+        """A key that is equal for two breakpoints of which the newer replaces the older."""
         return (self.file, self.line) if self.kind == "line" else (self.kind, self.text, self.key)
 
     def follow(self, source: bytes) -> None:
+        """Move to wherever the breakpoint's line is in SOURCE, which may have been edited."""
         lines = lines_in(source)
         self.line = anchored_line(self.line, self.anchor, lines)
         self.anchor = "".join(lines[self.line - 1 : self.line])
 
     def matches(self, event: Event) -> bool:
-        kind, names = (event.key, [event.text]) if event.kind == "own" else (event.kind, [event.key, event.button])
+        """Return whether this is a breakpoint on EVENT."""
+        if event.kind == "own":
+            kind = event.key
+            names = [event.text]
+        else:
+            kind = event.kind
+            names = [event.key, event.button]
         is_named = not self.key or self.key.lower() in (name.lower() for name in (*names, event.action))
         return self.kind == "event" and is_named and kind.lower() == self.text.lower()
 
     def described(self) -> dict[str, Any]:
-        problem = self.condition.endless or self.condition.error if self.condition else self.error
+        """Return the breakpoint as the commands list it."""
+        problem = self.condition.fatal_error or self.condition.error if self.condition else self.error
         place = {"file": self.file, "line": self.line, "anchor": self.anchor} if self.kind == "line" else {}
         return {
             "number": self.number,
@@ -60,7 +72,7 @@ class Breakpoint:
 
 
 class Condition(Sampled):
-    """An error counts as false, since what it names may not exist yet."""
+    """The expression of a `break`. An error counts as false, since what it names may not exist yet."""
 
     how = "truth"
 
@@ -72,8 +84,10 @@ class Condition(Sampled):
         self._on_first_error: Callable[[str], None] | None = on_first_error
 
     def take(self, frame: int, result: SampleResult, has_just_run: bool) -> None:
-        was_true, self.is_true, self.error = self.is_true, result is True, error_in(result)
-        if self.error and not self.endless and self._on_first_error is not None:
+        was_true = self.is_true
+        self.is_true = result is True
+        self.error = error_in(result)
+        if self.error and not self.fatal_error and self._on_first_error is not None:
             self._on_first_error(self.error)
             self._on_first_error = None
         if self.is_true and has_just_run and not was_true:

@@ -22,13 +22,15 @@ from ..systems.storage.file_io import read_bytes
 from ..systems.storage.file_poller import FilePoller
 from .notices import Notices
 
-LARGEST_SOURCE = 8 << 20
+MAX_SOURCE_BYTES = 8 << 20
 
-_NAME = "<code>"  # of its edits; no cvar or path is spelt so
+_EDIT_NAME = "<code>"  # No cvar or path can have this name.
 _POLL_INTERVAL_MS = 200
 
 
 class HotReload(Service):
+    """Implements `reload`, and runs it when one of the game's files is saved."""
+
     def __init__(self, engine: Engine, seeker: Seeker, notices: Notices, is_inspected: Callable[[], bool]) -> None:
         self.on_reloaded: Callable[[dict[str, bytes]], None] = lambda sources: None
         self._engine = engine
@@ -41,8 +43,8 @@ class HotReload(Service):
         self._run = -1
         self.cvars = CvarGroup("Debugger")
         self._on_save = self.cvars.add(
-            "com_hotReload", True, "Reload the game's code when one of its files is saved. Never when headless.",
-        )  # fmt: skip
+            "com_hotReload", True, "Reload the game's code when one of its files is saved. Never when headless."
+        )
 
     @command("reload", at_line=True, show=lambda done: "" if done is None or done["files"] else "no file has changed")
     def reload(self, how: Literal["restart"] | None = None) -> Job[dict[str, Any] | None]:
@@ -55,8 +57,9 @@ class HotReload(Service):
         return (yield from self._swap_code())
 
     def _swap_code(self) -> Job[dict[str, Any]]:
-        engine, versions = self._engine, self._engine.replay.versions
-        files, changed, can_answer = yield from self._differences()
+        engine = self._engine
+        versions = self._engine.replay.versions
+        files, changed, can_answer = yield from self._compare_files()
         if can_answer and not changed:
             return {"files": [], "functions": [], "constants": [], "needs_restart": []}
         if engine.stop is not None or engine.failure is not None:  # The frame gets another try, on the new code.
@@ -74,19 +77,20 @@ class HotReload(Service):
 
         def take(answer: Answer[ReloadResult]) -> None:
             if "value" in answer:
-                engine.record_edit(Edit("reload", _NAME, versions.keep(sources)))
+                engine.record_edit(Edit("reload", _EDIT_NAME, versions.keep(sources)))
                 self.on_reloaded(sources)
             answers.append(answer)
 
         engine.require_game().ask({"kind": "reload", "sources": encoded(sources)}, take, holds=True)
         while not answers:
             yield Yield.WAITING
-        return self._told(changed, answers[0])
+        return self._report_result(changed, answers[0])
 
     def _restart_and_replay(self) -> Job[None]:
-        engine, replay = self._engine, self._engine.replay
+        engine = self._engine
+        replay = self._engine.replay
         frame = engine.frame
-        files, _, can_answer = yield from self._differences()
+        files, _, can_answer = yield from self._compare_files()
         if can_answer:
             yield from self._check(files)
         if engine.stop is not None:
@@ -95,14 +99,14 @@ class HotReload(Service):
         engine.halt("seek")
         replay.flush_hash()
         replay.versions.begin_trial()
-        replay.forget(0, _NAME)
+        replay.forget(0, _EDIT_NAME)
         self._seeker.checkpoints.drop_after(-1)
         self._seeker.go(frame, must_restore=True)
         yield from self._seeker.arrival()
         replay.accept_changed_code()
         self.on_reloaded(files)
         engine.require_no_failure()
-        self._notices.tell(f"Restarted on the new code, and replayed the same input to frame {engine.frame:,}.", "good")
+        self._notices.post(f"Restarted on the new code, and replayed the same input to frame {engine.frame:,}.", "good")
 
     def tick_ended(self) -> None:
         engine = self._engine
@@ -124,10 +128,11 @@ class HotReload(Service):
             engine.buffer.submit([Statement(("reload",))], Source.PANELS, own_queue=True)
         return self._is_changing
 
-    def _differences(self) -> Job[tuple[dict[str, bytes], list[str], bool]]:
-        """The files, those that are not as the game has them, and whether it could say: it may have died or hang."""
-        game, versions = self._engine.require_game(), self._engine.replay.versions
-        files = {file: read_bytes(Path(file), LARGEST_SOURCE) for file in self._files() if os.path.isfile(file)}
+    def _compare_files(self) -> Job[tuple[dict[str, bytes], list[str], bool]]:
+        """Return the files on disk, the names of those that the game runs otherwise, and whether it answered."""
+        game = self._engine.require_game()
+        versions = self._engine.replay.versions
+        files = {file: read_bytes(Path(file), MAX_SOURCE_BYTES) for file in self._files() if os.path.isfile(file)}
         try:
             texts = yield from game.answer_to({"kind": "source", "files": list(files)})
         except CommandError:
@@ -140,31 +145,36 @@ class HotReload(Service):
         return files, list(changed), True
 
     def _files(self) -> list[str]:
-        """The game's source files, with those that it imports only in a later frame than the cursor's."""
+        """Return the game's source files, including those that it imports only after the cursor's frame."""
         return list(dict.fromkeys([*self._engine.require_game().sources(), *self._engine.replay.versions.originals]))
 
     def _check(self, sources: dict[str, bytes]) -> Job[None]:
+        """Raise `CommandError` if any of SOURCES does not compile in the game's own Python."""
         problem = yield from self._engine.require_game().answer_to({"kind": "check", "sources": encoded(sources)})
         if problem is not None:
-            self._told([], problem)
+            self._report_result([], problem)
 
-    def _told(self, files: list[str], answer: Answer[ReloadResult]) -> dict[str, Any]:
+    def _report_result(self, files: list[str], answer: Answer[ReloadResult]) -> dict[str, Any]:
+        """Tell the user how the reload went. Return the command's result, or raise `CommandError`."""
         if "error" in answer:
             text = f"The old code stays. {answer['error']}"
-            self._notices.tell(text, "bad", place=(answer.get("file") or "", answer.get("line") or 0), is_logged=False)
+            self._notices.post(text, "bad", place=(answer.get("file") or "", answer.get("line") or 0), is_logged=False)
             raise CommandError(text)
         done: dict[str, Any] = {"files": files, **answer["value"]}
         names = [*done["functions"], *done["constants"]] or [os.path.basename(file) for file in files]
-        text = f"Reloaded {', '.join(names[:6])}" + f" and {len(names) - 6} more" * (len(names) > 6) + "."
+        more = f" and {len(names) - 6} more" if len(names) > 6 else ""
+        text = f"Reloaded {', '.join(names[:6])}{more}."
         if done["needs_restart"]:
             for reason in done["needs_restart"]:
                 self._engine.log.warning(
                     f"{reason.rstrip('.')}. `reload restart` replays to this frame on the new code."
                 )
             text = f"Not all in force: {'; '.join(each.rstrip('.') for each in done['needs_restart'])}."
-            self._notices.tell(text, "warning", "Restart and Replay", ("reload", "restart"), is_logged=False)
+            self._notices.post(text, "warning", "Restart and Replay", ("reload", "restart"), is_logged=False)
         else:
-            self._notices.tell(text + " Step on to see the same input on it." * self._engine.replay.is_behind, "good")
+            if self._engine.replay.is_behind:
+                text += " Step on to see the same input on it."
+            self._notices.post(text, "good")
         return done
 
 

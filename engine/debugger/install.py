@@ -9,11 +9,12 @@ from .answers import DebuggerAnswers
 from .break_commands import BreakCommands
 from .debugger import Debugger
 from .object_commands import ObjectCommands
-from .tracker import Tracker
+from .selection_follower import SelectionFollower
 from .watch_commands import WatchCommands
 
 
 def install(engine: Engine, history: History, hang_seconds: Variable, start_folder: Path) -> Debugger:
+    """Register the debugger's commands, cvars, queries and services."""
     debugger = Debugger(engine, history, hang_seconds)
     engine.features.add(
         commands=[
@@ -24,6 +25,6 @@ def install(engine: Engine, history: History, hang_seconds: Variable, start_fold
         ],
         cvars=[debugger.selection.cvars, debugger.hot_reload.cvars],
         queries=[DebuggerAnswers(engine, debugger, history.background)],
-        services=[debugger, debugger.sampler, debugger.hot_reload, Tracker(engine, history.seeker, debugger)],
+        services=[debugger, debugger.sampler, debugger.hot_reload, SelectionFollower(engine, history.seeker, debugger)],
     )
     return debugger

@@ -1,4 +1,4 @@
-"""The debugger's latest word to the user, perhaps with a command that it offers."""
+"""The debugger's latest message to the user, which may offer a command."""
 
 from ..core.engine import Engine
 from .views import Notice
@@ -7,6 +7,8 @@ _SHOWN_FRAMES = 400
 
 
 class Notices:
+    """Stores the notice that the window shows."""
+
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._latest: Notice | None = None
@@ -15,11 +17,11 @@ class Notices:
 
     @property
     def current(self) -> Notice | None:
-        """It lapses with a restart, or once the game has run on for a while."""
+        """The latest notice, until the game restarts or has run on for a while."""
         run, frames = self._since
         return self._latest if run == self._engine.run and self._engine.frames_seen < frames + _SHOWN_FRAMES else None
 
-    def tell(
+    def post(
         self,
         text: str,
         tone: str,
@@ -28,7 +30,9 @@ class Notices:
         place: tuple[str, int] = ("", 0),
         is_logged: bool = True,
     ) -> None:
-        engine, self._serial = self._engine, self._serial + 1
+        """Show TEXT. OFFER labels a button that runs COMMAND, and PLACE is a file and line to link to."""
+        engine = self._engine
+        self._serial += 1
         self._latest = Notice(self._serial, text, tone, offer, command, place)
         self._since = engine.run, engine.frames_seen
         engine.views_changed()

@@ -15,7 +15,7 @@ from ..probe.objects.poking import MAX_LITERAL_LENGTH
 from ..probe.objects.type_adapters import PathStep
 from ..probe.questions import TreeRow
 from .debugger import MAX_NODES, Debugger
-from .track import Track
+from .path_history import PathHistory
 
 
 def _listed(row: TreeRow) -> dict[str, Any]:
@@ -43,7 +43,7 @@ def _steps_of(path: str) -> list[PathStep]:
 
 
 def _path_and_literal(text: str) -> tuple[list[PathStep], str]:
-    """A path may have spaces in it, between brackets."""
+    """Split the argument of `poke`. Each gap is tried, because a path may have spaces between brackets."""
     for gap in re.finditer(r"\s*=\s*|\s+", text[: MAX_PATH_LENGTH + 1]):
         if literal := text[gap.end() :].strip():
             try:
@@ -55,6 +55,8 @@ def _path_and_literal(text: str) -> tuple[list[PathStep], str]:
 
 
 class ObjectCommands:
+    """The commands that list, find, select and poke objects."""
+
     def __init__(self, engine: Engine, debugger: Debugger) -> None:
         self._engine = engine
         self._debugger = debugger
@@ -86,7 +88,8 @@ class ObjectCommands:
     @command("pick", at_line=True, show=lambda path: path or "nothing is there")
     def pick(self, x: float, y: float) -> Job[str | None]:
         """Select the object at a pixel, and give its path. Again at the same place, it takes the one beneath."""
-        selection, game = self._selection, self._engine.require_game()
+        selection = self._selection
+        game = self._engine.require_game()
         paths = yield from game.answer_to({"kind": "pick", "x": x, "y": y, "camera": selection.camera.value})
         selection.pixel = int(min(max(-1, x), 1 << 20)), int(min(max(-1, y), 1 << 20))
         after = paths.index(selection.path) + 1 if selection.path in paths else 0
@@ -103,9 +106,9 @@ class ObjectCommands:
     def _select(self, path: str) -> Job[None]:
         engine = self._engine
         edits_done = len(engine.journal.edits.get(engine.frame, ()))
-        self._selection.select(Track(path, engine.frame, edits_done, is_at_line=engine.stop is not None))
-        if engine.stop is not None:  # The probe must take hold of the object before the frame goes on.
-            yield from self._sampler.looked()
+        self._selection.select(PathHistory(path, engine.frame, edits_done, is_at_line=engine.stop is not None))
+        if engine.stop is not None:  # The probe must find the object before the frame goes on.
+            yield from self._sampler.sample_and_wait()
 
     @command("poke")
     def poke(self, path_value: Expression) -> Job[None]:

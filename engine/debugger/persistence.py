@@ -1,4 +1,4 @@
-"""The file in which a game's watches and breakpoints are kept between runs."""
+"""The file in which a game's watches and breakpoints are stored between runs."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,12 +9,12 @@ from msgspec import Meta, Struct
 
 from ..systems.storage.stored_files import StoredFile
 from .breakpoints import MAX_BREAKPOINTS, Breakpoint
-from .samples import LONGEST_EXPRESSION
+from .samples import MAX_EXPRESSION_LENGTH
 from .watches import MAX_WATCHES, Watch
 
 FORMAT_VERSION = 1
 
-_Expression = Annotated[str, Meta(max_length=LONGEST_EXPRESSION)]
+_Expression = Annotated[str, Meta(max_length=MAX_EXPRESSION_LENGTH)]
 
 
 class _Watch(Struct):
@@ -31,38 +31,44 @@ class _Breakpoint(Struct, omit_defaults=True):
     anchor: str = ""
 
 
-class _Kept(Struct):
+class _Contents(Struct):
     watches: Annotated[list[_Watch], Meta(max_length=MAX_WATCHES)] = []
     breakpoints: Annotated[list[_Breakpoint], Meta(max_length=MAX_BREAKPOINTS)] = []
 
 
-def _is_sound(contents: dict[str, Any]) -> bool:
+def _is_valid(contents: dict[str, Any]) -> bool:
     try:
-        msgspec.convert(contents, _Kept)
+        msgspec.convert(contents, _Contents)
     except (msgspec.ValidationError, UnicodeError):
         return False
     return True
 
 
 class Persistence:
+    """Reads and writes `debugger.json`."""
+
     def __init__(self, folder: Path) -> None:
-        self.file = StoredFile(folder / "debugger.json", FORMAT_VERSION, _is_sound)
+        self.file = StoredFile(folder / "debugger.json", FORMAT_VERSION, _is_valid)
 
     def read(self) -> tuple[list[Watch], list[Breakpoint]]:
-        kept = msgspec.convert(self.file.read(), _Kept)
+        """Return the stored watches and breakpoints. A damaged file gives none."""
+        contents = msgspec.convert(self.file.read(), _Contents)
         return (
-            [Watch(each.expression, True, each.style) for each in kept.watches],
-            [Breakpoint(*msgspec.structs.astuple(each)) for each in kept.breakpoints],
+            [Watch(watch.expression, True, watch.style) for watch in contents.watches],
+            [Breakpoint(*msgspec.structs.astuple(breakpoint)) for breakpoint in contents.breakpoints],
         )
 
     def write(self, watches: Sequence[Watch], breakpoints: Sequence[Breakpoint]) -> bool:
+        """Save those that are marked as stored. Return whether that worked."""
         return self.file.write(
             {
-                "watches": [{"expression": each.expression, "style": each.style} for each in watches if each.is_stored],
+                "watches": [
+                    {"expression": watch.expression, "style": watch.style} for watch in watches if watch.is_stored
+                ],
                 "breakpoints": [
-                    {name: value for name in _Breakpoint.__struct_fields__ if (value := getattr(each, name))}
-                    for each in breakpoints
-                    if each.is_stored
+                    {name: value for name in _Breakpoint.__struct_fields__ if (value := getattr(breakpoint, name))}
+                    for breakpoint in breakpoints
+                    if breakpoint.is_stored
                 ],
             }
         )

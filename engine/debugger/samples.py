@@ -1,4 +1,4 @@
-"""An expression that the probe evaluates after frames, and how its results read."""
+"""The base class of expressions that the probe evaluates after frames, and helpers for their results."""
 
 import itertools
 import json
@@ -10,32 +10,35 @@ from ..core.errors import CommandError
 from ..probe.frame_request import SampleMode
 from ..probe.observations import SampleResult
 
-LONGEST_EXPRESSION = 2000
+MAX_EXPRESSION_LENGTH = 2000
 
 _serials = itertools.count()
 
 
 class Sampled(ABC):
+    """An expression that is evaluated after each frame: a watch, a condition or a search."""
+
     how: SampleMode = "value"
 
     def __init__(self, expression: str) -> None:
         self.expression = expression
-        self.endless = ""  # the error that ended its use
+        self.fatal_error = ""  # After this, it is not evaluated again.
         self.serial = next(_serials)
 
-    def wants(self, frame: int) -> bool:
-        """Of those that a seek passes through."""
+    def needs_frame(self, frame: int) -> bool:
+        """Return whether it must be evaluated at FRAME even if a seek only passes through."""
         return False
 
     @abstractmethod
     def take(self, frame: int, result: SampleResult, has_just_run: bool) -> None:
-        """Unless the frame HAS_JUST_RUN in the user's sight, the game was only put there, or edited there."""
+        """Receive the RESULT at FRAME. HAS_JUST_RUN is false if the game got there by a seek or an edit."""
 
 
 def checked(expression: str) -> str:
+    """Return EXPRESSION stripped, or raise `CommandError` if it is too long or does not compile."""
     expression = expression.strip()
-    if len(expression) > LONGEST_EXPRESSION:
-        raise CommandError(f"an expression has at most {LONGEST_EXPRESSION:,} characters")
+    if len(expression) > MAX_EXPRESSION_LENGTH:
+        raise CommandError(f"an expression has at most {MAX_EXPRESSION_LENGTH:,} characters")
     try:
         with warnings.catch_warnings(action="ignore"):
             compile(expression, "<eval>", "eval")
@@ -45,6 +48,7 @@ def checked(expression: str) -> str:
 
 
 def error_in(result: SampleResult) -> str:
+    """Return the error in RESULT, or "" if it is a value."""
     return result["error"] if isinstance(result, dict) and "error" in result else ""
 
 
@@ -54,11 +58,12 @@ def is_fatal(result: SampleResult) -> bool:
 
 
 def as_plain(result: SampleResult) -> Any:
-    """For JSON. What it cannot hold is a text, and an error is nothing."""
+    """Return RESULT for a command's JSON. A value that JSON cannot hold is its text, and an error is None."""
     return result.get("text") if isinstance(result, dict) else result
 
 
 def as_text(result: SampleResult) -> str:
+    """Return RESULT as the user sees it."""
     if isinstance(result, dict):
         return result["text"] if "text" in result else result["error"]
     if isinstance(result, list):

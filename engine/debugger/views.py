@@ -7,6 +7,8 @@ Four = tuple[float, float, float, float]
 
 @dataclass(frozen=True)
 class Notice:
+    """A message that the window shows, perhaps with a button labelled `offer` that runs `command`."""
+
     serial: int
     text: str
     tone: str  # good, warning, bad or accent
@@ -17,7 +19,7 @@ class Notice:
 
 @dataclass(frozen=True)
 class Outlines:
-    """In the game's pixels."""
+    """What is drawn over the game's picture, in the game's pixels."""
 
     selected: Four | None = None
     rects: tuple[Four, ...] = ()

@@ -16,23 +16,25 @@ from .searches import FirstTrue, LastChange, Search
 from .watches import UNKNOWN, Watch, as_csv
 
 
-def is_kept(call: Call) -> bool:
+def should_store(call: Call) -> bool:
+    """Return whether a watch or breakpoint that CALL adds should be stored for later runs."""
     return call.is_stored and not (call.client is not None and call.client.is_headless)
 
 
 def describe_watch(watch: Watch, frame: int) -> dict[str, Any]:
+    """Return WATCH as the commands list it, with its value at FRAME or at the line stop."""
     result = watch.at(frame) if watch.at_line is UNKNOWN else watch.at_line
     return {
         "expression": watch.expression,
         "style": watch.style,
         "value": None if result is UNKNOWN else as_plain(result),
         "text": "" if result is UNKNOWN else as_text(result),
-        "error": watch.endless or error_in(result),
+        "error": watch.fatal_error or error_in(result),
     }
 
 
 def _listing(watches: list[dict[str, Any]]) -> str:
-    return "\n".join(f"{each['expression']} = {each['error'] or each['text']}" for each in watches) or "no watches"
+    return "\n".join(f"{watch['expression']} = {watch['error'] or watch['text']}" for watch in watches) or "no watches"
 
 
 def _frame_text(frame: int | None) -> str:
@@ -40,6 +42,8 @@ def _frame_text(frame: int | None) -> str:
 
 
 class WatchCommands:
+    """The commands for watches, and for searching the history."""
+
     def __init__(self, engine: Engine, debugger: Debugger, seeker: Seeker, start_folder: Path) -> None:
         self._engine = engine
         self._debugger = debugger
@@ -68,7 +72,7 @@ class WatchCommands:
         if expression and debugger.watch_of(expression) is None:
             raise CommandError(f"there is no watch of {quoted(expression)}; `watches` lists them")
         debugger.watches[:] = [
-            each for each in debugger.watches if expression and each.expression != expression.strip()
+            watch for watch in debugger.watches if expression and watch.expression != expression.strip()
         ]
         debugger.sampler.game_changed(is_ready=False)
         debugger.store()
@@ -76,23 +80,26 @@ class WatchCommands:
     @command("watches", at_line=True, show=_listing)
     def watches(self) -> Job[list[dict[str, Any]]]:
         """List the watches, with their values at the cursor."""
-        yield from self._debugger.sampler.looked()
+        yield from self._debugger.sampler.sample_and_wait()
         return [describe_watch(watch, self._engine.frame) for watch in self._debugger.watches]
 
     @command("fillWatches")
     def fill_watches(self) -> Job[None]:
         """Replay the frames for which a watch has no value, as after an edit in the past."""
-        yield from self._debugger.sampler.looked()
+        yield from self._debugger.sampler.sample_and_wait()
         yield from self._engine.until_between_frames()
         newest = self._engine.journal.newest
-        first = min((each.first_unknown() for each in self._debugger.watches if not each.endless), default=newest + 1)
+        first = min(
+            (watch.first_unknown() for watch in self._debugger.watches if not watch.fatal_error), default=newest + 1
+        )
         if first <= newest:
             yield from self._debugger.search(Search("Filling in the watches", max(0, first - 1), newest))
 
     @command("exportWatches")
     def export_watches(self, call: Call, file: FileName) -> Job[str]:
         """Save every watch's value at every frame, as CSV."""
-        path, journal = file_argument(call, self._start_folder, file), self._engine.journal
+        path = file_argument(call, self._start_folder, file)
+        journal = self._engine.journal
         if not self._debugger.watches:
             raise CommandError("there are no watches; add one with `watch EXPRESSION`")
         yield from self.fill_watches()
@@ -104,7 +111,7 @@ class WatchCommands:
         expression = checked(expression)
         search = FirstTrue(f"Searching for {expression}", 0, self._engine.journal.newest, expression)
         frame = yield from self._debugger.search(search)
-        return self._tell(frame, f"first turned this true: {expression}", f"No frame has {expression}")
+        return self._announce(frame, f"first turned this true: {expression}", f"No frame has {expression}")
 
     @command("lastChange", show=_frame_text)
     def last_change(self, expression: Expression) -> Job[int | None]:
@@ -118,25 +125,26 @@ class WatchCommands:
                 raise CommandError(f"not known, {reason}. Nothing else in {expression} has changed")
             if frame < self._engine.frame:
                 self._engine.log.warning(f"{expression} may have changed since frame {frame}, {reason}")
-        return self._tell(frame, f"last changed {expression}", f"No frame so far changed {expression}")
+        return self._announce(frame, f"last changed {expression}", f"No frame so far changed {expression}")
 
-    def _tell(self, frame: int | None, if_found: str, if_not: str) -> int | None:
+    def _announce(self, frame: int | None, if_found: str, if_not: str) -> int | None:
         notices = self._debugger.notices
         if frame is None:
-            notices.tell(if_not, "warning", is_logged=False)
+            notices.post(if_not, "warning", is_logged=False)
         else:
-            notices.tell(f"Frame {frame:,} {if_found}", "accent", "Go There", ("seek", str(frame)), is_logged=False)
+            notices.post(f"Frame {frame:,} {if_found}", "accent", "Go There", ("seek", str(frame)), is_logged=False)
         return frame
 
     def _add(self, call: Call, expression: str, style: str) -> Job[dict[str, Any]]:
-        engine, debugger = self._engine, self._debugger
+        engine = self._engine
+        debugger = self._debugger
         engine.require_game()
-        watch = debugger.add_watch(checked(expression), is_kept(call))
+        watch = debugger.add_watch(checked(expression), should_store(call))
         watch.set_style(style)
-        yield from debugger.sampler.looked()
-        if watch.endless:
-            debugger.watches[:] = [each for each in debugger.watches if each is not watch]
-            raise CommandError(watch.endless)
+        yield from debugger.sampler.sample_and_wait()
+        if watch.fatal_error:
+            debugger.watches[:] = [other for other in debugger.watches if other is not watch]
+            raise CommandError(watch.fatal_error)
         debugger.store()
         if why := self._why_not_fill():
             engine.log.warning(f"the past is not filled in, because {why}. `fillWatches` does it.")
@@ -148,7 +156,10 @@ class WatchCommands:
         return describe_watch(watch, engine.frame)
 
     def _why_not_fill(self) -> str:
-        """With no checkpoint to come back to, a game that does not repeat would be lost."""
+        """Return why the past should not be replayed for a new watch, or "".
+
+        With no checkpoint to come back to, a game that does not repeat would be lost.
+        """
         engine = self._engine
         if engine.stop is not None or engine.boot.failure or engine.state == "hung":
             return "a frame is stopped at a line" if engine.stop else "the game cannot run"

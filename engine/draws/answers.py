@@ -7,7 +7,7 @@ from ..core.query import answers
 from ..core.window_requests import Bitmap
 from ..debugger.answers import as_bitmap
 from ..history.history import History
-from .capture import Captured, Captures
+from .capture import AnalysedCapture, Captures
 from .queries import (
     BatchView,
     CallPreviewsQuery,
@@ -38,17 +38,17 @@ class DrawAnswers:
 
     @answers(CaptureQuery)
     def capture(self, query: CaptureQuery) -> CaptureView:
-        captured = self._captures.current
-        view = CaptureView(self._captures.moment, self._history.seeker.why_restarts)
-        if captured is None:
+        capture = self._captures.current
+        view = CaptureView(self._captures.version, self._history.seeker.why_restarts)
+        if capture is None:
             return view
         return view._replace(
-            serial=captured.serial,
-            path=captured.path,
-            verdict=_verdict(captured.verdict) if captured.verdict else None,
-            problem=captured.frame.attribution_error,
-            hints=None if captured.hints is None else tuple(map(_hint, captured.hints)),
-            lists=None if captured.serial == query.known_serial else _lists(captured.frame),
+            serial=capture.serial,
+            path=capture.path,
+            verdict=_verdict(capture.verdict) if capture.verdict else None,
+            problem=capture.frame.attribution_error,
+            hints=None if capture.hints is None else tuple(map(_hint, capture.hints)),
+            lists=None if capture.serial == query.known_serial else _lists(capture.frame),
         )
 
     @answers(PixelCallsQuery)
@@ -65,11 +65,11 @@ class DrawAnswers:
         side = min(max(1, query.side), _MAX_PREVIEW_SIDE)
         return {number: as_bitmap(preview_of(calls[number - 1], side)) for number in query.calls[:_MAX_PREVIEWS]}
 
-    def _require_capture(self) -> Captured:
-        captured = self._captures.current
-        if captured is None:
+    def _require_capture(self) -> AnalysedCapture:
+        capture = self._captures.current
+        if capture is None:
             raise CommandError("this frame has not been captured")
-        return captured
+        return capture
 
 
 def _lists(frame: "FrameCapture") -> DrawLists:

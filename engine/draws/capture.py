@@ -22,14 +22,18 @@ _CAPTURING_SECONDS = 30  # Noting each call makes a frame far slower, which is n
 _serials = itertools.count(1)
 
 
-class Captured:
+class AnalysedCapture:
+    """A frame's draw calls, with what has been computed from them so far."""
+
     def __init__(
-        self, frame: "FrameCapture", moment: tuple[int, int, int], path: str, presented: "Pixels | None"
+        self, frame: "FrameCapture", version: tuple[int, int, int], path: str, presented: "Pixels | None"
     ) -> None:
         from .evidence import Evidence
         from .painter import Painter
 
-        self.frame, self.moment, self.path = frame, moment, path
+        self.frame = frame
+        self.version = version
+        self.path = path
         self.serial = next(_serials)
         self.painter = Painter(frame)
         self.evidence = Evidence(frame, self.painter, presented)
@@ -38,72 +42,84 @@ class Captured:
 
 
 class Captures(Service):
+    """Captures the cursor's frame by replaying it, and caches the result until the game changes."""
+
     def __init__(self, engine: Engine, debugger: Debugger, history: History) -> None:
-        self._engine, self._debugger = engine, debugger
+        self._engine = engine
+        self._debugger = debugger
         self._background = history.background
-        self._kept: Captured | None = None
+        self._latest: AnalysedCapture | None = None
         self._picture: Picture | None = None
         history.previews.instead = lambda: self._picture if self._is_at_rest() else None
 
     @property
-    def moment(self) -> tuple[int, int, int]:
-        """A capture holds for as long as this does."""
+    def version(self) -> tuple[int, int, int]:
+        """The cursor, the run and the journal's revision. A capture is valid while these stay the same."""
         return self._background.cursor, self._engine.run, self._engine.journal.revision
 
     @property
-    def current(self) -> Captured | None:
-        return self._kept if self._kept is not None and self._kept.moment == self.moment else None
+    def current(self) -> AnalysedCapture | None:
+        return self._latest if self._latest is not None and self._latest.version == self.version else None
 
-    def take(self, path: str = "") -> Job[Captured]:
-        """With PATH, one that knows which calls are that object's."""
-        if (kept := self.current) is None or path not in ("", kept.path):
+    def take(self, path: str = "") -> Job[AnalysedCapture]:
+        """Return the capture of the cursor's frame. With PATH, it also says which calls are that object's."""
+        capture = self.current
+        if capture is None or path not in ("", capture.path):
             frame = yield from self._replay(self._engine.frame, path)
-            earlier, kept = kept, Captured(frame, self.moment, path, self._presented())
-            if earlier is not None:
-                kept.serial, kept.hints = earlier.serial, earlier.hints
-            self._kept = kept
+            previous = capture
+            capture = AnalysedCapture(frame, self.version, path, self._presented())
+            if previous is not None:
+                capture.serial = previous.serial
+                capture.hints = previous.hints
+            self._latest = capture
             self._engine.views_changed()
-        return kept
+        return capture
 
     def hints(self) -> Job[list[dict[str, Any]]]:
+        """Return what could be cheaper in the frame. That may take a capture of the frame before it too."""
         from .hints import hints_of
 
-        kept = yield from self.take()
-        if kept.hints is None:
-            number = kept.moment[0]
-            before = (yield from self._replay(number - 1, "")).work if kept.frame.work and number > 1 else []
-            kept.hints = hints_of(kept.frame, before)
-        return kept.hints
+        capture = yield from self.take()
+        if capture.hints is None:
+            number = capture.version[0]
+            before = []
+            if capture.frame.work and number > 1:
+                before = (yield from self._replay(number - 1, "")).work
+            capture.hints = hints_of(capture.frame, before)
+        return capture.hints
 
     def verdict(self, path: str) -> Job[dict[str, Any]]:
+        """Return whether the object at PATH can be seen, and why."""
         from .why_hidden import why_hidden
 
-        kept = yield from self.take(path)
-        if kept.frame.attribution_error:
-            raise CommandError(kept.frame.attribution_error)
-        if kept.verdict is None:
-            kept.verdict = why_hidden(kept.frame, kept.painter, kept.evidence)
-        return kept.verdict
+        capture = yield from self.take(path)
+        if capture.frame.attribution_error:
+            raise CommandError(capture.frame.attribution_error)
+        if capture.verdict is None:
+            capture.verdict = why_hidden(capture.frame, capture.painter, capture.evidence)
+        return capture.verdict
 
     def show(self, count: int | None, overdraw: bool) -> None:
-        """The picture after COUNT calls. With neither, the game's own."""
-        kept, had, self._picture = self.current, self._picture, None
-        if kept is not None and self._is_at_rest() and (count is not None or overdraw):
-            most = len(kept.frame.calls)
+        """Show the picture after COUNT calls, or the OVERDRAW. With neither, show the game's own picture."""
+        capture = self.current
+        previous = self._picture
+        self._picture = None
+        if capture is not None and self._is_at_rest() and (count is not None or overdraw):
+            total = len(capture.frame.calls)
             self._picture = as_picture(
-                kept.painter.picture(most if count is None else min(max(0, count), most), overdraw)
+                capture.painter.picture(total if count is None else min(max(0, count), total), overdraw)
             )
-        if had is not self._picture:
+        if previous is not self._picture:
             self._engine.views_changed()
 
     def tick_ended(self) -> None:
-        if self._kept is not None and self.current is None:
-            self._kept = None
+        if self._latest is not None and self.current is None:
+            self._latest = None
         if self._picture is not None and not self._is_at_rest():
             self.show(None, overdraw=False)
 
     def _presented(self) -> "Pixels | None":
-        """The real picture, to check the calls against. A native game's is made from its calls."""
+        """Return the real picture, to check the calls against. A native game's needs no check."""
         import numpy as np
 
         game = self._engine.require_game()
@@ -125,7 +141,8 @@ class Captures(Service):
         from .from_pygame import frame_of
         from .model import MAX_CALLS, FrameCapture
 
-        game, camera = self._engine.require_game(), self._debugger.selection.camera.value
+        game = self._engine.require_game()
+        camera = self._debugger.selection.camera.value
         if not number:
             raise CommandError("frame 0 is the game's loading; step a frame first")
         request: FrameRequest = {

@@ -20,8 +20,10 @@ _MAX_LINES = 200
 
 def _listing(line: Callable[[Row], str], empty: str) -> Callable[[list[Row]], str]:
     def show(rows: list[Row]) -> str:
-        rest = [f"and {len(rows) - _MAX_LINES:,} more, which --json gives"] * (len(rows) > _MAX_LINES)
-        return "\n".join([*map(line, rows[:_MAX_LINES]), *rest]) or empty
+        lines = [line(row) for row in rows[:_MAX_LINES]]
+        if len(rows) > _MAX_LINES:
+            lines.append(f"and {len(rows) - _MAX_LINES:,} more, which --json gives")
+        return "\n".join(lines) or empty
 
     return show
 
@@ -33,8 +35,13 @@ def _site(row: Row) -> str:
 def _call(row: Row) -> str:
     if "detail" in row:
         return str(row["detail"])
-    notes = [f"on {row['target']}"] * (row["target"] != "screen") + ["after the present"] * ("after_present" in row)
-    notes += [f"begins batch {row['batch']}: {row['batch_reason']}"] if "batch_reason" in row else []
+    notes = []
+    if row["target"] != "screen":
+        notes.append(f"on {row['target']}")
+    if "after_present" in row:
+        notes.append("after the present")
+    if "batch_reason" in row:
+        notes.append(f"begins batch {row['batch']}: {row['batch_reason']}")
     rect = "{}, {}  {}x{}".format(*row["rect"])
     return f"{row['number']:>4}  {row['kind']:<12}  {rect:<20}  {_site(row)}  {', '.join(notes)}".rstrip()
 
@@ -50,6 +57,8 @@ def _batch(row: Row) -> str:
 
 
 class DrawCommands:
+    """The commands that list and explain the draw calls of the cursor's frame."""
+
     def __init__(self, engine: Engine, selection: Selection, captures: Captures) -> None:
         self._engine = engine
         self._selection = selection
@@ -67,13 +76,14 @@ class DrawCommands:
         width, height = self._engine.require_game().size
         if not (0 <= x < width and 0 <= y < height):
             raise CommandError(f"({x:g}, {y:g}) is outside the {width}x{height} picture")
-        kept = yield from self._captures.take()
-        return kept.evidence.at_pixel(math.floor(x), math.floor(y))
+        capture = yield from self._captures.take()
+        return capture.evidence.at_pixel(math.floor(x), math.floor(y))
 
-    @command("whyHidden", show=lambda said: f"{said['verdict']}: {said['detail']}")
+    @command("whyHidden", show=lambda result: f"{result['verdict']}: {result['detail']}")
     def why_hidden(self, path: Expression = "") -> Job[Row]:
         """Say why the object at PATH, or the selected one, cannot be seen in this frame."""
-        if not (path := path.strip() or self._selection.path):
+        path = path.strip() or self._selection.path
+        if not path:
             if self._selection.why_lost:
                 raise CommandError(f"the selection is lost: {self._selection.why_lost}")
             raise CommandError("nothing is selected; usage: whyHidden [PATH]")
@@ -103,8 +113,9 @@ class DrawCommands:
     @command("captureDraws")
     def capture_draws(self) -> Job[None]:
         """Capture this frame for the Draws panel, with its hints and the selected object's verdict."""
-        kept = yield from self._captures.take(path := self._selection.path)
-        if path and not kept.frame.attribution_error:
+        path = self._selection.path
+        capture = yield from self._captures.take(path)
+        if path and not capture.frame.attribution_error:
             yield from self._captures.verdict(path)
         yield from self._captures.hints()
         self._engine.views_changed()

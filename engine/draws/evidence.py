@@ -14,9 +14,12 @@ _TOLERANCE = 24  # of a channel. Blending rounds, and a 16-bit screen drops the 
 
 
 class Evidence:
+    """Finds the pixels of the real picture that the captured calls do not explain."""
+
     def __init__(self, frame: FrameCapture, painter: Painter, presented: Pixels | None) -> None:
         """PRESENTED is the picture's RGB. It is None where the calls are sure to be all that was drawn."""
-        self._frame, self._painter = frame, painter
+        self._frame = frame
+        self._painter = painter
         self.screen = frame.surfaces[frame.screen].area
         is_comparable = presented is not None and presented.shape[1::-1] == self.screen[2:]
         self.presented = presented if is_comparable else None
@@ -43,19 +46,20 @@ class Evidence:
         return np.asarray((abs(rebuilt.astype(np.int16) - self.presented) > _TOLERANCE).any(axis=2))
 
     def unseen_drawing(self, area: Area | None = None) -> str:
-        """What has drawn on that part of the screen besides the calls, or "" if nothing has."""
+        """Return what has drawn on that part of the screen besides the calls, or "" if nothing has."""
         part = (self.screen if area is None else area & self.screen).within(self.screen)
         return self.suspect() if (self.differs[part] & self.is_updated[part]).any() else ""
 
     def suspect(self) -> str:
-        """The likeliest cause of a pixel that the calls do not account for."""
+        """Return the likeliest cause of a pixel that the calls do not account for."""
         frame = self._frame
-        writers = (each.what for each in frame.accesses if each.surface == frame.screen and each.may_write)
+        writers = (access.what for access in frame.accesses if access.surface == frame.screen and access.may_write)
         return frame.hidden_by or next(writers, UNSEEN)
 
     def at_pixel(self, x: int, y: int) -> list[dict[str, Any]]:
-        """The rows of the calls that made a pixel. If they are not the whole story, a last row says why."""
-        frame, pixel = self._frame, Area(x, y, 1, 1)
+        """Return the rows of the calls that made a pixel. If they do not explain it, a last row says why."""
+        frame = self._frame
+        pixel = Area(x, y, 1, 1)
         counts = [count for count, area in frame.presents if area is None or area & pixel]
         if not counts:
             missed = frame.touching(x, y)[-1:]
@@ -73,5 +77,5 @@ class Evidence:
 
 
 def _remark(kind: str, pixel: Area, detail: str) -> dict[str, Any]:
-    """A row that stands for no call."""
+    """Return a row that carries a remark in place of a call."""
     return {"number": 0, "kind": kind, "rect": list(pixel), "file": "", "line": 0, "target": "screen", "detail": detail}

@@ -14,11 +14,11 @@ from ..render.image import Sheet
 from ..render.text import ATLAS, Quads
 from .model import Area, DrawCall, Fragment, FrameCapture, PlacedFragment, Surface
 
-_LARGEST_KEPT = 128 * 128  # pixels; a larger quad is worked out only where it is wanted
+_MAX_CACHED_PIXELS = 128 * 128  # A larger quad is rasterised only where it is needed.
 _FAR = 1e9
 
 
-class Noted(NamedTuple):
+class RecordedCall(NamedTuple):
     """One call of a `Draw` method, and the quads that it added."""
 
     kind: str
@@ -40,7 +40,7 @@ class Shapes:
             every = np.concatenate([np.zeros((0, 4)), *self._edges])
             edges = [*every[:, :2].min(axis=0), *every[:, 2:].max(axis=0)] if len(every) else [0, 0, 0, 0]
         left, top, right, bottom = map(float, edges)
-        self.rect = [_tidy(each) for each in (left, top, right - left, bottom - top)]
+        self.rect = [_tidy(number) for number in (left, top, right - left, bottom - top)]
         self.reach = Area(math.floor(left) - 1, math.floor(top) - 1, int(right - left) + 4, int(bottom - top) + 4)
 
     @cached_property
@@ -48,6 +48,7 @@ class Shapes:
         return [edges_of(quads) for _, quads in self.runs]
 
     def stamps(self, area: Area) -> Iterator[PlacedFragment]:
+        """Yield the pixels of each quad that may overlap AREA."""
         for index, (sheet, quads) in enumerate(self.runs):
             if len(quads) > 1:
                 left, top, right, bottom = self._edges[index].T
@@ -57,6 +58,7 @@ class Shapes:
             yield from filter(None, map(partial(_stamp, sheet, area), *columns))
 
     def fault(self) -> tuple[str, str] | None:
+        """Return a verdict and its detail if the quads could leave no mark anywhere."""
         if not any(quads["size"].all(axis=1).any() for _, quads in self.runs):
             return "zero size", "has a size of {2}x{3}".format(*self.rect)
         if not any(quads["color"][:, 3].any() for _, quads in self.runs):
@@ -66,6 +68,7 @@ class Shapes:
         return None
 
     def preview(self) -> Fragment | None:
+        """Return the image of the first quad, if it has one."""
         if not self.runs or (sheet := self.runs[0][0]) is None or not len(quads := self.runs[0][1]):
             return None
         left, top, right, bottom = np.round(quads[0]["uv"] * (sheet.pixels.shape[1::-1] * 2)).astype(int)
@@ -74,47 +77,50 @@ class Shapes:
 
 
 def edges_of(quads: Quads) -> Any:
-    """The left, top, right and bottom of each. One that is nowhere, for a NaN, is put far away."""
+    """Return each quad's left, top, right and bottom. One with a NaN is put far away."""
     with np.errstate(all="ignore"):
-        turn, sides = (
-            np.radians(quads["angle"], dtype=float),
-            abs(quads["size"]) - 2 * (quads["shape"] == DISC)[:, None],
-        )
+        turn = np.radians(quads["angle"], dtype=float)
+        sides = abs(quads["size"]) - 2 * (quads["shape"] == DISC)[:, None]
         half = (abs(np.cos(turn))[:, None] * sides + abs(np.sin(turn))[:, None] * sides[:, ::-1]) / 2
         edges = np.hstack([quads["centre"] - half, quads["centre"] + half])
         return np.nan_to_num(edges, nan=-_FAR).clip(-_FAR, _FAR)
 
 
-class Reader:
-    def __init__(self, noted: list[Noted], size: tuple[int, int]) -> None:
-        self._noted, self._screen = noted, Area(0, 0, *size)
-        lists = {each.drawn for each in noted}
+class DrawListReader:
+    """Converts the recorded calls and their quads to `DrawCall`s."""
+
+    def __init__(self, recorded: list[RecordedCall], size: tuple[int, int]) -> None:
+        self._recorded = recorded
+        self._screen = Area(0, 0, *size)
+        lists = {entry.drawn for entry in recorded}
         self._quads = {drawn: np.frombuffer(bytes(drawn.quads), QUAD) for drawn in lists}
         self._edges = {drawn: edges_of(quads) for drawn, quads in self._quads.items()}
         self._sheets: dict[Sheet, int] = {}
-        self.calls = [self._call(index, each) for index, each in enumerate(noted)]
+        self.calls = [self._call(index, entry) for index, entry in enumerate(recorded)]
 
     def part(self, index: int, x: float, y: float) -> tuple[DrawCall, DrawCall]:
-        """Of a call that drew many sprites, the one that is nearest to a place, and those after it."""
-        noted = self._noted[index]
-        edges = self._edges[noted.drawn][noted.first : noted.end]
+        """Split a call that drew many sprites into the sprite nearest to X and Y, and those after it."""
+        recorded = self._recorded[index]
+        edges = self._edges[recorded.drawn][recorded.first : recorded.end]
         distances = (abs(at - (x, y)).max(axis=1) for at in (edges[:, :2], (edges[:, :2] + edges[:, 2:]) / 2))
-        first = noted.first + int(np.minimum(*distances).argmin())
-        own, rest = noted._replace(first=first, end=first + 1), noted._replace(first=first + 1)
+        first = recorded.first + int(np.minimum(*distances).argmin())
+        own, rest = recorded._replace(first=first, end=first + 1), recorded._replace(first=first + 1)
         return self._call(index, own), self._call(index, rest)
 
     def frame(self, drawn: DrawList) -> FrameCapture:
-        """DRAWN is the list that was shown."""
-        last = [(each, call) for each, call in zip(self._noted, self.calls, strict=True) if each.drawn is drawn]
-        last = [(each, call) for each, call in last if each.end > each.first]
-        firsts, batches = [each.first for each, _ in last], []
+        """Return the capture, with the batches of DRAWN, which is the list that was shown."""
+        last = [(entry, call) for entry, call in zip(self._recorded, self.calls, strict=True) if entry.drawn is drawn]
+        last = [(entry, call) for entry, call in last if entry.end > entry.first]
+        firsts = [entry.first for entry, _ in last]
+        batches = []
         for number, batch in enumerate(batches_of(drawn) if last else (), 1):
             within = last[max(0, bisect.bisect_right(firsts, batch.first) - 1) : bisect.bisect_left(firsts, batch.end)]
             calls = [call for _, call in within]
             for call in calls:
                 call.notes.setdefault("batch", number)
             if calls:
-                calls[0].notes |= {"batch_reason": batch.reason} if batch.reason else {}
+                if batch.reason:
+                    calls[0].notes["batch_reason"] = batch.reason
                 texture = self._sheets[batch.sheet] + 1 if batch.sheet in self._sheets else None
                 row = {"number": number, "calls": [calls[0].number, calls[-1].number], "quads": batch.end - batch.first}
                 batches.append(row | {"texture": texture, "reason": batch.reason})
@@ -122,27 +128,35 @@ class Reader:
         shown = len(self.calls)
         return FrameCapture(self.calls, [Surface(self._screen)], 0, shown, textures, [(shown, None)], batches=batches)
 
-    def _call(self, index: int, noted: Noted) -> DrawCall:
-        screen, source = self._screen, noted.source
-        begun = partial(DrawCall, index + 1, noted.kind, file=noted.file, line=noted.line, surface=0, clip=screen)
-        if noted.kind == "clear":
-            ink = Fragment.solid([*noted.drawn.background[:3], 255], screen.width, screen.height)
+    def _call(self, index: int, recorded: RecordedCall) -> DrawCall:
+        screen = self._screen
+        source = recorded.source
+        new_call = partial(
+            DrawCall, index + 1, recorded.kind, file=recorded.file, line=recorded.line, surface=0, clip=screen
+        )
+        if recorded.kind == "clear":
+            ink = Fragment.solid([*recorded.drawn.background[:3], 255], screen.width, screen.height)
             stamps = [PlacedFragment(screen, ink)]
-            return begun(list(screen), reach=screen, stamp=lambda _: stamps, fault=lambda: None, preview=lambda: ink)
-        quads, texture = self._quads[noted.drawn][noted.first : noted.end], None
+            return new_call(list(screen), reach=screen, stamp=lambda _: stamps, fault=lambda: None, preview=lambda: ink)
+        quads = self._quads[recorded.drawn][recorded.first : recorded.end]
+        texture = None
         if isinstance(source, Text):
             shapes = Shapes([(page, _placed(glyphs, quads[0])) for page, glyphs in ATLAS.layout(source)])
         else:
-            edges = self._edges[noted.drawn][noted.first].tolist() if len(quads) == 1 else None
+            edges = self._edges[recorded.drawn][recorded.first].tolist() if len(quads) == 1 else None
             shapes = Shapes([(source, quads)], edges)
             texture = None if source is None else self._sheets.setdefault(source, len(self._sheets))
         is_empty_text = isinstance(source, Text) and not any(shapes.rect)
-        rect = (*quads[0]["centre"], 0, 0) if is_empty_text else noted.rect
-        call = begun(
-            [*map(_tidy, rect)] if rect else shapes.rect, reach=shapes.reach & screen, stamp=shapes.stamps,
-            fault=shapes.fault, preview=(lambda: None) if texture is None else shapes.preview, texture=texture,
-        )  # fmt: skip
-        call.notes = {"count": len(quads)} if noted.kind == "sprites" else {}
+        rect = (*quads[0]["centre"], 0, 0) if is_empty_text else recorded.rect
+        call = new_call(
+            [*map(_tidy, rect)] if rect else shapes.rect,
+            reach=shapes.reach & screen,
+            stamp=shapes.stamps,
+            fault=shapes.fault,
+            preview=(lambda: None) if texture is None else shapes.preview,
+            texture=texture,
+        )
+        call.notes = {"count": len(quads)} if recorded.kind == "sprites" else {}
         return call
 
 
@@ -159,8 +173,9 @@ def _placed(glyphs: Quads, quad: Any) -> Quads:
 
 
 def _stamp(
-    sheet: Sheet | None, wanted: Area, centre: Any, size: Any, uv: Any, angle: float, shape: float, color: Any
+    sheet: Sheet | None, needed: Area, centre: Any, size: Any, uv: Any, angle: float, shape: float, color: Any
 ) -> PlacedFragment | None:
+    """Rasterise one quad. Of a large one, only the part in NEEDED is made."""
     (x, y), (width, height) = centre, size
     if not (width and height and math.isfinite(x + y + width + height + angle)):
         return None
@@ -169,8 +184,8 @@ def _stamp(
     # A pixel is in a quad if its centre is. GL's rows go upwards, so a tie goes the other way there.
     left, top = math.ceil(x - across - 0.5), math.floor(y - down + 0.5)
     area = Area(left, top, math.ceil(x + across - 0.5) - left, math.floor(y + down + 0.5) - top)
-    is_small = area.width * area.height <= _LARGEST_KEPT
-    if not (area := area if is_small else area & wanted):
+    is_small = area.width * area.height <= _MAX_CACHED_PIXELS
+    if not (area := area if is_small else area & needed):
         return None
     offset = round((area.x - x) * 16) / 16, round((area.y - y) * 16) / 16
     if shape == SOLID and not angle:

@@ -9,77 +9,83 @@ import numpy as np
 from ..probe.draw_report import CallRecord, Size, SurfaceDraws
 from .model import Access, Area, DrawCall, Fragment, FrameCapture, Pixels, PlacedFragment, Surface, SurfaceLink
 
-_INKS_KEPT = 128
+_CACHED_FRAGMENTS = 128
 
 
-def frame_of(seen: SurfaceDraws) -> FrameCapture:
-    reader = _Reader(seen)
+def frame_of(report: SurfaceDraws) -> FrameCapture:
+    """Convert the probe's REPORT."""
+    reader = _Reader(report)
     surfaces = [
         Surface(
-            Area(0, 0, *each["size"]),
-            partial(reader.pixels, each["base"], each["size"]),
-            each["base"] is not None,
-            each["is_read_first"],
+            Area(0, 0, *surface["size"]),
+            partial(reader.pixels, surface["base"], surface["size"]),
+            surface["base"] is not None,
+            surface["is_read_first"],
         )
-        for each in seen["surfaces"]
+        for surface in report["surfaces"]
     ]
-    calls = [reader.call(number, each) for number, each in enumerate(seen["calls"], 1)]
+    calls = [reader.call(number, record) for number, record in enumerate(report["calls"], 1)]
     textures = [
         {
-            "size": each["size"],
-            "format": each["format"],
-            "ms": round(each["ms"], 3),
-            "is_unconverted": each.get("unlike") == seen["screen"],
+            "size": texture["size"],
+            "format": texture["format"],
+            "ms": round(texture["ms"], 3),
+            "is_unconverted": texture.get("unlike") == report["screen"],
         }
-        for each in seen["textures"]
+        for texture in report["textures"]
     ]
-    presents = [(count, None if area is None else Area(*area)) for count, area in seen["presents"]]
-    frame = FrameCapture(
-        calls,
-        surfaces,
-        seen["screen"],
-        seen["shown"],
-        textures,
-        presents,
-        work=seen["work"],
-        dots=seen["dots"],
-        accesses=[Access(**access) for access in seen["accesses"]],
-        hidden_by=seen["hidden_by"],
-    )
-    if seen["attribution"] is not None:
-        frame.set_attribution(seen["attribution"])
+    presents = [(count, None if area is None else Area(*area)) for count, area in report["presents"]]
+    frame = FrameCapture(calls, surfaces, report["screen"], report["shown"], textures, presents)
+    frame.work = report["work"]
+    frame.dots = report["dots"]
+    frame.accesses = [Access(**access) for access in report["accesses"]]
+    frame.hidden_by = report["hidden_by"]
+    if report["attribution"] is not None:
+        frame.set_attribution(report["attribution"])
     return frame
 
 
 class _Reader:
-    """Pixels stay compressed until they are needed."""
+    """Converts call records to `DrawCall`s. Their pixels stay compressed until they are needed."""
 
-    def __init__(self, seen: SurfaceDraws) -> None:
-        self._images, self._blobs = seen["images"], seen["blobs"]
-        self._ink = lru_cache(_INKS_KEPT)(self._make_ink)
+    def __init__(self, report: SurfaceDraws) -> None:
+        self._images = report["images"]
+        self._blobs = report["blobs"]
+        self._ink = lru_cache(_CACHED_FRAGMENTS)(self._make_ink)
 
     def pixels(self, blob: int | None, size: Size) -> Pixels | None:
         return None if blob is None or not min(size) else self._read(blob, size)
 
-    def call(self, number: int, seen: CallRecord) -> DrawCall:
-        area = Area(*seen.get("solid", (0, 0, 0, 0)))
-        if "image" in seen:
-            area = Area(seen["at"][0], seen["at"][1], *self._images[seen["image"]]["size"])
-        clip, ink = Area(*seen["clip"]), partial(self._ink_of, seen, area)
+    def call(self, number: int, record: CallRecord) -> DrawCall:
+        area = Area(*record.get("solid", (0, 0, 0, 0)))
+        if "image" in record:
+            area = Area(record["at"][0], record["at"][1], *self._images[record["image"]]["size"])
+        clip = Area(*record["clip"])
+        ink = partial(self._ink_of, record, area)
         return DrawCall(
-            number, seen["kind"], seen["rect"], seen["file"], seen["line"], seen["surface"], clip, area & clip,
-            lambda _: [PlacedFragment(area, ink())], partial(self._fault, seen), lambda: ink() if area else None,
-            seen.get("texture"), SurfaceLink(seen["source"], tuple(seen["back"])) if "source" in seen else None,
-        )  # fmt: skip
+            number,
+            record["kind"],
+            record["rect"],
+            record["file"],
+            record["line"],
+            record["surface"],
+            clip,
+            area & clip,
+            lambda _: [PlacedFragment(area, ink())],
+            partial(self._fault, record),
+            lambda: ink() if area else None,
+            record.get("texture"),
+            SurfaceLink(record["source"], tuple(record["back"])) if "source" in record else None,
+        )
 
     def _read(self, blob: int, size: Size) -> Pixels:
         data = zlib.decompress(base64.b64decode(self._blobs[blob]))
         return np.frombuffer(data, np.uint8).reshape(size[1], size[0], -1)
 
-    def _ink_of(self, seen: CallRecord, area: Area) -> Fragment:
-        if "image" in seen:
-            return self._ink(seen["image"], tuple(seen.get("color", ())))
-        return Fragment.solid(seen["color"], area.width, area.height)
+    def _ink_of(self, record: CallRecord, area: Area) -> Fragment:
+        if "image" in record:
+            return self._ink(record["image"], tuple(record.get("color", ())))
+        return Fragment.solid(record["color"], area.width, area.height)
 
     def _make_ink(self, index: int, color: tuple[int, ...]) -> Fragment:
         image = self._images[index]
@@ -103,19 +109,20 @@ class _Reader:
             cover = cover * (opaque.view(np.uint32)[..., 0] != np.array([*image["key"], 255], np.uint8).view(np.uint32))
         return Fragment(opaque, cover)
 
-    def _fault(self, seen: CallRecord) -> tuple[str, str] | None:
-        if min(seen["rect"][2:]) <= 0:
-            return "zero size", "has a size of {2}x{3}".format(*seen["rect"])
-        if seen.get("color", [255])[-1] == 0:
+    def _fault(self, record: CallRecord) -> tuple[str, str] | None:
+        """Return a verdict and its detail if the call could leave no mark anywhere."""
+        if min(record["rect"][2:]) <= 0:
+            return "zero size", "has a size of {2}x{3}".format(*record["rect"])
+        if record.get("color", [255])[-1] == 0:
             return "transparent", "has a colour whose alpha is 0"
-        if "image" not in seen:
+        if "image" not in record:
             return None
-        image = self._images[seen["image"]]
-        if image["how"] != "blit" or self._ink(seen["image"], ()).cover.any():
+        image = self._images[record["image"]]
+        if image["how"] != "blit" or self._ink(record["image"], ()).cover.any():
             return None
         if image["alpha"] == 0:
             return "transparent", "draws a surface whose alpha is 0"
-        if seen.get("has_visible_pixels"):  # in the part of a large image that did not land
+        if record.get("has_visible_pixels"):  # in the part of a large image that did not land
             return None
         if not self._read(image["blob"], image["size"])[..., 3].any():
             return "blank image", "draws an image in which every pixel has an alpha of 0"

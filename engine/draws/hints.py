@@ -22,7 +22,9 @@ Row = dict[str, Any]
 
 
 def textures_of(frame: FrameCapture) -> list[Row]:
-    firsts, uses = dict[int, DrawCall](), Counter[int]()
+    """Return a row for each image that FRAME drew, with its uses and its first call."""
+    firsts: dict[int, DrawCall] = {}
+    uses = Counter[int]()
     for call in frame.calls:
         if call.texture is not None:
             firsts.setdefault(call.texture, call)
@@ -34,7 +36,7 @@ def textures_of(frame: FrameCapture) -> list[Row]:
 
 
 def hints_of(frame: FrameCapture, work_before: list[WorkRecord]) -> list[Row]:
-    """WORK_BEFORE is that of the frame before."""
+    """Return the hints for FRAME. WORK_BEFORE is the loading and transforming that the previous frame did."""
     return [*_redone(frame.work, work_before), *_unconverted(frame), *_dots(frame), *_batches(frame), *_overdraw(frame)]
 
 
@@ -43,16 +45,15 @@ def _place(call: DrawCall) -> Row:
 
 
 def _redone(work: list[WorkRecord], work_before: list[WorkRecord]) -> list[Row]:
-    before, by_line = (
-        {(each["kind"], each["key"]) for each in work_before},
-        dict[tuple[str, str, int], list[WorkRecord]](),
-    )
-    for each in work:
-        if (each["kind"], each["key"]) in before:
-            by_line.setdefault((each["kind"], each["file"], each["line"]), []).append(each)
+    before = {(row["kind"], row["key"]) for row in work_before}
+    by_line: dict[tuple[str, str, int], list[WorkRecord]] = {}
+    for row in work:
+        if (row["kind"], row["key"]) in before:
+            by_line.setdefault((row["kind"], row["file"], row["line"]), []).append(row)
     hints: list[Row] = []
     for (function, file, line), rows in by_line.items():
-        (kind, verb, advice), ms = _REDONE[function.partition(".")[0]], sum(each["ms"] for each in rows)
+        kind, verb, advice = _REDONE[function.partition(".")[0]]
+        ms = sum(row["ms"] for row in rows)
         text = f"{function} {verb} {rows[0]['what']}, as it did in the frame before: "
         text += f"{counted(len(rows), 'call')}, {ms:.2f} ms. {advice}."
         hints.append({"kind": kind, "text": text, "ms": round(ms, 3), "call": None, "file": file, "line": line})
@@ -66,8 +67,9 @@ def _unconverted(frame: FrameCapture) -> list[Row]:
             by_line.setdefault((texture["file"], texture["line"]), []).append(texture)
     hints = []
     for rows in by_line.values():
-        worst, ms = max(rows, key=lambda each: each["ms"]), sum(each["ms"] for each in rows)
-        others = f", like {counted(len(rows) - 1, 'other')} at this line," * (len(rows) > 1)
+        worst = max(rows, key=lambda row: row["ms"])
+        ms = sum(row["ms"] for row in rows)
+        others = f", like {counted(len(rows) - 1, 'other')} at this line," if len(rows) > 1 else ""
         text = "A {}x{} surface ({})".format(*worst["size"], worst["format"]) + f"{others} is not in the screen's "
         text += f"format: {counted(sum(each['uses'] for each in rows), 'blit')}, {ms:.2f} ms. "
         text += "Call convert() or convert_alpha() on it once."
@@ -97,8 +99,10 @@ def _batches(frame: FrameCapture) -> list[Row]:
 
 
 def _overdraw(frame: FrameCapture) -> list[Row]:
-    """By rectangles, since a transparent pixel costs time too."""
-    screen, by_line, firsts = frame.surfaces[frame.screen].area, Counter[Any](), dict[Any, DrawCall]()
+    """Return a hint if there is heavy overdraw. An image counts whole, as transparent pixels cost time too."""
+    screen = frame.surfaces[frame.screen].area
+    by_line = Counter[tuple[str, int]]()
+    firsts: dict[tuple[str, int], DrawCall] = {}
     for call in frame.calls[: frame.shown]:
         if call.surface == frame.screen and call.reach:
             by_line[call.file, call.line] += _pixels_of(call)

@@ -12,6 +12,7 @@ from .commands import DrawCommands
 
 
 def install(engine: Engine, history: History, debugger: Debugger) -> None:
+    """Register the commands and queries for draw calls."""
     captures = Captures(engine, debugger, history)
     engine.features.add(
         commands=[DrawCommands(engine, debugger.selection, captures)],

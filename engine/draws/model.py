@@ -1,4 +1,7 @@
-"""A frame as the calls that drew it. Each call leaves stamps on the screen, or on a surface that may reach it."""
+"""The model of a captured frame: its draw calls, and the surfaces that they drew on.
+
+A *stamp* is a `PlacedFragment` that a call leaves, and its *ink* is the `Fragment` of pixels in it.
+"""
 
 import math
 from bisect import bisect_right
@@ -15,7 +18,7 @@ from ..probe.draw_report import Attribution, AttributionFailure, UnlistedPixels,
 
 MAX_CALLS = 50_000
 
-_MAX_WAYS = 8  # of the calls that copy from one surface
+_MAX_COPIES = 8  # of the calls that copy from one surface
 _MAX_REVISITS = 32
 _NUMBER = attrgetter("number")
 
@@ -24,6 +27,8 @@ Mask = npt.NDArray[np.bool_]
 
 
 class Area(NamedTuple):
+    """A rectangle of pixels. It is false if it is empty, and `&` gives the intersection."""
+
     x: int
     y: int
     width: int
@@ -38,13 +43,13 @@ class Area(NamedTuple):
         return Area(x, y, max(0, right - x), max(0, min(self.y + self.height, other.y + other.height) - y))
 
     def within(self, outer: "Area") -> tuple[slice, slice]:
-        """Its rows and columns in an array that covers OUTER."""
+        """Return its rows and columns in an array that covers OUTER."""
         x, y = self.x - outer.x, self.y - outer.y
         return slice(y, y + self.height), slice(x, x + self.width)
 
 
 class Fragment(NamedTuple):
-    """Each pixel goes from what it was to `color`, as far as `cover` says."""
+    """Pixels to blend over a surface. Each goes from what it was towards `color`, as far as `cover` says."""
 
     color: Pixels  # rows of RGBA
     cover: Pixels
@@ -57,10 +62,13 @@ class Fragment(NamedTuple):
 
 
 class PlacedFragment(NamedTuple):
+    """A fragment at its place on a surface."""
+
     area: Area
     ink: Fragment
 
     def cut(self, area: Area) -> "PlacedFragment | None":
+        """Return the part that lies in AREA, if any does."""
         if (both := self.area & area) == self.area:
             return self
         part = both.within(self.area)
@@ -76,10 +84,12 @@ class SurfaceLink(NamedTuple):
     back: tuple[float, ...]
 
     def source_of(self, x: Any, y: Any) -> tuple[Any, Any]:
+        """Return the pixels of the source that the target's X and Y come from."""
         a, b, c, d, e, f = self.back
         return np.floor(a * (x + 0.5) + b * (y + 0.5) + c), np.floor(d * (x + 0.5) + e * (y + 0.5) + f)
 
     def image_of(self, area: Area) -> Area:
+        """Return the bounds on the target of the source's AREA."""
         a, b, c, d, e, f = self.back
         corners = [(x - c, y - f) for x in (area.x, area.x + area.width) for y in (area.y, area.y + area.height)]
         across = [round((e * x - b * y) / (a * e - b * d), 3) for x, y in corners]
@@ -90,6 +100,8 @@ class SurfaceLink(NamedTuple):
 
 @dataclass(eq=False)
 class DrawCall:
+    """One draw call. Its pixels are computed only when they are asked for."""
+
     number: int  # from 1
     kind: str
     rect: Sequence[float]  # as it was asked for
@@ -106,6 +118,7 @@ class DrawCall:
     notes: dict[str, Any] = field(default_factory=dict)  # more fields for its row
 
     def stamps(self, area: Area | None = None) -> Iterable[PlacedFragment]:
+        """Yield the pixels that it drew, cut to AREA."""
         if area := self.reach if area is None else self.reach & area:
             yield from filter(None, (stamp.cut(area) for stamp in self.stamp(area)))
 
@@ -114,6 +127,8 @@ class DrawCall:
 
 
 class Surface(NamedTuple):
+    """A surface that the frame drew on."""
+
     area: Area
     base: Callable[[], Pixels | None] = lambda: None  # as it was before the frame first drew on it
     is_known: bool = True  # False if that is taken to be black only for want of knowing
@@ -131,6 +146,8 @@ class Access(NamedTuple):
 
 @dataclass(eq=False)
 class FrameCapture:
+    """All the draw calls of one frame, in the same form for every kind of game."""
+
     calls: list[DrawCall]
     surfaces: list[Surface]
     screen: int
@@ -155,9 +172,9 @@ class FrameCapture:
             self.attribution = result
 
     def writer_of(self, surface: int, after: int) -> str:
-        """What may have changed that surface, unseen, after call number AFTER."""
-        accesses = (each for each in self.accesses if each.surface == surface and each.may_write)
-        return next((each.what for each in accesses if each.after >= after), "")
+        """Return what may have changed SURFACE outside the capture after call number AFTER, or ""."""
+        accesses = (access for access in self.accesses if access.surface == surface and access.may_write)
+        return next((access.what for access in accesses if access.after >= after), "")
 
     @cached_property
     def carriers(self) -> dict[int, list[DrawCall]]:
@@ -176,30 +193,33 @@ class FrameCapture:
             found.setdefault(call.surface, []).append(call.number)
         return found
 
-    def _ways_on(self, surface: int, area: Area, after: int) -> list[tuple[int, Area, int]]:
-        """Where the next calls that copy from that surface put AREA. Of several views of it, one that has it leads."""
-        carriers, drawn = self.carriers.get(surface, []), self._drawn_on.get(surface, [])
+    def _next_copies(self, surface: int, area: Area, after: int) -> list[tuple[int, Area, int]]:
+        """Return where the next copies from SURFACE put AREA. Those that really include it come first."""
+        carriers = self.carriers.get(surface, [])
+        drawn = self._drawn_on.get(surface, [])
         first = bisect_right(carriers, after, key=_NUMBER)
-        ways = [(call, call.link.image_of(area)) for call in carriers[first : first + _MAX_WAYS] if call.link]
-        if len(ways) > 1:
-            index = bisect_right(drawn, ways[0][0].number)
+        copies = [(call, call.link.image_of(area)) for call in carriers[first : first + _MAX_COPIES] if call.link]
+        if len(copies) > 1:
+            index = bisect_right(drawn, copies[0][0].number)
             redrawn = drawn[index] if index < len(drawn) else math.inf
-            ways.sort(key=lambda way: not (way[0].number < redrawn and way[1] & way[0].reach))
-        return [(call.surface, there, call.number) for call, there in ways]
+            copies.sort(key=lambda copy: not (copy[0].number < redrawn and copy[1] & copy[0].reach))
+        return [(call.surface, there, call.number) for call, there in copies]
 
     def on_screen(self, surface: int, area: Area, after: int) -> Area | None:
-        """Where AREA of that surface goes, by the first way that it has to the screen after call number AFTER."""
-        todo, seen = [(surface, area, after)], set()
-        while todo:
-            surface, area, after = todo.pop()
+        """Return where AREA of SURFACE first reaches the screen after call number AFTER, if it does."""
+        pending = [(surface, area, after)]
+        visited = set()
+        while pending:
+            surface, area, after = pending.pop()
             if surface == self.screen:
                 return area
-            if surface not in seen:
-                seen.add(surface)
-                todo += self._ways_on(surface, area, after)[::-1]
+            if surface not in visited:
+                visited.add(surface)
+                pending += self._next_copies(surface, area, after)[::-1]
         return None
 
     def row(self, call: DrawCall) -> dict[str, Any]:
+        """Return CALL as the commands list it."""
         row = {"number": call.number, "kind": call.kind, "rect": call.rect, "file": call.file, "line": call.line}
         row["target"] = self.name_of(call.surface)
         if call.surface != self.screen:
@@ -207,29 +227,37 @@ class FrameCapture:
             row["screen_rect"] = None if shown is None else list(shown)
         if call.texture is not None:
             row["texture"] = call.texture + 1
-        return row | ({"after_present": True} if call.number > self.shown else {}) | call.notes
+        if call.number > self.shown:
+            row["after_present"] = True
+        return row | call.notes
 
     def name_of(self, surface: int) -> str:
         return "screen" if surface == self.screen else "a {2}x{3} surface".format(*self.surfaces[surface].area)
 
     def touching(self, x: int, y: int, count: int | None = None) -> list[DrawCall]:
-        """Of the first COUNT, in the order that they lie there. One that copies a surface follows those on that."""
+        """Return those of the first COUNT calls that made a pixel of the screen, from the bottom up.
+
+        A call that copies a surface comes after the calls that drew on that surface.
+        """
         found: dict[DrawCall, None] = {}  # from the top down; one that lies there twice is at its lower place
-        todo, revisits = [(self.screen, x, y, self.shown if count is None else count)], 0
-        while todo:
-            surface, x, y, end = todo.pop()
+        pending = [(self.screen, x, y, self.shown if count is None else count)]
+        revisits = 0
+        while pending:
+            surface, x, y, end = pending.pop()
             if end == 0:
                 continue
             pixel = Area(x, y, 1, 1)
             for call in reversed(self.calls[:end]):
                 if call.surface == surface and any(stamp.ink.cover[0, 0] for stamp in call.stamps(pixel)):
-                    if call in found and call.link is not None and (revisits := revisits + 1) > _MAX_REVISITS:
-                        continue
+                    if call in found and call.link is not None:
+                        revisits += 1
+                        if revisits > _MAX_REVISITS:
+                            continue
                     found.pop(call, None)
                     found[call] = None
                     if call.link is not None:
                         across, down = call.link.source_of(x, y)
                         before = call.number - 1
-                        todo += [(surface, x, y, before), (call.link.surface, int(across), int(down), before)]
+                        pending += [(surface, x, y, before), (call.link.surface, int(across), int(down), before)]
                         break
         return [*reversed(found)]

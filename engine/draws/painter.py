@@ -13,9 +13,10 @@ from .model import Area, DrawCall, Fragment, FrameCapture, Pixels
 # By the number of calls that touched a pixel; the last stands for any more.
 HEAT = ((0, 0, 0), (28, 52, 120), (32, 140, 110), (210, 200, 60), (235, 130, 40), (220, 50, 50), (255, 255, 255))
 
-_MAX_KEPT = 12  # pictures to go on from, so that going back need not begin again
-_SMALL_INK, _MAX_INKS = 128 * 128, 512
-_LARGEST = 8192 * 8192
+_MAX_CACHED = 12  # pictures to go on from, so that going back need not begin again
+_SMALL_INK = 128 * 128  # pixels
+_MAX_INKS = 512
+_MAX_PIXELS = 8192 * 8192
 _OUTLINE = (0, 255, 255)
 
 
@@ -23,48 +24,51 @@ class _Brush:
     """Paints on an image that stands for AREA. A frame uses a few small inks many times, so it converts each once."""
 
     def __init__(self, image: Image.Image, area: Area) -> None:
-        self._image, self._area = image, area
-        self._made: dict[int, tuple[Fragment, Any, Image.Image]] = {}
+        self._image = image
+        self._area = area
+        self._converted: dict[int, tuple[Fragment, Any, Image.Image]] = {}
 
     def paint(self, call: DrawCall) -> None:
         for (x, y, width, height), ink in call.stamps(self._area):
-            if (made := self._made.get(id(ink))) is None:
+            if (converted := self._converted.get(id(ink))) is None:
                 color = Image.fromarray(ink.color) if any(ink.color.strides[:2]) else tuple(ink.color[0, 0].tolist())
-                made = ink, color, Image.fromarray(ink.cover)
+                converted = ink, color, Image.fromarray(ink.cover)
                 if ink.cover.size <= _SMALL_INK:
-                    self._made = self._made if len(self._made) < _MAX_INKS else {}
-                    self._made[id(ink)] = made
+                    self._converted = self._converted if len(self._converted) < _MAX_INKS else {}
+                    self._converted[id(ink)] = converted
             x, y = x - self._area.x, y - self._area.y
-            self._image.paste(made[1], (x, y, x + width, y + height), made[2])
+            self._image.paste(converted[1], (x, y, x + width, y + height), converted[2])
 
 
 class Painter:
+    """Paints a captured frame up to any call. It caches a few pictures, so that going back is quick."""
+
     def __init__(self, frame: FrameCapture) -> None:
         self._frame = frame
-        self._kept: dict[tuple[int, int], Image.Image] = {}  # by surface and number of calls
-        self._spacing = max(200, len(frame.calls) // (_MAX_KEPT - 2))
+        self._cache: dict[tuple[int, int], Image.Image] = {}  # by surface and number of calls
+        self._spacing = max(200, len(frame.calls) // (_MAX_CACHED - 2))
         self._counts: tuple[int, npt.NDArray[np.uint16]] | None = None
 
     def surface_after(self, surface: int, count: int) -> Image.Image:
-        """After the frame's first COUNT calls."""
+        """Return SURFACE as it is after the frame's first COUNT calls."""
         area, base, *_ = self._frame.surfaces[surface]
-        start = max((at for kept, at in self._kept if kept == surface and at <= count), default=0)
-        if (surface, start) in self._kept:
-            image = self._kept[surface, start].copy()
+        start = max((at for cached, at in self._cache if cached == surface and at <= count), default=0)
+        if (surface, start) in self._cache:
+            image = self._cache[surface, start].copy()
         elif (pixels := base()) is not None:
             image = Image.fromarray(pixels).copy()
         else:
-            image = Image.new("RGBA", area[2:] if area.width * area.height <= _LARGEST else (1, 1), (0, 0, 0, 255))
+            image = Image.new("RGBA", area[2:] if area.width * area.height <= _MAX_PIXELS else (1, 1), (0, 0, 0, 255))
         brush = _Brush(image, area)
         for call in self._frame.calls[start:count]:
             if call.surface == surface:
                 brush.paint(call)
             if call.number % self._spacing == 0 or call.number == count:
-                self._keep(surface, call.number, image)
+                self._add_to_cache(surface, call.number, image)
         return image
 
     def part_after(self, surface: int, area: Area, calls: list[DrawCall]) -> Pixels:
-        """One AREA of a surface, once CALLS have been made."""
+        """Return one AREA of SURFACE, once CALLS have been made."""
         whole, base, *_ = self._frame.surfaces[surface]
         if (pixels := base()) is None:
             image = Image.new("RGBA", area[2:], (0, 0, 0, 255))
@@ -77,7 +81,10 @@ class Painter:
         return np.asarray(image)
 
     def picture(self, count: int, overdraw: bool) -> Image.Image:
-        """The last of those calls is outlined. If it drew on another surface, that one is laid over the screen."""
+        """Return the screen after COUNT calls with the last one outlined, or else a map of the OVERDRAW.
+
+        If the last call drew on another surface, that surface is laid over the screen.
+        """
         frame = self._frame
         if overdraw:
             heat = np.array(HEAT, np.uint8)[np.minimum(self.overdraw(min(count, frame.shown)), len(HEAT) - 1)]
@@ -95,31 +102,32 @@ class Painter:
                 laid = self.surface_after(call.surface, count).transform(both[2:], Image.Transform.AFFINE, view)
                 screen.paste(laid, both[:2], laid)
                 x, y, width, height = place.x + x / across, place.y + y / down, width / across, height / down
-        box = [min(max(each, -2), 1 << 15) for each in (x - 1, y - 1, x + max(0, width), y + max(0, height))]
+        box = [min(max(edge, -2), 1 << 15) for edge in (x - 1, y - 1, x + max(0, width), y + max(0, height))]
         ImageDraw.Draw(screen).rectangle(box, outline=_OUTLINE)
         return screen
 
     def overdraw(self, count: int) -> npt.NDArray[np.uint16]:
-        """For each pixel of the screen, how many of the first COUNT calls drew on it."""
+        """Return, for each pixel of the screen, how many of the first COUNT calls drew on it."""
         frame = self._frame
         screen = frame.surfaces[frame.screen].area
         if self._counts is None or self._counts[0] > count:
             self._counts = 0, np.zeros((screen.height, screen.width), np.uint16)
         start, counts = self._counts
         for call in frame.calls[start:count]:
-            for area, ink in call.stamps(screen) if call.surface == frame.screen else ():
-                counts[area.within(screen)] += ink.cover > 0
+            if call.surface == frame.screen:
+                for area, ink in call.stamps(screen):
+                    counts[area.within(screen)] += ink.cover > 0
         self._counts = count, counts
         return counts
 
-    def _keep(self, surface: int, count: int, image: Image.Image) -> None:
-        if len(self._kept) >= _MAX_KEPT:
-            del self._kept[min(self._kept, key=lambda key: key[1] % self._spacing == 0)]
-        self._kept[surface, count] = image.copy()
+    def _add_to_cache(self, surface: int, count: int, image: Image.Image) -> None:
+        if len(self._cache) >= _MAX_CACHED:
+            del self._cache[min(self._cache, key=lambda key: key[1] % self._spacing == 0)]
+        self._cache[surface, count] = image.copy()
 
 
 def preview_of(call: DrawCall, side: int) -> EncodedPicture | None:
-    """Its width, its height, and its RGBA bytes in base 64."""
+    """Return a picture of what CALL drew, of at most SIDE pixels each way."""
     if (ink := call.preview()) is not None:
         pixels = ink.color.copy()
         pixels[..., 3] = ink.cover

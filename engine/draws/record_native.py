@@ -13,67 +13,78 @@ from ..probe.objects.draw_attribution import DrawEvidence, attribute_draws, call
 from ..probe.objects.scope import Scope
 from ..render.draw import QUAD, Draw
 from ..render.image import Image
-from .from_native import Noted, Reader
+from .from_native import DrawListReader, RecordedCall
 
 _KINDS = ("clear", "rect", "circle", "line", "text", "sprite", "sprites")
 
 
 class DrawCapture:
+    """Wraps the methods of one `Draw`, to record the calls that a frame's `render` makes."""
+
     def __init__(self, request: DrawRequest, scope: Scope) -> None:
         self.draw = Draw()  # what `render` is handed
-        self._request, self._own_files = request, scope.own_files
-        self._noted: list[Noted] = []
-        self._hands: list[tuple[Any, tuple[Image, ...]]] = []
+        self._request = request
+        self._own_files = scope.own_files
+        self._recorded: list[RecordedCall] = []
+        self._contexts: list[tuple[Any, tuple[Image, ...]]] = []
         self._is_inside = False
         for kind in _KINDS:
-            setattr(self.draw, kind, self._noting(kind, getattr(self.draw, kind)))
+            setattr(self.draw, kind, self._recording(kind, getattr(self.draw, kind)))
 
     def finish(self, scope: Scope) -> DrawReport:
+        """Remove the wrappers, and return the capture."""
         request = self._request
         drawn = self.draw._list
         size = request["size"]
         for kind in _KINDS:
             delattr(self.draw, kind)
-        if len(self._noted) > request["max_calls"]:
+        if len(self._recorded) > request["max_calls"]:
             return {"kind": "refused", "reason": f"it has more than {request['max_calls']:,} draw calls"}
-        reader = Reader(self._noted, size)
+        reader = DrawListReader(self._recorded, size)
         frame = reader.frame(drawn)
 
-        def clues(subject: Any) -> list[Any]:
+        def list_evidence(subject: Any) -> list[Any]:
             for index, call in enumerate(frame.calls):
                 if call.notes.get("count", 1) > 1 and subject.places:
                     frame.parts[index] = reader.part(index, *subject.places[0][:2])
             calls = [frame.parts.get(index, [call])[0] for index, call in enumerate(frame.calls)]
             return [
-                DrawEvidence(held, call.rect, images) for call, (held, images) in zip(calls, self._hands, strict=True)
+                DrawEvidence(context, call.rect, images)
+                for call, (context, images) in zip(calls, self._contexts, strict=True)
             ]
 
         if request["path"]:
-            attribution = attribute_draws(request, scope, NativeScreen(drawn, size), clues)
+            attribution = attribute_draws(request, scope, NativeScreen(drawn, size), list_evidence)
             if "calls" in attribution:
                 attribution["lingers"] = False  # Every frame begins from an empty picture.
             frame.set_attribution(attribution)
         return {"kind": "native", "frame": frame}
 
-    def _noting(self, kind: str, real: Callable[..., None]) -> Callable[..., None]:
+    def _recording(self, kind: str, real: Callable[..., None]) -> Callable[..., None]:
         @wraps(real)
         def call(*given: Any, **named: Any) -> None:
-            if self._is_inside or len(self._noted) > self._request["max_calls"]:
+            if self._is_inside or len(self._recorded) > self._request["max_calls"]:
                 return real(*given, **named)
-            first, self._is_inside = self._count() * (kind != "clear"), True
+            first = 0 if kind == "clear" else self._count()
+            self._is_inside = True
             try:
                 real(*given, **named)
             finally:
                 self._is_inside = False
-            drawn, end, caller, rect = self.draw._list, self._count(), sys._getframe(1), None
+            drawn = self.draw._list
+            end = self._count()
+            caller = sys._getframe(1)
+            rect = None
             image = named.get("image", given[0] if given else None) if kind.startswith("sprite") else None
-            source = drawn.marks[-1].source if kind == "text" else image._sheet if isinstance(image, Image) else None
+            source: Any = image._sheet if isinstance(image, Image) else None
+            if kind == "text":
+                source = drawn.marks[-1].source
             if kind == "circle" and end == first:
                 rect = (*inspect.signature(real).bind(*given, **named).args[:2], 0, 0)
             file, line = site_of(caller, self._own_files)
-            self._noted.append(Noted(kind, file, line, drawn, first, end, source, rect))
+            self._recorded.append(RecordedCall(kind, file, line, drawn, first, end, source, rect))
             if self._request["path"]:
-                self._hands.append((call_context(caller), (image,) if isinstance(image, Image) else ()))
+                self._contexts.append((call_context(caller), (image,) if isinstance(image, Image) else ()))
             return None
 
         return call

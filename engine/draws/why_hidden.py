@@ -17,12 +17,14 @@ _MAX_NOTES = 3
 _MAX_PIECES = 64
 _MARGIN = 4  # pixels round an object
 _BACKDROP = 4  # times an object's area
-# Of an object's several calls, the one that got furthest speaks for it.
+# Of an object's several calls, the one whose verdict comes first here decides.
 _FURTHEST = ("visible", "not known", "covered", "never shown", "clipped", "off screen")
 _ADJECTIVES = {"blank image": "blank", "zero size": "of zero size", "not known": "in doubt"}
 
 
 class Verdict(NamedTuple):
+    """Says whether a call or an object can be seen, and why."""
+
     verdict: str
     detail: str
     call: int | None = None  # the object's own; for `covered`, the one that covers it
@@ -40,6 +42,7 @@ class _Piece(NamedTuple):
 
 
 def why_hidden(frame: FrameCapture, painter: Painter, evidence: Evidence) -> dict[str, Any]:
+    """Return the result of `whyHidden` for the object that FRAME was captured for."""
     attribution = frame.attribution
     assert attribution is not None
     calls = _calls_at(frame, attribution["calls"])
@@ -62,7 +65,7 @@ def _calls_at(frame: FrameCapture, indexes: list[int]) -> list[DrawCall]:
 
 
 def _verdict_of_all(frame: FrameCapture, painter: Painter, evidence: Evidence, calls: list[DrawCall]) -> Verdict:
-    """The call that got furthest speaks for the object, but one that shows does not hide the fate of the others."""
+    """Return the best verdict of an object's CALLS. If it is visible, notes say which calls are not."""
     assert frame.attribution is not None
     landing = [call for call in calls if _lands(frame, call)]
     verdicts: list[Verdict] = []
@@ -76,7 +79,7 @@ def _verdict_of_all(frame: FrameCapture, painter: Painter, evidence: Evidence, c
             return _not_known(f"only {_MAX_JUDGED} of its {len(calls):,} calls were followed").with_note(best.detail)
         return best
     every = [*calls, *_calls_at(frame, frame.attribution["lesser"])]
-    faulty = [_said(call, *fault) for call in every[:_MAX_CHECKED] if (fault := call.fault())]
+    faulty = [_verdict_on(call, *fault) for call in every[:_MAX_CHECKED] if (fault := call.fault())]
     faulty = [each for each in faulty if each.verdict != "zero size"]  # An empty bar or caption is no fault.
     others = [each for each in verdicts if each.verdict != "visible" and each not in faulty]
     for each in [*faulty, *others][:_MAX_NOTES]:
@@ -85,7 +88,7 @@ def _verdict_of_all(frame: FrameCapture, painter: Painter, evidence: Evidence, c
     return best._replace(verdict="partly visible", call=faulty[0].call) if faulty else best
 
 
-def _said(call: DrawCall, verdict: str, detail: str, by: DrawCall | None = None) -> Verdict:
+def _verdict_on(call: DrawCall, verdict: str, detail: str, by: DrawCall | None = None) -> Verdict:
     subject = str(call)
     return Verdict(verdict, f"{subject[0].upper()}{subject[1:]} {detail}.", (by or call).number)
 
@@ -95,7 +98,7 @@ def _not_known(reason: str, call: DrawCall | None = None) -> Verdict:
 
 
 def _presents_first(frame: FrameCapture) -> bool:
-    """A loop that presents and then draws shows each frame's calls in the next."""
+    """Return whether the loop presents and then draws, which shows each frame's calls in the next."""
     has_drawn = any(call.surface == frame.screen for call in frame.calls[: frame.shown])
     is_whole = any(area is None for _, area in frame.presents)
     return is_whole and not has_drawn and frame.shown < len(frame.calls)
@@ -107,7 +110,7 @@ def _lands(frame: FrameCapture, call: DrawCall) -> bool:
 
 
 def _undrawn(frame: FrameCapture, evidence: Evidence) -> Verdict:
-    """No call is tied to it. That means "never drawn" only if there is no other way for it to be on the picture."""
+    """Judge an object that has no calls. It is "never drawn" only if nothing else could have put it there."""
     attribution = frame.attribution
     assert attribution is not None
     area = None if attribution["place"] is None else Area(*map(math.floor, attribution["place"]))
@@ -156,40 +159,44 @@ def _may_be_left_over(frame: FrameCapture, evidence: Evidence, area: Area) -> bo
 
 
 def _judge(frame: FrameCapture, painter: Painter, evidence: Evidence, call: DrawCall) -> Verdict:
-    said = partial(_said, call)
+    """Return the verdict on one call."""
+    verdict_on = partial(_verdict_on, call)
     if fault := call.fault():
-        return said(*fault)
+        return verdict_on(*fault)
     mask = _covered_by(call, call.reach, 1)
     if not mask.any():
-        return said(*_why_it_missed(frame, call, Area(*map(math.floor, call.rect))))
+        return verdict_on(*_why_it_missed(frame, call, Area(*map(math.floor, call.rect))))
     pieces, ending = _follow(frame, call, _Piece(call.surface, call.reach, mask.copy()), call.number)
     shown = [piece for piece in pieces if piece.surface == frame.screen and call.number <= frame.shown]
     if doubt := _doubt_about(frame, evidence, call, pieces, is_shown=bool(shown)):
         return _not_known(doubt, call)
     if call.number > frame.shown:
         when = "after the frame's last present" if frame.shown else "in a frame that presents nothing after it"
-        return said("never shown", f"comes {when}, so it is not on this picture")
+        return verdict_on("never shown", f"comes {when}, so it is not on this picture")
     if not shown:
         if ending is None:
-            return said("never shown", f"draws on {frame.name_of(call.surface)} that does not then reach the screen")
+            return verdict_on(
+                "never shown", f"draws on {frame.name_of(call.surface)} that does not then reach the screen"
+            )
         verdict, detail, by = ending
-        return said(verdict, detail, by if verdict == "covered" else call)
+        return verdict_on(verdict, detail, by if verdict == "covered" else call)
     if all(_is_stale(evidence, piece) for piece in shown):
-        return said("never shown", "draws outside the rectangles that `display.update` was given")
+        return verdict_on("never shown", "draws outside the rectangles that `display.update` was given")
     if all(evidence.differs[piece.area.within(evidence.screen)][piece.mask].all() for piece in shown):
         return _not_known(f"the pixels of {call} were then changed by {evidence.suspect()}", call)
     earlier = frame.calls[: call.number - 1]
     before, after = (painter.part_after(call.surface, call.reach, each)[mask] for each in (earlier, [*earlier, call]))
     is_alike = bool((before == after).all())
     if is_alike and call.texture is not None and not after[:, :3].any() and _is_amid_black(frame, painter, shown[-1]):
-        return said("blank image", "draws an image that is all black, on black")
+        return verdict_on("blank image", "draws an image that is all black, on black")
     is_alike &= frame.surfaces[call.surface].is_known
     pixels = sum(int(piece.mask.sum()) for piece in shown)
-    return said("visible", f"shows in {pixels:,} pixels" + ", but in the colours that were there already" * is_alike)
+    remark = ", but in the colours that were there already" if is_alike else ""
+    return verdict_on("visible", f"shows in {pixels:,} pixels{remark}")
 
 
 def _is_amid_black(frame: FrameCapture, painter: Painter, piece: _Piece) -> bool:
-    """The black that was under it may be its own, from the frame before."""
+    """Return whether PIECE is surrounded by black. The black under it may be its own, from the last frame."""
     x, y, width, height = piece.area
     area = Area(x - 1, y - 1, width + 2, height + 2) & frame.surfaces[frame.screen].area
     is_round = np.ones((area.height, area.width), bool)
@@ -199,10 +206,12 @@ def _is_amid_black(frame: FrameCapture, painter: Painter, piece: _Piece) -> bool
 
 
 def _why_it_missed(frame: FrameCapture, call: DrawCall, area: Area) -> tuple[str, str]:
-    """AREA is where it should have drawn."""
-    whole, screen = frame.surfaces[call.surface].area, frame.surfaces[frame.screen].area
+    """Return a verdict and its detail for a call that should have drawn in AREA, but changed no pixel."""
+    whole = frame.surfaces[call.surface].area
+    screen = frame.surfaces[frame.screen].area
     where = "draws at ({}, {}, {}, {})".format(*area)
-    is_thin, area = not area, Area(area.x, area.y, max(1, area.width), max(1, area.height))
+    is_thin = not area
+    area = Area(area.x, area.y, max(1, area.width), max(1, area.height))
     if (area & whole) and (area & call.clip) != (area & whole):
         return "clipped", "{}, outside the clip area ({}, {}, {}, {})".format(where, *call.clip)
     if (area & whole) and is_thin:
@@ -231,13 +240,18 @@ def _covered_by(call: DrawCall, area: Area, least: int) -> Mask:
 def _follow(
     frame: FrameCapture, call: DrawCall, first: _Piece, after: int
 ) -> tuple[list[_Piece], tuple[str, str, DrawCall] | None]:
-    """What the calls from number AFTER to the present leave of it, and what last happened to it on its way."""
-    pieces, ending, has_arrived = [first], None, first.surface == frame.screen
+    """Return what the calls after number AFTER leave of the piece FIRST, and the last thing that removed any."""
+    pieces = [first]
+    ending = None
+    has_arrived = first.surface == frame.screen
     for later in (*frame.parts.get(call.number - 1, ())[1:], *frame.calls[after : frame.shown]):
         carried = []
-        for piece in pieces if later.link is not None and len(pieces) < _MAX_PIECES else ():
-            if later.link is not None and piece.surface == later.link.surface:
-                if (moved := _carried(later, piece)).mask.any():
+        if later.link is not None and len(pieces) < _MAX_PIECES:
+            for piece in pieces:
+                if piece.surface != later.link.surface:
+                    continue
+                moved = _carried(later, piece)
+                if moved.mask.any():
                     carried.append(moved)
                 elif not has_arrived and frame.on_screen(later.surface, piece.area, later.number) is not None:
                     ending = _lost_in(frame, later, piece)
@@ -257,6 +271,7 @@ def _follow(
 
 
 def _carried(carrier: DrawCall, piece: _Piece) -> _Piece:
+    """Return PIECE as CARRIER copies it to another surface."""
     assert carrier.link is not None
     area = carrier.link.image_of(piece.area) & carrier.reach
     x, y = carrier.link.source_of(np.arange(area.width)[None] + area.x, np.arange(area.height)[:, None] + area.y)
@@ -266,6 +281,7 @@ def _carried(carrier: DrawCall, piece: _Piece) -> _Piece:
 
 
 def _lost_in(frame: FrameCapture, carrier: DrawCall, piece: _Piece) -> tuple[str, str, DrawCall]:
+    """Return why CARRIER copies none of PIECE."""
     assert carrier.link is not None
     area = carrier.link.image_of(piece.area)
     if fault := carrier.fault():
@@ -295,7 +311,7 @@ def _is_presented_early(frame: FrameCapture, call: DrawCall, area: Area) -> bool
 
 
 def _doubt_about(frame: FrameCapture, evidence: Evidence, call: DrawCall, pieces: list[_Piece], is_shown: bool) -> str:
-    """Why following the calls may not tell what became of CALL, of which PIECES are left. Else ""."""
+    """Return why following the calls may not show what became of CALL, of which PIECES are left, or ""."""
     if frame.hidden_by and call.surface != frame.screen:
         return f"the picture is made by {frame.hidden_by}, which a capture does not see"
     surfaces = {call.surface, *(piece.surface for piece in pieces)} - {frame.screen}
@@ -312,7 +328,9 @@ def _doubt_about(frame: FrameCapture, evidence: Evidence, call: DrawCall, pieces
         return f"{call} is then scrolled, and what `scroll` wraps round is not followed"
     if there is not None and _is_presented_early(frame, call, there & evidence.screen):
         return f"{call} was presented by a `display.update` of its own, before the frame drew over it"
-    for piece in pieces if frame.shown else ():
+    if not frame.shown:
+        return ""
+    for piece in pieces:
         # Follow it into the next frame, taking that to be like this one.
         carried_over, _ = _follow(frame, call, piece._replace(mask=piece.mask.copy()), 0)
         is_read_first = piece.surface != frame.screen and frame.surfaces[piece.surface].is_read_first

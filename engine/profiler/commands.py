@@ -14,12 +14,12 @@ from ..probe.observations import CallTree
 from ..systems.storage.file_io import file_argument, write_for_user
 from .chrome_trace import chrome_trace
 from .profiler import Profiler
-from .profiles import build_profile, profile_plans
+from .profiles import build_profile, profile_requests
 
 _MAX_TRACED = 8
 _NOTABLE_MS = 8
 _SAMPLING_MS = 1000  # After this, no further replay is begun only to have more samples.
-_SMALLEST_SHOWN = 0.01  # of the frame
+_MIN_SHARE_SHOWN = 0.01  # of the frame
 
 
 class ProfileResult(CallTree):
@@ -49,11 +49,11 @@ def _spike_line(spike: dict[str, Any]) -> str:
 
 
 def _spikes_text(spikes: list[dict[str, Any]]) -> str:
-    lines = [_spike_line(each) for each in spikes]
-    periods = {each["cause"].partition(" (")[0]: each for each in spikes if each["period_ms"]}
+    lines = [_spike_line(spike) for spike in spikes]
+    periods = {spike["cause"].partition(" (")[0]: spike for spike in spikes if spike["period_ms"]}
     lines += [
-        f"{name} recurs every {each['period_ms'] / 1000:.3g} s ({counted(each['period_frames'], 'frame')})"
-        for name, each in periods.items()
+        f"{name} recurs every {spike['period_ms'] / 1000:.3g} s ({counted(spike['period_frames'], 'frame')})"
+        for name, spike in periods.items()
     ]
     return "\n".join(lines) or "no spikes"
 
@@ -64,7 +64,7 @@ def _tree_text(tree: ProfileResult) -> str:
         count = f"  x{node['calls']}" if node.get("calls", 0) > 1 else ""
         yield f"{node['ms']:9.2f} ms  {'  ' * depth}{node['name']}{place}{count}"
         for child in node["children"]:
-            if child["ms"] >= tree["ms"] * _SMALLEST_SHOWN:
+            if child["ms"] >= tree["ms"] * _MIN_SHARE_SHOWN:
                 yield from lines(child, depth + 1)
 
     root = tree.copy()
@@ -74,6 +74,8 @@ def _tree_text(tree: ProfileResult) -> str:
 
 
 class ProfileCommands:
+    """The commands that list slow frames, profile one, and export the timings."""
+
     def __init__(self, engine: Engine, profiler: Profiler, history: History, start_folder: Path) -> None:
         self._engine = engine
         self._profiler = profiler
@@ -91,11 +93,13 @@ class ProfileCommands:
     def next_spike(self, direction: Literal["forward", "back"] = "forward") -> Job[dict[str, Any]]:
         """Go to the next spike or slowdown, or the one before. From the last it goes round to the first."""
         engine = self._engine
-        spikes = [each for each in self.spikes() if each["frame"] <= engine.journal.newest]
+        spikes = [spike for spike in self.spikes() if spike["frame"] <= engine.journal.newest]
         if not spikes:
             raise CommandError("no frame has been slow")
-        sign = 1 if direction == "forward" else -1
-        spike = next((each for each in spikes[::sign] if (each["frame"] - engine.frame) * sign > 0), spikes[::sign][0])
+        if direction == "forward":
+            spike = next((spike for spike in spikes if spike["frame"] > engine.frame), spikes[0])
+        else:
+            spike = next((spike for spike in reversed(spikes) if spike["frame"] < engine.frame), spikes[-1])
         yield from self._transport.seek(spike["frame"])
         return spike
 
@@ -104,7 +108,8 @@ class ProfileCommands:
         self, frame: int | None = None, method: Literal["sampled", "traced"] | None = None
     ) -> Job[ProfileResult]:
         """Show where FRAME's time went: a spike as it was sampled, and any other as measured in replays."""
-        frame, profiler = self._engine.frame if frame is None else frame, self._profiler
+        frame = self._engine.frame if frame is None else frame
+        profiler = self._profiler
         tree = None if method == "traced" else profiler.sampled(frame)
         if tree is not None and (tree["children"] or method):
             return _result(tree, frame, "sampled")
@@ -113,8 +118,8 @@ class ProfileCommands:
         self._background.require_frame(frame)
         busy_ms = self._engine.journal.busy_ms[frame - 1 : frame]
         until_ms = self._engine.time.real_ms() + _SAMPLING_MS
-        plans = profile_plans(sum(busy_ms), has_time=lambda: self._engine.time.real_ms() < until_ms)
-        replays = yield from self._background.reruns(f"Profiling frame {frame:,}", frame, plans)
+        requests = profile_requests(sum(busy_ms), has_time=lambda: self._engine.time.real_ms() < until_ms)
+        replays = yield from self._background.reruns(f"Profiling frame {frame:,}", frame, requests)
         tree, is_counted = build_profile(replays)
         result = _result(tree, frame, "traced")
         first_ms = profiler.first_took_ms(frame)

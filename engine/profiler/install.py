@@ -11,6 +11,7 @@ from .profiler import Profiler
 
 
 def install(engine: Engine, history: History, graphics: Graphics, start_folder: Path) -> None:
+    """Register the profiler's commands, queries and service."""
     profiler = Profiler(engine, graphics)
     history.on_parting = profiler.cut
     commands = ProfileCommands(engine, profiler, history, start_folder)

@@ -11,25 +11,26 @@ from ..probe.frame_request import FrameRequest
 from ..probe.observations import CallKind, CallTree, CountedCall, FunctionKey, Observations
 from ..probe.profiling.tree import Node
 
-_SHORTEST_INTERVAL, _LONGEST_INTERVAL = 1e-4, 1e-3  # seconds
-_WANTED_SAMPLES = 300
+_MIN_INTERVAL = 1e-4  # seconds
+_MAX_INTERVAL = 1e-3
+_TARGET_SAMPLES = 300
 _MAX_REPLAYS = 5
-_LONGEST_TRACE_SECONDS = 20
+_TRACE_TIMEOUT_SECONDS = 20
 _TRACING_SLOWDOWN = 2  # of plain Python code, roughly
 _NOISE = 2  # The same operation may take this many times as long in another replay.
 _DISTURBED = 1.4  # times the quickest replay
 
 
-def profile_plans(frame_ms: float, has_time: Callable[[], bool]) -> Iterator[FrameRequest]:
-    """The plan for each replay of a frame that took FRAME_MS. A short frame is sampled again while there is time."""
+def profile_requests(frame_ms: float, has_time: Callable[[], bool]) -> Iterator[FrameRequest]:
+    """Yield a request for each replay of a frame that took FRAME_MS. A short one is sampled several times."""
     seconds = max(frame_ms, 0.01) / 1000
-    interval = min(max(seconds / _WANTED_SAMPLES, _SHORTEST_INTERVAL), _LONGEST_INTERVAL)
-    for index in range(min(max(1, round(_WANTED_SAMPLES * interval / seconds)), _MAX_REPLAYS)):
+    interval = min(max(seconds / _TARGET_SAMPLES, _MIN_INTERVAL), _MAX_INTERVAL)
+    for index in range(min(max(1, round(_TARGET_SAMPLES * interval / seconds)), _MAX_REPLAYS)):
         if index and not has_time():
             break
         phase = (0.5 + index * 0.618) % 1  # The golden ratio spreads the replays' samples evenly.
         yield {"calls": {"interval": interval, "phase": phase}}
-    yield {"calls": {"max_seconds": _LONGEST_TRACE_SECONDS}, "extra_seconds": _LONGEST_TRACE_SECONDS}
+    yield {"calls": {"max_seconds": _TRACE_TIMEOUT_SECONDS}, "extra_seconds": _TRACE_TIMEOUT_SECONDS}
 
 
 def _untraced(key: FunctionKey) -> CountedCall:
@@ -64,7 +65,7 @@ class _Call:
         return self.traced["kind"]
 
     def child(self, key: FunctionKey, offset: int) -> "_Call":
-        """It may have been called by way of a built-in, such as `sorted`, which a sample does not show."""
+        """Return the callee KEY, which may be under a built-in such as `sorted`, since samples do not show those."""
         for callee in self.callees.get(offset, ()):
             if key in callee.children:
                 return callee.children[key]
@@ -72,22 +73,22 @@ class _Call:
 
 
 def build_profile(replays: list[Observations]) -> tuple[CallTree, bool]:
-    """Combine what the probe observed for each of `profile_plans`. Also return whether the calls were counted."""
+    """Combine what the probe observed for each of `profile_requests`. Also return whether the calls were counted."""
     results = [observations["calls"] for observations in replays]
     sampled = [result for result in results if "samples" in result]
     (trace,) = [result for result in results if "nodes" in result]
     root = _traced_tree(trace["nodes"])
     totals = [sum(sample["seconds"] for sample in replay["samples"]) for replay in sampled]
-    limit = _DISTURBED * min(totals) + 2 * _SHORTEST_INTERVAL
-    calm = [replay for replay, total in zip(sampled, totals, strict=True) if total <= limit]
-    for replay in calm:
+    limit = _DISTURBED * min(totals) + 2 * _MIN_INTERVAL
+    undisturbed = [replay for replay, total in zip(sampled, totals, strict=True) if total <= limit]
+    for replay in undisturbed:
         for sample in replay["samples"]:
             # Beyond the end of a trace, a hook cannot be told from the real function that it wraps.
             is_inside_ours = sample["is_inside_ours"] and trace["is_whole"]
-            _add_sample(root, sample["stack"], is_inside_ours, sample["seconds"] / len(calm))
+            _add_sample(root, sample["stack"], is_inside_ours, sample["seconds"] / len(undisturbed))
     if trace["is_whole"]:
         _note_claims(root)
-        _hand_back_tails(root)
+        _reassign_tails(root)
     return _as_node(root, trace["is_whole"]).plain(), trace["is_whole"]
 
 
@@ -108,10 +109,12 @@ def _traced_tree(rows: list[CountedCall]) -> _Call:
 
 
 def _add_sample(root: _Call, stack: Sequence[tuple[str, str, int, int]], is_inside_ours: bool, seconds: float) -> None:
-    call, offset = root, -1
+    call = root
+    offset = -1
     for name, file, line, next_offset in stack:
-        call, offset = call.child((name, file, line), offset), next_offset
-    callees = [each for each in call.callees.get(offset, ()) if not (is_inside_ours and each.kind == "builtin")]
+        call = call.child((name, file, line), offset)
+        offset = next_offset
+    callees = [callee for callee in call.callees.get(offset, ()) if not (is_inside_ours and callee.kind == "builtin")]
     if callees:
         total = sum(callee.traced["at_most"] for callee in callees)
         for callee in callees:
@@ -121,7 +124,7 @@ def _add_sample(root: _Call, stack: Sequence[tuple[str, str, int, int]], is_insi
 
 
 def _note_claims(call: _Call) -> None:
-    """A function claims as much of its tails as its own samples do not account for."""
+    """Set each function's `claim`: the part of its tails that its own samples do not account for."""
     for child in call.children.values():
         _note_claims(child)
     if call.kind == "function":
@@ -129,7 +132,8 @@ def _note_claims(call: _Call) -> None:
         call.claim = max(0.0, tails - _TRACING_SLOWDOWN * call.seconds)
 
 
-def _hand_back_tails(call: _Call) -> None:
+def _reassign_tails(call: _Call) -> None:
+    """Move the time that was sampled late to the calls that it belongs to, in CALL and all below it."""
     children = list(call.children.values())
     needed = call.traced["own"] + sum(child.traced["long_tails"] + child.claim for child in children) - call.seconds
     for child in children:
@@ -151,7 +155,7 @@ def _hand_back_tails(call: _Call) -> None:
     share = min(1.0, call.seconds / (claims + call.traced["own"])) if claims else 0.0
     for child in children:
         _move(call, child, share * child.claim)
-        _hand_back_tails(child)
+        _reassign_tails(child)
 
 
 def _move(giver: _Call, taker: _Call, seconds: float) -> float:
@@ -161,7 +165,7 @@ def _move(giver: _Call, taker: _Call, seconds: float) -> float:
 
 
 def _is_weak_reference_callback(name: str, file: str) -> bool:
-    """Our hooks keep track of the game's objects in weak containers, which are called back as each one dies."""
+    """Return whether a function is called only because our hooks hold weak references."""
     return file.endswith(("weakref.py", "_weakrefset.py")) and name.endswith("remove")
 
 

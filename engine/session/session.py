@@ -40,7 +40,7 @@ class Session:
         self._recording = settings.recording
         parts.history.is_inspected = lambda: not settings.standalone or settings.headless or self._is_inspected
         if settings.home is not None and not settings.headless and settings.recording is None:
-            parts.debugger.keep_in(game_folder(settings.home, settings.spec))
+            parts.debugger.store_in(game_folder(settings.home, settings.spec))
         self.graphics.desktop_size = settings.desktop_size
         recovery = ErrorRecovery(engine, self.graphics, parts.cvars.hang_seconds, self._recover)
         engine.features.add(commands=[recovery], services=[recovery])
@@ -108,7 +108,7 @@ class Session:
             self._recording = None
             self.parts.history.game_loaded()
             if not self._settings.standalone:
-                self.parts.debugger.recall()
+                self.parts.debugger.load_stored()
 
     def _start_log(self, step: Step) -> None:
         self.engine.log.sinks += self._settings.log_sinks

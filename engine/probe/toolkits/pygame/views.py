@@ -23,6 +23,7 @@ _PROBED = [(across / 6, down / 6) for across in range(1, 6) for down in range(1,
 
 
 def install() -> None:
+    """Register the adapters for pygame's types."""
     for rect in (pygame.Rect, getattr(pygame, "FRect", pygame.Rect)):
         register(rect, _numeric("rect", rect, ("x", "y", "w", "h"), _EDGES))
     register(Vector2, _numeric("vector", Vector2, ("x", "y")))
@@ -36,11 +37,13 @@ def install() -> None:
     register(
         pygame.sprite.AbstractGroup,
         TypeAdapter(
-            "group", lambda group: f"<{name_of(type(group))} of {len(_members(group)):,}>",
-            length=lambda group: len(_members(group)), items=_group_items,
+            "group",
+            lambda group: f"<{name_of(type(group))} of {len(_members(group)):,}>",
+            length=lambda group: len(_members(group)),
+            items=_group_items,
             hidden=("spritedict", "lostsprites", "_spritelist", "_spritelayers", "_GroupSingle__sprite"),
         ),
-    )  # fmt: skip
+    )
     register(pygame.event.EventType, TypeAdapter("event"))
     type_adapters.library_constants.update(vars(pygame.locals))
 
@@ -68,8 +71,13 @@ def _surface_text(surface: Surface) -> str:
     if not _surface_parts(surface):
         return "<Surface, closed>"
     (width, height), alpha, key = Surface.get_size(surface), Surface.get_alpha(surface), Surface.get_colorkey(surface)
-    notes = [f"{Surface.get_bitsize(surface)} bits", *["per-pixel alpha"] * bool(Surface.get_masks(surface)[3])]
-    notes += [f"alpha {alpha}"] * (alpha not in (None, 255)) + [f"colorkey {key}"] * (key is not None)
+    notes = [f"{Surface.get_bitsize(surface)} bits"]
+    if Surface.get_masks(surface)[3]:
+        notes.append("per-pixel alpha")
+    if alpha not in (None, 255):
+        notes.append(f"alpha {alpha}")
+    if key is not None:
+        notes.append(f"colorkey {key}")
     return f"<Surface {width}x{height}, {', '.join(notes)}>"
 
 
@@ -102,7 +110,8 @@ def _sprite_parts(sprite: Any) -> dict[str, Any]:
 def _members(group: Any) -> Any:
     own = stored_in(group)
     if "_GroupSingle__sprite" in own:
-        return [own["_GroupSingle__sprite"]] * (own["_GroupSingle__sprite"] is not None)
+        sprite = own["_GroupSingle__sprite"]
+        return [] if sprite is None else [sprite]
     return own.get("_spritelist", own.get("spritedict", ()))
 
 
@@ -122,8 +131,12 @@ class PygameScreen:
         image = None if type_adapters.is_scalar(value) else image_in(fields_of(value))
         if self._surface is None or image is None or not issubclass(type(image), Surface) or not _may_read(image):
             return False
-        (width, height), key, alike = Surface.get_size(image), Surface.get_colorkey(image), []
-        for across, down in _PROBED if width and height else ():
+        width, height = Surface.get_size(image)
+        if not width or not height:
+            return False
+        key = Surface.get_colorkey(image)
+        alike = []
+        for across, down in _PROBED:
             x, y = int(across * width), int(down * height)
             color, place = Surface.get_at(image, (x, y)), (int(box.x) + x, int(box.y) + y)
             is_solid = color.a == 255 and (key is None or tuple(color)[:3] != tuple(key)[:3])

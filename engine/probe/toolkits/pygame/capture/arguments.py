@@ -34,16 +34,16 @@ def channels_of(color: Any) -> list[int]:
     return [each & 255 for each in channels]
 
 
-def bounds_of(asked: dict[str, Any]) -> Rect:
+def bounds_of(passed: dict[str, Any]) -> Rect:
     """Return a shape's bounds from its arguments, because pygame returns only the part that it drew."""
-    if "rect" in asked:
-        rect = Rect(asked["rect"])
+    if "rect" in passed:
+        rect = Rect(passed["rect"])
         rect.normalize()
         return rect
-    if "radius" in asked:
-        (x, y), radius = point_of(asked["center"]), max(0, point_of((asked["radius"], 0))[0])
+    if "radius" in passed:
+        (x, y), radius = point_of(passed["center"]), max(0, point_of((passed["radius"], 0))[0])
         return Rect(x - radius, y - radius, 2 * radius, 2 * radius)
-    return _box_round(asked["points"] if "points" in asked else (asked["start_pos"], asked["end_pos"]))
+    return _bounds_of_points(passed["points"] if "points" in passed else (passed["start_pos"], passed["end_pos"]))
 
 
 def gfx_bounds_of(name: str, given: tuple[Any, ...]) -> Rect:
@@ -51,7 +51,7 @@ def gfx_bounds_of(name: str, given: tuple[Any, ...]) -> Rect:
     if name in ("box", "rectangle"):
         return Rect(given[0])
     if name.endswith(("polygon", "bezier")):
-        return _box_round(given[0])
+        return _bounds_of_points(given[0])
     if name.endswith(("circle", "ellipse", "arc", "pie")):  # A radius of 0 still leaves a pixel.
         x, y = point_of(given[:2])
         across, down = point_of((given[2], given[3] if name.endswith("ellipse") else given[2]))
@@ -60,7 +60,7 @@ def gfx_bounds_of(name: str, given: tuple[Any, ...]) -> Rect:
         given = given[0], given[2], given[1], given[2]
     elif name == "vline":
         given = given[0], given[1], given[0], given[2]
-    return _box_round(zip(given[::2], given[1::2], strict=True))
+    return _bounds_of_points(zip(given[::2], given[1::2], strict=True))
 
 
 def _unwrapped(color: Any) -> Any:
@@ -68,6 +68,6 @@ def _unwrapped(color: Any) -> Any:
     return color[0] if isinstance(color, tuple) and len(color) == 1 else color
 
 
-def _box_round(points: Any) -> Rect:
+def _bounds_of_points(points: Any) -> Rect:
     across, down = zip(*map(point_of, points), strict=True)
     return Rect(min(across), min(down), max(across) - min(across) + 1, max(down) - min(down) + 1)

@@ -16,7 +16,7 @@ from .pixels import Store, rgba_of, whole
 
 Real = Callable[..., Any]
 
-_LARGEST_KEPT_WHOLE = 256 * 256  # Of a larger image, only the part that lands is kept.
+_MAX_PIXELS_STORED_WHOLE = 256 * 256  # Of a larger image, only the part that lands is kept.
 _SHAPE_ARGUMENTS = {
     "rect": ("rect", "width"), "ellipse": ("rect",), "arc": ("rect",), "circle": ("center", "radius"),
     "aacircle": ("center", "radius"), "line": ("start_pos", "end_pos"), "aaline": ("start_pos", "end_pos"),
@@ -39,26 +39,30 @@ class Describer:
         self._store = store
 
     def blit(self, real: Real, target: Surface, /, *given: Any, **named: Any) -> Description:
-        asked = dict(zip(("source", "dest", "area", "special_flags"), given, strict=False)) | named
-        source, dest, store = asked["source"], asked.get("dest", (0, 0)), self._store
+        passed = dict(zip(("source", "dest", "area", "special_flags"), given, strict=False)) | named
+        source = passed["source"]
+        dest = passed.get("dest", (0, 0))
+        store = self._store
         x, y = point_of(dest)
         area = whole(source)
-        if asked.get("area") is not None:
-            wanted = Rect(asked["area"])
-            area = wanted.clip(area) if min(wanted.size) > 0 else Rect(wanted.topleft, (0, 0))
-            x, y = x + area.x - wanted.x, y + area.y - wanted.y
-        rect, drawn_on = Rect(x, y, area.w, area.h), store.drawn_on(source)
-        call, lands = self._begin(target, rect), rect.clip(Surface.get_clip(target))
+        if passed.get("area") is not None:
+            requested = Rect(passed["area"])
+            area = requested.clip(area) if min(requested.size) > 0 else Rect(requested.topleft, (0, 0))
+            x, y = x + area.x - requested.x, y + area.y - requested.y
+        rect = Rect(x, y, area.w, area.h)
+        drawn_on = store.drawn_on(source)
+        call = self._begin(target, rect)
+        lands = rect.clip(Surface.get_clip(target))
         call["texture"] = store.texture(source)
         if drawn_on is not None:
             left, top = Surface.get_abs_offset(source)
             call["source"] = drawn_on
             call["back"] = [1, 0, left + area.x - call["rect"][0], 0, 1, top + area.y - call["rect"][1]]
-        before = rgba_of(target, lands) if asked.get("special_flags") or is_spoilt_by_reading(source) else None
-        kept = rect if rect.w * rect.h <= _LARGEST_KEPT_WHOLE else lands
-        if before is None and kept.w and kept.h:
-            self._put(call, target, kept, store.image(source, kept.move(area.x - x, area.y - y)))
-            if kept != rect and store.has_visible_pixels(source, area):
+        before = rgba_of(target, lands) if passed.get("special_flags") or is_spoilt_by_reading(source) else None
+        stored = rect if rect.w * rect.h <= _MAX_PIXELS_STORED_WHOLE else lands
+        if before is None and stored.w and stored.h:
+            self._put(call, target, stored, store.image(source, stored.move(area.x - x, area.y - y)))
+            if stored != rect and store.has_visible_pixels(source, area):
                 call["has_visible_pixels"] = True
         began = real_seconds()
         real(target, *given, **named)
@@ -72,43 +76,52 @@ class Describer:
         return Description(call, dest, source)
 
     def fill(self, real: Real, target: Surface, /, *given: Any, **named: Any) -> Description:
-        asked = dict(zip(("color", "rect", "special_flags"), given, strict=False)) | named
-        rect = whole(target) if asked.get("rect") is None else Rect(asked["rect"])
-        call, clip = self._begin(target, rect), Surface.get_clip(target)
+        passed = dict(zip(("color", "rect", "special_flags"), given, strict=False)) | named
+        rect = whole(target) if passed.get("rect") is None else Rect(passed["rect"])
+        call = self._begin(target, rect)
+        clip = Surface.get_clip(target)
         # Some versions move a rectangle that begins outside, rather than cut it.
         reach = rect.union(Rect(max(0, rect.x), max(0, rect.y), rect.w, rect.h)).clip(clip)
-        before = rgba_of(target, reach) if asked.get("special_flags") else None
+        before = rgba_of(target, reach) if passed.get("special_flags") else None
         result = real(target, *given, **named)
         if before:
             self._put(call, target, reach, self._store.copy(target, reach, before))
         elif before is None and min(rect.size) > 0:
-            call["color"] = color_of(target, asked["color"])
+            call["color"] = color_of(target, passed["color"])
             call["solid"] = _moved(target, result.clip(clip))
-        return Description(call, asked.get("rect"))
+        return Description(call, passed.get("rect"))
 
     def shape(self, name: str, real: Real, /, *given: Any, **named: Any) -> Description:
-        asked = dict(zip(("surface", "color", *_SHAPE_ARGUMENTS.get(name, ())), given, strict=False)) | named
-        target, store = asked["surface"], self._store
+        passed = dict(zip(("surface", "color", *_SHAPE_ARGUMENTS.get(name, ())), given, strict=False)) | named
+        target = passed["surface"]
+        store = self._store
         store.target(target)
         if name not in _SHAPE_ARGUMENTS:  # Such as a flood fill, which depends on what is there.
-            before = rgba_of(target, clip := Surface.get_clip(target))
+            clip = Surface.get_clip(target)
+            before = rgba_of(target, clip)
             call = self._begin(target, real(*given, **named))
             self._put(call, target, clip, store.copy(target, clip, before))
             return Description(call)
-        rect, others = bounds_of(asked), {key: each for key, each in named.items() if key not in ("surface", "color")}
-        color, result = color_of(target, asked["color"]), real(*given, **named)
-        call = self._begin(target, rect.union(result) if result and ("points" in asked or "end_pos" in asked) else rect)
+        rect = bounds_of(passed)
+        others = {key: value for key, value in named.items() if key not in ("surface", "color")}
+        color = color_of(target, passed["color"])
+        result = real(*given, **named)
+        call = self._begin(
+            target, rect.union(result) if result and ("points" in passed or "end_pos" in passed) else rect
+        )
         call["color"] = color
         if name == "rect" and len(given) + len(named) == 3:
             call["solid"] = _moved(target, result)
         else:
             area, image = store.shape(target, lambda scratch: real(scratch, (255, 255, 255), *given[2:], **others))
             self._put(call, target, area, image)
-        return Description(call, asked.get("rect", asked.get("center")))
+        return Description(call, passed.get("rect", passed.get("center")))
 
     def gfx_shape(self, name: str, real: Real, target: Surface, /, *given: Any) -> Description:
         """Draw a `gfxdraw` shape. Unlike `pygame.draw`, these blend by alpha, and do not say where they drew."""
-        call, store = self._begin(target, rect := gfx_bounds_of(name, given[:-1])), self._store
+        rect = gfx_bounds_of(name, given[:-1])
+        call = self._begin(target, rect)
+        store = self._store
         reach = rect.inflate(4, 4).clip(Surface.get_clip(target))  # for smoothed edges
         if name == "textured_polygon":
             before = rgba_of(target, reach)
@@ -134,9 +147,10 @@ class Describer:
         return Description(call, place)
 
     def scroll(self, real: Real, target: Surface, /, *given: Any, **named: Any) -> Description:
-        asked = dict(zip(("dx", "dy", "scroll_flag"), given, strict=False)) | named
-        (dx, dy), clip = point_of((asked.get("dx", 0), asked.get("dy", 0))), Surface.get_clip(target)
-        area = clip if asked.get("scroll_flag") else clip.move(dx, dy).clip(clip)  # A flag fills the rest too.
+        passed = dict(zip(("dx", "dy", "scroll_flag"), given, strict=False)) | named
+        dx, dy = point_of((passed.get("dx", 0), passed.get("dy", 0)))
+        clip = Surface.get_clip(target)
+        area = clip if passed.get("scroll_flag") else clip.move(dx, dy).clip(clip)  # A flag fills the rest too.
         call = self._begin(target, area)
         real(target, *given, **named)
         call["source"] = call["surface"]
@@ -154,11 +168,12 @@ class Describer:
 
     def text(self, real: Real, font: Any, /, *given: Any, **named: Any) -> Description:
         """Draw `freetype` text, and draw it again on a clear surface for a picture of the text alone."""
-        asked = dict(zip(("surf", "dest"), given, strict=False)) | named
-        target, others = asked.pop("surf"), {key: each for key, each in named.items() if key not in ("surf", "dest")}
+        passed = dict(zip(("surf", "dest"), given, strict=False)) | named
+        target = passed.pop("surf")
+        others = {key: value for key, value in named.items() if key not in ("surf", "dest")}
         self._store.target(target)
         result = real(font, *given, **named)
-        (x, y), (width, height) = point_of(asked["dest"]), result.size
+        (x, y), (width, height) = point_of(passed["dest"]), result.size
         margin = 2 * max(result.size) if font.origin else 0  # DEST is then on the baseline.
         sheet = Surface((width + 2 * margin, height + 2 * margin), SRCALPHA)
         self._store.texts[id(sheet)] = sheet  # Kept alive, as the store knows an image by its id.
@@ -167,12 +182,14 @@ class Describer:
         rect = area.move(x - margin, y - margin)
         call = self._begin(target, rect)
         self._put(call, target, rect, self._store.image(sheet, area) if area.w and area.h else None)
-        return Description(call, asked["dest"])
+        return Description(call, passed["dest"])
 
-    def derived(self, name: str, source: Surface, made: Surface, asked: dict[str, Any]) -> Description:
+    def derived(self, name: str, source: Surface, made: Surface, passed: dict[str, Any]) -> Description:
         """Note that MADE is a copy of SOURCE, perhaps scaled, flipped or turned."""
-        store, area = self._store, whole(made)
-        drawn_on, (width, height) = store.drawn_on(source), Surface.get_size(source)
+        store = self._store
+        area = whole(made)
+        drawn_on = store.drawn_on(source)
+        width, height = Surface.get_size(source)
         store.target(made, is_new=True)
         call = self._begin(made, area)
         call["clip"] = _moved(made, area)  # It ignores the clip area.
@@ -181,15 +198,13 @@ class Describer:
         self._put(call, made, area, store.copy(made, area))
         across, down, turn = width / area.w, height / area.h, 0.0
         if name == "flip":
-            across, down = (-1 if asked.get(flag) else 1 for flag in ("flip_x", "flip_y"))
+            across, down = (-1 if passed.get(flag) else 1 for flag in ("flip_x", "flip_y"))
         elif name in ("rotate", "rotozoom"):
-            across = down = 1 / (asked.get("scale", 1) or 1)
-            turn = math.radians(asked["angle"])
+            across = down = 1 / (passed.get("scale", 1) or 1)
+            turn = math.radians(passed["angle"])
         a, b, d, e = across * math.cos(turn), -across * math.sin(turn), down * math.sin(turn), down * math.cos(turn)
-        (left, top), (x, y) = (
-            Surface.get_abs_offset(source),
-            (call["rect"][0] + area.w / 2, call["rect"][1] + area.h / 2),
-        )
+        left, top = Surface.get_abs_offset(source)
+        x, y = call["rect"][0] + area.w / 2, call["rect"][1] + area.h / 2
         if drawn_on is not None and width and height:
             call["source"] = drawn_on
             call["back"] = [a, b, left + width / 2 - a * x - b * y, d, e, top + height / 2 - d * x - e * y]

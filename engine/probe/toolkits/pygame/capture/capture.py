@@ -48,11 +48,12 @@ class DrawCapture:
     """Records every pygame draw call of one frame, with the pixels that it drew."""
 
     def __init__(self, request: DrawRequest, scope: Scope) -> None:
-        self._request, self._own_files = request, scope.own_files
+        self._request = request
+        self._own_files = scope.own_files
         self._store = Store()
         self._describer = Describer(self._store)
         self._calls: list[CallRecord] = []
-        self._clues: list[DrawEvidence] = []
+        self._evidence: list[DrawEvidence] = []
         self._work: list[WorkRecord] = []
         self._screen: Surface | None = None
         self._shown = 0  # how many calls came before the last present
@@ -61,16 +62,19 @@ class DrawCapture:
         self._dots = 0  # calls that set one pixel
         self._unlisted: UnlistedPixels | None = None
         self._refusal = ""
-        self._thread, self._is_busy = threading.get_ident(), True
+        self._thread = threading.get_ident()
+        self._is_busy = True  # While this is set, calls are our own, and are not recorded.
         self._reals: dict[str, Real] = {}
         self._first_screen = pygame.display.get_surface()  # Kept alive, as the store knows a surface by its id.
         if self._first_screen is not None:
-            self._store.keep_base(self._first_screen)
+            self._store.store_base(self._first_screen)
         self._install(scope)
         self._is_busy = False
 
     def finish(self, scope: Scope) -> DrawReport:
-        self._is_busy, store = True, self._store
+        """Stop recording, and return the capture."""
+        self._is_busy = True
+        store = self._store
         if self._refusal:
             return {"kind": "refused", "reason": self._refusal}
         screen = self._screen or pygame.display.get_surface()
@@ -83,7 +87,7 @@ class DrawCapture:
             return {"kind": "refused", "reason": str(error)}
         attribution = None
         if self._request["path"]:
-            attribution = attribute_draws(self._request, scope, PygameScreen(), lambda _: self._clues)
+            attribution = attribute_draws(self._request, scope, PygameScreen(), lambda _: self._evidence)
         if self._unlisted is not None:
             self._unlisted["count"] = self._dots
         return {
@@ -104,7 +108,9 @@ class DrawCapture:
         }
 
     def _install(self, scope: Scope) -> None:
-        patches, describer = Patches(), self._describer
+        """Wrap every pygame function that draws, copies, loads or reaches pixels."""
+        patches = Patches()
+        describer = self._describer
         methods: dict[str, Callable[..., Any]] = {
             "blit": partial(self._draw, describer.blit), "fill": partial(self._draw, describer.fill),
             "scroll": partial(self._draw, describer.scroll), "set_at": partial(self._dot, describer.set_at),
@@ -140,9 +146,10 @@ class DrawCapture:
             font.render = self._wrapper("Font.render", font.render, self._render)
         patches.subclass(pygame, "PixelArray", self._pixel_array_type())
         patches.reach_references(scope, self._reals)
-        self._hear_presents()
+        self._hook_presents()
 
     def _wrapper(self, kind: str, real: Real, handler: Callable[..., Any]) -> Real:
+        """Return a stand-in for REAL that passes the game's own calls to HANDLER."""
         reals = self._reals
         reals[kind] = real
 
@@ -184,17 +191,19 @@ class DrawCapture:
 
         return Meta("PixelArray", (real,), {})
 
-    def _hear_presents(self) -> None:
+    def _hook_presents(self) -> None:
         present, rectangles = display.Display.present, display._rectangles
 
         def present_whole(owner: display.Display, surface: Surface) -> None:
-            self._screen, self._shown = surface, len(self._calls)
+            self._screen = surface
+            self._shown = len(self._calls)
             self._presents = [(self._shown, None)]
             present(owner, surface)
 
         def present_parts(parts: tuple[Any, ...]) -> list[pygame.Rect]:
-            found, self._shown = rectangles(parts), len(self._calls)
-            self._presents += [(self._shown, list(each)) for each in found]
+            found = rectangles(parts)
+            self._shown = len(self._calls)
+            self._presents += [(self._shown, list(rect)) for rect in found]
             return found
 
         vars(display)["_rectangles"] = present_parts
@@ -234,8 +243,10 @@ class DrawCapture:
         return self._reals[kind](*given, **named)
 
     def _array(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
-        spelt = f"surfarray.{caller.f_code.co_name}" * (caller.f_globals.get("__name__") == "pygame.surfarray")
-        return self._draw(self._describer.array, kind, caller, given, named, as_kind=spelt)
+        shown_kind = (
+            f"surfarray.{caller.f_code.co_name}" if caller.f_globals.get("__name__") == "pygame.surfarray" else ""
+        )
+        return self._draw(self._describer.array, kind, caller, given, named, as_kind=shown_kind)
 
     def _note(self, kind: str, description: Description, caller: FrameType, generator: FrameType | None = None) -> None:
         if len(self._calls) >= self._request["max_calls"]:
@@ -246,32 +257,36 @@ class DrawCapture:
         self._calls.append(call)
         self._store.changed(call["surface"])
         if self._request["path"]:
-            images = () if drawn is None else self._store.origins.get(id(drawn), (drawn,))
-            self._clues.append(
-                DrawEvidence(call_context(caller, generator), call["rect"], images * ("texture" in call), place)
-            )
+            images: tuple[Any, ...] = ()
+            if drawn is not None and "texture" in call:
+                images = self._store.origins.get(id(drawn), (drawn,))
+            self._evidence.append(DrawEvidence(call_context(caller, generator), call["rect"], images, place))
 
     def _blits(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
         """Blit one at a time, so that each has a row, and a generator's variables show which object it is for."""
         option = "doreturn" if kind == "blits" else "special_flags"
-        asked = dict(zip(("target", "blit_sequence", option), given, strict=False)) | named
-        if not hasattr(items := asked.get("blit_sequence"), "__iter__"):
+        passed = dict(zip(("target", "blit_sequence", option), given, strict=False)) | named
+        if not hasattr(items := passed.get("blit_sequence"), "__iter__"):
             return self._reals[kind](*given, **named)
-        flags, rects = (None, asked.get(option, 0)) * (kind == "fblits"), []
+        flags = (None, passed.get(option, 0)) if kind == "fblits" else ()
+        rects = []
         # A group's use of `blits` is not the game's own spelling.
-        spelt = "blit" if caller.f_globals.get("__name__") == "pygame.sprite" else kind
+        shown_kind = "blit" if caller.f_globals.get("__name__") == "pygame.sprite" else kind
         for item in items:
-            arguments = (asked["target"], *item, *flags)
+            arguments = (passed["target"], *item, *flags)
             if self._refusal:
                 rects.append(self._reals["blit"](*arguments))
             else:
-                rects.append(self._draw(self._describer.blit, "blit", caller, arguments, {}, items, spelt))
-        return rects if kind == "blits" and asked.get(option, True) else None
+                rects.append(self._draw(self._describer.blit, "blit", caller, arguments, {}, items, shown_kind))
+        return rects if kind == "blits" and passed.get(option, True) else None
 
     def _derive(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
-        name, store = kind.rpartition(".")[2], self._store
-        asked = dict(zip(("surface", *_TRANSFORMS.get(name, ())), given, strict=False)) | named
-        source, into = asked.pop("surface", None), asked.pop("dest_surface", None)
+        """Make a copy or transform of a surface, and record it as a draw call or as work that could be cached."""
+        name = kind.rpartition(".")[2]
+        store = self._store
+        passed = dict(zip(("surface", *_TRANSFORMS.get(name, ())), given, strict=False)) | named
+        source = passed.pop("surface", None)
+        into = passed.pop("dest_surface", None)
         if into is not None:
             with suppress(TypeError, pygame.error, TooMuchError):  # Each is met again below.
                 store.target(into)
@@ -281,11 +296,13 @@ class DrawCapture:
         self._is_busy = True
         try:
             if into is not None or store.drawn_on(source) is not None:
-                spelt = "copy" if kind.startswith("__") else kind
-                self._note(spelt, self._describer.derived(name, source, made, asked), caller)
+                shown_kind = "copy" if kind.startswith("__") else kind
+                self._note(shown_kind, self._describer.derived(name, source, made, passed), caller)
             elif name in _TRANSFORMS and len(self._work) < _MAX_WORK and not is_spoilt_by_reading(source):
                 size = "{}x{}".format(*Surface.get_size(source))
-                self._did(kind, f"a {size} image", (zlib.crc32(rgba_of(source, whole(source))), asked), ms, caller)
+                self._record_work(
+                    kind, f"a {size} image", (zlib.crc32(rgba_of(source, whole(source))), passed), ms, caller
+                )
         except TooMuchError as error:
             self._refusal = str(error)
         finally:
@@ -295,29 +312,33 @@ class DrawCapture:
     def _load(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
         made, ms = self._timed(kind, given, named)
         file = next((named[key] for key in ("file", "filename", "name") if key in named), None)
-        asked = [*(given[kind == "font.Font" :] or [file]), *named.values()]
-        inputs: list[Any] = [each for each in asked if isinstance(each, (int, str, list, tuple))]
+        positional = given[1:] if kind == "font.Font" else given  # The first is `self`.
+        passed = [*(positional or [file]), *named.values()]
+        inputs: list[Any] = [value for value in passed if isinstance(value, (int, str, list, tuple))]
         if kind == "image.load":  # A stream has no name, and a file may have been written again.
             inputs.append(zlib.crc32(rgba_of(made, whole(made))))
-        is_names = isinstance(asked[0], (list, tuple))  # as `SysFont` takes
-        self._did(kind, ", ".join(map(asset_name, asked[0] if is_names else asked[:1])), inputs, ms, caller)
+        is_names = isinstance(passed[0], (list, tuple))  # as `SysFont` takes
+        self._record_work(kind, ", ".join(map(asset_name, passed[0] if is_names else passed[:1])), inputs, ms, caller)
         return made
 
     def _render(self, kind: str, caller: FrameType, given: Any, named: Any) -> Any:
         made, ms = self._timed(kind, given, named)
-        asked, self._store.texts[id(made)] = [*given[1:], *named.values()], made
-        self._did(kind, repr(named.get("text", asked[0]))[:60], (asked, made.get_size()), ms, caller)
+        passed = [*given[1:], *named.values()]
+        self._store.texts[id(made)] = made
+        self._record_work(kind, repr(named.get("text", passed[0]))[:60], (passed, made.get_size()), ms, caller)
         return made
 
     def _timed(self, kind: str, given: Any, named: Any) -> tuple[Any, float]:
-        self._is_busy, began = True, real_seconds()
+        self._is_busy = True
+        began = real_seconds()
         try:
             return self._reals[kind](*given, **named), (real_seconds() - began) * 1000
         finally:
             self._is_busy = False
 
-    def _did(self, kind: str, what: str, inputs: Any, ms: float, caller: FrameType) -> None:
+    def _record_work(self, kind: str, what: str, inputs: Any, ms: float, caller: FrameType) -> None:
         """Record work that the game could have done once and cached."""
         if len(self._work) < _MAX_WORK:
-            (file, line), key = site_of(caller, self._own_files), zlib.crc32(ascii((what, inputs)).encode())
+            file, line = site_of(caller, self._own_files)
+            key = zlib.crc32(ascii((what, inputs)).encode())
             self._work.append({"kind": kind, "what": what, "key": key, "ms": ms, "file": file, "line": line})

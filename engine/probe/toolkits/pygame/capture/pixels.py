@@ -14,7 +14,7 @@ from ..copying import to_bytes
 from ..surface_flags import has_alpha, is_encoded
 
 MAX_BYTES = 400_000_000
-_LARGEST_BASE = 4096 * 4096  # pixels
+_MAX_BASE_PIXELS = 4096 * 4096  # pixels
 _GREYS = [(level, level, level) for level in range(256)]
 
 
@@ -41,10 +41,15 @@ def whole(surface: Surface) -> Rect:
 
 
 def format_of(surface: Surface) -> str:
+    """Describe SURFACE's pixel format for the user."""
     masks, alpha, key = Surface.get_masks(surface), Surface.get_alpha(surface), Surface.get_colorkey(surface)
     order = "".join(name for mask, name in sorted(zip((m & 0xFFFFFFFF for m in masks), "RGBA", strict=True)) if mask)
-    notes = [f"{Surface.get_bitsize(surface)}-bit {order or 'palette'}", *["colour key"] * (key is not None)]
-    return ", ".join(notes + [f"alpha {alpha}"] * (alpha not in (None, 255)))
+    notes = [f"{Surface.get_bitsize(surface)}-bit {order or 'palette'}"]
+    if key is not None:
+        notes.append("colour key")
+    if alpha not in (None, 255):
+        notes.append(f"alpha {alpha}")
+    return ", ".join(notes)
 
 
 def _identity(root: Surface) -> tuple[int, tuple[int, int]]:
@@ -65,7 +70,7 @@ class Store:
         self._bytes = 0
         self._targets: dict[Any, tuple[int, Surface]] = {}
         self._sources: dict[int, tuple[int, Surface]] = {}
-        self._known: dict[Any, int] = {}
+        self._cache: dict[Any, int] = {}
         self._versions: dict[int, int] = {}
         self._read: dict[Any, Surface] = {}  # those that were copied from
         self._bases: dict[Any, int] = {}
@@ -78,15 +83,15 @@ class Store:
         """Register SURFACE before it is drawn on."""
         root = Surface.get_abs_parent(surface)
         if (known := _identity(root)) not in self._targets:
-            base = None if is_new else self.keep_base(root)
+            base = None if is_new else self.store_base(root)
             self._targets[known] = len(self.surfaces), root
             self.surfaces.append({"size": Surface.get_size(root), "base": base, "is_read_first": known in self._read})
         return self._targets[known][0]
 
-    def keep_base(self, root: Surface) -> int | None:
-        """Keep its pixels as they are before the frame has changed them, unless it is too large."""
+    def store_base(self, root: Surface) -> int | None:
+        """Store ROOT's pixels before the frame changes them, unless it is too large. Return their blob."""
         area, known = whole(root), _identity(root)
-        if known not in self._bases and area.w * area.h <= _LARGEST_BASE:
+        if known not in self._bases and area.w * area.h <= _MAX_BASE_PIXELS:
             self._bases[known] = self.blob(rgba_of(root, area))
         return self._bases.get(known)
 
@@ -105,10 +110,12 @@ class Store:
         self._versions[index] = self._versions.get(index, 0) + 1
 
     def drawn_on(self, surface: Surface) -> int | None:
+        """Return the index of SURFACE, or of its parent, if this frame has drawn on it."""
         known = self._targets.get(_identity(Surface.get_abs_parent(surface)))
         return None if known is None else known[0]
 
     def texture(self, surface: Surface) -> int:
+        """Register SURFACE as one that is drawn from, and return its index."""
         if id(surface) not in self._sources:
             self.note_read(surface)
             self._sources[id(surface)] = len(self.textures), surface
@@ -123,22 +130,22 @@ class Store:
             key = None
         palette = tuple(map(int, Surface.get_palette(surface))) if bits == 8 else None
         known = *self._state(surface, area), alpha, key, palette
-        if known not in self._known:
+        if known not in self._cache:
             unkeyed = None
             if key and bits <= 16 and not has_alpha(surface):  # Its key is a pixel's value, which no colour tells.
                 unkeyed = self.blob(to_bytes(Surface.subsurface(surface, area), "RGBA")[3::4])
             blob = self.blob(rgba_of(surface, area))
-            self._known[known] = self._add(
+            self._cache[known] = self._add(
                 {"how": "blit", "size": area.size, "blob": blob, "alpha": alpha, "key": key, "unkeyed": unkeyed}
             )
-        return self._known[known]
+        return self._cache[known]
 
     def has_visible_pixels(self, surface: Surface, area: Rect) -> bool:
         """Whether any pixel of that part is neither transparent nor of the colour key."""
         known = *self._state(surface, area), "ink"
-        if known not in self._known:
-            self._known[known] = Surface.get_bounding_rect(Surface.subsurface(surface, area)).w
-        return bool(self._known[known])
+        if known not in self._cache:
+            self._cache[known] = Surface.get_bounding_rect(Surface.subsurface(surface, area)).w
+        return bool(self._cache[known])
 
     def copy(self, surface: Surface, area: Rect, before: bytes | None = None) -> int | None:
         """Store pixels that replace others. Given the pixels from BEFORE, only those that differ count."""
@@ -149,7 +156,7 @@ class Store:
         return self._add({"how": "copy", "size": area.size, "blob": blob, "before": earlier})
 
     def shape(self, target: Surface, draw: Callable[[Surface], Rect], blends: bool = False) -> tuple[Rect, int | None]:
-        """Which of TARGET's pixels DRAW would touch. Comparing them would miss those that had its colour already."""
+        """Store which of TARGET's pixels DRAW touches. Comparing pixels would miss those that had its colour."""
         scratch = self._scratch_for(target, 32 if blends else 8)  # Blending searches a palette for each pixel.
         scratch.set_clip(clip := Surface.get_clip(target))
         area = draw(scratch).clip(clip)
@@ -159,11 +166,12 @@ class Store:
         mask = to_bytes(part, "RGBA")[::4] if blends else to_bytes(part, "P")
         scratch.fill(0, area)
         known = area.size, self.blob(mask)
-        if known not in self._known:
-            self._known[known] = self._add({"how": "mask", "size": area.size, "blob": known[1]})
-        return area, self._known[known]
+        if known not in self._cache:
+            self._cache[known] = self._add({"how": "mask", "size": area.size, "blob": known[1]})
+        return area, self._cache[known]
 
     def blob(self, data: bytes) -> int:
+        """Store DATA once, compressed, and return its index."""
         self._bytes += len(data)
         if self._bytes > MAX_BYTES:
             raise TooMuchError(f"its calls use more than {MAX_BYTES // 10**6} MB of pixels")
@@ -171,9 +179,9 @@ class Store:
 
     def _scratch_for(self, target: Surface, depth: int) -> Surface:
         size = Surface.get_size(target)
-        had = self._scratches[depth].get_size() if depth in self._scratches else (-1, -1)
-        if had[0] < size[0] or had[1] < size[1]:
-            self._scratches[depth] = Surface((max(had[0], size[0]), max(had[1], size[1])), 0, depth)
+        current = self._scratches[depth].get_size() if depth in self._scratches else (-1, -1)
+        if current[0] < size[0] or current[1] < size[1]:
+            self._scratches[depth] = Surface((max(current[0], size[0]), max(current[1], size[1])), 0, depth)
             if depth == 8:
                 self._scratches[depth].set_palette(_GREYS)
         return self._scratches[depth]

@@ -14,31 +14,35 @@ from .searches import Search
 MAX_FRAMES_REPLAYED = 1200
 
 
-class Tracker(Service):
+class SelectionFollower(Service):
+    """Updates the selection's path whenever the cursor moves."""
+
     def __init__(self, engine: Engine, seeker: Seeker, debugger: Debugger) -> None:
         self._engine = engine
         self._seeker = seeker
         self._debugger = debugger
         self._selection = debugger.selection
         self._job: Job[None] | None = None
-        self._tried: object = None
+        self._last_attempt: object = None
 
-    def frame_observed(self, seen: Observations | None) -> None:
+    def frame_observed(self, observations: Observations | None) -> None:
         engine = self._engine
         if engine.replay.divergence is None:
-            self._selection.track.take(engine.frame, seen.get("followed") if seen else None)
-        if engine.control.seek_target is None and self._selection.track.path_at(engine.frame) is not None:
+            self._selection.paths.take(engine.frame, observations.get("followed") if observations else None)
+        if engine.control.seek_target is None and self._selection.paths.path_at(engine.frame) is not None:
             self._update()
 
     def between_frames(self) -> None:
-        engine, track = self._engine, self._selection.track
-        if track.is_fixed and self._job is None:
+        engine = self._engine
+        paths = self._selection.paths
+        if paths.is_fixed and self._job is None:
             return
-        track.take_edits(engine.frame, engine.journal.edits.get(engine.frame, ()))
-        if self._job is None and self._is_at_rest() and track.path_at(engine.frame) is None:
-            attempt = track, engine.frame, engine.run
-            if attempt != self._tried and not engine.control.steps_left:
-                self._tried, self._job = attempt, self._fill_gap()
+        paths.take_edits(engine.frame, engine.journal.edits.get(engine.frame, ()))
+        if self._job is None and self._is_at_rest() and paths.path_at(engine.frame) is None:
+            attempt = paths, engine.frame, engine.run
+            if attempt != self._last_attempt and not engine.control.steps_left:
+                self._last_attempt = attempt
+                self._job = self._fill_gap()
         if self._job is not None:
             try:
                 next(self._job)
@@ -51,32 +55,37 @@ class Tracker(Service):
         return self._engine.control.seek_target is None and self._seeker.detour is None and self._engine.stop is None
 
     def _fill_gap(self) -> Job[None]:
-        engine, track = self._engine, self._selection.track
-        if (known := track.nearest(engine.frame)) is None or not track.path_at(known):
+        """Replay the frames between the cursor and the nearest known path, unless they are too many."""
+        engine = self._engine
+        paths = self._selection.paths
+        known = paths.nearest(engine.frame)
+        if known is None or not paths.path_at(known):
             return
         first, last = sorted((known, engine.frame))
         replayed = last if self._seeker.why_restarts else last - first
         if replayed > MAX_FRAMES_REPLAYED or self._seeker.found is not None or engine.failure is not None:
             return
-        track.gap = range(first + 1, last + 1) if known == last else range(0)
+        paths.gap = range(first + 1, last + 1) if known == last else range(0)
         with suppress(CommandError):  # The path then stays unknown, which `_update` reports.
             yield from self._debugger.search(Search("the selected object", first, last))
-        track.close_gap(engine.journal.edits)
+        paths.close_gap(engine.journal.edits)
         if self._is_at_rest():
-            self._debugger.sampler.look()
+            self._debugger.sampler.sample_now()
 
     def _update(self) -> None:
-        selection, frame = self._selection, self._engine.frame
-        track, had_path = selection.track, bool(selection.path)
-        path = track.path_at(frame)
+        selection = self._selection
+        frame = self._engine.frame
+        paths = selection.paths
+        had_path = bool(selection.path)
+        path = paths.path_at(frame)
         if selection.path != (path or ""):
             self._engine.views_changed()
         selection.path = path or ""
-        if path or not track.chosen:
+        if path or not paths.chosen:
             selection.why_lost = ""
         elif path is None:
-            selection.why_lost = f"it is not known where the object that was {track.chosen} is at frame {frame}"
+            selection.why_lost = f"it is not known where the object that was {paths.chosen} is at frame {frame}"
         else:
-            selection.why_lost = f"the object that was {track.chosen} is not in that list at frame {frame}"
+            selection.why_lost = f"the object that was {paths.chosen} is not in that list at frame {frame}"
         if had_path and selection.why_lost:
             self._engine.log.write("notice", f"The selection is lost: {selection.why_lost}.")

@@ -11,12 +11,14 @@ from ..probe.observations import FollowReport
 _serials = itertools.count(1)
 
 
-def _starts_a_map(edits: Sequence[Edit]) -> bool:
-    """The game then makes its objects anew, between two frames."""
+def _recreates_objects(edits: Sequence[Edit]) -> bool:
+    """Return whether EDITS make the game create its objects anew, between two frames."""
     return any(edit.kind in ("map", "load") for edit in edits)
 
 
-class Track:
+class PathHistory:
+    """Stores the path that one object has at each frame, as far as that is known."""
+
     def __init__(self, path: str = "", frame: int = 0, edits_done: int = 0, is_at_line: bool = False) -> None:
         """PATH holds after FRAME and EDITS_DONE of its edits, or if it IS_AT_LINE, part of the way through the next."""
         self.chosen = path
@@ -30,15 +32,15 @@ class Track:
         self._origins: dict[int, dict[Indices, Indices]] = {}  # by frame: where each item was before it
 
     def path_at(self, frame: int) -> str | None:
-        """None if it is not known."""
+        """Return the path at FRAME: "" if the object is not in its list, and None if that is not known."""
         return self.chosen if self.is_fixed else self._paths.get(frame)
 
     def nearest(self, frame: int) -> int | None:
-        """The nearest frame at which the path is known."""
+        """Return the nearest frame at which the path is known."""
         return min(self._paths, key=lambda known: abs(known - frame), default=None)
 
-    def plan(self, frame: int, is_at_line: bool = False) -> FrameRequest:
-        """What the probe needs, to follow the object through FRAME."""
+    def request_for(self, frame: int, is_at_line: bool = False) -> FrameRequest:
+        """Return the request that has the probe follow the object through FRAME."""
         if frame in self.gap:
             path: str | None = self._paths.get(self.gap[-1])
         else:
@@ -48,7 +50,7 @@ class Track:
         return {"follow": {"serial": self._serial, "path": path, "all": frame in self.gap}}
 
     def take(self, frame: int, followed: FollowReport | None) -> None:
-        """FRAME has run."""
+        """Record what the probe reported when FRAME had run."""
         self._at_line = None
         if followed is None or followed["serial"] != self._serial:
             if self._paths.get(frame - 1) == "":
@@ -59,10 +61,10 @@ class Track:
             self._origins[frame] = {tuple(new): tuple(old) for old, new in followed["moves"]}
 
     def take_edits(self, frame: int, edits: Sequence[Edit]) -> None:
-        """EDITS followed FRAME."""
+        """Mark the object as gone if the EDITS that followed FRAME have replaced it."""
         chosen_frame, edits_done = self._chosen_at
         later = edits[edits_done:] if frame == chosen_frame else edits
-        if frame >= chosen_frame and frame in self._paths and _starts_a_map(later):
+        if frame >= chosen_frame and frame in self._paths and _recreates_objects(later):
             self._paths[frame] = ""
 
     def close_gap(self, edits: Mapping[int, Sequence[Edit]]) -> None:
@@ -70,11 +72,12 @@ class Track:
         for frame in reversed(self.gap):
             if frame not in self._origins or (path := self._paths.get(frame)) is None:
                 break
-            has_existed = path and not _starts_a_map(edits.get(frame, ()))
+            has_existed = path and not _recreates_objects(edits.get(frame, ()))
             before = self._origins[frame].get(indices_in(path)) if has_existed else None
             self._paths[frame - 1] = "" if before is None else with_indices(path, before)
-        self.gap, self._origins = range(0), {}
+        self.gap = range(0)
+        self._origins = {}
 
     def forget(self, frame: int) -> None:
-        """The frames after FRAME no longer hold."""
+        """Drop the paths after FRAME, because the history has changed there."""
         self._paths = {at: path for at, path in self._paths.items() if at <= frame}
