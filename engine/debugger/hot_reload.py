@@ -169,7 +169,7 @@ class HotReload(Service):
                 self._engine.log.warning(
                     f"{reason.rstrip('.')}. `reload restart` replays to this frame on the new code."
                 )
-            text = f"Not all in force: {'; '.join(each.rstrip('.') for each in done['needs_restart'])}."
+            text = f"Not all in force: {'; '.join(reason.rstrip('.') for reason in done['needs_restart'])}."
             self._notices.post(text, "warning", "Restart and Replay", ("reload", "restart"), is_logged=False)
         else:
             if self._engine.replay.is_behind:

@@ -71,7 +71,7 @@ def _unconverted(frame: FrameCapture) -> list[Row]:
         ms = sum(row["ms"] for row in rows)
         others = f", like {counted(len(rows) - 1, 'other')} at this line," if len(rows) > 1 else ""
         text = "A {}x{} surface ({})".format(*worst["size"], worst["format"]) + f"{others} is not in the screen's "
-        text += f"format: {counted(sum(each['uses'] for each in rows), 'blit')}, {ms:.2f} ms. "
+        text += f"format: {counted(sum(row['uses'] for row in rows), 'blit')}, {ms:.2f} ms. "
         text += "Call convert() or convert_alpha() on it once."
         place = _place(frame.calls[worst["call"] - 1])
         hints.append({"kind": "unconverted surface", "text": text, "ms": round(ms, 3), **place})

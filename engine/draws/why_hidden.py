@@ -73,18 +73,18 @@ def _verdict_of_all(frame: FrameCapture, painter: Painter, evidence: Evidence, c
         verdicts.append(_judge(frame, painter, evidence, call))
         if verdicts[-1].verdict == "visible" and len(calls) > _MAX_JUDGED:
             break
-    best = min(verdicts, key=lambda each: (*_FURTHEST, each.verdict).index(each.verdict))
+    best = min(verdicts, key=lambda judged: (*_FURTHEST, judged.verdict).index(judged.verdict))
     if best.verdict != "visible":
         if len(landing) > _MAX_JUDGED:
             return _not_known(f"only {_MAX_JUDGED} of its {len(calls):,} calls were followed").with_note(best.detail)
         return best
     every = [*calls, *_calls_at(frame, frame.attribution["lesser"])]
     faulty = [_verdict_on(call, *fault) for call in every[:_MAX_CHECKED] if (fault := call.fault())]
-    faulty = [each for each in faulty if each.verdict != "zero size"]  # An empty bar or caption is no fault.
-    others = [each for each in verdicts if each.verdict != "visible" and each not in faulty]
-    for each in [*faulty, *others][:_MAX_NOTES]:
-        adjective = _ADJECTIVES.get(each.verdict, each.verdict)
-        best = best.with_note(f"One of its {len(every):,} calls is {adjective}: {each.detail}")
+    faulty = [judged for judged in faulty if judged.verdict != "zero size"]  # An empty bar or caption is no fault.
+    others = [judged for judged in verdicts if judged.verdict != "visible" and judged not in faulty]
+    for judged in [*faulty, *others][:_MAX_NOTES]:
+        adjective = _ADJECTIVES.get(judged.verdict, judged.verdict)
+        best = best.with_note(f"One of its {len(every):,} calls is {adjective}: {judged.detail}")
     return best._replace(verdict="partly visible", call=faulty[0].call) if faulty else best
 
 
@@ -124,7 +124,7 @@ def _undrawn(frame: FrameCapture, evidence: Evidence) -> Verdict:
     if suspects := _calls_at(frame, attribution["suspects"]):
         others = f", or one of {len(suspects) - 1:,} others," if len(suspects) > 1 else ""
         return _not_known(f"{suspects[-1]}{others} may be its own, though nothing shows that it is", suspects[-1])
-    writers = [each.what for each in frame.accesses if each.may_write and each.surface != frame.screen]
+    writers = [access.what for access in frame.accesses if access.may_write and access.surface != frame.screen]
     if culprit := frame.hidden_by or evidence.unseen_drawing() or "".join(writers[:1]):
         return _not_known(f"no call was made for it, but it may have been drawn by {culprit}")
     if area is not None and not attribution["has_image"] and _may_be_left_over(frame, evidence, area):
@@ -185,7 +185,7 @@ def _judge(frame: FrameCapture, painter: Painter, evidence: Evidence, call: Draw
     if all(evidence.differs[piece.area.within(evidence.screen)][piece.mask].all() for piece in shown):
         return _not_known(f"the pixels of {call} were then changed by {evidence.suspect()}", call)
     earlier = frame.calls[: call.number - 1]
-    before, after = (painter.part_after(call.surface, call.reach, each)[mask] for each in (earlier, [*earlier, call]))
+    before, after = (painter.part_after(call.surface, call.reach, made)[mask] for made in (earlier, [*earlier, call]))
     is_alike = bool((before == after).all())
     if is_alike and call.texture is not None and not after[:, :3].any() and _is_amid_black(frame, painter, shown[-1]):
         return verdict_on("blank image", "draws an image that is all black, on black")
@@ -255,10 +255,10 @@ def _follow(
                     carried.append(moved)
                 elif not has_arrived and frame.on_screen(later.surface, piece.area, later.number) is not None:
                     ending = _lost_in(frame, later, piece)
-        for piece in [each for each in pieces if each.surface == later.surface and later.reach & each.area]:
+        for piece in [other for other in pieces if other.surface == later.surface and later.reach & other.area]:
             piece.mask[_covered_by(later, piece.area, 255)] = False
             if not piece.mask.any():
-                pieces = [each for each in pieces if each is not piece]
+                pieces = [other for other in pieces if other is not piece]
                 is_on_its_way = not has_arrived and frame.on_screen(piece.surface, piece.area, call.number) is not None
                 if piece.surface == frame.screen or (is_on_its_way and ending is None):
                     by = "its own later sprites" if later.number == call.number else later
@@ -321,10 +321,10 @@ def _doubt_about(frame: FrameCapture, evidence: Evidence, call: DrawCall, pieces
     if is_shown:
         return ""
     there = frame.on_screen(call.surface, call.reach, call.number)
-    later_there = [each for each in frame.calls[call.number : frame.shown] if each.surface == call.surface]
+    later_there = [later for later in frame.calls[call.number : frame.shown] if later.surface == call.surface]
     if culprit := evidence.unseen_drawing(there):
         return f"the calls do not show {call}, but the picture was also changed by {culprit}"
-    if any(each.kind == "scroll" and each.link is not None and each.reach == each.clip for each in later_there):
+    if any(later.kind == "scroll" and later.link is not None and later.reach == later.clip for later in later_there):
         return f"{call} is then scrolled, and what `scroll` wraps round is not followed"
     if there is not None and _is_presented_early(frame, call, there & evidence.screen):
         return f"{call} was presented by a `display.update` of its own, before the frame drew over it"
@@ -334,6 +334,6 @@ def _doubt_about(frame: FrameCapture, evidence: Evidence, call: DrawCall, pieces
         # Follow it into the next frame, taking that to be like this one.
         carried_over, _ = _follow(frame, call, piece._replace(mask=piece.mask.copy()), 0)
         is_read_first = piece.surface != frame.screen and frame.surfaces[piece.surface].is_read_first
-        if is_read_first or any(each.surface == frame.screen for each in carried_over):
+        if is_read_first or any(other.surface == frame.screen for other in carried_over):
             return f"{call} is too late for this picture, but it is not wiped, so the frame before may have shown it"
     return ""

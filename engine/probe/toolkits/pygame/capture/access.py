@@ -33,9 +33,9 @@ class Accesses:
     def note(self, what: str, arguments: Iterable[Any], may_write: bool, after: int) -> None:
         """Note that the function WHAT was given the surfaces among ARGUMENTS, AFTER that many draw calls."""
         for argument in arguments:
-            for each in argument if type(argument) in (list, tuple) else [argument]:
-                if isinstance(each, Surface):
-                    root = Surface.get_abs_parent(each)
+            for candidate in argument if type(argument) in (list, tuple) else [argument]:
+                if isinstance(candidate, Surface):
+                    root = Surface.get_abs_parent(candidate)
                     self._latest[id(root), may_write] = root, what, after
 
     def report(self, store: Store, calls: int) -> list[AccessRecord]:

@@ -31,7 +31,7 @@ def channels_of(color: Any) -> list[int]:
     """Return the red, green, blue and alpha of COLOR."""
     color = _unwrapped(color)
     channels = Color(color) if isinstance(color, (str, int, Color)) else (*map(int, color), 255)[:4]
-    return [each & 255 for each in channels]
+    return [channel & 255 for channel in channels]
 
 
 def bounds_of(passed: dict[str, Any]) -> Rect:

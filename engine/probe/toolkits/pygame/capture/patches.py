@@ -61,13 +61,13 @@ class Patches:
         """Replace the game's own references, as from `blit = screen.blit`. The dict SPARED keeps the originals."""
         gc.unfreeze()
         classes = []
-        for each in gc.get_objects():
-            if issubclass(type(each), type):
-                classes.append(each)
-            elif type(each) is BuiltinFunctionType and each.__name__ in self._methods:
-                owner, wrapper = self._methods[each.__name__]
-                if issubclass(type(each.__self__), owner):
-                    self._swaps[id(each)] = each, MethodType(wrapper, each.__self__)
+        for candidate in gc.get_objects():
+            if issubclass(type(candidate), type):
+                classes.append(candidate)
+            elif type(candidate) is BuiltinFunctionType and candidate.__name__ in self._methods:
+                owner, wrapper = self._methods[candidate.__name__]
+                if issubclass(type(candidate.__self__), owner):
+                    self._swaps[id(candidate)] = candidate, MethodType(wrapper, candidate.__self__)
         for kind in classes:  # Not through its dict, as Python would go on using what it has cached.
             for name, value in list(members_of(kind).items()):
                 if id(value) in self._swaps:
@@ -106,4 +106,10 @@ class Patches:
             with suppress(TypeError):
                 stored = holder if type(holder) is dict else stored_in(holder)
                 if "__wrapped__" not in stored:
-                    stored.update({key: self._swapped(each) for key, each in stored.items() if id(each) in self._swaps})
+                    stored.update(
+                        {
+                            key: self._swapped(candidate)
+                            for key, candidate in stored.items()
+                            if id(candidate) in self._swaps
+                        }
+                    )
