@@ -4,15 +4,17 @@ import contextlib
 import os
 import signal
 import socket
+import statistics
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import psutil
-from support import FRAMESCOPE, Rig, free_port, native
+from support import FRAMESCOPE, Rig, free_port, hosted, native
 
 USUAL_LINES = 2000
+USUAL_CVARS = 300
 SAMPLE_SECONDS = 5
 
 # Each one's file, its line, and the command that reads it.
@@ -43,6 +45,39 @@ def parser_times():
     return {
         what: [min(_time_to_read(*how, USUAL_LINES * times) for _ in range(3)) for times in (1, 10)]
         for what, how in TEXTS.items()
+    }
+
+
+def _time_to_set(count, is_hosted, at_boot):
+    """Return the seconds that `exec`, or the whole boot, takes with a config that sets COUNT of the game's cvars."""
+    if is_hosted:
+        source = hosted(header="\n".join(f"VALUE_{number} = 0" for number in range(count)))
+    else:
+        source = native(header="\n".join(f"v{number} = Cvar('VALUE_{number}', 0)" for number in range(count)))
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        Path("game.py").write_text(source)
+        config = Path("base", "default.cfg") if at_boot else Path("a.cfg")
+        config.parent.mkdir(exist_ok=True)
+        config.write_text("\n".join(f"set VALUE_{number} 1" for number in range(count)))
+        began = time.perf_counter()
+        rig = Rig("game.py", home=Path(folder, "home"))
+        if not at_boot:
+            began = time.perf_counter()
+            rig.ok("exec a.cfg")
+        seconds = time.perf_counter() - began
+        assert rig.ok(f"get VALUE_{count - 1}") == 1
+        rig.session.close()
+    return seconds
+
+
+def config_times():
+    return {
+        f"setting a {kind} game's cvars {when}": [
+            statistics.median(_time_to_set(count, kind == "pygame", when == "at boot") for _ in range(5))
+            for count in (USUAL_CVARS, 10 * USUAL_CVARS)
+        ]
+        for kind in ("native", "pygame")
+        for when in ("by exec", "at boot")
     }
 
 

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from debugger_probe import opening_times, search_speed
-from engine_probe import attach_costs, parser_times
+from engine_probe import attach_costs, config_times, parser_times
 from history_probe import GAMES, checkpoint_hitch, travel_times
 from hosted_probe import frame_times, memory_growth, window_game
 from sprites import sprites
@@ -72,6 +72,18 @@ def parsers():
     return all(met)
 
 
+def configs():
+    met = [
+        report(
+            f"{what} in linear time",
+            f"{ten / one:.1f}x for 10x the cvars ({one:.2f} s and {ten:.2f} s)",
+            ten <= 10 * one,
+        )
+        for what, (one, ten) in config_times().items()
+    ]
+    return all(met)
+
+
 def attach():
     costs = attach_costs()
     alone = costs.pop("not listening")
@@ -116,8 +128,6 @@ def hosted():
 def history():
     ratio, figure = hosted_frame()
     met = [report("a 4 ms frame with history and the profiler within 1.2x", figure, ratio <= 1.2)]
-    _, figure = hosted_frame("+breakOn quit")  # With a breakpoint, as in play, the game never runs ahead.
-    print(f"{'':<8}the same when each frame is asked for: {figure}")
     print(f"{'':<8}the same with 2,000 sprites: {hosted_frame(balls=2000)[1]}")
     print(f"{'':<8}a control, with both games bare: {hosted_frame(is_control=True)[1]}")
     for size in ((640, 480), (1920, 1080)):
@@ -152,7 +162,9 @@ def debugger():
 
 
 def main():
-    benchmarks = {each.__name__: each for each in (startup, running, parsers, attach, hosted, history, debugger)}
+    benchmarks = {
+        each.__name__: each for each in (startup, running, parsers, configs, attach, hosted, history, debugger)
+    }
     benchmarks["sprites"] = lambda: sprites(report)
     if unknown := set(sys.argv[1:]) - set(benchmarks):
         sys.exit(f"no benchmark named {', '.join(unknown)}; there are: {', '.join(benchmarks)}")
