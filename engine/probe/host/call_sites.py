@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import dis
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from types import CodeType, FrameType
 
@@ -50,9 +51,27 @@ def _position(frame: FrameType) -> int:
     The instruction's offset would not do, because the compiler makes two copies of some calls, such as a `while` loop's
     test.
     """
-    positions: Iterable[tuple[int, ...]] = getattr(frame.f_code, "co_positions", tuple)()  # Python 3.10 has only lines.
-    column = next(islice(positions, frame.f_lasti // 2, None), (0, 0, 0, 0))[3]
+    if sys.version_info >= (3, 11):
+        column = next(islice(frame.f_code.co_positions(), frame.f_lasti // 2, None), (0, 0, 0, 0))[3]
+    else:
+        column = _offset_in_line(frame)
     return (frame.f_lineno or 0) * COLUMNS + min(column or 0, COLUMNS - 1)
+
+
+def _offset_in_line(frame: FrameType) -> int:
+    """Return how far FRAME is into its line's bytecode. Python 3.10 has no columns, and this stands in for one.
+
+    It is 0 for a line that branches, which may be a `while` whose test is compiled twice at different offsets.
+    """
+    code = frame.f_code
+    line_start = 0
+    for start, end, line in code.co_lines():
+        if line == frame.f_lineno:
+            if any(dis.opname[opcode].startswith("POP_JUMP") for opcode in code.co_code[start:end:2]):
+                return 0
+        elif end <= frame.f_lasti:
+            line_start = end
+    return frame.f_lasti - line_start
 
 
 def _game_frames() -> Iterator[FrameType]:

@@ -19,7 +19,7 @@ from ...host.startup_log import StartupLog
 from ...host.unsupported import LaunchError
 from ...patching.built_in_types import replace_member
 from ...patching.hooks import install_hook
-from ..table import not_supported
+from ...toolkit_table import not_supported
 from .checks import IS_CE, c_int, require_video
 from .copying import Copier, copy_parts, plain_surface, to_bytes
 from .events import EventQueue

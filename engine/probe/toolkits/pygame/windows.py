@@ -9,7 +9,7 @@ import pygame
 
 from ...host.unsupported import LaunchError
 from ...patching.imports import after_import
-from ..table import not_supported
+from ...toolkit_table import not_supported
 from .display import Display
 from .stand_ins import StandIn, take_name
 
