@@ -64,8 +64,12 @@ def toolkits_imported(file: Path) -> set[str]:
             tree = ast.parse(source)
     except (SyntaxError, ValueError, RecursionError):  # Loading it will show the error, with its source.
         return {"framescope"} if _IMPORTS_FRAMESCOPE.search(source.removeprefix(b"\xef\xbb\xbf")) else set()
-    imported = [alias.name for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names]
-    imported += [node.module or "" for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and not node.level]
+    imported = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            imported += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            imported.append(node.module or "")
     return {name.partition(".")[0] for name in imported}
 
 

@@ -1,5 +1,6 @@
 """Starts Qt, and runs the inspector until its window closes."""
 
+import builtins
 import contextlib
 import gc
 import os
@@ -26,7 +27,6 @@ _NO_DISPLAY = "Run Framescope in a desktop session, under `xvfb-run`, or with --
 def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder: Path) -> int:
     """Run the game in the inspector, and return the exit status."""
     gc.disable()  # Start-up creates many objects and almost no garbage.
-    # These come before Qt, because PySide slows every later import by reading its source for feature flags.
     from framescope.engine.session.session import Session
     from framescope.engine.session.settings import Settings
     from framescope.engine.systems.storage.stored_files import home_folder
@@ -94,8 +94,11 @@ def why_qt_cannot_start(alternative_option: str) -> str:
     if not has_display():
         advice = _NO_DISPLAY.replace("--headless", alternative_option)
         return f"there is no display: neither DISPLAY nor WAYLAND_DISPLAY is set. {advice}"
+    plain_import = builtins.__import__
     try:
         import_module("PySide6.QtWidgets")
+        # PySide's own import hook reads the source of every later module, for feature flags that we do not use.
+        builtins.__import__ = plain_import
     except ImportError as error:
         return f"Qt cannot be loaded ({error}). {system_libraries.advice() or 'Try `framescope doctor`.'}"
     return ""

@@ -351,9 +351,11 @@ class Engine:
         has_run_frame = self.poll_game(may_step_on=True)
         self.advance_boot()
         self._give_turns()
+        has_commands = self.buffer.queue_count > 0
         has_more_commands = self.buffer.run()
         was_seeking |= control.seek_target is not None
-        self._give_turns()
+        if has_commands:
+            self._give_turns()
         is_frame_due = not has_run_frame and self._wait_ms() == 0
         if is_frame_due and self.is_running_freely and self.feed_script():
             has_more_commands = True

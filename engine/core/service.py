@@ -17,7 +17,7 @@ class Service:
         """Called first in every tick."""
 
     def between_frames(self) -> None:
-        """Called before and after the commands of a tick, and after a frame, unless the game is busy."""
+        """Called in every tick, and again after its commands and after its frame, unless the game is busy."""
 
     def tick_ended(self) -> None:
         """Called last in every tick."""

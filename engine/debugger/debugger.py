@@ -222,7 +222,8 @@ class Debugger(Service):
         frame = engine.frame + 1
         is_seeking = engine.control.seek_target is not None
         is_passed_through = is_seeking and (frame != engine.control.seek_target or self._background.task is not None)
-        if engine.stop is None:
+        has_samples = self.watches or self.breakpoints or self._background.is_active or self.selection.has_outlines()
+        if has_samples and engine.stop is None:
             request.update(self.sampler.request_for(frame, is_passed_through))
         if engine.frames_seen < self._tree_until and not is_passed_through:
             is_last = engine.control.paused and not engine.control.steps_left

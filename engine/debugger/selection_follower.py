@@ -27,6 +27,8 @@ class SelectionFollower(Service):
 
     def frame_observed(self, observations: Observations | None) -> None:
         engine = self._engine
+        if not self._selection.paths.chosen and not self._selection.path:
+            return
         if engine.replay.divergence is None:
             self._selection.paths.take(engine.frame, observations.get("followed") if observations else None)
         if engine.control.seek_target is None and self._selection.paths.path_at(engine.frame) is not None:

@@ -22,6 +22,7 @@ from .system import System
 from .toolkit import Reporter, Toolkit
 from .typed_input import TypedInput
 
+_PLAIN_COST_KEYS = frozenset(("drawing", "own", "gc"))
 _SPIN_SECONDS = 0.001  # In a long step, the next frame comes sooner than a sleeping process would wake.
 
 
@@ -122,8 +123,8 @@ class Frames:
 
     def _exchange(self, report: FrameReport) -> RunFrame:
         """Send REPORT, and serve the engine until it asks for another frame."""
-        # Observations and costs may hold values that came from the game. The usual cost, with its one entry, does not.
-        if "observations" in report or len(self._cost or ()) > 1:
+        # Observations and costs may hold values that came from the game. A cost of plain numbers does not.
+        if "observations" in report or not _PLAIN_COST_KEYS.issuperset(self._cost or ()):
             self._wire.send(report)
         else:
             self._wire.send_plain(report)

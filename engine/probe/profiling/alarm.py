@@ -27,15 +27,17 @@ class Alarm:
         self._resting_until = 0.0
         self._previous: tuple[Any, float, float] | None = None  # a handler, when it is due, and its interval
 
-    def start(self, seconds: float, on_ring: Callable[[FrameType | None], None]) -> bool:
-        """Call ON_RING after SECONDS, and then regularly.
+    def start(
+        self, seconds: float, on_ring: Callable[[FrameType | None], None], interval: float = _INTERVAL_SECONDS
+    ) -> bool:
+        """Call ON_RING after SECONDS, and then at every INTERVAL.
 
         Return False if that is impossible: in another thread than the main one, or if the game uses the signal.
         """
         self._on_ring = on_ring
         self._resting_until = 0.0
         if self._previous is not None and _signal.getsignal(_signal.SIGALRM) is self._handler:
-            _signal.setitimer(_signal.ITIMER_REAL, seconds, _INTERVAL_SECONDS)  # It has not been stopped.
+            _signal.setitimer(_signal.ITIMER_REAL, seconds, interval)  # It has not been stopped.
             return True
         if not hasattr(_signal, "setitimer") or not (self._shares or _signal.getsignal(_signal.SIGALRM) == 0):
             return False
@@ -46,8 +48,8 @@ class Alarm:
         self._previous = handler, 0.0, 0.0
         if not self._shares:  # A watchdog must break into a blocked read. We must not, since C code may not retry it.
             _signal.siginterrupt(_signal.SIGALRM, False)
-        left, interval = _signal.setitimer(_signal.ITIMER_REAL, seconds, _INTERVAL_SECONDS)
-        self._previous = handler, left and perf_counter() + left, interval
+        left, previous_interval = _signal.setitimer(_signal.ITIMER_REAL, seconds, interval)
+        self._previous = handler, left and perf_counter() + left, previous_interval
         return True
 
     def postpone(self, seconds: float, interval: float = _INTERVAL_SECONDS) -> None:

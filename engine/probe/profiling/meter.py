@@ -1,13 +1,14 @@
 """Measures every frame cheaply, and samples the stacks of slow ones.
 
 While frames are short, sampling begins only once one has gone on for longer than usual. Where they are long, a stall
-could be over by then, so all of each frame is sampled, and a slow one is compared with those before it.
+could be over by then, so all of each frame is sampled sparsely, and a slow one is compared with those before it.
 """
 
 from __future__ import annotations
 
 import gc
 import linecache
+import math
 import re
 import sys
 from collections import deque
@@ -29,6 +30,7 @@ MAX_NAMES = 32  # of zones and counters
 _USUAL_FRAMES = 31
 _LONG_FRAME_MS = 3
 _SAMPLES_IN_A_LONG_FRAME = 8
+_MIN_USUAL_INTERVAL_MS = 4  # A sample costs up to 0.1 ms. The shortest stall that `is_slow` counts still gets two.
 _FRAMES_TO_COMPARE_WITH = 8
 _FRAMES_BETWEEN_USUAL_TREES = 10
 _FRAMES_BETWEEN_DRAW_SAMPLES = 5
@@ -79,14 +81,14 @@ class Meter:
         self._frame = 0
         self._recent_ms: deque[float] = deque(maxlen=_USUAL_FRAMES)
         self._usual_ms = 0.0
-        self._draw_samples: deque[float] = deque(
-            maxlen=_MAX_DRAW_SAMPLES
-        )  # how much of a moment or a frame was drawing
+        # Each is how much of a moment, or of a frame, was drawing.
+        self._draw_samples: deque[float] = deque(maxlen=_MAX_DRAW_SAMPLES)
         self._drawing_share = 0.0  # of those
         self._samples_drawing = self._is_habit = False
         self._samples: list[tuple[float, _Stack]] = []
         self._usual_samples: deque[list[tuple[float, _Stack]]] = deque(maxlen=_FRAMES_TO_COMPARE_WITH)  # by frame
         self._interval = 0.0  # between samples, if all of this frame is sampled
+        self._overdue_at = 0.0  # when the frame has gone on for longer than usual
         self._waits: dict[Hashable, tuple[float, _Stack]] = {}
         self._new_waits: set[Hashable] = set()  # the places whose last wait was taken for a hitch
         self._last_waits: dict[Hashable, tuple[int, int]] = {}  # each place's frame and milliseconds
@@ -113,15 +115,16 @@ class Meter:
         self._began = self._at_start.real
         share = frame * 0.618034 % 1  # The golden ratio spreads the samples evenly.
         draw_sample_in = share * self._usual_ms / 1000
+        self._overdue_at = self._began + (self._usual_ms * 1.2 + 1) / 1000
         if self._usual_ms > _LONG_FRAME_MS:
-            self._interval = max(1, self._usual_ms / _SAMPLES_IN_A_LONG_FRAME) / 1000
+            self._interval = max(_MIN_USUAL_INTERVAL_MS, self._usual_ms / _SAMPLES_IN_A_LONG_FRAME) / 1000
             self._sampled_until = self._began
-            first_in = draw_sample_in % self._interval
+            self.alarm.start(draw_sample_in % self._interval + 1e-5, self._sample, self._interval)
         else:
             self._interval = 0.0
-            self._sampled_until = self._began + (self._usual_ms * 1.2 + 1) / 1000
-            first_in = draw_sample_in if self._samples_drawing else self._sampled_until - self._began
-        self.alarm.start(first_in + 1e-5, self._sample)
+            self._sampled_until = self._overdue_at
+            first_in = draw_sample_in if self._samples_drawing else self._overdue_at - self._began
+            self.alarm.start(first_in + 1e-5, self._sample)
 
     def pass_over(self, frame: int) -> None:
         """Leave FRAME untimed. Its waits are still noted, to learn which places only set the frame rate."""
@@ -211,8 +214,9 @@ class Meter:
             self._samples_drawing = False
             self._update_drawing_share([(1, stack)])
             self.alarm.postpone(max(1e-4, self._sampled_until - now))
-        if self._interval > 0.001 and len(stack) < _MAX_DEPTH:
-            self.alarm.postpone(self._interval)
+        if self._interval and now > self._overdue_at:
+            self._overdue_at = math.inf
+            self.alarm.postpone(0.001)  # From here on it rings at its usual, higher rate.
         if now > self._sampled_until:  # A call into C is seen only as it returns, so it counts for all since the last.
             self._samples.append((max(0.0, now - self._sampled_until - lost), stack))
             self._sampled_until = now

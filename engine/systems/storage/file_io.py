@@ -6,9 +6,12 @@ import os
 import stat
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ...core.commands.registry import Call
 from ...core.errors import CommandError
+
+if TYPE_CHECKING:  # The command line imports this file before a native game's interpreter starts again.
+    from ...core.commands.registry import Call
 
 
 def read_bytes(path: Path, max_bytes: int) -> bytes:
@@ -53,7 +56,7 @@ def user_path(folder: Path, text: str) -> Path:
     return folder / os.path.expanduser(text)
 
 
-def file_argument(call: Call, start_folder: Path, text: str) -> Path:
+def file_argument(call: "Call", start_folder: Path, text: str) -> Path:
     """Return the path for a command's FILE. That of an attached inspector on this machine is relative to its folder."""
     if call.client is not None and call.client.folder is not None:
         return user_path(call.client.folder, text)
