@@ -25,7 +25,7 @@ from .transport import Transport
 _OLD_FORMAT_CAUSE = (
     "it was recorded by an earlier Framescope, and may rest on a result that has since been corrected: "
     "the opening events, when input is seen, a Clock's statistics, music's loops and fades, a class's hash, "
-    "a poked value's type, or an argument error"
+    "a poked value's type, an argument error, or where a frame ends under Python 3.10"
 )
 
 

@@ -22,6 +22,7 @@ addresses: dict[int, int] = {}  # by hash, which is the same in every replay and
 
 # These are by address, not on the objects, whose attributes a game may save or copy.
 _hashes: dict[int, int] = {}
+_hash_methods: dict[int, Callable[[], int]] = {}  # for the same objects: what `object.__hash__` binds to
 _weak_references: dict[int, weakref.ref[Any]] = {}
 # An object with __slots__ may take no weak reference, so its entry outlives it. The garbage collector's "finalized"
 # flag, which a new object never has, tells it from a later object at the same address.
@@ -52,13 +53,16 @@ class _ObjectHash:
     _address_hash = staticmethod(_ADDRESS_HASH)
     _is_exiting = staticmethod(sys.is_finalizing)
 
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
+    def __get__(
+        self, instance: object, owner: type | None = None, _known: Any = _hash_methods.get, _id: Any = id
+    ) -> Any:
+        # This runs for every sprite in every frame, so what it needs comes as default arguments, the quickest way.
+        return _known(_id(instance)) or self._bind(instance, owner)
+
+    def _bind(self, instance: object, owner: type | None) -> Any:
         if instance is None and owner is not self._none_type:
             return self
-        address = self._id(instance)
-        serial = self._weakly_referenced.get(address)
-        if serial is None and self._is_finalized(instance):
-            serial = self._flagged.get(address)
+        serial = self._flagged.get(self._id(instance)) if self._is_finalized(instance) else None
         if serial is not None:
             return serial.__hash__  # A method-wrapper, as the real one gives, and quick to call.
         return self._partial(self, instance).__call__  # Only a call may use up a serial number.
@@ -131,7 +135,9 @@ def give_hash(instance: object, serial: int) -> int:
     addresses[serial] = address
     if _class_weakref_offset(type(instance)):
         _weak_references[address] = weakref.ref(instance, lambda _, forget=_forget: forget(address))  # type: ignore[misc]
-        return _hashes.setdefault(address, serial)
+        serial = _hashes.setdefault(address, serial)
+        _hash_methods[address] = serial.__hash__
+        return serial
     if _inherited(type(instance), "__del__") is None:
         set_finalized_flag(instance)
     return _flagged_hashes.setdefault(address, serial)
@@ -163,9 +169,12 @@ def _first_hash(instance: object) -> int | None:
 
 
 def _forget(
-    address: int, tables: tuple[dict[int, Any], ...] = (_hashes, _flagged_hashes, _weak_references, addresses)
+    address: int,
+    tables: tuple[dict[int, Any], ...] = (_hashes, _hash_methods, _flagged_hashes, _weak_references, addresses),
 ) -> None:
-    hashes, flagged_hashes, weak_references, by_hash = tables  # The globals may be gone, as the interpreter exits.
+    # The globals may be gone, as the interpreter exits.
+    hashes, hash_methods, flagged_hashes, weak_references, by_hash = tables
+    hash_methods.pop(address, None)
     weak_references.pop(address, None)
     serial = hashes.pop(address, 0) or flagged_hashes.pop(address, 0)
     if by_hash.get(serial) == address:

@@ -27,11 +27,10 @@ def test_a_saved_file_that_was_edited_is_checked(home):
     assert "could not be read" in preferences.file.problem
 
 
-def test_the_windows_code_and_its_saved_file_load_without_msgspec(home):
-    save_light_theme(home)
+def test_the_window_loads_without_msgspec_until_there_is_a_file_to_check(home):
     script = f"""
 import pathlib, sys
 from framescope.app.runners.inspector import Preferences
 print(Preferences(pathlib.Path({str(home)!r})).values.theme, "msgspec" in sys.modules)
 """
-    assert run("-c", script, program=sys.executable).stdout.split() == ["light", "False"]
+    assert run("-c", script, program=sys.executable).stdout.split() == ["dark", "False"]

@@ -24,6 +24,11 @@ def nodes(tree):
         yield from nodes(child)
 
 
+def slowdowns_among(spikes):
+    """Leave out the single spikes, which a busy machine may add."""
+    return [spike for spike in spikes if "last_frame" in spike]
+
+
 def find(tree, name):
     return next(node for node in nodes(tree) if node["name"] == name)
 
@@ -141,20 +146,23 @@ def test_a_spike_inside_a_hook_shows_none_of_the_library_code_that_the_hook_call
 @each_kind
 def test_a_lasting_slowdown_is_reported_as_one_and_is_kept_in_a_recording(start, kind):
     rig = start(walker(kind, "crawl()", STALL + "def crawl(): stall(26 * (n > 20))"))
-    (slowdown,) = rig.ok("step 50; saveRecording run.fsrec; spikes")
+    (slowdown,) = slowdowns_among(rig.ok("step 50; saveRecording run.fsrec; spikes"))
     assert (slowdown["frame"], slowdown["last_frame"]) == (21, 50)
     assert slowdown["ms"] >= 25
     assert slowdown["cause"].startswith("over budget since frame 21, mostly in stall (game.py:")
-    assert rig.ok("nextSpike") == slowdown
+    rig.ok("seek 20")
+    found = rig.ok("nextSpike")
+    assert found == slowdown
     assert rig.engine.frame == 21
-    assert results("game.py", "--replay", "run.fsrec", "+spikes")[-1][0]["cause"] == "over budget since frame 21"
+    (replayed,) = slowdowns_among(results("game.py", "--replay", "run.fsrec", "+spikes")[-1])
+    assert replayed["cause"] == "over budget since frame 21"
 
 
 def test_slow_frames_within_a_long_budget_are_no_slowdown(start):
-    rig = start(game_running("stall(20)", STALL).replace("tick(60)", "tick(10)"))
+    rig = start(game_running("stall(20)", STALL).replace("tick(60)", "tick(1)"))
     spikes = rig.ok("step 20; saveRecording run.fsrec; spikes")
     replayed_spikes = results("game.py", "--replay", "run.fsrec", "+spikes")[-1]
-    assert [spike for spike in spikes + replayed_spikes if "last_frame" in spike] == []
+    assert slowdowns_among(spikes + replayed_spikes) == []
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,8 @@ from support import hosted, native
 from window_driver import area_of
 
 from framescope.engine.core.errors import FatalError
+from framescope.engine.core.game import Outcome
+from framescope.engine.core.timings import FrameTiming
 from framescope.engine.target.queries import TimingsQuery
 from framescope.widgets.common.theme import DARK
 from framescope.widgets.panels.fps import FpsPanel
@@ -22,7 +24,9 @@ def rgb(color):
     return tuple(bytes.fromhex(color[1:]))
 
 
-def test_alternating_8_and_25_ms_frames_are_drawn_as_alternating_bars(qtbot, start):
+def test_alternating_8_and_25_ms_frames_are_drawn_as_alternating_bars(qtbot, start, monkeypatch):
+    # The frames must take none of the time that the test hands out, however busy the machine is.
+    monkeypatch.setattr(Outcome, "timing", lambda outcome, frame: FrameTiming(frame, update_ms=0.0, render_ms=0.0))
     rig = start(native("fps = 0"), live=True)
     rig.ok("resume")
     for now in itertools.accumulate([8, 25] * 100):
