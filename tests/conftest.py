@@ -1,6 +1,7 @@
 """The fixtures that every test folder shares."""
 
 import contextlib
+import gc
 import os
 import sys
 import textwrap
@@ -40,6 +41,9 @@ def pytest_collection_modifyitems(config, items):
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     other_python.begin_test(item)
+    # As Framescope does once it has started. Otherwise each collection, and each reload, would scan all of pytest.
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

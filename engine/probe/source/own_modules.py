@@ -23,7 +23,7 @@ class _Loader(SourceFileLoader):
         module.__loader__ = loader = SourceFileLoader(self.name, self.path)
         if module.__spec__ is not None and module.__spec__.loader is self:
             module.__spec__.loader = loader
-        with open(self.path, "rb") as file:  # Unlike `get_data`, this sees a module that a replay has written.
+        with open(self.path, "rb") as file:
             source = file.read()
         # Never through a .pyc: the inserted calls must not reach a run without Framescope.
         exec(self._compile(source, self.path, self.name, vars(module)), vars(module))

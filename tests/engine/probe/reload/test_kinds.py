@@ -107,11 +107,11 @@ def test_a_reload_updates_the_values_defaults_and_lines_of_tunables(hosted):
     changes = {change["name"]: change for change in tunables.changes(False)}
     assert changes["toy.G"] == {
         "name": "toy.G", "value": 700, "default": 700, "help": "down", "file": hosted.file(), "line": 2,
-        "literals": ((2, 5, 2, 8),), "digest": source_digest(hosted.codebase.source_of(hosted.file())),
+        "literals": [(2, 5, 2, 8)], "digest": source_digest(hosted.codebase.source_of(hosted.file())),
     }  # fmt: skip
     pairs = [(changes[f"toy.{name}"]["value"], changes[f"toy.{name}"]["default"]) for name in ("JUMP", "HALF", "NEW")]
     assert pairs == [(6, 5), (350, 350), (3, 3)]
-    assert changes["toy.GONE"]["literals"] == ()
+    assert changes["toy.GONE"]["literals"] == []
     tunables.write("toy.NEW", 4, [])
     assert toy.f() == 4
 
