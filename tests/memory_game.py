@@ -91,7 +91,7 @@ class MemoryGame(GameLibrary):
         self._keys = [event.key for event in frame_input.events if event.kind == "keydown"]
         self.frames_begun.append(frame_input.number)
         self._has_side_effect = "draws" in request
-        self._begin(self._stop_at_line if "lines" in request else self._run_frame)
+        self._begin(self._stop_at_line if "trace" in request else self._run_frame)
 
     def resume(self, trace_request):
         assert self.stop is not None, "a frame was resumed that had not stopped"
@@ -187,7 +187,7 @@ class MemoryRig(Service):
     def add_to_request(self, request):
         if self.stops_in_next_frame and self.engine.control.seek_target is None:
             self.stops_in_next_frame = False
-            request["lines"] = {"breaks": {}, "mode": "into"}
+            request["trace"] = {"breaks": {}, "mode": "into"}
 
     @command("stateAt")
     def state_at(self, frame: int):

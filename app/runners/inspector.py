@@ -54,11 +54,11 @@ class Inspector(QObject):
         self._panels_timer.start(0)
 
     def _skip_build_time(self) -> None:
-        self.session.engine.skip_gap()
+        self.session.engine.ignore_elapsed_time()
         self._first_paint.start()
 
     def _skip_paint_time(self) -> None:
-        self.session.engine.skip_gap()
+        self.session.engine.ignore_elapsed_time()
 
     def _ticked(self, frame_ran: bool) -> None:
         if self.session.engine.quit_requested:

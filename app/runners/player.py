@@ -113,7 +113,7 @@ class Player(QObject):
 
         self.tool = MainWindow(self.session.target, Preferences(self._home))
         self.tool.closed.connect(self._tool_closed)
-        self.tool.docks.built.connect(self.session.engine.skip_gap)
+        self.tool.docks.built.connect(self.session.engine.ignore_elapsed_time)
         self.session.target.send("loadBreakpoints")
         self.tool.open()
         self.tool.docks.start()

@@ -1,4 +1,4 @@
-"""The loop. Whoever owns the event loop calls `tick`, which runs at most one frame and never waits."""
+"""The loop. Whoever owns the event loop calls `tick`, which finishes at most one frame and never waits."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -18,8 +18,8 @@ from .features import Features
 from .frame_runner import FrameRunner, RestorePoint, WorkDone
 from .game import Failure, GameLibrary, LineStop, Outcome
 from .jobs import Job, Yield
-from .journal.cursor import Replay
 from .journal.journal import Edit, Journal
+from .journal.replay import Replay
 from .log import Log
 from .run_control import PauseReason, Phase, RunControl, Running
 from .service import Service
@@ -127,7 +127,7 @@ class Engine:
         return self.buffer.closed
 
     @property
-    def is_on_its_way(self) -> bool:
+    def is_seeking_or_in_frame(self) -> bool:
         """Whether a seek, or a frame that is not stopped at a line, has yet to end."""
         control = self.control
         return control.seek_target is not None or (control.is_busy and control.line_stop is None)
@@ -174,7 +174,7 @@ class Engine:
             return
         self.boot.advance(until)
         if not self.boot.busy:
-            self._runner.finish(self.game, is_whole=not self.boot.failure)
+            self._runner.finish(self.game, ran_to_end=not self.boot.failure)
         if self.boot.failure and self.failure is None:
             self.control.stop(self.control.end_state or "crashed", Failure(self.boot.failure))
             self.note_failure()
@@ -237,11 +237,11 @@ class Engine:
     def halt(self, reason: PauseReason = "pause") -> None:
         """Pause, and drop the steps that are left."""
         self.control.pause(reason)
-        self.skip_gap()
+        self.ignore_elapsed_time()
 
-    def skip_gap(self) -> None:
-        """Make the next dt one tick, however much real time passes before it."""
-        self._runner.pacer.skip_gap()
+    def ignore_elapsed_time(self) -> None:
+        """Give the next frame the usual dt, however much real time passes before it."""
+        self._runner.pacer.ignore_elapsed_time()
 
     def fail(self, message: str, state: Literal["crashed", "hung"] = "crashed") -> None:
         """Report a fatal error. No more frames run until a restart."""
@@ -255,9 +255,9 @@ class Engine:
         """Put a change that was made between frames in the journal."""
         by_game = by_game or self._runner.is_recovering or self.buffer.source is Source.GAME
         self.replay.record(edit._replace(by_game=by_game))
-        self.tell_of_change(is_ready=False)
+        self.notify_game_changed(is_ready=False)
 
-    def tell_of_change(self, is_ready: bool) -> None:
+    def notify_game_changed(self, is_ready: bool) -> None:
         for service in self._services[Service.game_changed]:
             service.game_changed(is_ready)
 
@@ -295,7 +295,7 @@ class Engine:
             return
         self.active = active
         if self.may_suspend():
-            self.skip_gap()
+            self.ignore_elapsed_time()
         if self.game is not None and self.control.end_state is None:
             self.record_edit(Edit("focus", value=active))
             self.game.focus_changed(active)
@@ -320,10 +320,10 @@ class Engine:
         finally:
             self._is_ticking = False
 
-    def poll_game(self, may_step_on: bool = False) -> bool:
+    def poll_game(self, may_begin_next: bool = False) -> bool:
         """Take in the outcome of the game's work, if it has one, and return whether a frame has ended.
 
-        With MAY_STEP_ON, a hosted game in a long step or a seek begins its next frame before our bookkeeping.
+        With MAY_BEGIN_NEXT, a hosted game in a long step or a seek begins its next frame before our bookkeeping.
         """
         game = self.game
         if game is None:
@@ -337,7 +337,7 @@ class Engine:
         if done.is_counted:
             self._changes += 1
             self.frames_seen += done.is_seen
-            if may_step_on and self._may_step_on(game, done):
+            if may_begin_next and self._may_begin_next(game, done):
                 self._begin_frame(game)
         self._runner.report(game, done)
         return done.was_frame
@@ -348,20 +348,20 @@ class Engine:
         for service in services[Service.tick_began]:
             service.tick_began()
         was_seeking = control.seek_target is not None
-        has_run_frame = self.poll_game(may_step_on=True)
+        has_run_frame = self.poll_game(may_begin_next=True)
         self.advance_boot()
-        self._give_turns()
+        self._call_between_frames()
         has_commands = self.buffer.queue_count > 0
         has_more_commands = self.buffer.run()
         was_seeking |= control.seek_target is not None
         if has_commands:
-            self._give_turns()
+            self._call_between_frames()
         is_frame_due = not has_run_frame and self._wait_ms() == 0
         if is_frame_due and self.is_running_freely and self.feed_script():
             has_more_commands = True
         elif is_frame_due or self._is_due_to_resume():
             has_run_frame = self._run_game()
-            self._give_turns()
+            self._call_between_frames()
             has_more_commands |= (has_run_frame or self.stop is not None) and self.buffer.busy
         has_arrived = was_seeking and control.seek_target is None
         wait_ms = 0.0 if has_more_commands or has_arrived else self._wait_ms()
@@ -385,7 +385,7 @@ class Engine:
             self._runner.resume_frame(game)
         else:
             self._begin_frame(game)
-        return self.poll_game(may_step_on=True)
+        return self.poll_game(may_begin_next=True)
 
     def _begin_frame(self, game: GameLibrary) -> None:
         frame_input = self._runner.begin_frame(game, self.fixed_dt_ms, self.mouse_over)
@@ -399,7 +399,7 @@ class Engine:
         self.timings = self._runner.pacer.timings
         self._closing_until = 0  # Up to this frame a suspended game runs on, to answer a request to close.
 
-    def _give_turns(self) -> None:
+    def _call_between_frames(self) -> None:
         for service in self._services[Service.between_frames]:
             if not self._is_between_frames():  # One of them may have set the game to work.
                 return
@@ -430,7 +430,7 @@ class Engine:
 
     def _is_between_frames(self) -> bool:
         """A frame must not overtake an edit either, so a game that has yet to answer one counts as busy."""
-        return not (self.control.is_busy or self.boot.busy or (self.game is not None and self.game.is_held))
+        return not (self.control.is_busy or self.boot.busy or (self.game is not None and self.game.is_awaiting_answer))
 
     def _can_begin_frame(self) -> bool:
         control = self.control
@@ -448,7 +448,7 @@ class Engine:
             return False
         return control.seek_target is not None or control.steps_left > 0 or (self.real_time and not control.paused)
 
-    def _may_step_on(self, game: GameLibrary, done: WorkDone) -> bool:
+    def _may_begin_next(self, game: GameLibrary, done: WorkDone) -> bool:
         """Whether the next frame can begin with no turn for the commands and the services."""
         if not game.capabilities.has_own_process or done.outcome.breakpoint:
             return False

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from ..probe.frame_request import FrameRequest
 from .clock import ScaledTime
 from .game import Failure, GameLibrary, LineStop, Outcome
-from .journal.cursor import Divergence, InputState, Replay
 from .journal.frame_times import FORCED_CAP, cap_text
 from .journal.journal import Ending, FrameInput
+from .journal.replay import Divergence, InputState, Replay
 from .log import Log
 from .pacer import Pacer
 from .redo import redo
@@ -32,7 +32,7 @@ class WorkDone(NamedTuple):
     outcome: Outcome
     was_frame: bool
     is_counted: bool = False  # A frame that crashed or hung is not.
-    is_original: bool = False  # whether it ran for the first time, or was recomputed
+    is_original: bool = False  # True unless the frame is a repeat
     was_stepped: bool = False
     is_seen: bool = False  # A frame that a seek passes through is not.
     is_breakpoint: bool = False
@@ -85,14 +85,14 @@ class FrameRunner:
     def resume_frame(self, game: GameLibrary) -> None:
         """Let a frame that is stopped at a line go on."""
         self._control.use_step()
-        trace_request = self._request().get("lines")
+        trace_request = self._request().get("trace")
         self._control.leave_line()
         game.resume(trace_request)
 
     def begin_restore(self, point: RestorePoint) -> None:
         self._replay.go_to(point.frame, point.input_state)
         self.pacer.timings.leave()
-        self.pacer.skip_gap()
+        self.pacer.ignore_elapsed_time()
         self._control.begin_restore()
         self._restoring_to = point
         point.begin()
@@ -129,20 +129,20 @@ class FrameRunner:
                     service.frame_ended(done.was_stepped)
         if done.is_breakpoint:
             self._control.pause("breakpoint")
-            self.pacer.skip_gap()
+            self.pacer.ignore_elapsed_time()
             self._log.write("notice", f"Paused by breakpoint() at {outcome.breakpoint}. `eval` sees its locals.")
         if done.error:
             self._recover_from(done.error)
 
-    def finish(self, game: GameLibrary | None, is_whole: bool, edits_done: int = 0, was_hung: bool = False) -> None:
-        """End a frame or a load. If it ran to its end (IS_WHOLE), redo the journal's edits that followed it.
+    def finish(self, game: GameLibrary | None, ran_to_end: bool, edits_done: int = 0, was_hung: bool = False) -> None:
+        """End a frame or a load. If it RAN_TO_END, redo the journal's edits that followed it.
 
         A game that WAS_HUNG could not take the edits that were made meanwhile, so it gets them now, even if it is live.
         """
         replay = self._replay
         has_changed = replay.is_loading
         replay.is_running = replay.is_loading = False
-        if not is_whole:
+        if not ran_to_end:
             return
         if game is not None and self._control.end_state is None:
             if not edits_done:
@@ -167,7 +167,7 @@ class FrameRunner:
         replay, control = self._replay, self._control
         failure = outcome.failure or Failure("")
         control.stop(state, outcome.failure)
-        self.pacer.skip_gap()
+        self.pacer.ignore_elapsed_time()
         replay.flush_hash()
         if replay.divergence is None:
             # A restore may load source that is half edited. Its failure must not end the history.
@@ -177,7 +177,7 @@ class FrameRunner:
                 how = f"{state}: {failure.headline}".removesuffix(": ")
                 replay.diverge(Divergence(replay.frame + 1, failure=how))
         if control.needs_seek_plan and replay.divergence is not None:
-            return  # That was not the game as it really went, and it is being restored.
+            return  # This failure comes from a replay that diverged, and is about to be undone.
         if outcome.failure is None:
             self._log.info("The game has ended.")
         else:
@@ -206,7 +206,7 @@ class FrameRunner:
             self._paused_at = line_stop
             self._log.finish_streams()
             control.pause("step" if line_stop.why == "step" else "breakpoint")
-            self.pacer.skip_gap()
+            self.pacer.ignore_elapsed_time()
 
     def _take_outcome(self, game: GameLibrary, outcome: Outcome, edits_done: int) -> WorkDone:
         replay, control = self._replay, self._control

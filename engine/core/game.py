@@ -174,7 +174,7 @@ class Checkpoint(ABC):
 
 
 class GameLibrary(ABC):
-    """A loaded game, as the engine drives it.
+    """A loaded game, as the engine drives it. The name is Doom 3's, whose game is a library.
 
     No method may block on another process. Each `begin_` method starts some work, and `poll` returns its outcome.
     """
@@ -197,7 +197,7 @@ class GameLibrary(ABC):
     def stop(self) -> LineStop | None: ...
 
     @property
-    def is_held(self) -> bool:
+    def is_awaiting_answer(self) -> bool:
         """Whether it has yet to answer a question that no frame or command may overtake."""
         return False
 

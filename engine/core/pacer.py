@@ -18,8 +18,8 @@ class Pacer:
         self.is_continuous = True  # whether the next frame follows the last one in real time, with no pause
         self._time = time
 
-    def skip_gap(self) -> None:
-        """Make the next dt one tick, however much real time passes before it."""
+    def ignore_elapsed_time(self) -> None:
+        """Give the next frame the usual dt, however much real time passes before it."""
         self.is_continuous = False
 
     def remaining_ms(self, wait_ms: int) -> float:

@@ -4,8 +4,8 @@ from typing import Any
 
 from .game import Answer, GameLibrary
 from .journal.code_versions import encoded
-from .journal.cursor import Replay
 from .journal.journal import Edit
+from .journal.replay import Replay
 from .log import Log
 
 

@@ -140,7 +140,7 @@ class RunControl:
         """Whether a frame or a restore is under way."""
         return self._end_state is None and self._work is not Phase.IDLE and self._work is not Phase.LOADING
 
-    # The intent. During a seek, these first five change what follows it.
+    # The intent. During a seek, the methods from `pause` to `drop_steps` change what follows that seek.
 
     def pause(self, reason: PauseReason = "pause") -> None:
         """Let no further frame begin, and drop the steps that are left."""

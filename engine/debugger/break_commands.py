@@ -139,7 +139,7 @@ class BreakCommands:
 
     @command("stepOver", at_line=True, show=_place_text)
     def step_over(self) -> Job[dict[str, Any] | None]:
-        """Run to the next line of this function. Between frames, each of these three stops at the next one's first."""
+        """Run to the next line of this function. Between frames, any line step stops at the next frame's first line."""
         return self._step("over")
 
     @command("stepInto", at_line=True, show=_place_text)

@@ -237,7 +237,7 @@ class Debugger(Service):
             breaks: dict[str, list[LineBreakpoint]] = {}
             for breakpoint in lines:
                 breaks.setdefault(breakpoint.file, []).append((breakpoint.line, breakpoint.anchor, breakpoint.text))
-            request["lines"] = {"breaks": breaks, "mode": self.step_mode}
+            request["trace"] = {"breaks": breaks, "mode": self.step_mode}
             self.step_mode = ""
 
     def _forget(self, frame: int) -> None:

@@ -7,7 +7,7 @@ from ..core.commands.registry import Call, Expression, FileName, command
 from ..core.engine import Engine
 from ..core.errors import CommandError, quoted
 from ..core.jobs import Job
-from ..history.divergence import suspect_code
+from ..history.divergence_causes import suspect_code
 from ..history.seek import Seeker
 from ..systems.storage.file_io import file_argument, write_for_user
 from .debugger import Debugger

@@ -259,8 +259,8 @@ def _follow(
             piece.mask[_covered_by(later, piece.area, 255)] = False
             if not piece.mask.any():
                 pieces = [other for other in pieces if other is not piece]
-                is_on_its_way = not has_arrived and frame.on_screen(piece.surface, piece.area, call.number) is not None
-                if piece.surface == frame.screen or (is_on_its_way and ending is None):
+                is_in_transit = not has_arrived and frame.on_screen(piece.surface, piece.area, call.number) is not None
+                if piece.surface == frame.screen or (is_in_transit and ending is None):
                     by = "its own later sprites" if later.number == call.number else later
                     ending = "covered", f"is covered by {by}", later
         pieces += carried

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ..core.cvars.variable import CvarGroup
 from ..core.engine import Engine
 from ..core.game import Checkpoint
-from ..core.journal.cursor import InputState
+from ..core.journal.replay import InputState
 from ..core.service import Service
 from .checkpoint_store import CheckpointEntry, CheckpointStore
 

@@ -8,8 +8,8 @@ from operator import attrgetter
 import numpy as np
 
 from ..core.game import Checkpoint
-from ..core.journal.cursor import InputState
 from ..core.journal.journal import Edit, Journal
+from ..core.journal.replay import InputState
 
 MAX_FORKS = 200  # Each holds a file descriptor, and `select` takes none above 1,023.
 MAX_COPIES = 3000

@@ -84,7 +84,7 @@ class HistoryCommands:
 
     @command("future")
     def future(self, number: int = 1) -> Job[None]:
-        """Bring back a future that new input replaced, and go to where it parts. 1 is the latest; see `history`."""
+        """Bring back a future that new input replaced, and go to where it began. 1 is the latest; see `history`."""
         yield from self._transport.until_booted()
         self._history.bring_back(number)
         self._engine.halt("seek")

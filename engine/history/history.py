@@ -14,10 +14,10 @@ from ..core.spec import VERSION, GameSpec
 from ..systems.storage.file_io import reason
 from ..systems.storage.run_store import RunStore
 from .background_replay import BackgroundReplay
-from .branches import Futures
+from .futures import Futures
 from .loop import Loop
 from .previews import Previews
-from .recording.recorder import Recorder, file_away, make_way, new_crash_file, prune
+from .recording.recorder import Recorder, finish_crash_file, keep_previous_recording, new_crash_file, prune
 from .recording.saved_files import OriginalFiles
 from .seek import Seeker
 from .transport import Transport
@@ -145,7 +145,7 @@ class History:
         recorder = Recorder(path or new_crash_file(self._folder), self.originals, self._engine.log)
         try:
             if path is not None:
-                make_way(path)
+                keep_previous_recording(path)
             recorder.start(self._engine.journal)
         except OSError as error:
             if path is not None:
@@ -162,7 +162,7 @@ class History:
         if has_failed and len(engine.journal):
             engine.log.write("notice", f"To see this failure again, add: --replay {os.fspath(recorder.path)}")
         elif is_crash_file:
-            file_away(recorder.path, is_kept=engine.real_time and len(engine.journal) > 0)
+            finish_crash_file(recorder.path, is_kept=engine.real_time and len(engine.journal) > 0)
         if is_crash_file:
             prune(self._folder)
 

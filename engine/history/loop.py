@@ -12,7 +12,7 @@ class Loop(Service):
 
     def __init__(self, engine: Engine, seeker: Seeker) -> None:
         self.attempt = 0  # One drag of a slider is one attempt.
-        self.is_sliding: Callable[[], bool] = lambda: False  # whether the change before this one left a slider held
+        self.is_sliding: Callable[[], bool] = lambda: False  # whether a slider is still being dragged
         self._engine = engine
         self._seeker = seeker
 

@@ -10,12 +10,12 @@ from ..core.events import EventQueue
 from ..core.frame_runner import RestorePoint
 from ..core.game import Failure
 from ..core.jobs import Job, Yield
-from ..core.journal.cursor import Divergence, InputState
+from ..core.journal.replay import Divergence, InputState
 from ..core.service import Service
 from .checkpoint_scheduler import CheckpointScheduler
 from .checkpoint_store import CheckpointEntry
 from .detour import Detour
-from .divergence import as_cause, suspect_code, suspect_evals, suspect_watches
+from .divergence_causes import as_cause, suspect_code, suspect_evals, suspect_watches
 from .suspended_game import SuspendedGame
 
 
@@ -122,7 +122,7 @@ class Seeker(Service):
         """Wait for the cursor to come to rest. Raise `CommandError` if the replay had to stop short."""
         times_blocked = self.times_blocked
         try:
-            while self._engine.is_on_its_way:
+            while self._engine.is_seeking_or_in_frame:
                 yield Yield.WAITING
         except GeneratorExit:  # Whoever asked has left.
             self.stop()
@@ -285,7 +285,7 @@ class Seeker(Service):
             engine.replay.flush_hash()  # If that diverges, the seek may need a new plan.
             if not control.needs_seek_plan:
                 self._arrive()
-        while control.needs_seek_plan and not control.is_busy and not engine.require_game().is_held:
+        while control.needs_seek_plan and not control.is_busy and not engine.require_game().is_awaiting_answer:
             self._plan_and_begin(self._target_or(target))
             engine.tick_soon()
 
@@ -293,7 +293,7 @@ class Seeker(Service):
         self._control.end_seek()
         self._is_verifying = False
         self.replay_from = None
-        self._engine.skip_gap()
+        self._engine.ignore_elapsed_time()
         if self._waiting_input is not None and self._is_heading_for_cursor():
             replay = self._engine.replay
             replay.events, replay.is_taken_over = self._waiting_input

@@ -22,12 +22,12 @@ class Transport:
         if not (frames and self._is_hung_but_working()):
             engine.require_no_failure()
         control.step(0 if engine.state == "ended" else frames)
-        engine.skip_gap()
+        engine.ignore_elapsed_time()
         earlier_divergence = engine.replay.divergence
         times_blocked = self._seeker.times_blocked
         try:
             yield from self._wait_for_hung_frame()
-            while control.steps_left or engine.is_on_its_way:
+            while control.steps_left or engine.is_seeking_or_in_frame:
                 yield Yield.WAITING
         except GeneratorExit:  # Whoever asked has left.
             control.drop_steps()

@@ -79,7 +79,7 @@ class HostedGame(GameLibrary):
         self._startup: dict[str, Step] = {}
         self._facts = {"kind": spec.kind, "entry": str(spec.entry_file or spec.module), "interpreter": str(spec.python)}
         self._stop: LineStop | None = None
-        self._has_returned = False  # to the process that was set aside, which `poll` has yet to say
+        self._has_resumed_aside = False  # to the process that was set aside, which `poll` has yet to say
         self._sources: dict[str, None] = {}
         self._compiled: frozenset[str] = frozenset()  # those of the sources that this process has compiled
 
@@ -112,7 +112,7 @@ class HostedGame(GameLibrary):
             "dt_ms": frame_input.dt_ms,
             "events": [event.plain() for event in frame_input.events],
             "mouse_over": frame_input.mouse_over,
-            "lines": self._lines.lines_for_thread(frame_input.number),
+            "typed_lines": self._lines.lines_for_thread(frame_input.number),
             "has_more": control.steps_left > 0 or is_seeking,
             "is_timed": mode != "repeat" or not is_seeking,  # A seek has no use for a second timing.
             "request": request,
@@ -211,7 +211,7 @@ class HostedGame(GameLibrary):
         self._health.busy_since_ms = None
         self._health.is_loaded = True
         self._live.is_live = True
-        self._has_returned = True
+        self._has_resumed_aside = True
 
     def _save_state(self) -> SavedState:
         return SavedState(
@@ -248,7 +248,7 @@ class HostedGame(GameLibrary):
         self._live.is_live = False
         self.has_open_resources = False
         self.is_unrepeatable = False
-        self._has_returned = False
+        self._has_resumed_aside = False
         forget_replay(self._store.ledger.scratch)
         self._lines.for_thread = None
         self._stop_waiting_for_line()
@@ -261,7 +261,7 @@ class HostedGame(GameLibrary):
         return self._stop
 
     @property
-    def is_held(self) -> bool:
+    def is_awaiting_answer(self) -> bool:
         return self._requests.holds
 
     def send_question(self, question: Question, on_answer: Callable[[ProbeAnswer], None], holds: bool) -> None:
@@ -319,14 +319,14 @@ class HostedGame(GameLibrary):
 
     @property
     def has_unread_messages(self) -> bool:
-        return self._has_returned or bool(self._process.wire.inbox)
+        return self._has_resumed_aside or bool(self._process.wire.inbox)
 
     def descriptors(self) -> tuple[int, ...]:
         return self._process.descriptors()
 
     def poll(self) -> Outcome | None:
-        if self._has_returned:
-            self._has_returned = False
+        if self._has_resumed_aside:
+            self._has_resumed_aside = False
             return Outcome("ran")
         health = self._health
         was_replaying = not self._live.is_live and health.busy_since_ms is not None and not health.is_dead
@@ -480,7 +480,7 @@ class HostedGame(GameLibrary):
         line = self._lines.line_for_loop()
         if line is not None:
             self._run({"kind": "line", "text": line})
-            self._engine.skip_gap()
+            self._engine.ignore_elapsed_time()
         if self.is_waiting_for_line != self._lines.is_waiting_for_user:
             self.is_waiting_for_line = self._lines.is_waiting_for_user
             self._engine.views_changed()

@@ -137,7 +137,7 @@ def _is_one_literal(text: str) -> bool:
 
 
 def _new_literals(value: Any, olds: list[str]) -> list[str]:
-    """Return the new text for file_edits literal in OLDS. `Color("red")` has fewer than the value has parts."""
+    """Return the new text for each literal in OLDS. `Color("red")` has fewer than the value has parts."""
     parts = list(value) if isinstance(value, tuple) else [value]
     if len(parts) == 4 and len(olds) < 4 and parts[3] == 255:
         parts.pop()

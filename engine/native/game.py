@@ -207,7 +207,7 @@ class NativeGame(GameLibrary):
         self._environment.begin_frame(frame_input.number)
         self._request = request
         self._adapter.probe.before_frame(frame_input.number, request)
-        self._run(partial(self._adapter.trace, self._frame, request["lines"]) if "lines" in request else self._frame)
+        self._run(partial(self._adapter.trace, self._frame, request["trace"]) if "trace" in request else self._frame)
 
     def resume(self, trace_request: TraceRequest | None) -> None:
         self._run(partial(self._adapter.resume, trace_request))

@@ -11,7 +11,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from ..core.errors import FatalError
-from ..core.journal.cursor import Replay
+from ..core.journal.replay import Replay
 from ..core.spec import GameSpec
 from ..probe.determinism.stable_hash import hash_by_counter
 from ..probe.ownership import is_games_own

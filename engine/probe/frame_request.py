@@ -95,7 +95,7 @@ class FrameRequest(TypedDict, total=False):
     follow: FollowRequest
     tree: list[NodeRequest]  # the nodes whose changes are to be marked
     spare: int  # how many more values to record for that, under nodes that are not open
-    lines: TraceRequest
+    trace: TraceRequest
     draws: DrawRequest
     calls: SamplingRequest | CountingRequest
     extra_seconds: float  # that the frame may take before it counts as hung

@@ -135,7 +135,7 @@ class Probe:
                 self._call_recorder = StackSampler(self.meter, calls["interval"], calls["phase"])
             else:
                 self._call_recorder = CallCounter(self.meter, calls["max_seconds"])
-        elif "lines" not in request and "draws" not in request:
+        elif "trace" not in request and "draws" not in request:
             self.meter.begin(frame)
 
     def stop_timing(self) -> Cost | None:

@@ -201,7 +201,7 @@ class Session:
         yield from game.sync_cvars()
         self.engine.cvars.create_unclaimed()
         self.parts.configs.report_unknown()
-        self.engine.skip_gap()
+        self.engine.ignore_elapsed_time()
         count = sum(CvarFlag.GAME in variable.flags for variable in self.engine.cvars)
         step.detail = f"{game.title}: {self._settings.spec.kind}, {step.facts['size']}, {count} cvars"
 

@@ -135,7 +135,7 @@ class SystemAnswers:
     @answers(NamesQuery)
     def names(self, query: NamesQuery) -> Job[Names]:
         engine = self._engine
-        if not engine.is_on_its_way and not engine.boot.busy:
+        if not engine.is_seeking_or_in_frame and not engine.boot.busy:
             yield from engine.sync_cvars()
         return Names(
             tuple(NameView(command.name, command.help, " " in command.usage) for command in engine.commands),

@@ -33,7 +33,7 @@ class InspectCommands:
         try:
             return (yield from self._engine.require_game().answer_to({"kind": "eval", "expression": expression}))
         finally:
-            self._engine.tell_of_change(is_ready=False)
+            self._engine.notify_game_changed(is_ready=False)
 
     @command("hash", at_line=True)
     def hash(self) -> str:

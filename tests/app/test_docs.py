@@ -27,7 +27,7 @@ def test_the_reference_is_current(start):
     generated = "\n".join(lines) + "\n"
     if os.environ.get("UPDATE_DOCS"):
         (DOCS / "reference.md").write_text(generated)
-    assert (DOCS / "reference.md").read_text() == generated
+    assert (DOCS / "reference.md").read_text() == generated, "Run: UPDATE_DOCS=1 python3 dev.py test -k reference"
 
 
 def test_the_manuals_game_runs(start):

@@ -6,14 +6,14 @@ To add a panel:
 
        from framescope.engine.target.protocol import Status, Target
 
-       from ..common.controls import label, stack
+       from ..common.controls import label, row, stack
        from ..common.panel import Panel
 
        class CounterPanel(Panel):
            def __init__(self, target: Target) -> None:
                super().__init__(target)
                self.text = label()
-               stack(self, self.text, grows=self.text)
+               stack(self, row(self.text), grows=self.text)  # A row has margins.
 
            def refresh(self, status: Status) -> None:
                self.text.setText(f"Frame {status.frame}")

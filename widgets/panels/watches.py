@@ -10,17 +10,7 @@ from shiboken6 import isValid
 from framescope.engine.debugger.queries import BreakpointView, WatchesQuery, WatchList, WatchView
 from framescope.engine.target.protocol import Reply, Status, Target
 
-from ..common.controls import (
-    EntryField,
-    ask_where_to_save,
-    label,
-    restyle,
-    row,
-    stack,
-    tool_button,
-    tooltip,
-    tree,
-)
+from ..common.controls import EntryField, ask_where_to_save, label, restyle, row, stack, tool_button, tooltip, tree
 from ..common.panel import Panel
 from ..common.query_client import QueryClient
 from ..common.theme import Theme, fixed_font, icon

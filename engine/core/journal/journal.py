@@ -17,7 +17,7 @@ from .frame_times import FrameTimes
 EditKind = Literal[
     "set", "focus", "close", "map", "load", "menu", "notice", "redraw", "decls", "language", "poke", "reload"
 ]
-NAMED_EDITS = ("set", "poke", "reload")  # One in the past takes the place of the later ones of its name.
+NAMED_EDITS = ("set", "poke", "reload")  # Editing a name in the past drops the later edits to it.
 EndingState = Literal["ended", "crashed", "hung", "cut"]  # "cut": the recording just stops there
 
 # about: versions. setup: how the game was started. starting: each overridden cvar's value as it appeared.
@@ -84,7 +84,7 @@ class Journal:
         self.crash: Crash | None = None  # It outlasts the ending, when the frames before it are recomputed.
         self.times = FrameTimes()
         self.revision = 0
-        self._seen: dict[str, tuple[tuple[int, str], ...]] = {}  # with the moment from which each text held
+        self._external_texts: dict[str, tuple[tuple[int, str], ...]] = {}  # with the moment from which each text held
         self._fps = array("I")
         self._mouse_over = bytearray()
 
@@ -172,15 +172,18 @@ class Journal:
         pairs = enumerate(zip(recorded, self.hashes, strict=False), 1)
         return next((frame for frame, (then, now) in pairs if then != now), None)
 
-    def record_seen(self, moment: int, key: str, text: str) -> None:
+    def record_external_text(self, moment: int, key: str, text: str) -> None:
         """Note a text from outside the game that a frame showed. Frame N is moment 2N, and after it is 2N + 1."""
-        if self.seen(moment, key) != text:
-            self._seen[key] = (*(version for version in self._seen.get(key, ()) if version[0] < moment), (moment, text))
+        if self.external_text(moment, key) != text:
+            self._external_texts[key] = (
+                *(version for version in self._external_texts.get(key, ()) if version[0] < moment),
+                (moment, text),
+            )
             self._emit("seen", moment, key, text)
 
-    def seen(self, moment: int, key: str) -> str | None:
+    def external_text(self, moment: int, key: str) -> str | None:
         """Return the text that KEY had at MOMENT, if one was noted."""
-        texts = self._seen.get(key, ())
+        texts = self._external_texts.get(key, ())
         index = bisect.bisect_right(texts, moment, key=lambda each: each[0])
         return texts[index - 1][1] if index else None
 
@@ -190,7 +193,9 @@ class Journal:
         if self.ending is not None and self.ending.frame > frame:
             self.ending = None
         self._drop_edits(frame, lambda edit: edit.by_game or (edit.kind in NAMED_EDITS and edit.name == name))
-        self._seen = {key: tuple(at for at in texts if at[0] <= 2 * frame + 1) for key, texts in self._seen.items()}
+        self._external_texts = {
+            key: tuple(at for at in texts if at[0] <= 2 * frame + 1) for key, texts in self._external_texts.items()
+        }
         self._emit("forget", frame, name)
 
     def cut(self, frame: int) -> None:
@@ -216,7 +221,7 @@ class Journal:
             if 0 < frame <= len(self.hashes):
                 yield ["hash", self.hashes[frame - 1], round(self.busy_ms[frame - 1], 2)]
             yield from (["edit", frame, *edit] for edit in self.edits.get(frame, ()))
-        for key, texts in self._seen.items():
+        for key, texts in self._external_texts.items():
             yield from (["seen", moment, key, text] for moment, text in texts)
         if self.ending is not None:
             yield ["ending", *self.ending]

@@ -144,7 +144,7 @@ def _add_row(journal: Journal | None, kind: str, given: list[Any]) -> Journal:
                 value if table == "spikes" and value == [] else msgspec.convert(value, _NOTES.get(table, str)),
             )
         case "seen":
-            journal.record_seen(*fields)
+            journal.record_external_text(*fields)
         case "forget":
             journal.forget(*fields)
         case "cut":

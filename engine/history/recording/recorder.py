@@ -64,7 +64,7 @@ class Recorder:
             self.stop()
 
 
-def make_way(path: Path) -> None:
+def keep_previous_recording(path: Path) -> None:
     """Rename an earlier recording at PATH, since it may be of the very crash that is being looked for."""
     if not os.path.lexists(path) or (path.is_file() and not path.stat().st_size):
         return
@@ -86,7 +86,7 @@ def new_crash_file(folder: Path) -> Path:
     return next(name for name in names if not name.exists() and not _as_run(name).exists())
 
 
-def file_away(path: Path, is_kept: bool) -> None:
+def finish_crash_file(path: Path, is_kept: bool) -> None:
     """Rename or delete the crash file of a run that has ended well."""
     with contextlib.suppress(OSError):
         if is_kept:

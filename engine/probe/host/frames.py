@@ -76,12 +76,12 @@ class Frames:
         self._probe.before_frame(number, request)
         self._breakpoints.frame_began()
         self._sandbox.begin_frame(number)
-        self._stdin.deliver(frame["lines"])
+        self._stdin.deliver(frame["typed_lines"])
         self._lockstep.suspended = False
         self._toolkit.deliver_input(frame)
         self._began = perf_counter()
-        if "lines" in request:
-            self._probe.tracer.begin(request["lines"])
+        if "trace" in request:
+            self._probe.tracer.begin(request["trace"])
         if frame["is_timed"] or "calls" in request:
             self._probe.start_timing(number, request)
         else:

@@ -57,14 +57,14 @@ class Lockstep:
         self._ended_between: tuple[Site, Site] | None = None  # the present and the call that ended the last frame
         self._mid_pass: set[tuple[Site, Site]] = set()  # such pairs that turned out to have another present after them
         self._passed_over: tuple[Site, Site] | None = None
-        self._elsewhere = threading.local()
+        self._other_thread = threading.local()
 
     @property
     def is_game_thread(self) -> bool:
         return get_ident() == self._game_ident
 
     @property
-    def in_charge(self) -> bool:
+    def may_end_frame(self) -> bool:
         """Whether a hook may end a frame or move the clock. It may not in other threads, or inside `eval`."""
         return not self.suspended and get_ident() == self._game_ident
 
@@ -75,26 +75,28 @@ class Lockstep:
 
     def read_state(self) -> None:
         """Take note that the game polls keys or the mouse. It may do so once for each sprite."""
-        if self.in_charge and (self._read_ends_frame() or (self._reads % _SPINNING_CALLS == 0 and not in_for_loop())):
+        if self.may_end_frame and (
+            self._read_ends_frame() or (self._reads % _SPINNING_CALLS == 0 and not in_for_loop())
+        ):
             self._end_frame()
 
     def read_queue(self) -> None:
         """Take note that the game is about to read its event queue."""
         if not self.suspended and get_ident() != self._game_ident:
             self._take_charge()
-        if self.in_charge and (self._read_ends_frame() or self._came_round_to_read()):
+        if self.may_end_frame and (self._read_ends_frame() or self._came_round_to_read()):
             self._end_frame()
 
     def queue_drained(self) -> None:
         """Take note that a read has emptied the queue, so that a second read at this site may be the next pass."""
-        if self.in_charge:
+        if self.may_end_frame:
             self._visited["read", call_site()] = self._waits
             self._has_drained = True
 
     def wait(self, milliseconds: int, is_tick: bool = False) -> None:
         """Let MILLISECONDS of virtual time pass, and end the frame if this wait follows its last present."""
         if get_ident() != self._game_ident:
-            self._wait_elsewhere(max(0, milliseconds))
+            self._wait_in_other_thread(max(0, milliseconds))
             return
         if self.suspended:
             return
@@ -132,7 +134,7 @@ class Lockstep:
 
     def presented(self) -> None:
         """Take note that the game has shown a picture."""
-        if not self.in_charge:
+        if not self.may_end_frame:
             return
         self._presents += 1
         site = self._last_present = call_site()
@@ -147,7 +149,7 @@ class Lockstep:
     def read_clock(self) -> int:
         """Return the virtual time in ms. It moves on by itself for a game that spins on the clock."""
         if get_ident() != self._game_ident:
-            return self._clock_elsewhere()
+            return self._clock_in_other_thread()
         if not self.suspended:
             self._clock_reads += 1
             often = self._clock_reads > _SPINNING_CALLS and self._clock_reads % _CLOCK_READS_PER_MS == 0
@@ -163,7 +165,7 @@ class Lockstep:
     def read_fine_clock(self) -> int:
         """Return the virtual time in µs. Successive reads differ, because a game may divide by their difference."""
         now_ms = self.read_clock()
-        if not self.in_charge:
+        if not self.may_end_frame:
             return now_ms * 1000
         self._fine_us = min(max(self._fine_us + 1, now_ms * 1000), now_ms * 1000 + 999)
         return self._fine_us
@@ -174,8 +176,10 @@ class Lockstep:
         if this is main:
             is_ours = not self.game_thread.is_alive()
         else:
-            is_ours = not self.has_started and not vars(self._elsewhere).get("has_tried") and self._sees_main_joining()
-            self._elsewhere.has_tried = True
+            is_ours = (
+                not self.has_started and not vars(self._other_thread).get("has_tried") and self._sees_main_joining()
+            )
+            self._other_thread.has_tried = True
         if is_ours:
             self.game_thread, self._game_ident = this, get_ident()
 
@@ -194,15 +198,15 @@ class Lockstep:
         is_short = milliseconds <= _MAX_LIMITING_WAIT_MS and self.now_ms - self.frame_began_ms <= _MAX_LIMITED_FRAME_MS
         return only_reads_the_clock and is_short and is_in_inner_loop(site)
 
-    def _wait_elsewhere(self, milliseconds: int) -> None:
+    def _wait_in_other_thread(self, milliseconds: int) -> None:
         """Wait in another thread. Such a wait is real, because the game may be waiting for that thread in turn."""
-        until_ms = self._clock_elsewhere() + milliseconds
+        until_ms = self._clock_in_other_thread() + milliseconds
         sleep(milliseconds / 1000)
-        self._elsewhere.ms = until_ms
+        self._other_thread.ms = until_ms
 
-    def _clock_elsewhere(self) -> int:
+    def _clock_in_other_thread(self) -> int:
         """Return another thread's time: the game's, or later if the thread has waited or spun since that moved."""
-        own = vars(self._elsewhere)
+        own = vars(self._other_thread)
         own["reads"] = own.get("reads", 0) + 1 if own.get("ms", -1) >= self.now_ms else 0
         own["ms"] = max(own.get("ms", 0), self.now_ms)
         if own["reads"] <= _SPINNING_CALLS or own["reads"] % _CLOCK_READS_PER_MS:

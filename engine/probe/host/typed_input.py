@@ -57,7 +57,7 @@ class TypedInput(io.RawIOBase):
         return size
 
     def _next_line(self) -> str:
-        if self._lockstep.in_charge:
+        if self._lockstep.may_end_frame:
             line = self._ask(self._lines_read)
         elif self._lockstep.is_game_thread:  # In an `eval`, which must not wait.
             return ""

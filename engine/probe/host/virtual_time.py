@@ -120,7 +120,7 @@ def _hook_asyncio(module: Any, lockstep: Lockstep) -> None:
         selector, real_select, real_time = loop._selector, loop._selector.select, loop.time
 
         def select(timeout: float | None = None) -> Any:
-            if not timeout or not lockstep.in_charge:
+            if not timeout or not lockstep.may_end_frame:
                 return real_select(timeout)
             # What is awaited may really take time, so its timeout must not pass in one stride.
             is_waiting_on_the_world = len(selector.get_map()) > 1 or loop._default_executor is not None

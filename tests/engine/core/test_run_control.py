@@ -51,7 +51,9 @@ class Driver:
         self.rig.game.hangs_in_next_frame = False
         for text in ("cancel", "loop", "pause"):
             self.do(text)
-        self.tick_until(lambda: not (self.engine.buffer.busy or self.engine.is_on_its_way or self.rig.game.is_busy))
+        self.tick_until(
+            lambda: not (self.engine.buffer.busy or self.engine.is_seeking_or_in_frame or self.rig.game.is_busy)
+        )
         assert not self.rig.background.is_active
 
     def true_state(self, frame):
@@ -249,7 +251,7 @@ class RunControlMachine(RuleBasedStateMachine):
         assert divergence is None or "killed" in divergence.failure
         if self.control.phase is Phase.IDLE and not self.control.needs_seek_plan:
             assert self.rig.game.state == self.driver.true_state(self.engine.frame)
-        if not (self.rig.background.is_active or self.engine.is_on_its_way):
+        if not (self.rig.background.is_active or self.engine.is_seeking_or_in_frame):
             assert not self.rig.game.is_corrupted
 
     def check_phase_against_game(self):

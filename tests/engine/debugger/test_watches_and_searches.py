@@ -154,7 +154,7 @@ def test_a_pygame_game_is_restored_after_an_expression_that_is_stuck_in_c(start)
 
     def time_passes_until_the_reply():
         # Only while the expression is stuck, or else the seek that restores the game would time out too.
-        if rig.engine.game.is_held and rig.engine.control.seek_target is None:
+        if rig.engine.game.is_awaiting_answer and rig.engine.control.seek_target is None:
             rig.now += 100
         return replies
 

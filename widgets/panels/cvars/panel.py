@@ -7,17 +7,7 @@ from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTre
 from framescope.engine.target.protocol import Reply, Status, Target
 from framescope.engine.target.queries import CvarsQuery, CvarView
 
-from ...common.controls import (
-    label,
-    recolor_icons,
-    restyle,
-    row,
-    search_field,
-    stack,
-    tool_button,
-    tooltip,
-    tree,
-)
+from ...common.controls import label, recolor_icons, restyle, row, search_field, stack, tool_button, tooltip, tree
 from ...common.panel import Panel
 from ...common.query_client import QueryClient
 from ...common.theme import Theme

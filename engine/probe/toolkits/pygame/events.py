@@ -181,7 +181,7 @@ class EventQueue:
                 return Event(pygame.NOEVENT)
             if (exposure := self.before_blocking()) is not None:
                 self._post_own(exposure, "window")
-            elif not lockstep.in_charge:
+            elif not lockstep.may_end_frame:
                 sleep(0.001)
             elif lockstep.arrival.held_until is not None:
                 lockstep.arrival.held_until = None  # The input was held back for a wait, and this one will do.
@@ -210,7 +210,7 @@ class EventQueue:
         """Bring the queue up to date for a call that PUMPS the window's events, and TAKES events out."""
         if pumps and (self._incoming or self._last_pump_had_input):
             self._pump()
-        if self._lockstep.in_charge:
+        if self._lockstep.may_end_frame:
             self._post_due_events()
             if takes:
                 self._lockstep.arrival.took_events()

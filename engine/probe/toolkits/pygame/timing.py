@@ -94,7 +94,7 @@ class _Clock:
         if type(framerate) not in (int, float):
             framerate = array("d", [framerate])[0]  # It accepts and refuses what a C function does.
         period_ms = fixed_delta_ms(framerate)
-        if lockstep.in_charge:
+        if lockstep.may_end_frame:
             self._timing.budget_ms = period_ms
         work_ms = max(0, lockstep.read_clock() - self._last_tick_ms)
         lockstep.wait(period_ms - work_ms, is_tick=True)

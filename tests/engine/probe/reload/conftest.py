@@ -8,8 +8,8 @@ import textwrap
 
 import pytest
 
-from framescope.engine.core.journal.cursor import Replay
 from framescope.engine.core.journal.journal import Journal
+from framescope.engine.core.journal.replay import Replay
 from framescope.engine.core.spec import GameSpec
 from framescope.engine.native.importing import GameModules
 from framescope.engine.probe.determinism import stable_hash

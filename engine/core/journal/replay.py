@@ -278,9 +278,9 @@ class Replay:
         """Return a text from outside the game, such as a menu's, as it was when this frame first ran."""
         moment = self.moment
         if self.is_repeating or self.divergence is not None:
-            recorded = self.journal.seen(moment, key)
+            recorded = self.journal.external_text(moment, key)
             return current if recorded is None else recorded
-        self.journal.record_seen(moment, key, current)
+        self.journal.record_external_text(moment, key, current)
         return current
 
     def note_original(self, path: str, state: str) -> None:
