@@ -13,6 +13,10 @@ from .log import Log
 SubsystemState = Literal["pending", "ok", "degraded", "skipped", "failed"]
 
 
+def _no_facts() -> dict[str, str]:
+    return {}
+
+
 @dataclass
 class Step:
     """The record of one subsystem's start-up. The subsystem fills in the detail, and adds its clean-up."""
@@ -23,7 +27,7 @@ class Step:
     ms: float = 0.0
     detail: str = ""
     facts: dict[str, str] = field(default_factory=dict)
-    live_facts: Callable[[], dict[str, str]] = dict  # the facts that change as it runs
+    live_facts: Callable[[], dict[str, str]] = _no_facts  # the facts that change as it runs
     cleanup: ExitStack = field(default_factory=ExitStack)
     is_reported: bool = False
 
@@ -35,7 +39,8 @@ class Step:
 
     def skip(self, reason: str) -> None:
         """Mark the step as not needed."""
-        self.state, self.detail = "skipped", reason
+        self.state = "skipped"
+        self.detail = reason
 
 
 @dataclass(frozen=True)
@@ -80,7 +85,8 @@ class Boot:
             if step.state != "pending":
                 continue
             if subsystem.on_demand:
-                step.state, step.detail = "skipped", "starts when it is first needed"
+                step.state = "skipped"
+                step.detail = "starts when it is first needed"
                 continue
             self._job = self._job or self._start(subsystem, step)
             if next(self._job, None) is not None:
@@ -143,7 +149,8 @@ class Boot:
             step.state, step.detail = "failed", str(error)
         except Exception as error:
             self._log.error(traceback.format_exc().rstrip())
-            step.state, step.detail = "failed", f"a bug in Framescope: {error!r}"
+            step.state = "failed"
+            step.detail = f"a bug in Framescope: {error!r}"
         step.ms = self._real_ms() - began
         if step.state == "degraded" and not step.is_reported:
             self._log.warning(f"{step.name}: {step.detail}")

@@ -343,7 +343,8 @@ class Engine:
         return done.was_frame
 
     def _tick(self) -> Tick:
-        control, services = self.control, self._services
+        control = self.control
+        services = self._services
         self._wants_tick = False
         for service in services[Service.tick_began]:
             service.tick_began()

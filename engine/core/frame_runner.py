@@ -61,7 +61,9 @@ class FrameRunner:
 
     def begin_frame(self, game: GameLibrary, fixed_dt_ms: int, mouse_over: bool) -> FrameInput:
         """Begin the next frame, with its recorded input or else with the input that is waiting."""
-        replay, control, clock = self._replay, self._control, self.pacer.clock
+        replay = self._replay
+        control = self._control
+        clock = self.pacer.clock
         self._is_seeking_frame = control.seek_target is not None
         recorded = None
         if replay.recorded_input(may_branch=not self._is_seeking_frame) is not None:
@@ -116,7 +118,9 @@ class FrameRunner:
 
     def report(self, game: GameLibrary, done: WorkDone) -> None:
         """Pass the timings of DONE to the services, and act on its `breakpoint()` or its error."""
-        outcome, services, frame = done.outcome, self._services, self._replay.frame
+        outcome = done.outcome
+        services = self._services
+        frame = self._replay.frame
         if done.is_counted:
             if not game.capabilities.has_own_process or self._replay.mode != "live":
                 self._replay.flush_hash()
@@ -164,7 +168,8 @@ class FrameRunner:
         """Record that the game has ended, crashed or hung."""
         state = outcome.state
         assert state != "ran" and state != "blocked"  # noqa: PT018
-        replay, control = self._replay, self._control
+        replay = self._replay
+        control = self._control
         failure = outcome.failure or Failure("")
         control.stop(state, outcome.failure)
         self.pacer.ignore_elapsed_time()
@@ -209,7 +214,8 @@ class FrameRunner:
             self.pacer.ignore_elapsed_time()
 
     def _take_outcome(self, game: GameLibrary, outcome: Outcome, edits_done: int) -> WorkDone:
-        replay, control = self._replay, self._control
+        replay = self._replay
+        control = self._control
         was_frame = control.has_open_frame
         was_restore = control.work is Phase.RESTORING
         has_run = outcome.state == "ran"

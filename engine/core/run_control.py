@@ -213,7 +213,8 @@ class RunControl:
 
     def stop(self, state: EndState, failure: Failure | None) -> None:
         """The game has ended or failed. No frame begins until a restore or a restart."""
-        self._end_state, self._failure = state, failure
+        self._end_state = state
+        self._failure = failure
         self.drop_steps()
 
     def recover(self) -> None:
@@ -270,7 +271,8 @@ class RunControl:
         self._note_movement()
 
     def _set_work(self, work: Phase) -> None:
-        self._work, self._line_stop = work, None
+        self._work = work
+        self._line_stop = None
         self._note_movement()
 
     def _note_movement(self) -> None:

@@ -56,7 +56,8 @@ class Timings:
             games_cpu_ms = last.work_ms if self.shares_our_thread else 0.0
             own = min(rest, max(0.0, cpu_ms - self._cpu_ms - games_cpu_ms))
             self._amend(last._replace(idle_ms=rest - own, own_ms=own, paced=True, replaced=replaced))
-        self._began_ms, self._cpu_ms = real_ms, cpu_ms
+        self._began_ms = real_ms
+        self._cpu_ms = cpu_ms
 
     def frame_ran(self, timing: FrameTiming, is_seen: bool, is_original: bool) -> None:
         """Add a frame that has just ended."""

@@ -104,7 +104,8 @@ class DrawListReader:
         edges = self._edges[recorded.drawn][recorded.first : recorded.end]
         distances = (abs(at - (x, y)).max(axis=1) for at in (edges[:, :2], (edges[:, :2] + edges[:, 2:]) / 2))
         first = recorded.first + int(np.minimum(*distances).argmin())
-        own, rest = recorded._replace(first=first, end=first + 1), recorded._replace(first=first + 1)
+        own = recorded._replace(first=first, end=first + 1)
+        rest = recorded._replace(first=first + 1)
         return self._call(index, own), self._call(index, rest)
 
     def frame(self, drawn: DrawList) -> FrameCapture:
@@ -176,11 +177,14 @@ def _stamp(
     sheet: Sheet | None, needed: Area, centre: Any, size: Any, uv: Any, angle: float, shape: float, color: Any
 ) -> PlacedFragment | None:
     """Rasterise one quad. Of a large one, only the part in NEEDED is made."""
-    (x, y), (width, height) = centre, size
+    (x, y) = centre
+    (width, height) = size
     if not (width and height and math.isfinite(x + y + width + height + angle)):
         return None
-    cos, sin = abs(math.cos(math.radians(angle))), abs(math.sin(math.radians(angle)))
-    across, down = (cos * abs(width) + sin * abs(height)) / 2, (sin * abs(width) + cos * abs(height)) / 2
+    cos = abs(math.cos(math.radians(angle)))
+    sin = abs(math.sin(math.radians(angle)))
+    across = (cos * abs(width) + sin * abs(height)) / 2
+    down = (sin * abs(width) + cos * abs(height)) / 2
     # A pixel is in a quad if its centre is. GL's rows go upwards, so a tie goes the other way there.
     left, top = math.ceil(x - across - 0.5), math.floor(y - down + 0.5)
     area = Area(left, top, math.ceil(x + across - 0.5) - left, math.floor(y + down + 0.5) - top)
@@ -204,7 +208,8 @@ def _ink(sheet: Sheet | None, size: tuple[int, ...], offset: tuple[float, float]
     x, y = np.arange(size[0])[None] + offset[0] + 0.5, np.arange(size[1])[:, None] + offset[1] + 0.499
     cover: Any = float(color[3])
     if angle:
-        cos, sin = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+        cos = math.cos(math.radians(angle))
+        sin = math.sin(math.radians(angle))
         x, y = cos * x + sin * y, cos * y - sin * x
         cover = cover * ((abs(x) <= abs(width) / 2) & (abs(y) <= abs(height) / 2))
     if sheet is None:

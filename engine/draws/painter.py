@@ -97,7 +97,8 @@ class Painter:
         if call.surface != frame.screen and (whole := frame.surfaces[call.surface].area):
             place = frame.on_screen(call.surface, whole, count) or whole
             if both := place & frame.surfaces[frame.screen].area:
-                across, down = whole.width / place.width, whole.height / place.height
+                across = whole.width / place.width
+                down = whole.height / place.height
                 view = across, 0, (both.x - place.x) * across, 0, down, (both.y - place.y) * down
                 laid = self.surface_after(call.surface, count).transform(both[2:], Image.Transform.AFFINE, view)
                 screen.paste(laid, both[:2], laid)

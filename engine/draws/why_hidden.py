@@ -287,12 +287,15 @@ def _lost_in(frame: FrameCapture, carrier: DrawCall, piece: _Piece) -> tuple[str
     if fault := carrier.fault():
         verdict, detail = fault
     elif area & carrier.reach and carrier.texture is None:
-        verdict, detail = "zero size", "leaves less than a pixel of it"
+        verdict = "zero size"
+        detail = "leaves less than a pixel of it"
     elif area & carrier.reach and carrier.texture is not None:
         is_keyed = "colour key" in frame.textures[carrier.texture]["format"]
-        verdict, detail = "colour-keyed away" if is_keyed else "transparent", "leaves those pixels out"
+        verdict = "colour-keyed away" if is_keyed else "transparent"
+        detail = "leaves those pixels out"
     elif area & carrier.clip:
-        verdict, detail = "clipped", "takes another part of it"
+        verdict = "clipped"
+        detail = "takes another part of it"
     else:
         verdict, detail = _why_it_missed(frame, carrier, area)
     return verdict, f"draws on {frame.name_of(piece.surface)}, which goes on by {carrier}. That {detail}", carrier

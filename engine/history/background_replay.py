@@ -84,7 +84,8 @@ class BackgroundReplay(Service):
         if engine.boot.failure or engine.replay.divergence is not None:
             raise CommandError(engine.boot.failure or f"{engine.replay.divergence}. Go back to a true frame first")
         detour = Detour(engine.frame, task.has_side_effects)
-        self._task, self._frames_passed = task, 0
+        self._task = task
+        self._frames_passed = 0
         self.failure_at_cursor = engine.failure
         self._steps = self._replay(task, detour)
         next(self._steps, None)
@@ -131,7 +132,8 @@ class BackgroundReplay(Service):
     def frame_observed(self, observations: Observations | None) -> None:
         if self.task is None:
             return
-        stretch, frame = self._stretch, self._engine.frame
+        stretch = self._stretch
+        frame = self._engine.frame
         self._seeker.replay_from = max(stretch.first, frame)
         if frame == stretch.last and observations is not None:
             stretch.last_observations = observations
@@ -149,7 +151,9 @@ class BackgroundReplay(Service):
 
         If the user seeks meanwhile, the seeker drops the detour, and this is never advanced again.
         """
-        engine, seeker, control = self._engine, self._seeker, self._engine.control
+        engine = self._engine
+        seeker = self._seeker
+        control = self._engine.control
         ending = engine.journal.ending
         crashes_again = engine.state == "crashed" and ending is not None and ending.frame == len(engine.journal)
         seeker.begin_detour(detour)
@@ -171,7 +175,8 @@ class BackgroundReplay(Service):
             self._frames_passed += stretch.last - stretch.first
 
         detour.is_returning = True
-        journal, frame = engine.journal, detour.return_frame
+        journal = engine.journal
+        frame = detour.return_frame
         was_evaluated = frame in engine.replay.evaluated  # What that `eval` did is only in the checkpoint.
         frame = frame + 1 if crashes_again and frame < len(journal) else min(frame, journal.newest)
         seeker.seek_in_detour(seeker.usual_replay_from(frame), frame, task.has_side_effects or was_evaluated)

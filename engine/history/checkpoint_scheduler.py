@@ -86,7 +86,8 @@ class CheckpointScheduler(Service):
         return entry
 
     def frame_settled(self) -> None:
-        engine, game = self._engine, self._engine.require_game()
+        engine = self._engine
+        game = self._engine.require_game()
         self.checkpoints.are_forks = game.capabilities.forks_checkpoints
         self._update_frame_cost(game.capabilities.has_own_process)
         if game.is_unrepeatable:  # Only a checkpoint can lead to the frames after this one.
@@ -119,7 +120,8 @@ class CheckpointScheduler(Service):
             self.checkpoints.frame_ms += (min(recent_ms) + overhead_ms - self.checkpoints.frame_ms) / min(frame, 100)
 
     def _is_due(self, frame: int) -> bool:
-        engine, checkpoints = self._engine, self.checkpoints
+        engine = self._engine
+        checkpoints = self.checkpoints
         if not self._may_take():
             return False
         frames_since_last, gap = checkpoints.gap_at(frame)
@@ -140,7 +142,8 @@ class CheckpointScheduler(Service):
         return is_enabled and not self.copies_fail and self._is_allowed()
 
     def _take(self, has_edits: bool) -> CheckpointEntry | None:
-        engine, game = self._engine, self._engine.require_game()
+        engine = self._engine
+        game = self._engine.require_game()
         if not self._may_take():
             return None
         if engine.replay.mode != "live":

@@ -39,7 +39,8 @@ class HistoryCommands:
     @command("verify")
     def verify(self, accept: Literal["accept"] | None = None) -> Job[None]:
         """Replay all history afresh. Fails at a crash or a divergence. `accept`: a fix may change the picture."""
-        engine, journal = self._engine, self._engine.journal
+        engine = self._engine
+        journal = self._engine.journal
         ending = journal.ending
         yield from self._transport.until_booted()
         engine.control.pause("seek")
@@ -105,7 +106,9 @@ class HistoryCommands:
     @command("history", at_line=True, show=facts_text)
     def describe(self) -> dict[str, Any]:
         """Show the newest frame, how going back is done, the checkpoints, bookmarks and replaced futures."""
-        journal, checkpoints, recorder = self._engine.journal, self._seeker.checkpoints, self._history.recorder
+        journal = self._engine.journal
+        checkpoints = self._seeker.checkpoints
+        recorder = self._history.recorder
         checkpoints.weigh(everything=True)
         return {
             "newest": journal.newest,

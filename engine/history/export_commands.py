@@ -26,7 +26,8 @@ class ExportCommands:
     @command("saveRecording", at_line=True)
     def save_recording(self, call: Call, file: FileName) -> str:
         """Save the whole history as a recording, for --replay."""
-        path, recorder = file_argument(call, self._start_folder, file), self._history.recorder
+        path = file_argument(call, self._start_folder, file)
+        recorder = self._history.recorder
         path = path if path.suffix else Path(f"{path}{ENDING}")
         self._engine.replay.flush_hash()
         if recorder is not None and path.resolve() == recorder.path.resolve():
@@ -39,7 +40,8 @@ class ExportCommands:
     @command("export")
     def export(self, call: Call, file: FileName, first: int | None = None, last: int | None = None) -> Job[str]:
         """Save frames FIRST to LAST (default: the loop, else all) as a .gif, or as numbered .png files."""
-        engine, path = self._engine, file_argument(call, self._start_folder, file)
+        engine = self._engine
+        path = file_argument(call, self._start_folder, file)
         default_first, default_last = engine.replay.loop or (0, engine.journal.newest)
         first = default_first if first is None else first
         last = default_last if last is None else last
@@ -66,7 +68,8 @@ class ExportCommands:
 
         from .recording.gif import Gif
 
-        engine, seeker = self._engine, self._history.seeker
+        engine = self._engine
+        seeker = self._history.seeker
         gif = Gif() if path.suffix.lower() == ".gif" else None
         run = engine.run
         written = []

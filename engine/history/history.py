@@ -62,7 +62,8 @@ class History:
 
     def start(self, step: Step, record_to: Path | None, keeps_crash_files: bool) -> None:
         """Do the boot step "journal". The run is recorded to RECORD_TO, or else to a crash file."""
-        engine, replay = self._engine, self._engine.replay
+        engine = self._engine
+        replay = self._engine.replay
         replay.on_forget = self._forget
         replay.on_branch = self._branch
         replay.on_diverged = self.seeker.diverged
@@ -91,7 +92,8 @@ class History:
 
     def game_loaded(self) -> None:
         """Journal the game's versions. For a recording, say what it holds and go to its end."""
-        engine, ending = self._engine, self._engine.journal.ending
+        engine = self._engine
+        ending = self._engine.journal.ending
         facts = engine.game.facts() if engine.game else {}
         self._note_about(python=facts.get("python", platform.python_version()), library=facts.get("library", ""))
         if not engine.replay.is_foreign:
@@ -156,7 +158,8 @@ class History:
         step.cleanup.callback(self._finish_recording, recorder, path is None)
 
     def _finish_recording(self, recorder: Recorder, is_crash_file: bool) -> None:
-        engine, ending = self._engine, self._engine.journal.ending
+        engine = self._engine
+        ending = self._engine.journal.ending
         recorder.finish()
         has_failed = ending is not None and ending.state != "ended"
         if has_failed and len(engine.journal):
@@ -167,7 +170,8 @@ class History:
             prune(self._folder)
 
     def _facts(self) -> dict[str, str]:
-        journal, checkpoints = self._engine.journal, self.seeker.checkpoints
+        journal = self._engine.journal
+        checkpoints = self.seeker.checkpoints
         return {
             "frames with input": str(len(journal.events)),
             "frames with edits": str(len(journal.edits)),

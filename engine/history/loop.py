@@ -31,7 +31,8 @@ class Loop(Service):
         return self._engine.replay.loop is not None
 
     def between_frames(self) -> None:
-        engine, loop = self._engine, self._engine.replay.loop
+        engine = self._engine
+        loop = self._engine.replay.loop
         wants_frames = engine.control.steps_left or (engine.real_time and not engine.control.paused)
         if loop is None or not wants_frames or engine.control.seek_target is not None:
             return

@@ -49,7 +49,8 @@ class Previews(Service):
         self._attempts: dict[int, list[tuple[int, Image]]] = {}  # by frame: the last two that were shown
 
     def frame_settled(self) -> None:
-        frame, replay = self._engine.frame, self._engine.replay
+        frame = self._engine.frame
+        replay = self._engine.replay
         if frame % self._interval != 1 or frame in self.thumbnails or not self._is_watched():
             return
         replay.flush_hash()
@@ -114,7 +115,8 @@ class Previews(Service):
         """Return the game's picture, blended with the same frame of the loop's previous attempt."""
         from PIL import Image
 
-        engine, attempt = self._engine, self._loop.attempt
+        engine = self._engine
+        attempt = self._loop.attempt
         assert self._looped is not None
         key = (engine.frame, engine.journal.revision if engine.control.paused else attempt, self._opacity.value)
         if self._cached is not None and self._cached[0] == key:

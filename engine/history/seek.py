@@ -170,7 +170,8 @@ class Seeker(Service):
 
     def end_detour(self) -> None:
         """End the detour, and drop its checkpoint if an `eval` has made that differ from the journal."""
-        engine, checkpoint = self._engine, self._detour_checkpoint
+        engine = self._engine
+        checkpoint = self._detour_checkpoint
         self.detour = self._detour_checkpoint = None
         if checkpoint is not None and checkpoint.frame in engine.replay.evaluated:
             self.checkpoints.drop(checkpoint)
@@ -190,7 +191,8 @@ class Seeker(Service):
     # The engine's hooks
 
     def between_frames(self) -> None:
-        engine, control = self._engine, self._control
+        engine = self._engine
+        control = self._control
         if self.scheduler.is_inexact and not control.needs_seek_plan and self._is_about_to_run_unchecked():
             if control.seek_target is None:
                 self._keep_waiting_input()
@@ -214,7 +216,8 @@ class Seeker(Service):
 
     def replay_blocked(self, frame: int, why: str) -> None:
         """Go round FRAME by a later checkpoint, or else come to rest just before it."""
-        engine, control = self._engine, self._control
+        engine = self._engine
+        control = self._control
         target = control.seek_target
         needs_every_frame = self._is_verifying or not self._is_heading_for_cursor()
         if target is not None and not needs_every_frame and self._find_way_round(frame, target):
@@ -247,7 +250,8 @@ class Seeker(Service):
 
     def diverged(self, divergence: Divergence) -> None:
         """Deal with a replayed frame that differs from its hash: try another way, or else name the likely causes."""
-        engine, control = self._engine, self._control
+        engine = self._engine
+        control = self._control
         target = self._target_or(divergence.frame)
         if engine.replay.changed_code:
             self._recompute_from(divergence.frame)
@@ -280,7 +284,8 @@ class Seeker(Service):
 
     def _advance_seek(self, target: int) -> None:
         """End the seek if the game has arrived, and plan it if it has no plan."""
-        engine, control = self._engine, self._control
+        engine = self._engine
+        control = self._control
         if not control.needs_seek_plan and (engine.frame >= target or control.end_state is not None):
             engine.replay.flush_hash()  # If that diverges, the seek may need a new plan.
             if not control.needs_seek_plan:
@@ -300,7 +305,8 @@ class Seeker(Service):
             self._waiting_input = None
 
     def _plan_and_begin(self, target: int) -> None:
-        engine, game = self._engine, self._engine.require_game()
+        engine = self._engine
+        game = self._engine.require_game()
         engine.replay.flush_hash()
         target = self._target_or(target)  # A divergence in that hash may have changed it.
         can_run_on = self._is_healthy() and not self._must_restore
@@ -345,7 +351,8 @@ class Seeker(Service):
 
     def _plan_verify(self, can_run_on: bool) -> _Plan:
         """Start afresh, on the files as they are now. A recording that has only just been opened is fresh already."""
-        replay, checkpoints = self._engine.replay, self.checkpoints.entries
+        replay = self._engine.replay
+        checkpoints = self.checkpoints.entries
         is_edited = replay.versions.is_outdated()
         # With a pinned checkpoint, the replay is bound to stop at a frame that only that checkpoint leads past.
         # Loading a game in our process again would lose it, and with it the frames after that one.
@@ -380,7 +387,8 @@ class Seeker(Service):
 
     def _find_way_round(self, blocked_frame: int, target: int) -> bool:
         """Return whether a checkpoint leads to TARGET without running BLOCKED_FRAME."""
-        journal, suspended = self._engine.journal, self._suspended
+        journal = self._engine.journal
+        suspended = self._suspended
         checkpoint = self.checkpoints.best_for(target, journal)
         if checkpoint is not None and checkpoint.frame >= blocked_frame:
             return True
@@ -412,7 +420,8 @@ class Seeker(Service):
 
     def _suspended_at(self, frame: int) -> SuspendedGame | None:
         """Return the suspended game, if it is waiting at FRAME and nobody needs to see the frames before it run."""
-        replay, suspended = self._engine.replay, self._suspended
+        replay = self._engine.replay
+        suspended = self._suspended
         if suspended is None:
             return None
         if suspended.entry.checkpoint.is_lost or replay.changed_code:
@@ -422,7 +431,8 @@ class Seeker(Service):
         return suspended if is_usable else None
 
     def _has_reached_suspended(self) -> bool:
-        engine, control = self._engine, self._control
+        engine = self._engine
+        control = self._control
         if control.needs_seek_plan or control.seek_target not in (None, engine.frame):
             return False
         engine.replay.flush_hash()
@@ -471,7 +481,8 @@ class Seeker(Service):
 
     def _is_about_to_run_unchecked(self) -> bool:
         """Whether a frame is due that has no hash to be compared with."""
-        engine, target = self._engine, self._control.seek_target
+        engine = self._engine
+        target = self._control.seek_target
         is_playing = self._control.steps_left > 0 or engine.is_running_freely
         is_due = is_playing if target is None else engine.frame < target
         is_new = engine.replay.recorded_input(may_branch=target is None) is None

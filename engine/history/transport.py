@@ -18,7 +18,8 @@ class Transport:
 
     def step(self, frames: int = 1) -> Job[None]:
         """Pause, and run FRAMES frames."""
-        engine, control = self._engine, self._engine.control
+        engine = self._engine
+        control = self._engine.control
         if not (frames and self._is_hung_but_working()):
             engine.require_no_failure()
         control.step(0 if engine.state == "ended" else frames)

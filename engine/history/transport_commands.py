@@ -42,7 +42,8 @@ class TransportCommands:
     @command("wait", at_line=True)
     def wait(self, call: Call, frames: int = 1) -> Job[None]:
         """Hold the commands behind this one until FRAMES more frames have run. Headless, it is `step`."""
-        engine, run = self._engine, self._engine.run
+        engine = self._engine
+        run = self._engine.run
         if frames < 0:
             raise CommandError(f"wait FRAMES: expected 0 or more, got {frames}")
         is_script = call.client is not None and call.client.is_headless

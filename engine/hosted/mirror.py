@@ -62,14 +62,16 @@ class CvarMirror:
     def _variable(self, tunable: Tunable) -> Variable:
         name = tunable["name"]
         value = tunable["value"]
-        file, line = tunable["file"], tunable["line"]
+        file = tunable["file"]
+        line = tunable["line"]
         spans = tuple((span[0], span[1], span[2], span[3]) for span in tunable["literals"])  # JSON made them lists.
         self.literals[name] = Literal(file, line, tunable["digest"], spans)
         default = value if tunable["default"] is None else tunable["default"]
         self.at_start.setdefault(name, frozen(default))
         value_type = _common_type(default, value)
         if value_type is None:  # The game has put something quite different there.
-            default, value_type = value, type_of(value)
+            default = value
+            value_type = type_of(value)
         variable = Variable(
             name,
             self.written.get(name, frozen(default)),
@@ -85,7 +87,8 @@ class CvarMirror:
 
 def _common_type(default: Any, value: Any) -> ValueType | None:
     """Return a type that holds both values, if there is one. For example, `x = 0` may become 0.5."""
-    first, second = type_of(default), type_of(value)
+    first = type_of(default)
+    second = type_of(value)
     if first == second:
         return first
     if {first, second} == {Integer(), Number()}:

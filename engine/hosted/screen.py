@@ -21,7 +21,8 @@ class _Checksum:
 
     def __call__(self) -> int:
         if self._pixels is not None:  # Frames with no present share it.
-            self._value, self._pixels = zlib_ng.crc32(self._pixels), None
+            self._value = zlib_ng.crc32(self._pixels)
+            self._pixels = None
         return self._value
 
 
@@ -39,7 +40,9 @@ class HostedScreen:
 
         if self.picture is None or self.picture.pixels is None:
             raise CommandError("there is no picture, because the game has not opened a display")
-        width, height, pixels = self.picture.width, self.picture.height, self.picture.pixels
+        width = self.picture.width
+        height = self.picture.height
+        pixels = self.picture.pixels
         if step == 1:
             return width, height, Image.frombytes("RGB", (width, height), pixels, "raw", "BGRX").tobytes()
         sampled = np.frombuffer(pixels, np.uint8).reshape(height, width, 4)[::step, ::step, 2::-1]

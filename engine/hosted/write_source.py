@@ -69,7 +69,8 @@ class SourceEdits:
         for literal, value in values.items():
             path = Path(os.path.realpath(literal.file))
             if path not in edits:
-                now, known = read_bytes(path, _MAX_SOURCE_BYTES), self._files.get(path)
+                now = read_bytes(path, _MAX_SOURCE_BYTES)
+                known = self._files.get(path)
                 if known is None or literal.digest != source_digest(known.loaded):  # The game may have loaded it again.
                     known = self._files[path] = _File(now, now)
                 edits[path] = dict(known.edits)
@@ -96,7 +97,8 @@ class SourceEdits:
                 )
         except OSError as error:
             raise CommandError(f"cannot write {path}: {reason(error)}") from None
-        self._files[path].written, self._files[path].edits = rewrite.after, rewrite.edits
+        self._files[path].written = rewrite.after
+        self._files[path].edits = rewrite.edits
 
 
 def _encoding(source: bytes) -> str:
@@ -107,7 +109,8 @@ def _encoding(source: bytes) -> str:
 
 def _edited(source: bytes, edits: dict[tuple[Span, ...], Any]) -> bytes:
     """Return SOURCE with EDITS made. Bytes are spliced in, because some encodings do not round-trip."""
-    encoding, body = _encoding(source), source.removeprefix(codecs.BOM_UTF8)
+    encoding = _encoding(source)
+    body = source.removeprefix(codecs.BOM_UTF8)
     lines = body.splitlines(keepends=True)
     starts = list(itertools.accumulate(map(len, lines), initial=len(source) - len(body)))
 

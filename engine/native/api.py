@@ -182,7 +182,8 @@ class GameEngine:
 
     def _read(self, name: str) -> DataFile:
         """Read a file. A replay gets it as it was, and the sandbox does that for those that the game writes."""
-        files, replay = self._services.files, self._core.replay
+        files = self._services.files
+        replay = self._core.replay
         versions = replay.versions.data
         moment = replay.moment
         is_replayed = replay.is_applying or (replay.is_running and replay.mode != "live")

@@ -18,7 +18,8 @@ class ExitHandlers:
         """IS_OWN tells the game's source files from libraries, whose functions are left to Python."""
         self.registered: list[tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]] = []
         self._patches = Patches()
-        real_register, real_unregister = atexit.register, atexit.unregister
+        real_register = atexit.register
+        real_unregister = atexit.unregister
 
         def register(function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
             if not (callable(function) and is_own(sys._getframe(1).f_code.co_filename)):

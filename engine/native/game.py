@@ -106,7 +106,8 @@ class NativeGame(GameLibrary):
         self.is_unrepeatable = self._environment.sandbox.end_frame()
 
     def begin_reload(self) -> None:
-        decls, replay = self._services.decls, self._engine.replay
+        decls = self._services.decls
+        replay = self._engine.replay
         if replay.versions.is_on_trial and decls.start_over():
             replay.changed_code["reloaded"] = "", ""
         decls.edition = FIRST_EDITION

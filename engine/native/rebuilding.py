@@ -150,7 +150,8 @@ def _reduce_base(value: Any, base: Any) -> tuple[Any, tuple[Any, ...], Any, Any]
     make, arguments, *rest = _reduce_in_c(value, base)
     state = rest[0] if rest else None
     if make is kind:
-        make, arguments = _construct, (base, kind, arguments)
+        make = _construct
+        arguments = (base, kind, arguments)
     elif not any(argument is kind for argument in arguments):
         raise pickle.PicklingError(f"a copy of a {kind.__name__} would be a plain {base.__name__}")
     # A dict only repeats the attributes, which are copied anyway.

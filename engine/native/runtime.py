@@ -56,7 +56,8 @@ class NativeRuntime:
             step.detail = f"the drop-down console, and {counted(len(guis), 'gui')} for menus and the HUD"
 
     def start_scene(self, step: Step, opens_menu: bool) -> None:
-        engine, scenes = self._engine, self.scenes
+        engine = self._engine
+        scenes = self.scenes
         assert scenes is not None
         if not engine.replay.is_foreign:
             engine.journal.note("setup", "menu", opens_menu)

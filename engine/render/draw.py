@@ -22,7 +22,9 @@ ColorLike = str | Sequence[float]
 QUAD = np.dtype(
     [("centre", "f4", 2), ("size", "f4", 2), ("uv", "f4", 4), ("angle", "f4"), ("shape", "f4"), ("color", "u1", 4)]
 )
-SOLID, TEXTURED, DISC = 0, 1, 2
+SOLID = 0
+TEXTURED = 1
+DISC = 2
 LARGEST_TEXT = 256
 LONGEST_TEXT = 10_000
 

@@ -5,7 +5,9 @@ from functools import lru_cache
 
 from ..core.cvars.variable import CvarFlag, CvarGroup
 
-OWN_SIZE, CUSTOM_SIZE, SAFE_MODE = -2, -1, 3
+OWN_SIZE = -2
+CUSTOM_SIZE = -1
+SAFE_MODE = 3
 MODES = (
     (320, 240),
     (400, 300),

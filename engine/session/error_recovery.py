@@ -36,7 +36,8 @@ class ErrorRecovery(Service):
 
     def report(self, message: str, is_logged: bool = False) -> None:
         """Recover from the error MESSAGE, or stop the engine if that is not safe."""
-        engine, now_ms = self._engine, self._engine.time.real_ms()
+        engine = self._engine
+        now_ms = self._engine.time.real_ms()
         self._chain = self._chain + 1 if now_ms - self._last_ms < _CHAIN_GAP_MS else 1
         self._last_ms = now_ms
         engine.note_failure()

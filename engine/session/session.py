@@ -35,7 +35,8 @@ class Session:
         self._settings = settings
         self._home = settings.home or home_folder()
         self.parts = parts = Subsystems(engine, settings, game_folder(self._home, settings.spec))
-        self.graphics, self.target = parts.graphics, parts.target
+        self.graphics = parts.graphics
+        self.target = parts.target
         self._boot_arguments = BootArguments(engine, settings.boot_sets, settings.command_names)
         self._recording = settings.recording
         parts.history.is_inspected = lambda: not settings.standalone or settings.headless or self._is_inspected
@@ -73,7 +74,8 @@ class Session:
                 Subsystem("scene", self._start_scene, per_run=True),
             ]
         )
-        engine.boot.on_starting, engine.boot.on_finished = self._announce, self._boot_finished
+        engine.boot.on_starting = self._announce
+        engine.boot.on_finished = self._boot_finished
         engine.advance_boot(until="game")
 
     @property
@@ -142,7 +144,8 @@ class Session:
         self.server = Server(self.engine, self.target, self._home, self._settings.listen)
         step.cleanup.callback(self.server.close)
         self.engine.features.add(services=[self.server])
-        step.detail, step.live_facts = f"listening on 127.0.0.1:{self.server.port}", self.server.facts
+        step.detail = f"listening on 127.0.0.1:{self.server.port}"
+        step.live_facts = self.server.facts
         self.engine.log.write("notice", f"Listening. To inspect the game, run: framescope attach {self.server.port}")
 
     def _start_files(self, step: Step) -> None:
@@ -179,7 +182,8 @@ class Session:
         self.parts.history.start(step, settings.record_to, keeps_crash_files)
 
     def _start_config(self, step: Step) -> None:
-        parts, line = self.parts, self._boot_arguments
+        parts = self.parts
+        line = self._boot_arguments
         parts.configs.start(step, self._settings.spec, self._settings.home, line.is_safe, line.apply_again)
         line.apply()
         if line.opens_a_tool:
@@ -188,7 +192,8 @@ class Session:
             parts.cvars.dedicated.assign(1)
         if self.is_dedicated:
             parts.sound.disabled.assign(True)
-            self.graphics.forbidden_because, parts.tools.can_open = "the game is dedicated", False
+            self.graphics.forbidden_because = "the game is dedicated"
+            parts.tools.can_open = False
         step.facts["from the command line"] = str(len(self._settings.boot_sets))
 
     def _start_game(self, step: Step) -> Job[None]:

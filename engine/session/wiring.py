@@ -34,7 +34,9 @@ class Subsystems:
     """One engine's features. Their services take their turns in the order of installation."""
 
     def __init__(self, engine: Engine, settings: Settings, save_folder: Path) -> None:
-        spec, start_folder, standalone = settings.spec, settings.start_folder, settings.standalone
+        spec = settings.spec
+        start_folder = settings.start_folder
+        standalone = settings.standalone
         self.cvars = EngineCvars(engine)
         engine.features.add(cvars=[self.cvars])
         hang_seconds = self.cvars.hang_seconds

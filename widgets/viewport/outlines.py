@@ -98,7 +98,8 @@ def _arrow(tail: Any, tip: Any, head: float) -> Any:
 
 def _strokes(lines: Any, width: float, color: tuple[int, ...]) -> Any:
     """Return each line as two triangles, because core GL has no wide lines."""
-    starts, ends = lines[:, 0], lines[:, 1]
+    starts = lines[:, 0]
+    ends = lines[:, 1]
     along = (ends - starts) / np.maximum(1e-6, np.linalg.norm(ends - starts, axis=1, keepdims=True)) * width / 2
     side = along[:, ::-1] * (-1, 1)
     starts = starts - along

@@ -182,7 +182,8 @@ class CommandBuffer:
 
         Return the last one's result and text. The texts of the others are logged.
         """
-        result, text = None, ""
+        result = None
+        text = ""
         for count, statement in enumerate(statements, 1):
             if self.closed or (call.client is not None and call.client.has_quit):
                 break
@@ -193,7 +194,8 @@ class CommandBuffer:
             try:
                 result, text = yield from self.execute(statement, call)
             except (CommandError, FatalError) as error:
-                result, text = None, ""
+                result = None
+                text = ""
                 on_error(call, error)
             if count % _STATEMENTS_PER_SLICE == 0:
                 self.serial += 1
@@ -231,7 +233,8 @@ class CommandBuffer:
 
     def _serve(self, request: _Request) -> Job[Reply]:
         errors: dict[str, None] = {}
-        result, text = None, ""
+        result = None
+        text = ""
 
         def record_error(call: Call, error: Exception) -> None:
             if len(errors) < _MAX_ERRORS_IN_A_REPLY:

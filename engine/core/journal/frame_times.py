@@ -72,7 +72,8 @@ class FrameTimes:
 
     def dt_under(self, frame: int, wait_ms: int | None, forced_dt_ms: int) -> int:
         """Return how long FRAME lasts if the game now asks for WAIT_MS."""
-        cap, recorded_ms = self._caps[frame - 1], self.recorded_ms(frame)
+        cap = self._caps[frame - 1]
+        recorded_ms = self.recorded_ms(frame)
         if cap == UNKNOWN_CAP:  # No frame is shorter than its cap, so only a longer one is known to be new.
             is_changed = wait_ms is not None and wait_ms > recorded_ms
         else:

@@ -113,7 +113,8 @@ class Journal:
 
     def record_cap(self, cap: str) -> None:
         """Note the frame cap of the frame whose input is recorded next."""
-        caps, key = self.tables["caps"], str(len(self) + 1)
+        caps = self.tables["caps"]
+        key = str(len(self) + 1)
         if not caps or caps.get(key, self.times.last_cap) != cap:
             self.note("caps", key, cap)
 
@@ -230,8 +231,10 @@ class Journal:
         return self.times.time_ms(frame)
 
     def input_of(self, frame: int) -> FrameInput:
-        dt_ms, time_ms = self.times.dt_ms(frame), self.times.time_ms(frame)
-        events, mouse_over = self.events.get(frame, ()), bool(self._mouse_over[frame - 1])
+        dt_ms = self.times.dt_ms(frame)
+        time_ms = self.times.time_ms(frame)
+        events = self.events.get(frame, ())
+        mouse_over = bool(self._mouse_over[frame - 1])
         return FrameInput(frame, dt_ms, time_ms, events, mouse_over, self._fps[frame - 1])
 
     def last_events(self, count: int, until: int | None = None) -> list[tuple[int, int, Event]]:

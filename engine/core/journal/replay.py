@@ -123,7 +123,8 @@ class Replay:
 
     def next_dt_ms(self, wait_ms: int | None, forced_dt_ms: int) -> int:
         """Return how long the next recorded frame lasts, given that the game now asks for WAIT_MS."""
-        frame, times = self.frame + 1, self.journal.times
+        frame = self.frame + 1
+        times = self.journal.times
         is_repeat = frame <= len(self.journal.hashes)
         if is_repeat and not (self.changed_code and times.has_cap(frame)):
             return times.dt_ms(frame)
@@ -131,7 +132,8 @@ class Replay:
 
     def retime_next(self, wait_ms: int | None, forced_dt_ms: int) -> FrameInput:
         """Give the next recorded frame the length that fits the game's frame cap, and return its input."""
-        frame, journal = self.frame + 1, self.journal
+        frame = self.frame + 1
+        journal = self.journal
         if frame <= len(journal.hashes) and not self.changed_code and self.divergence is None:
             journal.times.learn_cap(frame, wait_ms)
         journal.retime(frame, self.next_dt_ms(wait_ms, forced_dt_ms))

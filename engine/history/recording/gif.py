@@ -23,7 +23,8 @@ class Gif:
             return
         else:
             self._encode(self._waiting, at_ms - self._shown_at_ms)
-        self._waiting, self._shown_at_ms = image.resize(self._size), at_ms
+        self._waiting = image.resize(self._size)
+        self._shown_at_ms = at_ms
 
     def finish(self) -> bytes:
         """Return the whole file."""

@@ -82,7 +82,9 @@ def read_recording(path: Path, only_its_start: bool = False) -> Journal:
         raise CommandError(f"{path} is not a Framescope recording")
     if int(found[1]) > FORMAT_VERSION:
         raise CommandError(f"{path} is from a newer Framescope (format {found[1]}; this one reads {FORMAT_VERSION})")
-    journal, checksum, kind = None, 0, ""
+    journal = None
+    checksum = 0
+    kind = ""
     for number, line in enumerate(lines[:1] if only_its_start else lines, 2):
         if not (line := line.strip()):
             continue

@@ -18,7 +18,8 @@ from ...systems.storage.file_io import keep_newest, make_private_folder, write_a
 from ...systems.storage.run_store import RunStore
 
 _LARGEST_INSIDE = 1 << 20
-_MAX_STORED, _MAX_BYTES_STORED = 50, 1 << 30
+_MAX_STORED = 50
+_MAX_BYTES_STORED = 1 << 30
 _INERT_TEXT = re.compile(rb"[\w\s.,:;=+\-/#\[\]{}<>|!?'\"]*")  # Without brackets, neither Python nor pickle can call.
 _HASH = re.compile(r"#[0-9a-f]{64}")
 
@@ -59,7 +60,8 @@ class OriginalFiles:
 
     def from_recording(self, notes: dict[str, str]) -> tuple[dict[str, str], list[str]]:
         """Give the run's ledger a recording's files. Return their notes by full path, and those that are missing."""
-        by_path, missing = {}, []
+        by_path = {}
+        missing = []
         for name, note in notes.items():
             root, _, rest = name.partition("/")
             path = os.path.abspath(os.path.join(self._roots[root], rest) if root in self._roots else name)

@@ -12,7 +12,9 @@ from ...render.draw import LARGEST_TEXT, LONGEST_TEXT, Draw
 from ..api import GameEngine
 from .guis import Gui, Item, Label
 
-MAIN, PAUSE, HUD = "main", "pause", "hud"
+MAIN = "main"
+PAUSE = "pause"
+HUD = "hud"
 
 _MAX_DEPTH = 16
 _NAME = re.compile(r"\$(\w+)")

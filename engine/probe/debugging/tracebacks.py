@@ -63,7 +63,8 @@ def locals_of(frame: FrameType) -> list[tuple[str, str]]:
 
     At a module's top level, only the names that its code uses are listed, as `import *` brings in hundreds more.
     """
-    variables, code = dict(frame.f_locals), frame.f_code
+    variables = dict(frame.f_locals)
+    code = frame.f_code
     names = code.co_names if frame.f_locals is frame.f_globals else variables
     shown = [name for name in names if name in variables and not str(name).startswith("__")]
     return [(str(name), short_text(variables[name])) for name in shown if not is_code(variables[name])][:_MAX_LOCALS]

@@ -36,7 +36,8 @@ class InputArrival:
         if not self._has_read:
             self._outer_ms = self._gap_ms
         elif self._gap_ms > self._longest_ms:
-            self._longest_ms, self._longest_site = self._gap_ms, self._gap_site
+            self._longest_ms = self._gap_ms
+            self._longest_site = self._gap_site
         self._has_read = True
         self._gap_ms = 0
 

@@ -80,7 +80,8 @@ class Entry:
             note_launch(self._launch(Path(file), module))
 
     def _launch(self, file: Path, module: str) -> Launch:
-        function, arguments = self._request["function"], tuple(self._request["arguments"])
+        function = self._request["function"]
+        arguments = tuple(self._request["arguments"])
         return Launch(self._cwd, file, module.removesuffix(".__main__"), function, arguments)
 
     def _run_as_main(self, filename: str, name: str, spec: ModuleSpec | None, names_runner: bool = False) -> None:

@@ -172,7 +172,8 @@ class Lockstep:
 
     def _take_charge(self) -> None:
         """Make this thread the game's loop, if the main thread only waits for it or the loop's thread has ended."""
-        this, main = threading.current_thread(), threading.main_thread()
+        this = threading.current_thread()
+        main = threading.main_thread()
         if this is main:
             is_ours = not self.game_thread.is_alive()
         else:
@@ -213,7 +214,8 @@ class Lockstep:
             own.setdefault("real", monotonic())
         else:
             passed_ms = int((monotonic() - own["real"]) * 1000)
-            own["ms"], own["real"] = own["ms"] + min(passed_ms, _MAX_UNSEEN_MS), own["real"] + passed_ms / 1000
+            own["ms"] = own["ms"] + min(passed_ms, _MAX_UNSEEN_MS)
+            own["real"] = own["real"] + passed_ms / 1000
         return int(own["ms"])
 
     def _read_ends_frame(self) -> bool:

@@ -55,7 +55,8 @@ def surely_presents_after(site: Site) -> bool:
 
 
 def _loops_round(code_id: int, position: int) -> list[tuple[int, int, tuple[int, ...]]]:
-    code, line = code_of(code_id), position // COLUMNS
+    code = code_of(code_id)
+    line = position // COLUMNS
     return [loop for loop in _while_loops(code.co_filename) if code.co_firstlineno <= loop[0] <= line <= loop[1]]
 
 

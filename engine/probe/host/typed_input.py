@@ -53,7 +53,8 @@ class TypedInput(io.RawIOBase):
         if not self._unread:
             self._unread = self._next_line().encode("utf-8", "surrogateescape")
         size = min(len(buffer), len(self._unread))
-        buffer[:size], self._unread = self._unread[:size], self._unread[size:]
+        buffer[:size] = self._unread[:size]
+        self._unread = self._unread[size:]
         return size
 
     def _next_line(self) -> str:

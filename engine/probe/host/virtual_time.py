@@ -117,7 +117,9 @@ def _hook_asyncio(module: Any, lockstep: Lockstep) -> None:
 
     def __init__(loop: Any, *arguments: Any, **named: Any) -> None:
         real_init(loop, *arguments, **named)
-        selector, real_select, real_time = loop._selector, loop._selector.select, loop.time
+        selector = loop._selector
+        real_select = loop._selector.select
+        real_time = loop.time
 
         def select(timeout: float | None = None) -> Any:
             if not timeout or not lockstep.may_end_frame:

@@ -37,7 +37,8 @@ def chains_at(code: CodeType, line: int | None) -> list[Chain]:
     chains: list[Chain] = []
     is_open = False  # whether an attribute would extend the last chain
     for instruction_line, instruction in instructions[indices[0] : indices[-1] + 1]:
-        name, value = instruction.opname, instruction.argval
+        name = instruction.opname
+        value = instruction.argval
         if not 0 <= (instruction_line or 0) - (line or 0) < 10 or name == "LOAD_FAST_AND_CLEAR":
             continue
         if name.startswith(_LOADS):
@@ -73,7 +74,8 @@ def _assignments(code: CodeType) -> list[tuple[int, set[str]]]:
     lines: dict[int, set[str]] = {}
     loaded = ""
     for line, instruction in _instructions(code):
-        name, value = instruction.opname, instruction.argval
+        name = instruction.opname
+        value = instruction.argval
         names = value if type(value) is tuple else (value,)
         if name.startswith(_STORES):
             lines.setdefault(line or 0, set()).update(names[: name.count("STORE")])
@@ -90,7 +92,8 @@ def loop_variables(frame: FrameType) -> list[list[str]]:
     for _, start, _ in sorted(loop for loop in enclosing_loops(frame) if loop[2]):
         loops.append([])
         for _, instruction in _instructions(frame.f_code):
-            name, value = instruction.opname, instruction.argval
+            name = instruction.opname
+            value = instruction.argval
             if instruction.offset < start or name.startswith(("FOR_ITER", "UNPACK", "EXTENDED")):
                 continue
             if not name.startswith("STORE"):

@@ -339,6 +339,7 @@ def _is_at(rect: Sequence[float], place: Box) -> bool:
     x, y, width, height = rect
     if (place.width or place.height) and max(abs(width - place.width), abs(height - place.height)) > max(place[2:]):
         return False
-    across, down = x - place.x, y - place.y
+    across = x - place.x
+    down = y - place.y
     centres = across + (width - place.width) / 2, down + (height - place.height) / 2
     return min(max(abs(across), abs(down)), max(map(abs, centres))) <= _NEAR

@@ -29,7 +29,9 @@ def _register_value_type(kind: type, text: Callable[[Any], str]) -> None:
 
 def _register_datetime(module: Any) -> None:
     """Register dates and times. Their text omits the time zone, which may be the game's own code."""
-    date, time, datetime = module.date, module.time, module.datetime
+    date = module.date
+    time = module.time
+    datetime = module.datetime
     _register_value_type(date, date.isoformat)
     _register_value_type(datetime, lambda value: f"{date.isoformat(value)} {datetime.time(value)}")
     _register_value_type(time, lambda value: str(datetime.combine(date.min, value).time()))

@@ -133,7 +133,8 @@ class Picker:
             return ancestors is None or adapter_of(found.value).shape == "group" or found.steps in ancestors
 
         for found in walk(scope, budget, _may_be_a_coordinate, may_enter):
-            value, parent = found.value, found.parent
+            value = found.value
+            parent = found.parent
             if chooses_camera and is_camera_name(found):
                 cameras.append(found)
             if parent is not None and id(parent.value) in owners and (is_scalar(value) or _is_position_field(found)):

@@ -99,7 +99,8 @@ class Alarm:
             if 0 < self._previous[1] < now:
                 self.stop()
             elif now >= self._resting_until:
-                began, self._is_postponed = thread_time(), False
+                began = thread_time()
+                self._is_postponed = False
                 self._on_ring(frame)
                 if not self._is_postponed:
                     self._resting_until = perf_counter() + _REST * (thread_time() - began)

@@ -30,7 +30,9 @@ class _Node:
     """The calls of one function from one place in the tree."""
 
     def __init__(self, parent: int, key: tuple[str, str, int], kind: CallKind, index: int) -> None:
-        self.parent, self.key, self.index = parent, key, index
+        self.parent = parent
+        self.key = key
+        self.index = index
         self.kind = kind
         self.children: dict[Any, _Node] = {}
         self.offsets: set[int] = set()  # in its caller's bytecode; not for a function or a zone
@@ -46,7 +48,9 @@ class _HookCall:
     """A call into our code that is under way. It counts as one call, of the function that it stands in for."""
 
     def __init__(self, frame: FrameType, node: _Node | None, waited_before: float) -> None:
-        self.frame, self.node, self.waited_before = frame, node, waited_before
+        self.frame = frame
+        self.node = node
+        self.waited_before = waited_before
         self.real_name = node.key[0].rpartition(".")[2] if node is not None else ""
         self.real_frame: FrameType | None = None  # while the function that it wraps is running
         self.is_real_a_builtin = False
@@ -55,7 +59,9 @@ class _HookCall:
 
     def begin_real_call(self, frame: FrameType, is_builtin: bool) -> None:
         """Only the last counts: a hook may first call the same function for its own ends, as to copy a file."""
-        self.real_frame, self.is_real_a_builtin, self.real_seconds = frame, is_builtin, 0.0
+        self.real_frame = frame
+        self.is_real_a_builtin = is_builtin
+        self.real_seconds = 0.0
 
 
 class CallCounter:
@@ -116,7 +122,8 @@ class CallCounter:
 
     def _measure_overhead(self) -> float:
         """How long the stretch between two events is when the game does nothing in it."""
-        nothing, tries = eval(compile("lambda: None", "<nothing>", "eval")), []
+        nothing = eval(compile("lambda: None", "<nothing>", "eval"))
+        tries = []
         for _ in range(5):
             self._reset()
             sys.setprofile(self._on_event)
@@ -179,7 +186,8 @@ class CallCounter:
         self._top = node
 
     def _enter(self, frame: FrameType) -> None:
-        code, caller = frame.f_code, frame.f_back
+        code = frame.f_code
+        caller = frame.f_back
         self._depth += 1
         node = self._top.children.get(id(code)) or self._add(id(code), function_key(code), "function")
         self._push(node, frame, caller.f_lasti if caller is not None else 0)
@@ -191,7 +199,8 @@ class CallCounter:
             self._top = opened.pop()[0]
         if not opened or opened[-1][1] is not frame:
             return
-        top, is_long = self._top, seconds > _LONG_SECONDS
+        top = self._top
+        is_long = seconds > _LONG_SECONDS
         if (is_long or self._long_tail) and _is_straight(frame.f_code, self._resumed_at, frame.f_lasti):
             self._long_tail += seconds if is_long else 0.0
             top.long_tails += self._long_tail
@@ -204,7 +213,8 @@ class CallCounter:
             self._hook = self._outer_hooks.pop()[0]
 
     def _enter_hook(self, frame: FrameType) -> None:
-        node, offset = None, frame.f_back.f_lasti if frame.f_back is not None else 0
+        node = None
+        offset = frame.f_back.f_lasti if frame.f_back is not None else 0
         if name := self._names.of(frame):
             kind: CallKind = "hook" if is_hook(frame.f_code.co_filename) else "api"
             node = self._top.children.get(name) or self._add(name, (name, "", 0), kind)
@@ -243,7 +253,8 @@ class CallCounter:
             node.waited += self._meter.waited_seconds - hook.waited_before
             self._top, _, self._resumed_at = self._open.pop()
             return
-        zones, innermost = self._meter.zones, self._open[-1][1]
+        zones = self._meter.zones
+        innermost = self._open[-1][1]
         if hook.frame.f_code.co_name == "__enter__" and zones and zones[-1][1] is hook.frame.f_back:
             name = zones[-1][0]
             self._push(self._top.children.get(name) or self._add(name, (name, "", 0), "zone"), zones[-1], 0)

@@ -207,7 +207,8 @@ class Meter:
         if not self.is_on or self._collecting_since or len(self._samples) >= _MAX_SAMPLES:
             return
         earlier, self._at_sample = self._at_sample, usage()
-        now, lost = self._at_sample.real, self._at_sample.lost_since(earlier)
+        now = self._at_sample.real
+        lost = self._at_sample.lost_since(earlier)
         self._lost += lost
         stack = self._stack(interrupted(frame))
         if self._samples_drawing and not self._interval:

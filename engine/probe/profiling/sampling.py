@@ -15,7 +15,8 @@ from .tree import COLLECTOR, DEEPEST
 from .usage import Usage, usage
 
 _REST = 3  # The game runs for at least this many times what a sample took, which in a deep stack is long.
-_SOONEST_SECONDS, _LATEST_SECONDS = 2e-5, 0.05
+_SOONEST_SECONDS = 2e-5
+_LATEST_SECONDS = 0.05
 
 
 class StackSampler:
@@ -44,7 +45,8 @@ class StackSampler:
             self._thread = threading.Thread(target=self._watch, daemon=True)
             sys.setswitchinterval(interval / 4)
             self._thread.start()
-        self._last, self._is_on = usage(), True
+        self._last = usage()
+        self._is_on = True
         if self._thread is None:
             meter.alarm.postpone(interval - self._uncounted, interval)
 

@@ -21,8 +21,11 @@ class Node:
     __slots__ = ("calls", "children", "file", "line", "lines", "name", "seconds")
 
     def __init__(self, name: str, file: str = "", line: int = 0) -> None:
-        self.name, self.file, self.line = name, file, line
-        self.seconds, self.calls = 0.0, 0
+        self.name = name
+        self.file = file
+        self.line = line
+        self.seconds = 0.0
+        self.calls = 0
         self.children: dict[Any, Node] = {}
         self.lines: dict[int, float] = {}  # how long it was seen at each
 

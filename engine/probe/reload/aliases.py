@@ -62,7 +62,8 @@ def _variables(modules: list[OwnModule], stack: list[FrameType]) -> list[tuple[A
 
 def _clear_locals_copy(frame: FrameType) -> None:
     """Empty the copy of its locals that FRAME stores before Python 3.13, which would keep objects alive."""
-    code, variables = frame.f_code, frame.f_locals
+    code = frame.f_code
+    variables = frame.f_locals
     if type(variables) is dict and frame.f_trace is None:
         for name in code.co_varnames + code.co_cellvars + code.co_freevars:
             variables.pop(name, None)

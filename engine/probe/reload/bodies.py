@@ -233,7 +233,8 @@ class Body:
             self._note(statement.line, _RAN_ONCE)
 
     def _update_class(self, old: Statement, statement: Statement) -> None:
-        old_node, new_node = old.node, statement.node
+        old_node = old.node
+        new_node = statement.node
         inside = self._namespace.inside(new_node.name)
         is_outdated = self._report.is_outdated(
             self._namespace, *new_node.bases, *new_node.keywords, *decorators_of(new_node)

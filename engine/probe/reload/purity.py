@@ -105,7 +105,8 @@ def is_same(first: Any, second: Any, depth: int = _MAX_DEPTH) -> bool:
         return False
     if kind is FunctionType:  # Each evaluation makes a new lambda.
         return bool(first.__name__ == second.__name__ == "<lambda>")
-    items, others = _items(first), _items(second)
+    items = _items(first)
+    others = _items(second)
     if items is None or others is None or len(items) != len(others) or not depth:
         return False
     return all(is_same(item, other, depth - 1) for item, other in zip(items, others, strict=True))

@@ -173,7 +173,8 @@ class CodeSwap:
         The `__class__` cell that `super()` needs can be added or dropped.
         """
         assert new.code is not None
-        old_names, new_names = function.__code__.co_freevars, new.code.co_freevars
+        old_names = function.__code__.co_freevars
+        new_names = new.code.co_freevars
         if old_names == new_names:
             return function.__closure__
         if {*old_names} ^ {*new_names} != {"__class__"}:

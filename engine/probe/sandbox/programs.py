@@ -163,7 +163,8 @@ class Programs:
                 self._files.write_contents(reply.value)
 
     def _watch_popen(self, popen: Any, patches: Patches) -> None:
-        real_execute, real_init = popen._execute_child, popen.__init__
+        real_execute = popen._execute_child
+        real_init = popen.__init__
 
         def _execute_child(process: Any, command: Any, *arguments: Any) -> None:
             if not self._is_for_game():

@@ -98,7 +98,8 @@ def _detach(connection: Any, sqlite: Any) -> Callable[[], None] | None:
         uncommitted = connection._framescope_uncommitted if connection.in_transaction else ()
         settings = {name: getattr(connection, name) for name in ("row_factory", "text_factory", "isolation_level")}
         plain.rollback(connection)
-        connection.row_factory, connection.text_factory = None, str
+        connection.row_factory = None
+        connection.text_factory = str
         tables = plain.execute(
             connection, "select type, name, sql from sqlite_temp_master where sql not null"
         ).fetchall()

@@ -16,7 +16,8 @@ _QUERIES = ("getpeercert", "cipher", "version", "selected_alpn_protocol", "compr
 
 def watch_tls(ssl: Any, table: SocketTable, context: Context, patches: Patches) -> None:
     """Hook the SSL module's contexts, so that the game's TLS sockets get a recording session."""
-    real_wrap_socket, real_wrap_bio = ssl.SSLContext._wrap_socket, ssl.SSLContext._wrap_bio
+    real_wrap_socket = ssl.SSLContext._wrap_socket
+    real_wrap_bio = ssl.SSLContext._wrap_bio
 
     def _wrap_socket(self: Any, sock: Any, *arguments: Any, **keywords: Any) -> Any:
         session = real_wrap_socket(self, sock, *arguments, **keywords)

@@ -17,7 +17,8 @@ def watch_worker_sockets(context: Context, scratch: str, patches: Patches) -> No
     """Keep the folder of those sockets out of the overlay, where a socket could not be bound."""
 
     def watch_util(util: Any) -> None:
-        real_get_temp_dir, real_finalize = util.get_temp_dir, util.Finalize.__call__
+        real_get_temp_dir = util.get_temp_dir
+        real_finalize = util.Finalize.__call__
 
         def get_temp_dir() -> str:
             if not context.is_watching:

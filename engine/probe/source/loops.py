@@ -17,7 +17,8 @@ def enclosing_loops(frame: FrameType) -> list[tuple[int, int, bool]]:
 def _loops(code: CodeType) -> list[tuple[int, int, bool]]:
     """Each backward jump: its length, its target, and whether that begins a `for`."""
     instructions = list(dis.get_instructions(code))
-    for_starts, start = set(), 0
+    for_starts = set()
+    start = 0
     for previous, instruction in pairwise(instructions):
         start = start if previous.opname == "EXTENDED_ARG" else instruction.offset
         if instruction.opname == "FOR_ITER":

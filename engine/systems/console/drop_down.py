@@ -76,7 +76,8 @@ class DropDown:
 
     def press(self, key: str, text: str) -> None:
         """Handle a press of KEY, which types TEXT."""
-        before, after = self._before, self._after
+        before = self._before
+        after = self._after
         match key:
             case "escape":
                 self.is_open = False
@@ -90,11 +91,13 @@ class DropDown:
             case "left":
                 before, after = before[:-1], before[-1:] + after
             case "right":
-                before, after = before + after[:1], after[1:]
+                before = before + after[:1]
+                after = after[1:]
             case "home":
                 before, after = "", before + after
             case "end":
-                before, after = before + after, ""
+                before = before + after
+                after = ""
             case "up" | "down":
                 self._recalled = min(max(self._recalled + (1 if key == "up" else -1), 0), len(self._history))
                 before = self._history[-self._recalled] if self._recalled else ""
@@ -107,7 +110,8 @@ class DropDown:
                 self._engine.log.clear()
             case _ if text.isprintable() and len(before) + len(after) < _MAX_LINE_LENGTH:
                 before += text
-        self._before, self._after = before, after
+        self._before = before
+        self._after = after
 
     def scroll(self, lines: int) -> None:
         """Scroll LINES back in the log, or forward if that is negative."""

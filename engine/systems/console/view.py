@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-COLUMNS, ROWS = 78, 14
+COLUMNS = 78
+ROWS = 14
 
 
 @dataclass(frozen=True)

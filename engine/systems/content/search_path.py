@@ -52,7 +52,8 @@ class SearchPath:
     @property
     def save_folder(self) -> Path:
         """The folder that files are written to."""
-        root, name = self._root_paths()[0], self._game_folders()[0].lower()
+        root = self._root_paths()[0]
+        name = self._game_folders()[0].lower()
         return root / next((entry for entry in _entries(root) if entry.lower() == name), name)
 
     def start(self, step: Step) -> None:

@@ -82,7 +82,8 @@ class InputCommands:
         if button is not None and action is None:
             raise CommandError(f"say whether the {button} button goes down or up")
         width, height = engine.game.size if engine.game is not None else (0, 0)
-        column, row = _clamp(x, width), _clamp(y, height)
+        column = _clamp(x, width)
+        row = _clamp(y, height)
         is_from_viewport = call.source is Source.VIEWPORT
         if not is_from_viewport:
             engine.mouse_over = True

@@ -82,7 +82,8 @@ class Mixer:
         with self._lock:
             for voice in self.voices:
                 if voice.name == name:
-                    voice.samples, voice.gain = samples, voice.gain * gain_ratio
+                    voice.samples = samples
+                    voice.gain = voice.gain * gain_ratio
                     voice.position %= len(samples)
 
     def reset(self) -> None:

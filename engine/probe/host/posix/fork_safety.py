@@ -79,7 +79,8 @@ class Forks:
                 if os.waitpid(child, os.WNOHANG)[0] == 0:
                     continue
             self._children.discard(child)
-        state, asyncio = random.getstate(), sys.modules.get("asyncio")
+        state = random.getstate()
+        asyncio = sys.modules.get("asyncio")
         loop = asyncio._get_running_loop() if asyncio is not None and hasattr(asyncio, "_get_running_loop") else None
         self.is_forking = True
         try:

@@ -11,7 +11,9 @@ from collections.abc import Callable, Iterator
 from ...frame_report import SharedPicture
 from ..pixels import PixelWriter, extent
 
-_MADV_WIPEONFORK, _MADV_KEEPONFORK, _MADV_POPULATE_WRITE = 18, 19, 23
+_MADV_WIPEONFORK = 18
+_MADV_KEEPONFORK = 19
+_MADV_POPULATE_WRITE = 23
 
 
 class ForkPixelWriter(PixelWriter):

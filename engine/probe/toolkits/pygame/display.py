@@ -127,7 +127,9 @@ class Display:
     def set_mode(
         self, size: Any = (0, 0), flags: int = 0, depth: int = 0, display: int = 0, vsync: int = 0
     ) -> pygame.Surface:
-        flags, depth, vsync = c_int(flags), c_int(depth), c_int(vsync)
+        flags = c_int(flags)
+        depth = c_int(depth)
+        vsync = c_int(vsync)
         c_int(display)  # Only its type is checked: the dummy driver has one display, but a real one may have more.
         previous = pygame.display.get_surface()
         was_visible = previous is not None and not self._flags & pygame.HIDDEN

@@ -250,7 +250,8 @@ def _disguise(stand_in: type, real: type, real_instance: Callable[[Any], Any]) -
             continue
         if hasattr(real, name):
             method = checked(method, real_method(name))
-            method.__doc__, method.__qualname__ = getattr(real, name).__doc__, f"{real.__name__}.{name}"
+            method.__doc__ = getattr(real, name).__doc__
+            method.__qualname__ = f"{real.__name__}.{name}"
             setattr(stand_in, name, method)
         else:
             delattr(stand_in, name)

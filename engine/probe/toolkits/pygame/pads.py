@@ -101,7 +101,8 @@ class Pads:
 
     def translate(self, event: dict[str, Any]) -> list[Event]:
         """Apply one of the engine's gamepad events, and return the pygame events for it."""
-        kind, number = event["kind"], event["pad"]
+        kind = event["kind"]
+        number = event["pad"]
         if kind == "padremoved":
             return [Event(pygame.JOYDEVICEREMOVED, instance_id=number)] if self.connected.pop(number, None) else []
         events = []

@@ -59,7 +59,8 @@ class Timing:
         return self._sleep(milliseconds)
 
     def set_timer(self, event: int | Event, millis: int, loops: int = 0) -> None:
-        interval_ms, count = c_int(millis), c_int(loops)
+        interval_ms = c_int(millis)
+        count = c_int(loops)
         self._sdl_set_timer(event, 0)  # It checks EVENT, and starts nothing.
         if interval_ms > 0:
             self.start()

@@ -138,7 +138,8 @@ class PygameScreen:
         alike = []
         for across, down in _PROBED:
             x, y = int(across * width), int(down * height)
-            color, place = Surface.get_at(image, (x, y)), (int(box.x) + x, int(box.y) + y)
+            color = Surface.get_at(image, (x, y))
+            place = (int(box.x) + x, int(box.y) + y)
             is_solid = color.a == 255 and (key is None or tuple(color)[:3] != tuple(key)[:3])
             if is_solid and 0 <= place[0] < self.size[0] and 0 <= place[1] < self.size[1]:
                 alike.append(tuple(self._surface.get_at(place))[:3] == tuple(color)[:3])

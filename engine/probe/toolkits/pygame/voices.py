@@ -104,7 +104,8 @@ class Voices:
         """Return the id of SOUND's source. Its samples are sent to the engine unless it has them as they are now."""
         checksum, source = self._sent.get(id(sound), (None, 0))
         if source not in self._owners or self._owners[source]() is not sound:
-            checksum, source = None, 0
+            checksum = None
+            source = 0
         with memoryview(sound) as view:
             if checksum is not None and (view.nbytes > _MAX_CHECKED_BYTES or zlib.crc32(view) == checksum):
                 return source

@@ -173,7 +173,8 @@ class Describer:
         others = {key: value for key, value in named.items() if key not in ("surf", "dest")}
         self._store.target(target)
         result = real(font, *given, **named)
-        (x, y), (width, height) = point_of(passed["dest"]), result.size
+        (x, y) = point_of(passed["dest"])
+        (width, height) = result.size
         margin = 2 * max(result.size) if font.origin else 0  # DEST is then on the baseline.
         sheet = Surface((width + 2 * margin, height + 2 * margin), SRCALPHA)
         self._store.texts[id(sheet)] = sheet  # Kept alive, as the store knows an image by its id.
@@ -196,13 +197,18 @@ class Describer:
         if not area.w or not area.h:
             return Description(call, drawn=source)
         self._put(call, made, area, store.copy(made, area))
-        across, down, turn = width / area.w, height / area.h, 0.0
+        across = width / area.w
+        down = height / area.h
+        turn = 0.0
         if name == "flip":
             across, down = (-1 if passed.get(flag) else 1 for flag in ("flip_x", "flip_y"))
         elif name in ("rotate", "rotozoom"):
             across = down = 1 / (passed.get("scale", 1) or 1)
             turn = math.radians(passed["angle"])
-        a, b, d, e = across * math.cos(turn), -across * math.sin(turn), down * math.sin(turn), down * math.cos(turn)
+        a = across * math.cos(turn)
+        b = -across * math.sin(turn)
+        d = down * math.sin(turn)
+        e = down * math.cos(turn)
         left, top = Surface.get_abs_offset(source)
         x, y = call["rect"][0] + area.w / 2, call["rect"][1] + area.h / 2
         if drawn_on is not None and width and height:

@@ -192,7 +192,8 @@ class DrawCapture:
         return Meta("PixelArray", (real,), {})
 
     def _hook_presents(self) -> None:
-        present, rectangles = display.Display.present, display._rectangles
+        present = display.Display.present
+        rectangles = display._rectangles
 
         def present_whole(owner: display.Display, surface: Surface) -> None:
             self._screen = surface

@@ -42,7 +42,9 @@ def whole(surface: Surface) -> Rect:
 
 def format_of(surface: Surface) -> str:
     """Describe SURFACE's pixel format for the user."""
-    masks, alpha, key = Surface.get_masks(surface), Surface.get_alpha(surface), Surface.get_colorkey(surface)
+    masks = Surface.get_masks(surface)
+    alpha = Surface.get_alpha(surface)
+    key = Surface.get_colorkey(surface)
     order = "".join(name for mask, name in sorted(zip((m & 0xFFFFFFFF for m in masks), "RGBA", strict=True)) if mask)
     notes = [f"{Surface.get_bitsize(surface)}-bit {order or 'palette'}"]
     if key is not None:
@@ -90,7 +92,8 @@ class Store:
 
     def store_base(self, root: Surface) -> int | None:
         """Store ROOT's pixels before the frame changes them, unless it is too large. Return their blob."""
-        area, known = whole(root), _identity(root)
+        area = whole(root)
+        known = _identity(root)
         if known not in self._bases and area.w * area.h <= _MAX_BASE_PIXELS:
             self._bases[known] = self.blob(rgba_of(root, area))
         return self._bases.get(known)
@@ -124,7 +127,9 @@ class Store:
 
     def image(self, surface: Surface, area: Rect) -> int:
         """Store that part of SURFACE as a blit would use it at present."""
-        alpha, color, bits = Surface.get_alpha(surface), Surface.get_colorkey(surface), Surface.get_bitsize(surface)
+        alpha = Surface.get_alpha(surface)
+        color = Surface.get_colorkey(surface)
+        bits = Surface.get_bitsize(surface)
         key = None if color is None else tuple(color)[:3]
         if alpha == 255 and has_alpha(surface) and is_encoded(surface):  # SDL then ignores the key.
             key = None
