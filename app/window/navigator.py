@@ -53,6 +53,11 @@ class Navigator(QObject):
         console = cast("ConsolePanel", self._docks.by_name["console"].panel)
         console.field.setText(text)
 
+    def find_in_source(self) -> None:
+        """Go to the Source panel, and open its find bar."""
+        self.go_to("source")
+        cast("SourcePanel", self._docks.by_name["source"].panel).find_bar.open()
+
     def show_profiler(self) -> None:
         """Bring the Profiler forward. If it was hidden, switch to the layout that has room for it."""
         profiler = self._docks.by_name["profiler"]

@@ -234,6 +234,10 @@ class GameLibrary(ABC):
     def sources(self) -> list[str]:
         """Return the paths of its own source files that it has imported."""
 
+    def frame_entry_point(self) -> tuple[str, int] | None:
+        """Return the file and line of the function that the engine calls for each frame, if the game has one."""
+        return None
+
     @abstractmethod
     def thumbnail(self, step: int) -> tuple[int, int, bytes]:
         """Like `read_pixels`, with only every STEPth row and column."""

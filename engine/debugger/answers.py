@@ -18,6 +18,7 @@ from .debugger import MAX_NODES, Debugger
 from .hot_reload import MAX_SOURCE_BYTES
 from .queries import (
     BreakpointView,
+    CurrentLineQuery,
     DescribeQuery,
     ObjectPage,
     ObjectRow,
@@ -90,6 +91,12 @@ class DebuggerAnswers:
         game = yield from self._game()
         entries = yield from game.answer_to({"kind": "stack"}, holds=False)
         return tuple(StackEntry(**entry) for entry in entries)
+
+    @answers(CurrentLineQuery)
+    def current_line(self, query: CurrentLineQuery) -> Job[tuple[str, int] | None]:
+        game = yield from self._game()
+        entries = yield from self.stack(StackQuery())
+        return (entries[-1].file, entries[-1].line) if entries else game.frame_entry_point()
 
     @answers(SourceFilesQuery)
     def source_files(self, query: SourceFilesQuery) -> tuple[str, ...]:

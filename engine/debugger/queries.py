@@ -82,6 +82,11 @@ class StackQuery(Query[tuple[StackEntry, ...]]):
 
 
 @dataclass(frozen=True)
+class CurrentLineQuery(Query[tuple[str, int] | None]):
+    """Get the file and line at which the game stands. If none of its code is running, get where a frame begins."""
+
+
+@dataclass(frozen=True)
 class SourceFilesQuery(Query[tuple[str, ...]]):
     """List the game's own files that it has imported."""
 

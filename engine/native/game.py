@@ -184,6 +184,12 @@ class NativeGame(GameLibrary):
     def sources(self) -> list[str]:
         return [str(vars(module).get("__file__")) for module in self._modules.own.values()]
 
+    def frame_entry_point(self) -> tuple[str, int] | None:
+        code = getattr(type(self._game).frame, "__code__", None)
+        if code is None or code.co_filename not in self.sources():
+            return None
+        return code.co_filename, self._modules.codebase.current_line(code, code.co_firstlineno)
+
     def thumbnail(self, step: int) -> tuple[int, int, bytes]:
         width, height, pixels = self.read_pixels()
         few = np.frombuffer(pixels, np.uint8).reshape(height, width, 3)[::step, ::step]

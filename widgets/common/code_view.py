@@ -24,6 +24,8 @@ from .theme import DARK, Theme, colored, fixed_font
 
 _BREAKPOINT_DIAMETER = 9
 _MAX_LEXED_LINES = 20_000
+_LINE_ALPHA = 60
+_RANGE_ALPHA = 80
 
 _Spans = list[tuple[int, int, Any]]  # For each token of a line: its column, its length and its Pygments type.
 
@@ -81,6 +83,7 @@ class CodeView(QPlainTextEdit):
     """
 
     gutter_clicked = Signal(int)
+    text_replaced = Signal()
 
     def __init__(self, lexer_type: type[Lexer] = PythonLexer) -> None:
         super().__init__(readOnly=True, undoRedoEnabled=False)
@@ -94,6 +97,8 @@ class CodeView(QPlainTextEdit):
         self._spans: list[_Spans] = []
         self._highlighted: set[int] = set()
         self._tone = "accent"
+        self._tints: dict[str, tuple[list[QTextCursor], str]] = {}  # by layer: its ranges and its tone
+        self._revealed_position = 0  # the vertical scroll position that `reveal` last left
         self._lexer = lexer_type()
         self.setFont(fixed_font())
         self.setTabStopDistance(4 * self.fontMetrics().horizontalAdvance(" "))
@@ -113,10 +118,12 @@ class CodeView(QPlainTextEdit):
         self._unlexed = _spans_by_line(text, self._lexer)
         self._spans = []
         self._highlighted = set()
+        self._tints = {}
         self.setPlainText(text)
         self.verticalScrollBar().setValue(scrolled if keep_position else 0)
         self._place_gutter()
         self.mark(self.marked if keep_position else 0, self._tone, scroll_to_it=False)
+        self.text_replaced.emit()
 
     def hide_gutter(self) -> None:
         """Show no line numbers, as for a diff."""
@@ -133,21 +140,25 @@ class CodeView(QPlainTextEdit):
         """Tint LINE in the theme's colour TONE, and scroll to it if SCROLL_TO_IT. A LINE of 0 removes the mark."""
         self.marked = line
         self._tone = tone
-        block = self.document().findBlockByNumber(line - self.first_line)
-        marked = QTextEdit.ExtraSelection()
-        tint = QColor(getattr(self.theme, tone))
-        tint.setAlpha(60)
-        marked.cursor = QTextCursor(block)
-        marked.format.setBackground(tint)
-        marked.format.setProperty(QTextFormat.Property.FullWidthSelection, True)
-        self.setExtraSelections([marked] if block.isValid() else [])
+        self._apply_tints()
+        block = self._marked_block()
         if scroll_to_it and block.isValid():
-            visible = [visible_block for visible_block, _ in self.visible_blocks()]
-            is_well_in_view = block in visible[2:-3]
-            self.setTextCursor(marked.cursor)
-            if not is_well_in_view:
-                self.centerCursor()
+            self.reveal(QTextCursor(block))
         self._highlight_visible_lines()
+
+    def tint(self, layer: str, ranges: list[QTextCursor], tone: str) -> None:
+        """Tint RANGES in the theme's colour TONE, in place of those that LAYER had. A new text clears every layer."""
+        self._tints[layer] = ranges, tone
+        self._apply_tints()
+
+    def reveal(self, cursor: QTextCursor) -> None:
+        """Make CURSOR the text cursor, and centre its line unless that is well in view."""
+        visible = [block for block, _ in self.visible_blocks()]
+        is_well_in_view = cursor.block() in visible[2:-3]
+        self.setTextCursor(cursor)
+        if not is_well_in_view:
+            self.centerCursor()
+        self._revealed_position = self.verticalScrollBar().value()
 
     def visible_blocks(self) -> Iterator[tuple[QTextBlock, QRectF]]:
         """Yield each visible line's block, with its rectangle."""
@@ -160,10 +171,31 @@ class CodeView(QPlainTextEdit):
             block = block.next()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        has_user_scrolled = self.verticalScrollBar().value() != self._revealed_position
         super().resizeEvent(event)
         self._place_gutter()
-        if self.marked and self.marked == self.current_line:
-            self.mark(self.marked, self._tone)
+        if self.marked and self.marked == self.current_line and not has_user_scrolled:
+            self.reveal(self.textCursor())
+
+    def _marked_block(self) -> QTextBlock:
+        return self.document().findBlockByNumber(self.marked - self.first_line)
+
+    def _apply_tints(self) -> None:
+        selections = []
+        if (block := self._marked_block()).isValid():
+            selections.append(self._tinted(QTextCursor(block), self._tone, _LINE_ALPHA))
+            selections[0].format.setProperty(QTextFormat.Property.FullWidthSelection, True)
+        for ranges, tone in self._tints.values():
+            selections += [self._tinted(cursor, tone, _RANGE_ALPHA) for cursor in ranges]
+        self.setExtraSelections(selections)
+
+    def _tinted(self, cursor: QTextCursor, tone: str, alpha: int) -> QTextEdit.ExtraSelection:
+        color = QColor(getattr(self.theme, tone))
+        color.setAlpha(alpha)
+        selection = QTextEdit.ExtraSelection()
+        selection.cursor = cursor
+        selection.format.setBackground(color)
+        return selection
 
     def _place_gutter(self) -> None:
         if not self._has_gutter:

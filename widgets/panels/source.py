@@ -4,11 +4,13 @@ import os
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QSplitter, QTreeWidgetItem
 from shiboken6 import isValid
 
 from framescope.engine.debugger.queries import (
     BreakpointView,
+    CurrentLineQuery,
     SourceFilesQuery,
     SourceQuery,
     SourceView,
@@ -21,6 +23,7 @@ from framescope.engine.target.protocol import Notice, Reply, Source, StackEntry,
 from ..common.code_view import CodeView
 from ..common.controls import label, restyle, row, stack, tool_button, tooltip, tree
 from ..common.external_editor import open_in_editor
+from ..common.find_bar import FindBar
 from ..common.panel import Panel
 from ..common.query_client import QueryClient
 from ..common.theme import Theme
@@ -36,7 +39,7 @@ _HINT = "Click beside a line to set a breakpoint."
 
 
 class SourcePanel(Panel):
-    """Shows one of the game's files, and follows the game when it stops at a line."""
+    """Shows one of the game's files. It opens at the current line, and follows the game when it stops at one."""
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
@@ -51,6 +54,8 @@ class SourcePanel(Panel):
         self._notice: Notice | None = None
         self._problem = ""
         self._is_outdated = False
+        self._wants_current_line = True  # from when the panel opens until some line is shown
+        self._current_line_client = QueryClient(self, target, self._current_line_arrived)
         self._files_client = QueryClient(self, target, self._files_arrived)
         self._source_client = QueryClient(self, target, self._source_arrived, self._source_failed)
         self._watches_client = QueryClient(self, target, self._breakpoints_arrived)
@@ -71,6 +76,9 @@ class SourcePanel(Panel):
         self.code = CodeView()
         self.code.gutter.setCursor(Qt.CursorShape.PointingHandCursor)
         self.code.gutter_clicked.connect(self._toggle_breakpoint)
+        self.find_bar = FindBar(self.code)
+        self.find_button = tool_button("search", "Find in this file (Ctrl+F)")
+        self.find_button.clicked.connect(self.find_bar.open)
         self.stack = tree("Stack", indentation=0)
         self.stack.itemClicked.connect(self._stack_entry_selected)
         self.stack.itemActivated.connect(self._stack_entry_selected)
@@ -87,11 +95,13 @@ class SourcePanel(Panel):
             for part in parts:
                 splitter.addWidget(part)
             splitter.setSizes(sizes)
-        heading = row(*self.buttons.values(), self.chooser, self.edit, margins=(4, 3, 4, 1), spacing=2)
+        heading = row(
+            *self.buttons.values(), self.chooser, self.find_button, self.edit, margins=(4, 3, 4, 1), spacing=2
+        )
         heading.setStretch(len(self.buttons), 1)
         foot = row(self.note, self.reload, margins=(8, 0, 4, 1))
         foot.setStretch(0, 1)
-        stack(self, heading, foot, body, grows=body)
+        stack(self, heading, foot, self.find_bar, body, grows=body)
         self.setFocusProxy(self.code)
 
     def set_theme(self, theme: Theme) -> None:
@@ -117,14 +127,21 @@ class SourcePanel(Panel):
         self._notice = status.notice
         # While the game runs, little here changes.
         revision = (status.frame // 60, status.notice) if status.state == "running" else status.revision
+        if self._wants_current_line:
+            self._current_line_client.poll(CurrentLineQuery())
         self._files_client.ask(SourceFilesQuery(), revision)
         self._watches_client.ask(WatchesQuery(), status.revision)
         self._ask_for_source(revision)
         self.variables.refresh(status)
         self._show_note()
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():  # It was closed, and the window was not just minimised.
+            self._wants_current_line = True
+
     def show_line(self, file: str, line: int, tone: str = "accent") -> None:
         """Open FILE and mark LINE in the theme's colour TONE."""
+        self._wants_current_line = False
         if file == self.file and self._stamp:
             self.code.mark(line, tone)
         else:
@@ -142,6 +159,11 @@ class SourcePanel(Panel):
         if self.file:
             self._source_client.ask(SourceQuery(self.file, self._stamp), (revision, self._breakpoints))
 
+    def _current_line_arrived(self, place: tuple[str, int] | None) -> None:
+        if self._wants_current_line and place is not None:
+            self.show_line(*place, "bad" if self._status.failure else "warning" if self._status.stop else "accent")
+        self._wants_current_line = False
+
     def _files_arrived(self, files: tuple[str, ...]) -> None:
         if files != self._files:
             self._files = files
@@ -153,7 +175,8 @@ class SourcePanel(Panel):
                 self._open(next((file for file in files if not file.endswith("__init__.py")), files[0]))
 
     def _source_arrived(self, source: SourceView) -> None:
-        if source.text is not None:
+        # The text comes twice if it was asked for again before the first answer.
+        if source.text is not None and source.stamp != self._stamp:
             self.code.show_text(source.text, keep_position=bool(self._stamp))
             self._stamp = source.stamp
             if self._pending_mark is not None:
@@ -200,6 +223,7 @@ class SourcePanel(Panel):
         self.show_line(entry.file, entry.line, "warning" if entry is self._stack_entries[-1] else "accent")
 
     def _file_selected(self, index: int) -> None:
+        self._wants_current_line = False
         self._open(self._files[index])
 
     def _toggle_breakpoint(self, line: int) -> None:

@@ -26,7 +26,7 @@ _MAX_CHIPS = 6
 _MIN_WIDTH_FOR_GAME_SIZE = 600
 _CONTROL = Qt.KeyboardModifier.ControlModifier
 # The shortcuts of the History, Debug and Panels menus, which the window takes unless the game is running.
-_CONTROL_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in "123456R"]
+_CONTROL_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in "123456FR"]
 _ALT_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in ("Left", "Home", "End", *"LBITN")]
 
 

@@ -26,6 +26,7 @@ GAMES = {
 def samples(game_file):
     """Return one query of each kind. A new kind of query must be added here."""
     return [
+        debugger.CurrentLineQuery(),
         debugger.DescribeQuery("bag", 32),
         debugger.PlotsQuery(0, 10, 5),
         debugger.RowsQuery((debugger.TreeNode(""), debugger.TreeNode("bag")), ("bag['a']",)),
