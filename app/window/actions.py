@@ -154,9 +154,9 @@ ACTIONS = (
                enabled=_has_past),
     ActionSpec("quit", "File", "Quit", lambda window: window.close(), "Ctrl+Q", starts_section=True),
 
-    ActionSpec("undo", "Edit", "Undo Cvar Change", _command("undo"), "Ctrl+Z", "undo",
+    ActionSpec("undo", "Edit", "Undo Change", _command("undo"), "Ctrl+Z", "undo",
                enabled=lambda status: status.can_undo, auto_repeats=True),
-    ActionSpec("redo", "Edit", "Redo Cvar Change", _command("redo"), "Ctrl+Shift+Z", "redo",
+    ActionSpec("redo", "Edit", "Redo Change", _command("redo"), "Ctrl+Shift+Z", "redo",
                enabled=lambda status: status.can_redo, auto_repeats=True),
     ActionSpec("flip", "Edit", "Switch Between the Last Two Presets", _command("flipPresets"), "Ctrl+B",
                enabled=lambda status: len(status.presets) == 2),

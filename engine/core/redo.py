@@ -14,7 +14,9 @@ def redo(edit: Edit, game: GameLibrary, replay: Replay, log: Log) -> None:
     frame = replay.frame
 
     def check(answer: Answer[Any]) -> None:
+        replay.redo_errors.pop((frame, edit.name), None)
         if "error" in answer and not answer.get("is_unanswered"):
+            replay.redo_errors[frame, edit.name] = answer["error"]
             log.warning(f"the {edit.kind} at frame {frame} could not be done again: {answer['error']}")
 
     if edit.kind == "poke":

@@ -1,4 +1,4 @@
-"""The commands that look at a game's objects, pick one, and change one."""
+"""The commands that look at a game's objects, and pick one."""
 
 import re
 from typing import Any
@@ -6,12 +6,9 @@ from typing import Any
 from ..core.commands.registry import Expression, command
 from ..core.engine import Engine
 from ..core.errors import CommandError
-from ..core.game import Answer
-from ..core.jobs import Job, Yield
-from ..core.journal.journal import Edit
+from ..core.jobs import Job
 from ..probe.frame_request import NodeRequest
-from ..probe.objects.paths import MAX_PATH_LENGTH, PathError, parse_path, spelt
-from ..probe.objects.poking import MAX_LITERAL_LENGTH
+from ..probe.objects.paths import PathError, parse_path
 from ..probe.objects.type_adapters import PathStep
 from ..probe.questions import TreeRow
 from .debugger import MAX_NODES, Debugger
@@ -35,27 +32,16 @@ def _node(path: str) -> NodeRequest:
     return (items[1], int(items[2]), int(items[3])) if items else (path, 0, None)
 
 
-def _steps_of(path: str) -> list[PathStep]:
+def steps_of(path: str) -> list[PathStep]:
+    """Parse PATH, or raise `CommandError`."""
     try:
         return parse_path(path)
     except PathError as error:
         raise CommandError(str(error)) from None
 
 
-def _path_and_literal(text: str) -> tuple[list[PathStep], str]:
-    """Split the argument of `poke`. Each gap is tried, because a path may have spaces between brackets."""
-    for gap in re.finditer(r"\s*=\s*|\s+", text[: MAX_PATH_LENGTH + 1]):
-        if literal := text[gap.end() :].strip():
-            try:
-                return parse_path(text[: gap.start()]), literal
-            except PathError:
-                continue
-    _steps_of(text.split(maxsplit=1)[0] if text.strip() else "")
-    raise CommandError("VALUE is missing; usage: poke PATH VALUE")
-
-
 class ObjectCommands:
-    """The commands that list, find, select and poke objects."""
+    """The commands that list, find and select objects."""
 
     def __init__(self, engine: Engine, debugger: Debugger) -> None:
         self._engine = engine
@@ -100,7 +86,7 @@ class ObjectCommands:
     def select(self, path: Expression = "") -> Job[None]:
         """Outline the object at PATH, at every frame. Alone: select nothing."""
         if path:
-            _steps_of(path)
+            steps_of(path)
         yield from self._select(path)
 
     def _select(self, path: str) -> Job[None]:
@@ -109,28 +95,3 @@ class ObjectCommands:
         self._selection.select(PathHistory(path, engine.frame, edits_done, is_at_line=engine.stop is not None))
         if engine.stop is not None:  # The probe must find the object before the frame goes on.
             yield from self._sampler.sample_and_wait()
-
-    @command("poke")
-    def poke(self, path_value: Expression) -> Job[None]:
-        """Write a literal into a variable, attribute or item, as in `poke player.rect.x 40`. It is journalled."""
-        engine = self._engine
-        answers: list[Answer[None]] = []
-        steps, literal = _path_and_literal(path_value)
-        if len(literal) > MAX_LITERAL_LENGTH:
-            raise CommandError(f"a VALUE has at most {MAX_LITERAL_LENGTH:,} characters")
-        engine.require_no_failure()
-        path = ""
-        for step in steps:
-            path = spelt(path, step)
-        edit = Edit("poke", path, {"steps": steps, "literal": literal})
-
-        def take(answer: Answer[None]) -> None:
-            if "value" in answer:
-                engine.record_edit(edit)
-            answers.append(answer)
-
-        engine.require_game().ask({"kind": "poke", "steps": steps, "literal": literal}, take, holds=True)
-        while not answers:
-            yield Yield.WAITING
-        if "error" in answers[0]:
-            raise CommandError(f"{path}: {answers[0]['error']}")

@@ -76,6 +76,20 @@ class DescribeQuery(Query[ObjectRow]):
     side: int
 
 
+class PokeView(NamedTuple):
+    """A poke in the history."""
+
+    frame: int  # the one that it follows
+    path: str
+    value: str  # as it was typed
+    error: str  # why the last replay could not apply it
+
+
+@dataclass(frozen=True)
+class PokesQuery(Query[tuple[PokeView, ...]]):
+    """List the pokes in the history."""
+
+
 @dataclass(frozen=True)
 class StackQuery(Query[tuple[StackEntry, ...]]):
     """List the game's call stack, outermost first."""

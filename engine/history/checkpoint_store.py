@@ -38,6 +38,10 @@ class CheckpointEntry:
     is_weighed: bool = False
     is_pinned: bool = False  # It follows a frame that cannot be replayed, so it is dropped last.
 
+    def is_valid_for(self, journal: Journal) -> bool:
+        """Whether it can still be restored, and has had no edit that JOURNAL lacks."""
+        return journal.edits.get(self.frame, ())[: len(self.edits)] == self.edits and not self.checkpoint.is_lost
+
 
 class CheckpointStore:
     """The checkpoints of one game, in the order of their frames."""
@@ -79,8 +83,7 @@ class CheckpointStore:
         """Return the last checkpoint up to FRAME. Any that is lost, or has edits that JOURNAL lacks, is dropped."""
         candidates = self.entries[: bisect.bisect_right(self.entries, frame, key=_frame_of)]
         for entry in reversed(candidates):
-            journalled_edits = journal.edits.get(entry.frame, ())[: len(entry.edits)]
-            if journalled_edits != entry.edits or entry.checkpoint.is_lost:
+            if not entry.is_valid_for(journal):
                 self.drop(entry)
             elif not must_be_exact or entry.checkpoint.is_exact:
                 return entry

@@ -64,7 +64,7 @@ class HistoryCommands:
 
     @command("loop", interrupts=True)
     def loop(self, first: int | None = None, last: int | None = None) -> Job[None]:
-        """Play from frame FIRST to LAST (or the cursor) over and over. A `set` then applies at FIRST. Alone: stop."""
+        """Play from frame FIRST to LAST (or the cursor) over and over. `set` and `poke` apply at FIRST. Alone: stop."""
         engine = self._engine
         if first is None:
             engine.replay.loop = None

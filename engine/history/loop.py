@@ -1,4 +1,4 @@
-"""Plays a range of frames over and over. A cvar that is set meanwhile is set at the range's start."""
+"""Plays a range of frames over and over. A `set` or a `poke` meanwhile applies at the range's start."""
 
 from collections.abc import Callable
 

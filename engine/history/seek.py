@@ -424,7 +424,7 @@ class Seeker(Service):
         suspended = self._suspended
         if suspended is None:
             return None
-        if suspended.entry.checkpoint.is_lost or replay.changed_code:
+        if not suspended.entry.is_valid_for(replay.journal) or replay.changed_code:
             self._drop_suspended()
             return None
         is_usable = suspended.entry.frame == frame and replay.loop is None and self._is_heading_for_cursor()

@@ -72,7 +72,7 @@ class Subsystems:
 
         self.history = install_history(engine, spec, self.store, hang_seconds, start_folder, save_folder)
         self.history.loop.is_sliding = config.undo.is_sliding
-        self.debugger = install_debugger(engine, self.history, hang_seconds, start_folder)
+        self.debugger = install_debugger(engine, self.history, hang_seconds, start_folder, config.undo)
         install_profiler(engine, self.history, self.graphics, start_folder)
         install_draws(engine, self.history, self.debugger)
         self.tools = install_target(engine, self.history, services, completer, start_folder)

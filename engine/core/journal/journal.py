@@ -152,6 +152,14 @@ class Journal:
         self.edits[after_frame] = (*earlier, edit)
         self._emit("edit", after_frame, *edit)
 
+    def replace_edits(self, after_frame: int, edits: tuple[Edit, ...]) -> None:
+        """Make EDITS the only edits that follow AFTER_FRAME."""
+        if edits:
+            self.edits[after_frame] = edits
+        else:
+            self.edits.pop(after_frame, None)
+        self._emit("edits", after_frame, [list(edit) for edit in edits])
+
     def record_ending(self, ending: Ending) -> None:
         self.ending = ending
         self._emit("ending", *ending)

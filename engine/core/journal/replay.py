@@ -58,6 +58,7 @@ class Replay:
         self.versions = CodeVersions()
         self.evaluated: set[int] = set()  # the frames at which an `eval` may have changed the game
         self.watched: dict[str, None] = {}  # the same for watches and conditions, by their text
+        self.redo_errors: dict[tuple[int, str], str] = {}  # why a replay could not apply an edit, by frame and name
         self.loop: tuple[int, int] | None = None
         self.is_running = False  # the game's code, for a frame or to load
         self.is_loading = False
@@ -248,6 +249,17 @@ class Replay:
             self.forget(frame, edit.name if edit.kind in NAMED_EDITS and not edit.by_game else "")
             self.mode = "recompute"
         self.journal.record_edit(frame, edit)
+
+    def replace_edits(self, edits: dict[int, tuple[Edit, ...]]) -> None:
+        """Replace the edits that follow each frame in EDITS. If the game has passed one, it must then be restored."""
+        self.flush_hash()
+        first = min(edits)
+        if self.divergence is not None and self.divergence.frame <= first:
+            self.accept_divergence()
+        for frame, replacements in edits.items():
+            self.journal.replace_edits(frame, replacements)
+        self.redo_errors = {key: error for key, error in self.redo_errors.items() if key[0] < first}
+        self.forget(first)
 
     def record_start(self, name: str, value: object) -> None:
         """Journal that the cvar NAME has appeared, and that an override has given it VALUE."""

@@ -51,6 +51,7 @@ _ROWS: dict[str, Any] = {
     "frame": tuple[_Count, _Count, bool, Annotated[list[_Event], Meta(max_length=2 * CAPACITY)]],
     "hash": tuple[_Count, _Ms],
     "edit": tuple[_Count, EditKind, str, Any, bool],
+    "edits": tuple[_Count, list[tuple[EditKind, str, Any, bool]]],
     "note": tuple[Table, str, Any],
     "seen": tuple[_Count, str, str],
     "forget": tuple[_Count, str],
@@ -128,7 +129,7 @@ def _add_row(journal: Journal | None, kind: str, given: list[Any]) -> Journal:
     if journal is None:
         return Journal(*fields)
     is_past_the_end = kind == "hash" and len(journal.hashes) >= len(journal)
-    if is_past_the_end or (kind in ("edit", "forget", "cut") and fields[0] > len(journal)):
+    if is_past_the_end or (kind in ("edit", "edits", "forget", "cut") and fields[0] > len(journal)):
         raise ValueError("it is about a frame that is not there")
     match kind:
         case "frame":
@@ -137,6 +138,8 @@ def _add_row(journal: Journal | None, kind: str, given: list[Any]) -> Journal:
             journal.record_hash(*fields)
         case "edit":
             journal.record_edit(fields[0], _checked(Edit(*fields[1:])))
+        case "edits":
+            journal.replace_edits(fields[0], tuple(_checked(Edit(*edit)) for edit in fields[1]))
         case "note":
             table, key, value = fields
             key = str(abs(int(key))) if table in BY_FRAME else key

@@ -130,14 +130,18 @@ class CvarCommands:
 
     @command("undo")
     def undo(self, call: Call) -> Job[str]:
-        """Take back the last change to a cvar."""
+        """Take back the last change to a cvar, or the last `poke` or `unpoke`."""
         change = self._undo.undo()
+        if not isinstance(change, Change):
+            return (yield from change.undo())
         return (yield from self._restore(call, change.name, change.before))
 
     @command("redo")
     def redo(self, call: Call) -> Job[str]:
         """Make again the change that `undo` took back."""
         change = self._undo.redo()
+        if not isinstance(change, Change):
+            return (yield from change.redo())
         return (yield from self._restore(call, change.name, change.after))
 
     def _set_at_boot(self, call: Call, name: str, text: str) -> Job[Any]:

@@ -1,9 +1,11 @@
-"""The undo and redo stacks for changes to cvars."""
+"""The undo and redo stacks for changes to cvars, and for pokes."""
 
 from collections import deque
 from dataclasses import dataclass
+from typing import Protocol
 
 from ...core.errors import CommandError
+from ...core.jobs import Job
 
 MAX_DEPTH = 1000
 
@@ -18,38 +20,78 @@ class Change:
     is_sliding: bool  # A slider is still held, so the next change to this cvar merges into this one.
 
 
+class HistoryChange(Protocol):
+    """A change to the history, such as a poke. It lapses when a restart or a new future drops its place."""
+
+    def can_undo(self) -> bool: ...
+
+    def can_redo(self) -> bool: ...
+
+    def undo(self) -> Job[str]:
+        """Take the change back, and return a sentence on how things now stand."""
+
+    def redo(self) -> Job[str]:
+        """Make the change again, and return a sentence on how things now stand."""
+
+
 class UndoStack:
-    """Remembers changes to cvars. It does not apply them: the caller does."""
+    """Remembers changes. It does not apply them: the caller does."""
 
     def __init__(self) -> None:
-        self.undoable: deque[Change] = deque(maxlen=MAX_DEPTH)
-        self.redoable: list[Change] = []
+        self.undoable: deque[Change | HistoryChange] = deque(maxlen=MAX_DEPTH)
+        self.redoable: list[Change | HistoryChange] = []
+
+    @property
+    def last(self) -> Change | HistoryChange | None:
+        return self.undoable[-1] if self.undoable else None
+
+    def can_undo(self) -> bool:
+        return any(map(_can_undo, reversed(self.undoable)))
+
+    def can_redo(self) -> bool:
+        return any(map(_can_redo, reversed(self.redoable)))
 
     def is_sliding(self) -> bool:
         """Return whether the last change left a slider held."""
-        return bool(self.undoable) and self.undoable[-1].is_sliding
+        return isinstance(self.last, Change) and self.last.is_sliding
 
     def record(self, change: Change) -> None:
-        """Add CHANGE, merged with the slide that it continues. One that changes nothing is dropped."""
-        if self.is_sliding() and self.undoable[-1].name == change.name:
-            change.before = self.undoable.pop().before
+        """Add a cvar's CHANGE, merged with the slide that it continues. One that changes nothing is dropped."""
+        last = self.last
+        if isinstance(last, Change) and last.is_sliding and last.name == change.name:
+            change.before = last.before
+            self.undoable.pop()
         if change.before != change.after:
-            self.undoable.append(change)
-            self.redoable.clear()
+            self.push(change)
 
-    def undo(self) -> Change:
-        """Move the last change to the redo stack, and return it."""
-        if not self.undoable:
+    def push(self, change: Change | HistoryChange) -> None:
+        self.undoable.append(change)
+        self.redoable.clear()
+
+    def undo(self) -> Change | HistoryChange:
+        """Move the last change that has not lapsed to the redo stack, and return it."""
+        if not self.can_undo():
             raise CommandError("there is nothing to undo")
-        change = self.undoable.pop()
-        change.is_sliding = False
+        while not _can_undo(change := self.undoable.pop()):
+            pass
+        if isinstance(change, Change):
+            change.is_sliding = False
         self.redoable.append(change)
         return change
 
-    def redo(self) -> Change:
-        """Move the last undone change back to the undo stack, and return it."""
-        if not self.redoable:
+    def redo(self) -> Change | HistoryChange:
+        """Move the last undone change that has not lapsed back to the undo stack, and return it."""
+        if not self.can_redo():
             raise CommandError("there is nothing to redo")
-        change = self.redoable.pop()
+        while not _can_redo(change := self.redoable.pop()):
+            pass
         self.undoable.append(change)
         return change
+
+
+def _can_undo(change: Change | HistoryChange) -> bool:
+    return isinstance(change, Change) or change.can_undo()
+
+
+def _can_redo(change: Change | HistoryChange) -> bool:
+    return isinstance(change, Change) or change.can_redo()

@@ -29,6 +29,7 @@ def samples(game_file):
         debugger.CurrentLineQuery(),
         debugger.DescribeQuery("bag", 32),
         debugger.PlotsQuery(0, 10, 5),
+        debugger.PokesQuery(),
         debugger.RowsQuery((debugger.TreeNode(""), debugger.TreeNode("bag")), ("bag['a']",)),
         debugger.SearchQuery("bag"),
         debugger.SourceFilesQuery(),

@@ -254,3 +254,15 @@ def test_next_spike_opens_the_profiler_on_its_flame_graph_which_leads_to_the_sou
     app.wait(lambda: "traced" in panel.captions[0].text())
     app.click(panel.buttons["series"])
     app.wait(lambda: "memory MB" in panel.series.chooser.currentText() and panel.series.latest.text())
+
+
+def test_the_objects_panel_lists_a_poke_and_its_cross_removes_it(inspect):
+    app = inspect(DOT)
+    pokes = app.panel("objects").pokes
+    assert not pokes.isVisible()
+    app.ok("poke", "game.dot.x", 4)
+    app.wait(pokes.isVisible)
+    assert pokes.topLevelItem(0).text(0) == "game.dot.x = 4"
+    app.click(pokes.viewport(), pokes.visualRect(pokes.model().index(0, 2)).center())
+    app.wait(pokes.isHidden)
+    assert app.ok("eval", "game.dot.x") == 20

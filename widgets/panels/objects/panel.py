@@ -12,6 +12,7 @@ from ...common.controls import label, restyle, row, search_field, stack, tool_bu
 from ...common.panel import Panel
 from ...common.query_client import QueryClient
 from ...common.theme import Theme
+from .poke_list import PokeList
 from .tree import ObjectTree, picture_of
 
 _PREVIEW_SIDE = 96
@@ -32,6 +33,7 @@ class ObjectsPanel(Panel):
         self._preview_client = QueryClient(self, target, self._show_preview)
         self.search = search_field("Search by name, type or text")
         self.tree = ObjectTree(target, marks_changes=True)
+        self.pokes = PokeList(target, self.tree.run)
         self.preview = label()
         self.note = label(_HINT, "dim")
         self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -53,6 +55,7 @@ class ObjectsPanel(Panel):
             self,
             row(self.search),
             self.tree,
+            self.pokes,
             row(*self.buttons.values(), None, margins=(4, 2, 4, 0)),
             about,
             grows=self.tree,
@@ -70,6 +73,8 @@ class ObjectsPanel(Panel):
         super().set_theme(theme)
         self.tree.theme = theme
         self.tree.repaint_rows()
+        self.pokes.theme = theme
+        self.pokes.repaint_rows()
 
     def refresh(self, status: Status) -> None:
         self._revision = status.revision
@@ -83,6 +88,7 @@ class ObjectsPanel(Panel):
             self.tree.scrollToTop()
         self._selected = status.selected
         self.tree.refresh(status)
+        self.pokes.refresh(status)
         self._search()
         self._update_preview()
 
