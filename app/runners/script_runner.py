@@ -89,7 +89,7 @@ class ScriptRunner:
         self._commands = commands
         self._replies: dict[int, Reply] = {}
         self._reported = 0
-        statements_by_command = [plus_statements(*command, lambda _: False) for command in commands]
+        statements_by_command = [plus_statements(*command, lambda _: None) for command in commands]
         self.names = [
             statement.words[0] for statements in statements_by_command for statement in statements if statement.words
         ]
@@ -113,7 +113,7 @@ class ScriptRunner:
         if not self._is_due() or engine.boot.busy or is_busy:
             return False
         index = self._unsent.popleft()
-        statements = plus_statements(*self._commands[index], engine.commands.takes_expression)
+        statements = plus_statements(*self._commands[index], engine.commands.expression_index)
         engine.buffer.submit(statements, Source.COMMAND_LINE, partial(self._answered, index))
         return True
 

@@ -214,6 +214,7 @@ class Engine:
         game, self.game = self.game, None
         if game is not None:
             game.unload()
+        self.end_what_if()
         self.control.end_work()
         self.log.finish_streams()
         self.cvars.remove_games()
@@ -225,6 +226,16 @@ class Engine:
             self.mouse_over = point.frame > 0 and self.journal.input_of(point.frame).mouse_over
         self._runner.begin_restore(point)
         self.poll_game()
+
+    def begin_what_if(self, edits: Sequence[Edit]) -> None:
+        """Make EDITS at the cursor on a copy of the journal, so that the frames that follow leave the history alone."""
+        self._runner.begin_what_if(self.require_game(), edits)
+
+    def end_what_if(self) -> None:
+        """Go back to the history's journal, if a what-if is under way. The game must then be restored or unloaded."""
+        if self.replay.is_what_if:
+            self.replay.end_what_if()
+            self._services.end_what_if()
 
     def state_corrupted(self) -> None:
         """Have the game restored, because something that we did has left it unusable."""

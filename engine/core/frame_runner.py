@@ -1,13 +1,13 @@
 """Takes the game through one frame or one restore, and records in the journal how that ended."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..probe.frame_request import FrameRequest
 from .clock import ScaledTime
 from .game import Failure, GameLibrary, LineStop, Outcome
 from .journal.frame_times import FORCED_CAP, cap_text
-from .journal.journal import Ending, FrameInput
+from .journal.journal import Edit, Ending, FrameInput
 from .journal.replay import Divergence, InputState, Replay
 from .log import Log
 from .pacer import Pacer
@@ -32,7 +32,7 @@ class WorkDone(NamedTuple):
     outcome: Outcome
     was_frame: bool
     is_counted: bool = False  # A frame that crashed or hung is not.
-    is_original: bool = False  # True unless the frame is a repeat
+    is_original: bool = False  # True unless the frame is a repeat or a what-if's
     was_stepped: bool = False
     is_seen: bool = False  # A frame that a seek passes through is not.
     is_breakpoint: bool = False
@@ -99,6 +99,14 @@ class FrameRunner:
         self._restoring_to = point
         point.begin()
 
+    def begin_what_if(self, game: GameLibrary, edits: Sequence[Edit]) -> None:
+        """Give the game EDITS that the history lacks."""
+        replay = self._replay
+        edits_done = len(replay.journal.edits.get(replay.frame, ()))
+        replay.begin_what_if(edits)
+        self._services.begin_what_if()
+        self._redo_edits(game, edits_done)
+
     def poll(self, game: GameLibrary) -> WorkDone | None:
         """Ask the game whether its work is over, and if so record the outcome. Pass the result to `report`."""
         outcome = game.poll()
@@ -110,6 +118,8 @@ class FrameRunner:
         if outcome.state == "blocked":
             self._replay_blocked(outcome)
             return None
+        if outcome.error and self._replay.is_what_if:  # Recovering from it would change more than the game.
+            outcome = Outcome("crashed", Failure(outcome.error))
         if outcome.state != "ran" and point is not None and point.on_lost is not None:
             self.abandon_work()
             point.on_lost()
@@ -181,8 +191,8 @@ class FrameRunner:
             elif is_in_frame and state != "hung":
                 how = f"{state}: {failure.headline}".removesuffix(": ")
                 replay.diverge(Divergence(replay.frame + 1, failure=how))
-        if control.needs_seek_plan and replay.divergence is not None:
-            return  # This failure comes from a replay that diverged, and is about to be undone.
+        if replay.is_what_if or (control.needs_seek_plan and replay.divergence is not None):
+            return  # This failure comes from a what-if or a replay that diverged, and is about to be undone.
         if outcome.failure is None:
             self._log.info("The game has ended.")
         else:
@@ -220,7 +230,7 @@ class FrameRunner:
         was_restore = control.work is Phase.RESTORING
         has_run = outcome.state == "ran"
         is_counted = was_frame and (has_run or outcome.state == "ended")
-        is_original = replay.mode != "repeat"
+        is_original = replay.mode != "repeat" and not replay.is_what_if
         if is_counted:
             replay.frame_ended(outcome.digest, outcome.update_ms + outcome.render_ms + outcome.present_ms)
             for service in self._services[Service.frame_observed]:

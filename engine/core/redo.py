@@ -14,6 +14,8 @@ def redo(edit: Edit, game: GameLibrary, replay: Replay, log: Log) -> None:
     frame = replay.frame
 
     def check(answer: Answer[Any]) -> None:
+        if replay.is_what_if:
+            return
         replay.redo_errors.pop((frame, edit.name), None)
         if "error" in answer and not answer.get("is_unanswered"):
             replay.redo_errors[frame, edit.name] = answer["error"]

@@ -12,6 +12,7 @@ class Service:
     """The hooks that the engine calls. None of them may wait."""
 
     wait_ms = math.inf  # How soon it wants the next tick. This is read only if it overrides `tick_ended`.
+    follows_what_ifs = False  # If not, it is told nothing of a what-if's frames, which are not in the history.
 
     def tick_began(self) -> None:
         """Called first in every tick."""
@@ -64,6 +65,15 @@ class Service:
 Hook = Callable[..., Any]
 
 _HOOKS = [member for name, member in vars(Service).items() if callable(member) and not name.startswith("_")]
+_FRAME_HOOKS: list[Hook] = [
+    Service.between_frames,
+    Service.add_to_request,
+    Service.frame_observed,
+    Service.frame_settled,
+    Service.frame_measured,
+    Service.frame_rasterised,
+    Service.game_changed,
+]
 
 
 class Services(dict[Hook, list[Service]]):
@@ -74,9 +84,20 @@ class Services(dict[Hook, list[Service]]):
 
     def __init__(self) -> None:
         super().__init__({hook: [] for hook in _HOOKS})
+        self._outside_what_if: dict[Hook, list[Service]] = {}
 
     def add(self, *services: Service) -> None:
         for service in services:
             for hook, overriders in self.items():
                 if getattr(type(service), hook.__name__) is not hook:
                     overriders.append(service)
+
+    def begin_what_if(self) -> None:
+        """Call the hooks about frames only on the services that follow what-ifs, until `end_what_if`."""
+        for hook in _FRAME_HOOKS:
+            self._outside_what_if[hook] = self[hook]
+            self[hook] = [service for service in self[hook] if service.follows_what_ifs]
+
+    def end_what_if(self) -> None:
+        self.update(self._outside_what_if)
+        self._outside_what_if = {}

@@ -229,9 +229,7 @@ class Debugger(Service):
             is_last = engine.control.paused and not engine.control.steps_left
             request["tree"] = self._tree
             request["spare"] = _SPARE_FIELDS if is_last else 0
-        if frame <= len(engine.journal.busy_ms) and (first_ms := engine.journal.busy_ms[frame - 1]) > _SLOW_FRAME_MS:
-            # It came to an end before, so being slow again is no hang.
-            request["extra_seconds"] = request.get("extra_seconds", 0) + _MAX_REPLAY_SLOWDOWN * first_ms / 1000
+        self.allow_for_slow_frame(request)
         lines = [breakpoint for breakpoint in self.breakpoints if breakpoint.kind == "line"]
         if not is_seeking and (lines or self.step_mode):
             breaks: dict[str, list[LineBreakpoint]] = {}
@@ -239,6 +237,13 @@ class Debugger(Service):
                 breaks.setdefault(breakpoint.file, []).append((breakpoint.line, breakpoint.anchor, breakpoint.text))
             request["trace"] = {"breaks": breaks, "mode": self.step_mode}
             self.step_mode = ""
+
+    def allow_for_slow_frame(self, request: FrameRequest) -> None:
+        """Give the next frame more time if it was slow before. It came to an end then, so that is no hang."""
+        busy_ms = self._engine.journal.busy_ms
+        frame = self._engine.frame + 1
+        if frame <= len(busy_ms) and (first_ms := busy_ms[frame - 1]) > _SLOW_FRAME_MS:
+            request["extra_seconds"] = request.get("extra_seconds", 0) + _MAX_REPLAY_SLOWDOWN * first_ms / 1000
 
     def _forget(self, frame: int) -> None:
         self.selection.paths.forget(frame)

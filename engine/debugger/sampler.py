@@ -37,6 +37,11 @@ class Sampler(Service):
         self._unanswered = 0
         self._stop: LineStop | None = None  # the one that the watches' `at_line` values are for
 
+    @property
+    def seconds_allowed(self) -> float:
+        """How long one expression may take."""
+        return float(min(_MAX_SAMPLE_SECONDS, self._hang_seconds.value / 4))
+
     def request_for(self, frame: int, is_passed_through: bool) -> FrameRequest:
         """Return what to observe in FRAME. Less is needed of a frame that a seek only passes through."""
         self._pending, request = self._build_request(frame, is_passed_through)
@@ -122,7 +127,7 @@ class Sampler(Service):
         request: FrameRequest = {}
         if expressions:
             request["samples"] = [(sampled.how, sampled.expression) for sampled in expressions]
-            request["seconds"] = min(_MAX_SAMPLE_SECONDS, self._hang_seconds.value / 4)
+            request["seconds"] = self.seconds_allowed
         if not is_passed_through and self._selection.has_outlines():
             rects, velocities = self._selection.overlays
             request["outlines"] = {

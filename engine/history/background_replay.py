@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from ..core.engine import Engine
+from ..core.engine import Engine, RunState
 from ..core.errors import CommandError
 from ..core.game import Failure
 from ..core.jobs import Job, Yield
+from ..core.journal.journal import Edit
 from ..core.service import Service
 from ..probe.frame_request import FrameRequest
 from ..probe.observations import Observations
@@ -26,6 +27,8 @@ class Stretch:
     last: int
     last_request: FrameRequest = field(default_factory=FrameRequest)  # added to the request for LAST
     last_observations: Observations | None = None  # what that gave, once LAST has run to its end
+    what_if: tuple[Edit, ...] | None = None  # If given, the frames run as if these edits had been made at FIRST.
+    why_ended: str = ""  # if a what-if did not get to LAST. That does not end the task.
 
 
 @dataclass
@@ -43,6 +46,8 @@ class ReplayTask:
 
 class BackgroundReplay(Service):
     """Runs one `ReplayTask` at a time."""
+
+    follows_what_ifs = True
 
     def __init__(self, engine: Engine, seeker: Seeker) -> None:
         self.failure_at_cursor: Failure | None = None  # The replayed game may have another, or none.
@@ -68,6 +73,14 @@ class BackgroundReplay(Service):
         """The frame that the user sees, wherever a background replay has taken the game."""
         detour = self._seeker.detour
         return self._engine.frame if detour is None else detour.return_frame
+
+    @property
+    def state_at_cursor(self) -> RunState:
+        """The run state that the user sees, however a what-if has ended."""
+        engine = self._engine
+        if engine.replay.is_what_if:
+            return "paused" if engine.control.paused else "running"
+        return engine.state
 
     @property
     def progress(self) -> tuple[str, float] | None:
@@ -134,7 +147,8 @@ class BackgroundReplay(Service):
             return
         stretch = self._stretch
         frame = self._engine.frame
-        self._seeker.replay_from = max(stretch.first, frame)
+        if stretch.what_if is None:
+            self._seeker.replay_from = max(stretch.first, frame)
         if frame == stretch.last and observations is not None:
             stretch.last_observations = observations
 
@@ -162,20 +176,17 @@ class BackgroundReplay(Service):
 
         for number, stretch in enumerate(task.stretches):
             self._stretch = stretch
-            seeker.seek_in_detour(stretch.first, stretch.last, must_restore=task.has_side_effects and number > 0)
-            if engine.frame == stretch.first:
-                task.at_start()
-            yield
-            while not self._must_turn_back(task, detour) and control.seek_target is not None:
-                yield
-            if engine.failure is not None and engine.frame < stretch.last and control.seek_target is None:
-                detour.cut_short(f"the search ended early, as {engine.why_stopped}")
+            if stretch.what_if is None:
+                yield from self._repeat(task, detour, must_restore=task.has_side_effects and number > 0)
+            else:
+                yield from self._play_what_if(task, detour, stretch.what_if)
             if detour.problems or task.is_done():
                 break
             self._frames_passed += stretch.last - stretch.first
 
         detour.is_returning = True
-        journal = engine.journal
+        detour.needs_exact_game = False
+        journal = engine.replay.history
         frame = detour.return_frame
         was_evaluated = frame in engine.replay.evaluated  # What that `eval` did is only in the checkpoint.
         frame = frame + 1 if crashes_again and frame < len(journal) else min(frame, journal.newest)
@@ -185,6 +196,42 @@ class BackgroundReplay(Service):
         if engine.replay.divergence is not None:  # It may show only on the way back.
             detour.problems.append(str(engine.replay.divergence))
         seeker.end_detour()
+
+    def _repeat(self, task: ReplayTask, detour: Detour, must_restore: bool) -> Iterator[None]:
+        """Replay the stretch as the history has it."""
+        engine = self._engine
+        stretch = self._stretch
+        self._seeker.seek_in_detour(stretch.first, stretch.last, must_restore)
+        if engine.frame == stretch.first:
+            task.at_start()
+        yield from self._until_arrived(task, detour)
+        if engine.failure is not None and engine.frame < stretch.last and engine.control.seek_target is None:
+            detour.cut_short(f"the search ended early, as {engine.why_stopped}")
+
+    def _play_what_if(self, task: ReplayTask, detour: Detour, edits: tuple[Edit, ...]) -> Iterator[None]:
+        """Restore the game to the stretch's start, and play the stretch with EDITS."""
+        engine = self._engine
+        stretch = self._stretch
+        detour.needs_exact_game = True
+        self._seeker.seek_in_detour(stretch.first, stretch.first, must_restore=True)
+        yield from self._until_arrived(task, detour)
+        if detour.problems or task.is_done():
+            return
+        if engine.control.end_state is not None:
+            detour.cut_short(f"the game does not get past frame {stretch.first}: {self._how_it_stopped()}")
+            return
+        self._seeker.run_what_if(edits, stretch.last)
+        yield from self._until_arrived(task, detour)
+        if engine.frame < stretch.last:
+            stretch.why_ended = detour.why_what_if_blocked or self._how_it_stopped()
+
+    def _how_it_stopped(self) -> str:
+        return self._engine.why_stopped or f"the game ended in frame {self._engine.frame}"
+
+    def _until_arrived(self, task: ReplayTask, detour: Detour) -> Iterator[None]:
+        yield
+        while not self._must_turn_back(task, detour) and self._engine.control.seek_target is not None:
+            yield
 
     def _must_turn_back(self, task: ReplayTask, detour: Detour) -> bool:
         """Whether the task is done or has a problem. A divergence that the seeker is retrying is none yet."""

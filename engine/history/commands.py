@@ -94,8 +94,8 @@ class HistoryCommands:
     @command("bookmark", any_time=True)
     def bookmark(self, *name: str) -> None:
         """Mark this frame on the timeline. With no NAME, a mark that is there already is taken away."""
-        journal = self._engine.journal
-        key = str(self._engine.frame)
+        journal = self._engine.replay.history
+        key = str(self._history.background.cursor)
         text = " ".join(name)
         if len(text) > _MAX_NAME_LENGTH:
             raise CommandError(f"a bookmark's name has at most {_MAX_NAME_LENGTH} characters")

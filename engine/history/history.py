@@ -159,7 +159,7 @@ class History:
 
     def _finish_recording(self, recorder: Recorder, is_crash_file: bool) -> None:
         engine = self._engine
-        ending = self._engine.journal.ending
+        ending = self._engine.replay.history.ending
         recorder.finish()
         has_failed = ending is not None and ending.state != "ended"
         if has_failed and len(engine.journal):

@@ -34,7 +34,8 @@ class Loop(Service):
         engine = self._engine
         loop = self._engine.replay.loop
         wants_frames = engine.control.steps_left or (engine.real_time and not engine.control.paused)
-        if loop is None or not wants_frames or engine.control.seek_target is not None:
+        is_moving = engine.control.seek_target is not None or self._seeker.detour is not None
+        if loop is None or not wants_frames or is_moving:
             return
         if engine.frame >= loop[1] or (engine.state == "ended" and engine.frame > loop[0]):
             self._seeker.go(loop[0])

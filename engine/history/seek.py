@@ -1,6 +1,6 @@
 """Takes the live game to any frame: it restores a checkpoint or loads the game again, and then replays."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from ..core.events import EventQueue
 from ..core.frame_runner import RestorePoint
 from ..core.game import Failure
 from ..core.jobs import Job, Yield
+from ..core.journal.journal import Edit
 from ..core.journal.replay import Divergence, InputState
 from ..core.service import Service
 from .checkpoint_scheduler import CheckpointScheduler
@@ -35,6 +36,8 @@ class _WaitingInput(NamedTuple):
 
 class Seeker(Service):
     """Plans each seek that `RunControl` holds, and ends it on arrival. The engine runs the frames in between."""
+
+    follows_what_ifs = True
 
     def __init__(self, engine: Engine, needs_checkpoints: Callable[[], bool]) -> None:
         """NEEDS_CHECKPOINTS returns False while someone only plays the game, and so will not go back."""
@@ -168,6 +171,16 @@ class Seeker(Service):
         self._control.seek(frame)
         self._engine.tick_soon()
 
+    def run_what_if(self, edits: Sequence[Edit], frame: int) -> None:
+        """Run on to FRAME as if EDITS had been made where the game stands. The next seek puts the history back."""
+        assert self.detour is not None and self.detour.has_side_effects  # noqa: PT018
+        self.detour.why_what_if_blocked = ""
+        self._control.seek(frame)
+        self._control.seek_planned()
+        self._must_restore = True
+        self._engine.begin_what_if(edits)
+        self._engine.tick_soon()
+
     def end_detour(self) -> None:
         """End the detour, and drop its checkpoint if an `eval` has made that differ from the journal."""
         engine = self._engine
@@ -219,12 +232,17 @@ class Seeker(Service):
         engine = self._engine
         control = self._control
         target = control.seek_target
+        text = f"a replay cannot go through frame {frame}: {why}" if frame else f"a replay cannot start: {why}"
+        if engine.replay.is_what_if:  # That ends only the what-if. The history may never have come to this effect.
+            if self.detour is not None and not control.needs_seek_plan:
+                self.detour.why_what_if_blocked = text
+                control.end_seek()
+            return
         needs_every_frame = self._is_verifying or not self._is_heading_for_cursor()
         if target is not None and not needs_every_frame and self._find_way_round(frame, target):
             self.replay_from = None
             self.go(target, must_restore=True)
             return
-        text = f"a replay cannot go through frame {frame}: {why}" if frame else f"a replay cannot start: {why}"
         if self.detour is not None:
             self.detour.problems.append(text)
             if not self.detour.is_returning:
@@ -307,6 +325,7 @@ class Seeker(Service):
     def _plan_and_begin(self, target: int) -> None:
         engine = self._engine
         game = self._engine.require_game()
+        engine.end_what_if()
         engine.replay.flush_hash()
         target = self._target_or(target)  # A divergence in that hash may have changed it.
         can_run_on = self._is_healthy() and not self._must_restore
@@ -345,6 +364,7 @@ class Seeker(Service):
             return _Plan(True, suspended.entry)
         latest_start = target if self.replay_from is None else min(target, self.replay_from)
         must_be_exact = self._must_be_exact or target > len(engine.journal.hashes)
+        must_be_exact |= self.detour is not None and self.detour.needs_exact_game
         checkpoint = self.checkpoints.best_for(latest_start, engine.journal, must_be_exact)
         is_shortcut = checkpoint is not None and checkpoint.frame > engine.frame + self.checkpoints.spacing(0)
         return _Plan(not can_run_on or engine.frame > latest_start or is_shortcut, checkpoint)

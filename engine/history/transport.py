@@ -55,7 +55,7 @@ class Transport:
 
     def require_frame(self, frame: int) -> None:
         """Check that the history has FRAME."""
-        newest = self._engine.journal.newest
+        newest = self._engine.replay.history.newest
         if not 0 <= frame <= newest:
             raise CommandError(f"there is no frame {frame}: the history goes from 0 to {newest}")
 

@@ -454,7 +454,8 @@ class HostedGame(GameLibrary):
         self.has_open_resources = report.get("has_open_resources", self.has_open_resources)
         self.is_unrepeatable = report.get("is_unrepeatable", False)
         self.window_requests = updated_window_requests(self.window_requests, report)
-        self._event_log.update(report)
+        if not engine.replay.is_what_if:
+            self._event_log.update(report)
         self._lines.thread_wants(report.get("wants_line"))
         for row in report.get("startup", ()):
             self._startup[row["name"]] = startup_step(row, engine.boot.steps["game"].began_ms)

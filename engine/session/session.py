@@ -88,7 +88,7 @@ class Session:
         engine = self.engine
         # A hosted game may recover from a hang.
         has_failed = engine.state == "crashed" or (engine.state == "hung" and not engine.control.has_open_frame)
-        return engine.state == "ended" or (has_failed and not self._is_inspected)
+        return not engine.replay.is_what_if and (engine.state == "ended" or (has_failed and not self._is_inspected))
 
     @property
     def _is_inspected(self) -> bool:

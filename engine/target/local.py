@@ -92,7 +92,7 @@ class LocalTarget:
         """Queue one command of CLIENT's. With a HEAD it is a +command, whose head has yet to be split."""
         statements = [Statement(words)]
         if head is not None:
-            statements = plus_statements(head, words, self._engine.commands.takes_expression)
+            statements = plus_statements(head, words, self._engine.commands.expression_index)
         self._engine.buffer.submit(statements, source, on_reply, client=client)
 
     def enter_for(self, client: Client, text: str) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ..compare.attempts import Attempts
 from ..core.engine import Engine
 from ..core.spec import GameSpec
 from ..debugger.debugger import Debugger
@@ -25,6 +26,7 @@ class StatusReader:
     tools: ToolMode
     undo: UndoStack
     presets: Presets
+    attempts: Attempts
 
     def read(self) -> Status:
         """Return the status as it is now."""
@@ -38,12 +40,12 @@ class StatusReader:
             seeking = frame, frame
         elif engine.control.seek_target is not None:
             seeking = self.history.seeker.origin, engine.control.seek_target
-        newest = engine.journal.newest
+        newest = engine.replay.history.newest
         if engine.control.is_busy and engine.replay.mode == "live":
             newest -= 1  # The journal already has the frame that is running.
         divergence = engine.replay.divergence
         return Status(
-            state=engine.state,
+            state=background.state_at_cursor,
             kind=self.spec.kind,
             capabilities=self.spec.capabilities,
             title=game.title if game else self.spec.name,
@@ -78,4 +80,6 @@ class StatusReader:
             overlays=debugger.selection.overlays,
             has_watches=bool(debugger.watches),
             wants_line=game is not None and game.is_waiting_for_line,
+            attempts_serial=self.attempts.serial,
+            sweeps_done=self.attempts.sweeps_done,
         )

@@ -76,7 +76,7 @@ class Timeline:
 
     def view(self, span: Span) -> TimelineView:
         """Return the view of SPAN, after limiting its numbers to sensible ones."""
-        journal = self._engine.journal
+        journal = self._engine.replay.history
         history = self._history
         first = min(max(0, span.first), 1 << 32)
         last = min(max(first + 1, span.last), 1 << 33)
@@ -101,7 +101,7 @@ class Timeline:
         self._lanes = _Lanes()
 
     def _marks(self) -> Iterator[Mark]:
-        journal = self._engine.journal
+        journal = self._engine.replay.history
         found = self._history.seeker.found
         for at, note in journal.tables["spikes"].items():
             if note:

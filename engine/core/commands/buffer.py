@@ -93,7 +93,7 @@ class CommandBuffer:
         """Split TEXT into statements. A text that is too long becomes one statement with an error."""
         if len(text) > parser.LONGEST_SCRIPT:
             return [Statement((), error=f"the text is longer than {parser.LONGEST_SCRIPT:,} characters")]
-        return list(parser.parse(text, self._commands.takes_expression))
+        return list(parser.parse(text, self._commands.expression_index))
 
     def submit(
         self,

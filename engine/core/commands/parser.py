@@ -27,6 +27,10 @@ _REST_OF_LINE = re.compile(r"[^\n]*")
 _NEEDS_NO_QUOTES = re.compile(r"""(?!//|/\*|\$)[^\s;"']+""")
 
 
+# Given a command's name: how many arguments come before its expression, or None if it takes no expression.
+ExpressionIndex = Callable[[str], int | None]
+
+
 class CvarReference(str):
     """A bare `$name`, to be replaced by that cvar's value when the statement runs."""
 
@@ -40,8 +44,8 @@ class Statement:
     error: str = ""  # why it could not be read
 
 
-def parse(text: str, takes_expression: Callable[[str], bool]) -> Iterator[Statement]:
-    """Yield the statements in TEXT. After a command that TAKES_EXPRESSION, the rest is one word, taken as typed."""
+def parse(text: str, expression_index: ExpressionIndex) -> Iterator[Statement]:
+    """Yield the statements in TEXT. From where a command's expression begins, the rest is one word, taken as typed."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     position = 0
     line = 1
@@ -65,7 +69,7 @@ def parse(text: str, takes_expression: Callable[[str], bool]) -> Iterator[Statem
             except ValueError as problem:
                 error = str(problem)
                 position = len(text) if match[0] == "/*" else _skip(_REST_OF_LINE, text, position)
-            if not error and len(words) == 1 and takes_expression(words[0]):
+            if not error and len(words) - 1 == expression_index(words[0]):
                 end = _skip(_EXPRESSION, text, position)
                 expression = text[position:end].strip()
                 if expression:
@@ -77,15 +81,15 @@ def parse(text: str, takes_expression: Callable[[str], bool]) -> Iterator[Statem
         position += 1
 
 
-def plus_statements(head: str, words: Sequence[str], takes_expression: Callable[[str], bool]) -> list[Statement]:
+def plus_statements(head: str, words: Sequence[str], expression_index: ExpressionIndex) -> list[Statement]:
     """Return the statements of one +command from the command line.
 
     HEAD may hold the whole command. The WORDS after it came from the shell, so they are never split or unquoted.
     """
     name, *rest = head.split(maxsplit=1) or [""]
-    if takes_expression(name):
+    if expression_index(name) == 0:
         return [Statement((name, *rest, *words))]
-    *earlier, last = list(parse(head, takes_expression)) or [Statement((name,))]
+    *earlier, last = list(parse(head, expression_index)) or [Statement((name,))]
     return [*earlier, Statement((*last.words, *words), last.line, last.error)]
 
 

@@ -166,7 +166,8 @@ class Command:
         if self._wants_call:
             del declared[0]
         self.parameters = [_parameter(parameter) for parameter in declared]
-        self.takes_expression = any(parameter.role == "expression" for parameter in self.parameters)
+        roles = [parameter.role for parameter in self.parameters]
+        self.expression_index = roles.index("expression") if "expression" in roles else None
 
     @property
     def usage(self) -> str:
@@ -180,8 +181,9 @@ class Command:
 
     def invoke(self, call: Call, words: Sequence[str]) -> Any:
         """Convert WORDS and call the handler. Raise `CommandError` if they do not fit."""
-        if self.takes_expression and words:
-            words = [" ".join(words)]
+        before = self.expression_index
+        if before is not None and len(words) > before:
+            words = [*words[:before], " ".join(words[before:])]
         if len(words) < sum(parameter.required for parameter in self.parameters):
             raise CommandError(f"{self.parameters[len(words)].name.upper()} is missing; usage: {self.usage}")
         arguments: list[Any] = [call] if self._wants_call else []
@@ -216,9 +218,10 @@ class Commands:
     def find(self, name: str) -> Command | None:
         return self._by_name.get(name.lower())
 
-    def takes_expression(self, name: str) -> bool:
+    def expression_index(self, name: str) -> int | None:
+        """Return how many arguments of the command NAME come before its expression, or None if it takes none."""
         found = self.find(name)
-        return found is not None and found.takes_expression
+        return None if found is None else found.expression_index
 
 
 def _parameter(declared: inspect.Parameter) -> Parameter:
@@ -233,7 +236,8 @@ def _parameter(declared: inspect.Parameter) -> Parameter:
     if value_type is None:
         raise TypeError(f"a command's parameter cannot be {declared}")
     repeats = declared.kind is declared.VAR_POSITIONAL
-    return Parameter(declared.name, value_type, role, declared.default is declared.empty and not repeats, repeats)
+    name = declared.name.removesuffix("_")  # `from_` stands for a name that Python reserves.
+    return Parameter(name, value_type, role, declared.default is declared.empty and not repeats, repeats)
 
 
 def facts_text(facts: dict[str, Any]) -> str:

@@ -2,7 +2,7 @@
 
 import contextlib
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -64,9 +64,20 @@ class Replay:
         self.is_loading = False
         self.is_applying = False  # edits that are in the journal already
         self.is_taken_over = False  # The next frame is live, even with no event waiting.
+        self._history: Journal | None = None  # while `journal` is a what-if's copy of it
         self._logged_until = -1  # The output of the frames up to this one is in the log.
         self._newest_events: EventQueue | None = None  # what waits at the newest frame, while we are behind it
         self._unhashed: tuple[int, Callable[[], int], float] | None = None
+
+    @property
+    def is_what_if(self) -> bool:
+        """Whether the game has had edits that the history lacks, so that it must be restored afterwards."""
+        return self._history is not None
+
+    @property
+    def history(self) -> Journal:
+        """The journal that the user sees, even during a what-if."""
+        return self.journal if self._history is None else self._history
 
     @property
     def is_behind(self) -> bool:
@@ -91,12 +102,29 @@ class Replay:
 
         A run that was opened from a recording never may. A loop's passes are replays, even at the newest frame.
         """
-        return self.mode == "live" and not self.is_foreign and self.loop is None
+        return self.mode == "live" and not self.is_foreign and self.loop is None and not self.is_what_if
 
     @property
     def is_logged_already(self) -> bool:
-        """Whether the log already has the output of what the game is doing."""
-        return self.is_repeating and self._frame_in_progress() <= self._logged_until
+        """Whether the log already has the output of what the game is doing. A what-if's is not wanted either."""
+        return self.is_what_if or (self.is_repeating and self._frame_in_progress() <= self._logged_until)
+
+    def begin_what_if(self, edits: Sequence[Edit]) -> None:
+        """Go on with a copy of the journal that has EDITS at the cursor, as if they had been made there."""
+        self.flush_hash()
+        self._history = self.journal
+        self.journal = self.journal.copy()
+        self.journal.forget(self.frame)
+        for edit in edits:
+            self.journal.forget(self.frame, edit.name)
+        self.journal.edits[self.frame] = (*self.journal.edits.get(self.frame, ()), *edits)
+        self.mode = "recompute"
+
+    def end_what_if(self) -> None:
+        """Go back to the history's journal. The game must then be restored."""
+        self.flush_hash()
+        self.journal = self.history
+        self._history = None
 
     def begin_load(self) -> None:
         self.is_running = self.is_loading = True
@@ -170,6 +198,8 @@ class Replay:
 
     def arrive(self, releases_keys: bool) -> None:
         """Note that the frame and its edits are done. At the newest frame, bring back the input that waited there."""
+        if self.is_what_if:
+            return
         self._logged_until = max(self._logged_until, self.frame)
         if self.is_behind or self.mode == "live":
             return
@@ -275,6 +305,8 @@ class Replay:
 
     def outdate(self, frame: int) -> None:
         """Drop all that was learnt from the frames after FRAME, outside the journal."""
+        if self.is_what_if:
+            return
         self._logged_until = min(self._logged_until, frame)
         self.evaluated = {at for at in self.evaluated if at <= frame}
         self.on_forget(frame)

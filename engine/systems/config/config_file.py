@@ -110,7 +110,7 @@ class ConfigArchive:
         clears_binds = False
         binds: dict[str, str] = {}
         values: dict[str, str] = {}
-        for statement in parser.parse(self.read(), lambda _: False):
+        for statement in parser.parse(self.read(), lambda _: None):
             verb, *words = statement.words or ("",)
             try:
                 if verb.lower() == "unbindall":

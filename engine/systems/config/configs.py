@@ -82,7 +82,7 @@ class Configs(Service):
 
     def keep(self, call: Call, name: str, text: str | None, archived: bool) -> None:
         """Store a change for the next run. A TEXT of None forgets NAME."""
-        if not call.is_stored:
+        if not call.is_stored or self._engine.replay.is_what_if:
             return
         if self._overrides is not None:
             self._overrides.keep(name, text)
@@ -196,7 +196,8 @@ class Configs(Service):
             self._archive.keep_bind(key, text)
 
     def _archive_value(self, variable: Variable) -> None:
-        if self._standalone and self._archive is not None and CvarFlag.ARCHIVE in variable.flags:
+        is_kept = self._standalone and CvarFlag.ARCHIVE in variable.flags and not self._engine.replay.is_what_if
+        if is_kept and self._archive is not None:
             self._archive.keep_value(variable.name, self.text_to_keep(variable))
 
     def _finish_late(self, job: Job[None], on_edit: Callable[[], None]) -> Job[None]:

@@ -242,6 +242,9 @@ class CvarCommands:
 
     def _change(self, call: Call, variable: Variable, text: str, sliding: bool = False) -> Job[Any]:
         variable = yield from self._between_frames(variable.name)
+        if self._engine.replay.is_what_if:  # The game's own command. It must leave no override or undo step behind.
+            variable.try_text(text)
+            return variable.value
         before = variable.text
         self._cvars.edit(variable, text, at_boot=self._engine.game is None)  # A boot that failed can be mended.
         if not sliding:

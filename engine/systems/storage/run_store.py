@@ -64,6 +64,8 @@ class RunStore:
     def frame_began(self, number: int) -> None:
         """Note whether frame NUMBER writes to the real disk, or departs from the frames that did."""
         replay = self._engine.replay
+        if replay.is_what_if:
+            return
         if replay.may_write:
             self._last_live_frame = number
         elif replay.mode == "recompute":

@@ -9,7 +9,7 @@ from framescope.engine.core.commands.registry import Commands, command
 
 
 def words(text):
-    return [list(statement.words) for statement in parser.parse(text, "eval".__eq__)]
+    return [list(statement.words) for statement in parser.parse(text, {"eval": 0}.get)]
 
 
 @pytest.mark.parametrize(
@@ -35,7 +35,7 @@ def test_text_is_split_into_statements_and_words(text, expected):
 
 
 def test_a_faulty_line_is_reported_with_its_number_and_the_others_are_read():
-    statements = list(parser.parse('a\n/*\n*/ b "open; x\nc\n/* never', lambda _: False))
+    statements = list(parser.parse('a\n/*\n*/ b "open; x\nc\n/* never', lambda _: None))
     assert [(statement.line, statement.error) for statement in statements] == [
         (1, ""),
         (3, 'a " quote is never closed'),
@@ -46,7 +46,7 @@ def test_a_faulty_line_is_reported_with_its_number_and_the_others_are_read():
 
 @given(st.lists(st.text() | st.text("\"'\\;/*$e \n"), max_size=5))
 def test_any_words_read_back_as_they_were_written(values):
-    (statement,) = parser.parse(parser.join(["echo", *values]), lambda _: False)
+    (statement,) = parser.parse(parser.join(["echo", *values]), lambda _: None)
     assert list(statement.words[1:]) == values
     assert not any(isinstance(word, parser.CvarReference) for word in statement.words)
 

@@ -7,6 +7,7 @@ import pytest
 from attached import Attached
 from support import answer_to, free_port, hosted, native
 
+from framescope.engine.compare import queries as compare
 from framescope.engine.core.query import Query, answers
 from framescope.engine.core.service import Service
 from framescope.engine.debugger import queries as debugger
@@ -26,6 +27,8 @@ GAMES = {
 def samples(game_file):
     """Return one query of each kind. A new kind of query must be added here."""
     return [
+        compare.ComparisonQuery(),
+        compare.SuggestSweepQuery(),
         debugger.CurrentLineQuery(),
         debugger.DescribeQuery("bag", 32),
         debugger.PlotsQuery(0, 10, 5),

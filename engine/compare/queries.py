@@ -1,0 +1,55 @@
+"""The queries of the Compare panel, and their results. `answers.py` answers them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..core.query import Query
+
+MAX_SWEEP_COUNT = 50
+
+
+class AttemptView(NamedTuple):
+    """One attempt at the loop."""
+
+    number: int
+    label: str  # the values that set it apart from the others
+    changes: tuple[tuple[str, str], ...]  # the name and the text for each `set` that takes it
+    is_present: bool  # whether the loop plays this way now
+    is_pinned: bool
+    color: tuple[int, int, int] | None  # None if it has no curve or trail, because it is neither swept nor pinned
+    curve: tuple[float | None, ...]  # after each frame of the loop; empty unless it is of the plotted expression
+    least: float | None
+    greatest: float | None
+    problem: str
+
+
+class Comparison(NamedTuple):
+    """The result of `ComparisonQuery`."""
+
+    first_frame: int = 0  # of the curves
+    heading: str = ""  # the cvar's name, if the labels are values of just one
+    expression: str = ""
+    attempts: tuple[AttemptView, ...] = ()
+    warning: str = ""
+
+
+@dataclass(frozen=True)
+class ComparisonQuery(Query[Comparison]):
+    """List the attempts at the loop. The answer changes only when `Status.attempts_serial` does."""
+
+
+class SweepArguments(NamedTuple):
+    """The arguments of `sweep`, as text. One is empty if there is nothing to suggest."""
+
+    name: str = ""
+    start: str = ""
+    end: str = ""
+    runs: int = 7  # COUNT
+    expression: str = ""
+
+
+@dataclass(frozen=True)
+class SuggestSweepQuery(Query[SweepArguments]):
+    """Suggest a sweep of the cvar NAME, or else of the one that was last changed or swept."""
+
+    name: str = ""

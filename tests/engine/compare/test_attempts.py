@@ -1,0 +1,60 @@
+"""The list of attempts at a loop, pinning, and the sweep that is suggested."""
+
+from support import native
+from timed_games import each_kind, walker
+
+from framescope.engine.compare.queries import ComparisonQuery, SuggestSweepQuery, SweepArguments
+
+
+def labels(rig):
+    return [attempt.label for attempt in rig.query(ComparisonQuery()).attempts]
+
+
+@each_kind
+def test_a_pinned_attempt_stays_through_sweeps_and_passes(start, kind):
+    rig = start(walker(kind))
+    rig.ok("step 6; loop 2 6; set pace 20")
+    assert labels(rig) == ["10", "20"]
+    pinned = rig.ok("pin 1 n * " + ("pace.value" if kind == "native" else "pace"))
+    assert (pinned["series"], pinned["least"], pinned["greatest"]) == ([30, 40, 50, 60], 30, 60)
+    assert rig.ok("get pace") == 20
+    rig.ok(f"sweep pace 1 2 2 {pinned['expression']}")
+    rig.ok("pin 3; step 9")
+    rig.ok(f"sweep pace 5 6 2 {pinned['expression']}")
+    attempts = rig.query(ComparisonQuery()).attempts
+    assert [(each.label, each.is_pinned, each.least, each.greatest) for each in attempts] == [
+        ("5", False, 15, 30),
+        ("6", False, 18, 36),
+        ("1", True, 3, 6),
+        ("10", True, 30, 60),
+        ("20", False, None, None),
+    ]
+    assert len({each.color for each in attempts}) == 5
+    rig.ok("clearSweep; unpin 3")
+    assert [row["number"] for row in rig.ok("attempts") if row["series"]] == [1]
+    assert "there is no attempt 99" in rig.fails("pin 99")
+    rig.ok("loop 1 6")
+    assert labels(rig) == ["as it is"]
+
+
+def test_one_drag_is_one_attempt(start):
+    rig = start(walker("native"))
+    rig.ok("step 6; loop 2 6; slide pace 11; slide pace 12; set pace 13")
+    assert labels(rig) == ["10", "13"]
+
+
+def test_a_sweep_is_suggested_round_the_last_change_and_the_selection(start):
+    header = """
+        speed = Cvar("speed", 4.0, max=5)
+        class Hero:
+            def __init__(self): self.x = self.y = 1
+        hero = Hero()
+        """
+    rig = start(native(header=header))
+    rig.ok("step 3; loop 1 3")
+    assert rig.query(SuggestSweepQuery()) == SweepArguments()
+    assert rig.query(SuggestSweepQuery("speed")) == SweepArguments("speed", "2", "5", 7, "")
+    rig.ok("set speed 2; select hero")
+    assert rig.query(SuggestSweepQuery()) == SweepArguments("speed", "1", "3", 7, "hero.y")
+    rig.ok("sweep speed 0 1 3 hero.x")
+    assert rig.query(SuggestSweepQuery()) == SweepArguments("speed", "0", "1", 3, "hero.x")
