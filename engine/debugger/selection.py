@@ -4,7 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..core.cvars.variable import CvarGroup
+from ..core.jobs import Job
+from ..probe.frame_request import FrameRequest
 from ..probe.observations import OutlineReport, Rectangle
+from ..probe.transform import Transform
 from .path_history import PathHistory
 from .views import Outlines
 from .watches import Watch
@@ -25,6 +28,7 @@ class Selection:
         self.why_lost = ""  # if something is selected, but has no path at the cursor
         self.paths = PathHistory()
         self.pixel: tuple[int, int] | None = None  # of the last `pick`
+        self.wants_transform: list[Callable[[], bool]] = []  # Each says whether a feature draws in world space.
         self._watches = watches
         self._on_change = on_change
         self._report: OutlineReport | None = None
@@ -49,6 +53,19 @@ class Selection:
     def overlays(self) -> tuple[bool, bool]:
         return self._rects.value, self._velocities.value
 
+    @property
+    def transform(self) -> Transform:
+        """The map from the world to the picture that is shown. It is up to date while `has_outlines`."""
+        return Transform(*self._report["transform"]) if self._report else Transform()
+
+    def locate_request(self, path: str) -> FrameRequest:
+        """Return the request for a frame's transform, and for the place in the world of the object at PATH."""
+        return {"locate": {"path": path, "camera": self.camera.value}}
+
+    def measure(self) -> Job[None]:
+        """Learn from the cursor's frame how the world maps to the screen, unless that is known."""
+        yield from ()
+
     def select(self, paths: PathHistory) -> None:
         """Select the object whose PATHS these are."""
         self.paths = paths
@@ -59,7 +76,9 @@ class Selection:
 
     def has_outlines(self) -> bool:
         """Return whether anything is to be drawn over the game."""
-        return bool(self.paths.chosen or any(self.overlays) or (self._watches and self._trailed()))
+        if self.paths.chosen or any(self.overlays) or (self._watches and self._trailed()):
+            return True
+        return bool(self.wants_transform) and any(wants() for wants in self.wants_transform)
 
     def take(self, report: OutlineReport) -> None:
         """Receive new outlines from the probe."""
@@ -72,13 +91,14 @@ class Selection:
             return None
         if self._cache is None or self._cache[0] != frame:
             report = self._report
-            left, top, zoom = report["camera"]
+            transform = self.transform
             trails = (watch.places(max(0, frame - TRAIL_FRAMES), frame) for watch in self._trailed())
             outlines = Outlines(
                 None if report["selected"] is None else _as_tuple(report["selected"]),
                 tuple(map(_as_tuple, report["rects"])),
                 tuple(map(_as_tuple, report["velocities"])),
-                tuple(tuple(((x - left) * zoom, (y - top) * zoom) for x, y in trail) for trail in trails),
+                tuple(tuple(transform.to_screen(x, y) for x, y in trail) for trail in trails),
+                transform,
             )
             self._cache = frame, outlines
         return self._cache[1]

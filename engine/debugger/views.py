@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ..probe.transform import Transform
+
 Four = tuple[float, float, float, float]
 
 
@@ -25,3 +27,4 @@ class Outlines:
     rects: tuple[Four, ...] = ()
     velocities: tuple[Four, ...] = ()  # a centre, and how far the last frame moved it
     trails: tuple[tuple[tuple[float, float], ...], ...] = ()
+    transform: Transform = Transform()  # noqa: RUF009  # from the world to those pixels

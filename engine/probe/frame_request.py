@@ -54,6 +54,13 @@ class OutlineRequest(TypedDict):
     is_playing: bool  # If so, a quicker, partial search will do.
 
 
+class LocateRequest(TypedDict):
+    """Asks where an object is in the world, and how the world maps to the screen."""
+
+    path: str  # or "" for the transform alone
+    camera: str
+
+
 class FollowRequest(TypedDict):
     """Asks which path the object at `path` has after the frame."""
 
@@ -92,6 +99,7 @@ class FrameRequest(TypedDict, total=False):
     samples: list[SampleRequest]
     seconds: float  # the timeout of each sample
     outlines: OutlineRequest
+    locate: LocateRequest
     follow: FollowRequest
     tree: list[NodeRequest]  # the nodes whose changes are to be marked
     spare: int  # how many more values to record for that, under nodes that are not open

@@ -34,10 +34,18 @@ SampleResult = bool | int | float | str | list[float] | Fingerprint | SampleText
 class OutlineReport(TypedDict):
     """Says where objects are, in the game's pixels."""
 
-    camera: tuple[float, float, float]  # the world's x and y at the screen's top left, and the zoom
+    transform: tuple[float, float, float, float]  # a `Transform`
     selected: Rectangle | None
     rects: list[Rectangle]
     velocities: list[tuple[float, float, float, float]]  # a centre, and how far the frame moved it
+
+
+class Location(TypedDict):
+    """Says where one object is in the world, and how the frame maps the world to the screen."""
+
+    transform: tuple[float, float, float, float]  # a `Transform`
+    position: tuple[float, float] | None  # its centre; None if it is gone or has no position
+    box: Rectangle | None  # of what is drawn for it
 
 
 class FollowReport(TypedDict):
@@ -91,6 +99,7 @@ class Observations(TypedDict, total=False):
 
     samples: list[SampleResult]
     outlines: OutlineReport
+    located: Location
     followed: FollowReport
     draws: DrawReport
     calls: StackSamples | CallCounts

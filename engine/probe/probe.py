@@ -166,6 +166,9 @@ class Probe:
                 if "outlines" in request:
                     with suppress(Exception):
                         observations["outlines"] = self._picker.outlines(frame, request["outlines"], scope)
+        if "locate" in request:
+            with self._scope() as scope, suppress(Exception):
+                observations["located"] = self._picker.locate(frame, request["locate"], scope)
         return observations
 
     def forget(self) -> None:

@@ -6,8 +6,9 @@ from framescope.engine.render.gl import address_of, delete, generate, gl, intege
 from framescope.engine.render.shaders import link_program
 from framescope.engine.target.protocol import Outlines
 
-from .outlines import VERTEX, triangles
+from .outlines import triangles
 from .placement import Placement
+from .strokes import VERTEX
 
 
 class OutlineLayer:

@@ -10,14 +10,13 @@ import numpy as np
 from framescope.engine.target.protocol import Outlines
 
 from .placement import Placement
+from .strokes import SHADOW, strokes, trail
 
-VERTEX = np.dtype([("place", "f4", 2), ("color", "u1", 4)])
 SELECTED = (255, 64, 200, 255)
 RECT = (64, 255, 128, 255)
 VELOCITY = (255, 220, 64, 255)
 TRAIL = (64, 220, 255, 255)
 
-_SHADOW = (0, 0, 0, 255)
 _FRAMES_AHEAD = 10
 _MARGIN = 14
 _ARROW_LENGTH = 26
@@ -34,14 +33,11 @@ def triangles(outlines: Outlines, game: tuple[int, int], placed: Placement, area
     def to_viewport(points: Any) -> Any:
         return np.clip(np.asarray(points, float) * scale + corner, -_MAX_COORDINATE, _MAX_COORDINATE)
 
-    parts = [_strokes(to_viewport(_sides(outlines.rects)), 1, RECT)] if outlines.rects else []
-    for trail in outlines.trails:
-        points = to_viewport(np.reshape(trail, (-1, 2)))
-        parts.append(_strokes(np.stack([points[:-1], points[1:]], axis=1), 1, TRAIL))
-        parts.append(_strokes(np.stack([points - (0.5, 0), points + (0.5, 0)], axis=1), 3, TRAIL))  # noqa: RUF005
+    parts = [strokes(to_viewport(_sides(outlines.rects)), 1, RECT)] if outlines.rects else []
+    parts += [trail(to_viewport(np.reshape(points, (-1, 2))), TRAIL) for points in outlines.trails]
     for x, y, dx, dy in outlines.velocities:
         tail, tip = to_viewport([(x, y), (x + dx * _FRAMES_AHEAD, y + dy * _FRAMES_AHEAD)])
-        parts.append(_strokes(_arrow(tail, tip, 6), 1.5, VELOCITY))
+        parts.append(strokes(_arrow(tail, tip, 6), 1.5, VELOCITY))
     if outlines.selected is not None:
         parts.append(_selection(outlines.selected, scale, placed, area))
     return b"".join(part.tobytes() for part in parts)
@@ -75,7 +71,7 @@ def _template_outline() -> tuple[Any, Any]:
 
 
 def _selection_strokes(lines: Any) -> Any:
-    return np.concatenate([_strokes(lines, 4, _SHADOW), _strokes(lines, 2, SELECTED)])
+    return np.concatenate([strokes(lines, 4, SHADOW), strokes(lines, 2, SELECTED)])
 
 
 def _sides(boxes: Any) -> Any:
@@ -94,18 +90,3 @@ def _arrow(tail: Any, tip: Any, head: float) -> Any:
     back = (tail - tip) / max(1e-6, math.dist(tail, tip)) * head
     side = np.array([-back[1], back[0]]) * 0.6
     return np.array([(tail, tip), (tip, tip + back + side), (tip, tip + back - side)])
-
-
-def _strokes(lines: Any, width: float, color: tuple[int, ...]) -> Any:
-    """Return each line as two triangles, because core GL has no wide lines."""
-    starts = lines[:, 0]
-    ends = lines[:, 1]
-    along = (ends - starts) / np.maximum(1e-6, np.linalg.norm(ends - starts, axis=1, keepdims=True)) * width / 2
-    side = along[:, ::-1] * (-1, 1)
-    starts = starts - along
-    ends = ends + along
-    vertices = np.empty(6 * len(lines), VERTEX)
-    corners = [starts + side, starts - side, ends + side, ends + side, starts - side, ends - side]
-    vertices["place"] = np.stack(corners, axis=1).reshape(-1, 2)
-    vertices["color"] = color
-    return vertices

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
+from ..transform import Transform
 from .bounds import Box, box_of, pair_in, paired_name
 from .children import Found
 from .paths import PathError, parse_path, resolve
@@ -30,17 +32,9 @@ class Screen(Protocol):
         """Return the bounds of what was drawn at POINT, for an object that has no size."""
 
 
-class CameraTransform(NamedTuple):
-    """Maps the world to the screen: the world position of the screen's top left corner, and pixels per unit."""
-
-    x: float = 0
-    y: float = 0
-    zoom: float = 1
-
-    def on_screen(self, box: Box) -> Box:
-        """Convert BOX from world units to screen pixels."""
-        zoom = self.zoom
-        return Box((box.x - self.x) * zoom, (box.y - self.y) * zoom, box.width * zoom, box.height * zoom)
+def on_screen(box: Box, transform: Transform) -> Box:
+    """Convert BOX from world units to screen pixels."""
+    return Box(*transform.rect_to_screen(box))
 
 
 class _Guess(NamedTuple):
@@ -76,17 +70,15 @@ class Camera:
 
     def __init__(self) -> None:
         self._chosen: _Guess | None = None
-        self._tied: dict[
-            _Guess, CameraTransform
-        ] = {}  # the guesses that tied for best, with their transforms at the time
+        self._tied: dict[_Guess, Transform] = {}  # the guesses that tied for best, with their transforms at the time
 
-    def transform(self, scope: Scope) -> CameraTransform:
+    def transform(self, scope: Scope) -> Transform:
         """Return the current transform, by the best guess."""
         return _transform(self._chosen, scope)
 
     def is_in_doubt(self, scope: Scope) -> bool:
         """Return whether a guess that tied has moved since. Until the game scrolls, all guesses do equally well."""
-        return any(max(abs(now.x - then.x), abs(now.y - then.y)) > 20 for now, then in self._tied_transforms(scope))
+        return any(math.dist(now[2:], then[2:]) > 20 for now, then in self._tied_transforms(scope))
 
     def choose(
         self, candidates: Sequence[Found], objects: Sequence[tuple[Any, Box]], screen: Screen, scope: Scope
@@ -105,26 +97,26 @@ class Camera:
         transforms = {guess: _transform(guess, scope) for guess in [None, *guesses]}
         test_objects = objects[:: len(objects) // _MAX_TEST_OBJECTS + 1] if guesses else ()
         scores = {
-            transform: sum(screen.shows(value, transform.on_screen(box)) for value, box in test_objects)
+            transform: sum(screen.shows(value, on_screen(box, transform)) for value, box in test_objects)
             for transform in set(transforms.values())
         }
         best = [guess for guess, transform in transforms.items() if scores[transform] == max(scores.values())]
         self._chosen = self._chosen if self._chosen in best else best[0]
         self._tied = {guess: transforms[guess] for guess in best if guess is not None} if len(best) > 1 else {}
 
-    def _tied_transforms(self, scope: Scope) -> list[tuple[CameraTransform, CameraTransform]]:
+    def _tied_transforms(self, scope: Scope) -> list[tuple[Transform, Transform]]:
         return [(_transform(guess, scope), then) for guess, then in self._tied.items()]
 
 
-def _transform(guess: _Guess | None, scope: Scope) -> CameraTransform:
+def _transform(guess: _Guess | None, scope: Scope) -> Transform:
     if guess is None:
-        return CameraTransform()
+        return Transform()
     try:
         value, box = box_at(guess.path, scope)
     except PathError:
-        return CameraTransform()
+        return Transform()
     if box is None:
         x = y = as_number(value) or 0
     else:
         x, y = box.x, box.y
-    return CameraTransform(x * guess.weights[0], y * guess.weights[1])
+    return Transform.of_camera(x * guess.weights[0], y * guess.weights[1])

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 from ..draw_report import Attribution, AttributionFailure
 from ..frame_request import DrawRequest, OutlineRequest
 from ..ownership import is_installed, is_plumbing
+from ..transform import Transform
 from .bounds import Box, box_of, image_in
 from .bytecode import Chain, chains_at, loop_variables, sources_of
-from .camera import CameraTransform, Screen, box_at
+from .camera import Screen, box_at, on_screen
 from .children import walk
 from .paths import PathError, parse_path, resolve
 from .picking import MAX_WALKED, Picker
@@ -152,14 +153,14 @@ class _DrawTarget:
         is_record = adapter_of(self.value).shape in ("[]", "()") or issubclass(type(self.value), tuple)
         self._items = [item for _, item in items_of(self.value, 0, _MAX_RECORD_LENGTH)] if is_record else []
         self._backdrop_area = screen.size[0] * screen.size[1] / 4
-        transform = CameraTransform()
+        transform = Transform()
         with suppress(Exception):  # Such as a dict that one of the game's threads is changing.
             outline_request = OutlineRequest(
                 selected="", rects=False, velocities=False, camera=request["camera"], is_playing=False
             )
-            transform = CameraTransform(*Picker(lambda: screen).outlines(0, outline_request, scope)["camera"])
+            transform = Transform(*Picker(lambda: screen).outlines(0, outline_request, scope)["transform"])
         self._transform = transform
-        self.places = [] if self.box is None else [transform.on_screen(self.box), self.box]
+        self.places = [] if self.box is None else [on_screen(self.box, transform), self.box]
         self._is_on_screen = bool(self.places) and screen.shows(self.value, self.places[0])
 
     def report(self, evidence_list: Sequence[DrawEvidence]) -> Attribution:
@@ -291,7 +292,7 @@ class _DrawTarget:
 
     @cached_property
     def _places_of_others(self) -> list[Box]:
-        return [place for box in map(box_of, self._others) if box for place in (self._transform.on_screen(box), box)]
+        return [place for box in map(box_of, self._others) if box for place in (on_screen(box, self._transform), box)]
 
     def _shares_its_image(self) -> bool:
         return any(_is_in(field, self._images) for other in self._others for field in _all_fields(other).values())

@@ -7,10 +7,11 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from ..frame_request import OutlineRequest
-from ..observations import OutlineReport
+from ..frame_request import LocateRequest, OutlineRequest
+from ..observations import Location, OutlineReport
+from ..transform import Transform
 from .bounds import POSITION_NAMES, Box, box_of, pair_in, paired_name
-from .camera import Camera, CameraTransform, Screen, box_at, is_camera_name, suggests_camera
+from .camera import Camera, Screen, box_at, is_camera_name, on_screen, suggests_camera
 from .children import Found, walk
 from .paths import PathError, as_between_frames, stable_path
 from .sampling import sample
@@ -98,7 +99,7 @@ class Picker:
             else []
         )
         transform = self._transform(request["camera"], scope)
-        answer: OutlineReport = {"camera": transform, "selected": None, "rects": [], "velocities": []}
+        answer: OutlineReport = {"transform": transform, "selected": None, "rects": [], "velocities": []}
         with suppress(PathError):  # It does not exist at this frame.
             path = request["selected"] and as_between_frames(request["selected"], line_scope)
             value, box = box_at(path, line_scope) if path else (None, None)
@@ -106,16 +107,28 @@ class Picker:
         if not is_for_all:
             return answer
         for found, box in positioned:
-            shown = transform.on_screen(box)
+            shown = on_screen(box, transform)
             if len(answer["rects"]) < MAX_OUTLINED and _is_near(shown, screen):
                 if request["rects"]:
                     answer["rects"].append(_screen_box(found.value, box, transform, screen))
                 x, y = _centre(box)
                 before = self._centres.get(_identity(found))
                 if request["velocities"] and before and self._centres_frame == frame and before != (x, y):
-                    moved = (x - before[0]) * transform.zoom, (y - before[1]) * transform.zoom
+                    moved = (x - before[0]) * transform.scale_x, (y - before[1]) * transform.scale_y
                     answer["velocities"].append((*_centre(_screen_box(found.value, box, transform, screen)), *moved))
         return answer
+
+    def locate(self, frame: int, request: LocateRequest, scope: Scope) -> Location:
+        """Return where an object is in the world, and how the world maps to the screen."""
+        outline_request = OutlineRequest(
+            selected=request["path"], rects=False, velocities=False, camera=request["camera"], is_playing=True
+        )
+        report = self.outlines(frame, outline_request, scope)
+        transform = Transform(*report["transform"])
+        if report["selected"] is None:
+            return {"transform": transform, "position": None, "box": None}
+        box = Box(*transform.rect_to_world(report["selected"]))
+        return {"transform": transform, "position": _centre(box), "box": box}
 
     def _find_positioned(
         self, scope: Scope, budget: int, chooses_camera: bool, is_partial: bool = False, includes_points: bool = False
@@ -155,14 +168,14 @@ class Picker:
             self._camera.choose(cameras, objects, self._screen(), scope)
         return positioned if includes_points else complete
 
-    def _transform(self, expression: str, scope: Scope) -> CameraTransform:
+    def _transform(self, expression: str, scope: Scope) -> Transform:
         """Return the transform that the user's EXPRESSION gives, or without one, the guessed camera's."""
         if not expression:
             return self._camera.transform(scope)
         given: Any = sample([("value", expression)], scope.variables_named, 0.1)[0]
         if type(given) is list and len(given) in (2, 3):
-            return CameraTransform(*given)
-        return CameraTransform(*given[:2]) if type(given) is list else CameraTransform(as_number(given) or 0)
+            return Transform.of_camera(*given)
+        return Transform.of_camera(*given[:2]) if type(given) is list else Transform.of_camera(as_number(given) or 0)
 
 
 @lru_cache(maxsize=4096)
@@ -192,10 +205,10 @@ def _is_near(box: Box, screen: Screen) -> bool:
     return -box.width - 50 < box.x < screen.size[0] + 50 and -box.height - 50 < box.y < screen.size[1] + 50
 
 
-def _screen_box(value: Any, box: Box, transform: CameraTransform, screen: Screen) -> Box:
+def _screen_box(value: Any, box: Box, transform: Transform, screen: Screen) -> Box:
     """Return the rectangle on the screen to outline for VALUE."""
-    shown = transform.on_screen(box)
-    if transform != CameraTransform() and not screen.shows(value, shown) and screen.shows(value, box) and box.width:
+    shown = on_screen(box, transform)
+    if transform != Transform() and not screen.shows(value, shown) and screen.shows(value, box) and box.width:
         return box  # It is fixed to the screen, like a score.
     if box.width or box.height:
         return shown

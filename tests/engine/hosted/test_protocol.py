@@ -225,7 +225,7 @@ def test_a_refused_capture_matches_its_type(start, traffic, monkeypatch):
 
 @pytest.mark.parametrize("wrong", [{"lens": [0, 0, 1]}, {"rects": [[1, 2, 3]]}, {"selected": "player"}])
 def test_the_validator_refuses_a_wrong_field_deep_inside_a_message(wrong):
-    outlines = {"camera": [0, 0, 1], "selected": None, "rects": [], "velocities": []}
+    outlines = {"transform": [1, 1, 0, 0], "selected": None, "rects": [], "velocities": []}
     Validator().check({"outlines": outlines}, observations.Observations)
     with pytest.raises(msgspec.ValidationError):
         Validator().check({"outlines": outlines | wrong}, observations.Observations)
