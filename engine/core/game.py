@@ -9,6 +9,8 @@ from ..probe.frame_report import Crash, CrashFrame
 from ..probe.frame_request import FrameRequest, TraceRequest
 from ..probe.observations import Cost, Observations
 from ..probe.questions import (
+    AssetQuestion,
+    AssetResult,
     CheckQuestion,
     DescribeQuestion,
     ErrorAnswer,
@@ -295,6 +297,8 @@ class GameLibrary(ABC):
     def ask(self, question: PokeQuestion, on_answer: OnAnswer[None], holds: bool = False) -> None: ...
     @overload
     def ask(self, question: ReloadQuestion, on_answer: OnAnswer[ReloadResult], holds: bool = False) -> None: ...
+    @overload
+    def ask(self, question: AssetQuestion, on_answer: OnAnswer[AssetResult], holds: bool = False) -> None: ...
     def ask(self, question: Question, on_answer: OnAnswer[Any], holds: bool = False) -> None:
         """Like `send_question`, but the type of the answer follows from that of the question."""
         self.send_question(question, on_answer, holds)
@@ -321,6 +325,8 @@ class GameLibrary(ABC):
     def answer_to(self, question: PokeQuestion, holds: bool = True) -> Job[None]: ...
     @overload
     def answer_to(self, question: ReloadQuestion, holds: bool = True) -> Job[ReloadResult]: ...
+    @overload
+    def answer_to(self, question: AssetQuestion, holds: bool = True) -> Job[AssetResult]: ...
     def answer_to(self, question: Question, holds: bool = True) -> Job[Any]:
         """Ask the probe, and wait for its answer. Raise `CommandError` for an error."""
         answers: list[ProbeAnswer] = []

@@ -3,6 +3,7 @@
 from typing import Any
 
 from .game import Answer, GameLibrary
+from .journal.asset_history import question_for
 from .journal.code_versions import encoded
 from .journal.journal import Edit
 from .journal.replay import Replay
@@ -23,9 +24,11 @@ def redo(edit: Edit, game: GameLibrary, replay: Replay, log: Log) -> None:
 
     if edit.kind == "poke":
         game.ask({"kind": "poke", "steps": edit.value["steps"], "literal": edit.value["literal"]}, check)
-    elif edit.kind != "reload":
+    elif edit.kind not in ("reload", "asset"):
         game.apply(edit)
-    elif sources := replay.versions.recall(edit.value):
+    elif edit.kind == "asset" and (swap := replay.versions.assets.swaps.get(edit.value)):
+        game.ask(question_for(swap, looks_for_copies=False), check)
+    elif edit.kind == "reload" and (sources := replay.versions.recall(edit.value)):
         game.ask({"kind": "reload", "sources": encoded(sources)}, check)
-    elif replay.is_foreign:  # The code that it swapped in is not here.
+    elif replay.is_foreign:  # The file that it swapped in is not here.
         replay.changed_code["reloaded"] = "", ""

@@ -1,4 +1,4 @@
-"""Hot reload: brings the game's code up to its files, as an edit in the journal, and does so when one is saved."""
+"""Hot reload: brings the game's code, images and sounds up to their files, and does so when one is saved."""
 
 import base64
 import os
@@ -17,9 +17,11 @@ from ..core.journal.code_versions import encoded
 from ..core.journal.journal import Edit
 from ..core.service import Service
 from ..history.seek import Seeker
+from ..probe.asset_stamp import AssetStamp, asset_stamp
 from ..probe.questions import ReloadResult
 from ..systems.storage.file_io import read_bytes
 from ..systems.storage.file_poller import FilePoller
+from .asset_reload import AssetReload
 from .notices import Notices
 
 MAX_SOURCE_BYTES = 8 << 20
@@ -37,24 +39,33 @@ class HotReload(Service):
         self._seeker = seeker
         self._notices = notices
         self._is_inspected = is_inspected
-        self._stamps: dict[str, tuple[int, int]] = {}
+        self._assets = AssetReload(engine, seeker, notices)
+        self._stamps: dict[str, AssetStamp] = {}
         self._is_changing = False
         self._poller = FilePoller(engine.time.real_ms, _POLL_INTERVAL_MS)
         self._run = -1
         self.cvars = CvarGroup("Debugger")
         self._on_save = self.cvars.add(
-            "com_hotReload", True, "Reload the game's code when one of its files is saved. Never when headless."
+            "com_hotReload", True, "Reload the game's code, images and sounds when they are saved. Never when headless."
         )
 
     @command("reload", at_line=True, show=lambda done: "" if done is None or done["files"] else "no file has changed")
     def reload(self, how: Literal["restart"] | None = None) -> Job[dict[str, Any] | None]:
-        """Swap in edited code, keeping the state. With `restart`, replay the same input from frame 0 to the cursor."""
+        """Swap in edited code and assets, keeping the state. With `restart`, replay the same input from frame 0."""
         if self._engine.boot.failure:
             raise CommandError(f"the game did not start, so use `restart`. {self._engine.boot.failure}")
         if how is not None:
             yield from self._restart_and_replay()
             return None
-        return (yield from self._swap_code())
+        assets = yield from self._assets.reload()
+        done = yield from self._swap_code()
+        if done["files"] and not done["needs_restart"] and (assets.errors or assets.needs_restart):
+            self._assets.post(assets, is_logged=False)  # The notice about the code has hidden it.
+        if assets.errors:
+            raise CommandError(self._assets.error_text(assets))
+        done["files"] += assets.files
+        done["needs_restart"] += assets.needs_restart
+        return done
 
     def _swap_code(self) -> Job[dict[str, Any]]:
         engine = self._engine
@@ -99,6 +110,7 @@ class HotReload(Service):
         engine.halt("seek")
         replay.flush_hash()
         replay.versions.begin_trial()
+        self._assets.drop_edits()
         replay.forget(0, _EDIT_NAME)
         self._seeker.checkpoints.drop_after(-1)
         self._seeker.go(frame, must_restore=True)
@@ -106,7 +118,7 @@ class HotReload(Service):
         replay.accept_changed_code()
         self.on_reloaded(files)
         engine.require_no_failure()
-        self._notices.post(f"Restarted on the new code, and replayed the same input to frame {engine.frame:,}.", "good")
+        self._notices.post(f"Restarted on the new files and replayed the same input to frame {engine.frame:,}.", "good")
 
     def tick_ended(self) -> None:
         engine = self._engine
@@ -114,19 +126,37 @@ class HotReload(Service):
             self._poller.poll(self._check_files)
 
     def _check_files(self) -> bool:
-        """Queue a reload once a changed file has been left alone between two checks. Return whether one changed."""
+        """Queue a reload once a changed file has been left alone between two checks. Return whether one changed.
+
+        If the game did not start, queue a restart instead.
+        """
         engine = self._engine
-        if not self._on_save.value or not self._is_inspected() or engine.boot.failure or engine.state == "ended":
+        if not self._on_save.value or not self._is_inspected() or engine.state == "ended":
             self._run = -1
             return False
         previous = self._stamps if self._run == engine.run else {}
         self._run = engine.run
-        self._stamps = {file: _stamp(file) for file in self._files()}
+        loaded = {asset.path: asset.newest.stamp for asset in engine.replay.versions.editable_assets()}
+        self._stamps = {file: asset_stamp(file) for file in (*self._watched_sources(), *loaded)}
         was_changing = self._is_changing and bool(previous)
-        self._is_changing = any(previous.get(file, stamp) != stamp for file, stamp in self._stamps.items())
+        # A file may have been saved between the game's reading of it and the first check.
+        self._is_changing = any(
+            previous.get(file, loaded.get(file, stamp)) != stamp for file, stamp in self._stamps.items()
+        )
+        if engine.boot.failure and not previous:
+            self._is_changing |= engine.replay.versions.is_outdated()
         if was_changing and not self._is_changing:
-            engine.buffer.submit([Statement(("reload",))], Source.PANELS, own_queue=True)
+            if engine.boot.failure:
+                engine.log.info("A file of the game has been saved, so it starts again.")
+            words = ("restart",) if engine.boot.failure else ("reload",)
+            engine.buffer.submit([Statement(words)], Source.PANELS, own_queue=True)
         return self._is_changing
+
+    def _watched_sources(self) -> list[str]:
+        """Return the game's source files. If it did not start, add those in the traceback."""
+        engine = self._engine
+        frames = engine.failure.frames if engine.boot.failure and engine.failure is not None else ()
+        return [*self._files(), *(frame.file for frame in frames)]
 
     def _compare_files(self) -> Job[tuple[dict[str, bytes], list[str], bool]]:
         """Return the files on disk, the names of those that the game runs otherwise, and whether it answered."""
@@ -176,11 +206,3 @@ class HotReload(Service):
                 text += " Step on to see the same input on it."
             self._notices.post(text, "good")
         return done
-
-
-def _stamp(file: str) -> tuple[int, int]:
-    try:
-        status = os.stat(file)
-    except OSError:
-        return 0, 0
-    return status.st_mtime_ns, status.st_size

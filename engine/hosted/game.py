@@ -10,6 +10,7 @@ from ..core.errors import FatalError
 from ..core.events import Event
 from ..core.game import LOADING_TIMEOUT_FACTOR, Checkpoint, Failure, GameLibrary, LineStop, Outcome, Picture
 from ..core.jobs import Job
+from ..core.journal.asset_history import encoded_data, note_loaded, version_to_load
 from ..core.journal.code_versions import encoded
 from ..core.journal.journal import Edit, FrameInput
 from ..core.spec import GameSpec
@@ -273,7 +274,8 @@ class HostedGame(GameLibrary):
             on_answer(answer)
 
         self._tunables.is_stale |= may_change
-        timeout_seconds = self._hang_seconds.value * (LOADING_TIMEOUT_FACTOR if question["kind"] == "reload" else 1)
+        is_slow = question["kind"] in ("reload", "asset")
+        timeout_seconds = self._hang_seconds.value * (LOADING_TIMEOUT_FACTOR if is_slow else 1)
         self._requests.ask(question, take, holds, timeout_seconds)
         if not self._health.can_answer:
             self._fail_questions()
@@ -424,6 +426,8 @@ class HostedGame(GameLibrary):
                 wire.send({"kind": "starting_value", "value": self.mirror.starting_value(message["tunable"])})
             case "need_music_length":
                 wire.send({"kind": "music_length", "seconds": length_in_seconds(base64.b64decode(message["data"]))})
+            case "need_asset_version":
+                wire.send(self._asset_version(message))
             case "need_live_permission":
                 wire.send({"kind": "live_permission", "how": self._live.go_live_if_due(self._engine.frame + 1)})
             case _:
@@ -437,6 +441,13 @@ class HostedGame(GameLibrary):
         self._compiled |= {file}
         self._engine.replay.versions.note_loaded(file, source)
         self._engine.replay.note_code(message["module"], file, portable_digest(source))
+
+    def _asset_version(self, need: protocol.NeedAssetVersion) -> protocol.AssetVersion:
+        version = version_to_load(self._engine.replay, need["path"])
+        if version is None:
+            return {"kind": "asset_version", "version": "", "data": ""}
+        data = "" if version.name == need["known"] else encoded_data(version)
+        return {"kind": "asset_version", "version": version.name, "data": data}
 
     def _take_report(self, report: FrameReport) -> Outcome:
         engine = self._engine
@@ -459,6 +470,9 @@ class HostedGame(GameLibrary):
         self._lines.thread_wants(report.get("wants_line"))
         for row in report.get("startup", ()):
             self._startup[row["name"]] = startup_step(row, engine.boot.steps["game"].began_ms)
+        for asset in report.get("assets", ()):
+            modified_ns, changed_ns, size = asset["stamp"]
+            note_loaded(engine.replay, asset["path"], (modified_ns, changed_ns, size), self._spec.folder)
         self._sounds.frame_ended(report.get("sound"), is_stepped=not engine.is_running_freely)
         if "warp" in report:
             engine.events.pointer = (report["warp"][0], report["warp"][1])

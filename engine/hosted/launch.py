@@ -6,6 +6,8 @@ from ..core.spec import GameSpec
 from ..probe.protocol import Launch
 from ..systems.storage.run_store import RunStore
 
+_CLOCK_MARGIN_NS = 5 * 10**9  # A file system's times are coarse, and its clock may not be ours.
+
 
 def launch_message(spec: GameSpec, engine: Engine, store: RunStore) -> Launch:
     """Return the message that starts the game as the journal says that it was started."""
@@ -29,4 +31,5 @@ def launch_message(spec: GameSpec, engine: Engine, store: RunStore) -> Launch:
         "reply_files": store.reply_files(),
         "live": store.go_live(first_frame=0) if replay.may_write else None,
         "sources": encoded(replay.versions.originals),
+        "unchanged_before_ns": replay.versions.began_ns - _CLOCK_MARGIN_NS,
     }

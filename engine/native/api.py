@@ -20,9 +20,10 @@ from ..probe.source.instrument import portable_digest
 from ..render.draw import Draw
 from ..render.image import Image, load_image
 from ..systems.content.decls import Record, decl_type
-from ..systems.content.mounts import Archive, asset_name
+from ..systems.content.mounts import Archive, Copy, asset_name
 from ..systems.storage.file_io import as_text
 from . import zones
+from .images import NativeImages
 from .input import Input
 from .services import GameServices
 from .sounds import NativeSounds
@@ -90,18 +91,23 @@ class GameEngine:
         self._folder = folder
         self._sounds = NativeSounds(core, services.sound)
         self._commands_given = (0, 0)  # in which frame, and how many
-        self._images: dict[str, Image] = {}
+        self._images = NativeImages(core, folder)
 
     def image(self, path: str | os.PathLike[str]) -> Image:
         """Load a picture file, once: from the search path, or else relative to the game's entry file."""
         name = os.fspath(path)
-        if name not in self._images:
+        if name not in self._images.loaded:
             try:
                 copy = None if os.path.isabs(name) else self._services.files.find(name)
             except CommandError:
                 copy = None
-            self._images[name] = load_image(io.BytesIO(self.read_bytes(name)) if copy else self._folder / name)
-        return self._images[name]
+            if copy is None:
+                self._images.add(name, os.path.abspath(self._folder / name), lambda: load_image(self._folder / name))
+            elif isinstance(copy.place, Archive):
+                self._images.add(name, "", lambda: load_image(io.BytesIO(self.read_bytes(name))))
+            else:
+                self._images.add(name, os.path.abspath(copy.where), lambda: self._decode(copy))
+        return self._images.loaded[name].image
 
     def read_bytes(self, name: str) -> bytes:
         """Return a file from the search path. Raise `OSError` if it is missing, too large, or outside."""
@@ -179,6 +185,12 @@ class GameEngine:
         cvars = self._core.cvars
         names = cvars.matching(second if first.lower() in _CVAR_COMMANDS else first)
         return first.lower() in _SCENE_COMMANDS or (len(names) == 1 and CvarFlag.GAME in cvars.require(names[0]).flags)
+
+    def _decode(self, copy: Copy) -> Image:
+        try:
+            return load_image(io.BytesIO(self._services.files.read(copy)))
+        except CommandError as error:
+            raise OSError(str(error)) from None
 
     def _read(self, name: str) -> DataFile:
         """Read a file. A replay gets it as it was, and the sandbox does that for those that the game writes."""

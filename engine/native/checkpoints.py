@@ -10,6 +10,7 @@ from ..core.game import Checkpoint
 from ..probe.determinism import stable_hash
 from ..probe.sandbox.sandbox import SandboxState
 from ..render.draw import DrawList
+from .images import LoadedImages
 from .importing import GameModules
 from .log_handlers import log_handlers
 from .state_copy import Anchor, StateCopy
@@ -19,8 +20,15 @@ class NativeCheckpoint(Checkpoint):
     """Holds the game's objects, modules, code, cvars, random generators, files and picture."""
 
     def __init__(
-        self, anchors: Iterable[Anchor], own: GameModules, cvars: Cvars, moment: SandboxState, drawn: DrawList
+        self,
+        anchors: Iterable[Anchor],
+        own: GameModules,
+        cvars: Cvars,
+        moment: SandboxState,
+        drawn: DrawList,
+        images: LoadedImages,
     ) -> None:
+        self.images = images
         self.drawn = drawn
         self.log_handlers = log_handlers()
         self.moment = moment
@@ -45,7 +53,7 @@ class NativeCheckpoint(Checkpoint):
         return len(self._state) + len(self.drawn.quads) + files + (30 << 10)
 
     def restore(self, own: GameModules, cvars: Cvars, seed: int) -> None:
-        """Restore all but the files and the picture, which the caller restores."""
+        """Restore all but the files, the images and the picture, which the caller restores."""
         modules = own.own
         own.codebase.restore(self._code)
         stable_hash.addresses.clear()  # The objects that are being replaced may linger.

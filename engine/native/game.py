@@ -72,6 +72,7 @@ class NativeGame(GameLibrary):
             self._breakpoints,
             lambda: NativeScreen(self.drawn or DrawList(), self.size),
             services.new_draw_capture,
+            lambda question: self._api._images.swap(question),
         )
         self._guard = Guard(
             engine,
@@ -144,7 +145,7 @@ class NativeGame(GameLibrary):
         except OSError as error:
             self.why_no_checkpoints = f"the game's state cannot be copied ({error})"
             return None
-        outcome = self._guard.run_ours(lambda: made.append(NativeCheckpoint(anchors, *parts)))
+        outcome = self._guard.run_ours(lambda: made.append(NativeCheckpoint(anchors, *parts, self._api._images.loaded)))
         why = outcome.failure.summary if outcome.failure else outcome.state
         self.why_no_checkpoints = "" if made else f"the game's state cannot be copied ({why})"
         return made[0] if made else None
@@ -153,6 +154,7 @@ class NativeGame(GameLibrary):
         assert isinstance(checkpoint, NativeCheckpoint) and self._canvas is not None  # noqa: PT018
         self._adapter.replaced()
         self._environment.rewind(checkpoint.moment, checkpoint.log_handlers)
+        self._api._images.restore(checkpoint.images)
         self._canvas.show(checkpoint.drawn)
         self._api._sounds.silence()
 
@@ -252,7 +254,8 @@ class NativeGame(GameLibrary):
         return *self.size, self._canvas.read()
 
     def send_question(self, question: Question, on_answer: Callable[[ProbeAnswer], None], holds: bool) -> None:
-        seconds = self._hang_seconds.value * (LOADING_TIMEOUT_FACTOR if question["kind"] == "reload" else 1)
+        is_slow = question["kind"] in ("reload", "asset")
+        seconds = self._hang_seconds.value * (LOADING_TIMEOUT_FACTOR if is_slow else 1)
         with self._guard.as_game():
             answer = self._adapter.probe.answer(question, seconds)
         self._environment.why_blocked = ""  # The answer says so.

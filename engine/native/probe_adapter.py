@@ -10,7 +10,7 @@ from ..probe.frame_request import DrawRequest, TraceRequest
 from ..probe.objects.scope import Scope
 from ..probe.probe import Capture, Probe
 from ..probe.profiling.meter import INSIDE_ENGINE
-from ..probe.questions import StackRow
+from ..probe.questions import AssetQuestion, AssetResult, StackRow
 from ..render.draw import Draw
 from .api import Game
 from .importing import GameModules
@@ -30,7 +30,9 @@ class ProbeAdapter:
         breakpoints: BreakpointHook,
         screen: Callable[[], NativeScreen],
         new_capture: CaptureFactory,
+        swap_image: Callable[[AssetQuestion], AssetResult],
     ) -> None:
+        self._swap_image = swap_image
         self._new_capture = new_capture
         self.game = Game()
         self.screen = screen
@@ -52,6 +54,9 @@ class ProbeAdapter:
         capture = self._new_capture(request, scope)
         self._draw = capture.draw
         return capture
+
+    def swap_asset(self, question: AssetQuestion, scope: Scope) -> AssetResult:
+        return self._swap_image(question)
 
     def take_draw(self) -> Draw:
         """Return the `Draw` for the next `render`, which records its calls if a capture has begun."""

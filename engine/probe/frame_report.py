@@ -146,6 +146,13 @@ class Crash(TypedDict):
     frames: list[CrashFrame]  # outermost first
 
 
+class LoadedAsset(TypedDict):
+    """An image or a sound that the game has loaded from the disk, or tried to."""
+
+    path: str
+    stamp: tuple[int, int, int]  # from `asset_stamp`
+
+
 class _FrameReport(TypedDict):
     kind: Literal["report"]
     state: Literal["parked", "ended", "crashed"]  # A parked game is waiting for its next frame.
@@ -166,6 +173,7 @@ class FrameReport(_FrameReport, total=False):
     breakpoint: str  # where the game called `breakpoint()`
     observations: Observations  # what the frame's request asked for
     startup: list[StartupRow]
+    assets: list[LoadedAsset]
     sound: SoundReport
     own_events: list[OwnEvent]
     dispositions: list[tuple[EventId, Disposition]]

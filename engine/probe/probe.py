@@ -29,6 +29,9 @@ from .profiling.meter import Embedding, Meter
 from .profiling.sampling import StackSampler
 from .protocol import assert_never
 from .questions import (
+    AssetError,
+    AssetQuestion,
+    AssetResult,
     ErrorAnswer,
     PlainQuestion,
     ProbeAnswer,
@@ -66,6 +69,9 @@ class Subject(Protocol):
     def capture_draws(self, request: DrawRequest, scope: Scope) -> Capture:
         """Begin to record the draw calls of the frame that is about to run."""
 
+    def swap_asset(self, question: AssetQuestion, scope: Scope) -> AssetResult:
+        """Swap in a saved image or sound."""
+
     def stopped(self, why: str, stack: list[StackRow]) -> TraceRequest | None:
         """Tell the engine that the frame has stopped at a line, and wait until it says how to go on."""
 
@@ -97,7 +103,7 @@ class Probe:
                 return {"value": call_with_deadline(timeout, lambda: self._result_of(question, scope))}
         except ReloadError as error:
             return {"error": str(error), "file": error.file, "line": error.line}
-        except (EvaluationError, PathError) as error:
+        except (AssetError, EvaluationError, PathError) as error:
             return {"error": str(error)}
         except KeyboardInterrupt:
             raise
@@ -195,6 +201,8 @@ class Probe:
                 return _first_compile_error(question["sources"])
             case "reload":
                 return self._reload(question["sources"])
+            case "asset":
+                return self._subject.swap_asset(question, scope)
             case "poke":
                 steps = [(step_kind, _with_tuples(key)) for step_kind, key in question["steps"]]
                 poke(steps, question["literal"], scope)

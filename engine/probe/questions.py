@@ -95,6 +95,16 @@ class ReloadQuestion(TypedDict):
     sources: Sources
 
 
+class AssetQuestion(TypedDict):
+    """Swaps a new version of an image or a sound into the objects that were loaded from `path`."""
+
+    kind: Literal["asset"]
+    path: str
+    data: str  # in base 64
+    earlier: list[str]  # Likewise. An object that holds none of these versions has been changed, and is left alone.
+    looks_for_copies: bool
+
+
 PlainQuestion = (
     RowsQuestion
     | SearchQuestion
@@ -105,13 +115,14 @@ PlainQuestion = (
     | CheckQuestion
     | PokeQuestion
     | ReloadQuestion
+    | AssetQuestion
 )
 Question = PlainQuestion | ObserveQuestion | EvalQuestion  # The last two run expressions, each with its own timeout.
 
 
 def may_change_game(question: Question) -> bool:
     """Return whether answering QUESTION may change the game. All other questions only read it."""
-    return question["kind"] in ("eval", "poke", "reload")
+    return question["kind"] in ("eval", "poke", "reload", "asset")
 
 
 class _TreeRow(TypedDict):
@@ -164,6 +175,17 @@ class ReloadResult(TypedDict):
     needs_restart: list[str]  # for each edit that has not taken effect: where it is, and why
 
 
+class AssetResult(TypedDict):
+    """Says what an `AssetQuestion` has not reached."""
+
+    needs_restart: list[str]  # the reasons
+    may_have_copies: bool  # whether the game holds objects that could have been made from the file
+
+
+class AssetError(Exception):
+    """The new version of an asset cannot be decoded."""
+
+
 class _ErrorAnswer(TypedDict):
     error: str
 
@@ -188,6 +210,7 @@ Result = (
     | ErrorAnswer
     | Observations
     | ReloadResult
+    | AssetResult
     | Json
 )
 

@@ -24,6 +24,7 @@ class PictureSender:
     def __init__(self) -> None:
         self._sent: object = None
         self._ids: weakref.WeakKeyDictionary[Sheet, int] = weakref.WeakKeyDictionary()
+        self._versions: weakref.WeakKeyDictionary[Sheet, int] = weakref.WeakKeyDictionary()  # as they were sent
         self._at_client: set[int] = set()
         self._new_ids = itertools.count()
 
@@ -56,7 +57,8 @@ class PictureSender:
     def _drawing(self, drawn: DrawList, size: tuple[int, int]) -> Drawing:
         new = []
         for _, source in drawn.marks:
-            if isinstance(source, Sheet) and source not in self._ids:
+            if isinstance(source, Sheet) and (source not in self._ids or self._versions[source] != source.version):
+                self._versions[source] = source.version
                 self._ids[source] = next(self._new_ids)
                 height, width = source.pixels.shape[:2]
                 new.append(Texture(self._ids[source], width, height, source.pixels.tobytes()))

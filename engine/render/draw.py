@@ -180,7 +180,7 @@ class Draw:
     def _use(self, image: Image) -> None:
         if not isinstance(image, Image):
             raise TypeError(f"a sprite needs an Image, such as engine.image('hero.png'); got {type(image).__name__}")
-        self._list.use(image._sheet, image._digest.to_bytes(4))
+        self._list.use(image._sheet, image._sheet.digest.to_bytes(4))
 
 
 def _fill(field: npt.NDArray[Any], rows: npt.NDArray[Any]) -> None:

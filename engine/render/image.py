@@ -15,8 +15,9 @@ from ..core.window_requests import LARGEST_SIDE
 class Sheet:
     """The pixels of one texture, as RGBA rows with the top one first. Several images may share it."""
 
-    def __init__(self, pixels: npt.NDArray[np.uint8]) -> None:
+    def __init__(self, pixels: npt.NDArray[np.uint8], digest: int = 0) -> None:
         self.pixels = pixels
+        self.digest = digest  # of an image's pixels
         self.version = 0
 
 
@@ -31,8 +32,7 @@ class Image:
         _check_size(self.width, self.height)
         rgba = np.full((self.height, self.width, 4), 255, np.uint8)
         rgba[..., : given.shape[2]] = given if given.dtype == np.uint8 else np.clip(given, 0, 255)
-        self._sheet = Sheet(rgba)
-        self._digest = zlib.crc32(rgba.data)
+        self._sheet = Sheet(rgba, zlib.crc32(rgba.data))
         self._corner = (0, 0)
         self._uv = (0.0, 0.0, 1.0, 1.0)
 
@@ -49,6 +49,22 @@ class Image:
 
     def __repr__(self) -> str:
         return f"<Image {self.width}x{self.height}>"
+
+
+def with_own_sheet(image: Image) -> Image:
+    """Return a copy of IMAGE that can be refilled without changing IMAGE."""
+    twin = copy.copy(image)
+    twin._sheet = Sheet(image._sheet.pixels, image._sheet.digest)
+    return twin
+
+
+def refill(image: Image, source: Image) -> None:
+    """Give IMAGE, and every region of it, the pixels of SOURCE, which has the same size."""
+    sheet = image._sheet
+    if sheet.pixels is not source._sheet.pixels:
+        sheet.pixels = source._sheet.pixels
+        sheet.digest = source._sheet.digest
+        sheet.version += 1
 
 
 def load_image(path: str | os.PathLike[str] | BinaryIO) -> Image:

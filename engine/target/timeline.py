@@ -122,6 +122,8 @@ def _edit_text(edit: Edit) -> str:
         return f"set {edit.name} {edit.value!r}"
     if edit.kind == "poke":
         return f"poke {edit.name} {edit.value['literal']}"
+    if edit.kind == "asset":
+        return f"reload {edit.name}"
     if edit.kind == "reload" or not edit.name:
         return edit.kind
     return f"{edit.kind} {edit.name}"

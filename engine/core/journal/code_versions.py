@@ -7,8 +7,10 @@ import base64
 import contextlib
 import hashlib
 import os
+import time
 from pathlib import Path
 
+from .asset_versions import Asset, AssetVersions
 from .data_versions import DataVersions
 
 
@@ -18,6 +20,9 @@ class CodeVersions:
     def __init__(self) -> None:
         self.originals: dict[str, bytes] = {}  # by file: what the game first compiled. Replays compile this too.
         self.data = DataVersions()
+        self.assets = AssetVersions()
+        self.began_ns = time.time_ns()
+        self._assets_before_trial = self.assets
         self._reloaded: dict[str, tuple[str, bytes]] = {}  # by hash: the file and the source
         self._latest: dict[str, bytes] = {}  # by file: what the last reload put in force
         self._written_by_game: set[str] = set()
@@ -36,6 +41,13 @@ class CodeVersions:
 
     def is_written_by_game(self, path: str) -> bool:
         return os.path.realpath(path) in self._written_by_game
+
+    def editable_assets(self) -> list[Asset]:
+        """Return the images and sounds that the game has loaded, but for those that it writes itself."""
+        assets = self.assets.by_path.values()
+        if not self._written_by_game:
+            return list(assets)
+        return [asset for asset in assets if asset.real_path not in self._written_by_game]
 
     def is_edited(self, file: str, source: bytes) -> bool:
         """Whether SOURCE is not what FILE began as, or FILE has been reloaded."""
@@ -61,7 +73,7 @@ class CodeVersions:
 
     @property
     def has_reloads(self) -> bool:
-        return bool(self._reloaded)
+        return bool(self._reloaded) or self.assets.has_changes
 
     def is_outdated(self) -> bool:
         """Whether a file has been edited since it was last loaded or reloaded."""
@@ -69,6 +81,8 @@ class CodeVersions:
             with contextlib.suppress(OSError):
                 if self.is_unseen(file, Path(file).read_bytes()):
                     return True
+        if any(self.assets.on_disk(asset) is not asset.newest for asset in self.editable_assets()):
+            return True
         return self.data.is_outdated()
 
     @property
@@ -79,7 +93,9 @@ class CodeVersions:
         """Make the next replay from the start use the files as they are now, and skip its reloads."""
         if self._before_trial is None:
             self._before_trial = self.originals, self._reloaded, self._latest
+            self._assets_before_trial = self.assets
         self.data = DataVersions()
+        self.assets = AssetVersions()
         self.originals = {}
         self._reloaded = {}
         self._latest = {}
@@ -88,6 +104,8 @@ class CodeVersions:
         """Keep the new code if it HAS_LOADED. If not, go back to the old, so that the history can still be replayed."""
         if self._before_trial is not None and not has_loaded:
             self.originals, self._reloaded, self._latest = self._before_trial
+            self.assets = self._assets_before_trial
+        self._assets_before_trial = self.assets
         self._before_trial = None
 
 

@@ -15,13 +15,15 @@ from ..events import Event
 from .frame_times import FrameTimes
 
 EditKind = Literal[
-    "set", "focus", "close", "map", "load", "menu", "notice", "redraw", "decls", "language", "poke", "reload"
-]
-NAMED_EDITS = ("set", "poke", "reload")  # Editing a name in the past drops the later edits to it.
+    "set", "focus", "close", "map", "load", "menu", "notice", "redraw", "decls", "language", "poke", "reload",
+    "asset",
+]  # fmt: skip
+NAMED_EDITS = ("set", "poke", "reload", "asset")  # Editing a name in the past drops the later edits to it.
 EndingState = Literal["ended", "crashed", "hung", "cut"]  # "cut": the recording just stops there
 
 # about: versions. setup: how the game was started. starting: each overridden cvar's value as it appeared.
-# code: each source file's hash. files: each file that the game wrote, as it was before. bookmarks: names, by frame.
+# code: the hash of each source file, image and sound.
+# files: each file that the game wrote, as it was before. bookmarks: names, by frame.
 # spikes: the length and the cause of slow frames, by frame.
 # caps: the frame cap from that frame on. retimed: the dt of a frame whose cap has been changed since, by frame.
 # replies: the name of the private file that has what the outside world said, from that frame on.

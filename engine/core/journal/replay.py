@@ -271,7 +271,7 @@ class Replay:
             return
         self.flush_hash()
         frame = self._frame_in_progress()  # A hosted game gets the edit only once its frame is over.
-        if self.loop is not None and edit.kind in ("set", "reload", "decls") and not edit.by_game:
+        if self.loop is not None and edit.kind in ("set", "reload", "asset", "decls") and not edit.by_game:
             frame = min(frame, self.loop[0])
         if frame < len(self.journal) and not (edit.by_game and frame >= len(self.journal.hashes)):
             if self.divergence is not None and self.divergence.frame <= frame:

@@ -70,6 +70,7 @@ class _Poke(TypedDict):
 
 _EDITS: dict[str, Any] = {
     "set": _CvarValue, "focus": bool, "notice": str, "menu": str | None, "poke": _Poke, "reload": list[str],
+    "asset": str,
 }  # fmt: skip
 
 

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from typing import NoReturn
 
-from ..protocol import Launch, Need, ProtocolError, ToEngine, ToGame, Tunable, TunableValue
+from ..protocol import AssetVersion, Launch, Need, ProtocolError, ToEngine, ToGame, Tunable, TunableValue
 from ..sandbox.sandbox import GoLiveRequest
 from .lockstep import Lockstep
 from .wire import Wire
@@ -67,6 +67,11 @@ class EngineConnection:
         """Return the length in seconds of a music file in base 64, or None if the engine cannot stream it."""
         reply = self._ask({"kind": "need_music_length", "data": data})
         return reply["seconds"] if reply is not None and reply["kind"] == "music_length" else None
+
+    def asset_version(self, path: str, known: str) -> AssetVersion | None:
+        """Return the version of the file PATH that a replay must load. Its contents are left out if it is KNOWN."""
+        reply = self._ask({"kind": "need_asset_version", "path": path, "known": known})
+        return reply if reply is not None and reply["kind"] == "asset_version" else None
 
     def live_permission(self) -> GoLiveRequest | None:
         """Return how to leave the replay, or None if the game must stay in it."""

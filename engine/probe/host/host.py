@@ -19,13 +19,14 @@ from ..patching.imports import after_import
 from ..probe import Capture, Probe
 from ..profiling.meter import OWN_PROCESS
 from ..protocol import ProtocolError, Request
-from ..questions import StackRow, may_change_game
+from ..questions import AssetQuestion, AssetResult, StackRow, may_change_game
 from ..sandbox.context import Context
 from ..sandbox.ledger import Ledger
 from ..sandbox.sandbox import START, Sandbox
 from ..toolkit_table import TOOLKITS
 from ..tunables.tunables import Tunables
 from . import virtual_time
+from .asset_files import AssetFiles
 from .connection import EngineConnection
 from .crashes import CrashRecorder
 from .entry import Entry
@@ -86,6 +87,9 @@ class Host:
     def capture_draws(self, request: DrawRequest, scope: Scope) -> Capture:
         return self._toolkit.capture_draws(request, scope)
 
+    def swap_asset(self, question: AssetQuestion, scope: Scope) -> AssetResult:
+        return self._toolkit.swap_asset(question, scope)
+
     def stopped(self, why: str, stack: list[StackRow]) -> TraceRequest | None:
         return self._frames.stop_at_line(why, stack)
 
@@ -118,8 +122,11 @@ class Host:
             )
             self._system.wire.send({"kind": "refused", "reason": reason})
             return None
+        assets = AssetFiles(self._engine, self._sandbox.context, self._launch["unchanged_before_ns"])
         return toolkit_class(
-            HostServices(self._launch, self._lockstep, self._system.pixels, self._startup, self._engine.music_length)
+            HostServices(
+                self._launch, self._lockstep, self._system.pixels, self._startup, self._engine.music_length, assets
+            )
         )
 
     def _set_up(self, toolkit: Toolkit) -> Server:

@@ -15,6 +15,8 @@ from ..objects.camera import Screen
 from ..objects.scope import Scope
 from ..probe import Capture
 from ..protocol import Launch, RunFrame
+from ..questions import AssetQuestion, AssetResult
+from .asset_files import AssetFiles
 from .lockstep import Lockstep
 from .pixels import PixelWriter
 from .startup_log import StartupLog
@@ -31,6 +33,7 @@ class HostServices(NamedTuple):
     pixels: PixelWriter  # Each present writes the picture here.
     startup: StartupLog
     music_length: Callable[[str], float | None]  # of a file in base 64; None if the engine cannot stream it
+    assets: AssetFiles  # Each load of an image or a sound is reported here.
 
 
 class Toolkit(Protocol):
@@ -57,6 +60,9 @@ class Toolkit(Protocol):
 
     def capture_draws(self, request: DrawRequest, scope: Scope) -> Capture:
         """Begin to record the draw calls of the frame that is about to run."""
+
+    def swap_asset(self, question: AssetQuestion, scope: Scope) -> AssetResult:
+        """Swap a saved image or sound into the game's objects. Raise `AssetError` if it cannot be decoded."""
 
     def why_fork_is_unsafe(self) -> str:
         """Return why the library would not work in a forked copy of the process at present, or "" if it would."""

@@ -106,7 +106,7 @@ class Scope:
             if frame.f_code.co_flags & inspect.CO_OPTIMIZED and not is_plumbing(frame.f_code.co_filename)
         ]
         self._namespace = namespace
-        self._own_modules = modules
+        self.own_modules = modules
         self._layers = layers
         self._locals_read: dict[FrameType, Any] = {}
         self._outer: Scope | None = None
@@ -123,7 +123,7 @@ class Scope:
 
     @cached_property
     def own_files(self) -> set[str]:
-        return {module.file for module in self._own_modules}
+        return {module.file for module in self.own_modules}
 
     @cached_property
     def globals(self) -> Variables:
@@ -132,9 +132,9 @@ class Scope:
     @cached_property
     def modules(self) -> dict[str, Variables]:
         """The globals of each of the game's modules, by name."""
-        modules = {module.name: Variables(module.namespace) for module in self._own_modules}
+        modules = {module.name: Variables(module.namespace) for module in self.own_modules}
         return modules | {
-            module.name: self.globals for module in self._own_modules if module.namespace is self._namespace
+            module.name: self.globals for module in self.own_modules if module.namespace is self._namespace
         }
 
     @cached_property
@@ -150,7 +150,7 @@ class Scope:
             for top in {name.partition(".")[0] for name in self.modules}
             if not hasattr(builtins, top) and (top in self.modules or top in sys.modules)
         }
-        count = partial(_count, self.namespaces, self._own_modules)
+        count = partial(_count, self.namespaces, self.own_modules)
         variables |= {"_stack": self.stack, "_modules": self.modules, "_object": _object, "_count": count}
         for namespace in self.namespaces:
             variables.update(variables_of(namespace))
@@ -175,7 +175,7 @@ class Scope:
 
     def stopped_inside(self, outer_stack: Sequence[FrameType]) -> None:
         """Record that the game is at a line stop, in a frame that began with OUTER_STACK running."""
-        self._outer = Scope(self._namespace, outer_stack, self._own_modules, *self._layers)
+        self._outer = Scope(self._namespace, outer_stack, self.own_modules, *self._layers)
         self._outer._locals_read = self._locals_read
 
     def _locals_of(self, frame: FrameType) -> Any:

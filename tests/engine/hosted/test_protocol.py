@@ -158,7 +158,7 @@ def test_real_games_use_every_kind_of_message_and_each_matches_its_type(start, w
         walker("pygame", "if n == 2: input()\nif n == 9: breakpoint()", EVERY_FEATURE), sets=["pace 7", "in_gamepads 1"]
     )
     rig.ok("answer hello; key right down; watch x; step 6; set pace 3; get pace; step 2; back 3; step 3")
-    rig.ok("back 2; step 2; eval open('note.txt', 'w').close()")
+    rig.ok("verify; back 2; step 2; eval open('note.txt', 'w').close()")
     rig.ok("step")
     line = Path("game.py").read_text().splitlines().index("    n += 1") + 1
     rig.ok(f"breakAt game.py:{line}")
@@ -186,7 +186,8 @@ def test_real_games_use_every_kind_of_message_and_each_matches_its_type(start, w
 
 
 def test_every_question_answer_request_and_observation_matches_its_type(start, traffic):
-    rig = start(walker("pygame", textwrap.dedent(DRAWS_AND_STALLS), OBJECTS))
+    write_wave(Path("tone.wav"), [1000] * 2000)
+    rig = start(walker("pygame", textwrap.dedent(DRAWS_AND_STALLS), OBJECTS + "\npygame.mixer.Sound('tone.wav')"))
     rig.ok("key right down; markChanges boxes; com_showRects 1; com_showVelocities 1; select boxes[0]")
     rig.ok("watch x; watch tile; watch missing; step 2; whyHidden boxes[0]")
     rig.fails("whyHidden missing")
@@ -198,6 +199,8 @@ def test_every_question_answer_request_and_observation_matches_its_type(start, t
     rig.do("step")
     rig.ok("where; unbreak")
     Path("game.py").write_text(source + "\nEDITED = 1\n")
+    rig.ok("reload")
+    write_wave(Path("tone.wav"), [2000] * 2000)
     rig.ok("reload")
 
     sent, received = traffic

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import math
 import weakref
 from collections.abc import Callable
@@ -12,6 +13,7 @@ import pygame
 from pygame.event import Event
 
 from ...frame_report import FrameReport
+from ...host.asset_files import AssetFiles
 from ...host.lockstep import Lockstep
 from ...host.startup_log import StartupLog
 from ...patching.type_slots import copy_c_name
@@ -20,6 +22,7 @@ from .checks import IS_CE
 from .events import EventQueue, TimedEvent
 from .loading import asset_name
 from .mixer_arguments import SDL_SOUND, SoundArgument, as_sdl_volume, checked, replace_checked
+from .origins import Origins
 from .voices import Playback, Voices
 
 _DEFAULT_CHANNELS = 8
@@ -52,7 +55,12 @@ class _Slot:
 class Mixer:
     """Stands in for `pygame.mixer`, and follows SDL's rules for channels, fades and end events."""
 
-    def __init__(self, lockstep: Lockstep, queue: EventQueue, voices: Voices, startup: StartupLog) -> None:
+    def __init__(
+        self, lockstep: Lockstep, queue: EventQueue, voices: Voices, startup: StartupLog, assets: AssetFiles
+    ) -> None:
+        self.assets = assets
+        self.origins: Origins[str] = Origins()  # the file of each sound that came from one
+        self.paths: set[str] = set()
         self.lockstep = lockstep
         self.startup = startup
         self._voices = voices
@@ -106,6 +114,16 @@ class Mixer:
             lasts_ms = maxtime
         slot.sound = sound
         slot.playback = Playback(source, began_ms, lasts_ms, loops, fade_ms)
+
+    def refill(self, sound: Any, data: bytes) -> None:
+        """Give SOUND the samples of the file DATA. Where it loops for ever, it starts again with them."""
+        volume = SDL_SOUND.get_volume(sound)
+        SDL_SOUND.__init__(sound, file=io.BytesIO(data))  # The old samples are not freed, so a view of them stays safe.
+        SDL_SOUND.set_volume(sound, volume)
+        self._voices.forget(sound)
+        for slot, playback in self.playbacks(sound):
+            if playback.loops < 0:
+                slot.playback = playback.with_source(self._voices.source_of(sound))
 
     def halt(self, slot: _Slot, at_ms: float | None = None, is_interrupted: bool = False) -> None:
         """End SLOT's sound, post the end event, and start the queued sound. SDL does so however a sound ends.
@@ -269,16 +287,24 @@ class _Sound(SDL_SOUND):
 
     def __init__(self, /, *arguments: Any, **named: Any) -> None:
         source = named.get("file", 0)  # Not None, which `asset_name` would take for a default asset.
-        if arguments and not isinstance(arguments[0], bytes):
+        is_positional = bool(arguments) and not isinstance(arguments[0], bytes)
+        if is_positional:
             source = arguments[0]
-            arguments = (redirected(source), *arguments[1:])
+        file = _Sound._mixer.assets.open(source)
+        readable = redirected(source) if file is None or file.data is None else io.BytesIO(file.data)
+        if is_positional:
+            arguments = (readable, *arguments[1:])
         elif "file" in named:
-            named["file"] = redirected(source)
+            named["file"] = readable
+        if file is not None:
+            _Sound._mixer.paths.add(file.path)
         _Sound._mixer.startup.timed(
             f"sound {asset_name(source)}",
             lambda: SDL_SOUND.__init__(self, *arguments, **named),
             lambda _: f"{SDL_SOUND.get_length(self):.2f} s",
         )
+        if file is not None:
+            _Sound._mixer.origins.add(self, file.path)
 
     # A game's subclass may have a `_mixer` of its own, so these name the class.
     def play(self, /, loops: int = 0, maxtime: int = 0, fade_ms: int = 0) -> Any:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import pygame
 
 from ...determinism.stable_hash import hash_by_counter
@@ -11,7 +13,9 @@ from ...objects.scope import Scope
 from ...patching.imports import after_import
 from ...probe import Capture
 from ...protocol import RunFrame
+from ...questions import AssetQuestion, AssetResult
 from . import zero
+from .assets.images import Images
 from .display import Display
 from .events import EventQueue
 from .keyboard import Keyboard
@@ -21,6 +25,10 @@ from .pads import Pads
 from .timing import Timing
 from .views import PygameScreen
 from .windows import hook_windows
+
+if TYPE_CHECKING:
+    from .mixer import Mixer
+    from .music import Music
 
 
 class PygameToolkit(Toolkit):
@@ -44,6 +52,9 @@ class PygameToolkit(Toolkit):
             queue.translators.update(dict.fromkeys(device.kinds, device.translate))
         # Each adds to a frame's report, most of them only what has changed.
         self.reporters = [queue.report, display.report, self._timing.report, self._mouse.report, pads.report]
+        self.reporters.append(host.assets.report)
+        self._images = Images(host.assets)
+        self._audio: tuple[Mixer, Music] | None = None
         loading = Loading(startup)
         loading.on_init.append(self._timing.start)
         loading.on_quit += [queue.stop_timers, pads.close_all]
@@ -55,8 +66,9 @@ class PygameToolkit(Toolkit):
             from .voices import Voices
 
             voices = Voices(lockstep)
-            mixer = Mixer(lockstep, queue, voices, startup)
-            music = Music(lockstep, queue, voices, startup, host.music_length)
+            mixer = Mixer(lockstep, queue, voices, startup, host.assets)
+            music = Music(lockstep, queue, voices, startup, host.music_length, host.assets)
+            self._audio = mixer, music
             loading.on_mixer_quit += [mixer.reset, music.reset]
             self.reporters += [mixer.report, music.report, voices.report]
         for kind in (pygame.sprite.Sprite, pygame.sprite.AbstractGroup):
@@ -82,6 +94,11 @@ class PygameToolkit(Toolkit):
         from .capture.capture import DrawCapture  # Most runs capture nothing, and start sooner without it.
 
         return DrawCapture(request, scope)
+
+    def swap_asset(self, question: AssetQuestion, scope: Scope) -> AssetResult:
+        from .assets.swapping import swap_asset  # Most runs swap nothing, and start sooner without it.
+
+        return swap_asset(question, scope, self._images, self._audio)
 
     def why_fork_is_unsafe(self) -> str:
         return ""  # The dummy drivers hold no device, and an OpenGL display is refused.

@@ -7,7 +7,7 @@ import itertools
 import math
 import weakref
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 import pygame
@@ -42,6 +42,10 @@ class Playback:
         if self.fade_out:
             return self.began_ms + min(self.lasts_ms, sum(self.fade_out))
         return self.began_ms + self.lasts_ms
+
+    def with_source(self, source: int) -> Playback:
+        """Return a playback in the same state that plays SOURCE. The engine takes it for a new one."""
+        return replace(self, source=source, id=next(_ids))
 
     def played_ms(self, now_ms: float) -> float:
         """Return how long it has played, not counting pauses."""
@@ -115,6 +119,10 @@ class Voices:
             source = self.add_source(sound, base64.b64encode(view).decode(), sample_format)
             self._sent[id(sound)] = zlib.crc32(view), source
         return source
+
+    def forget(self, sound: Any) -> None:
+        """Have SOUND's samples sent again, because they have been replaced."""
+        self._sent.pop(id(sound), None)
 
     def add_source(
         self, owner: Any, data: str, sample_format: SampleFormat | None = None, seconds: float | None = None

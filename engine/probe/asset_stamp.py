@@ -1,0 +1,18 @@
+"""Tells one version of an asset's file from the next, in the same way for the engine and for the game's process."""
+
+from __future__ import annotations
+
+import os
+
+AssetStamp = tuple[int, int, int]  # the times of the last write and of the last change of any kind, and the size
+
+MISSING: AssetStamp = (0, 0, -1)
+
+
+def asset_stamp(path: str) -> AssetStamp:
+    """Return the stamp of PATH. It also changes when another file with the same date is renamed to PATH."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return MISSING
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
