@@ -25,6 +25,7 @@ class Docks(QObject):
     """Owns the panels' docks, and spreads their refreshes over the frames."""
 
     source_requested = Signal(str, int)
+    panel_requested = Signal(str, str)
     built = Signal()  # Building a panel took time that the game should not be charged for.
 
     def __init__(
@@ -139,4 +140,5 @@ class Docks(QObject):
         panel: Panel = getattr(module, spec.class_name)(self._target)
         panel.use_stored_state(self._stored_state)
         panel.source_requested.connect(self.source_requested)
+        panel.panel_requested.connect(self.panel_requested)
         return panel

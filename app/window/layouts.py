@@ -31,7 +31,9 @@ class Layout:
 
 
 LAYOUTS = {
-    "tune": Layout("Tune", "Play, and change cvars", "cvars objects fps console watches events subsystems traceback"),
+    "tune": Layout(
+        "Tune", "Play, and change cvars", "cvars objects compare fps console watches events subsystems traceback"
+    ),
     "debug": Layout("Debug", "Find a bug", "source objects cvars watches console events traceback", bottom=0.2),
     "profile": Layout("Profile", "Find a hitch", "fps profiler console", bottom=0.42),
     "sprites": Layout("Draw Calls", "Find a hidden sprite", "draws objects console", right=0.38, bottom=0.18),

@@ -26,9 +26,11 @@ class Navigator(QObject):
         self._viewport = viewport
         self._failure: Failure | None = None
         self._tool_serial = 0
+        self._sweeps_done = 0
         self._was_at_line = False
         self._was_waiting_for_input = False
         docks.source_requested.connect(self._show_source_line)
+        docks.panel_requested.connect(self.search_in)
         if viewport.pick_tool is not None:
             viewport.pick_tool.picked.connect(self._show_picked_object)
 
@@ -73,10 +75,11 @@ class Navigator(QObject):
             console.raise_()
 
     def follow(self, status: Status) -> None:
-        """Show the panel for a line stop, an `input()` prompt, a tool command or a crash that has just happened."""
+        """Show the panel for a line stop, an `input()` prompt, a tool command, a sweep or a new crash."""
         self._follow_line_stop(status)
         self._follow_input_prompt(status)
         self._follow_tool_command(status)
+        self._follow_sweep(status)
         self._follow_failure(status)
 
     def _follow_line_stop(self, status: Status) -> None:
@@ -103,6 +106,11 @@ class Navigator(QObject):
         self._tool_serial = tool.serial
         if tool.panel in self._docks.by_name:
             self.search_in(tool.panel, tool.search)
+
+    def _follow_sweep(self, status: Status) -> None:
+        if status.sweeps_done != self._sweeps_done and self._docks.started:
+            self._sweeps_done = status.sweeps_done
+            self._docks.by_name["compare"].bring_forward()
 
     def _follow_failure(self, status: Status) -> None:
         if status.failure == self._failure:

@@ -11,8 +11,7 @@ from ..core.errors import CommandError
 from ..core.journal.journal import Edit
 from ..core.service import Service
 from ..probe.observations import SampleResult
-
-Color = tuple[int, int, int]
+from .queries import Color, Point
 
 MAX_PINNED = 20
 
@@ -39,6 +38,7 @@ class Measurements:
 
     expression: str  # or "" for only a trail
     results: list[SampleResult] = field(default_factory=list)
+    positions: list[Point | None] = field(default_factory=list)  # of the object that leaves the trail, in the world
     problem: str = ""
 
     def numbers(self) -> list[float | None]:
@@ -73,6 +73,7 @@ class Attempts(Service):
     def __init__(self, engine: Engine, is_sliding: Callable[[], bool]) -> None:
         self.serial = 0  # grows with each change to the list
         self.sweeps_done = 0
+        self.on_change: Callable[[], None] = lambda: None
         self._engine = engine
         self._is_sliding = is_sliding
         self._is_stale = False
@@ -212,6 +213,7 @@ class Attempts(Service):
 
     def _changed(self) -> None:
         self.serial += 1
+        self.on_change()
         self._engine.views_changed()
 
 

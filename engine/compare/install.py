@@ -1,4 +1,6 @@
-"""Adds sweeps and pinned attempts to an engine."""
+"""Adds sweeps, pinned attempts and the ghost to an engine."""
+
+from typing import NamedTuple
 
 from ..core.engine import Engine
 from ..debugger.debugger import Debugger
@@ -7,18 +9,33 @@ from ..systems.config.undo import UndoStack
 from .answers import CompareAnswers
 from .attempts import Attempts
 from .commands import CompareCommands
+from .ghost import Ghost
 from .player import AttemptPlayer
 from .suggestions import Suggestions
+from .trails import Trails
 
 
-def install(engine: Engine, history: History, debugger: Debugger, undo: UndoStack) -> Attempts:
-    """Register the commands, queries and services for comparing, and return the list of attempts."""
+class Comparing(NamedTuple):
+    """The parts that the status and the display read."""
+
+    attempts: Attempts
+    trails: Trails
+
+
+def install(engine: Engine, history: History, debugger: Debugger, undo: UndoStack) -> Comparing:
+    """Register the commands, cvars, queries and services for comparing."""
     attempts = Attempts(engine, undo.is_sliding)
-    player = AttemptPlayer(engine, history.background, debugger)
+    trails = Trails(attempts)
+    ghost = Ghost(engine, history.loop, history.previews, debugger.selection)
+    player = AttemptPlayer(engine, history, debugger)
     suggestions = Suggestions(engine, debugger, undo)
+    history.previews.with_ghost = ghost.picture
+    debugger.selection.wants_transform.append(lambda: ghost.is_on() or bool(trails.read()))
+    attempts.on_change = lambda: debugger.sampler.game_changed(is_ready=False)  # Trails need the transform.
     engine.features.add(
         commands=[CompareCommands(engine, attempts, player, suggestions)],
-        queries=[CompareAnswers(attempts, suggestions)],
+        cvars=[ghost.cvars],
+        queries=[CompareAnswers(attempts, trails, suggestions)],
         services=[attempts, player],
     )
-    return attempts
+    return Comparing(attempts, trails)

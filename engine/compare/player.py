@@ -9,10 +9,12 @@ from ..core.journal.journal import Edit
 from ..core.service import Service
 from ..debugger.debugger import Debugger
 from ..debugger.samples import error_in, is_fatal
-from ..history.background_replay import BackgroundReplay, ReplayTask, Stretch
+from ..history.background_replay import ReplayTask, Stretch
+from ..history.history import History
 from ..probe.frame_request import FrameRequest
 from ..probe.observations import Observations
 from .attempts import Measurements
+from .tracking import Subject, Tracker, choose_subject
 
 
 class AttemptPlayer(Service):
@@ -20,12 +22,13 @@ class AttemptPlayer(Service):
 
     follows_what_ifs = True
 
-    def __init__(self, engine: Engine, background: BackgroundReplay, debugger: Debugger) -> None:
+    def __init__(self, engine: Engine, history: History, debugger: Debugger) -> None:
         self.restart_notes: dict[str, str] = {}  # the cvars that the last attempt could not change everywhere
         self._engine = engine
-        self._background = background
+        self._history = history
         self._debugger = debugger
         self._measurements = Measurements("")  # of the attempt that is being played
+        self._tracker = Tracker(debugger.selection, Subject())
         self._fatal_error = ""
 
     def play(
@@ -34,10 +37,15 @@ class AttemptPlayer(Service):
         """Play LOOP once with each of the lists of edits in ATTEMPTS. Raise `CommandError` if that is cut short."""
         first, last = loop
         measured: list[Measurements] = []
+        selection = self._debugger.selection
+        subject = yield from choose_subject(self._engine, self._history.seeker, self._debugger, loop, expression)
+        if subject.path:
+            yield from selection.measure()
 
         def stretches() -> Iterator[Stretch]:
             for edits in attempts:
                 self._measurements = Measurements(expression)
+                self._tracker = Tracker(selection, subject)
                 measured.append(self._measurements)
                 stretch = Stretch(first, last, what_if=tuple(edits))
                 yield stretch
@@ -47,7 +55,7 @@ class AttemptPlayer(Service):
         yield from self._engine.until_between_frames()  # So that any other background replay has ended.
         self._fatal_error = ""
         total_frames = (last - first) * len(attempts)
-        yield from self._background.run(
+        yield from self._history.background.run(
             ReplayTask(title, stretches(), total_frames, has_side_effects=True, is_done=lambda: bool(self._fatal_error))
         )
         errors = [error_in(result) for measurements in measured for result in measurements.results]
@@ -59,6 +67,7 @@ class AttemptPlayer(Service):
         if not self._engine.replay.is_what_if:
             return
         self._debugger.allow_for_slow_frame(request)
+        request.update(self._tracker.request_for(self._engine.frame + 1))
         if self._measurements.expression:
             request["samples"] = [("value", self._measurements.expression)]
             request["seconds"] = self._debugger.sampler.seconds_allowed
@@ -66,6 +75,7 @@ class AttemptPlayer(Service):
     def frame_observed(self, observations: Observations | None) -> None:
         if not self._engine.replay.is_what_if or observations is None:
             return
+        self._measurements.positions.append(self._tracker.position_in(observations))
         for result in observations.get("samples", ()):
             self._measurements.results.append(result)
             if is_fatal(result):

@@ -7,6 +7,19 @@ from ..core.query import Query
 
 MAX_SWEEP_COUNT = 50
 
+Point = tuple[float, float]
+Color = tuple[int, int, int]
+
+
+class AttemptTrail(NamedTuple):
+    """Where the object went in one attempt, in world space. It is part of the `Display`."""
+
+    pieces: tuple[tuple[Point, ...], ...]  # more than one if the object had no position in some frames
+    color: Color
+    label: str
+    label_at: Point
+    is_present: bool
+
 
 class AttemptView(NamedTuple):
     """One attempt at the loop."""
@@ -16,7 +29,7 @@ class AttemptView(NamedTuple):
     changes: tuple[tuple[str, str], ...]  # the name and the text for each `set` that takes it
     is_present: bool  # whether the loop plays this way now
     is_pinned: bool
-    color: tuple[int, int, int] | None  # None if it has no curve or trail, because it is neither swept nor pinned
+    color: Color | None  # None if it has no curve or trail, because it is neither swept nor pinned
     curve: tuple[float | None, ...]  # after each frame of the loop; empty unless it is of the plotted expression
     least: float | None
     greatest: float | None
@@ -31,6 +44,7 @@ class Comparison(NamedTuple):
     expression: str = ""
     attempts: tuple[AttemptView, ...] = ()
     warning: str = ""
+    has_trails: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,8 +62,16 @@ class SweepArguments(NamedTuple):
     expression: str = ""
 
 
+class SweepSuggestion(NamedTuple):
+    """The result of `SuggestSweepQuery`."""
+
+    arguments: SweepArguments
+    names: tuple[str, ...] = ()  # of cvars that could be swept, likeliest first
+    expressions: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
-class SuggestSweepQuery(Query[SweepArguments]):
+class SuggestSweepQuery(Query[SweepSuggestion]):
     """Suggest a sweep of the cvar NAME, or else of the one that was last changed or swept."""
 
     name: str = ""

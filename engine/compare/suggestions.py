@@ -1,6 +1,7 @@
 """Suggests the arguments of a sweep, so that the window can start one with no typing."""
 
 from contextlib import suppress
+from itertools import chain, islice
 
 from ..core.cvars.value_types import Number
 from ..core.cvars.variable import Variable
@@ -11,11 +12,24 @@ from ..debugger.answers import until_arrived
 from ..debugger.debugger import Debugger
 from ..probe.objects.bounds import paired_name
 from ..systems.config.undo import Change, UndoStack
-from .queries import SweepArguments
+from .queries import SweepArguments, SweepSuggestion
 from .values import takes_fractions, why_not_sweepable
 
-# Where an object keeps its y. A `rect` comes late, because it is often a rounded copy.
-_Y_FIELDS = (".y", ".pos[1]", ".pos.y", ".position[1]", ".position.y", ".pos_y", ".rect.y", "._rect.y", "._y", "[1]")
+_MAX_NAMES = 300
+_STEPS_EACH_WAY = 3
+# Where an object keeps its x and its y. A `rect` comes late, because it is often a rounded copy.
+_COORDINATES = (
+    (".x", ".y"),
+    (".pos.x", ".pos.y"),
+    (".pos[0]", ".pos[1]"),
+    (".position.x", ".position.y"),
+    (".position[0]", ".position[1]"),
+    (".pos_x", ".pos_y"),
+    (".rect.x", ".rect.y"),
+    ("._rect.x", "._rect.y"),
+    ("._x", "._y"),
+    ("[0]", "[1]"),
+)
 
 
 class Suggestions:
@@ -34,26 +48,30 @@ class Suggestions:
         self._change_before_sweep = self._undo.last
         self._selected_at_sweep = self._debugger.selection.paths.chosen
 
-    def suggest(self, name: str) -> Job[SweepArguments]:
-        """Return a sweep of the cvar NAME, or with no name, of the likeliest one."""
+    def suggest(self, name: str) -> Job[SweepSuggestion]:
+        """Return a sweep of the cvar NAME, or with no name of the likeliest one, and the other choices."""
         yield from until_arrived(self._engine)
-        variable = self._sweepable(name) if name else self._likeliest_cvar()
+        expressions = yield from self._likely_expressions()
+        changed = list(filter(None, map(self._sweepable, self._changed_names())))
+        variable = self._sweepable(name) if name else next(iter(changed), None)
         if variable is None:
             arguments = SweepArguments()
         elif variable.name == self._last_sweep.name:
             arguments = self._last_sweep
         else:
             arguments = _around_its_value(variable)
-        expression = yield from self._likeliest_expression()
-        return arguments._replace(expression=expression)
+        others = (variable for variable in self._engine.cvars if not why_not_sweepable(variable))
+        names = dict.fromkeys(variable.name for variable in islice(chain(changed, others), _MAX_NAMES))
+        return SweepSuggestion(arguments._replace(expression=next(iter(expressions), "")), tuple(names), expressions)
 
-    def _likeliest_cvar(self) -> Variable | None:
+    def _changed_names(self) -> list[str]:
+        """Return the cvars that the user has changed or swept, the latest first."""
         changes = list(reversed(self._undo.undoable))
         names = [change.name if isinstance(change, Change) else "" for change in changes]
         since_sweep = next((at for at, change in enumerate(changes) if change is self._change_before_sweep), len(names))
         names.insert(since_sweep, self._last_sweep.name)
         names += reversed(self._engine.cvars.overrides.in_force)
-        return next(filter(None, map(self._sweepable, filter(None, names))), None)
+        return list(dict.fromkeys(filter(None, names)))[:_MAX_NAMES]
 
     def _sweepable(self, name: str) -> Variable | None:
         with suppress(CommandError):
@@ -62,35 +80,44 @@ class Suggestions:
                 return variable
         return None
 
-    def _likeliest_expression(self) -> Job[str]:
+    def _likely_expressions(self) -> Job[tuple[str, ...]]:
+        """Return the last sweep's expression, the selected object's y and x, and the watches, likeliest first."""
         selection = self._debugger.selection
-        if self._last_sweep.expression and selection.paths.chosen == self._selected_at_sweep:
-            return self._last_sweep.expression
-        if selection.path and (found := (yield from self._y_of(selection.path))):
-            return found
-        watched = (watch.expression for watch in self._debugger.watches if watch.parts == 1)
-        return next(watched, self._last_sweep.expression)
+        expressions = yield from self._coordinates_of(selection.path)
+        is_same_object = selection.paths.chosen == self._selected_at_sweep
+        expressions.insert(0 if is_same_object else len(expressions), self._last_sweep.expression)
+        expressions += [watch.expression for watch in self._debugger.watches if watch.parts == 1]
+        return tuple(dict.fromkeys(filter(None, expressions)))
 
-    def _y_of(self, path: str) -> Job[str]:
-        """Return an expression for the y of the object at PATH, or "" if it has none under a usual name."""
+    def _coordinates_of(self, path: str) -> Job[list[str]]:
+        """Return expressions for the y and the x of the object at PATH, if it has them under usual names."""
+        if not path:
+            return []
+        pairs = {path + y_field: path + x_field for x_field, y_field in _COORDINATES}
         owner, dot, last_name = path.rpartition(".")
-        paths = [path + field for field in _Y_FIELDS]
         if paired_name(last_name):
-            paths.append(owner + dot + paired_name(last_name))
+            pairs[owner + dot + paired_name(last_name)] = path
         with suppress(CommandError):
             game = self._engine.require_game()
-            answer = yield from game.answer_to({"kind": "rows", "nodes": [], "paths": [*paths, path]}, holds=False)
-            return next((row["path"] for row in answer["rows"] if row["type"].startswith(("int", "float"))), "")
-        return ""
+            answer = yield from game.answer_to({"kind": "rows", "nodes": [], "paths": list(pairs)}, holds=False)
+            for row in answer["rows"]:
+                if row["path"] in pairs and row["type"].startswith(("int", "float")):
+                    return [row["path"], pairs[row["path"]]]
+        return []
 
 
 def _around_its_value(variable: Variable) -> SweepArguments:
-    """Return a sweep from half of VARIABLE's value to one and a half times it."""
+    """Return a sweep in round steps either side of VARIABLE's value, by up to half of that value and within limits."""
     value = variable.value
-    spread = value / 2 or 1
-    start, end = (variable.clamp(float(f"{value + offset:.6g}")) for offset in (-spread, spread))
-    arguments = SweepArguments(variable.name)
+    step = _round_down(abs(value) / (2 * _STEPS_EACH_WAY) or 1)
     if not takes_fractions(variable):
-        start, end = round(start), round(end)
-        arguments = arguments._replace(runs=min(arguments.runs, abs(end - start) + 1))
-    return arguments._replace(start=Number().format(start), end=Number().format(end))
+        step = max(1, step)
+    points = (float(f"{value + index * step:.12g}") for index in range(-_STEPS_EACH_WAY, _STEPS_EACH_WAY + 1))
+    allowed = [point for point in points if variable.clamp(point) == point] or [value]
+    return SweepArguments(variable.name, Number().format(allowed[0]), Number().format(allowed[-1]), len(allowed))
+
+
+def _round_down(number: float) -> float:
+    """Return the greatest of 1, 2 or 5 times a power of ten that is not above NUMBER."""
+    mantissa, exponent = f"{number:e}".split("e")
+    return float(f"{max(digit for digit in (1, 2, 5) if digit <= float(mantissa))}e{exponent}")

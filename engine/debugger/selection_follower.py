@@ -14,6 +14,25 @@ from .searches import Search
 MAX_FRAMES_REPLAYED = 1200
 
 
+def learn_path(engine: Engine, seeker: Seeker, debugger: Debugger, frame: int) -> Job[bool]:
+    """Replay the frames between FRAME and the selection's nearest known path. Return False if that cannot be done."""
+    paths = debugger.selection.paths
+    known = paths.nearest(frame)
+    if known is None or not paths.path_at(known):
+        return False
+    first, last = sorted((known, frame))
+    replayed = last if seeker.why_restarts else last - first
+    if replayed > MAX_FRAMES_REPLAYED or seeker.found is not None or engine.failure is not None:
+        return False
+    paths.gap = range(first + 1, last + 1) if known == last else range(0)
+    try:
+        with suppress(CommandError):  # The path then stays unknown.
+            yield from debugger.search(Search("the selected object", first, last))
+    finally:
+        paths.close_gap(engine.journal.edits)
+    return True
+
+
 class SelectionFollower(Service):
     """Updates the selection's path whenever the cursor moves."""
 
@@ -57,21 +76,8 @@ class SelectionFollower(Service):
         return self._engine.control.seek_target is None and self._seeker.detour is None and self._engine.stop is None
 
     def _fill_gap(self) -> Job[None]:
-        """Replay the frames between the cursor and the nearest known path, unless they are too many."""
-        engine = self._engine
-        paths = self._selection.paths
-        known = paths.nearest(engine.frame)
-        if known is None or not paths.path_at(known):
-            return
-        first, last = sorted((known, engine.frame))
-        replayed = last if self._seeker.why_restarts else last - first
-        if replayed > MAX_FRAMES_REPLAYED or self._seeker.found is not None or engine.failure is not None:
-            return
-        paths.gap = range(first + 1, last + 1) if known == last else range(0)
-        with suppress(CommandError):  # The path then stays unknown, which `_update` reports.
-            yield from self._debugger.search(Search("the selected object", first, last))
-        paths.close_gap(engine.journal.edits)
-        if self._is_at_rest():
+        has_replayed = yield from learn_path(self._engine, self._seeker, self._debugger, self._engine.frame)
+        if has_replayed and self._is_at_rest():
             self._debugger.sampler.sample_now()
 
     def _update(self) -> None:

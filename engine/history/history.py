@@ -40,7 +40,7 @@ class History:
         self.transport = Transport(engine, self.seeker, hang_seconds)
         self.background = BackgroundReplay(engine, self.seeker)
         self.loop = Loop(engine, self.seeker)
-        self.previews = Previews(engine, self.loop, self.seeker, lambda: engine.real_time and self.is_inspected())
+        self.previews = Previews(engine, self.seeker, lambda: engine.real_time and self.is_inspected())
         self.futures = Futures()
         self.recorder: Recorder | None = None
         self.on_cut: Callable[[], None] = lambda: None  # Frames of the journal have been dropped or replaced.

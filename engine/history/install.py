@@ -23,7 +23,7 @@ def install(
             HistoryCommands(engine, history),
             ExportCommands(engine, history, start_folder),
         ],
-        cvars=[seeker.scheduler.cvars, history.previews.cvars],
+        cvars=[seeker.scheduler.cvars],
         # The background replay follows the seeker, so that no command slips in between two of its seeks.
         services=[history.loop, seeker, seeker.scheduler, history.previews, history.background],
     )

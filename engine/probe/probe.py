@@ -165,6 +165,8 @@ class Probe:
             observations["followed"] = followed
             if "outlines" in request:
                 request = {**request, "outlines": {**request["outlines"], "selected": followed["path"]}}
+            if "locate" in request:
+                request = {**request, "locate": {**request["locate"], "path": followed["path"]}}
         if "samples" in request or "outlines" in request:
             with self._scope() as scope:
                 if "samples" in request:

@@ -74,7 +74,7 @@ class Subsystems:
         self.history = install_history(engine, spec, self.store, hang_seconds, start_folder, save_folder)
         self.history.loop.is_sliding = config.undo.is_sliding
         self.debugger = install_debugger(engine, self.history, hang_seconds, start_folder, config.undo)
-        attempts = install_compare(engine, self.history, self.debugger, config.undo)
+        comparing = install_compare(engine, self.history, self.debugger, config.undo)
         install_profiler(engine, self.history, self.graphics, start_folder)
         install_draws(engine, self.history, self.debugger)
         self.tools = install_target(engine, self.history, services, completer, start_folder)
@@ -87,7 +87,9 @@ class Subsystems:
             self.tools,
             config.undo,
             config.presets,
-            attempts,
+            comparing.attempts,
         )
-        screen = ScreenReader(engine, self.history, self.debugger, self.graphics, self.console, native)
+        screen = ScreenReader(
+            engine, self.history, self.debugger, self.graphics, self.console, native, comparing.trails
+        )
         self.target = LocalTarget(engine, self.router, status, screen)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ..compare.trails import Trails
 from ..core.engine import Engine
 from ..core.errors import FatalError
 from ..core.game import Picture
@@ -25,6 +26,7 @@ class ScreenReader:
     graphics: Graphics
     console: DropDown
     native: NativeRuntime
+    trails: Trails
     _logged_error: str = ""
 
     def stand_in(self) -> Picture | None:
@@ -56,4 +58,5 @@ class ScreenReader:
             corner_text=self.console.fps_text(),
             window_requests=game.window_requests if game else WindowRequests(),
             outlines=self.debugger.selection.outlines(self.history.seeker.destination),
+            trails=self.trails.read(),
         )

@@ -14,7 +14,7 @@ def code_blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["time-travel.md", "draw-calls.md"])
+@pytest.mark.parametrize("page", ["time-travel.md", "comparing.md", "draw-calls.md"])
 def test_a_transcript_shows_what_its_command_prints(page):
     command_line, shown = code_blocks(page, "console")[0].split("\n", 1)
     arguments = shlex.split(command_line.removeprefix("$ framescope "))

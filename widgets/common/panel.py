@@ -21,6 +21,7 @@ class Panel(QWidget):
     """Shows one view of a `Target`. A subclass must define `refresh`, and the other hooks are optional."""
 
     source_requested = Signal(str, int)  # Emit a file and a line to open them in the Source panel.
+    panel_requested = Signal(str, str)  # Emit another panel's id to go there, with a text for its `search_for`.
 
     def __init__(self, target: Target) -> None:
         super().__init__()

@@ -4,10 +4,7 @@ import ctypes
 
 from framescope.engine.render.gl import address_of, delete, generate, gl, integer
 from framescope.engine.render.shaders import link_program
-from framescope.engine.target.protocol import Outlines
 
-from .outlines import triangles
-from .placement import Placement
 from .strokes import VERTEX
 
 
@@ -27,9 +24,9 @@ class OutlineLayer:
             gl.glVertexAttribPointer(index, count, kind, True, VERTEX.itemsize, ctypes.c_void_p(offset))
         gl.glBindVertexArray(self._previous_array)
 
-    def draw(self, outlines: Outlines, game: tuple[int, int], placed: Placement, area: tuple[int, int]) -> None:
-        """Draw the outlines over the picture."""
-        data = bytearray(triangles(outlines, game, placed, area))
+    def draw(self, vertices: bytes, area: tuple[int, int]) -> None:
+        """Draw triangles over the picture."""
+        data = bytearray(vertices)
         if not data:
             return
         gl.glViewport(0, 0, *area)

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from framescope.engine.target.protocol import Outlines
+from framescope.engine.compare.queries import AttemptTrail
+from framescope.engine.target.protocol import Outlines, Transform
 
 from .placement import Placement
 from .strokes import SHADOW, strokes, trail
@@ -41,6 +42,31 @@ def triangles(outlines: Outlines, game: tuple[int, int], placed: Placement, area
     if outlines.selected is not None:
         parts.append(_selection(outlines.selected, scale, placed, area))
     return b"".join(part.tobytes() for part in parts)
+
+
+def trail_triangles(trails: Sequence[AttemptTrail], to_viewport: Transform) -> bytes:
+    """Return the vertices of the attempts' trails. The present attempt's is the widest."""
+    parts = [
+        trail(viewport_points(piece, to_viewport), (*each.color, 255), 3 if each.is_present else 1.5, len(piece) == 1)
+        for each in trails
+        for piece in each.pieces
+    ]
+    return b"".join(part.tobytes() for part in parts)
+
+
+def world_to_viewport(to_screen: Transform, game: tuple[int, int], placed: Placement) -> Transform:
+    """Combine the map from the world to the game's picture with that picture's place in the viewport."""
+    placing = Transform(placed.width / game[0], placed.height / game[1], placed.left, placed.top)
+    return Transform(
+        to_screen.scale_x * placing.scale_x,
+        to_screen.scale_y * placing.scale_y,
+        *placing.to_screen(to_screen.offset_x, to_screen.offset_y),
+    )
+
+
+def viewport_points(points: Any, to_viewport: Transform) -> Any:
+    """Map POINTS of the world to the viewport. Those that are very far away are brought within GL's range."""
+    return np.clip(np.asarray(points, float) * to_viewport[:2] + to_viewport[2:], -_MAX_COORDINATE, _MAX_COORDINATE)
 
 
 def _selection(box: Sequence[float], scale: tuple[float, float], placed: Placement, area: tuple[int, int]) -> Any:

@@ -9,17 +9,20 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QRect, Qt, Signal
 from PySide6.QtGui import QColor, QExposeEvent, QImage, QOpenGLContext, QResizeEvent, QSurface, QWindow
 
+from framescope.engine.compare.queries import AttemptTrail
 from framescope.engine.render.gl import address_of, delete, generate, gl, new_texture
 from framescope.engine.render.screen import gamma_ramp
 from framescope.engine.render.shaders import link_program
-from framescope.engine.target.protocol import Display, Picture
+from framescope.engine.target.protocol import Display, Outlines, Picture
 
 from .outline_layer import OutlineLayer
+from .outlines import trail_triangles, triangles, viewport_points, world_to_viewport
 from .overlay import paint_console, paint_corner
 from .placement import Placement
+from .trail_labels import paint_label, place_label
 
 T = TypeVar("T")
 
@@ -88,8 +91,7 @@ class PictureWindow(QWindow):
             gl.glViewport(placed.left, self.device_size()[1] - placed.top - placed.height, placed.width, placed.height)
             gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
             if display.outlines is not None:
-                self._outlines = self._outlines or OutlineLayer()
-                self._outlines.draw(display.outlines, picture[:2], placed, self.device_size())
+                self._draw_outlines(display.outlines, display.trails, picture[:2], placed)
         self._draw_overlay(display.console, paint_console)
         self._draw_overlay(display.corner_text, paint_corner)
         context.swapBuffers(self)
@@ -156,23 +158,53 @@ class PictureWindow(QWindow):
             gl.glActiveTexture(gl.GL_TEXTURE0)
         return settings != (1, 1)
 
-    def _draw_overlay(self, content: T | None, paint: Callable[[T, tuple[int, int]], QImage]) -> None:
-        """Draw the overlay in the top right corner. Its image is repainted only when it changes."""
-        if not content:
-            return
+    def _draw_outlines(
+        self, outlines: Outlines, trails: tuple[AttemptTrail, ...], game: tuple[int, int], placed: Placement
+    ) -> None:
+        """Draw the attempts' trails, the debugger's outlines over them, and then the trails' labels."""
         area = self.device_size()
-        if paint not in self._layers:
-            self._layers[paint] = _Layer(new_texture())
-        layer = self._layers[paint]
+        vertices = triangles(outlines, game, placed, area)
+        self._outlines = self._outlines or OutlineLayer()
+        if not trails:
+            self._outlines.draw(vertices, area)
+            return
+        to_viewport = world_to_viewport(outlines.transform, game, placed)
+        self._outlines.draw(trail_triangles(trails, to_viewport) + vertices, area)
+        taken: list[QRect] = []
+        for index, trail in enumerate(reversed(trails)):  # The present attempt's label has the first choice.
+            layer = self._bind_layer(
+                index, paint_label, trail.label, trail.color, trail.is_present, self.devicePixelRatio()
+            )
+            x, y = map(round, viewport_points(trail.label_at, to_viewport))
+            is_in_view = 0 <= x < area[0] and 0 <= y < area[1]
+            if is_in_view and (place := place_label((x, y), layer.size, taken)) is not None:
+                taken.append(place)
+                self._draw_layer(layer, place.left(), place.top())
+
+    def _draw_overlay(self, content: T | None, paint: Callable[[T, tuple[int, int]], QImage]) -> None:
+        """Draw the overlay in the top right corner."""
+        if content:
+            area = self.device_size()
+            layer = self._bind_layer(paint, paint, content, area)
+            self._draw_layer(layer, area[0] - layer.size[0], 0)
+
+    def _bind_layer(self, key: object, paint: Callable[..., QImage], *arguments: object) -> _Layer:
+        """Bind the texture of the layer KEY. It is painted again only when the ARGUMENTS for PAINT change."""
+        if key not in self._layers:
+            self._layers[key] = _Layer(new_texture())
+        layer = self._layers[key]
         gl.glBindTexture(gl.GL_TEXTURE_2D, layer.texture)
-        if layer.painted != (content, area):
-            image = paint(content, area)
+        if layer.painted != arguments:
+            image = paint(*arguments)
             layout = (gl.GL_RGBA, gl.GL_UNSIGNED_BYTE)
-            layer.painted = (content, area)
+            layer.painted = arguments
             layer.size = (image.width(), image.height())
             gl.glTexImage2D(gl.GL_TEXTURE_2D, 0, gl.GL_RGBA8, *layer.size, 0, *layout, address_of(image.bits()))
+        return layer
+
+    def _draw_layer(self, layer: _Layer, left: int, top: int) -> None:
         self._use("picture", top_row_first=True)
-        gl.glViewport(area[0] - layer.size[0], area[1] - layer.size[1], *layer.size)
+        gl.glViewport(left, self.device_size()[1] - top - layer.size[1], *layer.size)
         gl.glEnable(gl.GL_BLEND)
         gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
         gl.glDisable(gl.GL_BLEND)

@@ -52,9 +52,9 @@ def test_a_sweep_is_suggested_round_the_last_change_and_the_selection(start):
         """
     rig = start(native(header=header))
     rig.ok("step 3; loop 1 3")
-    assert rig.query(SuggestSweepQuery()) == SweepArguments()
-    assert rig.query(SuggestSweepQuery("speed")) == SweepArguments("speed", "2", "5", 7, "")
+    assert rig.query(SuggestSweepQuery()) == (SweepArguments(), ("speed",), ())
+    assert rig.query(SuggestSweepQuery("speed")).arguments == ("speed", "2.5", "5", 6, "")
     rig.ok("set speed 2; select hero")
-    assert rig.query(SuggestSweepQuery()) == SweepArguments("speed", "1", "3", 7, "hero.y")
+    assert rig.query(SuggestSweepQuery()) == (("speed", "1.4", "2.6", 7, "hero.y"), ("speed",), ("hero.y", "hero.x"))
     rig.ok("sweep speed 0 1 3 hero.x")
-    assert rig.query(SuggestSweepQuery()) == SweepArguments("speed", "0", "1", 3, "hero.x")
+    assert rig.query(SuggestSweepQuery()).arguments == ("speed", "0", "1", 3, "hero.x")

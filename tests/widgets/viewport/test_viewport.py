@@ -70,6 +70,7 @@ def test_the_picture_survives_a_resize_a_lost_context_and_a_restart_without_runn
     app.window.docks.by_name["cvars"].setFloating(True)
     app.window.docks.by_name["cvars"].close()
     app.window.docks.by_name["objects"].close()
+    app.window.docks.by_name["compare"].close()
     app.wait(lambda: app.view.width() > 900 and area_of(app.on_screen(app.view), GREEN))
     assert app.engine.frame == 2
     assert app.ok("hash") == before
