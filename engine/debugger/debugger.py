@@ -45,7 +45,7 @@ class Debugger(Service):
         self.step_mode: StepMode = ""  # for the next frame or the rest of this one
         self.notices = Notices(engine)
         self.selection = Selection(self.watches, lambda: self.sampler.game_changed(is_ready=False))
-        self.sampler: Sampler = Sampler(engine, self.selection, hang_seconds, self._sampled)
+        self.sampler: Sampler = Sampler(engine, history.background, self.selection, hang_seconds, self._sampled)
         self.hot_reload = HotReload(engine, history.seeker, self.notices, lambda: history.is_inspected())
         self._background = history.background
         self._search: tuple[ReplayTask, Search] | None = None  # the latest

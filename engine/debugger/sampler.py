@@ -8,6 +8,7 @@ from ..core.engine import Engine
 from ..core.game import Answer, LineStop
 from ..core.jobs import Job, Yield
 from ..core.service import Service
+from ..history.background_replay import BackgroundReplay
 from ..probe.frame_request import FrameRequest
 from ..probe.observations import Observations, SampleResult
 from .samples import Sampled, error_in, is_fatal
@@ -23,11 +24,13 @@ class Sampler(Service):
     def __init__(
         self,
         engine: Engine,
+        background: BackgroundReplay,
         selection: Selection,
         hang_seconds: Variable,
         list_expressions: Callable[[], Iterable[Sampled]],
     ) -> None:
         self._engine = engine
+        self._background = background
         self._selection = selection
         self._hang_seconds = hang_seconds
         self._list_expressions = list_expressions
@@ -54,6 +57,7 @@ class Sampler(Service):
         engine = self._engine
         self._is_stale = False
         is_passing = engine.control.seek_target is not None and engine.control.seek_target != engine.frame
+        is_passing |= self._background.task is not None  # The picture of the user's cursor stays up meanwhile.
         self._note_stop()
         expressions, request = self._build_request(engine.frame, is_passing, is_repeat=True)
         if engine.stop is not None:

@@ -54,6 +54,16 @@ def test_trails_are_of_the_object_in_the_expression_and_in_world_space(start, ho
 
 
 @each_kind
+def test_what_is_drawn_over_the_game_stands_still_during_a_sweep(start, kind):
+    rig = start(jumper(kind), live=True)
+    rig.ok("step 12; select hero; loop 2 12; seek 10; sweep run 1 2 2 hero.x; eval 0")
+    displays = {rig.target.display()}
+    replies = rig.submit("sweep run 1 2 2 hero.x; eval 0")
+    rig.until(lambda: displays.add(rig.target.display()) or replies)
+    assert len(displays) == 1
+
+
+@each_kind
 def test_a_trail_follows_the_selected_object_when_its_list_shifts(start, kind):
     rig = start(jumper(kind))
     rig.ok("step 8; loop 2 8; seek 7; select sparks[0]; sweep run 1 3 2 hero.y")

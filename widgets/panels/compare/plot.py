@@ -62,6 +62,9 @@ class CurvePlot(QWidget):
             frames = comparison.first_frame + np.arange(len(values))
             self.curves[attempt.number] = pg.PlotCurveItem(frames, values, connect="finite", antialias=True)
             self._plot.addItem(self.curves[attempt.number])
+        for side in ("left", "bottom"):
+            self._plot.showAxis(side, bool(self.curves))
+        self._cursor.setVisible(bool(self.curves))
         self._set_pens()
 
     def show_cursor(self, frame: int) -> None:
