@@ -81,6 +81,10 @@ class AssetReload:
             else:
                 self._notices.post(text, "good", is_logged=is_logged)
 
+    def material_outdated(self, name: str) -> None:
+        """Offer a restart, because the reload of the material NAME does not reach the regions that were cut from it."""
+        self.post(ReloadedAssets(needs_restart=[f"material {name}: the game has cut regions from it"]), is_logged=True)
+
     @staticmethod
     def error_text(done: ReloadedAssets) -> str:
         return f"The old version stays. {_listed(done.errors, '; ')}"

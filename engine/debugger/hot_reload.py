@@ -28,6 +28,7 @@ MAX_SOURCE_BYTES = 8 << 20
 
 _EDIT_NAME = "<code>"  # No cvar or path can have this name.
 _POLL_INTERVAL_MS = 200
+_FIX_PATTERNS = ("[!.]*.py", "[!.]*.json", "[!.]*.toml")
 
 
 class HotReload(Service):
@@ -39,7 +40,7 @@ class HotReload(Service):
         self._seeker = seeker
         self._notices = notices
         self._is_inspected = is_inspected
-        self._assets = AssetReload(engine, seeker, notices)
+        self.assets = AssetReload(engine, seeker, notices)
         self._stamps: dict[str, AssetStamp] = {}
         self._is_changing = False
         self._poller = FilePoller(engine.time.real_ms, _POLL_INTERVAL_MS)
@@ -57,12 +58,12 @@ class HotReload(Service):
         if how is not None:
             yield from self._restart_and_replay()
             return None
-        assets = yield from self._assets.reload()
+        assets = yield from self.assets.reload()
         done = yield from self._swap_code()
         if done["files"] and not done["needs_restart"] and (assets.errors or assets.needs_restart):
-            self._assets.post(assets, is_logged=False)  # The notice about the code has hidden it.
+            self.assets.post(assets, is_logged=False)  # The notice about the code has hidden it.
         if assets.errors:
-            raise CommandError(self._assets.error_text(assets))
+            raise CommandError(self.assets.error_text(assets))
         done["files"] += assets.files
         done["needs_restart"] += assets.needs_restart
         return done
@@ -110,7 +111,7 @@ class HotReload(Service):
         engine.halt("seek")
         replay.flush_hash()
         replay.versions.begin_trial()
-        self._assets.drop_edits()
+        self.assets.drop_edits()
         replay.forget(0, _EDIT_NAME)
         self._seeker.checkpoints.drop_after(-1)
         self._seeker.go(frame, must_restore=True)
@@ -143,8 +144,8 @@ class HotReload(Service):
         self._is_changing = any(
             previous.get(file, loaded.get(file, stamp)) != stamp for file, stamp in self._stamps.items()
         )
-        if engine.boot.failure and not previous:
-            self._is_changing |= engine.replay.versions.is_outdated()
+        if engine.boot.failure:  # The fix may also be a new file.
+            self._is_changing |= self._stamps != previous if previous else engine.replay.versions.is_outdated()
         if was_changing and not self._is_changing:
             if engine.boot.failure:
                 engine.log.info("A file of the game has been saved, so it starts again.")
@@ -153,10 +154,14 @@ class HotReload(Service):
         return self._is_changing
 
     def _watched_sources(self) -> list[str]:
-        """Return the game's source files. If it did not start, add those in the traceback."""
+        """Return the game's source files. If it did not start, add the others that the fix may be in."""
         engine = self._engine
-        frames = engine.failure.frames if engine.boot.failure and engine.failure is not None else ()
-        return [*self._files(), *(frame.file for frame in frames)]
+        files = self._files()
+        if not engine.boot.failure:
+            return files
+        folders = dict.fromkeys(Path(file).parent for file in files)
+        neighbours = [str(file) for folder in folders for pattern in _FIX_PATTERNS for file in folder.glob(pattern)]
+        return [*files, *neighbours, *(frame.file for frame in (engine.failure.frames if engine.failure else ()))]
 
     def _compare_files(self) -> Job[tuple[dict[str, bytes], list[str], bool]]:
         """Return the files on disk, the names of those that the game runs otherwise, and whether it answered."""

@@ -67,7 +67,7 @@ class History:
         replay.on_forget = self._forget
         replay.on_branch = self._branch
         replay.on_diverged = self.seeker.diverged
-        replay.on_code_changed = lambda file: engine.log.warning(f"the code differs from what was recorded: {file}")
+        replay.on_code_changed = self._warn_of_changed_file
         self.futures = Futures()
         self.recorder = None
         for path in replay.journal.tables["files"]:
@@ -131,6 +131,10 @@ class History:
                 self.recorder.start(future.journal)
             except OSError as error:
                 engine.log.warning(f"no more is written to {self.recorder.path}: {reason(error)}")
+
+    def _warn_of_changed_file(self, file: str) -> None:
+        what = "an image or a sound" if file in self._engine.replay.versions.assets.by_path else "the code"
+        self._engine.log.warning(f"{what} differs from what was recorded: {file}")
 
     def _note_about(self, **facts: str) -> None:
         """Journal FACTS about this run. For a recording, note those that differ instead."""

@@ -24,7 +24,9 @@ def _picture(image: Image, most: int) -> EncodedPicture:
 
 
 register_type_adapters()  # A native game may use pygame's rectangles and vectors too.
-register(Image, TypeAdapter("image", Image.__repr__, picture=_picture, hidden=("_sheet", "_corner", "_uv")))
+register(
+    Image, TypeAdapter("image", Image.__repr__, picture=_picture, hidden=("_sheet", "_has_regions", "_corner", "_uv"))
+)
 register(
     Cvar, TypeAdapter("setting", Cvar.__repr__, lambda cvar: {"value": cvar._variable.value}, hidden=("_variable",))
 )

@@ -24,6 +24,8 @@ class Sheet:
 class Image:
     """A picture to draw as a sprite. It copies an array of height x width x 3 (RGB) or 4 (RGBA) values, 0 to 255."""
 
+    _has_regions = False
+
     def __init__(self, pixels: npt.ArrayLike) -> None:
         given = np.asarray(pixels)
         if given.ndim != 3 or given.shape[2] not in (3, 4) or given.dtype.kind not in "iuf":
@@ -41,6 +43,8 @@ class Image:
         if min(x, y) < 0 or min(width, height) < 1 or x + width > self.width or y + height > self.height:
             raise ValueError(f"({x}, {y}, {width}, {height}) is not inside a {self.width}x{self.height} image")
         part = copy.copy(self)
+        part._has_regions = False
+        self._has_regions = True
         left, top = part._corner = (self._corner[0] + x, self._corner[1] + y)
         rows, columns = self._sheet.pixels.shape[:2]
         part.width, part.height = width, height

@@ -1,6 +1,7 @@
 """Makes images of material decls."""
 
 import io
+from collections.abc import Callable
 
 import numpy as np
 
@@ -21,6 +22,7 @@ class Materials:
     """Builds an image for each material decl. One with a fault gets a checkerboard."""
 
     def __init__(self, files: SearchPath, decls: Decls) -> None:
+        self.on_regions_outdated: Callable[[str], None] = lambda name: None  # The game has cut up that material.
         self._files = files
         self._decls = decls
         self._loaded: dict[str, tuple[object, Image]] = {}  # So that materials cut from one file share a texture.
@@ -35,8 +37,11 @@ class Materials:
         image = _checkerboard() if record.state == "defaulted" else self._make(record)
         if record.product is None:
             record.product = image.region(0, 0, image.width, image.height)
-        else:  # In place, since the game may have kept it.
-            vars(record.product).update(vars(image))
+            return
+        product: Image = record.product
+        if product._has_regions and _look_of(product) != _look_of(image):
+            self.on_regions_outdated(record.name)
+        vars(product).update(vars(image), _has_regions=product._has_regions)  # In place, since the game may keep it.
 
     def _make(self, record: Record) -> Image:
         fields = {"map" if field.key == "diffusemap" else field.key: field for field in record.fields}
@@ -61,6 +66,10 @@ class Materials:
             except Exception:  # Pillow's decoders raise many kinds.
                 raise DeclError(source.line, f"{copy.name} is not a picture that can be read") from None
         return self._loaded[copy.name][1]
+
+
+def _look_of(image: Image) -> tuple[object, ...]:
+    return image._sheet.digest, image._uv
 
 
 def _region(image: Image, words: tuple[str, ...]) -> Image:

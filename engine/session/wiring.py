@@ -75,6 +75,7 @@ class Subsystems:
         self.history.loop.is_sliding = config.undo.is_sliding
         self.debugger = install_debugger(engine, self.history, hang_seconds, start_folder, config.undo)
         comparing = install_compare(engine, self.history, self.debugger, config.undo)
+        services.materials.on_regions_outdated = self.debugger.hot_reload.assets.material_outdated
         install_profiler(engine, self.history, self.graphics, start_folder)
         install_draws(engine, self.history, self.debugger)
         self.tools = install_target(engine, self.history, services, completer, start_folder)

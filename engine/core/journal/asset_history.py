@@ -107,7 +107,7 @@ def _note_version(replay: Replay, asset: Asset, version: AssetVersion) -> None:
 def _check_against_journal(replay: Replay, asset: Asset, version: AssetVersion) -> None:
     """Journal the file's hash. In a repeat, as of a recording, compare it, so that a new picture is no divergence."""
     name = edit_name(asset)
-    if replay.mode != "repeat":
+    if replay.mode != "repeat" or not (replay.journal.hashes or replay.is_foreign):
         replay.journal.note("code", name, version.digest)
     elif name in replay.journal.tables["code"]:
         replay.note_code(name, asset.path, version.digest)

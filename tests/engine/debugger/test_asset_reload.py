@@ -4,9 +4,15 @@ import os
 import textwrap
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 from support import heard, hosted, native, results, write_wave
+
+from framescope.engine.remote.pictures import PictureSender
+from framescope.engine.render.draw import Draw
+from framescope.engine.render.image import Image as NativeImage
+from framescope.engine.render.image import refill
 
 RED, GREEN, BLUE, BLACK = (200, 0, 0), (0, 200, 0), (0, 0, 200), (0, 0, 0)
 OFFER = "Restart and Replay"
@@ -128,6 +134,7 @@ def test_a_copy_gets_an_offer_to_restart_which_shows_the_new_file(start, header,
     assert (rig.engine.frame, rig.engine.journal.edits) == (5, {})
     assert seen(rig, "verify; seek 1") == BLUE
     assert rig.ok("reload")["files"] == []
+    assert rig.logged("warning") == []
 
 
 def test_what_an_unconverted_surface_or_a_mask_cannot_take_needs_a_restart(start):
@@ -241,6 +248,18 @@ def test_a_native_games_regions_and_search_path_images_follow_the_file(start):
     assert seen(rig, "step; seek 1") == RED
 
 
+@pytest.mark.parametrize("cut", ["", ".region(1, 1, 6, 6)"])
+def test_a_region_of_a_material_gets_an_offer_to_restart(start, write, cut):
+    paint(RED, "base/hero.png")
+    write("hero { map hero.png }", "base/materials/hero.mtr")
+    rig = start(showing_native(f"engine.material('hero'){cut}"))
+    assert seen(rig, "step 2") == RED
+    paint(BLUE, "base/hero.png")
+    assert seen(rig, "reloadDecls; step") == (RED if cut else BLUE)
+    assert (notice(rig) and notice(rig).offer) == (OFFER if cut else None)
+    assert seen(rig, "reload restart") == BLUE
+
+
 @pytest.mark.parametrize(
     ("header", "each_frame"),
     [
@@ -294,9 +313,25 @@ def test_saving_the_fix_for_an_error_at_import_starts_the_game_again(start, writ
 
 
 @each_kind
-def test_saving_the_image_that_the_start_lacked_starts_the_game_again(start, kind):
-    rig = start(GAMES[kind], live=True, sets=["com_hangSeconds 3600"])
-    assert "hero.png" in rig.engine.boot.failure
+def test_saving_a_module_or_an_image_that_the_start_lacked_starts_the_game_again(start, write, kind):
+    rig = start("import helper\n" + GAMES[kind], live=True, sets=["com_hangSeconds 3600"])
+    rig.tick_at(1e6)
+    write("", "helper.py")
+    pass_time_until(rig, lambda: "hero.png" in rig.engine.boot.failure)
     paint(RED)
     pass_time_until(rig, lambda: not (rig.engine.boot.failure or rig.engine.boot.busy))
     assert seen(rig) == RED
+
+
+def test_an_attached_inspector_is_sent_a_refilled_image_again():
+    image = NativeImage(np.full((2, 2, 3), 10))
+    sender = PictureSender()
+
+    def textures_sent():
+        draw = Draw()
+        draw.sprite(image, 0, 0)
+        return [texture.rgba[0] for texture in sender._drawing(draw._list, (4, 4)).new_textures]
+
+    assert (textures_sent(), textures_sent()) == ([10], [])
+    refill(image, NativeImage(np.full((2, 2, 3), 20)))
+    assert textures_sent() == [20]

@@ -20,13 +20,16 @@ from ..origins import Origins
 _PLAIN_LOADERS = ("load", "load_basic", "load_extended")
 _OTHER_LOADERS = ("load_sized_svg", "load_animation")  # Their files are watched, but need a restart.
 _CONVERSIONS = {name: vars(Surface)[name] for name in ("convert", "convert_alpha")}
+_MAX_CONVERSIONS = 8
+
+Conversion = tuple[str, tuple[Any, ...]]  # a method's name and its arguments
 
 
 class ImageOrigin(NamedTuple):
-    """How a surface was made: from a file, and then by these calls, each a method's name and its arguments."""
+    """How a surface was made: from a file, and then by these conversions."""
 
     path: str
-    conversions: tuple[tuple[str, tuple[Any, ...]], ...] = ()
+    conversions: tuple[Conversion, ...] = ()
 
 
 class ImageSwap(NamedTuple):
@@ -122,19 +125,24 @@ class Images:
     def _conversion(self, name: str, real: Callable[..., Surface]) -> Callable[..., Surface]:
         origins = self.origins
         by_id = origins.by_id
+        plain_step = name, ()
 
         @functools.wraps(real)
         def convert(surface: Surface, /, *arguments: Any, **named: Any) -> Surface:
             converted = real(surface, *arguments, **named)
             if (entry := by_id.get(id(surface))) is not None:
-                path, conversions = entry[1]
-                step = name, tuple(map(_format_only, arguments)) if arguments else ()
-                if conversions[-1:] != (step,):  # A game may convert the result again in each frame.
-                    conversions += (step,)
-                origins.add(converted, ImageOrigin(path, conversions))
+                origin = entry[1]
+                if arguments or origin.conversions[-1:] != (plain_step,):  # A game may convert again in each frame.
+                    origin = _then(origin, (name, tuple(map(_format_only, arguments))))
+                origins.add(converted, origin)
             return converted
 
         return convert
+
+
+def _then(origin: ImageOrigin, conversion: Conversion) -> ImageOrigin:
+    """Return ORIGIN with one more CONVERSION. Only the last few are kept, since a game may go on converting."""
+    return ImageOrigin(origin.path, (*origin.conversions[-_MAX_CONVERSIONS:], conversion))
 
 
 def _format_only(argument: Any) -> Any:
