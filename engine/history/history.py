@@ -62,7 +62,6 @@ class History:
 
     def start(self, step: Step, record_to: Path | None, keeps_crash_files: bool) -> None:
         """Do the boot step "journal". The run is recorded to RECORD_TO, or else to a crash file."""
-        engine = self._engine
         replay = self._engine.replay
         replay.on_forget = self._forget
         replay.on_branch = self._branch

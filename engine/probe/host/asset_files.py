@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import base64
+import functools
 import io
 import os
+from os import getcwd  # The real one, from before the sandbox hooks it.
 from typing import Any, NamedTuple
 
 from ..asset_stamp import MISSING, AssetStamp, asset_stamp
@@ -42,13 +44,11 @@ class AssetFiles:
         if not self._context.is_live and redirected(source) is not source:  # The game writes it.
             return None
         try:
-            path = os.path.abspath(os.fsdecode(source))
+            path = _absolute(getcwd(), os.fspath(source))
         except (OSError, TypeError):  # The loader is going to refuse it too.
             return None
-        with self._context.unwatched():
-            stamp = asset_stamp(path)
-        may_have_changed = stamp == MISSING or max(stamp[:2]) >= self._unchanged_before_ns
-        if not self._context.is_live and may_have_changed:
+        stamp = asset_stamp(path)
+        if not self._context.is_live and (stamp == MISSING or max(stamp[:2]) >= self._unchanged_before_ns):
             self._reported.pop(path, None)  # The next live load may be of another version than this one.
             data = self._recall(path)
             if data is None:
@@ -74,3 +74,8 @@ class AssetFiles:
             data = base64.b64decode(reply["data"])
             self._recalled[path] = reply["version"], data
         return data
+
+
+@functools.lru_cache(maxsize=1024)  # A game may load the same files in every frame.
+def _absolute(folder: str, path: str | bytes) -> str:
+    return os.path.normpath(os.path.join(folder, os.fsdecode(path)))

@@ -15,9 +15,8 @@ from pygame import Surface
 from ....objects.scope import Scope, variables_of
 from ....ownership import is_installed
 from ....reload.reachability import reachable
-from ..copying import to_bytes
 from ..surface_flags import is_encoded
-from .images import Images, ImageSwap
+from .images import Images, ImageSwap, keyed_rgba
 
 Verdict = Literal["none", "possible", "found"]
 
@@ -93,7 +92,7 @@ def _is_part_of(surface: Surface, parents: list[Surface]) -> bool:
 
 
 def _colours(surface: Surface, is_sampled: bool) -> set[int]:
-    pixels = memoryview(to_bytes(surface, "RGBA")).cast("I")
+    pixels = memoryview(keyed_rgba(surface)).cast("I")
     return set(pixels[:: len(pixels) // _MAX_SAMPLES | 1] if is_sampled else pixels)
 
 

@@ -16,6 +16,7 @@ from ....patching.built_in_types import replace_member
 from ....patching.hooks import install_hook
 from ..copying import to_bytes
 from ..origins import Origins
+from ..surface_flags import has_alpha
 
 _PLAIN_LOADERS = ("load", "load_basic", "load_extended")
 _OTHER_LOADERS = ("load_sized_svg", "load_animation")  # Their files are watched, but need a restart.
@@ -140,6 +141,14 @@ class Images:
         return convert
 
 
+def keyed_rgba(surface: Surface) -> bytes:
+    """Return SURFACE's pixels, in which those that have its colour key are transparent."""
+    pixels = bytearray(to_bytes(surface, "RGBA"))
+    if not has_alpha(surface) and Surface.get_colorkey(surface) is None:  # Upstream pygame may give an alpha of 0.
+        pixels[3::4] = b"\xff" * (len(pixels) // 4)
+    return bytes(pixels)
+
+
 def _then(origin: ImageOrigin, conversion: Conversion) -> ImageOrigin:
     """Return ORIGIN with one more CONVERSION. Only the last few are kept, since a game may go on converting."""
     return ImageOrigin(origin.path, (*origin.conversions[-_MAX_CONVERSIONS:], conversion))
@@ -169,14 +178,14 @@ def _has_pixels_of(surface: Surface, other: Surface) -> bool:
     keyed = other.copy()
     if Surface.get_colorkey(surface) != other.get_colorkey():
         keyed.set_colorkey(Surface.get_colorkey(surface))
-    return bool(to_bytes(surface, "RGBA") == to_bytes(keyed, "RGBA"))
+    return keyed_rgba(surface) == keyed_rgba(keyed)
 
 
 def _refill(surface: Surface, old: Surface, fresh: Surface, swap: ImageSwap) -> None:
     """Give SURFACE, which has the pixels of OLD, those of FRESH. A colour key that the game has set stays."""
     if _format_of(fresh) != _format_of(surface):
         fitted = _CONVERSIONS["convert"](fresh, surface)
-        if _format_of(fitted) != _format_of(surface) or to_bytes(fitted, "RGBA") != to_bytes(fresh, "RGBA"):
+        if _format_of(fitted) != _format_of(surface) or keyed_rgba(fitted) != keyed_rgba(fresh):
             swap.problems.append("its colour format has changed")
             return
         fresh = fitted
