@@ -266,3 +266,6 @@ def test_the_objects_panel_lists_a_poke_and_its_cross_removes_it(inspect):
     app.click(pokes.viewport(), pokes.visualRect(pokes.model().index(0, 2)).center())
     app.wait(pokes.isHidden)
     assert app.ok("eval", "game.dot.x") == 20
+    app.press(Key.Key_Z, Modifier.ControlModifier)
+    app.wait(pokes.isVisible)
+    assert app.ok("eval", "game.dot.x") == 4

@@ -62,6 +62,8 @@ class PokeList(QTreeWidget):
             item.setToolTip(REMOVE, "Remove this poke, and recompute the history without it")
         rows = min(len(self._pokes), _MAX_ROWS_SHOWN)
         self.setFixedHeight(rows * max(0, self.sizeHintForRow(0)) + 2 * self.frameWidth() + 2)
+        if not self._pokes and self.hasFocus():  # Or the keys might go to the game, and Ctrl+Z with them.
+            self.focusPreviousChild()
         self.setVisible(bool(self._pokes))
 
     def _pokes_arrived(self, pokes: tuple[PokeView, ...]) -> None:
