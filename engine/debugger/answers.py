@@ -167,6 +167,7 @@ def _row(row: TreeRow) -> ObjectRow:
         color=tuple(map(int, row["color"])) if "color" in row else None,
         picture=as_bitmap(row.get("picture")),
         changed=row.get("changed", False),
+        label=row.get("label", ""),
     )
 
 

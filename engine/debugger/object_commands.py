@@ -1,4 +1,4 @@
-"""The commands that look at a game's objects, and pick one."""
+"""The commands that look at a game's objects."""
 
 import re
 from typing import Any
@@ -12,7 +12,6 @@ from ..probe.objects.paths import PathError, parse_path
 from ..probe.objects.type_adapters import PathStep
 from ..probe.questions import TreeRow
 from .debugger import MAX_NODES, Debugger
-from .path_history import PathHistory
 
 
 def _listed(row: TreeRow) -> dict[str, Any]:
@@ -41,13 +40,11 @@ def steps_of(path: str) -> list[PathStep]:
 
 
 class ObjectCommands:
-    """The commands that list, find and select objects."""
+    """The commands that list and find objects."""
 
     def __init__(self, engine: Engine, debugger: Debugger) -> None:
         self._engine = engine
         self._debugger = debugger
-        self._selection = debugger.selection
-        self._sampler = debugger.sampler
 
     @command("objects", at_line=True, show=_listing)
     def objects(self, path: Expression = "") -> Job[list[dict[str, Any]]]:
@@ -70,28 +67,3 @@ class ObjectCommands:
         if not found["is_whole"]:
             self._engine.log.warning("only a part of the game's values was searched, so there may be more")
         return [_listed(row) for row in found["rows"]]
-
-    @command("pick", at_line=True, show=lambda path: path or "nothing is there")
-    def pick(self, x: float, y: float) -> Job[str | None]:
-        """Select the object at a pixel, and give its path. Again at the same place, it takes the one beneath."""
-        selection = self._selection
-        game = self._engine.require_game()
-        paths = yield from game.answer_to({"kind": "pick", "x": x, "y": y, "camera": selection.camera.value})
-        selection.pixel = int(min(max(-1, x), 1 << 20)), int(min(max(-1, y), 1 << 20))
-        after = paths.index(selection.path) + 1 if selection.path in paths else 0
-        yield from self._select(paths[after % len(paths)] if paths else "")
-        return selection.path or None
-
-    @command("select", at_line=True)
-    def select(self, path: Expression = "") -> Job[None]:
-        """Outline the object at PATH, at every frame. Alone: select nothing."""
-        if path:
-            steps_of(path)
-        yield from self._select(path)
-
-    def _select(self, path: str) -> Job[None]:
-        engine = self._engine
-        edits_done = len(engine.journal.edits.get(engine.frame, ()))
-        self._selection.select(PathHistory(path, engine.frame, edits_done, is_at_line=engine.stop is not None))
-        if engine.stop is not None:  # The probe must find the object before the frame goes on.
-            yield from self._sampler.sample_and_wait()

@@ -22,6 +22,7 @@ class ObjectRow(NamedTuple):
     color: tuple[int, ...] | None = None
     picture: Bitmap | None = None
     changed: bool = False  # by the last frame; see the command `markChanges`
+    label: str = ""  # its class and a telling field, if its path does not name it
 
 
 class TreeNode(NamedTuple):

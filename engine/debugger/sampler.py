@@ -132,13 +132,15 @@ class Sampler(Service):
         if expressions:
             request["samples"] = [(sampled.how, sampled.expression) for sampled in expressions]
             request["seconds"] = self.seconds_allowed
+            if anchors := self._selection.anchors():
+                request["anchors"] = anchors
         if not is_passed_through and self._selection.has_outlines():
             rects, velocities = self._selection.overlays
             request["outlines"] = {
                 "selected": self._selection.paths.path_at(frame) or "",
                 "rects": rects,
                 "velocities": velocities,
-                "camera": self._selection.camera.value,
+                "view": self._selection.view_of(self._selection.paths.chosen),
                 "is_playing": self._engine.is_running_freely or self._engine.control.steps_left > 0,
             }
         return expressions, request

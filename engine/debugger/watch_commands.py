@@ -141,6 +141,9 @@ class WatchCommands:
         engine.require_game()
         watch = debugger.add_watch(checked(expression), should_store(call))
         watch.set_style(style)
+        if style == "trail":
+            yield from debugger.selection.measure()
+            watch.forget(-1)  # Its position may have turned out to be in another field.
         yield from debugger.sampler.sample_and_wait()
         if watch.fatal_error:
             debugger.watches[:] = [other for other in debugger.watches if other is not watch]

@@ -13,6 +13,7 @@ from ..history.history import History
 from ..history.previews import as_picture
 from ..probe.draw_report import DrawReport, RefusedDraws
 from ..probe.frame_request import FrameRequest
+from ..probe.view_rules import View
 
 if TYPE_CHECKING:
     from .model import FrameCapture, Pixels
@@ -65,7 +66,7 @@ class Captures(Service):
         """Return the capture of the cursor's frame. With PATH, it also says which calls are that object's."""
         capture = self.current
         if capture is None or path not in ("", capture.path):
-            frame = yield from self._replay(self._engine.frame, path)
+            frame = yield from self.replay(self._engine.frame, path)
             previous = capture
             capture = AnalysedCapture(frame, self.version, path, self._presented())
             if previous is not None:
@@ -84,7 +85,7 @@ class Captures(Service):
             number = capture.version[0]
             before = []
             if capture.frame.work and number > 1:
-                before = (yield from self._replay(number - 1, "")).work
+                before = (yield from self.replay(number - 1, "")).work
             capture.hints = hints_of(capture.frame, before)
         return capture.hints
 
@@ -137,16 +138,18 @@ class Captures(Service):
             and engine.stop is None
         )
 
-    def _replay(self, number: int, path: str) -> Job["FrameCapture"]:
+    def replay(self, number: int, path: str, owners: list[str] | None = None) -> Job["FrameCapture"]:
+        """Capture frame NUMBER by running it again. PATH and OWNERS are as in a `DrawRequest`."""
         from .from_pygame import frame_of
         from .model import MAX_CALLS, FrameCapture
 
         game = self._engine.require_game()
-        camera = self._debugger.selection.camera.value
+        # The calls' rectangles are on their own surfaces, so a rule for the screen does not apply to them.
+        view = View(camera=self._debugger.selection.camera.value, rule=None, tracking=None)
         if not number:
             raise CommandError("frame 0 is the game's loading; step a frame first")
         request: FrameRequest = {
-            "draws": {"path": path, "camera": camera, "max_calls": MAX_CALLS, "size": game.size},
+            "draws": {"path": path, "view": view, "owners": owners, "max_calls": MAX_CALLS, "size": game.size},
             "extra_seconds": _CAPTURING_SECONDS,
         }
         observations = yield from self._background.rerun("draw calls", number, request)

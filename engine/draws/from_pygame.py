@@ -37,6 +37,7 @@ def frame_of(report: SurfaceDraws) -> FrameCapture:
     presents = [(count, None if area is None else Area(*area)) for count, area in report["presents"]]
     frame = FrameCapture(calls, surfaces, report["screen"], report["shown"], textures, presents)
     frame.work = report["work"]
+    frame.owners = report["owners"]
     frame.dots = report["dots"]
     frame.accesses = [Access(**access) for access in report["accesses"]]
     frame.hidden_by = report["hidden_by"]

@@ -11,7 +11,7 @@ from .capture import Captures
 from .commands import DrawCommands
 
 
-def install(engine: Engine, history: History, debugger: Debugger) -> None:
+def install(engine: Engine, history: History, debugger: Debugger) -> Captures:
     """Register the commands and queries for draw calls."""
     captures = Captures(engine, debugger, history)
     engine.features.add(
@@ -19,6 +19,7 @@ def install(engine: Engine, history: History, debugger: Debugger) -> None:
         queries=[DrawAnswers(captures, history)],
         services=[captures],
     )
+    return captures
 
 
 def new_native_capture(request: DrawRequest, scope: Scope) -> NativeCapture:

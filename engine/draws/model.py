@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from ..probe.draw_report import Attribution, AttributionFailure, UnlistedPixels, WorkRecord
+from ..probe.draw_report import Attribution, AttributionFailure, DrawOwners, UnlistedPixels, WorkRecord
 
 MAX_CALLS = 50_000
 
@@ -158,6 +158,7 @@ class FrameCapture:
     work: list[WorkRecord] = field(default_factory=list)  # loading, scaling and making text
     attribution: Attribution | None = None  # the calls of the object that was asked about
     attribution_error: str = ""  # why that object was not found
+    owners: DrawOwners | None = None  # the object of each call, if that was asked for
     dots: UnlistedPixels | None = None
     # By the index of a call that drew many sprites: that object's, and those after it.
     parts: dict[int, tuple[DrawCall, ...]] = field(default_factory=dict)
@@ -193,7 +194,7 @@ class FrameCapture:
             found.setdefault(call.surface, []).append(call.number)
         return found
 
-    def _next_copies(self, surface: int, area: Area, after: int) -> list[tuple[int, Area, int]]:
+    def _next_copies(self, surface: int, area: Area, after: int) -> list[tuple[DrawCall, Area]]:
         """Return where the next copies from SURFACE put AREA. Those that really include it come first."""
         carriers = self.carriers.get(surface, [])
         drawn = self._drawn_on.get(surface, [])
@@ -203,20 +204,26 @@ class FrameCapture:
             index = bisect_right(drawn, copies[0][0].number)
             redrawn = drawn[index] if index < len(drawn) else math.inf
             copies.sort(key=lambda copy: not (copy[0].number < redrawn and copy[1] & copy[0].reach))
-        return [(call.surface, there, call.number) for call, there in copies]
+        return copies
+
+    def route(self, surface: int, area: Area, after: int) -> tuple[list[DrawCall], Area] | None:
+        """Return the copies by which AREA of SURFACE first reaches the screen after call number AFTER, and where."""
+        pending: list[tuple[int, Area, list[DrawCall]]] = [(surface, area, [])]
+        visited = set()
+        while pending:
+            surface, area, copies = pending.pop()
+            if surface == self.screen:
+                return copies, area
+            if surface not in visited:
+                visited.add(surface)
+                onward = self._next_copies(surface, area, copies[-1].number if copies else after)
+                pending += [(call.surface, there, [*copies, call]) for call, there in reversed(onward)]
+        return None
 
     def on_screen(self, surface: int, area: Area, after: int) -> Area | None:
         """Return where AREA of SURFACE first reaches the screen after call number AFTER, if it does."""
-        pending = [(surface, area, after)]
-        visited = set()
-        while pending:
-            surface, area, after = pending.pop()
-            if surface == self.screen:
-                return area
-            if surface not in visited:
-                visited.add(surface)
-                pending += self._next_copies(surface, area, after)[::-1]
-        return None
+        route = self.route(surface, area, after)
+        return None if route is None else route[1]
 
     def row(self, call: DrawCall) -> dict[str, Any]:
         """Return CALL as the commands list it."""

@@ -10,6 +10,7 @@ from ..native.views import NativeScreen
 from ..probe.draw_report import DrawReport
 from ..probe.frame_request import DrawRequest
 from ..probe.objects.draw_attribution import DrawEvidence, attribute_draws, call_context, site_of
+from ..probe.objects.draw_owners import OwnerFinder
 from ..probe.objects.scope import Scope
 from ..render.draw import QUAD, Draw
 from ..render.image import Image
@@ -30,6 +31,9 @@ class DrawCapture:
         self._is_inside = False
         for kind in _KINDS:
             setattr(self.draw, kind, self._recording(kind, getattr(self.draw, kind)))
+
+    def presented(self, scope: Scope) -> None:
+        """Do nothing, because a native frame ends with its picture."""
 
     def finish(self, scope: Scope) -> DrawReport:
         """Remove the wrappers, and return the capture."""
@@ -58,6 +62,13 @@ class DrawCapture:
             if "calls" in attribution:
                 attribution["lingers"] = False  # Every frame begins from an empty picture.
             frame.set_attribution(attribution)
+        if request["owners"] is not None:
+            evidence = [
+                DrawEvidence(context, call.rect, images)
+                for call, (context, images) in zip(frame.calls, self._contexts, strict=True)
+            ]
+            finder = OwnerFinder(evidence, set(), [size[0] * size[1]] * len(evidence), scope)
+            frame.owners = finder.report(request["owners"], scope)
         return {"kind": "native", "frame": frame}
 
     def _recording(self, kind: str, real: Callable[..., None]) -> Callable[..., None]:
@@ -83,7 +94,7 @@ class DrawCapture:
                 rect = (*inspect.signature(real).bind(*given, **named).args[:2], 0, 0)
             file, line = site_of(caller, self._own_files)
             self._recorded.append(RecordedCall(kind, file, line, drawn, first, end, source, rect))
-            if self._request["path"]:
+            if self._request["path"] or self._request["owners"] is not None:
                 self._contexts.append((call_context(caller), (image,) if isinstance(image, Image) else ()))
             return None
 

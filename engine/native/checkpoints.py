@@ -1,8 +1,11 @@
 """A native game's checkpoint: a copy of its objects, and of all else that a frame can read."""
 
+import gc
 import random
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from types import ModuleType
 
 from ..core.cvars.registry import Cvars
 from ..core.cvars.variable import CvarFlag
@@ -14,6 +17,26 @@ from .images import LoadedImages
 from .importing import GameModules
 from .log_handlers import log_handlers
 from .state_copy import Anchor, StateCopy
+
+
+@contextmanager
+def _without_finalizers(modules: Iterable[ModuleType]) -> Iterator[None]:
+    """Keep the `__del__` of objects that are being replaced from running, as it would change the restored game."""
+    finalizers = {
+        id(kind): (kind, vars(kind)["__del__"])
+        for module in modules
+        for kind in vars(module).values()
+        if issubclass(type(kind), type) and "__del__" in vars(kind) and kind.__module__ == module.__name__
+    }
+    for kind, _ in finalizers.values():
+        type.__delattr__(kind, "__del__")
+    try:
+        yield
+        if finalizers:
+            gc.collect()
+    finally:
+        for kind, finalizer in finalizers.values():
+            type.__setattr__(kind, "__del__", finalizer)
 
 
 class NativeCheckpoint(Checkpoint):
@@ -57,7 +80,8 @@ class NativeCheckpoint(Checkpoint):
         modules = own.own
         own.codebase.restore(self._code)
         stable_hash.addresses.clear()  # The objects that are being replaced may linger.
-        self._state.restore()
+        with _without_finalizers(modules.values()):
+            self._state.restore()
         for name in modules.keys() - self._modules.keys():
             del modules[name]
             sys.modules.pop(name, None)

@@ -25,6 +25,44 @@ class AttributionFailure(TypedDict):
     error: str
 
 
+class Position(TypedDict):
+    """One of the places that an object's fields give, in the world."""
+
+    anchor: str  # as `positions_of` names it
+    box: tuple[float, float, float, float]
+    is_read: bool  # whether the code that drew the object used it
+
+
+class Owner(TypedDict):
+    """An object that the frame drew."""
+
+    path: str
+    aliases: list[str]  # the request's paths that lead to it
+    kind: str  # the name of its type
+    is_plain: bool  # whether it is only numbers or a built-in container
+    calls: list[int]
+    positions: list[Position]
+    uses: list[tuple[int, bool]]  # Each is a variable that went into its calls, and whether it did so directly.
+    has_unseen_camera: bool  # Its calls used a local that is named like a camera, which is gone between frames.
+
+
+class ViewVariable(TypedDict):
+    """A number, a vector or a rect that may move or scale the picture."""
+
+    path: str
+    name: str
+    values: list[float]
+    suggests_camera: bool  # by its name, or its object's
+
+
+class DrawOwners(TypedDict):
+    """Says which object each call was made for. Values are as they were when the picture was presented."""
+
+    owners: list[Owner]  # Of two that share a call, the first is the likelier.
+    variables: list[ViewVariable]
+    copy_uses: list[tuple[int, list[tuple[int, bool]]]]  # for each call that copies a canvas: as `Owner.uses`
+
+
 class _CallRecord(TypedDict):
     kind: str
     file: str
@@ -143,6 +181,7 @@ class SurfaceDraws(TypedDict):
     hidden_by: str  # what else makes the picture
     work: list[WorkRecord]
     attribution: Attribution | AttributionFailure | None  # None if no object was asked about
+    owners: DrawOwners | None  # None if they were not asked for
     dots: UnlistedPixels | None
 
 

@@ -5,6 +5,8 @@
 
 from typing import Literal, TypedDict, final
 
+from .view_rules import View
+
 # What a sample gives: the value, the position of an object, the value's truth, or its fingerprint.
 SampleMode = Literal["value", "place", "truth", "change"]
 SampleRequest = tuple[SampleMode, str]  # The text is the expression.
@@ -50,7 +52,7 @@ class OutlineRequest(TypedDict):
     selected: str  # a path, or ""
     rects: bool
     velocities: bool
-    camera: str  # an expression, or "" to have it guessed
+    view: View
     is_playing: bool  # If so, a quicker, partial search will do.
 
 
@@ -58,7 +60,7 @@ class LocateRequest(TypedDict):
     """Asks where an object is in the world, and how the world maps to the screen."""
 
     path: str  # or "" for the transform alone
-    camera: str
+    view: View
 
 
 class FollowRequest(TypedDict):
@@ -73,7 +75,8 @@ class DrawRequest(TypedDict):
     """Asks for a capture of the frame's draw calls."""
 
     path: str  # of an object whose calls should be identified, or ""
-    camera: str
+    view: View
+    owners: list[str] | None  # To find each call's object: the paths to look out for among them.
     max_calls: int
     size: tuple[int, int]  # of the picture
 
@@ -98,6 +101,7 @@ class FrameRequest(TypedDict, total=False):
 
     samples: list[SampleRequest]
     seconds: float  # the timeout of each sample
+    anchors: dict[str, str]  # for a `place` sample, by its expression: the field that gives the position
     outlines: OutlineRequest
     locate: LocateRequest
     follow: FollowRequest

@@ -36,6 +36,8 @@ class OutlineReport(TypedDict):
 
     transform: tuple[float, float, float, float]  # a `Transform`
     selected: Rectangle | None
+    label: str  # of the selected object
+    is_in_doubt: bool  # A variable of the view's rule is gone, or a guessed one has begun to matter.
     rects: list[Rectangle]
     velocities: list[tuple[float, float, float, float]]  # a centre, and how far the frame moved it
 

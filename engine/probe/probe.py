@@ -7,7 +7,8 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from types import FrameType
+from itertools import takewhile
+from types import CodeType, FrameType
 from typing import Any, Protocol
 
 from .debugging.evaluate import EvaluationError, evaluate
@@ -53,6 +54,9 @@ _MIN_TIMEOUT_SECONDS = 5  # for questions that run only our own, bounded code
 class Capture(Protocol):
     """Records the draw calls of one frame."""
 
+    def presented(self, scope: Scope) -> None:
+        """Take note of the game's values, because it is showing its picture."""
+
     def finish(self, scope: Scope) -> DrawReport: ...
 
 
@@ -90,12 +94,15 @@ class Probe:
         self._tree = tree.Tree()
         self._picker = Picker(subject.screen)
         self._follower = Follower()
+        self._outer_codes: list[CodeType] = []  # of the stack that the frame began with
 
     def answer(self, question: Question, seconds: float) -> ProbeAnswer:
         """Answer QUESTION within SECONDS."""
         try:
             if question["kind"] == "observe":
                 return {"value": self.after_frame(question["frame"], question["request"])}
+            if may_change_game(question):
+                self._picker.viewpoint.forget()
             with self._scope() as scope:
                 if question["kind"] == "eval":
                     return {"value": evaluate(question["expression"], scope.variables, seconds)}
@@ -114,6 +121,9 @@ class Probe:
         """Prepare the observations in REQUEST that must begin before the frame runs."""
         self._tree.forget()
         self._follower.forget()
+        self._picker.viewpoint.forget()
+        if wants_presents(request):
+            self._outer_codes = [outer.f_code for outer in self._subject.stack()]
         if "follow" in request:
             with self._scope() as scope, suppress(Exception):
                 self._follower.begin(request["follow"], scope)
@@ -126,6 +136,21 @@ class Probe:
                     self._tree.remember(request["tree"], request["spare"], scope)
                 if "outlines" in request:
                     self._picker.remember(frame, request["outlines"], scope)
+
+    def presented(self, request: FrameRequest) -> None:
+        """Note the values that the picture was drawn with. The game may change them before the frame ends."""
+        pairs = zip(self._subject.stack(), self._outer_codes, strict=False)
+        outer = [frame for frame, _ in takewhile(lambda pair: pair[0].f_code is pair[1], pairs)]
+        namespace, *layers = self._subject.variables()
+        viewpoint = self._picker.viewpoint
+        with Scope(namespace, outer, self._codebase.modules, *layers) as scope, suppress(Exception):
+            if self._capture is not None:
+                self._capture.presented(scope)
+            if "outlines" in request:
+                path = request["follow"]["path"] if "follow" in request else request["outlines"]["selected"]
+                viewpoint.note_presented(request["outlines"]["view"], path, scope)
+            if "locate" in request:
+                viewpoint.note_presented(request["locate"]["view"], request["locate"]["path"], scope)
 
     def start_timing(self, frame: int, request: FrameRequest) -> None:
         """Start the profiler, just before the game's code. A frame that is traced or captured is too slow to time.
@@ -170,7 +195,9 @@ class Probe:
         if "samples" in request or "outlines" in request:
             with self._scope() as scope:
                 if "samples" in request:
-                    observations["samples"] = _sample_in(scope, request["samples"], request["seconds"])
+                    observations["samples"] = _sample_in(
+                        scope, request["samples"], request["seconds"], request.get("anchors")
+                    )
                 if "outlines" in request:
                     with suppress(Exception):
                         observations["outlines"] = self._picker.outlines(frame, request["outlines"], scope)
@@ -194,7 +221,7 @@ class Probe:
             case "describe":
                 return tree.describe(question["path"], question["side"], scope)
             case "pick":
-                return self._picker.pick(question["x"], question["y"], question["camera"], scope)
+                return self._picker.pick(question, scope)
             case "stack":
                 return self._stack_rows()
             case "source":
@@ -276,14 +303,22 @@ class Probe:
         return self._codebase.reload(changed, list(self._stack()))
 
 
-def _sample_in(scope: Scope, request: list[SampleRequest], seconds: float) -> list[SampleResult]:
+def wants_presents(request: FrameRequest) -> bool:
+    """Return whether `Probe.presented` should be called in the frame of REQUEST."""
+    is_placing = "outlines" in request or "locate" in request or "draws" in request
+    return is_placing and "trace" not in request and "calls" not in request
+
+
+def _sample_in(
+    scope: Scope, request: list[SampleRequest], seconds: float, anchors: dict[str, str] | None
+) -> list[SampleResult]:
     """Evaluate watch expressions. At a line stop, that line's locals are used only if one fails without them."""
-    results = sample(request, scope.outer.variables_named, seconds)
+    results = sample(request, scope.outer.variables_named, seconds, anchors)
     if scope.outer is scope:
         return results
     for index, result in enumerate(results):
         if isinstance(result, dict) and "error" in result and not result.get("is_fatal"):
-            (results[index],) = sample([request[index]], scope.variables_named, seconds)
+            (results[index],) = sample([request[index]], scope.variables_named, seconds, anchors)
     return results
 
 

@@ -7,6 +7,7 @@ from typing import Literal, TypedDict, final
 
 from .frame_request import FrameRequest, NodeRequest
 from .observations import Observations
+from .view_rules import View
 
 Json = bool | int | float | str | list["Json"] | dict[str, "Json"] | None
 Sources = dict[str, str]  # The contents of source files in base 64, by path.
@@ -37,12 +38,13 @@ class DescribeQuestion(TypedDict):
 
 
 class PickQuestion(TypedDict):
-    """Asks for the paths of the objects at a pixel, the likeliest first."""
+    """Asks for the paths of the objects whose bounds hold a pixel, the likeliest first."""
 
     kind: Literal["pick"]
     x: float
     y: float
-    camera: str  # an expression, or "" to have it guessed
+    view: View
+    is_drawing_known: bool  # If so, backdrops and bare points are left out.
 
 
 class StackQuestion(TypedDict):
@@ -139,6 +141,7 @@ class TreeRow(_TreeRow, total=False):
     items: tuple[int, int]  # the start and end, if the row stands for a range of a long sequence
     literal: str  # the value as Python text, if it can be edited
     has_place: bool
+    label: str  # its class and a telling field, if its path does not name it
     color: list[float]
     picture: EncodedPicture | None
     changed: bool  # by the last frame

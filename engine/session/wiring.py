@@ -13,6 +13,7 @@ from ..hosted.install import install as install_hosted
 from ..native.install import install as install_native
 from ..native.saves import Saves
 from ..native.services import GameServices
+from ..picking.install import install as install_picking
 from ..profiler.install import install as install_profiler
 from ..render.install import install as install_render
 from ..render.materials import Materials
@@ -77,7 +78,8 @@ class Subsystems:
         comparing = install_compare(engine, self.history, self.debugger, config.undo)
         services.materials.on_regions_outdated = self.debugger.hot_reload.assets.material_outdated
         install_profiler(engine, self.history, self.graphics, start_folder)
-        install_draws(engine, self.history, self.debugger)
+        captures = install_draws(engine, self.history, self.debugger)
+        install_picking(engine, self.history, self.debugger, captures)
         self.tools = install_target(engine, self.history, services, completer, start_folder)
         status = StatusReader(
             engine,

@@ -76,6 +76,7 @@ class StatusReader:
             search=background.progress,
             notice=debugger.notices.current,
             selected=debugger.selection.path,
+            selected_label=debugger.selection.label,
             picked_pixel=debugger.selection.pixel,
             overlays=debugger.selection.overlays,
             has_watches=bool(debugger.watches),

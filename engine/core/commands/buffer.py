@@ -16,7 +16,7 @@ from ..jobs import Job, Yield
 from ..log import Log
 from . import parser
 from .parser import CvarReference, Statement
-from .registry import Call, Client, Commands, Source
+from .registry import Call, Client, Commands, Shown, Source
 
 MAX_QUEUED = 65536
 _STATEMENTS_PER_SLICE = 200
@@ -173,6 +173,8 @@ class CommandBuffer:
         result = found.invoke(call, words)
         if isinstance(result, Generator):
             result = yield from result
+        if isinstance(result, Shown):
+            return result.result, result.text
         return result, (found.options.show or _as_text)(result)
 
     def execute_all(

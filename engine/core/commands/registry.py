@@ -129,6 +129,14 @@ class Options:
     show: Callable[[Any], str] | None
 
 
+@dataclass(frozen=True)
+class Shown:
+    """A command's result with its text, for a text that says more than the result holds."""
+
+    result: Any
+    text: str
+
+
 def command(
     name: str,
     *,

@@ -10,7 +10,7 @@ from ..debugging.breakpoint_hook import BreakpointHook
 from ..frame_report import Crash, FrameReport
 from ..frame_request import FrameRequest, TraceRequest
 from ..observations import Cost
-from ..probe import Probe
+from ..probe import Probe, wants_presents
 from ..protocol import ProtocolError, RunFrame
 from ..questions import StackRow
 from ..sandbox.sandbox import Sandbox
@@ -74,6 +74,7 @@ class Frames:
         request = self._request = frame["request"]
         self._has_more = frame["has_more"]
         self._probe.before_frame(number, request)
+        self._lockstep.on_present = self._presented if request and wants_presents(request) else None
         self._breakpoints.frame_began()
         self._sandbox.begin_frame(number)
         self._stdin.deliver(frame["typed_lines"])
@@ -120,6 +121,11 @@ class Frames:
         line = self._engine.line(number)
         self._began += perf_counter() - asked_at
         return line
+
+    def _presented(self) -> None:
+        observing_since = perf_counter()
+        self._probe.presented(self._request)
+        self._began += perf_counter() - observing_since
 
     def _exchange(self, report: FrameReport) -> RunFrame:
         """Send REPORT, and serve the engine until it asks for another frame."""

@@ -44,6 +44,7 @@ class Lockstep:
         self.arrival = InputArrival()
         self.game_thread = threading.current_thread()
         self.on_wait: Callable[[int, Site], None] = lambda milliseconds, site: None  # other than `Clock.tick`
+        self.on_present: Callable[[], None] | None = None
         self._game_ident = get_ident()
         self.has_started = False
         self._only_presents = True  # No read or wait has been seen, ever or since a long run of presents.
@@ -136,6 +137,8 @@ class Lockstep:
         """Take note that the game has shown a picture."""
         if not self.may_end_frame:
             return
+        if self.on_present is not None:
+            self.on_present()
         self._presents += 1
         site = self._last_present = call_site()
         self._learn_from(site)

@@ -2,10 +2,10 @@
 
 Only a watch expression or a poke, which the user asks for, may run the game's code.
 
-- Reading one value: `type_adapters`, `libraries`, `c_state`, `summary`.
+- Reading one value: `type_adapters`, `libraries`, `c_state`, `summary`, `labels`.
 - Naming values: `scope`, `paths`, `following`.
 - Listing them: `children`, `tree`.
 - Watching and changing them: `sampling`, `poking`, `literals`.
-- Finding them on the screen: `bounds`, `camera`, `picking`.
-- Finding their draw calls: `draw_attribution`, `bytecode`.
+- Finding them on the screen: `bounds`, `camera`, `viewpoint`, `picking`.
+- Finding their draw calls: `draw_attribution` for one object, `draw_owners` for all, `bytecode`.
 """

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .scope import Variables
-from .type_adapters import adapter_of, as_number, fields_of, is_code, is_scalar, numbers_in
+from .type_adapters import adapter_of, as_number, fields_of, is_code, is_scalar, items_of, numbers_in
 
 _RECTS = ("rect", "_rect", "hitbox", "hit_box", "box", "bounds")
 _CORNERS = ("pos", "position", "_pos", "_position", "location", "loc", "topleft", "xy")
 _CENTRES = ("center", "centre")
 _PAIRS = (("x", "y"), ("_x", "_y"), ("left", "top"), ("pos_x", "pos_y"), ("posx", "posy"), ("xpos", "ypos"))
 _SIDES = (("width", "height"), ("w", "h"))
+_SIZES = ("size", "_size")
+_MAX_RECORD_LENGTH = 20
 _IMAGES = ("image", "_surf", "surf", "surface", "img", "sprite")
 POSITION_NAMES = (*_RECTS, *_CORNERS, *_CENTRES)
 _POSITION_FIELDS = frozenset((*POSITION_NAMES, *(x for x, _ in _PAIRS)))
@@ -26,8 +29,10 @@ class Box(NamedTuple):
     height: float = 0
 
 
-def box_of(value: Any) -> Box | None:
-    """Return the bounds of VALUE, or None if it does not seem to have a position."""
+def box_of(value: Any, anchor: str = "") -> Box | None:
+    """Return the bounds of VALUE, or None if it seems to have no position. ANCHOR names the field to prefer."""
+    if anchor and (box := next((box for name, box in positions_of(value) if name == anchor), None)):
+        return box
     if is_scalar(value) or is_code(value) or type(value) is Variables:
         return None
     shape = adapter_of(value).shape
@@ -35,7 +40,45 @@ def box_of(value: Any) -> Box | None:
     if numbers is not None and (shape == "rect" or (len(numbers) == 2 and shape != "color")):
         return Box(*numbers)
     fields = {} if shape in ("color", "image", "event") else fields_of(value)
-    return None if _POSITION_FIELDS.isdisjoint(fields) else _from_fields(fields)
+    return None if _POSITION_FIELDS.isdisjoint(fields) else next((box for _, box in _usual_positions(fields)), None)
+
+
+def positions_of(value: Any) -> Iterator[tuple[str, Box]]:
+    """Yield all that may be the bounds of VALUE, the likeliest first, each with its *anchor*.
+
+    An anchor is the name of the field that gives the position, "[N]" for a record's item, or "." for VALUE itself.
+    """
+    if is_scalar(value) or is_code(value) or type(value) is Variables:
+        return
+    shape = adapter_of(value).shape
+    if shape in ("color", "image", "event"):
+        return
+    numbers = numbers_in(value)
+    if numbers is not None:
+        if len(numbers) == 4:
+            yield ".", Box(*numbers)
+        if shape != "rect":
+            yield "[0]", Box(*numbers[:2])
+        return
+    fields = record_fields(value)
+    yield from _usual_positions(fields)
+    for name, field in fields.items():
+        if name in POSITION_NAMES or is_scalar(field):
+            continue
+        is_position = adapter_of(field).shape == "rect" or name.endswith(("_pos", "_position"))
+        if is_position and (box := box_of(field)) is not None:
+            yield name, box
+    if shape in ("[]", "()") and not fields:
+        items = [item for _, item in items_of(value, 0, _MAX_RECORD_LENGTH + 1)]
+        if len(items) <= _MAX_RECORD_LENGTH and len({id(type(item)) for item in items}) > 1:  # Not a list of points.
+            yield from _item_positions(items)
+
+
+def record_fields(value: Any) -> dict[str, Any]:
+    """Return the fields of VALUE. The entries of a small dict count as fields."""
+    if type(value) is dict and len(value) <= _MAX_RECORD_LENGTH:
+        return {key: item for key, item in value.items() if type(key) is str}
+    return fields_of(value)
 
 
 def paired_name(name: Any) -> str:
@@ -61,23 +104,40 @@ def image_in(fields: dict[str, Any]) -> Any:
     )
 
 
-def _from_fields(fields: dict[str, Any]) -> Box | None:
+def _usual_positions(fields: dict[str, Any]) -> Iterator[tuple[str, Box]]:
     for name in _RECTS:
         if name in fields and not is_scalar(rect := fields[name]):
             numbers = numbers_in(rect) or _rect_from_fields(fields_of(rect))
             if numbers is not None and len(numbers) == 4:
-                return Box(*numbers)
-    centre = _first_vector(fields, _CENTRES)
-    point = _first_pair(fields, _PAIRS) or _first_vector(fields, _CORNERS) or centre
-    if point is None:
-        return None
+                yield name, Box(*numbers)
+    for pair in _PAIRS:
+        if pair[0] in fields and (point := _first_pair(fields, (pair,))):
+            yield pair[0], _around(point, fields, is_centre=False)
+    for name in (*_CORNERS, *_CENTRES):
+        if name in fields and (point := _first_vector(fields, (name,))):
+            yield name, _around(point, fields, is_centre=name in _CENTRES)
+
+
+def _item_positions(items: list[Any]) -> Iterator[tuple[str, Box]]:
+    """Yield the positions in a record such as `[[x, y], speed]` or `(kind, x, y)`."""
+    for index, item in enumerate(items):
+        pair = [as_number(number) for number in items[index : index + 2]]
+        if len(pair) == 2 and pair[0] is not None and pair[1] is not None:
+            yield f"[{index}]", Box(pair[0], pair[1])
+        elif not is_scalar(item) and numbers_in(item) is not None and (box := box_of(item)) is not None:
+            yield f"[{index}]", box
+
+
+def _around(point: tuple[float, float], fields: dict[str, Any], is_centre: bool) -> Box:
+    """Return the bounds of an object at POINT, by the size that its FIELDS give."""
     r_is_red = "g" in fields and "b" in fields
     radius = as_number(fields.get("radius", None if r_is_red else fields.get("r")))
     if radius:
         return Box(point[0] - radius, point[1] - radius, 2 * radius, 2 * radius)
     image = image_in(fields)
-    size = _first_pair(fields, _SIDES) or (image is not None and _first_pair(fields_of(image), _SIDES)) or (0, 0)
-    share = 0.5 if point is centre else 0.0  # how much of its size lies before the point
+    size = _first_pair(fields, _SIDES) or (image is not None and _first_pair(fields_of(image), _SIDES))
+    size = size or _first_vector(fields, _SIZES) or (0, 0)
+    share = 0.5 if is_centre else 0.0  # how much of its size lies before the point
     return Box(point[0] - size[0] * share, point[1] - size[1] * share, *size)
 
 

@@ -44,13 +44,13 @@ class _Guess(NamedTuple):
     weights: tuple[int, int]  # multiply its x and y; a single number serves as both
 
 
-def box_at(path: str, scope: Scope) -> tuple[Any, Box | None]:
+def box_at(path: str, scope: Scope, anchor: str = "") -> tuple[Any, Box | None]:
     """Return the value at PATH and its bounds. A number has bounds if it is the x of a pair."""
     steps = parse_path(path)
     value = resolve(steps, scope)
     step_kind, name = steps[-1]
     if as_number(value) is None:
-        return value, box_of(value)
+        return value, box_of(value, anchor)
     return value, pair_in(scope.namespace_of(name) if step_kind == "name" else resolve(steps[:-1], scope), name)
 
 

@@ -72,10 +72,12 @@ def walk(
     budget: int,
     includes_scalar: Callable[[Any], object] = lambda name: True,
     may_enter: Callable[[Found], object] = lambda found: True,
+    skips: Callable[[Any, Any], object] | None = None,
 ) -> Generator[Found, None, bool]:
     """Yield about BUDGET values at most, breadth first, and return whether that was all of them.
 
-    An object is yielded once, and a scalar wherever it occurs.
+    An object is yielded once, and a scalar wherever it occurs. SKIPS is given a namespace and a name in it, to
+    say that an object should be reached some other way.
     """
     pending = deque(Found(value, ("name", path), None) for _, path, value in roots(scope))
     visited = {id(root.value): root.value for root in pending}
@@ -93,6 +95,8 @@ def walk(
                 if includes_scalar(step[1]):
                     yield Found(value, step, parent)
             elif id(value) not in visited:
+                if skips is not None and type(parent.value) is Variables and skips(parent.value, step[1]):
+                    continue
                 visited[id(value)] = value
                 found = Found(value, step, parent)
                 yield found

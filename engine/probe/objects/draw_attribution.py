@@ -50,6 +50,9 @@ class CallContext(NamedTuple):
     passed_names: set[Name]  # of the numbers that reached it as arguments
     source_names: set[Name]  # of all other numbers that may have gone into it
     unpacked: list[list[Any]]  # as by `for kind, x, y in things`
+    loop_values: list[Any]  # of the loops that it was made in
+    subjects: list[Any]  # those, and each function's `self`
+    loop_names: set[Name]  # of those loops' variables
 
 
 class DrawEvidence(NamedTuple):
@@ -74,10 +77,13 @@ def site_of(frame: FrameType, own_files: set[str]) -> tuple[str, int]:
 
 def call_context(frame: FrameType, generator: FrameType | None = None) -> CallContext:
     """Collect the values that FRAME and its callers are using. GENERATOR is the one that gave `blits` this item."""
-    held = CallContext([], [], [], set(), set(), set(), [])
+    held = CallContext([], [], [], set(), set(), set(), [], [], [], set())
     depth = 0
     if generator is not None:
         held.near.extend(value for value in generator.f_locals.values() if not is_scalar(value))
+        items = [generator.f_locals.get(name) for name in generator.f_code.co_varnames if name != "self"]
+        held.loop_values.extend(items)
+        held.subjects.extend(items)
     arguments: list[Any] = []  # the numbers that the call was given by way of its function's parameters
     current: FrameType | None = frame
     while current is not None and depth < _MAX_FRAMES and not is_plumbing(current.f_code.co_filename):
@@ -110,6 +116,10 @@ def call_context(frame: FrameType, generator: FrameType | None = None) -> CallCo
         for names in (*loops, ["self"]):
             values = [variables[name] for name in names if name in variables]
             held.near.extend(values)
+            held.subjects.extend(values)
+            if names != ["self"]:
+                held.loop_values.extend(values)
+                held.loop_names.update((id(variables if variables is current.f_globals else code), n) for n in names)
             if len(values) > 1:
                 held.unpacked.append(values)
         current = current.f_back
@@ -145,7 +155,7 @@ class _DrawTarget:
         self._scope = scope
         steps = parse_path(request["path"])
         self._owner = scope.namespace_of(steps[0][1]) if len(steps) == 1 else resolve(steps[:-1], scope)
-        self._name = _owner_id(self._owner, scope), steps[-1][1]
+        self._name = owner_id(self._owner, scope), steps[-1][1]
         fields = _all_fields(self.value)
         self._images = [part for part in (self.value, *fields.values()) if adapter_of(part).shape == "image"]
         self._has_image = image_in(fields) is not None or adapter_of(self.value).shape == "image"
@@ -156,7 +166,7 @@ class _DrawTarget:
         transform = Transform()
         with suppress(Exception):  # Such as a dict that one of the game's threads is changing.
             outline_request = OutlineRequest(
-                selected="", rects=False, velocities=False, camera=request["camera"], is_playing=False
+                selected="", rects=False, velocities=False, view=request["view"], is_playing=False
             )
             transform = Transform(*Picker(lambda: screen).outlines(0, outline_request, scope)["transform"])
         self._transform = transform
@@ -309,7 +319,7 @@ def attribute_draws(
     return target.report(evidence_list(target))
 
 
-def _owner_id(owner: Any, scope: Scope) -> int:
+def owner_id(owner: Any, scope: Scope) -> int:
     """Return the id that `_follow` uses in the `Name` of a number that OWNER holds."""
     if type(owner) is ModuleType:
         return id(stored_in(owner))

@@ -1,4 +1,4 @@
-"""Finds the objects at a pixel, and the outlines of objects on the screen."""
+"""Finds the outlines of objects on the screen, and the objects whose bounds hold a pixel."""
 
 from __future__ import annotations
 
@@ -9,14 +9,17 @@ from typing import Any
 
 from ..frame_request import LocateRequest, OutlineRequest
 from ..observations import Location, OutlineReport
+from ..questions import PickQuestion
 from ..transform import Transform
+from ..view_rules import View
 from .bounds import POSITION_NAMES, Box, box_of, pair_in, paired_name
 from .camera import Camera, Screen, box_at, is_camera_name, on_screen, suggests_camera
 from .children import Found, walk
+from .labels import label_of
 from .paths import PathError, as_between_frames, stable_path
-from .sampling import sample
 from .scope import Scope
 from .type_adapters import PathStep, adapter_of, as_number, is_scalar, numbers_in
+from .viewpoint import Viewpoint, users_transform
 
 MAX_WALKED = 30_000
 MAX_WALKED_IN_PLAY = 5000
@@ -32,6 +35,7 @@ class Picker:
     """Maps between the game's objects and the pixels of its screen."""
 
     def __init__(self, screen: Callable[[], Screen]) -> None:
+        self.viewpoint = Viewpoint()
         self._screen = screen
         self._camera = Camera()
         self._chosen_at: int | None = None
@@ -39,7 +43,7 @@ class Picker:
         self._centres_frame = -1
         self._ancestors: set[tuple[PathStep, ...]] | None = None  # the steps to every ancestor of a positioned object
 
-    def pick(self, x: float, y: float, camera: str, scope: Scope) -> list[str]:
+    def pick(self, question: PickQuestion, scope: Scope) -> list[str]:
         """Return the paths of the objects at a pixel, the likeliest first.
 
         Backdrops come last. Otherwise objects precede bare coordinates, then those visibly drawn there, then the
@@ -47,13 +51,18 @@ class Picker:
         """
         scope = scope.outer  # A path from a line stop's own locals would be of no use after it.
         screen = self._screen()
-        positioned = self._find_positioned(scope, MAX_WALKED, chooses_camera=True, includes_points=True)
-        transform = self._transform(camera, scope)
+        view = question["view"]
+        x, y = question["x"], question["y"]
+        takes_all = not question["is_drawing_known"] or bool(view["camera"])
+        positioned = self._find_positioned(scope, MAX_WALKED, self._given(view, scope) is None, False, takes_all)
+        transform = self._given(view, scope) or self._camera.transform(scope)
         hits = []
         for order, (found, box) in enumerate(positioned):
             shown = _screen_box(found.value, box, transform, screen)
             if shown.x <= x + 0.5 <= shown.x + shown.width and shown.y <= y + 0.5 <= shown.y + shown.height:
                 is_backdrop = shown.width * shown.height > screen.size[0] * screen.size[1] / 4
+                if not takes_all and (is_backdrop or not (box.width or screen.fit(on_screen(box, transform)))):
+                    continue
                 rank = (
                     is_backdrop,
                     _is_bare_numbers(found),
@@ -62,7 +71,7 @@ class Picker:
                 )
                 hits.append(((*rank, order), found))
         paths = [(found.value, found.path(scope)) for _, found in sorted(hits)[:_MAX_PICKED]]
-        return [stable_path(value, path) if "[" in path else path for value, path in paths]
+        return [lasting_path(value, path) for value, path in paths]
 
     def remember(self, frame: int, request: OutlineRequest, scope: Scope) -> None:
         """Record the centre of each object before a frame, if the request asks for velocities."""
@@ -78,6 +87,7 @@ class Picker:
         self._centres = {}
         self._centres_frame = -1
         self._chosen_at = None
+        self.viewpoint.forget()
 
     def outlines(self, frame: int, request: OutlineRequest, scope: Scope) -> OutlineReport:
         """Return the outlines that the request asks for, in pixels.
@@ -88,22 +98,30 @@ class Picker:
         is_for_all = request["rects"] or request["velocities"]
         line_scope = scope
         scope = scope.outer
-        is_due = self._chosen_at is None or abs(frame - self._chosen_at) > _FRAMES_BETWEEN_CHOICES
-        chooses_camera = is_due or self._camera.is_in_doubt(scope)
-        if chooses_camera:
-            self._chosen_at = frame
+        view = request["view"]
+        given = self._given(view, scope)
+        chooses_camera = given is None and self._is_time_to_choose(frame, scope)
         is_partial = request["is_playing"] and not chooses_camera and frame % _FRAMES_BETWEEN_FULL_WALKS > 0
         positioned = (
             self._find_positioned(scope, MAX_WALKED_IN_PLAY, chooses_camera, is_partial)
             if chooses_camera or is_for_all
             else []
         )
-        transform = self._transform(request["camera"], scope)
-        answer: OutlineReport = {"transform": transform, "selected": None, "rects": [], "velocities": []}
+        transform = given or self._camera.transform(scope)
+        rule = None if view["camera"] else view["rule"]
+        answer: OutlineReport = {
+            "transform": transform,
+            "selected": None,
+            "label": "",
+            "is_in_doubt": rule is not None and (given is None or self.viewpoint.is_in_doubt(rule, scope)),
+            "rects": [],
+            "velocities": [],
+        }
         with suppress(PathError):  # It does not exist at this frame.
-            path = request["selected"] and as_between_frames(request["selected"], line_scope)
-            value, box = box_at(path, line_scope) if path else (None, None)
-            answer["selected"] = box and _screen_box(value, box, transform, screen)
+            if request["selected"]:
+                path = as_between_frames(request["selected"], line_scope)
+                value, _, answer["selected"] = self._find(path, view, transform, line_scope)
+                answer["label"] = label_of(value)
         if not is_for_all:
             return answer
         for found, box in positioned:
@@ -120,15 +138,33 @@ class Picker:
 
     def locate(self, frame: int, request: LocateRequest, scope: Scope) -> Location:
         """Return where an object is in the world, and how the world maps to the screen."""
-        outline_request = OutlineRequest(
-            selected=request["path"], rects=False, velocities=False, camera=request["camera"], is_playing=True
-        )
-        report = self.outlines(frame, outline_request, scope)
-        transform = Transform(*report["transform"])
-        if report["selected"] is None:
-            return {"transform": transform, "position": None, "box": None}
-        box = Box(*transform.rect_to_world(report["selected"]))
-        return {"transform": transform, "position": _centre(box), "box": box}
+        view = request["view"]
+        outline_request = OutlineRequest(selected="", rects=False, velocities=False, view=view, is_playing=True)
+        transform = Transform(*self.outlines(frame, outline_request, scope)["transform"])
+        with suppress(PathError):  # It does not exist at this frame.
+            if request["path"]:
+                _, box, shown = self._find(request["path"], view, transform, scope)
+                if box is not None and shown is not None:
+                    return {"transform": transform, "position": _centre(box), "box": transform.rect_to_world(shown)}
+        return {"transform": transform, "position": None, "box": None}
+
+    def _find(self, path: str, view: View, transform: Transform, scope: Scope) -> tuple[Any, Box | None, Box | None]:
+        """Return the value at PATH, its bounds in the world, and the rectangle on the screen to outline for it."""
+        tracking = None if view["camera"] else view["tracking"]
+        value, box = box_at(path, scope, tracking["anchor"] if tracking else "")
+        if box is None:
+            return value, None, None
+        if tracking and (own := self.viewpoint.transform(tracking["rule"], scope.outer)):
+            return value, box, on_screen(self.viewpoint.drawn_box(value, box, tracking), own)
+        return value, box, _screen_box(value, box, transform, self._screen())
+
+    def _is_time_to_choose(self, frame: int, scope: Scope) -> bool:
+        """Return whether the camera should be guessed again, and if so, note that it has been."""
+        is_due = self._chosen_at is None or abs(frame - self._chosen_at) > _FRAMES_BETWEEN_CHOICES
+        if is_due or self._camera.is_in_doubt(scope):
+            self._chosen_at = frame
+            return True
+        return False
 
     def _find_positioned(
         self, scope: Scope, budget: int, chooses_camera: bool, is_partial: bool = False, includes_points: bool = False
@@ -168,14 +204,16 @@ class Picker:
             self._camera.choose(cameras, objects, self._screen(), scope)
         return positioned if includes_points else complete
 
-    def _transform(self, expression: str, scope: Scope) -> Transform:
-        """Return the transform that the user's EXPRESSION gives, or without one, the guessed camera's."""
-        if not expression:
-            return self._camera.transform(scope)
-        given: Any = sample([("value", expression)], scope.variables_named, 0.1)[0]
-        if type(given) is list and len(given) in (2, 3):
-            return Transform.of_camera(*given)
-        return Transform.of_camera(*given[:2]) if type(given) is list else Transform.of_camera(as_number(given) or 0)
+    def _given(self, view: View, scope: Scope) -> Transform | None:
+        """Return the transform that the user's expression or the measured rule gives, if either does."""
+        if view["camera"]:
+            return users_transform(view["camera"], scope)
+        return None if view["rule"] is None else self.viewpoint.transform(view["rule"], scope)
+
+
+def lasting_path(value: Any, path: str) -> str:
+    """Return the path to select VALUE by: its serial number, if PATH has an index that may shift."""
+    return stable_path(value, path) if "[" in path.removeprefix("_stack[") else path
 
 
 @lru_cache(maxsize=4096)

@@ -76,7 +76,10 @@ def _analyse(expressions: tuple[str, ...]) -> tuple[frozenset[str], bool]:
 
 
 def sample(
-    requests: list[SampleRequest], variables_named: Callable[[frozenset[str]], dict[str, Any]], seconds: float
+    requests: list[SampleRequest],
+    variables_named: Callable[[frozenset[str]], dict[str, Any]],
+    seconds: float,
+    anchors: dict[str, str] | None = None,
 ) -> list[SampleResult]:
     """Evaluate each request and return the results in order. SECONDS limits the time that any one may take."""
     names, may_use_random = _analyse(tuple(text for _, text in requests))
@@ -87,7 +90,8 @@ def sample(
     def evaluate_remaining() -> None:
         for mode, expression in requests[len(results) :]:
             try:
-                results.append(_result_for(mode, eval(_compiled(expression), variables)))
+                anchor = anchors.get(expression, "") if anchors else ""
+                results.append(_result_for(mode, eval(_compiled(expression), variables), anchor))
             except TooLarge as error:
                 results.append({"error": str(error), "is_fatal": True})
             except (Exception, SystemExit) as error:
@@ -111,13 +115,13 @@ def sample(
     return results[: len(requests)]
 
 
-def _result_for(mode: SampleMode, value: Any) -> SampleResult:
+def _result_for(mode: SampleMode, value: Any, anchor: str) -> SampleResult:
     """Convert VALUE to the result for MODE."""
     if mode == "truth":
         return bool(value)
     if mode == "change":
         return fingerprint(value)
-    if mode == "place" and numbers_in(value) is None and (box := box_of(value)) is not None:
+    if mode == "place" and numbers_in(value) is None and (box := box_of(value, anchor)) is not None:
         value = list(box) if box.width else [box.x, box.y]
     value = unboxed(value)
     kind = type(value)

@@ -12,6 +12,7 @@ from ..frame_request import NodeRequest
 from ..questions import FoundRows, TreeRow
 from .bounds import box_of
 from .children import is_opaque, named_children, walk
+from .labels import label_of
 from .paths import PathError, as_between_frames, parse_path, path_to, resolve, roots
 from .scope import Scope, Variables
 from .summary import shallow_snapshot, short_text
@@ -190,6 +191,8 @@ def _row(name: str, path: str, value: Any, scope: Scope, side: int = _ICON_SIDE)
     if type(value) is Variables:
         row["type"] = ""
     row["more"] = bool(fields or count_of(value) or properties_of(value))
+    if type(value) is not Variables and path.endswith(("]", ")")) and (label := label_of(value)):
+        row["label"] = label
     row["has_place"] = box_of(value) is not None
     if numbers is not None:
         row["literal"] = repr(numbers if type(value) is list else tuple(numbers))

@@ -40,13 +40,15 @@ UNREPEATABLE = "async def run(): await (await asyncio.create_subprocess_shell('t
 DRAWS_AND_STALLS = """
     pygame.transform.scale(tile, (8, 8))
     screen.blit(tile, (0, 0))
+    for box in boxes: screen.blit(tile, box.move(-scroll, 0))
     screen.blit(tile, (9, 0), special_flags=pygame.BLEND_ADD)
     pygame.draw.circle(screen, "red", (20, 20), 5)
     screen.get_at((0, 0))
     if n == 2: [screen.set_at((1, 1), "red") for _ in range(10_001)]
     if n == 3: pygame.time.wait(500)
     """
-OBJECTS = "screen = pygame.display.get_surface()\ntile = pygame.Surface((4, 4))\nboxes = [pygame.Rect(1, 1, 9, 9)]"
+OBJECTS = "screen = pygame.display.get_surface()\ntile = pygame.Surface((4, 4))\nboxes = [pygame.Rect(1, 1, 9, 9)]\n"
+OBJECTS += "scroll = 0"
 
 
 class Validator:
@@ -194,6 +196,8 @@ def test_every_question_answer_request_and_observation_matches_its_type(start, t
     rig.ok("step 2; profile 4 traced; lastChange x; objects boxes; find tile; pick 3 3; poke x 5; eval {'a': [x]}")
     rig.fails("eval missing")
     rig.query(DescribeQuery("tile", 8))
+    locate = rig.session.parts.debugger.selection.locate_request("boxes[0]")
+    rig.engine.game.ask({"kind": "observe", "frame": rig.engine.frame, "request": locate}, lambda answer: None)
     source = Path("game.py").read_text()
     rig.ok(f"breakAt game.py:{source.splitlines().index('    n += 1') + 1}")
     rig.do("step")
@@ -229,6 +233,7 @@ def test_a_refused_capture_matches_its_type(start, traffic, monkeypatch):
 @pytest.mark.parametrize("wrong", [{"lens": [0, 0, 1]}, {"rects": [[1, 2, 3]]}, {"selected": "player"}])
 def test_the_validator_refuses_a_wrong_field_deep_inside_a_message(wrong):
     outlines = {"transform": [1, 1, 0, 0], "selected": None, "rects": [], "velocities": []}
+    outlines |= {"label": "", "is_in_doubt": False}
     Validator().check({"outlines": outlines}, observations.Observations)
     with pytest.raises(msgspec.ValidationError):
         Validator().check({"outlines": outlines | wrong}, observations.Observations)

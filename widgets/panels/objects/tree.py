@@ -37,6 +37,15 @@ def picture_of(row: ObjectRow) -> QPixmap:
     return swatch
 
 
+def _name_of(row: ObjectRow) -> str:
+    """Return the text of the Name column. A label replaces a serial number, and follows an index."""
+    if not row.label:
+        return row.name
+    if row.name == row.path:
+        return row.label
+    return row.label if row.path.startswith("_object(") else f"{row.name} {row.label}"
+
+
 class Item(QTreeWidgetItem):
     """One row of the tree. Its key is the path of row keys from the top."""
 
@@ -248,7 +257,7 @@ class ObjectTree(QTreeWidget):
         theme = self.theme
         is_property = row.type == "property"
         text = self._property_values.get(row.path, _UNEVALUATED_PROPERTY) if is_property else row.text
-        item.setText(NAME, row.name)
+        item.setText(NAME, _name_of(row))
         item.setText(VALUE, text)
         if old is _NO_ROW and not text:
             item.setFirstColumnSpanned(True)

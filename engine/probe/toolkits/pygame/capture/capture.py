@@ -18,6 +18,7 @@ from pygame import Surface
 from ....draw_report import CallRecord, DrawReport, UnlistedPixels, WorkRecord
 from ....frame_request import DrawRequest
 from ....objects.draw_attribution import DrawEvidence, attribute_draws, call_context, site_of
+from ....objects.draw_owners import OwnerFinder
 from ....objects.scope import Scope
 from ....ownership import is_plumbing
 from ....profiling.usage import real_seconds
@@ -42,6 +43,7 @@ _TRANSFORMS = {
 }  # fmt: skip
 _MAX_WORK = 5000
 _MAX_DOTS = 10_000
+_MAX_OWNER_SEARCHES = 3  # A loading screen may present hundreds of times in one frame.
 
 
 class DrawCapture:
@@ -54,6 +56,8 @@ class DrawCapture:
         self._describer = Describer(self._store)
         self._calls: list[CallRecord] = []
         self._evidence: list[DrawEvidence] = []
+        self._owner_finder: OwnerFinder | None = None
+        self._owner_searches = 0
         self._work: list[WorkRecord] = []
         self._screen: Surface | None = None
         self._shown = 0  # how many calls came before the last present
@@ -70,6 +74,13 @@ class DrawCapture:
             self._store.store_base(self._first_screen)
         self._install(scope)
         self._is_busy = False
+
+    def presented(self, scope: Scope) -> None:
+        """Find the calls' objects, while those are still as they were drawn."""
+        self._owner_searches += 1
+        self._owner_finder = None
+        if self._request["owners"] is not None and self._owner_searches <= _MAX_OWNER_SEARCHES:
+            self._owner_finder = self._find_owners(scope)
 
     def finish(self, scope: Scope) -> DrawReport:
         """Stop recording, and return the capture."""
@@ -88,6 +99,10 @@ class DrawCapture:
         attribution = None
         if self._request["path"]:
             attribution = attribute_draws(self._request, scope, PygameScreen(), lambda _: self._evidence)
+        owners = None
+        if (paths := self._request["owners"]) is not None:
+            with suppress(Exception):  # Such as a dict that one of the game's threads is changing.
+                owners = (self._owner_finder or self._find_owners(scope)).report(paths, scope)
         if self._unlisted is not None:
             self._unlisted["count"] = self._dots
         return {
@@ -104,8 +119,14 @@ class DrawCapture:
             "hidden_by": "SDL's Renderer" if is_rendered else "",
             "work": self._work,
             "attribution": attribution,
+            "owners": owners,
             "dots": self._unlisted,
         }
+
+    def _find_owners(self, scope: Scope) -> OwnerFinder:
+        copies = {index for index, call in enumerate(self._calls) if "source" in call}
+        sizes = (self._store.surfaces[call["surface"]]["size"] for call in self._calls)
+        return OwnerFinder(self._evidence, copies, [width * height for width, height in sizes], scope)
 
     def _install(self, scope: Scope) -> None:
         """Wrap every pygame function that draws, copies, loads or reaches pixels."""
@@ -257,7 +278,7 @@ class DrawCapture:
         call["file"], call["line"] = site_of(caller, self._own_files)
         self._calls.append(call)
         self._store.changed(call["surface"])
-        if self._request["path"]:
+        if self._request["path"] or self._request["owners"] is not None:
             images: tuple[Any, ...] = ()
             if drawn is not None and "texture" in call:
                 images = self._store.origins.get(id(drawn), (drawn,))
