@@ -40,7 +40,7 @@ class AttemptPlayer(Service):
         selection = self._debugger.selection
         subject = yield from choose_subject(self._engine, self._history.seeker, self._debugger, loop, expression)
         if subject.path:
-            yield from selection.measure(subject.path)
+            yield from selection.measure("" if subject.is_selected else subject.path)
 
         def stretches() -> Iterator[Stretch]:
             for edits in attempts:

@@ -11,7 +11,6 @@ from ..debugger.selection import Selection
 from ..debugger.selection_follower import learn_path
 from ..history.seek import Seeker
 from ..probe.frame_request import FrameRequest
-from ..probe.objects.following import indices_in
 from ..probe.observations import Observations
 from .queries import Point
 
@@ -24,7 +23,7 @@ class Subject(NamedTuple):
 
     path: str = ""  # or "" for none
     frame: int = 0  # the one after which it has that path
-    is_followed: bool = False  # If not, the trail is of whatever has that path in each frame.
+    is_selected: bool = False  # If not, the trail is of whatever has that path in each frame.
 
 
 class Tracker:
@@ -39,8 +38,11 @@ class Tracker:
         """Return what to ask the probe for in FRAME."""
         if not self._path or frame <= self._subject.frame:
             return {}
-        request = self._selection.locate_request(self._path)
-        if self._subject.is_followed:
+        is_selected = self._subject.is_selected
+        # What was measured of the selection is known by the path that it was chosen under.
+        request = self._selection.locate_request(self._selection.paths.chosen if is_selected else self._path)
+        request["locate"]["path"] = self._path
+        if is_selected and not self._selection.paths.is_fixed:
             request["follow"] = {"serial": _FOLLOW_SERIAL, "path": self._path, "all": False}
         return request
 
@@ -62,7 +64,7 @@ def choose_subject(
         yield from learn_path(engine, seeker, debugger, first)
     for frame in range(first, last):
         if path := selection.paths.path_at(frame):
-            return Subject(path, frame, is_followed=bool(indices_in(path)))
+            return Subject(path, frame, is_selected=True)
     points = []
     for path in paths_in(expression)[:_MAX_CANDIDATES]:
         try:
