@@ -25,6 +25,7 @@ class AttachedInspector(QObject):
         self._closed = False
         has_gl = target.pictures is not None and not target.pictures.failure
         self.window = MainWindow(target, preferences, has_gl)
+        self.window.navigator.skip_tool_requests(target.status().tool_serial)
         self.window.closed.connect(self._shut_down)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._poll)

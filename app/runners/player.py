@@ -65,9 +65,9 @@ class Player(QObject):
         if not status.loading and min(status.size) > 0:
             self._follow_mode(status.size)
             self.window.present(status)
-        if status.tool.serial != self._tool_serial:
-            self._tool_serial = status.tool.serial
+        if status.tool_serial != self._tool_serial:
             self._open_tool()
+            self._tool_serial = status.tool_serial
         if self.tool is not None:
             self.tool.engine_ticked(frame_ran)
 
@@ -112,6 +112,7 @@ class Player(QObject):
         from ..window.preferences import Preferences
 
         self.tool = MainWindow(self.session.target, Preferences(self._home))
+        self.tool.navigator.skip_tool_requests(self._tool_serial)
         self.tool.closed.connect(self._tool_closed)
         self.tool.docks.built.connect(self.session.engine.ignore_elapsed_time)
         self.session.target.send("loadBreakpoints")

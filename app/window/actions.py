@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar
 
-from framescope.engine.target.protocol import Status, Target, WindowRequests
+from framescope.engine.target.protocol import LayoutId, Status, Target, WindowRequests
 from framescope.widgets.common.controls import tooltip
 from framescope.widgets.common.theme import Theme, icon
 from framescope.widgets.viewport.placement import SCALINGS
@@ -25,6 +25,7 @@ from .open_game import Opener
 from .status_bar import StatusBar
 
 _SCALING_TIPS = {
+    "auto": "Like Fit, but scale the game by a whole number when that is nearly as large",
     "fit": "Scale the game to fill the viewport",
     "integer": "Scale the game by a whole number",
     "actual": "One game pixel to one screen pixel",
@@ -84,7 +85,7 @@ def _scaling(name: str) -> ActionSpec:
         lambda window: window.set_scaling(name),
         tip=_SCALING_TIPS[name],
         checkable=True,
-        starts_section=name == "fit",
+        starts_section=name == "auto",
     )
 
 
@@ -117,7 +118,7 @@ def _apply_lost_focus(window: ActionHost) -> None:
     window.status_bar.command("focus", str(not window.action["focus"].isChecked()))
 
 
-def _layout(name: str, number: int) -> ActionSpec:
+def _layout(name: LayoutId, number: int) -> ActionSpec:
     return ActionSpec(
         f"layout_{name}",
         "Panels",
@@ -192,6 +193,8 @@ ACTIONS = (
                "Play 120 frames repeatedly while you tune. Shift+drag on the timeline loops any range",
                checkable=True, enabled=lambda status: status.newest > 0, checked=lambda status: status.loop is not None,
                starts_section=True),
+    ActionSpec("compare", "History", "Compare", lambda window: window.navigator.go_to("compare"), icon="trail",
+               tip="Play the loop once for each of several values, and compare the results"),
     ActionSpec("bookmark", "History", "Bookmark", _command("bookmark"), "Alt+B", "bookmark",
                "Add or remove a bookmark at this frame"),
 

@@ -8,13 +8,13 @@ from importlib import import_module
 from PySide6.QtCore import QByteArray, QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QMainWindow, QTabBar
 
-from framescope.engine.target.protocol import Status, Target
+from framescope.engine.target.protocol import LayoutId, Status, Target
 from framescope.widgets.common.dock import PanelDock
 from framescope.widgets.common.panel import Panel, StoredState
 from framescope.widgets.common.theme import Theme
 from framescope.widgets.panels import PANELS, PanelSpec
 
-from .layouts import DEFAULT_LAYOUT, LAYOUTS, arrange, first_in_area
+from .layouts import DEFAULT_LAYOUT, LAYOUTS, arrange, first_in_area, make_room
 
 _WINDOW = ""  # This stands beside the dock ids for everything outside the docks, which takes its turn with them.
 _MIN_REFRESH_INTERVAL_SECONDS = 0.08
@@ -26,6 +26,7 @@ class Docks(QObject):
 
     source_requested = Signal(str, int)
     panel_requested = Signal(str, str)
+    arranged = Signal()
     built = Signal()  # Building a panel took time that the game should not be charged for.
 
     def __init__(
@@ -38,7 +39,9 @@ class Docks(QObject):
     ) -> None:
         super().__init__(window)
         self.started = False  # Nothing is built before the game's first picture is on screen.
-        self.by_name = {spec.id: PanelDock(spec.id, spec.title, partial(self._build, spec), theme) for spec in PANELS}
+        self.by_name: dict[str, PanelDock] = {
+            spec.id: PanelDock(spec.id, spec.title, partial(self._build, spec), theme) for spec in PANELS
+        }
         self._window = window
         self._target = target
         self._stored_state = stored_state
@@ -53,10 +56,24 @@ class Docks(QObject):
         for dock in self.by_name.values():
             dock.visibilityChanged.connect(self.schedule_refresh)
             dock.visibilityChanged.connect(self._show_whole_tab_titles)
+            dock.toggleViewAction().triggered.connect(partial(self._toggled_in_menu, dock))
 
-    def arrange(self, layout: str = DEFAULT_LAYOUT) -> None:
+    def arrange(self, layout: LayoutId = DEFAULT_LAYOUT) -> None:
         """Arrange the docks in one of `LAYOUTS`."""
-        arrange(self._window, dict(self.by_name), LAYOUTS[layout])
+        focused = self._window.focusWidget()
+        arrange(self._window, self.by_name, LAYOUTS[layout])
+        # Arranging hides every dock for a moment. A user who typed `layout` must not go on typing into the game.
+        if focused is not None and any(dock.on_screen and dock.isAncestorOf(focused) for dock in self.by_name.values()):
+            focused.setFocus()
+        self.arranged.emit()
+
+    def show(self, panel_id: str) -> None:
+        """Bring a panel forward. If it was hidden, take room for it from the viewport."""
+        dock = self.by_name[panel_id]
+        was_hidden = dock.isHidden()
+        dock.bring_forward()
+        if was_hidden:
+            make_room(self._window, dock)
 
     def restore(self, state: QByteArray) -> None:
         """Restore a stored layout. A panel that it does not mention becomes a tab beside the first of its area."""
@@ -102,6 +119,10 @@ class Docks(QObject):
         """Refresh everything that is visible now."""
         self._stale = set(self._refreshed_at)
         self._refresh_stale()
+
+    def _toggled_in_menu(self, dock: PanelDock, is_shown: bool) -> None:
+        if is_shown:
+            make_room(self._window, dock)
 
     def _show_whole_tab_titles(self) -> None:
         """Make crowded tabs scroll. Qt creates the tab bars as it needs them, and would cut "Console" to "C..."."""

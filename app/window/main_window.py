@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import QByteArray, QSize, Signal
 from PySide6.QtGui import QCloseEvent, QIcon
-from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu
 
 from framescope.engine.target.protocol import Bitmap, Status, Target
-from framescope.widgets.common.controls import recolor_icons, stack
+from framescope.widgets.common.controls import recolor_icons
 from framescope.widgets.common.theme import DARK, LIGHT, THEMES, apply_theme, icon
 from framescope.widgets.timeline.timeline import Timeline
 from framescope.widgets.timeline.transport import TransportBar
@@ -21,6 +21,7 @@ from .layouts import LAYOUTS
 from .navigator import Navigator
 from .open_game import Opener
 from .preferences import Preferences
+from .stage import Stage
 from .status_bar import StatusBar
 
 _DEFAULT_SIZE = QSize(1366, 768)
@@ -48,7 +49,8 @@ class MainWindow(QMainWindow):
         self.docks: Docks = Docks(self, target, stored, self.theme, self._refresh_window)
         self.action, menus = build_actions(self, self.menuBar())
         self.viewport: Viewport = Viewport(target, has_gl, self.action)
-        self.timeline: Timeline = Timeline(target, self.action, self.status_bar.transport_command)
+        self.timeline: Timeline = Timeline(target, self.status_bar.transport_command)
+        self.stage = Stage(self.viewport, self.timeline, self.action)
         self.transport = TransportBar(target, self.action, [self.action[f"layout_{name}"] for name in LAYOUTS])
 
         self.navigator: Navigator = Navigator(self, self.docks, self.viewport)
@@ -57,12 +59,13 @@ class MainWindow(QMainWindow):
         self.history: HistoryActions = HistoryActions(self, target, self.status_bar, self.timeline.track)
 
         self.timeline.track.replied.connect(self.status_bar.show_reply)
+        self.status_bar.panel_requested.connect(self.docks.show)
         self.transport.count_entered.connect(self.viewport.take_keyboard)
         if self.viewport.pick_tool is not None:
             self.viewport.pick_tool.picked.connect(self.status_bar.show_reply)
         self._lay_out(menus)
         self._recolor()
-        self.set_scaling(stored.scaling if stored.scaling in SCALINGS else "fit")
+        self.set_scaling(stored.scaling if stored.scaling in SCALINGS else "auto")
 
     def open(self) -> None:
         """Show the window with its stored size and layout."""
@@ -108,6 +111,7 @@ class MainWindow(QMainWindow):
         self.docks.refresh_all()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.navigator.close_opened_traceback()
         self._preferences.values.geometry = _to_base64(self.saveGeometry())
         self._preferences.values.docks = _to_base64(self.saveState())
         self._preferences.save()
@@ -121,9 +125,7 @@ class MainWindow(QMainWindow):
         menus["Panels"].addSeparator()
         for dock in self.docks.by_name.values():
             menus["Panels"].addAction(dock.toggleViewAction())
-        centre = QWidget()
-        stack(centre, self.viewport, self.timeline, grows=self.viewport)
-        self.setCentralWidget(centre)
+        self.setCentralWidget(self.stage)
         self.addToolBar(self.transport)
         self.setStatusBar(self.status_bar)
 

@@ -3,13 +3,12 @@
 from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtWidgets import QMainWindow
+from PySide6.QtWidgets import QApplication, QMainWindow
 
 from framescope.engine.target.protocol import Failure, Reply, Status
 from framescope.widgets.viewport.viewport import Viewport
 
 from .docks import Docks
-from .layouts import LEFT_SHARE
 
 if TYPE_CHECKING:
     from framescope.widgets.panels.console.panel import ConsolePanel
@@ -27,20 +26,19 @@ class Navigator(QObject):
         self._failure: Failure | None = None
         self._tool_serial = 0
         self._sweeps_done = 0
+        self._has_opened_traceback = False  # for a failure, in a layout that hides it
         self._was_at_line = False
         self._was_waiting_for_input = False
         docks.source_requested.connect(self._show_source_line)
         docks.panel_requested.connect(self.search_in)
+        docks.arranged.connect(self._forget_opened_traceback)
         if viewport.pick_tool is not None:
             viewport.pick_tool.picked.connect(self._show_picked_object)
 
     def go_to(self, panel_id: str) -> None:
         """Bring a panel forward, and give it the keyboard."""
         dock = self._docks.by_name[panel_id]
-        if panel_id == "source":
-            self._show_source()
-        else:
-            dock.bring_forward()
+        self._docks.show(panel_id)
         dock.activateWindow()
         dock.panel.setFocus()
 
@@ -68,11 +66,22 @@ class Navigator(QObject):
         profiler.bring_forward()
 
     def put_traceback_away(self) -> None:
-        """Put the console in front of the Traceback panel, if they share tabs."""
+        """Close the Traceback panel if a failure opened it. Otherwise put the console in front, if they share tabs."""
         console = self._docks.by_name["console"]
         traceback = self._docks.by_name["traceback"]
         if traceback.on_screen and console in self._window.tabifiedDockWidgets(traceback):
             console.raise_()
+        self.close_opened_traceback()
+
+    def close_opened_traceback(self) -> None:
+        """Close the Traceback panel if a failure opened it, which gives its room back to the game."""
+        if self._has_opened_traceback:
+            self._has_opened_traceback = False
+            self._docks.by_name["traceback"].hide()
+
+    def skip_tool_requests(self, serial: int) -> None:
+        """Ignore the tool requests up to SERIAL, which were meant for an earlier window."""
+        self._tool_serial = serial
 
     def follow(self, status: Status) -> None:
         """Show the panel for a line stop, an `input()` prompt, a tool command, a sweep or a new crash."""
@@ -100,41 +109,45 @@ class Navigator(QObject):
             self._viewport.take_keyboard()
 
     def _follow_tool_command(self, status: Status) -> None:
-        tool = status.tool
-        if tool.serial == self._tool_serial or not self._docks.started:
+        if not self._docks.started:
             return
-        self._tool_serial = tool.serial
-        if tool.panel in self._docks.by_name:
-            self.search_in(tool.panel, tool.search)
+        requests = [request for request in status.tool_requests if request.serial > self._tool_serial]
+        self._tool_serial = status.tool_serial
+        for request in requests:
+            if request.layout is not None:
+                self._docks.arrange(request.layout)
+            elif request.panel is not None and request.search is not None:
+                self.search_in(request.panel, request.search)
+            elif request.panel is not None:
+                self._docks.show(request.panel)
 
     def _follow_sweep(self, status: Status) -> None:
         if status.sweeps_done != self._sweeps_done and self._docks.started:
             self._sweeps_done = status.sweeps_done
-            self._docks.by_name["compare"].bring_forward()
+            self._docks.show("compare")
 
     def _follow_failure(self, status: Status) -> None:
         if status.failure == self._failure:
             return
+        if status.failure is None and QApplication.mouseButtons() != Qt.MouseButton.NoButton:
+            return  # Closing a panel would move the timeline in the middle of a drag.
         self._failure = status.failure
         self._window.statusBar().clearMessage()
         if status.failure is None:
             self.put_traceback_away()
         else:
-            self._docks.by_name["traceback"].bring_forward()
+            self._has_opened_traceback |= self._docks.by_name["traceback"].isHidden()
+            self._docks.show("traceback")
 
-    def _show_source(self) -> None:
-        """Bring the Source panel forward. If it was hidden, take room for it from the viewport."""
-        dock = self._docks.by_name["source"]
-        was_hidden = dock.isHidden()
-        dock.bring_forward()
-        if was_hidden and not dock.isFloating():
-            self._window.resizeDocks([dock], [int(self._window.width() * LEFT_SHARE)], Qt.Orientation.Horizontal)
+    def _forget_opened_traceback(self) -> None:
+        self._has_opened_traceback = False
 
     def _show_source_line(self, file: str, line: int) -> None:
-        self._show_source()
+        self._docks.show("source")
         source = cast("SourcePanel", self._docks.by_name["source"].panel)
         source.show_line(file, line)
 
     def _show_picked_object(self, reply: Reply) -> None:
-        if reply.result and not self._docks.by_name["draws"].on_screen:
-            self._docks.by_name["objects"].bring_forward()
+        """Bring Objects forward, unless a panel that follows the selection is already in view."""
+        if reply.result and not any(self._docks.by_name[name].on_screen for name in ("cvars", "draws")):
+            self._docks.show("objects")

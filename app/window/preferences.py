@@ -14,7 +14,7 @@ class StoredValues:
     """The contents of window.json."""
 
     theme: str = "dark"
-    scaling: str = "fit"
+    scaling: str = "auto"
     geometry: str = ""  # This and `docks` are Qt's own encodings, in base 64.
     docks: str = ""
     history: list[str] = field(default_factory=list)

@@ -88,6 +88,10 @@ class EventQueue:
         self._rescued: dict[str, Event] = {}  # by key: releases that did not fit
 
     @property
+    def pending_count(self) -> int:
+        return len(self._rescued) + len(self._events)
+
+    @property
     def pending(self) -> tuple[Event, ...]:
         return (*self._rescued.values(), *self._events)
 

@@ -95,8 +95,8 @@ class DebuggerAnswers:
     @answers(CurrentLineQuery)
     def current_line(self, query: CurrentLineQuery) -> Job[tuple[str, int] | None]:
         game = yield from self._game()
-        entries = yield from self.stack(StackQuery())
-        return (entries[-1].file, entries[-1].line) if entries else game.frame_entry_point()
+        entries = yield from game.answer_to({"kind": "stack"}, holds=False)
+        return (entries[-1]["file"], entries[-1]["line"]) if entries else game.frame_entry_point()
 
     @answers(SourceFilesQuery)
     def source_files(self, query: SourceFilesQuery) -> tuple[str, ...]:

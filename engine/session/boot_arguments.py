@@ -10,7 +10,7 @@ from ..core.cvars.overrides import Override
 from ..core.cvars.variable import CvarFlag
 from ..core.engine import Engine
 from ..core.errors import CommandError
-from ..target.tool_mode import TOOL_COMMANDS
+from ..target.tool_mode import ARRANGING_COMMANDS, TOOL_COMMANDS
 
 
 class BootArguments:
@@ -22,7 +22,7 @@ class BootArguments:
         lowered = {name.lower() for name in names}
         self.is_safe = not lowered.isdisjoint(("safe", "cvar_restart"))
         self.opens_a_tool = not lowered.isdisjoint(TOOL_COMMANDS)
-        self.opens_the_menu = all(name.startswith("set") for name in lowered)
+        self.opens_the_menu = all(name.startswith("set") or name in ARRANGING_COMMANDS for name in lowered)
         self._engine = engine
         self._unanswered = sets
         self._values = [(words[1], " ".join(words[2:])) for words in (statement.words for statement, _ in sets)]

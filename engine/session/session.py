@@ -119,11 +119,11 @@ class Session:
 
     def _start_commands(self, step: Step) -> None:
         step.detail = counted(
-            sum(map(self.engine.commands.add_from, self.engine.features.command_providers)), "command"
+            sum(map(self.engine.commands.add_from, self.engine.features.take_command_providers())), "command"
         )
 
     def _start_cvars(self, step: Step) -> None:
-        for group in self.engine.features.cvar_groups:
+        for group in self.engine.features.take_cvar_groups():
             for variable in group:
                 self.engine.cvars.declare(variable)
         step.detail = counted(len(self.engine.cvars), "engine cvar")

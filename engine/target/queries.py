@@ -11,6 +11,8 @@ from ..core.log import LogLine
 from ..core.query import Query
 from ..core.timings import FrameTiming
 
+MAX_LANES = 4  # in a `TimelineView`
+
 
 @dataclass(frozen=True)
 class CvarView:

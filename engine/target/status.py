@@ -63,7 +63,7 @@ class StatusReader:
             can_undo=self.undo.can_undo(),
             can_redo=self.undo.can_redo(),
             failure=background.failure_at_cursor if background.is_active else engine.failure,
-            tool=self.tools.asked_for,
+            tool_requests=self.tools.requests,
             presets=self.presets.recent,
             newest=newest,
             seeking=seeking,
@@ -83,4 +83,7 @@ class StatusReader:
             wants_line=game is not None and game.is_waiting_for_line,
             attempts_serial=self.attempts.serial,
             sweeps_done=self.attempts.sweeps_done,
+            subsystems=tuple((step.name, step.state) for step in engine.boot.steps.values()),
+            pending_events=engine.events.pending_count,
+            dropped_events=engine.events.dropped,
         )

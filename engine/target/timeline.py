@@ -9,9 +9,7 @@ from ..core.engine import Engine
 from ..core.events import Event
 from ..core.journal.journal import Edit
 from ..history.history import History
-from .queries import Mark, Span, TimelineView
-
-MAX_LANES = 4
+from .queries import MAX_LANES, Mark, Span, TimelineView
 
 _MAX_COLUMNS = 2000
 _MAX_THUMBNAILS = 40

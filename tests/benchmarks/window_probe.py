@@ -98,6 +98,7 @@ def running(inspector):
         window.resize(1920, 1080)
         docks = window.docks.by_name
         for name, area in (
+            ("fps", "Bottom"),
             ("events", "Left"),
             ("subsystems", "Left"),
             ("traceback", "Right"),

@@ -183,7 +183,11 @@ class CodeView(QPlainTextEdit):
     def _apply_tints(self) -> None:
         selections = []
         if (block := self._marked_block()).isValid():
-            selections.append(self._tinted(QTextCursor(block), self._tone, _LINE_ALPHA))
+            line = QTextCursor(block)
+            if self.lineWrapMode() != self.LineWrapMode.NoWrap:  # A bare cursor would tint only the first row.
+                line.movePosition(QTextCursor.MoveOperation.EndOfBlock, QTextCursor.MoveMode.KeepAnchor)
+                line.movePosition(QTextCursor.MoveOperation.NextCharacter, QTextCursor.MoveMode.KeepAnchor)
+            selections.append(self._tinted(line, self._tone, _LINE_ALPHA))
             selections[0].format.setProperty(QTextFormat.Property.FullWidthSelection, True)
         for ranges, tone in self._tints.values():
             selections += [self._tinted(cursor, tone, _RANGE_ALPHA) for cursor in ranges]

@@ -22,8 +22,6 @@ from .theme import Theme, icon
 
 MAX_ROWS = 2000  # A list shows at most this many, and its search finds the others.
 
-_MIN_WIDTH_FOR_BUTTON_TEXTS = 720
-
 
 class EntryField(QLineEdit):
     """A text field that leaves Undo and Redo to the window, for the cvars, until something is typed in it."""
@@ -115,15 +113,6 @@ def action_button(action: QAction) -> QToolButton:
     button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     return button
-
-
-def show_texts(buttons: list[QToolButton], width: int) -> None:
-    """Show the buttons' texts if WIDTH leaves room for them, and otherwise only their icons."""
-    styles = Qt.ToolButtonStyle
-    for button in buttons:
-        button.setToolButtonStyle(
-            styles.ToolButtonTextBesideIcon if width > _MIN_WIDTH_FOR_BUTTON_TEXTS else styles.ToolButtonIconOnly
-        )
 
 
 def hide_to_fit(layout: QBoxLayout, width: int, optional: list[list[QWidget]]) -> None:

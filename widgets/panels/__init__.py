@@ -18,12 +18,12 @@ To add a panel:
            def refresh(self, status: Status) -> None:
                self.text.setText(f"Frame {status.frame}")
 
-2. Add a row to `PANELS` below:
+2. Add its id to `PanelId` in `engine/target/window_ids.py`, and a row to `PANELS` below:
 
        PanelSpec("counter", "Counter", "counter", "CounterPanel", Area.BOTTOM),
 
-The panel then has a dock, an item in the Panels menu and an entry in the command palette, and its place is stored
-between runs. It starts hidden, unless a layout in `app/window/layouts.py` lists its id.
+The panel then has a dock, an item in the Panels menu and an entry in the command palette. `showPanel` opens it, and
+its place is stored between runs. It starts hidden, unless a layout in `app/window/layouts.py` lists its id.
 
 A panel reads with a `QueryClient`, and changes the game with `target.send`. `files.py` is a short example, and `Panel`
 lists the optional hooks. A panel that needs several files gets a folder, which must be listed in `pyproject.toml`.
@@ -32,12 +32,15 @@ lists the optional hooks. A panel that needs several files gets a folder, which 
 from enum import Enum, auto
 from typing import NamedTuple
 
+from framescope.engine.target.protocol import PanelId
+
 
 class Area(Enum):
     """A place in the window. The panels in one area share it as tabs."""
 
     LEFT = auto()
     RIGHT = auto()
+    LOWER_RIGHT = auto()
     BOTTOM_LEFT = auto()
     BOTTOM = auto()
 
@@ -45,19 +48,19 @@ class Area(Enum):
 class PanelSpec(NamedTuple):
     """Describes one panel. Its class is given by name, so that it is imported only when it is first shown."""
 
-    id: str  # Stored layouts use it, so it must never change.
+    id: PanelId  # Stored layouts use it, so it must never change.
     title: str
     module: str  # relative to this package
     class_name: str
-    area: Area
+    area: Area  # unless a layout moves it
 
 
-# In the order of the Panels menu and of the tabs.
+# In the order of the Panels menu.
 PANELS = (
     PanelSpec("cvars", "Cvars", "cvars.panel", "CvarsPanel", Area.RIGHT),
     PanelSpec("objects", "Objects", "objects.panel", "ObjectsPanel", Area.RIGHT),
-    PanelSpec("compare", "Compare", "compare.panel", "ComparePanel", Area.RIGHT),
     PanelSpec("source", "Source", "source", "SourcePanel", Area.LEFT),
+    PanelSpec("compare", "Compare", "compare.panel", "ComparePanel", Area.LEFT),
     PanelSpec("draws", "Draws", "draws.panel", "DrawsPanel", Area.RIGHT),
     PanelSpec("fps", "Frame times", "fps", "FpsPanel", Area.BOTTOM_LEFT),
     PanelSpec("console", "Console", "console.panel", "ConsolePanel", Area.BOTTOM),

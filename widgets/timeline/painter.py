@@ -20,7 +20,7 @@ RULER = 13
 FILM = 27  # the thumbnails
 TIMES = 11  # the frame times
 LANE = 9  # one key's presses
-HEIGHT = RULER + FILM + TIMES + 4 * LANE
+_BOTTOM_MARGIN = 2
 COLUMN_WIDTH = 2
 MARK_COLORS = {"edit": "warning", "bookmark": "good", "crash": "bad", "divergence": "bad", "spike": "gc"}
 
@@ -46,10 +46,15 @@ class Scale(NamedTuple):
         """Return the frame at position X, with its fraction."""
         return self.first + (x - GUTTER_WIDTH) * (self.last - self.first) / self.inner_width
 
-    def band(self, first: float, last: float, top: float = 0, height: float = HEIGHT) -> QRectF:
+    def band(self, first: float, last: float, top: float, height: float) -> QRectF:
         """Return the rectangle that covers the frames FIRST to LAST."""
         left, right = (min(max(self.x(frame), -9), self.width + 9) for frame in (first, last))
         return QRectF(left, top, right - left, height)
+
+
+def track_height(lanes: int) -> int:
+    """Return the height of a track that has this many input lanes."""
+    return RULER + FILM + TIMES + lanes * LANE + _BOTTOM_MARGIN
 
 
 def as_image(thumbnail: Thumbnail) -> QImage:
@@ -62,6 +67,7 @@ def as_image(thumbnail: Thumbnail) -> QImage:
 
 def paint_track(painter: QPainter, scale: Scale, view: TimelineView, status: Status, theme: Theme) -> None:
     """Paint the track. VIEW may be for a slightly different span than SCALE."""
+    track_bottom = painter.device().height()
     font = QFont(painter.font())
     font.setPixelSize(LANE)
     painter.setFont(font)
@@ -71,15 +77,15 @@ def paint_track(painter: QPainter, scale: Scale, view: TimelineView, status: Sta
     for name, top, height in rows:
         alignment = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
         painter.drawText(QRectF(0, top, GUTTER_WIDTH - 5, height), alignment, name[:10])
-    painter.setClipRect(QRectF(GUTTER_WIDTH - 4, 0, scale.inner_width + 8, HEIGHT))
-    painter.fillRect(scale.band(max(0, scale.first), status.newest, RULER, HEIGHT - RULER), QColor(theme.field))
+    painter.setClipRect(QRectF(GUTTER_WIDTH - 4, 0, scale.inner_width + 8, track_bottom))
+    painter.fillRect(scale.band(max(0, scale.first), status.newest, RULER, track_bottom - RULER), QColor(theme.field))
     _paint_ruler(painter, scale, theme)
     _paint_film(painter, scale, view, status)
     _paint_columns(painter, scale, view, status, theme)
     if view.known < status.newest - 2:  # Tint the frames that await recomputing. The newest hashes lag by a frame.
         painter.fillRect(scale.band(view.known, status.newest, RULER, FILM), _faded(theme.warning, 40))
     for branch_frame, _ in view.futures:
-        painter.fillRect(QRectF(scale.x(branch_frame), RULER, 1, HEIGHT), _faded(theme.dim, 160))
+        painter.fillRect(QRectF(scale.x(branch_frame), RULER, 1, track_bottom), _faded(theme.dim, 160))
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
     for mark in view.marks:
@@ -90,13 +96,12 @@ def paint_track(painter: QPainter, scale: Scale, view: TimelineView, status: Sta
             painter.fillRect(QRectF(x - 0.5, RULER, 1, FILM), painter.brush())
 
 
-def paint_cursor(
-    painter: QPainter, scale: Scale, frame: int, marked: tuple[int, int] | None, theme: Theme, height: int = HEIGHT
-) -> None:
+def paint_cursor(painter: QPainter, scale: Scale, frame: int, marked: tuple[int, int] | None, theme: Theme) -> None:
     """Paint the line that marks the cursor's frame, and tint the MARKED range if there is one."""
+    height = painter.device().height()
     if marked is not None:
-        painter.fillRect(scale.band(*marked), _faded(theme.accent, 45))
-        painter.fillRect(scale.band(*marked, height=3), QColor(theme.accent))
+        painter.fillRect(scale.band(*marked, 0, height), _faded(theme.accent, 45))
+        painter.fillRect(scale.band(*marked, 0, 3), QColor(theme.accent))
     if scale.first <= frame <= scale.last:
         painter.fillRect(QRectF(scale.x(frame) - 1, 0, 2, height), QColor(theme.text))
 
@@ -113,7 +118,7 @@ def _paint_ruler(painter: QPainter, scale: Scale, theme: Theme) -> None:
 def _paint_film(painter: QPainter, scale: Scale, view: TimelineView, status: Status) -> None:
     first, last, *_ = view.span
     painter.save()
-    painter.setClipRect(scale.band(scale.first, status.newest), Qt.ClipOperation.IntersectClip)
+    painter.setClipRect(scale.band(scale.first, status.newest, RULER, FILM), Qt.ClipOperation.IntersectClip)
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     for slot, thumbnail in enumerate(view.thumbnails):
         if thumbnail is not None:

@@ -1,31 +1,30 @@
 """The timeline under the game: the track, the watches' plots, and the buttons for the history."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu, QProgressBar, QSizePolicy, QToolButton
 
 from framescope.engine.target.protocol import Status, Target, counted
 from framescope.engine.target.queries import Mark
 
-from ..common.controls import action_button, label, restyle, row, show_texts, stack, tool_button, tooltip
+from ..common.controls import label, restyle, stack, tool_button, tooltip
 from ..common.panel import Panel
 from ..common.theme import Theme
 from .track import Track
 from .watch_plots import Plots
 
 _HINT = "Drag to go back. Shift+drag loops a range, and the wheel zooms."
-_BUTTONS_WIDTH = 170  # beside the note, when they show only their icons
-_SHORT_HINT = "Drag to go back."
 _MIN_FRAMES_FOR_PROGRESS = 120
 
 
 class Timeline(Panel):
-    """Holds the track, the watches' plots, a note on the state of the history, and the buttons."""
+    """Holds the track and the watches' plots. The window's strip lays out its note and its buttons."""
 
-    def __init__(self, target: Target, actions: Mapping[str, QAction], command: Callable[..., None]) -> None:
+    hints_changed = Signal()  # The note has changed, or the progress bar has come or gone.
+
+    def __init__(self, target: Target, command: Callable[..., None]) -> None:
         super().__init__(target)
         self._command = command
         self.track = Track(target)
@@ -33,9 +32,8 @@ class Timeline(Panel):
         self.plots = Plots(target, self.track)
         self._note_text = ""
         self.note = label()
-        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.progress = QProgressBar(textVisible=False)
-        self.progress.setFixedSize(120, 8)
+        self.progress.setFixedSize(80, 8)
         self.cancel = tool_button("", "Stop the seek at its current frame, or cancel the search", "Cancel")
         self.cancel.clicked.connect(partial(self._run, "cancel"))
         self.futures = tool_button("future", "Bring back a future that new input replaced", "Futures")
@@ -45,14 +43,20 @@ class Timeline(Panel):
         menu.aboutToShow.connect(self._list_futures)
         self.fit = tool_button("fit", "Show the whole history")
         self.fit.clicked.connect(self.track.fit)
-        self._buttons = [action_button(actions[name]) for name in ("loop", "bookmark")]
-        heading = row(
-            self.note, self.progress, self.cancel, *self._buttons, self.futures, self.fit, margins=(8, 0, 6, 0)
-        )
-        heading.setStretch(0, 1)
-        stack(self, heading, self.track, self.plots, grows=self.track)
+        stack(self, self.track, self.plots, grows=self.track)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # So that after a scrub the keys still go to the game.
+
+    @property
+    def is_note_urgent(self) -> bool:
+        """Whether the note is about the state of the history, and is not just the usual hint."""
+        return self._note_text != _HINT
+
+    def shorten_note_to(self, width: int) -> None:
+        """Show only the note's first sentence if the whole is wider than WIDTH. Its tooltip has the rest."""
+        first, separator, _ = self._note_text.partition(". ")
+        is_too_wide = self.note.fontMetrics().horizontalAdvance(self._note_text) > width
+        self.note.setText(first + separator.strip() if is_too_wide else self._note_text)
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)
@@ -76,20 +80,10 @@ class Timeline(Panel):
             text, tone = _note(status, self.track.view.marks)
         if text != self._note_text:
             self._note_text = text
-            self._show_note()
+            self.note.setToolTip(tooltip(text))
+            self.hints_changed.emit()
         restyle(self.note, "tone", tone)
         self.futures.setEnabled(bool(self.track.view.futures))
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        show_texts([*self._buttons, self.futures], self.width())
-        self._show_note()
-
-    def _show_note(self) -> None:
-        text = self._note_text
-        self.note.setToolTip(tooltip(text))
-        if text == _HINT and self.note.fontMetrics().horizontalAdvance(text) > self.width() - _BUTTONS_WIDTH:
-            text = _SHORT_HINT
-        self.note.setText(text)
 
     def _loop(self, first: int, last: int) -> None:
         self._run("loop", str(first), str(last))
@@ -105,7 +99,7 @@ class Timeline(Panel):
 
 
 def _note(status: Status, marks: tuple[Mark, ...]) -> tuple[str, str]:
-    """Return the text and the tone of the note above the track."""
+    """Return the text and the tone of the note."""
     if status.divergence:
         return f"Diverged: {status.divergence}", "bad"
     if status.stop is not None:

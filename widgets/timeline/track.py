@@ -13,7 +13,7 @@ from framescope.engine.target.queries import Span, TimelineQuery, TimelineView
 from ..common.controls import label, stack
 from ..common.query_client import QueryClient
 from ..common.theme import DARK
-from .painter import COLUMN_WIDTH, FILM, HEIGHT, RULER, Scale, as_image, paint_cursor, paint_track
+from .painter import COLUMN_WIDTH, FILM, RULER, Scale, as_image, paint_cursor, paint_track, track_height
 
 _MIN_SPAN = 20
 _INITIAL_SPAN = 300
@@ -44,6 +44,7 @@ class Track(QWidget):
     replied = Signal(Reply)
     marked = Signal(int, int)
     rescaled = Signal()  # The scale may have changed.
+    height_changed = Signal()
 
     def __init__(self, target: Target) -> None:
         super().__init__()
@@ -61,7 +62,7 @@ class Track(QWidget):
         self._pending_seek: int | None = None
         self._seek_timer = QTimer(self, singleShot=True, interval=_SEEK_TIMEOUT_MS)
         self._seek_timer.timeout.connect(self._send_seek)
-        self.setFixedHeight(HEIGHT)
+        self.setFixedHeight(track_height(0))
         self.setMouseTracking(True)
         self.setAccessibleName("Timeline")
 
@@ -178,6 +179,11 @@ class Track(QWidget):
 
     def _view_arrived(self, view: TimelineView) -> None:
         self.view = view
+        height = track_height(len(view.lanes))
+        # Zooming leaves out the keys that are not in view, but must not move the track from under the pointer.
+        if height > self.height() or (height < self.height() and self.zoom is None):
+            self.setFixedHeight(height)
+            self.height_changed.emit()
         self._redraw()
 
     def _redraw(self) -> None:

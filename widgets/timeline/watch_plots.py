@@ -15,8 +15,11 @@ from ..common.query_client import QueryClient
 from .painter import COLUMN_WIDTH, GUTTER_WIDTH, LANE, Scale, paint_cursor
 from .track import Track
 
-LANE_HEIGHT = 34
+# The heights of one plot, with its caption.
+MIN_HEIGHT = 48
+MAX_HEIGHT = 90
 
+_CAPTION_HEIGHT = 14
 _COLORS = ("update", "render", "good", "bad")
 
 
@@ -27,6 +30,7 @@ class Plots(QWidget):
         super().__init__()
         self.plots: tuple[Plot, ...] = ()
         self._track = track
+        self._room = 0
         self._queries = QueryClient(self, target, self._plots_arrived, lambda error: self._plots_arrived(()))
         self._status = target.status()
         self.setFixedHeight(0)
@@ -36,6 +40,23 @@ class Plots(QWidget):
     def refresh(self, status: Status) -> None:
         self._status = status
         self._ask()
+
+    def set_room(self, height: int) -> None:
+        """Fit the plots in HEIGHT, as far as `MIN_HEIGHT` allows."""
+        self._room = height
+        self._fit_height()
+
+    def areas(self) -> list[tuple[QRectF, QRectF]]:
+        """Return the rectangles of each plot's caption, and of its curves below that."""
+        width = self._track.scale.inner_width
+        height = self.height() // max(1, len(self.plots))
+        return [
+            (
+                QRectF(GUTTER_WIDTH, top, width, _CAPTION_HEIGHT),
+                QRectF(GUTTER_WIDTH, top + _CAPTION_HEIGHT, width, height - _CAPTION_HEIGHT - 1),
+            )
+            for top in (index * height for index in range(len(self.plots)))
+        ]
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QMouseEvent | QWheelEvent):
@@ -49,17 +70,14 @@ class Plots(QWidget):
         theme = self._track.theme
         with QPainter(self) as painter:
             font = QFont(painter.font())
-            font.setPixelSize(LANE + 1)
+            font.setPixelSize(LANE + 2)
             painter.setFont(font)
-            lanes = [
-                QRectF(GUTTER_WIDTH, index * LANE_HEIGHT + 1, scale.inner_width, LANE_HEIGHT - 2)
-                for index in range(len(self.plots))
-            ]
-            for plot, lane in zip(self.plots, lanes, strict=True):
+            for plot, (caption, lane) in zip(self.plots, self.areas(), strict=True):
+                self._paint_caption(painter, plot, caption)
                 self._paint_values(painter, scale, plot, lane)
-            paint_cursor(painter, scale, self._track.shown_cursor, None, theme, self.height())
-            for plot, lane in zip(self.plots, lanes, strict=True):  # Last, so that the cursor does not cross the text.
-                self._paint_caption(painter, plot, lane)
+                painter.setClipRect(lane.adjusted(-1, 0, 1, 0))  # The cursor must not cross the caption.
+                paint_cursor(painter, scale, self._track.shown_cursor, None, theme)
+                painter.setClipping(False)
 
     def _ask(self) -> None:
         if self._status.has_watches or self.plots:
@@ -70,8 +88,12 @@ class Plots(QWidget):
 
     def _plots_arrived(self, plots: tuple[Plot, ...]) -> None:
         self.plots = plots
-        self.setFixedHeight(LANE_HEIGHT * len(self.plots))
+        self._fit_height()
         self.update()
+
+    def _fit_height(self) -> None:
+        count = len(self.plots)
+        self.setFixedHeight(count * min(max(MIN_HEIGHT, self._room // max(1, count)), MAX_HEIGHT))
 
     def _paint_values(self, painter: QPainter, scale: Scale, plot: Plot, lane: QRectF) -> None:
         theme = self._track.theme
@@ -98,15 +120,12 @@ class Plots(QWidget):
                     f"{value:.4g}" if abs(value) >= 0.1 else f"{value:.2g}",
                 )
 
-    def _paint_caption(self, painter: QPainter, plot: Plot, lane: QRectF) -> None:
-        theme = self._track.theme
-        caption = f" {plot.watch.expression} = {plot.watch.error or plot.watch.text} "[:120]
-        box = painter.boundingRect(lane, Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextSingleLine, caption)
-        backing = QColor(theme.field)
-        backing.setAlpha(190)
-        painter.fillRect(box, backing)
-        painter.setPen(QColor(theme.text))
-        painter.drawText(box, Qt.TextFlag.TextSingleLine, caption)
+    def _paint_caption(self, painter: QPainter, plot: Plot, area: QRectF) -> None:
+        caption = f"{plot.watch.expression} = {plot.watch.error or plot.watch.text}"
+        # Elided in the middle, because a long expression must not push the value out.
+        elided = painter.fontMetrics().elidedText(caption, Qt.TextElideMode.ElideMiddle, int(area.width()))
+        painter.setPen(QColor(self._track.theme.text))
+        painter.drawText(area, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, elided)
 
 
 def _draw_runs(painter: QPainter, xs: Any, ys: Any) -> None:

@@ -29,6 +29,7 @@ class GameView(QWidget):
         self.placement: Placement | None = None
         self.scroll_bars = QScrollBar(Qt.Orientation.Horizontal), QScrollBar(Qt.Orientation.Vertical)  # for 1:1
         self.shows_outlines = False
+        self.reserved_height = 0  # what the view may yet lose at its bottom, without the picture having to move
         self._zoomed: tuple[float, float, float] | None = None  # the picture's left, top and scale
         self._target = target
         self._backdrop = QColor("black")
@@ -84,7 +85,7 @@ class GameView(QWidget):
         new_scale = min(scale * factor, _MAX_ZOOM, _MAX_SIDE / max(size))
         x, y = (pivot * self.devicePixelRatioF()).toTuple()
         self._zoomed = x - (x - left) * new_scale / scale, y - (y - top) * new_scale / scale, new_scale
-        if new_scale * size[0] <= place(size, self.picture_window.device_size(), self._scaling).width + 1:
+        if new_scale * size[0] <= self._unzoomed_placement(size).width + 1:
             self._zoomed = None
         self._redraw()
 
@@ -132,9 +133,13 @@ class GameView(QWidget):
     def _redraw(self) -> None:
         self.show_newest(even_if_shown=True)
 
+    def _unzoomed_placement(self, size: tuple[int, int]) -> Placement:
+        reserved = round(self.reserved_height * self.devicePixelRatioF())
+        return place(size, self.picture_window.device_size(), self._scaling, reserved)
+
     def _place(self, size: tuple[int, int] | None) -> None:
         area = self.picture_window.device_size()
-        placement = None if size is None else place(size, area, self._scaling)
+        placement = None if size is None else self._unzoomed_placement(size)
         if size is not None and self._zoomed is not None:
             left, top, scale = self._zoomed
             placement = Placement(round(left), round(top), round(size[0] * scale), round(size[1] * scale))

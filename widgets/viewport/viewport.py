@@ -1,17 +1,18 @@
-"""The centre of the window: the game view, and a strip that shows the keyboard focus, held keys and scale."""
+"""The game view in its frame, with the widgets that show the keyboard focus, the held keys and the scale."""
 
+import math
 import time
 from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QAction, QKeyEvent, QResizeEvent
-from PySide6.QtWidgets import QFrame, QGridLayout, QSizePolicy, QToolButton, QWidget
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QAction, QKeyEvent
+from PySide6.QtWidgets import QFrame, QGridLayout, QToolButton, QWidget
 
 from framescope.engine.target.protocol import Status, Target
 
-from ..common.controls import action_button, hide_to_fit, label, restyle, row, show_texts, stack, tool_button, tooltip
+from ..common.controls import label, restyle, row, stack, tool_button, tooltip
 from ..common.panel import Panel
 from ..common.theme import Theme, fixed_font, icon
 from .game_input import GameInput
@@ -23,15 +24,16 @@ if TYPE_CHECKING:
 
 _MIN_REPAINT_INTERVAL_SECONDS = 0.010  # A game that runs faster than this is not shown at every frame.
 _MAX_CHIPS = 6
-_MIN_WIDTH_FOR_GAME_SIZE = 600
 _CONTROL = Qt.KeyboardModifier.ControlModifier
 # The shortcuts of the History, Debug and Panels menus, which the window takes unless the game is running.
-_CONTROL_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in "123456FR"]
+_CONTROL_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in "1234567FR"]
 _ALT_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in ("Left", "Home", "End", *"LBITN")]
 
 
 class Viewport(Panel):
-    """Holds the game view, its input and the pick tool."""
+    """Holds the game view, its input and the pick tool. The window's strip lays out its labels and buttons."""
+
+    hints_changed = Signal()  # The keyboard hint, the held keys or the readout may need another width.
 
     def __init__(self, target: Target, has_gl: bool, actions: Mapping[str, QAction]) -> None:
         super().__init__(target)
@@ -44,12 +46,20 @@ class Viewport(Panel):
         self.readout = label()
         self.readout.setFont(fixed_font())
         self.keyboard = label()
-        self.keyboard.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        self.keyboard.setMinimumWidth(60)
-        self.scale = label(tone="dim")
+        self.keyboard_icon = label()
+        self.is_keyboard_hint_urgent = False
+        self.scale = tool_button("", "Choose the game's scale")
+        self.scale.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.scale.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.scale.addActions([actions[name] for name in SCALINGS])
+        self.scale.setText("000% ▾")
+        self.scale.setMinimumWidth(self.scale.sizeHint().width())  # So that another scale does not move its neighbours.
+        self.scale.setText("▾")
+        self.scale.setEnabled(has_gl)
         self.chips: dict[str, QToolButton] = {}
-        self._keyboard_icon = label()
+        self.held_keys = QWidget()
         self._chip_row = row(margins=(0, 0, 0, 0), spacing=3)
+        self.held_keys.setLayout(self._chip_row)
         self._frame = QFrame()
         self._frame.setObjectName("gameFrame")
         grid = QGridLayout(self._frame)
@@ -59,39 +69,15 @@ class Viewport(Panel):
         if self.view is not None:
             grid.addWidget(self.view.scroll_bars[0], 1, 0)
             grid.addWidget(self.view.scroll_bars[1], 0, 1)
-        latch, pick, rects, velocities = (
-            action_button(actions[name]) for name in ("latch", "pick", "rects", "velocities")
-        )
-        for button in (rects, velocities):
-            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonIconOnly)
-        self._labelled = [latch, pick]
-        self._scaling_buttons = [action_button(actions[name]) for name in SCALINGS]
-        for readout in (self.readout, self.scale):
-            readout.setMinimumWidth(1)
-        self._strip = row(
-            self._keyboard_icon,
-            self.keyboard,
-            latch,
-            None,
-            self.readout,
-            pick,
-            rects,
-            velocities,
-            self.scale,
-            *self._scaling_buttons,
-            margins=(8, 1, 6, 0),
-            spacing=3,
-        )
-        self._strip.insertLayout(3, self._chip_row)
-        stack(self, self._frame, self._strip, grows=self._frame)
-        self.setMinimumSize(320, 160)
+        stack(self, self._frame, grows=self._frame)
+        self.setMinimumSize(320, 130)
         self._show_keyboard(False)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        show_texts(self._labelled, self.width())
-        if self.view is not None:
-            self._show_scale()
-        self._fit_strip()
+    def full_size(self) -> QSize:
+        """Return the size at which the viewport has one screen pixel for each of the game's."""
+        game_size = self.view.game_size if self.view is not None else None
+        border = 2 * self._frame.frameWidth()
+        return QSize(*(math.ceil(side / self.devicePixelRatioF()) + border for side in game_size or (0, 0)))
 
     def show_newest_picture(self) -> None:
         """Show the game's newest picture, unless one was shown a moment ago."""
@@ -139,6 +125,8 @@ class Viewport(Panel):
             return
         self.input.sync_held_keys(status.held_keys)
         shown = status.held_keys[:_MAX_CHIPS]
+        if set(shown) == self.chips.keys():
+            return
         for key in [key for key in self.chips if key not in shown]:
             self.chips[key].hide()
             self.chips.pop(key).deleteLater()
@@ -148,6 +136,8 @@ class Viewport(Panel):
                 chip.setProperty("chip", True)
                 chip.clicked.connect(partial(self.input.release_by_command, key))
                 self._chip_row.addWidget(chip)
+                chip.show()
+        self.hints_changed.emit()
 
     def _repaint(self) -> bool:
         self._late_repaint.stop()
@@ -188,45 +178,34 @@ class Viewport(Panel):
         return notice
 
     def _show_keyboard(self, game_has_keyboard: bool) -> None:
+        self.is_keyboard_hint_urgent = False
         self.keyboard.setText("Keys go to the game" if game_has_keyboard else "Click the game to play (F4)")
+        self.keyboard_icon.setToolTip(tooltip(self.keyboard.text()))
         restyle(self.keyboard, "tone", "accent" if game_has_keyboard else "dim")
         restyle(self._frame, "keyboard", game_has_keyboard)
         color = self.theme.accent if game_has_keyboard else self.theme.dim
-        self._keyboard_icon.setPixmap(icon("keyboard", color).pixmap(16, 16))
-        self._fit_strip()
+        self.keyboard_icon.setPixmap(icon("keyboard", color).pixmap(16, 16))
+        self.hints_changed.emit()
 
     def _show_pointer_hold(self) -> None:
         assert self.input is not None
         self._show_keyboard(self.view is not None and self.view.hasFocus())
-        if self.input.pointer.is_held:
+        pointer = self.input.pointer
+        if pointer.is_held:
             self.keyboard.setText("The game has the pointer (F5 frees it)")
-        elif self.input.pointer.is_refused:
+        elif pointer.is_refused:
             self.keyboard.setText("This desktop does not let the game hold the pointer")
-        self._fit_strip()
+        self.is_keyboard_hint_urgent = pointer.is_held or pointer.is_refused
+        self.hints_changed.emit()
 
     def _show_scale(self) -> None:
         assert self.view is not None
         placed = self.view.placement
         size = self.view.game_size
-        if not (placed and size):
-            self.scale.clear()
-            return
-        percent = f"{placed.width / size[0]:.0%}"
-        whole = f"{size[0]}x{size[1]} at {percent}"
-        self.scale.setText(whole if self.width() > _MIN_WIDTH_FOR_GAME_SIZE else percent)
-        self.scale.setToolTip(tooltip(whole))
-        self._fit_strip()
+        self.scale.setText(f"{placed.width / size[0]:.0%} ▾" if placed and size else "▾")
 
     def _show_readout(self, text: str) -> None:
         has_new_width = len(text) != len(self.readout.text())  # Its font is monospaced.
         self.readout.setText(text)
         if has_new_width:
-            self._fit_strip()
-
-    def _fit_strip(self) -> None:
-        """Hide the least needed parts of the strip if it is too narrow. The View menu has the scalings too."""
-        optional: list[list[QWidget]] = [[*self._scaling_buttons], [self.scale]]
-        self.keyboard.show()
-        if self.readout.text():
-            optional.insert(0, [self.keyboard])
-        hide_to_fit(self._strip, self.width(), optional)
+            self.hints_changed.emit()

@@ -114,7 +114,7 @@ def test_the_layout_theme_and_history_are_remembered_and_the_layout_can_be_reset
     app.press(Key.Key_Up)
     assert app.panel("console").field.text() == "status"
     window.action["layout_tune"].trigger()
-    app.wait(lambda: docks["fps"].on_screen and docks["cvars"].x() > 600)
+    app.wait(lambda: not docks["fps"].isHidden() and docks["cvars"].x() > 600)
 
 
 def test_version_1_of_the_layout_opens(inspect, home):

@@ -62,8 +62,8 @@ def test_another_panel_opens_the_form_and_a_console_sweep_brings_the_panel_forwa
     app.click(panel.form.button)
     assert "SyntaxError" in panel.note.text()
 
-    app.panel("cvars")
+    dock.close()
     app.ok("sweep", "rise", 0, 1, 2, "1 / rise.value")
     app.wait(lambda: dock.on_screen and len(panel.plot.curves) == 1)
     assert "ZeroDivisionError" in rows(panel)[0][VALUE]
-    assert panel.form.arguments() == ("rise", "0", "1", 2, "1 / rise.value")
+    app.wait(lambda: panel.form.arguments() == ("rise", "0", "1", 2, "1 / rise.value"))

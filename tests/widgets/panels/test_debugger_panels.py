@@ -86,6 +86,7 @@ def test_the_search_lists_paths_and_clearing_it_restores_the_tree(inspect):
 
 def test_a_click_picks_and_outlines_and_the_wheel_zooms(inspect):
     app = inspect(DOT)
+    app.panel("objects")
     app.press(Key.Key_I, Modifier.AltModifier)
     point = app.view.point_of(25, 25)
     app.click(app.view, point)

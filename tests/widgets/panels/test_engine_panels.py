@@ -167,12 +167,12 @@ def test_an_exception_shows_its_source_and_restart_runs_the_fixed_game(inspect, 
 def test_a_hidden_panel_is_never_asked_to_refresh(inspect, monkeypatch):
     app = inspect(native())
     refreshes = []
-    events = app.panel("events")
+    watches = app.panel("watches")
     app.panel("console")
-    monkeypatch.setattr(events, "refresh", refreshes.append)
+    monkeypatch.setattr(watches, "refresh", refreshes.append)
     app.ok("step", 5)
     app.settle()
     assert refreshes == []
     assert not app.window.docks.by_name["subsystems"].is_built
-    app.panel("events")
+    app.panel("watches")
     assert refreshes

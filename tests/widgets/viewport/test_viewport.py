@@ -24,6 +24,10 @@ BOTH_KINDS = pytest.mark.parametrize("source", [NATIVE, HOSTED], ids=["native", 
     [
         ((1000, 480), "fit", (180, 0, 640, 480)),
         ((800, 900), "fit", (0, 150, 800, 600)),
+        ((1000, 600), "auto", (180, 60, 640, 480)),
+        ((1000, 720), "auto", (20, 0, 960, 720)),
+        ((1500, 1200), "auto", (110, 120, 1280, 960)),
+        ((1000, 360), "auto", (260, 0, 480, 360)),
         ((1500, 1200), "integer", (110, 120, 1280, 960)),
         ((500, 400), "integer", (90, 80, 320, 240)),
         ((1500, 1200), "actual", (430, 360, 640, 480)),
@@ -31,6 +35,11 @@ BOTH_KINDS = pytest.mark.parametrize("source", [NATIVE, HOSTED], ids=["native", 
 )
 def test_the_picture_is_scaled_and_centred(area, scaling, placed):
     assert place((640, 480), area, scaling) == placed
+
+
+@pytest.mark.parametrize("height", [520, 600, 640])
+def test_the_picture_stays_still_while_the_reserved_rows_are_taken_away(height):
+    assert len({place((640, 480), (1000, height - taken), "auto", 36 - taken) for taken in range(37)}) == 1
 
 
 @BOTH_KINDS
@@ -68,9 +77,8 @@ def test_the_picture_survives_a_resize_a_lost_context_and_a_restart_without_runn
     app.view.picture_window.release_gl()
     app.window.resize(1000, 900)
     app.window.docks.by_name["cvars"].setFloating(True)
-    app.window.docks.by_name["cvars"].close()
-    app.window.docks.by_name["objects"].close()
-    app.window.docks.by_name["compare"].close()
+    for dock in app.window.docks.by_name.values():
+        dock.close()
     app.wait(lambda: app.view.width() > 900 and area_of(app.on_screen(app.view), GREEN))
     assert app.engine.frame == 2
     assert app.ok("hash") == before

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
@@ -65,6 +65,7 @@ class PresetsBar(QWidget):
         self._current_preset = ""
         self.presets = tool_button("", "Save, load and export presets", "Presets")
         self.menu = QMenu(self)
+        self.menu.setStyleSheet("QMenu { menu-scrollable: 1; }")  # Or a long list would spread over several columns.
         self.menu.aboutToShow.connect(self._list_presets)
         self.presets.setMenu(self.menu)
         self.presets.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -91,6 +92,13 @@ class PresetsBar(QWidget):
     def _presets_arrived(self, reply: Reply) -> None:
         self._report(reply)
         self._fill_menu([preset["name"] for preset in reply.result or ()])
+        if self.menu.isVisible():
+            self._place_menu()
+
+    def _place_menu(self) -> None:
+        """Have Qt fit the menu on the screen again, because it placed it before the presets arrived."""
+        with QSignalBlocker(self.menu):  # Or the presets would be asked for again.
+            self.menu.popup(self.presets.mapToGlobal(self.presets.rect().bottomLeft()))
 
     def _fill_menu(self, names: list[str]) -> None:
         self.menu.clear()

@@ -1,0 +1,21 @@
+"""The ids of the window's panels and layouts. They are here so that the commands can check and complete them."""
+
+from typing import Literal
+
+PanelId = Literal[
+    "cvars",
+    "objects",
+    "source",
+    "compare",
+    "draws",
+    "fps",
+    "console",
+    "watches",
+    "profiler",
+    "events",
+    "subsystems",
+    "files",
+    "decls",
+    "traceback",
+]
+LayoutId = Literal["tune", "debug", "profile", "draws", "crash", "content", "engine"]
