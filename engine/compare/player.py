@@ -50,7 +50,7 @@ class AttemptPlayer(Service):
                 stretch = Stretch(first, last, what_if=tuple(edits))
                 yield stretch
                 self._measurements.problem = stretch.why_ended or _failures(self._measurements)
-                self.restart_notes = dict(self._engine.require_game().restart_notes())
+                self.restart_notes = dict(self._engine.tuning.notes)
 
         yield from self._engine.until_between_frames()  # So that any other background replay has ended.
         self._fatal_error = ""

@@ -14,7 +14,6 @@ class Capabilities(NamedTuple):
     forks_checkpoints: bool  # A checkpoint is a copy of its process, not of its objects.
     reads_own_events: bool  # It takes events from a queue in its frames, and may post its own.
     has_draw_lists: bool  # Our renderer makes its picture from its draw calls, in batches.
-    has_source_cvars: bool  # Its cvars are literals in its source, which `writeSource` can rewrite.
 
 
 CAPABILITIES: dict[GameKind, Capabilities] = {
@@ -25,7 +24,6 @@ CAPABILITIES: dict[GameKind, Capabilities] = {
         forks_checkpoints=False,
         reads_own_events=False,
         has_draw_lists=True,
-        has_source_cvars=False,
     ),
     "pygame": Capabilities(
         has_own_process=True,
@@ -34,6 +32,5 @@ CAPABILITIES: dict[GameKind, Capabilities] = {
         forks_checkpoints=True,
         reads_own_events=True,
         has_draw_lists=False,
-        has_source_cvars=True,
     ),
 }

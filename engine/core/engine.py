@@ -24,6 +24,7 @@ from .log import Log
 from .run_control import PauseReason, Phase, RunControl, Running
 from .service import Service
 from .timings import FrameTiming
+from .tuning_link import TuningLink
 
 RunState = Literal["running", "paused", "ended", "crashed", "hung"]
 
@@ -64,6 +65,7 @@ class Engine:
         self.log = Log(lambda: self.frame + self.control.has_open_frame, lambda: self.replay.is_logged_already)
         self.commands = Commands()
         self.cvars = Cvars(self.log, self._journal_set, lambda: self.replay)
+        self.tuning = TuningLink(self.cvars, self.log, lambda: self.game, lambda: self.replay, self.views_changed)
         self.buffer = CommandBuffer(self.commands, self.cvars, self.log, lambda: self.frame, self._takes_commands)
         self.boot = Boot((), self.log, real_ms)
         self.game: GameLibrary | None = None
@@ -200,6 +202,7 @@ class Engine:
         self.game = game
         self.control.begin_load()
         self.replay.begin_load()
+        self.tuning.begin_load()
         game.begin_load()
         self.poll_game()
         while self.control.phase is Phase.LOADING:
@@ -218,12 +221,14 @@ class Engine:
         self.control.end_work()
         self.log.finish_streams()
         self.cvars.remove_games()
+        self.cvars.numbers.clear()
 
     def restore(self, point: RestorePoint) -> None:
         """Begin to put the game back to POINT."""
         self.buffer.drop_games()
         if not self.real_time:
             self.mouse_over = point.frame > 0 and self.journal.input_of(point.frame).mouse_over
+        self.tuning.game_replaced()
         self._runner.begin_restore(point)
         self.poll_game()
 
@@ -269,6 +274,7 @@ class Engine:
         self.notify_game_changed(is_ready=False)
 
     def notify_game_changed(self, is_ready: bool) -> None:
+        self.tuning.game_changed()
         for service in self._services[Service.game_changed]:
             service.game_changed(is_ready)
 
@@ -286,8 +292,19 @@ class Engine:
 
     def sync_cvars(self) -> Job[None]:
         """Wait until the registry and the game agree on the cvars and their values."""
-        if self.game is not None:
-            yield from self.game.sync_cvars()
+        if self.game is None:
+            return
+        self._refresh_numbers()
+        yield from self.game.sync_cvars()
+        yield from self.tuning.wait()
+        self._refresh_numbers()  # An earlier read may have been under way, which does not count.
+        yield from self.tuning.wait()
+
+    def refresh_cvars(self) -> None:
+        """Ask for the same as `sync_cvars`, without waiting."""
+        if self.game is not None and self.control.seek_target is None:
+            self._refresh_numbers()
+            self.game.refresh_cvars()
 
     def redraw_if_still(self) -> None:
         """Have the game draw again, unless a frame is coming that will show the change anyway."""
@@ -482,6 +499,10 @@ class Engine:
             return at_line
         # What the game asks for belongs to the frames that a seek recomputes. All else waits for the seek.
         return self._is_between_frames() and (self.control.seek_target is None or self.buffer.source is Source.GAME)
+
+    def _refresh_numbers(self) -> None:
+        if self.control.seek_target is None and self.control.phase is not Phase.LOADING:
+            self.tuning.refresh()
 
     def _journal_set(self, variable: Variable) -> None:
         if CvarFlag.GAME in variable.flags:

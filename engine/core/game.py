@@ -17,11 +17,14 @@ from ..probe.questions import (
     EvalQuestion,
     FoundRows,
     Json,
+    NumbersQuestion,
+    NumbersState,
     ObserveQuestion,
     PickQuestion,
     PokeQuestion,
     ProbeAnswer,
     Question,
+    Ranking,
     ReloadQuestion,
     ReloadResult,
     RowsQuestion,
@@ -32,6 +35,9 @@ from ..probe.questions import (
     StackRow,
     TreeRow,
     TreeRows,
+    TunablesQuestion,
+    Tuned,
+    TuneQuestion,
 )
 from .boot import Step
 from .capabilities import Capabilities
@@ -299,6 +305,10 @@ class GameLibrary(ABC):
     def ask(self, question: ReloadQuestion, on_answer: OnAnswer[ReloadResult], holds: bool = False) -> None: ...
     @overload
     def ask(self, question: AssetQuestion, on_answer: OnAnswer[AssetResult], holds: bool = False) -> None: ...
+    @overload
+    def ask(self, question: NumbersQuestion, on_answer: OnAnswer[NumbersState], holds: bool = False) -> None: ...
+    @overload
+    def ask(self, question: TuneQuestion, on_answer: OnAnswer[Tuned], holds: bool = False) -> None: ...
     def ask(self, question: Question, on_answer: OnAnswer[Any], holds: bool = False) -> None:
         """Like `send_question`, but the type of the answer follows from that of the question."""
         self.send_question(question, on_answer, holds)
@@ -327,6 +337,12 @@ class GameLibrary(ABC):
     def answer_to(self, question: ReloadQuestion, holds: bool = True) -> Job[ReloadResult]: ...
     @overload
     def answer_to(self, question: AssetQuestion, holds: bool = True) -> Job[AssetResult]: ...
+    @overload
+    def answer_to(self, question: TunablesQuestion, holds: bool = True) -> Job[Ranking]: ...
+    @overload
+    def answer_to(self, question: NumbersQuestion, holds: bool = True) -> Job[NumbersState]: ...
+    @overload
+    def answer_to(self, question: TuneQuestion, holds: bool = True) -> Job[Tuned]: ...
     def answer_to(self, question: Question, holds: bool = True) -> Job[Any]:
         """Ask the probe, and wait for its answer. Raise `CommandError` for an error."""
         answers: list[ProbeAnswer] = []
@@ -363,10 +379,6 @@ class GameLibrary(ABC):
     def disposition_of(self, frame: int, index: int) -> str:
         """Return whether an event was read, unread, cleared, blocked or dropped, or "" if that is not known."""
         return ""
-
-    def restart_notes(self) -> dict[str, str]:
-        """Return why, for each cvar whose edit has not reached all of the game."""
-        return {}
 
     def redraw(self) -> None:  # noqa: B027
         """Show a change that was made between frames, if the game can."""

@@ -19,7 +19,6 @@ class SavedState(NamedTuple):
     window_requests: WindowRequests
     has_open_resources: bool
     compiled: frozenset[str]  # the game's files that the process had compiled
-    restart_notes: dict[str, str]
     sounds: SoundState
     threads_line: int | None  # the number of the line of input that a thread was waiting for
 

@@ -38,7 +38,6 @@ from .screen import HostedScreen
 from .sounds import HostedSounds
 from .tunables import HostedTunables
 from .typed_lines import TypedLines
-from .write_source import SourceEdits
 
 
 class HostedGame(GameLibrary):
@@ -60,7 +59,6 @@ class HostedGame(GameLibrary):
             raise FatalError(not_supported(spec.toolkit))
         self.title = spec.name
         self.capabilities = spec.capabilities
-        self.source_edits = SourceEdits()
         self._spec = spec
         self._engine = engine
         self._hang_seconds = hang_seconds
@@ -71,7 +69,6 @@ class HostedGame(GameLibrary):
         self._live = LiveSwitch(engine, store)
         self._requests = Requests(lambda: self._process.wire if self._health.can_answer else None, engine.time.real_ms)
         self._tunables = HostedTunables(engine, self._requests, hang_seconds, lambda: self._health.is_loaded)
-        self.mirror = self._tunables.mirror
         self._lines = LineRequests(engine, typed_lines)
         self._sounds = HostedSounds(sound)
         self._event_log = EventLog()
@@ -131,7 +128,7 @@ class HostedGame(GameLibrary):
 
     def apply(self, edit: Edit) -> None:
         if edit.kind == "set":  # The others reach a hosted game as input, or not at all.
-            self._tunables.write(edit.name, edit.value, warns=False)
+            self._engine.tuning.write(edit.name, edit.value, is_replayed=True)
 
     def focus_changed(self, active: bool) -> None:
         self._engine.events.post(Event("focusgained" if active else "focuslost"))
@@ -162,7 +159,7 @@ class HostedGame(GameLibrary):
         aside = self._live.aside
         if aside is None or aside.process is not self._process:
             self._process.stop(self._health.is_parked)
-        self._forget_process(restart_notes={})
+        self._forget_process()
         self._published = None
         self.window_requests = WindowRequests()
         self._compiled = frozenset()
@@ -223,13 +220,12 @@ class HostedGame(GameLibrary):
             window_requests=self.window_requests,
             has_open_resources=self.has_open_resources,
             compiled=self._compiled,
-            restart_notes=dict(self._tunables.restart_notes),
             sounds=self._sounds.save(),
             threads_line=self._lines.for_thread,
         )
 
     def _restore_state(self, state: SavedState) -> None:
-        self._forget_process(state.restart_notes)
+        self._forget_process()
         self.title = state.title
         self.size = state.size
         self.wait_ms = state.wait_ms
@@ -240,7 +236,7 @@ class HostedGame(GameLibrary):
         self._lines.for_thread = state.threads_line
         self._sounds.silence(state.sounds)
 
-    def _forget_process(self, restart_notes: dict[str, str]) -> None:
+    def _forget_process(self) -> None:
         """Reset all that belongs to the running process, because another takes its place."""
         self._requests.abandon("the game has gone to another frame")
         self._health.reset()
@@ -253,7 +249,7 @@ class HostedGame(GameLibrary):
         forget_replay(self._store.ledger.scratch)
         self._lines.for_thread = None
         self._stop_waiting_for_line()
-        self._tunables.start_again(restart_notes)
+        self._tunables.start_again()
 
     # Reading the game.
 
@@ -285,9 +281,6 @@ class HostedGame(GameLibrary):
 
     def refresh_cvars(self) -> None:
         self._tunables.refresh()
-
-    def restart_notes(self) -> dict[str, str]:
-        return self._tunables.restart_notes
 
     def picture(self) -> Picture | None:
         return self._screen.picture
@@ -384,7 +377,7 @@ class HostedGame(GameLibrary):
         match message["kind"]:
             case "report":
                 return self._take_report(message)
-            case "answer" | "tunable_written" | "tunables_read":
+            case "answer" | "tunables_read":
                 self._requests.take(message)
             case "hello":
                 health.has_said_hello = True
@@ -420,10 +413,13 @@ class HostedGame(GameLibrary):
                 self._engine.log.finish_streams()  # This shows its prompt.
                 self._lines.for_loop = message["number"]
             case "need_overrides":
-                names = self.mirror.overridden(message["names"], self._engine.journal.tables["starting"])
+                names = self._tunables.mirror.overridden(message["names"], self._engine.journal.tables["starting"])
                 wire.send({"kind": "overrides", "names": names})
             case "need_starting_value":
-                wire.send({"kind": "starting_value", "value": self.mirror.starting_value(message["tunable"])})
+                wire.send({"kind": "starting_value", "value": self._tunables.mirror.starting_value(message["tunable"])})
+            case "need_starting_numbers":
+                values = self._engine.tuning.overrides.starting_values(message["catalog"])
+                wire.send({"kind": "starting_numbers", "values": values})
             case "need_music_length":
                 wire.send({"kind": "music_length", "seconds": length_in_seconds(base64.b64decode(message["data"]))})
             case "need_asset_version":

@@ -3,11 +3,9 @@
 from ..core.cvars.variable import CvarGroup, Variable
 from ..core.engine import Engine
 from ..core.spec import GameSpec
-from ..systems.config.configs import Configs
 from ..systems.input.commands import MAX_PADS
 from ..systems.sound.sound import Sound
 from ..systems.storage.run_store import RunStore
-from .commands import SourceCommands
 from .runtime import HostedRuntime
 from .typed_lines import TypedLines
 
@@ -16,7 +14,6 @@ def install(
     engine: Engine,
     spec: GameSpec,
     sound: Sound,
-    configs: Configs,
     hang_seconds: Variable,
     store: RunStore,
     reads_standard_input: bool,
@@ -31,7 +28,5 @@ def install(
     )
     typed_lines = TypedLines(engine, reads_standard_input)
     runtime = HostedRuntime(engine, spec, sound, hang_seconds, virtual_pads, store, typed_lines)
-    engine.features.add(
-        commands=[typed_lines, SourceCommands(engine, configs, runtime)], cvars=[cvars], services=[typed_lines]
-    )
+    engine.features.add(commands=[typed_lines], cvars=[cvars], services=[typed_lines])
     return runtime

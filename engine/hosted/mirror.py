@@ -6,19 +6,17 @@ from typing import Any
 
 from ..core.cvars.names import NameIndex
 from ..core.cvars.registry import Cvars
-from ..core.cvars.value_types import Color, Integer, Number, ValueType, Vector, frozen, type_of
-from ..core.cvars.variable import CvarFlag, Variable
+from ..core.cvars.value_types import Color, Integer, Number, ValueType, Vector, Whole, frozen, type_of
+from ..core.cvars.variable import CvarFlag, Literal, Variable
 from ..probe.protocol import Tunable
-from .write_source import Literal
 
 
 class CvarMirror:
     """Adds, updates and removes one cvar for each tunable that the game reports."""
 
     def __init__(self, cvars: Cvars, write: Callable[[str, Any], None]) -> None:
-        self.literals: dict[str, Literal] = {}
-        self.at_start: dict[str, Any] = {}  # what each was as its line ran
-        self.written: dict[str, Any] = {}  # into the source, which makes it the default
+        self._mirrored: set[str] = set()
+        self._written: dict[str, Any] = {}  # into the source, which makes it the default
         self._cvars = cvars
         self._write = write
         self._names: dict[str, None] = {}
@@ -40,13 +38,12 @@ class CvarMirror:
         self._added_early.add(variable.name)
         self._cvars.apply_override(variable, self._index)
         variable.on_change = partial(self._write, variable.name)
-        self.at_start[variable.name] = variable.value
         return variable.value
 
     def update(self, changes: list[Tunable], is_everything: bool) -> None:
         """Apply CHANGES to the cvars. If they are everything that the game has, remove all other mirrored cvars."""
         if is_everything:
-            for name in self.literals.keys() - {tunable["name"] for tunable in changes}:
+            for name in self._mirrored - {tunable["name"] for tunable in changes}:
                 self._cvars.remove(name)
         for tunable in changes:
             if tunable["value"] is None:
@@ -62,27 +59,31 @@ class CvarMirror:
     def _variable(self, tunable: Tunable) -> Variable:
         name = tunable["name"]
         value = tunable["value"]
-        file = tunable["file"]
-        line = tunable["line"]
-        spans = tuple((span[0], span[1], span[2], span[3]) for span in tunable["literals"])  # JSON made them lists.
-        self.literals[name] = Literal(file, line, tunable["digest"], spans)
+        self._mirrored.add(name)
         default = value if tunable["default"] is None else tunable["default"]
-        self.at_start.setdefault(name, frozen(default))
         value_type = _common_type(default, value)
         if value_type is None:  # The game has put something quite different there.
             default = value
             value_type = type_of(value)
         variable = Variable(
             name,
-            self.written.get(name, frozen(default)),
-            value_type,
+            self._written.get(name, frozen(default)),
+            _with_fractions(value_type),
             tunable["help"],
             name.rpartition(".")[0],
             flags=CvarFlag.GAME,
-            origin=f"{file}:{line}",
+            literals=(Literal.at(tunable["file"], tunable["line"], tunable["digest"], tunable["literals"]),),
+            on_written=partial(self._written.__setitem__, name),
         )
         variable.value = frozen(value)
         return variable
+
+
+def _with_fractions(value_type: ValueType) -> ValueType:
+    """Return a type that also takes fractions. `SPEED = 5` does not say that the speed must be whole."""
+    if isinstance(value_type, Vector):
+        return Vector(value_type.length, _with_fractions(value_type.element))
+    return Whole() if isinstance(value_type, Integer) else value_type
 
 
 def _common_type(default: Any, value: Any) -> ValueType | None:
@@ -92,10 +93,10 @@ def _common_type(default: Any, value: Any) -> ValueType | None:
     if first == second:
         return first
     if {first, second} == {Integer(), Number()}:
-        return Number()
+        return first
     if isinstance(default, str) and isinstance(value, str):
         return ValueType()
     if isinstance(first, Color | Vector) and isinstance(default, list) and isinstance(value, list):
-        whole = all(isinstance(part, int) for part in default + value)
+        whole = all(isinstance(part, int) for part in default)
         return Vector(len(value), Integer() if whole else Number()) if len(default) == len(value) else None
     return None

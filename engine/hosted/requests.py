@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable
-from typing import Any, NamedTuple, overload
+from typing import Any, NamedTuple
 
 from ..core.errors import CommandError
 from ..core.jobs import Job, Yield
@@ -45,13 +45,7 @@ class Requests:
     def new_id(self) -> int:
         return next(self._ids)
 
-    @overload
-    def send(self, request: protocol.WriteTunable, callback: Callable[[protocol.TunableWritten], None]) -> None: ...
-
-    @overload
-    def send(self, request: protocol.ReadTunables, callback: Callable[[protocol.TunablesRead], None]) -> None: ...
-
-    def send(self, request: protocol.Request, callback: Callable[[Any], None]) -> None:
+    def send(self, request: protocol.ReadTunables, callback: Callable[[protocol.TunablesRead], None]) -> None:
         """Send a request about tunables. CALLBACK is not called if the game never responds."""
         wire = self._wire()
         if wire is not None:

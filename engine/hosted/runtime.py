@@ -1,7 +1,5 @@
 """The `Runtime` for games that run unmodified in a process of their own."""
 
-from typing import TYPE_CHECKING
-
 from ..core.boot import Step
 from ..core.cvars.variable import Variable
 from ..core.engine import Engine
@@ -10,9 +8,6 @@ from ..core.spec import GameSpec
 from ..systems.sound.sound import Sound
 from ..systems.storage.run_store import RunStore
 from .typed_lines import TypedLines
-
-if TYPE_CHECKING:
-    from .game import HostedGame
 
 
 class HostedRuntime:
@@ -35,17 +30,11 @@ class HostedRuntime:
         self._virtual_pads = virtual_pads
         self._store = store
         self._typed_lines = typed_lines
-        self._latest: HostedGame | None = None
-
-    @property
-    def game(self) -> "HostedGame | None":
-        """The engine's game, while a hosted one is loaded."""
-        return self._latest if self._latest is self._engine.game else None
 
     def new_game(self) -> GameLibrary:
         from .game import HostedGame  # A native game's start does not wait for this import.
 
-        self._latest = HostedGame(
+        return HostedGame(
             self._spec,
             self._engine,
             self._sound,
@@ -54,7 +43,6 @@ class HostedRuntime:
             self._store,
             self._typed_lines,
         )
-        return self._latest
 
     def start_ui(self, step: Step) -> None:
         step.detail = "the drop-down console; a pygame game draws its own menus"

@@ -62,6 +62,7 @@ class NativeGame(GameLibrary):
         self._environment.sandbox.links.are_rewound_in_place = True
         self._exit_handlers = ExitHandlers(lambda file: self._environment.is_entered and is_games_own(file, entry_file))
         self._modules = GameModules(spec, lambda: self._environment.is_entered, engine.replay)
+        self._modules.codebase.numbers.starting_values = engine.tuning.overrides.starting_values
         self._breakpoints = self._environment.breakpoints
         self._game = Game()
         self._uses_gl = False
@@ -137,6 +138,7 @@ class NativeGame(GameLibrary):
             (self.scenes.menus, ["open", "notice", "can_close", "_rows"]),
             (self._services.decls, ["edition"]),
             (self._exit_handlers, ["registered"]),
+            (self._modules.codebase.numbers, ["notes", "marks"]),
         ]
         try:
             parts = self._modules, self._engine.cvars, self._environment.moment(), self._canvas.drawn
@@ -167,8 +169,10 @@ class NativeGame(GameLibrary):
     def apply(self, edit: Edit) -> None:
         if self._outcome is not None:  # An earlier one has stopped the game.
             return
-        if edit.kind == "set" and edit.name in self._engine.cvars.matching(edit.name):
+        if edit.kind == "set" and edit.name in self._engine.cvars.declared_matching(edit.name):
             self._engine.cvars.put_back(self._engine.cvars.require(edit.name), edit.value)
+        elif edit.kind == "set" and "." in edit.name:
+            self._engine.tuning.write(edit.name, edit.value, is_replayed=True)
         elif edit.kind == "focus":
             self.focus_changed(edit.value)
         elif edit.kind == "close" and self.allows_exit():

@@ -14,8 +14,9 @@ from ..core.errors import FatalError
 from ..core.journal.replay import Replay
 from ..core.spec import GameSpec
 from ..probe.determinism.stable_hash import hash_by_counter
+from ..probe.numbers.numbers import Numbers
 from ..probe.ownership import is_games_own
-from ..probe.reload.codebase import Codebase, OwnModule
+from ..probe.reload.codebase import Codebase
 from ..probe.source.instrument import CLASS_HOOK, portable_digest, with_class_hook
 from ..probe.source.own_modules import OwnModuleFinder
 from .api import Game
@@ -29,7 +30,7 @@ class GameModules:
         """REPLAY is told of each source, and keeps it for going back."""
         self.entry = ModuleType("game")
         self.own: dict[str, ModuleType] = {}
-        self.codebase = Codebase(NativeReloadHooks(self.own))
+        self.codebase = Codebase(NativeReloadHooks(self.own), Numbers())
         self._replay = replay
         self._is_running = is_running
         self._finder = OwnModuleFinder(lambda file: is_games_own(file, str(spec.entry_file)), self._compile)
@@ -93,9 +94,7 @@ class GameModules:
             self.own[name] = sys.modules[name]
         source = self._source_in_force(filename, source)
         self._replay.note_code("__main__" if namespace is vars(self.entry) else name, filename, portable_digest(source))
-        code = with_class_hook(source, filename)
-        self.codebase.modules.append(OwnModule(name, filename, namespace, source, code))
-        return code
+        return self.codebase.add(name, filename, namespace, source, with_class_hook(source, filename))
 
     def _source_in_force(self, file: str, on_disk: bytes) -> bytes:
         if self._replay.mode == "live" and any(module.file == file for module in self.codebase.modules):

@@ -38,7 +38,7 @@ class ProbeAdapter:
         self.screen = screen
         self.crashed_in: Sequence[FrameType] = ()
         self.stop: LineStop | None = None
-        self.probe = Probe(self, modules.codebase, INSIDE_ENGINE)
+        self.probe = Probe(self, modules.codebase, INSIDE_ENGINE, constants=None)
         self._modules = modules
         self._breakpoints = breakpoints
         self._draw: Draw | None = None

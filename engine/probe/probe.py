@@ -46,6 +46,8 @@ from .questions import (
     may_change_game,
 )
 from .reload.codebase import Codebase, ReloadError
+from .tunables.ranking import rank
+from .tunables.tuner import Constants, Tuner
 from .watchdog import call_with_deadline
 
 _MIN_TIMEOUT_SECONDS = 5  # for questions that run only our own, bounded code
@@ -83,13 +85,14 @@ class Subject(Protocol):
 class Probe:
     """Answers the engine's questions between frames, and makes the observations that a frame's request asks for."""
 
-    def __init__(self, subject: Subject, codebase: Codebase, embedding: Embedding) -> None:
+    def __init__(self, subject: Subject, codebase: Codebase, embedding: Embedding, constants: Constants | None) -> None:
         self.meter = Meter(embedding)
         self._call_recorder: CallCounter | StackSampler | None = None
         self._calls_result: StackSamples | CallCounts | None = None
         self.tracer = Tracer(codebase, lambda why: subject.stopped(why, self._stack_rows()))
         self._subject = subject
         self._codebase = codebase
+        self._tuner = Tuner(codebase, constants)
         self._capture: Capture | None = None
         self._tree = tree.Tree()
         self._picker = Picker(subject.screen)
@@ -229,9 +232,16 @@ class Probe:
             case "check":
                 return _first_compile_error(question["sources"])
             case "reload":
-                return self._reload(question["sources"])
+                return self._reload(question["sources"], scope)
             case "asset":
                 return self._subject.swap_asset(question, scope)
+            case "numbers":
+                return self._tuner.state(question["known"])
+            case "tune":
+                game = self._tuner.live_game(scope, self._stack())
+                return self._tuner.tune(question["name"], question["value"], question["follows_constants"], game)
+            case "tunables":
+                return rank(question["path"], scope, self._tuner.live_game(scope, self._stack()), self._tuner)
             case "poke":
                 steps = [(step_kind, _with_tuples(key)) for step_kind, key in question["steps"]]
                 poke(steps, question["literal"], scope)
@@ -295,12 +305,15 @@ class Probe:
         sources = {file: self._codebase.source_of(file) for file in files}
         return {file: base64.b64encode(source).decode() for file, source in sources.items() if source is not None}
 
-    def _reload(self, sources: Sources) -> ReloadResult:
+    def _reload(self, sources: Sources, scope: Scope) -> ReloadResult:
         changed = {file: base64.b64decode(text) for file, text in sources.items()}
         changed = {
             file: source for file, source in changed.items() if self._codebase.source_of(file) not in (None, source)
         }
-        return self._codebase.reload(changed, list(self._stack()))
+        before = {module: module.numbers for module in self._codebase.modules if module.file in changed}
+        result = self._codebase.reload(changed, list(self._stack()))
+        self._tuner.follow_reload(before, self._tuner.live_game(scope, self._stack()))
+        return result
 
 
 def wants_presents(request: FrameRequest) -> bool:

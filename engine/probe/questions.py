@@ -6,6 +6,7 @@ To add one: define it here, handle it in `Probe._result_of`, and add its overloa
 from typing import Literal, TypedDict, final
 
 from .frame_request import FrameRequest, NodeRequest
+from .numbers.catalog import Amount, Catalog
 from .observations import Observations
 from .view_rules import View
 
@@ -107,6 +108,29 @@ class AssetQuestion(TypedDict):
     looks_for_copies: bool
 
 
+class NumbersQuestion(TypedDict):
+    """Asks which numbers the game's modules have, and which of them are tuned."""
+
+    kind: Literal["numbers"]
+    known: list[str]  # the keys of the catalogs that need not be sent
+
+
+class TuneQuestion(TypedDict):
+    """Gives a number or a hosted game's constant a new value."""
+
+    kind: Literal["tune"]
+    name: str
+    value: Json
+    follows_constants: bool  # whether a constant's copies in live objects change too
+
+
+class TunablesQuestion(TypedDict):
+    """Asks for the numbers and constants that drive the object at `path`, likeliest first."""
+
+    kind: Literal["tunables"]
+    path: str
+
+
 PlainQuestion = (
     RowsQuestion
     | SearchQuestion
@@ -118,13 +142,16 @@ PlainQuestion = (
     | PokeQuestion
     | ReloadQuestion
     | AssetQuestion
+    | NumbersQuestion
+    | TuneQuestion
+    | TunablesQuestion
 )
 Question = PlainQuestion | ObserveQuestion | EvalQuestion  # The last two run expressions, each with its own timeout.
 
 
 def may_change_game(question: Question) -> bool:
     """Return whether answering QUESTION may change the game. All other questions only read it."""
-    return question["kind"] in ("eval", "poke", "reload", "asset")
+    return question["kind"] in ("eval", "poke", "reload", "asset", "tune")
 
 
 class _TreeRow(TypedDict):
@@ -189,6 +216,32 @@ class AssetError(Exception):
     """The new version of an asset cannot be decoded."""
 
 
+class NumbersState(TypedDict):
+    """The result of a `NumbersQuestion`."""
+
+    keys: list[str]  # of the catalog of each module
+    catalogs: list[Catalog]
+    values: dict[str, Amount]  # of the numbers that have been tuned, by name
+    notes: dict[str, str]  # why an edit to a number or a constant has not reached all of the game, by name
+
+
+class Tuned(TypedDict):
+    """The result of a `TuneQuestion`."""
+
+    reached: int  # how many live objects got the new value
+    left: int  # how many that might have had the old one hold another
+    note: str  # why the edit has not reached all of the game, unless an earlier one has said so
+    refusal: str  # why nothing was changed, if so
+
+
+class Ranking(TypedDict):
+    """The result of a `TunablesQuestion`."""
+
+    title: str  # the name of the object's class
+    names: list[str]  # Some may be of constants that are no cvars.
+    likely: int  # how many of them are not noise
+
+
 class _ErrorAnswer(TypedDict):
     error: str
 
@@ -214,6 +267,9 @@ Result = (
     | Observations
     | ReloadResult
     | AssetResult
+    | NumbersState
+    | Tuned
+    | Ranking
     | Json
 )
 

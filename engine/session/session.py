@@ -205,6 +205,7 @@ class Session:
             step.facts = game.facts()
         yield from game.sync_cvars()
         self.engine.cvars.create_unclaimed()
+        self.engine.tuning.overrides.report_missing_files()
         self.parts.configs.report_unknown()
         self.engine.ignore_elapsed_time()
         count = sum(CvarFlag.GAME in variable.flags for variable in self.engine.cvars)

@@ -28,6 +28,7 @@ from ..target.install import install as install_target
 from ..target.local import LocalTarget
 from ..target.screen import ScreenReader
 from ..target.status import StatusReader
+from ..tuning.install import install as install_tuning
 from .engine_cvars import EngineCvars
 from .settings import Settings
 
@@ -66,14 +67,13 @@ class Subsystems:
             new_draw_capture=new_native_capture,
         )
         native = install_native(engine, spec, services, hang_seconds, self.store)
-        hosted = install_hosted(
-            engine, spec, self.sound, self.configs, hang_seconds, self.store, settings.reads_standard_input
-        )
+        hosted = install_hosted(engine, spec, self.sound, hang_seconds, self.store, settings.reads_standard_input)
         self.runtime: Runtime = hosted if spec.capabilities.has_own_process else native
         self.router.menu_is_open = self.runtime.has_open_menu
 
         self.history = install_history(engine, spec, self.store, hang_seconds, start_folder, save_folder)
         self.history.loop.is_sliding = config.undo.is_sliding
+        install_tuning(engine, self.history.seeker, self.configs, start_folder)
         self.debugger = install_debugger(engine, self.history, hang_seconds, start_folder, config.undo)
         comparing = install_compare(engine, self.history, self.debugger, config.undo)
         services.materials.on_regions_outdated = self.debugger.hot_reload.assets.material_outdated

@@ -62,14 +62,12 @@ class SystemAnswers:
     def cvars(self, query: CvarsQuery) -> list[CvarView]:
         if self._engine.boot.busy:
             raise CommandError("the game is loading")
-        game = self._engine.game
-        if game is not None and self._engine.control.seek_target is None:
-            game.refresh_cvars()
+        self._engine.refresh_cvars()
         # A hosted game may have thousands, so only those that changed are described again.
         previous = self._cvar_cache
         self._cvar_cache = {}
-        notes = game.restart_notes() if game else {}
-        for variable in self._engine.cvars:
+        notes = self._engine.tuning.notes
+        for variable in self._engine.cvars.with_changed_numbers():
             note = notes.get(variable.name, "")
             state = variable.value, variable.default, variable.flags, self._is_changed(variable), note
             cached = previous.get(variable)

@@ -146,7 +146,7 @@ class CommandBuffer:
 
     def names(self) -> list[str]:
         """Return the names of all commands and cvars, which are what a statement can begin with."""
-        return [*(command.name for command in self._commands), *(variable.name for variable in self._cvars)]
+        return [*(command.name for command in self._commands), *self._cvars.names()]
 
     def unknown(self, name: str) -> CommandError:
         """Return the error for a NAME that is neither a command nor a cvar."""

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .names import NameIndex, suffixes
+from .number_file import NumberPlace
 
 _serials = itertools.count()
 
@@ -26,6 +27,7 @@ class Override:
     target: str = ""  # the full name that it was applied to
     displaced: "Override | None" = None  # the override that the target had before
     value: Any = None  # the value that the target got from it
+    place: NumberPlace | None = None  # if it is for a number in the source
     serial: int = field(default_factory=lambda: next(_serials))  # The later one wins.
 
     def with_earlier(self) -> "list[Override]":

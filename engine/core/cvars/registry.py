@@ -7,6 +7,8 @@ from typing import Any, Protocol
 from ..errors import CommandError, near_matches
 from ..log import Log
 from .names import NameIndex, ambiguity, last_part, matching
+from .number_file import NumberPlace
+from .numbers import NumberCvars
 from .overrides import Override, Overrides
 from .value_types import ValueType, frozen
 from .variable import CvarFlag, Variable
@@ -47,6 +49,7 @@ class Cvars:
 
     def __init__(self, log: Log, on_edit: Callable[[Variable], None], replay: Callable[[], _Replay]) -> None:
         self.overrides = Overrides()
+        self.numbers = NumberCvars()  # They are found by name like the others, but iteration leaves them out.
         self.edits = 0
         self.configured: dict[str, Any] = {}  # what the game's own configs made of a cvar
         self.on_claimed: Callable[[str, str], None] = lambda typed, name: None  # A typed name got its full name.
@@ -65,7 +68,11 @@ class Cvars:
         return len(self._variables)
 
     def matching(self, name: str) -> list[str]:
-        """Return the cvars that NAME may mean. The game's win over the engine's, which `framescope.NAME` reaches."""
+        """Return the cvars that NAME may mean. Any other cvar wins over a number in the source."""
+        return self.declared_matching(name) or self.numbers.matching(name)
+
+    def declared_matching(self, name: str) -> list[str]:
+        """Like `matching`, without numbers. The game's win over the engine's, which `framescope.NAME` reaches."""
         if name.lower() == ENGINE_PREFIX + last_part(name):
             return [other for other in self._index.ending_with(last_part(name)) if self._variables[other].is_engines]
         candidates = self._index.ending_with(name)
@@ -78,7 +85,22 @@ class Cvars:
         matches = self.matching(name)
         if len(matches) > 1:
             raise CommandError(ambiguity(name, matches))
-        return self._variables[matches[0]] if matches else None
+        return self.get(matches[0]) if matches else None
+
+    def get(self, name: str) -> Variable | None:
+        """Return the cvar whose full name is exactly NAME, or None."""
+        return self._variables.get(name) or self.numbers.variable(name)
+
+    def with_changed_numbers(self) -> list[Variable]:
+        """Return the cvars, and after them the numbers that the user has changed."""
+        names = dict.fromkeys([*self.overrides.in_force, *self.numbers.changed()])
+        return [*self, *filter(None, (self.numbers.variable(name) for name in names if name not in self._variables))]
+
+    def names(self) -> list[str]:
+        """Return the names of the cvars, with the numbers that have a name of their own or have been changed."""
+        return list(
+            dict.fromkeys([*(variable.name for variable in self.with_changed_numbers()), *self.numbers.listed()])
+        )
 
     def require(self, name: str) -> Variable:
         """Return the cvar that NAME means. Raise `CommandError` if there is not exactly one."""
@@ -92,13 +114,13 @@ class Cvars:
         fixed = CvarFlag.READONLY | CvarFlag.INIT
         return [
             variable
-            for variable in self
+            for variable in self.with_changed_numbers()
             if CvarFlag.GAME in variable.flags and not variable.flags & fixed and variable.name in self.overrides
         ]
 
     def near(self, name: str) -> str:
         """Return a "did you mean" ending for a message about NAME, or "". It searches every name."""
-        return near_matches(name, (other for other in self._variables if other != name))
+        return near_matches(name, (other for other in self.names() if other != name))
 
     def is_declared(self, name: str) -> bool:
         """Return whether NAME matches a cvar of the engine or the game, and not only one made by `set`."""
@@ -147,10 +169,10 @@ class Cvars:
             engine_cvar.name = engine_cvar.name.removeprefix(ENGINE_PREFIX)
             self.add(engine_cvar)
 
-    def restore(self, stored: dict[str, str]) -> None:
-        """Load the overrides that an earlier run stored under their full names."""
+    def restore(self, stored: dict[str, str], places: dict[str, NumberPlace]) -> None:
+        """Load the overrides that an earlier run stored under their full names. Those of numbers have PLACES."""
         for name, text in stored.items():
-            self.overrides.in_force[name] = Override(text)
+            self.overrides.in_force[name] = Override(text, place=places.get(name))
             if name in self._variables:
                 self.apply_override(self._variables[name], NameIndex([name]))
             if self._is_user_made(name):
@@ -162,6 +184,10 @@ class Cvars:
         def resolve(typed: str) -> list[str]:
             return matching(typed, (name for name in rivals.ending_with(typed) if not self._is_user_made(name)))
 
+        self.apply_claimed(variable, resolve)
+
+    def apply_claimed(self, variable: Variable, resolve: Callable[[str], list[str]]) -> None:
+        """Like `apply_override`. RESOLVE returns the full names that a typed name may mean."""
         replay = self._replay()
         starting = replay.journal.tables["starting"]
         is_games = CvarFlag.GAME in variable.flags
@@ -222,7 +248,7 @@ class Cvars:
     def create_unclaimed(self) -> None:
         """Make a user cvar of each stored value that has a plain name and that the game did not declare."""
         for name, override in list(self.overrides.in_force.items()):
-            if "." not in name and name not in self.overrides.waiting and not self.matching(name):
+            if "." not in name and name not in self.overrides.waiting and not self.declared_matching(name):
                 self.create(name, override.text)
 
     def edit(self, variable: Variable, text: str, at_boot: bool = False, config_line: str = "") -> None:
@@ -261,7 +287,10 @@ class Cvars:
         if value == variable.default and value == requested:
             self.overrides.in_force.pop(variable.name, None)
         else:
-            self.overrides.in_force[variable.name] = Override(variable.text, answered=is_held, as_given=text)
+            place = self.numbers.place_of(variable.name)
+            self.overrides.in_force[variable.name] = Override(
+                variable.text, answered=is_held, as_given=text, place=place
+            )
 
     def _hand_over(self, engine_cvar: Variable, games_name: str) -> None:
         """Give the game an engine cvar's name, with the override that the user made under that name."""

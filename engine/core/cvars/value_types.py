@@ -98,6 +98,16 @@ class Integer(ValueType):
 
 
 @dataclass(frozen=True)
+class Whole(Integer):
+    """Converts a number that the game's source has as a whole one. It stays whole unless it is given a fraction."""
+
+    def parse(self, text: str) -> Any:
+        if "x" not in text.lower() and not (number := Number().parse(text)).is_integer():
+            return number
+        return super().parse(text)
+
+
+@dataclass(frozen=True)
 class Choice(ValueType):
     """Converts one of a fixed set of options. An exact spelling wins over one in another case."""
 

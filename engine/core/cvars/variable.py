@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from enum import Flag, auto
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
+from ...probe.source.lines import Span
 from .value_types import Choice, Integer, Number, ValueType, type_of
 
 T = TypeVar("T")
@@ -25,6 +26,20 @@ class CvarFlag(Flag):
     GAME = auto()  # the game's, so it goes when the game is unloaded
 
 
+class Literal(NamedTuple):
+    """Where a cvar's value is written, in its file as the game loaded it."""
+
+    file: str
+    line: int
+    digest: str
+    spans: tuple[Span, ...]  # one, or one for each component; none if the value is computed
+
+    @classmethod
+    def at(cls, file: str, line: int, digest: str, spans: Sequence[Sequence[int]]) -> "Literal":
+        """Make one from SPANS that may have come as lists."""
+        return cls(file, line, digest, tuple((span[0], span[1], span[2], span[3]) for span in spans))
+
+
 @dataclass(eq=False)
 class Variable:
     """A cvar as the engine keeps it. Game code has only the `Cvar` handle."""
@@ -37,9 +52,11 @@ class Variable:
     minimum: float | None = None
     maximum: float | None = None
     flags: CvarFlag = field(default_factory=lambda: CvarFlag(0))
-    origin: str = ""
+    literals: tuple[Literal, ...] = ()  # none if it is declared, and not found in the source
     on_change: Callable[[Any], object] | None = None
     on_code_edit: Callable[["Variable"], None] | None = None
+    on_written: Callable[[Any], None] = lambda value: None  # to the source, which makes it the default
+    label: str = ""  # what a list calls it, if not by its name
     modified: bool = True
     value: Any = field(init=False)
 
@@ -57,6 +74,11 @@ class Variable:
     @property
     def text(self) -> str:
         return self.type.format(self.value)
+
+    @property
+    def origin(self) -> str:
+        """The file and line of its literal, or ""."""
+        return f"{self.literals[0].file}:{self.literals[0].line}" if self.literals else ""
 
     @property
     def is_engines(self) -> bool:
@@ -100,7 +122,7 @@ class CvarGroup(list[Variable]):
         """Declare a cvar in this group, and return it. Its type is that of DEFAULT, unless there are CHOICES."""
         value_type = Choice(tuple(choices)) if choices else type_of(default)
         self.append(
-            Variable(name, default, value_type, help, self._heading, *limits, flags or CvarFlag(0), "", on_change)
+            Variable(name, default, value_type, help, self._heading, *limits, flags or CvarFlag(0), (), on_change)
         )
         return self[-1]
 

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable
 from typing import NoReturn
 
+from ..numbers.catalog import Amount, Catalog
 from ..protocol import AssetVersion, Launch, Need, ProtocolError, ToEngine, ToGame, Tunable, TunableValue
 from ..sandbox.sandbox import GoLiveRequest
 from .lockstep import Lockstep
@@ -57,6 +58,11 @@ class EngineConnection:
         """Return the value that the user has given TUNABLE."""
         reply = self._ask({"kind": "need_starting_value", "tunable": tunable})
         return reply["value"] if reply is not None and reply["kind"] == "starting_value" else tunable["value"]
+
+    def starting_numbers(self, catalog: Catalog) -> dict[str, Amount]:
+        """Return the values that the user has given the numbers in CATALOG."""
+        reply = self._ask({"kind": "need_starting_numbers", "catalog": catalog}) if catalog["entries"] else None
+        return reply["values"] if reply is not None and reply["kind"] == "starting_numbers" else {}
 
     def line(self, number: int) -> str:
         """Return that line of standard input, once the user or the journal has given it."""

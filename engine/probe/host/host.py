@@ -134,10 +134,8 @@ class Host:
         self._toolkit = toolkit
         self._make_deterministic()
         tunables = self._install_tunables()
-        self._probe = Probe(self, tunables.codebase, OWN_PROCESS)
-        server = self._server = Server(
-            self._engine, self._sandbox, self._checkpointer, toolkit, tunables, self._probe, self.stack
-        )
+        self._probe = Probe(self, tunables.codebase, OWN_PROCESS, tunables)
+        server = self._server = Server(self._engine, self._sandbox, self._checkpointer, toolkit, tunables, self._probe)
         server.use_sources(self._launch["sources"])
         self._frames: Frames = Frames(
             self._system,

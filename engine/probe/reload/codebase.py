@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import ast
 import sys
 from types import CodeType, FrameType
 from typing import Any
 
+from ..numbers.numbers import Numbers
 from ..questions import ReloadResult
 from .aliases import note_aliases
 from .bodies import Body
@@ -24,20 +26,32 @@ __all__ = ["Codebase", "OwnModule", "ReloadError"]
 class Codebase:
     """Stores the game's own modules, applies edits to them, and undoes or redoes those edits on a rewind."""
 
-    def __init__(self, hooks: ReloadHooks | None = None) -> None:
+    def __init__(self, hooks: ReloadHooks, numbers: Numbers) -> None:
+        self.numbers = numbers
         self.modules: list[OwnModule] = []  # One file is here twice if it is both run and imported.
         self.substitutes: dict[str, bytes] = {}  # by file, what to compile in place of what is on disk
         self._reloaded: dict[str, bytes] = {}  # by file; it wins over `substitutes`. Replaced, never changed in place.
-        self._hooks = hooks or ReloadHooks()
+        self.hooks = hooks
         self._last: Changes | None = None
         self._outdated: dict[int, tuple[Version, Version]] = {}  # by code: its version, and the current one
 
     def forget(self) -> None:
         """Drop all modules and reloads, before the game is loaded again."""
         self.modules.clear()
+        self.numbers.forget()
         self._last = None
         self._outdated = {}
         self._reloaded = {}
+
+    def add(self, name: str, file: str, namespace: dict[str, Any], source: bytes, tree: ast.Module) -> CodeType:
+        """Register a module that is about to run, and return its code. TREE is SOURCE with the probe's hooks."""
+        earlier = next((other.numbers for other in reversed(self.modules) if other.name == name), None)
+        numbered = self.numbers.number(tree, source, name, file, earlier)
+        if earlier is None:
+            self.numbers.apply_starting_values(numbered.numbers)
+        code = numbered.compile(tree)
+        self.modules.append(OwnModule(name, file, namespace, source, code, numbered.numbers))
+        return code
 
     def source_of(self, file: str) -> bytes | None:
         """Return the source that FILE runs, or will run once imported. None means that it comes from disk."""
@@ -50,7 +64,7 @@ class Codebase:
 
     def reload(self, sources: dict[str, bytes], stack: list[FrameType]) -> ReloadResult:
         """Apply SOURCES, by file, and return the report. On failure, change nothing and raise `ReloadError`."""
-        report = ReloadReport(self._hooks, Changes(self._last))
+        report = ReloadReport(self.hooks, Changes(self._last))
         edited = [module for module in self.modules if sources.get(module.file, module.source) != module.source]
         earlier = self._reloaded
         self._reloaded = {**earlier, **sources}  # A module may be imported by this reload, or in a later frame.
@@ -59,7 +73,7 @@ class Codebase:
         count = len(self.modules)
         with reporting_errors_at(edited[0].file, 1):
             try:
-                with self._hooks.attempt():
+                with self.hooks.attempt():
                     self._apply(
                         {module: self._compile(module, sources[module.file]) for module in edited}, stack, report
                     )
@@ -80,11 +94,12 @@ class Codebase:
 
     def snapshot(self) -> object:
         """Return a value from which `restore` can bring back the current code."""
-        return tuple(self.modules), self._last, self._reloaded
+        return tuple(self.modules), self._last, self._reloaded, dict(self.numbers.tuned)
 
     def restore(self, snapshot: Any) -> None:
-        """Undo and redo reloads until the code is as it was at SNAPSHOT."""
-        self.modules[:], target, self._reloaded = snapshot
+        """Undo and redo reloads and tuned numbers until the code is as it was at SNAPSHOT."""
+        self.modules[:], target, self._reloaded, tuned = snapshot
+        self.numbers.restore(tuned)
         if target is self._last:
             return
         applied = _history(self._last)
@@ -100,14 +115,16 @@ class Codebase:
 
     def _version(self, module: OwnModule) -> Version:
         if module.version is None:
-            tree = self._hooks.parse(module.source, module.file)
-            module.version = Version(module.source, tree, module.first_code, None)
+            tree = self.hooks.parse(module.source, module.file)
+            numbered = self.numbers.number_again(tree, module.source, module.numbers)
+            module.version = Version(module.source, tree, numbered, module.first_code, None)
         return module.version
 
     def _compile(self, module: OwnModule, source: bytes) -> Version:
         with reporting_errors_at(module.file, 1):
-            tree = self._hooks.parse(source, module.file)
-            return Version(source, tree, compile(tree, module.file, "exec", dont_inherit=True), self._version(module))
+            tree = self.hooks.parse(source, module.file)
+            numbered = self.numbers.number(tree, source, module.name, module.file, module.numbers)
+            return Version(source, tree, numbered, numbered.compile(tree), self._version(module))
 
     def _apply(self, edited: dict[OwnModule, Version], stack: list[FrameType], report: ReloadReport) -> None:
         heap = Heap()
@@ -136,8 +153,9 @@ class Codebase:
         for module, version in edited.items():
             changes.set_attribute(module, "version", version)
             changes.set_attribute(module, "source", version.source)
+            changes.set_attribute(module, "numbers", version.numbered.numbers)
         for swap in swaps:
-            self._hooks.follow_module(swap.module, report.starts.get(swap.module, {}), changes)
+            self.hooks.follow_module(swap.module, report.starts.get(swap.module, {}), changes)
             swap.clear_caches()
         note_aliases(self.modules, stack, heap, report)
 
@@ -149,7 +167,7 @@ class Codebase:
             package, _, name = module.name.rpartition(".")
             if is_module(parent := sys.modules.get(package)) and namespace_of(parent).get(name) is loaded:
                 del namespace_of(parent)[name]
-        self._hooks.drop_module(module)
+        self.hooks.drop_module(module)
 
     def _index_outdated_code(self) -> None:
         versions = [module.version for module in self.modules if module.version is not None]

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from types import CodeType, FunctionType
 from typing import Any
 
+from ..numbers.numbers import ModuleNumbers
 from ..source.instrument import hooked_tree
 from .changes import Changes
 from .versions import Version
@@ -33,6 +34,7 @@ class OwnModule:
     namespace: dict[str, Any]
     source: bytes  # the current version
     first_code: CodeType  # as it was imported
+    numbers: ModuleNumbers  # of the current version
     version: Version | None = None  # made at the first reload, as most runs have none
 
 

@@ -91,7 +91,9 @@ class Namespace:
             outer.body = [wrapped]
             wrapped = outer
         flags = version.code.co_flags & __future__.annotations.compiler_flag
-        code = compile(ast.Module([wrapped], []), self.module.file, "exec", flags, dont_inherit=True)
+        first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
+        lines = range(first, (statement.end_lineno or first) + 1)
+        code = version.numbered.compile(ast.Module([wrapped], []), flags, lines)
         for _ in self.classes:
             code = inner_code(code)[0]
         version.adopt(code, [statement])

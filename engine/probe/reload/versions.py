@@ -10,6 +10,7 @@ from itertools import count
 from types import CodeType
 from typing import Any
 
+from ..numbers.numbers import NumberedTree
 from .pairing import pair
 from .scopes import (
     CALLABLES,
@@ -28,9 +29,12 @@ from .scopes import (
 class Version:
     """A parsed and compiled source file, with its scopes indexed by node, lineage and code."""
 
-    def __init__(self, source: bytes, tree: ast.Module, code: CodeType, before: Version | None) -> None:
+    def __init__(
+        self, source: bytes, tree: ast.Module, numbered: NumberedTree, code: CodeType, before: Version | None
+    ) -> None:
         self.source = source
         self.tree = tree
+        self.numbered = numbered
         self.code = code
         self.earlier: tuple[Version, ...] = (*before.earlier, before) if before else ()
         self.root = scope_tree(tree)
@@ -69,6 +73,8 @@ class Version:
             return tuple(self.shape(child) for child in node if not is_no_op(child))
         if not isinstance(node, ast.AST):
             return repr(node)
+        if (setting := self.numbered.tuned_setting(node)) is not None:
+            return setting  # Old and new code share it, and it is given any new value after the reload.
         if isinstance(node, CALLABLES):
             return self.by_node[id(node)].lineage, self.shape(decorators_of(node))
         return type(node), *(self.shape(value) for name, value in ast.iter_fields(node) if name != "kind")

@@ -1,6 +1,7 @@
 """Works with the game's source files.
 
-- `instrument` compiles a module with the probe's hooks inserted, and lists its assignments.
+- `instrument` inserts the probe's hooks into a module, and lists its assignments.
+- `lines` reads a file's text by the positions in its syntax tree.
 - `own_modules` is the import hook that has the game's own modules compiled that way.
 - `anchors` keeps a breakpoint on its line as the file is edited.
 - `loops` finds the loops that a running function is in.

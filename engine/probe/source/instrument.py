@@ -1,4 +1,4 @@
-"""Compiles a module with the probe's hooks inserted, and lists the names that its top level and classes assign.
+"""Inserts the probe's hooks into a module's syntax tree, and lists the names that its top level and classes assign.
 
 A call is inserted after each such assignment, so that a value set at boot is in place before the next line runs.
 Classes, and functions whose defaults are such names, get a decorator.
@@ -9,18 +9,20 @@ from __future__ import annotations
 import ast
 import codecs
 import hashlib
-import importlib.util
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from types import CodeType
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from .lines import SourceLines, Span
+
+HOOK_PREFIX = "__framescope_"
 ASSIGNED_HOOK = "__framescope_assigned__"
 CLASS_HOOK = "__framescope_class__"
 DEFAULTS_HOOK = "__framescope_defaults__"
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+BLOCK_FIELDS = ("body", "handlers", "orelse", "finalbody", "cases")  # in which a statement holds others
 
 Node = TypeVar("Node", bound=ast.AST)
-Span = tuple[int, int, int, int]  # first line and column, last line and column; columns count UTF-8 bytes
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,8 @@ class Declaration:
 
 @dataclass
 class Instrumented:
-    """A module compiled with the hooks, and what was found in its source."""
+    """What was found in the source of a module."""
 
-    code: CodeType
     source: bytes
     digest: str
     declarations: list[Declaration]  # An inserted call passes indexes into this list.
@@ -58,16 +59,16 @@ def portable_digest(source: bytes) -> str:
     return source_digest(b"\n".join(source.removeprefix(codecs.BOM_UTF8).splitlines()))[:16]
 
 
-def with_class_hook(source: bytes, filename: str) -> CodeType:
-    """Compile SOURCE with only the class decorator inserted."""
-    return _compile(hooked_tree(source, filename), filename)
+def with_class_hook(source: bytes, filename: str) -> ast.Module:
+    """Return the tree of SOURCE with only the class decorator inserted."""
+    return _with_global_hooks(hooked_tree(source, filename))
 
 
 def hooked_tree(source: bytes, filename: str, follows_defaults: bool = False) -> ast.Module:
     """Parse SOURCE and insert the decorators, but not the calls after assignments."""
     tree = compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
     assert isinstance(tree, ast.Module)
-    for node in ast.walk(tree):
+    for node in _statements(tree):
         if isinstance(node, ast.ClassDef):
             node.decorator_list.insert(0, _located(ast.Name(CLASS_HOOK, ast.Load()), (*node.decorator_list, node)[0]))
         elif follows_defaults and isinstance(node, FUNCTIONS) and (pairs := named_defaults(node)):
@@ -75,13 +76,10 @@ def hooked_tree(source: bytes, filename: str, follows_defaults: bool = False) ->
     return tree
 
 
-def instrument(source: bytes, filename: str, module: str, key: int) -> Instrumented:
-    """Compile SOURCE with all the hooks. The inserted calls pass KEY, to say which module they are in."""
+def instrument(source: bytes, filename: str, module: str, key: int) -> tuple[Instrumented, ast.Module]:
+    """Insert all the hooks, and return the tree too. The inserted calls pass KEY, to say which module they are in."""
     tree = hooked_tree(source, filename, follows_defaults=True)
-    try:
-        lines = importlib.util.decode_source(b"\n".join(source.splitlines())).encode().split(b"\n")
-    except (UnicodeError, SyntaxError):  # Python lets an imported file have any bytes in a comment.
-        lines = source.splitlines()
+    lines = SourceLines(source)
     declarations: list[Declaration] = []
     imported: dict[str, set[str]] = {}
 
@@ -92,9 +90,10 @@ def instrument(source: bytes, filename: str, module: str, key: int) -> Instrumen
             first = len(declarations)
             for attribute, value in _assignments(statement):
                 name = ".".join((module, *classes, attribute))
-                comment = _comment_beside(statement, lines)
+                comment = lines.comment_after(statement)
+                literals = tuple(map(lines.span_of, _literals(value)))
                 declarations.append(
-                    Declaration(name, module, classes, attribute, filename, statement.lineno, comment, _literals(value))
+                    Declaration(name, module, classes, attribute, filename, statement.lineno, comment, literals)
                 )
             if len(declarations) > first:
                 rewritten.append(
@@ -112,16 +111,26 @@ def instrument(source: bytes, filename: str, module: str, key: int) -> Instrumen
         body[:] = rewritten
 
     visit(tree.body, ())
-    return Instrumented(_compile(tree, filename), source, source_digest(source), declarations, imported)
+    return Instrumented(source, source_digest(source), declarations, imported), _with_global_hooks(tree)
 
 
-def _compile(tree: ast.Module, filename: str) -> CodeType:
+def _statements(tree: ast.Module) -> Iterator[ast.AST]:
+    """Yield every statement of TREE. It is several times as quick as `ast.walk`, which also visits expressions."""
+    pending: list[Any] = list(tree.body)
+    while pending:
+        node = pending.pop()
+        yield node
+        for block in BLOCK_FIELDS:
+            pending += getattr(node, block, ())
+
+
+def _with_global_hooks(tree: ast.Module) -> ast.Module:
     # A class body looks a name up in its own namespace first, and a metaclass's `__prepare__` may answer for any name.
-    for node in ast.walk(tree):
+    for node in _statements(tree):
         if isinstance(node, ast.ClassDef):
             position = 0 if ast.get_docstring(node, clean=False) is None else 1
             node.body.insert(position, _located(ast.Global([ASSIGNED_HOOK, CLASS_HOOK, DEFAULTS_HOOK]), node.body[0]))
-    return compile(tree, filename, "exec", dont_inherit=True)
+    return tree
 
 
 def written_defaults(arguments: ast.arguments) -> dict[str, ast.expr]:
@@ -169,8 +178,8 @@ def _paired(target: ast.expr, value: ast.expr | None) -> list[tuple[str, ast.exp
     return [pair for part, item in zip(target.elts, values, strict=True) for pair in _paired(part, item)]
 
 
-def _literals(value: ast.expr | None) -> tuple[Span, ...]:
-    """Return the position of each literal in VALUE, or nothing if any part of it is computed."""
+def _literals(value: ast.expr | None) -> list[ast.expr]:
+    """Return each literal in VALUE, or nothing if any part of it is computed."""
     if (
         isinstance(value, ast.Call)
         and not value.keywords
@@ -182,19 +191,12 @@ def _literals(value: ast.expr | None) -> tuple[Span, ...]:
     else:
         parts = [] if value is None else [value]
     if not all(isinstance(part.operand if _is_signed(part) else part, ast.Constant) for part in parts):  # type: ignore[attr-defined]
-        return ()
-    return tuple((part.lineno, part.col_offset, part.end_lineno or 0, part.end_col_offset or 0) for part in parts)
+        return []
+    return parts
 
 
 def _is_signed(node: ast.expr) -> bool:
     return isinstance(node, ast.UnaryOp) and isinstance(node.op, (ast.USub, ast.UAdd))
-
-
-def _comment_beside(statement: ast.stmt, lines: list[bytes]) -> str:
-    last_line = (statement.end_lineno or statement.lineno) - 1
-    rest = lines[last_line][statement.end_col_offset :].decode(errors="replace")
-    before, _, comment = rest.partition("#")
-    return "" if ";" in before else comment.strip()
 
 
 def _call(hook: str, *constants: object) -> ast.expr:

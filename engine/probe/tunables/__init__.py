@@ -1,8 +1,11 @@
-"""Exposes a hosted game's constants and class attributes as cvars.
+"""Tunes a game's values, and finds those that matter to an object.
 
-- `tunables` finds, reads and writes them. Start there.
-- `records` stores what is known about each tunable and its module.
-- `defaults` updates the default arguments that were copied from one.
-- `uses` finds the code that has already read one and will not see a new value.
-- `reload_hooks` keeps them up to date across a hot reload.
+- `tuner` answers the engine. Start there.
+- An edit and the live objects: `program` indexes the source, `flow` follows a value through it, `places` finds
+  where that leads in the running game, and `reach` decides which of those change.
+- `uses` tells which code has run for the last time, and `ranking` orders the values that drive an object.
+- A hosted game's constants and class attributes: `tunables` finds, reads and writes them, `records` stores what is
+  known of each, `defaults` updates default arguments, and `reload_hooks` keeps them up to date across a hot reload.
+
+The numbers in the compiled code are in `numbers`.
 """

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from ..source.instrument import Declaration, Instrumented
-from .uses import Use, index_uses
 
 UNREPORTED = object()  # It equals no value, so the tunable is included in the next list of changes.
 
@@ -21,14 +19,6 @@ class TunedModule:
     namespace: dict[str, Any]
     compiled: Instrumented  # the current version
     original_declarations: list[Declaration]  # of the first version; the inserted calls pass indexes into this list
-
-    @cached_property
-    def uses(self) -> dict[str, list[Use]]:
-        return index_uses(self.compiled.source)
-
-    def uses_of(self, name: str) -> list[Use]:
-        """Return the places that read NAME. The text is searched first, as parsing every module would stall a frame."""
-        return self.uses.get(name, []) if not name.isascii() or name.encode() in self.compiled.source else []
 
     def current_declaration(self, declaration: Declaration, among: list[Declaration]) -> Declaration | None:
         """Return the current counterpart of DECLARATION, which is one of AMONG, or None if it was removed."""

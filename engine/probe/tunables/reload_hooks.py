@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from types import FunctionType
 from typing import Any
 
-from ..reload.changes import MISSING, Changes
+from ..reload.changes import Changes
 from ..reload.modules import OwnModule, ReloadHooks
 from ..source.instrument import FUNCTIONS, Declaration, hooked_tree, instrument, named_defaults
 from .defaults import Defaults
@@ -51,8 +51,7 @@ class HostedReloadHooks(ReloadHooks):
         before = tuned.compiled.declarations
         is_edited = tuned.compiled.source != module.source
         if is_edited:
-            changes.set_attribute(tuned, "compiled", instrument(module.source, module.file, module.name, 0))
-            changes.bind(vars(tuned), "uses", MISSING)
+            changes.set_attribute(tuned, "compiled", instrument(module.source, module.file, module.name, 0)[0])
         latest = {declaration.name: declaration for declaration in tuned.compiled.declarations}
         declared_names = dict.fromkeys(declaration.name for declaration in (*before, *latest.values()))
         names = declared_names if is_edited else starts

@@ -8,21 +8,22 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib.machinery import PathFinder
-from types import CodeType, FrameType, FunctionType
+from types import CodeType, FunctionType
 from typing import Any, Protocol
 
 from ..determinism.stable_hash import hash_by_counter
+from ..numbers.catalog import Amount, Catalog
+from ..numbers.numbers import Numbers
 from ..ownership import is_games_own
 from ..protocol import Tunable as TunableDescription
 from ..reload.changes import MISSING
-from ..reload.codebase import Codebase, OwnModule
+from ..reload.codebase import Codebase
 from ..reload.defaults import class_value, follow_in_constructors, is_slot
-from ..source.instrument import ASSIGNED_HOOK, CLASS_HOOK, DEFAULTS_HOOK, instrument
+from ..source.instrument import ASSIGNED_HOOK, CLASS_HOOK, DEFAULTS_HOOK, Declaration, instrument
 from ..source.own_modules import OwnModuleFinder
 from .defaults import Defaults
 from .records import UNREPORTED, Tunable, TunedModule
 from .reload_hooks import HostedReloadHooks
-from .uses import Use, why_stale
 
 _MAX_TEXT_LENGTH = 200  # A longer string is data, not a setting.
 _MAX_EDITED_LENGTH = 1 << 20  # for a string that is already a tunable
@@ -36,6 +37,9 @@ class OverrideSource(Protocol):
 
     def starting_value(self, tunable: TunableDescription) -> Any:
         """Return the value that the described tunable starts with."""
+
+    def starting_numbers(self, catalog: Catalog) -> dict[str, Amount]:
+        """Return the values that the numbers of a module start with, for those that have an override."""
 
     def compiled(self, module: str, filename: str, source: bytes) -> None:
         """Called with the source of each of the game's modules, before it runs."""
@@ -53,9 +57,10 @@ class Tunables:
         self._tunables: dict[str, Tunable] = {}
         self._overridden: set[str] = set()
         self._defaults = Defaults()
-        self.codebase = Codebase(
-            HostedReloadHooks(self._modules, self._tunables, self._defaults, self._read, self._plain)
-        )
+        numbers = Numbers(has_constants=True)
+        numbers.starting_values = overrides.starting_numbers
+        hooks = HostedReloadHooks(self._modules, self._tunables, self._defaults, self._read, self._plain)
+        self.codebase = Codebase(hooks, numbers)
 
     def install(self) -> None:
         """Install the hooks that instrumented code calls, and the finder that instruments the game's modules."""
@@ -75,13 +80,13 @@ class Tunables:
         if not reloads_itself:
             source = self.codebase.source_to_compile(filename, source)
         self._overrides.compiled("__main__" if namespace.get("__name__") == "__main__" else module, filename, source)
-        compiled = instrument(source, filename, module, len(self._modules))
+        compiled, tree = instrument(source, filename, module, len(self._modules))
+        code = self.codebase.add(module, filename, namespace, source, tree)
         self._modules.append(TunedModule(module, filename, namespace, compiled, compiled.declarations))
-        self.codebase.modules.append(OwnModule(module, filename, namespace, source, compiled.code))
         names = list(dict.fromkeys(declaration.name for declaration in compiled.declarations))
         if names:
             self._overridden.update(self._overrides.overridden(names))
-        return compiled.code
+        return code
 
     def changes(self, everything: bool) -> list[TunableDescription]:
         """Describe each tunable that is new or differs since the last call. A null value means it is gone."""
@@ -93,18 +98,30 @@ class Tunables:
                 changed.append(_describe(tunable, value))
         return changed
 
-    def write(self, name: str, plain: Any, stack: list[FrameType]) -> list[str]:
-        """Set the tunable NAME, and return the reasons why parts of the game still have the old value."""
+    def declaration_of(self, name: str) -> Declaration | None:
+        """Return where the tunable NAME is assigned, or None if there is no such tunable."""
+        tunable = self._tunables.get(name)
+        return (
+            None if tunable is None or self._plain(self._read(tunable), is_known=True) is None else tunable.declaration
+        )
+
+    def old_and_new(self, name: str, plain: Any) -> tuple[Any, Any]:
+        """Return the value of the tunable NAME, and PLAIN as a value of that type."""
+        old = self._read(self._tunables[name])
+        return old, _rebuild(old, plain)
+
+    def write(self, name: str, plain: Any) -> None:
+        """Set the tunable NAME, with its imported copies and the default arguments that were taken from it."""
         tunable = self._tunables[name]
         tunable.reported = UNREPORTED  # Even if the write fails, the engine is sent the actual value next.
         if tunable.twin is not None:
-            self._write(tunable.twin, plain, stack)
-        return self._write(tunable, plain, stack)
+            self._write(tunable.twin, plain)
+        self._write(tunable, plain)
 
     def _declares(self, module: TunedModule, attribute: str) -> bool:
         return f"{module.name}.{attribute}" in self._tunables
 
-    def _write(self, tunable: Tunable, plain: Any, stack: list[FrameType]) -> list[str]:
+    def _write(self, tunable: Tunable, plain: Any) -> None:
         attribute = tunable.declaration.attribute
         old = self._read(tunable)
         new = _rebuild(old, plain)
@@ -126,7 +143,6 @@ class Tunables:
             return written in spellings.get(home, ()) or (written == attribute and not self._declares(home, attribute))
 
         self._defaults.follow(is_copy, old, new)
-        return list(dict.fromkeys(self._stale_uses(tunable, spellings, stack)))
 
     def _spellings(self, tunable: Tunable, old: Any) -> dict[TunedModule, set[str]]:
         """Return the names that a module's variable has in each module, since `from settings import *` makes copies."""
@@ -141,30 +157,6 @@ class Tunables:
                 if module.namespace.get(name, MISSING) is old and not self._declares(module, name)
             }
         return spellings | {tunable.module: {attribute}}
-
-    def _stale_uses(
-        self, tunable: Tunable, spellings: dict[TunedModule, set[str]], stack: list[FrameType]
-    ) -> list[str]:
-        """Return a reason for each place that has read TUNABLE and will not read it again."""
-        declaration = tunable.declaration
-        reasons = []
-        owners = {"self", "cls", declaration.classes[-1]} if declaration.classes else set()
-        for module in self._modules:
-            named_owners = {use.owner for use in module.uses_of(declaration.attribute)}
-            owners |= {name for name in named_owners if _is_module_of(module.namespace.get(name), tunable.module)}
-            uses = [use for use in module.uses_of(declaration.attribute) if use.owner in owners]
-            if not declaration.classes:
-                uses += [use for name in spellings[module] for use in module.uses_of(name) if not use.owner]
-            elif module is tunable.module:
-                named = module.uses_of(declaration.attribute)
-                uses += [use for use in named if not use.owner and use.classes == declaration.classes]
-            reasons += [
-                why_stale(use, module.file, stack, self._uses_of) for use in sorted(uses, key=lambda use: use.line)
-            ]
-        return list(filter(None, reasons))
-
-    def _uses_of(self, name: str) -> list[tuple[Use, str]]:
-        return [(use, module.file) for module in self._modules for use in module.uses_of(name)]
 
     def _main(self) -> TunedModule | None:
         return next((module for module in self._modules if module.namespace is vars(sys.modules["__main__"])), None)
@@ -236,10 +228,6 @@ def _describe(tunable: Tunable, value: Any) -> TunableDescription:
         "literals": list(declaration.literals),
         "digest": tunable.module.compiled.digest,
     }
-
-
-def _is_module_of(value: object, module: TunedModule) -> bool:
-    return type(value) is type(sys) and vars(value) is module.namespace
 
 
 def _rebuild(old: Any, plain: Any) -> Any:

@@ -38,7 +38,8 @@ class ConfigCommands:
         """Write every bind, every archive cvar and each other cvar that you changed to FILE, for `exec`."""
         yield from self._engine.sync_cvars()
         path = file_argument(call, self._start_folder, file)
-        values = {variable.name: variable.text for variable in self._engine.cvars if self._is_written(variable)}
+        variables = self._engine.cvars.with_changed_numbers()
+        values = {variable.name: variable.text for variable in variables if self._is_written(variable)}
         data = config_text("// Written by Framescope's writeConfig.", True, self._binds.texts, values)
         if len(data) > LONGEST_SCRIPT:
             raise CommandError(f"the config would be larger than the {LONGEST_SCRIPT:,} bytes that `exec` reads")

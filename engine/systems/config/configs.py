@@ -59,8 +59,11 @@ class Configs(Service):
             name = "config.cfg" if self._standalone else "inspector.cfg"
             self._archive = ConfigArchive(self._files.save_folder / name, self._engine.log)
             if not self._standalone:
-                self._overrides = StoredOverrides(home, spec, self._engine.log)
-                self._engine.cvars.on_claimed = self._overrides.rename
+                stored = self._overrides = StoredOverrides(
+                    home, spec, self._engine.log, self._engine.cvars.numbers.place_of
+                )
+                self._engine.cvars.on_claimed = lambda typed, name: stored.rename({typed: name})
+                self._engine.tuning.overrides.on_moved = stored.rename
         step.cleanup.callback(self.flush)
         step.detail = ""
         job = self._run(step, safe)
@@ -166,7 +169,8 @@ class Configs(Service):
             ran.append("nothing stored (safe)" if safe else "nothing stored")
             return
         text = self._archive.read()
-        stored = {} if self._overrides is None else self._overrides.read()
+        values = {} if self._overrides is None else self._overrides.read()
+        stored = {name: value.text for name, value in values.items()}
         overrides_problem = "" if self._overrides is None else self._overrides.file.problem
         for problem in filter(None, (self._archive.problem, overrides_problem)):
             problems.append(problem)
@@ -174,7 +178,7 @@ class Configs(Service):
         if stored:  # If one of them breaks the game, this line shows the cause.
             log.info(f"Kept from last time: {', '.join(stored)}")
         if self._overrides is not None:
-            self._engine.cvars.restore(stored)
+            self._engine.cvars.restore(stored, {name: value.place for name, value in values.items() if value.place})
             ran.append(counted(len(stored), "stored override"))
             step.facts |= {"file": str(self._overrides.file.path), **stored}
         step.facts[self._archive.path.name] = str(self._archive.path)

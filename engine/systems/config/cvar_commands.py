@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from ...core.commands.parser import quote
+from ...core.commands.parser import Statement, quote
 from ...core.commands.registry import Call, CvarName, CvarValue, Source, command
 from ...core.cvars.names import ambiguity
 from ...core.cvars.overrides import Override
@@ -31,7 +31,7 @@ class CvarCommands:
 
     @command("get", at_line=True, show=repr)
     def get(self, name: CvarName) -> Job[Any]:
-        """Show a cvar's value. Any unique dotted suffix of a hosted game's name will do."""
+        """Show a cvar's value. Any unique dotted suffix of its name will do."""
         yield from self._engine.sync_cvars()
         return self._cvars.require(name).value
 
@@ -83,8 +83,11 @@ class CvarCommands:
 
     @command("reset")
     def reset(self, call: Call, name: CvarName) -> Job[Any]:
-        """Put a cvar back to its default."""
+        """Put a cvar back to its default, or forget the stored value of a number that is gone."""
         yield from self._sync_before_edit(call)
+        if name in self._engine.tuning.overrides.lost and self._cvars.get(name) is None:
+            self._configs.keep(call, name, None, archived=True)
+            return None
         variable = self._cvars.require(name)
         return (yield from self._change(call, variable, variable.type.format(variable.default)))
 
@@ -95,7 +98,7 @@ class CvarCommands:
         self._configs.forget_all(call)
         self._cvars.overrides.waiting.clear()
         batch = replace(call, in_batch=True)
-        for variable in self._cvars:
+        for variable in self._cvars.with_changed_numbers():
             # A hosted game's own changes to its variables are its state, and not for us to undo.
             is_changed = variable.name in self._cvars.overrides or (
                 variable.value != variable.default and not variable.origin
@@ -187,6 +190,9 @@ class CvarCommands:
             return text
         if overrides.waiting.get(name) is not held:
             return text
+        if matches and self._cvars.numbers.file_of(matches[0]):
+            del overrides.waiting[name]
+            return (yield from self._set_number_after_boot(call, matches[0], text))
         try:
             self._refuse_near_miss(call, name)
         except CommandError:
@@ -194,12 +200,19 @@ class CvarCommands:
             raise
         return self._set_unknown(call, name, text)
 
+    def _set_number_after_boot(self, call: Call, name: str, text: str) -> Job[Any]:
+        """Set a number that was given by one word, which had to wait in case the game declared that word."""
+        value = yield from self._change(call, self._cvars.require(name), text)
+        if name in self._engine.tuning.notes:
+            yield from self._engine.buffer.execute(Statement(("applyFromStart", name)), call)
+        return value
+
     def _refuse_near_miss(self, call: Call, name: str) -> None:
         """Raise `CommandError` if NAME looks mistyped. A file may be another game's, so it gets only a warning."""
         if call.unknown is not None:
             return
         games = [variable.name for variable in self._cvars if CvarFlag.GAME in variable.flags]
-        if hint := near_miss(name, games, self._engine.replay.versions.originals):
+        if hint := near_miss(name, games, self._cvars.numbers.listed(), self._engine.replay.versions.originals):
             raise CommandError(f"no cvar named {name}{hint}")
 
     def _sync_before_edit(self, call: Call) -> Job[None]:
@@ -247,13 +260,22 @@ class CvarCommands:
             return variable.value
         before = variable.text
         self._cvars.edit(variable, text, at_boot=self._engine.game is None)  # A boot that failed can be mended.
+        value = variable.value
+        after = variable.text
+        tuning = self._engine.tuning
         if not sliding:
             self._store(call, variable)
         if CvarFlag.TEMPORARY not in variable.flags:
-            self._undo.record(Change(variable.name, before, variable.text, sliding))
+            self._undo.record(Change(variable.name, before, after, sliding))
         if not call.in_batch:
             yield from self._engine.sync_cvars()
-        return variable.value
+        if refusal := tuning.refusals.pop(variable.name, ""):
+            yield from self._restore(call, variable.name, before)
+            self._undo.take_back(Change(variable.name, before, after, sliding))
+            raise CommandError(f"{variable.name}: {refusal}")
+        if not (sliding or call.in_batch) and (reach := tuning.reaches.get(variable.name)):
+            self._engine.log.write("notice", f"{variable.name} {reach}.")
+        return value
 
     def _restore(self, call: Call, name: str, text: str) -> Job[str]:
         yield from self._engine.sync_cvars()

@@ -38,9 +38,12 @@ class CvarListing:
         name_pattern = next((word for word in pattern if word[:1] != "-" or word[1:].lower() not in _COLUMNS), "")
         yield from self._engine.sync_cvars()
         rows = []
-        for variable in sorted(self._engine.cvars, key=lambda variable: variable.name.lower()):
-            if name_matches(name_pattern, variable.name):
-                details = {"help": variable.help, "type": variable.type.name, "flags": list(variable.flag_names)}
-                row = {"name": variable.name, "value": variable.value, "default": variable.default}
-                rows.append(row | {column: details[column] for column in columns})
+        cvars = self._engine.cvars
+        names = sorted((name for name in cvars.names() if name_matches(name_pattern, name)), key=str.lower)
+        for variable in filter(None, map(cvars.get, names)):
+            details = {"help": variable.help, "type": variable.type.name, "flags": list(variable.flag_names)}
+            literal = variable.literals[0] if variable.literals else None
+            row = {"name": variable.name, "value": variable.value, "default": variable.default}
+            row |= {"file": literal and literal.file, "line": literal and literal.line}
+            rows.append(row | {column: details[column] for column in columns})
         return rows

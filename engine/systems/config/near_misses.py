@@ -2,7 +2,6 @@
 
 import ast
 import difflib
-import functools
 import itertools
 import os
 import warnings
@@ -11,53 +10,30 @@ from pathlib import Path
 
 from ...core.cvars.names import last_part, matching
 from ...core.errors import near_matches
+from ...probe.numbers.numbers import Numbers
 from ...probe.source.instrument import instrument
 
 _MAX_FOLDERS = 200
 _MAX_FILES = 500
 _MAX_FILE_BYTES = 1 << 20
-_MIN_SIMILARITY = 0.85  # to an attribute. A game has many of those, so this is stricter than for cvars.
+_MIN_SIMILARITY = 0.85  # to a number's name. A game has many of those, so this is stricter than for cvars.
 _UNREADABLE = (SyntaxError, ValueError, RecursionError)
 
 
-def near_miss(name: str, cvars: Iterable[str], sources: Mapping[str, bytes]) -> str:
+def near_miss(name: str, cvars: Iterable[str], numbers: Iterable[str], sources: Mapping[str, bytes]) -> str:
     """Return a "did you mean" ending for an error if the unknown NAME looks mistyped, else "".
 
-    CVARS are the names of the game's cvars. SOURCES are the files that it has loaded, by path.
+    CVARS and NUMBERS are the names of the game's cvars and of its named numbers. SOURCES are its loaded files, by path.
     """
     with warnings.catch_warnings(action="ignore"):  # Compiling the game's files again would repeat their warnings.
-        hint = near_matches(name, cvars) or _near_attribute(name, sources)
+        hint = near_matches(name, cvars) or _near_number(name, numbers)
         return "" if not hint or _is_declared_later(name, sources) else hint
 
 
-def _near_attribute(name: str, sources: Mapping[str, bytes]) -> str:
-    """Return a hint if NAME is close to an attribute. A user may take `self.jump = 9.0` for a cvar."""
-    places = {attribute.lower(): place for file in sources for attribute, place in _attributes(file, sources[file])}
-    if last_part(name) in places:
-        return ""  # Not mistyped: a script may want a user cvar of that name.
-    close = difflib.get_close_matches(last_part(name), places, n=1, cutoff=_MIN_SIMILARITY)
-    return f"; did you mean {places[close[0]]}? That is an attribute, which `poke` changes" if close else ""
-
-
-@functools.lru_cache(maxsize=_MAX_FILES)
-def _attributes(file: str, source: bytes) -> list[tuple[str, str]]:
-    """Return each attribute that a class sets to a number, with a description of where it does."""
-    found = []
-    classes = [node for node in _nodes(source) if isinstance(node, ast.ClassDef)]
-    for owner in classes:
-        for node in ast.walk(owner):
-            if not isinstance(node, (ast.Assign, ast.AnnAssign)) or not _is_number(node.value):
-                continue
-            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-            for target in targets:
-                if isinstance(target, ast.Attribute):
-                    found.append((target.attr, f"{owner.name}.{target.attr} ({os.path.basename(file)}:{node.lineno})"))
-    return found
-
-
-def _is_number(node: ast.expr | None) -> bool:
-    node = node.operand if isinstance(node, ast.UnaryOp) else node
-    return isinstance(node, ast.Constant) and type(node.value) in (int, float)
+def _near_number(name: str, numbers: Iterable[str]) -> str:
+    by_last_part = {last_part(number): number for number in numbers}
+    close = difflib.get_close_matches(last_part(name), by_last_part, n=1, cutoff=_MIN_SIMILARITY)
+    return f"; did you mean {by_last_part[close[0]]}?" if close else ""
 
 
 def _is_declared_later(name: str, sources: Mapping[str, bytes]) -> bool:
@@ -73,10 +49,12 @@ def _declared_names(file: str, source: bytes) -> Iterator[str]:
     path = Path(file).with_suffix("")
     module = ".".join(path.parent.parts if path.name == "__init__" else path.parts)  # A name may be any suffix of it.
     try:
-        yield from (found.name for found in instrument(source, file, module, 0).declarations)
+        instrumented, tree = instrument(source, file, module, 0)
     except _UNREADABLE:
         return
-    for node in _nodes(source):
+    yield from (found.name for found in instrumented.declarations)
+    yield from Numbers().number(tree, source, module, file, None).numbers.index_of
+    for node in ast.walk(tree):
         if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("Cvar"):
             arguments = [*node.args[:1], *(keyword.value for keyword in node.keywords if keyword.arg == "name")]
             yield from (str(found.value) for found in arguments if isinstance(found, ast.Constant))
@@ -97,10 +75,3 @@ def _python_files(folders: set[str]) -> Iterator[str]:
         is_environment = "pyvenv.cfg" in names
         subfolders[:] = [] if is_environment else sorted(name for name in subfolders if name.isidentifier())
         yield from (os.path.join(folder, name) for name in sorted(names) if name.endswith(".py"))
-
-
-def _nodes(source: bytes) -> Iterator[ast.AST]:
-    try:
-        return ast.walk(ast.parse(source))
-    except _UNREADABLE:
-        return iter(())

@@ -1,8 +1,12 @@
 """Stores every cvar that a user changed in the inspector, in one file for each game."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
+import msgspec
+
+from ...core.cvars.number_file import NumberPlace
 from ...core.log import Log
 from ...core.spec import GameSpec
 from ..storage.stored_files import StoredFile, conforms_to, game_folder, game_identity
@@ -12,41 +16,51 @@ FORMAT_VERSION = 1
 
 class _Contents(TypedDict):
     cvars: dict[str, str]  # the text of each cvar, by name
+    places: NotRequired[dict[str, NumberPlace]]  # for those that are numbers in the source
+
+
+class StoredValue(NamedTuple):
+    text: str
+    place: NumberPlace | None
 
 
 class StoredOverrides:
     """Collects changes to cvars, and merges them into cvars.json."""
 
-    def __init__(self, home: Path, spec: GameSpec, log: Log) -> None:
+    def __init__(self, home: Path, spec: GameSpec, log: Log, place_of: Callable[[str], NumberPlace | None]) -> None:
         self._identity = game_identity(spec)
         self._log = log
+        self._place_of = place_of
         self._last_warning = ""
-        self._pending: dict[str, str | None] = {}
-        self._on_disk: dict[str, str] | None = None  # as it was last read; None after a write
+        self._pending: dict[str, StoredValue | None] = {}
+        self._on_disk: dict[str, StoredValue] | None = None  # as it was last read; None after a write
         self.file = StoredFile(game_folder(home, spec) / "cvars.json", FORMAT_VERSION, conforms_to(_Contents))
 
-    def read(self) -> dict[str, str]:
-        """Return the text of each cvar in the file, with the pending changes applied."""
-        self._on_disk = dict(self.file.read().get("cvars", {}))
+    def read(self) -> dict[str, StoredValue]:
+        """Return each cvar in the file, with the pending changes applied."""
+        contents = self.file.read()
+        places = msgspec.convert(contents.get("places", {}), dict[str, NumberPlace])
+        self._on_disk = {name: StoredValue(text, places.get(name)) for name, text in contents.get("cvars", {}).items()}
         merged = {**self._on_disk, **self._pending}
-        return {name: text for name, text in merged.items() if text is not None}
+        return {name: value for name, value in merged.items() if value is not None}
 
     def names(self) -> list[str]:
         return list(self.read())
 
     def keep(self, name: str, text: str | None) -> None:
         """Store TEXT for NAME at the next flush. None removes NAME."""
-        self._pending[name] = text
+        self._pending[name] = None if text is None else StoredValue(text, self._place_of(name))
 
-    def rename(self, typed: str, name: str) -> None:
-        """Move a value that was stored under the short name TYPED to its cvar's full NAME."""
-        if self._on_disk is None:
+    def rename(self, names: Mapping[str, str | None]) -> None:
+        """Move what is stored under each key of NAMES to its value, or remove it if that is None."""
+        if names and self._on_disk is None:
             self.read()
-        assert self._on_disk is not None
-        text = self._pending.get(typed, self._on_disk.get(typed))
-        if text is not None:
-            self.keep(name, text)
-            self.keep(typed, None)
+        on_disk = self._on_disk or {}
+        moved = {old: value for old in names if (value := self._pending.get(old, on_disk.get(old))) is not None}
+        self._pending.update(dict.fromkeys(moved))
+        for old, value in moved.items():
+            if (new := names[old]) is not None:
+                self.keep(new, value.text)
 
     def flush(self) -> None:
         """Write the pending changes. The file is read first, since another window may have the same game open."""
@@ -57,6 +71,11 @@ class StoredOverrides:
         if updated == self._on_disk:
             return
         self._on_disk = None
-        if not self.file.write({"game": self._identity, "cvars": updated}) and self.file.problem != self._last_warning:
+        contents = {"game": self._identity, "cvars": {name: value.text for name, value in updated.items()}}
+        places = {name: value.place for name, value in updated.items() if value.place is not None}
+        if (
+            not self.file.write(contents | {"places": places} if places else contents)
+            and self.file.problem != self._last_warning
+        ):
             self._last_warning = self.file.problem
             self._log.warning(f"this change will not be kept: {self.file.problem}")

@@ -64,6 +64,13 @@ class UndoStack:
         if change.before != change.after:
             self.push(change)
 
+    def take_back(self, change: Change) -> None:
+        """Remove CHANGE, which was just recorded and then refused, from the stack or from the slide that it ended."""
+        last = self.last
+        if isinstance(last, Change) and (last.name, last.after) == (change.name, change.after):
+            self.undoable.pop()
+            self.record(Change(change.name, last.before, change.before, change.is_sliding))
+
     def push(self, change: Change | HistoryChange) -> None:
         self.undoable.append(change)
         self.redoable.clear()

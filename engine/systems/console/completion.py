@@ -19,7 +19,7 @@ class Completer:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._by_role: dict[str, Callable[[], Iterable[str]]] = {
-            "cvar": lambda: (variable.name for variable in engine.cvars),
+            "cvar": engine.cvars.names,
             "command": engine.buffer.names,
             "key": lambda: KEY_NAMES,
         }

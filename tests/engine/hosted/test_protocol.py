@@ -195,6 +195,7 @@ def test_every_question_answer_request_and_observation_matches_its_type(start, t
     rig.fails("whyHidden missing")
     rig.ok("step 2; profile 4 traced; lastChange x; objects boxes; find tile; pick 3 3; poke x 5; eval {'a': [x]}")
     rig.fails("eval missing")
+    rig.ok("set x 7; tunables boxes")
     rig.query(DescribeQuery("tile", 8))
     locate = rig.session.parts.debugger.selection.locate_request("boxes[0]")
     rig.engine.game.ask({"kind": "observe", "frame": rig.engine.frame, "request": locate}, lambda answer: None)

@@ -1,5 +1,7 @@
 """A hosted game's constants and class attributes become cvars, and an edit reaches their copies."""
 
+from pathlib import Path
+
 import pytest
 from support import hosted
 
@@ -39,6 +41,7 @@ def test_constants_and_class_attributes_are_found_with_their_comments(start):
         "game.score": 0, "settings.TILE": 16, "settings.WIDTH": 160, "settings.SPEED": 1, "settings.speed": 2.5,
         "settings.SKY": (1, 2, 3), "settings.WIND": (1, 0), "settings.INK": (255, 0, 0, 255),
         "settings.Player.jump": 3, "settings.Player.Gun.ammo": 6, "settings.Enemy.jump": 1,
+        "settings._private": 1,
     }  # fmt: skip
     tile = next(view for view in rig.query(CvarsQuery()) if view.name == "settings.TILE")
     assert tile.help == "pixels on a side"
@@ -64,7 +67,8 @@ def test_a_boot_set_is_in_force_for_the_next_line_and_again_after_a_restart(star
     rig = start(GAME, sets=["tile 4", "speed 7", "ammo 1"])
     for _ in range(2):
         assert rig.ok("eval WIDTH, SPEED, speed, Player.Gun.ammo") == [40, 1, 7, 1]
-        assert rig.ok("listCvars TILE") == [{"name": "settings.TILE", "value": 4, "default": 16}]
+        place = {"file": str(Path("settings.py").resolve()), "line": 3}
+        assert rig.ok("listCvars TILE") == [{"name": "settings.TILE", "value": 4, "default": 16, **place}]
         names = [view.name for view in rig.query(CvarsQuery()) if view.origin]
         assert names[:3] == ["settings.TILE", "settings.WIDTH", "settings.SPEED"]
         rig.ok("restart")
@@ -72,7 +76,7 @@ def test_a_boot_set_is_in_force_for_the_next_line_and_again_after_a_restart(star
 
 def test_a_bad_or_ambiguous_boot_set_fails_and_changes_nothing(start):
     rig = start(GAME, sets=["TILE wide", "jump 9"])
-    assert "whole number" in rig.boot_replies["TILE wide"].error
+    assert "expected a number" in rig.boot_replies["TILE wide"].error
     assert "could be" in rig.boot_replies["jump 9"].error
     assert rig.ok("eval TILE, Player.jump, Enemy.jump") == [16, 3, 1]
 
@@ -137,9 +141,11 @@ def test_an_edit_reaches_aliases_default_arguments_and_dataclass_fields(start):
     [
         ("DOUBLE = SIZE * 2", "game.py:6 read it once, before the loop"),
         ("def grow(by=SIZE * 2): pass", "game.py:6 read it once"),
-        ("class A:\n    def __init__(self): self.size = SIZE", "objects that exist already took it at game.py:7"),
+        ("class A:\n    def __init__(self): self.size = SIZE * 2\na = A()", "objects that exist already took it at"),
+        ("class A:\n    def __init__(self): self.size = SIZE * 2", ""),
+        ("class A:\n    def __init__(self): self.size = SIZE\na = A()", ""),
         (
-            "def main():\n    size = SIZE\n    while True: pygame.event.get()\nmain()",
+            "def main():\n    size = SIZE + 1\n    while True: pygame.event.get()\nmain()",
             "game.py:7 read it once, before the loop",
         ),
         ("def main():\n    while True: pygame.event.get(); SIZE\nmain()", ""),
@@ -189,7 +195,7 @@ def test_fields_that_are_slots_are_cvars_too(start, heading):
 
 
 def test_a_helper_that_only_set_up_calls_needs_a_restart_but_a_callback_does_not(start):
-    header = "A = 1\nB = 'b'\ndef make(): return A\ndef clicked(): return B\nmade, button = make(), [clicked]"
+    header = "A = 1\nB = 'b'\ndef make(): return A + 1\ndef clicked(): return B\nmade, button = make(), [clicked]"
     rig = start(hosted(header=header))
     assert rig.ok(f"step; set A 2; set B {'x' * 300}; step; get B") == "x" * 300
     (warning,) = rig.logged("warning")

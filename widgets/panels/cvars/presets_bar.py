@@ -81,7 +81,6 @@ class PresetsBar(QWidget):
         self._current_preset = status.presets[0] if status.presets else ""
         self.presets.setText(menu_text(f"Preset: {self._current_preset[:14]}") if self._current_preset else "Presets")
         self.flip.setEnabled(len(status.presets) == 2)
-        self.write.setVisible(status.capabilities.has_source_cvars)
 
     def _send(self, words: tuple[str, ...], _checked: bool = False) -> None:
         self._target.send(*words, on_reply=self._report)

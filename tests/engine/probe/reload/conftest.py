@@ -40,6 +40,9 @@ class Project:
     def overridden(self, names):
         return []
 
+    def starting_numbers(self, catalog):
+        return {}
+
     def compiled(self, module, filename, source):
         self.digests[filename] = portable_digest(source)
 

@@ -100,8 +100,8 @@ def test_cvars_are_updated_rather_than_declared_again(native):
 def test_a_reload_updates_the_values_defaults_and_lines_of_tunables(hosted):
     toy = hosted.load("G = 900\nJUMP = 5\nHALF = G / 2\nGONE = 1\ndef f(a=G): return a")
     tunables = hosted.tunables
-    tunables.write("toy.G", 500, [])
-    tunables.write("toy.JUMP", 6, [])
+    tunables.write("toy.G", 500)
+    tunables.write("toy.JUMP", 6)
     tunables.changes(True)
     hosted.edit("G = 900", "NEW = 3\nG  = 700  # down", "GONE = 1\n", "", "a=G", "a=NEW")
     changes = {change["name"]: change for change in tunables.changes(False)}
@@ -112,13 +112,13 @@ def test_a_reload_updates_the_values_defaults_and_lines_of_tunables(hosted):
     pairs = [(changes[f"toy.{name}"]["value"], changes[f"toy.{name}"]["default"]) for name in ("JUMP", "HALF", "NEW")]
     assert pairs == [(6, 5), (350, 350), (3, 3)]
     assert changes["toy.GONE"]["literals"] == []
-    tunables.write("toy.NEW", 4, [])
+    tunables.write("toy.NEW", 4)
     assert toy.f() == 4
 
 
 def test_a_tuned_value_that_is_written_to_the_source_reaches_what_is_derived(hosted):
     toy = hosted.load("G = 900\nHALF = G / 2")
-    hosted.tunables.write("toy.G", 500, [])
+    hosted.tunables.write("toy.G", 500)
     report = hosted.edit("900", "500")
     assert report == {**NOTHING, "constants": ["toy.HALF"]}
     assert toy.HALF == 250
@@ -126,7 +126,7 @@ def test_a_tuned_value_that_is_written_to_the_source_reaches_what_is_derived(hos
 
 def test_an_edited_formula_takes_the_tuned_value(hosted):
     toy = hosted.load("G = 900\nHALF = G / 2")
-    hosted.tunables.write("toy.G", 500, [])
+    hosted.tunables.write("toy.G", 500)
     report = hosted.edit("/ 2", "/ 4")
     assert report["needs_restart"] == []
     assert toy.HALF == 125

@@ -118,7 +118,7 @@ def test_overrides_survive_a_restart(start):
 def test_listing_takes_a_part_or_a_pattern(start):
     rig = start(GAME)
     rig.ok("set g_lives 4")
-    assert rig.ok("listCvars LIV") == [{"name": "g_lives", "value": 4, "default": 3}]
+    assert rig.ok("listCvars LIV") == [{"name": "g_lives", "value": 4, "default": 3, "file": None, "line": None}]
     assert [row["name"] for row in rig.ok("listCvars g_g*")] == ["g_god", "g_gravity"]
 
 

@@ -21,7 +21,7 @@ def test_a_near_miss_fails_at_boot_at_frame_0_and_later(start, kind):
 @pytest.mark.parametrize("kind", GAMES)
 def test_a_near_miss_for_an_attribute_names_it(start, kind):
     rig = start(GAMES[kind])
-    assert "did you mean Hero.jump (game.py:" in rig.fails("step; set jumpp 12")
+    assert "did you mean game.Hero.jump?" in rig.fails("step; set jumpp 12")
     rig.ok("set jump 12; set mine 3; set timescal 2")
     assert rig.ok("get mine") == "3"
 

@@ -60,9 +60,8 @@ def test_writing_changes_only_the_literals(start, settings, encoding, newline):
 
 def test_a_written_value_is_no_longer_an_override_that_would_hide_the_next_edit(start, settings, home):
     rig = start(GAME, home=home)
-    assert rig.ok("set MASK 1; writeSource; step; listCvars MASK") == [
-        {"name": "settings.MASK", "value": 1, "default": 1}
-    ]
+    (row,) = rig.ok("set MASK 1; writeSource; step; listCvars MASK")
+    assert (row["value"], row["default"]) == (1, 1)
     settings.write_text(settings.read_text().replace("0x1", "7"))
     assert start(GAME, home=home).ok("get MASK") == 7
 
@@ -78,7 +77,7 @@ def test_what_is_computed_shared_or_changed_meanwhile_is_refused(start, settings
     settings.write_text(edited)
     assert "has changed since" in rig.fails("writeSource")
     assert settings.read_text() == edited
-    assert "only a pygame game" in start(native()).fails("writeSource")
+    assert "declared with `Cvar`" in start(native(header="Cvar('pace', 1)")).fails("set pace 2; writeSource pace")
 
 
 def test_the_assignment_that_ran_is_the_one_that_is_written_and_a_link_stays_one(start, write, tmp_path):

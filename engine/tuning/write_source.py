@@ -14,20 +14,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..core.cvars.variable import Literal
 from ..core.errors import CommandError
-from ..probe.source.instrument import Span, source_digest
+from ..probe.source.instrument import source_digest
+from ..probe.source.lines import Span
 from ..systems.storage.file_io import read_bytes, reason, write_atomically
 
 _MAX_SOURCE_BYTES = 32 << 20
-
-
-class Literal(NamedTuple):
-    """Where a cvar's value is written, in its file as the game loaded it."""
-
-    file: str
-    line: int
-    digest: str
-    spans: tuple[Span, ...]
+_POWER = re.compile(rb"[\s\\]*\*\*")
 
 
 @dataclass
@@ -115,17 +109,19 @@ def _edited(source: bytes, edits: dict[tuple[Span, ...], Any]) -> bytes:
     starts = list(itertools.accumulate(map(len, lines), initial=len(source) - len(body)))
 
     def offset(line: int, column: int) -> int:
-        before = lines[line - 1].decode(encoding, "surrogateescape").encode("utf-8", "surrogateescape")[:column]
-        return starts[line - 1] + len(before.decode("utf-8", "surrogateescape").encode(encoding, "surrogateescape"))
+        before = lines[line - 1].decode(encoding, "surrogateescape")[:column]
+        return starts[line - 1] + len(before.encode(encoding, "surrogateescape"))
 
-    changes: list[tuple[tuple[int, int], str]] = []
+    changes: dict[tuple[int, int], str] = {}  # A vector and one of its numbers may both be tuned. The later one wins.
     for spans, value in edits.items():
         places = [(offset(*span[:2]), offset(*span[2:])) for span in spans]
         olds = [source[start:end].decode(encoding, "replace") for start, end in places]
         if not all(map(_is_one_literal, olds)):
             raise CommandError(f"the value on line {spans[0][0]} is in pieces, and writing it could lose a comment")
-        changes += zip(places, _new_literals(value, olds), strict=True)
-    for (start, end), new in sorted(changes, reverse=True):
+        changes.update(zip(places, _new_literals(value, olds), strict=True))
+    for (start, end), new in sorted(changes.items(), reverse=True):
+        if new.startswith("-") and _POWER.match(source, end):  # `-2 ** 2` would be -4.
+            new = f"({new})"
         source = source[:start] + new.encode(encoding, "backslashreplace") + source[end:]
     return source
 

@@ -1,0 +1,107 @@
+"""Gives the numbers of a module the values that the user set before it was loaded, as in an earlier run."""
+
+import os
+from collections.abc import Callable
+
+from ..probe.numbers.catalog import Amount, Catalog
+from .cvars.names import matching
+from .cvars.number_file import NumberFile
+from .cvars.overrides import Override
+from .cvars.registry import Cvars
+from .journal.replay import Replay
+from .log import Log
+
+
+class NumberOverrides:
+    """Keeps each override with its number as the file is edited, and reports those whose number is gone."""
+
+    def __init__(self, cvars: Cvars, log: Log, replay: Callable[[], Replay]) -> None:
+        self.on_moved: Callable[[dict[str, str | None]], None] = lambda names: None  # new names by old; None drops one
+        self.lost: set[str] = set()  # They stay stored, since the line may come back with another branch of the game.
+        self._cvars = cvars
+        self._numbers = cvars.numbers
+        self._overrides = cvars.overrides
+        self._log = log
+        self._replay = replay
+
+    def starting_values(self, catalog: Catalog) -> dict[str, Amount]:
+        """Add the numbers of a module that is about to run, and return the values of those that are overridden."""
+        replay = self._replay()
+        file = self._numbers.add(catalog)
+        if replay.mode == "live":
+            for name in self._follow_edits(file):
+                if name not in file.constants:  # The name has become a constant, which takes the override.
+                    self._report_lost(name)
+        awaited = (name for typed in self._overrides.waiting for name in self._meant_by(typed))
+        values = {}
+        for name in dict.fromkeys([*replay.journal.tables["starting"], *self._overrides.in_force, *awaited]):
+            if name in file.entries:
+                variable = self._numbers.new_variable(file, name)
+                self._cvars.apply_claimed(variable, self._meant_by)
+                if variable.value != file.entries[name].default:
+                    values[name] = variable.value
+                    self._numbers.note_value(name, variable.value)
+        return values
+
+    def follow_reload(self, catalog: Catalog) -> None:
+        """Add a new version of a module. Where the user has edited a tuned number in the file, that edit wins."""
+        before = self._numbers.files.get(catalog["module"])
+        gone = self._follow_edits(file := self._numbers.add(catalog))
+        if before is None:
+            return
+        edited = [
+            name
+            for name in self._overrides.in_force
+            if name in file.entries
+            and name in before.entries
+            and (name in gone or file.entries[name].default != before.written.get(name, before.entries[name].default))
+        ]
+        for name in edited:
+            del self._overrides.in_force[name]
+        self.on_moved(dict.fromkeys(edited))
+
+    def report_missing_files(self) -> None:
+        """Report the overrides whose whole file is gone. Call it once the game has loaded."""
+        for name, override in list(self._overrides.in_force.items()):
+            place = override.place
+            if place is not None and place.module not in self._numbers.files and not os.path.exists(place.file):
+                self._report_lost(name)
+
+    def _follow_edits(self, file: NumberFile) -> list[str]:
+        """Rename the overrides whose numbers have other names in FILE, and return those whose numbers are gone."""
+        in_force = self._overrides.in_force
+        places = {
+            name: each.place for name, each in in_force.items() if each.place and each.place.module == file.module
+        }
+        names = {name: file.name_at(place) for name, place in places.items()}
+        renamed = {old: new for old, new in names.items() if new is not None and new != old}
+        gone = [name for name, new in names.items() if new is None]
+        for name in set(gone).intersection(renamed.values()):
+            self._report_lost(name)
+            gone.remove(name)
+        moved: dict[str, Override] = {new: in_force.pop(old) for old, new in renamed.items()}
+        in_force.update(moved)
+        for name in filter(None, names.values()):
+            in_force[name].place = file.place_of(name)
+        self.on_moved({**renamed})
+        return gone
+
+    def _report_lost(self, name: str) -> None:
+        override = self._overrides.in_force.pop(name)
+        assert override.place is not None
+        self.lost.add(name)
+        self._log.warning(
+            f"the value {override.text} kept for {name} is not applied, because its line in "
+            f"{os.path.basename(override.place.file)} is gone or has changed. `reset {name}` forgets it."
+        )
+
+    def _meant_by(self, typed: str) -> list[str]:
+        """Return the numbers that a waiting override's name means.
+
+        A single word is left for a constant or a `Cvar` that is yet to come, and so is a name in another case.
+        """
+        if "." not in typed and "@" not in typed:
+            return []
+        names = [name for name in self._numbers.matching(typed) if name.endswith(typed)]
+        constants = (name for file in self._numbers.files.values() for name in file.constants)
+        return [] if not names or self._cvars.declared_matching(typed) or matching(typed, constants) else names

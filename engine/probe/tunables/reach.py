@@ -1,0 +1,204 @@
+"""Gives a new value to the live objects that still hold the old one from the same place in the source.
+
+An object is left alone if it holds another value, or may have an equal one from a rival: another place in the source
+with that value which is stored in the same way. The more exactly a place is known to lead to an object, the stronger
+its claim. If two claims are equal, the object is left alone and the user is told.
+
+A slider passes through values that other objects have by chance. So an edit leaves marks on the objects that the next
+edit could mistake, which say whether they have the value from this place.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from ..objects.type_adapters import adapter_of, fields_of, is_scalar, numbers_in
+from ..reload.changes import MISSING
+from .flow import ANY, Copy, Flow
+from .places import LiveGame, Place, place_key
+from .uses import where, why_stale, why_used_up
+
+Claim = tuple[int, int]  # how sure, and then how near the class is to the object's own
+Rivals = Callable[[Any, Sequence[Copy]], list[Copy]]  # the copies of the other places that have some value
+
+_NO_CLAIM: Claim = (0, 0)
+
+
+class Mark(NamedTuple):
+    container: Any
+    steps: Any
+    is_ours: bool
+
+
+class _Candidate(NamedTuple):
+    place: Place
+    copy: Copy
+    claim: Claim
+
+
+class Reach:
+    """Plans one edit before anything is changed, and then carries it out."""
+
+    def __init__(
+        self, flow: Flow, game: LiveGame, rivals: Rivals, olds: Sequence[Any], new: Any, marks: Sequence[Mark]
+    ) -> None:
+        """OLDS are the values that a copy has if the game has left it alone. MARKS are those of the previous edit."""
+        self.marks: list[Mark] = []
+        self.reasons: list[str] = []  # why parts of the game keep the old value
+        self.left = 0  # how many objects hold another value
+        self._game = game
+        self._flow = flow
+        self._rivals = rivals
+        self._new = new
+        self._rival_copies: dict[str, list[Copy]] = {}
+        self._made_by: dict[ast.Call, set[int]] = {}
+        self._taken: list[_Candidate] = []
+        marked = {place_key(mark.container, mark.steps): mark.is_ours for mark in marks}
+        for candidate in self._candidates():
+            self._plan(candidate, olds, marked.get(candidate.place.key))
+        self.reasons += filter(None, (why_used_up(use, game) for use in flow.uses))
+
+    @property
+    def reached(self) -> int:
+        """How many objects get the new value. A variable of a module, a class or a function is no object."""
+        places = (place for place, copy, _ in self._taken if place.instance is not None or copy.trail.path)
+        return len({id(place.container if place.instance is None else place.instance) for place in places})
+
+    def apply(self) -> None:
+        for place, copy, _ in self._taken:
+            assert place.write is not None
+            try:
+                place.write(_as_stored(self._new, place, copy))
+            except (TypeError, ValueError, OverflowError) as error:  # A colour's channel has a range, for example.
+                self.reasons.append(f"what {where(copy.node, self._game)} made does not take it ({error})")
+
+    def _candidates(self) -> list[_Candidate]:
+        """Return each live place that the flow may lead to, once."""
+        found: dict[object, _Candidate] = {}
+        for copy in self._flow.copies:
+            for place in self._game.places(copy.variable, copy.trail.path):
+                claim = self._claim(copy, place)
+                if claim > (found[place.key].claim if place.key in found else _NO_CLAIM):
+                    found[place.key] = _Candidate(place, copy, claim)
+        return list(found.values())
+
+    def _plan(self, candidate: _Candidate, olds: Sequence[Any], is_marked_ours: bool | None) -> None:
+        place, copy, claim = candidate
+        held = place.read()
+        old = next((old for old in olds if _is_equal(held, _as_stored(old, place, copy))), MISSING)
+        if old is MISSING or is_marked_ours is False or place.write is None:
+            self._leave(candidate, held, holds_old=old is not MISSING and is_marked_ours is not False)
+            return
+        rival_claim, rival = (_NO_CLAIM, None) if is_marked_ours else self._strongest_rival(old, candidate)
+        if rival_claim < claim:
+            self._taken.append(candidate)
+            if self._strongest_rival(self._new, candidate)[0] >= claim:
+                self.marks.append(Mark(place.container, place.steps, is_ours=True))
+            return
+        if rival is not None and rival_claim == claim and why_stale(copy.node, self._game):
+            places = dict.fromkeys(where((*each.trail.calls, each.node)[0], self._game) for each in (copy, rival))
+            self.reasons.append(f"objects that exist may have it from another number, by way of {' or '.join(places)}")
+        if _is_equal(held, self._new):
+            self.marks.append(Mark(place.container, place.steps, is_ours=False))
+
+    def _leave(self, candidate: _Candidate, held: Any, holds_old: bool) -> None:
+        """Note a place that keeps what it holds."""
+        place, copy, _ = candidate
+        if held is not MISSING and _is_equal(held, _as_stored(self._new, place, copy)):
+            self.marks.append(Mark(place.container, place.steps, is_ours=False))
+        is_instance = place.instance is not None
+        self.left += is_instance and held is not MISSING and not holds_old
+        is_surely_ours = copy.trail.maker is None or id(place.instance) in self._objects_made_by(copy.trail.maker)
+        is_only_one = ANY not in copy.trail.path and (is_instance or held is not MISSING)
+        if not (is_only_one and is_surely_ours and hasattr(copy.node, "lineno") and why_stale(copy.node, self._game)):
+            return
+        at = where(copy.node, self._game)
+        is_out_of_reach = holds_old or held is MISSING
+        self.reasons.append(f"{at} has used it up" if is_out_of_reach else f"the game has changed it since {at} set it")
+
+    def _strongest_rival(self, value: Any, candidate: _Candidate) -> tuple[Claim, Copy | None]:
+        if repr(value) not in self._rival_copies:
+            self._rival_copies[repr(value)] = self._rivals(value, self._flow.copies)
+        ours = candidate.copy
+        strongest: tuple[Claim, Copy | None] = _NO_CLAIM, None
+        for rival in self._rival_copies[repr(value)]:
+            is_instance = rival.variable.kind == ours.variable.kind == "instance"
+            is_same = rival.variable.name == ours.variable.name if is_instance else rival.variable == ours.variable
+            if is_same and rival.trail.path == ours.trail.path:
+                claim = self._claim(rival, candidate.place)
+                strongest = (claim, rival) if claim > strongest[0] else strongest
+        return strongest
+
+    def _claim(self, copy: Copy, place: Place) -> Claim:
+        """Return how strongly the source suggests that PLACE got its value as COPY describes."""
+        if copy.variable.kind == "local":
+            return self._claim_on_local(copy)
+        if place.instance is None:
+            return 1, 0
+        distance = self._game.distance(type(place.instance), copy.variable.owner)
+        maker = copy.trail.maker
+        if distance is None or (maker is not None and distance > 0):
+            return _NO_CLAIM
+        fields = fields_of(place.instance) if copy.trail.conditions else {}
+        if any(
+            is_scalar(fields.get(name, key)) and fields.get(name, key) != key for name, key in copy.trail.conditions
+        ):
+            return _NO_CLAIM
+        if maker is None:
+            return 1, -distance
+        made = self._objects_made_by(maker)
+        if id(place.instance) in made:
+            return 2, 0
+        program = self._game.program
+        is_accounted_for = made and program.loop_around(maker) is None
+        return _NO_CLAIM if is_accounted_for and len(program.calls_of(copy.variable.owner.name)) > 1 else (1, 0)
+
+    def _claim_on_local(self, copy: Copy) -> Claim:
+        """A parameter has the value if the call that passes it is the one that is running."""
+        if not copy.trail.calls:
+            return 1, 0
+        call = copy.trail.calls[0]
+        game = self._game
+        scope = game.program.scope_of(call)
+        frames = (frame for frame in game.stack if game.is_code_of(frame.f_code, scope))
+        lines = {game.codebase.current_line(frame.f_code, frame.f_lineno or 0) for frame in frames}
+        return (1, 0) if lines.isdisjoint(range(call.lineno, (call.end_lineno or 0) + 1)) else (2, 0)
+
+    def _objects_made_by(self, maker: ast.Call) -> set[int]:
+        """Return the ids of the objects that are where the result of MAKER is stored."""
+        if maker not in self._made_by:
+            copies = Flow(self._game.program).from_nodes(maker).copies
+            # The first variable that lasts is the object's home. It shares those further on with other objects.
+            lasting = next((index for index, copy in enumerate(copies) if self._holds_anything(copy)), 0)
+            is_repeated = self._game.program.loop_around(maker) is not None
+            stored = copies if is_repeated else copies[lasting : lasting + 1]
+            places = (place for copy in stored for place in self._game.places(copy.variable, copy.trail.path))
+            held = (place.read() for place in places)
+            self._made_by[maker] = {id(value) for value in held if value is not MISSING and not is_scalar(value)}
+        return self._made_by[maker]
+
+    def _holds_anything(self, copy: Copy) -> bool:
+        return any(place.read() is not MISSING for place in self._game.places(copy.variable, copy.trail.path))
+
+
+def _as_stored(value: Any, place: Place, copy: Copy) -> Any:
+    """Return VALUE as the game's own code would store it at PLACE."""
+    if type(value) not in (int, float):
+        return value
+    if adapter_of(place.container).shape == "rect" and type(place.read()) is int:
+        return int(value)
+    return value if copy.trail.conversion is None else copy.trail.conversion(value)
+
+
+def _is_equal(held: Any, value: Any) -> bool:
+    """Compare without running the game's code. A bool is not equal to a number."""
+    if type(held) in (int, float) and type(value) in (int, float):
+        return bool(held == value)
+    if type(held) is not type(value):
+        return False
+    if is_scalar(value):
+        return bool(held == value)
+    numbers = numbers_in(value)
+    return numbers is not None and numbers == numbers_in(held)

@@ -1,0 +1,1 @@
+"""Finds the numbers that matter, replays with one that was used up, and writes tuned values to the source."""
