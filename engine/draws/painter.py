@@ -1,6 +1,7 @@
 """Builds a captured frame's picture call by call, and counts how often each pixel was drawn."""
 
 import base64
+import math
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ _SMALL_INK = 128 * 128  # pixels
 _MAX_INKS = 512
 _MAX_PIXELS = 8192 * 8192
 _OUTLINE = (0, 255, 255)
+_OTHER_OUTLINE = (255, 0, 0)  # for a background that is too like the usual colour
+_MIN_CONTRAST = 150
 
 
 class _Brush:
@@ -83,7 +86,7 @@ class Painter:
     def picture(self, count: int, overdraw: bool) -> Image.Image:
         """Return the screen after COUNT calls with the last one outlined, or else a map of the OVERDRAW.
 
-        If the last call drew on another surface, that surface is laid over the screen.
+        If the last call drew on another surface, that is laid over the screen and any surfaces on its way there.
         """
         frame = self._frame
         if overdraw:
@@ -95,17 +98,34 @@ class Painter:
         call = frame.calls[count - 1]
         x, y, width, height = call.rect
         if call.surface != frame.screen and (whole := frame.surfaces[call.surface].area):
-            place = frame.on_screen(call.surface, whole, count) or whole
-            if both := place & frame.surfaces[frame.screen].area:
+            copies, _ = frame.route(call.surface, whole, count) or ([], None)
+            drawn_on = {earlier.surface for earlier in frame.calls[:count]} - {frame.screen}
+            for surface in reversed([copy.surface for copy in copies if copy.surface in drawn_on]):
+                self._lay(screen, surface, count)
+            if place := self._lay(screen, call.surface, count):
                 across = whole.width / place.width
                 down = whole.height / place.height
-                view = across, 0, (both.x - place.x) * across, 0, down, (both.y - place.y) * down
-                laid = self.surface_after(call.surface, count).transform(both[2:], Image.Transform.AFFINE, view)
-                screen.paste(laid, both[:2], laid)
                 x, y, width, height = place.x + x / across, place.y + y / down, width / across, height / down
         box = [min(max(edge, -2), 1 << 15) for edge in (x - 1, y - 1, x + max(0, width), y + max(0, height))]
-        ImageDraw.Draw(screen).rectangle(box, outline=_OUTLINE)
+        corner = min(max(0, int(box[0])), screen.width - 1), min(max(0, int(box[1])), screen.height - 1)
+        behind: Any = screen.getpixel(corner)
+        is_lost = math.dist(behind, _OUTLINE) < _MIN_CONTRAST
+        ImageDraw.Draw(screen).rectangle(box, outline=_OTHER_OUTLINE if is_lost else _OUTLINE)
         return screen
+
+    def _lay(self, screen: Image.Image, surface: int, count: int) -> Area | None:
+        """Paint SURFACE, as it is after COUNT calls, where it will reach the SCREEN. Return that place, if any."""
+        frame = self._frame
+        whole = frame.surfaces[surface].area
+        place = frame.on_screen(surface, whole, count) or whole
+        if not (both := place & frame.surfaces[frame.screen].area):
+            return None
+        across = whole.width / place.width
+        down = whole.height / place.height
+        view = across, 0, (both.x - place.x) * across, 0, down, (both.y - place.y) * down
+        laid = self.surface_after(surface, count).transform(both[2:], Image.Transform.AFFINE, view)
+        screen.paste(laid, both[:2], laid)
+        return place
 
     def overdraw(self, count: int) -> npt.NDArray[np.uint16]:
         """Return, for each pixel of the screen, how many of the first COUNT calls drew on it."""

@@ -50,6 +50,7 @@ class Measurer(Service):
         is_dropped = scene is None and not self._why_unknown
         if self._version != self._captures.version or lacks_a_path or is_dropped:
             self._scene = None
+            self._selection.drop_drawn_rect()
             try:
                 self._scene = yield from self._replay(wanted)
             except CommandError as error:
@@ -86,7 +87,7 @@ class Measurer(Service):
         )
 
     def tick_ended(self) -> None:
-        if self._version is not None and self._version != self._captures.version:
+        if self._scene is not None and self._version != self._captures.version:
             self._selection.drop_drawn_rect()
             self._scene = None
 
@@ -108,9 +109,10 @@ class Measurer(Service):
         """Return whether to measure now, unasked."""
         engine = self._engine
         selection = self._selection
+        if not selection.has_outlines() or selection.camera.value:
+            return False
         version = self._captures.version
-        is_measured = version == self._version and self._scene is not None
-        if is_measured or not selection.has_outlines() or selection.camera.value:
+        if version == self._version and self._scene is not None:
             return False
         is_busy = engine.buffer.queue_count or engine.control.steps_left or engine.control.seek_target is not None
         has_failed = self._why_unknown and self._version is not None and self._version[1] == engine.run

@@ -125,7 +125,7 @@ class Probe:
         self._tree.forget()
         self._follower.forget()
         self._picker.viewpoint.forget()
-        if wants_presents(request):
+        if request and wants_presents(request):
             self._outer_codes = [outer.f_code for outer in self._subject.stack()]
         if "follow" in request:
             with self._scope() as scope, suppress(Exception):

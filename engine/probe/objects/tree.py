@@ -191,7 +191,8 @@ def _row(name: str, path: str, value: Any, scope: Scope, side: int = _ICON_SIDE)
     if type(value) is Variables:
         row["type"] = ""
     row["more"] = bool(fields or count_of(value) or properties_of(value))
-    if type(value) is not Variables and path.endswith(("]", ")")) and (label := label_of(value)):
+    is_unnamed = path.startswith("_") or path.endswith("]")
+    if is_unnamed and type(value) is not Variables and (label := label_of(value)):
         row["label"] = label
     row["has_place"] = box_of(value) is not None
     if numbers is not None:

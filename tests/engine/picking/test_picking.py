@@ -3,6 +3,7 @@
 import textwrap
 
 import pytest
+from drawn_games import rebuilt_picture
 from support import hosted, native
 
 from framescope.engine.debugger.queries import RowsQuery, TreeNode
@@ -266,3 +267,24 @@ def test_an_object_is_labelled_by_its_class_and_a_telling_field(start):
     assert rig.target.status().selected_label == "Foe 'imp'"
     (page,) = rig.query(RowsQuery((TreeNode("foes"),))).pages
     assert [row.label for row in page.rows] == ["Foe 'imp'", "Foe at 30, 20"]
+
+
+def test_stepping_through_a_transparent_canvas_shows_the_canvas_behind_it_and_not_the_last_frame(start):
+    loop = """
+        pygame.event.get()
+        back.fill("navy")
+        front.fill((0, 0, 0, 0))
+        hero.draw(front, 100, 50)
+        rock.draw(front, 100, 50)
+        back.blit(front, (0, 0))
+        screen.blit(pygame.transform.scale(back, (64, 48)), (0, 0))
+        pygame.display.flip()
+        clock.tick(50)
+        """
+    canvases = "back, front = pygame.Surface((32, 24)), pygame.Surface((32, 24), pygame.SRCALPHA)"
+    rig = start(hosted(loop, THINGS + canvases))
+    rig.ok("step 3; captureDraws")
+    picture = rebuilt_picture(rig, 4)
+    assert picture[15, 23].tolist() == [255, 0, 0]
+    assert picture[23, 43].tolist() == [0, 255, 0]
+    assert rebuilt_picture(rig, 3)[23, 43].tolist() == [0, 0, 128]

@@ -42,6 +42,7 @@ class DrawsPanel(Panel):
         self._picture_sender = CommandSender(target)
         self._capture_serial = 0
         self._selected = ""
+        self._selected_name = ""  # its label, if its path does not name it
         self._shown_call_count: int | None = None  # None while the viewport shows the whole picture
         self._picked_pixel: tuple[int, int] | None = None
         self._filter_pixel: tuple[int, int] | None = None
@@ -94,6 +95,7 @@ class DrawsPanel(Panel):
 
     def refresh(self, status: Status) -> None:
         self._selected = status.selected
+        self._selected_name = status.selected_label if status.selected.startswith("_") else ""
         self.tabs.setTabVisible([*PAGES].index("batches"), status.capabilities.has_draw_lists)
         if status.picked_pixel != self._picked_pixel:
             self._picked_pixel = status.picked_pixel
@@ -163,7 +165,8 @@ class DrawsPanel(Panel):
         text = ""
         if self._capture_serial and self._selected and capture.path == self._selected:
             verdict = capture.verdict
-            text = f"{self._selected}: {verdict.verdict}. {verdict.detail}" if verdict else capture.problem
+            name = self._selected_name or self._selected
+            text = f"{name}: {verdict.verdict}. {verdict.detail}" if verdict else capture.problem
         self.verdict.setText(text[:600])
         self.verdict.setVisible(bool(text))
         restyle(self.verdict, "tone", "good" if verdict and verdict.verdict == "visible" else "warning")

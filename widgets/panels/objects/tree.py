@@ -39,7 +39,7 @@ def picture_of(row: ObjectRow) -> QPixmap:
 
 def _name_of(row: ObjectRow) -> str:
     """Return the text of the Name column. A label replaces a serial number, and follows an index."""
-    if not row.label:
+    if not row.label or row.name.isidentifier():
         return row.name
     if row.name == row.path:
         return row.label
