@@ -56,7 +56,7 @@ class Attempt:
     """One way to play the loop."""
 
     values: dict[str, Any]  # of each cvar that has been changed or swept in this loop
-    other_edits: tuple[tuple[int, Edit], ...]  # such as pokes and reloads, each with its frame
+    other_edits: tuple[tuple[int, Edit], ...]  # such as pokes, reloads and sets within the loop, with their frames
     number: int = 0
     is_swept: bool = False
     is_pinned: bool = False
@@ -65,6 +65,11 @@ class Attempt:
 
     def plays_like(self, other: "Attempt") -> bool:
         return self.values == other.values and self.other_edits == other.other_edits
+
+    def has_the_game_of(self, other: "Attempt") -> bool:
+        """Return whether the two differ in nothing but cvars."""
+        own, others = ([each for each in one.other_edits if each[1].kind != "set"] for one in (self, other))
+        return own == others
 
 
 class Attempts(Service):
@@ -134,8 +139,13 @@ class Attempts(Service):
 
     def edits_for(self, attempt: Attempt) -> list[Edit]:
         """Return the edits that turn the present attempt into ATTEMPT."""
-        present = self.present.values
-        return [Edit("set", name, value) for name, value in attempt.values.items() if value != present[name]]
+        present = self.present
+        set_midway = {each[1].name for each in present.other_edits if each not in attempt.other_edits}
+        return [
+            Edit("set", name, value)
+            for name, value in attempt.values.items()
+            if value != present.values[name] or name in set_midway
+        ]
 
     def take_sweep(self, swept: Sequence[Attempt], expression: str, warning: str) -> None:
         """Put SWEPT at the top of the list, in place of the last sweep's attempts that are not pinned."""

@@ -69,8 +69,10 @@ class CompareCommands:
         if attempts.loop == loop:
             attempts.include(variable.name)
             present = attempts.present
+            # As a `set` does, each value has taken the place of the later changes to that cvar.
+            other_edits = tuple(each for each in present.other_edits if each[1][:2] != ("set", variable.name))
             swept = [
-                Attempt(present.values | {variable.name: value}, present.other_edits, is_swept=True, measurements=each)
+                Attempt(present.values | {variable.name: value}, other_edits, is_swept=True, measurements=each)
                 for value, each in zip(values, measured, strict=True)
             ]
             attempts.take_sweep(swept, expression, warning)
@@ -142,7 +144,7 @@ class CompareCommands:
         """Return a warning if the cvar NAME did not reach all of the game, or made no difference. Else return ""."""
         if note := self._player.restart_notes.get(name):
             return f"The sweep did not change {name} everywhere: {note}"
-        if len(measured) > 1 and all(each.results == measured[0].results for each in measured):
+        if len(measured) > 1 and all(each.results and each.results == measured[0].results for each in measured):
             return f"Every value of {name} gave the same {measured[0].expression} in this loop"
         return ""
 

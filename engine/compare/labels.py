@@ -17,8 +17,10 @@ def label_of(attempt: Attempt, names: list[str], present: Attempt) -> str:
     """Describe ATTEMPT by its values of the cvars NAMES."""
     texts = {name: _short_text(attempt.values[name]) for name in names}
     label = ", ".join(text if len(names) == 1 else f"{name.rpartition('.')[2]} {text}" for name, text in texts.items())
-    if attempt.other_edits != present.other_edits:
+    if not attempt.has_the_game_of(present):
         return f"{label} (before an edit)" if label else "before an edit"
+    if any(edit.kind == "set" and edit.name in names for _, edit in attempt.other_edits):
+        return f"{label} (changed midway)"
     return label or "as it is"
 
 

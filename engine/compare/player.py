@@ -23,7 +23,7 @@ class AttemptPlayer(Service):
     follows_what_ifs = True
 
     def __init__(self, engine: Engine, history: History, debugger: Debugger) -> None:
-        self.restart_notes: dict[str, str] = {}  # the cvars that the last attempt could not change everywhere
+        self.restart_notes: dict[str, str] = {}  # the cvars that the last attempts could not change everywhere
         self._engine = engine
         self._history = history
         self._debugger = debugger
@@ -38,6 +38,7 @@ class AttemptPlayer(Service):
         first, last = loop
         measured: list[Measurements] = []
         selection = self._debugger.selection
+        tuning = self._engine.tuning
         subject = yield from choose_subject(self._engine, self._history.seeker, self._debugger, loop, expression)
         if subject.path:
             yield from selection.measure("" if subject.is_selected else subject.path)
@@ -50,10 +51,13 @@ class AttemptPlayer(Service):
                 stretch = Stretch(first, last, what_if=tuple(edits))
                 yield stretch
                 self._measurements.problem = stretch.why_ended or _failures(self._measurements)
-                self.restart_notes = dict(self._engine.tuning.notes)
+                self.restart_notes |= tuning.notes
+                if refusal := next(filter(None, (tuning.what_if_refusals.get(edit.name) for edit in edits)), ""):
+                    measured[-1] = Measurements(expression, problem=f"the game refused this value: {refusal}")
 
         yield from self._engine.until_between_frames()  # So that any other background replay has ended.
         self._fatal_error = ""
+        self.restart_notes = {}
         total_frames = (last - first) * len(attempts)
         yield from self._history.background.run(
             ReplayTask(title, stretches(), total_frames, has_side_effects=True, is_done=lambda: bool(self._fatal_error))

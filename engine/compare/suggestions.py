@@ -12,6 +12,7 @@ from ..debugger.answers import until_arrived
 from ..debugger.debugger import Debugger
 from ..probe.objects.bounds import paired_name
 from ..systems.config.undo import Change, UndoStack
+from ..tuning.listing import drivers_of
 from .queries import SweepArguments, SweepSuggestion
 from .values import takes_fractions, why_not_sweepable
 
@@ -51,18 +52,35 @@ class Suggestions:
     def suggest(self, name: str) -> Job[SweepSuggestion]:
         """Return a sweep of the cvar NAME, or with no name of the likeliest one, and the other choices."""
         yield from until_arrived(self._engine)
+        yield from self._engine.sync_cvars()
         expressions = yield from self._likely_expressions()
-        changed = list(filter(None, map(self._sweepable, self._changed_names())))
-        variable = self._sweepable(name) if name else next(iter(changed), None)
+        drivers = yield from self._drivers()
+        changed = filter(None, map(self._sweepable, self._changed_names()))
+        likely = [variable for variable in chain(changed, drivers) if not why_not_sweepable(variable)]
+        variable = self._sweepable(name) if name else next(iter(likely), None)
         if variable is None:
             arguments = SweepArguments()
         elif variable.name == self._last_sweep.name:
             arguments = self._last_sweep
         else:
             arguments = _around_its_value(variable)
-        others = (variable for variable in self._engine.cvars if not why_not_sweepable(variable))
-        names = dict.fromkeys(variable.name for variable in islice(chain(changed, others), _MAX_NAMES))
-        return SweepSuggestion(arguments._replace(expression=next(iter(expressions), "")), tuple(names), expressions)
+        return SweepSuggestion(
+            arguments._replace(expression=next(iter(expressions), "")), self._names_after(likely), expressions
+        )
+
+    def _drivers(self) -> Job[list[Variable]]:
+        """Return the cvars that are likely to drive the selected object."""
+        if path := self._debugger.selection.path:
+            with suppress(CommandError):
+                return (yield from drivers_of(self._engine, path)).likely
+        return []
+
+    def _names_after(self, likely: list[Variable]) -> tuple[str, ...]:
+        """Return the names of LIKELY, and then those of the game's other cvars and named numbers, up to a limit."""
+        cvars = self._engine.cvars
+        declared = (variable.name for variable in cvars if not why_not_sweepable(variable))
+        names = chain((variable.name for variable in likely), declared, cvars.numbers.listed())
+        return tuple(dict.fromkeys(islice(names, _MAX_NAMES)))
 
     def _changed_names(self) -> list[str]:
         """Return the cvars that the user has changed or swept, the latest first."""

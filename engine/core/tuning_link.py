@@ -32,6 +32,7 @@ class TuningLink:
         self.notes: dict[str, str] = {}  # why, for each cvar whose edit has not reached all of the game
         self.reaches: dict[str, str] = {}  # what the user's last edit of each cvar did to the live objects
         self.refusals: dict[str, str] = {}  # why the game refused that edit, or ""
+        self.what_if_refusals: dict[str, str] = {}  # the same for the edits of the what-if that is under way
         self._numbers = cvars.numbers
         self._numbers.on_change = self.write
         self._log = log
@@ -57,6 +58,7 @@ class TuningLink:
     def game_replaced(self) -> None:
         """Note that the game is being restored or loaded."""
         self.notes = {}
+        self.what_if_refusals = {}
         self._state = ()
         self.game_changed()
 
@@ -90,6 +92,8 @@ class TuningLink:
             yield Yield.WAITING
 
     def _written(self, name: str, is_replayed: bool, answer: Answer[Tuned]) -> None:
+        if self._replay().is_what_if:
+            self.what_if_refusals[name] = answer["error"] if "error" in answer else answer["value"]["refusal"]
         if "error" in answer:
             if not answer.get("is_unanswered"):  # Otherwise the override applies at the next restart.
                 self._log.warning(f"the game refused a new value for {name}: {answer['error']}")

@@ -1,5 +1,6 @@
 """The list of attempts at a loop, pinning, and the sweep that is suggested."""
 
+from numbered_games import HERO, game
 from support import native
 from timed_games import each_kind, walker
 
@@ -37,6 +38,28 @@ def test_a_pinned_attempt_stays_through_sweeps_and_passes(start, kind):
     assert labels(rig) == ["as it is"]
 
 
+def test_a_swept_value_replaces_a_change_that_was_made_within_the_loop(start):
+    rig = start(walker("native"))
+    rig.ok("step 4; set pace 3; step 2; loop 2 6; sweep pace 10 11 2 x")
+    assert labels(rig) == ["10", "11", "10 (changed midway)"]
+    assert rig.query(ComparisonQuery()).attempts[0].changes == (("pace", "10"),)
+    rig.ok("set pace 10")
+    assert [(each.label, each.is_present) for each in rig.query(ComparisonQuery()).attempts] == [
+        ("10", True),
+        ("11", False),
+    ]
+
+
+@each_kind
+def test_the_selected_objects_own_numbers_are_suggested_first(start, kind):
+    rig = start(game(kind, HERO))
+    rig.ok("step 3; loop 1 3; select hero")
+    suggestion = rig.query(SuggestSweepQuery())
+    drivers = [row["name"] for row in rig.ok("tunables hero")]
+    assert suggestion.arguments.name == drivers[0]
+    assert list(suggestion.names[:5]) == drivers[:5]
+
+
 def test_one_drag_is_one_attempt(start):
     rig = start(walker("native"))
     rig.ok("step 6; loop 2 6; slide pace 11; slide pace 12; set pace 13")
@@ -52,9 +75,11 @@ def test_a_sweep_is_suggested_round_the_last_change_and_the_selection(start):
         """
     rig = start(native(header=header))
     rig.ok("step 3; loop 1 3")
-    assert rig.query(SuggestSweepQuery()) == (SweepArguments(), ("speed",), ())
+    assert rig.query(SuggestSweepQuery()) == (SweepArguments(), ("speed", "game.Hero.x", "game.Test.count"), ())
     assert rig.query(SuggestSweepQuery("speed")).arguments == ("speed", "2.5", "5", 6, "")
     rig.ok("set speed 2; select hero")
-    assert rig.query(SuggestSweepQuery()) == (("speed", "1.4", "2.6", 7, "hero.y"), ("speed",), ("hero.y", "hero.x"))
+    suggestion = rig.query(SuggestSweepQuery())
+    assert suggestion.arguments == ("speed", "1.4", "2.6", 7, "hero.y")
+    assert suggestion.expressions == ("hero.y", "hero.x")
     rig.ok("sweep speed 0 1 3 hero.x")
     assert rig.query(SuggestSweepQuery()).arguments == ("speed", "0", "1", 3, "hero.x")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from attached import Attached
+from numbered_games import HERO, game, literal
 from support import free_port, hosted, native, results
 from timed_games import each_kind, each_path, look, walker
 
@@ -44,6 +45,31 @@ def test_a_sweep_gives_what_each_set_would_and_changes_nothing(start, kind, path
     assert rig.logged("warning") == []
     rig.ok("verify; loop 10 20")
     assert swept == [{"value": pace, "series": series_by_hand(rig, "pace", pace, "x - 2 * n")} for pace in (2, 5, 8)]
+
+
+@each_kind
+@each_path
+def test_any_number_can_be_swept_and_a_whole_one_takes_fractions(start, kind, path):
+    rig = start(game(kind, HERO), sets=[f"com_rewind {path}"])
+    rig.ok("step 5; loop 2 5; step")
+    names = ["Hero.jump", "stats.speed", "DRAG", literal(rig, "self.y +=", 0.25), literal(rig, "Hero(3)", 3)]
+    for name in names:
+        before = rig.ok(f"get {name}"), rig.ok("eval vars(hero)"), list(rig.engine.journal.rows())
+        swept = rig.ok(f"sweep {name} 1 2 3 hero.x + hero.y")
+        assert (rig.ok(f"get {name}"), rig.ok("eval vars(hero)"), list(rig.engine.journal.rows())) == before
+        assert [row["value"] for row in swept] == [1, 1.5, 2]
+        assert swept[1]["series"] == series_by_hand(rig, name, 1.5, "hero.x + hero.y") != swept[2]["series"]
+    assert rig.logged("warning") == []
+
+
+@each_kind
+def test_a_value_that_the_game_refuses_has_no_series(start, kind):
+    rig = start(game(kind, "x = 0\ndef update():\n    global x\n    x += 12 / 4"))
+    rig.ok("step 2; loop 0 2")
+    refused, taken = rig.ok(f"sweep {literal(rig, '12 / 4', 4)} 0 2 2 x")
+    assert refused["series"] == [None, None]
+    assert "the game refused this value" in refused["problem"]
+    assert taken == {"value": 2, "series": [6, 12]}
 
 
 @each_kind
