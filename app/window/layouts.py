@@ -62,7 +62,7 @@ LAYOUTS: dict[LayoutId, Layout] = {
         "cvars fps subsystems events console",
         lower_right="events",
         right=0.3,
-        bottom=0.38,
+        bottom=0.35,
         upper_right=0.58,
     ),
 }

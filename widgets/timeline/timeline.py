@@ -15,7 +15,7 @@ from ..common.theme import Theme
 from .track import Track
 from .watch_plots import Plots
 
-_HINT = "Drag to go back. Shift+drag loops a range, and the wheel zooms."
+_HINT = "Drag to go back. Shift+drag loops a range. The wheel zooms."
 _MIN_FRAMES_FOR_PROGRESS = 120
 
 
@@ -53,10 +53,11 @@ class Timeline(Panel):
         return self._note_text != _HINT
 
     def shorten_note_to(self, width: int) -> None:
-        """Show only the note's first sentence if the whole is wider than WIDTH. Its tooltip has the rest."""
-        first, separator, _ = self._note_text.partition(". ")
-        is_too_wide = self.note.fontMetrics().horizontalAdvance(self._note_text) > width
-        self.note.setText(first + separator.strip() if is_too_wide else self._note_text)
+        """Show as many of the note's sentences as fit in WIDTH, and at least one. Its tooltip has them all."""
+        text = self._note_text
+        while ". " in text and self.note.fontMetrics().horizontalAdvance(text) > width:
+            text = text.rpartition(". ")[0] + "."
+        self.note.setText(text)
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)

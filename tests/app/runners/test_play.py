@@ -130,8 +130,9 @@ def test_a_crash_ends_the_program_with_the_games_traceback(write):
     assert "framescope/" not in done.stderr
 
 
-def test_a_tool_opens_the_inspector_beside_the_game(play):
-    with play(NATIVE, "+set r_fullscreen 1", "+editor"):
+@pytest.mark.parametrize("command", ["+editor", "+layout engine"])
+def test_a_tool_opens_the_inspector_beside_the_game(play, command):
+    with play(NATIVE, "+set r_fullscreen 1", command):
         wait_until(partial(xdotool, "search", "--name", "Test - Framescope", check=False), "the inspector")
         assert attached("+gfxInfo")[0]["result"]["fullscreen"] is False
 

@@ -116,6 +116,7 @@ def test_the_hints_share_one_row_and_never_move_its_buttons(inspect):
     assert keyboard.isVisible()
     assert note.isVisible()
     assert keyboard.y() == note.y()
+    assert "Shift+drag" in note.text()
 
     app.ok("key", "space", "down")
     app.ok("step", 20)

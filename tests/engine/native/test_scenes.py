@@ -28,7 +28,7 @@ def scene_facts(rig):
 
 @pytest.fixture
 def demo(start):
-    return start(command_names=["set"])
+    return start(command_names=["set", "layout"])  # Neither command skips the main menu.
 
 
 def test_the_demo_goes_from_its_menu_through_a_level_to_a_save_and_a_load(demo):

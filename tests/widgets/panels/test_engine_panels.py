@@ -88,6 +88,23 @@ def test_the_console_runs_completes_and_recalls_commands(inspect):
     assert console.output.toPlainText() == ""
 
 
+def test_the_narrow_console_shows_the_whole_of_its_last_line(inspect):
+    app = inspect(native())
+    output = app.panel("console").output
+
+    def is_end_in_view():
+        cursor = output.textCursor()
+        cursor.movePosition(cursor.MoveOperation.End)
+        return output.viewport().rect().contains(output.cursorRect(cursor))
+
+    app.wait(is_end_in_view)
+    for number, words in enumerate((30, 1, 12, 1, 1, 1, 1, 1, 1)):
+        text = "word " * words + str(number)
+        app.engine.log.info(text)
+        app.settle()
+        app.wait(lambda text=text: output.toPlainText().endswith(text) and is_end_in_view())
+
+
 def test_the_console_catches_up_with_a_flood_and_says_what_it_missed(inspect):
     app = inspect(native("def frame(self, engine): print(*range(6000), sep='\\n')"))
     console = app.panel("console")

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QMouseEvent, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
@@ -50,7 +50,10 @@ class ConsolePanel(Panel):
         self.output.setPlaceholderText("The game's output appears here. Each line starts with its frame number.")
         self._is_at_end = True
         self.output.verticalScrollBar().valueChanged.connect(self._scrolled)
-        self.output.verticalScrollBar().rangeChanged.connect(self._stay_at_end)  # Long lines are wrapped only later.
+        self.output.verticalScrollBar().rangeChanged.connect(self._range_changed)
+        self._return_timer = QTimer(self, singleShot=True, interval=0)
+        self._return_timer.timeout.connect(self._return_to_end)
+        self.output.verticalScrollBar().actionTriggered.connect(self._return_timer.stop)  # The user has scrolled.
         self.field = CommandField(target)
         clear = tool_button("clear", "Clear the console (Ctrl+L)")
         clear.clicked.connect(self._clear)
@@ -104,7 +107,7 @@ class ConsolePanel(Panel):
         self._is_loading = False
 
     def _append(self, lines: list[LogLine]) -> None:
-        was_at_end = self._is_at_end
+        was_at_end = self._is_at_end or self._return_timer.isActive()
         missed = lines[0].serial - self._last_shown_serial - 1
         if missed:
             lines = [lines[0]._replace(channel="info", text=f"({missed:,} older lines were dropped)"), *lines]
@@ -155,6 +158,15 @@ class ConsolePanel(Panel):
         line = self._lines.get(serial)
         if line is not None and not line.is_outdated(status.outdated):
             self.target.send("seek", str(min(line.frame, status.newest)), source=Source.TRANSPORT)
+
+    def _range_changed(self) -> None:
+        """Stay at the end when long lines are wrapped. Qt is about to restore the old position, so this must wait."""
+        if self._is_at_end:
+            self._return_timer.start()
+
+    def _return_to_end(self) -> None:
+        self._is_at_end = True
+        self._stay_at_end()
 
     def _stay_at_end(self) -> None:
         if self._is_at_end:
