@@ -82,6 +82,37 @@ CAMERAS = {
         """,
         "world, view = pygame.Surface((200, 100)), pygame.Rect(70, 40, 64, 48)",
     ),
+    "scaled straight onto the screen": (
+        """
+        canvas.fill("navy")
+        for thing in things: thing.draw(canvas, 100, 50)
+        pygame.transform.scale(canvas, (64, 48), screen)
+        """,
+        CANVAS,
+    ),
+    "group that sorts and offsets": (
+        "hero.rect.topleft = hero.pos\nvisible.custom_draw(hero)",
+        """
+        class Sorted(pygame.sprite.Group):
+            def custom_draw(self, followed):
+                self.offset.x = followed.rect.centerx - 20
+                self.offset.y = followed.rect.centery - 30
+                for sprite in sorted(self.sprites(), key=lambda sprite: sprite.rect.centery):
+                    place = sprite.rect.topleft - self.offset
+                    screen.blit(sprite.image, place)
+        visible = Sorted()
+        visible.offset = pygame.Vector2()
+        def as_sprite(thing):
+            sprite = pygame.sprite.Sprite(visible)
+            sprite.image, sprite.rect, sprite.pos = thing.art[0], pygame.Rect(thing.pos, thing.size), thing.pos
+            return sprite
+        hero, rock = as_sprite(hero), as_sprite(rock)
+        """,
+    ),
+    "helper that converts": (
+        "camera_x += 2\nfor thing in things: screen.blit(thing.art[0], to_screen(thing.pos))",
+        "camera_x, camera_y = 70, 40\ndef to_screen(pos): return pos[0] - camera_x, pos[1] - camera_y",
+    ),
     "zoom": (
         """
         cam.x += 2
@@ -103,6 +134,22 @@ def test_the_outline_stays_on_what_was_picked_with_any_camera(start, camera):
     for command in ("eval 0", "step 2", "step 8", "seek 8"):
         rig.ok(command)
         assert outlines(rig).selected == pytest.approx(red_rect(rig), abs=0.01), command
+
+
+def test_with_a_camera_that_cannot_be_read_the_outline_is_left_out_and_not_guessed(start):
+    header = """
+        def show():
+            camera_x = hero.pos[0] - 20
+            for thing in things: screen.blit(thing.art[0], (thing.pos[0] - camera_x, thing.pos[1] - 40))
+        """
+    rig = start(game("show()", header))
+    rig.ok("step 4")
+    assert pick_red(rig).result == "hero"
+    assert outlines(rig).selected == (20, 16, 4, 4)
+    rig.ok("step 2")
+    assert outlines(rig).selected is None
+    rig.ok('set com_camera "hero.pos[0] - 20, 40"')
+    assert outlines(rig).selected == (20, 16, 4, 4)
 
 
 def test_a_trail_stays_on_the_ground_that_was_walked(start):
