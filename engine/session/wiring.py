@@ -80,7 +80,7 @@ class Subsystems:
         install_profiler(engine, self.history, self.graphics, start_folder)
         captures = install_draws(engine, self.history, self.debugger)
         install_picking(engine, self.history, self.debugger, captures)
-        self.tools = install_target(engine, self.history, services, completer, start_folder)
+        self.tools = install_target(engine, self.history, self.debugger.selection, services, completer, start_folder)
         status = StatusReader(
             engine,
             spec,

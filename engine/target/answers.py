@@ -1,9 +1,7 @@
 """Answers the queries about the engine's own systems."""
 
-from ..core.cvars.value_types import Choice
-from ..core.cvars.variable import CvarFlag, Variable
+from ..core.cvars.number_file import heaviest
 from ..core.engine import Engine
-from ..core.errors import CommandError
 from ..core.jobs import Job
 from ..core.listings import last_events, startup_steps
 from ..core.log import LogLine
@@ -16,8 +14,6 @@ from ..systems.console.completion import Completer
 from ..systems.content.decls import Record
 from .queries import (
     CompletionsQuery,
-    CvarsQuery,
-    CvarView,
     DeclsQuery,
     DeclView,
     EventsQuery,
@@ -41,10 +37,11 @@ _MAX_DECL_SOURCE = 20_000
 _MAX_EVENTS = 5000
 _FILES_CACHE_MS = 1000
 _PAST_TIMINGS = 150
+_MAX_NUMBER_NAMES = 1000
 
 
 class SystemAnswers:
-    """Handles the queries about cvars, content, input, frame times, the log and the timeline."""
+    """Handles the queries about content, input, frame times, the log and the timeline."""
 
     def __init__(self, engine: Engine, history: History, services: GameServices, completer: Completer) -> None:
         self._engine = engine
@@ -52,29 +49,10 @@ class SystemAnswers:
         self._services = services
         self._completer = completer
         self._timeline = Timeline(engine, history)
-        self._cvar_cache: dict[Variable, tuple[object, CvarView]] = {}
         self._files_cache: list[FileView] = []
         self._files_run: int | None = None
         self._files_expiry_ms = 0.0
         self._pixels_cache: tuple[int, tuple[int, int, bytes]] | None = None  # with its revision
-
-    @answers(CvarsQuery)
-    def cvars(self, query: CvarsQuery) -> list[CvarView]:
-        if self._engine.boot.busy:
-            raise CommandError("the game is loading")
-        self._engine.refresh_cvars()
-        # A hosted game may have thousands, so only those that changed are described again.
-        previous = self._cvar_cache
-        self._cvar_cache = {}
-        notes = self._engine.tuning.notes
-        for variable in self._engine.cvars.with_changed_numbers():
-            note = notes.get(variable.name, "")
-            state = variable.value, variable.default, variable.flags, self._is_changed(variable), note
-            cached = previous.get(variable)
-            if cached is None or cached[0] != state:
-                cached = state, self._view(variable, note)
-            self._cvar_cache[variable] = cached
-        return [view for _, view in self._cvar_cache.values()]
 
     @answers(SubsystemsQuery)
     def subsystems(self, query: SubsystemsQuery) -> list[SubsystemView]:
@@ -135,9 +113,13 @@ class SystemAnswers:
         engine = self._engine
         if not engine.is_seeking_or_in_frame and not engine.boot.busy:
             yield from engine.sync_cvars()
+        variables = engine.cvars.with_changed_numbers()
+        likely = heaviest((entry for _, entry in engine.cvars.numbers.entries() if entry.is_listed), _MAX_NUMBER_NAMES)
+        helps = {variable.name: variable.help or variable.text[:80] for variable in variables}
+        helps |= {entry.name: entry.help or str(entry.default) for entry in likely if entry.name not in helps}
         return Names(
             tuple(NameView(command.name, command.help, " " in command.usage) for command in engine.commands),
-            tuple(NameView(variable.name, variable.help or variable.text[:80]) for variable in engine.cvars),
+            tuple(NameView(name, help_text) for name, help_text in helps.items()),
         )
 
     @answers(PixelQuery)
@@ -151,32 +133,6 @@ class SystemAnswers:
             return None
         start = 3 * (query.y * width + query.x)
         return bytes(pixels[start : start + 3])
-
-    def _is_changed(self, variable: Variable) -> bool:
-        """Return whether the user has changed VARIABLE, at or before the cursor."""
-        is_yet_to_come = self._engine.replay.is_behind and variable.value == variable.default
-        return variable.name in self._engine.cvars.overrides and not is_yet_to_come
-
-    def _view(self, variable: Variable, restart_note: str) -> CvarView:
-        kind = variable.type
-        return CvarView(
-            name=variable.name,
-            group=variable.group,
-            type=kind.name,
-            value=variable.value,
-            text=variable.text,
-            default=variable.default,
-            default_text=kind.format(variable.default),
-            minimum=variable.minimum,
-            maximum=variable.maximum,
-            choices=tuple(kind.completions()) if isinstance(kind, Choice) else (),
-            help=variable.help,
-            flags=variable.flag_names,
-            origin=variable.origin,
-            changed=self._is_changed(variable),
-            editable=not variable.flags & (CvarFlag.READONLY | CvarFlag.INIT),
-            restart_note=restart_note,
-        )
 
 
 def _decl_view(record: Record) -> DeclView:

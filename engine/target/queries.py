@@ -33,12 +33,34 @@ class CvarView:
     origin: str
     changed: bool  # by the user; a game may also change its own values
     editable: bool
-    restart_note: str = ""  # why the edit needs a restart to reach all of the game
+    restart_note: str = ""  # why the edit needs a replay from the start to reach all of the game
+    label: str = ""  # what a list calls it, if not by its name
+    reach: str = ""  # what its last edit did to the live objects
 
     def __post_init__(self) -> None:
         # A colour or a vector is decoded as a list when it comes over a socket.
         object.__setattr__(self, "value", frozen(self.value))
         object.__setattr__(self, "default", frozen(self.default))
+
+
+@dataclass(frozen=True)
+class CvarSection:
+    """Some cvars under one heading of the Cvars panel."""
+
+    key: str  # It stays the same when the title does not.
+    title: str
+    views: tuple[CvarView, ...]
+    is_folded: bool = False  # at first
+    prefix: str = ""  # of the names or labels in it, which the heading has said already
+
+
+@dataclass(frozen=True)
+class CvarSections:
+    """What the Cvars panel lists."""
+
+    sections: tuple[CvarSection, ...]
+    unlisted: int  # how many more match, or with no search how many more the game has
+    noted: tuple[CvarView, ...]  # those that have a restart note, listed or not
 
 
 @dataclass(frozen=True)
@@ -134,6 +156,15 @@ class Names(NamedTuple):
 @dataclass(frozen=True)
 class CvarsQuery(Query[list[CvarView]]):
     """List the cvars. A value that a hosted game has changed by itself shows in the answer after next."""
+
+
+@dataclass(frozen=True)
+class CvarSectionsQuery(Query[CvarSections]):
+    """List the cvars that match SEARCH by section, with those of the selected object first."""
+
+    search: str = ""
+    changed_only: bool = False
+    being_edited: str = ""  # a cvar that CHANGED_ONLY must not take from under the user's hands
 
 
 @dataclass(frozen=True)

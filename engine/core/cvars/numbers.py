@@ -50,7 +50,7 @@ class NumberCvars:
 
     def listed(self) -> list[str]:
         """Return the numbers that have a name of their own in the source."""
-        return [entry.name for _, entry in self.entries() if entry.form in ("own", "named")]
+        return [entry.name for _, entry in self.entries() if entry.is_listed]
 
     def changed(self) -> list[str]:
         """Return the numbers that are not at their default at the cursor."""

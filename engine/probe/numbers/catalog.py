@@ -30,6 +30,16 @@ class Entry(NamedTuple):
     help: str
     weight: float  # how likely it is to be a setting
 
+    @property
+    def topic(self) -> tuple[str, Amount]:
+        """What it is for. Numbers that mirror each other, such as a push to the left and to the right, share this."""
+        return self.name.partition("@")[0], abs(self.default)
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether it has a name of its own in the source. The others are listed only once they are changed."""
+        return self.form in ("own", "named")
+
 
 class Catalog(TypedDict):
     """All the numbers of one version of one file."""

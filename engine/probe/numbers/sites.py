@@ -35,6 +35,7 @@ class Block(NamedTuple):
     instance: str = ""  # what that method calls `self`
     is_declaring: bool = True  # whether it runs once, to make the module or one of its classes
     guards: int = 0  # a hash of the conditions and loops that it is under, within its scope
+    depth: int = 0  # how many conditions those are
 
 
 class Holder(NamedTuple):
@@ -136,7 +137,8 @@ def _inner_statements(statement: Any, block: Block, lines: SourceLines) -> Itera
             children = getattr(statement, field, [])
             is_elif = field == "orelse" and len(children) == 1 and isinstance(children[0], ast.If)
             guards = block.guards if is_elif else zlib.crc32(f"{field} {heading}".encode(), block.guards)
-            inside = block._replace(is_declaring=is_declaring, guards=guards)
+            depth = block.depth + (isinstance(statement, ast.If) and not is_elif)
+            inside = block._replace(is_declaring=is_declaring, guards=guards, depth=depth)
             yield from ((child, inside) for child in children)
 
 

@@ -32,13 +32,13 @@ _OWN = 5.0
 _BASE = 4.5
 _READ = 4.5  # by its methods, as a constant or as an attribute of another object
 _GIVEN = 3.5  # to it by other code
-_PART = -1.0
+_PART = 0.5
 _NOISE = 2.5  # A number that scores less than this is folded away.
 
-_IDLE = -1.0  # in a function that has not run yet
+_IDLE = -0.75  # in a function that has not run yet
 _DEAD = -7.0  # in a function that nothing mentions
-_STARTING_VALUE = -4.0
-_REPEATED = -1.5  # for each better number of the same function that is for the same thing
+_STARTING_VALUE = -5.0
+_REPEATED = -1.5  # for each better number with the same topic
 _MAX_NAMES = 400
 _MAX_ITEMS = 200
 
@@ -150,8 +150,7 @@ class _Ranker:
             score = closeness + entry.weight + self._activity(function, written)
             if self._is_starting_value(entry, literal, instance):
                 score += _STARTING_VALUE
-            if entry.form == "bare":
-                self._topics[entry.name] = entry.name.partition("@")[0], abs(entry.default)
+            self._topics[entry.name] = entry.topic
             self._note(entry.name, score)
 
     def _add_reads(self, node: Any, closeness: float, instance: Any, follows_variables: bool = False) -> None:
@@ -243,8 +242,8 @@ class _Ranker:
         name = last_name(statement.targets[0] if isinstance(statement, ast.Assign) else statement.target)
         scope = program.scope_of(literal)
         is_set_up = not isinstance(scope, FUNCTIONS) or program.is_set_up(scope) or "reset" in scope.name
-        if not is_set_up:
-            return False
+        if not is_set_up or entry.default == 0:
+            return is_set_up
         module = program.index_of(literal)
         stores = (node for node in module.mentions.get(name, ()) if isinstance(node.ctx, ast.Store))
         # Scaling, as in `speed *= 1.1`, leaves it a setting.

@@ -46,6 +46,7 @@ def samples(game_file):
         profiler.SpikesQuery(3),
         systems.CompletionsQuery("set ti"),
         systems.CvarsQuery(),
+        systems.CvarSectionsQuery("a"),
         systems.DeclsQuery(),
         systems.EventsQuery(9),
         systems.FilesQuery(),

@@ -33,7 +33,11 @@ def app(inspect):
 
 
 def shown(panel):
-    return [name for name, row in panel.rows.items() if not row.isHidden()]
+    headings = map(panel.tree.topLevelItem, range(panel.tree.topLevelItemCount()))
+    rows = [
+        heading.child(index) for heading in headings if heading.isExpanded() for index in range(heading.childCount())
+    ]
+    return [row.data(0, Qt.ItemDataRole.UserRole) for row in rows]
 
 
 def type_into(app, name, text):
@@ -148,19 +152,87 @@ def test_help_and_flags_are_shown_as_text(app):
 
 def test_a_refresh_leaves_typing_the_caret_and_the_scroll_position_alone(inspect):
     header = "\n".join(f"V{index} = {index}" for index in range(2000))
-    app = inspect(hosted("pygame.event.get()\nV1001 += 1\nV1002 += 1\npygame.display.flip()", header))
+    app = inspect(hosted("pygame.event.get()\nV401 += 1\nV402 += 1\npygame.display.flip()", header))
     panel = app.panel("cvars")
     app.cvars = panel
-    panel.tree.scrollToItem(panel.rows["game.V1000"], panel.tree.ScrollHint.PositionAtTop)
+    panel.tree.scrollToItem(panel.rows["game.V400"], panel.tree.ScrollHint.PositionAtTop)
     position = panel.tree.verticalScrollBar().value()
-    field = type_into(app, "game.V1001", "1234")
+    field = type_into(app, "game.V401", "1234")
     field.setCursorPosition(2)
-    for words, neighbour in ((["step", 5], "1007"), (["restart"], "1002")):
+    for words, neighbour in ((["step", 5], "407"), (["restart"], "402")):
         app.ok(*words)
         app.settle()
-        assert panel.editors["game.V1002"].field.text() == neighbour
+        assert panel.editors["game.V402"].field.text() == neighbour
         assert field.text() == "1234"
         assert field.cursorPosition() == 2
         assert field.hasFocus()
         assert panel.tree.verticalScrollBar().value() == position > 0
     assert len(panel.editors) < 100
+
+
+WALKER = hosted(
+    "pygame.event.get()\nhero.move()\nscreen.fill('black')\nscreen.blit(hero.image, hero.rect)\npygame.display.flip()",
+    """
+    ART = "art/hero.png"
+    class Cloud:
+        def drift(self): self.x += 0.125
+    class Hero:
+        def __init__(self):
+            self.image = pygame.Surface((20, 20))
+            self.image.fill("white")
+            self.rect = self.image.get_rect(center=(32, 24))
+            self.y = 0
+            self.jump_speed = 9.0
+        def move(self):
+            self.y += self.jump_speed * 0.25
+    hero = Hero()
+    """,
+)
+
+
+def test_clicking_an_object_puts_its_numbers_first_and_a_slider_changes_the_next_frame(inspect):
+    app = inspect(WALKER)
+    panel = app.panel("cvars")
+    app.ok("step", 2)
+    app.wait(lambda: "Click an object" in panel.help.text())
+    assert panel.tree.topLevelItem(0).text(0) == "Likely settings"
+    assert "game.ART" not in shown(panel)
+    app.ok("pick", 32, 24)
+    app.wait(lambda: panel.tree.topLevelItem(0).text(0) == "Hero")
+    first, second = shown(panel)[:2]
+    assert [panel.rows[name].text(0) for name in (first, second)] == ["jump_speed", "move: jump_speed * 0.25"]
+    assert not any("Cloud" in name for name in shown(panel))
+    editor = panel.editors[first]
+    panel.tree.setCurrentItem(panel.rows[first])
+    app.click(editor.slider)
+    app.wait(lambda: "reached 1 live object" in panel.help.text())
+    assert panel.editors[first] is editor
+    app.ok("step")
+    assert app.ok("eval", "hero.y") == 4.5 + app.ok("get", first) * 0.25 != 6.75
+
+
+def test_the_search_finds_a_bare_number_by_its_line_and_it_stays_listed_once_changed(inspect):
+    app = inspect(WALKER + "\n# " + "\nTABLE = [" + "7, " * 3000 + "]")
+    app.cvars = panel = app.panel("cvars")
+    panel.search.setText("table")
+    app.wait(lambda: "2,900 more match" in panel.help.text())
+    panel.search.setText("self.x += 0.1")
+    app.wait(lambda: len(shown(panel)) == 1)
+    (name,) = shown(panel)
+    type_into(app, name, "2")
+    app.press(Key.Key_Return)
+    panel.search.clear()
+    app.wait(lambda: name in shown(panel) and len(shown(panel)) > 1)
+    assert panel.views[name].changed
+
+
+def test_a_whole_numbers_slider_takes_fractions_once_one_is_typed(inspect):
+    app = inspect(hosted(header="GRAVITY = 1"))
+    app.cvars = panel = app.panel("cvars")
+    for typed, expected in (("2", 3), ("1.5", 1.51)):
+        type_into(app, "game.GRAVITY", typed)
+        app.press(Key.Key_Return)
+        app.wait(lambda typed=typed: panel.views["game.GRAVITY"].text == typed)
+        panel.editors["game.GRAVITY"].slider.setFocus()
+        app.press(Key.Key_Right)
+        assert app.ok("get", "GRAVITY") == expected

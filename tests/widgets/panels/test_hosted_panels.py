@@ -60,13 +60,13 @@ def test_input_brings_the_console_forward_and_takes_its_line(inspect, answer):
     assert app.ok("eval", "name") == answer
 
 
-def test_an_edit_that_needs_a_restart_offers_one(inspect):
+def test_an_edit_that_was_used_up_offers_a_replay(inspect):
     app = inspect(hosted(header="TILE = 4\nWIDTH = TILE * 10"))
     bar = app.panel("cvars").restart_bar
     assert not bar.isVisible()
     app.ok("set", "TILE", 5)
     app.wait(bar.isVisible)
-    assert bar.note.text().startswith("TILE needs a restart: game.py:6 read it once")
+    assert bar.note.text().startswith("TILE needs a replay: game.py:6 read it once")
     app.click(bar.restart)
     app.wait(lambda: not bar.isVisible())
     assert app.ok("get", "WIDTH") == 50

@@ -23,7 +23,7 @@ from framescope.engine.target.queries import CvarView
 from ...common.controls import EntryField, restyle, row, tool_button
 
 _SLIDER_STEPS = 500
-_DEFAULT_DIGITS = 7
+_DEFAULT_DIGITS = 5
 
 
 class ValueField(EntryField):
@@ -190,6 +190,7 @@ class NumberEditor(TextEditor):
         self._low = 0.0
         self._high = -1.0
         self._step = 1.0
+        self._is_whole = False  # whether the slider stops only at whole numbers
         self._is_dragging = False
         self._is_waiting = False  # for the reply to the last value sent
         self._has_unsent_value = False
@@ -201,15 +202,17 @@ class NumberEditor(TextEditor):
             return
         # The field and the range only grow, so that they do not jitter, until the value is back at its default.
         at_default = self.view.value == self.view.default
-        significant_text = self.view.text if "e" in self.view.text else self.view.text.partition(".")[0]
+        significant_text = self.view.text if "e" in self.view.text else self.view.text.partition(".")[0] + ".00"
         self._digits = max(_DEFAULT_DIGITS if at_default else self._digits, len(significant_text))
         self.field.setFixedWidth(self.field.fontMetrics().horizontalAdvance("0" * self._digits) + 14)
         self.slider.blockSignals(True)
-        if at_default or not self._low <= self.view.value <= self._high:
+        is_whole = self.view.type == "int" and isinstance(self.view.value, int)
+        if at_default or not self._low <= self.view.value <= self._high or (self._is_whole and not is_whole):
+            self._is_whole = is_whole  # A fraction that is typed over a whole number shows that fractions are wanted.
             self._low, self._high = slider_range(self.view)
             span = self._high - self._low
             self._step = 10 ** math.floor(math.log10(span / _SLIDER_STEPS * 5)) if span else 1
-            if self.view.type == "int":
+            if is_whole:
                 self._step = max(1, self._step)
             self.slider.setRange(0, math.ceil(span / self._step))
             self.slider.setPageStep(max(1, self.slider.maximum() // 10))
@@ -224,7 +227,7 @@ class NumberEditor(TextEditor):
             value = self._low
         else:
             value = min(self._high, (round(self._low / self._step) + position) * self._step)
-        return str(round(value)) if self.view.type == "int" else f"{value:.10g}"
+        return str(round(value)) if self._is_whole else f"{value:.10g}"
 
     def _slider_moved(self) -> None:
         self._is_dragging = self.slider.isSliderDown()
@@ -347,7 +350,8 @@ def slider_range(view: CvarView) -> tuple[float, float]:
     low = -limit if min(view.default, view.value) < 0 else 0
     if view.minimum is not None:
         low = view.minimum
-    high = view.maximum if view.maximum is not None else limit
+    is_negative = max(view.default, view.value) < 0 and view.minimum is None  # such as the speed of a jump
+    high = view.maximum if view.maximum is not None else 0 if is_negative else limit
     return max(low, -1e300), min(high, 1e300)
 
 

@@ -1,216 +1,162 @@
-"""The Cvars panel. Only rows that have been on screen get an editor, because a game may have thousands."""
+"""The Cvars panel: the selected object's numbers, the game's settings and the engine's, each with an editor."""
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QColor, QResizeEvent
-from PySide6.QtWidgets import QAbstractItemView, QApplication, QHeaderView, QTreeWidgetItem, QWidget
+from functools import partial
 
-from framescope.engine.target.protocol import Reply, Status, Target
-from framescope.engine.target.queries import CvarsQuery, CvarView
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QTreeWidgetItem
 
-from ...common.controls import label, recolor_icons, restyle, row, search_field, stack, tool_button, tooltip, tree
+from framescope.engine.target.protocol import Reply, Status, Target, counted
+from framescope.engine.target.queries import CvarSections, CvarSectionsQuery, CvarView
+
+from ...common.controls import label, restyle, row, search_field, stack, tool_button
 from ...common.panel import Panel
 from ...common.query_client import QueryClient
 from ...common.theme import Theme
-from .editors import EDITORS, Editor, TextEditor
+from .cvar_tree import CvarTree, details
 from .presets_bar import PresetsBar, RestartBar
 
-_NAME = Qt.ItemDataRole.UserRole
-_ENGINE_GROUPS = ("Engine", "Renderer", "Sound", "Language", "Files", "History", "Debugger")  # collapsed at first
-_LAST_GROUPS = ("User", *_ENGINE_GROUPS)  # A game's own cvars come first.
 _HELP_LINES = 4
 
 
-def details(view: CvarView) -> list[str]:
-    """Describe a cvar for the user."""
-    traits = [view.type, f"default {view.default_text[:80]}"]
-    if view.minimum is not None or view.maximum is not None:
-        traits.append(" to ".join("any" if end is None else f"{end:g}" for end in (view.minimum, view.maximum)))
-    return [view.name, view.help, " · ".join([*traits, *view.flags]), view.origin]
-
-
 class CvarsPanel(Panel):
-    """Lists the cvars by group, each with its editor."""
+    """Lists the cvars by section."""
 
     def __init__(self, target: Target) -> None:
         super().__init__(target)
-        self._queries = QueryClient(self, target, self._cvars_arrived)
+        self._queries = QueryClient(self, target, self._sections_arrived)
         self._status = target.status()
-        self.views: dict[str, CvarView] = {}
-        self.rows: dict[str, QTreeWidgetItem] = {}
-        self.editors: dict[str, Editor] = {}
-        self._groups: dict[str, QTreeWidgetItem] = {}
         self._has_new_reply = False
-        self.search = search_field("Search cvars (F3)")
+        self._pointed = ""  # the cvar whose help is shown
+        self._hint = ""
+        self.search = search_field("Search every number (F3)")
         self.changed_only = tool_button("changed", "Show only the cvars that you changed", "Changed", checkable=True)
         self.undo = tool_button("undo", "Undo the last change (Ctrl+Z)")
         self.redo = tool_button("redo", "Redo the change (Ctrl+Shift+Z)")
-        self.tree = tree()
-        self.tree.setColumnCount(2)
-        self.tree.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.tree.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
+        self._list = CvarTree(self, target, self._report, self.search.sizeHint().height() + 4)
+        self.tree = self._list.widget
+        self.views = self._list.views
+        self.rows = self._list.rows
+        self.editors = self._list.editors
+        self.menu = QMenu(self)
         self.help = label(tone="dim")
         self.help.setWordWrap(True)
         self.help.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.help.setContentsMargins(8, 6, 8, 4)
         self.help.setFixedHeight(self.fontMetrics().lineSpacing() * _HELP_LINES + 12)
         self.help.setMinimumWidth(260)
-        self.help.setText("Point at a cvar to see its help, range and flags.")
-        self._row_size = QSize(0, self.search.sizeHint().height() + 4)
+        self.help.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)  # A long name must not widen it.
         self.presets_bar = PresetsBar(target, self._report)
-        self.restart_bar = RestartBar(target)
+        self.restart_bar = RestartBar(target, self._report)
         top = row(self.search, self.changed_only, self.undo, self.redo)
         stack(self, top, self.tree, self.restart_bar, self.presets_bar, self.help, grows=self.tree)
-        self.tree.setMouseTracking(True)
-        self.tree.itemEntered.connect(self._show_item_help)
-        self.tree.currentItemChanged.connect(self._show_item_help)
-        self.search.textChanged.connect(self._filter)
-        self.changed_only.toggled.connect(self._filter)
-        self.undo.clicked.connect(self._undo)
-        self.redo.clicked.connect(self._redo)
-        self.tree.verticalScrollBar().valueChanged.connect(self._make_visible_editors)
-        self.tree.itemExpanded.connect(self._make_visible_editors)
-        self.tree.itemCollapsed.connect(self._make_visible_editors)
+        self._list.pointed_at.connect(self._show_cvar_help)
+        self.search.textChanged.connect(self._ask)
+        self.changed_only.toggled.connect(self._ask)
+        self.undo.clicked.connect(partial(self._send, ("undo",)))
+        self.redo.clicked.connect(partial(self._send, ("redo",)))
+        self.tree.itemDoubleClicked.connect(self._open_source_of)
+        self.tree.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.tree.customContextMenuRequested.connect(self._show_menu)
 
     def focusInEvent(self, _: object) -> None:
         self.search.setFocus()
         self.search.selectAll()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.tree.setColumnWidth(0, min(240, int(event.size().width() * 0.42)))
-        self._make_visible_editors()
+        self.tree.setColumnWidth(0, min(320, event.size().width() // 2))
+        self._list.make_visible_editors()
 
     def search_for(self, text: str) -> None:
         self.search.setText(text)
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)
-        for view in self.views.values():
-            self._style_row(view)
-        for group in self._groups.values():
-            group.setForeground(0, QColor(theme.dim))
+        self._list.set_theme(theme)
 
     def refresh(self, status: Status) -> None:
         self.undo.setEnabled(status.can_undo)
         self.redo.setEnabled(status.can_redo)
         self._status = status
-        if not status.loading:  # The rows stay as they are through a restart.
-            self._queries.poll(CvarsQuery())
+        self._ask()
 
-    def _cvars_arrived(self, views: list[CvarView]) -> None:
-        previous = self.views
-        self.views = {view.name: view for view in views}
+    def _ask(self) -> None:
+        if not self._status.loading:  # The rows stay as they are through a restart.
+            self._queries.poll(
+                CvarSectionsQuery(self.search.text(), self.changed_only.isChecked(), self._list.being_edited)
+            )
+
+    def _sections_arrived(self, answer: CvarSections) -> None:
         self.presets_bar.present(self._status)
-        self.restart_bar.present([view for view in self.views.values() if view.restart_note])
-        needs_filtering = previous.keys() != self.views.keys()
-        for name in previous.keys() - self.views.keys():
-            self._remove_row(name)
-        for name, view in self.views.items():
-            before = previous.get(name)
-            if before is not view and before != view:  # The identity test is quick, and nearly always enough.
-                needs_filtering |= self._update_row(before, view)
+        self.restart_bar.present(list(answer.noted))
+        pointed_before = self.views.get(self._pointed)
+        self._list.present(answer.sections)
         if self._has_new_reply:  # A refused or clamped edit may leave the value, and so its view, as it was.
             self._has_new_reply = False
-            for name, editor in self.editors.items():
-                editor.present(self.views[name])
-        if needs_filtering:
-            self._filter()
+            self._list.show_values_again()
+        pointed = self.views.get(self._pointed)
+        hint = self._hint_for(answer)
+        if hint != self._hint or (pointed_before is not None and pointed is None):
+            self._hint = hint
+            self._pointed = ""
+            self._show_help(hint, "dim")
+        elif pointed is not None and pointed_before is not None and pointed.reach != pointed_before.reach:
+            self._show_cvar_help(pointed.name)
 
-    def _update_row(self, before: CvarView | None, view: CvarView) -> bool:
-        """Add or update a cvar's row. Return whether the rows must be filtered again."""
-        if before is not None and _row_definition(before) != _row_definition(view):
-            self._remove_row(view.name)
-            before = None
-        if before is None:
-            self._add_row(view)
-        elif view.name in self.editors:
-            self.editors[view.name].present(view)
-        if before is None or before.changed != view.changed:
-            self._style_row(view)
-            return True
-        return False
-
-    def _add_row(self, view: CvarView) -> None:
-        if view.group not in self._groups:
-            self._add_group(view.group)
-        item = QTreeWidgetItem(self._groups[view.group], [view.name.removeprefix(view.group + ".")])
-        self.rows[view.name] = item
-        item.setData(0, _NAME, view.name)
-        item.setSizeHint(0, self._row_size)
-        item.setToolTip(0, tooltip(*details(view)))
-
-    def _add_group(self, name: str) -> None:
-        """Add a group's heading. The game's groups come first, then User, and then the engine's."""
-        if name in _ENGINE_GROUPS:
-            position = len(self._groups)
-        else:
-            position = sum(other not in _LAST_GROUPS for other in self._groups)
-        group = QTreeWidgetItem([name])
-        group.setFlags(Qt.ItemFlag.ItemIsEnabled)
-        group.setForeground(0, QColor(self.theme.dim))
-        group.setSizeHint(0, self._row_size)
-        font = self.font()
-        font.setBold(True)
-        group.setFont(0, font)
-        self._groups[name] = group
-        self.tree.insertTopLevelItem(position, group)
-        group.setFirstColumnSpanned(True)
-        group.setExpanded(name not in _ENGINE_GROUPS)
-
-    def _remove_row(self, name: str) -> None:
-        item = self.rows.pop(name)
-        group = item.parent()
-        assert group is not None
-        self.editors.pop(name, None)
-        group.removeChild(item)
-        if not group.childCount():
-            self.tree.takeTopLevelItem(self.tree.indexOfTopLevelItem(self._groups.pop(group.text(0))))
-
-    def _style_row(self, view: CvarView) -> None:
-        self.rows[view.name].setForeground(0, QColor(self.theme.accent if view.changed else self.theme.text))
-
-    def _filter(self) -> None:
-        words = self.search.text().lower().split()
-        focus: QWidget | None = QApplication.focusWidget()
-        visible_groups: set[str] = set()
-        for name, view in self.views.items():
-            searched = f"{name} {view.group} {view.help}".lower()
-            being_edited = name in self.editors and focus is not None and self.editors[name].isAncestorOf(focus)
-            passes_changed_filter = view.changed or being_edited or not self.changed_only.isChecked()
-            shown = passes_changed_filter and all(word in searched for word in words)
-            if self.rows[name].isHidden() == shown:
-                self.rows[name].setHidden(not shown)
-            if shown:
-                visible_groups.add(view.group)
-        for name, group in self._groups.items():
-            group.setHidden(name not in visible_groups)
-            if words or self.changed_only.isChecked():
-                group.setExpanded(True)
-        self._make_visible_editors()
-
-    def _make_visible_editors(self) -> None:
-        self.tree.executeDelayedItemsLayout()
-        item = self.tree.itemAt(0, 0)
-        while item is not None and self.tree.visualItemRect(item).top() < self.height():
-            name = item.data(0, _NAME)
-            if name in self.views and name not in self.editors:
-                view = self.views[name]
-                editor = self.editors[name] = EDITORS.get(view.type, TextEditor)(view, self.target, self._report)
-                editor.pointed_at.connect(self._show_cvar_help)
-                recolor_icons(editor, self.theme)
-                self.tree.setItemWidget(item, 1, editor)
-            item = self.tree.itemBelow(item)
-
-    def _show_item_help(self, item: QTreeWidgetItem | None) -> None:
-        if item is not None:
-            self._show_cvar_help(item.data(0, _NAME))
+    def _hint_for(self, answer: CvarSections) -> str:
+        """Say where to go from here."""
+        if self.search.text().strip():
+            if answer.unlisted:
+                return f"{answer.unlisted:,} more match. Add a word to narrow the search."
+            return "" if answer.sections else "Nothing matches. Names, comments and lines of code are searched."
+        if self.changed_only.isChecked():
+            return "" if answer.sections else "You have changed nothing yet."
+        more = f" Search for the other {counted(answer.unlisted, 'number')}, or drag them in Source."
+        first = (
+            "Point at a row to see its line."
+            if self._status.selected
+            else "Click an object in the game to see its numbers."
+        )
+        return first + (more if answer.unlisted else "")
 
     def _show_cvar_help(self, cvar: str) -> None:
         if (view := self.views.get(cvar)) is not None:
+            self._pointed = cvar
             name, help_text, traits, origin = details(view)
             where = origin.replace("\\", "/").rpartition("/")[2]
-            self._show_help("\n".join(filter(None, (f"{name}  {where}", traits, help_text))), "dim")
+            heading = f"{where}  {name.removeprefix(view.group + '.')}" if view.label else f"{name}  {where}"
+            lines = heading, " · ".join(filter(None, (traits, view.reach))), help_text
+            self._show_help("\n".join(filter(None, lines)), "dim")
+
+    def _show_menu(self, point: QPoint) -> None:
+        view = self._list.view_of(self.tree.itemAt(point))
+        if view is None:
+            return
+        menu = self.menu
+        menu.clear()
+        if view.origin:
+            menu.addAction("Show in Source").triggered.connect(partial(self._open_source, view))
+        if view.type in ("int", "float") and view.editable:
+            menu.addAction("Sweep...").triggered.connect(partial(self._open_compare, view))
+        if view.origin and view.changed:
+            menu.addAction("Apply from the Start").triggered.connect(partial(self._send, ("applyFromStart", view.name)))
+            menu.addAction("Write to Source").triggered.connect(partial(self._send, ("writeSource", view.name)))
+        menu.addAction("Copy Name").triggered.connect(partial(_copy, view.name))
+        menu.popup(self.tree.viewport().mapToGlobal(point))
+
+    def _open_source_of(self, item: QTreeWidgetItem) -> None:
+        if (view := self._list.view_of(item)) is not None and view.origin:
+            self._open_source(view)
+
+    def _open_source(self, view: CvarView, _checked: bool = False) -> None:
+        file, _, line = view.origin.rpartition(":")
+        self.source_requested.emit(file, int(line))
+
+    def _open_compare(self, view: CvarView, _checked: bool = False) -> None:
+        self.panel_requested.emit("compare", view.name)
+
+    def _send(self, words: tuple[str, ...], _checked: bool = False) -> None:
+        self.target.send(*words, on_reply=self._report)
 
     def _report(self, reply: Reply) -> None:
         self._has_new_reply = True
@@ -223,13 +169,6 @@ class CvarsPanel(Panel):
         self.help.setText(text)
         restyle(self.help, "tone", tone)
 
-    def _undo(self) -> None:
-        self.target.send("undo", on_reply=self._report)
 
-    def _redo(self) -> None:
-        self.target.send("redo", on_reply=self._report)
-
-
-def _row_definition(view: CvarView) -> tuple[object, ...]:
-    """Return what a row is built from. If any of it changes, as when the code is edited, the row is rebuilt."""
-    return view.group, view.type, view.choices, view.minimum, view.maximum, view.editable, view.default, view.help
+def _copy(text: str, _checked: bool = False) -> None:
+    QApplication.clipboard().setText(text)

@@ -1,4 +1,4 @@
-"""The two bars under the cvars: one for presets and saving, and one that offers a restart."""
+"""The two bars under the cvars: one for presets and saving, and one that offers a replay from the start."""
 
 from collections.abc import Callable
 from functools import partial
@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from framescope.engine.target.protocol import Reply, Source, Status, Target
+from framescope.engine.target.protocol import Reply, Status, Target
 from framescope.engine.target.queries import CvarView
 
 from ...common.controls import label, menu_text, row, tool_button, tooltip
@@ -24,16 +24,19 @@ from ...common.panel import Panel
 
 
 class RestartBar(QWidget):
-    """Says which edits need a restart to take full effect, and offers one."""
+    """Says which edits have not reached all of the game, and offers to replay it with them from the start."""
 
-    def __init__(self, target: Target) -> None:
+    def __init__(self, target: Target, report: Callable[[Reply], None]) -> None:
         super().__init__()
         self._target = target
+        self._report = report
         self.note = label(tone="warning")
         self.note.setWordWrap(True)
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.restart = tool_button("restart", "Restart the game with your values set from the start (F9)", "Restart")
-        self.restart.clicked.connect(self._restart)
+        self.restart = tool_button(
+            "restart", "Replay the same input to here, with your values from the start", "Replay"
+        )
+        self.restart.clicked.connect(self._replay)
         layout = row(self.note, self.restart, margins=(8, 4, 6, 2))
         self.setLayout(layout)
         layout.setStretch(0, 1)
@@ -41,17 +44,16 @@ class RestartBar(QWidget):
 
     def present(self, views: list[CvarView]) -> None:
         """Show the restart notes of VIEWS."""
-        notes = [f"{view.name.rpartition('.')[2]} needs a restart: {view.restart_note}." for view in views]
-        if len(notes) > 2:
-            notes = [notes[0], f"So do {len(notes) - 1} more."]
-        text = " ".join(notes)
+        names = [view.label if "@" in view.name else view.name.rpartition(".")[2] for view in views]
+        notes = [f"{name} needs a replay: {view.restart_note}." for name, view in zip(names, views, strict=True)]
+        text = f"{notes[0]} So do {len(notes) - 1} more." if len(notes) > 2 else " ".join(notes)
         if text != self.note.text():
             self.note.setText(text)
             self.note.setToolTip(tooltip(*notes[:20]))
             self.setVisible(bool(views))
 
-    def _restart(self) -> None:
-        self._target.send("restart", source=Source.TRANSPORT)
+    def _replay(self) -> None:
+        self._target.send("applyFromStart", on_reply=self._report)
 
 
 class PresetsBar(QWidget):
