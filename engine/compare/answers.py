@@ -1,5 +1,6 @@
 """Answers the queries of the Compare panel."""
 
+from ..core.cvars.registry import Cvars
 from ..core.jobs import Job
 from ..core.query import answers
 from .attempts import Attempt, Attempts, Measurements
@@ -12,7 +13,8 @@ from .trails import Trails
 class CompareAnswers:
     """Describes the attempts at the loop, and suggests a sweep."""
 
-    def __init__(self, attempts: Attempts, trails: Trails, suggestions: Suggestions) -> None:
+    def __init__(self, cvars: Cvars, attempts: Attempts, trails: Trails, suggestions: Suggestions) -> None:
+        self._cvars = cvars
         self._attempts = attempts
         self._trails = trails
         self._suggestions = suggestions
@@ -25,7 +27,7 @@ class CompareAnswers:
         names = varied_names(attempts)
         return Comparison(
             first_frame=attempts.loop[0] + 1,
-            heading=names[0] if len(names) == 1 else "",
+            heading=self._title_of(names[0]) if len(names) == 1 else "",
             expression=attempts.expression,
             attempts=tuple(self._view(attempt, names) for attempt in attempts.entries),
             warning=attempts.warning,
@@ -35,6 +37,10 @@ class CompareAnswers:
     @answers(SuggestSweepQuery)
     def suggest_sweep(self, query: SuggestSweepQuery) -> Job[SweepSuggestion]:
         return self._suggestions.suggest(query.name)
+
+    def _title_of(self, name: str) -> str:
+        variable = self._cvars.get(name)
+        return (variable.label if variable else "") or name
 
     def _view(self, attempt: Attempt, names: list[str]) -> AttemptView:
         """Describe ATTEMPT by its values of the cvars NAMES."""

@@ -93,6 +93,7 @@ class Attempts(Service):
         self.warning = ""  # about the sweep
         self._run = self._engine.run
         self._numbers = itertools.count(1)
+        self._reloaded_values: list[tuple[Edit, str, Any]] = []  # what a reload is known to have made of a cvar
         self._opening_values = {} if self.loop is None else self._read_edits(self.loop)[0]
         self._changed()
 
@@ -129,6 +130,16 @@ class Attempts(Service):
         value = self._opening_values.get(name, starting.get(name, variable and variable.default))
         for attempt in (self.present, *self.entries):
             attempt.values[name] = value
+
+    def note_reloaded_value(self, name: str, value: Any) -> None:
+        """Take VALUE as the present one of NAME, if a reload has put it in place of the one that the user set."""
+        assert self.loop is not None
+        edits = self.present.other_edits
+        reloads = [edit for frame, edit in edits if edit.kind == "reload" and frame <= self.loop[0]]
+        is_set_midway = any(edit[:2] == ("set", name) for _, edit in edits)
+        if reloads and not is_set_midway and value != self.present.values[name]:
+            self._reloaded_values.append((reloads[-1], name, value))
+            self.update()
 
     def find(self, number: int | None) -> Attempt:
         """Return the attempt with that NUMBER, or with None the present one."""
@@ -205,6 +216,7 @@ class Attempts(Service):
                     values[edit.name] = edit.value
                 else:
                     other_edits.append((frame, edit))
+                    values |= {name: value for reload, name, value in self._reloaded_values if reload is edit}
         return values, tuple(other_edits)
 
     def _tidy(self) -> None:

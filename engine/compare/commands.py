@@ -59,6 +59,7 @@ class CompareCommands:
         yield from engine.until_between_frames()
         loop = self._require_loop()
         variable = engine.cvars.require(name)
+        value_before = variable.value
         values = sweep_values(variable, from_, to, count)
         edits = [[Edit("set", variable.name, value)] for value in values]
         measured = yield from self._player.play(f"Sweeping {name}", loop, edits, expression)
@@ -68,6 +69,7 @@ class CompareCommands:
         attempts.update()
         if attempts.loop == loop:
             attempts.include(variable.name)
+            attempts.note_reloaded_value(variable.name, value_before)
             present = attempts.present
             # As a `set` does, each value has taken the place of the later changes to that cvar.
             other_edits = tuple(each for each in present.other_edits if each[1][:2] != ("set", variable.name))

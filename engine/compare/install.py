@@ -35,7 +35,7 @@ def install(engine: Engine, history: History, debugger: Debugger, undo: UndoStac
     engine.features.add(
         commands=[CompareCommands(engine, attempts, player, suggestions)],
         cvars=[ghost.cvars],
-        queries=[CompareAnswers(attempts, trails, suggestions)],
+        queries=[CompareAnswers(engine.cvars, attempts, trails, suggestions)],
         services=[attempts, player],
     )
     return Comparing(attempts, trails)

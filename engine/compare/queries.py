@@ -40,7 +40,7 @@ class Comparison(NamedTuple):
     """The result of `ComparisonQuery`."""
 
     first_frame: int = 0  # of the curves
-    heading: str = ""  # the cvar's name, if the labels are values of just one
+    heading: str = ""  # the cvar's title, if the labels are values of just one
     expression: str = ""
     attempts: tuple[AttemptView, ...] = ()
     warning: str = ""
@@ -66,7 +66,7 @@ class SweepSuggestion(NamedTuple):
     """The result of `SuggestSweepQuery`."""
 
     arguments: SweepArguments
-    names: tuple[str, ...] = ()  # of cvars that could be swept, likeliest first
+    cvars: tuple[tuple[str, str], ...] = ()  # that could be swept, likeliest first: a unique title, and the name
     expressions: tuple[str, ...] = ()
 
 

@@ -1,5 +1,6 @@
 """Suggests the arguments of a sweep, so that the window can start one with no typing."""
 
+from collections import Counter
 from contextlib import suppress
 from itertools import chain, islice
 
@@ -64,9 +65,8 @@ class Suggestions:
             arguments = self._last_sweep
         else:
             arguments = _around_its_value(variable)
-        return SweepSuggestion(
-            arguments._replace(expression=next(iter(expressions), "")), self._names_after(likely), expressions
-        )
+        choices = self._choices([*likely, variable] if variable else likely)
+        return SweepSuggestion(arguments._replace(expression=next(iter(expressions), "")), choices, expressions)
 
     def _drivers(self) -> Job[list[Variable]]:
         """Return the cvars that are likely to drive the selected object."""
@@ -75,12 +75,14 @@ class Suggestions:
                 return (yield from drivers_of(self._engine, path)).likely
         return []
 
-    def _names_after(self, likely: list[Variable]) -> tuple[str, ...]:
-        """Return the names of LIKELY, and then those of the game's other cvars and named numbers, up to a limit."""
+    def _choices(self, likely: list[Variable]) -> tuple[tuple[str, str], ...]:
+        """Return a title and the name of each of LIKELY, and then of some of the game's other numbers."""
         cvars = self._engine.cvars
-        declared = (variable.name for variable in cvars if not why_not_sweepable(variable))
-        names = chain((variable.name for variable in likely), declared, cvars.numbers.listed())
-        return tuple(dict.fromkeys(islice(names, _MAX_NAMES)))
+        declared = (variable for variable in cvars if not why_not_sweepable(variable))
+        others = islice(chain(declared, filter(None, map(cvars.get, cvars.numbers.listed()))), _MAX_NAMES)
+        titles = {variable.name: variable.label or variable.name for variable in chain(likely, others)}
+        uses = Counter(titles.values())
+        return tuple((title if uses[title] == 1 else f"{title}  ({name})", name) for name, title in titles.items())
 
     def _changed_names(self) -> list[str]:
         """Return the cvars that the user has changed or swept, the latest first."""

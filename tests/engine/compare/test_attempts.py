@@ -57,7 +57,20 @@ def test_the_selected_objects_own_numbers_are_suggested_first(start, kind):
     suggestion = rig.query(SuggestSweepQuery())
     drivers = [row["name"] for row in rig.ok("tunables hero")]
     assert suggestion.arguments.name == drivers[0]
-    assert list(suggestion.names[:5]) == drivers[:5]
+    assert [name for _, name in suggestion.cvars[:5]] == drivers[:5]
+
+
+@each_kind
+def test_a_value_that_was_edited_in_the_file_is_the_present_one(start, write, kind):
+    rig = start(game(kind, HERO))
+    rig.ok("step 4; loop 1 4; set DRAG 3")
+    write(game(kind, HERO.replace("DRAG = 2", "DRAG = 4")))
+    rig.ok("reload; sweep DRAG 3 4 2 hero.x")
+    assert [(each.label, each.is_present) for each in rig.query(ComparisonQuery()).attempts] == [
+        ("3", False),
+        ("4", True),
+    ]
+    assert rig.ok("set DRAG 3; attempts")[0]["present"]
 
 
 def test_one_drag_is_one_attempt(start):
@@ -75,7 +88,9 @@ def test_a_sweep_is_suggested_round_the_last_change_and_the_selection(start):
         """
     rig = start(native(header=header))
     rig.ok("step 3; loop 1 3")
-    assert rig.query(SuggestSweepQuery()) == (SweepArguments(), ("speed", "game.Hero.x", "game.Test.count"), ())
+    suggestion = rig.query(SuggestSweepQuery())
+    assert suggestion.arguments == SweepArguments()
+    assert suggestion.cvars[:2] == (("speed", "speed"), ("Hero.x", "game.Hero.x"))
     assert rig.query(SuggestSweepQuery("speed")).arguments == ("speed", "2.5", "5", 6, "")
     rig.ok("set speed 2; select hero")
     suggestion = rig.query(SuggestSweepQuery())

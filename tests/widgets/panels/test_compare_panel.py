@@ -1,7 +1,8 @@
 """The Compare panel, and the trails that it puts over the game."""
 
 from jumping_game import jumper
-from PySide6.QtCore import QPoint
+from numbered_games import HERO, game
+from PySide6.QtCore import QPoint, Qt
 from timed_games import each_kind
 from window_driver import area_of
 
@@ -67,3 +68,20 @@ def test_another_panel_opens_the_form_and_a_console_sweep_brings_the_panel_forwa
     app.wait(lambda: dock.on_screen and len(panel.plot.curves) == 1)
     assert "ZeroDivisionError" in rows(panel)[0][VALUE]
     app.wait(lambda: panel.form.arguments() == ("rise", "0", "1", 2, "1 / rise.value"))
+
+
+def test_a_bare_number_is_chosen_by_its_line_of_code(inspect):
+    app = inspect(game("native", HERO))
+    for command in ("step 4", "loop 1 4", "pause", "select hero"):
+        app.ok(*command.split())
+    panel = app.panel("compare")
+    chooser = panel.form.name
+    app.wait(lambda: chooser.findText("0.25", Qt.MatchFlag.MatchContains) >= 0)
+    title = chooser.itemText(chooser.findText("0.25", Qt.MatchFlag.MatchContains))
+    chooser.textActivated.emit(title)
+    app.wait(lambda: panel.form.arguments()[1:3] == ("0.19", "0.31"))
+    app.click(panel.form.button)
+    app.wait(lambda: len(panel.plot.curves) == 7)
+    assert panel.list.headerItem().text(VALUE) == chooser.currentText() == title
+    click_row(app, panel, 0)
+    assert app.ok("get", panel.form.arguments().name) == 0.19

@@ -9,6 +9,9 @@ from framescope.engine.target.protocol import Status, Target
 from ...common.controls import EntryField, label, row, tool_button, tooltip
 from ...common.query_client import QueryClient
 
+_LIST_WIDTH = 440  # A number is described by its line of code, which is wider than the panel.
+_LIST_ROWS = 15
+
 
 class SweepForm(QWidget):
     """Holds the arguments of `sweep`. What the user has typed stays until the suggestion for that field changes."""
@@ -23,7 +26,7 @@ class SweepForm(QWidget):
         self._sweeps_done = 0
         self._revision: object = None
         self.name = self._chooser("Cvar", "The cvar to vary")
-        self.name.textActivated.connect(self.choose)
+        self.name.textActivated.connect(lambda text: self.choose(self._name_for(text)))
         self.start = self._field(EntryField(), "From", "The first value")
         self.end = self._field(EntryField(), "To", "The last value")
         self.count = QSpinBox(minimum=1, maximum=MAX_SWEEP_COUNT, value=SweepArguments().runs)
@@ -54,7 +57,7 @@ class SweepForm(QWidget):
     def arguments(self) -> SweepArguments:
         """Return what the fields hold."""
         return SweepArguments(
-            self.name.currentText().strip(),
+            self._name_for(self.name.currentText()),
             self.start.text().strip(),
             self.end.text().strip(),
             self.count.value(),
@@ -64,7 +67,7 @@ class SweepForm(QWidget):
     def choose(self, name: str) -> None:
         """Fill the form in for the cvar NAME."""
         self._chosen_name = name
-        self.name.setEditText(name)
+        self._show_name(name)
         self._ask()
 
     def refresh(self, status: Status) -> None:
@@ -80,19 +83,29 @@ class SweepForm(QWidget):
 
     def _suggestion_arrived(self, suggestion: SweepSuggestion) -> None:
         before = self._suggested
+        name = self.arguments().name
         self._suggested = suggestion
-        if suggestion.names != before.names:
-            _set_choices(self.name, suggestion.names)
+        if suggestion.cvars != before.cvars:
+            _set_choices(self.name, tuple(title for title, _ in suggestion.cvars))
+            self._show_name(name)
         if suggestion.expressions != before.expressions:
             _set_choices(self.expression, suggestion.expressions)
         arguments = suggestion.arguments
         if arguments.expression != before.arguments.expression:
             self.expression.setEditText(arguments.expression)
         if arguments.name and arguments._replace(expression="") != before.arguments._replace(expression=""):
-            self.name.setEditText(arguments.name)
+            self._show_name(arguments.name)
             self.start.setText(arguments.start)
             self.end.setText(arguments.end)
             self.count.setValue(arguments.runs)
+
+    def _name_for(self, text: str) -> str:
+        """Return the cvar that TEXT is the title of. Any other text is a name as it stands."""
+        return dict(self._suggested.cvars).get(text, text.strip())
+
+    def _show_name(self, name: str) -> None:
+        self.name.setEditText(next((title for title, other in self._suggested.cvars if other == name), name))
+        self.name.setToolTip(tooltip(name))
 
     def _field(self, field: QLineEdit, name: str, tip: str) -> QLineEdit:
         field.setAccessibleName(name)
@@ -107,7 +120,8 @@ class SweepForm(QWidget):
         chooser.setPlaceholderText(tip)
         chooser.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        chooser.view().setTextElideMode(Qt.TextElideMode.ElideLeft)  # A name ends in its most telling part.
+        chooser.view().setMinimumWidth(_LIST_WIDTH)
+        chooser.setMaxVisibleItems(_LIST_ROWS)
         completer = chooser.completer()
         assert completer is not None
         completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)

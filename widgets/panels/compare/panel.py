@@ -40,6 +40,7 @@ class ComparePanel(Panel):
         self.list.setMouseTracking(True)
         self.list.viewport().installEventFilter(self)
         self.list.itemEntered.connect(lambda item: self._highlight(self._attempt_of(item).number))
+        self.list.viewportEntered.connect(lambda: self._highlight(0))
         self.list.itemClicked.connect(self._clicked)
         header = self.list.header()
         header.setStretchLastSection(False)
