@@ -13,6 +13,7 @@ from ..history.background_replay import BackgroundReplay
 from ..probe.frame_request import NodeRequest
 from ..probe.questions import EncodedPicture, TreeRow
 from ..probe.source.anchors import anchored_line, lines_in, text_of
+from ..probe.source.instrument import source_digest
 from ..systems.storage.file_io import read_bytes
 from .debugger import MAX_NODES, Debugger
 from .hot_reload import MAX_SOURCE_BYTES
@@ -117,14 +118,15 @@ class DebuggerAnswers:
                 raise
             on_disk = base64.b64decode(loaded[file])
         source = base64.b64decode(loaded[file]) if file in loaded else on_disk
-        stamp = f"{file} {hash(source)}"
+        digest = source_digest(source)
+        stamp = f"{file} {digest}"
         breakpoints = {
             anchored_line(breakpoint.line, breakpoint.anchor, lines_in(source)): breakpoint.number
             for breakpoint in self._debugger.breakpoints
             if breakpoint.file == file
         }
         text = None if stamp == query.known_stamp else text_of(source)
-        return SourceView(stamp, text, source != on_disk, breakpoints)
+        return SourceView(stamp, text, source != on_disk, breakpoints, digest)
 
     @answers(WatchesQuery)
     def watches(self, query: WatchesQuery) -> Job[WatchList]:

@@ -113,6 +113,7 @@ class SourceView(NamedTuple):
     text: str | None  # None if the client has it already
     is_outdated: bool  # whether the file on disk differs
     breakpoints: dict[int, int]  # their numbers, by line of this text
+    digest: str  # of this version, as a `NumbersQuery` takes it
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """The numbers of one version of one of the game's files, indexed for lookup and search."""
 
 import heapq
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from ...probe.numbers.catalog import Amount, Catalog, Entry, Fingerprint, by_family, find_again, fingerprint_of
+from ...probe.source.lines import Span
 from .names import last_part
 
 
@@ -44,6 +46,15 @@ class NumberFile:
             found = [pair for pair in found if word in pair[0]]
         return [entry for _, entry in found]
 
+    def within(self, lines: tuple[int, int], columns: tuple[int, int]) -> list[tuple[Span, Entry]]:
+        """Return the numbers and constants that begin from the first to the last of LINES and of COLUMNS, in order."""
+        found = []
+        for line in range(max(1, lines[0]), min(lines[1], self._last_line) + 1):
+            on_line = self._by_line.get(line, [])
+            first = bisect_left(on_line, columns[0], key=_column)
+            found += on_line[first : bisect_right(on_line, columns[1], key=_column)]
+        return found
+
     def place_of(self, name: str) -> NumberPlace:
         entry = self.entries[name]
         family = self._families[entry.family]
@@ -65,6 +76,18 @@ class NumberFile:
         return index
 
     @cached_property
+    def _by_line(self) -> dict[int, list[tuple[Span, Entry]]]:
+        index: dict[int, list[tuple[Span, Entry]]] = {}
+        for entry in (*self.entries.values(), *self.constant_entries.values()):
+            for span in entry.spans:
+                index.setdefault(span[0], []).append(((span[0], span[1], span[2], span[3]), entry))
+        return {line: sorted(on_line, key=_column) for line, on_line in index.items()}
+
+    @cached_property
+    def _last_line(self) -> int:
+        return max(self._by_line, default=0)
+
+    @cached_property
     def _families(self) -> dict[str, list[Entry]]:
         return by_family(list(self.entries.values()))
 
@@ -80,3 +103,7 @@ def heaviest(entries: Iterable[Entry], count: int) -> list[Entry]:
 
 def _weight(entry: Entry) -> float:
     return entry.weight
+
+
+def _column(placed: tuple[Span, Entry]) -> int:
+    return placed[0][1]

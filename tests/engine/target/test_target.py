@@ -12,9 +12,11 @@ from framescope.engine.core.query import Query, answers
 from framescope.engine.core.service import Service
 from framescope.engine.debugger import queries as debugger
 from framescope.engine.draws import queries as draws
+from framescope.engine.probe.source.instrument import source_digest
 from framescope.engine.profiler import queries as profiler
 from framescope.engine.target import queries as systems
 from framescope.engine.target.protocol import Continued, Output, Stopped
+from framescope.engine.tuning import queries as tuning
 
 GAMES = {
     "native": native("def render(self, draw): draw.rect(self.count, 0, 9, 9, (9, 8, 7))", "bag = {'a': [1, 2]}"),
@@ -56,6 +58,8 @@ def samples(game_file):
         systems.SubsystemsQuery(),
         systems.TimelineQuery(systems.Span(0, 10, 5, 2, pointed=2)),
         systems.TimingsQuery(),
+        tuning.CvarPlaceQuery("bag.a.0"),
+        tuning.NumbersQuery(str(game_file), source_digest(game_file.read_bytes()), (1, 99), (0, 99)),
     ]
 
 
