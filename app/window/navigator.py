@@ -12,7 +12,7 @@ from .docks import Docks
 
 if TYPE_CHECKING:
     from framescope.widgets.panels.console.panel import ConsolePanel
-    from framescope.widgets.panels.source import SourcePanel
+    from framescope.widgets.panels.source.panel import SourcePanel
 
 
 class Navigator(QObject):

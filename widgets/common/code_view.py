@@ -9,11 +9,13 @@ from pygments.styles import get_style_by_name
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
+    QFont,
     QMouseEvent,
     QPainter,
     QPaintEvent,
     QResizeEvent,
     QTextBlock,
+    QTextCharFormat,
     QTextCursor,
     QTextFormat,
     QTextLayout,
@@ -24,10 +26,32 @@ from .theme import DARK, Theme, colored, fixed_font
 
 _BREAKPOINT_DIAMETER = 9
 _MAX_LEXED_LINES = 20_000
+_MAX_HIGHLIGHTED_COLUMNS = 2000
 _LINE_ALPHA = 60
 _RANGE_ALPHA = 80
 
 _Spans = list[tuple[int, int, Any]]  # For each token of a line: its column, its length and its Pygments type.
+
+
+def utf16_length(text: str) -> int:
+    """Return the length of TEXT as Qt counts it."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def _format_range(start: int, length: int, text_format: QTextCharFormat) -> QTextLayout.FormatRange:
+    format_range = QTextLayout.FormatRange()
+    format_range.start = start
+    format_range.length = length
+    format_range.format = text_format
+    return format_range
+
+
+def _spacing(width: float) -> QTextCharFormat:
+    """Return a format that leaves WIDTH pixels after each character."""
+    text_format = QTextCharFormat()
+    text_format.setFontLetterSpacingType(QFont.SpacingType.AbsoluteSpacing)
+    text_format.setFontLetterSpacing(width)
+    return text_format
 
 
 def _spans_by_line(text: str, lexer: Lexer) -> Iterator[_Spans]:
@@ -39,8 +63,9 @@ def _spans_by_line(text: str, lexer: Lexer) -> Iterator[_Spans]:
                 yield spans
                 spans = []
                 column = 0
-            length = len(part.encode("utf-16-le", "surrogatepass")) // 2  # Qt counts UTF-16 code units.
-            spans.append((column, length, token))
+            length = utf16_length(part)
+            if column < _MAX_HIGHLIGHTED_COLUMNS:
+                spans.append((column, length, token))
             column += length
 
 
@@ -96,6 +121,7 @@ class CodeView(QPlainTextEdit):
         self._unlexed: Iterator[_Spans] = iter(())
         self._spans: list[_Spans] = []
         self._highlighted: set[int] = set()
+        self._gaps: dict[int, dict[int, float]] = {}
         self._tone = "accent"
         self._tints: dict[str, tuple[list[QTextCursor], str]] = {}  # by layer: its ranges and its tone
         self._revealed_position = 0  # the vertical scroll position that `reveal` last left
@@ -119,6 +145,7 @@ class CodeView(QPlainTextEdit):
         self._spans = []
         self._highlighted = set()
         self._tints = {}
+        self._gaps = {}
         self.setPlainText(text)
         self.verticalScrollBar().setValue(scrolled if keep_position else 0)
         self._place_gutter()
@@ -150,6 +177,14 @@ class CodeView(QPlainTextEdit):
         """Tint RANGES in the theme's colour TONE, in place of those that LAYER had. A new text clears every layer."""
         self._tints[layer] = ranges, tone
         self._apply_tints()
+
+    def set_gaps(self, gaps: dict[int, dict[int, float]]) -> None:
+        """Leave room in the text for something to be drawn. GAPS has widths by line, and then by position in it."""
+        changed = [line for line in {*gaps, *self._gaps} if gaps.get(line) != self._gaps.get(line)]
+        self._gaps = gaps
+        if changed:
+            self._highlighted.difference_update(line - self.first_line for line in changed)
+            self._highlight_visible_lines()
 
     def reveal(self, cursor: QTextCursor) -> None:
         """Make CURSOR the text cursor, and centre its line unless that is well in view."""
@@ -214,18 +249,17 @@ class CodeView(QPlainTextEdit):
         style = get_style_by_name(self.theme.code_style)
         for block, _ in list(self.visible_blocks()):
             number = block.blockNumber()
-            if number in self._highlighted or number >= _MAX_LEXED_LINES:
+            if number in self._highlighted:
                 continue
             self._highlighted.add(number)
-            while len(self._spans) <= number:
+            while len(self._spans) <= number < _MAX_LEXED_LINES:
                 self._spans.append(next(self._unlexed, []))
-            ranges = []
-            for start, length, token in self._spans[number]:
-                if color := style.style_for_token(token)["color"]:
-                    format_range = QTextLayout.FormatRange()
-                    format_range.start = start
-                    format_range.length = length
-                    format_range.format = colored(f"#{color}")
-                    ranges.append(format_range)
+            ranges = [
+                _format_range(start, length, colored(f"#{color}"))
+                for start, length, token in (self._spans[number] if number < _MAX_LEXED_LINES else ())
+                if (color := style.style_for_token(token)["color"])
+            ]
+            gaps = self._gaps.get(number + self.first_line, {})
+            ranges += [_format_range(position - 1, 1, _spacing(width)) for position, width in gaps.items()]
             block.layout().setFormats(ranges)
             self.document().markContentsDirty(block.position(), block.length())

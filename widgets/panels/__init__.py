@@ -59,7 +59,7 @@ class PanelSpec(NamedTuple):
 PANELS = (
     PanelSpec("cvars", "Cvars", "cvars.panel", "CvarsPanel", Area.RIGHT),
     PanelSpec("objects", "Objects", "objects.panel", "ObjectsPanel", Area.RIGHT),
-    PanelSpec("source", "Source", "source", "SourcePanel", Area.LEFT),
+    PanelSpec("source", "Source", "source.panel", "SourcePanel", Area.LEFT),
     PanelSpec("compare", "Compare", "compare.panel", "ComparePanel", Area.LEFT),
     PanelSpec("draws", "Draws", "draws.panel", "DrawsPanel", Area.RIGHT),
     PanelSpec("fps", "Frame times", "fps", "FpsPanel", Area.BOTTOM_LEFT),

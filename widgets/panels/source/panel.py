@@ -1,6 +1,7 @@
-"""The Source panel: the code at the cursor's frame, with breakpoints, line stepping, the stack and variables."""
+"""The Source panel: the code at the cursor's frame, with its numbers, breakpoints, the stack and variables."""
 
 import os
+import time
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -19,15 +20,16 @@ from framescope.engine.debugger.queries import (
     WatchList,
 )
 from framescope.engine.target.protocol import Notice, Reply, Source, StackEntry, Status, Target
+from framescope.engine.tuning.queries import CvarPlace, CvarPlaceQuery
 
-from ..common.code_view import CodeView
-from ..common.controls import label, restyle, row, stack, tool_button, tooltip, tree
-from ..common.external_editor import open_in_editor
-from ..common.find_bar import FindBar
-from ..common.panel import Panel
-from ..common.query_client import QueryClient
-from ..common.theme import Theme
-from .objects.tree import ObjectTree
+from ...common.controls import label, restyle, row, stack, tool_button, tooltip, tree
+from ...common.external_editor import open_in_editor
+from ...common.find_bar import FindBar
+from ...common.panel import Panel
+from ...common.query_client import QueryClient
+from ...common.theme import Theme
+from ..objects.tree import ObjectTree
+from .number_view import NumberCodeView
 
 _STEPS = {
     "traceFrame": ("trace", "Run this frame again, line by line (Alt+T)"),
@@ -35,7 +37,8 @@ _STEPS = {
     "stepInto": ("step-into", "Step into (F11)"),
     "stepOut": ("step-out", "Step out (Shift+F11)"),
 }
-_HINT = "Click beside a line to set a breakpoint."
+_HINT = "Drag a number to change it. Click beside a line to set a breakpoint."
+_READS_PER_SECOND = 5  # of the numbers, while the game runs
 
 
 class SourcePanel(Panel):
@@ -50,6 +53,7 @@ class SourcePanel(Panel):
         self._breakpoint_numbers: dict[int, int] = {}  # by line, for this file
         self._stack_entries: tuple[StackEntry, ...] = ()
         self._pending_mark: tuple[int, str] | None = None  # the line and the tone to mark once the file's text arrives
+        self._pending_selection: CvarPlace | None = None
         self._breakpoints: tuple[BreakpointView, ...] = ()
         self._notice: Notice | None = None
         self._problem = ""
@@ -58,6 +62,7 @@ class SourcePanel(Panel):
         self._current_line_client = QueryClient(self, target, self._current_line_arrived)
         self._files_client = QueryClient(self, target, self._files_arrived)
         self._source_client = QueryClient(self, target, self._source_arrived, self._source_failed)
+        self._place_client = QueryClient(self, target, self._place_arrived, self._show_problem)
         self._watches_client = QueryClient(self, target, self._breakpoints_arrived)
         self._stack_client = QueryClient(self, target, self._stack_arrived, lambda error: self._stack_arrived(()))
         self.buttons = {name: tool_button(icon_name, tip) for name, (icon_name, tip) in _STEPS.items()}
@@ -73,7 +78,9 @@ class SourcePanel(Panel):
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.reload = tool_button("", "Swap in the edited code at this frame (Ctrl+R)", "Reload Here")
         self.reload.clicked.connect(partial(self._run, "reload"))
-        self.code = CodeView()
+        self.code = NumberCodeView(target)
+        self.code.edits.replied.connect(self._show_problem)
+        self.code.panel_requested.connect(self.panel_requested)
         self.code.gutter.setCursor(Qt.CursorShape.PointingHandCursor)
         self.code.gutter_clicked.connect(self._toggle_breakpoint)
         self.find_bar = FindBar(self.code)
@@ -132,12 +139,20 @@ class SourcePanel(Panel):
         self._files_client.ask(SourceFilesQuery(), revision)
         self._watches_client.ask(WatchesQuery(), status.revision)
         self._ask_for_source(revision)
+        is_running = status.state == "running"
+        self.code.refresh((is_running, int(time.monotonic() * _READS_PER_SECOND) if is_running else status.revision))
         self.variables.refresh(status)
         self._show_note()
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():  # It was closed, and the window was not just minimised.
             self._wants_current_line = True
+
+    def search_for(self, text: str) -> None:
+        """Go to where the cvar named TEXT is written, and select its value."""
+        if text:
+            self._wants_current_line = False
+            self._place_client.poll(CvarPlaceQuery(text))
 
     def show_line(self, file: str, line: int, tone: str = "accent") -> None:
         """Open FILE and mark LINE in the theme's colour TONE."""
@@ -152,6 +167,7 @@ class SourcePanel(Panel):
         self.file = file
         self._stamp = ""
         self._pending_mark = None
+        self._pending_selection = None
         self.chooser.setCurrentIndex(self._files.index(file) if file in self._files else -1)
         self._ask_for_source(self._status.revision)
 
@@ -163,6 +179,17 @@ class SourcePanel(Panel):
         if self._wants_current_line and place is not None:
             self.show_line(*place, "bad" if self._status.failure else "warning" if self._status.stop else "accent")
         self._wants_current_line = False
+
+    def _place_arrived(self, place: CvarPlace) -> None:
+        self._show_problem("")
+        self.show_line(place.file, place.line)
+        self._pending_selection = place
+        self._select_pending()
+
+    def _select_pending(self) -> None:
+        if self._pending_selection is not None and self._stamp:
+            self.code.select(*self._pending_selection[1:])
+            self._pending_selection = None
 
     def _files_arrived(self, files: tuple[str, ...]) -> None:
         if files != self._files:
@@ -177,10 +204,11 @@ class SourcePanel(Panel):
     def _source_arrived(self, source: SourceView) -> None:
         # The text comes twice if it was asked for again before the first answer.
         if source.text is not None and source.stamp != self._stamp:
-            self.code.show_text(source.text, keep_position=bool(self._stamp))
+            self.code.show_version(source.text, self.file, source.digest, keep_position=bool(self._stamp))
             self._stamp = source.stamp
             if self._pending_mark is not None:
                 self.code.mark(*self._pending_mark)
+            self._select_pending()
         self._breakpoint_numbers = source.breakpoints
         self.code.breakpoints = set(source.breakpoints)
         self.code.gutter.update()
@@ -233,16 +261,18 @@ class SourcePanel(Panel):
 
     def _edit(self) -> None:
         if self.file:
-            self._problem = open_in_editor(self.file, self.code.current_line)
-            self._show_note()
+            self._show_problem(open_in_editor(self.file, self.code.current_line))
 
     def _run(self, command: str, *_: object) -> None:
         self.target.send(command, source=Source.TRANSPORT, on_reply=self._report)
 
     def _report(self, reply: Reply) -> None:
         if isValid(self):
-            self._problem = reply.error
-            self._show_note()
+            self._show_problem(reply.error)
+
+    def _show_problem(self, problem: str) -> None:
+        self._problem = problem
+        self._show_note()
 
     def _show_note(self) -> None:
         status = self._status
