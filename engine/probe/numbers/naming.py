@@ -149,7 +149,9 @@ def _entry(name: str, claim: _Claim, site: Site, span: Span, module: str, lines:
         excerpt = _excerpt(site, span, lines)
         label = f"{site.block.function}: {excerpt}" if site.block.function else excerpt
         help_text = lines.line(span[0]).strip() if len(lines.line(span[0])) <= _LONGEST_HELP else excerpt
-    elif claim.form != "item":
+    elif site.block.function and label.startswith(function := ".".join((*site.block.scope, ""))):
+        label = ".".join((*site.block.owner, label.removeprefix(function))) + f" ({site.block.function})"
+    if claim.form not in ("bare", "item"):
         help_text = lines.comment_after(site.node)[:_LONGEST_HELP]
     weight = weight_of(site, claim.form)
     return Entry(name, site.value, [span], claim.form, claim.family, claim.context, label, help_text, weight)

@@ -28,7 +28,9 @@ _RULES = _words(
     "damage dmg health hp lives life power strength attack defense armor cooldown delay rate interval duration range "
     "reach chance gap spawn cost ammo limit allowed max min sensitivity reload"
 )
-_STATE = _words("x y pos position center topleft frame frames timer score angle rot rotation direction dir state offset start")
+_STATE = _words(
+    "x y pos position center topleft frame frames timer score angle rot rotation direction dir state offset start"
+)
 _BOOKKEEPING = _words("count counter index idx id last current prev previous")
 _LEADS = _words("player hero ship bird car paddle ball character settings config")
 _LOOKS = _words(
