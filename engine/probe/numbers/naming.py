@@ -19,6 +19,7 @@ from .sites import Found, Site
 from .weights import weight_of
 
 _LAYOUT = re.compile(r"#.*|[\s()]|,\s*$")
+_ANOTHER_NUMBER = re.compile(r"(?<![\w\[])\d")
 _LABEL_BEFORE = 32  # characters of the line before the number
 _LABEL_AFTER = 20
 _LONGEST_HELP = 200
@@ -168,4 +169,7 @@ def _excerpt(site: Site, span: Span, lines: SourceLines) -> str:
     after = text[end_column : min(end, end_column + _LABEL_AFTER)].partition("#")[0].rstrip()
     opening = "…" if start < column - _LABEL_BEFORE and text[start : column - _LABEL_BEFORE].strip() else ""
     closing = "…" if end > end_column + _LABEL_AFTER else ""
-    return f"{opening}{before}{text[column:end_column]}{after}{closing}".replace("self.", "")
+    number = text[column:end_column]
+    if _ANOTHER_NUMBER.search(f"{before} {after}"):
+        number = f"«{number}»"
+    return f"{opening}{before}{number}{after}{closing}".replace("self.", "")

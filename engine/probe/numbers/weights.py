@@ -89,7 +89,7 @@ def weight_of(site: Site, form: Form) -> float:
         weight += weight_of_name(last_name(other)) / 6
         if site.value == 2 and isinstance(parent.op, (ast.Div, ast.FloorDiv, ast.Pow, ast.Mod)):
             weight -= 3
-        elif last_name(other) in ("random", "uniform"):
+        elif isinstance(parent.op, (ast.Mod, ast.FloorDiv)) or last_name(other) in ("random", "uniform"):
             weight -= 2
     return weight
 

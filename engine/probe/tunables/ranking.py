@@ -38,6 +38,7 @@ _NOISE = 2.5  # A number that scores less than this is folded away.
 _IDLE = -0.75  # in a function that has not run yet
 _DEAD = -7.0  # in a function that nothing mentions
 _STARTING_VALUE = -5.0
+_REPLACED = -2.0  # by another value in this object, as the settings of another mode are
 _REPEATED = -1.5  # for each better number with the same topic
 _MAX_NAMES = 400
 _MAX_ITEMS = 200
@@ -148,8 +149,7 @@ class _Ranker:
             literal = index.literal_at(entry.spans[0])
             function = self._program.scope_of(literal)
             score = closeness + entry.weight + self._activity(function, written)
-            if self._is_starting_value(entry, literal, instance):
-                score += _STARTING_VALUE
+            score += self._standing(entry, written, literal, instance)
             self._topics[entry.name] = entry.topic
             self._note(entry.name, score)
 
@@ -234,20 +234,24 @@ class _Ranker:
     def _note(self, name: str, score: float) -> None:
         self.scores[name] = max(score, self.scores.get(name, score))
 
-    def _is_starting_value(self, entry: Entry, literal: ast.AST, instance: Any) -> bool:
-        """Return whether the number only sets up something that the game then changes, as `self.x = 100` does."""
+    def _standing(self, entry: Entry, written: Written, literal: ast.AST, instance: Any) -> float:
+        """Judge a number that sets something up by what becomes of it. `self.x = 100` is only a starting value."""
         program = self._program
         if entry.form == "bare" or not isinstance(statement := program.parent(literal), (ast.Assign, ast.AnnAssign)):
-            return False
-        name = last_name(statement.targets[0] if isinstance(statement, ast.Assign) else statement.target)
+            return 0
+        target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
         scope = program.scope_of(literal)
-        is_set_up = not isinstance(scope, FUNCTIONS) or program.is_set_up(scope) or "reset" in scope.name
-        if not is_set_up or entry.default == 0:
-            return is_set_up
-        module = program.index_of(literal)
-        stores = (node for node in module.mentions.get(name, ()) if isinstance(node.ctx, ast.Store))
+        if isinstance(scope, FUNCTIONS) and not program.is_set_up(scope) and "reset" not in scope.name:
+            return 0
+        name = last_name(target)
+        stores = (node for node in program.index_of(literal).mentions.get(name, ()) if isinstance(node.ctx, ast.Store))
         # Scaling, as in `speed *= 1.1`, leaves it a setting.
-        return any(isinstance(getattr(program.parent(node), "op", None), (ast.Add, ast.Sub)) for node in stores)
+        is_counted = any(isinstance(getattr(program.parent(node), "op", None), (ast.Add, ast.Sub)) for node in stores)
+        if is_counted or entry.default == 0:
+            return _STARTING_VALUE
+        held = fields_of(instance).get(name) if isinstance(target, ast.Attribute) else None
+        is_replaced = type(held) in (int, float) and held != self._game.codebase.numbers.value_of(written)
+        return _REPLACED if is_replaced else 0
 
     def _activity(self, function: Any, written: Written) -> float:
         if self._is_dead(function):

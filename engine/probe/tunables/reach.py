@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 from ..objects.type_adapters import adapter_of, fields_of, is_scalar, numbers_in
 from ..reload.changes import MISSING
+from ..source.instrument import FUNCTIONS
 from .flow import ANY, Copy, Flow
 from .places import LiveGame, Place, place_key
 from .uses import where, why_stale, why_used_up
@@ -109,7 +110,12 @@ class Reach:
         if held is not MISSING and _is_equal(held, _as_stored(self._new, place, copy)):
             self.marks.append(Mark(place.container, place.steps, is_ours=False))
         is_instance = place.instance is not None
-        self.left += is_instance and held is not MISSING and not holds_old
+        program = self._game.program
+        scope = program.scope_of(copy.node)
+        # What a line such as `self.vy = -9` sets in passing is not expected to last, so it is not counted.
+        is_lasting = copy.trail.maker is not None or not isinstance(scope, FUNCTIONS) or program.is_set_up(scope)
+        if is_instance and is_lasting and held is not MISSING and not holds_old:
+            self.left += 1
         is_surely_ours = copy.trail.maker is None or id(place.instance) in self._objects_made_by(copy.trail.maker)
         is_only_one = ANY not in copy.trail.path and (is_instance or held is not MISSING)
         if not (is_only_one and is_surely_ours and hasattr(copy.node, "lineno") and why_stale(copy.node, self._game)):
