@@ -20,6 +20,8 @@ from ..probe.questions import (
     NumbersQuestion,
     NumbersState,
     ObserveQuestion,
+    Origins,
+    OriginsQuestion,
     PickQuestion,
     PokeQuestion,
     ProbeAnswer,
@@ -311,6 +313,8 @@ class GameLibrary(ABC):
     def ask(self, question: TuneQuestion, on_answer: OnAnswer[Tuned], holds: bool = False) -> None: ...
     @overload
     def ask(self, question: TunablesQuestion, on_answer: OnAnswer[Ranking], holds: bool = False) -> None: ...
+    @overload
+    def ask(self, question: OriginsQuestion, on_answer: OnAnswer[Origins], holds: bool = False) -> None: ...
     def ask(self, question: Question, on_answer: OnAnswer[Any], holds: bool = False) -> None:
         """Like `send_question`, but the type of the answer follows from that of the question."""
         self.send_question(question, on_answer, holds)
@@ -345,6 +349,8 @@ class GameLibrary(ABC):
     def answer_to(self, question: NumbersQuestion, holds: bool = True) -> Job[NumbersState]: ...
     @overload
     def answer_to(self, question: TuneQuestion, holds: bool = True) -> Job[Tuned]: ...
+    @overload
+    def answer_to(self, question: OriginsQuestion, holds: bool = True) -> Job[Origins]: ...
     def answer_to(self, question: Question, holds: bool = True) -> Job[Any]:
         """Ask the probe, and wait for its answer. Raise `CommandError` for an error."""
         answers: list[ProbeAnswer] = []

@@ -11,6 +11,7 @@ from .break_commands import BreakCommands
 from .debugger import Debugger
 from .object_commands import ObjectCommands
 from .poke_commands import PokeCommands
+from .poke_offers import PokeOffers
 from .pokes import Pokes
 from .selection_follower import SelectionFollower
 from .watch_commands import WatchCommands
@@ -19,11 +20,14 @@ from .watch_commands import WatchCommands
 def install(engine: Engine, history: History, hang_seconds: Variable, start_folder: Path, undo: UndoStack) -> Debugger:
     """Register the debugger's commands, cvars, queries and services."""
     debugger = Debugger(engine, history, hang_seconds)
-    poke_commands = PokeCommands(engine, Pokes(engine, history.seeker), debugger.selection, undo)
+    pokes = Pokes(engine, history.seeker)
+    poke_offers = PokeOffers(engine, pokes, debugger.notices, undo)
+    poke_commands = PokeCommands(engine, pokes, debugger.selection, undo, poke_offers)
     engine.features.add(
         commands=[
             ObjectCommands(engine, debugger),
             poke_commands,
+            poke_offers,
             WatchCommands(engine, debugger, history.seeker, start_folder),
             BreakCommands(engine, debugger, history.transport),
             debugger.hot_reload,

@@ -12,14 +12,14 @@ class Notices:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._latest: Notice | None = None
-        self._since = (0, 0)
+        self._until = (0, 0)  # a run, and a count of frames seen
         self._serial = 0
 
     @property
     def current(self) -> Notice | None:
         """The latest notice, until the game restarts or has run on for a while."""
-        run, frames = self._since
-        return self._latest if run == self._engine.run and self._engine.frames_seen < frames + _SHOWN_FRAMES else None
+        run, frames = self._until
+        return self._latest if run == self._engine.run and self._engine.frames_seen < frames else None
 
     def post(
         self,
@@ -29,12 +29,19 @@ class Notices:
         command: tuple[str, ...] = (),
         place: tuple[str, int] = ("", 0),
         is_logged: bool = True,
+        frames: int = _SHOWN_FRAMES,
     ) -> None:
-        """Show TEXT. OFFER labels a button that runs COMMAND, and PLACE is a file and line to link to."""
+        """Show TEXT for FRAMES frames. OFFER labels a button that runs COMMAND, and PLACE is a line to link to."""
         engine = self._engine
         self._serial += 1
         self._latest = Notice(self._serial, text, tone, offer, command, place)
-        self._since = engine.run, engine.frames_seen
+        self._until = engine.run, engine.frames_seen + frames
         engine.views_changed()
         if is_logged:
             engine.log.write("notice", text)
+
+    def withdraw(self, command: tuple[str, ...]) -> None:
+        """Take the notice down if it offers COMMAND."""
+        if self._latest is not None and self._latest.command == command:
+            self._latest = None
+            self._engine.views_changed()

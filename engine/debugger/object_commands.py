@@ -8,7 +8,7 @@ from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.jobs import Job
 from ..probe.frame_request import NodeRequest
-from ..probe.objects.paths import PathError, parse_path
+from ..probe.objects.paths import PathError, parse_path, spelt
 from ..probe.objects.type_adapters import PathStep
 from ..probe.questions import TreeRow
 from .debugger import MAX_NODES, Debugger
@@ -29,6 +29,14 @@ def _node(path: str) -> NodeRequest:
     """Return the tree node for PATH, which may end in a range of items such as `[100:200]`."""
     items = re.fullmatch(r"(.+)\[(\d{1,18}):(\d{1,18})\]", path)
     return (items[1], int(items[2]), int(items[3])) if items else (path, 0, None)
+
+
+def path_text(steps: list[PathStep]) -> str:
+    """Return the path that STEPS spell."""
+    path = ""
+    for step in steps:
+        path = spelt(path, step)
+    return path
 
 
 def steps_of(path: str) -> list[PathStep]:

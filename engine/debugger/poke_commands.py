@@ -10,11 +10,13 @@ from ..core.game import Answer
 from ..core.jobs import Job, Yield
 from ..core.journal.journal import Edit
 from ..core.query import answers
-from ..probe.objects.paths import MAX_PATH_LENGTH, PathError, parse_path, spelt
+from ..probe.objects.paths import MAX_PATH_LENGTH, PathError, parse_path
 from ..probe.objects.poking import MAX_LITERAL_LENGTH
 from ..probe.objects.type_adapters import PathStep
+from ..probe.questions import Origins
 from ..systems.config.undo import UndoStack
-from .object_commands import steps_of
+from .object_commands import path_text, steps_of
+from .poke_offers import PokeOffers
 from .pokes import Placed, PokeChange, Pokes
 from .queries import PokesQuery, PokeView
 from .selection import Selection
@@ -32,15 +34,8 @@ def _path_and_literal(text: str) -> tuple[list[PathStep], str]:
     raise CommandError("VALUE is missing; usage: poke PATH VALUE")
 
 
-def _path_text(steps: list[PathStep]) -> str:
-    path = ""
-    for step in steps:
-        path = spelt(path, step)
-    return path
-
-
 def _edit(steps: list[PathStep], literal: str) -> Edit:
-    return Edit("poke", _path_text(steps), {"steps": steps, "literal": literal})
+    return Edit("poke", path_text(steps), {"steps": steps, "literal": literal})
 
 
 def _listing(rows: list[dict[str, Any]]) -> str:
@@ -54,7 +49,8 @@ def _listing(rows: list[dict[str, Any]]) -> str:
 class PokeCommands:
     """Provides `poke`, `pokes` and `unpoke`."""
 
-    def __init__(self, engine: Engine, pokes: Pokes, selection: Selection, undo: UndoStack) -> None:
+    def __init__(self, engine: Engine, pokes: Pokes, selection: Selection, undo: UndoStack, offers: PokeOffers) -> None:
+        self._offers = offers
         self._engine = engine
         self._pokes = pokes
         self._selection = selection
@@ -70,14 +66,21 @@ class PokeCommands:
         engine.require_no_failure()
         is_users = call.source is not Source.GAME
         loop = engine.replay.loop
+        origins: list[Answer[Origins]] = []
+        if is_users:  # Answers come in order, so no frame runs between this one and the poke's.
+            engine.require_game().ask({"kind": "origins", "steps": steps}, origins.append, holds=True)
         if is_users and loop is not None and loop[0] < engine.frame:
-            yield from self._poke_earlier(loop[0], steps, literal)
-            return
-        edit = _edit(steps, literal)
-        before = self._pokes.of(edit.name)
-        yield from self._write(edit, is_journalled=True)
-        if is_users:
-            self._remember(edit.name, before, self._pokes.of(edit.name))
+            frame = loop[0]
+            path = yield from self._poke_earlier(frame, steps, literal)
+        else:
+            frame = engine.frame
+            path = path_text(steps)
+            before = self._pokes.of(path)
+            yield from self._write(_edit(steps, literal), is_journalled=True)
+            if is_users:
+                self._remember(path, before, self._pokes.of(path))
+        for answer in origins:
+            yield from self._offers.poked(path, frame, literal, None if "error" in answer else answer["value"])
 
     @command("pokes", at_line=True, show=_listing)
     def list_pokes(self) -> list[dict[str, Any]]:
@@ -88,7 +91,7 @@ class PokeCommands:
     def unpoke(self, frame_path: Expression) -> Job[None]:
         """Remove a path's pokes, and recompute without them: `unpoke player.x`. `unpoke 40 player.x`: at that frame."""
         numbered = re.fullmatch(r"\s*(\d{1,18})\s+(.+)", frame_path, re.DOTALL)
-        path = _path_text(steps_of(numbered[2] if numbered else frame_path))
+        path = path_text(steps_of(numbered[2] if numbered else frame_path))
         before = self._pokes.of(path)
         frames = [frame for frame in before if not numbered or frame == int(numbered[1])]
         if not frames:
@@ -103,8 +106,8 @@ class PokeCommands:
     def pokes(self, query: PokesQuery) -> tuple[PokeView, ...]:
         return tuple(self._pokes.listed())
 
-    def _poke_earlier(self, frame: int, steps: list[PathStep], literal: str) -> Job[None]:
-        """Poke at the loop's first FRAME, in place of the pokes of that path from there on."""
+    def _poke_earlier(self, frame: int, steps: list[PathStep], literal: str) -> Job[str]:
+        """Poke at the loop's first FRAME, in place of the pokes of that path from there on. Return the path there."""
         engine = self._engine
         edit = _edit(self._steps_at(frame, steps), literal)
         path = edit.name
@@ -121,6 +124,7 @@ class PokeCommands:
         if error is not None:
             yield from self._pokes.rewrite(path, {at: before.get(at, ()) for at in placed})
             raise CommandError(f"{path}: {error} at frame {frame}, where the loop starts. `loop` alone ends the loop")
+        return path
 
     def _steps_at(self, frame: int, steps: list[PathStep]) -> list[PathStep]:
         """Return the path as it was at FRAME. The selected object may have had another index in its list then."""

@@ -24,6 +24,7 @@ from .objects.picking import Picker
 from .objects.poking import poke
 from .objects.sampling import sample
 from .objects.scope import Scope
+from .objects.type_adapters import PathStep
 from .observations import CallCounts, Cost, FollowReport, Observations, SampleResult, StackSamples
 from .profiling.calls import CallCounter
 from .profiling.meter import Embedding, Meter
@@ -46,6 +47,7 @@ from .questions import (
     may_change_game,
 )
 from .reload.codebase import Codebase, ReloadError
+from .tunables.origins import origins_of
 from .tunables.ranking import rank
 from .tunables.tuner import Constants, Tuner
 from .watchdog import call_with_deadline
@@ -242,9 +244,11 @@ class Probe:
                 return self._tuner.tune(question["name"], question["value"], question["follows_constants"], game)
             case "tunables":
                 return rank(question["path"], scope, self._tuner.live_game(scope, self._stack()), self._tuner)
+            case "origins":
+                game = self._tuner.live_game(scope, self._stack())
+                return origins_of(_steps(question["steps"]), scope, game, self._tuner)
             case "poke":
-                steps = [(step_kind, _with_tuples(key)) for step_kind, key in question["steps"]]
-                poke(steps, question["literal"], scope)
+                poke(_steps(question["steps"]), question["literal"], scope)
                 return None
             case _:
                 assert_never(question)
@@ -344,6 +348,10 @@ def _first_compile_error(sources: Sources) -> ErrorAnswer | None:
             line = getattr(error, "lineno", None) or 1
             return {"error": f"{os.path.basename(file)}:{line}: {summarise(error)}", "file": file, "line": line}
     return None
+
+
+def _steps(sent: list[tuple[str, object]]) -> list[PathStep]:
+    return [(step_kind, _with_tuples(key)) for step_kind, key in sent]
 
 
 def _with_tuples(key: Any) -> Any:

@@ -131,6 +131,13 @@ class TunablesQuestion(TypedDict):
     path: str
 
 
+class OriginsQuestion(TypedDict):
+    """Asks which numbers or constants the field at `steps` has its value from."""
+
+    kind: Literal["origins"]
+    steps: list[tuple[str, object]]  # as in a `PokeQuestion`
+
+
 PlainQuestion = (
     RowsQuestion
     | SearchQuestion
@@ -145,6 +152,7 @@ PlainQuestion = (
     | NumbersQuestion
     | TuneQuestion
     | TunablesQuestion
+    | OriginsQuestion
 )
 Question = PlainQuestion | ObserveQuestion | EvalQuestion  # The last two run expressions, each with its own timeout.
 
@@ -242,6 +250,14 @@ class Ranking(TypedDict):
     likely: int  # how many of them are not noise
 
 
+class Origins(TypedDict):
+    """The result of an `OriginsQuestion`."""
+
+    value: Json  # that the field has, or None if no cvar could have it
+    names: list[str]
+    is_certain: bool  # whether there is just one, and setting it changes the field
+
+
 class _ErrorAnswer(TypedDict):
     error: str
 
@@ -270,6 +286,7 @@ Result = (
     | NumbersState
     | Tuned
     | Ranking
+    | Origins
     | Json
 )
 

@@ -4,6 +4,7 @@
 - An edit and the live objects: `program` indexes the source, `flow` follows a value through it, `places` finds
   where that leads in the running game, and `reach` decides which of those change.
 - `uses` tells which code has run for the last time, and `ranking` orders the values that drive an object.
+- `origins` finds the number that a field has its value from.
 - A hosted game's constants and class attributes: `tunables` finds, reads and writes them, `records` stores what is
   known of each, `defaults` updates default arguments, and `reload_hooks` keeps them up to date across a hot reload.
 

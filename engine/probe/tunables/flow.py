@@ -22,6 +22,7 @@ _MAX_CALL_DEPTH = 5
 _COPIERS = frozenset(("float", "int", "list", "tuple", "dict", "copy", "deepcopy", "sorted", "reversed"))
 _VECTORS = frozenset(("Vector2", "Vector3", "Rect", "FRect", "Color", "vec", "vec2", "vector"))
 _GROUPS = frozenset(("Group", "GroupSingle", "LayeredUpdates", "RenderUpdates", "RenderPlain"))
+_LISTS = (ast.List, ast.ListComp)
 _ADDERS = frozenset(("append", "appendleft", "add", "insert"))
 
 
@@ -109,6 +110,8 @@ class Flow:
                     self._store(target, trail)
             case ast.AnnAssign(target=target):
                 self._store(target, trail)
+            case ast.AugAssign(op=ast.Add(), target=target) if trail.path and isinstance(node, _LISTS):
+                self._store(target, trail.rest(ANY))
             case ast.NamedExpr(target=target):
                 self._store(target, trail)
                 self._push(parent, trail)
@@ -126,7 +129,7 @@ class Flow:
                 self._push(parent, trail)
             case ast.BoolOp() | ast.Await():
                 self._push(parent, trail)
-            case ast.BinOp(op=ast.Add() | ast.Mult()) if trail.path and isinstance(node, (ast.List, ast.ListComp)):
+            case ast.BinOp(op=ast.Add() | ast.Mult()) if trail.path and isinstance(node, _LISTS):
                 self._push(parent, trail.rest(ANY))
             case ast.Subscript(value=value, ctx=ast.Load()) if node is value and trail.path:
                 self._look_up(parent, parent.slice, trail)

@@ -56,7 +56,7 @@ class LiveGame:
         """Return what PATH leads to from each live VARIABLE."""
         places = list(self._roots(variable))
         for step in path:
-            places = [inner for place in places for inner in _inside(place, step)]
+            places = [inner for place in places for inner in places_inside(place, step)]
         return places
 
     def instances(self, definition: ast.ClassDef) -> list[Any]:
@@ -184,7 +184,7 @@ def _attribute(owner: Any, name: str) -> Place:
     return Place(partial(stored.get, name, MISSING), partial(stored.__setitem__, name), owner, steps)
 
 
-def _inside(place: Place, step: PathStep) -> Iterator[Place]:
+def places_inside(place: Place, step: PathStep) -> Iterator[Place]:
     """Yield the places that STEP leads to from what is at PLACE."""
     container = place.read()
     kind, key = step

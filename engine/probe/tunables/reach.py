@@ -24,7 +24,8 @@ from .uses import where, why_stale, why_used_up
 Claim = tuple[int, int]  # how sure, and then how near the class is to the object's own
 Rivals = Callable[[Any, Sequence[Copy]], list[Copy]]  # the copies of the other places that have some value
 
-_NO_CLAIM: Claim = (0, 0)
+NO_CLAIM: Claim = (0, 0)
+CERTAIN: Claim = (3, 0)
 
 
 class Mark(NamedTuple):
@@ -56,6 +57,7 @@ class Reach:
         self._rival_copies: dict[str, list[Copy]] = {}
         self._made_by: dict[ast.Call, set[int]] = {}
         self._taken: list[_Candidate] = []
+        self._holders: list[_Candidate] = []  # the places that have the old value, whoever gave it to them
         marked = {place_key(mark.container, mark.steps): mark.is_ours for mark in marks}
         for candidate in self._candidates():
             self._plan(candidate, olds, marked.get(candidate.place.key))
@@ -66,6 +68,15 @@ class Reach:
         """How many objects get the new value. A variable of a module, a class or a function is no object."""
         places = (place for place, copy, _ in self._taken if place.instance is not None or copy.trail.path)
         return len({id(place.container if place.instance is None else place.instance) for place in places})
+
+    def claim_on(self, key: object) -> tuple[Claim, bool]:
+        """Return how strong the claim is on the place with KEY, and whether the edit would change that place."""
+        found = next((candidate for candidate in self._holders if candidate.place.key == key), None)
+        if found is None:
+            return NO_CLAIM, False
+        if found.copy.node is found.copy.variable.owner:  # It is the constant itself.
+            return CERTAIN, True
+        return found.claim, any(candidate.place.key == key for candidate in self._taken)
 
     def apply(self) -> None:
         for place, copy, _ in self._taken:
@@ -81,18 +92,19 @@ class Reach:
         for copy in self._flow.copies:
             for place in self._game.places(copy.variable, copy.trail.path):
                 claim = self._claim(copy, place)
-                if claim > (found[place.key].claim if place.key in found else _NO_CLAIM):
+                if claim > (found[place.key].claim if place.key in found else NO_CLAIM):
                     found[place.key] = _Candidate(place, copy, claim)
         return list(found.values())
 
     def _plan(self, candidate: _Candidate, olds: Sequence[Any], is_marked_ours: bool | None) -> None:
         place, copy, claim = candidate
         held = place.read()
-        old = next((old for old in olds if _is_equal(held, _as_stored(old, place, copy))), MISSING)
+        old = next((old for old in olds if is_equal(held, _as_stored(old, place, copy))), MISSING)
         if old is MISSING or is_marked_ours is False or place.write is None:
             self._leave(candidate, held, holds_old=old is not MISSING and is_marked_ours is not False)
             return
-        rival_claim, rival = (_NO_CLAIM, None) if is_marked_ours else self._strongest_rival(old, candidate)
+        self._holders.append(candidate._replace(claim=CERTAIN) if is_marked_ours else candidate)
+        rival_claim, rival = (NO_CLAIM, None) if is_marked_ours else self._strongest_rival(old, candidate)
         if rival_claim < claim:
             self._taken.append(candidate)
             if self._strongest_rival(self._new, candidate)[0] >= claim:
@@ -101,13 +113,13 @@ class Reach:
         if rival is not None and rival_claim == claim and why_stale(copy.node, self._game):
             places = dict.fromkeys(where((*each.trail.calls, each.node)[0], self._game) for each in (copy, rival))
             self.reasons.append(f"objects that exist may have it from another number, by way of {' or '.join(places)}")
-        if _is_equal(held, self._new):
+        if is_equal(held, self._new):
             self.marks.append(Mark(place.container, place.steps, is_ours=False))
 
     def _leave(self, candidate: _Candidate, held: Any, holds_old: bool) -> None:
         """Note a place that keeps what it holds."""
         place, copy, _ = candidate
-        if held is not MISSING and _is_equal(held, _as_stored(self._new, place, copy)):
+        if held is not MISSING and is_equal(held, _as_stored(self._new, place, copy)):
             self.marks.append(Mark(place.container, place.steps, is_ours=False))
         is_instance = place.instance is not None
         program = self._game.program
@@ -128,7 +140,7 @@ class Reach:
         if repr(value) not in self._rival_copies:
             self._rival_copies[repr(value)] = self._rivals(value, self._flow.copies)
         ours = candidate.copy
-        strongest: tuple[Claim, Copy | None] = _NO_CLAIM, None
+        strongest: tuple[Claim, Copy | None] = NO_CLAIM, None
         for rival in self._rival_copies[repr(value)]:
             is_instance = rival.variable.kind == ours.variable.kind == "instance"
             is_same = rival.variable.name == ours.variable.name if is_instance else rival.variable == ours.variable
@@ -146,12 +158,12 @@ class Reach:
         distance = self._game.distance(type(place.instance), copy.variable.owner)
         maker = copy.trail.maker
         if distance is None or (maker is not None and distance > 0):
-            return _NO_CLAIM
+            return NO_CLAIM
         fields = fields_of(place.instance) if copy.trail.conditions else {}
         if any(
             is_scalar(fields.get(name, key)) and fields.get(name, key) != key for name, key in copy.trail.conditions
         ):
-            return _NO_CLAIM
+            return NO_CLAIM
         if maker is None:
             return 1, -distance
         made = self._objects_made_by(maker)
@@ -159,7 +171,7 @@ class Reach:
             return 2, 0
         program = self._game.program
         is_accounted_for = made and program.loop_around(maker) is None
-        return _NO_CLAIM if is_accounted_for and len(program.calls_of(copy.variable.owner.name)) > 1 else (1, 0)
+        return NO_CLAIM if is_accounted_for and len(program.calls_of(copy.variable.owner.name)) > 1 else (1, 0)
 
     def _claim_on_local(self, copy: Copy) -> Claim:
         """A parameter has the value if the call that passes it is the one that is running."""
@@ -198,7 +210,7 @@ def _as_stored(value: Any, place: Place, copy: Copy) -> Any:
     return value if copy.trail.conversion is None else copy.trail.conversion(value)
 
 
-def _is_equal(held: Any, value: Any) -> bool:
+def is_equal(held: Any, value: Any) -> bool:
     """Compare without running the game's code. A bool is not equal to a number."""
     if type(held) in (int, float) and type(value) in (int, float):
         return bool(held == value)

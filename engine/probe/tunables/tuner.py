@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from types import FrameType
 from typing import Any, NamedTuple, Protocol
@@ -20,7 +20,7 @@ from ..source.instrument import Declaration
 from .flow import Copy, Flow
 from .places import LiveGame
 from .program import Program, Variable
-from .reach import Reach
+from .reach import Reach, is_equal
 
 
 class Constants(Protocol):
@@ -108,6 +108,30 @@ class Tuner:
             index = self._program.index(module)
             self._flows[key] = Flow(self._program).from_nodes(*map(index.literal_at, entry.spans))
         return self._flows[key]
+
+    def plans_from(self, value: Any, is_wanted: Callable[[Copy], bool], game: LiveGame) -> Iterator[tuple[str, Reach]]:
+        """Yield each number and constant that is VALUE and has a wanted copy, with what an edit would reach."""
+        for name, flow, current in self._flows_of_value(value):
+            wanted = Flow(self._program)
+            wanted.copies = list(filter(is_wanted, flow.copies))
+            if wanted.copies:
+                yield name, self._plan(name, wanted, [current], current, game)
+
+    def _flows_of_value(self, value: Any) -> Iterator[tuple[str, Flow, Any]]:
+        """Yield the numbers and constants that are VALUE, each with its flow and its own value."""
+        is_number = type(value) in (int, float)
+        constants = self._constants
+        for module in self._codebase.modules:
+            catalog = module.numbers.catalog
+            for entry, written in zip(catalog["entries"], module.numbers.written, strict=True):
+                is_setting = entry.weight != DATA and entry.form != "constant"
+                if is_number and is_setting and self._numbers.value_of(written) == value:
+                    yield entry.name, self.flow_of(module, entry), value
+            for name in catalog["constants"]:
+                if constants is not None and (declaration := constants.declaration_of(name)) is not None:
+                    current = constants.old_and_new(name, None)[0]
+                    if is_equal(value, current):
+                        yield name, self._flow_of_constant(declaration), current
 
     def _numbers_named(self, name: str) -> list[_Number]:
         """Return the number NAME. There are two if its file is both run and imported."""

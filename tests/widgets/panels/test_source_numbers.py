@@ -305,3 +305,23 @@ def test_the_step_suits_the_number(written, pixels, scale, text):
 )
 def test_a_colour_is_told_from_other_numbers(line, expected):
     assert is_in_color(number(99, start=line.index("99")), line) == expected
+
+
+def test_a_pokes_offer_sets_the_cvar_with_one_click_and_a_stopped_frame_refuses_a_drag(inspect):
+    app = inspect(game("pygame", HERO))
+    app.ok("step", 2)
+    hand = Hand(app)
+    app.ok("poke", "hero.jump 12")
+    notice = app.window.status_bar.notice
+    app.wait(notice.offer.isVisible)
+    app.click(notice.offer)
+    hand.find("jump = ", "9.0")
+    hand.expect_shown("12.0")
+    app.wait(app.engine.cvars.tuned)
+
+    app.ok("step", 2)
+    app.ok("traceFrame")
+    app.settle()
+    hand.drag("jump = ", "9.0", 20)
+    assert "stopped at a line" in hand.panel.note.text()
+    hand.expect_shown("12.0")

@@ -21,9 +21,10 @@ class NumberField(EntryField):
 
     closed = Signal()  # while it had the keyboard
 
-    def __init__(self, parent: QWidget, edits: NumberEdits) -> None:
+    def __init__(self, viewport: QWidget, edits: NumberEdits) -> None:
         super().__init__()
-        self.setParent(parent)
+        self.setParent(viewport)
+        self._viewport = viewport
         self.number: NumberView | None = None  # while it is open
         self._edits = edits
         self._openings = 0
@@ -44,7 +45,9 @@ class NumberField(EntryField):
 
     def cover(self, area: QRectF) -> None:
         width = self.fontMetrics().horizontalAdvance("0" * max(_WIDTH, len(self.text()) + 3))
-        self.setGeometry(area.adjusted(-_BORDER, -_BORDER, max(_BORDER, width - area.width()), _BORDER).toRect())
+        place = area.adjusted(-_BORDER, -_BORDER, max(_BORDER, width - area.width()), _BORDER).toRect()
+        place.moveRight(min(place.right(), self._viewport.width() - 1))
+        self.setGeometry(place)
 
     def dismiss(self) -> None:
         """Close without setting anything."""

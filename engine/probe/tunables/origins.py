@@ -1,0 +1,98 @@
+"""Finds the number or the constant that a field of the running game has its value from.
+
+It is `reach` in reverse: of the numbers that have the field's value, it asks which has the strongest claim on it.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+from ..objects.paths import PathError, follow
+from ..objects.scope import Scope, Variables, variables_of
+from ..objects.type_adapters import PathStep, fields_of, is_scalar, numbers_in
+from ..questions import Origins
+from ..reload.changes import ancestors, is_class, members
+from .flow import Copy
+from .places import LiveGame, Place, places_inside
+from .reach import NO_CLAIM
+from .tuner import Tuner
+
+_MAX_NAMES = 4
+_MAX_TEXT_LENGTH = 200
+
+
+def origins_of(steps: list[PathStep], scope: Scope, game: LiveGame, tuner: Tuner) -> Origins:
+    """Return where the value at STEPS comes from. There are no names if the game has computed or changed it."""
+    values = [None]
+    for step in steps:
+        values.append(follow(values[-1], step, scope))
+    held = values[-1]
+    plain = _plain(held)
+    place = None if plain is None else _place_at(steps, values, scope)
+    if place is None:
+        return {"value": None, "names": [], "is_certain": False}
+    plans = tuner.plans_from(held, partial(_may_lead_to, place), game)
+    claims = {name: reach.claim_on(place.key) for name, reach in plans}
+    strongest = max((claim for claim, _ in claims.values()), default=NO_CLAIM)
+    names = [name for name, (claim, _) in claims.items() if claim == strongest != NO_CLAIM]
+    is_certain = len(names) == 1 and claims[names[0]][1]
+    return {"value": plain, "names": names if len(names) <= _MAX_NAMES else [], "is_certain": is_certain}
+
+
+def _plain(value: Any) -> Any:
+    """Return VALUE as a cvar would have it, or None if none could."""
+    if type(value) in (bool, int, float) or (type(value) is str and len(value) <= _MAX_TEXT_LENGTH):
+        return value if type(value) is not int or value.bit_length() < 64 else None
+    numbers = None if is_scalar(value) else numbers_in(value)
+    return list(numbers) if numbers is not None and len(numbers) <= 4 else None
+
+
+def _place_at(steps: list[PathStep], values: list[Any], scope: Scope) -> Place | None:
+    """Return the place that STEPS lead to, as `LiveGame.places` would. VALUES has the owner of each step."""
+    *earlier, (kind, key) = steps
+    owner = values[len(earlier)]
+    held = values[len(steps)]
+    if kind == "name":
+        owner = scope.namespace_of(key)
+    if issubclass(type(owner), tuple):  # It is replaced whole, so it belongs to the place that holds it.
+        outer = _place_at(earlier, values, scope)
+        fields = fields_of(owner)
+        step = ("item", list(fields).index(key)) if kind == "attr" and key in fields else (kind, key)
+        return None if outer is None else next(places_inside(outer, step), None)
+    if (container := _namespace_with(owner, key, scope) if kind in ("name", "attr") else None) is not None:
+        return Place(lambda: held, _refuse, container, (("attr", key),))
+    if kind in ("name", "object", "member"):
+        return None
+    return next(places_inside(Place(lambda: owner, None, None, ()), (kind, key)), None)
+
+
+def _namespace_with(owner: Any, name: str, scope: Scope) -> Any:
+    """Return the container of the attribute NAME if it is a module's, a running function's or a class's."""
+    if type(owner) is Variables:
+        depth = next((depth for depth, variables in enumerate(scope.stack) if variables is owner), None)
+        return variables_of(owner).get("__name__") if depth is None else f"call {depth}"
+    if type(owner) is ModuleType:
+        return vars(owner).get("__name__")
+    if not is_class(owner) and name in fields_of(owner):
+        return None
+    bases = ancestors(owner if is_class(owner) else type(owner))
+    return next((base for base in bases if name in members(base) and not _is_descriptor(members(base)[name])), None)
+
+
+def _is_descriptor(member: Any) -> bool:
+    return any("__get__" in members(base) for base in ancestors(type(member)))
+
+
+def _refuse(value: Any) -> None:
+    raise PathError("this place is only for reading")
+
+
+def _may_lead_to(place: Place, copy: Copy) -> bool:
+    """Rule most copies out by their last step alone, which needs no search of the live objects."""
+    kind, key = (("attr", copy.variable.name), *copy.trail.path)[-1]
+    wanted_kind, wanted = place.steps[-1]
+    if wanted_kind == "attr":
+        return kind == "attr" and str(wanted).endswith(key)  # Python puts the class's name before a private one.
+    return kind != "item" or key == wanted or (type(key) is int and key < 0)
