@@ -67,6 +67,13 @@ class NumberOverrides:
             if place is not None and place.module not in self._numbers.files and not os.path.exists(place.file):
                 self._report_lost(name)
 
+    def drop_those_in(self, path: str, why: str) -> None:
+        """Forget the overrides of the numbers in the file PATH, and say WHY."""
+        in_force = self._overrides.in_force
+        for name in [name for name, each in in_force.items() if each.place and each.place.file == path]:
+            self._log.warning(f"the value {in_force.pop(name).text} kept for {name} is dropped, because {why}")
+            self.on_moved({name: None})
+
     def _follow_edits(self, file: NumberFile) -> list[str]:
         """Rename the overrides whose numbers have other names in FILE, and return those whose numbers are gone."""
         in_force = self._overrides.in_force

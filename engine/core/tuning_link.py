@@ -6,6 +6,7 @@ from typing import Any
 
 from ..probe.questions import NumbersState, Tuned
 from .cvars.registry import Cvars
+from .data_files import DataFiles
 from .errors import counted
 from .game import Answer, GameLibrary
 from .jobs import Job, Yield
@@ -29,6 +30,7 @@ class TuningLink:
         on_change: Callable[[], None],
     ) -> None:
         self.overrides = NumberOverrides(cvars, log, replay)
+        self.data_files = DataFiles(self.overrides, replay)
         self.notes: dict[str, str] = {}  # why, for each cvar whose edit has not reached all of the game
         self.reaches: dict[str, str] = {}  # what the user's last edit of each cvar did to the live objects
         self.refusals: dict[str, str] = {}  # why the game refused that edit, or ""
@@ -50,6 +52,7 @@ class TuningLink:
         if replay.mode == "live":
             replay.journal.note("setup", FOLLOWS_CONSTANTS, True)
         self._numbers.clear()
+        self.data_files.begin_run()
         self.overrides.lost.clear()
         self.reaches = {}
         self._state = ()

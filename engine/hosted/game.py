@@ -424,6 +424,8 @@ class HostedGame(GameLibrary):
                 wire.send({"kind": "music_length", "seconds": length_in_seconds(base64.b64decode(message["data"]))})
             case "need_asset_version":
                 wire.send(self._asset_version(message))
+            case "need_data_file":
+                wire.send(self._data_file(message))
             case "need_live_permission":
                 wire.send({"kind": "live_permission", "how": self._live.go_live_if_due(self._engine.frame + 1)})
             case _:
@@ -437,6 +439,11 @@ class HostedGame(GameLibrary):
         self._compiled |= {file}
         self._engine.replay.versions.note_loaded(file, source)
         self._engine.replay.note_code(message["module"], file, portable_digest(source))
+
+    def _data_file(self, need: protocol.NeedDataFile) -> protocol.DataFile:
+        reply = self._engine.tuning.data_files.on_load(need["path"], need["module"], base64.b64decode(need["data"]))
+        data = None if reply.data is None else base64.b64encode(reply.data).decode()
+        return {"kind": "data_file", "is_save": reply.is_save, "data": data, "until": reply.until}
 
     def _asset_version(self, need: protocol.NeedAssetVersion) -> protocol.AssetVersion:
         version = version_to_load(self._engine.replay, need["path"])

@@ -16,6 +16,7 @@ from ..core.cvars.variable import CvarFlag
 from ..core.engine import Engine
 from ..core.errors import CommandError, GameError
 from ..core.journal.data_versions import DataFile
+from ..probe.sandbox.redirect import watched_files
 from ..probe.source.instrument import portable_digest
 from ..render.draw import Draw
 from ..render.image import Image, load_image
@@ -202,6 +203,8 @@ class GameEngine:
         try:
             earlier = versions.recall(asset_name(name), moment) if is_replayed else None
             if earlier is not None and not replay.versions.is_written_by_game(earlier.where):
+                if (watched := watched_files()) is not None and os.path.isfile(earlier.where):
+                    watched.on_read(earlier.where, earlier.data)
                 return earlier
             if (copy := files.find(name)) is None:
                 raise FileNotFoundError(f"there is no {name} on the search path")

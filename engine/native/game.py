@@ -22,6 +22,7 @@ from ..probe.ownership import is_games_own
 from ..probe.questions import ProbeAnswer, Question
 from ..probe.sandbox.snapshots import SnapshotTooSoon
 from ..probe.source.instrument import portable_digest
+from ..probe.tunables.data_hooks import DataHooks
 from ..render.canvas import Canvas
 from ..render.draw import DrawList
 from ..systems.content.decls import FIRST_EDITION
@@ -63,6 +64,11 @@ class NativeGame(GameLibrary):
         self._exit_handlers = ExitHandlers(lambda file: self._environment.is_entered and is_games_own(file, entry_file))
         self._modules = GameModules(spec, lambda: self._environment.is_entered, engine.replay)
         self._modules.codebase.numbers.starting_values = engine.tuning.overrides.starting_values
+        sandbox = self._environment.sandbox
+        data_hooks = DataHooks(
+            self._modules.codebase, sandbox.files, lambda: entry_file, engine.tuning.data_files.on_load
+        )
+        data_hooks.install(sandbox.patches)
         self._breakpoints = self._environment.breakpoints
         self._game = Game()
         self._uses_gl = False
@@ -139,6 +145,7 @@ class NativeGame(GameLibrary):
             (self._services.decls, ["edition"]),
             (self._exit_handlers, ["registered"]),
             (self._modules.codebase.numbers, ["notes", "marks"]),
+            (self._modules.codebase.data, ["containers"]),
         ]
         try:
             parts = self._modules, self._engine.cvars, self._environment.moment(), self._canvas.drawn

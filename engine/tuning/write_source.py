@@ -153,7 +153,7 @@ def _in_style_of(value: Any, old: str) -> str:
         return text
     if isinstance(value, bool):
         return repr(value)
-    if isinstance(value, int) and re.match(r"-?0[xX]", old):
+    if isinstance(value, int) and re.match(r"-?0[xX]", old) and (value >= 0 or old[0] == "-"):  # TOML has no -0x1.
         return hex(value)
     try:
         if float(old) == value:  # A component that has not changed keeps its spelling.

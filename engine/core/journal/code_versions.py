@@ -8,6 +8,7 @@ import contextlib
 import hashlib
 import os
 import time
+from collections.abc import Set
 from pathlib import Path
 
 from .asset_versions import Asset, AssetVersions
@@ -38,6 +39,11 @@ class CodeVersions:
         self._written_by_game.add(path := os.path.realpath(path))
         if path.endswith(".py"):
             self.originals = {file: text for file, text in self.originals.items() if os.path.realpath(file) != path}
+
+    @property
+    def written_by_game(self) -> Set[str]:
+        """The real paths that the game has written in this run."""
+        return self._written_by_game
 
     def is_written_by_game(self, path: str) -> bool:
         return os.path.realpath(path) in self._written_by_game
@@ -83,7 +89,7 @@ class CodeVersions:
                     return True
         if any(self.assets.on_disk(asset) is not asset.newest for asset in self.editable_assets()):
             return True
-        return self.data.is_outdated()
+        return self.data.is_outdated(ignored=self._written_by_game)
 
     @property
     def is_on_trial(self) -> bool:

@@ -1,6 +1,7 @@
 """The data files that a native game has read, as they were at each point of its history."""
 
 import os
+from collections.abc import Container
 from typing import NamedTuple
 
 _MAX_BYTES = 256 << 20
@@ -36,6 +37,10 @@ class DataVersions:
         """Return the file NAME as it was at MOMENT, if it had been read by then."""
         return next((file for since, file in reversed(self._versions.get(name, ())) if since <= moment), None)
 
+    def next_change(self, name: str, moment: int) -> int | None:
+        """Return the first moment after MOMENT at which NAME was read with other contents, or None."""
+        return next((since for since, _ in self._versions.get(name, ()) if since > moment), None)
+
     def keep(self, name: str, moment: int, file: DataFile, path: str) -> bool:
         """Store FILE, which was read at MOMENT from the file or archive PATH. Return whether there was room."""
         versions = [version for version in self._versions.pop(name, ()) if version[0] < moment]
@@ -48,6 +53,6 @@ class DataVersions:
         self._stamps[path] = _stamp(path)
         return True
 
-    def is_outdated(self) -> bool:
-        """Whether a file has been edited since it was last read."""
-        return any(_stamp(path) != stamp for path, stamp in self._stamps.items())
+    def is_outdated(self, ignored: Container[str]) -> bool:
+        """Whether a file that is not IGNORED has been edited since it was last read."""
+        return any(_stamp(path) != stamp for path, stamp in self._stamps.items() if path not in ignored)

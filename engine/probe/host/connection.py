@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable
 from typing import NoReturn
 
+from ..data.loaded import DataReply
 from ..numbers.catalog import Amount, Catalog
 from ..protocol import AssetVersion, Launch, Need, ProtocolError, ToEngine, ToGame, Tunable, TunableValue
 from ..sandbox.sandbox import GoLiveRequest
@@ -78,6 +79,15 @@ class EngineConnection:
         """Return the version of the file PATH that a replay must load. Its contents are left out if it is KNOWN."""
         reply = self._ask({"kind": "need_asset_version", "path": path, "known": known})
         return reply if reply is not None and reply["kind"] == "asset_version" else None
+
+    def data_file(self, path: str, module: str, data: bytes) -> DataReply:
+        """Report that the game has read DATA from the JSON or TOML file PATH."""
+        text = base64.b64encode(data).decode()
+        reply = self._ask({"kind": "need_data_file", "path": path, "module": module, "data": text})
+        if reply is None or reply["kind"] != "data_file":
+            return DataReply()
+        earlier = None if reply["data"] is None else base64.b64decode(reply["data"])
+        return DataReply(reply["is_save"], earlier, reply["until"])
 
     def live_permission(self) -> GoLiveRequest | None:
         """Return how to leave the replay, or None if the game must stay in it."""

@@ -24,6 +24,7 @@ from ..sandbox.context import Context
 from ..sandbox.ledger import Ledger
 from ..sandbox.sandbox import START, Sandbox
 from ..toolkit_table import TOOLKITS
+from ..tunables.data_hooks import DataHooks
 from ..tunables.tunables import Tunables
 from . import virtual_time
 from .asset_files import AssetFiles
@@ -171,6 +172,8 @@ class Host:
         tunables.install()
         self._sandbox.context.is_own = tunables.is_own
         self._sandbox.workers.entry_file = lambda: tunables.entry_file
+        data = DataHooks(tunables.codebase, self._sandbox.files, lambda: tunables.entry_file, self._engine.data_file)
+        data.install(self._sandbox.patches)
         return tunables
 
     def _play(self) -> None:

@@ -97,7 +97,7 @@ class Numbers:
             "entries": entries,
             "constants": [f"{module}.{name}" for name in found.declared] if self._has_constants else [],
         }
-        return NumberedTree(ModuleNumbers(catalog, _link(entries, earlier), positions), found, self.tuned)
+        return NumberedTree(ModuleNumbers(catalog, link_versions(entries, earlier), positions), found, self.tuned)
 
     def number_again(self, tree: ast.Module, source: bytes, numbers: ModuleNumbers) -> NumberedTree:
         """Match NUMBERS to another parse of the SOURCE that they were found in."""
@@ -131,7 +131,7 @@ class Numbers:
         self.marks = {}
 
 
-def _link(entries: list[Entry], earlier: ModuleNumbers | None) -> list[Written]:
+def link_versions(entries: list[Entry], earlier: ModuleNumbers | None) -> list[Written]:
     """Give each entry the setting that it has in the EARLIER version, or else a new one."""
     if earlier is None:
         return [Written(Setting(), entry.default) for entry in entries]

@@ -7,6 +7,7 @@ import sys
 from types import CodeType, FrameType
 from typing import Any
 
+from ..data.loaded import LoadedData
 from ..numbers.numbers import Numbers
 from ..questions import ReloadResult
 from .aliases import note_aliases
@@ -28,6 +29,7 @@ class Codebase:
 
     def __init__(self, hooks: ReloadHooks, numbers: Numbers) -> None:
         self.numbers = numbers
+        self.data = LoadedData(numbers)
         self.modules: list[OwnModule] = []  # One file is here twice if it is both run and imported.
         self.substitutes: dict[str, bytes] = {}  # by file, what to compile in place of what is on disk
         self._reloaded: dict[str, bytes] = {}  # by file; it wins over `substitutes`. Replaced, never changed in place.
@@ -39,6 +41,7 @@ class Codebase:
         """Drop all modules and reloads, before the game is loaded again."""
         self.modules.clear()
         self.numbers.forget()
+        self.data.forget()
         self._last = None
         self._outdated = {}
         self._reloaded = {}
@@ -56,6 +59,7 @@ class Codebase:
     def source_of(self, file: str) -> bytes | None:
         """Return the source that FILE runs, or will run once imported. None means that it comes from disk."""
         loaded = next((module.source for module in self.modules if module.file == file), None)
+        loaded = self.data.source_of(file) if loaded is None else loaded
         return loaded if loaded is not None else self._reloaded.get(file, self.substitutes.get(file))
 
     def source_to_compile(self, file: str, on_disk: bytes) -> bytes:
@@ -94,11 +98,12 @@ class Codebase:
 
     def snapshot(self) -> object:
         """Return a value from which `restore` can bring back the current code."""
-        return tuple(self.modules), self._last, self._reloaded, dict(self.numbers.tuned)
+        return tuple(self.modules), self._last, self._reloaded, dict(self.numbers.tuned), self.data.snapshot()
 
     def restore(self, snapshot: Any) -> None:
         """Undo and redo reloads and tuned numbers until the code is as it was at SNAPSHOT."""
-        self.modules[:], target, self._reloaded, tuned = snapshot
+        self.modules[:], target, self._reloaded, tuned, data = snapshot
+        self.data.restore(data)
         self.numbers.restore(tuned)
         if target is self._last:
             return

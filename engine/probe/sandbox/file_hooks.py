@@ -145,8 +145,11 @@ def _open_hook(real: Callable[..., Any]) -> Callable[..., Any]:
             keywords["opener"] = lambda _, flags: _real_open(place, flags, 0o666)
         with reporting_paths(file) if place is not file else contextlib.nullcontext():
             opened = real(file, mode, *arguments, **keywords)
-        if access != "read" and (files := watched_files()) is not None:
-            _track(files, opened, file)
+        if (files := watched_files()) is not None:
+            if access == "read":
+                files.on_read(file, None)
+            else:
+                _track(files, opened, file)
         return opened
 
     return open

@@ -12,7 +12,7 @@ import shutil
 import stat
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 from .context import Context
@@ -48,6 +48,9 @@ class GameFiles:
         self.applied_changes: set[str] = set()  # the keys of the external changes that the game has seen
         self.opened: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()  # files open for writing
         self.in_use: set[str] = set()  # changed in this frame, or still open for writing
+        # It is called with each path that the game opens for reading, and the contents if they are not the disk's.
+        self.on_read: Callable[[Any, bytes | None], None] = lambda file, data: None
+        self.rewinds = 0
         self.lock = threading.RLock()
         self._contents = SnapshotContents({})
         self._append_offsets: dict[str, set[int]] = {}  # of the logs that the game holds open, at the last look
@@ -249,6 +252,7 @@ class GameFiles:
 
     def rewind(self, snapshot: Snapshot) -> None:
         """Begin a replay, in which the files are as SNAPSHOT says, or else as they were before the game ran."""
+        self.rewinds += 1
         self.ledger.refresh()
         scratch = self.ledger.scratch
         folder = os.path.join(scratch, f"overlay-{os.urandom(8).hex()}")

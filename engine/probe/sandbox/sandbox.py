@@ -65,12 +65,12 @@ class Sandbox:
         self.programs = Programs(self.replies, self.files, self._ready_signals)
         self.databases = Databases(self.files)
         self.workers = Workers(self.files, self.replies)
-        self._patches = Patches()
+        self.patches = Patches()
         context.on_worker_stop = self._stop_worker
 
     def install(self) -> None:
         """Install all the hooks."""
-        patches = self._patches
+        patches = self.patches
         watch_files(self.files, patches)
         watch_libraries(patches)
         watch_imports(self.files, patches)
@@ -87,7 +87,7 @@ class Sandbox:
         """Remove the hooks, and close the sockets that the sandbox holds."""
         guard(None)
         self.links.close()
-        self._patches.undo()
+        self.patches.undo()
 
     @property
     def fork_blocker(self) -> str:

@@ -64,6 +64,10 @@ class LiveGame:
         batches = (batch for batch in self._batches if self.distance(type(batch[0]), definition) is not None)
         return [instance for batch in batches for instance in batch]
 
+    def is_reachable(self, value: Any) -> bool:
+        """Return whether the game still holds VALUE, which is no number or text."""
+        return any(other is value for other in self._of_type(type(value)))
+
     def distance(self, kind: type, definition: ast.ClassDef) -> int | None:
         """Return how far along the bases of KIND the class of DEFINITION is: 0 for KIND itself, None if it is not."""
         if definition not in self._definitions:

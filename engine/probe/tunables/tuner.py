@@ -17,6 +17,7 @@ from ..objects.scope import Scope
 from ..questions import NumbersState, Tuned
 from ..reload.codebase import Codebase, OwnModule
 from ..source.instrument import Declaration
+from .data_tuner import DataNumber, DataTuner
 from .flow import Copy, Flow
 from .places import LiveGame
 from .program import Program, Variable
@@ -44,6 +45,7 @@ class Tuner:
     """Changes a number or a constant in the code and in the live objects."""
 
     def __init__(self, codebase: Codebase, constants: Constants | None) -> None:
+        self.data = DataTuner(codebase.data, codebase.numbers)
         self._codebase = codebase
         self._numbers = codebase.numbers
         self._constants = constants
@@ -53,7 +55,8 @@ class Tuner:
 
     def state(self, known: Sequence[str]) -> NumbersState:
         """Describe the numbers, leaving out the catalogs whose keys are KNOWN."""
-        versions = {module.name: module.numbers for module in self._codebase.modules}.values()
+        versions = [*{module.name: module.numbers for module in self._codebase.modules}.values()]
+        versions += (version.numbers for version in self._codebase.data.tunable())
         tuned = self._numbers.tuned
         return {
             "keys": [numbers.catalog["key"] for numbers in versions],
@@ -86,7 +89,11 @@ class Tuner:
             if follows_constants:
                 reach.apply()
             return self._finish(name, reach, old, new)
+        if type(value) in (int, float) and (number := self.data.named(name)) is not None:
+            return self._tune_data(number, value, game)
         numbers = self._numbers_named(name)
+        if not numbers and type(value) in (int, float) and self._codebase.data.await_file(name, value):
+            return {"reached": 0, "left": 0, "note": "", "refusal": ""}
         if not numbers or type(value) not in (int, float):
             raise PathError(f"the game has no number named {name} at this frame")
         return self._tune_number(numbers, value, game)
@@ -161,6 +168,14 @@ class Tuner:
         reach.apply()
         return self._finish(name, reach, old, value)
 
+    def _tune_data(self, number: DataNumber, value: Amount, game: LiveGame) -> Tuned:
+        name = number.entry.name
+        old = self._numbers.value_of(number.written)
+        reach = self.data.plan(number, value, game, partial(self._rivals, name, game))
+        self._numbers.write([number.written.setting], value)
+        reach.apply()
+        return self._finish(name, reach, old, value)
+
     @staticmethod
     def _defaults_before(number: _Number) -> Iterator[Amount]:
         versions = () if number.module.version is None else number.module.version.earlier
@@ -187,15 +202,15 @@ class Tuner:
         return self._flows[declaration.name]
 
     def _plan(self, name: str, flow: Flow, olds: list[Any], new: Any, game: LiveGame) -> Reach:
-        return Reach(flow, game, partial(self._rivals, name), olds, new, self._numbers.marks.get(name, ()))
+        return Reach(flow, game, partial(self._rivals, name, game), olds, new, self._numbers.marks.get(name, ()))
 
-    def _rivals(self, name: str, value: Any, copies: Sequence[Copy]) -> list[Copy]:
+    def _rivals(self, name: str, game: LiveGame, value: Any, copies: Sequence[Copy]) -> list[Copy]:
         """Return the copies of the numbers other than NAME that are VALUE, and that might be stored as COPIES are."""
         if type(value) not in (int, float):
             return []
         words = {word for copy in copies for word in (copy.variable.name, getattr(copy.variable.owner, "name", ""))}
         nearby = {index.module for word in words if word for index in self._program.mentioning(word)}
-        rivals = []
+        rivals = self.data.rivals(name, value, game)
         for module in self._codebase.modules:
             for entry, written in zip(module.numbers.catalog["entries"], module.numbers.written, strict=True):
                 if entry.weight == DATA or entry.name == name or not (module in nearby or entry.form != "bare"):

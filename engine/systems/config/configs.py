@@ -22,6 +22,7 @@ from ..input.binds import Binds
 from .config_file import ConfigArchive
 from .scripts import Scripts
 from .stored_overrides import StoredOverrides
+from .written_files import WrittenFiles
 
 _MIN_WRITE_INTERVAL_MS = 1000  # between two writes of the archive, which a moving window changes all the time
 _REFERENCE = re.compile(r"(?:vstr\s+|\$)(\w+)", re.IGNORECASE)
@@ -38,6 +39,7 @@ class Configs(Service):
         self._standalone = standalone
         self._overrides: StoredOverrides | None = None
         self._archive: ConfigArchive | None = None
+        self._written: WrittenFiles | None = None
         self._flushed_ms = -float(_MIN_WRITE_INTERVAL_MS)
         self._unknown: dict[str, str] = {}
         self._postponed = 0
@@ -54,7 +56,7 @@ class Configs(Service):
         """
         self._binds.texts.clear()
         self._engine.cvars.configured.clear()
-        self._overrides = self._archive = None
+        self._overrides = self._archive = self._written = None
         if home is not None:
             name = "config.cfg" if self._standalone else "inspector.cfg"
             self._archive = ConfigArchive(self._files.save_folder / name, self._engine.log)
@@ -64,6 +66,9 @@ class Configs(Service):
                 )
                 self._engine.cvars.on_claimed = lambda typed, name: stored.rename({typed: name})
                 self._engine.tuning.overrides.on_moved = stored.rename
+                self._written = WrittenFiles(home, spec)
+                self._engine.tuning.data_files.saves |= self._written.at_start
+                step.cleanup.callback(self._keep_written_files)
         step.cleanup.callback(self.flush)
         step.detail = ""
         job = self._run(step, safe)
@@ -123,6 +128,9 @@ class Configs(Service):
             return
         if self._overrides is not None:
             self._overrides.flush()
+        written = self._engine.replay.versions.written_by_game
+        if written and not written.isdisjoint(self._files_with_overrides()):
+            self._keep_written_files()  # Not only at the end, which a crash may skip.
         now_ms = self._engine.time.real_ms()
         if (
             self._archive is not None
@@ -137,6 +145,13 @@ class Configs(Service):
         for store in (self._overrides, self._archive):
             if store is not None:
                 store.flush()
+
+    def _files_with_overrides(self) -> Iterator[str]:
+        return (each.place.file for each in self._engine.cvars.overrides.in_force.values() if each.place)
+
+    def _keep_written_files(self) -> None:
+        if self._written is not None:
+            self._written.keep(self._engine.tuning.data_files.all_written())
 
     def _run(self, step: Step, safe: bool) -> Job[None]:
         ran: list[str] = []
