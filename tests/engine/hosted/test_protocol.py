@@ -167,7 +167,8 @@ def test_real_games_use_every_kind_of_message_and_each_matches_its_type(start, w
     rig.do("step")
     rig.ok("stepOver")
 
-    rig = start(walker("pygame", WRITES_A_FILE))
+    write('{"speed": 2}', "balance.json")
+    rig = start(walker("pygame", WRITES_A_FILE, "import json\njson.load(open('balance.json'))"))
     rig.ok("step 8; seek 2; set pace 4; step 8")
 
     rig = start(walker("pygame", "if n == 3: asyncio.run(run())\nif n == 6: 1 / 0", f"import asyncio\n{UNREPEATABLE}"))

@@ -149,9 +149,9 @@ def test_a_level_that_has_been_replaced_is_not_changed(start, write):
 def test_a_native_game_may_read_the_file_from_its_search_path(start, write):
     write(BALANCE, "base/balance.json")
     source = game("native", "import json\nseen = []\ndef update(): pass")
-    rig = start(source + "        seen.append(json.loads(engine.read_text('balance.json'))['waves'][0])\n")
+    rig = start(source + "        seen.append(json.loads(engine.read_text('balance.json'))['waves'][0] * 2)\n")
     rig.ok("step 1; set waves.0 7; step 1; writeSource; step 1")
-    assert rig.ok("seek 0; seek 3; eval seen") == [3, 7, 7]
+    assert rig.ok("seek 0; seek 3; eval seen") == [6, 14, 14]
 
 
 @pytest.mark.parametrize(
