@@ -28,6 +28,7 @@ class NumberMarks:
         self._by_line: dict[int, list[NumberView]] = {}
         self._texts: dict[int, str] = {}  # of the lines that have been looked at
         self._preview: tuple[NumberView, str] | None = None
+        self._is_preview_ending = False
         self._values: list[tuple[NumberView, str]] = []  # the numbers that have a box, each with its text
 
     def use_version(self, file: str, digest: str) -> None:
@@ -51,11 +52,12 @@ class NumberMarks:
     def preview(self, number: NumberView, text: str) -> None:
         """Show TEXT as the value of NUMBER, until `end_preview`. The game may be slow to take it."""
         self._preview = number, text
+        self._is_preview_ending = False
         self._place_values()
 
     def end_preview(self) -> None:
-        self._preview = None
-        self._place_values()
+        """Show the game's values again from the next answer on. Until then, those that are known are old."""
+        self._is_preview_ending = True
 
     def values(self) -> dict[tuple[int, int], str]:
         """Return the text of each box, by its number's line and column."""
@@ -116,7 +118,10 @@ class NumberMarks:
 
     def _arrived(self, numbers: tuple[NumberView, ...]) -> None:
         numbers = numbers if self._digest else ()
-        if numbers != self._numbers:
+        ends_preview = self._is_preview_ending and self._preview is not None
+        if ends_preview:
+            self._preview = None
+        if ends_preview or numbers != self._numbers:
             self._numbers = numbers
             self._by_line = {}
             for number in numbers:

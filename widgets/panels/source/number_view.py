@@ -46,8 +46,8 @@ class NumberCodeView(CodeView):
         self._drag: Drag | None = None
         self._is_cancelled = False  # The button is still down after Escape.
         self._revision: object = None
-        self._replies = 0
-        self.edits.replied.connect(self._replied)
+        self._edits_done = 0
+        self.edits.replied.connect(self._read_again)
         self.field.closed.connect(self.setFocus)
         self.viewport().setMouseTracking(True)
 
@@ -62,7 +62,7 @@ class NumberCodeView(CodeView):
     def refresh(self, revision: object) -> None:
         """Bring the values up to date, if REVISION has changed."""
         self._revision = revision
-        self.marks.refresh((revision, self._replies))
+        self.marks.refresh((revision, self._edits_done))
 
     def select(self, line: int, start: int, end: int) -> None:
         """Select the characters from START to END of LINE, and scroll to them."""
@@ -230,7 +230,7 @@ class NumberCodeView(CodeView):
         if drag.has_moved:
             self.edits.cancel_drag(drag.number)
         else:
-            self.marks.end_preview()
+            self._read_again()
 
     def _let_go(self) -> None:
         """End a drag where it is, because the release may never come."""
@@ -239,11 +239,12 @@ class NumberCodeView(CodeView):
             self._end_drag(self._drag)
             self._is_cancelled = True
 
-    def _replied(self) -> None:
-        self._replies += 1
-        self.refresh(self._revision)
+    def _read_again(self) -> None:
+        """Ask for the values once the last edit is done. Meanwhile the preview stands in for them."""
         if self._drag is None and not self.edits.is_busy:
             self.marks.end_preview()
+            self._edits_done += 1
+            self.refresh(self._revision)
 
     def _reset(self, number: NumberView) -> None:
         if number.before or number.after:  # The other components stay.
