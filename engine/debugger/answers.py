@@ -101,7 +101,11 @@ class DebuggerAnswers:
 
     @answers(SourceFilesQuery)
     def source_files(self, query: SourceFilesQuery) -> tuple[str, ...]:
-        return tuple(self._engine.game.sources()) if self._engine.game else ()
+        engine = self._engine
+        if engine.game is None:
+            return ()
+        data_files = sorted(file.file for file in engine.cvars.numbers.files.values())
+        return tuple(dict.fromkeys([*engine.game.sources(), *data_files]))
 
     @answers(SourceQuery)
     def source(self, query: SourceQuery) -> Job[SourceView]:

@@ -23,7 +23,7 @@ from .data_flow import DataFlow, call_nodes
 from .flow import ANY, Copy, Flow
 from .places import LiveGame, Place
 from .program import CONSTRUCTORS, Program
-from .reach import Mark, Reach, Rivals
+from .reach import CERTAIN, Claim, Mark, Reach, Rivals
 
 _MOST_RIVALS = 200
 _MOST_RIVALS_IN_TABLES = 4
@@ -102,6 +102,12 @@ class DataTuner:
             joined.copies += (copy for copy in flow.copies if copy.node not in replaced)
             joined.uses += flow.uses
         return joined
+
+    def may_lead_to(self, number: DataNumber, place: Place, game: LiveGame) -> bool:
+        """Return whether PLACE may be where the parser put NUMBER, or may hold a copy of it."""
+        slots = (self._slot(key, loaded) for key, loaded in self._loads_of(number))
+        is_parsed = any(slot is not None and _is_at(slot, place) for slot in slots)
+        return is_parsed or any(map(place.may_hold, self.flow_of(number, game).copies))
 
     def rivals(self, name: str, value: Amount, game: LiveGame) -> list[Copy]:
         """Return the copies of the numbers other than NAME that are VALUE. Of tables, only a few like NAME count."""
@@ -204,6 +210,9 @@ class _DataReach(Reach):
     def reached(self) -> int:
         return super().reached + sum(self._game.is_reachable(slot.container) for slot in self._slots)
 
+    def claim_on(self, place: Place) -> tuple[Claim, bool]:
+        return (CERTAIN, True) if any(_is_at(slot, place) for slot in self._slots) else super().claim_on(place)
+
     def apply(self) -> None:
         super().apply()
         for slot in self._slots:
@@ -217,6 +226,10 @@ class _DataReach(Reach):
         return id(place.container) in self._parsed and (
             place.steps[-1][1] in self._keys or type(place.container) is list
         )
+
+
+def _is_at(slot: _Slot, place: Place) -> bool:
+    return slot.container is place.container and [slot.key] == [key for _, key in place.steps]
 
 
 def _read(slot: _Slot) -> Any:

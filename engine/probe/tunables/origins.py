@@ -5,7 +5,6 @@ It is `reach` in reverse: of the numbers that have the field's value, it asks wh
 
 from __future__ import annotations
 
-from functools import partial
 from types import ModuleType
 from typing import Any
 
@@ -14,7 +13,6 @@ from ..objects.scope import Scope, Variables, variables_of
 from ..objects.type_adapters import PathStep, fields_of, is_scalar, numbers_in
 from ..questions import Origins
 from ..reload.changes import ancestors, is_class, members
-from .flow import Copy
 from .places import LiveGame, Place, places_inside
 from .reach import NO_CLAIM
 from .tuner import Tuner
@@ -33,8 +31,8 @@ def origins_of(steps: list[PathStep], scope: Scope, game: LiveGame, tuner: Tuner
     place = None if plain is None else _place_at(steps, values, scope)
     if place is None:
         return {"value": None, "names": [], "is_certain": False}
-    plans = tuner.plans_from(held, partial(_may_lead_to, place), game)
-    claims = {name: reach.claim_on(place.key) for name, reach in plans}
+    plans = tuner.plans_from(held, place, game)
+    claims = {name: reach.claim_on(place) for name, reach in plans}
     strongest = max((claim for claim, _ in claims.values()), default=NO_CLAIM)
     names = [name for name, (claim, _) in claims.items() if claim == strongest != NO_CLAIM]
     is_certain = len(names) == 1 and claims[names[0]][1]
@@ -87,12 +85,3 @@ def _is_descriptor(member: Any) -> bool:
 
 def _refuse(value: Any) -> None:
     raise PathError("this place is only for reading")
-
-
-def _may_lead_to(place: Place, copy: Copy) -> bool:
-    """Rule most copies out by their last step alone, which needs no search of the live objects."""
-    kind, key = (("attr", copy.variable.name), *copy.trail.path)[-1]
-    wanted_kind, wanted = place.steps[-1]
-    if wanted_kind == "attr":
-        return kind == "attr" and str(wanted).endswith(key)  # Python puts the class's name before a private one.
-    return kind != "item" or key == wanted or (type(key) is int and key < 0)

@@ -16,7 +16,7 @@ from ..reload.changes import MISSING, ancestors, is_class, members, module_name_
 from ..reload.codebase import Codebase
 from ..reload.defaults import class_value, default_of, follow_in_constructors, is_slot, replace_default
 from ..reload.reachability import reachable
-from .flow import ANY
+from .flow import ANY, Copy
 from .program import Program, Variable
 
 _AXES = {"x": 0, "y": 1}
@@ -36,6 +36,14 @@ class Place(NamedTuple):
     def key(self) -> object:
         """A value that is equal for two ways to the same place."""
         return place_key(self.container, self.steps)
+
+    def may_hold(self, copy: Copy) -> bool:
+        """Rule most copies out by their last step alone, which needs no search of the live objects."""
+        kind, key = (("attr", copy.variable.name), *copy.trail.path)[-1]
+        own_kind, own_key = self.steps[-1]
+        if own_kind == "attr":
+            return kind == "attr" and str(own_key).endswith(key)  # Python puts the class's name before a private one.
+        return kind != "item" or key == own_key or (type(key) is int and key < 0)
 
 
 def place_key(container: Any, steps: tuple[PathStep, ...]) -> object:

@@ -69,14 +69,14 @@ class Reach:
         places = (place for place, copy, _ in self._taken if place.instance is not None or copy.trail.path)
         return len({id(place.container if place.instance is None else place.instance) for place in places})
 
-    def claim_on(self, key: object) -> tuple[Claim, bool]:
-        """Return how strong the claim is on the place with KEY, and whether the edit would change that place."""
-        found = next((candidate for candidate in self._holders if candidate.place.key == key), None)
+    def claim_on(self, place: Place) -> tuple[Claim, bool]:
+        """Return how strong the claim is on PLACE, and whether the edit would change it."""
+        found = next((candidate for candidate in self._holders if candidate.place.key == place.key), None)
         if found is None:
             return NO_CLAIM, False
         if found.copy.node is found.copy.variable.owner:  # It is the constant itself.
             return CERTAIN, True
-        return found.claim, any(candidate.place.key == key for candidate in self._taken)
+        return found.claim, any(candidate.place.key == place.key for candidate in self._taken)
 
     def apply(self) -> None:
         for place, copy, _ in self._taken:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from types import FrameType
 from typing import Any, NamedTuple, Protocol
@@ -19,7 +19,7 @@ from ..reload.codebase import Codebase, OwnModule
 from ..source.instrument import Declaration
 from .data_tuner import DataNumber, DataTuner
 from .flow import Copy, Flow
-from .places import LiveGame
+from .places import LiveGame, Place
 from .program import Program, Variable
 from .reach import Reach, is_equal
 
@@ -116,13 +116,17 @@ class Tuner:
             self._flows[key] = Flow(self._program).from_nodes(*map(index.literal_at, entry.spans))
         return self._flows[key]
 
-    def plans_from(self, value: Any, is_wanted: Callable[[Copy], bool], game: LiveGame) -> Iterator[tuple[str, Reach]]:
-        """Yield each number and constant that is VALUE and has a wanted copy, with what an edit would reach."""
+    def plans_from(self, value: Any, place: Place, game: LiveGame) -> Iterator[tuple[str, Reach]]:
+        """Yield each number and constant that is VALUE and may lead to PLACE, with what an edit would reach."""
         for name, flow, current in self._flows_of_value(value):
             wanted = Flow(self._program)
-            wanted.copies = list(filter(is_wanted, flow.copies))
+            wanted.copies = list(filter(place.may_hold, flow.copies))
             if wanted.copies:
                 yield name, self._plan(name, wanted, [current], current, game)
+        for number in self.data.settings() if type(value) in (int, float) else ():
+            if self._numbers.value_of(number.written) == value and self.data.may_lead_to(number, place, game):
+                name = number.entry.name
+                yield name, self.data.plan(number, value, game, partial(self._rivals, name, game))
 
     def _flows_of_value(self, value: Any) -> Iterator[tuple[str, Flow, Any]]:
         """Yield the numbers and constants that are VALUE, each with its flow and its own value."""

@@ -123,3 +123,23 @@ def test_a_hosted_games_other_constants_are_offered(start, path, literal_text, n
     rig.ok(f"keepPoke {path}")
     assert rig.ok(f"eval {path}, {name}") == [value, value]
     assert [variable.name for variable in rig.engine.cvars.tuned()] == [f"game.{name}"]
+
+
+@both_kinds
+def test_a_data_files_number_is_offered_for_its_entry_and_for_a_copy(start, write, kind):
+    path = write('{"orc": {"hp": 30}, "bat": {"hp": 30}}', "stats.json")
+    code = f"""
+        import json
+        with open({str(path)!r}) as file:
+            STATS = json.load(file)
+        class Bat:
+            def __init__(self): self.hp = STATS["bat"]["hp"]
+        bat = Bat()
+        def update(): pass
+    """
+    rig = start(game(kind, code))
+    rig.ok("step")
+    assert offered(rig, "STATS['orc']['hp']") == "has its value from stats.json.orc.hp"
+    assert offered(rig, "bat.hp") == "has its value from stats.json.bat.hp"
+    rig.ok("poke bat.hp 45; step; keepPoke bat.hp")
+    assert rig.ok("eval bat.hp, STATS") == [45, {"orc": {"hp": 30}, "bat": {"hp": 45}}]

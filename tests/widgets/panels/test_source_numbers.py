@@ -325,3 +325,19 @@ def test_a_pokes_offer_sets_the_cvar_with_one_click_and_a_stopped_frame_refuses_
     hand.drag("jump = ", "9.0", 20)
     assert "stopped at a line" in hand.panel.note.text()
     hand.expect_shown("12.0")
+
+
+@both_kinds
+def test_a_data_file_opens_and_its_numbers_are_dragged(inspect, write, kind):
+    path = write('{"name": "é😀", "orc": {"hp": 30},\r\n\t"pace": -2.5}', "stats.json")
+    app = inspect(game(kind, f"import json\nwith open({str(path)!r}) as f: STATS = json.load(f)\ndef update(): pass"))
+    app.ok("step")
+    hand = Hand(app)
+    chooser = hand.panel.chooser
+    app.wait(lambda: chooser.findText("stats.json") >= 0)
+    chooser.activated.emit(chooser.findText("stats.json"))
+    app.wait(lambda: '"pace"' in hand.code.toPlainText())
+    hand.drag('"hp": ', "30", 10)
+    hand.type_over('"pace": ', "-2.5", "4")
+    assert app.ok("eval", "STATS['orc']['hp'], STATS['pace']") == [32, 4]
+    hand.expect_shown("32", "4.0")

@@ -37,7 +37,9 @@ _STEPS = {
     "stepInto": ("step-into", "Step into (F11)"),
     "stepOut": ("step-out", "Step out (Shift+F11)"),
 }
-_HINT = "Drag a number to change it. Click beside a line to set a breakpoint."
+_NUMBER_HINT = "Drag a number to change it."
+_HINT = f"{_NUMBER_HINT} Click beside a line to set a breakpoint."
+_DATA_SUFFIXES = (".json", ".toml")
 _READS_PER_SECOND = 5  # of the numbers, while the game runs
 
 
@@ -110,6 +112,10 @@ class SourcePanel(Panel):
         foot.setStretch(0, 1)
         stack(self, heading, foot, self.find_bar, body, grows=body)
         self.setFocusProxy(self.code)
+
+    @property
+    def _is_data_file(self) -> bool:
+        return self.file.lower().endswith(_DATA_SUFFIXES)
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)
@@ -255,6 +261,8 @@ class SourcePanel(Panel):
         self._open(self._files[index])
 
     def _toggle_breakpoint(self, line: int) -> None:
+        if self._is_data_file:
+            return
         number = self._breakpoint_numbers.get(line)
         words = ("unbreak", str(number)) if number else ("breakAt", f"{self.file}:{line}")
         self.target.send(*words, on_reply=self._report)
@@ -276,13 +284,14 @@ class SourcePanel(Panel):
 
     def _show_note(self) -> None:
         status = self._status
-        text = _HINT
+        text = _NUMBER_HINT if self._is_data_file else _HINT
         tone = "dim"
         if self._problem:
             text = self._problem
             tone = "bad"
         elif self._is_outdated:
-            text = "The file has been edited. This is the code that this frame ran."
+            version = "what the game loaded" if self._is_data_file else "the code that this frame ran"
+            text = f"The file has been edited. This is {version}."
             tone = "warning"
         elif status.stop is not None:
             why = "" if status.stop.why in ("step", "breakpoint") else f": {status.stop.why}"
@@ -292,4 +301,4 @@ class SourcePanel(Panel):
             self.note.setText(text)
             self.note.setToolTip(tooltip(text))
         restyle(self.note, "tone", tone)
-        self.reload.setVisible(self._is_outdated)
+        self.reload.setVisible(self._is_outdated and not self._is_data_file)
