@@ -5,16 +5,19 @@ It is `reach` in reverse: of the numbers that have the field's value, it asks wh
 
 from __future__ import annotations
 
+import ast
 from types import ModuleType
 from typing import Any
 
+from ..numbers.sites import literal_value
 from ..objects.paths import PathError, follow
 from ..objects.scope import Scope, Variables, variables_of
 from ..objects.type_adapters import PathStep, fields_of, is_scalar, numbers_in
 from ..questions import Origins
 from ..reload.changes import ancestors, is_class, members
+from .flow import Copy
 from .places import LiveGame, Place, places_inside
-from .reach import NO_CLAIM
+from .reach import CERTAIN, NO_CLAIM
 from .tuner import Tuner
 
 _MAX_NAMES = 4
@@ -31,12 +34,34 @@ def origins_of(steps: list[PathStep], scope: Scope, game: LiveGame, tuner: Tuner
     place = None if plain is None else _place_at(steps, values, scope)
     if place is None:
         return {"value": None, "names": [], "is_certain": False}
-    plans = tuner.plans_from(held, place, game)
-    claims = {name: reach.claim_on(place) for name, reach in plans}
+    plans = dict(tuner.plans_from(held, place, game))
+    claims = {name: reach.claim_on(place) for name, reach in plans.items()}
     strongest = max((claim for claim, _ in claims.values()), default=NO_CLAIM)
     names = [name for name, (claim, _) in claims.items() if claim == strongest != NO_CLAIM]
     is_certain = len(names) == 1 and claims[names[0]][1]
+    if is_certain and strongest != CERTAIN and steps[-1][0] in ("name", "attr"):
+        is_certain = not _is_also_computed(steps[-1][1], values[-2], plans[names[0]].copies, game)
     return {"value": plain, "names": names if len(names) <= _MAX_NAMES else [], "is_certain": is_certain}
+
+
+def _is_also_computed(name: str, owner: Any, copies: list[Copy], game: LiveGame) -> bool:
+    """Return whether the game assigns a computed value to the field NAME as it plays, which may be equal by chance."""
+    program = game.program
+    own_stores = {copy.node for copy in copies}
+    variables = {copy.variable for copy in copies}
+    for node in program.mentions(name):
+        statement = program.parent(node)
+        if not isinstance(node.ctx, ast.Store) or node in own_stores or isinstance(statement, ast.AugAssign):
+            continue
+        is_literal = isinstance(statement, ast.Assign) and literal_value(statement.value) is not None
+        if is_literal or program.is_set_up(program.scope_of(node), depth=0):
+            continue
+        if isinstance(node, ast.Name):
+            if program.variable_of(node) in variables:
+                return True
+        elif (home := program.class_of_self(node.value)) is None or game.distance(type(owner), home) is not None:
+            return True
+    return False
 
 
 def _plain(value: Any) -> Any:

@@ -69,6 +69,10 @@ class Reach:
         places = (place for place, copy, _ in self._taken if place.instance is not None or copy.trail.path)
         return len({id(place.container if place.instance is None else place.instance) for place in places})
 
+    @property
+    def copies(self) -> list[Copy]:
+        return self._flow.copies
+
     def claim_on(self, place: Place) -> tuple[Claim, bool]:
         """Return how strong the claim is on PLACE, and whether the edit would change it."""
         found = next((candidate for candidate in self._holders if candidate.place.key == place.key), None)

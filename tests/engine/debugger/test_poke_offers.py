@@ -27,6 +27,7 @@ WORLD = """
             self.age = 3
             self.twice = 2 * PACE
             self.__secret = 8
+            self.turn = 0
     class Boss(Orc): pass
     given = Orc(4)
     other = Orc(4, "bat")  # other
@@ -39,6 +40,7 @@ WORLD = """
         global score
         score += 1
         given.age += 1
+        given.turn = score // 100
 """
 
 
@@ -78,6 +80,7 @@ def test_the_cvar_behind_each_kind_of_field_is_named_and_none_is_guessed(start, 
         assert offered(rig, path) == "", path
     assert offered(rig, "given.speed", "None") == ""
     assert offered(rig, "crowd[3].speed").startswith("may have")
+    assert offered(rig, "given.turn").startswith("may have")  # It is 0 by chance.
     rig.ok("poke given.age 1")
     assert "no one cvar" in rig.fails("keepPoke given.age")
     assert "not poked" in rig.fails("keepPoke given.hp")
