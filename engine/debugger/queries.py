@@ -103,7 +103,7 @@ class CurrentLineQuery(Query[tuple[str, int] | None]):
 
 @dataclass(frozen=True)
 class SourceFilesQuery(Query[tuple[str, ...]]):
-    """List the game's own files that it has imported."""
+    """List the game's own files that it has imported, and the data files that have numbers to set."""
 
 
 class SourceView(NamedTuple):

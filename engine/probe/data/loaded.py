@@ -35,9 +35,11 @@ class Load(NamedTuple):
 
     version: DataVersion
     calls: tuple[CallSite, ...]  # innermost first
+    frame: int
 
 
-LoadKey = tuple[str, tuple[tuple[int, int], ...]]  # the file, and each call's code and instruction
+CallsKey = tuple[tuple[int, int], ...]  # the id of each call's code, and its instruction
+LoadKey = tuple[str, CallsKey]  # with the file
 
 
 class LoadedData:
@@ -45,6 +47,7 @@ class LoadedData:
 
     def __init__(self, numbers: Numbers) -> None:
         self.is_written: Callable[[str], bool] = lambda path: False  # by the game, as a save is
+        self.frame: Callable[[], int] = lambda: 0  # the one that is running, or between frames the next
         self.versions: dict[str, DataVersion] = {}  # by path: the one that was loaded last
         self.loads: dict[LoadKey, Load] = {}  # oldest first
         self.containers: dict[LoadKey, list[Any]] = {}  # what each load gave the game
@@ -91,7 +94,7 @@ class LoadedData:
                 del self.loads[oldest]
                 self.containers.pop(oldest, None)
         self.containers[key] = version.containers_in(result)
-        self.loads[key] = Load(version, calls)
+        self.loads[key] = Load(version, calls, self.frame())
 
     def snapshot(self) -> object:
         return dict(self.versions), dict(self.loads), dict(self.awaited)

@@ -73,6 +73,7 @@ class DataHooks:
     def install(self, patches: Patches) -> None:
         self._files.on_read = self.note_read
         self._loaded.is_written = lambda path: path in self._files.writes or path in self._written_in_source
+        self._loaded.frame = lambda: self._context.frame
         for name, outliner in _PARSERS.items():
             patches.after_import(name, functools.partial(self._hook_parser, patches, outliner))
 

@@ -7,24 +7,28 @@ a number in the source, by following the value from the call that loaded it.
 from __future__ import annotations
 
 import ast
+import heapq
 import itertools
 from collections.abc import Iterator, Sequence
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-from ..data.loaded import LoadedData, LoadKey
+from ..data.loaded import CallsKey, LoadedData, LoadKey
 from ..data.versions import DataVersion
 from ..numbers.catalog import Amount, Entry
 from ..numbers.numbers import Numbers
+from ..numbers.sites import last_name
 from ..numbers.slots import Written
 from ..numbers.weights import DATA
-from ..objects.type_adapters import PathStep
+from ..objects.type_adapters import PathStep, fields_of, is_scalar
 from .data_flow import DataFlow, call_nodes
-from .flow import ANY, Copy, Flow
+from .flow import ANY, Copy, Flow, Trail, Use
 from .places import LiveGame, Place
 from .program import CONSTRUCTORS, Program
 from .reach import CERTAIN, Claim, Mark, Reach, Rivals
+from .uses import where
 
+_MOST_RANKED = 500
 _MOST_RIVALS = 200
 _MOST_RIVALS_IN_TABLES = 4
 
@@ -50,7 +54,6 @@ class _Slot(NamedTuple):
     holder: dict[Any, Any] | list[Any]
     key: Any
     container: Any  # what the game has: the holder itself, or the object whose attributes it holds
-    default: Amount  # in the version that was loaded
 
 
 class DataTuner:
@@ -60,19 +63,30 @@ class DataTuner:
         self._loaded = loaded
         self._numbers = numbers
         self._program: Program | None = None
-        self._calls: dict[LoadKey, list[ast.Call]] = {}
-        self._flows: dict[tuple[LoadKey, tuple[PathStep, ...]], Flow] = {}
+        self._calls: dict[CallsKey, list[ast.Call]] = {}
+        self._flows: dict[tuple[CallsKey, tuple[PathStep, ...]], Flow] = {}
 
     def named(self, name: str) -> DataNumber | None:
         versions = (version for version in self._loaded.tunable() if name.startswith(version.module))
         version = next((version for version in versions if name in version.numbers.index_of), None)
         return None if version is None else DataNumber(version, version.numbers.index_of[name])
 
-    def settings(self) -> Iterator[DataNumber]:
-        """Yield the numbers that are not in tables."""
-        for version in self._loaded.tunable():
-            entries = enumerate(version.numbers.catalog["entries"])
-            yield from (DataNumber(version, position) for position, entry in entries if entry.weight != DATA)
+    def drivers_of(self, value: Any, game: LiveGame) -> Iterator[tuple[Entry, bool]]:
+        """Yield the numbers that drive the object VALUE, each with whether it holds it or just reads it."""
+        versions = self._loaded.tunable()
+        numbers = (DataNumber(version, position) for version in versions for position in range(len(version.cells)))
+        settings = (number for number in numbers if number.entry.weight != DATA)
+        own = {id(value), *map(id, fields_of(value).values())}
+        for number in heapq.nlargest(_MOST_RANKED, settings, key=lambda number: number.entry.weight):
+            flow = self.flow_of(number, game)
+            current = self._numbers.value_of(number.written)
+            slots = filter(None, itertools.starmap(self._slot, self._loads_of(number)))
+            if any(id(slot.container) in own for slot in slots) or any(
+                _holds(value, copy, current, game) for copy in flow.copies
+            ):
+                yield number.entry, True
+            elif any(_is_in_method_of(value, use, game) for use in flow.uses):
+                yield number.entry, False
 
     def plan(self, number: DataNumber, new: Amount, game: LiveGame, rivals: Rivals) -> Reach:
         """Plan the edit of NUMBER for the live objects."""
@@ -88,6 +102,9 @@ class DataTuner:
         marks = self._numbers.marks.get(number.entry.name, ())
         parsed = {id(container) for containers in self._loaded.containers.values() for container in containers}
         reach = _DataReach(slots, parsed, self.flow_of(number, game), game, rivals, olds, new, marks)
+        reach.reasons = reach.reasons or list(self._used_while_loading(number, game))
+        if reach.reasons and number.entry.weight == DATA:  # The source does not say which cells of a table it reads.
+            reach.reasons = ["the game may have used it up when it loaded the file"]
         if is_out_of_reach:
             reach.reasons.append("the game turned it into an object of its own as it loaded the file")
         return reach
@@ -99,7 +116,8 @@ class DataTuner:
             path = self._path(key, loaded)
             flow = self._flow(key, path, game)
             replaced = self._replaced_since(key, path, game)
-            joined.copies += (copy for copy in flow.copies if copy.node not in replaced)
+            scopes = {game.program.scope_of(call) for call in self._calls[key[1]]}
+            joined.copies += (_judged(copy, scopes, game) for copy in flow.copies if copy.node not in replaced)
             joined.uses += flow.uses
         return joined
 
@@ -112,14 +130,7 @@ class DataTuner:
     def rivals(self, name: str, value: Amount, game: LiveGame) -> list[Copy]:
         """Return the copies of the numbers other than NAME that are VALUE. Of tables, only a few like NAME count."""
         ours = self.named(name)
-        tuned = self._numbers.tuned
-        equals = [
-            DataNumber(version, position)
-            for version in self._loaded.tunable()
-            for position, (setting, default) in enumerate(version.numbers.written)
-            if tuned.get(setting, default) == value
-        ]
-        others = [number for number in equals if number != ours]
+        others = [number for number in self._equal_to(value) if number != ours]
         settings = sorted(
             (number for number in others if number.entry.weight != DATA), key=lambda n: not _is_like(n, ours)
         )
@@ -127,9 +138,36 @@ class DataTuner:
         chosen = [*settings[:_MOST_RIVALS], *itertools.islice(cells, _MOST_RIVALS_IN_TABLES)]
         return [copy for number in chosen for copy in self.flow_of(number, game).copies]
 
+    def settings_equal_to(self, value: Amount) -> list[DataNumber]:
+        """Return the numbers outside tables that are VALUE."""
+        return [number for number in self._equal_to(value) if number.entry.weight != DATA][:_MOST_RIVALS]
+
+    def _equal_to(self, value: Amount) -> list[DataNumber]:
+        tuned = self._numbers.tuned
+        return [
+            DataNumber(version, position)
+            for version in self._loaded.tunable()
+            for position, (setting, default) in enumerate(version.numbers.written)
+            if tuned.get(setting, default) == value
+        ]
+
+    def _used_while_loading(self, number: DataNumber, game: LiveGame) -> Iterator[str]:
+        """Yield a reason for each use of NUMBER in a function that loaded its file, unless it does so all the time."""
+        program = game.program
+        for key, loaded in self._loads_of(number):
+            if self._loaded.loads[key].frame + 1 >= self._loaded.frame():
+                continue
+            uses = self._flow(key, self._path(key, loaded), game).uses
+            scopes = (program.scope_of(call) for call in self._calls[key[1]][:2])
+            finished = {
+                scope for scope in scopes if not any(game.is_code_of(each.f_code, scope) for each in game.stack)
+            }
+            used = (use.node for use in uses if program.scope_of(use.node) in finished)
+            yield from (f"{where(node, game)} read it when the file was loaded" for node in used)
+
     def _loads_of(self, number: DataNumber) -> Iterator[tuple[LoadKey, DataNumber]]:
         """Yield each load that had NUMBER, with the number as it was in that version of the file."""
-        for key, (version, _) in list(self._loaded.loads.items()):
+        for key, (version, *_) in list(self._loaded.loads.items()):
             if version.path == number.version.path and (name := version.numbers.names.get(number.written.setting)):
                 yield key, DataNumber(version, version.numbers.index_of[name])
 
@@ -139,7 +177,7 @@ class DataTuner:
         if container is None:
             return None
         holder = vars(container) if type(container) is SimpleNamespace else container
-        return _Slot(holder, cell.keys[-1], container, number.written.default)
+        return _Slot(holder, cell.keys[-1], container)
 
     def _path(self, key: LoadKey, number: DataNumber) -> tuple[PathStep, ...]:
         """Return the steps from what the parser returned to NUMBER."""
@@ -157,15 +195,15 @@ class DataTuner:
             self._program = game.program
             self._calls = {}
             self._flows = {}
-        key = "", key[1]  # The source is the same for any file.
-        if key not in self._calls:
-            sites = next(load.calls for other, load in list(self._loaded.loads.items()) if other[1] == key[1])
+        place = key[1]  # The source is the same for any file that is loaded there.
+        if place not in self._calls:
+            sites = self._loaded.loads[key].calls
             is_direct = sites[0].callee in ("load", "loads")  # A library that parses a file returns what it likes.
-            self._calls[key] = call_nodes(sites, game) if is_direct else []
-        if (key, path) not in self._flows:
+            self._calls[place] = call_nodes(sites, game) if is_direct else []
+        if (place, path) not in self._flows:
             flow = DataFlow(game.program)
-            self._flows[key, path] = flow.from_load(self._calls[key], path) if self._calls[key] else flow
-        return self._flows[key, path]
+            self._flows[place, path] = flow.from_load(self._calls[place], path) if self._calls[place] else flow
+        return self._flows[place, path]
 
     def _replaced_since(self, key: LoadKey, path: tuple[PathStep, ...], game: LiveGame) -> set[ast.AST]:
         """Return the assignments that have since stored another file's number in one variable, as for a next level."""
@@ -245,6 +283,38 @@ def _is_like(number: DataNumber, other: DataNumber | None) -> bool:
         return False
     keys = [each.version.cells[each.position].keys[-1:] for each in (number, other)]
     return keys[0] == keys[1] or all(int in map(type, each) for each in keys)
+
+
+def _holds(value: Any, copy: Copy, number: Amount, game: LiveGame) -> bool:
+    """Return whether the object VALUE has NUMBER where COPY would have put it."""
+    if copy.variable.kind != "instance" or not _may_lead_to(value, copy.variable.owner, copy.trail, game):
+        return False
+    held = (place.read() for place in game.places_in(value, copy.variable.name, copy.trail.path))
+    return any(type(each) in (int, float) and each == number for each in held)
+
+
+def _is_in_method_of(value: Any, use: Use, game: LiveGame) -> bool:
+    """Return whether USE is in the class of VALUE. What it reads from `self` may be another object's."""
+    method = game.program.method_around(use.node)
+    is_shared = use.trail.maker is None or len(game.program.calls_of(last_name(use.trail.maker.func))) == 1
+    return method is not None and is_shared and _may_lead_to(value, use.trail.owner or method[0], use.trail, game)
+
+
+def _may_lead_to(value: Any, owner: ast.ClassDef, trail: Trail, game: LiveGame) -> bool:
+    if game.distance(type(value), owner) is None:
+        return False
+    found = ((fields_of(value).get(name, key), key) for name, key in trail.conditions)
+    return not any(is_scalar(held) and held != key for held, key in found)
+
+
+def _judged(copy: Copy, scopes: set[ast.AST], game: LiveGame) -> Copy:
+    """Mark COPY if one of SCOPES, which loaded the file, stores it in the only object of its class."""
+    statement = game.program.parent(copy.node)
+    has_run = game.program.parent(statement) in scopes  # It is under no condition.
+    is_latest = has_run and copy.variable.kind == "instance" and _is_overwritable(copy, game)
+    if is_latest and len(game.instances(copy.variable.owner)) == 1:
+        return copy._replace(trail=copy.trail._replace(is_latest=True))
+    return copy
 
 
 def _is_overwritable(copy: Copy, game: LiveGame) -> bool:

@@ -35,6 +35,7 @@ class Trail(NamedTuple):
     maker: ast.Call | None = None  # the call that makes that `self`
     conditions: tuple[tuple[str, Any], ...] = ()  # It was looked up by these attributes of `self`, with these keys.
     conversion: type | None = None  # `int` or `float`, if it has passed through one
+    is_latest: bool = False  # It is known to have replaced what the object's constructor stored.
 
     def inside(self, *steps: PathStep) -> Trail:
         return self._replace(path=(*steps, *self.path))

@@ -62,10 +62,12 @@ class LiveGame:
 
     def places(self, variable: Variable, path: tuple[PathStep, ...]) -> list[Place]:
         """Return what PATH leads to from each live VARIABLE."""
-        places = list(self._roots(variable))
-        for step in path:
-            places = [inner for place in places for inner in places_inside(place, step)]
-        return places
+        return _along(list(self._roots(variable)), path)
+
+    @staticmethod
+    def places_in(instance: Any, name: str, path: tuple[PathStep, ...]) -> list[Place]:
+        """Return what PATH leads to from the attribute NAME of one INSTANCE."""
+        return _along([_attribute(instance, name)._replace(instance=instance)], path)
 
     def instances(self, definition: ast.ClassDef) -> list[Any]:
         """Return the instances of a class and of its subclasses."""
@@ -153,6 +155,12 @@ class LiveGame:
                 if name in code.co_freevars and closure.__closure__ and self.is_code_of(code, nested):
                     cell = closure.__closure__[code.co_freevars.index(name)]
                     yield Place(partial(_in_cell, cell), partial(setattr, cell, "cell_contents"), closure, steps)
+
+
+def _along(places: list[Place], path: tuple[PathStep, ...]) -> list[Place]:
+    for step in path:
+        places = [inner for place in places for inner in places_inside(place, step)]
+    return places
 
 
 def _local(variables: Variables, name: str, container: Any) -> Place:

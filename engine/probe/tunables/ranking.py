@@ -92,6 +92,8 @@ class _Ranker:
         for call in self._program.calls_of(definitions[0].name) if definitions else ():
             self._add_lines(call, _GIVEN)
             self._add_reads(call, _GIVEN, None)
+        for entry, is_held in self._tuner.data.drivers_of(value, self._game):
+            self._note(entry.name, (_OWN if is_held else _READ) + entry.weight)
         for part in parts.values():
             is_owner = any(field is value for field in _contents(part))  # such as the game that it belongs to
             for definition in () if is_owner else self._definitions_of(type(part)):

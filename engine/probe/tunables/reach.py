@@ -163,6 +163,8 @@ class Reach:
         maker = copy.trail.maker
         if distance is None or (maker is not None and distance > 0):
             return NO_CLAIM
+        if copy.trail.is_latest:
+            return CERTAIN
         fields = fields_of(place.instance) if copy.trail.conditions else {}
         if any(
             is_scalar(fields.get(name, key)) and fields.get(name, key) != key for name, key in copy.trail.conditions

@@ -123,8 +123,8 @@ class Tuner:
             wanted.copies = list(filter(place.may_hold, flow.copies))
             if wanted.copies:
                 yield name, self._plan(name, wanted, [current], current, game)
-        for number in self.data.settings() if type(value) in (int, float) else ():
-            if self._numbers.value_of(number.written) == value and self.data.may_lead_to(number, place, game):
+        for number in self.data.settings_equal_to(value) if type(value) in (int, float) else ():
+            if self.data.may_lead_to(number, place, game):
                 name = number.entry.name
                 yield name, self.data.plan(number, value, game, partial(self._rivals, name, game))
 

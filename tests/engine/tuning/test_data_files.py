@@ -131,6 +131,7 @@ def test_a_level_that_has_been_replaced_is_not_changed(start, write):
     code = """
         import json
         class Level:
+            def __init__(self, size=16): self.size = size
             def load(self, name):
                 data = json.load(open(name))
                 self.size = data["size"]
@@ -142,8 +143,48 @@ def test_a_level_that_has_been_replaced_is_not_changed(start, write):
     """
     rig = start(game("native", code))
     read = "eval level.size, [each['hp'] for each in level.spawns]"
-    assert rig.ok(f"step 1; set 1.json.size 1; set 1.json.spawns.0.hp 1; {read}") == [16, [5, 5]]
+    assert rig.ok(f"step 1; set 1.json.size 1; set 1.json.spawns.0.hp 1; set __init__.size 1; {read}") == [16, [5, 5]]
     assert rig.ok(f"set 2.json.size 2; set 2.json.spawns.0.hp 2; {read}") == [2, [5, 2]]
+
+
+@both_kinds
+def test_a_number_that_a_level_used_up_says_so_unless_the_file_is_loaded_all_the_time(start, balance, kind):
+    code = """
+        import json
+        state = {"frames": 0}
+        def begin(): state["reach"] = json.load(open("balance.json"))["hero"]["jump"] * 2
+        def poll(): state["pace"] = json.load(open("balance.json"))["hero"]["speed"] * 2
+        def update():
+            state["frames"] += 1
+            if state["frames"] == 2: begin()
+            poll()
+    """
+    rig = start(game(kind, code))
+    assert rig.ok("step 5; set hero.speed 1; step 1; eval state['pace']") == 2
+    assert rig.logged("warning") == []
+    rig.ok("set jump 3")
+    assert "read it when the file was loaded" in rig.logged("warning")[0]
+    assert rig.ok("applyFromStart; eval state['reach']") == 6
+
+
+def test_an_object_is_driven_by_the_numbers_that_it_holds_or_reads(start, write):
+    write('{"orc": {"speed": 4}, "bat": {"speed": 4}, "gravity": 2, "volume": 3}', "balance.json")
+    code = """
+        import json
+        DATA = json.load(open("balance.json"))
+        class Foe:
+            def __init__(self, kind):
+                self.kind = kind
+                self.speed = DATA[kind]["speed"]
+            def move(self):
+                self.y = self.speed + DATA["gravity"]
+        orc, bat = Foe("orc"), Foe("bat")
+        def update(): orc.move()
+    """
+    rig = start(game("native", code))
+    assert {row["name"] for row in rig.ok("tunables bat")} == {"balance.json.bat.speed", "balance.json.gravity"}
+    assert rig.ok("set bat.speed 5; eval orc.speed, bat.speed") == [4, 5]
+    assert rig.ok("poke orc.speed 8; keepPoke orc.speed; get orc.speed") == 8
 
 
 def test_a_native_game_may_read_the_file_from_its_search_path(start, write):
