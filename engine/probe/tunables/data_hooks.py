@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import io
 import locale
 import os
 import sys
 from collections.abc import Callable
-from types import FrameType
+from types import FrameType, FunctionType
 from typing import Any, NamedTuple
 
 from ..asset_stamp import AssetStamp, asset_stamp
@@ -30,7 +31,12 @@ MAX_FILE_BYTES = 4 << 20
 Outliner = Callable[[str, Parser], Outline]
 
 # `load` calls the `loads` of the module that defines it.
-_PARSERS: dict[str, Outliner] = {"json": outline_json, "tomllib": outline_toml, "tomli": outline_toml}
+_PARSERS: dict[str, Outliner] = {
+    "json": outline_json,
+    "tomllib": outline_toml,
+    "tomli": outline_toml,
+    "toml": outline_toml,
+}
 _ENDINGS = (".json", ".toml")
 _MOST_OPENED = 32  # files with those endings that have been opened and not yet parsed
 _MOST_CALLS = 3
@@ -95,21 +101,35 @@ class DataHooks:
         if real is None or home is None or self._context.is_own(getattr(module, "__file__", None) or ""):
             return
 
+        def outline(text: str) -> Outline:
+            return outliner(text, real)
+
+        hook = self._hooked(real, outline)
+        for holder in dict.fromkeys((module, home)):
+            patches.attribute(holder, "loads", hook)
+        if type(real) is not FunctionType:  # A compiled `tomli.load` does not look `loads` up.
+            patches.attribute(module, "load", self._hooked(module.load, outline, takes_file=True))
+
+    def _hooked(self, real: Parser, outline: Callable[[str], Outline], takes_file: bool = False) -> Parser:
         @functools.wraps(real)
-        def loads(*arguments: Any, **keywords: Any) -> Any:
-            match = self._match(arguments[0], lambda text: outliner(text, real)) if arguments else None
+        def parse(*arguments: Any, **keywords: Any) -> Any:
+            source: Any = arguments[0] if arguments else None
+            is_file = takes_file and type(source) is io.BufferedReader and not source.closed
+            if is_file:
+                source = source.read()
+                arguments = (io.BytesIO(source), *arguments[1:])
+            match = self._match(source, outline) if is_file or not takes_file else None
             try:
                 if match is None:
                     return real(*arguments, **keywords)
-                result = real(match.text, *arguments[1:], **keywords)
+                result = real(io.BytesIO(match.text) if is_file else match.text, *arguments[1:], **keywords)
             except BaseException as error:  # The game's traceback must not have this function in it.
                 error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
                 raise
             self._loaded.note_load(match.version, match.calls, result)
             return result
 
-        for holder in dict.fromkeys((module, home)):
-            patches.attribute(holder, "loads", loads)
+        return parse
 
     def _match(self, text: Any, outline: Callable[[str], Outline]) -> _Match | None:
         """Return the file that TEXT is from, with the text to parse instead. Return None if it has nothing to tune."""

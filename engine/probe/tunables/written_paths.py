@@ -48,6 +48,9 @@ class _Search:
 
     def __init__(self, modules: Sequence[OwnModule]) -> None:
         self._program = Program(modules)
+        self._entered: dict[
+            ast.AST, ast.Call
+        ] = {}  # the functions whose result is being worked out, and for which call
 
     def patterns(self) -> set[str]:
         trees = (self._program.index(each).tree for each in self._program.modules if _MAY_WRITE.search(each.source))
@@ -88,15 +91,18 @@ class _Search:
             return self._texts(call.args[0] if call.args else receiver, depth)
         if name == "format":
             return [re.sub(r"\{.*?\}", _UNKNOWN, text) for text in self._texts(receiver, depth)]
-        if len(call.args) == 1 and isinstance(call.args[0], ast.Constant):  # such as `user_path("save.json")`
-            texts = self._joined("/", [None, call.args[0]], depth)
-            if "." in texts[0]:
-                return texts
         program = self._program
-        functions = [*program.definitions_named(call.func), *program.methods_named(name)] if depth else []
-        bodies = (node for function in functions if isinstance(function, FUNCTIONS) for node in function.body)
-        results = [node.value for node in bodies if isinstance(node, ast.Return)]
-        return self._texts(results[0], depth - 1) if len(results) == 1 else [_UNKNOWN]
+        named = [*program.definitions_named(call.func), *program.methods_named(name)] if depth else []
+        bodies = ((function, node) for function in named if isinstance(function, FUNCTIONS) for node in function.body)
+        results = [(function, node.value) for function, node in bodies if isinstance(node, ast.Return)]
+        if len(results) != 1 or results[0][0] in self._entered:  # such as a library's `user_path("save.json")`
+            texts = self._joined("/", [None, *call.args[-1:]], depth)
+            return [text for text in texts if "." in text] or [_UNKNOWN]
+        function, result = results[0]
+        self._entered[function] = call
+        texts = self._texts(result, depth - 1)
+        del self._entered[function]
+        return texts
 
     def _joined(self, separator: str, parts: list[Any], depth: int) -> list[str]:
         choices = itertools.product(*(self._texts(part, depth) for part in parts))
@@ -135,7 +141,8 @@ class _Search:
         is_method = isinstance(scope, ast.ClassDef) and not has_decorator(function, "staticmethod")
         parameters = parameters_of(function)[is_method:]
         is_constructor = is_method and function.name == "__init__"
-        for call in program.calls_of(scope.name if is_constructor else function.name):
+        calls = program.calls_of(scope.name if is_constructor else function.name)
+        for call in [self._entered[function]] if function in self._entered else calls:
             yield from (keyword.value for keyword in call.keywords if keyword.arg == name)
             yield from (argument for each, argument in zip(parameters, call.args, strict=False) if each == name)
 
@@ -169,6 +176,8 @@ def _tidied(text: str) -> str:
 
 def _is_specific(text: str) -> bool:
     """Return whether TEXT says more than which ending a file has."""
+    if not text.rpartition("/")[2].strip(_UNKNOWN):  # A game keeps much else in a folder such as `data`.
+        return "save" in text.lower()
     stem = text.rpartition(".")[0] or text
     return bool(stem.strip(_UNKNOWN + "/._-"))
 

@@ -218,6 +218,8 @@ def test_a_stored_value_stays_with_its_record(start, write, home, edited, expect
     [
         "def save(): json.dump(best, open('saves/best.json', 'w'))",
         "PATH = pathlib.Path(__file__).parent / 'saves' / 'best.json'\ndef save(): PATH.write_text('')",
+        "def at(name): return os.path.join('.', name)\nBEST = 'saves/best.json'\nat('balance.json')\n"
+        "def save(): open(at(BEST), 'w')",
         "def store(path): open(path, mode='w')\ndef save(slot): store(os.path.join('saves', f'{slot}.json'))",
         "class Store:\n def __init__(self, to='best.json'): self.to = to\n def save(self): os.replace('new', self.to)",
     ],
