@@ -270,7 +270,7 @@ class HostedGame(GameLibrary):
             on_answer(answer)
 
         self._tunables.is_stale |= may_change
-        is_slow = question["kind"] in ("reload", "asset")
+        is_slow = question["kind"] in ("reload", "asset", "tune", "tunables")
         timeout_seconds = self._hang_seconds.value * (LOADING_TIMEOUT_FACTOR if is_slow else 1)
         self._requests.ask(question, take, holds, timeout_seconds)
         if not self._health.can_answer:

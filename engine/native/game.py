@@ -265,7 +265,7 @@ class NativeGame(GameLibrary):
         return *self.size, self._canvas.read()
 
     def send_question(self, question: Question, on_answer: Callable[[ProbeAnswer], None], holds: bool) -> None:
-        is_slow = question["kind"] in ("reload", "asset")
+        is_slow = question["kind"] in ("reload", "asset", "tune", "tunables")
         seconds = self._hang_seconds.value * (LOADING_TIMEOUT_FACTOR if is_slow else 1)
         with self._guard.as_game():
             answer = self._adapter.probe.answer(question, seconds)

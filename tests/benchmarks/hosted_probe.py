@@ -38,7 +38,8 @@ def frame():
     if pygame.event.get(pygame.USEREVENT):
         beep.play(); balls.sprites()[0].kill(); Ball()
     pygame.key.get_pressed()
-    for _ in itertools.repeat(None, work): pass
+    x = 0.5
+    for _ in itertools.repeat(None, work): {step}
     balls.update()
     screen.fill("navy")
     balls.draw(screen)
@@ -46,6 +47,7 @@ def frame():
     clock.tick({cap})
 {loop}
 """
+LITERALS = "x = x * 0.5 + 0.25 - 1 / 60 if x < 2 * 3.14 else (1.5, -2.5)[x > 3]"
 ENDLESS = "while True: frame()"
 # A turn is told how much work a frame has. It starts on the next core, since shared cores differ in speed, runs one
 # frame to warm up, and says when it begins and ends.
@@ -65,10 +67,10 @@ while work := int.from_bytes(referee.recv(4), "big"):
 
 
 @contextlib.contextmanager
-def game_file(size=(640, 480), balls=200, work=0, cap=0, loop=ENDLESS):
+def game_file(size=(640, 480), balls=200, work=0, cap=0, loop=ENDLESS, step="pass"):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "game.py")
-        path.write_text(GAME.format(size=size, balls=balls, work=work, cap=cap, loop=loop))
+        path.write_text(GAME.format(size=size, balls=balls, work=work, cap=cap, loop=loop, step=step))
         yield path
 
 
@@ -99,18 +101,18 @@ def _work_for_4_ms(take_turn, work=250_000, turns=10):
     return work
 
 
-def frame_times(*settings, balls=200, is_control=False):
+def frame_times(*settings, balls=200, is_control=False, step="pass"):
     """The mean frame, bare on SDL's dummy driver, where a present costs nothing, and headless under Framescope.
 
     There are several starts, in order of their ratios. In a control both games are bare, so it shows the error.
     """
-    starts = (_frame_times_of_one_start(settings, balls, is_control) for _ in range(STARTS))
+    starts = (_frame_times_of_one_start(settings, balls, is_control, step) for _ in range(STARTS))
     return sorted(starts, key=lambda pair: pair[1] / pair[0])
 
 
-def _frame_times_of_one_start(settings, balls, is_control):
+def _frame_times_of_one_start(settings, balls, is_control, step):
     """They take short turns, because the machine's speed may change by half from one second to the next."""
-    with game_file(balls=balls, loop=IN_TURNS) as game:
+    with game_file(balls=balls, loop=IN_TURNS, step=step) as game:
         plainly = sys.executable, game
         hosting = FRAMESCOPE, "--headless", game, *settings, "+set com_hangSeconds 60", "+step 1000000"
         with _player(game, *plainly) as bare, _player(game, *(plainly if is_control else hosting)) as hosted:

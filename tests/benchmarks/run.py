@@ -13,9 +13,10 @@ from pathlib import Path
 from debugger_probe import opening_times, search_speed
 from engine_probe import attach_costs, config_times, parser_times
 from history_probe import GAMES, checkpoint_hitch, travel_times
-from hosted_probe import frame_times, memory_growth, window_game
+from hosted_probe import LITERALS, frame_times, memory_growth, window_game
 from sprites import sprites
 from support import private_display, use_display
+from tuning_probe import OBJECTS, large_game, slide_times
 
 PROBE = Path(__file__).with_name("window_probe.py")
 STARTS = 11
@@ -161,9 +162,24 @@ def debugger():
     return all(met)
 
 
+def tuning():
+    idle, _ = hosted_frame("+set com_historyMB 0")
+    full, figure = hosted_frame("+set com_historyMB 0", step=LITERALS)
+    figure = f"{full / idle:.3f}x; against the bare game it is {figure}"
+    met = [report("a frame full of literals within 1.03x of one with none", figure, full <= 1.03 * idle)]
+    with large_game() as game:
+        seen = probe("numbers", game, "+pause")[1]
+        first, usual, has_shown = slide_times(game)
+    for what, name in (("opens", "opening"), ("searches", "searching")):
+        figure = f"{seen[name]:.0f} ms"
+        met.append(report(f"with {seen['count']:,} numbers the panel {what} within 100 ms", figure, seen[name] < 100))
+    figure = f"{usual:.0f} ms to reach {OBJECTS:,} objects; the first move takes {first:.0f} ms"
+    return all([*met, report("a slider's move shows in the next frame", figure, has_shown)])
+
+
 def main():
     benchmarks = {
-        each.__name__: each for each in (startup, running, parsers, configs, attach, hosted, history, debugger)
+        each.__name__: each for each in (startup, running, parsers, configs, attach, hosted, history, debugger, tuning)
     }
     benchmarks["sprites"] = lambda: sprites(report)
     if unknown := set(sys.argv[1:]) - set(benchmarks):

@@ -5,6 +5,7 @@ startup:  the real command line, watched from the side.
 running:  the same, with eight panels on screen; then paused.
 hosted:   the same, on a pygame game with the default panels.
 debugging: the same, by turns with the default panels and with the debugger's in use as well.
+numbers:  the same, paused, while the Cvars panel is built and searched.
 """
 
 import json
@@ -163,7 +164,47 @@ def debugging(inspector):
     QTimer.singleShot(0, measure)
 
 
+def numbers(inspector):
+    from PySide6.QtCore import QTimer
+
+    from framescope.widgets.panels.cvars.panel import CvarsPanel
+
+    window, engine = inspector.window, inspector.session.engine
+
+    def timed(action):
+        began = time.perf_counter()
+        action()
+        return (time.perf_counter() - began) * 1000
+
+    def measure():
+        window.docks.by_name["cvars"].hide()  # So that the panel which is timed finds nothing prepared.
+        while engine.boot.busy:
+            run_for(200, engine, [])
+        run_for(WARM_UP_MS, engine, [])
+        panels = []
+
+        def open_panel():
+            panels.append(CvarsPanel(window.target))
+            panels[0].resize(380, 500)
+            panels[0].refresh(window.target.status())
+            panels[0].grab()
+
+        def search(text):
+            panels[0].search.setText(text)
+            panels[0].grab()
+            assert panels[0].editors
+
+        opening = timed(open_panel)
+        typed = "speed7 thing3"
+        keys = [timed(lambda length=length: search(typed[:length])) for length in range(1, len(typed) + 1)]
+        finish(count=len(list(engine.cvars.numbers.entries())), opening=opening, searching=max(keys))
+
+    QTimer.singleShot(0, measure)
+
+
 if __name__ == "__main__":
     empty() if sys.argv[1] == "empty" else watch(
-        {"startup": startup, "running": running, "hosted": hosted, "debugging": debugging}[sys.argv[1]]
+        {"startup": startup, "running": running, "hosted": hosted, "debugging": debugging, "numbers": numbers}[
+            sys.argv[1]
+        ]
     )

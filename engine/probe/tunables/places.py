@@ -58,7 +58,7 @@ class LiveGame:
         self.codebase = codebase
         self.stack = stack
         self._scope = scope
-        self._definitions: dict[ast.ClassDef, tuple[object, str]] = {}
+        self._distances: dict[tuple[int, ast.ClassDef], int | None] = {}
 
     def places(self, variable: Variable, path: tuple[PathStep, ...]) -> list[Place]:
         """Return what PATH leads to from each live VARIABLE."""
@@ -80,11 +80,13 @@ class LiveGame:
 
     def distance(self, kind: type, definition: ast.ClassDef) -> int | None:
         """Return how far along the bases of KIND the class of DEFINITION is: 0 for KIND itself, None if it is not."""
-        if definition not in self._definitions:
-            namespace = self.program.index_of(definition).module.namespace
-            self._definitions[definition] = namespace.get("__name__"), self.program.qualified_name(definition)
-        names = ((module_name_of(base), vars(type)["__qualname__"].__get__(base)) for base in ancestors(kind))
-        return next((index for index, name in enumerate(names) if name == self._definitions[definition]), None)
+        key = id(kind), definition
+        if key not in self._distances:
+            module_name = self.program.index_of(definition).module.namespace.get("__name__")
+            wanted = module_name, self.program.qualified_name(definition)
+            names = ((module_name_of(base), vars(type)["__qualname__"].__get__(base)) for base in ancestors(kind))
+            self._distances[key] = next((index for index, name in enumerate(names) if name == wanted), None)
+        return self._distances[key]
 
     def is_code_of(self, code: CodeType, scope: Any) -> bool:
         """Return whether CODE was compiled from the function or module SCOPE, in this version or an earlier one."""

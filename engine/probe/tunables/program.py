@@ -80,6 +80,10 @@ class Program:
         self._indexes: dict[OwnModule, ModuleIndex] = {}
         self._by_tree: dict[ast.AST, ModuleIndex] = {}
         self._mentioning: dict[str, list[ModuleIndex]] = {}
+        self._mentions: dict[str, list[ast.Name | ast.Attribute]] = {}
+        self._classes_of_self: dict[ast.AST, ast.ClassDef | None] = {}
+        self._states: dict[str, bool] = {}
+        self._set_ups: dict[tuple[ast.AST, int], bool] = {}
         self._assigned: dict[ast.AST, set[str]] = {}
         self._lineages: dict[ast.ClassDef, list[ast.ClassDef]] = {}
 
@@ -98,7 +102,9 @@ class Program:
 
     def mentions(self, name: str) -> list[ast.Name | ast.Attribute]:
         """Return each variable and attribute called NAME, in any module."""
-        return [node for index in self.mentioning(name) for node in index.mentions.get(name, ())]
+        if name not in self._mentions:
+            self._mentions[name] = [node for index in self.mentioning(name) for node in index.mentions.get(name, ())]
+        return self._mentions[name]
 
     # Where a node stands.
 
@@ -178,10 +184,28 @@ class Program:
 
     def class_of_self(self, node: ast.AST) -> ast.ClassDef | None:
         """Return the class whose instance NODE is, if it is the `self` or `cls` of a method."""
-        found = self.method_around(node) if isinstance(node, ast.Name) else None
-        if found is None or has_decorator(found[1], "staticmethod"):
+        if node not in self._classes_of_self:
+            found = self.method_around(node) if isinstance(node, ast.Name) else None
+            is_self = found is not None and parameters_of(found[1])[:1] == [last_name(node)]
+            is_bound = found is not None and is_self and not has_decorator(found[1], "staticmethod")
+            self._classes_of_self[node] = found[0] if found is not None and is_bound else None
+        return self._classes_of_self[node]
+
+    def literal_assignments(self, variable: Variable) -> list[ast.stmt] | None:
+        """Return the methods' assignments to an attribute if each is of a plain number, and else None."""
+        if variable.kind != "instance" or self.fields_of(variable.owner):
             return None
-        return found[0] if parameters_of(found[1])[:1] == [last_name(node)] else None
+        statements = []
+        for node in self.mentions(variable.name):
+            is_stored = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+            owner = self.class_of_self(node.value) if isinstance(node, ast.Attribute) and is_stored else None
+            statement = self.parent(node)
+            if owner is None or self.narrower(owner, variable.owner) is None or isinstance(statement, ast.AugAssign):
+                continue
+            if not isinstance(statement, (ast.Assign, ast.AnnAssign)) or literal_value(statement.value or node) is None:
+                return None
+            statements.append(statement)
+        return list(statements)
 
     def modules_named(self, node: ast.AST) -> list[ModuleIndex]:
         """Return the game's modules that NODE may be a name for, as `settings` is in `settings.SPEED`."""
@@ -208,6 +232,11 @@ class Program:
 
     def is_state(self, name: str) -> bool:
         """Return whether the game counts with a variable or an attribute called NAME, as in `self.x += 1`."""
+        if name not in self._states:
+            self._states[name] = self._is_counted_with(name)
+        return self._states[name]
+
+    def _is_counted_with(self, name: str) -> bool:
         for node in self.mentions(name):
             target: ast.AST = node
             while isinstance(parent := self.parent(target), (ast.Subscript, ast.Attribute)) and parent.value is target:
@@ -284,9 +313,10 @@ class Program:
             return False
         if function.name in (*CONSTRUCTORS, "start"):
             return True
-        return depth > 0 and any(
-            self.is_set_up(self.scope_of(call), depth - 1) for call in self.calls_of(function.name)
-        )
+        if (function, depth) not in self._set_ups:
+            callers = map(self.scope_of, self.calls_of(function.name) if depth else ())
+            self._set_ups[function, depth] = any(self.is_set_up(caller, depth - 1) for caller in callers)
+        return self._set_ups[function, depth]
 
 
 def parameters_of(function: Function | ast.Lambda) -> list[str]:

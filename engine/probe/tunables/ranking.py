@@ -35,6 +35,7 @@ _GIVEN = 3.5  # to it by other code
 _PART = 0.5
 _NOISE = 2.5  # A number that scores less than this is folded away.
 
+_TUNED = 2.0  # The user has shown that it matters.
 _IDLE = -0.75  # in a function that has not run yet
 _DEAD = -7.0  # in a function that nothing mentions
 _STARTING_VALUE = -5.0
@@ -152,6 +153,8 @@ class _Ranker:
             function = self._program.scope_of(literal)
             score = closeness + entry.weight + self._activity(function, written)
             score += self._standing(entry, written, literal, instance)
+            if written.setting in self._game.codebase.numbers.tuned:
+                score += _TUNED
             self._topics[entry.name] = entry.topic
             self._note(entry.name, score)
 

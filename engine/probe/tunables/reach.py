@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ..objects.type_adapters import adapter_of, fields_of, is_scalar, numbers_in
@@ -55,6 +56,8 @@ class Reach:
         self._rivals = rivals
         self._new = new
         self._rival_copies: dict[str, list[Copy]] = {}
+        self._alike_rivals: dict[tuple[str, int, int], list[Copy]] = {}
+        self._stale: dict[ast.AST, bool] = {}
         self._made_by: dict[ast.Call, set[int]] = {}
         self._taken: list[_Candidate] = []
         self._holders: list[_Candidate] = []  # the places that have the old value, whoever gave it to them
@@ -114,7 +117,7 @@ class Reach:
             if self._strongest_rival(self._new, candidate)[0] >= claim:
                 self.marks.append(Mark(place.container, place.steps, is_ours=True))
             return
-        if rival is not None and rival_claim == claim and why_stale(copy.node, self._game):
+        if rival is not None and rival_claim == claim and self._is_stale(copy.node):
             places = dict.fromkeys(where((*each.trail.calls, each.node)[0], self._game) for each in (copy, rival))
             self.reasons.append(f"objects that exist may have it from another number, by way of {' or '.join(places)}")
         if is_equal(held, self._new):
@@ -134,24 +137,36 @@ class Reach:
             self.left += 1
         is_surely_ours = copy.trail.maker is None or id(place.instance) in self._objects_made_by(copy.trail.maker)
         is_only_one = ANY not in copy.trail.path and (is_instance or held is not MISSING)
-        if not (is_only_one and is_surely_ours and hasattr(copy.node, "lineno") and why_stale(copy.node, self._game)):
+        if not (is_only_one and is_surely_ours and self._is_stale(copy.node)):
             return
         at = where(copy.node, self._game)
         is_out_of_reach = holds_old or held is MISSING
         self.reasons.append(f"{at} has used it up" if is_out_of_reach else f"the game has changed it since {at} set it")
 
     def _strongest_rival(self, value: Any, candidate: _Candidate) -> tuple[Claim, Copy | None]:
-        if repr(value) not in self._rival_copies:
-            self._rival_copies[repr(value)] = self._rivals(value, self._flow.copies)
+        claims = ((self._claim(rival, candidate.place), rival) for rival in self._rivals_for(value, candidate))
+        return max((pair for pair in claims if pair[0] > NO_CLAIM), key=itemgetter(0), default=(NO_CLAIM, None))
+
+    def _rivals_for(self, value: Any, candidate: _Candidate) -> list[Copy]:
+        """Return the rivals with VALUE that are stored as the candidate's copy is, in objects of its class."""
         ours = candidate.copy
-        strongest: tuple[Claim, Copy | None] = NO_CLAIM, None
-        for rival in self._rival_copies[repr(value)]:
-            is_instance = rival.variable.kind == ours.variable.kind == "instance"
-            is_same = rival.variable.name == ours.variable.name if is_instance else rival.variable == ours.variable
-            if is_same and rival.trail.path == ours.trail.path:
-                claim = self._claim(rival, candidate.place)
-                strongest = (claim, rival) if claim > strongest[0] else strongest
-        return strongest
+        kind = type(candidate.place.instance)
+        key = repr(value), id(ours), id(kind)
+        if key[0] not in self._rival_copies:
+            self._rival_copies[key[0]] = self._rivals(value, self._flow.copies)
+        if key not in self._alike_rivals:
+            alike = (rival for rival in self._rival_copies[key[0]] if _is_stored_alike(rival, ours))
+            self._alike_rivals[key] = [
+                rival
+                for rival in alike
+                if rival.variable.kind != "instance" or self._game.distance(kind, rival.variable.owner) is not None
+            ]
+        return self._alike_rivals[key]
+
+    def _is_stale(self, node: ast.AST) -> bool:
+        if node not in self._stale:
+            self._stale[node] = hasattr(node, "lineno") and bool(why_stale(node, self._game))
+        return self._stale[node]
 
     def _claim(self, copy: Copy, place: Place) -> Claim:
         """Return how strongly the source suggests that PLACE got its value as COPY describes."""
@@ -205,6 +220,12 @@ class Reach:
 
     def _holds_anything(self, copy: Copy) -> bool:
         return any(place.read() is not MISSING for place in self._game.places(copy.variable, copy.trail.path))
+
+
+def _is_stored_alike(one: Copy, other: Copy) -> bool:
+    are_attributes = one.variable.kind == other.variable.kind == "instance"
+    is_same = one.variable.name == other.variable.name if are_attributes else one.variable == other.variable
+    return is_same and one.trail.path == other.trail.path
 
 
 def _as_stored(value: Any, place: Place, copy: Copy) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from types import FrameType
 from typing import Any, NamedTuple, Protocol
@@ -212,16 +212,29 @@ class Tuner:
         """Return the copies of the numbers other than NAME that are VALUE, and that might be stored as COPIES are."""
         if type(value) not in (int, float):
             return []
-        words = {word for copy in copies for word in (copy.variable.name, getattr(copy.variable.owner, "name", ""))}
-        nearby = {index.module for word in words if word for index in self._program.mentioning(word)}
         rivals = self.data.rivals(name, value, game)
-        for module in self._codebase.modules:
+        for module, may_be_rival in self._where_rivals_are(copies).items():
             for entry, written in zip(module.numbers.catalog["entries"], module.numbers.written, strict=True):
-                if entry.weight == DATA or entry.name == name or not (module in nearby or entry.form != "bare"):
+                if entry.weight == DATA or entry.name == name or self._current_value(entry, written) != value:
                     continue
-                if self._current_value(entry, written) == value:
+                if may_be_rival(entry):
                     rivals += self.flow_of(module, entry).copies
         return rivals
+
+    def _where_rivals_are(self, copies: Sequence[Copy]) -> dict[OwnModule, Callable[[Entry], bool]]:
+        """Return the modules that may have a rival of COPIES, each with a test for its numbers."""
+        program = self._program
+        assignments = [program.literal_assignments(copy.variable) for copy in copies]
+        if None not in assignments:  # The usual case, in which no other number can get there.
+            lines: dict[OwnModule, set[int]] = {}
+            for statement in (statement for each in assignments for statement in each or ()):
+                span = range(statement.lineno, (statement.end_lineno or 0) + 1)
+                lines.setdefault(program.index_of(statement).module, set()).update(span)
+            return {module: partial(_is_on_lines, numbers) for module, numbers in lines.items()}
+        words = {word for copy in copies for word in (copy.variable.name, getattr(copy.variable.owner, "name", ""))}
+        nearby = {index.module for word in words if word for index in program.mentioning(word)}
+        is_read_nearby = partial(_is_named_in, [module.source for module in nearby])
+        return {module: (lambda _: True) if module in nearby else is_read_nearby for module in self._codebase.modules}
 
     def _current_value(self, entry: Entry, written: Written) -> Any:
         if entry.form == "constant" and self._constants is not None and self._constants.declaration_of(entry.name):
@@ -254,3 +267,13 @@ def _joined(flows: list[Flow], program: Program) -> Flow:
         joined.copies += flow.copies
         joined.uses += flow.uses
     return joined
+
+
+def _is_on_lines(lines: set[int], entry: Entry) -> bool:
+    return any(span[0] in lines for span in entry.spans)
+
+
+def _is_named_in(sources: list[bytes], entry: Entry) -> bool:
+    """Return whether one of SOURCES has a part of the name of ENTRY, as it must to read it."""
+    parts = () if entry.form == "bare" else entry.label.partition(" (")[0].split(".")
+    return any(part.encode() in source for part in parts for source in sources)
