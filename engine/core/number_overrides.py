@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable
+from typing import Any
 
-from ..probe.numbers.catalog import Amount, Catalog
+from ..probe.numbers.catalog import Amount, Catalog, Recorded, name_in_replay
 from .cvars.names import matching
 from .cvars.number_file import NumberFile
 from .cvars.overrides import Override
@@ -27,6 +28,9 @@ class NumberOverrides:
     def starting_values(self, catalog: Catalog) -> dict[str, Amount]:
         """Add the numbers of a module that is about to run, and return the values of those that are overridden."""
         replay = self._replay()
+        is_new_version = catalog["module"] in self._numbers.files and catalog["key"] not in self._numbers.known_keys
+        if replay.mode != "live" and is_new_version:  # as in a replay on new code
+            self.follow_reload(catalog)
         file = self._numbers.add(catalog)
         if replay.mode == "live":
             for name in self._follow_edits(file):
@@ -34,30 +38,53 @@ class NumberOverrides:
                     self._report_lost(name)
         awaited = (name for typed in self._overrides.waiting for name in self._meant_by(typed))
         values = {}
-        for name in dict.fromkeys([*replay.journal.tables["starting"], *self._overrides.in_force, *awaited]):
+        starting = self._recorded_starts(file)
+        for name in dict.fromkeys([*starting, *self._overrides.in_force, *awaited]):
             if name in file.entries:
                 variable = self._numbers.new_variable(file, name)
-                self._cvars.apply_claimed(variable, self._meant_by)
+                self._cvars.apply_claimed(variable, self._meant_by, starting)
+                if replay.mode == "live":
+                    self.record_place(name)
                 if variable.value != file.entries[name].default:
                     values[name] = variable.value
                     self._numbers.note_value(name, variable.value)
         return values
 
+    def record_place(self, name: str) -> None:
+        """Journal which number or constant NAME stands for, so that a replay on edited code sets no other."""
+        journal = self._replay().journal
+        earlier: Recorded | None = journal.tables["numbers"].get(name)
+        digests = earlier["digests"] if earlier else []
+        for file in self._numbers.files.values():
+            if file.digest not in digests and (fingerprint := file.loaded_fingerprint(name)) is not None:
+                recorded = Recorded(module=file.module, digests=[*digests, file.digest], fingerprint=fingerprint)
+                journal.note("numbers", name, recorded)
+
+    def _recorded_starts(self, file: NumberFile) -> dict[str, Any]:
+        """Return the values that the journal has the numbers of FILE start with, by their present names."""
+        tables = self._replay().journal.tables
+        starts = {}
+        for name, value in tables["starting"].items():
+            recorded: Recorded | None = tables["numbers"].get(name)
+            if recorded is not None and recorded["module"] == file.module:
+                name = name_in_replay(name, recorded, file.digest, file.entries.values()) or ""
+            if name in file.entries:
+                starts[name] = value
+        return starts
+
     def follow_reload(self, catalog: Catalog) -> None:
         """Add a new version of a module. Where the user has edited a tuned number in the file, that edit wins."""
-        before = self._numbers.files.get(catalog["module"])
+        in_force = self._overrides.in_force
+        defaults = {id(each): each.place.fingerprint.default for each in in_force.values() if each.place}
         gone = self._follow_edits(file := self._numbers.add(catalog))
-        if before is None:
-            return
         edited = [
             name
-            for name in self._overrides.in_force
+            for name, override in in_force.items()
             if name in file.entries
-            and name in before.entries
-            and (name in gone or file.entries[name].default != before.written.get(name, before.entries[name].default))
+            and (name in gone or file.entries[name].default != defaults.get(id(override), file.entries[name].default))
         ]
         for name in edited:
-            del self._overrides.in_force[name]
+            del in_force[name]
         self.on_moved(dict.fromkeys(edited))
 
     def report_missing_files(self) -> None:

@@ -78,7 +78,14 @@ class TuningLink:
         follows = bool(self._replay().journal.tables["setup"].get(FOLLOWS_CONSTANTS))
         plain = list(value) if isinstance(value, tuple) else value
         on_answer = partial(self._written, name, is_replayed)
-        game.ask({"kind": "tune", "name": name, "value": plain, "follows_constants": follows}, on_answer)
+        if not is_replayed and self._numbers.file_of(name) is not None:
+            self.overrides.record_place(name)
+        is_journalled = is_replayed and not self._replay().is_what_if
+        recorded = self._replay().journal.tables["numbers"].get(name) if is_journalled else None
+        game.ask(
+            {"kind": "tune", "name": name, "value": plain, "follows_constants": follows, "recorded": recorded},
+            on_answer,
+        )
 
     def refresh(self) -> None:
         """Ask for the state of the numbers if it may have changed, without waiting."""
@@ -98,8 +105,12 @@ class TuningLink:
         if self._replay().is_what_if:
             self.what_if_refusals[name] = answer["error"] if "error" in answer else answer["value"]["refusal"]
         if "error" in answer:
-            if not answer.get("is_unanswered"):  # Otherwise the override applies at the next restart.
+            if answer.get("is_unanswered"):  # The override applies at the next restart.
+                return
+            if is_replayed:
                 self._log.warning(f"the game refused a new value for {name}: {answer['error']}")
+            else:
+                self.refusals[name] = f"the game refused it: {answer['error']}"
             return
         tuned = answer["value"]
         if tuned["note"]:
@@ -119,7 +130,10 @@ class TuningLink:
             return
         state = answer["value"]
         for catalog in state["catalogs"]:
-            self.overrides.follow_reload(catalog)
+            if catalog["module"] in self._numbers.files:
+                self.overrides.follow_reload(catalog)
+            else:  # Another thread has imported it.
+                self._numbers.add(catalog)
         self._numbers.update(state["keys"], state["values"])
         self.notes = state["notes"]
         summary = state["keys"], state["values"], dict(state["notes"])

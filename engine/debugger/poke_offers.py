@@ -99,7 +99,8 @@ class PokeOffers:
         finally:  # Even if the replay stopped short, the pokes are gone.
             self._withdraw(path)
         if engine.cvars.require(variable.name).text == text:  # The `set` below then finds nothing to undo.
-            self._undo.record(Change(variable.name, variable.type.format(offer.before), text, is_sliding=False))
+            place = self._engine.cvars.numbers.place_of(variable.name)
+            self._undo.record(Change(variable.name, variable.type.format(offer.before), text, False, place))
         yield from engine.buffer.execute(Statement(("set", variable.name, text)), call)
         return f"{variable.name} is {text}, in place of the poke"
 

@@ -144,7 +144,7 @@ class NativeGame(GameLibrary):
             (self.scenes.menus, ["open", "notice", "can_close", "_rows"]),
             (self._services.decls, ["edition"]),
             (self._exit_handlers, ["registered"]),
-            (self._modules.codebase.numbers, ["notes", "marks"]),
+            (self._modules.codebase.numbers, ["awaited", "notes", "marks"]),
             (self._modules.codebase.data, ["containers"]),
         ]
         try:

@@ -241,7 +241,7 @@ class Probe:
                 return self._tuner.state(question["known"])
             case "tune":
                 game = self._tuner.live_game(scope, self._stack())
-                return self._tuner.tune(question["name"], question["value"], question["follows_constants"], game)
+                return self._tuner.tune(question, game)
             case "tunables":
                 return rank(question["path"], scope, self._tuner.live_game(scope, self._stack()), self._tuner)
             case "origins":

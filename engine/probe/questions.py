@@ -6,7 +6,7 @@ To add one: define it here, handle it in `Probe._result_of`, and add its overloa
 from typing import Literal, TypedDict, final
 
 from .frame_request import FrameRequest, NodeRequest
-from .numbers.catalog import Amount, Catalog
+from .numbers.catalog import Amount, Catalog, Recorded
 from .observations import Observations
 from .view_rules import View
 
@@ -122,6 +122,7 @@ class TuneQuestion(TypedDict):
     name: str
     value: Json
     follows_constants: bool  # whether a constant's copies in live objects change too
+    recorded: Recorded | None  # for an edit from the journal, which may have been made on other code
 
 
 class TunablesQuestion(TypedDict):

@@ -83,6 +83,8 @@ class NumberCommands:
         for variable in variables:
             override = engine.cvars.overrides.in_force.get(variable.name)
             value = variable.type.parse(override.text) if override else variable.default
+            if engine.cvars.numbers.file_of(variable.name) is not None:
+                engine.tuning.overrides.record_place(variable.name)
             engine.journal.note("starting", variable.name, value)
             replay.forget(0, variable.name)
             if any(edit.kind == "set" and edit.name == variable.name for edit in engine.journal.edits.get(0, ())):

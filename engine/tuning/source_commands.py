@@ -42,6 +42,7 @@ class SourceCommands:
     def _make_default(self, variable: Variable, value: Any) -> None:
         cvars = self._engine.cvars
         variable.on_written(value)
+        self._engine.tuning.overrides.record_place(variable.name)  # A replay on the new file must not set it again.
         cvars.require(variable.name).default = value
         cvars.overrides.in_force.pop(variable.name, None)
         self._configs.forget(variable.name)  # Or it would hide the next edit to that line.

@@ -122,6 +122,8 @@ def _edited(source: bytes, edits: dict[tuple[Span, ...], Any]) -> bytes:
     for (start, end), new in sorted(changes.items(), reverse=True):
         if new.startswith("-") and _POWER.match(source, end):  # `-2 ** 2` would be -4.
             new = f"({new})"
+        elif new[:1].isdigit() and source[start - 1 : start].isalpha():  # as in `return-1`
+            new = f" {new}"
         source = source[:start] + new.encode(encoding, "backslashreplace") + source[end:]
     return source
 

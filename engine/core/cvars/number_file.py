@@ -6,7 +6,16 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ...probe.numbers.catalog import Amount, Catalog, Entry, Fingerprint, by_family, find_again, fingerprint_of
+from ...probe.numbers.catalog import (
+    Amount,
+    Catalog,
+    Entry,
+    Fingerprint,
+    by_family,
+    find_again,
+    find_edited,
+    fingerprint_of,
+)
 from ...probe.source.lines import Span
 from .names import last_part
 
@@ -57,16 +66,30 @@ class NumberFile:
 
     def place_of(self, name: str) -> NumberPlace:
         entry = self.entries[name]
-        family = self._families[entry.family]
-        if self.written:
-            family = [other._replace(default=self.written.get(other.name, other.default)) for other in family]
-            entry = entry._replace(default=self.written.get(name, entry.default))
-        return NumberPlace(self.module, self.file, fingerprint_of(entry, family))
+        entry = entry._replace(default=self.written.get(name, entry.default))
+        return NumberPlace(self.module, self.file, fingerprint_of(entry, self._family(entry.family)))
 
-    def name_at(self, place: NumberPlace) -> str | None:
+    def loaded_fingerprint(self, name: str) -> Fingerprint | None:
+        """Return the fingerprint of a number or a constant in the file as the game loaded it."""
+        if name in self.constant_entries:
+            return fingerprint_of(self.constant_entries[name], [self.constant_entries[name]])
+        entry = self.entries.get(name)
+        return entry and fingerprint_of(entry, self._families[entry.family])
+
+    def name_at(self, place: NumberPlace, may_be_edited: bool = False) -> str | None:
         """Return what the number at PLACE is called in this version, or None if it is gone."""
-        entry = find_again(place.fingerprint, self._families.get(place.fingerprint.family, ()))
+        family = self._family(place.fingerprint.family)
+        entry = find_again(place.fingerprint, family)
+        if entry is None and may_be_edited:
+            entry = find_edited(place.fingerprint, family)
         return None if entry is None else entry.name
+
+    def _family(self, key: str) -> list[Entry]:
+        """Return the entries of a family, with the values that are in the file now."""
+        family = self._families.get(key, [])
+        if not self.written:
+            return family
+        return [entry._replace(default=self.written.get(entry.name, entry.default)) for entry in family]
 
     @cached_property
     def _by_last_part(self) -> dict[str, list[Entry]]:

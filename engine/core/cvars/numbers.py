@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from ...probe.numbers.catalog import Amount, Catalog, Entry
+from ..errors import CommandError
 from .names import matching
 from .number_file import NumberFile, NumberPlace
 from .value_types import Number, Whole
@@ -36,7 +37,9 @@ class NumberCvars:
 
     def update(self, keys: Iterable[str], values: dict[str, Amount]) -> None:
         """Take in which versions the game runs, and the VALUES of the numbers that it has tuned."""
-        self.files = {self._known[key].module: self._known[key] for key in keys}
+        # A module that is imported only after the cursor stays, so that its numbers can be set from a loop's start.
+        later = {module: file for module, file in self.files.items() if file.file.endswith(".py")}
+        self.files = later | {self._known[key].module: self._known[key] for key in keys}
         self._values = dict(values)
 
     def clear(self) -> None:
@@ -70,6 +73,15 @@ class NumberCvars:
     def place_of(self, name: str) -> NumberPlace | None:
         file = self.file_of(name)
         return None if file is None else file.place_of(name)
+
+    def name_at(self, name: str, place: NumberPlace | None) -> str:
+        """Return the present name of what was called NAME at PLACE. Raise `CommandError` if it is gone."""
+        if place is None or place.module not in self.files or name in self.files[place.module].constants:
+            return name
+        found = self.files[place.module].name_at(place, may_be_edited=True)
+        if found is None:
+            raise CommandError(f"the line of {name} is gone or has changed")
+        return found
 
     def variable(self, name: str) -> Variable | None:
         """Return the cvar for the number with the full NAME, or None."""

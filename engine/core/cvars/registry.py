@@ -118,6 +118,10 @@ class Cvars:
             if CvarFlag.GAME in variable.flags and not variable.flags & fixed and variable.name in self.overrides
         ]
 
+    def overrides_to_come(self) -> list[str]:
+        """Return the overrides for the parts of the game that have not been loaded yet in this run."""
+        return [name for name in self.overrides.in_force if "." in name and self.get(name) is None]
+
     def near(self, name: str) -> str:
         """Return a "did you mean" ending for a message about NAME, or "". It searches every name."""
         return near_matches(name, (other for other in self.names() if other != name))
@@ -184,12 +188,13 @@ class Cvars:
         def resolve(typed: str) -> list[str]:
             return matching(typed, (name for name in rivals.ending_with(typed) if not self._is_user_made(name)))
 
-        self.apply_claimed(variable, resolve)
+        self.apply_claimed(variable, resolve, self._replay().journal.tables["starting"])
 
-    def apply_claimed(self, variable: Variable, resolve: Callable[[str], list[str]]) -> None:
-        """Like `apply_override`. RESOLVE returns the full names that a typed name may mean."""
+    def apply_claimed(
+        self, variable: Variable, resolve: Callable[[str], list[str]], starting: Mapping[str, Any]
+    ) -> None:
+        """Like `apply_override`. RESOLVE gives the names that a typed one may mean. STARTING is from the journal."""
         replay = self._replay()
-        starting = replay.journal.tables["starting"]
         is_games = CvarFlag.GAME in variable.flags
         is_replayed = is_games and replay.mode != "live"
         # In a replay the cvar starts with its recorded value. An override made since must neither apply nor be lost.

@@ -27,9 +27,21 @@ EndingState = Literal["ended", "crashed", "hung", "cut"]  # "cut": the recording
 # spikes: the length and the cause of slow frames, by frame.
 # caps: the frame cap from that frame on. retimed: the dt of a frame whose cap has been changed since, by frame.
 # replies: the name of the private file that has what the outside world said, from that frame on.
+# numbers: which number in the source each tuned name stands for, in case the source is edited.
 # typed: the lines that a frame read from standard input, as a JSON object by their numbers.
 Table = Literal[
-    "about", "setup", "starting", "code", "files", "bookmarks", "spikes", "caps", "retimed", "replies", "typed"
+    "about",
+    "setup",
+    "starting",
+    "code",
+    "files",
+    "bookmarks",
+    "spikes",
+    "caps",
+    "retimed",
+    "replies",
+    "typed",
+    "numbers",
 ]
 BY_FRAME: tuple[Table, ...] = ("bookmarks", "spikes", "caps", "retimed", "replies", "typed")
 

@@ -15,6 +15,7 @@ from ...core.journal.journal import BY_FRAME, Edit, EditKind, Ending, EndingStat
 from ...core.keys import SCANCODES, canonical_key
 from ...core.window_requests import LARGEST_SIDE
 from ...native.saves import as_save
+from ...probe.numbers.catalog import Recorded
 from ...probe.objects.paths import MAX_PATH_LENGTH
 from ...probe.objects.poking import MAX_LITERAL_LENGTH
 from ...systems.storage.file_io import as_text, read_bytes
@@ -59,7 +60,12 @@ _ROWS: dict[str, Any] = {
     "ending": tuple[Annotated[int, Meta(ge=1, lt=2**32)], EndingState, str, str],
     "end": tuple[()],
 }
-_NOTES: dict[str, Any] = {"starting": _CvarValue, "setup": bool | _Small, "spikes": tuple[_Ms, str]}
+_NOTES: dict[str, Any] = {
+    "starting": _CvarValue,
+    "setup": bool | _Small,
+    "spikes": tuple[_Ms, str],
+    "numbers": Recorded,
+}
 _Step = tuple[Literal["name", "object", "attr", "item", "member", "value"], Any]
 
 

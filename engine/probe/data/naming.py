@@ -131,11 +131,13 @@ class _Namer:
     def _in_list(self, node: list[Any], position: _Position) -> Iterator[tuple[Any, _Position]]:
         """An item's place changes when another is put before it, so a record is known by what it holds."""
         is_colour = len(node) in (3, 4) and all(type(item) is int and self._is_channel(item) for item in node)
-        for index, child in enumerate(node):
-            identity = ""
+        identities = [_identity_of(child) if isinstance(child, dict) else "" for child in node]
+        counts = Counter(identities)
+        for index, (child, identity) in enumerate(zip(node, identities, strict=True)):
             context = f"{index}/{len(node)}"
-            if isinstance(child, dict):
-                identity = _identity_of(child)
+            if identity and counts[identity] == 1:
+                context = ""
+            elif isinstance(child, dict):
                 context = _short_hash(self._numbers_of_record(child))
             yield (
                 child,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, TypedDict
 
 from ..source.lines import Span
@@ -58,7 +58,9 @@ class Fingerprint(NamedTuple):
     family: str
     context: str
     default: Amount
-    is_only_name: bool  # It has a name of its own, which nothing else in the file could have.
+    is_named: bool  # whether it has a name of its own in the source
+    size: int  # of its family
+    rank: int  # its position in the family
     equals: int  # how many of its family have its default, itself included
     twins: int  # how many of those have its context too
     position: int  # among the twins
@@ -68,21 +70,40 @@ def fingerprint_of(entry: Entry, family: Sequence[Entry]) -> Fingerprint:
     """Return the fingerprint of ENTRY, which is one of FAMILY."""
     equals = [other for other in family if other.default == entry.default]
     twins = [other.name for other in equals if other.context == entry.context]
-    is_only_name = len(family) == 1 and entry.form in ("own", "named")
+    rank = [other.name for other in family].index(entry.name)
     return Fingerprint(
-        entry.family, entry.context, entry.default, is_only_name, len(equals), len(twins), twins.index(entry.name)
+        entry.family,
+        entry.context,
+        entry.default,
+        entry.is_listed,
+        len(family),
+        rank,
+        len(equals),
+        len(twins),
+        twins.index(entry.name),
     )
 
 
 def find_again(fingerprint: Fingerprint, family: Sequence[Entry]) -> Entry | None:
-    """Return the one of FAMILY that FINGERPRINT was taken from, or None if it is gone or cannot be told from others."""
-    if fingerprint.is_only_name and len(family) == 1:
-        return family[0]
+    """Return the one of FAMILY that FINGERPRINT was taken from, or None if it is gone or cannot be told from others.
+
+    Its value may have been edited only if it has a name of its own, which nothing else in the file could have.
+    """
     equals = [entry for entry in family if entry.default == fingerprint.default]
     if fingerprint.equals == len(equals) == 1:
         return equals[0]
     twins = [entry for entry in equals if entry.context == fingerprint.context]
-    return twins[fingerprint.position] if 0 <= fingerprint.position < len(twins) == fingerprint.twins else None
+    if 0 <= fingerprint.position < len(twins) == fingerprint.twins:
+        return twins[fingerprint.position]
+    return find_edited(fingerprint, family) if fingerprint.is_named and fingerprint.size == 1 else None
+
+
+def find_edited(fingerprint: Fingerprint, family: Sequence[Entry]) -> Entry | None:
+    """Return the one of FAMILY that stands where FINGERPRINT was taken, whatever its value, or None."""
+    if not 0 <= fingerprint.rank < len(family) == fingerprint.size:
+        return None
+    entry = family[fingerprint.rank]
+    return entry if entry.context == fingerprint.context else None
 
 
 def by_family(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
@@ -108,3 +129,23 @@ def pair_versions(old: Sequence[Entry], new: Sequence[Entry]) -> dict[str, str]:
                 if (now := find_again(fingerprint_of(then, earlier), family)) is not None:
                     pairs[now.name] = then.name
     return pairs
+
+
+class Recorded(TypedDict):
+    """Says which number the journal means by a name."""
+
+    module: str
+    digests: list[str]  # of the versions of its file in which the name was used
+    fingerprint: Fingerprint  # in the last of them
+
+
+def name_in_replay(name: str, recorded: Recorded, digest: str, entries: Iterable[Entry]) -> str | None:
+    """Return what the journal's NAME is called in the version of its file that has DIGEST and ENTRIES.
+
+    Return None if it is gone, or if the file now gives it another value. The edit to the file then wins.
+    """
+    if digest in recorded["digests"]:
+        return name
+    fingerprint = Fingerprint._make(recorded["fingerprint"])  # JSON has made a list of it.
+    entry = find_again(fingerprint, [entry for entry in entries if entry.family == fingerprint.family])
+    return entry.name if entry is not None and entry.default == fingerprint.default else None

@@ -16,9 +16,9 @@ from typing import NamedTuple
 from ..source.lines import SourceLines, Span
 from .catalog import Entry, Form
 from .sites import Found, Site
-from .weights import weight_of
+from .weights import weight_of, weight_of_name
 
-_LAYOUT = re.compile(r"#.*|[\s()]|,\s*$")
+_LAYOUT = re.compile(r"""#.*|[\s()'"]|,\s*$""")
 _ANOTHER_NUMBER = re.compile(r"(?<![\w\[])\d")
 _LABEL_BEFORE = 32  # characters of the line before the number
 _LABEL_AFTER = 20
@@ -47,9 +47,15 @@ def name_sites(found: Found, module: str, lines: SourceLines, has_constants: boo
     ranked = sorted((claim.priority, index, claim) for index, claim in enumerate(claims) if claim is not None)
     named: dict[int, tuple[str, _Claim]] = {}
     merged: dict[tuple[object, ...], tuple[str, _Claim]] = {}
+    first_guards: dict[tuple[object, ...], int] = {}
     for _, index, claim in ranked:
-        # Equal assignments to one name are one setting, as where `reset` repeats a line of `__init__`.
-        sameness = claim.names[0], claim.form, claim.priority == 0, repr(sites[index].value)
+        # Equal assignments to one name are one setting, as where `reset` repeats a line of `__init__`. Those in two
+        # branches of one function are for two cases, and equal by chance.
+        block = sites[index].block
+        sameness: tuple[object, ...] = claim.names[0], claim.form, claim.priority == 0, repr(sites[index].value)
+        is_position = block.depth > 0 and weight_of_name(sites[index].word) < 0
+        if first_guards.setdefault((*sameness, block.scope), block.guards) != block.guards or is_position:
+            sameness += (block.scope, block.guards)
         free = claim.names[0] if claim.form == "constant" else next((n for n in claim.names if n not in taken), None)
         if sameness not in merged and free is not None:
             merged[sameness] = free, claim
@@ -83,8 +89,9 @@ def _claim_of(site: Site, module: str, has_constants: bool) -> _Claim | None:
     form: Form = "item" if holder.keys and type(holder.keys[-1]) is int else "named"
     if holder.kind == "attribute":
         owner = ".".join((module, *block.owner))
+        context = f"{block.function} {block.guards:x}"
         priority = 1 if block.function in ("__init__", "__post_init__") else 2
-        return _Claim(priority, (f"{owner}.{tail}", f"{scope}.{tail}"), form, f"{owner}.{pattern}", block.function)
+        return _Claim(priority, (f"{owner}.{tail}", f"{scope}.{tail}"), form, f"{owner}.{pattern}", context)
     if not block.function and not block.is_declaring:  # What a loop at the top level assigns is state.
         return None
     if block.is_declaring and not holder.keys:

@@ -77,6 +77,7 @@ class Numbers:
         """HAS_CONSTANTS says that a module's and a class's own public names are tuned in another way."""
         self.starting_values: Callable[[Catalog], dict[str, Amount]] = lambda catalog: {}
         self.tuned: dict[Setting, Amount] = {}
+        self.awaited: dict[str, Amount] = {}  # by name, for the numbers of modules that are yet to be imported
         self.notes: dict[str, Note] = {}  # by the name of a number or a constant
         self.marks: dict[str, list[Any]] = {}  # by the same names; see `tunables.reach`
         self._has_constants = has_constants
@@ -105,7 +106,10 @@ class Numbers:
 
     def apply_starting_values(self, numbers: ModuleNumbers) -> None:
         """Ask for the values that the user has given NUMBERS, before their module is compiled."""
-        for name, value in self.starting_values(numbers.catalog).items():
+        values = self.starting_values(numbers.catalog)
+        for name in self.awaited.keys() & numbers.index_of.keys() - set(numbers.catalog["constants"]):
+            values[name] = self.awaited.pop(name)
+        for name, value in values.items():
             self.tuned[numbers.written[numbers.index_of[name]].setting] = value
 
     def value_of(self, written: Written) -> Amount:
@@ -127,6 +131,7 @@ class Numbers:
     def forget(self) -> None:
         """Drop all values, before the game is loaded again."""
         self.tuned.clear()
+        self.awaited = {}
         self.notes = {}
         self.marks = {}
 

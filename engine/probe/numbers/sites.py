@@ -201,6 +201,12 @@ def _note_holders(
             declared.append(".".join((*block.scope, target.id)))
     elif isinstance(target, ast.Attribute) and getattr(target.value, "id", None) == block.instance:
         holders[id(value)] = Holder("attribute", target.attr)
+    elif isinstance(target, ast.Subscript) and isinstance(value, ast.Dict) and isinstance(target.slice, ast.Constant):
+        _note_holders(target.value, value, block, is_shared, holders, [])
+        if id(value) in holders and (key := str(target.slice.value)).isidentifier():
+            holders[id(value)] = holders[id(value)]._replace(keys=(*holders[id(value)].keys, key))
+        else:
+            holders.pop(id(value), None)
     elif isinstance(target, (ast.Tuple, ast.List)):
         parts: list[ast.expr | None] = [*value.elts] if isinstance(value, (ast.Tuple, ast.List)) else []
         if len(parts) != len(target.elts) or any(isinstance(part, ast.Starred) for part in (*parts, *target.elts)):
@@ -264,7 +270,10 @@ def _searched_fields(node: Any, step: _Step) -> tuple[str, ...]:
     if kind is ast.Attribute:
         return () if _literals_of_arithmetic(node.value, node) else ("value",)
     if kind is ast.Subscript:
-        is_fixed = isinstance(node.value, _DISPLAYS) and _literals_of_arithmetic(node.slice, node)
+        base = node.value
+        while isinstance(base, ast.Subscript) and _literals_of_arithmetic(base.slice, base):
+            base = base.value
+        is_fixed = isinstance(base, _DISPLAYS) and _literals_of_arithmetic(node.slice, node)
         return () if is_fixed or _literals_of_arithmetic(node.value, node) else ("value", "slice")
     if kind is ast.Compare and any(isinstance(operator, (ast.Is, ast.IsNot)) for operator in node.ops):
         return ()

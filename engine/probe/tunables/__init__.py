@@ -2,7 +2,7 @@
 
 - `tuner` answers the engine. Start there.
 - An edit and the live objects: `program` indexes the source, `flow` follows a value through it, `places` finds
-  where that leads in the running game, and `reach` decides which of those change.
+  where that leads in the running game, and `reach` decides which of those change, given the `rivals`.
 - `uses` tells which code has run for the last time, and `ranking` orders the values that drive an object.
 - `origins` finds the number that a field has its value from.
 - A hosted game's constants and class attributes: `tunables` finds, reads and writes them, `records` stores what is

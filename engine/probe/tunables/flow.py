@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ..numbers.sites import last_name, literal_value
 from ..objects.type_adapters import PathStep
 from ..source.instrument import FUNCTIONS, written_defaults
-from .program import Function, Program, Variable, has_decorator, is_named_tuple, parameters_of
+from .program import ADDERS, Function, Program, Variable, has_decorator, is_named_tuple, parameters_of
 
 ANY: PathStep = ("any", None)  # each item of a container
 
@@ -23,7 +23,27 @@ _COPIERS = frozenset(("float", "int", "list", "tuple", "dict", "copy", "deepcopy
 _VECTORS = frozenset(("Vector2", "Vector3", "Rect", "FRect", "Color", "vec", "vec2", "vector"))
 _GROUPS = frozenset(("Group", "GroupSingle", "LayeredUpdates", "RenderUpdates", "RenderPlain"))
 _LISTS = (ast.List, ast.ListComp)
-_ADDERS = frozenset(("append", "appendleft", "add", "insert"))
+_LIBRARY_FIELDS = frozenset(
+    [
+        "x",
+        "y",
+        "w",
+        "h",
+        "width",
+        "height",
+        "size",
+        "left",
+        "right",
+        "top",
+        "bottom",
+        "center",
+        "pos",
+        "type",
+        "key",
+        "value",
+        "name",
+    ]
+)
 
 
 class Trail(NamedTuple):
@@ -70,10 +90,10 @@ class Flow:
         self._pending: list[tuple[ast.AST, Trail]] = []
         self._seen: set[object] = set()
 
-    def from_nodes(self, *nodes: ast.AST) -> Flow:
-        """Follow what NODES evaluate to."""
+    def from_nodes(self, *nodes: ast.AST, path: tuple[PathStep, ...] = ()) -> Flow:
+        """Follow what NODES evaluate to, or what PATH leads to from that."""
         for node in nodes:
-            self._push(node, Trail())
+            self._push(node, Trail(path, conditions=tuple(self._conditions_around(node))))
         return self._run()
 
     def from_variable(self, variable: Variable) -> Flow:
@@ -146,6 +166,8 @@ class Flow:
                 name = next(name for name, default in written_defaults(parent).items() if default is node)
                 self.copies.append(Copy(Variable("default", function, name), trail, node))
                 self._keep(Variable("local", function, name), trail, node)
+            case ast.Lambda() if getattr(self._program.parent(parent), "arg", "") == "default_factory":
+                self._push(parent, trail)
             case ast.Return():
                 self._return(self._program.scope_of(parent), trail)
             case ast.Expr() | ast.Subscript(ctx=ast.Store() | ast.Del()):
@@ -169,12 +191,22 @@ class Flow:
         program = self._program
         if isinstance(key, ast.Attribute):
             return key.attr if program.class_of_self(key.value) else ""
-        reads = self._reads_of_name(program.variable_of(key)) if isinstance(key, ast.Name) else ()
+        reads = self._program.reads_of(program.variable_of(key)) if isinstance(key, ast.Name) else ()
         for parent in map(program.parent, reads):
             target = parent.targets[0] if isinstance(parent, ast.Assign) else None
             if isinstance(target, ast.Attribute) and program.class_of_self(target.value):
                 return target.attr
         return ""
+
+    def _conditions_around(self, node: ast.AST) -> Iterator[tuple[str, Any]]:
+        """Yield what is known of `self` where NODE runs, as under `if self.kind == "bat":`."""
+        for outer in self._program.ancestors(node):
+            match outer:
+                case ast.If(test=ast.Compare(left=left, ops=[ast.Eq()], comparators=[ast.Constant(value=key)])):
+                    is_set_up = self._program.is_set_up(self._program.scope_of(outer))
+                    if is_set_up and node in outer.body and (selector := self._attribute_equal_to(left)):
+                        yield selector, key
+            node = outer
 
     def _follow_method(self, attribute: ast.Attribute, trail: Trail) -> None:
         """Follow the value through an attribute of the container that it is in."""
@@ -225,9 +257,12 @@ class Flow:
         name = last_name(call.func)
         count = len(call.args)
         if isinstance(argument, str):
-            if name not in ("dict", "SimpleNamespace"):
+            if name == "field" and argument in ("default", "default_factory"):
+                self._push(call, trail)
+            elif name in ("dict", "SimpleNamespace"):
+                self._push(call, trail.inside(("item" if name == "dict" else "attr", argument)))
+            else:
                 return False
-            self._push(call, trail.inside(("item" if name == "dict" else "attr", argument)))
         elif count == 1 and (name in _COPIERS or (name in _VECTORS and trail.path)):
             is_reordered = name in ("sorted", "reversed") and trail.path
             trail = trail._replace(conversion={"int": int, "float": float}.get(name, trail.conversion))
@@ -240,7 +275,7 @@ class Flow:
             self._push(call, trail.inside(ANY))
         elif name == "get" and argument == 1:
             self._push(call, trail)
-        elif isinstance(call.func, ast.Attribute) and name in _ADDERS and (name == "add" or argument == count - 1):
+        elif isinstance(call.func, ast.Attribute) and name in ADDERS and (name == "add" or argument == count - 1):
             self._store(call.func.value, trail.inside(ANY))
         elif isinstance(call.func, ast.Attribute) and name == "extend" and trail.path:
             self._store(call.func.value, trail.rest(ANY))
@@ -271,6 +306,9 @@ class Flow:
             if name is not None and name in (*names, *(each.arg for each in function.args.kwonlyargs)):
                 has_entered = True
                 self._keep(Variable("local", function, name), callee_trail, call)
+            elif name is not None and (rest := function.args.kwarg) is not None:
+                has_entered = True
+                self._keep(Variable("local", function, rest.arg), callee_trail.inside(("item", name)), call)
         return has_entered
 
     def _callees(self, call: ast.Call, trail: Trail) -> Iterator[tuple[Function, int, Trail]]:
@@ -335,7 +373,7 @@ class Flow:
         scope = program.scope_of(node)
         reads: list[tuple[ast.expr, Trail]]
         if variable.kind == "local":
-            reads = [(read, trail) for read in self._reads_of_name(variable)]
+            reads = [(read, trail) for read in self._program.reads_of(variable)]
         elif variable.kind == "global":
             reads = [(read, Trail(trail.path)) for read in self._reads_of_global(variable, trail, node)]
         elif variable.kind == "class" or isinstance(node, ast.Call) or program.is_set_up(scope):
@@ -350,34 +388,29 @@ class Flow:
             if not is_state or (program.scope_of(read) is scope and program.loop_around(read) is None):
                 self._push(read, read_trail._replace(conversion=trail.conversion))
 
-    def _reads_of_name(self, variable: Variable) -> list[ast.Name]:
-        program = self._program
-        mentions = program.index_of(variable.owner).mentions.get(variable.name, ())
-        names = (node for node in mentions if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load))
-        return [node for node in names if program.variable_of(node) == variable]
-
     def _reads_of_global(self, variable: Variable, trail: Trail, node: ast.AST) -> Iterator[ast.expr]:
         program = self._program
-        yield from self._reads_of_name(variable)
+        yield from self._program.reads_of(variable)
         for imported in program.copies_of(variable):
             self.copies.append(Copy(imported, trail, node))
-            yield from self._reads_of_name(imported)
+            yield from self._program.reads_of(imported)
         home = program.index_of(variable.owner)
         yield from (read for read in self._attribute_reads(variable.name) if home in program.modules_named(read.value))
 
     def _reads_of_attribute(self, variable: Variable, trail: Trail, scope: Any) -> Iterator[tuple[ast.expr, Trail]]:
-        """Yield the places that may read an attribute, judging by what the object before the dot is called."""
+        """Yield the places that may read an attribute, judging by its name and by that of the object."""
         program = self._program
         outside = Trail(trail.path)
         if variable.kind == "class":
-            yield from ((read, outside) for read in self._reads_of_name(variable))
-        names = {owner.name.lower() for owner in program.lineage(variable.owner)}
-        for call in program.calls_of(variable.owner.name):
-            if isinstance(parent := program.parent(call), (ast.Assign, ast.AnnAssign)):
-                names.add(last_name(parent.targets[0] if isinstance(parent, ast.Assign) else parent.target).lower())
+            yield from ((read, outside) for read in self._program.reads_of(variable))
+        names = {name.lower() for name in (*program.names_for(variable.owner), variable.owner.name)}
+        names.update(owner.name.lower() for owner in program.lineage(variable.owner))
+        setters = program.classes_that_set(variable.name)
+        is_only_ours = all(owner and program.narrower(owner, variable.owner) for owner in setters)
+        is_unique = is_only_ours and variable.name not in _LIBRARY_FIELDS
         for read in self._attribute_reads(variable.name):
             reader = program.class_of_self(read.value)
-            if reader is None and last_name(read.value).lower() in names:
+            if reader is None and (is_unique or last_name(read.value).lower() in names):
                 yield read, outside
             elif reader is not None and (owner := program.narrower(variable.owner, reader)) is not None:
                 calls = trail.calls if program.scope_of(read) is scope else ()

@@ -16,6 +16,7 @@ from ..source.instrument import FUNCTIONS
 from ..source.lines import SourceLines, Span
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+ADDERS = frozenset(("append", "appendleft", "add", "insert"))  # methods of containers
 CONSTRUCTORS = ("__init__", "__post_init__")
 
 _SCOPES = (*FUNCTIONS, ast.Lambda, ast.ClassDef, ast.Module)
@@ -84,6 +85,9 @@ class Program:
         self._classes_of_self: dict[ast.AST, ast.ClassDef | None] = {}
         self._states: dict[str, bool] = {}
         self._set_ups: dict[tuple[ast.AST, int], bool] = {}
+        self._calls: dict[str, list[ast.Call]] = {}
+        self._reads: dict[Variable, list[ast.Name]] = {}
+        self._names_for: dict[ast.ClassDef, set[str]] = {}
         self._assigned: dict[ast.AST, set[str]] = {}
         self._lineages: dict[ast.ClassDef, list[ast.ClassDef]] = {}
 
@@ -164,6 +168,20 @@ class Program:
             scope = self.scope_of(scope)
         return Variable("global", scope, node.id)
 
+    def reads_of(self, variable: Variable) -> list[ast.Name]:
+        """Return the places that read VARIABLE by its bare name, leaving out those that only add to it."""
+        if variable not in self._reads:
+            mentions = self.index_of(variable.owner).mentions.get(variable.name, ())
+            names = (node for node in mentions if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load))
+            reads = (node for node in names if getattr(self.parent(node), "attr", "") not in ADDERS)
+            self._reads[variable] = [node for node in reads if self.variable_of(node) == variable]
+        return self._reads[variable]
+
+    def is_assigned_again(self, name: str) -> bool:
+        """Return whether a variable called NAME is assigned in more than one place, or in a loop."""
+        stores = [node for node in self.mentions(name) if isinstance(node.ctx, ast.Store)]
+        return len(stores) > 1 or any(self.loop_around(node) for node in stores)
+
     def assigned_in(self, scope: Any) -> set[str]:
         """Return the variables of a function, a class or a module, leaving out what it imports."""
         if scope not in self._assigned:
@@ -195,17 +213,11 @@ class Program:
         """Return the methods' assignments to an attribute if each is of a plain number, and else None."""
         if variable.kind != "instance" or self.fields_of(variable.owner):
             return None
-        statements = []
-        for node in self.mentions(variable.name):
-            is_stored = isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
-            owner = self.class_of_self(node.value) if isinstance(node, ast.Attribute) and is_stored else None
-            statement = self.parent(node)
-            if owner is None or self.narrower(owner, variable.owner) is None or isinstance(statement, ast.AugAssign):
-                continue
-            if not isinstance(statement, (ast.Assign, ast.AnnAssign)) or literal_value(statement.value or node) is None:
-                return None
-            statements.append(statement)
-        return list(statements)
+        owners = self.classes_that_set(variable.name).items()
+        related = (nodes for owner, nodes in owners if owner is not None and self.narrower(owner, variable.owner))
+        statements = [self.parent(node) for nodes in related for node in nodes]
+        values = (getattr(statement, "value", statement) for statement in statements)
+        return statements if all(literal_value(value) is not None for value in values) else None
 
     def modules_named(self, node: ast.AST) -> list[ModuleIndex]:
         """Return the game's modules that NODE may be a name for, as `settings` is in `settings.SPEED`."""
@@ -296,8 +308,28 @@ class Program:
 
     def calls_of(self, name: str) -> list[ast.Call]:
         """Return every call of something called NAME."""
-        parents = ((node, self.parent(node)) for node in self.mentions(name))
-        return [call for node, call in parents if isinstance(call, ast.Call) and call.func is node]
+        if name not in self._calls:
+            parents = ((node, self.parent(node)) for node in self.mentions(name))
+            self._calls[name] = [call for node, call in parents if isinstance(call, ast.Call) and call.func is node]
+        return self._calls[name]
+
+    def names_for(self, definition: ast.ClassDef) -> set[str]:
+        """Return the names that new objects of a class are assigned to."""
+        if definition not in self._names_for:
+            parents = map(self.parent, self.calls_of(definition.name))
+            assignments = (parent for parent in parents if isinstance(parent, (ast.Assign, ast.AnnAssign)))
+            targets = (each.targets[0] if isinstance(each, ast.Assign) else each.target for each in assignments)
+            self._names_for[definition] = set(map(last_name, targets))
+        return self._names_for[definition]
+
+    def classes_that_set(self, attribute: str) -> dict[ast.ClassDef | None, list[ast.AST]]:
+        """Return the assignments to ATTRIBUTE, by the class whose `self` they are to. None has all others."""
+        found: dict[ast.ClassDef | None, list[ast.AST]] = {}
+        for node in self.mentions(attribute):
+            is_stored = isinstance(node.ctx, ast.Store) and not isinstance(self.parent(node), ast.AugAssign)
+            if is_stored and isinstance(node, ast.Attribute):
+                found.setdefault(self.class_of_self(node.value), []).append(node)
+        return found
 
     def fields_of(self, definition: ast.ClassDef) -> list[str]:
         """Return the fields of a dataclass or a named tuple, in order. Other classes have none."""

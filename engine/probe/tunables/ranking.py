@@ -13,12 +13,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..numbers.catalog import Entry
-from ..numbers.sites import last_name
+from ..numbers.sites import last_name, literal_value
 from ..numbers.slots import Written
 from ..numbers.weights import DATA, weight_of_name
 from ..objects.paths import follow, parse_path, resolve
 from ..objects.scope import Scope
-from ..objects.type_adapters import fields_of, is_code, is_scalar, items_of
+from ..objects.type_adapters import as_number, fields_of, is_code, is_scalar, items_of, numbers_in
 from ..questions import Ranking
 from ..reload.changes import ancestors, class_name, is_class, members
 from ..reload.modules import OwnModule
@@ -32,6 +32,7 @@ _OWN = 5.0
 _BASE = 4.5
 _READ = 4.5  # by its methods, as a constant or as an attribute of another object
 _GIVEN = 3.5  # to it by other code
+_OTHERS = -9.0  # for a call of its constructor that seems to have made another object
 _PART = 0.5
 _NOISE = 2.5  # A number that scores less than this is folded away.
 
@@ -39,7 +40,8 @@ _TUNED = 2.0  # The user has shown that it matters.
 _IDLE = -0.75  # in a function that has not run yet
 _DEAD = -7.0  # in a function that nothing mentions
 _STARTING_VALUE = -5.0
-_REPLACED = -2.0  # by another value in this object, as the settings of another mode are
+_UNREAD = -2.0  # by the game's own code, though a library may read it
+_REPLACED = -3.5  # by another value in this object, as the settings of another mode are
 _REPEATED = -1.5  # for each better number with the same topic
 _MAX_NAMES = 400
 _MAX_ITEMS = 200
@@ -90,9 +92,11 @@ class _Ranker:
         for position, definition in enumerate(definitions):
             self._add_lines(definition, _BASE if position else _OWN, value)
             self._add_reads(definition, _READ, value)
-        for call in self._program.calls_of(definitions[0].name) if definitions else ():
-            self._add_lines(call, _GIVEN)
-            self._add_reads(call, _GIVEN, None)
+        calls = self._program.calls_of(definitions[0].name) if definitions else []
+        for call in calls:
+            closeness = _GIVEN + (0 if len(calls) == 1 else _OTHERS * (1 - _share_held(call, value)))
+            self._add_lines(call, closeness)
+            self._add_reads(call, closeness, None)
         for entry, is_held in self._tuner.data.drivers_of(value, self._game):
             self._note(entry.name, (_OWN if is_held else _READ) + entry.weight)
         for part in parts.values():
@@ -103,9 +107,7 @@ class _Ranker:
     def names_for(self, kind: type) -> Iterator[str]:
         """Yield the names that the game assigns new objects of KIND to."""
         for definition in self._definitions_of(kind)[:1]:
-            for parent in map(self._program.parent, self._program.calls_of(definition.name)):
-                if isinstance(parent, ast.Assign):
-                    yield last_name(parent.targets[0])
+            yield from self._program.names_for(definition)
 
     def add_statements_with(self, name: str) -> None:
         """Add what other code does to the object called NAME, as in `player.move(SPEED)` or `player.x += vx`."""
@@ -119,6 +121,9 @@ class _Ranker:
                 verb = weight_of_name(last_name(target)) / 2
                 self._add_lines(parent, _GIVEN + verb)
                 self._add_reads(parent, _GIVEN + verb, None, follows_variables=True)
+                guard = next((outer for outer in program.ancestors(parent) if isinstance(outer, ast.If)), None)
+                if guard is not None and isinstance(parent, ast.AugAssign):  # Such as the time between two steps.
+                    self._add_reads(guard.test, _GIVEN + verb, None, follows_variables=True)
 
     def _definitions_of(self, kind: type) -> list[ast.ClassDef]:
         """Return those of KIND and its bases that are the game's own, nearest first."""
@@ -254,6 +259,8 @@ class _Ranker:
         is_counted = any(isinstance(getattr(program.parent(node), "op", None), (ast.Add, ast.Sub)) for node in stores)
         if is_counted or entry.default == 0:
             return _STARTING_VALUE
+        if not any(isinstance(node.ctx, ast.Load) for node in program.mentions(name)):
+            return _UNREAD
         held = fields_of(instance).get(name) if isinstance(target, ast.Attribute) else None
         is_replaced = type(held) in (int, float) and held != self._game.codebase.numbers.value_of(written)
         return _REPLACED if is_replaced else 0
@@ -275,6 +282,16 @@ class _Ranker:
 
 
 _CALLBACKS = ("update", "draw", "start", "frame", "render", "run", "main")
+
+
+def _share_held(call: ast.Call, value: Any) -> float:
+    """Return what share of the numbers that CALL passes the object VALUE has, or a half if it passes none."""
+    fields = list(fields_of(value).values())
+    held = [*map(as_number, fields), *(number for field in fields for number in numbers_in(field) or ())]
+    passed = [
+        node.value for node in ast.walk(call) if isinstance(node, ast.Constant) and literal_value(node) is not None
+    ]
+    return sum(number in held or -number in held for number in passed) / len(passed) if passed else 0.5  # type: ignore[operator]
 
 
 def _contents(value: Any) -> list[Any]:

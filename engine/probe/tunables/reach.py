@@ -19,6 +19,7 @@ from ..objects.type_adapters import adapter_of, fields_of, is_scalar, numbers_in
 from ..reload.changes import MISSING
 from ..source.instrument import FUNCTIONS
 from .flow import ANY, Copy, Flow
+from .makers import Makers
 from .places import LiveGame, Place, place_key
 from .uses import where, why_stale, why_used_up
 
@@ -57,8 +58,9 @@ class Reach:
         self._new = new
         self._rival_copies: dict[str, list[Copy]] = {}
         self._alike_rivals: dict[tuple[str, int, int], list[Copy]] = {}
+        self._is_overridden: dict[tuple[int, int], bool] = {}  # by a subclass, for each copy and class
         self._stale: dict[ast.AST, bool] = {}
-        self._made_by: dict[ast.Call, set[int]] = {}
+        self._makers = Makers(game)
         self._taken: list[_Candidate] = []
         self._holders: list[_Candidate] = []  # the places that have the old value, whoever gave it to them
         marked = {place_key(mark.container, mark.steps): mark.is_ours for mark in marks}
@@ -129,19 +131,39 @@ class Reach:
         if held is not MISSING and is_equal(held, _as_stored(self._new, place, copy)):
             self.marks.append(Mark(place.container, place.steps, is_ours=False))
         is_instance = place.instance is not None
+        if is_instance and not self._has_surely_had_it(place, copy):
+            return
         program = self._game.program
         scope = program.scope_of(copy.node)
         # What a line such as `self.vy = -9` sets in passing is not expected to last, so it is not counted.
         is_lasting = copy.trail.maker is not None or not isinstance(scope, FUNCTIONS) or program.is_set_up(scope)
         if is_instance and is_lasting and held is not MISSING and not holds_old:
             self.left += 1
-        is_surely_ours = copy.trail.maker is None or id(place.instance) in self._objects_made_by(copy.trail.maker)
-        is_only_one = ANY not in copy.trail.path and (is_instance or held is not MISSING)
-        if not (is_only_one and is_surely_ours and self._is_stale(copy.node)):
+        if ANY in copy.trail.path or not (is_instance or held is not MISSING) or not self._is_stale(copy.node):
             return
         at = where(copy.node, self._game)
         is_out_of_reach = holds_old or held is MISSING
         self.reasons.append(f"{at} has used it up" if is_out_of_reach else f"the game has changed it since {at} set it")
+
+    def _has_surely_had_it(self, place: Place, copy: Copy) -> bool:
+        """Return whether the object at PLACE once got the value, and has not had another from the start."""
+        program = self._game.program
+        kind = type(place.instance)
+        key = id(copy), id(kind)
+        if key not in self._is_overridden:
+            own = self._game.distance(kind, copy.variable.owner) or 0
+            setters = program.classes_that_set(copy.variable.name) if own else {}
+            distances = (self._game.distance(kind, owner) for owner in setters if owner is not None)
+            self._is_overridden[key] = any(distance is not None and distance < own for distance in distances)
+        if self._is_overridden[key]:
+            return False
+        if copy.trail.maker is not None:
+            made = self._makers.made_by(copy.trail.maker)
+            return made.ids == {id(place.instance)} and made.is_complete
+        first = self._flow.copies[0].variable
+        return first.kind != "default" or not any(
+            call.args or call.keywords for call in program.calls_of(copy.variable.owner.name)
+        )
 
     def _strongest_rival(self, value: Any, candidate: _Candidate) -> tuple[Claim, Copy | None]:
         claims = ((self._claim(rival, candidate.place), rival) for rival in self._rivals_for(value, candidate))
@@ -156,12 +178,21 @@ class Reach:
             self._rival_copies[key[0]] = self._rivals(value, self._flow.copies)
         if key not in self._alike_rivals:
             alike = (rival for rival in self._rival_copies[key[0]] if _is_stored_alike(rival, ours))
-            self._alike_rivals[key] = [
+            related = (
                 rival
                 for rival in alike
                 if rival.variable.kind != "instance" or self._game.distance(kind, rival.variable.owner) is not None
-            ]
+            )
+            # A level may be thousands of like calls, which all have the same claim.
+            self._alike_rivals[key] = list({self._grounds_of(rival): rival for rival in related}.values())
         return self._alike_rivals[key]
+
+    def _grounds_of(self, copy: Copy) -> object:
+        """Return all that the claims of COPY depend on."""
+        trail = copy.trail
+        made = trail.maker and self._makers.made_by(trail.maker)
+        calls = trail.calls[:1] if copy.variable.kind == "local" else ()
+        return copy.variable, trail.conditions, trail.is_latest, calls, made and (id(made.ids), made.is_complete)
 
     def _is_stale(self, node: ast.AST) -> bool:
         if node not in self._stale:
@@ -187,12 +218,11 @@ class Reach:
             return NO_CLAIM
         if maker is None:
             return 1, -distance
-        made = self._objects_made_by(maker)
-        if id(place.instance) in made:
+        made = self._makers.made_by(maker)
+        if id(place.instance) in made.ids:
             return 2, 0
-        program = self._game.program
-        is_accounted_for = made and program.loop_around(maker) is None
-        return NO_CLAIM if is_accounted_for and len(program.calls_of(copy.variable.owner.name)) > 1 else (1, 0)
+        is_only_maker = len(self._game.program.calls_of(copy.variable.owner.name)) <= 1
+        return NO_CLAIM if made.is_complete and not is_only_maker else (1, 0)
 
     def _claim_on_local(self, copy: Copy) -> Claim:
         """A parameter has the value if the call that passes it is the one that is running."""
@@ -204,22 +234,6 @@ class Reach:
         frames = (frame for frame in game.stack if game.is_code_of(frame.f_code, scope))
         lines = {game.codebase.current_line(frame.f_code, frame.f_lineno or 0) for frame in frames}
         return (1, 0) if lines.isdisjoint(range(call.lineno, (call.end_lineno or 0) + 1)) else (2, 0)
-
-    def _objects_made_by(self, maker: ast.Call) -> set[int]:
-        """Return the ids of the objects that are where the result of MAKER is stored."""
-        if maker not in self._made_by:
-            copies = Flow(self._game.program).from_nodes(maker).copies
-            # The first variable that lasts is the object's home. It shares those further on with other objects.
-            lasting = next((index for index, copy in enumerate(copies) if self._holds_anything(copy)), 0)
-            is_repeated = self._game.program.loop_around(maker) is not None
-            stored = copies if is_repeated else copies[lasting : lasting + 1]
-            places = (place for copy in stored for place in self._game.places(copy.variable, copy.trail.path))
-            held = (place.read() for place in places)
-            self._made_by[maker] = {id(value) for value in held if value is not MISSING and not is_scalar(value)}
-        return self._made_by[maker]
-
-    def _holds_anything(self, copy: Copy) -> bool:
-        return any(place.read() is not MISSING for place in self._game.places(copy.variable, copy.trail.path))
 
 
 def _is_stored_alike(one: Copy, other: Copy) -> bool:

@@ -185,6 +185,8 @@ class Tunables:
                 starting = self._overrides.starting_value(_describe(tunable, tunable.default))
                 namespace[declaration.attribute] = _rebuild(old, starting)
                 tunable.tuned = self._plain(namespace[declaration.attribute], is_known=True)
+            if declaration.name in self.codebase.numbers.awaited:  # It was set before its module was imported.
+                tunable.tuned = namespace[declaration.attribute] = self.codebase.numbers.awaited.pop(declaration.name)
 
     @staticmethod
     def _owning_class(tunable: Tunable) -> type | None:

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from types import FrameType
 from typing import Any, NamedTuple, Protocol
 
-from ..numbers.catalog import Amount, Entry
+from ..numbers.catalog import Amount, Entry, name_in_replay
 from ..numbers.numbers import ModuleNumbers, Note
 from ..numbers.slots import Written
 from ..numbers.weights import DATA
 from ..objects.paths import PathError
 from ..objects.scope import Scope
-from ..questions import NumbersState, Tuned
+from ..questions import NumbersState, Tuned, TuneQuestion
 from ..reload.codebase import Codebase, OwnModule
 from ..source.instrument import Declaration
 from .data_tuner import DataNumber, DataTuner
@@ -22,6 +22,9 @@ from .flow import Copy, Flow
 from .places import LiveGame, Place
 from .program import Program, Variable
 from .reach import Reach, is_equal
+from .rivals import computed_rivals, where_rivals_are
+
+_UNCHANGED: Tuned = {"reached": 0, "left": 0, "note": "", "refusal": ""}
 
 
 class Constants(Protocol):
@@ -55,13 +58,13 @@ class Tuner:
 
     def state(self, known: Sequence[str]) -> NumbersState:
         """Describe the numbers, leaving out the catalogs whose keys are KNOWN."""
-        versions = [*{module.name: module.numbers for module in self._codebase.modules}.values()]
-        versions += (version.numbers for version in self._codebase.data.tunable())
+        versions = self._current_versions()
         tuned = self._numbers.tuned
         return {
             "keys": [numbers.catalog["key"] for numbers in versions],
             "catalogs": [numbers.catalog for numbers in versions if numbers.catalog["key"] not in known],
-            "values": {
+            "values": self._numbers.awaited
+            | {
                 numbers.names[setting]: value
                 for setting, value in tuned.items()
                 for numbers in versions
@@ -78,8 +81,20 @@ class Tuner:
             self._flows = {}
         return LiveGame(self._program, self._codebase, scope, stack)
 
-    def tune(self, name: str, value: Any, follows_constants: bool, game: LiveGame) -> Tuned:
-        """Set NAME. Without FOLLOWS_CONSTANTS, a constant's copies in live objects keep their value."""
+    def tune(self, question: TuneQuestion, game: LiveGame) -> Tuned:
+        """Set a number or a constant. One whose file is yet to be loaded starts with the value."""
+        name: str | None = question["name"]
+        if (recorded := question["recorded"]) is not None:
+            catalogs = (
+                each.catalog for each in self._current_versions() if each.catalog["module"] == recorded["module"]
+            )
+            if (catalog := next(catalogs, None)) is not None:
+                name = name_in_replay(question["name"], recorded, catalog["digest"], catalog["entries"])
+        if name is None:
+            return _UNCHANGED
+        return self._tune(name, question["value"], question["follows_constants"], game)
+
+    def _tune(self, name: str, value: Any, follows_constants: bool, game: LiveGame) -> Tuned:
         constants = self._constants
         declaration = None if constants is None else constants.declaration_of(name)
         if constants is not None and declaration is not None:
@@ -92,10 +107,12 @@ class Tuner:
         if type(value) in (int, float) and (number := self.data.named(name)) is not None:
             return self._tune_data(number, value, game)
         numbers = self._numbers_named(name)
-        if not numbers and type(value) in (int, float) and self._codebase.data.await_file(name, value):
-            return {"reached": 0, "left": 0, "note": "", "refusal": ""}
-        if not numbers or type(value) not in (int, float):
-            raise PathError(f"the game has no number named {name} at this frame")
+        if type(value) not in (int, float):
+            raise PathError(f"the game has no constant named {name} at this frame")
+        if not numbers:
+            if not self._codebase.data.await_file(name, value):
+                self._numbers.awaited[name] = value
+            return _UNCHANGED
         return self._tune_number(numbers, value, game)
 
     def follow_reload(self, before: dict[OwnModule, ModuleNumbers], game: LiveGame) -> None:
@@ -127,6 +144,10 @@ class Tuner:
             if self.data.may_lead_to(number, place, game):
                 name = number.entry.name
                 yield name, self.data.plan(number, value, game, partial(self._rivals, name, game))
+
+    def _current_versions(self) -> list[ModuleNumbers]:
+        modules = {module.name: module.numbers for module in self._codebase.modules}
+        return [*modules.values(), *(version.numbers for version in self._codebase.data.tunable())]
 
     def _flows_of_value(self, value: Any) -> Iterator[tuple[str, Flow, Any]]:
         """Yield the numbers and constants that are VALUE, each with its flow and its own value."""
@@ -212,29 +233,14 @@ class Tuner:
         """Return the copies of the numbers other than NAME that are VALUE, and that might be stored as COPIES are."""
         if type(value) not in (int, float):
             return []
-        rivals = self.data.rivals(name, value, game)
-        for module, may_be_rival in self._where_rivals_are(copies).items():
+        rivals = self.data.rivals(name, value, game) + computed_rivals(copies, value, game)
+        for module, may_be_rival in where_rivals_are(copies, self._program).items():
             for entry, written in zip(module.numbers.catalog["entries"], module.numbers.written, strict=True):
                 if entry.weight == DATA or entry.name == name or self._current_value(entry, written) != value:
                     continue
                 if may_be_rival(entry):
                     rivals += self.flow_of(module, entry).copies
         return rivals
-
-    def _where_rivals_are(self, copies: Sequence[Copy]) -> dict[OwnModule, Callable[[Entry], bool]]:
-        """Return the modules that may have a rival of COPIES, each with a test for its numbers."""
-        program = self._program
-        assignments = [program.literal_assignments(copy.variable) for copy in copies]
-        if None not in assignments:  # The usual case, in which no other number can get there.
-            lines: dict[OwnModule, set[int]] = {}
-            for statement in (statement for each in assignments for statement in each or ()):
-                span = range(statement.lineno, (statement.end_lineno or 0) + 1)
-                lines.setdefault(program.index_of(statement).module, set()).update(span)
-            return {module: partial(_is_on_lines, numbers) for module, numbers in lines.items()}
-        words = {word for copy in copies for word in (copy.variable.name, getattr(copy.variable.owner, "name", ""))}
-        nearby = {index.module for word in words if word for index in program.mentioning(word)}
-        is_read_nearby = partial(_is_named_in, [module.source for module in nearby])
-        return {module: (lambda _: True) if module in nearby else is_read_nearby for module in self._codebase.modules}
 
     def _current_value(self, entry: Entry, written: Written) -> Any:
         if entry.form == "constant" and self._constants is not None and self._constants.declaration_of(entry.name):
@@ -267,13 +273,3 @@ def _joined(flows: list[Flow], program: Program) -> Flow:
         joined.copies += flow.copies
         joined.uses += flow.uses
     return joined
-
-
-def _is_on_lines(lines: set[int], entry: Entry) -> bool:
-    return any(span[0] in lines for span in entry.spans)
-
-
-def _is_named_in(sources: list[bytes], entry: Entry) -> bool:
-    """Return whether one of SOURCES has a part of the name of ENTRY, as it must to read it."""
-    parts = () if entry.form == "bare" else entry.label.partition(" (")[0].split(".")
-    return any(part.encode() in source for part in parts for source in sources)

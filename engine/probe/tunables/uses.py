@@ -40,11 +40,12 @@ def why_stale(node: Any, game: LiveGame, depth: int = _MAX_CALLER_DEPTH) -> str:
     running = _running(scope, game)
     if running is not None:
         loop = program.loop_around(node)
-        last_line = node.lineno if loop is None else loop.end_lineno
-        is_past = last_line < game.codebase.current_line(running.f_code, running.f_lineno or 0)
-        # A function that a loop further out calls will run again from its top.
+        line = game.codebase.current_line(running.f_code, running.f_lineno or 0)
+        is_past = (node.lineno if loop is None else loop.end_lineno) < line
+        # A function that a loop further out calls will run again from its top, but not while it has a loop of its own.
         is_outermost = isinstance(scope, ast.Module) or not any(map(_is_looping, _callers(running)))
-        return f"{where(node, game)} read it once, before the loop" if is_past and is_outermost else ""
+        is_stale = (is_past and is_outermost) or node.lineno < _start_of_while(scope.body, line)
+        return f"{where(node, game)} read it once, before the loop" if is_stale else ""
     if isinstance(scope, ast.Module):
         return f"{where(node, game)} read it once, at start-up"
     if not isinstance(scope, FUNCTIONS):
@@ -62,6 +63,16 @@ def why_stale(node: Any, game: LiveGame, depth: int = _MAX_CALLER_DEPTH) -> str:
     if calls and is_only_called and all(why_stale(call, game, depth - 1) for call in calls):
         return f"{where(node, game)} read it in {scope.name}(), which is called only to set things up"
     return ""
+
+
+def _start_of_while(body: Any, line: int) -> int:
+    """Return the first line of the innermost `while` in BODY that has LINE in it, or 0."""
+    start = 0
+    while isinstance(body, list):
+        around = next((node for node in body if node.lineno <= line <= node.end_lineno), None)
+        start = around.lineno if isinstance(around, ast.While) else start
+        body = around and [*getattr(around, "body", ()), *getattr(around, "orelse", ())]
+    return start
 
 
 def _running(scope: Any, game: LiveGame) -> FrameType | None:

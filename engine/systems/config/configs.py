@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ...core.boot import Step
 from ...core.commands.registry import Call, Source
+from ...core.cvars.number_file import NumberPlace
 from ...core.cvars.overrides import Override
 from ...core.cvars.variable import CvarFlag, Variable
 from ...core.engine import Engine
@@ -61,9 +62,7 @@ class Configs(Service):
             name = "config.cfg" if self._standalone else "inspector.cfg"
             self._archive = ConfigArchive(self._files.save_folder / name, self._engine.log)
             if not self._standalone:
-                stored = self._overrides = StoredOverrides(
-                    home, spec, self._engine.log, self._engine.cvars.numbers.place_of
-                )
+                stored = self._overrides = StoredOverrides(home, spec, self._engine.log, self._place_of)
                 self._engine.cvars.on_claimed = lambda typed, name: stored.rename({typed: name})
                 self._engine.tuning.overrides.on_moved = stored.rename
                 self._written = WrittenFiles(home, spec)
@@ -145,6 +144,10 @@ class Configs(Service):
         for store in (self._overrides, self._archive):
             if store is not None:
                 store.flush()
+
+    def _place_of(self, name: str) -> NumberPlace | None:
+        override = self._engine.cvars.overrides.in_force.get(name)
+        return self._engine.cvars.numbers.place_of(name) or (override.place if override else None)
 
     def _files_with_overrides(self) -> Iterator[str]:
         return (each.place.file for each in self._engine.cvars.overrides.in_force.values() if each.place)

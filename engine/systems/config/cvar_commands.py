@@ -97,6 +97,8 @@ class CvarCommands:
         yield from self._engine.sync_cvars()
         self._configs.forget_all(call)
         self._cvars.overrides.waiting.clear()
+        for name in self._cvars.overrides_to_come():
+            del self._cvars.overrides.in_force[name]
         batch = replace(call, in_batch=True)
         for variable in self._cvars.with_changed_numbers():
             # A hosted game's own changes to its variables are its state, and not for us to undo.
@@ -137,7 +139,7 @@ class CvarCommands:
         change = self._undo.undo()
         if not isinstance(change, Change):
             return (yield from change.undo())
-        return (yield from self._restore(call, change.name, change.before))
+        return (yield from self._restore(call, change, change.before))
 
     @command("redo")
     def redo(self, call: Call) -> Job[str]:
@@ -145,7 +147,7 @@ class CvarCommands:
         change = self._undo.redo()
         if not isinstance(change, Change):
             return (yield from change.redo())
-        return (yield from self._restore(call, change.name, change.after))
+        return (yield from self._restore(call, change, change.after))
 
     def _set_at_boot(self, call: Call, name: str, text: str) -> Job[Any]:
         """Handle a `set` that comes before the game has declared its cvars.
@@ -261,24 +263,25 @@ class CvarCommands:
         before = variable.text
         self._cvars.edit(variable, text, at_boot=self._engine.game is None)  # A boot that failed can be mended.
         value = variable.value
-        after = variable.text
         tuning = self._engine.tuning
         if not sliding:
             self._store(call, variable)
+        change = Change(variable.name, before, variable.text, sliding, self._cvars.numbers.place_of(variable.name))
         if CvarFlag.TEMPORARY not in variable.flags:
-            self._undo.record(Change(variable.name, before, after, sliding))
+            self._undo.record(change)
         if not call.in_batch:
             yield from self._engine.sync_cvars()
         if refusal := tuning.refusals.pop(variable.name, ""):
-            yield from self._restore(call, variable.name, before)
-            self._undo.take_back(Change(variable.name, before, after, sliding))
+            yield from self._restore(call, change, before)
+            self._undo.take_back(change)
             raise CommandError(f"{variable.name}: {refusal}")
         if not (sliding or call.in_batch) and (reach := tuning.reaches.get(variable.name)):
             self._engine.log.write("notice", f"{variable.name} {reach}.")
         return value
 
-    def _restore(self, call: Call, name: str, text: str) -> Job[str]:
+    def _restore(self, call: Call, change: Change, text: str) -> Job[str]:
         yield from self._engine.sync_cvars()
+        name = self._cvars.numbers.name_at(change.name, change.place)
         variable = yield from self._between_frames(name)
         self._cvars.edit(variable, text)
         self._store(call, variable)

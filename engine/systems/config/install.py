@@ -33,7 +33,7 @@ def install(
     undo = UndoStack()
     presets = Presets(save_folder)
     cvar_commands = CvarCommands(engine, configs, undo)
-    preset_commands = PresetCommands(engine, presets, start_folder)
+    preset_commands = PresetCommands(engine, presets, configs, start_folder)
     engine.features.add(
         commands=[
             cvar_commands,

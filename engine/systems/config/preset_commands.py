@@ -6,10 +6,12 @@ from typing import Any
 
 from ...core.commands.parser import Statement, quote
 from ...core.commands.registry import Call, FileName, PresetName, command
+from ...core.cvars.overrides import Override
 from ...core.engine import Engine
 from ...core.errors import CommandError
 from ...core.jobs import Job
 from ..storage.file_io import file_argument, write_for_user
+from .configs import Configs
 from .presets import Presets
 
 
@@ -23,31 +25,47 @@ def _listing(rows: list[dict[str, Any]]) -> str:
 class PresetCommands:
     """Provides the commands for presets."""
 
-    def __init__(self, engine: Engine, presets: Presets, start_folder: Path) -> None:
+    def __init__(self, engine: Engine, presets: Presets, configs: Configs, start_folder: Path) -> None:
         self._engine = engine
         self._presets = presets
+        self._configs = configs
         self._start_folder = start_folder
 
     @command("savePreset")
     def save(self, name: PresetName) -> Job[None]:
         """Keep the game's cvars that you have changed as a preset."""
         yield from self._engine.sync_cvars()
-        overrides = self._engine.cvars.overrides.in_force
-        self._presets.mark_used(
-            self._presets.store(
-                name, {variable.name: overrides[variable.name].text for variable in self._engine.cvars.tuned()}
-            )
-        )
+        cvars = self._engine.cvars
+        names = [*(variable.name for variable in cvars.tuned()), *cvars.overrides_to_come()]
+        overrides = {cvar: cvars.overrides.in_force[cvar] for cvar in names}
+        places = {cvar: override.place for cvar, override in overrides.items() if override.place is not None}
+        texts = {cvar: override.text for cvar, override in overrides.items()}
+        self._presets.mark_used(self._presets.store(name, texts, places))
 
     @command("loadPreset")
     def load(self, call: Call, name: PresetName) -> Job[None]:
         """Set the game's cvars as a preset has them, and reset its others that you have changed."""
-        stored_name, values = self._presets.find(name)
+        stored_name, stored = self._presets.find(name)
         yield from self._engine.sync_cvars()
-        others = [variable.name for variable in self._engine.cvars.tuned() if variable.name not in values]
+        cvars = self._engine.cvars
+        places = self._presets.places().get(stored_name, {})
+        errors: list[Exception] = []
+        values = {}
+        for cvar in cvars.overrides_to_come():
+            del cvars.overrides.in_force[cvar]
+            self._configs.keep(call, cvar, None, archived=False)
+        for cvar, text in stored.items():
+            if cvar in places and places[cvar].module not in cvars.numbers.files:  # It applies once that is loaded.
+                cvars.overrides.in_force[cvar] = Override(text, place=places[cvar])
+                self._configs.keep(call, cvar, text, archived=False)
+                continue
+            try:
+                values[cvars.numbers.name_at(cvar, places.get(cvar))] = text
+            except CommandError as error:
+                errors.append(error)
+        others = [variable.name for variable in cvars.tuned() if variable.name not in values]
         statements = [Statement(("reset", cvar)) for cvar in others]
         statements += [Statement(("set", cvar, text)) for cvar, text in values.items()]
-        errors: list[Exception] = []
         yield from self._engine.buffer.execute_all(
             statements, replace(call, in_batch=True), lambda _, error: errors.append(error)
         )
@@ -72,7 +90,7 @@ class PresetCommands:
     @command("deletePreset")
     def delete(self, name: PresetName) -> None:
         """Delete a preset."""
-        stored_name = self._presets.store(self._presets.find(name)[0], None)
+        stored_name = self._presets.store(self._presets.find(name)[0], None, {})
         self._presets.recent = tuple(other for other in self._presets.recent if other != stored_name)
 
     @command("listPresets", any_time=True, show=_listing)

@@ -1,8 +1,11 @@
 """Stores named sets of a game's cvars, in one file for each game."""
 
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
+import msgspec
+
+from ...core.cvars.number_file import NumberPlace
 from ...core.errors import CommandError, near_matches, quoted
 from ..storage.stored_files import StoredFile, conforms_to
 
@@ -12,6 +15,9 @@ LONGEST_NAME = 64
 
 class _Contents(TypedDict):
     presets: dict[str, dict[str, str]]  # for each preset, the text of each cvar
+    places: NotRequired[
+        dict[str, dict[str, NumberPlace]]
+    ]  # for each preset, of the cvars that are numbers in the source
 
 
 class Presets:
@@ -29,6 +35,9 @@ class Presets:
             raise CommandError(self._file.problem)
         return presets
 
+    def places(self) -> dict[str, dict[str, NumberPlace]]:
+        return msgspec.convert(self._file.read().get("places", {}), dict[str, dict[str, NumberPlace]])
+
     def mark_used(self, name: str) -> None:
         """Make NAME the preset in use."""
         others = [other for other in self.recent if other != name]
@@ -41,14 +50,15 @@ class Presets:
             raise CommandError(f"no preset named {name}{near_matches(name, presets)}")
         return stored_name, presets[stored_name]
 
-    def store(self, name: str, values: dict[str, str] | None) -> str:
+    def store(self, name: str, values: dict[str, str] | None, places: dict[str, NumberPlace]) -> str:
         """Save VALUES as a preset, or delete it if they are None. Return its name as it is stored."""
         if not name.strip() or not name.isprintable() or len(name) > LONGEST_NAME:
             raise CommandError(f"a preset's name is 1 to {LONGEST_NAME} printable characters; got {quoted(name)}")
         presets = self.read()
         stored_name = _stored_name(name, presets)
         updated = {preset: cvars for preset, cvars in {**presets, stored_name: values}.items() if cvars is not None}
-        if not self._file.write({"presets": updated}):
+        all_places = {preset: found for preset, found in {**self.places(), stored_name: places}.items() if found}
+        if not self._file.write({"presets": updated, "places": all_places} if all_places else {"presets": updated}):
             raise CommandError(self._file.problem)
         return stored_name
 

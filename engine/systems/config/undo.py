@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Protocol
 
+from ...core.cvars.number_file import NumberPlace
 from ...core.errors import CommandError
 from ...core.jobs import Job
 
@@ -18,6 +19,7 @@ class Change:
     before: str
     after: str
     is_sliding: bool  # A slider is still held, so the next change to this cvar merges into this one.
+    place: NumberPlace | None = None  # if it is to a number in the source, whose name an edit may change
 
 
 class HistoryChange(Protocol):
@@ -69,7 +71,7 @@ class UndoStack:
         last = self.last
         if isinstance(last, Change) and (last.name, last.after) == (change.name, change.after):
             self.undoable.pop()
-            self.record(Change(change.name, last.before, change.before, change.is_sliding))
+            self.record(Change(change.name, last.before, change.before, change.is_sliding, change.place))
 
     def push(self, change: Change | HistoryChange) -> None:
         self.undoable.append(change)

@@ -197,6 +197,8 @@ def test_every_question_answer_request_and_observation_matches_its_type(start, t
     rig.ok("step 2; profile 4 traced; lastChange x; objects boxes; find tile; pick 3 3; poke x 5; eval {'a': [x]}")
     rig.fails("eval missing")
     rig.ok("set x 7; tunables boxes")
+    rig.ok(f"set {next(row['name'] for row in rig.ok('literals game.py') if '@' in row['name'])} 64")
+    rig.ok("step; back 2; step 2")
     rig.query(DescribeQuery("tile", 8))
     locate = rig.session.parts.debugger.selection.locate_request("boxes[0]")
     rig.engine.game.ask({"kind": "observe", "frame": rig.engine.frame, "request": locate}, lambda answer: None)

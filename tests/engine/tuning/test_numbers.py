@@ -103,12 +103,12 @@ def test_a_recording_replays_numbers_that_were_set_before_it_and_during_it(start
 
 @both_kinds
 def test_writing_to_source_changes_each_literal_and_the_reload_after_it_needs_no_restart(start, kind):
-    code = HERO + "    é, power = 'é', 2 ** 2\n"
+    code = HERO + "    é, power = 'é', 2 ** 2\n    def down(): return-1\n"
     rig = start(game(kind, code))
     rig.ok(f"step; set jump -1.5; set speed 7; set {literal(rig, 'Hero(3)', 3)} 2.5; set DRAG 1")
-    rig.ok(f"set {literal(rig, 'power', 2)} -3; writeSource")
+    rig.ok(f"set {literal(rig, 'power', 2)} -3; set {literal(rig, 'down', -1)} 1; writeSource")
     edits = {"= 9.0": "= -1.5", '": 4': '": 7', "Hero(3)": "Hero(2.5)", "DRAG = 2": "DRAG = 1", "2 **": "(-3) **"}
-    for old, new in edits.items():
+    for old, new in {**edits, "return-1": "return 1"}.items():
         code = code.replace(old, new)
     assert Path("game.py").read_text() == game(kind, code)
     assert rig.ok("reload")["needs_restart"] == []

@@ -27,6 +27,7 @@ WORLD = """
             self.x += self.settings.hero_speed
             self.vy *= 0.9
             self.fall()
+            return self.jump_speed, self.gun.damage
         def never_called(self):
             self.vy *= 0.8
     class Rock:

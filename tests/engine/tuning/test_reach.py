@@ -62,6 +62,22 @@ def test_a_slider_does_not_pick_up_an_object_whose_value_it_passes(start, kind):
          "n: int", "a.n, b.n, A().n", [7, 3, 7]),
         ("import typing\nclass A(typing.NamedTuple):\n    n: int\na = A(3)", "a = ", "a.n", 7),
         ("a = Orc()\na.speed = 3\nb = Orc(3)", "a.speed", "a.speed, b.speed", [7, 3]),
+        ("a = Orc(3)\nswarm = [Orc(len(n)) for n in ('abc', 'a')]", "a = ", "[o.speed for o in [a, *swarm]]", [7, 3, 1]),
+        ("class A:\n    def __init__(self, n=3): self.n = n\na, b = A(), A(len('abc'))", "n=3", "a.n, b.n", [7, 3]),
+        ("TILE = 3\na = Orc(TILE)\nrow = [Orc(x * 3) for x in (0, 1)]", "TILE =", "a.speed, row[1].speed", [7, 3]),
+        ("class A:\n    def __init__(self, **more): self.n = more.get('n', 3)\na, b = A(), A(n=3)", "more.get",
+         "a.n, b.n", [7, 3]),
+        ("class A:\n    def __init__(self, kind):\n        self.kind = kind\n        if kind == 'a':\n"
+         "            self.n = 3\n        elif kind == 'b':\n            self.n = 3\na = [A(k) for k in 'ab']",
+         "self.n = 3", "[o.n for o in a]", [7, 3]),
+        ("class S:\n    def __init__(self): self.shot = 3\nclass A:\n    def __init__(self, s): self.n = s.shot\n"
+         "a = A(S())\nkept = S()", "self.shot", "a.n", 7),
+        ("shots = []\nshots.append(Orc(3))\nshots.append(Orc(-3))", "Orc(3)", "[o.speed for o in shots]", [7, -3]),
+        ("class Bat(Orc):\n    def __init__(self):\n        super().__init__()\n        self.n = 5\n"
+         "class Cat(Orc):\n    def __init__(self): self.n = 3\nclass Lion(Cat):\n"
+         "    def __init__(self): self.n = 9\na, b = Cat(), Lion()", "self.n = 3", "a.n, b.n", [7, 9]),
+        ("from dataclasses import *\n@dataclass\nclass A:\n    n: list = field(default_factory=lambda: [3])\na = A()",
+         "lambda", "a.n, A().n", [[7], [7]]),
         ("def make():\n    step = 3\n    return lambda: step\na = make()", "step =", "a()", 7),
     ],
 )  # fmt: skip
@@ -132,3 +148,26 @@ def test_a_recording_from_before_constants_reached_objects_replays_as_it_did(sta
     rig = start(orcs("pygame", "PACE = 3\na = Orc(PACE)"))
     del rig.engine.journal.tables["setup"]["followsConstants"]
     assert rig.ok("step; set PACE 7; step; eval a.speed, PACE") == [3, 7]
+
+
+def test_a_value_used_up_before_an_inner_main_loop_is_noted(start):
+    main = """
+        def play():
+            limit = 3 * len("ab")
+            while True:
+                pygame.event.get()
+                pygame.display.flip()
+        while True:
+            play()
+    """
+    rig = start(hosted(header=main))
+    assert rig.ok(f"step; set {literal(rig, 'limit', 3)} 4; applyFromStart; eval limit") == 8
+
+
+def test_an_edit_among_hundreds_of_like_calls_is_answered(start):
+    rig = start(orcs("native", "orcs = []\n" + "orcs.append(Orc(3))\n" * 600))
+    assert rig.ok(f"set {literal(rig, 'append', 3, 1)} 7; applyFromStart; eval [o.speed for o in orcs[:3]]") == [
+        3,
+        7,
+        3,
+    ]

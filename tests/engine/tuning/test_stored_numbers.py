@@ -1,7 +1,7 @@
 """A stored value stays with its number as the file is edited, and never goes to another."""
 
 import pytest
-from numbered_games import game, literal
+from numbered_games import both_kinds, game, literal
 
 BEFORE = """
     class Hero:
@@ -53,12 +53,13 @@ def test_a_bare_number_is_kept_through_edits_elsewhere(start, home, old, new, ex
         ("append(0.5)", 0.5, "self.log.append(0.5)", "self.log.append(0.5)\n            self.log.append(0.5)"),
         ("append(2)", 2, "self.log.append(2)", "pass"),
         ("self.pace", 1, "self.pace = 1", "pass"),
+        ("self.pace", 1, "self.pace = 1", "self.pace = len('a')\n        def die(self):\n            self.pace = 0"),
         ("self.waves", 3, "[3, 5]", "[5]"),
     ],
 )
 def test_a_number_that_is_gone_is_reported_and_goes_to_no_other(start, home, text, value, old, new):
     rig = relaunch(start, home, text, value, 0, old, new)
-    assert 9 not in rig.ok(READ) + rig.ok("eval hero.waves")
+    assert 9 not in [row["value"] for row in rig.ok("literals game.py")]
     (warning,) = rig.logged("warning")
     assert "is not applied, because its line in game.py is gone" in warning
     rig = start(game("native", BEFORE), home=home)
@@ -83,3 +84,47 @@ def test_a_pygame_game_keeps_its_numbers_too(start, home):
     rig = start(game("pygame", BEFORE), home=home)
     rig.ok(f"set {literal(rig, 'append(2)', 2, 1)} 9")
     assert start(game("pygame", "    import os" + BEFORE), home=home).ok(READ) == [0.5, 2, 0.5, 9]
+
+
+LONGER = BEFORE.replace("[3, 5]", "[1, 3, 5]")
+
+
+def test_a_preset_follows_its_number_through_an_edit_and_through_writing_to_source(start, write, home):
+    rig = start(game("native", BEFORE), home=home)
+    rig.ok(f"set waves.1 9; set {literal(rig, '0.5', 0.5)} 7; savePreset high; cvar_restart")
+    rig = start(game("native", LONGER), home=home)
+    rig.ok(f"set {literal(rig, '0.5', 0.5)} 0.25; writeSource; restart; loadPreset high")
+    assert rig.ok("eval hero.waves") == [1, 3, 9]
+    assert rig.ok(READ) == [7, 2, 7, 2]
+    write(game("native", BEFORE.replace("[3, 5]", "[3]")))
+    assert "the line of game.Hero.waves.1 is gone" in rig.fails("cvar_restart; restart; loadPreset high")
+
+
+@both_kinds
+def test_the_history_and_undo_follow_a_number_through_an_edit(start, write, kind):
+    rig = start(game(kind, BEFORE), sets=["Hero.waves.0 4"])
+    rig.ok("step; set waves.1 9; set waves.1 8; step")
+    write(game(kind, LONGER))
+    assert rig.ok("reload restart; eval hero.waves") == [1, 4, 8]
+    assert rig.ok("undo; eval hero.waves") == [1, 4, 9]
+    assert rig.ok("restart; eval hero.waves") == [1, 4, 9]
+
+
+@pytest.mark.parametrize("name", ["Hero.speed", "PACE"])
+def test_a_value_typed_into_the_file_wins_over_the_one_that_was_written_there(start, write, name):
+    code = "PACE = 5\nclass Hero:\n    def __init__(self): self.speed = 5\nhero = Hero()\ndef update(): pass"
+    rig = start(game("pygame", code))
+    rig.ok(f"step; set {name} 9; step; writeSource")
+    write(game("pygame", code.replace("5", "4")))
+    assert rig.ok("reload restart; eval PACE, hero.speed") == [4, 4]
+
+
+@both_kinds
+def test_the_numbers_of_a_module_that_is_imported_late_can_be_set_before_that(start, write, home, kind):
+    write("class Boss:\n    def __init__(self): self.hp = 50\nboss = Boss()", "late.py")
+    code = "frames = []\ndef update():\n    frames.append(0)\n    if len(frames) > 4: import late"
+    rig = start(game(kind, code), home=home)
+    assert rig.ok("step 8; loop 2 8; seek 2; set Boss.hp 80; seek 8; eval late.boss.hp") == 80
+    assert rig.ok("restart; savePreset hard; cvar_restart; step 8; eval late.boss.hp") == 50
+    assert rig.ok("restart; loadPreset hard; step 8; eval late.boss.hp") == 80
+    assert rig.logged("warning") == []
