@@ -21,7 +21,7 @@ from ..numbers.sites import last_name
 from ..numbers.slots import Written
 from ..numbers.weights import DATA
 from ..objects.type_adapters import PathStep, fields_of, is_scalar
-from .data_flow import DataFlow, call_nodes
+from .dict_flow import DictFlow, call_nodes
 from .flow import ANY, Copy, Flow, Trail, Use
 from .places import LiveGame, Place
 from .program import CONSTRUCTORS, Program
@@ -201,7 +201,7 @@ class DataTuner:
             is_direct = sites[0].callee in ("load", "loads")  # A library that parses a file returns what it likes.
             self._calls[place] = call_nodes(sites, game) if is_direct else []
         if (place, path) not in self._flows:
-            flow = DataFlow(game.program)
+            flow = DictFlow(game.program)
             self._flows[place, path] = flow.from_load(self._calls[place], path) if self._calls[place] else flow
         return self._flows[place, path]
 

@@ -166,6 +166,8 @@ class Flow:
                 name = next(name for name, default in written_defaults(parent).items() if default is node)
                 self.copies.append(Copy(Variable("default", function, name), trail, node))
                 self._keep(Variable("local", function, name), trail, node)
+                for owner, call in self._calls_without(function, name):
+                    self._keep(Variable("local", function, name), trail._replace(owner=owner, maker=call), node)
             case ast.Lambda() if getattr(self._program.parent(parent), "arg", "") == "default_factory":
                 self._push(parent, trail)
             case ast.Return():
@@ -310,6 +312,16 @@ class Flow:
                 has_entered = True
                 self._keep(Variable("local", function, rest.arg), callee_trail.inside(("item", name)), call)
         return has_entered
+
+    def _calls_without(self, function: Any, name: str) -> Iterator[tuple[ast.ClassDef, ast.Call]]:
+        """If FUNCTION is a constructor, yield its class with each call that leaves the parameter NAME to its default."""
+        owner = self._program.scope_of(function)
+        if not isinstance(owner, ast.ClassDef) or getattr(function, "name", "") != "__init__":
+            return
+        for call in self._program.calls_of(owner.name):
+            given = [*parameters_of(function)[1 : len(call.args) + 1], *(each.arg for each in call.keywords)]
+            if name not in given and None not in given and not any(isinstance(arg, ast.Starred) for arg in call.args):
+                yield owner, call
 
     def _callees(self, call: ast.Call, trail: Trail) -> Iterator[tuple[Function, int, Trail]]:
         """Yield each function that CALL may run, how many parameters Python fills in, and the trail inside it."""

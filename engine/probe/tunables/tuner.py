@@ -18,6 +18,7 @@ from ..questions import NumbersState, Tuned, TuneQuestion
 from ..reload.codebase import Codebase, OwnModule
 from ..source.instrument import Declaration
 from .data_tuner import DataNumber, DataTuner
+from .dict_flow import DictFlow
 from .flow import Copy, Flow
 from .places import LiveGame, Place
 from .program import Program, Variable
@@ -130,7 +131,7 @@ class Tuner:
         key = module, entry.name, entry.default
         if key not in self._flows:
             index = self._program.index(module)
-            self._flows[key] = Flow(self._program).from_nodes(*map(index.literal_at, entry.spans))
+            self._flows[key] = DictFlow(self._program).from_nodes(*map(index.literal_at, entry.spans))
         return self._flows[key]
 
     def plans_from(self, value: Any, place: Place, game: LiveGame) -> Iterator[tuple[str, Reach]]:

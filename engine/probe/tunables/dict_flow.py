@@ -1,4 +1,4 @@
-"""Follows a number of a data file through the source, from the call that loaded the file."""
+"""Follows a number through the dicts of settings that it is in, whether from a literal or from a data file."""
 
 from __future__ import annotations
 
@@ -15,12 +15,15 @@ from .places import LiveGame
 from .program import CONSTRUCTORS, Program, Variable
 
 
-class DataFlow(Flow):
+class DictFlow(Flow):
     """A flow that also knows the usual ways to unpack a dict of settings."""
+
+    _is_from_file = False
 
     def from_load(self, calls: Sequence[ast.Call], path: tuple[PathStep, ...]) -> Flow:
         """Follow what is at PATH in the result of the first of CALLS. The others led to that call, innermost first."""
         program = self._program
+        self._is_from_file = True
         trail = Trail(path, tuple(reversed(calls[1:])))
         for inner, outer in itertools.pairwise(calls):
             classes = program.classes_named(outer.func)
@@ -83,7 +86,8 @@ class DataFlow(Flow):
 
     def _keep(self, variable: Variable, trail: Trail, node: ast.AST) -> None:
         super()._keep(variable, trail, node)
-        if variable.kind == "instance" and trail.path:  # A level is loaded in any method, not only at set-up.
+        # A level is loaded in any method, not only at set-up.
+        if self._is_from_file and variable.kind == "instance" and trail.path:
             for read, read_trail in self._reads_of_attribute(variable, trail, self._program.scope_of(node)):
                 self._push(read, read_trail)
 
