@@ -314,7 +314,7 @@ class Flow:
         return has_entered
 
     def _calls_without(self, function: Any, name: str) -> Iterator[tuple[ast.ClassDef, ast.Call]]:
-        """If FUNCTION is a constructor, yield its class with each call that leaves the parameter NAME to its default."""
+        """If FUNCTION is a constructor, yield its class with each call that leaves NAME to its default."""
         owner = self._program.scope_of(function)
         if not isinstance(owner, ast.ClassDef) or getattr(function, "name", "") != "__init__":
             return
