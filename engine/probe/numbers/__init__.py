@@ -6,5 +6,5 @@
 - `slots` compiles each to a constant of its own, and overwrites that constant.
 - `numbers` ties these together. Start there.
 
-What an edit does to the live objects is in `tunables`.
+What an edit does to the live objects is in `dataflow`.
 """

@@ -79,7 +79,7 @@ class Numbers:
         self.tuned: dict[Setting, Amount] = {}
         self.awaited: dict[str, Amount] = {}  # by name, for the numbers of modules that are yet to be imported
         self.notes: dict[str, Note] = {}  # by the name of a number or a constant
-        self.marks: dict[str, list[Any]] = {}  # by the same names; see `tunables.reach`
+        self.marks: dict[str, list[Any]] = {}  # by the same names; see `dataflow.reach`
         self._has_constants = has_constants
 
     def number(

@@ -15,18 +15,18 @@ from typing import Any, NamedTuple
 
 from ..data.loaded import CallsKey, LoadedData, LoadKey
 from ..data.versions import DataVersion
+from ..dataflow.dict_flow import DictFlow, call_nodes
+from ..dataflow.flow import ANY, Copy, Flow, Trail, Use
+from ..dataflow.places import LiveGame, Place
+from ..dataflow.program import CONSTRUCTORS, Program
+from ..dataflow.reach import CERTAIN, Claim, Mark, Reach, Rivals
+from ..dataflow.uses import where
 from ..numbers.catalog import Amount, Entry
 from ..numbers.numbers import Numbers
 from ..numbers.sites import last_name
 from ..numbers.slots import Written
 from ..numbers.weights import DATA
 from ..objects.type_adapters import PathStep, fields_of, is_scalar
-from .dict_flow import DictFlow, call_nodes
-from .flow import ANY, Copy, Flow, Trail, Use
-from .places import LiveGame, Place
-from .program import CONSTRUCTORS, Program
-from .reach import CERTAIN, Claim, Mark, Reach, Rivals
-from .uses import where
 
 _MOST_RANKED = 500
 _MOST_RIVALS = 200

@@ -9,15 +9,15 @@ import ast
 from types import ModuleType
 from typing import Any
 
+from ..dataflow.flow import Copy
+from ..dataflow.places import LiveGame, Place, places_inside
+from ..dataflow.reach import CERTAIN, NO_CLAIM
 from ..numbers.sites import literal_value
 from ..objects.paths import PathError, follow
 from ..objects.scope import Scope, Variables, variables_of
 from ..objects.type_adapters import PathStep, fields_of, is_scalar, numbers_in
 from ..questions import Origins
 from ..reload.changes import ancestors, is_class, members
-from .flow import Copy
-from .places import LiveGame, Place, places_inside
-from .reach import CERTAIN, NO_CLAIM
 from .tuner import Tuner
 
 _MAX_NAMES = 4

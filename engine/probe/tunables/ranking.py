@@ -12,6 +12,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from ..dataflow.places import LiveGame
+from ..dataflow.program import CONSTRUCTORS, ModuleIndex, Variable
 from ..numbers.catalog import Entry
 from ..numbers.sites import last_name, literal_value
 from ..numbers.slots import Written
@@ -23,8 +25,6 @@ from ..questions import Ranking
 from ..reload.changes import ancestors, class_name, is_class, members
 from ..reload.modules import OwnModule
 from ..source.instrument import FUNCTIONS
-from .places import LiveGame
-from .program import CONSTRUCTORS, ModuleIndex, Variable
 from .tuner import Tuner
 
 # How closely a number belongs to the object.

@@ -8,6 +8,12 @@ from functools import partial
 from types import FrameType
 from typing import Any, NamedTuple, Protocol
 
+from ..dataflow.dict_flow import DictFlow
+from ..dataflow.flow import Copy, Flow
+from ..dataflow.places import LiveGame, Place
+from ..dataflow.program import Program, Variable
+from ..dataflow.reach import Reach, is_equal
+from ..dataflow.rivals import computed_rivals, where_rivals_are
 from ..numbers.catalog import Amount, Entry, name_in_replay
 from ..numbers.numbers import ModuleNumbers, Note
 from ..numbers.slots import Written
@@ -18,12 +24,6 @@ from ..questions import NumbersState, Tuned, TuneQuestion
 from ..reload.codebase import Codebase, OwnModule
 from ..source.instrument import Declaration
 from .data_tuner import DataNumber, DataTuner
-from .dict_flow import DictFlow
-from .flow import Copy, Flow
-from .places import LiveGame, Place
-from .program import Program, Variable
-from .reach import Reach, is_equal
-from .rivals import computed_rivals, where_rivals_are
 
 _UNCHANGED: Tuned = {"reached": 0, "left": 0, "note": "", "refusal": ""}
 

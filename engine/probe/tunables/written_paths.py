@@ -9,10 +9,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ..dataflow.program import Program, has_decorator, parameters_of
 from ..numbers.sites import last_name
 from ..reload.modules import OwnModule
 from ..source.instrument import FUNCTIONS, written_defaults
-from .program import Program, has_decorator, parameters_of
 
 _UNKNOWN = "\0"  # in a pattern, for a part that is computed
 _MAY_WRITE = re.compile(rb"""["'][bt]?(?:[wax]|r[bt]?\+)[bt+]*["']|write_text|write_bytes|os\.replace|\.rename\(""")

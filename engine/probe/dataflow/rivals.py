@@ -7,6 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from ..dataflow.flow import Copy, Flow
+from ..dataflow.places import LiveGame
+from ..dataflow.program import Program, Variable, parameters_of
 from ..numbers.catalog import Entry
 from ..numbers.sites import literal_value
 from ..objects.type_adapters import PathStep, fields_of, is_code
@@ -14,9 +17,6 @@ from ..reload.changes import MISSING, is_class
 from ..reload.modules import OwnModule
 from ..reload.namespaces import is_module, namespace_of
 from ..source.instrument import FUNCTIONS
-from .flow import Copy, Flow
-from .places import LiveGame
-from .program import Program, Variable, parameters_of
 
 
 def where_rivals_are(copies: Sequence[Copy], program: Program) -> dict[OwnModule, Callable[[Entry], bool]]:

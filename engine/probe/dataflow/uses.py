@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
+from ..dataflow.flow import Use
+from ..dataflow.places import LiveGame
+from ..dataflow.program import CONSTRUCTORS, has_decorator
 from ..ownership import is_plumbing, is_standard_library
 from ..source.instrument import FUNCTIONS
 from ..source.loops import enclosing_loops
-from .flow import Use
-from .places import LiveGame
-from .program import CONSTRUCTORS, has_decorator
 
 _MAX_CALLER_DEPTH = 3
 

@@ -15,13 +15,13 @@ from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from ..dataflow.flow import ANY, Copy, Flow
+from ..dataflow.makers import Makers
+from ..dataflow.places import LiveGame, Place, place_key
+from ..dataflow.uses import where, why_stale, why_used_up
 from ..objects.type_adapters import adapter_of, fields_of, is_scalar, numbers_in
 from ..reload.changes import MISSING
 from ..source.instrument import FUNCTIONS
-from .flow import ANY, Copy, Flow
-from .makers import Makers
-from .places import LiveGame, Place, place_key
-from .uses import where, why_stale, why_used_up
 
 Claim = tuple[int, int]  # how sure, and then how near the class is to the object's own
 Rivals = Callable[[Any, Sequence[Copy]], list[Copy]]  # the copies of the other places that have some value

@@ -9,10 +9,10 @@ import ast
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ..dataflow.program import ADDERS, Function, Program, Variable, has_decorator, is_named_tuple, parameters_of
 from ..numbers.sites import last_name, literal_value
 from ..objects.type_adapters import PathStep
 from ..source.instrument import FUNCTIONS, written_defaults
-from .program import ADDERS, Function, Program, Variable, has_decorator, is_named_tuple, parameters_of
 
 ANY: PathStep = ("any", None)  # each item of a container
 

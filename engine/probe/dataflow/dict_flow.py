@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..data.loaded import CallSite
+from ..dataflow.flow import Flow, Trail
+from ..dataflow.program import CONSTRUCTORS, Program, Variable
 from ..numbers.sites import last_name
 from ..objects.type_adapters import PathStep
-from .flow import Flow, Trail
 from .places import LiveGame
-from .program import CONSTRUCTORS, Program, Variable
 
 
 class DictFlow(Flow):

@@ -10,14 +10,14 @@ from functools import cached_property, partial
 from types import CodeType, CoroutineType, FrameType, FunctionType, GeneratorType, MemberDescriptorType
 from typing import Any, NamedTuple
 
+from ..dataflow.flow import ANY, Copy
+from ..dataflow.program import Program, Variable
 from ..objects.scope import Scope, Variables, variables_of
 from ..objects.type_adapters import PathStep, adapter_of, count_of, fields_of, items_of, stored_in
 from ..reload.changes import MISSING, ancestors, is_class, members, module_name_of
 from ..reload.codebase import Codebase
 from ..reload.defaults import class_value, default_of, follow_in_constructors, is_slot, replace_default
 from ..reload.reachability import reachable
-from .flow import ANY, Copy
-from .program import Program, Variable
 
 _AXES = {"x": 0, "y": 1}
 _RECT_FIELDS = {"left": 0, "top": 1, "w": 2, "width": 2, "h": 3, "height": 3}

@@ -5,11 +5,11 @@ from __future__ import annotations
 import ast
 from typing import NamedTuple
 
+from ..dataflow.flow import Flow
+from ..dataflow.places import LiveGame
+from ..dataflow.program import Variable
 from ..objects.type_adapters import PathStep, is_scalar
 from ..reload.changes import MISSING
-from .flow import Flow
-from .places import LiveGame
-from .program import Variable
 
 Home = tuple[Variable, tuple[PathStep, ...]]
 
