@@ -4,7 +4,7 @@ import heapq
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...probe.numbers.catalog import (
     Amount,
@@ -26,6 +26,11 @@ class NumberPlace(NamedTuple):
     module: str
     file: str
     fingerprint: Fingerprint
+
+
+def stored_places(stored: dict[str, Any]) -> dict[str, NumberPlace]:
+    """Return the places in STORED, which JSON has made lists of."""
+    return {name: NumberPlace(module, file, Fingerprint(*fields)) for name, (module, file, fields) in stored.items()}
 
 
 class NumberFile:

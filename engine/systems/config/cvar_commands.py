@@ -273,7 +273,7 @@ class CvarCommands:
             yield from self._engine.sync_cvars()
         if refusal := tuning.refusals.pop(variable.name, ""):
             yield from self._restore(call, change, before)
-            self._undo.take_back(change)
+            self._undo.take_back(replace(change, before=before))  # Merging a slide has moved its `before`.
             raise CommandError(f"{variable.name}: {refusal}")
         if not (sliding or call.in_batch) and (reach := tuning.reaches.get(variable.name)):
             self._engine.log.write("notice", f"{variable.name} {reach}.")

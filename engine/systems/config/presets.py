@@ -3,9 +3,7 @@
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
-import msgspec
-
-from ...core.cvars.number_file import NumberPlace
+from ...core.cvars.number_file import NumberPlace, stored_places
 from ...core.errors import CommandError, near_matches, quoted
 from ..storage.stored_files import StoredFile, conforms_to
 
@@ -36,7 +34,7 @@ class Presets:
         return presets
 
     def places(self) -> dict[str, dict[str, NumberPlace]]:
-        return msgspec.convert(self._file.read().get("places", {}), dict[str, dict[str, NumberPlace]])
+        return {preset: stored_places(places) for preset, places in self._file.read().get("places", {}).items()}
 
     def mark_used(self, name: str) -> None:
         """Make NAME the preset in use."""

@@ -4,9 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple, NotRequired, TypedDict
 
-import msgspec
-
-from ...core.cvars.number_file import NumberPlace
+from ...core.cvars.number_file import NumberPlace, stored_places
 from ...core.log import Log
 from ...core.spec import GameSpec
 from ..storage.stored_files import StoredFile, conforms_to, game_folder, game_identity
@@ -39,7 +37,7 @@ class StoredOverrides:
     def read(self) -> dict[str, StoredValue]:
         """Return each cvar in the file, with the pending changes applied."""
         contents = self.file.read()
-        places = msgspec.convert(contents.get("places", {}), dict[str, NumberPlace])
+        places = stored_places(contents.get("places", {}))
         self._on_disk = {name: StoredValue(text, places.get(name)) for name, text in contents.get("cvars", {}).items()}
         merged = {**self._on_disk, **self._pending}
         return {name: value for name, value in merged.items() if value is not None}

@@ -145,7 +145,8 @@ def test_attaching_to_a_dedicated_game_tunes_steps_and_leaves_it(play, launch, s
         _, paused, stepped, _ = attached("+set speed 4", "+pause", "+step 5", "+resume")
         assert stepped["frame"] == paused["frame"] + 5
         with launch("attach") as inspector:
-            assert wait_until(picture, "the picture in the inspector")[2] > 320
+            # A thumbnail on the timeline has the same colour, and may come first.
+            wait_until(lambda: (area := picture()) and area[2] > 320, "the picture in the inspector")
             xdotool("key", "F2")
             xdotool("type", "set speed 9")
             xdotool("key", "Return")
