@@ -67,12 +67,14 @@ class SectionBuilder:
     def _add_numbers(self) -> None:
         """Add the numbers that the search finds, and count those that are not listed."""
         files = self._cvars.numbers.files.values()
+        listed = sum(name in file.entries for file in files for name in self._shown)
         if self._words and not self._query.changed_only:
-            found = [entry for file in files for entry in file.search(self._words) if entry.name not in self._shown]
-            self._unlisted += max(0, len(found) - _MAX_FOUND_NUMBERS)
-            self._add("found", "Numbers", self._named(entry.name for entry in heaviest(found, _MAX_FOUND_NUMBERS)))
+            found = [file.search(self._words) for file in files]
+            best = (entry for entries in found for entry in entries[: _MAX_FOUND_NUMBERS + listed])
+            chosen = heaviest((entry for entry in best if entry.name not in self._shown), _MAX_FOUND_NUMBERS)
+            self._unlisted += max(0, sum(map(len, found)) - listed - len(chosen))
+            self._add("found", "Numbers", self._named(entry.name for entry in chosen))
         elif not self._is_filtered:
-            listed = sum(name in file.entries for file in files for name in self._shown)
             self._unlisted += sum(len(file.entries) for file in files) - listed
 
     def _add_groups(self, variables: list[Variable], is_folded: bool = False) -> None:

@@ -4,6 +4,8 @@ import heapq
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import compress
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ...probe.numbers.catalog import (
@@ -18,6 +20,8 @@ from ...probe.numbers.catalog import (
 )
 from ...probe.source.lines import Span
 from .names import last_part
+
+_weight = attrgetter("weight")
 
 
 class NumberPlace(NamedTuple):
@@ -46,6 +50,7 @@ class NumberFile:
         self.entries = {entry.name: entry for entry in entries if entry.form != "constant"}
         self.constant_entries = {entry.name: entry for entry in entries if entry.form == "constant"}
         self.written: dict[str, Amount] = {}  # into the file since it was loaded, which makes it the default
+        self._last_search: tuple[Sequence[str] | None, list[Entry]] = None, []
 
     def ending_with(self, suffix: str) -> list[Entry]:
         """Return the entries whose names are SUFFIX or have it as a dotted suffix, ignoring case."""
@@ -54,11 +59,16 @@ class NumberFile:
         return [entry for entry in found if ("." + entry.name.lower()).endswith(ending)]
 
     def search(self, words: Sequence[str]) -> list[Entry]:
-        """Return the entries that have all of WORDS, which are in lower case, in their name or their description."""
-        found = self._texts
-        for word in words:
-            found = [pair for pair in found if word in pair[0]]
-        return [entry for _, entry in found]
+        """Return the entries that have all of WORDS, in lower case, in their name or help, the likeliest first."""
+        if self._last_search[0] != words:  # A panel asks again at each refresh.
+            entries = list(self.entries.values())
+            texts = self._texts
+            for word in words:
+                matches = [word in text for text in texts]
+                entries = list(compress(entries, matches))
+                texts = list(compress(texts, matches))
+            self._last_search = words, sorted(entries, key=_weight, reverse=True)
+        return self._last_search[1]
 
     def within(self, lines: tuple[int, int], columns: tuple[int, int]) -> list[tuple[Span, Entry]]:
         """Return the numbers and constants that begin from the first to the last of LINES and of COLUMNS, in order."""
@@ -120,17 +130,13 @@ class NumberFile:
         return by_family(list(self.entries.values()))
 
     @cached_property
-    def _texts(self) -> list[tuple[str, Entry]]:
-        return [(f"{entry.name} {entry.help}".lower(), entry) for entry in self.entries.values()]
+    def _texts(self) -> list[str]:
+        return [f"{entry.name} {entry.help}".lower() for entry in self.entries.values()]
 
 
 def heaviest(entries: Iterable[Entry], count: int) -> list[Entry]:
     """Return the COUNT of ENTRIES that are likeliest to be settings, likeliest first."""
     return heapq.nlargest(count, entries, key=_weight)
-
-
-def _weight(entry: Entry) -> float:
-    return entry.weight
 
 
 def _column(placed: tuple[Span, Entry]) -> int:

@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 from ..numbers.sites import last_name, literal_value
 from ..reload.modules import OwnModule
+from ..source.collector import CollectorPaused
 from ..source.instrument import FUNCTIONS
 from ..source.lines import SourceLines, Span
 
@@ -93,7 +94,8 @@ class Program:
 
     def index(self, module: OwnModule) -> ModuleIndex:
         if module not in self._indexes:
-            index = self._indexes[module] = ModuleIndex(module, self._parents)
+            with CollectorPaused():
+                index = self._indexes[module] = ModuleIndex(module, self._parents)
             self._by_tree[index.tree] = index
         return self._indexes[module]
 

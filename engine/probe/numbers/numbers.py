@@ -8,6 +8,7 @@ from functools import cached_property
 from types import CodeType
 from typing import Any, NamedTuple
 
+from ..source.collector import CollectorPaused
 from ..source.instrument import source_digest
 from ..source.lines import SourceLines
 from .catalog import Amount, Catalog, Entry, pair_versions
@@ -62,7 +63,8 @@ class NumberedTree:
     def compile(self, root: ast.Module, flags: int = 0, lines: range | None = None) -> CodeType:
         """Compile ROOT, which is this tree, or the part of it on LINES."""
         holes = self._holes if lines is None else [hole for hole in self._holes if hole.node.lineno in lines]
-        return compile_with_slots(root, holes, self._written, self.numbers.catalog["file"], flags, self._tuned)
+        with CollectorPaused():
+            return compile_with_slots(root, holes, self._written, self.numbers.catalog["file"], flags, self._tuned)
 
     def tuned_setting(self, node: ast.AST) -> Setting | None:
         """Return the setting that the literal NODE stands for, if the user has tuned it."""
@@ -87,8 +89,9 @@ class Numbers:
     ) -> NumberedTree:
         """Find and name the numbers in TREE. Those that the EARLIER version of the module has keep their values."""
         lines = SourceLines(source)
-        found = find_sites(tree, lines)
-        entries, positions = name_sites(found, module, lines, self._has_constants)
+        with CollectorPaused():
+            found = find_sites(tree, lines)
+            entries, positions = name_sites(found, module, lines, self._has_constants)
         digest = source_digest(source)
         catalog: Catalog = {
             "key": f"{module} {digest}",
