@@ -45,7 +45,8 @@ def watch(on_open):
 
     def opened():  # Collection is turned back on once the window is open, and nothing is imported any earlier for us.
         enable()
-        on_open(sys._getframe(1).f_locals["inspector"])
+        if inspector := sys._getframe(1).f_locals.get("inspector"):
+            on_open(inspector)
 
     gc.enable = opened
     cli.main(sys.argv[2:])
