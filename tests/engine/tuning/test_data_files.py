@@ -1,15 +1,17 @@
 """The numbers of the JSON and TOML files that a game loads are cvars."""
 
 import json
+import subprocess
 import traceback
 from pathlib import Path
 
 import pytest
 from numbered_games import both_kinds, game
+from other_python import GAME_PYTHON
 
 BALANCE = '{\n  "hero": {"speed": 4, "jump": -2.5},\n  "orc": {"speed": 4},\n  "waves": [3, 5]\n}\n'
 HERO = """
-    import json, pathlib, tomllib
+    import json, pathlib
     def load(name):
         with open(name) as file:
             return json.load(file)
@@ -31,6 +33,12 @@ SPEEDS = "eval hero.speed, orc.speed, other.speed"
 @pytest.fixture
 def balance(write):
     return write(BALANCE, "balance.json")
+
+
+def skip_under_python_3_10(kind):
+    """It has no `tomllib`, and its `raise` puts our hook back into a traceback."""
+    if kind == "pygame" and subprocess.run([GAME_PYTHON, "-c", "import tomllib"], capture_output=True).returncode:
+        pytest.skip("needs Python 3.11")
 
 
 def names_in(rig, file):
@@ -93,6 +101,7 @@ def test_an_edit_applies_from_the_start_of_a_loop_that_loads_the_file(start, bal
 
 @both_kinds
 def test_each_way_to_load_and_unpack_a_file_is_followed(start, write, kind):
+    skip_under_python_3_10(kind)
     for name in "abcdef":
         write('{"speed": 2}', f"data/{name}.json")
     write("speed = 2  # how fast\n", "data/g.toml")
@@ -258,6 +267,7 @@ def test_a_value_tuned_in_what_turns_out_to_be_a_save_is_not_applied_again(start
 
 @both_kinds
 def test_a_file_that_does_not_parse_fails_as_it_does_bare(start, write, kind):
+    skip_under_python_3_10(kind)
     write('{"speed": 4,}', "bad.json")
     code = """
         import json, traceback
