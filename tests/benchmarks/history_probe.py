@@ -51,7 +51,7 @@ def travel_times(name):
 
 
 def _checkpoint_megabytes(rig):
-    if not rig.engine.game.runs_apart:
+    if not rig.engine.game.capabilities.forks_checkpoints:
         return rig.ok("history")["megabytes"]
     live, total = int(rig.engine.game.facts()["process"]), 0
     for process in psutil.Process().children(recursive=True):

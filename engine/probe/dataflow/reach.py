@@ -19,6 +19,7 @@ from ..dataflow.flow import ANY, Copy, Flow
 from ..dataflow.makers import Makers
 from ..dataflow.places import LiveGame, Place, place_key
 from ..dataflow.uses import where, why_stale, why_used_up
+from ..numbers.sites import literal_value
 from ..objects.type_adapters import adapter_of, fields_of, is_scalar, numbers_in
 from ..reload.changes import MISSING
 from ..source.instrument import FUNCTIONS
@@ -172,6 +173,8 @@ class Reach:
     def _rivals_for(self, value: Any, candidate: _Candidate) -> list[Copy]:
         """Return the rivals with VALUE that are stored as the candidate's copy is, in objects of its class."""
         ours = candidate.copy
+        if self._is_declaration(ours):  # Searching all the numbers for each line would make a long config quadratic.
+            return []
         kind = type(candidate.place.instance)
         key = repr(value), id(ours), id(kind)
         if key[0] not in self._rival_copies:
@@ -186,6 +189,16 @@ class Reach:
             # A level may be thousands of like calls, which all have the same claim.
             self._alike_rivals[key] = list({self._grounds_of(rival): rival for rival in related}.values())
         return self._alike_rivals[key]
+
+    def _is_declaration(self, copy: Copy) -> bool:
+        """Return whether COPY is a module's or a class's own name, which nothing else can have given its value."""
+        if copy.variable.kind not in ("global", "class") or copy.trail.path:
+            return False
+        if isinstance(copy.node, (ast.Module, ast.ClassDef)):
+            return True
+        program = self._game.program
+        value = getattr(program.parent(copy.node), "value", copy.node)
+        return literal_value(value) is not None and not program.is_assigned_again(copy.variable.name)
 
     def _grounds_of(self, copy: Copy) -> object:
         """Return all that the claims of COPY depend on."""

@@ -268,7 +268,7 @@ def test_a_value_tuned_in_what_turns_out_to_be_a_save_is_not_applied_again(start
 @both_kinds
 def test_a_file_that_does_not_parse_fails_as_it_does_bare(start, write, kind):
     skip_under_python_3_10(kind)
-    write('{"speed": 4,}', "bad.json")
+    write('{"speed" 4}', "bad.json")
     code = """
         import json, traceback
         try:

@@ -1,8 +1,10 @@
 """`writeSource` and `diffSource` put a hosted game's cvars back into its source, and change nothing else."""
 
 import os
+import subprocess
 
 import pytest
+from other_python import GAME_PYTHON
 from support import hosted, native
 
 SOURCE = """# -*- coding: {coding} -*-
@@ -101,6 +103,8 @@ def test_a_file_that_the_game_has_loaded_again_is_written_as_it_now_is(start, wr
 )
 def test_bytes_that_would_not_be_written_back_the_same_are_left_alone(start, write, tmp_path, start_of_file):
     write("", "settings.py").write_bytes(start_of_file + b"A = 1\n")
+    if subprocess.run([GAME_PYTHON, "-B", "-c", "import settings"], capture_output=True).returncode:
+        pytest.skip("this Python refuses the file")
     os.link("settings.py", "other-name")
     start(GAME).ok("set A 25; writeSource")
     assert (tmp_path / "other-name").read_bytes() == start_of_file + b"A = 25\n"
