@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QMainWindow
 
 from framescope.engine.target.protocol import Failure, Reply, Status
@@ -31,6 +31,9 @@ class Navigator(QObject):
         self._was_waiting_for_input = False
         docks.source_requested.connect(self._show_source_line)
         docks.panel_requested.connect(self.search_in)
+        self._status_in_drag: Status | None = None
+        self._after_drag = QTimer(self._window, singleShot=True, interval=100)
+        self._after_drag.timeout.connect(self._follow_failure_again)
         docks.arranged.connect(self._forget_opened_traceback)
         if viewport.pick_tool is not None:
             viewport.pick_tool.picked.connect(self._show_picked_object)
@@ -127,10 +130,14 @@ class Navigator(QObject):
             self._docks.show("compare")
 
     def _follow_failure(self, status: Status) -> None:
+        self._after_drag.stop()
         if status.failure == self._failure:
             return
         if status.failure is None and QApplication.mouseButtons() != Qt.MouseButton.NoButton:
-            return  # Closing a panel would move the timeline in the middle of a drag.
+            # Closing a panel would move the timeline in the middle of a drag, whose end may bring no new status.
+            self._status_in_drag = status
+            self._after_drag.start()
+            return
         self._failure = status.failure
         self._window.statusBar().clearMessage()
         if status.failure is None:
@@ -138,6 +145,10 @@ class Navigator(QObject):
         else:
             self._has_opened_traceback |= self._docks.by_name["traceback"].isHidden()
             self._docks.show("traceback")
+
+    def _follow_failure_again(self) -> None:
+        if self._status_in_drag is not None:
+            self._follow_failure(self._status_in_drag)
 
     def _forget_opened_traceback(self) -> None:
         self._has_opened_traceback = False
