@@ -18,7 +18,7 @@ from ..core.window_requests import WindowRequests
 from ..probe import protocol
 from ..probe.frame_report import FrameReport, SharedPicture
 from ..probe.frame_request import FrameRequest, TraceRequest
-from ..probe.questions import ProbeAnswer, Question, may_change_game
+from ..probe.questions import ProbeAnswer, Question, may_change_game, may_take_long
 from ..probe.sandbox.worker_stops import forget_replay, why_worker_stopped
 from ..probe.source.instrument import portable_digest
 from ..probe.toolkit_table import not_supported
@@ -270,8 +270,7 @@ class HostedGame(GameLibrary):
             on_answer(answer)
 
         self._tunables.is_stale |= may_change
-        is_slow = question["kind"] in ("reload", "asset", "tune", "tunables")
-        timeout_seconds = self._hang_seconds.value * (LOADING_TIMEOUT_FACTOR if is_slow else 1)
+        timeout_seconds = self._hang_seconds.value * (LOADING_TIMEOUT_FACTOR if may_take_long(question) else 1)
         self._requests.ask(question, take, holds, timeout_seconds)
         if not self._health.can_answer:
             self._fail_questions()

@@ -19,7 +19,7 @@ from ..probe.durations import fixed_delta_ms
 from ..probe.frame_request import FrameRequest, TraceRequest
 from ..probe.host.launch_advice import Launch
 from ..probe.ownership import is_games_own
-from ..probe.questions import ProbeAnswer, Question
+from ..probe.questions import ProbeAnswer, Question, may_take_long
 from ..probe.sandbox.snapshots import SnapshotTooSoon
 from ..probe.source.instrument import portable_digest
 from ..probe.tunables.data_hooks import DataHooks
@@ -265,8 +265,7 @@ class NativeGame(GameLibrary):
         return *self.size, self._canvas.read()
 
     def send_question(self, question: Question, on_answer: Callable[[ProbeAnswer], None], holds: bool) -> None:
-        is_slow = question["kind"] in ("reload", "asset", "tune", "tunables")
-        seconds = self._hang_seconds.value * (LOADING_TIMEOUT_FACTOR if is_slow else 1)
+        seconds = self._hang_seconds.value * (LOADING_TIMEOUT_FACTOR if may_take_long(question) else 1)
         with self._guard.as_game():
             answer = self._adapter.probe.answer(question, seconds)
         self._environment.why_blocked = ""  # The answer says so.

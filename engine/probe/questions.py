@@ -158,6 +158,11 @@ PlainQuestion = (
 Question = PlainQuestion | ObserveQuestion | EvalQuestion  # The last two run expressions, each with its own timeout.
 
 
+def may_take_long(question: Question) -> bool:
+    """Return whether QUESTION gets as long as loading does, since it may parse or search the whole game."""
+    return question["kind"] in ("reload", "asset", "tune", "tunables")
+
+
 def may_change_game(question: Question) -> bool:
     """Return whether answering QUESTION may change the game. All other questions only read it."""
     return question["kind"] in ("eval", "poke", "reload", "asset", "tune")

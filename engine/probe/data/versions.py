@@ -7,7 +7,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from ..numbers.catalog import Catalog
+from ..numbers.catalog import catalog_of
 from ..numbers.numbers import ModuleNumbers, link_versions
 from ..numbers.slots import Tuned
 from ..source.instrument import source_digest
@@ -32,15 +32,7 @@ class DataVersion:
             named = NamedNumbers([], [], [])
         self.cells = named.cells
         self.containers = named.containers
-        digest = source_digest(data)
-        catalog: Catalog = {
-            "key": f"{module} {digest}",
-            "module": module,
-            "file": path,
-            "digest": digest,
-            "entries": named.entries,
-            "constants": [],
-        }
+        catalog = catalog_of(module, path, source_digest(data), named.entries, constants=[])
         written = link_versions(named.entries, None if earlier is None else earlier.numbers)
         self.numbers: ModuleNumbers = ModuleNumbers(catalog, written, [])
 

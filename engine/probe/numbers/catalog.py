@@ -52,6 +52,13 @@ class Catalog(TypedDict):
     constants: list[str]  # the names that a hosted game's `Tunables` handle
 
 
+def catalog_of(module: str, file: str, digest: str, entries: list[Entry], constants: list[str]) -> Catalog:
+    """Return the catalog of the version of FILE that has DIGEST."""
+    return Catalog(
+        key=f"{module} {digest}", module=module, file=file, digest=digest, entries=entries, constants=constants
+    )
+
+
 class Fingerprint(NamedTuple):
     """What is stored with a tuned value, so that it never goes to another number."""
 

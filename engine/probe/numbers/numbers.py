@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ..source.collector import CollectorPaused
 from ..source.instrument import source_digest
 from ..source.lines import SourceLines
-from .catalog import Amount, Catalog, Entry, pair_versions
+from .catalog import Amount, Catalog, Entry, catalog_of, pair_versions
 from .naming import name_sites
 from .sites import Found, Site, find_sites
 from .slots import Setting, Written, compile_with_slots, refill
@@ -92,15 +92,8 @@ class Numbers:
         with CollectorPaused():
             found = find_sites(tree, lines)
             entries, positions = name_sites(found, module, lines, self._has_constants)
-        digest = source_digest(source)
-        catalog: Catalog = {
-            "key": f"{module} {digest}",
-            "module": module,
-            "file": file,
-            "digest": digest,
-            "entries": entries,
-            "constants": [f"{module}.{name}" for name in found.declared] if self._has_constants else [],
-        }
+        constants = [f"{module}.{name}" for name in found.declared] if self._has_constants else []
+        catalog = catalog_of(module, file, source_digest(source), entries, constants)
         return NumberedTree(ModuleNumbers(catalog, link_versions(entries, earlier), positions), found, self.tuned)
 
     def number_again(self, tree: ast.Module, source: bytes, numbers: ModuleNumbers) -> NumberedTree:
