@@ -1,11 +1,11 @@
-"""A hosted game's checkpoints: a snapshot of its process, or the live process itself set aside."""
+"""A hosted game's checkpoints: a fork of its process, or the live process itself set aside."""
 
 from typing import NamedTuple
 
 from ..core.game import Checkpoint
 from ..core.window_requests import WindowRequests
 from ..probe.frame_report import SharedPicture
-from .process.base import GameProcess, Snapshot
+from .process.base import Fork, GameProcess
 from .sounds import SoundState
 
 
@@ -23,22 +23,22 @@ class SavedState(NamedTuple):
     threads_line: int | None  # the number of the line of input that a thread was waiting for
 
 
-class SnapshotCheckpoint(Checkpoint):
-    """A snapshot of the game's process, with the engine's state that goes with it."""
+class ForkCheckpoint(Checkpoint):
+    """A fork of the game's process, with the engine's state that goes with it."""
 
-    def __init__(self, snapshot: Snapshot, state: SavedState) -> None:
-        self.snapshot = snapshot
+    def __init__(self, fork: Fork, state: SavedState) -> None:
+        self.fork = fork
         self.state = state
 
     @property
     def is_lost(self) -> bool:
-        return self.snapshot.is_lost
+        return self.fork.is_lost
 
     def weigh(self) -> int:
-        return self.snapshot.weigh()
+        return self.fork.weigh()
 
     def discard(self) -> None:
-        self.snapshot.discard()
+        self.fork.discard()
 
 
 class SetAside(Checkpoint):

@@ -25,14 +25,14 @@ from ..probe.toolkit_table import not_supported
 from ..systems.sound.device import length_in_seconds
 from ..systems.sound.sound import Sound
 from ..systems.storage.run_store import RunStore
-from .checkpoints import SavedState, SetAside, SnapshotCheckpoint
+from .checkpoints import ForkCheckpoint, SavedState, SetAside
 from .event_log import EventLog
 from .frame_report import outcome_of, post_pad_events, startup_step, updated_window_requests
 from .health import Health
 from .launch import launch_message
 from .line_requests import LineRequests
 from .live_switch import LiveSwitch
-from .process.system import WHY_NO_SNAPSHOTS, start_process
+from .process.system import WHY_NO_FORKS, start_process
 from .requests import Requests
 from .screen import HostedScreen
 from .sounds import HostedSounds
@@ -43,7 +43,7 @@ from .typed_lines import TypedLines
 class HostedGame(GameLibrary):
     """Turns the engine's calls into messages, and passes each of the game's messages to the part that handles it."""
 
-    why_no_checkpoints = WHY_NO_SNAPSHOTS
+    why_no_checkpoints = WHY_NO_FORKS
 
     def __init__(
         self,
@@ -169,8 +169,8 @@ class HostedGame(GameLibrary):
     def checkpoint(self) -> Checkpoint | None:
         if self._health.is_finished or not self._health.can_answer:
             return None
-        snapshot = self._process.take_snapshot()
-        return None if snapshot is None else SnapshotCheckpoint(snapshot, self._save_state())
+        fork = self._process.take_fork()
+        return None if fork is None else ForkCheckpoint(fork, self._save_state())
 
     def set_aside(self) -> Checkpoint | None:
         health = self._health
@@ -183,7 +183,7 @@ class HostedGame(GameLibrary):
         if isinstance(checkpoint, SetAside):
             self._return_to(checkpoint)
             return
-        assert isinstance(checkpoint, SnapshotCheckpoint)
+        assert isinstance(checkpoint, ForkCheckpoint)
         self._store.ledger.refresh()
         has_written = self._live.is_live and bool(self._store.ledger.originals)
         may_flush = has_written and self._health.is_parked and not self._health.is_dead
@@ -194,7 +194,7 @@ class HostedGame(GameLibrary):
             kind="wake", reply_files=self._store.reply_files(), shown=self._published, sources=encoded(imported_later)
         )
         self._restore_state(checkpoint.state)  # This comes first, because it clears files that the woken game uses.
-        self._process.restore(checkpoint.snapshot, wake, may_flush)
+        self._process.restore(checkpoint.fork, wake, may_flush)
         self._health.busy_since_ms = self._engine.time.real_ms()
 
     def forget(self, frame: int) -> None:

@@ -14,8 +14,8 @@ from ...probe.toolkit_table import TOOLKITS
 LAUNCHER = Path(__file__).resolve().parents[2] / "probe" / "launch.py"
 
 
-class Snapshot(ABC):
-    """A saved state of the game's process, which can be restored any number of times."""
+class Fork(ABC):
+    """A waiting copy of the game's process, which can be restored any number of times."""
 
     @property
     @abstractmethod
@@ -68,12 +68,12 @@ class GameProcess(ABC):
         """Return words such as "exited with status 1", and the `faulthandler` dump if the process crashed."""
 
     @abstractmethod
-    def take_snapshot(self) -> Snapshot | None:
+    def take_fork(self) -> Fork | None:
         """Ask a parked game to save its state. Return None if this system has no way to."""
 
     @abstractmethod
-    def restore(self, snapshot: Snapshot, wake: Wake, may_flush: bool) -> None:
-        """Replace the running game by SNAPSHOT. With MAY_FLUSH, the running one gets time to write out its files."""
+    def restore(self, fork: Fork, wake: Wake, may_flush: bool) -> None:
+        """Replace the running game by FORK. With MAY_FLUSH, the running one gets time to write out its files."""
 
     def restored(self, pid: int) -> None:
         """Take note that the restored game has answered, from the process PID."""
@@ -81,7 +81,7 @@ class GameProcess(ABC):
 
     @abstractmethod
     def stop(self, is_parked: bool) -> None:
-        """End the process and its snapshots. A parked game first gets a moment to write out its files."""
+        """End the process and its forks. A parked game first gets a moment to write out its files."""
 
 
 def game_environment(spec: GameSpec, seed: int) -> dict[str, str]:

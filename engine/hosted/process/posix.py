@@ -16,9 +16,9 @@ from ...probe.host.posix.wire import PosixWire
 from ...probe.protocol import TakeCheckpoint, ToEngine, ToGame, Wake
 from ...systems.storage.file_io import reason
 from ..stack_dump import is_whole
-from .base import LAUNCHER, GameProcess, Snapshot, game_environment
+from .base import LAUNCHER, Fork, GameProcess, game_environment
 from .posix_channels import OutputPipes, SharedPixels, StackPipe
-from .posix_forks import ForkSnapshot, adopt_orphans
+from .posix_forks import PosixFork, adopt_orphans
 
 _FLUSH_TIMEOUT_SECONDS = 0.5  # A parked game takes a few milliseconds to write out its files.
 _STACK_TIMEOUT_SECONDS = 1
@@ -28,7 +28,7 @@ _GROUP_LEADER = ("/bin/sh", "-c", "trap '' INT TERM HUP; read _; kill -s KILL 0"
 
 
 class PosixProcess(GameProcess):
-    """Runs the game in a process group of its own. Its snapshots are forked copies in the same group."""
+    """Runs the game in a process group of its own. Its forks are in the same group."""
 
     wire: PosixWire[ToGame, ToEngine]
 
@@ -91,20 +91,20 @@ class PosixProcess(GameProcess):
         dump = "Fatal" + self._stack.read().partition("Fatal")[2]
         return f"was killed by signal {-status} ({signal.strsignal(-status)})", dump
 
-    def take_snapshot(self) -> Snapshot | None:
-        return ForkSnapshot(self._fork({"kind": "checkpoint"})) if self._can_fork else None
+    def take_fork(self) -> Fork | None:
+        return PosixFork(self._fork({"kind": "checkpoint"})) if self._can_fork else None
 
-    def restore(self, snapshot: Snapshot, wake: Wake, may_flush: bool) -> None:
-        assert isinstance(snapshot, ForkSnapshot)
+    def restore(self, fork: Fork, wake: Wake, may_flush: bool) -> None:
+        assert isinstance(fork, PosixFork)
         self.wire.close()
         if not may_flush:
             self._signal(signal.SIGKILL)
-        self.wire = snapshot.wire
+        self.wire = fork.wire
         self.pid = 0
         self._status = None
         self._stack.clear()
         self._stack_deadline = None
-        snapshot.replace(self._fork(wake))
+        fork.replace(self._fork(wake))
 
     def stop(self, is_parked: bool) -> None:
         self._close_wires()

@@ -1,4 +1,4 @@
-"""The engine's end of the forked copies that serve as snapshots on Linux."""
+"""The engine's end of the forked copies that serve as checkpoints on Linux."""
 
 import contextlib
 import ctypes
@@ -8,14 +8,14 @@ from pathlib import Path
 
 from ...probe.host.posix.wire import PosixWire
 from ...probe.protocol import ProtocolError, ToEngine, ToGame
-from .base import GameProcess, Snapshot
+from .base import Fork, GameProcess
 
 _PR_SET_CHILD_SUBREAPER = 36
 
 _processes_with_forks: weakref.WeakSet[GameProcess] = weakref.WeakSet()
 
 
-class ForkSnapshot(Snapshot):
+class PosixFork(Fork):
     """A waiting copy of the game's process. It exits when its socket closes, so it cannot outlive the engine."""
 
     def __init__(self, wire: PosixWire[ToGame, ToEngine]) -> None:
@@ -23,7 +23,7 @@ class ForkSnapshot(Snapshot):
         self._pid = 0
 
     def replace(self, wire: PosixWire[ToGame, ToEngine]) -> None:
-        """Switch to the new copy at WIRE, which this snapshot's process leaves behind as it is woken."""
+        """Switch to the new copy at WIRE, which this fork's process leaves behind as it is woken."""
         self.wire = wire
         self._pid = 0
 
@@ -55,7 +55,7 @@ class ForkSnapshot(Snapshot):
 def adopt_orphans(process: GameProcess, adopts: bool) -> None:
     """Start or stop adopting the orphaned copies of PROCESS.
 
-    Only a parent learns how a process died, and a snapshot outlives the process that forked it.
+    Only a parent learns how a process died, and a fork outlives the process that forked it.
     """
     if adopts:
         _processes_with_forks.add(process)

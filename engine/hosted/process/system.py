@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .base import GameProcess
 
 STANDARD_INPUT = 0
-WHY_NO_SNAPSHOTS = "" if sys.platform == "linux" else "forking is safe only on Linux"
+WHY_NO_FORKS = "" if sys.platform == "linux" else "forking is safe only on Linux"
 
 
 def start_process(spec: GameSpec, seed: int) -> "GameProcess":
@@ -21,7 +21,7 @@ def start_process(spec: GameSpec, seed: int) -> "GameProcess":
         raise FatalError("pygame games cannot be hosted on Windows yet; native games can")
     from .posix import PosixProcess
 
-    return PosixProcess(spec, seed, can_fork=not WHY_NO_SNAPSHOTS)
+    return PosixProcess(spec, seed, can_fork=not WHY_NO_FORKS)
 
 
 def read_input_byte() -> bytes | None:
