@@ -2,9 +2,11 @@
 """Runs, tests and checks Framescope from a checkout. Each verb sets up whatever it needs first.
 
 python3 dev.py run [ARGUMENTS]     open the demo, or pass ARGUMENTS to `framescope`
+python3 dev.py run --windows ...   the same with a Windows Python, under Wine
 python3 dev.py test [ARGUMENTS]    run the tests, passing ARGUMENTS to pytest
 python3 dev.py test --quick        run only those that start no other process and no window
 python3 dev.py test --python PATH  run the tests of hosted games, with the games under that interpreter
+python3 dev.py test --windows      run the tests with a Windows Python, under Wine
 python3 dev.py check               run ruff, strict mypy and import-linter
 python3 dev.py fuzz [ARGUMENTS]    run the property tests for much longer, with new random input
 python3 dev.py bench [NAME...]     run the benchmarks
@@ -16,9 +18,11 @@ if sys.version_info[:2] < (3, 11):  # noqa: UP036 (whatever `python3` is will ru
     sys.exit("Framescope needs Python 3.11 or later; this is " + sys.version.split()[0] + ".")
 
 import argparse
+import contextlib
 import hashlib
 import importlib.util
 import os
+import platform
 import runpy
 import shutil
 import subprocess
@@ -29,7 +33,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if sys.platform == "win32" else "bin")
-PYTHON = PROGRAMS / "python"
+EXE = ".exe" if sys.platform == "win32" else ""
+PYTHON = PROGRAMS / f"python{EXE}"
 SOURCE_FOLDERS = ("app", "widgets", "engine", "resources")
 
 
@@ -39,7 +44,7 @@ def call(*command: str | Path, environment: dict[str, str] | None = None) -> int
 
 def install_as_root(command: list[str]) -> bool:
     """Only where that needs no password: asking for one is the user's decision."""
-    prefix = [] if os.geteuid() == 0 else ["sudo", "-n"]
+    prefix = [] if sys.platform != "win32" and os.geteuid() == 0 else ["sudo", "-n"]
     if prefix and (not shutil.which("sudo") or subprocess.call([*prefix, "true"], stderr=subprocess.DEVNULL)):
         return False
     print("Installing system packages:", " ".join(command), file=sys.stderr, flush=True)
@@ -64,7 +69,7 @@ def prepare_environment() -> None:
     wanted, stamp = hashlib.sha256(recipe + os.fsencode(ROOT)).hexdigest(), VENV / "installed"
     if stamp.is_file() and stamp.read_text() == wanted and shutil.which(PYTHON):
         return
-    if not shutil.which(PROGRAMS / "pip") or not shutil.which(PYTHON):
+    if not shutil.which(PROGRAMS / f"pip{EXE}") or not shutil.which(PYTHON):
         # Debian and Ubuntu ship this part of Python separately.
         command = ["apt-get", "install", "-y", "python{}.{}-venv".format(*sys.version_info)]
         if not importlib.util.find_spec("ensurepip") and not (shutil.which("apt-get") and install_as_root(command)):
@@ -108,30 +113,58 @@ def compile_source() -> None:
     call(PYTHON, "-m", "compileall", "-q", *SOURCE_FOLDERS)
 
 
+def call_under_wine(arguments: list[str], is_test: bool, environment: dict[str, str] | None = None) -> int:
+    """Run the Windows Python with ARGUMENTS. Tests get a display of their own."""
+    if sys.platform != "linux" or platform.machine() != "x86_64":
+        sys.exit("--windows runs Wine, and needs Linux on x86-64. On Windows itself, leave it out.")
+    from tools.wine.prefix import running_copy
+    from tools.wine.python import prepare_checkout, prepare_shared
+    from tools.xvfb import private_display
+
+    desktop = None if is_test else os.environ.get("DISPLAY")
+    prepare_system(("wine",) if desktop else ("wine", "Xvfb"), required=True)
+    prepare_environment()
+    template, base = prepare_shared(ROOT, PYTHON)
+    with contextlib.ExitStack() as cleanup:
+        display = desktop or cleanup.enter_context(private_display())  # Wine has no GL without one.
+        wine = cleanup.enter_context(running_copy(template, display, is_test))
+        python = prepare_checkout(ROOT, base, VENV / "windows", wine)
+        variables = {"FRAMESCOPE_WINE_STARTS_DESKTOP": "1", **(environment or {})}
+        return wine.call([python, *arguments], ROOT if is_test else None, **variables)
+
+
 def run(arguments: list[str]) -> int:
+    if arguments[:1] == ["--windows"]:
+        return call_under_wine(["-P", "-m", "framescope.app", *arguments[1:]], is_test=False)
     prepare_system((), required=False)  # A driver that we do not know of may do; if not, Framescope says so.
     prepare_environment()
-    return subprocess.call([PROGRAMS / "framescope", *arguments])
+    return subprocess.call([PROGRAMS / f"framescope{EXE}", *arguments])
 
 
 def test(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser("dev.py test", add_help=False, allow_abbrev=False)
     parser.add_argument("--python", metavar="PATH")
     parser.add_argument("--quick", action="store_true")
+    parser.add_argument("--windows", action="store_true")
     options, for_pytest = parser.parse_known_args(arguments)
+    environment = {"FRAMESCOPE_TEST_QUICK": "1"} if options.quick else {}
+    # On Linux each worker has a display of its own. Elsewhere, the tests that need the screen share one worker.
+    has_one_screen = options.windows or sys.platform != "linux"
+    # A later `-n 0` runs the tests in one process.
+    in_parallel = ["-n", "auto", "--maxprocesses", "8", "--dist", "loadgroup" if has_one_screen else "worksteal"]
+    pytest = ["-P", "-m", "pytest", *in_parallel, *for_pytest]
+    if options.windows:
+        if options.python:
+            sys.exit("--python cannot be used with --windows, which has one Python.")
+        return call_under_wine(pytest, is_test=True, environment=environment)
     prepare_system(("Xvfb", "xdotool", "git"), required=True)
     prepare_environment()
-    environment = {}
     if options.python:
         python = prepare_game_python(options.python)
         environment["FRAMESCOPE_TEST_PYTHON"] = str(python)
         call(python, "-m", "compileall", "-q", "engine/probe")
-    if options.quick:
-        environment["FRAMESCOPE_TEST_QUICK"] = "1"
     compile_source()
-    # Each worker has a display of its own. A later `-n 0` runs the tests in one process.
-    in_parallel = ["-n", "auto", "--maxprocesses", "8", "--dist", "worksteal"]
-    return call(PROGRAMS / "pytest", *in_parallel, *for_pytest, environment=environment)
+    return call(PYTHON, *pytest, environment=environment)
 
 
 def fuzz(arguments: list[str]) -> int:
@@ -147,6 +180,14 @@ def bench(arguments: list[str]) -> int:
     return call(PYTHON, "-P", "tests/benchmarks/run.py", *arguments, environment={"PYTHONPATH": path})
 
 
+def mirror(folder: Path, path: Path) -> None:
+    """Make FOLDER's files appear under PATH. On Windows they are copied, because a link needs Developer Mode."""
+    if sys.platform == "win32":
+        shutil.copytree(folder, path, ignore=shutil.ignore_patterns("__pycache__"))
+    else:
+        path.symlink_to(folder, target_is_directory=True)
+
+
 def check(_: list[str]) -> int:
     prepare_environment()
     failures = [call(PROGRAMS / "ruff", "check"), call(PROGRAMS / "ruff", "format", "--check")]
@@ -154,8 +195,10 @@ def check(_: list[str]) -> int:
         # mypy cannot see through the editable install, so it is shown the folders as they are once installed.
         Path(scratch, "framescope").mkdir()
         for folder in SOURCE_FOLDERS:
-            Path(scratch, "framescope", folder).symlink_to(ROOT / folder, target_is_directory=True)
-        failures.append(call(PROGRAMS / "mypy", "-p", "framescope", "-m", "dev", environment={"MYPYPATH": scratch}))
+            mirror(ROOT / folder, Path(scratch, "framescope", folder))
+        failures.append(
+            call(PROGRAMS / "mypy", "-p", "framescope", "-p", "tools", "-m", "dev", environment={"MYPYPATH": scratch})
+        )
     failures.append(call(PROGRAMS / "lint-imports", "--no-logo"))
     return int(any(failures))
 

@@ -6,7 +6,8 @@ import sys
 from typing import Literal, NamedTuple
 
 from . import system_libraries
-from .runners.windowed import has_display, start_qt
+from .runners.headless_gl import headless_context
+from .runners.qt_start import has_display, start_qt
 
 _TIMEOUT_SECONDS = 60
 _PYGAME_CHECK = (
@@ -55,7 +56,7 @@ def _headless_gl() -> Finding:
     worked, output = _in_new_process("-m", __name__, "headless")
     if worked:
         return Finding("ok", "GL, headless", output)
-    # With a display, the window still works. macOS and Windows have no EGL at all.
+    # With a display, the window still works.
     return Finding("note" if has_display() else "FAIL", "GL, headless", output)
 
 
@@ -93,7 +94,6 @@ def _in_new_process(*arguments: str) -> tuple[bool, str]:
 def _try_gl(where: str) -> int:
     from framescope.engine.core.boot import Subsystem
     from framescope.engine.core.engine import Engine
-    from framescope.engine.render.egl import EglContext
     from framescope.engine.render.graphics import Graphics
 
     engine = Engine()
@@ -101,7 +101,7 @@ def _try_gl(where: str) -> int:
         start_qt()
         from framescope.widgets.viewport.qt_context import QtContext
 
-    graphics = Graphics(engine, QtContext if where == "window" else EglContext)
+    graphics = Graphics(engine, QtContext if where == "window" else headless_context)
     engine.declare([Subsystem("gl", graphics.start)])
     engine.advance_boot()
     failure = engine.boot.failure

@@ -41,6 +41,7 @@ _FONTS = Packages("fonts-dejavu-core", "dejavu-sans-fonts dejavu-sans-mono-fonts
 _PROGRAMS = {
     "Xvfb": Packages("xvfb", "xorg-x11-server-Xvfb", "xorg-server-xvfb"),
     "xdotool": Packages("xdotool", "xdotool", "xdotool"),
+    "wine": Packages("wine wine64", "wine", "wine"),
     "git": Packages("git", "git", "git"),
 }
 _INSTALLERS = {

@@ -14,7 +14,7 @@ from support import Rig, private_display, use_display
 
 from framescope.app.arguments import parse_arguments
 from framescope.app.locate import locate
-from framescope.app.runners.windowed import start_qt
+from framescope.app.runners.qt_start import start_qt
 from framescope.engine.session.session import Session
 from framescope.engine.session.settings import Settings
 
@@ -27,7 +27,16 @@ def pytest_report_header():
     return f"hosted games run under {other_python.GAME_PYTHON}"
 
 
+def uses_the_screen(item):
+    """Whether the test may open a window, and so needs the keyboard and the screen to itself."""
+    folders = item.path.relative_to(item.config.rootpath).parts[1:-1]
+    return "qapp" in item.fixturenames or not {"app", "widgets"}.isdisjoint(folders)
+
+
+@pytest.hookimpl(tryfirst=True)  # pytest-xdist reads the groups in a hook of its own.
 def pytest_collection_modifyitems(config, items):
+    for item in filter(uses_the_screen, items):
+        item.add_marker(pytest.mark.xdist_group("screen"))  # It counts only where the workers share one screen.
     if quick.IS_QUICK:
         slow = [item for item in items if quick.is_always_slow(item)]
         config.hook.pytest_deselected(items=slow)
@@ -60,7 +69,8 @@ def qapp(display):
     quick.skip_if_quick()
     application = start_qt()
     yield application
-    application.shutdown()  # While its display is still there.
+    if sys.platform == "linux":  # Elsewhere, headless runs in this process still need it for their GL.
+        application.shutdown()  # While its display is still there.
 
 
 @pytest.fixture(autouse=True)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import runpy
 import select
 import socket
 import subprocess
@@ -20,15 +21,15 @@ from quick import skip_if_quick
 
 from framescope.app.arguments import parse_arguments
 from framescope.app.locate import locate
+from framescope.app.runners.headless_gl import headless_context
 from framescope.engine.core.commands.registry import Source
 from framescope.engine.core.engine import Engine, TickStatus
-from framescope.engine.render.egl import EglContext
 from framescope.engine.session.session import Session
 from framescope.engine.session.settings import Settings
 from framescope.engine.systems.sound.mixer import RATE
 
 ROOT = Path(__file__).resolve().parents[1]
-FRAMESCOPE = str(Path(sys.executable).with_name("framescope"))
+FRAMESCOPE = str(Path(sys.executable).with_name("framescope.exe" if sys.platform == "win32" else "framescope"))
 TIMEOUT_SECONDS = 60  # Only so that a fault fails instead of hanging; no test measures time.
 
 
@@ -59,7 +60,7 @@ def hosted(loop="pygame.event.get()\npygame.display.flip()\nclock.tick(50)", hea
 class Rig:
     """Runs a real session, whose clock moves only when the test moves it."""
 
-    def __init__(self, *words, live=False, seed=0, home=None, sets=(), new_context=EglContext, **settings):
+    def __init__(self, *words, live=False, seed=0, home=None, sets=(), new_context=headless_context, **settings):
         settings.setdefault("command_names", ["step"])  # As for any script, the main menu stays shut.
         self.now = 0.0
         self.lines = []
@@ -189,7 +190,7 @@ def run(*words, program=FRAMESCOPE, cwd=None, **environment):
     return subprocess.run(
         [program, *(with_game_python(words, cwd) if program == FRAMESCOPE else map(str, words))],
         capture_output=True,
-        text=True,
+        encoding="utf-8",
         cwd=cwd,
         env=merged,
         stdin=subprocess.DEVNULL,
@@ -229,25 +230,9 @@ def wait_until(condition, what):
     return value
 
 
-@contextlib.contextmanager
 def private_display(*options):
-    """Start an Xvfb, and yield its name."""
-    read_end, write_end = os.pipe()
-    server = subprocess.Popen(
-        [*f"Xvfb -displayfd {write_end} -screen 0 1920x1200x24 -nolisten tcp -noreset".split(), *options],
-        pass_fds=[write_end],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-    )
-    os.close(write_end)
-    try:
-        with os.fdopen(read_end) as pipe:
-            number = pipe.readline().strip()
-        assert number, "Xvfb did not start"
-        yield f":{number}"
-    finally:
-        server.terminate()
-        server.wait()
+    """Return a context manager that starts an Xvfb, and gives its name."""
+    return runpy.run_path(str(ROOT / "tools" / "xvfb.py"))["private_display"](*options)
 
 
 def use_display(name):
@@ -265,8 +250,8 @@ def launched(folder, *words, **environment):
     command = [FRAMESCOPE, *with_game_python(words), "+echo ready"]
     with output.open("w") as file, subprocess.Popen(command, stdout=file, env={**os.environ, **environment}) as process:
         try:
-            process.lines = lambda: output.read_text().splitlines()[1:]
-            wait_until(output.read_text, "it to start")
+            process.lines = lambda: output.read_text("utf-8").splitlines()[1:]
+            wait_until(output.read_bytes, "it to start")
             yield process
         finally:
             process.kill()

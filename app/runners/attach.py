@@ -12,8 +12,9 @@ from framescope.engine.target.protocol import Output, TargetEvent
 from framescope.engine.target.queries import SubsystemsQuery
 
 from ..arguments import Arguments
+from .qt_start import refuse, start_qt, why_qt_cannot_start
 from .script_runner import ScriptRunner, Terminal
-from .windowed import quit_signals, refuse, start_qt, why_qt_cannot_start
+from .windowed import quit_signals
 
 
 def run_attached(arguments: Arguments) -> int:

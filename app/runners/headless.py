@@ -7,12 +7,12 @@ from pathlib import Path
 
 from framescope.engine.core.engine import Tick
 from framescope.engine.core.spec import GameSpec
-from framescope.engine.render.egl import EglContext
 from framescope.engine.session.session import Session
 from framescope.engine.session.settings import Settings
 
 from ..arguments import Arguments
 from ..recordings import recording_settings
+from .headless_gl import headless_context
 from .script_runner import ScriptRunner, Terminal
 
 
@@ -24,7 +24,7 @@ def run_headless(arguments: Arguments, spec: GameSpec, seed: int, start_folder: 
         spec,
         seed,
         start_folder,
-        EglContext,
+        headless_context,
         headless=True,
         log_sinks=[terminal.log],
         boot_sets=runner.boot_sets,

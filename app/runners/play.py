@@ -13,8 +13,9 @@ from framescope.engine.systems.storage.stored_files import home_folder
 from ..arguments import Arguments
 from ..recordings import recording_settings
 from .headless import wait_for
+from .qt_start import refuse, start_qt, why_qt_cannot_start
 from .script_runner import ScriptRunner, Terminal
-from .windowed import quit_signals, refuse, start_qt, why_qt_cannot_start
+from .windowed import quit_signals
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication

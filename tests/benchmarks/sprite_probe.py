@@ -41,9 +41,9 @@ class Framescope:
     """`draw.sprites`, then what the engine does with a frame's list: hash it and rasterise it."""
 
     def __init__(self, count, pixels):
-        from framescope.engine.render.egl import EglContext
+        from framescope.app.runners.headless_gl import headless_context
 
-        self.context = EglContext()
+        self.context = headless_context()
         from framescope.engine import Image
         from framescope.engine.render.draw import Draw
         from framescope.engine.render.framebuffer import Framebuffer

@@ -24,9 +24,8 @@ def prepare_for_gl() -> None:
 class QtContext:
     """Implements the engine's `GLContext` with Qt."""
 
-    api = "Qt, shared with the viewport"
-
-    def __init__(self) -> None:
+    def __init__(self, api: str = "Qt, shared with the viewport") -> None:
+        self.api = api
         messages: list[str] = []  # Qt's warnings go into the one error message, and not to the terminal.
         handler = qInstallMessageHandler(lambda _kind, _context, message: messages.append(message.strip()))
         try:

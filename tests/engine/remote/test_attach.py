@@ -14,12 +14,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support import free_port, hosted, native
 
+from framescope.app.runners.headless_gl import headless_context
 from framescope.engine.core.errors import CommandError
 from framescope.engine.debugger.queries import RowsQuery
 from framescope.engine.remote import messages
 from framescope.engine.remote.client import connect
 from framescope.engine.remote.pictures import PictureReceiver
-from framescope.engine.render.egl import EglContext
 from framescope.engine.target.queries import (
     CompletionsQuery,
     CvarsQuery,
@@ -122,7 +122,7 @@ def test_a_dedicated_games_picture_is_drawn_by_the_client(start, serve, attach):
     expected = rig.pixels().copy()
     rig = serve(dedicated=True)
     client = attach(rig)
-    client.target.pictures = pictures = PictureReceiver(EglContext)
+    client.target.pictures = pictures = PictureReceiver(headless_context)
     for _ in range(2):
         client.do("step", "2")
         client.catch_up()
@@ -141,7 +141,7 @@ def test_a_dedicated_games_picture_is_drawn_by_the_client(start, serve, attach):
 )
 def test_other_pictures_come_as_pixels(serve, attach, source):
     client = attach(serve(source))
-    client.target.pictures = PictureReceiver(EglContext)
+    client.target.pictures = PictureReceiver(headless_context)
     client.do("step")
     client.catch_up()
     assert bytes(client.target.picture().pixels[:3]) == bytes((7, 8, 9))

@@ -10,9 +10,9 @@ from PIL import Image
 from support import native
 from window_driver import area_of
 
+from framescope.app.runners.headless_gl import headless_context
 from framescope.engine.core.errors import FatalError
 from framescope.engine.render.batches import batches_of
-from framescope.engine.render.egl import EglContext
 
 RED, GREEN, BLUE, WHITE, BLACK = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255), (0, 0, 0)
 HEADER = f"import numpy as np\nFOUR = Image([[{RED}, {GREEN}], [{BLUE}, {WHITE}]])"
@@ -195,7 +195,7 @@ def test_when_safe_mode_fails_too_the_step_says_how_to_mend_it_and_a_restart_rec
     def new_context():
         if refusals:
             raise FatalError(refusals.pop())
-        return EglContext()
+        return headless_context()
 
     rig = start(native(), live=True, new_context=new_context)
     assert rig.fails("step").startswith("gl failed to start: no driver. Framescope needs OpenGL 3.3. Install")
