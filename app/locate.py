@@ -102,9 +102,9 @@ def _interpreter(chosen: str | None, game_folder: Path) -> Path:
     """Return the game's interpreter. Links are not resolved, because a virtual environment's is a link."""
     folders = [Path(chosen)] if chosen else [game_folder / ".venv", game_folder / "venv"]
     for folder in folders:
-        for inside in ("bin/python", "Scripts/python.exe"):
-            if os.path.isfile(folder / inside):
-                return (folder / inside).absolute()
+        python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+        if os.path.isfile(python):
+            return python.absolute()
     if not chosen:
         return Path(sys.executable)
     if found := shutil.which(chosen):

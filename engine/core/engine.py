@@ -402,6 +402,8 @@ class Engine:
         for service in services[Service.tick_ended]:
             service.tick_ended()
             wait_ms = min(wait_ms, service.wait_ms)
+        if self.game is not None:
+            wait_ms = min(wait_ms, self.game.poll_ms())
         if self._wants_tick or (self.game is not None and self.game.has_unread_messages):
             wait_ms = 0.0
         return Tick(self._status(has_run_frame), wait_ms, descriptors)

@@ -1,5 +1,6 @@
 """The interface behind which every kind of game stands, and the plain data that crosses it."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -394,3 +395,7 @@ class GameLibrary(ABC):
     def descriptors(self) -> tuple[int, ...]:
         """Return the file descriptors that become readable when `poll` has something to return."""
         return ()
+
+    def poll_ms(self) -> float:
+        """Return how soon `poll` is wanted even if no descriptor becomes readable."""
+        return math.inf

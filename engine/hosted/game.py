@@ -318,6 +318,9 @@ class HostedGame(GameLibrary):
     def descriptors(self) -> tuple[int, ...]:
         return self._process.descriptors()
 
+    def poll_ms(self) -> float:
+        return self._process.poll_ms(self._health.busy_since_ms is not None or self._requests.holds)
+
     def poll(self) -> Outcome | None:
         if self._has_resumed_aside:
             self._has_resumed_aside = False

@@ -1,13 +1,15 @@
 """The lines that a hosted game reads with `input()`. They are asked for once, and then come from the journal."""
 
 import json
+import math
 from collections import deque
 
 from ..core.commands.registry import command
 from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.service import Service
-from .process.system import STANDARD_INPUT, read_input_byte
+from .process.base import POLL_MS
+from .process.system import INPUT_DESCRIPTORS, read_input_byte
 
 MAX_LINE_LENGTH = 1 << 16
 
@@ -59,7 +61,11 @@ class TypedLines(Service):
         self._is_wanted = False
 
     def descriptors(self) -> tuple[int, ...]:
-        return (STANDARD_INPUT,) if self._is_wanted and self.reads_standard_input else ()
+        return INPUT_DESCRIPTORS if self._is_wanted and self.reads_standard_input else ()
+
+    def tick_ended(self) -> None:
+        must_poll = self._is_wanted and self.reads_standard_input and not INPUT_DESCRIPTORS
+        self.wait_ms = POLL_MS if must_poll else math.inf
 
     def _read_standard_input(self) -> None:
         """Read up to one line, a byte at a time, so that the rest is left for whatever reads next."""

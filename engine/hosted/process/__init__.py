@@ -1,1 +1,1 @@
-"""Starts, watches and stops the process of a hosted game, with one module for each kind of operating system."""
+"""Starts, watches and stops the process of a hosted game, with one folder for each kind of operating system."""

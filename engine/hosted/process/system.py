@@ -1,30 +1,26 @@
 """Chooses the implementation for the operating system that the engine runs on."""
 
-import os
-import select
 import sys
-from typing import TYPE_CHECKING
 
-from ...core.errors import FatalError
 from ...core.spec import GameSpec
+from .base import GameProcess
 
-if TYPE_CHECKING:
-    from .base import GameProcess
+if sys.platform == "win32":
+    from .windows.pipes import INPUT_DESCRIPTORS, read_input_byte
+else:
+    from .posix.pipes import INPUT_DESCRIPTORS, read_input_byte
 
-STANDARD_INPUT = 0
+__all__ = ["INPUT_DESCRIPTORS", "WHY_NO_FORKS", "read_input_byte", "start_process"]
+
 WHY_NO_FORKS = "" if sys.platform == "linux" else "forking is safe only on Linux"
 
 
-def start_process(spec: GameSpec, seed: int) -> "GameProcess":
+def start_process(spec: GameSpec, seed: int) -> GameProcess:
     """Start the interpreter that will host the game. It waits for a `launch` message."""
     if sys.platform == "win32":
-        raise FatalError("pygame games cannot be hosted on Windows yet; native games can")
-    from .posix import PosixProcess
+        from .windows.process import WindowsProcess
+
+        return WindowsProcess(spec, seed)
+    from .posix.process import PosixProcess
 
     return PosixProcess(spec, seed, can_fork=not WHY_NO_FORKS)
-
-
-def read_input_byte() -> bytes | None:
-    """Read one byte of the engine's standard input without waiting: None if there is none, and b"" at its end."""
-    is_ready = select.select([STANDARD_INPUT], [], [], 0)[0]
-    return os.read(STANDARD_INPUT, 1) if is_ready else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import mmap
 import os
+import sys
 
 from ..frame_report import SharedPicture
 
@@ -31,7 +32,8 @@ class PixelWriter:
                 offset = max(offset, end)
         if self._memory is None or len(self._memory) < offset + length:
             # It never shrinks: another copy of this process may have made it larger, and the engine may be reading.
-            os.ftruncate(self._descriptor, max(offset + length, os.fstat(self._descriptor).st_size))
+            if sys.platform != "win32":  # There a mapped file cannot be resized, and a larger mapping makes it grow.
+                os.ftruncate(self._descriptor, max(offset + length, os.fstat(self._descriptor).st_size))
             self._memory = mmap.mmap(self._descriptor, offset + length)
         self._written = {"offset": offset, "width": width, "height": height}
         return offset

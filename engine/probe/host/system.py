@@ -1,7 +1,8 @@
-"""What a hosted game's process needs from the operating system. `posix/` implements it."""
+"""What a hosted game's process needs from the operating system. `posix/` and `windows/` implement it."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
@@ -43,6 +44,10 @@ class System(Protocol):
 
 def connect(arguments: Sequence[str]) -> System:
     """Open the channels that the engine has named in ARGUMENTS, on the launcher's command line."""
-    from .posix.system import PosixSystem  # It imports modules that other systems lack.
+    if sys.platform == "win32":  # Each imports modules that the other system lacks.
+        from .windows.system import WindowsSystem
+
+        return WindowsSystem(*map(int, arguments))
+    from .posix.system import PosixSystem
 
     return PosixSystem(*map(int, arguments))

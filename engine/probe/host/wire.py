@@ -28,10 +28,16 @@ class Wire(Generic[Sent, Received]):
     def __init__(self, connection: socket.socket) -> None:
         self.connection = connection
         self.closed = False
+        self.is_draining = False  # whether the last `flush` sent anything
         self.inbox: deque[Received] = deque()
         self._received = bytearray()
         self._unsent = bytearray()
         self._sending = threading.RLock()
+
+    @property
+    def has_unsent(self) -> bool:
+        """Whether `flush` has yet to send a part of a message."""
+        return bool(self._unsent)
 
     def send(self, message: Sent) -> None:
         """Send MESSAGE as JSON, which turns tuples into lists and subclasses into their built-in types."""
@@ -48,9 +54,11 @@ class Wire(Generic[Sent, Received]):
 
     def flush(self) -> None:
         """Send as much of what is waiting as the socket takes."""
+        self.is_draining = False
         try:
             while self._unsent:
                 del self._unsent[: self._write()]
+                self.is_draining = True
         except BlockingIOError:
             pass
         except OSError:

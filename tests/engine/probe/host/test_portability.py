@@ -14,7 +14,7 @@ import framescope.engine.probe.sandbox.sandbox
 sys.modules["fcntl"] = sys.modules["pygame"] = None
 import framescope.engine.probe.main
 import framescope.engine.hosted.game
-print([name for name in sys.modules if name.startswith("framescope") and "posix" in name])
+print([name for name in sys.modules if name.startswith("framescope") and "host.posix" in name])
 """
 
 

@@ -5,23 +5,16 @@ import os
 import signal
 import socket
 import subprocess
-import time
 import weakref
-from collections.abc import Callable
 
-from ...core.errors import FatalError
-from ...core.log import Channel
-from ...core.spec import GameSpec
-from ...probe.host.posix.wire import PosixWire
-from ...probe.protocol import TakeCheckpoint, ToEngine, ToGame, Wake
-from ...systems.storage.file_io import reason
-from ..stack_dump import is_whole
-from .base import LAUNCHER, Fork, GameProcess, game_environment
-from .posix_channels import OutputPipes, SharedPixels, StackPipe
-from .posix_forks import PosixFork, adopt_orphans
+from ....core.spec import GameSpec
+from ....probe.host.posix.wire import PosixWire
+from ....probe.protocol import TakeCheckpoint, ToEngine, ToGame, Wake
+from ..base import Fork, GameProcess
+from .forks import PosixFork, adopt_orphans
+from .pipes import PosixPipe
 
-_FLUSH_TIMEOUT_SECONDS = 0.5  # A parked game takes a few milliseconds to write out its files.
-_STACK_TIMEOUT_SECONDS = 1
+_SOCKET_BUFFER_BYTES = 1 << 18  # about what Linux gives; macOS gives 8 KB
 
 # This shell leads the game's process group. It kills the group when its input closes, even if the engine was killed.
 _GROUP_LEADER = ("/bin/sh", "-c", "trap '' INT TERM HUP; read _; kill -s KILL 0")
@@ -36,48 +29,27 @@ class PosixProcess(GameProcess):
         self._can_fork = can_fork
         self._has_forked = False
         self._status: int | None = None
-        self._stack_deadline: float | None = None  # in real seconds
         self._wires: weakref.WeakSet[PosixWire[ToGame, ToEngine]] = weakref.WeakSet()
-        with contextlib.ExitStack() as resources:
-            self.wire, their_socket = self._new_wire()
-            resources.callback(self._close_wires)
-            self._pixels = resources.enter_context(contextlib.closing(SharedPixels()))
-            self._stack = resources.enter_context(contextlib.closing(StackPipe()))
+        super().__init__(spec, seed, PosixPipe)
+
+    def _start(self, spec: GameSpec, seed: int, resources: contextlib.ExitStack) -> None:
+        self.wire, their_socket = self._new_wire()
+        resources.callback(self._close_wires)
+        with their_socket:
             leader = resources.enter_context(
                 subprocess.Popen(_GROUP_LEADER, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, process_group=0)
             )
             self._group = leader.pid
-            with their_socket, open(self._stack.write_end, "wb"):  # The engine's copies of the game's ends are closed.
-                descriptors = (their_socket.fileno(), self._pixels.descriptor, self._stack.write_end)
-                child = resources.enter_context(_spawn(spec, seed, descriptors, self._group))
-            self.pid = child.pid
-            resources.callback(self._kill)
-            self._resources = resources.pop_all()
-        assert child.stdout is not None and child.stderr is not None  # noqa: PT018
-        self._output = OutputPipes({"stdout": child.stdout.fileno(), "stderr": child.stderr.fileno()})
+            channels = (their_socket.fileno(), self._pixels.descriptor, self._stack.pipe.write_end)
+            child = self._spawn(
+                spec, seed, channels, stdin=subprocess.DEVNULL, pass_fds=channels, process_group=self._group
+            )
+        self.pid = resources.enter_context(child).pid
+        resources.callback(self._kill)
 
     def descriptors(self) -> tuple[int, ...]:
-        if self.wire.closed:
-            return tuple(self._output.open)
-        return (*self._output.open, self.wire.connection.fileno())
-
-    def read_output(self, write: Callable[[Channel, str], None]) -> None:
-        self._output.read(write)
-
-    def pixels(self, offset: int, length: int) -> memoryview:
-        return self._pixels.view(offset, length)
-
-    def poll_stack(self) -> str | None:
-        if self._stack_deadline is None:
-            self._stack.read()  # Any earlier dump is dropped.
-            self._stack.clear()
-            self._stack_deadline = time.monotonic() + _STACK_TIMEOUT_SECONDS
-            self._signal(signal.SIGURG)
-        dump = self._stack.read()
-        return dump if is_whole(dump) or time.monotonic() >= self._stack_deadline else None
-
-    def cancel_stack_request(self) -> None:
-        self._stack_deadline = None
+        pipes = [pipe.descriptor for pipe in self._output.pipes.values() if not pipe.has_ended]
+        return tuple(pipes) if self.wire.closed else (*pipes, self.wire.connection.fileno())
 
     def exit_status(self) -> int | None:
         self._reap(-self._group)
@@ -108,14 +80,17 @@ class PosixProcess(GameProcess):
 
     def stop(self, is_parked: bool) -> None:
         self._close_wires()
-        deadline = time.monotonic() + (_FLUSH_TIMEOUT_SECONDS if is_parked else 0)
-        while self.pid and self.exit_status() is None and time.monotonic() < deadline:
-            time.sleep(0.001)
-        self._resources.close()
+        super().stop(is_parked)
+
+    def _request_stack(self) -> None:
+        self._signal(signal.SIGURG)
 
     def _new_wire(self) -> tuple[PosixWire[ToGame, ToEngine], socket.socket]:
         """Return a new wire, and the socket at its other end."""
         ours, theirs = socket.socketpair()
+        for end in (ours, theirs):
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER_BYTES)
+            end.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _SOCKET_BUFFER_BYTES)
         ours.setblocking(False)
         wire: PosixWire[ToGame, ToEngine] = PosixWire(ours)
         self._wires.add(wire)
@@ -161,19 +136,3 @@ class PosixProcess(GameProcess):
                 while os.waitpid(-self._group, 0):
                     pass
             adopt_orphans(self, False)
-
-
-def _spawn(spec: GameSpec, seed: int, descriptors: tuple[int, ...], group: int) -> "subprocess.Popen[bytes]":
-    try:
-        return subprocess.Popen(
-            [spec.python, "-u", LAUNCHER, *map(str, descriptors)],
-            cwd=spec.cwd,
-            env=game_environment(spec, seed),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            pass_fds=descriptors,
-            process_group=group,
-        )
-    except OSError as error:
-        raise FatalError(f"cannot run {spec.python}: {reason(error)}. Choose another with --python.") from None

@@ -6,9 +6,9 @@ import re
 import weakref
 from pathlib import Path
 
-from ...probe.host.posix.wire import PosixWire
-from ...probe.protocol import ProtocolError, ToEngine, ToGame
-from .base import Fork, GameProcess
+from ....probe.host.posix.wire import PosixWire
+from ....probe.protocol import ProtocolError, ToEngine, ToGame
+from ..base import Fork, GameProcess
 
 _PR_SET_CHILD_SUBREAPER = 36
 

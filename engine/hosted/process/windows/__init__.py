@@ -1,0 +1,1 @@
+"""A hosted game's process on Windows."""

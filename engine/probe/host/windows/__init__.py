@@ -1,0 +1,1 @@
+"""What a hosted game's process needs from Windows."""
