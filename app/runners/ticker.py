@@ -24,7 +24,6 @@ class Ticker(QObject):
         super().__init__(parent)
         self._engine = engine
         self._notifiers: dict[int, QSocketNotifier] = {}
-        self._notified_run = -1
         self._status: TickStatus | None = None
         self._revision = -1
         self._needs_refresh = False
@@ -58,14 +57,15 @@ class Ticker(QObject):
         needs_refresh = self._needs_refresh
         self._needs_refresh = False
         self._is_nudged = False
+        self._stop_listening()  # The tick may close a socket, and open another that has the same number.
         tick = self._engine.tick()
         if tick.status is TickStatus.NOT_DUE and 0 < tick.wait_ms < _EARLY_MS + 1:
             time.sleep(tick.wait_ms / 1000)
             tick = self._engine.tick()
         # A seek's frames are not shown, so several can run before returning to Qt's loop.
-        deadline = time.monotonic() + _SEEKING_SLICE_SECONDS
+        deadline = time.perf_counter() + _SEEKING_SLICE_SECONDS
         while self._engine.control.seek_target is not None:
-            seconds_left = deadline - time.monotonic()
+            seconds_left = deadline - time.perf_counter()
             if seconds_left <= 0:
                 break
             wait_for(replace(tick, wait_ms=min(tick.wait_ms, seconds_left * 1000)))
@@ -86,14 +86,20 @@ class Ticker(QObject):
             self.ticked.emit(ran)
 
     def _watch(self, descriptors: tuple[int, ...]) -> None:
-        # After a restart the same numbers may stand for other files.
-        reusable = descriptors if self._notified_run == self._engine.run else ()
-        self._notified_run = self._engine.run
-        for descriptor in [descriptor for descriptor in self._notifiers if descriptor not in reusable]:
+        for descriptor in [descriptor for descriptor in self._notifiers if descriptor not in descriptors]:
             notifier = self._notifiers.pop(descriptor)
             notifier.setEnabled(False)
             notifier.deleteLater()
         for descriptor in descriptors:
             if descriptor not in self._notifiers:
                 self._notifiers[descriptor] = QSocketNotifier(descriptor, QSocketNotifier.Type.Read, self)
-                self._notifiers[descriptor].activated.connect(self.nudge)
+                self._notifiers[descriptor].activated.connect(self._descriptor_ready)
+            self._notifiers[descriptor].setEnabled(True)
+
+    def _descriptor_ready(self) -> None:
+        self._stop_listening()  # On Windows the notifier would keep coming ahead of the timer, and put it off for ever.
+        self.nudge()
+
+    def _stop_listening(self) -> None:
+        for notifier in self._notifiers.values():
+            notifier.setEnabled(False)

@@ -1,6 +1,7 @@
 """The interface behind which every kind of game stands, and the plain data that crosses it."""
 
 import math
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -399,3 +400,8 @@ class GameLibrary(ABC):
     def poll_ms(self) -> float:
         """Return how soon `poll` is wanted even if no descriptor becomes readable."""
         return math.inf
+
+    @property
+    def pid(self) -> int:
+        """The id of the process that the game runs in, or 0 while that is not known."""
+        return os.getpid()

@@ -318,6 +318,10 @@ class HostedGame(GameLibrary):
     def descriptors(self) -> tuple[int, ...]:
         return self._process.descriptors()
 
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
     def poll_ms(self) -> float:
         return self._process.poll_ms(self._health.busy_since_ms is not None or self._requests.holds)
 

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any, TypeVar
 
+from .timer.system import HAS_TIMER, SIGNAL, set_timer, wake_sleep_after
+
 T = TypeVar("T")
 
 _RETRY_SECONDS = 0.1
@@ -20,11 +22,11 @@ class Hung(BaseException):
 
 def call_with_deadline(seconds: float, function: Callable[..., T], *arguments: Any) -> T:
     """Call FUNCTION, and raise `Hung` in it after SECONDS. Needs the main thread and an interval timer."""
-    if not hasattr(_signal, "setitimer") or threading.current_thread() is not threading.main_thread():
+    if not HAS_TIMER or threading.current_thread() is not threading.main_thread():
         return function(*arguments)
     caller: FrameType | None = sys._getframe()
     previous_tracer = sys.gettrace()
-    fired = False
+    fired = is_running = False
 
     def raise_again(frame: FrameType, event: str, _: Any) -> Any:
         if event == "line":
@@ -37,7 +39,7 @@ def call_with_deadline(seconds: float, function: Callable[..., T], *arguments: A
         while frame is not None and frame is not caller:
             overrunning.append(frame)
             frame = frame.f_back
-        if not overrunning:
+        if not (overrunning and is_running):
             return
         if fired:
             # A bare `except:` swallowed the first one, so raise from the handler's first line too.
@@ -48,15 +50,20 @@ def call_with_deadline(seconds: float, function: Callable[..., T], *arguments: A
         raise Hung(f"no answer in {seconds:g} s")
 
     # Not through `signal`, whose wrapper takes ten times as long.
-    previous_handler = _signal.signal(_signal.SIGALRM, on_alarm)
-    outer_timer = _signal.setitimer(_signal.ITIMER_REAL, seconds, _RETRY_SECONDS)
+    previous_handler = _signal.signal(SIGNAL, on_alarm)
+    outer_timer = set_timer(seconds, _RETRY_SECONDS)
+    stop_waking = wake_sleep_after(seconds, _RETRY_SECONDS)
     try:
+        is_running = True
         return function(*arguments)
     finally:
-        _signal.setitimer(_signal.ITIMER_REAL, 0)
-        _signal.signal(_signal.SIGALRM, previous_handler or _signal.SIG_DFL)
+        is_running = False
+        if stop_waking is not None:
+            stop_waking()
+        set_timer(0, 0)
+        _signal.signal(SIGNAL, previous_handler or _signal.SIG_DFL)
         caller = None  # Else this frame is in a cycle, and keeps alive whatever FUNCTION holds.
         if outer_timer[0]:
-            _signal.setitimer(_signal.ITIMER_REAL, *outer_timer)
+            set_timer(*outer_timer)
         if fired:
             sys.settrace(previous_tracer)

@@ -12,8 +12,9 @@ import numpy.typing as npt
 from ..core.engine import Engine
 from ..core.service import Service
 from ..probe.observations import CallTree, Cost
-from ..probe.profiling.meter import is_slow
+from ..probe.profiling.meter import OBJECT_COUNT, is_slow
 from ..render.graphics import Graphics
+from ..systems.machine.machine import resident_bytes
 from .slowdowns import slow_stretches
 from .spikes import blame, list_spikes, slowest_function
 
@@ -168,6 +169,8 @@ class Profiler(Service):
         assert game is not None
         for name, value in cost.get("figures", {}).items():
             self.note(name, frame, value)
+            if name == OBJECT_COUNT and (resident := resident_bytes(game.pid)):
+                self.note("memory MB", frame, round(resident / 1e6, 1))
         if cost.get("waits_again") and self._waited_in >= frame - 3 > -3:  # That wait only sets the pace, after all.
             journal.note("spikes", str(self._waited_in), [])
         self._note_time(frame, cost)

@@ -55,14 +55,14 @@ class GameOutput:
 
     def __init__(self, stdout: TextPipe, stderr: TextPipe) -> None:
         self.pipes: Mapping[Channel, TextPipe] = {"stdout": stdout, "stderr": stderr}
-        self.is_flowing = False  # whether the last `read` found anything
+        self.is_flooded = False  # whether the last `read` found so much that a pipe may soon be full
 
     def read(self, write: Callable[[Channel, str], None]) -> None:
         """Pass WRITE at most one pipeful from each stream."""
-        self.is_flowing = False
+        self.is_flooded = False
         for channel, pipe in self.pipes.items():
             if text := pipe.read():
-                self.is_flowing = True
+                self.is_flooded |= len(text) > CHUNK_BYTES // 8
                 write(channel, text)
 
 

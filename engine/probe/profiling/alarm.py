@@ -8,16 +8,18 @@ import signal
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
-from time import perf_counter, thread_time
+from time import perf_counter
 from types import FrameType
 from typing import Any
+
+from ..timer.system import HAS_TIMER, SIGNAL, busy_seconds, restart_system_calls, set_timer
 
 _INTERVAL_SECONDS = 0.001
 _REST = 4  # times what a ring took, which in a deep stack is more than the interval
 
 
 class Alarm:
-    """Calls back on SIGALRM, and restores any handler and timer that were set before."""
+    """Calls back on the interval timer's signal, and restores any handler and timer that were set before."""
 
     def __init__(self, shares_with_watchdog: bool) -> None:
         self._on_ring: Callable[[FrameType | None], None] = lambda frame: None
@@ -36,36 +38,36 @@ class Alarm:
         """
         self._on_ring = on_ring
         self._resting_until = 0.0
-        if self._previous is not None and _signal.getsignal(_signal.SIGALRM) is self._handler:
-            _signal.setitimer(_signal.ITIMER_REAL, seconds, interval)  # It has not been stopped.
+        if self._previous is not None and _signal.getsignal(SIGNAL) is self._handler:
+            set_timer(seconds, interval)  # It has not been stopped.
             return True
-        if not hasattr(_signal, "setitimer") or not (self._shares or _signal.getsignal(_signal.SIGALRM) == 0):
+        if not HAS_TIMER or not (self._shares or _signal.getsignal(SIGNAL) == 0):
             return False
         try:
-            handler = _signal.signal(_signal.SIGALRM, self._handler)
+            handler = _signal.signal(SIGNAL, self._handler)
         except ValueError:
             return False
         self._previous = handler, 0.0, 0.0
         if not self._shares:  # A watchdog must break into a blocked read. We must not, since C code may not retry it.
-            _signal.siginterrupt(_signal.SIGALRM, False)
-        left, previous_interval = _signal.setitimer(_signal.ITIMER_REAL, seconds, interval)
+            restart_system_calls()
+        left, previous_interval = set_timer(seconds, interval)
         self._previous = handler, left and perf_counter() + left, previous_interval
         return True
 
     def postpone(self, seconds: float, interval: float = _INTERVAL_SECONDS) -> None:
         """Choose when it rings next, and how often after that."""
         self._is_postponed = True
-        _signal.setitimer(_signal.ITIMER_REAL, seconds, interval)
+        set_timer(seconds, interval)
 
     def stop(self) -> None:
         """Stop ringing, and restore the previous handler and timer."""
         previous, self._previous = self._previous, None
-        if previous is not None and _signal.getsignal(_signal.SIGALRM) is self._handler:
+        if previous is not None and _signal.getsignal(SIGNAL) is self._handler:
             handler, due, interval = previous
-            _signal.setitimer(_signal.ITIMER_REAL, 0)
-            _signal.signal(_signal.SIGALRM, handler or _signal.SIG_DFL)
+            set_timer(0, 0)
+            _signal.signal(SIGNAL, handler or _signal.SIG_DFL)
             if due:
-                _signal.setitimer(_signal.ITIMER_REAL, max(_INTERVAL_SECONDS, due - perf_counter()), interval)
+                set_timer(max(_INTERVAL_SECONDS, due - perf_counter()), interval)
 
     def give_way_to_the_game(self) -> None:
         """Stop the alarm whenever the game sets a signal or calls `exec`.
@@ -99,11 +101,11 @@ class Alarm:
             if 0 < self._previous[1] < now:
                 self.stop()
             elif now >= self._resting_until:
-                began = thread_time()
+                began = busy_seconds()
                 self._is_postponed = False
                 self._on_ring(frame)
                 if not self._is_postponed:
-                    self._resting_until = perf_counter() + _REST * (thread_time() - began)
+                    self._resting_until = perf_counter() + _REST * (busy_seconds() - began)
         except RecursionError:  # The game is near the limit, and may yet stay within it.
             pass
         finally:

@@ -23,9 +23,10 @@ from ..toolkit_table import PRESENT_CALLS
 from .alarm import Alarm
 from .stacks import interrupted, shown_frames
 from .tree import COLLECTOR, Node
-from .usage import memory, usage
+from .usage import usage
 
 MAX_NAMES = 32  # of zones and counters
+OBJECT_COUNT = "Python objects"  # the name of a figure that every game has
 
 _USUAL_FRAMES = 31
 _LONG_FRAME_MS = 3
@@ -178,7 +179,7 @@ class Meter:
         elif self._usual_samples and not self._interval:
             self._usual_samples.clear()
         if self._frame % _FRAMES_BETWEEN_MEMORY_READS == 1:
-            self.figures |= memory()
+            self.figures[OBJECT_COUNT] = sys.getallocatedblocks()
         if self.figures:
             cost["figures"] = self.figures
         return cost

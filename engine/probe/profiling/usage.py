@@ -1,18 +1,14 @@
-"""Reads the processor time and the memory that this process has used."""
+"""Reads the processor time that this thread has used."""
 
 from __future__ import annotations
 
-import mmap
-import os
 import sys
-from contextlib import suppress
 from time import perf_counter, thread_time
 from typing import NamedTuple
 
 if sys.platform == "linux":
     from resource import RUSAGE_THREAD, getrusage
 
-_open, _read, _close = os.open, os.read, os.close  # from before the game's files were watched
 real_seconds = perf_counter  # For modules that are imported later, when `time` tells the game's virtual time.
 
 
@@ -37,15 +33,3 @@ def usage() -> Usage:
         return Usage(perf_counter(), 0.0, 0.0, -1)
     used = getrusage(RUSAGE_THREAD)
     return tuple.__new__(Usage, (perf_counter(), thread_time(), used.ru_stime, used.ru_nvcsw))  # with no Python call
-
-
-def memory() -> dict[str, float]:
-    """Return the process's memory figures, by the names that the user sees."""
-    figures: dict[str, float] = {"Python objects": sys.getallocatedblocks()}
-    with suppress(OSError):
-        descriptor = _open("/proc/self/statm", os.O_RDONLY)
-        try:
-            figures["memory MB"] = round(int(_read(descriptor, 100).split()[1]) * mmap.PAGESIZE / 1e6, 1)
-        finally:
-            _close(descriptor)
-    return figures

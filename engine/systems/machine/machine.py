@@ -6,10 +6,20 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from ...core.boot import Step
 from ...core.commands.registry import command, facts_text
 
 _REFRESH_MS = 1000
+
+
+def resident_bytes(pid: int) -> int:
+    """Return the physical memory that the process PID uses, or 0 if there is no such process."""
+    try:
+        return psutil.Process(pid).memory_info().rss if pid else 0
+    except psutil.Error:
+        return 0
 
 
 def _processor() -> str:
@@ -65,10 +75,8 @@ class Machine:
         return self._now
 
     def _read(self) -> None:
-        import psutil
-
         memory = psutil.virtual_memory()
-        ours = psutil.Process().memory_info().rss
+        ours = resident_bytes(os.getpid())
         try:
             battery = battery_text(psutil.sensors_battery())
         except (AttributeError, OSError, ValueError):  # Some systems, and most containers, do not say.

@@ -169,12 +169,12 @@ class Tics(Service):
                 self._changed.wait_for(lambda: self._playing or self._stopping)
             self._last_wake_ms = self._engine.time.real_ms()
             self._clock.begin(self._last_wake_ms)
-            next_wake = time.monotonic()
+            next_wake = time.perf_counter()
             while True:
-                next_wake = max(next_wake + TIC_MS / 1000, time.monotonic())
+                next_wake = max(next_wake + TIC_MS / 1000, time.perf_counter())
                 with self._changed:
                     if self._changed.wait_for(
-                        lambda: self._stopping or not self._playing, next_wake - time.monotonic()
+                        lambda: self._stopping or not self._playing, next_wake - time.perf_counter()
                     ):
                         break
                 self.wake()

@@ -1,6 +1,8 @@
 """A hosted game's crashes, hangs, output and child processes are reported, and do not harm the engine."""
 
 import ast
+import gc
+import itertools
 import os
 import signal
 import subprocess
@@ -8,7 +10,8 @@ import sys
 
 import psutil
 import pytest
-from support import FRAMESCOPE, ROOT, hosted, wait_until
+from marks import HAS_FORKS, IS_WINDOWS, needs_posix, needs_windows
+from support import ROOT, hosted, wait_until
 
 from framescope.engine.core.commands.registry import Source
 from framescope.engine.target.queries import LogQuery
@@ -62,7 +65,13 @@ def test_a_normal_end_does_not_fail_the_step(start, statement):
 
 
 @pytest.mark.parametrize(
-    ("statement", "message"), [("os._exit(7)", "status 7"), ("os.kill(os.getpid(), 9)", "signal 9")]
+    ("statement", "message"),
+    [
+        ("os._exit(7)", "exited with status 7"),
+        ("os.abort()", "it aborted" if IS_WINDOWS else "signal 6"),
+        pytest.param("os.kill(os.getpid(), 9)", "signal 9", marks=needs_posix("SIGKILL")),
+        pytest.param("os._exit(-1)", "exited with status -1", marks=needs_windows("32-bit exit codes")),
+    ],
 )
 def test_a_dead_process_is_a_crash_that_restart_recovers_from(start, statement, message):
     rig = start(at_frame_3(statement))
@@ -72,8 +81,8 @@ def test_a_dead_process_is_a_crash_that_restart_recovers_from(start, statement, 
 
 
 def test_a_hang_is_reported_and_the_game_may_still_recover(start, tmp_path):
-    os.mkfifo("gate")
-    rig = start(at_frame_3("open('gate').close()"))
+    header = "def wait():\n    while not os.path.exists('gate'): sum(range(10**4))"
+    rig = start(at_frame_3("wait()", header))
     replies = rig.submit("step 9")
     rig.until(lambda: "frame 3" in rig.logged("stdout"))
     rig.now += 5001
@@ -102,25 +111,49 @@ def test_files_left_open_are_flushed_and_exit_handlers_run(start, tmp_path):
 
 
 def test_closing_leaves_no_process_and_no_descriptor(start):
-    before = psutil.Process().children(), psutil.Process().num_fds()
+    def held():
+        gc.collect()  # On Windows, a process's handle is closed only with its `Popen`.
+        ours = psutil.Process()
+        return ours.children(), ours.num_handles() if IS_WINDOWS else ours.num_fds()
+
+    start(hosted()).session.close()  # Libraries open some handles once, for good.
+    before = held()
     rig = start(hosted())
     rig.ok("step; restart; step")
     rig.session.close()
-    assert (psutil.Process().children(), psutil.Process().num_fds()) == before
+    assert held() == before
 
 
-@pytest.mark.parametrize("signal_number", [signal.SIGKILL, signal.SIGINT], ids=["killed", "interrupted"])
-def test_nothing_outlives_the_inspector_even_with_the_game_stuck_in_c(write, signal_number):
-    shared_before = set(os.listdir("/dev/shm"))
-    game = write(at_frame_3("sum(iter(int, 1))", "import subprocess\nsubprocess.Popen(['sleep', '600'])"))
-    words = [FRAMESCOPE, game, "--headless", "+set com_hangSeconds 600", "+step 9"]
-    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as inspector:
-        assert "frame 3\n" in inspector.stdout
-        descendants = psutil.Process(inspector.pid).children(recursive=True)
-        inspector.send_signal(signal_number)
-    assert len(descendants) >= 4  # its warden, the game, what that started, and a checkpoint
-    wait_until(lambda: all(map(is_gone, descendants)), "the game's processes to end")
-    assert set(os.listdir("/dev/shm")) <= shared_before
+STARTS_DESCENDANTS = """
+import subprocess
+def start_descendants():
+    sleeper = 'import os, time; print(os.getpid(), flush=True); time.sleep(600)'
+    starter = f'import subprocess, sys; subprocess.Popen([sys.executable, "-c", {sleeper!r}])'
+    parent = subprocess.Popen([sys.executable, '-c', starter], stdout=subprocess.PIPE)
+    print('orphan', int(parent.stdout.readline()))
+    parent.wait()
+    print('child', subprocess.Popen([sys.executable, '-c', sleeper], stdout=subprocess.DEVNULL).pid)
+    print('game', os.getpid())
+    print('stuck')
+"""
+
+
+@pytest.mark.parametrize("how", ["killed", pytest.param("interrupted", marks=needs_posix("SIGINT to send"))])
+def test_nothing_outlives_the_inspector_even_with_the_game_stuck_in_c(write, tmp_path, how):
+    game = write(at_frame_3("start_descendants(); sum(iter(int, 1))", STARTS_DESCENDANTS))
+    # Not through the `framescope` program, which on Windows is a launcher that ends its descendants by itself.
+    words = [sys.executable, "-m", "framescope.app", game, "--headless", "+set com_hangSeconds 600", "+step 9"]
+    environment = {**os.environ, "TMPDIR": str(tmp_path)}
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True, env=environment) as inspector:
+        lines = list(itertools.takewhile(lambda line: line != "stuck\n", inspector.stdout))
+        named = {name: psutil.Process(int(pid)) for name, pid in map(str.split, lines) if name != "frame"}
+        engine = next(each for each in named["game"].parents() if "framescope.app" in each.cmdline())
+        descendants = engine.children(recursive=True)
+        engine.kill() if how == "killed" else engine.send_signal(signal.SIGINT)
+    assert list(named) == ["orphan", "child", "game"]
+    assert len(descendants) >= 2 + (not IS_WINDOWS) + HAS_FORKS  # with the group's leader, and a checkpoint
+    wait_until(lambda: all(map(is_gone, [*descendants, *named.values()])), "the game's processes to end")
+    wait_until(lambda: not list(tmp_path.glob("framescope-pixels*")), "the shared pictures to be gone")
 
 
 def test_the_probe_imports_only_the_standard_library_pygame_and_itself():
@@ -146,9 +179,9 @@ def test_an_exceptions_locals_are_shown_without_running_the_games_code(start):
 
 
 def test_a_segfault_says_where_it_happened(start, write):
-    game = write(at_frame_3("boom()", "import ctypes\ndef boom(): ctypes.string_at(1)"), "é/game.py")
+    game = write(at_frame_3("boom()", "import faulthandler\ndef boom(): faulthandler._read_null()"), "é/game.py")
     rig = start(words=[game])
-    assert "signal 11" in rig.fails("step 9")
+    assert ("0xC0000005 (an access violation)" if IS_WINDOWS else "signal 11") in rig.fails("step 9")
     assert [(frame.file, frame.function) for frame in rig.engine.failure.frames[:2]] == [
         (str(game), "<module>"),
         (str(game), "boom"),
@@ -174,6 +207,7 @@ def test_a_breakpoint_pauses_after_its_frame_and_keeps_its_locals(start, call):
     assert rig.logged("notice")[0].startswith("Paused by breakpoint() at ")
 
 
+@needs_posix("fork")
 def test_threads_and_subprocesses_keep_working(start):
     header = """
 import multiprocessing, subprocess, threading

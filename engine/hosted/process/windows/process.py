@@ -82,7 +82,7 @@ class WindowsProcess(GameProcess):
         return () if self.wire.closed else (self.wire.connection.fileno(),)
 
     def poll_ms(self, is_busy: bool) -> float:
-        if self._output.is_flowing:
+        if self._output.is_flooded:
             return SOON_MS
         if is_busy and not self.wire.closed:  # It may fill a pipe, or die.
             return min(super().poll_ms(is_busy), POLL_MS)
