@@ -25,6 +25,7 @@ import os
 import platform
 import runpy
 import shutil
+import signal
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -125,6 +126,7 @@ def call_under_wine(arguments: list[str], is_test: bool, environment: dict[str, 
     prepare_system(("wine",) if desktop else ("wine", "Xvfb"), required=True)
     prepare_environment()
     template, base = prepare_shared(ROOT, PYTHON)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that Wine and the display are ended then too.
     with contextlib.ExitStack() as cleanup:
         display = desktop or cleanup.enter_context(private_display())  # Wine has no GL without one.
         wine = cleanup.enter_context(running_copy(template, display, is_test))

@@ -47,7 +47,7 @@ class GameActions:
     def resize_to_viewport(self) -> None:
         """Ask the game to take the viewport's size."""
         if self._viewport.view is not None:
-            width, height = self._viewport.view.picture_window.device_size()
+            width, height = self._viewport.view.device_size()
             self._status_bar.command("resize", str(width), str(height))
 
     def save_screenshot(self) -> None:

@@ -9,15 +9,15 @@ from PySide6.QtWidgets import QScrollBar, QWidget
 from framescope.engine.target.protocol import Display, Target
 
 from ..common.controls import stack
-from .picture_window import PictureWindow
 from .placement import Placement, game_pixel, place
+from .surfaces import new_surface
 
 _MAX_SIDE = 16_000  # GL's viewport may not be larger than 16,384.
 _MAX_ZOOM = 32
 
 
 class GameView(QWidget):
-    """Holds the GL window, and places the game's picture in it."""
+    """Holds the GL surface, and places the game's picture in it."""
 
     placed = Signal()  # The picture's size or place has changed.
     picture_shown = Signal()
@@ -36,11 +36,9 @@ class GameView(QWidget):
         self._scaling = "fit"
         self.display = Display()
         self._shown = (0, self.display)
-        self.picture_window = PictureWindow()
-        self.picture_window.needs_drawing.connect(self._redraw)
-        container = QWidget.createWindowContainer(self.picture_window, self)
-        container.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        stack(self, container, grows=container)
+        self.surface = new_surface(self)
+        self.surface.needs_drawing.connect(self._redraw)
+        stack(self, self.surface.widget, grows=self.surface.widget)
         for bar in self.scroll_bars:
             bar.hide()
             bar.valueChanged.connect(self._redraw)
@@ -50,7 +48,7 @@ class GameView(QWidget):
 
     def show_newest(self, even_if_shown: bool = False) -> bool:
         """Draw the newest picture if it has changed. Return whether anything was drawn."""
-        if not self.picture_window.isExposed():
+        if not self.surface.is_on_screen():
             return False
         picture = self._target.picture()
         display = self._target.display()
@@ -62,12 +60,20 @@ class GameView(QWidget):
         if newest == self._shown and not even_if_shown:
             return False
         self._place((picture.width, picture.height) if picture else None)
-        if not self.picture_window.draw(picture, self.placement, self._backdrop, display):
+        if (painter := self.surface.begin()) is None:
             return False
+        painter.resize(self.device_size(), self.devicePixelRatioF())
+        painter.draw(picture, self.placement, self._backdrop, display)
+        self.surface.present()
         self._shown = newest
         if picture is not None:
             self.picture_shown.emit()
         return True
+
+    def device_size(self) -> tuple[int, int]:
+        """Return the surface's size in device pixels."""
+        size = self.surface.size() * self.devicePixelRatioF()
+        return size.width(), size.height()
 
     def set_scaling(self, scaling: str) -> None:
         """Choose one of `SCALINGS`."""
@@ -94,7 +100,7 @@ class GameView(QWidget):
         if self._zoomed is None or self.placement is None:
             return
         left, top, scale = self._zoomed
-        width, height = self.picture_window.device_size()
+        width, height = self.device_size()
         x, y = (shift * self.devicePixelRatioF()).toTuple()
         left = min(max(left + x, width / 2 - self.placement.width), width / 2)  # The picture always covers the centre.
         top = min(max(top + y, height / 2 - self.placement.height), height / 2)
@@ -135,10 +141,10 @@ class GameView(QWidget):
 
     def _unzoomed_placement(self, size: tuple[int, int]) -> Placement:
         reserved = round(self.reserved_height * self.devicePixelRatioF())
-        return place(size, self.picture_window.device_size(), self._scaling, reserved)
+        return place(size, self.device_size(), self._scaling, reserved)
 
     def _place(self, size: tuple[int, int] | None) -> None:
-        area = self.picture_window.device_size()
+        area = self.device_size()
         placement = None if size is None else self._unzoomed_placement(size)
         if size is not None and self._zoomed is not None:
             left, top, scale = self._zoomed

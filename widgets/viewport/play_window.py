@@ -49,7 +49,7 @@ class PlayWindow(QWidget):
 
     def apply(self, size: tuple[int, int], position: tuple[int, int] | None, fullscreen: bool, vsync: bool) -> None:
         """Set the window's mode. With no POSITION it is centred. If the size is as before, the user's own stays."""
-        self.view.picture_window.set_vsync(vsync)
+        self.view.surface.set_vsync(vsync)
         is_first = self._requested_size is None
         requested_size = QSize(*size).boundedTo(self.screen().virtualSize())
         frame = QRect(self._windowed)
@@ -94,7 +94,7 @@ class PlayWindow(QWidget):
     def finish(self) -> None:
         """Close the window for good."""
         self._is_finished = True
-        self.view.picture_window.release_gl()
+        self.view.surface.release_gl()
         self.close()
 
     def changeEvent(self, event: QEvent) -> None:

@@ -92,7 +92,7 @@ class Viewport(Panel):
         """Stop showing pictures, and release the GL context."""
         self._late_repaint.stop()
         if self.view is not None:
-            self.view.picture_window.release_gl()
+            self.view.surface.release_gl()
 
     def set_latching(self, is_on: bool) -> None:
         """Turn Latch Keys on or off."""

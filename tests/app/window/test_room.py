@@ -47,7 +47,7 @@ def test_a_640_by_480_game_is_at_full_size_beside_ten_cvars_with_a_loop_and_a_wa
     before = app.view.placement
     height = app.view.height()
     tap(app, "a")
-    app.wait(lambda: app.view.picture_window.height() < height and app.view.placement == before)
+    app.wait(lambda: app.view.surface.height() < height and app.view.placement == before)
     app.ok("watch", "n")
     app.ok("loop", 0, 4)
     app.wait(lambda: timeline.plots.plots and timeline.note.text().startswith("Looping"))

@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QKeyEvent
@@ -6,7 +8,9 @@ from PySide6.QtWidgets import QApplication
 from support import hosted, native
 from window_driver import area_of
 
+from framescope.widgets.viewport import game_view
 from framescope.widgets.viewport.placement import place
+from framescope.widgets.viewport.surfaces import WidgetSurface
 
 Key = Qt.Key
 RED = (255, 0, 0)
@@ -17,6 +21,13 @@ HOSTED = hosted(
     "n = 0\ndef paint(): screen.fill('red'); screen.fill('lime', (n, 0, 8, 8)); pygame.display.flip()\npaint()",
 )
 BOTH_KINDS = pytest.mark.parametrize("source", [NATIVE, HOSTED], ids=["native", "pygame"])
+
+
+@pytest.fixture(params=["child window", "widget"] if sys.platform == "linux" else ["widget"])
+def each_surface(request, monkeypatch):
+    """On Linux, run the test with the surface of the other systems too."""
+    if request.param == "widget":
+        monkeypatch.setattr(game_view, "new_surface", WidgetSurface)
 
 
 @pytest.mark.parametrize(
@@ -43,6 +54,7 @@ def test_the_picture_stays_still_while_the_reserved_rows_are_taken_away(height):
 
 
 @BOTH_KINDS
+@pytest.mark.usefixtures("each_surface")
 def test_the_game_is_on_screen_the_right_way_up_at_each_scaling(inspect, source):
     app = inspect(source)
     app.window.action["actual"].trigger()
@@ -70,11 +82,12 @@ def test_a_game_larger_than_the_viewport_scrolls_at_one_to_one(inspect):
 
 
 @BOTH_KINDS
+@pytest.mark.usefixtures("each_surface")
 def test_the_picture_survives_a_resize_a_lost_context_and_a_restart_without_running_the_game(inspect, source):
     app = inspect(source)
     app.ok("step", 2)
     before = app.ok("hash")
-    app.view.picture_window.release_gl()
+    app.view.surface.release_gl()
     app.window.resize(1000, 900)
     app.window.docks.by_name["cvars"].setFloating(True)
     for dock in app.window.docks.by_name.values():

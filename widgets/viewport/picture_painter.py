@@ -1,16 +1,12 @@
-"""The GL child window that the game's finished picture is copied to. It never runs game code.
-
-It is a window, not a `QOpenGLWidget`, because one of those makes Qt compose the other widgets in GL at every frame,
-which triples the cost of showing a frame on a software driver.
-"""
+"""Draws the game's finished picture, its outlines and its overlays. It never runs game code."""
 
 from array import array
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from PySide6.QtCore import QRect, Qt, Signal
-from PySide6.QtGui import QColor, QExposeEvent, QImage, QOpenGLContext, QResizeEvent, QSurface, QWindow
+from PySide6.QtCore import QRect
+from PySide6.QtGui import QColor, QImage
 
 from framescope.engine.compare.queries import AttemptTrail
 from framescope.engine.render.gl import address_of, delete, generate, gl, new_texture
@@ -29,55 +25,38 @@ T = TypeVar("T")
 
 @dataclass
 class _Layer:
-    """One textured layer of what the window shows."""
+    """One textured layer of what is shown."""
 
     texture: int
     painted: object = None
     size: tuple[int, int] = (0, 0)
 
 
-class PictureWindow(QWindow):
-    """Draws the game's picture, its outlines and its overlays."""
-
-    needs_drawing = Signal()
+class PicturePainter:
+    """Owns the GL objects that draw the viewport. The context that it was made in must be current for each call."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self._context: QOpenGLContext | None = None
+        self._area = (0, 0)  # the size of what is being drawn, in device pixels
+        self._pixel_ratio = 1.0
+        self._vertex_array = generate(gl.glGenVertexArrays)
         self._programs: dict[str, tuple[int, int]] = {}  # by shader: the program and its `top_row_first` uniform
-        self._ramp = 0
+        self._ramp = new_texture()
         self._ramp_settings: tuple[float, float] | None = None
         self._outlines: OutlineLayer | None = None
         self._layers: dict[object, _Layer] = {}
-        self._upload_texture = 0  # for pictures that come as bytes
+        self._upload_texture = new_texture()  # for pictures that come as bytes
         self._uploaded_serial = 0
         self._upload_size = (0, 0)
-        self.setSurfaceType(QSurface.SurfaceType.OpenGLSurface)
-        # The widget beneath takes the mouse and the keyboard, so focus works as it does for any other.
-        self.setFlags(Qt.WindowType.WindowTransparentForInput | Qt.WindowType.WindowDoesNotAcceptFocus)
 
-    def device_size(self) -> tuple[int, int]:
-        """Return the window's size in device pixels."""
-        size = self.size() * self.devicePixelRatio()
-        return size.width(), size.height()
+    def resize(self, area: tuple[int, int], pixel_ratio: float) -> None:
+        """Set the size to draw at, in device pixels."""
+        self._area = area
+        self._pixel_ratio = pixel_ratio
 
-    def set_vsync(self, vsync: bool) -> None:
-        """Turn vsync on or off. This recreates the window, because Qt reads the swap interval only then."""
-        surface_format = self.requestedFormat()
-        was_visible = self.isVisible()
-        if surface_format.swapInterval() != vsync:
-            self.release_gl()
-            self.destroy()
-            surface_format.setSwapInterval(int(vsync))
-            self.setFormat(surface_format)
-            self.setVisible(was_visible)
-
-    def draw(self, picture: Picture | None, placed: Placement | None, backdrop: QColor, display: Display) -> bool:
-        """Draw the picture, its outlines and the overlays. Return whether they reached the screen."""
-        context = self._current_context() if self.isExposed() else None
-        if context is None:
-            return False
-        gl.glBindFramebuffer(gl.GL_FRAMEBUFFER, context.defaultFramebufferObject())
+    def draw(self, picture: Picture | None, placed: Placement | None, backdrop: QColor, display: Display) -> None:
+        """Draw the picture, its outlines and the overlays into the framebuffer that is bound."""
+        gl.glBindVertexArray(self._vertex_array)
+        gl.glBlendFuncSeparate(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
         gl.glClearColor(backdrop.redF(), backdrop.greenF(), backdrop.blueF(), 1)
         gl.glClear(gl.GL_COLOR_BUFFER_BIT)
         if picture is not None and placed is not None:
@@ -88,51 +67,22 @@ class PictureWindow(QWindow):
             )
             for parameter in (gl.GL_TEXTURE_MIN_FILTER, gl.GL_TEXTURE_MAG_FILTER):
                 gl.glTexParameteri(gl.GL_TEXTURE_2D, parameter, smoothing)
-            gl.glViewport(placed.left, self.device_size()[1] - placed.top - placed.height, placed.width, placed.height)
+            gl.glViewport(placed.left, self._area[1] - placed.top - placed.height, placed.width, placed.height)
             gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
             if display.outlines is not None:
                 self._draw_outlines(display.outlines, display.trails, picture[:2], placed)
         self._draw_overlay(display.console, paint_console)
         self._draw_overlay(display.corner_text, paint_corner)
-        context.swapBuffers(self)
-        return True
 
-    def release_gl(self) -> None:
-        """Drop the context. The next `draw` makes another."""
-        if self._context is not None and self._context.makeCurrent(self):
-            for program, _ in self._programs.values():
-                gl.glDeleteProgram(program)
-            for texture in (self._upload_texture, self._ramp, *(layer.texture for layer in self._layers.values())):
-                delete(gl.glDeleteTextures, texture)
-            if self._outlines is not None:
-                self._outlines.delete()
-            self._context.doneCurrent()
-        self._context = None
-
-    def exposeEvent(self, event: QExposeEvent) -> None:
-        self.needs_drawing.emit()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.needs_drawing.emit()
-
-    def _current_context(self) -> QOpenGLContext | None:
-        if self._context is not None and self._context.makeCurrent(self):
-            return self._context
-        context = QOpenGLContext()  # There is none yet, or the driver has lost it.
-        context.setShareContext(QOpenGLContext.globalShareContext())
-        self._context = context if context.create() and context.makeCurrent(self) else None
-        if self._context is not None:
-            gl.glBindVertexArray(generate(gl.glGenVertexArrays))
-            self._programs = {}
-            self._outlines = None
-            gl.glBlendFuncSeparate(gl.GL_ONE, gl.GL_ONE_MINUS_SRC_ALPHA, gl.GL_ZERO, gl.GL_ONE)
-            self._ramp = new_texture()
-            self._ramp_settings = None
-            self._layers = {}
-            self._upload_texture = new_texture()
-            self._uploaded_serial = 0
-            self._upload_size = (0, 0)
-        return self._context
+    def delete(self) -> None:
+        """Delete the GL objects."""
+        for program, _ in self._programs.values():
+            gl.glDeleteProgram(program)
+        for texture in (self._upload_texture, self._ramp, *(layer.texture for layer in self._layers.values())):
+            delete(gl.glDeleteTextures, texture)
+        if self._outlines is not None:
+            self._outlines.delete()
+        delete(gl.glDeleteVertexArrays, self._vertex_array)
 
     def _use(self, shader: str, top_row_first: bool) -> None:
         if shader not in self._programs:
@@ -162,7 +112,7 @@ class PictureWindow(QWindow):
         self, outlines: Outlines, trails: tuple[AttemptTrail, ...], game: tuple[int, int], placed: Placement
     ) -> None:
         """Draw the attempts' trails, the debugger's outlines over them, and then the trails' labels."""
-        area = self.device_size()
+        area = self._area
         vertices = triangles(outlines, game, placed, area)
         self._outlines = self._outlines or OutlineLayer()
         if not trails:
@@ -172,9 +122,7 @@ class PictureWindow(QWindow):
         self._outlines.draw(trail_triangles(trails, to_viewport) + vertices, area)
         taken: list[QRect] = []
         for index, trail in enumerate(reversed(trails)):  # The present attempt's label has the first choice.
-            layer = self._bind_layer(
-                index, paint_label, trail.label, trail.color, trail.is_present, self.devicePixelRatio()
-            )
+            layer = self._bind_layer(index, paint_label, trail.label, trail.color, trail.is_present, self._pixel_ratio)
             x, y = map(round, viewport_points(trail.label_at, to_viewport))
             is_in_view = 0 <= x < area[0] and 0 <= y < area[1]
             if is_in_view and (place := place_label((x, y), layer.size, taken)) is not None:
@@ -184,7 +132,7 @@ class PictureWindow(QWindow):
     def _draw_overlay(self, content: T | None, paint: Callable[[T, tuple[int, int]], QImage]) -> None:
         """Draw the overlay in the top right corner."""
         if content:
-            area = self.device_size()
+            area = self._area
             layer = self._bind_layer(paint, paint, content, area)
             self._draw_layer(layer, area[0] - layer.size[0], 0)
 
@@ -204,7 +152,7 @@ class PictureWindow(QWindow):
 
     def _draw_layer(self, layer: _Layer, left: int, top: int) -> None:
         self._use("picture", top_row_first=True)
-        gl.glViewport(left, self.device_size()[1] - top - layer.size[1], *layer.size)
+        gl.glViewport(left, self._area[1] - top - layer.size[1], *layer.size)
         gl.glEnable(gl.GL_BLEND)
         gl.glDrawArrays(gl.GL_TRIANGLE_STRIP, 0, 4)
         gl.glDisable(gl.GL_BLEND)
