@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..probe.frame_request import FrameRequest
+from .batch import Batch
 from .clock import ScaledTime
 from .game import Failure, GameLibrary, LineStop, Outcome
 from .journal.frame_times import FORCED_CAP, cap_text
@@ -54,6 +55,7 @@ class FrameRunner:
         self._log = log
         self._real_time = real_time
         self._restoring_to: RestorePoint | None = None
+        self._batch: Batch | None = None  # while one is running
         self._paused_at: LineStop | None = None
         self._is_stepped = False
         self._is_seeking_frame = False
@@ -80,7 +82,14 @@ class FrameRunner:
             replay.begin_recorded(recorded)
         self._hung_before_line = False
         control.begin_frame()
-        game.begin_frame(frame_input, self._request())
+        request = self._request()
+        batch = self._batch = None if request else self._plan_batch(game)
+        if batch is None:
+            game.begin_frame(frame_input, request)
+        else:
+            inputs = list(map(replay.journal.input_of, batch.frames))
+            game.begin_batch(inputs, batch.skips_drawing)
+            frame_input = inputs[-1]
         replay.flush_hash()  # The last frame's picture is hashed while a hosted game runs this one.
         return frame_input
 
@@ -97,6 +106,7 @@ class FrameRunner:
         self.pacer.ignore_elapsed_time()
         self._control.begin_restore()
         self._restoring_to = point
+        self._batch = None
         point.begin()
 
     def begin_what_if(self, game: GameLibrary, edits: Sequence[Edit]) -> None:
@@ -115,6 +125,8 @@ class FrameRunner:
             return None
         self._log.finish_streams()
         point, self._restoring_to = self._restoring_to, None
+        if self._batch is not None and not self._end_batch(self._batch, outcome):
+            return None
         if outcome.state == "blocked":
             self._replay_blocked(outcome)
             return None
@@ -204,6 +216,38 @@ class FrameRunner:
         for service in self._services[Service.add_to_request]:
             service.add_to_request(request)
         return request
+
+    def _plan_batch(self, game: GameLibrary) -> Batch | None:
+        """Return the batch that can begin with the frame that is due, if there is one."""
+        target = self._control.seek_target
+        if target is None or self._replay.mode != "repeat" or not game.capabilities.has_own_process:
+            return None
+        batch = Batch(self._replay.frame + 1, target)
+        for service in self._services[Service.plan_batch]:
+            service.plan_batch(batch)
+            if batch.is_too_short:
+                return None
+        hashes = self._replay.journal.hashes
+        # It ends with a new picture if it can. Only then does the hash surely cover all that the game has drawn.
+        changed = next((frame for frame in batch.frames[:0:-1] if hashes[frame - 1] != hashes[frame - 2]), None)
+        if changed is None:
+            batch.skips_drawing = False
+        else:
+            batch.end_by(changed)
+        return None if batch.is_too_short else batch
+
+    def _end_batch(self, batch: Batch, outcome: Outcome) -> bool:
+        """Return whether BATCH has ended with the recorded picture. If not, give it up."""
+        replay = self._replay
+        self._batch = None
+        has_run = outcome.state == "ran"
+        hashes = replay.journal.hashes
+        if has_run and batch.last <= len(hashes) and outcome.digest() == hashes[batch.last - 1]:
+            return True
+        self.abandon_work()
+        for service in self._services[Service.batch_failed]:
+            service.batch_failed(batch, has_run)
+        return False
 
     def _follow_line_stop(self, line_stop: LineStop | None) -> None:
         """Pause when a frame stops at a line, unless a seek is about to take it further."""

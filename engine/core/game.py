@@ -364,6 +364,10 @@ class GameLibrary(ABC):
             raise CommandError(answer["error"])
         return answer["value"]
 
+    def begin_batch(self, inputs: Sequence[FrameInput], skips_drawing: bool) -> None:
+        """Begin to repeat several frames, with one outcome. Only a game with a process of its own is asked to."""
+        raise NotImplementedError
+
     def set_aside(self) -> Checkpoint | None:
         """Keep the live game as it is through the `begin_reload` that follows. It can be restored once."""
         return None

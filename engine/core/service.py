@@ -6,6 +6,7 @@ from typing import Any
 
 from ..probe.frame_request import FrameRequest
 from ..probe.observations import Cost, Observations
+from .batch import Batch
 
 
 class Service:
@@ -29,6 +30,12 @@ class Service:
 
     def add_to_request(self, request: FrameRequest) -> None:
         """Add what the probe should do in the frame that is about to begin, or to resume."""
+
+    def plan_batch(self, batch: Batch) -> None:
+        """Shorten BATCH as far as need be. Its frames get no request, and the hooks are called only for its last."""
+
+    def batch_failed(self, batch: Batch, has_run: bool) -> None:
+        """Called when BATCH has stopped early, or HAS_RUN and drawn another picture. The game must be restored."""
 
     def frame_observed(self, observations: Observations | None) -> None:
         """Called when a frame has been counted, with what its request asked for."""

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..core.batch import Batch
 from ..core.cvars.variable import Variable
 from ..core.engine import Engine
 from ..core.errors import CommandError
@@ -237,6 +238,13 @@ class Debugger(Service):
                 breaks.setdefault(breakpoint.file, []).append((breakpoint.line, breakpoint.anchor, breakpoint.text))
             request["trace"] = {"breaks": breaks, "mode": self.step_mode}
             self.step_mode = ""
+
+    def plan_batch(self, batch: Batch) -> None:
+        for sampled in self._sampled():
+            if not sampled.fatal_error:
+                batch.end_before(sampled.needs_frame)
+        if not self.selection.paths.is_fixed:
+            batch.end_before(self.selection.paths.needs_frame)
 
     def allow_for_slow_frame(self, request: FrameRequest) -> None:
         """Give the next frame more time if it was slow before. It came to an end then, so that is no hang."""

@@ -39,6 +39,10 @@ class PathHistory:
         """Return the nearest frame at which the path is known."""
         return min(self._paths, key=lambda known: abs(known - frame), default=None)
 
+    def needs_frame(self, frame: int) -> bool:
+        """Return whether FRAME would tell where the object is, if it were followed."""
+        return frame in self.gap or (frame - 1 in self._paths and frame not in self._paths)
+
     def request_for(self, frame: int, is_at_line: bool = False) -> FrameRequest:
         """Return the request that has the probe follow the object through FRAME."""
         if frame in self.gap:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from ..core.batch import Batch
 from ..core.engine import Engine, RunState
 from ..core.errors import CommandError
 from ..core.game import Failure
@@ -141,6 +142,10 @@ class BackgroundReplay(Service):
     def add_to_request(self, request: FrameRequest) -> None:
         if self.task is not None and self._engine.frame + 1 == self._stretch.last:
             request.update(self._stretch.last_request)
+
+    def plan_batch(self, batch: Batch) -> None:
+        if self.task is not None:
+            batch.end_by(self._stretch.first - 1)
 
     def frame_observed(self, observations: Observations | None) -> None:
         if self.task is None:

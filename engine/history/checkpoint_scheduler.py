@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 
+from ..core.batch import Batch
 from ..core.cvars.variable import CvarGroup
 from ..core.engine import Engine
 from ..core.game import Checkpoint
@@ -96,6 +97,10 @@ class CheckpointScheduler(Service):
                 entry.is_pinned = True
         elif self._is_due(engine.frame):
             self._take(has_edits=False)
+
+    def plan_batch(self, batch: Batch) -> None:
+        if self._may_take():
+            batch.end_at(self._is_due)
 
     def tick_ended(self) -> None:
         if self._has_new_checkpoint:

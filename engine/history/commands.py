@@ -116,6 +116,7 @@ class HistoryCommands:
             "why": self._seeker.why_restarts,
             "checkpoints": [entry.frame for entry in checkpoints.entries],
             "megabytes": round(checkpoints.weight / 1e6, 1),
+            "replays": self._history.batches.describe(),
             "diverged": self._seeker.found and self._seeker.found.frame,
             "loop": self._engine.replay.loop and list(self._engine.replay.loop),
             "bookmarks": {frame: name for frame, name in journal.tables["bookmarks"].items() if name},

@@ -14,6 +14,7 @@ from ..core.spec import VERSION, GameSpec
 from ..systems.storage.file_io import reason
 from ..systems.storage.run_store import RunStore
 from .background_replay import BackgroundReplay
+from .batch_planner import BatchPlanner
 from .futures import Futures
 from .loop import Loop
 from .previews import Previews
@@ -39,6 +40,7 @@ class History:
         self.seeker = Seeker(engine, lambda: self.is_inspected())
         self.transport = Transport(engine, self.seeker, hang_seconds)
         self.background = BackgroundReplay(engine, self.seeker)
+        self.batches = BatchPlanner(engine, self.seeker)
         self.loop = Loop(engine, self.seeker)
         self.previews = Previews(engine, self.seeker, lambda: engine.real_time and self.is_inspected())
         self.futures = Futures()
@@ -75,6 +77,7 @@ class History:
         if not replay.is_foreign:
             self.seeker.differences.clear()
         self.previews.reset()
+        self.batches.reset()
         self.on_cut()
         step.cleanup.callback(self.seeker.reset)
         step.detail = f"seed {replay.journal.seed}; records each frame's time, input, edits and hash"
@@ -186,7 +189,7 @@ class History:
     def _forget(self, frame: int) -> None:
         engine = self._engine
         engine.log.outdate(frame)
-        for part in (self.seeker, self.futures, self.previews, self.loop, self._store):
+        for part in (self.seeker, self.batches, self.futures, self.previews, self.loop, self._store):
             part.forget(frame)
         self.on_forget(frame)
         if engine.game is not None:

@@ -25,6 +25,6 @@ def install(
         ],
         cvars=[seeker.scheduler.cvars],
         # The background replay follows the seeker, so that no command slips in between two of its seeks.
-        services=[history.loop, seeker, seeker.scheduler, history.previews, history.background],
+        services=[history.loop, seeker, history.batches, seeker.scheduler, history.previews, history.background],
     )
     return history

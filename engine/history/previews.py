@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from ..core.batch import Batch
 from ..core.engine import Engine
 from ..core.errors import CommandError, FatalError
 from ..core.game import Picture, Thumbnail
@@ -40,10 +41,14 @@ class Previews(Service):
         self._cached: tuple[object, Picture] | None = None
         self._ghosted: Picture | None = None  # the last picture that was shown, if it had a ghost
 
+    def plan_batch(self, batch: Batch) -> None:
+        if self.is_watched():
+            batch.end_at(self._lacks_thumbnail)
+
     def frame_settled(self) -> None:
         frame = self._engine.frame
         replay = self._engine.replay
-        if frame % self._interval != 1 or frame in self.thumbnails or not self.is_watched():
+        if not self._lacks_thumbnail(frame) or not self.is_watched():
             return
         replay.flush_hash()
         assert self._engine.game is not None
@@ -82,6 +87,9 @@ class Previews(Service):
             if self._engine.game is not None and step:
                 return Thumbnail(self._engine.frame, *self._engine.game.thumbnail(step))
         return None
+
+    def _lacks_thumbnail(self, frame: int) -> bool:
+        return frame % self._interval == 1 and frame not in self.thumbnails
 
     def _during_seek(self, seek_target: int) -> Picture | None:
         from PIL import Image

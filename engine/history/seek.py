@@ -84,6 +84,10 @@ class Seeker(Service):
         """Why going back means loading the game again, or "" if there are checkpoints."""
         return self.scheduler.why_restarts
 
+    @property
+    def is_verifying(self) -> bool:
+        return self._is_verifying
+
     # Beginning and ending seeks
 
     def go(self, frame: int, must_restore: bool = False) -> None:

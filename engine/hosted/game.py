@@ -25,6 +25,7 @@ from ..probe.toolkit_table import not_supported
 from ..systems.sound.device import length_in_seconds
 from ..systems.sound.sound import Sound
 from ..systems.storage.run_store import RunStore
+from .batches import batch_message, take_passed
 from .checkpoints import ForkCheckpoint, SavedState, SetAside
 from .event_log import EventLog
 from .frame_report import outcome_of, post_pad_events, startup_step, updated_window_requests
@@ -94,7 +95,6 @@ class HostedGame(GameLibrary):
 
     def begin_frame(self, frame_input: FrameInput, request: FrameRequest) -> None:
         mode = self._engine.replay.mode
-        control = self._engine.control
         wire = self._process.wire
         if mode == "live":
             self._sounds.resume(frame_input.time_ms - frame_input.dt_ms)
@@ -103,8 +103,23 @@ class HostedGame(GameLibrary):
             wire.send({"kind": "go_live", "how": how})
         self._store.frame_began(frame_input.number)
         self.is_unrepeatable = False
+        message = self._frame_message(frame_input, request)
+        self._health.extra_seconds = request.get("extra_seconds", 0.0)
+        self._health.busy_since_ms = self._engine.time.real_ms()
+        if request or frame_input.events:
+            wire.send(message)
+        else:
+            wire.send_plain(message)
+
+    def begin_batch(self, inputs: Sequence[FrameInput], skips_drawing: bool) -> None:
+        self._health.extra_seconds = 0.0
+        self._run(batch_message([self._frame_message(each, {}) for each in inputs], skips_drawing))
+
+    def _frame_message(self, frame_input: FrameInput, request: FrameRequest) -> protocol.RunFrame:
+        mode = self._engine.replay.mode
+        control = self._engine.control
         is_seeking = control.seek_target is not None
-        message: protocol.RunFrame = {
+        return {
             "kind": "frame",
             "number": frame_input.number,
             "dt_ms": frame_input.dt_ms,
@@ -114,13 +129,9 @@ class HostedGame(GameLibrary):
             "has_more": control.steps_left > 0 or is_seeking,
             "is_timed": mode != "repeat" or not is_seeking,  # A seek has no use for a second timing.
             "request": request,
+            "picture": "shown",
+            "following": [],
         }
-        self._health.extra_seconds = request.get("extra_seconds", 0.0)
-        self._health.busy_since_ms = self._engine.time.real_ms()
-        if request or frame_input.events:
-            wire.send(message)
-        else:
-            wire.send_plain(message)
 
     def resume(self, request: TraceRequest | None) -> None:
         self._stop = None
@@ -148,7 +159,7 @@ class HostedGame(GameLibrary):
         self._live.discard_aside()
         self._store.ledger.refresh()
 
-    def _run(self, message: protocol.Launch | protocol.Resume | protocol.Line) -> None:
+    def _run(self, message: protocol.Launch | protocol.RunFrame | protocol.Resume | protocol.Line) -> None:
         """Send a message that makes the game's code run, and start the clock for a hang."""
         self._health.busy_since_ms = self._engine.time.real_ms()
         self._process.wire.send(message)
@@ -383,6 +394,9 @@ class HostedGame(GameLibrary):
         match message["kind"]:
             case "report":
                 return self._take_report(message)
+            case "passed":
+                take_passed(message, self._engine.replay, self._take_report)
+                health.busy_since_ms = self._engine.time.real_ms()
             case "answer" | "tunables_read":
                 self._requests.take(message)
             case "hello":

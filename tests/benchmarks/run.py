@@ -14,6 +14,7 @@ from debugger_probe import opening_times, search_speed
 from engine_probe import attach_costs, config_times, parser_times
 from history_probe import GAMES, checkpoint_hitch, travel_times
 from hosted_probe import LITERALS, frame_times, memory_growth, window_game
+from replay_probe import FRAMES, replay_times
 from sprites import sprites
 from support import private_display, use_display
 from tuning_probe import OBJECTS, large_game, slide_times
@@ -145,6 +146,18 @@ def history():
     return all(met)
 
 
+def replay():
+    met = [
+        report(
+            f"{name}: batches make a replay of {FRAMES:,} frames quicker",
+            f"{batched / single:.2f}x the processor time ({batched:.2f} and {single:.2f} s; {how})",
+            batched < single,
+        )
+        for name, (single, batched, how) in replay_times().items()
+    ]
+    return all(met)
+
+
 def debugger():
     met = []
     with window_game() as game:
@@ -181,6 +194,7 @@ def main():
     benchmarks = {
         each.__name__: each for each in (startup, running, parsers, configs, attach, hosted, history, debugger, tuning)
     }
+    benchmarks["replay"] = replay
     benchmarks["sprites"] = lambda: sprites(report)
     if unknown := set(sys.argv[1:]) - set(benchmarks):
         sys.exit(f"no benchmark named {', '.join(unknown)}; there are: {', '.join(benchmarks)}")

@@ -77,6 +77,10 @@ class CodeVersions:
         """Return the sources that `keep` stored under DIGESTS, by file."""
         return dict(self._reloaded[digest] for digest in digests if digest in self._reloaded)
 
+    def all(self) -> list[tuple[str, bytes]]:
+        """Return every version of every file that a replay may run, each with its file's name."""
+        return [*self.originals.items(), *self._reloaded.values()]
+
     @property
     def has_reloads(self) -> bool:
         return bool(self._reloaded) or self.assets.has_changes

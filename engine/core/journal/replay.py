@@ -65,7 +65,7 @@ class Replay:
         self.is_applying = False  # edits that are in the journal already
         self.is_taken_over = False  # The next frame is live, even with no event waiting.
         self._history: Journal | None = None  # while `journal` is a what-if's copy of it
-        self._logged_until = -1  # The output of the frames up to this one is in the log.
+        self.logged_until = -1  # The output of the frames up to this one is in the log.
         self._newest_events: EventQueue | None = None  # what waits at the newest frame, while we are behind it
         self._unhashed: tuple[int, Callable[[], int], float] | None = None
 
@@ -107,7 +107,7 @@ class Replay:
     @property
     def is_logged_already(self) -> bool:
         """Whether the log already has the output of what the game is doing. A what-if's is not wanted either."""
-        return self.is_what_if or (self.is_repeating and self._frame_in_progress() <= self._logged_until)
+        return self.is_what_if or (self.is_repeating and self._frame_in_progress() <= self.logged_until)
 
     def begin_what_if(self, edits: Sequence[Edit]) -> None:
         """Go on with a copy of the journal that has EDITS at the cursor, as if they had been made there."""
@@ -176,6 +176,13 @@ class Replay:
         self.events = EventQueue(*self.input_state)
         self.is_taken_over = False
 
+    def pass_to(self, frame: int) -> None:
+        """Note that a batch has come as far as running FRAME. The frames before that are not hashed."""
+        while self.frame + 1 < frame:
+            self.frame += 1
+            self._track_input_state(self.journal.events.get(self.frame + 1, ()))
+            self.events = EventQueue(*self.input_state)
+
     def begin_live(self, dt_ms: int, cap: str, fps: int, mouse_over: bool) -> FrameInput:
         """Record a new frame with the waiting events, and return its input. In the past, this starts a new future."""
         if self.is_behind or self.divergence is not None:
@@ -200,7 +207,7 @@ class Replay:
         """Note that the frame and its edits are done. At the newest frame, bring back the input that waited there."""
         if self.is_what_if:
             return
-        self._logged_until = max(self._logged_until, self.frame)
+        self.logged_until = max(self.logged_until, self.frame)
         if self.is_behind or self.mode == "live":
             return
         if self._newest_events is not None:
@@ -307,7 +314,7 @@ class Replay:
         """Drop all that was learnt from the frames after FRAME, outside the journal."""
         if self.is_what_if:
             return
-        self._logged_until = min(self._logged_until, frame)
+        self.logged_until = min(self.logged_until, frame)
         self.evaluated = {at for at in self.evaluated if at <= frame}
         self.on_forget(frame)
 

@@ -21,6 +21,7 @@ class EngineConnection:
     def __init__(self, wire: Wire[ToEngine, ToGame], lockstep: Lockstep) -> None:
         self.wire = wire
         self.before_exit: Callable[[], None] = lambda: None  # called when the engine has closed the connection
+        self.before_sending: Callable[[], None] = lambda: None  # called for each message from the game's loop
         self.deferred: list[ToEngine] = []  # from other threads, to be sent before the next report
         self._lockstep = lockstep
 
@@ -41,6 +42,7 @@ class EngineConnection:
     def notify(self, message: ToEngine) -> None:
         """Send MESSAGE, which gets no reply. From another thread, it waits for the end of the frame."""
         if self._lockstep.is_game_thread:
+            self.before_sending()
             self.wire.send(message)
         else:
             self.deferred.append(message)
@@ -98,6 +100,7 @@ class EngineConnection:
         """Send NEED and wait for its reply, leaving other messages in order. Return None in another thread."""
         if not self._lockstep.is_game_thread:
             return None
+        self.before_sending()
         self.wire.send(need)
         reply_kind = need["kind"].removeprefix("need_")
         while True:

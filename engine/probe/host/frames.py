@@ -14,6 +14,7 @@ from ..probe import Probe, wants_presents
 from ..protocol import ProtocolError, RunFrame
 from ..questions import StackRow
 from ..sandbox.sandbox import Sandbox
+from .batches import Batches
 from .connection import EngineConnection
 from .lockstep import Lockstep
 from .server import Server
@@ -55,6 +56,7 @@ class Frames:
         self._stdin = stdin
         self._breakpoints = breakpoints
         self._reporters: Sequence[Reporter] = [*toolkit.reporters, startup.report, stdin.report]
+        self._batches = Batches(engine, toolkit)
         self._number = 0
         self._has_more = False
         self._request: FrameRequest = {}
@@ -69,7 +71,10 @@ class Frames:
         """
         self._lockstep.suspended = True
         self.stop_measuring()
-        frame = self._exchange(self._report("parked", asked_ms))
+        report = self._report("parked", asked_ms)
+        frame = self._batches.next_frame(report) if self._batches.rest else self._exchange(report)
+        if frame["following"]:
+            self._batches.begin(frame)
         number = self._number = frame["number"]
         request = self._request = frame["request"]
         self._has_more = frame["has_more"]
@@ -96,6 +101,7 @@ class Frames:
 
     def report_end(self, crash: Crash | None) -> None:
         """Send the last report, of a game that has ended or crashed."""
+        self._batches.end()
         report = self._report("ended" if crash is None else "crashed", None)
         if crash is not None:
             report["crash"] = crash
@@ -173,5 +179,6 @@ class Frames:
         if where := self._breakpoints.take():
             report["breakpoint"] = where
         report["busy_ms"] = (perf_counter() - self._began) * 1000
-        report["picture"] = self._pixels.publish()
+        if not self._batches.rest:
+            report["picture"] = self._pixels.publish()
         return report

@@ -14,7 +14,7 @@ from ..frame_request import DrawRequest
 from ..objects.camera import Screen
 from ..objects.scope import Scope
 from ..probe import Capture
-from ..protocol import Launch, RunFrame
+from ..protocol import Launch, PictureUse, RunFrame
 from ..questions import AssetQuestion, AssetResult
 from .asset_files import AssetFiles
 from .lockstep import Lockstep
@@ -51,6 +51,9 @@ class Toolkit(Protocol):
 
     def deliver_input(self, frame: RunFrame) -> None:
         """Make the input of FRAME available to the game, which is about to run it."""
+
+    def use_pictures(self, use: PictureUse) -> None:
+        """Save what work USE allows on the pictures of the next frames. A frame that is "shown" must be as usual."""
 
     def screen(self) -> Screen:
         """Return what the game has drawn, for picking and outlining objects."""

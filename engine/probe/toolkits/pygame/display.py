@@ -56,6 +56,7 @@ class Display:
         self.has_focus = True
         self.is_grabbed = False  # whether the game has grabbed the input
         self.is_blank = False  # Nothing has been presented since the mode was set.
+        self.is_seen = True  # If not, a present's copy is put off, since a later one will take its place.
         self.startup = startup
         self._lockstep = lockstep
         self._queue = queue
@@ -67,6 +68,8 @@ class Display:
         # What the window would show after partial updates, and whether the shared memory is behind it.
         self._composite: pygame.Surface | None = None
         self._has_unsent_updates = False
+        self._has_uncopied_present = False
+        self._updates_parts = False  # whether the game ever has, so that each present builds on the last
         self._sdl = dict(vars(pygame.display))  # the real functions
         replace(pygame.display, self, "set_mode set_caption set_icon flip update toggle_fullscreen")
         replace(pygame.display, self, "is_fullscreen is_vsync")
@@ -96,7 +99,9 @@ class Display:
     def report(self, report: FrameReport) -> None:
         """Add the title, the icon and the time spent on presents to REPORT."""
         composite = self._composite
-        if self._has_unsent_updates and composite is not None:
+        if self._has_uncopied_present and self.is_seen:
+            self._copy_late()
+        elif self._has_unsent_updates and composite is not None and self.is_seen:
             self.show(composite)
             self._composite = composite  # `show` has dropped it.
         report["present_ms"] = self._present_seconds * 1000
@@ -181,18 +186,21 @@ class Display:
         self._icon = small_image(surface, _MAX_ICON_SIDE) if min(surface.get_size()) else None
 
     def flip(self) -> None:
-        self.present(self._screen())
+        self._present_screen(self._screen())
 
     def update(self, *parts: Any) -> None:
         screen = self._screen()
         if not parts or self._flags & pygame.SCALED:
-            self.present(screen)
+            self._present_screen(screen)
             return
         began = perf_counter()
         rectangles = _rectangles(parts)
         if screen.get_size() != self.size:
             self.present(screen)
             return
+        self._updates_parts = True
+        if self._has_uncopied_present:
+            self._copy_late()
         if self._composite is None:
             self._composite = plain_surface(self.size)
             self._composite.get_buffer().write(self._pixels.newest())
@@ -212,7 +220,7 @@ class Display:
         self._copier.copy(surface)
         self._composite = None
         self.size = surface.get_size()
-        self.is_blank = self._has_unsent_updates = False
+        self.is_blank = self._has_unsent_updates = self._has_uncopied_present = False
         self._present_seconds += perf_counter() - began
 
     def screen_buffer(self) -> memoryview | None:
@@ -233,6 +241,20 @@ class Display:
     def is_vsync(self) -> bool:
         self._screen("No open window")
         return self._lockstep.shortest_frame_ms > 0
+
+    def _present_screen(self, screen: pygame.Surface) -> None:
+        if self.is_seen or self._updates_parts or screen.get_size() != self.size:
+            self.show(screen)
+        else:
+            self._has_uncopied_present = True
+            self.is_blank = False
+        self._lockstep.presented()
+
+    def _copy_late(self) -> None:
+        """Copy the screen for a present that was not copied. If it has been drawn on since, the hash will differ."""
+        self._has_uncopied_present = False
+        if (screen := pygame.display.get_surface()) is not None and screen.get_size() == self.size:
+            self.show(screen)
 
     def _set_flags(self, screen: pygame.Surface, flags: int) -> None:
         """Make SCREEN report FLAGS, by hooking `get_flags` if they differ from its real ones.

@@ -12,10 +12,11 @@ from ...host.toolkit import HostServices, ScriptRunner, Toolkit
 from ...objects.scope import Scope
 from ...patching.imports import after_import
 from ...probe import Capture
-from ...protocol import RunFrame
+from ...protocol import PictureUse, RunFrame
 from ...questions import AssetQuestion, AssetResult
 from . import zero
 from .assets.images import Images
+from .clipping import Clipping
 from .display import Display
 from .events import EventQueue
 from .keyboard import Keyboard
@@ -43,6 +44,7 @@ class PygameToolkit(Toolkit):
         self._sdl_stop = pygame.mixer.stop if pygame.mixer else None
         self._queue = queue = EventQueue(lockstep)
         self._display = display = Display(lockstep, queue, host.pixels, startup)
+        self._clipping = Clipping()
         keyboard = Keyboard(lockstep, queue, display)
         self._mouse = Mouse(lockstep, queue, display)
         pads = Pads(lockstep, queue, host.launch["virtual_pads"], host.launch["uses_real_pads"])
@@ -83,6 +85,13 @@ class PygameToolkit(Toolkit):
         self._mouse.frame_began(frame["mouse_over"])
         for index, event in enumerate(frame["events"]):
             self._queue.expect(dict(event), index)
+
+    def use_pictures(self, use: PictureUse) -> None:
+        self._display.is_seen = use == "shown"
+        if use == "undrawn":
+            self._clipping.begin()
+        else:
+            self._clipping.end()
 
     def screen(self) -> PygameScreen:
         return PygameScreen()
