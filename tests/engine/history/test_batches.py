@@ -93,8 +93,9 @@ def test_a_group_has_its_true_rectangles_after_drawing_was_skipped(start):
         groups = pygame.sprite.Group(), pygame.sprite.LayeredUpdates()
         for place in (5, 5), (-3.5, 44.7), (62, -2), (200, 9), (-50, -50):
             sprite = pygame.sprite.Sprite(*groups)
-            sprite.image, sprite.rect = pygame.Surface((8, 8)), (pygame.FRect if pygame.IS_CE else pygame.Rect)(*place, 3, 3)
-        """.replace("\n        ", "\n").replace("pygame.IS_CE", "hasattr(pygame, 'FRect')")
+            sprite.image = pygame.Surface((8, 8))
+            sprite.rect = (pygame.FRect if hasattr(pygame, "FRect") else pygame.Rect)(*place, 3, 3)
+        """.replace("\n        ", "\n")
     rig = start(
         game("screen.fill((n, 0, 0))\nfor group in groups[:2 * (n < 20)]: group.draw(screen)", header), sets=RESTART
     )
