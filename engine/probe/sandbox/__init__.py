@@ -17,6 +17,9 @@ Shared:
     context         The current mode and frame, whether a call is the game's, and how a replay stops.
     callers         Recognises calls that libraries make for their own needs.
     audit           Stops a replay at an effect that got past the hooks.
+    system          Chooses `posix/` or `windows/`, which have the calls that differ: on paths, descriptors, sockets
+                    and processes.
+    windows_hooks/  Hooks what only Windows has, such as the registry.
     records         The append-only file format of the ledger and the replies.
 
 Files:
@@ -28,8 +31,9 @@ Files:
     snapshots       The contents of the written files, for a checkpoint.
     disk_sync       Applies the overlay to the real files when the game goes live.
     sqlite_replay   SQLite connections that can move from the overlay to the real file.
-    file_states, descriptors
-                    Helpers that describe and recreate files, and repoint open descriptors and memory maps.
+    spellings       Gives a file one path on a disk that ignores case.
+    file_states, descriptors, memory_maps
+                    Helpers that describe and recreate files, describe open ones, and move memory maps.
 
 Sockets and programs:
     socket_hooks, tls_hooks, programs, pipes, temporary_names

@@ -8,7 +8,8 @@ from typing import Any
 
 from ..ownership import is_plumbing
 from .callers import is_library_query, is_multiprocessing_call
-from .files import GameFiles, is_harmless_device
+from .files import GameFiles
+from .system import paths
 
 _WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _WRITE_EVENTS = ("open", "os.remove", "os.rename", "os.mkdir", "os.rmdir", "os.truncate", "os.chmod", "sqlite3.connect")
@@ -48,7 +49,11 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
         if is_reading or isinstance(target, int) or is_plumbing(sys._getframe(1).f_code.co_filename):
             return
         target = os.fsdecode(target)
-        if target in ("", ":memory:") or is_harmless_device(target) or files.is_in_overlay(target):
+        if (
+            target in ("", ":memory:")
+            or paths.is_harmless_device(os.path.abspath(target))
+            or files.is_in_overlay(target)
+        ):
             return
     elif target is None or is_multiprocessing_call(context) or is_library_query(context):
         return

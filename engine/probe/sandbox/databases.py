@@ -14,10 +14,24 @@ from ..patching.patches import Patches
 from .files import GameFiles
 from .redirect import canonical_path, locate
 from .sqlite_replay import movable_connection_class
+from .system import descriptors, paths
 
 # The endings of a database's files. The main file comes last.
 _SQLITE_FILES = ("-wal", "-shm", "-journal", "")
 _DBM_FILES = (".db", ".dir", ".pag", "")
+
+
+class _Witness:
+    """An SQL function that does nothing. A connection holds it until it is closed, which shows that it is open."""
+
+    def __init__(self, files: set[str]) -> None:
+        self.files = files
+
+    def __call__(self) -> None:
+        pass
+
+    def __hash__(self) -> int:
+        return id(self)  # Otherwise it would use up one of the serial numbers by which the game's objects hash.
 
 
 class Databases:
@@ -29,10 +43,14 @@ class Databases:
         self._opened: set[int] = set()  # the ids of connections, which take no weak references
         self._replayed: weakref.WeakSet[Any] = weakref.WeakSet()
         self._subclasses: dict[type, type] = {}
+        self._witnesses: weakref.WeakSet[_Witness] = weakref.WeakSet()
+        files.open_databases = lambda: {path for witness in list(self._witnesses) for path in witness.files}
 
     @property
     def are_open(self) -> bool:
         """Whether the game has a database open. Its C library caches the file, so a fork cannot be given a copy."""
+        if self._witnesses:
+            return True
         return bool(self._paths) and any(file.path in self._paths for file in self._files.held())
 
     def watch(self, patches: Patches) -> None:
@@ -69,6 +87,20 @@ class Databases:
                 self._paths.add(full)
         return place
 
+    def _note_connection(self, connection: Any, path: str | None, sqlite: Any) -> None:
+        """Note that the game has opened CONNECTION, to the file PATH if it has one."""
+        self._opened.add(id(connection))
+        if path is not None and not descriptors.LISTS_LIBRARIES_FILES and isinstance(connection, sqlite.Connection):
+            files = {full for ending in _SQLITE_FILES if (full := canonical_path(path + ending))}
+            self._add_witness(connection, files, sqlite)
+            if hasattr(connection, "_framescope_setup"):  # It is closed and opened again if the replay goes live.
+                connection._framescope_setup = [*connection._framescope_setup, (self._add_witness, (files, sqlite), {})]
+
+    def _add_witness(self, connection: Any, files: set[str], sqlite: Any) -> None:
+        witness = _Witness(files)
+        sqlite.Connection.create_function(connection, "framescope_witness", 0, witness)
+        self._witnesses.add(witness)
+
     def _watch_dbm(self, module: Any, public_name: str, patches: Patches) -> None:
         real = module.open
 
@@ -95,12 +127,12 @@ class Databases:
                 return real(database, *arguments, **keywords)
             text = os.fsdecode(database)
             uri = urlsplit(text) if text.startswith("file:") else None
-            path = unquote(uri.path) if uri else text
+            path = paths.of_uri(unquote(uri.path)) if uri else text
             is_file = path not in ("", ":memory:") and not (uri and "mode=memory" in uri.query)
             place = self._locate_all(path, _SQLITE_FILES, writes=True) if is_file else path
             if self._files.context.is_live:
                 connection = real(database, *arguments, **keywords)
-                self._opened.add(id(connection))
+                self._note_connection(connection, path if is_file else None, module)
                 return connection
 
             def database_argument(file: str) -> str:
@@ -111,7 +143,7 @@ class Databases:
             else:
                 keywords["factory"] = self._replay_class(keywords.get("factory", module.Connection), module)
             connection = real(database_argument(place) if is_file else database, *arguments, **keywords)
-            self._opened.add(id(connection))
+            self._note_connection(connection, path if is_file else None, module)
             if is_file:
                 connection._framescope_real = database_argument(canonical_path(path) or path), arguments, keywords
                 self._replayed.add(connection)

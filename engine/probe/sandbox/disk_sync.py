@@ -7,18 +7,19 @@ made to agree with the overlay, and whatever that overwrites or removes is first
 from __future__ import annotations
 
 import contextlib
-import filecmp
 import os
-import shutil
 import stat
 import time
 from collections.abc import Iterator
 
-from .descriptors import OpenFile, point_at, remap
-from .file_states import Fingerprint, describe, recreate, remove, require_room
+from .descriptors import OpenFile
+from .file_states import Fingerprint, describe, have_same_contents, overwrite, recreate, remove, require_room
 from .files import GameFiles
 from .ledger import Write
+from .memory_maps import remap
 from .overlay import FileUnavailable, Overlay
+from .spellings import respelled
+from .system import descriptors, paths
 
 _MAX_NAMES_SHOWN = 3
 _real_time = time.time  # taken before a hosted game's clocks become virtual
@@ -38,7 +39,8 @@ def leave_overlay(files: GameFiles, shared_until: int | None, recovery_root: str
     held = [file for file in files.held() if file.path in overlay.paths]
     at_end = {file for file in held if file.is_writable and file.offset == os.fstat(file.descriptor).st_size}
     disk = _DiskSync(files, overlay, recovery_root)
-    disk.update(shared_until, {file.path for file in held if file.flags & os.O_RDWR})
+    being_edited = {file.path for file in held if file.flags & os.O_RDWR} | files.held_by_handle()
+    disk.update(shared_until, being_edited, {file.path for file in held if file.is_temporary})
     working_folder = files.working_folder()
     files.overlay = None
     for file in held:
@@ -67,16 +69,21 @@ class _DiskSync:
         self._recovered: list[str] = []
         self._failures: list[str] = []
 
-    def update(self, shared_until: int | None, being_edited: set[str]) -> None:
-        """Make the real files agree with the overlay. The game has the paths BEING_EDITED open to read and write."""
-        paths = self._overlay.paths
+    def update(self, shared_until: int | None, being_edited: set[str], temporary: set[str]) -> None:
+        """Make the real files agree with the overlay.
+
+        The game has the paths BEING_EDITED open to read and write. It also has the TEMPORARY ones open, which the
+        system removed as the live game left them.
+        """
+        entries = self._overlay.paths - temporary
         last_writes = self._ledger.last_writes or {}
-        for path in paths & last_writes.keys():
+        for path in entries & last_writes.keys():
             self._files.detect_external_change(path, last_writes[path])
         # A name that only the replay made up, as from `uuid`, is one that the game is going to use.
-        to_update = {path for path in paths - self._ledger.originals.keys() if not os.path.lexists(path)}
+        to_update = {path for path in entries - self._ledger.originals.keys() if not os.path.lexists(path)}
+        to_update |= temporary
         if shared_until is not None:
-            to_update |= {path for path in paths if self._needs_update(path, shared_until, path in being_edited)}
+            to_update |= {path for path in entries if self._needs_update(path, shared_until, path in being_edited)}
         for path in sorted(to_update, reverse=True):  # What is in a folder goes before the folder.
             with self.reporting(path):
                 self._remove_mismatch(path)
@@ -88,9 +95,9 @@ class _DiskSync:
     def reopen(self, file: OpenFile, at_end: bool) -> None:
         """Point FILE's descriptor at the real file."""
         with self.reporting(file.path):
-            if not os.path.exists(file.path):  # Someone has removed it. The game keeps a file with no name, as bare.
-                return
-            point_at(file, file.path, at_end)
+            # If someone has removed it, the game keeps a file with no name, as bare.
+            if os.path.exists(paths.for_system(file.path)):
+                descriptors.point_at(file, file.path, at_end)
 
     def finish(self) -> None:
         """Accept the real files as they are now, and tell the user what happened to them."""
@@ -155,60 +162,50 @@ class _DiskSync:
         if real.kind in ("absent", "unknown") or (real.kind, real.detail) == (target.kind, target.detail):
             return
         if real.kind != "folder":
-            self._recover(path)
-            os.remove(path)
-        elif not os.listdir(path):  # What others have put in a folder keeps it there.
-            os.rmdir(path)
+            descriptors.let_go_of(path, self._recover(path))
+            remove(path)
+        elif not os.listdir(folder := paths.for_system(path)):  # What others have put in a folder keeps it there.
+            paths.when_free(lambda: os.rmdir(folder))
 
     def _write_from_overlay(self, path: str) -> None:
-        """Give the real PATH the contents and the mode of its copy."""
+        """Give the real PATH the contents, the mode and the spelling of its copy."""
         place = self._overlay.locate(path)
         target = describe(place)
         real = describe(path)
+        on_disk = paths.for_system(path)
         if path in self._overlay.unknown:
             raise FileUnavailable(self._overlay.unknown[path].detail)
         if real.kind == "absent":
             recreate(target._replace(copy=place), path)
         elif real.kind == target.kind == "file":
-            filecmp.clear_cache()
-            if not filecmp.cmp(place, path, shallow=False):
+            if not have_same_contents(place, path):
                 require_room(self._overlay.folder, 0)  # Else the replay's own writes may have been cut short.
                 self._recover(path)
                 if not real.mode & stat.S_IWUSR:
-                    os.chmod(path, real.mode | stat.S_IWUSR)
-                _overwrite(place, path)
+                    os.chmod(on_disk, real.mode | stat.S_IWUSR)
+                paths.when_free(lambda: overwrite(place, path))
             if describe(path).mode != target.mode:
-                os.chmod(path, target.mode)
+                os.chmod(on_disk, target.mode)
         elif real.kind == target.kind == "folder" and (real.mode ^ target.mode) & ~stat.S_IRWXU:
-            os.chmod(path, target.mode)
+            os.chmod(on_disk, target.mode)
+        if real.kind == target.kind and respelled(path, real.name) != respelled(path, target.name):
+            _change_case(on_disk, target.name)
 
-    def _recover(self, path: str) -> None:
-        """Copy PATH to the recovery folder. If that fails, PATH must not be changed."""
+    def _recover(self, path: str) -> str:
+        """Copy PATH to the recovery folder, and return the copy. If that fails, PATH must not be changed."""
         os.makedirs(os.path.dirname(self._recovery), 0o700, exist_ok=True)
         os.makedirs(self._recovery, 0o700, exist_ok=True)
         state = describe(path)
         require_room(self._recovery, state.size)
         copy = Overlay(self._recovery, {}).copy_path(path)
         remove(copy)
-        recreate(state._replace(mode=0o600, copy=path), copy)
+        recreate(state if state.kind == "link" else state._replace(mode=0o600, copy=path), copy)
         self._recovered.append(path)
+        return copy
 
 
-def _overwrite(source: str, path: str) -> None:
-    """Copy SOURCE over PATH in place, since other programs may have it open.
-
-    The file is grown first, so that a full disk leaves it as it was.
-    """
-    with open(source, "rb") as new, open(path, "r+b", buffering=0) as raw:
-        old_size = os.fstat(raw.fileno()).st_size
-        new_size = os.fstat(new.fileno()).st_size
-        try:
-            missing = new_size - raw.seek(0, os.SEEK_END)
-            while missing > 0:
-                missing -= raw.write(bytes(min(missing, 1 << 20)))
-        except OSError:
-            raw.truncate(old_size)
-            raise
-        raw.seek(0)
-        shutil.copyfileobj(new, raw)
-        raw.truncate(new_size)
+def _change_case(path: str, name: str) -> None:
+    """Spell the last part of PATH as NAME. It takes two steps, since some disks ignore a rename to the same name."""
+    between = f"{path}.{os.urandom(3).hex()}"
+    paths.when_free(lambda: os.rename(path, between))
+    paths.when_free(lambda: os.rename(between, respelled(path, name)))

@@ -12,11 +12,12 @@ from types import BuiltinFunctionType
 from typing import Any
 
 from ..patching.patches import Patches
-from .descriptors import path_of
 from .file_states import describe
 from .files import Access, GameFiles
 from .folder_hooks import chdir_hook, getcwd_hook, listing_hook, rmdir_hook
 from .redirect import file_operation, locate, reporting_paths, resolve_path, set_hooked_files, watched_files
+from .spellings import usual
+from .system import descriptors
 
 # Each function's access to its one path, and whether it follows a link there.
 _ONE_PATH_FUNCTIONS: dict[str, tuple[Access, bool]] = {
@@ -30,14 +31,20 @@ _ONE_PATH_FUNCTIONS: dict[str, tuple[Access, bool]] = {
     "unlink": ("replace", False),
     "mkdir": ("change", False),
     "mkfifo": ("change", False),
+    "mknod": ("change", False),
     "truncate": ("change", True),
     "chmod": ("append", True),  # These leave the contents alone.
+    "lchmod": ("append", False),
     "chown": ("append", True),
+    "lchown": ("append", False),
+    "chflags": ("append", True),
+    "lchflags": ("append", False),
     "utime": ("append", True),
     "setxattr": ("append", True),
     "removexattr": ("append", True),
 }
-_PATH_TESTS = ("exists", "lexists", "isfile", "isdir", "islink")  # On Windows they are in C, and bypass `os.stat`.
+# Whether each follows a link. On Windows they are in C, and bypass `os.stat`.
+_PATH_TESTS = {"exists": True, "isfile": True, "isdir": True, "lexists": False, "islink": False, "isjunction": False}
 # These take references to the functions as they are imported.
 _EARLY_IMPORTERS = ("bz2", "tarfile", "tokenize", "glob", "pathlib", "pathlib._local", "pathlib._os", "tempfile")
 
@@ -84,13 +91,10 @@ def _hooks() -> dict[tuple[Any, str], Callable[..., Any]]:
     for name, (access, follows) in _ONE_PATH_FUNCTIONS.items():
         if hasattr(os, name):
             hooks[os, name] = _one_path_hook(name, access, follows)
-    for name in _PATH_TESTS:
-        test = getattr(os.path, name)
+    for name, follows in _PATH_TESTS.items():
+        test = getattr(os.path, name, None)
         if isinstance(test, BuiltinFunctionType):
-            hooks[os.path, name] = _path_test_hook(test, follow=name not in ("lexists", "islink"))
-    winapi = sys.modules.get("_winapi")
-    if hasattr(winapi, "CopyFile2"):  # `shutil.copy2` uses it.
-        hooks[winapi, "CopyFile2"] = _copy_file_hook(vars(winapi)["CopyFile2"])
+            hooks[os.path, name] = _path_test_hook(test, follows)
     return hooks
 
 
@@ -115,7 +119,10 @@ def _defaults(function: Any) -> tuple[Any, ...]:
 def _os_open(path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None) -> int:
     place = locate(path, _access_of_flags(flags), dir_fd, follow=not flags & getattr(os, "O_NOFOLLOW", 0))
     with reporting_paths(path):
-        return _real_open(place, flags, mode, dir_fd=dir_fd)
+        descriptor = _real_open(place, flags, mode, dir_fd=dir_fd)
+    if watched_files() is not None:
+        descriptors.note_descriptor(descriptor, place, flags)
+    return descriptor
 
 
 def _access_of_flags(flags: int) -> Access:
@@ -146,19 +153,20 @@ def _open_hook(real: Callable[..., Any]) -> Callable[..., Any]:
         with reporting_paths(file) if place is not file else contextlib.nullcontext():
             opened = real(file, mode, *arguments, **keywords)
         if (files := watched_files()) is not None:
+            descriptors.note_file(opened, None if opener is not None or isinstance(file, int) else place)
             if access == "read":
                 files.on_read(file, None)
             else:
-                _track(files, opened, file)
+                _track(files, opened)
         return opened
 
     return open
 
 
-def _track(files: GameFiles, opened: Any, name: Any) -> None:
+def _track(files: GameFiles, opened: Any) -> None:
     """Remember a file object that the game has OPENED for writing, so that it can be flushed."""
     with files.context.unwatched(), contextlib.suppress(OSError):
-        path = resolve_path(files, name if os.name == "nt" else path_of(opened.fileno()), None, follow=True)
+        path = resolve_path(files, descriptors.path_of(opened.fileno()), None, follow=True)
         if path is not None and path in files.writes:
             files.opened[opened] = path
 
@@ -219,10 +227,10 @@ def _prepare_rename(files: GameFiles, source: tuple[Any, int | None], target: tu
                 return  # The call is going to fail.
             files.prepare(new, "move")
         for suffix in suffixes:
-            files.prepare(new + suffix, "replace")
+            files.prepare(usual(new + suffix), "replace")
         for file, path in list(files.opened.items()):
             if path == old or path.startswith(old + os.sep):
-                files.opened[file] = new + path[len(old) :]
+                files.opened[file] = usual(new + path[len(old) :])
 
 
 def _symlink_hook(real: Callable[..., None]) -> Callable[..., None]:
@@ -233,9 +241,9 @@ def _symlink_hook(real: Callable[..., None]) -> Callable[..., None]:
     return symlink
 
 
-def _path_test_hook(real: Callable[[Any], bool], follow: bool) -> Callable[[Any], bool]:
-    return lambda path: real(locate(path, "look", follow=follow))
+def _path_test_hook(real: Callable[..., bool], follow: bool) -> Callable[..., bool]:
+    def test(*arguments: Any, **keywords: Any) -> bool:
+        given = [*arguments, *keywords.values()]
+        return real(locate(given[0], "look", follow=follow)) if len(given) == 1 else real(*arguments, **keywords)
 
-
-def _copy_file_hook(real: Callable[..., None]) -> Callable[..., None]:
-    return lambda source, target, *rest: real(locate(source, "read"), locate(target, "replace"), *rest)
+    return test

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shutil
 import stat
-from typing import Literal, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
+
+from .spellings import respelled
+from .system import descriptors, paths
 
 TAIL_BYTES = 256
+_BLOCK_BYTES = 1 << 20
 
 
 class Stamp(NamedTuple):
@@ -22,12 +27,13 @@ class FileState(NamedTuple):
     """What a path holds. An `unknown` file's contents could not be saved, so its `copy`, if any, is only a guess."""
 
     kind: Literal["absent", "folder", "file", "link", "unknown"]
-    mode: int = 0o600
+    mode: int = 0o600  # or a link's kind
     mtime_ns: int = 0
     size: int = 0
     chunks: tuple[bytes, ...] = ()  # a file's contents, if they are in memory
     copy: str = ""  # the path of a copy that has them, if they are not
     detail: str = ""  # a link's target, or why the contents are unknown
+    name: str = ""  # its last part as it is spelled, on a disk that ignores case
 
 
 ABSENT = FileState("absent")
@@ -49,16 +55,29 @@ def stamp(path: str) -> Stamp | None:
 def _status(path: str) -> os.stat_result | None:
     """Return `lstat` of the resolved PATH. Return None if it is gone, or a folder in it has become a link."""
     try:
-        status = os.lstat(path)
+        status = os.lstat(paths.for_system(path))
     except (OSError, ValueError):
         return None
-    folder = os.path.dirname(path)
-    return status if os.path.realpath(folder) == folder else None
+    folder = os.path.dirname(paths.plain(path))
+    return status if paths.fold(paths.resolve_links(folder)) == paths.fold(folder) else None
+
+
+def is_link(path: str) -> bool:
+    """Return whether PATH is a symbolic link or a junction."""
+    try:
+        return paths.is_link(os.lstat(paths.for_system(path)))
+    except (OSError, ValueError):
+        return False
+
+
+def reading(path: str) -> BinaryIO:
+    """Open PATH to read it, even if the game has it open."""
+    return open(path, "rb", opener=lambda name, _: descriptors.open_to_read(name))
 
 
 def read_range(path: str, start: int, end: int) -> bytes:
     """Return the bytes of PATH from START up to END."""
-    with open(path, "rb") as file:
+    with reading(path) as file:
         file.seek(start)
         return file.read(end - start)
 
@@ -76,33 +95,34 @@ def describe(path: str) -> FileState:
     if (status := _status(path)) is None:
         return ABSENT
     mode = stat.S_IMODE(status.st_mode)
-    if stat.S_ISLNK(status.st_mode):
-        return FileState("link", detail=os.readlink(path))
+    if paths.is_link(status):
+        return FileState("link", paths.link_kind(status), detail=os.readlink(paths.for_system(path)))
     if stat.S_ISDIR(status.st_mode):
-        return FileState("folder", mode)
+        return FileState("folder", mode, name=paths.name_on_disk(path))
     if not stat.S_ISREG(status.st_mode):
         return FileState("unknown", mode, detail="it is not an ordinary file")
-    return FileState("file", mode, status.st_mtime_ns, status.st_size)
+    return FileState("file", mode, status.st_mtime_ns, status.st_size, name=paths.name_on_disk(path))
 
 
 def recreate(state: FileState, place: str) -> None:
     """Create PLACE, which must not exist, as STATE describes it. An unknown file becomes a sparse file of zeros."""
     if state.kind == "absent":
         return
+    place = paths.for_system(respelled(place, state.name))
     os.makedirs(os.path.dirname(place), exist_ok=True)
     if state.kind == "link":
-        os.symlink(state.detail, place)
+        paths.make_link(state.detail, place, state.mode)
         return
     if state.kind == "folder":
         os.makedirs(place, exist_ok=True)
         os.chmod(place, state.mode | stat.S_IRWXU)  # We have yet to fill it.
         return
     try:
-        os.close(private_opener(place, os.O_WRONLY | os.O_CREAT))  # Nobody else may read it before it has its mode.
-        if state.copy:
-            shutil.copyfile(state.copy, place)
-        else:
-            with open(place, "wb") as file:
+        with open(place, "wb", opener=private_opener) as file:  # Nobody else may read it before it has its mode.
+            if state.copy:
+                with reading(state.copy) as source:
+                    shutil.copyfileobj(source, file, _BLOCK_BYTES)
+            else:
                 file.writelines(state.chunks)
                 file.truncate(state.size)
     except OSError:
@@ -120,8 +140,52 @@ def private_opener(path: str, flags: int) -> int:
 
 def remove(path: str) -> None:
     """Remove a file or a link, if there is one."""
-    if os.path.lexists(path):
-        os.remove(path)
+    if os.path.lexists(path := paths.for_system(path)):
+        paths.when_free(lambda: paths.unlink(path))
+
+
+def remove_tree(folder: str) -> None:
+    """Remove as much as can be of FOLDER and what is in it. A replay may have made some of its copies read-only."""
+    folder = paths.for_system(folder)
+    with contextlib.suppress(OSError):
+        os.chmod(folder, stat.S_IRWXU)
+        for name in os.listdir(folder):
+            path = paths.for_system(os.path.join(folder, name))
+            if os.path.isdir(path) and not is_link(path):
+                remove_tree(path)
+            else:
+                with contextlib.suppress(OSError):
+                    paths.unlink(path)
+        os.rmdir(folder)
+
+
+def have_same_contents(first: str, second: str) -> bool:
+    """Return whether two files hold the same bytes."""
+    with reading(first) as one, reading(second) as other:
+        while (block := one.read(_BLOCK_BYTES)) == other.read(_BLOCK_BYTES):
+            if not block:
+                return True
+    return False
+
+
+def overwrite(source: str, path: str) -> None:
+    """Copy SOURCE over PATH in place, since other programs may have it open.
+
+    The file is grown first, so that a full disk leaves it as it was.
+    """
+    with reading(source) as new, open(paths.for_system(path), "r+b", buffering=0) as raw:
+        old_size = os.fstat(raw.fileno()).st_size
+        new_size = os.fstat(new.fileno()).st_size
+        try:
+            missing = new_size - raw.seek(0, os.SEEK_END)
+            while missing > 0:
+                missing -= raw.write(bytes(min(missing, _BLOCK_BYTES)))
+        except OSError:
+            raw.truncate(old_size)
+            raise
+        raw.seek(0)
+        shutil.copyfileobj(new, raw)
+        raw.truncate(new_size)
 
 
 def require_room(folder: str, size: int) -> None:

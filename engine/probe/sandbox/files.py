@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import shutil
 import stat
 import threading
 import weakref
@@ -16,24 +15,31 @@ from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 from .context import Context
-from .descriptors import OpenFile, open_files
-from .file_states import ABSENT, FileState, Fingerprint, Stamp, describe, read_range, stamp, tail_before
+from .descriptors import OpenFile
+from .file_states import (
+    ABSENT,
+    FileState,
+    Fingerprint,
+    Stamp,
+    describe,
+    is_link,
+    read_range,
+    remove_tree,
+    stamp,
+    tail_before,
+)
 from .ledger import ExternalChange, Ledger, Write
+from .memory_maps import noted_files
 from .overlay import FileUnavailable, Overlay
 from .snapshots import MAX_SNAPSHOT_BYTES, Snapshot, SnapshotContents
+from .spellings import remember, usual
+from .system import descriptors, paths
 
 # What a call does to a path. "look" reads only its metadata. "replace" discards its old contents, and "change" needs
 # them. "move" is a change to a folder and to everything in it.
 Access = Literal["look", "read", "append", "replace", "change", "move"]
 
 _STALE_STAMP = Stamp(-1, -1, -1)  # It matches no file, so the next `note_writes` takes a fresh one.
-_HARMLESS_DEVICES = (os.devnull, "/dev/null", "/dev/zero", "/dev/tty", "/dev/stdout", "/dev/stderr")
-_DESCRIPTOR_FOLDERS = ("/dev/fd/", "/proc/self/fd/")
-
-
-def is_harmless_device(path: str) -> bool:
-    """Return whether PATH is a device, such as /dev/null, that a replay may really write to."""
-    return path in _HARMLESS_DEVICES or path.startswith(_DESCRIPTOR_FOLDERS)
 
 
 class GameFiles:
@@ -44,12 +50,14 @@ class GameFiles:
         self.ledger = ledger
         self.overlay: Overlay | None = None  # in a replay
         self.writes: dict[str, Write] = {}  # the last write to each path, in the frames up to this one
-        self.names: set[str] = set()  # the last part of each of those paths, for a quick test
+        self.names: set[str] = set()  # the folded last part of each of those paths, for a quick test
         self.applied_changes: set[str] = set()  # the keys of the external changes that the game has seen
         self.opened: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()  # files open for writing
         self.in_use: set[str] = set()  # changed in this frame, or still open for writing
         # It is called with each path that the game opens for reading, and the contents if they are not the disk's.
         self.on_read: Callable[[Any, bytes | None], None] = lambda file, data: None
+        # It gives the open databases, where the system does not list the files of C libraries.
+        self.open_databases: Callable[[], set[str]] = set
         self.rewinds = 0
         self.lock = threading.RLock()
         self._contents = SnapshotContents({})
@@ -63,16 +71,23 @@ class GameFiles:
         """Return the path by which the game knows PLACE, which may be a copy in the overlay."""
         return place if self.overlay is None else self.overlay.real_path(place)
 
+    def key_of(self, place: str) -> str:
+        """Return the key in our tables for PLACE, which is a resolved path that the system has given."""
+        return usual(self.real_path(place))
+
     def is_in_overlay(self, place: str) -> bool:
         return self.real_path(place) != place
 
     def resolve(self, path: str, follow: bool) -> str:
         """Return the absolute PATH with its links resolved. A link at its end is resolved only if FOLLOW."""
+        if paths.is_device(path):
+            return path
         if self.overlay is not None:
             return self.overlay.resolve(self.overlay.real_path(path), follow)
         if follow:
-            return os.path.realpath(path)
-        return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+            return usual(paths.resolve_links(path))
+        folder, name = os.path.split(path)
+        return usual(paths.without_alias(os.path.join(paths.resolve_links(folder), name)))
 
     def prepare(self, path: str, access: Access) -> str:
         """Prepare for ACCESS to the resolved PATH, and return the path on which to make the call.
@@ -110,11 +125,11 @@ class GameFiles:
 
     def names_in(self, folder: str) -> list[str]:
         """Return the names that the game would find in the resolved FOLDER, if it is a readable folder."""
-        place = self.locate(folder)
-        if not os.path.isdir(place) or os.path.islink(place):
+        place = paths.for_system(self.locate(folder))
+        if not os.path.isdir(place) or is_link(place):
             return []
         try:
-            return os.listdir(folder) if self.overlay is None else self.overlay.listing(folder)
+            return os.listdir(place) if self.overlay is None else self.overlay.listing(folder)
         except OSError:
             return []
 
@@ -122,14 +137,17 @@ class GameFiles:
         """Yield the suffix that each file and folder below PATH adds to it, parents first."""
         for name in self.names_in(path):
             yield os.sep + name
-            yield from (os.sep + name + rest for rest in self.tree(os.path.join(path, name)))
+            yield from (os.sep + name + rest for rest in self.tree(usual(os.path.join(path, name))))
 
     def held(self) -> list[OpenFile]:
         """Return the files that are open, under the paths that the game knows them by."""
-        found = open_files()
-        if os.name == "nt":
-            found = [_as_open_file(file, path) for file, path in list(self.opened.items()) if not file.closed]
-        return [file._replace(path=self.real_path(file.path)) for file in found if file.path]
+        return [file._replace(path=self.key_of(file.path)) for file in descriptors.open_files() if file.path]
+
+    def held_by_handle(self) -> set[str]:
+        """Return the paths of the open databases and memory maps that `held` cannot list, as on Windows."""
+        if descriptors.LISTS_LIBRARIES_FILES:
+            return set()
+        return {*self.open_databases(), *map(self.key_of, noted_files())}
 
     def flush(self) -> None:
         """Write out what the game's open files have buffered."""
@@ -148,8 +166,10 @@ class GameFiles:
         with self.lock:
             stamps = {path: stamp(self.locate(path)) for path in self.in_use}
             held = [file for file in self.held() if file.is_writable and file.path in self.in_use]
+            by_handle = self.held_by_handle() & self.in_use
             # Writes through a memory map, which needs O_RDWR, need not change the modification time.
             maybe_mapped = {file.path for file in held if file.flags & os.O_RDWR}
+            maybe_mapped |= {path for path in by_handle if stamps[path] is not None}
             offsets: dict[str, set[int]] = {}
             for file in held:
                 if file.flags & os.O_APPEND:
@@ -166,7 +186,7 @@ class GameFiles:
                 tail = tail_before(self.locate(path), now.size) if now and write.is_append else b""
                 self.writes[path] = Write(self.context.frame, Fingerprint(now, tail), write.is_append)
                 self._contents.mark_changed(path, write.is_append)
-            self.in_use = {file.path for file in held}
+            self.in_use = {file.path for file in held} | by_handle
             self._append_offsets = offsets
 
     def stamps_in_use(self) -> dict[str, Stamp | None]:
@@ -184,7 +204,10 @@ class GameFiles:
     def write_contents(self, contents: dict[str, bytes]) -> None:
         """In a replay, write the CONTENTS that a started program wrote live, by path."""
         for path, data in contents.items():
-            with contextlib.suppress(OSError, FileUnavailable), open(self.prepare(path, "replace"), "wb") as file:
+            with (
+                contextlib.suppress(OSError, FileUnavailable),
+                open(self.prepare(usual(path), "replace"), "wb") as file,
+            ):
                 file.write(data)
 
     def sync_external_changes(self, path: str) -> None:
@@ -259,18 +282,18 @@ class GameFiles:
         with contextlib.suppress(OSError):  # Then no copy can be made, and a replay stops at its first write.
             for name in os.listdir(scratch):
                 if name.startswith("overlay-"):
-                    shutil.rmtree(os.path.join(scratch, name), ignore_errors=True)
+                    remove_tree(os.path.join(scratch, name))
             os.mkdir(folder, 0o700)
         self.overlay = Overlay(folder, self.ledger.originals | snapshot.states)
         self.writes = dict(snapshot.writes)
         self._contents = SnapshotContents(snapshot.states)
-        self.names = set(map(os.path.basename, self.writes))
+        self.names = {paths.fold(os.path.basename(path)) for path in self.writes}
         self.applied_changes = set(snapshot.applied_changes)
         self.in_use = set()
         self._append_offsets = {}
         if working := snapshot.working_folder:
             with contextlib.suppress(OSError, FileUnavailable):
-                os.chdir(working if os.path.isdir(working) else self.overlay.locate(working))
+                os.chdir(working if os.path.isdir(working) else self.overlay.locate(usual(working)))
 
     def mark_in_use(self, path: str) -> None:
         """Go on tracking PATH, which is still open for writing from before the rewind."""
@@ -289,6 +312,7 @@ class GameFiles:
 
     def _prepare_change(self, path: str, access: Access) -> str:
         """Record that the game is about to change PATH, and return where it is to do so."""
+        remember(path)
         if self.overlay is None:
             self.ledger.save_original(path)
             self.ledger.record_write_time(path)
@@ -298,7 +322,7 @@ class GameFiles:
         self._append_offsets.pop(path, None)
         is_append = access == "append" and (path not in self.in_use or self.writes[path].is_append)
         self.writes[path] = Write(self.context.frame, Fingerprint(_STALE_STAMP, b""), is_append)
-        self.names.add(os.path.basename(path))
+        self.names.add(paths.fold(os.path.basename(path)))
         self.in_use.add(path)
         self._contents.mark_changed(path, is_append)
         return place
@@ -306,11 +330,9 @@ class GameFiles:
     def _is_write_denied(self, path: str) -> bool:
         """Return whether the system refuses changes to PATH. The overlay is writable, so it would hide that."""
         folder = os.path.dirname(path)
-        if os.access(folder, os.W_OK) or not os.path.isdir(folder) or self.locate(folder) != folder:
+        if not os.path.isdir(folder) or self.locate(folder) != folder or not paths.refuses_changes(path):
             return False
-        if not os.path.lexists(path):
-            return not os.path.lexists(self.locate(path))
-        return hasattr(os, "geteuid") and os.lstat(path).st_uid != os.geteuid() and not os.access(path, os.W_OK)
+        return os.path.lexists(path) or not os.path.lexists(self.locate(path))
 
     def _was_appended_externally(self, path: str, now: Stamp | None, offsets: set[int] | None) -> bool:
         """Return whether a log that the game holds open has grown, though the game's offset in it is the same."""
@@ -348,12 +370,9 @@ class GameFiles:
 
 def _is_special(path: str) -> bool:
     """Return whether PATH is a pipe, a socket or a device."""
+    if paths.is_device(paths.plain(path)):
+        return True
     try:
         return stat.S_IFMT(os.lstat(path).st_mode) not in (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)
     except (OSError, ValueError):
         return False
-
-
-def _as_open_file(file: Any, path: str) -> OpenFile:
-    flags = (os.O_RDWR if file.readable() else os.O_WRONLY) | (os.O_APPEND if "a" in file.mode else 0)
-    return OpenFile(file.fileno(), path, flags, os.lseek(file.fileno(), 0, os.SEEK_CUR))

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import errno
 import os
 from collections.abc import Callable
 from typing import Any
 
-from .descriptors import path_of
 from .files import GameFiles
 from .redirect import canonical_path, file_operation, locate, reporting_paths, resolve_path, watched_files
+from .system import descriptors, paths
 
 
 def listing_hook(real: Callable[..., Any], gives_entries: bool) -> Callable[..., Any]:
@@ -26,7 +25,8 @@ def listing_hook(real: Callable[..., Any], gives_entries: bool) -> Callable[...,
             _record_order(files, given, None if gives_entries else found)
             return found
         with file_operation(files, given, "look"):
-            full = resolve_path(files, path_of(given) if isinstance(given, int) else given, None, follow=True)
+            folder = descriptors.path_of(given) if isinstance(given, int) else given
+            full = resolve_path(files, folder, None, follow=True)
             place = full and files.locate(full)
             if full is None or (place == full and not files.overlay.names_in(full)):
                 return real(path)
@@ -56,7 +56,7 @@ def rmdir_hook(real: Callable[..., None]) -> Callable[..., None]:
         elif files.overlay is None:
             place = path
         else:
-            raise OSError(errno.ENOTEMPTY, os.strerror(errno.ENOTEMPTY), os.fspath(path))
+            raise paths.not_empty_error(os.fspath(path))
         with reporting_paths(path):
             real(place, dir_fd=dir_fd)
 
@@ -137,7 +137,7 @@ class _DirEntry(os.PathLike):  # type: ignore[type-arg]
         return os.path.islink(self._full)
 
     def is_junction(self) -> bool:
-        return False
+        return bool(getattr(os.path, "isjunction", lambda path: False)(self._full))
 
 
 class _ScandirIterator(contextlib.nullcontext):  # type: ignore[type-arg]

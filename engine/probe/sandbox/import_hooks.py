@@ -15,6 +15,8 @@ from typing import Any
 from ..patching.patches import Patches
 from .file_hooks import redirected
 from .files import GameFiles
+from .spellings import usual
+from .system import paths
 
 _LOADERS = (
     (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
@@ -74,9 +76,9 @@ def _is_in_overlay(files: GameFiles, folder: str, name: str) -> bool:
     if (overlay := files.overlay) is None:
         return False
     with files.lock, files.context.unwatched():
-        folder = overlay.real_path(os.path.realpath(folder))
-        has_module = any(entry.partition(".")[0] == name for entry in overlay.names_in(folder))
-        return has_module or bool(overlay.names_in(os.path.join(folder, name)))
+        folder = files.key_of(paths.resolve_links(folder))
+        has_module = any(paths.fold(entry.partition(".")[0]) == paths.fold(name) for entry in overlay.names_in(folder))
+        return has_module or bool(overlay.names_in(usual(os.path.join(folder, name))))
 
 
 def _find_through_hooks(folder: str, fullname: str) -> machinery.ModuleSpec | None:

@@ -9,8 +9,10 @@ from collections.abc import Callable
 from time import time_ns
 from typing import Any, NamedTuple
 
-from .file_states import FileState, Fingerprint, Stamp, describe, private_opener, remove, require_room
+from .file_states import FileState, Fingerprint, Stamp, describe, private_opener, reading, remove, require_room
 from .records import RecordFile
+from .spellings import remember
+from .system import paths
 
 MAX_ORIGINAL_BYTES = 256 << 20
 _MAX_TOTAL_BYTES = 2 << 30
@@ -124,12 +126,13 @@ class Ledger:
         digest = hashlib.sha256()
         unfinished = os.path.join(self.scratch, f"copying-{os.urandom(8).hex()}")
         try:
-            with open(path, "rb") as source, open(unfinished, "xb", opener=private_opener) as copy:
+            with reading(path) as source, open(unfinished, "xb", opener=private_opener) as copy:
                 while block := source.read(1 << 20):
                     digest.update(block)
                     copy.write(block)
             finished = os.path.join(self.scratch, digest.hexdigest())
-            os.replace(unfinished, finished)
+            if not os.path.exists(finished):  # On Windows it could not be replaced while a replay reads it.
+                paths.when_free(lambda: os.replace(unfinished, finished))
             return finished
         finally:
             remove(unfinished)
@@ -143,25 +146,25 @@ class Ledger:
     def _apply(self, *row: Any) -> None:
         """Take one row into the tables. Applying a row twice does no harm."""
         match row:
-            case ("original", path, fields) if path not in self.originals:
+            case ("original", path, fields) if (path := remember(path)) not in self.originals:
                 state = self.originals[path] = FileState(*fields)
                 if state.copy:
                     self._bytes_saved += state.size
                 self.on_original(path, state)
             case ("external", path, key, frame, appended, fields):
                 change = ExternalChange(frame, appended, None if fields is None else FileState(*fields))
-                self.external_changes.setdefault(path, {})[key] = change
+                self.external_changes.setdefault(remember(path), {})[key] = change
             case ("listing", key, names) if self._listings.get(key) != names:
                 self._listings[key] = names
                 self._names_listed += len(names)
             case ("written", path, written_at_ns):
-                self._written_at_ns[path] = written_at_ns
+                self._written_at_ns[remember(path)] = written_at_ns
             case ("worker", path):
-                self.written_by_workers.add(path)
+                self.written_by_workers.add(remember(path))
             case ("last_writes", None):
                 self.last_writes = None
             case ("last_writes", rows):
-                self.last_writes = {path: _deserialize_write(*fields) for path, fields in rows.items()}
+                self.last_writes = {remember(path): _deserialize_write(*fields) for path, fields in rows.items()}
 
 
 def _serialize_write(write: Write) -> tuple[Any, ...]:
@@ -174,4 +177,4 @@ def _deserialize_write(frame: int, stamp: tuple[int, int, int] | None, tail: byt
 
 
 def _listing_key(folder: str, names: list[str]) -> bytes:
-    return hashlib.sha256(os.fsencode("\0".join([folder, *sorted(names)]))).digest()
+    return hashlib.sha256(os.fsencode("\0".join([paths.fold(folder), *sorted(names)]))).digest()

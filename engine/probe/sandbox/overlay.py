@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from typing import Any
 
-from .file_states import FileState, describe, recreate, remove, require_room
+from .file_states import FileState, describe, is_link, recreate, remove, require_room
+from .spellings import remember, respelled, usual
+from .system import paths
 
 _MAX_LINKS = 40
 _MAX_COPY_BYTES = 1 << 30
@@ -20,32 +23,31 @@ class Overlay:
 
     def __init__(self, folder: str, states: dict[str, FileState]) -> None:
         self.folder = folder
+        self._prefix = paths.fold(folder + os.sep)
         self.paths: set[str] = set()
         self.unknown: dict[str, FileState] = {}  # the files whose copies lack their old contents
         self._names: dict[str, set[str]] = {}  # the entries in each folder
         self._pending: dict[str, FileState] = {}  # A copy is made only when the game first touches its path.
         for path, state in states.items():
-            self._add(path, state)
+            self._add(remember(path), state)
 
     @classmethod
-    def shared(cls, folder: str, paths: list[str], unknown: dict[str, tuple[Any, ...]]) -> Overlay:
+    def shared(cls, folder: str, entries: list[str], unknown: dict[str, tuple[Any, ...]]) -> Overlay:
         """Open another process's overlay. That process must have called `create_copies`."""
-        overlay = cls(folder, dict.fromkeys(paths, FileState("absent")))
+        overlay = cls(folder, dict.fromkeys(entries, FileState("absent")))
         overlay.unknown = {path: FileState(*state) for path, state in unknown.items()}
         overlay._pending.clear()
         return overlay
 
     def copy_path(self, path: str) -> str:
         """Return where the copy of PATH is, or would be."""
-        drive, rest = os.path.splitdrive(path)
-        return os.path.join(self.folder, drive.strip(":\\/"), rest.lstrip(os.sep))
+        return paths.for_system(os.path.join(self.folder, paths.mirrored(path)))
 
     def real_path(self, path: str) -> str:
         """Return the real path of which PATH is the copy, or PATH itself if it is outside the overlay."""
-        if not path.startswith(self.folder + os.sep):
-            return path
-        rest = path[len(self.folder) :]
-        return rest if os.sep == "/" else rest[1] + ":" + rest[2:]
+        place = paths.plain(path)
+        start = len(self.folder) + 1
+        return paths.unmirrored(place[start:]) if paths.fold(place[:start]) == self._prefix else path
 
     def locate(self, path: str) -> str:
         """Return where the replay finds PATH: at its copy, which is created if need be, or at PATH itself."""
@@ -63,11 +65,12 @@ class Overlay:
         for _ in range(_MAX_LINKS):
             parent, name = os.path.split(path)
             if not name:
-                return path
-            path = os.path.join(self.resolve(parent, follow=True), name)
-            if not follow or not os.path.islink(place := self.locate(path)):
+                return usual(paths.without_alias(path))
+            path = usual(paths.without_alias(os.path.join(self.resolve(parent, follow=True), name)))
+            if not follow or not is_link(place := self.locate(path)):
                 break
-            path = os.path.normpath(os.path.join(os.path.dirname(path), os.readlink(place)))
+            target = paths.plain(os.readlink(paths.for_system(place)))
+            path = os.path.normpath(os.path.join(os.path.dirname(path), target))
         return path
 
     def copy_up(self, path: str) -> str:
@@ -90,7 +93,8 @@ class Overlay:
     def replace(self, path: str, state: FileState) -> None:
         """Give PATH another STATE, unless its copy is a folder."""
         if not os.path.isdir(self.copy_path(path)):
-            remove(self.copy_path(path))
+            with contextlib.suppress(PermissionError):  # On Windows, one that the game has open is written over.
+                remove(self.copy_path(path))
             self.unknown.pop(path, None)
             self._add(path, state)
 
@@ -100,20 +104,26 @@ class Overlay:
 
     def listing(self, folder: str) -> list[str]:
         """Return the names in FOLDER as the replay sees it."""
-        real = os.listdir(folder) if describe(folder).kind == "folder" else []
-        names = dict.fromkeys([*real, *sorted(self.names_in(folder))])
-        return [name for name in names if self.exists(os.path.join(folder, name))]
+        real = os.listdir(paths.for_system(folder)) if describe(folder).kind == "folder" else []
+        names = {usual(os.path.join(folder, name)): name for name in (*real, *sorted(self.names_in(folder)))}
+        return [self._name(path) if path in self.paths else name for path, name in names.items() if self.exists(path)]
 
     def exists(self, path: str) -> bool:
         """Return whether the replay sees anything at PATH, without creating its copy."""
         if path in self._pending:
             return self._pending[path].kind != "absent"
-        return os.path.lexists(self.copy_path(path) if path in self.paths else path)
+        return os.path.lexists(self.copy_path(path) if path in self.paths else paths.for_system(path))
 
     def create_copies(self) -> None:
         """Create all the pending copies, so that another process can share the overlay."""
         for path in sorted(self._pending):
             self.locate(path)
+
+    def _name(self, path: str) -> str:
+        """Return the last part of PATH, which has an entry, as the replay has spelled it."""
+        state = self._pending.get(path)
+        name = paths.name_on_disk(self.copy_path(path)) if state is None else state.name
+        return os.path.basename(respelled(path, name))
 
     def _add(self, path: str, state: FileState) -> None:
         self.paths.add(path)

@@ -13,6 +13,7 @@ from ..patching.patches import Patches
 from .channel import Channel
 from .context import Context
 from .readiness import ReadySignal, ReadySignals
+from .system import sockets
 
 
 class _Pipe:
@@ -31,8 +32,8 @@ class _Pipe:
     def read(self, call: Callable[[], bytes | None], size: int | None) -> bytes | None:
         """Make and record the CALL that reads. In a replay, return at most SIZE of the recorded bytes."""
         data: bytes | None = self.channel.exchange(self.name, call)
+        data = data and self.channel.limit_read(self.name, data, size)
         if self.ready_signal is not None:
-            data = data and self.channel.limit_read(self.name, data, size)
             self.ready_signal.update()
         return data
 
@@ -90,7 +91,7 @@ class Pipes:
     def _add_output(self, pipe: _Pipe, is_replayed: bool) -> None:
         raw = pipe.file()
         self._outputs[raw.fileno()] = pipe
-        if is_replayed and os.name == "posix":
+        if is_replayed and sockets.DIVERTS_DESCRIPTORS:  # Elsewhere `select` takes no pipes.
             pipe.ready_signal = self._ready_signals.add(pipe.channel, pipe.name)
             os.dup2(pipe.ready_signal.reader.fileno(), raw.fileno(), inheritable=False)
 

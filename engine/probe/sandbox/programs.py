@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import os
 import sys
@@ -18,9 +17,9 @@ from .files import GameFiles
 from .pipes import Pipes
 from .readiness import ReadySignals
 from .replies import Replies
+from .system import processes
 
 _SINGLE_CALLS = ("system", "startfile", "posix_spawn", "posix_spawnp", "spawnv", "spawnve", "spawnvp", "spawnvpe")
-_KILLED = -9
 _MAX_COMMAND_LENGTH = 80
 
 
@@ -47,7 +46,7 @@ class Programs:
     @property
     def are_running(self) -> bool:
         """Whether the game has a running program or worker, or an open pipe to one."""
-        if any(_is_alive(worker.pid) for worker in _workers()):
+        if any(worker.pid and processes.is_alive(worker.pid) for worker in _workers()):
             return True
         abandoned = getattr(sys.modules.get("subprocess"), "_active", None) or ()
         for process, program in list(self._started.items()):
@@ -55,7 +54,8 @@ class Programs:
                 continue
             if _has_pipes(process):
                 return True
-            if not program.is_replayed and process.returncode is None and _is_alive(process.pid):
+            has_not_ended = not program.is_replayed and process.pid and process.returncode is None
+            if has_not_ended and processes.is_alive(process.pid):
                 return True
         return False
 
@@ -87,7 +87,7 @@ class Programs:
         lost = []
         for process, program in list(self._started.items()):
             if program.is_replayed and process.returncode is None:
-                process.returncode = _KILLED
+                process.returncode = processes.KILLED
                 if _has_pipes(process):
                     lost.append(program.channel.action)
             program.is_replayed = False
@@ -128,7 +128,7 @@ class Programs:
                 return real(pid, options)
             is_lost = program.is_replayed and self._context.is_live
             result: tuple[int, int] = program.channel.exchange(
-                "waitpid", lambda: (pid, -_KILLED) if is_lost else real(pid, options)
+                "waitpid", lambda: (pid, processes.KILLED_STATUS) if is_lost else real(pid, options)
             )
             if result[0]:
                 del self._spawned[pid]
@@ -141,7 +141,12 @@ class Programs:
         def kill(pid: int, number: int, /) -> None:
             """In a replay, signal only our own processes. Any other PID is a recorded one from the live run."""
             is_ours = pid == os.getpid() or (real.__name__ == "kill" and _is_child(pid))
-            if self._context.is_live or not self._context.is_watching or is_ours or not number:
+            if (
+                self._context.is_live
+                or not self._context.is_watching
+                or is_ours
+                or processes.is_harmless_signal(number)
+            ):
                 real(pid, number)
 
         return kill
@@ -195,7 +200,8 @@ class Programs:
         patches.attribute(popen, "__init__", functools.wraps(real_init)(__init__))
         for name, replayed in (("poll", _poll), ("wait", _wait), ("communicate", _communicate)):
             patches.attribute(popen, name, self._popen_hook(getattr(popen, name), replayed))
-        patches.attribute(popen, "send_signal", self._popen_hook(popen.send_signal, lambda *_, **__: None))
+        for name in ("send_signal", "terminate", "kill"):
+            patches.attribute(popen, name, self._popen_hook(getattr(popen, name), lambda *_, **__: None))
 
     def _popen_hook(self, real: Callable[..., Any], replayed: Callable[..., Any]) -> Callable[..., Any]:
         """Return a hook for the `Popen` method REAL. A replay calls REPLAYED instead."""
@@ -291,17 +297,8 @@ def _has_pipes(process: Any) -> bool:
     return any(pipe is not None and not pipe.closed for pipe in (process.stdin, process.stdout, process.stderr))
 
 
-def _is_alive(pid: int | None) -> bool:
-    """Return whether a child of this process is still running. Its status is left for the game to collect."""
-    if pid is None or not hasattr(os, "waitid"):
-        return pid is not None
-    with contextlib.suppress(OSError):
-        return os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None
-    return False
-
-
 def _is_child(pid: int) -> bool:
-    return any(worker.pid == pid for worker in _workers()) or (hasattr(os, "waitid") and pid > 0 and _is_alive(pid))
+    return any(worker.pid == pid for worker in _workers()) or processes.is_running_child(pid)
 
 
 def _workers() -> list[Any]:

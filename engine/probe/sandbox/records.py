@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import io
 import marshal
 import os
 import struct
 from typing import Any
 
+from .system import descriptors
+
 _LENGTH = struct.Struct("<I")
 _MARSHAL_VERSION = 4  # All the Pythons that we support write and read this one.
-_BINARY = getattr(os, "O_BINARY", 0)
 
-# The game's versions of these are hooked, and our own files must not go through the hooks.
-_open = os.open
+# The game's version is hooked, and our own files must not go through the hooks.
 _stat = os.stat
 
 
@@ -27,7 +28,7 @@ class RecordFile:
         """Add a row, and return the size of the file. Raise `OSError` if it cannot be written whole."""
         body = marshal.dumps(row, _MARSHAL_VERSION)
         data = _LENGTH.pack(len(body)) + body
-        descriptor = _open(self.path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | _BINARY, 0o600)
+        descriptor = descriptors.open_to_append(self.path)
         try:
             written = os.write(descriptor, data)
             size = os.fstat(descriptor).st_size
@@ -43,7 +44,7 @@ class RecordFile:
         try:
             if _stat(self.path).st_size <= self._offset:
                 return []
-            with os.fdopen(_open(self.path, os.O_RDONLY | _BINARY), "rb") as file:
+            with io.FileIO(descriptors.open_to_read(self.path)) as file:
                 file.seek(self._offset)
                 data = memoryview(file.read())
         except OSError:

@@ -7,9 +7,12 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from .descriptors import path_of
-from .files import Access, GameFiles, is_harmless_device
+from .files import Access, GameFiles
 from .overlay import FileUnavailable
+from .spellings import respelled, usual
+from .system import descriptors, paths
+
+_SEPARATORS = (os.sep, "/")
 
 # The hooks are process-wide, and a library may hold on to one after it is removed, so they look this up on each call.
 _hooked_files: GameFiles | None = None
@@ -25,6 +28,12 @@ def watched_files() -> GameFiles | None:
     """Return the game's files if the current call is the game's, or else None."""
     files = _hooked_files
     return files if files is not None and files.context.is_watching else None
+
+
+def replayed_files() -> GameFiles | None:
+    """Return `watched_files` in a replay, and None in a live frame."""
+    files = _hooked_files
+    return None if files is None or files.overlay is None else watched_files()
 
 
 def locate(path: Any, access: Access, folder: int | None = None, follow: bool = True) -> Any:
@@ -43,11 +52,13 @@ def locate(path: Any, access: Access, folder: int | None = None, follow: bool = 
             return path
         if access == "move":
             for suffix in list(files.tree(full)):
-                files.prepare(full + suffix, access)
+                files.prepare(usual(full + suffix), access)
         place = files.prepare(full, access)
-        if place == full and (files.overlay is None or _absolute(path, folder) == full):
+        if place == full and (files.overlay is None or usual(_absolute(path, folder)) == full):
             return path
-    if os.fsdecode(path).endswith(os.sep):
+        # The game's spelling is the one that a new file gets.
+        place = paths.for_system(respelled(place, os.path.basename(_absolute(path, folder))))
+    if os.fsdecode(path).endswith(_SEPARATORS):
         place += os.sep
     return os.fsencode(place) if isinstance(path, bytes) else place
 
@@ -76,11 +87,11 @@ def resolve_path(files: GameFiles, path: Any, folder: int | None, follow: bool) 
         if not os.fspath(path):
             return None
         absolute = _absolute(path, folder)
-        if is_harmless_device(absolute):
+        if paths.is_harmless_device(absolute):
             return None
         if os.pardir in os.fsdecode(path).split(os.sep) and folder is None:  # After a link, ".." is its target's.
             head, tail = os.path.split(os.fsdecode(path))
-            absolute = os.path.normpath(os.path.join(os.path.realpath(head), tail))
+            absolute = os.path.normpath(os.path.join(paths.resolve_links(head), tail))
         return files.resolve(absolute, follow)
     except (TypeError, ValueError, OSError):  # A descriptor, or something that the real function is going to refuse.
         return None
@@ -106,11 +117,13 @@ def _can_skip(files: GameFiles, path: Any, access: Access) -> bool:
     if files.overlay is not None:
         return not files.overlay.paths and not files.context.is_worker
     try:
-        return not files.names or os.path.basename(os.fsdecode(path)) not in files.names
+        return not files.names or paths.fold(os.path.basename(os.fsdecode(path))) not in files.names
     except TypeError:
         return True
 
 
 def _absolute(path: Any, folder: int | None) -> str:
     text = os.fsdecode(path)
-    return os.path.abspath(text if folder is None or os.path.isabs(text) else os.path.join(path_of(folder), text))
+    if folder is not None and not os.path.isabs(text):
+        text = os.path.join(descriptors.path_of(folder), text)
+    return paths.plain(os.path.abspath(text))

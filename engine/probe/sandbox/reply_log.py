@@ -122,5 +122,7 @@ def serialize_error(error: Exception) -> tuple[Any, ...]:
     if isinstance(error, OSError) and error.filename is not None:
         with contextlib.suppress(TypeError):
             arguments = (error.errno, error.strerror, os.fspath(error.filename))
+            if (number := getattr(error, "winerror", None)) is not None:
+                arguments += (number,)
     simple = tuple(argument if type(argument) in _SIMPLE_TYPES else str(argument) for argument in arguments)
     return type(error).__module__, type(error).__name__, simple

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import threading
 from time import monotonic, sleep
 from typing import Any, NamedTuple, TypedDict
@@ -11,18 +12,20 @@ from ..patching.patches import Patches
 from .audit import guard
 from .context import Context
 from .databases import Databases
-from .descriptors import OpenFile, point_at, remap, shared_mappings
+from .descriptors import OpenFile
 from .disk_sync import leave_overlay
 from .file_hooks import watch_files
 from .files import GameFiles
 from .import_hooks import watch_imports
 from .ledger import Ledger
 from .libraries import watch_libraries
+from .memory_maps import remap, shared_mappings, watch_memory_maps
 from .programs import Programs
 from .readiness import ReadySignals
 from .replies import Replies
 from .snapshots import NO_FILES, Snapshot
 from .socket_hooks import watch_sockets
+from .system import descriptors
 from .temporary_names import watch_temporary_names
 from .tls_hooks import watch_tls
 from .tracked_sockets import SocketTable
@@ -73,6 +76,7 @@ class Sandbox:
         patches = self.patches
         watch_files(self.files, patches)
         watch_libraries(patches)
+        watch_memory_maps(self.context, patches)
         watch_imports(self.files, patches)
         watch_sockets(self.links, self.replies, patches)
         patches.after_import("ssl", lambda ssl: watch_tls(ssl, self.links, self.context, patches))
@@ -82,6 +86,10 @@ class Sandbox:
         self.databases.watch(patches)
         self.workers.watch(patches)
         watch_worker_sockets(self.context, self.files.ledger.scratch, patches)
+        if sys.platform == "win32":
+            from .windows_hooks.install import watch_windows
+
+            watch_windows(self.replies, self.links, patches)
 
     def uninstall(self) -> None:
         """Remove the hooks, and close the sockets that the sandbox holds."""
@@ -163,17 +171,17 @@ class Sandbox:
             note_replay(self.files.ledger.scratch, overlay.folder)
             for file in open_files:
                 if file.is_writable:
-                    point_at(file, overlay.copy_up(file.path))
+                    descriptors.point_at(file, overlay.copy_up(file.path))
                     self.files.mark_in_use(file.path)
                 else:
                     place = overlay.locate(file.path)
-                    point_at(file, place if os.path.isfile(place) else file.path)
+                    descriptors.point_at(file, place if os.path.isfile(place) else file.path)
             guard(self.files)
 
     def mapped(self) -> dict[str, str]:
         """Return the path that the game knows, for each file that this process has a shared mapping of."""
         with self.context.unwatched():
-            return {mapping.path: self.files.real_path(mapping.path) for mapping in shared_mappings()}
+            return {mapping.path: self.files.key_of(mapping.path) for mapping in shared_mappings()}
 
     def remap(self, mapped: dict[str, str]) -> None:
         """Map the overlay's copies in the place of the files that were MAPPED before the rewind."""

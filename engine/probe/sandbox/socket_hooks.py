@@ -8,7 +8,6 @@ from __future__ import annotations
 import _socket
 import contextlib
 import os
-import select
 import socket
 from collections.abc import Callable
 from typing import Any
@@ -203,7 +202,7 @@ class _SocketMethods:
     ) -> Any:
         """Make and record a real receive. A native game's thread waits in a way that a rewind can interrupt."""
         may_outlast_rewind = self._table.are_rewound_in_place and not self._context.is_loop_thread()
-        if not (may_outlast_rewind and may_wait and call.socket.gettimeout() != 0 and hasattr(select, "poll")):
+        if not (may_outlast_rewind and may_wait and call.socket.gettimeout() != 0):
             return tracked.record(call, serialize)
 
         def receive(duplicate: _socket.socket) -> Any:

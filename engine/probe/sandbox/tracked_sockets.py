@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import _socket
 import contextlib
-import errno
-import os
-import select
 import socket
 import threading
 import weakref
@@ -17,9 +14,9 @@ from .channel import Channel
 from .readiness import ReadySignal, ReadySignals
 from .replies import Replies
 from .reply_log import READ, Reply
+from .system import sockets
 
 _THREAD_EXIT_TIMEOUT_SECONDS = 1.0
-_MAX_POLL_MILLISECONDS = 2**31 - 1
 
 
 class TrackedSocket:
@@ -67,9 +64,7 @@ class TrackedSocket:
         if (not may_wait or sock.gettimeout() == 0) and not channel.is_readable(READ):
             channel.count_poll()
             if not (channel.is_spinning and channel.make_due(READ)):
-                if would_block is not None:
-                    raise would_block()
-                raise BlockingIOError(errno.EAGAIN, os.strerror(errno.EAGAIN))
+                raise (would_block or sockets.would_block_error)()
         reply = channel.take(READ)
         self._end_if_abandoned()
         self._update_ready_signal()
@@ -93,19 +88,16 @@ class TrackedSocket:
         """Wait until SOCK is readable, then call RECEIVE. If the game is rewound first, end this thread instead.
 
         A thread that waited inside the real call would take data that belongs to the game's next load, and would keep
-        the port in use. RECEIVE gets a duplicate find SOCK, which stays open if another thread closes SOCK.
+        the port in use. RECEIVE gets a duplicate of SOCK, which stays open if another thread closes SOCK.
         """
         timeout = sock.gettimeout()
-        interrupt_reader, interrupt_writer = _socket.socketpair()
+        interrupt_reader, interrupt_writer = sockets.pair()
         has_finished = self._waiting_threads[interrupt_writer] = threading.Event()
         try:
             with contextlib.closing(_duplicate(sock)) as duplicate:
                 duplicate.settimeout(timeout)
-                poller = select.poll()
-                poller.register(duplicate, select.POLLIN)
-                poller.register(interrupt_reader, select.POLLIN)
                 self._end_if_abandoned()
-                is_ready = poller.poll(None if timeout is None else min(timeout * 1000, _MAX_POLL_MILLISECONDS))
+                is_ready = sockets.wait_to_read([duplicate, interrupt_reader], timeout)
                 self._end_if_abandoned()
                 if not is_ready:
                     raise TimeoutError("timed out")
@@ -124,6 +116,7 @@ class TrackedSocket:
             with contextlib.suppress(OSError):  # The thread has just finished by itself.
                 interrupt_writer.send(b"\0")
             has_finished.wait(_THREAD_EXIT_TIMEOUT_SECONDS)
+        self._for_each_owner(sockets.cut_off)
 
     def _end_if_abandoned(self) -> None:
         if self.is_abandoned:
@@ -140,12 +133,19 @@ class TrackedSocket:
     def isolate(self, ready_signals: ReadySignals) -> _socket.socket | None:
         """Point the game's descriptor at a `ReadySignal`, so that nothing can be sent. Return the real socket."""
         self.is_replayed = True
-        if (sock := self.socket) is None or os.name != "posix":
+        if (sock := self.socket) is None:
             return None
         self._real = _duplicate(sock)
         self._ready_signal = ready_signals.add(self.channel, READ)
-        self._point_at(self._ready_signal.reader)
+        self._for_each_owner(sockets.divert, self._ready_signal.reader)
         return self._real
+
+    def stand_in(self, descriptor: int) -> int:
+        """Return the descriptor of its `ReadySignal`, if it has one and DESCRIPTOR is still its own."""
+        ready_signal = self._ready_signal
+        if ready_signal is None or not any(owner.fileno() == descriptor for owner in list(self.owners)):
+            return descriptor
+        return ready_signal.reader.fileno()
 
     def _update_ready_signal(self) -> None:
         if (ready_signal := self._ready_signal) is not None:
@@ -159,12 +159,13 @@ class TrackedSocket:
         sock = self.socket
         is_reconnected = True
         if still_open is not None:
-            self._point_at(still_open)
+            self._for_each_owner(sockets.take_over, still_open)
             self._may_have_backlog = True
         elif sock is not None and self.is_stream:
             is_reconnected = False  # The peer had a different past, so the game must see it hang up.
-        elif sock is not None:
-            self._point_at(self._real)
+            self._for_each_owner(sockets.hang_up)
+        elif sock is not None and self._real is not None:
+            self._for_each_owner(sockets.divert, self._real)
             try:
                 for method, arguments in self._deferred:
                     method(sock, *arguments)
@@ -176,17 +177,16 @@ class TrackedSocket:
 
     def release(self) -> None:
         """Close the descriptors that were opened for the replay."""
-        if self._ready_signal is not None:
-            self._ready_signal.close()
-        if self._real is not None:
-            self._real.close()
-        self._ready_signal = self._real = None
+        opened = self._ready_signal, self._real
+        self._ready_signal = self._real = None  # First, since a thread that waits on the signal is about to wake.
+        for each in opened:
+            if each is not None:
+                each.close()
 
-    def _point_at(self, other: _socket.socket | None) -> None:
+    def _for_each_owner(self, change: Callable[..., None], *arguments: Any) -> None:
         for sock in list(self.owners):
-            if other is not None and sock.fileno() >= 0:
-                os.dup2(other.fileno(), sock.fileno(), inheritable=False)
-                _socket.socket.settimeout(sock, sock.gettimeout())  # That sets the descriptor's blocking mode.
+            if sock.fileno() >= 0:
+                change(sock, *arguments)
 
 
 class SocketTable:
@@ -200,6 +200,8 @@ class SocketTable:
         self._expected: dict[int, Channel] = {}  # accepted connections that have no socket object yet
         self._live_sockets: dict[str, _socket.socket] = {}  # what a native game's live run had open, by channel
         replies.waiters.on_progress.append(self._release_closed)
+        if not sockets.DIVERTS_DESCRIPTORS:
+            ready_signals.stand_in = self._stand_in
 
     @property
     def are_open(self) -> bool:
@@ -255,6 +257,7 @@ class SocketTable:
         for tracked in replayed:
             if not tracked.reconnect(live.get(tracked.channel.key)):
                 lost.append(tracked.channel.action)
+            self._by_descriptor |= {sock.fileno(): tracked for sock in list(tracked.owners) if sock.fileno() >= 0}
         _close_all(live)
         return lost
 
@@ -263,6 +266,10 @@ class SocketTable:
         _close_all(self._live_sockets)
         for tracked in self._by_descriptor.values():
             tracked.release()
+
+    def _stand_in(self, descriptor: int) -> int:
+        tracked = self._by_descriptor.get(descriptor)
+        return descriptor if tracked is None else tracked.stand_in(descriptor)
 
     def _release_closed(self) -> None:
         for descriptor, tracked in list(self._by_descriptor.items()):
@@ -276,9 +283,9 @@ class SocketTable:
 
 
 def _duplicate(real: _socket.socket) -> _socket.socket:
-    return _socket.socket(fileno=os.dup(real.fileno()))
+    return _socket.socket(real.family, real.type, real.proto, _socket.dup(real.fileno()))
 
 
-def _close_all(sockets: dict[str, _socket.socket]) -> None:
-    while sockets:
-        sockets.popitem()[1].close()
+def _close_all(by_channel: dict[str, _socket.socket]) -> None:
+    while by_channel:
+        by_channel.popitem()[1].close()

@@ -11,6 +11,7 @@ from ..patching.patches import Patches
 from .context import Context
 
 _MAX_FOLDER_LENGTH = 70  # A socket's whole path must fit in about 100 bytes.
+_WORKERS_PREFIXES = ("\0listener-", "\\\\.\\pipe\\pyc-")  # of an abstract socket on Linux, and a named pipe on Windows
 
 
 def watch_worker_sockets(context: Context, scratch: str, patches: Patches) -> None:
@@ -63,4 +64,4 @@ def is_workers_address(address: Any) -> bool:
     """Return whether `multiprocessing` generated ADDRESS. Any other address may lead outside the game."""
     if not isinstance(address, str):
         return False
-    return address.startswith("\0listener-") or os.path.basename(os.path.dirname(address)).startswith("pymp-")
+    return address.startswith(_WORKERS_PREFIXES) or os.path.basename(os.path.dirname(address)).startswith("pymp-")

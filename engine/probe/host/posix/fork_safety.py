@@ -14,7 +14,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...protocol import ReplyFiles
-from ...sandbox.descriptors import OpenFile, all_descriptors, open_files, path_of, point_at
+from ...sandbox.descriptors import OpenFile
+from ...sandbox.posix.descriptors import all_descriptors, open_files, path_of, point_at
 from ...sandbox.sandbox import Sandbox, SandboxState
 from ...sandbox.snapshots import SnapshotTooSoon
 from .native_threads import NativeThreads

@@ -1,20 +1,20 @@
 import mmap
 import os
 import select
-import sys
 
 import pytest
+from marks import needs_fork
 from support import TIMEOUT_SECONDS
-
-from framescope.engine.probe.host.posix.pixels import ForkPixelWriter
 
 SIZE, LENGTH = (64, 64), 64 * 64 * 4
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="checkpoints are forks only there")
+@needs_fork
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("earlier", [0, 1])
 def test_the_game_neither_waits_for_a_slow_checkpoint_nor_spoils_its_picture(earlier):
+    from framescope.engine.probe.host.posix.pixels import ForkPixelWriter
+
     def present(shade):
         screen[:] = bytes([shade]) * LENGTH
         writer.write(screen, *SIZE)

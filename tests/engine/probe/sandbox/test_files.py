@@ -1,14 +1,13 @@
 """Live frames use the real files as a bare game would, and a replay never writes one."""
 
 import os
-import signal
 import stat
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import pytest
+from marks import needs_fork, needs_linux, needs_posix, needs_symlinks
 from support import FRAMESCOPE, headless, hosted, results, wait_until, with_game_python
 from timed_games import each_kind, each_path, look, walk, walker
 
@@ -103,6 +102,7 @@ def test_an_atomic_save_leaves_no_stray_file(start, kind, path):
     assert lines("save.txt") == ["20"]
 
 
+@needs_posix("limit on the size of a process's files")
 def test_nothing_is_cut_short_when_our_copies_do_not_fit(write, home):
     """No file of ours may pass 40 KB, which stands in for a full disk. The game lifts that limit for its own write."""
     each_frame = """
@@ -209,6 +209,7 @@ def test_a_replay_stops_before_a_file_that_is_too_large_to_keep(start, kind, pat
         assert look(rig) == live[frame]
 
 
+@needs_linux("/proc")
 def test_a_log_that_only_grows_is_copied_once(start):
     Path("log.txt").write_bytes(b"x" * (2 << 20))
     header = "def bytes_read(): return int(open('/proc/self/io').read().split()[1])"
@@ -236,6 +237,7 @@ def test_a_memory_map_goes_back_with_the_game(start, kind, path):
     assert Path("world.dat").read_bytes()[0] == 34
 
 
+@needs_symlinks
 @each_kind
 @each_path
 def test_folders_links_and_listings_are_seen_as_they_were(start, write, kind, path):
@@ -285,6 +287,7 @@ def test_a_run_from_a_recording_writes_no_real_file(start, kind):
     assert lines("scores.txt") == ["10 0", "20 0"]
 
 
+@needs_posix("permission bits")
 @each_kind
 def test_only_the_user_can_read_what_is_stored(start, write, home, kind):
     each_frame = "open('settings.json', 'w').write('{}'); open('key.bin', 'r+b').write(b'new'); tempfile.mktemp()"
@@ -314,7 +317,7 @@ def test_a_later_start_clears_only_a_dead_runs_scratch_files(write, start, home)
             results(game, "+step")
             assert theirs.exists()
         finally:
-            victim.send_signal(signal.SIGKILL)
+            victim.kill()
     stored = sorted(path for path in (home / "games").rglob("*") if path.is_file())
     assert {path.name.partition("-")[0] for path in stored} == {"crash", "scores.txt"}
     results(game, "+step")
@@ -322,8 +325,7 @@ def test_a_later_start_clears_only_a_dead_runs_scratch_files(write, start, home)
     assert all(map(Path.exists, stored))
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="it forks")
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", [pytest.param("fork", marks=needs_fork), "spawn"])
 def test_a_worker_process_runs_in_a_replay_and_leaves_the_real_files_alone(start, method):
     source = f"""
         import multiprocessing, pygame

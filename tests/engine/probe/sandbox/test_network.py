@@ -1,6 +1,7 @@
 """A replay sends nothing on a socket. It gets what the live call returned, or else it stops."""
 
 import http.server
+import shutil
 import socket
 import socketserver
 import ssl
@@ -87,6 +88,7 @@ def test_a_score_is_posted_once_however_it_is_looked_at(start, serve, kind, path
     assert server.received == [b"score", b"score"]
 
 
+@pytest.mark.skipif(not shutil.which("openssl"), reason="the certificate is made with openssl")
 @each_kind
 def test_an_https_reply_is_replayed(start, serve, kind):
     make = (
@@ -146,13 +148,15 @@ def test_replies_stay_on_this_machine_and_out_of_the_recording(write, serve, kin
         "link.recv(3)",
         "reader.read(3)",
         "select.select([link], [], [])[0] and link.recv(3)",
-        "asyncio.run(asyncio.wait_for(later(), 99))",
+        "run(asyncio.wait_for(later(), 99))",
     ],
 )
 def test_a_connection_outlasts_a_look_at_the_past(start, serve, kind, receive):
     server = serve(Counter)
     header = f"""
-        import asyncio, select, socket
+        import asyncio, contextlib, select, socket
+        def run(coroutine):
+            with contextlib.closing(asyncio.SelectorEventLoop()) as loop: return loop.run_until_complete(coroutine)
         async def later():
             link.setblocking(False)
             return await asyncio.get_running_loop().sock_recv(link, 3)
@@ -161,7 +165,7 @@ def test_a_connection_outlasts_a_look_at_the_past(start, serve, kind, receive):
             link = socket.create_connection(('127.0.0.1', {server.port})); reader = link.makefile('rb')
         """
     if kind == "pygame" and "asyncio" in receive:
-        receive = "asyncio.run(later())"  # Its timeout would be on the virtual clock.
+        receive = "run(later())"  # Its timeout would be on the virtual clock.
     rig = start(
         walker(kind, f"if n == 9: connect()\nif n >= 9: link.sendall(b'%d\\n' % n); x += int({receive})", header)
     )

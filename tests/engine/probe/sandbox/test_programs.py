@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from marks import needs_linux
 from support import results
 from timed_games import each_kind, look, walk, walker
 
@@ -16,8 +17,8 @@ PROGRAMS = {
     "run": "x += int(subprocess.run(WORDS, capture_output=True, text=True).stdout)",
     "call": "x += subprocess.call(WORDS, stdout=subprocess.DEVNULL)",
     "a pipe": "with subprocess.Popen(WORDS, stdout=subprocess.PIPE, text=True) as p: x += int(p.stdout.readline())",
-    "popen": "x += int(os.popen(shlex.join(WORDS)).read())",
-    "system": "x += os.system(shlex.join(WORDS) + '; exit 3')",
+    "popen": "x += int(os.popen(LINE).read())",
+    "system": "x += os.system(LINE + ' && exit 3')",
     "spawn": "x += os.spawnv(os.P_WAIT, WORDS[0], WORDS)",
     "a file of the game's": "x += through_a_file()",
     "a browser": "x += webbrowser.open('page.html')",
@@ -31,10 +32,12 @@ def test_a_program_is_started_once(start, write, monkeypatch, kind, name):
     header = f"""
         import shlex, subprocess, tempfile, webbrowser
         WORDS = [{sys.executable!r}, '-IS', 'tool.py']
+        LINE = (subprocess.list2cmdline if os.name == 'nt' else shlex.join)(WORDS)
         webbrowser.register('test', None, webbrowser.GenericBrowser(WORDS), preferred=True)
         def through_a_file():
             with tempfile.NamedTemporaryFile() as file:
-                subprocess.run(f'{{shlex.join(WORDS)}} > {{file.name}}', shell=True)
+                if os.name == 'nt': subprocess.run(WORDS, stdout=file); file.seek(0)  # No program can open it by name.
+                else: subprocess.run(f'{{LINE}} > {{file.name}}', shell=True)
                 return int(file.read())
         """
     rig = start(walker(kind, f"if n in (5, 8):\n    {PROGRAMS[name]}", header))
@@ -69,7 +72,7 @@ def test_a_program_that_the_game_talks_to_outlasts_a_look_at_the_past(start):
 def test_a_failure_to_start_or_to_connect_comes_back_as_it_was(start, kind):
     each_frame = """
         try: subprocess.run(['./no-such-program'])
-        except FileNotFoundError as error: x += len(error.filename)
+        except FileNotFoundError as error: x += len(str(error))
         try: socket.create_connection(closed)
         except ConnectionRefusedError as error: x += error.errno
         """
@@ -80,6 +83,7 @@ def test_a_failure_to_start_or_to_connect_comes_back_as_it_was(start, kind):
         assert rig.ok("eval x") > 3 * (len("./no-such-program") + 100)
 
 
+@needs_linux("fc-list")
 def test_a_librarys_helper_still_runs_in_a_replay_that_has_no_replies(write):
     tool = write("#!/bin/sh\necho ran >> ran.txt\n", "bin/fc-list")
     tool.chmod(0o755)

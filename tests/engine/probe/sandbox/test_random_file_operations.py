@@ -25,7 +25,7 @@ ACTIONS = """
             lambda: os.makedirs(name(), 0o750), lambda: os.rmdir(name()), lambda: os.replace(name(), name()),
             lambda: shutil.rmtree(name()), lambda: shutil.copy(name(), name()), lambda: os.truncate(name(), 3),
             lambda: os.chmod(os.fsencode(name()), dice.choice([0o700, 0o755])), lambda: Path(name()).read_text(),
-            lambda: os.symlink(dice.choice('bd'), os.path.join(root, dice.choice('ae'))),
+            lambda: os.name == 'nt' or os.symlink(dice.choice('bd'), os.path.join(root, dice.choice('ae'))),
         ]
         for action in dice.choices(actions, k=3):
             try: action()

@@ -1,11 +1,11 @@
 """The frames after one that a replay must stop at can still be reached, and the live game is not lost."""
 
 import contextlib
-import os
-import signal
 from pathlib import Path
 
+import psutil
 import pytest
+from marks import IS_WINDOWS
 from support import launched, wait_until
 from timed_games import each_kind, look, walk, walker
 
@@ -13,7 +13,7 @@ from timed_games import each_kind, look, walk, walker
 HEADER = """
     import asyncio, socket, threading
     async def run():
-        await (await asyncio.create_subprocess_shell('echo ran >> ran.txt')).wait()
+        await (await asyncio.create_subprocess_shell('echo ran>> ran.txt')).wait()
     """
 UNREPEATABLE = (
     "if n == 10: asyncio.run(run()); [each.join() for each in threading.enumerate() if 'waitpid' in each.name]"
@@ -99,16 +99,16 @@ def test_neither_process_outlives_a_kill(write, tmp_path):
         children = set()
 
         def has_seen_all_four():
-            """The live process, the one that replays, and a warden for each. The loop keeps replacing the second."""
-            running = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+            """The live process, the one that replays, and a warden or a launcher for each."""
+            running = psutil.Process(process.pid).children(recursive=IS_WINDOWS)
             children.update(running)
-            return len(running) >= 4
+            return len(running) >= (6 if IS_WINDOWS else 4)  # There, framescope.exe starts two more.
 
         wait_until(has_seen_all_four, "both processes")
-        os.kill(process.pid, signal.SIGKILL)
+        process.kill()
 
-    def is_running(pid):
-        with contextlib.suppress(OSError):
-            return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    def is_running(child):
+        with contextlib.suppress(psutil.Error):
+            return child.is_running() and child.status() != psutil.STATUS_ZOMBIE
 
     wait_until(lambda: not any(map(is_running, children)), "them to go")

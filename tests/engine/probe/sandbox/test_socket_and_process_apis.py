@@ -8,6 +8,7 @@ import threading
 from pathlib import Path
 
 import pytest
+from marks import IS_WINDOWS, needs_posix, needs_windows
 from support import headless, results, wait_until
 from timed_games import each_kind, look, walk, walker
 
@@ -42,8 +43,8 @@ def servers():
     received = []
     web = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Pages)
     echo = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Echo)
-    unix = socketserver.ThreadingUnixStreamServer("echo.sock", Echo)
-    for server in (web, echo, unix):
+    unix = [] if IS_WINDOWS else [socketserver.ThreadingUnixStreamServer("echo.sock", Echo)]
+    for server in (web, echo, *unix):
         server.received = received
         server.daemon_threads = True
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -54,9 +55,16 @@ def fetch(number, link=None):
     link = link or http.client.HTTPConnection(*WEB)
     link.request('GET', f'/{{number}}')
     return int(link.getresponse().read())
+def python(source): return [sys._base_executable, '-ISc', source]  # On Windows, not by way of a launcher.
+CAT = python('import os\\nwhile data := os.read(0, 9): os.write(1, data)')
+RAN = "print('ran', file=open('ran.txt', 'a'))"
+def run(coroutine):
+    loop = asyncio.SelectorEventLoop()
+    try: return loop.run_until_complete(coroutine)
+    finally: loop.close()
 """
     yield header, received
-    for server in (web, echo, unix):
+    for server in (web, echo, *unix):
         server.shutdown()
         server.server_close()
 
@@ -115,7 +123,7 @@ async def ask():
         total = 10 * total + int(await reader.readline())
     writer.close(); await writer.wait_closed()
     return total
-def act(): return asyncio.run(ask())
+def act(): return run(ask())
 """,
     "an asyncio datagram endpoint": """
 async def ask():
@@ -128,7 +136,7 @@ async def ask():
     sender.sendto(b'9')
     try: return await got
     finally: receiver.close(); sender.close()
-def act(): return asyncio.run(ask())
+def act(): return run(ask())
 """,
     "a server and its client": """
 def act():
@@ -154,25 +162,26 @@ def act():
 """,
     "a poll before a program ends": """
 def act():
-    child = subprocess.Popen(['cat'], stdin=subprocess.PIPE)
+    child = subprocess.Popen(CAT, stdin=subprocess.PIPE)
     is_running = child.poll() is None
     child.stdin.close()
     return 100 * is_running + child.wait()
 """,
     "a program that is killed after a timeout": """
 def act():
-    try: subprocess.run('echo ran >> ran.txt; exec sleep 99', shell=True, timeout=0.2, capture_output=True)
+    try: subprocess.run(python(RAN + '; import time; time.sleep(99)'), timeout=0.2, capture_output=True)
     except subprocess.TimeoutExpired as error: return len(str(error))
 """,
     "a program's pipe that is polled": """
 def act():
-    with subprocess.Popen(['cat'], stdin=-1, stdout=-1, bufsize=0) as child:
+    with subprocess.Popen(CAT, stdin=-1, stdout=-1, bufsize=0) as child:
         early = len(select.select([child.stdout], [], [], 0)[0])
         child.stdin.write(b'8'); select.select([child.stdout], [], [])
         return 100 * early + int(os.read(child.stdout.fileno(), 9))
 """,
     "a program that is waited for by its number": """
-def act(): return os.waitpid(os.spawnlp(os.P_NOWAIT, 'sh', 'sh', '-c', 'echo ran >> ran.txt; exit 3'), 0)[1]
+SHELL = [os.environ['COMSPEC'], '/c'] if os.name == 'nt' else ['/bin/sh', '-c']
+def act(): return os.waitpid(os.spawnl(os.P_NOWAIT, SHELL[0], *SHELL, 'echo ran >> ran.txt && exit 3'), 0)[1]
 """,
     "a worker": """
 def post(answers): answers.put(fetch(3))
@@ -183,10 +192,16 @@ def act():
     return answers.get() if worker.exitcode == 0 else 0
 """,
 }
+NEEDS = {
+    "draining before asking": needs_posix("MSG_DONTWAIT"),
+    "a Unix socket that does not block": needs_posix("Unix sockets in Python"),
+    "a program's pipe that is polled": needs_posix("`select` for pipes"),
+    "a worker": needs_posix("fork"),
+}
 
 
 @each_kind
-@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize("api", [pytest.param(api, marks=NEEDS.get(api, ())) for api in APIS])
 def test_a_replay_gets_the_same_result_and_has_no_effect(start, servers, monkeypatch, kind, api):
     header, received = servers
     Path("ran.txt").touch()
@@ -219,7 +234,9 @@ if __name__ == '__main__': main()
 """
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+@pytest.mark.parametrize(
+    "method", ["spawn", *(pytest.param(name, marks=needs_posix("fork")) for name in ("fork", "forkserver"))]
+)
 def test_a_pools_workers_get_their_own_replies_or_else_stop_the_replay(write, servers, method):
     header, received = servers
     game = write(header + POOL)
@@ -298,13 +315,23 @@ def test_a_library_that_opens_a_browser_as_it_is_imported_does_so_once(
     header = f"""
         import sys, webbrowser
         sys.path.append({str(library)!r}); sys.modules.pop('welcome_{kind}', None)
-        browser = webbrowser.GenericBrowser(['sh', '-c', 'echo ran >> ran.txt'])
+        browser = webbrowser.GenericBrowser([sys.executable, '-ISc', "print('ran', file=open('ran.txt', 'a'))"])
         webbrowser.register('test', None, browser, preferred=True)
         import welcome_{kind}
         sys.path.pop()
         """
     start(walker(kind, "", header)).ok("step 2; verify")
     assert Path("ran.txt").read_text() == "ran\n"
+
+
+@needs_windows("ProactorEventLoop")
+def test_a_replay_stops_at_a_connection_in_windows_own_event_loop_but_not_at_the_loop(start, servers):
+    header, received = servers
+    header += APIS["asyncio streams"]
+    rig = start(walker("native", "asyncio.run(asyncio.sleep(0))\nif n == 3: x += asyncio.run(ask())", header))
+    error = rig.fails("step 4; verify")
+    assert "frame 3: game.py:" in error
+    assert received == [b"5", b"6"]
 
 
 @each_kind
