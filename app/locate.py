@@ -21,6 +21,9 @@ from .arguments import Arguments, UsageError
 BUNDLED_PACKAGE = "framescope.resources.games"
 _DEMO = "platformer"
 _MODULE = r"[^./\\:\0]+(?:\.[^./\\:\0]+)*"  # Python runs a module of any name, even one that `import` cannot spell.
+# Where an environment has its interpreter. On Windows, conda's has it at the top.
+_INTERPRETERS = ("Scripts/python.exe", "python.exe") if sys.platform == "win32" else ("bin/python",)
+_PROGRAM_ENDING = ".exe" if sys.platform == "win32" else ""
 _MAX_SOURCE_BYTES = 32 << 20
 _IMPORTS_FRAMESCOPE = re.compile(rb"^[ \t]*(?:from|import)[ \t]+framescope\b", re.MULTILINE)
 
@@ -102,12 +105,12 @@ def _interpreter(chosen: str | None, game_folder: Path) -> Path:
     """Return the game's interpreter. Links are not resolved, because a virtual environment's is a link."""
     folders = [Path(chosen)] if chosen else [game_folder / ".venv", game_folder / "venv"]
     for folder in folders:
-        python = folder / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
-        if os.path.isfile(python):
-            return python.absolute()
+        for inside in _INTERPRETERS:
+            if os.path.isfile(folder / inside):
+                return (folder / inside).absolute()
     if not chosen:
         return Path(sys.executable)
-    if found := shutil.which(chosen):
+    if found := shutil.which(chosen) or shutil.which(chosen + _PROGRAM_ENDING):
         return Path(found).absolute()
     raise UsageError(f"--python {chosen}: there is no such program. Give the path of a Python interpreter.")
 

@@ -12,6 +12,7 @@ from ..core.commands.registry import Call, Expression, command
 from ..core.engine import Engine
 from ..core.errors import CommandError, near_matches, quoted
 from ..core.events import EventKind
+from ..core.file_names import files_named
 from ..core.jobs import Job
 from ..core.keys import canonical_key
 from ..history.transport import Transport
@@ -188,8 +189,7 @@ class BreakCommands:
     def _own_file(self, name: str) -> str:
         """Return the path of the game's file that NAME is, or is the end of."""
         files = self._engine.require_game().sources()
-        endings = (os.sep + os.path.normpath(name), os.sep + os.path.normpath(name) + ".py")
-        matches = [file for file in files if file == name] or [file for file in files if file.endswith(endings)]
+        matches = files_named(name, files) or files_named(name + ".py", files)
         if len(matches) > 1:
             raise CommandError(f"{quoted(name)} could be {' or '.join(matches[:5])}")
         if not matches:

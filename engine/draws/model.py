@@ -4,6 +4,7 @@ A *stamp* is a `PlacedFragment` that a call leaves, and its *ink* is the `Fragme
 """
 
 import math
+import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -123,7 +124,7 @@ class DrawCall:
             yield from filter(None, (stamp.cut(area) for stamp in self.stamp(area)))
 
     def __str__(self) -> str:
-        return f"call {self.number} ({self.kind} at {self.file.rpartition('/')[2]}:{self.line})"
+        return f"call {self.number} ({self.kind} at {os.path.basename(self.file)}:{self.line})"
 
 
 class Surface(NamedTuple):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from os import stat  # The real one, from before the sandbox hooks it.
 
+from .sandbox.system import paths
+
 AssetStamp = tuple[int, int, int]  # the times of the last write and of the last change of any kind, and the size
 
 MISSING: AssetStamp = (0, 0, -1)
@@ -15,4 +17,4 @@ def asset_stamp(path: str) -> AssetStamp:
         status = stat(path)
     except (OSError, ValueError):
         return MISSING
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size
+    return status.st_mtime_ns, paths.change_time_ns(path, status), status.st_size

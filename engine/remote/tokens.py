@@ -4,6 +4,9 @@ import os
 import secrets
 from pathlib import Path
 
+from ..probe.sandbox.system import paths
+from ..systems.storage.file_io import make_private_folder
+
 
 def token_path(home: Path, port: int) -> Path:
     """Return the path of the token file for PORT."""
@@ -14,8 +17,8 @@ def write_token(home: Path, port: int) -> str:
     """Create a new token for PORT, write it to its file, and return it."""
     path = token_path(home, port)
     token = secrets.token_hex(32)
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path.unlink(missing_ok=True)  # A killed game's, since the port is ours now.
+    make_private_folder(path.parent)  # On Windows the file's privacy is its folder's.
+    paths.when_free(lambda: path.unlink(missing_ok=True))  # A killed game's, since the port is ours now.
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
         file.write(token + "\n")
     return token

@@ -10,6 +10,7 @@ from ..core.commands.registry import CvarName, Expression, command
 from ..core.cvars.variable import CvarFlag, Variable
 from ..core.engine import Engine
 from ..core.errors import CommandError, counted, near_matches
+from ..core.file_names import files_named
 from ..core.jobs import Job
 from ..core.journal.journal import Edit
 from ..history.seek import Seeker
@@ -100,9 +101,8 @@ class NumberCommands:
         game = self._engine.require_game()
         files = list(dict.fromkeys([*files_with_numbers(self._engine.cvars), *game.sources()]))
         whole = os.path.realpath(self._start_folder / os.path.expanduser(typed))
-        parts = Path(typed).parts
         found = [file for file in files if os.path.realpath(file) == whole]
-        found = found or [file for file in files if parts and Path(file).parts[-len(parts) :] == parts]
+        found = found or files_named(typed, files)
         if len(found) > 1:
             raise CommandError(f"{typed} could be {' or '.join(found[:4])}; give more of its path")
         if not found:

@@ -10,7 +10,8 @@ from typing import BinaryIO
 from ...core.errors import FatalError
 from ...core.journal.journal import Journal
 from ...core.log import Log
-from ...systems.storage.file_io import private_opener, reason
+from ...probe.sandbox.system import paths
+from ...systems.storage.file_io import private_opener, reason, remove_if_free
 from .saved_files import OriginalFiles
 from .writer import ENDING, FIRST_WORDS, LARGEST, Encoder
 
@@ -71,7 +72,8 @@ def keep_previous_recording(path: Path) -> None:
     if not path.is_file() or not _begins_with(path, FIRST_WORDS.encode()):
         raise FatalError(f"{path} is there already and is not a recording, so it is not written over")
     names = (path.with_name(f"{path.stem}.{number}{path.suffix}") for number in itertools.count(1))
-    path.rename(next(name for name in names if not os.path.lexists(name)))
+    unused = next(name for name in names if not os.path.lexists(name))
+    paths.when_free(lambda: path.rename(unused))
 
 
 def _begins_with(path: Path, words: bytes) -> bool:
@@ -90,9 +92,9 @@ def finish_crash_file(path: Path, is_kept: bool) -> None:
     """Rename or delete the crash file of a run that has ended well."""
     with contextlib.suppress(OSError):
         if is_kept:
-            path.rename(_as_run(path))
+            paths.when_free(lambda: path.rename(_as_run(path)))
         else:
-            path.unlink()
+            paths.when_free(path.unlink)
 
 
 def prune(folder: Path) -> None:
@@ -100,7 +102,7 @@ def prune(folder: Path) -> None:
     for kind, most in MAX_KEPT.items():
         with contextlib.suppress(OSError):
             for old in sorted(folder.glob(f"{kind}-*{ENDING}"), key=os.path.getmtime)[:-most]:
-                old.unlink()
+                remove_if_free(old)
 
 
 def _as_run(path: Path) -> Path:

@@ -14,6 +14,8 @@ import shutil
 from pathlib import Path
 
 from ...probe.sandbox.file_states import FileState, describe, require_room
+from ...probe.sandbox.spellings import remember
+from ...probe.sandbox.system import paths
 from ...systems.storage.file_io import keep_newest, make_private_folder, write_atomically
 from ...systems.storage.run_store import RunStore
 
@@ -42,7 +44,7 @@ class OriginalFiles:
         self._store = store
         self._run = run
         roots = {"<game>": game_folder, "<cwd>": working_folder, "~": Path(os.path.expanduser("~"))}
-        self._roots = {name: os.path.realpath(root) for name, root in roots.items()}
+        self._roots = {name: paths.resolve_links(str(root)).rstrip(os.sep) for name, root in roots.items()}
 
     def for_recording(self, path: str, state: str) -> tuple[str, str]:
         """Return the portable name of PATH, and either its contents or their hash."""
@@ -54,7 +56,7 @@ class OriginalFiles:
                 else:
                     self._keep(copy)
         for name, root in self._roots.items():
-            if path.startswith(root + os.sep):
+            if root and paths.fold(path[: len(root) + 1]) == paths.fold(root + os.sep):
                 return name + path[len(root) :].replace(os.sep, "/"), state
         return path, state
 
@@ -64,7 +66,9 @@ class OriginalFiles:
         missing = []
         for name, note in notes.items():
             root, _, rest = name.partition("/")
-            path = os.path.abspath(os.path.join(self._roots[root], rest) if root in self._roots else name)
+            if root not in self._roots and not Path(name).root:  # Such as C:\saves on Linux, where it is no path.
+                continue
+            path = remember(os.path.abspath(self._roots[root] + os.sep + rest if root in self._roots else name))
             if (state := self._state(path, note)) is None:
                 missing.append(path)
                 # The replay may read what is there now, but not build on it.

@@ -22,6 +22,7 @@ _MAX_PARENTS = 4
 _MAX_FOLDERS = 300
 _MAX_SOURCES = 50
 # A game library may give the missing file's name only in the message.
+_PLAIN_ON_WINDOWS = re.compile(r"[\w\\/:.=+~-]+")
 _MISSING_FILE = re.compile("|".join(pattern for entry in TOOLKITS.values() for pattern in entry.missing_file_patterns))
 
 
@@ -45,11 +46,23 @@ class Launch:
         words += ["--cwd", str(self.cwd)]
         if importlib.util.find_spec("framescope") is None:  # So this is not Framescope's own interpreter.
             words += ["--python", sys.executable]
-        command = shlex.join(["framescope", *words, *(["--", *self.arguments] if self.arguments else [])])
-        if not self.import_folders:
-            return command
+        words = ["framescope", *words, *(["--", *self.arguments] if self.arguments else [])]
         folders = [*map(str, self.import_folders), *filter(None, [os.environ.get("PYTHONPATH")])]
-        return f"PYTHONPATH={shlex.quote(os.pathsep.join(folders))} {command}"
+        return _shell_command(words, os.pathsep.join(folders) if self.import_folders else "")
+
+
+def _shell_command(words: list[str], python_path: str) -> str:
+    """Return the line that runs WORDS, with PYTHON_PATH if there is one. On Windows it is for the Command Prompt."""
+    if sys.platform == "win32":
+        command = " ".join(word if _PLAIN_ON_WINDOWS.fullmatch(word) else _in_windows_quotes(word) for word in words)
+        return f'set "PYTHONPATH={python_path}" && {command}' if python_path else command
+    command = shlex.join(words)
+    return f"PYTHONPATH={shlex.quote(python_path)} {command}" if python_path else command
+
+
+def _in_windows_quotes(word: str) -> str:
+    """Quote WORD. A backslash is doubled only where it comes before a quote."""
+    return '"' + re.sub(r'(\\*)("|$)', lambda found: found[1] * 2 + found[2] * 2, word) + '"'
 
 
 def launch_advice(error: BaseException, launch: Launch) -> str:

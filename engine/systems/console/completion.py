@@ -1,7 +1,8 @@
 """Completes the last word of a console line, from the signature of the command that it belongs to."""
 
-import glob
+import contextlib
 import os
+import re
 from collections.abc import Callable, Iterable
 
 from ...core.commands import parser
@@ -11,6 +12,7 @@ from ...core.keys import KEY_NAMES
 
 _MAX_COMPLETIONS = 200
 _MAX_LINE_LENGTH = 4000
+_TYPED_WORD = re.compile(r'"[^"]*"?\S*|\S+')  # Its quote may be still open, or have more typed after it.
 
 
 class Completer:
@@ -29,10 +31,11 @@ class Completer:
         if len(text) > _MAX_LINE_LENGTH or "\0" in text:
             return []
         statement = text.rpartition(";")[2]
-        words = statement.split()
-        partial = words.pop() if words and not statement[-1].isspace() else ""
+        words = _TYPED_WORD.findall(statement)
+        last = words.pop() if words and statement.endswith(words[-1]) else ""
+        head = text.removesuffix(last)
+        partial = last.replace('"', "") if last.startswith('"') else last
         typed = partial.lower()
-        head = text.removesuffix(partial)
         candidates = sorted(set(self._candidates(words, partial)), key=str.lower)
         starting = [word for word in candidates if word.lower().startswith(typed) or f".{typed}" in word.lower()]
         found = starting or [word for word in candidates if typed in word.lower()]
@@ -50,8 +53,7 @@ class Completer:
         if parameter.role == "value":
             return self._values(words[1]) if len(words) == 2 else ()
         if parameter.role == "file":
-            paths = glob.glob(glob.escape(partial) + "*")
-            return [path + os.sep if os.path.isdir(path) else path for path in paths]
+            return _paths_starting_with(partial)
         by_role = self._by_role | self._engine.features.completions
         return by_role.get(parameter.role, parameter.type.completions)()
 
@@ -61,3 +63,15 @@ class Completer:
         except CommandError:
             return ()
         return variable.type.completions() or (variable.text,)
+
+
+def _paths_starting_with(partial: str) -> list[str]:
+    """Return the files and folders that PARTIAL begins. Its folder stays as it was typed, with either slash."""
+    start = os.path.basename(partial)
+    folder = partial.removesuffix(start)
+    names = []
+    with contextlib.suppress(OSError, ValueError):
+        names = os.listdir(folder or os.curdir)
+    shown = [name for name in names if start or not name.startswith(".")]
+    paths = [folder + name for name in shown if os.path.normcase(name).startswith(os.path.normcase(start))]
+    return [path + os.sep if os.path.isdir(path) else path for path in paths]

@@ -127,7 +127,7 @@ class DropDown:
     def _completed(self, text: str) -> str:
         completions = self.complete(text)
         if len(completions) == 1:
-            is_folder = completions[0].endswith(os.sep)
+            is_folder = completions[0].removesuffix('"').endswith(os.sep)
             return completions[0] if is_folder else completions[0] + " "
         if completions:
             self._engine.log.write("result", "  ".join(completion.rpartition(" ")[2] for completion in completions))

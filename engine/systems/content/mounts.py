@@ -3,6 +3,7 @@
 Names match in any letter case and with either slash, so that a game made on Windows runs elsewhere.
 """
 
+import contextlib
 import os
 import stat
 import time
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.errors import CommandError, quoted
+from ...probe.sandbox.file_states import reading
 from ..storage.file_io import read_bytes, reason
 
 LARGEST_FILE = 64 << 20
@@ -129,9 +131,12 @@ class Archive:
         self.path = path
         self.refused: list[str] = []
         self._copies: dict[str, Copy] = {}
+        self._opened = contextlib.ExitStack()
         try:
-            self._zip = zipfile.ZipFile(path)
+            # On Windows, a file from `open` could not be renamed or removed for as long as the game runs.
+            self._zip = zipfile.ZipFile(self._opened.enter_context(reading(str(path))))
         except Exception as error:  # A damaged archive raises many kinds.
+            self._opened.close()
             raise CommandError(f"{path} is not a readable zip archive ({reason(error)})") from None
         entries = [entry for entry in self._zip.infolist() if not entry.filename.endswith(("/", "\\"))]
         if len(entries) > MAX_FILES or sum(entry.file_size for entry in entries) > MAX_IN_AN_ARCHIVE:
@@ -172,3 +177,4 @@ class Archive:
 
     def close(self) -> None:
         self._zip.close()
+        self._opened.close()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...core.errors import CommandError
+from ...probe.sandbox.system import paths
 
 if TYPE_CHECKING:  # The command line imports this file before a native game's interpreter starts again.
     from ...core.commands.registry import Call
@@ -81,7 +82,7 @@ def set_aside(path: Path) -> Path:
     number = 1
     while (renamed := path.with_name(f"{path.name}.damaged-{number}")).exists():
         number += 1
-    return path.rename(renamed)
+    return paths.when_free(lambda: path.rename(renamed))
 
 
 def write_atomically(
@@ -102,10 +103,22 @@ def write_atomically(
                 file.flush()
                 os.fsync(file.fileno())
         before_replacing(temporary)
-        temporary.replace(path)
+        _replace(temporary, path)
     finally:
         with contextlib.suppress(OSError):
             temporary.unlink()
+
+
+def _replace(new: Path, path: Path) -> None:
+    """Rename NEW to PATH. Windows refuses that while a program has PATH open, so then PATH is written over."""
+    try:
+        paths.when_free(lambda: new.replace(path))
+    except PermissionError:
+        if paths.REPLACES_OPEN_FILES or not path.is_file():
+            raise
+        from ...probe.sandbox.file_states import overwrite
+
+        overwrite(str(new), str(path))
 
 
 def private_opener(path: str, flags: int) -> int:
@@ -116,7 +129,7 @@ def private_opener(path: str, flags: int) -> int:
 def make_private_folder(path: Path) -> None:
     """Make PATH if need be, and close it to other users."""
     path.mkdir(0o700, parents=True, exist_ok=True)
-    path.chmod(0o700)
+    paths.make_private(str(path))
 
 
 def keep_newest(folder: Path, max_files: int, max_bytes: int) -> None:
@@ -126,7 +139,13 @@ def keep_newest(folder: Path, max_files: int, max_bytes: int) -> None:
         for count, path in enumerate(newest_first, 1):
             max_bytes -= path.stat().st_size
             if count > max_files or max_bytes < 0:
-                path.unlink()
+                remove_if_free(path)
+
+
+def remove_if_free(path: Path) -> None:
+    """Remove the file PATH, unless that fails. On Windows it does while another program has the file open."""
+    with contextlib.suppress(OSError):
+        paths.unlink(str(path))
 
 
 def reason(error: Exception) -> str:

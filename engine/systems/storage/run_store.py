@@ -9,11 +9,11 @@ from pathlib import Path
 from ...core.boot import Step
 from ...core.engine import Engine
 from ...core.errors import FatalError
-from ...probe.sandbox.file_states import FileState
+from ...probe.sandbox.file_states import FileState, remove_tree
 from ...probe.sandbox.ledger import Ledger
 from ...probe.sandbox.sandbox import GoLiveRequest
 from .file_io import keep_newest, make_private_folder, reason
-from .scratch import new_scratch_folder, remove_scratch_folder
+from .scratch import new_scratch_folder
 
 _MAX_REPLY_FILES = 200
 _MAX_REPLY_BYTES = 1 << 30
@@ -37,7 +37,7 @@ class RunStore:
             scratch = new_scratch_folder()
         except OSError as error:
             raise FatalError(f"cannot make a folder for temporary files: {reason(error)}") from None
-        step.cleanup.callback(remove_scratch_folder, scratch)
+        step.cleanup.callback(remove_tree, str(scratch))
         self.ledger = Ledger(str(scratch))
         self._last_live_frame = 0
         self._shared_until = None

@@ -3,13 +3,13 @@
 import contextlib
 import os
 import re
-import shutil
 import stat
 import tempfile
 from pathlib import Path
 
 import psutil
 
+from ...probe.sandbox.file_states import remove_tree
 from .file_io import make_private_folder
 
 _NAME = re.compile(r"framescope-(\d+)-(\d+)-\w+")  # with its process's id, and when that began
@@ -30,23 +30,13 @@ def new_scratch_folder() -> Path:
     for parent in (preferred, fallback):
         with contextlib.suppress(OSError):
             for folder in filter(_is_abandoned, list(parent.iterdir())):
-                remove_scratch_folder(folder)
+                remove_tree(str(folder))
     prefix = f"framescope-{os.getpid()}-{_start_time(os.getpid())}-"
     try:
         make_private_folder(preferred)
         return Path(tempfile.mkdtemp(prefix=prefix, dir=preferred)).resolve()
     except OSError:
         return Path(tempfile.mkdtemp(prefix=prefix, dir=fallback)).resolve()
-
-
-def remove_scratch_folder(folder: Path) -> None:
-    """Delete FOLDER and all that is in it, ignoring errors."""
-    for parent, names, _ in os.walk(folder):  # A replay may have made its copy of a folder read-only.
-        for path in (Path(parent, name) for name in names):
-            with contextlib.suppress(OSError):
-                if not path.is_symlink():
-                    path.chmod(0o700)
-    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _is_abandoned(path: Path) -> bool:

@@ -91,3 +91,12 @@ def test_exec_refuses_what_it_cannot_run(start, write, tmp_path):
 )  # fmt: skip
 def test_completion_follows_the_signature(start, text, offers):
     assert start(GAME).query(CompletionsQuery(text)) == offers
+
+
+def test_a_path_with_a_space_is_completed_step_by_step(start, write):
+    write("", "my saves/slot.cfg")
+    rig = start(GAME)
+    (folder,) = rig.query(CompletionsQuery('exec "my s'))
+    assert folder == f'exec "my saves{os.sep}"'
+    assert rig.query(CompletionsQuery(folder + "s")) == [f'exec "my saves{os.sep}slot.cfg"']
+    assert rig.query(CompletionsQuery('exec "my saves/')) == ['exec "my saves/slot.cfg"']

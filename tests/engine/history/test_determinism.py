@@ -322,8 +322,9 @@ def test_no_new_frame_runs_from_a_copy_whose_sets_are_in_another_order(start, th
 def test_a_log_ends_up_with_each_line_once_and_keeps_its_permissions(start, write, kind, path, header, write_it):
     log = write("", "log.txt")
     log.chmod(0o600)
+    mode = log.stat().st_mode
     rig = start(walker(kind, f"if n % 10 == 0: {write_it}", header), sets=[f"com_rewind {path}"])
     rig.ok("step 60; back 15; back 40; step 75")
     rig.session.close()
     assert log.read_text().split() == [f"{n}0" for n in range(1, 9)]
-    assert log.stat().st_mode & 0o777 == 0o600
+    assert log.stat().st_mode == mode

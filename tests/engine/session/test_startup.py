@@ -62,7 +62,7 @@ def test_the_log_file_has_all_from_the_start_and_follows_its_cvars(start, tmp_pa
     assert [line for line in lines if line[0] == "é"] == ["é 1", "é 2", "é 3"]
     rig.ok('logFileName ""')
     assert rig.ok("listWarnings")[0].endswith("logFileName names no file")
-    os.mkfifo(tmp_path / "pipe")
+    getattr(os, "mkfifo", os.mkdir)(tmp_path / "pipe")  # Windows has no pipes among its files.
     rig.ok(f"logFileName {tmp_path}/pipe")
     assert "cannot be copied" in rig.logged("warning")[1]
     assert "not an ordinary file" in rig.fails("conDump pipe")

@@ -4,6 +4,7 @@ import os
 import subprocess
 
 import pytest
+from marks import needs_symlinks
 from other_python import GAME_PYTHON
 from support import hosted, native
 
@@ -49,6 +50,7 @@ def test_writing_changes_only_the_literals(start, settings, encoding, newline):
 
     settings.write_bytes(saved(SOURCE))
     settings.chmod(0o754)
+    mode = settings.stat().st_mode
     rig = start(GAME)
     diff = rig.ok(f"{EDITS}; diffSource")
     assert "\n-MASK: int = 0x0F\n" in diff
@@ -56,7 +58,7 @@ def test_writing_changes_only_the_literals(start, settings, encoding, newline):
     assert settings.read_bytes() == saved(SOURCE)
     assert rig.ok("writeSource SPEED; writeSource") != diff
     assert settings.read_bytes() == saved(WRITTEN)
-    assert settings.stat().st_mode & 0o777 == 0o754
+    assert settings.stat().st_mode == mode
     assert rig.ok("restart; eval settings.WIDTH, settings.TITLE") == [400, "l'été ☃"]
 
 
@@ -82,6 +84,7 @@ def test_what_is_computed_shared_or_changed_meanwhile_is_refused(start, settings
     assert "declared with `Cvar`" in start(native(header="Cvar('pace', 1)")).fails("set pace 2; writeSource pace")
 
 
+@needs_symlinks
 def test_the_assignment_that_ran_is_the_one_that_is_written_and_a_link_stays_one(start, write, tmp_path):
     real = write("if False:\n    SIZE = 1\nelse:\n    SIZE = 2\n", "elsewhere/real.py")
     os.symlink(real, tmp_path / "settings.py")

@@ -103,4 +103,4 @@ class CommandField(EntryField):
             popup.setCurrentIndex(self._completions.index(-1))
 
     def _accept_completion(self, line: str) -> None:
-        self.setText(line if line.endswith(os.sep) else line + " ")
+        self.setText(line if line.removesuffix('"').endswith(os.sep) else line + " ")

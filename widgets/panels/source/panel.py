@@ -200,9 +200,8 @@ class SourcePanel(Panel):
     def _files_arrived(self, files: tuple[str, ...]) -> None:
         if files != self._files:
             self._files = files
-            folder = os.path.commonpath(list(map(os.path.dirname, files))) if files else ""
             self.chooser.clear()
-            self.chooser.addItems([os.path.relpath(file, folder) for file in files])
+            self.chooser.addItems(_short_names(files))
             self.chooser.setCurrentIndex(files.index(self.file) if self.file in files else -1)
             if files and not self.file:
                 self._open(next((file for file in files if not file.endswith("__init__.py")), files[0]))
@@ -302,3 +301,12 @@ class SourcePanel(Panel):
             self.note.setToolTip(tooltip(text))
         restyle(self.note, "tone", tone)
         self.reload.setVisible(self._is_outdated and not self._is_data_file)
+
+
+def _short_names(files: tuple[str, ...]) -> list[str]:
+    """Return each of FILES from the folder that they all share."""
+    try:
+        folder = os.path.commonpath(list(map(os.path.dirname, files)))
+        return [os.path.relpath(file, folder) for file in files]
+    except ValueError:  # There are none, or they are on different drives.
+        return list(files)

@@ -69,15 +69,15 @@ def test_a_crash_comes_back_on_its_frame_and_passes_once_it_is_fixed(write, kind
 
 @each_kind
 def test_the_journal_survives_a_segfault(write, home, kind):
-    game = write(walker(kind, "if held and x > 900: ctypes.string_at(1)", "import ctypes"))
+    game = write(walker(kind, "if held and x > 900: faulthandler._read_null()", "import faulthandler"))
     done, _ = headless(game, *PLAY)
-    assert done.returncode in (1, -signal.SIGSEGV)
+    assert done.returncode in (1, -signal.SIGSEGV, 0xC000_0005)
     (file,) = home.rglob("crash-*.fsrec")
     newest = read_recording(file).newest
     before, after = results(game, "--replay", file, f"+seek {newest}", "+eval x", "+get pace")[1:]
     assert 900 - 39 < before <= 900
     assert after == 12
-    with pytest.raises(AssertionError, match=r"signal 11|status -11"):
+    with pytest.raises(AssertionError, match=r"signal 11|status -11|status 3221225477|0xC0000005"):
         assert_replays(game, file)
 
 

@@ -4,6 +4,7 @@ import os
 import zipfile
 
 import pytest
+from marks import needs_symlinks
 from support import native, pack
 
 from framescope.engine.systems.content import mounts
@@ -66,6 +67,7 @@ def test_dir_lists_one_folder_and_dirtree_those_below(start, write):
     assert "leaves the search path" in rig.fails("dir ..")
 
 
+@needs_symlinks
 def test_a_link_that_leads_in_a_circle_is_listed_once(start, write, tmp_path):
     write("x", "base/art/a.png")
     (tmp_path / "base/art/again").symlink_to(tmp_path / "base/art")

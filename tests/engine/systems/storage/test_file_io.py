@@ -1,13 +1,15 @@
 """Decoding the text files that users write."""
 
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import ROOT, native
 
 from framescope.engine.core.errors import CommandError
-from framescope.engine.systems.storage.file_io import as_text
+from framescope.engine.systems.storage.file_io import as_text, keep_newest, write_atomically
 
 TEXT = 'set name "café 5€"\n'
 
@@ -48,3 +50,22 @@ def test_a_game_with_no_text_files_starts_without_importing_the_decoder(write):
     game = write(native(), "game.py").absolute()
     done = subprocess.run([sys.executable, "-c", program, game], cwd=ROOT / "tests", capture_output=True, text=True)
     assert done.stdout == "False\n", done.stderr
+
+
+def test_a_file_that_another_program_has_open_is_still_written():
+    path = Path("cvars.json")
+    path.write_bytes(b"old and longer")
+    with path.open("rb"):
+        write_atomically(path, b"new")
+    assert path.read_bytes() == b"new"
+    assert os.listdir() == ["cvars.json"]
+
+
+def test_one_open_file_does_not_keep_the_other_old_ones():
+    for age, name in enumerate("abcd"):
+        Path(name).touch()
+        os.utime(name, (1e9 - age, 1e9 - age))
+    os.chmod("d", 0o400)
+    with open("b"):
+        keep_newest(Path(), max_files=1, max_bytes=99)
+    assert set(os.listdir()) - {"b"} == {"a"}
