@@ -71,6 +71,8 @@ class StackSamples(TypedDict):
     """The result of a `SamplingRequest`."""
 
     samples: list[StackSample]
+    unsampled: float  # the seconds from the last sample to the frame's end
+    lateness: float  # how far the timer may be out, in seconds: it is coarse, or had not fired when it should have
 
 
 class CountedCall(TypedDict):

@@ -120,7 +120,7 @@ class ProfileCommands:
         until_ms = self._engine.time.real_ms() + _SAMPLING_MS
         requests = profile_requests(sum(busy_ms), has_time=lambda: self._engine.time.real_ms() < until_ms)
         replays = yield from self._background.reruns(f"Profiling frame {frame:,}", frame, requests)
-        tree, is_counted = build_profile(replays)
+        tree, is_counted, is_sampled = build_profile(replays)
         result = _result(tree, frame, "traced")
         first_ms = profiler.first_took_ms(frame)
         if not is_counted:
@@ -129,6 +129,11 @@ class ProfileCommands:
             result["note"] = (
                 f"The frame first took {first_ms:.0f} ms. Where the rest went is not known, because a replay does not "
                 "wait again for the network, a program or a cold disk."
+            )
+        elif not is_sampled:
+            result["note"] = (
+                "This system's timer is too coarse to sample the frame. The times are a tracer's, so small calls may "
+                "look slower than they are."
             )
         profiler.traced = dict([*profiler.traced.items(), (frame, tree)][-_MAX_TRACED:])
         return result

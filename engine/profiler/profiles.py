@@ -6,9 +6,10 @@ and so how to hand that time back.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from ..probe.frame_request import FrameRequest
-from ..probe.observations import CallKind, CallTree, CountedCall, FunctionKey, Observations
+from ..probe.observations import CallKind, CallTree, CountedCall, FunctionKey, Observations, StackSamples
 from ..probe.profiling.tree import Node
 
 _MIN_INTERVAL = 1e-4  # seconds
@@ -19,6 +20,7 @@ _TRACE_TIMEOUT_SECONDS = 20
 _TRACING_SLOWDOWN = 2  # of plain Python code, roughly
 _NOISE = 2  # The same operation may take this many times as long in another replay.
 _DISTURBED = 1.4  # times the quickest replay
+_MAX_LATE_SHARE = 0.2  # of a replay, by which its samples may be late and still be used
 
 
 def profile_requests(frame_ms: float, has_time: Callable[[], bool]) -> Iterator[FrameRequest]:
@@ -72,24 +74,51 @@ class _Call:
         return self.children.setdefault(key, _Call(key))
 
 
-def build_profile(replays: list[Observations]) -> tuple[CallTree, bool]:
-    """Combine what the probe observed for each of `profile_requests`. Also return whether the calls were counted."""
+class Profile(NamedTuple):
+    tree: CallTree
+    is_counted: bool  # whether the trace got to the frame's end
+    is_sampled: bool  # whether the times come from samples; else the timer was too coarse, and they are the tracer's
+
+
+def build_profile(replays: list[Observations]) -> Profile:
+    """Combine what the probe observed for each of `profile_requests`."""
     results = [observations["calls"] for observations in replays]
     sampled = [result for result in results if "samples" in result]
     (trace,) = [result for result in results if "nodes" in result]
+    is_whole = trace["is_whole"]
     root = _traced_tree(trace["nodes"])
-    totals = [sum(sample["seconds"] for sample in replay["samples"]) for replay in sampled]
-    limit = _DISTURBED * min(totals) + 2 * _MIN_INTERVAL
-    undisturbed = [replay for replay, total in zip(sampled, totals, strict=True) if total <= limit]
+    on_time = [
+        replay for replay in sampled if replay["lateness"] <= _MAX_LATE_SHARE * _duration(replay) + _MIN_INTERVAL
+    ]
+    if is_whole and not on_time:
+        _use_traced_times(root, min(map(_duration, sampled)))
+        return Profile(_as_node(root, is_whole).plain(), is_counted=True, is_sampled=False)
+    sampled = on_time or sampled
+    limit = _DISTURBED * min(map(_duration, sampled)) + 2 * _MIN_INTERVAL
+    undisturbed = [replay for replay in sampled if _duration(replay) <= limit]
     for replay in undisturbed:
         for sample in replay["samples"]:
             # Beyond the end of a trace, a hook cannot be told from the real function that it wraps.
-            is_inside_ours = sample["is_inside_ours"] and trace["is_whole"]
+            is_inside_ours = sample["is_inside_ours"] and is_whole
             _add_sample(root, sample["stack"], is_inside_ours, sample["seconds"] / len(undisturbed))
-    if trace["is_whole"]:
+    if is_whole:
         _note_claims(root)
         _reassign_tails(root)
-    return _as_node(root, trace["is_whole"]).plain(), trace["is_whole"]
+    return Profile(_as_node(root, is_whole).plain(), is_counted=is_whole, is_sampled=True)
+
+
+def _duration(replay: StackSamples) -> float:
+    return sum(sample["seconds"] for sample in replay["samples"]) + replay["unsampled"]
+
+
+def _use_traced_times(root: _Call, untraced_seconds: float) -> None:
+    """Give each call its traced time, scaled down if they add up to more than the frame takes with no tracer."""
+    calls = [root]
+    for call in calls:
+        calls += call.children.values()
+    total = sum(call.traced["own"] for call in calls[1:])
+    for call in calls[1:]:
+        call.seconds = call.traced["own"] * (untraced_seconds / total if total > untraced_seconds else 1)
 
 
 def _traced_tree(rows: list[CountedCall]) -> _Call:

@@ -1,7 +1,7 @@
 """Traces one frame of a replay, to count its calls and to name the built-ins that samples cannot see into.
 
-Tracing makes small calls many times slower, so the durations that it notes are never shown. They only help to divide
-a sample that was taken late among the calls that it may belong to (see `profiler/profiles.py`).
+Tracing makes small calls many times slower, so the durations that it notes are shown only if samples cannot be had.
+Otherwise they help to divide a late sample among the calls that it may belong to (see `profiler/profiles.py`).
 """
 
 from __future__ import annotations

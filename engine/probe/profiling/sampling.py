@@ -9,6 +9,7 @@ from time import perf_counter, sleep
 from types import FrameType
 
 from ..observations import StackSample, StackSamples
+from ..timer.system import RESOLUTION_SECONDS
 from .meter import Meter
 from .stacks import call_offset, function_key, interrupted, shown_frames
 from .tree import COLLECTOR, DEEPEST
@@ -35,6 +36,7 @@ class StackSampler:
         ] = {}  # by stack, and whether it ended inside our code
         self._collecting_since = 0.0
         self._cost = 0.0  # of the last sample
+        self._next_in = interval  # from the last sample
         self._is_on = False
         self._thread: threading.Thread | None = None
         self._game_thread = threading.get_ident()
@@ -53,6 +55,8 @@ class StackSampler:
     def finish(self) -> StackSamples:
         """Stop sampling, and return the seconds for each stack."""
         self._is_on = False
+        now = usage()
+        unsampled = max(0.0, now.real - self._last.real - now.lost_since(self._last))
         self._meter.alarm.stop()
         gc.callbacks.remove(self._collecting)
         if (thread := self._thread) is not None:
@@ -63,7 +67,7 @@ class StackSampler:
             {"stack": stack, "is_inside_ours": is_inside_ours, "seconds": seconds}
             for (stack, is_inside_ours), seconds in self._seconds.items()
         ]
-        return {"samples": rows}
+        return {"samples": rows, "unsampled": unsampled, "lateness": max(RESOLUTION_SECONDS, unsampled - self._next_in)}
 
     def _ring(self, frame: FrameType | None) -> None:
         if self._is_on and not self._collecting_since:
@@ -72,7 +76,8 @@ class StackSampler:
             earlier_cost, self._cost = self._cost, perf_counter() - now.real
             rest = _REST * min(self._cost, earlier_cost)  # One slow sample may only have met cold caches.
             seconds = max(self._interval - self._uncounted, rest if rest > 0.001 else 0, _SOONEST_SECONDS)
-            self._meter.alarm.postpone(min(seconds, _LATEST_SECONDS), self._interval)
+            self._next_in = min(seconds, _LATEST_SECONDS)
+            self._meter.alarm.postpone(self._next_in, self._interval)
             self._last = usage()
 
     def _watch(self) -> None:

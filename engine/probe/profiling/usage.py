@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import sys
-from time import perf_counter, thread_time
+from time import perf_counter
 from typing import NamedTuple
 
 if sys.platform == "linux":
     from resource import RUSAGE_THREAD, getrusage
+    from time import thread_time
 
 real_seconds = perf_counter  # For modules that are imported later, when `time` tells the game's virtual time.
 

@@ -4,6 +4,7 @@ The watchdog and the profiler share it. `system.py` chooses between `posix.py` a
 
     SIGNAL                          the signal whose handler the timer runs
     HAS_TIMER                       whether there is such a timer
+    RESOLUTION_SECONDS              how coarse it is
     set_timer(seconds, interval)    as `signal.setitimer`, so 0 seconds stops it
     restart_system_calls()          keep the signal from failing a blocked call, until a handler is next set
     wake_sleep_after(seconds, interval)

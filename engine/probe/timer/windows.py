@@ -19,6 +19,7 @@ from time import perf_counter
 
 SIGNAL = int(signal.SIGBREAK)  # Of the few that Windows has, this is the one that games and `faulthandler` leave alone.
 HAS_TIMER = ctypes.sizeof(c_void_p) == 8  # In 32-bit code, a callback must take exactly the arguments that it gets.
+RESOLUTION_SECONDS = 0.001
 
 busy_seconds = perf_counter  # `thread_time` moves in steps of 16 ms.
 

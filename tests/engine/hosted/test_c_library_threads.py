@@ -1,6 +1,9 @@
 """A fork has none of a C library's threads, so a game that needs them goes back by a restart."""
 
+from marks import needs_fork
 from timed_games import look, walk, walker
+
+pytestmark = needs_fork
 
 # A thread that Python knows nothing of, which waits in C until the process ends.
 C_THREAD = """

@@ -115,7 +115,7 @@ pad.get_init(); pad.get_button(0); pad.quit(); J.get_count()
 """
 
 GAME = """
-import abc, copy, ctypes, enum, json, re, sys, time, warnings
+import abc, copy, ctypes, enum, json, sys, time, warnings
 from fractions import Fraction
 import numpy as np
 import pygame
@@ -143,7 +143,7 @@ def kinds(events):
 
 def plug_in():
     if sys.argv[1] == "bare.json":  # Hosted, the pad is one of the engine's, with as many controls.
-        sdl = ctypes.CDLL(re.search(r"/\\S*libSDL2-2\\S*", open("/proc/self/maps").read())[0])
+        sdl = ctypes.CDLL("SDL2" if sys.platform == "win32" else pygame.base.__file__)  # the SDL that pygame uses
         sdl.SDL_JoystickAttachVirtual(0, 6, 11, 1)
 
 outcomes = []

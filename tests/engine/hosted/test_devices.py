@@ -196,8 +196,8 @@ def test_a_virtual_gamepad_is_there_at_the_start_and_another_can_be_plugged_in(s
 def test_a_real_gamepad_comes_through_the_journal_but_never_headless(start, live):
     """The pad is one of SDL's own virtual devices, which it treats as it does hardware."""
     header = """
-        import ctypes, re
-        sdl = ctypes.CDLL(re.search(r"/\\S*libSDL2-2\\S*", open("/proc/self/maps").read())[0])
+        import ctypes, sys
+        sdl = ctypes.CDLL("SDL2" if sys.platform == "win32" else pygame.base.__file__)  # the SDL that pygame uses
         sdl.SDL_JoystickOpen.restype = ctypes.c_void_p
         device = ctypes.c_void_p(sdl.SDL_JoystickOpen(sdl.SDL_JoystickAttachVirtual(0, 2, 4, 0)))
         pads = []

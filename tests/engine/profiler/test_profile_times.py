@@ -1,12 +1,15 @@
 """Profiles rank costs correctly, and lasting slowdowns are found. Costs that are compared differ several times over."""
 
 import json
+import os
 
 import numpy as np
 import pytest
 from support import ROOT, hosted, results
 from timed_games import each_kind, walker
 
+from framescope.engine.probe.timer.system import SIGNAL
+from framescope.engine.profiler.profiles import build_profile
 from framescope.engine.profiler.slowdowns import slow_stretches
 from framescope.engine.profiler.spikes import blame
 
@@ -98,12 +101,31 @@ def test_a_function_with_no_call_and_no_loop_gets_its_time(start):
 def test_a_game_that_cannot_be_sampled_by_signal_still_has_times(start, how):
     header = STALL + "import signal, threading\ndef think(): stall(20)\ndef trivial(): pass\n"
     if how == "signal":
-        source = game_running("trivial(); think()", header + "signal.signal(signal.SIGALRM, lambda *_: 1 / 0)")
+        source = game_running("trivial(); think()", header + f"signal.signal({SIGNAL}, lambda *_: 1 / 0)")
     else:
         source = game_running("trivial(); think()", header).replace("while True:", "def loop():\n  while True:")
         source += "\nthread = threading.Thread(target=loop)\nthread.start()\nthread.join()"
     tree = start(source).ok("step 4; profile 3 traced")
     assert find(tree, "think")["ms"] > max(10, 0.7 * tree["ms"])
+
+
+def test_replays_whose_samples_came_late_give_way_to_the_others_or_else_to_the_tracer():
+    def traced(parent, name, own):
+        times = {"waited": 0, "at_most": own, "own": own, "long_tails": 0, "other_tails": 0}
+        return {"parent": parent, "key": (name, "game.py", 1), "kind": "function", "offsets": [], "calls": 1, **times}
+
+    def sampled(name):
+        return {"stack": [(name, "game.py", 1, 0)], "is_inside_ours": False, "seconds": 0.004}
+
+    def times(*replays):
+        trace = {"nodes": [traced(-1, "", 0), traced(0, "think", 0.006), traced(0, "draw", 0.002)], "is_whole": True}
+        profile = build_profile([{"calls": calls} for calls in (*replays, trace)])
+        return {node["name"]: node["ms"] for node in profile.tree["children"]}, profile.is_sampled
+
+    late = {"samples": [], "unsampled": 0.004, "lateness": 0.0039}
+    on_time = {"samples": [sampled("think"), sampled("draw")], "unsampled": 0, "lateness": 0}
+    assert times(late, on_time) == ({"think": 4, "draw": 4}, True)
+    assert times(late, late) == ({"think": 3, "draw": 1}, False)
 
 
 LOADER = """
@@ -140,7 +162,7 @@ def test_hints_have_real_times(start):
 def test_a_spike_inside_a_hook_shows_none_of_the_library_code_that_the_hook_calls(start):
     line = "n += 1\nif n == 9: [open(__file__).close() for _ in range(4000)]"
     tree = start(game_running(line, "n = 0")).ok("step 10; profile 9 sampled")
-    assert {node["file"].rpartition("/")[2] for node in nodes(tree)} == {"", "game.py"}
+    assert {os.path.basename(node["file"]) for node in nodes(tree)} == {"", "game.py"}
 
 
 @each_kind
@@ -204,5 +226,6 @@ def test_neither_profiling_nor_the_replay_that_leads_to_it_is_a_hang(start, kind
 
 
 def test_a_profile_says_when_the_replay_was_far_quicker_than_the_frame(start):
-    rig = start(game_running("n += 1\nif n == 3: subprocess.run(['sleep', '0.3'])", "import subprocess; n = 0"))
+    header = "import subprocess, sys\nn = 0\nSLEEP = [sys.executable, '-c', 'import time; time.sleep(0.3)']"
+    rig = start(game_running("n += 1\nif n == 3: subprocess.run(SLEEP)", header))
     assert "Where the rest went is not known" in rig.ok("step 4; profile 3 traced")["note"]

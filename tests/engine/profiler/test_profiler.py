@@ -6,9 +6,11 @@ The stalls are measured in processor time, which neither the virtual clock nor a
 import json
 
 import pytest
+from marks import needs_posix
 from support import ROOT, headless, hosted, native, results
 from timed_games import each_kind, walker
 
+from framescope.engine.probe.timer.system import SIGNAL
 from framescope.engine.target.queries import TimingsQuery
 
 STALLS = """
@@ -193,7 +195,7 @@ def test_a_sample_does_not_push_a_game_over_the_recursion_limit(write, kind):
 
 
 def test_a_game_that_uses_the_alarm_keeps_it(start):
-    header = STALLS + "import signal\n    rang = []\n    signal.signal(signal.SIGALRM, lambda *_: rang.append(1))"
+    header = STALLS + f"import signal\n    rang = []\n    signal.signal({SIGNAL}, lambda *_: rang.append(1))"
     rig = start(hosted("pygame.event.get()\nstall(5)\npygame.display.flip()\nclock.tick(50)", header))
     assert rig.ok("step 10; eval rang") == []
 
@@ -206,11 +208,12 @@ def counting_game(line, header=""):
 
 
 def test_a_handler_that_is_set_in_the_middle_of_a_frame_gets_none_of_our_alarms(start):
-    line = "if n == 9: before = signal.signal(signal.SIGALRM, lambda *_: rang.append(1)); stall(30)"
+    line = f"if n == 9: before = signal.signal({SIGNAL}, lambda *_: rang.append(1)); stall(30)"
     rig = start(counting_game(line, "    import signal; rang = []"))
     assert rig.ok("step 12; eval [rang, before == signal.SIG_DFL]") == [[], True]
 
 
+@needs_posix("`exec` that keeps the process")
 def test_a_program_that_the_game_execs_inherits_no_alarm(write, tmp_path):
     program = f"import signal; open({str(tmp_path / 'timer')!r}, 'w').write(str(signal.getitimer(signal.ITIMER_REAL)))"
     line = f"if n == 9: os.execl(sys.executable, sys.executable, '-c', {program!r})"
@@ -218,6 +221,7 @@ def test_a_program_that_the_game_execs_inherits_no_alarm(write, tmp_path):
     assert (tmp_path / "timer").read_text() == "(0.0, 0.0)"
 
 
+@needs_posix("signal that interrupts a system call")
 def test_a_read_in_c_is_not_interrupted_by_a_sample(start):
     line = (
         "if n == 9: child = Popen('sleep .05; echo', shell=True, stdout=-1); got = read(child.stdout.fileno(), to, 1)"

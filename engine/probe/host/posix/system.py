@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import faulthandler
 import os
-import select
 import signal
 import socket
 from collections.abc import Callable
+from select import select  # Some Pythons for macOS have no `poll`.
 from time import perf_counter
 
 from ...protocol import ToEngine, ToGame
@@ -32,10 +33,9 @@ class PosixSystem:
 
     def spin_for_message(self, seconds: float) -> None:
         deadline = perf_counter() + seconds
-        watcher = select.poll()
-        watcher.register(self.wire.connection, select.POLLIN)
-        while not watcher.poll(0) and perf_counter() < deadline:
-            os.sched_yield()  # If there is only one core, the engine needs it.
+        with contextlib.suppress(ValueError):  # The socket's number is too high for `select`.
+            while not select((self.wire.connection,), (), (), 0)[0] and perf_counter() < deadline:
+                os.sched_yield()  # If there is only one core, the engine needs it.
 
     def new_checkpointer(self, sandbox: Sandbox) -> ForkCheckpointer:
         self._checkpointer = ForkCheckpointer(self.wire, sandbox, self.pixels)
