@@ -37,6 +37,8 @@ class DataFiles:
         versions = replay.versions.data
         name = f"data {module}"
         moment = replay.moment
+        if replay.mode != "live" and versions.recall(name, moment) is None:
+            moment = versions.next_change(name, moment) or moment  # A thread may come to it sooner than it did live.
         if replay.mode != "live" and (earlier := versions.recall(name, moment)) is not None:
             change = versions.next_change(name, moment)
             return DataReply(False, None if earlier.data == data else earlier.data, change and change // 2)

@@ -275,6 +275,10 @@ class FrameRunner:
         has_run = outcome.state == "ran"
         is_counted = was_frame and (has_run or outcome.state == "ended")
         is_original = replay.mode != "repeat" and not replay.is_what_if
+        if (was_frame or control.work is Phase.LOADING) and outcome.state != "hung":
+            answers = outcome.answers or (outcome.failure and outcome.failure.answers) or {}
+            for service in self._services[Service.workers_answered]:
+                service.workers_answered(replay.frame + was_frame, answers)
         if is_counted:
             replay.frame_ended(outcome.digest, outcome.update_ms + outcome.render_ms + outcome.present_ms)
             for service in self._services[Service.frame_observed]:

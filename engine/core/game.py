@@ -4,9 +4,10 @@ import math
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, NamedTuple, TypedDict, TypeVar, final, overload
 
+from ..probe.answer_rows import FrameAnswers
 from ..probe.frame_report import Crash, CrashFrame
 from ..probe.frame_request import FrameRequest, TraceRequest
 from ..probe.observations import Cost, Observations
@@ -92,10 +93,12 @@ class Failure:
     summary: str
     text: str = ""
     frames: tuple[SourceFrame, ...] = ()
+    answers: FrameAnswers | None = field(default=None, compare=False)  # what the frame had learnt from workers by then
 
     @classmethod
     def from_probe(cls, crash: Crash) -> "Failure":
-        return cls(crash["summary"], crash["text"], tuple(map(SourceFrame.from_probe, crash["frames"])))
+        frames = tuple(map(SourceFrame.from_probe, crash["frames"]))
+        return cls(crash["summary"], crash["text"], frames, crash.get("answers"))
 
     @property
     def headline(self) -> str:
@@ -137,6 +140,7 @@ class Outcome(NamedTuple):
     present_ms: float = 0.0
     cost: Cost | None = None  # from the probe's meter
     observations: Observations | None = None  # what the frame's request asked for
+    answers: FrameAnswers | None = None  # what the game's loop learnt from workers
 
     def timing(self, frame: int) -> FrameTiming:
         """Return this outcome's timing. The collector may have run in either part, so each gives up its share."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+from ..probe.answer_rows import FrameAnswers
 from ..probe.frame_request import FrameRequest
 from ..probe.observations import Cost, Observations
 from .batch import Batch
@@ -39,6 +40,9 @@ class Service:
 
     def frame_observed(self, observations: Observations | None) -> None:
         """Called when a frame has been counted, with what its request asked for."""
+
+    def workers_answered(self, frame: int, answers: FrameAnswers) -> None:
+        """Called when FRAME has run or crashed, with what it learnt from workers. Frame 0 is the first loading."""
 
     def frame_settled(self) -> None:
         """Called while the game stands just after a frame or after loading, before any edit that follows."""

@@ -132,7 +132,7 @@ class TuningLink:
         for catalog in state["catalogs"]:
             if catalog["module"] in self._numbers.files:
                 self.overrides.follow_reload(catalog)
-            else:  # Another thread has imported it.
+            else:
                 self._numbers.add(catalog)
         self._numbers.update(state["keys"], state["values"])
         self.notes = state["notes"]

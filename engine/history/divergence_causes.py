@@ -9,13 +9,13 @@ from ..core.engine import Engine
 
 _LARGEST_SOURCE = 2 << 20
 _MAX_NAMED = 3
+_RACE = "a thread, which may race with the game's loop for what they share"
 # The names of calls that a replay cannot repeat, and how the message describes each.
 _SUSPECTS = {
     "id": "id(), which differs in every process",
-    **dict.fromkeys(("Thread", "Timer", "ThreadPoolExecutor", "start_new_thread", "to_thread"), "a thread"),
+    **dict.fromkeys(("Thread", "Timer", "ThreadPoolExecutor", "start_new_thread", "to_thread"), _RACE),
     **dict.fromkeys(("socket", "create_connection", "create_server", "open_connection", "urlopen"), "a socket"),
     **dict.fromkeys(("Popen", "check_output", "popen", "Process", "Pool"), "another process"),
-    **dict.fromkeys(("urandom", "SystemRandom", "uuid1", "uuid4", "secrets"), "the system's own randomness"),
     "getpid": "the process's number",
 }
 _CLOCK_SUSPECTS = dict.fromkeys(

@@ -60,6 +60,12 @@ class History:
         journal = recorded.copy()
         journal.tables["files"], missing = self.originals.from_recording(journal.tables["files"])
         self.seeker.differences = [f"{path} is not as it was when this was recorded" for path in missing]
+        if lacking := self._store.missing_private_bytes(journal):
+            frame, use = lacking[0]
+            self.seeker.differences.append(
+                f"in frame {frame}, {use}. A recording does not hold those bytes, and this machine does not have them, "
+                "so a replay gets others"
+            )
         return journal
 
     def start(self, step: Step, record_to: Path | None, keeps_crash_files: bool) -> None:

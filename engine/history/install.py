@@ -10,6 +10,7 @@ from .commands import HistoryCommands
 from .export_commands import ExportCommands
 from .history import History
 from .transport_commands import TransportCommands
+from .worker_answers import WorkerAnswers
 
 
 def install(
@@ -25,6 +26,14 @@ def install(
         ],
         cvars=[seeker.scheduler.cvars],
         # The background replay follows the seeker, so that no command slips in between two of its seeks.
-        services=[history.loop, seeker, history.batches, seeker.scheduler, history.previews, history.background],
+        services=[
+            history.loop,
+            seeker,
+            history.batches,
+            seeker.scheduler,
+            history.previews,
+            history.background,
+            WorkerAnswers(engine),
+        ],
     )
     return history

@@ -29,6 +29,7 @@ def outcome_of(report: FrameReport, digest: Callable[[], int]) -> Outcome:
         present_ms=present_ms,
         cost=cost,
         observations=report.get("observations"),
+        answers=report.get("answers"),
     )
 
 

@@ -29,6 +29,8 @@ def launch_message(spec: GameSpec, engine: Engine, store: RunStore) -> Launch:
         "uses_real_pads": engine.real_time and not replay.is_foreign,
         "scratch": store.ledger.scratch,
         "reply_files": store.reply_files(),
+        "answers": store.loading_answers(),
+        "private_file": store.private_file,
         "live": store.go_live(first_frame=0) if replay.may_write else None,
         "sources": encoded(replay.versions.originals),
         "unchanged_before_ns": replay.versions.began_ns - _CLOCK_MARGIN_NS,

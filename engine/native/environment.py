@@ -13,14 +13,18 @@ from typing import Any
 
 from ..core.cvars.variable import declaring_into
 from ..core.engine import Engine
+from ..core.game import Outcome
 from ..probe.debugging.breakpoint_hook import BreakpointHook
 from ..probe.determinism import stable_hash
 from ..probe.determinism.seeding import entropy_series, seed_entropy, seed_generators
+from ..probe.frame_request import FrameRequest
 from ..probe.sandbox.context import Context
 from ..probe.sandbox.sandbox import START, Sandbox, SandboxState
+from ..probe.threads.game_threads import GameThreads
 from ..systems.storage.run_store import RunStore
 from .log_handlers import log_handlers, remove_log_handlers
 from .output import log_stream
+from .thread_clock import ThreadClock
 
 
 class Environment:
@@ -41,6 +45,12 @@ class Environment:
         self.sandbox = self._new_sandbox(entry_file)
         self._undo: list[Callable[[], None]] = [self.sandbox.uninstall, self._follow_threads()]
         self._undo.append(seed_entropy(self._entropy_for_game))
+        self.is_stopped: Callable[[], bool] = lambda: False  # at a line
+        self._clock = ThreadClock(lambda: self.is_entered and not self.is_stopped())
+        self.threads = GameThreads(self.sandbox, self._clock, store.private_file)
+        self.threads.install(engine.journal.seed)
+        self._clock.watch_sleep(self.threads.scheduler, self.threads.patches)
+        self._undo += [self.threads.patches.undo, self.threads.finish]
 
     def begin_load(self) -> None:
         """Seed the generators, and give the game the real files, or for a replay those from the start."""
@@ -49,6 +59,8 @@ class Environment:
         self.entropy = entropy_series(seed)
         stable_hash.counter[0] = 0
         stable_hash.addresses.clear()
+        self.threads.start_again()
+        self.threads.answers.expect(self._store.loading_answers())
         if self._engine.replay.may_write:
             self.sandbox.go_live(self._store.go_live(first_frame=0))
         else:
@@ -56,10 +68,26 @@ class Environment:
             self.rewind(START, self._our_handlers)
         self.sandbox.begin_frame(0)
 
-    def begin_frame(self, number: int) -> None:
+    def begin_frame(self, number: int, request: FrameRequest) -> None:
+        if "answers" in request:
+            self.threads.answers.expect(request["answers"])
         self.go_live_if_due(number)
         self._store.frame_began(number)
         self.sandbox.begin_frame(number)
+
+    def pass_time(self, dt_ms: int) -> None:
+        """Wake the game's threads whose time comes in the frame that has begun."""
+        self._clock.now_ms += dt_ms
+        if self.threads.scheduler.is_in_use:
+            self.threads.scheduler.follow_loop()
+
+    def with_answers(self, outcome: Outcome) -> Outcome:
+        """Return the OUTCOME of a frame or of loading, with what the game has learnt from its workers."""
+        if self.threads.scheduler.is_in_use:
+            with self.entered():
+                self.threads.scheduler.end_frame()
+        answers = self.threads.answers.end_frame()
+        return outcome if answers is None else outcome._replace(answers=answers)
 
     def go_live_if_due(self, frame: int) -> None:
         """Let the game have real effects from FRAME on, if a replay has just reached the newest frame."""
@@ -109,6 +137,8 @@ class Environment:
         our_hook = sys.breakpointhook
         sys.dont_write_bytecode = True
         sys.breakpointhook = self.breakpoints.hook
+        if self.threads.scheduler.is_in_use:
+            self.threads.scheduler.note_progress()
         self.is_entered = True
         try:
             with (

@@ -89,6 +89,7 @@ class NativeGame(GameLibrary):
             lambda: self._canvas if self._uses_gl else None,
             Launch(spec.cwd, spec.entry_file, spec.module, spec.function, tuple(spec.arguments)),
         )
+        self._environment.is_stopped = lambda: self.stop is not None
         self._request: FrameRequest = {}
         zones.meters.append(self._adapter.probe.meter)
         engine.timings.shares_our_thread = True
@@ -111,6 +112,7 @@ class NativeGame(GameLibrary):
             self._outcome = Outcome("crashed", Failure(self._outcome.error))
         elif self._outcome.state == "ran" and self.has_frame_callback:
             self._outcome = self._render_between_frames() or self._outcome
+        self._outcome = self._environment.with_answers(self._outcome)
         self.is_unrepeatable = self._environment.sandbox.end_frame()
 
     def begin_reload(self) -> None:
@@ -125,7 +127,7 @@ class NativeGame(GameLibrary):
         self._api._sounds.silence()
         self._adapter.replaced()
         self.begin_load()
-        if self._outcome == Outcome("ran"):
+        if self._outcome is not None and self._outcome._replace(answers=None) == Outcome("ran"):
             self._outcome = None
             self.scenes.begin()
             self._outcome = self._outcome or Outcome("ran")
@@ -224,7 +226,7 @@ class NativeGame(GameLibrary):
         api.fps = frame_input.fps
         api.input._begin(frame_input.events, frame_input.mouse_over)
         self._breakpoints.frame_began()
-        self._environment.begin_frame(frame_input.number)
+        self._environment.begin_frame(frame_input.number, request)
         self._request = request
         self._adapter.probe.before_frame(frame_input.number, request)
         self._run(partial(self._adapter.trace, self._frame, request["trace"]) if "trace" in request else self._frame)
@@ -239,6 +241,7 @@ class NativeGame(GameLibrary):
     def unload(self) -> None:
         if self.stop is not None:
             self.resume(None)
+        self._environment.threads.finish()
         self._run_exit_handlers()
         self._modules.forget()
         self._environment.close()
@@ -339,8 +342,8 @@ class NativeGame(GameLibrary):
 
         outcome = self._guard.run(run_and_look, 1 + self._request.get("extra_seconds", 0.0) / self._hang_seconds.value)
         if self.stop is None:
+            self._outcome = self._environment.with_answers(outcome)
             self.is_unrepeatable = self._environment.sandbox.end_frame()
-            self._outcome = outcome
             self._api.input._clear()
 
     def _clock(self) -> float:
@@ -349,6 +352,7 @@ class NativeGame(GameLibrary):
 
     def _frame(self) -> Outcome:
         began = self._clock()
+        self._environment.pass_time(round(self._api.dt * 1000))
         quits = not self.scenes.menus.take(self._api.input.events) and self._game.frame(self._api)
         updated = self._clock()
         if quits:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import Literal, TypedDict
 
+from .answer_rows import FrameAnswers
 from .observations import Cost, Observations
 
 EventId = tuple[int, int]  # The frame, and the index in that frame's input. The game's own events have negative ones.
@@ -138,12 +139,16 @@ class CrashFrame(_CrashFrame, total=False):
     locals: list[tuple[str, str]]
 
 
-class Crash(TypedDict):
-    """Describes the exception that ended the game."""
-
+class _Crash(TypedDict):
     summary: str
     text: str  # as Python would print it
     frames: list[CrashFrame]  # outermost first
+
+
+class Crash(_Crash, total=False):
+    """Describes the exception that ended the game."""
+
+    answers: FrameAnswers  # what the frame had learnt from workers by then
 
 
 class LoadedAsset(TypedDict):
@@ -172,6 +177,7 @@ class FrameReport(_FrameReport, total=False):
     crash: Crash
     breakpoint: str  # where the game called `breakpoint()`
     observations: Observations  # what the frame's request asked for
+    answers: FrameAnswers  # what the loop has learnt from workers
     startup: list[StartupRow]
     assets: list[LoadedAsset]
     sound: SoundReport

@@ -5,6 +5,7 @@
 
 from typing import Literal, TypedDict, final
 
+from .answer_rows import ExpectedAnswers
 from .view_rules import View
 
 # What a sample gives: the value, the position of an object, the value's truth, or its fingerprint.
@@ -110,4 +111,5 @@ class FrameRequest(TypedDict, total=False):
     trace: TraceRequest
     draws: DrawRequest
     calls: SamplingRequest | CountingRequest
+    answers: ExpectedAnswers  # what the loop is to learn from workers
     extra_seconds: float  # that the frame may take before it counts as hung

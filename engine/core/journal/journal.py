@@ -29,6 +29,7 @@ EndingState = Literal["ended", "crashed", "hung", "cut"]  # "cut": the recording
 # replies: the name of the private file that has what the outside world said, from that frame on.
 # numbers: which number in the source each tuned name stands for, in case the source is edited.
 # typed: the lines that a frame read from standard input, as a JSON object by their numbers.
+# answers: what the game's loop learnt from workers and from entropy in each frame, from that frame on.
 Table = Literal[
     "about",
     "setup",
@@ -42,8 +43,9 @@ Table = Literal[
     "replies",
     "typed",
     "numbers",
+    "answers",
 ]
-BY_FRAME: tuple[Table, ...] = ("bookmarks", "spikes", "caps", "retimed", "replies", "typed")
+BY_FRAME: tuple[Table, ...] = ("bookmarks", "spikes", "caps", "retimed", "replies", "typed", "answers")
 
 
 class FrameInput(NamedTuple):

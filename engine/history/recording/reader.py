@@ -60,7 +60,18 @@ _ROWS: dict[str, Any] = {
     "ending": tuple[Annotated[int, Meta(ge=1, lt=2**32)], EndingState, str, str],
     "end": tuple[()],
 }
+_AnswerRun = Annotated[list[Annotated[int, Meta(ge=-(2**31), lt=2**31)]], Meta(min_length=4, max_length=4)]
+
+
+class _Answers(TypedDict, total=False):
+    calls: dict[str, list[_AnswerRun]]
+    seconds: Annotated[int, Meta(ge=0, le=3600)]
+    private: Annotated[str, Meta(max_length=80)]
+    private_use: Annotated[str, Meta(max_length=400)]
+
+
 _NOTES: dict[str, Any] = {
+    "answers": _Answers,
     "starting": _CvarValue,
     "setup": bool | _Small,
     "spikes": tuple[_Ms, str],

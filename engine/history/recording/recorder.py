@@ -3,9 +3,10 @@
 import contextlib
 import itertools
 import os
+import threading
 import time
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from ...core.errors import FatalError
 from ...core.journal.journal import Journal
@@ -30,6 +31,7 @@ class Recorder:
         self._encoder = Encoder(originals)
         self._file: BinaryIO | None = None
         self._size = 0
+        self._adding = threading.RLock()  # A native game's thread adds a row when it loads a module or a data file.
 
     def start(self, journal: Journal) -> None:
         """Write all of JOURNAL, and then each row as it is added. Raise `OSError` if the file cannot be made."""
@@ -39,7 +41,7 @@ class Recorder:
         self._encoder = Encoder(self._originals)
         self._size = 0
         self._write(self._encoder.start(journal))
-        journal.on_record = lambda row: self._write(self._encoder.lines([row])) if self._file else None
+        journal.on_record = self._add
 
     def finish(self) -> None:
         """Write the row that marks a whole recording, and close the file."""
@@ -51,6 +53,11 @@ class Recorder:
         if file is not None:
             with contextlib.suppress(OSError):
                 file.close()
+
+    def _add(self, row: list[Any]) -> None:
+        with self._adding:
+            if self._file is not None:
+                self._write(self._encoder.lines([row]))
 
     def _write(self, data: bytes) -> None:
         self._size += len(data)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import os
+from _thread import RLock
 from collections.abc import Callable
 from typing import NoReturn
 
@@ -14,9 +15,11 @@ from ..sandbox.sandbox import GoLiveRequest
 from .lockstep import Lockstep
 from .wire import Wire
 
+_POLL_SECONDS = 0.001
+
 
 class EngineConnection:
-    """Waits for messages and asks the engine questions. Only the thread of the game's loop may read the wire."""
+    """Waits for messages and asks the engine questions. Any thread may ask, and they take turns to read."""
 
     def __init__(self, wire: Wire[ToEngine, ToGame], lockstep: Lockstep) -> None:
         self.wire = wire
@@ -24,13 +27,17 @@ class EngineConnection:
         self.before_sending: Callable[[], None] = lambda: None  # called for each message from the game's loop
         self.deferred: list[ToEngine] = []  # from other threads, to be sent before the next report
         self._lockstep = lockstep
+        self._reading = RLock()
+        self._taking = RLock()
+        self._asking: dict[str, RLock] = {}  # by the kind of reply
+        self._awaited: set[str] = set()  # the kinds of reply that a thread is waiting for
 
     def next_message(self) -> ToGame:
         """Wait for the next message. Exit if the engine has gone."""
-        while not self.wire.inbox:
-            if not self.wire.receive():
-                self._exit()
-        return self.wire.inbox.popleft()
+        with self._reading:
+            while not self.wire.inbox or (message := self._take(self._is_for_loop)) is None:
+                self._receive()
+        return message
 
     def wait_for_launch(self) -> Launch:
         """Wait for the engine's first message."""
@@ -46,6 +53,12 @@ class EngineConnection:
             self.wire.send(message)
         else:
             self.deferred.append(message)
+
+    def send_deferred(self) -> None:
+        """Send the messages that other threads have left."""
+        with self._taking:
+            while self.deferred:
+                self.wire.send(self.deferred.pop(0))
 
     def compiled(self, module: str, filename: str, source: bytes) -> None:
         """Send the source of one of the game's own modules."""
@@ -97,19 +110,44 @@ class EngineConnection:
         return reply["how"] if reply is not None and reply["kind"] == "live_permission" else None
 
     def _ask(self, need: Need) -> ToGame | None:
-        """Send NEED and wait for its reply, leaving other messages in order. Return None in another thread."""
-        if not self._lockstep.is_game_thread:
+        """Send NEED and wait for its reply, leaving other messages in order. Return None in a worker process."""
+        if not self._lockstep.loop_ident:
             return None
-        self.before_sending()
-        self.wire.send(need)
-        reply_kind = need["kind"].removeprefix("need_")
-        while True:
-            for message in self.wire.inbox:
-                if message["kind"] == reply_kind:
-                    self.wire.inbox.remove(message)
+        if self._lockstep.is_game_thread:
+            self.before_sending()
+        kind = need["kind"].removeprefix("need_")
+        with self._asking.setdefault(kind, RLock()):  # A reply does not say which of two such needs it is for.
+            self._awaited.add(kind)
+            try:
+                self.send_deferred()
+                self.wire.send(need)
+                while (reply := self._take(lambda message: message["kind"] == kind)) is None:
+                    # Another thread may be reading, and may get the reply and then wait for a message of its own.
+                    if self._reading.acquire(timeout=_POLL_SECONDS):
+                        try:
+                            if all(message["kind"] != kind for message in list(self.wire.inbox)):
+                                self._receive()
+                        finally:
+                            self._reading.release()
+                return reply
+            finally:
+                self._awaited.discard(kind)
+
+    def _take(self, is_wanted: Callable[[ToGame], bool]) -> ToGame | None:
+        """Remove and return the first message that has come and IS_WANTED."""
+        with self._taking:
+            for index, message in enumerate(list(self.wire.inbox)):
+                if is_wanted(message):
+                    del self.wire.inbox[index]
                     return message
-            if not self.wire.receive():
-                self._exit()
+        return None
+
+    def _receive(self) -> None:
+        if not self.wire.receive():
+            self._exit()
+
+    def _is_for_loop(self, message: ToGame) -> bool:
+        return message["kind"] not in self._awaited
 
     def _exit(self) -> NoReturn:
         self.before_exit()

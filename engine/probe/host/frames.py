@@ -14,6 +14,7 @@ from ..probe import Probe, wants_presents
 from ..protocol import ProtocolError, RunFrame
 from ..questions import StackRow
 from ..sandbox.sandbox import Sandbox
+from ..threads.answers import Answers
 from .batches import Batches
 from .connection import EngineConnection
 from .lockstep import Lockstep
@@ -42,6 +43,7 @@ class Frames:
         startup: StartupLog,
         stdin: TypedInput,
         breakpoints: BreakpointHook,
+        answers: Answers,
     ) -> None:
         self._system = system
         self._wire = system.wire
@@ -55,6 +57,7 @@ class Frames:
         self._startup = startup
         self._stdin = stdin
         self._breakpoints = breakpoints
+        self._answers = answers
         self._reporters: Sequence[Reporter] = [*toolkit.reporters, startup.report, stdin.report]
         self._batches = Batches(engine, toolkit)
         self._number = 0
@@ -83,6 +86,10 @@ class Frames:
         self._breakpoints.frame_began()
         self._sandbox.begin_frame(number)
         self._stdin.deliver(frame["typed_lines"])
+        if "answers" in request:
+            self._answers.expect(request["answers"])
+        if self._lockstep.threads.is_in_use:
+            self._lockstep.threads.note_progress()
         self._lockstep.suspended = False
         self._toolkit.deliver_input(frame)
         self._began = perf_counter()
@@ -105,6 +112,7 @@ class Frames:
         report = self._report("ended" if crash is None else "crashed", None)
         if crash is not None:
             report["crash"] = crash
+            crash["answers"] = report.pop("answers", {})
         self._wire.send(report)
 
     def stop_at_line(self, why: str, stack: list[StackRow]) -> TraceRequest | None:
@@ -116,6 +124,7 @@ class Frames:
         message = self._server.serve()
         if message["kind"] != "resume":
             raise ProtocolError("a frame was asked for while another was stopped at a line")
+        self._lockstep.threads.note_progress()
         self._lockstep.suspended = was_suspended
         self._began += perf_counter() - stopped_at
         return message["trace"]
@@ -124,7 +133,8 @@ class Frames:
         """Return that line of standard input. The time that the user takes does not count as the frame's."""
         asked_at = perf_counter()
         self._probe.meter.stop()
-        line = self._engine.line(number)
+        with self._lockstep.threads.holding():
+            line = self._engine.line(number)
         self._began += perf_counter() - asked_at
         return line
 
@@ -167,13 +177,15 @@ class Frames:
             observing_since = perf_counter()
             report["observations"] = self._probe.after_frame(self._number, self._request)
             self._began += perf_counter() - observing_since
+        if self._answers.is_used and (answers := self._answers.end_frame()):
+            report["answers"] = answers
         if self._sandbox.end_frame():
             report["is_unrepeatable"] = True
         has_open_resources = bool(self._sandbox.fork_blocker)
         if has_open_resources != self._had_open_resources:
             report["has_open_resources"] = self._had_open_resources = has_open_resources
-        while self._engine.deferred:
-            self._wire.send(self._engine.deferred.pop(0))
+        if self._engine.deferred:
+            self._engine.send_deferred()
         for reporter in self._reporters:
             reporter(report)
         if where := self._breakpoints.take():

@@ -23,6 +23,7 @@ from ..questions import AssetQuestion, AssetResult, StackRow, may_change_game
 from ..sandbox.context import Context
 from ..sandbox.ledger import Ledger
 from ..sandbox.sandbox import START, Sandbox
+from ..threads.game_threads import GameThreads
 from ..toolkit_table import TOOLKITS
 from ..tunables.data_hooks import DataHooks
 from ..tunables.tunables import Tunables
@@ -57,6 +58,8 @@ class Host:
         self._engine = EngineConnection(system.wire, self._lockstep)
         self._launch = self._engine.wait_for_launch()
         self._sandbox = self._new_sandbox()
+        self._threads = GameThreads(self._sandbox, self._lockstep, self._launch["private_file"])
+        self._lockstep.threads = self._threads.scheduler
         self._stdin = TypedInput(self._lockstep, lambda number: self._frames.wait_for_line(number))
         self._checkpointer = system.new_checkpointer(self._sandbox)
         self._server: Server | None = None  # until the toolkit has been loaded
@@ -126,7 +129,13 @@ class Host:
         assets = AssetFiles(self._engine, self._sandbox.context, self._launch["unchanged_before_ns"])
         return toolkit_class(
             HostServices(
-                self._launch, self._lockstep, self._system.pixels, self._startup, self._engine.music_length, assets
+                self._launch,
+                self._lockstep,
+                self._system.pixels,
+                self._startup,
+                self._engine.music_length,
+                assets,
+                self._threads.answers,
             )
         )
 
@@ -149,6 +158,7 @@ class Host:
             self._startup,
             self._stdin,
             self._breakpoints,
+            self._threads.answers,
         )
         self._lockstep.park = self._frames.park
         self._lockstep.on_wait = self._probe.meter.waited
@@ -161,7 +171,9 @@ class Host:
         return server
 
     def _make_deterministic(self) -> None:
-        virtual_time.install(self._lockstep, self._launch["epoch_ms"])
+        virtual_time.install(self._lockstep, self._launch["epoch_ms"], self._threads.answers)
+        self._threads.install(self._launch["seed"])
+        self._threads.answers.expect(self._launch["answers"])
         entropy = entropy_series(self._launch["seed"])
         seed_entropy(lambda: entropy)
         seed_generators(self._launch["seed"])
@@ -185,6 +197,7 @@ class Host:
         self._frames.stop_measuring()
         self._wait_for_loop_thread()
         self._lockstep.suspended = True
+        self._threads.finish()
         await_threads(_THREADS_TIMEOUT_SECONDS)
         finish_up()
         self._sandbox.databases.close_shelves()
@@ -230,6 +243,7 @@ class Host:
         """Let a process that the game has forked run freely."""
         self._is_games_fork = True
         self._lockstep.leave()
+        self._threads.scheduler.after_fork()
         self._probe.tracer.end()
         self._probe.meter.stop()
 

@@ -15,6 +15,8 @@ from threading import get_ident
 from time import monotonic, sleep
 
 from ..durations import LONGEST_WAIT_MS
+from ..threads.scheduler import Scheduler
+from ..threads.thread_hooks import is_joining
 from .arrival import InputArrival
 from .call_sites import Site, call_site, in_for_loop
 from .loops import in_order, is_in_inner_loop, surely_presents_after
@@ -36,6 +38,7 @@ class Lockstep:
     # Set before the game runs. It takes how long the frame asks to last (None if it did not wait), blocks until the
     # next frame, and returns how long the frame did last.
     park: Callable[[int | None], int]
+    threads: Scheduler  # Set likewise. It has the other threads' side of the clock.
 
     def __init__(self) -> None:
         self.now_ms = 0
@@ -63,6 +66,10 @@ class Lockstep:
     @property
     def is_game_thread(self) -> bool:
         return get_ident() == self._game_ident
+
+    @property
+    def loop_ident(self) -> int:
+        return self._game_ident
 
     @property
     def may_end_frame(self) -> bool:
@@ -112,6 +119,8 @@ class Lockstep:
         has_come_round = ("wait", site) in self._visited and not self._is_limiting_the_rate(site, milliseconds)
         if has_presented or has_come_round or not self.has_started:
             self._end_frame(at_wait=True)
+        elif self.threads.is_in_use:
+            self.threads.follow_loop()
         self._waits += 1
         self._reads_at_last_wait = self._reads
         self._visited["wait", site] = self._waits
@@ -127,6 +136,8 @@ class Lockstep:
         self.arrival.waited(milliseconds, ())
         if self._presents or not self.has_started or self._rested_ms >= (1 if is_real else _MAX_SPIN_MS):
             self._end_frame(at_wait=True)
+        elif self.threads.is_in_use:
+            self.threads.follow_loop()
         self._waits += 1
 
     def idle(self) -> None:
@@ -188,10 +199,11 @@ class Lockstep:
             self.game_thread, self._game_ident = this, get_ident()
 
     def _sees_main_joining(self) -> bool:
+        self.threads.stop_awaiting()
         deadline = monotonic() + _TIMEOUT_FOR_MAIN_SECONDS
         while not self.has_started and monotonic() < deadline:
             frames = traceback.walk_stack(sys._current_frames()[self._game_ident])
-            if any(frame.f_code is threading.Thread.join.__code__ for frame, _ in frames):
+            if any(is_joining(frame) for frame, _ in frames):
                 return True
             sleep(0.001)
         return False
@@ -203,16 +215,20 @@ class Lockstep:
         return only_reads_the_clock and is_short and is_in_inner_loop(site)
 
     def _wait_in_other_thread(self, milliseconds: int) -> None:
-        """Wait in another thread. Such a wait is real, because the game may be waiting for that thread in turn."""
+        """Wait in another thread. The wait is real in a worker process or a C library's thread, and at the end."""
         until_ms = self._clock_in_other_thread() + milliseconds
-        sleep(milliseconds / 1000)
+        if milliseconds and (state := self.threads.current()) is not None:
+            self.threads.sleep(state, milliseconds)
+        else:
+            sleep(milliseconds / 1000)
         self._other_thread.ms = until_ms
 
     def _clock_in_other_thread(self) -> int:
         """Return another thread's time: the game's, or later if the thread has waited or spun since that moved."""
         own = vars(self._other_thread)
-        own["reads"] = own.get("reads", 0) + 1 if own.get("ms", -1) >= self.now_ms else 0
-        own["ms"] = max(own.get("ms", 0), self.now_ms)
+        now_ms = self.now_ms if self.threads.current() is None else self.threads.loop_time_ms
+        own["reads"] = own.get("reads", 0) + 1 if own.get("ms", -1) >= now_ms else 0
+        own["ms"] = max(own.get("ms", 0), now_ms)
         if own["reads"] <= _SPINNING_CALLS or own["reads"] % _CLOCK_READS_PER_MS:
             own.setdefault("real", monotonic())
         else:
@@ -255,6 +271,8 @@ class Lockstep:
         self._ended_between = self._passed_over = None
 
     def _end_frame(self, at_wait: bool = False) -> None:
+        if self.threads.is_in_use:
+            self.threads.end_frame()
         waited = min(self.now_ms - self.frame_began_ms, LONGEST_WAIT_MS)
         asked = max(waited, self.shortest_frame_ms if self._presents else 0)
         self.arrival.frame_ended(at_wait, asked - waited)
@@ -268,3 +286,5 @@ class Lockstep:
         self._passed_over = None
         self._has_drained = False
         self._visited.clear()
+        if self.threads.is_in_use:
+            self.threads.follow_loop()

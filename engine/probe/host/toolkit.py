@@ -16,6 +16,7 @@ from ..objects.scope import Scope
 from ..probe import Capture
 from ..protocol import Launch, PictureUse, RunFrame
 from ..questions import AssetQuestion, AssetResult
+from ..threads.answers import Answers
 from .asset_files import AssetFiles
 from .lockstep import Lockstep
 from .pixels import PixelWriter
@@ -34,6 +35,7 @@ class HostServices(NamedTuple):
     startup: StartupLog
     music_length: Callable[[str], float | None]  # of a file in base 64; None if the engine cannot stream it
     assets: AssetFiles  # Each load of an image or a sound is reported here.
+    answers: Answers  # It journals when the events that other threads post reach the loop.
 
 
 class Toolkit(Protocol):

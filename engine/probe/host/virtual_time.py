@@ -15,12 +15,14 @@ from ..ownership import called_by_game
 from ..patching.built_in_types import replace_member
 from ..patching.hooks import install_hook
 from ..patching.imports import after_import
+from ..threads.answers import Answers
+from ..threads.event_loops import journal_callbacks
 from .lockstep import Lockstep
 
 _SLICE_MS = 16
 
 
-def install(lockstep: Lockstep, epoch_ms: int) -> None:
+def install(lockstep: Lockstep, epoch_ms: int, answers: Answers) -> None:
     """Hook all the clocks. The calendar starts at EPOCH_MS."""
 
     def now() -> float:
@@ -30,7 +32,7 @@ def install(lockstep: Lockstep, epoch_ms: int) -> None:
     _hook_sleep(lockstep)
     _hook_calendar(now)
     after_import("datetime", lambda module: _hook_datetime(module, now))
-    after_import("asyncio.selector_events", lambda module: _hook_asyncio(module, lockstep))
+    after_import("asyncio.selector_events", lambda module: _hook_asyncio(module, lockstep, answers))
 
 
 def _hook_clocks(lockstep: Lockstep, epoch_ms: int) -> None:
@@ -111,14 +113,14 @@ def _hook_datetime(module: Any, now: Callable[[], float]) -> None:
         hook(module.date, "today", lambda cls: cls.fromtimestamp(now()))
 
 
-def _hook_asyncio(module: Any, lockstep: Lockstep) -> None:
+def _hook_asyncio(module: Any, lockstep: Lockstep, answers: Answers) -> None:
     kind = module.BaseSelectorEventLoop
     real_init = kind.__init__
 
     def __init__(loop: Any, *arguments: Any, **named: Any) -> None:
         real_init(loop, *arguments, **named)
         selector = loop._selector
-        real_select = loop._selector.select
+        real_select = journal_callbacks(loop, answers, selector.select)
         real_time = loop.time
 
         def select(timeout: float | None = None) -> Any:
@@ -127,7 +129,7 @@ def _hook_asyncio(module: Any, lockstep: Lockstep) -> None:
             # What is awaited may really take time, so its timeout must not pass in one stride.
             is_waiting_on_the_world = len(selector.get_map()) > 1 or loop._default_executor is not None
             asked_ms = max(1, math.ceil(timeout * 1000 - 1e-6))
-            if not (ready := real_select(0)):
+            if not (ready := real_select(0)) and not loop._ready:
                 lockstep.rest(
                     min(asked_ms, _SLICE_MS) if is_waiting_on_the_world else asked_ms, is_waiting_on_the_world
                 )

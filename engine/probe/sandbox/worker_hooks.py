@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import random
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -31,6 +32,8 @@ class Workers:
 
     def __init__(self, files: GameFiles, replies: Replies) -> None:
         self.entry_file: Callable[[], str] = lambda: ""
+        self.new_seed: Callable[[], str | None] = lambda: None  # for a worker's `random`
+        self.after_fork: Callable[[], None] = lambda: None
         self._context = files.context
         self._files = files
         self._replies = replies
@@ -56,6 +59,7 @@ class Workers:
         context.on_effect = lambda: None
         context.on_stop = lambda why: None
         context.is_game = lambda: True
+        self.new_seed = lambda: None
         self._files.ledger.on_original = lambda path, state: None
         self._files.lock = threading.RLock()  # Another thread may have held it at the fork.
         self._replies.waiters.after_fork()
@@ -85,9 +89,13 @@ class Workers:
             if not self._context.is_watching:  # This fork makes a checkpoint.
                 return int(real())
             self._prepare_for_worker()
+            seed = self.new_seed()
             child = int(real())
             if child == 0:
                 self.enter_worker()
+                self.after_fork()
+                if seed is not None:  # Python has just seeded it from the system.
+                    random.seed(seed)
             return child
 
         return fork
@@ -110,6 +118,7 @@ class Workers:
         return {
             "entry_file": self.entry_file(),
             "frame": self._context.frame,
+            "seed": self.new_seed(),
             "scratch": self._files.ledger.scratch,
             "replies": self._replies.log.live_file,
             "reply_files": [tuple(file) for file in self._replies.log.files],

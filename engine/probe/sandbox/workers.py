@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import zlib
 from typing import Any
 
+from ..determinism.seeding import seed_generators
 from ..ownership import is_games_own
 from .audit import guard
 from .context import Context
@@ -27,3 +29,5 @@ def join(settings: dict[str, Any]) -> None:
         guard(sandbox.files)
     sandbox.install()
     sandbox.workers.enter_worker()
+    if settings["seed"] is not None:
+        seed_generators(zlib.crc32(settings["seed"].encode()))

@@ -200,14 +200,14 @@ class DataHooks:
         version = self._loaded.versions.get(path)
         if version is None or version.data != data:
             version = DataVersion(path, module, data, outline, version)
-            self._loaded.add(version, asks_for_values=self._context.is_loop_thread())
+            self._loaded.add(version, asks_for_values=not self._context.is_worker)
         return version
 
     def _reply_for(self, path: str, module: str, data: bytes) -> DataReply:
         """Ask the engine, unless its last reply still holds: a game may load a file in every frame."""
         epoch = self._files.rewinds, self._context.is_live
         last = self._answers.get(path)
-        if not self._context.is_loop_thread():
+        if self._context.is_worker:
             return DataReply() if last is None else DataReply(last.reply.is_save)
         is_due = last is not None and last.reply.until is not None and self._context.frame >= last.reply.until
         if last is None or is_due or last.epoch != epoch or last.data != data:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import math
 import sys
+from _thread import RLock
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib.machinery import PathFinder
@@ -57,6 +58,7 @@ class Tunables:
         self._tunables: dict[str, Tunable] = {}
         self._overridden: set[str] = set()
         self._defaults = Defaults()
+        self._compiling = RLock()  # A module's hooks name it by its index, and two threads may import at once.
         numbers = Numbers(has_constants=True)
         numbers.starting_values = overrides.starting_numbers
         hooks = HostedReloadHooks(self._modules, self._tunables, self._defaults, self._read, self._plain)
@@ -80,9 +82,10 @@ class Tunables:
         if not reloads_itself:
             source = self.codebase.source_to_compile(filename, source)
         self._overrides.compiled("__main__" if namespace.get("__name__") == "__main__" else module, filename, source)
-        compiled, tree = instrument(source, filename, module, len(self._modules))
-        code = self.codebase.add(module, filename, namespace, source, tree)
-        self._modules.append(TunedModule(module, filename, namespace, compiled, compiled.declarations))
+        with self._compiling:
+            compiled, tree = instrument(source, filename, module, len(self._modules))
+            code = self.codebase.add(module, filename, namespace, source, tree)
+            self._modules.append(TunedModule(module, filename, namespace, compiled, compiled.declarations))
         names = list(dict.fromkeys(declaration.name for declaration in compiled.declarations))
         if names:
             self._overridden.update(self._overrides.overridden(names))

@@ -1,6 +1,7 @@
 """The engine's side of a game's sandbox. It knows where a run's private files are, and which frames wrote to disk."""
 
 import contextlib
+import functools
 import os
 import re
 import tempfile
@@ -9,6 +10,8 @@ from pathlib import Path
 from ...core.boot import Step
 from ...core.engine import Engine
 from ...core.errors import FatalError
+from ...core.journal.journal import Journal
+from ...probe.answer_rows import ExpectedAnswers
 from ...probe.sandbox.file_states import FileState, remove_tree
 from ...probe.sandbox.ledger import Ledger
 from ...probe.sandbox.sandbox import GoLiveRequest
@@ -25,6 +28,7 @@ class RunStore:
 
     def __init__(self, engine: Engine, save_folder: Path) -> None:
         self.ledger = Ledger("")
+        self.private_file = ""  # for the entropy and the workers' results that this run's frames get
         self._engine = engine
         self._save_folder = save_folder
         self._replies = save_folder / "recordings" / "replies"
@@ -39,6 +43,7 @@ class RunStore:
             raise FatalError(f"cannot make a folder for temporary files: {reason(error)}") from None
         step.cleanup.callback(remove_tree, str(scratch))
         self.ledger = Ledger(str(scratch))
+        self.private_file = str(self._replies / os.urandom(16).hex())
         self._last_live_frame = 0
         self._shared_until = None
         with contextlib.suppress(OSError):
@@ -60,6 +65,23 @@ class RunStore:
             for (_, name), last in zip(named, lasts, strict=False)
             if _REPLY_FILE_NAME.fullmatch(name)
         ]
+
+    def loading_answers(self) -> ExpectedAnswers:
+        """Return what the game is to learn from its workers while it loads."""
+        table = self._engine.journal.tables["answers"]
+        is_exact = bool(table) and self._engine.replay.mode != "live"
+        return ExpectedAnswers(answers=table.get("0", {}) if is_exact else {}, is_exact=is_exact)
+
+    def missing_private_bytes(self, journal: Journal) -> list[tuple[int, str]]:
+        """Return each frame of JOURNAL whose entropy or workers' results are not here, with the call that got them."""
+        is_here = functools.cache(
+            lambda name: bool(_REPLY_FILE_NAME.fullmatch(name)) and (self._replies / name).exists()
+        )
+        return sorted(
+            (int(frame), answers["private_use"])
+            for frame, answers in journal.tables["answers"].items()
+            if "private_use" in answers and not is_here(answers.get("private", "").partition(":")[0])
+        )
 
     def frame_began(self, number: int) -> None:
         """Note whether frame NUMBER writes to the real disk, or departs from the frames that did."""

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 from support import ROOT, hosted, native
-from timed_games import each_kind, each_path, look, walk, walker
+from timed_games import NOISE, each_kind, each_path, look, walk, walker
 
 from framescope.engine.core.commands.registry import Source
 from framescope.engine.debugger.queries import PlotsQuery
@@ -245,7 +245,7 @@ def test_a_search_after_a_crash_comes_back_to_the_crash(start, kind):
 
 @each_kind
 def test_a_search_leaves_a_game_that_does_not_repeat_as_it_was(start, kind):
-    rig = start(walker(kind, "x += os.urandom(1)[0]"))
+    rig = start(walker(kind, f"x += {NOISE}"))
     before = rig.ok("step 50; eval abs(x)")
     assert "differs" in rig.fails("when x < 0")
     assert rig.ok("watch x")["value"] == before

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support import heard, native, write_wave
-from timed_games import each_kind, each_path, look, walk, walker
+from timed_games import NOISE, each_kind, each_path, look, walk, walker
 
 from framescope.engine.systems.sound.mixer import RATE
 
@@ -124,12 +124,12 @@ def test_an_incomplete_copy_of_the_state_is_given_up_for_a_restart(start):
 @each_kind
 @each_path
 def test_a_divergence_is_named_with_its_first_frame_and_its_likely_cause(start, kind, path):
-    source = walker(kind, "if n == 3: x += 1 + int.from_bytes(os.urandom(3), 'big')")
+    source = walker(kind, f"if n == 3: x += 1 + {NOISE} + 0 * os.getpid()")
     rig = start(source, sets=[f"com_rewind {path}"])
-    line = next(number for number, text in enumerate(source.splitlines(), 1) if "urandom" in text)
+    line = next(number for number, text in enumerate(source.splitlines(), 1) if "getpid" in text)
     rig.ok("step 8; seek 1")
     error = rig.fails("step 5")
-    assert f"from frame 3 on; likely cause: game.py:{line} uses the system's own randomness" in error
+    assert f"from frame 3 on; likely cause: game.py:{line} uses the process's number" in error
     assert rig.engine.frame == 3
     assert rig.target.status().divergence == error
     assert rig.fails("seek 0; seek 4") == error

@@ -27,7 +27,7 @@ def test_a_game_with_crlf_lines_in_an_awkward_folder_is_debugged_tuned_and_reloa
     for name in names:
         (row,) = rig.ok(f'literals "{name}:2"')
         assert (row["file"], row["value"]) == (str(hero), 12)
-        assert rig.ok(f'breakAt {name}:3')["file"] == str(hero)
+        assert rig.ok(f"breakAt {name}:3")["file"] == str(hero)
     rig.ok("step")
     assert rig.ok("eval height") == 12
     rig.ok(f"unbreak; step; set {row['name']} 30; step; writeSource")

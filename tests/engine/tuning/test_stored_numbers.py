@@ -128,3 +128,32 @@ def test_the_numbers_of_a_module_that_is_imported_late_can_be_set_before_that(st
     assert rig.ok("restart; savePreset hard; cvar_restart; step 8; eval late.boss.hp") == 50
     assert rig.ok("restart; loadPreset hard; step 8; eval late.boss.hp") == 80
     assert rig.logged("warning") == []
+
+
+@both_kinds
+def test_a_module_and_a_data_file_that_only_threads_load_start_with_their_stored_values(start, write, home, kind):
+    write("SPEED = 2\ndef jump(): return 30", "level.py")
+    write("def gravity(): return 5", "other.py")
+    write('{"lives": 4}', "rules.json")
+    source = """
+        import json, threading
+        found = {}
+        def load():
+            import level
+            with open("rules.json") as file: found.update(json.load(file), speed=level.SPEED, jump=level.jump())
+        def load_other():
+            import other
+            found.update(gravity=other.gravity())
+        loaders = [threading.Thread(target=load), threading.Thread(target=load_other)]
+        for loader in loaders: loader.start()
+        def update():
+            for loader in loaders: loader.join()
+        """
+    rig = start(game(kind, source), home=home)
+    rig.ok("step; set level.SPEED 3; set rules.json.lives 9")
+    for file, value in (("level.py:2", 31), ("other.py", 6)):
+        rig.ok(f"set {rig.ok(f'literals {file}')[0]['name']} {value}")
+    rig = start(words=["game.py"], home=home)
+    expected = {"speed": 3, "jump": 31, "lives": 9, "gravity": 6}
+    assert rig.ok("step; eval found") == expected
+    assert rig.ok("verify; eval found") == expected

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QTextCursor, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 from support import native
-from timed_games import each_kind, walker
+from timed_games import NOISE, each_kind, walker
 from window_driver import area_of
 
 from framescope.widgets.timeline.painter import FILM, RULER
@@ -147,7 +147,7 @@ def test_a_key_starts_a_new_future_and_the_menu_brings_the_old_one_back(inspect)
 
 
 def test_a_diverged_frame_is_marked_until_the_cursor_leaves_it(inspect):
-    app = inspect(walker("native", "x += int.from_bytes(os.urandom(3))"))
+    app = inspect(walker("native", f"x += {NOISE}"))
     app.ok("step", 3)
     app.target.send("seek", "1")
     app.settle()

@@ -17,6 +17,8 @@ from pygame.event import Event
 
 from ...frame_report import Disposition, EventId, FrameReport, OwnEvent
 from ...host.lockstep import Lockstep
+from ...threads.answers import Answers
+from ...threads.arrival_order import Mailbox
 from .checks import IS_CE, c_int, require_video
 from .patching import replace
 
@@ -61,7 +63,7 @@ class _Timer(NamedTuple):
 class EventQueue:
     """Stands in for `pygame.event`, and records what the game does with each event."""
 
-    def __init__(self, lockstep: Lockstep) -> None:
+    def __init__(self, lockstep: Lockstep, answers: Answers) -> None:
         self.frame = 0
         self.sources: list[Callable[[], list[TimedEvent]]] = [self._timers_due]  # of timed events
         self.translators: dict[str, Callable[[dict[str, Any]], list[Event]]] = {}  # by the kind of input
@@ -71,6 +73,8 @@ class EventQueue:
         self._lockstep = lockstep
         self._lock = threading.RLock()  # Any thread may post.
         self._incoming: deque[_Incoming] = deque(maxlen=_CAPACITY)
+        self._answers = answers
+        self._from_threads: Mailbox[Event] = Mailbox(answers, "posted events", lambda event: (event.type, event.dict))
         self._last_pump_had_input = False
         self._events: deque[_Entry] = deque()
         self._counts: Counter[int] = Counter()  # of the queued events, by type
@@ -118,8 +122,11 @@ class EventQueue:
         require_video()
         if not isinstance(event, pygame.event.EventType):
             raise TypeError("argument must be an Event object")
-        if len(self._events) >= _CAPACITY:
+        if len(self._events) + len(self._from_threads.items) >= _CAPACITY:
             raise pygame.error(f"Event queue is full ({_CAPACITY} events)")
+        if self._answers.has_workers and not self._lockstep.is_game_thread and not pygame.event.get_blocked(event.type):
+            self._from_threads.items.append(_with_same_dict(event))
+            return True
         return self._post_own(_with_same_dict(event), "posted")
 
     def set_blocked(self, eventtype: Any, /) -> None:
@@ -210,6 +217,9 @@ class EventQueue:
         """Bring the queue up to date for a call that PUMPS the window's events, and TAKES events out."""
         if pumps and (self._incoming or self._last_pump_had_input):
             self._pump()
+        if self._answers.has_workers:
+            for event in self._from_threads.take():
+                self._post_own(event, "posted")
         if self._lockstep.may_end_frame:
             self._post_due_events()
             if takes:

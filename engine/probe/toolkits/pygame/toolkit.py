@@ -42,7 +42,7 @@ class PygameToolkit(Toolkit):
         lockstep = host.lockstep
         startup = host.startup
         self._sdl_stop = pygame.mixer.stop if pygame.mixer else None
-        self._queue = queue = EventQueue(lockstep)
+        self._queue = queue = EventQueue(lockstep, host.answers)
         self._display = display = Display(lockstep, queue, host.pixels, startup)
         self._clipping = Clipping()
         keyboard = Keyboard(lockstep, queue, display)

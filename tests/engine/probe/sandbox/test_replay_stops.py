@@ -7,7 +7,7 @@ import psutil
 import pytest
 from marks import IS_WINDOWS
 from support import launched, wait_until
-from timed_games import each_kind, look, walk, walker
+from timed_games import NOISE, each_kind, look, walk, walker
 
 # A replay can neither repeat nor fake a program that is started inside an event loop.
 HEADER = """
@@ -82,7 +82,7 @@ def test_the_live_process_comes_back_after_a_search_is_cancelled(start):
 
 def test_the_live_process_comes_back_after_a_search_whose_replay_differs(start):
     header = "import threading\nthreading.Thread(target=threading.Event().wait, daemon=True).start()"
-    rig = start(walker("pygame", "x += os.urandom(1)[0] + 256 * os.urandom(1)[0]", header))
+    rig = start(walker("pygame", f"x += {NOISE}", header))
     live = walk(rig, 10)
     error = rig.fails("when n < 0")
     assert "the replay differs" in error
