@@ -1,6 +1,7 @@
 """The `framescope` command."""
 
 import faulthandler
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -18,6 +19,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return the exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
     faulthandler.enable()
+    for stream in (sys.stdout, sys.stderr):
+        if sys.platform == "win32" and isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # As replies are, in a pipe or a file too.
     try:
         if words == ["doctor"]:
             from .doctor import run_doctor

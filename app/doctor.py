@@ -70,17 +70,18 @@ def _sound() -> Finding:
     worked, output = _in_new_process("-m", __name__, "sound")
     if worked:
         return Finding("ok", "sound", output)
-    return Finding("note", "sound", f"{output}, so games are silent. Connect one, or start PipeWire or PulseAudio.")
+    remedy = "start PipeWire or PulseAudio" if sys.platform == "linux" else "enable one in the system's sound settings"
+    return Finding("note", "sound", f"{output}, so games are silent. Connect one, or {remedy}.")
 
 
 def _in_new_process(*arguments: str) -> tuple[bool, str]:
     """Run a check in a new process, which a broken driver may abort. Return its success and its last line."""
-    environment = {**os.environ, "PYGAME_HIDE_SUPPORT_PROMPT": "1"}
+    environment = {**os.environ, "PYGAME_HIDE_SUPPORT_PROMPT": "1", "PYTHONIOENCODING": "utf-8"}
     try:
         done = subprocess.run(
             [sys.executable, "-P", *arguments],
             capture_output=True,
-            text=True,
+            encoding="utf-8",
             errors="replace",
             env=environment,
             timeout=_TIMEOUT_SECONDS,

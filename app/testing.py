@@ -29,7 +29,7 @@ def assert_replays(
         [sys.executable, "-P", "-m", "framescope.app", *words],
         stdin=subprocess.DEVNULL,
         capture_output=True,
-        text=True,
+        encoding=sys.getfilesystemencoding(),
         errors="replace",
         timeout=timeout,
     )

@@ -8,13 +8,16 @@ import select
 import socket
 import subprocess
 import sys
+import sysconfig
 import textwrap
 import time
+import venv
 import wave
 import zipfile
 from pathlib import Path
 
 import numpy as np
+import psutil
 from other_python import GAME_PYTHON as GAME_PYTHON
 from other_python import with_game_python
 from quick import skip_if_quick
@@ -29,7 +32,8 @@ from framescope.engine.session.settings import Settings
 from framescope.engine.systems.sound.mixer import RATE
 
 ROOT = Path(__file__).resolve().parents[1]
-FRAMESCOPE = str(Path(sys.executable).with_name("framescope.exe" if sys.platform == "win32" else "framescope"))
+EXE = ".exe" if sys.platform == "win32" else ""
+FRAMESCOPE = str(Path(sys.executable).with_name(f"framescope{EXE}"))
 TIMEOUT_SECONDS = 60  # Only so that a fault fails instead of hanging; no test measures time.
 
 
@@ -212,6 +216,13 @@ def results(*words, **options):
     return [reply["result"] for reply in replies]
 
 
+def make_venv(folder):
+    """Make a bare virtual environment, and return its interpreter and its site-packages."""
+    venv.create(folder, symlinks=sys.platform != "win32")
+    paths = sysconfig.get_paths("venv", vars={"base": str(folder), "platbase": str(folder)})
+    return Path(paths["scripts"], f"python{EXE}"), Path(paths["purelib"])
+
+
 def xdotool(*words, check=True):
     return subprocess.run(["xdotool", *map(str, words)], check=check, stdout=subprocess.PIPE).stdout
 
@@ -248,10 +259,33 @@ def launched(folder, *words, **environment):
     skip_if_quick()
     output = folder / f"output-{len(list(folder.iterdir()))}.txt"
     command = [FRAMESCOPE, *with_game_python(words), "+echo ready"]
-    with output.open("w") as file, subprocess.Popen(command, stdout=file, env={**os.environ, **environment}) as process:
+    # On Windows it gets a console of its own, in which a test can press Ctrl+C.
+    options = {"creationflags": subprocess.CREATE_NO_WINDOW} if sys.platform == "win32" else {}
+    with (
+        output.open("w") as file,
+        subprocess.Popen(command, stdout=file, env={**os.environ, **environment}, **options) as process,
+    ):
         try:
             process.lines = lambda: output.read_text("utf-8").splitlines()[1:]
             wait_until(output.read_bytes, "it to start")
             yield process
         finally:
-            process.kill()
+            _kill(process)
+
+
+def _kill(process):
+    """Kill PROCESS. On Windows that is only a launcher, so also wait for those that die with it."""
+    is_launcher = sys.platform == "win32" and process.poll() is None
+    descendants = descendants_of(process) if is_launcher else []
+    process.kill()
+    wait_until(lambda: not any(each.is_running() for each in descendants), "its descendants to end")
+
+
+def descendants_of(process):
+    """Return the Python processes under PROCESS, from `psutil`. Windows and Wine also put their own helpers there."""
+    found = []
+    with contextlib.suppress(psutil.NoSuchProcess):
+        for each in psutil.Process(process.pid).children(recursive=True):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                found += [each] if each.name().lower().startswith(("python", "framescope")) else []
+    return found

@@ -1,6 +1,5 @@
 """`framescope attach`: the inspector, or only the +commands, on a game that is already running."""
 
-import signal
 import sys
 from pathlib import Path
 
@@ -12,9 +11,9 @@ from framescope.engine.target.protocol import Output, TargetEvent
 from framescope.engine.target.queries import SubsystemsQuery
 
 from ..arguments import Arguments
+from ..quit_requests import on_quit_request
 from .qt_start import refuse, start_qt, why_qt_cannot_start
 from .script_runner import ScriptRunner, Terminal
-from .windowed import quit_signals
 
 
 def run_attached(arguments: Arguments) -> int:
@@ -77,7 +76,6 @@ def _run_window(target: RemoteTarget, runner: ScriptRunner, home: Path) -> None:
         print(f"framescope: {target.pictures.failure}", file=sys.stderr)
     inspector = AttachedInspector(target, Preferences(home), runner)
     inspector.finished.connect(application.quit)
-    for number in quit_signals():
-        signal.signal(number, lambda *_: inspector.request_close())
+    on_quit_request(inspector.request_close)
     inspector.open()
     application.exec()

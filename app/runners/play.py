@@ -1,6 +1,5 @@
 """`framescope play`: a game in a window of its own, or dedicated, with none."""
 
-import signal
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,11 +10,11 @@ from framescope.engine.session.settings import Settings
 from framescope.engine.systems.storage.stored_files import home_folder
 
 from ..arguments import Arguments
+from ..quit_requests import on_quit_request
 from ..recordings import recording_settings
 from .headless import wait_for
 from .qt_start import refuse, start_qt, why_qt_cannot_start
 from .script_runner import ScriptRunner, Terminal
-from .windowed import quit_signals
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
@@ -74,8 +73,7 @@ def run_standalone(arguments: Arguments, spec: GameSpec, seed: int, start_folder
     engine = session.engine
     runner.run_before_frames(engine)
     terminal.follow(session)
-    for number in quit_signals():
-        signal.signal(number, lambda *_: session.target.send("quit"))
+    on_quit_request(lambda: session.target.send("quit"))
     try:
         if session.graphics.is_off or engine.boot.failure:
             _run_without_window(session, runner)

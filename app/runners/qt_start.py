@@ -54,7 +54,9 @@ def start_qt() -> "QApplication":
     os.environ["PYQTGRAPH_QT_LIB"] = "PySide6"
     qInstallMessageHandler(collect_message)
     prepare_for_gl()
-    application = QApplication(["framescope"])
+    # Windows sends AltGr as Ctrl and Alt, which a game would see as two keys.
+    platform = ["-platform", "windows:altgr"] if sys.platform == "win32" and "QT_QPA_PLATFORM" not in os.environ else []
+    application = QApplication(["framescope", *platform])
     application.setStyle("Fusion")
     qInstallMessageHandler(None)
     return application

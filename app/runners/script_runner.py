@@ -8,7 +8,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 from framescope.engine.core.commands.buffer import Reply
 from framescope.engine.core.commands.parser import Statement, plus_statements
@@ -38,14 +38,14 @@ class Terminal:
         self._show_results = show_results
         self._early_lines: list[str] = []  # info lines logged before it is known whether to print them
         self._shows_info: Callable[[], bool] | None = None
-        self._out = os.dup(1)
-        self._err = 2
+        self._out = _open_for_writing(os.dup(1))
+        self._err = _open_for_writing(2)
         if as_json:
             os.dup2(2, 1)
 
     def restore(self) -> None:
         """Undo the redirection of standard output."""
-        os.dup2(self._out, 1)
+        os.dup2(self._out.fileno(), 1)
 
     def follow(self, session: "Session", has_window: bool = False) -> None:
         """Print the session's early console if boot fails with no window to show it in, or if it was asked for."""
@@ -145,9 +145,16 @@ def _is_one_set(statements: Sequence[Statement]) -> bool:
     return len(statements) == 1 and len(statements[0].words) >= 2 and statements[0].words[0].lower() == "set"
 
 
-def _write(descriptor: int, text: str) -> None:
+def _open_for_writing(descriptor: int) -> BinaryIO:
+    """Unlike `os.write`, the file object converts UTF-8 for a Windows console, whatever its code page is."""
+    return open(descriptor, "wb", buffering=0, closefd=False)
+
+
+def _write(stream: BinaryIO, text: str) -> None:
     # Not through sys.stdout, which leads to the log while a native game runs.
     data = (text + "\n").encode(_ENCODING, "backslashreplace")
     with contextlib.suppress(OSError):  # The reader may have closed the pipe, as `head` does.
         while data:
-            data = data[os.write(descriptor, data) :]
+            if (written := stream.write(data)) is None:  # Whoever shares it has made it non-blocking, and it is full.
+                return
+            data = data[written:]

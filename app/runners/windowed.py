@@ -3,13 +3,13 @@
 import contextlib
 import gc
 import os
-import signal
 from importlib import import_module
 from pathlib import Path
 
 from framescope.engine.core.spec import GameSpec
 
 from ..arguments import Arguments
+from ..quit_requests import on_quit_request
 from ..recordings import recording_settings
 from ..relaunch import start_again
 from .qt_start import refuse, start_qt, why_qt_cannot_start
@@ -57,9 +57,7 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
     opener.enable(spec)
     terminal.follow(inspector.session, has_window=True)
     inspector.finished.connect(application.quit)
-    for number in quit_signals():
-        # A command, because the handler may run in the middle of a frame.
-        signal.signal(number, lambda *_: inspector.session.target.send("quit"))
+    on_quit_request(lambda: inspector.session.target.send("quit"))  # A command, because a frame may be running.
     inspector.open()
     gc.freeze()  # Later collections then skip the objects from start-up.
     gc.enable()
@@ -71,11 +69,3 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
         os.chdir(start_folder)
         start_again(opener.chosen)
     return int(runner.any_failed or engine.failure is not None)
-
-
-def quit_signals() -> list[signal.Signals]:
-    """Return the signals that mean quit. SIGHUP is one, unless it is ignored, as under `nohup`."""
-    signals = [signal.SIGINT, signal.SIGTERM]
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        signals.append(signal.SIGHUP)
-    return signals

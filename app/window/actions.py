@@ -11,7 +11,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar
 
 from framescope.engine.target.protocol import LayoutId, Status, Target, WindowRequests
-from framescope.widgets.common.controls import tooltip
+from framescope.widgets.common.controls import tooltip, with_system_keys
 from framescope.widgets.common.theme import Theme, icon
 from framescope.widgets.viewport.placement import SCALINGS
 from framescope.widgets.viewport.viewport import Viewport
@@ -243,7 +243,7 @@ def build_actions(window: ActionHost, menu_bar: QMenuBar) -> tuple[dict[str, QAc
         action.setCheckable(spec.checkable)
         action.setProperty("iconName", spec.icon)
         tip = spec.tip or spec.title
-        action.setToolTip(tooltip(f"{tip} ({spec.shortcut})" if spec.shortcut else tip))
+        action.setToolTip(tooltip(f"{tip} ({with_system_keys(spec.shortcut)})" if spec.shortcut else tip))
         action.setShortcuts(_key_sequences(spec.shortcut))
         action.setShortcutContext(Qt.ShortcutContext.ApplicationShortcut)  # It also works from a floating panel.
         action.setAutoRepeat(spec.auto_repeats)

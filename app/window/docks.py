@@ -111,7 +111,7 @@ class Docks(QObject):
         """Refresh the one part that has waited longest, so that no frame pays for them all."""
         self._stale = set(self._refreshed_at)
         name = min(self._on_screen(), key=self._refreshed_at.__getitem__)
-        if time.monotonic() - self._refreshed_at[name] >= _MIN_REFRESH_INTERVAL_SECONDS:
+        if time.perf_counter() - self._refreshed_at[name] >= _MIN_REFRESH_INTERVAL_SECONDS:
             self._refresh(name, self._target.status())
         self._idle_timer.start()
 
@@ -142,7 +142,7 @@ class Docks(QObject):
 
     def _refresh(self, name: str, status: Status) -> None:
         self._stale.discard(name)
-        self._refreshed_at[name] = time.monotonic()
+        self._refreshed_at[name] = time.perf_counter()
         if name == _WINDOW:
             self._refresh_window(status)
             return

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 from shiboken6 import isValid
 
 from framescope.engine.target.queries import Names, NamesQuery
+from framescope.widgets.common.controls import with_system_keys
 from framescope.widgets.common.palette import Entry, Palette
 from framescope.widgets.common.theme import Theme
 
@@ -19,7 +20,11 @@ def open_palette(window: ActionHost, parent: QWidget, theme: Theme) -> None:
     for spec in ACTIONS:
         action = window.action[spec.id]
         description = spec.tip or f"{spec.menu} menu"
-        actions.append(Entry(spec.title, spec.shortcut or "action", description, action.trigger, action.isEnabled()))
+        actions.append(
+            Entry(
+                spec.title, with_system_keys(spec.shortcut) or "action", description, action.trigger, action.isEnabled()
+            )
+        )
     actions += [
         Entry(dock.windowTitle(), "panel", "Show this panel", partial(window.navigator.go_to, name))
         for name, dock in window.docks.by_name.items()

@@ -1,5 +1,6 @@
 """Starts GL with the requested settings, falls back to safe mode, and gives a clear error if that fails too."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
@@ -13,10 +14,14 @@ from .screen import SAFE_MODE, Mode, ScreenCvars
 if TYPE_CHECKING:
     from .renderer import Renderer
 
-_INSTALL_ADVICE = (
-    "Framescope needs OpenGL 3.3. Install or update the graphics driver (on Debian or Ubuntu: "
-    "`sudo apt-get install libgl1 libegl1 libgl1-mesa-dri libglx-mesa0`), and run `framescope doctor` for details."
-)
+_REMEDIES = {
+    "linux": "Install or update the graphics driver (on Debian or Ubuntu: "
+    "`sudo apt-get install libgl1 libegl1 libgl1-mesa-dri libglx-mesa0`)",
+    "win32": "Install the graphics driver from the card's maker, since Windows' basic one has only OpenGL 1.1",
+    "darwin": "Use a desktop session, and not a remote login",
+}
+_REMEDY = _REMEDIES.get(sys.platform, "Install or update the graphics driver")
+_INSTALL_ADVICE = f"Framescope needs OpenGL 3.3. {_REMEDY}, and run `framescope doctor` for details."
 
 
 class GLContext(Protocol):

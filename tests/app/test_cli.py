@@ -1,12 +1,13 @@
 import json
+import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 import pygame
 import pytest
-from support import headless, hosted, native, private_display, results, run
+from marks import IS_WINDOWS, needs_linux
+from support import headless, hosted, make_venv, native, private_display, results, run
 
 BOTH_KINDS = pytest.mark.parametrize("make", [native, hosted], ids=["native", "pygame"])
 
@@ -46,6 +47,13 @@ def test_json_has_one_line_for_each_command_and_nothing_else(write, make):
 def test_without_json_results_are_plain_text(write):
     done = run(write(native()), "--headless", "+step 2", "+eval game.count", "+status")
     assert done.stdout == "2\npaused (native)\n"
+
+
+@BOTH_KINDS
+def test_text_outside_ascii_comes_out_as_utf_8(write, make):
+    done = run(write(make(header="print('żółć 日本')"), "żółć 日本/game.py"), "--headless", "+echo é→")
+    assert done.stdout == "żółć 日本\né→\n"
+    assert_one_message(run("日本.py"), 2, "cannot find the game 日本.py")
 
 
 def test_a_commands_words_are_never_split_or_unquoted_again(write):
@@ -103,12 +111,14 @@ def test_a_game_can_be_named_as_module_and_function(write):
 
 def test_a_venv_beside_the_game_is_used_and_needs_only_pygame(write, tmp_path):
     game = write(hosted(header="import sys, importlib.util"))
-    venv.create(".venv", symlinks=True)
+    python, site = make_venv(tmp_path / ".venv")
     done, _ = headless(game, "+status")
-    assert_one_message(done, 1, str(tmp_path / ".venv/bin/python"), "pip install pygame-ce")
-    (site,) = tmp_path.glob(".venv/lib/*/site-packages")
+    assert_one_message(done, 1, str(python), "pip install pygame-ce")
     for folder in Path(pygame.__file__).parents[1].glob("pygame*"):
-        (site / folder.name).symlink_to(folder)
+        if IS_WINDOWS:
+            shutil.copytree(folder, site / folder.name, ignore=shutil.ignore_patterns("docs", "examples", "tests"))
+        else:
+            (site / folder.name).symlink_to(folder)
     query = "+eval sys.prefix, importlib.util.find_spec('framescope')"
     assert results(game, "+step 2", query)[1] == [str(tmp_path / ".venv"), None]
     assert results(game, "--python", sys.executable, "+eval sys.prefix") == [sys.prefix]
@@ -177,17 +187,20 @@ def test_a_crash_sets_the_exit_status_even_after_a_restart(write):
     assert replies[2]["result"]["state"] == "paused"
 
 
+@needs_linux("sessions with no display")
 @pytest.mark.parametrize("display", [None, ":4999"], ids=["unset", "dead"])
 def test_a_missing_display_gets_one_message(display):
     assert_one_message(run(DISPLAY=display, QT_QPA_PLATFORM=None), 1, "display", "--headless")
 
 
+@needs_linux("EGL")
 def test_missing_gl_gets_one_message_headless(write):
     done, replies = headless(write(native()), "+hash", "+step", __EGL_VENDOR_LIBRARY_FILENAMES="/nonexistent")
     assert_one_message(done, 1, "needs OpenGL 3.3", "apt-get install")
     assert [reply["ok"] for reply in replies] == [False, True]
 
 
+@needs_linux("X11")
 def test_missing_gl_leaves_the_window_up_to_answer():
     with private_display("-extension", "GLX") as display:
         done = run("--json", "+subsystems", "+quit", DISPLAY=display, QT_XCB_GL_INTEGRATION="none")
@@ -197,11 +210,16 @@ def test_missing_gl_leaves_the_window_up_to_answer():
     assert_one_message(done, 1, "gl failed to start", "needs OpenGL 3.3")
 
 
-def test_doctor_passes_here_and_fails_without_gl():
+def test_doctor_passes_here():
     done = run("doctor")
     assert done.returncode == 0, done.stdout
     assert done.stdout.count("OpenGL ") == 2, done.stdout
     assert "pygame-ce" in done.stdout
+    assert sys.platform == "linux" or "PipeWire" not in done.stdout
+
+
+@needs_linux("a driver that a variable can set back to an old version")
+def test_doctor_fails_without_gl():
     done = run("doctor", MESA_GL_VERSION_OVERRIDE="2.1")
     assert done.returncode == 1
     assert "FAIL  GL in a window" in done.stdout

@@ -3,13 +3,13 @@
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tomllib
-import venv
 import zipfile
+from site import getsitepackages
 
 import pytest
-from support import ROOT, hosted, native, results, run
+from marks import wine_lacks
+from support import EXE, ROOT, hosted, make_venv, native, results, run
 
 from framescope.engine.core.spec import VERSION
 
@@ -23,10 +23,15 @@ def call(*words, cwd=None):
 def repository(tmp_path_factory):
     copy = tmp_path_factory.mktemp("source") / "framescope"
     shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "tests"))
+    return copy
+
+
+def committed(folder):
+    """Make FOLDER a git repository, and return its URL for pip."""
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
     for words in (["init"], ["add", "."], [*identity, "commit", "-m", "Copy"]):
-        call("git", *words, cwd=copy)
-    return copy
+        call("git", *words, cwd=folder)
+    return f"git+{folder.as_uri()}"
 
 
 @pytest.fixture(scope="module")
@@ -40,21 +45,20 @@ def test_the_wheel_holds_every_source_file_under_one_namespace(wheel):
         names = {name for name in archive.namelist() if ".dist-info/" not in name}
         metadata = archive.read(next(name for name in archive.namelist() if name.endswith("/METADATA"))).decode()
     files = [path for folder in ("app", "widgets", "engine", "resources") for path in (ROOT / folder).rglob("*.*")]
-    assert names == {f"framescope/{path.relative_to(ROOT)}" for path in files if path.suffix != ".pyc"}
+    assert names == {f"framescope/{path.relative_to(ROOT).as_posix()}" for path in files if path.suffix != ".pyc"}
     assert [line for line in metadata.splitlines() if line.startswith("Requires-Dist: pygame")] == [
         'Requires-Dist: pygame-ce>=2.5; extra == "pygame"'
     ]
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=wine_lacks("git"))])
 def test_it_installs_and_runs_beside_a_games_own_modules(source, wheel, repository, tmp_path, write):
-    venv.create(tmp_path / "env", symlinks=True)
-    (site,) = tmp_path.glob("env/lib/*/site-packages")
-    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    requirement = wheel if source == "wheel" else f"git+{repository.as_uri()}"
+    python, site = make_venv(tmp_path / "env")
+    (site / "dependencies.pth").write_text("\n".join(getsitepackages()))
+    requirement = wheel if source == "wheel" else committed(repository)
     options = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
-    call(tmp_path / "env/bin/python", "-m", "pip", "install", *options, requirement)
-    program = tmp_path / "env/bin/framescope"
+    call(python, "-m", "pip", "install", *options, requirement)
+    program = python.with_name(f"framescope{EXE}")
     folder = tmp_path / "mine"
     names = ["engine", "app", "widgets", "resources"]
     for name in names:

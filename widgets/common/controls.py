@@ -1,6 +1,7 @@
 """Small pieces that the panels share. A game's text goes through these, so that Qt never reads it as markup."""
 
 import html
+import sys
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, Qt
@@ -71,6 +72,11 @@ def label(text: str = "", tone: str = "") -> QLabel:
     widget.setText(text)
     widget.setProperty("tone", tone)
     return widget
+
+
+def with_system_keys(text: str) -> str:
+    """Return TEXT with the modifiers named as on this system. On macOS, Qt's Ctrl is the Command key."""
+    return text.replace("Ctrl", "Cmd").replace("Alt+", "Option+") if sys.platform == "darwin" else text
 
 
 def tooltip(*lines: str) -> str:

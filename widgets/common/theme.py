@@ -1,5 +1,6 @@
 """The two themes, and icons in their colours."""
 
+import sys
 from dataclasses import asdict, dataclass
 from functools import cache
 from string import Template
@@ -110,5 +111,7 @@ def colored(color: str) -> QTextCharFormat:
 def fixed_font() -> QFont:
     """Return the monospaced font."""
     font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+    preferred = ["Consolas"] if sys.platform == "win32" else []  # Qt's choice there is the thin Courier New.
+    font.setFamilies([*preferred, *font.families(), "DejaVu Sans Mono"])
     font.setPointSizeF(QApplication.font().pointSizeF())
     return font

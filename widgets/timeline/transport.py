@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QSizePolicy, QSpinBox, QToolBar, QToolB
 
 from framescope.engine.target.protocol import Status, Target
 
-from ..common.controls import label, restyle, tool_button, tooltip
+from ..common.controls import label, restyle, tool_button, tooltip, with_system_keys
 from ..common.theme import fixed_font
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 10.0)
@@ -64,7 +64,7 @@ class TransportBar(QToolBar):
         self.count.lineEdit().returnPressed.connect(self.count_entered)
         self.speed = QComboBox()
         self.speed.addItems([f"{speed:g}x" for speed in SPEEDS])
-        self.speed.setToolTip(tooltip("Speed (Ctrl+- and Ctrl+=)"))
+        self.speed.setToolTip(tooltip(with_system_keys("Speed (Ctrl+- and Ctrl+=)")))
         self.speed.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.speed.activated.connect(self._speed_chosen)
         self.state = label()

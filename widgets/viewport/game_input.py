@@ -129,7 +129,7 @@ class GameInput(QObject):
             if not event.isAccepted() and event.modifiers() & _SHORTCUT_MODIFIERS and not _is_function_key(event):
                 self._cancel_modifiers()
             return True
-        physical = event.nativeScanCode() or event.key()
+        physical = self._keys.identify(event)
         if event.type() == _Type.KeyRelease:
             self._modifiers.pop(physical, None)
             if event.isAutoRepeat() or physical not in self._held:

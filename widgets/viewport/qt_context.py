@@ -19,6 +19,8 @@ def prepare_for_gl() -> None:
     surface_format.setSwapInterval(0)  # Waiting for the display would hold up the engine, which shares the thread.
     QSurfaceFormat.setDefaultFormat(surface_format)
     QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
+    # On Windows, Qt would fall back to a software driver of its own, which PyOpenGL's calls do not reach.
+    QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_UseDesktopOpenGL)
 
 
 class QtContext:

@@ -8,7 +8,10 @@ from PySide6.QtGui import QKeyEvent
 
 from framescope.engine.target.protocol import canonical_key, unshifted
 
-from .x11_keymap import plain_symbols
+from .keyboards.base import Keyboard, NativeKey
+from .keyboards.linux import LinuxKeyboard
+from .keyboards.macos import MacKeyboard
+from .keyboards.windows import WindowsKeyboard
 
 _Key = Qt.Key
 _NAMED: dict[int, str] = {
@@ -22,8 +25,6 @@ _NAMED: dict[int, str] = {
     _Key.Key_Print: "printscreen", _Key.Key_Menu: "menu", _Key.Key_Clear: "clear",
     **{_Key.Key_F1 + index: f"f{index + 1}" for index in range(15)},
 }  # fmt: skip
-# Qt has one code for both of a pair of modifiers. These are X11's and Wayland's keysyms for them.
-_MODIFIER_KEYSYMS = {0xFFE2: "rshift", 0xFFE4: "rctrl", 0xFFE9: "lalt", 0xFFEA: "ralt", 0xFFEC: "rmeta"}
 # What Qt calls the keypad's keys while Num Lock is off.
 _KEYPAD: dict[int, str] = {
     _Key.Key_Insert: "kp_0", _Key.Key_End: "kp_1", _Key.Key_Down: "kp_2", _Key.Key_PageDown: "kp_3",
@@ -32,11 +33,9 @@ _KEYPAD: dict[int, str] = {
 }  # fmt: skip
 _FIRST_NON_CHARACTER = 0x110000
 _SCANCODE_OF_MENU = 101
-_CAPS_LOCK, _NUM_LOCK = 0x02, 0x10  # in X11's and Wayland's modifier state
-_LOCKS = {0: "none", _CAPS_LOCK: "caps", _NUM_LOCK: "num", _CAPS_LOCK | _NUM_LOCK: "both"}
-_GROUP_SHIFT = 13  # X11's state has the number of the active layout from this bit on.
+_LOCKS = {(False, False): "none", (True, False): "caps", (False, True): "num", (True, True): "both"}
 _CHARACTER_MODIFIERS = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
-_LEVEL_3 = 0x80  # AltGr, in that state
+_KEYBOARDS: dict[str, type[Keyboard]] = {"win32": WindowsKeyboard, "darwin": MacKeyboard}
 
 # The keys that layouts differ in, by Linux's keycodes: what a US keyboard has there.
 _US_ROWS = {10: "1234567890-=", 24: "qwertyuiop[]", 38: "asdfghjkl;'`", 51: "\\zxcvbnm,./"}
@@ -75,36 +74,37 @@ class Press(NamedTuple):
 class KeyReader:
     """Names each key by what it gives with no modifier held, so Shift+7 is the key 7 on a German keyboard."""
 
-    def __init__(self) -> None:
+    def __init__(self, system: str = sys.platform) -> None:
+        self._keyboard = _KEYBOARDS.get(system, LinuxKeyboard)()
         self._plain: dict[int, str] = {}  # each keycode's character with no modifier, as far as it is known
+
+    def identify(self, event: QKeyEvent) -> int:
+        """Return a number that is the same for a key's press and its release, and is never 0."""
+        native = self._keyboard.describe(event)
+        return -event.key() - 1 if native is None else native.identity + 1
 
     def read(self, event: QKeyEvent, edits_text: bool = False) -> Press | None:
         """Return the press, or None for a key with no name. With EDITS_TEXT, the keypad's arrows count as arrows."""
-        keycode = event.nativeScanCode()
-        state = event.nativeModifiers()
+        native = self._keyboard.describe(event)
         text = event.text()
-        if sys.platform != "linux" or not keycode:
+        if native is None:
             name = _name_by_qt(event)
             return Press(name, text) if name else None
-        locks = _LOCKS[state & (_CAPS_LOCK | _NUM_LOCK)]
-        is_on_keypad = bool(event.modifiers() & Qt.KeyboardModifier.KeypadModifier)
-        if is_on_keypad and event.key() in _KEYPAD and not edits_text:
+        locks = _LOCKS[native.has_caps_lock, native.has_num_lock]
+        if native.is_on_keypad and event.key() in _KEYPAD and not edits_text:
             return Press(_KEYPAD[event.key()], "", 0, locks)
-        if keycode in _SCANCODES and event.key() not in _NAMED and not is_on_keypad:
-            return Press(self._name_by_position(event), text, _SCANCODES[keycode], locks)
-        name = _name_by_qt(event)
-        if event.key() == _Key.Key_Meta and (symbol := plain_symbols([keycode], 0).get(keycode)):
-            name = _MODIFIER_KEYSYMS.get(symbol.keysym, name)  # With Shift, Alt is Meta.
+        if native.position in _SCANCODES and event.key() not in _NAMED and not native.is_on_keypad:
+            return Press(self._name_by_position(event, native), text, _SCANCODES[native.position], locks)
+        name = native.modifier if native.modifier and event.key() in _NAMED else _name_by_qt(event)
         return Press(name, text, _SCANCODE_OF_MENU if name == "menu" else 0, locks) if name else None
 
-    def _name_by_position(self, event: QKeyEvent) -> str:
-        keycode = event.nativeScanCode()
-        state = event.nativeModifiers()
+    def _name_by_position(self, event: QKeyEvent, native: NativeKey) -> str:
+        keycode = native.position
         character = _character(event).lower()[:1]
-        if symbols := plain_symbols([keycode, *_NUMBER_ROW], state >> _GROUP_SHIFT & 3):
-            self._plain = {code: symbol.character for code, symbol in symbols.items()}
-        elif not (event.modifiers() & _CHARACTER_MODIFIERS or state & _LEVEL_3):
-            self._plain[keycode] = character  # Wayland's keymap cannot be read, so it is learnt from plain presses.
+        if characters := self._keyboard.plain_characters(event, [keycode, *_NUMBER_ROW]):
+            self._plain = characters
+        elif not (event.modifiers() & _CHARACTER_MODIFIERS or native.has_third_level):
+            self._plain[keycode] = character  # A layout that cannot be read is learnt from plain presses.
         # SDL takes the number row for digits even where those need Shift, as on AZERTY.
         has_digits = any(self._plain.get(code, "").isdecimal() for code in _NUMBER_ROW)
         if keycode in _NUMBER_ROW and not (has_digits and keycode in self._plain):
@@ -123,7 +123,7 @@ def _character(event: QKeyEvent) -> str:
 
 def _name_by_qt(event: QKeyEvent) -> str | None:
     if event.key() in _NAMED:
-        return _MODIFIER_KEYSYMS.get(event.nativeVirtualKey(), _NAMED[event.key()])
+        return _NAMED[event.key()]
     character = _character(event)
     modifiers = event.modifiers()
     if not character:

@@ -81,7 +81,7 @@ class Viewport(Panel):
 
     def show_newest_picture(self) -> None:
         """Show the game's newest picture, unless one was shown a moment ago."""
-        now = time.monotonic()
+        now = time.perf_counter()
         if now - self._painted_at < _MIN_REPAINT_INTERVAL_SECONDS:
             # This frame may be the last. The late repaint leaves `_painted_at` alone, or it would delay the next one.
             self._late_repaint.start()

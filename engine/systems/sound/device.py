@@ -1,8 +1,10 @@
 """Opens the sound device and decodes sound files, both through miniaudio."""
 
 import contextlib
+import ctypes
 import io
 import os
+import sys
 import threading
 from collections.abc import Generator, Iterator
 from typing import Any
@@ -18,6 +20,7 @@ LONGEST_SECONDS = 600
 
 _FRAME_BYTES = 4
 _PERIOD_MS = 16
+_COM_APARTMENT_THREADED = 2
 
 
 def decode(data: bytes) -> Samples:
@@ -99,6 +102,9 @@ class Speakers:
     def __init__(self, driver: str) -> None:
         import miniaudio
 
+        if sys.platform == "win32":
+            # miniaudio would put this thread in COM's other mode. Qt, if it starts later, would then have no clipboard.
+            ctypes.windll.ole32.CoInitializeEx(None, _COM_APARTMENT_THREADED)
         real = [backend for backend in miniaudio.Backend if backend.name not in ("NULL", "CUSTOM")]
         backends = real if driver == "best" else [miniaudio.Backend[driver.upper()]]
         try:

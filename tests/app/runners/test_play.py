@@ -1,13 +1,16 @@
-"""`play` and `attach` as real processes, with key presses that come through the X server."""
+"""`play` and `attach` as real processes, with key presses that come through the system."""
 
 import json
 import signal
+import sys
 from functools import partial
 from pathlib import Path
 
+import desktop
 import pytest
+from marks import IS_WINDOWS, needs_linux
 from PySide6.QtCore import QPoint, QRect
-from support import free_port, hosted, launched, native, run, wait_until, xdotool
+from support import ROOT, free_port, hosted, launched, native, run, wait_until
 from window_driver import area_of, screen_pixels
 
 from framescope.widgets.viewport.play_window import onto_a_screen
@@ -63,10 +66,10 @@ def play(launch, write):
 def test_the_window_has_the_games_size_passes_on_every_key_and_has_a_console(play):
     with play(NATIVE) as game:
         assert wait_until(picture, "the picture")[2:] == (320, 240)
-        xdotool("key", "F5", "key", "grave")
+        desktop.key("F5", "grave")
         wait_until(lambda: (picture() or (0,) * 4)[3] < 200, "the console to cover the top")
-        xdotool("type", "r_gamma 2; r_mode 3; r_swapInterval 1; vid_restart")
-        xdotool("key", "Return", "key", "grave")
+        desktop.type_text("r_gamma 2; r_mode 3; r_swapInterval 1; vid_restart")
+        desktop.key("Return", "grave")
         wait_until(lambda: (picture((128, 128, 128)) or ())[2:] == (640, 480), "the new mode, with its gamma")
         assert game.lines() == ["f5"]
 
@@ -75,7 +78,7 @@ def test_alt_enter_flips_fullscreen_and_the_game_does_not_see_it(play):
     with play(NATIVE) as game:
         wait_until(picture, "the picture")
         for height in (1200, 240):
-            xdotool("key", "alt+Return")
+            desktop.key("alt+Return")
             wait_until(lambda height=height: (picture() or (0,) * 4)[3] == height, "the window to change")
         assert "enter" not in game.lines()
 
@@ -83,9 +86,9 @@ def test_alt_enter_flips_fullscreen_and_the_game_does_not_see_it(play):
 def test_the_position_is_remembered_and_kept_on_the_screen(play, home):
     with play(NATIVE) as game:
         wait_until(picture, "the picture")
-        xdotool("search", "--name", "^Test$", "windowmove", 111, 222)
+        desktop.move_window(desktop.find_window("^Test$"), 111, 222)
         wait_until(lambda: attached("+get win_xpos")[0]["result"] == 111, "the move to be seen")
-        game.terminate()
+        desktop.ask_to_end(game)
         assert game.wait() == 0
     with play(NATIVE):
         wait_until(lambda: picture() == (111, 222, 320, 240), "the same place")
@@ -107,7 +110,7 @@ def test_the_game_is_suspended_while_another_window_has_the_focus(play, launch, 
         wait_until(picture, "the picture")
         with launch(write(native(), "other.py"), "+wait 30"):
             wait_until(lambda: game.lines() == ["lost"], "the focus to go")
-            xdotool("search", "--name", "^Test$", "windowfocus")
+            desktop.focus_window(desktop.find_window("^Test$"))
             wait_until(lambda: len(game.lines()) > 1, "the focus to come back")
         assert game.lines()[1] == "0"
 
@@ -127,31 +130,32 @@ def test_a_crash_ends_the_program_with_the_games_traceback(write):
     done = run("play", write(native("def frame(self, engine): 1 / (engine.frame - 3)")))
     assert done.returncode == 1
     assert done.stderr.splitlines()[-1] == "ZeroDivisionError: division by zero"
-    assert "framescope/" not in done.stderr
+    assert str(ROOT / "engine") not in done.stderr
 
 
 @pytest.mark.parametrize("command", ["+editor", "+layout engine"])
 def test_a_tool_opens_the_inspector_beside_the_game(play, command):
     with play(NATIVE, "+set r_fullscreen 1", command):
-        wait_until(partial(xdotool, "search", "--name", "Test - Framescope", check=False), "the inspector")
+        wait_until(partial(desktop.find_window, "Test - Framescope"), "the inspector")
         assert attached("+gfxInfo")[0]["result"]["fullscreen"] is False
 
 
 @pytest.mark.parametrize("source", [NATIVE, HOSTED], ids=["native", "pygame"])
 def test_attaching_to_a_dedicated_game_tunes_steps_and_leaves_it(play, launch, source):
     with play(source, "--dedicated") as game:
-        libraries = Path(f"/proc/{game.pid}/maps").read_text()
-        assert not any(name in libraries for name in ("libQt6", "libGL", "libEGL", "miniaudio"))
+        if sys.platform == "linux":
+            libraries = Path(f"/proc/{game.pid}/maps").read_text()
+            assert not any(name in libraries for name in ("libQt6", "libGL", "libEGL", "miniaudio"))
         _, paused, stepped, _ = attached("+set speed 4", "+pause", "+step 5", "+resume")
         assert stepped["frame"] == paused["frame"] + 5
         with launch("attach") as inspector:
             # A thumbnail on the timeline has the same colour, and may come first.
             wait_until(lambda: (area := picture()) and area[2] > 320, "the picture in the inspector")
-            xdotool("key", "F2")
-            xdotool("type", "set speed 9")
-            xdotool("key", "Return")
+            desktop.key("F2")
+            desktop.type_text("set speed 9")
+            desktop.key("Return")
             wait_until(lambda: attached("+get speed")[0]["result"] == 9, "the edit")
-            xdotool("key", "ctrl+q")
+            desktop.key("ctrl+q")
             assert inspector.wait() == 0
         (status,) = attached("+status")
         assert status["result"]["state"] == "running"
@@ -166,7 +170,7 @@ def test_attaching_to_a_dedicated_game_tunes_steps_and_leaves_it(play, launch, s
         (["attach", "--seed", "1"], 2, "--seed is for"),
         (["--listen"], 2, "--listen is for `framescope play GAME`"),
         (["play", "--listen", "70000"], 2, "expected a port"),
-        (["play", "starter"], 1, "with --dedicated"),
+        pytest.param(["play", "starter"], 1, "with --dedicated", marks=needs_linux("sessions with no display")),
     ],
 )
 def test_a_wrong_command_line_gets_one_line_of_error(words, status, message):
@@ -190,7 +194,7 @@ def test_a_restart_of_the_renderer_moves_the_window_and_a_hang_up_shuts_down(pla
     with play(NATIVE) as game:
         attached("+set win_xpos 50", "+set win_ypos 60", "+vid_restart")
         wait_until(lambda: picture() == (50, 60, 320, 240), "the new place")
-        game.send_signal(signal.SIGHUP)
+        desktop.ask_to_end(game) if IS_WINDOWS else game.send_signal(signal.SIGHUP)
         assert game.wait() == 0
         assert list(home.glob("attach/*")) == []
 
@@ -198,5 +202,5 @@ def test_a_restart_of_the_renderer_moves_the_window_and_a_hang_up_shuts_down(pla
 def test_a_resizable_game_follows_its_window(play):
     with play(HOSTED.replace("(320, 240))", "(320, 240), pygame.RESIZABLE)\npygame.display.set_caption('Mine')")):
         wait_until(picture, "the picture")
-        xdotool("search", "--name", "^Mine$", "windowsize", 500, 200)
+        desktop.resize_window(desktop.find_window("^Mine$"), 500, 200)
         wait_until(lambda: attached("+eval screen.get_size()")[0]["result"] == [500, 200], "the game to follow")

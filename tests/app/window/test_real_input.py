@@ -1,13 +1,16 @@
-"""The real program in its own process, with key presses and clicks that come through the X server."""
+"""The real program in its own process, with key presses and clicks that come through the system."""
 
 import json
-import signal
 
+import desktop
 import numpy as np
 import pytest
-from support import hosted, launched, native, run, wait_until, xdotool
+from support import descendants_of, hosted, launched, native, run, wait_until
 from window_driver import area_of, screen_pixels
 
+from framescope.widgets.common.theme import DARK
+
+ACCENT = tuple(bytes.fromhex(DARK.accent[1:]))
 RED = (255, 0, 0)
 NATIVE = native(
     """
@@ -51,8 +54,7 @@ def test_corner_clicks_land_within_one_game_pixel_when_letterboxed(launch, sourc
     with launch(source, QT_SCALE_FACTOR=str(scale)) as process:
         left, top, width, height = wait_until(lambda: area_of(above_the_timeline(screen_pixels()), RED), "the picture")
         assert left > 50
-        for x, y in ((0, 0), (width - 1, 0), (0, height - 1), (width - 1, height - 1)):
-            xdotool("mousemove", left + x, top + y, "click", 1)
+        desktop.click(*((x, y) for y in (top, top + height - 1) for x in (left, left + width - 1)))
         wait_until(lambda: len(process.lines()) == 4, "four clicks")
         landed = [int(word) for line in process.lines() for word in line.split()[1:]]
     assert landed == pytest.approx([0, 0, 319, 0, 0, 239, 319, 239], abs=1)
@@ -60,21 +62,28 @@ def test_corner_clicks_land_within_one_game_pixel_when_letterboxed(launch, sourc
 
 def test_real_keys_reach_the_game_and_come_up_once(launch):
     with launch(NATIVE) as process:
-        xdotool("keydown", "Shift_R", "keydown", "1", "keyup", "Shift_R", "keyup", "1", "key", "Alt_L", "key", "Tab")
-        xdotool("keydown", "Right", "key", "F3", "keyup", "Right", "key", "F4", "key", "z")
+        desktop.key_down("Shift_R", "1")
+        desktop.key_up("Shift_R", "1")
+        desktop.key("Alt_L", "Tab", "Control_R", "KP_Home")
+        desktop.key_down("Right")
+        desktop.key("F3")
+        desktop.key_up("Right")
+        desktop.key("F4", "z")
         wait_until(lambda: "keyup z" in process.lines(), "the last key")
-        lines = [line for line in process.lines() if line != "keydown lshift" and line != "keyup lshift"]
+        lines = [line for line in process.lines() if not line.endswith((" lshift", " lctrl"))]
     ordered = ["down rshift", "down 1", "up rshift", "up 1"]
-    ordered += [f"{action} {key}" for key in ("lalt", "tab", "right", "z") for action in ("down", "up")]
+    ordered += [
+        f"{action} {key}" for key in ("lalt", "tab", "rctrl", "kp_7", "right", "z") for action in ("down", "up")
+    ]
     assert lines == [f"key{line}" for line in ordered]
 
 
 @pytest.mark.parametrize("source", [NATIVE, HOSTED], ids=["native", "pygame"])
 def test_a_tuned_cvar_is_kept_after_a_kill(launch, source, home):
     with launch(source):
-        xdotool("key", "F2")
-        xdotool("type", "set speed 42")
-        xdotool("key", "Return")
+        desktop.key("F2")
+        desktop.type_text("set speed 42")
+        desktop.key("Return")
         wait_until(lambda: list(home.glob("games/*/cvars.json")), "the override to be stored")
     done = run("game.py", "--paused", "--json", "+get speed", "+quit")
     assert json.loads(done.stdout.splitlines()[0])["result"] == 42
@@ -84,24 +93,25 @@ def test_a_tuned_cvar_is_kept_after_a_kill(launch, source, home):
 
 def test_an_interrupt_closes_the_window_even_after_the_game_has_ended(launch):
     with launch(native("def frame(self, engine): return True")) as process:
-        process.send_signal(signal.SIGINT)
+        desktop.interrupt(process)
         wait_until(lambda: process.poll() is not None, "the window to close")
     assert process.returncode == 0
 
 
-def test_file_open_starts_another_game_in_its_own_folder(launch, write):
-    other = write(hosted(header="import os\nprint('in', os.path.basename(os.getcwd()))"), "other/play.py")
+def test_file_open_starts_another_game_in_its_own_folder_and_leaves_no_process_behind(launch, write):
+    printing = "import os\nprint('in', os.path.basename(os.getcwd()))"
+    games = [write(native(header=printing), "second/play.py"), write(hosted(header=printing), "third/play.py")]
     with launch(NATIVE) as process:
-        xdotool("key", "F3", "key", "ctrl+o")
-        wait_until(
-            lambda: xdotool(
-                "search", "--onlyvisible", "--name", "Open Game", "windowfocus", "getwindowname", check=False
-            ),
-            "the dialog",
-        )
-        xdotool("type", other)
-        xdotool("key", "Return")
-        wait_until(lambda: "in other" in process.lines(), "the other game")
+        process_counts = []
+        for game in games:
+            process_counts.append(len(descendants_of(process)))
+            desktop.key("F3", "ctrl+o")
+            desktop.focus_window(wait_until(lambda: desktop.find_window("Open Game"), "the dialog"))
+            desktop.type_text(game)
+            desktop.key("Return")
+            wait_until(lambda game=game: f"in {game.parent.name}" in process.lines(), "the next game")
+            wait_until(lambda: area_of(screen_pixels(), ACCENT), "it to have the keyboard")
+        assert process_counts[1] == process_counts[0]
 
 
 @pytest.mark.parametrize("mode", [[], ["play"]], ids=["inspector", "play"])

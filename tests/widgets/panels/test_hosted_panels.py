@@ -1,10 +1,11 @@
 import json
 
+import desktop
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
-from support import hosted, xdotool
+from support import hosted
 
 from framescope.app.arguments import parse_arguments
 from framescope.app.locate import locate
@@ -26,22 +27,22 @@ def test_a_game_takes_the_pointer_and_always_gives_it_back(inspect, key):
     app = inspect(GRABS)
     assert QWidget.mouseGrabber() is None
     middle = app.view.mapToGlobal(app.view.rect().center())
-    xdotool("mousemove", middle.x(), middle.y())
+    desktop.move_pointer(middle.x(), middle.y())
     app.ok("resume")
     app.wait(lambda: QWidget.mouseGrabber() is app.view)
     assert app.view.cursor().shape() == Qt.CursorShape.BlankCursor
-    xdotool("mousemove_relative", 1, 0)
+    desktop.move_pointer_by(1, 0)
     app.settle()
     before = app.ok("eval", "moved.x")
     for count in range(1, 31):
-        xdotool("mousemove_relative", 70, 0)
+        desktop.move_pointer_by(70, 0)
         app.wait(lambda count=count: app.ok("eval", "moved.x") - before >= 70 * count - 1)
     assert app.ok("eval", "moved.x") - before <= 2101
-    xdotool("keydown", key)
+    desktop.key_down(key)
     try:
         app.wait(lambda: QWidget.mouseGrabber() is None and app.view.cursor().shape() == Qt.CursorShape.ArrowCursor)
     finally:
-        xdotool("keyup", key)
+        desktop.key_up(key)
 
 
 @pytest.mark.parametrize("answer", ["Ada", ""])

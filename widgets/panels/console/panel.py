@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 from framescope.engine.target.protocol import KEPT_LINES, LogLine, Output, Source, Status, Target, TargetEvent
 from framescope.engine.target.queries import LogQuery
 
-from ...common.controls import row, stack, tool_button
+from ...common.controls import row, stack, tool_button, with_system_keys
 from ...common.panel import Panel, StoredState
 from ...common.query_client import QueryClient
 from ...common.theme import LOG_COLORS, Theme, colored, fixed_font
@@ -55,7 +55,7 @@ class ConsolePanel(Panel):
         self._return_timer.timeout.connect(self._return_to_end)
         self.output.verticalScrollBar().actionTriggered.connect(self._return_timer.stop)  # The user has scrolled.
         self.field = CommandField(target)
-        clear = tool_button("clear", "Clear the console (Ctrl+L)")
+        clear = tool_button("clear", with_system_keys("Clear the console (Ctrl+L)"))
         clear.clicked.connect(self._clear)
         self.setFocusProxy(self.field)
         stack(self, self.output, row(self.field, clear), grows=self.output)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QSizePolicy, QTreeWidgetItem
 from framescope.engine.target.protocol import Reply, Status, Target, counted
 from framescope.engine.target.queries import CvarSections, CvarSectionsQuery, CvarView
 
-from ...common.controls import label, restyle, row, search_field, stack, tool_button
+from ...common.controls import label, restyle, row, search_field, stack, tool_button, with_system_keys
 from ...common.panel import Panel
 from ...common.query_client import QueryClient
 from ...common.theme import Theme
@@ -31,8 +31,8 @@ class CvarsPanel(Panel):
         self._hint = ""
         self.search = search_field("Search every number (F3)")
         self.changed_only = tool_button("changed", "Show only the cvars that you changed", "Changed", checkable=True)
-        self.undo = tool_button("undo", "Undo the last change (Ctrl+Z)")
-        self.redo = tool_button("redo", "Redo the change (Ctrl+Shift+Z)")
+        self.undo = tool_button("undo", with_system_keys("Undo the last change (Ctrl+Z)"))
+        self.redo = tool_button("redo", with_system_keys("Redo the change (Ctrl+Shift+Z)"))
         self._list = CvarTree(self, target, self._report, self.search.sizeHint().height() + 4)
         self.tree = self._list.widget
         self.views = self._list.views

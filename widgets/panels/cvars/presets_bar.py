@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 from framescope.engine.target.protocol import Reply, Status, Target
 from framescope.engine.target.queries import CvarView
 
-from ...common.controls import label, menu_text, row, tool_button, tooltip
+from ...common.controls import label, menu_text, row, tool_button, tooltip, with_system_keys
 from ...common.panel import Panel
 
 
@@ -71,7 +71,7 @@ class PresetsBar(QWidget):
         self.menu.aboutToShow.connect(self._list_presets)
         self.presets.setMenu(self.menu)
         self.presets.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.flip = tool_button("", "Switch between the last two presets (Ctrl+B)", "A/B")
+        self.flip = tool_button("", with_system_keys("Switch between the last two presets (Ctrl+B)"), "A/B")
         self.flip.clicked.connect(partial(self._send, ("flipPresets",)))
         self.write = tool_button("", "Put the values that you changed into the game's files", "Write to Source...")
         self.write.clicked.connect(self._ask_for_diff)

@@ -21,14 +21,14 @@ from framescope.engine.target.protocol import Target
 from framescope.engine.tuning.queries import NumberView
 
 from ...common.code_view import CodeView
-from ...common.controls import tooltip
+from ...common.controls import tooltip, with_system_keys
 from .drag import COARSE, FINE, Drag, is_in_color
 from .edits import NumberEdits
 from .field import NumberField
 from .marks import NumberMarks
 
 _DRAG_THRESHOLD = 4  # pixels
-_HOW = "Drag sideways to change it (Shift: finer, Ctrl: coarser). Double-click to type."
+_HOW = with_system_keys("Drag sideways to change it (Shift: finer, Ctrl: coarser). Double-click to type.")
 
 
 class NumberCodeView(CodeView):

@@ -22,7 +22,7 @@ from framescope.engine.debugger.queries import (
 from framescope.engine.target.protocol import Notice, Reply, Source, StackEntry, Status, Target
 from framescope.engine.tuning.queries import CvarPlace, CvarPlaceQuery
 
-from ...common.controls import label, restyle, row, stack, tool_button, tooltip, tree
+from ...common.controls import label, restyle, row, stack, tool_button, tooltip, tree, with_system_keys
 from ...common.external_editor import open_in_editor
 from ...common.find_bar import FindBar
 from ...common.panel import Panel
@@ -78,7 +78,7 @@ class SourcePanel(Panel):
         self.edit.clicked.connect(self._edit)
         self.note = label()
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.reload = tool_button("", "Swap in the edited code at this frame (Ctrl+R)", "Reload Here")
+        self.reload = tool_button("", with_system_keys("Swap in the edited code at this frame (Ctrl+R)"), "Reload Here")
         self.reload.clicked.connect(partial(self._run, "reload"))
         self.code = NumberCodeView(target)
         self.code.edits.replied.connect(self._show_problem)
@@ -86,7 +86,7 @@ class SourcePanel(Panel):
         self.code.gutter.setCursor(Qt.CursorShape.PointingHandCursor)
         self.code.gutter_clicked.connect(self._toggle_breakpoint)
         self.find_bar = FindBar(self.code)
-        self.find_button = tool_button("search", "Find in this file (Ctrl+F)")
+        self.find_button = tool_button("search", with_system_keys("Find in this file (Ctrl+F)"))
         self.find_button.clicked.connect(self.find_bar.open)
         self.stack = tree("Stack", indentation=0)
         self.stack.itemClicked.connect(self._stack_entry_selected)

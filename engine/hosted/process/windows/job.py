@@ -12,6 +12,7 @@ from ctypes import wintypes
 _BASIC_ACCOUNTING_INFORMATION = 1
 _EXTENDED_LIMIT_INFORMATION = 9
 _DIE_ON_UNHANDLED_EXCEPTION = 0x400  # A crash then shows no dialog, which would keep the process alive.
+_SILENT_BREAKAWAY_OK = 0x1000
 _KILL_ON_JOB_CLOSE = 0x2000
 _PROCESS_SET_QUOTA_AND_TERMINATE = 0x0101
 _END_TIMEOUT_SECONDS = 2
@@ -55,10 +56,12 @@ class _Accounting(ctypes.Structure):
 class JobObject:
     """Ends its processes at `close`, or when this process dies, however that happens."""
 
-    def __init__(self) -> None:
+    def __init__(self, holds_descendants: bool = True) -> None:
         self._handle = wintypes.HANDLE(_checked(_kernel32.CreateJobObjectW(None, None)))
         limits = _ExtendedLimits()
         limits.BasicLimitInformation.LimitFlags = _KILL_ON_JOB_CLOSE | _DIE_ON_UNHANDLED_EXCEPTION
+        if not holds_descendants:
+            limits.BasicLimitInformation.LimitFlags |= _SILENT_BREAKAWAY_OK
         _checked(
             _kernel32.SetInformationJobObject(
                 self._handle, _EXTENDED_LIMIT_INFORMATION, ctypes.byref(limits), ctypes.sizeof(limits)
