@@ -2,6 +2,7 @@
 
 from support import answer_to
 
+from framescope.engine.core.run_control import Phase
 from framescope.engine.remote.client import RemoteTarget, connect
 
 
@@ -14,7 +15,8 @@ class Attached:
 
     def until(self, condition):
         def take_turn():
-            self.rig.now += 50
+            if self.rig.engine.control.phase is not Phase.LOADING:  # A slow start must not count as a hang.
+                self.rig.now += 50
             self.target.poll()
             return condition()
 

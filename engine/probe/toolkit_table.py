@@ -22,6 +22,7 @@ TOOLKITS = {
         environment={
             "SDL_VIDEODRIVER": "dummy",
             "SDL_AUDIODRIVER": "dummy",
+            "SDL_RENDER_DRIVER": "software",  # On Windows, SDL would first try each Direct3D, for no real window.
             "SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS": "1",  # Its window never has the focus.
             "SDL_NO_SIGNAL_HANDLERS": "1",
             "PYGAME_HIDE_SUPPORT_PROMPT": "1",

@@ -9,6 +9,7 @@ import math
 import operator
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ..ownership import called_by_game
@@ -32,7 +33,9 @@ def install(lockstep: Lockstep, epoch_ms: int, answers: Answers) -> None:
     _hook_sleep(lockstep)
     _hook_calendar(now)
     after_import("datetime", lambda module: _hook_datetime(module, now))
-    after_import("asyncio.selector_events", lambda module: _hook_asyncio(module, lockstep, answers))
+    hook_loops = partial(_hook_asyncio, lockstep=lockstep, answers=answers)
+    after_import("asyncio.selector_events", lambda module: hook_loops(module.BaseSelectorEventLoop))
+    after_import("asyncio.proactor_events", lambda module: hook_loops(module.BaseProactorEventLoop))
 
 
 def _hook_clocks(lockstep: Lockstep, epoch_ms: int) -> None:
@@ -113,8 +116,8 @@ def _hook_datetime(module: Any, now: Callable[[], float]) -> None:
         hook(module.date, "today", lambda cls: cls.fromtimestamp(now()))
 
 
-def _hook_asyncio(module: Any, lockstep: Lockstep, answers: Answers) -> None:
-    kind = module.BaseSelectorEventLoop
+def _hook_asyncio(kind: Any, lockstep: Lockstep, answers: Answers) -> None:
+    """Hook the event loops of the class KIND. On Windows the usual one has a proactor in the place of a selector."""
     real_init = kind.__init__
 
     def __init__(loop: Any, *arguments: Any, **named: Any) -> None:
@@ -127,7 +130,8 @@ def _hook_asyncio(module: Any, lockstep: Lockstep, answers: Answers) -> None:
             if not timeout or not lockstep.may_end_frame:
                 return real_select(timeout)
             # What is awaited may really take time, so its timeout must not pass in one stride.
-            is_waiting_on_the_world = len(selector.get_map()) > 1 or loop._default_executor is not None
+            awaited = selector.get_map() if hasattr(selector, "get_map") else selector._cache  # One is the loop's own.
+            is_waiting_on_the_world = len(awaited) > 1 or loop._default_executor is not None
             asked_ms = max(1, math.ceil(timeout * 1000 - 1e-6))
             if not (ready := real_select(0)) and not loop._ready:
                 lockstep.rest(

@@ -70,7 +70,7 @@ def test_exec_refuses_what_it_cannot_run(start, write, tmp_path):
     write("exec a.cfg; exec a.cfg", "b.cfg")
     (tmp_path / "big.cfg").write_bytes(b" " * (2**20 + 1))
     (tmp_path / "binary.cfg").write_bytes(b"PK\3\4\0\0\1")
-    os.mkfifo("pipe.cfg")
+    getattr(os, "mkfifo", os.mkdir)("pipe.cfg")  # Windows keeps its pipes outside the file system.
     rig = start(GAME)
     reasons = {
         "a": "runs itself",

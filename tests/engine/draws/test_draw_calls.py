@@ -1,5 +1,7 @@
 """A frame's draw calls are captured, listed, traced to pixels and rebuilt into a picture."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from drawn_games import drawing, kinds, rebuilt_picture
@@ -48,7 +50,7 @@ def test_every_kind_of_pygame_call_is_listed_in_order_with_its_line(start):
         ("draw.circle", [15, 20, 10, 10]), ("draw.line", [30, 20, 10, 10]), ("draw.polygon", [100, 0, 11, 10]),
         ("fill", [42, 32, 20, 20]), ("fill", [0, 40, 8, 8]),
     ]  # fmt: skip
-    assert {row["file"].rpartition("/")[2] for row in rows} == {"game.py"}
+    assert {Path(row["file"]).name for row in rows} == {"game.py"}
     assert "group.draw" in EVERYTHING.splitlines()[rows[4]["line"] - 1]
     assert [(row["size"], row["uses"]) for row in rig.ok("textures")] == [([10, 10], 3), ([10, 10], 2)]
     assert (rebuilt_picture(rig, len(rows)) == rig.pixels())[:-2, :-2].all()

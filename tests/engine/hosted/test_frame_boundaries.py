@@ -25,7 +25,7 @@ CALLS = {
     "limit": "due = pygame.time.get_ticks() + 20\nwhile pygame.time.get_ticks() < due: pygame.time.wait(1)",
     "two-ticks": "clock.tick(50); pygame.event.get(); passes += 1; pygame.display.flip(); clock.tick(50)",
     "present": "pygame.display.update()",
-    "subprocess": "subprocess.Popen(['sleep', '0.01']).wait(5)",
+    "subprocess": "subprocess.Popen([sys.executable, '-Sc', '']).wait(60)",
 }
 
 
@@ -42,7 +42,7 @@ CALLS = {
      ("get update flip limit", 20), ("two-ticks", 40)],
 )  # fmt: skip
 def test_one_step_is_one_pass_of_the_loop(start, shape, period_ms):
-    rig = start(hosted("\n".join(CALLS[name] for name in shape.split()), "import subprocess\npasses = 0"))
+    rig = start(hosted("\n".join(CALLS[name] for name in shape.split()), "import subprocess, sys\npasses = 0"))
     reading = "eval [passes, pygame.time.get_ticks()]"
     passes, ticks = rig.ok(f"step 2; {reading}")
     assert passes <= 4

@@ -1,6 +1,5 @@
 """A hosted frame that counts as hung, and then reaches a line breakpoint after all."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -9,7 +8,7 @@ from timed_games import walker
 STALLS_IN_FRAME_3 = """
     if n == 3:
         print("stalling", flush=True)
-        open("gate").close()
+        while not os.path.exists("gate"): pass
         x += 1000
     """
 
@@ -17,7 +16,6 @@ STALLS_IN_FRAME_3 = """
 @pytest.fixture
 def hung(start):
     """Return a rig whose frame 3 is hung, and has a breakpoint on its next line."""
-    os.mkfifo("gate")
     rig = start(walker("pygame", STALLS_IN_FRAME_3))
     line = Path("game.py").read_text().splitlines().index("        x += 1000") + 1
     rig.ok(f"breakAt game.py:{line}")

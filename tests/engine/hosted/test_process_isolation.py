@@ -179,7 +179,7 @@ def test_an_exceptions_locals_are_shown_without_running_the_games_code(start):
 
 
 def test_a_segfault_says_where_it_happened(start, write):
-    game = write(at_frame_3("boom()", "import faulthandler\ndef boom(): faulthandler._read_null()"), "é/game.py")
+    game = write(at_frame_3("boom()", "import faulthandler\ndef boom(): faulthandler._read_null()"), "x86/é/game.py")
     rig = start(words=[game])
     assert ("0xC0000005 (an access violation)" if IS_WINDOWS else "signal 11") in rig.fails("step 9")
     assert [(frame.file, frame.function) for frame in rig.engine.failure.frames[:2]] == [

@@ -1,16 +1,18 @@
 """A hosted frame that counts as hung may still be working."""
 
-import os
 from pathlib import Path
 
 from timed_games import walker
 
-GATED = "if n == 3: print('at the gate'); open('gate').close()"
+GATED = """
+    if n == 3:
+        print("at the gate")
+        while not os.path.exists("gate"): pass
+    """
 
 
 def start_and_hang(start):
     """Return a rig whose game counts as hung in frame 3, where it waits until the file `gate` is written."""
-    os.mkfifo("gate")
     rig = start(walker("pygame", GATED))
     replies = rig.submit("step 9")
     rig.until(lambda: rig.logged("stdout"))

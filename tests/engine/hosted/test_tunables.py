@@ -45,7 +45,7 @@ def test_constants_and_class_attributes_are_found_with_their_comments(start):
     }  # fmt: skip
     tile = next(view for view in rig.query(CvarsQuery()) if view.name == "settings.TILE")
     assert tile.help == "pixels on a side"
-    assert tile.origin.rpartition("/")[2] == "settings.py:3"
+    assert Path(tile.origin).name == "settings.py:3"
     assert rig.ok("eval Player.__doc__") == "Its docstring."
 
 

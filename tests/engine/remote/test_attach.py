@@ -12,6 +12,7 @@ import pytest
 from attached import Attached
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from marks import IS_WINDOWS
 from support import free_port, hosted, native
 
 from framescope.app.runners.headless_gl import headless_context
@@ -75,7 +76,7 @@ def test_nothing_listens_unless_asked_and_then_only_on_loopback_with_a_private_t
     server = serve().session.server
     token = home / "attach" / f"{server.port}.token"
     assert server._listener.getsockname()[0] == "127.0.0.1"
-    assert stat.S_IMODE(token.stat().st_mode) == 0o600
+    assert IS_WINDOWS or stat.S_IMODE(token.stat().st_mode) == 0o600
     first = token.read_text()
     other = home / "attach" / f"{serve().session.server.port}.token"
     assert not token.exists()

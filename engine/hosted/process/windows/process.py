@@ -97,6 +97,8 @@ class WindowsProcess(GameProcess):
     def exit_status(self) -> int | None:
         status = self._child.poll()
         if status is not None:
+            while self.wire.receive():  # Closing may reset the connection, and so drop what is unread.
+                pass
             self._their_socket.close()
         return status
 
