@@ -10,7 +10,7 @@ import other_python
 import pytest
 import quick
 from hypothesis import settings
-from support import Rig, private_display, use_display
+from support import Rig, own_screen
 
 from framescope.app.arguments import parse_arguments
 from framescope.app.locate import locate
@@ -57,10 +57,10 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session", autouse=True)
 def display(request):
-    """Run all the tests on a private X display."""
-    if sys.platform == "linux" and not quick.IS_QUICK:
+    """Run all the tests on a private X display, where the system has those."""
+    if not quick.IS_QUICK:
         cleanup = contextlib.ExitStack()
-        use_display(cleanup.enter_context(private_display()))
+        cleanup.enter_context(own_screen())
         request.config.add_cleanup(cleanup.close)
 
 

@@ -246,11 +246,17 @@ def private_display(*options):
     return runpy.run_path(str(ROOT / "tools" / "xvfb.py"))["private_display"](*options)
 
 
-def use_display(name):
-    """Make Qt, here and in child processes, use that display whatever the desktop's settings are."""
-    for variable in [key for key in os.environ if key.startswith(("QT_", "WAYLAND_"))]:
-        del os.environ[variable]
-    os.environ.update(DISPLAY=name, QT_QPA_PLATFORM="xcb")
+@contextlib.contextmanager
+def own_screen():
+    """On Linux, put our windows and our children's on a private display. Elsewhere there is one screen."""
+    if sys.platform != "linux":
+        yield
+        return
+    with private_display() as name:
+        for variable in [key for key in os.environ if key.startswith(("QT_", "WAYLAND_"))]:
+            del os.environ[variable]
+        os.environ.update(DISPLAY=name, QT_QPA_PLATFORM="xcb")
+        yield
 
 
 @contextlib.contextmanager
@@ -282,10 +288,8 @@ def _kill(process):
 
 
 def descendants_of(process):
-    """Return the Python processes under PROCESS, from `psutil`. Windows and Wine also put their own helpers there."""
-    found = []
-    with contextlib.suppress(psutil.NoSuchProcess):
-        for each in psutil.Process(process.pid).children(recursive=True):
-            with contextlib.suppress(psutil.NoSuchProcess):
-                found += [each] if each.name().lower().startswith(("python", "framescope")) else []
-    return found
+    """Return the processes under PROCESS, from `psutil`, the newest last."""
+    try:
+        return sorted(psutil.Process(process.pid).children(recursive=True), key=psutil.Process.create_time)
+    except psutil.NoSuchProcess:
+        return []

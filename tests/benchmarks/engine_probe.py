@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import signal
 import socket
 import statistics
 import subprocess
@@ -11,7 +10,7 @@ import time
 from pathlib import Path
 
 import psutil
-from support import FRAMESCOPE, Rig, free_port, hosted, native
+from support import FRAMESCOPE, Rig, descendants_of, free_port, hosted, native
 
 USUAL_LINES = 2000
 USUAL_CVARS = 300
@@ -88,7 +87,7 @@ def _running(*words):
     ) as process:
         try:
             process.stdout.readline()
-            yield psutil.Process(process.pid)
+            yield [psutil.Process(process.pid), *descendants_of(process)][-1]  # On Windows the others are launchers.
         finally:
             process.kill()
 
@@ -110,7 +109,7 @@ def attach_costs():
             with _running("attach") as inspector, contextlib.ExitStack() as strangers:
                 time.sleep(2)
                 attached = _cpu_ms_a_frame(game)
-                inspector.send_signal(signal.SIGSTOP)
+                inspector.suspend()
                 for _ in range(8):
                     strangers.enter_context(socket.create_connection(("127.0.0.1", port))).sendall(b"\1\1\0\0junk")
                 costs["a stalled inspector and 8 strangers"] = _cpu_ms_a_frame(game)

@@ -53,12 +53,12 @@ ENDLESS = "while True: frame()"
 # frame to warm up, and says when it begins and ends.
 IN_TURNS = f"""
 import socket
-cores = sorted(os.sched_getaffinity(0))
+cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 core = itertools.cycle(cores)
-referee = socket.socket(socket.AF_UNIX)
-referee.connect(os.path.join(os.path.dirname(__file__), "referee"))
+referee = socket.create_connection(("127.0.0.1", int(os.environ["REFEREE_PORT"])))
+referee.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
 while work := int.from_bytes(referee.recv(4), "big"):
-    os.sched_setaffinity(0, [next(core)]); os.sched_setaffinity(0, cores)
+    if cores: os.sched_setaffinity(0, [next(core)]); os.sched_setaffinity(0, cores)
     frame()
     referee.send(b"<")
     for _ in range({FRAMES_A_TURN}): frame()
@@ -75,7 +75,7 @@ def game_file(size=(640, 480), balls=200, work=0, cap=0, loop=ENDLESS, step="pas
 
 
 @contextlib.contextmanager
-def _player(game, *command):
+def _player(*command):
     """Yield what has the game take a turn, and gives the length of its mean frame in ms."""
 
     def take_turn(work):
@@ -86,11 +86,10 @@ def _player(game, *command):
         return (time.perf_counter() - began) * 1000 / FRAMES_A_TURN
 
     environment = {**os.environ, "SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
-    address = game.with_name("referee")
-    with socket.create_server(str(address), family=socket.AF_UNIX) as server:
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        environment["REFEREE_PORT"] = str(server.getsockname()[1])
         server.settimeout(TIMEOUT_SECONDS)
         with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL), server.accept()[0] as connection:
-            address.unlink()
             yield take_turn
 
 
@@ -115,7 +114,7 @@ def _frame_times_of_one_start(settings, balls, is_control, step):
     with game_file(balls=balls, loop=IN_TURNS, step=step) as game:
         plainly = sys.executable, game
         hosting = FRAMESCOPE, "--headless", game, *settings, "+set com_hangSeconds 60", "+step 1000000"
-        with _player(game, *plainly) as bare, _player(game, *(plainly if is_control else hosting)) as hosted:
+        with _player(*plainly) as bare, _player(*(plainly if is_control else hosting)) as hosted:
             work, turns = _work_for_4_ms(bare), []
             for turn in range(WARM_TURNS + TURNS):
                 order = 1 if turn // 2 % 2 else -1  # Each goes first as often, on each core.
@@ -125,7 +124,7 @@ def _frame_times_of_one_start(settings, balls, is_control, step):
 
 
 def window_game():
-    with game_file((1280, 720), loop=IN_TURNS) as game, _player(game, sys.executable, game) as bare:
+    with game_file((1280, 720), loop=IN_TURNS) as game, _player(sys.executable, game) as bare:
         return game_file((1280, 720), work=_work_for_4_ms(bare), cap=60)
 
 

@@ -16,7 +16,7 @@ from history_probe import GAMES, checkpoint_hitch, travel_times
 from hosted_probe import LITERALS, frame_times, memory_growth, window_game
 from replay_probe import FRAMES, replay_times
 from sprites import sprites
-from support import private_display, use_display
+from support import own_screen
 from tuning_probe import OBJECTS, large_game, slide_times
 
 PROBE = Path(__file__).with_name("window_probe.py")
@@ -199,9 +199,8 @@ def main():
     if unknown := set(sys.argv[1:]) - set(benchmarks):
         sys.exit(f"no benchmark named {', '.join(unknown)}; there are: {', '.join(benchmarks)}")
     os.environ.pop("PYTHONHASHSEED", None)
-    with private_display() as display, tempfile.TemporaryDirectory() as home:
+    with own_screen(), tempfile.TemporaryDirectory() as home:
         os.environ["FRAMESCOPE_HOME"] = home
-        use_display(display)
         met = [benchmarks[name]() for name in sys.argv[1:] or benchmarks]
     return int(not all(met))
 

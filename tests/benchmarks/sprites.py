@@ -24,7 +24,8 @@ CASES = ((10_000, 4, 15, 8, 2), (10_000, 32, 15, 3, 1), (100_000, 4, 7, 2, None)
 
 
 def rivals_python():
-    python, stamp = RIVALS / "bin" / "python", RIVALS / "installed"
+    python = RIVALS / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+    stamp = RIVALS / "installed"
     if not (python.exists() and stamp.is_file() and stamp.read_text().split() == list(PINNED)):
         print(f"Installing {', '.join(PINNED)} into {RIVALS} ...", file=sys.stderr, flush=True)
         subprocess.check_call([sys.executable, "-m", "venv", "--clear", RIVALS])
