@@ -12,7 +12,7 @@ from ...core.errors import FatalError
 from ...core.journal.journal import Journal
 from ...core.log import Log
 from ...probe.sandbox.system import paths
-from ...systems.storage.file_io import private_opener, reason, remove_if_free
+from ...systems.storage.file_io import make_private_folder, private_opener, reason, remove_if_free
 from .saved_files import OriginalFiles
 from .writer import ENDING, FIRST_WORDS, LARGEST, Encoder
 
@@ -36,7 +36,8 @@ class Recorder:
     def start(self, journal: Journal) -> None:
         """Write all of JOURNAL, and then each row as it is added. Raise `OSError` if the file cannot be made."""
         self.stop()
-        self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        if not self.path.parent.exists():
+            make_private_folder(self.path.parent)
         self._file = open(self.path, "wb", buffering=0, opener=private_opener)  # noqa: SIM115 (`stop` closes it)
         self._encoder = Encoder(self._originals)
         self._size = 0

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from .context import Context
 from .records import RecordFile
+from .system import paths
 
 # The operations that have a special meaning. Any other string is an operation too.
 OPEN = ""  # A channel's first row. Its value is the channel's subject.
@@ -81,7 +82,9 @@ class ReplyLog:
             return
         with context.unwatched():
             try:
-                os.makedirs(os.path.dirname(self.live_file), 0o700, exist_ok=True)
+                if not os.path.isdir(folder := os.path.dirname(self.live_file)):
+                    os.makedirs(folder, 0o700, exist_ok=True)
+                    paths.make_private(folder)
                 size = RecordFile(self.live_file).append(context.frame, key, operation, sends, value, error)
                 self._is_full = size > _MAX_FILE_BYTES
             except (OSError, ValueError):  # With a row missing, the later ones would answer the wrong calls.

@@ -93,8 +93,10 @@ def write_atomically(
     is_private: bool = True,
 ) -> None:
     """Write DATA to a temporary file, and rename that to PATH. Only the user can read a file that IS_PRIVATE."""
-    if not path.parent.exists():
-        path.parent.mkdir(0o700 if is_private else 0o777, parents=True, exist_ok=True)
+    if is_private and not path.parent.exists():
+        make_private_folder(path.parent)
+    elif not path.parent.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name[:50]}.{os.getpid()}.tmp")
     try:
         with open(temporary, "wb", opener=private_opener if is_private else None) as file:

@@ -178,7 +178,7 @@ def unlink(path: str) -> None:
 
 
 def make_private(folder: str) -> None:
-    from .privacy import restrict_to_user  # A game's process never needs it.
+    from .privacy import restrict_to_user  # Most processes never need it.
 
     with contextlib.suppress(OSError):  # A disk such as FAT has no owners.
         restrict_to_user(for_system(folder))
