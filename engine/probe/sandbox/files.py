@@ -204,11 +204,11 @@ class GameFiles:
     def write_contents(self, contents: dict[str, bytes]) -> None:
         """In a replay, write the CONTENTS that a started program wrote live, by path."""
         for path, data in contents.items():
-            with (
-                contextlib.suppress(OSError, FileUnavailable),
-                open(self.prepare(usual(path), "replace"), "wb") as file,
-            ):
-                file.write(data)
+            with contextlib.suppress(OSError, FileUnavailable):
+                place = self.prepare(usual(path), "replace")
+                with open(descriptors.open_to_write(place), "wb") as file:
+                    file.write(data)
+                    file.truncate()
 
     def sync_external_changes(self, path: str) -> None:
         """Live, record what another program has done to PATH. In a replay, apply what it had done by now."""

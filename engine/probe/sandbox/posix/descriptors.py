@@ -80,6 +80,11 @@ def open_to_read(path: str) -> int:
     return _open(path, os.O_RDONLY)
 
 
+def open_to_write(path: str) -> int:
+    """Open or create PATH for a write of our own, which must work whoever else has it open. It is not emptied."""
+    return _open(path, os.O_WRONLY | os.O_CREAT, 0o666)
+
+
 def open_to_append(path: str) -> int:
     """Open or create the private file PATH, so that each write goes whole to its end, whoever else is writing."""
     return _open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)

@@ -146,13 +146,20 @@ def let_go_of(path: str, copy: str) -> None:
 
 def open_to_read(path: str) -> int:
     # `os.open` cannot open a temporary file that the game has open.
-    return msvcrt.open_osfhandle(kernel.open_shared(paths.for_system(path), kernel.GENERIC_READ), os.O_NOINHERIT)
+    return _open_shared(path, kernel.GENERIC_READ, kernel.OPEN_EXISTING)
+
+
+def open_to_write(path: str) -> int:
+    return _open_shared(path, kernel.GENERIC_WRITE | kernel.FILE_READ_ATTRIBUTES, kernel.OPEN_ALWAYS)
 
 
 def open_to_append(path: str) -> int:
     # O_APPEND is a seek and then a write, between which another process may write.
-    access = kernel.FILE_APPEND_DATA | kernel.FILE_READ_ATTRIBUTES
-    return msvcrt.open_osfhandle(kernel.open_shared(paths.for_system(path), access, kernel.OPEN_ALWAYS), os.O_NOINHERIT)
+    return _open_shared(path, kernel.FILE_APPEND_DATA | kernel.FILE_READ_ATTRIBUTES, kernel.OPEN_ALWAYS)
+
+
+def _open_shared(path: str, access: int, disposition: int) -> int:
+    return msvcrt.open_osfhandle(kernel.open_shared(paths.for_system(path), access, disposition), os.O_NOINHERIT)
 
 
 def listed_mappings() -> list[Mapping]:

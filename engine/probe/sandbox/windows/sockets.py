@@ -67,6 +67,7 @@ def hang_up(sock: _socket.socket) -> None:
     _socket.socket.settimeout(sock, None)
     with contextlib.suppress(OSError):  # Another object for the same socket has been connected already.
         _connect_to_ourselves(sock).close()
+        _socket.socket.shutdown(sock, _socket.SHUT_WR)  # Otherwise its first send would seem to work.
     _socket.socket.settimeout(sock, timeout)
 
 

@@ -240,10 +240,14 @@ if __name__ == '__main__': main()
 def test_a_pools_workers_get_their_own_replies_or_else_stop_the_replay(write, servers, method):
     header, received = servers
     game = write(header + POOL)
-    *_, x, _ = results(game, "+step 8", "+verify", "+seek 5", "+eval x", "+saveRecording run.fsrec", "--", method)
+    patient = "+set com_hangSeconds 60"  # One frame starts three processes.
+    script = "+step 8", "+verify", "+seek 5", "+eval x", "+saveRecording run.fsrec"
+    *_, x, _ = results(game, patient, *script, "--", method)
     assert x == 34565678
     assert len(received) == 8
-    _, (reply,) = headless(game, "--replay", "run.fsrec", "+verify", "--", method, FRAMESCOPE_HOME="elsewhere")
+    _, (*_, reply) = headless(
+        game, "--replay", "run.fsrec", patient, "+verify", "--", method, FRAMESCOPE_HOME="elsewhere"
+    )
     assert "frame 3: game.py:6 would connect to" in reply["error"]
     assert len(received) == 8
 
