@@ -33,7 +33,7 @@ class Copy(NamedTuple):
 
     @property
     def where(self) -> str:
-        return os.path.join(self.place.path, self.spelling)
+        return os.path.join(self.place.path, self.spelling.replace("/", os.sep))
 
     def read(self, max_bytes: int = LARGEST_FILE) -> bytes:
         return self.place.read(self, max_bytes)

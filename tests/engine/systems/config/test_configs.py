@@ -77,7 +77,7 @@ def test_a_bad_line_in_a_boot_config_is_reported_with_its_number_and_the_others_
     write('set speed 5\nset speed fast\nr_gamma bright\nset plain "open\nset name ok\nspede 3', "base/default.cfg")
     rig = start(GAME)
     assert rig.ok("eval speed.value, name.value") == [5, "ok"]
-    assert sorted(error.removeprefix(f"{tmp_path}/base/default.cfg:")[0] for error in rig.logged("error")) == list(
+    assert sorted(error.removeprefix(f"{tmp_path / 'base/default.cfg'}:")[0] for error in rig.logged("error")) == list(
         "234"
     )
     assert rig.logged("warning")[0].endswith("default.cfg:6: 1 unknown name from here on: spede; did you mean speed?")

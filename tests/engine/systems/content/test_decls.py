@@ -50,7 +50,7 @@ def test_a_body_is_parsed_only_when_it_is_looked_up_and_a_fault_gives_a_stand_in
     assert rig.ok("eval [game.get(name, 'hp', 1) for name in ('good', 'bad', 'godo', 'bad')]") == [3, 1, 1, 1]
     assert states(rig) == {"good": "parsed", "bad": "defaulted", "idle": "unparsed", "godo": "defaulted"}
     fault, missing = rig.logged("warning")
-    assert fault.startswith(f"{tmp_path}/base/def/a.def:4: 'speed' needs 1 value")
+    assert fault.startswith(f"{tmp_path / 'base/def/a.def'}:4: 'speed' needs 1 value")
     assert missing == "no entityDef named godo, so a stand-in is used; did you mean good?"
     assert rig.fails("printDecl entityDef bad") == fault
     assert rig.ok("printDecl entitydef GOOD") == "good { hp 3 }"

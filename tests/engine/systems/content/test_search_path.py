@@ -123,4 +123,4 @@ def test_fs_debug_says_where_a_file_was_found(start, write, tmp_path):
     write("x", "base/a.txt")
     rig = start(GAME)
     rig.ok("fs_debug 1; eval game.read('a.txt')")
-    assert rig.logged("info")[-1] == f"a.txt is read from {tmp_path}/base/a.txt"
+    assert rig.logged("info")[-1] == f"a.txt is read from {tmp_path / 'base/a.txt'}"
