@@ -73,7 +73,7 @@ class MemoryGame(GameLibrary):
 
     begin_reload = begin_load
 
-    def checkpoint(self):
+    def checkpoint(self, may_fork, max_bytes):
         assert not self.is_busy, "a checkpoint was taken of a game that is busy"
         return MemoryCheckpoint(self.state)
 
@@ -171,7 +171,9 @@ class MemoryRig(Service):
         self.background = BackgroundReplay(engine, seeker)
         engine.features.add(services=[Loop(engine, seeker), seeker, seeker.scheduler, self.background, self])
         engine.commands.add_from(TransportCommands(engine, "native", seeker, transport))
-        engine.commands.add_from(HistoryCommands(engine, SimpleNamespace(seeker=seeker, transport=transport)))
+        no_checks = SimpleNamespace(record_newest=lambda: None)
+        history = SimpleNamespace(seeker=seeker, transport=transport, state_checks=no_checks)
+        engine.commands.add_from(HistoryCommands(engine, history))
         engine.commands.add_from(self)
         for variable in seeker.scheduler.cvars:
             engine.cvars.declare(variable)
@@ -183,6 +185,9 @@ class MemoryRig(Service):
     def tick(self):
         self.now_ms += 10
         return self.engine.tick()
+
+    def plan_batch(self, batch):
+        batch.end_by(batch.first)
 
     def add_to_request(self, request):
         if self.stops_in_next_frame and self.engine.control.seek_target is None:

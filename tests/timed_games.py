@@ -7,7 +7,7 @@ from support import hosted, native
 
 KINDS = ["native", "pygame"]
 each_kind = pytest.mark.parametrize("kind", KINDS)
-each_path = pytest.mark.parametrize("path", ["checkpoints", "restart"])
+each_path = pytest.mark.parametrize("path", ["checkpoints", "snapshot", "restart"])
 # An expression that differs in every run, and that nothing journals.
 NOISE = "__import__('_random').Random().getrandbits(24)"
 

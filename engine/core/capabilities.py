@@ -11,7 +11,6 @@ class Capabilities(NamedTuple):
     has_own_process: bool  # The engine works on while the game runs a frame.
     survives_hang: bool  # A frame that counts as hung goes on, and may yet end.
     has_virtual_clocks: bool  # `time` and `datetime` give game time.
-    forks_checkpoints: bool  # A checkpoint is a copy of its process, not of its objects.
     reads_own_events: bool  # It takes events from a queue in its frames, and may post its own.
     has_draw_lists: bool  # Our renderer makes its picture from its draw calls, in batches.
 
@@ -21,7 +20,6 @@ CAPABILITIES: dict[GameKind, Capabilities] = {
         has_own_process=False,
         survives_hang=False,
         has_virtual_clocks=False,
-        forks_checkpoints=False,
         reads_own_events=False,
         has_draw_lists=True,
     ),
@@ -29,7 +27,6 @@ CAPABILITIES: dict[GameKind, Capabilities] = {
         has_own_process=True,
         survives_hang=True,
         has_virtual_clocks=True,
-        forks_checkpoints=True,
         reads_own_events=True,
         has_draw_lists=False,
     ),

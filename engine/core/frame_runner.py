@@ -24,7 +24,7 @@ class RestorePoint(NamedTuple):
     input_state: InputState
     edits_done: int  # how many of the edits that follow the frame it has already
     begin: Callable[[], None]  # has the game begin to go there
-    on_lost: Callable[[], None] | None = None  # If given, a failure only calls this, which tries another way.
+    on_lost: Callable[[str], None] | None = None  # If given, a failure only tells this why, and it tries another way.
 
 
 class WorkDone(NamedTuple):
@@ -134,7 +134,7 @@ class FrameRunner:
             outcome = Outcome("crashed", Failure(outcome.error))
         if outcome.state != "ran" and point is not None and point.on_lost is not None:
             self.abandon_work()
-            point.on_lost()
+            point.on_lost(outcome.failure.summary if outcome.failure else "")
             return None
         return self._take_outcome(game, outcome, point.edits_done if point else 0)
 

@@ -16,6 +16,7 @@ from ..probe.questions import (
     AssetResult,
     CheckQuestion,
     DescribeQuestion,
+    DigestQuestion,
     ErrorAnswer,
     EvalQuestion,
     FoundRows,
@@ -38,6 +39,7 @@ from ..probe.questions import (
     Sources,
     StackQuestion,
     StackRow,
+    StateDigest,
     TreeRow,
     TreeRows,
     TunablesQuestion,
@@ -174,7 +176,17 @@ class Thumbnail(NamedTuple):
 class Checkpoint(ABC):
     """The whole of a game between two frames. It can be restored any number of times."""
 
-    is_exact = True  # If not, only frames that have a hash to be held to may follow from it.
+    is_snapshot = False  # A snapshot keeps the game's objects, where a fork keeps its whole process.
+
+    @property
+    def place(self) -> int:
+        """A number that is equal for checkpoints that can be restored from the same places in the game's code."""
+        return 0
+
+    @property
+    def why_unusable(self) -> str:
+        """Why it cannot be restored into the game as that stands now, or "" if it can be."""
+        return ""
 
     @property
     def is_lost(self) -> bool:
@@ -203,6 +215,8 @@ class GameLibrary(ABC):
     window_requests = WindowRequests()
     wait_ms: int | None = None  # how long the last frame asks to last; None if it is uncapped
     why_no_checkpoints = ""  # as it was when one was last asked for
+    takes_snapshots = False  # and not forks, going by the last checkpoint
+    snapshot_ms = 0.0, 0.0  # what the last two took
     budget_ms = 0  # a frame's length at the rate that the game aims for; 0 if it has none
     has_open_resources = False  # to a connection, a program or a database, which only the live process can go on with
     is_unrepeatable = False  # whether a replay would be blocked in the live frame that has just run
@@ -237,7 +251,8 @@ class GameLibrary(ABC):
         """Begin to go back to frame 0, by starting the game again as the journal says that it was started."""
 
     @abstractmethod
-    def checkpoint(self) -> Checkpoint | None: ...
+    def checkpoint(self, may_fork: bool, max_bytes: int) -> Checkpoint | None:
+        """Keep the game as it stands: in a fork if it MAY_FORK and can, and else in a snapshot of up to MAX_BYTES."""
 
     @abstractmethod
     def begin_restore(self, checkpoint: Checkpoint) -> None: ...
@@ -321,6 +336,8 @@ class GameLibrary(ABC):
     def ask(self, question: TunablesQuestion, on_answer: OnAnswer[Ranking], holds: bool = False) -> None: ...
     @overload
     def ask(self, question: OriginsQuestion, on_answer: OnAnswer[Origins], holds: bool = False) -> None: ...
+    @overload
+    def ask(self, question: DigestQuestion, on_answer: OnAnswer[StateDigest | None], holds: bool = False) -> None: ...
     def ask(self, question: Question, on_answer: OnAnswer[Any], holds: bool = False) -> None:
         """Like `send_question`, but the type of the answer follows from that of the question."""
         self.send_question(question, on_answer, holds)

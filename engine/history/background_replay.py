@@ -190,7 +190,6 @@ class BackgroundReplay(Service):
             self._frames_passed += stretch.last - stretch.first
 
         detour.is_returning = True
-        detour.needs_exact_game = False
         journal = engine.replay.history
         frame = detour.return_frame
         was_evaluated = frame in engine.replay.evaluated  # What that `eval` did is only in the checkpoint.
@@ -217,7 +216,6 @@ class BackgroundReplay(Service):
         """Restore the game to the stretch's start, and play the stretch with EDITS."""
         engine = self._engine
         stretch = self._stretch
-        detour.needs_exact_game = True
         self._seeker.seek_in_detour(stretch.first, stretch.first, must_restore=True)
         yield from self._until_arrived(task, detour)
         if detour.problems or task.is_done():

@@ -1,7 +1,8 @@
 """Decides when a checkpoint is taken, and keeps them all within their budget."""
 
-import time
+import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from ..core.batch import Batch
 from ..core.cvars.variable import CvarGroup
@@ -15,8 +16,28 @@ from .checkpoint_store import CheckpointEntry, CheckpointStore
 _OVERHEAD_MS_WITH_OWN_PROCESS = 0.5
 _OVERHEAD_MS_IN_OUR_PROCESS = 0.1
 _MIN_SPACING_IN_PLAY = 20  # frames
-_HITCH_MS = 4
 _MAX_BACKOFF_FRAMES = 3600
+_MAX_REFUSALS = 20
+# In play, a snapshot may take this long, or as long as a frame has to spare. One that makes the next frame late is
+# followed by a thousand times as much play without one, and one that would be a plain stutter waits for a pause.
+_UNNOTICED_MS = 4
+_PLAY_PER_LATENESS = 1000
+_STUTTER_MS = 50
+# A game that has moved to another loop gets a snapshot at once, up to so many times in so many frames.
+_MAX_EARLY_SNAPSHOTS = 4
+_EARLY_SNAPSHOT_FRAMES = 120
+
+
+@dataclass
+class Refusal:
+    """A stretch of frames in which the game could not be kept."""
+
+    first: int
+    last: int
+    why: str
+
+    def plain(self) -> dict[str, object]:
+        return {"from": self.first, "to": self.last, "why": self.why}
 
 
 class CheckpointScheduler(Service):
@@ -31,9 +52,9 @@ class CheckpointScheduler(Service):
         self._method = self.cvars.add(
             "com_rewind",
             "checkpoints",
-            "How to go back. `restart` loads the game again and replays it from frame 0.",
-            choices=("checkpoints", "restart"),
-            on_change=self._settings_changed,
+            "How to go back. `snapshot` never forks, and `restart` loads the game again and replays it from frame 0.",
+            choices=("checkpoints", "snapshot", "restart"),
+            on_change=self._method_changed,
         )
         self._budget_mb = self.cvars.add(
             "com_historyMB",
@@ -47,13 +68,25 @@ class CheckpointScheduler(Service):
     def reset(self) -> None:
         """Forget all that belongs to a run."""
         self.checkpoints.drop_after(-1)
-        self.copies_fail = ""  # why copies of the game's objects are not trusted, if they are not
-        self.is_inexact = False  # whether the live game was restored from an inexact checkpoint
+        self.snapshots_fail = ""  # why snapshots of this game are not trusted, if they are not
+        self.refusals: list[Refusal] = []
         self.has_unrepeatable = False  # whether a live frame has done something that a replay stops at
         self._retry_at_frame = 0  # after the game refused a checkpoint
         self._backoff_frames = 0
         self._logged_reason = ""
         self._has_new_checkpoint = False
+        self._wants_one_now = False
+        self._attempt: tuple[int, Checkpoint | None] | None = None  # the last one, with its frame
+        self._early_snapshots: list[int] = []  # the frames of the latest that were taken for a new place
+
+    @property
+    def method(self) -> str:
+        """How the game is taken back at present: "checkpoints" for its kind's usual way, "snapshots" or "restart"."""
+        game = self._engine.game
+        if self.why_restarts:
+            return "restart"
+        replaces_forks = game is not None and game.takes_snapshots and game.capabilities.has_own_process
+        return "snapshots" if replaces_forks or self._method.value == "snapshot" else "checkpoints"
 
     @property
     def why_restarts(self) -> str:
@@ -62,11 +95,10 @@ class CheckpointScheduler(Service):
             return "com_historyMB is 0"
         if self._method.value == "restart":
             return "com_rewind is restart"
-        return self.copies_fail or (self._engine.game.why_no_checkpoints if self._engine.game else "")
+        return self.snapshots_fail or (self._engine.game.why_no_checkpoints if self._engine.game else "")
 
-    def game_restored(self, is_exact: bool) -> None:
+    def game_restored(self) -> None:
         """Note that the game is being put back to another frame, where it may accept checkpoints again."""
-        self.is_inexact = not is_exact
         self._retry_at_frame = 0
 
     def entry_for(self, checkpoint: Checkpoint, has_edits: bool) -> CheckpointEntry:
@@ -89,7 +121,9 @@ class CheckpointScheduler(Service):
     def frame_settled(self) -> None:
         engine = self._engine
         game = self._engine.require_game()
-        self.checkpoints.are_forks = game.capabilities.forks_checkpoints
+        self.checkpoints.are_forks = not game.takes_snapshots
+        self.checkpoints.has_own_process = game.capabilities.has_own_process
+        self.checkpoints.take_ms = min(game.snapshot_ms) if game.takes_snapshots else 0.0  # The first is slow.
         self._update_frame_cost(game.capabilities.has_own_process)
         if game.is_unrepeatable:  # Only a checkpoint can lead to the frames after this one.
             self.has_unrepeatable = True
@@ -97,10 +131,25 @@ class CheckpointScheduler(Service):
                 entry.is_pinned = True
         elif self._is_due(engine.frame):
             self._take(has_edits=False)
+        elif self._is_in_new_place(engine.frame):
+            self._early_snapshots.append(engine.frame)
+            self._take(has_edits=False)
 
     def plan_batch(self, batch: Batch) -> None:
         if self._may_take():
             batch.end_at(self._is_due)
+
+    def between_frames(self) -> None:
+        engine = self._engine
+        if self._wants_one_now and engine.game is not None:
+            self._wants_one_now = False
+            is_parked = engine.control.end_state is None and engine.stop is None and engine.control.seek_target is None
+            if (
+                is_parked
+                and engine.frame not in engine.replay.evaluated
+                and not self.checkpoints.has_one_at(engine.frame)
+            ):
+                self._take(has_edits=True)
 
     def tick_ended(self) -> None:
         if self._has_new_checkpoint:
@@ -115,6 +164,25 @@ class CheckpointScheduler(Service):
                 f"No checkpoints are taken, because {reason}. Going back may mean a restart and a replay."
             )
         self._logged_reason = reason
+        self._note_refusal()
+
+    def _note_refusal(self) -> None:
+        """Add the frame of the last attempt to the stretches that were refused, once the game has refused it."""
+        why = self._engine.require_game().why_no_checkpoints
+        if not why or self._attempt is None:
+            return
+        frame, checkpoint = self._attempt
+        if checkpoint is not None and not checkpoint.is_lost:
+            return
+        self._attempt = None
+        last_kept = next(
+            (entry.frame for entry in reversed(self.checkpoints.up_to(frame - 1)) if not entry.checkpoint.is_lost), -1
+        )
+        for refusal in self.refusals:
+            if refusal.why == why and refusal.first <= frame and (frame <= refusal.last or last_kept <= refusal.last):
+                refusal.last = max(refusal.last, frame)
+                return
+        self.refusals = [*self.refusals[1 - _MAX_REFUSALS :], Refusal(frame, frame, why)]
 
     def _update_frame_cost(self, has_own_process: bool) -> None:
         """Keep a moving average of what a frame costs to replay. The quickest of three ignores a spike."""
@@ -135,16 +203,34 @@ class CheckpointScheduler(Service):
             return True
         seek_target = engine.control.seek_target
         if seek_target is None:  # A step is less likely than a seek to be followed by going back.
-            spacing = checkpoints.spacing(engine.control.steps_left, thinning=2)
+            spacing: float = checkpoints.spacing(engine.control.steps_left, thinning=2)
         else:
             spacing = checkpoints.spacing(seek_target - frame)
         if engine.is_running_freely:
-            spacing = max(spacing, _MIN_SPACING_IN_PLAY, self._backoff_frames)
+            spacing = max(spacing, _MIN_SPACING_IN_PLAY, self._frames_between_hitches())
         return frames_since_last >= spacing and gap > spacing * 1.5 and frame >= self._retry_at_frame
+
+    def _frames_between_hitches(self) -> float:
+        """Return how many frames of play there must be from one snapshot to the next."""
+        frame_ms = self.checkpoints.frame_ms
+        period_ms = max(self._engine.require_game().budget_ms, frame_ms)
+        late_ms = self.checkpoints.take_ms - max(_UNNOTICED_MS, period_ms - frame_ms)
+        if late_ms > max(_STUTTER_MS, 2 * period_ms):
+            return math.inf
+        return max(0, late_ms) * _PLAY_PER_LATENESS / period_ms
+
+    def _is_in_new_place(self, frame: int) -> bool:
+        """Whether none of the last few snapshots can be restored from where the game is now, and one may be taken."""
+        recent = [] if self.checkpoints.are_forks else self.checkpoints.up_to(frame, _MAX_EARLY_SNAPSHOTS)
+        if not (recent and all(entry.checkpoint.why_unusable for entry in reversed(recent))):
+            return False
+        self._early_snapshots = [at for at in self._early_snapshots if 0 <= frame - at < _EARLY_SNAPSHOT_FRAMES]
+        is_stutter = self._engine.is_running_freely and self._frames_between_hitches() == math.inf
+        return len(self._early_snapshots) < _MAX_EARLY_SNAPSHOTS and frame >= self._retry_at_frame and not is_stutter
 
     def _may_take(self) -> bool:
         is_enabled = self._method.value != "restart" and self._budget_mb.value > 0
-        return is_enabled and not self.copies_fail and self._is_allowed()
+        return is_enabled and not self.snapshots_fail and self._is_allowed()
 
     def _take(self, has_edits: bool) -> CheckpointEntry | None:
         engine = self._engine
@@ -156,23 +242,29 @@ class CheckpointScheduler(Service):
         if engine.replay.divergence is not None or not self._is_allowed():
             return None
         was_refused = bool(game.why_no_checkpoints)
-        began = time.perf_counter()
-        checkpoint = game.checkpoint()
-        is_hitch = not game.capabilities.has_own_process and (time.perf_counter() - began) * 1000 > _HITCH_MS
-        # Copying a large state shows as a hitch, and trying in vain is a waste, so both back off.
-        if was_refused or is_hitch:
-            self._backoff_frames = min(2 * self._backoff_frames + _MIN_SPACING_IN_PLAY, _MAX_BACKOFF_FRAMES)
-        else:
-            self._backoff_frames = 0
+        self._note_refusal()
+        checkpoint = game.checkpoint(self._method.value != "snapshot", self._budget_mb.value * 10**6)
+        self._attempt = engine.frame, checkpoint
+        # Trying in vain is a waste, so it is done less and less often.
+        self._backoff_frames = (
+            min(2 * self._backoff_frames + _MIN_SPACING_IN_PLAY, _MAX_BACKOFF_FRAMES) if was_refused else 0
+        )
         self._retry_at_frame = engine.frame + self._backoff_frames if was_refused else 0
         if checkpoint is None:
             return None
-        if self.is_inexact:
-            checkpoint.is_exact = False
         entry = self.entry_for(checkpoint, has_edits)
         self.checkpoints.add(entry)
         self._has_new_checkpoint = True
         return entry
+
+    def _method_changed(self, value: object) -> None:
+        if value == "snapshot":
+            for entry in list(self.checkpoints.entries):
+                if not (entry.checkpoint.is_snapshot or entry.is_pinned):
+                    self.checkpoints.drop(entry)
+        self._wants_one_now = value != "restart"
+        self._retry_at_frame = 0
+        self._settings_changed(value)
 
     def _settings_changed(self, value: object) -> None:
         self.checkpoints.weigh(everything=True)

@@ -12,12 +12,17 @@ from ..core.journal.journal import Edit, Journal
 from ..core.journal.replay import InputState
 
 MAX_FORKS = 200  # Each holds a file descriptor, and `select` takes none above 1,023.
-MAX_COPIES = 3000
+MAX_SNAPSHOTS = 3000
 
-# How long the replay from one checkpoint to the next should take. Copies are usually small, so there can be many.
+# How long the replay from one checkpoint to the next should take. Those of a game in our process are usually small,
+# so there can be many.
 _NEAR_REPLAY_MS = 10
-_FAR_REPLAY_MS_FOR_FORKS = 150
-_FAR_REPLAY_MS_FOR_COPIES = 25
+_FAR_REPLAY_MS_WITH_OWN_PROCESS = 150
+_FAR_REPLAY_MS_IN_OUR_PROCESS = 25
+# The same, as multiples of the time that a snapshot takes, for when that is long.
+_NEAR_REPLAY_PER_TAKE = 2
+_FAR_REPLAY_PER_TAKE = 15
+_FIRST_OF_ITS_PLACE = 1e6  # the value of a snapshot that no earlier one can stand in for
 _MIN_SPACING = 4  # frames
 _MAX_NEAR_SPACING = 30
 _DISTANCE_PER_GAP = 4  # Between near and far, the gap is a quarter of the distance from the cursor.
@@ -49,7 +54,9 @@ class CheckpointStore:
     def __init__(self) -> None:
         self.entries: list[CheckpointEntry] = []
         self.frame_ms = 1.0  # what it takes to replay one frame
+        self.take_ms = 0.0  # what it takes to take a snapshot
         self.are_forks = True
+        self.has_own_process = True
         self._latest: CheckpointEntry | None = None
         self._weighings = 0
 
@@ -79,15 +86,19 @@ class CheckpointStore:
         bisect.insort(self.entries, entry, key=_frame_of)
         self._latest = entry
 
-    def best_for(self, frame: int, journal: Journal, must_be_exact: bool = False) -> CheckpointEntry | None:
-        """Return the last checkpoint up to FRAME. Any that is lost, or has edits that JOURNAL lacks, is dropped."""
-        candidates = self.entries[: bisect.bisect_right(self.entries, frame, key=_frame_of)]
-        for entry in reversed(candidates):
+    def best_for(self, frame: int, journal: Journal) -> CheckpointEntry | None:
+        """Return the last usable checkpoint up to FRAME. Any that is lost, or does not fit JOURNAL, is dropped."""
+        for entry in reversed(self.up_to(frame)):
             if not entry.is_valid_for(journal):
                 self.drop(entry)
-            elif not must_be_exact or entry.checkpoint.is_exact:
+            elif not entry.checkpoint.why_unusable:
                 return entry
         return None
+
+    def up_to(self, frame: int, count: int | None = None) -> list[CheckpointEntry]:
+        """Return the checkpoints up to FRAME, or the last COUNT of them."""
+        end = bisect.bisect_right(self.entries, frame, key=_frame_of)
+        return self.entries[0 if count is None else max(0, end - count) : end]
 
     def drop(self, entry: CheckpointEntry) -> None:
         if entry in self.entries:
@@ -120,7 +131,7 @@ class CheckpointStore:
         """
         self._weighings += 1
         older = [entry for entry in self.entries if entry is not self._latest]
-        if everything:
+        if everything or not self.are_forks:  # That is quick, and a snapshot's share changes as others come and go.
             due = list(self.entries)
         else:
             due = [entry for entry in older if not entry.is_weighed]
@@ -131,7 +142,7 @@ class CheckpointStore:
             entry.is_weighed = entry is not self._latest
             if entry.checkpoint.is_lost:
                 self.drop(entry)
-        if self._latest is not None and not everything:
+        if self._latest is not None and not everything and (self.are_forks or not self._latest.weight):
             self._latest.weight = max((entry.weight for entry in older[-8:]), default=0)
 
     def thin_out(self, cursor: int, pinned: int | None, budget: int) -> None:
@@ -140,14 +151,16 @@ class CheckpointStore:
         The one for the CURSOR, and the one at the frame PINNED, go last.
         """
         frames = np.fromiter(map(_frame_of, self.entries), int)
+        places = np.fromiter((entry.checkpoint.place for entry in self.entries), np.int64)
         weight = self.weight
         near, far = self._near_and_far_spacing()
-        max_count = MAX_FORKS if self.are_forks else MAX_COPIES
+        max_count = MAX_FORKS if self.are_forks else MAX_SNAPSHOTS
         while self.entries:
             # Each one's value is the gap that it would leave, as a share of the spacing that is wanted there.
             values = np.full(len(frames), np.inf)  # The two ends have no gap to judge by.
             spacings = np.clip(abs(frames[1:-1] - cursor) / _DISTANCE_PER_GAP, near, max(near, far))
             values[1:-1] = (frames[2:] - frames[:-2]) / spacings
+            values[1:-1][places[1:-1] != places[:-2]] = _FIRST_OF_ITS_PLACE
             values[frames == pinned] = np.inf
             values[max(0, int(np.searchsorted(frames, cursor, "right")) - 1)] = np.inf
             values[[entry.is_pinned for entry in self.entries]] = np.finfo(float).max
@@ -159,8 +172,10 @@ class CheckpointStore:
             dropped.checkpoint.discard()
             weight -= dropped.weight
             frames = np.delete(frames, least_useful)
+            places = np.delete(places, least_useful)
 
     def _near_and_far_spacing(self) -> tuple[float, float]:
         near = min(max(_MIN_SPACING, _NEAR_REPLAY_MS / self.frame_ms), _MAX_NEAR_SPACING)
-        far_ms = _FAR_REPLAY_MS_FOR_FORKS if self.are_forks else _FAR_REPLAY_MS_FOR_COPIES
-        return near, far_ms / self.frame_ms
+        far_ms = _FAR_REPLAY_MS_WITH_OWN_PROCESS if self.has_own_process else _FAR_REPLAY_MS_IN_OUR_PROCESS
+        near = max(near, _NEAR_REPLAY_PER_TAKE * self.take_ms / self.frame_ms)
+        return near, max(far_ms, _FAR_REPLAY_PER_TAKE * self.take_ms) / self.frame_ms

@@ -45,8 +45,12 @@ class HistoryCommands:
         yield from self._transport.until_booted()
         engine.control.pause("seek")
         engine.replay.loop = None
+        self._history.state_checks.record_newest()
         self._seeker.verify()
         yield from self._seeker.arrival()
+        if self._seeker.found is not None and not self._seeker.found.is_named:  # Another replay may name it.
+            self._seeker.verify()
+            yield from self._seeker.arrival()
         if self._seeker.found is not None:
             found = self._seeker.found
             raise CommandError(f"{found}. In that frame the game {found.failure}" if found.failure else str(found))
@@ -112,8 +116,11 @@ class HistoryCommands:
         checkpoints.weigh(everything=True)
         return {
             "newest": journal.newest,
-            "method": "restart" if self._seeker.why_restarts else "checkpoints",
+            "method": self._seeker.scheduler.method,
             "why": self._seeker.why_restarts,
+            "not_kept": [stretch.plain() for stretch in self._seeker.scheduler.refusals],
+            "restarts": self._seeker.restarts,
+            "why_restarted": self._seeker.why_restarted,
             "checkpoints": [entry.frame for entry in checkpoints.entries],
             "megabytes": round(checkpoints.weight / 1e6, 1),
             "replays": self._history.batches.describe(),

@@ -10,7 +10,6 @@ class Detour:
     return_frame: int
     has_side_effects: bool  # If so, no checkpoint is taken on the way, and the game is restored afterwards.
     is_returning: bool = False
-    needs_exact_game: bool = False  # A what-if's frames have no hash, so nothing would show up a faulty copy.
     why_what_if_blocked: str = ""  # if the latest what-if has stopped before a side effect
     problems: list[str] = field(default_factory=list)  # The first one cuts it short.
 

@@ -21,6 +21,7 @@ from .previews import Previews
 from .recording.recorder import Recorder, finish_crash_file, keep_previous_recording, new_crash_file, prune
 from .recording.saved_files import OriginalFiles
 from .seek import Seeker
+from .state_checks import StateChecks
 from .transport import Transport
 
 _OLD_FORMAT_CAUSE = (
@@ -38,6 +39,7 @@ class History:
     ) -> None:
         self.is_inspected: Callable[[], bool] = lambda: True
         self.seeker = Seeker(engine, lambda: self.is_inspected())
+        self.state_checks = StateChecks(engine, self.seeker, spec)
         self.transport = Transport(engine, self.seeker, hang_seconds)
         self.background = BackgroundReplay(engine, self.seeker)
         self.batches = BatchPlanner(engine, self.seeker)
@@ -75,6 +77,8 @@ class History:
         replay.on_branch = self._branch
         replay.on_diverged = self.seeker.diverged
         replay.on_code_changed = self._warn_of_changed_file
+        replay.on_code_accepted = self.state_checks.forget_all
+        self.state_checks.reset()
         self.futures = Futures()
         self.recorder = None
         for path in replay.journal.tables["files"]:
@@ -195,7 +199,7 @@ class History:
     def _forget(self, frame: int) -> None:
         engine = self._engine
         engine.log.outdate(frame)
-        for part in (self.seeker, self.batches, self.futures, self.previews, self.loop, self._store):
+        for part in (self.seeker, self.state_checks, self.batches, self.futures, self.previews, self.loop, self._store):
             part.forget(frame)
         self.on_forget(frame)
         if engine.game is not None:

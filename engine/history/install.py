@@ -24,12 +24,13 @@ def install(
             HistoryCommands(engine, history),
             ExportCommands(engine, history, start_folder),
         ],
-        cvars=[seeker.scheduler.cvars],
+        cvars=[seeker.scheduler.cvars, history.state_checks.cvars],
         # The background replay follows the seeker, so that no command slips in between two of its seeks.
         services=[
             history.loop,
             seeker,
             history.batches,
+            history.state_checks,
             seeker.scheduler,
             history.previews,
             history.background,

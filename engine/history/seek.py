@@ -1,5 +1,6 @@
 """Takes the live game to any frame: it restores a checkpoint or loads the game again, and then replays."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -41,7 +42,7 @@ class Seeker(Service):
 
     def __init__(self, engine: Engine, needs_checkpoints: Callable[[], bool]) -> None:
         """NEEDS_CHECKPOINTS returns False while someone only plays the game, and so will not go back."""
-        self.scheduler = CheckpointScheduler(engine, self._may_take_checkpoint, lambda: self.destination)
+        self.scheduler = CheckpointScheduler(engine, lambda: self.is_on_true_path, lambda: self.destination)
         self.checkpoints = self.scheduler.checkpoints
         self.on_leaving: Callable[[], None] = lambda: None  # The game is about to leave the cursor's frame.
         self.wants_last_frame: Callable[[], bool] = lambda: False  # whether a panel must see the target frame run
@@ -66,10 +67,12 @@ class Seeker(Service):
         self.origin = 0  # where the replay that is under way began
         self.found: Divergence | None = None  # the latest, whether or not the game is still in it
         self._must_restore = False  # The live game is not what the journal says, so it cannot run on.
-        self._must_be_exact = False  # Only an exact checkpoint will do.
-        self._is_verifying = False
-        self._is_from_copy = False  # The live game was restored from a copy of its objects.
-        self._copy_failed_at = 0
+        self.is_verifying = False
+        self.restarts = 0  # how often going back has meant loading the game again
+        self.why_restarted = ""  # the last time
+        self._is_from_snapshot = False  # The live game was restored from one.
+        self._snapshot_failed_at = 0
+        self._why_lost = ""  # of the last checkpoint that could not be restored
         self._has_run_a_frame = False
         self._has_saved_newest_frame = False  # before leaving it
         self._waiting_input: _WaitingInput | None = None
@@ -85,8 +88,10 @@ class Seeker(Service):
         return self.scheduler.why_restarts
 
     @property
-    def is_verifying(self) -> bool:
-        return self._is_verifying
+    def is_on_true_path(self) -> bool:
+        """Whether the game is what the journal says, and someone may want to go back to this moment."""
+        has_side_effects = self.detour is not None and self.detour.has_side_effects
+        return not self._must_restore and not has_side_effects and self._needs_checkpoints()
 
     # Beginning and ending seeks
 
@@ -101,7 +106,7 @@ class Seeker(Service):
                 must_restore = self.detour.has_side_effects
                 self._give_up_detour()
             self.replay_from = self.usual_replay_from(frame)
-            self._is_verifying = False
+            self.is_verifying = False
             self._waiting_input = None
         if self._control.seek_target is None and self.detour is None:
             self.origin = self._engine.frame
@@ -112,7 +117,7 @@ class Seeker(Service):
     def verify(self) -> None:
         """Begin to replay the whole history from a fresh start. It stops just before a divergence."""
         self.go(len(self._engine.journal))
-        self._is_verifying = True
+        self.is_verifying = True
         self.found = None
 
     def stop(self) -> None:
@@ -122,7 +127,7 @@ class Seeker(Service):
             self._engine.tick_soon()
         elif self._control.seek_target is not None and not self._must_restore:
             self._control.end_seek()
-            self._is_verifying = False
+            self.is_verifying = False
             self._waiting_input = None
 
     def arrival(self) -> Job[None]:
@@ -210,11 +215,6 @@ class Seeker(Service):
     def between_frames(self) -> None:
         engine = self._engine
         control = self._control
-        if self.scheduler.is_inexact and not control.needs_seek_plan and self._is_about_to_run_unchecked():
-            if control.seek_target is None:
-                self._keep_waiting_input()
-            self._must_be_exact = True
-            self.go(self._target_or(engine.frame), must_restore=True)
         if self._suspended is not None and self._has_reached_suspended():
             self.go(engine.frame, must_restore=True)
         if control.seek_target is not None:
@@ -242,7 +242,7 @@ class Seeker(Service):
                 self.detour.why_what_if_blocked = text
                 control.end_seek()
             return
-        needs_every_frame = self._is_verifying or not self._is_heading_for_cursor()
+        needs_every_frame = self.is_verifying or not self._is_heading_for_cursor()
         if target is not None and not needs_every_frame and self._find_way_round(frame, target):
             self.replay_from = None
             self.go(target, must_restore=True)
@@ -256,7 +256,7 @@ class Seeker(Service):
             engine.log.error(text)
         self.times_blocked += 1
         self._why_blocked = text
-        self._is_verifying = False
+        self.is_verifying = False
         self.replay_from = None
         engine.replay.loop = None
         engine.halt("error")
@@ -285,17 +285,20 @@ class Seeker(Service):
             self.go(target, must_restore=True)
             return
         causes = [*self.differences, *suspect_code(engine)]
-        if not causes and self._may_blame_copy(divergence.frame):
-            self.scheduler.copies_fail = f"a copy of the game's state went another way in frame {divergence.frame}"
-            self._copy_failed_at = divergence.frame
+        if not causes and self._may_blame_snapshot(divergence.frame):
+            how = f" ({divergence.state})" if divergence.state else ""
+            self.scheduler.snapshots_fail = (
+                f"a replay from a snapshot went another way in frame {divergence.frame}{how}"
+            )
+            self._snapshot_failed_at = divergence.frame
             self.checkpoints.drop_after(-1)
             self.go(target, must_restore=True)
             return
-        if self._copy_failed_at == divergence.frame:  # A restart diverges too, so the copy was not at fault.
-            self.scheduler.copies_fail = ""
+        if divergence.frame <= self._snapshot_failed_at:  # A restart diverges too, so the snapshot was not at fault.
+            self.scheduler.snapshots_fail = ""
         divergence.cause = as_cause([*suspect_evals(engine, divergence.frame), *causes, *suspect_watches(engine)])
         self.found = divergence
-        if self._is_verifying:
+        if self.is_verifying:
             self.go(divergence.frame - 1, must_restore=True)
         elif control.seek_target is None or control.steps_left or not control.paused:
             if not control.paused:  # No command is there to report it.
@@ -318,7 +321,7 @@ class Seeker(Service):
 
     def _arrive(self) -> None:
         self._control.end_seek()
-        self._is_verifying = False
+        self.is_verifying = False
         self.replay_from = None
         self._engine.ignore_elapsed_time()
         if self._waiting_input is not None and self._is_heading_for_cursor():
@@ -333,12 +336,13 @@ class Seeker(Service):
         engine.replay.flush_hash()
         target = self._target_or(target)  # A divergence in that hash may have changed it.
         can_run_on = self._is_healthy() and not self._must_restore
-        if self._uses_suspended_checkpoints and self._suspended is not None:
+        if self._suspended is not None and (self._uses_suspended_checkpoints or self._is_suspended_nearer(target)):
+            can_run_on = False
             game.begin_restore(self._suspended.entry.checkpoint)
             self._adopt_suspended_checkpoints(self._suspended)
         self._uses_suspended_checkpoints = False
 
-        if self._is_verifying and not self._must_restore:
+        if self.is_verifying and not self._must_restore:
             needs_restore, checkpoint = self._plan_verify(can_run_on)
         else:
             needs_restore, checkpoint = self._plan_seek(target, can_run_on)
@@ -351,12 +355,14 @@ class Seeker(Service):
             return  # The seek is planned again once that checkpoint exists.
 
         self._control.seek_planned()
-        self._has_saved_newest_frame = self._must_restore = self._must_be_exact = False
+        self._has_saved_newest_frame = self._must_restore = False
         if not needs_restore:
             return
-        self._is_from_copy = checkpoint is not None and not game.capabilities.forks_checkpoints
-        self.scheduler.game_restored(is_exact=checkpoint is None or checkpoint.checkpoint.is_exact)
+        self._is_from_snapshot = checkpoint is not None and checkpoint.checkpoint.is_snapshot
+        self.scheduler.game_restored()
         if checkpoint is None:
+            if not self.is_verifying:
+                self._note_restart(target)
             self._load_again(suspends_live=is_leaving_live and not engine.replay.changed_code)
         else:
             self._restore(checkpoint)
@@ -367,9 +373,7 @@ class Seeker(Service):
         if (suspended := self._suspended_at(target)) is not None:
             return _Plan(True, suspended.entry)
         latest_start = target if self.replay_from is None else min(target, self.replay_from)
-        must_be_exact = self._must_be_exact or target > len(engine.journal.hashes)
-        must_be_exact |= self.detour is not None and self.detour.needs_exact_game
-        checkpoint = self.checkpoints.best_for(latest_start, engine.journal, must_be_exact)
+        checkpoint = self.checkpoints.best_for(latest_start, engine.journal)
         is_shortcut = checkpoint is not None and checkpoint.frame > engine.frame + self.checkpoints.spacing(0)
         return _Plan(not can_run_on or engine.frame > latest_start or is_shortcut, checkpoint)
 
@@ -381,12 +385,26 @@ class Seeker(Service):
         # With a pinned checkpoint, the replay is bound to stop at a frame that only that checkpoint leads past.
         # Loading a game in our process again would lose it, and with it the frames after that one.
         is_bound_to_stop = any(entry.is_pinned for entry in checkpoints) and not checkpoints[0].is_pinned
-        if is_bound_to_stop and not is_edited and not self._engine.require_game().capabilities.forks_checkpoints:
+        if is_bound_to_stop and not is_edited and not self._engine.require_game().capabilities.has_own_process:
             return _Plan(True, checkpoints[0])
         is_fresh = can_run_on and replay.is_foreign and not (self._has_run_a_frame or replay.evaluated or is_edited)
         if is_edited:
             replay.try_new_code()
         return _Plan(not is_fresh)
+
+    def _note_restart(self, target: int) -> None:
+        """Count a restart on the way to TARGET, and note why no checkpoint would do."""
+        nearest = self.checkpoints.up_to(target, 1)
+        refused = [refusal.why for refusal in self.scheduler.refusals if refusal.first <= target]
+        reasons = [
+            self.why_restarts,
+            *(entry.checkpoint.why_unusable for entry in nearest),
+            self._why_lost,
+            *refused[-1:],
+        ]
+        self.restarts += 1
+        self.why_restarted = next(filter(None, reasons), f"no checkpoint that could be used led to frame {target}")
+        self._why_lost = ""
 
     def _load_again(self, suspends_live: bool) -> None:
         game = self._engine.require_game()
@@ -405,7 +423,8 @@ class Seeker(Service):
         on_lost = partial(self._checkpoint_lost, entry)
         self._engine.restore(RestorePoint(entry.frame, entry.input_state, len(entry.edits), begin, on_lost))
 
-    def _checkpoint_lost(self, entry: CheckpointEntry) -> None:
+    def _checkpoint_lost(self, entry: CheckpointEntry, why: str) -> None:
+        self._why_lost = why
         self.checkpoints.drop(entry)
         self.go(self._target_or(entry.frame), must_restore=True)
 
@@ -434,11 +453,11 @@ class Seeker(Service):
         engine.replay.accept_changed_code()
         self._has_run_a_frame = True
 
-    def _may_blame_copy(self, diverged_frame: int) -> bool:
-        """Whether to try a restart, in case the copy of the game's objects that was restored is incomplete."""
+    def _may_blame_snapshot(self, diverged_frame: int) -> bool:
+        """Whether to try a restart, in case the snapshot that was restored has missed some of the game's state."""
         has_passed_eval = any(self.origin <= frame < diverged_frame for frame in self._engine.replay.evaluated)
         # A restart would lose the one checkpoint that has what an `eval` did.
-        return self._is_from_copy and not (has_passed_eval and self._detour_checkpoint is not None)
+        return self._is_from_snapshot and not (has_passed_eval and self._detour_checkpoint is not None)
 
     # The suspended live game
 
@@ -453,6 +472,21 @@ class Seeker(Service):
             return None
         is_usable = suspended.entry.frame == frame and replay.loop is None and self._is_heading_for_cursor()
         return suspended if is_usable else None
+
+    def _is_suspended_nearer(self, target: int) -> bool:
+        """Whether the suspended game has a checkpoint much nearer to TARGET, and nothing is lost by restoring that."""
+        engine = self._engine
+        suspended = self._suspended
+        if suspended is None or suspended.has_open_resources or self.scheduler.has_unrepeatable or self.is_verifying:
+            return False
+        if engine.replay.changed_code or self.found is not None or self._suspended_at(target) or not self._suspended:
+            return False
+        start = target if self.replay_from is None else min(target, self.replay_from)
+        theirs = suspended.checkpoints.best_for(start, engine.journal)
+        ours = self.checkpoints.best_for(start, engine.journal)
+        can_run_on = self._is_healthy() and not self._must_restore and engine.frame <= start
+        nearest = max(-math.inf if ours is None else ours.frame, engine.frame if can_run_on else -math.inf)
+        return theirs is not None and theirs.frame > nearest + self.checkpoints.spacing(len(engine.journal))
 
     def _has_reached_suspended(self) -> bool:
         engine = self._engine
@@ -488,7 +522,7 @@ class Seeker(Service):
     def _is_live_game_irreplaceable(self) -> bool:
         """Whether it has an open connection, or has passed a frame that no replay can and no checkpoint follows."""
         game = self._engine.require_game()
-        lacks_checkpoints = game.capabilities.forks_checkpoints and bool(game.why_no_checkpoints)
+        lacks_checkpoints = game.capabilities.has_own_process and bool(game.why_no_checkpoints)
         return game.has_open_resources or (self.scheduler.has_unrepeatable and lacks_checkpoints)
 
     def _should_save_newest_frame(self) -> bool:
@@ -498,19 +532,6 @@ class Seeker(Service):
             return False
         is_clean = not engine.replay.is_behind and engine.frame not in engine.replay.evaluated
         return is_clean and not self.checkpoints.has_one_at(engine.frame)
-
-    def _may_take_checkpoint(self) -> bool:
-        has_side_effects = self.detour is not None and self.detour.has_side_effects
-        return not self._must_restore and not has_side_effects and self._needs_checkpoints()
-
-    def _is_about_to_run_unchecked(self) -> bool:
-        """Whether a frame is due that has no hash to be compared with."""
-        engine = self._engine
-        target = self._control.seek_target
-        is_playing = self._control.steps_left > 0 or engine.is_running_freely
-        is_due = is_playing if target is None else engine.frame < target
-        is_new = engine.replay.recorded_input(may_branch=target is None) is None
-        return is_due and (is_new or engine.frame >= len(engine.journal.hashes)) and self._is_healthy()
 
     def _keep_waiting_input(self) -> None:
         replay = self._engine.replay

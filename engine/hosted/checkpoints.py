@@ -1,4 +1,4 @@
-"""A hosted game's checkpoints: a fork of its process, or the live process itself set aside."""
+"""A hosted game's checkpoints: a fork of its process, a snapshot in that, or the live process itself set aside."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,7 @@ from ..core.game import Checkpoint
 from ..core.window_requests import WindowRequests
 from ..probe.frame_report import SharedPicture
 from .process.base import Fork, GameProcess
+from .snapshots import ProcessSnapshots
 from .sounds import SoundState
 
 
@@ -23,29 +24,62 @@ class SavedState(NamedTuple):
     threads_line: int | None  # the number of the line of input that a thread was waiting for
 
 
-class ForkCheckpoint(Checkpoint):
-    """A fork of the game's process, with the engine's state that goes with it."""
+class HostedCheckpoint(Checkpoint):
+    """A fork of the game's process or a snapshot in it, with the engine's state that goes with it.
 
-    def __init__(self, fork: Fork, state: SavedState) -> None:
-        self.fork = fork
+    While forks are being refused, both are asked for, and whichever the game could give counts.
+    """
+
+    def __init__(self, fork: Fork | None, snapshots: ProcessSnapshots, number: int | None, state: SavedState) -> None:
+        self.snapshots = snapshots
+        self.number = number  # of the snapshot
         self.state = state
+        self._fork = fork
+
+    @property
+    def fork(self) -> Fork | None:
+        """The fork, unless there is none or it has gone."""
+        if self._fork is not None and self._fork.is_lost:
+            self._fork.discard()
+            self._fork = None
+        return self._fork
+
+    @property
+    def is_snapshot(self) -> bool:  # type: ignore[override]
+        return self.number is not None and self.fork is None
+
+    @property
+    def place(self) -> int:
+        place = None if self.number is None else self.snapshots.place_of(self.number)
+        return 0 if place is None else place["stack"] ^ place["set_up"]
+
+    @property
+    def why_unusable(self) -> str:
+        return self.snapshots.why_not_restorable(self.number) if self.number is not None and self.is_snapshot else ""
 
     @property
     def is_lost(self) -> bool:
-        return self.fork.is_lost
+        return self.fork is None and (self.number is None or not self.snapshots.has(self.number))
 
     def weigh(self) -> int:
-        return self.fork.weigh()
+        weight = 0 if self.number is None else self.snapshots.weigh(self.number)
+        return weight if self._fork is None else weight + self._fork.weigh()
 
     def discard(self) -> None:
-        self.fork.discard()
+        if self._fork is not None:
+            self._fork.discard()
+        if self.number is not None:
+            self.snapshots.drop(self.number)
 
 
 class SetAside(Checkpoint):
     """The live process itself, paused at the newest frame with its connections, while another replays the past."""
 
-    def __init__(self, process: GameProcess, state: SavedState, picture: SharedPicture | None) -> None:
+    def __init__(
+        self, process: GameProcess, snapshots: ProcessSnapshots, state: SavedState, picture: SharedPicture | None
+    ) -> None:
         self.process: GameProcess | None = process  # None once it has been restored or discarded
+        self.snapshots = snapshots
         self.state = state
         self.picture = picture
 
@@ -59,4 +93,5 @@ class SetAside(Checkpoint):
     def discard(self) -> None:
         process, self.process = self.process, None
         if process is not None:
+            self.snapshots.lose_all()
             process.stop(is_parked=True)

@@ -26,7 +26,7 @@ from ..systems.sound.device import length_in_seconds
 from ..systems.sound.sound import Sound
 from ..systems.storage.run_store import RunStore
 from .batches import batch_message, take_passed
-from .checkpoints import ForkCheckpoint, SavedState, SetAside
+from .checkpoints import HostedCheckpoint, SavedState, SetAside
 from .event_log import EventLog
 from .frame_report import outcome_of, post_pad_events, startup_step, updated_window_requests
 from .health import Health
@@ -36,6 +36,7 @@ from .live_switch import LiveSwitch
 from .process.system import WHY_NO_FORKS, start_process
 from .requests import Requests
 from .screen import HostedScreen
+from .snapshots import ProcessSnapshots
 from .sounds import HostedSounds
 from .tunables import HostedTunables
 from .typed_lines import TypedLines
@@ -43,8 +44,6 @@ from .typed_lines import TypedLines
 
 class HostedGame(GameLibrary):
     """Turns the engine's calls into messages, and passes each of the game's messages to the part that handles it."""
-
-    why_no_checkpoints = WHY_NO_FORKS
 
     def __init__(
         self,
@@ -66,6 +65,10 @@ class HostedGame(GameLibrary):
         self._virtual_pads = virtual_pads
         self._store = store
         self._process = start_process(spec, engine.journal.seed)
+        self._snapshots = ProcessSnapshots(self._process.wire)
+        self._why_no_forks = WHY_NO_FORKS  # as it was when one was last asked for
+        self._why_no_snapshots = ""
+        self._wants_forks = True
         self._health = Health(engine, hang_seconds, spec.python)
         self._live = LiveSwitch(engine, store)
         self._requests = Requests(lambda: self._process.wire if self._health.can_answer else None, engine.time.real_ms)
@@ -169,43 +172,55 @@ class HostedGame(GameLibrary):
     def begin_reload(self) -> None:
         aside = self._live.aside
         if aside is None or aside.process is not self._process:
+            self._snapshots.lose_all()
             self._process.stop(self._health.is_parked)
         self._forget_process()
         self._published = None
         self.window_requests = WindowRequests()
         self._compiled = frozenset()
         self._process = start_process(self._spec, self._engine.journal.seed)
+        self._snapshots = ProcessSnapshots(self._process.wire)
         self.begin_load()
 
-    def checkpoint(self) -> Checkpoint | None:
+    def checkpoint(self, may_fork: bool, max_bytes: int) -> Checkpoint | None:
         if self._health.is_finished or not self._health.can_answer:
             return None
-        fork = self._process.take_fork()
-        return None if fork is None else ForkCheckpoint(fork, self._save_state())
+        self._wants_forks = may_fork
+        fork = self._process.take_fork() if may_fork else None
+        number = self._snapshots.take(max_bytes) if fork is None or self._why_no_forks else None
+        self._note_refusals()
+        return HostedCheckpoint(fork, self._snapshots, number, self._save_state())
 
     def set_aside(self) -> Checkpoint | None:
         health = self._health
         if not (self._live.is_live and health.is_parked and health.can_answer) or health.is_finished:
             return None
-        self._live.aside = SetAside(self._process, self._save_state(), self._published)
+        self._live.aside = SetAside(self._process, self._snapshots, self._save_state(), self._published)
         return self._live.aside
 
     def begin_restore(self, checkpoint: Checkpoint) -> None:
         if isinstance(checkpoint, SetAside):
             self._return_to(checkpoint)
             return
-        assert isinstance(checkpoint, ForkCheckpoint)
+        assert isinstance(checkpoint, HostedCheckpoint)
         self._store.ledger.refresh()
+        originals = self._engine.replay.versions.originals
+        sources = encoded({file: text for file, text in originals.items() if file not in checkpoint.state.compiled})
+        reply_files = self._store.reply_files()
         has_written = self._live.is_live and bool(self._store.ledger.originals)
         may_flush = has_written and self._health.is_parked and not self._health.is_dead
-        self._live.is_flushing |= may_flush
-        originals = self._engine.replay.versions.originals
-        imported_later = {file: source for file, source in originals.items() if file not in checkpoint.state.compiled}
-        wake = protocol.Wake(
-            kind="wake", reply_files=self._store.reply_files(), shown=self._published, sources=encoded(imported_later)
-        )
-        self._restore_state(checkpoint.state)  # This comes first, because it clears files that the woken game uses.
-        self._process.restore(checkpoint.fork, wake, may_flush)
+        self._restore_state(checkpoint.state)  # This comes first, because it clears files that the restored game uses.
+        if (fork := checkpoint.fork) is not None:
+            self._live.is_flushing |= may_flush
+            self._snapshots.lose_all()
+            wake = protocol.Wake(kind="wake", reply_files=reply_files, shown=self._published, sources=sources)
+            self._process.restore(fork, wake, may_flush)
+            self._snapshots = ProcessSnapshots(self._process.wire)
+        else:
+            number = -1 if checkpoint.number is None else checkpoint.number  # A lost one is refused in the usual way.
+            self._process.wire.send(
+                {"kind": "restore_snapshot", "id": number, "reply_files": reply_files, "sources": sources}
+            )
         self._health.busy_since_ms = self._engine.time.real_ms()
 
     def forget(self, frame: int) -> None:
@@ -213,6 +228,8 @@ class HostedGame(GameLibrary):
 
     def _return_to(self, aside: SetAside) -> None:
         assert aside.process is not None
+        self._snapshots.lose_all()
+        self._snapshots = aside.snapshots
         self._process.stop(is_parked=False)
         self._process, aside.process = aside.process, None
         self._restore_state(aside.state)
@@ -221,6 +238,11 @@ class HostedGame(GameLibrary):
         self._health.is_loaded = True
         self._live.is_live = True
         self._has_resumed_aside = True
+
+    def _note_refusals(self) -> None:
+        """Work out how the game is being kept, from its latest answers."""
+        self.takes_snapshots = not self._wants_forks or bool(self._why_no_forks)
+        self.why_no_checkpoints = self._why_no_snapshots if self.takes_snapshots else ""
 
     def _save_state(self) -> SavedState:
         return SavedState(
@@ -348,6 +370,7 @@ class HostedGame(GameLibrary):
             outcome = Outcome("blocked", Failure(why))
         if outcome is not None:
             self._store.ledger.refresh()
+        self._snapshots.why_unusable = health.why_no_restore
         self._offer_line()
         if not health.can_answer:
             self._stop = None
@@ -356,6 +379,7 @@ class HostedGame(GameLibrary):
             why = "it never came to an end, so the game was put back as it was"
             self._requests.fail_questions(why, timed_out=True)
             health.is_stuck = True
+            self._snapshots.why_unusable = health.why_no_restore
             self._stop = None
             self._engine.state_corrupted()
         return outcome
@@ -420,7 +444,24 @@ class HostedGame(GameLibrary):
                 health.busy_since_ms = None
                 self._tunables.is_stale = True
             case "checkpoint_result":
-                self.why_no_checkpoints = message["why_not"]
+                self._why_no_forks = message["why_not"]
+                self._note_refusals()
+            case "snapshot_result":
+                self._snapshots.taken(message)
+                self._why_no_snapshots = message["why_not"]
+                if message["place"] is not None:
+                    self.snapshot_ms = self.snapshot_ms[1], message["ms"]
+                self._note_refusals()
+            case "snapshot_restored":
+                health.busy_since_ms = None
+                if message["why_not"]:
+                    self._snapshots.lose_all()
+                    return Outcome("crashed", Failure(message["why_not"]))
+                self._why_no_snapshots = ""
+                self._note_refusals()
+                health.is_loaded = True
+                self._take_picture(message["picture"])
+                return Outcome("ran")
             case "checkpoint_ready":
                 pass  # The checkpoint was restored before its first message had been read.
             case "woke":
@@ -486,6 +527,7 @@ class HostedGame(GameLibrary):
         if not health.is_finished:
             self.budget_ms = report["budget_ms"] or self.wait_ms or 0
         self.has_open_resources = report.get("has_open_resources", self.has_open_resources)
+        self._snapshots.place = report.get("place", self._snapshots.place)
         self.is_unrepeatable = report.get("is_unrepeatable", False)
         self.window_requests = updated_window_requests(self.window_requests, report)
         if not engine.replay.is_what_if:

@@ -38,6 +38,13 @@ class Health:
         """Whether the game is waiting for a message."""
         return self.busy_since_ms is None and not self.is_stuck
 
+    @property
+    def why_no_restore(self) -> str:
+        """Why the process cannot be set back to one of its snapshots, or "" if it can be."""
+        if self.is_dead or self.is_finished:
+            return "the game had stopped, and a snapshot cannot bring back its stack"
+        return "the game hung" if self.is_hung or self.is_stuck else ""
+
     def check_for_hang(self, process: GameProcess) -> Outcome | None:
         """Return the outcome, once, if the game has been busy for too long."""
         if self.is_hung or self.busy_since_ms is None:

@@ -1,103 +1,110 @@
-"""A native game's checkpoint: a copy of its objects, and of all else that a frame can read."""
+"""A native game's checkpoints: snapshots of its objects, with all else that a frame can read."""
 
-import gc
-import random
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import weakref
 from types import ModuleType
 
 from ..core.cvars.registry import Cvars
 from ..core.cvars.variable import CvarFlag
 from ..core.game import Checkpoint
-from ..probe.determinism import stable_hash
-from ..probe.sandbox.sandbox import SandboxState
+from ..probe.sandbox.in_place import InPlaceState
+from ..probe.snapshots.digest import Digest
+from ..probe.snapshots.keeper import Keeper, Refusal, Roots, Snapshot
+from ..probe.snapshots.layouts import Surroundings
+from ..probe.snapshots.other_threads import OtherThreads
+from ..probe.toolkits.pygame.kept_types import pygame_parts
 from ..render.draw import DrawList
 from .images import LoadedImages
 from .importing import GameModules
-from .log_handlers import log_handlers
-from .state_copy import Anchor, StateCopy
+from .input import Input
 
-
-@contextmanager
-def _without_finalizers(modules: Iterable[ModuleType]) -> Iterator[None]:
-    """Keep the `__del__` of objects that are being replaced from running, as it would change the restored game."""
-    finalizers = {
-        id(kind): (kind, vars(kind)["__del__"])
-        for module in modules
-        for kind in vars(module).values()
-        if issubclass(type(kind), type) and "__del__" in vars(kind) and kind.__module__ == module.__name__
-    }
-    for kind, _ in finalizers.values():
-        type.__delattr__(kind, "__del__")
-    try:
-        yield
-        if finalizers:
-            gc.collect()
-    finally:
-        for kind, finalizer in finalizers.values():
-            type.__setattr__(kind, "__del__", finalizer)
+_SURROUNDINGS = Surroundings(
+    types=pygame_parts, packages=("pygame",), keeps_libraries=False, is_ours_kept=lambda kind: kind is Input
+)
 
 
 class NativeCheckpoint(Checkpoint):
-    """Holds the game's objects, modules, code, cvars, random generators, files and picture."""
+    """Holds a snapshot, and the game's cvars, files, images and picture."""
+
+    is_snapshot = True
 
     def __init__(
-        self,
-        anchors: Iterable[Anchor],
-        own: GameModules,
-        cvars: Cvars,
-        moment: SandboxState,
-        drawn: DrawList,
-        images: LoadedImages,
+        self, keeper: Keeper, snapshot: Snapshot, modules: dict[str, ModuleType], threads: OtherThreads
     ) -> None:
-        self.images = images
+        self.snapshot: Snapshot | None = snapshot  # None once it has been discarded
+        self.modules = modules
+        self._keeper = keeper
+        self._threads = threads
+        self._shape = threads.shape()
+
+    def add(self, cvars: Cvars, sandbox: InPlaceState, drawn: DrawList, images: LoadedImages) -> None:
+        """Complete it with what the engine holds for the game."""
+        assert self.snapshot is not None
+        self.cvars = {cvar: (cvar.value, cvar.modified) for cvar in cvars if CvarFlag.GAME in cvar.flags}
+        self.sandbox = sandbox
         self.drawn = drawn
-        self.log_handlers = log_handlers()
-        self.moment = moment
-        self._modules = modules = dict(own.own)
-        self._code = own.codebase.snapshot()
-        self._cvars = {cvar: (cvar.value, cvar.modified) for cvar in cvars if CvarFlag.GAME in cvar.flags}
-        self._last_hash = stable_hash.counter[0]
-        self._random = random.getstate()
-        numpy_random = sys.modules.get("numpy.random")
-        self._numpy_random = numpy_random and numpy_random.get_state()
-        # `from random import choice` holds a method of the one generator that every module shares.
-        generators = [vars(random)["_inst"], *([numpy_random.mtrand._rand] if numpy_random else ())]
-        try:
-            self._state = StateCopy([*anchors, *((module, None) for module in modules.values())], generators, modules)
-        finally:
-            stable_hash.take_back(self._last_hash)  # Pickle hashes classes, and one may have a metaclass of the game's.
-        self.is_exact = self._state.is_exact
+        self.images = images
+        self.snapshot.buffers.sizes[id(self)] = sandbox.own_bytes + len(drawn.quads)
+        self._keeper.count(self.snapshot)
+
+    @property
+    def place(self) -> int:
+        return hash(self._shape)
+
+    @property
+    def why_unusable(self) -> str:
+        return "" if self._threads.shape() == self._shape else "the game's threads have changed since"
+
+    @property
+    def is_lost(self) -> bool:
+        return self.snapshot is None
 
     def weigh(self) -> int:
-        # The earlier parts of a log are shared with the checkpoints before this one.
-        files = sum(len(state.chunks[-1]) for state in self.moment.files.states.values() if state.chunks)
-        return len(self._state) + len(self.drawn.quads) + files + (30 << 10)
+        return 0 if self.snapshot is None else self._keeper.weight_of(self.snapshot)
 
-    def restore(self, own: GameModules, cvars: Cvars, seed: int) -> None:
+    def discard(self) -> None:
+        if self.snapshot is not None:
+            self._keeper.drop(self.snapshot)
+        self.snapshot = None
+
+
+class NativeCheckpoints:
+    """Takes and restores the checkpoints of one native game."""
+
+    def __init__(self, modules: GameModules, seed: int, threads: OtherThreads) -> None:
+        self._modules = modules
+        self._keeper = Keeper(modules.codebase, _SURROUNDINGS, seed)
+        self._threads = threads
+        self._taken: weakref.WeakSet[NativeCheckpoint] = weakref.WeakSet()
+
+    def take(self, own: Roots, ours: Roots, max_bytes: int) -> NativeCheckpoint:
+        """Return a checkpoint that the caller must `add` to. Raise `Refusal` if the game's state cannot be kept."""
+        threads = self._threads
+        if why := threads.why_busy:
+            raise Refusal(why)
+        try:
+            snapshot = self._keeper.take(own, [*ours, *threads.roots()], threads.frames(), max_bytes)
+        except Refusal as refusal:
+            for checkpoint in list(self._taken) if refusal.outdates_others else ():
+                checkpoint.discard()
+            raise
+        checkpoint = NativeCheckpoint(self._keeper, snapshot, dict(self._modules.own), threads)
+        self._taken.add(checkpoint)
+        return checkpoint
+
+    def restore(self, checkpoint: NativeCheckpoint, cvars: Cvars) -> None:
         """Restore all but the files, the images and the picture, which the caller restores."""
-        modules = own.own
-        own.codebase.restore(self._code)
-        stable_hash.addresses.clear()  # The objects that are being replaced may linger.
-        with _without_finalizers(modules.values()):
-            self._state.restore()
-        for name in modules.keys() - self._modules.keys():
-            del modules[name]
-            sys.modules.pop(name, None)
-        modules.update(self._modules)
-        sys.modules.update(self._modules)
+        assert checkpoint.snapshot is not None
+        self._keeper.restore(checkpoint.snapshot, self._threads.frames())
+        self._modules.own.clear()
+        self._modules.own.update(checkpoint.modules)
         for variable in cvars:
-            if CvarFlag.GAME in variable.flags and variable not in self._cvars:
+            if CvarFlag.GAME in variable.flags and variable not in checkpoint.cvars:
                 cvars.remove(variable.name)
-        for variable, (value, modified) in self._cvars.items():
+        for variable, (value, modified) in checkpoint.cvars.items():
             variable.value = value
             variable.modified = modified
             cvars.add(variable)
-        stable_hash.counter[0] = self._last_hash
-        random.setstate(self._random)
-        if (numpy_random := sys.modules.get("numpy.random")) is not None:
-            if self._numpy_random:
-                numpy_random.set_state(self._numpy_random)
-            else:  # It was imported after this checkpoint.
-                numpy_random.seed(seed)
+
+    def digest(self, own: Roots) -> Digest | None:
+        """Hash the game's state, unless another thread may be changing it."""
+        return self._keeper.digest(own, ()) if self._threads.are_in_step else None

@@ -1,7 +1,5 @@
 """Redirects a native game's output, files, network and random seeds while its code runs in our process."""
 
-import contextlib
-import os
 import random
 import sys
 import threading
@@ -9,7 +7,6 @@ import traceback
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from typing import Any
 
 from ..core.cvars.variable import declaring_into
 from ..core.engine import Engine
@@ -19,10 +16,12 @@ from ..probe.determinism import stable_hash
 from ..probe.determinism.seeding import entropy_series, seed_entropy, seed_generators
 from ..probe.frame_request import FrameRequest
 from ..probe.sandbox.context import Context
-from ..probe.sandbox.sandbox import START, Sandbox, SandboxState
+from ..probe.sandbox.in_place import InPlaceState, rewind_in_place
+from ..probe.sandbox.log_handlers import log_handlers, remove_log_handlers
+from ..probe.sandbox.sandbox import START, Sandbox
+from ..probe.snapshots.special_parts import Chosen
 from ..probe.threads.game_threads import GameThreads
 from ..systems.storage.run_store import RunStore
-from .log_handlers import log_handlers, remove_log_handlers
 from .output import log_stream
 from .thread_clock import ThreadClock
 
@@ -65,7 +64,7 @@ class Environment:
             self.sandbox.go_live(self._store.go_live(first_frame=0))
         else:
             self.sandbox.databases.close_all()
-            self.rewind(START, self._our_handlers)
+            self.rewind(InPlaceState(START, self._our_handlers))
         self.sandbox.begin_frame(0)
 
     def begin_frame(self, number: int, request: FrameRequest) -> None:
@@ -94,33 +93,17 @@ class Environment:
         if not self.sandbox.context.is_live and self._engine.replay.may_write:
             self.sandbox.go_live(self._store.go_live(frame))
 
-    def moment(self) -> SandboxState:
-        """Return the state of the game's files for a checkpoint, or raise `OSError` or `SnapshotTooSoon`."""
-        files = self.sandbox.files
-        files.flush()
-        if "mmap" in sys.modules and files.in_use and not files.in_use.isdisjoint(self.sandbox.mapped().values()):
-            raise OSError("it has a file mapped into memory")
-        return self.sandbox.moment()
+    def rewind(self, state: InPlaceState) -> None:
+        """Put the game's files and log handlers back to STATE."""
+        rewind_in_place(self.sandbox, state, self._store.reply_files())
 
-    def rewind(self, moment: SandboxState, handlers: set[tuple[Any, Any]]) -> None:
-        """Put the game's files back to MOMENT, and its log handlers back to HANDLERS.
+    def kept_state(self) -> list[Chosen]:
+        """Return what a snapshot keeps of this."""
+        return [Chosen(self, ["entropy"]), Chosen(self._clock, ["now_ms"])]
 
-        Its open files stay in our process. Those that it had written by then go to the overlay, and others are closed.
-        """
-        files = self.sandbox.files
-        remove_log_handlers(but=handlers)
-        for file, path in list(files.opened.items()):
-            with contextlib.suppress(OSError, ValueError):
-                if path in moment.files.writes:
-                    file.flush()
-                else:
-                    file.close()
-        self.sandbox.leave()
-        held = [file for file in files.held() if file.is_writable and file.path in moment.files.writes]
-        self.sandbox.rewind(moment, self._store.reply_files(), held)
-        for file in list(files.opened):
-            with contextlib.suppress(OSError, ValueError):
-                file.seek(0, os.SEEK_END)
+    def count_threads(self) -> int:
+        """Count the threads that the game has started and that still run, even those of an earlier load."""
+        return len(self._games_threads.intersection(threading.enumerate())) if self._games_threads else 0
 
     def close(self) -> None:
         self.sandbox.databases.close_all()

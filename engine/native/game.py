@@ -20,7 +20,11 @@ from ..probe.frame_request import FrameRequest, TraceRequest
 from ..probe.host.launch_advice import Launch
 from ..probe.ownership import is_games_own
 from ..probe.questions import ProbeAnswer, Question, may_take_long
+from ..probe.sandbox.in_place import save_in_place
 from ..probe.sandbox.snapshots import SnapshotTooSoon
+from ..probe.snapshots.keeper import Refusal, Roots
+from ..probe.snapshots.other_threads import OtherThreads
+from ..probe.snapshots.special_parts import Chosen
 from ..probe.source.instrument import portable_digest
 from ..probe.tunables.data_hooks import DataHooks
 from ..render.canvas import Canvas
@@ -29,7 +33,7 @@ from ..systems.content.decls import FIRST_EDITION
 from ..systems.storage.run_store import RunStore
 from . import zones
 from .api import API_VERSION, Game, GameEngine
-from .checkpoints import NativeCheckpoint
+from .checkpoints import NativeCheckpoint, NativeCheckpoints
 from .checks import check_version, checked_size
 from .environment import Environment
 from .exit_handlers import ExitHandlers
@@ -41,11 +45,13 @@ from .scenes.scenes import Scenes
 from .services import GameServices
 from .views import NativeScreen
 
-_API_STATE = ("dt", "time", "frame", "fps", "input", "random", "hud", "_commands_given")
+_API_STATE = ("dt", "time", "frame", "fps", "input", "_commands_given")
 
 
 class NativeGame(GameLibrary):
     """A game in our own process. Each call runs its code at once, and `poll` then returns the outcome."""
+
+    takes_snapshots = True
 
     def __init__(
         self, spec: GameSpec, engine: Engine, services: GameServices, hang_seconds: Variable, store: RunStore
@@ -69,6 +75,9 @@ class NativeGame(GameLibrary):
             self._modules.codebase, sandbox.files, lambda: entry_file, engine.tuning.data_files.on_load
         )
         data_hooks.install(sandbox.patches)
+        self._checkpoints = NativeCheckpoints(
+            self._modules, engine.journal.seed, OtherThreads(self._environment.threads, self._environment.count_threads)
+        )
         self._breakpoints = self._environment.breakpoints
         self._game = Game()
         self._uses_gl = False
@@ -80,6 +89,7 @@ class NativeGame(GameLibrary):
             lambda: NativeScreen(self.drawn or DrawList(), self.size),
             services.new_draw_capture,
             lambda question: self._api._images.swap(question),
+            lambda: self._checkpoints.digest(self._own_roots()),
         )
         self._guard = Guard(
             engine,
@@ -132,48 +142,56 @@ class NativeGame(GameLibrary):
             self.scenes.begin()
             self._outcome = self._outcome or Outcome("ran")
 
-    def checkpoint(self) -> Checkpoint | None:
-        made: list[Checkpoint] = []
+    def checkpoint(self, may_fork: bool, max_bytes: int) -> Checkpoint | None:
         if self._uses_gl or self._canvas is None:
-            self.why_no_checkpoints = "the game's GL state cannot be copied"
+            self.why_no_checkpoints = "the game's GL state cannot be kept"
             return None
-        anchors = [
-            (self._game, None),
-            (self._api, _API_STATE),
-            (self._api._sounds, ["lasting"]),
-            (self._environment, ["entropy"]),
-            (self.scenes, ["map"]),
-            (self.scenes.menus, ["open", "notice", "can_close", "_rows"]),
-            (self._services.decls, ["edition"]),
-            (self._exit_handlers, ["registered"]),
-            (self._modules.codebase.numbers, ["awaited", "notes", "marks"]),
-            (self._modules.codebase.data, ["containers"]),
-        ]
+        began = time.perf_counter()
         try:
-            parts = self._modules, self._engine.cvars, self._environment.moment(), self._canvas.drawn
+            sandbox = save_in_place(self._environment.sandbox)
+            with self._environment.entered():  # The game's own standard streams are no open files to refuse.
+                checkpoint = self._checkpoints.take(self._own_roots(), self._our_roots(), max_bytes)
         except SnapshotTooSoon:
             return None
-        except OSError as error:
-            self.why_no_checkpoints = f"the game's state cannot be copied ({error})"
+        except (OSError, Refusal) as error:
+            self.why_no_checkpoints = str(error)
             return None
-        outcome = self._guard.run_ours(lambda: made.append(NativeCheckpoint(anchors, *parts, self._api._images.loaded)))
-        why = outcome.failure.summary if outcome.failure else outcome.state
-        self.why_no_checkpoints = "" if made else f"the game's state cannot be copied ({why})"
-        return made[0] if made else None
+        checkpoint.add(self._engine.cvars, sandbox, self._canvas.drawn, self._api._images.loaded)
+        self.why_no_checkpoints = ""
+        self.snapshot_ms = self.snapshot_ms[1], (time.perf_counter() - began) * 1000
+        return checkpoint
 
     def begin_restore(self, checkpoint: Checkpoint) -> None:
         assert isinstance(checkpoint, NativeCheckpoint) and self._canvas is not None  # noqa: PT018
+        self.why_no_checkpoints = ""
         self._adapter.replaced()
-        self._environment.rewind(checkpoint.moment, checkpoint.log_handlers)
+        self._environment.rewind(checkpoint.sandbox)
         self._api._images.restore(checkpoint.images)
         self._canvas.show(checkpoint.drawn)
         self._api._sounds.silence()
 
         def restore() -> None:
-            checkpoint.restore(self._modules, self._engine.cvars, self._engine.journal.seed)
+            self._checkpoints.restore(checkpoint, self._engine.cvars)
             self._read_cap()
 
         self._outcome = self._guard.run_ours(restore)
+
+    def _own_roots(self) -> Roots:
+        """Return the game's own state, apart from its modules."""
+        return [("game", self._game), ("engine", Chosen(self._api, ("random", "hud")))]
+
+    def _our_roots(self) -> Roots:
+        """Return the rest of what a frame can read and change."""
+        kept = [
+            Chosen(self._api, _API_STATE),
+            Chosen(self._api._sounds, ["lasting"]),
+            *self._environment.kept_state(),
+            Chosen(self.scenes, ["map"]),
+            Chosen(self.scenes.menus, ["open", "notice", "can_close", "_rows"]),
+            Chosen(self._services.decls, ["edition"]),
+            Chosen(self._exit_handlers, ["registered"]),
+        ]
+        return [("engine", root) for root in kept]
 
     def apply(self, edit: Edit) -> None:
         if self._outcome is not None:  # An earlier one has stopped the game.

@@ -11,6 +11,7 @@ from ..probe.objects.scope import Scope
 from ..probe.probe import Capture, Probe
 from ..probe.profiling.meter import INSIDE_ENGINE
 from ..probe.questions import AssetQuestion, AssetResult, StackRow
+from ..probe.snapshots.digest import Digest
 from ..render.draw import Draw
 from .api import Game
 from .importing import GameModules
@@ -31,7 +32,9 @@ class ProbeAdapter:
         screen: Callable[[], NativeScreen],
         new_capture: CaptureFactory,
         swap_image: Callable[[AssetQuestion], AssetResult],
+        digest: Callable[[], Digest | None],
     ) -> None:
+        self.digest = digest
         self._swap_image = swap_image
         self._new_capture = new_capture
         self.game = Game()

@@ -158,6 +158,14 @@ class LoadedAsset(TypedDict):
     stamp: tuple[int, int, int]  # from `asset_stamp`
 
 
+class Place(TypedDict):
+    """Where a game is parked. A snapshot can be restored only where both numbers are as they were."""
+
+    stack: int
+    set_up: int  # of its window, its mixer and the like
+    text: str  # the lines of its own code
+
+
 class _FrameReport(TypedDict):
     kind: Literal["report"]
     state: Literal["parked", "ended", "crashed"]  # A parked game is waiting for its next frame.
@@ -190,4 +198,5 @@ class FrameReport(_FrameReport, total=False):
     icon: Image
     wants_line: int  # the number of the line of input that a thread is waiting for
     has_open_resources: bool  # whether the game holds a connection, a program or a database that a replay cannot have
+    place: Place
     is_unrepeatable: bool  # whether a replay would be blocked in this frame

@@ -47,6 +47,7 @@ from .questions import (
     may_change_game,
 )
 from .reload.codebase import Codebase, ReloadError
+from .snapshots.digest import Digest, timed_digest
 from .tunables.origins import origins_of
 from .tunables.ranking import rank
 from .tunables.tuner import Constants, Tuner
@@ -80,6 +81,9 @@ class Subject(Protocol):
     def swap_asset(self, question: AssetQuestion, scope: Scope) -> AssetResult:
         """Swap in a saved image or sound."""
 
+    def digest(self) -> Digest | None:
+        """Hash the game's own state, if that can be done now."""
+
     def stopped(self, why: str, stack: list[StackRow]) -> TraceRequest | None:
         """Tell the engine that the frame has stopped at a line, and wait until it says how to go on."""
 
@@ -106,6 +110,8 @@ class Probe:
         try:
             if question["kind"] == "observe":
                 return {"value": self.after_frame(question["frame"], question["request"])}
+            if question["kind"] == "digest":
+                return {"value": timed_digest(self._subject.digest)}
             if may_change_game(question):
                 self._picker.viewpoint.forget()
             with self._scope() as scope:

@@ -91,6 +91,12 @@ class PokeQuestion(TypedDict):
     literal: str
 
 
+class DigestQuestion(TypedDict):
+    """Asks for a hash of the game's own state."""
+
+    kind: Literal["digest"]
+
+
 class ReloadQuestion(TypedDict):
     """Swaps in the code of `sources`."""
 
@@ -155,12 +161,13 @@ PlainQuestion = (
     | TunablesQuestion
     | OriginsQuestion
 )
-Question = PlainQuestion | ObserveQuestion | EvalQuestion  # The last two run expressions, each with its own timeout.
+# The last two run expressions, each with its own timeout.
+Question = PlainQuestion | DigestQuestion | ObserveQuestion | EvalQuestion
 
 
 def may_take_long(question: Question) -> bool:
     """Return whether QUESTION gets as long as loading does, since it may parse or search the whole game."""
-    return question["kind"] in ("reload", "asset", "tune", "tunables")
+    return question["kind"] in ("reload", "asset", "tune", "tunables", "digest")
 
 
 def may_change_game(question: Question) -> bool:
@@ -264,6 +271,14 @@ class Origins(TypedDict):
     is_certain: bool  # whether there is just one, and setting it changes the field
 
 
+class StateDigest(TypedDict):
+    """The result of a `DigestQuestion`, unless the state cannot be hashed at present."""
+
+    value: int
+    description: str  # what went into it, compressed and in base 64; empty if that is very large
+    ms: float  # how long it took
+
+
 class _ErrorAnswer(TypedDict):
     error: str
 
@@ -293,6 +308,7 @@ Result = (
     | Tuned
     | Ranking
     | Origins
+    | StateDigest
     | Json
 )
 

@@ -30,6 +30,7 @@ EndingState = Literal["ended", "crashed", "hung", "cut"]  # "cut": the recording
 # numbers: which number in the source each tuned name stands for, in case the source is edited.
 # typed: the lines that a frame read from standard input, as a JSON object by their numbers.
 # answers: what the game's loop learnt from workers and from entropy in each frame, from that frame on.
+# states: a hash of where the game ran and one of its variables, by frame.
 Table = Literal[
     "about",
     "setup",
@@ -44,8 +45,9 @@ Table = Literal[
     "typed",
     "numbers",
     "answers",
+    "states",
 ]
-BY_FRAME: tuple[Table, ...] = ("bookmarks", "spikes", "caps", "retimed", "replies", "typed", "answers")
+BY_FRAME: tuple[Table, ...] = ("bookmarks", "spikes", "caps", "retimed", "replies", "typed", "answers", "states")
 
 
 class FrameInput(NamedTuple):
@@ -215,6 +217,7 @@ class Journal:
     def forget(self, frame: int, name: str = "") -> None:
         """Drop all that came of the frames after FRAME, and the later edits to NAME. Their input stays."""
         del self.hashes[frame:]
+        self.tables["states"] = {at: note for at, note in self.tables["states"].items() if int(at) <= frame}
         if self.ending is not None and self.ending.frame > frame:
             self.ending = None
         self._drop_edits(frame, lambda edit: edit.by_game or (edit.kind in NAMED_EDITS and edit.name == name))

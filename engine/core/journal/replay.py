@@ -30,9 +30,13 @@ class Divergence:
     frame: int  # the first that came out differently
     cause: str = ""
     failure: str = ""  # how the game stopped in that frame, if it did
+    state: str = ""  # what differs in the game's state, if its picture is the same
+    is_named: bool = True  # whether that gives a path
     hashes: "array[int]" = field(default_factory=lambda: array("I"))  # as they came out, from that frame on
 
     def __str__(self) -> str:
+        if self.state:
+            return f"the replay differs from what was recorded, by frame {self.frame}: {self.state}; {self.cause}"
         return f"the replay differs from what was recorded, from frame {self.frame} on; {self.cause}"
 
 
@@ -49,6 +53,7 @@ class Replay:
         self.on_branch: Callable[[int], None] = lambda frame: None  # The frames after it are about to be dropped.
         self.on_diverged: Callable[[Divergence], None] = lambda divergence: None
         self.on_code_changed: Callable[[str], None] = lambda file: None
+        self.on_code_accepted: Callable[[], None] = lambda: None  # Its pictures hold, but its state may differ.
         self.frame = 0
         self.events = EventQueue()
         self.input_state = InputState()
@@ -361,6 +366,8 @@ class Replay:
 
     def accept_changed_code(self) -> None:
         """Journal the changed code's hashes, because the frames that are left hold for it."""
+        if self.changed_code:
+            self.on_code_accepted()
         while self.changed_code:
             name, (_, digest) = self.changed_code.popitem()
             self.journal.note("code", name, digest)

@@ -11,7 +11,7 @@ import functools
 import gc
 import sys
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..patching.built_in_types import replace_member
@@ -122,7 +122,7 @@ def given_hash(instance: object) -> int | None:
         return None
     kind = type(instance)
     cannot_be_flagged = not _class_weakref_offset(kind) and _inherited(kind, "__del__") is not None
-    is_same_object = gc.is_finalized(instance) or (cannot_be_flagged and _is_counted(kind))
+    is_same_object = gc.is_finalized(instance) or (cannot_be_flagged and is_counted(kind))
     return _flagged_hashes[address] if is_same_object else None
 
 
@@ -143,6 +143,26 @@ def give_hash(instance: object, serial: int) -> int:
     return _flagged_hashes.setdefault(address, serial)
 
 
+def serial_numbers(instances: Sequence[object], ids: list[int]) -> list[int | None]:
+    """Return the `given_hash` of each of INSTANCES, which are all of one class, and have those IDS."""
+    if _class_weakref_offset(type(instances[0])):
+        return list(map(_hashes.get, ids))
+    return list(map(given_hash, instances))
+
+
+def set_serial_number(instance: object, serial: int | None) -> None:
+    """Give INSTANCE the hash that it had at a snapshot, in place of any other."""
+    _forget(id(instance))
+    if serial is not None:
+        give_hash(instance, serial)
+
+
+def claim_serial_numbers(instances: Sequence[object], ids: list[int]) -> None:
+    """Have each of INSTANCES go by its hash again, which a replay may have given to its twin."""
+    pairs = zip(serial_numbers(instances, ids), ids, strict=True)
+    addresses.update((serial, address) for serial, address in pairs if serial is not None)
+
+
 def object_with(serial: int) -> Any:
     """Return the living object whose hash is SERIAL, or None."""
     reference = _weak_references.get(addresses.get(serial, 0))
@@ -159,7 +179,7 @@ def take_back(last: int) -> None:
 def _first_hash(instance: object) -> int | None:
     """Give INSTANCE the next serial number, if its class is one of the game's."""
     kind = type(instance)
-    if _is_counted(kind):
+    if is_counted(kind):
         counter[0] += 1
         return give_hash(instance, counter[0])
     _classes_hashed_by_address.add(id(kind))
@@ -198,7 +218,8 @@ def _full_name(kind: type) -> tuple[str, str]:
     return module if type(module) is str else "", _class_qualname(kind)
 
 
-def _is_counted(kind: type) -> bool:
+def is_counted(kind: type) -> bool:
+    """Return whether the instances of KIND hash by serial number."""
     if id(kind) in _counted_classes:
         return True
     if any(id(base) in _counted_classes or _full_name(base) in _counted_names for base in _class_mro(kind)):

@@ -13,6 +13,7 @@ from ..asset_stamp import MISSING, AssetStamp, asset_stamp
 from ..frame_report import FrameReport, LoadedAsset
 from ..sandbox.context import Context
 from ..sandbox.file_hooks import redirected
+from ..snapshots.special_parts import Chosen
 from .connection import EngineConnection
 
 
@@ -58,6 +59,10 @@ class AssetFiles:
             self._reported[path] = stamp
             self._new.append({"path": path, "stamp": stamp})
         return AssetFile(path)
+
+    def kept_state(self) -> Chosen:
+        """Return what a snapshot keeps of this."""
+        return Chosen(self, ("_reported", "_recalled"))
 
     def report(self, report: FrameReport) -> None:
         """Add the files that are new, or have changed since they were last loaded, to REPORT."""

@@ -23,6 +23,7 @@ from ..questions import AssetQuestion, AssetResult, StackRow, may_change_game
 from ..sandbox.context import Context
 from ..sandbox.ledger import Ledger
 from ..sandbox.sandbox import START, Sandbox
+from ..snapshots.digest import Digest
 from ..threads.game_threads import GameThreads
 from ..toolkit_table import TOOLKITS
 from ..tunables.data_hooks import DataHooks
@@ -36,6 +37,7 @@ from .frames import Frames
 from .lockstep import Lockstep
 from .server import Server
 from .shutdown import await_threads, finish_up, flush_open_files
+from .snapshotter import Snapshotter
 from .startup_log import StartupLog
 from .system import System
 from .toolkit import HostServices, Toolkit, ToolkitLoader
@@ -94,6 +96,9 @@ class Host:
     def swap_asset(self, question: AssetQuestion, scope: Scope) -> AssetResult:
         return self._toolkit.swap_asset(question, scope)
 
+    def digest(self) -> Digest | None:
+        return self._snapshotter.digest()
+
     def stopped(self, why: str, stack: list[StackRow]) -> TraceRequest | None:
         return self._frames.stop_at_line(why, stack)
 
@@ -126,7 +131,7 @@ class Host:
             )
             self._system.wire.send({"kind": "refused", "reason": reason})
             return None
-        assets = AssetFiles(self._engine, self._sandbox.context, self._launch["unchanged_before_ns"])
+        assets = self._assets = AssetFiles(self._engine, self._sandbox.context, self._launch["unchanged_before_ns"])
         return toolkit_class(
             HostServices(
                 self._launch,
@@ -145,7 +150,10 @@ class Host:
         self._make_deterministic()
         tunables = self._install_tunables()
         self._probe = Probe(self, tunables.codebase, OWN_PROCESS, tunables)
-        server = self._server = Server(self._engine, self._sandbox, self._checkpointer, toolkit, tunables, self._probe)
+        self._snapshotter = self._new_snapshotter(tunables)
+        server = self._server = Server(
+            self._engine, self._sandbox, self._checkpointer, self._snapshotter, toolkit, tunables, self._probe
+        )
         server.use_sources(self._launch["sources"])
         self._frames: Frames = Frames(
             self._system,
@@ -170,11 +178,19 @@ class Host:
         self._startup.watch_imports(tunables.is_own)
         return server
 
+    def _new_snapshotter(self, tunables: Tunables) -> Snapshotter:
+        kept = [self._lockstep, self._entropy, self._stdin.kept_state(), self._assets.kept_state()]
+        snapshotter = Snapshotter(
+            self._sandbox, self._system.pixels, self._toolkit.state, tunables, self._threads, kept, self._launch["seed"]
+        )
+        self._toolkit.reporters.append(snapshotter.report)
+        return snapshotter
+
     def _make_deterministic(self) -> None:
         virtual_time.install(self._lockstep, self._launch["epoch_ms"], self._threads.answers)
         self._threads.install(self._launch["seed"])
         self._threads.answers.expect(self._launch["answers"])
-        entropy = entropy_series(self._launch["seed"])
+        entropy = self._entropy = entropy_series(self._launch["seed"])
         seed_entropy(lambda: entropy)
         seed_generators(self._launch["seed"])
 

@@ -5,9 +5,9 @@ To add a library, implement `Toolkit` under `toolkits/`, and list it in `toolkit
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from types import CodeType, ModuleType
-from typing import ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 from ..frame_report import FrameReport
 from ..frame_request import DrawRequest
@@ -16,6 +16,8 @@ from ..objects.scope import Scope
 from ..probe import Capture
 from ..protocol import Launch, PictureUse, RunFrame
 from ..questions import AssetQuestion, AssetResult
+from ..snapshots.keeper import Roots
+from ..snapshots.layouts import Surroundings
 from ..threads.answers import Answers
 from .asset_files import AssetFiles
 from .lockstep import Lockstep
@@ -38,12 +40,34 @@ class HostServices(NamedTuple):
     answers: Answers  # It journals when the events that other threads post reach the loop.
 
 
+class ToolkitState(Protocol):
+    """What a snapshot keeps of a game library, besides the objects that the game holds."""
+
+    surroundings: Surroundings
+
+    def roots(self) -> Roots:
+        """Return the objects that hold the state of the hooks, and the screen."""
+
+    def screen(self) -> object:
+        """Return the object whose pixels are usually those of the last picture."""
+
+    def set_up(self) -> Hashable:
+        """Return a value for all that a snapshot cannot put back, such as the window's size. It must be quick."""
+
+    def save(self) -> object:
+        """Return the settings that the library holds outside any object."""
+
+    def restore(self, saved: Any) -> None:
+        """Put back the settings that `save` gave."""
+
+
 class Toolkit(Protocol):
     """Hooks one game library, so that the game's input, time, picture and sound go through the engine."""
 
     version: ClassVar[str]  # the library's name and version, as the user sees them
     sequence_types: ClassVar[Sequence[type]]  # its vectors and colours, which can be tuned as tuples can
     reporters: list[Reporter]  # Each is called at the end of every frame, and fills in its part of the report.
+    state: ToolkitState
 
     def __init__(self, host: HostServices) -> None:
         """Install the hooks. This happens once, before any of the game is imported."""

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..frame_report import FrameReport
+from ..snapshots.special_parts import Chosen
 from .lockstep import Lockstep
 
 
@@ -31,6 +32,10 @@ class TypedInput(io.RawIOBase):
         stream = io.TextIOWrapper(io.BufferedReader(self), "utf-8", "surrogateescape")
         vars(stream)["mode"] = "r"
         vars(sys).update(stdin=stream, __stdin__=stream)
+
+    def kept_state(self) -> Chosen:
+        """Return what a snapshot keeps of this."""
+        return Chosen(self, ("_lines_read", "_unread"))
 
     def report(self, report: FrameReport) -> None:
         """Add to REPORT that another thread is waiting for a line. That line comes with a later frame."""

@@ -34,6 +34,8 @@ class _Hook(staticmethod):  # type: ignore[type-arg]
             raise AttributeError("__signature__") from None
 
 
+HOOK_TYPE: type = _Hook
+
 _installed: weakref.WeakValueDictionary[tuple[int, int], _Hook] = weakref.WeakValueDictionary()
 
 

@@ -46,6 +46,8 @@ class LoopClock(Protocol):
 class Scheduler:
     """Has a state for each of the game's threads. Any other thread's waits are real, and do not come here."""
 
+    KEPT = ("now_ms", "started", "_queued", "_target_ms", "_seen_ms", "_stall_base_ms")  # by a snapshot
+
     def __init__(self, clock: LoopClock, context: Context) -> None:
         self.now_ms = 0
         self.states: dict[int, ThreadState] = {}  # of the threads that are running, by their ids
@@ -83,7 +85,7 @@ class Scheduler:
     @property
     def is_any_busy(self) -> bool:
         """Whether a thread other than the loop is running, or waits for a real event."""
-        return any(not state.is_blocked or state.real_deadline is not None for state in self._others())
+        return any(not state.is_blocked or state.real_deadline is not None for state in self.others())
 
     @property
     def late_sleepers(self) -> list[ThreadState]:
@@ -273,7 +275,7 @@ class Scheduler:
         if seconds is None:
             seconds = _SETTLE_SECONDS if self._context.is_live else _PATIENT_SECONDS
         began = monotonic()
-        while get_ident() == self._clock.loop_ident and (awaited := [s for s in self._others() if s.is_awaited]):
+        while get_ident() == self._clock.loop_ident and (awaited := [s for s in self.others() if s.is_awaited]):
             now = monotonic()
             with self.mutex:
                 for state in awaited:
@@ -419,12 +421,13 @@ class Scheduler:
             self._threads.remove(state)
             self.states.pop(state.ident, None)
 
-    def _others(self) -> list[ThreadState]:
+    def others(self) -> list[ThreadState]:
+        """Return the states of the threads other than the loop."""
         loop_ident = self._clock.loop_ident
         return [state for state in list(self._threads) if state.ident != loop_ident]
 
     def _sleepers(self) -> list[ThreadState]:
-        return [state for state in self._others() if state.deadline_ms is not None]
+        return [state for state in self.others() if state.deadline_ms is not None]
 
 
 def _whole_ms(seconds: float) -> int:

@@ -32,6 +32,8 @@ class Signal:
 class ThreadState:
     """One thread. All that says what it waits for is here and not on its stack, so a snapshot can put it back."""
 
+    KEPT = ("is_released", "is_late", "deadline_ms", "blocked_at_ms", "woke_at_ms", "subject", "attempt", "result")
+
     def __init__(self, serial: int, work: object, on_release: Callable[[ThreadState], None]) -> None:
         self.serial = serial  # in order of starting; 0 for the thread that loaded the game
         self.work = work  # the code that it runs

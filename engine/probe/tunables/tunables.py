@@ -101,6 +101,19 @@ class Tunables:
                 changed.append(_describe(tunable, value))
         return changed
 
+    def snapshot(self) -> object:
+        """Return a value from which `restore` can bring back the present modules and tunables."""
+        twins = [tunable.twin for tunable in self._tunables.values() if tunable.twin is not None]
+        fields = [(tunable, vars(tunable).copy()) for tunable in (*self._tunables.values(), *twins)]
+        return list(self._modules), dict(self._tunables), fields
+
+    def restore(self, snapshot: Any) -> None:
+        self._modules[:], tunables, fields = snapshot
+        self._tunables.clear()
+        self._tunables.update(tunables)
+        for tunable, values in fields:
+            vars(tunable).update(values)
+
     def declaration_of(self, name: str) -> Declaration | None:
         """Return where the tunable NAME is assigned, or None if there is no such tunable."""
         tunable = self._tunables.get(name)

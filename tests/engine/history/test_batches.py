@@ -7,7 +7,7 @@ from timed_games import look, walker
 
 from framescope.engine.history import batch_planner
 
-RESTART = ["com_rewind restart"]
+RESTART = ["com_rewind restart", "com_checkState 0"]  # Some of these games tell a replay from a live run.
 BALL = "box = pygame.Rect(n % 60, n % 44, 4, 4)"
 
 

@@ -1,5 +1,6 @@
 """What a replay must repeat, what it must not do twice, and what it says when it cannot repeat."""
 
+import json
 import os
 import sqlite3
 from pathlib import Path
@@ -97,12 +98,15 @@ def test_an_asyncio_game_is_restored_from_a_checkpoint(start):
 @pytest.mark.parametrize(
     ("header", "why"),
     [
-        ("import threading; threading.Thread(target=threading.Event().wait, daemon=True).start()", "has threads"),
-        ("import socket; link = socket.socket()", "has a network socket"),
-        ("import tempfile; scratch = tempfile.TemporaryFile()", "in a way that cannot be followed"),
+        (
+            "import _thread as t; held = t.allocate_lock(); held.acquire(); t.start_new_thread(held.acquire, ())",
+            "threads is at work",
+        ),
+        ("import socket; link = socket.socket()", "`link` is a _socket.socket"),
+        ("import tempfile; scratch = tempfile.TemporaryFile()", "`scratch` is a"),
     ],
 )
-def test_a_game_that_is_unsafe_to_fork_is_restarted_instead(start, header, why):
+def test_a_game_that_can_be_neither_forked_nor_kept_is_restarted_instead(start, header, why):
     rig = start(walker("pygame", header=header))
     looks = walk(rig, 40)
     rig.ok("back 3")
@@ -112,13 +116,14 @@ def test_a_game_that_is_unsafe_to_fork_is_restarted_instead(start, header, why):
     assert sum(why in line for line in rig.logged("info")) == 1
 
 
-def test_an_incomplete_copy_of_the_state_is_given_up_for_a_restart(start):
-    header = "import functools\n@functools.lru_cache(8)\ndef it(): return [0]"
-    rig = start(walker("native", "it()[0] += 1; x += it()[0]", header))
+def test_an_incomplete_snapshot_is_given_up_for_a_restart(start):
+    header = "import json\njson.count = 0  # The standard library's modules are taken to hold no state."
+    rig = start(walker("native", "json.count += 1; x += json.count", header))
     looks = walk(rig, 70)
     rig.ok("seek 0; eval abs(x); seek 65")
     assert look(rig) == looks[65]
-    assert "a copy of the game's state went another way" in rig.ok("history")["why"]
+    assert "a replay from a snapshot went another way" in rig.ok("history")["why"]
+    del json.count
 
 
 @each_kind

@@ -11,6 +11,7 @@ from support import hosted, native, wait_until
 from timed_games import each_kind, each_path, look, results_after, results_at, walk, walker
 
 from framescope.engine.core.commands.registry import Source
+from framescope.engine.core.game import Checkpoint
 from framescope.engine.core.journal.journal import Journal
 from framescope.engine.core.journal.replay import InputState
 from framescope.engine.history.checkpoint_store import MAX_FORKS, CheckpointEntry, CheckpointStore
@@ -54,7 +55,7 @@ def test_any_mix_of_steps_seeks_keys_and_sets_agrees_with_a_straight_run(start, 
     at_cursor = look(rig)
     rig.ok(f"seek {len(held) - 1}")
     at_newest = look(rig)
-    assert rig.ok("history")["method"] == path
+    assert rig.ok("history")["method"].startswith(path)
     hashes = list(rig.engine.journal.hashes)
 
     straight = start(walker(kind), sets=["com_rewind restart"])
@@ -297,11 +298,9 @@ def test_a_seek_skips_killed_checkpoints_and_the_death_of_a_restored_game_is_rep
     assert look(rig) == looks[70]
 
 
-class EmptyCheckpoint:
-    is_lost = False
-
-    def discard(self):
-        pass
+class EmptyCheckpoint(Checkpoint):
+    def weigh(self):
+        return 0
 
 
 @pytest.mark.parametrize("cursor", [36_000, 9_000])

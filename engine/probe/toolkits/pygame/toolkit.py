@@ -19,6 +19,7 @@ from .assets.images import Images
 from .clipping import Clipping
 from .display import Display
 from .events import EventQueue
+from .kept_state import PygameState
 from .keyboard import Keyboard
 from .loading import Loading
 from .mouse import Mouse
@@ -73,6 +74,8 @@ class PygameToolkit(Toolkit):
             self._audio = mixer, music
             loading.on_mixer_quit += [mixer.reset, music.reset]
             self.reporters += [mixer.report, music.report, voices.report]
+        state = self.state = PygameState([queue, display, keyboard, self._mouse, pads, self._timing, self._audio])
+        loading.on_quit.append(state.forget_custom_types)
         for kind in (pygame.sprite.Sprite, pygame.sprite.AbstractGroup):
             hash_by_counter(kind)
         after_import("pgzero.actor", lambda module: hash_by_counter(module.Actor))

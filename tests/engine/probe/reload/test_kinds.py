@@ -6,8 +6,9 @@ from types import ModuleType
 import pytest
 
 from framescope.engine.core.cvars.variable import declaring_into
-from framescope.engine.native.state_copy import StateCopy
 from framescope.engine.probe.reload.codebase import ReloadError
+from framescope.engine.probe.snapshots.keeper import Keeper
+from framescope.engine.probe.snapshots.layouts import Surroundings
 from framescope.engine.probe.source.instrument import source_digest
 
 NOTHING = {"functions": [], "constants": [], "needs_restart": []}
@@ -17,22 +18,23 @@ def test_a_checkpoint_restores_its_own_version_of_the_code(native):
     toy = native.load("X = 1\nclass A:\n    def __call__(self, by=1): return X + by\n#end")
     thing = toy.A()
 
-    def checkpoint():
-        return native.codebase.snapshot(), StateCopy([(toy, None)], [], ["toy"])
+    keeper = Keeper(native.codebase, Surroundings(keeps_libraries=False), seed=0)
 
-    def go_to(snapshot, state):
-        native.codebase.restore(snapshot)
-        state.restore()
+    def checkpoint():
+        return keeper.take([], [], (), max_bytes=1 << 20)
+
+    def go_to(snapshot):
+        keeper.restore(snapshot, ())
         return thing(), "__len__" in vars(toy.A), b"#end" in native.codebase.source_of(native.file())
 
     first = checkpoint()
     native.edit("X = 1", "X = 10", "by=1", "by=2", "#end", "    def __len__(self): return 1")
     second = checkpoint()
-    at_first = go_to(*first)
+    at_first = go_to(first)
     assert at_first == (2, False, True)
     native.edit("X + by", "X - by")
     third = checkpoint()
-    visits = [go_to(*saved) for saved in (second, third, first)]
+    visits = [go_to(saved) for saved in (second, third, first)]
     assert visits == [(12, True, False), (0, False, True), (2, False, True)]
     native.codebase.substitutes["a"] = b""
     native.modules.forget()
@@ -45,7 +47,8 @@ def test_copies_of_a_constant_are_updated_after_a_checkpoint_is_restored(native)
         "import dataclasses, settings\nfrom settings import G\n@dataclasses.dataclass\nclass A:\n    g: float = G",
         settings="G = 9.5",
     )
-    StateCopy([(toy, None), (toy.settings, None)], [], ["toy", "settings"]).restore()
+    keeper = Keeper(native.codebase, Surroundings(keeps_libraries=False), seed=0)
+    keeper.restore(keeper.take([], [], (), max_bytes=1 << 20), ())
     native.edit("9.5", "1.5", name="settings")
     assert toy.G == toy.A().g == 1.5
 

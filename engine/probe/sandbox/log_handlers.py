@@ -1,4 +1,4 @@
-"""Removes a native game's log handlers on going back, since `logging` keeps them outside the game's state."""
+"""Removes a game's log handlers when it goes back in place, since `logging` keeps them outside the game's state."""
 
 import sys
 from typing import Any

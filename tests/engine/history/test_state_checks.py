@@ -1,0 +1,58 @@
+"""A replay is held to the game's variables, even those that are never drawn."""
+
+import pytest
+from timed_games import NOISE, each_kind, each_path, look, walk, walker
+
+from framescope.engine.history.recording.reader import read_recording
+
+HIDDEN = "class Chest: gold = 0\nchests = [Chest(), Chest()]"
+
+
+def astray(kind, frame):
+    return walker(kind, f"if n == {frame}: chests[1].gold = 1 + {NOISE}", HIDDEN)
+
+
+@each_kind
+@each_path
+def test_verify_names_a_value_that_is_never_drawn(start, kind, path):
+    rig = start(astray(kind, 37), sets=[f"com_rewind {path}"])
+    rig.ok("step 38; step")
+    error = rig.fails("step 2; verify")
+    assert "`chests[1].gold` is " in error
+    assert "(all was the same at frame 3" in error
+    assert rig.ok("history")["diverged"] in (38, 41)
+
+
+@each_kind
+def test_a_seek_reports_the_difference_once(start, kind):
+    rig = start(astray(kind, 3), sets=["com_rewind restart"])
+    rig.ok("step 20")
+    assert "by frame 16: `chests[1].gold` is " in rig.fails("back 1")
+    rig.ok("back 1")
+
+
+@each_kind
+def test_the_check_can_be_turned_off(start, kind):
+    rig = start(astray(kind, 3))
+    rig.ok("step 20; set com_checkState 0; verify")
+    assert rig.engine.frame == 20
+
+
+@each_kind
+def test_a_recording_is_held_to_its_state_too(start, kind, tmp_path):
+    source = astray(kind, 3)
+    rig = start(source)
+    rig.ok("step 20; saveRecording run.fsrec")
+    assert "`chests[1].gold` is " in start(source, recording=read_recording(tmp_path / "run.fsrec")).fails("verify")
+
+
+@each_kind
+@pytest.mark.parametrize("path", ["snapshot", "restart"])
+def test_edits_and_evals_are_no_false_alarm(start, kind, path):
+    rig = start(walker(kind, "chests[0].gold += pace", HIDDEN), sets=[f"com_rewind {path}"])
+    walk(rig, 10)
+    rig.ok("poke chests[1].gold 5; step 20; seek 5; set pace 3; seek 30; verify")
+    rig.ok("eval chests.append(0); step 10")
+    expected = look(rig)
+    rig.ok("seek 3; seek 40")
+    assert look(rig) == expected
