@@ -52,6 +52,7 @@ from .errors import CommandError
 from .events import Event
 from .jobs import Job, Yield, finished
 from .journal.journal import Edit, FrameInput
+from .kept_picture import KeptPicture
 from .timings import FrameTiming
 from .window_requests import WindowRequests
 
@@ -384,6 +385,10 @@ class GameLibrary(ABC):
         if "error" in answer:
             raise CommandError(answer["error"])
         return answer["value"]
+
+    def keep_picture(self) -> KeptPicture | None:
+        """Return the present picture in a form that can be kept, if there is one. This must take next to no time."""
+        return None
 
     def begin_batch(self, inputs: Sequence[FrameInput], skips_drawing: bool) -> None:
         """Begin to repeat several frames, with one outcome. Only a game with a process of its own is asked to."""

@@ -45,6 +45,7 @@ class CheckpointScheduler(Service):
 
     def __init__(self, engine: Engine, is_allowed: Callable[[], bool], cursor: Callable[[], int]) -> None:
         self.checkpoints = CheckpointStore()
+        self.other_weight: Callable[[], int] = lambda: 0  # the bytes of the budget that kept pictures have taken
         self._engine = engine
         self._is_allowed = is_allowed
         self._cursor = cursor
@@ -59,7 +60,7 @@ class CheckpointScheduler(Service):
         self._budget_mb = self.cvars.add(
             "com_historyMB",
             512,
-            "The memory that checkpoints may take up, in megabytes.",
+            "The memory that checkpoints and kept pictures may take up, in megabytes.",
             limits=(0, 1 << 20),
             on_change=self._settings_changed,
         )
@@ -270,7 +271,12 @@ class CheckpointScheduler(Service):
         self.checkpoints.weigh(everything=True)
         self._thin_out()
 
+    @property
+    def budget(self) -> int:
+        """`com_historyMB` in bytes."""
+        return int(self._budget_mb.value) * 10**6
+
     def _thin_out(self) -> None:
-        budget = 0 if self._method.value == "restart" else self._budget_mb.value * 10**6
+        budget = 0 if self._method.value == "restart" else self.budget - self.other_weight()
         loop = self._engine.replay.loop
         self.checkpoints.thin_out(self._cursor(), None if loop is None else loop[0], budget)

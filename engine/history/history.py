@@ -90,6 +90,7 @@ class History:
         self.batches.reset()
         self.on_cut()
         step.cleanup.callback(self.seeker.reset)
+        step.cleanup.callback(self.previews.kept.close)
         step.detail = f"seed {replay.journal.seed}; records each frame's time, input, edits and hash"
         step.live_facts = self._facts
         self._note_about(
@@ -193,6 +194,7 @@ class History:
             "frames with edits": str(len(journal.edits)),
             "checkpoints": self.seeker.why_restarts
             or f"{len(checkpoints.entries)}, in {checkpoints.weight / 1e6:.0f} MB",
+            "kept pictures": f"{len(self.previews.kept.frames)}, in {self.previews.kept.weight / 1e6:.0f} MB",
             "written to": str(self.recorder.path) if self.recorder else "no file",
         }
 

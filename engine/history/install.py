@@ -33,6 +33,7 @@ def install(
             history.state_checks,
             seeker.scheduler,
             history.previews,
+            history.previews.kept,
             history.background,
             WorkerAnswers(engine),
         ],

@@ -10,7 +10,9 @@ from ..core.batch import Batch
 from ..core.engine import Engine
 from ..core.errors import CommandError, FatalError
 from ..core.game import Picture, Thumbnail
+from ..core.kept_picture import KeptPicture
 from ..core.service import Service
+from .kept_pictures import KeptPictures
 from .seek import Seeker
 
 if TYPE_CHECKING:
@@ -19,7 +21,8 @@ if TYPE_CHECKING:
 _THUMBNAIL_SIDE = 160
 _MAX_THUMBNAILS = 256
 _FIRST_INTERVAL = 15
-_SHORT_SEEK = 30  # frames; the old picture stays up for one of these
+_BLUR_FRAMES = 30  # A thumbnail is shown only if it is this much nearer than any picture at full size.
+_SHARE_OF_HISTORY_MEMORY = 0.2
 _serials = itertools.count(-1, -1)  # A game's own are positive.
 
 
@@ -32,12 +35,18 @@ class Previews(Service):
         self.with_ghost: Callable[[], Picture | None] = lambda: None  # in a loop that has an earlier attempt
         self.is_watched = is_watched
         self._engine = engine
+        scheduler = seeker.scheduler
+        self.kept = KeptPictures(
+            engine, is_watched, lambda: seeker.destination, lambda: int(scheduler.budget * _SHARE_OF_HISTORY_MEMORY)
+        )
+        scheduler.other_weight = lambda: self.kept.weight
         self.reset()
 
     def reset(self) -> None:
         self.thumbnails: dict[int, Thumbnail] = {}
         self._interval = _FIRST_INTERVAL
         self._departure: Thumbnail | None = None  # the picture that a seek set out from, at full size
+        self._is_departure_outdated = False
         self._cached: tuple[object, Picture] | None = None
         self._ghosted: Picture | None = None  # the last picture that was shown, if it had a ghost
 
@@ -61,10 +70,15 @@ class Previews(Service):
 
     def forget(self, frame: int) -> None:
         self.thumbnails = {at: thumbnail for at, thumbnail in self.thumbnails.items() if at <= frame}
+        self.kept.forget(frame)
+        self._is_departure_outdated |= self._departure is not None and self._departure.frame > frame
 
     def leave(self) -> None:
         """Keep the current picture, to show during the seek that is about to begin."""
         self._departure = self.take(1) if self.is_watched() else None
+        replay = self._engine.replay
+        last_true = len(replay.journal.hashes) + (replay.mode == "live")  # A live frame is hashed a little later.
+        self._is_departure_outdated = replay.frame > last_true or replay.divergence is not None
 
     def thumbnail_near(self, frame: int) -> Thumbnail | None:
         """Return the thumbnail that is nearest to FRAME, if there is one."""
@@ -75,11 +89,21 @@ class Previews(Service):
     def stand_in(self) -> Picture | None:
         """Return the picture to show in place of the game's own, or None."""
         if self._engine.control.seek_target is not None:
-            return self._during_seek(self._seeker.destination)
+            with contextlib.suppress(FatalError):  # A draw list needs GL, which may have been stopped since.
+                return self._during_seek()
+            return None
         if (instead := self.instead()) is not None:
             return instead
         self._ghosted = self.with_ghost()
         return self._ghosted
+
+    def caption(self) -> str:
+        """Return the words that mark the stand-in as a kept picture, or "" if it is not one."""
+        if self._engine.control.seek_target is None or (choice := self._choose()) is None:
+            return ""
+        destination = self._seeker.destination
+        going = "catching up" if choice[0] == destination else f"going to {destination:,}"
+        return f"Kept picture of frame {choice[0]:,}, {going}"
 
     def take(self, step: int) -> Thumbnail | None:
         """Return one in STEP of the pixels of the game's picture, each way, if it has a picture."""
@@ -91,23 +115,47 @@ class Previews(Service):
     def _lacks_thumbnail(self, frame: int) -> bool:
         return frame % self._interval == 1 and frame not in self.thumbnails
 
-    def _during_seek(self, seek_target: int) -> Picture | None:
+    def _choose(self) -> tuple[int, KeptPicture | Thumbnail] | None:
+        """Return the picture to show for a seek's destination, with its frame. None leaves the old picture up."""
+        engine = self._engine
+        departure = self._departure
+        destination = self._seeker.destination
+        is_going_round = engine.replay.loop is not None and not engine.control.paused
+        if departure is None or departure.frame == destination or is_going_round:
+            return None
+        choices: list[tuple[int, KeptPicture | Thumbnail]] = []
+        if (kept := self.kept.nearest(destination)) is not None:
+            choices.append(kept)
+        if not self._is_departure_outdated:
+            choices.append((departure.frame, departure))
+        best = min(choices, key=lambda choice: abs(choice[0] - destination), default=None)
+        thumbnail = self.thumbnail_near(destination)
+        if thumbnail is None or engine.journal.is_redrawn(thumbnail.frame):
+            return best
+        is_nearer = best is None or abs(thumbnail.frame - destination) + _BLUR_FRAMES < abs(best[0] - destination)
+        return (thumbnail.frame, thumbnail) if is_nearer else best
+
+    def _during_seek(self) -> Picture | None:
         from PIL import Image
 
         departure = self._departure
-        is_looping = self._engine.replay.loop is not None  # A loop keeps its last picture up, ghost and all.
-        if departure is None or (is_looping and self._ghosted):
-            return self._ghosted
-        shown = departure
-        if abs(seek_target - departure.frame) > _SHORT_SEEK and not is_looping:
-            shown = self.thumbnail_near(seek_target) or departure
-        if self._cached is None or self._cached[0] is not shown:
+        choice = self._choose()
+        if departure is None or (choice is None and self._engine.replay.loop is not None and self._ghosted):
+            return self._ghosted  # A loop keeps its last picture up, ghost and all.
+        shown = departure if choice is None else choice[1]
+        if self._cached is not None and self._cached[0] is shown:
+            return self._cached[1]
+        if isinstance(shown, Thumbnail):
             image = Image.frombytes("RGB", (shown.width, shown.height), shown.rgb)
-            self._cached = (
-                shown,
-                as_picture(image.resize((departure.width, departure.height), Image.Resampling.BILINEAR)),
-            )
-        return self._cached[1]
+            picture = as_picture(image.resize((departure.width, departure.height), Image.Resampling.BILINEAR))
+        else:
+            size, layout, data = shown.unpack()
+            if layout == "BGRX":
+                picture = Picture(*size, next(_serials), pixels=memoryview(bytearray(data)))
+            else:
+                picture = as_picture(Image.frombytes("RGB", size, data))
+        self._cached = shown, picture
+        return picture
 
 
 def as_picture(image: "Image") -> Picture:

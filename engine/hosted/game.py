@@ -13,6 +13,7 @@ from ..core.jobs import Job
 from ..core.journal.asset_history import encoded_data, note_loaded, version_to_load
 from ..core.journal.code_versions import encoded
 from ..core.journal.journal import Edit, FrameInput
+from ..core.kept_picture import KeptPicture
 from ..core.spec import GameSpec
 from ..core.window_requests import WindowRequests
 from ..probe import protocol
@@ -316,6 +317,9 @@ class HostedGame(GameLibrary):
 
     def picture(self) -> Picture | None:
         return self._screen.picture
+
+    def keep_picture(self) -> KeptPicture | None:
+        return self._screen.keep()
 
     def read_pixels(self) -> tuple[int, int, bytes]:
         return self._screen.read()

@@ -8,6 +8,7 @@ from zlib_ng import zlib_ng  # The same checksum as zlib's, many times as fast.
 
 from ..core.errors import CommandError
 from ..core.game import Picture
+from ..core.kept_picture import KeptPixels, Pixels
 
 _serials = itertools.count(1)
 
@@ -33,6 +34,13 @@ class HostedScreen:
         self.picture = None if pixels is None else Picture(width, height, next(_serials), pixels=pixels)
         # Worked out while the game is busy with its next frame, which never writes over this picture.
         self.digest: Callable[[], int] = (lambda: 0) if pixels is None else _Checksum(pixels)
+
+    def keep(self) -> KeptPixels | None:
+        """Return the picture for keeping. It is not copied, since the game's next frame never writes over it."""
+        picture = self.picture
+        if picture is None or picture.pixels is None:
+            return None
+        return KeptPixels(Pixels((picture.width, picture.height), "BGRX", picture.pixels))
 
     def read(self, step: int = 1) -> tuple[int, int, bytes]:
         """Return the width, height and RGB bytes of the picture, with only every STEPth row and column."""

@@ -14,6 +14,7 @@ from ..core.engine import Engine
 from ..core.errors import CommandError, FatalError
 from ..core.game import LOADING_TIMEOUT_FACTOR, Checkpoint, Failure, GameLibrary, LineStop, Outcome, Picture
 from ..core.journal.journal import Edit, FrameInput
+from ..core.kept_picture import KeptPicture, Pixels
 from ..core.spec import GameSpec
 from ..probe.durations import fixed_delta_ms
 from ..probe.frame_request import FrameRequest, TraceRequest
@@ -279,6 +280,13 @@ class NativeGame(GameLibrary):
 
     def picture(self) -> Picture | None:
         return None if self._canvas is None or self._services.graphics.is_off else self._canvas.picture()
+
+    def keep_picture(self) -> KeptPicture | None:
+        return None if self._canvas is None else self._canvas.keep(self._read_drawing)
+
+    def _read_drawing(self, drawn: DrawList) -> Pixels:
+        assert self._canvas is not None  # A replay from the start replaces the one that DRAWN was for.
+        return self._canvas.read_instead(drawn)
 
     def read_pixels(self) -> tuple[int, int, bytes]:
         if self._canvas is None:

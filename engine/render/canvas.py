@@ -7,8 +7,11 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from ..core.game import Picture
+from ..core.kept_picture import KeptPicture, KeptPixels, Pixels
 from .draw import DrawList
 from .graphics import Graphics
+from .image import Sheet
+from .kept_drawing import KeptDrawing
 
 if TYPE_CHECKING:
     from .framebuffer import Framebuffer
@@ -32,6 +35,8 @@ class Canvas:
         self._needs_rasterising = not shared_with_game
         self._is_outdated = False
         self._serial = 0
+        self._last_read = b""  # if the game draws with GL, since each of its frames is read for its hash
+        self._kept_sheets: set[Sheet] = set()  # those of the last picture that was kept
         graphics.before_stopping = self._gl_is_stopping
         graphics.keeps_context = shared_with_game
 
@@ -73,7 +78,27 @@ class Canvas:
 
     def read(self) -> bytes:
         """Return the picture as RGB rows, top first."""
-        return self._rasterise(read=True)
+        pixels = self._rasterise(read=True)
+        if self._shared:
+            self._last_read = pixels
+        return pixels
+
+    def keep(self, read: Callable[[DrawList], Pixels]) -> KeptPicture | None:
+        """Return the picture for keeping. READ is what will rasterise its draw list."""
+        if self._shared:
+            return KeptPixels(Pixels(self.size, "RGB", self._last_read)) if self._last_read else None
+        kept = KeptDrawing(self.drawn, read, self._kept_sheets)
+        self._kept_sheets = set(kept.versions)
+        return kept
+
+    def read_instead(self, drawn: DrawList) -> Pixels:
+        """Return the picture of another draw list, and leave the current one in place."""
+        current = self.drawn
+        self.show(drawn)
+        try:
+            return Pixels(self.size, "RGB", self.read())
+        finally:
+            self.show(current)
 
     def delete(self) -> None:
         """Free the framebuffer, and detach from `Graphics`."""

@@ -55,7 +55,7 @@ class ScreenReader:
             gamma=self.graphics.cvars.gamma.value,
             brightness=self.graphics.cvars.brightness.value,
             console=self.console.view(),
-            corner_text=self.console.fps_text(),
+            corner_text=self.history.previews.caption() or self.console.fps_text(),
             window_requests=game.window_requests if game else WindowRequests(),
             outlines=self.debugger.selection.outlines(self.history.seeker.destination),
             trails=self.trails.read(),

@@ -20,7 +20,7 @@ _INITIAL_SPAN = 300
 _GROWTH = 1.25
 _ZOOM_PER_NOTCH = 1.4
 _SNAP_PIXELS = 5
-_SEEK_TIMEOUT_MS = 120  # After this long, a pending seek is replaced by one to the pointer's new position.
+_SEEK_TIMEOUT_MS = 40  # After this long, a pending seek is replaced by one to the pointer's new position.
 
 
 class _Popup(QFrame):

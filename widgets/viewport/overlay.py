@@ -13,7 +13,7 @@ _MARGIN = 6
 
 
 def paint_corner(text: str, area: tuple[int, int]) -> QImage:
-    """Paint the text in the corner, which is the frame rate."""
+    """Paint the text in the corner, which is the frame rate or the mark of a kept picture."""
     font = _font_for(area)
     metrics = QFontMetrics(font)
     image = _blank(metrics.horizontalAdvance(text) + 2 * _MARGIN, metrics.height() + 2 * _MARGIN, 255)

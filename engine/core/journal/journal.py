@@ -254,6 +254,10 @@ class Journal:
         if self.ending is not None:
             yield ["ending", *self.ending]
 
+    def is_redrawn(self, frame: int) -> bool:
+        """Return whether an edit after FRAME has replaced the picture that the frame drew."""
+        return any(edit.kind == "redraw" for edit in self.edits.get(frame, ()))
+
     def time_ms(self, frame: int) -> int:
         return self.times.time_ms(frame)
 
