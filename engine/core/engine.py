@@ -508,4 +508,4 @@ class Engine:
 
     def _journal_set(self, variable: Variable) -> None:
         if CvarFlag.GAME in variable.flags:
-            self.record_edit(Edit("set", variable.name, variable.value))
+            self.record_edit(self.tuning.overrides.edit_for(variable.name, variable.value))

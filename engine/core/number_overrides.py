@@ -6,9 +6,12 @@ from typing import Any
 
 from ..probe.numbers.catalog import Amount, Catalog, Recorded, name_in_replay
 from .cvars.names import matching
-from .cvars.number_file import NumberFile
+from .cvars.number_file import NumberFile, NumberPlace
 from .cvars.overrides import Override
 from .cvars.registry import Cvars
+from .cvars.variable import Variable
+from .errors import CommandError
+from .journal.journal import Edit
 from .journal.replay import Replay
 from .log import Log
 
@@ -33,9 +36,8 @@ class NumberOverrides:
             self.follow_reload(catalog)
         file = self._numbers.add(catalog)
         if replay.mode == "live":
-            for name in self._follow_edits(file):
-                if name not in file.constants:  # The name has become a constant, which takes the override.
-                    self._report_lost(name)
+            self._follow_edits_since_last_run(file)
+        self._name_placed(file)
         awaited = (name for typed in self._overrides.waiting for name in self._meant_by(typed))
         values = {}
         starting = self._recorded_starts(file)
@@ -51,7 +53,7 @@ class NumberOverrides:
         return values
 
     def record_place(self, name: str) -> None:
-        """Journal which number or constant NAME stands for, so that a replay on edited code sets no other."""
+        """Journal which number starts with NAME's value, or which constant it is, for a replay on edited code."""
         journal = self._replay().journal
         earlier: Recorded | None = journal.tables["numbers"].get(name)
         digests = earlier["digests"] if earlier else []
@@ -59,6 +61,17 @@ class NumberOverrides:
             if file.digest not in digests and (fingerprint := file.loaded_fingerprint(name)) is not None:
                 recorded = Recorded(module=file.module, digests=[*digests, file.digest], fingerprint=fingerprint)
                 journal.note("numbers", name, recorded)
+
+    def edit_for(self, name: str, value: Any) -> Edit:
+        """Return the edit that sets the cvar NAME. If that is a number, journal which, since a reload may rename it."""
+        file = self._numbers.file_of(name)
+        if file is None:
+            return Edit("set", name, value)
+        journal = self._replay().journal
+        place = f"{name} {file.digest[:16]}"
+        if place not in journal.tables["numbers"] and (fingerprint := file.loaded_fingerprint(name)) is not None:
+            journal.note("numbers", place, Recorded(module=file.module, digests=[file.digest], fingerprint=fingerprint))
+        return Edit("set", name, value, place=place)
 
     def _recorded_starts(self, file: NumberFile) -> dict[str, Any]:
         """Return the values that the journal has the numbers of FILE start with, by their present names."""
@@ -71,6 +84,16 @@ class NumberOverrides:
             if name in file.entries:
                 starts[name] = value
         return starts
+
+    def follow_constant(self, variable: Variable) -> None:
+        """Drop the override of a hosted game's constant, which is about to get it, if its assignment was edited."""
+        override = self._overrides.in_force.get(variable.name)
+        if override is None or not variable.expression or self._replay().mode != "live":
+            return
+        if not override.expression:  # It was stored without one, and gets it now.
+            self.on_moved({variable.name: variable.name})
+        elif override.expression != variable.expression:
+            self._yield_to_file(variable, variable.literals[0].file)
 
     def follow_reload(self, catalog: Catalog) -> None:
         """Add a new version of a module. Where the user has edited a tuned number in the file, that edit wins."""
@@ -93,6 +116,13 @@ class NumberOverrides:
             place = override.place
             if place is not None and place.module not in self._numbers.files and not os.path.exists(place.file):
                 self._report_lost(name)
+        if placed := self._overrides.placed:
+            self.report_held(placed[0][0], placed[0][1], others=len(placed) - 1)
+
+    def report_held(self, name: str, place: NumberPlace, others: int = 0) -> None:
+        """Say that a value which was given by its PLACE waits for its module."""
+        more = f", as are {others:,} more" if others else ""
+        self._log.warning(f"{place.module} is not loaded, so the value for {name} is held until it is{more}")
 
     def drop_those_in(self, path: str, why: str) -> None:
         """Forget the overrides of the numbers in the file PATH, and say WHY."""
@@ -100,6 +130,46 @@ class NumberOverrides:
         for name in [name for name, each in in_force.items() if each.place and each.place.file == path]:
             self._log.warning(f"the value {in_force.pop(name).text} kept for {name} is dropped, because {why}")
             self.on_moved({name: None})
+
+    def _follow_edits_since_last_run(self, file: NumberFile) -> None:
+        in_force = self._overrides.in_force
+        places = {id(each): each.place for each in in_force.values() if each.place and each.place.module == file.module}
+        for name in self._follow_edits(file):
+            if name not in file.constants:  # The name has become a constant, which takes the override.
+                self._report_lost(name)
+        for name, override in list(in_force.items()):
+            before = places.get(id(override))
+            if before is None or name not in file.entries or before.fingerprint.default == file.entries[name].default:
+                continue
+            if override.is_from_preset:
+                self.on_moved({name: name})  # So that it is stored with the new default.
+            else:
+                self._yield_to_file(self._numbers.new_variable(file, name), file.file)
+
+    def _yield_to_file(self, variable: Variable, path: str) -> None:
+        """Drop VARIABLE's override, because its value has been edited in PATH. What a config sets stays."""
+        name = variable.name
+        text = self._overrides.in_force[name].text
+        if name in self._cvars.configured and variable.type.format(self._cvars.configured[name]) == text:
+            return
+        del self._overrides.in_force[name]
+        self.on_moved({name: None})
+        self._log.write(
+            "notice", f"The value {text} kept for {name} is dropped, because {os.path.basename(path)} has a new one."
+        )
+
+    def _name_placed(self, file: NumberFile) -> None:
+        """Let the overrides that a config gave by their places in FILE wait under the names that they now have."""
+        placed = self._overrides.placed
+        self._overrides.placed = []
+        for name, place, override in placed:
+            if place.module != file.module:
+                self._overrides.placed.append((name, place, override))
+                continue
+            try:
+                self._overrides.hold(self._numbers.name_at(name, place), override)
+            except CommandError as error:
+                self._log.error(": ".join(filter(None, (override.config_line, f"{error}, so it is not set"))))
 
     def _follow_edits(self, file: NumberFile) -> list[str]:
         """Rename the overrides whose numbers have other names in FILE, and return those whose numbers are gone."""

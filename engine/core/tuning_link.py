@@ -68,8 +68,8 @@ class TuningLink:
     def game_changed(self) -> None:
         self._changes += 1
 
-    def write(self, name: str, value: Any, is_replayed: bool = False) -> None:
-        """Give a number or a hosted game's constant a new value."""
+    def write(self, name: str, value: Any, is_replayed: bool = False, place: str = "") -> None:
+        """Give a number or a hosted game's constant a new value. PLACE is that of the edit that IS_REPLAYED."""
         game = self._game()
         if game is None:
             return
@@ -78,10 +78,8 @@ class TuningLink:
         follows = bool(self._replay().journal.tables["setup"].get(FOLLOWS_CONSTANTS))
         plain = list(value) if isinstance(value, tuple) else value
         on_answer = partial(self._written, name, is_replayed)
-        if not is_replayed and self._numbers.file_of(name) is not None:
-            self.overrides.record_place(name)
         is_journalled = is_replayed and not self._replay().is_what_if
-        recorded = self._replay().journal.tables["numbers"].get(name) if is_journalled else None
+        recorded = self._replay().journal.tables["numbers"].get(place or name) if is_journalled else None
         game.ask(
             {"kind": "tune", "name": name, "value": plain, "follows_constants": follows, "recorded": recorded},
             on_answer,

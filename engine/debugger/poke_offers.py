@@ -13,7 +13,6 @@ from ..core.cvars.variable import Variable
 from ..core.engine import Engine
 from ..core.errors import CommandError
 from ..core.jobs import Job
-from ..core.journal.journal import Edit
 from ..probe.questions import Origins
 from ..systems.config.undo import Change, UndoStack
 from .notices import Notices
@@ -89,8 +88,9 @@ class PokeOffers:
         variable = engine.cvars.require(offer.name)
         # Each `set` takes its poke's place in the history, so that the frames since then play as they did.
         values = {frame: _value_for(variable, placed[-1][1].value["literal"]) for frame, placed in pokes.items()}
+        edit_for = engine.tuning.overrides.edit_for
         sets: Placed = {
-            frame: ((pokes[frame][0][0], Edit("set", variable.name, value)),) for frame, value in values.items()
+            frame: ((pokes[frame][0][0], edit_for(variable.name, value)),) for frame, value in values.items()
         }
         text = variable.type.format(values[max(values)])
         try:

@@ -143,7 +143,7 @@ class HostedGame(GameLibrary):
 
     def apply(self, edit: Edit) -> None:
         if edit.kind == "set":  # The others reach a hosted game as input, or not at all.
-            self._engine.tuning.write(edit.name, edit.value, is_replayed=True)
+            self._engine.tuning.write(edit.name, edit.value, is_replayed=True, place=edit.place)
 
     def focus_changed(self, active: bool) -> None:
         self._engine.events.post(Event("focusgained" if active else "focuslost"))

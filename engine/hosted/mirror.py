@@ -14,9 +14,13 @@ from ..probe.protocol import Tunable
 class CvarMirror:
     """Adds, updates and removes one cvar for each tunable that the game reports."""
 
-    def __init__(self, cvars: Cvars, write: Callable[[str, Any], None]) -> None:
+    def __init__(
+        self, cvars: Cvars, write: Callable[[str, Any], None], before_override: Callable[[Variable], None]
+    ) -> None:
         self._mirrored: set[str] = set()
-        self._written: dict[str, Any] = {}  # into the source, which makes it the default
+        # What has been written into the source, which makes it the default, by name and by version of the file.
+        self._written: dict[tuple[str, str], Any] = {}
+        self._before_override = before_override
         self._cvars = cvars
         self._write = write
         self._names: dict[str, None] = {}
@@ -36,6 +40,7 @@ class CvarMirror:
         variable = self._variable(tunable)
         self._cvars.add(variable)
         self._added_early.add(variable.name)
+        self._before_override(variable)
         self._cvars.apply_override(variable, self._index)
         variable.on_change = partial(self._write, variable.name)
         return variable.value
@@ -65,15 +70,17 @@ class CvarMirror:
         if value_type is None:  # The game has put something quite different there.
             default = value
             value_type = type_of(value)
+        version = name, tunable["digest"]
         variable = Variable(
             name,
-            self._written.get(name, frozen(default)),
+            self._written.get(version, frozen(default)),
             _with_fractions(value_type),
             tunable["help"],
             name.rpartition(".")[0],
             flags=CvarFlag.GAME,
             literals=(Literal.at(tunable["file"], tunable["line"], tunable["digest"], tunable["literals"]),),
-            on_written=partial(self._written.__setitem__, name),
+            on_written=partial(self._written.__setitem__, version),
+            expression=0 if version in self._written else tunable["expression"],
         )
         variable.value = frozen(value)
         return variable

@@ -16,7 +16,7 @@ class HostedTunables:
     def __init__(
         self, engine: Engine, requests: Requests, hang_seconds: Variable, is_loaded: Callable[[], bool]
     ) -> None:
-        self.mirror = CvarMirror(engine.cvars, engine.tuning.write)
+        self.mirror = CvarMirror(engine.cvars, engine.tuning.write, engine.tuning.overrides.follow_constant)
         self.is_stale = True
         self._engine = engine
         self._log = engine.log

@@ -200,7 +200,7 @@ class NativeGame(GameLibrary):
         if edit.kind == "set" and edit.name in self._engine.cvars.declared_matching(edit.name):
             self._engine.cvars.put_back(self._engine.cvars.require(edit.name), edit.value)
         elif edit.kind == "set" and "." in edit.name:
-            self._engine.tuning.write(edit.name, edit.value, is_replayed=True)
+            self._engine.tuning.write(edit.name, edit.value, is_replayed=True, place=edit.place)
         elif edit.kind == "focus":
             self.focus_changed(edit.value)
         elif edit.kind == "close" and self.allows_exit():

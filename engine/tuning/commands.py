@@ -12,7 +12,6 @@ from ..core.engine import Engine
 from ..core.errors import CommandError, counted, near_matches
 from ..core.file_names import files_named
 from ..core.jobs import Job
-from ..core.journal.journal import Edit
 from ..history.seek import Seeker
 from ..probe.source.lines import Span
 from .listing import drivers_of, files_with_numbers, numbers_in
@@ -82,14 +81,13 @@ class NumberCommands:
         replay = engine.replay
         replay.flush_hash()
         for variable in variables:
-            override = engine.cvars.overrides.in_force.get(variable.name)
-            value = variable.type.parse(override.text) if override else variable.default
+            value = engine.cvars.chosen_value(variable)
             if engine.cvars.numbers.file_of(variable.name) is not None:
                 engine.tuning.overrides.record_place(variable.name)
             engine.journal.note("starting", variable.name, value)
             replay.forget(0, variable.name)
             if any(edit.kind == "set" and edit.name == variable.name for edit in engine.journal.edits.get(0, ())):
-                engine.journal.record_edit(0, Edit("set", variable.name, value))
+                engine.journal.record_edit(0, engine.tuning.overrides.edit_for(variable.name, value))
         self._seeker.checkpoints.drop_after(-1)
         self._seeker.go(frame, must_restore=True)
         yield from self._seeker.arrival()

@@ -42,8 +42,11 @@ class SourceCommands:
     def _make_default(self, variable: Variable, value: Any) -> None:
         cvars = self._engine.cvars
         variable.on_written(value)
-        self._engine.tuning.overrides.record_place(variable.name)  # A replay on the new file must not set it again.
-        cvars.require(variable.name).default = value
+        if cvars.numbers.file_of(variable.name) is None:  # A number's place is in the journal already.
+            self._engine.tuning.overrides.record_place(variable.name)  # A replay on the new file must not set it again.
+        current = cvars.require(variable.name)
+        current.default = value
+        current.expression = 0
         cvars.overrides.in_force.pop(variable.name, None)
         self._configs.forget(variable.name)  # Or it would hide the next edit to that line.
 
@@ -61,10 +64,8 @@ class SourceCommands:
         yield from engine.sync_cvars()
         values: dict[Variable, Any] = {}
         for variable in map(engine.cvars.require, names) if names else engine.cvars.tuned():
-            override = engine.cvars.overrides.in_force.get(variable.name)
             if variable.literals and variable.literals[0].spans:
-                # The value that the user set is written, even if the game has changed it since.
-                values[variable] = variable.type.parse(override.text) if override else variable.default
+                values[variable] = engine.cvars.chosen_value(variable)
             elif names:
                 raise CommandError(_why_not_written(variable))
             else:

@@ -31,6 +31,19 @@ class NumberPlace(NamedTuple):
     file: str
     fingerprint: Fingerprint
 
+    def words(self) -> list[str]:
+        """Return a place that has no name of its own as the words of a config, without the path of its file."""
+        family, context, default, _, *counts = self.fingerprint
+        return [self.module, family, context, repr(default), *map(str, counts)]
+
+    @classmethod
+    def from_words(cls, words: Sequence[str]) -> "NumberPlace":
+        """Undo `words`. Raise `ValueError` if they are not a place."""
+        module, family, context, default, *counts = words
+        size, rank, equals, twins, position = map(int, counts)
+        amount = int(default) if default.lstrip("-").isdecimal() else float(default)
+        return cls(module, "", Fingerprint(family, context, amount, False, size, rank, equals, twins, position))
+
 
 def stored_places(stored: dict[str, Any]) -> dict[str, NumberPlace]:
     """Return the places in STORED, which JSON has made lists of."""

@@ -28,6 +28,8 @@ class Override:
     displaced: "Override | None" = None  # the override that the target had before
     value: Any = None  # the value that the target got from it
     place: NumberPlace | None = None  # if it is for a number in the source
+    expression: int = 0  # its cvar's, when it was made
+    is_from_preset: bool = False  # and for a number that has yet to load. It holds even if that number was edited.
     serial: int = field(default_factory=lambda: next(_serials))  # The later one wins.
 
     def with_earlier(self) -> "list[Override]":
@@ -44,6 +46,7 @@ class Overrides:
     def __init__(self) -> None:
         self.in_force: dict[str, Override] = {}  # by full name
         self.waiting: dict[str, Override] = {}  # by the name as it was typed
+        self.placed: list[tuple[str, NumberPlace, Override]] = []  # from `setNumber`, until their modules load
         self._typed_names = NameIndex()  # every name that has been in `waiting`
 
     def __contains__(self, name: str) -> bool:

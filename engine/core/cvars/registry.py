@@ -7,7 +7,6 @@ from typing import Any, Protocol
 from ..errors import CommandError, near_matches
 from ..log import Log
 from .names import NameIndex, ambiguity, last_part, matching
-from .number_file import NumberPlace
 from .numbers import NumberCvars
 from .overrides import Override, Overrides
 from .value_types import ValueType, frozen
@@ -118,6 +117,11 @@ class Cvars:
             if CvarFlag.GAME in variable.flags and not variable.flags & fixed and variable.name in self.overrides
         ]
 
+    def chosen_value(self, variable: Variable) -> Any:
+        """Return the value that the user gave VARIABLE, even if the game has changed it since, or else its default."""
+        override = self.overrides.in_force.get(variable.name)
+        return variable.type.parse(override.text) if override else variable.default
+
     def overrides_to_come(self) -> list[str]:
         """Return the overrides for the parts of the game that have not been loaded yet in this run."""
         return [name for name in self.overrides.in_force if "." in name and self.get(name) is None]
@@ -173,14 +177,14 @@ class Cvars:
             engine_cvar.name = engine_cvar.name.removeprefix(ENGINE_PREFIX)
             self.add(engine_cvar)
 
-    def restore(self, stored: dict[str, str], places: dict[str, NumberPlace]) -> None:
-        """Load the overrides that an earlier run stored under their full names. Those of numbers have PLACES."""
-        for name, text in stored.items():
-            self.overrides.in_force[name] = Override(text, place=places.get(name))
+    def restore(self, stored: dict[str, Override]) -> None:
+        """Load the overrides that an earlier run stored under their full names."""
+        for name, override in stored.items():
+            self.overrides.in_force[name] = override
             if name in self._variables:
                 self.apply_override(self._variables[name], NameIndex([name]))
             if self._is_user_made(name):
-                self.overrides.hold(name, Override(text))
+                self.overrides.hold(name, Override(override.text))
 
     def apply_override(self, variable: Variable, rivals: NameIndex) -> None:
         """Give a new cvar the value that is waiting for it. RIVALS are all the names that a short name might mean."""
@@ -294,7 +298,7 @@ class Cvars:
         else:
             place = self.numbers.place_of(variable.name)
             self.overrides.in_force[variable.name] = Override(
-                variable.text, answered=is_held, as_given=text, place=place
+                variable.text, answered=is_held, as_given=text, place=place, expression=variable.expression
             )
 
     def _hand_over(self, engine_cvar: Variable, games_name: str) -> None:

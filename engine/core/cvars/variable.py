@@ -57,6 +57,7 @@ class Variable:
     on_code_edit: Callable[["Variable"], None] | None = None
     on_written: Callable[[Any], None] = lambda value: None  # to the source, which makes it the default
     label: str = ""  # what a list calls it, if not by its name
+    expression: int = 0  # a hash of what the source assigns to a hosted game's constant; 0 if that is not known
     modified: bool = True
     value: Any = field(init=False)
 

@@ -27,7 +27,7 @@ EndingState = Literal["ended", "crashed", "hung", "cut"]  # "cut": the recording
 # spikes: the length and the cause of slow frames, by frame.
 # caps: the frame cap from that frame on. retimed: the dt of a frame whose cap has been changed since, by frame.
 # replies: the name of the private file that has what the outside world said, from that frame on.
-# numbers: which number in the source each tuned name stands for, in case the source is edited.
+# numbers: which number in the source each starting value and each edit is for, in case the source is edited.
 # typed: the lines that a frame read from standard input, as a JSON object by their numbers.
 # answers: what the game's loop learnt from workers and from entropy in each frame, from that frame on.
 # states: a hash of where the game ran and one of its variables, by frame.
@@ -68,6 +68,11 @@ class Edit(NamedTuple):
     name: str = ""
     value: Any = None
     by_game: bool = False  # The frame before it caused it, so it is dropped if that frame is recomputed.
+    place: str = ""  # if it sets a number in the source: the key under which the table "numbers" describes that
+
+    def fields(self) -> list[Any]:
+        """Return it as plain data. Only a number's edit has a `place`."""
+        return list(self if self.place else self[:-1])
 
 
 class Ending(NamedTuple):
@@ -168,7 +173,7 @@ class Journal:
         if len(earlier) > 1 and all(_is_same_set(edit, other) for other in earlier[-2:]):
             earlier = earlier[:-1]
         self.edits[after_frame] = (*earlier, edit)
-        self._emit("edit", after_frame, *edit)
+        self._emit("edit", after_frame, *edit.fields())
 
     def replace_edits(self, after_frame: int, edits: tuple[Edit, ...]) -> None:
         """Make EDITS the only edits that follow AFTER_FRAME."""
@@ -176,7 +181,7 @@ class Journal:
             self.edits[after_frame] = edits
         else:
             self.edits.pop(after_frame, None)
-        self._emit("edits", after_frame, [list(edit) for edit in edits])
+        self._emit("edits", after_frame, [edit.fields() for edit in edits])
 
     def record_ending(self, ending: Ending) -> None:
         self.ending = ending
@@ -248,7 +253,7 @@ class Journal:
                 yield self._input_row(frame)
             if 0 < frame <= len(self.hashes):
                 yield ["hash", self.hashes[frame - 1], round(self.busy_ms[frame - 1], 2)]
-            yield from (["edit", frame, *edit] for edit in self.edits.get(frame, ()))
+            yield from (["edit", frame, *edit.fields()] for edit in self.edits.get(frame, ()))
         for key, texts in self._external_texts.items():
             yield from (["seen", moment, key, text] for moment, text in texts)
         if self.ending is not None:

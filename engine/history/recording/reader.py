@@ -51,8 +51,8 @@ _ROWS: dict[str, Any] = {
     "run": tuple[_Count, Annotated[int, Meta(ge=0, lt=2**47)]],
     "frame": tuple[_Count, _Count, bool, Annotated[list[_Event], Meta(max_length=2 * CAPACITY)]],
     "hash": tuple[_Count, _Ms],
-    "edit": tuple[_Count, EditKind, str, Any, bool],
-    "edits": tuple[_Count, list[tuple[EditKind, str, Any, bool]]],
+    "edit": tuple[_Count, EditKind, str, Any, bool, str],
+    "edits": tuple[_Count, list[list[Any]]],
     "note": tuple[Table, str, Any],
     "seen": tuple[_Count, str, str],
     "forget": tuple[_Count, str],
@@ -143,7 +143,7 @@ def _add_row(journal: Journal | None, kind: str, given: list[Any]) -> Journal:
     """Check one row, and add it to JOURNAL. The first row makes the journal."""
     if kind not in _ROWS or (journal is None) != (kind == "run"):
         raise ValueError(f"a row of the kind {kind!r} has no place there")
-    fields = msgspec.convert(given, _ROWS[kind])
+    fields = msgspec.convert(_with_place(given) if kind == "edit" else given, _ROWS[kind])
     if journal is None:
         return Journal(*fields)
     is_past_the_end = kind == "hash" and len(journal.hashes) >= len(journal)
@@ -157,7 +157,8 @@ def _add_row(journal: Journal | None, kind: str, given: list[Any]) -> Journal:
         case "edit":
             journal.record_edit(fields[0], _checked(Edit(*fields[1:])))
         case "edits":
-            journal.replace_edits(fields[0], tuple(_checked(Edit(*edit)) for edit in fields[1]))
+            rows = [msgspec.convert(_with_place([0, *edit]), _ROWS["edit"]) for edit in fields[1]]
+            journal.replace_edits(fields[0], tuple(_checked(Edit(*row[1:])) for row in rows))
         case "note":
             table, key, value = fields
             key = str(abs(int(key))) if table in BY_FRAME else key
@@ -175,6 +176,11 @@ def _add_row(journal: Journal | None, kind: str, given: list[Any]) -> Journal:
         case "ending":
             journal.record_ending(Ending(*fields))
     return journal
+
+
+def _with_place(fields: list[Any]) -> list[Any]:
+    """Return the FIELDS of a row "edit" with the last one, which is left out when it is empty."""
+    return [*fields, ""] if len(fields) == len(Edit._fields) else fields
 
 
 def _as_event(given: _Event) -> Event:

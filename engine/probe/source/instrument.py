@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import codecs
 import hashlib
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -47,6 +48,7 @@ class Instrumented:
     digest: str
     declarations: list[Declaration]  # An inserted call passes indexes into this list.
     imported: dict[str, set[str]] = field(default_factory=dict)  # each name taken by `from ... import`, and its aliases
+    expressions: dict[str, int] = field(default_factory=dict)  # by declared name: a hash of all that is assigned to it
 
 
 def source_digest(source: bytes) -> str:
@@ -82,6 +84,7 @@ def instrument(source: bytes, filename: str, module: str, key: int) -> tuple[Ins
     lines = SourceLines(source)
     declarations: list[Declaration] = []
     imported: dict[str, set[str]] = {}
+    expressions: dict[str, int] = {}
 
     def visit(body: list[ast.stmt], classes: tuple[str, ...]) -> None:
         rewritten = []
@@ -92,6 +95,8 @@ def instrument(source: bytes, filename: str, module: str, key: int) -> tuple[Ins
                 name = ".".join((module, *classes, attribute))
                 comment = lines.comment_after(statement)
                 literals = tuple(map(lines.span_of, _literals(value)))
+                code = lines.code_of(value or statement).encode(errors="replace")
+                expressions[name] = zlib.crc32(code, expressions.get(name, 0))
                 declarations.append(
                     Declaration(name, module, classes, attribute, filename, statement.lineno, comment, literals)
                 )
@@ -111,7 +116,7 @@ def instrument(source: bytes, filename: str, module: str, key: int) -> tuple[Ins
         body[:] = rewritten
 
     visit(tree.body, ())
-    return Instrumented(source, source_digest(source), declarations, imported), _with_global_hooks(tree)
+    return Instrumented(source, source_digest(source), declarations, imported, expressions), _with_global_hooks(tree)
 
 
 def _statements(tree: ast.Module) -> Iterator[ast.AST]:

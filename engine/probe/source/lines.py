@@ -25,6 +25,13 @@ class SourceLines:
         last = node.end_lineno or node.lineno
         return node.lineno, self._column(node.lineno, node.col_offset), last, self._column(last, node.end_col_offset)
 
+    def code_of(self, node: ast.expr | ast.stmt) -> str:
+        """Return the text of NODE, without spaces and line breaks."""
+        first, start, last, end = self.span_of(node)
+        lines = self._lines[first - 1 : last]
+        lines[-1] = lines[-1][:end]
+        return "".join("".join(lines)[start:].split())
+
     def comment_after(self, node: ast.expr | ast.stmt) -> str:
         """Return the comment that follows NODE on its last line, unless another statement or a string comes between."""
         _, _, line, column = self.span_of(node)

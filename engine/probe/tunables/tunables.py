@@ -245,6 +245,7 @@ def _describe(tunable: Tunable, value: Any) -> TunableDescription:
         "line": declaration.line,
         "literals": list(declaration.literals),
         "digest": tunable.module.compiled.digest,
+        "expression": tunable.module.compiled.expressions.get(declaration.name, 0),
     }
 
 

@@ -39,7 +39,8 @@ class ConfigCommands:
         yield from self._engine.sync_cvars()
         path = file_argument(call, self._start_folder, file)
         variables = self._engine.cvars.with_changed_numbers()
-        values = {variable.name: variable.text for variable in variables if self._is_written(variable)}
+        place_of = self._engine.cvars.numbers.place_of
+        values = {each.name: (each.text, place_of(each.name)) for each in variables if self._is_written(each)}
         data = config_text("// Written by Framescope's writeConfig.", True, self._binds.texts, values)
         if len(data) > LONGEST_SCRIPT:
             raise CommandError(f"the config would be larger than the {LONGEST_SCRIPT:,} bytes that `exec` reads")

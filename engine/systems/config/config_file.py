@@ -8,6 +8,7 @@ import re
 from pathlib import Path
 
 from ...core.commands import parser
+from ...core.cvars.number_file import NumberPlace
 from ...core.errors import CommandError
 from ...core.log import Log
 from ..input.binds import bind_lines, bindable_key
@@ -18,14 +19,24 @@ FORMAT_VERSION = 1
 _HEADING = f"// Framescope archive, version {FORMAT_VERSION}. It is rewritten: put your own lines in autoexec.cfg."
 _VERSION = re.compile(r"// Framescope archive, version (\d{1,9})")
 
+Setting = tuple[str, NumberPlace | None]  # A cvar's text, and its place if it is a number in the source.
 
-def config_text(heading: str, clears_binds: bool, binds: dict[str, str], values: dict[str, str]) -> bytes:
+
+def set_line(verb: str, name: str, text: str, place: NumberPlace | None) -> str:
+    """Return the line that sets a cvar with VERB, or by its PLACE if an edit could give its name to another number."""
+    setting = f"{parser.quote(name)} {parser.quote(text, always=True)}"
+    if place is None or place.fingerprint.is_named:
+        return f"{verb} {setting}"
+    return f"setNumber {setting} {parser.join(place.words())}"
+
+
+def config_text(heading: str, clears_binds: bool, binds: dict[str, str], values: dict[str, Setting]) -> bytes:
     """Return the contents of a config file that sets BINDS and VALUES."""
     lines = [heading]
     if clears_binds:
         lines.append("unbindall")
     lines += bind_lines(binds)
-    lines += [f"seta {parser.quote(name)} {parser.quote(text, always=True)}" for name, text in values.items()]
+    lines += [set_line("seta", name, *setting) for name, setting in values.items()]
     return ("\n".join(lines) + "\n").encode()
 
 
@@ -39,7 +50,7 @@ class ConfigArchive:
         self._writable = True
         self._clears_binds = False
         self._binds: dict[str, str] = {}
-        self._values: dict[str, str | None] = {}
+        self._values: dict[str, Setting | None] = {}
 
     @property
     def has_changes(self) -> bool:
@@ -69,9 +80,9 @@ class ConfigArchive:
         _, _, stored = self._stored()
         return [*stored, *self._values]
 
-    def keep_value(self, name: str, text: str | None) -> None:
+    def keep_value(self, name: str, text: str | None, place: NumberPlace | None = None) -> None:
         """Store TEXT for NAME at the next flush. None removes NAME."""
-        self._values[name] = text
+        self._values[name] = None if text is None else (text, place)
 
     def keep_bind(self, key: str | None, text: str) -> None:
         """Store a bind at the next flush. A KEY of None clears every bind."""
@@ -87,8 +98,8 @@ class ConfigArchive:
             return
         clears_binds, binds, values = self._stored()
         changed = {name.lower() for name in self._values}
-        values = {name: text for name, text in values.items() if name.lower() not in changed or name in self._values}
-        merged = {name: text for name, text in (values | self._values).items() if text is not None}
+        values = {name: each for name, each in values.items() if name.lower() not in changed or name in self._values}
+        merged = {name: each for name, each in (values | self._values).items() if each is not None}
         binds = self._binds if self._clears_binds else binds | self._binds
         data = config_text(_HEADING, clears_binds or self._clears_binds, binds, merged)
         self._clears_binds = False
@@ -105,11 +116,11 @@ class ConfigArchive:
         if self.problem != previous_problem:
             self._log.warning(f"this change will not be kept: {self.problem}")
 
-    def _stored(self) -> tuple[bool, dict[str, str], dict[str, str]]:
+    def _stored(self) -> tuple[bool, dict[str, str], dict[str, Setting]]:
         """Parse the file. Return whether it clears the binds, its binds and its cvars."""
         clears_binds = False
         binds: dict[str, str] = {}
-        values: dict[str, str] = {}
+        values: dict[str, Setting] = {}
         for statement in parser.parse(self.read(), lambda _: None):
             verb, *words = statement.words or ("",)
             try:
@@ -119,7 +130,9 @@ class ConfigArchive:
                 elif verb.lower() in ("bind", "unbind") and words:
                     binds[bindable_key(words[0])] = " ".join(words[1:])
                 elif verb.lower() in ("set", "seta") and words and not statement.error:
-                    values[words[0]] = " ".join(words[1:])
-            except CommandError:
+                    values[words[0]] = " ".join(words[1:]), None
+                elif verb.lower() == "setnumber" and len(words) > 1:
+                    values[words[0]] = words[1], NumberPlace.from_words(words[2:])
+            except (CommandError, ValueError):
                 continue
         return clears_binds, binds, values

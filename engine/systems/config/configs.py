@@ -10,7 +10,6 @@ from pathlib import Path
 
 from ...core.boot import Step
 from ...core.commands.registry import Call, Source
-from ...core.cvars.number_file import NumberPlace
 from ...core.cvars.overrides import Override
 from ...core.cvars.variable import CvarFlag, Variable
 from ...core.engine import Engine
@@ -22,7 +21,7 @@ from ..content.search_path import SearchPath
 from ..input.binds import Binds
 from .config_file import ConfigArchive
 from .scripts import Scripts
-from .stored_overrides import StoredOverrides
+from .stored_overrides import StoredOverrides, StoredValue
 from .written_files import WrittenFiles
 
 _MIN_WRITE_INTERVAL_MS = 1000  # between two writes of the archive, which a moving window changes all the time
@@ -62,7 +61,7 @@ class Configs(Service):
             name = "config.cfg" if self._standalone else "inspector.cfg"
             self._archive = ConfigArchive(self._files.save_folder / name, self._engine.log)
             if not self._standalone:
-                stored = self._overrides = StoredOverrides(home, spec, self._engine.log, self._place_of)
+                stored = self._overrides = StoredOverrides(home, spec, self._engine.log, self._to_store)
                 self._engine.cvars.on_claimed = lambda typed, name: stored.rename({typed: name})
                 self._engine.tuning.overrides.on_moved = stored.rename
                 self._written = WrittenFiles(home, spec)
@@ -94,7 +93,7 @@ class Configs(Service):
         if self._overrides is not None:
             self._overrides.keep(name, text)
         elif self._archive is not None and archived:
-            self._archive.keep_value(name, text)
+            self._archive.keep_value(name, text, self._engine.cvars.numbers.place_of(name))
 
     def forget(self, name: str) -> None:
         """Remove what is stored for NAME."""
@@ -145,9 +144,12 @@ class Configs(Service):
             if store is not None:
                 store.flush()
 
-    def _place_of(self, name: str) -> NumberPlace | None:
-        override = self._engine.cvars.overrides.in_force.get(name)
-        return self._engine.cvars.numbers.place_of(name) or (override.place if override else None)
+    def _to_store(self, name: str, text: str) -> StoredValue:
+        cvars = self._engine.cvars
+        override = cvars.overrides.in_force.get(name)
+        variable = cvars.get(name)
+        place = cvars.numbers.place_of(name) or (override.place if override else None)
+        return StoredValue(text, place, variable.expression if variable else 0)
 
     def _files_with_overrides(self) -> Iterator[str]:
         return (each.place.file for each in self._engine.cvars.overrides.in_force.values() if each.place)
@@ -196,7 +198,12 @@ class Configs(Service):
         if stored:  # If one of them breaks the game, this line shows the cause.
             log.info(f"Kept from last time: {', '.join(stored)}")
         if self._overrides is not None:
-            self._engine.cvars.restore(stored, {name: value.place for name, value in values.items() if value.place})
+            self._engine.cvars.restore(
+                {
+                    name: Override(each.text, place=each.place, expression=each.expression)
+                    for name, each in values.items()
+                }
+            )
             ran.append(counted(len(stored), "stored override"))
             step.facts |= {"file": str(self._overrides.file.path), **stored}
         step.facts[self._archive.path.name] = str(self._archive.path)

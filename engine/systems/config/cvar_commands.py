@@ -6,6 +6,7 @@ from typing import Any
 from ...core.commands.parser import Statement, quote
 from ...core.commands.registry import Call, CvarName, CvarValue, Source, command
 from ...core.cvars.names import ambiguity
+from ...core.cvars.number_file import NumberPlace
 from ...core.cvars.overrides import Override
 from ...core.cvars.value_types import Choice
 from ...core.cvars.variable import CvarFlag, Variable
@@ -76,6 +77,23 @@ class CvarCommands:
         """The same as `set`, for configs from Doom 3."""
         return (yield from self.set(call, name, *value))
 
+    @command("setNumber", any_time=True, show=lambda _: "")
+    def set_number(self, call: Call, name: CvarName, value: CvarValue, *place: str) -> Job[Any]:
+        """Like `set`, for the number that was called NAME at PLACE, even after an edit. `writeConfig` writes these."""
+        try:
+            known = NumberPlace.from_words(place)
+        except ValueError:
+            raise CommandError(f"PLACE is not as `writeConfig` writes it; to set {name} by name, use `set`") from None
+        if self._engine.game is not None:
+            yield from self._engine.until_between_frames()
+            yield from self._sync_before_edit(call)
+        if self._engine.game is None or known.module not in self._cvars.numbers.files:
+            self._cvars.overrides.placed.append((name, known, Override(value, config_line=call.config_line)))
+            if self._engine.game is not None:
+                self._engine.tuning.overrides.report_held(name, known)
+            return value
+        return (yield from self._change(call, self._cvars.require(self._cvars.numbers.name_at(name, known)), value))
+
     @command("slide", show=lambda _: "")
     def slide(self, call: Call, name: CvarName, *value: CvarValue) -> Job[Any]:
         """Like `set`, but not stored. `undo` takes back a run of these, and the `set` that ends it, as one change."""
@@ -97,6 +115,7 @@ class CvarCommands:
         yield from self._engine.sync_cvars()
         self._configs.forget_all(call)
         self._cvars.overrides.waiting.clear()
+        self._cvars.overrides.placed.clear()
         for name in self._cvars.overrides_to_come():
             del self._cvars.overrides.in_force[name]
         batch = replace(call, in_batch=True)

@@ -11,6 +11,7 @@ from ...core.engine import Engine
 from ...core.errors import CommandError
 from ...core.jobs import Job
 from ..storage.file_io import file_argument, write_for_user
+from .config_file import set_line
 from .configs import Configs
 from .presets import Presets
 
@@ -56,7 +57,7 @@ class PresetCommands:
             self._configs.keep(call, cvar, None, archived=False)
         for cvar, text in stored.items():
             if cvar in places and places[cvar].module not in cvars.numbers.files:  # It applies once that is loaded.
-                cvars.overrides.in_force[cvar] = Override(text, place=places[cvar])
+                cvars.overrides.in_force[cvar] = Override(text, place=places[cvar], is_from_preset=True)
                 self._configs.keep(call, cvar, text, archived=False)
                 continue
             try:
@@ -101,9 +102,9 @@ class PresetCommands:
     @command("exportPreset")
     def export(self, call: Call, name: PresetName, file: FileName) -> str:
         """Write a preset to FILE, as a config for `exec`."""
-        text = "".join(
-            f"set {quote(cvar)} {quote(value, True)}\n" for cvar, value in self._presets.find(name)[1].items()
-        )
+        stored_name, values = self._presets.find(name)
+        places = self._presets.places().get(stored_name, {})
+        text = "".join(set_line("set", cvar, value, places.get(cvar)) + "\n" for cvar, value in values.items())
         path = file_argument(call, self._start_folder, file)
         return write_for_user(path if path.suffix else Path(f"{path}.cfg"), text.encode())
 

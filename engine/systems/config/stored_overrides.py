@@ -15,20 +15,23 @@ FORMAT_VERSION = 1
 class _Contents(TypedDict):
     cvars: dict[str, str]  # the text of each cvar, by name
     places: NotRequired[dict[str, NumberPlace]]  # for those that are numbers in the source
+    expressions: NotRequired[dict[str, int]]  # for a hosted game's constants: a hash of what the source assigns
 
 
 class StoredValue(NamedTuple):
     text: str
     place: NumberPlace | None
+    expression: int
 
 
 class StoredOverrides:
     """Collects changes to cvars, and merges them into cvars.json."""
 
-    def __init__(self, home: Path, spec: GameSpec, log: Log, place_of: Callable[[str], NumberPlace | None]) -> None:
+    def __init__(self, home: Path, spec: GameSpec, log: Log, describe: Callable[[str, str], StoredValue]) -> None:
+        """DESCRIBE takes a cvar's name and its text, and returns what to store."""
         self._identity = game_identity(spec)
         self._log = log
-        self._place_of = place_of
+        self._describe = describe
         self._last_warning = ""
         self._pending: dict[str, StoredValue | None] = {}
         self._on_disk: dict[str, StoredValue] | None = None  # as it was last read; None after a write
@@ -38,7 +41,11 @@ class StoredOverrides:
         """Return each cvar in the file, with the pending changes applied."""
         contents = self.file.read()
         places = stored_places(contents.get("places", {}))
-        self._on_disk = {name: StoredValue(text, places.get(name)) for name, text in contents.get("cvars", {}).items()}
+        expressions = contents.get("expressions", {})
+        self._on_disk = {
+            name: StoredValue(text, places.get(name), expressions.get(name, 0))
+            for name, text in contents.get("cvars", {}).items()
+        }
         merged = {**self._on_disk, **self._pending}
         return {name: value for name, value in merged.items() if value is not None}
 
@@ -47,7 +54,7 @@ class StoredOverrides:
 
     def keep(self, name: str, text: str | None) -> None:
         """Store TEXT for NAME at the next flush. None removes NAME."""
-        self._pending[name] = None if text is None else StoredValue(text, self._place_of(name))
+        self._pending[name] = None if text is None else self._describe(name, text)
 
     def rename(self, names: Mapping[str, str | None]) -> None:
         """Move what is stored under each key of NAMES to its value, or remove it if that is None."""
@@ -71,9 +78,8 @@ class StoredOverrides:
         self._on_disk = None
         contents = {"game": self._identity, "cvars": {name: value.text for name, value in updated.items()}}
         places = {name: value.place for name, value in updated.items() if value.place is not None}
-        if (
-            not self.file.write(contents | {"places": places} if places else contents)
-            and self.file.problem != self._last_warning
-        ):
+        expressions = {name: value.expression for name, value in updated.items() if value.expression}
+        optional = {key: table for key, table in (("places", places), ("expressions", expressions)) if table}
+        if not self.file.write({**contents, **optional}) and self.file.problem != self._last_warning:
             self._last_warning = self.file.problem
             self._log.warning(f"this change will not be kept: {self.file.problem}")

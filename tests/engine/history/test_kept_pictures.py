@@ -10,7 +10,7 @@ from framescope.engine.remote.pictures import PictureSender
 
 RESTART = ["com_rewind restart"]
 NOISE = hosted(
-    "pygame.event.get()\nscreen.get_buffer().write(random.randbytes(64 * 48 * 4))\npygame.display.flip()\nclock.tick(50)",
+    "screen.get_buffer().write(random.randbytes(64 * 48 * 4))\npygame.display.flip()\nclock.tick(50)",
     "import random",
 )
 WITH_GL = native(

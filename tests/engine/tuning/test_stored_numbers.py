@@ -1,7 +1,12 @@
 """A stored value stays with its number as the file is edited, and never goes to another."""
 
+import json
+from pathlib import Path
+
 import pytest
 from numbered_games import both_kinds, game, literal
+
+from framescope.engine.history.recording.reader import read_recording
 
 BEFORE = """
     class Hero:
@@ -157,3 +162,89 @@ def test_a_module_and_a_data_file_that_only_threads_load_start_with_their_stored
     expected = {"speed": 3, "jump": 31, "lives": 9, "gravity": 6}
     assert rig.ok("step; eval found") == expected
     assert rig.ok("verify; eval found") == expected
+
+
+@both_kinds
+@pytest.mark.parametrize("export", ["writeConfig mine", "savePreset high; exportPreset high mine"])
+def test_an_exported_config_follows_its_numbers_or_refuses_them(start, write, tmp_path, kind, export):
+    rig = start(game(kind, BEFORE))
+    rig.ok(f"set waves.1 9; set {literal(rig, 'append(2)', 2, 1)} -7.5; set pace 6; {export}")
+    reading = "eval hero.calm(), hero.waves, hero.pace"
+    write(game(kind, LONGER))
+    assert rig.ok(f"cvar_restart; restart; exec mine; {reading}") == [None, [1, 3, 9], 6]
+    assert rig.ok(READ) == [0.5, 2, 0.5, -7.5]
+    write(game(kind, BEFORE.replace("[3, 5]", "[3, 4, 6]")))
+    assert "the line of game.Hero.waves.1 is gone" in rig.fails("cvar_restart; restart; exec mine")
+    assert rig.ok(reading) == [None, [3, 4, 6], 6]
+    assert "to set jump by name, use `set`" in rig.fails("setNumber jump 3 game")
+
+
+def test_a_boot_config_follows_its_numbers_or_refuses_them(start, write, tmp_path):
+    start(game("native", BEFORE)).ok("set waves.1 9; savePreset high; exportPreset high mine")
+    write((tmp_path / "mine.cfg").read_text(), "base/default.cfg")
+    rig = start(game("native", LONGER))
+    assert rig.ok("eval hero.waves") == rig.ok("step; seek 0; restart; eval hero.waves") == [1, 3, 9]
+    assert rig.logged("warning") == []
+    assert start(game("native", LONGER), sets=["Hero.waves.2 4"]).ok("eval hero.waves") == [1, 3, 4]
+    rig = start(game("native", BEFORE.replace("[3, 5]", "[3, 4, 6]")))
+    assert rig.ok("eval hero.waves") == [3, 4, 6]
+    assert "default.cfg:1: the line of game.Hero.waves.1 is gone" in rig.logged("error")[0]
+
+
+SETTINGS = """
+PACE = 5
+NAME = "one"
+WIDTH = 10
+HALF = WIDTH // 2
+TWICE = 1
+TWICE = 2
+class Hero:
+    def __init__(self): self.speed = 5
+hero = Hero()
+def update(): pass
+"""
+READ_SETTINGS = "eval PACE, NAME, HALF, TWICE, hero.speed"
+
+
+def test_a_value_that_was_edited_in_the_file_wins_over_the_stored_one(start, home):
+    rig = start(game("pygame", SETTINGS), home=home)
+    rig.ok("set PACE 9; set NAME two; set HALF 3; set WIDTH 40; set TWICE 8; set Hero.speed 9")
+    rig = start(game("pygame", "import os" + SETTINGS.replace(" = ", "  =  ")), home=home)
+    assert rig.ok(READ_SETTINGS) == [9, "two", 3, 8, 9]
+    edited = SETTINGS.replace("5", "4").replace("one", "six").replace("// 2", "// 4")
+    rig = start(game("pygame", edited), home=home)
+    assert rig.ok(READ_SETTINGS) == [4, "six", 10, 8, 4]
+    assert "The value 9 kept for game.PACE is dropped, because game.py has a new one." in rig.logged("notice")
+    assert len(rig.logged("notice")) == 4
+    assert start(game("pygame", SETTINGS), home=home).ok(READ_SETTINGS) == [5, "one", 20, 8, 5]
+
+
+def test_a_constant_that_is_tuned_after_its_line_has_changed_is_kept(start, write, home):
+    rig = start(game("pygame", SETTINGS), home=home)
+    rig.ok("set PACE 9; writeSource; set PACE 12; set NAME two")
+    assert rig.ok("restart; eval PACE") == 12
+    write(game("pygame", SETTINGS.replace("PACE = 5", "PACE = 9").replace("one", "six")))
+    rig.ok("step; reload; set NAME ten")
+    assert start(words=["game.py"], home=home).ok("eval PACE, NAME") == [12, "ten"]
+
+
+def test_a_constant_that_was_stored_without_its_expression_applies_and_then_follows_the_file(start, home):
+    start(game("pygame", SETTINGS), home=home).ok("set PACE 9")
+    (path,) = home.rglob("cvars.json")
+    path.write_text(
+        json.dumps({key: each for key, each in json.loads(path.read_text()).items() if key != "expressions"})
+    )
+    assert start(words=["game.py"], home=home).ok("eval PACE") == 9
+    assert start(game("pygame", SETTINGS.replace("5", "4")), home=home).ok("eval PACE") == 4
+
+
+@both_kinds
+def test_a_name_that_a_reload_has_passed_on_is_replayed_for_each_of_its_numbers(start, write, tmp_path, kind):
+    rig = start(game(kind, BEFORE), sets=["Hero.waves.0 4"])
+    rig.ok("step; set waves.1 9")
+    write(game(kind, LONGER))
+    rig.ok("reload; set waves.1 7; set waves.0 2; step")
+    assert rig.ok("reload restart; eval hero.waves") == [2, 7, 9]
+    assert rig.ok("seek 0; eval hero.waves") == [1, 4, 5]
+    saved = rig.ok("saveRecording run")
+    assert read_recording(Path(saved)).edits[1] == rig.engine.journal.edits[1]
