@@ -1,4 +1,4 @@
-"""What `run.py` measures of the replay that a step back needs when there are no checkpoints."""
+"""What `run.py` measures of going back with no checkpoints: the replay, and the pictures that stand in meanwhile."""
 
 import random
 import statistics
@@ -63,6 +63,40 @@ def _times(words, sets):
     how = rig.ok("history")["replays"]
     rig.session.close()
     return statistics.median(single), statistics.median(batched), how
+
+
+def _keeping_cost(words, sets):
+    rig = Rig(*words, live=True, sets=[*sets, "s_noSound 1", "com_rewind restart"])
+    kept = rig.session.parts.history.previews.kept
+    settle, seconds = kept.frame_settled, []
+
+    def timed_settle():
+        began = time.thread_time()
+        settle()
+        seconds.append(time.thread_time() - began)
+
+    kept.frame_settled = timed_settle
+    rig.ok("resume")
+    began = time.perf_counter()
+    while rig.engine.frame < 600:
+        rig.now = (time.perf_counter() - began) * 1000
+        rig.engine.tick()
+        time.sleep(0.001)
+    cost = (
+        statistics.mean(seconds) * 1000 / rig.engine.game.budget_ms,
+        len(kept.frames) / 600,
+        kept.weight / len(kept.frames),
+    )
+    rig.session.close()
+    return cost
+
+
+def keeping_costs():
+    """By game, in real time: the share of a frame on the tick's thread, the share of frames kept, and their bytes."""
+    with game_file() as path:
+        path.write_text(SPRITES)
+        games = {**GAMES, "200 sprites at 1280x720": ([path], [])}
+        return {name: _keeping_cost(*how) for name, how in games.items()}
 
 
 def replay_times():

@@ -14,7 +14,7 @@ from debugger_probe import opening_times, search_speed
 from engine_probe import attach_costs, config_times, parser_times
 from history_probe import GAMES, checkpoint_hitch, travel_times
 from hosted_probe import LITERALS, frame_times, memory_growth, window_game
-from replay_probe import FRAMES, replay_times
+from replay_probe import FRAMES, keeping_costs, replay_times
 from sprites import sprites
 from support import own_screen
 from tuning_probe import OBJECTS, large_game, slide_times
@@ -155,6 +155,9 @@ def replay():
         )
         for name, (single, batched, how) in replay_times().items()
     ]
+    for name, (cost, share, size) in keeping_costs().items():
+        figure = f"{cost:.1%}; {share:.0%} of the frames are kept, at {size / 1000:.0f} KB each"
+        met.append(report(f"{name}: keeping pictures takes at most 3% of a frame", figure, cost <= 0.03))
     return all(met)
 
 
