@@ -143,6 +143,13 @@ def test_a_game_that_stops_in_a_batch_is_reported_in_that_frame(start, ending):
         assert "from frame 55 on" in rig.fails("back")
 
 
+def test_a_replay_that_is_blocked_in_a_batch_rests_just_before_that_frame(start):
+    rig = start(game("screen.fill(n)\nif n == 55: io.FileIO('save.txt', 'w').close()", "import io"), sets=RESTART)
+    rig.ok("step 150")
+    assert "cannot go through frame 55: game.py:" in rig.fails("back")
+    assert rig.engine.frame == rig.ok("eval n") == 54
+
+
 def test_what_the_game_asks_for_in_a_batch_belongs_to_its_frame(start, tmp_path):
     def paint(color):
         image = pygame.Surface((64, 48))

@@ -208,7 +208,7 @@ def test_a_native_game_may_read_the_file_from_its_search_path(start, write):
     ("edited", "expected"),
     [
         ('{"new": 5, "foes": [{"name": "bat", "hp": 5}, {"name": "orc", "hp": 5}]}', [5, 9]),
-        ('{"foes": [{"name": "orc", "hp": 6}]}', [9]),
+        ('{"foes": [{"name": "orc", "hp": 6}]}', [6]),
         ('{"foes": [{"name": "bat", "hp": 5}]}', [5]),
     ],
 )
@@ -219,7 +219,8 @@ def test_a_stored_value_stays_with_its_record(start, write, home, edited, expect
     write(edited, "foes.json")
     rig = start(source, home=home)
     assert rig.ok("eval [foe['hp'] for foe in foes]") == expected
-    assert ["its line in foes.json is gone" in text for text in rig.logged("warning")] == [True] * (9 not in expected)
+    assert ["its line in foes.json is gone" in text for text in rig.logged("warning")] == [True] * (expected == [5])
+    assert ["foes.json has a new one" in text for text in rig.logged("notice")] == [True] * (expected == [6])
 
 
 @pytest.mark.parametrize(
