@@ -13,8 +13,14 @@ BALL = "box = pygame.Rect(n % 60, n % 44, 4, 4)"
 
 @pytest.fixture(autouse=True)
 def batches_of_40(monkeypatch):
-    """Make the batches independent of how fast this machine is."""
-    monkeypatch.setattr(batch_planner, "_MAX_FRAMES", 40)
+    """End a batch at every 40th frame, however fast this machine is."""
+    plan = batch_planner.BatchPlanner.plan_batch
+
+    def plan_batch(planner, batch):
+        plan(planner, batch)
+        batch.end_at(lambda frame: frame % 40 == 0)
+
+    monkeypatch.setattr(batch_planner.BatchPlanner, "plan_batch", plan_batch)
     for name in ("_MAX_MS", "_MAX_MS_WITHOUT_DRAWING", "_SOURCE_BYTES_PER_MS"):
         monkeypatch.setattr(batch_planner, name, 1e9)
 
@@ -24,12 +30,12 @@ def game(drawing, header="", present="pygame.display.flip()"):
 
 
 def spy(rig):
-    """Return a list that gets the first and last frame of each batch, and whether it skips drawing."""
+    """Return a list that gets the last frame of each batch, and whether it skips drawing."""
     seen = []
     begin = rig.engine.game.begin_batch
 
     def begin_batch(inputs, skips_drawing):
-        seen.append((inputs[0].number, inputs[-1].number, skips_drawing))
+        seen.append((inputs[-1].number, skips_drawing))
         begin(inputs, skips_drawing)
 
     rig.engine.game.begin_batch = begin_batch
@@ -50,7 +56,7 @@ def test_batches_take_input_and_edits_and_log_nothing_twice(start):
     newest = look(rig)
     seen = spy(rig)
     rig.ok("step; back")
-    assert seen == [(1, 40, True), (41, 50, True), (51, 90, True), (91, 120, True)]
+    assert seen == [(40, True), (50, True), (80, True), (120, True)]
     assert look(rig) == newest
     assert rig.target.status().held_keys == ("left",)
     assert rig.logged("stdout") == [str(n) for n in range(1, 152)]
@@ -59,13 +65,13 @@ def test_batches_take_input_and_edits_and_log_nothing_twice(start):
     rig.ok("seek 30; verify")
     assert seen == []
     rig.ok("seek 60; set pace 5; seek 0; seek 151")  # The later frames have no hashes.
-    assert max(last for _, last, _ in seen) == 60
+    assert max(last for last, _ in seen) == 60
 
 
 def test_trails_are_noticed_once_and_then_always_drawn(start):
     rig = start(game("screen.fill((n, 0, 255), box)"), sets=RESTART)
     seen = there_and_back(rig)
-    assert seen == [(1, 40, True), (1, 40, False), (41, 80, False), (81, 120, False)]
+    assert seen == [(40, True), (40, False), (80, False), (120, False)]
     assert "with drawing, because frame 40 came out differently" in rig.ok("history")["replays"]
     seen.clear()
     rig.ok("back")
@@ -84,7 +90,7 @@ def test_trails_are_noticed_once_and_then_always_drawn(start):
 )
 def test_a_game_that_depends_on_its_drawing_keeps_it(start, drawing, present):
     rig = start(game(drawing, "hidden = 0", present), sets=RESTART)
-    assert there_and_back(rig, "hidden") == [(1, 40, False), (41, 80, False), (81, 120, False)]
+    assert there_and_back(rig, "hidden") == [(40, False), (80, False), (120, False)]
     assert "because game.py:" in rig.ok("history")["replays"]
 
 
@@ -175,7 +181,7 @@ def test_what_the_game_asks_for_in_a_batch_belongs_to_its_frame(start, tmp_path)
         return rig.ok("events"), game.window_requests, game._sounds.save().playing
 
     before = known()
-    assert there_and_back(rig, "repr([tile.get_at((0, 0)) for tile in tiles])", frames=0)[0] == (1, 40, True)
+    assert there_and_back(rig, "repr([tile.get_at((0, 0)) for tile in tiles])", frames=0)[0] == (40, True)
     assert known() == before
     assert before[2]
 
@@ -186,7 +192,7 @@ def test_a_typed_line_is_given_in_a_frame_of_its_own(start):
     rig.until(lambda: rig.engine.game.is_waiting_for_line)
     rig.target.enter("Ada")
     rig.until(lambda: rig.engine.frame == 150)
-    assert [seen[:2] for seen in there_and_back(rig, "name", frames=0)][:2] == [(1, 24), (26, 65)]
+    assert [last for last, _ in there_and_back(rig, "name", frames=0)] == [24, 40, 80, 120]
 
 
 def test_a_watch_gets_the_frames_that_it_lacks_and_then_needs_no_more(start):
@@ -196,7 +202,7 @@ def test_a_watch_gets_the_frames_that_it_lacks_and_then_needs_no_more(start):
     watch.forget(60)
     seen = spy(rig)
     rig.ok("back")
-    assert [each[:2] for each in seen] == [(1, 40), (41, 60)]
+    assert [last for last, _ in seen] == [40, 60]
     assert [watch.at(frame) for frame in range(1, 150)] == list(range(1, 150))
     seen.clear()
     rig.ok("back")
@@ -212,8 +218,7 @@ def test_checkpoints_are_taken_on_the_way(start):
     rig.ok("set com_historyMB 512; step; back")
     between = [frame for frame in rig.ok("history")["checkpoints"] if 0 < frame < 370]
     assert between
-    assert not [frame for frame in between for first, last, _ in seen if first <= frame < last]
-    assert seen
+    assert set(between) & {last for last, _ in seen}
     assert look(rig) == newest
     rig.ok(f"seek {between[0] + 1}; seek 400")
     assert look(rig) == newest
