@@ -176,7 +176,8 @@ def test_the_date_follows_the_virtual_clock_and_keeps_its_types(start, monkeypat
         hosted("pygame.event.get()\nclock.tick(1)", "import pickle\nfrom datetime import date, datetime, timezone")
     )
     readings = """str(datetime.now()), str(datetime.now(timezone.utc)), str(datetime.today()), str(date.today()),
-        time.strftime('%X'), time.gmtime().tm_sec, time.ctime(), time.clock_gettime(time.CLOCK_MONOTONIC),
+        time.strftime('%X'), time.gmtime().tm_sec, time.ctime(),
+        time.clock_gettime(time.CLOCK_MONOTONIC) if hasattr(time, 'clock_gettime') else time.monotonic(),
         type(pickle.loads(pickle.dumps(datetime.now()))) is datetime"""
     now = "2024-01-01 00:00:03"
     expected = [now, now + "+00:00", now, now[:10], now[11:], 3, "Mon Jan  1 00:00:03 2024", 3, True]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pygame
 import pytest
+from marks import IS_WINDOWS
 from PIL import Image
 from support import headless, hosted, write_wave
 
@@ -62,7 +63,10 @@ def test_the_command_that_is_advised_works(write, tmp_path, layout):
     write_wave(tmp_path / "top/a.wav", [0] * 99)
     done, _ = headless(*shlex.split(words), "+step", "--", "a b")
     assert done.returncode != 0
-    advised = shlex.split(re.search(r"tart it with `(.+?)`", done.stderr)[1])
+    command = re.search(r"tart it with `(.+?)`", done.stderr)[1]
+    if IS_WINDOWS:  # It is written for cmd.exe.
+        command = re.sub(r'^set (".*?") &&', r"\1", command).replace("\\", "\\\\")
+    advised = shlex.split(command)
     environment = dict(word.split("=", 1) for word in advised[: advised.index("framescope")])
     options = advised[advised.index("framescope") + 1 : advised.index("--")]
     arguments = advised[advised.index("--") :]

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from marks import needs_linux
 from support import hosted
 
 from framescope.engine.core.events import Event
@@ -96,7 +97,7 @@ def test_each_checkpoint_is_of_the_frame_that_it_is_listed_for(start):
         assert passes == frame
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+@needs_linux("/proc")
 def test_a_paused_game_is_not_woken_by_the_profiler(start):
     rig = start(counting_game("if passes == 17: breakpoint()"))
     rig.ok("step 30")

@@ -14,7 +14,7 @@ def with_stdin(text, *words):
     """Run the real program with TEXT as its standard input, and return its commands' results and its stderr."""
     command = [FRAMESCOPE, *with_game_python([*map(str, words)])]
     done = subprocess.run(
-        [*command[:2], "--headless", "--json", *command[2:]], input=text, capture_output=True, text=True
+        [*command[:2], "--headless", "--json", *command[2:]], input=text, capture_output=True, encoding="utf-8"
     )
     return [json.loads(line).get("result") for line in done.stdout.splitlines()], done.stderr
 
