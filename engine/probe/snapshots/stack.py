@@ -57,7 +57,9 @@ def _link(caller: FrameType, callee: FrameType) -> _Link:
     position = frames.position_of(caller)
     name = callee.f_code.co_name
     is_function = position.is_call and not frames.is_generator(callee.f_code) and name not in ("__init__", "__new__")
-    is_transparent = is_function and (name == "__call__" or frames.callee_type_id(caller) in _TRANSPARENT_CALLABLES)
+    is_transparent = is_function and (
+        name == "__call__" or frames.callee_type_id(caller, callee) in _TRANSPARENT_CALLABLES
+    )
     return _Link((caller.f_code, callee.f_code), position.offset, is_transparent)
 
 

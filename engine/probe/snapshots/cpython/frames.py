@@ -9,7 +9,7 @@ from __future__ import annotations
 import dis
 import sys
 from functools import cache, lru_cache
-from types import CodeType, FrameType
+from types import CodeType, FrameType, MethodType
 from typing import Any, NamedTuple
 
 from .memory import HEADER, WORD, add_reference, drop_reference, object_with_id, offset_of, set_word, word_at
@@ -80,11 +80,12 @@ def write_slots(frame: FrameType, values: tuple[Any, ...]) -> list[Any]:
     return displaced
 
 
-def callee_type_id(frame: FrameType) -> int:
-    """Return the id of the type of what FRAME is calling. The object itself may already have been released."""
+def callee_type_id(frame: FrameType, inner: FrameType) -> int:
+    """Return the id of the type of what FRAME has called to get to INNER. That may already have been released."""
     first = _slots_address(frame) + (len(variable_names(frame.f_code)) + position_of(frame).waiting) * WORD
     callee = word_at(first) & ~_TAGS or word_at(first + WORD) & ~_TAGS
-    return word_at(callee + WORD)
+    # While C code calls a bound method, it puts the method's object in the method's place.
+    return id(MethodType) if callee == word_at(_slots_address(inner)) & ~_TAGS else word_at(callee + WORD)
 
 
 def _object_in(word: int) -> Any:
