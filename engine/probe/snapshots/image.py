@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import compress, filterfalse, groupby
+from collections.abc import Iterable, Iterator
+from itertools import compress, cycle, filterfalse
 from typing import Any, NamedTuple
 
 from .buffers import Buffers
 from .cpython.frames import UNBOUND
-from .cpython.memory import ids_of, type_ids_of
+from .cpython.memory import has_same_items, ids_of, type_ids_of
 from .layouts import Layout, Layouts, name_of
 from .parts import Contents, Part, Row, Unkeepable
 
 # Values of these types are kept, but need no batch.
 ATOM_TYPES = frozenset(map(id, (int, float, str, bytes, bool, type(None))))
+_MANY = 16
 _set_class = vars(object)["__class__"].__set__
 
 
@@ -91,12 +92,12 @@ class Image:
         new_ids = list(filterfalse(self._seen.__contains__, by_id))
         self._seen.update(new_ids)
         objects = list(map(by_id.__getitem__, new_ids))
-        groups: dict[int, list[Any]] = {}
-        end = 0
-        for kind_id, run in groupby(type_ids_of(objects)):
-            start = end
-            end += len(list(run))
-            groups.setdefault(kind_id, []).extend(objects[start:end])
+        kinds = type_ids_of(objects)
+        groups: dict[int, list[Any]] = {kind: [] for kind in dict.fromkeys(kinds)}
+        if len(groups) == 1:
+            return [objects]
+        for kind, each in zip(kinds, objects, strict=True):
+            groups[kind].append(each)
         return list(groups.values())
 
     def _add_batch(self, kind: type, layout: Layout, alike: list[Any], found: list[Any]) -> None:
@@ -118,10 +119,16 @@ class Image:
             batch.parts.append((part, contents))
             for references in (contents.keys, contents.values):
                 if references:
-                    found += _without_atoms(references)
+                    found += _without_atoms(references, len(objects))
 
 
-def _without_atoms(values: tuple[Any, ...]) -> list[Any]:
-    kinds = type_ids_of(values)
+def _without_atoms(values: tuple[Any, ...], rows: int) -> Iterable[Any]:
+    """Return those of VALUES that need a batch. They come from so many objects, whose ROWS are often of one form."""
+    types = tuple(map(type, values))
+    if rows >= _MANY and has_same_items(
+        types, (first := types[: len(types) // rows or 1]) * (len(types) // len(first))
+    ):
+        types = first
+    kinds = ids_of(types)
     others = set(kinds) - ATOM_TYPES
-    return list(compress(values, map(others.__contains__, kinds))) if others else []
+    return compress(values, cycle(map(others.__contains__, kinds))) if others else ()

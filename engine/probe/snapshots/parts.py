@@ -90,7 +90,9 @@ class Part(ABC):
         now = self.read(objects, store)
         is_alike = now.counts == kept.counts and now.names == kept.names and now.plain == kept.plain
         is_alike = is_alike and has_same_items(now.values, kept.values) and has_same_items(now.keys, kept.keys)
-        if is_alike and all(map(self.is_same_hidden, now.hidden, kept.hidden)):
+        if is_alike and (
+            has_same_items(now.hidden, kept.hidden) or all(map(self.is_same_hidden, now.hidden, kept.hidden))
+        ):
             return
         count = len(objects)
         for value, old, new in zip(objects, rows_of(kept, count), rows_of(now, count), strict=True):

@@ -12,10 +12,11 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from .memory import HEADER, IS_SUPPORTED, WORD, counted_bytes, ids_of, object_at, offset_of, view, word_at, words_at
+from .memory import HEADER, IS_SUPPORTED, WORD, have_same_bytes, ids_of, object_at, offset_of, view, word_at, words_at
 
 _MANAGED_DICT = 1 << 4  # bits of `type.__flags__`
 _INLINE_VALUES = 1 << 2
+_MANY = 16  # From so many objects on, it pays to see first whether all have the same order.
 _DICT_OFFSET = -3 * WORD  # from the instance
 
 
@@ -65,8 +66,23 @@ def insertion_orders(objects: Sequence[object]) -> list[bytes | None]:
         arrays = [word + 1 if word & 1 else 0 for word in words_at(objects, _DICT_OFFSET)]
     else:
         arrays = words_at(objects, _DICT_OFFSET - WORD)
-    found = iter(counted_bytes(filter(None, arrays), -2))  # They lie below the array, last first.
-    return [next(found)[::-1] if array else None for array in arrays]
+    first = _order_below(arrays[0])
+    if (
+        first is not None
+        and len(arrays) >= _MANY
+        and all(arrays)
+        and have_same_bytes(arrays, -2 - len(first), len(first) + 1)
+    ):
+        return [first] * len(arrays)
+    return list(map(_order_below, arrays))
+
+
+def _order_below(array: int) -> bytes | None:
+    """The second byte below the array of values is their number, and their indexes go down from there."""
+    if not array:
+        return None
+    count = view(array - 2, 1)[0]
+    return view(array - 2 - count, count).tobytes()[::-1]
 
 
 def _embedded_order(address: int) -> bytes | None:

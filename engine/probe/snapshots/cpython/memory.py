@@ -77,10 +77,15 @@ def words_at(objects: Iterable[object], offset: int) -> list[int]:
     return [words[(address >> 3) + shift] for address in ids_of(objects)]
 
 
-def counted_bytes(addresses: Iterable[int], count_offset: int) -> list[bytes]:
-    """Return, for each address, the bytes just below the byte at COUNT_OFFSET, which says how many they are."""
-    memory, shift = _BYTES, count_offset - WORD
-    return [memory[(end := address + shift) - memory[end] : end].tobytes() for address in addresses]
+def have_same_bytes(addresses: list[int], offset: int, length: int) -> bool:
+    """Return whether the LENGTH bytes at OFFSET are the same for all ADDRESSES. It stops at a word that differs."""
+    words = _WORDS
+    for shift in range((offset + length - 1) // WORD, offset // WORD - 1, -1):
+        is_inside = (offset <= shift * WORD + index < offset + length for index in range(WORD))
+        mask = int.from_bytes(bytes(255 * each for each in is_inside), sys.byteorder)
+        if len({words[(address >> 3) + shift - 1] & mask for address in addresses}) > 1:
+            return False
+    return True
 
 
 def object_at(address: int) -> Any:
