@@ -395,7 +395,10 @@ class GameLibrary(ABC):
         raise NotImplementedError
 
     def set_aside(self) -> Checkpoint | None:
-        """Keep the live game as it is through the `begin_reload` that follows. It can be restored once."""
+        """Keep the live game as it is through the `begin_reload` that follows. It can be restored once.
+
+        One that is replaying may be set aside too, but only for the sake of the snapshots that it holds.
+        """
         return None
 
     def sync_cvars(self) -> Job[None]:

@@ -158,6 +158,8 @@ class Seeker(Service):
         """Drop what was learnt after FRAME, because an edit or new input has changed those frames."""
         if self._suspended is not None and frame < self._suspended.entry.frame:
             self._drop_suspended()
+        elif self._suspended is not None:
+            self._suspended.checkpoints.drop_after(frame)
         self.checkpoints.drop_after(frame)
         if self.found is not None and self.found.frame > frame:
             self.found = None
@@ -229,7 +231,9 @@ class Seeker(Service):
         self.go(self.destination, must_restore=True)
 
     def needs_every_turn(self) -> bool:
-        return self._suspended is not None  # The replay must hand back to it on reaching its frame.
+        return (
+            self._suspended is not None and self._suspended.is_live
+        )  # The replay must hand back to it on reaching its frame.
 
     def replay_blocked(self, frame: int, why: str) -> None:
         """Go round FRAME by a later checkpoint, or else come to rest just before it."""
@@ -264,7 +268,7 @@ class Seeker(Service):
             self.go(frame - 1, must_restore=True)
         elif self.checkpoints.entries:
             self.go(self.checkpoints.entries[0].frame, must_restore=True)
-        elif self._suspended is not None:
+        elif self._suspended is not None and self._suspended.is_live:
             self.go(self._suspended.entry.frame, must_restore=True)
         else:
             control.end_seek()
@@ -409,11 +413,21 @@ class Seeker(Service):
     def _load_again(self, suspends_live: bool) -> None:
         game = self._engine.require_game()
         self.origin = 0
-        if suspends_live and (live := game.set_aside()) is not None:
+        is_wanted = suspends_live or self._has_snapshots_to_keep()
+        if is_wanted and (live := game.set_aside()) is not None:
             entry = self.scheduler.entry_for(live, has_edits=True)
-            self._suspended = SuspendedGame(entry, self.checkpoints.hand_over(), game.has_open_resources)
+            checkpoints = self.checkpoints.hand_over()
+            self._suspended = SuspendedGame(entry, checkpoints, game.has_open_resources, is_live=suspends_live)
         self.checkpoints.drop_after(-1)
         self._engine.restore(RestorePoint(0, InputState(), 0, game.begin_reload))
+
+    def _has_snapshots_to_keep(self) -> bool:
+        """Whether a restart would lose snapshots that could save a long replay, or lead past a blocked frame."""
+        has_any = any(
+            entry.checkpoint.is_snapshot and not entry.checkpoint.is_lost for entry in self.checkpoints.entries
+        )
+        is_true = self._is_healthy() and not self._engine.replay.changed_code and self._engine.replay.mode != "live"
+        return has_any and is_true and self._suspended is None
 
     def _restore(self, entry: CheckpointEntry) -> None:
         self.origin = entry.frame
@@ -470,7 +484,12 @@ class Seeker(Service):
         if not suspended.entry.is_valid_for(replay.journal) or replay.changed_code:
             self._drop_suspended()
             return None
-        is_usable = suspended.entry.frame == frame and replay.loop is None and self._is_heading_for_cursor()
+        is_usable = (
+            suspended.is_live
+            and suspended.entry.frame == frame
+            and replay.loop is None
+            and self._is_heading_for_cursor()
+        )
         return suspended if is_usable else None
 
     def _is_suspended_nearer(self, target: int) -> bool:

@@ -10,8 +10,11 @@ class SuspendedGame:
     to it, and the process that replayed is thrown away.
     """
 
-    def __init__(self, entry: CheckpointEntry, checkpoints: CheckpointStore, has_open_resources: bool) -> None:
+    def __init__(
+        self, entry: CheckpointEntry, checkpoints: CheckpointStore, has_open_resources: bool, is_live: bool
+    ) -> None:
         self.entry = entry
+        self.is_live = is_live  # If not, it was replaying, and is kept only for its snapshots.
         self.checkpoints = checkpoints  # Its own. Restoring one of them ends it.
         self.has_open_resources = has_open_resources  # such as a connection, which ending it would lose
 

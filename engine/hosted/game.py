@@ -10,7 +10,7 @@ from ..core.errors import FatalError
 from ..core.events import Event
 from ..core.game import LOADING_TIMEOUT_FACTOR, Checkpoint, Failure, GameLibrary, LineStop, Outcome, Picture
 from ..core.jobs import Job
-from ..core.journal.asset_history import encoded_data, note_loaded, version_to_load
+from ..core.journal.asset_history import note_loaded
 from ..core.journal.code_versions import encoded
 from ..core.journal.journal import Edit, FrameInput
 from ..core.kept_picture import KeptPicture
@@ -23,7 +23,6 @@ from ..probe.questions import ProbeAnswer, Question, may_change_game, may_take_l
 from ..probe.sandbox.worker_stops import forget_replay, why_worker_stopped
 from ..probe.source.instrument import portable_digest
 from ..probe.toolkit_table import not_supported
-from ..systems.sound.device import length_in_seconds
 from ..systems.sound.sound import Sound
 from ..systems.storage.run_store import RunStore
 from .batches import batch_message, take_passed
@@ -34,6 +33,7 @@ from .health import Health
 from .launch import launch_message
 from .line_requests import LineRequests
 from .live_switch import LiveSwitch
+from .needs import reply_to
 from .process.system import WHY_NO_FORKS, start_process
 from .requests import Requests
 from .screen import HostedScreen
@@ -82,7 +82,8 @@ class HostedGame(GameLibrary):
         self._startup: dict[str, Step] = {}
         self._facts = {"kind": spec.kind, "entry": str(spec.entry_file or spec.module), "interpreter": str(spec.python)}
         self._stop: LineStop | None = None
-        self._has_resumed_aside = False  # to the process that was set aside, which `poll` has yet to say
+        self._outcome: Outcome | None = None  # one that the process had no part in, which `poll` has yet to return
+        self._unrepeatable: dict[int, str] = {}  # why, by frame
         self._sources: dict[str, None] = {}
         self._compiled: frozenset[str] = frozenset()  # those of the sources that this process has compiled
 
@@ -98,6 +99,8 @@ class HostedGame(GameLibrary):
         self._live.is_live = replay.may_write
 
     def begin_frame(self, frame_input: FrameInput, request: FrameRequest) -> None:
+        if self._is_blocked_in([frame_input]):
+            return
         mode = self._engine.replay.mode
         wire = self._process.wire
         if mode == "live":
@@ -116,8 +119,17 @@ class HostedGame(GameLibrary):
             wire.send_plain(message)
 
     def begin_batch(self, inputs: Sequence[FrameInput], skips_drawing: bool) -> None:
+        if self._is_blocked_in(inputs):
+            return
         self._health.extra_seconds = 0.0
         self._run(batch_message([self._frame_message(each, {}) for each in inputs], skips_drawing))
+
+    def _is_blocked_in(self, inputs: Sequence[FrameInput]) -> bool:
+        """Refuse to repeat a frame that is sure to be blocked. The process would be lost, and its snapshots with it."""
+        if self._unrepeatable and self._engine.replay.mode == "repeat" and self._snapshots.has_any:
+            why = next(filter(None, (self._unrepeatable.get(each.number) for each in inputs)), "")
+            self._outcome = Outcome("blocked", Failure(why)) if why and not self._engine.replay.changed_code else None
+        return self._outcome is not None
 
     def _frame_message(self, frame_input: FrameInput, request: FrameRequest) -> protocol.RunFrame:
         mode = self._engine.replay.mode
@@ -194,7 +206,9 @@ class HostedGame(GameLibrary):
 
     def set_aside(self) -> Checkpoint | None:
         health = self._health
-        if not (self._live.is_live and health.is_parked and health.can_answer) or health.is_finished:
+        if not (health.is_parked and health.can_answer) or health.is_finished:
+            return None
+        if not (self._live.is_live or self._snapshots.has_any):
             return None
         self._live.aside = SetAside(self._process, self._snapshots, self._save_state(), self._published)
         return self._live.aside
@@ -226,6 +240,7 @@ class HostedGame(GameLibrary):
 
     def forget(self, frame: int) -> None:
         self._event_log.forget(frame)
+        self._unrepeatable = {number: why for number, why in self._unrepeatable.items() if number <= frame}
 
     def _return_to(self, aside: SetAside) -> None:
         assert aside.process is not None
@@ -238,7 +253,7 @@ class HostedGame(GameLibrary):
         self._health.busy_since_ms = None
         self._health.is_loaded = True
         self._live.is_live = True
-        self._has_resumed_aside = True
+        self._outcome = Outcome("ran")
 
     def _note_refusals(self) -> None:
         """Work out how the game is being kept, from its latest answers."""
@@ -279,7 +294,7 @@ class HostedGame(GameLibrary):
         self._live.is_live = False
         self.has_open_resources = False
         self.is_unrepeatable = False
-        self._has_resumed_aside = False
+        self._outcome = None
         forget_replay(self._store.ledger.scratch)
         self._lines.for_thread = None
         self._stop_waiting_for_line()
@@ -350,7 +365,7 @@ class HostedGame(GameLibrary):
 
     @property
     def has_unread_messages(self) -> bool:
-        return self._has_resumed_aside or bool(self._process.wire.inbox)
+        return self._outcome is not None or bool(self._process.wire.inbox)
 
     def descriptors(self) -> tuple[int, ...]:
         return self._process.descriptors()
@@ -363,9 +378,9 @@ class HostedGame(GameLibrary):
         return self._process.poll_ms(self._health.busy_since_ms is not None or self._requests.holds)
 
     def poll(self) -> Outcome | None:
-        if self._has_resumed_aside:
-            self._has_resumed_aside = False
-            return Outcome("ran")
+        if self._outcome is not None:
+            known, self._outcome = self._outcome, None
+            return known
         health = self._health
         was_replaying = not self._live.is_live and health.busy_since_ms is not None and not health.is_dead
         outcome = self._read_messages()
@@ -418,7 +433,6 @@ class HostedGame(GameLibrary):
 
     def _handle(self, message: protocol.ToEngine) -> Outcome | None:
         health = self._health
-        wire = self._process.wire
         match message["kind"]:
             case "report":
                 return self._take_report(message)
@@ -474,27 +488,12 @@ class HostedGame(GameLibrary):
                 health.is_loaded = True
                 self._take_picture(message["picture"])
                 return Outcome("ran")
-            case "need_line":
-                self._engine.log.finish_streams()  # This shows its prompt.
-                self._lines.for_loop = message["number"]
-            case "need_overrides":
-                names = self._tunables.mirror.overridden(message["names"], self._engine.journal.tables["starting"])
-                wire.send({"kind": "overrides", "names": names})
-            case "need_starting_value":
-                wire.send({"kind": "starting_value", "value": self._tunables.mirror.starting_value(message["tunable"])})
-            case "need_starting_numbers":
-                values = self._engine.tuning.overrides.starting_values(message["catalog"])
-                wire.send({"kind": "starting_numbers", "values": values})
-            case "need_music_length":
-                wire.send({"kind": "music_length", "seconds": length_in_seconds(base64.b64decode(message["data"]))})
-            case "need_asset_version":
-                wire.send(self._asset_version(message))
-            case "need_data_file":
-                wire.send(self._data_file(message))
-            case "need_live_permission":
-                wire.send({"kind": "live_permission", "how": self._live.go_live_if_due(self._engine.frame + 1)})
             case _:
-                protocol.assert_never(message)
+                if (reply := reply_to(message, self._engine, self._tunables.mirror, self._live)) is not None:
+                    self._process.wire.send(reply)
+                elif message["kind"] == "need_line":
+                    self._engine.log.finish_streams()  # This shows its prompt.
+                    self._lines.for_loop = message["number"]
         return None
 
     def _note_compiled(self, message: protocol.Compiled) -> None:
@@ -504,18 +503,6 @@ class HostedGame(GameLibrary):
         self._compiled |= {file}
         self._engine.replay.versions.note_loaded(file, source)
         self._engine.replay.note_code(message["module"], file, portable_digest(source))
-
-    def _data_file(self, need: protocol.NeedDataFile) -> protocol.DataFile:
-        reply = self._engine.tuning.data_files.on_load(need["path"], need["module"], base64.b64decode(need["data"]))
-        data = None if reply.data is None else base64.b64encode(reply.data).decode()
-        return {"kind": "data_file", "is_save": reply.is_save, "data": data, "until": reply.until}
-
-    def _asset_version(self, need: protocol.NeedAssetVersion) -> protocol.AssetVersion:
-        version = version_to_load(self._engine.replay, need["path"])
-        if version is None:
-            return {"kind": "asset_version", "version": "", "data": ""}
-        data = "" if version.name == need["known"] else encoded_data(version)
-        return {"kind": "asset_version", "version": version.name, "data": data}
 
     def _take_report(self, report: FrameReport) -> Outcome:
         engine = self._engine
@@ -532,7 +519,9 @@ class HostedGame(GameLibrary):
             self.budget_ms = report["budget_ms"] or self.wait_ms or 0
         self.has_open_resources = report.get("has_open_resources", self.has_open_resources)
         self._snapshots.place = report.get("place", self._snapshots.place)
-        self.is_unrepeatable = report.get("is_unrepeatable", False)
+        self.is_unrepeatable = "why_unrepeatable" in report
+        if self.is_unrepeatable:
+            self._unrepeatable[0 if engine.replay.is_loading else engine.frame + 1] = report["why_unrepeatable"]
         self.window_requests = updated_window_requests(self.window_requests, report)
         if not engine.replay.is_what_if:
             self._event_log.update(report)

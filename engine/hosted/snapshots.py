@@ -40,6 +40,10 @@ class ProcessSnapshots:
         new_bytes = sum(kept["new_bytes"] for kept in self._results.values() if kept is not None)
         self._bytes_per_new_byte = result["total_bytes"] / max(1, new_bytes)
 
+    @property
+    def has_any(self) -> bool:
+        return bool(self._results)
+
     def has(self, number: int) -> bool:
         return number in self._results
 
@@ -56,7 +60,7 @@ class ProcessSnapshots:
             where = "another call that leads there" if now["text"] == then["text"] else now["text"]
             return f"the game had another stack then: it was at {then['text']}, and is now in {where}"
         if then["set_up"] != now["set_up"]:
-            return "the game's window, mixer, threads or exit handlers have changed since"
+            return "the game's window, mixer, threads, connections or exit handlers have changed since"
         return ""
 
     def weigh(self, number: int) -> int:

@@ -124,7 +124,7 @@ class NativeGame(GameLibrary):
         elif self._outcome.state == "ran" and self.has_frame_callback:
             self._outcome = self._render_between_frames() or self._outcome
         self._outcome = self._environment.with_answers(self._outcome)
-        self.is_unrepeatable = self._environment.sandbox.end_frame()
+        self.is_unrepeatable = bool(self._environment.sandbox.end_frame())
 
     def begin_reload(self) -> None:
         decls = self._services.decls
@@ -369,7 +369,7 @@ class NativeGame(GameLibrary):
         outcome = self._guard.run(run_and_look, 1 + self._request.get("extra_seconds", 0.0) / self._hang_seconds.value)
         if self.stop is None:
             self._outcome = self._environment.with_answers(outcome)
-            self.is_unrepeatable = self._environment.sandbox.end_frame()
+            self.is_unrepeatable = bool(self._environment.sandbox.end_frame())
             self._api.input._clear()
 
     def _clock(self) -> float:

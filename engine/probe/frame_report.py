@@ -199,4 +199,4 @@ class FrameReport(_FrameReport, total=False):
     wants_line: int  # the number of the line of input that a thread is waiting for
     has_open_resources: bool  # whether the game holds a connection, a program or a database that a replay cannot have
     place: Place
-    is_unrepeatable: bool  # whether a replay would be blocked in this frame
+    why_unrepeatable: str  # why a replay would be blocked in this frame

@@ -179,8 +179,8 @@ class Frames:
             self._began += perf_counter() - observing_since
         if self._answers.is_used and (answers := self._answers.end_frame()):
             report["answers"] = answers
-        if self._sandbox.end_frame():
-            report["is_unrepeatable"] = True
+        if why := self._sandbox.end_frame():
+            report["why_unrepeatable"] = why
         has_open_resources = bool(self._sandbox.fork_blocker)
         if has_open_resources != self._had_open_resources:
             report["has_open_resources"] = self._had_open_resources = has_open_resources

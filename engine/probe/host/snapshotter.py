@@ -174,7 +174,13 @@ class Snapshotter:
 
     def _key_of(self, stack: list[FrameType]) -> tuple[object, ...]:
         """Return all that must be the same for a snapshot to be restored: the stack's shape, and then the rest."""
-        others = self._toolkit.set_up(), self._threads.shape(), why_asyncio_is_busy(), atexit._ncallbacks()
+        others = (
+            self._toolkit.set_up(),
+            self._threads.shape(),
+            why_asyncio_is_busy(),
+            atexit._ncallbacks(),
+            self._sandbox.fork_blocker,
+        )
         return self._shapes.shape_of(stack), others
 
     def _place_of(self, stack: list[FrameType], key: tuple[object, ...]) -> Place:

@@ -25,7 +25,7 @@ class Context:
         self.is_worker = False  # a process that the game started with `multiprocessing` or `fork`
         self.frame = 0  # the frame that is running, or between frames the next one
         self.is_in_frame = True  # Loading counts as a frame.
-        self.is_unrepeatable = False  # whether the live frame has done something that a replay would stop at
+        self.why_unrepeatable = ""  # set once the live frame has done something that a replay would stop at
         self.is_own = is_own
         self.is_loop_thread: Callable[[], bool] = lambda: threading.current_thread() is threading.main_thread()
         self.on_stop: Callable[[str], None] = lambda why: None  # It reports a stop, and may not return.
@@ -75,7 +75,11 @@ class Context:
         """Stop a replay before ACTION, which it can neither do nor fake. Live, mark the frame as unrepeatable."""
         if not self.is_live:
             self.stop(action, "a replay cannot repeat that")
-        self.is_unrepeatable = True
+        self.note_unrepeatable(action, "a replay cannot repeat that")
+
+    def note_unrepeatable(self, action: str, reason: str) -> None:
+        """Mark the live frame as one in which a replay would `stop` before ACTION."""
+        self.why_unrepeatable = self.why_unrepeatable or self._why_stopped(action, reason)
 
     def await_frame(self) -> None:
         """Block a background thread while a replay is paused, since only a running frame can be stopped."""
@@ -84,12 +88,15 @@ class Context:
 
     def stop(self, action: str, reason: str) -> NoReturn:
         """Stop the replay before the game does ACTION, with a message that names the game's line and REASON."""
-        *_, frame = self.callers()
-        file = frame.f_code.co_filename
-        who = f"{os.path.basename(file)}:{frame.f_lineno}" if self.is_own(file) else "the game"
-        why = f"{who} would {action}, and {reason}"
+        why = self._why_stopped(action, reason)
         self.await_frame()
         if not self.is_live:
             with self.unwatched():
                 (self.on_worker_stop if self.is_worker else self.on_stop)(why)
         raise ReplayStopped(why)
+
+    def _why_stopped(self, action: str, reason: str) -> str:
+        *_, frame = self.callers()
+        file = frame.f_code.co_filename
+        who = f"{os.path.basename(file)}:{frame.f_lineno}" if self.is_own(file) else "the game"
+        return f"{who} would {action}, and {reason}"

@@ -108,7 +108,9 @@ class GameFiles:
             return place
         if self.overlay is None:
             if access != "replace" and self._is_original_missing(path):
-                self.context.is_unrepeatable = True
+                action = f"{'read' if access == 'read' else 'write'} {os.path.basename(path)}"
+                reason = f"a replay cannot be shown that file as it was: {self.ledger.originals[path].detail}"
+                self.context.note_unrepeatable(action, reason)
         elif (unknown := self.overlay.unknown.get(path)) is not None:
             if access == "replace":
                 del self.overlay.unknown[path]

@@ -21,6 +21,7 @@ SEND = "send"  # Only a send that failed or was cut short has a row.
 REQUEST = "request"  # Its value is a checksum of all that was sent before the first read.
 READ = "read"
 
+_NOT_RECORDED = "use a connection or a program", "its replies could not be recorded"
 _MAX_FILE_BYTES = 256 << 20
 _SIMPLE_TYPES = (int, float, str, bytes, type(None))
 
@@ -78,7 +79,7 @@ class ReplyLog:
         if not context.is_live:
             return
         if self._is_full:
-            context.is_unrepeatable = True
+            context.note_unrepeatable(*_NOT_RECORDED)
             return
         with context.unwatched():
             try:
@@ -89,7 +90,7 @@ class ReplyLog:
                 self._is_full = size > _MAX_FILE_BYTES
             except (OSError, ValueError):  # With a row missing, the later ones would answer the wrong calls.
                 self._is_full = True
-                context.is_unrepeatable = True
+                context.note_unrepeatable(*_NOT_RECORDED)
 
     def rows(self, key: str, operation: str) -> list[Reply]:
         """Return the replies to OPERATION on the channel KEY, oldest first."""

@@ -115,16 +115,15 @@ class Sandbox:
         if not self.context.is_live:
             self.replies.waiters.deliver_due_replies()
 
-    def end_frame(self) -> bool:
-        """End the frame, and return whether a replay would have to stop in it."""
+    def end_frame(self) -> str:
+        """End the frame. Return why a replay would have to stop in it, or "" if it would not."""
         context = self.context
         self.note_writes()
         if context.is_in_frame:
             context.frame += 1
         context.is_in_frame = False
-        is_unrepeatable = context.is_unrepeatable
-        context.is_unrepeatable = False
-        return is_unrepeatable
+        why, context.why_unrepeatable = context.why_unrepeatable, ""
+        return why
 
     def note_writes(self) -> None:
         """Record the changes to the game's open files. Call this after the game's code has run."""

@@ -160,6 +160,7 @@ play()
         in history["why_restarted"]
     )
     assert go_about(rig, looks, (5, 15, 55, 60))["restarts"] == 1
+    rig.ok("step 2; verify")
 
 
 @each_kind

@@ -244,10 +244,10 @@ class Display:
 
     def _present_screen(self, screen: pygame.Surface) -> None:
         if self.is_seen or self._updates_parts or screen.get_size() != self.size:
-            self.show(screen)
-        else:
-            self._has_uncopied_present = True
-            self.is_blank = False
+            self.present(screen)
+            return
+        self._has_uncopied_present = True
+        self.is_blank = False
         self._lockstep.presented()
 
     def _copy_late(self) -> None:

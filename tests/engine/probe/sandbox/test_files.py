@@ -199,10 +199,10 @@ def test_a_replay_stops_before_a_file_that_is_too_large_to_keep(start, kind, pat
     assert search_error == error
     assert rig.engine.frame == 9
     reachable = [20] if kind == "pygame" else []
-    if path == "checkpoints":  # `verify` has restarted the game, so the checkpoints are gone.
-        rig = start(source)
-        live = walk(rig, 20)
-        reachable = [10, 13, 20]
+    if path != "restart":  # `verify` has restarted the game, so the checkpoints are gone.
+        rig = start(source, sets=[f"com_rewind {path}"])
+        live = {0: look(rig)} | walk(rig, 20)
+        reachable = [10, 13, 0, 20]
         rig.fails("seek 5; step 10")
     for frame in reachable:
         rig.ok(f"seek {frame}")
