@@ -26,8 +26,10 @@ def test_the_reference_is_current(start):
         lines.append(f"| `{view.name}` | {view.default_text} | {takes} | {', '.join(view.flags)} | {view.help} |")
     generated = "\n".join(lines) + "\n"
     if os.environ.get("UPDATE_DOCS"):
-        (DOCS / "reference.md").write_text(generated)
-    assert (DOCS / "reference.md").read_text() == generated, "Run: UPDATE_DOCS=1 python3 dev.py test -k reference"
+        (DOCS / "reference.md").write_text(generated, "utf-8", newline="\n")
+    assert (DOCS / "reference.md").read_text("utf-8") == generated, (
+        "Run: UPDATE_DOCS=1 python3 dev.py test -k reference"
+    )
 
 
 def test_the_manuals_game_runs(start):
@@ -42,7 +44,7 @@ def test_the_manuals_game_runs(start):
 
 def test_the_manuals_transcript_is_true():
     line, output = re.search(
-        r"```console\n\$ (.*?)\n(.*?)```", (DOCS / "command-line.md").read_text(), re.DOTALL
+        r"```console\n\$ (.*?)\n(.*?)```", (DOCS / "command-line.md").read_text("utf-8"), re.DOTALL
     ).groups()
     assert run(*shlex.split(line)[1:]).stdout == output
 

@@ -10,6 +10,7 @@ _user32 = ctypes.WinDLL("user32")
 _user32.VkKeyScanW.restype = ctypes.c_short
 _EXTENDED_KEY = 1
 _KEY_UP = 2
+_MOVE_TO = 0x8001
 _LEFT_DOWN = 2
 _LEFT_UP = 4
 _KEEP_SIZE = 0x1
@@ -65,8 +66,10 @@ def type_text(text):
         key_up(character, *shift)
 
 
-def move_pointer(x, y):
-    _user32.SetCursorPos(x, y)
+def move_pointer(x, y, buttons=0):
+    width, height = map(_user32.GetSystemMetrics, (0, 1))
+    fractions = (round((x + 0.5) * 0x10000 / width), round((y + 0.5) * 0x10000 / height))
+    _user32.mouse_event(_MOVE_TO | buttons, *fractions, 0, None)
 
 
 def move_pointer_by(right, down):
@@ -77,9 +80,8 @@ def move_pointer_by(right, down):
 
 def click(*points):
     for point in points:
-        move_pointer(*point)
-        for flags in (_LEFT_DOWN, _LEFT_UP):
-            _user32.mouse_event(flags, 0, 0, 0, None)
+        for buttons in (0, _LEFT_DOWN, _LEFT_UP):
+            move_pointer(*point, buttons)
 
 
 def find_window(pattern):

@@ -117,6 +117,12 @@ class Pointer(QObject):
         return True
 
     def _move_by(self, position: QPointF) -> None:
+        if self._warped_to is not None and self._last_position is not None:
+            # Windows merges our warp with the movement after it. That is then nearer the warp's end than its start.
+            target = QPointF(self._warped_to)
+            if (position - target).manhattanLength() < (position - self._last_position).manhattanLength():
+                self._last_position = target
+                self._warped_to = None
         step = QPoint() if self._last_position is None else (position - self._last_position).toPoint()
         self._last_position = position
         if not step.isNull():

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 from PySide6.QtCore import Qt
@@ -13,15 +14,15 @@ def rows(tree, parent=None):
 
 
 def test_the_files_panel_shows_the_copy_in_use_and_the_copies_that_it_hides(inspect, write, tmp_path):
-    write("loose", "base/<b>a.txt")
+    write("loose", "base/&lt;a.txt")
     write("", "base/alone.txt")
-    pack(tmp_path / "base/pak0.pk4", {"<b>A.TXT": "packed"})
+    pack(tmp_path / "base/pak0.pk4", {"&LT;A.TXT": "packed"})
     app = inspect(GAME)
     panel = app.panel("files")
     panel.search.setText(".txt")
-    assert [row[0] for row in rows(panel.tree)] == ["<b>a.txt", "alone.txt"]
+    assert [row[0] for row in rows(panel.tree)] == ["&lt;a.txt", "alone.txt"]
     app.click(panel.hiding_only)
-    assert rows(panel.tree) == [["<b>a.txt", "5 ", f"{tmp_path.name}/base"]]
+    assert rows(panel.tree) == [["&lt;a.txt", "5 ", f"{tmp_path.name}/base"]]
     assert rows(panel.tree, panel.tree.topLevelItem(0)) == [["hides the copy in", "", "base/pak0.pk4"]]
 
 
@@ -33,7 +34,7 @@ def test_the_decls_panel_follows_states_and_saved_files_and_keeps_the_choice(ins
     app.click(panel.tree.viewport(), panel.tree.visualItemRect(panel.tree.topLevelItem(1)).center())
     app.press(Qt.Key.Key_F6)
     assert rows(panel.tree)[1][2] == "parsed"
-    assert panel.location.text() == "base/def/a.def:2"
+    assert panel.location.text() == os.path.join("base", "def", "a.def:2")
     write("elf { }\norc { <i>hp }", "base/def/a.def")
     app.wait(lambda: rows(panel.tree)[0] == ["orc", "entityDef", "defaulted"])
     assert panel.source.toPlainText() == "orc { <i>hp }"
