@@ -20,13 +20,16 @@ _DLL_OVERRIDES = (
     "winedbg.exe=d",  # A crash would wait on its dialog.
     "ucrtbase=n,b",  # Wine's C runtime lacks functions that numpy calls.
 )
-_NO_SOUND = ("winepulse.drv=d", "winealsa.drv=d", "wineoss.drv=d")
+_DLL_OVERRIDES_FOR_TESTS = (
+    "winepulse.drv,winealsa.drv,wineoss.drv=d",  # There is then no sound device.
+    "mountmgr.sys=d",  # Each `os.stat` would ask it for the volume's number, and take nearly three times as long.
+)
 
 
 class Wine:
     """Runs Windows programs in one prefix, on one X display or none."""
 
-    def __init__(self, prefix: Path, display: str | None, is_silent: bool = False) -> None:
+    def __init__(self, prefix: Path, display: str | None, is_test: bool = False) -> None:
         # Wine drops QT_* from a program's environment, but turns WINEQT_* into it.
         inherited = {f"WINE{name}" if name.startswith("QT_") else name: value for name, value in os.environ.items()}
         for name in ("DISPLAY", "WAYLAND_DISPLAY", "WINEQT_QPA_PLATFORM", "PYTHONDONTWRITEBYTECODE"):
@@ -37,7 +40,7 @@ class Wine:
             **({"DISPLAY": display} if display else {}),
             "WINEPREFIX": str(prefix),
             "WINEARCH": "win64",
-            "WINEDLLOVERRIDES": ";".join(_DLL_OVERRIDES + _NO_SOUND if is_silent else _DLL_OVERRIDES),
+            "WINEDLLOVERRIDES": ";".join(_DLL_OVERRIDES + _DLL_OVERRIDES_FOR_TESTS if is_test else _DLL_OVERRIDES),
         }
 
     def call(self, command: Sequence[str | Path], cwd: Path | None = None, **variables: str) -> int:
@@ -88,7 +91,7 @@ def running_copy(template: Path, display: str | None, is_test: bool) -> Iterator
                 shutil.copytree(folder, prefix / "drive_c" / folder.name, symlinks=True)
             else:
                 (prefix / "drive_c" / folder.name).symlink_to(folder)
-        wine = Wine(prefix, display, is_silent=is_test)
+        wine = Wine(prefix, display, is_test=is_test)
         try:
             wine.quietly("wine", "cmd", "/c", "exit")  # Starts Wine's services.
             yield wine
