@@ -47,6 +47,9 @@ def suspect_code(engine: Engine) -> list[str]:
     for file in engine.game.sources():
         for line, what in sorted(_uses(Path(file), suspects)):
             uses.setdefault(what, f"{Path(file).name}:{line} uses {what}")
+    unkept = (each for each in engine.journal.tables["answers"].values() if each.get("private") == "")
+    if use := next((answers["private_use"] for answers in unkept if "private_use" in answers), ""):
+        uses[use] = f"{use}, and there was no room to keep those bytes"
     return list(uses.values())
 
 

@@ -270,12 +270,14 @@ class Scheduler:
             self.settle()
             self.lead_loop()
 
-    def settle(self, seconds: float | None = None) -> None:
+    def settle(self, seconds: float | None = None, is_done: Callable[[], bool] = lambda: False) -> None:
         """Wait until the threads that have been woken have blocked or ended. Leave those that take over SECONDS."""
         if seconds is None:
             seconds = _SETTLE_SECONDS if self._context.is_live else _PATIENT_SECONDS
         began = monotonic()
         while get_ident() == self._clock.loop_ident and (awaited := [s for s in self.others() if s.is_awaited]):
+            if is_done():
+                return
             now = monotonic()
             with self.mutex:
                 for state in awaited:
@@ -324,10 +326,11 @@ class Scheduler:
         if not self._clock.suspended:
             self.follow_loop()
         end_ms = None if seconds is None else self.now_ms + _whole_ms(seconds)
-        origin = monotonic() - self.now_ms / 1000
+        began = monotonic()
+        origin = began - self.now_ms / 1000
         patience = _PATIENT_SECONDS if seconds is None else max(_SETTLE_SECONDS, min(seconds, _PATIENT_SECONDS))
         while not state.is_released:
-            self.settle(patience)
+            self.settle(patience, lambda: state.is_released)
             if state.ident != self._clock.loop_ident:
                 return False
             if state.is_released or (end_ms is not None and self.now_ms >= end_ms):
@@ -336,12 +339,22 @@ class Scheduler:
             due_ms = min((each for each in (*deadlines, end_ms) if each is not None), default=None)
             if due_ms is not None and deadlines and not self.is_any_busy and not state.is_released:
                 origin = monotonic() - due_ms / 1000
-            elif due_ms is None or monotonic() < origin + due_ms / 1000:
+            elif (
+                due_ms is None
+                or monotonic() < origin + due_ms / 1000
+                or (seconds is None and self._may_end_soon(began))
+            ):
                 self._progress.wait(_POLL_SECONDS)
                 continue
             self._run_until(due_ms, lambda: state.is_released)
         self.lead_loop()
         return True
+
+    def _may_end_soon(self, began: float) -> bool:
+        """Return whether the loop's wait, which BEGAN at that real time, may be for a short job that is under way."""
+        recently = monotonic() - _PATIENT_SECONDS
+        runs = (state.running_since for state in self.others() if not state.is_blocked)
+        return began > recently and any(since is None or since > recently for since in runs)
 
     def _run_until(self, target_ms: int, is_done: Callable[[], bool] = lambda: False) -> None:
         """Wake the sleepers that are due by TARGET_MS one by one, unless IS_DONE says to stop."""

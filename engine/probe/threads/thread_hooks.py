@@ -34,12 +34,16 @@ def watch_starts(scheduler: Scheduler, before_start: BeforeStart, patches: Patch
         with starting as label:
             state = scheduler.add(thread, _code_of(work))
             state.label = label
+            starter = scheduler.current() or state
+            starter.is_starting_another = True
             try:
                 return real(state)
             except BaseException:
                 if not state.ident:
                     scheduler.leave(state)
                 raise
+            finally:
+                starter.is_starting_another = False
 
     def run_as(state: ThreadState | None, function: Callable[[], object]) -> None:
         if state is None:
@@ -87,7 +91,7 @@ def watch_waits(scheduler: Scheduler, is_game: Callable[[], bool], patches: Patc
     @functools.wraps(real_wait)
     def wait(self: Any, timeout: float | None = None) -> bool:
         state = scheduler.current()
-        if state is None or not (is_game() and self._is_owned() and _is_wait(timeout)):
+        if state is None or state.is_starting_another or not (is_game() and self._is_owned() and _is_wait(timeout)):
             return real_wait(self, timeout)
         is_virtual = timeout is not None and scheduler.has_threads and is_games_timeout()
         state.is_released = is_notified = False

@@ -43,6 +43,7 @@ class ThreadState:
         self.signal = Signal()
         self.is_blocked = False
         self.is_released = False  # Its wait is over, and did not time out.
+        self.is_starting_another = False  # That takes a wait, which must not move the clock.
         self.has_ended = False
         self.is_awaited = False  # The loop is going to wait until it blocks again.
         self.is_late = False  # It was left busy, so the time at which it next sleeps is not the same in every run.

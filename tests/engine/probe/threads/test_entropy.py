@@ -62,6 +62,13 @@ def test_a_recording_holds_no_entropy_and_says_what_it_cannot_repeat(write, home
     assert why in done.stderr
 
 
+def test_entropy_that_could_not_be_kept_is_named_as_the_cause(start, monkeypatch):
+    monkeypatch.setattr(private_store, "MAX_FILE_BYTES", 0)
+    rig = start(walker("native", "x += int.from_bytes(os.urandom(3), 'big')"))
+    rig.ok("step 3")
+    assert "uses the system's own randomness, and there was no room to keep those bytes" in rig.fails("verify")
+
+
 def test_the_store_gives_only_whole_records_and_stops_at_its_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(private_store, "MAX_FILE_BYTES", 100)
     store = private_store.PrivateStore(Context(lambda file: False), str(tmp_path / "replies" / ("a" * 32)))

@@ -12,6 +12,9 @@ import pytest
 from support import headless, results, wait_until
 from timed_games import each_kind, walker
 
+from framescope.engine.core.errors import CommandError
+from framescope.engine.history.recording.reader import read_recording
+
 START_METHODS = [each for each in ("fork", "spawn") if each in multiprocessing.get_all_start_methods()]
 HEADER = """
 import asyncio, concurrent.futures as futures, multiprocessing, queue, select, socket, threading, time
@@ -215,6 +218,15 @@ def test_a_recording_of_a_crash_repeats_a_threads_timing_on_another_machine(star
         Path("gate").write_text(gate)
         _, (reply,) = headless("game.py", "--replay", "run.fsrec", "+verify", FRAMESCOPE_HOME="elsewhere")
         assert f"KeyError: {crashed_in}" in reply["error"]
+
+
+@pytest.mark.parametrize("answers", [{"calls": {"a": [[1, 2]]}}, {"calls": {"a": [["1"] * 4]}}, {"seconds": 10**9}, []])
+def test_a_recording_with_malformed_answers_is_refused(start, answers):
+    rig = start(walker("native"))
+    rig.engine.journal.note("answers", "1", answers)
+    rig.ok("saveRecording run.fsrec")
+    with pytest.raises(CommandError, match="is damaged at line"):
+        read_recording(Path("run.fsrec"))
 
 
 def test_a_true_race_is_still_reported(start):
