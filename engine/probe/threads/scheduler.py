@@ -390,10 +390,10 @@ class Scheduler:
     def _wake_if_stalled(self, state: ThreadState, deadline_ms: int) -> float:
         """Let the clock run in real time for STATE if the loop is stalled. Return how soon to look again."""
         due_in = self._stalls.began + (deadline_ms - self._stall_base_ms) / 1000 - monotonic()
-        if due_in <= 0 and self._stalls.is_stalled(self._clock.loop_ident, self._context.frame == 0):
+        if due_in <= 0 and self._stalls.is_stalled(self._clock.loop_ident, self._context.frame == 0, self.is_any_busy):
             self.now_ms = max(self.now_ms, deadline_ms)
             self._wake(state)
-        return max(due_in, _POLL_SECONDS)
+        return max(due_in, self._stalls.seconds_to_next_sample)
 
     def _seconds_left(self, state: ThreadState) -> float | None:
         if (real_deadline := state.real_deadline) is not None:

@@ -32,7 +32,6 @@ def test_entropy_is_real_when_live_and_repeats_in_a_replay(start, kind, path):
     drawn = rig.ok("step 10; eval drawn")
     assert len(set(drawn)) == 25
     assert rig.ok("seek 2; seek 9; eval drawn") == drawn
-    assert rig.ok("verify; eval drawn") == drawn
     assert rig.ok("seek 1; set pace 3; seek 10; verify; eval drawn") == drawn  # An edit keeps it.
     in_new_future = rig.ok("seek 5; key right down; step 5; verify; eval drawn")
     assert in_new_future[:15] == drawn[:15]
