@@ -35,7 +35,12 @@ class EngineConnection:
     def next_message(self) -> ToGame:
         """Wait for the next message. Exit if the engine has gone."""
         with self._reading:
-            while not self.wire.inbox or (message := self._take(self._is_for_loop)) is None:
+            while not self.wire.inbox:
+                if not self.wire.receive():
+                    self._exit()
+            if not self._awaited:  # This is the usual case, and runs in every frame.
+                return self.wire.inbox.popleft()
+            while (message := self._take(self._is_for_loop)) is None:
                 self._receive()
         return message
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import pickle
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -117,6 +116,8 @@ def ready_ones(
 
 def as_recorded(call: Call, result: Any) -> Any:
     """Keep the RESULT that has come from another process. In a frame that only repeats, return the kept one."""
+    import pickle  # Only now, as most games never need it.
+
     answers = call.answers
     name = call.private_name()
     recorded = answers.recall(name) if answers.is_exact else None
