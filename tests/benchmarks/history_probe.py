@@ -20,7 +20,7 @@ def timed_ms(rig, text):
     return (time.perf_counter() - began) * 1000
 
 
-def _play(rig, for_ms, chance):
+def play(rig, for_ms, chance):
     """In the mode that a window runs in, on a clock that never has to be waited for."""
     engine = rig.engine
     rig.ok("resume")
@@ -33,11 +33,11 @@ def _play(rig, for_ms, chance):
     rig.ok("pause")
 
 
-def travel_times(name):
+def travel_times(words, sets):
     """After ten minutes of play: the frames, each step back and seek in ms, and the checkpoints' megabytes."""
-    (words, sets), chance = GAMES[name], random.Random(1)
+    chance = random.Random(1)
     rig = Rig(*words, live=True, sets=[*sets, "s_noSound 1"])
-    _play(rig, RUN_MS, chance)
+    play(rig, RUN_MS, chance)
     newest = rig.engine.frame
     megabytes = _checkpoint_megabytes(rig)
     backs, seeks = [timed_ms(rig, "back") for _ in range(BACKS)], []
@@ -46,12 +46,13 @@ def travel_times(name):
         backs.append(timed_ms(rig, "back"))
     megabytes = max(megabytes, _checkpoint_megabytes(rig))
     bare_ms = sum(rig.engine.journal.busy_ms)
+    assert not rig.ok("history")["restarts"], "a seek had to restart the game"
     rig.session.close()
     return newest, backs, seeks, megabytes, bare_ms
 
 
 def _checkpoint_megabytes(rig):
-    if not rig.engine.game.capabilities.forks_checkpoints:
+    if rig.engine.game.takes_snapshots:
         return rig.ok("history")["megabytes"]
     live, total = int(rig.engine.game.facts()["process"]), 0
     for process in psutil.Process().children(recursive=True):

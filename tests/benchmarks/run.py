@@ -15,6 +15,7 @@ from engine_probe import attach_costs, config_times, parser_times
 from history_probe import GAMES, checkpoint_hitch, travel_times
 from hosted_probe import LITERALS, frame_times, memory_growth, window_game
 from replay_probe import FRAMES, keeping_costs, replay_times
+from snapshot_probe import SNAPSHOT, crowd_times, frame_costs, snapshot_games
 from sprites import sprites
 from support import own_screen
 from tuning_probe import OBJECTS, large_game, slide_times
@@ -136,13 +137,35 @@ def history():
         near, usual = checkpoint_hitch(size)
         figure = f"{near / usual:.2f}x the usual frame ({near:.1f} and {usual:.1f} ms)"
         met.append(report("no hitch from a checkpoint at {}x{}".format(*size), figure, near < 1.5 * usual))
-    for name in GAMES:
-        frames, backs, seeks, megabytes, busy_ms = travel_times(name)
-        for what, times, most in (("a step back", backs, 50), (f"a seek in {frames:,} frames", seeks, 500)):
-            median, worst = statistics.median(times), max(times)
-            figure = f"median {median:.0f} ms; worst {worst:.0f} ms, {worst / busy_ms:.4f}x the run's own frame times"
-            met.append(report(f"{name}: {what} within {most} ms", figure, worst <= most))
-        met.append(report(f"{name}: checkpoints within 512 MB", f"{megabytes:.0f} MB", megabytes <= 512))
+    for name, game in GAMES.items():
+        met += travel(name, *game)
+    return all(met)
+
+
+def travel(name, words, sets):
+    frames, backs, seeks, megabytes, busy_ms = travel_times(words, sets)
+    met = []
+    for what, times, most in (("a step back", backs, 50), (f"a seek in {frames:,} frames", seeks, 500)):
+        median, worst = statistics.median(times), max(times)
+        figure = f"median {median:.0f} ms; worst {worst:.0f} ms, {worst / busy_ms:.4f}x the run's own frame times"
+        met.append(report(f"{name}: {what} within {most} ms", figure, worst <= most))
+    return [*met, report(f"{name}: checkpoints within 512 MB", f"{megabytes:.0f} MB", megabytes <= 512)]
+
+
+def snapshots():
+    met = []
+    with snapshot_games() as games:
+        for name, (words, sets) in games.items():
+            met += travel(name, words, [*sets, SNAPSHOT])
+            kept, forked = frame_costs(words, sets)
+            figure = f"{kept / forked:.2f}x ({kept:.2f} and {forked:.2f} ms)"
+            met.append(report(f"{name}: a frame within 1.1x of one with forks", figure, kept <= 1.1 * forked))
+    take_ms, usual, longest, backs, megabytes = crowd_times()
+    figure = f"the longest frame is {longest:.0f} ms and the usual {usual:.1f} ms; a snapshot takes {take_ms:.0f} ms"
+    met.append(report("100,000 objects: no snapshot is a hitch", figure, longest < take_ms))
+    print(
+        f"{'':<8}the first step back {backs[0]:.0f} ms, later ones {statistics.median(backs[1:]):.0f} ms; {megabytes:.0f} MB"
+    )
     return all(met)
 
 
@@ -197,7 +220,7 @@ def main():
     benchmarks = {
         each.__name__: each for each in (startup, running, parsers, configs, attach, hosted, history, debugger, tuning)
     }
-    benchmarks["replay"] = replay
+    benchmarks |= {"snapshots": snapshots, "replay": replay}
     benchmarks["sprites"] = lambda: sprites(report)
     if unknown := set(sys.argv[1:]) - set(benchmarks):
         sys.exit(f"no benchmark named {', '.join(unknown)}; there are: {', '.join(benchmarks)}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import hashlib
 import zlib
 from collections import deque
 from collections.abc import Callable
@@ -24,7 +25,8 @@ class Digest(NamedTuple):
 
 def digest_of(image: Image) -> Digest:
     data = marshalled(tuple(describe(image)))
-    return Digest(zlib.crc32(data), data)
+    # A recording holds the digest, and several CRCs would give away a secret in the game's state.
+    return Digest(int.from_bytes(hashlib.sha256(data).digest()[:4], "big"), data)
 
 
 def timed_digest(take: Callable[[], Digest | None]) -> StateDigest | None:
