@@ -23,6 +23,7 @@ _MIN_SPACING = 64  # frames. Before that many have run, the gap doubles from 1.
 _MIN_SPACING_AT_REST = 8
 _FRAMES_PER_COST = 100  # So that digests take a hundredth of the time that the frames do.
 _HITCH_MS = 6
+_DOUBTED_MS = 100
 _MAX_DESCRIPTION_BYTES = 2 << 20  # for all together
 
 
@@ -84,7 +85,8 @@ class StateChecks(Service):
     def frame_settled(self) -> None:
         engine = self._engine
         if engine.replay.mode != "repeat":
-            if self._is_due(engine.frame):
+            # An edit that was made while the frame ran has reached a hosted game already.
+            if self._is_due(engine.frame) and engine.frame not in engine.journal.edits:
                 self._record(holds=self._is_coming_to_rest())  # A seek may follow, and end the process.
         elif (expected := self._expected_at(engine.frame)) is not None:
             engine.replay.flush_hash()  # A picture that differs is the plainer thing to report.
@@ -95,7 +97,8 @@ class StateChecks(Service):
     def _is_due(self, frame: int) -> bool:
         engine = self._engine
         since = frame - self._last_frame
-        cost_ms = min(self._costs_ms)  # The first is slow, and any one may have been interrupted.
+        # The first is slow, and any one may have been interrupted. But a very slow one is not risked twice.
+        cost_ms = max(min(self._costs_ms), self._costs_ms[1] - _DOUBTED_MS)
         if cost_ms > _HITCH_MS:
             if engine.is_running_freely:
                 return False
@@ -117,10 +120,13 @@ class StateChecks(Service):
             store = partial(self._store, engine.frame, self._revision, not engine.replay.evaluated)
             engine.require_game().ask({"kind": "digest"}, store, holds)
 
-    def _store(self, frame: int, revision: int, is_journalled: bool, answer: Answer[StateDigest | None]) -> None:
-        if "error" in answer or (digest := answer["value"]) is None or revision != self._revision:
+    def _store(self, frame: int, revision: int, is_journalled: bool, answer: Answer[StateDigest]) -> None:
+        if "error" in answer:
             return
+        digest = answer["value"]
         self._costs_ms = self._costs_ms[1], digest["ms"]
+        if digest["value"] is None or revision != self._revision:
+            return
         self._recorded[frame] = _Recorded(digest["value"], base64.b64decode(digest["description"]))
         if is_journalled:
             self._engine.journal.note("states", str(frame), f"{self._here} {digest['value']:08x}")
@@ -153,9 +159,9 @@ class StateChecks(Service):
         is_valid = seeker.is_verifying and len(digest) == 8 and not digest.strip("0123456789abcdef")
         return _Recorded(int(digest, 16), b"") if is_valid else None
 
-    def _compare(self, frame: int, expected: _Recorded, answer: Answer[StateDigest | None]) -> None:
+    def _compare(self, frame: int, expected: _Recorded, answer: Answer[StateDigest]) -> None:
         engine = self._engine
-        if "error" in answer or (digest := answer["value"]) is None or frame != engine.frame:
+        if "error" in answer or (digest := answer["value"])["value"] is None or frame != engine.frame:
             return
         if digest["value"] == expected.digest:
             self._same_at = frame

@@ -272,9 +272,9 @@ class Origins(TypedDict):
 
 
 class StateDigest(TypedDict):
-    """The result of a `DigestQuestion`, unless the state cannot be hashed at present."""
+    """The result of a `DigestQuestion`."""
 
-    value: int
+    value: int | None  # None if the state cannot be hashed at present
     description: str  # what went into it, compressed and in base 64; empty if that is very large
     ms: float  # how long it took
 

@@ -163,9 +163,8 @@ def snapshots():
     take_ms, usual, longest, backs, megabytes = crowd_times()
     figure = f"the longest frame is {longest:.0f} ms and the usual {usual:.1f} ms; a snapshot takes {take_ms:.0f} ms"
     met.append(report("100,000 objects: no snapshot is a hitch", figure, longest < take_ms))
-    print(
-        f"{'':<8}the first step back {backs[0]:.0f} ms, later ones {statistics.median(backs[1:]):.0f} ms; {megabytes:.0f} MB"
-    )
+    later = statistics.median(backs[1:])
+    print(f"{'':<8}the first step back {backs[0]:.0f} ms, later ones {later:.0f} ms; {megabytes:.0f} MB")
     return all(met)
 
 

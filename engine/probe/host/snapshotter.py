@@ -149,8 +149,8 @@ class Snapshotter:
         try:
             if (size := self._pixels.size) is not None:  # It is usually what the screen holds, and then costs nothing.
                 picture = snapshot.buffers.copy(id(self._toolkit.screen()), self._pixels.claimed()), *size
-        except TooLarge:
-            raise Refusal("its state is larger than com_historyMB") from None
+        except TooLarge as error:
+            raise Refusal(str(error)) from None
         snapshot.buffers.sizes[id(sandbox)] = sandbox.own_bytes
         self._keeper.count(snapshot)
         self._reported = self._key_of(stack)

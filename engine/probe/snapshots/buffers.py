@@ -15,7 +15,7 @@ Chunks = tuple[bytes, ...]
 
 
 class TooLarge(Exception):
-    """Raised when one snapshot alone would take more memory than all may."""
+    """Raised when a state is too large to be kept or hashed. The text says how."""
 
 
 class Buffers:
@@ -29,9 +29,7 @@ class Buffers:
 
     def copy(self, key: object, memory: memoryview | bytes) -> Chunks:
         """Return a copy of MEMORY, sharing each chunk that the last copy under KEY has too."""
-        self._bytes_left -= len(memory)
-        if self._bytes_left < 0:
-            raise TooLarge
+        self._use(len(memory))
         earlier = self._pieces.get(key) or self._earlier.get(key, ())
         chunks = []
         for number, start in enumerate(range(0, len(memory), _CHUNK_BYTES)):
@@ -48,6 +46,7 @@ class Buffers:
         """Return ITEMS, or the last tuple under KEY if that has the same objects."""
         if len(items) < _SMALLEST_SHARED:
             return items
+        self._use(len(items) * _BYTES_PER_REFERENCE)
         earlier = self._earlier.get(key)
         if earlier is not None and has_same_items(earlier, items):
             items = earlier
@@ -65,6 +64,11 @@ class Buffers:
             self.share((*key, index), field) if type(field) is tuple else self._share_bytes((*key, index), field)
             for index, field in enumerate(contents)
         )
+
+    def _use(self, count: int) -> None:
+        self._bytes_left -= count
+        if self._bytes_left < 0:
+            raise TooLarge("its state is larger than com_historyMB")
 
     def _share_bytes(self, key: object, data: bytes) -> bytes:
         earlier = self._earlier.get(key)

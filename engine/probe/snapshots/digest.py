@@ -29,14 +29,14 @@ def digest_of(image: Image) -> Digest:
     return Digest(int.from_bytes(hashlib.sha256(data).digest()[:4], "big"), data)
 
 
-def timed_digest(take: Callable[[], Digest | None]) -> StateDigest | None:
+def timed_digest(take: Callable[[], Digest | None]) -> StateDigest:
     """Call TAKE, and return its digest as the answer to the engine."""
     began = perf_counter()
-    if (digest := take()) is None:
-        return None
-    packed = zlib.compress(digest.description, 1) if len(digest.description) <= _MAX_DESCRIPTION_BYTES else b""
+    digest = take()
+    is_described = digest is not None and len(digest.description) <= _MAX_DESCRIPTION_BYTES
+    packed = zlib.compress(digest.description, 1) if digest is not None and is_described else b""
     return {
-        "value": digest.value,
+        "value": None if digest is None else digest.value,
         "description": base64.b64encode(packed).decode(),
         "ms": (perf_counter() - began) * 1000,
     }

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import compress, cycle, filterfalse
 from typing import Any, NamedTuple
 
-from .buffers import Buffers
+from .buffers import Buffers, TooLarge
 from .cpython.frames import UNBOUND
 from .cpython.memory import has_same_items, ids_of, type_ids_of
 from .layouts import Layout, Layouts, name_of
@@ -15,6 +15,9 @@ from .parts import Contents, Part, Row, Unkeepable
 # Values of these types are kept, but need no batch.
 ATOM_TYPES = frozenset(map(id, (int, float, str, bytes, bool, type(None))))
 _MANY = 16
+# A million take a second or two, and a game that is silent for much longer counts as hung.
+_MAX_KEPT_OBJECTS = 1_000_000
+_MAX_HASHED_OBJECTS = 250_000
 _set_class = vars(object)["__class__"].__set__
 
 
@@ -35,6 +38,7 @@ class Image:
         self.roots: dict[int, str] = {}  # the path of each, by id
         self._layouts = layouts
         self._store = store
+        self._max_objects = _MAX_HASHED_OBJECTS if store is None else _MAX_KEPT_OBJECTS
         self._seen: set[int] = {id(UNBOUND)}
         self._batch_counts: dict[int, int] = {}  # by type
 
@@ -45,6 +49,8 @@ class Image:
         found = [root for _, root in roots]
         while found:
             level = self._unseen_by_type(found)
+            if len(self._seen) > self._max_objects:
+                raise TooLarge(f"it has more than {self._max_objects:,} objects")
             found = []
             for objects in level:
                 kind = type(objects[0])

@@ -9,12 +9,14 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from os.path import basename
 from types import FrameType, SimpleNamespace
 from typing import Any
 
 from ..determinism import stable_hash
+from ..errors import summarise
 from ..reload.codebase import Codebase
 from ..source.collector import CollectorPaused
 from .buffers import Buffers, TooLarge
@@ -87,10 +89,12 @@ class Keeper:
             with CollectorPaused():
                 image.add([*roots, *self._library_roots(modules)])
                 image.add([*self._stack_roots(stack, slots), *self._shared_roots(), *ours])
-        except TooLarge:
-            raise Refusal("its state is larger than com_historyMB") from None
+        except TooLarge as error:
+            raise Refusal(str(error)) from None
         except Unkeepable as error:
             raise Refusal(f"`{path_in(image, error.value)}` {error}", isinstance(error, Mortal)) from None
+        except Exception as error:  # Such as an object that is only half made. A restart does not need to read it.
+            raise Refusal(f"one of its objects could not be read ({summarise(error)})") from None
         image.finish()
         self._latest = buffers
         return snapshot
@@ -141,6 +145,8 @@ class Keeper:
                 image.require_restored()
         except Unkeepable as error:
             raise Refusal(f"`{path_in(image, error.value)}` {error}", outdates_others=True) from None
+        except Exception as error:
+            raise Refusal(f"one of its objects could not be read ({summarise(error)})", outdates_others=True) from None
         stable_hash.counter[0] = snapshot.last_hash
         for batch in image.batches:
             if batch.parts and stable_hash.is_counted(batch.kind):
@@ -154,9 +160,10 @@ class Keeper:
         if not IS_SUPPORTED:
             return None
         image = Image(self._layouts, None)
-        with CollectorPaused():
+        with CollectorPaused(), suppress(TooLarge):
             image.add(self._own_roots(own, stack, [frames.read_slots(frame) for frame in stack]))
             return digest_of(image)
+        return None
 
     def _require_keepable_code(self) -> None:
         if not IS_SUPPORTED:
