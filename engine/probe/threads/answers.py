@@ -150,14 +150,16 @@ class Answers:
 
     def recall(self, name: str) -> bytes | None:
         """Return the private bytes that the recorded frame kept under NAME."""
-        if self._recalled is None:
-            self._recalled = self.store.read(self._expected.get("private", ""))
-        return self._recalled.get(name)
+        self.is_used = True
+        if (recalled := self._recalled) is None:
+            recalled = self._recalled = self.store.read(self._expected.get("private", ""))
+        return recalled.get(name)
 
     def keep(self, name: str, value: bytes, what: str = "", caller: FrameType | None = None) -> None:
         """Keep VALUE in private. If a replay cannot do without it, WHAT says what the game's frame CALLER does."""
         if self.is_exact:
             return
+        self.is_used = True
         self._kept[name] = value
         if caller is not None and not self._private_use:
             self._private_use = f"{os.path.basename(caller.f_code.co_filename)}:{caller.f_lineno} {what}"

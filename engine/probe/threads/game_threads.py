@@ -40,7 +40,7 @@ class GameThreads:
         """Install the hooks that every game has. SEED is the run's."""
         context = self._context
         patches = self.patches
-        watch_entropy(self.answers, context, patches)
+        watch_entropy(self.answers, self._sandbox.replies, patches)
         watch_starts(self.scheduler, self._before_thread, patches)
         self._lock = watch_locks(self.scheduler, lambda file: context.is_own(file), patches)
         patches.after_import("queue", self._watch_queue_module)

@@ -32,7 +32,10 @@ class Signal:
 class ThreadState:
     """One thread. All that says what it waits for is here and not on its stack, so a snapshot can put it back."""
 
-    KEPT = ("is_released", "is_late", "deadline_ms", "blocked_at_ms", "woke_at_ms", "subject", "attempt", "result")
+    KEPT = (
+        "is_released", "is_late", "deadline_ms", "blocked_at_ms", "woke_at_ms", "subject", "attempt", "result",
+        "entropy_calls",
+    )  # fmt: skip
 
     def __init__(self, serial: int, work: object, on_release: Callable[[ThreadState], None]) -> None:
         self.serial = serial  # in order of starting; 0 for the thread that loaded the game
@@ -56,6 +59,7 @@ class ThreadState:
         self.subject: Any = None  # the lock, queue or thread that it waits for
         self.attempt: Attempt | None = None
         self.result: Any = NOT_YET
+        self.entropy_calls = 0
         self._on_release = on_release
 
     def release(self) -> None:

@@ -8,7 +8,7 @@ import time
 
 import pytest
 from support import GAME_PYTHON, TIMEOUT_SECONDS, hosted
-from timed_games import each_kind, results_after, walker
+from timed_games import each_kind, look, results_after, walk, walker
 
 IMPORTS = "import queue, threading, time\nfrom concurrent.futures import ThreadPoolExecutor\n"
 SPAWN = IMPORTS + "def spawn(work):\n    thread = threading.Thread(target=work, daemon=True)\n"
@@ -150,3 +150,18 @@ def test_the_engines_own_threads_keep_real_time_beside_a_native_games(start):
     hooked = threading.Condition.wait
     start(walker("native"))
     assert threading.Condition.wait is hooked.__wrapped__
+
+
+def test_a_snapshot_puts_back_a_sleepers_deadline_and_keeps_an_idle_pool(start):
+    header = SPAWN + "ticks = []\ndef tick():\n    while True: time.sleep(0.05); ticks.append(n)\nspawn(tick)\n"
+    header += "pool = ThreadPoolExecutor(1); pool.submit(int).result()"
+    each_frame = "x += 100 * len(ticks) + pool.submit(abs, n).result() + os.urandom(1)[0]"
+    rig = start(walker("pygame", each_frame, header), sets=["com_rewind snapshot"])
+    looks = walk(rig, 40)
+    ticks = rig.ok("eval ticks")
+    process = rig.engine.game.facts()["process"]
+    for frame in (38, 17, 33, 40):
+        rig.ok(f"seek {frame}")
+        assert look(rig) == looks[frame]
+    assert rig.ok("eval ticks") == ticks
+    assert rig.engine.game.facts()["process"] == process

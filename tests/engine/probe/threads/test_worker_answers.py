@@ -76,6 +76,13 @@ def test_what_the_loop_learns_from_threads_repeats(start, kind):
     assert_repeats(rig, play_until_all_are_seen(rig))
 
 
+@each_kind
+def test_a_busy_thread_gets_the_same_entropy_on_whichever_frame_it_asks(start, kind):
+    header = HEADER + "box = queue.Queue()\nspawn(lambda: box.put(os.urandom(8).hex()))\n"
+    rig = start(walker(kind, "look(polls)", header + "polls = {'token': lambda: gets(box.get_nowait)}"))
+    assert_repeats(rig, play_until_all_are_seen(rig))
+
+
 def test_the_events_that_a_thread_posts_come_on_the_same_frame(start):
     header = HEADER + "spawn(lambda: pygame.event.post(pygame.event.Event(pygame.USEREVENT, value=3)))\n"
     header += "polls = {'post': lambda: [event.value for event in pygame.event.get(pygame.USEREVENT)]}"
