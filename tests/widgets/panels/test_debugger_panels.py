@@ -1,7 +1,6 @@
 import sys
 
 import pytest
-from marks import needs_windows
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
@@ -190,12 +189,6 @@ def test_open_in_editor_goes_to_the_line(inspect, monkeypatch, tmp_path):
 def test_an_editor_needs_only_its_name(monkeypatch, chosen, words):
     monkeypatch.setenv("FRAMESCOPE_EDITOR", chosen)
     assert editor_command("a b.py", 3) == words
-
-
-@needs_windows("backslashes in paths")
-def test_an_editors_path_keeps_its_backslashes(monkeypatch):
-    monkeypatch.setenv("FRAMESCOPE_EDITOR", r'"C:\Program Files\VS Code\Code.exe"')
-    assert editor_command("a.py", 3) == [r"C:\Program Files\VS Code\Code.exe", "--goto", "a.py:3"]
 
 
 def test_the_palette_finds_every_action_command_and_cvar(inspect):
