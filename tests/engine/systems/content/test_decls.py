@@ -75,7 +75,7 @@ def test_the_first_definition_wins_and_both_places_are_named(start, write, tmp_p
     assert rig.ok("eval game.get('orc', 'hp', 0)") == 1
     folder = tmp_path / "base/def"
     assert rig.logged("warning") == [
-        f"{folder}/b.def:3: entityDef orc is a duplicate; the one at {folder}/a.def:1 wins"
+        f"{folder / 'b.def'}:3: entityDef orc is a duplicate; the one at {folder / 'a.def'}:1 wins"
     ]
 
 
