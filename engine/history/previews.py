@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import math
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,7 @@ _MAX_THUMBNAILS = 256
 _FIRST_INTERVAL = 15
 _BLUR_FRAMES = 30  # A thumbnail is shown only if it is this much nearer than any picture at full size.
 _SHARE_OF_HISTORY_MEMORY = 0.2
+_REST_SECONDS = 0.06  # Longer than a drag takes to send its next seek.
 _serials = itertools.count(-1, -1)  # A game's own are positive.
 
 
@@ -39,6 +41,7 @@ class Previews(Service):
         self.kept = KeptPictures(
             engine, is_watched, lambda: seeker.destination, lambda: int(scheduler.budget * _SHARE_OF_HISTORY_MEMORY)
         )
+        seeker.must_wait = self._is_showing_first
         scheduler.other_weight = lambda: self.kept.weight
         self.reset()
 
@@ -47,6 +50,7 @@ class Previews(Service):
         self._interval = _FIRST_INTERVAL
         self._departure: Thumbnail | None = None  # the picture that a seek set out from, at full size
         self._is_departure_outdated = False
+        self._aimed_at: tuple[int, float] | None = None  # the seek's destination, and since when in real seconds
         self._cached: tuple[object, Picture] | None = None
         self._ghosted: Picture | None = None  # the last picture that was shown, if it had a ghost
 
@@ -76,6 +80,7 @@ class Previews(Service):
     def leave(self) -> None:
         """Keep the current picture, to show during the seek that is about to begin."""
         self._departure = self.take(1) if self.is_watched() else None
+        self._aimed_at = None
         replay = self._engine.replay
         last_true = len(replay.journal.hashes) + (replay.mode == "live")  # A live frame is hashed a little later.
         self._is_departure_outdated = replay.frame > last_true or replay.divergence is not None
@@ -111,6 +116,17 @@ class Previews(Service):
             if self._engine.game is not None and step:
                 return Thumbnail(self._engine.frame, *self._engine.game.thumbnail(step))
         return None
+
+    def _is_showing_first(self) -> bool:
+        """Whether to put off loading a game in our process again, which holds up the window, until the cursor rests."""
+        game = self._engine.game
+        if game is None or game.capabilities.has_own_process or not self._seeker.why_restarts:
+            return False
+        destination = self._seeker.destination
+        if self._aimed_at is None or self._aimed_at[0] != destination:
+            self._aimed_at = destination, time.perf_counter()
+        is_recent = time.perf_counter() < self._aimed_at[1] + _REST_SECONDS
+        return is_recent and destination < self._engine.frame and self._choose() is not None
 
     def _lacks_thumbnail(self, frame: int) -> bool:
         return frame % self._interval == 1 and frame not in self.thumbnails

@@ -44,6 +44,7 @@ class Seeker(Service):
         """NEEDS_CHECKPOINTS returns False while someone only plays the game, and so will not go back."""
         self.scheduler = CheckpointScheduler(engine, lambda: self.is_on_true_path, lambda: self.destination)
         self.checkpoints = self.scheduler.checkpoints
+        self.must_wait: Callable[[], bool] = lambda: False  # whether the window needs a turn before a seek begins
         self.on_leaving: Callable[[], None] = lambda: None  # The game is about to leave the cursor's frame.
         self.wants_last_frame: Callable[[], bool] = lambda: False  # whether a panel must see the target frame run
         self.detour: Detour | None = None  # while a background replay is under way
@@ -319,6 +320,9 @@ class Seeker(Service):
             engine.replay.flush_hash()  # If that diverges, the seek may need a new plan.
             if not control.needs_seek_plan:
                 self._arrive()
+        if control.needs_seek_plan and self.must_wait():
+            engine.tick_soon()
+            return
         while control.needs_seek_plan and not control.is_busy and not engine.require_game().is_awaiting_answer:
             self._plan_and_begin(self._target_or(target))
             engine.tick_soon()

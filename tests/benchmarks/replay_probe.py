@@ -45,7 +45,8 @@ while True:
 def _back_seconds(rig):
     """The processor time of one step back: the engine's, and all of the new process's."""
     began = time.process_time()
-    rig.ok("back")
+    with mock.patch("support.TIMEOUT_SECONDS", 600):  # On a busy machine, each round trip waits for a core.
+        rig.ok("back")
     game = psutil.Process(int(rig.engine.game.facts()["process"])).cpu_times()
     return time.process_time() - began + game.user + game.system
 

@@ -6,6 +6,7 @@ from support import hosted, native
 from timed_games import each_kind, walker
 
 from framescope.engine.core.kept_picture import KeptPixels, Pixels
+from framescope.engine.history import previews
 from framescope.engine.remote.pictures import PictureSender
 
 RESTART = ["com_rewind restart"]
@@ -59,6 +60,19 @@ def test_a_seek_shows_the_kept_picture_until_the_game_has_caught_up(start, sourc
     assert rig.target.display().corner_text == ""
     assert tuple(rig.pixels()[0, 0]) == colors[7]
     assert shown_on_the_way(rig, 11)[0] == colors[11]
+
+
+def test_a_native_game_is_loaded_again_only_once_the_cursor_rests(start, monkeypatch):
+    rig = start(walker("native"), live=True, sets=RESTART)
+    colors = play(rig, 6)
+    monkeypatch.setattr(previews, "_REST_SECONDS", 1e9)
+    replies = rig.submit("seek 3")
+    rig.engine.tick()
+    assert rig.engine.frame == 6
+    assert tuple(rig.target.picture().pixels[2::-1]) == colors[3]
+    monkeypatch.setattr(previews, "_REST_SECONDS", 0)
+    rig.until(lambda: replies)
+    assert rig.engine.frame == 3
 
 
 @each_kind
