@@ -19,6 +19,7 @@ click = _system.click
 find_window = _system.find_window
 focus_window = _system.focus_window
 move_window = _system.move_window
+frame_margins = _system.frame_margins
 resize_window = _system.resize_window
 interrupt = _system.interrupt
 ask_to_end = _system.ask_to_end

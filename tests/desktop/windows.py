@@ -110,6 +110,15 @@ def move_window(window, left, top):
     _user32.SetWindowPos(window, None, left, top, 0, 0, _KEEP_SIZE | _KEEP_ORDER)
 
 
+def frame_margins(window):
+    """Return the width of the window's frame at the left and at the top."""
+    outer = wintypes.RECT()
+    inner = wintypes.POINT()
+    _user32.GetWindowRect(window, ctypes.byref(outer))
+    _user32.ClientToScreen(window, ctypes.byref(inner))
+    return inner.x - outer.left, inner.y - outer.top
+
+
 def resize_window(window, width, height):
     """Set the size inside the window's frame."""
     outer = wintypes.RECT()

@@ -50,6 +50,10 @@ def move_window(window, left, top):
     _send("windowmove", window, left, top)
 
 
+def frame_margins(window):
+    return 0, 0  # The private display has no window manager.
+
+
 def resize_window(window, width, height):
     _send("windowsize", window, width, height)
 

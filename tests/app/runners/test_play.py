@@ -47,6 +47,14 @@ def picture(color=GREY):
     return area_of(screen_pixels(), color)
 
 
+def is_window_at(left, top):
+    """Whether the picture is on the screen, in a window whose frame has that corner."""
+    if (area := picture()) is None or (window := desktop.find_window("^Test$")) is None:
+        return False
+    left_margin, top_margin = desktop.frame_margins(window)
+    return (area[0] - left_margin, area[1] - top_margin, area[3]) == (left, top, 240)
+
+
 def attached(*commands):
     done = run("attach", "--headless", "--json", *commands, DISPLAY=None)
     assert done.returncode == 0, done.stderr
@@ -91,9 +99,9 @@ def test_the_position_is_remembered_and_kept_on_the_screen(play, home):
         desktop.ask_to_end(game)
         assert game.wait() == 0
     with play(NATIVE):
-        wait_until(lambda: picture() == (111, 222, 320, 240), "the same place")
+        wait_until(lambda: is_window_at(111, 222), "the same place")
     with play(NATIVE, "+set win_xpos 9000", "+set win_ypos -500"):
-        wait_until(lambda: picture() == (1600, 0, 320, 240), "the nearest place on the screen")
+        wait_until(lambda: is_window_at(1600, 0), "the nearest place on the screen")
 
 
 @pytest.mark.parametrize(
@@ -193,7 +201,7 @@ def test_a_headless_wait_steps_a_paused_game_and_fails_with_its_crash(play):
 def test_a_restart_of_the_renderer_moves_the_window_and_a_hang_up_shuts_down(play, home):
     with play(NATIVE) as game:
         attached("+set win_xpos 50", "+set win_ypos 60", "+vid_restart")
-        wait_until(lambda: picture() == (50, 60, 320, 240), "the new place")
+        wait_until(lambda: is_window_at(50, 60), "the new place")
         desktop.ask_to_end(game) if IS_WINDOWS else game.send_signal(signal.SIGHUP)
         assert game.wait() == 0
         assert list(home.glob("attach/*")) == []
