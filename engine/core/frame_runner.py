@@ -261,6 +261,8 @@ class FrameRunner:
             if control.end_state == "hung":
                 self._hung_before_line = True
                 control.recover()
+            for service in self._services[Service.stopped_at_line]:
+                service.stopped_at_line(line_stop)
         if line_stop is not self._paused_at and control.seek_target is None:
             self._paused_at = line_stop
             self._log.finish_streams()
@@ -279,6 +281,9 @@ class FrameRunner:
             answers = outcome.answers or (outcome.failure and outcome.failure.answers) or {}
             for service in self._services[Service.workers_answered]:
                 service.workers_answered(replay.frame + was_frame, answers)
+        if outcome.lines:
+            for service in self._services[Service.lines_traced]:
+                service.lines_traced(outcome.lines)
         if is_counted:
             replay.frame_ended(outcome.digest, outcome.update_ms + outcome.render_ms + outcome.present_ms)
             for service in self._services[Service.frame_observed]:

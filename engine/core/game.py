@@ -9,7 +9,9 @@ from typing import Any, Generic, Literal, NamedTuple, TypedDict, TypeVar, final,
 
 from ..probe.answer_rows import FrameAnswers
 from ..probe.frame_report import Crash, CrashFrame
-from ..probe.frame_request import FrameRequest, TraceRequest
+from ..probe.frame_request import FrameRequest
+from ..probe.line_report import LineReport, StopReport
+from ..probe.line_request import Leg, TraceRequest
 from ..probe.observations import Cost, Observations
 from ..probe.questions import (
     AssetQuestion,
@@ -124,10 +126,20 @@ class LineStop:
 
     why: str
     stack: tuple[StackEntry, ...]  # outermost first
+    # `StopReport` explains the rest.
+    breakpoint: int = 0
+    raised: str = ""
+    route: tuple[Leg, ...] = ()
+    line_before: int | None = None
+    line_before_here: int | None = None
 
     @classmethod
-    def from_probe(cls, why: str, stack: list[StackRow]) -> "LineStop":
-        return cls(why, tuple(StackEntry(**row) for row in stack))
+    def from_probe(cls, stop: StopReport) -> "LineStop":
+        stack = tuple(StackEntry(**row) for row in stop["stack"])
+        route = tuple(Leg(*leg) for leg in stop["route"])
+        return cls(
+            stop["why"], stack, stop["breakpoint"], stop["raised"], route, stop["line_before"], stop["line_before_here"]
+        )
 
 
 class Outcome(NamedTuple):
@@ -144,6 +156,7 @@ class Outcome(NamedTuple):
     cost: Cost | None = None  # from the probe's meter
     observations: Observations | None = None  # what the frame's request asked for
     answers: FrameAnswers | None = None  # what the game's loop learnt from workers
+    lines: LineReport | None = None  # from the line tracer
 
     def timing(self, frame: int) -> FrameTiming:
         """Return this outcome's timing. The collector may have run in either part, so each gives up its share."""

@@ -6,8 +6,10 @@ from typing import Any
 
 from ..probe.answer_rows import FrameAnswers
 from ..probe.frame_request import FrameRequest
+from ..probe.line_report import LineReport
 from ..probe.observations import Cost, Observations
 from .batch import Batch
+from .game import LineStop
 
 
 class Service:
@@ -40,6 +42,12 @@ class Service:
 
     def frame_observed(self, observations: Observations | None) -> None:
         """Called when a frame has been counted, with what its request asked for."""
+
+    def lines_traced(self, report: LineReport) -> None:
+        """Called when a frame, a batch or a load has run or crashed under the line tracer."""
+
+    def stopped_at_line(self, stop: LineStop) -> None:
+        """Called when the game has stopped at a line, before it is paused there."""
 
     def workers_answered(self, frame: int, answers: FrameAnswers) -> None:
         """Called when FRAME has run or crashed, with what it learnt from workers. Frame 0 is the first loading."""

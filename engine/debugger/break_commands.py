@@ -1,29 +1,22 @@
 """The commands that set breakpoints, and step through a frame's lines."""
 
-import base64
-import os
 import re
-import warnings
-from collections.abc import Iterator
-from types import CodeType
 from typing import Any, get_args
 
 from ..core.commands.registry import Call, Expression, command
 from ..core.engine import Engine
 from ..core.errors import CommandError, near_matches, quoted
 from ..core.events import EventKind
-from ..core.file_names import files_named
 from ..core.jobs import Job
 from ..core.keys import canonical_key
 from ..history.transport import Transport
-from ..probe.frame_request import StepMode
+from ..probe.line_request import StepMode
 from ..probe.questions import StackRow
 from .breakpoints import Breakpoint
 from .debugger import Debugger
+from .places import find_line, place_of, place_text, split_place
 from .samples import checked
 from .watch_commands import should_store
-
-_PLACE = re.compile(r"""["']?(?P<file>.+?)["']?:(?P<line>\d{1,9})(?:\s+if\s+(?P<condition>.+))?""", re.DOTALL)
 
 
 def _listing(breakpoints: list[dict[str, Any]]) -> str:
@@ -37,36 +30,6 @@ def _breakpoint_text(breakpoint: dict[str, Any]) -> str:
 
 def _stack_text(stack: list[StackRow]) -> str:
     return "\n".join("{file}:{line} in {function}".format(**row) for row in stack) or "between frames"
-
-
-def _place_text(place: dict[str, Any] | None) -> str:
-    return "the frame is over" if place is None else f"{os.path.basename(place['file'])}:{place['line']}"
-
-
-def _lines_of(code: CodeType) -> Iterator[int]:
-    """Yield the lines that a frame can stop at. A function's first line only defines it, so it is left out."""
-    is_function = not code.co_name.startswith("<")
-    for *_, line in code.co_lines():
-        if line and not (is_function and line == code.co_firstlineno):
-            yield line
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _lines_of(constant)
-
-
-def _next_line_of_code(file: str, source: bytes, line: int) -> int:
-    """Return the first line from LINE on that has code, or LINE itself if that cannot be known."""
-    if not source:  # It is imported only at a later frame.
-        return line
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            code = compile(source, file, "exec", dont_inherit=True)
-    except SyntaxError:  # It is for a later Python than ours.
-        return line
-    found = min((number for number in _lines_of(code) if number >= line), default=None)
-    if found is None:
-        raise CommandError(f"{os.path.basename(file)} has no code at or after line {line}")
-    return found
 
 
 class BreakCommands:
@@ -107,16 +70,13 @@ class BreakCommands:
     @command("breakAt", at_line=True, show=_breakpoint_text)
     def at_line(self, call: Call, place: Expression) -> Job[dict[str, Any]]:
         """Stop before a line runs. PLACE is FILE:LINE, and perhaps `if CONDITION`. The end of a file's path will do."""
-        found = _PLACE.fullmatch(place.strip())
+        where, rest = split_place(place)
+        found = re.fullmatch(r"(?:if\s+(.+))?", rest, re.DOTALL)
         if found is None:
-            raise CommandError(f"expected FILE:LINE, as in game.py:12, got {quoted(place)}")
-        file = self._own_file(found["file"])
-        condition = checked(found["condition"]) if found["condition"] else ""
-        sources = yield from self._engine.require_game().answer_to({"kind": "source", "files": [file]})
-        source = base64.b64decode(sources.get(file, ""))
-        line = _next_line_of_code(file, source, int(found["line"]))
-        added = Breakpoint("line", condition, file=file, line=line, is_stored=should_store(call))
-        added.follow(source)
+            raise CommandError(f"expected FILE:LINE, and perhaps `if CONDITION`, got {quoted(place)}")
+        condition = checked(found[1]) if found[1] else ""
+        file, line, anchor = yield from find_line(self._engine, where)
+        added = Breakpoint("line", condition, file=file, line=line, anchor=anchor, is_stored=should_store(call))
         return self._add_and_store(added)
 
     @command("loadBreakpoints", any_time=True)
@@ -138,22 +98,22 @@ class BreakCommands:
         """List the breakpoints, with their numbers."""
         return [breakpoint.described() for breakpoint in self._debugger.breakpoints]
 
-    @command("stepOver", at_line=True, show=_place_text)
+    @command("stepOver", at_line=True, show=place_text)
     def step_over(self) -> Job[dict[str, Any] | None]:
         """Run to the next line of this function. Between frames, any line step stops at the next frame's first line."""
         return self._step("over")
 
-    @command("stepInto", at_line=True, show=_place_text)
+    @command("stepInto", at_line=True, show=place_text)
     def step_into(self) -> Job[dict[str, Any] | None]:
         """Run to the next line of the game's own code, wherever that is."""
         return self._step("into")
 
-    @command("stepOut", at_line=True, show=_place_text)
+    @command("stepOut", at_line=True, show=place_text)
     def step_out(self) -> Job[dict[str, Any] | None]:
         """Run to the next line of the function that called this one."""
         return self._step("out")
 
-    @command("traceFrame", at_line=True, show=_place_text)
+    @command("traceFrame", at_line=True, show=place_text)
     def trace_frame(self) -> Job[dict[str, Any] | None]:
         """Run the frame at the cursor again, or the one that crashed, and stop at its first line."""
         engine = self._engine
@@ -178,21 +138,10 @@ class BreakCommands:
         try:
             yield from self._transport.step()
         finally:
-            self._debugger.step_mode = ""
-        return engine.stop.stack[-1]._asdict() if engine.stop is not None else None
+            self._debugger.step_mode = None
+        return place_of(engine.stop)
 
     def _add_and_store(self, breakpoint: Breakpoint) -> dict[str, Any]:
         self._debugger.add_breakpoint(breakpoint)
         self._debugger.store()
         return breakpoint.described()
-
-    def _own_file(self, name: str) -> str:
-        """Return the path of the game's file that NAME is, or is the end of."""
-        files = self._engine.require_game().sources()
-        matches = files_named(name, files) or files_named(name + ".py", files)
-        if len(matches) > 1:
-            raise CommandError(f"{quoted(name)} could be {' or '.join(matches[:5])}")
-        if not matches:
-            near = near_matches(name, map(os.path.basename, files))
-            raise CommandError(f"the game has not imported a file of its own named {quoted(name)}{near}")
-        return matches[0]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core.events import Event
+from ..probe.line_request import LinePoint
 from ..probe.observations import SampleResult
 from ..probe.source.anchors import anchored_line, lines_in
 from .samples import Sampled, error_in
@@ -45,6 +46,17 @@ class Breakpoint:
         lines = lines_in(source)
         self.line = anchored_line(self.line, self.anchor, lines)
         self.anchor = "".join(lines[self.line - 1 : self.line])
+
+    def as_point(self) -> LinePoint:
+        """Return a line breakpoint as the probe takes it."""
+        return {
+            "id": self.number,
+            "file": self.file,
+            "line": self.line,
+            "anchor": self.anchor,
+            "expression": self.text,
+            "is_per_statement": False,
+        }
 
     def matches(self, event: Event) -> bool:
         """Return whether this is a breakpoint on EVENT."""

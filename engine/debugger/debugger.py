@@ -15,7 +15,8 @@ from ..core.jobs import Job
 from ..core.service import Service
 from ..history.background_replay import ReplayTask
 from ..history.history import History
-from ..probe.frame_request import FrameRequest, LineBreakpoint, NodeRequest, StepMode
+from ..probe.frame_request import FrameRequest, NodeRequest
+from ..probe.line_request import Leg, StepMode, TraceRequest
 from ..probe.observations import Observations
 from .breakpoints import MAX_BREAKPOINTS, Breakpoint, Condition
 from .hot_reload import HotReload
@@ -43,7 +44,7 @@ class Debugger(Service):
     def __init__(self, engine: Engine, history: History, hang_seconds: Variable) -> None:
         self.watches: list[Watch] = []
         self.breakpoints: list[Breakpoint] = []
-        self.step_mode: StepMode = ""  # for the next frame or the rest of this one
+        self.step_mode: StepMode | None = None  # for the next frame or the rest of this one
         self.notices = Notices(engine)
         self.selection = Selection(self.watches, lambda: self.sampler.game_changed(is_ready=False))
         self.sampler: Sampler = Sampler(engine, history.background, self.selection, hang_seconds, self._sampled)
@@ -57,7 +58,6 @@ class Debugger(Service):
         self._tree: list[NodeRequest] = []
         self._tree_until = -1
         self._run = engine.run
-        self._counted_stop: LineStop | None = None
         self.hot_reload.on_reloaded = self._follow_lines
         history.on_forget = self._forget
         history.seeker.wants_last_frame = lambda: engine.frames_seen < self._tree_until
@@ -149,27 +149,22 @@ class Debugger(Service):
                 if any(map(breakpoint.matches, (*engine.journal.events.get(engine.frame, ()), *own))):
                     self._hit(breakpoint, f"took the event {breakpoint}")
 
-    def tick_ended(self) -> None:
-        """Count a hit for the line breakpoint that the frame has newly stopped at."""
-        stop = self._engine.stop
-        if stop is None or stop is self._counted_stop or stop.why == "step":
+    def stopped_at_line(self, stop: LineStop) -> None:
+        """Count a hit for the breakpoint that has stopped the frame."""
+        hit = next((breakpoint for breakpoint in self.breakpoints if breakpoint.number == stop.breakpoint), None)
+        if hit is None:
             return
-        self._counted_stop = stop
-        error = "" if stop.why == "breakpoint" else stop.why
-        here = [
-            breakpoint
-            for breakpoint in self.breakpoints
-            if breakpoint.kind == "line" and breakpoint.file == stop.stack[-1].file
-        ]
-        if not here:
-            return
-        hit = min(here, key=lambda breakpoint: abs(breakpoint.line - stop.stack[-1].line))
         hit.hits += 1
-        hit.error = error
-        if error:
-            self._engine.log.write("warning", f"Stopped at {hit}: {error}")
+        hit.error = "" if stop.why == "breakpoint" else stop.why
+        if hit.error:
+            self._engine.log.write("warning", f"Stopped at {hit}: {hit.error}")
         else:
             self._engine.log.write("notice", f"Stopped at {hit}")
+
+    def line_breaks(self) -> TraceRequest:
+        """Return the request that stops a frame at the breakpoints. It is empty if there are none of that sort."""
+        breaks = [breakpoint.as_point() for breakpoint in self.breakpoints if breakpoint.kind == "line"]
+        return {"breaks": breaks} if breaks else {}
 
     def _follow_lines(self, sources: dict[str, bytes]) -> None:
         moved = [breakpoint for breakpoint in self.breakpoints if breakpoint.file in sources]
@@ -231,13 +226,13 @@ class Debugger(Service):
             request["tree"] = self._tree
             request["spare"] = _SPARE_FIELDS if is_last else 0
         self.allow_for_slow_frame(request)
-        lines = [breakpoint for breakpoint in self.breakpoints if breakpoint.kind == "line"]
-        if not is_seeking and (lines or self.step_mode):
-            breaks: dict[str, list[LineBreakpoint]] = {}
-            for breakpoint in lines:
-                breaks.setdefault(breakpoint.file, []).append((breakpoint.line, breakpoint.anchor, breakpoint.text))
-            request["trace"] = {"breaks": breaks, "mode": self.step_mode}
-            self.step_mode = ""
+        if not is_seeking and (self.breakpoints or self.step_mode):
+            trace = self.line_breaks()
+            if self.step_mode is not None:
+                trace["route"] = [Leg(self.step_mode)]
+                self.step_mode = None
+            if trace:
+                request["trace"] = trace
 
     def plan_batch(self, batch: Batch) -> None:
         for sampled in self._sampled():

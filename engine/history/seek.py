@@ -65,6 +65,7 @@ class Seeker(Service):
         self.scheduler.reset()
         self._drop_suspended()
         self.replay_from: int | None = None  # The replay must begin no later than this.
+        self._entered: int | None = None  # a frame that the seek must run, as it ends at one of that frame's lines
         self.origin = 0  # where the replay that is under way began
         self.found: Divergence | None = None  # the latest, whether or not the game is still in it
         self._must_restore = False  # The live game is not what the journal says, so it cannot run on.
@@ -107,6 +108,7 @@ class Seeker(Service):
                 must_restore = self.detour.has_side_effects
                 self._give_up_detour()
             self.replay_from = self.usual_replay_from(frame)
+            self._entered = None
             self.is_verifying = False
             self._waiting_input = None
         if self._control.seek_target is None and self.detour is None:
@@ -114,6 +116,20 @@ class Seeker(Service):
             self.on_leaving()
         self._control.seek(frame)
         self._must_restore |= must_restore
+
+    def go_into(self, frame: int) -> None:
+        """Begin a seek that runs FRAME, and that `end_at_line` is to end on the way. Frame 0 is the loading."""
+        self.go(frame)
+        self.replay_from = None
+        self._entered = frame
+
+    def is_entering(self, frame: int) -> bool:
+        """Return whether the seek that is under way is one that `go_into` has begun for FRAME."""
+        return self._entered == frame == self._control.seek_target
+
+    def end_at_line(self) -> None:
+        """End the seek, because the game has stopped at the line that it was for."""
+        self._arrive()
 
     def verify(self) -> None:
         """Begin to replay the whole history from a fresh start. It stops just before a divergence."""
@@ -129,7 +145,7 @@ class Seeker(Service):
         elif self._control.seek_target is not None and not self._must_restore:
             self._control.end_seek()
             self.is_verifying = False
-            self._waiting_input = None
+            self._waiting_input = self._entered = None
 
     def arrival(self) -> Job[None]:
         """Wait for the cursor to come to rest. Raise `CommandError` if the replay had to stop short."""
@@ -170,6 +186,7 @@ class Seeker(Service):
     def begin_detour(self, detour: Detour) -> None:
         """Keep what is needed to come back to the cursor, before a background replay leaves it."""
         self.on_leaving()
+        self._entered = None
         self._keep_waiting_input()
         if self._is_healthy():
             self._detour_checkpoint = self.scheduler.take_to_come_back_to()
@@ -252,6 +269,7 @@ class Seeker(Service):
             self.replay_from = None
             self.go(target, must_restore=True)
             return
+        self._entered = None
         if self.detour is not None:
             self.detour.problems.append(text)
             if not self.detour.is_returning:
@@ -330,7 +348,7 @@ class Seeker(Service):
     def _arrive(self) -> None:
         self._control.end_seek()
         self.is_verifying = False
-        self.replay_from = None
+        self.replay_from = self._entered = None
         self._engine.ignore_elapsed_time()
         if self._waiting_input is not None and self._is_heading_for_cursor():
             replay = self._engine.replay
@@ -380,7 +398,7 @@ class Seeker(Service):
         engine = self._engine
         if (suspended := self._suspended_at(target)) is not None:
             return _Plan(True, suspended.entry)
-        latest_start = target if self.replay_from is None else min(target, self.replay_from)
+        latest_start = self._latest_start(target)
         checkpoint = self.checkpoints.best_for(latest_start, engine.journal)
         is_shortcut = checkpoint is not None and checkpoint.frame > engine.frame + self.checkpoints.spacing(0)
         return _Plan(not can_run_on or engine.frame > latest_start or is_shortcut, checkpoint)
@@ -450,6 +468,7 @@ class Seeker(Service):
         """Return whether a checkpoint leads to TARGET without running BLOCKED_FRAME."""
         journal = self._engine.journal
         suspended = self._suspended
+        target -= self.is_entering(target)
         checkpoint = self.checkpoints.best_for(target, journal)
         if checkpoint is not None and checkpoint.frame >= blocked_frame:
             return True
@@ -493,6 +512,7 @@ class Seeker(Service):
             and suspended.entry.frame == frame
             and replay.loop is None
             and self._is_heading_for_cursor()
+            and self._entered is None
         )
         return suspended if is_usable else None
 
@@ -504,7 +524,7 @@ class Seeker(Service):
             return False
         if engine.replay.changed_code or self.found is not None or self._suspended_at(target) or not self._suspended:
             return False
-        start = target if self.replay_from is None else min(target, self.replay_from)
+        start = self._latest_start(target)
         theirs = suspended.checkpoints.best_for(start, engine.journal)
         ours = self.checkpoints.best_for(start, engine.journal)
         can_run_on = self._is_healthy() and not self._must_restore and engine.frame <= start
@@ -534,6 +554,11 @@ class Seeker(Service):
     def _target_or(self, default: int) -> int:
         target = self._control.seek_target
         return default if target is None else target
+
+    def _latest_start(self, target: int) -> int:
+        """Return the last frame that a replay to TARGET may begin after."""
+        start = target - self.is_entering(target)
+        return start if self.replay_from is None else min(start, self.replay_from)
 
     def _is_healthy(self) -> bool:
         return self._control.end_state is None and self._engine.replay.divergence is None

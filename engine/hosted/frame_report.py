@@ -30,6 +30,7 @@ def outcome_of(report: FrameReport, digest: Callable[[], int]) -> Outcome:
         cost=cost,
         observations=report.get("observations"),
         answers=report.get("answers"),
+        lines=report.get("lines"),
     )
 
 

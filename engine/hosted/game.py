@@ -18,7 +18,8 @@ from ..core.spec import GameSpec
 from ..core.window_requests import WindowRequests
 from ..probe import protocol
 from ..probe.frame_report import FrameReport, SharedPicture
-from ..probe.frame_request import FrameRequest, TraceRequest
+from ..probe.frame_request import FrameRequest
+from ..probe.line_request import TraceRequest
 from ..probe.questions import ProbeAnswer, Question, may_change_game, may_take_long
 from ..probe.sandbox.worker_stops import forget_replay, why_worker_stopped
 from ..probe.source.instrument import portable_digest
@@ -456,7 +457,7 @@ class HostedGame(GameLibrary):
                 health.is_dead = True
                 return Outcome("blocked", Failure(message["why"]))
             case "stopped":
-                self._stop = LineStop.from_probe(message["why"], message["stack"])
+                self._stop = LineStop.from_probe(message["stop"])
                 health.is_hung = False
                 self._process.cancel_stack_request()
                 health.busy_since_ms = None
@@ -537,7 +538,7 @@ class HostedGame(GameLibrary):
         if "pads" in report:
             post_pad_events(engine, report["pads"])
         if "crash" in report:
-            return Outcome("crashed", Failure.from_probe(report["crash"]))
+            return Outcome("crashed", Failure.from_probe(report["crash"]), lines=report.get("lines"))
         self._take_picture(report["picture"])
         return outcome_of(report, self._screen.digest)
 

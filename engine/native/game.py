@@ -16,9 +16,11 @@ from ..core.game import LOADING_TIMEOUT_FACTOR, Checkpoint, Failure, GameLibrary
 from ..core.journal.journal import Edit, FrameInput
 from ..core.kept_picture import KeptPicture, Pixels
 from ..core.spec import GameSpec
+from ..probe.debugging.line_tracer import is_traced
 from ..probe.durations import fixed_delta_ms
-from ..probe.frame_request import FrameRequest, TraceRequest
+from ..probe.frame_request import FrameRequest
 from ..probe.host.launch_advice import Launch
+from ..probe.line_request import TraceRequest
 from ..probe.ownership import is_games_own
 from ..probe.questions import ProbeAnswer, Question, may_take_long
 from ..probe.sandbox.in_place import save_in_place
@@ -248,7 +250,10 @@ class NativeGame(GameLibrary):
         self._environment.begin_frame(frame_input.number, request)
         self._request = request
         self._adapter.probe.before_frame(frame_input.number, request)
-        self._run(partial(self._adapter.trace, self._frame, request["trace"]) if "trace" in request else self._frame)
+        if request and is_traced(request):
+            self._run(partial(self._adapter.trace, self._frame, frame_input.number, request))
+        else:
+            self._run(self._frame)
 
     def resume(self, trace_request: TraceRequest | None) -> None:
         self._run(partial(self._adapter.resume, trace_request))
@@ -368,6 +373,8 @@ class NativeGame(GameLibrary):
 
         outcome = self._guard.run(run_and_look, 1 + self._request.get("extra_seconds", 0.0) / self._hang_seconds.value)
         if self.stop is None:
+            if self._request and (lines := probe.tracer.take_report()):
+                outcome = outcome._replace(lines=lines)
             self._outcome = self._environment.with_answers(outcome)
             self.is_unrepeatable = bool(self._environment.sandbox.end_frame())
             self._api.input._clear()

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from ..core.game import LineStop, Outcome
 from ..probe.debugging.breakpoint_hook import BreakpointHook
-from ..probe.frame_request import DrawRequest, TraceRequest
+from ..probe.frame_request import DrawRequest, FrameRequest
+from ..probe.line_report import StopReport
+from ..probe.line_request import TraceRequest
 from ..probe.objects.scope import Scope
 from ..probe.probe import Capture, Probe
 from ..probe.profiling.meter import INSIDE_ENGINE
-from ..probe.questions import AssetQuestion, AssetResult, StackRow
+from ..probe.questions import AssetQuestion, AssetResult
 from ..probe.snapshots.digest import Digest
 from ..render.draw import Draw
 from .api import Game
@@ -66,9 +68,9 @@ class ProbeAdapter:
         draw, self._draw = self._draw, None
         return draw or Draw()
 
-    def stopped(self, why: str, stack: list[StackRow]) -> TraceRequest | None:
+    def stopped(self, stop: StopReport) -> TraceRequest | None:
         assert self._frame is not None and self._frame.parent is not None  # noqa: PT018
-        self.stop = LineStop.from_probe(why, stack)
+        self.stop = LineStop.from_probe(stop)
         request: TraceRequest | None = self._frame.parent.switch(Outcome("ran"))
         return request
 
@@ -79,16 +81,19 @@ class ProbeAdapter:
         self._draw = None
         self.probe.forget()
 
-    def trace(self, work: Callable[[], Outcome], request: TraceRequest) -> Outcome:
+    def trace(self, work: Callable[[], Outcome], frame: int, request: FrameRequest) -> Outcome:
         """Run WORK under the line tracer. If `stop` is set afterwards, WORK has not ended and the outcome is void."""
-        from greenlet import getcurrent, greenlet
 
         def traced(_: object) -> Outcome:
-            self.probe.tracer.begin(request)
+            self.probe.tracer.begin(frame, request)
             try:
                 return work()
             finally:
                 self.probe.tracer.end()
+
+        if "trace" not in request:  # It cannot stop.
+            return traced(None)
+        from greenlet import getcurrent, greenlet
 
         self._frame = greenlet(traced)
         self._frame.gr_context = getcurrent().gr_context

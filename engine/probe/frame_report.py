@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import Literal, TypedDict
 
 from .answer_rows import FrameAnswers
+from .line_report import LineReport
 from .observations import Cost, Observations
 
 EventId = tuple[int, int]  # The frame, and the index in that frame's input. The game's own events have negative ones.
@@ -184,6 +185,7 @@ class FrameReport(_FrameReport, total=False):
 
     crash: Crash
     breakpoint: str  # where the game called `breakpoint()`
+    lines: LineReport
     observations: Observations  # what the frame's request asked for
     answers: FrameAnswers  # what the loop has learnt from workers
     startup: list[StartupRow]

@@ -6,14 +6,13 @@
 from typing import Literal, TypedDict, final
 
 from .answer_rows import ExpectedAnswers
+from .line_request import LogRequest, TraceRequest
 from .view_rules import View
 
 # What a sample gives: the value, the position of an object, the value's truth, or its fingerprint.
 SampleMode = Literal["value", "place", "truth", "change"]
 SampleRequest = tuple[SampleMode, str]  # The text is the expression.
 NodeRequest = tuple[str, int, int | None]  # A path ("" for the roots), its first item, and the end of its items.
-StepMode = Literal["", "into", "over", "out"]
-LineBreakpoint = tuple[int, str, str]  # The line's number, its text, and a condition or "".
 
 
 class _InputEvent(TypedDict):
@@ -38,13 +37,6 @@ class InputEvent(_InputEvent, total=False):
     control: int
     value: float
     name: str  # only for listing an event that the game posted itself
-
-
-class TraceRequest(TypedDict):
-    """Asks the frame to stop at lines."""
-
-    breaks: dict[str, list[LineBreakpoint]]  # by file
-    mode: StepMode
 
 
 class OutlineRequest(TypedDict):
@@ -109,6 +101,7 @@ class FrameRequest(TypedDict, total=False):
     tree: list[NodeRequest]  # the nodes whose changes are to be marked
     spare: int  # how many more values to record for that, under nodes that are not open
     trace: TraceRequest
+    logs: list[LogRequest]
     draws: DrawRequest
     calls: SamplingRequest | CountingRequest
     answers: ExpectedAnswers  # what the loop is to learn from workers

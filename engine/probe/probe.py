@@ -12,10 +12,12 @@ from types import CodeType, FrameType
 from typing import Any, Protocol
 
 from .debugging.evaluate import EvaluationError, evaluate
-from .debugging.line_tracer import Tracer
+from .debugging.line_tracer import Tracer, is_traced
 from .draw_report import DrawReport
 from .errors import summarise
-from .frame_request import DrawRequest, FrameRequest, NodeRequest, SampleRequest, TraceRequest
+from .frame_request import DrawRequest, FrameRequest, NodeRequest, SampleRequest
+from .line_report import StopReport
+from .line_request import TraceRequest
 from .objects import tree
 from .objects.camera import Screen
 from .objects.following import Follower
@@ -84,7 +86,7 @@ class Subject(Protocol):
     def digest(self) -> Digest | None:
         """Hash the game's own state, if that can be done now."""
 
-    def stopped(self, why: str, stack: list[StackRow]) -> TraceRequest | None:
+    def stopped(self, stop: StopReport) -> TraceRequest | None:
         """Tell the engine that the frame has stopped at a line, and wait until it says how to go on."""
 
 
@@ -95,7 +97,7 @@ class Probe:
         self.meter = Meter(embedding)
         self._call_recorder: CallCounter | StackSampler | None = None
         self._calls_result: StackSamples | CallCounts | None = None
-        self.tracer = Tracer(codebase, lambda why: subject.stopped(why, self._stack_rows()))
+        self.tracer = Tracer(codebase, self._stack_rows, subject.stopped)
         self._subject = subject
         self._codebase = codebase
         self._tuner = Tuner(codebase, constants)
@@ -177,7 +179,7 @@ class Probe:
                 self._call_recorder = StackSampler(self.meter, calls["interval"], calls["phase"])
             else:
                 self._call_recorder = CallCounter(self.meter, calls["max_seconds"])
-        elif "trace" not in request and "draws" not in request:
+        elif not is_traced(request) and "draws" not in request:
             self.meter.begin(frame)
 
     def stop_timing(self) -> Cost | None:

@@ -1,17 +1,30 @@
-"""Stops a frame at a line. It is installed only for a frame that has a breakpoint or is being stepped through."""
+"""Follows a frame's lines with `sys.settrace`: it stops at them, counts them and logs values there.
+
+It is installed only for a frame that asks for one of these, and traces only the functions that it needs.
+"""
 
 from __future__ import annotations
 
 import sys
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from time import perf_counter
-from types import CodeType, FrameType
-from typing import Any
+from types import CodeType, FrameType, TracebackType
+from typing import Any, NamedTuple
 
-from ..frame_request import LineBreakpoint, TraceRequest
-from ..objects.sampling import sample
+from ..errors import summarise
+from ..frame_request import FrameRequest
+from ..line_report import LineReport, LogEntry, StopReport
+from ..line_request import Leg, LogRequest, TraceRequest
+from ..questions import StackRow
 from ..reload.codebase import Codebase
-from ..source.anchors import anchored_line, lines_in
+from ..source.statement_spans import run_counts
+from .line_points import PlacedPoint, drop_copy_of_locals, place
+
+# Counting every line makes Python code some twenty times slower. After this many lines with no stop, it is given up.
+_MAX_UNASKED_LINES = 300_000
+_NEVER = sys.maxsize
+_NOT_ERRORS = (StopIteration, StopAsyncIteration)  # They end every loop over a generator, and every `await`.
 
 
 def stack_of(frame: FrameType | None) -> list[FrameType]:
@@ -23,105 +36,428 @@ def stack_of(frame: FrameType | None) -> list[FrameType]:
     return frames[::-1]
 
 
-class Tracer:
-    """Stops the game at breakpoints and steps through its lines, using `sys.settrace`."""
+def is_traced(request: FrameRequest) -> bool:
+    """Return whether the frame of REQUEST runs under the line tracer."""
+    return "trace" in request or "logs" in request
 
-    def __init__(self, codebase: Codebase, stop: Callable[[str], TraceRequest | None]) -> None:
-        """STOP is given the reason for a stop, and blocks until the next request. With None, the frame runs on."""
+
+class _File:
+    """What is asked of one of the game's files in this frame, and what it has done. Lines are the current source's."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.breaks: list[PlacedPoint] = []
+        self.logs: list[PlacedPoint] = []
+        self.watched: set[int] = set()  # It only grows, so that a function that is counted stays so.
+        self.first_watched: frozenset[int] = frozenset()  # as the frame began
+        self.hits: Counter[int] = Counter()  # of the watched lines
+        self.moves: defaultdict[tuple[int, int], int] = defaultdict(int)
+        self.counted: set[int] = set()  # the lines of the functions that have been traced since the frame began
+
+
+class _Plan(NamedTuple):
+    """How one function is traced."""
+
+    code: CodeType
+    file: _File | None  # None if it is not traced
+    old_code: CodeType | None = None
+    sees_lines: bool = True  # or only exceptions
+
+
+class _Call:
+    """Traces one running function."""
+
+    __slots__ = ("file", "index", "line", "old_code", "tracer")
+
+    def __init__(self, tracer: Tracer, file: _File, old_code: CodeType | None, line: int) -> None:
+        self.tracer = tracer
+        self.file = file
+        self.old_code = old_code  # if a reload has replaced it
+        self.line = line  # the last that it began
+        self.index = 0  # of that line, among all those of the frame
+
+    def on_event(self, frame: FrameType, event: str, argument: Any) -> None:
+        """Handle one event. Python keeps a function's `f_trace` as it is when this returns None."""
+        tracer = self.tracer
+        if event == "line":
+            line = frame.f_lineno
+            if self.old_code is not None:
+                line = tracer.codebase.current_line(self.old_code, line)
+            index = tracer.lines = tracer.lines + 1
+            if line in self.file.watched or index >= tracer.due or frame in tracer.awaited:
+                tracer.at_line(frame, self, line)
+            self.file.moves[self.line, line] += 1
+            self.line = line
+            self.index = index
+        elif event == "return":
+            frame.f_trace = None  # A generator's frame lives on.
+            frame.f_trace_lines = True
+            if tracer.is_stepping_out:
+                tracer.at_return(frame)
+        elif event == "exception":
+            tracer.at_exception(frame, self, argument[1], argument[2])
+
+
+class Tracer:
+    """Runs one frame's `TraceRequest` and logs."""
+
+    def __init__(
+        self,
+        codebase: Codebase,
+        stack_rows: Callable[[], list[StackRow]],
+        stop: Callable[[StopReport], TraceRequest | None],
+    ) -> None:
+        """STOP blocks until the next request. With None, the frame runs on."""
         self.stack: list[FrameType] | None = None  # while it is stopped
+        self.exception: BaseException | None = None  # while it is stopped where that was raised
         self.stopped_seconds = 0.0
-        self._codebase = codebase
+        self.codebase = codebase
+        self.lines = 0  # that it has seen begin in this frame
+        self.due = _NEVER  # the value of `lines` at which something is to be done
+        self.awaited: set[FrameType] = set()  # the functions whose next line ends a step
+        self.is_stepping_out = False  # or over
+        self._stack_rows = stack_rows
         self._stop = stop
-        self._request: TraceRequest | None = None
-        self._breaks: dict[str, dict[int, str]] = {}
-        self._own_files: set[str] = set()
-        self._awaited: list[FrameType] = []  # the frames whose next line ends a step
-        self._has_breaks: dict[int, tuple[CodeType, bool]] = {}
+        self._is_active = self._sees_all_lines = self._sees_raises = False
         self._previous_tracer: Any = None
+        self._on_call: Any = None
         self._began_in: list[tuple[int, CodeType]] = []  # Not the frames, which would keep their variables alive.
+        self._report: LineReport = {}
+        self._entries: dict[int, list[LogEntry]] = {}  # by log, since the last report
+        self._plans: dict[int, _Plan] = {}  # by the id of the code
+        self._code_lines: dict[int, tuple[CodeType, set[int]]] = {}  # kept through a batch
+        self._reset(0, [])
+
+    def _reset(self, frame: int, logs: list[LogRequest]) -> None:
+        self._frame = frame
+        self._logs = {log["point"]["id"]: log for log in logs}
+        self._request: TraceRequest = {}
+        self._files: dict[str, _File] = {}
+        self._is_whole = False  # Every line has been counted since the frame began.
+        self._has_stopped = False
+        self._has_read_locals = False
+        self._legs: list[Leg] = []  # those that are left
+        self._leg_ends_at = 0  # the count of its lines, hits or exceptions
+        self._raises = self._raises_at_stop = self._raises_in_line = self._line_of_raise = 0
+        self._hits_at_stop: dict[str, Counter[int]] = {}
+        self._route: list[Leg] = []  # to the last stop
+        self._gives_up_at = _NEVER
+        self.lines = 0
 
     @property
     def outer_stack(self) -> list[FrameType]:
         """During a stop, the part of the stack that was already running when this game frame began."""
         return [frame for frame in self.stack or () if (id(frame), frame.f_code) in self._began_in]
 
-    def begin(self, request: TraceRequest) -> None:
-        """Start tracing a game frame."""
+    def begin(self, frame: int, request: FrameRequest) -> None:
+        """Start tracing the game frame with that number."""
+        trace = request.get("trace", {})
+        self._reset(frame, request.get("logs", []))
+        self._is_active = True
+        self._is_whole = bool(trace.get("route")) or trace.get("counts_lines", False)
         self._previous_tracer = sys.gettrace()
-        self._began_in = [(id(frame), frame.f_code) for frame in stack_of(sys._getframe())]
-        self._apply(request, sys._getframe())
-        sys.settrace(self._on_call)
+        if trace:
+            self._began_in = [(id(outer), outer.f_code) for outer in stack_of(sys._getframe())]
+        for log in self._logs:
+            self._entries.setdefault(log, [])
+        self._report["frames"] = self._report.get("frames", (frame,))[0], frame
+        self._take_request(trace, sys._getframe())
 
     def end(self) -> None:
         """Stop tracing, and restore the previous trace function."""
-        if self._request is not None:
-            self._request = None
-            self._awaited = []
-            self._has_breaks = {}
-            sys.settrace(self._previous_tracer)
-            for frame in self._own_frames(sys._getframe()):
+        if not self._is_active:
+            return
+        sys.settrace(self._previous_tracer)
+        self._is_active = False
+        for frame in stack_of(sys._getframe()):
+            if _call_in(frame) is not None:
                 frame.f_trace = None
+                frame.f_trace_lines = True
+                if self._has_read_locals:
+                    drop_copy_of_locals(frame)
+        if self._is_whole:
+            self._report["lines"] = self.lines
+            if file := self._request.get("counts_file"):
+                self._report["counts"] = self.counts_in(file)
+        self.awaited = set()
+        self.is_stepping_out = False
+        self._plans.clear()
 
-    def _apply(self, request: TraceRequest, innermost: FrameType) -> None:
-        self._request = request.copy()
-        self._has_breaks = {}
-        self._own_files = {module.file for module in self._codebase.modules}
-        self._breaks = {file: self._current_breaks(file, lines) for file, lines in request["breaks"].items()}
-        frames = self._own_frames(innermost)
-        self._awaited = {"over": frames, "out": frames[:-1]}.get(request["mode"], [])
-        for frame in frames:
-            frame.f_trace = self._on_event
+    def take_report(self) -> LineReport:
+        """Return what has been seen since the last call. It is empty if nothing was traced."""
+        report, self._report = self._report, {}
+        if self._entries:
+            report["logs"] = list(self._entries.items())
+            self._entries = {}
+        self._code_lines.clear()
+        return report
 
-    def _current_breaks(self, file: str, breaks: list[LineBreakpoint]) -> dict[int, str]:
-        """Return the condition of each breakpoint, by its line in the current source."""
-        lines = lines_in(self._codebase.source_of(file) or b"")
-        return {anchored_line(line, anchor, lines): condition for line, anchor, condition in breaks}
+    def counts_in(self, name: str) -> list[tuple[int, int]]:
+        """Return how often each line of the file NAME has run in this frame, as far as that is known."""
+        file = self._files.get(name) or _File(name)
+        counts = run_counts(self.codebase.source_of(name) or b"", file.moves)
+        return sorted(pair for pair in counts.items() if self._is_whole or pair[0] in file.counted)
+
+    # Choosing what to trace
+
+    def _take_request(self, request: TraceRequest, innermost: FrameType) -> None:
+        self._request = request
+        self._legs = [Leg(*leg) for leg in request.get("route", ())]
+        for file in self._files.values():
+            self._place_points(file)
+        self._begin_leg(innermost)
+
+    def _begin_leg(self, innermost: FrameType) -> None:
+        """Begin the first of the legs that are left, if there is one."""
+        leg = self._legs[0] if self._legs else None
+        kind = leg and leg.kind
+        self.is_stepping_out = kind in ("over", "out")
+        frames = self._own_frames(innermost) if self.is_stepping_out else []
+        self.awaited = set(frames[:-1] if kind == "out" else frames)
+        if leg is not None and kind == "line":
+            file = self._file(leg.file)
+            file.watched.add(leg.line)
+            self._leg_ends_at = file.hits[leg.line] + leg.times
+        elif leg is not None:
+            self._leg_ends_at = (self._raises if kind == "raise" else self.lines) + leg.times
+        may_give_up = self._is_whole and kind != "into" and not self._request.get("counts_lines")
+        self._gives_up_at = self.lines + _MAX_UNASKED_LINES if may_give_up else _NEVER
+        self._trace_from(innermost)
+
+    def _trace_from(self, innermost: FrameType) -> None:
+        """Trace the functions that are needed now: those that are running, and those that will be called."""
+        kind = self._legs[0].kind if self._legs else ""
+        self.due = self._leg_ends_at if kind == "into" else self._gives_up_at
+        self._sees_all_lines = self._is_whole or kind == "into"
+        self._sees_raises = bool(self._request.get("raises")) or kind == "raise"
+        self._plans.clear()
+        self._on_call = self._new_call_hook()
+        for frame in stack_of(innermost):
+            call = _call_in(frame)
+            hook = self._on_call(frame, "running", None)
+            if frame in self.awaited or (self.is_stepping_out and frame is innermost):
+                hook = hook or self._new_call(frame).on_event
+                frame.f_trace_lines = True
+            if hook is not None:
+                frame.f_trace = hook if call is None else call.on_event
+            elif call is not None:
+                frame.f_trace = None
+                frame.f_trace_lines = True
+        sys.settrace(self._on_call)
+
+    def _new_call_hook(self) -> Callable[[FrameType, str, Any], Any]:
+        """Return the global trace function. It runs for every call in the frame, so it must refuse most quickly."""
+        modules = self.codebase.modules
+        module_count = len(modules)
+        points = [*self._request.get("breaks", ()), *(log["point"] for log in self._logs.values())]
+        names = self._files.keys() | {point["file"] for point in points}
+        wants_all = self._sees_all_lines or self._sees_raises
+        # Reading `f_code` raises an audit event, which costs several times as much as reading `f_globals`.
+        namespaces = {id(module.namespace) for module in modules if wants_all or module.file in names}
+
+        def on_call(frame: FrameType, event: str, _: Any) -> Any:
+            nonlocal module_count
+            if id(frame.f_globals) not in namespaces:
+                if len(modules) == module_count:
+                    return None
+                module_count = len(modules)
+                namespaces.update(id(module.namespace) for module in modules if wants_all or module.file in names)
+            return self._local_hook(frame, event)
+
+        return on_call
+
+    def _local_hook(self, frame: FrameType, event: str) -> Any:
+        code = frame.f_code
+        _, file, old_code, sees_lines = self._plans.get(id(code)) or self._plan(code)
+        if file is None:
+            return None
+        frame.f_trace_lines = sees_lines
+        line = frame.f_lineno or 0
+        is_part_of_a_line = code.co_name[0] == "<" and code.co_name != "<module>"  # a comprehension or a lambda
+        if event == "call" and line <= code.co_firstlineno and not is_part_of_a_line:
+            return _Call(self, file, old_code, 0).on_event
+        return _Call(self, file, old_code, self.codebase.current_line(code, line)).on_event
+
+    def _new_call(self, frame: FrameType) -> _Call:
+        code = frame.f_code
+        return _Call(self, self._file(code.co_filename), code, self.codebase.current_line(code, frame.f_lineno))
+
+    def _plan(self, code: CodeType) -> _Plan:
+        """Decide how CODE is traced."""
+        plan = _Plan(code, None)
+        if any(module.file == code.co_filename for module in self.codebase.modules):
+            file = self._file(code.co_filename)
+            lines = self._lines_of(code) if file.watched else set()
+            if not lines.isdisjoint(file.first_watched):
+                file.counted |= lines
+            sees_lines = self._sees_all_lines or not lines.isdisjoint(file.watched)
+            if sees_lines or self._sees_raises:
+                plan = _Plan(code, file, code if self.codebase.is_outdated(code) else None, sees_lines)
+        self._plans[id(code)] = plan
+        return plan
+
+    def _lines_of(self, code: CodeType) -> set[int]:
+        if id(code) not in self._code_lines:
+            lines = {self.codebase.current_line(code, line) for *_, line in code.co_lines() if line}
+            self._code_lines[id(code)] = code, lines
+        return self._code_lines[id(code)][1]
+
+    def _file(self, name: str) -> _File:
+        if name not in self._files:
+            file = self._files[name] = _File(name)
+            self._place_points(file)
+            if not self._has_stopped:
+                file.first_watched = frozenset(file.watched)
+        return self._files[name]
+
+    def _place_points(self, file: _File) -> None:
+        source = self.codebase.source_of(file.name) or b""
+        logs = [log["point"] for log in self._logs.values()]
+        file.breaks = [place(point, source) for point in self._request.get("breaks", ()) if point["file"] == file.name]
+        file.logs = [place(point, source) for point in logs if point["file"] == file.name]
+        file.watched.update(*(point.lines for point in (*file.breaks, *file.logs)))
 
     def _own_frames(self, innermost: FrameType | None) -> list[FrameType]:
-        return [frame for frame in stack_of(innermost) if frame.f_code.co_filename in self._own_files]
+        own = {module.file for module in self.codebase.modules}
+        return [frame for frame in stack_of(innermost) if frame.f_code.co_filename in own]
 
-    def _on_call(self, frame: FrameType, event: str, _: Any) -> Any:
-        code = frame.f_code
-        if self._request is None or code.co_filename not in self._own_files:
-            return None
-        if id(code) not in self._has_breaks:
-            breaks = self._breaks.get(code.co_filename, ())
-            lines = (self._codebase.current_line(code, line) for *_, line in code.co_lines() if line and breaks)
-            self._has_breaks[id(code)] = code, any(line in breaks for line in lines)
-        return self._on_event if self._request["mode"] == "into" or self._has_breaks[id(code)][1] else None
+    # The events
 
-    def _on_event(self, frame: FrameType, event: str, _: Any) -> Any:
-        request = self._request
-        if request is None:
-            return None
-        if event == "return" and request["mode"] and not self._own_frames(frame.f_back):
-            request["mode"] = "into"  # The engine may go on to call another, as it does `render`.
-        elif event == "line":
-            is_stepped_to = request["mode"] == "into" or any(frame is awaited for awaited in self._awaited)
-            why = "step" if is_stepped_to else self._why_break(frame)
-            if why:
-                self._stop_at(frame, why)
-        return self._on_event
+    def at_line(self, frame: FrameType, call: _Call, line: int) -> None:
+        """Handle a line that something may be waiting for."""
+        file = call.file
+        file.hits[line] += 1
+        for point in file.logs:
+            if point.is_passed(call.line, line):
+                self._log(point, frame, line, file.hits[line])
+        if self.lines >= self._gives_up_at:
+            self._is_whole = False
+            self._gives_up_at = _NEVER
+            self._trace_from(frame)
+        if self._legs and self._ends_leg(frame, file, line) and self._end_leg(frame, "step"):
+            return
+        for point in file.breaks:
+            if point.is_passed(call.line, line) and (why := self._why_break(point, frame)):
+                hits = file.hits[line] - self._hits_at_stop.get(file.name, Counter())[line]
+                self._break(frame, why, Leg("line", hits, file.name, line), breakpoint=point.id)
+                return
 
-    def _why_break(self, frame: FrameType) -> str:
-        """Return the reason to stop at the current line of FRAME, or "" if there is none."""
-        code = frame.f_code
-        condition = self._breaks.get(code.co_filename, {}).get(self._codebase.current_line(code, frame.f_lineno))
-        if not condition:
-            return "" if condition is None else "breakpoint"
-        (result,) = sample([("truth", condition)], lambda _: {**frame.f_globals, **frame.f_locals}, 1)
+    def at_return(self, frame: FrameType) -> None:
+        """Turn a step over or out into a step in, if the game's outermost function returns."""
+        if not self._own_frames(frame.f_back):  # The engine may go on to call another, as it does `render`.
+            self._legs[0] = Leg("into")
+            self._begin_leg(frame.f_back or frame)
+
+    def at_exception(self, frame: FrameType, call: _Call, error: BaseException, traceback: TracebackType) -> None:
+        """Handle an exception in the innermost of the game's functions that it passes through."""
+        if isinstance(error, _NOT_ERRORS) or not self._is_first_sight(traceback):
+            return
+        self._raises += 1
+        self._raises_in_line = self._raises_in_line + 1 if self._line_of_raise == self.lines else 1
+        self._line_of_raise = self.lines
+        self.exception = error
+        try:
+            why = f"raised {summarise(error)}" if self._sees_raises else ""
+            is_due = bool(self._legs) and self._legs[0].kind == "raise" and self._raises == self._leg_ends_at
+            if is_due and self._end_leg(frame, why):
+                return
+            names = {kind.__name__ for kind in type(error).__mro__} | ({""} if isinstance(error, Exception) else set())
+            raised = next((name for name in self._request.get("raises", ()) if name in names), None)
+            if raised is not None:
+                self._break(frame, why, Leg("raise", self._raises - self._raises_at_stop), raised=raised)
+        finally:
+            self.exception = None
+
+    def _is_first_sight(self, traceback: TracebackType | None) -> bool:
+        """Whether the exception has not come out of another of the game's functions."""
+        own = {module.file for module in self.codebase.modules}
+        while traceback is not None and (traceback := traceback.tb_next) is not None:
+            if traceback.tb_frame.f_code.co_filename in own:
+                return False
+        return True
+
+    def _log(self, point: PlacedPoint, frame: FrameType, line: int, hit: int) -> None:
+        entries = self._entries[point.id]
+        last = entries[-1].value if entries else None
+        if len(entries) < self._logs[point.id]["room"] and not (isinstance(last, dict) and "is_fatal" in last):
+            self._has_read_locals = True
+            entries.append(LogEntry(self._frame, line, hit, point.value_in(frame, "value")))
+
+    def _why_break(self, point: PlacedPoint, frame: FrameType) -> str:
+        """Return the reason to stop at the breakpoint POINT, or "" if there is none."""
+        if not point.expression:
+            return "breakpoint"
+        self._has_read_locals = True
+        result = point.value_in(frame, "truth")
         if isinstance(result, dict) and "error" in result:
             return f"its condition failed: {result['error']}"
         return "breakpoint" if result else ""
 
-    def _stop_at(self, frame: FrameType, why: str) -> None:
+    # Stopping
+
+    def _ends_leg(self, frame: FrameType, file: _File, line: int) -> bool:
+        leg = self._legs[0]
+        if leg.kind == "line":
+            return (file.name, line, file.hits[line]) == (leg.file, leg.line, self._leg_ends_at)
+        return self.lines == self._leg_ends_at if leg.kind == "into" else frame in self.awaited
+
+    def _end_leg(self, frame: FrameType, why: str) -> bool:
+        """Go on to the next leg. At the end of the route, stop and return True."""
+        del self._legs[0]
+        if self._legs:
+            self._begin_leg(frame)
+            return False
+        if self._request.get("is_search"):
+            self._is_whole = False
+            self._take_request({}, frame)
+        else:
+            self._stop_at(frame, why, [Leg(*leg) for leg in self._request["route"]])
+        return True
+
+    def _break(self, frame: FrameType, why: str, leg: Leg, breakpoint: int = 0, raised: str = "") -> None:
+        if self._request.get("is_search"):
+            self._report["found"] = self._frame, [leg]
+        else:
+            self._stop_at(frame, why, [leg], breakpoint, raised)
+
+    def _stop_at(self, frame: FrameType, why: str, legs: list[Leg], breakpoint: int = 0, raised: str = "") -> None:
+        """Stop until the engine says how to go on. LEGS lead here from the last stop."""
+        is_raise = self.exception is not None
+        line_before = line_before_here = None
+        if self._is_whole:
+            self._route = [Leg("into", self.lines)] if self.lines else []
+            self._route += [Leg("raise", self._raises_in_line)] if is_raise else []
+            line_before = self.lines if is_raise else self.lines - 1
+            indexes = [call.index for outer in stack_of(frame) if (call := _call_in(outer)) and call.index]
+            line_before_here = indexes[-1] if indexes else line_before
+        else:
+            self._route = [*self._route, *legs]
+        self._has_stopped = self._has_read_locals = True
+        self._raises_at_stop = self._raises
+        self._hits_at_stop = {name: file.hits.copy() for name, file in self._files.items()}
         self.stack = stack_of(frame)
         began = perf_counter()
         sys.settrace(self._previous_tracer)  # A native game's thread goes on to other work meanwhile.
         try:
-            request = self._stop(why)
+            request = self._stop(
+                {
+                    "why": why,
+                    "stack": self._stack_rows(),
+                    "breakpoint": breakpoint,
+                    "raised": raised,
+                    "route": self._route,
+                    "line_before": line_before,
+                    "line_before_here": line_before_here,
+                }
+            )
         finally:
-            sys.settrace(self._on_call)
             self.stack = None
             self.stopped_seconds += perf_counter() - began
-        self._apply(request or {"breaks": {}, "mode": ""}, frame)
+        self._is_whole &= request is not None
+        self._take_request(request or {}, frame)
+
+
+def _call_in(frame: FrameType) -> _Call | None:
+    """Return what traces FRAME, if the line tracer does."""
+    call = getattr(frame.f_trace, "__self__", None)
+    return call if isinstance(call, _Call) else None

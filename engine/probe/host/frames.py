@@ -7,12 +7,14 @@ from time import perf_counter
 from typing import Literal
 
 from ..debugging.breakpoint_hook import BreakpointHook
+from ..debugging.line_tracer import is_traced
 from ..frame_report import Crash, FrameReport
-from ..frame_request import FrameRequest, TraceRequest
+from ..frame_request import FrameRequest
+from ..line_report import StopReport
+from ..line_request import TraceRequest
 from ..observations import Cost
 from ..probe import Probe, wants_presents
 from ..protocol import ProtocolError, RunFrame
-from ..questions import StackRow
 from ..sandbox.sandbox import Sandbox
 from ..threads.answers import Answers
 from .batches import Batches
@@ -93,8 +95,8 @@ class Frames:
         self._lockstep.suspended = False
         self._toolkit.deliver_input(frame)
         self._began = perf_counter()
-        if "trace" in request:
-            self._probe.tracer.begin(request["trace"])
+        if request and is_traced(request):
+            self._probe.tracer.begin(number, request)
         if frame["is_timed"] or "calls" in request:
             self._probe.start_timing(number, request)
         else:
@@ -115,12 +117,12 @@ class Frames:
             crash["answers"] = report.pop("answers", {})
         self._wire.send(report)
 
-    def stop_at_line(self, why: str, stack: list[StackRow]) -> TraceRequest | None:
+    def stop_at_line(self, stop: StopReport) -> TraceRequest | None:
         """Tell the engine where the frame has stopped, and serve it until it says how to continue."""
         was_suspended = self._lockstep.suspended
         self._lockstep.suspended = True
         stopped_at = perf_counter()
-        self._wire.send({"kind": "stopped", "why": why, "stack": stack})
+        self._wire.send({"kind": "stopped", "stop": stop})
         message = self._server.serve()
         if message["kind"] != "resume":
             raise ProtocolError("a frame was asked for while another was stopped at a line")
@@ -146,7 +148,7 @@ class Frames:
     def _exchange(self, report: FrameReport) -> RunFrame:
         """Send REPORT, and serve the engine until it asks for another frame."""
         # Observations and costs may hold values that came from the game. A cost of plain numbers does not.
-        if "observations" in report or not _PLAIN_COST_KEYS.issuperset(self._cost or ()):
+        if "observations" in report or "lines" in report or not _PLAIN_COST_KEYS.issuperset(self._cost or ()):
             self._wire.send(report)
         else:
             self._wire.send_plain(report)
@@ -193,4 +195,6 @@ class Frames:
         report["busy_ms"] = (perf_counter() - self._began) * 1000
         if not self._batches.rest:
             report["picture"] = self._pixels.publish()
+            if self._request and (lines := self._probe.tracer.take_report()):
+                report["lines"] = lines
         return report

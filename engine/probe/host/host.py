@@ -12,14 +12,16 @@ from typing import Any
 from ..debugging.breakpoint_hook import BreakpointHook
 from ..debugging.line_tracer import stack_of
 from ..determinism.seeding import entropy_series, seed_entropy, seed_generators
-from ..frame_request import DrawRequest, TraceRequest
+from ..frame_request import DrawRequest
+from ..line_report import StopReport
+from ..line_request import TraceRequest
 from ..objects.camera import Screen
 from ..objects.scope import Scope
 from ..patching.imports import after_import
 from ..probe import Capture, Probe
 from ..profiling.meter import OWN_PROCESS
 from ..protocol import ProtocolError, Request
-from ..questions import AssetQuestion, AssetResult, StackRow, may_change_game
+from ..questions import AssetQuestion, AssetResult, may_change_game
 from ..sandbox.context import Context
 from ..sandbox.ledger import Ledger
 from ..sandbox.sandbox import START, Sandbox
@@ -99,8 +101,8 @@ class Host:
     def digest(self) -> Digest | None:
         return self._snapshotter.digest()
 
-    def stopped(self, why: str, stack: list[StackRow]) -> TraceRequest | None:
-        return self._frames.stop_at_line(why, stack)
+    def stopped(self, stop: StopReport) -> TraceRequest | None:
+        return self._frames.stop_at_line(stop)
 
     def _new_sandbox(self) -> Sandbox:
         context = Context(is_own=lambda file: False)

@@ -96,6 +96,10 @@ class Codebase:
         versions = self._outdated.get(id(code))
         return line if versions is None else versions[1].line_from(versions[0], line)
 
+    def is_outdated(self, code: CodeType) -> bool:
+        """Return whether CODE is from before a reload, so that its lines need `current_line`."""
+        return id(code) in self._outdated
+
     def snapshot(self) -> object:
         """Return a value from which `restore` can bring back the current code."""
         return tuple(self.modules), self._last, self._reloaded, dict(self.numbers.tuned), self.data.snapshot()

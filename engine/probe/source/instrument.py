@@ -70,7 +70,7 @@ def hooked_tree(source: bytes, filename: str, follows_defaults: bool = False) ->
     """Parse SOURCE and insert the decorators, but not the calls after assignments."""
     tree = compile(source, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
     assert isinstance(tree, ast.Module)
-    for node in _statements(tree):
+    for node in statements_in(tree):
         if isinstance(node, ast.ClassDef):
             node.decorator_list.insert(0, _located(ast.Name(CLASS_HOOK, ast.Load()), (*node.decorator_list, node)[0]))
         elif follows_defaults and isinstance(node, FUNCTIONS) and (pairs := named_defaults(node)):
@@ -119,7 +119,7 @@ def instrument(source: bytes, filename: str, module: str, key: int) -> tuple[Ins
     return Instrumented(source, source_digest(source), declarations, imported, expressions), _with_global_hooks(tree)
 
 
-def _statements(tree: ast.Module) -> Iterator[ast.AST]:
+def statements_in(tree: ast.Module) -> Iterator[ast.AST]:
     """Yield every statement of TREE. It is several times as quick as `ast.walk`, which also visits expressions."""
     pending: list[Any] = list(tree.body)
     while pending:
@@ -131,7 +131,7 @@ def _statements(tree: ast.Module) -> Iterator[ast.AST]:
 
 def _with_global_hooks(tree: ast.Module) -> ast.Module:
     # A class body looks a name up in its own namespace first, and a metaclass's `__prepare__` may answer for any name.
-    for node in _statements(tree):
+    for node in statements_in(tree):
         if isinstance(node, ast.ClassDef):
             position = 0 if ast.get_docstring(node, clean=False) is None else 1
             node.body.insert(position, _located(ast.Global([ASSIGNED_HOOK, CLASS_HOOK, DEFAULTS_HOOK]), node.body[0]))

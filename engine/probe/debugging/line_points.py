@@ -1,0 +1,55 @@
+"""Finds breakpoints and logs in the source that is running, and evaluates their expressions at a line."""
+
+from __future__ import annotations
+
+import sys
+from types import FrameType
+from typing import Any, NamedTuple
+
+from ..frame_request import SampleMode
+from ..line_request import LinePoint
+from ..objects.sampling import sample
+from ..observations import SampleResult
+from ..source.anchors import anchored_line, lines_in
+from ..source.statement_spans import StatementSpan, spans_in
+
+_MAX_SECONDS = 1
+
+
+class PlacedPoint(NamedTuple):
+    """A `LinePoint` in one version of its file."""
+
+    id: int
+    expression: str
+    lines: range  # whose events it must see
+    span: StatementSpan | None  # if it is passed only as this statement begins
+
+    def is_passed(self, before: int, line: int) -> bool:
+        """Return whether a move from the line BEFORE to LINE passes it."""
+        return line in self.lines if self.span is None else self.span.begins(before, line)
+
+    def value_in(self, frame: FrameType, mode: SampleMode) -> SampleResult:
+        """Evaluate the expression among the variables of FRAME."""
+
+        def variables_named(names: frozenset[str]) -> dict[str, Any]:
+            namespaces = frame.f_globals, frame.f_locals
+            return {name: namespace[name] for namespace in namespaces for name in names if name in namespace}
+
+        return sample([(mode, self.expression)], variables_named, _MAX_SECONDS)[0]
+
+
+def place(point: LinePoint, source: bytes) -> PlacedPoint:
+    """Find POINT in SOURCE."""
+    line = anchored_line(point["line"], point["anchor"], lines_in(source))
+    span = spans_in(source).get(line) if point["is_per_statement"] else None
+    return PlacedPoint(point["id"], point["expression"], span.lines if span else range(line, line + 1), span)
+
+
+def drop_copy_of_locals(frame: FrameType) -> None:
+    """Empty the copy of its locals that FRAME stores before Python 3.13, which would keep objects alive."""
+    if sys.version_info < (3, 13):
+        code = frame.f_code
+        copy = frame.f_locals
+        if copy is not frame.f_globals:
+            for name in code.co_varnames + code.co_cellvars + code.co_freevars:
+                copy.pop(name, None)

@@ -1,0 +1,39 @@
+"""What the line tracer tells the engine: where a frame has stopped, and what it saw in one that has ended."""
+
+from typing import NamedTuple, TypedDict
+
+from .line_request import Leg
+from .observations import SampleResult
+from .questions import StackRow
+
+
+class StopReport(TypedDict):
+    """Says where a frame has stopped."""
+
+    why: str  # "step", "breakpoint", or a sentence
+    stack: list[StackRow]  # outermost first
+    breakpoint: int  # the id of the line breakpoint, or 0
+    raised: str  # the name in `raises` that the exception matched, if `why` begins with "raised"
+    route: list[Leg]
+    # The next two count the lines that have begun since the frame did. They are None unless all were traced.
+    line_before: int | None  # the one before this moment
+    line_before_here: int | None  # likewise, leaving out the functions that have returned
+
+
+class LogEntry(NamedTuple):
+    """One value of a log. It arrives as a list when it has been sent as JSON."""
+
+    frame: int
+    line: int  # With `hit`, it names the moment as `seekLine` takes it.
+    hit: int
+    value: SampleResult
+
+
+class LineReport(TypedDict, total=False):
+    """What the tracer has seen in a frame or a batch, even one that crashed."""
+
+    logs: list[tuple[int, list[LogEntry]]]  # for each log that was asked for: its id and its values
+    frames: tuple[int, int]  # the first and the last
+    found: tuple[int, list[Leg]]  # the frame and the route of a search's last breakpoint
+    lines: int  # how many the frame ran, if all were counted
+    counts: list[tuple[int, int]]  # each line of `counts_file`, and how often it ran
