@@ -317,6 +317,8 @@ class FrameRunner:
         with replay.applying():
             for edit in edits:
                 redo(edit, game, replay, self._log)
+                for service in self._services[Service.edit_redone]:
+                    service.edit_redone(edit)
             self._log.finish_streams()
             # A game in our process has done them already, and one of them may have stopped it.
             if not game.capabilities.has_own_process and (done := self.poll(game)) is not None:

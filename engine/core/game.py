@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, NamedTuple, TypedDict, TypeVar, final, overload
 
 from ..probe.answer_rows import FrameAnswers
+from ..probe.cause_report import ValueNow
 from ..probe.frame_report import Crash, CrashFrame
 from ..probe.frame_request import FrameRequest
 from ..probe.line_report import LineReport, StopReport
@@ -47,6 +48,7 @@ from ..probe.questions import (
     TunablesQuestion,
     Tuned,
     TuneQuestion,
+    ValueQuestion,
 )
 from .boot import Step
 from .capabilities import Capabilities
@@ -132,14 +134,14 @@ class LineStop:
     route: tuple[Leg, ...] = ()
     line_before: int | None = None
     line_before_here: int | None = None
+    hit: int = 0
 
     @classmethod
     def from_probe(cls, stop: StopReport) -> "LineStop":
         stack = tuple(StackEntry(**row) for row in stop["stack"])
         route = tuple(Leg(*leg) for leg in stop["route"])
-        return cls(
-            stop["why"], stack, stop["breakpoint"], stop["raised"], route, stop["line_before"], stop["line_before_here"]
-        )
+        before = stop["line_before"], stop["line_before_here"]
+        return cls(stop["why"], stack, stop["breakpoint"], stop["raised"], route, *before, stop["hit"])
 
 
 class Outcome(NamedTuple):
@@ -351,6 +353,8 @@ class GameLibrary(ABC):
     @overload
     def ask(self, question: OriginsQuestion, on_answer: OnAnswer[Origins], holds: bool = False) -> None: ...
     @overload
+    def ask(self, question: ValueQuestion, on_answer: OnAnswer[ValueNow], holds: bool = False) -> None: ...
+    @overload
     def ask(self, question: DigestQuestion, on_answer: OnAnswer[StateDigest], holds: bool = False) -> None: ...
     def ask(self, question: Question, on_answer: OnAnswer[Any], holds: bool = False) -> None:
         """Like `send_question`, but the type of the answer follows from that of the question."""
@@ -386,6 +390,8 @@ class GameLibrary(ABC):
     def answer_to(self, question: NumbersQuestion, holds: bool = True) -> Job[NumbersState]: ...
     @overload
     def answer_to(self, question: TuneQuestion, holds: bool = True) -> Job[Tuned]: ...
+    @overload
+    def answer_to(self, question: ValueQuestion, holds: bool = True) -> Job[ValueNow]: ...
     @overload
     def answer_to(self, question: OriginsQuestion, holds: bool = True) -> Job[Origins]: ...
     def answer_to(self, question: Question, holds: bool = True) -> Job[Any]:

@@ -10,6 +10,7 @@ from ..probe.line_report import LineReport
 from ..probe.observations import Cost, Observations
 from .batch import Batch
 from .game import LineStop
+from .journal.journal import Edit
 
 
 class Service:
@@ -66,6 +67,9 @@ class Service:
 
     def game_changed(self, is_ready: bool) -> None:
         """Called after loading, going back or an edit. Unless IS_READY, the change may not be complete yet."""
+
+    def edit_redone(self, edit: Edit) -> None:
+        """Called when a replay has given the game one of the journal's edits."""
 
     def game_erred(self, message: str) -> None:
         """Called when a native game reports a recoverable error."""

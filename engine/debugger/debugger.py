@@ -20,6 +20,7 @@ from ..probe.line_request import Leg, StepMode, TraceRequest
 from ..probe.observations import Observations
 from .breakpoints import MAX_BREAKPOINTS, Breakpoint, Condition
 from .hot_reload import HotReload
+from .line_seeker import LineSeeker
 from .notices import Notices
 from .sampler import Sampler
 from .samples import Sampled
@@ -46,6 +47,7 @@ class Debugger(Service):
         self.breakpoints: list[Breakpoint] = []
         self.step_mode: StepMode | None = None  # for the next frame or the rest of this one
         self.notices = Notices(engine)
+        self.line_seeker = LineSeeker(engine, history)
         self.selection = Selection(self.watches, lambda: self.sampler.game_changed(is_ready=False))
         self.sampler: Sampler = Sampler(engine, history.background, self.selection, hang_seconds, self._sampled)
         self.hot_reload = HotReload(engine, history.seeker, self.notices, lambda: history.is_inspected())

@@ -10,7 +10,6 @@ from .answers import DebuggerAnswers
 from .backward_commands import BackwardCommands
 from .break_commands import BreakCommands
 from .debugger import Debugger
-from .line_seeker import LineSeeker
 from .object_commands import ObjectCommands
 from .poke_commands import PokeCommands
 from .poke_offers import PokeOffers
@@ -22,7 +21,7 @@ from .watch_commands import WatchCommands
 def install(engine: Engine, history: History, hang_seconds: Variable, start_folder: Path, undo: UndoStack) -> Debugger:
     """Register the debugger's commands, cvars, queries and services."""
     debugger = Debugger(engine, history, hang_seconds)
-    line_seeker = LineSeeker(engine, history)
+    line_seeker = debugger.line_seeker
     pokes = Pokes(engine, history.seeker)
     poke_offers = PokeOffers(engine, pokes, debugger.notices, undo)
     poke_commands = PokeCommands(engine, pokes, debugger.selection, undo, poke_offers)

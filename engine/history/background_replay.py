@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from ..core.batch import Batch
 from ..core.engine import Engine, RunState
 from ..core.errors import CommandError
-from ..core.game import Failure
+from ..core.game import Answer, Failure
 from ..core.jobs import Job, Yield
 from ..core.journal.journal import Edit
 from ..core.service import Service
 from ..probe.frame_request import FrameRequest
 from ..probe.observations import Observations
+from ..probe.questions import ObserveQuestion
 from .detour import Detour
 from .seek import Seeker
 
@@ -28,6 +29,7 @@ class Stretch:
     last: int
     last_request: FrameRequest = field(default_factory=FrameRequest)  # added to the request for LAST
     last_observations: Observations | None = None  # what that gave, once LAST has run to its end
+    may_crash: bool = False  # If so, and LAST does, the observations are those of the crashed game.
     what_if: tuple[Edit, ...] | None = None  # If given, the frames run as if these edits had been made at FIRST.
     why_ended: str = ""  # if a what-if did not get to LAST. That does not end the task.
 
@@ -210,7 +212,19 @@ class BackgroundReplay(Service):
             task.at_start()
         yield from self._until_arrived(task, detour)
         if engine.failure is not None and engine.frame < stretch.last and engine.control.seek_target is None:
-            detour.cut_short(f"the search ended early, as {engine.why_stopped}")
+            if stretch.may_crash and engine.state == "crashed" and engine.frame + 1 == stretch.last:
+                self._observe_crash(stretch)
+            else:
+                detour.cut_short(f"the search ended early, as {engine.why_stopped}")
+        while engine.require_game().is_awaiting_answer and not detour.problems:
+            yield
+
+    def _observe_crash(self, stretch: Stretch) -> None:
+        def take(answer: Answer[Observations]) -> None:
+            stretch.last_observations = None if "error" in answer else answer["value"]
+
+        question: ObserveQuestion = {"kind": "observe", "frame": stretch.last, "request": stretch.last_request}
+        self._engine.require_game().ask(question, take, holds=True)
 
     def _play_what_if(self, task: ReplayTask, detour: Detour, edits: tuple[Edit, ...]) -> Iterator[None]:
         """Restore the game to the stretch's start, and play the stretch with EDITS."""

@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..core.cvars.variable import Cvar
+from ..core.events import Event
+from ..probe.cause_report import InputRead
+from ..probe.causes.inputs import BUTTON_EVENTS, KEY_EVENTS, recognisers
 from ..probe.objects.bounds import Box
 from ..probe.objects.type_adapters import TypeAdapter, register
 from ..probe.questions import EncodedPicture
@@ -13,14 +16,32 @@ from ..probe.toolkits.registry import register_type_adapters
 from ..render.draw import DISC, QUAD, DrawList
 from ..render.image import Image
 from .api import Decl, GameEngine
+from .input import Input
 
 _NEAR = 6  # pixels between an object's place and a corner or the centre of what is drawn for it
+_INPUT_KINDS = {
+    "held": KEY_EVENTS + BUTTON_EVENTS,
+    "pressed": ["keydown", "mousedown", "wheel"],
+    "released": ["keyup", "mouseup"],
+    "last_key": ["keydown", "mousedown"],
+    "text": ["keydown", "text"],
+    "mouse": ["mousemove"],
+    "wheel": ["wheel"],
+}
 
 
 def _picture(image: Image, most: int) -> EncodedPicture:
     (left, top), step = image._corner, -(-max(image.width, image.height) // most)
     pixels = image._sheet.pixels[top : top + image.height : step, left : left + image.width : step]
     return pixels.shape[1], pixels.shape[0], base64.b64encode(pixels.tobytes()).decode()
+
+
+def _input_read(owner: Any, name: str, argument: Any) -> InputRead | None:
+    if type(owner) is Event:
+        return {"kinds": [owner.kind], "keys": [owner.key] if owner.key else []}
+    if type(owner) is not Input or name not in _INPUT_KINDS:
+        return None
+    return {"kinds": _INPUT_KINDS[name], "keys": [argument] if type(argument) is str else []}
 
 
 register_type_adapters()  # A native game may use pygame's rectangles and vectors too.
@@ -30,6 +51,7 @@ register(
 register(
     Cvar, TypeAdapter("setting", Cvar.__repr__, lambda cvar: {"value": cvar._variable.value}, hidden=("_variable",))
 )
+recognisers.append(_input_read)
 register(Decl, TypeAdapter("", Decl.__repr__))
 register(GameEngine, TypeAdapter("", lambda _: "<the engine>"))
 

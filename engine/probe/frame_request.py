@@ -6,6 +6,7 @@
 from typing import Literal, TypedDict, final
 
 from .answer_rows import ExpectedAnswers
+from .cause_report import ExplainRequest, ScanRequest
 from .line_request import LogRequest, TraceRequest
 from .view_rules import View
 
@@ -90,7 +91,7 @@ class CountingRequest(TypedDict):
 
 
 class FrameRequest(TypedDict, total=False):
-    """Says what the probe should do in one frame. `draws` and `calls` are only for a replay that is thrown away."""
+    """Says what the probe should do in one frame. `draws`, `calls` and `causes` are for a throwaway replay."""
 
     samples: list[SampleRequest]
     seconds: float  # the timeout of each sample
@@ -104,5 +105,6 @@ class FrameRequest(TypedDict, total=False):
     logs: list[LogRequest]
     draws: DrawRequest
     calls: SamplingRequest | CountingRequest
+    causes: ScanRequest | ExplainRequest
     answers: ExpectedAnswers  # what the loop is to learn from workers
     extra_seconds: float  # that the frame may take before it counts as hung

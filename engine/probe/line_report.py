@@ -15,6 +15,7 @@ class StopReport(TypedDict):
     breakpoint: int  # the id of the line breakpoint, or 0
     raised: str  # the name in `raises` that the exception matched, if `why` begins with "raised"
     route: list[Leg]
+    hit: int  # which run of the line in this frame it is, or 0 if its runs were not counted
     # The next two count the lines that have begun since the frame did. They are None unless all were traced.
     line_before: int | None  # the one before this moment
     line_before_here: int | None  # likewise, leaving out the functions that have returned

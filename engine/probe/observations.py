@@ -2,6 +2,7 @@
 
 from typing import Literal, TypedDict, final
 
+from .cause_report import Explanation, ScanReport
 from .draw_report import DrawReport
 
 Rectangle = tuple[float, float, float, float]  # The left, top, width and height.
@@ -107,6 +108,7 @@ class Observations(TypedDict, total=False):
     followed: FollowReport
     draws: DrawReport
     calls: StackSamples | CallCounts
+    causes: ScanReport | Explanation
 
 
 class _CallTree(TypedDict):

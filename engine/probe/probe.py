@@ -11,6 +11,7 @@ from itertools import takewhile
 from types import CodeType, FrameType
 from typing import Any, Protocol
 
+from .causes.finder import CauseFinder
 from .debugging.evaluate import EvaluationError, evaluate
 from .debugging.line_tracer import Tracer, is_traced
 from .draw_report import DrawReport
@@ -105,6 +106,7 @@ class Probe:
         self._tree = tree.Tree()
         self._picker = Picker(subject.screen)
         self._follower = Follower()
+        self._causes = CauseFinder(codebase, self._scope_with)
         self._outer_codes: list[CodeType] = []  # of the stack that the frame began with
 
     def answer(self, question: Question, seconds: float) -> ProbeAnswer:
@@ -154,9 +156,8 @@ class Probe:
         """Note the values that the picture was drawn with. The game may change them before the frame ends."""
         pairs = zip(self._subject.stack(), self._outer_codes, strict=False)
         outer = [frame for frame, _ in takewhile(lambda pair: pair[0].f_code is pair[1], pairs)]
-        namespace, *layers = self._subject.variables()
         viewpoint = self._picker.viewpoint
-        with Scope(namespace, outer, self._codebase.modules, *layers) as scope, suppress(Exception):
+        with self._scope_with(outer) as scope, suppress(Exception):
             if self._capture is not None:
                 self._capture.presented(scope)
             if "outlines" in request:
@@ -172,7 +173,9 @@ class Probe:
         """
         if self.meter.embedding.engine_calls_frames:
             self.meter.stack_root = sys._getframe(1).f_code
-        if "calls" in request:
+        if "causes" in request:
+            self._causes.begin(request["causes"], self._subject.stack())
+        elif "calls" in request:
             self.meter.zones = []
             calls = request["calls"]
             if "interval" in calls:
@@ -184,6 +187,8 @@ class Probe:
 
     def stop_timing(self) -> Cost | None:
         """Stop the profiler, and return the frame's cost if it was timed."""
+        if self._causes.trace is not None:
+            self._causes.trace.end()
         calls, self._call_recorder = self._call_recorder, None
         self._calls_result = None if calls is None else calls.finish()
         cost = self.meter.end()
@@ -195,6 +200,8 @@ class Probe:
         observations: Observations = {}
         if "calls" in request and self._calls_result is not None:
             observations["calls"] = self._calls_result
+        if "causes" in request and (report := self._causes.take_report(self._subject.stack())) is not None:
+            observations["causes"] = report
         capture, self._capture = self._capture, None
         if capture is not None and "draws" in request:
             with self._scope() as scope:
@@ -255,6 +262,8 @@ class Probe:
             case "origins":
                 game = self._tuner.live_game(scope, self._stack())
                 return origins_of(_steps(question["steps"]), scope, game, self._tuner)
+            case "value":
+                return self._causes.value_now(question["expression"], scope)
             case "poke":
                 poke(_steps(question["steps"]), question["literal"], scope)
                 return None
@@ -276,11 +285,14 @@ class Probe:
         return followed
 
     def _scope(self) -> Scope:
-        namespace, *layers = self._subject.variables()
-        scope = Scope(namespace, self._stack(), self._codebase.modules, *layers)
+        scope = self._scope_with(self._stack())
         if self.tracer.stack is not None:
             scope.stopped_inside(self.tracer.outer_stack)
         return scope
+
+    def _scope_with(self, stack: Sequence[FrameType]) -> Scope:
+        namespace, *layers = self._subject.variables()
+        return Scope(namespace, stack, self._codebase.modules, *layers)
 
     def _stack(self) -> Sequence[FrameType]:
         return self.tracer.stack or self._subject.stack()

@@ -5,6 +5,7 @@ To add one: define it here, handle it in `Probe._result_of`, and add its overloa
 
 from typing import Literal, TypedDict, final
 
+from .cause_report import ValueNow
 from .frame_request import FrameRequest, NodeRequest
 from .numbers.catalog import Amount, Catalog, Recorded
 from .observations import Observations
@@ -145,6 +146,13 @@ class OriginsQuestion(TypedDict):
     steps: list[tuple[str, object]]  # as in a `PokeQuestion`
 
 
+class ValueQuestion(TypedDict):
+    """Asks what an expression contains, as a scan for its changes would see it."""
+
+    kind: Literal["value"]
+    expression: str
+
+
 PlainQuestion = (
     RowsQuestion
     | SearchQuestion
@@ -160,6 +168,7 @@ PlainQuestion = (
     | TuneQuestion
     | TunablesQuestion
     | OriginsQuestion
+    | ValueQuestion
 )
 # The last two run expressions, each with its own timeout.
 Question = PlainQuestion | DigestQuestion | ObserveQuestion | EvalQuestion
@@ -308,6 +317,7 @@ Result = (
     | Tuned
     | Ranking
     | Origins
+    | ValueNow
     | StateDigest
     | Json
 )

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ..causes.install import install as install_causes
 from ..compare.install import install as install_compare
 from ..core.engine import Engine
 from ..core.runtime import Runtime
@@ -75,6 +76,7 @@ class Subsystems:
         self.history.loop.is_sliding = config.undo.is_sliding
         install_tuning(engine, self.history.seeker, self.configs, start_folder)
         self.debugger = install_debugger(engine, self.history, hang_seconds, start_folder, config.undo)
+        install_causes(engine, self.history, self.debugger.line_seeker)
         comparing = install_compare(engine, self.history, self.debugger, config.undo)
         services.materials.on_regions_outdated = self.debugger.hot_reload.assets.material_outdated
         install_profiler(engine, self.history, self.graphics, start_folder)

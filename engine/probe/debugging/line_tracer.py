@@ -446,6 +446,7 @@ class Tracer:
                     "breakpoint": breakpoint,
                     "raised": raised,
                     "route": self._route,
+                    "hit": self._hit_of(frame),
                     "line_before": line_before,
                     "line_before_here": line_before_here,
                 }
@@ -455,6 +456,14 @@ class Tracer:
             self.stopped_seconds += perf_counter() - began
         self._is_whole &= request is not None
         self._take_request(request or {}, frame)
+
+    def _hit_of(self, frame: FrameType) -> int:
+        """Return which run of its line FRAME is stopped in, or 0 if that line's runs have not all been counted."""
+        file = self._file(frame.f_code.co_filename)
+        line = self.codebase.current_line(frame.f_code, frame.f_lineno)
+        if not self._is_whole and line not in file.counted:
+            return 0
+        return sum(times for (_, to), times in file.moves.items() if to == line) + (self.exception is None)
 
 
 def _call_in(frame: FrameType) -> _Call | None:

@@ -97,7 +97,7 @@ class Frames:
         self._began = perf_counter()
         if request and is_traced(request):
             self._probe.tracer.begin(number, request)
-        if frame["is_timed"] or "calls" in request:
+        if frame["is_timed"] or "calls" in request or "causes" in request:
             self._probe.start_timing(number, request)
         else:
             self._probe.meter.pass_over(number)

@@ -156,16 +156,25 @@ def resolve(steps: list[PathStep], scope: Scope) -> Any:
 def follow(value: Any, step: PathStep, scope: Scope) -> Any:
     """Take one step from VALUE, or raise `PathError`. It runs none of the game's code, so it cannot read a property."""
     step_kind, key = step
+    if step_kind not in ("name", "object"):
+        return step_from(value, step)
     try:
-        if step_kind in ("name", "object"):
-            return scope.variables[key] if step_kind == "name" else scope.variables["_object"](key)
+        return scope.variables[key] if step_kind == "name" else scope.variables["_object"](key)
+    except (LookupError, TypeError):
+        raise PathError(f"{spelt('', step)} does not exist at this frame") from None
+
+
+def step_from(value: Any, step: PathStep) -> Any:
+    """Like `follow`, for any step but a path's first."""
+    step_kind, key = step
+    try:
         if step_kind == "attr":
             return _attribute(value, key)
         view = adapter_of(value)
         if step_kind == "item" and view.numbers is not None:
             return view.numbers(value)[key]
         if step_kind == "item" and view.shape == "array" and type(key) is tuple:
-            return reduce(lambda part, index: follow(part, ("item", index), scope), key, value)
+            return reduce(lambda part, index: step_from(part, ("item", index)), key, value)
         if step_kind == "item" and view.shape == "{:}":
             if not dict.__contains__(value, key):  # A `defaultdict` would add it.
                 raise KeyError
@@ -175,8 +184,6 @@ def follow(value: Any, step: PathStep, scope: Scope) -> Any:
             return next(islice(dict.keys(value), index, None))
         return items_of(value, index, index + 1)[0][1]
     except (LookupError, TypeError):
-        if step_kind in ("name", "object"):
-            raise PathError(f"{spelt('', step)} does not exist at this frame") from None
         missing = f"field {key}" if step_kind == "attr" else f"item {key!r}"
         raise PathError(f"the {name_of(type(value))} has no {missing}") from None
 

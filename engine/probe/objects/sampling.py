@@ -97,22 +97,46 @@ def sample(
             except (Exception, SystemExit) as error:
                 results.append({"error": summarise(error)[:_MAX_TEXT_LENGTH]})
 
-    # Even an expression that only reads can use up hashes and random numbers.
-    last_hash = stable_hash.counter[0]
-    random_state = random.getstate() if may_use_random else None
-    numpy = sys.modules.get("numpy.random") if may_use_random else None
-    numpy_state = numpy and numpy.get_state()
-    while len(results) < len(requests):
-        try:
-            call_with_deadline(seconds, evaluate_remaining)
-        except Hung as hang:
-            results.append({"error": str(hang), "is_fatal": True})
-    stable_hash.take_back(last_hash)
-    if random_state is not None:
-        random.setstate(random_state)
-    if numpy is not None:
-        numpy.set_state(numpy_state)
+    with _Undisturbed(may_use_random):
+        while len(results) < len(requests):
+            try:
+                call_with_deadline(seconds, evaluate_remaining)
+            except Hung as hang:
+                results.append({"error": str(hang), "is_fatal": True})
     return results[: len(requests)]
+
+
+@lru_cache(maxsize=64)
+def names_in(expression: str) -> list[str]:
+    """Return the names that EXPRESSION uses."""
+    return sorted(_analyse((expression,))[0])
+
+
+def evaluate_quietly(expression: str, variables: dict[str, Any]) -> Any:
+    """Return the value of EXPRESSION as a watch would get it, but with no time limit."""
+    variables[_PEEK] = _peek
+    with _Undisturbed(_analyse((expression,))[1]):
+        return eval(_compiled(expression), variables)
+
+
+class _Undisturbed:
+    """Gives back the hashes and random numbers that a block uses up, as even an expression that only reads can."""
+
+    def __init__(self, may_use_random: bool) -> None:
+        self._last_hash = stable_hash.counter[0]
+        self._random_state = random.getstate() if may_use_random else None
+        self._numpy = sys.modules.get("numpy.random") if may_use_random else None
+        self._numpy_state = self._numpy and self._numpy.get_state()
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        stable_hash.take_back(self._last_hash)
+        if self._random_state is not None:
+            random.setstate(self._random_state)
+        if self._numpy is not None:
+            self._numpy.set_state(self._numpy_state)
 
 
 def _result_for(mode: SampleMode, value: Any, anchor: str) -> SampleResult:

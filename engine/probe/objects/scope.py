@@ -61,6 +61,12 @@ def variables_of(names: Variables) -> Any:
     return object.__getattribute__(names, "_Variables__variables")
 
 
+def frame_of(names: Variables) -> FrameType | None:
+    """Return the running function whose locals NAMES presents, if it does."""
+    frame: FrameType | None = object.__getattribute__(names, "_Variables__frame")
+    return frame
+
+
 register(
     Variables,
     TypeAdapter(

@@ -18,6 +18,7 @@ The clock:
     scheduler       Blocks and wakes threads, and moves their clock.
     thread_state    What the scheduler knows of one thread.
     stalls          Recognises a stall.
+    turns           Tells a tracer when a thread wakes, and when it waits again.
     thread_hooks    The hooks on starting, joining and waiting.
     locks           Stand-ins for the locks and the queue that are written in C.
 

@@ -15,6 +15,7 @@ from time import monotonic, sleep
 from typing import Any, Protocol
 
 from ..sandbox.context import Context
+from . import turns
 from .stalls import Stalls
 from .thread_state import NOT_YET, Attempt, Signal, ThreadState
 
@@ -120,6 +121,7 @@ class Scheduler:
         state.ident = get_ident()
         state.running_since = monotonic()
         self.states[state.ident] = state
+        turns.announce(is_beginning=True)
 
     def leave(self, state: ThreadState) -> None:
         """Call this last in a thread, or if it could not be started."""
@@ -186,6 +188,7 @@ class Scheduler:
             with self.holding():
                 if self._block_loop(state, seconds):
                     return state.is_released
+        turns.announce(is_beginning=False)
         with self.mutex:
             if state.is_released:
                 return True
@@ -204,6 +207,7 @@ class Scheduler:
             state.is_blocked = False
             state.deadline_ms = state.real_deadline = None
             state.running_since = monotonic()
+        turns.announce(is_beginning=True)
         return state.is_released
 
     def wait_for(

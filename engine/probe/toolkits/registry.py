@@ -18,9 +18,10 @@ def _load_pygame() -> type[Toolkit]:
 
 
 def _install_pygame_adapters(_: ModuleType) -> None:
-    from .pygame.views import install
+    from .pygame import input_reads, views
 
-    install()
+    views.install()
+    input_reads.install()
 
 
 LOADERS: dict[str, ToolkitLoader] = {"pygame": _load_pygame}  # It has the same keys as `TOOLKITS`.

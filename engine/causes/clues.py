@@ -1,0 +1,174 @@
+"""Turns what the replays have found into clues, adding what only the engine knows: cvars, and the journal's input."""
+
+import base64
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from importlib.util import decode_source
+
+from ..core.engine import Engine
+from ..core.errors import CommandError, counted
+from ..core.events import Event
+from ..core.jobs import Job
+from ..core.journal.journal import Edit
+from ..core.keys import canonical_key
+from ..probe.cause_report import Change, Explanation, InputRead, Read
+from ..tuning.listing import numbers_in
+from .inquiry import Inquiry
+from .queries import Moment
+from .search import EditChange, Finding, Question
+
+_MAX_SOURCE_LENGTH = 200
+_EVENT_VERBS = {"keydown": "pressed", "keyup": "released", "mousedown": "pressed", "mouseup": "released"}
+
+
+def edit_text(edit: Edit) -> str:
+    """Return an edit as the command that would make it."""
+    if edit.kind == "poke":
+        return f"poke {edit.name} {edit.value['literal']}"
+    return f"set {edit.name} {edit.value}" if edit.kind == "set" else f"{edit.kind} {edit.name}".strip()
+
+
+def moment_of(frame: int, change: Change) -> Moment:
+    file, line, _ = change["stack"][-1]
+    return Moment(frame, file, line, change["run"])
+
+
+class ClueWriter:
+    """Adds clues to one inquiry."""
+
+    def __init__(self, engine: Engine, inquiry: Inquiry) -> None:
+        self._engine = engine
+        self._inquiry = inquiry
+        self._lines: dict[str, list[str]] = {}
+
+    def add_finding(self, parent: int, finding: Finding) -> Job[int]:
+        """Add a clue for each change, and return the number of the last."""
+        add = self._inquiry.add
+        frame = finding.frame
+        yield from self._fetch(each["stack"][-1][0] for each in finding.changes if not isinstance(each, EditChange))
+        if finding.unlisted:
+            add(parent, "note", f"{counted(finding.unlisted, 'earlier change')} in this frame")
+        number = parent
+        for change in finding.changes:
+            if isinstance(change, EditChange):
+                cvar = change.edit.name if change.edit.kind == "set" else ""
+                value = f"{change.old['text']} → {change.new['text']}"
+                number = add(parent, "edit", edit_text(change.edit), value, moment=Moment(frame), cvar=cvar)
+            else:
+                number = self._add_change(parent, frame, change)
+        return number
+
+    def add_line(self, parent: int, moment: Moment) -> Job[int]:
+        """Add a clue for a line that has changed nothing of note, such as the one that the game is stopped at."""
+        yield from self._fetch([moment.file])
+        return self._inquiry.add(parent, "line", self._source_of(moment), moment=moment)
+
+    def add_explanation(self, parent: int, moment: Moment, explanation: Explanation) -> Job[None]:
+        """Add a clue for each thing that the line at MOMENT reads."""
+        yield from self._engine.sync_cvars()
+        yield from self._fetch(read["line"][0] for read in explanation["reads"] if read["line"] is not None)
+        reads = explanation["reads"]
+        callers = [read for read in reads if read["role"] == "caller"]
+        for read in reads:
+            if read not in callers:
+                self._add_read(parent, moment.frame, read)
+        for first, last in explanation["statements"]:
+            for variable, span in numbers_in(self._engine.cvars, moment.file, range(first, last + 1)):
+                if not self._is_index(moment.file, span[0], span[1], span[3]):
+                    place = Moment(moment.frame, moment.file, span[0])
+                    self._inquiry.add(parent, "number", variable.name, variable.text, moment=place, cvar=variable.name)
+        for read in callers:
+            self._add_read(parent, moment.frame, read)
+        self._inquiry.close(parent)
+
+    def add_no_change(self, parent: int, origins: list[str]) -> None:
+        """Say that a value has not changed, and which cvars it may have come from."""
+        self._inquiry.add(parent, "note", "It has not changed since the game was loaded")
+        for variable in filter(None, map(self._engine.cvars.get, origins)):
+            self._inquiry.add(parent, "number", variable.name, variable.text, cvar=variable.name)
+
+    def _add_change(self, parent: int, frame: int, change: Change) -> int:
+        moment = moment_of(frame, change)
+        stack = (f"{os.path.basename(file)}:{line} in {function}" for file, line, function in change["stack"])
+        remarks = [
+            change["part"] and f"It changed {change['part']}.",
+            change["is_move"] and "A list shifted, so the path now leads to another object.",
+            change["thread"] and f"This ran in the thread {change['thread']}.",
+            change["rival"] and f"The thread {change['rival']} was running too, and may have done it.",
+        ]
+        old, new = change["old"]["text"], change["new"]["text"]
+        value = change["part"] if old == new and change["part"] else f"{old} → {new}"
+        detail = "\n".join([*(remark for remark in remarks if remark), *stack])
+        if change["thread"]:  # Only the loop's own lines can be gone to.
+            moment = moment._replace(run=-1)
+        lead = None if change["thread"] else moment
+        number = self._inquiry.add(
+            parent, "change", self._source_of(moment), value, detail=detail, moment=moment, lead=lead
+        )
+        for remark in remarks[1:]:
+            if remark:
+                self._inquiry.add(number, "note", remark)
+        for read in change["earlier"]:
+            self._add_read(number, frame, read)
+        return number
+
+    def _add_read(self, parent: int, frame: int, read: Read) -> None:
+        add = self._inquiry.add
+        if read["input"] is not None:
+            found = self._last_event(read["input"], frame)
+            value = "no such input yet" if found is None else _event_text(found[1])
+            add(parent, "input", read["text"], value, moment=found and Moment(found[0]))
+        elif read["line"] is not None:
+            moment = Moment(frame, *read["line"])
+            source = self._source_of(moment)
+            text = source if read["role"] == "caller" else f"{read['text']}: {source}"
+            add(parent, read["role"], text, read["value"], moment=moment, lead=moment)
+        elif (subject := read["subject"]) is not None:
+            variables = filter(None, map(self._engine.cvars.get, read["cvars"]))
+            cvar = next((each.name for each in variables if repr(each.value) == read["value"]), "")
+            detail = "" if subject["expression"] == read["text"] else subject["expression"]
+            add(
+                parent,
+                read["role"],
+                read["text"],
+                read["value"],
+                detail=detail,
+                cvar=cvar,
+                lead=Question(subject, frame),
+            )
+
+    def _last_event(self, read: InputRead, frame: int) -> tuple[int, Event] | None:
+        """Return the last event up to FRAME that fits READ, with its frame."""
+        keys = {name.lower() for name in read["keys"]}
+        for name in read["keys"]:
+            with suppress(ValueError):
+                keys.add(canonical_key(name))
+        events = self._engine.replay.history.events
+        for at in sorted((at for at in events if at <= frame), reverse=True):
+            for event in reversed(events[at]):
+                if event.kind in read["kinds"] and (not keys or not keys.isdisjoint((event.key, event.action))):
+                    return at, event
+        return None
+
+    def _fetch(self, files: Iterable[str]) -> Job[None]:
+        """Get the source of FILES as the game is running it."""
+        wanted = sorted(set(files) - self._lines.keys())
+        with suppress(CommandError):  # The game's process has died. The clues then show only where each line is.
+            sources = yield from self._engine.require_game().answer_to({"kind": "source", "files": wanted})
+            self._lines |= {file: decode_source(base64.b64decode(text)).split("\n") for file, text in sources.items()}
+
+    def _source_of(self, moment: Moment) -> str:
+        text = "".join(self._lines.get(moment.file, ())[moment.line - 1 : moment.line]).strip()
+        return text[:_MAX_SOURCE_LENGTH] or f"{os.path.basename(moment.file)}:{moment.line}"
+
+    def _is_index(self, file: str, line: int, start: int, end: int) -> bool:
+        """Return whether a number stands alone in square brackets, as in `pos[0]`."""
+        text = "".join(self._lines.get(file, ())[line - 1 : line])
+        return text[:start].endswith("[") and text[end:].startswith("]") and text[: start - 1][-1:] not in "=(, "
+
+
+def _event_text(event: Event) -> str:
+    if event.kind in _EVENT_VERBS:
+        return f"{event.key} {_EVENT_VERBS[event.kind]}"
+    return " ".join(str(value) for value in event.plain().values())

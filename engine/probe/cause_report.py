@@ -1,0 +1,106 @@
+"""What the engine asks of a frame to learn why a value is what it is, and what the probe reports."""
+
+from typing import Any, Literal, TypedDict, final
+
+# A file, a line, and which run of that line in the frame, from 1. With 0, it was running as the frame began.
+LineRun = tuple[str, int, int]
+# A file, a function's first line, and which call of that function in the frame, from 1.
+CallKey = tuple[str, int, int]
+StackEntry = tuple[str, int, str]  # A file, a line and a function.
+# How a value bears on a line: the line reads it, a condition round the line does, a function returned it to the line,
+# or it is the caller. `earlier` is the same value before the line gave it this path.
+ReadRole = Literal["read", "condition", "result", "caller", "earlier"]
+
+
+class Subject(TypedDict):
+    """A value whose changes are looked for."""
+
+    expression: str
+    call: CallKey | None  # whose variables it uses. With None, names mean what they do between frames.
+    until: LineRun | None  # Only changes before this count. With None, all those in the frame do.
+    includes_until: bool  # whether what that line calls counts too
+
+
+@final
+class ScanRequest(TypedDict):
+    """Asks for every change that the frame makes to a value."""
+
+    subject: Subject
+    max_seconds: float  # After this, the rest of the frame runs untraced.
+    is_where_asked: bool  # whether the expression was typed where the scan ends, and so may use that line's locals
+
+
+@final
+class ExplainRequest(TypedDict):
+    """Asks for the values that one run of a line reads."""
+
+    line: LineRun
+
+
+class Shown(TypedDict):
+    """A value as the user sees it, and as a script gets it."""
+
+    text: str
+    plain: Any  # JSON
+
+
+class InputRead(TypedDict):
+    """Says which of the journal's events could have given a value."""
+
+    kinds: list[str]
+    keys: list[str]  # the names that the key may have, or an action. With none, any will do.
+
+
+class Read(TypedDict):
+    """A value that bears on a line. At most one of `subject`, `line` and `input` says how to follow it."""
+
+    role: ReadRole
+    text: str  # as the source has it
+    value: str
+    subject: Subject | None
+    line: LineRun | None
+    input: InputRead | None
+    cvars: list[str]  # the names that a cvar with this value might have
+
+
+class Change(TypedDict):
+    """One change to a value."""
+
+    old: Shown
+    new: Shown
+    part: str  # for a value with parts: the first that differs, and how
+    stack: list[StackEntry]  # outermost first
+    run: int  # as in a `LineRun`, of the innermost line
+    thread: str  # its name, unless it is the loop's
+    rival: str  # the name of a thread that ran meanwhile, and may have made the change
+    is_move: bool  # A list has shifted, so that the path leads to another object.
+    earlier: list[Read]
+
+
+@final
+class ScanReport(TypedDict):
+    """The result of a `ScanRequest`."""
+
+    changes: list[Change]  # only the last of them, if there are many
+    count: int
+    first_checksum: int
+    last: "ValueNow"
+    renamed: Subject | None  # If given, the expression means another variable at the end: scan for this one.
+    problem: str  # why the changes are not known
+
+
+@final
+class Explanation(TypedDict):
+    """The result of an `ExplainRequest`."""
+
+    function: str  # empty if the line did not run that often
+    reads: list[Read]
+    statements: list[tuple[int, int]]  # the first and last lines of the statement, and of each condition round it
+
+
+class ValueNow(TypedDict):
+    """The result of a `ValueQuestion`."""
+
+    shown: Shown
+    checksum: int
+    error: str  # why it has no value, unless that is only an item or an object which is gone

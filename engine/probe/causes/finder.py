@@ -1,0 +1,55 @@
+"""Starts the trace that a frame's request asks for, and hands over its report. The rest is imported on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from types import FrameType
+from typing import TYPE_CHECKING
+
+from ..cause_report import ExplainRequest, Explanation, ScanReport, ScanRequest, ValueNow
+from ..objects.paths import PathError
+from ..objects.scope import Scope
+from ..objects.summary import TooLarge
+from ..reload.codebase import Codebase
+
+if TYPE_CHECKING:
+    from .explain import Explainer
+    from .scan import Scan
+
+
+class CauseFinder:
+    """Holds the trace of one frame, from its start until its report is taken."""
+
+    def __init__(self, codebase: Codebase, scope_for: Callable[[Sequence[FrameType]], Scope]) -> None:
+        self.trace: Scan | Explainer | None = None
+        self._codebase = codebase
+        self._scope_for = scope_for
+
+    def begin(self, request: ScanRequest | ExplainRequest, stack: Sequence[FrameType]) -> None:
+        from .explain import Explainer
+        from .scan import Scan
+
+        if "subject" in request:
+            self.trace = Scan(self._codebase, request, self._scope_for)
+        else:
+            self.trace = Explainer(self._codebase, request, self._scope_for)
+        self.trace.begin(stack)
+
+    def take_report(self, stack: Sequence[FrameType]) -> ScanReport | Explanation | None:
+        """Return what the trace has found. STACK is where the game stands, now that the frame has ended or crashed."""
+        trace, self.trace = self.trace, None
+        if trace is None:
+            return None
+        report = trace.report(stack)
+        trace.release()
+        return report
+
+    def value_now(self, expression: str, scope: Scope) -> ValueNow:
+        """Read EXPRESSION, or raise `PathError` if its changes could not be followed."""
+        from .contents import Unreadable
+        from .watched import Reading, bind_in_scope
+
+        try:
+            return Reading(bind_in_scope(expression, scope)).described()
+        except (TooLarge, Unreadable) as error:
+            raise PathError(f"not known, because {error}") from None
