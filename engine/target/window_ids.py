@@ -11,6 +11,7 @@ PanelId = Literal[
     "fps",
     "console",
     "watches",
+    "why",
     "profiler",
     "events",
     "subsystems",

@@ -65,6 +65,7 @@ PANELS = (
     PanelSpec("fps", "Frame times", "fps", "FpsPanel", Area.BOTTOM_LEFT),
     PanelSpec("console", "Console", "console.panel", "ConsolePanel", Area.BOTTOM),
     PanelSpec("watches", "Watches", "watches", "WatchesPanel", Area.BOTTOM),
+    PanelSpec("why", "Why", "why", "WhyPanel", Area.BOTTOM),
     PanelSpec("profiler", "Profiler", "profiler.panel", "ProfilerPanel", Area.BOTTOM),
     PanelSpec("events", "Events", "events", "EventsPanel", Area.BOTTOM),
     PanelSpec("subsystems", "Subsystems", "subsystems", "SubsystemsPanel", Area.BOTTOM),

@@ -56,6 +56,11 @@ class WatchesPanel(Panel):
             self.list.setColumnWidth(column, width)
         self.list.itemClicked.connect(self._clicked)
         self.list.itemDoubleClicked.connect(self._copy_to_field)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.who_changed = QAction("Who Changed This?", self)
+        self.list.addAction(self.who_changed)
+        self.who_changed.triggered.connect(self._ask_who_changed)
+        self.list.currentItemChanged.connect(self._offer_who_changed)
         remove = QAction("Remove", self)
         self.list.addAction(remove)
         remove.setShortcut(QKeySequence.StandardKey.Delete)
@@ -140,14 +145,23 @@ class WatchesPanel(Panel):
         if column == EXPRESSION:
             self.field.setText(item.text(EXPRESSION))
 
-    def _remove_current(self) -> None:
+    def _current_entry(self) -> WatchView | BreakpointView | None:
         index = self.list.currentIndex().row()
-        if 0 <= index < len(self._listed):
-            entry = self._listed[index]
-            if isinstance(entry, WatchView):
-                self._run("unwatch", entry.expression)
-            else:
-                self._run("unbreak", str(entry.number))
+        return self._listed[index] if 0 <= index < len(self._listed) else None
+
+    def _offer_who_changed(self) -> None:
+        self.who_changed.setEnabled(isinstance(self._current_entry(), WatchView))
+
+    def _ask_who_changed(self) -> None:
+        if isinstance(entry := self._current_entry(), WatchView):
+            self.panel_requested.emit("why", entry.expression)
+
+    def _remove_current(self) -> None:
+        entry = self._current_entry()
+        if isinstance(entry, WatchView):
+            self._run("unwatch", entry.expression)
+        elif entry is not None:
+            self._run("unbreak", str(entry.number))
 
     def _run_on_expression(self, command: str, *_: object) -> None:
         if text := self.field.text().strip():

@@ -7,6 +7,7 @@ import pytest
 from attached import Attached
 from support import answer_to, free_port, hosted, native
 
+from framescope.engine.causes import queries as causes
 from framescope.engine.compare import queries as compare
 from framescope.engine.core.query import Query, answers
 from framescope.engine.core.service import Service
@@ -29,6 +30,7 @@ GAMES = {
 def samples(game_file):
     """Return one query of each kind. A new kind of query must be added here."""
     return [
+        causes.InquiryQuery(),
         compare.ComparisonQuery(),
         compare.SuggestSweepQuery(),
         debugger.CurrentLineQuery(),

@@ -45,7 +45,7 @@ class ObjectsPanel(Panel):
         self.buttons = {
             "watch": tool_button("watch", "Plot this value under the timeline, for past frames too", "Watch"),
             "trail": tool_button("trail", "Draw the path that this object has taken", "Trail"),
-            "lastChange": tool_button("search", "Find the last frame that changed this value", "Last Change"),
+            "whoChanged": tool_button("search", "Find the line that last changed this value", "Who Changed?"),
         }
         for name, button in self.buttons.items():
             button.clicked.connect(partial(self.tree.act, name))
@@ -64,6 +64,7 @@ class ObjectsPanel(Panel):
         self.search.textChanged.connect(self._search)
         self.tree.currentItemChanged.connect(self._row_selected)
         self.tree.replied.connect(self._report)
+        self.tree.panel_requested.connect(self.panel_requested)
         self._row_selected()
 
     def search_for(self, text: str) -> None:

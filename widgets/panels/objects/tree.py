@@ -85,6 +85,7 @@ class _ValueDelegate(QStyledItemDelegate):
 class ObjectTree(QTreeWidget):
     """Shows the game's objects, and fetches the children of expanded rows only."""
 
+    panel_requested = Signal(str, str)  # as a `Panel`'s
     replied = Signal(Reply)
 
     def __init__(self, target: Target, marks_changes: bool) -> None:
@@ -117,6 +118,7 @@ class ObjectTree(QTreeWidget):
         self.commands = {
             "watch": "Watch",
             "trail": "Trail",
+            "whoChanged": "Who Changed This?",
             "lastChange": "Last Change",
             "repr": "Show Its repr",
             "copy": "Copy Path",
@@ -180,6 +182,8 @@ class ObjectTree(QTreeWidget):
             return
         if name == "copy":
             QApplication.clipboard().setText(path)
+        elif name == "whoChanged":
+            self.panel_requested.emit("why", path)
         elif name == "repr":
             self.run("eval", f"repr({path})")
         else:

@@ -92,6 +92,7 @@ class SourcePanel(Panel):
         self.stack.itemClicked.connect(self._stack_entry_selected)
         self.stack.itemActivated.connect(self._stack_entry_selected)
         self.variables = ObjectTree(target, marks_changes=False)
+        self.variables.panel_requested.connect(self.panel_requested)
         self.variables.top = None
         self.variables.setColumnWidth(0, 90)
         self.variables.replied.connect(self._report)
