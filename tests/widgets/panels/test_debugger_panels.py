@@ -54,6 +54,7 @@ def test_a_refresh_keeps_expansion_scroll_and_half_typed_text_and_enter_pokes(in
     tree = app.panel("objects").tree
     for path in ("game.dot", "game.many"):
         expand(app, tree, path)
+    app.wait(lambda: tree.verticalScrollBar().maximum() > 1)
     tree.verticalScrollBar().setValue(1)
     x = rows(tree)["game.dot.x"]
     tree.itemActivated.emit(x, 1)
