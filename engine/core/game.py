@@ -18,6 +18,8 @@ from ..probe.questions import (
     AssetQuestion,
     AssetResult,
     CheckQuestion,
+    CompletedWords,
+    CompleteQuestion,
     DescribeQuestion,
     DigestQuestion,
     ErrorAnswer,
@@ -366,6 +368,8 @@ class GameLibrary(ABC):
     def answer_to(self, question: SearchQuestion, holds: bool = True) -> Job[FoundRows]: ...
     @overload
     def answer_to(self, question: DescribeQuestion, holds: bool = True) -> Job[TreeRow]: ...
+    @overload
+    def answer_to(self, question: CompleteQuestion, holds: bool = True) -> Job[CompletedWords]: ...
     @overload
     def answer_to(self, question: PickQuestion, holds: bool = True) -> Job[list[str]]: ...
     @overload

@@ -21,6 +21,7 @@ from .line_report import StopReport
 from .line_request import TraceRequest
 from .objects import tree
 from .objects.camera import Screen
+from .objects.completion import complete
 from .objects.following import Follower
 from .objects.paths import PathError
 from .objects.picking import Picker
@@ -240,6 +241,8 @@ class Probe:
                 return tree.search(question["text"], scope)
             case "describe":
                 return tree.describe(question["path"], question["side"], scope)
+            case "complete":
+                return complete(question["text"], scope)
             case "pick":
                 return self._picker.pick(question, scope)
             case "stack":

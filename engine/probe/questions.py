@@ -39,6 +39,13 @@ class DescribeQuestion(TypedDict):
     side: int
 
 
+class CompleteQuestion(TypedDict):
+    """Asks for the names, attributes or dict keys that the unfinished expression `text` could end in."""
+
+    kind: Literal["complete"]
+    text: str
+
+
 class PickQuestion(TypedDict):
     """Asks for the paths of the objects whose bounds hold a pixel, the likeliest first."""
 
@@ -157,6 +164,7 @@ PlainQuestion = (
     RowsQuestion
     | SearchQuestion
     | DescribeQuestion
+    | CompleteQuestion
     | PickQuestion
     | StackQuestion
     | SourceQuestion
@@ -216,6 +224,13 @@ class FoundRows(TypedDict):
 
     rows: list[TreeRow]
     is_whole: bool  # False if only a part of the game's values was searched
+
+
+class CompletedWords(TypedDict):
+    """The result of a `CompleteQuestion`."""
+
+    start: int  # Each word takes the place of the text from here on.
+    words: list[str]
 
 
 class StackRow(TypedDict):
@@ -305,6 +320,7 @@ class ErrorAnswer(_ErrorAnswer, total=False):
 Result = (
     TreeRows
     | FoundRows
+    | CompletedWords
     | TreeRow
     | list[str]
     | list[StackRow]

@@ -13,11 +13,13 @@ from ..native.services import GameServices
 from ..systems.console.completion import Completer
 from ..systems.content.decls import Record
 from .queries import (
+    Completions,
     CompletionsQuery,
     DeclsQuery,
     DeclView,
     EventsQuery,
     EventsView,
+    ExpressionCompletionsQuery,
     FilesQuery,
     FileView,
     LogQuery,
@@ -105,8 +107,12 @@ class SystemAnswers:
         return self._engine.log.since(0)
 
     @answers(CompletionsQuery)
-    def completions(self, query: CompletionsQuery) -> list[str]:
+    def completions(self, query: CompletionsQuery) -> Completions | Job[Completions]:
         return self._completer.complete(query.text)
+
+    @answers(ExpressionCompletionsQuery)
+    def expression_completions(self, query: ExpressionCompletionsQuery) -> Job[Completions]:
+        return self._completer.complete_expression(query.text)
 
     @answers(NamesQuery)
     def names(self, query: NamesQuery) -> Job[Names]:

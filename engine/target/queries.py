@@ -7,6 +7,7 @@ from ..core.boot import SubsystemState
 from ..core.cvars.value_types import frozen
 from ..core.events import Event
 from ..core.game import Thumbnail
+from ..core.commands.completions import Completions as Completions
 from ..core.log import LogLine
 from ..core.query import Query
 from ..core.timings import FrameTiming
@@ -207,8 +208,15 @@ class LogQuery(Query[list[LogLine]]):
 
 
 @dataclass(frozen=True)
-class CompletionsQuery(Query[list[str]]):
-    """List the console lines that TEXT could become by finishing its last word."""
+class CompletionsQuery(Query[Completions]):
+    """List the ways to finish the last word of the console line TEXT."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class ExpressionCompletionsQuery(Query[Completions]):
+    """List the game's names, attributes or dict keys that the expression TEXT could end in."""
 
     text: str
 

@@ -10,10 +10,11 @@ from shiboken6 import isValid
 from framescope.engine.debugger.queries import BreakpointView, WatchesQuery, WatchList, WatchView
 from framescope.engine.target.protocol import Reply, Status, Target
 
-from ..common.controls import EntryField, ask_where_to_save, label, restyle, row, stack, tool_button, tooltip, tree
+from ..common.completing_field import ExpressionField
+from ..common.controls import ask_where_to_save, label, restyle, row, stack, tool_button, tooltip, tree
 from ..common.panel import Panel
 from ..common.query_client import QueryClient
-from ..common.theme import Theme, fixed_font, icon
+from ..common.theme import Theme, icon
 
 EXPRESSION, VALUE, STYLE, REMOVE = range(4)
 
@@ -35,10 +36,8 @@ class WatchesPanel(Panel):
         self.queries = QueryClient(self, target, self._watches_arrived)
         self._listed: list[WatchView | BreakpointView] = []
         self._found_frame: int | None = None
-        self.field = EntryField()
-        self.field.setFont(fixed_font())
-        self.field.setToolTip(tooltip(_PLACEHOLDER))
-        self.field.setAccessibleName("Expression")
+        self.field = ExpressionField(target)
+        self.field.setToolTip(tooltip(_PLACEHOLDER, "Tab completes a name"))
         self.field.returnPressed.connect(partial(self._run_on_expression, "watch"))
         self.buttons = {name: tool_button("", tip, title) for name, (title, tip) in _BUTTONS.items()}
         for name, button in self.buttons.items():

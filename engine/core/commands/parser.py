@@ -46,7 +46,11 @@ class Statement:
 
 def parse(text: str, expression_index: ExpressionIndex) -> Iterator[Statement]:
     """Yield the statements in TEXT. From where a command's expression begins, the rest is one word, taken as typed."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return (statement for _, statement in _located(text.replace("\r\n", "\n").replace("\r", "\n"), expression_index))
+
+
+def _located(text: str, expression_index: ExpressionIndex) -> Iterator[tuple[int, Statement]]:
+    """Yield each statement in TEXT with the position of its first word."""
     position = 0
     line = 1
     counted_to = 0  # the position up to which line breaks have been counted
@@ -77,8 +81,13 @@ def parse(text: str, expression_index: ExpressionIndex) -> Iterator[Statement]:
                 position = end
             position = _skip(_GAP, text, position)
         if words or error:
-            yield Statement(tuple(words), line, error)
+            yield counted_to, Statement(tuple(words), line, error)
         position += 1
+
+
+def last_statement_start(line: str, expression_index: ExpressionIndex) -> int:
+    """Return where the last statement of LINE starts, even if it is unfinished. A quoted `;` ends none."""
+    return max((start for start, _ in _located(f"{line}x", expression_index)), default=0)
 
 
 def plus_statements(head: str, words: Sequence[str], expression_index: ExpressionIndex) -> list[Statement]:

@@ -1,4 +1,4 @@
-"""Completes the last word of a console line, from the signature of the command that it belongs to."""
+"""Completes the last word of a console line from its command's signature, and an expression from the live game."""
 
 import contextlib
 import os
@@ -6,8 +6,10 @@ import re
 from collections.abc import Callable, Iterable
 
 from ...core.commands import parser
+from ...core.commands.completions import Completions
 from ...core.engine import Engine
 from ...core.errors import CommandError
+from ...core.jobs import Job, Yield
 from ...core.keys import KEY_NAMES
 
 _MAX_COMPLETIONS = 200
@@ -26,11 +28,14 @@ class Completer:
             "key": lambda: KEY_NAMES,
         }
 
-    def complete(self, text: str) -> list[str]:
-        """Return TEXT with its last word completed, once for each possibility."""
+    def complete(self, text: str) -> Completions | Job[Completions]:
+        """Return the ways to finish the console line TEXT, or a job that does if the game has to be asked."""
         if len(text) > _MAX_LINE_LENGTH or "\0" in text:
-            return []
-        statement = text.rpartition(";")[2]
+            return Completions()
+        statement = text[parser.last_statement_start(text, self._engine.commands.expression_index) :]
+        expression = self._expression_in(statement)
+        if expression is not None:
+            return self.complete_expression(expression, text.removesuffix(expression))
         words = _TYPED_WORD.findall(statement)
         last = words.pop() if words and statement.endswith(words[-1]) else ""
         head = text.removesuffix(last)
@@ -39,7 +44,28 @@ class Completer:
         candidates = sorted(set(self._candidates(words, partial)), key=str.lower)
         starting = [word for word in candidates if word.lower().startswith(typed) or f".{typed}" in word.lower()]
         found = starting or [word for word in candidates if typed in word.lower()]
-        return [head + parser.quote(word) for word in found[:_MAX_COMPLETIONS]]
+        return Completions(head, tuple(map(parser.quote, found[:_MAX_COMPLETIONS])))
+
+    def complete_expression(self, expression: str, head: str = "") -> Job[Completions]:
+        """Ask the game how EXPRESSION, which follows the text HEAD, can be finished."""
+        engine = self._engine
+        while engine.control.seek_target is not None or engine.boot.busy:  # The names are those at the cursor.
+            yield Yield.WAITING
+        if len(expression) > _MAX_LINE_LENGTH:
+            return Completions()
+        try:
+            found = yield from engine.require_game().answer_to({"kind": "complete", "text": expression}, holds=False)
+        except CommandError:  # Such as a game that has ended.
+            return Completions()
+        return Completions(head + expression[: found["start"]], tuple(found["words"]), is_expression=True)
+
+    def _expression_in(self, statement: str) -> str | None:
+        """Return the expression that STATEMENT ends in, which may be empty, or None if it has not come to one."""
+        words = list(_TYPED_WORD.finditer(statement))
+        before = self._engine.commands.expression_index(words[0][0]) if words else None
+        if before is None or before >= len(words) or words[before].end() == len(statement):
+            return None
+        return statement[words[before].end() :].lstrip()
 
     def _candidates(self, words: list[str], partial: str) -> Iterable[str]:
         if not words:

@@ -1,15 +1,17 @@
 """The console that drops down over the game. It is drawn over the picture, so it is in no frame and no screenshot."""
 
-import os
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 
 from ...core.boot import Step
+from ...core.commands.completions import Completions
 from ...core.commands.parser import Statement
 from ...core.commands.registry import Client, Source, command
 from ...core.cvars.variable import CvarFlag, CvarGroup
 from ...core.engine import Engine
+from ...core.jobs import Job
 from ...core.log import KEPT_LINES
+from ...core.service import Service
 from .log_file import plain_text
 from .view import COLUMNS, ROWS, ConsoleView
 
@@ -29,13 +31,14 @@ def enter_line(engine: Engine, text: str, client: Client | None = None) -> None:
         engine.buffer.submit(engine.buffer.parse(text), Source.CONSOLE, client=client)
 
 
-class DropDown:
+class DropDown(Service):
     """Holds the drop-down console's state: the typed line, its history and the scroll position."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, complete: Callable[[str], Completions | Job[Completions]]) -> None:
         self.is_open = False
-        self.complete: Callable[[str], list[str]] = lambda text: []
         self._engine = engine
+        self._complete = complete
+        self._completing: Job[Completions] | None = None  # while the game is being asked
         self._before = self._after = ""  # the typed line, either side of the cursor
         self._history: list[str] = []
         self._recalled = 0
@@ -78,6 +81,7 @@ class DropDown:
         """Handle a press of KEY, which types TEXT."""
         before = self._before
         after = self._after
+        self._completing = None
         match key:
             case "escape":
                 self.is_open = False
@@ -105,7 +109,12 @@ class DropDown:
             case "pageup" | "pagedown":
                 self.scroll(ROWS // 2 if key == "pageup" else -ROWS // 2)
             case "tab":
-                before = self._completed(before)
+                completions = self._complete(before)
+                if isinstance(completions, Generator):
+                    self._completing = completions
+                    self._engine.tick_soon()
+                else:
+                    before = self._extended(before, completions)
             case "l" if not {"lctrl", "rctrl"}.isdisjoint(self._engine.events.down):
                 self._engine.log.clear()
             case _ if text.isprintable() and len(before) + len(after) < _MAX_LINE_LENGTH:
@@ -117,6 +126,15 @@ class DropDown:
         """Scroll LINES back in the log, or forward if that is negative."""
         self._scrolled = max(0, min(self._scrolled + lines, len(self._engine.log.last(KEPT_LINES)) - ROWS))
 
+    def tick_ended(self) -> None:
+        if self._completing is not None:
+            try:
+                next(self._completing)
+            except StopIteration as done:
+                self._completing = None
+                self._before = self._extended(self._before, done.value)
+                self._engine.views_changed()
+
     def _enter(self, line: str) -> None:
         self._recalled = self._scrolled = 0
         text = line.strip()
@@ -124,12 +142,7 @@ class DropDown:
             self._history = [*self._history, text][-HISTORY_LENGTH:]
         enter_line(self._engine, line)
 
-    def _completed(self, text: str) -> str:
-        completions = self.complete(text)
-        if len(completions) == 1:
-            is_folder = completions[0].removesuffix('"').endswith(os.sep)
-            return completions[0] if is_folder else completions[0] + " "
-        if completions:
-            self._engine.log.write("result", "  ".join(completion.rpartition(" ")[2] for completion in completions))
-        shared = os.path.commonprefix(completions)  # noqa: RUF071 (they are not paths)
-        return shared if text.lower() in shared.lower() else text
+    def _extended(self, text: str, completions: Completions) -> str:
+        if len(completions.words) > 1:
+            self._engine.log.write("result", "  ".join(completions.words))
+        return completions.extend(text)

@@ -23,10 +23,10 @@ def install(engine: Engine, files: SearchPath, start_folder: Path) -> Console:
     """Register the console's commands and cvars with ENGINE."""
     early = EarlyConsole(engine.log, files)
     completer = Completer(engine)
-    drop_down = DropDown(engine)
-    drop_down.complete = completer.complete
+    drop_down = DropDown(engine, completer.complete)
     engine.features.add(
         commands=[ConsoleCommands(engine, early, start_folder), drop_down],
         cvars=[drop_down.cvars, early.cvars],
+        services=[drop_down],
     )
     return Console(drop_down, early, completer)

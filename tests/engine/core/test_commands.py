@@ -83,6 +83,11 @@ def test_exec_refuses_what_it_cannot_run(start, write, tmp_path):
         assert reason in rig.fails(f"exec {name}.cfg")
 
 
+def completed(rig, text):
+    completions = rig.query(CompletionsQuery(text))
+    return [completions.head + word for word in completions.words]
+
+
 @pytest.mark.parametrize(
     ("text", "offers"),
     [("scr", ["screenshot"]), ("step; get G_T", ["step; get g_text"]), ("key spa", ["key space"]),
@@ -90,13 +95,13 @@ def test_exec_refuses_what_it_cannot_run(start, write, tmp_path):
      ("get hang", ["get com_hangSeconds"]), ("nope x", [])],
 )  # fmt: skip
 def test_completion_follows_the_signature(start, text, offers):
-    assert start(GAME).query(CompletionsQuery(text)) == offers
+    assert completed(start(GAME), text) == offers
 
 
 def test_a_path_with_a_space_is_completed_step_by_step(start, write):
     write("", "my saves/slot.cfg")
     rig = start(GAME)
-    (folder,) = rig.query(CompletionsQuery('exec "my s'))
+    (folder,) = completed(rig, 'exec "my s')
     assert folder == f'exec "my saves{os.sep}"'
-    assert rig.query(CompletionsQuery(folder + "s")) == [f'exec "my saves{os.sep}slot.cfg"']
-    assert rig.query(CompletionsQuery('exec "my saves/')) == ['exec "my saves/slot.cfg"']
+    assert completed(rig, folder + "s") == [f'exec "my saves{os.sep}slot.cfg"']
+    assert completed(rig, 'exec "my saves/') == ['exec "my saves/slot.cfg"']

@@ -114,7 +114,7 @@ def test_an_attached_target_shows_what_the_local_one_does(serve, attach, write, 
     assert client.target.display() == rig.target.display()
     assert client.target.status().frame == 3
     assert client.do("eval", "10**30, chr(0xDC80)").result == rig.ok("eval 10**30, chr(0xDC80)")
-    assert client.query(CompletionsQuery("set spe"))[0].endswith("speed")
+    assert client.query(CompletionsQuery("set spe")).words[0].endswith("speed")
 
 
 def test_a_dedicated_games_picture_is_drawn_by_the_client(start, serve, attach):

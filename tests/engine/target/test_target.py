@@ -53,6 +53,7 @@ def samples(game_file):
         systems.CvarSectionsQuery("a"),
         systems.DeclsQuery(),
         systems.EventsQuery(9),
+        systems.ExpressionCompletionsQuery("bag['"),
         systems.FilesQuery(),
         systems.LogQuery(),
         systems.NamesQuery(),
