@@ -18,6 +18,7 @@ from .queries import (
     HintView,
     PixelCalls,
     PixelCallsQuery,
+    StackLineView,
     TextureView,
     Verdict,
 )
@@ -75,14 +76,17 @@ class DrawAnswers:
 def _lists(frame: "FrameCapture") -> DrawLists:
     from .hints import textures_of
 
+    stacks = {id(call.stack): call.stack for call in frame.calls}
+    indexes = {key: index for index, key in enumerate(stacks)}
     return DrawLists(
-        tuple(_call(frame.row(call)) for call in frame.calls),
+        tuple(_call(frame.row(call), indexes[id(call.stack)]) for call in frame.calls),
         tuple(map(_texture, textures_of(frame))),
         tuple(BatchView(row["calls"][0], row["calls"][1], row["quads"], row["reason"]) for row in frame.batches),
+        tuple(tuple(StackLineView(**entry) for entry in stack) for stack in stacks.values()),
     )
 
 
-def _call(row: dict[str, Any]) -> CallView:
+def _call(row: dict[str, Any], stack: int) -> CallView:
     return CallView(
         number=row["number"],
         kind=row["kind"],
@@ -90,6 +94,7 @@ def _call(row: dict[str, Any]) -> CallView:
         file=row["file"],
         line=row["line"],
         target=row["target"],
+        stack=stack,
         screen_rect=tuple(row["screen_rect"]) if row.get("screen_rect") else None,
         after_present="after_present" in row,
         sprites=row.get("count"),

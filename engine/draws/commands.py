@@ -16,6 +16,7 @@ from .capture import Captures
 Row = dict[str, Any]
 
 _MAX_LINES = 200
+_MAX_SITES = 4  # of one call's stack
 
 
 def _listing(line: Callable[[Row], str], empty: str) -> Callable[[list[Row]], str]:
@@ -32,6 +33,12 @@ def _site(row: Row) -> str:
     return f"{os.path.basename(row['file'])}:{row['line']}"
 
 
+def _sites(stack: list[Row]) -> str:
+    """Return a call's line, and then the lines that led to it."""
+    sites = [_site(entry) for entry in reversed(stack)]
+    return " < ".join(sites if len(sites) <= _MAX_SITES else [*sites[:_MAX_SITES], "..."])
+
+
 def _call(row: Row) -> str:
     if "detail" in row:
         return str(row["detail"])
@@ -43,7 +50,7 @@ def _call(row: Row) -> str:
     if "batch_reason" in row:
         notes.append(f"begins batch {row['batch']}: {row['batch_reason']}")
     rect = "{}, {}  {}x{}".format(*row["rect"])
-    return f"{row['number']:>4}  {row['kind']:<12}  {rect:<20}  {_site(row)}  {', '.join(notes)}".rstrip()
+    return f"{row['number']:>4}  {row['kind']:<12}  {rect:<20}  {_sites(row['stack'])}  {', '.join(notes)}".rstrip()
 
 
 def _texture(row: Row) -> str:
@@ -66,7 +73,7 @@ class DrawCommands:
 
     @command("draws", show=_listing(_call, "this frame drew nothing"))
     def draws(self) -> Job[list[Row]]:
-        """List this frame's draw calls in order. The frame is replayed to capture them."""
+        """List this frame's draw calls in order, each with its stack. The frame is replayed to capture them."""
         frame = (yield from self._captures.take()).frame
         return [*map(frame.row, frame.calls)]
 

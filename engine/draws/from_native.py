@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..probe.draw_report import StackLine
 from ..render.batches import batches_of
 from ..render.draw import DISC, QUAD, SOLID, TEXTURED, DrawList, Text
 from ..render.image import Sheet
@@ -22,8 +23,7 @@ class RecordedCall(NamedTuple):
     """One call of a `Draw` method, and the quads that it added."""
 
     kind: str
-    file: str
-    line: int
+    stack: list[StackLine]
     drawn: DrawList
     first: int
     end: int
@@ -132,9 +132,7 @@ class DrawListReader:
     def _call(self, index: int, recorded: RecordedCall) -> DrawCall:
         screen = self._screen
         source = recorded.source
-        new_call = partial(
-            DrawCall, index + 1, recorded.kind, file=recorded.file, line=recorded.line, surface=0, clip=screen
-        )
+        new_call = partial(DrawCall, index + 1, recorded.kind, stack=recorded.stack, surface=0, clip=screen)
         if recorded.kind == "clear":
             ink = Fragment.solid([*recorded.drawn.background[:3], 255], screen.width, screen.height)
             stamps = [PlacedFragment(screen, ink)]

@@ -50,6 +50,7 @@ class _Reader:
     """Converts call records to `DrawCall`s. Their pixels stay compressed until they are needed."""
 
     def __init__(self, report: SurfaceDraws) -> None:
+        self._stacks = report["stacks"]
         self._images = report["images"]
         self._blobs = report["blobs"]
         self._ink = lru_cache(_CACHED_FRAGMENTS)(self._make_ink)
@@ -67,8 +68,7 @@ class _Reader:
             number,
             record["kind"],
             record["rect"],
-            record["file"],
-            record["line"],
+            self._stacks[record["stack"]],
             record["surface"],
             clip,
             area & clip,

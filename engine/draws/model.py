@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from ..probe.draw_report import Attribution, AttributionFailure, DrawOwners, UnlistedPixels, WorkRecord
+from ..probe.draw_report import Attribution, AttributionFailure, DrawOwners, StackLine, UnlistedPixels, WorkRecord
 
 MAX_CALLS = 50_000
 
@@ -106,8 +106,7 @@ class DrawCall:
     number: int  # from 1
     kind: str
     rect: Sequence[float]  # as it was asked for
-    file: str
-    line: int
+    stack: list[StackLine]  # outermost first; calls from the same place share one list
     surface: int
     clip: Area
     reach: Area  # No stamp lies outside it.
@@ -117,6 +116,14 @@ class DrawCall:
     texture: int | None = None
     link: SurfaceLink | None = None
     notes: dict[str, Any] = field(default_factory=dict)  # more fields for its row
+
+    @property
+    def file(self) -> str:
+        return self.stack[-1]["file"]
+
+    @property
+    def line(self) -> int:
+        return self.stack[-1]["line"]
 
     def stamps(self, area: Area | None = None) -> Iterable[PlacedFragment]:
         """Yield the pixels that it drew, cut to AREA."""
@@ -230,6 +237,7 @@ class FrameCapture:
         """Return CALL as the commands list it."""
         row = {"number": call.number, "kind": call.kind, "rect": call.rect, "file": call.file, "line": call.line}
         row["target"] = self.name_of(call.surface)
+        row["stack"] = call.stack
         if call.surface != self.screen:
             shown = self.on_screen(call.surface, Area(*map(int, call.rect)), call.number)
             row["screen_rect"] = None if shown is None else list(shown)

@@ -7,6 +7,14 @@ from ..core.query import Query
 from ..core.window_requests import Bitmap
 
 
+class StackLineView(NamedTuple):
+    """One of the functions that led to a draw call."""
+
+    function: str
+    file: str
+    line: int
+
+
 class CallView(NamedTuple):
     """One draw call."""
 
@@ -16,6 +24,7 @@ class CallView(NamedTuple):
     file: str
     line: int
     target: str  # "screen", or a description of another surface
+    stack: int  # an index into `DrawLists.stacks`
     screen_rect: tuple[float, ...] | None = None  # where a call on another surface reaches the screen, if it does
     after_present: bool = False
     sprites: int | None = None  # how many, if it drew many at once
@@ -68,6 +77,7 @@ class DrawLists(NamedTuple):
     calls: tuple[CallView, ...] = ()
     textures: tuple[TextureView, ...] = ()
     batches: tuple[BatchView, ...] = ()
+    stacks: tuple[tuple[StackLineView, ...], ...] = ()  # each with its outermost function first
 
 
 class CaptureView(NamedTuple):

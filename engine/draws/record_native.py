@@ -9,8 +9,9 @@ from typing import Any
 from ..native.views import NativeScreen
 from ..probe.draw_report import DrawReport
 from ..probe.frame_request import DrawRequest
-from ..probe.objects.draw_attribution import DrawEvidence, attribute_draws, call_context, site_of
+from ..probe.objects.draw_attribution import DrawEvidence, attribute_draws, call_context
 from ..probe.objects.draw_owners import OwnerFinder
+from ..probe.objects.draw_stacks import DrawStacks
 from ..probe.objects.scope import Scope
 from ..render.draw import QUAD, Draw
 from ..render.image import Image
@@ -25,7 +26,7 @@ class DrawCapture:
     def __init__(self, request: DrawRequest, scope: Scope) -> None:
         self.draw = Draw()  # what `render` is handed
         self._request = request
-        self._own_files = scope.own_files
+        self._stacks = DrawStacks(scope)
         self._recorded: list[RecordedCall] = []
         self._contexts: list[tuple[Any, tuple[Image, ...]]] = []
         self._is_inside = False
@@ -92,8 +93,8 @@ class DrawCapture:
                 source = drawn.marks[-1].source
             if kind == "circle" and end == first:
                 rect = (*inspect.signature(real).bind(*given, **named).args[:2], 0, 0)
-            file, line = site_of(caller, self._own_files)
-            self._recorded.append(RecordedCall(kind, file, line, drawn, first, end, source, rect))
+            stack = self._stacks.stacks[self._stacks.note(caller)]
+            self._recorded.append(RecordedCall(kind, stack, drawn, first, end, source, rect))
             if self._request["path"] or self._request["owners"] is not None:
                 self._contexts.append((call_context(caller), (image,) if isinstance(image, Image) else ()))
             return None

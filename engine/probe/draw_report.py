@@ -1,4 +1,4 @@
-"""The result of capturing a frame's draw calls. Surfaces, textures, images and blobs refer to each other by index."""
+"""The result of capturing a frame's draw calls. Stacks, surfaces, textures, images and blobs are given by index."""
 
 from typing import Literal, TypedDict, final
 
@@ -63,10 +63,17 @@ class DrawOwners(TypedDict):
     copy_uses: list[tuple[int, list[tuple[int, bool]]]]  # for each call that copies a canvas: as `Owner.uses`
 
 
-class _CallRecord(TypedDict):
-    kind: str
+class StackLine(TypedDict):
+    """One of the functions that led to a draw call."""
+
+    function: str
     file: str
     line: int
+
+
+class _CallRecord(TypedDict):
+    kind: str
+    stack: int
     surface: int  # that it drew on
     rect: list[int]  # as it was asked for
     clip: list[int]
@@ -170,6 +177,7 @@ class SurfaceDraws(TypedDict):
 
     kind: Literal["surfaces"]
     calls: list[CallRecord]
+    stacks: list[list[StackLine]]  # each with its outermost function first
     surfaces: list[SurfaceRecord]
     textures: list[TextureRecord]
     images: list[ImageRecord]

@@ -289,6 +289,7 @@ class Probe:
 
     def _scope(self) -> Scope:
         scope = self._scope_with(self._stack())
+        scope.current_line = self._codebase.current_line
         if self.tracer.stack is not None:
             scope.stopped_inside(self.tracer.outer_stack)
         return scope

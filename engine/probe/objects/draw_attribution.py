@@ -1,4 +1,4 @@
-"""Works out which line made a draw call, and which object it was made for."""
+"""Works out which object a draw call was made for."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ..draw_report import Attribution, AttributionFailure
 from ..frame_request import DrawRequest, OutlineRequest
-from ..ownership import is_installed, is_plumbing
+from ..ownership import is_plumbing
 from ..transform import Transform
 from .bounds import Box, box_of, image_in
 from .bytecode import Chain, chains_at, loop_variables, sources_of
@@ -62,17 +62,6 @@ class DrawEvidence(NamedTuple):
     rect: Sequence[float]
     images: Sequence[Any] = ()  # the one that was drawn, and those that it was made from
     place: Any = None  # the object that was passed as the position
-
-
-def site_of(frame: FrameType, own_files: set[str]) -> tuple[str, int]:
-    """Return the file and line of the innermost frame that is in the game's own code."""
-    current: FrameType | None = frame
-    while current is not None:
-        file = current.f_code.co_filename
-        if file in own_files or not (is_plumbing(file) or is_installed(file)):
-            return file, current.f_lineno or 0
-        current = current.f_back
-    return frame.f_code.co_filename, frame.f_lineno or 0
 
 
 def call_context(frame: FrameType, generator: FrameType | None = None) -> CallContext:

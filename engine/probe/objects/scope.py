@@ -6,7 +6,7 @@ import builtins
 import ctypes
 import inspect
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from types import CodeType, FrameType
 from typing import Any
@@ -113,6 +113,8 @@ class Scope:
         ]
         self._namespace = namespace
         self.own_modules = modules
+        # Converts a line of some code to a line of the current source. They differ in a loop that outlives a reload.
+        self.current_line: Callable[[CodeType, int], int] = lambda code, line: line
         self._layers = layers
         self._locals_read: dict[FrameType, Any] = {}
         self._outer: Scope | None = None

@@ -63,6 +63,24 @@ def test_the_list_builds_the_picture_until_the_cursor_moves_or_the_panel_is_hidd
 
 
 @each_kind
+def test_a_click_in_a_calls_stack_opens_that_line(inspect, kind):
+    call = {"native": 'draw.rect(box.x, box.y, 8, 8, "#123456")', "pygame": 'pygame.draw.rect(screen, "#123456", box)'}
+    source = GAMES[kind].replace(call[kind], f"(lambda:\n{call[kind]})()")
+    app = inspect(source)
+    panel = captured(app)
+    assert not panel.call_stack.isVisible()
+    panel.table.selectRow(1)
+    stack = panel.call_stack
+    line = source.splitlines().index(call[kind] + ")()")
+    assert [stack.topLevelItem(row).text(1) for row in range(2)] == [f"game.py:{line + 1}", f"game.py:{line}"]
+    opened = []
+    panel.source_requested.connect(lambda file, line: opened.append(line))
+    app.click(stack.viewport(), stack.visualItemRect(stack.topLevelItem(1)).center())
+    assert opened == [line]
+    assert app.window.docks.by_name["source"].on_screen
+
+
+@each_kind
 def test_a_pick_narrows_the_list_and_the_selection_gets_its_verdict(inspect, kind, qtbot):
     app = inspect(GAMES[kind])
     panel = captured(app)

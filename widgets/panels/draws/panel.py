@@ -15,10 +15,11 @@ from ...common.query_client import CommandSender, QueryClient
 from ...common.theme import Theme
 from ...viewport.pointer import as_pixmap
 from .auto_capture import AutoCapture
+from .stack_list import StackList
 from .table import ICON_SIDE, PAGES, DrawsTable, Row
 
 _PREVIEW_SIDE = 80
-_HINT = "Select a call to see the picture up to it. Double-click it for its source. Pick narrows the list to a pixel."
+_HINT = "Select a call for the picture up to it and its stack. Double-click for its source. Pick narrows it to a pixel."
 _OVERDRAW_TIP = "Show how many calls drew each pixel: blue 1, green 2, yellow 3, orange 4, red 5, white more"
 
 
@@ -53,6 +54,7 @@ class DrawsPanel(Panel):
         self.table.chosen.connect(self._row_selected)
         self.table.scrolled.connect(self._ask_for_icons)
         self.table.doubleClicked.connect(self._open_source)
+        self.call_stack.source_requested.connect(self.source_requested)
         self.slider.valueChanged.connect(self._slider_moved)
         self.show_whole_picture.clicked.connect(self._show_whole)
         self.overdraw.toggled.connect(self._rebuild_picture)
@@ -62,6 +64,7 @@ class DrawsPanel(Panel):
     def _make_widgets(self) -> None:
         self.tabs = QTabBar()
         self.table = DrawsTable()
+        self.call_stack = StackList()
         for name in PAGES:
             self.tabs.addTab(name.capitalize())
         self.tabs.setExpanding(False)
@@ -84,7 +87,7 @@ class DrawsPanel(Panel):
         head.setStretch(0, 1)
         foot.setStretch(1, 1)
         scrubber = row(self.slider, self.show_whole_picture, margins=(8, 2, 6, 0))
-        stack(self, head, self.verdict, self.tabs, self.table, scrubber, foot, grows=self.table)
+        stack(self, head, self.verdict, self.tabs, self.table, scrubber, foot, self.call_stack, grows=self.table)
         self.setFocusProxy(self.table)
         for widget in (self.preview, self.verdict, self.capture, self.show_all_calls):
             widget.hide()
@@ -232,6 +235,7 @@ class DrawsPanel(Panel):
         elif call is not None:
             lines = PAGES["calls"].about(call)
         self.about.setText("\n".join(lines))
+        self.call_stack.show_stack(() if call is None else self.capturer.lists.stacks[call.stack])
         self.preview.setVisible(call is not None)
         if call is not None:
             self._preview_client.ask(CallPreviewsQuery((call.number,), _PREVIEW_SIDE), self._capture_serial)

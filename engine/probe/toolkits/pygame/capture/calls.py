@@ -220,7 +220,7 @@ class Describer:
         """Start the record of a call. The capture fills in its kind, file and line."""
         clip = _moved(target, Surface.get_clip(target))
         surface = self._store.target(target)
-        return {"kind": "", "file": "", "line": 0, "surface": surface, "rect": _moved(target, rect), "clip": clip}
+        return {"kind": "", "stack": 0, "surface": surface, "rect": _moved(target, rect), "clip": clip}
 
     def _put(self, call: CallRecord, target: Surface, area: Rect, image: int | None) -> None:
         if image is not None:

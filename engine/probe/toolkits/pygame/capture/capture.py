@@ -17,8 +17,9 @@ from pygame import Surface
 
 from ....draw_report import CallRecord, DrawReport, UnlistedPixels, WorkRecord
 from ....frame_request import DrawRequest
-from ....objects.draw_attribution import DrawEvidence, attribute_draws, call_context, site_of
+from ....objects.draw_attribution import DrawEvidence, attribute_draws, call_context
 from ....objects.draw_owners import OwnerFinder
+from ....objects.draw_stacks import DrawStacks
 from ....objects.scope import Scope
 from ....ownership import is_plumbing
 from ....profiling.usage import real_seconds
@@ -51,7 +52,7 @@ class DrawCapture:
 
     def __init__(self, request: DrawRequest, scope: Scope) -> None:
         self._request = request
-        self._own_files = scope.own_files
+        self._stacks = DrawStacks(scope)
         self._store = Store()
         self._describer = Describer(self._store)
         self._calls: list[CallRecord] = []
@@ -108,6 +109,7 @@ class DrawCapture:
         return {
             "kind": "surfaces",
             "calls": self._calls,
+            "stacks": self._stacks.stacks,
             "surfaces": store.surfaces,
             "textures": store.textures,
             "images": store.images,
@@ -195,7 +197,7 @@ class DrawCapture:
         return self._reals[kind](*given, **named)
 
     def _note_access(self, kind: str, caller: FrameType, arguments: Any, may_write: bool) -> None:
-        file, line = site_of(caller, self._own_files)
+        file, line = self._stacks.site_of(caller)
         self._accesses.note(f"{kind} at {os.path.basename(file)}:{line}", arguments, may_write, len(self._calls))
 
     def _pixel_array_type(self) -> type:
@@ -258,7 +260,7 @@ class DrawCapture:
         if self._dots <= _MAX_DOTS:
             return self._draw(describe, kind, caller, given, named)
         if self._unlisted is None:
-            file, line = site_of(caller, self._own_files)
+            file, line = self._stacks.site_of(caller)
             self._unlisted = {"file": file, "line": line, "listed": _MAX_DOTS, "count": self._dots}
         what = f"the single pixels beyond the first {_MAX_DOTS:,}"
         self._accesses.note(what, given[:1], True, len(self._calls))
@@ -275,7 +277,7 @@ class DrawCapture:
             raise TooMuchError(f"it has more than {self._request['max_calls']:,} draw calls")
         call, place, drawn = description
         call["kind"] = kind
-        call["file"], call["line"] = site_of(caller, self._own_files)
+        call["stack"] = self._stacks.note(caller)
         self._calls.append(call)
         self._store.changed(call["surface"])
         if self._request["path"] or self._request["owners"] is not None:
@@ -361,6 +363,6 @@ class DrawCapture:
     def _record_work(self, kind: str, what: str, inputs: Any, ms: float, caller: FrameType) -> None:
         """Record work that the game could have done once and cached."""
         if len(self._work) < _MAX_WORK:
-            file, line = site_of(caller, self._own_files)
+            file, line = self._stacks.site_of(caller)
             key = zlib.crc32(ascii((what, inputs)).encode())
             self._work.append({"kind": kind, "what": what, "key": key, "ms": ms, "file": file, "line": line})
