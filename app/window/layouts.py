@@ -52,7 +52,7 @@ LAYOUTS: dict[LayoutId, Layout] = {
         right=0.28,
     ),
     "debug": Layout("Debug", "Find a bug", "source objects cvars watches why console events traceback", bottom=0.2),
-    "profile": Layout("Profile", "Find a hitch", "fps profiler console", bottom=0.42),
+    "profile": Layout("Profile", "Find what is slow", "fps profiler hotspots console", bottom=0.42),
     "draws": Layout("Draw Calls", "Find a hidden sprite", "draws objects console", right=0.38, bottom=0.18),
     "crash": Layout("Crash", "Look into a crash", "objects traceback console events watches", bottom=0.36),
     "content": Layout("Content", "Work on files and decls", "cvars decls files subsystems console", bottom=0.36),

@@ -17,7 +17,7 @@ from .detour import Detour
 from .seek import Seeker
 
 # A checkpoint wakes with cold caches, and with pages that must be copied. A few frames warm it up.
-_WARMING_FRAMES = 2
+WARMING_FRAMES = 2
 _USUAL_RERUNS = 6  # only for the progress bar
 
 
@@ -124,7 +124,7 @@ class BackgroundReplay(Service):
     def reruns(self, title: str, frame: int, requests: Iterable[FrameRequest]) -> Job[list[Observations]]:
         """Like `rerun`, once for each of REQUESTS, and with warm caches so that the times are true."""
         self.require_frame(frame)
-        first = max(0, frame - 1 - _WARMING_FRAMES)
+        first = max(0, frame - 1 - WARMING_FRAMES)
         taken: list[Stretch] = []
 
         def stretches() -> Iterator[Stretch]:

@@ -8,6 +8,7 @@ from typing import Literal, TypedDict, final
 from .answer_rows import ExpectedAnswers
 from .cause_report import ExplainRequest, ScanRequest
 from .line_request import LogRequest, TraceRequest
+from .observations import SamplePoint
 from .view_rules import View
 
 # What a sample gives: the value, the position of an object, the value's truth, or its fingerprint.
@@ -90,6 +91,22 @@ class CountingRequest(TypedDict):
     max_seconds: float  # After this, the rest of the frame runs untraced.
 
 
+@final
+class LineSamplingRequest(TypedDict):
+    """Like a `SamplingRequest`, but the samples say which line each function is at."""
+
+    line_interval: float
+    phase: float
+
+
+@final
+class InstructionRequest(TypedDict):
+    """Asks which lines run on the way to each of the points at which samples were taken."""
+
+    points: list[SamplePoint]
+    max_seconds: float  # After this, the rest of the frame runs untraced.
+
+
 class FrameRequest(TypedDict, total=False):
     """Says what the probe should do in one frame. `draws`, `calls` and `causes` are for a throwaway replay."""
 
@@ -104,7 +121,7 @@ class FrameRequest(TypedDict, total=False):
     trace: TraceRequest
     logs: list[LogRequest]
     draws: DrawRequest
-    calls: SamplingRequest | CountingRequest
     causes: ScanRequest | ExplainRequest
+    calls: SamplingRequest | CountingRequest | LineSamplingRequest | InstructionRequest
     answers: ExpectedAnswers  # what the loop is to learn from workers
     extra_seconds: float  # that the frame may take before it counts as hung

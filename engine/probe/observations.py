@@ -7,6 +7,10 @@ from .draw_report import DrawReport
 
 Rectangle = tuple[float, float, float, float]  # The left, top, width and height.
 FunctionKey = tuple[str, str, int]  # A function's name, file and first line.
+StackStep = tuple[str, str, int, int]  # A `FunctionKey`, and the line that the function is at.
+# The game's stack, outermost first, and the file and line of our hook if one is running, or else "" and 0.
+Place = tuple[tuple[StackStep, ...], str, int]
+SamplePoint = tuple[str, int, int]  # The instruction at which a sample was taken: a file, a first line and an offset.
 CallKind = Literal["function", "zone", "builtin", "hook", "api"]  # `api` is the engine's, or an `import`.
 
 
@@ -99,6 +103,42 @@ class CallCounts(TypedDict):
     is_whole: bool  # False if tracing stopped before the frame did
 
 
+class LineSample(TypedDict):
+    """One place, with the time for which it was sampled."""
+
+    place: Place
+    point: SamplePoint | None  # None for the garbage collector, which is timed
+    seconds: float
+
+
+@final
+class LineSamples(TypedDict):
+    """The result of a `LineSamplingRequest`."""
+
+    lines: list[LineSample]
+    duration: float  # of the frame, in seconds
+    lateness: float  # as in `StackSamples`
+
+
+class LeadUp(TypedDict):
+    """What ran between a point and the one before it. Places are indexes into the trace's list."""
+
+    place: int
+    point: SamplePoint | None  # None for the frame's end
+    parts: list[tuple[int, float]]  # each place, with an estimate of its seconds
+
+
+@final
+class InstructionTrace(TypedDict):
+    """The result of an `InstructionRequest`."""
+
+    places: list[Place]
+    lead_ups: list[LeadUp]
+
+
+CallsResult = StackSamples | CallCounts | LineSamples | InstructionTrace
+
+
 class Observations(TypedDict, total=False):
     """Holds the result of each part of a `FrameRequest` that has one."""
 
@@ -107,8 +147,8 @@ class Observations(TypedDict, total=False):
     located: Location
     followed: FollowReport
     draws: DrawReport
-    calls: StackSamples | CallCounts
     causes: ScanReport | Explanation
+    calls: CallsResult
 
 
 class _CallTree(TypedDict):

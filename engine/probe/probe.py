@@ -29,10 +29,12 @@ from .objects.poking import poke
 from .objects.sampling import sample
 from .objects.scope import Scope
 from .objects.type_adapters import PathStep
-from .observations import CallCounts, Cost, FollowReport, Observations, SampleResult, StackSamples
+from .observations import CallsResult, Cost, FollowReport, Observations, SampleResult
 from .profiling.calls import CallCounter
+from .profiling.instructions import InstructionTracer
 from .profiling.meter import Embedding, Meter
-from .profiling.sampling import StackSampler
+from .profiling.places import Places
+from .profiling.sampling import LineSampler, StackSampler
 from .protocol import assert_never
 from .questions import (
     AssetError,
@@ -97,8 +99,8 @@ class Probe:
 
     def __init__(self, subject: Subject, codebase: Codebase, embedding: Embedding, constants: Constants | None) -> None:
         self.meter = Meter(embedding)
-        self._call_recorder: CallCounter | StackSampler | None = None
-        self._calls_result: StackSamples | CallCounts | None = None
+        self._call_recorder: CallCounter | StackSampler | LineSampler | InstructionTracer | None = None
+        self._calls_result: CallsResult | None = None
         self.tracer = Tracer(codebase, self._stack_rows, subject.stopped)
         self._subject = subject
         self._codebase = codebase
@@ -179,8 +181,13 @@ class Probe:
         elif "calls" in request:
             self.meter.zones = []
             calls = request["calls"]
+            places = Places(self.meter, self._codebase.current_line)
             if "interval" in calls:
                 self._call_recorder = StackSampler(self.meter, calls["interval"], calls["phase"])
+            elif "line_interval" in calls:
+                self._call_recorder = LineSampler(self.meter, places, calls["line_interval"], calls["phase"])
+            elif "points" in calls:
+                self._call_recorder = InstructionTracer(places, calls["points"], calls["max_seconds"])
             else:
                 self._call_recorder = CallCounter(self.meter, calls["max_seconds"])
         elif not is_traced(request) and "draws" not in request:

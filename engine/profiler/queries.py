@@ -82,3 +82,75 @@ class SeriesQuery(Query[SeriesView]):
     """Get one figure over time, such as the memory in use."""
 
     name: str
+
+
+class FunctionTime(NamedTuple):
+    """A function's mean time in a frame."""
+
+    function: str
+    file: str  # empty for the garbage collector
+    line: int  # its first
+    self_ms: float  # in its own lines, with the built-ins that they call
+    total_ms: float  # with the Python functions that they call too
+    busiest_line: int
+
+
+class HotspotRow(NamedTuple):
+    """A function's time, beside its time in the baseline if it had any there."""
+
+    time: FunctionTime
+    before: FunctionTime | None
+
+
+class MeasuredFrames(NamedTuple):
+    """The mean call tree of the frames from FIRST to LAST."""
+
+    first: int
+    last: int
+    root: ProfileNode
+    note: str
+
+
+class HotspotsView(NamedTuple):
+    """The result of `HotspotsQuery`."""
+
+    stamp: int  # The measurements stay the same for as long as this does.
+    default_range: tuple[int, int]
+    has_reloads: bool
+    rows: tuple[HotspotRow, ...] = ()
+    latest: MeasuredFrames | None = None
+    baseline: MeasuredFrames | None = None
+    is_same_code: bool = False  # in both
+
+
+@dataclass(frozen=True)
+class HotspotsQuery(Query[HotspotsView]):
+    """Get what `hotspots` and `compareHotspots` last measured. That is left out if its stamp is KNOWN_STAMP."""
+
+    known_stamp: int | None = None
+
+
+class LineTime(NamedTuple):
+    """A line's mean time in a frame."""
+
+    file: str
+    line: int
+    self_ms: float
+    total_ms: float
+
+
+class LineTimes(NamedTuple):
+    """The result of `LineTimesQuery`."""
+
+    first: int = 0
+    last: int = 0
+    frame_ms: float = 0.0
+    lines: tuple[LineTime, ...] = ()
+
+
+@dataclass(frozen=True)
+class LineTimesQuery(Query[LineTimes]):
+    """Get the times that were last measured in FILE, for the version of it that has DIGEST."""
+
+    file: str
+    digest: str

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from ..core.boot import SubsystemState
+from ..core.commands.completions import Completions as Completions
 from ..core.cvars.value_types import frozen
 from ..core.events import Event
 from ..core.game import Thumbnail
-from ..core.commands.completions import Completions as Completions
 from ..core.log import LogLine
 from ..core.query import Query
 from ..core.timings import FrameTiming

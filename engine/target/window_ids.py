@@ -13,6 +13,7 @@ PanelId = Literal[
     "watches",
     "why",
     "profiler",
+    "hotspots",
     "events",
     "subsystems",
     "files",

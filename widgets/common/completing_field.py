@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QAbstractItemView, QCompleter
+from PySide6.QtWidgets import QAbstractItemView, QComboBox, QCompleter
 from shiboken6 import isValid
 
 from framescope.engine.target.protocol import Query, Target
@@ -142,4 +142,18 @@ class ExpressionField(CompletingField):
 
     def nothing_to_complete(self) -> None:
         if self.hasFocus():
-            EntryField.focusNextPrevChild(self, True)
+            self.window().focusNextChild()
+
+
+class ExpressionChooser(QComboBox):
+    """An `ExpressionField` with a list of suggestions."""
+
+    def __init__(self, target: Target) -> None:
+        super().__init__()
+        self.setLineEdit(ExpressionField(target))
+        self.setCompleter(None)  # type: ignore[arg-type]
+
+    def focusNextPrevChild(self, next: bool) -> bool:
+        if next:  # It has the focus in its field's place, and passes Tab on only if this refuses it.
+            return False
+        return super().focusNextPrevChild(next)

@@ -10,7 +10,8 @@ from shiboken6 import isValid
 from framescope.engine.causes.queries import Clue, InquiryQuery, InquiryView, Role
 from framescope.engine.target.protocol import Reply, Status, Target
 
-from ..common.controls import EntryField, label, restyle, row, stack, tool_button, tooltip, tree
+from ..common.completing_field import ExpressionField
+from ..common.controls import label, restyle, row, stack, tool_button, tooltip, tree
 from ..common.panel import Panel
 from ..common.query_client import QueryClient
 from ..common.theme import Theme, fixed_font
@@ -53,8 +54,7 @@ class WhyPanel(Panel):
         self._view = InquiryView()
         self._items: dict[int, QTreeWidgetItem] = {}
         self._asked: set[int] = set()  # the clues whose answers are awaited
-        self.field = EntryField()
-        self.field.setFont(fixed_font())
+        self.field = ExpressionField(target)
         self.field.setPlaceholderText("A path or an expression, such as player.rect.y")
         self.field.setAccessibleName("Path")
         self.ask = tool_button("search", "Find the line that last changed this value (Enter)", "Who Changed?")

@@ -5,12 +5,14 @@ from __future__ import annotations
 import gc
 import sys
 import threading
+from abc import ABC, abstractmethod
 from time import perf_counter, sleep
 from types import FrameType
 
-from ..observations import StackSample, StackSamples
+from ..observations import LineSample, LineSamples, Place, SamplePoint, StackSample, StackSamples
 from ..timer.system import RESOLUTION_SECONDS
 from .meter import Meter
+from .places import FUNCTION_START, Places, point_of
 from .stacks import call_offset, function_key, interrupted, shown_frames
 from .tree import COLLECTOR, DEEPEST
 from .usage import Usage, usage
@@ -20,7 +22,7 @@ _SOONEST_SECONDS = 2e-5
 _LATEST_SECONDS = 0.05
 
 
-class StackSampler:
+class _Sampler(ABC):
     """Takes samples on a regular grid of the game's own time.
 
     Python takes a sample only once a call into C has returned, so it counts for every grid point since the last.
@@ -31,9 +33,7 @@ class StackSampler:
         self._meter = meter
         self._interval = interval
         self._uncounted = interval * phase  # the game's time since the last grid point
-        self._seconds: dict[
-            tuple[tuple[tuple[str, str, int, int], ...], bool], float
-        ] = {}  # by stack, and whether it ended inside our code
+        self._duration = 0.0  # of the game's time so far
         self._collecting_since = 0.0
         self._cost = 0.0  # of the last sample
         self._next_in = interval  # from the last sample
@@ -52,8 +52,8 @@ class StackSampler:
         if self._thread is None:
             meter.alarm.postpone(interval - self._uncounted, interval)
 
-    def finish(self) -> StackSamples:
-        """Stop sampling, and return the seconds for each stack."""
+    def _stop(self) -> tuple[float, float]:
+        """Stop sampling. Return the seconds since the last sample, and how far the timer may be out."""
         self._is_on = False
         now = usage()
         unsampled = max(0.0, now.real - self._last.real - now.lost_since(self._last))
@@ -63,11 +63,8 @@ class StackSampler:
             self._thread = None
             thread.join()
             sys.setswitchinterval(self._switch_interval)
-        rows: list[StackSample] = [
-            {"stack": stack, "is_inside_ours": is_inside_ours, "seconds": seconds}
-            for (stack, is_inside_ours), seconds in self._seconds.items()
-        ]
-        return {"samples": rows, "unsampled": unsampled, "lateness": max(RESOLUTION_SECONDS, unsampled - self._next_in)}
+        self._duration += unsampled
+        return unsampled, max(RESOLUTION_SECONDS, unsampled - self._next_in)
 
     def _ring(self, frame: FrameType | None) -> None:
         if self._is_on and not self._collecting_since:
@@ -90,21 +87,14 @@ class StackSampler:
                 self._last = Usage(now, 0.0, 0.0, -1)
 
     def _take(self, frame: FrameType | None, seconds: float) -> None:
+        self._duration += max(0.0, seconds)
         points, self._uncounted = divmod(self._uncounted + max(0.0, seconds), self._interval)
         if points:
-            self._add(interrupted(frame), points * self._interval)
+            self._add(frame, points * self._interval)
 
+    @abstractmethod
     def _add(self, frame: FrameType | None, seconds: float, leaf: str = "") -> None:
-        frames = shown_frames(frame, self._meter.stack_root)
-        stack: list[tuple[str, str, int, int]] = []  # each function or zone, with the offset that its frame is at
-        for each in frames[:DEEPEST]:
-            offset = call_offset(each)
-            stack.append((*function_key(each.f_code), offset))
-            stack += [(name, "", 0, offset) for name, opener, _ in self._meter.zones if opener is each]
-        if leaf:
-            stack.append((leaf, "", 0, -1))
-        key = tuple(stack), not leaf and (not frames or frames[-1] is not frame)
-        self._seconds[key] = self._seconds.get(key, 0.0) + seconds
+        """Count SECONDS for the stack of FRAME, with LEAF on top if that is given."""
 
     def _collecting(self, phase: str, info: dict[str, int]) -> None:
         if phase == "start":
@@ -117,3 +107,80 @@ class StackSampler:
                     real=self._last.real + seconds, on_processor=self._last.on_processor + seconds
                 )
                 self._add(sys._getframe(1), seconds, COLLECTOR)
+
+
+class StackSampler(_Sampler):
+    """Notes the offset that each function is at, so that a trace of the same frame can name the built-in there."""
+
+    def __init__(self, meter: Meter, interval: float, phase: float) -> None:
+        # By stack, and whether it ended inside our code.
+        self._seconds: dict[tuple[tuple[tuple[str, str, int, int], ...], bool], float] = {}
+        super().__init__(meter, interval, phase)
+
+    def finish(self) -> StackSamples:
+        """Stop sampling, and return the seconds for each stack."""
+        unsampled, lateness = self._stop()
+        rows: list[StackSample] = [
+            {"stack": stack, "is_inside_ours": is_inside_ours, "seconds": seconds}
+            for (stack, is_inside_ours), seconds in self._seconds.items()
+        ]
+        return {"samples": rows, "unsampled": unsampled, "lateness": lateness}
+
+    def _add(self, frame: FrameType | None, seconds: float, leaf: str = "") -> None:
+        frame = frame if leaf else interrupted(frame)
+        frames = shown_frames(frame, self._meter.stack_root)
+        stack: list[tuple[str, str, int, int]] = []  # each function or zone, with the offset that its frame is at
+        for each in frames[:DEEPEST]:
+            offset = call_offset(each)
+            stack.append((*function_key(each.f_code), offset))
+            stack += [(name, "", 0, offset) for name, opener, _ in self._meter.zones if opener is each]
+        if leaf:
+            stack.append((leaf, "", 0, -1))
+        key = tuple(stack), not leaf and (not frames or frames[-1] is not frame)
+        self._seconds[key] = self._seconds.get(key, 0.0) + seconds
+
+
+class LineSampler(_Sampler):
+    """Notes the line that each function is at, and the point at which Python took the sample."""
+
+    def __init__(self, meter: Meter, places: Places, interval: float, phase: float) -> None:
+        self._places = places
+        self._seconds: dict[tuple[Place, SamplePoint | None], float] = {}
+        self._threshold = gc.get_threshold()[0]
+        self._allocated = 0  # by us, as the collector counts
+        super().__init__(meter, interval, phase)
+
+    def finish(self) -> LineSamples:
+        """Stop sampling, and return the seconds for each place."""
+        _, lateness = self._stop()
+        if gc.get_threshold()[0] == self._threshold + self._allocated:  # Otherwise the game has set its own.
+            gc.set_threshold(self._threshold)
+        rows: list[LineSample] = [
+            {"place": place, "point": point, "seconds": seconds} for (place, point), seconds in self._seconds.items()
+        ]
+        return {"lines": rows, "duration": self._duration, "lateness": lateness}
+
+    def _add(self, frame: FrameType | None, seconds: float, leaf: str = "") -> None:
+        if frame is None:
+            return
+        if not self._threshold or gc.get_threshold()[0] != self._threshold + self._allocated:
+            self._count(frame, seconds, leaf)
+            return
+        # The objects that we keep must not set off collections that the game would not have had.
+        gc.set_threshold(0)
+        before = gc.get_count()[0]
+        try:
+            self._count(frame, seconds, leaf)
+        finally:
+            self._allocated = (0 if leaf else self._allocated) + max(0, gc.get_count()[0] - before)
+            gc.set_threshold(self._threshold + self._allocated)
+
+    def _count(self, frame: FrameType, seconds: float, leaf: str) -> None:
+        key: tuple[Place, SamplePoint | None]
+        if leaf:
+            key = ((*self._places.of(frame)[0], (leaf, "", 0, 0)), "", 0), None
+        else:
+            running = interrupted(frame)
+            offset = call_offset(frame) if running is frame else FUNCTION_START
+            key = self._places.of(running), point_of(frame.f_code, offset)
+        self._seconds[key] = self._seconds.get(key, 0.0) + seconds

@@ -89,7 +89,7 @@ class Version:
         if older is self:
             return line
         if (table := self._line_tables.get(older)) is None:
-            table = self._line_tables[older] = _line_table(older.source, self.source)
+            table = self._line_tables[older] = line_table(older.source, self.source)
         return table[line] if 0 < line < len(table) else line
 
     def _attach(self, code: CodeType, nodes: list[Any]) -> None:
@@ -159,7 +159,7 @@ def _defined_by(code: CodeType) -> Iterator[CodeType]:
             yield inner
 
 
-def _line_table(before: bytes, after: bytes) -> list[int]:
+def line_table(before: bytes, after: bytes) -> list[int]:
     """Return a list that maps each line number in BEFORE to one in AFTER."""
     old, new = ([line.strip() for line in source.splitlines()] for source in (before, after))
     # Edits are mostly in one place, and the comparison is quadratic.

@@ -46,6 +46,8 @@ def samples(game_file):
         draws.CallPreviewsQuery((1,), 16),
         draws.CaptureQuery(),
         draws.PixelCallsQuery(5, 5),
+        profiler.HotspotsQuery(),
+        profiler.LineTimesQuery(str(game_file), source_digest(game_file.read_bytes())),
         profiler.SeriesQuery("memory MB"),
         profiler.SpikesQuery(3),
         systems.CompletionsQuery("set ti"),

@@ -20,9 +20,9 @@ def test_a_panels_field_completes_at_the_cursor_and_lets_the_focus_go(inspect):
     app.press(Key.Key_Tab)
     app.wait(popup.isVisible)
     assert field.text() == "player.center"
-    assert popup.model().stringList() == ["centerx", "centery", "center"]
+    assert field.suggestions.model().stringList() == ["centerx", "centery", "center"]
     QTest.keyClick(popup, Key.Key_Y)
-    app.wait(lambda: popup.model().stringList() == ["centery"])
+    app.wait(lambda: field.suggestions.model().stringList() == ["centery"])
     for key in (Key.Key_Down, Key.Key_Return):
         QTest.keyClick(popup, key)
     assert field.text() == "player.centery"
@@ -42,3 +42,6 @@ def test_a_panels_field_completes_at_the_cursor_and_lets_the_focus_go(inspect):
     field.setText("player.heig")
     app.press(Key.Key_Tab)
     app.wait(lambda: field.text() == "player.height")
+    app.type(" * 2")
+    app.press(Key.Key_Tab)
+    app.wait(lambda: not field.hasFocus())

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QComboBox, QCompleter, QGridLayout, QLineEdit, QSp
 from framescope.engine.compare.queries import MAX_SWEEP_COUNT, SuggestSweepQuery, SweepArguments, SweepSuggestion
 from framescope.engine.target.protocol import Status, Target
 
-from ...common.completing_field import ExpressionField
+from ...common.completing_field import ExpressionChooser
 from ...common.controls import EntryField, label, row, tool_button, tooltip
 from ...common.query_client import QueryClient
 
@@ -26,14 +26,14 @@ class SweepForm(QWidget):
         self._chosen_name = ""  # by the user, since the last sweep
         self._sweeps_done = 0
         self._revision: object = None
-        self.name = self._chooser(EntryField(), "Cvar", "The cvar to vary")
+        self.name = self._chooser(_searchable_list(), "Cvar", "The cvar to vary")
         self.name.textActivated.connect(lambda text: self.choose(self._name_for(text)))
         self.start = self._field(EntryField(), "From", "The first value")
         self.end = self._field(EntryField(), "To", "The last value")
         self.count = QSpinBox(minimum=1, maximum=MAX_SWEEP_COUNT, value=SweepArguments().runs)
         self.count.setAccessibleName("Count")
         self.count.setToolTip(tooltip("How many evenly spaced values to try"))
-        self.expression = self._chooser(ExpressionField(target), "Expression", "What to plot, such as player.rect.y")
+        self.expression = self._chooser(ExpressionChooser(target), "Expression", "What to plot, such as player.rect.y")
         self.button = tool_button("play", "Play the loop once for each value", "Sweep")
         self.button.clicked.connect(self.submitted)
         for field in (self.start, self.end, self.expression.lineEdit()):
@@ -114,20 +114,28 @@ class SweepForm(QWidget):
         field.setMinimumWidth(40)
         return field
 
-    def _chooser(self, field: QLineEdit, name: str, tip: str) -> QComboBox:
-        """Return a list of suggestions that also takes any text."""
-        chooser = QComboBox()
-        chooser.setLineEdit(self._field(field, name, tip))
+    def _chooser(self, chooser: QComboBox, name: str, tip: str) -> QComboBox:
+        """Set up CHOOSER, a list of suggestions that also takes any text."""
+        field = chooser.lineEdit()
+        assert field is not None
+        self._field(field, name, tip)
         chooser.setPlaceholderText(tip)
         chooser.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         chooser.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         chooser.view().setMinimumWidth(_LIST_WIDTH)
         chooser.setMaxVisibleItems(_LIST_ROWS)
-        completer = chooser.completer()
-        assert completer is not None
-        completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
-        completer.setFilterMode(Qt.MatchFlag.MatchContains)
         return chooser
+
+
+def _searchable_list() -> QComboBox:
+    """Return a list that narrows to the entries which contain what is typed."""
+    chooser = QComboBox()
+    chooser.setLineEdit(EntryField())
+    completer = chooser.completer()
+    assert completer is not None
+    completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
+    completer.setFilterMode(Qt.MatchFlag.MatchContains)
+    return chooser
 
 
 def _set_choices(chooser: QComboBox, choices: tuple[str, ...]) -> None:

@@ -1,1 +1,1 @@
-"""The Profiler panel: slow frames and flame graphs."""
+"""The Profiler and Hotspots panels: slow frames, the cost of ordinary ones, and flame graphs."""

@@ -27,13 +27,15 @@ class FlameGraph(QWidget):
         self.tree: ProfileNode | None = None
         self.placeholder = ""
         self._path: list[ProfileNode] = []  # from the root to the box that it is zoomed in on
+        self._full_ms = 0.0
         self._clicked: ProfileNode | None = None
         self._scrolled_rows = 0
         self.setMinimumSize(80, 40)
         self.setAccessibleName("Flame graph")
 
-    def show_tree(self, tree: ProfileNode | None, placeholder: str = "") -> None:
-        """Show TREE, or PLACEHOLDER if there is none."""
+    def show_tree(self, tree: ProfileNode | None, placeholder: str = "", full_ms: float = 0.0) -> None:
+        """Show TREE, or PLACEHOLDER if there is none. The whole width stands for FULL_MS, if that is more than TREE."""
+        self._full_ms = full_ms
         self.tree = tree
         self.placeholder = placeholder
         self._path = [tree] if tree else []
@@ -44,7 +46,7 @@ class FlameGraph(QWidget):
         """Yield each box, with the path of nodes from the root to it."""
         if not self._path:
             return
-        scale = self.width() / max(self._path[-1].ms, 1e-6)
+        scale = self.width() / max(self._path[-1].ms, self._full_ms if len(self._path) == 1 else 0.0, 1e-6)
         for depth in range(len(self._path) - 1):
             yield self._box(0, self.width(), depth), self._path[: depth + 1]
         yield from self._boxes_from(self._path, 0, scale)

@@ -298,9 +298,10 @@ class _Sound(SDL_SOUND):
             named["file"] = readable
         if file is not None:
             _Sound._mixer.paths.add(file.path)
+        real = SDL_SOUND.__init__
         _Sound._mixer.startup.timed(
             f"sound {asset_name(source)}",
-            lambda: SDL_SOUND.__init__(self, *arguments, **named),
+            lambda: real(self, *arguments, **named),
             lambda _: f"{SDL_SOUND.get_length(self):.2f} s",
         )
         if file is not None:
