@@ -11,8 +11,11 @@ _PLAY_OPTIONS = dict.fromkeys(("listen", "dedicated"), "play GAME")
 # For each mode, the options that it does not take, and the usage that each one belongs to.
 _INVALID_OPTIONS = {
     "inspect": {**_PLAY_OPTIONS, "token_file": "attach"},
-    "play": {"token_file": "attach", "replay": "GAME"},
-    "attach": {**_PLAY_OPTIONS, **dict.fromkeys(("module", "python", "cwd", "seed", "replay", "record"), "GAME")},
+    "play": {"token_file": "attach", "replay": "GAME", "breaks": "GAME"},
+    "attach": {
+        **_PLAY_OPTIONS,
+        **dict.fromkeys(("module", "python", "cwd", "seed", "replay", "record", "breaks"), "GAME"),
+    },
 }
 _USAGE = """framescope [GAME] [options] [+command args ...] [-- the game's own arguments]
        framescope play GAME [options] [+command args ...] [-- the game's own arguments]
@@ -60,6 +63,7 @@ class Arguments(NamedTuple):
     json: bool
     replay: str | None
     record: str | None
+    breaks: list[str]
     commands: tuple[PlusCommand, ...]
     game_arguments: tuple[str, ...]
 
@@ -118,6 +122,7 @@ def _parser() -> _Parser:
     add("--json", action="store_true", help="print one line of JSON for each +command")
     add("--replay", metavar="FILE", help="load a recording (.fsrec) as the history")
     add("--record", metavar="FILE", help="write a recording as the game runs, which survives a crash")
+    add("--break", dest="breaks", action="append", metavar="FILE:LINE", help="stop at that line, even while loading")
     add("--listen", type=_port, nargs="?", const=0, metavar="PORT", help="play: let an inspector attach, on loopback")
     add("--dedicated", action="store_true", help="play: with no window, GL or sound")
     add("--token-file", metavar="FILE", help="attach: the game's token, if it is on another machine")
@@ -160,9 +165,10 @@ def _read_options(parser: _Parser, words: list[str]) -> tuple[Literal["inspect",
     given = {name for name, value in vars(options).items() if value is not None and value is not False}
     wrong = sorted(given & set(_INVALID_OPTIONS[mode]))
     if wrong:
-        flag = "-m" if wrong[0] == "module" else "--" + wrong[0].replace("_", "-")
+        flag = {"module": "-m", "breaks": "--break"}.get(wrong[0], "--" + wrong[0].replace("_", "-"))
         raise UsageError(f"{flag} is for `framescope {_INVALID_OPTIONS[mode][wrong[0]]}`.")
     options.port = None
+    options.breaks = options.breaks or []
     if mode == "attach" and options.game is not None:
         try:
             options.port = _port(options.game)

@@ -29,6 +29,7 @@ def run_headless(arguments: Arguments, spec: GameSpec, seed: int, start_folder: 
         log_sinks=[terminal.log],
         boot_sets=runner.boot_sets,
         command_names=runner.names,
+        breaks=arguments.breaks,
         standalone=arguments.mode == "play",
         dedicated=arguments.dedicated,
         reads_standard_input=True,
@@ -41,7 +42,7 @@ def run_headless(arguments: Arguments, spec: GameSpec, seed: int, start_folder: 
     try:
         while not engine.quit_requested:
             tick = engine.tick()
-            if runner.finished and not engine.boot.busy and not engine.buffer.busy:
+            if runner.finished and not engine.is_booting and not engine.buffer.busy:
                 break
             if not runner.advance(engine):
                 wait_for(tick)

@@ -110,7 +110,7 @@ class ScriptRunner:
         """Submit the next command if all before it are answered. Return whether one was submitted."""
         # A headless run also waits for the commands of binds and menus, so that a script is repeatable.
         is_busy = engine.buffer.is_serving(Source.CONFIG) if engine.real_time else engine.buffer.busy
-        if not self._is_due() or engine.boot.busy or is_busy:
+        if not self._is_due() or engine.is_booting or is_busy:
             return False
         index = self._unsent.popleft()
         statements = plus_statements(*self._commands[index], engine.commands.expression_index)

@@ -50,6 +50,7 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
         log_sinks=[terminal.log],
         boot_sets=runner.boot_sets,
         command_names=runner.names,
+        breaks=arguments.breaks,
     )
     inspector = Inspector(Session(settings), Preferences(home), runner)
     runner.run_before_frames(inspector.session.engine)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Literal
 
+from ..probe.frame_request import FrameRequest
 from .boot import Boot, Subsystem
 from .clock import ScaledTime
 from .commands.buffer import CommandBuffer
@@ -114,6 +115,11 @@ class Engine:
         return self.control.line_stop
 
     @property
+    def is_booting(self) -> bool:
+        """Whether boot is under way and will go on by itself, as it does unless the game is stopped at a line."""
+        return self.boot.busy and self.stop is None
+
+    @property
     def why_stopped(self) -> str:
         """A sentence on how boot or the game has failed, or "" if neither has."""
         in_game = self.failure and f"the game {self.state} in frame {self.frame + 1}: {self.failure.headline}"
@@ -205,12 +211,25 @@ class Engine:
         self.tuning.begin_load()
         game.begin_load()
         self.poll_game()
-        while self.control.phase is Phase.LOADING:
+        while self.control.is_loading:
             yield Yield.WAITING
         if self.failure is not None:
             raise FatalError(self.failure.headline)
         if not game.has_frame_callback:
             raise FatalError("the game has no frame callback: give its class a `frame(self, engine)` method")
+
+    def loading_request(self) -> FrameRequest:
+        """Return what the probe should do while the game loads."""
+        request: FrameRequest = {}
+        for service in self._services[Service.add_to_loading]:
+            service.add_to_loading(request)
+        return request
+
+    def finish_loading(self) -> None:
+        """If boot is stopped at a line, let it go on to its end without stopping again."""
+        if self.boot.busy and self.stop is not None:
+            self._runner.resume_frame(self.require_game(), may_stop=False)
+            self.tick_soon()
 
     def unload(self) -> None:
         self.replay.flush_hash()
@@ -397,7 +416,7 @@ class Engine:
         descriptors = self.game.descriptors() if self.game else ()
         for service in services[Service.descriptors]:
             descriptors += service.descriptors()
-        if not self.boot.busy:
+        if not self.is_booting:
             control.publish(self.frame)
         for service in services[Service.tick_ended]:
             service.tick_ended()
@@ -496,14 +515,16 @@ class Engine:
         if self.stop is not None and not self._is_due_to_resume():
             if not at_line and self.buffer.source not in (Source.GAME, Source.BINDS, Source.VIEWPORT):
                 raise CommandError(
-                    f"frame {self.frame + 1} is stopped at a line; `step` finishes it, and `back` undoes it"
+                    f"frame {self.stop.frame} is stopped at a line; `step` finishes it, and `back` undoes it"
+                    if self.stop.frame
+                    else "the loading is stopped at a line; `step` finishes it"
                 )
             return at_line
         # What the game asks for belongs to the frames that a seek recomputes. All else waits for the seek.
         return self._is_between_frames() and (self.control.seek_target is None or self.buffer.source is Source.GAME)
 
     def _refresh_numbers(self) -> None:
-        if self.control.seek_target is None and self.control.phase is not Phase.LOADING:
+        if self.control.seek_target is None and not self.control.is_loading:
             self.tuning.refresh()
 
     def _journal_set(self, variable: Variable) -> None:

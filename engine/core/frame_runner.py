@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ..probe.frame_request import FrameRequest
+from ..probe.line_request import can_batch
 from .batch import Batch
 from .clock import ScaledTime
 from .game import Failure, GameLibrary, LineStop, Outcome
@@ -83,20 +84,20 @@ class FrameRunner:
         self._hung_before_line = False
         control.begin_frame()
         request = self._request()
-        batch = self._batch = None if request else self._plan_batch(game)
+        batch = self._batch = self._plan_batch(game) if not request or _can_batch(request) else None
         if batch is None:
             game.begin_frame(frame_input, request)
         else:
             inputs = list(map(replay.journal.input_of, batch.frames))
-            game.begin_batch(inputs, batch.skips_drawing)
+            game.begin_batch(inputs, batch.skips_drawing, request)
             frame_input = inputs[-1]
         replay.flush_hash()  # The last frame's picture is hashed while a hosted game runs this one.
         return frame_input
 
-    def resume_frame(self, game: GameLibrary) -> None:
-        """Let a frame that is stopped at a line go on."""
+    def resume_frame(self, game: GameLibrary, may_stop: bool = True) -> None:
+        """Let a frame, or the loading, go on from the line that it is stopped at."""
         self._control.use_step()
-        trace_request = self._request().get("trace")
+        trace_request = self._request().get("trace") if may_stop else None
         self._control.leave_line()
         game.resume(trace_request)
 
@@ -193,6 +194,7 @@ class FrameRunner:
         replay = self._replay
         control = self._control
         failure = outcome.failure or Failure("")
+        is_known = replay.journal.ending == Ending(replay.frame + 1, state, failure.headline, failure.text)
         control.stop(state, outcome.failure)
         self.pacer.ignore_elapsed_time()
         replay.flush_hash()
@@ -205,6 +207,8 @@ class FrameRunner:
                 replay.diverge(Divergence(replay.frame + 1, failure=how))
         if replay.is_what_if or (control.needs_seek_plan and replay.divergence is not None):
             return  # This failure comes from a what-if or a replay that diverged, and is about to be undone.
+        if is_known and control.seek_target is not None and self.has_logged_failure:
+            return  # Going back by lines in the frame that crashed runs into that crash each time.
         if outcome.failure is None:
             self._log.info("The game has ended.")
         else:
@@ -345,3 +349,8 @@ class FrameRunner:
                 service.game_erred(error)
         finally:
             self.is_recovering = False
+
+
+def _can_batch(request: FrameRequest) -> bool:
+    """Whether REQUEST asks only for what the line tracer can gather through a whole batch."""
+    return request.keys() <= {"logs", "trace"} and ("trace" not in request or can_batch(request["trace"]))

@@ -25,7 +25,9 @@ from ..probe.questions import (
     ErrorAnswer,
     EvalQuestion,
     FoundRows,
+    HoverQuestion,
     Json,
+    LineCountsQuestion,
     NumbersQuestion,
     NumbersState,
     ObserveQuestion,
@@ -131,8 +133,8 @@ class LineStop:
     why: str
     stack: tuple[StackEntry, ...]  # outermost first
     # `StopReport` explains the rest.
+    frame: int = 0
     breakpoint: int = 0
-    raised: str = ""
     route: tuple[Leg, ...] = ()
     line_before: int | None = None
     line_before_here: int | None = None
@@ -143,7 +145,7 @@ class LineStop:
         stack = tuple(StackEntry(**row) for row in stop["stack"])
         route = tuple(Leg(*leg) for leg in stop["route"])
         before = stop["line_before"], stop["line_before_here"]
-        return cls(stop["why"], stack, stop["breakpoint"], stop["raised"], route, *before, stop["hit"])
+        return cls(stop["why"], stack, stop["frame"], stop["breakpoint"], route, *before, stop["hit"])
 
 
 class Outcome(NamedTuple):
@@ -398,6 +400,10 @@ class GameLibrary(ABC):
     def answer_to(self, question: ValueQuestion, holds: bool = True) -> Job[ValueNow]: ...
     @overload
     def answer_to(self, question: OriginsQuestion, holds: bool = True) -> Job[Origins]: ...
+    @overload
+    def answer_to(self, question: LineCountsQuestion, holds: bool = True) -> Job[list[tuple[int, int]]]: ...
+    @overload
+    def answer_to(self, question: HoverQuestion, holds: bool = True) -> Job[TreeRow | None]: ...
     def answer_to(self, question: Question, holds: bool = True) -> Job[Any]:
         """Ask the probe, and wait for its answer. Raise `CommandError` for an error."""
         answers: list[ProbeAnswer] = []
@@ -413,7 +419,7 @@ class GameLibrary(ABC):
         """Return the present picture in a form that can be kept, if there is one. This must take next to no time."""
         return None
 
-    def begin_batch(self, inputs: Sequence[FrameInput], skips_drawing: bool) -> None:
+    def begin_batch(self, inputs: Sequence[FrameInput], skips_drawing: bool, request: FrameRequest) -> None:
         """Begin to repeat several frames, with one outcome. Only a game with a process of its own is asked to."""
         raise NotImplementedError
 

@@ -52,7 +52,7 @@ class Phase(Enum):
     LOADING = auto()  # for the first time in this run
     RESTORING = auto()  # going back to a checkpoint, or loading again for a replay
     IN_FRAME = auto()
-    AT_LINE = auto()  # stopped in the middle of a frame
+    AT_LINE = auto()  # stopped in the middle of a frame, or of a load
     STOPPED = auto()  # ended, crashed or hung
 
 
@@ -80,6 +80,7 @@ class RunControl:
         self._intent: Intent = Running()
         self._work = Phase.IDLE  # Never STOPPED: a game that counts as hung may still finish its frame.
         self._line_stop: LineStop | None = None
+        self._stopped_in = Phase.IN_FRAME  # the work that the last line stop has interrupted
         self._end_state: EndState | None = None
         self._failure: Failure | None = None
         self._is_in_background = False
@@ -133,7 +134,13 @@ class RunControl:
     @property
     def has_open_frame(self) -> bool:
         """Whether a frame has begun and not ended, even one that counts as hung."""
-        return self._work is Phase.IN_FRAME or self._work is Phase.AT_LINE
+        return self._work is Phase.IN_FRAME or (self._work is Phase.AT_LINE and self._stopped_in is Phase.IN_FRAME)
+
+    @property
+    def is_loading(self) -> bool:
+        """Whether the run's first load is under way. It may be stopped at a line."""
+        phase = self.phase
+        return phase is Phase.LOADING or (phase is Phase.AT_LINE and self._stopped_in is Phase.LOADING)
 
     @property
     def is_busy(self) -> bool:
@@ -199,13 +206,15 @@ class RunControl:
         self._set_work(Phase.IN_FRAME)
 
     def stop_at_line(self, line_stop: LineStop) -> None:
-        assert self.has_open_frame, "only a frame can stop at a line"
+        assert self._work is not Phase.IDLE, "only a frame or a load can stop at a line"
+        if self._work is not Phase.AT_LINE:
+            self._stopped_in = self._work
         self._set_work(Phase.AT_LINE)
         self._line_stop = line_stop
 
     def leave_line(self) -> None:
         assert self._work is Phase.AT_LINE, "the frame is not stopped at a line"
-        self._set_work(Phase.IN_FRAME)
+        self._set_work(self._stopped_in)
 
     def end_work(self) -> None:
         """The frame, the load or the restore is over, or has been given up."""

@@ -35,8 +35,11 @@ class Service:
     def add_to_request(self, request: FrameRequest) -> None:
         """Add what the probe should do in the frame that is about to begin, or to resume."""
 
+    def add_to_loading(self, request: FrameRequest) -> None:
+        """Add what the line tracer should do while the game loads, for the first time or in a replay."""
+
     def plan_batch(self, batch: Batch) -> None:
-        """Shorten BATCH as far as need be. Its frames get no request, and the hooks are called only for its last."""
+        """Shorten BATCH as far as need be. All its frames get the first's request, and only its last is observed."""
 
     def batch_failed(self, batch: Batch, has_run: bool) -> None:
         """Called when BATCH has stopped early, or HAS_RUN and drawn another picture. The game must be restored."""

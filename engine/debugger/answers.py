@@ -11,7 +11,7 @@ from ..core.query import answers
 from ..core.window_requests import Bitmap
 from ..history.background_replay import BackgroundReplay
 from ..probe.frame_request import NodeRequest
-from ..probe.questions import EncodedPicture, TreeRow
+from ..probe.questions import EncodedPicture, HoverQuestion, TreeRow
 from ..probe.source.anchors import anchored_line, lines_in, text_of
 from ..probe.source.instrument import source_digest
 from ..systems.storage.file_io import read_bytes
@@ -21,6 +21,7 @@ from .queries import (
     BreakpointView,
     CurrentLineQuery,
     DescribeQuery,
+    HoverQuery,
     ObjectPage,
     ObjectRow,
     ObjectRows,
@@ -48,7 +49,7 @@ _MAX_PICTURE_SIDE = 512
 
 def until_arrived(engine: Engine) -> Job[None]:
     """Wait for any seek or load to end, because the frames that it passes through must not be shown."""
-    while engine.control.seek_target is not None or engine.boot.busy:
+    while engine.control.seek_target is not None or engine.is_booting:
         yield Yield.WAITING
 
 
@@ -99,13 +100,27 @@ class DebuggerAnswers:
         entries = yield from game.answer_to({"kind": "stack"}, holds=False)
         return (entries[-1]["file"], entries[-1]["line"]) if entries else game.frame_entry_point()
 
+    @answers(HoverQuery)
+    def hover(self, query: HoverQuery) -> Job[ObjectRow | None]:
+        game = yield from self._game()
+        place: HoverQuestion = {
+            "kind": "hover",
+            "file": query.file,
+            "line": query.line,
+            "column": query.column,
+            "level": query.level,
+        }
+        row = yield from game.answer_to(place, holds=False)
+        return None if row is None else _row(row)
+
     @answers(SourceFilesQuery)
     def source_files(self, query: SourceFilesQuery) -> tuple[str, ...]:
         engine = self._engine
         if engine.game is None:
             return ()
+        marked = [breakpoint.file for breakpoint in self._debugger.breakpoints]  # It may not be imported yet.
         data_files = sorted(file.file for file in engine.cvars.numbers.files.values())
-        return tuple(dict.fromkeys([*engine.game.sources(), *data_files]))
+        return tuple(dict.fromkeys([*engine.game.sources(), *filter(None, marked), *data_files]))
 
     @answers(SourceQuery)
     def source(self, query: SourceQuery) -> Job[SourceView]:
@@ -130,7 +145,9 @@ class DebuggerAnswers:
             if breakpoint.file == file
         }
         text = None if stamp == query.known_stamp else text_of(source)
-        return SourceView(stamp, text, source != on_disk, breakpoints, digest)
+        logs = (log.place for log in self._debugger.logs.logs if log.place.file == file)
+        logged = tuple(place.moved_to(source).line for place in logs)
+        return SourceView(stamp, text, source != on_disk, breakpoints, digest, logged)
 
     @answers(WatchesQuery)
     def watches(self, query: WatchesQuery) -> Job[WatchList]:

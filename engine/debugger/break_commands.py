@@ -14,7 +14,7 @@ from ..probe.line_request import StepMode
 from ..probe.questions import StackRow
 from .breakpoints import Breakpoint
 from .debugger import Debugger
-from .places import find_line, place_of, place_text, split_place
+from .places import Places, place_of, place_text, split_place
 from .samples import checked
 from .watch_commands import should_store
 
@@ -29,15 +29,30 @@ def _breakpoint_text(breakpoint: dict[str, Any]) -> str:
 
 
 def _stack_text(stack: list[StackRow]) -> str:
-    return "\n".join("{file}:{line} in {function}".format(**row) for row in stack) or "between frames"
+    return (
+        "\n".join("{}  {file}:{line} in {function}".format(level, **row) for level, row in enumerate(stack))
+        or "between frames"
+    )
+
+
+def line_breakpoint(places: Places, place: str, is_stored: bool) -> Job[Breakpoint]:
+    """Return the breakpoint for the argument of `breakAt`."""
+    where, rest = split_place(place)
+    found = re.fullmatch(r"(?:if\s+(.+))?", rest, re.DOTALL)
+    if found is None:
+        raise CommandError(f"expected FILE:LINE, and perhaps `if CONDITION`, got {quoted(place)}")
+    condition = checked(found[1]) if found[1] else ""
+    file, line, anchor = yield from places.find(where)
+    return Breakpoint("line", condition, file=file, line=line, anchor=anchor, is_stored=is_stored)
 
 
 class BreakCommands:
     """The commands for breakpoints and for stepping by line."""
 
-    def __init__(self, engine: Engine, debugger: Debugger, transport: Transport) -> None:
+    def __init__(self, engine: Engine, debugger: Debugger, places: Places, transport: Transport) -> None:
         self._engine = engine
         self._debugger = debugger
+        self._places = places
         self._transport = transport
 
     @command("break", at_line=True, show=_breakpoint_text)
@@ -70,14 +85,14 @@ class BreakCommands:
     @command("breakAt", at_line=True, show=_breakpoint_text)
     def at_line(self, call: Call, place: Expression) -> Job[dict[str, Any]]:
         """Stop before a line runs. PLACE is FILE:LINE, and perhaps `if CONDITION`. The end of a file's path will do."""
-        where, rest = split_place(place)
-        found = re.fullmatch(r"(?:if\s+(.+))?", rest, re.DOTALL)
-        if found is None:
-            raise CommandError(f"expected FILE:LINE, and perhaps `if CONDITION`, got {quoted(place)}")
-        condition = checked(found[1]) if found[1] else ""
-        file, line, anchor = yield from find_line(self._engine, where)
-        added = Breakpoint("line", condition, file=file, line=line, anchor=anchor, is_stored=should_store(call))
-        return self._add_and_store(added)
+        return self._add_and_store((yield from line_breakpoint(self._places, place, should_store(call))))
+
+    @command("breakOnRaise", any_time=True, show=_breakpoint_text)
+    def on_raise(self, call: Call, name: str = "") -> dict[str, Any]:
+        """Stop where an error is raised, even if the game catches it. NAME limits it to a class, as in `KeyError`."""
+        if name and not (name.rpartition(".")[2].isidentifier() and len(name) <= 200):
+            raise CommandError(f"expected the name of an exception's class, as in KeyError, got {quoted(name)}")
+        return self._add_and_store(Breakpoint("raise", name.rpartition(".")[2], is_stored=should_store(call)))
 
     @command("loadBreakpoints", any_time=True)
     def load_breakpoints(self) -> None:
@@ -117,6 +132,8 @@ class BreakCommands:
     def trace_frame(self) -> Job[dict[str, Any] | None]:
         """Run the frame at the cursor again, or the one that crashed, and stop at its first line."""
         engine = self._engine
+        if engine.stop is not None and engine.stop.frame == 0:
+            raise CommandError("no frame has run yet; `seekLine 0 FILE:LINE` goes back within the loading")
         ending = engine.journal.ending
         has_failed = ending is not None and ending.state in ("crashed", "hung") and ending.frame == engine.frame + 1
         is_lost = engine.state == "paused" and ending is not None and ending.state == "hung"  # It hung in a search.

@@ -1,4 +1,4 @@
-"""The three kinds of breakpoint: on an expression, on an event, and at a line."""
+"""The kinds of breakpoint: on an expression, on an event, at a line, and where an exception is raised."""
 
 import os
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import Any
 from ..core.events import Event
 from ..probe.line_request import LinePoint
 from ..probe.observations import SampleResult
-from ..probe.source.anchors import anchored_line, lines_in
+from .places import Place
 from .samples import Sampled, error_in
 
 MAX_BREAKPOINTS = 200
@@ -18,8 +18,8 @@ MAX_BREAKPOINTS = 200
 class Breakpoint:
     """One breakpoint. Each kind uses only some of the fields."""
 
-    kind: str  # expression, event or line
-    text: str  # the expression; the event's kind; or a line's condition
+    kind: str  # expression, event, line or raise
+    text: str  # the expression; the event's kind; a line's condition; or the exception's name, if only one kind stops
     key: str = ""  # an event's
     file: str = ""
     line: int = 0
@@ -34,6 +34,8 @@ class Breakpoint:
         if self.kind == "line":
             place = f"{os.path.basename(self.file)}:{self.line}"
             return f"{place} if {self.text}" if self.text else place
+        if self.kind == "raise":
+            return self.text or "any error"
         return f"{self.text} {self.key}".strip()
 
     @property
@@ -43,20 +45,11 @@ class Breakpoint:
 
     def follow(self, source: bytes) -> None:
         """Move to wherever the breakpoint's line is in SOURCE, which may have been edited."""
-        lines = lines_in(source)
-        self.line = anchored_line(self.line, self.anchor, lines)
-        self.anchor = "".join(lines[self.line - 1 : self.line])
+        _, self.line, self.anchor = Place(self.file, self.line, self.anchor).moved_to(source)
 
     def as_point(self) -> LinePoint:
         """Return a line breakpoint as the probe takes it."""
-        return {
-            "id": self.number,
-            "file": self.file,
-            "line": self.line,
-            "anchor": self.anchor,
-            "expression": self.text,
-            "is_per_statement": False,
-        }
+        return Place(self.file, self.line, self.anchor).as_point(self.number, self.text, is_per_statement=False)
 
     def matches(self, event: Event) -> bool:
         """Return whether this is a breakpoint on EVENT."""

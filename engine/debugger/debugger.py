@@ -1,7 +1,7 @@
 """Holds one game's watches and breakpoints, and adds what they need to each frame's request."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ from ..core.errors import CommandError
 from ..core.game import LineStop
 from ..core.jobs import Job
 from ..core.service import Service
+from ..core.spec import GameSpec
 from ..history.background_replay import ReplayTask
 from ..history.history import History
 from ..probe.frame_request import FrameRequest, NodeRequest
@@ -20,8 +21,10 @@ from ..probe.line_request import Leg, StepMode, TraceRequest
 from ..probe.observations import Observations
 from .breakpoints import MAX_BREAKPOINTS, Breakpoint, Condition
 from .hot_reload import HotReload
-from .line_seeker import LineSeeker
+from .line_logs import LineLogs
+from .line_seeker import LineSeeker, allow_for_tracing
 from .notices import Notices
+from .places import Places, place_of, place_text
 from .sampler import Sampler
 from .samples import Sampled
 from .searches import Search
@@ -42,10 +45,13 @@ _MAX_REPLAY_SLOWDOWN = 10  # times what the frame first took
 class Debugger(Service):
     """Owns the watches, the breakpoints, the selection and hot reload."""
 
-    def __init__(self, engine: Engine, history: History, hang_seconds: Variable) -> None:
+    def __init__(self, engine: Engine, history: History, spec: GameSpec, hang_seconds: Variable) -> None:
         self.watches: list[Watch] = []
         self.breakpoints: list[Breakpoint] = []
         self.step_mode: StepMode | None = None  # for the next frame or the rest of this one
+        self.places = Places(engine, spec)
+        self.logs = LineLogs(engine, history)
+        self.on_forget: list[Callable[[int], None]] = [self.logs.forget]  # What came after that frame no longer holds.
         self.notices = Notices(engine)
         self.line_seeker = LineSeeker(engine, history)
         self.selection = Selection(self.watches, lambda: self.sampler.game_changed(is_ready=False))
@@ -137,11 +143,6 @@ class Debugger(Service):
         self._tree = nodes
         self._tree_until = self._engine.frames_seen + _MARK_CHANGES_FRAMES
 
-    def game_changed(self, is_ready: bool) -> None:
-        if self._run != self._engine.run:
-            self._run = self._engine.run
-            self._forget(-1)
-
     def frame_observed(self, observations: Observations | None) -> None:
         engine = self._engine
         waiting = [breakpoint for breakpoint in self.breakpoints if breakpoint.kind == "event"]
@@ -157,8 +158,10 @@ class Debugger(Service):
         if hit is None:
             return
         hit.hits += 1
-        hit.error = "" if stop.why == "breakpoint" else stop.why
-        if hit.error:
+        hit.error = "" if stop.why == "breakpoint" or hit.kind == "raise" else stop.why
+        if hit.kind == "raise":
+            self._engine.log.write("notice", f"Stopped at {place_text(place_of(stop))}, which {stop.why}")
+        elif hit.error:
             self._engine.log.write("warning", f"Stopped at {hit}: {hit.error}")
         else:
             self._engine.log.write("notice", f"Stopped at {hit}")
@@ -166,9 +169,11 @@ class Debugger(Service):
     def line_breaks(self) -> TraceRequest:
         """Return the request that stops a frame at the breakpoints. It is empty if there are none of that sort."""
         breaks = [breakpoint.as_point() for breakpoint in self.breakpoints if breakpoint.kind == "line"]
-        return {"breaks": breaks} if breaks else {}
+        raises = [(breakpoint.number, breakpoint.text) for breakpoint in self.breakpoints if breakpoint.kind == "raise"]
+        return {"breaks": breaks, "raises": raises} if breaks or raises else {}
 
     def _follow_lines(self, sources: dict[str, bytes]) -> None:
+        self.logs.follow(sources)
         moved = [breakpoint for breakpoint in self.breakpoints if breakpoint.file in sources]
         for breakpoint in moved:
             breakpoint.follow(sources[breakpoint.file])
@@ -236,6 +241,14 @@ class Debugger(Service):
             if trace:
                 request["trace"] = trace
 
+    def add_to_loading(self, request: FrameRequest) -> None:
+        if self._run != self._engine.run:
+            self._run = self._engine.run
+            self._forget(-1)
+        if self._engine.control.seek_target is None and (trace := self.line_breaks()):
+            request["trace"] = trace
+            allow_for_tracing(self._engine, 0, request)
+
     def plan_batch(self, batch: Batch) -> None:
         for sampled in self._sampled():
             if not sampled.fatal_error:
@@ -254,3 +267,5 @@ class Debugger(Service):
         self.selection.paths.forget(frame)
         for watch in self.watches:
             watch.forget(frame)
+        for forget in self.on_forget:
+            forget(frame)

@@ -23,7 +23,7 @@ class _Watch(Struct):
 
 
 class _Breakpoint(Struct, omit_defaults=True):
-    kind: Literal["expression", "event", "line"]
+    kind: Literal["expression", "event", "line", "raise"]
     text: _Expression = ""
     key: str = ""
     file: str = ""

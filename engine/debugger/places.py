@@ -1,10 +1,13 @@
 """Reads the FILE:LINE that a command is given, and finds that line in the game's code."""
 
 import base64
+import itertools
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
 from types import CodeType
 from typing import Any, NamedTuple
 
@@ -13,8 +16,14 @@ from ..core.errors import CommandError, near_matches, quoted
 from ..core.file_names import files_named
 from ..core.game import LineStop
 from ..core.jobs import Job
-from ..probe.source.anchors import lines_in
+from ..core.spec import GameSpec
+from ..probe.line_request import LinePoint
+from ..probe.questions import Sources
+from ..probe.source.anchors import anchored_line, lines_in
+from ..systems.storage.file_io import read_bytes
+from .hot_reload import MAX_SOURCE_BYTES
 
+_MAX_FOLDERS = 2000
 _PLACE = re.compile(r"""["']?(?P<file>.+?)["']?:(?P<line>\d{1,9})["']?(?:\s+(?P<rest>.+))?""", re.DOTALL)
 
 
@@ -32,6 +41,26 @@ class Place(NamedTuple):
     line: int
     anchor: str  # its text
 
+    def __str__(self) -> str:
+        return f"{os.path.basename(self.file)}:{self.line}"
+
+    def moved_to(self, source: bytes) -> "Place":
+        """Return the place where this line is in SOURCE, which may have been edited."""
+        lines = lines_in(source)
+        line = anchored_line(self.line, self.anchor, lines)
+        return Place(self.file, line, "".join(lines[line - 1 : line]))
+
+    def as_point(self, number: int = 1, expression: str = "", is_per_statement: bool = True) -> LinePoint:
+        """Return this place as the probe takes it."""
+        return {
+            "id": number,
+            "file": self.file,
+            "line": self.line,
+            "anchor": self.anchor,
+            "expression": expression,
+            "is_per_statement": is_per_statement,
+        }
+
 
 def split_place(text: str) -> tuple[TypedPlace, str]:
     """Return the FILE:LINE that TEXT begins with, and the rest of TEXT."""
@@ -41,25 +70,57 @@ def split_place(text: str) -> tuple[TypedPlace, str]:
     return TypedPlace(found["file"], int(found["line"])), found["rest"] or ""
 
 
-def find_line(engine: Engine, typed: TypedPlace) -> Job[Place]:
-    """Return the first line with code from TYPED on, in the source that the game has now."""
-    file = own_file(engine, typed.name)
-    sources = yield from engine.require_game().answer_to({"kind": "source", "files": [file]})
-    source = base64.b64decode(sources.get(file, ""))
-    line = _next_line_of_code(file, source, typed.line)
-    return Place(file, line, "".join(lines_in(source)[line - 1 : line]))
+class Places:
+    """Finds the game's files and lines, whether or not it has imported them yet."""
+
+    def __init__(self, engine: Engine, spec: GameSpec) -> None:
+        self._engine = engine
+        self._spec = spec
+
+    def find(self, typed: TypedPlace) -> Job[Place]:
+        """Return the first line with code from TYPED on, in the source that the game has now or else on disk."""
+        file = self.file_named(typed.name)
+        sources: Sources = {}
+        if self._engine.game is not None:
+            with suppress(CommandError):  # Its process may be gone.
+                sources = yield from self._engine.game.answer_to({"kind": "source", "files": [file]})
+        source = base64.b64decode(sources[file]) if file in sources else read_bytes(Path(file), MAX_SOURCE_BYTES)
+        return Place(file, _next_line_of_code(file, source, typed.line), "").moved_to(source)
+
+    def file_named(self, name: str) -> str:
+        """Return the path of the game's file that NAME is, or is the end of."""
+        imported = self._imported()
+        matches = _named(name, imported) or self._at_path(name)
+        if not matches:
+            on_disk = self._in_folder()
+            matches = _named(name, on_disk)
+            if not matches:
+                near = near_matches(name, dict.fromkeys(map(os.path.basename, [*imported, *on_disk])))
+                raise CommandError(f"the game has no file named {quoted(name)}{near}")
+        if len(matches) > 1:
+            raise CommandError(f"{quoted(name)} could be {' or '.join(matches[:5])}")
+        return matches[0]
+
+    def _imported(self) -> list[str]:
+        return list(dict.fromkeys(self._engine.game.sources())) if self._engine.game else []
+
+    def _at_path(self, name: str) -> list[str]:
+        """Return the Python file that NAME leads to from the game's folder or its working directory, if any."""
+        paths = (os.path.normpath(folder / name) for folder in (self._spec.folder, self._spec.cwd))
+        return [path for path in paths if path.endswith(".py") and os.path.isfile(path)][:1]
+
+    def _in_folder(self) -> list[str]:
+        """Return the Python files under the game's folder, as far as a quick look finds them."""
+        files: list[str] = []
+        for folder, folders, names in itertools.islice(os.walk(self._spec.folder), _MAX_FOLDERS):
+            is_environment = "pyvenv.cfg" in names
+            folders[:] = [] if is_environment else sorted(name for name in folders if not name.startswith((".", "__")))
+            files += [os.path.join(folder, name) for name in sorted(names) if name.endswith(".py")]
+        return files
 
 
-def own_file(engine: Engine, name: str) -> str:
-    """Return the path of the game's file that NAME is, or is the end of."""
-    files = engine.require_game().sources()
-    matches = files_named(name, files) or files_named(name + ".py", files)
-    if len(matches) > 1:
-        raise CommandError(f"{quoted(name)} could be {' or '.join(matches[:5])}")
-    if not matches:
-        near = near_matches(name, map(os.path.basename, files))
-        raise CommandError(f"the game has not imported a file of its own named {quoted(name)}{near}")
-    return matches[0]
+def _named(name: str, files: list[str]) -> list[str]:
+    return files_named(name, files) or files_named(name + ".py", files)
 
 
 def place_of(stop: LineStop | None) -> dict[str, Any] | None:
@@ -67,7 +128,7 @@ def place_of(stop: LineStop | None) -> dict[str, Any] | None:
     return None if stop is None else stop.stack[-1]._asdict()
 
 
-def place_text(place: dict[str, Any] | None) -> str:
+def place_text(place: Mapping[str, Any] | None) -> str:
     """Return the result of `place_of` as the console shows it."""
     return "the frame is over" if place is None else f"{os.path.basename(place['file'])}:{place['line']}"
 
@@ -85,8 +146,6 @@ def _lines_of(code: CodeType) -> Iterator[int]:
 
 def _next_line_of_code(file: str, source: bytes, line: int) -> int:
     """Return the first line from LINE on that has code, or LINE itself if that cannot be known."""
-    if not source:  # It is imported only at a later frame.
-        return line
     try:
         with warnings.catch_warnings(action="ignore"):
             code = compile(source, file, "exec", dont_inherit=True)

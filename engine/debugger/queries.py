@@ -114,6 +114,7 @@ class SourceView(NamedTuple):
     is_outdated: bool  # whether the file on disk differs
     breakpoints: dict[int, int]  # their numbers, by line of this text
     digest: str  # of this version, as a `NumbersQuery` takes it
+    logged: tuple[int, ...] = ()  # the lines that have a log
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,97 @@ class SourceQuery(Query[SourceView]):
 
     file: str
     known_stamp: str = ""
+
+
+class LineCountsView(NamedTuple):
+    """The result of `LineCountsQuery`."""
+
+    moment: tuple[int, int, int]  # differs whenever the counts between frames may
+    counts: dict[int, int]  # by line. One that has no code, or whose count is not known, is left out.
+    can_count: bool = False  # whether `lineCounts` would add to them
+    is_quick: bool = False  # whether that is safe and quick enough to do unasked
+
+
+@dataclass(frozen=True)
+class LineCountsQuery(Query[LineCountsView]):
+    """Get how often each line of FILE ran in the cursor's frame, as far as that is known without a replay."""
+
+    file: str
+
+
+@dataclass(frozen=True)
+class HoverQuery(Query[ObjectRow | None]):
+    """Describe the value of the name at a place in FILE. With no path, the row's text says why it is not known."""
+
+    file: str
+    line: int
+    column: int
+    level: int = -1  # the function of the stack to try first
+
+
+class LogView(NamedTuple):
+    """One log."""
+
+    number: int
+    text: str  # its expression and its condition
+    file: str
+    line: int
+    values: int  # how many it has
+    revision: int  # grows when values are replaced, and not when they are only added at the end
+    range_at_cursor: tuple[int, int]  # the start and the end of the indexes of the cursor's frame
+    error: str  # why it has ended
+    has_gaps: bool  # whether `fillLogs` would add to it
+    fills_by_itself: bool  # whether that should be done at each pause
+
+
+@dataclass(frozen=True)
+class LogsQuery(Query[tuple[LogView, ...]]):
+    """List the logs."""
+
+
+class LogRow(NamedTuple):
+    """One value of a log."""
+
+    frame: int
+    nth: int  # within that frame, from 1
+    text: str
+    is_error: bool
+
+
+class LogRows(NamedTuple):
+    """The result of `LogRowsQuery`."""
+
+    number: int
+    revision: int
+    start: int
+    rows: tuple[LogRow, ...]
+
+
+@dataclass(frozen=True)
+class LogRowsQuery(Query[LogRows]):
+    """Get up to COUNT values of the log NUMBER, from the index START."""
+
+    number: int
+    start: int
+    count: int
+
+
+class LogLane(NamedTuple):
+    """A log, reduced to the timeline's columns."""
+
+    number: int
+    mask: bytes  # for each column, whether it has a value
+    pointed: str  # its first value in the frame that is pointed at
+
+
+@dataclass(frozen=True)
+class LogLanesQuery(Query[tuple[LogLane, ...]]):
+    """Get the lanes of the newest logs over the frames FIRST to LAST."""
+
+    first: int
+    last: int
+    columns: int
+    pointed: int | None
 
 
 class WatchView(NamedTuple):
@@ -138,7 +230,7 @@ class BreakpointView(NamedTuple):
     """A breakpoint of any kind."""
 
     number: int
-    kind: str  # expression, event or line
+    kind: str  # expression, event, line or raise
     text: str
     error: str
 

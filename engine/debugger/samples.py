@@ -59,6 +59,8 @@ def is_fatal(result: SampleResult) -> bool:
 
 def as_plain(result: SampleResult) -> Any:
     """Return RESULT for a command's JSON. A value that JSON cannot hold is its text, and an error is None."""
+    if isinstance(result, dict) and "text" in result and result.get("is_json"):
+        return json.loads(result["text"])
     return result.get("text") if isinstance(result, dict) else result
 
 

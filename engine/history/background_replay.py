@@ -23,7 +23,7 @@ _USUAL_RERUNS = 6  # only for the progress bar
 
 @dataclass
 class Stretch:
-    """The frames after FIRST, up to and including LAST."""
+    """The frames after FIRST, up to and including LAST. With a FIRST of -1, the game is loaded again too."""
 
     first: int
     last: int
@@ -31,6 +31,7 @@ class Stretch:
     last_observations: Observations | None = None  # what that gave, once LAST has run to its end
     may_crash: bool = False  # If so, and LAST does, the observations are those of the crashed game.
     what_if: tuple[Edit, ...] | None = None  # If given, the frames run as if these edits had been made at FIRST.
+    may_batch: bool = False  # whether its frames need not be seen one by one
     why_ended: str = ""  # if a what-if did not get to LAST. That does not end the task.
 
 
@@ -135,6 +136,11 @@ class BackgroundReplay(Service):
         yield from self.run(ReplayTask(title, stretches(), (frame - first) * _USUAL_RERUNS, has_side_effects=True))
         return [_observations_of(stretch) for stretch in taken]
 
+    def cut_short(self, why: str) -> None:
+        """Have the task fail with WHY, and turn back."""
+        if self._seeker.detour is not None:
+            self._seeker.detour.cut_short(why)
+
     def require_frame(self, frame: int) -> None:
         """Raise `CommandError` unless FRAME can be run again."""
         newest = self._engine.journal.newest
@@ -146,7 +152,7 @@ class BackgroundReplay(Service):
             request.update(self._stretch.last_request)
 
     def plan_batch(self, batch: Batch) -> None:
-        if self.task is not None:
+        if self.task is not None and not (self._stretch.may_batch and batch.first > self._stretch.first):
             batch.end_by(self._stretch.first - 1)
 
     def frame_observed(self, observations: Observations | None) -> None:

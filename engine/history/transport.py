@@ -28,7 +28,7 @@ class Transport:
         times_blocked = self._seeker.times_blocked
         try:
             yield from self._wait_for_hung_frame()
-            while control.steps_left or engine.is_seeking_or_in_frame:
+            while control.steps_left or engine.is_seeking_or_in_frame or engine.is_booting:
                 yield Yield.WAITING
         except GeneratorExit:  # Whoever asked has left.
             control.drop_steps()
@@ -49,7 +49,8 @@ class Transport:
 
     def until_booted(self) -> Job[None]:
         while self._engine.boot.busy:
-            yield from self._engine.until_between_frames()
+            self._engine.finish_loading()
+            yield Yield.WAITING
         if self._engine.boot.failure:
             raise CommandError(self._engine.boot.failure)
 

@@ -86,7 +86,7 @@ class TransportCommands:
         if call.source is Source.CONFIG:
             raise CommandError("a config that runs at boot cannot begin boot again")
         engine.restart(reload)
-        while engine.boot.busy:
+        while engine.is_booting:
             yield Yield.WAITING
         if engine.boot.failure:
             raise CommandError(engine.boot.failure)

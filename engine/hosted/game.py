@@ -96,7 +96,9 @@ class HostedGame(GameLibrary):
             self._engine.journal.note("setup", "pads", self._virtual_pads)
         else:
             self._sounds.silence()
-        self._run(launch_message(self._spec, self._engine, self._store))
+        launch = launch_message(self._spec, self._engine, self._store)
+        self._health.extra_seconds = launch["request"].get("extra_seconds", 0.0)
+        self._run(launch)
         self._live.is_live = replay.may_write
 
     def begin_frame(self, frame_input: FrameInput, request: FrameRequest) -> None:
@@ -119,11 +121,11 @@ class HostedGame(GameLibrary):
         else:
             wire.send_plain(message)
 
-    def begin_batch(self, inputs: Sequence[FrameInput], skips_drawing: bool) -> None:
+    def begin_batch(self, inputs: Sequence[FrameInput], skips_drawing: bool, request: FrameRequest) -> None:
         if self._is_blocked_in(inputs):
             return
         self._health.extra_seconds = 0.0
-        self._run(batch_message([self._frame_message(each, {}) for each in inputs], skips_drawing))
+        self._run(batch_message([self._frame_message(each, request) for each in inputs], skips_drawing))
 
     def _is_blocked_in(self, inputs: Sequence[FrameInput]) -> bool:
         """Refuse to repeat a frame that is sure to be blocked. The process would be lost, and its snapshots with it."""

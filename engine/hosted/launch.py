@@ -18,6 +18,7 @@ def launch_message(spec: GameSpec, engine: Engine, store: RunStore) -> Launch:
         virtual_pads = max(virtual_pads, journal.tables["setup"].get("allPads", 0))
     return {
         "kind": "launch",
+        "request": engine.loading_request(),
         "toolkit": spec.kind,
         "script": str(spec.script or ""),
         "module": spec.module,

@@ -84,6 +84,7 @@ class NativeGame(GameLibrary):
         self._breakpoints = self._environment.breakpoints
         self._game = Game()
         self._uses_gl = False
+        self._is_loading_again = False  # The first time, a boot step begins its scene.
         self._canvas: Canvas | None = None
         self._outcome: Outcome | None = None
         self._adapter = ProbeAdapter(
@@ -120,13 +121,28 @@ class NativeGame(GameLibrary):
     def begin_load(self) -> None:
         self._exit_handlers.registered = []
         self._environment.begin_load()
-        self._outcome = self._guard.run(self._load, LOADING_TIMEOUT_FACTOR)
-        if self._outcome.error:
-            self._outcome = Outcome("crashed", Failure(self._outcome.error))
-        elif self._outcome.state == "ran" and self.has_frame_callback:
-            self._outcome = self._render_between_frames() or self._outcome
-        self._outcome = self._environment.with_answers(self._outcome)
+        request = self._request = self._engine.loading_request()
+        self._run_load(partial(self._adapter.trace, self._load, 0, request) if is_traced(request) else self._load)
+
+    def _run_load(self, work: Callable[[], Outcome]) -> None:
+        """Run the load, or the rest of it, until it ends or stops at a line."""
+        extra_seconds = self._request.get("extra_seconds", 0.0)
+        outcome = self._guard.run(work, LOADING_TIMEOUT_FACTOR + extra_seconds / self._hang_seconds.value)
+        if self.stop is not None:
+            self._outcome = None
+            return
+        lines = self._adapter.probe.tracer.take_report() or None
+        if outcome.error:
+            outcome = Outcome("crashed", Failure(outcome.error))
+        elif outcome.state == "ran" and self.has_frame_callback:
+            outcome = self._render_between_frames() or outcome
+        outcome = self._environment.with_answers(outcome)
         self.is_unrepeatable = bool(self._environment.sandbox.end_frame())
+        if self._is_loading_again and outcome._replace(answers=None) == Outcome("ran"):
+            self._outcome = None
+            self.scenes.begin()
+            outcome = self._outcome or Outcome("ran")
+        self._outcome = outcome._replace(lines=lines)
 
     def begin_reload(self) -> None:
         decls = self._services.decls
@@ -139,11 +155,8 @@ class NativeGame(GameLibrary):
         self._api = GameEngine(self._engine, self._services, self._api._folder)
         self._api._sounds.silence()
         self._adapter.replaced()
+        self._is_loading_again = True
         self.begin_load()
-        if self._outcome is not None and self._outcome._replace(answers=None) == Outcome("ran"):
-            self._outcome = None
-            self.scenes.begin()
-            self._outcome = self._outcome or Outcome("ran")
 
     def checkpoint(self, may_fork: bool, max_bytes: int) -> Checkpoint | None:
         if self._uses_gl or self._canvas is None:
@@ -256,7 +269,8 @@ class NativeGame(GameLibrary):
             self._run(self._frame)
 
     def resume(self, trace_request: TraceRequest | None) -> None:
-        self._run(partial(self._adapter.resume, trace_request))
+        assert self.stop is not None
+        (self._run if self.stop.frame else self._run_load)(partial(self._adapter.resume, trace_request))
 
     def poll(self) -> Outcome | None:
         outcome, self._outcome = self._outcome, None

@@ -10,10 +10,10 @@ from .questions import StackRow
 class StopReport(TypedDict):
     """Says where a frame has stopped."""
 
+    frame: int  # 0 for the loading
     why: str  # "step", "breakpoint", or a sentence
     stack: list[StackRow]  # outermost first
-    breakpoint: int  # the id of the line breakpoint, or 0
-    raised: str  # the name in `raises` that the exception matched, if `why` begins with "raised"
+    breakpoint: int  # its id, or 0
     route: list[Leg]
     hit: int  # which run of the line in this frame it is, or 0 if its runs were not counted
     # The next two count the lines that have begun since the frame did. They are None unless all were traced.

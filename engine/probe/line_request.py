@@ -34,6 +34,7 @@ class LogRequest(TypedDict):
     """Asks for the value of an expression each time that a line runs."""
 
     point: LinePoint
+    condition: str  # A value is taken only if this is true, or "".
     room: int  # for how many more values
 
 
@@ -41,8 +42,13 @@ class TraceRequest(TypedDict, total=False):
     """Asks the frame to stop at lines."""
 
     breaks: list[LinePoint]
-    raises: list[str]  # the names of the exceptions to stop at; "" stands for any error
+    raises: list[tuple[int, str]]  # each breakpoint's id, and the name of its exception; "" stands for any error
     route: list[Leg]  # to stop at the end of
     is_search: bool  # If so, nothing stops. The last breakpoint before the route's end is reported instead.
     counts_lines: bool  # whether every line must be counted, however long the frame is
     counts_file: str  # whose counts are to be reported
+
+
+def can_batch(request: TraceRequest) -> bool:
+    """Return whether REQUEST can be given to each frame of a batch, because it stops in none."""
+    return request.get("is_search", False) and "route" not in request

@@ -14,11 +14,15 @@ SamplePoint = tuple[str, int, int]  # The instruction at which a sample was take
 CallKind = Literal["function", "zone", "builtin", "hook", "api"]  # `api` is the engine's, or an `import`.
 
 
-@final
-class SampleText(TypedDict):
-    """Stands for a value that JSON cannot hold."""
-
+class _SampleText(TypedDict):
     text: str
+
+
+@final
+class SampleText(_SampleText, total=False):
+    """Stands for a value that is not a number, a few numbers or a string."""
+
+    is_json: bool  # The text is the whole value.
 
 
 class _SampleError(TypedDict):

@@ -13,6 +13,7 @@ from typing import Any, Protocol
 
 from .causes.finder import CauseFinder
 from .debugging.evaluate import EvaluationError, evaluate
+from .debugging.hover import Running, pointed_at
 from .debugging.line_tracer import Tracer, is_traced
 from .draw_report import DrawReport
 from .errors import summarise
@@ -41,6 +42,7 @@ from .questions import (
     AssetQuestion,
     AssetResult,
     ErrorAnswer,
+    HoverQuestion,
     PlainQuestion,
     ProbeAnswer,
     Question,
@@ -123,7 +125,9 @@ class Probe:
                 self._picker.viewpoint.forget()
             with self._scope() as scope:
                 if question["kind"] == "eval":
-                    return {"value": evaluate(question["expression"], scope.variables, seconds)}
+                    return {
+                        "value": evaluate(question["expression"], self._variables(scope, question["level"]), seconds)
+                    }
                 timeout = seconds if may_change_game(question) else max(seconds, _MIN_TIMEOUT_SECONDS)
                 return {"value": call_with_deadline(timeout, lambda: self._result_of(question, scope))}
         except ReloadError as error:
@@ -254,6 +258,10 @@ class Probe:
                 return self._picker.pick(question, scope)
             case "stack":
                 return self._stack_rows()
+            case "line_counts":
+                return self.tracer.counts_in(question["file"]) if self.tracer.stack is not None else []
+            case "hover":
+                return self._hover(question, scope)
             case "source":
                 return self._source(question["files"])
             case "check":
@@ -308,21 +316,56 @@ class Probe:
     def _stack(self) -> Sequence[FrameType]:
         return self.tracer.stack or self._subject.stack()
 
+    def _own_stack(self) -> list[FrameType]:
+        own = {module.file for module in self._codebase.modules}
+        return [frame for frame in self._stack() if frame.f_code.co_filename in own]
+
+    def _variables(self, scope: Scope, level: int | None) -> dict[str, Any]:
+        """Return the names that an `eval` sees: those of the function at LEVEL, or with None those of them all."""
+        extras = {} if self.tracer.exception is None else {"_exception": self.tracer.exception}
+        if level is not None:
+            return {**scope.variables_in(self._own_stack()[level]), **extras}
+        if self.tracer.stack is not None:
+            return {**self.tracer.stack[-1].f_globals, **scope.variables, **extras}
+        return scope.variables
+
+    def _hover(self, question: HoverQuestion, scope: Scope) -> TreeRow | None:
+        file = question["file"]
+        module = next((module for module in self._codebase.modules if module.file == file), None)
+        if module is None:
+            return None
+        calls = list(zip(self._own_stack(), self._stack_rows(), strict=True))
+        running = [
+            Running(row["function"], row["line"], row["variables"], frozenset(scope.locals_of(frame)))
+            for frame, row in [*calls[question["level"] :][:1], *reversed(calls)]
+            if row["file"] == file
+        ]
+        pointed = pointed_at(module.source, question["line"], question["column"], f"_modules[{module.name!r}]", running)
+        if pointed is None:
+            return None
+        why = pointed.why_unknown
+        if pointed.path:
+            try:
+                return {**tree.describe(pointed.path, 0, scope), "name": pointed.text}
+            except PathError as error:
+                if "." not in pointed.text and "[" not in pointed.text:  # It is built in, or not yet defined.
+                    return None
+                why = f"{error}. A property is not run, so use `eval` for one"
+        return {"name": pointed.text, "path": "", "type": "", "text": why}
+
     def _stack_rows(self) -> list[StackRow]:
         """Return the stack in the game's own files, outermost first, each entry with the path of its variables."""
         with self._scope() as scope:
             paths = {id(frame): f"_stack[{index}]" for index, frame in enumerate(scope.frames)}
         modules = {id(module.namespace): module.name for module in self._codebase.modules}
-        own = {module.file for module in self._codebase.modules}
         return [
             {
-                "file": code.co_filename,
-                "line": self._codebase.current_line(code, frame.f_lineno or code.co_firstlineno),
-                "function": code.co_name,
+                "file": frame.f_code.co_filename,
+                "line": self._codebase.current_line(frame.f_code, frame.f_lineno or frame.f_code.co_firstlineno),
+                "function": frame.f_code.co_name,
                 "variables": paths.get(id(frame)) or f"_modules[{modules.get(id(frame.f_globals))!r}]",
             }
-            for frame in self._stack()
-            if (code := frame.f_code).co_filename in own
+            for frame in self._own_stack()
         ]
 
     def _rows(self, nodes: list[NodeRequest], paths: list[str], scope: Scope) -> TreeRows:

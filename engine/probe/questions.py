@@ -89,6 +89,24 @@ class EvalQuestion(TypedDict):
 
     kind: Literal["eval"]
     expression: str
+    level: int | None  # an index into the `StackRow`s, to see only what that function does
+
+
+class LineCountsQuestion(TypedDict):
+    """Asks how often each line of a file has run, in a frame that is stopped at a line."""
+
+    kind: Literal["line_counts"]
+    file: str
+
+
+class HoverQuestion(TypedDict):
+    """Asks for the value of the name that is written at a place in the source."""
+
+    kind: Literal["hover"]
+    file: str
+    line: int
+    column: int
+    level: int  # as in an `EvalQuestion`: the function to try first
 
 
 class PokeQuestion(TypedDict):
@@ -167,6 +185,8 @@ PlainQuestion = (
     | CompleteQuestion
     | PickQuestion
     | StackQuestion
+    | LineCountsQuestion
+    | HoverQuestion
     | SourceQuestion
     | CheckQuestion
     | PokeQuestion
@@ -324,6 +344,7 @@ Result = (
     | TreeRow
     | list[str]
     | list[StackRow]
+    | list[tuple[int, int]]
     | Sources
     | ErrorAnswer
     | Observations

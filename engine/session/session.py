@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 from ..core.boot import Step, Subsystem
 from ..core.cvars.variable import CvarFlag
 from ..core.engine import Engine
-from ..core.errors import counted
+from ..core.errors import CommandError, FatalError, counted
 from ..core.events import CAPACITY
 from ..core.jobs import Job
 from ..core.journal.journal import Journal
+from ..debugger.break_commands import line_breakpoint
 from ..render.screen import MODES
 from ..systems.storage.stored_files import game_folder, home_folder
 from .boot_arguments import BootArguments
@@ -39,6 +40,7 @@ class Session:
         self.target = parts.target
         self._boot_arguments = BootArguments(engine, settings.boot_sets, settings.command_names)
         self._recording = settings.recording
+        self._breaks = list(settings.breaks)  # those that have yet to be set
         parts.history.is_inspected = lambda: not settings.standalone or settings.headless or self._is_inspected
         if settings.home is not None and not settings.headless and settings.recording is None:
             parts.debugger.store_in(game_folder(settings.home, settings.spec))
@@ -109,8 +111,6 @@ class Session:
         if not self.engine.boot.failure:  # Until then, `restart` tries the recording again.
             self._recording = None
             self.parts.history.game_loaded()
-            if not self._settings.standalone:
-                self.parts.debugger.load_stored()
 
     def _start_log(self, step: Step) -> None:
         self.engine.log.sinks += self._settings.log_sinks
@@ -197,6 +197,7 @@ class Session:
         step.facts["from the command line"] = str(len(self._settings.boot_sets))
 
     def _start_game(self, step: Step) -> Job[None]:
+        yield from self._set_first_breakpoints()
         game = self.parts.runtime.new_game()
         step.cleanup.callback(self.engine.unload)
         try:
@@ -210,6 +211,18 @@ class Session:
         self.engine.ignore_elapsed_time()
         count = sum(CvarFlag.GAME in variable.flags for variable in self.engine.cvars)
         step.detail = f"{game.title}: {self._settings.spec.kind}, {step.facts['size']}, {count} cvars"
+
+    def _set_first_breakpoints(self) -> Job[None]:
+        """Set the stored breakpoints and those of `--break`, so that they can stop the first load."""
+        debugger = self.parts.debugger
+        if not self._settings.standalone:
+            debugger.load_stored()
+        while self._breaks:
+            place = self._breaks.pop(0)
+            try:
+                debugger.add_breakpoint((yield from line_breakpoint(debugger.places, place, is_stored=False)))
+            except CommandError as error:
+                raise FatalError(f"--break {place}: {error}") from None
 
     def _start_scene(self, step: Step) -> None:
         self.parts.runtime.start_scene(step, opens_menu=self._boot_arguments.opens_the_menu and not self.is_dedicated)

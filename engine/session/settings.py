@@ -26,6 +26,7 @@ class Settings:
     log_sinks: Sequence[Callable[[LogLine], None]] = ()
     boot_sets: Sequence[tuple[Statement, Callable[[Reply], None]]] = ()
     command_names: Sequence[str] = ()  # of every +command
+    breaks: Sequence[str] = ()  # each as `breakAt` takes it
     standalone: bool = False
     dedicated: bool = False
     listen: int | None = None  # the port; 0 for the usual one, or else any that is free

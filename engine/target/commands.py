@@ -5,11 +5,9 @@ import io
 from pathlib import Path
 from typing import Any
 
-from ..core.commands.buffer import value_text
-from ..core.commands.registry import Call, Expression, FileName, command
+from ..core.commands.registry import Call, FileName, command
 from ..core.engine import Engine
 from ..core.errors import CommandError
-from ..core.jobs import Job
 from ..core.listings import startup_steps
 from ..systems.storage.file_io import file_argument, write_for_user
 
@@ -19,21 +17,11 @@ def _boot_listing(steps: list[dict[str, Any]]) -> str:
 
 
 class InspectCommands:
-    """The commands that evaluate, take screenshots and list the boot steps."""
+    """The commands that take screenshots and list the boot steps."""
 
     def __init__(self, engine: Engine, start_folder: Path) -> None:
         self._engine = engine
         self._start_folder = start_folder
-
-    @command("eval", at_line=True, show=value_text)
-    def evaluate(self, expression: Expression) -> Job[Any]:
-        """Evaluate Python among the game's variables. A native game's instance is `game`."""
-        if "(" in expression or ":=" in expression:
-            self._engine.replay.evaluated.add(self._engine.frame)
-        try:
-            return (yield from self._engine.require_game().answer_to({"kind": "eval", "expression": expression}))
-        finally:
-            self._engine.notify_game_changed(is_ready=False)
 
     @command("hash", at_line=True)
     def hash(self) -> str:

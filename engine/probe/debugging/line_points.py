@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import sys
+from functools import lru_cache
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -28,21 +30,28 @@ class PlacedPoint(NamedTuple):
         """Return whether a move from the line BEFORE to LINE passes it."""
         return line in self.lines if self.span is None else self.span.begins(before, line)
 
-    def value_in(self, frame: FrameType, mode: SampleMode) -> SampleResult:
-        """Evaluate the expression among the variables of FRAME."""
-
-        def variables_named(names: frozenset[str]) -> dict[str, Any]:
-            namespaces = frame.f_globals, frame.f_locals
-            return {name: namespace[name] for namespace in namespaces for name in names if name in namespace}
-
-        return sample([(mode, self.expression)], variables_named, _MAX_SECONDS)[0]
-
 
 def place(point: LinePoint, source: bytes) -> PlacedPoint:
     """Find POINT in SOURCE."""
     line = anchored_line(point["line"], point["anchor"], lines_in(source))
     span = spans_in(source).get(line) if point["is_per_statement"] else None
     return PlacedPoint(point["id"], point["expression"], span.lines if span else range(line, line + 1), span)
+
+
+@lru_cache(maxsize=1024)
+def is_same_file(wanted: str, imported: str) -> bool:
+    """Return whether the path WANTED is that of IMPORTED, which has whatever spelling `sys.path` gave it."""
+    return os.path.normcase(os.path.abspath(imported)) == os.path.normcase(os.path.abspath(wanted))
+
+
+def value_in(frame: FrameType, expression: str, mode: SampleMode) -> SampleResult:
+    """Evaluate EXPRESSION among the variables of FRAME."""
+
+    def variables_named(names: frozenset[str]) -> dict[str, Any]:
+        namespaces = frame.f_globals, frame.f_locals
+        return {name: namespace[name] for namespace in namespaces for name in names if name in namespace}
+
+    return sample([(mode, expression)], variables_named, _MAX_SECONDS)[0]
 
 
 def drop_copy_of_locals(frame: FrameType) -> None:

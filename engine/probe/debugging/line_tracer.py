@@ -7,19 +7,22 @@ from __future__ import annotations
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from threading import get_ident
 from time import perf_counter
 from types import CodeType, FrameType, TracebackType
 from typing import Any, NamedTuple
 
 from ..errors import summarise
-from ..frame_request import FrameRequest
+from ..frame_request import FrameRequest, SampleMode
 from ..line_report import LineReport, LogEntry, StopReport
-from ..line_request import Leg, LogRequest, TraceRequest
+from ..line_request import Leg, LinePoint, LogRequest, TraceRequest
+from ..observations import SampleResult
 from ..questions import StackRow
 from ..reload.codebase import Codebase
 from ..source.statement_spans import run_counts
-from .line_points import PlacedPoint, drop_copy_of_locals, place
+from .line_points import PlacedPoint, drop_copy_of_locals, is_same_file, place, value_in
 
 # Counting every line makes Python code some twenty times slower. After this many lines with no stop, it is given up.
 _MAX_UNASKED_LINES = 300_000
@@ -46,6 +49,7 @@ class _File:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.is_placed = False  # whether the next two have been found in its source
         self.breaks: list[PlacedPoint] = []
         self.logs: list[PlacedPoint] = []
         self.watched: set[int] = set()  # It only grows, so that a function that is counted stays so.
@@ -111,6 +115,7 @@ class Tracer:
         self.stack: list[FrameType] | None = None  # while it is stopped
         self.exception: BaseException | None = None  # while it is stopped where that was raised
         self.stopped_seconds = 0.0
+        self.while_evaluating: Callable[[], AbstractContextManager[object]] = nullcontext
         self.codebase = codebase
         self.lines = 0  # that it has seen begin in this frame
         self.due = _NEVER  # the value of `lines` at which something is to be done
@@ -121,6 +126,7 @@ class Tracer:
         self._is_active = self._sees_all_lines = self._sees_raises = False
         self._previous_tracer: Any = None
         self._on_call: Any = None
+        self._thread = 0
         self._began_in: list[tuple[int, CodeType]] = []  # Not the frames, which would keep their variables alive.
         self._report: LineReport = {}
         self._entries: dict[int, list[LogEntry]] = {}  # by log, since the last report
@@ -154,6 +160,7 @@ class Tracer:
         trace = request.get("trace", {})
         self._reset(frame, request.get("logs", []))
         self._is_active = True
+        self._thread = get_ident()
         self._is_whole = bool(trace.get("route")) or trace.get("counts_lines", False)
         self._previous_tracer = sys.gettrace()
         if trace:
@@ -204,7 +211,8 @@ class Tracer:
         self._request = request
         self._legs = [Leg(*leg) for leg in request.get("route", ())]
         for file in self._files.values():
-            self._place_points(file)
+            if file.is_placed:
+                self._place_points(file)
         self._begin_leg(innermost)
 
     def _begin_leg(self, innermost: FrameType) -> None:
@@ -252,8 +260,14 @@ class Tracer:
         points = [*self._request.get("breaks", ()), *(log["point"] for log in self._logs.values())]
         names = self._files.keys() | {point["file"] for point in points}
         wants_all = self._sees_all_lines or self._sees_raises
+
+        def wanted_namespaces() -> Iterator[int]:
+            for module in modules:
+                if wants_all or any(is_same_file(name, module.file) for name in names):
+                    yield id(module.namespace)
+
         # Reading `f_code` raises an audit event, which costs several times as much as reading `f_globals`.
-        namespaces = {id(module.namespace) for module in modules if wants_all or module.file in names}
+        namespaces = set(wanted_namespaces())
 
         def on_call(frame: FrameType, event: str, _: Any) -> Any:
             nonlocal module_count
@@ -261,12 +275,15 @@ class Tracer:
                 if len(modules) == module_count:
                     return None
                 module_count = len(modules)
-                namespaces.update(id(module.namespace) for module in modules if wants_all or module.file in names)
+                namespaces.update(wanted_namespaces())
             return self._local_hook(frame, event)
 
         return on_call
 
     def _local_hook(self, frame: FrameType, event: str) -> Any:
+        if get_ident() != self._thread:  # It loaded the game, whose loop has since begun in another thread.
+            sys.settrace(None)
+            return None
         code = frame.f_code
         _, file, old_code, sees_lines = self._plans.get(id(code)) or self._plan(code)
         if file is None:
@@ -303,18 +320,23 @@ class Tracer:
         return self._code_lines[id(code)][1]
 
     def _file(self, name: str) -> _File:
-        if name not in self._files:
-            file = self._files[name] = _File(name)
+        """Return the record of the file NAME. A route may name one that has yet to be imported."""
+        file = self._files.get(name) or self._files.setdefault(name, _File(name))
+        if not file.is_placed and any(module.file == name for module in self.codebase.modules):
             self._place_points(file)
             if not self._has_stopped:
                 file.first_watched = frozenset(file.watched)
-        return self._files[name]
+        return file
 
     def _place_points(self, file: _File) -> None:
         source = self.codebase.source_of(file.name) or b""
-        logs = [log["point"] for log in self._logs.values()]
-        file.breaks = [place(point, source) for point in self._request.get("breaks", ()) if point["file"] == file.name]
-        file.logs = [place(point, source) for point in logs if point["file"] == file.name]
+
+        def placed(points: Iterable[LinePoint]) -> list[PlacedPoint]:
+            return [place(point, source) for point in points if is_same_file(point["file"], file.name)]
+
+        file.breaks = placed(self._request.get("breaks", ()))
+        file.logs = placed(log["point"] for log in self._logs.values())
+        file.is_placed = True
         file.watched.update(*(point.lines for point in (*file.breaks, *file.logs)))
 
     def _own_frames(self, innermost: FrameType | None) -> list[FrameType]:
@@ -325,6 +347,8 @@ class Tracer:
 
     def at_line(self, frame: FrameType, call: _Call, line: int) -> None:
         """Handle a line that something may be waiting for."""
+        if not self._is_active:
+            return
         file = call.file
         file.hits[line] += 1
         for point in file.logs:
@@ -350,7 +374,7 @@ class Tracer:
 
     def at_exception(self, frame: FrameType, call: _Call, error: BaseException, traceback: TracebackType) -> None:
         """Handle an exception in the innermost of the game's functions that it passes through."""
-        if isinstance(error, _NOT_ERRORS) or not self._is_first_sight(traceback):
+        if not self._is_active or isinstance(error, _NOT_ERRORS) or not self._is_first_sight(traceback):
             return
         self._raises += 1
         self._raises_in_line = self._raises_in_line + 1 if self._line_of_raise == self.lines else 1
@@ -362,9 +386,9 @@ class Tracer:
             if is_due and self._end_leg(frame, why):
                 return
             names = {kind.__name__ for kind in type(error).__mro__} | ({""} if isinstance(error, Exception) else set())
-            raised = next((name for name in self._request.get("raises", ()) if name in names), None)
-            if raised is not None:
-                self._break(frame, why, Leg("raise", self._raises - self._raises_at_stop), raised=raised)
+            breakpoint = next((number for number, name in self._request.get("raises", ()) if name in names), 0)
+            if breakpoint:
+                self._break(frame, why, Leg("raise", self._raises - self._raises_at_stop), breakpoint)
         finally:
             self.exception = None
 
@@ -378,17 +402,25 @@ class Tracer:
 
     def _log(self, point: PlacedPoint, frame: FrameType, line: int, hit: int) -> None:
         entries = self._entries[point.id]
+        log = self._logs[point.id]
         last = entries[-1].value if entries else None
-        if len(entries) < self._logs[point.id]["room"] and not (isinstance(last, dict) and "is_fatal" in last):
-            self._has_read_locals = True
-            entries.append(LogEntry(self._frame, line, hit, point.value_in(frame, "value")))
+        if len(entries) >= log["room"] or (isinstance(last, dict) and "is_fatal" in last):
+            return
+        value = self._evaluate(log["condition"], frame, "truth") if log["condition"] else True
+        if value is not False:
+            value = self._evaluate(point.expression, frame, "data") if value is True else value
+            entries.append(LogEntry(self._frame, line, hit, value))
+
+    def _evaluate(self, expression: str, frame: FrameType, mode: SampleMode) -> SampleResult:
+        self._has_read_locals = True
+        with self.while_evaluating():
+            return value_in(frame, expression, mode)
 
     def _why_break(self, point: PlacedPoint, frame: FrameType) -> str:
         """Return the reason to stop at the breakpoint POINT, or "" if there is none."""
         if not point.expression:
             return "breakpoint"
-        self._has_read_locals = True
-        result = point.value_in(frame, "truth")
+        result = self._evaluate(point.expression, frame, "truth")
         if isinstance(result, dict) and "error" in result:
             return f"its condition failed: {result['error']}"
         return "breakpoint" if result else ""
@@ -414,13 +446,13 @@ class Tracer:
             self._stop_at(frame, why, [Leg(*leg) for leg in self._request["route"]])
         return True
 
-    def _break(self, frame: FrameType, why: str, leg: Leg, breakpoint: int = 0, raised: str = "") -> None:
+    def _break(self, frame: FrameType, why: str, leg: Leg, breakpoint: int) -> None:
         if self._request.get("is_search"):
             self._report["found"] = self._frame, [leg]
         else:
-            self._stop_at(frame, why, [leg], breakpoint, raised)
+            self._stop_at(frame, why, [leg], breakpoint)
 
-    def _stop_at(self, frame: FrameType, why: str, legs: list[Leg], breakpoint: int = 0, raised: str = "") -> None:
+    def _stop_at(self, frame: FrameType, why: str, legs: list[Leg], breakpoint: int = 0) -> None:
         """Stop until the engine says how to go on. LEGS lead here from the last stop."""
         is_raise = self.exception is not None
         line_before = line_before_here = None
@@ -441,10 +473,10 @@ class Tracer:
         try:
             request = self._stop(
                 {
+                    "frame": self._frame,
                     "why": why,
                     "stack": self._stack_rows(),
                     "breakpoint": breakpoint,
-                    "raised": raised,
                     "route": self._route,
                     "hit": self._hit_of(frame),
                     "line_before": line_before,

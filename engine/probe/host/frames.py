@@ -69,6 +69,12 @@ class Frames:
         self._had_open_resources = False
         self._began = startup.origin  # It moves forward by any time that is not the frame's own.
 
+    def begin_loading(self, request: FrameRequest) -> None:
+        """Trace the game's code up to its first frame, if REQUEST asks for that."""
+        self._request = request
+        if is_traced(request):
+            self._probe.tracer.begin(0, request)
+
     def park(self, asked_ms: int | None) -> int:
         """Report the frame that has ended, wait for the next, and return the virtual time between them in ms.
 
@@ -175,7 +181,7 @@ class Frames:
         }
         if not self._lockstep.has_started:
             self._startup.stop_watching_imports()
-        if self._request and state != "crashed":
+        if self._request and state != "crashed" and not self._batches.rest:
             observing_since = perf_counter()
             report["observations"] = self._probe.after_frame(self._number, self._request)
             self._began += perf_counter() - observing_since

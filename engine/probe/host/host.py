@@ -152,6 +152,7 @@ class Host:
         self._make_deterministic()
         tunables = self._install_tunables()
         self._probe = Probe(self, tunables.codebase, OWN_PROCESS, tunables)
+        self._probe.tracer.while_evaluating = self._lockstep.suspension
         self._snapshotter = self._new_snapshotter(tunables)
         server = self._server = Server(
             self._engine, self._sandbox, self._checkpointer, self._snapshotter, toolkit, tunables, self._probe
@@ -208,6 +209,7 @@ class Host:
 
     def _play(self) -> None:
         """Run the game's code, do what the interpreter would as it exits, and send the last report."""
+        self._frames.begin_loading(self._launch["request"])
         try:
             self._entry.run()
         except BaseException as error:

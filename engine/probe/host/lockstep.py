@@ -10,7 +10,8 @@ from __future__ import annotations
 import sys
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from threading import get_ident
 from time import monotonic, sleep
 
@@ -75,6 +76,16 @@ class Lockstep:
     def may_end_frame(self) -> bool:
         """Whether a hook may end a frame or move the clock. It may not in other threads, or inside `eval`."""
         return not self.suspended and get_ident() == self._game_ident
+
+    @contextmanager
+    def suspension(self) -> Iterator[None]:
+        """Let no hook end the frame or move the clock, while a user's expression runs in the middle of it."""
+        was_suspended = self.suspended
+        self.suspended = True
+        try:
+            yield
+        finally:
+            self.suspended = was_suspended
 
     def leave(self) -> None:
         """Stop counting frames for good, in a process that the game has forked."""

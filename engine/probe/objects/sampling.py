@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import json
 import math
 import random
 import sys
@@ -23,6 +24,7 @@ from .summary import TooLarge, fingerprint, short_text
 from .type_adapters import numbers_in, unboxed
 
 _MAX_TEXT_LENGTH = 500
+_MAX_DATA_ITEMS = 100
 _HARMLESS_CALLS = {
     "len",
     "abs",
@@ -147,6 +149,9 @@ def _result_for(mode: SampleMode, value: Any, anchor: str) -> SampleResult:
         return fingerprint(value)
     if mode == "place" and numbers_in(value) is None and (box := box_of(value, anchor)) is not None:
         value = list(box) if box.width else [box.x, box.y]
+    if mode == "data" and type(value) in (list, tuple, dict):
+        with suppress(TypeError, ValueError):
+            return {"text": json.dumps(_as_data(value, [_MAX_DATA_ITEMS]), ensure_ascii=False), "is_json": True}
     value = unboxed(value)
     kind = type(value)
     if (
@@ -161,3 +166,16 @@ def _result_for(mode: SampleMode, value: Any, anchor: str) -> SampleResult:
         return str(value[:_MAX_TEXT_LENGTH])
     numbers = numbers_in(value)
     return numbers if numbers is not None and all(map(math.isfinite, numbers)) else {"text": short_text(value)}
+
+
+def _as_data(value: Any, room: list[int]) -> Any:
+    """Copy a container for JSON, or raise `ValueError` if ROOM, which holds a count of items, runs out."""
+    room[0] -= 1
+    if room[0] < 0:
+        raise ValueError
+    if type(value) in (list, tuple):
+        return [_as_data(item, room) for item in value]
+    if type(value) is dict and all(type(key) is str for key in value):
+        return {key: _as_data(item, room) for key, item in value.items()}
+    result = _result_for("value", value, "")
+    return result.get("text") if isinstance(result, dict) else result

@@ -127,7 +127,7 @@ class Scope:
     @cached_property
     def stack(self) -> list[Variables]:
         """The locals of each running function, outermost first."""
-        return [Variables(self._locals_of(frame), frame) for frame in self.frames]
+        return [Variables(self.locals_of(frame), frame) for frame in self.frames]
 
     @cached_property
     def own_files(self) -> set[str]:
@@ -170,12 +170,17 @@ class Scope:
         It is cheaper than `variables`, for a watch that runs in every frame.
         """
         found = {}
-        reached = [self._locals_of(frame) for frame in self.frames if not names.isdisjoint(_local_names(frame.f_code))]
+        reached = [self.locals_of(frame) for frame in self.frames if not names.isdisjoint(_local_names(frame.f_code))]
         for namespace in (self._namespace, self._layers[0], *reached, *self._layers[1:]):
             for name in names:
                 if name in namespace:
                     found[name] = namespace[name]
         return found if names - found.keys() <= _PLAIN_BUILTINS else self.variables
+
+    def variables_in(self, frame: FrameType) -> dict[str, Any]:
+        """Return the names that the code of FRAME sees, with `_stack` and the other names that we add."""
+        ours = {name: self.variables[name] for name in ("_stack", "_modules", "_object", "_count")}
+        return {**self._layers[0], **ours, **frame.f_globals, **self.locals_of(frame)}
 
     def namespace_of(self, name: str) -> Variables | None:
         """Return the namespace that NAME comes from, or None."""
@@ -186,8 +191,11 @@ class Scope:
         self._outer = Scope(self._namespace, outer_stack, self.own_modules, *self._layers)
         self._outer._locals_read = self._locals_read
 
-    def _locals_of(self, frame: FrameType) -> Any:
-        self._locals_read[frame] = variables = frame.f_locals
+    def locals_of(self, frame: FrameType) -> Any:
+        """Return the local variables of FRAME. They last until the scope's `with` block ends."""
+        variables = frame.f_locals
+        if frame.f_code.co_flags & inspect.CO_OPTIMIZED:
+            self._locals_read[frame] = variables
         return variables
 
     def __enter__(self) -> Scope:

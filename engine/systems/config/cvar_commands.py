@@ -187,6 +187,8 @@ class CvarCommands:
         overrides = self._cvars.overrides
         held = overrides.hold(name, Override(text, answered=True))
         yield from self._until_loaded()
+        if self._engine.stop is not None:  # The commands behind this one are for that line, so they cannot wait.
+            return text
         if variable is not None and is_engines:
             if not held.target:
                 overrides.waiting.pop(name, None)
@@ -255,7 +257,7 @@ class CvarCommands:
 
     def _until_loaded(self) -> Job[None]:
         yield from self._engine.sync_cvars()
-        while self._engine.boot.busy:
+        while self._engine.is_booting:
             yield Yield.WAITING
             yield from self._engine.sync_cvars()
 
