@@ -153,8 +153,10 @@ class LogCommands:
 
     @answers(LogRowsQuery)
     def log_rows(self, query: LogRowsQuery) -> LogRows:
-        log = self._logs.require(query.number)
+        log = next((log for log in self._logs.logs if log.number == query.number), None)
         start = max(0, query.start)
+        if log is None:  # It has just been removed.
+            return LogRows(query.number, 0, start, ())
         rows = [
             LogRow(
                 entry.frame, index - log.index_at(entry.frame) + 1, as_text(entry.value), bool(error_in(entry.value))
