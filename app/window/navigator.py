@@ -28,6 +28,7 @@ class Navigator(QObject):
         self._sweeps_done = 0
         self._has_opened_traceback = False  # for a failure, in a layout that hides it
         self._was_at_line = False
+        self._had_logs = False
         self._was_waiting_for_input = False
         docks.source_requested.connect(self._show_source_line)
         docks.panel_requested.connect(self.search_in)
@@ -87,11 +88,12 @@ class Navigator(QObject):
         self._tool_serial = serial
 
     def follow(self, status: Status) -> None:
-        """Show the panel for a line stop, an `input()` prompt, a tool command, a sweep or a new crash."""
+        """Show the panel for a line stop, an `input()` prompt, a tool command, a sweep, a log or a new crash."""
         self._follow_line_stop(status)
         self._follow_input_prompt(status)
         self._follow_tool_command(status)
         self._follow_sweep(status)
+        self._follow_first_log(status)
         self._follow_failure(status)
 
     def _follow_line_stop(self, status: Status) -> None:
@@ -128,6 +130,12 @@ class Navigator(QObject):
         if status.sweeps_done != self._sweeps_done and self._docks.started:
             self._sweeps_done = status.sweeps_done
             self._docks.show("compare")
+
+    def _follow_first_log(self, status: Status) -> None:
+        has_logs = status.has_logs and self._docks.started
+        if has_logs and not self._had_logs:
+            self._docks.show("logs")
+        self._had_logs = has_logs
 
     def _follow_failure(self, status: Status) -> None:
         self._after_drag.stop()

@@ -73,7 +73,7 @@ class TracedReplays(Service):
         if stop is None:
             ending = engine.journal.ending
             return Moment(engine.frame + (engine.state == "crashed" and ending is not None and ending.frame > 0))
-        frame = engine.frame + 1
+        frame = stop.frame
         if not stop.hit:  # Going there again counts every line on the way.
             stop = yield from self._lines.go(frame, stop.route)
         if stop is None or not stop.hit:
@@ -109,7 +109,7 @@ class TracedReplays(Service):
         except CommandError as error:
             outcome[:] = [error]
         if stop is not None and engine.frame == frame and engine.control.seek_target is None:
-            yield from self._lines.go(frame + 1, stop.route)
+            yield from self._lines.go(stop.frame, stop.route)
         if isinstance(outcome[0], CommandError):
             raise outcome[0]
         result: T = outcome[0]

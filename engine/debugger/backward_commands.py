@@ -10,7 +10,7 @@ from ..core.jobs import Job
 from ..probe.line_request import Leg
 from .debugger import Debugger
 from .line_search import LineSearch
-from .line_seeker import LineSeeker, Moment
+from .line_seeker import LineSeeker
 from .places import Places, place_of, place_text, split_place
 
 
@@ -38,7 +38,7 @@ class BackwardCommands:
             raise CommandError(f"seekLine HIT: expected 1 or more, got {quoted(hit)}")
         file = self._places.file_named(typed.name)
         times = int(hit or 1)
-        stop = yield from self._lines.go(Moment(frame, (Leg("line", times, file, typed.line),)))
+        stop = yield from self._lines.go(frame, [Leg("line", times, file, typed.line)])
         if stop is None:
             how_often = "" if times == 1 else f" {counted(times, 'time')}"
             raise CommandError(f"{os.path.basename(file)}:{typed.line} did not run{how_often} in frame {frame}")

@@ -1,6 +1,7 @@
 """Takes the game to a moment inside a frame: a seek that runs that frame under the tracer, and ends at its stop."""
 
 import sys
+from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from ..core.batch import Batch
@@ -68,18 +69,17 @@ class LineSeeker(Service):
         has_crashed = engine.state == "crashed" and ending is not None and ending.frame == engine.frame + 1
         return Moment(min(engine.frame + has_crashed, self.last_frame))
 
-    def go(self, moment: Moment, counts_lines: bool = False) -> Job[LineStop | None]:
-        """Stop at MOMENT. If its frame ends first, return None and leave the game there.
+    def go(self, frame: int, route: Sequence[Leg], counts_lines: bool = False) -> Job[LineStop | None]:
+        """Stop at the end of ROUTE in FRAME. If the frame ends first, return None and leave the game there.
 
         COUNTS_LINES makes sure that the stop knows the lines before it, however long the frame is.
         """
         engine = self._engine
-        frame = moment.frame
         yield from self._transport.until_booted()
         if not 0 <= frame <= self.last_frame:
             raise CommandError(f"there is no frame {frame}: the history goes from 0 to {self.last_frame}")
         self._frame = frame
-        self._trace = {"route": list(moment.route), "counts_lines": counts_lines}
+        self._trace = {"route": list(route), "counts_lines": counts_lines}
         self._is_on_route = False
         self._lines_run = None
         engine.halt("step")
@@ -94,7 +94,7 @@ class LineSeeker(Service):
 
     def go_again(self, moment: Moment, counts_lines: bool = False) -> Job[LineStop]:
         """Like `go`, for a MOMENT that the game is known to have been at."""
-        stop = yield from self.go(moment, counts_lines)
+        stop = yield from self.go(*moment, counts_lines)
         if stop is None:
             raise CommandError(f"frame {moment.frame} ran other lines this time, so that moment did not come again")
         return stop
@@ -108,7 +108,7 @@ class LineSeeker(Service):
             frame -= number == 0
             if frame < 0:
                 raise CommandError("no line ran before this one")
-            yield from self.go(Moment(frame, (Leg("into", sys.maxsize),)))
+            yield from self.go(frame, [Leg("into", sys.maxsize)])
             if (number := self._lines_run) is None:
                 raise CommandError(self._engine.why_stopped or f"frame {frame} did not run to its end")
         return (yield from self.go_again(Moment(frame, (Leg("into", number),))))

@@ -1,9 +1,8 @@
 """The commands and the queries for logs."""
 
+import itertools
 import re
 from typing import Any
-
-import numpy as np
 
 from ..core.commands.registry import Expression, Shown, command
 from ..core.engine import Engine
@@ -168,16 +167,12 @@ class LogCommands:
     @answers(LogLanesQuery)
     def log_lanes(self, query: LogLanesQuery) -> tuple[LogLane, ...]:
         columns = min(max(1, query.columns), _MAX_COLUMNS)
-        edges = np.linspace(query.first, query.last, columns + 1).astype(int).tolist()
+        # As in an input's lane, a column has the frames after its left edge, and at least one.
+        edges = [query.first + column * (query.last - query.first) // columns for column in range(columns + 1)]
+        spans = [(left + (left > 0), max(right, left + 1)) for left, right in itertools.pairwise(edges)]
         lanes = []
         for log in self._logs.logs[-_MAX_LANES:]:
-            ends = [log.index_at(edge + 1) for edge in edges]
-            # A column has the frames after its left edge, as an input's does. The first also has that edge.
-            starts = [log.index_at(edges[0]), *ends[1:-1]]
-            mask = bytes(
-                start < (end if left < right else log.index_at(left + 2))
-                for start, end, left, right in zip(starts, ends[1:], edges, edges[1:], strict=False)
-            )
+            mask = bytes(log.index_at(first) < log.index_at(last + 1) for first, last in spans)
             index = None if query.pointed is None else log.nearest(query.pointed)
             text = ""
             if index is not None and log.entries[index].frame == query.pointed:

@@ -12,6 +12,7 @@ PanelId = Literal[
     "console",
     "watches",
     "why",
+    "logs",
     "profiler",
     "hotspots",
     "events",

@@ -14,6 +14,7 @@ from debugger_probe import opening_times, search_speed
 from engine_probe import attach_costs, config_times, parser_times
 from history_probe import GAMES, checkpoint_hitch, travel_times
 from hosted_probe import LITERALS, frame_times, memory_growth, window_game
+from lines_probe import lines
 from replay_probe import FRAMES, keeping_costs, replay_times
 from snapshot_probe import SNAPSHOT, crowd_times, frame_costs, snapshot_games
 from sprites import sprites
@@ -220,6 +221,7 @@ def main():
         each.__name__: each for each in (startup, running, parsers, configs, attach, hosted, history, debugger, tuning)
     }
     benchmarks |= {"snapshots": snapshots, "replay": replay}
+    benchmarks["lines"] = lambda: lines(report)
     benchmarks["sprites"] = lambda: sprites(report)
     if unknown := set(sys.argv[1:]) - set(benchmarks):
         sys.exit(f"no benchmark named {', '.join(unknown)}; there are: {', '.join(benchmarks)}")

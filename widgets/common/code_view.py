@@ -1,15 +1,17 @@
-"""Shows highlighted source, with a gutter for line numbers and breakpoints."""
+"""Shows highlighted source, with a gutter for line numbers, breakpoints and columns of notes."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from pygments.lexer import Lexer
 from pygments.lexers.python import PythonLexer
 from pygments.styles import get_style_by_name
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
+    QContextMenuEvent,
     QFont,
+    QHelpEvent,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -20,8 +22,9 @@ from PySide6.QtGui import (
     QTextFormat,
     QTextLayout,
 )
-from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QToolTip, QWidget
 
+from .controls import tooltip
 from .theme import DARK, Theme, colored, fixed_font
 
 _BREAKPOINT_DIAMETER = 9
@@ -29,8 +32,19 @@ _MAX_LEXED_LINES = 20_000
 _MAX_HIGHLIGHTED_COLUMNS = 2000
 _LINE_ALPHA = 60
 _RANGE_ALPHA = 80
+_DIMMING_ALPHA = 130
+_COLUMN_GAP = 6
 
 _Spans = list[tuple[int, int, Any]]  # For each token of a line: its column, its length and its Pygments type.
+
+
+class Column(NamedTuple):
+    """A column of the gutter, which has a short text for some lines."""
+
+    texts: Mapping[int, str]  # by line
+    tone: str = "accent"
+    min_length: int = 0  # The room for this many characters is kept, so that the code does not move as texts come.
+    tip: Callable[[int], str] = lambda line: ""  # gives a line's tooltip
 
 
 def utf16_length(text: str) -> int:
@@ -70,10 +84,12 @@ def _spans_by_line(text: str, lexer: Lexer) -> Iterator[_Spans]:
 
 
 class _Gutter(QWidget):
-    """Draws the line numbers and the breakpoints, and reports clicks on them."""
+    """Draws the line numbers, the breakpoints and the columns, and reports clicks on them."""
 
     def __init__(self, view: "CodeView") -> None:
         super().__init__(view)
+        self.numbers_width = 0  # with the breakpoints
+        self.columns: dict[str, tuple[Column, range]] = {}  # by name, each with the pixels that it spans
         self._view = view
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -85,20 +101,51 @@ class _Gutter(QWidget):
             for block, area in view.visible_blocks():
                 line = block.blockNumber() + view.first_line
                 painter.setPen(QColor(theme.text if line == view.marked else theme.faded))
-                number = QRectF(0, area.top(), self.width() - 4, area.height())
+                number = QRectF(0, area.top(), self.numbers_width - 4, area.height())
                 if not view.document().isEmpty():
                     painter.drawText(number, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop, str(line))
-                if line in view.breakpoints:
-                    painter.setPen(Qt.PenStyle.NoPen)
-                    painter.setBrush(QColor(theme.bad))
-                    radius = _BREAKPOINT_DIAMETER / 2
-                    centre = QPointF(_BREAKPOINT_DIAMETER, area.top() + view.fontMetrics().height() / 2)
-                    painter.drawEllipse(centre, radius, radius)
+                for column, pixels in self.columns.values():
+                    if text := column.texts.get(line):
+                        painter.setPen(QColor(theme.faded if line in view.dimmed else getattr(theme, column.tone)))
+                        cell = QRectF(pixels.start, area.top(), len(pixels) - 4, area.height())
+                        painter.drawText(cell, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignTop, text)
+                self._paint_dot(
+                    painter, line, QPointF(_BREAKPOINT_DIAMETER, area.top() + view.fontMetrics().height() / 2)
+                )
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent):
+            name = self._column_at(event.pos())
+            line = self._view.line_at(event.pos().y())
+            tip = self.columns[name][0].tip(line) if name and line else ""
+            QToolTip.showText(event.globalPos(), tooltip(tip) if tip else "", self)
+            return True
+        return super().event(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        for block, area in self._view.visible_blocks():
-            if area.top() <= event.position().y() < area.bottom():
-                self._view.gutter_clicked.emit(block.blockNumber() + self._view.first_line)
+        point = event.position().toPoint()
+        line = self._view.line_at(point.y())
+        if not line or event.button() != Qt.MouseButton.LeftButton:
+            return
+        if name := self._column_at(point):
+            self._view.column_clicked.emit(name, line)
+        else:
+            self._view.gutter_clicked.emit(line)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if line := self._view.line_at(event.pos().y()):
+            self._view.gutter_menu_requested.emit(line, event.globalPos())
+
+    def _column_at(self, point: QPoint) -> str:
+        return next((name for name, (_, pixels) in self.columns.items() if point.x() in pixels), "")
+
+    def _paint_dot(self, painter: QPainter, line: int, centre: QPointF) -> None:
+        """Draw a disc for a breakpoint, and a ring for a log."""
+        view = self._view
+        if line in view.breakpoints or line in view.logged:
+            painter.setPen(QColor(view.theme.good if line in view.logged else view.theme.bad))
+            painter.setBrush(QColor(view.theme.bad) if line in view.breakpoints else Qt.BrushStyle.NoBrush)
+            painter.drawEllipse(centre, _BREAKPOINT_DIAMETER / 2, _BREAKPOINT_DIAMETER / 2)
 
 
 class CodeView(QPlainTextEdit):
@@ -108,6 +155,8 @@ class CodeView(QPlainTextEdit):
     """
 
     gutter_clicked = Signal(int)
+    column_clicked = Signal(str, int)  # its name, and the line
+    gutter_menu_requested = Signal(int, QPoint)
     text_replaced = Signal()
 
     def __init__(self, lexer_type: type[Lexer] = PythonLexer) -> None:
@@ -116,7 +165,10 @@ class CodeView(QPlainTextEdit):
         self.first_line = 1  # the number of the text's first line
         self.marked = 0  # the number of the tinted line, or 0
         self.breakpoints: set[int] = set()
+        self.logged: set[int] = set()
+        self.dimmed: set[int] = set()
         self.gutter = _Gutter(self)
+        self._columns: dict[str, Column] = {}
         self._has_gutter = True
         self._unlexed: Iterator[_Spans] = iter(())
         self._spans: list[_Spans] = []
@@ -151,6 +203,26 @@ class CodeView(QPlainTextEdit):
         self._place_gutter()
         self.mark(self.marked if keep_position else 0, self._tone, scroll_to_it=False)
         self.text_replaced.emit()
+
+    def set_column(self, name: str, column: Column | None) -> None:
+        """Show COLUMN in the gutter, in place of the one with that NAME. None removes it."""
+        if column is None:
+            self._columns.pop(name, None)
+        else:
+            self._columns[name] = column
+        self._place_gutter()
+        self.gutter.update()
+
+    def set_dimmed(self, lines: set[int]) -> None:
+        """Draw LINES faintly, except for the marked one."""
+        if lines != self.dimmed:
+            self.dimmed = lines
+            self.viewport().update()
+
+    def line_at(self, y: int) -> int:
+        """Return the number of the line at the height Y of the viewport, or 0 if there is none."""
+        blocks = (block for block, area in self.visible_blocks() if area.top() <= y < area.bottom())
+        return next((block.blockNumber() + self.first_line for block in blocks), 0)
 
     def hide_gutter(self) -> None:
         """Show no line numbers, as for a diff."""
@@ -205,6 +277,17 @@ class CodeView(QPlainTextEdit):
             yield block, area
             block = block.next()
 
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if self.dimmed:
+            veil = QColor(self.theme.panel)
+            veil.setAlpha(_DIMMING_ALPHA)
+            with QPainter(self.viewport()) as painter:
+                for block, area in self.visible_blocks():
+                    line = block.blockNumber() + self.first_line
+                    if line in self.dimmed and line != self.marked:
+                        painter.fillRect(QRectF(0, area.top(), self.viewport().width(), area.height()), veil)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         has_user_scrolled = self.verticalScrollBar().value() != self._revealed_position
         super().resizeEvent(event)
@@ -241,6 +324,13 @@ class CodeView(QPlainTextEdit):
             return
         widest_number = str(max(99, self.first_line + self.blockCount() - 1))
         width = 2 * _BREAKPOINT_DIAMETER + self.fontMetrics().horizontalAdvance(widest_number) + 4
+        self.gutter.numbers_width = width
+        self.gutter.columns = {}
+        for name, column in self._columns.items():
+            length = max(column.min_length, max(map(len, column.texts.values()), default=0))
+            start = width
+            width += length * self.fontMetrics().horizontalAdvance("0") + _COLUMN_GAP
+            self.gutter.columns[name] = column, range(start, width)
         self.setViewportMargins(width, 0, 0, 0)
         self.gutter.setGeometry(0, self.viewport().y(), width, self.viewport().height())
 

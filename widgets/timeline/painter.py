@@ -1,13 +1,15 @@
-"""Paints the timeline's track: a ruler with marks, thumbnails, frame times and input lanes."""
+"""Paints the timeline's track: a ruler with marks, thumbnails, frame times, and lanes for input and logs."""
 
 import itertools
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPolygonF
 
+from framescope.engine.debugger.queries import LogLane
 from framescope.engine.target.protocol import Status, Thumbnail
 from framescope.engine.target.queries import TimelineView
 
@@ -53,8 +55,13 @@ class Scale(NamedTuple):
 
 
 def track_height(lanes: int) -> int:
-    """Return the height of a track that has this many input lanes."""
+    """Return the height of a track that has this many lanes."""
     return RULER + FILM + TIMES + lanes * LANE + _BOTTOM_MARGIN
+
+
+def lane_at(y: float) -> int:
+    """Return the index of the lane at the height Y. It is negative above the first."""
+    return math.floor((y - RULER - FILM - TIMES) / LANE)
 
 
 def as_image(thumbnail: Thumbnail) -> QImage:
@@ -65,7 +72,9 @@ def as_image(thumbnail: Thumbnail) -> QImage:
     return QImage(thumbnail.rgb, width, height, 3 * width, QImage.Format.Format_RGB888)
 
 
-def paint_track(painter: QPainter, scale: Scale, view: TimelineView, status: Status, theme: Theme) -> None:
+def paint_track(
+    painter: QPainter, scale: Scale, view: TimelineView, logs: Sequence[LogLane], status: Status, theme: Theme
+) -> None:
     """Paint the track. VIEW may be for a slightly different span than SCALE."""
     track_bottom = painter.device().height()
     font = QFont(painter.font())
@@ -73,7 +82,9 @@ def paint_track(painter: QPainter, scale: Scale, view: TimelineView, status: Sta
     painter.setFont(font)
     painter.setPen(QColor(theme.dim))
     rows = [("ms", RULER + FILM, TIMES)]
-    rows += [(name, RULER + FILM + TIMES + row * LANE, LANE) for row, (name, _) in enumerate(view.lanes)]
+    lanes = [(name, mask, theme.render) for name, mask in view.lanes]
+    lanes += [(f"log {log.number}", log.mask, theme.good) for log in logs]
+    rows += [(name, RULER + FILM + TIMES + row * LANE, LANE) for row, (name, *_) in enumerate(lanes)]
     for name, top, height in rows:
         alignment = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
         painter.drawText(QRectF(0, top, GUTTER_WIDTH - 5, height), alignment, name[:10])
@@ -81,7 +92,7 @@ def paint_track(painter: QPainter, scale: Scale, view: TimelineView, status: Sta
     painter.fillRect(scale.band(max(0, scale.first), status.newest, RULER, track_bottom - RULER), QColor(theme.field))
     _paint_ruler(painter, scale, theme)
     _paint_film(painter, scale, view, status)
-    _paint_columns(painter, scale, view, status, theme)
+    _paint_columns(painter, scale, view, lanes, status, theme)
     if view.known < status.newest - 2:  # Tint the frames that await recomputing. The newest hashes lag by a frame.
         painter.fillRect(scale.band(view.known, status.newest, RULER, FILM), _faded(theme.warning, 40))
     for branch_frame, _ in view.futures:
@@ -127,19 +138,26 @@ def _paint_film(painter: QPainter, scale: Scale, view: TimelineView, status: Sta
     painter.restore()
 
 
-def _paint_columns(painter: QPainter, scale: Scale, view: TimelineView, status: Status, theme: Theme) -> None:
+def _paint_columns(
+    painter: QPainter,
+    scale: Scale,
+    view: TimelineView,
+    lanes: list[tuple[str, bytes, str]],
+    status: Status,
+    theme: Theme,
+) -> None:
     columns = view.span.columns
-    if len(view.busy_ms) != 4 * columns or any(len(mask) != columns for _, mask in view.lanes):
+    if len(view.busy_ms) != 4 * columns or any(len(mask) != columns for _, mask, _ in lanes):
         return
     busy_ms = np.frombuffer(view.busy_ms, np.float32)
     budget_ms = status.budget_ms or 16
-    pixels = np.zeros((TIMES + LANE * len(view.lanes), columns), np.uint32)
+    pixels = np.zeros((TIMES + LANE * len(lanes), columns), np.uint32)
     heights = np.ceil(np.minimum(busy_ms / budget_ms, 1) * (TIMES - 1))
     colors = np.where(busy_ms > budget_ms, QColor(theme.bad).rgba(), QColor(theme.update).rgba())
     pixels[: TIMES - 1] = np.where(np.arange(TIMES - 1, 0, -1)[:, None] <= heights, colors, 0)
-    for row, (_, mask) in enumerate(view.lanes):
+    for row, (_, mask, color) in enumerate(lanes):
         top = TIMES + row * LANE
-        pixels[top + 2 : top + LANE - 1, np.frombuffer(mask, np.uint8) > 0] = QColor(theme.render).rgba()
+        pixels[top + 2 : top + LANE - 1, np.frombuffer(mask, np.uint8) > 0] = QColor(color).rgba()
     image = QImage(pixels.data, columns, len(pixels), QImage.Format.Format_ARGB32_Premultiplied)
     left, right = scale.x(view.span.first), scale.x(view.span.last)
     painter.drawImage(QRectF(left, RULER + FILM, right - left, len(pixels)), image)

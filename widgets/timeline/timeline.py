@@ -103,6 +103,8 @@ def _note(status: Status, marks: tuple[Mark, ...]) -> tuple[str, str]:
     """Return the text and the tone of the note."""
     if status.divergence:
         return f"Diverged: {status.divergence}", "bad"
+    if status.stop is not None and not status.stop.frame:
+        return "Stopped at a line while the game loads.", "warning"
     if status.stop is not None:
         return f"Stopped at a line in frame {status.frame + 1:,}. The picture shows the previous frame.", "warning"
     if status.loop:

@@ -7,13 +7,14 @@ from PySide6.QtGui import QHideEvent, QMouseEvent, QPainter, QPaintEvent, QPixma
 from PySide6.QtWidgets import QFrame, QWidget
 from shiboken6 import isValid
 
+from framescope.engine.debugger.queries import LogLane, LogLanesQuery
 from framescope.engine.target.protocol import Reply, Source, Status, Target
 from framescope.engine.target.queries import Span, TimelineQuery, TimelineView
 
 from ..common.controls import label, stack
 from ..common.query_client import QueryClient
 from ..common.theme import DARK
-from .painter import COLUMN_WIDTH, FILM, RULER, Scale, as_image, paint_cursor, paint_track, track_height
+from .painter import COLUMN_WIDTH, FILM, RULER, Scale, as_image, lane_at, paint_cursor, paint_track, track_height
 
 _MIN_SPAN = 20
 _INITIAL_SPAN = 300
@@ -39,7 +40,7 @@ class _Popup(QFrame):
 
 
 class Track(QWidget):
-    """Shows the history. A drag seeks, Shift+drag marks a range, and the wheel zooms."""
+    """Shows the history. A drag seeks, Shift+drag marks a range, the wheel zooms, and a log's lane goes to its line."""
 
     replied = Signal(Reply)
     marked = Signal(int, int)
@@ -54,6 +55,9 @@ class Track(QWidget):
         self.popup = _Popup(self)
         self._target = target
         self._queries = QueryClient(self, target, self._view_arrived)
+        self._logs: tuple[LogLane, ...] = ()
+        self._log_queries = QueryClient(self, target, self._logs_arrived)
+        self._is_on_log = False  # The button that is down was pressed on a log's lane.
         self._status = target.status()
         self._hovered_frame: int | None = None
         self._pointer_x = 0.0
@@ -96,7 +100,7 @@ class Track(QWidget):
         status = self._status
         marked = (min(self._marking), max(self._marking)) if self._marking else status.loop
         with QPainter(self) as painter:
-            paint_track(painter, self.scale, self.view, status, self.theme)
+            paint_track(painter, self.scale, self.view, self._logs, status, self.theme)
             paint_cursor(painter, self.scale, self.shown_cursor, marked, self.theme)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -106,6 +110,11 @@ class Track(QWidget):
         if event.button() == Qt.MouseButton.RightButton or (is_left and is_shifted):
             frame = self._frame_at(event)
             self._marking = frame, frame
+        index = lane_at(event.position().y()) - len(self.view.lanes)
+        self._is_on_log = is_left and not is_shifted and 0 <= index < len(self._logs)
+        if self._is_on_log:
+            words = str(self._logs[index].number), str(round(self.scale.frame(self._pointer_x)))
+            self._target.send("seekLog", *words, source=Source.TRANSPORT, on_reply=self._log_reached)
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -115,7 +124,7 @@ class Track(QWidget):
         self._hovered_frame = frame
         if self._marking is not None:
             self._marking = self._marking[0], frame
-        elif event.buttons() & Qt.MouseButton.LeftButton:
+        elif event.buttons() & Qt.MouseButton.LeftButton and not self._is_on_log:
             self._scrub_frame = frame
             if not self._seek_timer.isActive():
                 self._send_seek()
@@ -174,12 +183,25 @@ class Track(QWidget):
         slots = round(scale.inner_width / (FILM * width / height)) if width and height else 0
         span = Span(scale.first, scale.last, scale.inner_width // COLUMN_WIDTH + 1, slots, self._hovered_frame)
         self._queries.poll(TimelineQuery(span))
+        if self._status.has_logs or self._logs:
+            self._log_queries.poll(LogLanesQuery(span.first, span.last, span.columns, span.pointed))
         self.rescaled.emit()
         self._redraw()
 
     def _view_arrived(self, view: TimelineView) -> None:
         self.view = view
-        height = track_height(len(view.lanes))
+        self._fit_height()
+
+    def _logs_arrived(self, logs: tuple[LogLane, ...]) -> None:
+        self._logs = logs
+        self._fit_height()
+
+    def _log_reached(self, reply: Reply) -> None:
+        if isValid(self):
+            self.replied.emit(reply)
+
+    def _fit_height(self) -> None:
+        height = track_height(len(self.view.lanes) + len(self._logs))
         # Zooming leaves out the keys that are not in view, but must not move the track from under the pointer.
         if height > self.height() or (height < self.height() and self.zoom is None):
             self.setFixedHeight(height)
@@ -198,6 +220,7 @@ class Track(QWidget):
         scale = self.scale
         thumbnail = self.view.pointed
         marks = [mark.text for mark in self.view.marks if abs(scale.x(mark.frame) - scale.x(frame)) <= _SNAP_PIXELS]
+        marks += [log.pointed for log in self._logs if log.pointed]
         popup.picture.setPixmap(QPixmap.fromImage(as_image(thumbnail)) if thumbnail else QPixmap())
         popup.picture.setVisible(thumbnail is not None)
         popup.text.setText("\n".join([f"Frame {frame:,}", *(text[:300] for text in marks[:4])]))

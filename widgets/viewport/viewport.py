@@ -26,7 +26,7 @@ _MIN_REPAINT_INTERVAL_SECONDS = 0.010  # A game that runs faster than this is no
 _MAX_CHIPS = 6
 _CONTROL = Qt.KeyboardModifier.ControlModifier
 # The shortcuts of the History, Debug and Panels menus, which the window takes unless the game is running.
-_CONTROL_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in "1234567FR"]
+_CONTROL_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in (*"1234567FR", "F10", "F11")]
 _ALT_KEYS = [getattr(Qt.Key, f"Key_{name}") for name in ("Left", "Home", "End", *"LBITN")]
 
 

@@ -34,9 +34,9 @@ def spy(rig):
     seen = []
     begin = rig.engine.game.begin_batch
 
-    def begin_batch(inputs, skips_drawing):
+    def begin_batch(inputs, skips_drawing, request):
         seen.append((inputs[-1].number, skips_drawing))
-        begin(inputs, skips_drawing)
+        begin(inputs, skips_drawing, request)
 
     rig.engine.game.begin_batch = begin_batch
     return seen

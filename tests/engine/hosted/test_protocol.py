@@ -15,7 +15,7 @@ from support import hosted, write_wave
 from timed_games import walker
 
 from framescope.engine.core.game import GameLibrary
-from framescope.engine.debugger.queries import DescribeQuery
+from framescope.engine.debugger.queries import DescribeQuery, HoverQuery
 from framescope.engine.probe import draw_report, frame_request, observations, protocol, questions
 from framescope.engine.probe.frame_report import FrameReport
 from framescope.engine.probe.host.wire import Wire
@@ -165,7 +165,7 @@ def test_real_games_use_every_kind_of_message_and_each_matches_its_type(start, w
     line = Path("game.py").read_text().splitlines().index("    n += 1") + 1
     rig.ok(f"breakAt game.py:{line}")
     rig.do("step")
-    rig.ok("stepOver")
+    rig.ok(f"stepOver; logAt game.py:{line} (n, 'n')")
 
     write('{"speed": 2}', "balance.json")
     rig = start(walker("pygame", WRITES_A_FILE, "import json\njson.load(open('balance.json'))"))
@@ -205,7 +205,8 @@ def test_every_question_answer_request_and_observation_matches_its_type(start, t
     source = Path("game.py").read_text()
     rig.ok(f"breakAt game.py:{source.splitlines().index('    n += 1') + 1}")
     rig.do("step")
-    rig.ok("where; unbreak")
+    rig.query(HoverQuery(rig.engine.stop.stack[-1].file, rig.engine.stop.stack[-1].line, 4))
+    rig.ok("where; lineCounts game.py; unbreak")
     Path("game.py").write_text(source + "\nEDITED = 1\n")
     rig.ok("reload")
     write_wave(Path("tone.wav"), [2000] * 2000)

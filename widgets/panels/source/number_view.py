@@ -35,6 +35,8 @@ class NumberCodeView(CodeView):
     """Turns the pointer and the keys into edits of numbers. Anywhere else they select text as usual."""
 
     panel_requested = Signal(str, str)  # as a `Panel`'s
+    menu_opening = Signal(QMenu, int)  # for more actions, about the line with that number
+    text_pointed_at = Signal(int, int, QPoint)  # The line, the column and the screen position that want a tooltip.
 
     def __init__(self, target: Target) -> None:
         super().__init__()
@@ -130,16 +132,17 @@ class NumberCodeView(CodeView):
             return
         is_by_key = event.reason() == QContextMenuEvent.Reason.Keyboard
         number = self.marks.at_cursor() if is_by_key else self.marks.at_point(event.pos())
-        if number is None:
-            super().contextMenuEvent(event)
-            return
-        menu = self.menu_for(number)
+        menu = QMenu(self) if number is None else self.menu_for(number)
+        menu.addSeparator()
+        self.menu_opening.emit(menu, self.current_line if is_by_key else self.line_at(event.pos().y()))
+        menu.addSeparator()
         if self.textCursor().hasSelection():
-            menu.addSeparator()
             menu.addAction("Copy", self.copy)
+        if number is None:
+            menu.addAction("Select All", self.selectAll)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        below = self.viewport().mapToGlobal(self.marks.area_of(number).bottomLeft().toPoint())
-        menu.popup(below if is_by_key else event.globalPos())
+        area = self.cursorRect() if number is None else self.marks.area_of(number).toRect()
+        menu.popup(self.viewport().mapToGlobal(area.bottomLeft()) if is_by_key else event.globalPos())
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent):
@@ -263,10 +266,19 @@ class NumberCodeView(CodeView):
             self.viewport().setCursor(Qt.CursorShape.IBeamCursor if number is None else Qt.CursorShape.SizeHorCursor)
             self.viewport().update()
 
+    def _column_at(self, point: QPoint) -> int:
+        """Return the column, in characters, of the character under POINT."""
+        cursor = self.cursorForPosition(point)
+        is_before_it = point.x() < self.cursorRect(cursor).left()
+        cursor.movePosition(QTextCursor.MoveOperation.StartOfBlock, QTextCursor.MoveMode.KeepAnchor)
+        return len(cursor.selectedText()) - is_before_it
+
     def _show_tooltip(self, point: QPoint, on_screen: QPoint) -> None:
         number = self.marks.at_point(point)
         if number is None or self._drag is not None:
             QToolTip.hideText()
+            if self._drag is None and (line := self.line_at(point.y())):
+                self.text_pointed_at.emit(line, self._column_at(point), on_screen)
             return
         values = f"Default {number.default!r}"
         if number.value != number.default:

@@ -4,14 +4,16 @@ import os
 import time
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QComboBox, QSizePolicy, QSplitter, QTreeWidgetItem
+from PySide6.QtWidgets import QComboBox, QFileDialog, QMenu, QSizePolicy, QSplitter, QToolTip, QTreeWidgetItem
 from shiboken6 import isValid
 
 from framescope.engine.debugger.queries import (
     BreakpointView,
     CurrentLineQuery,
+    HoverQuery,
+    ObjectRow,
     SourceFilesQuery,
     SourceQuery,
     SourceView,
@@ -29,16 +31,21 @@ from ...common.panel import Panel
 from ...common.query_client import QueryClient
 from ...common.theme import Theme
 from ..objects.tree import ObjectTree
+from .line_counts import COLUMN, LineCounts
 from .number_view import NumberCodeView
 
 _STEPS = {
     "traceFrame": ("trace", "Run this frame again, line by line (Alt+T)"),
+    "reverseContinue": ("reverse", with_system_keys("Go back to the last breakpoint (Ctrl+F5)")),
+    "stepBackOver": ("step-back-over", with_system_keys("Step back in this function (Ctrl+F10)")),
+    "stepBack": ("step-back", with_system_keys("Step back one line (Ctrl+F11)")),
     "stepOver": ("step-over", "Step over (F10)"),
     "stepInto": ("step-into", "Step into (F11)"),
     "stepOut": ("step-out", "Step out (Shift+F11)"),
 }
 _NUMBER_HINT = "Drag a number to change it."
 _HINT = f"{_NUMBER_HINT} Click beside a line to set a breakpoint."
+_OTHER_FILE = "Another File..."
 _DATA_SUFFIXES = (".json", ".toml")
 _READS_PER_SECOND = 5  # of the numbers, while the game runs
 
@@ -51,6 +58,7 @@ class SourcePanel(Panel):
         self.file = ""
         self._status = target.status()
         self._files: tuple[str, ...] = ()
+        self._listed: tuple[str, ...] = ()  # in the chooser
         self._stamp = ""
         self._breakpoint_numbers: dict[int, int] = {}  # by line, for this file
         self._stack_entries: tuple[StackEntry, ...] = ()
@@ -60,6 +68,9 @@ class SourcePanel(Panel):
         self._notice: Notice | None = None
         self._problem = ""
         self._is_outdated = False
+        self._level = -1  # of the function that is chosen in the stack
+        self._pointed_at = QPoint()  # on the screen, for the tooltip that has been asked for
+        self._hover_client = QueryClient(self, target, self._value_arrived)
         self._wants_current_line = True  # from when the panel opens until some line is shown
         self._current_line_client = QueryClient(self, target, self._current_line_arrived)
         self._files_client = QueryClient(self, target, self._files_arrived)
@@ -85,6 +96,16 @@ class SourcePanel(Panel):
         self.code.panel_requested.connect(self.panel_requested)
         self.code.gutter.setCursor(Qt.CursorShape.PointingHandCursor)
         self.code.gutter_clicked.connect(self._toggle_breakpoint)
+        self.code.column_clicked.connect(self._column_clicked)
+        self.code.gutter_menu_requested.connect(self._open_gutter_menu)
+        self.code.menu_opening.connect(self._add_line_actions)
+        self.code.text_pointed_at.connect(self._ask_for_value)
+        self.counts = LineCounts(self.code, target)
+        self.counts.failed.connect(self._show_problem)
+        self.count = tool_button("", "Run this frame again, to count how often each line ran", "Count Lines")
+        self.count.hide()
+        self.count.clicked.connect(self.counts.request)
+        self.counts.changed.connect(lambda: self.count.setVisible(self.counts.needs_asking))
         self.find_bar = FindBar(self.code)
         self.find_button = tool_button("search", with_system_keys("Find in this file (Ctrl+F)"))
         self.find_button.clicked.connect(self.find_bar.open)
@@ -109,7 +130,7 @@ class SourcePanel(Panel):
             *self.buttons.values(), self.chooser, self.find_button, self.edit, margins=(4, 3, 4, 1), spacing=2
         )
         heading.setStretch(len(self.buttons), 1)
-        foot = row(self.note, self.reload, margins=(8, 0, 4, 1))
+        foot = row(self.note, self.count, self.reload, margins=(8, 0, 4, 1))
         foot.setStretch(0, 1)
         stack(self, heading, foot, self.find_bar, body, grows=body)
         self.setFocusProxy(self.code)
@@ -148,8 +169,12 @@ class SourcePanel(Panel):
         self._ask_for_source(revision)
         is_running = status.state == "running"
         self.code.refresh((is_running, int(time.monotonic() * _READS_PER_SECOND) if is_running else status.revision))
+        self.counts.refresh(status, "" if self._is_data_file else self.file)
         self.variables.refresh(status)
         self._show_note()
+
+    def left_screen(self) -> None:
+        self.counts.suspend()
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():  # It was closed, and the window was not just minimised.
@@ -175,8 +200,18 @@ class SourcePanel(Panel):
         self._stamp = ""
         self._pending_mark = None
         self._pending_selection = None
-        self.chooser.setCurrentIndex(self._files.index(file) if file in self._files else -1)
+        self._list_files()
         self._ask_for_source(self._status.revision)
+        self.counts.refresh(self._status, "" if self._is_data_file else file)
+
+    def _list_files(self) -> None:
+        """Fill the chooser. The open file is there even if the game has not imported it."""
+        listed = tuple(dict.fromkeys(filter(None, [*self._files, self.file])))
+        if listed != self._listed:
+            self._listed = listed
+            self.chooser.clear()
+            self.chooser.addItems([*_short_names(listed), _OTHER_FILE])
+        self.chooser.setCurrentIndex(listed.index(self.file) if self.file else -1)
 
     def _ask_for_source(self, revision: object) -> None:
         if self.file:
@@ -201,9 +236,7 @@ class SourcePanel(Panel):
     def _files_arrived(self, files: tuple[str, ...]) -> None:
         if files != self._files:
             self._files = files
-            self.chooser.clear()
-            self.chooser.addItems(_short_names(files))
-            self.chooser.setCurrentIndex(files.index(self.file) if self.file in files else -1)
+            self._list_files()
             if files and not self.file:
                 self._open(next((file for file in files if not file.endswith("__init__.py")), files[0]))
 
@@ -217,6 +250,7 @@ class SourcePanel(Panel):
             self._select_pending()
         self._breakpoint_numbers = source.breakpoints
         self.code.breakpoints = set(source.breakpoints)
+        self.code.logged = set(source.logged)
         self.code.gutter.update()
         self._is_outdated = source.is_outdated
         self._show_note()
@@ -237,6 +271,7 @@ class SourcePanel(Panel):
 
     def _show_stack(self, entries: tuple[StackEntry, ...], scroll_to_it: bool) -> None:
         self._stack_entries = entries
+        self._level = -1
         self.stack.clear()
         for entry in reversed(entries):
             item = QTreeWidgetItem(self.stack, [f"{entry.function}  {os.path.basename(entry.file)}:{entry.line}"])
@@ -251,14 +286,64 @@ class SourcePanel(Panel):
             self.code.mark(0, "accent")
 
     def _stack_entry_selected(self, item: QTreeWidgetItem) -> None:
-        entry = self._stack_entries[-1 - self.stack.indexOfTopLevelItem(item)]
+        self._level = -1 - self.stack.indexOfTopLevelItem(item)
+        entry = self._stack_entries[self._level]
+        self.target.send("stackLevel", str(self._level), on_reply=self._report)
         self.variables.top = entry.variables
         self.variables.ask()
         self.show_line(entry.file, entry.line, "warning" if entry is self._stack_entries[-1] else "accent")
 
     def _file_selected(self, index: int) -> None:
         self._wants_current_line = False
-        self._open(self._files[index])
+        if index < len(self._listed):
+            self._open(self._listed[index])
+            return
+        self._list_files()
+        dialog = QFileDialog(self, "Open a File of the Game", os.path.dirname(self.file), "Python (*.py)")
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.fileSelected.connect(lambda file: self._open(os.path.normpath(file)))
+        dialog.open()
+
+    def _ask_for_value(self, line: int, column: int, on_screen: QPoint) -> None:
+        self._pointed_at = on_screen
+        self._hover_client.ask(HoverQuery(self.file, line, column, self._level), object())
+
+    def _value_arrived(self, value: ObjectRow | None) -> None:
+        if value is None or not self.code.underMouse():
+            return
+        lines = (f"{value.name} = {value.text or value.type}", value.type if value.text else "")
+        lines = lines if value.path else (value.name, f"Not known: {value.text}.")
+        QToolTip.showText(self._pointed_at, tooltip(*filter(None, lines)), self.code.viewport())
+
+    def _column_clicked(self, name: str, line: int) -> None:
+        if name == COLUMN:
+            self._find_last_run(line)
+
+    def _open_gutter_menu(self, line: int, on_screen: QPoint) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._add_line_actions(menu, line)
+        menu.popup(on_screen)
+
+    def _add_line_actions(self, menu: QMenu, line: int) -> None:
+        if self._is_data_file or not line:
+            return
+        menu.addAction("When Did This Line Last Run?", partial(self._find_last_run, line))
+        menu.addAction("Log a Value Here…", partial(self._begin_log, line))
+        title = "Remove the Breakpoint" if line in self._breakpoint_numbers else "Set a Breakpoint"
+        menu.addAction(title, partial(self._toggle_breakpoint, line))
+
+    def _find_last_run(self, line: int) -> None:
+        if not self._is_data_file:
+            self.target.send("lastRan", f"{self.file}:{line}", on_reply=self._report)
+
+    def _begin_log(self, line: int) -> None:
+        """Begin a log in the Logs panel, with the selected text as its expression."""
+        name = self.chooser.currentText()
+        is_ambiguous = any(file != self.file and file.endswith(os.sep + name) for file in self._files)
+        expression = " ".join(self.code.textCursor().selectedText().split())
+        self.panel_requested.emit("logs", f"{self.file if is_ambiguous else name}:{line} {expression}")
 
     def _toggle_breakpoint(self, line: int) -> None:
         if self._is_data_file:
@@ -295,7 +380,8 @@ class SourcePanel(Panel):
             tone = "warning"
         elif status.stop is not None:
             why = "" if status.stop.why in ("step", "breakpoint") else f": {status.stop.why}"
-            text = f"Stopped in frame {status.frame + 1:,}{why}. F6 finishes it."
+            when = f"in frame {status.stop.frame:,}" if status.stop.frame else "while loading"
+            text = f"Stopped {when}{why}. F6 finishes it."
             tone = "warning"
         if text != self.note.text():
             self.note.setText(text)
