@@ -13,7 +13,10 @@ from ..core.service import Service
 from .screen_use import ScreenUse
 from .seek import Seeker
 
-_LAST_SINGLE_FRAMES = 30  # of each seek. Each is checked, and its picture can be kept for a step back.
+# The last frames of a seek run singly, so that each is checked and its picture can be kept for a step back.
+_LAST_SINGLE_FRAMES = 30
+_LAST_SINGLE_MS = 50  # Slow frames are fewer, so that they take about this long.
+_MIN_LAST_SINGLE_FRAMES = 4
 _MAX_FRAMES = 250
 # What a batch's frames may have taken when they first ran. `cancel` and a new seek wait for the batch to end.
 _MAX_MS = 80
@@ -62,7 +65,9 @@ class BatchPlanner(Service):
         must_check_all = self._seeker.is_verifying or replay.divergence is not None or bool(replay.changed_code)
         if must_check_all or batch.first <= self._single_until:
             batch.end_by(batch.first)
-        batch.end_by(min(batch.last - _LAST_SINGLE_FRAMES, batch.first + _MAX_FRAMES - 1, len(journal.hashes)))
+        affordable = int(_LAST_SINGLE_MS / self._seeker.checkpoints.frame_ms)
+        singles = min(_LAST_SINGLE_FRAMES, max(_MIN_LAST_SINGLE_FRAMES, affordable))
+        batch.end_by(min(batch.last - singles, batch.first + _MAX_FRAMES - 1, len(journal.hashes)))
         # A frame's first run in this session logs its output, and tests a recording against this machine.
         batch.end_by(replay.logged_until)
         if found is not None and found.frame >= batch.first:

@@ -18,6 +18,7 @@ _OVERHEAD_MS_IN_OUR_PROCESS = 0.1
 _MIN_SPACING_IN_PLAY = 20  # frames
 _MAX_BACKOFF_FRAMES = 3600
 _MAX_REFUSALS = 20
+_SNAPSHOT_THINNING = 4  # In a seek, each snapshot is then taken halfway from the last one to the end.
 # In play, a snapshot may take this long, or as long as a frame has to spare. One that makes the next frame late is
 # followed by a thousand times as much play without one, and one that would be a plain stutter waits for a pause.
 _UNNOTICED_MS = 4
@@ -206,10 +207,22 @@ class CheckpointScheduler(Service):
         if seek_target is None:  # A step is less likely than a seek to be followed by going back.
             spacing: float = checkpoints.spacing(engine.control.steps_left, thinning=2)
         else:
-            spacing = checkpoints.spacing(seek_target - frame)
+            spacing = self._spacing_in_seek(seek_target - frame)
         if engine.is_running_freely:
             spacing = max(spacing, _MIN_SPACING_IN_PLAY, self._frames_between_hitches())
         return frames_since_last >= spacing and gap > spacing * 1.5 and frame >= self._retry_at_frame
+
+    def _spacing_in_seek(self, distance: int) -> float:
+        """Return how many frames apart to take checkpoints, DISTANCE frames before the end of a seek.
+
+        A snapshot holds the seek up, so none is taken far from its end that the budget would soon have dropped.
+        """
+        checkpoints = self.checkpoints
+        if checkpoints.are_forks or not checkpoints.has_own_process or not checkpoints.entries:
+            return checkpoints.spacing(distance)
+        affordable = self.budget * len(checkpoints.entries) / max(1, checkpoints.weight)
+        far = len(self._engine.journal) / max(1.0, affordable)
+        return max(checkpoints.spacing(distance, thinning=_SNAPSHOT_THINNING), min(far, distance))
 
     def _frames_between_hitches(self) -> float:
         """Return how many frames of play there must be from one snapshot to the next."""
