@@ -14,7 +14,7 @@ from framescope.widgets.common.panel import Panel, StoredState
 from framescope.widgets.common.theme import Theme
 from framescope.widgets.panels import PANELS, PanelSpec
 
-from .layouts import DEFAULT_LAYOUT, LAYOUTS, arrange, first_in_area, make_room
+from .layouts import DEFAULT_LAYOUT, LAYOUTS, arrange, first_in_area, give_least_height, make_room
 
 _WINDOW = ""  # This stands beside the dock ids for everything outside the docks, which takes its turn with them.
 _MIN_REFRESH_INTERVAL_SECONDS = 0.08
@@ -74,6 +74,7 @@ class Docks(QObject):
         dock.bring_forward()
         if was_hidden:
             make_room(self._window, dock)
+        give_least_height(self._window, dock)
 
     def restore(self, state: QByteArray) -> None:
         """Restore a stored layout. A panel that it does not mention becomes a tab beside the first of its area."""

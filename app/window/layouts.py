@@ -21,6 +21,7 @@ _NARROW_LEFT_SHARES = {"compare": 0.24}  # These leave a 640x480 game at full si
 _BOTTOM_LEFT_SHARE = 0.31
 _MIN_RIGHT_WIDTH = 340
 _OPENED_BOTTOM_SHARE = 0.33  # of the window's height, for a panel that opens where there was none
+_LEAST_BOTTOM_SHARES = {"why": 0.33}
 DEFAULT_LAYOUT: LayoutId = "tune"
 
 
@@ -111,6 +112,14 @@ def make_room(window: QMainWindow, dock: QDockWidget) -> None:
         window.resizeDocks([dock], [int(window.width() * share)], Qt.Orientation.Horizontal)
     elif side == Qt.DockWidgetArea.BottomDockWidgetArea:
         window.resizeDocks([dock], [int(window.height() * _OPENED_BOTTOM_SHARE)], Qt.Orientation.Vertical)
+
+
+def give_least_height(window: QMainWindow, dock: QDockWidget) -> None:
+    """Make the bottom of the window taller if DOCK, which has been asked for, is of little use with a few rows."""
+    height = int(window.height() * _LEAST_BOTTOM_SHARES.get(dock.objectName(), 0))
+    is_at_bottom = window.dockWidgetArea(dock) == Qt.DockWidgetArea.BottomDockWidgetArea and not dock.isFloating()
+    if is_at_bottom and dock.height() < height:
+        window.resizeDocks([dock], [height], Qt.Orientation.Vertical)
 
 
 def _resize(window: QMainWindow, in_front: dict[Area, QDockWidget], layout: Layout) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from importlib.util import decode_source
 
+from ..core.cvars.variable import Variable
 from ..core.engine import Engine
 from ..core.errors import CommandError, counted
 from ..core.events import Event
@@ -77,7 +78,7 @@ class ClueWriter:
             for variable, span in numbers_in(self._engine.cvars, moment.file, range(first, last + 1)):
                 if not self._is_index(moment.file, span[0], span[1], span[3]):
                     place = Moment(moment.frame, moment.file, span[0])
-                    self._inquiry.add(parent, "number", variable.name, variable.text, moment=place, cvar=variable.name)
+                    self._add_cvar(parent, variable, place)
         for read in callers:
             self._add_read(parent, moment.frame, read)
         self._inquiry.close(parent)
@@ -86,7 +87,11 @@ class ClueWriter:
         """Say that a value has not changed, and which cvars it may have come from."""
         self._inquiry.add(parent, "note", "It has not changed since the game was loaded")
         for variable in filter(None, map(self._engine.cvars.get, origins)):
-            self._inquiry.add(parent, "number", variable.name, variable.text, cvar=variable.name)
+            self._add_cvar(parent, variable, None)
+
+    def _add_cvar(self, parent: int, variable: Variable, place: Moment | None) -> None:
+        text = variable.label or variable.name
+        self._inquiry.add(parent, "number", text, variable.text, detail=variable.name, moment=place, cvar=variable.name)
 
     def _add_change(self, parent: int, frame: int, change: Change) -> int:
         moment = moment_of(frame, change)

@@ -51,7 +51,7 @@ def _clues_text(rows: list[dict[str, Any]]) -> str:
         where = ", ".join(filter(None, [f"frame {row['frame']}" if is_moment else "", place]))
         number = f"[{row['number']}] " if row["can_ask"] else ""
         role = "" if row["role"] in ("change", "note", "line") else f"{row['role']}: "
-        cvar = f"cvar {row['cvar']}" if row["cvar"] and row["role"] in ("read", "condition") else ""
+        cvar = f"cvar {row['cvar']}" if row["cvar"] and row["cvar"] not in row["text"] else ""
         parts = [f"{number}{role}{row['text']}", row["value"], where and f"({where})", cvar]
         lines.append("  " * depth + "   ".join(filter(None, parts)))
     return "\n".join(lines) or "nothing more is known of it"

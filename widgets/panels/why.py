@@ -20,6 +20,7 @@ WHAT, VALUE, ROLE, WHERE = range(4)
 
 _HINT = "Click a line to stop there, and a value to ask who changed it."
 _OUTDATED = "The history has been changed since this was asked."
+_MOVES = ("seek", "seekLine")
 # For each role: its word, the theme's name for its colour, and what a click does.
 _ROLES: dict[Role, tuple[str, str, str]] = {
     "question": ("asked", "text", "Click to go to where this was asked"),
@@ -59,7 +60,8 @@ class WhyPanel(Panel):
         self.field.setAccessibleName("Path")
         self.ask = tool_button("search", "Find the line that last changed this value (Enter)", "Who Changed?")
         self.reads = tool_button("", "List the values that the line where the game is stopped reads", "This Line Reads")
-        self.tree = tree("What", "Value", "", "Where", indentation=10)
+        self.tree = tree(indentation=10)
+        self.tree.setColumnCount(4)
         self.note = label(_HINT, "dim")
         self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         header = self.tree.header()
@@ -184,9 +186,11 @@ class WhyPanel(Panel):
                 return
             if words[0] == "askAbout":
                 self._asked.discard(int(words[1]))
-            if not reply.ok or words[0] not in ("seek", "seekLine"):
+            if not reply.ok or words[0] not in _MOVES:
                 self._say(reply.error or _HINT, "dim" if reply.ok else "bad")
 
+        if words[0] not in _MOVES:
+            self._say("Replaying the history to find out...", "accent")
         self.target.send(*words, on_reply=replied)
 
     def _say(self, text: str, tone: str) -> None:

@@ -49,7 +49,7 @@ def test_a_position_leads_back_to_a_key_press_and_to_tunable_numbers(start, meth
     fall = rig.ok("whoChanged world.hero.vy")["clues"]
     assert clue(fall, "GRAVITY")["cvar"] == "game.GRAVITY"
     jump = ask(rig, fall, "self.vy = -5", "change")
-    assert clue(jump, "game.Hero.jump", "number")["value"] == "-5"
+    assert [each["value"] for each in jump if each["role"] == "number"] == ["-5"]
     assert clue(jump, "self.can_jump", "condition")["value"] == "True"
     assert clue(ask(rig, jump, "self.hero.jump()", "caller"), "pygame.key.get_pressed()")["value"] == "space pressed"
     assert rig.engine.frame == 8
