@@ -16,7 +16,7 @@ from ..core.keys import canonical_key
 from ..probe.cause_report import Change, Explanation, InputRead, Read
 from ..tuning.listing import numbers_in
 from .inquiry import Inquiry
-from .queries import Moment
+from .queries import Occurrence
 from .search import EditChange, Finding, Question
 
 _MAX_SOURCE_LENGTH = 200
@@ -30,9 +30,9 @@ def edit_text(edit: Edit) -> str:
     return f"set {edit.name} {edit.value}" if edit.kind == "set" else f"{edit.kind} {edit.name}".strip()
 
 
-def moment_of(frame: int, change: Change) -> Moment:
+def occurrence_of(frame: int, change: Change) -> Occurrence:
     file, line, _ = change["stack"][-1]
-    return Moment(frame, file, line, change["run"])
+    return Occurrence(frame, file, line, change["run"])
 
 
 class ClueWriter:
@@ -55,17 +55,17 @@ class ClueWriter:
             if isinstance(change, EditChange):
                 cvar = change.edit.name if change.edit.kind == "set" else ""
                 value = f"{change.old['text']} → {change.new['text']}"
-                number = add(parent, "edit", edit_text(change.edit), value, moment=Moment(frame), cvar=cvar)
+                number = add(parent, "edit", edit_text(change.edit), value, moment=Occurrence(frame), cvar=cvar)
             else:
                 number = self._add_change(parent, frame, change)
         return number
 
-    def add_line(self, parent: int, moment: Moment) -> Job[int]:
+    def add_line(self, parent: int, moment: Occurrence) -> Job[int]:
         """Add a clue for a line that has changed nothing of note, such as the one that the game is stopped at."""
         yield from self._fetch([moment.file])
         return self._inquiry.add(parent, "line", self._source_of(moment), moment=moment)
 
-    def add_explanation(self, parent: int, moment: Moment, explanation: Explanation) -> Job[None]:
+    def add_explanation(self, parent: int, moment: Occurrence, explanation: Explanation) -> Job[None]:
         """Add a clue for each thing that the line at MOMENT reads."""
         yield from self._engine.sync_cvars()
         yield from self._fetch(read["line"][0] for read in explanation["reads"] if read["line"] is not None)
@@ -74,10 +74,14 @@ class ClueWriter:
         for read in reads:
             if read not in callers:
                 self._add_read(parent, moment.frame, read)
+        for read in reads:
+            variables = filter(None, map(self._engine.cvars.get, read["cvars"]))
+            if (variable := next((each for each in variables if repr(each.value) == read["value"]), None)) is not None:
+                self._add_cvar(parent, variable, None)
         for first, last in explanation["statements"]:
             for variable, span in numbers_in(self._engine.cvars, moment.file, range(first, last + 1)):
                 if not self._is_index(moment.file, span[0], span[1], span[3]):
-                    place = Moment(moment.frame, moment.file, span[0])
+                    place = Occurrence(moment.frame, moment.file, span[0])
                     self._add_cvar(parent, variable, place)
         for read in callers:
             self._add_read(parent, moment.frame, read)
@@ -89,12 +93,12 @@ class ClueWriter:
         for variable in filter(None, map(self._engine.cvars.get, origins)):
             self._add_cvar(parent, variable, None)
 
-    def _add_cvar(self, parent: int, variable: Variable, place: Moment | None) -> None:
+    def _add_cvar(self, parent: int, variable: Variable, place: Occurrence | None) -> None:
         text = variable.label or variable.name
         self._inquiry.add(parent, "number", text, variable.text, detail=variable.name, moment=place, cvar=variable.name)
 
     def _add_change(self, parent: int, frame: int, change: Change) -> int:
-        moment = moment_of(frame, change)
+        moment = occurrence_of(frame, change)
         stack = (f"{os.path.basename(file)}:{line} in {function}" for file, line, function in change["stack"])
         remarks = [
             change["part"] and f"It changed {change['part']}.",
@@ -123,25 +127,15 @@ class ClueWriter:
         if read["input"] is not None:
             found = self._last_event(read["input"], frame)
             value = "no such input yet" if found is None else _event_text(found[1])
-            add(parent, "input", read["text"], value, moment=found and Moment(found[0]))
+            add(parent, "input", read["text"], value, moment=found and Occurrence(found[0]))
         elif read["line"] is not None:
-            moment = Moment(frame, *read["line"])
+            moment = Occurrence(frame, *read["line"])
             source = self._source_of(moment)
             text = source if read["role"] == "caller" else f"{read['text']}: {source}"
             add(parent, read["role"], text, read["value"], moment=moment, lead=moment)
         elif (subject := read["subject"]) is not None:
-            variables = filter(None, map(self._engine.cvars.get, read["cvars"]))
-            cvar = next((each.name for each in variables if repr(each.value) == read["value"]), "")
             detail = "" if subject["expression"] == read["text"] else subject["expression"]
-            add(
-                parent,
-                read["role"],
-                read["text"],
-                read["value"],
-                detail=detail,
-                cvar=cvar,
-                lead=Question(subject, frame),
-            )
+            add(parent, read["role"], read["text"], read["value"], detail=detail, lead=Question(subject, frame))
 
     def _last_event(self, read: InputRead, frame: int) -> tuple[int, Event] | None:
         """Return the last event up to FRAME that fits READ, with its frame."""
@@ -163,7 +157,7 @@ class ClueWriter:
             sources = yield from self._engine.require_game().answer_to({"kind": "source", "files": wanted})
             self._lines |= {file: decode_source(base64.b64decode(text)).split("\n") for file, text in sources.items()}
 
-    def _source_of(self, moment: Moment) -> str:
+    def _source_of(self, moment: Occurrence) -> str:
         text = "".join(self._lines.get(moment.file, ())[moment.line - 1 : moment.line]).strip()
         return text[:_MAX_SOURCE_LENGTH] or f"{os.path.basename(moment.file)}:{moment.line}"
 

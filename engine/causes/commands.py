@@ -12,9 +12,9 @@ from ..core.query import answers
 from ..debugger.object_commands import steps_of
 from ..debugger.samples import checked
 from ..probe.cause_report import Change, Explanation, Subject
-from .clues import ClueWriter, edit_text, moment_of
+from .clues import ClueWriter, edit_text, occurrence_of
 from .inquiry import Inquiry
-from .queries import Clue, InquiryQuery, InquiryView, Moment
+from .queries import Clue, InquiryQuery, InquiryView, Occurrence
 from .replays import Plan, TracedReplays
 from .search import EditChange, Finding, Question, explanation_of, last_changes
 
@@ -22,7 +22,7 @@ from .search import EditChange, Finding, Question, explanation_of, last_changes
 def _clue_rows(clues: list[Clue]) -> list[dict[str, Any]]:
     rows = []
     for clue in clues:
-        moment = clue.moment or Moment(0)
+        moment = clue.moment or Occurrence(0)
         rows.append(
             {
                 "number": clue.number,
@@ -85,12 +85,10 @@ class CauseCommands:
         """Find the line that last changed a path or an expression, and list what it read. The cursor stays."""
         engine = self._engine
         expression = checked(expression)
-        if engine.state == "hung":
-            raise CommandError("the game is hung; go back a frame, and ask there")
+        moment = yield from self._replays.cursor()
         now = yield from engine.require_game().answer_to({"kind": "value", "expression": expression})
         if now["error"]:
             raise CommandError(now["error"])
-        moment = yield from self._replays.cursor()
         until = (moment.file, moment.line, moment.run) if moment.file else None
         subject: Subject = {"expression": expression, "call": None, "until": until, "includes_until": False}
         inquiry = Inquiry(engine.run, engine.journal, engine.frame)
@@ -151,7 +149,7 @@ class CauseCommands:
             change = finding and finding.changes[-1]
             if finding is None or not isinstance(change, dict) or change["thread"]:
                 return finding, None
-            return finding, (yield from explanation_of(finding.frame, moment_of(finding.frame, change)[1:]))
+            return finding, (yield from explanation_of(finding.frame, occurrence_of(finding.frame, change)[1:]))
 
         finding, explanation = yield from self._replays.run(
             f"Searching for a change in {expression}", question.frame, plan()
@@ -166,7 +164,7 @@ class CauseCommands:
         inquiry.close(parent)
         return finding
 
-    def _explain(self, inquiry: Inquiry, parent: int, moment: Moment) -> Job[None]:
+    def _explain(self, inquiry: Inquiry, parent: int, moment: Occurrence) -> Job[None]:
         title = f"Reading line {moment.line} of {os.path.basename(moment.file)}"
         explanation = yield from self._replays.run(title, 1, explanation_of(moment.frame, moment[1:]))
         yield from ClueWriter(self._engine, inquiry).add_explanation(parent, moment, explanation)

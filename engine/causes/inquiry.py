@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..core.errors import CommandError
 from ..core.journal.journal import Journal
-from .queries import Clue, InquiryView, Moment, Role
+from .queries import Clue, InquiryView, Occurrence, Role
 from .search import Question
 
 MAX_CLUES = 5000
@@ -27,7 +27,7 @@ class Inquiry:
     def __init__(self, run: int, journal: Journal, frame: int) -> None:
         self.serial = next(_serials)
         self.clues: list[Clue] = []
-        self._leads: dict[int, Question | Moment] = {}  # by clue: a value to search for, or a line to explain
+        self._leads: dict[int, Question | Occurrence] = {}  # by clue: a value to search for, or a line to explain
         self._frame = frame
         self._history = self._history_of(run, journal)
 
@@ -39,9 +39,9 @@ class Inquiry:
         value: str = "",
         *,
         detail: str = "",
-        moment: Moment | None = None,
+        moment: Occurrence | None = None,
         cvar: str = "",
-        lead: Question | Moment | None = None,
+        lead: Question | Occurrence | None = None,
     ) -> int:
         """Add a clue under PARENT, and return its number."""
         number = len(self.clues) + 1
@@ -55,7 +55,7 @@ class Inquiry:
             raise CommandError(f"expected a number from 1 to {len(self.clues)}, got {number}")
         return self.clues[number - 1]
 
-    def lead_of(self, number: int) -> Question | Moment | None:
+    def lead_of(self, number: int) -> Question | Occurrence | None:
         """Return what to ask about a clue, unless that has been asked."""
         if len(self.clues) > MAX_CLUES:
             raise CommandError(f"this inquiry has over {MAX_CLUES:,} rows; begin another with `whoChanged`")

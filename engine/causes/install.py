@@ -9,6 +9,6 @@ from .replays import TracedReplays
 
 def install(engine: Engine, history: History, lines: LineSeeker) -> None:
     """Register the commands and the query."""
-    replays = TracedReplays(engine, history, lines)
+    replays = TracedReplays(engine, history.background, lines)
     commands = CauseCommands(engine, replays)
     engine.features.add(commands=[commands], queries=[commands], services=[replays])

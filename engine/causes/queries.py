@@ -13,7 +13,7 @@ Role = Literal[
 ]
 
 
-class Moment(NamedTuple):
+class Occurrence(NamedTuple):
     """A frame, or one run of a line in it."""
 
     frame: int
@@ -31,7 +31,7 @@ class Clue(NamedTuple):
     text: str
     value: str = ""
     detail: str = ""
-    moment: Moment | None = None
+    moment: Occurrence | None = None
     cvar: str = ""
     can_ask: bool = False  # It has not been followed yet, and can be.
 

@@ -12,12 +12,11 @@ from ..core.jobs import Job
 from ..core.journal.journal import Edit
 from ..core.service import Service
 from ..debugger.line_seeker import LineSeeker
-from ..history.background_replay import ReplayTask, Stretch
-from ..history.history import History
+from ..history.background_replay import BackgroundReplay, ReplayTask, Stretch
 from ..probe.cause_report import ExplainRequest, Explanation, ScanReport, ScanRequest, ValueNow
 from ..probe.frame_request import FrameRequest
 from ..probe.observations import Observations
-from .queries import Moment
+from .queries import Occurrence
 
 MAX_TRACE_SECONDS = 20.0  # for one frame
 
@@ -58,27 +57,26 @@ Plan = Generator[Pass, None, T]
 class TracedReplays(Service):
     """Adds the current pass's request to each of its frames, and collects the results."""
 
-    def __init__(self, engine: Engine, history: History, lines: LineSeeker) -> None:
+    def __init__(self, engine: Engine, background: BackgroundReplay, lines: LineSeeker) -> None:
         self._engine = engine
-        self._background = history.background
-        self._transport = history.transport
+        self._background = background
         self._lines = lines
         self._task: ReplayTask | None = None
         self._pass: Pass | None = None
 
-    def cursor(self) -> Job[Moment]:
+    def cursor(self) -> Job[Occurrence]:
         """Return where the game stands: after a frame, at a line of the next one, or where that one has crashed."""
-        engine = self._engine
-        stop = engine.stop
+        now = self._lines.now()
+        stop = self._engine.stop
         if stop is None:
-            ending = engine.journal.ending
-            return Moment(engine.frame + (engine.state == "crashed" and ending is not None and ending.frame > 0))
-        frame = stop.frame
+            return Occurrence(now.frame)
+        if not now.frame:
+            raise CommandError("the game is still loading, and only its frames can be searched")
         if not stop.hit:  # Going there again counts every line on the way.
-            stop = yield from self._lines.go(frame, stop.route)
-        if stop is None or not stop.hit:
+            stop = yield from self._lines.go_again(now)
+        if not stop.hit:
             raise CommandError("not known, because this frame has too many lines to find this one again")
-        return Moment(frame, stop.stack[-1].file, stop.stack[-1].line, stop.hit)
+        return Occurrence(now.frame, stop.stack[-1].file, stop.stack[-1].line, stop.hit)
 
     def run(self, title: str, total_frames: int, plan: Plan[T]) -> Job[T]:
         """Replay the passes of PLAN, come back to the cursor, and return what PLAN does."""
@@ -97,19 +95,9 @@ class TracedReplays(Service):
             except CommandError as error:
                 outcome.append(error)
 
-        engine = self._engine
-        yield from engine.until_between_frames(at_line=True)  # So that any other question has been answered.
-        stop = engine.stop
-        frame = engine.frame
-        if stop is not None:
-            yield from self._transport.seek(frame)
+        yield from self._engine.until_between_frames(at_line=True)  # So that any other question has been answered.
         self._task = ReplayTask(title, stretches(), total_frames, has_side_effects=True)
-        try:
-            yield from self._background.run(self._task)
-        except CommandError as error:
-            outcome[:] = [error]
-        if stop is not None and engine.frame == frame and engine.control.seek_target is None:
-            yield from self._lines.go(stop.frame, stop.route)
+        yield from self._lines.coming_back(self._background.run(self._task))
         if isinstance(outcome[0], CommandError):
             raise outcome[0]
         result: T = outcome[0]

@@ -10,6 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from causes_probe import causes
 from debugger_probe import opening_times, search_speed
 from engine_probe import attach_costs, config_times, parser_times
 from history_probe import GAMES, checkpoint_hitch, travel_times
@@ -221,6 +222,7 @@ def main():
         each.__name__: each for each in (startup, running, parsers, configs, attach, hosted, history, debugger, tuning)
     }
     benchmarks |= {"snapshots": snapshots, "replay": replay}
+    benchmarks["causes"] = lambda: causes(report)
     benchmarks["lines"] = lambda: lines(report)
     benchmarks["sprites"] = lambda: sprites(report)
     if unknown := set(sys.argv[1:]) - set(benchmarks):

@@ -127,8 +127,6 @@ class WhyPanel(Panel):
 
     def _fill(self, item: QTreeWidgetItem, clue: Clue) -> None:
         word, tone, click = _ROLES[clue.role]
-        if clue.cvar and clue.role in ("read", "condition"):
-            word, tone, click = _ROLES["number"]
         for column, text in enumerate((clue.text, clue.value, word, _where(clue))):
             item.setText(column, text)
             item.setToolTip(column, tooltip(clue.text, clue.value, clue.detail, click))
@@ -165,7 +163,7 @@ class WhyPanel(Panel):
         """Do what a click on the row promises."""
         clue = self._clue_of(item)
         moment = clue.moment
-        if clue.cvar:
+        if clue.role == "number":
             self.panel_requested.emit("cvars", clue.cvar)
             return
         self._ask_about(item)

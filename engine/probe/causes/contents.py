@@ -93,7 +93,7 @@ class Contents:
                     return ""
                 place = reduce(spelt, after.route, "")
                 is_plain = is_scalar(before.state) and is_scalar(after.state) and type(after.state) is not bytes
-                return f"{place} from {before.state!r:.80} to {after.state!r:.80}" if is_plain else place
+                return f"{place} from {text_of(before.state)} to {text_of(after.state)}" if is_plain else place
         return ""
 
     def _read(self, route: tuple[PathStep, ...], value: Any) -> list[tuple[PathStep, Any]]:
@@ -171,9 +171,14 @@ class Contents:
         self.guards.append(lambda: memoryview(read(value)).tobytes() == state)
 
 
+def text_of(value: Any) -> str:
+    """Return a short text for VALUE. A float has as many digits as a watch shows."""
+    return short_text(float(f"{value:.7g}") if type(value) is float else value)
+
+
 def shown(value: Any) -> Shown:
     """Describe VALUE. Its plain form is JSON if that is short, a rect's or a vector's numbers, or else its text."""
-    text = short_text(value)
+    text = text_of(value)
     try:
         return {"text": text, "plain": _plain(value, [_MAX_PLAIN_ITEMS])}
     except TooLarge:

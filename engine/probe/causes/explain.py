@@ -9,9 +9,9 @@ from types import FrameType, ModuleType
 from typing import Any
 
 from ..cause_report import ExplainRequest, Explanation, LineRun, Read, ReadRole
-from ..objects.summary import short_text
 from ..objects.type_adapters import bases_of, is_scalar, module_of, name_of, numbers_in
 from ..reload.codebase import Codebase
+from .contents import text_of
 from .reads import FoundRead, reads_of
 from .scan import ScopeFor
 from .statements import Statement, statements_for
@@ -81,7 +81,7 @@ class Explainer(ThreadTrace):
         if caller is None or not self._statement.has(caller.line) or caller.file != self._file:
             return
         if value is not None and call.run and (name == "<lambda>" or not name.startswith("<")):
-            result = _read("result", f"{name}()", short_text(value))
+            result = _read("result", f"{name}()", text_of(value))
             result["line"] = call.line_run
             self._results.setdefault(caller, deque(maxlen=_MAX_RESULTS)).append(result)
 

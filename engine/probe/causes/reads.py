@@ -11,9 +11,8 @@ from typing import Any, NamedTuple
 
 from ..cause_report import InputRead
 from ..objects.paths import PathError, step_from
-from ..objects.summary import short_text
 from ..objects.type_adapters import PathStep, is_code, is_literal_key, library_constants, unboxed
-from .contents import MISSING
+from .contents import MISSING, text_of
 from .inputs import input_read
 from .statements import Statement
 from .subjects import Chain
@@ -67,7 +66,7 @@ class _ReadFinder(ast.NodeVisitor):
             self.found.setdefault(read.text, read)
         elif (chain := self._chain_of(node)) is not None:
             if self._is_worth_listing(chain):
-                self.found.setdefault(chain.text, FoundRead(ast.unparse(node), short_text(chain.values[-1]), chain))
+                self.found.setdefault(chain.text, FoundRead(ast.unparse(node), text_of(chain.values[-1]), chain))
             self._visit_indices(node)
         else:
             self.generic_visit(node)

@@ -30,7 +30,7 @@ def test_a_position_leads_back_to_a_key_press_and_to_tunable_numbers(start, meth
 
     step = ask(rig, moved, "step[0]")
     assert last_change(step)["line"] == line_of(PLATFORMER, "step")
-    assert clue(step, "self.speed")["cvar"] == "game.Hero.speed"
+    assert [each["cvar"] for each in step if each["role"] == "number"] == ["game.Hero.speed"]
     argument = ask(rig, step, "push")
     assert (last_change(argument)["line"], last_change(argument)["value"]) == (
         line_of(PLATFORMER, "call"),
@@ -42,12 +42,12 @@ def test_a_position_leads_back_to_a_key_press_and_to_tunable_numbers(start, meth
     press = clue(held, "event.key", "input")
     assert (press["value"], press["frame"]) == ("right pressed", 4)
 
-    unchanged = ask(rig, step, "self.speed")
+    unchanged = ask(rig, step, "self.speed", "read")
     assert [(each["role"], each["cvar"]) for each in unchanged] == [("note", None), ("number", "game.Hero.speed")]
 
     rig.ok("seek 8")
     fall = rig.ok("whoChanged world.hero.vy")["clues"]
-    assert clue(fall, "GRAVITY")["cvar"] == "game.GRAVITY"
+    assert [each["cvar"] for each in fall if each["role"] == "number"] == ["game.GRAVITY"]
     jump = ask(rig, fall, "self.vy = -5", "change")
     assert [each["value"] for each in jump if each["role"] == "number"] == ["-5"]
     assert clue(jump, "self.can_jump", "condition")["value"] == "True"

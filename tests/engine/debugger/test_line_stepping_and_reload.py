@@ -239,11 +239,15 @@ def test_stepping_follows_an_asyncio_game(start, line_of):
     assert rig.ok("eval count") == 2
 
 
-def test_the_guides_commands_give_the_output_that_it_shows_and_fix_the_bug(start, tmp_path):
-    game = tmp_path / "bounce.py"
-    shutil.copy(ROOT / "resources" / "games" / "bounce.py", game)
+@pytest.mark.parametrize(
+    ("name", "is_mended"), [("patrol.py", "160 <= game.robot.x <= 470"), ("bounce.py", "game.lost == 0")]
+)
+def test_the_guides_commands_give_the_output_that_it_shows_and_fix_the_bug(start, tmp_path, name, is_mended):
+    game = tmp_path / name
+    shutil.copy(ROOT / "resources" / "games" / name, game)
     rig = start(words=[game])
-    guide = (ROOT / "docs" / "find-a-bug.md").read_text()
+    parts = (ROOT / "docs" / "find-a-bug.md").read_text("utf-8").split("\n## ")
+    (guide,) = (part for part in parts if f"games/{name}" in part)
     for language, block in re.findall(r"```(\w+)\n(.*?)```", guide, re.DOTALL):
         if language == "diff":
             old, new = (line[1:] for line in block.splitlines())
@@ -252,4 +256,4 @@ def test_the_guides_commands_give_the_output_that_it_shows_and_fix_the_bug(start
             reply = rig.do(command)
             assert reply.error == "", command
             assert reply.text == shown.strip(), command
-    assert rig.ok("seek 600; eval game.lost") == 0
+    assert rig.ok(f"seek 600; eval {is_mended}")

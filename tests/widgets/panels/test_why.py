@@ -44,7 +44,7 @@ def test_a_watch_leads_to_a_line_its_reads_a_key_press_and_a_cvar(inspect):
     clues = click(app, why, "step[0]", "read")
     assert [clue.moment.line for clue in clues if clue.role == "change"][-1] == line_of(PLATFORMER, "step")
     assert app.engine.stop.stack[-1].line == line_of(PLATFORMER, "move")
-    click(app, why, "self.speed", "read")
+    click(app, why, "", "number")
     assert app.panel("cvars").search.text() == "game.Hero.speed"
 
     why.field.setFocus()
