@@ -22,11 +22,14 @@ from .places import FUNCTION_START, Places, point_of
 from .usage import usage
 
 # Tracing takes many times as long as a simple instruction or a call does, so those are counted and not timed.
-_SIMPLE_SECONDS = 6e-9
+_SIMPLE_SECONDS = 7e-9
 _CALL_PART_SECONDS = 15e-9  # A call has three parts: leaving the caller, entering the callee, and coming back.
 _SIMPLE_NOISE = 1.3  # A simple instruction is measured at up to this many times the median of its function's.
-_CALL_NOISE = 15
-_LONG_SECONDS = 100e-6  # A longer instruction may have been interrupted by another program.
+# Only these instructions may do enough work to show above that. What tracing adds to jumps and to a line's end varies.
+_WORKING = ("CALL", "BINARY", "INPLACE", "UNARY", "COMPARE", "CONTAINS", "BUILD", "FORMAT", "LOAD_ATTR", "UNPACK")
+_SLOW_SECONDS = 4e-6  # Tracing adds little to a run of an instruction that is slower than this.
+_MIN_SLOW_SHARE = 0.1  # of its runs. If fewer are slow, those were only interrupted by the system.
+_LONG_SECONDS = 300e-6  # A longer run always counts, less any time that other programs took.
 _CHECK_SECONDS = 0.001
 _MAX_CONTEXTS = 20_000
 _RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
@@ -36,14 +39,25 @@ _NOWHERE: Place = (), "", 0
 class _Instruction:
     """One instruction in one context, with its traced time."""
 
-    __slots__ = ("calling", "count", "lead_up", "place", "seconds")
+    __slots__ = ("calling", "lead_up", "may_work", "place", "quick_runs", "quick_seconds", "slow_runs")
 
     def __init__(self, place: Place, lead_up: Counter[_Instruction] | None = None) -> None:
         self.place = place
         self.lead_up = lead_up  # if this is a point: how often each instruction has run on the way to it
         self.calling: _Instruction | None = None  # takes its place while it calls Python functions
-        self.count = 0
-        self.seconds = 0.0
+        self.may_work = False
+        self.quick_runs = 0
+        self.quick_seconds = 0.0
+        self.slow_runs: list[float] = []  # the seconds of each
+
+    def untraced_seconds(self, least: float, overhead: float) -> float:
+        """Estimate how long one run takes with no tracer, which adds OVERHEAD to it."""
+        runs = max(1, self.quick_runs + len(self.slow_runs))
+        is_often_slow = len(self.slow_runs) >= _MIN_SLOW_SHARE * runs
+        seconds = sum(each for each in self.slow_runs if is_often_slow or each > _LONG_SECONDS)
+        if self.may_work and self.quick_seconds > _SIMPLE_NOISE * overhead * self.quick_runs:
+            seconds += self.quick_seconds - overhead * self.quick_runs
+        return least + seconds / runs
 
 
 class _Context:
@@ -110,8 +124,10 @@ class InstructionTracer:
         seconds = perf_counter() - self._began
         try:
             caller = _calling(self._current)
-            caller.seconds += seconds if seconds < _LONG_SECONDS else self._games_part_of(seconds)
-            caller.count += 1
+            if seconds < _SLOW_SECONDS:
+                caller.quick_runs += 1
+            else:
+                caller.slow_runs.append(self._games_part_of(seconds))
             self._since_point.append(caller)
             context = self._follow(frame, caller)
             if context.start.lead_up is not None:
@@ -137,8 +153,11 @@ class InstructionTracer:
             ended = self._current
             seconds = now - self._began
             try:
-                ended.seconds += seconds if seconds < _LONG_SECONDS else self._games_part_of(seconds)
-                ended.count += 1
+                if seconds < _SLOW_SECONDS:
+                    ended.quick_runs += 1
+                    ended.quick_seconds += seconds
+                else:
+                    ended.slow_runs.append(self._games_part_of(seconds))
                 since_point.append(ended)
                 if ended.lead_up is not None:
                     ended.lead_up.update(since_point)
@@ -165,6 +184,8 @@ class InstructionTracer:
 
     def _games_part_of(self, seconds: float) -> float:
         """Return SECONDS without the time that other programs took."""
+        if seconds < _LONG_SECONDS:
+            return seconds
         earlier, self._usage = self._usage, usage()
         return max(0.0, seconds - self._usage.lost_since(earlier))
 
@@ -189,6 +210,7 @@ class InstructionTracer:
         while bytecode[offset] == dis.EXTENDED_ARG:  # Before Python 3.12, what it extends has no event of its own.
             offset += 2
         instruction = context.instructions[frame.f_lasti] = self._at(place, point_of(frame.f_code, offset))
+        instruction.may_work = dis.opname[bytecode[offset]].startswith(_WORKING)
         return instruction
 
     def _at(self, place: Place, point: SamplePoint) -> _Instruction:
@@ -212,16 +234,9 @@ def _let_go(frame: FrameType) -> None:
 
 def _untraced_costs(context: _Context) -> dict[_Instruction, float]:
     """Estimate the seconds that one run of each of CONTEXT's instructions takes with no tracer."""
-    plain = [each for each in context.instructions.values() if each.count]
-    calls = [each.calling for each in (context.entering, *context.instructions.values()) if each.calling is not None]
-    means = sorted(each.seconds / each.count for each in plain)
+    plain = context.instructions.values()
+    means = sorted(each.quick_seconds / each.quick_runs for each in plain if each.quick_runs)
     overhead = means[(len(means) - 1) // 2] if means else 0.0
-    costs = {}
-    for instructions, least, noise in (
-        (plain, _SIMPLE_SECONDS, _SIMPLE_NOISE),
-        ([context.entering, *calls], _CALL_PART_SECONDS, _CALL_NOISE),
-    ):
-        for each in instructions:
-            mean = each.seconds / max(1, each.count)
-            costs[each] = least + (mean - overhead if mean > noise * overhead else 0.0)
-    return costs
+    calls = [context.entering, *(each.calling for each in (context.entering, *plain) if each.calling is not None)]
+    costs = {each: each.untraced_seconds(_SIMPLE_SECONDS, overhead) for each in plain}
+    return costs | {each: each.untraced_seconds(_CALL_PART_SECONDS, overhead) for each in calls}
