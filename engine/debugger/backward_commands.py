@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from ..core.commands.registry import Expression, command
+from ..core.commands.registry import SourceLine, command
 from ..core.engine import Engine
 from ..core.errors import CommandError, counted, quoted
 from ..core.jobs import Job
@@ -31,7 +31,7 @@ class BackwardCommands:
         self._search = search
 
     @command("seekLine", at_line=True, show=place_text)
-    def seek_line(self, frame: int, place: Expression) -> Job[dict[str, Any] | None]:
+    def seek_line(self, frame: int, place: SourceLine) -> Job[dict[str, Any] | None]:
         """Stop before a line of FRAME. PLACE is FILE:LINE, and perhaps a number for its second or a later hit."""
         typed, hit = split_place(place)
         if hit and not (hit.isdecimal() and len(hit) < 12 and int(hit) > 0):
@@ -74,7 +74,7 @@ class BackwardCommands:
         return place_of((yield from lines.go_again(found)))
 
     @command("lastRan", at_line=True, show=_last_run_text)
-    def last_ran(self, place: Expression) -> Job[dict[str, Any] | None]:
+    def last_ran(self, place: SourceLine) -> Job[dict[str, Any] | None]:
         """Find when the line at PLACE, which is FILE:LINE, last ran. The cursor stays, and `seekLine` goes there."""
         typed, rest = split_place(place)
         if rest:

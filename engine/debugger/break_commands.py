@@ -3,7 +3,7 @@
 import re
 from typing import Any, get_args
 
-from ..core.commands.registry import Call, Expression, command
+from ..core.commands.registry import Call, Expression, SourceLine, command
 from ..core.engine import Engine
 from ..core.errors import CommandError, near_matches, quoted
 from ..core.events import EventKind
@@ -83,7 +83,7 @@ class BreakCommands:
         return self._add_and_store(Breakpoint("event", kind[:200], key[:200], is_stored=should_store(call)))
 
     @command("breakAt", at_line=True, show=_breakpoint_text)
-    def at_line(self, call: Call, place: Expression) -> Job[dict[str, Any]]:
+    def at_line(self, call: Call, place: SourceLine) -> Job[dict[str, Any]]:
         """Stop before a line runs. PLACE is FILE:LINE, and perhaps `if CONDITION`. The end of a file's path will do."""
         return self._add_and_store((yield from line_breakpoint(self._places, place, should_store(call))))
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..core.commands.buffer import value_text
-from ..core.commands.registry import Expression, command
+from ..core.commands.registry import Expression, StackLevel, command
 from ..core.engine import Engine
 from ..core.errors import CommandError, counted
 from ..core.jobs import Job
@@ -21,13 +21,10 @@ class EvalCommands:
     @command("eval", at_line=True, show=value_text)
     def evaluate(self, expression: Expression) -> Job[Any]:
         """Evaluate Python among the game's variables. A native game's instance is `game`."""
-        question: EvalQuestion = {"kind": "eval", "expression": expression, "level": None}
-        if self._chosen is not None and self._chosen[0] == self._moment():
-            question["level"] = self._chosen[1]
-        return self._ask(question)
+        return self._ask({"kind": "eval", "expression": expression, "level": self.chosen_level()})
 
     @command("evalIn", at_line=True, show=value_text)
-    def evaluate_in(self, level: int, expression: Expression) -> Job[Any]:
+    def evaluate_in(self, level: StackLevel, expression: Expression) -> Job[Any]:
         """Evaluate Python in the function at LEVEL of `where`: 0 is the outermost, and -1 the innermost."""
         yield from self._stack_row(level)
         return (yield from self._ask({"kind": "eval", "expression": expression, "level": level}))
@@ -40,6 +37,10 @@ class EvalCommands:
         row = None if level is None else (yield from self._stack_row(level))
         self._chosen = None if level is None else (self._moment(), level)
         return row
+
+    def chosen_level(self) -> int | None:
+        """Return the level that `stackLevel` has chosen, unless the game has moved since."""
+        return self._chosen[1] if self._chosen is not None and self._chosen[0] == self._moment() else None
 
     def _moment(self) -> object:
         engine = self._engine

@@ -7,6 +7,7 @@ from ..core.engine import Engine
 from ..core.spec import GameSpec
 from ..history.history import History
 from ..systems.config.undo import UndoStack
+from ..systems.console.completion import Completer
 from .answers import DebuggerAnswers
 from .backward_commands import BackwardCommands
 from .break_commands import BreakCommands
@@ -24,7 +25,13 @@ from .watch_commands import WatchCommands
 
 
 def install(
-    engine: Engine, history: History, spec: GameSpec, hang_seconds: Variable, start_folder: Path, undo: UndoStack
+    engine: Engine,
+    history: History,
+    spec: GameSpec,
+    hang_seconds: Variable,
+    start_folder: Path,
+    undo: UndoStack,
+    completer: Completer,
 ) -> Debugger:
     """Register the debugger's commands, cvars, queries and services."""
     debugger = Debugger(engine, history, spec, hang_seconds)
@@ -37,6 +44,8 @@ def install(
     pokes = Pokes(engine, history.seeker)
     poke_offers = PokeOffers(engine, pokes, debugger.notices, undo)
     poke_commands = PokeCommands(engine, pokes, debugger.selection, undo, poke_offers)
+    eval_commands = EvalCommands(engine)
+    completer.implied_levels["eval"] = eval_commands.chosen_level
     engine.features.add(
         commands=[
             ObjectCommands(engine, debugger),
@@ -47,7 +56,7 @@ def install(
             BackwardCommands(engine, debugger, places, line_seeker, line_search),
             line_counts,
             log_commands,
-            EvalCommands(engine),
+            eval_commands,
             debugger.hot_reload,
         ],
         cvars=[debugger.selection.cvars, debugger.hot_reload.cvars],

@@ -4,7 +4,7 @@ import itertools
 import re
 from typing import Any
 
-from ..core.commands.registry import Expression, Shown, command
+from ..core.commands.registry import Shown, SourceLine, command
 from ..core.engine import Engine
 from ..core.errors import CommandError, counted, quoted
 from ..core.jobs import Job
@@ -65,7 +65,7 @@ class LogCommands:
         self._lines = lines
 
     @command("logAt", at_line=True)
-    def log_at(self, place: Expression) -> Job[Shown]:
+    def log_at(self, place: SourceLine) -> Job[Shown]:
         """Log a value each time that a line runs, in the past too. PLACE is FILE:LINE EXPRESSION [if CONDITION]."""
         typed, text = split_place(place)
         if not text:

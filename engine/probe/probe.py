@@ -24,6 +24,7 @@ from .objects import tree
 from .objects.camera import Screen
 from .objects.completion import complete
 from .objects.following import Follower
+from .objects.names_at_line import variables_at
 from .objects.paths import PathError
 from .objects.picking import Picker
 from .objects.poking import poke
@@ -41,6 +42,8 @@ from .questions import (
     AssetError,
     AssetQuestion,
     AssetResult,
+    CompletedWords,
+    CompleteQuestion,
     ErrorAnswer,
     HoverQuestion,
     PlainQuestion,
@@ -253,7 +256,7 @@ class Probe:
             case "describe":
                 return tree.describe(question["path"], question["side"], scope)
             case "complete":
-                return complete(question["text"], scope)
+                return self._complete(question, scope)
             case "pick":
                 return self._picker.pick(question, scope)
             case "stack":
@@ -328,6 +331,12 @@ class Probe:
         if self.tracer.stack is not None:
             return {**self.tracer.stack[-1].f_globals, **scope.variables, **extras}
         return scope.variables
+
+    def _complete(self, question: CompleteQuestion, scope: Scope) -> CompletedWords:
+        file, line = question["line"] or ("", 0)
+        module = next((module for module in self._codebase.modules if module.file == file), None)
+        scope.variables = variables_at(module, line, scope) if module else self._variables(scope, question["level"])
+        return complete(question["text"], scope)
 
     def _hover(self, question: HoverQuestion, scope: Scope) -> TreeRow | None:
         file = question["file"]

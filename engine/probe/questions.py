@@ -44,6 +44,8 @@ class CompleteQuestion(TypedDict):
 
     kind: Literal["complete"]
     text: str
+    level: int | None  # of the function on the stack whose variables it sees, as for `eval`
+    line: tuple[str, int] | None  # or else the file and the line that it is meant for
 
 
 class PickQuestion(TypedDict):

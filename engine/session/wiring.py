@@ -75,7 +75,7 @@ class Subsystems:
         self.history = install_history(engine, spec, self.store, hang_seconds, start_folder, save_folder)
         self.history.loop.is_sliding = config.undo.is_sliding
         install_tuning(engine, self.history.seeker, self.configs, start_folder)
-        self.debugger = install_debugger(engine, self.history, spec, hang_seconds, start_folder, config.undo)
+        self.debugger = install_debugger(engine, self.history, spec, hang_seconds, start_folder, config.undo, completer)
         install_causes(engine, self.history, self.debugger.line_seeker)
         comparing = install_compare(engine, self.history, self.debugger, config.undo)
         services.materials.on_regions_outdated = self.debugger.hot_reload.assets.material_outdated

@@ -111,7 +111,9 @@ class SystemAnswers:
         return self._completer.complete(query.text)
 
     @answers(ExpressionCompletionsQuery)
-    def expression_completions(self, query: ExpressionCompletionsQuery) -> Job[Completions]:
+    def expression_completions(self, query: ExpressionCompletionsQuery) -> Completions | Job[Completions]:
+        if query.has_source_line:
+            return self._completer.complete_source_line(query.text)
         return self._completer.complete_expression(query.text)
 
     @answers(NamesQuery)

@@ -219,6 +219,7 @@ class ExpressionCompletionsQuery(Query[Completions]):
     """List the game's names, attributes or dict keys that the expression TEXT could end in."""
 
     text: str
+    has_source_line: bool = False  # whether TEXT begins with a FILE:LINE, as for `logAt`
 
 
 @dataclass(frozen=True)

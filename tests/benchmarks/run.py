@@ -15,6 +15,7 @@ from debugger_probe import opening_times, search_speed
 from engine_probe import attach_costs, config_times, parser_times
 from history_probe import GAMES, checkpoint_hitch, travel_times
 from hosted_probe import LITERALS, frame_times, memory_growth, window_game
+from hotspots_probe import hotspots
 from lines_probe import lines
 from replay_probe import FRAMES, keeping_costs, replay_times
 from snapshot_probe import SNAPSHOT, crowd_times, frame_costs, snapshot_games
@@ -223,6 +224,7 @@ def main():
     }
     benchmarks |= {"snapshots": snapshots, "replay": replay}
     benchmarks["causes"] = lambda: causes(report)
+    benchmarks["hotspots"] = lambda: hotspots(report)
     benchmarks["lines"] = lambda: lines(report)
     benchmarks["sprites"] = lambda: sprites(report)
     if unknown := set(sys.argv[1:]) - set(benchmarks):

@@ -129,8 +129,9 @@ class CompletingField(EntryField):
 class ExpressionField(CompletingField):
     """Takes an expression or an object's path. Where there is nothing to complete, Tab moves the focus as usual."""
 
-    def __init__(self, target: Target) -> None:
-        super().__init__(target, ExpressionCompletionsQuery)
+    def __init__(self, target: Target, has_source_line: bool = False) -> None:
+        """With HAS_SOURCE_LINE, a FILE:LINE comes before the expression."""
+        super().__init__(target, partial(ExpressionCompletionsQuery, has_source_line=has_source_line))
         self.setAccessibleName("Expression")
 
     def tab_pressed(self) -> None:

@@ -11,10 +11,11 @@ from shiboken6 import isValid
 from framescope.engine.debugger.queries import LogRow, LogRows, LogRowsQuery, LogsQuery, LogView
 from framescope.engine.target.protocol import Reply, Source, Status, Target
 
-from ..common.controls import EntryField, label, restyle, row, stack, tool_button, tooltip
+from ..common.completing_field import ExpressionField
+from ..common.controls import label, restyle, row, stack, tool_button, tooltip
 from ..common.panel import Panel
 from ..common.query_client import QueryClient
-from ..common.theme import DARK, Theme, fixed_font
+from ..common.theme import DARK, Theme
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -100,8 +101,7 @@ class LogsPanel(Panel):
         self._problem = ""
         self._filled_at: object = None
         self._queries = QueryClient(self, target, self._logs_arrived)
-        self.field = EntryField()
-        self.field.setFont(fixed_font())
+        self.field = ExpressionField(target, has_source_line=True)
         self.field.setPlaceholderText("FILE:LINE EXPRESSION")
         self.field.setAccessibleName("Line and expression")
         self.field.setToolTip(tooltip("As in player.py:40 self.rect", "Add `if CONDITION` to log fewer values."))

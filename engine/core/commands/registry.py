@@ -22,6 +22,8 @@ Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 # What a text argument names, for completion. An `Expression` is the rest of the statement, as typed.
 Expression = Annotated[str, "expression"]
+SourceLine = Annotated[str, "source line"]  # The same, for a FILE:LINE and perhaps an expression for that line.
+StackLevel = Annotated[int, "stack level"]  # of the function in which the command's expression is evaluated
 CvarName = Annotated[str, "cvar"]
 CvarValue = Annotated[str, "value"]
 CommandName = Annotated[str, "command"]
@@ -174,8 +176,8 @@ class Command:
         if self._wants_call:
             del declared[0]
         self.parameters = [_parameter(parameter) for parameter in declared]
-        roles = [parameter.role for parameter in self.parameters]
-        self.expression_index = roles.index("expression") if "expression" in roles else None
+        takes_rest = [parameter.role in ("expression", "source line") for parameter in self.parameters]
+        self.expression_index = takes_rest.index(True) if any(takes_rest) else None
 
     @property
     def usage(self) -> str:

@@ -40,8 +40,8 @@ def stack_of(frame: FrameType | None) -> list[FrameType]:
 
 
 def is_traced(request: FrameRequest) -> bool:
-    """Return whether the frame of REQUEST runs under the line tracer."""
-    return "trace" in request or "logs" in request
+    """Return whether the frame of REQUEST runs under the line tracer. A log waits while the frame is profiled."""
+    return "trace" in request or ("logs" in request and "calls" not in request)
 
 
 class _File:

@@ -82,10 +82,21 @@ def test_names_attributes_and_keys_are_completed_without_running_the_game(start,
     assert tab("eval hero; lastCh") == "eval hero; lastChange "
     assert tab("sweep a 1 2 hero.spe") == "sweep a 1 2 hero.spe"
 
+    lines = list(enumerate(GAMES[kind].splitlines(), 1))
+    line = next(number for number, text in lines if text.endswith("# stop"))
+    method_line = next(number for number, text in lines if "def spawn" in text)
     assert tab("eval doub") == "eval doub"
-    line = next(number for number, text in enumerate(GAMES[kind].splitlines(), 1) if text.endswith("# stop"))
+    assert tab("breakAt ga") == "breakAt game.py:"
+    assert tab(f"breakAt game.py:{line} if doub") == f"breakAt game.py:{line} if doubled"
+    assert tab(f"logAt game.py:{method_line} self.bag['sw") == f"logAt game.py:{method_line} self.bag['sword']"
+    assert rig.query(ExpressionCompletionsQuery(f"game.py:{line} dist", has_source_line=True)).words == ("distance",)
     rig.ok(f"breakAt game.py:{line}; step")
     assert tab("eval doub") == "eval doubled"
+    assert tab("evalIn -1 doub") == "evalIn -1 doubled"
+    assert tab("evalIn 0 doub") == "evalIn 0 doub"
+    assert tab("evalIn 99 doub") == "evalIn 99 doub"
+    rig.ok("stackLevel 0")
+    assert tab("eval doub") == "eval doub"
 
 
 def test_pygame_objects_complete_over_attach_and_in_the_drop_down_console(start, home):

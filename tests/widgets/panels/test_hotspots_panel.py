@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from timed_games import walker
 
 from framescope.widgets.panels.profiler.hotspot_table import CHANGE, FUNCTION, TOTAL
+from framescope.widgets.panels.source.line_times import COLUMN
 
 SOURCE = walker(
     "pygame",
@@ -41,9 +42,17 @@ def test_measuring_sorting_and_comparing(inspect, write, qtbot):
     with qtbot.waitSignal(panel.source_requested) as opened:
         table.itemActivated.emit(table.topLevelItem(names(table).index("wade")), 0)
     assert "range(4)" in SOURCE.splitlines()[opened.args[1] - 1]
+    columns = app.panel("source").code.gutter
+    app.wait(lambda: COLUMN in columns.columns)
+    column, _ = columns.columns[COLUMN]
+    wading, searching = opened.args[1], opened.args[1] - 2
+    assert float(column.texts[wading]) > 2 * float(column.texts[searching])
+    assert "in frames 3 to 12" in column.tip(wading)
 
-    write(SOURCE.replace("range(4)", "range(0)"))
+    write("# Faster\n" + SOURCE.replace("range(4)", "range(0)"))
     app.ok("reload")
+    app.wait(lambda: COLUMN in columns.columns and searching + 1 in columns.columns[COLUMN][0].texts)
+    assert wading + 1 not in columns.columns[COLUMN][0].texts
     panel = app.panel("hotspots")
     app.click(panel.buttons["code"])
     app.wait(lambda: "on edited code" in panel.summary.text())
@@ -51,4 +60,4 @@ def test_measuring_sorting_and_comparing(inspect, write, qtbot):
     assert table.topLevelItem(0).text(CHANGE).startswith("-")
     assert panel.graphs[1].tree.ms > 2 * panel.graphs[0].tree.ms
     app.click(panel.buttons["clear"])
-    app.wait(lambda: not names(table))
+    app.wait(lambda: not names(table) and COLUMN not in columns.columns)

@@ -32,6 +32,7 @@ from ...common.query_client import QueryClient
 from ...common.theme import Theme
 from ..objects.tree import ObjectTree
 from .line_counts import COLUMN, LineCounts
+from .line_times import LineTimesColumn
 from .number_view import NumberCodeView
 
 _STEPS = {
@@ -106,6 +107,7 @@ class SourcePanel(Panel):
         self.count.hide()
         self.count.clicked.connect(self.counts.request)
         self.counts.changed.connect(lambda: self.count.setVisible(self.counts.needs_asking))
+        self.times = LineTimesColumn(self.code, target)
         self.find_bar = FindBar(self.code)
         self.find_button = tool_button("search", with_system_keys("Find in this file (Ctrl+F)"))
         self.find_button.clicked.connect(self.find_bar.open)
@@ -170,6 +172,7 @@ class SourcePanel(Panel):
         is_running = status.state == "running"
         self.code.refresh((is_running, int(time.monotonic() * _READS_PER_SECOND) if is_running else status.revision))
         self.counts.refresh(status, "" if self._is_data_file else self.file)
+        self.times.refresh(revision)
         self.variables.refresh(status)
         self._show_note()
 
@@ -244,6 +247,7 @@ class SourcePanel(Panel):
         # The text comes twice if it was asked for again before the first answer.
         if source.text is not None and source.stamp != self._stamp:
             self.code.show_version(source.text, self.file, source.digest, keep_position=bool(self._stamp))
+            self.times.use_version(self.file, source.digest)
             self._stamp = source.stamp
             if self._pending_mark is not None:
                 self.code.mark(*self._pending_mark)
