@@ -2,13 +2,12 @@
 
 import base64
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 from importlib.util import decode_source
 
 from ..core.cvars.variable import Variable
 from ..core.engine import Engine
-from ..core.errors import CommandError, counted
+from ..core.errors import counted
 from ..core.events import Event
 from ..core.jobs import Job
 from ..core.journal.journal import Edit
@@ -32,7 +31,7 @@ def edit_text(edit: Edit) -> str:
 
 def occurrence_of(frame: int, change: Change) -> Occurrence:
     file, line, _ = change["stack"][-1]
-    return Occurrence(frame, file, line, change["run"])
+    return Occurrence(frame, file, line, change["hit"])
 
 
 class ClueWriter:
@@ -41,13 +40,11 @@ class ClueWriter:
     def __init__(self, engine: Engine, inquiry: Inquiry) -> None:
         self._engine = engine
         self._inquiry = inquiry
-        self._lines: dict[str, list[str]] = {}
 
-    def add_finding(self, parent: int, finding: Finding) -> Job[int]:
+    def add_finding(self, parent: int, finding: Finding) -> int:
         """Add a clue for each change, and return the number of the last."""
         add = self._inquiry.add
         frame = finding.frame
-        yield from self._fetch(each["stack"][-1][0] for each in finding.changes if not isinstance(each, EditChange))
         if finding.unlisted:
             add(parent, "note", f"{counted(finding.unlisted, 'earlier change')} in this frame")
         number = parent
@@ -62,13 +59,15 @@ class ClueWriter:
 
     def add_line(self, parent: int, moment: Occurrence) -> Job[int]:
         """Add a clue for a line that has changed nothing of note, such as the one that the game is stopped at."""
-        yield from self._fetch([moment.file])
-        return self._inquiry.add(parent, "line", self._source_of(moment), moment=moment)
+        lines = yield from self._lines_of(moment.file)
+        return self._inquiry.add(
+            parent, "line", _shortened("".join(lines[moment.line - 1 : moment.line])), moment=moment
+        )
 
     def add_explanation(self, parent: int, moment: Occurrence, explanation: Explanation) -> Job[None]:
         """Add a clue for each thing that the line at MOMENT reads."""
         yield from self._engine.sync_cvars()
-        yield from self._fetch(read["line"][0] for read in explanation["reads"] if read["line"] is not None)
+        lines = yield from self._lines_of(moment.file)
         reads = explanation["reads"]
         callers = [read for read in reads if read["role"] == "caller"]
         for read in reads:
@@ -78,11 +77,12 @@ class ClueWriter:
             variables = filter(None, map(self._engine.cvars.get, read["cvars"]))
             if (variable := next((each for each in variables if repr(each.value) == read["value"]), None)) is not None:
                 self._add_cvar(parent, variable, None)
-        for first, last in explanation["statements"]:
-            for variable, span in numbers_in(self._engine.cvars, moment.file, range(first, last + 1)):
-                if not self._is_index(moment.file, span[0], span[1], span[3]):
-                    place = Occurrence(moment.frame, moment.file, span[0])
-                    self._add_cvar(parent, variable, place)
+        for line, text in explanation["lines"]:
+            if lines[line - 1 : line] != [text]:  # A reload has changed or moved it since, with its numbers.
+                continue
+            for variable, span in numbers_in(self._engine.cvars, moment.file, range(line, line + 1)):
+                if not _is_index(text, span[1], span[3]):
+                    self._add_cvar(parent, variable, Occurrence(moment.frame, moment.file, line))
         for read in callers:
             self._add_read(parent, moment.frame, read)
         self._inquiry.close(parent)
@@ -102,18 +102,18 @@ class ClueWriter:
         stack = (f"{os.path.basename(file)}:{line} in {function}" for file, line, function in change["stack"])
         remarks = [
             change["part"] and f"It changed {change['part']}.",
-            change["is_move"] and "A list shifted, so the path now leads to another object.",
+            change["is_move"] and "The path now leads to another object.",
             change["thread"] and f"This ran in the thread {change['thread']}.",
-            change["rival"] and f"The thread {change['rival']} was running too, and may have done it.",
+            change["busy_thread"] and f"The thread {change['busy_thread']} was running too, and may have done it.",
         ]
         old, new = change["old"]["text"], change["new"]["text"]
         value = change["part"] if old == new and change["part"] else f"{old} → {new}"
         detail = "\n".join([*(remark for remark in remarks if remark), *stack])
         if change["thread"]:  # Only the loop's own lines can be gone to.
-            moment = moment._replace(run=-1)
-        lead = None if change["thread"] else moment
+            moment = moment._replace(hit=-1)
+        follow_up = None if change["thread"] else moment
         number = self._inquiry.add(
-            parent, "change", self._source_of(moment), value, detail=detail, moment=moment, lead=lead
+            parent, "change", _shortened(change["source"]), value, detail=detail, moment=moment, follow_up=follow_up
         )
         for remark in remarks[1:]:
             if remark:
@@ -130,12 +130,10 @@ class ClueWriter:
             add(parent, "input", read["text"], value, moment=found and Occurrence(found[0]))
         elif read["line"] is not None:
             moment = Occurrence(frame, *read["line"])
-            source = self._source_of(moment)
-            text = source if read["role"] == "caller" else f"{read['text']}: {source}"
-            add(parent, read["role"], text, read["value"], moment=moment, lead=moment)
+            add(parent, read["role"], _shortened(read["text"]), read["value"], moment=moment, follow_up=moment)
         elif (subject := read["subject"]) is not None:
             detail = "" if subject["expression"] == read["text"] else subject["expression"]
-            add(parent, read["role"], read["text"], read["value"], detail=detail, lead=Question(subject, frame))
+            add(parent, read["role"], read["text"], read["value"], detail=detail, follow_up=Question(subject, frame))
 
     def _last_event(self, read: InputRead, frame: int) -> tuple[int, Event] | None:
         """Return the last event up to FRAME that fits READ, with its frame."""
@@ -150,21 +148,19 @@ class ClueWriter:
                     return at, event
         return None
 
-    def _fetch(self, files: Iterable[str]) -> Job[None]:
-        """Get the source of FILES as the game is running it."""
-        wanted = sorted(set(files) - self._lines.keys())
-        with suppress(CommandError):  # The game's process has died. The clues then show only where each line is.
-            sources = yield from self._engine.require_game().answer_to({"kind": "source", "files": wanted})
-            self._lines |= {file: decode_source(base64.b64decode(text)).split("\n") for file, text in sources.items()}
+    def _lines_of(self, file: str) -> Job[list[str]]:
+        """Return the source of FILE as the game is running it at the cursor."""
+        sources = yield from self._engine.require_game().answer_to({"kind": "source", "files": [file]})
+        return decode_source(base64.b64decode(sources.get(file, ""))).split("\n")
 
-    def _source_of(self, moment: Occurrence) -> str:
-        text = "".join(self._lines.get(moment.file, ())[moment.line - 1 : moment.line]).strip()
-        return text[:_MAX_SOURCE_LENGTH] or f"{os.path.basename(moment.file)}:{moment.line}"
 
-    def _is_index(self, file: str, line: int, start: int, end: int) -> bool:
-        """Return whether a number stands alone in square brackets, as in `pos[0]`."""
-        text = "".join(self._lines.get(file, ())[line - 1 : line])
-        return text[:start].endswith("[") and text[end:].startswith("]") and text[: start - 1][-1:] not in "=(, "
+def _shortened(source: str) -> str:
+    return source.strip()[:_MAX_SOURCE_LENGTH]
+
+
+def _is_index(text: str, start: int, end: int) -> bool:
+    """Return whether the number from START to END of TEXT stands alone in square brackets, as in `pos[0]`."""
+    return text[:start].endswith("[") and text[end:].startswith("]") and text[: start - 1][-1:] not in "=(, "
 
 
 def _event_text(event: Event) -> str:

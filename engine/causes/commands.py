@@ -64,7 +64,12 @@ def _change_row(frame: int, change: Change | EditChange) -> dict[str, Any]:
         return {"frame": frame, **place, **values, "stack": [], "edit": edit_text(change.edit)}
     stack = [{"file": file, "line": line, "function": function} for file, line, function in change["stack"]]
     row = {"frame": frame, **stack[-1], "old": change["old"]["plain"], "new": change["new"]["plain"], "stack": stack}
-    extras = {"hit": change["run"], "part": change["part"], "thread": change["thread"], "rival": change["rival"]}
+    extras = {
+        "hit": change["hit"],
+        "part": change["part"],
+        "thread": change["thread"],
+        "busy_thread": change["busy_thread"],
+    }
     return row | {name: value for name, value in extras.items() if value}
 
 
@@ -86,14 +91,22 @@ class CauseCommands:
         engine = self._engine
         expression = checked(expression)
         moment = yield from self._replays.cursor()
-        now = yield from engine.require_game().answer_to({"kind": "value", "expression": expression})
-        if now["error"]:
+        game = engine.require_game()
+        now = yield from game.answer_to({"kind": "value", "expression": expression, "may_evaluate": False})
+        if now is not None and now["error"] and not now["is_gone"]:
             raise CommandError(now["error"])
-        until = (moment.file, moment.line, moment.run) if moment.file else None
-        subject: Subject = {"expression": expression, "call": None, "until": until, "includes_until": False}
+        subject: Subject = {
+            "expression": expression,
+            "call": None,
+            "until": (moment.file, moment.line, moment.hit) if moment.file else None,
+            "includes_callees": False,
+            "object_steps": 0,
+        }
         inquiry = Inquiry(engine.run, engine.journal, engine.frame)
-        root = inquiry.add(0, "question", expression, now["shown"]["text"], moment=moment)
-        finding = yield from self._search(inquiry, root, Question(subject, moment.frame, True, now["checksum"]))
+        root = inquiry.add(0, "question", expression, now["shown"]["text"] if now else "", moment=moment)
+        finding = yield from self._search(inquiry, root, Question(subject, moment.frame, True, now and now["checksum"]))
+        if finding is None and now is not None and now["error"]:
+            raise CommandError(f"{now['error']}, and has had none since the game was loaded")
         self._show(inquiry)
         if finding is None:
             return None
@@ -123,11 +136,11 @@ class CauseCommands:
         if inquiry.is_outdated(engine.run, engine.journal):
             raise CommandError("the history has been changed since that was asked; ask again with `whoChanged`")
         inquiry.clue(number)
-        lead = inquiry.lead_of(number)
-        if isinstance(lead, Question):
-            yield from self._search(inquiry, number, lead)
-        elif lead is not None:
-            yield from self._explain(inquiry, number, lead)
+        follow_up = inquiry.follow_up_of(number)
+        if isinstance(follow_up, Question):
+            yield from self._search(inquiry, number, follow_up)
+        elif follow_up is not None:
+            yield from self._explain(inquiry, number, follow_up)
         self._show(inquiry)
         return _clue_rows(inquiry.under(number))
 
@@ -158,7 +171,7 @@ class CauseCommands:
         if finding is None:
             writer.add_no_change(parent, (yield from self._origins(expression)))
         else:
-            last = yield from writer.add_finding(parent, finding)
+            last = writer.add_finding(parent, finding)
             if explanation is not None and (moment := inquiry.clue(last).moment) is not None:
                 yield from writer.add_explanation(last, moment, explanation)
         inquiry.close(parent)

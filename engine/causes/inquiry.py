@@ -27,7 +27,7 @@ class Inquiry:
     def __init__(self, run: int, journal: Journal, frame: int) -> None:
         self.serial = next(_serials)
         self.clues: list[Clue] = []
-        self._leads: dict[int, Question | Occurrence] = {}  # by clue: a value to search for, or a line to explain
+        self._follow_ups: dict[int, Question | Occurrence] = {}  # by clue: a value to search for, or a line to explain
         self._frame = frame
         self._history = self._history_of(run, journal)
 
@@ -41,13 +41,13 @@ class Inquiry:
         detail: str = "",
         moment: Occurrence | None = None,
         cvar: str = "",
-        lead: Question | Occurrence | None = None,
+        follow_up: Question | Occurrence | None = None,
     ) -> int:
         """Add a clue under PARENT, and return its number."""
         number = len(self.clues) + 1
-        self.clues.append(Clue(number, parent, role, text, value, detail, moment, cvar, lead is not None))
-        if lead is not None:
-            self._leads[number] = lead
+        self.clues.append(Clue(number, parent, role, text, value, detail, moment, cvar, follow_up is not None))
+        if follow_up is not None:
+            self._follow_ups[number] = follow_up
         return number
 
     def clue(self, number: int) -> Clue:
@@ -55,15 +55,15 @@ class Inquiry:
             raise CommandError(f"expected a number from 1 to {len(self.clues)}, got {number}")
         return self.clues[number - 1]
 
-    def lead_of(self, number: int) -> Question | Occurrence | None:
+    def follow_up_of(self, number: int) -> Question | Occurrence | None:
         """Return what to ask about a clue, unless that has been asked."""
         if len(self.clues) > MAX_CLUES:
             raise CommandError(f"this inquiry has over {MAX_CLUES:,} rows; begin another with `whoChanged`")
-        return self._leads.get(number)
+        return self._follow_ups.get(number)
 
     def close(self, number: int) -> None:
         """Note that a clue has been followed."""
-        self._leads.pop(number, None)
+        self._follow_ups.pop(number, None)
         self.clues[number - 1] = self.clue(number)._replace(can_ask=False)
 
     def under(self, number: int) -> list[Clue]:

@@ -9,17 +9,28 @@ from ..core.query import Query
 # `line`: where the game is stopped. `number`: a cvar. `input`: a key press or the like. `note`: a remark.
 # The others are the probe's `ReadRole`s.
 Role = Literal[
-    "question", "change", "edit", "line", "read", "condition", "result", "caller", "earlier", "number", "input", "note"
+    "question",
+    "change",
+    "edit",
+    "line",
+    "read",
+    "condition",
+    "returned",
+    "caller",
+    "earlier",
+    "number",
+    "input",
+    "note",
 ]
 
 
 class Occurrence(NamedTuple):
-    """A frame, or one run of a line in it."""
+    """A frame, or one hit of a line in it."""
 
     frame: int
     file: str = ""
     line: int = 0
-    run: int = 0  # from 1. With 0, the line was running as the frame began.
+    hit: int = 0  # from 1. With 0, the line was running as the frame began. With -1, it is another thread's.
 
 
 class Clue(NamedTuple):

@@ -16,6 +16,7 @@ from ..history.background_replay import BackgroundReplay, ReplayTask, Stretch
 from ..probe.cause_report import ExplainRequest, Explanation, ScanReport, ScanRequest, ValueNow
 from ..probe.frame_request import FrameRequest
 from ..probe.observations import Observations
+from ..probe.questions import ValueQuestion
 from .queries import Occurrence
 
 MAX_TRACE_SECONDS = 20.0  # for one frame
@@ -23,14 +24,14 @@ MAX_TRACE_SECONDS = 20.0  # for one frame
 T = TypeVar("T")
 
 
-class Traced(NamedTuple):
+class FrameTrace(NamedTuple):
     """What the trace of one frame has found."""
 
     frame: int
     report: ScanReport | Explanation
 
 
-class Looked(NamedTuple):
+class EditedValue(NamedTuple):
     """A value between two frames: just after an edit, or with none, after loading."""
 
     frame: int
@@ -39,7 +40,7 @@ class Looked(NamedTuple):
 
 
 @dataclass
-class Pass:
+class ReplayRange:
     """One replay of the frames from FIRST to LAST. Frame 0 is the loading, which is not traced."""
 
     first: int
@@ -47,22 +48,22 @@ class Pass:
     request_for: Callable[[int], ScanRequest | ExplainRequest]
     expression: str = ""  # to look at after each edit
     includes_last_edits: bool = True  # those that follow LAST
-    results: list[Traced | Looked] = field(default_factory=list)  # in the order of time
+    results: list[FrameTrace | EditedValue] = field(default_factory=list)  # in the order of time
 
 
-# It yields each pass that it needs, and finds the results in that pass when it goes on.
-Plan = Generator[Pass, None, T]
+# It yields each range that it needs, and finds the results in that range when it goes on.
+Plan = Generator[ReplayRange, None, T]
 
 
 class TracedReplays(Service):
-    """Adds the current pass's request to each of its frames, and collects the results."""
+    """Adds the current range's request to each of its frames, and collects the results."""
 
     def __init__(self, engine: Engine, background: BackgroundReplay, lines: LineSeeker) -> None:
         self._engine = engine
         self._background = background
         self._lines = lines
         self._task: ReplayTask | None = None
-        self._pass: Pass | None = None
+        self._range: ReplayRange | None = None
 
     def cursor(self) -> Job[Occurrence]:
         """Return where the game stands: after a frame, at a line of the next one, or where that one has crashed."""
@@ -79,13 +80,13 @@ class TracedReplays(Service):
         return Occurrence(now.frame, stop.stack[-1].file, stop.stack[-1].line, stop.hit)
 
     def run(self, title: str, total_frames: int, plan: Plan[T]) -> Job[T]:
-        """Replay the passes of PLAN, come back to the cursor, and return what PLAN does."""
+        """Replay the ranges of PLAN, come back to the cursor, and return what PLAN does."""
         outcome: list[Any] = []
 
         def stretches() -> Iterator[Stretch]:
             try:
                 while True:
-                    each = self._pass = next(plan)
+                    each = self._range = next(plan)
                     stretch = Stretch(each.first - 1, each.last, self._request(each, each.last))
                     stretch.may_crash = each.last > len(self._engine.journal.hashes)
                     yield stretch
@@ -105,15 +106,15 @@ class TracedReplays(Service):
 
     def add_to_request(self, request: FrameRequest) -> None:
         frame = self._engine.frame + 1
-        if (each := self._active_pass()) is not None and each.first <= frame < each.last:
+        if (each := self._active_range()) is not None and each.first <= frame < each.last:
             request.update(self._request(each, frame))
 
     def plan_batch(self, batch: Batch) -> None:
-        if (each := self._active_pass()) is not None:
+        if (each := self._active_range()) is not None:
             batch.end_by(each.first - 1)
 
     def frame_observed(self, observations: Observations | None) -> None:
-        if (each := self._active_pass()) is not None:
+        if (each := self._active_range()) is not None:
             self._take(each, self._engine.frame, observations)
 
     def frame_settled(self) -> None:
@@ -123,28 +124,29 @@ class TracedReplays(Service):
     def edit_redone(self, edit: Edit) -> None:
         self._look(edit)
 
-    def _active_pass(self) -> Pass | None:
-        return self._pass if self._task is not None and self._background.task is self._task else None
+    def _active_range(self) -> ReplayRange | None:
+        return self._range if self._task is not None and self._background.task is self._task else None
 
-    def _request(self, each: Pass, frame: int) -> FrameRequest:
+    def _request(self, each: ReplayRange, frame: int) -> FrameRequest:
         return {"causes": each.request_for(frame), "extra_seconds": 2 * MAX_TRACE_SECONDS} if frame else {}
 
-    def _take(self, each: Pass, frame: int, observations: Observations | None) -> None:
+    def _take(self, each: ReplayRange, frame: int, observations: Observations | None) -> None:
         if observations is None or "causes" not in observations:
             return
-        traced = Traced(frame, observations["causes"])
+        traced = FrameTrace(frame, observations["causes"])
         if not any(result.frame == frame and result[1] is traced.report for result in each.results):
             # A replay that has gone wrong is tried again by another method.
             each.results = [*(result for result in each.results if result.frame < frame), traced]
 
     def _look(self, edit: Edit | None) -> None:
-        each = self._active_pass()
+        each = self._active_range()
         frame = self._engine.frame
         if each is None or not each.expression or not each.first <= frame < each.last + each.includes_last_edits:
             return
 
-        def take(answer: Answer[ValueNow]) -> None:
-            if "value" in answer:
-                each.results.append(Looked(frame, edit, answer["value"]))
+        def take(answer: Answer[ValueNow | None]) -> None:
+            if "value" in answer and answer["value"] is not None:
+                each.results.append(EditedValue(frame, edit, answer["value"]))
 
-        self._engine.require_game().ask({"kind": "value", "expression": each.expression}, take, holds=True)
+        question: ValueQuestion = {"kind": "value", "expression": each.expression, "may_evaluate": True}
+        self._engine.require_game().ask(question, take, holds=True)

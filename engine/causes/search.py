@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ..core.errors import CommandError
 from ..core.journal.journal import Edit
 from ..core.journal.replay import Replay
-from ..probe.cause_report import Change, Explanation, LineRun, ScanReport, ScanRequest, Shown, Subject
-from .replays import MAX_TRACE_SECONDS, Looked, Pass, Plan, Traced
+from ..probe.cause_report import Change, Explanation, LineHit, ScanReport, ScanRequest, Shown, Subject
+from .replays import MAX_TRACE_SECONDS, EditedValue, FrameTrace, Plan, ReplayRange
 
 _LENGTHS = (
     1,
@@ -15,7 +15,7 @@ _LENGTHS = (
     32,
     128,
     256,
-)  # of the passes, in frames, since the last change is usually recent. Then the last again.
+)  # of the ranges, in frames, since the last change is usually recent. Then the last again.
 
 
 class Question(NamedTuple):
@@ -23,7 +23,7 @@ class Question(NamedTuple):
 
     subject: Subject
     frame: int  # the last that counts
-    is_typed: bool = False  # If not, the path is one that we have chosen, and it is its object that matters.
+    is_typed: bool = False  # by the user at that moment, so that it may be faulty, or use that line's locals
     checksum: int | None = None  # of the value at that moment, if that is known
 
 
@@ -48,22 +48,24 @@ def last_changes(question: Question, replay: Replay) -> Plan[Finding | None]:
     subject = question.subject
     last = question.frame
     checksum = question.checksum
-    is_where_asked = question.is_typed
+    may_use_locals = question.is_typed
     lengths = iter(_LENGTHS)
     if subject["until"] is not None and subject["until"][2] == 0:  # That line began in the frame before.
         subject = {**subject, "until": None}
         last -= 1
     while last > 0 or (last == 0 and replay.history.edits.get(0)):
         first = max(min(last, 1), last + 1 - next(lengths, _LENGTHS[-1]))
-        each = _scan(subject, last if subject["call"] else first, last, is_where_asked)
+        each = _scan(subject, last if subject["call"] else first, last, may_use_locals)
         yield each
-        is_where_asked = False
+        if may_use_locals:
+            _require_value(each)
+        may_use_locals = False
         found = _latest_in(each, checksum, replay)
         if isinstance(found, _Renamed):
             subject, last, checksum = found.subject, found.frame, None
             lengths = iter(_LENGTHS)
         elif found is not None:
-            if (moved := _moved_from(found, question.is_typed)) is None:
+            if (moved := _moved_from(found, subject)) is None:
                 return found
             last, checksum = found.frame - (moved["until"] is not None and moved["until"][2] == 0), None
             subject = moved if last == found.frame else {**moved, "until": None}
@@ -80,13 +82,13 @@ def last_changes(question: Question, replay: Replay) -> Plan[Finding | None]:
     return None
 
 
-def explanation_of(frame: int, line: LineRun) -> Plan[Explanation]:
+def explanation_of(frame: int, line: LineHit) -> Plan[Explanation]:
     """List what LINE reads as it runs in FRAME."""
-    each = Pass(frame, frame, lambda _: {"line": line})
+    each = ReplayRange(frame, frame, lambda _: {"line": line})
     yield each
-    report = each.results[-1].report if each.results and isinstance(each.results[-1], Traced) else None
+    report = each.results[-1].report if each.results and isinstance(each.results[-1], FrameTrace) else None
     if report is None or "reads" not in report or not report["function"]:
-        raise CommandError(f"not known, because a replay of frame {frame} did not come to that line")
+        raise CommandError(f"not known, because a replay of frame {frame} could not read that line")
     return report
 
 
@@ -97,24 +99,24 @@ class _Renamed(NamedTuple):
     frame: int
 
 
-def _scan(subject: Subject, first: int, last: int, is_where_asked: bool) -> Pass:
+def _scan(subject: Subject, first: int, last: int, may_use_locals: bool) -> ReplayRange:
     def request_for(frame: int) -> ScanRequest:
         return {
             "subject": subject if frame == last else {**subject, "until": None},
             "max_seconds": MAX_TRACE_SECONDS,
-            "is_where_asked": is_where_asked,
+            "may_use_locals": may_use_locals,
         }
 
     expression = "" if subject["call"] else subject["expression"]
-    return Pass(first, last, request_for, expression, includes_last_edits=subject["until"] is None)
+    return ReplayRange(first, last, request_for, expression, includes_last_edits=subject["until"] is None)
 
 
-def _latest_in(each: Pass, checksum: int | None, replay: Replay) -> Finding | _Renamed | None:
+def _latest_in(each: ReplayRange, checksum: int | None, replay: Replay) -> Finding | _Renamed | None:
     """Look through the results of EACH from its end, where the value should have CHECKSUM."""
     for frame in range(each.last, each.first - 1, -1):
         results = [result for result in each.results if result.frame == frame]
         report = _scan_report(results)
-        looks = [result for result in results if isinstance(result, Looked)]
+        looks = [result for result in results if isinstance(result, EditedValue)]
         if report is None and (frame or not looks or looks[0].edit is not None):
             raise CommandError(f"not known, because frame {frame} did not run to its end in a replay")
         if report is not None and report["problem"]:
@@ -136,22 +138,32 @@ def _latest_in(each: Pass, checksum: int | None, replay: Replay) -> Finding | _R
     return None
 
 
-def _scan_report(results: list[Traced | Looked]) -> ScanReport | None:
-    reports = (result.report for result in results if isinstance(result, Traced))
+def _require_value(each: ReplayRange) -> None:
+    """Raise the error of an expression that has one at the end of EACH, where it was asked about."""
+    report = _scan_report([result for result in each.results if result.frame == each.last])
+    if report is not None and report["renamed"] is None and report["last"]["error"] and not report["last"]["is_gone"]:
+        raise CommandError(report["last"]["error"])
+
+
+def _scan_report(results: list[FrameTrace | EditedValue]) -> ScanReport | None:
+    reports = (result.report for result in results if isinstance(result, FrameTrace))
     return next((report for report in reports if "changes" in report), None)
 
 
-def _first_checksum(each: Pass) -> int | None:
+def _first_checksum(each: ReplayRange) -> int | None:
     report = _scan_report(each.results)
     return None if report is None else report["first_checksum"]
 
 
-def _moved_from(found: Finding, is_typed: bool) -> Subject | None:
-    """If the last change only gave the object another index, return the subject to go on with."""
+def _moved_from(found: Finding, subject: Subject) -> Subject | None:
+    """If the last change only made the path lead to another object, return the subject to go on with.
+
+    A path that the user has typed means whatever is there, so it has changed if its value has.
+    """
     change = found.changes[-1]
     if isinstance(change, EditChange) or not change["is_move"] or not change["earlier"]:
         return None
-    return None if is_typed and change["old"] != change["new"] else change["earlier"][0]["subject"]
+    return change["earlier"][0]["subject"] if subject["object_steps"] or change["old"] == change["new"] else None
 
 
 def _why_unexplained(frame: int, replay: Replay) -> str:

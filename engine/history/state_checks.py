@@ -22,8 +22,8 @@ from .seek import Seeker
 _MIN_SPACING = 64  # frames. Before that many have run, the gap doubles from 1.
 _MIN_SPACING_AT_REST = 8
 _FRAMES_PER_COST = 100  # So that digests take a hundredth of the time that the frames do.
-_HITCH_MS = 6
-_DOUBTED_MS = 100
+_HITCH_MS = 6  # A digest that takes longer is not taken in play.
+_DOUBTED_MS = 100  # So much of one slow digest is put down to chance.
 _MAX_DESCRIPTION_BYTES = 2 << 20  # for all together
 
 

@@ -64,7 +64,7 @@ class Environment:
             self.sandbox.go_live(self._store.go_live(first_frame=0))
         else:
             self.sandbox.databases.close_all()
-            self.rewind(InPlaceState(START, self._our_handlers))
+            self.rewind(InPlaceState(START, self._our_handlers, {}))
         self.sandbox.begin_frame(0)
 
     def begin_frame(self, number: int, request: FrameRequest) -> None:

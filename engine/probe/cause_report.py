@@ -2,14 +2,14 @@
 
 from typing import Any, Literal, TypedDict, final
 
-# A file, a line, and which run of that line in the frame, from 1. With 0, it was running as the frame began.
-LineRun = tuple[str, int, int]
+# A file, a line, and its hit: which time it runs in the frame, from 1. With 0, it was running as the frame began.
+LineHit = tuple[str, int, int]
 # A file, a function's first line, and which call of that function in the frame, from 1.
 CallKey = tuple[str, int, int]
 StackEntry = tuple[str, int, str]  # A file, a line and a function.
 # How a value bears on a line: the line reads it, a condition round the line does, a function returned it to the line,
 # or it is the caller. `earlier` is the same value before the line gave it this path.
-ReadRole = Literal["read", "condition", "result", "caller", "earlier"]
+ReadRole = Literal["read", "condition", "returned", "caller", "earlier"]
 
 
 class Subject(TypedDict):
@@ -17,8 +17,9 @@ class Subject(TypedDict):
 
     expression: str
     call: CallKey | None  # whose variables it uses. With None, names mean what they do between frames.
-    until: LineRun | None  # Only changes before this count. With None, all those in the frame do.
-    includes_until: bool  # whether what that line calls counts too
+    until: LineHit | None  # Only changes before this count. With None, all those in the frame do.
+    includes_callees: bool  # whether the functions that that line calls count too
+    object_steps: int  # If not 0, the path is one that we chose: so many of its steps lead to the object that matters.
 
 
 @final
@@ -27,14 +28,14 @@ class ScanRequest(TypedDict):
 
     subject: Subject
     max_seconds: float  # After this, the rest of the frame runs untraced.
-    is_where_asked: bool  # whether the expression was typed where the scan ends, and so may use that line's locals
+    may_use_locals: bool  # whether the expression was typed where the scan ends, and so may use that line's locals
 
 
 @final
 class ExplainRequest(TypedDict):
     """Asks for the values that one run of a line reads."""
 
-    line: LineRun
+    line: LineHit
 
 
 class Shown(TypedDict):
@@ -55,10 +56,10 @@ class Read(TypedDict):
     """A value that bears on a line. At most one of `subject`, `line` and `input` says how to follow it."""
 
     role: ReadRole
-    text: str  # as the source has it
+    text: str  # as the source had it then
     value: str
     subject: Subject | None
-    line: LineRun | None
+    line: LineHit | None
     input: InputRead | None
     cvars: list[str]  # the names that a cvar with this value might have
 
@@ -70,10 +71,11 @@ class Change(TypedDict):
     new: Shown
     part: str  # for a value with parts: the first that differs, and how
     stack: list[StackEntry]  # outermost first
-    run: int  # as in a `LineRun`, of the innermost line
+    source: str  # the text of the innermost line, as it was then
+    hit: int  # as in a `LineHit`, of the innermost line
     thread: str  # its name, unless it is the loop's
-    rival: str  # the name of a thread that ran meanwhile, and may have made the change
-    is_move: bool  # A list has shifted, so that the path leads to another object.
+    busy_thread: str  # the name of a thread that ran meanwhile, and may have made the change
+    is_move: bool  # The path now leads to another object, as when a list has shifted.
     earlier: list[Read]
 
 
@@ -93,9 +95,9 @@ class ScanReport(TypedDict):
 class Explanation(TypedDict):
     """The result of an `ExplainRequest`."""
 
-    function: str  # empty if the line did not run that often
+    function: str  # empty if the line did not run that often, or its values could not be read
     reads: list[Read]
-    statements: list[tuple[int, int]]  # the first and last lines of the statement, and of each condition round it
+    lines: list[tuple[int, str]]  # the number and the text of each line of the statement, and of its conditions
 
 
 class ValueNow(TypedDict):
@@ -103,4 +105,5 @@ class ValueNow(TypedDict):
 
     shown: Shown
     checksum: int
-    error: str  # why it has no value, unless that is only an item or an object which is gone
+    error: str  # why it has no value, if so
+    is_gone: bool  # The reason is a missing item or object, which a line may have removed.

@@ -284,7 +284,7 @@ class Probe:
                 game = self._tuner.live_game(scope, self._stack())
                 return origins_of(_steps(question["steps"]), scope, game, self._tuner)
             case "value":
-                return self._causes.value_now(question["expression"], scope)
+                return self._causes.value_now(question["expression"], question["may_evaluate"], scope)
             case "poke":
                 poke(_steps(question["steps"]), question["literal"], scope)
                 return None

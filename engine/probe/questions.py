@@ -178,6 +178,7 @@ class ValueQuestion(TypedDict):
 
     kind: Literal["value"]
     expression: str
+    may_evaluate: bool  # If not, the result is None unless it is a path that can be followed.
 
 
 PlainQuestion = (

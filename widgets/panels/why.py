@@ -29,10 +29,10 @@ _ROLES: dict[Role, tuple[str, str, str]] = {
     "line": ("line", "warning", "Click to stop at this line"),
     "read": ("read", "text", "Click to ask who changed it"),
     "condition": ("condition", "text", "An `if` or a `while` round the line read this. Click to ask who changed it"),
-    "result": ("returned", "accent", "Click to stop at the line that returned it"),
+    "returned": ("returned", "accent", "Click to stop at the line that returned it"),
     "caller": ("caller", "dim", "Click to stop at the line that made the call"),
-    "earlier": ("before that", "text", "The same value, before this line. Click to ask who changed it"),
-    "number": ("tunable", "good", "Click to tune it"),
+    "earlier": ("earlier", "text", "The same value, before this line. Click to ask who changed it"),
+    "number": ("number", "good", "Click to tune it"),
     "input": ("input", "good", "Click to go to the frame of this input"),
     "note": ("", "dim", ""),
 }
@@ -169,11 +169,11 @@ class WhyPanel(Panel):
         self._ask_about(item)
         if moment is None or self._view.is_outdated:
             return
-        if moment.run > 0:
-            self._run("seekLine", str(moment.frame), f"{moment.file}:{moment.line} {moment.run}")
+        if moment.hit > 0:
+            self._run("seekLine", str(moment.frame), f"{moment.file}:{moment.line} {moment.hit}")
         elif moment.file:
-            # The game waits between frames on a line with a run of 0. Another thread's line can only be shown.
-            self._run("seek", str(moment.frame - (moment.run == 0)))
+            # The game waits between frames on a line with a hit of 0. Another thread's line can only be shown.
+            self._run("seek", str(moment.frame - (moment.hit == 0)))
             self.source_requested.emit(moment.file, moment.line)
         else:
             self._run("seek", str(moment.frame))

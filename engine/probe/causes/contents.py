@@ -82,8 +82,7 @@ class Contents:
 
     def checksum(self) -> int:
         """Return a number that is the same for the same contents, in another process too."""
-        states = [zlib.crc32(part.state) if type(part.state) is bytes else part.state for part in self.parts]
-        return zlib.crc32(ascii(states).encode())
+        return zlib.crc32(ascii([_canonical(part.state) for part in self.parts]).encode())
 
     def difference_from(self, old: Contents) -> str:
         """Describe the first part that differs from OLD's, or return "" if the value has no such part."""
@@ -209,6 +208,17 @@ def _plain(value: Any, budget: list[int]) -> Json:
     if view.shape == "{:}" and all(type(key) is str for key in dict.keys(value)):
         return {key: _plain(item, budget) for key, item in dict.items(value)}
     return short_text(value)
+
+
+def _canonical(state: Any) -> Any:
+    """Return STATE in a short form that is spelt alike for equal numbers, such as 0, -0.0 and False."""
+    if type(state) is tuple:
+        return tuple(map(_canonical, state))
+    if type(state) is bool or (type(state) is float and state.is_integer()):
+        return int(state)
+    if type(state) is int and state.bit_length() > 1024:  # Python refuses to print a very long one.
+        return hash(state)
+    return zlib.crc32(state) if type(state) is bytes else state
 
 
 def _compares_by_value(value: Any) -> bool:

@@ -7,6 +7,7 @@ from types import FrameType
 from typing import TYPE_CHECKING
 
 from ..cause_report import ExplainRequest, Explanation, ScanReport, ScanRequest, ValueNow
+from ..objects.libraries import register_imported_libraries
 from ..objects.paths import PathError
 from ..objects.scope import Scope
 from ..objects.summary import TooLarge
@@ -29,6 +30,7 @@ class CauseFinder:
         from .explain import Explainer
         from .scan import Scan
 
+        register_imported_libraries()
         if "subject" in request:
             self.trace = Scan(self._codebase, request, self._scope_for)
         else:
@@ -44,12 +46,14 @@ class CauseFinder:
         trace.release()
         return report
 
-    def value_now(self, expression: str, scope: Scope) -> ValueNow:
-        """Read EXPRESSION, or raise `PathError` if its changes could not be followed."""
+    def value_now(self, expression: str, may_evaluate: bool, scope: Scope) -> ValueNow | None:
+        """Read EXPRESSION, or raise `PathError`. Unless MAY_EVALUATE, return None if that could run the game's code."""
         from .contents import Unreadable
         from .watched import Reading, bind_in_scope
 
         try:
-            return Reading(bind_in_scope(expression, scope)).described()
+            return Reading(bind_in_scope(expression, scope), may_evaluate).described()
+        except PathError:
+            return None
         except (TooLarge, Unreadable) as error:
             raise PathError(f"not known, because {error}") from None

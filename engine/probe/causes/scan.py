@@ -14,17 +14,17 @@ from time import perf_counter
 from types import FrameType
 from typing import Any
 
-from ..cause_report import CallKey, Change, LineRun, Read, ScanReport, ScanRequest, Subject
+from ..cause_report import CallKey, Change, LineHit, Read, ScanReport, ScanRequest, Subject
 from ..debugging.line_tracer import stack_of
 from ..errors import summarise
-from ..objects.paths import spelt
+from ..objects.paths import parse_path, spelt
 from ..objects.scope import Scope
 from ..objects.summary import TooLarge
 from ..ownership import is_plumbing
 from ..reload.codebase import Codebase
 from ..threads import turns
 from .contents import NOT_SET, Guard, Unreadable
-from .subjects import Chain, subjects_for
+from .subjects import Chain, identity_of, paths_to, subjects_for
 from .tracing import Call, ThreadTrace, call_of
 from .watched import Binding, Reading, bind_in_frame, bind_in_scope
 
@@ -54,7 +54,7 @@ class Scan(ThreadTrace):
             "changes": [],
             "count": 0,
             "first_checksum": 0,
-            "last": {"shown": NOT_SET, "checksum": 0, "error": ""},
+            "last": {"shown": NOT_SET, "checksum": 0, "error": "", "is_gone": False},
             "renamed": None,
             "problem": "",
         }
@@ -88,7 +88,8 @@ class Scan(ThreadTrace):
     def report(self, stack: Sequence[FrameType]) -> ScanReport:
         """Return what was found. STACK is where the game stands, now that the frame has ended or crashed."""
         report = self._report
-        if not report["problem"] and not self._has_reached_until:
+        report["problem"] = self.problem
+        if not self.problem and not self._has_reached_until:
             if self._until is None:
                 self._check_names(stack, None)
             else:
@@ -116,8 +117,8 @@ class Scan(ThreadTrace):
             self._check_time()
         if (until := self._until) is None:
             return
-        is_until = call.line == until[1] and call.line_run == until
-        if is_until and self._subject["includes_until"]:
+        is_until = call.line == until[1] and call.line_hit == until
+        if is_until and self._subject["includes_callees"]:
             self._last_call = call
         elif is_until or call is self._last_call:
             self._reach_until(call)
@@ -161,10 +162,10 @@ class Scan(ThreadTrace):
         try:
             self._reading = Reading(self._binding)
         except (TooLarge, Unreadable) as error:
-            self._give_up(str(error))
+            self.give_up(str(error))
             return None
-        except Exception as error:  # It must not reach the game, which is in the middle of a line.
-            self._give_up(f"it could not be read: {summarise(error)}")
+        except Exception as error:  # Such as a surface whose display has been closed.
+            self.give_up(f"it could not be read: {summarise(error)}")
             return None
         self.guards = self._reading.guards
         return self._reading
@@ -176,13 +177,34 @@ class Scan(ThreadTrace):
             new = None if self.is_over else self._read()
             if old is not None and new is not None:
                 moved_from = new.path_before_move(old)
-                if moved_from or new.contents.parts != old.contents.parts:
-                    self._add_change(call, old, new, moved_from)
+                steps = self._subject["object_steps"]
+                is_swapped = bool(steps) and old.owner_after(steps) is not new.owner_after(steps)
+                if is_swapped and not moved_from:
+                    moved_from = self._other_path(old, new)
+                if is_swapped or moved_from or new.contents.parts != old.contents.parts:
+                    self._add_change(call, old, new, moved_from, is_swapped or bool(moved_from))
             self._check_time()
 
-    def _add_change(self, call: Call, old: Reading | None, new: Reading, moved_from: str = "") -> None:
+    def _other_path(self, old: Reading, new: Reading) -> str:
+        """Return the path by way of the object that matters, without the step that has just been made to lead to it."""
+        assert self._binding is not None
+        binding = self._binding
+        steps = binding.steps or []
+        count = self._subject["object_steps"]
+        owner = new.owner_after(count)
+        changed = next(
+            at for at in range(binding.root_steps, count + 1) if old.owner_after(at) is not new.owner_after(at)
+        )
+        holder = binding.variables[0].home if changed == binding.root_steps else new.owner_after(changed - 1)
+        with self._scope_for(self._outer_stack) as scope:
+            path = paths_to([owner], scope, [(identity_of(holder), steps[changed - 1][1])]).get(id(owner), "")
+        return path and reduce(spelt, steps[count:], path)
+
+    def _add_change(
+        self, call: Call, old: Reading | None, new: Reading, moved_from: str = "", is_move: bool = False
+    ) -> None:
         is_worker = call.thread is not self
-        until = None if is_worker else call.line_run
+        until = None if is_worker else call.line_hit
         self._report["count"] += 1
         self._changes.append(
             {
@@ -190,26 +212,30 @@ class Scan(ThreadTrace):
                 "new": new.contents.shown,
                 "part": new.contents.difference_from(old.contents) if old else "",
                 "stack": call.stack(),
-                "run": call.run,
+                "source": self.source_line(call.file, call.line),
+                "hit": call.hit,
                 "thread": threading.current_thread().name if is_worker else "",
-                "rival": self._running_thread(),
-                "is_move": bool(moved_from),
+                "busy_thread": self._running_thread(),
+                "is_move": is_move,
                 "earlier": [] if old is None or until is None else self._earlier(old, new, moved_from, until),
             }
         )
 
-    def _earlier(self, old: Reading, new: Reading, moved_from: str, until: LineRun) -> list[Read]:
+    def _earlier(self, old: Reading, new: Reading, moved_from: str, until: LineHit) -> list[Read]:
         """Say where the value was before, if it has come with another object."""
         assert self._binding is not None
         steps = self._binding.steps or []
-        subject: Subject = {**self._subject, "expression": moved_from, "until": until, "includes_until": False}
+        subject: Subject = {**self._subject, "expression": moved_from, "until": until, "includes_callees": False}
+        if moved_from:
+            tail = len(steps) - self._subject["object_steps"]
+            subject["object_steps"] = len(parse_path(moved_from)) - tail if self._subject["object_steps"] else 0
         text = moved_from
         before = dict(old.owners)
         for count, owner in () if moved_from else reversed(new.owners):
             if count < len(steps) and before.get(count) is not owner and id(owner) in self._constructors:
                 key, name = self._constructors[id(owner)]
                 text = reduce(spelt, steps[count:], name)
-                subject = {"expression": text, "call": key, "until": until, "includes_until": True}
+                subject = {"expression": text, "call": key, "until": until, "includes_callees": True, "object_steps": 0}
                 break
         if not text:
             return []
@@ -228,12 +254,12 @@ class Scan(ThreadTrace):
 
     def _reach_until(self, call: Call) -> None:
         self._has_reached_until = True
-        if self._request["is_where_asked"]:
-            self._check_names(stack_of(call.frame), call.line_run)
+        if self._request["may_use_locals"]:
+            self._check_names(stack_of(call.frame), call.line_hit)
         self.guards = []
         self.end()
 
-    def _check_names(self, stack: Sequence[FrameType], until: LineRun | None) -> None:
+    def _check_names(self, stack: Sequence[FrameType], until: LineHit | None) -> None:
         """Note if the expression now means other variables than it did as the frame began, such as a new call's."""
         if self._call_key is not None or self._binding is None:
             return
@@ -242,7 +268,7 @@ class Scan(ThreadTrace):
             binding = bind_in_scope(expression, scope)
         if binding.is_same_as(self._binding):
             return
-        subject: Subject = {"expression": expression, "call": None, "until": until, "includes_until": False}
+        subject: Subject = {**self._subject, "until": until, "includes_callees": False, "object_steps": 0}
         owners = None
         with suppress(TooLarge, Unreadable):
             owners = Reading(binding).owners
@@ -258,12 +284,11 @@ class Scan(ThreadTrace):
 
     def _check_time(self) -> None:
         if perf_counter() > self._deadline:
-            self._give_up("looking at it after every line takes too long; name a part of it")
+            self.give_up("looking at it after every line takes too long; name a part of it")
 
-    def _give_up(self, problem: str) -> None:
-        self._report["problem"] = self._report["problem"] or problem
+    def give_up(self, problem: str) -> None:
         self.guards = []
-        self.end()
+        super().give_up(problem)
 
     def _worker_turn(self, is_beginning: bool) -> None:
         """Settle who has made any change so far, because this thread has woken or is about to wait."""
@@ -296,3 +321,6 @@ class _WorkerScan(ThreadTrace):
 
     def line_ended(self, call: Call) -> None:
         self._scan.line_ended(call)
+
+    def give_up(self, problem: str) -> None:
+        self._scan.give_up(problem)

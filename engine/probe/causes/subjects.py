@@ -6,14 +6,14 @@ In a method, the player's speed is `self.speed`. That means nothing in the frame
 from __future__ import annotations
 
 import dis
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache, reduce
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from ..cause_report import CallKey, LineRun, Subject
+from ..cause_report import CallKey, LineHit, Subject
 from ..objects.children import walk
-from ..objects.paths import spelt
+from ..objects.paths import parse_path, spelt
 from ..objects.scope import Scope, Variables, frame_of, variables_of
 from ..objects.type_adapters import PathStep, is_scalar
 from .tracing import call_of
@@ -34,35 +34,46 @@ class Chain(NamedTuple):
         return reduce(spelt, self.steps, self.variable.name)
 
 
-def subjects_for(chains: Sequence[tuple[Chain, LineRun | None]], scope: Scope) -> list[Subject]:
+def subjects_for(chains: Sequence[tuple[Chain, LineHit | None]], scope: Scope) -> list[Subject]:
     """Return a subject for each chain, with the line at which it was read. SCOPE has the names of between frames."""
-    passing = [chain for chain, _ in chains if _is_passing(chain.variable, scope)]
-    paths = _paths_to([value for chain in passing for value in chain.values[:-1]], scope)
+    short_lived = [chain for chain, _ in chains if _is_short_lived(chain.variable, scope)]
+    paths = paths_to([value for chain in short_lived for value in chain.values[:-1]], scope)
     subjects: list[Subject] = []
     for chain, until in chains:
-        expression, call = _name_for(chain, paths if any(chain is other for other in passing) else {}, scope)
-        subjects.append({"expression": expression, "call": call, "until": until, "includes_until": False})
+        expression, call, object_steps = _name_for(
+            chain, paths if any(chain is other for other in short_lived) else {}, scope
+        )
+        subjects.append(
+            {
+                "expression": expression,
+                "call": call,
+                "until": until,
+                "includes_callees": False,
+                "object_steps": object_steps,
+            }
+        )
     return subjects
 
 
-def _name_for(chain: Chain, paths: dict[int, str], scope: Scope) -> tuple[str, CallKey | None]:
+def _name_for(chain: Chain, paths: dict[int, str], scope: Scope) -> tuple[str, CallKey | None, int]:
+    """Return a subject's expression, call and object steps."""
     for position, owner in enumerate(chain.values[:-1]):
         if id(owner) in paths:
-            return reduce(spelt, chain.steps[position:], paths[id(owner)]), None
+            return reduce(spelt, chain.steps[position:], paths[id(owner)]), None, len(parse_path(paths[id(owner)]))
     home, name = chain.variable
     if isinstance(home, FrameType):
-        if (call := call_of(home)) is not None and call.key is not None:
-            return chain.text, call.key
+        if home not in scope.frames and (call := call_of(home)) is not None and call.key is not None:
+            return chain.text, call.key, 0
         prefix = f"_stack[{scope.frames.index(home)}]." if home in scope.frames else ""
     else:
         module = next((module.name for module in scope.own_modules if module.namespace is home), None)
         prefix = "" if module is None else f"_modules[{module!r}]."
     namespace = scope.namespace_of(name)
     is_plain = namespace is not None and (frame_of(namespace) or variables_of(namespace)) is home
-    return ("" if is_plain else prefix) + chain.text, None
+    return ("" if is_plain else prefix) + chain.text, None, 0
 
 
-def _is_passing(variable: Variable, scope: Scope) -> bool:
+def _is_short_lived(variable: Variable, scope: Scope) -> bool:
     """Return whether VARIABLE holds its object only for a moment: it is a new call's, or a loop's."""
     home = variable.home
     if isinstance(home, FrameType):
@@ -70,20 +81,32 @@ def _is_passing(variable: Variable, scope: Scope) -> bool:
     return any(variable.name in _loop_variables(own.first_code) for own in scope.own_modules if own.namespace is home)
 
 
-def _paths_to(values: list[Any], scope: Scope) -> dict[int, str]:
-    """Return the shortest lasting path to each of VALUES that has one, by its id."""
+def paths_to(values: list[Any], scope: Scope, avoided: Collection[Any] = ()) -> dict[int, str]:
+    """Return the shortest lasting path to each of VALUES that has one, by its id.
+
+    AVOIDED has steps not to take, each as a pair of its owner's `identity_of` and its key.
+    """
     wanted = {id(value) for value in values if not is_scalar(value) and not issubclass(type(value), tuple)}
     paths: dict[int, str] = {}
 
-    def is_passing(namespace: Variables, name: str) -> bool:
-        return _is_passing(Variable(frame_of(namespace) or variables_of(namespace), name), scope)
+    def skips(owner: Any, key: Any) -> bool:
+        if (identity_of(owner), key) in avoided:
+            return True
+        return type(owner) is Variables and _is_short_lived(
+            Variable(frame_of(owner) or variables_of(owner), key), scope
+        )
 
-    for found in walk(scope, _MAX_WALKED, lambda name: False, skips=is_passing) if wanted else ():
+    for found in walk(scope, _MAX_WALKED, lambda name: False, skips=skips) if wanted else ():
         if id(found.value) in wanted:
             paths[id(found.value)] = found.path(scope)
             if len(paths) == len(wanted):
                 break
     return paths
+
+
+def identity_of(owner: Any) -> int:
+    """Return the id of OWNER, or of the frame or dictionary whose variables it presents."""
+    return id(frame_of(owner) or variables_of(owner)) if type(owner) is Variables else id(owner)
 
 
 @lru_cache(maxsize=64)

@@ -5,17 +5,20 @@ from __future__ import annotations
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
+from importlib.util import decode_source
 from types import CodeType, FrameType
 from typing import Any
 
-from ..cause_report import CallKey, LineRun, StackEntry
+from ..cause_report import CallKey, LineHit, StackEntry
+from ..errors import summarise
 from ..reload.codebase import Codebase
 
 
 class Call:
     """One running call of one of the game's functions. A generator is a new call each time that it is resumed."""
 
-    __slots__ = ("caller", "code", "file", "frame", "is_outdated", "key", "line", "run", "runs", "thread")
+    __slots__ = ("caller", "code", "file", "frame", "hit", "hits", "is_outdated", "key", "line", "thread")
 
     def __init__(self, thread: ThreadTrace, frame: FrameType, code: CodeType, key: CallKey | None) -> None:
         self.thread = thread
@@ -25,15 +28,15 @@ class Call:
         self.is_outdated = thread.codebase.is_outdated(code)
         self.key = key  # None if it began before the trace did
         self.caller = thread.current  # the nearest of the game's own
-        self.runs = thread.line_runs[self.file]
+        self.hits = thread.line_hits[self.file]
         self.line = frame.f_lineno or code.co_firstlineno
         if self.is_outdated:
             self.line = thread.codebase.current_line(code, self.line)
-        self.run = 0  # which run of that line is under way
+        self.hit = 0  # of that line
 
     @property
-    def line_run(self) -> LineRun:
-        return self.file, self.line, self.run
+    def line_hit(self) -> LineHit:
+        return self.file, self.line, self.hit
 
     def stack(self) -> list[StackEntry]:
         """Return this call and its callers, outermost first."""
@@ -49,16 +52,19 @@ class Call:
         if thread.is_over:
             frame.f_trace = None
             return None
-        if event == "line":
-            thread.line_ended(self)
-            line = frame.f_lineno
-            self.line = line = thread.codebase.current_line(self.code, line) if self.is_outdated else line
-            self.runs[line] = self.run = self.runs[line] + 1
-            thread.line_begins(self)
-        elif event == "return":
-            thread.line_ended(self)
-            thread.current = self.caller
-            thread.returned(self, value)
+        try:
+            if event == "line":
+                thread.line_ended(self)
+                line = frame.f_lineno
+                self.line = line = thread.codebase.current_line(self.code, line) if self.is_outdated else line
+                self.hits[line] = self.hit = self.hits[line] + 1
+                thread.line_begins(self)
+            elif event == "return":
+                thread.line_ended(self)
+                thread.current = self.caller
+                thread.returned(self, value)
+        except Exception as error:  # It must not reach the game, which is in the middle of a line.
+            thread.give_up(f"it could not be read: {summarise(error)}")
         return frame.f_trace
 
 
@@ -68,6 +74,11 @@ def call_of(frame: FrameType) -> Call | None:
     return call if type(call) is Call else None
 
 
+@lru_cache(maxsize=8)
+def _lines_in(source: bytes) -> list[str]:
+    return decode_source(source).split("\n")
+
+
 class ThreadTrace:
     """Traces one thread. A subclass overrides the hooks that it needs."""
 
@@ -75,7 +86,8 @@ class ThreadTrace:
         self.codebase = codebase
         self.current: Call | None = None
         self.is_over = False
-        self.line_runs: dict[str, defaultdict[int, int]] = defaultdict(lambda: defaultdict(int))
+        self.problem = ""
+        self.line_hits: dict[str, defaultdict[int, int]] = defaultdict(lambda: defaultdict(int))
         self._calls: Counter[tuple[str, int]] = Counter()
         self._previous_tracer: Any = None
         self._own_files: set[str] = set()
@@ -88,6 +100,10 @@ class ThreadTrace:
             self._module_count = len(modules)
             self._own_files = {module.file for module in modules}
         return file in self._own_files
+
+    def source_line(self, file: str, line: int) -> str:
+        """Return the text of a line, as the game is running it."""
+        return "".join(_lines_in(self.codebase.source_of(file) or b"")[line - 1 : line])
 
     def begin(self, stack: Sequence[FrameType]) -> None:
         """Start tracing this thread, which has STACK running."""
@@ -107,6 +123,11 @@ class ThreadTrace:
         self.is_over = True
         if sys.gettrace() == self._on_call:
             sys.settrace(self._previous_tracer)
+
+    def give_up(self, problem: str) -> None:
+        """Stop tracing, and note why there will be no answer."""
+        self.problem = self.problem or problem
+        self.end()
 
     def release(self) -> None:
         """Take the trace function off the frames that are still running."""

@@ -27,6 +27,11 @@ class Variable(NamedTuple):
     home: FrameType | dict[str, Any]
     name: str
 
+    @property
+    def is_helper(self) -> bool:
+        """Whether it is one of the names that a `Scope` adds, such as `_stack`. Each scope has new ones."""
+        return isinstance(self.home, dict) and self.home.keys() == {self.name}
+
     def read(self) -> Any:
         home = self.home
         return (home if isinstance(home, dict) else home.f_locals).get(self.name, MISSING)
@@ -43,9 +48,12 @@ def variable_in_frame(name: str, frame: FrameType) -> Variable:
 
 
 def variable_in_scope(name: str, scope: Scope) -> Variable:
-    """Return the variable that NAME means in SCOPE. One that does not exist yet is taken for a global."""
+    """Return the variable that NAME means in SCOPE. One that is nowhere to be found is taken for a global."""
     if (namespace := scope.namespace_of(name)) is not None:
         return _variable_of(namespace, name)
+    for frame in reversed(scope.frames):  # A running function may be about to give it its first value.
+        if frame.f_code.co_filename in scope.own_files and (variable := variable_in_frame(name, frame)).home is frame:
+            return variable
     return Variable({name: scope.variables[name]} if name in scope.variables else variables_of(scope.globals), name)
 
 
@@ -62,13 +70,9 @@ class Binding(NamedTuple):
     root_steps: int = 1
 
     def is_same_as(self, other: Binding) -> bool:
-        """Return whether both use the same variables. Names that a scope makes up, such as `_stack`, have no home."""
+        """Return whether both use the same variables."""
         pairs = zip(self.variables, other.variables, strict=False)
-        return all(ours.is_same_as(theirs) or (_is_made_up(ours) and _is_made_up(theirs)) for ours, theirs in pairs)
-
-
-def _is_made_up(variable: Variable) -> bool:
-    return isinstance(variable.home, dict) and len(variable.home) == 1 and "__name__" not in variable.home
+        return all(ours.is_same_as(theirs) or (ours.is_helper and theirs.is_helper) for ours, theirs in pairs)
 
 
 def bind_in_frame(expression: str, frame: FrameType) -> Binding:
@@ -97,8 +101,8 @@ def _steps_of(expression: str) -> list[PathStep] | None:
 class Reading:
     """The value of a binding at one moment."""
 
-    def __init__(self, binding: Binding) -> None:
-        """Raise what `Contents` does."""
+    def __init__(self, binding: Binding, may_evaluate: bool = True) -> None:
+        """Raise what `Contents` does, or `PathError` if it would have to be evaluated and may not be."""
         self.error: BaseException | None = None  # why there is no value
         self.guards: list[Guard] = []
         self.owners: list[tuple[int, Any]] = []  # each value on the way, after how many of the path's steps
@@ -107,14 +111,21 @@ class Reading:
         try:
             value = self._follow_path()
         except PathError:
+            if not may_evaluate:
+                raise
             value = self._evaluate()
         self.contents = Contents(value)
         self.guards += self.contents.guards
 
     def described(self) -> ValueNow:
-        """Describe the value. An item or an object that is gone is no error, since some line has removed it."""
-        error = "" if self.error is None or isinstance(self.error, LookupError) else summarise(self.error)
-        return {"shown": self.contents.shown, "checksum": self.contents.checksum(), "error": error}
+        contents = self.contents
+        error = "" if self.error is None else summarise(self.error)
+        is_gone = isinstance(self.error, LookupError)
+        return {"shown": contents.shown, "checksum": contents.checksum(), "error": error, "is_gone": is_gone}
+
+    def owner_after(self, steps: int) -> Any:
+        """Return what so many STEPS of the path lead to, or `MISSING`."""
+        return next((owner for count, owner in self.owners if count == steps), MISSING)
 
     def path_before_move(self, old: Reading) -> str:
         """If the path leads to another object because a list has shifted since OLD, return that object's old path."""
@@ -149,7 +160,14 @@ class Reading:
                 and len(value) < _MAX_MOVED_ITEMS
             ):
                 self._lists[position] = list(value)
-            child = step_from(value, steps[position])
+            try:
+                child = step_from(value, steps[position])
+            except PathError as error:
+                self.guards.append(partial(_leads_nowhere, value, steps[position]))
+                if steps[position][0] == "attr" or adapter_of(value).length is None:  # It may be a property, say.
+                    raise
+                self.error = LookupError(str(error))
+                return MISSING
             self.guards.append(_step_guard(value, steps[position], child))
             value = child
         if value is MISSING:
@@ -163,9 +181,9 @@ class Reading:
         """Evaluate the expression. Nothing says what it depends on, so it is evaluated again after every line."""
         value = self._try_evaluating()
         if value is MISSING or is_scalar(value):
-            self.guards = [lambda: _is_same(self._try_evaluating(), value)]
+            self.guards.append(lambda: _is_same(self._try_evaluating(), value))
         else:
-            self.guards = [lambda: False]
+            self.guards.append(lambda: False)
         return value
 
     def _try_evaluating(self) -> Any:
@@ -188,13 +206,24 @@ def _object_with(serial: int) -> Any:
     return MISSING if found is None else found
 
 
+def _leads_nowhere(owner: Any, step: PathStep) -> bool:
+    try:
+        step_from(owner, step)
+    except PathError:
+        return True
+    return False
+
+
 def _step_guard(owner: Any, step: PathStep, child: Any) -> Guard:
     """Return a guard that STEP leads from OWNER to CHILD. It runs after every line, so the usual steps are direct."""
     step_kind, key = step
     read_numbers: Callable[[Any], Sequence[Any]] | None = adapter_of(owner).numbers
     fields = stored_in(owner) if step_kind == "attr" else {}
-    name = next((name for name, field in fields.items() if field is child and str(name).endswith(key)), None)
-    if name is not None and (name == key or key not in fields):  # A pygame-ce sprite has `_Sprite__rect` for `rect`.
+    name = key
+    if fields and key not in fields and (parts := adapter_of(owner).parts) is not None and key in parts(owner):
+        # A pygame-ce sprite stores its `rect` as `_Sprite__rect`.
+        name = next((hidden for hidden in adapter_of(owner).hidden if hidden.endswith(f"__{key}")), key)
+    if name in fields and fields[name] is child:
         return lambda: fields.get(name, MISSING) is child
     if read_numbers is not None:
         numbers = read_numbers(owner)

@@ -43,6 +43,7 @@ class _Kept(NamedTuple):
     sandbox: InPlaceState
     tunables: object
     toolkit: object
+    environment: dict[str, str]
     picture: tuple[buffers.Chunks, int, int] | None  # with its width and height
 
 
@@ -70,6 +71,7 @@ class Snapshotter:
         surroundings = usual._replace(is_ours_kept=lambda kind: kind in _KEPT_CLASSES or usual.is_ours_kept(kind))
         self._keeper = Keeper(tunables.codebase, surroundings, seed)
         self._shapes = StackShapes()
+        self._last_environment: dict[str, str] = {}
         self._kept: dict[int, _Kept] = {}
         self._reported: tuple[object, ...] = ()  # what the last place that the engine was given stands for
 
@@ -155,7 +157,14 @@ class Snapshotter:
         self._keeper.count(snapshot)
         self._reported = self._key_of(stack)
         place = self._place_of(stack, self._reported)
-        return _Kept(snapshot, place, self._reported, sandbox, self._tunables.snapshot(), self._toolkit.save(), picture)
+        settings = self._tunables.snapshot(), self._toolkit.save(), self._environment()
+        return _Kept(snapshot, place, self._reported, sandbox, *settings, picture)
+
+    def _environment(self) -> dict[str, str]:
+        """Return a copy of `os.environ`, which is the last one if nothing has changed."""
+        if self._last_environment != (now := dict(os.environ)):
+            self._last_environment = now
+        return self._last_environment
 
     def _restore(self, request: RestoreSnapshot) -> None:
         kept = self._kept.get(request["id"])
@@ -167,6 +176,10 @@ class Snapshotter:
         self._keeper.restore(kept.snapshot, [*kept_frames(stack), *self._threads.frames()])
         self._tunables.restore(kept.tunables)
         self._toolkit.restore(kept.toolkit)
+        if self._environment() != kept.environment:
+            for name in os.environ.keys() - kept.environment.keys():
+                del os.environ[name]
+            os.environ.update(kept.environment)
         if kept.picture is not None:
             chunks, width, height = kept.picture
             self._pixels.claim(width, height)

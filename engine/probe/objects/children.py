@@ -76,8 +76,8 @@ def walk(
 ) -> Generator[Found, None, bool]:
     """Yield about BUDGET values at most, breadth first, and return whether that was all of them.
 
-    An object is yielded once, and a scalar wherever it occurs. SKIPS is given a namespace and a name in it, to
-    say that an object should be reached some other way.
+    An object is yielded once, and a scalar wherever it occurs. SKIPS is given a value and a name or a key in it,
+    to say that the object there should be reached some other way.
     """
     pending = deque(Found(value, ("name", path), None) for _, path, value in roots(scope))
     visited = {id(root.value): root.value for root in pending}
@@ -95,7 +95,7 @@ def walk(
                 if includes_scalar(step[1]):
                     yield Found(value, step, parent)
             elif id(value) not in visited:
-                if skips is not None and type(parent.value) is Variables and skips(parent.value, step[1]):
+                if skips is not None and skips(parent.value, step[1]):
                     continue
                 visited[id(value)] = value
                 found = Found(value, step, parent)

@@ -102,8 +102,8 @@ class OwnerFinder:
         self._objects = {}
         self._numbers = {}
 
-        def is_loop_variable(namespace: Variables, name: str) -> bool:  # It is another object in each pass.
-            return (owner_id(namespace, scope), name) in self._loop_names
+        def is_loop_variable(namespace: Any, name: Any) -> bool:  # It is another object in each pass.
+            return type(namespace) is Variables and (owner_id(namespace, scope), name) in self._loop_names
 
         for found in walk(scope, MAX_WALKED, lambda name: type(name) is str, skips=is_loop_variable):
             if not is_scalar(found.value):

@@ -7,7 +7,7 @@ import os
 import sys
 from typing import Any, NamedTuple
 
-from .log_handlers import log_handlers, remove_log_handlers
+from .log_handlers import log_handlers, log_levels, remove_log_handlers, restore_logging
 from .sandbox import Sandbox, SandboxState
 
 
@@ -16,6 +16,7 @@ class InPlaceState(NamedTuple):
 
     moment: SandboxState
     log_handlers: set[tuple[Any, Any]]
+    log_levels: dict[Any, int]
 
     @property
     def own_bytes(self) -> int:
@@ -30,7 +31,7 @@ def save_in_place(sandbox: Sandbox) -> InPlaceState:
         files.flush()
     if "mmap" in sys.modules and files.in_use and not files.in_use.isdisjoint(sandbox.mapped().values()):
         raise OSError("the game has a file mapped into memory")
-    return InPlaceState(sandbox.moment(), log_handlers())
+    return InPlaceState(sandbox.moment(), log_handlers(), log_levels())
 
 
 def rewind_in_place(sandbox: Sandbox, state: InPlaceState, reply_files: list[Any]) -> None:
@@ -55,3 +56,4 @@ def rewind_in_place(sandbox: Sandbox, state: InPlaceState, reply_files: list[Any
         for file in list(files.opened):
             with contextlib.suppress(OSError, ValueError):
                 file.seek(0, os.SEEK_END)
+        restore_logging(state.log_levels)

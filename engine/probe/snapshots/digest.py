@@ -23,8 +23,8 @@ class Digest(NamedTuple):
     description: bytes  # all that went into it, for `first_difference`
 
 
-def digest_of(image: Image) -> Digest:
-    data = marshalled(tuple(describe(image)))
+def digest_of(image: Image, hides_addresses: bool) -> Digest:
+    data = marshalled(tuple(describe(image, hides_addresses)))
     # A recording holds the digest, and several CRCs would give away a secret in the game's state.
     return Digest(int.from_bytes(hashlib.sha256(data).digest()[:4], "big"), data)
 

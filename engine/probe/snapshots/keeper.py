@@ -162,7 +162,7 @@ class Keeper:
         image = Image(self._layouts, None)
         with CollectorPaused(), suppress(TooLarge):
             image.add(self._own_roots(own, stack, [frames.read_slots(frame) for frame in stack]))
-            return digest_of(image)
+            return digest_of(image, any(_calls_id(module.source) for module in self._codebase.modules))
         return None
 
     def _require_keepable_code(self) -> None:
@@ -240,6 +240,12 @@ def _lifetime_observer(source: bytes) -> str:
         return ""
     line = source.count(b"\n", 0, found.start()) + 1
     return f"{line} imports weakref" if found[1] else f"{line} defines __del__"
+
+
+@lru_cache(maxsize=4096)
+def _calls_id(source: bytes) -> bool:
+    """Return whether SOURCE may store an object's address, which differs in every run but usually does no harm."""
+    return re.search(rb"(?<![\w.])id\(", source) is not None
 
 
 @lru_cache(maxsize=4096)

@@ -78,6 +78,7 @@ _FUNCTION_PARTS: list[Part] = [
     *(Reference(name, vars(types.FunctionType)[name]) for name in ("__defaults__", "__kwdefaults__", "__closure__")),
     Attributes(types.FunctionType, vars(types.FunctionType)["__dict__"], may_be_inline=False),
 ]
+_LOOSE_FUNCTION_PARTS: list[Part] = [*_FUNCTION_PARTS, Derived(lambda function: [function.__globals__])]
 _CLASS_PARTS: list[Part] = [ClassAttributes(), Derived(lambda kind: _mro_of(kind)[1:-1])]
 _GLOBALS_PARTS: list[Part] = [Globals()]
 
@@ -96,10 +97,12 @@ class Layouts:
         self._namespaces: dict[int, Layout] = {}  # by id
         self._by_type: dict[int, tuple[weakref.ref[type], Layout]] = {}  # by id
         self._unkept: set[int] = set()
+        self._loose: set[int] = set()  # the namespaces that this walk has met, and that are no roots
 
     def begin_walk(self, own: Sequence[tuple[str, dict[str, Any]]]) -> None:
         """Take note of the names and namespaces of the game's OWN modules."""
         self._namespaces = {id(namespace): Layout(_GLOBALS_PARTS, is_hashed=True) for _, namespace in own}
+        self._loose = set()
         self._own_names = {name for name, _ in own} | {str(namespace.get("__name__")) for _, namespace in own}
         streams = (sys.stdin, sys.stdout, sys.stderr, sys.__stdin__, sys.__stdout__, sys.__stderr__)
         self._unkept = set(map(id, (*streams, sys.modules, sys.meta_path, threading.main_thread())))
@@ -150,6 +153,10 @@ class Layouts:
 
     def _of_function(self, function: types.FunctionType) -> Layout:
         module = str(function.__globals__.get("__name__"))
+        if self._is_loose(function.__globals__):
+            self.add_namespace(function.__globals__)
+            self._loose.add(id(function.__globals__))
+            return Layout(_LOOSE_FUNCTION_PARTS)
         # A standard decorator's wrapper may be the only way to one of the game's functions.
         if function.__closure__ and self.owner_of(module) is Owner.STATELESS and "__wrapped__" in vars(function):
             return Layout(_FUNCTION_PARTS[-1:])
@@ -158,9 +165,18 @@ class Layouts:
     def _of_module(self, module: Any) -> Layout:
         """The namespace of a module is a root of the walk, unless the game has made the module by itself."""
         namespace = _globals_of(module)
-        name = str(namespace.get("__name__"))
-        is_imported = id(namespace) in self._namespaces or sys.modules.get(name) is module or "__file__" in namespace
-        return _NOTHING if is_imported or name.partition(".")[0] in sys.stdlib_module_names else _LOOSE_MODULE
+        if not self._is_loose(namespace):
+            return _NOTHING
+        self._namespaces[id(namespace)] = Layout(_GLOBALS_PARTS, is_hashed=True)
+        self._loose.add(id(namespace))
+        return _LOOSE_MODULE
+
+    def _is_loose(self, namespace: dict[str, Any]) -> bool:
+        """Return whether NAMESPACE is one that no import has made, such as a level's that was run with `exec`."""
+        if id(namespace) in self._namespaces:
+            return id(namespace) in self._loose
+        package = str(namespace.get("__name__")).partition(".")[0]
+        return package not in sys.modules and package not in sys.stdlib_module_names and package != _OUR_PACKAGE
 
     def _of_instances(self, kind: type) -> Layout:
         entry = self._by_type.get(id(kind))

@@ -15,6 +15,9 @@ from .parts import Contents, Row, rows_of
 
 _MAX_KEY_LENGTH = 40
 _UNBOUND_MARK = -1j
+_ADDRESS = "an id()"
+_REGION_BITS = 28  # A region of memory is 256 MiB.
+_LOW_REGIONS = 16  # An address in these could as well be one of the game's own numbers.
 
 # A batch as plain data: its type's name, its size, and for each part its step and its contents.
 PlainBatch = tuple[str, int, list[tuple[str, tuple[Any, ...]]]]
@@ -78,14 +81,21 @@ def as_text(value: Any, type_names: list[str]) -> str:
     return text if len(text) <= _MAX_KEY_LENGTH else f"{text[: _MAX_KEY_LENGTH - 3]}..."
 
 
-def describe(image: Image) -> Description:
-    """Return IMAGE as plain data."""
+def describe(image: Image, hides_addresses: bool = False) -> Description:
+    """Return IMAGE as plain data. With HIDES_ADDRESSES, a number that `id` may have given is left out."""
     ids = ids_of(chain.from_iterable(batch.objects for batch in image.batches))
     marks: dict[int, Any] = dict(zip(ids, map(complex, count()), strict=False))
     marks[id(UNBOUND)] = _UNBOUND_MARK
 
+    regions = {address >> _REGION_BITS for address in ids} if hides_addresses else set()
+    regions = {region + step for region in regions if region > _LOW_REGIONS for step in (-1, 0, 1)}
+
+    def is_address(value: Any) -> bool:  # Its object may be gone, so it is enough that others lie near it.
+        return type(value) is int and value % 8 == 0 and value >> _REGION_BITS in regions
+
     def marked(references: tuple[Any, ...]) -> tuple[Any, ...]:
-        return tuple(map(marks.get, ids_of(references), references)) if references else ()
+        values = tuple(map(marks.get, ids_of(references), references)) if references else ()
+        return tuple(_ADDRESS if is_address(value) else value for value in values) if regions else values
 
     def plain(contents: Contents) -> tuple[Any, ...]:
         return marked(contents.values), contents.counts, marked(contents.keys), contents.names, contents.plain

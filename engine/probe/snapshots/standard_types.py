@@ -32,7 +32,7 @@ _STATELESS = {
     "collections": "_tuplegetter",
     "_collections": "_tuplegetter",
     "_json": "Scanner Encoder",
-    "_thread": "RLock _ThreadHandle",  # The same stack holds an `RLock` as often.
+    "_thread": "RLock _ThreadHandle",  # A restore needs the same stack, which holds an `RLock` equally often.
     "_contextvars": "ContextVar Context",
 }
 _IMMUTABLE = {

@@ -128,3 +128,48 @@ def test_a_read_of_a_loops_variable_follows_its_object_through_a_shifting_list(s
     rig.ok("step 9")
     boost = last_change(ask(rig, rig.ok("whoChanged shots[0].y")["clues"], "shot.speed"))
     assert (boost["frame"], boost["line"]) == (2, line_of(source, "boosted"))
+
+
+def test_reads_in_a_coroutine_through_an_alias_and_under_a_statement_of_several_lines(start):
+    source = """
+import asyncio, pygame
+pygame.init()
+screen, clock = pygame.display.set_mode((64, 48)), pygame.time.Clock()
+class Bat:
+    def __init__(self):
+        self.hp = 10
+    def show(self, bonus):
+        global shown
+        shown = max(
+            self.hp + bonus + n, 0
+        )
+bats = [Bat(), Bat()]
+target, n, shown = bats[0], 0, 0
+async def main():
+    global target, n
+    bonus = 0
+    while True:
+        pygame.event.get()
+        keys, n = pygame.key.get_pressed(), n + 1
+        if n == 2:
+            bats[1].hp -= 1  # bitten
+            bonus = 3  # bonus
+        if n == 4:
+            bats[0].hp = 9
+        if n == 6:
+            target = bats[1]
+        if keys[pygame.K_RIGHT]:
+            bats[1].show(
+                bonus
+            )
+        pygame.display.flip(), clock.tick(50)
+        await asyncio.sleep(0)
+asyncio.run(main())
+"""
+    rig = start(source)
+    rig.ok("step 6; key right down; step 3")
+    clues = rig.ok("whoChanged shown")["clues"]
+    assert last_change(ask(rig, clues, "self.hp"))["line"] == line_of(source, "bitten")
+    call = ask(rig, clues, "bats[1].show(", "caller")
+    assert clue(call, "keys[pygame.K_RIGHT]", "input")["value"] == "right pressed"
+    assert last_change(ask(rig, call, "bonus"))["line"] == line_of(source, "bonus")

@@ -108,7 +108,7 @@ def test_it_finds_each_way_of_changing_a_value(start):
     found = rig.ok("whoChanged dt")
     assert (found["frame"], found["line"], found["new"]) == (41, line_of(WAYS, "parked"), 40)
     assert rig.ok("whoChanged still") is None
-    assert rig.ok("whoChanged stock['coins']") is None
+    assert "has no item 'coins'" in rig.fails("whoChanged stock['coins']")
     assert rig.ok("eval [n, list(stock)]") == [45, ["gems"]]
     assert rig.engine.frame == 45
 
@@ -237,7 +237,7 @@ def test_it_names_the_line_of_a_timer_or_a_sleeping_thread(start):
     assert rig.ok("whoChanged state['rung']")["line"] == line_of(source, "timer")
     found = rig.ok("whoChanged state['beats']")
     assert (found["line"], found["thread"], found["new"]) == (line_of(source, "sleeper"), "heart", 1)
-    assert "rival" not in found
+    assert "busy_thread" not in found
 
 
 def test_it_lists_the_last_of_very_many_changes_and_leaves_a_running_game_running(start):
@@ -247,3 +247,50 @@ def test_it_lists_the_last_of_very_many_changes_and_leaves_a_running_game_runnin
     assert [change["hit"] for change in found["changes"]] == list(range(51, 151))
     assert "earlier changes in this frame" in found["clues"][0]["text"]
     assert rig.engine.state == "running"
+
+
+def test_values_that_only_look_changed_or_unchanged(start):
+    source = """
+import functools, pygame
+pygame.init()
+screen, clock = pygame.display.set_mode((64, 48)), pygame.time.Clock()
+class Mob(pygame.sprite.Sprite):
+    speed = 5
+    def __init__(self):
+        super().__init__()
+        self.base_speed, self.vel, self.hp = self.speed, pygame.Vector2(), 2
+    @functools.cached_property
+    def strength(self):
+        return 7
+def main():
+    boss, mobs = Mob(), pygame.sprite.Group(Mob())
+    for n in range(1, 99):
+        pygame.event.get()
+        boss.vel.y *= -1
+        if n == 3:
+            bonus = 4  # first
+            boss.speed = 9  # own
+            mobs.add(Mob())  # added
+        pygame.display.flip(), clock.tick(50)
+main()
+"""
+    rig = start(source)
+    rig.ok("step 6")
+    for path, mark in {"bonus": "first", "boss.speed": "own", "mobs[1].hp": "added"}.items():
+        assert place(rig.ok(f"whoChanged {path}")) == (3, line_of(source, mark), "main")
+    assert rig.ok("whoChanged boss.vel") is None
+    assert rig.ok("whoChanged boss.strength") is None
+    assert rig.ok("eval 'strength' in vars(boss)") is False
+
+
+def test_a_change_from_before_a_reload_has_the_line_as_it_was(start, tmp_path):
+    source = walker("pygame", "global lives\nif n == 2:\n    lives = 4  # hit", "lives = 9")
+    rig = start(source)
+    rig.ok("step 3")
+    (tmp_path / "game.py").write_text(source.replace("lives = 9", "lives = 9\na = 1\nb = 2"))
+    rig.ok("reload; step 2")
+    found = rig.ok("whoChanged lives")
+    assert (found["line"], found["clues"][0]["text"]) == (line_of(source, "hit"), "lives = 4  # hit")
+    assert [clue["text"] for clue in found["clues"] if clue["role"] in ("caller", "number")] == [
+        "update(pygame.key.get_pressed()[pygame.K_RIGHT], pace)"
+    ]

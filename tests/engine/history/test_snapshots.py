@@ -140,6 +140,26 @@ def test_a_librarys_state_and_a_late_import_come_back(start, write, monkeypatch)
     assert go_about(rig, looks, (10, 39, 5, 23, 40))["restarts"] == 0
 
 
+def test_logging_and_the_environment_come_back(start, tmp_path):
+    header = f"""
+    import logging
+    log = logging.getLogger("late")
+    log.addHandler(logging.FileHandler({str(tmp_path / "late.log")!r}, delay=True))
+    """
+    each_frame = """
+    if n == 15:
+        os.environ["MODE"] = "hard"
+        log.setLevel(logging.INFO)
+    log.info("%d", n)
+    """
+    rig = start(walker("pygame", each_frame, header), sets=SNAPSHOT)
+    rig.ok("step 20; seek 10")
+    assert rig.ok("eval [log.level, os.environ.get('MODE')]") == [0, None]
+    rig.ok("seek 20; step 2")
+    assert rig.ok("history")["restarts"] == 0
+    assert (tmp_path / "late.log").read_text().split() == list(map(str, range(15, 23)))
+
+
 def test_another_stack_is_named_and_reached_by_a_restart(start):
     source = f"""{HEAD}
 def menu():

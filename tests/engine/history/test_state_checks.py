@@ -56,3 +56,11 @@ def test_edits_and_evals_are_no_false_alarm(start, kind, path):
     expected = look(rig)
     rig.ok("seek 3; seek 40")
     assert look(rig) == expected
+
+
+@each_kind
+def test_a_stored_id_is_no_false_alarm(start, kind):
+    header = "class Shot:\n    def __init__(self): self.id = id(self)\nshots, gone = {}, []"
+    rig = start(walker(kind, "shot = Shot(); shots[shot.id] = shot; gone.append(Shot().id)", header))
+    rig.ok("step 40; seek 17; verify")
+    assert rig.ok("history")["diverged"] is None

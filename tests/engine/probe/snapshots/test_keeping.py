@@ -77,6 +77,16 @@ KEPT = {
     "a closure": ("counter()", "t()", "t.__closure__[0].cell_contents"),
     "a default argument": ("lambda seen=[]: seen", "t().append(1)", "list(t())"),
     "a function's attribute": ("counter", "t.calls = 1", "hasattr(t, 'calls')"),
+    "the globals of a function from exec": (
+        "eval('lambda: seen', {'seen': []})",
+        "t().append(1); t.__globals__['new'] = 1",
+        "list(t()), 'new' in t.__globals__",
+    ),
+    "a module that was not imported": (
+        "types.ModuleType('level1'); t.__file__, t.count = 'level1.py', 0",
+        "t.count += 1",
+        "t.count",
+    ),
     "a bound method": ("[].append", "t(1)", "list(t.__self__)"),
     "a partial": ("functools.partial(print, [])", "t.args[0].append(1)", "list(t.args[0])"),
     "a dict's order": ("{'a': 1, 'b': 2}", "t['a'] = t.pop('a')", "list(t)"),
