@@ -18,6 +18,7 @@ from ..core.game import LineStop
 from ..core.jobs import Job
 from ..core.spec import GameSpec
 from ..probe.line_request import LinePoint
+from ..probe.ownership import is_games_own
 from ..probe.questions import Sources
 from ..probe.source.anchors import anchored_line, lines_in
 from ..systems.storage.file_io import read_bytes
@@ -99,6 +100,9 @@ class Places:
                 raise CommandError(f"the game has no file named {quoted(name)}{near}")
         if len(matches) > 1:
             raise CommandError(f"{quoted(name)} could be {' or '.join(matches[:5])}")
+        entry_file = self._spec.entry_file
+        if matches[0] not in imported and entry_file is not None and not is_games_own(matches[0], str(entry_file)):
+            raise CommandError(f"{matches[0]} is a library's file, and only the game's own are traced")
         return matches[0]
 
     def _imported(self) -> list[str]:

@@ -181,6 +181,7 @@ class LogsPanel(Panel):
         if log is not None and (is_new or old is None or old.range_at_cursor != log.range_at_cursor):
             if self.table.currentIndex().row() not in range(*log.range_at_cursor):
                 self.table.clearSelection()
+                self.table.doItemsLayout()  # Or the scroll bar would not yet reach the rows that have just come.
                 self.table.scrollTo(self.values.index(min(log.range_at_cursor[0], log.values - 1), 0))
             self.table.viewport().update()
         self.chooser.setVisible(log is not None)
