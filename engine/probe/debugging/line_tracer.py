@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from threading import get_ident
 from time import perf_counter
@@ -125,7 +125,6 @@ class Tracer:
         self._stop = stop
         self._is_active = self._sees_all_lines = self._sees_raises = False
         self._previous_tracer: Any = None
-        self._on_call: Any = None
         self._thread = 0
         self._began_in: list[tuple[int, CodeType]] = []  # Not the frames, which would keep their variables alive.
         self._report: LineReport = {}
@@ -239,10 +238,10 @@ class Tracer:
         self._sees_all_lines = self._is_whole or kind == "into"
         self._sees_raises = bool(self._request.get("raises")) or kind == "raise"
         self._plans.clear()
-        self._on_call = self._new_call_hook()
+        on_call = self._new_call_hook()
         for frame in stack_of(innermost):
             call = _call_in(frame)
-            hook = self._on_call(frame, "running", None)
+            hook = on_call(frame, "running", None)
             if frame in self.awaited or (self.is_stepping_out and frame is innermost):
                 hook = hook or self._new_call(frame).on_event
                 frame.f_trace_lines = True
@@ -251,43 +250,40 @@ class Tracer:
             elif call is not None:
                 frame.f_trace = None
                 frame.f_trace_lines = True
-        sys.settrace(self._on_call)
+        sys.settrace(on_call)
 
     def _new_call_hook(self) -> Callable[[FrameType, str, Any], Any]:
         """Return the global trace function. It runs for every call in the frame, so it must refuse most quickly."""
-        modules = self.codebase.modules
-        module_count = len(modules)
         points = [*self._request.get("breaks", ()), *(log["point"] for log in self._logs.values())]
         names = self._files.keys() | {point["file"] for point in points}
         wants_all = self._sees_all_lines or self._sees_raises
+        # By the ids of their globals: reading `f_code` raises an audit event, which costs several times as much.
+        wanted: set[int] = set()
+        unwanted: dict[int, object] = {}  # The globals are kept, so that no others get the id.
 
-        def wanted_namespaces() -> Iterator[int]:
-            for module in modules:
-                if wants_all or any(is_same_file(name, module.file) for name in names):
-                    yield id(module.namespace)
+        def is_wanted(namespace: dict[str, Any]) -> bool:
+            for module in self.codebase.modules:
+                if module.namespace is namespace and (wants_all or any(is_same_file(n, module.file) for n in names)):
+                    wanted.add(id(namespace))
+                    return True
+            unwanted[id(namespace)] = namespace
+            return False
 
-        # Reading `f_code` raises an audit event, which costs several times as much as reading `f_globals`.
-        namespaces = set(wanted_namespaces())
+        def on_other_call(frame: FrameType, event: str) -> Any:
+            if id(frame.f_globals) not in wanted and not is_wanted(frame.f_globals):
+                return None
+            code = frame.f_code
+            plan = self._plans.get(id(code)) or self._plan(code)
+            return plan.file and self._local_hook(frame, event, plan)
 
-        def on_call(frame: FrameType, event: str, _: Any) -> Any:
-            nonlocal module_count
-            if id(frame.f_globals) not in namespaces:
-                if len(modules) == module_count:
-                    return None
-                module_count = len(modules)
-                namespaces.update(wanted_namespaces())
-            return self._local_hook(frame, event)
+        return lambda frame, event, _: None if id(frame.f_globals) in unwanted else on_other_call(frame, event)
 
-        return on_call
-
-    def _local_hook(self, frame: FrameType, event: str) -> Any:
+    def _local_hook(self, frame: FrameType, event: str, plan: _Plan) -> Any:
         if get_ident() != self._thread:  # It loaded the game, whose loop has since begun in another thread.
             sys.settrace(None)
             return None
-        code = frame.f_code
-        _, file, old_code, sees_lines = self._plans.get(id(code)) or self._plan(code)
-        if file is None:
-            return None
+        code, file, old_code, sees_lines = plan
+        assert file is not None
         frame.f_trace_lines = sees_lines
         line = frame.f_lineno or 0
         is_part_of_a_line = code.co_name[0] == "<" and code.co_name != "<module>"  # a comprehension or a lambda
