@@ -46,7 +46,8 @@ class SampleTally:
 
     def __init__(self) -> None:
         self._sampled: dict[_Site, float] = defaultdict(float)
-        self._sites_by_frame: dict[int, set[_Site]] = {}
+        self._numbers: dict[_Site, int] = {}  # of the sites. A stack is slow to hash, and a range may be long.
+        self._sites_by_frame: dict[int, set[int]] = {}
         self._durations: dict[int, float] = {}  # by frame
         self._lateness = 0.0
         self._lead_ups: dict[_Site, dict[Stack | None, float]] = defaultdict(lambda: defaultdict(float))
@@ -66,7 +67,7 @@ class SampleTally:
         sites = self._sites_by_frame[frame] = set()
         for sample in result["lines"]:
             site = _site(sample["place"], sample["point"], line_map)
-            sites.add(site)
+            sites.add(self._numbers.setdefault(site, len(self._numbers)))
             self._sampled[site] += sample["seconds"]
         self._durations[frame] = result["duration"]
         self._lateness += result["lateness"]
@@ -111,7 +112,8 @@ class SampleTally:
 
     def _by_worth(self) -> Iterator[int]:
         """Yield the frames that add most to the time that is covered, and then others from all over the range."""
-        left = {} if self.is_coarse else {site: each for site, each in self._sampled.items() if site.point is not None}
+        sampled = () if self.is_coarse else self._sampled.items()
+        left = {self._numbers[site]: seconds for site, seconds in sampled if site.point is not None}
         frames = list(self._durations)
         for turn in range(_MAX_TRACED):
             gains = {frame: sum(left.get(site, 0.0) for site in self._sites_by_frame[frame]) for frame in frames}

@@ -87,7 +87,7 @@ class Measurement:
 
     @cached_property
     def tree(self) -> CallTree:
-        root = Node(f"frames {self.first} to {self.last}")
+        root = Node("mean frame")
         for stack, seconds in self.seconds.items():
             root.seconds += seconds
             node = root

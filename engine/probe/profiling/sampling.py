@@ -34,7 +34,7 @@ class _Sampler(ABC):
         self._interval = interval
         self._uncounted = interval * phase  # the game's time since the last grid point
         self._duration = 0.0  # of the game's time so far
-        self._collecting_since = 0.0
+        self._collecting_since: Usage | None = None
         self._cost = 0.0  # of the last sample
         self._next_in = interval  # from the last sample
         self._is_on = False
@@ -67,7 +67,7 @@ class _Sampler(ABC):
         return unsampled, max(RESOLUTION_SECONDS, unsampled - self._next_in)
 
     def _ring(self, frame: FrameType | None) -> None:
-        if self._is_on and not self._collecting_since:
+        if self._is_on and self._collecting_since is None:
             now = usage()
             self._take(frame, now.real - self._last.real - now.lost_since(self._last))
             earlier_cost, self._cost = self._cost, perf_counter() - now.real
@@ -81,7 +81,7 @@ class _Sampler(ABC):
         """Sample from another thread, where the signal cannot be had."""
         while self._thread is not None:
             sleep(self._interval)
-            if self._is_on and not self._collecting_since:
+            if self._is_on and self._collecting_since is None:
                 now = perf_counter()
                 self._take(sys._current_frames().get(self._game_thread), now - self._last.real)
                 self._last = Usage(now, 0.0, 0.0, -1)
@@ -98,13 +98,15 @@ class _Sampler(ABC):
 
     def _collecting(self, phase: str, info: dict[str, int]) -> None:
         if phase == "start":
-            self._collecting_since = perf_counter()
-        elif self._collecting_since:
-            seconds = perf_counter() - self._collecting_since
-            self._collecting_since = 0.0
+            self._collecting_since = usage()
+        elif (began := self._collecting_since) is not None:
+            now = usage()
+            passed = now.real - began.real
+            seconds = passed - now.lost_since(began)
+            self._collecting_since = None
             if self._is_on and threading.get_ident() == self._game_thread:
                 self._last = self._last._replace(
-                    real=self._last.real + seconds, on_processor=self._last.on_processor + seconds
+                    real=self._last.real + passed, on_processor=self._last.on_processor + seconds
                 )
                 self._add(sys._getframe(1), seconds, COLLECTOR)
 

@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, hosted
+from attached import Attached
+from support import ROOT, free_port, hosted
 from timed_games import each_kind, look, walker
 
 from framescope.engine.probe.source.instrument import source_digest
@@ -145,6 +146,27 @@ def test_the_gain_of_an_edit_is_measured_on_the_same_input(start, write, kind, p
     assert line_of(faster, "range(3): trivial()") not in lines  # It has been edited since.
 
     assert by_name(rig.ok("reload restart; compareHotspots"))["tail"]["self_ms"] == 0
+
+
+@pytest.mark.parametrize("how", ["thread", "asyncio"])
+def test_a_running_game_is_measured_over_attach_wherever_its_loop_is(start, home, how):
+    loop = "pygame.event.get(); search(); often(); pygame.display.flip(); clock.tick(60)"
+    endings = {
+        "thread": f"def loop():\n  while True: {loop}\nthread = threading.Thread(target=loop); thread.start(); thread.join()",
+        "asyncio": f"async def loop():\n  while True: {loop}; await asyncio.sleep(0)\nasyncio.run(loop())",
+    }  # fmt: skip
+    source = hosted(header="import asyncio, threading" + COSTS).partition("while True:")[0] + endings[how]
+    rig = start(source, live=True, home=home, standalone=True, listen=free_port())
+    client = Attached(rig, home)
+    try:
+        rig.ok("step 12; resume")
+        assert client.ok("hotspots", "2", "12")[0]["function"] == "tail"
+        view = client.query(HotspotsQuery())
+        assert view.rows[0].time.function == "tail"
+        assert view.latest.root.ms == pytest.approx(sum(row.time.self_ms for row in view.rows), rel=0.01)
+        assert rig.engine.state == "running"
+    finally:
+        client.target.close()
 
 
 def test_ranges_errors_and_cancelling(start):

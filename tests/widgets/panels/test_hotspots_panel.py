@@ -35,7 +35,7 @@ def test_measuring_sorting_and_comparing(inspect, write, qtbot):
     panel.first.setText("3")
     app.click(panel.buttons["measure"])
     app.wait(lambda: names(table)[:2] == ["wade", "search"])
-    assert panel.graphs[0].tree.name == "frames 3 to 12"
+    assert "frames 3 to 12" in panel.captions[0].text()
     assert table.isColumnHidden(CHANGE)
     table.sortByColumn(TOTAL, Qt.SortOrder.DescendingOrder)
     assert names(table).index("update") < names(table).index("wade")

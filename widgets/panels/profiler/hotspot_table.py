@@ -45,7 +45,7 @@ class _Item(QTreeWidgetItem):
         }
         super().__init__([time.function])
         for column, ms in self.numbers.items():
-            self.setText(column, f"{ms:+.3f}" if column in (CHANGE, TOTAL_CHANGE) else f"{ms:.3f}")
+            self.setText(column, f"{ms:+z.3f}" if column in (CHANGE, TOTAL_CHANGE) else f"{ms:.3f}")
             self.setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         if time.file:
             self.setText(PLACE, f"{os.path.basename(time.file)}:{time.line}")
@@ -78,6 +78,7 @@ class HotspotTable(QTreeWidget):
         self.setHeaderLabels(list(_HEADINGS))
         self.setIndentation(0)
         self.setUniformRowHeights(True)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.setAccessibleName("Hotspots")
         header = self.header()
         header.setStretchLastSection(False)
@@ -85,8 +86,8 @@ class HotspotTable(QTreeWidget):
         for column, (heading, tip) in enumerate(_HEADINGS.items()):
             self.headerItem().setToolTip(column, tooltip(tip))
             if column not in (FUNCTION, PLACE):
-                self.setColumnWidth(column, self.fontMetrics().horizontalAdvance(max(heading, "+00.000", key=len)) + 18)
-                self.headerItem().setTextAlignment(column, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+                self.setColumnWidth(column, self.fontMetrics().horizontalAdvance(max(heading, "+00.000", key=len)) + 24)
+                self.headerItem().setTextAlignment(column, Qt.AlignmentFlag.AlignCenter)
         self.setColumnWidth(PLACE, 110)
         self.setSortingEnabled(True)
         self.sortByColumn(SELF, Qt.SortOrder.DescendingOrder)
@@ -94,12 +95,14 @@ class HotspotTable(QTreeWidget):
         self.show_rows((), is_comparing=False)
 
     def show_rows(self, rows: Sequence[HotspotRow], is_comparing: bool) -> None:
-        """List ROWS. A new comparison is sorted with the greatest gain first."""
+        """List ROWS. A comparison begins with the greatest gain, or if the whole has got slower, the greatest loss."""
         self.clear()
         for column in _COMPARING_COLUMNS:
             self.setColumnHidden(column, not is_comparing)
-        if is_comparing and not self._is_comparing:
-            self.sortByColumn(CHANGE, Qt.SortOrder.AscendingOrder)
+        self.setColumnHidden(PLACE, is_comparing)  # The names need its room, and have it in their tooltips.
+        if is_comparing and (not self._is_comparing or self.sortColumn() == CHANGE):
+            change_ms = sum(time.self_ms - (before.self_ms if before else 0.0) for time, before in rows)
+            self.sortByColumn(CHANGE, Qt.SortOrder.DescendingOrder if change_ms > 0 else Qt.SortOrder.AscendingOrder)
         elif not is_comparing and self.sortColumn() in _COMPARING_COLUMNS:
             self.sortByColumn(SELF, Qt.SortOrder.DescendingOrder)
         self._is_comparing = is_comparing

@@ -122,7 +122,7 @@ class HotspotsPanel(Panel):
         self._sides[_BEFORE].setVisible(baseline is not None)
         # Both graphs have one scale, so that a gain shows as a shorter bar.
         full_ms = max((frames.root.ms for frames in (latest, baseline) if frames is not None), default=0.0)
-        for side, frames, title in ((_NOW, latest, "Now" if baseline else "Mean"), (_BEFORE, baseline, "Before")):
+        for side, frames, title in ((_NOW, latest, "Now" if baseline else "Measured"), (_BEFORE, baseline, "Before")):
             self.graphs[side].show_tree(frames and frames.root, "" if frames else _HINT, full_ms)
             self.captions[side].setText("" if frames is None else _caption(title, frames))
         self._say(_summary(view))
