@@ -27,10 +27,13 @@ HEADER = """
         for spark in sparks: spark.update()
     def arithmetic():
         for number in range(20_000): number * number % 7
-    def cost_ms(function):
-        began = time.thread_time()
-        for _ in range(40): function()
-        return (time.thread_time() - began) * 1000 / 40
+    def costs_ms():
+        costs = {}
+        for function in [blits, search, updates, arithmetic] * 40:  # in turn, so that the caches are as in a frame
+            began = time.thread_time()
+            function()
+            costs[function.__name__] = costs.get(function.__name__, 0) + (time.thread_time() - began) * 1000 / 40
+        return costs
     """
 LOOP = "pygame.event.get()\nblits(); search(); updates(); arithmetic()\npygame.display.flip()\nclock.tick(60)"
 
@@ -44,9 +47,9 @@ def hotspots(report):
         ratios = {name: [] for name in FUNCTIONS}
         for _ in range(ROUNDS):
             measured = {row["function"]: row["total_ms"] for row in rig.ok("hotspots")}
-            for name in FUNCTIONS:
-                ratios[name].append(measured[name] / rig.ok(f"eval cost_ms({name})"))
-            rig.ok("seek 0; seek " + str(FRAMES))  # That takes back what the `eval` did to the game.
+            for name, ms in rig.ok("eval costs_ms()").items():
+                ratios[name].append(measured[name] / ms)
+            rig.ok(f"seek 0; seek {FRAMES}")  # That takes back what the `eval` did to the game.
         took_ms = timed_ms(rig, "hotspots")
         rig.session.close()
     medians = {name: statistics.median(each) for name, each in ratios.items()}

@@ -152,9 +152,9 @@ def test_the_gain_of_an_edit_is_measured_on_the_same_input(start, write, kind, p
 def test_a_running_game_is_measured_over_attach_wherever_its_loop_is(start, home, how):
     loop = "pygame.event.get(); search(); often(); pygame.display.flip(); clock.tick(60)"
     endings = {
-        "thread": f"def loop():\n  while True: {loop}\nthread = threading.Thread(target=loop); thread.start(); thread.join()",
+        "thread": f"def loop():\n  while True: {loop}\n(own := threading.Thread(target=loop)).start(); own.join()",
         "asyncio": f"async def loop():\n  while True: {loop}; await asyncio.sleep(0)\nasyncio.run(loop())",
-    }  # fmt: skip
+    }
     source = hosted(header="import asyncio, threading" + COSTS).partition("while True:")[0] + endings[how]
     rig = start(source, live=True, home=home, standalone=True, listen=free_port())
     client = Attached(rig, home)
