@@ -422,6 +422,9 @@ class Flow:
         is_unique = is_only_ours and variable.name not in _LIBRARY_FIELDS
         for read in self._attribute_reads(variable.name):
             reader = program.class_of_self(read.value)
+            named = program.classes_named(read.value) if reader is None else []
+            if named and not any(program.narrower(variable.owner, other) for other in named):
+                continue  # `Alien.speed` is not `Player.speed`.
             if reader is None and (is_unique or last_name(read.value).lower() in names):
                 yield read, outside
             elif reader is not None and (owner := program.narrower(variable.owner, reader)) is not None:

@@ -147,6 +147,26 @@ def test_a_value_that_was_used_up_is_replayed_from_the_start_with_the_same_input
     assert "every change has reached all of the game" in rig.fails("applyFromStart")
 
 
+@both_kinds
+def test_reading_another_class_attribute_of_the_same_name_is_no_use_of_the_value(start, kind):
+    code = """
+        class Player:
+            speed = 10
+        class Alien:
+            speed = 10
+            def __init__(self):
+                self.top_speed = Alien.speed
+                self.facing = -Alien.speed
+        alien = Alien()
+        def update(): pass
+    """
+    rig = start(game(kind, code))
+    assert rig.ok("step; set Player.speed 30; eval Player.speed, alien.top_speed") == [30, 10]
+    assert rig.logged("warning") == []
+    assert rig.ok("set Alien.speed 20; eval alien.top_speed") == 20
+    assert "objects that exist already took it" in rig.logged("warning")[0]
+
+
 def test_a_recording_from_before_constants_reached_objects_replays_as_it_did(start):
     rig = start(orcs("pygame", "PACE = 3\na = Orc(PACE)"))
     del rig.engine.journal.tables["setup"]["followsConstants"]
