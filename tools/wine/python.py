@@ -49,7 +49,8 @@ def prepare_checkout(root: Path, base: Path, folder: Path, wine: Wine) -> Path:
     python = folder / "Scripts" / "python.exe"
     with _lock(folder.with_suffix(".lock")), _rebuilding(folder, recipe) as is_stale:
         create = ["-m", "venv", "--system-site-packages", "--without-pip", windows_path(folder)]
-        install = ["-m", "pip", "install", "--quiet", "--no-deps", "--no-index", "--no-build-isolation", "-e", "."]
+        # With one `-q`, pip passes on pages of warnings from setuptools about the folders of data files.
+        install = ["-m", "pip", "install", "-qq", "--no-deps", "--no-index", "--no-build-isolation", "-e", "."]
         if is_stale and (wine.call([base / "python.exe", *create]) or wine.call([python, "-I", *install], root)):
             sys.exit(f"Could not install Framescope into {folder}; the messages are above.")
     shutil.copyfile(Path(__file__).with_name("sitecustomize.py"), folder / "Lib" / "site-packages" / "sitecustomize.py")
