@@ -71,7 +71,7 @@ class MainWindow(QMainWindow):
         """Show the window with its stored size and layout."""
         stored = self._preferences.values
         if not self.restoreGeometry(_from_base64(stored.geometry)):
-            self.resize(self.screen().availableSize().boundedTo(_DEFAULT_SIZE))
+            self._take_default_size()
         self.docks.arrange()
         self.show()
         self.docks.restore(_from_base64(stored.docks))  # After `show`, or floating panels would open behind it.
@@ -118,6 +118,15 @@ class MainWindow(QMainWindow):
         self.docks.stop()
         self.viewport.shut_down()
         self.closed.emit()
+
+    def _take_default_size(self) -> None:
+        """Take the default size, or as much of it as fits on the screen along with the title bar and borders."""
+        self.create()  # Until then the frame's size is not known.
+        room = self.screen().availableGeometry()
+        size = room.size().shrunkBy(self.windowHandle().frameMargins()).boundedTo(_DEFAULT_SIZE)
+        self.resize(size)
+        if size != _DEFAULT_SIZE:
+            self.move(room.topLeft())  # Windows would cascade it over the screen's edge.
 
     def _lay_out(self, menus: dict[str, QMenu]) -> None:
         menus["File"].insertMenu(self.action["screenshot"], self.opener.recent_menu)

@@ -144,6 +144,12 @@ def test_both_themes_reach_the_panels_and_the_letterbox(inspect):
         app.window.action["theme"].trigger()
 
 
+def test_on_a_small_screen_the_window_opens_with_all_of_its_frame_in_view(inspect, qapp, monkeypatch):
+    room = qapp.primaryScreen().availableGeometry()
+    monkeypatch.setattr("framescope.app.window.main_window._DEFAULT_SIZE", room.size())
+    assert inspect(native()).window.frameGeometry() == room
+
+
 def test_everything_fits_a_1366_by_768_screen(inspect):
     app = inspect()
     for name in LAYOUTS["tune"].shown.split():
