@@ -106,11 +106,16 @@ def focus_window(window):
 
 
 def move_window(window, left, top):
-    """Move the corner of the window's frame."""
-    _user32.SetWindowPos(window, None, left, top, 0, 0, _KEEP_SIZE | _KEEP_ORDER)
+    """Move the corner of the frame that can be seen, as Qt counts it. Windows' side borders are invisible."""
+    side_border, _ = _frame_margins(window)
+    _user32.SetWindowPos(window, None, left - side_border, top, 0, 0, _KEEP_SIZE | _KEEP_ORDER)
 
 
-def frame_margins(window):
+def title_bar_height(window):
+    return _frame_margins(window)[1]
+
+
+def _frame_margins(window):
     """Return the width of the window's frame at the left and at the top."""
     outer = wintypes.RECT()
     inner = wintypes.POINT()

@@ -50,8 +50,8 @@ def move_window(window, left, top):
     _send("windowmove", window, left, top)
 
 
-def frame_margins(window):
-    return 0, 0  # The private display has no window manager.
+def title_bar_height(window):
+    return 0  # There is no window manager.
 
 
 def resize_window(window, width, height):

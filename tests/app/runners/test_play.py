@@ -51,8 +51,7 @@ def is_window_at(left, top):
     """Whether the picture is on the screen, in a window whose frame has that corner."""
     if (area := picture()) is None or (window := desktop.find_window("^Test$")) is None:
         return False
-    left_margin, top_margin = desktop.frame_margins(window)
-    return (area[0] - left_margin, area[1] - top_margin, area[3]) == (left, top, 240)
+    return (area[0], area[1] - desktop.title_bar_height(window), area[3]) == (left, top, 240)
 
 
 def attached(*commands):
