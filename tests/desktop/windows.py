@@ -6,6 +6,8 @@ import subprocess
 import sys
 from ctypes import wintypes
 
+from marks import IS_WINE
+
 _user32 = ctypes.WinDLL("user32")
 _user32.VkKeyScanW.restype = ctypes.c_short
 _EXTENDED_KEY = 1
@@ -141,5 +143,6 @@ def interrupt(process):
 
 
 def ask_to_end(process):
-    """Press Ctrl+Break there. Windows has no SIGTERM."""
-    subprocess.run([sys.executable, "-c", _SEND_TO_CONSOLE, str(process.pid), str(_CTRL_BREAK)], check=True)
+    """Press Ctrl+Break there, since Windows has no SIGTERM. Wine 8 can send only Ctrl+C."""
+    event = _CTRL_C if IS_WINE else _CTRL_BREAK
+    subprocess.run([sys.executable, "-c", _SEND_TO_CONSOLE, str(process.pid), str(event)], check=True)
