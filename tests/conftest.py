@@ -67,7 +67,11 @@ def display(request):
 @pytest.fixture(scope="session")
 def qapp(display):
     quick.skip_if_quick()
+    from PySide6.QtCore import Qt
+
     application = start_qt()
+    # A test in this process cannot type into the system's own file dialog. Those that use real keys get that one.
+    application.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     yield application
     if sys.platform == "linux":  # Elsewhere, headless runs in this process still need it for their GL.
         application.shutdown()  # While its display is still there.

@@ -3,6 +3,7 @@
 import textwrap
 
 import pytest
+from marks import HAS_FORKS
 from support import hosted, native
 
 KINDS = ["native", "pygame"]
@@ -10,6 +11,12 @@ each_kind = pytest.mark.parametrize("kind", KINDS)
 each_path = pytest.mark.parametrize("path", ["checkpoints", "snapshot", "restart"])
 # An expression that differs in every run, and that nothing journals.
 NOISE = "__import__('_random').Random().getrandbits(24)"
+
+
+def method_of(kind, path="checkpoints"):
+    """Return the `method` that `history` gives here for a game that can be copied, with `com_rewind PATH`."""
+    is_forced = path == "checkpoints" and kind == "pygame" and not HAS_FORKS
+    return "snapshots" if path == "snapshot" or is_forced else path
 
 
 def walker(kind, each_frame="", header=""):

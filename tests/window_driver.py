@@ -34,8 +34,12 @@ class Driver:
         self.view = self.window.viewport.view
         self._qtbot = qtbot
         self.inspector.open()
-        self.wait(lambda: self.window.isActiveWindow() and self.window.docks.started and not self.engine.boot.busy)
-        self.settle()
+        try:
+            self.wait(lambda: self.window.isActiveWindow() and self.window.docks.started and not self.engine.boot.busy)
+            self.settle()
+        except Exception:
+            self.close()  # A window that stayed open would fail every later test.
+            raise
 
     def close(self):
         self.window.close()

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from marks import HAS_FORKS
 from support import heard, native, write_wave
-from timed_games import NOISE, each_kind, each_path, look, walk, walker
+from timed_games import NOISE, each_kind, each_path, look, method_of, walk, walker
 
 from framescope.engine.systems.sound.mixer import RATE
 
@@ -71,8 +72,9 @@ def test_a_game_repeats_by_every_route(start, write, kind, name):
     for frame in (69, 35, 15, 60, 34, 70):
         rig.ok(f"seek {frame - 3}; step 3")
         assert look(rig) == looks[frame]
-    is_copied = kind == "pygame" or name not in ("a generator", "a file that is open for reading")
-    assert rig.ok("history")["method"] == ("checkpoints" if is_copied else "restart")
+    is_forked = kind == "pygame" and HAS_FORKS
+    is_copied = is_forked or name not in ("a generator", "a file that is open for reading")
+    assert rig.ok("history")["method"] == (method_of(kind) if is_copied else "restart")
     rig.ok("verify")
 
 
@@ -92,7 +94,8 @@ def test_an_asyncio_game_is_restored_from_a_checkpoint(start):
     looks = walk(rig, 60)
     rig.ok("seek 45")
     assert look(rig) == looks[45]
-    assert rig.ok("history")["method"] == "checkpoints"
+    history = rig.ok("history")
+    assert (history["method"], history["restarts"]) == (method_of("pygame"), 0)
 
 
 @pytest.mark.parametrize(

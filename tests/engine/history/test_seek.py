@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support import hosted, native, wait_until
-from timed_games import each_kind, each_path, look, results_after, results_at, walk, walker
+from timed_games import each_kind, each_path, look, method_of, results_after, results_at, walk, walker
 
 from framescope.engine.core.commands.registry import Source
 from framescope.engine.core.game import Checkpoint
@@ -55,7 +55,7 @@ def test_any_mix_of_steps_seeks_keys_and_sets_agrees_with_a_straight_run(start, 
     at_cursor = look(rig)
     rig.ok(f"seek {len(held) - 1}")
     at_newest = look(rig)
-    assert rig.ok("history")["method"].startswith(path)
+    assert rig.ok("history")["method"] == method_of(kind, path)
     hashes = list(rig.engine.journal.hashes)
 
     straight = start(walker(kind), sets=["com_rewind restart"])
