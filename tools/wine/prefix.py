@@ -19,6 +19,8 @@ _DLL_OVERRIDES = (
     "winemenubuilder.exe=d",  # It would add entries to the desktop's menus.
     "winedbg.exe=d",  # A crash would wait on its dialog.
     "ucrtbase=n,b",  # Wine's C runtime lacks functions that numpy calls.
+    # Wine 8's XInput leaves a thread running when SDL unloads it, so `pygame.quit()` would crash now and then.
+    "xinput1_4,xinput1_3,xinput9_1_0=d",
 )
 _DLL_OVERRIDES_FOR_TESTS = (
     "winepulse.drv,winealsa.drv,wineoss.drv=d",  # There is then no sound device.
