@@ -78,7 +78,7 @@ def test_a_game_repeats_by_every_route(start, write, kind, name):
     rig.ok("verify")
 
 
-def test_an_asyncio_game_is_restored_from_a_checkpoint(start):
+def test_an_asyncio_game_with_tasks_is_restored_from_a_fork_or_else_restarted(start):
     source = """
         import asyncio, pygame
         screen, x, pace = pygame.display.set_mode((8, 8)), 0, 1
@@ -95,7 +95,8 @@ def test_an_asyncio_game_is_restored_from_a_checkpoint(start):
     rig.ok("seek 45")
     assert look(rig) == looks[45]
     history = rig.ok("history")
-    assert (history["method"], history["restarts"]) == (method_of("pygame"), 0)
+    assert history["method"] == method_of("pygame")
+    assert history["why_restarted"] == ("" if HAS_FORKS else "an asyncio task is waiting, and its stack cannot be kept")
 
 
 @pytest.mark.parametrize(
