@@ -23,11 +23,12 @@ class StatusBar(QStatusBar):
         self._game_summary = label(tone="dim")
         self.notice = NoticeBar(self.transport_command)
         self._subsystem_states: tuple[tuple[str, str], ...] | None = None
+        self.problems = self._panel_button("problems", "Mistakes that the game has made. Click to open Problems.")
         self.subsystems = self._panel_button("subsystems", "")
         self.events = self._panel_button("events", "The events that wait for a frame. Click to open Events.")
         # While the game runs the count keeps changing, and must not move its neighbours.
         self.events.setMinimumWidth(self.fontMetrics().horizontalAdvance(" 000 events queued "))
-        for widget in (self.notice, self.subsystems, self.events, self._game_summary):
+        for widget in (self.notice, self.problems, self.subsystems, self.events, self._game_summary):
             self.addPermanentWidget(widget)
         self.setSizeGripEnabled(False)
 
@@ -51,6 +52,9 @@ class StatusBar(QStatusBar):
         parts = (status.note, f"{size}{status.kind} game", f"seed {status.seed} ")
         self._game_summary.setText(" · ".join(part for part in parts if part))
         self.notice.present(status)
+        text, tone = summarise_problems(status)
+        self.problems.setText(text)
+        restyle(self.problems, "tone", tone)
         dropped = f", {status.dropped_events:,} dropped" if status.dropped_events else ""
         self.events.setText(f"{counted(status.pending_events, 'event')} queued{dropped}")
         restyle(self.events, "tone", "bad" if dropped else "dim")
@@ -76,6 +80,15 @@ class StatusBar(QStatusBar):
 
     def _request_panel(self, panel_id: str, _checked: bool = False) -> None:
         self.panel_requested.emit(panel_id)
+
+
+def summarise_problems(status: Status) -> tuple[str, str]:
+    """Return a text and a tone for the count of problems."""
+    if status.diagnosing is not None:
+        return f"Checking {status.diagnosing:.0%}", "dim"
+    if status.problem_count is None:
+        return "Problems", "dim"
+    return (counted(status.problem_count, "problem"), "warning") if status.problem_count else ("No problems", "dim")
 
 
 def summarise_subsystems(states: tuple[tuple[str, str], ...]) -> tuple[str, str]:

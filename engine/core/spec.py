@@ -20,6 +20,7 @@ class GameSpec(NamedTuple):
     entry_file: Path | None = None  # None for a module that only the game's own interpreter can find
     arguments: tuple[str, ...] = ()
     toolkit: str = ""  # one that it is written for, and that cannot be hosted
+    is_checked: bool = False  # whether it is loaded with the checks behind `diagnose`, which cannot be removed
 
     @property
     def capabilities(self) -> Capabilities:

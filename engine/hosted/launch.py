@@ -24,6 +24,7 @@ def launch_message(spec: GameSpec, engine: Engine, store: RunStore) -> Launch:
         "module": spec.module,
         "function": spec.function,
         "arguments": list(spec.arguments),
+        "is_checked": spec.is_checked,
         "seed": journal.seed,
         "epoch_ms": journal.epoch_ms,
         "virtual_pads": virtual_pads,

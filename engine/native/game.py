@@ -95,6 +95,10 @@ class NativeGame(GameLibrary):
             lambda question: self._api._images.swap(question),
             lambda: self._checkpoints.digest(self._own_roots()),
         )
+        if spec.is_checked:
+            from .problems import native_diagnosis
+
+            self._adapter.probe.diagnosis = native_diagnosis(self._modules.codebase)
         self._guard = Guard(
             engine,
             self._environment,

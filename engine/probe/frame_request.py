@@ -9,6 +9,7 @@ from .answer_rows import ExpectedAnswers
 from .cause_report import ExplainRequest, ScanRequest
 from .line_request import LogRequest, TraceRequest
 from .observations import SamplePoint
+from .problem_report import ChecksRequest
 from .view_rules import View
 
 # What a sample gives: the value, the value with small containers in full, the position of an object, the value's truth,
@@ -124,5 +125,6 @@ class FrameRequest(TypedDict, total=False):
     draws: DrawRequest
     causes: ScanRequest | ExplainRequest
     calls: SamplingRequest | CountingRequest | LineSamplingRequest | InstructionRequest
+    checks: ChecksRequest  # only for a game that has been loaded with them
     answers: ExpectedAnswers  # what the loop is to learn from workers
     extra_seconds: float  # that the frame may take before it counts as hung

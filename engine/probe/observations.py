@@ -4,6 +4,7 @@ from typing import Literal, TypedDict, final
 
 from .cause_report import Explanation, ScanReport
 from .draw_report import DrawReport
+from .problem_report import ChecksReport
 
 Rectangle = tuple[float, float, float, float]  # The left, top, width and height.
 FunctionKey = tuple[str, str, int]  # A function's name, file and first line.
@@ -153,6 +154,7 @@ class Observations(TypedDict, total=False):
     draws: DrawReport
     causes: ScanReport | Explanation
     calls: CallsResult
+    checks: ChecksReport
 
 
 class _CallTree(TypedDict):

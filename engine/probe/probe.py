@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import takewhile
 from types import CodeType, FrameType
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from .causes.finder import CauseFinder
 from .debugging.evaluate import EvaluationError, evaluate
@@ -64,6 +64,9 @@ from .tunables.ranking import rank
 from .tunables.tuner import Constants, Tuner
 from .watchdog import call_with_deadline
 
+if TYPE_CHECKING:
+    from .problems.diagnosis import Diagnosis
+
 _MIN_TIMEOUT_SECONDS = 5  # for questions that run only our own, bounded code
 
 
@@ -107,6 +110,7 @@ class Probe:
         self._call_recorder: CallCounter | StackSampler | LineSampler | InstructionTracer | None = None
         self._calls_result: CallsResult | None = None
         self.tracer = Tracer(codebase, self._stack_rows, subject.stopped)
+        self.diagnosis: Diagnosis | None = None  # only in a process that checks a replay
         self._subject = subject
         self._codebase = codebase
         self._tuner = Tuner(codebase, constants)
@@ -149,6 +153,8 @@ class Probe:
         self._picker.viewpoint.forget()
         if request and wants_presents(request):
             self._outer_codes = [outer.f_code for outer in self._subject.stack()]
+        if "checks" in request and self.diagnosis is not None:
+            self.diagnosis.frame_began(frame, request["checks"])
         if "follow" in request:
             with self._scope() as scope, suppress(Exception):
                 self._follower.begin(request["follow"], scope)
@@ -221,6 +227,10 @@ class Probe:
         if capture is not None and "draws" in request:
             with self._scope() as scope:
                 observations["draws"] = capture.finish(scope)
+        if "checks" in request and self.diagnosis is not None:
+            with self._scope() as scope:
+                if report := self.diagnosis.frame_ended(request["checks"], scope, self._subject.screen().size):
+                    observations["checks"] = report
         if (followed := self._follow(request)) is not None:
             observations["followed"] = followed
             if "outlines" in request:

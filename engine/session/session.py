@@ -44,6 +44,7 @@ class Session:
         parts.history.is_inspected = lambda: not settings.standalone or settings.headless or self._is_inspected
         if settings.home is not None and not settings.headless and settings.recording is None:
             parts.debugger.store_in(game_folder(settings.home, settings.spec))
+            parts.problems.dismissals.store_in(game_folder(settings.home, settings.spec))
         self.graphics.desktop_size = settings.desktop_size
         recovery = ErrorRecovery(engine, self.graphics, parts.cvars.hang_seconds, self._recover)
         engine.features.add(commands=[recovery], services=[recovery])
@@ -115,6 +116,7 @@ class Session:
     def _start_log(self, step: Step) -> None:
         self.engine.log.sinks += self._settings.log_sinks
         step.cleanup.callback(self.engine.log.sinks.clear)
+        step.cleanup.callback(self.parts.problems.close)
         self.parts.early_console.start(step)
 
     def _start_commands(self, step: Step) -> None:
@@ -169,6 +171,7 @@ class Session:
         engine = self.engine
         epoch_ms = FIXED_EPOCH_MS if self._settings.headless else time.time_ns() // 1_000_000
         self.parts.store.start(step)
+        self.parts.problems.start_run(step)
         if self._recording is None:
             engine.new_run(Journal(self._settings.seed, epoch_ms))
         else:

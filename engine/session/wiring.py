@@ -15,6 +15,7 @@ from ..native.install import install as install_native
 from ..native.saves import Saves
 from ..native.services import GameServices
 from ..picking.install import install as install_picking
+from ..problems.install import install as install_problems
 from ..profiler.install import install as install_profiler
 from ..render.install import install as install_render
 from ..render.materials import Materials
@@ -82,6 +83,7 @@ class Subsystems:
         install_profiler(engine, self.history, self.graphics, start_folder)
         captures = install_draws(engine, self.history, self.debugger)
         install_picking(engine, self.history, self.debugger, captures)
+        self.problems = install_problems(engine, self.history, spec, self.store, start_folder, settings.home)
         self.tools = install_target(engine, self.history, self.debugger.selection, services, completer, start_folder)
         status = StatusReader(
             engine,
@@ -93,6 +95,7 @@ class Subsystems:
             config.undo,
             config.presets,
             comparing.attempts,
+            self.problems,
         )
         screen = ScreenReader(
             engine, self.history, self.debugger, self.graphics, self.console, native, comparing.trails

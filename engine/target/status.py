@@ -7,6 +7,7 @@ from ..core.engine import Engine
 from ..core.spec import GameSpec
 from ..debugger.debugger import Debugger
 from ..history.history import History
+from ..problems.problems import Problems
 from ..systems.config.presets import Presets
 from ..systems.config.undo import UndoStack
 from ..systems.input.key_router import KeyRouter
@@ -27,6 +28,7 @@ class StatusReader:
     undo: UndoStack
     presets: Presets
     attempts: Attempts
+    problems: Problems
 
     def read(self) -> Status:
         """Return the status as it is now."""
@@ -84,6 +86,8 @@ class StatusReader:
             wants_line=game is not None and game.is_waiting_for_line,
             attempts_serial=self.attempts.serial,
             sweeps_done=self.attempts.sweeps_done,
+            problem_count=self.problems.count,
+            diagnosing=self.problems.progress,
             subsystems=tuple((step.name, step.state) for step in engine.boot.steps.values()),
             pending_events=engine.events.pending_count,
             dropped_events=engine.events.dropped,

@@ -13,6 +13,7 @@ PanelId = Literal[
     "watches",
     "why",
     "logs",
+    "problems",
     "profiler",
     "hotspots",
     "events",

@@ -20,6 +20,7 @@ from lines_probe import lines
 from replay_probe import FRAMES, keeping_costs, replay_times
 from snapshot_probe import SNAPSHOT, crowd_times, frame_costs, snapshot_games
 from sprites import sprites
+from problems_probe import diagnose_times
 from support import own_screen
 from tuning_probe import OBJECTS, large_game, slide_times
 
@@ -218,6 +219,14 @@ def tuning():
     return all([*met, report("a slider's move shows in the next frame", figure, has_shown)])
 
 
+def problems():
+    verify, diagnose, idle, busy = diagnose_times()
+    figure = f"{diagnose / verify:.1f}x ({diagnose:.2f} s and {verify:.2f} s)"
+    met = report("diagnose within 5x of verify", figure, diagnose <= 5 * verify)
+    figure = f"{busy / idle:.2f}x ({busy:.0f} ms and {idle:.0f} ms)"
+    return report("a check that runs by itself slows stepping by at most 1.2x", figure, busy <= 1.2 * idle) and met
+
+
 def main():
     benchmarks = {
         each.__name__: each for each in (startup, running, parsers, configs, attach, hosted, history, debugger, tuning)
@@ -226,6 +235,7 @@ def main():
     benchmarks["causes"] = lambda: causes(report)
     benchmarks["hotspots"] = lambda: hotspots(report)
     benchmarks["lines"] = lambda: lines(report)
+    benchmarks["problems"] = problems
     benchmarks["sprites"] = lambda: sprites(report)
     if unknown := set(sys.argv[1:]) - set(benchmarks):
         sys.exit(f"no benchmark named {', '.join(unknown)}; there are: {', '.join(benchmarks)}")

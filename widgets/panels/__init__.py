@@ -67,6 +67,7 @@ PANELS = (
     PanelSpec("watches", "Watches", "watches", "WatchesPanel", Area.BOTTOM),
     PanelSpec("why", "Why", "why", "WhyPanel", Area.BOTTOM),
     PanelSpec("logs", "Logs", "logs", "LogsPanel", Area.BOTTOM),
+    PanelSpec("problems", "Problems", "problems", "ProblemsPanel", Area.BOTTOM),
     PanelSpec("profiler", "Profiler", "profiler.panel", "ProfilerPanel", Area.BOTTOM),
     PanelSpec("hotspots", "Hotspots", "profiler.hotspots_panel", "HotspotsPanel", Area.BOTTOM),
     PanelSpec("events", "Events", "events", "EventsPanel", Area.BOTTOM),

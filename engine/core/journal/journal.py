@@ -95,7 +95,7 @@ class Journal:
     """The input, edits and hashes of one future."""
 
     def __init__(self, seed: int, epoch_ms: int) -> None:
-        self.on_record: Callable[[list[Any]], None] = lambda row: None
+        self.on_record: Callable[[list[Any]], None] = _drop_row
         self.seed = seed
         self.epoch_ms = epoch_ms
         self.tables: dict[Table, dict[str, Any]] = {table: {} for table in get_args(Table)}
@@ -295,6 +295,10 @@ class Journal:
     def _emit(self, *row: Any) -> None:
         self.revision += 1
         self.on_record(list(row))
+
+
+def _drop_row(row: list[Any]) -> None:
+    """Stand in for a recorder. Unlike a lambda, it lets a journal be pickled."""
 
 
 def _is_same_set(one: Edit, other: Edit) -> bool:

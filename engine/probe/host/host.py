@@ -153,6 +153,8 @@ class Host:
         tunables = self._install_tunables()
         self._probe = Probe(self, tunables.codebase, OWN_PROCESS, tunables)
         self._probe.tracer.while_evaluating = self._lockstep.suspension
+        if self._launch["is_checked"]:
+            self._probe.diagnosis = toolkit.new_diagnosis(tunables.codebase)
         self._snapshotter = self._new_snapshotter(tunables)
         server = self._server = Server(
             self._engine, self._sandbox, self._checkpointer, self._snapshotter, toolkit, tunables, self._probe

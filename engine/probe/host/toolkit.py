@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from types import CodeType, ModuleType
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from ..frame_report import FrameReport
 from ..frame_request import DrawRequest
@@ -16,6 +16,7 @@ from ..objects.scope import Scope
 from ..probe import Capture
 from ..protocol import Launch, PictureUse, RunFrame
 from ..questions import AssetQuestion, AssetResult
+from ..reload.codebase import Codebase
 from ..snapshots.keeper import Roots
 from ..snapshots.layouts import Surroundings
 from ..threads.answers import Answers
@@ -23,6 +24,9 @@ from .asset_files import AssetFiles
 from .lockstep import Lockstep
 from .pixels import PixelWriter
 from .startup_log import StartupLog
+
+if TYPE_CHECKING:
+    from ..problems.diagnosis import Diagnosis
 
 Reporter = Callable[[FrameReport], None]
 ScriptRunner = Callable[[ModuleType, str, CodeType], None]  # It takes the main module, its name and its code.
@@ -92,6 +96,9 @@ class Toolkit(Protocol):
 
     def swap_asset(self, question: AssetQuestion, scope: Scope) -> AssetResult:
         """Swap a saved image or sound into the game's objects. Raise `AssetError` if it cannot be decoded."""
+
+    def new_diagnosis(self, codebase: Codebase) -> Diagnosis:
+        """Install the checks behind `diagnose`, with the library's own. None of the game has been imported yet."""
 
     def why_fork_is_unsafe(self) -> str:
         """Return why the library would not work in a forked copy of the process at present, or "" if it would."""

@@ -14,7 +14,7 @@ from ..source.lines import SourceLines
 from .catalog import Amount, Catalog, Entry, catalog_of, pair_versions
 from .naming import name_sites
 from .sites import Found, Site, find_sites
-from .slots import Setting, Written, compile_with_slots, refill
+from .slots import Rewrite, Setting, Written, compile_with_slots, refill
 
 
 class Note(NamedTuple):
@@ -46,8 +46,11 @@ class ModuleNumbers:
 class NumberedTree:
     """The syntax tree of a module, with the number that each of its literals stands for."""
 
-    def __init__(self, numbers: ModuleNumbers, found: Found, tuned: dict[Setting, Amount]) -> None:
+    def __init__(
+        self, numbers: ModuleNumbers, found: Found, tuned: dict[Setting, Amount], rewrite: Rewrite | None
+    ) -> None:
         self.numbers = numbers
+        self._rewrite = rewrite
         self.sites: list[Site] = found.sites
         self._tuned = tuned
         entries = numbers.catalog["entries"]
@@ -64,7 +67,8 @@ class NumberedTree:
         """Compile ROOT, which is this tree, or the part of it on LINES."""
         holes = self._holes if lines is None else [hole for hole in self._holes if hole.node.lineno in lines]
         with CollectorPaused():
-            return compile_with_slots(root, holes, self._written, self.numbers.catalog["file"], flags, self._tuned)
+            file = self.numbers.catalog["file"]
+            return compile_with_slots(root, holes, self._written, file, flags, self._tuned, self._rewrite)
 
     def tuned_setting(self, node: ast.AST) -> Setting | None:
         """Return the setting that the literal NODE stands for, if the user has tuned it."""
@@ -82,6 +86,7 @@ class Numbers:
         self.awaited: dict[str, Amount] = {}  # by name, for the numbers of modules that are yet to be imported
         self.notes: dict[str, Note] = {}  # by the name of a number or a constant
         self.marks: dict[str, list[Any]] = {}  # by the same names; see `dataflow.reach`
+        self.rewrite: Rewrite | None = None  # a last change to each tree that is compiled
         self._has_constants = has_constants
 
     def number(
@@ -94,11 +99,13 @@ class Numbers:
             entries, positions = name_sites(found, module, lines, self._has_constants)
         constants = [f"{module}.{name}" for name in found.declared] if self._has_constants else []
         catalog = catalog_of(module, file, source_digest(source), entries, constants)
-        return NumberedTree(ModuleNumbers(catalog, link_versions(entries, earlier), positions), found, self.tuned)
+        return NumberedTree(
+            ModuleNumbers(catalog, link_versions(entries, earlier), positions), found, self.tuned, self.rewrite
+        )
 
     def number_again(self, tree: ast.Module, source: bytes, numbers: ModuleNumbers) -> NumberedTree:
         """Match NUMBERS to another parse of the SOURCE that they were found in."""
-        return NumberedTree(numbers, find_sites(tree, SourceLines(source)), self.tuned)
+        return NumberedTree(numbers, find_sites(tree, SourceLines(source)), self.tuned, self.rewrite)
 
     def apply_starting_values(self, numbers: ModuleNumbers) -> None:
         """Ask for the values that the user has given NUMBERS, before their module is compiled."""

@@ -71,6 +71,7 @@ class Slot(NamedTuple):
 
 
 Tuned = Mapping[Setting, Amount]
+Rewrite = Callable[[ast.Module, str], ast.Module]  # It takes a tree, which it must leave as it is, and its file.
 
 
 def evaluate(content: Any, tuned: Tuned) -> Any:
@@ -86,7 +87,13 @@ def evaluate(content: Any, tuned: Tuned) -> Any:
 
 
 def compile_with_slots(
-    root: ast.Module, holes: Sequence[Hole], written: Mapping[int, Written], file: str, flags: int, tuned: Tuned
+    root: ast.Module,
+    holes: Sequence[Hole],
+    written: Mapping[int, Written],
+    file: str,
+    flags: int,
+    tuned: Tuned,
+    rewrite: Rewrite | None = None,
 ) -> CodeType:
     """Compile ROOT with a slot for each of HOLES. WRITTEN has the literals in them, by the ids of their nodes."""
     contents: dict[object, Written | Formula] = {}
@@ -103,7 +110,7 @@ def compile_with_slots(
             contents[placeholder] = content
             filled.append(hole)
             _put(hole, ast.copy_location(ast.Constant(placeholder), hole.node))
-        code = compile(root, file, "exec", flags, dont_inherit=True)
+        code = compile(root if rewrite is None else rewrite(root, file), file, "exec", flags, dont_inherit=True)
     finally:
         for hole in filled:
             _put(hole, hole.node)

@@ -14,6 +14,7 @@ from framescope.engine.core.service import Service
 from framescope.engine.debugger import queries as debugger
 from framescope.engine.draws import queries as draws
 from framescope.engine.probe.source.instrument import source_digest
+from framescope.engine.problems import queries as problems
 from framescope.engine.profiler import queries as profiler
 from framescope.engine.target import queries as systems
 from framescope.engine.target.protocol import Continued, Output, Stopped
@@ -53,6 +54,7 @@ def samples(game_file):
         draws.PixelCallsQuery(5, 5),
         profiler.HotspotsQuery(),
         profiler.LineTimesQuery(str(game_file), source_digest(game_file.read_bytes())),
+        problems.ProblemsQuery(),
         profiler.SeriesQuery("memory MB"),
         profiler.SpikesQuery(3),
         systems.CompletionsQuery("set ti"),

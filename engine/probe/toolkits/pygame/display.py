@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import warnings
-from collections.abc import Iterable, Sized
+from collections.abc import Callable, Iterable, Sized
 from contextlib import suppress
 from time import perf_counter
 from typing import Any, cast
@@ -57,6 +57,7 @@ class Display:
         self.is_grabbed = False  # whether the game has grabbed the input
         self.is_blank = False  # Nothing has been presented since the mode was set.
         self.is_seen = True  # If not, a present's copy is put off, since a later one will take its place.
+        self.on_present: Callable[[pygame.Surface, list[pygame.Rect] | None], None] | None = None  # with its parts
         self.startup = startup
         self._lockstep = lockstep
         self._queue = queue
@@ -201,18 +202,28 @@ class Display:
         self._updates_parts = True
         if self._has_uncopied_present:
             self._copy_late()
-        if self._composite is None:
-            self._composite = plain_surface(self.size)
-            self._composite.get_buffer().write(self._pixels.newest())
+        self._composite = self.shown()
         copy_parts(screen, self._composite, rectangles)
         self._has_unsent_updates |= bool(rectangles)
         self._present_seconds += perf_counter() - began
+        if self.on_present is not None:
+            self.on_present(screen, rectangles)
         self._lockstep.presented()
 
     def present(self, surface: pygame.Surface) -> None:
         """Show SURFACE, and count that as one of the game's presents."""
         self.show(surface)
+        if self.on_present is not None:
+            self.on_present(surface, None)
         self._lockstep.presented()
+
+    def shown(self) -> pygame.Surface:
+        """Return what the window shows."""
+        if self._composite is not None:
+            return self._composite
+        picture = plain_surface(self.size)
+        picture.get_buffer().write(self._pixels.newest())
+        return picture
 
     def show(self, surface: pygame.Surface) -> None:
         """Copy SURFACE to the shared memory."""

@@ -14,6 +14,7 @@ from ...patching.imports import after_import
 from ...probe import Capture
 from ...protocol import PictureUse, RunFrame
 from ...questions import AssetQuestion, AssetResult
+from ...reload.codebase import Codebase
 from . import zero
 from .assets.images import Images
 from .clipping import Clipping
@@ -29,6 +30,7 @@ from .views import PygameScreen
 from .windows import hook_windows
 
 if TYPE_CHECKING:
+    from ...problems.diagnosis import Diagnosis
     from .mixer import Mixer
     from .music import Music
 
@@ -40,7 +42,7 @@ class PygameToolkit(Toolkit):
     version = f"{'pygame-ce' if getattr(pygame, 'IS_CE', False) else 'pygame'} {pygame.version.ver}"
 
     def __init__(self, host: HostServices) -> None:
-        lockstep = host.lockstep
+        self._lockstep = lockstep = host.lockstep
         startup = host.startup
         self._sdl_stop = pygame.mixer.stop if pygame.mixer else None
         self._queue = queue = EventQueue(lockstep, host.answers)
@@ -111,6 +113,11 @@ class PygameToolkit(Toolkit):
         from .assets.swapping import swap_asset  # Most runs swap nothing, and start sooner without it.
 
         return swap_asset(question, scope, self._images, self._audio)
+
+    def new_diagnosis(self, codebase: Codebase) -> Diagnosis:
+        from .problems.install import pygame_diagnosis
+
+        return pygame_diagnosis(codebase, self._lockstep, self._display)
 
     def why_fork_is_unsafe(self) -> str:
         return ""  # The dummy drivers hold no device, and an OpenGL display is refused.

@@ -1,0 +1,148 @@
+"""Checks for a fraction of a pixel that is lost in a `Rect`."""
+
+from __future__ import annotations
+
+import ast
+import sys
+from collections.abc import Sequence
+from types import FrameType
+from typing import Any
+
+from pygame import Rect
+
+from ....patching.built_in_types import replace_member
+from ....problems.check import Check
+from ....problems.observer import Observer, Place
+from ....problems.statements import RECT_POSITIONS, chains_in
+
+_MIN_FRAMES = 3  # in which one rect has lost something
+_MIN_PIXELS = 1.0
+_MIN_SHARE = 0.03  # of the distance that the line asked for
+_FORGET_AFTER_FRAMES = 120
+_NOISE = 1e-6
+_X_ONLY = ("x", "left", "right", "centerx")
+_Y_ONLY = ("y", "top", "bottom", "centery")
+
+
+class _Run:
+    """The moves of one rect along one axis, since it was last put somewhere."""
+
+    def __init__(self, rect: Rect, frame: int) -> None:
+        self.rect = rect
+        self.first = self.last = frame
+        self.frames = 1
+        self.asked = self.lost = 0.0
+
+
+class LostFraction(Check):
+    """Follows each rect that is moved on from where it is by an amount that is not whole.
+
+    Setting a rect from a position that is kept as a float loses nothing for good, and begins its count again.
+    """
+
+    kind = "fraction lost in a Rect"
+    why = (
+        "A Rect holds whole numbers, so the fraction is cut off at every move. "
+        "It goes faster left and up than right and down, and at less than a pixel a frame it may not move at all."
+    )
+    fix = "Keep the position in a float or a Vector2 and copy that to the rect, or use an FRect."
+
+    def __init__(self, observer: Observer) -> None:
+        super().__init__(observer)
+        self._runs: dict[tuple[int, int], _Run] = {}  # by the rect's id and the axis
+        self._is_relative: dict[Place, bool] = {}
+        for name in RECT_POSITIONS:
+            replace_member(Rect, name, self._watched(name))
+        observer.watch(Rect, "move_ip", self._moved)
+        observer.watch(Rect, "move", self._moved)
+
+    def frame_ended(self) -> None:
+        now = self.observer.frame
+        # `move` makes many rects that are used once.
+        self._runs = {
+            key: run
+            for key, run in self._runs.items()
+            if now - run.last < (_FORGET_AFTER_FRAMES if run.frames > 1 else 2)
+        }
+
+    def _watched(self, name: str) -> property:
+        real = vars(Rect)[name]
+        read, write = real.__get__, real.__set__
+        axes = (0,) if name in _X_ONLY else (1,) if name in _Y_ONLY else (0, 1)
+
+        def store(rect: Rect, value: Any) -> None:
+            if type(value) is int and not self._runs:
+                write(rect, value)
+                return
+            before = read(rect)
+            write(rect, value)
+            try:
+                moves = (before, value, read(rect)) if len(axes) == 2 else ([before], [value], [read(rect)])
+                self._stored(sys._getframe(1), rect, axes, *moves)
+            except Exception:
+                self.observer.failed()
+
+        return property(read, store)
+
+    def _stored(self, caller: FrameType, rect: Rect, axes: Sequence[int], before: Any, asked: Any, after: Any) -> None:
+        key = id(rect)
+        if len(asked) != len(axes) or not self.observer.is_games(caller):
+            return
+        for axis, old, wanted, new in zip(axes, before, asked, after, strict=True):
+            if wanted == new and (key, axis) not in self._runs:
+                continue
+            place = self.observer.line_of(caller)
+            if self._moves_on(place):
+                self._note(place, rect, axis, wanted - old, new - old)
+            else:
+                self._runs.pop((key, axis), None)
+
+    def _moved(self, caller: FrameType, result: Rect | None, rect: Rect, *arguments: Any, **named: Any) -> None:
+        asked = arguments if len(arguments) == 2 else arguments[0] if arguments else ()
+        if len(asked) != 2 or not self.observer.is_games(caller):
+            return
+        moved = rect if result is None else result
+        for axis, step in enumerate(asked):
+            if (run := self._runs.get((id(rect), axis))) is not None and moved is not rect:
+                twin = self._runs[id(moved), axis] = _Run(moved, run.first)
+                vars(twin).update(vars(run), rect=moved)
+            if step != int(step):
+                self._note(self.observer.line_of(caller), moved, axis, step, int(step))
+
+    def _moves_on(self, place: Place) -> bool:
+        """Whether the statement at PLACE computes the rect's new position from its old one."""
+        if place not in self._is_relative:
+            statement = self.observer.statements_of(place.file).at(place.line)
+            is_relative = statement is not None and isinstance(statement.node, ast.AugAssign)
+            for target, value in [] if statement is None else statement.assignments:
+                if statement is not None and target[-1] in RECT_POSITIONS:
+                    reads = (
+                        statement.reads if len(statement.assignments) == 1 else [*chains_in(value), *statement.reads]
+                    )
+                    is_relative |= any(_is_same_axis(read, target) for read in reads)
+            self._is_relative[place] = is_relative
+        return self._is_relative[place]
+
+    def _note(self, place: Place, rect: Rect, axis: int, asked: float, got: int) -> None:
+        lost = abs(asked - got)
+        if lost < _NOISE:
+            return
+        now = self.observer.frame
+        run = self._runs.setdefault((id(rect), axis), _Run(rect, now))
+        run.frames += run.last < now
+        run.last = now
+        run.asked += abs(asked)
+        run.lost += lost
+        if run.frames >= _MIN_FRAMES and run.lost >= max(_MIN_PIXELS, _MIN_SHARE * run.asked):
+            seen = f"This line moves a Rect by {asked:.4g} along {'xy'[axis]}, but it goes {got}, as the fraction is "
+            seen += f"truncated. It was out by {run.lost:.3g} of {run.asked:.3g} pixels within {run.frames} frames."
+            self.report(place, seen)
+
+
+def _is_same_axis(read: tuple[str, ...], target: tuple[str, ...]) -> bool:
+    """Whether READ is a position of the rect that TARGET is one of, and not only along the other axis."""
+    length = len(target) - 1
+    if read[:length] != target[:length] or len(read) <= length or read[length] not in RECT_POSITIONS:
+        return False
+    names = {read[length], target[-1]}
+    return names.isdisjoint(_X_ONLY) or names.isdisjoint(_Y_ONLY)
