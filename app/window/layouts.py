@@ -52,7 +52,9 @@ LAYOUTS: dict[LayoutId, Layout] = {
         lower_right="console watches fps",
         right=0.28,
     ),
-    "debug": Layout("Debug", "Find a bug", "source objects cvars watches why problems console events traceback", bottom=0.2),
+    "debug": Layout(
+        "Debug", "Find a bug", "source objects cvars watches why problems console events traceback", bottom=0.2
+    ),
     "profile": Layout("Profile", "Find what is slow", "fps profiler hotspots console", bottom=0.42),
     "draws": Layout("Draw Calls", "Find a hidden sprite", "draws objects console", right=0.38, bottom=0.18),
     "crash": Layout("Crash", "Look into a crash", "objects traceback console events watches", bottom=0.36),

@@ -76,7 +76,11 @@ class Problems(Service):
     @property
     def is_current(self) -> bool:
         checked = self._checked
-        return checked is not None and checked.last == newest_frame(self._engine) and checked == self._version(checked.last)
+        return (
+            checked is not None
+            and checked.last == newest_frame(self._engine)
+            and checked == self._version(checked.last)
+        )
 
     def start_run(self, step: Step) -> None:
         """Take part in a boot step of each run, so that the run's checks end with it."""

@@ -22,7 +22,7 @@ _FIRST_SHARE = 0.7  # of the progress bar
 OpenEngine = Callable[[Journal], AbstractContextManager[tuple[Engine, Seeker]]]
 
 
-class _Follower(Service):
+class Follower(Service):
     """Asks for the checks in each frame of one replay, and keeps their latest report."""
 
     def __init__(self, engine: Engine, last: int, has_hitches: bool) -> None:
@@ -81,11 +81,11 @@ class Replays:
         result.findings.sort(key=lambda finding: (finding["file"], finding["line"], finding["kind"]))
         return result
 
-    def _replay(self, journal: Journal, last: int, has_hitches: bool) -> tuple[_Follower, str, int]:
+    def _replay(self, journal: Journal, last: int, has_hitches: bool) -> tuple[Follower, str, int]:
         """Replay JOURNAL up to LAST. Return what was seen, why it ended early, and the frame at which it diverged."""
         done, share = (_FIRST_SHARE, 1 - _FIRST_SHARE) if has_hitches else (0, _FIRST_SHARE)
         with self._open_engine(journal) as (engine, seeker):
-            follower = _Follower(engine, last, has_hitches)
+            follower = Follower(engine, last, has_hitches)
             engine.features.add(services=[follower])
             while engine.boot.busy:
                 self._tick(engine, done)

@@ -20,7 +20,7 @@ def _step_ms(rig):
 
 
 def diagnose_times():
-    """Return the seconds of `verify` and of `diagnose`, and the ms of a step back and forth without and with a check."""
+    """Return the seconds of `verify` and of `diagnose`, and the ms of two steps without and with a check."""
     rig = Rig("-m", "pygame.examples.aliens")
     rig.ok(f"step {FRAMES}")
     verify = _seconds(rig, "verify")

@@ -17,10 +17,10 @@ from history_probe import GAMES, checkpoint_hitch, travel_times
 from hosted_probe import LITERALS, frame_times, memory_growth, window_game
 from hotspots_probe import hotspots
 from lines_probe import lines
+from problems_probe import diagnose_times
 from replay_probe import FRAMES, keeping_costs, replay_times
 from snapshot_probe import SNAPSHOT, crowd_times, frame_costs, snapshot_games
 from sprites import sprites
-from problems_probe import diagnose_times
 from support import own_screen
 from tuning_probe import OBJECTS, large_game, slide_times
 

@@ -47,11 +47,13 @@ class SoundEveryFrame(Check):
     def __init__(self, observer: Observer) -> None:
         super().__init__(observer)
         self._streaks = Streaks(observer, frames=8)
+        self._brief_streaks = Streaks(observer, frames=120)
 
-    def started(self, caller: FrameType, what: str) -> None:
-        """Note that CALLER has started WHAT, such as "the music"."""
+    def started(self, caller: FrameType, what: str, is_brief: bool = False) -> None:
+        """Note that CALLER has started WHAT, such as "the music". One that IS_BRIEF may be meant to rattle a while."""
+        streaks = self._brief_streaks if is_brief else self._streaks
         place = self.observer.place_of(caller)
-        if place is not None and (since := self._streaks.note((place, what))):
+        if place is not None and (since := streaks.note((place, what))):
             self.report(
                 place, f"This line plays {what} again in every frame.{self.observer.called_from(caller)}", since
             )

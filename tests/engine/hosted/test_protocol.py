@@ -11,14 +11,16 @@ from typing import Any
 
 import msgspec
 import pytest
+import support
 from support import hosted, write_wave
 from timed_games import walker
 
 from framescope.engine.core.game import GameLibrary
 from framescope.engine.debugger.queries import DescribeQuery, HoverQuery
-from framescope.engine.probe import draw_report, frame_request, observations, protocol, questions
+from framescope.engine.probe import draw_report, frame_request, observations, problem_report, protocol, questions
 from framescope.engine.probe.frame_report import FrameReport
 from framescope.engine.probe.host.wire import Wire
+from framescope.engine.problems.replays import Follower
 
 EVERY_FEATURE = """
     pygame.joystick.init()
@@ -225,6 +227,16 @@ def test_every_question_answer_request_and_observation_matches_its_type(start, t
     # A native game's capture is never sent, and a refusal has a test of its own below.
     never_met = public_types(questions, frame_request, observations, draw_report) - validator.met
     assert never_met == {draw_report.NativeDraws, draw_report.RefusedDraws}
+
+
+def test_the_checks_request_and_report_match_their_types(start, traffic, monkeypatch):
+    monkeypatch.setattr(
+        "support.locate", lambda arguments, real=support.locate: real(arguments)._replace(is_checked=True)
+    )
+    rig = start(hosted("pygame.event.get()\ncart.x += 1.5\nclock.tick(50)", "cart = pygame.Rect(0, 0, 1, 1)"))
+    rig.engine.features.add(services=[Follower(rig.engine, last=9, has_hitches=False)])
+    rig.ok("step 9")
+    assert public_types(problem_report) <= check_traffic(*traffic).met
 
 
 def test_a_refused_capture_matches_its_type(start, traffic, monkeypatch):

@@ -24,6 +24,7 @@ def test_a_fraction_that_is_lost_in_a_rect(start, write):
     added, summed, moved, copied, centred, staged, whole, placed, resting = (Rect(70, 50, 9, 9) for _ in range(9))
     exact = pygame.FRect(0, 0, 9, 9) if hasattr(pygame, "FRect") else Vector2()
     balls = pygame.sprite.Group(Ball(), Ball())
+    rebuilt = Rect(0, 0, 9, 9)
     x = 0.25
     while True:
         pygame.event.get()
@@ -36,6 +37,10 @@ def test_a_fraction_that_is_lost_in_a_rect(start, write):
         left = staged.x + 1.5  # bug
         staged.x = max(0, left)  # bug: fraction
         balls.update(dt)
+        rebuilt.y += 1.5  # bug: fraction
+        rebuilt = pygame.Surface((9, 9)).get_rect(center=rebuilt.center)
+        shown = resting.copy()
+        shown.x += 0.9
         whole.x += 100 * dt
         exact.x += 20 * dt
         x += 75 * dt
@@ -330,6 +335,7 @@ def test_work_that_is_done_in_every_frame(start, write):
     from pygame.image import load
     tone = pygame.mixer.Sound("tone.wav")
     pygame.mixer.music.load("tone.wav")
+    click = pygame.mixer.Sound(buffer=bytes(10_000))
     channel = pygame.mixer.Channel(7)
     sky = load("sky.png")  # bug
     sky = load("sky.png").convert()  # twin
@@ -357,6 +363,8 @@ def test_work_that_is_done_in_every_frame(start, write):
             pygame.transform.scale(sky, (640, 480))  # at: redone
             for index in range(10_000):
                 canvas.set_at((index % 100, index // 100), "red")  # at: pixel by pixel
+        if frame < 10:
+            click.play()
         if not channel.get_busy():
             channel.play(tone)
         Door().open("north")
@@ -410,8 +418,7 @@ def test_a_loop_that_polls_for_its_events_is_one_read(start, write):
     source = """
     def drain():
         event = pygame.event.poll()
-        while event.type != pygame.NOEVENT:  # bug
-        while event.type != pygame.NOEVENT:  # twin
+        while event.type != pygame.NOEVENT:
             event = pygame.event.poll()
     class Foe:
         def update(self):
@@ -480,11 +487,17 @@ def test_old_pictures_that_nothing_clears(start, write):
             self.rect.x += 3
     pucks = pygame.sprite.RenderUpdates(Puck(0), Puck(10))
     patched = Puck(25)
+    ghost = pygame.sprite.DirtySprite()
+    ghost.image, ghost.rect, ghost.dirty = pygame.Surface((12, 12), pygame.SRCALPHA), Rect(0, 80, 12, 12), 2
+    ghost.image.fill("white", (5, 5, 2, 2))
+    layers = pygame.sprite.LayeredDirty(ghost, _use_update=True, _time_threshold=1000)
     for frame in range(100):
         pygame.event.get()
         pucks.clear(screen, background)  # twin
-        screen.blit(background, patched.rect, patched.rect)
+        screen.blit(source=background, dest=patched.rect, area=patched.rect)
         pucks.update()
+        ghost.rect.x += 2
+        layers.draw(screen, background)
         patched.update()
         pucks.draw(screen)  # at: old pictures
         screen.blit(patched.image, patched.rect)
@@ -519,8 +532,9 @@ def test_old_pictures_that_an_update_leaves_out(start, write):
     while True:
         pygame.event.get()
         old = screen.fill("black", puck)
-        puck.x += 3
+        puck.x += 1
         screen.fill("gold", puck)
+        pygame.display.update(screen.fill("white", (150, 110, 5, 5)))
         pygame.display.update([puck])  # at: old pictures
         pygame.display.update(old)  # twin
         clock.tick(50)

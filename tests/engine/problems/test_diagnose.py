@@ -1,4 +1,4 @@
-"""`diagnose` leaves the game alone, follows the history, can be cancelled, and runs by itself when the game is paused."""
+"""`diagnose` leaves the game alone, follows the history, can be cancelled, and runs by itself in a pause."""
 
 import json
 from pathlib import Path
@@ -81,7 +81,7 @@ def test_it_says_how_far_it_got_if_a_replay_cannot_go_on(start):
         "import asyncio\nn = 0\nasync def run(): await (await asyncio.create_subprocess_shell('exit 0')).wait()\n"
         "cart = pygame.Rect(0, 0, 4, 4)"
     )
-    loop = "pygame.event.get()\nn += 1\ncart.x += 0.5\nif n == 25: asyncio.run(run())\npygame.display.flip()\nclock.tick(50)"
+    loop = "pygame.event.get()\nn += 1\ncart.x += 0.5\nif n == 25: asyncio.run(run())\nclock.tick(50)"
     rig = start(hosted(loop, header))
     assert places(rig.ok("step 30; diagnose")) == [("fraction lost in a Rect", line_of("cart.x += 0.5"))]
     assert "Only the frames up to 20 were checked, as a replay cannot go through frame 25" in rig.logged("warning")[-1]

@@ -47,12 +47,12 @@ class Drawing:
         for name in [name for name in vars(pygame.draw) if not name.startswith("_")]:
             observer.watch(pygame.draw, name, self._other)
 
-    def _blit(self, caller: FrameType, area: Rect, target: Surface, *arguments: Any, **named: Any) -> None:
+    def _blit(self, caller: FrameType, area: Rect, target: Surface, /, *arguments: Any, **named: Any) -> None:
         part = arguments[2] if len(arguments) > 2 else named.get("area")
         is_patch = part is not None and Rect(part).contains(area)
         self._drew(caller, Draw(target, area, arguments[0] if arguments else named["source"], is_patch))
 
-    def _other(self, caller: FrameType, result: Any, *arguments: Any, **named: Any) -> None:
+    def _other(self, caller: FrameType, result: Any, /, *arguments: Any, **named: Any) -> None:
         target = arguments[0] if arguments else named["surface"]
         for area in result if type(result) is list else [result]:
             self._drew(caller, Draw(target, area, None, False))

@@ -129,11 +129,11 @@ class NoPump(Check):
         modules = self.observer.all_statements()
         return not self._pumped_in and not any("event" in module.names_read for module in modules)
 
-    def _pumped(self, caller: FrameType, _: Any, *arguments: Any, **named: Any) -> None:
+    def _pumped(self, caller: FrameType, _: Any, /, *arguments: Any, **named: Any) -> None:
         if named.get("pump", arguments[1] if len(arguments) > 1 else True):
             self._pumped_in = self.observer.frame
 
-    def _polled(self, caller: FrameType, *_: Any, **named: Any) -> None:
+    def _polled(self, caller: FrameType, /, *_: Any, **named: Any) -> None:
         self._poll = self._poll or self.observer.place_of(caller)
 
     def _presented(self, present: Present) -> None:
@@ -175,7 +175,7 @@ class TimerNeverDue(Check):
 
         self.observer.watch(module.Clock, "schedule_unique", scheduled)
 
-    def _got(self, caller: FrameType, events: list[Any], *_: Any, **named: Any) -> None:
+    def _got(self, caller: FrameType, events: list[Any], /, *_: Any, **named: Any) -> None:
         if any(event.type in _USER_INPUT for event in events):
             self._input_in = self.observer.frame
             self._held += sum(_PRESSES.get(event.type, 0) for event in events)

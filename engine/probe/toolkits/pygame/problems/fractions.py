@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 import sys
 from collections.abc import Sequence
 from types import FrameType
@@ -19,6 +20,7 @@ _MIN_FRAMES = 3  # in which one rect has lost something
 _MIN_PIXELS = 1.0
 _MIN_SHARE = 0.03  # of the distance that the line asked for
 _FORGET_AFTER_FRAMES = 120
+_MAX_COMPARED = 20
 _NOISE = 1e-6
 _X_ONLY = ("x", "left", "right", "centerx")
 _Y_ONLY = ("y", "top", "bottom", "centery")
@@ -29,9 +31,11 @@ class _Run:
 
     def __init__(self, rect: Rect, frame: int) -> None:
         self.rect = rect
-        self.first = self.last = frame
+        self.last = frame
         self.frames = 1
         self.asked = self.lost = 0.0
+        self.is_rebuilt = False  # If so and it has never moved, it may be a copy that is only for drawing.
+        self.has_moved = self.is_over = False
 
 
 class LostFraction(Check):
@@ -50,6 +54,8 @@ class LostFraction(Check):
     def __init__(self, observer: Observer) -> None:
         super().__init__(observer)
         self._runs: dict[tuple[int, int], _Run] = {}  # by the rect's id and the axis
+        self._noted: dict[tuple[Place, int], list[_Run]] = {}  # by line and axis, in this frame
+        self._noted_before = self._noted
         self._is_relative: dict[Place, bool] = {}
         for name in RECT_POSITIONS:
             replace_member(Rect, name, self._watched(name))
@@ -58,6 +64,7 @@ class LostFraction(Check):
 
     def frame_ended(self) -> None:
         now = self.observer.frame
+        self._noted_before, self._noted = self._noted, {}
         # `move` makes many rects that are used once.
         self._runs = {
             key: run
@@ -95,17 +102,21 @@ class LostFraction(Check):
             if self._moves_on(place):
                 self._note(place, rect, axis, wanted - old, new - old)
             else:
-                self._runs.pop((key, axis), None)
+                self._forget(key, axis)
 
-    def _moved(self, caller: FrameType, result: Rect | None, rect: Rect, *arguments: Any, **named: Any) -> None:
+    def _forget(self, key: int, axis: int) -> None:
+        if (run := self._runs.pop((key, axis), None)) is not None:
+            run.is_over = True
+
+    def _moved(self, caller: FrameType, result: Rect | None, rect: Rect, /, *arguments: Any, **named: Any) -> None:
         asked = arguments if len(arguments) == 2 else arguments[0] if arguments else ()
         if len(asked) != 2 or not self.observer.is_games(caller):
             return
         moved = rect if result is None else result
         for axis, step in enumerate(asked):
             if (run := self._runs.get((id(rect), axis))) is not None and moved is not rect:
-                twin = self._runs[id(moved), axis] = _Run(moved, run.first)
-                vars(twin).update(vars(run), rect=moved)
+                twin = self._runs[id(moved), axis] = copy.copy(run)
+                twin.rect = moved
             if step != int(step):
                 self._note(self.observer.line_of(caller), moved, axis, step, int(step))
 
@@ -128,15 +139,32 @@ class LostFraction(Check):
         if lost < _NOISE:
             return
         now = self.observer.frame
-        run = self._runs.setdefault((id(rect), axis), _Run(rect, now))
+        if (run := self._runs.get((id(rect), axis))) is None:
+            run = self._runs[id(rect), axis] = self._run_before(place, rect, axis, got) or _Run(rect, now)
+            run.rect = rect
+        if len(self._noted.setdefault((place, axis), [])) < _MAX_COMPARED:
+            self._noted[place, axis].append(run)
+        run.has_moved |= got != 0
         run.frames += run.last < now
         run.last = now
         run.asked += abs(asked)
         run.lost += lost
-        if run.frames >= _MIN_FRAMES and run.lost >= max(_MIN_PIXELS, _MIN_SHARE * run.asked):
+        is_sure = run.frames >= _MIN_FRAMES and (run.has_moved or not run.is_rebuilt)
+        if is_sure and run.lost >= max(_MIN_PIXELS, _MIN_SHARE * run.asked):
             seen = f"This line moves a Rect by {asked:.4g} along {'xy'[axis]}, but it goes {got}, as the fraction is "
             seen += f"truncated. It was out by {run.lost:.3g} of {run.asked:.3g} pixels within {run.frames} frames."
             self.report(place, seen)
+
+    def _run_before(self, place: Place, rect: Rect, axis: int, got: int) -> _Run | None:
+        """Return the run of the rect that RECT has replaced, as by `image.get_rect(center=rect.center)`."""
+        for run in self._noted_before.get((place, axis), ()):
+            old = run.rect
+            is_same_place = old[axis] == rect[axis] - got or old.center[axis] == rect.center[axis] - got
+            if is_same_place and not run.is_over:
+                twin = copy.copy(run)
+                twin.is_rebuilt = True
+                return twin
+        return None
 
 
 def _is_same_axis(read: tuple[str, ...], target: tuple[str, ...]) -> bool:

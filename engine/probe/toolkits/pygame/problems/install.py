@@ -16,12 +16,13 @@ from ..loading import asset_name
 from .drawing import Drawing
 from .events import NoPump, SharedEvents, TimerNeverDue
 from .fractions import LostFraction
-from .old_pictures import OldPictures
+from .old_pictures import OldPictures, OldPicturesInWindow
 from .presents import ModeSetInLoop, NothingPresented, TwoPresents
 from .stale_rects import StaleRect
 from .surfaces import PixelByPixel, Sources, TransformFedItself, TransformRedone, UnconvertedImage
 
-_SHORT_SOUND_SECONDS = 0.04  # Sounds that are shorter may be pieces of a stream.
+_BRIEF_FRAMES = 4  # A sound that is over in so many may be a typewriter's click.
+_LONGEST_FRAME_MS = 50
 
 
 def pygame_diagnosis(codebase: Codebase, lockstep: Lockstep, display: Display) -> Diagnosis:
@@ -38,7 +39,8 @@ def pygame_diagnosis(codebase: Codebase, lockstep: Lockstep, display: Display) -
         TimerNeverDue(observer, lockstep),
         TwoPresents(observer, drawing),
         NothingPresented(observer, drawing, display),
-        OldPictures(observer, drawing, display),
+        OldPictures(observer, drawing),
+        OldPicturesInWindow(observer, drawing, display),
         ModeSetInLoop(observer),
         TransformFedItself(observer, sources),
         TransformRedone(observer, sources),
@@ -46,9 +48,9 @@ def pygame_diagnosis(codebase: Codebase, lockstep: Lockstep, display: Display) -
         PixelByPixel(observer),
     ]
     _watch_loads(diagnosis)
-    _watch_sounds(diagnosis)
+    _watch_sounds(diagnosis, lockstep)
 
-    def joined(caller: FrameType, _: Any, group: Any, *arguments: Any, **named: Any) -> None:
+    def joined(caller: FrameType, _: Any, group: Any, /, *arguments: Any, **named: Any) -> None:
         diagnosis.growth.added(group, caller)
 
     for kind in (pygame.sprite.AbstractGroup, pygame.sprite.LayeredUpdates):
@@ -58,7 +60,7 @@ def pygame_diagnosis(codebase: Codebase, lockstep: Lockstep, display: Display) -
 
 def _watch_loads(diagnosis: Diagnosis) -> None:
     def watch(owner: Any, function: str, noun: str) -> None:
-        def loaded(caller: FrameType, _: Any, *arguments: Any, **named: Any) -> None:
+        def loaded(caller: FrameType, _: Any, /, *arguments: Any, **named: Any) -> None:
             given = [*arguments[function == "__init__" :], *named.values()]
             source = given[0] if given else None
             name = asset_name(source[0] if isinstance(source, (list, tuple)) and source else source)
@@ -81,17 +83,20 @@ def _watch_loads(diagnosis: Diagnosis) -> None:
         watch(pygame.mixer.music, "load", "music")
 
 
-def _watch_sounds(diagnosis: Diagnosis) -> None:
+def _watch_sounds(diagnosis: Diagnosis, lockstep: Lockstep) -> None:
     if not pygame.mixer:
         return
     length_of = pygame.mixer.Sound.get_length
 
-    def played(caller: FrameType, _: Any, *arguments: Any, **named: Any) -> None:
+    def played(caller: FrameType, _: Any, /, *arguments: Any, **named: Any) -> None:
         sound = next(value for value in (*arguments, *named.values()) if isinstance(value, pygame.mixer.Sound))
-        if pygame.mixer.get_init() and (seconds := length_of(sound)) > _SHORT_SOUND_SECONDS:
-            diagnosis.sounds.started(caller, f"a sound of {seconds:.2f} s")
+        frame_ms = min(_LONGEST_FRAME_MS, lockstep.now_ms / max(1, diagnosis.observer.frame))
+        seconds = length_of(sound) if pygame.mixer.get_init() else 0
+        if seconds * 1000 > 2 * frame_ms:  # Shorter ones may be the pieces of a stream.
+            is_brief = seconds * 1000 < _BRIEF_FRAMES * frame_ms
+            diagnosis.sounds.started(caller, f"a sound of {seconds:.2f} s", is_brief)
 
-    def music_played(caller: FrameType, *_: Any, **named: Any) -> None:
+    def music_played(caller: FrameType, /, *_: Any, **named: Any) -> None:
         diagnosis.sounds.started(caller, "the music")
 
     diagnosis.observer.watch(pygame.mixer.Sound, "play", played)

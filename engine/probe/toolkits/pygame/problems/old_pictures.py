@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 import pygame
 from pygame import Rect, Surface
@@ -31,14 +31,10 @@ class OldPictures(Check):
 
     kind = "old pictures left on the screen"
     why = "What has been shown stays until something replaces it, so anything that moves or changes leaves a trail."
-    fix = (
-        "Fill the screen or draw the background at the start of each pass, and present with `flip()`. "
-        "If you update only rectangles, include the one that the object has left."
-    )
+    fix = "Fill the screen, or draw the background, at the start of each pass."
 
-    def __init__(self, observer: Observer, drawing: Drawing, display: Display) -> None:
+    def __init__(self, observer: Observer, drawing: Drawing) -> None:
         super().__init__(observer)
-        self._display = display
         self._canvas: Surface | None = None  # the surface that the game draws on, if the screen is only a copy of it
         self._scaled: tuple[Any, Any] = None, None  # the latest result of scaling, and its source
         self._screen_sources: list[Surface | None] = []  # of the first calls on the screen, if they covered it
@@ -48,7 +44,6 @@ class OldPictures(Check):
         self._picture_before: Surface | None = None
         self._trails: dict[Place, tuple[int, int]] = {}  # how many presents in a row, and the first one's frame
         self._overwrites: Counter[Place] = Counter()
-        self._updated: list[tuple[Rect, int, int]] = []  # rectangles, with how long each has been stale, and since when
         self._is_button_down = False
         drawing.on_draw.append(self._drew)
         drawing.on_present.append(self._presented)
@@ -56,12 +51,12 @@ class OldPictures(Check):
         for name in ("scale", "smoothscale", "scale_by", "scale2x"):
             observer.watch(pygame.transform, name, self._was_scaled)
 
-    def _got(self, caller: FrameType, events: list[Any], *_: Any, **named: Any) -> None:
+    def _got(self, caller: FrameType, events: list[Any], /, *_: Any, **named: Any) -> None:
         for event in events:
             if event.type in (pygame.MOUSEBUTTONDOWN, pygame.MOUSEBUTTONUP):
                 self._is_button_down = event.type == pygame.MOUSEBUTTONDOWN
 
-    def _was_scaled(self, caller: FrameType, result: Surface, *arguments: Any, **named: Any) -> None:
+    def _was_scaled(self, caller: FrameType, result: Surface, /, *arguments: Any, **named: Any) -> None:
         self._scaled = result, arguments[0] if arguments else named["surface"]
         if result is pygame.display.get_surface():
             self._drew(caller, Draw(result, result.get_rect(), result, False))
@@ -80,7 +75,6 @@ class OldPictures(Check):
             self._calls.append((self.observer.place_of(caller), draw))
 
     def _presented(self, present: Present) -> None:
-        self._check_update(present)
         if not (self._calls or self._screen_sources):
             return
         surface = self._canvas or present.surface
@@ -126,7 +120,7 @@ class OldPictures(Check):
                         seen = "This line draws a new image over its old one, and nothing has cleared that away."
                         self.report(place, seen)
             elif _has_glided(old.area, area):
-                others = [each for (at, _), each in zip(calls, areas, strict=True) if at != place]
+                others = [each for each in areas if each is not area]
                 strips = _vacated(old.area, area)
                 is_left = all(strip.collidelist(others) < 0 and _is_same(before, now, strip) for strip in strips)
                 is_left = is_left and any(_has_other_colour(now, strip, background) for strip in strips)
@@ -139,24 +133,57 @@ class OldPictures(Check):
                     seen = "What this line draws has moved, and nothing has cleared the screen where it was."
                     self.report(place, seen, first)
 
-    def _check_update(self, present: Present) -> None:
-        """Look for a rectangle that was updated once, and in which the window now differs from the screen surface."""
-        if present.parts is None:
-            self._updated = []
+
+class _Stale(NamedTuple):
+    """A rectangle that was updated once."""
+
+    area: Rect
+    frame: int  # in which it was
+    age: int  # for how many frames the window has differed from the screen surface there
+
+
+class OldPicturesInWindow(Check):
+    """Follows the rectangles of `display.update`, and compares the window with the screen surface where they were."""
+
+    kind = OldPictures.kind
+    why = "The window changes only inside the rectangles that are updated, so anything that moves leaves a trail."
+    fix = "Also update the rectangle that the object has left, or present the whole screen with `flip()`."
+
+    def __init__(self, observer: Observer, drawing: Drawing, display: Display) -> None:
+        super().__init__(observer)
+        self._display = display
+        self._followed: list[_Stale] = []
+        self._stale: list[_Stale] = []  # of those, as of this frame's latest update
+        self._parts: list[tuple[Rect, Place | None]] = []  # that this frame has updated
+        self._places: dict[tuple[int, ...], Place | None] = {}  # of the update that left out each followed one
+        drawing.on_present.append(self._presented)
+
+    def frame_ended(self) -> None:
+        parts, self._parts = self._parts, []
+        if not parts:
             return
-        now = self.observer.frame
-        window, screen = self._display.shown(), present.surface
-        if self._updated and self._updated[-1][2] == now:  # A pass may update several times, and only its last counts.
-            stale = self._updated
-        else:
-            stale = [(area, age + 1, first) for area, age, first in self._updated if not _is_same(window, screen, area)]
-        fresh = [part.clip(screen.get_rect()) for part in present.parts[:_MAX_FOLLOWED]]
-        self._updated = [*stale[: 5 * _MAX_FOLLOWED], *((area, 0, now) for area in fresh if area)]
-        for area, age, first in stale:
-            if age >= self.observer.enough(_MIN_PRESENTS) - 1 and present.place is not None:
+        self._followed = []
+        places, self._places = self._places, {}
+        for area, frame, age in self._stale:
+            # A game may hold a picture back on purpose, as in a wipe. So something must have moved on from there.
+            moves = (place for part, place in parts if _is_alike_and_near(area, part))
+            place = places.get(tuple(area)) if age else next(moves, None)
+            if place is not None and age + 2 >= self.observer.enough(_MIN_PRESENTS):
                 seen = "This line updates only some rectangles, and the window still shows an old picture "
-                self.report(present.place, seen + f"at {area.x}, {area.y}, which has since been drawn over.", first + 1)
-                break
+                self.report(place, seen + f"at {area.x}, {area.y}, which has since been drawn over.", frame + 1)
+            elif place is not None:
+                self._followed.append(_Stale(area, frame, age + 1))
+                self._places[tuple(area)] = place
+        self._followed += [_Stale(part, self.observer.frame, 0) for part, _ in parts[:_MAX_FOLLOWED]]
+
+    def _presented(self, present: Present) -> None:
+        if present.parts is None:
+            self._followed, self._stale, self._parts = [], [], []
+        elif len(self._parts) < _MAX_CALLS:
+            window, screen = self._display.shown(), present.surface
+            followed = self._stale if self._parts else self._followed  # A later update in a pass can only mend some.
+            self._stale = [each for each in followed if not _is_same(window, screen, each.area)]
+            self._parts += [(part, present.place) for part in present.parts if part]
 
 
 def _is_same(one: Surface, other: Surface, area: Rect) -> bool:
@@ -176,13 +203,18 @@ def _has_other_colour(surface: Surface, area: Rect, colour: bytes) -> bool:
     return to_bytes(Surface.subsurface(surface, area), "RGB") != colour * (area.w * area.h)
 
 
+def _is_alike_and_near(old: Rect, new: Rect) -> bool:
+    """Whether NEW may be the thing that was at OLD. A dot or a hairline is a pen's."""
+    is_alike = abs(new.w - old.w) <= old.w // 4 and abs(new.h - old.h) <= old.h // 4
+    is_near = math.dist(old.center, new.center) <= 4 * max(old.size)
+    return is_alike and is_near and min(old.size) > 2 and not new.contains(old)
+
+
 def _has_glided(old: Rect, new: Rect) -> bool:
     """Whether NEW is OLD a little further on. A step of just its own size lays tiles, as a snake or a typist does."""
     across, down = abs(new.centerx - old.centerx), abs(new.centery - old.centery)
-    is_alike = abs(new.w - old.w) <= old.w // 4 and abs(new.h - old.h) <= old.h // 4
     is_tile = (not down and old.w <= across <= old.w * 1.25) or (not across and old.h <= down <= old.h * 1.25)
-    is_near = max(across, down) <= 4 * max(old.size) and min(old.size) > 2  # A dot is a pen.
-    return is_alike and is_near and not is_tile and not new.contains(old)
+    return _is_alike_and_near(old, new) and not is_tile
 
 
 def _vacated(old: Rect, new: Rect) -> list[Rect]:

@@ -122,7 +122,7 @@ class ModeSetInLoop(Check):
         self._streaks = Streaks(observer, frames=5)
         observer.watch(pygame.display, "set_mode", self._set)
 
-    def _set(self, caller: FrameType, screen: Surface, *arguments: Any, **named: Any) -> None:
+    def _set(self, caller: FrameType, screen: Surface, /, *arguments: Any, **named: Any) -> None:
         place = self.observer.place_of(caller)
         if place is not None and (since := self._streaks.note((place, size := screen.get_size()))):
             self.report(place, "This line calls `set_mode` in every frame, for the same {}x{}.".format(*size), since)

@@ -95,7 +95,7 @@ class StaleRect(Check):
             for kind, name, real in self._real_tests:
                 replace_member(kind, name, self.observer.wrapper(real, self._test_made) if is_wanted else real)
 
-    def _test_made(self, caller: FrameType, _: Any, *arguments: Any, **named: Any) -> None:
+    def _test_made(self, caller: FrameType, _: Any, /, *arguments: Any, **named: Any) -> None:
         if not self._is_watching_tests or self.observer.games_frame(caller) is None:
             return
         items = [item for each in arguments for item in (each[:50] if type(each) is list else [each])]

@@ -47,10 +47,10 @@ class Sources:
             observer.watch(pygame.transform, name, partial(self._transformed, name))
         drawing.on_draw.append(self._drew)
 
-    def _loaded(self, caller: FrameType, image: Surface, *arguments: Any, **named: Any) -> None:
+    def _loaded(self, caller: FrameType, image: Surface, /, *arguments: Any, **named: Any) -> None:
         self.origins.add(image, Origin(asset_name(next(iter((*arguments, *named.values())))), True))
 
-    def _copied(self, caller: FrameType, copy: Surface, *arguments: Any, **named: Any) -> None:
+    def _copied(self, caller: FrameType, copy: Surface, /, *arguments: Any, **named: Any) -> None:
         source = arguments[0] if arguments else named["surface"]
         if (origin := self.origins.of(source)) is not None:
             self.origins.add(copy, origin._replace(is_as_loaded=False))
@@ -59,7 +59,7 @@ class Sources:
         if (origin := self.origins.of(draw.target)) is not None and origin.file:
             self.origins.add(draw.target, origin._replace(file=""))
 
-    def _transformed(self, name: str, caller: FrameType, result: Surface, *arguments: Any, **named: Any) -> None:
+    def _transformed(self, name: str, caller: FrameType, result: Surface, /, *arguments: Any, **named: Any) -> None:
         source = arguments[0] if arguments else named.pop("surface")
         settings = (*arguments[1:], *named.values())
         if (place := self._observer.place_of(caller)) is None:
@@ -191,5 +191,5 @@ class PixelByPixel(_CostlyLines):
         observer.watch(Surface, "set_at", self._set)
         after_import("pygame.gfxdraw", lambda module: observer.watch(module, "pixel", self._set))
 
-    def _set(self, caller: FrameType, *_: Any, **named: Any) -> None:
+    def _set(self, caller: FrameType, /, *_: Any, **named: Any) -> None:
         self._add(self.observer.place_of(caller), 1, "This line sets one pixel at a time")
