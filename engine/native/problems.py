@@ -14,7 +14,7 @@ def native_diagnosis(codebase: Codebase) -> Diagnosis:
     diagnosis = Diagnosis(codebase)
 
     def played(caller: FrameType, _: None, engine: GameEngine, name: str, *rest: Any, **named: Any) -> None:
-        *_, is_music = engine._sounds.lasting.get(decl_name(name), (False,))
+        is_music = engine._sounds.lasting.get(decl_name(name), (0, 0, False))[2]
         if not is_music:  # Music that is playing already goes on undisturbed.
             diagnosis.sounds.started(caller, f"the sound {name}")
 

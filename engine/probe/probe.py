@@ -229,8 +229,8 @@ class Probe:
                 observations["draws"] = capture.finish(scope)
         if "checks" in request and self.diagnosis is not None:
             with self._scope() as scope:
-                if report := self.diagnosis.frame_ended(request["checks"], scope, self._subject.screen().size):
-                    observations["checks"] = report
+                if checks := self.diagnosis.frame_ended(request["checks"], scope, self._subject.screen().size):
+                    observations["checks"] = checks
         if (followed := self._follow(request)) is not None:
             observations["followed"] = followed
             if "outlines" in request:

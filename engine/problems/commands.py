@@ -41,15 +41,15 @@ class ProblemCommands:
         problems = self._problems
         self._engine.require_game()
         if not problems.is_current:
+            done_before = problems.checks_done
             problems.check()
-            earlier = problems.result
             try:
                 while problems.progress is not None:
                     yield Yield.WAITING
             except GeneratorExit:  # Whoever asked has left.
                 problems.stop()
                 raise
-            if problems.result is earlier and not problems.is_current and not (earlier and earlier.error):
+            if problems.checks_done == done_before:
                 raise CommandError("the check was stopped")
         result = problems.result
         if result is None or result.error:

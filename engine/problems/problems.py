@@ -49,6 +49,7 @@ class Problems(Service):
         )
         self.dismissals = Dismissals(spec.folder, engine.log)
         self.result: CheckResult | None = None
+        self.checks_done = 0
         self.open_findings: list[Finding] = []  # those of the result that are not dismissed
         self._engine = engine
         self._history = history
@@ -146,7 +147,10 @@ class Problems(Service):
             return ProblemsView(notes=(f"The history cannot be checked, as {result.error}.",))
         problems = tuple(
             ProblemView(
-                *(finding[name] for name in ("kind", "seen", "why", "fix")),  # type: ignore[literal-required]
+                kind=finding["kind"],
+                seen=finding["seen"],
+                why=finding["why"],
+                fix=finding["fix"],
                 file=finding["file"],
                 line=finding["line"],
                 frame=finding["frame"],
@@ -173,6 +177,7 @@ class Problems(Service):
 
     def _take(self, result: CheckResult) -> None:
         self.result = result
+        self.checks_done += 1
         self._checked = None if result.error else self._tried
         self._sort_out()
 

@@ -18,9 +18,9 @@ from .rewrite import Site, SourceHooks
 from .statements import chain_of, chains_in, last_name, variable_name
 
 # How many items it must gain, and over how many frames. A game that has code to limit it gets longer to reach that.
-_UNLIMITED = 50, 90
-_LIMITED = 300, 300
-_CACHE = 1000, 600  # for a dict or a set, whose keys may run out
+_UNLIMITED = 30, 90
+_LIMITED = 200, 240
+_MAY_LEVEL_OFF = 1000, 600  # for a dict or a set, whose keys may run out, and for items that have yet to arrive
 _MIN_STRAYS = 4
 _MAX_FOLLOWED = 30
 _MAX_SAMPLES = 400
@@ -39,6 +39,7 @@ class _Series:
         self.adders: dict[Place, tuple[int, int, str]] = {}  # how often each has added, when it last did, its caller
         self.followed: dict[int, tuple[Any, float, float]] = {}  # members, with their first and latest distances
         self.strays = 0
+        self.is_under_way = False  # whether its oldest member is still moving, on or near the screen
 
     def add_sample(self, frame: int, count: int) -> None:
         before = self.samples[-1][1] if self.samples else 0
@@ -79,8 +80,8 @@ class EndlessGrowth(Check):
         self._series = {}
         by_path = {series.path: series for series in before.values()}
         alive = {id(held.value) for held in census.containers}
-        for series in before.values():
-            self._hooks.stop_listening(series.value, self._touched)
+        for old in before.values():
+            self._hooks.stop_listening(old.value, self._touched)
         for held in census.containers:
             series = before.get(id(held.value))
             if series is None and held.name:  # It may have been built anew, as by a comprehension.
@@ -91,11 +92,13 @@ class EndlessGrowth(Check):
             self._note(series, held.value, held.path, count)
             if count > series.samples[0][1]:
                 series.newest = items_of(held.value, count - 1, count)[0][1]
-                self._follow_members(series)
+                self._follow_members(series, [item for _, item in items_of(held.value, 0, _MAX_FOLLOWED)])
         for instances in census.instances.values() if census.is_whole else ():
             kind = type(instances[0])
             series = before.get(id(kind)) or _Series("")
             self._note(series, kind, name_of(kind), len(instances))
+            if len(instances) > series.samples[0][1]:
+                self._follow_members(series, instances[:_MAX_FOLLOWED])
 
     def added(self, container: Any, caller: FrameType) -> None:
         """Note that CALLER, or a library on its behalf, has added to CONTAINER."""
@@ -138,18 +141,20 @@ class EndlessGrowth(Check):
         elif site.action in ("add", "insert", "update") or (site.action == "store" and type(value) is not list):
             self.added(value, frame)
 
-    def _follow_members(self, series: _Series) -> None:
+    def _follow_members(self, series: _Series, oldest: list[Any]) -> None:
         """Count the oldest members that have gone from near the screen to more than a screen beyond it."""
         width, height = self.observer.size
         followed = {}
         series.strays = 0
-        for _, member in items_of(series.value, 0, _MAX_FOLLOWED) if width and height else ():
+        for member in oldest if width and height else ():
             if (box := next((box for _, box in positions_of(member)), None)) is None:
                 continue
             across = max(-box.x - box.width, box.x - width) / width
             distance = max(across, max(-box.y - box.height, box.y - height) / height)
             _, first, before = series.followed.get(id(member)) or (member, distance, distance)
             followed[id(member)] = member, first, distance
+            if len(followed) == 1:
+                series.is_under_way = distance != before and distance <= 1
             series.strays += first < 0.5 and distance > max(1, before)
         series.followed = followed
 
@@ -162,9 +167,11 @@ class EndlessGrowth(Check):
         if count - start < _UNLIMITED[0] or not series.is_steady:
             return False
         if series.name and adapter_of(series.value).shape in ("{}", "{:}"):
-            gain, frames = _CACHE
+            gain, frames = _MAY_LEVEL_OFF
+        elif not series.name or self._has_limit(series):
+            gain, frames = _MAY_LEVEL_OFF if series.is_under_way else _LIMITED
         else:
-            gain, frames = _LIMITED if not series.name or self._has_limit(series) else _UNLIMITED
+            gain, frames = _UNLIMITED
         return count - start >= gain and last - first >= frames
 
     def _has_limit(self, series: _Series) -> bool:

@@ -35,7 +35,8 @@ class ListChangedInLoop(Check):
             parts = gc.get_referents(source)
             parts += [item for part in parts if type(part) is tuple for item in part]
             for part in parts:
-                if type(part) is _LIST_ITERATOR and len(state := part.__reduce__()) == 3 and type(state[1][0]) is list:
+                state: Any = part.__reduce__() if type(part) is _LIST_ITERATOR else ()
+                if len(state) == 3 and type(state[1][0]) is list:
                     return self._follow(source, state[1][0], state[2])
         return source
 

@@ -164,7 +164,6 @@ class Observer:
     def wrapper(self, real: Callable[..., Any], listener: Callable[..., None]) -> Callable[..., Any]:
         """Return a function that calls REAL, and then LISTENER as `watch` does."""
 
-        @functools.wraps(real, updated=())
         def call(*arguments: Any, **named: Any) -> Any:
             result = real(*arguments, **named)
             try:
@@ -177,4 +176,4 @@ class Observer:
             return result
 
         call_code = call.__code__
-        return call
+        return functools.update_wrapper(call, real, updated=())

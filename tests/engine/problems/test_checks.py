@@ -59,7 +59,14 @@ def test_a_fraction_that_is_lost_in_a_rect(start, write):
             super().__init__()
             self.rect = pygame.Rect(0, 0, 4, 4)
             self.pos = pygame.Vector2()
+        @property
+        def y(self):
+            return self.rect.y
+        @y.setter
+        def y(self, value):
+            self.rect.y = value
         def update(self, dt):
+            self.y += 0.7  # bug: fraction
             box = self.rect
             box.x += 130 * dt  # bug: fraction
             self.pos.x += 130 * dt  # twin
@@ -275,16 +282,13 @@ def test_a_count_that_grows_without_end(start, write):
             self.rect.y -= 8
             if self.rect.bottom < 0:  # twin
                 self.kill()  # twin
-    class Link:
-        def __init__(self, before):
-            self.before = before
     class World:
         def __init__(self):
             self.everything, self.shots = pygame.sprite.Group(), pygame.sprite.Group()
             self.log, self.sparks, self.stars = [], [], []
             self.recent = collections.deque(maxlen=1000)
             self.turned = {}
-            self.chain = None
+            self.snow = []
         def update(self, frame):
             if frame % 10 == 0:
                 Shot().add(self.everything, self.shots)  # at: growth
@@ -294,9 +298,14 @@ def test_a_count_that_grows_without_end(start, write):
             self.sparks = [spark - 2 for spark in self.sparks if spark != 0]  # bug
             self.sparks = [spark - 2 for spark in self.sparks if spark > 0]  # twin
             self.sparks.append(9)  # at: growth
-            if len(self.stars) < 250:
+            if len(self.stars) < 200:
                 self.stars.append(frame)
             self.recent.append(frame)
+            self.snow.append(Vector2(80, 0))
+            for flake in self.snow[:]:
+                flake.y += 0.2
+                if flake.y > 120:
+                    self.snow.remove(flake)
             self.turned[frame % 360] = frame
     world = World()
     for frame in range(1000):
@@ -305,8 +314,8 @@ def test_a_count_that_grows_without_end(start, write):
         pygame.display.flip()
         clock.tick(50)
     """
-    rows = check_twins(start, write, "step 330", HEADER + source)
-    assert "`world.log` grew from 1 to 330" in rows[1]["seen"]
+    rows = check_twins(start, write, "step 260", HEADER + source)
+    assert "`world.log` grew from 1 to 260" in rows[1]["seen"]
 
 
 def test_a_class_whose_count_grows_without_end(start, write):
@@ -322,8 +331,8 @@ def test_a_class_whose_count_grows_without_end(start, write):
         pygame.display.flip()
         clock.tick(50)
     """
-    (row,) = check_twins(start, write, "step 310", HEADER + source)
-    assert "The count of `Link` objects grew from 1 to 310" in row["seen"]
+    (row,) = check_twins(start, write, "step 250", HEADER + source)
+    assert "The count of `Link` objects grew from 1 to 250" in row["seen"]
 
 
 def test_work_that_is_done_in_every_frame(start, write):

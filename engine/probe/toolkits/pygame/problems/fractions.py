@@ -99,10 +99,21 @@ class LostFraction(Check):
             if wanted == new and (key, axis) not in self._runs:
                 continue
             place = self.observer.line_of(caller)
+            if not self._moves_on(place):
+                place = self._line_that_sets_property(caller) or place
             if self._moves_on(place):
                 self._note(place, rect, axis, wanted - old, new - old)
             else:
                 self._forget(key, axis)
+
+    def _line_that_sets_property(self, frame: FrameType) -> Place | None:
+        """Return the calling line, if FRAME is the setter of a property that stands for the rect's position."""
+        name = frame.f_code.co_name
+        if name not in RECT_POSITIONS and name != "pos":
+            return None
+        place = self.observer.place_of(frame.f_back)
+        statement = place and self.observer.statements_of(place.file).at(place.line)
+        return place if statement and any(target[-1] == name for target, _ in statement.assignments) else None
 
     def _forget(self, key: int, axis: int) -> None:
         if (run := self._runs.pop((key, axis), None)) is not None:

@@ -126,7 +126,7 @@ class OldPictures(Check):
                 is_left = is_left and any(_has_other_colour(now, strip, background) for strip in strips)
                 verdicts[place] = verdicts.get(place, False) or is_left
         for place, is_left in verdicts.items():
-            count, first = self._trails.pop(place, None) or (0, self.observer.frame)
+            count, first = self._trails.pop(place, (0, self.observer.frame))
             if is_left:
                 self._trails[place] = count + 1, first
                 if count + 1 >= self.observer.enough(_MIN_PRESENTS):
