@@ -94,7 +94,7 @@ class Rig:
         )
         self.session = Session(settings, self.engine)
         self.target = self.session.target
-        self.until(lambda: not self.engine.boot.busy and len(self.boot_replies) == len(sets))
+        self.until(lambda: not self.engine.is_booting and len(self.boot_replies) == len(sets))
 
     def until(self, condition):
         """Tick the engine until CONDITION holds."""

@@ -154,3 +154,40 @@ def test_a_caught_exception_stops_where_it_is_raised(start, kind, at):
     assert rig.ok("reverseContinue; eval n, _exception.args") == [2, [2]]
     assert f"game.py:{rig.ok('stepOver')['line']}" == at("except Key")
     assert "exception's class" in rig.fails("breakOnRaise 3")
+
+
+@each_kind
+def test_a_frame_too_long_to_count_is_found_again_by_its_steps(start, kind, at):
+    helper = "def busy():\n    for _ in range(160_000):\n        pass\n" + HELPER
+    rig = start(walker(kind, "if n == 2: busy()\nx += twice(1)\nx += twice(2)", helper))
+    rig.ok(f"step 2; seekLine 2 {at('twice(1)')}")
+    assert rig.engine.stop.line_before is None
+    rig.ok("stepOver; stepInto; stepOver")
+    assert rig.ok("stepBack; eval value") == 2
+    assert f"game.py:{rig.ok('stepBack; stepBack')['line']}" == at("return doubled")
+    assert rig.ok("eval value") == 1
+
+
+@each_kind
+def test_a_long_search_finds_an_old_hit_and_can_be_cancelled(start, kind, at):
+    rig = start(walker(kind, "if n in (20, 57):\n    x += 1"))
+    rig.ok(f"step 400; breakAt {at('x += 1')}")
+    replies = rig.submit("reverseContinue")
+    rig.until(lambda: rig.target.status().search)
+    rig.ok("cancel")
+    assert not replies[0].ok
+    assert rig.ok("eval n") == 400
+    assert rig.ok("reverseContinue; eval n") == 57
+    assert rig.ok("reverseContinue; eval n") == 20
+
+
+@each_kind
+def test_saved_breakpoints_stop_a_load_that_is_going_to_crash(start, kind, home):
+    game = walker(kind, header="def level(size):\n    return 1 / size\nlevel(0)")
+    rig = start(game, live=True, home=home)
+    assert "ZeroDivisionError" in rig.engine.boot.failure
+    assert rig.ok("breakOnRaise ZeroDivisionError; restart; eval size") == 0
+    rig.session.close()
+    rig = start(game, live=True, home=home)
+    assert rig.ok("eval size") == 0
+    assert "ZeroDivisionError" in rig.fails("stepBack")

@@ -1,9 +1,11 @@
 """`logAt`: the value of an expression each time that a line ran."""
 
+from attached import Attached
+from support import free_port
 from timed_games import each_kind, each_path, look, walk, walker
 
 from framescope.engine.debugger import line_logs
-from framescope.engine.debugger.queries import HoverQuery
+from framescope.engine.debugger.queries import HoverQuery, LogRowsQuery
 
 HEADER = """
     items = list(range(1000))
@@ -75,9 +77,9 @@ def test_errors_limits_and_the_frame_that_crashed(start, kind, at, monkeypatch):
     rig = start(walker(kind, FRAME + "\nassert n < 4", HEADER))
     rig.fails("step 9")
     place = at("assert n")
-    assert rig.ok(f"logAt {place} 6 // (n - 2)") == [
+    assert rig.ok(f"logAt {place} 6 / (n - 2)") == [
         {"frame": 1, "value": -6},
-        {"frame": 2, "value": None, "error": "ZeroDivisionError: integer division or modulo by zero"},
+        {"frame": 2, "value": None, "error": "ZeroDivisionError: division by zero"},
         {"frame": 3, "value": 6},
         {"frame": 4, "value": 3},
     ]
@@ -118,3 +120,45 @@ def test_pointing_at_a_name_gives_its_value_and_runs_nothing(start, kind, at, tm
     assert "property is not run" in hover("(box.")[1]
     assert hover("ret") is None
     assert rig.ok("eval box.sizes") == [4, 5]
+
+
+def test_a_statement_gives_one_value_each_time_that_it_runs(start, at):
+    header = """
+        from contextlib import nullcontext
+        def count():
+            for item in range(2):
+                got = yield item
+        """
+    frame = """
+        with nullcontext():
+            total = (
+                n +
+                1
+            )
+        left = 2
+        while left:
+            left -= 1
+        squares = [k * k for k in count()]
+        """
+    rig = start(walker("pygame", frame, header))
+    rig.ok("step")
+    runs = {"with nullcontext": 1, "total = (": 1, "while left": 3, "squares =": 1, "got = yield": 2}
+    counts = {f"game.py:{row['line']}": row["count"] for row in rig.ok("lineCounts game.py")}
+    assert {text: counts[at(text)] for text in runs} == runs
+    assert {text: len(rig.ok(f"logAt {at(text)} n")) for text in runs} == runs
+
+
+@each_kind
+def test_an_attached_inspector_logs_and_goes_back(start, kind, at, home):
+    rig = start(walker(kind, FRAME, HEADER), live=True, home=home, standalone=True, listen=free_port())
+    client = Attached(rig, home)
+    try:
+        client.ok("step", "3")
+        assert pairs(client.ok("logAt", at("doubled ="), "value")) == values_until(3)
+        assert client.query(LogRowsQuery(1, 3, 2)).rows == ((2, 1, "2", False), (2, 2, "3", False))
+        client.ok("seekLog", "1", "2", "2")
+        assert client.ok("stepBack")["function"] == "update"
+        client.catch_up()
+        assert client.target.status().stop == rig.engine.stop
+    finally:
+        client.target.close()
