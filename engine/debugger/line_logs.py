@@ -29,7 +29,7 @@ _frame_of = itemgetter(0)
 
 
 def only_reads(expression: str) -> bool:
-    """Return whether EXPRESSION can be evaluated in the live game, because it neither calls nor iterates."""
+    """Return whether EXPRESSION neither calls nor iterates. The probe checks for the calls that do not show."""
     for node in ast.walk(ast.parse(expression or "None", mode="eval")):
         is_call = isinstance(node, ast.Call) and getattr(node.func, "id", "") not in _READING_CALLS
         if is_call or isinstance(node, _ITERATING):
@@ -74,7 +74,8 @@ class LineLog:
 
     def request(self) -> LogRequest:
         point = self.place.as_point(self.number, self.expression)
-        return {"point": point, "condition": self.condition, "room": MAX_VALUES - len(self.entries) + 1}
+        room = MAX_VALUES - len(self.entries) + 1
+        return {"point": point, "condition": self.condition, "may_call_game": not self.is_live, "room": room}
 
     def take(self, first: int, last: int, entries: list[LogEntry]) -> None:
         """Store the ENTRIES of the frames from FIRST to LAST."""
@@ -153,12 +154,13 @@ class LineLogs(Service):
         if log.error or first > last:
             return
         self._filled = log
+        was_live = log.is_live
         self._task = ReplayTask(
             f"Logging {log}",
             [Stretch(first - 1, last, may_batch=True, may_crash=True)],
             last - first + 1,
             has_side_effects=not log.is_live,
-            is_done=lambda: bool(log.error),
+            is_done=lambda: bool(log.error) or log.is_live != was_live,
             divergence_hint="" if log.is_live else ". The expression may have changed the game",
         )
         try:
@@ -167,6 +169,8 @@ class LineLogs(Service):
             if (found := self._history.seeker.found) is not None and found.frame >= first:
                 log.forget(found.frame - 1 if log.is_live else first - 1)
             raise
+        if log.is_live != was_live:
+            yield from self.fill(log)
 
     def forget(self, frame: int) -> None:
         """Drop the values after FRAME."""
@@ -197,7 +201,11 @@ class LineLogs(Service):
             return
         by_number = {log.number: log for log in self.logs}
         for number, entries in report.get("logs", ()):
-            if (log := by_number.get(number)) is not None and not log.error:
+            if (log := by_number.get(number)) is None or log.error:
+                continue
+            if number in report.get("refused_logs", ()):
+                log.is_live = False
+            else:
                 log.take(*report["frames"], [LogEntry(*entry) for entry in entries])
                 if log.error:
                     self._engine.log.warning(f"the log of {log} at {log.place}: {log.error}")
@@ -206,8 +214,11 @@ class LineLogs(Service):
         """Yield the logs that may be evaluated now. Another feature's replay gets none, as it may measure or trace."""
         if not self._background.is_active:
             yield from (log for log in self.logs if log.is_live)
-        elif (filled := self._filled) is not None and self._background.task is self._task:
-            yield from (log for log in self.logs if log is filled or (log.is_live and filled.is_live))
+        elif self._task is not None and self._background.task is self._task:
+            if self._task.has_side_effects:  # One such log could change what another sees.
+                yield from (log for log in self.logs if log is self._filled)
+            else:
+                yield from (log for log in self.logs if log.is_live)
 
     def _add_logs(self, frame: int, request: FrameRequest) -> None:
         if logs := [log.request() for log in self._running() if log.needs_frame(frame)]:

@@ -34,6 +34,7 @@ class LineReport(TypedDict, total=False):
     """What the tracer has seen in a frame or a batch, even one that crashed."""
 
     logs: list[tuple[int, list[LogEntry]]]  # for each log that was asked for: its id and its values
+    refused_logs: list[int]  # those that would have called the game's code, so that their values are not all there
     frames: tuple[int, int]  # the first and the last
     found: tuple[int, list[Leg]]  # the frame and the route of a search's last breakpoint
     lines: int  # how many the frame ran, if all were counted

@@ -35,6 +35,7 @@ class LogRequest(TypedDict):
 
     point: LinePoint
     condition: str  # A value is taken only if this is true, or "".
+    may_call_game: bool  # If not, the log is refused as soon as it comes to a function of the game's.
     room: int  # for how many more values
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Callable, Container
 from functools import lru_cache
 from types import FrameType
 from typing import Any, NamedTuple
@@ -52,6 +53,34 @@ def value_in(frame: FrameType, expression: str, mode: SampleMode) -> SampleResul
         return {name: namespace[name] for namespace in namespaces for name in names if name in namespace}
 
     return sample([(mode, expression)], variables_named, _MAX_SECONDS)[0]
+
+
+class _Refused(BaseException):
+    """Stops a call before its first line. Not an `Exception`, so that it is not taken for the expression's error."""
+
+
+def run_outside(work: Callable[[], None], namespaces: Container[int]) -> bool:
+    """Call WORK from within a trace function. Give it up, and return False, before it runs any of the game's code.
+
+    NAMESPACES has the ids of the game's modules' globals. A property or an operator may lead there.
+    """
+
+    def refuse_games_code(frame: FrameType, event: str, _: object) -> None:
+        if id(frame.f_globals) in namespaces:
+            raise _Refused
+
+    def guarded() -> None:
+        sys.settrace(refuse_games_code)  # Python 3.11 would not notice one that was set before `call_tracing`.
+        work()
+
+    previous = sys.gettrace()
+    try:
+        sys.call_tracing(guarded, ())
+    except _Refused:
+        return False
+    finally:
+        sys.settrace(previous)
+    return True
 
 
 def drop_copy_of_locals(frame: FrameType) -> None:

@@ -22,7 +22,7 @@ from ..observations import SampleResult
 from ..questions import StackRow
 from ..reload.codebase import Codebase
 from ..source.statement_spans import run_counts
-from .line_points import PlacedPoint, drop_copy_of_locals, is_same_file, place, value_in
+from .line_points import PlacedPoint, drop_copy_of_locals, is_same_file, place, run_outside, value_in
 
 # Counting every line makes Python code some twenty times slower. After this many lines with no stop, it is given up.
 _MAX_UNASKED_LINES = 300_000
@@ -400,12 +400,20 @@ class Tracer:
         entries = self._entries[point.id]
         log = self._logs[point.id]
         last = entries[-1].value if entries else None
-        if len(entries) >= log["room"] or (isinstance(last, dict) and "is_fatal" in last):
+        is_over = (isinstance(last, dict) and "is_fatal" in last) or point.id in self._report.get("refused_logs", ())
+        if is_over or len(entries) >= log["room"]:
             return
-        value = self._evaluate(log["condition"], frame, "truth") if log["condition"] else True
-        if value is not False:
-            value = self._evaluate(point.expression, frame, "data") if value is True else value
-            entries.append(LogEntry(self._frame, line, hit, value))
+
+        def take() -> None:
+            value = self._evaluate(log["condition"], frame, "truth") if log["condition"] else True
+            if value is not False:
+                value = self._evaluate(point.expression, frame, "data") if value is True else value
+                entries.append(LogEntry(self._frame, line, hit, value))
+
+        if log["may_call_game"]:
+            take()
+        elif not run_outside(take, {id(module.namespace) for module in self.codebase.modules}):
+            self._report.setdefault("refused_logs", []).append(point.id)
 
     def _evaluate(self, expression: str, frame: FrameType, mode: SampleMode) -> SampleResult:
         self._has_read_locals = True

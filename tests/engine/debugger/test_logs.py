@@ -1,5 +1,6 @@
 """`logAt`: the value of an expression each time that a line ran."""
 
+import pytest
 from attached import Attached
 from support import free_port
 from timed_games import each_kind, each_path, look, walk, walker
@@ -63,6 +64,27 @@ def test_an_expression_cannot_harm_the_game(start, kind, at):
     assert rig.ok("fillLogs; logs")[0]["values"] == 8
     assert rig.ok("eval len(spare), len(items)") == [99, 1000]
     assert rig.ok("verify") is None
+
+
+@each_kind
+@pytest.mark.parametrize("past", [0, 2])
+def test_a_property_of_the_games_runs_only_in_a_replay(start, kind, past, at):
+    header = """
+        class Tickets:
+            given = 0
+            @property
+            def next(self):
+                self.given += 1
+                return 7
+        tickets = Tickets()
+        """
+    rig = start(walker(kind, header=header))
+    log = f"logAt {at('x += pace')} tickets.next"
+    rig.ok(f"step {past}; logAt {at('x += pace')} n; {log}")
+    assert rig.ok(f"step {4 - past}; eval tickets.given") == 0
+    assert rig.ok("logs")[0]["values"] == 4
+    assert pairs(rig.ok(log)) == [(frame, 7) for frame in range(1, 5)]
+    assert rig.ok("eval tickets.given") == 0
 
 
 def test_an_expression_that_reads_input_does_not_end_the_frame(start, at):
