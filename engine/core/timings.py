@@ -1,5 +1,6 @@
 """Records where each frame's real time went: in full for the latest frames, and compactly for all."""
 
+import sys
 import time
 from array import array
 from collections import deque
@@ -12,6 +13,8 @@ _PARTS = ("update_ms", "render_ms", "present_ms", "gc_ms", "own_ms")
 # Each part is packed into two bytes. The journal has the exact sum.
 _UNITS_PER_MS = 50
 _MAX_UNITS = 0xFFFF
+# Windows counts processor time in steps of 16 ms, so there our own time is a mean over several frames.
+_AVERAGED_FRAMES = 30 if sys.platform == "win32" else 1
 
 
 class FrameTiming(NamedTuple):
@@ -39,11 +42,12 @@ class FrameTiming(NamedTuple):
 class Timings:
     """The timings of one run."""
 
-    def __init__(self) -> None:
+    def __init__(self, averaged_frames: int = _AVERAGED_FRAMES) -> None:
         self.recent: deque[FrameTiming] = deque(maxlen=KEPT_FRAMES)
         self.rasterising_ms = 0.0  # of the last picture that was wanted
         self.shares_our_thread = False  # whether the game's work is in our processor time
         self._began_ms = self._cpu_ms = 0.0
+        self._own_cpu_ms: deque[float] = deque(maxlen=averaged_frames)
         self._packed = array("H")
         self._is_original = False
 
@@ -54,7 +58,8 @@ class Timings:
             last = self.recent[-1]
             rest = max(0.0, real_ms - self._began_ms - last.work_ms)
             games_cpu_ms = last.work_ms if self.shares_our_thread else 0.0
-            own = min(rest, max(0.0, cpu_ms - self._cpu_ms - games_cpu_ms))
+            self._own_cpu_ms.append(cpu_ms - self._cpu_ms - games_cpu_ms)
+            own = min(rest, max(0.0, sum(self._own_cpu_ms) / len(self._own_cpu_ms)))
             self._amend(last._replace(idle_ms=rest - own, own_ms=own, paced=True, replaced=replaced))
         self._began_ms = real_ms
         self._cpu_ms = cpu_ms

@@ -21,7 +21,10 @@ class FilePoller:
         """
         if self._real_ms() < self._next_ms:
             return
-        began = time.thread_time()
+        began = time.perf_counter()
+        began_cpu = time.thread_time()
         has_changed = check()
-        spent_ms = 0.0 if has_changed else (time.thread_time() - began) * 1000
+        # Windows counts processor time in steps of 16 ms, and one step would put the next check off for five seconds.
+        seconds = min(time.thread_time() - began_cpu, time.perf_counter() - began)
+        spent_ms = 0.0 if has_changed else seconds * 1000
         self._next_ms = self._real_ms() + max(self._min_interval_ms, spent_ms * _WAIT_PER_MS_SPENT)

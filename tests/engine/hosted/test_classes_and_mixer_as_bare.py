@@ -20,7 +20,7 @@ for case in CASES:
         outcomes.append(f"{type(error).__name__}: {error}")
 with open("outcomes.json", "w") as file:
     # Python 3.10 leaves the class out of this message or not, by how the method was called.
-    varying = r"0x[0-9a-f]+|\\w+[.](?=\\w+[(][)] takes no keyword)"
+    varying = r"0x[0-9a-fA-F]+|\\w+[.](?=\\w+[(][)] takes no keyword)"
     json.dump([re.sub(varying, "", outcome) for outcome in outcomes], file)
 """
 

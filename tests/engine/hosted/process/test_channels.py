@@ -55,7 +55,7 @@ def test_the_engine_asks_for_another_tick_while_its_socket_is_full(start):
     rig = start(hosted())
     wire = rig.engine.game._process.wire
     rig.ok("step")
-    assert rig.engine.game.poll_ms() == math.inf
+    rig.until(lambda: rig.engine.game.poll_ms() == math.inf)  # A snapshot may still be being taken.
     wire.connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 8192)  # as on macOS
     replies = rig.submit(f"eval len('{'x' * 10**6}')")
     while not replies:
