@@ -14,6 +14,7 @@ from ...snapshots.standard_types import bytes_in
 _RLE_FLAGS = 0x4000 | 0x2000  # RLEACCEL, and RLEACCELOK, which says that it is wanted
 _RLEACCEL = 0x4000
 _MAX_KEPT_SAMPLE_BYTES = 1 << 20  # A game edits short effects through `sndarray`, if any.
+_UNREADABLE = "has RLEACCEL, a colour key and an alpha, so SDL would change its pixels if they were read"
 
 _FIELDS = {
     "Rect": "x y w h",
@@ -71,6 +72,8 @@ def _while_open(get: Any) -> Any:
 
 
 def _surface_parts(base: Any) -> list[Part]:
+    from .surface_flags import is_spoilt_by_reading  # It imports pygame, as the game has by now.
+
     error = sys.modules["pygame"].error
     get_address = base._pixels_address.__get__
 
@@ -108,16 +111,20 @@ def _surface_parts(base: Any) -> list[Part]:
             return b""
         # Run-length encoding frees the pixels. A buffer decodes them, but is slower.
         address = get_address(surface)
-        return view(address, length) if address else bytes(base.get_buffer(surface).raw)
+        if address:
+            return view(address, length)
+        return b"" if is_spoilt_by_reading(surface) else bytes(base.get_buffer(surface).raw)
 
     def fill(surface: Any, chunks: buffers.Chunks) -> None:
         with memoryview(base.get_buffer(surface)) as memory:
             buffers.write(memory, chunks)
 
     is_locked = _while_open(base.get_locked)
+    is_unreadable = _while_open(is_spoilt_by_reading)
     get_parent = _while_open(base.get_parent)
     return [
         Requirement(lambda surface: "is locked by an array that views it" if is_locked(surface) else "", Mortal),
+        Requirement(lambda surface: _UNREADABLE if is_unreadable(surface) else ""),
         Plain("get_size()", _while_open(base.get_size)),
         Plain("settings", _while_open(settings), apply, is_hashed=False),
         Plain("get_palette()", _while_open(palette), base.set_palette, is_hashed=False),
