@@ -1,5 +1,6 @@
 """Applies the game's pointer requests to the real pointer, while the game runs and has the keyboard."""
 
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -118,9 +119,12 @@ class Pointer(QObject):
 
     def _move_by(self, position: QPointF) -> None:
         if self._warped_to is not None and self._last_position is not None:
-            # Windows merges our warp with the movement after it. That is then nearer the warp's end than its start.
+            # Windows merges our warp with the movement after it. Such an event ends where the pointer now is, or, if
+            # that has moved on, most likely nearer the warp's end than its start.
             target = QPointF(self._warped_to)
-            if (position - target).manhattanLength() < (position - self._last_position).manhattanLength():
+            is_newest = sys.platform == "win32" and self._view.mapFromGlobal(QCursor.pos()) == position.toPoint()
+            is_nearer = (position - target).manhattanLength() < (position - self._last_position).manhattanLength()
+            if is_newest or is_nearer:
                 self._last_position = target
                 self._warped_to = None
         step = QPoint() if self._last_position is None else (position - self._last_position).toPoint()

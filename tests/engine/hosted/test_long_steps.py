@@ -28,6 +28,7 @@ def counting_game(extra_line="pass"):
 
 def run_so_far(rig):
     """Return all that the run has done so far."""
+    rig.engine.replay.flush_hash()  # The newest picture's hash may not have been needed yet.
     journal = rig.engine.journal
     inputs = [journal.input_of(frame + 1) for frame in range(len(journal))]
     printed = [(line.frame, line.text) for line in rig.lines if line.channel == "stdout"]

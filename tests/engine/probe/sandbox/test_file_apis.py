@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from marks import needs_posix
 from timed_games import each_kind, walker
 
 # Each entry has the lines that run once, and those that run in every frame.
@@ -94,6 +95,7 @@ def test_nothing_is_copied_for_a_folder_that_cannot_be_removed(start, write, hom
     assert os.listdir("saves") == ["other.txt"]
 
 
+@needs_posix("way to remove a file that is open")
 def test_a_checkpoint_keeps_reading_a_file_that_the_user_has_removed(start, write):
     write("0123456789" * 3, "level.txt")
     rig = start(walker("pygame", "digit = level.read(1); x += int(digit)", "level = open('level.txt', 'rb', 0)"))
