@@ -71,7 +71,8 @@ def test_a_pixel_lists_only_the_calls_that_touched_it(start):
     )
 
 
-def test_references_that_the_game_took_earlier_are_captured(start):
+@pytest.mark.parametrize("method", ["checkpoints", "snapshot"])
+def test_references_that_the_game_took_earlier_are_captured_and_then_put_back(start, method):
     source = """
         import pygame
         from pygame.draw import circle
@@ -91,8 +92,14 @@ def test_references_that_the_game_took_earlier_are_captured(start):
                 pygame.display.flip()
         main()
         """
-    rig = start(source)
-    assert kinds(rig, "step 3; draws") == ["fill", "blit", "draw.circle", "draw.rect", "draw.line", "fblits"]
+    rig = start(source, sets=[f"com_rewind {method}"])
+    held = "circle, Painter.line, painter.fill, dot.__defaults__, blit, pygame.Surface.blit, pygame.draw.rect"
+    held = f"eval repr(({held}, pygame.PixelArray, id(pygame.PixelArray), pygame.font.Font.render))"
+    before = rig.ok(f"step; {held}")
+    for _ in range(2):
+        assert kinds(rig, "step 3; draws") == ["fill", "blit", "draw.circle", "draw.rect", "draw.line", "fblits"]
+        assert rig.ok(held) == before
+    assert rig.ok("history")["restarts"] == 0
 
 
 @pytest.mark.parametrize(
@@ -180,7 +187,7 @@ def test_the_picture_built_of_native_calls_is_the_one_that_gl_makes(start):
 
 
 @each_kind
-@pytest.mark.parametrize("method", ["checkpoints", "restart"])
+@pytest.mark.parametrize("method", ["checkpoints", "snapshot", "restart"])
 def test_a_capture_is_cached_and_leaves_the_game_as_it_was(start, kind, method):
     rig = start(walker(kind), sets=[f"com_rewind {method}"])
     rig.ok("step 20")

@@ -1,4 +1,4 @@
-"""Notes a frame's draw calls. It patches pygame's own types, so it is only for a replay that is thrown away."""
+"""Notes a frame's draw calls. It patches pygame's own types meanwhile, so it is only for a background replay."""
 
 from __future__ import annotations
 
@@ -70,6 +70,7 @@ class DrawCapture:
         self._thread = threading.get_ident()
         self._is_busy = True  # While this is set, calls are our own, and are not recorded.
         self._reals: dict[str, Real] = {}
+        self._patches = Patches()
         self._first_screen = pygame.display.get_surface()  # Kept alive, as the store knows a surface by its id.
         if self._first_screen is not None:
             self._store.store_base(self._first_screen)
@@ -86,6 +87,7 @@ class DrawCapture:
     def finish(self, scope: Scope) -> DrawReport:
         """Stop recording, and return the capture."""
         self._is_busy = True
+        self._patches.undo()  # Unlike a fork, this process goes on once a snapshot has been restored.
         store = self._store
         if self._refusal:
             return {"kind": "refused", "reason": self._refusal}
@@ -132,7 +134,7 @@ class DrawCapture:
 
     def _install(self, scope: Scope) -> None:
         """Wrap every pygame function that draws, copies, loads or reaches pixels."""
-        patches = Patches()
+        patches = self._patches
         describer = self._describer
         methods: dict[str, Callable[..., Any]] = {
             "blit": partial(self._draw, describer.blit), "fill": partial(self._draw, describer.fill),
@@ -165,8 +167,8 @@ class DrawCapture:
                 patches.function(module, name, self._wrapper(kind, getattr(module, name), handler))
         if pygame.font:
             font: Any = pygame.font.Font
-            font.__init__ = self._wrapper("font.Font", font.__init__, self._load)
-            font.render = self._wrapper("Font.render", font.render, self._render)
+            patches.attribute(font, "__init__", self._wrapper("font.Font", font.__init__, self._load))
+            patches.attribute(font, "render", self._wrapper("Font.render", font.render, self._render))
         patches.subclass(pygame, "PixelArray", self._pixel_array_type())
         patches.reach_references(scope, self._reals)
         self._hook_presents()
@@ -230,8 +232,8 @@ class DrawCapture:
             self._presents += [(self._shown, list(rect)) for rect in found]
             return found
 
-        vars(display)["_rectangles"] = present_parts
-        setattr(display.Display, "present", present_whole)  # noqa: B010
+        self._patches.attribute(display, "_rectangles", present_parts)
+        self._patches.attribute(display.Display, "present", present_whole)
 
     def _draw(
         self, describe: Real, kind: str, caller: FrameType, given: Any, named: Any, items: Any = None, as_kind: str = ""

@@ -28,34 +28,56 @@ class _StandIn(staticmethod):  # type: ignore[type-arg]
         return hash(self.real)
 
 
+def _set_built_in_member(owner: type, name: str, value: Any) -> None:
+    gc.get_referents(vars(owner))[0][name] = value
+    ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
+
+
 class Patches:
-    """Installs wrappers for one captured frame."""
+    """Installs wrappers for one captured frame, and takes them out again."""
 
     def __init__(self) -> None:
         self._methods: dict[str, tuple[type, Callable[..., Any]]] = {}
         self._swaps: dict[int, tuple[Any, Any]] = {}
+        self._undo_steps: list[Callable[[], object]] = []
+        self._holders: list[Any] = []  # of references that have been swapped
+
+    def undo(self) -> None:
+        """Put the originals back. Only the locals of running functions are left, for a snapshot to restore."""
+        self._swaps = {id(stand_in): (stand_in, real) for real, stand_in in self._swaps.values()}
+        for holder in self._holders:
+            self._swap_in(holder)
+        while self._undo_steps:
+            self._undo_steps.pop()()
+
+    def attribute(self, owner: Any, name: str, value: Any) -> None:
+        """Set an attribute of a module, or of a class that is written in Python."""
+        is_own = name in vars(owner)
+        undo = partial(setattr, owner, name, vars(owner)[name]) if is_own else partial(delattr, owner, name)
+        setattr(owner, name, value)
+        self._undo_steps.append(undo)
 
     def method(self, owner: type, name: str, wrapper: Callable[..., Any]) -> None:
         """Replace a method of a built-in type, which refuses `setattr`."""
-        members = gc.get_referents(vars(owner))[0]
-        self._swaps[id(members[name])] = members[name], wrapper
-        members[name] = wrapper
+        real = vars(owner)[name]
+        self._swaps[id(real)] = real, wrapper
         self._methods[name] = owner, wrapper
-        ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
+        _set_built_in_member(owner, name, wrapper)
+        self._undo_steps.append(partial(_set_built_in_member, owner, name, real))
 
     def function(self, owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
         """Replace a module's built-in function."""
         stand_in = _StandIn(wrapper)
         stand_in.real = real = getattr(owner, name)
         self._swaps[id(real)] = real, stand_in
-        setattr(owner, name, stand_in)
+        self.attribute(owner, name, stand_in)
 
     def subclass(self, owner: Any, name: str, stand_in: type) -> None:
         """Replace a built-in type by STAND_IN in every module that has it. Existing instances are left alone."""
         real = getattr(owner, name)
         for module in list(sys.modules.values()):
             if type(module) is ModuleType and vars(module).get(name) is real:
-                setattr(module, name, stand_in)
+                self.attribute(module, name, stand_in)
 
     def reach_references(self, scope: Scope, spared: Any) -> None:
         """Replace the game's own references, as from `blit = screen.blit`. The dict SPARED keeps the originals."""
@@ -73,6 +95,7 @@ class Patches:
                 if id(value) in self._swaps:
                     with suppress(TypeError):
                         type.__setattr__(kind, name, self._swapped(value))
+                        self._undo_steps.append(partial(type.__setattr__, kind, name, value))
         pairs = {id(pair) for pair in self._swaps.values()}
         tuples = []
         originals = tuple(real for real, _ in self._swaps.values())
@@ -82,9 +105,11 @@ class Patches:
                     tuples.append(holder)
             elif holder is not spared and type(holder) is not _StandIn:
                 self._swap_in(holder)
+                self._holders.append(holder)
         holders_of_tuples = gc.get_referrers(*tuples) if tuples else []
         for holder in holders_of_tuples:
             if type(holder) is FunctionType and holder.__defaults__:
+                self._undo_steps.append(partial(setattr, holder, "__defaults__", holder.__defaults__))
                 holder.__defaults__ = tuple(map(self._swapped, holder.__defaults__))
         for names in scope.stack:
             for name, value in list(variables_of(names).items()):
