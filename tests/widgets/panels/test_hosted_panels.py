@@ -31,7 +31,8 @@ def test_a_game_takes_the_pointer_and_always_gives_it_back(inspect, key):
     app.ok("resume")
     app.wait(lambda: QWidget.mouseGrabber() is app.view)
     assert app.view.cursor().shape() == Qt.CursorShape.BlankCursor
-    desktop.move_pointer_by(1, 0)
+    desktop.move_pointer_by(1, 0)  # Movements count from the first event, which Windows would merge with the next.
+    app.wait(lambda: app.window.viewport.input.pointer._last_position is not None)
     app.settle()
     before = app.ok("eval", "moved.x")
     for count in range(1, 31):
