@@ -373,7 +373,7 @@ class Seeker(Service):
         else:
             needs_restore, checkpoint = self._plan_seek(target, can_run_on)
         is_leaving_live = can_run_on and needs_restore and self._is_at_live_end()
-        if is_leaving_live and self._is_live_game_irreplaceable():
+        if is_leaving_live and self._is_live_game_irreplaceable(checkpoint):
             checkpoint = None  # A checkpoint's process would take the place of the live one.
         if can_run_on and needs_restore and checkpoint is not None and self._should_save_newest_frame():
             self._has_saved_newest_frame = True
@@ -567,11 +567,16 @@ class Seeker(Service):
         replay = self._engine.replay
         return replay.mode == "live" and not (replay.is_behind or replay.is_foreign) and self._suspended is None
 
-    def _is_live_game_irreplaceable(self) -> bool:
-        """Whether it has an open connection, or has passed a frame that no replay can and no checkpoint follows."""
+    def _is_live_game_irreplaceable(self, restored: CheckpointEntry | None) -> bool:
+        """Whether it has an open connection, or has passed a frame that no replay can and no checkpoint follows.
+
+        A snapshot that follows such a frame does not count if RESTORED is a fork, since it ends with the live process.
+        """
         game = self._engine.require_game()
-        lacks_checkpoints = game.capabilities.has_own_process and bool(game.why_no_checkpoints)
-        return game.has_open_resources or (self.scheduler.has_unrepeatable and lacks_checkpoints)
+        if game.has_open_resources or not (self.scheduler.has_unrepeatable and game.capabilities.has_own_process):
+            return game.has_open_resources
+        is_fork = restored is not None and not restored.checkpoint.is_snapshot
+        return bool(game.why_no_checkpoints) or (is_fork and game.takes_snapshots)
 
     def _should_save_newest_frame(self) -> bool:
         """Whether to take a checkpoint before leaving, so that coming back to the newest frame needs no replay."""

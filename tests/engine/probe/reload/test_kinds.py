@@ -108,6 +108,7 @@ def test_a_reload_updates_the_values_defaults_and_lines_of_tunables(hosted):
     tunables.changes(True)
     hosted.edit("G = 900", "NEW = 3\nG  = 700  # down", "GONE = 1\n", "", "a=G", "a=NEW")
     changes = {change["name"]: change for change in tunables.changes(False)}
+    assert changes["toy.G"].pop("expression") != changes["toy.NEW"]["expression"]
     assert changes["toy.G"] == {
         "name": "toy.G", "value": 700, "default": 700, "help": "down", "file": hosted.file(), "line": 2,
         "literals": [(2, 5, 2, 8)], "digest": source_digest(hosted.codebase.source_of(hosted.file())),

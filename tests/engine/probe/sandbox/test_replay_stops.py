@@ -18,10 +18,8 @@ HEADER = """
 UNREPEATABLE = (
     "if n == 10: asyncio.run(run()); [each.join() for each in threading.enumerate() if 'waitpid' in each.name]"
 )
-# A game with a socket cannot be forked, so its live process is kept during a replay. `token` tells the two apart.
-HAS_SOCKET = (
-    "import socket\nlistener = socket.create_server(('127.0.0.1', 0)); token = os.getpid()\ndef is_late(): return n > 7"
-)
+# A game with a socket gets no checkpoints, so its live process is kept during a replay.
+HAS_SOCKET = "import socket\nlistener = socket.create_server(('127.0.0.1', 0))\ndef is_late(): return n > 7"
 
 
 @each_kind
@@ -62,21 +60,21 @@ def test_the_live_game_is_kept_when_no_checkpoint_could_follow_that_frame(start)
 )
 def test_the_live_process_comes_back_after_a_visit_to_the_past(start, script):
     rig = start(walker("pygame", "", HAS_SOCKET))
-    live_pid = rig.ok("step 10; eval token")
+    live_pid = rig.ok("step 10; eval os.getpid()")
     rig.ok(f"{script}; step")
-    assert rig.ok("eval token") == live_pid
+    assert rig.ok("eval os.getpid()") == live_pid
     assert rig.engine.frame == 11
 
 
 def test_the_live_process_comes_back_after_a_search_is_cancelled(start):
     rig = start(walker("pygame", "", HAS_SOCKET))
-    live_pid = rig.ok("step 200; eval token")
+    live_pid = rig.ok("step 200; eval os.getpid()")
     replies = rig.submit("when n < 0")
     rig.until(lambda: 0 < rig.engine.frame < 200)
     rig.target.send("cancel")
     rig.until(lambda: replies)
     rig.ok("step")
-    assert rig.ok("eval token") == live_pid
+    assert rig.ok("eval os.getpid()") == live_pid
     assert rig.engine.frame == 201
 
 
@@ -92,8 +90,17 @@ def test_the_live_process_comes_back_after_a_search_whose_replay_differs(start):
 
 
 def test_neither_process_outlives_a_kill(write, tmp_path):
-    game = write(walker("pygame", "", HAS_SOCKET + "\nprint(token)"))
-    words = ["--headless", "+step 10", "+eval token", "+seek 4", "+eval token", "+echo ready", "+seek 3", "+loop 1 3"]
+    game = write(walker("pygame", "", HAS_SOCKET + "\nprint(os.getpid())"))
+    words = [
+        "--headless",
+        "+step 10",
+        "+eval os.getpid()",
+        "+seek 4",
+        "+eval os.getpid()",
+        "+echo ready",
+        "+seek 3",
+        "+loop 1 3",
+    ]
     with launched(tmp_path, game, *words, "+step 99999999") as process:
         wait_until(lambda: "ready" in process.lines(), "the seek")
         children = set()
