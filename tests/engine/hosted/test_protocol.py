@@ -21,6 +21,7 @@ from framescope.engine.probe import draw_report, frame_request, observations, pr
 from framescope.engine.probe.frame_report import FrameReport
 from framescope.engine.probe.host.wire import Wire
 from framescope.engine.problems.replays import Follower
+from framescope.engine.target.queries import ExpressionCompletionsQuery
 
 EVERY_FEATURE = """
     pygame.joystick.init()
@@ -76,10 +77,17 @@ class Validator:
             return self._types_in_fields(msgspec.convert(value, dict), hint)
         if origin is list:
             return set().union(*(self._types_in(item, arguments[0]) for item in msgspec.convert(value, list)))
+        if (origin is tuple and ... not in arguments) or hasattr(hint, "_fields"):
+            return self._types_in_tuple(msgspec.convert(value, list), arguments or type_hints(hint).values())
         if origin is dict:
             return set().union(*(self._types_in(item, arguments[1]) for item in msgspec.convert(value, dict).values()))
         msgspec.convert(value, Any if hint is object else hint)
         return set()
+
+    def _types_in_tuple(self, items, hints):
+        if len(items) != len(hints):
+            raise msgspec.ValidationError(f"expected {len(hints)} items, got {len(items)}")
+        return set().union(*map(self._types_in, items, hints))
 
     def _types_in_union(self, value, members):
         errors = []
@@ -103,7 +111,7 @@ type_hints = functools.cache(typing.get_type_hints)
 
 def result_types():
     """Return the type of each kind of question's result, as the overloads of `answer_to` promise it."""
-    results = {}
+    results = {"digest": questions.StateDigest}  # No command waits for this one.
     for overload in typing.get_overloads(GameLibrary.answer_to):
         hints = overload.__annotations__
         (kind,) = typing.get_args(type_hints(hints["question"])["kind"])
@@ -178,6 +186,9 @@ def test_real_games_use_every_kind_of_message_and_each_matches_its_type(start, w
     rig.fails("verify")
     rig.fails("seek 4; step 4")
 
+    rig = start(walker("pygame"), sets=["com_rewind snapshot"])
+    rig.ok("step 90; back; back; set com_historyMB 0; seek 80")
+
     write("raise ImportError('broken')", "broken/pygame.py")
     monkeypatch.setenv("PYTHONPATH", str(Path("broken").resolve()))
     rig = start(hosted())
@@ -201,14 +212,16 @@ def test_every_question_answer_request_and_observation_matches_its_type(start, t
     rig.ok("set x 7; tunables boxes")
     rig.ok(f"set {next(row['name'] for row in rig.ok('literals game.py') if '@' in row['name'])} 64")
     rig.ok("step; back 2; step 2")
+    rig.ok("whoChanged x")
     rig.query(DescribeQuery("tile", 8))
+    rig.query(ExpressionCompletionsQuery("ti"))
     locate = rig.session.parts.debugger.selection.locate_request("boxes[0]")
     rig.engine.game.ask({"kind": "observe", "frame": rig.engine.frame, "request": locate}, lambda answer: None)
     source = Path("game.py").read_text()
     rig.ok(f"breakAt game.py:{source.splitlines().index('    n += 1') + 1}")
     rig.do("step")
     rig.query(HoverQuery(rig.engine.stop.stack[-1].file, rig.engine.stop.stack[-1].line, 4))
-    rig.ok("where; lineCounts game.py; unbreak")
+    rig.ok(f"where; lineCounts game.py; unbreak; logAt game.py:{rig.engine.stop.stack[-1].line} n; unlog")
     Path("game.py").write_text(source + "\nEDITED = 1\n")
     rig.ok("reload")
     write_wave(Path("tone.wav"), [2000] * 2000)
