@@ -37,6 +37,7 @@ from .crashes import CrashRecorder
 from .entry import Entry
 from .frames import Frames
 from .lockstep import Lockstep
+from .loops import use_own_sources
 from .server import Server
 from .shutdown import await_threads, finish_up, flush_open_files
 from .snapshotter import Snapshotter
@@ -203,6 +204,7 @@ class Host:
         tunables = Tunables(self._engine, self._toolkit.sequence_types)
         tunables.is_live = lambda: self._sandbox.context.is_live
         tunables.install()
+        use_own_sources(tunables.codebase.source_for)
         self._sandbox.context.is_own = tunables.is_own
         self._sandbox.workers.entry_file = lambda: tunables.entry_file
         data = DataHooks(tunables.codebase, self._sandbox.files, lambda: tunables.entry_file, self._engine.data_file)

@@ -5,12 +5,22 @@ from __future__ import annotations
 import ast
 import linecache
 import sys
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import pairwise
+from types import CodeType
 from typing import NamedTuple
 
 from ..toolkit_table import PRESENT_CALLS
 from .call_sites import COLUMNS, Site, code_of
+
+_own_source: Callable[[CodeType], bytes | None] = lambda code: None  # noqa: E731
+
+
+def use_own_sources(source_for: Callable[[CodeType], bytes | None]) -> None:
+    """Get the game's source from SOURCE_FOR. A replay must end its frames where it did, even if a file is edited."""
+    global _own_source
+    _own_source = source_for
 
 
 class LoopSite(NamedTuple):
@@ -57,15 +67,16 @@ def surely_presents_after(site: Site) -> bool:
 def _loops_round(code_id: int, position: int) -> list[tuple[int, int, tuple[int, ...]]]:
     code = code_of(code_id)
     line = position // COLUMNS
-    return [loop for loop in _while_loops(code.co_filename) if code.co_firstlineno <= loop[0] <= line <= loop[1]]
+    source = _own_source(code) or "".join(linecache.getlines(code.co_filename))
+    return [loop for loop in _while_loops(source) if code.co_firstlineno <= loop[0] <= line <= loop[1]]
 
 
 @lru_cache(maxsize=64)
-def _while_loops(filename: str) -> list[tuple[int, int, tuple[int, ...]]]:
-    source = "".join(linecache.getlines(filename))
+def _while_loops(source: str | bytes) -> list[tuple[int, int, tuple[int, ...]]]:
+    has_loop = "while" in source if isinstance(source, str) else b"while" in source
     try:
-        tree = ast.parse(source) if "while" in source else ast.Module([], [])
-    except (SyntaxError, ValueError, RecursionError):  # The file has changed since it was run.
+        tree = ast.parse(source) if has_loop else ast.Module([], [])
+    except (SyntaxError, ValueError, RecursionError):  # A library's file has changed since it was run.
         return []
     return [
         (node.lineno, node.end_lineno or node.lineno, _sure_presents(node))

@@ -62,6 +62,11 @@ class Codebase:
         loaded = self.data.source_of(file) if loaded is None else loaded
         return loaded if loaded is not None else self._reloaded.get(file, self.substitutes.get(file))
 
+    def source_for(self, code: CodeType) -> bytes | None:
+        """Return the source that CODE was compiled from, if it is the game's own."""
+        versions = self._outdated.get(id(code))
+        return self.source_of(code.co_filename) if versions is None else versions[0].source
+
     def source_to_compile(self, file: str, on_disk: bytes) -> bytes:
         """Return the source to import FILE from: a reloaded one, a substitute, or else ON_DISK."""
         return self._reloaded.get(file, self.substitutes.get(file, on_disk))

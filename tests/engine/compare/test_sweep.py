@@ -11,10 +11,12 @@ from timed_games import each_kind, each_path, look, walker
 from framescope.engine.compare.queries import ComparisonQuery
 from framescope.engine.core.commands.registry import Source
 
+HOW_IT_GOES_BACK = ("checkpoints", "megabytes", "restarts", "why_restarted", "replays")
+
 
 def all_that_must_stay(rig):
     status = rig.target.status()
-    history = {key: value for key, value in rig.ok("history").items() if key not in ("checkpoints", "megabytes")}
+    history = {key: value for key, value in rig.ok("history").items() if key not in HOW_IT_GOES_BACK}
     overrides = {name: override.text for name, override in rig.engine.cvars.overrides.in_force.items()}
     return look(rig), list(rig.engine.journal.rows()), history, overrides, status.state, status.can_redo
 

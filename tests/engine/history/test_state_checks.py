@@ -64,3 +64,12 @@ def test_a_stored_id_is_no_false_alarm(start, kind):
     rig = start(walker(kind, "shot = Shot(); shots[shot.id] = shot; gone.append(Shot().id)", header))
     rig.ok("step 40; seek 17; verify")
     assert rig.ok("history")["diverged"] is None
+
+
+def test_a_replay_ends_its_frames_where_it_did_though_the_file_has_been_edited(start, write):
+    source = walker("pygame")
+    rig = start(source, sets=["com_rewind restart"])
+    parked_at = rig.ok("step 2; where")
+    rig.ok("step 3")
+    write("# One,\n# two.\n" + source)
+    assert rig.ok("seek 2; where") == parked_at
