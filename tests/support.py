@@ -134,11 +134,11 @@ class Rig:
         return answer_to(query, self.target, self.until)
 
     def tick_at(self, now):
-        """Tick at the time NOW. If that begins a frame, wait for the frame to end."""
+        """Tick at the time NOW. If that begins a frame, wait for the frame to end, and for any check of its state."""
         self.now = now
         tick = self.engine.tick()
         if tick.status is TickStatus.WAITING:
-            self.until(lambda: not self.engine.control.is_busy)
+            self.until(lambda: not self.engine.control.is_busy and not self.engine.game.is_awaiting_answer)
         return tick
 
     def pixels(self):

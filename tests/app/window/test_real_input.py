@@ -52,11 +52,20 @@ def launch(write, tmp_path):
 )
 def test_corner_clicks_land_within_one_game_pixel_when_letterboxed(launch, source, scale):
     with launch(source, QT_SCALE_FACTOR=str(scale)) as process:
-        left, top, width, height = wait_until(lambda: area_of(above_the_timeline(screen_pixels()), RED), "the picture")
-        assert left > 50
-        desktop.click(*((x, y) for y in (top, top + height - 1) for x in (left, left + width - 1)))
-        wait_until(lambda: len(process.lines()) == 4, "four clicks")
-        landed = [int(word) for line in process.lines() for word in line.split()[1:]]
+
+        def picture():
+            return area_of(above_the_timeline(screen_pixels()), RED)
+
+        def click_corners():
+            """Return where the clicks have landed, unless the picture has moved, as when the timeline gains a lane."""
+            area = left, top, width, height = wait_until(picture, "the picture")
+            earlier = len(process.lines())
+            desktop.click(*((x, y) for y in (top, top + height - 1) for x in (left, left + width - 1)))
+            wait_until(lambda: len(process.lines()) == earlier + 4 or picture() != area, "four clicks")
+            is_valid = picture() == area and left > 50
+            return is_valid and [int(word) for line in process.lines()[earlier:] for word in line.split()[1:]]
+
+        landed = wait_until(click_corners, "the picture to stand still")
     assert landed == pytest.approx([0, 0, 319, 0, 0, 239, 319, 239], abs=1)
 
 
