@@ -308,7 +308,7 @@ class Seeker(Service):
             self.go(target, must_restore=True)
             return
         causes = [*self.differences, *suspect_code(engine)]
-        if not causes and self._may_blame_snapshot(divergence.frame):
+        if not causes and self._may_blame_snapshot():
             how = f" ({divergence.state})" if divergence.state else ""
             self.scheduler.snapshots_fail = (
                 f"a replay from a snapshot went another way in frame {divergence.frame}{how}"
@@ -490,11 +490,10 @@ class Seeker(Service):
         engine.replay.accept_changed_code()
         self._has_run_a_frame = True
 
-    def _may_blame_snapshot(self, diverged_frame: int) -> bool:
+    def _may_blame_snapshot(self) -> bool:
         """Whether to try a restart, in case the snapshot that was restored has missed some of the game's state."""
-        has_passed_eval = any(self.origin <= frame < diverged_frame for frame in self._engine.replay.evaluated)
-        # A restart would lose the one checkpoint that has what an `eval` did.
-        return self._is_from_snapshot and not (has_passed_eval and self._detour_checkpoint is not None)
+        # In a background replay that would lose the cursor's checkpoint, which no replay may be able to replace.
+        return self._is_from_snapshot and self._detour_checkpoint is None
 
     # The suspended live game
 

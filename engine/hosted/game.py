@@ -262,6 +262,12 @@ class HostedGame(GameLibrary):
         """Work out how the game is being kept, from its latest answers."""
         self.takes_snapshots = not self._wants_forks or bool(self._why_no_forks)
         self.why_no_checkpoints = self._why_no_snapshots if self.takes_snapshots else ""
+        if (
+            self.why_no_checkpoints
+            and self._wants_forks
+            and self._why_no_forks not in (WHY_NO_FORKS, self._why_no_snapshots)
+        ):
+            self.why_no_checkpoints = f"{self._why_no_forks}, and {self._why_no_snapshots}"
 
     def _save_state(self) -> SavedState:
         return SavedState(

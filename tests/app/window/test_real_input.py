@@ -57,14 +57,16 @@ def test_corner_clicks_land_within_one_game_pixel_when_letterboxed(launch, sourc
             return area_of(above_the_timeline(screen_pixels()), RED)
 
         def click_corners():
-            """Return where the clicks have landed, unless the picture has moved, as when the timeline gains a lane."""
+            """Return where the clicks have landed, unless the picture has moved meanwhile."""
             area = left, top, width, height = wait_until(picture, "the picture")
             earlier = len(process.lines())
             desktop.click(*((x, y) for y in (top, top + height - 1) for x in (left, left + width - 1)))
             wait_until(lambda: len(process.lines()) == earlier + 4 or picture() != area, "four clicks")
-            is_valid = picture() == area and left > 50
-            return is_valid and [int(word) for line in process.lines()[earlier:] for word in line.split()[1:]]
+            clicks = process.lines()[earlier:]
+            is_valid = len(clicks) == 4 and picture() == area and left > 50
+            return is_valid and [int(word) for line in clicks for word in line.split()[1:]]
 
+        click_corners()  # The first clicks add lanes to the timeline.
         landed = wait_until(click_corners, "the picture to stand still")
     assert landed == pytest.approx([0, 0, 319, 0, 0, 239, 319, 239], abs=1)
 

@@ -21,7 +21,7 @@ def batches_of_40(monkeypatch):
         batch.end_at(lambda frame: frame % 40 == 0)
 
     monkeypatch.setattr(batch_planner.BatchPlanner, "plan_batch", plan_batch)
-    for name in ("_MAX_MS", "_MAX_MS_WITHOUT_DRAWING", "_SOURCE_BYTES_PER_MS"):
+    for name in ("_MAX_MS", "_MAX_MS_WITHOUT_DRAWING", "_SOURCE_BYTES_PER_MS", "_LAST_SINGLE_MS"):
         monkeypatch.setattr(batch_planner, name, 1e9)
 
 

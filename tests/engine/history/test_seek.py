@@ -205,7 +205,8 @@ def test_going_back_works_after_the_game_has_ended(start, kind):
 
 
 @each_kind
-def test_a_long_seek_shows_its_progress_and_can_be_cancelled(start, kind):
+def test_a_long_seek_shows_its_progress_and_can_be_cancelled(start, kind, monkeypatch):
+    monkeypatch.setattr("framescope.engine.history.batch_planner._MAX_FRAMES", 8)
     rig = start(walker(kind), sets=["com_rewind restart"])
     looks = walk(rig, 60)
     rig.ok("step 3000")

@@ -1,4 +1,4 @@
-"""A fork has none of a C library's threads, so a game that needs them goes back by a restart."""
+"""A fork has none of a C library's threads, so a game that has some is not forked."""
 
 from marks import needs_fork
 from timed_games import look, walk, walker
@@ -14,7 +14,7 @@ C_THREAD = """
     """
 
 
-def test_no_checkpoint_is_taken_once_a_c_library_has_a_thread(start):
+def test_no_fork_is_taken_once_a_c_library_has_a_thread(start):
     rig = start(walker("pygame", "if n == 20: start()", C_THREAD))
     expected = walk(rig, 60)
     history = rig.ok("history")
