@@ -29,7 +29,6 @@ from .headless_gl import headless_context
 _LOOK_SECONDS = 0.1
 _MIN_HANG_SECONDS = 30  # The checks slow the game down, and so does a low priority.
 _CVARS = {"com_rewind": "restart", "com_checkState": "0", "logFile": "0", "s_driver": "null"}
-_LOWEST_PRIORITY = getattr(psutil, "IDLE_PRIORITY_CLASS", 19)
 
 
 class _StoppedError(Exception):
@@ -46,9 +45,6 @@ class _Checker:
         self._looked_at = 0.0
 
     def run(self) -> None:
-        if self._job.is_automatic:
-            with contextlib.suppress(psutil.Error):
-                psutil.Process().nice(_LOWEST_PRIORITY)  # The game's process inherits it.
         try:
             result = Replays(self._job, self._open_engine, self._tick).run()
         except _StoppedError:

@@ -33,7 +33,6 @@ class CheckJob:
     versions: CodeVersions  # what a recording would lack
     last: int
     cvars: dict[str, str]
-    is_automatic: bool
 
 
 @dataclass
@@ -52,7 +51,7 @@ def newest_frame(engine: Engine) -> int:
     return min(engine.replay.history.newest, engine.frame) if is_in_new_frame else engine.replay.history.newest
 
 
-def job_for(engine: Engine, history: History, spec: GameSpec, start_folder: Path, is_automatic: bool) -> CheckJob:
+def job_for(engine: Engine, history: History, spec: GameSpec, start_folder: Path) -> CheckJob:
     """Describe the history as it is now. Pickle the result before the engine's next tick."""
     journal = engine.replay.history.copy()
     journal.tables["files"] = dict(history.originals.for_recording(*note) for note in journal.tables["files"].items())
@@ -60,7 +59,7 @@ def job_for(engine: Engine, history: History, spec: GameSpec, start_folder: Path
     assets = versions.assets
     if not assets.has_changes and all(assets.on_disk(asset) is asset.newest for asset in versions.editable_assets()):
         versions.assets = AssetVersions()  # They may be large, and the disk has the same.
-        versions.end_trial(has_loaded=True)
+        versions.end_trial(has_loaded=True)  # It drops the copy's other reference to them.
     variables = filter(None, map(engine.cvars.get, _INHERITED))
     cvars = {variable.name: variable.text for variable in variables if variable.value != variable.default}
-    return CheckJob(spec, start_folder, journal, versions, newest_frame(engine), cvars, is_automatic)
+    return CheckJob(spec, start_folder, journal, versions, newest_frame(engine), cvars)

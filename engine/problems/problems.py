@@ -102,8 +102,8 @@ class Problems(Service):
         from .worker_process import WorkerProcess  # Most runs check nothing, and start sooner without it.
 
         try:
-            job = job_for(engine, self._history, self._spec, self._start_folder, is_automatic)
-            self._worker = WorkerProcess(job, self._store.ledger.scratch, self._home)
+            job = job_for(engine, self._history, self._spec, self._start_folder)
+            self._worker = WorkerProcess(job, self._store.ledger.scratch, self._home, is_automatic)
         except OSError as error:
             self._take(CheckResult(error=f"its replay cannot be started: {reason(error)}"))
         engine.views_changed()

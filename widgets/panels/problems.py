@@ -3,8 +3,8 @@
 import os
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QSizePolicy, QSplitter, QTreeWidgetItem, QWidget
+from PySide6.QtGui import QColor, QResizeEvent
+from PySide6.QtWidgets import QPlainTextEdit, QProgressBar, QSizePolicy, QSplitter, QTreeWidgetItem
 
 from framescope.engine.problems.queries import ProblemsQuery, ProblemsView, ProblemView
 from framescope.engine.target.protocol import Reply, Source, Status, Target, counted
@@ -16,6 +16,7 @@ from ..common.theme import Theme
 
 KIND, LINE, FRAME = range(3)
 
+_COLUMN_GAP = 16
 _SIDE_BY_SIDE_WIDTH = 620
 
 
@@ -47,12 +48,11 @@ class ProblemsPanel(Panel):
         self.go.clicked.connect(self._go_to_frame)
         self.dismiss = tool_button("", "Leave this problem out from now on for this game, or bring it back", "Dismiss")
         self.dismiss.clicked.connect(self._dismiss_or_restore)
-        side = QWidget()
-        stack(side, self.details, row(self.go, self.dismiss, None, margins=(6, 3, 6, 3)), grows=self.details)
         self._body = QSplitter(childrenCollapsible=False)
         self._body.addWidget(self.tree)
-        self._body.addWidget(side)
-        heading = row(self.check, self.progress, self.summary, self.shows_dismissed)
+        self._body.addWidget(self.details)
+        self._body.setSizes([400, 600])
+        heading = row(self.check, self.progress, self.summary, self.go, self.dismiss, self.shows_dismissed)
         heading.setStretch(2, 1)
         self.setFocusProxy(self.tree)
         stack(self, heading, self._body, grows=self._body)
@@ -64,10 +64,12 @@ class ProblemsPanel(Panel):
         index = self.tree.currentIndex().row()
         return self._listed[index] if 0 <= index < len(self._listed) else None
 
-    def resizeEvent(self, event: object) -> None:
+    def resizeEvent(self, event: QResizeEvent) -> None:
         is_wide = self.width() >= _SIDE_BY_SIDE_WIDTH
-        self._body.setOrientation(Qt.Orientation.Horizontal if is_wide else Qt.Orientation.Vertical)
-        self._body.setSizes([400, 600])
+        orientation = Qt.Orientation.Horizontal if is_wide else Qt.Orientation.Vertical
+        if orientation != self._body.orientation():
+            self._body.setOrientation(orientation)
+            self._body.setSizes([400, 600])
 
     def set_theme(self, theme: Theme) -> None:
         super().set_theme(theme)
@@ -106,8 +108,8 @@ class ProblemsPanel(Panel):
                 item.setForeground(column, QColor(self.theme.dim))
             if self.tree.currentItem() is None or (selected is not None and _key(selected) == _key(problem)):
                 self.tree.setCurrentItem(item)
-        for column in (KIND, LINE, FRAME):
-            self.tree.resizeColumnToContents(column)
+        for column in (KIND, LINE) if self._listed else ():
+            self.tree.setColumnWidth(column, self.tree.sizeHintForColumn(column) + _COLUMN_GAP)
         self._explain()
         self._summarise()
 

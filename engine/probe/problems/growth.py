@@ -175,26 +175,23 @@ class EndlessGrowth(Check):
         return count - start >= gain and last - first >= frames
 
     def _has_limit(self, series: _Series) -> bool:
-        """Whether the game has code that removes from a container of that name, or compares its length."""
+        """Whether the game has code that removes from a container of that name, resets it, or compares its length."""
         name = series.name
         modules = self.observer.all_statements()
         if name == "?" or any(site.action == "remove" and last_name(site.chain) == name for site in self._hooks.sites):
             return True
         if adapter_of(series.value).shape == "group" and any("kill" in module.names_read for module in modules):
             return True
-        for module in modules:
-            compared = [part for node in module.nodes if isinstance(node, ast.Compare) for part in ast.walk(node)]
-            lengths = [part for part in compared if isinstance(part, ast.Call) and chain_of(part.func) == ("len",)]
-            filters = [
-                value
-                for statement in module.all
-                for target, value in statement.assignments
-                if last_name(target) == name and not isinstance(statement.node, ast.AugAssign)
-            ]
-            filters = [value for value in filters if not isinstance(value, ast.BinOp)]
-            if any(last_name(chain) == name for node in (*lengths, *filters) for chain in chains_in(node)):
-                return True
-        return False
+        compared = [node for module in modules for node in module.nodes if isinstance(node, ast.Compare)]
+        calls = [part for node in compared for part in ast.walk(node) if isinstance(part, ast.Call)]
+        if any(
+            last_name(chain) == name for call in calls if chain_of(call.func) == ("len",) for chain in chains_in(call)
+        ):
+            return True
+        statements = [each for module in modules for each in module.all if not isinstance(each.node, ast.AugAssign)]
+        values = [value for each in statements for target, value in each.assignments if target[-1] == name]
+        # One assignment makes it. Another resets or filters it, unless it is `items = items + [new]`.
+        return sum(not isinstance(value, ast.BinOp) for value in values) > 1
 
     def _adder(self, series: _Series) -> tuple[Place, int, str] | None:
         """Return the line that has added most, a frame in which it did, and words on its caller."""

@@ -120,8 +120,8 @@ class Observer:
     def called_from(self, frame: FrameType | None) -> str:
         """Return words that name the caller of the game's function that led to FRAME, or "" if it has none."""
         own = self.games_frame(frame)
-        caller = None if own is None else self.place_of(own.f_back)
-        return "" if caller is None else f" It was called from {caller}."
+        caller = own and own.f_back
+        return f" It was called from {self.line_of(caller)}." if caller and self.is_games(caller) else ""
 
     def _owner_of(self, frame: FrameType) -> str:
         file = frame.f_code.co_filename

@@ -124,9 +124,10 @@ class SharedVector(Check):
         is_thing = _is_in_collection(changer.parent) or _is_drawable(owner)
         if not (names_motion(changer.name) and (is_thing or not _holds(owner, other_owner))):
             return False
-        was_handed = self._handed_over_at(changer) is not None and self._handed_over_at(other) is None
-        is_earlier = self._since[_key_of(changer)] < self._since[_key_of(other)]
-        return is_later or (not is_earlier and (was_handed or _key_of(other) in self._changers))
+        if self._since[_key_of(changer)] != self._since[_key_of(other)]:
+            return is_later
+        was_handed, was_other_handed = (self._handed_over_at(held) is not None for held in (changer, other))
+        return was_handed if was_handed != was_other_handed else _key_of(other) in self._changers
 
     def _is_read_again(self, name: str) -> bool:
         """Whether the game reads NAME in more places than the one that hands it over."""

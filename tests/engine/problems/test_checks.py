@@ -24,7 +24,10 @@ def test_a_fraction_that_is_lost_in_a_rect(start, write):
     added, summed, moved, copied, centred, staged, whole, placed, resting = (Rect(70, 50, 9, 9) for _ in range(9))
     exact = pygame.FRect(0, 0, 9, 9) if hasattr(pygame, "FRect") else Vector2()
     balls = pygame.sprite.Group(Ball(), Ball())
-    rebuilt = Rect(0, 0, 9, 9)
+    class CheckedRect(Rect):
+        def __setattr__(self, name, value):
+            Rect.__setattr__(self, name, value)
+    rebuilt, checked = Rect(0, 0, 9, 9), CheckedRect(0, 0, 9, 9)
     x = 0.25
     while True:
         pygame.event.get()
@@ -37,6 +40,7 @@ def test_a_fraction_that_is_lost_in_a_rect(start, write):
         left = staged.x + 1.5  # bug
         staged.x = max(0, left)  # bug: fraction
         balls.update(dt)
+        checked.x += 0.5  # bug: fraction
         rebuilt.y += 1.5  # bug: fraction
         rebuilt = pygame.Surface((9, 9)).get_rect(center=rebuilt.center)
         shown = resting.copy()
@@ -288,7 +292,7 @@ def test_a_count_that_grows_without_end(start, write):
             self.log, self.sparks, self.stars = [], [], []
             self.recent = collections.deque(maxlen=1000)
             self.turned = {}
-            self.snow = []
+            self.snow, self.path = [], []
         def update(self, frame):
             if frame % 10 == 0:
                 Shot().add(self.everything, self.shots)  # at: growth
@@ -301,6 +305,10 @@ def test_a_count_that_grows_without_end(start, write):
             if len(self.stars) < 200:
                 self.stars.append(frame)
             self.recent.append(frame)
+            if frame % 3 == 0:
+                self.path.append(frame)
+            if frame == 500:
+                self.path = []
             self.snow.append(Vector2(80, 0))
             for flake in self.snow[:]:
                 flake.y += 0.2

@@ -169,11 +169,11 @@ class TimerNeverDue(Check):
         after_import("pgzero.clock", self._watch_zero)
 
     def _watch_zero(self, module: Any) -> None:
-        def scheduled(caller: FrameType, _: Any, clock: Any, callback: Any, delay: float) -> None:
+        def scheduled(caller: FrameType, _: Any, callback: Any, delay: float) -> None:
             key = id(getattr(callback, "__self__", None)), getattr(callback, "__qualname__", "")
             self._started(caller, key, round(delay * 1000))
 
-        self.observer.watch(module.Clock, "schedule_unique", scheduled)
+        self.observer.watch(module, "schedule_unique", scheduled)
 
     def _got(self, caller: FrameType, events: list[Any], /, *_: Any, **named: Any) -> None:
         if any(event.type in _USER_INPUT for event in events):

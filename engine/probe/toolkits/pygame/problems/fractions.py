@@ -93,6 +93,8 @@ class LostFraction(Check):
 
     def _stored(self, caller: FrameType, rect: Rect, axes: Sequence[int], before: Any, asked: Any, after: Any) -> None:
         key = id(rect)
+        while caller.f_code.co_name == "__setattr__" and caller.f_back is not None:  # as Pygame Zero's rect has
+            caller = caller.f_back
         if len(asked) != len(axes) or not self.observer.is_games(caller):
             return
         for axis, old, wanted, new in zip(axes, before, asked, after, strict=True):
