@@ -2,7 +2,8 @@ import json
 
 import desktop
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from marks import IS_WINE
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 from support import hosted
@@ -117,7 +118,8 @@ def test_dropping_a_game_chooses_it_and_dropping_a_folder_with_no_game_shows_an_
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path)])
         rest = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
-        for event in (QDragEnterEvent(QPointF(9, 9), *rest), QDropEvent(QPointF(9, 9), *rest)):
+        entry = QPoint(9, 9) if IS_WINE else QPointF(9, 9)  # Wine's older Qt takes only whole pixels.
+        for event in (QDragEnterEvent(entry, *rest), QDropEvent(QPointF(9, 9), *rest)):
             QApplication.sendEvent(app.window, event)
 
     app = inspect(hosted())
