@@ -20,6 +20,7 @@ from .usage import Usage, usage
 _REST = 3  # The game runs for at least this many times what a sample took, which in a deep stack is long.
 _SOONEST_SECONDS = 2e-5
 _LATEST_SECONDS = 0.05
+_IS_TIMER_COARSE = RESOLUTION_SECONDS >= 0.001
 
 
 class _Sampler(ABC):
@@ -37,6 +38,8 @@ class _Sampler(ABC):
         self._collecting_since: Usage | None = None
         self._cost = 0.0  # of the last sample
         self._next_in = interval  # from the last sample
+        self._timer_delay = RESOLUTION_SECONDS  # by which it rings later than it was asked to
+        self._has_rung = False
         self._is_on = False
         self._thread: threading.Thread | None = None
         self._game_thread = threading.get_ident()
@@ -47,10 +50,29 @@ class _Sampler(ABC):
             self._thread = threading.Thread(target=self._watch, daemon=True)
             sys.setswitchinterval(interval / 4)
             self._thread.start()
+        elif _IS_TIMER_COARSE:
+            self._start_coarse_timer(phase)
         self._last = usage()
         self._is_on = True
-        if self._thread is None:
+        if self._thread is None and not _IS_TIMER_COARSE:
             meter.alarm.postpone(interval - self._uncounted, interval)
+
+    def _start_coarse_timer(self, phase: float) -> None:
+        """Measure how long the timer really takes to ring, set it again, and let the share PHASE of that pass.
+
+        It cannot be set to ring sooner, so otherwise no sample would ever fall at the start of the frame.
+        """
+        self._meter.alarm.postpone(self._interval, self._interval)
+        began = perf_counter()
+        while not self._has_rung and perf_counter() - began < _LATEST_SECONDS:
+            pass
+        gap = perf_counter() - began
+        self._timer_delay = max(RESOLUTION_SECONDS, gap - self._interval)
+        self._uncounted = gap * phase
+        self._meter.alarm.postpone(self._interval, self._interval)
+        until = perf_counter() + self._uncounted
+        while perf_counter() < until:
+            pass
 
     def _stop(self) -> tuple[float, float]:
         """Stop sampling. Return the seconds since the last sample, and how far the timer may be out."""
@@ -64,9 +86,10 @@ class _Sampler(ABC):
             thread.join()
             sys.setswitchinterval(self._switch_interval)
         self._duration += unsampled
-        return unsampled, max(RESOLUTION_SECONDS, unsampled - self._next_in)
+        return unsampled, max(self._timer_delay, unsampled - self._next_in)
 
     def _ring(self, frame: FrameType | None) -> None:
+        self._has_rung = True
         if self._is_on and self._collecting_since is None:
             now = usage()
             self._take(frame, now.real - self._last.real - now.lost_since(self._last))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from attached import Attached
+from marks import IS_WINDOWS
 from support import ROOT, free_port, hosted
 from timed_games import each_kind, look, walker
 
@@ -68,7 +69,9 @@ def test_the_figures_are_the_means_of_known_costs(start, kind):
 
 @each_kind
 def test_time_goes_to_the_line_that_took_it_though_python_samples_later(start, kind):
-    source = walker(kind, "search(); often()\nif n > 20: [physics(1.0) for _ in range(600)]", COSTS)
+    # Windows samples a quarter as often, and counts other programs' time too, which only a longer frame evens out.
+    costs = COSTS.replace("100_000", "800_000") if IS_WINDOWS else COSTS
+    source = walker(kind, "search(); often()\nif n > 20: [physics(1.0) for _ in range(600)]", costs)
     rig = start(source)
     times = by_name(rig.ok("step 40; hotspots 3 20"))
     assert 2 < times["tail"]["self_ms"] / times["search"]["self_ms"] < 4.5

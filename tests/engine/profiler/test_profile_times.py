@@ -5,6 +5,7 @@ import os
 
 import numpy as np
 import pytest
+from marks import IS_WINDOWS
 from support import ROOT, hosted, results
 from timed_games import each_kind, walker
 
@@ -53,25 +54,26 @@ def test_what_follows_a_built_in_method_is_not_shown_inside_it(start):
 
 @each_kind
 def test_many_cheap_calls_do_not_outrank_one_costly_call(start, kind):
-    header = """
+    scale = 6 if IS_WINDOWS else 1  # `cheap` must last for several of the timer's steps.
+    header = f"""
         import time, zlib
         data = bytes(range(256)) * 1000
         def cheap():
-            for _ in range(20_000): data.isupper()
+            for _ in range({20_000 * scale}): data.isupper()
         def costly():
             for _ in range(repeats): zlib.compress(data)
         def cost(function):
             began = time.thread_time()
             function()
             return time.thread_time() - began
-        data, repeats = b"a" + data, 8
+        data, repeats = b"a" + data, {8 * scale}
         """
     rig = start(walker(kind, "cheap(); costly()", header))
     assert rig.ok("step 5; eval min(map(cost, [costly] * 3)) > 3 * min(map(cost, [cheap] * 3))")
     tree = rig.ok("profile 4 traced")
     assert find(tree, "costly")["ms"] > 1.5 * find(tree, "cheap")["ms"] > 0
-    assert find(tree, "bytes.isupper")["calls"] == 20_000
-    assert find(tree, "compress")["calls"] == 8
+    assert find(tree, "bytes.isupper")["calls"] == 20_000 * scale
+    assert find(tree, "compress")["calls"] == 8 * scale
 
 
 @each_kind
