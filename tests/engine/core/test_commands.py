@@ -72,12 +72,14 @@ def test_exec_refuses_what_it_cannot_run(start, write, tmp_path):
     (tmp_path / "binary.cfg").write_bytes(b"PK\3\4\0\0\1")
     getattr(os, "mkfifo", os.mkdir)("pipe.cfg")  # Windows keeps its pipes outside the file system.
     rig = start(GAME)
+    with pytest.raises(FileNotFoundError) as missing:  # Each system has its own words for it.
+        os.stat("no.cfg")
     reasons = {
         "a": "runs itself",
         "big": "larger than",
         "binary": "not a text",
         "pipe": "ordinary file",
-        "no": "No such",
+        "no": missing.value.strerror,
     }
     for name, reason in reasons.items():
         assert reason in rig.fails(f"exec {name}.cfg")

@@ -1,6 +1,7 @@
 """A replay is held to the game's variables, even those that are never drawn."""
 
 import pytest
+from marks import wine_lacks
 from timed_games import NOISE, each_kind, each_path, look, walk, walker
 
 from framescope.engine.history.recording.reader import read_recording
@@ -58,6 +59,7 @@ def test_edits_and_evals_are_no_false_alarm(start, kind, path):
     assert look(rig) == expected
 
 
+@wine_lacks("Windows' high addresses, by which an id() is told from a game's own numbers")
 @each_kind
 def test_a_stored_id_is_no_false_alarm(start, kind):
     header = "class Shot:\n    def __init__(self): self.id = id(self)\nshots, gone = {}, []"

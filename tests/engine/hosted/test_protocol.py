@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 import pytest
 import support
+from marks import HAS_FORKS
 from support import hosted, write_wave
 from timed_games import walker
 
@@ -38,6 +39,13 @@ EVERY_FEATURE = """
 WRITES_A_FILE = "if n == 5: open('save.txt', 'w').write(str(pace))"
 # A replay can neither repeat nor fake a program that is started inside an event loop.
 UNREPEATABLE = "async def run(): await (await asyncio.create_subprocess_shell('true')).wait()"
+FORK_MESSAGES = {
+    protocol.TakeCheckpoint,
+    protocol.CheckpointResult,
+    protocol.CheckpointReady,
+    protocol.Wake,
+    protocol.Woke,
+}
 
 
 DRAWS_AND_STALLS = """
@@ -196,7 +204,8 @@ def test_real_games_use_every_kind_of_message_and_each_matches_its_type(start, w
 
     sent, received = traffic
     validator = check_traffic(sent, received)
-    assert {*typing.get_args(protocol.ToGame), *typing.get_args(protocol.ToEngine)} - validator.met == set()
+    never_met = {*typing.get_args(protocol.ToGame), *typing.get_args(protocol.ToEngine)} - validator.met
+    assert never_met == (set() if HAS_FORKS else FORK_MESSAGES)
     reported = {part for message in received if message["kind"] == "report" for part in message}
     assert set(typing.get_type_hints(FrameReport)) - reported <= {"wants_line", "has_open_resources"}
 
