@@ -110,7 +110,7 @@ def test_writing_to_source_changes_each_literal_and_the_reload_after_it_needs_no
     edits = {"= 9.0": "= -1.5", '": 4': '": 7', "Hero(3)": "Hero(2.5)", "DRAG = 2": "DRAG = 1", "2 **": "(-3) **"}
     for old, new in {**edits, "return-1": "return 1"}.items():
         code = code.replace(old, new)
-    assert Path("game.py").read_text() == game(kind, code)
+    assert Path("game.py").read_text("utf-8") == game(kind, code)
     assert rig.ok("reload")["needs_restart"] == []
     assert rig.ok("set speed 8; eval hero.stats['speed'], hero.jump") == [8, -1.5]
 
