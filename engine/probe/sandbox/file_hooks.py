@@ -223,7 +223,9 @@ def _prepare_rename(files: GameFiles, source: tuple[Any, int | None], target: tu
         files.prepare(new, "look")
         suffixes = list(files.tree(old))
         if suffixes:
-            if describe(files.locate(new)).kind not in ("absent", "folder") or files.names_in(new):
+            # Windows lets a folder replace a file.
+            replaceable = ("absent", "folder", "file") if os.name == "nt" else ("absent", "folder")
+            if describe(files.locate(new)).kind not in replaceable or files.names_in(new):
                 return  # The call is going to fail.
             files.prepare(new, "move")
         for suffix in suffixes:
