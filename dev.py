@@ -158,6 +158,8 @@ def test(arguments: list[str]) -> int:
     if options.windows:
         if options.python:
             sys.exit("--python cannot be used with --windows, which has one Python.")
+        # Wine 8 cannot resolve a path of over 260 characters, and a replay's copy has the test's folder in it twice.
+        pytest.insert(3, "--basetemp=C:\\tmp")
         return call_under_wine(pytest, is_test=True, environment=environment)
     prepare_system(("Xvfb", "xdotool", "git"), required=True)
     prepare_environment()
