@@ -268,7 +268,8 @@ def test_folders_links_and_listings_are_seen_as_they_were(start, write, kind, pa
     "write_it", ["io.FileIO('save.txt', 'w').write(b'x')", "base.execute('attach \"save.txt\" as b')"]
 )
 def test_a_write_that_cannot_be_redirected_stops_the_replay(start, kind, write_it):
-    each_frame = f"if n == 3:\n    base = sqlite3.connect(':memory:')\n    try: {write_it}\n    except: pass\n    base.close()"
+    each_frame = f"if n == 3:\n    base = sqlite3.connect(':memory:')\n    try: {write_it}\n    except: pass"
+    each_frame += "\n    base.close()"  # Windows would not let the test remove an open file.
     rig = start(walker(kind, each_frame, "import io, sqlite3"))
     rig.ok("step 5")
     os.remove("save.txt")
