@@ -221,7 +221,7 @@ def test_every_question_answer_request_and_observation_matches_its_type(start, t
     rig.ok("set x 7; tunables boxes")
     rig.ok(f"set {next(row['name'] for row in rig.ok('literals game.py') if '@' in row['name'])} 64")
     rig.ok("step; back 2; step 2")
-    rig.ok("whoChanged x")
+    rig.ok("whoChanged x; hotspots 3 4")
     rig.query(DescribeQuery("tile", 8))
     rig.query(ExpressionCompletionsQuery("ti"))
     locate = rig.session.parts.debugger.selection.locate_request("boxes[0]")
@@ -246,8 +246,9 @@ def test_every_question_answer_request_and_observation_matches_its_type(start, t
             validator.check(message["answer"]["value"], results[kinds[message["id"]]])
             answered.add(kinds[message["id"]])
     assert answered == set(results)
-    # A native game's capture is never sent, and a refusal has a test of its own below.
+    # A native game's capture is never sent, and a refusal and the checks have tests of their own below.
     never_met = public_types(questions, frame_request, observations, draw_report) - validator.met
+    never_met -= public_types(problem_report)
     assert never_met == {draw_report.NativeDraws, draw_report.RefusedDraws}
 
 

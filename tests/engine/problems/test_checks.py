@@ -3,6 +3,7 @@
 Code that both versions have is sound, though it looks like a mistake.
 """
 
+import textwrap
 from pathlib import Path
 
 from PIL import Image
@@ -488,6 +489,20 @@ def test_a_present_that_is_named_but_not_called(start, write):
     check_twins(start, write, "step 5", HEADER + source)
 
 
+def test_a_partial_update_for_something_that_has_left_the_screen_is_still_a_present(start):
+    source = """
+    puck = pygame.Rect(120, 50, 10, 10)
+    while True:
+        pygame.event.get()
+        screen.fill("black")
+        puck.x += 10
+        pygame.display.update(pygame.draw.rect(screen, "gold", puck))
+        clock.tick(50)
+    """
+    found = start(textwrap.dedent(HEADER + source)).ok("step 50; diagnose")
+    assert "nothing presented" not in [problem["kind"] for problem in found]
+
+
 def test_old_pictures_that_nothing_clears(start, write):
     source = """
     background = pygame.Surface((160, 120))
@@ -548,7 +563,7 @@ def test_old_pictures_that_an_update_leaves_out(start, write):
     puck = Rect(0, 0, 8, 8)
     while True:
         pygame.event.get()
-        old = screen.fill("black", puck)
+        old = screen.fill("black")
         puck.x += 1
         screen.fill("gold", puck)
         pygame.display.update(screen.fill("white", (150, 110, 5, 5)))

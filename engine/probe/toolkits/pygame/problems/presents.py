@@ -104,7 +104,7 @@ class NothingPresented(Check):
             self._drawn_at = self.observer.place_of(caller) or self._drawn_at
 
     def _presented(self, present: Present) -> None:
-        if present.parts is None or any(present.parts):
+        if present.parts != []:  # A rectangle that is empty belongs to something that has left the screen.
             self._presented_in = self.observer.frame
             self._drawn_at = None
             self._frames = 0
