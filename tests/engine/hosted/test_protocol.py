@@ -197,6 +197,9 @@ def test_real_games_use_every_kind_of_message_and_each_matches_its_type(start, w
     rig = start(walker("pygame"), sets=["com_rewind snapshot"])
     rig.ok("step 90; back; back; set com_historyMB 0; seek 80")
 
+    rig = start(walker("pygame", "if pace == 4: io.FileIO('raw.txt', 'w')", "import io"))  # Only a replay meets it.
+    rig.fails("step 4; seek 1; set pace 4; seek 4")
+
     write("raise ImportError('broken')", "broken/pygame.py")
     monkeypatch.setenv("PYTHONPATH", str(Path("broken").resolve()))
     rig = start(hosted())
