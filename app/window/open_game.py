@@ -93,6 +93,7 @@ class Opener(QObject):
 
     def open_path(self, path: str) -> None:
         """Open a game, which runs in its own folder, or a recording of the game that is open."""
+        path = str(Path(path))  # Qt gives forward slashes on Windows too.
         if path.lower().endswith(".fsrec"):
             self._open(["--replay", path, *self._current])
             return

@@ -197,7 +197,8 @@ def test_real_games_use_every_kind_of_message_and_each_matches_its_type(start, w
     rig = start(walker("pygame"), sets=["com_rewind snapshot"])
     rig.ok("step 90; back; back; set com_historyMB 0; seek 80")
 
-    rig = start(walker("pygame", "if pace == 4: io.FileIO('raw.txt', 'w')", "import io"))  # Only a replay meets it.
+    # The entropy is reported as an answer, and only a replay meets the write that cannot be redirected.
+    rig = start(walker("pygame", "os.urandom(1)\nif pace == 4: io.FileIO('raw.txt', 'w')", "import io"))
     rig.fails("step 4; seek 1; set pace 4; seek 4")
 
     write("raise ImportError('broken')", "broken/pygame.py")
