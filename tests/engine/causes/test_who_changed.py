@@ -1,9 +1,12 @@
 """`whoChanged`: the frame, the line and the values of the last change, however it was made."""
 
 import pytest
+from attached import Attached
 from cause_games import line_of, place
-from support import hosted
+from support import free_port, hosted
 from timed_games import each_kind, each_path, walker
+
+from framescope.engine.causes.queries import InquiryQuery
 
 WAYS = hosted(
     header="""
@@ -294,3 +297,16 @@ def test_a_change_from_before_a_reload_has_the_line_as_it_was(start, tmp_path):
     assert [clue["text"] for clue in found["clues"] if clue["role"] in ("caller", "number")] == [
         "update(pygame.key.get_pressed()[pygame.K_RIGHT], pace)"
     ]
+
+
+def test_an_attached_game_can_be_asked(start, home):
+    source = walker("pygame", "global lives\nif n == 4:\n    lives -= 1  # hit", "lives = 3")
+    rig = start(source, live=True, home=home, standalone=True, listen=free_port())
+    client = Attached(rig, home)
+    try:
+        rig.ok("step 12; resume")
+        assert place(client.ok("whoChanged", "lives")) == (4, line_of(source, "hit"), "update")
+        assert [clue.role for clue in client.query(InquiryQuery()).clues[:3]] == ["question", "change", "read"]
+        assert client.ok("diagnose") == []
+    finally:
+        client.target.close()
