@@ -60,11 +60,15 @@ def test_corner_clicks_land_within_one_game_pixel_when_letterboxed(launch, sourc
             """Return where the clicks have landed, unless the picture has moved meanwhile."""
             area = left, top, width, height = wait_until(picture, "the picture")
             earlier = len(process.lines())
-            desktop.click(*((x, y) for y in (top, top + height - 1) for x in (left, left + width - 1)))
-            wait_until(lambda: len(process.lines()) == earlier + 4 or picture() != area, "four clicks")
-            clicks = process.lines()[earlier:]
-            is_valid = len(clicks) == 4 and picture() == area and left > 50
-            return is_valid and [int(word) for line in clicks for word in line.split()[1:]]
+
+            def clicks():
+                return [[int(word) for word in line.split()[1:]] for line in process.lines()[earlier:]]
+
+            corners = ((x, y) for y in (top, top + height - 1) for x in (left, left + width - 1))
+            desktop.click(*corners, (left + width // 2, top + height // 2))
+            wait_until(lambda: any(50 < x < 270 and 50 < y < 190 for x, y in clicks()), "the click in the middle")
+            is_valid = len(clicks()) == 5 and picture() == area and left > 50
+            return is_valid and [number for click in clicks()[:4] for number in click]
 
         click_corners()  # The first clicks add lanes to the timeline.
         landed = wait_until(click_corners, "the picture to stand still")
