@@ -7,6 +7,7 @@ import psutil
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from marks import needs_fork
 from support import hosted, native, wait_until
 from timed_games import each_kind, each_path, look, method_of, results_after, results_at, walk, walker
 
@@ -264,6 +265,7 @@ def command_line(process):
         return []
 
 
+@needs_fork
 def test_checkpoints_keep_within_the_budget_and_end_on_a_restart(start):
     rig = start(walker("pygame", "ballast[::4096] = bytes([n % 256]) * 1024", "ballast = bytearray(4 << 20)"))
     rig.ok("set com_historyMB 60")
@@ -282,6 +284,7 @@ def test_checkpoints_keep_within_the_budget_and_end_on_a_restart(start):
     assert not any(process.is_running() for process in processes)
 
 
+@needs_fork
 def test_a_seek_skips_killed_checkpoints_and_the_death_of_a_restored_game_is_reported(start):
     rig = start(walker("pygame"))
     looks = walk(rig, 70)

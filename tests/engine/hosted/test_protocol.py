@@ -57,6 +57,7 @@ DRAWS_AND_STALLS = """
     screen.get_at((0, 0))
     if n == 2: [screen.set_at((1, 1), "red") for _ in range(10_001)]
     if n == 3: pygame.time.wait(500)
+    if n == 4: [number * 2 for number in range(500_000)]
     """
 OBJECTS = "screen = pygame.display.get_surface()\ntile = pygame.Surface((4, 4))\nboxes = [pygame.Rect(1, 1, 9, 9)]\n"
 OBJECTS += "scroll = 0"

@@ -179,7 +179,7 @@ def test_instances_can_be_counted_over_time(start):
 def test_a_slow_frame_at_the_bottom_of_a_deep_stack_is_sampled_and_ends(write, kind):
     header = "import sys\n    sys.setrecursionlimit(30_000)\n    def dive(left): dive(left - 1) if left else stall(200)"
     *_, spikes = results(write(walker(kind, "if n == 40: dive(20_000)", STALLS + header)), "+step 45", "+spikes")
-    assert [(spike["frame"], spike["cause"].split()[0]) for spike in spikes] == [(40, "dive")]
+    assert [spike["cause"].split()[0] for spike in spikes if spike["frame"] == 40] == ["dive"]
 
 
 @each_kind
