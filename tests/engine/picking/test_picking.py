@@ -5,6 +5,7 @@ import textwrap
 import pytest
 from drawn_games import rebuilt_picture
 from support import hosted, native
+from timed_games import NOISE
 
 from framescope.engine.debugger.queries import RowsQuery, TreeNode
 
@@ -265,7 +266,7 @@ def test_a_game_that_does_not_repeat_is_picked_by_rects_and_left_as_it_was(start
         hero.pos = [20, 20]
         hero.draw(screen)
         """
-    header = "import ctypes\ndef color(): return ctypes.CDLL(None).getpid() & 0xFFFFFF"
+    header = f"def color(): return {NOISE}"
     rig = start(game(drawing, header))
     before = rig.ok("step 6; eval n, noise")
     reply = rig.do("pick 21 21")
