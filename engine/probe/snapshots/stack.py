@@ -83,5 +83,7 @@ def why_asyncio_is_busy() -> str:
     loop = asyncio._get_running_loop() if hasattr(asyncio, "_get_running_loop") and asyncio else None
     if loop is None or asyncio is None:
         return ""
-    is_alone = asyncio.all_tasks(loop) == {asyncio.current_task(loop)} and not (loop._ready or loop._scheduled)
+    # On Windows each of our timer's signals wakes the loop, which then reads its own socket. That is not the game's.
+    is_ready = any(getattr(handle._callback, "__name__", "") != "_loop_self_reading" for handle in loop._ready)
+    is_alone = asyncio.all_tasks(loop) == {asyncio.current_task(loop)} and not (is_ready or loop._scheduled)
     return "" if is_alone else "an asyncio task is waiting, and its stack cannot be kept"

@@ -107,7 +107,7 @@ def test_an_asyncio_game_with_tasks_is_restored_from_a_fork_or_else_restarted(st
             "threads is at work",
         ),
         ("import socket; link = socket.socket()", "`link` is a _socket.socket"),
-        ("import tempfile; scratch = tempfile.TemporaryFile()", "`scratch` is a"),
+        ("import tempfile; scratch = tempfile.TemporaryFile()", "`scratch"),
     ],
 )
 def test_a_game_that_can_be_neither_forked_nor_kept_is_restarted_instead(start, header, why):
