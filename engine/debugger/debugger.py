@@ -68,7 +68,7 @@ class Debugger(Service):
         self._run = engine.run
         self.hot_reload.on_reloaded = self._follow_lines
         history.on_forget = self._forget
-        history.seeker.wants_last_frame = lambda: engine.frames_seen < self._tree_until
+        history.seeker.wants_last_frame = self._wants_last_frame
 
     def store_in(self, folder: Path) -> None:
         """Set the folder in which the watches and breakpoints are stored between runs."""
@@ -171,6 +171,11 @@ class Debugger(Service):
         breaks = [breakpoint.as_point() for breakpoint in self.breakpoints if breakpoint.kind == "line"]
         raises = [(breakpoint.number, breakpoint.text) for breakpoint in self.breakpoints if breakpoint.kind == "raise"]
         return {"breaks": breaks, "raises": raises} if breaks or raises else {}
+
+    def _wants_last_frame(self) -> bool:
+        """Whether a seek must run its last frame: to mark what that changes, or to see where the selection is drawn."""
+        has_selection = bool(self.selection.paths.chosen) and not self._background.is_active
+        return has_selection or self._engine.frames_seen < self._tree_until
 
     def _follow_lines(self, sources: dict[str, bytes]) -> None:
         self.logs.follow(sources)

@@ -132,7 +132,7 @@ def test_the_outline_stays_on_what_was_picked_with_any_camera(start, camera):
     rig.ok("step 4")
     reply = pick_red(rig)
     assert (reply.result, reply.text) == ("hero", "hero")
-    for command in ("eval 0", "step 2", "step 8", "seek 8"):
+    for command in ("eval 0", "step 2", "step 8", "seek 8", "seek 14"):  # The newest frame has a checkpoint.
         rig.ok(command)
         assert outlines(rig).selected == pytest.approx(red_rect(rig), abs=0.01), command
 
