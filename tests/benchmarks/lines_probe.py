@@ -49,8 +49,9 @@ def line_times(method):
 
 def lines(report):
     met = []
-    for method in ("checkpoints", "snapshot"):
-        backs, crossings, replaying, logging, values = line_times(method)
+    times = {method: line_times(method) for method in ("checkpoints", "snapshot")}
+    replaying = times["checkpoints"][2]  # With snapshots, the process that was set aside would spare it the replay.
+    for method, (backs, crossings, _, logging, values) in times.items():
         for what, times in (("a line back", backs), ("a line back into the frame before", crossings)):
             figure = f"{statistics.median(times):.0f} ms, and at worst {max(times):.0f} ms"
             met.append(report(f"{method}: {what} within 100 ms", figure, statistics.median(times) <= 100))
