@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import array
 import enum
-import math
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -29,6 +28,7 @@ from ..objects.type_adapters import (
     count_of,
     fields_of,
     is_code,
+    is_json_number_or_none,
     is_scalar,
     items_of,
     members_of,
@@ -191,12 +191,7 @@ def _plain(value: Any, budget: list[int]) -> Json:
     value = unboxed(value)
     view = adapter_of(value)
     kind = type(value)
-    if (
-        value is None
-        or kind is bool
-        or (kind is int and abs(value) < 1e300)
-        or (kind is float and math.isfinite(value))
-    ):
+    if is_json_number_or_none(value):
         scalar: Json = value
         return scalar
     if kind is str:

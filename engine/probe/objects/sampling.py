@@ -21,7 +21,7 @@ from ..observations import SampleResult
 from ..watchdog import Hung, call_with_deadline
 from .bounds import box_of
 from .summary import TooLarge, fingerprint, short_text
-from .type_adapters import numbers_in, unboxed
+from .type_adapters import is_json_number_or_none, numbers_in, unboxed
 
 _MAX_TEXT_LENGTH = 500
 _MAX_DATA_ITEMS = 100
@@ -154,12 +154,7 @@ def _result_for(mode: SampleMode, value: Any, anchor: str) -> SampleResult:
             return {"text": json.dumps(_as_data(value, [_MAX_DATA_ITEMS]), ensure_ascii=False), "is_json": True}
     value = unboxed(value)
     kind = type(value)
-    if (
-        value is None
-        or kind is bool
-        or (kind is int and abs(value) < 1e300)
-        or (kind is float and math.isfinite(value))
-    ):
+    if is_json_number_or_none(value):
         scalar: float | None = value
         return scalar
     if kind is str:

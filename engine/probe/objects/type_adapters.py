@@ -6,6 +6,7 @@ An adapter calls only its own type's methods, never a subclass's, which may be t
 from __future__ import annotations
 
 import array
+import math
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -114,6 +115,14 @@ def _layout_of(kind: type) -> _Layout:
 def is_scalar(value: object) -> bool:
     """Return whether VALUE is exactly None, a bool, a number, a string, bytes or a range."""
     return id(type(value)) in _SCALARS
+
+
+def is_json_number_or_none(value: Any) -> bool:
+    """Return whether VALUE is None, a bool, or a number that JSON can hold."""
+    kind = type(value)
+    if kind is int:
+        return bool(abs(value) < 1e300)
+    return value is None or kind is bool or (kind is float and math.isfinite(value))
 
 
 def is_code(value: object) -> bool:
