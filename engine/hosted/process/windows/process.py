@@ -25,6 +25,7 @@ from .job import JobObject
 from .pipes import WindowsPipe
 
 _CREATE_SUSPENDED = 0x4
+_KILL_TIMEOUT_SECONDS = 5
 
 _kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
 _kernel32.CreateEventW.restype = ctypes.c_void_p
@@ -51,6 +52,8 @@ class WindowsProcess(GameProcess):
         self._has_shared_socket = False
         self._stack_wanted: int = _kernel32.CreateEventW(None, False, False, None)
         resources.callback(_winapi.CloseHandle, self._stack_wanted)
+        self._interpreter: psutil.Process | None = None  # The child may only have started it.
+        resources.callback(self._wait_for_interpreter)
         job = resources.enter_context(contextlib.closing(JobObject()))
         descriptors = (self._pixels.descriptor, self._stack.pipe.write_end)
         handles = [*map(msvcrt.get_osfhandle, descriptors), self._stack_wanted]
@@ -114,10 +117,18 @@ class WindowsProcess(GameProcess):
     def _request_stack(self) -> None:
         _kernel32.SetEvent(ctypes.c_void_p(self._stack_wanted))
 
+    def _wait_for_interpreter(self) -> None:
+        """Closing a job only begins to end its processes, and the next one may need their ports and files at once."""
+        if self._interpreter is not None:
+            with contextlib.suppress(psutil.Error):
+                self._interpreter.wait(_KILL_TIMEOUT_SECONDS)
+
     def _share_socket(self, pid: int) -> None:
         self._has_shared_socket = True
         self._stack.clear()
         self.pid = pid
+        with contextlib.suppress(psutil.Error):
+            self._interpreter = psutil.Process(pid)
         assert self._child.stdin is not None
         with contextlib.suppress(OSError), self._child.stdin as stdin:  # If it has died, `exit_status` tells.
             stdin.write(self._their_socket.share(pid))
