@@ -27,6 +27,7 @@ def rgb(color):
 def test_alternating_8_and_25_ms_frames_are_drawn_as_alternating_bars(qtbot, start, monkeypatch):
     # The frames must take none of the time that the test hands out, however busy the machine is.
     monkeypatch.setattr(Outcome, "timing", lambda outcome, frame: FrameTiming(frame, update_ms=0.0, render_ms=0.0))
+    monkeypatch.setattr("time.thread_time", lambda: 0.0)  # Nor must our own work, such as a garbage collection.
     rig = start(native("fps = 0"), live=True)
     rig.ok("resume")
     for now in itertools.accumulate([8, 25] * 100):
