@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .arguments import Arguments, UsageError, parse_arguments
 from .locate import locate
-from .recordings import recorded_seed
+from .recordings import choose_seed
 from .relaunch import start_again
 
 _INTERRUPTED = 130
@@ -54,9 +54,7 @@ def _run(arguments: Arguments, words: list[str]) -> int:
 
         return run_attached(arguments)
     spec = locate(arguments)
-    seed = arguments.seed if arguments.replay is None else recorded_seed(arguments.replay)
-    if seed is None:
-        seed = 0 if arguments.headless else int.from_bytes(os.urandom(4))
+    seed = choose_seed(arguments)
     start_folder = Path.cwd()
     if not spec.capabilities.has_own_process and os.environ.get("PYTHONHASHSEED") != str(seed):
         # A native game shares our interpreter, whose string hashing can be seeded only as it starts.

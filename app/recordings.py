@@ -1,5 +1,6 @@
 """Turns --replay and --record into settings."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,9 +13,13 @@ if TYPE_CHECKING:
     from framescope.engine.core.journal.journal import Journal
 
 
-def recorded_seed(file: str) -> int:
-    """Return the seed that a recording was made with."""
-    return _read(Path.cwd(), file, only_its_start=True).seed
+def choose_seed(arguments: Arguments) -> int:
+    """Return the seed that the recording was made with, or else that of --seed, or else the default."""
+    if arguments.replay is not None:
+        return _read(Path.cwd(), arguments.replay, only_its_start=True).seed
+    if arguments.seed is not None:
+        return arguments.seed
+    return 0 if arguments.headless else int.from_bytes(os.urandom(4))
 
 
 def recording_settings(arguments: Arguments, spec: GameSpec, start_folder: Path) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import gc
 import os
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from framescope.engine.core.spec import GameSpec
 
@@ -15,9 +16,14 @@ from ..relaunch import start_again
 from .qt_start import refuse, start_qt, why_qt_cannot_start
 from .script_runner import ScriptRunner, Terminal
 
+if TYPE_CHECKING:
+    from framescope.engine.session.settings import Owner
 
-def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder: Path) -> int:
-    """Run the game in the inspector, and return the exit status."""
+
+def run_in_window(
+    arguments: Arguments, spec: GameSpec, seed: int, start_folder: Path, owner: "Owner | None" = None
+) -> int:
+    """Run the game in the inspector, and return the exit status. The window closes when its OWNER leaves."""
     gc.disable()  # Start-up creates many objects and almost no garbage.
     from framescope.engine.session.session import Session
     from framescope.engine.session.settings import Settings
@@ -47,15 +53,19 @@ def run_in_window(arguments: Arguments, spec: GameSpec, seed: int, start_folder:
         paused=arguments.paused,
         home=home if arguments.replay is None else None,
         **recordings,
-        log_sinks=[terminal.log],
+        log_sinks=[] if owner else [terminal.log],
         boot_sets=runner.boot_sets,
         command_names=runner.names,
         breaks=arguments.breaks,
+        owner=owner,
     )
     inspector = Inspector(Session(settings), Preferences(home), runner)
     runner.run_before_frames(inspector.session.engine)
     opener = inspector.window.opener
-    opener.enable(spec)
+    if owner is None:  # Another game would get a new process, which no client could end.
+        opener.enable(spec)
+    elif inspector.session.server is None:
+        return refuse(inspector.session.engine.boot.failure)
     terminal.follow(inspector.session, has_window=True)
     inspector.finished.connect(application.quit)
     on_quit_request(lambda: inspector.session.target.send("quit"))  # A command, because a frame may be running.

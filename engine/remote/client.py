@@ -79,6 +79,7 @@ class RemoteTarget:
         self.has_quit = False
         self.lost = ""  # why the connection has closed
         self.views = 0
+        self.is_view_current = True  # False from a command's reply until the view that follows it
         self.clock: Callable[[], float] = time.monotonic
         self._received_at = self.clock()
         self._port = connection.getpeername()[1]
@@ -243,6 +244,7 @@ class RemoteTarget:
             self._take_answer(response)
         elif isinstance(response, wire.CommandReply):
             on_reply = self._pending_commands.pop(response.id)
+            self.is_view_current = False
             if on_reply is not None:
                 on_reply(Reply(**json.loads(response.reply)))
         elif isinstance(response, wire.View):
@@ -267,6 +269,7 @@ class RemoteTarget:
         self._display = view.display
         self._is_awaiting_view = False
         self.views += 1
+        self.is_view_current = True
         if view.picture is not None and self.pictures is not None:
             self.pictures.take(view.picture)
         for event in view.events:

@@ -13,10 +13,15 @@ def token_path(home: Path, port: int) -> Path:
     return home / "attach" / f"{port}.token"
 
 
+def new_token() -> str:
+    """Return a new secret."""
+    return secrets.token_hex(32)
+
+
 def write_token(home: Path, port: int) -> str:
     """Create a new token for PORT, write it to its file, and return it."""
     path = token_path(home, port)
-    token = secrets.token_hex(32)
+    token = new_token()
     make_private_folder(path.parent)  # On Windows the file's privacy is its folder's.
     paths.when_free(lambda: path.unlink(missing_ok=True))  # A killed game's, since the port is ours now.
     with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:

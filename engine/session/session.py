@@ -8,7 +8,7 @@ from ..core.cvars.variable import CvarFlag
 from ..core.engine import Engine
 from ..core.errors import CommandError, FatalError, counted
 from ..core.events import CAPACITY
-from ..core.jobs import Job
+from ..core.jobs import Job, Yield
 from ..core.journal.journal import Journal
 from ..debugger.break_commands import line_breakpoint
 from ..render.screen import MODES
@@ -31,7 +31,8 @@ class Session:
     """
 
     def __init__(self, settings: Settings, engine: Engine | None = None) -> None:
-        self.engine = engine = engine or Engine(real_time=not settings.headless)
+        owner = settings.owner
+        self.engine = engine = engine or Engine(real_time=owner.real_time if owner else not settings.headless)
         self.server: Server | None = None
         self._settings = settings
         self._home = settings.home or home_folder()
@@ -138,16 +139,20 @@ class Session:
         step.live_facts = lambda: {f"bind {key}": text for key, text in sorted(self.parts.binds.texts.items())}
 
     def _start_network(self, step: Step) -> None:
-        if self._settings.listen is None:
+        owner = self._settings.owner
+        if self._settings.listen is None and owner is None:
             step.skip("not listening; `framescope play GAME --listen` lets an inspector attach")
             return
         from ..remote.server import Server
 
-        self.server = Server(self.engine, self.target, self._home, self._settings.listen)
+        self.server = Server(self.engine, self.target, None if owner else self._home, self._settings.listen or 0)
         step.cleanup.callback(self.server.close)
         self.engine.features.add(services=[self.server])
         step.detail = f"listening on 127.0.0.1:{self.server.port}"
         step.live_facts = self.server.facts
+        if owner is not None:
+            owner.announce(self.server.port, self.server.token)
+            return
         self.engine.log.write("notice", f"Listening. To inspect the game, run: framescope attach {self.server.port}")
 
     def _start_files(self, step: Step) -> None:
@@ -200,6 +205,8 @@ class Session:
         step.facts["from the command line"] = str(len(self._settings.boot_sets))
 
     def _start_game(self, step: Step) -> Job[None]:
+        while self.server is not None and self.server.is_awaiting_owner:  # It must miss none of the game's output.
+            yield Yield.WAITING
         yield from self._set_first_breakpoints()
         game = self.parts.runtime.new_game()
         step.cleanup.callback(self.engine.unload)

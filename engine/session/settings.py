@@ -13,6 +13,14 @@ from ..render.graphics import GLContext
 
 
 @dataclass(frozen=True)
+class Owner:
+    """A client that the session was started for, such as an editor. The session quits when it leaves."""
+
+    announce: Callable[[int, str], None]  # tells it the port and the token
+    real_time: bool  # whether frames come by themselves, even with no window
+
+
+@dataclass(frozen=True)
 class Settings:
     """The game, and how to run it."""
 
@@ -34,3 +42,4 @@ class Settings:
     recording: Journal | None = None  # to replay
     record_to: Path | None = None
     reads_standard_input: bool = False  # for a game's `input()`, which is otherwise asked in the console
+    owner: Owner | None = None

@@ -1,0 +1,71 @@
+"""The main program of a Framescope that was started for a client. It ends when that client does."""
+
+import _thread
+import faulthandler
+import json
+import os
+import signal
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import BinaryIO, NoReturn
+
+from framescope.engine.probe.host.shutdown import finish_up
+from framescope.engine.session.settings import Owner
+
+from ..arguments import UsageError, parse_arguments
+from ..locate import locate
+from ..runners.qt_start import refuse
+from .child import QUIT_TIMEOUT_SECONDS, Order
+from .streams import take_standard_streams
+
+
+def main() -> NoReturn:
+    faulthandler.enable()
+    from_client, to_client = take_standard_streams()
+    order = Order(*json.loads(from_client.readline()))
+    threading.Thread(target=_quit_with_client, args=(from_client,), name="client watcher", daemon=True).start()
+
+    def announce(port: int, token: str) -> None:
+        with to_client:
+            to_client.write(f"{port} {token}\n".encode())
+
+    try:
+        _run(order, Owner(announce, order.real_time))
+    except UsageError as error:
+        refuse(str(error))
+    finish_up()
+    _exit()
+
+
+def _run(order: Order, owner: Owner) -> int:
+    arguments = parse_arguments(order.words)
+    spec = locate(arguments)
+    if arguments.headless:
+        from ..runners.headless import run_headless
+
+        return run_headless(arguments, spec, order.seed, Path.cwd(), owner)
+    from ..runners.windowed import run_in_window
+
+    return run_in_window(arguments, spec, order.seed, Path.cwd(), owner)
+
+
+def _quit_with_client(from_client: BinaryIO) -> None:
+    """Ask to quit once the client has ended, even if it was killed, and exit if the game keeps us from it."""
+    while os.read(from_client.fileno(), 1024):
+        pass
+    _thread.interrupt_main(signal.SIGTERM)  # This does nothing until there is a handler.
+    time.sleep(QUIT_TIMEOUT_SECONDS)
+    _exit()
+
+
+def _exit() -> NoReturn:
+    """Exit without waiting for a native game's threads, and take along the programs that it has started."""
+    if sys.platform != "win32" and os.getpgrp() == os.getpid():  # On Windows the client's job object does that.
+        os.killpg(0, signal.SIGKILL)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

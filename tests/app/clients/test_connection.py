@@ -1,0 +1,65 @@
+"""A game that is launched for a client: its answers, its streams, and its end."""
+
+import subprocess
+import sys
+
+import psutil
+import pytest
+from other_python import with_game_python
+from support import TIMEOUT_SECONDS, descendants_of, hosted, native, wait_until
+
+from framescope.app.clients.connection import launch
+from framescope.engine.core.errors import CommandError
+from framescope.engine.target.protocol import Output
+
+LOADING = "import os, sys\nprint('loading')\nos.write(1, b'raw\\n')\nassert os.read(0, 9) == b''"
+
+
+def are_gone(processes):
+    def is_gone(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    return all(map(is_gone, processes))
+
+
+@pytest.mark.parametrize("source", [native(header=LOADING), hosted(header=LOADING)], ids=["native", "pygame"])
+def test_a_launched_game_answers_and_ends_with_its_connection(write, home, capfd, source):
+    with launch(with_game_python([write(source), "--headless"])) as game:
+        events = []
+        game.target.subscribe(events.append)
+        assert game.run("step 3", TIMEOUT_SECONDS).ok
+        assert game.target.status().frame == 3
+        assert "loading" in [event.line.text for event in events if isinstance(event, Output)]
+        assert "nonsense" in game.send("nonsense").error
+        processes = [psutil.Process(game.child.pid), *descendants_of(game.child)]
+        assert not (home / "attach").exists()
+    wait_until(lambda: are_gone(processes), "the game to end")
+    assert capfd.readouterr() == ("", "")
+
+
+def test_nothing_outlives_a_killed_client(write):
+    helper = "import subprocess, sys\nsubprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)'])"
+    script = f"""
+from framescope.app.clients.connection import launch
+game = launch([{str(write(native(header=helper)))!r}, "--headless"])
+print(game.wait_until_loaded().state, flush=True)
+input()
+"""
+    with subprocess.Popen(
+        [sys.executable, "-P", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as client:
+        assert client.stdout.readline().strip() == b"paused"
+        processes = descendants_of(client)
+        assert len(processes) >= 2
+        client.kill()
+    wait_until(lambda: are_gone(processes), "the game to end")
+
+
+def test_a_game_that_cannot_start_gives_the_reason(write):
+    with pytest.raises(CommandError, match="cannot find the game"):
+        launch(["missing.py", "--headless"])
+    with pytest.raises(CommandError, match="cannot be launched"):
+        launch(["play", str(write(native()))])
