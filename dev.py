@@ -36,6 +36,7 @@ VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if sys.platform == "win32" else "bin")
 EXE = ".exe" if sys.platform == "win32" else ""
 PYTHON = PROGRAMS / f"python{EXE}"
+TOOLKIT_PINS = ROOT / "tests" / "toolkits.txt"
 SOURCE_FOLDERS = ("app", "widgets", "engine", "resources")
 
 
@@ -83,6 +84,20 @@ def prepare_environment() -> None:
     stamp.write_text(wanted)
 
 
+def prepare_toolkits() -> None:
+    """Make the environment that the tests' games run in if they need more than pygame."""
+    folder = VENV / "games" / "toolkits"
+    python, stamp = folder / PYTHON.relative_to(VENV), folder / "installed"
+    wanted = TOOLKIT_PINS.read_text()
+    if stamp.is_file() and stamp.read_text() == wanted and shutil.which(python):
+        return
+    print(f"Installing the game libraries that the tests use into {folder} ...", file=sys.stderr, flush=True)
+    install = ["--python", str(python), "install", "--quiet", "--no-deps", "-r", str(TOOLKIT_PINS)]
+    if call(PYTHON, "-m", "venv", "--clear", "--without-pip", folder) or call(PYTHON, "-m", "pip", *install):
+        sys.exit("pip could not install the game libraries; its messages are above.")
+    stamp.write_text(wanted)
+
+
 def prepare_game_python(wanted: str) -> Path:
     """Return WANTED if it has pygame and numpy, or else the interpreter of an environment made from it that has."""
     if (found := shutil.which(os.path.expanduser(wanted))) is None:
@@ -119,7 +134,7 @@ def call_under_wine(arguments: list[str], is_test: bool, environment: dict[str, 
     if sys.platform != "linux" or platform.machine() != "x86_64":
         sys.exit("--windows runs Wine, and needs Linux on x86-64. On Windows itself, leave it out.")
     from tools.wine.prefix import running_copy
-    from tools.wine.python import prepare_checkout, prepare_shared
+    from tools.wine.python import prepare_checkout, prepare_shared, prepare_windows_toolkits
     from tools.xvfb import private_display
 
     desktop = None if is_test else os.environ.get("DISPLAY")
@@ -131,6 +146,8 @@ def call_under_wine(arguments: list[str], is_test: bool, environment: dict[str, 
         display = desktop or cleanup.enter_context(private_display())  # Wine has no GL without one.
         wine = cleanup.enter_context(running_copy(template, display, is_test))
         python = prepare_checkout(ROOT, base, VENV / "windows", wine)
+        if is_test:
+            prepare_windows_toolkits(TOOLKIT_PINS, base, VENV / "windows-toolkits", wine, PYTHON)
         variables = {"FRAMESCOPE_WINE_STARTS_DESKTOP": "1", **(environment or {})}
         return wine.call([python, *arguments], ROOT if is_test else None, **variables)
 
@@ -163,6 +180,8 @@ def test(arguments: list[str]) -> int:
         return call_under_wine(pytest, is_test=True, environment=environment)
     prepare_system(("Xvfb", "xdotool", "git"), required=True)
     prepare_environment()
+    if not options.quick:
+        prepare_toolkits()
     if options.python:
         python = prepare_game_python(options.python)
         environment["FRAMESCOPE_TEST_PYTHON"] = str(python)
@@ -179,6 +198,7 @@ def fuzz(arguments: list[str]) -> int:
 def bench(arguments: list[str]) -> int:
     prepare_system(("Xvfb",), required=True)
     prepare_environment()
+    prepare_toolkits()
     compile_source()
     path = os.pathsep.join([str(ROOT / "tests"), str(ROOT / "tests" / "benchmarks")])
     return call(PYTHON, "-P", "tests/benchmarks/run.py", *arguments, environment={"PYTHONPATH": path})

@@ -4,6 +4,8 @@ import argparse
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, NoReturn
 
+from framescope.engine.probe.toolkit_table import TOOLKITS
+
 LARGEST_SEED = 2**32 - 1  # As PYTHONHASHSEED and numpy allow.
 
 _MODES: dict[str, Literal["inspect", "play", "attach"]] = {"play": "play", "attach": "attach"}
@@ -14,7 +16,7 @@ _INVALID_OPTIONS = {
     "play": {"token_file": "attach", "replay": "GAME", "breaks": "GAME"},
     "attach": {
         **_PLAY_OPTIONS,
-        **dict.fromkeys(("module", "python", "cwd", "seed", "replay", "record", "breaks"), "GAME"),
+        **dict.fromkeys(("module", "python", "toolkit", "cwd", "seed", "replay", "record", "breaks"), "GAME"),
     },
 }
 _USAGE = """framescope [GAME] [options] [+command args ...] [-- the game's own arguments]
@@ -56,6 +58,7 @@ class Arguments(NamedTuple):
     game: str | None
     module: str | None
     python: str | None
+    toolkit: str | None
     cwd: str | None
     seed: int | None
     paused: bool
@@ -114,7 +117,8 @@ def _parser() -> _Parser:
     add = parser.add_argument
     add("game", nargs="?", metavar="GAME", help="a script, a folder with __main__.py or main.py, or module:function")
     add("-m", dest="module", metavar="MODULE", help="run a module, in place of GAME")
-    add("--python", metavar="PATH", help="a pygame game's interpreter (default: a .venv or venv beside it, else ours)")
+    add("--python", metavar="PATH", help="a hosted game's interpreter (default: a .venv or venv beside it, else ours)")
+    add("--toolkit", choices=TOOLKITS, help="a hosted game's library, if its imports do not show it")
     add("--cwd", metavar="DIR", help="the game's working directory")
     add("--seed", type=_seed, metavar="N", help="for random numbers and string hashes (default: random; 0 if headless)")
     add("--paused", action="store_true", help="open paused at frame 0")

@@ -1,22 +1,22 @@
 """Finds the game that the command line names, and detects its kind without running any of it."""
 
-import ast
 import importlib.util
 import os
 import re
 import shutil
 import sys
-import warnings
 from importlib.machinery import PathFinder
 from pathlib import Path
+from typing import cast
 
+from framescope.engine.core.capabilities import GameKind
 from framescope.engine.core.errors import near_matches
 from framescope.engine.core.spec import GameSpec
 from framescope.engine.probe.host.launch_advice import Launch, missing_module_advice
-from framescope.engine.probe.host.unsupported import UNSUPPORTED_TOOLKITS
-from framescope.engine.systems.storage.file_io import reason
+from framescope.engine.probe.toolkit_table import OTHER_TOOLKITS, TOOLKITS
 
 from .arguments import Arguments, UsageError
+from .find_toolkit import is_native, package_folder, toolkit_of
 
 BUNDLED_PACKAGE = "framescope.resources.games"
 _DEMO = "platformer"
@@ -24,8 +24,6 @@ _MODULE = r"[^./\\:\0]+(?:\.[^./\\:\0]+)*"  # Python runs a module of any name, 
 # Where an environment has its interpreter. On Windows, conda's has it at the top.
 _INTERPRETERS = ("Scripts/python.exe", "python.exe") if sys.platform == "win32" else ("bin/python",)
 _PROGRAM_ENDING = ".exe" if sys.platform == "win32" else ""
-_MAX_SOURCE_BYTES = 32 << 20
-_IMPORTS_FRAMESCOPE = re.compile(rb"^[ \t]*(?:from|import)[ \t]+framescope\b", re.MULTILINE)
 
 
 def locate(arguments: Arguments) -> GameSpec:
@@ -39,41 +37,29 @@ def locate(arguments: Arguments) -> GameSpec:
     entry_file = script or _find_module(module, cwd, as_main=not function)
     if entry_file is None and python == Path(sys.executable):
         raise UsageError(_no_module(Launch(cwd, cwd, module, function, arguments.game_arguments)))
-    imported = toolkits_imported(entry_file) if entry_file is not None else set()
-    is_native = "framescope" in imported
-    unsupported = [name for name in UNSUPPORTED_TOOLKITS if name in imported and not any(game_folder.glob(name + "*"))]
-    toolkit = unsupported[0] if unsupported and imported.isdisjoint(("framescope", "pygame")) else ""
-    if is_native and arguments.python and python != Path(sys.executable):
-        raise UsageError("--python is for pygame games. A native game runs in Framescope's own interpreter.")
-    kind = "native" if is_native else "pygame"
-    return GameSpec(kind, cwd, python, script, module, function, entry_file, arguments.game_arguments, toolkit)  # type: ignore[arg-type]
+    spec = GameSpec("pygame", cwd, python, script, module, function, entry_file, arguments.game_arguments)
+    if entry_file is not None and not arguments.toolkit and is_native(entry_file):
+        if arguments.python and python != Path(sys.executable):
+            raise UsageError("--python is for hosted games. A native game runs in Framescope's own interpreter.")
+        return spec._replace(kind="native")
+    toolkit = arguments.toolkit or _find_toolkit(spec)
+    if toolkit in OTHER_TOOLKITS:
+        return spec._replace(unsupported_toolkit=OTHER_TOOLKITS[toolkit])
+    return spec._replace(kind=cast(GameKind, toolkit))
 
 
-def toolkits_imported(file: Path) -> set[str]:
-    """Return the modules that the game imports, among which are its toolkits.
-
-    A file is parsed only if it may be for Framescope, or for a toolkit that cannot be hosted.
-    """
-    try:
-        if file.stat().st_size > _MAX_SOURCE_BYTES:
-            raise UsageError(f"{file} is larger than {_MAX_SOURCE_BYTES >> 20} MB, so it cannot be a game's source.")
-        source = file.read_bytes()
-    except OSError as error:
-        raise UsageError(f"cannot read {file}: {reason(error)}.") from None
-    if not any(name.encode() in source for name in ("framescope", *UNSUPPORTED_TOOLKITS)):
-        return set()
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError):  # Loading it will show the error, with its source.
-        return {"framescope"} if _IMPORTS_FRAMESCOPE.search(source.removeprefix(b"\xef\xbb\xbf")) else set()
-    imported = []
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            imported += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            imported.append(node.module or "")
-    return {name.partition(".")[0] for name in imported}
+def _find_toolkit(spec: GameSpec) -> str:
+    if spec.script is not None:
+        return toolkit_of(spec.script, spec.script.parent)
+    package = spec.module.partition(".")[0]
+    if package in TOOLKITS and not any(spec.cwd.glob(f"{package}*")):  # One of the toolkit's own examples or tools.
+        return package
+    entry_file = spec.entry_file
+    if entry_file is None and (folder := package_folder(spec.python, package, spec.cwd)) is not None:
+        entry_file = _find_module(spec.module, folder, as_main=not spec.function)
+    if entry_file is None:
+        return "pygame"
+    return toolkit_of(entry_file, spec.cwd, next((each for each in entry_file.parents if each.name == package), None))
 
 
 def _entry_point(arguments: Arguments, cwd: Path) -> tuple[Path | None, str, str]:
@@ -131,6 +117,8 @@ def _find_module(module: str, cwd: Path, as_main: bool) -> Path | None:
 
 
 def _no_module(launch: Launch) -> str:
-    if launch.module.partition(".")[0] == "pygame" and importlib.util.find_spec("pygame") is None:
-        return f"pygame is not installed. Run `{sys.executable} -m pip install pygame-ce`, or choose --python."
+    package = launch.module.partition(".")[0]
+    if package in TOOLKITS and importlib.util.find_spec(package) is None:
+        install = f"{sys.executable} -m pip install {TOOLKITS[package].distribution}"
+        return f"{package} is not installed. Run `{install}`, or choose --python."
     return f"{sys.executable} has no module named {launch.module} that can be run. {missing_module_advice(launch)}"

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-GameKind = Literal["native", "pygame"]
+GameKind = Literal["native", "pygame", "pyglet", "arcade", "pyxel"]
 
 
 class Capabilities(NamedTuple):
@@ -15,6 +15,14 @@ class Capabilities(NamedTuple):
     has_draw_lists: bool  # Our renderer makes its picture from its draw calls, in batches.
 
 
+_HOSTED = Capabilities(
+    has_own_process=True,
+    survives_hang=True,
+    has_virtual_clocks=True,
+    reads_own_events=True,
+    has_draw_lists=False,
+)
+
 CAPABILITIES: dict[GameKind, Capabilities] = {
     "native": Capabilities(
         has_own_process=False,
@@ -23,11 +31,8 @@ CAPABILITIES: dict[GameKind, Capabilities] = {
         reads_own_events=False,
         has_draw_lists=True,
     ),
-    "pygame": Capabilities(
-        has_own_process=True,
-        survives_hang=True,
-        has_virtual_clocks=True,
-        reads_own_events=True,
-        has_draw_lists=False,
-    ),
+    "pygame": _HOSTED,
+    "pyglet": _HOSTED,
+    "arcade": _HOSTED,
+    "pyxel": _HOSTED,
 }

@@ -241,6 +241,7 @@ class GameLibrary(ABC):
     has_open_resources = False  # to a connection, a program or a database, which only the live process can go on with
     is_unrepeatable = False  # whether a replay would be blocked in the live frame that has just run
     is_waiting_for_line = False  # from `input()`
+    renderer = ""  # the OpenGL driver that a hosted game draws with, if it does
 
     @property
     @abstractmethod

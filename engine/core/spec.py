@@ -19,7 +19,7 @@ class GameSpec(NamedTuple):
     function: str = ""
     entry_file: Path | None = None  # None for a module that only the game's own interpreter can find
     arguments: tuple[str, ...] = ()
-    toolkit: str = ""  # one that it is written for, and that cannot be hosted
+    unsupported_toolkit: str = ""  # one that it is written for, and that cannot be hosted
     is_checked: bool = False  # whether it is loaded with the checks behind `diagnose`, which cannot be removed
 
     @property

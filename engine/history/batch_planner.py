@@ -44,7 +44,9 @@ class BatchPlanner(Service):
     @property
     def why_draws(self) -> str:
         """Why a batch runs the game's own drawing, or "" if it skips that."""
-        return self._why_skipping_failed or self._screen_use.why_drawing_matters(self._engine.replay.versions.all())
+        sources = self._engine.replay.versions.all()
+        uses_opengl = self._engine.game is not None and bool(self._engine.game.renderer)
+        return self._why_skipping_failed or self._screen_use.why_drawing_matters(sources, uses_opengl)
 
     def describe(self) -> str:
         """Say how the long stretches of a seek are replayed."""

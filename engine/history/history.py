@@ -77,6 +77,7 @@ class History:
         replay.on_branch = self._branch
         replay.on_diverged = self.seeker.diverged
         replay.on_code_changed = self._warn_of_changed_file
+        replay.on_other_renderer = self._note_other_renderer
         replay.on_code_accepted = self.state_checks.forget_all
         self.state_checks.reset()
         self.futures = Futures()
@@ -148,6 +149,12 @@ class History:
     def _warn_of_changed_file(self, file: str) -> None:
         what = "an image or a sound" if file in self._engine.replay.versions.assets.by_path else "the code"
         self._engine.log.warning(f"{what} differs from what was recorded: {file}")
+
+    def _note_other_renderer(self, recorded: str, ours: str) -> None:
+        self._engine.log.info(
+            f"It was recorded with {recorded[:200]!r}, and this is {ours!r}. "
+            "Their pictures may differ, so the replay is checked by the game's state."
+        )
 
     def _note_about(self, **facts: str) -> None:
         """Journal FACTS about this run. For a recording, note those that differ instead."""

@@ -12,6 +12,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
+from .window_use import why_window_matters
+
 _SCREEN_GIVERS = ("set_mode", "get_surface")
 _WRITERS = ("blit", "blits", "fblits", "fill", "set_at")  # Most return a rectangle, which clipping changes.
 _FACTS = ("get_size", "get_width", "get_height", "get_rect", "get_frect", "get_flags", "size", "width", "height")
@@ -34,14 +36,15 @@ class ScreenUse:
 
     def __init__(self) -> None:
         self._sources: Sequence[tuple[str, bytes]] | None = None
+        self._uses_opengl = False
         self._why = ""
 
-    def why_drawing_matters(self, sources: Sequence[tuple[str, bytes]]) -> str:
+    def why_drawing_matters(self, sources: Sequence[tuple[str, bytes]], uses_opengl: bool = False) -> str:
         """Return why the game may depend on its own drawing, or "" if it cannot. SOURCES are files and their texts."""
-        if sources != self._sources:
-            self._sources = sources
+        if (sources, uses_opengl) != (self._sources, self._uses_opengl):
+            self._sources, self._uses_opengl = sources, uses_opengl
             try:
-                self._why = _Program(sources).first_objection()
+                self._why = why_window_matters(sources) if uses_opengl else _Program(sources).first_objection()
             except (SyntaxError, ValueError, RecursionError):  # The game's Python may be newer than ours.
                 self._why = "the game's source cannot be parsed"
         return self._why

@@ -19,6 +19,7 @@ from ..core.window_requests import WindowRequests
 from ..probe import protocol
 from ..probe.frame_report import FrameReport, SharedPicture
 from ..probe.frame_request import FrameRequest
+from ..probe.gl.modes import GLMode
 from ..probe.line_request import TraceRequest
 from ..probe.questions import ProbeAnswer, Question, may_change_game, may_take_long
 from ..probe.sandbox.worker_stops import forget_replay, why_worker_stopped
@@ -54,17 +55,19 @@ class HostedGame(GameLibrary):
         sound: Sound,
         hang_seconds: Variable,
         virtual_pads: int,
+        gl_mode: GLMode,
         store: RunStore,
         typed_lines: TypedLines,
     ) -> None:
-        if spec.toolkit:
-            raise FatalError(not_supported(spec.toolkit))
+        if spec.unsupported_toolkit:
+            raise FatalError(not_supported(spec.unsupported_toolkit))
         self.title = spec.name
         self.capabilities = spec.capabilities
         self._spec = spec
         self._engine = engine
         self._hang_seconds = hang_seconds
         self._virtual_pads = virtual_pads
+        self._gl_mode = gl_mode
         self._store = store
         self._process = start_process(spec, engine.journal.seed)
         self._snapshots = ProcessSnapshots(self._process.wire)
@@ -96,7 +99,7 @@ class HostedGame(GameLibrary):
             self._engine.journal.note("setup", "pads", self._virtual_pads)
         else:
             self._sounds.silence()
-        launch = launch_message(self._spec, self._engine, self._store)
+        launch = launch_message(self._spec, self._engine, self._store, self._gl_mode)
         self._health.extra_seconds = launch["request"].get("extra_seconds", 0.0)
         self._run(launch)
         self._live.is_live = replay.may_write
@@ -541,6 +544,9 @@ class HostedGame(GameLibrary):
             modified_ns, changed_ns, size = asset["stamp"]
             note_loaded(engine.replay, asset["path"], (modified_ns, changed_ns, size), self._spec.folder)
         self._sounds.frame_ended(report.get("sound"), is_stepped=not engine.is_running_freely)
+        if "renderer" in report:
+            self.renderer = self._facts["renderer"] = report["renderer"]
+            engine.replay.note_renderer(self.renderer)
         if "warp" in report:
             engine.events.pointer = (report["warp"][0], report["warp"][1])
         if "pads" in report:

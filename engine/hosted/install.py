@@ -23,10 +23,16 @@ def install(
     virtual_pads = cvars.add(
         "in_gamepads",
         0,
-        "How many gamepads a pygame game finds at its start besides real ones. `pad` works them.",
+        "How many gamepads a hosted game finds at its start besides real ones. `pad` works them.",
         limits=(0, MAX_PADS),
     )
+    gl_choice = cvars.add(
+        "r_gameGL",
+        "auto",
+        "Where a hosted game's OpenGL draws on Linux, from its next start. Only `software` can go back by forks.",
+        choices=("auto", "gpu", "software", "window"),
+    )
     typed_lines = TypedLines(engine, reads_standard_input)
-    runtime = HostedRuntime(engine, spec, sound, hang_seconds, virtual_pads, store, typed_lines)
+    runtime = HostedRuntime(engine, spec, sound, hang_seconds, virtual_pads, gl_choice, store, typed_lines)
     engine.features.add(commands=[typed_lines], cvars=[cvars], services=[typed_lines])
     return runtime

@@ -3,13 +3,14 @@
 from ..core.engine import Engine
 from ..core.journal.code_versions import encoded
 from ..core.spec import GameSpec
+from ..probe.gl.modes import GLMode
 from ..probe.protocol import Launch
 from ..systems.storage.run_store import RunStore
 
 _CLOCK_MARGIN_NS = 5 * 10**9  # A file system's times are coarse, and its clock may not be ours.
 
 
-def launch_message(spec: GameSpec, engine: Engine, store: RunStore) -> Launch:
+def launch_message(spec: GameSpec, engine: Engine, store: RunStore, gl_mode: GLMode) -> Launch:
     """Return the message that starts the game as the journal says that it was started."""
     replay = engine.replay
     journal = engine.journal
@@ -20,6 +21,7 @@ def launch_message(spec: GameSpec, engine: Engine, store: RunStore) -> Launch:
         "kind": "launch",
         "request": engine.loading_request(),
         "toolkit": spec.kind,
+        "gl_mode": gl_mode,
         "script": str(spec.script or ""),
         "module": spec.module,
         "function": spec.function,

@@ -1,10 +1,13 @@
 """The `Runtime` for games that run unmodified in a process of their own."""
 
+from typing import Literal
+
 from ..core.boot import Step
 from ..core.cvars.variable import Variable
 from ..core.engine import Engine
 from ..core.game import GameLibrary
 from ..core.spec import GameSpec
+from ..probe.gl.modes import HAS_PBUFFERS, GLMode, is_software
 from ..systems.sound.sound import Sound
 from ..systems.storage.run_store import RunStore
 from .typed_lines import TypedLines
@@ -20,6 +23,7 @@ class HostedRuntime:
         sound: Sound,
         hang_seconds: Variable,
         virtual_pads: Variable,
+        gl_choice: Variable,
         store: RunStore,
         typed_lines: TypedLines,
     ) -> None:
@@ -28,6 +32,7 @@ class HostedRuntime:
         self._sound = sound
         self._hang_seconds = hang_seconds
         self._virtual_pads = virtual_pads
+        self._gl_choice = gl_choice
         self._store = store
         self._typed_lines = typed_lines
 
@@ -40,18 +45,29 @@ class HostedRuntime:
             self._sound,
             self._hang_seconds,
             self._virtual_pads.value,
+            self._gl_mode(),
             self._store,
             self._typed_lines,
         )
 
     def start_ui(self, step: Step) -> None:
-        step.detail = "the drop-down console; a pygame game draws its own menus"
+        step.detail = "the drop-down console; a hosted game draws its own menus"
 
     def start_scene(self, step: Step, opens_menu: bool) -> None:
-        step.skip("a pygame game runs its own scenes")
+        step.skip("a hosted game runs its own scenes")
 
     def has_open_menu(self) -> bool:
         return False
 
     def return_to_menu(self, message: str) -> bool:
         return False
+
+    def _gl_mode(self) -> GLMode:
+        """Choose where the game's OpenGL draws. There is a GPU if our own picture is drawn with one."""
+        if not HAS_PBUFFERS:
+            return "window"
+        chosen: GLMode | Literal["auto"] = self._gl_choice.value
+        if chosen != "auto":
+            return chosen
+        renderer = self._engine.boot.steps["gl"].facts.get("renderer", "") if self._engine.real_time else ""
+        return "gpu" if renderer and not is_software(renderer) else "software"

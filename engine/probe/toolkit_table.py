@@ -10,21 +10,22 @@ class ToolkitEntry(NamedTuple):
 
     distribution: str  # the name to give pip
     environment: dict[str, str]  # the variables that the game's process starts with
-    runner_module: str  # a module that runs scripts, as in `python -m MODULE SCRIPT`
-    present_calls: tuple[str, ...]  # how the names of the functions that show a picture end
-    missing_file_patterns: tuple[str, ...]  # Each finds a file's name in one of the library's error messages.
+    runner_module: str | None = None  # a module that runs scripts, as in `python -m MODULE SCRIPT`
+    present_calls: tuple[str, ...] = ()  # how the names of the functions that show a picture end
+    missing_file_patterns: tuple[str, ...] = ()  # Each finds a file's name in one of the library's error messages.
 
+
+# pygame is often imported beside another toolkit, for its mixer or its gamepads. It must then be silent and unseen too.
+_SDL_UNSEEN = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "SDL_NO_SIGNAL_HANDLERS": "1"}
 
 # By the name of the library's top-level module.
 TOOLKITS = {
     "pygame": ToolkitEntry(
         distribution="pygame-ce",
         environment={
-            "SDL_VIDEODRIVER": "dummy",
-            "SDL_AUDIODRIVER": "dummy",
+            **_SDL_UNSEEN,
             "SDL_RENDER_DRIVER": "software",  # On Windows, SDL would first try each Direct3D, for no real window.
             "SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS": "1",  # Its window never has the focus.
-            "SDL_NO_SIGNAL_HANDLERS": "1",
             "PYGAME_HIDE_SUPPORT_PROMPT": "1",
         },
         runner_module="pgzero",
@@ -36,6 +37,22 @@ TOOLKITS = {
             r"[Uu]nable to (?:open|read)[\w ]* file '(.+)'",
         ),
     ),
+    "pyglet": ToolkitEntry("pyglet", _SDL_UNSEEN),
+    "arcade": ToolkitEntry("arcade", _SDL_UNSEEN),
+    "pyxel": ToolkitEntry("pyxel", _SDL_UNSEEN),
+}
+
+# The top-level modules of the game libraries that cannot be hosted, with the names that users know them by.
+OTHER_TOOLKITS = {
+    "direct": "Panda3D",
+    "ursina": "Ursina",
+    "pyray": "raylib",
+    "raylib": "raylib",
+    "raylibpy": "raylib",
+    "glfw": "GLFW",
+    "kivy": "Kivy",
+    "sdl2": "PySDL2",
+    "turtle": "turtle",
 }
 
 PRESENT_CALLS = tuple(call for entry in TOOLKITS.values() for call in entry.present_calls)
@@ -43,4 +60,4 @@ PRESENT_CALLS = tuple(call for entry in TOOLKITS.values() for call in entry.pres
 
 def not_supported(what: str) -> str:
     """Return the message for a game that uses WHAT, which no toolkit in the table can host."""
-    return f"this game uses {what}, which is not supported yet: Framescope hosts games that draw on pygame's surfaces."
+    return f"this game uses {what}, which is not supported yet: Framescope hosts pygame, arcade, pyglet and pyxel."

@@ -11,27 +11,14 @@ from pathlib import Path
 
 import numpy as np
 from sprite_probe import LIBRARIES
+from toolkit_games import TOOLKITS_PYTHON
 
 PROBE = Path(__file__).with_name("sprite_probe.py")
-# An environment of their own, since arcade pins an older Pillow than ours.
-RIVALS = Path(__file__).resolve().parents[2] / ".venv" / "rivals"
-PINNED = ("arcade==3.3.3", "pyglet==2.1.19", "pygame-ce==2.5.8", "numpy==2.4.6")
 WARM_FRAMES = 2  # Shaders are compiled and buffers grow in these.
 MAX_LEVELS_APART = 6  # of 255. Each library rounds a blend in its own way, and the errors add up in a pile of sprites.
 
 # The sprites, their side, the rounds, the frames in a round, and how many times as fast we must be.
 CASES = ((10_000, 4, 15, 8, 2), (10_000, 32, 15, 3, 1), (100_000, 4, 7, 2, None))
-
-
-def rivals_python():
-    python = RIVALS / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
-    stamp = RIVALS / "installed"
-    if not (python.exists() and stamp.is_file() and stamp.read_text().split() == list(PINNED)):
-        print(f"Installing {', '.join(PINNED)} into {RIVALS} ...", file=sys.stderr, flush=True)
-        subprocess.check_call([sys.executable, "-m", "venv", "--clear", RIVALS])
-        subprocess.check_call([python, "-m", "pip", "install", "--quiet", *PINNED])
-        stamp.write_text("\n".join(PINNED))
-    return python
 
 
 def ask(process, order):
@@ -47,7 +34,7 @@ def frame_times(count, side, rounds, frames):
     with ExitStack() as stack:
         processes, times = {}, {name: [] for name in LIBRARIES}
         for name in LIBRARIES:
-            python = sys.executable if name.startswith("draw.") else rivals_python()
+            python = sys.executable if name.startswith("draw.") else TOOLKITS_PYTHON
             command = [python, "-P", PROBE, name, str(count), str(side)]
             processes[name] = stack.enter_context(
                 subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment)

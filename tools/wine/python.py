@@ -57,6 +57,15 @@ def prepare_checkout(root: Path, base: Path, folder: Path, wine: Wine) -> Path:
     return python
 
 
+def prepare_windows_toolkits(pins: Path, base: Path, folder: Path, wine: Wine, host_python: Path) -> None:
+    """Make a virtual environment in FOLDER that has only the packages in the file PINS."""
+    with _lock(folder.with_suffix(".lock")), _rebuilding(folder, base, pins.read_text()) as is_stale:
+        if is_stale:
+            if wine.call([base / "python.exe", "-m", "venv", "--without-pip", windows_path(folder)]):
+                sys.exit(f"Could not make a virtual environment in {folder}; the messages are above.")
+            _install(["-r", str(pins)], folder, base, host_python)
+
+
 def _build_base(base: Path, requirements: list[str], host_python: Path) -> None:
     if not shutil.which("micromamba"):
         sys.exit(_NO_MICROMAMBA)
@@ -67,10 +76,15 @@ def _build_base(base: Path, requirements: list[str], host_python: Path) -> None:
     for name in ("lib", "bin"):  # micromamba lays pure packages out for Linux, and to Wine `lib` is `Lib`.
         shutil.rmtree(base / name, ignore_errors=True)
     # constraints.txt names every package, those that only Windows needs too, so pip has nothing to resolve.
+    _install(["pip", *requirements], base, base, host_python)
+
+
+def _install(requirements: list[str], folder: Path, base: Path, host_python: Path) -> None:
+    """Install the Windows builds of REQUIREMENTS for the Python BASE into the environment FOLDER."""
     version = next(base.glob("conda-meta/python-3*.json")).name.split("-")[1]
-    target = ["--target", str(base / "Lib" / "site-packages"), "--platform", "win_amd64", "--python-version", version]
+    target = ["--target", str(folder / "Lib" / "site-packages"), "--platform", "win_amd64", "--python-version", version]
     options = ["--quiet", "--no-deps", "--no-compile", "--use-pep517"]
-    if subprocess.call([host_python, "-m", "pip", "install", *options, *target, "pip", *requirements]):
+    if subprocess.call([host_python, "-m", "pip", "install", *options, *target, *requirements]):
         sys.exit("pip could not install the dependencies for Windows; its messages are above.")
 
 

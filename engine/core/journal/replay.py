@@ -54,6 +54,7 @@ class Replay:
         self.on_diverged: Callable[[Divergence], None] = lambda divergence: None
         self.on_code_changed: Callable[[str], None] = lambda file: None
         self.on_code_accepted: Callable[[], None] = lambda: None  # Its pictures hold, but its state may differ.
+        self.on_other_renderer: Callable[[str, str], None] = lambda recorded, ours: None
         self.frame = 0
         self.events = EventQueue()
         self.input_state = InputState()
@@ -71,6 +72,8 @@ class Replay:
         self.is_taken_over = False  # The next frame is live, even with no event waiting.
         self._history: Journal | None = None  # while `journal` is a what-if's copy of it
         self.logged_until = -1  # The output of the frames up to this one is in the log.
+        self._foreign_pictures = range(0)  # the frames whose hashes are those of another driver's pictures
+        self._renderer = ""
         self._newest_events: EventQueue | None = None  # what waits at the newest frame, while we are behind it
         self._unhashed: tuple[int, Callable[[], int], float] | None = None
 
@@ -260,6 +263,9 @@ class Replay:
             self.divergence.hashes.append(digest())
         elif frame > len(hashes):
             self.journal.record_hash(digest(), busy_ms)
+        elif frame in self._foreign_pictures:
+            hashes[frame - 1] = digest()
+            self._foreign_pictures = range(frame + 1, self._foreign_pictures.stop)
         elif (found := digest()) != hashes[frame - 1]:
             self.diverge(Divergence(frame, hashes=array("I", [found])))
 
@@ -357,6 +363,21 @@ class Replay:
         elif self.changed_code.get(name) != (file, digest):
             self.changed_code[name] = file, digest
             self.on_code_changed(file)
+
+    def note_renderer(self, renderer: str) -> None:
+        """Journal the OpenGL driver that the game draws with.
+
+        Drivers draw slightly different pictures. So if a recording names another, its hashes are replaced by ours as
+        each frame first runs, and only the state's digests hold it to what was recorded.
+        """
+        if renderer == self._renderer:
+            return
+        self._renderer = renderer
+        recorded = self.journal.tables["about"].get("renderer", renderer)
+        if recorded != renderer:
+            self._foreign_pictures = range(self.frame + 1, len(self.journal.hashes) + 1)
+            self.on_other_renderer(recorded, renderer)
+        self.journal.note("about", "renderer", renderer if recorded == renderer else "several drivers")
 
     def try_new_code(self) -> None:
         """Make the next replay from the start use the files as they are now."""

@@ -37,7 +37,7 @@ class Entry:
         function = self._request["function"]
         names_runner = module == TOOLKITS[self._request["toolkit"]].runner_module
         sys.path.insert(0, os.path.dirname(script) if script else os.getcwd())
-        _forget_shadowed_modules(sys.path[0])
+        _forget_shadowed_modules(sys.path[0], self._request["toolkit"])
         arguments = self._request["arguments"]
         if names_runner and not function and len(arguments) == 1 and os.path.isfile(arguments[0]):
             script = os.path.abspath(arguments[0])
@@ -114,9 +114,9 @@ class Entry:
             importlib.import_module("asyncio").run(result)
 
 
-def _forget_shadowed_modules(folder: str) -> None:
+def _forget_shadowed_modules(folder: str, toolkit: str) -> None:
     """Unload the modules that the probe has imported and FOLDER also has, so that the game gets its own socket.py."""
-    for name in {name.partition(".")[0] for name in sys.modules} - {"__main__", *TOOLKITS, *sys.builtin_module_names}:
+    for name in {name.partition(".")[0] for name in sys.modules} - {"__main__", toolkit, *sys.builtin_module_names}:
         if any(os.path.isfile(os.path.join(folder, name + ending)) for ending in (".py", os.sep + "__init__.py")):
             for loaded in [other for other in sys.modules if other.partition(".")[0] == name]:
                 del sys.modules[loaded]

@@ -176,7 +176,7 @@ class Host:
         )
         self._lockstep.park = self._frames.park
         self._lockstep.on_wait = self._probe.meter.waited
-        sys.meta_path.insert(0, ToolkitGuard())
+        sys.meta_path.insert(0, ToolkitGuard(self._launch["toolkit"]))
         sys.breakpointhook = self._breakpoints.hook
         after_import("pdb", lambda pdb: setattr(pdb, "set_trace", self._breakpoints.hook))
         threading.excepthook = self._crashes.thread_failed

@@ -139,6 +139,8 @@ class Snapshotter:
         stack = _parked_stack()
         if not stack:
             raise Refusal("the game is not between two frames")
+        if why := self._toolkit.why_no_snapshots():
+            raise Refusal(why, outdates_others=True)
         if why := self._threads.why_busy or self._sandbox.fork_blocker or why_asyncio_is_busy():
             raise Refusal(why)
         try:
@@ -189,6 +191,7 @@ class Snapshotter:
         """Return all that must be the same for a snapshot to be restored: the stack's shape, and then the rest."""
         others = (
             self._toolkit.set_up(),
+            self._toolkit.why_no_snapshots(),
             self._threads.shape(),
             why_asyncio_is_busy(),
             atexit._ncallbacks(),

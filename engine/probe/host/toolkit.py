@@ -49,6 +49,9 @@ class ToolkitState(Protocol):
 
     surroundings: Surroundings
 
+    def why_no_snapshots(self) -> str:
+        """Return why the library has state at present that no snapshot can keep, or ""."""
+
     def roots(self) -> Roots:
         """Return the objects that hold the state of the hooks, and the screen."""
 
@@ -63,6 +66,32 @@ class ToolkitState(Protocol):
 
     def restore(self, saved: Any) -> None:
         """Put back the settings that `save` gave."""
+
+
+class UnkeptState:
+    """The `ToolkitState` of a library that no snapshot can keep. Its SURROUNDINGS serve only for the state's digest."""
+
+    def __init__(self, surroundings: Surroundings, why: str) -> None:
+        self.surroundings = surroundings
+        self._why = why
+
+    def why_no_snapshots(self) -> str:
+        return self._why
+
+    def roots(self) -> Roots:
+        return []
+
+    def screen(self) -> object:
+        return None
+
+    def set_up(self) -> Hashable:
+        return None
+
+    def save(self) -> object:
+        return None
+
+    def restore(self, saved: Any) -> None:
+        pass
 
 
 class Toolkit(Protocol):
@@ -103,8 +132,11 @@ class Toolkit(Protocol):
     def why_fork_is_unsafe(self) -> str:
         """Return why the library would not work in a forked copy of the process at present, or "" if it would."""
 
-    def take_locks(self) -> None:
-        """Take and release each lock that the library's own threads use. A copy that hangs here is discarded."""
+    def after_fork(self) -> None:
+        """Make the library work in a new copy, and take and release each lock that its own threads use.
+
+        A copy that hangs or exits here is discarded.
+        """
 
 
 ToolkitLoader = Callable[[], type[Toolkit]]  # It raises `ImportError` if the interpreter lacks the library.

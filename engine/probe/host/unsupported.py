@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from importlib.machinery import PathFinder
 from types import ModuleType
 
-from ..toolkit_table import not_supported
+from ..toolkit_table import OTHER_TOOLKITS, not_supported
 from .launch_advice import Launch, launch_advice
 
-UNSUPPORTED_TOOLKITS = ("arcade", "pyglet")
+# The modules that lead to a window, with their toolkits. Other parts, such as pyglet's audio, do no harm.
+_HOSTED_WINDOWS = {"pyglet.window": "pyglet", "arcade.application": "arcade", "pyxel.pyxel_binding": "pyxel"}
+_OTHER_WINDOWS = ("direct.showbase.ShowBase", "ursina.main", "raylib.version", "glfw.library", "kivy.core.window")
 
 _launch: Launch | None = None
 
@@ -23,15 +24,22 @@ class LaunchError(Exception):
 
 
 class ToolkitGuard:
-    """An import finder that refuses arcade and pyglet's windows. pyglet's other parts, such as audio, are allowed."""
+    """An import finder that refuses the windows of every toolkit but the one that is hooked."""
+
+    def __init__(self, hooked: str) -> None:
+        self._hooked = hooked
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> None:
-        if name == "pyglet.window" and "pyglet" in sys.modules:
-            raise LaunchError(not_supported("pyglet"))
-        # The game may have an arcade.py of its own.
-        spec = PathFinder.find_spec(name, path) if name == "arcade" else None
-        if spec is not None and spec.submodule_search_locations and PathFinder.find_spec("pyglet"):
-            raise LaunchError(not_supported("arcade"))
+        if name in _OTHER_WINDOWS:
+            raise LaunchError(not_supported(OTHER_TOOLKITS[name.partition(".")[0]]))
+        toolkit = _HOSTED_WINDOWS.get(name, self._hooked)
+        is_hooked = toolkit == self._hooked or {toolkit, self._hooked} == {"pyglet", "arcade"}  # They share hooks.
+        is_games_own = toolkit == "arcade" and "pyglet" not in sys.modules  # It may have a package of that name.
+        if not (is_hooked or is_games_own):
+            raise LaunchError(
+                f"this game uses {toolkit}, but its imports made it look like a {self._hooked} game. "
+                f"Add --toolkit {toolkit}."
+            )
 
 
 def note_launch(launch: Launch) -> None:
@@ -46,8 +54,8 @@ def explain_missing(error: BaseException) -> str:
         return advice
     if not isinstance(error, ModuleNotFoundError) or not error.name:
         return ""
-    if (top := error.name.partition(".")[0]) in UNSUPPORTED_TOOLKITS:
-        return not_supported(top).capitalize()
+    if (top := error.name.partition(".")[0]) in OTHER_TOOLKITS:
+        return "T" + not_supported(OTHER_TOOLKITS[top])[1:]
     return (
         f"The interpreter was {sys.executable}. Install what has {top} there (`{sys.executable} -m pip install ...`), "
         "or choose the game's own with --python."

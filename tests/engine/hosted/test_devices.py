@@ -117,10 +117,6 @@ def test_the_shown_picture_is_not_written_over_by_the_next_frame(start):
         assert np.frombuffer(shown, np.uint8)[0] == 2 * frame - 1
 
 
-def test_opengl_is_refused_clearly(start):
-    assert "not supported yet" in start("import pygame\npygame.display.set_mode((9, 9), pygame.OPENGL)").fails("step")
-
-
 def names(events):
     return [name for name, _ in events]
 

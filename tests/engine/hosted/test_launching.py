@@ -52,22 +52,21 @@ def test_a_missing_module_names_the_interpreter_and_the_way_to_choose_another(st
 
 
 @pytest.mark.parametrize(
-    ("source", "toolkit"),
+    ("source", "advice"),
     [
-        ("import arcade", "arcade"),
-        ("from pyglet import app", "pyglet"),
-        ("import pygame, helper", "pyglet"),
-        ("import pygame\npygame.Window(opengl=True)", "OpenGL"),
-        ("import pygame\nimport arcade", "arcade"),
+        ("from ursina import *", "uses Ursina, which is not supported yet"),
+        ("import turtle", "uses turtle, which is not supported yet"),
+        ("import pygame\npygame.Window(vulkan=True)", "Vulkan, which is not supported yet"),
+        ("import pygame\nimport direct.showbase.ShowBase", "uses Panda3D, which is not supported yet"),
+        ("import pygame\n__import__('pyglet.window')", "Add --toolkit pyglet"),
     ],
 )
-def test_other_toolkits_are_refused_clearly(start, write, library, source, toolkit):
-    library("pyglet/__init__.py")
-    library("pyglet/window.py", "raise SystemError('it would open a window')")
-    write("import pyglet.window", "helper.py")
-    error = start(source).fails("step")
-    assert toolkit in error
-    assert "not supported yet" in error
+def test_other_toolkits_are_refused_clearly(start, library, source, advice):
+    for module in ("pyglet", "direct", "direct/showbase"):
+        library(f"{module}/__init__.py")
+    for module in ("pyglet/window", "direct/showbase/ShowBase"):
+        library(f"{module}.py", "raise SystemError('it would open a window')")
+    assert advice in start(source).fails("step")
 
 
 def test_a_game_may_have_its_own_arcade_module_and_choose_its_own_drivers(start, write):

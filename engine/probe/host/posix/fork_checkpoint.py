@@ -75,7 +75,7 @@ class ForkCheckpointer:
         os.set_inheritable(descriptor, False)
         why_not = ""
         try:
-            is_copy = self.forks.fork(in_copy, toolkit.take_locks)
+            is_copy = self.forks.fork(in_copy, toolkit.after_fork)
         except Unsafe as unsafe:
             is_copy = False
             why_not = str(unsafe)

@@ -73,7 +73,7 @@ class Forks:
         except OSError as error:
             raise Unsafe(str(error)) from None
 
-    def fork(self, in_copy: Callable[[], object], take_toolkit_locks: Callable[[], None]) -> bool:
+    def fork(self, in_copy: Callable[[], object], revive_toolkit: Callable[[], None]) -> bool:
         """Fork, and return whether this is the copy. IN_COPY is the first thing that the copy calls."""
         for child in list(self._children):
             with contextlib.suppress(ChildProcessError):
@@ -107,7 +107,7 @@ class Forks:
         # If one of SDL's threads held a lock just then, nobody is left to release it. Such a copy dies now, unused.
         handler = signal.signal(signal.SIGALRM, signal.SIG_DFL)
         signal.alarm(_LOCK_TIMEOUT_SECONDS)
-        take_toolkit_locks()
+        revive_toolkit()
         signal.alarm(0)
         signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
         return True

@@ -6,6 +6,7 @@ import base64
 import warnings
 from collections.abc import Callable, Iterable, Sized
 from contextlib import suppress
+from functools import partial
 from time import perf_counter
 from typing import Any, cast
 
@@ -16,14 +17,13 @@ from ...frame_report import FrameReport, Image
 from ...host.lockstep import Lockstep
 from ...host.pixels import PixelWriter
 from ...host.startup_log import StartupLog
-from ...host.unsupported import LaunchError
 from ...patching.built_in_types import replace_member
 from ...patching.hooks import install_hook
-from ...toolkit_table import not_supported
 from .checks import IS_CE, c_int, require_video
 from .copying import Copier, copy_parts, plain_surface, to_bytes
 from .events import EventQueue
 from .message_box import message_box
+from .opengl import OpenGLDriver
 from .patching import replace
 
 _REFRESH_MS = 16
@@ -48,7 +48,10 @@ class Display:
 
     kinds = ("focusgained", "focuslost", "resize", "quit")
 
-    def __init__(self, lockstep: Lockstep, queue: EventQueue, pixels: PixelWriter, startup: StartupLog) -> None:
+    def __init__(
+        self, lockstep: Lockstep, queue: EventQueue, pixels: PixelWriter, startup: StartupLog, opengl: OpenGLDriver
+    ) -> None:
+        self.opengl = opengl
         self.title = ""
         self.size = (0, 0)
         self.window: Any = None  # the `Window` that is shown, if the game uses those
@@ -142,9 +145,7 @@ class Display:
         previous_size = previous.get_size() if previous is not None and was_visible else None
 
         def open_screen() -> pygame.Surface:
-            if flags & pygame.OPENGL:
-                raise LaunchError(not_supported("pygame.OPENGL"))
-            if vsync == -1 and IS_CE:
+            if vsync == -1 and IS_CE and not flags & pygame.OPENGL:
                 raise ValueError("requested adaptive vsync without OpenGL")
             if not pygame.display.get_init():
                 pygame.display.init()
@@ -152,13 +153,18 @@ class Display:
 
         def describe(screen: pygame.Surface) -> str:
             width, height = screen.get_size()
-            flag_names = [name for name in ("FULLSCREEN", "SCALED", "RESIZABLE") if flags & getattr(pygame, name)]
+            flag_names = [
+                name for name in ("OPENGL", "FULLSCREEN", "SCALED", "RESIZABLE") if flags & getattr(pygame, name)
+            ]
             return " ".join([f"{width}x{height}", *flag_names])
 
         screen = self.startup.timed("display mode", open_screen, describe)
         self._set_flags(screen, flags)
         self.wait_for_vsync(bool(vsync))
-        self.show(screen)
+        if flags & pygame.OPENGL:
+            self.forget_surface_picture()
+        else:
+            self.show(screen)
         self.is_blank = True
         if previous_size is None and not flags & pygame.HIDDEN:
             self.post_opening_events(None)
@@ -187,10 +193,18 @@ class Display:
         self._icon = small_image(surface, _MAX_ICON_SIDE) if min(surface.get_size()) else None
 
     def flip(self) -> None:
-        self._present_screen(self._screen())
+        screen = self._screen()
+        if self._flags & pygame.OPENGL:
+            self.present_opengl()
+        else:
+            self._present_screen(screen)
 
     def update(self, *parts: Any) -> None:
         screen = self._screen()
+        if self._flags & pygame.OPENGL:
+            self._sdl["update"](*parts)  # Most versions of pygame raise here.
+            self.present_opengl()
+            return
         if not parts or self._flags & pygame.SCALED:
             self._present_screen(screen)
             return
@@ -217,6 +231,19 @@ class Display:
             self.on_present(surface, None)
         self._lockstep.presented()
 
+    def present_opengl(self) -> None:
+        """Show what OpenGL has drawn, and count that as one of the game's presents."""
+        self.opengl.window.present()
+        self.size = self.opengl.window.size
+        self.is_blank = False
+        self._lockstep.presented()
+
+    def forget_surface_picture(self) -> None:
+        """Note that the picture now comes from the OpenGL window that has just been opened."""
+        self._composite = None
+        self.size = self.opengl.window.size
+        self._has_unsent_updates = self._has_uncopied_present = False
+
     def shown(self) -> pygame.Surface:
         """Return what the window shows."""
         if self._composite is not None:
@@ -236,7 +263,7 @@ class Display:
 
     def screen_buffer(self) -> memoryview | None:
         """Return the bytes of the surface that the window shows. The surface is locked while the view exists."""
-        screen = self._composite or pygame.display.get_surface()
+        screen = None if self.opengl.window.is_open else self._composite or pygame.display.get_surface()
         return None if screen is None else memoryview(cast(Any, screen.get_buffer()))
 
     def toggle_fullscreen(self) -> int:
@@ -285,6 +312,13 @@ class Display:
         replace_member(pygame.Surface, "get_flags", get_flags)
 
     def _make_screen(self, size: Any, flags: int, depth: int) -> pygame.Surface:
+        if flags & pygame.OPENGL:
+            # The window is asked for its size, because the surface keeps that of the first mode.
+            open_window = partial(self._sdl["set_mode"], size, _hidden(flags), depth)
+            return self.opengl.open(open_window, pygame.display.get_window_size)
+        self.opengl.window.close()
+        if pygame.display.get_driver() != "dummy":  # An OpenGL window came before.
+            flags = _hidden(flags)
         # The viewport does the scaling. In fullscreen, the dummy driver would impose its made-up desktop's size.
         if not flags & pygame.SCALED:
             flags &= ~pygame.FULLSCREEN
@@ -308,13 +342,20 @@ class Display:
     def _resize(self, width: int, height: int) -> list[Event]:
         if self.window is not None:
             self.window.size = width, height
+            if self.opengl.window.is_open:
+                self.opengl.window.resize(width, height)
         else:
-            self._sdl["set_mode"]((width, height), self._flags & ~pygame.FULLSCREEN)  # It keeps the same Surface.
+            self._make_screen((width, height), self._flags, 0)  # It keeps the same Surface, and the same context.
         changes = (
             Event(kind, x=width, y=height, window=self.window)
             for kind in (pygame.WINDOWSIZECHANGED, pygame.WINDOWRESIZED)
         )
         return [Event(pygame.VIDEORESIZE, size=(width, height), w=width, h=height), *changes]
+
+
+def _hidden(flags: int) -> int:
+    """Return FLAGS for a window that a real driver must neither show nor scale."""
+    return flags & ~(pygame.FULLSCREEN | pygame.SCALED | pygame.SHOWN) | pygame.HIDDEN
 
 
 def _rectangles(parts: tuple[Any, ...]) -> list[pygame.Rect]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import pygame
 
+from ...gl.window import WHY_NO_SNAPSHOTS, GLWindow
 from ...patching.hooks import install_hook
 from ...snapshots.keeper import Roots
 from ...snapshots.layouts import Surroundings
@@ -43,15 +45,19 @@ class PygameState:
         may_be_weakly_held=lambda value: type(value).__name__ == "_Track" or _is_sound(value),
     )
 
-    def __init__(self, hooks: list[object]) -> None:
+    def __init__(self, hooks: list[object], gl_window: GLWindow) -> None:
         """HOOKS are the objects that stand in for pygame's modules."""
         self._hooks = hooks
+        self._gl_window = gl_window
         self._custom_types: list[int] = []  # pygame cannot take one back, so a replay is given the same ones again.
         self._custom_types_given = 0
         self._sdl_custom_type = pygame.event.custom_type
         self._sdl_set_blocked = pygame.event.set_blocked.__dict__["_replaced"]
         self._sdl_set_caption = pygame.display.set_caption.__dict__["_replaced"]
         install_hook(pygame.event, "custom_type", self._custom_type)
+
+    def why_no_snapshots(self) -> str:
+        return WHY_NO_SNAPSHOTS if self._gl_window.is_used else ""
 
     def roots(self) -> Roots:
         return [("pygame.display.get_surface()", self.screen()), *(("pygame", hook) for hook in self._hooks)]
@@ -84,6 +90,16 @@ class PygameState:
             (self._sdl_set_blocked if saved.blocked[0] else pygame.event.set_allowed)(None)
             for kind, is_blocked in zip(self._event_types(), saved.blocked, strict=False):
                 (self._sdl_set_blocked if is_blocked else pygame.event.set_allowed)(kind)
+
+    @contextmanager
+    def keeping_settings(self) -> Iterator[None]:
+        """Put back what pygame forgets when its display module is started again behind the game's back."""
+        saved = self.save()
+        yield
+        if self._custom_types:
+            while self._sdl_custom_type() < self._custom_types[-1]:
+                pass
+        self.restore(saved)
 
     def forget_custom_types(self) -> None:
         """Begin again, as pygame does when it quits."""

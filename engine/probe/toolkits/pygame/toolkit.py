@@ -8,6 +8,7 @@ import pygame
 
 from ...determinism.stable_hash import hash_by_counter
 from ...frame_request import DrawRequest
+from ...gl.window import GLWindow
 from ...host.toolkit import HostServices, ScriptRunner, Toolkit
 from ...objects.scope import Scope
 from ...patching.imports import after_import
@@ -24,6 +25,7 @@ from .kept_state import PygameState
 from .keyboard import Keyboard
 from .loading import Loading
 from .mouse import Mouse
+from .opengl import OpenGLDriver
 from .pads import Pads
 from .timing import Timing
 from .views import PygameScreen
@@ -46,7 +48,9 @@ class PygameToolkit(Toolkit):
         startup = host.startup
         self._sdl_stop = pygame.mixer.stop if pygame.mixer else None
         self._queue = queue = EventQueue(lockstep, host.answers)
-        self._display = display = Display(lockstep, queue, host.pixels, startup)
+        self._gl_window = GLWindow(host.launch["gl_mode"], host.pixels, startup)
+        opengl = OpenGLDriver(self._gl_window)
+        self._display = display = Display(lockstep, queue, host.pixels, startup, opengl)
         self._clipping = Clipping()
         keyboard = Keyboard(lockstep, queue, display)
         self._mouse = Mouse(lockstep, queue, display)
@@ -57,13 +61,13 @@ class PygameToolkit(Toolkit):
             queue.translators.update(dict.fromkeys(device.kinds, device.translate))
         # Each adds to a frame's report, most of them only what has changed.
         self.reporters = [queue.report, display.report, self._timing.report, self._mouse.report, pads.report]
-        self.reporters.append(host.assets.report)
+        self.reporters += [self._gl_window.report, host.assets.report]
         self._images = Images(host.assets)
         self._audio: tuple[Mixer, Music] | None = None
         loading = Loading(startup)
         loading.on_init.append(self._timing.start)
         loading.on_quit += [queue.stop_timers, pads.close_all]
-        loading.on_display_quit += [queue.empty, keyboard.reset, self._mouse.reset, display.reset]
+        loading.on_display_quit += [queue.empty, keyboard.reset, self._mouse.reset, display.reset, opengl.reset]
         hook_windows(display)
         if pygame.mixer:  # A build may lack it.
             from .mixer import Mixer
@@ -76,7 +80,9 @@ class PygameToolkit(Toolkit):
             self._audio = mixer, music
             loading.on_mixer_quit += [mixer.reset, music.reset]
             self.reporters += [mixer.report, music.report, voices.report]
-        state = self.state = PygameState([queue, display, keyboard, self._mouse, pads, self._timing, self._audio])
+        hooks = [queue, display, keyboard, self._mouse, pads, self._timing, self._audio]
+        state = self.state = PygameState(hooks, self._gl_window)
+        opengl.keeping_settings = state.keeping_settings
         loading.on_quit.append(state.forget_custom_types)
         for kind in (pygame.sprite.Sprite, pygame.sprite.AbstractGroup):
             hash_by_counter(kind)
@@ -93,7 +99,8 @@ class PygameToolkit(Toolkit):
 
     def use_pictures(self, use: PictureUse) -> None:
         self._display.is_seen = use == "shown"
-        if use == "undrawn":
+        self._gl_window.use_pictures(use)
+        if use == "undrawn" and not self._gl_window.is_used:  # With OpenGL, its surfaces become textures.
             self._clipping.begin()
         else:
             self._clipping.end()
@@ -120,8 +127,9 @@ class PygameToolkit(Toolkit):
         return pygame_diagnosis(codebase, self._lockstep, self._display)
 
     def why_fork_is_unsafe(self) -> str:
-        return ""  # The dummy drivers hold no device, and an OpenGL display is refused.
+        return self._gl_window.why_fork_is_unsafe()  # The dummy drivers hold no device.
 
-    def take_locks(self) -> None:
+    def after_fork(self) -> None:
         if self._sdl_stop is not None and pygame.mixer.get_init():
             self._sdl_stop()
+        self._gl_window.bind_in_fork()

@@ -68,13 +68,23 @@ def _window_type(real: Any, display: Display) -> type:
 
         def __init__(self, *arguments: Any, **named: Any) -> None:
             def open_window() -> None:
-                if named.get("opengl") or named.get("vulkan"):
-                    raise LaunchError(not_supported("a window for OpenGL or Vulkan"))
+                if named.get("vulkan"):
+                    raise LaunchError(not_supported("a window for Vulkan"))
                 windowed = {name: value for name, value in named.items() if not name.startswith("fullscreen")}
-                real.__init__(self, *arguments, **windowed)
+                if not pygame.display.get_init():
+                    pygame.display.init()
+                if named.get("opengl") or pygame.display.get_driver() != "dummy":
+                    windowed["hidden"] = True
+                if named.get("opengl"):
+                    display.opengl.open(lambda: real.__init__(self, *arguments, **windowed), lambda: self.size)
+                else:
+                    real.__init__(self, *arguments, **windowed)
 
             display.startup.timed("window", open_window, lambda _: "{}x{}".format(*self.size))
-            if display.size == (0, 0):
+            if named.get("opengl"):
+                display.window, display.title = self, self.title
+                display.forget_surface_picture()
+            elif display.size == (0, 0):
                 display.title = self.title
                 display.show(pygame.Surface(self.size))
             if not named.get("hidden"):
@@ -87,8 +97,18 @@ def _window_type(real: Any, display: Display) -> type:
             return borrowed[0]
 
         def flip(self) -> None:
+            if display.window is self and display.opengl.window.is_open:
+                display.title = self.title
+                display.present_opengl()
+                if self.size != display.size:
+                    display.opengl.window.resize(*self.size)
+                return
             real.flip(self)  # It raises if the window has no surface.
             _present(display, self, self.get_surface())
+
+        def show(self) -> None:
+            if pygame.display.get_driver() == "dummy":  # A real driver would put it on the desktop.
+                real.show(self)
 
         def set_icon(self, icon: pygame.Surface, /) -> None:
             real.set_icon(self, icon)
@@ -100,6 +120,7 @@ def _window_type(real: Any, display: Display) -> type:
         def destroy(self) -> None:
             if display.window is self:
                 display.window = None
+                display.opengl.window.close()
             real.destroy(self)
 
     take_name(Window, real)

@@ -1,0 +1,24 @@
+"""Starts games that need OpenGL's libraries, arcade, pyglet or pyxel, which `dev.py test` installs for them."""
+
+import os
+import textwrap
+
+from marks import IS_WINDOWS, IS_WINE
+from support import ROOT
+
+_FOLDER = ROOT / ".venv" / ("windows-toolkits" if IS_WINE else "games/toolkits")
+TOOLKITS_PYTHON = os.fspath(_FOLDER / ("Scripts/python.exe" if IS_WINDOWS else "bin/python"))
+WITH_TOOLKITS = ("--python", TOOLKITS_PYTHON)  # for `start(source, WITH_TOOLKITS)`
+
+
+def opengl_game(loop, header="", flags=""):
+    """Return the source of a 64x48 pygame game with an OpenGL window, which runs LOOP for ever and counts in `n`."""
+    return (
+        "import pygame\npygame.init()\n"
+        + f"screen = pygame.display.set_mode((64, 48), pygame.OPENGL | pygame.DOUBLEBUF {flags})\n"
+        + "clock = pygame.time.Clock()\nn = 0\n"
+        + textwrap.dedent(header)
+        + "\nwhile True:\n    events = pygame.event.get()\n    n += 1\n"
+        + textwrap.indent(textwrap.dedent(loop), "    ")
+        + "\n    pygame.display.flip()\n    clock.tick(50)\n"
+    )
