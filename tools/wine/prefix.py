@@ -5,6 +5,7 @@ be ended with it.
 """
 
 import contextlib
+import ctypes
 import os
 import shutil
 import stat
@@ -26,12 +27,16 @@ _DLL_OVERRIDES_FOR_TESTS = (
     "winepulse.drv,winealsa.drv,wineoss.drv=d",  # There is then no sound device.
     "mountmgr.sys=d",  # Each `os.stat` would ask it for the volume's number, and take nearly three times as long.
 )
+_ADDR_NO_RANDOMIZE = 0x40000
 
 
 class Wine:
     """Runs Windows programs in one prefix, on one X display or none."""
 
     def __init__(self, prefix: Path, display: str | None, is_test: bool = False) -> None:
+        # Debian's Wine has no preloader. Once in a few thousand starts, Linux would put the heap at an address that
+        # Windows needs, and the start would fail with "Internal error". Our children inherit this.
+        ctypes.CDLL(None).personality(_ADDR_NO_RANDOMIZE)
         # Wine drops QT_* from a program's environment, but turns WINEQT_* into it.
         inherited = {f"WINE{name}" if name.startswith("QT_") else name: value for name, value in os.environ.items()}
         for name in ("DISPLAY", "WAYLAND_DISPLAY", "WINEQT_QPA_PLATFORM", "PYTHONDONTWRITEBYTECODE"):
