@@ -19,7 +19,6 @@ from ..core.window_requests import WindowRequests
 from ..probe import protocol
 from ..probe.frame_report import FrameReport, SharedPicture
 from ..probe.frame_request import FrameRequest
-from ..probe.gl.modes import GLMode
 from ..probe.line_request import TraceRequest
 from ..probe.questions import ProbeAnswer, Question, may_change_game, may_take_long
 from ..probe.sandbox.worker_stops import forget_replay, why_worker_stopped
@@ -55,7 +54,7 @@ class HostedGame(GameLibrary):
         sound: Sound,
         hang_seconds: Variable,
         virtual_pads: int,
-        gl_mode: GLMode,
+        gl_mode: protocol.GLMode,
         store: RunStore,
         typed_lines: TypedLines,
     ) -> None:

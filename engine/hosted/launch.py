@@ -3,8 +3,7 @@
 from ..core.engine import Engine
 from ..core.journal.code_versions import encoded
 from ..core.spec import GameSpec
-from ..probe.gl.modes import GLMode
-from ..probe.protocol import Launch
+from ..probe.protocol import GLMode, Launch
 from ..systems.storage.run_store import RunStore
 
 _CLOCK_MARGIN_NS = 5 * 10**9  # A file system's times are coarse, and its clock may not be ours.

@@ -7,7 +7,8 @@ from ..core.cvars.variable import Variable
 from ..core.engine import Engine
 from ..core.game import GameLibrary
 from ..core.spec import GameSpec
-from ..probe.gl.modes import HAS_PBUFFERS, GLMode, is_software
+from ..probe.gl.modes import HAS_PBUFFERS, is_software
+from ..probe.protocol import GLMode
 from ..systems.sound.sound import Sound
 from ..systems.storage.run_store import RunStore
 from .typed_lines import TypedLines

@@ -1,7 +1,7 @@
 """What all the toolkits that draw with OpenGL share. It calls the driver through `ctypes`, whatever the game uses.
 
 Terms:
-    mode        Where the game draws. See `modes`.
+    mode        Where the game draws. See `protocol.GLMode`.
     pbuffer     EGL's surface with no window. It stands in for the game's window on Linux.
     muted       Draws to the window are thrown away. Those to the game's own framebuffers still happen.
 

@@ -7,15 +7,12 @@ import functools
 import os
 import sys
 import time
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Callable
+from typing import Any, NoReturn
 
 from ..host.unsupported import LaunchError
 from ..patching.imports import after_import
 from ..toolkit_table import not_supported
-
-if TYPE_CHECKING:
-    from .window import GLWindow
-
 
 _GLUT_INIT_STATE = 0x7C
 
@@ -31,11 +28,11 @@ class _FreeglutState(ctypes.Structure):
     )
 
 
-def adapt_libraries(window: GLWindow) -> None:
-    """Hook PyOpenGL and moderngl, if the game comes to import them."""
+def adapt_libraries(is_offscreen: bool, prepare: Callable[[], object]) -> None:
+    """Hook PyOpenGL and moderngl, if the game comes to import them. PREPARE is called before a context is made."""
     after_import("OpenGL.GLUT", _adapt_glut)
-    after_import("moderngl", lambda moderngl: _adapt_moderngl(moderngl, window))
-    if window.is_offscreen:
+    after_import("moderngl", lambda moderngl: _adapt_moderngl(moderngl, is_offscreen, prepare))
+    if is_offscreen:
         after_import("OpenGL", _choose_egl)
 
 
@@ -76,7 +73,7 @@ def _mark_as_started(library: Any) -> bool:
     return bool(library.glutGet(_GLUT_INIT_STATE))
 
 
-def _adapt_moderngl(moderngl: Any, window: GLWindow) -> None:
+def _adapt_moderngl(moderngl: Any, is_offscreen: bool, prepare: Callable[[], object]) -> None:
     real = moderngl.create_context
 
     @functools.wraps(real)
@@ -84,8 +81,8 @@ def _adapt_moderngl(moderngl: Any, window: GLWindow) -> None:
         require: int | None = None, standalone: bool = False, share: bool = False, **settings: Any
     ) -> Any:
         if standalone:
-            window.prepare()
-        if not window.is_offscreen:
+            prepare()
+        if not is_offscreen:
             return real(require, standalone, share, **settings)
         if standalone or share or not hasattr(moderngl, "init_context"):
             return real(require, standalone, share, **{**settings, "backend": "egl"})

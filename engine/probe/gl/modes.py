@@ -1,16 +1,12 @@
-"""The places where a game's OpenGL can draw, and how the process is set up for each."""
+"""Sets the process up for the place where the game's OpenGL is to draw."""
 
 from __future__ import annotations
 
 import glob
 import os
 import sys
-from typing import Literal
 
-# "software": on a pbuffer, with Mesa on one thread, which survives a fork.
-# "gpu": on a pbuffer, with the system's usual driver.
-# "window": in a hidden window, with the system's usual driver. Windows and macOS have only this.
-GLMode = Literal["software", "gpu", "window"]
+from ..protocol import GLMode
 
 HAS_PBUFFERS = sys.platform == "linux"
 

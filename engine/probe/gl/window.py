@@ -10,7 +10,7 @@ from ..frame_report import FrameReport
 from ..host.pixels import PixelWriter
 from ..host.startup_log import StartupLog
 from ..host.unsupported import LaunchError
-from ..protocol import PictureUse
+from ..protocol import GLMode, PictureUse
 from . import egl, modes
 from .functions import DRAW_FRAMEBUFFER, DRAW_FRAMEBUFFER_BINDING, RENDERER, VERSION, gl
 from .libraries import adapt_libraries
@@ -28,7 +28,7 @@ class GLWindow:
     Buffers are never swapped. Nobody sees them, and a hidden window's swap may wait for the display.
     """
 
-    def __init__(self, mode: modes.GLMode, pixels: PixelWriter, startup: StartupLog) -> None:
+    def __init__(self, mode: GLMode, pixels: PixelWriter, startup: StartupLog) -> None:
         self.mode = mode
         self.size = (0, 0)
         self.is_open = False
@@ -48,7 +48,7 @@ class GLWindow:
         self._use: PictureUse = "shown"
         self._has_unread_present = False
         self._present_seconds = 0.0
-        adapt_libraries(self)
+        adapt_libraries(self.is_offscreen, self.prepare)
 
     @property
     def is_offscreen(self) -> bool:

@@ -314,7 +314,7 @@ class Display:
     def _make_screen(self, size: Any, flags: int, depth: int) -> pygame.Surface:
         if flags & pygame.OPENGL:
             # The window is asked for its size, because the surface keeps that of the first mode.
-            open_window = partial(self._sdl["set_mode"], size, _hidden(flags), depth)
+            open_window: Callable[[], pygame.Surface] = partial(self._sdl["set_mode"], size, _hidden(flags), depth)
             return self.opengl.open(open_window, pygame.display.get_window_size)
         self.opengl.window.close()
         if pygame.display.get_driver() != "dummy":  # An OpenGL window came before.

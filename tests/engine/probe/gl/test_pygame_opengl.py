@@ -55,17 +55,17 @@ glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST)
 glFramebufferTexture2D(GL_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D, texture, 0)
 def is_muted():
     read = getattr(__import__("OpenGL.GL").GL, "glRead" + "Pixels")
-    return list(read(40, 40, 1, 1, GL_RGB, GL_UNSIGNED_BYTE)[:3]) != [0, 0, 255]
+    return list(read(40, 40, 1, 1, GL_RGB, GL_UNSIGNED_BYTE)[:3]) != [0, n % 256, 255]
 """
     loop = """
         glBindFramebuffer(GL_FRAMEBUFFER, trail); glDisable(GL_TEXTURE_2D)
         glColor3f(1, 0, 0); glRectf(n / 200 - 1, -1, n / 200 - 0.95, 0)
         glBindFramebuffer(GL_FRAMEBUFFER, 0); glEnable(GL_TEXTURE_2D); glColor3f(1, 1, 1)
-        glClearColor(0, n % 2, 1, 1); glClear(GL_COLOR_BUFFER_BIT)
+        glClearColor(0, n % 256 / 255, 1, 1); glClear(GL_COLOR_BUFFER_BIT)
         glBegin(GL_QUADS)
         for x, y in (0, 0), (1, 0), (1, 1), (0, 1): glTexCoord2f(x, y); glVertex2f(x * 2 - 1, y - 1)
         glEnd()
-        if n % 2 == 0 and is_muted(): os.environ["MUTED"] = "yes"
+        if is_muted(): os.environ["MUTED"] = "yes"
     """
     rig = start(opengl_game(loop, header), WITH_TOOLKITS, sets=[f"r_gameGL {mode}"])
     at_290, _ = pictures(rig, "step 290", "step 10")
