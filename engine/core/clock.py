@@ -1,6 +1,9 @@
-"""Time, in whole milliseconds: when a frame is due, and what dt it gets."""
+"""Time, in milliseconds: when a frame is due, and what dt it gets."""
 
+import math
 from collections.abc import Callable
+
+from ..probe.durations import from_us, to_us
 
 UNCAPPED_TICK_MS = 16
 LONGEST_DT_MS = 200
@@ -11,21 +14,26 @@ _FPS_WINDOW_MS = 1000
 class FrameClock:
     """Gives each frame its dt and counts the FPS, as HGE does. A late frame is never made up for."""
 
-    def __init__(self, now_ms: int) -> None:
-        self.dt_ms = 0
+    def __init__(self, now_ms: float) -> None:
+        self.dt_ms: float = 0
         self.fps = 0
         self.fps_count = 0
         self.replaced = False  # whether the last dt was too long, and so was replaced
         self._last_frame_ms = now_ms
         self._window_began_ms = now_ms
 
-    def remaining_ms(self, now_ms: float, fixed_ms: int) -> float:
+    def remaining_ms(self, now_ms: float, fixed_ms: float) -> float:
         """Return the time until the next frame is due, or 0 if it is."""
         return max(0.0, self._last_frame_ms + max(1, fixed_ms) - now_ms)
 
-    def advance(self, now_ms: int, fixed_ms: int, forced_dt_ms: int = 0) -> None:
-        """Begin a frame that lasts as long as really passed, unless its length is forced."""
-        elapsed = now_ms - self._last_frame_ms
+    def advance(self, now_ms: float, fixed_ms: float, forced_dt_ms: float = 0) -> None:
+        """Begin a frame that lasts as long as really passed, unless its length is forced.
+
+        Lateness counts in whole milliseconds. A frame that is on time thus lasts exactly FIXED_MS, and the rate holds.
+        """
+        late_ms = math.floor(now_ms - (self._last_frame_ms + fixed_ms))
+        elapsed = from_us(to_us(fixed_ms + late_ms))
+        now_ms = self._last_frame_ms + elapsed
         self.replaced = elapsed > LONGEST_DT_MS
         if self.replaced:
             elapsed = fixed_ms or _UNCAPPED_REPLACEMENT_MS
@@ -36,17 +44,17 @@ class FrameClock:
             self.fps = self.fps_count
             self._restart_fps_count(now_ms)
 
-    def step(self, now_ms: int, dt_ms: int) -> None:
+    def step(self, now_ms: float, dt_ms: float) -> None:
         """Begin a frame of a given length, whatever really passed."""
         self.replaced = False
         self._begin(now_ms, dt_ms)
         self._restart_fps_count(now_ms)
 
-    def _restart_fps_count(self, now_ms: int) -> None:
+    def _restart_fps_count(self, now_ms: float) -> None:
         self.fps_count = 0
         self._window_began_ms = now_ms
 
-    def _begin(self, now_ms: int, dt_ms: int) -> None:
+    def _begin(self, now_ms: float, dt_ms: float) -> None:
         self.dt_ms = dt_ms
         self._last_frame_ms = now_ms
 

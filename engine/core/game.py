@@ -233,11 +233,11 @@ class GameLibrary(ABC):
     capabilities: Capabilities
     wants_vsync = False
     window_requests = WindowRequests()
-    wait_ms: int | None = None  # how long the last frame asks to last; None if it is uncapped
+    wait_ms: float | None = None  # how long the last frame asks to last; None if it is uncapped
     why_no_checkpoints = ""  # as it was when one was last asked for
     takes_snapshots = False  # and not forks, going by the last checkpoint
     snapshot_ms = 0.0, 0.0  # what the last two took
-    budget_ms = 0  # a frame's length at the rate that the game aims for; 0 if it has none
+    budget_ms: float = 0  # a frame's length at the rate that the game aims for; 0 if it has none
     has_open_resources = False  # to a connection, a program or a database, which only the live process can go on with
     is_unrepeatable = False  # whether a replay would be blocked in the live frame that has just run
     is_waiting_for_line = False  # from `input()`

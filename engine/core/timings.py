@@ -86,7 +86,7 @@ class Timings:
         """Drop the timings after FRAME."""
         del self._packed[frame * len(_PARTS) :]
 
-    def original(self, frame: int, busy_ms: Sequence[float], dt_ms: int) -> FrameTiming:
+    def original(self, frame: int, busy_ms: Sequence[float], dt_ms: float) -> FrameTiming:
         """Return the timing of FRAME as it first ran. A recording has only BUSY_MS, which then counts as update."""
         units = self._packed[(frame - 1) * len(_PARTS) : frame * len(_PARTS)]
         if not any(units):

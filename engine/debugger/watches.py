@@ -106,7 +106,7 @@ def _with_gaps(numbers: Any) -> list[float | None]:
     return [None if math.isnan(number) else number for number in numbers.tolist()]
 
 
-def as_csv(watches: Sequence[Watch], newest: int, time_ms: Callable[[int], int]) -> bytes:
+def as_csv(watches: Sequence[Watch], newest: int, time_ms: Callable[[int], float]) -> bytes:
     """Return a table with a row for each frame and a column for each number. An error gives an empty cell."""
     text = io.StringIO()
     writer = csv.writer(text)

@@ -83,7 +83,7 @@ class ExportCommands:
             width, height, pixels = engine.game.read_pixels()
             image = Image.frombytes("RGB", (width, height), pixels)
             if gif is not None:
-                gif.add(image, engine.journal.time_ms(frame))
+                gif.add(image, round(engine.journal.time_ms(frame)))
             else:
                 encoded = io.BytesIO()
                 image.save(encoded, "PNG")

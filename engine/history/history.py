@@ -120,7 +120,7 @@ class History:
         elif ending is not None and ending.state != "ended":
             summary += f". In frame {ending.frame} the game {ending.state}: {ending.summary}"
         engine.log.write("notice", summary)
-        if "format" in engine.journal.tables["about"] and self._spec.capabilities.has_own_process:
+        if engine.journal.tables["about"].get("format") in ("1", "2") and self._spec.capabilities.has_own_process:
             self.seeker.differences.append(_OLD_FORMAT_CAUSE)
         if engine.real_time:
             self.seeker.go(engine.journal.newest)

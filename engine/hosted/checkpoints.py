@@ -15,8 +15,8 @@ class SavedState(NamedTuple):
 
     title: str
     size: tuple[int, int]
-    wait_ms: int | None
-    budget_ms: int
+    wait_ms: float | None
+    budget_ms: float
     window_requests: WindowRequests
     has_open_resources: bool
     compiled: frozenset[str]  # the game's files that the process had compiled

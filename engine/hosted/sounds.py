@@ -101,7 +101,7 @@ class HostedSounds:
         self._delayed = None
         self._is_silenced = True
 
-    def resume(self, now_ms: int) -> None:
+    def resume(self, now_ms: float) -> None:
         """End a silence. Each voice continues from where it would be at NOW_MS."""
         if not self._is_silenced:
             return

@@ -48,4 +48,4 @@ class NativeSounds:
                     self._sound.mixer.play(voice)
 
     def _now_ms(self) -> int:
-        return self._engine.journal.time_ms(self._engine.frame)
+        return round(self._engine.journal.time_ms(self._engine.frame))

@@ -1,8 +1,20 @@
-"""How long a frame of a native or a hosted game may ask to last."""
+"""How long a frame of a native or a hosted game may ask to last.
+
+A duration is in milliseconds, and exact to a microsecond. It is an `int` when it is whole, as all of pygame's are.
+"""
 
 from __future__ import annotations
 
 LONGEST_WAIT_MS = 2**31 - 1  # A recording could not hold a much longer frame.
+
+
+def to_us(milliseconds: float) -> int:
+    return round(milliseconds * 1000)
+
+
+def from_us(microseconds: int) -> float:
+    """Return MICROSECONDS in ms, as an `int` if that is whole."""
+    return microseconds / 1000 if microseconds % 1000 else microseconds // 1000
 
 
 def fixed_delta_ms(fps: float) -> int:

@@ -170,8 +170,8 @@ class Place(TypedDict):
 class _FrameReport(TypedDict):
     kind: Literal["report"]
     state: Literal["parked", "ended", "crashed"]  # A parked game is waiting for its next frame.
-    asked_ms: int | None  # how long the frame asks to last; None if it did not wait
-    budget_ms: int  # the length of a frame at the rate that the game aims for; 0 if it set none
+    asked_ms: float | None  # how long the frame asks to last; None if it did not wait
+    budget_ms: float  # the length of a frame at the rate that the game aims for; 0 if it set none
     busy_ms: float
     present_ms: float  # the part of `busy_ms` that went on copying the picture
     picture: SharedPicture | None  # None if it is the same as before

@@ -120,7 +120,7 @@ class Profiler(Service):
             "budget_ms": round(budget_ms),
         }
 
-    def _budget_now(self) -> int:
+    def _budget_now(self) -> float:
         budget_ms = self._engine.game.budget_ms if self._engine.game is not None else 0
         return budget_ms if budget_ms >= _MIN_BUDGET_MS else _UNCAPPED_BUDGET_MS
 

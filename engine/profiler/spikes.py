@@ -67,7 +67,7 @@ def _culprit(spike: dict[str, Any]) -> str:
     return str(spike["cause"]).rpartition(":")[0] or spike["cause"]
 
 
-def _note_period(spikes: list[dict[str, Any]], time_ms: Callable[[int], int]) -> None:
+def _note_period(spikes: list[dict[str, Any]], time_ms: Callable[[int], float]) -> None:
     """Add the period to SPIKES that have the same cause, or None if they are not regular."""
     pairs = list(itertools.pairwise(spike["frame"] for spike in spikes))
     gaps_ms = [time_ms(later) - time_ms(earlier) for earlier, later in pairs]

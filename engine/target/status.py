@@ -54,7 +54,7 @@ class StatusReader:
             loading=engine.is_booting,
             stepping=engine.control.steps_left > 0,
             frame=frame,
-            time_ms=engine.journal.time_ms(min(frame, len(engine.journal))),
+            time_ms=round(engine.journal.time_ms(min(frame, len(engine.journal)))),
             size=game.size if game else (0, 0),
             speed=engine.time.speed,
             budget_ms=game.budget_ms if game else 0,

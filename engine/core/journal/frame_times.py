@@ -8,25 +8,26 @@ import copy
 import itertools
 from array import array
 
+from ...probe.durations import from_us, to_us
 from ..pacer import stepped_dt_ms
 
 UNKNOWN_CAP = ""  # The recording's format is older than 3.
 FORCED_CAP = "forced"  # The engine forced the dt, so the game's cap had no say.
 
 
-def cap_text(wait_ms: int | None) -> str:
+def cap_text(wait_ms: float | None) -> str:
     """Return a frame cap as the journal stores it: the milliseconds that the game asked the frame to last."""
-    return "none" if wait_ms is None else str(wait_ms)
+    return "none" if wait_ms is None else str(from_us(to_us(wait_ms)))
 
 
 class FrameTimes:
     """The dt and the frame cap of each frame, and their running total."""
 
     def __init__(self) -> None:
-        self._recorded_ms = array("I")  # These three are of frame 1 onwards.
-        self._dts_ms = array("I")
+        self._recorded_us = array("Q")  # These three are of frame 1 onwards.
+        self._dts_us = array("Q")
         self._caps: list[str] = []
-        self._times_ms = array("Q", [0])  # of frame 0 onwards, as far as they have been added up
+        self._times_us = array("Q", [0])  # of frame 0 onwards, as far as they have been added up
 
     def __copy__(self) -> "FrameTimes":
         twin = FrameTimes()
@@ -37,40 +38,40 @@ class FrameTimes:
     def last_cap(self) -> str:
         return self._caps[-1] if self._caps else UNKNOWN_CAP
 
-    def append(self, dt_ms: int, cap: str) -> None:
-        self._recorded_ms.append(dt_ms)
-        self._dts_ms.append(dt_ms)
+    def append(self, dt_ms: float, cap: str) -> None:
+        self._recorded_us.append(to_us(dt_ms))
+        self._dts_us.append(to_us(dt_ms))
         self._caps.append(cap)
 
     def cut(self, frame: int) -> None:
-        del self._recorded_ms[frame:], self._dts_ms[frame:], self._caps[frame:], self._times_ms[frame + 1 :]
+        del self._recorded_us[frame:], self._dts_us[frame:], self._caps[frame:], self._times_us[frame + 1 :]
 
-    def dt_ms(self, frame: int) -> int:
-        return self._dts_ms[frame - 1]
+    def dt_ms(self, frame: int) -> float:
+        return from_us(self._dts_us[frame - 1])
 
-    def recorded_ms(self, frame: int) -> int:
-        return self._recorded_ms[frame - 1]
+    def recorded_ms(self, frame: int) -> float:
+        return from_us(self._recorded_us[frame - 1])
 
-    def time_ms(self, frame: int) -> int:
-        times = self._times_ms
+    def time_ms(self, frame: int) -> float:
+        times = self._times_us
         if frame >= len(times):
-            missing = self._dts_ms[len(times) - 1 : frame]
+            missing = self._dts_us[len(times) - 1 : frame]
             times.extend(itertools.accumulate(missing, initial=times.pop()))
-        return times[frame]
+        return from_us(times[frame])
 
-    def retime(self, frame: int, dt_ms: int) -> None:
-        self._dts_ms[frame - 1] = dt_ms
-        del self._times_ms[frame:]
+    def retime(self, frame: int, dt_ms: float) -> None:
+        self._dts_us[frame - 1] = to_us(dt_ms)
+        del self._times_us[frame:]
 
     def has_cap(self, frame: int) -> bool:
         return self._caps[frame - 1] != UNKNOWN_CAP
 
-    def learn_cap(self, frame: int, wait_ms: int | None) -> None:
+    def learn_cap(self, frame: int, wait_ms: float | None) -> None:
         """Note the cap that a true replay shows for FRAME, if its recording has none."""
         if not self.has_cap(frame) and self.dt_ms(frame) == self.recorded_ms(frame):
             self._caps[frame - 1] = cap_text(wait_ms)
 
-    def dt_under(self, frame: int, wait_ms: int | None, forced_dt_ms: int) -> int:
+    def dt_under(self, frame: int, wait_ms: float | None, forced_dt_ms: int) -> float:
         """Return how long FRAME lasts if the game now asks for WAIT_MS."""
         cap = self._caps[frame - 1]
         recorded_ms = self.recorded_ms(frame)

@@ -54,8 +54,8 @@ class FrameInput(NamedTuple):
     """All that one frame is given."""
 
     number: int
-    dt_ms: int
-    time_ms: int
+    dt_ms: float
+    time_ms: float
     events: tuple[Event, ...]
     mouse_over: bool
     fps: int  # a game can read it, so it counts as input
@@ -131,7 +131,7 @@ class Journal:
         if key not in self.tables[table] or self.tables[table][key] != value:
             self.tables[table][key] = value
             if table == "retimed" and 0 < int(key) <= len(self):
-                self.times.retime(int(key), int(value))
+                self.times.retime(int(key), float(value))
             self._emit("note", table, key, value)
 
     def record_cap(self, cap: str) -> None:
@@ -141,17 +141,17 @@ class Journal:
         if not caps or caps.get(key, self.times.last_cap) != cap:
             self.note("caps", key, cap)
 
-    def retime(self, frame: int, dt_ms: int) -> None:
+    def retime(self, frame: int, dt_ms: float) -> None:
         """Give FRAME another dt, and keep the recorded one."""
         if dt_ms != self.times.dt_ms(frame):
             self.note("retimed", str(frame), str(dt_ms))
 
-    def record_input(self, dt_ms: int, fps: int, mouse_over: bool, events: tuple[Event, ...]) -> None:
+    def record_input(self, dt_ms: float, fps: int, mouse_over: bool, events: tuple[Event, ...]) -> None:
         """Add a frame."""
         key = str(len(self) + 1)
         self.times.append(dt_ms, self.tables["caps"].get(key, self.times.last_cap))
         if key in self.tables["retimed"]:  # A saved recording has its notes before its frames.
-            self.times.retime(int(key), int(self.tables["retimed"][key]))
+            self.times.retime(int(key), float(self.tables["retimed"][key]))
         self._fps.append(fps)
         self._mouse_over.append(mouse_over)
         if events:
@@ -263,7 +263,7 @@ class Journal:
         """Return whether an edit after FRAME has replaced the picture that the frame drew."""
         return any(edit.kind == "redraw" for edit in self.edits.get(frame, ()))
 
-    def time_ms(self, frame: int) -> int:
+    def time_ms(self, frame: int) -> float:
         return self.times.time_ms(frame)
 
     def input_of(self, frame: int) -> FrameInput:

@@ -158,7 +158,7 @@ class Replay:
         has_new_input = may_branch and self.loop is None and (self.events.pending or self.is_taken_over)
         return self.journal.input_of(self.frame + 1) if self.is_behind and not has_new_input else None
 
-    def next_dt_ms(self, wait_ms: int | None, forced_dt_ms: int) -> int:
+    def next_dt_ms(self, wait_ms: float | None, forced_dt_ms: int) -> float:
         """Return how long the next recorded frame lasts, given that the game now asks for WAIT_MS."""
         frame = self.frame + 1
         times = self.journal.times
@@ -167,7 +167,7 @@ class Replay:
             return times.dt_ms(frame)
         return times.dt_under(frame, wait_ms, forced_dt_ms)
 
-    def retime_next(self, wait_ms: int | None, forced_dt_ms: int) -> FrameInput:
+    def retime_next(self, wait_ms: float | None, forced_dt_ms: int) -> FrameInput:
         """Give the next recorded frame the length that fits the game's frame cap, and return its input."""
         frame = self.frame + 1
         journal = self.journal
@@ -191,7 +191,7 @@ class Replay:
             self._track_input_state(self.journal.events.get(self.frame + 1, ()))
             self.events = EventQueue(*self.input_state)
 
-    def begin_live(self, dt_ms: int, cap: str, fps: int, mouse_over: bool) -> FrameInput:
+    def begin_live(self, dt_ms: float, cap: str, fps: int, mouse_over: bool) -> FrameInput:
         """Record a new frame with the waiting events, and return its input. In the past, this starts a new future."""
         if self.is_behind or self.divergence is not None:
             self._branch()

@@ -25,6 +25,7 @@ _Count = Annotated[int, Meta(ge=0, lt=2**32)]
 _Small = Annotated[int, Meta(ge=0, lt=256)]
 _Signed = Annotated[int, Meta(ge=-(2**31), lt=2**31)]
 _Ms = Annotated[float, Meta(ge=0, le=1e12)]
+_Dt = Annotated[float, Meta(ge=0, lt=2**32)]
 _Number = bool | int | float
 _CvarValue = _Number | str | Annotated[list[int | float], Meta(max_length=16)]
 
@@ -49,7 +50,7 @@ class _Event(msgspec.Struct, forbid_unknown_fields=True):
 
 _ROWS: dict[str, Any] = {
     "run": tuple[_Count, Annotated[int, Meta(ge=0, lt=2**47)]],
-    "frame": tuple[_Count, _Count, bool, Annotated[list[_Event], Meta(max_length=2 * CAPACITY)]],
+    "frame": tuple[_Dt, _Count, bool, Annotated[list[_Event], Meta(max_length=2 * CAPACITY)]],
     "hash": tuple[_Count, _Ms],
     "edit": tuple[_Count, EditKind, str, Any, bool, str],
     "edits": tuple[_Count, list[list[Any]]],

@@ -8,7 +8,7 @@ from typing import Any
 from ...core.journal.journal import Journal
 from .saved_files import OriginalFiles
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 FIRST_WORDS = "Framescope recording"
 ENDING = ".fsrec"
 LARGEST = 64 << 20

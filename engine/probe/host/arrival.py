@@ -16,14 +16,14 @@ class InputArrival:
         self.held_until: Site | None = None  # the wait that releases this frame's input
         self._frames = 0
         self._has_read = False
-        self._outer_ms = 0  # waited before the frame's first read
-        self._gap_ms = 0  # waited since the last read
+        self._outer_ms: float = 0  # waited before the frame's first read
+        self._gap_ms: float = 0  # waited since the last read
         self._gap_site: Site = ()
-        self._longest_ms = 0  # of the gaps between two reads
+        self._longest_ms: float = 0  # of the gaps between two reads
         self._longest_site: Site | None = None
         self._last_site: Site | None = None
 
-    def waited(self, milliseconds: int, site: Site) -> None:
+    def waited(self, milliseconds: float, site: Site) -> None:
         """Take note that the game has waited at SITE."""
         if self.held_until is not None and site == self.held_until:
             self.held_until = None
@@ -41,7 +41,7 @@ class InputArrival:
         self._has_read = True
         self._gap_ms = 0
 
-    def frame_ended(self, at_wait: bool, vsync_ms: int) -> None:
+    def frame_ended(self, at_wait: bool, vsync_ms: float) -> None:
         """Decide when the next frame's input arrives. VSYNC_MS is how long this frame waited in its present."""
         is_between_reads = self._longest_ms > self._outer_ms + self._gap_ms + vsync_ms
         site = self._longest_site if is_between_reads else None

@@ -75,7 +75,7 @@ class Frames:
         if is_traced(request):
             self._probe.tracer.begin(0, request)
 
-    def park(self, asked_ms: int | None) -> int:
+    def park(self, asked_ms: float | None) -> float:
         """Report the frame that has ended, wait for the next, and return the virtual time between them in ms.
 
         This runs after every frame with cold caches, where even a call that finds nothing to do takes 2 µs.
@@ -165,7 +165,7 @@ class Frames:
             raise ProtocolError("the game was told to resume, but had not stopped at a line")
         return message
 
-    def _report(self, state: Literal["parked", "ended", "crashed"], asked_ms: int | None) -> FrameReport:
+    def _report(self, state: Literal["parked", "ended", "crashed"], asked_ms: float | None) -> FrameReport:
         report: FrameReport = {
             "kind": "report",
             "state": state,

@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from threading import get_ident
 from time import monotonic, sleep
 
-from ..durations import LONGEST_WAIT_MS
+from ..durations import LONGEST_WAIT_MS, from_us, to_us
 from ..threads.scheduler import Scheduler
 from ..threads.thread_hooks import is_joining
 from .arrival import InputArrival
@@ -38,13 +38,14 @@ class Lockstep:
 
     # Set before the game runs. It takes how long the frame asks to last (None if it did not wait), blocks until the
     # next frame, and returns how long the frame did last.
-    park: Callable[[int | None], int]
+    park: Callable[[float | None], float]
     threads: Scheduler  # Set likewise. It has the other threads' side of the clock.
 
     def __init__(self) -> None:
         self.now_ms = 0
+        self._fraction_us = 0  # the rest of the time, below 1 ms. Only a wait that is not whole makes one.
         self.suspended = False
-        self.shortest_frame_ms = 0  # as vsync imposes
+        self.shortest_frame_ms: float = 0  # as vsync imposes
         self.arrival = InputArrival()
         self.game_thread = threading.current_thread()
         self.on_wait: Callable[[int, Site], None] = lambda milliseconds, site: None  # other than `Clock.tick`
@@ -52,8 +53,9 @@ class Lockstep:
         self._game_ident = get_ident()
         self.has_started = False
         self._only_presents = True  # No read or wait has been seen, ever or since a long run of presents.
-        self.frame_began_ms = 0
-        self._presents = self._waits = self._reads = self._clock_reads = self._rested_ms = 0
+        self.frame_began_ms = self._began_fraction_us = 0
+        self._presents = self._waits = self._reads = self._clock_reads = 0
+        self._rested_ms: float = 0
         self._visited: dict[tuple[str, Site], int] = {}  # with the number of waits before it
         self._has_drained = False
         self._reads_at_last_wait = 0
@@ -63,6 +65,11 @@ class Lockstep:
         self._mid_pass: set[tuple[Site, Site]] = set()  # such pairs that turned out to have another present after them
         self._passed_over: tuple[Site, Site] | None = None
         self._other_thread = threading.local()
+
+    @property
+    def now_us(self) -> int:
+        """The virtual time in µs. `now_ms` is the same time, rounded down."""
+        return self.now_ms * 1000 + self._fraction_us
 
     @property
     def is_game_thread(self) -> bool:
@@ -112,20 +119,23 @@ class Lockstep:
             self._visited["read", call_site()] = self._waits
             self._has_drained = True
 
-    def wait(self, milliseconds: int, is_tick: bool = False) -> None:
-        """Let MILLISECONDS of virtual time pass, and end the frame if this wait follows its last present."""
+    def wait(self, milliseconds: float, is_tick: bool = False) -> None:
+        """Let MILLISECONDS of virtual time pass, and end the frame if this wait follows its last present.
+
+        It need not be whole, and counts to the nearest µs.
+        """
         if get_ident() != self._game_ident:
-            self._wait_in_other_thread(max(0, milliseconds))
+            self._wait_in_other_thread(max(0, round(milliseconds)))
             return
         if self.suspended:
             return
         site = call_site()
         milliseconds = min(milliseconds, LONGEST_WAIT_MS)
         self._only_presents = False
-        self.now_ms += max(0, milliseconds)
+        self._advance(max(0, milliseconds))
         self.arrival.waited(max(0, milliseconds), site)
         if milliseconds > 0 and not is_tick:
-            self.on_wait(milliseconds, site)
+            self.on_wait(round(milliseconds), site)
         has_presented = self._presents and (milliseconds > _MAX_UNSEEN_MS or not self._is_mid_pass(site))
         has_come_round = ("wait", site) in self._visited and not self._is_limiting_the_rate(site, milliseconds)
         if has_presented or has_come_round or not self.has_started:
@@ -136,13 +146,13 @@ class Lockstep:
         self._reads_at_last_wait = self._reads
         self._visited["wait", site] = self._waits
 
-    def rest(self, milliseconds: int, is_real: bool) -> None:
-        """Let virtual time pass for an asyncio loop, whose call site says nothing about the game's passes.
+    def rest(self, milliseconds: float, is_real: bool) -> None:
+        """Let virtual time pass for an event loop, whose call site says nothing about the game's passes.
 
         IS_REAL says that the loop is waiting for something outside the process.
         """
         self._only_presents = False
-        self.now_ms += milliseconds
+        self._advance(milliseconds)
         self._rested_ms += milliseconds
         self.arrival.waited(milliseconds, ())
         if self._presents or not self.has_started or self._rested_ms >= (1 if is_real else _MAX_SPIN_MS):
@@ -189,11 +199,15 @@ class Lockstep:
 
     def read_fine_clock(self) -> int:
         """Return the virtual time in µs. Successive reads differ, because a game may divide by their difference."""
-        now_ms = self.read_clock()
+        now_us = self.read_clock() * 1000 + (self._fraction_us if get_ident() == self._game_ident else 0)
         if not self.may_end_frame:
-            return now_ms * 1000
-        self._fine_us = min(max(self._fine_us + 1, now_ms * 1000), now_ms * 1000 + 999)
+            return now_us
+        self._fine_us = min(max(self._fine_us + 1, now_us), now_us + 999)
         return self._fine_us
+
+    def _advance(self, milliseconds: float) -> None:
+        whole_ms, self._fraction_us = divmod(self._fraction_us + to_us(milliseconds), 1000)
+        self.now_ms += whole_ms
 
     def _take_charge(self) -> None:
         """Make this thread the game's loop, if the main thread only waits for it or the loop's thread has ended."""
@@ -219,7 +233,7 @@ class Lockstep:
             sleep(0.001)
         return False
 
-    def _is_limiting_the_rate(self, site: Site, milliseconds: int) -> bool:
+    def _is_limiting_the_rate(self, site: Site, milliseconds: float) -> bool:
         """Return whether this wait is like `while get_ticks() < due: wait(1)` inside the game's loop."""
         only_reads_the_clock = self._clock_reads > 0 and not self._presents and self._reads == self._reads_at_last_wait
         is_short = milliseconds <= _MAX_LIMITING_WAIT_MS and self.now_ms - self.frame_began_ms <= _MAX_LIMITED_FRAME_MS
@@ -284,14 +298,15 @@ class Lockstep:
     def _end_frame(self, at_wait: bool = False) -> None:
         if self.threads.is_in_use:
             self.threads.end_frame()
-        waited = min(self.now_ms - self.frame_began_ms, LONGEST_WAIT_MS)
+        waited_us = (self.now_ms - self.frame_began_ms) * 1000 + self._fraction_us - self._began_fraction_us
+        waited = min(from_us(waited_us), LONGEST_WAIT_MS)
         asked = max(waited, self.shortest_frame_ms if self._presents else 0)
         self.arrival.frame_ended(at_wait, asked - waited)
         # The clock shows the frame's own time while it is parked, for `eval`.
-        self.now_ms = self.frame_began_ms
+        self.now_ms, self._fraction_us = self.frame_began_ms, self._began_fraction_us
         # No time passes between loading and a first frame that begins at a read.
-        self.now_ms += self.park(asked or (None if at_wait or self.has_started else 0))
-        self.frame_began_ms = self.now_ms
+        began_us = self.now_us + to_us(self.park(asked or (None if at_wait or self.has_started else 0)))
+        self.now_ms, self._fraction_us = self.frame_began_ms, self._began_fraction_us = divmod(began_us, 1000)
         self.has_started = True
         self._presents = self._waits = self._reads = self._clock_reads = self._rested_ms = 0
         self._passed_over = None

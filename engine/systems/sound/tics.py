@@ -125,7 +125,8 @@ class Tics(Service):
     def frame_ended(self, stepped: bool) -> None:
         engine = self._engine
         if stepped:
-            tics, self._remainder_ms = divmod(self._remainder_ms + engine.journal.input_of(engine.frame).dt_ms, TIC_MS)
+            passed_ms = int(engine.journal.time_ms(engine.frame)) - int(engine.journal.time_ms(engine.frame - 1))
+            tics, self._remainder_ms = divmod(self._remainder_ms + passed_ms, TIC_MS)
             recorded = min(tics, KEPT_TICS)
             for _ in range(recorded):
                 self._sound.pass_over_a_tic()

@@ -15,7 +15,13 @@ def test_version_3_opens_with_its_scancode_locks_side_button_and_sideways_wheel(
     assert replies[-1] == 26 + 100 + 6 + 20
 
 
-@pytest.mark.parametrize(("version", "noted"), [(1, "1"), (2, "2"), (3, None)])
+def test_version_4_opens_with_its_fractions_of_a_millisecond():
+    journal = read_recording(STORED / "v4" / "recordings" / "pygame.fsrec")
+    assert [journal.input_of(frame).dt_ms for frame in range(1, 5)] == [0, 16.667, 16.667, 16.667]
+    assert journal.time_ms(4) == 50.001
+
+
+@pytest.mark.parametrize(("version", "noted"), [(1, "1"), (2, "2"), (3, "3"), (4, None)])
 def test_only_an_older_files_journal_notes_its_format(version, noted):
     journal = read_recording(STORED / f"v{version}" / "recordings" / "pygame.fsrec")
     assert journal.tables["about"].get("format") == noted

@@ -223,7 +223,7 @@ def test_a_recording_reads_the_same_in_any_encoding(encoding):
         (lambda data: data.replace(b'["frame",16', b'["frame",17', 1), "is damaged at line"),
         (lambda data: data[:600] + bytes(40) + data[640:], "is damaged at line"),
         (lambda data: b"".join(data.splitlines(True)[:20] + data.splitlines(True)[22:]), "is damaged at line 21"),
-        (lambda data: data.replace(b"recording 1", b"recording 4"), "is from a newer Framescope"),
+        (lambda data: data.replace(b"recording 1", b"recording 5"), "is from a newer Framescope"),
         (lambda data: pickle.dumps(data), "is not a Framescope recording"),
         (lambda data: b"", "is not a Framescope recording"),
         (lambda data: data[:30], "is cut off before its first frame"),
