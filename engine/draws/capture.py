@@ -140,7 +140,7 @@ class Captures(Service):
 
     def replay(self, number: int, path: str, owners: list[str] | None = None) -> Job["FrameCapture"]:
         """Capture frame NUMBER by running it again. PATH and OWNERS are as in a `DrawRequest`."""
-        from .from_pygame import frame_of
+        from .from_surfaces import frame_of
         from .model import MAX_CALLS, FrameCapture
 
         game = self._engine.require_game()

@@ -8,4 +8,5 @@ Only a watch expression or a poke, which the user asks for, may run the game's c
 - Watching and changing them: `sampling`, `poking`, `literals`.
 - Finding them on the screen: `bounds`, `camera`, `viewpoint`, `picking`.
 - Finding their draw calls: `draw_attribution` for one object, `draw_owners` for all, `bytecode`.
+- Hooking draw calls for one frame, also where the game has stored the functions: `references`.
 """

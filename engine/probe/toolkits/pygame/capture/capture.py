@@ -20,6 +20,7 @@ from ....frame_request import DrawRequest
 from ....objects.draw_attribution import DrawEvidence, attribute_draws, call_context
 from ....objects.draw_owners import OwnerFinder
 from ....objects.draw_stacks import DrawStacks
+from ....objects.references import CapturePatches
 from ....objects.scope import Scope
 from ....ownership import is_plumbing
 from ....profiling.usage import real_seconds
@@ -29,7 +30,6 @@ from ..surface_flags import is_spoilt_by_reading
 from ..views import PygameScreen
 from .access import READERS, WRITERS, Accesses
 from .calls import Describer, Description, Real
-from .patches import Patches
 from .pixels import Store, TooMuchError, rgba_of, whole
 
 _RESIZES = ("size", "dest_surface")
@@ -70,7 +70,7 @@ class DrawCapture:
         self._thread = threading.get_ident()
         self._is_busy = True  # While this is set, calls are our own, and are not recorded.
         self._reals: dict[str, Real] = {}
-        self._patches = Patches()
+        self._patches = CapturePatches()
         self._first_screen = pygame.display.get_surface()  # Kept alive, as the store knows a surface by its id.
         if self._first_screen is not None:
             self._store.store_base(self._first_screen)

@@ -1,4 +1,4 @@
-"""Makes a `FrameCapture` of what the probe saw a pygame game draw."""
+"""Makes a `FrameCapture` of what the probe saw a hosted game draw."""
 
 import base64
 import zlib

@@ -1,8 +1,7 @@
-"""Puts wrappers in the place of pygame's built-in functions and methods, and of the game's own references to them."""
+"""Puts wrappers in the place of a library's functions and methods, and of the game's own references to them."""
 
 from __future__ import annotations
 
-import ctypes
 import gc
 import sys
 from collections.abc import Callable
@@ -11,8 +10,9 @@ from functools import partial
 from types import BuiltinFunctionType, CellType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from ....objects.scope import Scope, variables_of
-from ....objects.type_adapters import members_of, stored_in
+from ..patching.built_in_types import replace_member
+from .scope import Scope, variables_of
+from .type_adapters import members_of, stored_in
 
 
 class _StandIn(staticmethod):  # type: ignore[type-arg]
@@ -28,12 +28,7 @@ class _StandIn(staticmethod):  # type: ignore[type-arg]
         return hash(self.real)
 
 
-def _set_built_in_member(owner: type, name: str, value: Any) -> None:
-    gc.get_referents(vars(owner))[0][name] = value
-    ctypes.pythonapi.PyType_Modified(ctypes.py_object(owner))
-
-
-class Patches:
+class CapturePatches:
     """Installs wrappers for one captured frame, and takes them out again."""
 
     def __init__(self) -> None:
@@ -62,8 +57,8 @@ class Patches:
         real = vars(owner)[name]
         self._swaps[id(real)] = real, wrapper
         self._methods[name] = owner, wrapper
-        _set_built_in_member(owner, name, wrapper)
-        self._undo_steps.append(partial(_set_built_in_member, owner, name, real))
+        replace_member(owner, name, wrapper)
+        self._undo_steps.append(partial(replace_member, owner, name, real))
 
     def function(self, owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
         """Replace a module's built-in function."""
