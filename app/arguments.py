@@ -22,6 +22,7 @@ _INVALID_OPTIONS = {
 _USAGE = """framescope [GAME] [options] [+command args ...] [-- the game's own arguments]
        framescope play GAME [options] [+command args ...] [-- the game's own arguments]
        framescope attach [PORT] [options] [+command args ...]
+       framescope mcp
        framescope doctor"""
 _EPILOG = """examples:
   framescope                                      open the demo

@@ -27,6 +27,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             from .doctor import run_doctor
 
             return run_doctor()
+        if words[:1] == ["mcp"]:
+            from .mcp.main import run_mcp
+
+            return run_mcp(words[1:])
         status = _run(parse_arguments(words), words)
     except UsageError as error:
         print(f"framescope: {error}", file=sys.stderr)

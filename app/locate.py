@@ -11,14 +11,13 @@ from typing import cast
 
 from framescope.engine.core.capabilities import GameKind
 from framescope.engine.core.errors import near_matches
-from framescope.engine.core.spec import GameSpec
+from framescope.engine.core.spec import BUNDLED_PACKAGE, GameSpec
 from framescope.engine.probe.host.launch_advice import Launch, missing_module_advice
 from framescope.engine.probe.toolkit_table import OTHER_TOOLKITS, TOOLKITS
 
 from .arguments import Arguments, UsageError
 from .find_toolkit import is_native, package_folder, toolkit_of
 
-BUNDLED_PACKAGE = "framescope.resources.games"
 _DEMO = "platformer"
 _MODULE = r"[^./\\:\0]+(?:\.[^./\\:\0]+)*"  # Python runs a module of any name, even one that `import` cannot spell.
 # Where an environment has its interpreter. On Windows, conda's has it at the top.

@@ -22,19 +22,28 @@ class Order(NamedTuple):
     words: list[str]  # a `framescope` command line
     seed: int
     real_time: bool
+    stdin: str = ""  # all that the game finds on its standard input
 
 
 class Child:
     """The child's process. Its standard input stays open while we live, and it quits when that closes."""
 
-    def __init__(self, order: Order, folder: Path, hashes_by_seed: bool) -> None:
-        """Start it in FOLDER. HASHES_BY_SEED is for a native game, which shares the child's interpreter."""
+    def __init__(self, order: Order, folder: Path, hashes_by_seed: bool, home: Path | None = None) -> None:
+        """Start it in FOLDER. HASHES_BY_SEED is for a native game, which shares the child's interpreter.
+
+        With a HOME it keeps its stored files there, and not among the user's.
+        """
+        environment = dict(os.environ)
+        if hashes_by_seed:
+            environment["PYTHONHASHSEED"] = str(order.seed)
+        if home is not None:
+            environment["FRAMESCOPE_HOME"] = str(home)
         with contextlib.ExitStack() as resources:
             self._errors = resources.enter_context(tempfile.TemporaryFile("a+b"))
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "framescope.app.clients.served"],
                 cwd=folder,
-                env={**os.environ, "PYTHONHASHSEED": str(order.seed)} if hashes_by_seed else None,
+                env=environment,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._errors,

@@ -21,6 +21,7 @@ from .child import Child, Order
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.25
+_CANCEL_TIMEOUT_SECONDS = 10
 
 
 class Connection:
@@ -32,6 +33,7 @@ class Connection:
     def __init__(self, target: RemoteTarget, child: Child | None = None) -> None:
         self.target = target
         self.child = child  # None if the game was running already
+        self.on_waiting: Callable[[], None] = lambda: None  # It is called now and then in a wait, and may raise.
         try:
             target.greet()
         except BaseException:
@@ -65,6 +67,14 @@ class Connection:
         self.target.send_plus(text, (), replies.append)
         return self._wait_for_reply(replies, timeout)
 
+    def cancel(self) -> None:
+        """Stop the commands that are under way. Wait a while for that, or it could catch the next command too."""
+        replies: list[Reply] = []
+        self.target.send("cancel", source=Source.TRANSPORT, on_reply=replies.append)  # Our usual queue is held up.
+        deadline = time.monotonic() + _CANCEL_TIMEOUT_SECONDS
+        while not replies and self.target.is_open and time.monotonic() < deadline:
+            self.target.wait(_POLL_SECONDS)
+
     def ask(self, query: Query[T], timeout: float = math.inf) -> T:
         """Return the answer to QUERY. Raise `CommandError` if it fails."""
         answers: list[T] = []
@@ -88,28 +98,30 @@ class Connection:
             if seconds_left <= 0:
                 raise TimeoutError(f"the game has not answered in {timeout:g} s")
             self.target.wait(min(seconds_left, _POLL_SECONDS))
+            self.on_waiting()
 
     def _wait_for_reply(self, replies: list[Reply], timeout: float) -> Reply:
         self.wait_until(lambda: bool(replies) and self.target.is_view_current, timeout)
         return replies[0] if replies else Reply(False, self.target.status().frame, error="the connection has closed")
 
 
-def launch(words: Sequence[str], *, real_time: bool = False) -> Connection:
+def launch(words: Sequence[str], *, real_time: bool = False, home: Path | None = None, stdin: str = "") -> Connection:
     """Start Framescope with the command line WORDS, and connect to it. Raise `CommandError` if it cannot start.
 
     It opens the inspector, unless WORDS have --headless. Frames of a headless game run only when they are stepped,
     unless REAL_TIME is true. The game loads after this returns, so a subscriber misses none of its output.
+    HOME replaces the folder of the user's stored files, and STDIN is what a stepped game reads with `input()`.
     """
     try:
         arguments = parse_arguments(words)
         if arguments.mode != "inspect":
             raise UsageError(f"`{arguments.mode}` cannot be launched for a client. Name a game, or attach to one.")
         is_native = not locate(arguments).capabilities.has_own_process
-        order = Order(list(words), choose_seed(arguments), real_time or not arguments.headless)
+        order = Order(list(words), choose_seed(arguments), real_time or not arguments.headless, stdin)
     except UsageError as error:
         raise CommandError(str(error)) from None
     with contextlib.ExitStack() as on_failure:
-        child = on_failure.enter_context(contextlib.closing(Child(order, Path.cwd(), hashes_by_seed=is_native)))
+        child = on_failure.enter_context(contextlib.closing(Child(order, Path.cwd(), is_native, home)))
         port, token = child.read_address()
         try:
             link = socket.create_connection(("127.0.0.1", port))

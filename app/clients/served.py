@@ -6,6 +6,7 @@ import json
 import os
 import signal
 import sys
+import tempfile
 import threading
 import time
 from pathlib import Path
@@ -25,6 +26,11 @@ def main() -> NoReturn:
     faulthandler.enable()
     from_client, to_client = take_standard_streams()
     order = Order(*json.loads(from_client.readline()))
+    if order.stdin:
+        with tempfile.TemporaryFile() as typed:
+            typed.write(order.stdin.encode(errors="replace"))
+            typed.seek(0)
+            os.dup2(typed.fileno(), 0)
     threading.Thread(target=_quit_with_client, args=(from_client,), name="client watcher", daemon=True).start()
 
     def announce(port: int, token: str) -> None:

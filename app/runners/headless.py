@@ -24,6 +24,7 @@ def run_headless(
     """Run the game's +commands, and return the exit status. With an OWNER, go on until that client leaves."""
     terminal = Terminal(arguments.json, show_results=True)
     runner = ScriptRunner(arguments.commands, terminal)
+    is_scripted = owner is not None and not owner.real_time  # Its owner is a program, with no console.
     settings = Settings(
         spec,
         seed,
@@ -36,7 +37,7 @@ def run_headless(
         breaks=arguments.breaks,
         standalone=arguments.mode == "play",
         dedicated=arguments.dedicated,
-        reads_standard_input=owner is None,
+        reads_standard_input=owner is None or is_scripted,
         owner=owner,
         **recording_settings(arguments, spec, start_folder),
     )
@@ -53,6 +54,8 @@ def run_headless(
             tick = engine.tick()
             if owner is None and runner.finished and not engine.is_booting and not engine.buffer.busy:
                 break
+            if is_scripted and runner.first_error and engine.failure is None:
+                engine.fail(runner.first_error)  # The owner would not hear of it otherwise.
             if not runner.advance(engine):
                 wait_for(tick)
         runner.abandon(engine.frame)

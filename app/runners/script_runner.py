@@ -83,7 +83,7 @@ class ScriptRunner:
     """Submits each +command once the one before it has been answered."""
 
     def __init__(self, commands: Sequence[PlusCommand], terminal: Terminal, at_boot: bool = True) -> None:
-        self.any_failed = False
+        self.first_error = ""  # with the command that had it
         self.boot_sets: list[tuple[Statement, Callable[[Reply], None]]] = []
         self._terminal = terminal
         self._commands = commands
@@ -97,6 +97,10 @@ class ScriptRunner:
             for index, statements in enumerate(itertools.takewhile(_is_one_set, statements_by_command)):
                 self.boot_sets.append((statements[0], partial(self._answered, index)))
         self._unsent = deque(range(len(self.boot_sets), len(commands)))
+
+    @property
+    def any_failed(self) -> bool:
+        return bool(self.first_error)
 
     @property
     def finished(self) -> bool:
@@ -134,7 +138,8 @@ class ScriptRunner:
         return bool(self._unsent) and self._reported >= self._unsent[0]
 
     def _answered(self, index: int, reply: Reply) -> None:
-        self.any_failed |= not reply.ok
+        if not reply.ok and not self.first_error:
+            self.first_error = f"+{self._commands[index]}: {reply.error}"
         self._replies[index] = reply
         while self._reported in self._replies:
             self._terminal.reply(self._commands[self._reported], self._replies.pop(self._reported))

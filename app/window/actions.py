@@ -150,6 +150,8 @@ ACTIONS = (
                starts_section=True),
     ActionSpec("save_recording", "File", "Save Recording...", lambda window: window.history.save_recording(),
                "Ctrl+Shift+S"),
+    ActionSpec("save_test", "File", "Save as Test...", lambda window: window.history.save_test(),
+               tip="Write a pytest test that replays the input up to this frame, and checks the watches"),
     ActionSpec("gif", "File", "Export GIF...", lambda window: window.history.export("gif"), enabled=_has_past),
     ActionSpec("png", "File", "Export PNG Frames...", lambda window: window.history.export("png"),
                enabled=_has_past),

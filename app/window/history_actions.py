@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from framescope.engine.target.protocol import Target
+from framescope.engine.target.protocol import Reply, Source, Target
 from framescope.widgets.common.controls import ask_where_to_save
 from framescope.widgets.timeline.track import Track
 
@@ -39,6 +39,20 @@ class HistoryActions:
             "run.fsrec",
             lambda path: self._status_bar.command("saveRecording", path),
         )
+
+    def save_test(self) -> None:
+        """Pause, and open the dialog that saves the cursor's frame as a test."""
+        self._target.send("draftTest", source=Source.TRANSPORT, on_reply=self._open_test_dialog)
+
+    def _open_test_dialog(self, draft: Reply) -> None:
+        from .save_test_dialog import SaveTestDialog
+
+        if not draft.ok:
+            self._status_bar.show_reply(draft)
+            return
+        dialog = SaveTestDialog(self._window, self._target, draft.result)
+        dialog.saved.connect(self._status_bar.show_reply)
+        dialog.open()
 
     def export(self, extension: str) -> None:
         """Ask for a file, and export the loop's frames, or else those that the timeline shows."""

@@ -1,7 +1,6 @@
 """Opens another game: from a dialog, from the recent ones, or when one is dropped on the window."""
 
 import os
-import sys
 from functools import partial
 from pathlib import Path
 
@@ -13,28 +12,10 @@ from framescope.engine.core.spec import GameSpec
 from framescope.widgets.common.controls import menu_text, tooltip
 
 from ..arguments import UsageError, parse_arguments
-from ..locate import BUNDLED_PACKAGE, locate
+from ..locate import locate
 from ..recordings import recording_settings
 
 MAX_RECENT = 10
-
-
-def command_line_for(spec: GameSpec) -> list[str]:
-    """Return the command line that opens the same game from any folder."""
-    if spec.module.startswith(BUNDLED_PACKAGE):
-        return ["-m", spec.module]
-    if spec.script:
-        game = [str(spec.script)]
-    elif spec.function:
-        game = [f"{spec.module}:{spec.function}"]
-    else:
-        game = ["-m", spec.module]
-    words = [*game, "--cwd", str(spec.cwd)]
-    if spec.capabilities.has_own_process and spec.python != Path(sys.executable):
-        words += ["--python", str(spec.python)]
-    if spec.arguments:
-        words += ["--", *spec.arguments]
-    return words
 
 
 def _can_be_opened(path: str) -> bool:
@@ -58,7 +39,7 @@ class Opener(QObject):
 
     def enable(self, current: GameSpec) -> None:
         """Allow another game to be opened in place of CURRENT. An attached or a tool window does not call this."""
-        self._current = command_line_for(current)
+        self._current = list(map(str, current.command_line()))
         others = [entry for entry in self._recent if entry[1:] not in (self._current, [])]
         self._recent[:] = [[current.name, *self._current], *others][:MAX_RECENT]
         self._folder = current.script.parent if current.script else current.cwd

@@ -1,10 +1,12 @@
 """Says which game to run. It imports little, because a native game's interpreter starts again after reading it."""
 
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
 from .capabilities import CAPABILITIES, Capabilities, GameKind
 
+BUNDLED_PACKAGE = "framescope.resources.games"
 VERSION = "0.1.0"  # Looking it up in the metadata would slow every start.
 
 
@@ -35,3 +37,15 @@ class GameSpec(NamedTuple):
         if self.script is None:
             return self.module.rpartition(".")[2]
         return self.script.parent.name if self.script.stem in ("main", "__main__") else self.script.stem
+
+    def command_line(self, *options: str | Path) -> list[str | Path]:
+        """Return the words that open this game from any folder, with OPTIONS. Those that are paths are `Path`s."""
+        if self.module.startswith(BUNDLED_PACKAGE):
+            return ["-m", self.module, *options]
+        words: list[str | Path] = ["-m", self.module]
+        if self.script or self.function:
+            words = [self.script or f"{self.module}:{self.function}"]
+        words += ["--cwd", self.cwd]
+        if self.capabilities.has_own_process and self.python != Path(sys.executable):
+            words += ["--python", self.python]
+        return [*words, *options, *(("--", *self.arguments) if self.arguments else ())]

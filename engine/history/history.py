@@ -50,8 +50,8 @@ class History:
         self.on_cut: Callable[[], None] = lambda: None  # Frames of the journal have been dropped or replaced.
         self.on_forget: Callable[[int], None] = lambda frame: None  # The frames after that one will be recomputed.
         self.on_parting: Callable[[int], None] = lambda frame: None  # Another future follows that frame.
-        self._folder = save_folder / "recordings"
-        self.originals = OriginalFiles(spec.folder, spec.cwd, self._folder / "files", store)
+        self.folder = save_folder / "recordings"  # of the automatic recordings, and of what recordings leave out
+        self.originals = OriginalFiles(spec.folder, spec.cwd, self.folder / "files", store)
         self._store = store
         self._engine = engine
         self._spec = spec
@@ -167,8 +167,8 @@ class History:
 
     def _record(self, step: Step, path: Path | None) -> None:
         if path is None:
-            prune(self._folder)  # A run that is killed cannot do it at its end.
-        recorder = Recorder(path or new_crash_file(self._folder), self.originals, self._engine.log)
+            prune(self.folder)  # A run that is killed cannot do it at its end.
+        recorder = Recorder(path or new_crash_file(self.folder), self.originals, self._engine.log)
         try:
             if path is not None:
                 keep_previous_recording(path)
@@ -191,7 +191,7 @@ class History:
         elif is_crash_file:
             finish_crash_file(recorder.path, is_kept=engine.real_time and len(engine.journal) > 0)
         if is_crash_file:
-            prune(self._folder)
+            prune(self.folder)
 
     def _facts(self) -> dict[str, str]:
         journal = self._engine.journal

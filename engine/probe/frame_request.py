@@ -12,9 +12,9 @@ from .observations import SamplePoint
 from .problem_report import ChecksRequest
 from .view_rules import View
 
-# What a sample gives: the value, the value with small containers in full, the position of an object, the value's truth,
-# or its fingerprint.
-SampleMode = Literal["value", "data", "place", "truth", "change"]
+# What a sample gives: the value, the value with small containers in full, all of the value or else an error, the
+# position of an object, the value's truth, or its fingerprint.
+SampleMode = Literal["value", "data", "exact", "place", "truth", "change"]
 SampleRequest = tuple[SampleMode, str]  # The text is the expression.
 NodeRequest = tuple[str, int, int | None]  # A path ("" for the roots), its first item, and the end of its items.
 

@@ -30,6 +30,7 @@ from ..target.install import install as install_target
 from ..target.local import LocalTarget
 from ..target.screen import ScreenReader
 from ..target.status import StatusReader
+from ..testing.install import install as install_testing
 from ..tuning.install import install as install_tuning
 from .engine_cvars import EngineCvars
 from .settings import Settings
@@ -84,6 +85,7 @@ class Subsystems:
         captures = install_draws(engine, self.history, self.debugger)
         install_picking(engine, self.history, self.debugger, captures)
         self.problems = install_problems(engine, self.history, spec, self.store, start_folder, settings.home)
+        install_testing(engine, self.history, self.debugger, spec, start_folder)
         self.tools = install_target(engine, self.history, self.debugger.selection, services, completer, start_folder)
         status = StatusReader(
             engine,

@@ -1,5 +1,7 @@
 """Answers the queries about the engine's own systems."""
 
+import io
+
 from ..core.cvars.number_file import heaviest
 from ..core.engine import Engine
 from ..core.jobs import Job
@@ -27,6 +29,8 @@ from .queries import (
     NamesQuery,
     NameView,
     PixelQuery,
+    Screenshot,
+    ScreenshotQuery,
     SubsystemsQuery,
     SubsystemView,
     TimelineQuery,
@@ -129,6 +133,18 @@ class SystemAnswers:
             tuple(NameView(command.name, command.help, " " in command.usage) for command in engine.commands),
             tuple(NameView(name, help_text) for name, help_text in helps.items()),
         )
+
+    @answers(ScreenshotQuery)
+    def screenshot(self, query: ScreenshotQuery) -> Job[Screenshot]:
+        from PIL import Image
+
+        yield from until_arrived(self._engine)
+        width, height, pixels = self._engine.require_game().read_pixels()
+        image = Image.frombytes("RGB", (width, height), pixels)
+        image.thumbnail((max(1, query.side),) * 2)
+        encoded = io.BytesIO()
+        image.save(encoded, "PNG")
+        return Screenshot(encoded.getvalue(), image.size)
 
     @answers(PixelQuery)
     def pixel(self, query: PixelQuery) -> Job[bytes | None]:

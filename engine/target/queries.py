@@ -227,6 +227,20 @@ class NamesQuery(Query[Names]):
     """List the commands and the cvars."""
 
 
+class Screenshot(NamedTuple):
+    """The result of `ScreenshotQuery`."""
+
+    png: bytes
+    size: tuple[int, int]  # which is the game's own, unless it had to be scaled down
+
+
+@dataclass(frozen=True)
+class ScreenshotQuery(Query[Screenshot]):
+    """Get the game's picture as a PNG of at most SIDE pixels each way."""
+
+    side: int
+
+
 @dataclass(frozen=True)
 class PixelQuery(Query[bytes | None]):
     """Get the red, green and blue of one of the game's pixels, or None outside its picture."""

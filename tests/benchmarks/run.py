@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from causes_probe import causes
+from clients_probe import clients
 from debugger_probe import opening_times, search_speed
 from engine_probe import attach_costs, config_times, parser_times
 from history_probe import GAMES, checkpoint_hitch, travel_times
@@ -233,6 +234,7 @@ def main():
     }
     benchmarks |= {"snapshots": snapshots, "replay": replay}
     benchmarks["causes"] = lambda: causes(report)
+    benchmarks["clients"] = lambda: clients(report)
     benchmarks["hotspots"] = lambda: hotspots(report)
     benchmarks["lines"] = lambda: lines(report)
     benchmarks["problems"] = problems

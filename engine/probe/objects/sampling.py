@@ -20,6 +20,7 @@ from ..frame_request import SampleMode, SampleRequest
 from ..observations import SampleResult
 from ..watchdog import Hung, call_with_deadline
 from .bounds import box_of
+from .exact_data import exact_data
 from .summary import TooLarge, fingerprint, short_text
 from .type_adapters import is_json_number_or_none, numbers_in, unboxed
 
@@ -147,6 +148,8 @@ def _result_for(mode: SampleMode, value: Any, anchor: str) -> SampleResult:
         return bool(value)
     if mode == "change":
         return fingerprint(value)
+    if mode == "exact":
+        return {"text": json.dumps(exact_data(value)), "is_json": True}
     if mode == "place" and numbers_in(value) is None and (box := box_of(value, anchor)) is not None:
         value = list(box) if box.width else [box.x, box.y]
     if mode == "data" and type(value) in (list, tuple, dict):

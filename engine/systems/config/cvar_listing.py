@@ -31,16 +31,20 @@ class CvarListing:
 
     @command("listCvars", at_line=True, show=_listing)
     def list_cvars(self, *pattern: str) -> Job[list[dict[str, Any]]]:
-        """List the cvars whose names contain PATTERN, or match its * and ?. -help, -type or -flags shows that."""
+        """List cvars by a part of the name, or * and ?. -help, -type or -flags shows that. -game: the game's only."""
+        only_games = "-game" in pattern
+        pattern = tuple(word for word in pattern if word != "-game")
         columns = [word[1:].lower() for word in pattern if word[:1] == "-" and word[1:].lower() in _COLUMNS]
         if len(pattern) > len(columns) + 1:
-            raise CommandError("too many arguments; usage: listCvars [-help|-type|-flags] [PATTERN]")
+            raise CommandError("too many arguments; usage: listCvars [-game] [-help|-type|-flags] [PATTERN]")
         name_pattern = next((word for word in pattern if word[:1] != "-" or word[1:].lower() not in _COLUMNS), "")
         yield from self._engine.sync_cvars()
         rows = []
         cvars = self._engine.cvars
         names = sorted((name for name in cvars.names() if name_matches(name_pattern, name)), key=str.lower)
         for variable in filter(None, map(cvars.get, names)):
+            if only_games and variable.is_engines:
+                continue
             details = {"help": variable.help, "type": variable.type.name, "flags": list(variable.flag_names)}
             literal = variable.literals[0] if variable.literals else None
             row = {"name": variable.name, "value": variable.value, "default": variable.default}

@@ -67,6 +67,7 @@ def samples(game_file):
         systems.LogQuery(),
         systems.NamesQuery(),
         systems.PixelQuery(5, 5),
+        systems.ScreenshotQuery(16),
         systems.SubsystemsQuery(),
         systems.TimelineQuery(systems.Span(0, 10, 5, 2, pointed=2)),
         systems.TimingsQuery(),

@@ -1,4 +1,4 @@
-"""For a game's own tests: turns a recording of a bug into a regression test."""
+"""Turns a recording of a crash into a regression test."""
 
 import json
 import os
