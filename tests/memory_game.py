@@ -12,6 +12,7 @@ from framescope.engine.core.journal.journal import Journal
 from framescope.engine.core.service import Service
 from framescope.engine.history.background_replay import BackgroundReplay
 from framescope.engine.history.commands import HistoryCommands
+from framescope.engine.history.divergences import Divergences
 from framescope.engine.history.loop import Loop
 from framescope.engine.history.seek import Seeker
 from framescope.engine.history.transport import Transport
@@ -214,7 +215,7 @@ class MemoryRig(Service):
         engine = self.engine
         engine.new_run(Journal(0, 0))
         engine.replay.on_forget = self.seeker.forget
-        engine.replay.on_diverged = self.seeker.diverged
+        engine.replay.on_diverged = Divergences(engine, self.seeker).handle
         step.cleanup.callback(self.seeker.reset)
         step.cleanup.callback(engine.unload)
         return engine.load(self.game)

@@ -427,7 +427,7 @@ class GameLibrary(ABC):
     def set_aside(self) -> Checkpoint | None:
         """Keep the live game as it is through the `begin_reload` that follows. It can be restored once.
 
-        One that is replaying may be set aside too, but only for the sake of the snapshots that it holds.
+        One that is replaying, or that is in our process, is set aside only for the sake of its checkpoints.
         """
         return None
 

@@ -15,6 +15,7 @@ from ..systems.storage.file_io import reason
 from ..systems.storage.run_store import RunStore
 from .background_replay import BackgroundReplay
 from .batch_planner import BatchPlanner
+from .divergences import Divergences
 from .futures import Futures
 from .loop import Loop
 from .previews import Previews
@@ -39,6 +40,7 @@ class History:
     ) -> None:
         self.is_inspected: Callable[[], bool] = lambda: True
         self.seeker = Seeker(engine, lambda: self.is_inspected())
+        self._divergences = Divergences(engine, self.seeker)
         self.state_checks = StateChecks(engine, self.seeker, spec)
         self.transport = Transport(engine, self.seeker, hang_seconds)
         self.background = BackgroundReplay(engine, self.seeker)
@@ -75,10 +77,11 @@ class History:
         replay = self._engine.replay
         replay.on_forget = self._forget
         replay.on_branch = self._branch
-        replay.on_diverged = self.seeker.diverged
+        replay.on_diverged = self._divergences.handle
         replay.on_code_changed = self._warn_of_changed_file
         replay.on_other_renderer = self._note_other_renderer
         replay.on_code_accepted = self.state_checks.forget_all
+        self._divergences.reset()
         self.state_checks.reset()
         self.futures = Futures()
         self.recorder = None

@@ -17,7 +17,6 @@ from ..core.service import Service
 from .checkpoint_scheduler import CheckpointScheduler
 from .checkpoint_store import CheckpointEntry
 from .detour import Detour
-from .divergence_causes import as_cause, suspect_code, suspect_evals, suspect_watches
 from .suspended_game import SuspendedGame
 
 
@@ -73,9 +72,9 @@ class Seeker(Service):
         self.restarts = 0  # how often going back has meant loading the game again
         self.why_restarted = ""  # the last time
         self._is_from_snapshot = False  # The live game was restored from one.
-        self._snapshot_failed_at = 0
+        self._is_doubting = False  # The next plan is a restart, because a snapshot may have missed some state.
         self._why_lost = ""  # of the last checkpoint that could not be restored
-        self._has_run_a_frame = False
+        self.has_run_a_frame = False
         self._has_saved_newest_frame = False  # before leaving it
         self._waiting_input: _WaitingInput | None = None
 
@@ -226,7 +225,8 @@ class Seeker(Service):
             self.detour.cut_short("the search gave way to another command")
             self.end_detour()
 
-    def _is_heading_for_cursor(self) -> bool:
+    @property
+    def is_heading_for_cursor(self) -> bool:
         """Whether the seek ends where the user's cursor will be, and not somewhere that a background replay looks."""
         return self.detour is None or self.detour.is_returning
 
@@ -235,6 +235,8 @@ class Seeker(Service):
     def between_frames(self) -> None:
         engine = self._engine
         control = self._control
+        if self._suspended is not None and self._is_suspended_useless(self._suspended):
+            self._drop_suspended()
         if self._suspended is not None and self._has_reached_suspended():
             self.go(engine.frame, must_restore=True)
         if control.seek_target is not None:
@@ -243,7 +245,7 @@ class Seeker(Service):
             engine.replay.flush_hash()  # No next frame is coming to hide the work behind.
 
     def frame_settled(self) -> None:
-        self._has_run_a_frame |= self._engine.frame > 0
+        self.has_run_a_frame |= self._engine.frame > 0
 
     def state_corrupted(self) -> None:
         self.go(self.destination, must_restore=True)
@@ -264,7 +266,7 @@ class Seeker(Service):
                 self.detour.why_what_if_blocked = text
                 control.end_seek()
             return
-        needs_every_frame = self.is_verifying or not self._is_heading_for_cursor()
+        needs_every_frame = self.is_verifying or not self.is_heading_for_cursor
         if target is not None and not needs_every_frame and self._find_way_round(frame, target):
             self.replay_from = None
             self.go(target, must_restore=True)
@@ -293,40 +295,28 @@ class Seeker(Service):
             control.end_seek()
             control.stop("crashed", Failure(text))  # Unlike `Engine.fail`, this puts no ending in the history.
 
-    def diverged(self, divergence: Divergence) -> None:
-        """Deal with a replayed frame that differs from its hash: try another way, or else name the likely causes."""
-        engine = self._engine
-        control = self._control
-        target = self._target_or(divergence.frame)
-        if engine.replay.changed_code:
-            self._recompute_from(divergence.frame)
-            self.go(target, must_restore=True)
-            return
-        ran_only_for_a_panel = self.replay_from == target - 1 and self._is_heading_for_cursor()
-        if ran_only_for_a_panel and self.checkpoints.has_one_at(target):
-            self.replay_from = None
-            self.go(target, must_restore=True)
-            return
-        causes = [*self.differences, *suspect_code(engine)]
-        if not causes and self._may_blame_snapshot():
-            how = f" ({divergence.state})" if divergence.state else ""
-            self.scheduler.snapshots_fail = (
-                f"a replay from a snapshot went another way in frame {divergence.frame}{how}"
-            )
-            self._snapshot_failed_at = divergence.frame
-            self.checkpoints.drop_after(-1)
-            self.go(target, must_restore=True)
-            return
-        if divergence.frame <= self._snapshot_failed_at:  # A restart diverges too, so the snapshot was not at fault.
-            self.scheduler.snapshots_fail = ""
-        divergence.cause = as_cause([*suspect_evals(engine, divergence.frame), *causes, *suspect_watches(engine)])
-        self.found = divergence
-        if self.is_verifying:
-            self.go(divergence.frame - 1, must_restore=True)
-        elif control.seek_target is None or control.steps_left or not control.paused:
-            if not control.paused:  # No command is there to report it.
-                engine.log.error(str(divergence))
-            engine.halt("error")
+    # Doubting the snapshots
+
+    @property
+    def may_replace_snapshot(self) -> bool:
+        """Whether the game was restored from a snapshot, and a restart could be tried in place of that."""
+        # In a background replay that would lose the cursor's checkpoint, which no replay may be able to replace.
+        return self._is_from_snapshot and self._detour_checkpoint is None
+
+    def go_without_snapshots(self, frame: int, why: str) -> None:
+        """Go to FRAME by a restart, and take no more checkpoints, for the reason WHY. The old ones are set aside."""
+        self.scheduler.snapshots_fail = why
+        self._is_doubting = True
+        self.go(frame, must_restore=True)
+
+    def take_snapshots_back(self, frame: int) -> bool:
+        """Undo `go_without_snapshots`. Return whether a seek to FRAME has begun, from one that was set aside."""
+        self.scheduler.snapshots_fail = ""
+        if self._suspended is None or self._suspended.is_live or self.is_verifying:
+            return False
+        self._uses_suspended_checkpoints = True
+        self.go(frame, must_restore=True)
+        return True
 
     # Planning
 
@@ -350,7 +340,7 @@ class Seeker(Service):
         self.is_verifying = False
         self.replay_from = self._entered = None
         self._engine.ignore_elapsed_time()
-        if self._waiting_input is not None and self._is_heading_for_cursor():
+        if self._waiting_input is not None and self.is_heading_for_cursor:
             replay = self._engine.replay
             replay.events, replay.is_taken_over = self._waiting_input
             self._waiting_input = None
@@ -368,14 +358,16 @@ class Seeker(Service):
             self._adopt_suspended_checkpoints(self._suspended)
         self._uses_suspended_checkpoints = False
 
-        if self.is_verifying and not self._must_restore:
+        if self._is_doubting:
+            needs_restore, checkpoint = _Plan(True)
+        elif self.is_verifying and not self._must_restore:
             needs_restore, checkpoint = self._plan_verify(can_run_on)
         else:
             needs_restore, checkpoint = self._plan_seek(target, can_run_on)
         is_leaving_live = can_run_on and needs_restore and self._is_at_live_end()
         if is_leaving_live and self._is_live_game_irreplaceable(checkpoint):
             checkpoint = None  # A checkpoint's process would take the place of the live one.
-        if can_run_on and needs_restore and checkpoint is not None and self._should_save_newest_frame():
+        if can_run_on and needs_restore and self._should_save_newest_frame():
             self._has_saved_newest_frame = True
             self.scheduler.take_to_come_back_to()
             return  # The seek is planned again once that checkpoint exists.
@@ -389,7 +381,8 @@ class Seeker(Service):
         if checkpoint is None:
             if not self.is_verifying:
                 self._note_restart(target)
-            self._load_again(suspends_live=is_leaving_live and not engine.replay.changed_code)
+            can_wait = game.capabilities.has_own_process and not engine.replay.changed_code
+            self._load_again(suspends_live=is_leaving_live and can_wait)
         else:
             self._restore(checkpoint)
 
@@ -413,7 +406,7 @@ class Seeker(Service):
         is_bound_to_stop = any(entry.is_pinned for entry in checkpoints) and not checkpoints[0].is_pinned
         if is_bound_to_stop and not is_edited and not self._engine.require_game().capabilities.has_own_process:
             return _Plan(True, checkpoints[0])
-        is_fresh = can_run_on and replay.is_foreign and not (self._has_run_a_frame or replay.evaluated or is_edited)
+        is_fresh = can_run_on and replay.is_foreign and not (self.has_run_a_frame or replay.evaluated or is_edited)
         if is_edited:
             replay.try_new_code()
         return _Plan(not is_fresh)
@@ -435,7 +428,8 @@ class Seeker(Service):
     def _load_again(self, suspends_live: bool) -> None:
         game = self._engine.require_game()
         self.origin = 0
-        is_wanted = suspends_live or self._has_snapshots_to_keep()
+        is_wanted = suspends_live or self._has_checkpoints_to_keep()
+        self._is_doubting = False
         if is_wanted and (live := game.set_aside()) is not None:
             entry = self.scheduler.entry_for(live, has_edits=True)
             checkpoints = self.checkpoints.hand_over()
@@ -443,13 +437,14 @@ class Seeker(Service):
         self.checkpoints.drop_after(-1)
         self._engine.restore(RestorePoint(0, InputState(), 0, game.begin_reload))
 
-    def _has_snapshots_to_keep(self) -> bool:
-        """Whether a restart would lose snapshots that could save a long replay, or lead past a blocked frame."""
-        has_any = any(
-            entry.checkpoint.is_snapshot and not entry.checkpoint.is_lost for entry in self.checkpoints.entries
-        )
-        is_true = self._is_healthy() and not self._engine.replay.changed_code and self._engine.replay.mode != "live"
-        return has_any and is_true and self._suspended is None
+    def _has_checkpoints_to_keep(self) -> bool:
+        """Whether a restart would lose checkpoints that may be the only way back to their frames."""
+        replay = self._engine.replay
+        has_any = any(not entry.checkpoint.is_lost for entry in self.checkpoints.entries)
+        if not has_any or self._suspended is not None or replay.changed_code or replay.versions.is_on_trial:
+            return False
+        is_live_process = replay.mode == "live" and self._engine.require_game().capabilities.has_own_process
+        return self._control.end_state is None and not is_live_process
 
     def _restore(self, entry: CheckpointEntry) -> None:
         self.origin = entry.frame
@@ -478,23 +473,6 @@ class Seeker(Service):
         self._uses_suspended_checkpoints = checkpoint is not None and checkpoint.frame >= blocked_frame
         return self._uses_suspended_checkpoints
 
-    def _recompute_from(self, frame: int) -> None:
-        """Drop the hashes from FRAME on, because changed code is expected to draw other pictures."""
-        engine = self._engine
-        engine.log.warning(
-            f"the replay differs from frame {frame} on, as the game's code has changed. "
-            "Those frames are worked out again from the recorded input"
-        )
-        engine.journal.keep_crash()
-        engine.replay.forget(frame - 1)
-        engine.replay.accept_changed_code()
-        self._has_run_a_frame = True
-
-    def _may_blame_snapshot(self) -> bool:
-        """Whether to try a restart, in case the snapshot that was restored has missed some of the game's state."""
-        # In a background replay that would lose the cursor's checkpoint, which no replay may be able to replace.
-        return self._is_from_snapshot and self._detour_checkpoint is None
-
     # The suspended live game
 
     def _suspended_at(self, frame: int) -> SuspendedGame | None:
@@ -510,7 +488,7 @@ class Seeker(Service):
             suspended.is_live
             and suspended.entry.frame == frame
             and replay.loop is None
-            and self._is_heading_for_cursor()
+            and self.is_heading_for_cursor
             and self._entered is None
         )
         return suspended if is_usable else None
@@ -519,16 +497,28 @@ class Seeker(Service):
         """Whether the suspended game has a checkpoint much nearer to TARGET, and nothing is lost by restoring that."""
         engine = self._engine
         suspended = self._suspended
-        if suspended is None or suspended.has_open_resources or self.scheduler.has_unrepeatable or self.is_verifying:
+        if suspended is None or suspended.has_open_resources or self.is_verifying or self.scheduler.snapshots_fail:
             return False
-        if engine.replay.changed_code or self.found is not None or self._suspended_at(target) or not self._suspended:
+        if engine.replay.changed_code or self._suspended_at(target) or not self._suspended:
             return False
         start = self._latest_start(target)
         theirs = suspended.checkpoints.best_for(start, engine.journal)
+        if self.found is not None:  # No replay leads past that frame.
+            return theirs is not None and theirs.frame >= self.found.frame and not suspended.would_lose_live_game
+        if self.scheduler.has_unrepeatable:
+            return False
         ours = self.checkpoints.best_for(start, engine.journal)
         can_run_on = self._is_healthy() and not self._must_restore and engine.frame <= start
         nearest = max(-math.inf if ours is None else ours.frame, engine.frame if can_run_on else -math.inf)
         return theirs is not None and theirs.frame > nearest + self.checkpoints.spacing(len(engine.journal))
+
+    def _is_suspended_useless(self, suspended: SuspendedGame) -> bool:
+        """Whether its code is out of date, or it is only kept for its checkpoints and a replay has caught up."""
+        engine = self._engine
+        replay = engine.replay
+        is_at_rest = engine.control.seek_target is None and not engine.require_game().is_awaiting_answer
+        has_caught_up = replay.mode == "live" and is_at_rest and self._is_healthy() and self.found is None
+        return bool(replay.changed_code) or (has_caught_up and not suspended.is_live)
 
     def _has_reached_suspended(self) -> bool:
         engine = self._engine

@@ -1,4 +1,4 @@
-"""Holds the live process of a hosted game while a fresh process replays its past."""
+"""Holds a game, with its checkpoints, while a fresh load of it replays its past."""
 
 from .checkpoint_store import CheckpointEntry, CheckpointStore
 
@@ -14,9 +14,14 @@ class SuspendedGame:
         self, entry: CheckpointEntry, checkpoints: CheckpointStore, has_open_resources: bool, is_live: bool
     ) -> None:
         self.entry = entry
-        self.is_live = is_live  # If not, it was replaying, and is kept only for its snapshots.
+        self.is_live = is_live  # If not, it is kept only for its checkpoints.
         self.checkpoints = checkpoints  # Its own. Restoring one of them ends it.
         self.has_open_resources = has_open_resources  # such as a connection, which ending it would lose
+
+    @property
+    def would_lose_live_game(self) -> bool:
+        """Whether restoring one of its checkpoints would leave no way back to the live game's state."""
+        return self.is_live and not self.checkpoints.has_one_at(self.entry.frame)
 
     def discard(self) -> None:
         self.checkpoints.drop_after(-1)

@@ -76,8 +76,14 @@ class SetAside(Checkpoint):
     """The live process itself, paused at the newest frame with its connections, while another replays the past."""
 
     def __init__(
-        self, process: GameProcess, snapshots: ProcessSnapshots, state: SavedState, picture: SharedPicture | None
+        self,
+        process: GameProcess,
+        snapshots: ProcessSnapshots,
+        state: SavedState,
+        picture: SharedPicture | None,
+        is_live: bool,
     ) -> None:
+        self.is_live = is_live  # If not, it has come to its frame by a replay, and has yet to use the real files.
         self.process: GameProcess | None = process  # None once it has been restored or discarded
         self.snapshots = snapshots
         self.state = state

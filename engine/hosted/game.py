@@ -213,9 +213,8 @@ class HostedGame(GameLibrary):
         health = self._health
         if not (health.is_parked and health.can_answer) or health.is_finished:
             return None
-        if not (self._live.is_live or self._snapshots.has_any):
-            return None
-        self._live.aside = SetAside(self._process, self._snapshots, self._save_state(), self._published)
+        state = self._save_state()
+        self._live.aside = SetAside(self._process, self._snapshots, state, self._published, self._live.is_live)
         return self._live.aside
 
     def begin_restore(self, checkpoint: Checkpoint) -> None:
@@ -257,7 +256,7 @@ class HostedGame(GameLibrary):
         self._take_picture(aside.picture)
         self._health.busy_since_ms = None
         self._health.is_loaded = True
-        self._live.is_live = True
+        self._live.is_live = aside.is_live
         self._outcome = Outcome("ran")
 
     def _note_refusals(self) -> None:

@@ -1,6 +1,7 @@
 """A native game's checkpoints: snapshots of its objects, with all else that a frame can read."""
 
 import weakref
+from dataclasses import dataclass
 from types import ModuleType
 
 from ..core.cvars.registry import Cvars
@@ -13,9 +14,11 @@ from ..probe.snapshots.layouts import Surroundings
 from ..probe.snapshots.other_threads import OtherThreads
 from ..probe.toolkits.pygame.kept_types import pygame_parts
 from ..render.draw import DrawList
+from .api import Game, GameEngine
 from .images import LoadedImages
 from .importing import GameModules
 from .input import Input
+from .scenes.scenes import Scenes
 
 _SURROUNDINGS = Surroundings(
     types=pygame_parts, packages=("pygame",), keeps_libraries=False, is_ours_kept=lambda kind: kind is Input
@@ -65,6 +68,20 @@ class NativeCheckpoint(Checkpoint):
         if self.snapshot is not None:
             self._keeper.drop(self.snapshot)
         self.snapshot = None
+
+
+@dataclass(eq=False)
+class EarlierLoad(Checkpoint):
+    """What a game's snapshots are restored into, kept while the game is loaded again. It holds no state itself."""
+
+    game: Game
+    api: GameEngine
+    scenes: Scenes
+    entry: ModuleType
+    size: tuple[int, int]
+
+    def weigh(self) -> int:
+        return 0
 
 
 class NativeCheckpoints:

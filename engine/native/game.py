@@ -36,7 +36,7 @@ from ..systems.content.decls import FIRST_EDITION
 from ..systems.storage.run_store import RunStore
 from . import zones
 from .api import API_VERSION, Game, GameEngine
-from .checkpoints import NativeCheckpoint, NativeCheckpoints
+from .checkpoints import EarlierLoad, NativeCheckpoint, NativeCheckpoints
 from .checks import check_version, checked_size
 from .environment import Environment
 from .exit_handlers import ExitHandlers
@@ -181,7 +181,26 @@ class NativeGame(GameLibrary):
         self.snapshot_ms = self.snapshot_ms[1], (time.perf_counter() - began) * 1000
         return checkpoint
 
+    def set_aside(self) -> Checkpoint | None:
+        if self._environment.count_threads() or self.stop is not None:  # Loading again ends its threads.
+            return None
+        self._modules.codebase.undo_edits()
+        return EarlierLoad(self._game, self._api, self.scenes, self._modules.entry, self.size)
+
+    def _return_to(self, load: EarlierLoad) -> None:
+        """Go back to the objects of LOAD. One of its snapshots must be restored next."""
+        self._api._sounds.silence()
+        self._game = self._adapter.game = load.game
+        self._api, self.scenes, self._modules.entry = load.api, load.scenes, load.entry
+        if self._canvas is not None and self._canvas.size != load.size:
+            self._canvas.delete()
+            self._canvas = Canvas(self._services.graphics, load.size, False, self._engine.rasterised)
+        self.size = load.size
+
     def begin_restore(self, checkpoint: Checkpoint) -> None:
+        if isinstance(checkpoint, EarlierLoad):
+            self._return_to(checkpoint)
+            return
         assert isinstance(checkpoint, NativeCheckpoint) and self._canvas is not None  # noqa: PT018
         self.why_no_checkpoints = ""
         self._adapter.replaced()

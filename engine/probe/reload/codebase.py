@@ -127,6 +127,10 @@ class Codebase:
         self._last = target
         self._index_outdated_code()
 
+    def undo_edits(self) -> None:
+        """Undo every reload and tuned number, so that `restore` can redo them even after a `forget`."""
+        self.restore((tuple(self.modules), None, {}, {}, self.data.snapshot()))
+
     def _version(self, module: OwnModule) -> Version:
         if module.version is None:
             tree = self.hooks.parse(module.source, module.file)
