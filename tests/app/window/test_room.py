@@ -100,10 +100,16 @@ def test_no_caption_is_over_a_curve(inspect):
         app.ok("watch", expression)
     app.wait(lambda: len(plots.plots) == 2)
     curve_color = tuple(bytes.fromhex(app.window.theme.update[1:]))
-    for caption, curves in plots.areas():
-        rows = slice(int(curves.top()), int(curves.bottom()))
-        app.wait(lambda rows=rows: (area_of(app.on_screen(plots)[rows], curve_color) or (0,))[-1] >= 60)
-        assert area_of(app.on_screen(plots)[int(caption.top()) : int(caption.bottom())], curve_color) is None
+
+    def is_laid_out():  # The screen may still show the first watch alone, which then had all the room.
+        screen = app.on_screen(plots)
+        found = [
+            [area_of(screen[int(area.top()) : int(area.bottom())], curve_color) for area in pair]
+            for pair in plots.areas()
+        ]
+        return all(in_caption is None and curve is not None and curve[-1] >= 60 for in_caption, curve in found)
+
+    app.wait(is_laid_out)
 
 
 def test_the_hints_share_one_row_and_never_move_its_buttons(inspect):
