@@ -22,6 +22,7 @@ _FAR_REPLAY_MS_IN_OUR_PROCESS = 25
 # The same, as multiples of the time that a snapshot takes, for when that is long.
 _NEAR_REPLAY_PER_TAKE = 2
 _FAR_REPLAY_PER_TAKE = 15
+_KEPT_REPLAY_MS = 25  # Snapshots that have been taken are thinned out to no more than this, if they fit.
 _FIRST_OF_ITS_PLACE = 1e6  # the value of a snapshot that no earlier one can stand in for
 _MIN_SPACING = 4  # frames
 _MAX_NEAR_SPACING = 30
@@ -154,6 +155,8 @@ class CheckpointStore:
         places = np.fromiter((entry.checkpoint.place for entry in self.entries), np.int64)
         weight = self.weight
         near, far = self._near_and_far_spacing()
+        if not self.are_forks:  # Taking a snapshot costs time, but keeping one costs only the budget.
+            far = min(far, _KEPT_REPLAY_MS / self.frame_ms)
         max_count = MAX_FORKS if self.are_forks else MAX_SNAPSHOTS
         while self.entries:
             # Each one's value is the gap that it would leave, as a share of the spacing that is wanted there.
