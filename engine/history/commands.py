@@ -60,6 +60,7 @@ class HistoryCommands:
             if engine.state != "ended":
                 raise CommandError(f"stopped {where}")
             engine.log.warning(f"the game now ends {where}, so the rest was not tried")
+        self._history.state_checks.require_checked()
         engine.replay.accept_changed_code()  # So that a later divergence is not excused by this change.
         if journal.crash is not None:
             yield from self._judge_fix(journal.crash.ending, is_accepted=accept is not None)

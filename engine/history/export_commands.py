@@ -24,11 +24,16 @@ class ExportCommands:
         self._start_folder = start_folder
 
     @command("saveRecording", at_line=True)
-    def save_recording(self, call: Call, file: FileName) -> str:
+    def save_recording(self, call: Call, file: FileName) -> Job[str]:
         """Save the whole history as a recording, for --replay."""
         path = file_argument(call, self._start_folder, file)
         recorder = self._history.recorder
         path = path if path.suffix else Path(f"{path}{ENDING}")
+        game = self._engine.game
+        if game is not None and game.renderer and not self._engine.control.is_busy:
+            self._history.state_checks.record_newest()  # Under another driver, only the state can be checked.
+            while game.is_awaiting_answer:
+                yield Yield.WAITING
         self._engine.replay.flush_hash()
         if recorder is not None and path.resolve() == recorder.path.resolve():
             return str(path)  # It is up to date, and must stay the file that is being written.

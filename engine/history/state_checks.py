@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ..core.batch import Batch
 from ..core.cvars.variable import CvarGroup
 from ..core.engine import Engine
+from ..core.errors import CommandError
 from ..core.game import Answer
 from ..core.journal.replay import Divergence
 from ..core.service import Service
@@ -44,7 +45,8 @@ class StateChecks(Service):
         )
         self._engine = engine
         self._seeker = seeker
-        # A game's state holds paths. So a recording's digests count only where it was made.
+        # A game's state may hold facts about the machine. So a recording's digests count only where it was made,
+        # unless they are all that it can be checked by.
         self._here = f"{zlib.crc32(os.fsencode(f'{spec.folder} {spec.cwd} {spec.python} {Path.home()}')):08x}"
         self.reset()
 
@@ -69,6 +71,16 @@ class StateChecks(Service):
         journal = self._engine.journal
         for frame in list(journal.tables["states"]):
             journal.note("states", frame, "")
+
+    def require_checked(self) -> None:
+        """After a `verify` that could not go by the pictures, say how far the state was seen to be the same."""
+        replay = self._engine.replay
+        if not replay.has_other_renderer or replay.changed_code:
+            return
+        if not self._same_at:
+            raise CommandError("it was recorded with another OpenGL driver, and no hash of its state could be compared")
+        if self._same_at < len(replay.journal):
+            self._engine.log.warning(f"the frames after {self._same_at} have no hash of the state to be checked by")
 
     def plan_batch(self, batch: Batch) -> None:
         batch.end_at(lambda frame: self._expected_at(frame) is not None)
@@ -144,7 +156,9 @@ class StateChecks(Service):
         note = replay.journal.tables["states"].get(str(frame), "")
         if not (note or frame in self._recorded) or not self._is_on.value:
             return None
-        if replay.changed_code or seeker.differences or seeker.detour is not None or replay.divergence is not None:
+        if replay.changed_code or seeker.detour is not None or replay.divergence is not None:
+            return None
+        if seeker.differences and not replay.has_other_renderer:
             return None
         # Going back undoes an `eval` by design, and a difference that has been named once need not stop every seek.
         if not seeker.is_verifying and (seeker.found is not None or any(at < frame for at in replay.evaluated)):
@@ -152,7 +166,7 @@ class StateChecks(Service):
         target = None if seeker.is_verifying else self._engine.control.seek_target
         if target is not None and any(frame < later <= target for later in reversed(self._recorded)):
             return None  # A difference lasts, so the last digest on the way will show it.
-        if frame in self._recorded or not note.startswith(self._here):
+        if frame in self._recorded or not (replay.has_other_renderer or note.startswith(self._here)):
             return self._recorded.get(frame)
         digest = note.partition(" ")[2]
         # Only a `verify` stops for a difference that it may not be able to name.

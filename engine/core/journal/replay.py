@@ -72,6 +72,7 @@ class Replay:
         self.is_taken_over = False  # The next frame is live, even with no event waiting.
         self._history: Journal | None = None  # while `journal` is a what-if's copy of it
         self.logged_until = -1  # The output of the frames up to this one is in the log.
+        self.has_other_renderer = False  # than the recording's, so that its pictures prove nothing
         self._foreign_pictures = range(0)  # the frames whose hashes are those of another driver's pictures
         self._renderer = ""
         self._newest_events: EventQueue | None = None  # what waits at the newest frame, while we are behind it
@@ -375,6 +376,7 @@ class Replay:
         self._renderer = renderer
         recorded = self.journal.tables["about"].get("renderer", renderer)
         if recorded != renderer:
+            self.has_other_renderer = True
             self._foreign_pictures = range(self.frame + 1, len(self.journal.hashes) + 1)
             self.on_other_renderer(recorded, renderer)
         self.journal.note("about", "renderer", renderer if recorded == renderer else "several drivers")

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import os
 import zlib
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -23,8 +24,10 @@ class Digest(NamedTuple):
     description: bytes  # all that went into it, for `first_difference`
 
 
-def digest_of(image: Image, hides_addresses: bool) -> Digest:
-    data = marshalled(tuple(describe(image, hides_addresses)))
+def digest_of(image: Image, hides_addresses: bool, folders: Sequence[str]) -> Digest:
+    """Hash IMAGE without the names of FOLDERS, which would be others on another machine."""
+    spellings = {folder.replace("\\", "/") for folder in folders if os.path.basename(folder)}
+    data = marshalled(tuple(describe(image, hides_addresses, sorted(spellings, key=len, reverse=True))))
     # A recording holds the digest, and several CRCs would give away a secret in the game's state.
     return Digest(int.from_bytes(hashlib.sha256(data).digest()[:4], "big"), data)
 

@@ -11,7 +11,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from os.path import basename
+from os import getcwd
+from os.path import basename, dirname, expanduser
 from types import FrameType, SimpleNamespace
 from typing import Any
 
@@ -68,6 +69,7 @@ class Keeper:
         self._codebase = codebase
         self._keeps_libraries = surroundings.keeps_libraries
         self._seed = seed
+        self._folders = getcwd(), sys.prefix, expanduser("~")
         self._layouts = Layouts(surroundings)
         self._not_the_games = frozenset(sys.modules)
         self._latest: Buffers | None = None  # of the snapshot that was last taken or restored
@@ -161,8 +163,14 @@ class Keeper:
             return None
         image = Image(self._layouts, None)
         with CollectorPaused(), suppress(TooLarge):
-            image.add(self._own_roots(own, stack, [frames.read_slots(frame) for frame in stack]))
-            return digest_of(image, any(_calls_id(module.source) for module in self._codebase.modules))
+            roots = self._own_roots(own, stack, [frames.read_slots(frame) for frame in stack])
+            modules = self._codebase.modules
+            for module in modules:
+                self._layouts.leave_out_imported(module.namespace, _star_imports(module.source))
+            image.add(roots)
+            top_folder = min((dirname(module.file) for module in modules), key=len, default="")
+            folders = [top_folder, *self._folders]
+            return digest_of(image, any(_calls_id(module.source) for module in modules), folders)
         return None
 
     def _require_keepable_code(self) -> None:
@@ -252,3 +260,9 @@ def _calls_id(source: bytes) -> bool:
 def _may_finalize(source: bytes) -> bool:
     """Return whether SOURCE may have a generator that runs code when it is dropped."""
     return b"yield" in source and any(word in source for word in (b"finally", b"with ", b"except"))
+
+
+@lru_cache(maxsize=4096)
+def _star_imports(source: bytes) -> list[str]:
+    """Return the modules that SOURCE imports everything from."""
+    return [name.decode() for name in re.findall(rb"\bfrom +([\w.]+) +import *\*", source)]

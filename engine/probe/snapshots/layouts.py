@@ -15,7 +15,7 @@ from .cpython import attributes
 from .cpython.memory import ids_of
 from .numpy_types import numpy_parts
 from .parts import Attributes, Derived, Mortal, Part, Plain, Reference, Requirement
-from .special_parts import Chosen, ChosenAttributes, ClassAttributes, Globals, SerialNumber, is_permanent
+from .special_parts import Chosen, ChosenAttributes, ClassAttributes, Globals, OwnGlobals, SerialNumber, is_permanent
 from .standard_types import TypeTable, standard_parts
 
 _OUR_PACKAGE = __name__.partition(".")[0]
@@ -106,6 +106,15 @@ class Layouts:
         self._own_names = {name for name, _ in own} | {str(namespace.get("__name__")) for _, namespace in own}
         streams = (sys.stdin, sys.stdout, sys.stderr, sys.__stdin__, sys.__stdout__, sys.__stderr__)
         self._unkept = set(map(id, (*streams, sys.modules, sys.meta_path, threading.main_thread())))
+
+    def leave_out_imported(self, namespace: dict[str, Any], modules: Sequence[str]) -> None:
+        """Keep out of this walk's digest what NAMESPACE has taken with `import *` from the libraries among MODULES.
+
+        OpenGL has thousands of names, which would take longer than all the rest, and differ from system to system.
+        """
+        libraries = [name for name in modules if name in sys.modules and name not in self._own_names]
+        if imported := [getattr(sys.modules[name], "__dict__", {}) for name in libraries]:
+            self._namespaces[id(namespace)] = Layout([OwnGlobals(imported)], is_hashed=True)
 
     def add_namespace(self, namespace: dict[str, Any]) -> None:
         """Treat the dict NAMESPACE as the variables of a library's module."""

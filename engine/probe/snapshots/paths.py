@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import marshal
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, count
 from typing import Any, NamedTuple
 
 from .cpython.frames import UNBOUND
-from .cpython.memory import ids_of
+from .cpython.memory import ids_of, type_ids_of
 from .image import Image
 from .layouts import name_of
 from .parts import Contents, Row, rows_of
@@ -81,8 +81,11 @@ def as_text(value: Any, type_names: list[str]) -> str:
     return text if len(text) <= _MAX_KEY_LENGTH else f"{text[: _MAX_KEY_LENGTH - 3]}..."
 
 
-def describe(image: Image, hides_addresses: bool = False) -> Description:
-    """Return IMAGE as plain data. With HIDES_ADDRESSES, a number that `id` may have given is left out."""
+def describe(image: Image, hides_addresses: bool = False, folders: Sequence[str] = ()) -> Description:
+    """Return IMAGE as plain data, in which the names of FOLDERS are left out of all texts.
+
+    With HIDES_ADDRESSES, a number that `id` may have given is left out too.
+    """
     ids = ids_of(chain.from_iterable(batch.objects for batch in image.batches))
     marks: dict[int, Any] = dict(zip(ids, map(complex, count()), strict=False))
     marks[id(UNBOUND)] = _UNBOUND_MARK
@@ -94,6 +97,9 @@ def describe(image: Image, hides_addresses: bool = False) -> Description:
         return type(value) is int and value % 8 == 0 and value >> _REGION_BITS in regions
 
     def marked(references: tuple[Any, ...]) -> tuple[Any, ...]:
+        if folders and id(str) in type_ids_of(references):
+            texts = (value for value in references if type(value) is str and ("/" in value or "\\" in value))
+            marks.update({id(text): _without_folders(text, folders) for text in texts})
         values = tuple(map(marks.get, ids_of(references), references)) if references else ()
         return tuple(_ADDRESS if is_address(value) else value for value in values) if regions else values
 
@@ -105,6 +111,13 @@ def describe(image: Image, hides_addresses: bool = False) -> Description:
         for kind, objects, parts in image.batches
     ]
     return Description({int(marks[root].real): path for root, path in image.roots.items() if root in marks}, batches)
+
+
+def _without_folders(text: str, folders: Sequence[str]) -> str:
+    text = text.replace("\\", "/")
+    for folder in folders:
+        text = text.replace(folder, "...")
+    return text
 
 
 def from_bytes(data: bytes) -> Description:

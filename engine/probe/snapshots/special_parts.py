@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain
 from types import FunctionType
 from typing import Any
@@ -60,6 +60,19 @@ class Globals(_Namespace):
             for name in names:
                 del value[name]
         value.update(zip(row.keys, row.values, strict=True))
+
+
+class OwnGlobals(Globals):
+    """The variables of a module, less those that it has from the namespaces IMPORTED. This is only for a digest."""
+
+    def __init__(self, imported: Sequence[dict[str, Any]]) -> None:
+        self._imported = imported
+
+    def contents_of(self, value: Any) -> dict[str, Any]:
+        names = super().contents_of(value)
+        for other in self._imported:
+            names = {name: item for name, item in names.items() if other.get(name, UNBOUND) is not item}
+        return names
 
 
 class ClassAttributes(_Namespace):
