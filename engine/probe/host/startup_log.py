@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import os
 import sys
 from collections.abc import Callable
 from time import perf_counter
@@ -14,6 +15,14 @@ from ..frame_report import FrameReport, StartupRow
 T = TypeVar("T")
 
 MAX_ROWS = 300
+
+
+def asset_name(source: object) -> str:
+    """Return a name for a file or file object that is short enough for a start-up row."""
+    name = source if isinstance(source, os.PathLike) else getattr(source, "name", source)
+    if not isinstance(name, (str, bytes, os.PathLike)):
+        return "(the default)" if source is None else "(from memory)"
+    return "/".join(os.fsdecode(name).replace("\\", "/").split("/")[-2:])
 
 
 class StartupLog:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import pygame
 
 from ...gl.window import WHY_NO_SNAPSHOTS, GLWindow
+from ...host.voices import Playback
 from ...patching.hooks import install_hook
 from ...snapshots.keeper import Roots
 from ...snapshots.layouts import Surroundings
@@ -41,7 +42,7 @@ class PygameState:
     surroundings = Surroundings(
         types=pygame_parts,
         packages=("pygame",),
-        is_ours_kept=lambda kind: kind.__module__.startswith(_PACKAGE) and kind not in _CACHES,
+        is_ours_kept=lambda kind: (kind is Playback or kind.__module__.startswith(_PACKAGE)) and kind not in _CACHES,
         may_be_weakly_held=lambda value: type(value).__name__ == "_Track" or _is_sound(value),
     )
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import pygame
 
-from ...host.startup_log import StartupLog
+from ...host.startup_log import StartupLog, asset_name
 from ...patching.hooks import install_hook
 from ...patching.imports import after_import
 from ...sandbox.libraries import with_redirected_file
@@ -18,14 +18,6 @@ from .stand_ins import StandIn, take_name
 
 _DRIVERS = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy"}
 _MODULES = ("display", "joystick", "font", "mixer")
-
-
-def asset_name(source: object) -> str:
-    """Return a name for a file or file object that is short enough for a start-up row."""
-    name = source if isinstance(source, os.PathLike) else getattr(source, "name", source)
-    if not isinstance(name, (str, bytes, os.PathLike)):
-        return "(the default)" if source is None else "(from memory)"
-    return "/".join(os.fsdecode(name).replace("\\", "/").split("/")[-2:])
 
 
 class Loading:

@@ -15,15 +15,15 @@ from pygame.event import Event
 from ...frame_report import FrameReport
 from ...host.asset_files import AssetFiles
 from ...host.lockstep import Lockstep
-from ...host.startup_log import StartupLog
+from ...host.startup_log import StartupLog, asset_name
+from ...host.voices import Playback
 from ...patching.type_slots import copy_c_name
 from ...sandbox.file_hooks import redirected
 from .checks import IS_CE
 from .events import EventQueue, TimedEvent
-from .loading import asset_name
 from .mixer_arguments import SDL_SOUND, SoundArgument, as_sdl_volume, checked, replace_checked
 from .origins import Origins
-from .voices import Playback, Voices
+from .voices import Voices
 
 _DEFAULT_CHANNELS = 8
 MAX_PENDING_END_EVENTS = 10_000

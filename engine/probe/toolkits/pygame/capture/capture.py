@@ -17,6 +17,7 @@ from pygame import Surface
 
 from ....draw_report import CallRecord, DrawReport, UnlistedPixels, WorkRecord
 from ....frame_request import DrawRequest
+from ....host.startup_log import asset_name
 from ....objects.draw_attribution import DrawEvidence, attribute_draws, call_context
 from ....objects.draw_owners import OwnerFinder
 from ....objects.draw_stacks import DrawStacks
@@ -25,7 +26,6 @@ from ....objects.scope import Scope
 from ....ownership import is_plumbing
 from ....profiling.usage import real_seconds
 from .. import display
-from ..loading import asset_name
 from ..surface_flags import is_spoilt_by_reading
 from ..views import PygameScreen
 from .access import READERS, WRITERS, Accesses

@@ -8,11 +8,11 @@ from typing import Any
 import pygame
 
 from ....host.lockstep import Lockstep
+from ....host.startup_log import asset_name
 from ....patching.imports import after_import
 from ....problems.diagnosis import Diagnosis
 from ....reload.codebase import Codebase
 from ..display import Display
-from ..loading import asset_name
 from .drawing import Drawing
 from .events import NoPump, SharedEvents, TimerNeverDue
 from .fractions import LostFraction

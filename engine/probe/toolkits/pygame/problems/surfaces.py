@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import pygame
 from pygame import Surface
 
+from ....host.startup_log import asset_name
 from ....patching.imports import after_import
 from ....problems.check import Check, Streaks
 from ....problems.observer import Observer, Place
-from ..loading import asset_name
 from ..origins import Origins
 from .drawing import Draw, Drawing
 
