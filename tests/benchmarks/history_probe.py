@@ -39,19 +39,19 @@ def travel_times(words, sets):
     rig = Rig(*words, live=True, sets=[*sets, "s_noSound 1"])
     play(rig, RUN_MS, chance)
     newest = rig.engine.frame
-    megabytes = _checkpoint_megabytes(rig)
+    megabytes = checkpoint_megabytes(rig)
     backs, seeks = [timed_ms(rig, "back") for _ in range(BACKS)], []
     for _ in range(SEEKS):
         seeks.append(timed_ms(rig, f"seek {chance.randrange(1, newest)}"))
         backs.append(timed_ms(rig, "back"))
-    megabytes = max(megabytes, _checkpoint_megabytes(rig))
+    megabytes = max(megabytes, checkpoint_megabytes(rig))
     bare_ms = sum(rig.engine.journal.busy_ms)
     assert not rig.ok("history")["restarts"], "a seek had to restart the game"
     rig.session.close()
     return newest, backs, seeks, megabytes, bare_ms
 
 
-def _checkpoint_megabytes(rig):
+def checkpoint_megabytes(rig):
     if rig.engine.game.takes_snapshots:
         return rig.ok("history")["megabytes"]
     live, total = int(rig.engine.game.facts()["process"]), 0

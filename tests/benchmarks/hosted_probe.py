@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import psutil
-from support import FRAMESCOPE, TIMEOUT_SECONDS, Rig
+from support import TIMEOUT_SECONDS, Rig
 
 FRAMES_A_TURN, TURNS, WARM_TURNS, STARTS = 20, 40, 3, 9
 
@@ -93,6 +93,23 @@ def _player(*command):
             yield take_turn
 
 
+@contextlib.contextmanager
+def _hosted_player(sets, **how):
+    """The same for a hosted game. It has no referee, because a game that has a socket gets no checkpoints."""
+
+    def take_turn(work):
+        rig.ok(f"set work {work}; step")
+        began = time.perf_counter()
+        rig.ok(f"step {FRAMES_A_TURN}")
+        return (time.perf_counter() - began) * 1000 / FRAMES_A_TURN
+
+    with game_file(**how) as game:
+        rig = Rig(game, sets=sets)
+        yield take_turn
+        assert sets or rig.ok("history")["checkpoints"]
+        rig.session.close()
+
+
 def _work_for_4_ms(take_turn, work=250_000, turns=10):
     """The length of the idle loop that brings a frame to that."""
     for _ in range(turns):
@@ -112,9 +129,8 @@ def frame_times(*settings, balls=200, is_control=False, step="pass"):
 def _frame_times_of_one_start(settings, balls, is_control, step):
     """They take short turns, because the machine's speed may change by half from one second to the next."""
     with game_file(balls=balls, loop=IN_TURNS, step=step) as game:
-        plainly = sys.executable, game
-        hosting = FRAMESCOPE, "--headless", game, *settings, "+set com_hangSeconds 60", "+step 1000000"
-        with _player(*plainly) as bare, _player(*(plainly if is_control else hosting)) as hosted:
+        other = _player(sys.executable, game) if is_control else _hosted_player(settings, balls=balls, step=step)
+        with _player(sys.executable, game) as bare, other as hosted:
             work, turns = _work_for_4_ms(bare), []
             for turn in range(WARM_TURNS + TURNS):
                 order = 1 if turn // 2 % 2 else -1  # Each goes first as often, on each core.

@@ -14,6 +14,7 @@ from causes_probe import causes
 from clients_probe import clients
 from debugger_probe import opening_times, search_speed
 from engine_probe import attach_costs, config_times, parser_times
+from gl_probe import opengl
 from history_probe import GAMES, checkpoint_hitch, travel_times
 from hosted_probe import LITERALS, frame_times, memory_growth, window_game
 from hotspots_probe import hotspots
@@ -115,7 +116,7 @@ def hosted_frame(*settings, **how):
 
 
 def hosted():
-    ratio, figure = hosted_frame("+set com_historyMB 0")
+    ratio, figure = hosted_frame("com_historyMB 0")
     with window_game() as game:
         _, seen = probe("hosted", game)
     # In a process of its own, since this one would grow into the room that earlier benchmarks have left.
@@ -206,8 +207,8 @@ def debugger():
 
 
 def tuning():
-    idle, _ = hosted_frame("+set com_historyMB 0")
-    full, figure = hosted_frame("+set com_historyMB 0", step=LITERALS)
+    idle, _ = hosted_frame("com_historyMB 0")
+    full, figure = hosted_frame("com_historyMB 0", step=LITERALS)
     figure = f"{full / idle:.3f}x; against the bare game it is {figure}"
     met = [report("a frame full of literals within 1.03x of one with none", figure, full <= 1.03 * idle)]
     with large_game() as game:
@@ -237,6 +238,7 @@ def main():
     benchmarks["clients"] = lambda: clients(report)
     benchmarks["hotspots"] = lambda: hotspots(report)
     benchmarks["lines"] = lambda: lines(report)
+    benchmarks["opengl"] = lambda: opengl(report)
     benchmarks["problems"] = problems
     benchmarks["sprites"] = lambda: sprites(report)
     if unknown := set(sys.argv[1:]) - set(benchmarks):

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pygame
 
 from ...gl.window import GLWindow
+from ...patching.hooks import install_hook
 from .patching import replace
 
 T = TypeVar("T")
 
+_UNSEEN_DRIVERS = ("dummy", "offscreen")
 # What a desktop gives a game that asks for nothing. A pbuffer would have 16 bits of colour, and 16 of depth.
 _LEAST_BITS = {
     pygame.GL_RED_SIZE: 8,
@@ -22,6 +25,39 @@ _LEAST_BITS = {
     pygame.GL_DEPTH_SIZE: 24,
     pygame.GL_STENCIL_SIZE: 8,
 }
+
+
+def unless_on_desktop(real: Callable[..., Any]) -> Callable[..., Any]:
+    """Return a function that does nothing where REAL would bring a hidden window onto the user's desktop."""
+
+    @functools.wraps(real)
+    def call(*arguments: Any, **named: Any) -> Any:
+        is_real_driver = pygame.display.get_init() and pygame.display.get_driver() not in _UNSEEN_DRIVERS
+        return None if is_real_driver else real(*arguments, **named)
+
+    return call
+
+
+class _Clipboard:
+    """Stands in for `pygame.scrap` under a real driver, where a replay would write to the user's own clipboard."""
+
+    def __init__(self) -> None:
+        self._contents: dict[str, bytes] = {}
+
+    def put(self, kind: str, data: bytes, /) -> None:
+        self._contents = {kind: bytes(data)}
+
+    def get(self, kind: str, /) -> bytes | None:
+        return self._contents.get(kind)
+
+    def put_text(self, text: str, /) -> None:
+        self.put(pygame.SCRAP_TEXT, text.encode())
+
+    def get_text(self) -> str:
+        return self._contents.get(pygame.SCRAP_TEXT, b"").decode(errors="replace")
+
+    def has_text(self) -> bool:
+        return bool(self.get_text())
 
 
 class OpenGLDriver:
@@ -62,6 +98,9 @@ class OpenGLDriver:
             os.environ["SDL_VIDEODRIVER"] = "offscreen"
         else:
             os.environ.pop("SDL_VIDEODRIVER", None)
+            install_hook(pygame.display, "iconify", unless_on_desktop(self._sdl["iconify"]))
+            if pygame.scrap:
+                replace(pygame.scrap, _Clipboard(), "put get put_text get_text has_text")
         with self.keeping_settings():
             self._sdl["quit"]()
             self._sdl["init"]()

@@ -11,7 +11,10 @@ from ...host.unsupported import LaunchError
 from ...patching.imports import after_import
 from ...toolkit_table import not_supported
 from .display import Display
+from .opengl import unless_on_desktop
 from .stand_ins import StandIn, take_name
+
+_UNHIDING = ("show", "focus", "restore", "maximize", "minimize", "set_windowed", "flash")
 
 
 def hook_windows(display: Display) -> None:
@@ -106,10 +109,6 @@ def _window_type(real: Any, display: Display) -> type:
             real.flip(self)  # It raises if the window has no surface.
             _present(display, self, self.get_surface())
 
-        def show(self) -> None:
-            if pygame.display.get_driver() == "dummy":  # A real driver would put it on the desktop.
-                real.show(self)
-
         def set_icon(self, icon: pygame.Surface, /) -> None:
             real.set_icon(self, icon)
             display.show_icon(icon)
@@ -123,6 +122,8 @@ def _window_type(real: Any, display: Display) -> type:
                 display.opengl.window.close()
             real.destroy(self)
 
+    for name in filter(vars(real).__contains__, _UNHIDING):
+        setattr(Window, name, unless_on_desktop(getattr(real, name)))
     take_name(Window, real)
     return Window
 

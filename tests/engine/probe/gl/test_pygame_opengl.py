@@ -4,6 +4,7 @@ import ctypes.util
 
 import pytest
 from marks import HAS_FORKS, needs_linux
+from support import xdotool
 from toolkit_games import WITH_TOOLKITS, opengl_game
 
 RED, GREEN, BLUE = [255, 0, 0], [0, 255, 0], [0, 0, 255]
@@ -184,3 +185,17 @@ def test_gluts_shapes_text_and_clock_work_with_no_display(start, monkeypatch):
     assert rig.pixels()[24, 32].tolist() == RED
     assert (rig.pixels() == GREEN).all(axis=2).any()
     assert "a GLUT window" in rig.fails("eval glutCreateWindow(b'x')")
+
+
+@needs_linux("xdotool")
+def test_a_hidden_window_stays_hidden_and_has_a_clipboard_of_its_own(start):
+    source = f"""import pygame
+{PYOPENGL}window = pygame.Window("never to be seen", (30, 20), opengl=True)
+window.show(); window.maximize(); window.restore(); window.focus()
+pygame.scrap.put_text("mine")
+while True: pygame.event.get(); window.flip()
+"""
+    rig = start(source, WITH_TOOLKITS, sets=["r_gameGL window"])
+    assert rig.ok("step 2; eval pygame.scrap.get_text(), pygame.display.get_driver()") == ["mine", "x11"]
+    assert xdotool("search", "--pid", rig.engine.game.pid)
+    assert not xdotool("search", "--onlyvisible", "--pid", rig.engine.game.pid, check=False)
