@@ -150,6 +150,11 @@ class HistoryCommands:
             engine.journal.crash = None
             engine.log.write("notice", f"Accepted that {text}. On this path it no longer fails with {crash.summary}")
             return
+        if engine.replay.has_other_renderer:
+            raise CommandError(
+                f"it no longer fails with {crash.summary}. But it was recorded with another OpenGL driver, so its "
+                "pictures cannot show that the replay went the same way. If it did, use `verify accept`"
+            )
         self._seeker.go(max(0, parted - 1))
         yield from self._seeker.arrival()
         raise CommandError(

@@ -236,6 +236,9 @@ class Display:
         self.opengl.window.present()
         self.size = self.opengl.window.size
         self.is_blank = False
+        # Many games draw on the screen's surface as usual, and then make a texture of it.
+        if self.on_present is not None and (screen := pygame.display.get_surface()) is not None:
+            self.on_present(screen, None)
         self._lockstep.presented()
 
     def forget_surface_picture(self) -> None:

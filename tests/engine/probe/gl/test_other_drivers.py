@@ -47,3 +47,12 @@ def test_it_verifies_by_its_state_and_fails_by_it_too(start, elsewhere, monkeypa
 def test_one_with_no_hashes_of_its_state_cannot_be_verified(start, elsewhere):
     start(LINES, WITH_TOOLKITS, sets=["com_checkState 0"]).ok("step 5; saveRecording run.fsrec")
     assert "no hash of its state could be compared" in elsewhere().fails("verify")
+
+
+def test_a_fix_for_its_crash_has_to_be_accepted(start, elsewhere):
+    rig = start(LINES.replace("n == 7", "n == 7 / (9 - n)"), WITH_TOOLKITS)
+    assert "ZeroDivisionError" in rig.fails("step 10")
+    rig.ok("saveRecording run.fsrec")
+    rig = elsewhere()
+    assert "it no longer fails with ZeroDivisionError" in rig.fails("verify")
+    rig.ok("verify accept")

@@ -199,3 +199,14 @@ while True: pygame.event.get(); window.flip()
     assert rig.ok("step 2; eval pygame.scrap.get_text(), pygame.display.get_driver()") == ["mine", "x11"]
     assert xdotool("search", "--pid", rig.engine.game.pid)
     assert not xdotool("search", "--onlyvisible", "--pid", rig.engine.game.pid, check=False)
+
+
+def test_a_screen_that_becomes_a_texture_is_no_problem_and_is_drawn_in_a_restart(start):
+    loop = """
+        screen.fill("blue"); screen.fill("red", (n % 60, 0, 4, 48))
+        glDrawPixels(64, 48, GL_RGB, GL_UNSIGNED_BYTE, pygame.image.tobytes(screen, "RGB"))
+    """
+    rig = start(opengl_game(loop, PYOPENGL), WITH_TOOLKITS, sets=["com_rewind restart"])
+    assert rig.ok("step 100; diagnose") == []
+    rig.ok("seek 90")
+    assert [rig.pixels()[5, x].tolist() for x in (29, 30)] == [BLUE, RED]
