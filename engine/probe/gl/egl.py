@@ -83,9 +83,14 @@ def destroy_surface(display: int, surface: int) -> None:
     _library().eglDestroySurface(c_void_p(display), c_void_p(surface))
 
 
+def address_of(function: str) -> int:
+    """Return where an OpenGL or EGL function is, or 0."""
+    return _library().eglGetProcAddress(function.encode()) or 0
+
+
 def software_device() -> int:
     """Return the number of Mesa's software device among EGL's devices, or 0 if there is none. GPUs come before it."""
-    addresses = [_library().eglGetProcAddress(name) for name in (b"eglQueryDevicesEXT", b"eglQueryDeviceStringEXT")]
+    addresses = address_of("eglQueryDevicesEXT"), address_of("eglQueryDeviceStringEXT")
     if not all(addresses):
         return 0
     list_devices = ctypes.CFUNCTYPE(c_uint, c_int, c_void_p, c_void_p)(addresses[0])

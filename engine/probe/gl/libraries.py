@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import functools
 import os
 import sys
 import time
@@ -13,6 +12,7 @@ from typing import Any, NoReturn
 from ..host.unsupported import LaunchError
 from ..patching.imports import after_import
 from ..toolkit_table import not_supported
+from . import egl
 
 _GLUT_INIT_STATE = 0x7C
 
@@ -31,9 +31,9 @@ class _FreeglutState(ctypes.Structure):
 def adapt_libraries(is_offscreen: bool, prepare: Callable[[], object]) -> None:
     """Hook PyOpenGL and moderngl, if the game comes to import them. PREPARE is called before a context is made."""
     after_import("OpenGL.GLUT", _adapt_glut)
-    after_import("moderngl", lambda moderngl: _adapt_moderngl(moderngl, is_offscreen, prepare))
     if is_offscreen:
         after_import("OpenGL", _choose_egl)
+        after_import("glcontext", lambda glcontext: _adapt_glcontext(glcontext, prepare))
 
 
 def _choose_egl(_: Any) -> None:
@@ -73,24 +73,31 @@ def _mark_as_started(library: Any) -> bool:
     return bool(library.glutGet(_GLUT_INIT_STATE))
 
 
-def _adapt_moderngl(moderngl: Any, is_offscreen: bool, prepare: Callable[[], object]) -> None:
-    real = moderngl.create_context
+class _CurrentContext:
+    """What moderngl needs of a context that someone else has made."""
 
-    @functools.wraps(real)
-    def create_context(
-        require: int | None = None, standalone: bool = False, share: bool = False, **settings: Any
-    ) -> Any:
-        if standalone:
-            prepare()
-        if not is_offscreen:
-            return real(require, standalone, share, **settings)
-        if standalone or share or not hasattr(moderngl, "init_context"):
-            return real(require, standalone, share, **{**settings, "backend": "egl"})
-        # moderngl looks for an EGL context only at a first call that has no settings.
-        moderngl.init_context()
-        context = moderngl.get_context()
-        if context.version_code < (require := require or 330):
-            raise ValueError(f"Requested OpenGL version {require}, got version {context.version_code}")
-        return context
+    def load_opengl_function(self, name: str) -> int:
+        return egl.address_of(name)
 
-    moderngl.create_context = create_context
+    load = load_opengl_function  # its name before moderngl 5.8
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def release(self) -> None:
+        pass
+
+
+def _adapt_glcontext(glcontext: Any, prepare: Callable[[], object]) -> None:
+    """moderngl gets its context from this library, which on Linux looks only for one that GLX has made."""
+
+    def create(*arguments: Any, **settings: Any) -> Any:
+        if settings.get("mode") == "detect":
+            return _CurrentContext()
+        prepare()
+        return glcontext.get_backend_by_name("egl")(*arguments, **settings)
+
+    glcontext.default_backend = lambda: create
