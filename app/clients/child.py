@@ -22,6 +22,7 @@ class Order(NamedTuple):
     words: list[str]  # a `framescope` command line
     seed: int
     real_time: bool
+    configures: bool
     stdin: str = ""  # all that the game finds on its standard input
 
 

@@ -105,11 +105,19 @@ class Connection:
         return replies[0] if replies else Reply(False, self.target.status().frame, error="the connection has closed")
 
 
-def launch(words: Sequence[str], *, real_time: bool = False, home: Path | None = None, stdin: str = "") -> Connection:
+def launch(
+    words: Sequence[str],
+    *,
+    real_time: bool = False,
+    configures: bool = False,
+    home: Path | None = None,
+    stdin: str = "",
+) -> Connection:
     """Start Framescope with the command line WORDS, and connect to it. Raise `CommandError` if it cannot start.
 
     It opens the inspector, unless WORDS have --headless. Frames of a headless game run only when they are stepped,
     unless REAL_TIME is true. The game loads after this returns, so a subscriber misses none of its output.
+    For a client that CONFIGURES breakpoints first, it does not load until the command `beginLoading`.
     HOME replaces the folder of the user's stored files, and STDIN is what a stepped game reads with `input()`.
     """
     try:
@@ -117,7 +125,7 @@ def launch(words: Sequence[str], *, real_time: bool = False, home: Path | None =
         if arguments.mode != "inspect":
             raise UsageError(f"`{arguments.mode}` cannot be launched for a client. Name a game, or attach to one.")
         is_native = not locate(arguments).capabilities.has_own_process
-        order = Order(list(words), choose_seed(arguments), real_time or not arguments.headless, stdin)
+        order = Order(list(words), choose_seed(arguments), real_time or not arguments.headless, configures, stdin)
     except UsageError as error:
         raise CommandError(str(error)) from None
     with contextlib.ExitStack() as on_failure:

@@ -38,7 +38,7 @@ def main() -> NoReturn:
             to_client.write(f"{port} {token}\n".encode())
 
     try:
-        _run(order, Owner(announce, order.real_time))
+        _run(order, Owner(announce, order.real_time, order.configures))
     except UsageError as error:
         refuse(str(error))
     finish_up()

@@ -53,6 +53,9 @@ class ClueWriter:
                 cvar = change.edit.name if change.edit.kind == "set" else ""
                 value = f"{change.old['text']} → {change.new['text']}"
                 number = add(parent, "edit", edit_text(change.edit), value, moment=Occurrence(frame), cvar=cvar)
+            elif change["poke"]:
+                value = f"{change['old']['text']} → {change['new']['text']}"
+                number = add(parent, "edit", change["poke"], value, moment=occurrence_of(frame, change))
             else:
                 number = self._add_change(parent, frame, change)
         return number

@@ -66,6 +66,7 @@ def _change_row(frame: int, change: Change | EditChange) -> dict[str, Any]:
     row = {"frame": frame, **stack[-1], "old": change["old"]["plain"], "new": change["new"]["plain"], "stack": stack}
     extras = {
         "hit": change["hit"],
+        "edit": change["poke"],
         "part": change["part"],
         "thread": change["thread"],
         "busy_thread": change["busy_thread"],
@@ -160,7 +161,7 @@ class CauseCommands:
         def plan() -> Plan[tuple[Finding | None, Explanation | None]]:
             finding = yield from last_changes(question, self._engine.replay)
             change = finding and finding.changes[-1]
-            if finding is None or not isinstance(change, dict) or change["thread"]:
+            if finding is None or not isinstance(change, dict) or change["thread"] or change["poke"]:
                 return finding, None
             return finding, (yield from explanation_of(finding.frame, occurrence_of(finding.frame, change)[1:]))
 

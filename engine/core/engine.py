@@ -74,6 +74,7 @@ class Engine:
         self.active = True  # whether the game has the focus
         self.may_suspend: Callable[[], bool] = lambda: True  # when it is not active
         self.feed_script: Callable[[], bool] = lambda: False  # Queues a command that must come before the next frame.
+        self.waits_to_load = False  # Boot stops short of the game, so that an editor can set its breakpoints.
         self.mouse_over = False
         self.fixed_dt_ms = 0  # every frame's length, whatever really passed; 0 leaves it to the clock
         self.frames_seen = 0  # in all runs, and not counting those that a seek passes through

@@ -315,7 +315,7 @@ class FrameRunner:
     def _redo_edits(self, game: GameLibrary, edits_done: int) -> bool:
         """Apply the journal's edits that follow this frame, and return whether there were any."""
         replay = self._replay
-        edits = replay.journal.edits.get(replay.frame, ())[edits_done:]
+        edits = [edit for edit in replay.journal.edits.get(replay.frame, ())[edits_done:] if not edit.is_at_line]
         if not edits:
             return False
         with replay.applying():

@@ -11,8 +11,8 @@ from ..probe.answer_rows import FrameAnswers
 from ..probe.cause_report import ValueNow
 from ..probe.frame_report import Crash, CrashFrame
 from ..probe.frame_request import FrameRequest
-from ..probe.line_report import LineReport, StopReport
-from ..probe.line_request import Leg, TraceRequest
+from ..probe.line_report import LineReport, Passes, StopReport
+from ..probe.line_request import Leg, LinePoke, TraceRequest
 from ..probe.observations import Cost, Observations
 from ..probe.questions import (
     AssetQuestion,
@@ -26,8 +26,11 @@ from ..probe.questions import (
     EvalQuestion,
     FoundRows,
     HoverQuestion,
+    InspectQuestion,
     Json,
+    LastingPathQuestion,
     LineCountsQuestion,
+    LinePokeQuestion,
     NumbersQuestion,
     NumbersState,
     ObserveQuestion,
@@ -139,13 +142,14 @@ class LineStop:
     line_before: int | None = None
     line_before_here: int | None = None
     hit: int = 0
+    passes: Passes | None = field(default=None, compare=False)
 
     @classmethod
     def from_probe(cls, stop: StopReport) -> "LineStop":
         stack = tuple(StackEntry(**row) for row in stop["stack"])
         route = tuple(Leg(*leg) for leg in stop["route"])
         before = stop["line_before"], stop["line_before_here"]
-        return cls(stop["why"], stack, stop["frame"], stop["breakpoint"], route, *before, stop["hit"])
+        return cls(stop["why"], stack, stop["frame"], stop["breakpoint"], route, *before, stop["hit"], stop["passes"])
 
 
 class Outcome(NamedTuple):
@@ -361,6 +365,8 @@ class GameLibrary(ABC):
     def ask(self, question: ValueQuestion, on_answer: OnAnswer[ValueNow | None], holds: bool = False) -> None: ...
     @overload
     def ask(self, question: DigestQuestion, on_answer: OnAnswer[StateDigest], holds: bool = False) -> None: ...
+    @overload
+    def ask(self, question: LinePokeQuestion, on_answer: OnAnswer[LinePoke], holds: bool = False) -> None: ...
     def ask(self, question: Question, on_answer: OnAnswer[Any], holds: bool = False) -> None:
         """Like `send_question`, but the type of the answer follows from that of the question."""
         self.send_question(question, on_answer, holds)
@@ -405,6 +411,10 @@ class GameLibrary(ABC):
     def answer_to(self, question: LineCountsQuestion, holds: bool = True) -> Job[list[tuple[int, int]]]: ...
     @overload
     def answer_to(self, question: HoverQuestion, holds: bool = True) -> Job[TreeRow | None]: ...
+    @overload
+    def answer_to(self, question: InspectQuestion, holds: bool = True) -> Job[TreeRow]: ...
+    @overload
+    def answer_to(self, question: LastingPathQuestion, holds: bool = True) -> Job[str]: ...
     def answer_to(self, question: Question, holds: bool = True) -> Job[Any]:
         """Ask the probe, and wait for its answer. Raise `CommandError` for an error."""
         answers: list[ProbeAnswer] = []

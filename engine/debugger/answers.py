@@ -11,10 +11,11 @@ from ..core.query import answers
 from ..core.window_requests import Bitmap
 from ..history.background_replay import BackgroundReplay
 from ..probe.frame_request import NodeRequest
-from ..probe.questions import EncodedPicture, HoverQuestion, TreeRow
+from ..probe.questions import EncodedPicture, HoverQuestion, InspectQuestion, TreeRow
 from ..probe.source.anchors import anchored_line, lines_in, text_of
 from ..probe.source.instrument import source_digest
 from ..systems.storage.file_io import read_bytes
+from .breakpoints import Breakpoint
 from .debugger import MAX_NODES, Debugger
 from .hot_reload import MAX_SOURCE_BYTES
 from .queries import (
@@ -22,6 +23,8 @@ from .queries import (
     CurrentLineQuery,
     DescribeQuery,
     HoverQuery,
+    InspectQuery,
+    LastingPathQuery,
     ObjectPage,
     ObjectRow,
     ObjectRows,
@@ -38,6 +41,7 @@ from .queries import (
     WatchList,
     WatchView,
 )
+from .samples import checked
 from .watch_commands import describe_watch
 from .watches import Watch
 
@@ -87,6 +91,19 @@ class DebuggerAnswers:
         side = min(query.side, _MAX_PICTURE_SIDE)
         row = yield from game.answer_to({"kind": "describe", "path": query.path, "side": side}, holds=False)
         return _row(row)
+
+    @answers(InspectQuery)
+    def inspect(self, query: InspectQuery) -> Job[ObjectRow]:
+        expression = checked(query.expression)
+        game = yield from self._game()
+        self._debugger.note_side_effects(expression)
+        question: InspectQuestion = {"kind": "inspect", "expression": expression, "level": query.level}
+        return _row((yield from game.answer_to(question)))
+
+    @answers(LastingPathQuery)
+    def lasting_path(self, query: LastingPathQuery) -> Job[str]:
+        game = yield from self._game()
+        return (yield from game.answer_to({"kind": "lasting_path", "path": query.path}, holds=False))
 
     @answers(StackQuery)
     def stack(self, query: StackQuery) -> Job[tuple[StackEntry, ...]]:
@@ -154,10 +171,9 @@ class DebuggerAnswers:
         yield from until_arrived(self._engine)
         watches = self._debugger.watches
         newest = self._engine.journal.newest
-        described = [breakpoint.described() for breakpoint in self._debugger.breakpoints]
         return WatchList(
             tuple(_watch_view(watch, self._engine.frame) for watch in watches),
-            tuple(BreakpointView(row["number"], row["kind"], row["text"], row["error"]) for row in described),
+            tuple(map(_breakpoint_view, self._debugger.breakpoints)),
             has_gaps=any(not watch.fatal_error and watch.first_unknown() < newest for watch in watches),
         )
 
@@ -191,11 +207,17 @@ def _row(row: TreeRow) -> ObjectRow:
         picture=as_bitmap(row.get("picture")),
         changed=row.get("changed", False),
         label=row.get("label", ""),
+        item_count=row.get("count", 0),
     )
 
 
 def _page(page: list[TreeRow] | str) -> ObjectPage:
     return ObjectPage(error=page) if isinstance(page, str) else ObjectPage(tuple(map(_row, page)))
+
+
+def _breakpoint_view(breakpoint: Breakpoint) -> BreakpointView:
+    row = breakpoint.described()
+    return BreakpointView(row["number"], row["kind"], row["text"], row["error"], row["hits"], breakpoint.options)
 
 
 def _watch_view(watch: Watch, frame: int) -> WatchView:

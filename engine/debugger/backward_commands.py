@@ -1,17 +1,19 @@
 """The commands that go to a line that has already run, or ask about one."""
 
 import os
+from functools import partial
 from typing import Any
 
 from ..core.commands.registry import SourceLine, command
 from ..core.engine import Engine
 from ..core.errors import CommandError, counted, quoted
 from ..core.jobs import Job
-from ..probe.line_request import Leg
+from ..history.transport import Transport
+from ..probe.line_request import Leg, TraceRequest
+from .break_requests import TRACED_KINDS, searching_trace
 from .debugger import Debugger
 from .line_search import LineSearch
-from .line_seeker import LineSeeker
-from .places import Places, place_of, place_text, split_place
+from .places import place_of, place_text, split_place
 
 
 def _last_run_text(run: dict[str, Any] | None) -> str:
@@ -21,13 +23,12 @@ def _last_run_text(run: dict[str, Any] | None) -> str:
 class BackwardCommands:
     """The commands that go back by lines."""
 
-    def __init__(
-        self, engine: Engine, debugger: Debugger, places: Places, lines: LineSeeker, search: LineSearch
-    ) -> None:
+    def __init__(self, engine: Engine, debugger: Debugger, transport: Transport, search: LineSearch) -> None:
         self._engine = engine
         self._debugger = debugger
-        self._places = places
-        self._lines = lines
+        self._transport = transport
+        self._places = debugger.places
+        self._lines = debugger.line_seeker
         self._search = search
 
     @command("seekLine", at_line=True, show=place_text)
@@ -56,22 +57,30 @@ class BackwardCommands:
 
     @command("reverseContinue", at_line=True, show=place_text)
     def reverse_continue(self) -> Job[dict[str, Any] | None]:
-        """Go back to the last moment at which a `breakAt` or a `breakOnRaise` would have stopped the game."""
-        breaks = self._debugger.line_breaks()
-        if not breaks:
-            raise CommandError("there is no breakpoint to go back to; set one with `breakAt` or `breakOnRaise`")
+        """Go back to the last moment at which a `breakAt`, `breakOnChange` or `breakOnRaise` would have stopped."""
+        stopping = [each for each in self._debugger.breakpoints if each.kind in TRACED_KINDS and not each.message]
+        if not stopping:
+            raise CommandError(
+                "there is no breakpoint to go back to; set one with `breakAt`, `breakOnChange` or `breakOnRaise`"
+            )
         lines = self._lines
         self._engine.halt()
         now = lines.now()
         yield from lines.leave_line()
         try:
-            found = yield from self._search.last_break("Searching for a breakpoint", breaks, now)
+            found = yield from self._search.last_break(
+                "Searching for a breakpoint", partial(searching_trace, stopping), now
+            )
             if found is None:
                 raise CommandError("no breakpoint was hit before this")
         except CommandError:
             yield from lines.come_back(now)
             raise
-        return place_of((yield from lines.go_again(found)))
+        if found.route or found.cause is None:
+            return place_of((yield from lines.go_again(found)))
+        yield from self._transport.seek(found.frame)
+        self._debugger.stop_after_frame(found.frame, *found.cause)
+        return None
 
     @command("lastRan", at_line=True, show=_last_run_text)
     def last_ran(self, place: SourceLine) -> Job[dict[str, Any] | None]:
@@ -81,7 +90,8 @@ class BackwardCommands:
             raise CommandError(f"expected only FILE:LINE, got {quoted(place)}")
         line = yield from self._places.find(typed)
         yield from self._engine.until_between_frames(at_line=True)
-        search = self._search.last_break(f"Searching for {line}", {"breaks": [line.as_point()]}, self._lines.now())
+        breaks: TraceRequest = {"breaks": [line.as_point()]}
+        search = self._search.last_break(f"Searching for {line}", lambda frame: breaks, self._lines.now())
         found = yield from self._lines.coming_back(search)
         notices = self._debugger.notices
         if found is None:

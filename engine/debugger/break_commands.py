@@ -1,6 +1,7 @@
 """The commands that set breakpoints, and step through a frame's lines."""
 
 import re
+from contextlib import suppress
 from typing import Any, get_args
 
 from ..core.commands.registry import Call, Expression, SourceLine, command
@@ -11,10 +12,13 @@ from ..core.jobs import Job
 from ..core.keys import canonical_key
 from ..history.transport import Transport
 from ..probe.line_request import StepMode
+from ..probe.objects.paths import MAX_PATH_LENGTH, PathError, parse_path
 from ..probe.questions import StackRow
+from .break_options import USAGE, parse_options
 from .breakpoints import Breakpoint
 from .debugger import Debugger
 from .places import Places, place_of, place_text, split_place
+from .queries import BreakOptions
 from .samples import checked
 from .watch_commands import should_store
 
@@ -38,12 +42,21 @@ def _stack_text(stack: list[StackRow]) -> str:
 def line_breakpoint(places: Places, place: str, is_stored: bool) -> Job[Breakpoint]:
     """Return the breakpoint for the argument of `breakAt`."""
     where, rest = split_place(place)
-    found = re.fullmatch(r"(?:if\s+(.+))?", rest, re.DOTALL)
-    if found is None:
-        raise CommandError(f"expected FILE:LINE, and perhaps `if CONDITION`, got {quoted(place)}")
-    condition = checked(found[1]) if found[1] else ""
-    file, line, anchor = yield from places.find(where)
-    return Breakpoint("line", condition, file=file, line=line, anchor=anchor, is_stored=is_stored)
+    options = parse_options(rest)
+    if options is None:
+        raise CommandError(f"expected FILE:LINE {USAGE}, got {quoted(place)}")
+    file, line, anchor = yield from places.find(where, is_on_disk=options.is_saved)
+    return Breakpoint("line", options.condition, "", file, line, anchor, options.hit, options.message, is_stored)
+
+
+def _path_and_options(text: str) -> tuple[str, BreakOptions]:
+    """Split the argument of `breakOnChange`. Each gap is tried, because a path may have spaces between brackets."""
+    for gap in re.finditer(r"\s+(?=hit|log|if)|$", text[: MAX_PATH_LENGTH + 1]):
+        with suppress(PathError):
+            parse_path(text[: gap.start()])
+            if (options := parse_options(text[gap.end() :])) is not None:
+                return text[: gap.start()], options
+    raise CommandError(f"expected PATH {USAGE}, with a path such as player.rect.x, got {quoted(text)}")
 
 
 class BreakCommands:
@@ -82,10 +95,22 @@ class BreakCommands:
                 raise CommandError(str(error)) from None
         return self._add_and_store(Breakpoint("event", kind[:200], key[:200], is_stored=should_store(call)))
 
-    @command("breakAt", at_line=True, show=_breakpoint_text)
+    @command("breakAt", any_time=True, show=_breakpoint_text)
     def at_line(self, call: Call, place: SourceLine) -> Job[dict[str, Any]]:
-        """Stop before a line runs. PLACE is FILE:LINE, and perhaps `if CONDITION`. The end of a file's path will do."""
+        """Stop before a line runs. PLACE is FILE:LINE [hit COUNT] [log "MESSAGE"] [if CONDITION]."""
+        if not self._engine.waits_to_load:
+            yield from self._engine.until_between_frames(at_line=True)
         return self._add_and_store((yield from line_breakpoint(self._places, place, should_store(call))))
+
+    @command("breakOnChange", at_line=True, show=_breakpoint_text)
+    def on_change(self, path: Expression) -> Job[dict[str, Any]]:
+        """Stop after a line changes the value at PATH. The options of `breakAt` may follow it."""
+        typed, options = _path_and_options(path.strip())
+        lasting = yield from self._engine.require_game().answer_to({"kind": "lasting_path", "path": typed})
+        # It is not stored, because its path may lead to another object in another run.
+        return self._add_and_store(
+            Breakpoint("change", options.condition, lasting, hit=options.hit, message=options.message, is_stored=False)
+        )
 
     @command("breakOnRaise", any_time=True, show=_breakpoint_text)
     def on_raise(self, call: Call, name: str = "") -> dict[str, Any]:

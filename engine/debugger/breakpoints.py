@@ -1,14 +1,16 @@
-"""The kinds of breakpoint: on an expression, on an event, at a line, and where an exception is raised."""
+"""The kinds of breakpoint: on an expression, on an event, at a line, on a change, and where an exception is raised."""
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..core.events import Event
 from ..probe.line_request import LinePoint
 from ..probe.observations import SampleResult
+from .hit_counts import HitCounter
 from .places import Place
+from .queries import BreakOptions
 from .samples import Sampled, error_in
 
 MAX_BREAKPOINTS = 200
@@ -18,30 +20,46 @@ MAX_BREAKPOINTS = 200
 class Breakpoint:
     """One breakpoint. Each kind uses only some of the fields."""
 
-    kind: str  # expression, event, line or raise
-    text: str  # the expression; the event's kind; a line's condition; or the exception's name, if only one kind stops
-    key: str = ""  # an event's
+    kind: str  # expression, event, line, change or raise
+    text: str  # the expression; the event's kind; a condition; or the exception's name, if only one kind stops
+    key: str = ""  # an event's, or the path of a change
     file: str = ""
     line: int = 0
     anchor: str = ""  # the text of that line
+    hit: str = ""  # the rule of its hit count
+    message: str = ""  # to log in place of stopping
     is_stored: bool = True
     number: int = 0
-    hits: int = 0
+    hits: int = 0  # how often it has stopped the game; with a hit count, the number of the last hit
     error: str = ""  # in a line's condition
     condition: "Condition | None" = None
+    counter: HitCounter | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.counter = HitCounter(self.hit) if self.hit else None
 
     def __str__(self) -> str:
-        if self.kind == "line":
-            place = f"{os.path.basename(self.file)}:{self.line}"
-            return f"{place} if {self.text}" if self.text else place
+        if self.kind in ("line", "change"):
+            return f"{self.key or f'{os.path.basename(self.file)}:{self.line}'} {self.options}".rstrip()
         if self.kind == "raise":
             return self.text or "any error"
         return f"{self.text} {self.key}".strip()
 
     @property
+    def options(self) -> BreakOptions:
+        has_options = self.kind in ("line", "change")
+        return BreakOptions(self.text, self.hit, self.message) if has_options else BreakOptions()
+
+    @property
     def identity(self) -> tuple[object, ...]:
-        """A key that is equal for two breakpoints of which the newer replaces the older."""
-        return (self.file, self.line) if self.kind == "line" else (self.kind, self.text, self.key)
+        """A key that is equal for two breakpoints on the same thing."""
+        if self.kind == "line":
+            return self.file, self.line
+        return self.kind, "" if self.kind == "change" else self.text, self.key
+
+    def replaces(self, older: "Breakpoint") -> bool:
+        """Return whether this takes the place of OLDER. A script's or an editor's leaves a stored one alone."""
+        return self.identity == older.identity and (self.is_stored or not older.is_stored)
 
     def follow(self, source: bytes) -> None:
         """Move to wherever the breakpoint's line is in SOURCE, which may have been edited."""

@@ -17,8 +17,10 @@ from ..core.spec import GameSpec
 from ..history.background_replay import ReplayTask
 from ..history.history import History
 from ..probe.frame_request import FrameRequest, NodeRequest
+from ..probe.line_report import CONDITION_FAILED, LineReport, Passes
 from ..probe.line_request import Leg, StepMode, TraceRequest
 from ..probe.observations import Observations
+from .break_requests import counting_trace, running_trace
 from .breakpoints import MAX_BREAKPOINTS, Breakpoint, Condition
 from .hot_reload import HotReload
 from .line_logs import LineLogs
@@ -58,6 +60,7 @@ class Debugger(Service):
         self.sampler: Sampler = Sampler(engine, history.background, self.selection, hang_seconds, self._sampled)
         self.hot_reload = HotReload(engine, history.seeker, self.notices, lambda: history.is_inspected())
         self._background = history.background
+        self._seeker = history.seeker
         self._search: tuple[ReplayTask, Search] | None = None  # the latest
         self._engine = engine
         self._numbers = itertools.count(1)
@@ -107,7 +110,7 @@ class Debugger(Service):
             watch = Watch(expression, is_stored)
             self.watches.append(watch)
         watch.fatal_error = ""
-        self._note_side_effects(expression)
+        self.note_side_effects(expression)
         return watch
 
     def add_breakpoint(self, new: Breakpoint) -> Breakpoint:
@@ -154,23 +157,49 @@ class Debugger(Service):
 
     def stopped_at_line(self, stop: LineStop) -> None:
         """Count a hit for the breakpoint that has stopped the frame."""
-        hit = next((breakpoint for breakpoint in self.breakpoints if breakpoint.number == stop.breakpoint), None)
-        if hit is None:
+        if stop.passes is not None:
+            self._take_passes(stop.frame, stop.passes, is_whole=False)
+        if (hit := self.breakpoint_numbered(stop.breakpoint)) is None:
             return
-        hit.hits += 1
-        hit.error = "" if stop.why == "breakpoint" or hit.kind == "raise" else stop.why
+        hit.hits += hit.counter is None
+        hit.error = stop.why if stop.why.startswith(CONDITION_FAILED) else ""
         if hit.kind == "raise":
             self._engine.log.write("notice", f"Stopped at {place_text(place_of(stop))}, which {stop.why}")
+        elif hit.kind == "change" and not hit.error:
+            self._engine.log.write("notice", f"Stopped at {place_text(place_of(stop))}: {stop.why}")
         elif hit.error:
             self._engine.log.write("warning", f"Stopped at {hit}: {hit.error}")
         else:
             self._engine.log.write("notice", f"Stopped at {hit}")
 
-    def line_breaks(self) -> TraceRequest:
-        """Return the request that stops a frame at the breakpoints. It is empty if there are none of that sort."""
-        breaks = [breakpoint.as_point() for breakpoint in self.breakpoints if breakpoint.kind == "line"]
-        raises = [(breakpoint.number, breakpoint.text) for breakpoint in self.breakpoints if breakpoint.kind == "raise"]
-        return {"breaks": breaks, "raises": raises} if breaks or raises else {}
+    def lines_traced(self, report: LineReport) -> None:
+        if self._background.is_active:
+            return
+        if "passes" in report:
+            self._take_passes(report["frames"][1], report["passes"], is_whole=True)
+        if "late_change" in report and self._engine.control.seek_target is None:
+            self.stop_after_frame(report["frames"][1], *report["late_change"])
+
+    def stop_after_frame(self, frame: int, number: int, why: str) -> None:
+        """Pause for the data breakpoint NUMBER, whose value has changed in the last line of FRAME."""
+        if (hit := self.breakpoint_numbered(number)) is not None:
+            hit.hits += hit.counter is None
+            self._engine.halt("breakpoint")
+            self.notices.post(f"Paused after frame {frame:,}: {why}.", "accent", "Step Back", ("stepBack",))
+
+    def breakpoint_numbered(self, number: int) -> Breakpoint | None:
+        return next((breakpoint for breakpoint in self.breakpoints if breakpoint.number == number), None)
+
+    def _take_passes(self, frame: int, passes: Passes, is_whole: bool) -> None:
+        """Log the breakpoints' messages, and note their hits in FRAME, which has ended if IS_WHOLE."""
+        for message in passes["messages"]:
+            self._engine.log.write("notice", message)
+        hits = dict(passes["hits"])
+        for breakpoint in self.breakpoints:
+            if (counter := breakpoint.counter) is not None and counter.serial in hits:
+                breakpoint.hits = counter.hits_before(frame) + hits[counter.serial]
+                if is_whole:
+                    counter.take(frame, hits[counter.serial])
 
     def _wants_last_frame(self) -> bool:
         """Whether a seek must run its last frame: to mark what that changes, or to see where the selection is drawn."""
@@ -194,16 +223,17 @@ class Debugger(Service):
 
     def _add(self, new: Breakpoint) -> Breakpoint:
         """Add a breakpoint. It replaces one with the same identity, and takes over that one's number."""
-        alike = next((breakpoint for breakpoint in self.breakpoints if breakpoint.identity == new.identity), None)
+        alike = next((older for older in reversed(self.breakpoints) if new.replaces(older)), None)
         new.number = alike.number if alike else next(self._numbers)
-        self._note_side_effects(new.text)
+        self.note_side_effects(new.text)
+        self.note_side_effects(new.message)
         if new.kind == "expression":
             hit = partial(self._hit, new, f"turned {new.text} true")
             new.condition = Condition(new.text, hit, partial(self._warn_of, new))
         self.breakpoints[:] = [*(breakpoint for breakpoint in self.breakpoints if breakpoint is not alike), new]
         return new
 
-    def _note_side_effects(self, expression: str) -> None:
+    def note_side_effects(self, expression: str) -> None:
         """Note an expression that calls something, as a possible cause of a replay that differs."""
         if "(" in expression:
             self._engine.replay.watched[expression] = None
@@ -238,21 +268,30 @@ class Debugger(Service):
             request["tree"] = self._tree
             request["spare"] = _SPARE_FIELDS if is_last else 0
         self.allow_for_slow_frame(request)
-        if not is_seeking and (self.breakpoints or self.step_mode):
-            trace = self.line_breaks()
-            if self.step_mode is not None:
+        if self.breakpoints or self.step_mode:
+            trace = self._trace_for(frame if engine.stop is None else engine.stop.frame)
+            if self.step_mode is not None and not is_seeking:
                 trace["route"] = [Leg(self.step_mode)]
                 self.step_mode = None
             if trace:
                 request["trace"] = trace
+            if "changes" in trace:
+                allow_for_tracing(engine, frame, request)
 
     def add_to_loading(self, request: FrameRequest) -> None:
         if self._run != self._engine.run:
             self._run = self._engine.run
             self._forget(-1)
-        if self._engine.control.seek_target is None and (trace := self.line_breaks()):
+        if trace := self._trace_for(0):
             request["trace"] = trace
             allow_for_tracing(self._engine, 0, request)
+
+    def _trace_for(self, frame: int) -> TraceRequest:
+        """Return what the breakpoints ask of FRAME, which is about to begin or to resume."""
+        if self._engine.control.seek_target is None:
+            return running_trace(self.breakpoints, frame)
+        is_stepped_through = self._engine.stop is not None or self._seeker.is_entering(frame)
+        return counting_trace(self.breakpoints, frame) if is_stepped_through else {}
 
     def plan_batch(self, batch: Batch) -> None:
         for sampled in self._sampled():
@@ -272,5 +311,8 @@ class Debugger(Service):
         self.selection.paths.forget(frame)
         for watch in self.watches:
             watch.forget(frame)
+        for breakpoint in self.breakpoints:
+            if breakpoint.counter is not None:
+                breakpoint.counter.forget(frame)
         for forget in self.on_forget:
             forget(frame)

@@ -14,6 +14,7 @@ from .break_commands import BreakCommands
 from .debugger import Debugger
 from .eval_commands import EvalCommands
 from .line_counts import LineCounts
+from .line_pokes import LinePokes
 from .line_search import LineSearch
 from .log_commands import LogCommands
 from .object_commands import ObjectCommands
@@ -43,7 +44,7 @@ def install(
     log_commands = LogCommands(engine, history, places, debugger.logs, line_seeker)
     pokes = Pokes(engine, history.seeker)
     poke_offers = PokeOffers(engine, pokes, debugger.notices, undo)
-    poke_commands = PokeCommands(engine, pokes, debugger.selection, undo, poke_offers)
+    poke_commands = PokeCommands(engine, pokes, debugger.selection, undo, poke_offers, line_seeker)
     eval_commands = EvalCommands(engine)
     completer.implied_levels["eval"] = eval_commands.chosen_level
     engine.features.add(
@@ -53,7 +54,7 @@ def install(
             poke_offers,
             WatchCommands(engine, debugger, history.seeker, start_folder),
             BreakCommands(engine, debugger, places, history.transport),
-            BackwardCommands(engine, debugger, places, line_seeker, line_search),
+            BackwardCommands(engine, debugger, history.transport, line_search),
             line_counts,
             log_commands,
             eval_commands,
@@ -69,6 +70,7 @@ def install(
             line_seeker,
             line_search,
             debugger.logs,
+            LinePokes(engine),
         ],
     )
     return debugger

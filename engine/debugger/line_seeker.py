@@ -27,6 +27,7 @@ class Moment(NamedTuple):
 
     frame: int
     route: tuple[Leg, ...] = ()  # With none, it is the end of the frame.
+    cause: tuple[int, str] | None = None  # the number of the breakpoint that stops there, and why
 
 
 def allow_for_tracing(engine: Engine, frame: int, request: FrameRequest) -> None:
@@ -69,7 +70,9 @@ class LineSeeker(Service):
         has_crashed = engine.state == "crashed" and ending is not None and ending.frame == engine.frame + 1
         return Moment(min(engine.frame + has_crashed, self.last_frame))
 
-    def go(self, frame: int, route: Sequence[Leg], counts_lines: bool = False) -> Job[LineStop | None]:
+    def go(
+        self, frame: int, route: Sequence[Leg], cause: tuple[int, str] | None = None, counts_lines: bool = False
+    ) -> Job[LineStop | None]:
         """Stop at the end of ROUTE in FRAME. If the frame ends first, return None and leave the game there.
 
         COUNTS_LINES makes sure that the stop knows the lines before it, however long the frame is.
@@ -80,6 +83,8 @@ class LineSeeker(Service):
             raise CommandError(f"there is no frame {frame}: the history goes from 0 to {self.last_frame}")
         self._frame = frame
         self._trace = {"route": list(route), "counts_lines": counts_lines}
+        if cause is not None:
+            self._trace["arrives_at"] = cause
         self._is_on_route = False
         self._lines_run = None
         engine.halt("step")
@@ -161,5 +166,5 @@ class LineSeeker(Service):
     def _add_route(self, frame: int, request: FrameRequest) -> None:
         self._is_on_route = self._seeker.is_entering(frame)
         if self._is_on_route:
-            request["trace"] = self._trace
+            request["trace"] = {**request.get("trace", {}), **self._trace}
             allow_for_tracing(self._engine, frame, request)

@@ -7,8 +7,11 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from ..core.errors import CommandError
 from ..systems.storage.stored_files import StoredFile
+from .break_options import message_expression
 from .breakpoints import MAX_BREAKPOINTS, Breakpoint
+from .hit_counts import HitCounter
 from .samples import MAX_EXPRESSION_LENGTH
 from .watches import MAX_WATCHES, Watch
 
@@ -29,6 +32,8 @@ class _Breakpoint(Struct, omit_defaults=True):
     file: str = ""
     line: Annotated[int, Meta(ge=0, lt=2**31)] = 0
     anchor: str = ""
+    hit: str = ""
+    message: _Expression = ""
 
 
 class _Contents(Struct):
@@ -38,8 +43,11 @@ class _Contents(Struct):
 
 def _is_valid(contents: dict[str, Any]) -> bool:
     try:
-        msgspec.convert(contents, _Contents)
-    except (msgspec.ValidationError, UnicodeError):
+        for breakpoint in msgspec.convert(contents, _Contents).breakpoints:
+            message_expression(breakpoint.message)
+            if breakpoint.hit:
+                HitCounter(breakpoint.hit)
+    except (msgspec.ValidationError, UnicodeError, CommandError):
         return False
     return True
 

@@ -78,11 +78,11 @@ class Places:
         self._engine = engine
         self._spec = spec
 
-    def find(self, typed: TypedPlace) -> Job[Place]:
+    def find(self, typed: TypedPlace, is_on_disk: bool = False) -> Job[Place]:
         """Return the first line with code from TYPED on, in the source that the game has now or else on disk."""
         file = self.file_named(typed.name)
         sources: Sources = {}
-        if self._engine.game is not None:
+        if self._engine.game is not None and not is_on_disk:
             with suppress(CommandError):  # Its process may be gone.
                 sources = yield from self._engine.game.answer_to({"kind": "source", "files": [file]})
         source = base64.b64decode(sources[file]) if file in sources else read_bytes(Path(file), MAX_SOURCE_BYTES)
@@ -91,7 +91,7 @@ class Places:
     def file_named(self, name: str) -> str:
         """Return the path of the game's file that NAME is, or is the end of."""
         imported = self._imported()
-        matches = _named(name, imported) or self._at_path(name)
+        matches = _named(name, imported) or self._at_path(self._without_links(name))
         if not matches:
             on_disk = self._in_folder()
             matches = _named(name, on_disk)
@@ -104,6 +104,14 @@ class Places:
         if matches[0] not in imported and entry_file is not None and not is_games_own(matches[0], str(entry_file)):
             raise CommandError(f"{matches[0]} is a library's file, and only the game's own are traced")
         return matches[0]
+
+    def _without_links(self, name: str) -> str:
+        """If a link leads from the whole path NAME into the game's folder, return the path as the game spells it."""
+        folder = self._spec.folder
+        if os.path.isabs(name) and not Path(name).is_relative_to(folder):
+            with suppress(ValueError, OSError):
+                return str(folder / Path(name).resolve().relative_to(folder.resolve()))
+        return name
 
     def _imported(self) -> list[str]:
         return list(dict.fromkeys(self._engine.game.sources())) if self._engine.game else []

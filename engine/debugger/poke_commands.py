@@ -10,11 +10,13 @@ from ..core.game import Answer
 from ..core.jobs import Job, Yield
 from ..core.journal.journal import Edit
 from ..core.query import answers
+from ..probe.line_request import LinePoke
 from ..probe.objects.paths import MAX_PATH_LENGTH, PathError, parse_path
 from ..probe.objects.poking import MAX_LITERAL_LENGTH
 from ..probe.objects.type_adapters import PathStep
 from ..probe.questions import Origins
 from ..systems.config.undo import UndoStack
+from .line_seeker import LineSeeker
 from .object_commands import path_text, steps_of
 from .poke_offers import PokeOffers
 from .pokes import Placed, PokeChange, Pokes
@@ -40,7 +42,9 @@ def _edit(steps: list[PathStep], literal: str) -> Edit:
 
 def _listing(rows: list[dict[str, Any]]) -> str:
     lines = [
-        f"frame {row['frame']}: {row['path']} = {row['value']}" + (f" (failed: {row['error']})" if row["error"] else "")
+        f"frame {row['frame']}: {row['path']} = {row['value']}"
+        + (f" ({row['place']})" if "place" in row else "")
+        + (f" (failed: {row['error']})" if row["error"] else "")
         for row in rows
     ]
     return "\n".join(lines) or "nothing is poked"
@@ -49,14 +53,17 @@ def _listing(rows: list[dict[str, Any]]) -> str:
 class PokeCommands:
     """Provides `poke`, `pokes` and `unpoke`."""
 
-    def __init__(self, engine: Engine, pokes: Pokes, selection: Selection, undo: UndoStack, offers: PokeOffers) -> None:
+    def __init__(
+        self, engine: Engine, pokes: Pokes, selection: Selection, undo: UndoStack, offers: PokeOffers, lines: LineSeeker
+    ) -> None:
+        self._lines = lines
         self._offers = offers
         self._engine = engine
         self._pokes = pokes
         self._selection = selection
         self._undo = undo
 
-    @command("poke")
+    @command("poke", at_line=True)
     def poke(self, call: Call, path_value: Expression) -> Job[None]:
         """Write a literal into a variable, attribute or item: `poke player.rect.x 40`. In a loop, at its start."""
         engine = self._engine
@@ -64,6 +71,9 @@ class PokeCommands:
         if len(literal) > MAX_LITERAL_LENGTH:
             raise CommandError(f"a VALUE has at most {MAX_LITERAL_LENGTH:,} characters")
         engine.require_no_failure()
+        if engine.stop is not None:
+            yield from self._poke_at_line(steps, literal)
+            return
         is_users = call.source is not Source.GAME
         loop = engine.replay.loop
         origins: list[Answer[Origins]] = []
@@ -85,7 +95,8 @@ class PokeCommands:
     @command("pokes", at_line=True, show=_listing)
     def list_pokes(self) -> list[dict[str, Any]]:
         """List the pokes in the history, each with the frame that it follows."""
-        return [poke._asdict() for poke in self._pokes.listed()]
+        rows = [poke._asdict() for poke in self._pokes.listed()]
+        return [{key: value for key, value in row.items() if value or key != "place"} for row in rows]
 
     @command("unpoke")
     def unpoke(self, frame_path: Expression) -> Job[None]:
@@ -105,6 +116,34 @@ class PokeCommands:
     @answers(PokesQuery)
     def pokes(self, query: PokesQuery) -> tuple[PokeView, ...]:
         return tuple(self._pokes.listed())
+
+    def _poke_at_line(self, steps: list[PathStep], literal: str) -> Job[None]:
+        """Poke at the line that the game is stopped at, and journal the poke with that place."""
+        engine = self._engine
+        path = path_text(steps)
+        assert engine.stop is not None
+        if engine.stop.route and engine.stop.route[-1].kind == "raise":
+            raise CommandError("the game is in the middle of a line that has raised; `stepBack` goes to its start")
+        if not engine.stop.hit:  # A replay must know which run of the line this is.
+            yield from self._lines.go_again(self._lines.now(), counts_lines=True)
+        is_loading = engine.stop.frame == 0
+        before = self._pokes.of(path)
+        replies: list[Answer[LinePoke]] = []
+
+        def take(answer: Answer[LinePoke]) -> None:
+            if "value" in answer:
+                done = answer["value"]
+                value = {"steps": done["steps"], "literal": literal, "at": done["at"], "is_loading": is_loading}
+                engine.replay.record_at_line(Edit("poke", path, value))
+                engine.notify_game_changed(is_ready=False)
+            replies.append(answer)
+
+        engine.require_game().ask({"kind": "line_poke", "steps": steps, "literal": literal}, take, holds=True)
+        while not replies:
+            yield Yield.WAITING
+        if "error" in replies[0]:
+            raise CommandError(f"{path}: {replies[0]['error']}")
+        self._remember(path, before, self._pokes.of(path))
 
     def _poke_earlier(self, frame: int, steps: list[PathStep], literal: str) -> Job[str]:
         """Poke at the loop's first FRAME, in place of the pokes of that path from there on. Return the path there."""

@@ -16,6 +16,15 @@ def _is_users_poke(edit: Edit) -> bool:
     return edit.kind == "poke" and not edit.by_game
 
 
+def _place_of(edit: Edit, after_frame: int) -> str:
+    """Return words for the line of a poke, or "" if it was made between frames."""
+    if not edit.is_at_line:
+        return ""
+    at = edit.value["at"]
+    when = "while loading" if edit.value.get("is_loading") else f"in frame {after_frame + 1:,}"
+    return f"{when}, at line {at['line']} of {at['module']}"
+
+
 class Pokes:
     """Reads and rewrites the pokes in the present future. All the pokes of one path at one frame count as one."""
 
@@ -27,11 +36,14 @@ class Pokes:
         """Return the pokes in the order of their frames, each with its last value."""
         errors = self._engine.replay.redo_errors
         last = {
-            (frame, edit.name): edit.value["literal"]
+            (frame, edit.name): edit
             for frame, edits in sorted(self._engine.journal.edits.items())
             for edit in filter(_is_users_poke, edits)
         }
-        return [PokeView(frame, path, value, errors.get((frame, path), "")) for (frame, path), value in last.items()]
+        return [
+            PokeView(*key, edit.value["literal"], errors.get(key, ""), _place_of(edit, key[0]))
+            for key, edit in last.items()
+        ]
 
     def of(self, path: str) -> Placed:
         """Return the pokes of PATH."""
@@ -51,7 +63,10 @@ class Pokes:
             for index, edit in placed[frame]:
                 kept.insert(index, edit)
             edits[frame] = tuple(kept)
+        loading_pokes = engine.journal.pokes_inside(0)
         engine.replay.replace_edits(edits)
+        if engine.journal.pokes_inside(0) != loading_pokes:
+            self._seeker.forget(-1)  # Even the checkpoint of frame 0 has what they did.
         if min(edits) <= engine.frame:
             self._seeker.go(self._seeker.destination, must_restore=True)
         engine.views_changed()

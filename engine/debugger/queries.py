@@ -1,5 +1,6 @@
 """The debugger's queries and their results. `answers.py` answers them."""
 
+import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ class ObjectRow(NamedTuple):
     picture: Bitmap | None = None
     changed: bool = False  # by the last frame; see the command `markChanges`
     label: str = ""  # its class and a telling field, if its path does not name it
+    item_count: int = 0  # of its items
 
 
 class TreeNode(NamedTuple):
@@ -77,6 +79,24 @@ class DescribeQuery(Query[ObjectRow]):
     side: int
 
 
+@dataclass(frozen=True)
+class InspectQuery(Query[ObjectRow]):
+    """Describe the value of EXPRESSION, as a watch in the function at LEVEL of the stack would have it.
+
+    The row has a path only if the game holds that value. With a LEVEL, `_globals` is that function's module.
+    """
+
+    expression: str
+    level: int | None = None
+
+
+@dataclass(frozen=True)
+class LastingPathQuery(Query[str]):
+    """Get the path by which `breakOnChange` would watch the value at PATH. It fails if that cannot be watched."""
+
+    path: str
+
+
 class PokeView(NamedTuple):
     """A poke in the history."""
 
@@ -84,6 +104,7 @@ class PokeView(NamedTuple):
     path: str
     value: str  # as it was typed
     error: str  # why the last replay could not apply it
+    place: str = ""  # its frame and its line, if it was made at one
 
 
 @dataclass(frozen=True)
@@ -226,13 +247,33 @@ class WatchView(NamedTuple):
     can_trail: bool  # whether the value is several numbers, as a position is
 
 
+class BreakOptions(NamedTuple):
+    """What may follow the place of `breakAt`, or the path of `breakOnChange`."""
+
+    condition: str = ""
+    hit: str = ""  # the rule of a hit count, such as >=3
+    message: str = ""  # to log in place of stopping
+    is_saved: bool = False  # The line's number is of the file on disk, which the game may not have loaded.
+
+    def __str__(self) -> str:
+        """Return the options as they are typed."""
+        message = self.message and json.dumps(self.message, ensure_ascii=False)
+        options = {"hit": "".join(self.hit.split()), "log": message, "if": self.condition.strip()}
+        return " ".join(["saved"] * self.is_saved + [f"{word} {value}" for word, value in options.items() if value])
+
+
+NO_OPTIONS = BreakOptions()
+
+
 class BreakpointView(NamedTuple):
     """A breakpoint of any kind."""
 
     number: int
-    kind: str  # expression, event, line or raise
+    kind: str  # expression, event, line, change or raise
     text: str
     error: str
+    hits: int = 0
+    options: BreakOptions = NO_OPTIONS  # of a line's or a change's
 
 
 class WatchList(NamedTuple):

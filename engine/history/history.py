@@ -107,8 +107,8 @@ class History:
         if record_to is not None or keeps_crash_files:
             self._record(step, record_to)
 
-    def game_loaded(self) -> None:
-        """Journal the game's versions. For a recording, say what it holds and go to its end."""
+    def game_loaded(self, goes_to_end: bool) -> None:
+        """Journal the game's versions. For a recording, say what it holds, and perhaps go to its end."""
         engine = self._engine
         ending = self._engine.journal.ending
         facts = engine.game.facts() if engine.game else {}
@@ -125,7 +125,7 @@ class History:
         engine.log.write("notice", summary)
         if engine.journal.tables["about"].get("format") in ("1", "2") and self._spec.capabilities.has_own_process:
             self.seeker.differences.append(_OLD_FORMAT_CAUSE)
-        if engine.real_time:
+        if goes_to_end:
             self.seeker.go(engine.journal.newest)
 
     def bring_back(self, number: int) -> None:

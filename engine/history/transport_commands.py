@@ -69,6 +69,13 @@ class TransportCommands:
         """Like `restart`, and also run the configs again and reopen the sound device."""
         return self._start_again(call, reload=True)
 
+    @command("beginLoading", any_time=True)
+    def begin_loading(self) -> Job[None]:
+        """Load a game that is waiting for an editor's breakpoints. The debug adapter does this."""
+        self._engine.waits_to_load = False
+        self._engine.tick_soon()
+        return self._until_loaded()
+
     @command("cancel", interrupts=True)
     def cancel(self) -> None:
         """Stop the commands that are under way, and drop those that wait behind them."""
@@ -86,6 +93,10 @@ class TransportCommands:
         if call.source is Source.CONFIG:
             raise CommandError("a config that runs at boot cannot begin boot again")
         engine.restart(reload)
+        yield from self._until_loaded()
+
+    def _until_loaded(self) -> Job[None]:
+        engine = self._engine
         while engine.is_booting:
             yield Yield.WAITING
         if engine.boot.failure:

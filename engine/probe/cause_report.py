@@ -76,6 +76,7 @@ class Change(TypedDict):
     thread: str  # its name, unless it is the loop's
     busy_thread: str  # the name of a thread that ran meanwhile, and may have made the change
     is_move: bool  # The path now leads to another object, as when a list has shifted.
+    poke: str  # If a poke just before the line has made the change, that command.
     earlier: list[Read]
 
 

@@ -7,7 +7,7 @@ from typing import Literal, TypedDict, final
 
 from .answer_rows import ExpectedAnswers
 from .cause_report import ExplainRequest, ScanRequest
-from .line_request import LogRequest, TraceRequest
+from .line_request import LinePoke, LogRequest, TraceRequest
 from .observations import SamplePoint
 from .problem_report import ChecksRequest
 from .view_rules import View
@@ -122,6 +122,7 @@ class FrameRequest(TypedDict, total=False):
     spare: int  # how many more values to record for that, under nodes that are not open
     trace: TraceRequest
     logs: list[LogRequest]
+    pokes: list[LinePoke]
     draws: DrawRequest
     causes: ScanRequest | ExplainRequest
     calls: SamplingRequest | CountingRequest | LineSamplingRequest | InstructionRequest

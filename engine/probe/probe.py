@@ -7,25 +7,28 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import takewhile
+from functools import reduce
+from itertools import dropwhile, takewhile
 from types import CodeType, FrameType
 from typing import TYPE_CHECKING, Any, Protocol
 
 from .causes.finder import CauseFinder
 from .debugging.evaluate import EvaluationError, evaluate
 from .debugging.hover import Running, pointed_at
-from .debugging.line_tracer import Tracer, is_traced
+from .debugging.inspecting import inspect
+from .debugging.line_pokes import LinePokes
+from .debugging.line_tracer import Helpers, Tracer, is_traced, stack_of
 from .draw_report import DrawReport
 from .errors import summarise
-from .frame_request import DrawRequest, FrameRequest, NodeRequest, SampleRequest
+from .frame_request import DrawRequest, FrameRequest, NodeRequest, SampleMode, SampleRequest
 from .line_report import StopReport
-from .line_request import TraceRequest
+from .line_request import LinePoke, TraceRequest
 from .objects import tree
 from .objects.camera import Screen
 from .objects.completion import complete
 from .objects.following import Follower
 from .objects.names_at_line import variables_at
-from .objects.paths import PathError
+from .objects.paths import PathError, spelt
 from .objects.picking import Picker
 from .objects.poking import poke
 from .objects.sampling import sample
@@ -46,6 +49,8 @@ from .questions import (
     CompleteQuestion,
     ErrorAnswer,
     HoverQuestion,
+    InspectQuestion,
+    LinePokeQuestion,
     PlainQuestion,
     ProbeAnswer,
     Question,
@@ -59,6 +64,7 @@ from .questions import (
 )
 from .reload.codebase import Codebase, ReloadError
 from .snapshots.digest import Digest, timed_digest
+from .source.anchors import lines_in
 from .tunables.origins import origins_of
 from .tunables.ranking import rank
 from .tunables.tuner import Constants, Tuner
@@ -67,6 +73,7 @@ from .watchdog import call_with_deadline
 if TYPE_CHECKING:
     from .problems.diagnosis import Diagnosis
 
+_CONDITION_TIMEOUT_SECONDS = 1
 _MIN_TIMEOUT_SECONDS = 5  # for questions that run only our own, bounded code
 
 
@@ -109,7 +116,10 @@ class Probe:
         self.meter = Meter(embedding)
         self._call_recorder: CallCounter | StackSampler | LineSampler | InstructionTracer | None = None
         self._calls_result: CallsResult | None = None
-        self.tracer = Tracer(codebase, self._stack_rows, subject.stopped)
+        self._causes = CauseFinder(codebase, self._scope_with)
+        self._line_pokes = LinePokes(codebase, self._poke_again)
+        helpers = Helpers(self._stack_rows, subject.stopped, self._causes.watch, self._sample_at_line)
+        self.tracer = Tracer(codebase, self._line_pokes, helpers)
         self.diagnosis: Diagnosis | None = None  # only in a process that checks a replay
         self._subject = subject
         self._codebase = codebase
@@ -118,7 +128,6 @@ class Probe:
         self._tree = tree.Tree()
         self._picker = Picker(subject.screen)
         self._follower = Follower()
-        self._causes = CauseFinder(codebase, self._scope_with)
         self._outer_codes: list[CodeType] = []  # of the stack that the frame began with
 
     def answer(self, question: Question, seconds: float) -> ProbeAnswer:
@@ -190,7 +199,8 @@ class Probe:
         if self.meter.embedding.engine_calls_frames:
             self.meter.stack_root = sys._getframe(1).f_code
         if "causes" in request:
-            self._causes.begin(request["causes"], self._subject.stack())
+            self._line_pokes.begin(request.get("pokes", []))
+            self._causes.begin(request["causes"], self._subject.stack(), self._line_pokes)
         elif "calls" in request:
             self.meter.zones = []
             calls = request["calls"]
@@ -298,8 +308,61 @@ class Probe:
             case "poke":
                 poke(_steps(question["steps"]), question["literal"], scope)
                 return None
+            case "line_poke":
+                return self._poke_at_line(question, scope)
+            case "inspect":
+                return self._inspect(question, scope)
+            case "lasting_path":
+                return self._causes.lasting_path(question["path"], scope)
             case _:
                 assert_never(question)
+
+    def _poke_at_line(self, question: LinePokeQuestion, scope: Scope) -> LinePoke:
+        """Poke at the line that the frame is stopped at, and return what a replay needs in order to do the same."""
+        frame = self._stack()[-1]
+        module = next(module for module in self._codebase.modules if module.file == frame.f_code.co_filename)
+        line = self._codebase.current_line(frame.f_code, frame.f_lineno)
+        steps = _steps(question["steps"])
+        path = reduce(spelt, steps, "")
+        if steps[0] == ("name", "_stack") and steps[1:] and type(index := steps[1][1]) is int and index >= 0:
+            steps[1] = "item", index - len(scope.frames)  # A replay may have other functions under the game's.
+        anchor = "".join(lines_in(module.source)[line - 1 : line])
+        done: LinePoke = {
+            "path": path,
+            "steps": list(steps),
+            "literal": question["literal"],
+            "at": {"module": module.name, "line": line, "anchor": anchor, "hit": self.tracer.hit_of(frame)},
+        }
+        self._poke_again(done, frame)
+        return done
+
+    def _poke_again(self, edit: LinePoke, frame: FrameType) -> None:
+        own = {module.file for module in self._codebase.modules}
+        stack = list(dropwhile(lambda outer: outer.f_code.co_filename not in own, stack_of(frame)))
+        with self._scope_with(stack) as scope:
+            poke(_steps(edit["steps"]), edit["literal"], scope)
+
+    def _sample_at_line(
+        self, outer_stack: Sequence[FrameType], stack: Sequence[FrameType], expression: str, mode: SampleMode
+    ) -> SampleResult:
+        with self._scope_with(stack) as scope:
+            scope.stopped_inside(outer_stack)
+            return _sample_in(scope, [(mode, expression)], _CONDITION_TIMEOUT_SECONDS, None)[0]
+
+    def _inspect(self, question: InspectQuestion, scope: Scope) -> TreeRow:
+        """The function's own names hide those of the rest of the game, which the paths of its objects begin with."""
+        level = question["level"]
+        variables = {**scope.variables, **self._variables(scope, level)}
+        homes = []
+        if level is not None:
+            frame = self._own_stack()[level]
+            for unset in set(frame.f_code.co_varnames) - set(scope.locals_of(frame)):
+                variables.pop(unset, None)
+            row = self._stack_rows()[level]
+            name = next(module.name for module in self._codebase.modules if module.file == row["file"])
+            variables["_globals"] = scope.modules[name]
+            homes = [row["variables"], f"_modules[{name!r}]"]
+        return inspect(question["expression"], variables, homes, scope)
 
     def _follow(self, request: FrameRequest) -> FollowReport | None:
         """Return where the selected object is, at the end of a frame or at a line."""

@@ -7,6 +7,7 @@ from typing import Literal, TypedDict, final
 
 from .cause_report import ValueNow
 from .frame_request import FrameRequest, NodeRequest
+from .line_request import LinePoke
 from .numbers.catalog import Amount, Catalog, Recorded
 from .observations import Observations
 from .view_rules import View
@@ -92,6 +93,29 @@ class EvalQuestion(TypedDict):
     kind: Literal["eval"]
     expression: str
     level: int | None  # an index into the `StackRow`s, to see only what that function does
+
+
+class InspectQuestion(TypedDict):
+    """Evaluates an expression as a watch is, and asks for the row of its value."""
+
+    kind: Literal["inspect"]
+    expression: str
+    level: int | None  # as in an `EvalQuestion`
+
+
+class LastingPathQuestion(TypedDict):
+    """Asks for a path that leads to the same value in any frame, for a data breakpoint."""
+
+    kind: Literal["lasting_path"]
+    path: str
+
+
+class LinePokeQuestion(TypedDict):
+    """Writes a literal at a path, in a frame that is stopped at a line. The result lets a replay do the same."""
+
+    kind: Literal["line_poke"]
+    steps: list[tuple[str, object]]
+    literal: str
 
 
 class LineCountsQuestion(TypedDict):
@@ -193,6 +217,9 @@ PlainQuestion = (
     | SourceQuestion
     | CheckQuestion
     | PokeQuestion
+    | LinePokeQuestion
+    | InspectQuestion
+    | LastingPathQuestion
     | ReloadQuestion
     | AssetQuestion
     | NumbersQuestion
@@ -212,7 +239,7 @@ def may_take_long(question: Question) -> bool:
 
 def may_change_game(question: Question) -> bool:
     """Return whether answering QUESTION may change the game. All other questions only read it."""
-    return question["kind"] in ("eval", "poke", "reload", "asset", "tune")
+    return question["kind"] in ("eval", "inspect", "poke", "line_poke", "reload", "asset", "tune")
 
 
 class _TreeRow(TypedDict):
@@ -226,6 +253,7 @@ class TreeRow(_TreeRow, total=False):
     """One line of the object tree."""
 
     more: bool  # whether it has children
+    count: int  # of its items
     items: tuple[int, int]  # the start and end, if the row stands for a range of a long sequence
     literal: str  # the value as Python text, if it can be edited
     has_place: bool
@@ -358,6 +386,7 @@ Result = (
     | Ranking
     | Origins
     | ValueNow
+    | LinePoke
     | StateDigest
     | Json
 )

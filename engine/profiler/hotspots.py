@@ -129,7 +129,7 @@ class Hotspots(Service):
         if replay.traced is None:
             phase = frame * 0.618034 % 1  # The golden ratio spreads the frames' samples evenly.
             request["calls"] = {"line_interval": replay.interval, "phase": phase}
-        else:
+        elif not self._engine.journal.pokes_inside(frame):  # Those need the one trace function that Python has.
             request["calls"] = InstructionRequest(points=replay.points, max_seconds=_TRACE_TIMEOUT_SECONDS)
             request["extra_seconds"] = _TRACE_TIMEOUT_SECONDS
 

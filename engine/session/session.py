@@ -51,6 +51,8 @@ class Session:
         engine.features.add(commands=[recovery], services=[recovery])
         if settings.paused or settings.headless or self._recording is not None:
             engine.control.pause("entry")
+        engine.waits_to_load = owner is not None and owner.configures
+        self._opens_at_end = engine.real_time and not engine.waits_to_load  # of a recording
         engine.has_window = True
         engine.may_suspend = self._may_suspend
         engine.declare(
@@ -112,7 +114,7 @@ class Session:
         self.parts.early_console.sum_up()
         if not self.engine.boot.failure:  # Until then, `restart` tries the recording again.
             self._recording = None
-            self.parts.history.game_loaded()
+            self.parts.history.game_loaded(self._opens_at_end)
 
     def _start_log(self, step: Step) -> None:
         self.engine.log.sinks += self._settings.log_sinks
@@ -205,7 +207,8 @@ class Session:
         step.facts["from the command line"] = str(len(self._settings.boot_sets))
 
     def _start_game(self, step: Step) -> Job[None]:
-        while self.server is not None and self.server.is_awaiting_owner:  # It must miss none of the game's output.
+        # An owner must miss none of the game's output.
+        while self.engine.waits_to_load or (self.server is not None and self.server.is_awaiting_owner):
             yield Yield.WAITING
         yield from self._set_first_breakpoints()
         game = self.parts.runtime.new_game()

@@ -18,6 +18,7 @@ class Owner:
 
     announce: Callable[[int, str], None]  # tells it the port and the token
     real_time: bool  # whether frames come by themselves, even with no window
+    configures: bool  # If so, the game waits for `beginLoading`, and a recording opens at its start.
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTreeWidgetItem
 from shiboken6 import isValid
 
 from framescope.engine.debugger.queries import BreakpointView, WatchesQuery, WatchList, WatchView
-from framescope.engine.target.protocol import Reply, Status, Target
+from framescope.engine.target.protocol import Reply, Status, Target, counted
 
 from ..common.completing_field import ExpressionField
 from ..common.controls import ask_where_to_save, label, restyle, row, stack, tool_button, tooltip, tree
@@ -120,7 +120,8 @@ class WatchesPanel(Panel):
             value_color = theme.text
             style_color = theme.accent
         else:
-            texts = entry.text, entry.error or f"{entry.kind} breakpoint", "break"
+            hits = f", {counted(entry.hits, 'hit')}" if entry.hits else ""
+            texts = entry.text, entry.error or f"{entry.kind} breakpoint{hits}", "break"
             style_tip = ""
             value_color = theme.dim
             style_color = theme.bad

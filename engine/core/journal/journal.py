@@ -62,13 +62,18 @@ class FrameInput(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """Something done to the game between two frames, as data."""
+    """Something done to the game between two frames, or at a line, as data."""
 
     kind: EditKind
     name: str = ""
     value: Any = None
     by_game: bool = False  # The frame before it caused it, so it is dropped if that frame is recomputed.
     place: str = ""  # if it sets a number in the source: the key under which the table "numbers" describes that
+
+    @property
+    def is_at_line(self) -> bool:
+        """Whether it is a poke at a line. It is kept after the frame before that line's, or after the loading."""
+        return self.kind == "poke" and "at" in self.value
 
     def fields(self) -> list[Any]:
         """Return it as plain data. Only a number's edit has a `place`."""
@@ -258,6 +263,11 @@ class Journal:
             yield from (["seen", moment, key, text] for moment, text in texts)
         if self.ending is not None:
             yield ["ending", *self.ending]
+
+    def pokes_inside(self, frame: int) -> list[Edit]:
+        """Return the pokes at the lines of FRAME. Frame 0 is the loading."""
+        edits = self.edits.get(max(0, frame - 1), ())
+        return [edit for edit in edits if edit.is_at_line and edit.value.get("is_loading", False) == (frame == 0)]
 
     def is_redrawn(self, frame: int) -> bool:
         """Return whether an edit after FRAME has replaced the picture that the frame drew."""

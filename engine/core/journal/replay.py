@@ -299,6 +299,16 @@ class Replay:
             self.mode = "recompute"
         self.journal.record_edit(frame, edit)
 
+    def record_at_line(self, edit: Edit) -> None:
+        """Journal EDIT, made at the line where the game is stopped. In the past, that frame is recomputed too."""
+        self.flush_hash()
+        if self.mode != "live":
+            if self.divergence is not None and self.divergence.frame <= self.frame:
+                self.accept_divergence()
+            self.forget(self.frame, edit.name)
+            self.mode = "recompute"
+        self.journal.record_edit(self.frame, edit)
+
     def replace_edits(self, edits: dict[int, tuple[Edit, ...]]) -> None:
         """Replace the edits that follow each frame in EDITS. If the game has passed one, it must then be restored."""
         self.flush_hash()

@@ -4,7 +4,7 @@ import json
 import re
 import zlib
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 import msgspec
 from msgspec import Meta
@@ -81,9 +81,18 @@ _NOTES: dict[str, Any] = {
 _Step = tuple[Literal["name", "object", "attr", "item", "member", "value"], Any]
 
 
+class _PokePlace(TypedDict):
+    module: str
+    line: _Count
+    anchor: str
+    hit: _Count
+
+
 class _Poke(TypedDict):
     steps: Annotated[list[_Step], Meta(min_length=1, max_length=MAX_PATH_LENGTH)]
     literal: Annotated[str, Meta(max_length=MAX_LITERAL_LENGTH)]
+    at: NotRequired[_PokePlace]
+    is_loading: NotRequired[bool]
 
 
 _EDITS: dict[str, Any] = {

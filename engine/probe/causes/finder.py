@@ -7,6 +7,8 @@ from types import FrameType
 from typing import TYPE_CHECKING
 
 from ..cause_report import ExplainRequest, Explanation, ScanReport, ScanRequest, ValueNow
+from ..debugging.line_pokes import LinePokes
+from ..line_request import ChangePoint
 from ..objects.libraries import register_imported_libraries
 from ..objects.paths import PathError
 from ..objects.scope import Scope
@@ -14,6 +16,7 @@ from ..objects.summary import TooLarge
 from ..reload.codebase import Codebase
 
 if TYPE_CHECKING:
+    from .changes import ChangeWatcher
     from .explain import Explainer
     from .scan import Scan
 
@@ -26,7 +29,7 @@ class CauseFinder:
         self._codebase = codebase
         self._scope_for = scope_for
 
-    def begin(self, request: ScanRequest | ExplainRequest, stack: Sequence[FrameType]) -> None:
+    def begin(self, request: ScanRequest | ExplainRequest, stack: Sequence[FrameType], pokes: LinePokes) -> None:
         from .explain import Explainer
         from .scan import Scan
 
@@ -35,7 +38,20 @@ class CauseFinder:
             self.trace = Scan(self._codebase, request, self._scope_for)
         else:
             self.trace = Explainer(self._codebase, request, self._scope_for)
+        self.trace.pokes = pokes if pokes.modules else None
         self.trace.begin(stack)
+
+    def watch(self, points: list[ChangePoint], stack: Sequence[FrameType]) -> ChangeWatcher:
+        """Begin to watch the values of data breakpoints."""
+        from .changes import ChangeWatcher
+
+        return ChangeWatcher(points, stack, self._scope_for)
+
+    def lasting_path(self, path: str, scope: Scope) -> str:
+        """Return the path by which a data breakpoint can watch the value at PATH, or raise `PathError`."""
+        from .changes import lasting_path
+
+        return lasting_path(path, scope)
 
     def take_report(self, stack: Sequence[FrameType]) -> ScanReport | Explanation | None:
         """Return what the trace has found. STACK is where the game stands, now that the frame has ended or crashed."""

@@ -17,6 +17,7 @@ from typing import Any
 from ..cause_report import CallKey, Change, LineHit, Read, ScanReport, ScanRequest, Subject
 from ..debugging.line_tracer import stack_of
 from ..errors import summarise
+from ..line_request import LinePoke
 from ..objects.paths import parse_path, spelt
 from ..objects.scope import Scope
 from ..objects.summary import TooLarge
@@ -123,6 +124,12 @@ class Scan(ThreadTrace):
         elif is_until or call is self._last_call:
             self._reach_until(call)
 
+    def poked(self, call: Call, poke: LinePoke) -> None:
+        count = self._report["count"]
+        self.line_ended(call)
+        if self._report["count"] > count:
+            self._changes[-1]["poke"] = f"poke {poke['path']} {poke['literal']}"
+
     def called(self, call: Call) -> None:
         code = call.code
         if call.key == self._call_key:
@@ -217,6 +224,7 @@ class Scan(ThreadTrace):
                 "thread": threading.current_thread().name if is_worker else "",
                 "busy_thread": self._running_thread(),
                 "is_move": is_move,
+                "poke": "",
                 "earlier": [] if old is None or until is None else self._earlier(old, new, moved_from, until),
             }
         )

@@ -36,7 +36,7 @@ class Chain(NamedTuple):
 
 def subjects_for(chains: Sequence[tuple[Chain, LineHit | None]], scope: Scope) -> list[Subject]:
     """Return a subject for each chain, with the line at which it was read. SCOPE has the names of between frames."""
-    short_lived = [chain for chain, _ in chains if _is_short_lived(chain.variable, scope)]
+    short_lived = [chain for chain, _ in chains if is_short_lived(chain.variable, scope)]
     paths = paths_to([value for chain in short_lived for value in chain.values[:-1]], scope)
     subjects: list[Subject] = []
     for chain, until in chains:
@@ -73,7 +73,7 @@ def _name_for(chain: Chain, paths: dict[int, str], scope: Scope) -> tuple[str, C
     return ("" if is_plain else prefix) + chain.text, None, 0
 
 
-def _is_short_lived(variable: Variable, scope: Scope) -> bool:
+def is_short_lived(variable: Variable, scope: Scope) -> bool:
     """Return whether VARIABLE holds its object only for a moment: it is a new call's, or a loop's."""
     home = variable.home
     if isinstance(home, FrameType):
@@ -92,9 +92,7 @@ def paths_to(values: list[Any], scope: Scope, avoided: Collection[Any] = ()) -> 
     def skips(owner: Any, key: Any) -> bool:
         if (identity_of(owner), key) in avoided:
             return True
-        return type(owner) is Variables and _is_short_lived(
-            Variable(frame_of(owner) or variables_of(owner), key), scope
-        )
+        return type(owner) is Variables and is_short_lived(Variable(frame_of(owner) or variables_of(owner), key), scope)
 
     for found in walk(scope, _MAX_WALKED, lambda name: False, skips=skips) if wanted else ():
         if id(found.value) in wanted:

@@ -11,7 +11,9 @@ from types import CodeType, FrameType
 from typing import Any
 
 from ..cause_report import CallKey, LineHit, StackEntry
+from ..debugging.line_pokes import LinePokes
 from ..errors import summarise
+from ..line_request import LinePoke
 from ..reload.codebase import Codebase
 
 
@@ -58,6 +60,9 @@ class Call:
                 line = frame.f_lineno
                 self.line = line = thread.codebase.current_line(self.code, line) if self.is_outdated else line
                 self.hits[line] = self.hit = self.hits[line] + 1
+                if thread.pokes is not None:
+                    for poke in thread.pokes.apply(frame, self.file, line, self.hit):
+                        thread.poked(self, poke)
                 thread.line_begins(self)
             elif event == "return":
                 thread.line_ended(self)
@@ -87,6 +92,7 @@ class ThreadTrace:
         self.current: Call | None = None
         self.is_over = False
         self.problem = ""
+        self.pokes: LinePokes | None = None  # if the frame has any at its lines
         self.line_hits: dict[str, defaultdict[int, int]] = defaultdict(lambda: defaultdict(int))
         self._calls: Counter[tuple[str, int]] = Counter()
         self._previous_tracer: Any = None
@@ -140,6 +146,9 @@ class ThreadTrace:
 
     def line_begins(self, call: Call) -> None:
         """Called before CALL's line runs."""
+
+    def poked(self, call: Call, poke: LinePoke) -> None:
+        """Called when POKE has been applied, before CALL's line runs."""
 
     def called(self, call: Call) -> None:
         """Called before the first line of CALL."""

@@ -5,24 +5,28 @@ It is installed only for a frame that asks for one of these, and traces only the
 
 from __future__ import annotations
 
+import os
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from threading import get_ident
 from time import perf_counter
 from types import CodeType, FrameType, TracebackType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from ..errors import summarise
 from ..frame_request import FrameRequest, SampleMode
 from ..line_report import LineReport, LogEntry, StopReport
-from ..line_request import Leg, LinePoint, LogRequest, TraceRequest
+from ..line_request import ChangePoint, Leg, LinePoint, LogRequest, TraceRequest
 from ..observations import SampleResult
 from ..questions import StackRow
 from ..reload.codebase import Codebase
 from ..source.statement_spans import run_counts
+from .break_rules import BreakRules
 from .line_points import PlacedPoint, drop_copy_of_locals, is_same_file, place, run_outside, value_in
+from .line_pokes import LinePokes
 
 # Counting every line makes Python code some twenty times slower. After this many lines with no stop, it is given up.
 _MAX_UNASKED_LINES = 300_000
@@ -41,7 +45,26 @@ def stack_of(frame: FrameType | None) -> list[FrameType]:
 
 def is_traced(request: FrameRequest) -> bool:
     """Return whether the frame of REQUEST runs under the line tracer. A log waits while the frame is profiled."""
-    return "trace" in request or ("logs" in request and "calls" not in request)
+    has_pokes = "pokes" in request and "causes" not in request  # That request has a tracer of its own.
+    return "trace" in request or has_pokes or ("logs" in request and "calls" not in request)
+
+
+class Watcher(Protocol):
+    """Watches the values of the data breakpoints."""
+
+    def may_have_changed(self) -> bool: ...
+
+    def changes(self) -> list[tuple[ChangePoint, str]]: ...
+
+
+class Helpers(NamedTuple):
+    """What the tracer needs of the rest of the probe. Each stack is given outermost first."""
+
+    stack_rows: Callable[[], list[StackRow]]
+    stop: Callable[[StopReport], TraceRequest | None]  # It blocks until the next request. With None, the frame runs on.
+    watch: Callable[[list[ChangePoint], Sequence[FrameType]], Watcher]
+    # Evaluates as a watch is: with the frame's outer stack, and if that fails with the whole stack.
+    sample: Callable[[Sequence[FrameType], Sequence[FrameType], str, SampleMode], SampleResult]
 
 
 class _File:
@@ -96,6 +119,8 @@ class _Call:
         elif event == "return":
             frame.f_trace = None  # A generator's frame lives on.
             frame.f_trace_lines = True
+            if tracer.watcher is not None:
+                tracer.look_for_changes(frame, self)
             if tracer.is_stepping_out:
                 tracer.at_return(frame)
         elif event == "exception":
@@ -105,13 +130,8 @@ class _Call:
 class Tracer:
     """Runs one frame's `TraceRequest` and logs."""
 
-    def __init__(
-        self,
-        codebase: Codebase,
-        stack_rows: Callable[[], list[StackRow]],
-        stop: Callable[[StopReport], TraceRequest | None],
-    ) -> None:
-        """STOP blocks until the next request. With None, the frame runs on."""
+    def __init__(self, codebase: Codebase, pokes: LinePokes, helpers: Helpers) -> None:
+        self.watcher: Watcher | None = None  # while there are data breakpoints
         self.stack: list[FrameType] | None = None  # while it is stopped
         self.exception: BaseException | None = None  # while it is stopped where that was raised
         self.stopped_seconds = 0.0
@@ -121,8 +141,8 @@ class Tracer:
         self.due = _NEVER  # the value of `lines` at which something is to be done
         self.awaited: set[FrameType] = set()  # the functions whose next line ends a step
         self.is_stepping_out = False  # or over
-        self._stack_rows = stack_rows
-        self._stop = stop
+        self._pokes = pokes
+        self._helpers = helpers
         self._is_active = self._sees_all_lines = self._sees_raises = False
         self._previous_tracer: Any = None
         self._thread = 0
@@ -145,6 +165,9 @@ class Tracer:
         self._leg_ends_at = 0  # the count of its lines, hits or exceptions
         self._raises = self._raises_at_stop = self._raises_in_line = self._line_of_raise = 0
         self._hits_at_stop: dict[str, Counter[int]] = {}
+        self._lines_at_stop = 0
+        self._rules = BreakRules()
+        self._changes: list[tuple[ChangePoint, str]] = []  # since the last line began, each with why it stops
         self._route: list[Leg] = []  # to the last stop
         self._gives_up_at = _NEVER
         self.lines = 0
@@ -152,12 +175,16 @@ class Tracer:
     @property
     def outer_stack(self) -> list[FrameType]:
         """During a stop, the part of the stack that was already running when this game frame began."""
-        return [frame for frame in self.stack or () if (id(frame), frame.f_code) in self._began_in]
+        return self._outer_part(self.stack or ())
+
+    def _outer_part(self, stack: Iterable[FrameType]) -> list[FrameType]:
+        return [frame for frame in stack if (id(frame), frame.f_code) in self._began_in]
 
     def begin(self, frame: int, request: FrameRequest) -> None:
         """Start tracing the game frame with that number."""
         trace = request.get("trace", {})
         self._reset(frame, request.get("logs", []))
+        self._pokes.begin(request.get("pokes", []))
         self._is_active = True
         self._thread = get_ident()
         self._is_whole = bool(trace.get("route")) or trace.get("counts_lines", False)
@@ -175,6 +202,11 @@ class Tracer:
             return
         sys.settrace(self._previous_tracer)
         self._is_active = False
+        self._report_late_change(sys._getframe())
+        if (passes := self._rules.take_passes())["hits"] or passes["messages"]:
+            self._report["passes"] = passes
+        if errors := self._pokes.errors():
+            self._report["poke_errors"] = errors
         for frame in stack_of(sys._getframe()):
             if _call_in(frame) is not None:
                 frame.f_trace = None
@@ -209,10 +241,20 @@ class Tracer:
     def _take_request(self, request: TraceRequest, innermost: FrameType) -> None:
         self._request = request
         self._legs = [Leg(*leg) for leg in request.get("route", ())]
+        self._rules.take_request(request)
+        self._watch(innermost)
         for file in self._files.values():
             if file.is_placed:
                 self._place_points(file)
         self._begin_leg(innermost)
+
+    def _watch(self, innermost: FrameType) -> None:
+        """Read the values of the data breakpoints afresh, so that what the user has done to them is no change."""
+        self.watcher = None
+        if points := self._request.get("changes"):
+            self._has_read_locals = True
+            with self.while_evaluating():
+                self.watcher = self._helpers.watch(points, self._outer_part(stack_of(innermost)))
 
     def _begin_leg(self, innermost: FrameType) -> None:
         """Begin the first of the legs that are left, if there is one."""
@@ -235,7 +277,9 @@ class Tracer:
         """Trace the functions that are needed now: those that are running, and those that will be called."""
         kind = self._legs[0].kind if self._legs else ""
         self.due = self._leg_ends_at if kind == "into" else self._gives_up_at
-        self._sees_all_lines = self._is_whole or kind == "into"
+        if self.watcher is not None:
+            self.due = 0
+        self._sees_all_lines = self._is_whole or kind == "into" or self.watcher is not None
         self._sees_raises = bool(self._request.get("raises")) or kind == "raise"
         self._plans.clear()
         on_call = self._new_call_hook()
@@ -263,7 +307,9 @@ class Tracer:
 
         def is_wanted(namespace: dict[str, Any]) -> bool:
             for module in self.codebase.modules:
-                if module.namespace is namespace and (wants_all or any(is_same_file(n, module.file) for n in names)):
+                if module.namespace is not namespace:
+                    continue
+                if wants_all or module.name in self._pokes.modules or any(is_same_file(n, module.file) for n in names):
                     wanted.add(id(namespace))
                     return True
             unwanted[id(namespace)] = namespace
@@ -334,6 +380,7 @@ class Tracer:
         file.logs = placed(log["point"] for log in self._logs.values())
         file.is_placed = True
         file.watched.update(*(point.lines for point in (*file.breaks, *file.logs)))
+        file.watched.update(self._pokes.lines_of(file.name))
 
     def _own_frames(self, innermost: FrameType | None) -> list[FrameType]:
         own = {module.file for module in self.codebase.modules}
@@ -354,13 +401,64 @@ class Tracer:
             self._is_whole = False
             self._gives_up_at = _NEVER
             self._trace_from(frame)
+        stops = self._stops_at(frame, call, line)  # Even if a step ends here, so that each hit is counted.
+        if self._pokes.modules and list(self._pokes.apply(frame, file.name, line, file.hits[line])):
+            self._has_read_locals = True
+            self._watch(frame)
         if self._legs and self._ends_leg(frame, file, line) and self._end_leg(frame, "step"):
             return
+        if stops:
+            self._break(frame, *stops[0])
+
+    def _stops_at(self, frame: FrameType, call: _Call, line: int) -> list[tuple[str, Leg, int]]:
+        """Return the breakpoints that stop the frame before LINE: why, the leg from the last stop, and the id."""
+        file = call.file
+        stops = []
+        if self.watcher is not None:
+            self.look_for_changes(frame, call)
+            if self._changes:
+                leg = Leg("into", self.lines - self._lines_at_stop)
+                stops += [(why, leg, id) for id, why in self._take_changes(frame)]
         for point in file.breaks:
-            if point.is_passed(call.line, line) and (why := self._why_break(point, frame)):
+            if not point.is_passed(call.line, line):
+                continue
+            if why := self._rules.why_stop(point.id, point.expression, partial(self._evaluate, frame)):
                 hits = file.hits[line] - self._hits_at_stop.get(file.name, Counter())[line]
-                self._break(frame, why, Leg("line", hits, file.name, line), breakpoint=point.id)
-                return
+                stops.append((why, Leg("line", hits, file.name, line), point.id))
+        return stops
+
+    def look_for_changes(self, frame: FrameType, call: _Call | None) -> None:
+        """Note the changes that CALL's last line has made. If it has had none, they are its caller's."""
+        if self.watcher is None or not self.watcher.may_have_changed():
+            return
+        with self.while_evaluating():
+            changes = self.watcher.changes()
+        calls = (call, *map(_call_in, reversed(stack_of(frame)))) if changes else ()
+        maker = next((each for each in calls if each is not None and each.line), None)
+        where = "" if maker is None else f" at {os.path.basename(maker.file.name)}:{maker.line}"
+        self._changes += [(point, f"{point['path']} {how}{where}") for point, how in changes]
+
+    def _take_changes(self, innermost: FrameType) -> list[tuple[int, str]]:
+        """Return the id of each data breakpoint that stops for the changes that have been noted, and why."""
+        changes, self._changes = self._changes, []
+        stack = stack_of(innermost)
+
+        def evaluate(expression: str, mode: SampleMode) -> SampleResult:
+            with self.while_evaluating():
+                return self._helpers.sample(self._outer_part(stack), stack, expression, mode)
+
+        stops = [
+            (point["id"], self._rules.why_stop(point["id"], point["condition"], evaluate, why))
+            for point, why in changes
+        ]
+        return [(id, why) for id, why in stops if why]
+
+    def _report_late_change(self, innermost: FrameType) -> None:
+        """Report a change that no line of this frame has followed, and stop watching."""
+        self.look_for_changes(innermost, None)
+        if self._changes and (stops := self._take_changes(innermost)):
+            self._report["late_change"] = stops[0]
+        self.watcher = None
 
     def at_return(self, frame: FrameType) -> None:
         """Turn a step over or out into a step in, if the game's outermost function returns."""
@@ -405,9 +503,9 @@ class Tracer:
             return
 
         def take() -> None:
-            value = self._evaluate(log["condition"], frame, "truth") if log["condition"] else True
+            value = self._evaluate(frame, log["condition"], "truth") if log["condition"] else True
             if value is not False:
-                value = self._evaluate(point.expression, frame, "data") if value is True else value
+                value = self._evaluate(frame, point.expression, "data") if value is True else value
                 entries.append(LogEntry(self._frame, line, hit, value))
 
         if log["may_call_game"]:
@@ -415,19 +513,10 @@ class Tracer:
         elif not run_outside(take, {id(module.namespace) for module in self.codebase.modules}):
             self._report.setdefault("refused_logs", []).append(point.id)
 
-    def _evaluate(self, expression: str, frame: FrameType, mode: SampleMode) -> SampleResult:
+    def _evaluate(self, frame: FrameType, expression: str, mode: SampleMode) -> SampleResult:
         self._has_read_locals = True
         with self.while_evaluating():
             return value_in(frame, expression, mode)
-
-    def _why_break(self, point: PlacedPoint, frame: FrameType) -> str:
-        """Return the reason to stop at the breakpoint POINT, or "" if there is none."""
-        if not point.expression:
-            return "breakpoint"
-        result = self._evaluate(point.expression, frame, "truth")
-        if isinstance(result, dict) and "error" in result:
-            return f"its condition failed: {result['error']}"
-        return "breakpoint" if result else ""
 
     # Stopping
 
@@ -447,12 +536,13 @@ class Tracer:
             self._is_whole = False
             self._take_request({}, frame)
         else:
-            self._stop_at(frame, why, [Leg(*leg) for leg in self._request["route"]])
+            breakpoint, why = self._request.get("arrives_at", (0, why))
+            self._stop_at(frame, why, [Leg(*leg) for leg in self._request["route"]], breakpoint)
         return True
 
     def _break(self, frame: FrameType, why: str, leg: Leg, breakpoint: int) -> None:
         if self._request.get("is_search"):
-            self._report["found"] = self._frame, [leg]
+            self._report["found"] = self._frame, [leg], breakpoint, why
         else:
             self._stop_at(frame, why, [leg], breakpoint)
 
@@ -470,19 +560,21 @@ class Tracer:
             self._route = [*self._route, *legs]
         self._has_stopped = self._has_read_locals = True
         self._raises_at_stop = self._raises
+        self._lines_at_stop = self.lines
         self._hits_at_stop = {name: file.hits.copy() for name, file in self._files.items()}
         self.stack = stack_of(frame)
         began = perf_counter()
         sys.settrace(self._previous_tracer)  # A native game's thread goes on to other work meanwhile.
         try:
-            request = self._stop(
+            request = self._helpers.stop(
                 {
                     "frame": self._frame,
                     "why": why,
-                    "stack": self._stack_rows(),
+                    "stack": self._helpers.stack_rows(),
                     "breakpoint": breakpoint,
                     "route": self._route,
-                    "hit": self._hit_of(frame),
+                    "hit": self.hit_of(frame),
+                    "passes": self._rules.take_passes(),
                     "line_before": line_before,
                     "line_before_here": line_before_here,
                 }
@@ -493,7 +585,7 @@ class Tracer:
         self._is_whole &= request is not None
         self._take_request(request or {}, frame)
 
-    def _hit_of(self, frame: FrameType) -> int:
+    def hit_of(self, frame: FrameType) -> int:
         """Return which run of its line FRAME is stopped in, or 0 if that line's runs have not all been counted."""
         file = self._file(frame.f_code.co_filename)
         line = self.codebase.current_line(frame.f_code, frame.f_lineno)

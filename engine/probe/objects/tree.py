@@ -142,6 +142,11 @@ def describe(path: str, side: int, scope: Scope) -> TreeRow:
     return _row(path, path, resolve(parse_path(path), scope), scope, side)
 
 
+def row_for(name: str, path: str, value: Any, scope: Scope) -> TreeRow:
+    """Return the row for a VALUE that has been found already."""
+    return _row(name, path, value, scope)
+
+
 def _end(value: Any, stop: int | None) -> int:
     """Return the index after the last item to list. A named tuple's items are listed as fields instead."""
     is_named_tuple = adapter_of(value).shape == "()" and fields_of(value)
@@ -191,6 +196,8 @@ def _row(name: str, path: str, value: Any, scope: Scope, side: int = _ICON_SIDE)
     if type(value) is Variables:
         row["type"] = ""
     row["more"] = bool(fields or count_of(value) or properties_of(value))
+    if count := _end(value, None):
+        row["count"] = count
     is_unnamed = path.startswith("_") or path.endswith("]")
     if is_unnamed and type(value) is not Variables and (label := label_of(value)):
         row["label"] = label

@@ -56,7 +56,7 @@ class Completer:
     ) -> Job[Completions]:
         """Ask the game how EXPRESSION, which follows the text HEAD, can be finished at that LEVEL or LINE."""
         engine = self._engine
-        while engine.control.seek_target is not None or engine.boot.busy:  # The names are those at the cursor.
+        while engine.control.seek_target is not None or engine.is_booting:  # The names are those at the cursor.
             yield Yield.WAITING
         if len(expression) > _MAX_LINE_LENGTH:
             return Completions()

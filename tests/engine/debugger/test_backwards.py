@@ -118,7 +118,7 @@ def test_a_breakpoint_waits_for_its_file_and_stops_the_loading(start, kind, at, 
     assert "no level 9" in rig.fails("evalIn 9 n")
     rig.ok(f"unbreak; breakAt {at('doubled =')}; restart")
     assert (rig.engine.stop.frame, rig.ok("eval value")) == (0, 5)
-    assert "loading is stopped" in rig.fails("poke x 1")
+    assert "loading is stopped" in rig.fails("set pace 1")
     assert rig.ok("stepOver; eval doubled") == 10
     assert rig.ok("stepBack; stepBack")["function"] == "<module>"
     assert rig.ok("unbreak; step; eval first, n") == [10, 0]

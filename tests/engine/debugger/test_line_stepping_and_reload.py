@@ -55,7 +55,6 @@ def test_a_breakpoint_stops_a_frame_and_steps_go_over_into_and_out(start, kind, 
     assert [place["function"] for place in stack[-2:]] == ["update", "twice"]
     variables = rig.ok(f"objects {stack[-1]['variables']}")
     assert [(row["name"], row["text"]) for row in variables] == [("value", "4"), ("doubled", "8")]
-    assert "stopped at a line" in rig.fails("poke x 1")
     assert "stopped at a line" in rig.fails("set pace 1")
     assert rig.ok("stepOut")["line"] == line_of("x += y")
     assert walk(rig, 3) == {frame: expected[frame] for frame in (4, 5, 6)}

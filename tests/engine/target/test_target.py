@@ -37,6 +37,8 @@ def samples(game_file):
         debugger.CurrentLineQuery(),
         debugger.DescribeQuery("bag", 32),
         debugger.HoverQuery(str(game_file), 1, 0),
+        debugger.InspectQuery("bag['a']"),
+        debugger.LastingPathQuery("bag['a']"),
         debugger.LineCountsQuery(str(game_file)),
         debugger.LogLanesQuery(0, 10, 5, 2),
         debugger.LogRowsQuery(1, 0, 5),

@@ -4,8 +4,11 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QHelpEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QToolTip
+from shiboken6 import isValid
+from support import native
 from timed_games import each_kind, walker
 
+from framescope.widgets.panels.source.breakpoint_dialog import BreakpointDialog
 from framescope.widgets.timeline.painter import LANE, track_height
 
 GAME = "for step in range(3):\n    x += step\nif n == 2:\n    x += 100"
@@ -75,3 +78,24 @@ def test_a_log_is_listed_and_on_the_timeline_and_a_click_goes_to_its_moment(insp
 
     app.click(panel.remove)
     app.wait(lambda: panel.values.rowCount() == 0 and track.height() == track_height(0))
+
+
+def test_the_breakpoint_dialog_sets_a_hit_count_which_the_watches_panel_shows(inspect):
+    app = inspect(native())
+    source = app.panel("source")
+    app.wait(lambda: source.file)
+    line = 1 + native().splitlines().index("        self.count += 1")
+    source._edit_breakpoint(line)
+    dialog = source.findChild(BreakpointDialog)
+    dialog.hit.setText("often")
+    dialog._send()
+    app.wait(lambda: "expected a hit count" in dialog.problem.text())
+    dialog.hit.setText("% 3")
+    dialog.condition.setText("self.count > 0")
+    dialog._send()
+    app.wait(lambda: not isValid(dialog) or not dialog.isVisible())
+    app.ok("step", 9)
+    assert app.ok("eval", "self.count") == 3
+    watches = app.panel("watches").list
+    app.wait(lambda: watches.topLevelItemCount() and watches.topLevelItem(0).text(1) == "line breakpoint, 3 hits")
+    assert watches.topLevelItem(0).text(0) == f"game.py:{line} hit %3 if self.count > 0"

@@ -54,8 +54,9 @@ class PokeList(QTreeWidget):
         self.clear()
         for poke in self._pokes:
             text = f"{poke.path} = {poke.value[:200]}"
+            what = f"A poke {poke.place or 'in the history'}"
             item = QTreeWidgetItem(self, [text, f"frame {poke.frame:,}"])
-            item.setToolTip(POKE, tooltip(text, f"It failed: {poke.error}" if poke.error else "A poke in the history"))
+            item.setToolTip(POKE, tooltip(text, f"It failed: {poke.error}" if poke.error else what))
             item.setForeground(POKE, QColor(self.theme.bad if poke.error else self.theme.text))
             item.setForeground(FRAME, QColor(self.theme.dim))
             item.setIcon(REMOVE, icon("close", self.theme.dim))

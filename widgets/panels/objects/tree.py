@@ -120,6 +120,7 @@ class ObjectTree(QTreeWidget):
             "trail": "Trail",
             "whoChanged": "Who Changed This?",
             "lastChange": "Last Change",
+            "breakOnChange": "Break When It Changes",
             "repr": "Show Its repr",
             "copy": "Copy Path",
         }

@@ -31,6 +31,7 @@ from ...common.panel import Panel
 from ...common.query_client import QueryClient
 from ...common.theme import Theme
 from ..objects.tree import ObjectTree
+from .breakpoint_dialog import BreakpointDialog
 from .line_counts import COLUMN, LineCounts
 from .line_times import LineTimesColumn
 from .number_view import NumberCodeView
@@ -337,6 +338,12 @@ class SourcePanel(Panel):
         menu.addAction("Log a Value Here…", partial(self._begin_log, line))
         title = "Remove the Breakpoint" if line in self._breakpoint_numbers else "Set a Breakpoint"
         menu.addAction(title, partial(self._toggle_breakpoint, line))
+        menu.addAction("Condition, Hit Count or Message…", partial(self._edit_breakpoint, line))
+
+    def _edit_breakpoint(self, line: int) -> None:
+        number = self._breakpoint_numbers.get(line)
+        present = next((breakpoint for breakpoint in self._breakpoints if breakpoint.number == number), None)
+        BreakpointDialog(self, self.target, self.file, line, present).open()
 
     def _find_last_run(self, line: int) -> None:
         if not self._is_data_file:
