@@ -10,6 +10,7 @@ python3 dev.py test --windows      run the tests with a Windows Python, under Wi
 python3 dev.py check               run ruff, strict mypy and import-linter
 python3 dev.py fuzz [ARGUMENTS]    run the property tests for much longer, with new random input
 python3 dev.py bench [NAME...]     run the benchmarks
+python3 dev.py vsix                build the VS Code extension, as dist/framescope.vsix
 """
 
 import sys
@@ -37,6 +38,8 @@ PROGRAMS = VENV / ("Scripts" if sys.platform == "win32" else "bin")
 EXE = ".exe" if sys.platform == "win32" else ""
 PYTHON = PROGRAMS / f"python{EXE}"
 TOOLKIT_PINS = ROOT / "tests" / "toolkits.txt"
+DAP_CLIENT = "@vscode/debugadapter-testsupport@1.68.0"
+VSIX_PACKER = "@vscode/vsce@2.32.0"  # The last that runs on Node.js 18, which Debian 12 has.
 SOURCE_FOLDERS = ("app", "widgets", "engine", "resources")
 
 
@@ -96,6 +99,22 @@ def prepare_toolkits() -> None:
     if call(PYTHON, "-m", "venv", "--clear", "--without-pip", folder) or call(PYTHON, "-m", "pip", *install):
         sys.exit("pip could not install the game libraries; its messages are above.")
     stamp.write_text(wanted)
+
+
+def prepare_node_package(package: str, folder: Path) -> bool:
+    """Install PACKAGE from npm into FOLDER. Return False if this machine has no npm."""
+    prepare_system(("node", "npm"), required=True)
+    stamp = folder / "installed"
+    if (npm := shutil.which("npm")) is None:
+        return False
+    if not (stamp.is_file() and stamp.read_text() == package):
+        print(f"Installing {package} into {folder} ...", file=sys.stderr, flush=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        options = ["--no-save", "--no-package-lock", "--no-audit", "--no-fund", "--ignore-scripts", "--loglevel=error"]
+        if call(npm, "install", "--prefix", folder, *options, package):
+            sys.exit(f"npm could not install {package}; its messages are above.")
+        stamp.write_text(package)
+    return True
 
 
 def prepare_game_python(wanted: str) -> Path:
@@ -182,6 +201,7 @@ def test(arguments: list[str]) -> int:
     prepare_environment()
     if not options.quick:
         prepare_toolkits()
+        prepare_node_package(DAP_CLIENT, VENV / "node")  # With no npm, the tests use a client of their own.
     if options.python:
         python = prepare_game_python(options.python)
         environment["FRAMESCOPE_TEST_PYTHON"] = str(python)
@@ -202,6 +222,17 @@ def bench(arguments: list[str]) -> int:
     compile_source()
     path = os.pathsep.join([str(ROOT / "tests"), str(ROOT / "tests" / "benchmarks")])
     return call(PYTHON, "-P", "tests/benchmarks/run.py", *arguments, environment={"PYTHONPATH": path})
+
+
+def vsix(_: list[str]) -> int:
+    folder = ROOT / "build" / "vsce"
+    if not prepare_node_package(VSIX_PACKER, folder):
+        sys.exit("Building the extension needs Node.js, with npm.")
+    (ROOT / "dist").mkdir(exist_ok=True)
+    packer = ["node", str(folder / "node_modules" / "@vscode" / "vsce" / "vsce"), "package"]
+    options = ["--no-dependencies", "--allow-missing-repository", "--skip-license"]
+    output = str(ROOT / "dist" / "framescope.vsix")
+    return subprocess.call([*packer, *options, "--out", output], cwd=ROOT / "editors" / "vscode")
 
 
 def mirror(folder: Path, path: Path) -> None:
@@ -228,7 +259,7 @@ def check(_: list[str]) -> int:
 
 
 def main() -> int:
-    verbs = {"run": run, "test": test, "fuzz": fuzz, "check": check, "bench": bench}
+    verbs = {"run": run, "test": test, "fuzz": fuzz, "check": check, "bench": bench, "vsix": vsix}
     verb = sys.argv[1] if len(sys.argv) > 1 else ""
     if verb not in verbs:
         print(__doc__)

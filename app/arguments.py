@@ -23,6 +23,7 @@ _USAGE = """framescope [GAME] [options] [+command args ...] [-- the game's own a
        framescope play GAME [options] [+command args ...] [-- the game's own arguments]
        framescope attach [PORT] [options] [+command args ...]
        framescope mcp
+       framescope dap
        framescope doctor"""
 _EPILOG = """examples:
   framescope                                      open the demo

@@ -31,6 +31,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             from .mcp.main import run_mcp
 
             return run_mcp(words[1:])
+        if words == ["dap"]:
+            from .dap.main import run_adapter
+
+            return run_adapter()
         status = _run(parse_arguments(words), words)
     except UsageError as error:
         print(f"framescope: {error}", file=sys.stderr)

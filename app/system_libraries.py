@@ -42,6 +42,8 @@ _PROGRAMS = {
     "Xvfb": Packages("xvfb", "xorg-x11-server-Xvfb", "xorg-server-xvfb"),
     "xdotool": Packages("xdotool", "xdotool", "xdotool"),
     "wine": Packages("wine wine64", "wine", "wine"),
+    "node": Packages("nodejs", "nodejs", "nodejs"),
+    "npm": Packages("npm", "npm", "npm"),
     "git": Packages("git", "git", "git"),
 }
 _INSTALLERS = {

@@ -293,3 +293,12 @@ def descendants_of(process):
         return sorted(psutil.Process(process.pid).children(recursive=True), key=psutil.Process.create_time)
     except psutil.NoSuchProcess:
         return []
+
+
+def have_ended(processes):
+    """Return whether all PROCESSES, from `psutil`, have ended. In a container nobody may collect an orphan."""
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if process.status() != psutil.STATUS_ZOMBIE:
+                return False
+    return True

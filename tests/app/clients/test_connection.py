@@ -6,23 +6,13 @@ import sys
 import psutil
 import pytest
 from other_python import with_game_python
-from support import TIMEOUT_SECONDS, descendants_of, hosted, native, wait_until
+from support import TIMEOUT_SECONDS, descendants_of, have_ended, hosted, native, wait_until
 
 from framescope.app.clients.connection import launch
 from framescope.engine.core.errors import CommandError
 from framescope.engine.target.protocol import Output
 
 LOADING = "import os, sys\nprint('loading')\nos.write(1, b'raw\\n')\nassert os.read(0, 9) == b''"
-
-
-def are_gone(processes):
-    def is_gone(process):
-        try:
-            return process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    return all(map(is_gone, processes))
 
 
 @pytest.mark.parametrize("source", [native(header=LOADING), hosted(header=LOADING)], ids=["native", "pygame"])
@@ -36,7 +26,7 @@ def test_a_launched_game_answers_and_ends_with_its_connection(write, home, capfd
         assert "nonsense" in game.send("nonsense").error
         processes = [psutil.Process(game.child.pid), *descendants_of(game.child)]
         assert not (home / "attach").exists()
-    wait_until(lambda: are_gone(processes), "the game to end")
+    wait_until(lambda: have_ended(processes), "the game to end")
     assert capfd.readouterr() == ("", "")
 
 
@@ -55,7 +45,7 @@ input()
         processes = descendants_of(client)
         assert len(processes) >= 2
         client.kill()
-    wait_until(lambda: are_gone(processes), "the game to end")
+    wait_until(lambda: have_ended(processes), "the game to end")
 
 
 def test_a_game_that_cannot_start_gives_the_reason(write):
