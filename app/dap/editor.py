@@ -7,6 +7,8 @@ from typing import BinaryIO
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+from framescope.engine.core.errors import CommandError
+
 from .arguments import Initialize
 from .wire import Json, encode
 
@@ -52,8 +54,9 @@ class Editor:
         file = path
         if self.abilities.path_format == "uri" and path.startswith("file:"):
             file = url2pathname(urlsplit(path).path)
-        if "\0" not in file:
-            self._spellings[os.path.realpath(file)] = path
+        if "\0" in file:
+            raise CommandError("a path cannot have a null character")
+        self._spellings[os.path.realpath(file)] = path
         return file
 
     def source(self, file: str) -> Json:

@@ -103,7 +103,8 @@ class Adapter:
         if self._game.connection is None:
             select.select([self._inbox.bell], [], [], _IDLE_SECONDS)
         elif not (target := self._game.target).poll() and target.is_open:
-            select.select([self._inbox.bell, target], [target] if target.has_unsent else [], [], _IDLE_SECONDS)
+            readable = self._inbox.bell.fileno(), target.fileno()
+            select.select(readable, [target] if target.has_unsent else [], [], _IDLE_SECONDS)
             target.poll()
 
     def _accept(self, message: Request | Fault | None) -> None:

@@ -203,7 +203,7 @@ class Session:
         """Load the game by COMMAND, and let it run unless it has stopped or is to."""
         launched = self._launched or Launch()
         # No frame may run before it is known whether one should. A stuck frame would keep the reply waiting.
-        self._game.target.send("pause", source=Source.TRANSPORT)
+        self._game.target.send("pause", source=Source.PANELS)
         yield from self._transport(command)
         status = self._game.status
         if status.stop is not None or status.state != "paused":
@@ -231,13 +231,15 @@ class Session:
         """Run JOB after the response. The editor then hears where the game stops, even if it has not moved."""
         connection = self._game.connection
         target = self._game.target
+        failure = target.status().failure
 
         def move() -> Job[None]:
             with self._stops.held():
                 try:
                     yield from job
                 except CommandError as error:
-                    if self._game.connection is connection and target.is_open and target.status().failure is None:
+                    has_just_failed = target.status().failure not in (None, failure)  # That is reported as a stop.
+                    if self._game.connection is connection and target.is_open and not has_just_failed:
                         self._editor.output("important", str(error))
 
         self._stops.expect_stop()

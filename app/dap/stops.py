@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from framescope.engine.core.errors import CommandError
 from framescope.engine.probe.line_report import CONDITION_FAILED
-from framescope.engine.target.protocol import Output, Status, Stopped, TargetEvent
+from framescope.engine.target.protocol import Failure, Output, Status, Stopped, TargetEvent
 
 from .arguments import Arguments, handles
 from .breakpoints import Breakpoints
@@ -36,6 +36,7 @@ class Stops:
         self._stopped: Stopped | None = None  # while the game is at rest
         self._has_moved = False  # since the last `publish`
         self._is_shown_stopped = False
+        self._shown_failure: Failure | None = None
         self._percent: int | None = None  # of the search whose progress the editor shows
         self._wants_line = False
 
@@ -121,11 +122,13 @@ class Stops:
             self.expect_stop()
             self._editor.event("continued", {"threadId": THREAD, "allThreadsContinued": True})
         self._has_moved = False
-        if self._stopped is None or self._is_shown_stopped:
+        # The game sends no event while it loads, so the last stop may be one that it has left.
+        if self._stopped is None or self._is_shown_stopped or status.loading:
             return
         self._is_shown_stopped = True
-        if (failure := status.failure) is not None:
+        if (failure := status.failure) is not None and failure != self._shown_failure:
             self._editor.output("stderr", failure.text or failure.summary)
+        self._shown_failure = failure
         breakpoints = self._breakpoints
         may_stay = breakpoints.stops_at_crash and not breakpoints.are_ignored
         has_place = failure is not None and bool(failure.frames or status.frame)
@@ -146,7 +149,7 @@ class Stops:
             text = "" if stop.why in ("step", "breakpoint") else stop.why
             if text.startswith(_RAISED):
                 reason, text = "exception", text.removeprefix(_RAISED)
-            elif stop.breakpoint:
+            elif stop.breakpoint and stopped.reason != "pause":
                 reason = "data breakpoint" if text and not text.startswith(CONDITION_FAILED) else "breakpoint"
         body = {"reason": reason, "description": f"Paused {when}", "threadId": THREAD, "allThreadsStopped": True}
         ids = self._breakpoints.ids_of(stop.breakpoint) if stop is not None else []

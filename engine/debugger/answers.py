@@ -18,6 +18,7 @@ from ..systems.storage.file_io import read_bytes
 from .breakpoints import Breakpoint
 from .debugger import MAX_NODES, Debugger
 from .hot_reload import MAX_SOURCE_BYTES
+from .line_logs import only_reads
 from .queries import (
     BreakpointView,
     CurrentLineQuery,
@@ -96,7 +97,10 @@ class DebuggerAnswers:
     def inspect(self, query: InspectQuery) -> Job[ObjectRow]:
         expression = checked(query.expression)
         game = yield from self._game()
-        self._debugger.note_side_effects(expression)
+        if not only_reads(expression) or ":=" in expression:
+            self._engine.replay.evaluated.add(self._engine.frame)
+            self._engine.notify_game_changed(is_ready=False)
+            self._engine.views_changed()
         question: InspectQuestion = {"kind": "inspect", "expression": expression, "level": query.level}
         return _row((yield from game.answer_to(question)))
 

@@ -110,7 +110,7 @@ class Debugger(Service):
             watch = Watch(expression, is_stored)
             self.watches.append(watch)
         watch.fatal_error = ""
-        self.note_side_effects(expression)
+        self._note_side_effects(expression)
         return watch
 
     def add_breakpoint(self, new: Breakpoint) -> Breakpoint:
@@ -225,15 +225,15 @@ class Debugger(Service):
         """Add a breakpoint. It replaces one with the same identity, and takes over that one's number."""
         alike = next((older for older in reversed(self.breakpoints) if new.replaces(older)), None)
         new.number = alike.number if alike else next(self._numbers)
-        self.note_side_effects(new.text)
-        self.note_side_effects(new.message)
+        self._note_side_effects(new.text)
+        self._note_side_effects(new.message)
         if new.kind == "expression":
             hit = partial(self._hit, new, f"turned {new.text} true")
             new.condition = Condition(new.text, hit, partial(self._warn_of, new))
         self.breakpoints[:] = [*(breakpoint for breakpoint in self.breakpoints if breakpoint is not alike), new]
         return new
 
-    def note_side_effects(self, expression: str) -> None:
+    def _note_side_effects(self, expression: str) -> None:
         """Note an expression that calls something, as a possible cause of a replay that differs."""
         if "(" in expression:
             self._engine.replay.watched[expression] = None

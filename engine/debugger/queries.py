@@ -83,6 +83,7 @@ class DescribeQuery(Query[ObjectRow]):
 class InspectQuery(Query[ObjectRow]):
     """Describe the value of EXPRESSION, as a watch in the function at LEVEL of the stack would have it.
 
+    An expression that calls something counts as an `eval`, since it may change the game.
     The row has a path only if the game holds that value. With a LEVEL, `_globals` is that function's module.
     """
 

@@ -15,7 +15,7 @@ ROUNDS = 300
 MOST_MS = 5
 
 
-def _median_ms(request):
+def median_ms(request):
     times = []
     for _ in range(ROUNDS):
         began = time.perf_counter()
@@ -28,7 +28,7 @@ def _in_process(words):
     rig = Rig(*words)
     try:
         rig.ok("step 30")
-        return _median_ms(lambda: rig.ok("eval 1 + 1"))
+        return median_ms(lambda: rig.ok("eval 1 + 1"))
     finally:
         rig.session.close()
 
@@ -36,7 +36,7 @@ def _in_process(words):
 def _from_a_test(words):
     with launch(*words) as game:
         game.step(30)
-        return _median_ms(lambda: game.do("eval 1 + 1"))
+        return median_ms(lambda: game.do("eval 1 + 1"))
 
 
 async def _from_an_agent(argument, game):

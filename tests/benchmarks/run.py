@@ -12,6 +12,7 @@ from pathlib import Path
 
 from causes_probe import causes
 from clients_probe import clients
+from dap_probe import dap
 from debugger_probe import opening_times, search_speed
 from engine_probe import attach_costs, config_times, parser_times
 from gl_probe import opengl
@@ -236,6 +237,7 @@ def main():
     benchmarks |= {"snapshots": snapshots, "replay": replay}
     benchmarks["causes"] = lambda: causes(report)
     benchmarks["clients"] = lambda: clients(report)
+    benchmarks["dap"] = lambda: dap(report)
     benchmarks["hotspots"] = lambda: hotspots(report)
     benchmarks["lines"] = lambda: lines(report)
     benchmarks["opengl"] = lambda: opengl(report)

@@ -69,7 +69,7 @@ def test_bad_messages_and_a_game_on_the_standard_streams_harm_nothing_and_no_pro
         assert "not supported" in editor.fails("readMemory")
         assert "frameId" in editor.fails("scopes", frameId="top")
         assert "has a game already" in editor.fails("attach")
-        assert not editor.break_at("no\0file.py", {"line": 1})[0]["verified"]
+        assert "null character" in editor.fails("setBreakpoints", source={"path": "no\0file.py"}, lines=[1])
         editor.fails("evaluate", expression="\ud800")
         assert editor.value("read") == "b''"
         processes = descendants_of(editor.process)

@@ -184,7 +184,10 @@ def test_a_running_game_pauses_and_the_editor_follows_a_move_that_it_did_not_ask
         editor.go("continue")
         top = editor.stack()[0]
         assert (top["line"], top["source"]["path"]) == (line - 1, game.as_uri())
+        editor.break_at(game.as_uri(), {"line": line - 1, "condition": "n == 3", "logMessage": "running"})
         editor.ok("continue", threadId=1)
+        while "running" not in editor.event("output")["output"]:
+            pass
         assert editor.go("pause")["reason"] == "pause"
         assert editor.stack()[0]["name"].startswith("(after frame")
         assert "game" in editor.variables(editor.scope("Game"))
