@@ -22,3 +22,28 @@ def opengl_game(loop, header="", flags=""):
         + textwrap.indent(textwrap.dedent(loop), "    ")
         + "\n    pygame.display.flip()\n    clock.tick(50)\n"
     )
+
+
+def pyglet_game(body="", window="64, 48", header=""):
+    """Return the source of a pyglet game that runs BODY, and then its loop. `listen` lists events in `seen`."""
+    return (
+        "import pyglet\n"
+        + textwrap.dedent(header)
+        + f"\nwindow = pyglet.window.Window({window})\nseen = []\n"
+        + "def listen(*names):\n"
+        + "    for name in names:\n"
+        + "        window.push_handlers(**{name: lambda *given, name=name: seen.append([name[3:], *given])})\n"
+        + textwrap.dedent(body)
+        + "\npyglet.app.run()\n"
+    )
+
+
+def arcade_game(body="", window="", header=""):
+    """Return the source of a 64x48 arcade game, which has BODY in the class of its window, `game`."""
+    return (
+        "import arcade\n"
+        + textwrap.dedent(header)
+        + "\nclass Game(arcade.Window):\n    def setup(self):\n        pass\n"
+        + textwrap.indent(textwrap.dedent(body), "    ")
+        + f"\ngame = Game(64, 48, {window})\ngame.setup()\narcade.run()\n"
+    )

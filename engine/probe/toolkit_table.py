@@ -13,10 +13,17 @@ class ToolkitEntry(NamedTuple):
     runner_module: str | None = None  # a module that runs scripts, as in `python -m MODULE SCRIPT`
     present_calls: tuple[str, ...] = ()  # how the names of the functions that show a picture end
     missing_file_patterns: tuple[str, ...] = ()  # Each finds a file's name in one of the library's error messages.
+    has_own_loop: bool = False  # If so, its functions are on the stack, and their variables must not hide the game's.
 
 
 # pygame is often imported beside another toolkit, for its mixer or its gamepads. It must then be silent and unseen too.
 _SDL_UNSEEN = {"SDL_VIDEODRIVER": "dummy", "SDL_AUDIODRIVER": "dummy", "SDL_NO_SIGNAL_HANDLERS": "1"}
+
+_PYGLET_MISSING_FILES = (
+    r"No such file or directory: '(.+)'",
+    r"Resource '(.+)' was not found on the path",
+    r"Cannot locate resource : (.+)",
+)
 
 # By the name of the library's top-level module.
 TOOLKITS = {
@@ -37,8 +44,8 @@ TOOLKITS = {
             r"[Uu]nable to (?:open|read)[\w ]* file '(.+)'",
         ),
     ),
-    "pyglet": ToolkitEntry("pyglet", _SDL_UNSEEN),
-    "arcade": ToolkitEntry("arcade", _SDL_UNSEEN),
+    "pyglet": ToolkitEntry("pyglet", _SDL_UNSEEN, None, ("window.flip",), _PYGLET_MISSING_FILES, has_own_loop=True),
+    "arcade": ToolkitEntry("arcade", _SDL_UNSEEN, None, ("window.flip",), _PYGLET_MISSING_FILES, has_own_loop=True),
     "pyxel": ToolkitEntry("pyxel", _SDL_UNSEEN),
 }
 

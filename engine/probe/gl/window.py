@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 from collections.abc import Callable
 from time import perf_counter
@@ -20,6 +21,7 @@ WHY_NO_SNAPSHOTS = "the game uses OpenGL, whose state a snapshot cannot keep"
 
 _MAX_SIDE = 16384
 _DRAW_BUFFER, _NO_BUFFER = 0x0C01, 0
+_SCISSOR_TEST, _CLEAR_COLOR, _ALL_BUFFERS = 0x0C11, 0x0C22, 0x4500
 
 
 class GLWindow:
@@ -72,6 +74,7 @@ class GLWindow:
         self._renderer = self._unreported_renderer = self._startup.timed("GL context", _renderer, self._describe)
         self._binding = egl.current() if self.is_offscreen else None
         self.is_open = True
+        self.size = (0, 0)
         self.resize(width, height)
         self._pixels.write(bytes(self.size[0] * self.size[1] * 4), *self.size)
 
@@ -94,6 +97,7 @@ class GLWindow:
             raise LaunchError(f"the game asks for a window of {width}x{height}, and the limit is {_MAX_SIDE} a side.")
         if self._has_unread_present:
             self._read()
+        is_new = self.size != (max(1, width), max(1, height))
         self.size = max(1, width), max(1, height)
         binding = self._binding
         if binding is not None and egl.size_of(binding) != self.size:
@@ -102,6 +106,9 @@ class GLWindow:
             self._bind(self._own_surface)
             if replaced:
                 egl.destroy_surface(binding.display, replaced)
+        if is_new:
+            self._set_muted(False)
+            _clear_window()
         if self._use == "undrawn":
             self._set_muted(True)
 
@@ -183,6 +190,24 @@ class GLWindow:
             gl.glDrawBuffer(_NO_BUFFER if restored is None else restored)
             if framebuffer:
                 gl.glBindFramebuffer(DRAW_FRAMEBUFFER, framebuffer)
+
+
+def _clear_window() -> None:
+    """Make the window black. A new one holds whatever was in its memory, which a game that never clears would show."""
+    framebuffer = gl.integer(DRAW_FRAMEBUFFER_BINDING)
+    has_scissor = gl.integer(_SCISSOR_TEST)
+    color = (ctypes.c_float * 4)()
+    gl.glGetFloatv(_CLEAR_COLOR, color)
+    if framebuffer:
+        gl.glBindFramebuffer(DRAW_FRAMEBUFFER, 0)
+    gl.glDisable(_SCISSOR_TEST)
+    gl.glClearColor(*[ctypes.c_float()] * 4)
+    gl.glClear(_ALL_BUFFERS)
+    gl.glClearColor(*map(ctypes.c_float, color))
+    if has_scissor:
+        gl.glEnable(_SCISSOR_TEST)
+    if framebuffer:
+        gl.glBindFramebuffer(DRAW_FRAMEBUFFER, framebuffer)
 
 
 def _renderer() -> str:

@@ -61,7 +61,8 @@ class Entry:
         try:
             spec = importlib.util.find_spec(top)
             if spec is not None:
-                self._enter(spec.origin or "", module)
+                if top not in TOOLKITS:  # For one of a toolkit's own examples, the toolkit is still a library.
+                    self._enter(spec.origin or "", module)
                 spec = importlib.util.find_spec(module)
         except ModuleNotFoundError as error:
             if not (module + ".").startswith(f"{error.name}."):

@@ -85,7 +85,9 @@ class Host:
         raise ProtocolError(f"the game got `{message['kind']}` after it had ended")
 
     def variables(self) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        return self._entry.namespace, {}, self._breakpoints.locals
+        namespace = self._entry.namespace
+        held = {name: value for name, value in self._toolkit.held_objects().items() if name not in namespace}
+        return namespace, held, self._breakpoints.locals
 
     def stack(self) -> list[FrameType]:
         return self._crashes.stack or stack_of(sys._getframe(1))
@@ -100,7 +102,7 @@ class Host:
         return self._toolkit.swap_asset(question, scope)
 
     def digest(self) -> Digest | None:
-        return self._snapshotter.digest()
+        return self._snapshotter.digest(list(self.variables()[1].items()))
 
     def stopped(self, stop: StopReport) -> TraceRequest | None:
         return self._frames.stop_at_line(stop)

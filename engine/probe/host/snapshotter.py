@@ -130,10 +130,10 @@ class Snapshotter:
         for number in list(self._kept):
             self.drop(number)
 
-    def digest(self) -> Digest | None:
-        """Hash the game's state, unless it is not parked, or another thread may be changing it."""
+    def digest(self, held: Roots) -> Digest | None:
+        """Hash the game's state and what is HELD for it, unless it is not parked, or another thread may be changing it."""
         stack = _parked_stack()
-        return self._keeper.digest([], kept_frames(stack)) if stack and self._threads.are_in_step else None
+        return self._keeper.digest(held, kept_frames(stack)) if stack and self._threads.are_in_step else None
 
     def _take(self, max_bytes: int) -> _Kept:
         stack = _parked_stack()

@@ -108,6 +108,10 @@ class Toolkit(Protocol):
     def script_runner(self, source: bytes, is_requested: bool) -> ScriptRunner | None:
         """Return what runs the main script, or None if Python does. IS_REQUESTED says that the user named a runner."""
 
+    def held_objects(self) -> dict[str, object]:
+        """Return the game's objects that only the library need hold, by the names to give them."""
+        return {}
+
     def deliver_input(self, frame: RunFrame) -> None:
         """Make the input of FRAME available to the game, which is about to run it."""
 

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from ..durations import from_us
 from ..ownership import called_by_game
 from ..patching.built_in_types import replace_member
 from ..patching.hooks import install_hook
@@ -71,6 +72,8 @@ def _hook_sleep(lockstep: Lockstep) -> None:
             seconds = operator.index(seconds)  # The real one takes no `Fraction` or `Decimal` either.
         if not (seconds >= 0 and called_by_game()):
             real_sleep(seconds)
+        elif seconds >= 0.001 and lockstep.has_fractional_sleeps:
+            lockstep.wait(from_us(math.ceil(seconds * 1e6)))
         else:
             lockstep.wait(max(1, round(seconds * 1000)) if seconds else 0)
 

@@ -15,10 +15,12 @@ from ..determinism import stable_hash
 from ..ownership import is_plumbing
 from ..reload.codebase import OwnModule
 from ..reload.reachability import reachable
+from ..toolkit_table import TOOLKITS
 from .libraries import register_imported_libraries
 from .type_adapters import TypeAdapter, forget_types, register
 
 _PLAIN_BUILTINS = vars(builtins).keys() - {"globals", "locals", "vars", "dir", "eval", "exec"}
+_LOOP_PACKAGES = {name for name, entry in TOOLKITS.items() if entry.has_own_loop}
 
 
 def stack_locals(frames: Iterable[FrameType]) -> dict[str, Any]:
@@ -106,11 +108,7 @@ class Scope:
         LAYERS are dicts of extra names. Locals hide the names of the first, and the other layers hide locals.
         """
         register_imported_libraries()
-        self.frames = [
-            frame
-            for frame in stack
-            if frame.f_code.co_flags & inspect.CO_OPTIMIZED and not is_plumbing(frame.f_code.co_filename)
-        ]
+        self.frames = [frame for frame in stack if _has_games_variables(frame, modules)]
         self._namespace = namespace
         self.own_modules = modules
         # Converts a line of some code to a line of the current source. They differ in a loop that outlives a reload.
@@ -208,6 +206,15 @@ class Scope:
             if type(variables) is dict and frame.f_trace is None:  # A tracer's return writes the copy back.
                 for name in _local_names(frame.f_code):
                     variables.pop(name, None)
+
+
+def _has_games_variables(frame: FrameType, modules: Sequence[OwnModule]) -> bool:
+    """Return whether FRAME runs a function that is neither ours nor a part of a toolkit's event loop."""
+    code = frame.f_code
+    if not code.co_flags & inspect.CO_OPTIMIZED or is_plumbing(code.co_filename):
+        return False
+    package = str(frame.f_globals.get("__name__")).partition(".")[0]
+    return package not in _LOOP_PACKAGES or any(module.file == code.co_filename for module in modules)
 
 
 def _local_names(code: CodeType) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from ..determinism import stable_hash
 from .cpython import attributes
 from .cpython.memory import ids_of
 from .numpy_types import numpy_parts
-from .parts import Attributes, Derived, Mortal, Part, Plain, Reference, Requirement
+from .parts import Attributes, Derived, Mortal, Part, Plain, Reference, Requirement, SomeAttributes
 from .special_parts import Chosen, ChosenAttributes, ClassAttributes, Globals, OwnGlobals, SerialNumber, is_permanent
 from .standard_types import TypeTable, standard_parts
 
@@ -71,6 +71,8 @@ class Surroundings(NamedTuple):
     keeps_libraries: bool = True  # False where the game shares its libraries with the engine
     is_ours_kept: Callable[[type], bool] = lambda kind: False  # for one of our classes: whether its objects are state
     may_be_weakly_held: Callable[[object], bool] = lambda value: False  # by our hooks, which the game cannot tell
+    # For a toolkit that takes no snapshots: the attributes of a class's objects that are to be left out of a digest.
+    unhashed_attributes: Callable[[type], Collection[str]] = lambda kind: ()
 
 
 _NOTHING = Layout()
@@ -210,7 +212,8 @@ class Layouts:
             problem = f"is a {module_of(base)}.{name_of(base)}, whose state is hidden in C".replace("builtins.", "")
             own_parts = [Requirement(lambda _: problem)]
         is_counted = stable_hash.is_counted(kind)
-        parts = [*_requirements(kind), *_attribute_parts(kind, base), *own_parts]
+        attribute_parts = _attribute_parts(kind, base, self._surroundings.unhashed_attributes(kind))
+        parts = [*_requirements(kind), *attribute_parts, *own_parts]
         # A library's object may hold an address or the real time, which the game's author can do nothing about.
         is_data = owner is Owner.STATELESS and (package in _DATA_PACKAGES or package in self._surroundings.packages)
         return Layout([*parts, SerialNumber()] if is_counted else parts, owner is Owner.GAME or is_counted or is_data)
@@ -256,19 +259,20 @@ def _requirements(kind: type) -> list[Part]:
     return []
 
 
-def _attribute_parts(kind: type, base: type) -> list[Part]:
-    """Return the parts for the slots and the `__dict__` of KIND, whose nearest class in C is BASE."""
+def _attribute_parts(kind: type, base: type, left_out: Collection[str]) -> list[Part]:
+    """Return the parts for KIND's slots and `__dict__`, without the names LEFT_OUT. BASE is its nearest class in C."""
     namespaces = [_namespace_of(each) for each in _mro_of(kind)]
     parts: list[Part] = [
         Reference(name, member)
         for namespace in namespaces
         if "__slots__" in namespace
         for name, member in namespace.items()
-        if type(member) is types.MemberDescriptorType and name == member.__name__
+        if type(member) is types.MemberDescriptorType and name == member.__name__ and name not in left_out
     ]
     if not _dict_offset_of(kind):
         return parts
     descriptor_types = (types.GetSetDescriptorType, types.MemberDescriptorType)
     descriptors = [each["__dict__"] for each in namespaces if type(each.get("__dict__")) in descriptor_types]
     may_be_inline = base is object and not parts and attributes.may_be_inline(_flags_of(kind))
-    return [*parts, Attributes(kind, descriptors[0] if descriptors else attributes.ANY_DICT, may_be_inline)]
+    whole = Attributes(kind, descriptors[0] if descriptors else attributes.ANY_DICT, may_be_inline)
+    return [*parts, SomeAttributes(whole, left_out) if left_out else whole]

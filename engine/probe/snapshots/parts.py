@@ -5,9 +5,9 @@ from __future__ import annotations
 import marshal
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, groupby
+from itertools import chain, compress, groupby
 from typing import Any, NamedTuple
 
 from . import buffers
@@ -199,6 +199,22 @@ class Attributes(Part):
         dict.update(target, zip(row.keys, row.values, strict=True))
         if now.hidden[0] is not target:
             self._descriptor.__set__(value, target)
+
+
+class SomeAttributes(Part):
+    """The attributes that WHOLE reads, without those that are LEFT_OUT. It is only for a digest."""
+
+    step = Attributes.step
+
+    def __init__(self, whole: Attributes, left_out: Collection[str]) -> None:
+        self._whole = whole
+        self._left_out = left_out
+
+    def read(self, objects: Objects, store: Buffers | None) -> Contents:
+        whole = self._whole.read(objects, store)
+        values = compress(whole.values, (name not in self._left_out for name in chain.from_iterable(whole.names)))
+        names = tuple(tuple(name for name in shape if name not in self._left_out) for shape in whole.names)
+        return Contents(tuple(values), tuple(map(len, names)), names=names)
 
 
 class Reference(Part):

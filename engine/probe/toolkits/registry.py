@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,12 @@ def _load_pygame() -> type[Toolkit]:
     return PygameToolkit
 
 
+def _load_pyglet(name: str) -> type[Toolkit]:
+    from .pyglet.toolkit import load
+
+    return load(name)
+
+
 def _install_pygame_adapters(_: ModuleType) -> None:
     from .pygame import input_reads, views
 
@@ -24,7 +31,12 @@ def _install_pygame_adapters(_: ModuleType) -> None:
     input_reads.install()
 
 
-LOADERS: dict[str, ToolkitLoader] = {"pygame": _load_pygame}  # It has the same keys as `TOOLKITS`.
+# It has the same keys as `TOOLKITS`.
+LOADERS: dict[str, ToolkitLoader] = {
+    "pygame": _load_pygame,
+    "pyglet": partial(_load_pyglet, "pyglet"),
+    "arcade": partial(_load_pyglet, "arcade"),
+}
 
 
 def register_type_adapters() -> None:

@@ -53,7 +53,7 @@ class Tunables:
         self.entry_file = ""
         self.is_live: Callable[[], bool] = lambda: True
         self._overrides = overrides
-        self._sequence_types = (tuple, list, *sequence_types)
+        self._sequence_types = sequence_types  # A toolkit may add to them, as the game imports its parts.
         self._modules: list[TunedModule] = []
         self._tunables: dict[str, Tunable] = {}
         self._overridden: set[str] = set()
@@ -229,7 +229,8 @@ class Tunables:
             or (type(value) is str and len(value) <= (_MAX_EDITED_LENGTH if is_known else _MAX_TEXT_LENGTH))
         ):
             return value
-        if type(value) in self._sequence_types and 2 <= len(value) <= 4 and all(map(_is_number, value)):
+        is_sequence = type(value) in (tuple, list) or type(value) in self._sequence_types
+        if is_sequence and 2 <= len(value) <= 4 and all(map(_is_number, value)):
             return list(value)
         return None
 
@@ -251,7 +252,10 @@ def _describe(tunable: Tunable, value: Any) -> TunableDescription:
 
 def _rebuild(old: Any, plain: Any) -> Any:
     """Convert a value from its JSON form to the type of OLD."""
-    return type(old)(plain) if isinstance(plain, list) else plain
+    if not isinstance(plain, list):
+        return plain
+    # A named tuple's own constructor takes its items one by one.
+    return tuple.__new__(type(old), plain) if issubclass(type(old), tuple) else type(old)(plain)
 
 
 def _is_number(value: Any) -> bool:

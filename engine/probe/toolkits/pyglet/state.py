@@ -1,0 +1,42 @@
+"""Says which of pyglet's and arcade's objects hash by serial number, and what the digest of the state has of them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from functools import partial
+from typing import Any
+
+from ...determinism.stable_hash import hash_by_counter
+from ...snapshots.layouts import Surroundings, module_of, name_of
+from .hooks import on_import
+
+# A game keeps these in sets, or arcade does. The digest looks inside them, and inside no other object of theirs.
+_COUNTED = {
+    "pyglet.sprite": "Sprite",
+    "pyglet.shapes": "ShapeBase",
+    "arcade.sprite.base": "BasicSprite",
+    "arcade.sprite_list.sprite_list": "SpriteList",
+    "arcade.texture.texture": "Texture",
+}
+# The attributes that hold OpenGL's names, paths, or facts about the driver, by the package and name of their class.
+_UNHASHED = {
+    ("pyglet", "BaseWindow"): ("_context", "_config", "_screen", "_display", "_drawable", "_caption", "_event_queue"),
+    ("arcade", "SpriteList"): ("_sprite_texture_data",),  # Slots in the atlas are freed by the garbage collector.
+    ("arcade", "Texture"): ("_file_path",),
+}
+
+
+def install() -> Surroundings:
+    """Make the sets of sprites repeat, and return what the digest must know."""
+    for module, name in _COUNTED.items():
+        on_import(module, partial(_count, name))
+    return Surroundings(unhashed_attributes=_unhashed_attributes)
+
+
+def _count(name: str, module: Any) -> None:
+    hash_by_counter(getattr(module, name))
+
+
+def _unhashed_attributes(kind: type) -> Collection[str]:
+    bases = vars(type)["__mro__"].__get__(kind)
+    return {name for base in bases for name in _UNHASHED.get((module_of(base).partition(".")[0], name_of(base)), ())}

@@ -1,0 +1,128 @@
+"""The `Toolkit` for pyglet 2 and arcade 3."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ...draw_report import DrawReport
+from ...frame_request import DrawRequest
+from ...gl.window import WHY_NO_SNAPSHOTS, GLWindow
+from ...host.toolkit import HostServices, ScriptRunner, Toolkit, UnkeptState
+from ...objects.bounds import Box
+from ...objects.camera import Screen
+from ...objects.scope import Scope
+from ...probe import Capture
+from ...protocol import PictureUse, RunFrame
+from ...questions import AssetQuestion, AssetResult
+from ...reload.codebase import Codebase
+from . import displays, state, versions
+from .audio import Audio
+from .hooks import on_import
+from .inputs import Inputs
+from .keyboard import Keyboard
+from .loading import Loading
+from .loop import Loop
+from .mouse import Mouse
+from .pads import Pads
+from .windows import Windows
+
+if TYPE_CHECKING:
+    from ...problems.diagnosis import Diagnosis
+
+_SEQUENCE_TYPES = {"pyglet.math": ("Vec2", "Vec3", "Vec4"), "arcade.types.color": ("Color",)}
+
+
+def load(name: str) -> type[Toolkit]:
+    """Return the toolkit for a game that uses NAME, pyglet or arcade. Raise `ImportError` if that is missing."""
+    PygletToolkit.version = f"{name} {versions.installed_version(name)}".strip()
+    return PygletToolkit
+
+
+class PygletToolkit(Toolkit):
+    """Replaces pyglet's window, event loop, gamepads and audio driver, as the game imports each."""
+
+    version = ""
+    sequence_types: ClassVar[list[type]] = []
+
+    def __init__(self, host: HostServices) -> None:
+        launch = host.launch
+        on_import("pyglet", lambda pyglet: versions.require_supported(pyglet, launch["toolkit"] == "arcade"))
+        self._gl_window = GLWindow(launch["gl_mode"], host.pixels, host.startup)
+        displays.install(self._gl_window)
+        self._inputs = inputs = Inputs()
+        keyboard = Keyboard()
+        for device in (keyboard, Mouse(keyboard)):
+            inputs.translators.update(dict.fromkeys(device.kinds, device.translate))
+        pads = Pads(launch["virtual_pads"], launch["uses_real_pads"])
+        inputs.on_pad = pads.apply
+        loop = Loop(host.lockstep, host.answers, inputs)
+        self._windows = Windows(host.lockstep, loop, inputs, self._gl_window, host.startup)
+        self._loading = Loading(host.startup, host.assets)
+        self._audio = Audio(host.lockstep, self._loading, host.music_length)
+        loop.before_posted = self._audio.post_endings
+        self.reporters = [inputs.report, self._windows.report, pads.report, self._audio.report, host.assets.report]
+        self.state = UnkeptState(state.install(), WHY_NO_SNAPSHOTS)
+        for name in _SEQUENCE_TYPES:
+            on_import(name, self._add_sequence_types)
+
+    def script_runner(self, source: bytes, is_requested: bool) -> ScriptRunner | None:
+        return None
+
+    def held_objects(self) -> dict[str, object]:
+        return {} if self._windows.shown is None else {"window": self._windows.shown}
+
+    def deliver_input(self, frame: RunFrame) -> None:
+        self._inputs.frame_began(frame)
+
+    def use_pictures(self, use: PictureUse) -> None:
+        self._windows.use_pictures(use)
+
+    def screen(self) -> Screen:
+        return _UnreadScreen(self._gl_window.size)
+
+    def screen_buffer(self) -> memoryview | None:
+        return None
+
+    def capture_draws(self, request: DrawRequest, scope: Scope) -> Capture:
+        return _NoCapture()
+
+    def swap_asset(self, question: AssetQuestion, scope: Scope) -> AssetResult:
+        from .swapping import swap_asset  # Most runs swap nothing, and start sooner without it.
+
+        return swap_asset(question, self._loading, self._audio)
+
+    def new_diagnosis(self, codebase: Codebase) -> Diagnosis:
+        from .problems import pyglet_diagnosis
+
+        return pyglet_diagnosis(codebase)
+
+    def why_fork_is_unsafe(self) -> str:
+        return self._gl_window.why_fork_is_unsafe()
+
+    def after_fork(self) -> None:
+        self._gl_window.bind_in_fork()
+
+    def _add_sequence_types(self, module: Any) -> None:
+        kinds = (getattr(module, name) for name in _SEQUENCE_TYPES[module.__name__])
+        self.sequence_types.extend(kind for kind in kinds if issubclass(kind, tuple))
+
+
+class _UnreadScreen:
+    """A `Screen` that knows only its size."""
+
+    def __init__(self, size: tuple[int, int]) -> None:
+        self.size = size
+
+    def shows(self, value: Any, box: Box) -> bool:
+        return False
+
+    def fit(self, point: Box) -> Box | None:
+        return None
+
+
+class _NoCapture:
+    def presented(self, scope: Scope) -> None:
+        pass
+
+    def finish(self, scope: Scope) -> DrawReport:
+        return {"kind": "refused", "reason": "the draw calls of this toolkit cannot be listed"}
