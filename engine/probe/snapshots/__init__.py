@@ -13,7 +13,7 @@ Terms:
     keeper          Takes and restores snapshots of a whole game. Start here.
     image           Walks the objects, and writes them back.
     layouts         Chooses the layout of each object, and says which are the game's own.
-    standard_types, numpy_types
+    standard_types, numpy_types, glm_types
                     The parts of the types that are written in C. A toolkit adds those of its library.
     parts, special_parts, buffers
                     How each kind of part is read and written.

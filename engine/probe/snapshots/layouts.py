@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from ..determinism import stable_hash
 from .cpython import attributes
 from .cpython.memory import ids_of
+from .glm_types import GLM_PACKAGES, glm_parts
 from .numpy_types import numpy_parts
 from .parts import Attributes, Derived, Mortal, Part, Plain, Reference, Requirement, SomeAttributes
 from .special_parts import Chosen, ChosenAttributes, ClassAttributes, Globals, OwnGlobals, SerialNumber, is_permanent
@@ -23,7 +24,7 @@ _BUNDLED_GAMES = f"{_OUR_PACKAGE}.resources."
 # Their modules hold only code, settings and caches. Their objects are still kept, if a game has any.
 _STATELESS_LIBRARIES = frozenset((
     "numpy", "scipy", "numba", "llvmlite", "PIL", "yaml", "typing_extensions", "six", "pkg_resources", "setuptools",
-    "packaging", "cffi", "_cffi_backend", "pycparser",
+    "packaging", "cffi", "_cffi_backend", "pycparser", *GLM_PACKAGES,
 ))  # fmt: skip
 # Their objects are the process's services, or descriptions that never change.
 _UNKEPT_PACKAGES = frozenset((
@@ -33,6 +34,7 @@ _UNKEPT_PACKAGES = frozenset((
 # The standard packages whose objects are plain data, and so count in a digest.
 _DATA_PACKAGES = frozenset((
     "builtins", "collections", "types", "array", "random", "_random", "fractions", "decimal", "datetime", "numpy",
+    *GLM_PACKAGES,
 ))  # fmt: skip
 _HEAP_TYPE, _IMMUTABLE_TYPE = 1 << 9, 1 << 8  # bits of `type.__flags__`
 _WHEN_FREED = "and a snapshot would keep it from being freed"
@@ -221,7 +223,7 @@ class Layouts:
     def _parts_in_c(self, base: type) -> Sequence[Part] | None:
         if base is weakref.ref:
             return [Requirement(self._weakly_held, Mortal)]
-        for table in (self._surroundings.types, numpy_parts, standard_parts):
+        for table in (self._surroundings.types, numpy_parts, glm_parts, standard_parts):
             if (parts := table(base)) is not None:
                 return parts
         return None

@@ -3,6 +3,7 @@
 import pytest
 from marks import wine_lacks
 from timed_games import NOISE, each_kind, each_path, look, walk, walker
+from toolkit_games import WITH_TOOLKITS
 
 from framescope.engine.history.recording.reader import read_recording
 
@@ -75,3 +76,12 @@ def test_a_replay_ends_its_frames_where_it_did_though_the_file_has_been_edited(s
     rig.ok("step 3")
     write("# One,\n# two.\n" + source)
     assert rig.ok("seek 2; where") == parked_at
+
+
+def test_pyglms_values_are_kept_and_hashed(start):
+    each_frame = f"place.x += 1; turn[1, 2] += 2; spin.w += 3\nif n == 30: place.y = {NOISE}"
+    header = "import glm\nplace, turn, spin = glm.vec3(), glm.mat4(), glm.quat()"
+    rig = start(walker("pygame", each_frame, header), WITH_TOOLKITS, sets=["com_rewind snapshot"])
+    assert rig.ok("step 29; back 1; eval place.x, turn[1, 2], spin.w") == [28, 56, 85]
+    assert rig.ok("history")["restarts"] == 0
+    assert "`place` " in rig.fails("step 12; verify")
